@@ -1,0 +1,70 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import tseslint from 'typescript-eslint';
+
+/** The folders of `server/src`, innermost first. Each may import only from those before it. */
+const LAYERS = [
+  'util',
+  'manifests',
+  'kubernetes',
+  'config',
+  'rendering',
+  'model',
+  'operators',
+  'reachability',
+  'generate',
+  'rules',
+  'analysis',
+  'features',
+  'sources',
+  'lsp',
+  'cli',
+];
+const FRONT_ENDS = ['lsp', 'cli'];
+
+function restrictions(layer) {
+  const outer = LAYERS.slice(LAYERS.indexOf(layer) + 1);
+  const patterns = [{ regex: '^vscode$', message: 'Only client/ knows VS Code.' }];
+  if (outer.length > 0) {
+    patterns.push({
+      regex: `^(\\.\\./)+(${outer.join('|')})/`,
+      message: `${layer}/ must not know the layers above it.`,
+    });
+  }
+  if (layer !== 'lsp') {
+    patterns.push({ regex: '^vscode-languageserver', message: 'Only lsp/ knows the protocol.' });
+  }
+  if (layer !== 'sources') {
+    patterns.push({
+      regex: '^(node:(fs|child_process|net|https?)|@kubernetes/)',
+      message: 'Only sources/ touches disk, processes or the network.',
+    });
+  }
+  return {
+    files: [`server/src/${layer}/**/*.ts`],
+    rules: {
+      'no-restricted-imports': ['error', { patterns }],
+      ...(FRONT_ENDS.includes(layer) ? {} : { 'no-console': 'error' }),
+    },
+  };
+}
+
+export default defineConfig(
+  { ignores: ['dist', 'out', '.tools', '.vscode-test'] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  { files: ['test/**/*.ts'], extends: [tseslint.configs.recommended] },
+  {
+    files: ['client/**/*.ts', 'server/**/*.ts'],
+    extends: [tseslint.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
+    },
+  },
+  LAYERS.map(restrictions),
+);
