@@ -1,0 +1,53 @@
+import type { Field } from '../field';
+import type { Scalar } from '../nodes';
+
+/** A value to write. */
+export type Value = Scalar | Commented | readonly Value[] | { readonly [key: string]: Value | undefined };
+
+/** A list item or a document with a comment above it. The comment is dropped where the format has no room for one. */
+export class Commented {
+  constructor(
+    readonly comment: string,
+    readonly value: Value,
+  ) {}
+}
+
+/** A change to the meaning of a document. `toSplices` turns it into the smallest change to the text. */
+export type Edit =
+  | { readonly action: 'set' | 'append' | 'add-document'; readonly field: Field; readonly value: Value }
+  | { readonly action: 'rename'; readonly field: Field; readonly key: string }
+  | { readonly action: 'remove'; readonly field: Field };
+
+/** An edit that has not been proved yet. */
+export interface Fix {
+  readonly title: string;
+  readonly edits: readonly Edit[];
+}
+
+/** Replaces a value, or adds it along with the maps that lead to it. */
+export function set(field: Field, value: Value): Edit {
+  return { action: 'set', field, value };
+}
+
+/** Adds an item to a list, which need not exist yet. */
+export function append(list: Field, value: Value): Edit {
+  return { action: 'append', field: list, value };
+}
+
+export function rename(field: Field, key: string): Edit {
+  return { action: 'rename', field, key };
+}
+
+/** Removes a map entry or a list item. */
+export function remove(field: Field): Edit {
+  return { action: 'remove', field };
+}
+
+/** Adds an object after the one whose root is given: as a document, or as an item if that object is in a list. */
+export function addDocument(after: Field, value: Value): Edit {
+  return { action: 'add-document', field: after, value };
+}
+
+export function isValueList(value: Value | undefined): value is readonly Value[] {
+  return Array.isArray(value);
+}

@@ -1,0 +1,82 @@
+import { Document, Pair, Scalar, YAMLMap, YAMLSeq, type Node as YamlNode } from 'yaml';
+import { resolvePlain } from '../scalars';
+import { Commented, isValueList, type Value } from './edit';
+
+/** How a file lays out block collections. */
+export interface Layout {
+  readonly indent: number;
+  /** Whether dashes stand further in than the key of their list. */
+  readonly indentLists: boolean;
+}
+
+export const DEFAULT_LAYOUT: Layout = { indent: 2, indentLists: true };
+
+/** Lists under these keys hold a few short words, and people write them on one line. */
+const INLINE_LISTS = new Set(['policyTypes', 'values']);
+
+/** Block YAML, with LF line ends and no final one. */
+export function printBlock(value: Value, { indent, indentLists }: Layout = DEFAULT_LAYOUT): string {
+  return documentOf(toYaml(value, false))
+    .toString({ indent, indentSeq: indentLists, lineWidth: 0, flowCollectionPadding: false, blockQuote: false })
+    .trimEnd();
+}
+
+/** Flow YAML on one line. */
+export function printFlow(value: Value): string {
+  // Printed as an item, so that a scalar is quoted for a flow collection too.
+  return documentOf(toYaml([value], true))
+    .toString({ lineWidth: 0, flowCollectionPadding: false, doubleQuotedAsJSON: true })
+    .trimEnd()
+    .slice(1, -1);
+}
+
+export function printJson(value: Value, indent: number | string = 0): string {
+  return JSON.stringify(value, (_, item: unknown) => (item instanceof Commented ? item.value : item), indent);
+}
+
+export function layoutOf(text: string): Layout {
+  const nested = /^( *)[^\s#-][^\n#]*:[ \t]*\r?\n\1( +)[^\s#-]/m.exec(text);
+  const list = /^( *(?:- +)?)[^\s#-][^\n#]*:[ \t]*\r?\n(?: *#.*\r?\n)*( *)- /m.exec(text);
+  return {
+    indent: nested?.[2]?.length ?? DEFAULT_LAYOUT.indent,
+    indentLists: list ? list[2]?.length !== list[1]?.length : DEFAULT_LAYOUT.indentLists,
+  };
+}
+
+function documentOf(contents: YamlNode): Document {
+  // YAML 1.1 quotes the most, which keeps the text a string for every other tool too.
+  const document = new Document(undefined, { schema: 'yaml-1.1' });
+  document.contents = contents;
+  return document;
+}
+
+function toYaml(value: Value, flow: boolean): YamlNode {
+  if (value instanceof Commented) {
+    const node = toYaml(value.value, flow);
+    if (!flow) node.commentBefore = commentText(value.comment);
+    return node;
+  }
+  if (value === null || typeof value !== 'object') {
+    const scalar = new Scalar(value);
+    const isAmbiguous =
+      typeof value === 'string' && (resolvePlain(value) !== value || /[\p{C}\u2028\u2029]/u.test(value));
+    if (isAmbiguous) scalar.type = Scalar.QUOTE_DOUBLE;
+    return scalar;
+  }
+  const collection = isValueList(value) ? new YAMLSeq() : new YAMLMap();
+  collection.flow = flow;
+  collection.items = isValueList(value)
+    ? value.map((item) => toYaml(item, flow))
+    : Object.entries(value).flatMap(([key, item]) =>
+        item === undefined ? [] : [new Pair(toYaml(key, flow), toYaml(item, flow || INLINE_LISTS.has(key)))],
+      );
+  return collection;
+}
+
+/** Comments quote names from manifests, and YAML readers disagree on which characters end a line. */
+function commentText(comment: string): string {
+  return comment
+    .split('\n')
+    .map((line) => ` ${line.replace(/[\p{C}\u2028\u2029]/gu, ' ')}`)
+    .join('\n');
+}

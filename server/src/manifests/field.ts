@@ -1,0 +1,116 @@
+import { entryOf, toJson, type Entry, type Json, type Node } from './nodes';
+import type { Span } from './source-file';
+
+export type Step = string | number;
+
+/**
+ * A place in a document, which may hold nothing yet. Reading never fails: a missing or mistyped value reads as
+ * undefined or empty, because half-typed input is normal. Edits take fields too, and create whatever is missing.
+ */
+export class Field {
+  private constructor(
+    readonly node: Node | undefined,
+    /** The root's is its own node. */
+    private readonly holder: Field | Node,
+    readonly step: Step,
+  ) {}
+
+  static root(node: Node): Field {
+    return new Field(node, node, '');
+  }
+
+  get parent(): Field | undefined {
+    return this.holder instanceof Field ? this.holder : undefined;
+  }
+
+  get(...steps: readonly Step[]): Field {
+    return steps.reduce<Field>((field, step) => new Field(childOf(field.node, step), field, step), this);
+  }
+
+  /** False for null too, which Kubernetes reads as absent. */
+  get exists(): boolean {
+    return this.node !== undefined && (this.node.kind !== 'scalar' || this.node.value !== null);
+  }
+
+  get key(): string {
+    return String(this.step);
+  }
+
+  get entry(): Entry | undefined {
+    return typeof this.step === 'string' ? entryOf(this.parent?.node, this.step) : undefined;
+  }
+
+  /** The narrowest text that stands for this field: its scalar, else its key, else the nearest place that exists. */
+  get span(): Span {
+    const { node, holder } = this;
+    if (!node) return holder instanceof Field ? holder.span : holder;
+    if (node.alias) return node.alias;
+    if (node.kind === 'scalar' && node.end > node.start) return node;
+    return this.entry ?? (node.kind === 'map' ? node.entries[0] : undefined) ?? node;
+  }
+
+  get keySpan(): Span {
+    return this.entry ?? this.span;
+  }
+
+  /** The key and the whole value, where one file holds both. */
+  get fullSpan(): Span {
+    const [key, value] = [this.entry, this.node?.alias ?? this.node];
+    if (!value) return this.span;
+    return key?.file === value.file && key.start <= value.start ? { ...key, end: Math.max(key.end, value.end) } : value;
+  }
+
+  /** As the API server prints it: `spec.ingress[0].ports`. */
+  get path(): string {
+    const before = this.parent?.path;
+    if (before === undefined) return '';
+    if (typeof this.step === 'number') return `${before}[${this.step}]`;
+    return before === '' ? this.step : `${before}.${this.step}`;
+  }
+
+  string(): string | undefined {
+    return this.node?.kind === 'scalar' && typeof this.node.value === 'string' ? this.node.value : undefined;
+  }
+
+  /** Any scalar but null, as text. */
+  text(): string | undefined {
+    return this.node?.kind === 'scalar' && this.node.value !== null ? String(this.node.value) : undefined;
+  }
+
+  /** A whole number, quoted or not. */
+  integer(): number | undefined {
+    const text = this.text();
+    return text !== undefined && /^-?\d+$/.test(text) ? Number(text) : undefined;
+  }
+
+  boolean(): boolean | undefined {
+    return this.node?.kind === 'scalar' && typeof this.node.value === 'boolean' ? this.node.value : undefined;
+  }
+
+  items(): Field[] {
+    return this.node?.kind === 'list' ? this.node.items.map((item, at) => new Field(item, this, at)) : [];
+  }
+
+  /** The scalars of a list, as text. */
+  texts(): string[] {
+    return this.items().flatMap((item) => item.text() ?? []);
+  }
+
+  entries(): Field[] {
+    return this.node?.kind === 'map' ? this.node.entries.map(({ key, value }) => new Field(value, this, key)) : [];
+  }
+
+  /** The item of a list whose `name` is the one given. */
+  named(name: string): Field | undefined {
+    return this.items().find((item) => item.get('name').text() === name);
+  }
+
+  json(): Json | undefined {
+    return this.node && toJson(this.node);
+  }
+}
+
+function childOf(node: Node | undefined, step: Step): Node | undefined {
+  if (typeof step === 'string') return entryOf(node, step)?.value;
+  return node?.kind === 'list' ? node.items[step] : undefined;
+}

@@ -1,0 +1,76 @@
+import type { Span } from './source-file';
+
+/**
+ * A YAML value that knows where it was written. Nodes never change, so a Kustomize build can share them between
+ * trees, and one tree can hold nodes of many files.
+ */
+export type Node = ScalarNode | MapNode | ListNode;
+
+export type Scalar = string | number | boolean | null;
+
+export type Json = Scalar | readonly Json[] | { readonly [key: string]: Json | undefined };
+
+interface NodeBase extends Span {
+  /** Where `*name` stands, when this node is the value of an alias. The node's own span is that of the anchor. */
+  readonly alias?: Span;
+  /** An alias refers to this node, so a change here would also change that place. */
+  readonly shared?: boolean;
+  /** The text at this span caused the value but does not spell it, so it can be shown and not edited. */
+  readonly derived?: boolean;
+}
+
+export interface ScalarNode extends NodeBase {
+  readonly kind: 'scalar';
+  readonly value: Scalar;
+}
+
+export interface MapNode extends NodeBase {
+  readonly kind: 'map';
+  /** One for each key: of a repeated key, the last. */
+  readonly entries: readonly Entry[];
+}
+
+export interface ListNode extends NodeBase {
+  readonly kind: 'list';
+  readonly items: readonly Node[];
+}
+
+/** The span is that of the key. */
+export interface Entry extends Span {
+  readonly key: string;
+  readonly value: Node;
+  /** It came through a `<<` merge key. */
+  readonly merged?: boolean;
+}
+
+export function entryOf(node: Node | undefined, key: string): Entry | undefined {
+  if (node?.kind !== 'map') return undefined;
+  for (const entry of node.entries) if (entry.key === key) return entry;
+  return undefined;
+}
+
+export function toJson(node: Node): Json {
+  switch (node.kind) {
+    case 'scalar':
+      return node.value;
+    case 'list':
+      return node.items.map(toJson);
+    case 'map':
+      return Object.fromEntries(node.entries.map(({ key, value }) => [key, toJson(value)]));
+  }
+}
+
+export function isList(value: Json | undefined): value is readonly Json[] {
+  return Array.isArray(value);
+}
+
+/** A value that no file spells out, attributed to the text that causes it. */
+export function derivedNode(value: Json, { file, start, end }: Span): Node {
+  const cause = { file, start, end, derived: true };
+  if (value === null || typeof value !== 'object') return { kind: 'scalar', value, ...cause };
+  if (isList(value)) return { kind: 'list', items: value.map((item) => derivedNode(item, cause)), ...cause };
+  const entries = Object.entries(value).flatMap(([key, item]) =>
+    item === undefined ? [] : [{ key, value: derivedNode(item, cause), file, start, end }],
+  );
+  return { kind: 'map', entries, ...cause };
+}

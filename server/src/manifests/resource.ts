@@ -1,0 +1,115 @@
+import { compareText } from '../util/collections';
+import type { Field } from './field';
+import { RANDOM } from './placeholders';
+import type { SourceFile, Span } from './source-file';
+
+/** How an object got into an environment. */
+export type Provenance = 'file' | 'kustomize' | 'helm' | 'cluster';
+
+/** One Kubernetes object. */
+export interface Resource {
+  /** Empty for the core group. */
+  readonly group: string;
+  readonly version: string;
+  readonly kind: string;
+  /** With `generateName`, it ends in a placeholder. */
+  readonly name: string;
+  /** Empty for a kind that is known to be cluster-scoped. */
+  readonly namespace: string;
+  readonly root: Field;
+  readonly file: SourceFile;
+  readonly provenance: Provenance;
+  /** Its document could not be read whole, so only its kind and place are evidence. */
+  readonly incomplete: boolean;
+}
+
+export interface ResourceOptions {
+  readonly defaultNamespace: string;
+  readonly provenance?: Provenance;
+  readonly incomplete?: boolean;
+}
+
+const CLUSTER_SCOPED = new Set([
+  'AdminNetworkPolicy',
+  'APIService',
+  'BaselineAdminNetworkPolicy',
+  'CiliumClusterwideNetworkPolicy',
+  'ClusterNetworkPolicy',
+  'ClusterRole',
+  'ClusterRoleBinding',
+  'ClusterTrainingRuntime',
+  'CustomResourceDefinition',
+  'GlobalNetworkPolicy',
+  'MutatingWebhookConfiguration',
+  'Namespace',
+  'Node',
+  'PodSecurityPolicy',
+  'Profile',
+  'ValidatingWebhookConfiguration',
+]);
+
+/** The objects of a document: none if it is not Kubernetes, and several if it is a list. */
+export function resourcesIn(root: Field, options: ResourceOptions): Resource[] {
+  const [apiVersion, kind] = [root.get('apiVersion').string(), root.get('kind').string()];
+  return apiVersion && kind ? expand(root, apiVersion, kind, options) : [];
+}
+
+function expand(root: Field, apiVersion: string, kind: string, options: ResourceOptions): Resource[] {
+  if (kind.endsWith('List') && root.get('items').node) {
+    // The items of a typed list, as the API server prints it, leave out their own type.
+    return root
+      .get('items')
+      .items()
+      .flatMap((item) => {
+        const itemKind = item.get('kind').string() ?? kind.slice(0, -'List'.length);
+        return itemKind ? expand(item, item.get('apiVersion').string() ?? apiVersion, itemKind, options) : [];
+      });
+  }
+  const metadata = root.get('metadata');
+  const prefix = metadata.get('generateName').text();
+  const slash = apiVersion.indexOf('/');
+  return [
+    {
+      group: apiVersion.slice(0, Math.max(slash, 0)),
+      version: apiVersion.slice(slash + 1),
+      kind,
+      name: metadata.get('name').text() ?? (prefix === undefined ? '' : prefix + RANDOM),
+      namespace: CLUSTER_SCOPED.has(kind) ? '' : metadata.get('namespace').text() || options.defaultNamespace,
+      root,
+      file: (root.node ?? root.span).file,
+      provenance: options.provenance ?? 'file',
+      incomplete: options.incomplete ?? false,
+    },
+  ];
+}
+
+/** `Kind.group`, or `Kind` alone in the core group. */
+export function typeOf({ kind, group }: Resource): string {
+  return group ? `${kind}.${group}` : kind;
+}
+
+/** Equal for two definitions of the same object. */
+export function identityOf(resource: Resource): string {
+  return `${typeOf(resource)}/${resource.namespace}/${resource.name}`;
+}
+
+/** The name as it stands in ids: `prefix-*` with `generateName`. */
+export function displayName({ name }: Resource): string {
+  return name.replace(RANDOM, '*');
+}
+
+/** `RayCluster "demo"`, for messages. */
+export function describeResource(resource: Resource): string {
+  return `${resource.kind} "${displayName(resource)}"`;
+}
+
+export function nameSpan({ root }: Resource): Span {
+  const generated = root.get('metadata', 'generateName');
+  return (generated.exists ? generated : root.get('metadata', 'name')).span;
+}
+
+/** File order, then document order. */
+export function compareResources(a: Resource, b: Resource): number {
+  if (a === b) return 0;
+  return compareText(a.file.path, b.file.path) || (a.root.node?.start ?? 0) - (b.root.node?.start ?? 0);
+}

@@ -1,0 +1,96 @@
+/** One version of a file's text. A change makes a new object, so identity tells whether a span is current. */
+export interface SourceFile {
+  /** Absolute, with forward slashes on every platform. */
+  readonly path: string;
+  /** Decoded, without a byte order mark. */
+  readonly text: string;
+  /** Present when a program wrote this text from a template, which is what the user sees and edits. */
+  readonly template?: TemplateMap;
+}
+
+export interface TemplateMap {
+  /** The nearest place in the template. */
+  locate(span: Span): Span;
+  /** The same change in the template, where that is certain. */
+  transfer(splice: Splice): Splice | undefined;
+}
+
+/** Offsets count UTF-16 code units, and `end` is exclusive. */
+export interface Span {
+  readonly file: SourceFile;
+  readonly start: number;
+  readonly end: number;
+}
+
+/** Replaces a span with new text. */
+export interface Splice extends Span {
+  readonly text: string;
+}
+
+/** Both count from 0. */
+export interface Position {
+  readonly line: number;
+  readonly character: number;
+}
+
+/** Where the user would look for a span: in the template, if its text was rendered from one. */
+export function visibleSpan(span: Span): Span {
+  return span.file.template?.locate(span) ?? span;
+}
+
+export function contains(span: Span, path: string, offset: number): boolean {
+  return span.file.path === path && span.start <= offset && offset <= span.end;
+}
+
+export function applySplices(text: string, splices: readonly Splice[]): string {
+  let result = '';
+  let done = 0;
+  for (const splice of splices.toSorted((a, b) => a.start - b.start || a.end - b.end)) {
+    result += text.slice(done, splice.start) + splice.text;
+    done = splice.end;
+  }
+  return result + text.slice(done);
+}
+
+export function positionAt(file: SourceFile, offset: number): Position {
+  const starts = lineStarts(file);
+  let [low, high] = [0, starts.length - 1];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if ((starts[middle] ?? 0) <= offset) low = middle;
+    else high = middle - 1;
+  }
+  return { line: low, character: offset - (starts[low] ?? 0) };
+}
+
+export function offsetAt(file: SourceFile, { line, character }: Position): number {
+  return Math.min((lineStarts(file)[line] ?? file.text.length) + character, file.text.length);
+}
+
+/** The text of a line without its line end, or undefined outside the file. */
+export function lineText(file: SourceFile, line: number): string | undefined {
+  const start = lineStarts(file)[line];
+  return start === undefined ? undefined : file.text.slice(start, lineEnd(file.text, start));
+}
+
+export function lineStart(text: string, offset: number): number {
+  return offset === 0 ? 0 : text.lastIndexOf('\n', offset - 1) + 1;
+}
+
+/** The offset before the line end, whether that is LF or CRLF. */
+export function lineEnd(text: string, offset: number): number {
+  const newline = text.indexOf('\n', offset);
+  if (newline === -1) return text.length;
+  return text[newline - 1] === '\r' ? Math.max(offset, newline - 1) : newline;
+}
+
+const knownLineStarts = new WeakMap<SourceFile, readonly number[]>();
+
+function lineStarts(file: SourceFile): readonly number[] {
+  const known = knownLineStarts.get(file);
+  if (known) return known;
+  const starts = [0];
+  for (let at = file.text.indexOf('\n'); at !== -1; at = file.text.indexOf('\n', at + 1)) starts.push(at + 1);
+  knownLineStarts.set(file, starts);
+  return starts;
+}
