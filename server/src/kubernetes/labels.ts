@@ -1,0 +1,71 @@
+import type { Field } from '../manifests/field';
+import { isLiteral } from '../manifests/placeholders';
+
+export const NAMESPACE_NAME_LABEL = 'kubernetes.io/metadata.name';
+
+export type LabelMap = Readonly<Record<string, string>>;
+
+export interface Label {
+  readonly key: string;
+  /** Holds a placeholder when it is only known at run time. */
+  readonly value: string;
+  /** The field that wrote it, or the name of whatever adds it. */
+  readonly origin: Field | string;
+  /** Only some of the pods have it, or only some versions of the operator add it. */
+  readonly optional?: boolean;
+}
+
+/** The labels of a pod group or a namespace. */
+export class Labels {
+  static readonly NONE = new Labels([], false);
+  static readonly UNKNOWN = new Labels([], true);
+
+  private constructor(
+    readonly all: readonly Label[],
+    /** There may be more labels than these. */
+    readonly open: boolean,
+  ) {}
+
+  get(key: string): Label | undefined {
+    for (const label of this.all) if (label.key === key) return label;
+    return undefined;
+  }
+
+  /** Adds labels, each replacing an earlier one with its key. */
+  with(...layers: readonly (readonly Label[])[]): Labels {
+    const byKey = new Map<string, Label>();
+    for (const layer of [this.all, ...layers]) for (const label of layer) byKey.set(label.key, label);
+    const all = [...byKey.values()];
+    return new Labels(all, this.open || all.some(({ key }) => !isLiteral(key)));
+  }
+
+  opened(): Labels {
+    return new Labels(this.all, true);
+  }
+}
+
+/** The labels of a map in a manifest. */
+export function writtenLabels(map: Field): Label[] {
+  return map.entries().map((field) => ({ key: field.key, value: field.text() ?? '', origin: field }));
+}
+
+/** The labels that an operator or controller adds. Keys whose value is undefined are left out. */
+export function addedLabels(by: string, values: Readonly<Record<string, string | undefined>>): Label[] {
+  const labels: Label[] = [];
+  for (const [key, value] of Object.entries(values)) if (value !== undefined) labels.push({ key, value, origin: by });
+  return labels;
+}
+
+export function optionalLabels(by: string, values: Readonly<Record<string, string | undefined>>): Label[] {
+  return addedLabels(by, values).map((label) => ({ ...label, optional: true }));
+}
+
+export function toLabelMap(labels: readonly Label[]): LabelMap {
+  return Object.fromEntries(labels.map(({ key, value }) => [key, value]));
+}
+
+export function describeLabels(labels: LabelMap): string {
+  return Object.entries(labels)
+    .map(([key, value]) => `${key}=${value}`)
+    .join(', ');
+}

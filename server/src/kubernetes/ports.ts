@@ -1,0 +1,115 @@
+import { listed } from '../util/words';
+
+export const PROTOCOLS = ['TCP', 'UDP', 'SCTP'] as const;
+export type Protocol = (typeof PROTOCOLS)[number];
+
+export const MAX_PORT = 65535;
+
+/** Both ends are included. */
+export type PortRange = readonly [first: number, last: number];
+
+/** The protocols lie end to end on one number line. No protocol has a port 0, so their ranges never join. */
+const STRIDE = MAX_PORT + 1;
+
+export function protocolOf(text: string | undefined): Protocol {
+  return PROTOCOLS.find((protocol) => protocol === text?.toUpperCase()) ?? 'TCP';
+}
+
+export function isPort(port: number | undefined): port is number {
+  return port !== undefined && Number.isInteger(port) && port >= 1 && port <= MAX_PORT;
+}
+
+/** A set of ports of any protocol. */
+export class PortSet {
+  static readonly NONE = new PortSet([]);
+  static readonly ALL_TCP = PortSet.range(1, MAX_PORT);
+  static readonly ALL = PortSet.union(PROTOCOLS.map((protocol) => PortSet.range(1, MAX_PORT, protocol)));
+
+  /** @param bounds Ascending positions on the number line, where membership starts and stops in turn. */
+  private constructor(private readonly bounds: readonly number[]) {}
+
+  static of(port: number, protocol: Protocol = 'TCP'): PortSet {
+    return PortSet.range(port, port, protocol);
+  }
+
+  static range(first: number, last: number, protocol: Protocol = 'TCP'): PortSet {
+    const base = PROTOCOLS.indexOf(protocol) * STRIDE;
+    const [low, high] = [Math.max(first, 1), Math.min(last, MAX_PORT)];
+    return low <= high ? new PortSet([base + low, base + high + 1]) : PortSet.NONE;
+  }
+
+  static union(sets: readonly PortSet[]): PortSet {
+    return sets.reduce((all, set) => all.union(set), PortSet.NONE);
+  }
+
+  get isEmpty(): boolean {
+    return this.bounds.length === 0;
+  }
+
+  union(other: PortSet): PortSet {
+    if (this.isEmpty || this === other) return other;
+    return other.isEmpty ? this : this.combine(other, (ours, theirs) => ours || theirs);
+  }
+
+  intersect(other: PortSet): PortSet {
+    if (this === PortSet.ALL || this === other) return other;
+    return other === PortSet.ALL ? this : this.combine(other, (ours, theirs) => ours && theirs);
+  }
+
+  subtract(other: PortSet): PortSet {
+    if (other === PortSet.ALL) return PortSet.NONE;
+    return other.isEmpty ? this : this.combine(other, (ours, theirs) => ours && !theirs);
+  }
+
+  has(port: number, protocol: Protocol = 'TCP'): boolean {
+    return this.overlaps(PortSet.of(port, protocol));
+  }
+
+  overlaps(other: PortSet): boolean {
+    return !this.intersect(other).isEmpty;
+  }
+
+  covers(other: PortSet): boolean {
+    return other.subtract(this).isEmpty;
+  }
+
+  ranges(protocol: Protocol): PortRange[] {
+    const base = PROTOCOLS.indexOf(protocol) * STRIDE;
+    const ranges: PortRange[] = [];
+    for (let at = 0; at < this.bounds.length; at += 2) {
+      const [first, last] = [(this.bounds[at] ?? 0) - base, (this.bounds[at + 1] ?? 0) - base - 1];
+      if (first >= 1 && last <= MAX_PORT) ranges.push([first, last]);
+    }
+    return ranges;
+  }
+
+  toJSON(): Partial<Record<Protocol, PortRange[]>> {
+    const byProtocol = PROTOCOLS.map((protocol) => [protocol, this.ranges(protocol)] as const);
+    return Object.fromEntries(byProtocol.filter(([, ranges]) => ranges.length > 0));
+  }
+
+  /** "port 9443", "ports 80 and 443", "UDP port 53", "all TCP ports". TCP goes without saying when it is alone. */
+  toString(): string {
+    if (this.covers(PortSet.ALL)) return 'all ports';
+    const used = PROTOCOLS.filter((protocol) => this.ranges(protocol).length > 0);
+    const parts = used.map((protocol) => {
+      const ranges = this.ranges(protocol).map(([first, last]) => (first === last ? `${first}` : `${first}-${last}`));
+      if (ranges[0] === `1-${MAX_PORT}`) return `all ${protocol} ports`;
+      const prefix = protocol === 'TCP' && used.length === 1 ? '' : `${protocol} `;
+      return `${prefix}${/^\d+$/.test(ranges.join()) ? 'port' : 'ports'} ${listed(ranges, 'and', 6)}`;
+    });
+    return parts.length > 0 ? listed(parts) : 'no port';
+  }
+
+  private combine(other: PortSet, keep: (ours: boolean, theirs: boolean) => boolean): PortSet {
+    const bounds: number[] = [];
+    let [i, j] = [0, 0];
+    while (i < this.bounds.length || j < other.bounds.length) {
+      const at = Math.min(this.bounds[i] ?? Infinity, other.bounds[j] ?? Infinity);
+      if (this.bounds[i] === at) i += 1;
+      if (other.bounds[j] === at) j += 1;
+      if (keep(i % 2 === 1, j % 2 === 1) !== (bounds.length % 2 === 1)) bounds.push(at);
+    }
+    return new PortSet(bounds);
+  }
+}

@@ -1,0 +1,94 @@
+import type { Field } from '../manifests/field';
+import { isLiteral } from '../manifests/placeholders';
+import type { LabelMap, Labels } from './labels';
+import { every, not, sameText, some, type Truth } from './truth';
+
+export const OPERATORS = ['In', 'NotIn', 'Exists', 'DoesNotExist'] as const;
+export type Operator = (typeof OPERATORS)[number];
+
+/** One condition of a selector. An entry of `matchLabels` is `In` with one value. */
+export interface Requirement {
+  readonly key: string;
+  /** Undefined when the one written is not valid, which leaves the requirement undecided. */
+  readonly operator: Operator | undefined;
+  readonly values: readonly string[];
+  /** The entry of `matchLabels`, or the item of `matchExpressions`. */
+  readonly field: Field;
+}
+
+export interface Selector {
+  /** With none, it selects everything. */
+  readonly requirements: readonly Requirement[];
+  readonly field: Field;
+}
+
+/** Reads `matchLabels` and `matchExpressions`. */
+export function readSelector(field: Field): Selector {
+  const expressions = field
+    .get('matchExpressions')
+    .items()
+    .map((item) => ({
+      key: item.get('key').text() ?? '',
+      operator: OPERATORS.find((operator) => operator === item.get('operator').text()),
+      values: item.get('values').texts(),
+      field: item,
+    }));
+  return { requirements: readLabelSelector(field.get('matchLabels')).requirements.concat(expressions), field };
+}
+
+/** Reads a plain map of labels, as a Service has. */
+export function readLabelSelector(field: Field): Selector {
+  const requirements = field
+    .entries()
+    .map((entry): Requirement => ({ key: entry.key, operator: 'In', values: [entry.text() ?? ''], field: entry }));
+  return { requirements, field };
+}
+
+/** A selector that an operator derives, attributed to the field that causes it. */
+export function selectorOf(labels: LabelMap, field: Field): Selector {
+  return {
+    requirements: Object.entries(labels).map(([key, value]) => ({ key, operator: 'In', values: [value], field })),
+    field,
+  };
+}
+
+export function matches(selector: Pick<Selector, 'requirements'>, labels: Labels): Truth {
+  return every(selector.requirements, (requirement) => satisfies(requirement, labels));
+}
+
+export function satisfies({ key, operator, values }: Requirement, labels: Labels): Truth {
+  if (operator === undefined || !isLiteral(key)) return 'unknown';
+  const label = labels.get(key);
+  let found: Truth;
+  if (!label) found = labels.open ? 'unknown' : 'no';
+  else if (operator === 'Exists' || operator === 'DoesNotExist') found = 'yes';
+  else found = some(values, (value) => sameText(value, label.value));
+  if (found === 'yes' && label?.optional) found = 'unknown';
+  return operator === 'In' || operator === 'Exists' ? found : not(found);
+}
+
+/** Whether it asks for a label to be there, rather than to be absent. */
+export function isPositive({ operator }: Requirement): boolean {
+  return operator === 'In' || operator === 'Exists';
+}
+
+export function isExpression({ field }: Requirement): boolean {
+  return typeof field.step === 'number';
+}
+
+/** The fields that hold a requirement's values, in their order. */
+export function valueFields(requirement: Requirement): Field[] {
+  return isExpression(requirement) ? requirement.field.get('values').items() : [requirement.field];
+}
+
+/** In the syntax of `kubectl get -l`. */
+export function describeRequirement({ key, operator, values }: Requirement): string {
+  if (operator === 'Exists') return key;
+  if (operator === 'DoesNotExist') return `!${key}`;
+  if (values.length === 1) return `${key}${operator === 'NotIn' ? '!=' : '='}${values.join()}`;
+  return `${key} ${operator === 'NotIn' ? 'notin' : 'in'} (${values.join(', ')})`;
+}
+
+export function describeSelector({ requirements }: Selector): string {
+  return requirements.map(describeRequirement).join(', ');
+}
