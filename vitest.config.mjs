@@ -1,5 +1,13 @@
 import { defineConfig } from 'vitest/config';
+import { searchPath } from './scripts/lib/programs.mjs';
 
 export default defineConfig({
-  test: { include: ['test/**/*.test.ts'], testTimeout: 60_000, hookTimeout: 120_000, isolate: false },
+  test: {
+    include: ['test/**/*.test.ts'],
+    // The code under test looks for programs on PATH, and must find the same ones as the tests.
+    env: { PATH: searchPath() },
+    testTimeout: 60_000,
+    hookTimeout: 120_000,
+    isolate: false,
+  },
 });
