@@ -1,0 +1,80 @@
+/**
+ * Finds the faults of a CEL expression that show in its tokens. It knows no types, so it passes some expressions that
+ * the API server rejects, and rejects none that it accepts.
+ */
+import { quoted } from './problem';
+
+const STRING = String.raw`[bB]?[rR](?:"""[^]*?"""|'''[^]*?'''|"[^"\n]*"|'[^'\n]*')|[bB]?(?:"""[^]*?"""|'''[^]*?'''|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')`;
+const NUMBER = String.raw`0x[\da-fA-F]+[uU]?|(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?[uU]?`;
+const TOKEN = new RegExp(String.raw`//.*|${STRING}|${NUMBER}|\w+|\x60[^\x60]*\x60|[=!<>]=|&&|\|\||[.[]\?|\S`, 'g');
+
+const LITERAL = /^([bB]?[rR]?["'][^]|\.?\d)/;
+const NAME = /^([a-zA-Z_]\w*|`.+`)$/;
+const BINARY = /^([=!<>]=|&&|\|\||in|[-+*/%<>?:,])$/;
+const CLOSERS = new Map([
+  ['(', ')'],
+  ['[', ']'],
+  ['[?', ']'],
+  ['{', '}'],
+]);
+
+/** The variables of a match condition, and the names of constants, types and function libraries. */
+const DECLARED = new Set(
+  `object oldObject request authorizer namespaceObject params variables true false null bool bytes double dyn int list
+  map null_type optional_type string type uint optional sets strings lists math format ip cidr net url google cel
+  kubernetes base64 semver`.split(/\s+/),
+);
+
+/** The API server's own limit. */
+const LONGEST = 100_000;
+
+export function celCondition(expression: string): string | undefined {
+  if (expression.length > LONGEST) return `is longer than ${LONGEST} characters`;
+  const tokens = (expression.match(TOKEN) ?? []).filter((token) => !token.startsWith('//'));
+  const fault = syntaxFault(tokens) ?? undeclaredName(tokens);
+  if (fault) return `does not compile: ${fault}`;
+  return isPlainValue(tokens) ? 'must be a condition, such as a comparison' : undefined;
+}
+
+/** Operands and operators must take turns, and brackets must pair up. */
+function syntaxFault(tokens: readonly string[]): string | undefined {
+  const awaited: string[] = [];
+  let afterOperand = false;
+  for (const [at, token] of tokens.entries()) {
+    const closer = CLOSERS.get(token);
+    const previous = tokens[at - 1] ?? '';
+    let fits: boolean;
+    if (closer) {
+      awaited.push(closer);
+      [fits, afterOperand] = [true, false];
+    } else if (/^[)\]}]$/.test(token)) {
+      fits = awaited.pop() === token && (afterOperand || previous === ',' || CLOSERS.has(previous));
+      afterOperand = true;
+    } else if (afterOperand) {
+      [fits, afterOperand] = [BINARY.test(token) || /^\.\??$/.test(token), false];
+    } else {
+      afterOperand = LITERAL.test(token) || (NAME.test(token) && token !== 'in');
+      fits = afterOperand || /^[-!?.]$/.test(token);
+    }
+    if (!fits) return `${quoted(token)} is unexpected`;
+  }
+  if (awaited.length > 0) return `"${awaited.join('').slice(-1)}" is missing`;
+  return afterOperand ? undefined : 'it ends too early';
+}
+
+function undeclaredName(tokens: readonly string[]): string | undefined {
+  // Macros such as `all(c, …)` declare the names that they start with.
+  const bound = new Set(tokens.filter((_, at) => tokens[at + 1] === ',' && /^[(,]$/.test(tokens[at - 1] ?? '')));
+  const name = tokens.find((token, at) => {
+    const isVariable = NAME.test(token) && !tokens[at - 1]?.startsWith('.') && !/^[(:]$/.test(tokens[at + 1] ?? '');
+    return isVariable && token !== 'in' && !DECLARED.has(token) && !bound.has(token);
+  });
+  return name && `${quoted(name)} is not declared`;
+}
+
+/** A lone literal, or a field of the object, whose type the API server does not know to be boolean. */
+function isPlainValue(tokens: readonly string[]): boolean {
+  const [first = ''] = tokens;
+  if (tokens.length === 1 && LITERAL.test(first)) return true;
+  return /^(object|oldObject)$/.test(first) && tokens.every((token, at) => (at % 2 === 1) === (token === '.'));
+}

@@ -1,0 +1,55 @@
+/** What the API server would say to an object: all of a policy or webhook, and the labels and selectors of the rest. */
+import type { Field } from '../../manifests/field';
+import { typeOf, type Resource } from '../../manifests/resource';
+import { labels, selector } from './labels';
+import { networkPolicy, RULE_LISTS } from './network-policy';
+import type { Check, Problem } from './problem';
+import { mutatingWebhooks, validatingWebhooks } from './webhook';
+import { controllerSpec, embeddedTemplates, jobSpec, metadata, podSpec, template, within } from './workloads';
+
+export type { Problem };
+
+/** Kinds that are checked whole, in version `v1`. */
+const WHOLE = new Map<string, Check>([
+  ['NetworkPolicy.networking.k8s.io', networkPolicy],
+  ['MutatingWebhookConfiguration.admissionregistration.k8s.io', mutatingWebhooks],
+  ['ValidatingWebhookConfiguration.admissionregistration.k8s.io', validatingWebhooks],
+]);
+
+const SPECS = new Map<string, Check>([
+  ['Pod', podSpec],
+  ['Service', within({ selector: labels })],
+  ['ReplicationController', within({ selector: labels, template })],
+  ['Deployment.apps', controllerSpec],
+  ['ReplicaSet.apps', controllerSpec],
+  ['StatefulSet.apps', controllerSpec],
+  ['DaemonSet.apps', controllerSpec],
+  ['Job.batch', jobSpec],
+  ['CronJob.batch', within({ jobTemplate: within({ spec: jobSpec }) })],
+  ['PodDisruptionBudget.policy', within({ selector })],
+]);
+
+/** The groups of operators that copy a template's labels to pods, where the API server then checks them. */
+const JOB_GROUPS = /^(ray\.io|(trainer\.)?kubeflow\.org|batch\.volcano\.sh|jobset\.x-k8s\.io)$/;
+
+export function validate(resource: Resource): readonly Problem[] {
+  const problems: Problem[] = [];
+  if (resource.incomplete) return problems;
+  const { root, version, group } = resource;
+  const type = typeOf(resource);
+  const whole = version === 'v1' ? WHOLE.get(type) : undefined;
+  if (whole) {
+    whole(root, problems);
+  } else {
+    metadata(root.get('metadata'), problems);
+    (JOB_GROUPS.test(group) ? embeddedTemplates : SPECS.get(type))?.(root.get('spec'), problems);
+  }
+  return problems;
+}
+
+/** For a list of NetworkPolicy rules that another object embeds. */
+export function validateRuleList(rules: Field, direction: 'ingress' | 'egress'): readonly Problem[] {
+  const problems: Problem[] = [];
+  RULE_LISTS[direction](rules, problems);
+  return problems;
+}

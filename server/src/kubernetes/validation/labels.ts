@@ -1,0 +1,67 @@
+import { remove, rename, set } from '../../manifests/edits/edit';
+import type { Field } from '../../manifests/field';
+import { resolvePlain } from '../../manifests/scalars';
+import { closestTypo } from '../../util/words';
+import { OPERATORS } from '../selector';
+import { labelValue, qualifiedName, unlessEmpty } from './formats';
+import { fixOf, quoted, rejected, treacherous, type Check, type Problem } from './problem';
+import { isEmpty, isUnknown, isUnknownText, listOf, mapOf, oneOf, spelling, struct, text } from './shapes';
+
+const valueText = text(labelValue);
+
+/** A map of labels, or a selector that is written as one. */
+export const labels: Check = mapOf((label, problems) => {
+  checkKey(label, problems);
+  valueText(label, problems);
+  if (label.exists) return;
+  const message = `The label ${quoted(label.key)} has no value. "kubectl create" stores it as empty, but "kubectl apply" drops the label.`;
+  problems.push(treacherous(label, message));
+});
+
+const expression = struct(
+  { key: text(unlessEmpty(qualifiedName)), operator: oneOf(...OPERATORS), values: listOf(valueText) },
+  { required: ['key', 'operator'], confusions: { value: 'values' }, whole: checkValueCount },
+);
+
+const SELECTOR_FIELDS = { matchLabels: labels, matchExpressions: listOf(expression) };
+
+export const selector: Check = struct(SELECTOR_FIELDS, { confusions: { labels: 'matchLabels' }, explain: bareLabels });
+
+function checkKey(label: Field, problems: Problem[]): void {
+  const { key } = label;
+  if (isUnknownText(key)) return;
+  const fault = qualifiedName(key);
+  if (fault) return void problems.push(rejected(label, `the key ${quoted(key)} ${fault}`, { at: label.keySpan }));
+  if (typeof resolvePlain(key) === 'string') return;
+  const at = label.keySpan;
+  const written = at.file.text.slice(at.start, at.end);
+  if (written === key || String(resolvePlain(written)) !== key) return;
+  const fix = fixOf(`Quote ${written}`, rename(label, written));
+  problems.push(treacherous(label, `Without quotes, the key ${written} silently becomes "${key}".`, { at, fix }));
+}
+
+function checkValueCount(requirement: Field, problems: Problem[]): void {
+  const [operator, values] = [requirement.get('operator').string(), requirement.get('values')];
+  if ((operator === 'In' || operator === 'NotIn') && isEmpty(values)) {
+    problems.push(rejected(values, `the operator ${operator} needs at least one value`));
+  } else if ((operator === 'Exists' || operator === 'DoesNotExist') && !isEmpty(values) && !isUnknown(values)) {
+    problems.push(rejected(values, `the operator ${operator} takes no values`));
+  }
+}
+
+/** Labels written straight under a selector, as a Service would have them. */
+function bareLabels(strays: readonly Field[]): Problem | undefined {
+  const [first] = strays;
+  const parent = first?.parent;
+  const isLabel = (stray: Field): boolean =>
+    stray.text() !== undefined && closestTypo(stray.key, Object.keys(SELECTOR_FIELDS)) === undefined;
+  if (!parent || !strays.every(isLabel)) return undefined;
+  const edits = strays.flatMap((stray) => [
+    remove(stray),
+    set(parent.get('matchLabels', stray.key), stray.string() ?? spelling(stray)),
+  ]);
+  const clashes = strays.some(({ key }) => parent.get('matchLabels', key).node);
+  const reason = 'labels belong under "matchLabels". With validation off they are dropped, which selects more';
+  const fix = clashes ? undefined : fixOf('Move the labels into matchLabels', ...edits);
+  return rejected(first, reason, { at: first.keySpan, fix });
+}

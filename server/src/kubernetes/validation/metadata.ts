@@ -1,0 +1,70 @@
+import type { Field } from '../../manifests/field';
+import { dnsLabel, dnsSubdomain, qualifiedName, unlessEmpty } from './formats';
+import { labels } from './labels';
+import { quoted, rejected, type Check, type Problem } from './problem';
+import {
+  anything,
+  changeTo,
+  integer,
+  isEmpty,
+  isUnknownText,
+  listOf,
+  mapOf,
+  struct,
+  text,
+  type Format,
+} from './shapes';
+
+const ANNOTATION_BYTES = 256 * 1024;
+const anyText = text();
+
+const eachAnnotation = mapOf((annotation, problems) => {
+  const { key } = annotation;
+  const fault = isUnknownText(key) ? undefined : qualifiedName(key.toLowerCase());
+  if (fault) problems.push(rejected(annotation, `the key ${quoted(key)} ${fault}`, { at: annotation.keySpan }));
+  anyText(annotation, problems);
+});
+
+/** A whole object that has these fields beside its type and metadata. */
+export function objectWith(fields: Readonly<Record<string, Check>>, scope: 'namespaced' | 'cluster'): Check {
+  const metadata = struct(
+    {
+      name: lowerCase(dnsSubdomain),
+      generateName: lowerCase((prefix) => dnsSubdomain(prefix.replace(/-$/, 'a'))),
+      // kubectl clears the namespace of a cluster-scoped object.
+      namespace: scope === 'namespaced' ? lowerCase(dnsLabel) : anyText,
+      labels,
+      annotations,
+      finalizers: listOf(text(qualifiedName)),
+      ownerReferences: listOf(anything),
+      managedFields: listOf(anything),
+      generation: integer(0, Number.MAX_SAFE_INTEGER),
+      uid: anyText,
+      resourceVersion: anyText,
+      selfLink: anyText,
+      creationTimestamp: anyText,
+      deletionTimestamp: anyText,
+      deletionGracePeriodSeconds: anything,
+    },
+    { whole: checkNamed },
+  );
+  return struct({ apiVersion: anything, kind: anything, metadata, ...fields }, { required: ['metadata'] });
+}
+
+function lowerCase(format: Format): Check {
+  return text(unlessEmpty(format), (field, value) =>
+    format(value.toLowerCase()) ? undefined : changeTo(field, value.toLowerCase()),
+  );
+}
+
+function annotations(field: Field, problems: Problem[]): void {
+  eachAnnotation(field, problems);
+  const size = field.entries().reduce((sum, entry) => sum + Buffer.byteLength(entry.key + (entry.text() ?? '')), 0);
+  if (size > ANNOTATION_BYTES) problems.push(rejected(field, `they hold more than ${ANNOTATION_BYTES} bytes`));
+}
+
+function checkNamed(metadata: Field, problems: Problem[]): void {
+  if (isEmpty(metadata.get('name')) && isEmpty(metadata.get('generateName'))) {
+    problems.push(rejected(metadata.get('name'), 'it is required'));
+  }
+}

@@ -1,0 +1,36 @@
+import type { Edit, Fix } from '../../manifests/edits/edit';
+import type { Field } from '../../manifests/field';
+import type { Span } from '../../manifests/source-file';
+
+export interface Problem {
+  /** The API server rejects an `error`. It accepts a `warning`, but not with the meaning that the text suggests. */
+  readonly severity: 'error' | 'warning';
+  readonly at: Span;
+  readonly message: string;
+  readonly fix?: Fix;
+}
+
+/** Adds whatever is wrong at or below a field to a list. */
+export type Check = (field: Field, problems: Problem[]) => void;
+
+interface Details {
+  readonly at?: Span;
+  readonly fix?: Fix | undefined;
+}
+
+export function rejected(field: Field, reason: string, { at = field.span, fix }: Details = {}): Problem {
+  return { severity: 'error', at, message: `The API server rejects ${field.path}: ${reason}.`, ...(fix && { fix }) };
+}
+
+export function treacherous(field: Field, message: string, { at = field.span, fix }: Details = {}): Problem {
+  return { severity: 'warning', at, message, ...(fix && { fix }) };
+}
+
+export function fixOf(title: string, ...edits: Edit[]): Fix {
+  return { title, edits };
+}
+
+/** A user's text in a message: on one line, and not so long that it buries the reason. */
+export function quoted(text: string): string {
+  return JSON.stringify(text.length > 70 ? `${text.slice(0, 67)}...` : text);
+}

@@ -1,0 +1,168 @@
+/** Checks of a value's type, as the API server makes them while it decodes. Null always reads as the zero value. */
+import { rename, set, type Fix } from '../../manifests/edits/edit';
+import type { Field } from '../../manifests/field';
+import { isLiteral } from '../../manifests/placeholders';
+import { closestTypo, listed } from '../../util/words';
+import { fixOf, quoted, rejected, type Check, type Problem } from './problem';
+
+/** Says what is wrong with a text, as the end of a sentence that starts with it. */
+export type Format = (text: string) => string | undefined;
+
+interface StructOptions {
+  readonly required?: readonly string[];
+  /** Names that people write by mistake, with the field that they mean. */
+  readonly confusions?: Readonly<Record<string, string>>;
+  /** Reports unknown fields that have a better explanation than a misspelling. */
+  readonly explain?: (strays: readonly Field[]) => Problem | undefined;
+  /** Checks the fields together, once each of them is known to be valid. */
+  readonly whole?: Check;
+}
+
+export const anything: Check = () => undefined;
+
+/** Whether a template or a Kustomize variable fills in this value, which can then have any type. */
+export function isUnknown(field: Field): boolean {
+  const value = field.string();
+  return value !== undefined && isUnknownText(value);
+}
+
+export function isUnknownText(value: string): boolean {
+  return !isLiteral(value) || (value.includes('$(') && /\$\([A-Z_][A-Z\d_]*\)/.test(value));
+}
+
+export function struct(fields: Readonly<Record<string, Check>>, options: StructOptions = {}): Check {
+  const checks = new Map(Object.entries(fields));
+  return (field, problems) => {
+    if (!hasKind(field, 'map', problems)) return;
+    const before = problems.length;
+    const strays: Field[] = [];
+    let isOpen = false;
+    for (const child of field.entries()) {
+      const check = checks.get(child.key);
+      // Keys such as `$patch` mark a patch, which leaves out what it does not change.
+      if (!check && (isUnknownText(child.key) || child.key.startsWith('$'))) isOpen = true;
+      else if (!check) strays.push(child);
+      else if (child.exists) check(child, problems);
+    }
+    if (strays.length > 0) {
+      const explained = options.explain?.(strays);
+      if (explained) problems.push(explained);
+      else for (const stray of strays) problems.push(unknownField(stray, [...checks.keys()], options));
+    }
+    // A misspelt field is one mistake, and not a missing field as well.
+    if (isOpen || strays.length > 0) return;
+    for (const name of options.required ?? []) {
+      if (isEmpty(field.get(name))) problems.push(rejected(field.get(name), 'it is required'));
+    }
+    if (problems.slice(before).every(({ severity }) => severity !== 'error')) options.whole?.(field, problems);
+  };
+}
+
+export function listOf(item: Check, whole?: Check): Check {
+  return (field, problems) => {
+    if (!hasKind(field, 'list', problems)) return;
+    for (const child of field.items()) item(child, problems);
+    whole?.(field, problems);
+  };
+}
+
+export function mapOf(entry: Check): Check {
+  return (field, problems) => {
+    if (hasKind(field, 'map', problems)) for (const child of field.entries()) entry(child, problems);
+  };
+}
+
+export function text(format?: Format, repair?: (field: Field, value: string) => Fix | undefined): Check {
+  return (field, problems) => {
+    const value = field.exists ? field.string() : '';
+    if (value === undefined) return void problems.push(notText(field));
+    const fault = isUnknownText(value) ? undefined : format?.(value);
+    if (fault) problems.push(rejected(field, `${quoted(value)} ${fault}`, { fix: repair?.(field, value) }));
+  };
+}
+
+export function oneOf(...allowed: readonly string[]): Check {
+  return text(
+    (value) => (allowed.includes(value) ? undefined : `must be ${listed(allowed, 'or', allowed.length)}`),
+    (field, value) => changeTo(field, closestTypo(value, allowed)),
+  );
+}
+
+export function integer(least: number, most: number): Check {
+  return (field, problems) => {
+    if (isUnknown(field)) return;
+    const value = field.integer();
+    if (value === undefined) {
+      problems.push(rejected(field, `it must be a whole number, not ${describeValue(field)}`));
+    } else if (field.string() !== undefined) {
+      problems.push(rejected(field, 'it must be a number, and the quotes make it text', { fix: unquote(field) }));
+    } else if (value < least || value > most) {
+      problems.push(rejected(field, `${value} is not between ${least} and ${most}`));
+    }
+  };
+}
+
+/** For a list whose items, or their values at `path`, must differ. */
+export function distinct(...path: readonly string[]): Check {
+  return (list, problems) => {
+    const seen = new Set<string>();
+    for (const field of list.items().map((item) => item.get(...path))) {
+      const value = field.string();
+      if (!value) continue;
+      if (seen.has(value)) problems.push(rejected(field, `${quoted(value)} is used twice`));
+      seen.add(value);
+    }
+  };
+}
+
+export function changeTo(field: Field, value: string | undefined): Fix | undefined {
+  return value === undefined ? undefined : fixOf(`Change to ${value}`, set(field, value));
+}
+
+export function unquote(field: Field): Fix | undefined {
+  const value = field.integer();
+  return value === undefined ? undefined : fixOf(`Write ${value} without quotes`, set(field, value));
+}
+
+/** A scalar as the user typed it: `1.10`, where its value is 1.1. */
+export function spelling(field: Field): string {
+  const { node } = field;
+  return node && !node.derived ? node.file.text.slice(node.start, node.end) : (field.text() ?? '');
+}
+
+export function isEmpty(field: Field): boolean {
+  return !field.exists || field.string() === '' || (field.node?.kind === 'list' && field.node.items.length === 0);
+}
+
+function hasKind(field: Field, kind: 'map' | 'list', problems: Problem[]): boolean {
+  if (!field.exists || field.node?.kind === kind) return true;
+  if (isUnknown(field)) return false;
+  const value = field.json();
+  const fix = kind === 'list' && value ? fixOf('Make it a list', set(field, [value])) : undefined;
+  problems.push(rejected(field, `it must be a ${kind}, not ${describeValue(field)}`, { fix }));
+  return false;
+}
+
+function notText(field: Field): Problem {
+  if (field.node?.kind !== 'scalar') return rejected(field, `it must be text, not ${describeValue(field)}`);
+  const written = spelling(field);
+  const reason = `it must be text, and without quotes ${written} is ${describeValue(field)}`;
+  return rejected(field, reason, { fix: fixOf(`Quote ${written}`, set(field, written)) });
+}
+
+function describeValue({ node }: Field): string {
+  if (node?.kind !== 'scalar') return node ? `a ${node.kind}` : 'nothing';
+  if (node.value === null) return 'nothing';
+  return typeof node.value === 'string' ? quoted(node.value) : `the ${typeof node.value} ${String(node.value)}`;
+}
+
+function unknownField(stray: Field, names: readonly string[], { confusions = {} }: StructOptions): Problem {
+  const meant =
+    Object.entries(confusions).find(([written]) => written === stray.key)?.[1] ?? closestTypo(stray.key, names);
+  const at = stray.keySpan;
+  if (meant === undefined || stray.parent?.get(meant).node) {
+    return rejected(stray, `there is no such field, only ${listed(names, 'and', 6)}`, { at });
+  }
+  const fix = fixOf(`Rename to ${meant}`, rename(stray, meant));
+  return rejected(stray, `there is no such field, and "${meant}" is probably meant`, { at, fix });
+}

@@ -1,0 +1,63 @@
+import { set } from '../../manifests/edits/edit';
+import type { Field } from '../../manifests/field';
+import { fixOf, quoted, rejected, treacherous, type Check, type Problem } from './problem';
+import { changeTo, isUnknownText, listOf, oneOf, struct, text } from './shapes';
+
+const filled = text((value) => (value === '' ? 'must not be empty' : undefined));
+
+export const webhookRule: Check = struct(
+  {
+    operations: listOf(oneOf('CREATE', 'UPDATE', 'DELETE', 'CONNECT', '*'), checkLoneWildcard),
+    apiGroups: listOf(apiGroup, checkLoneWildcard),
+    apiVersions: listOf(filled, checkLoneWildcard),
+    resources: listOf(resource, checkOverlaps),
+    scope: oneOf('Cluster', 'Namespaced', '*'),
+  },
+  { required: ['operations', 'apiGroups', 'apiVersions', 'resources'], confusions: { verbs: 'operations' } },
+);
+
+function checkLoneWildcard(list: Field, problems: Problem[]): void {
+  if (list.items().length > 1 && list.texts().includes('*')) problems.push(rejected(list, '"*" must stand alone'));
+}
+
+function apiGroup(field: Field, problems: Problem[]): void {
+  text()(field, problems);
+  // Rules often list both spellings, and then nothing is missed.
+  if (field.string() !== 'core' || field.parent?.texts().includes('')) return;
+  const fix = fixOf('Change to ""', set(field, ''));
+  problems.push(treacherous(field, 'The core group is written "", so "core" matches no request.', { fix }));
+}
+
+function resource(field: Field, problems: Problem[]): void {
+  filled(field, problems);
+  const value = field.string() ?? '';
+  if (!/[A-Z]/.test(value) || isUnknownText(value)) return;
+  const [kind = '', ...subresource] = value.toLowerCase().split('/');
+  const meant = [pluralOf(kind), ...subresource].join('/');
+  const message = `${quoted(value)} matches no request, because resources are lower-case plurals such as ${quoted(meant)}.`;
+  problems.push(treacherous(field, message, { fix: changeTo(field, meant) }));
+}
+
+function pluralOf(kind: string): string {
+  if (/(ss|x|ch|sh)$/.test(kind)) return `${kind}es`;
+  return /[s*]$/.test(kind) ? kind : `${kind.replace(/(?<![aeiou])y$/, 'ie')}s`;
+}
+
+/** Order matters, as it does to the API server: it compares an entry only with the wildcards before it. */
+function checkOverlaps(list: Field, problems: Problem[]): void {
+  const all = list.texts();
+  const plain = all.filter((name) => !name.includes('/'));
+  if (all.length > 1 && all.includes('*/*')) return void problems.push(rejected(list, '"*/*" must stand alone'));
+  if (plain.includes('*') && plain.at(-1) !== '*') {
+    problems.push(rejected(list, 'only subresources can stand beside "*"'));
+  }
+  const seen = new Set<string>();
+  for (const item of list.items()) {
+    const name = item.text() ?? '';
+    const slash = name.indexOf('/');
+    if (slash === -1) continue;
+    const wider = [`${name.slice(0, slash)}/*`, `*${name.slice(slash)}`].find((wildcard) => seen.has(wildcard));
+    if (wider) problems.push(rejected(item, `${quoted(wider)} already covers it`));
+    seen.add(name);
+  }
+}
