@@ -1,22 +1,32 @@
-import { chmodSync } from 'node:fs';
+import { chmodSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { build } from 'esbuild';
+import { thirdPartyNotices } from './lib/notices.mjs';
+import { root } from './lib/paths.mjs';
 
 const require = createRequire(import.meta.url);
 const yamlFolder = path.dirname(require.resolve('yaml/package.json'));
+const dist = path.join(root, 'dist');
 
 const common = {
+  absWorkingDir: root,
   bundle: true,
   minify: true,
+  metafile: true,
   platform: 'node',
   target: 'node20',
   format: 'cjs',
-  outdir: 'dist',
+  outdir: dist,
   logLevel: 'warning',
   // The Node build of `yaml` reads a debugging variable from the environment for every token, which is slow.
   alias: { yaml: path.join(yamlFolder, 'browser/index.js') },
 };
 
-await build({ ...common, entryPoints: { cli: 'server/src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } });
-chmodSync('dist/cli.js', 0o755);
+const bundles = [{ entryPoints: { cli: 'server/src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } }];
+
+// Everything in dist/ is shipped, so nothing of an earlier build may stay.
+rmSync(dist, { recursive: true, force: true });
+const results = await Promise.all(bundles.map((bundle) => build({ ...common, ...bundle })));
+chmodSync(path.join(dist, 'cli.js'), 0o755);
+writeFileSync(path.join(dist, 'THIRD-PARTY-NOTICES.txt'), thirdPartyNotices(results.map(({ metafile }) => metafile)));

@@ -1,5 +1,10 @@
+import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 /** The top folder of the checkout. */
 export const root = path.resolve(fileURLToPath(import.meta.url), '../../..');
+
+export const manifest = JSON.parse(readFileSync(path.join(root, 'package.json'), 'utf8'));
+export const exampleFolder = path.join(root, 'docs/example');
+export const vsixFile = path.join(root, `${manifest.name}-${manifest.version}.vsix`);

@@ -1,0 +1,3 @@
+import { packageExtension } from './lib/vsix.mjs';
+
+await packageExtension();
