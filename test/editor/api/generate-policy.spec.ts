@@ -1,0 +1,83 @@
+import assert from 'node:assert/strict';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import {
+  applyCodeAction,
+  diagnostics,
+  discardEditors,
+  example,
+  findDiagnostic,
+  loadWorkspace,
+  showAt,
+  uriOf,
+} from '../support/api';
+import { eventually } from '../support/patience.mjs';
+
+const JOB = 'jobs/embeddings.yaml';
+
+async function generate() {
+  await showAt(JOB, 'headGroupSpec');
+  await vscode.commands.executeCommand('jobnet.generatePolicy');
+  return activeDraft();
+}
+
+function activeDraft(): Promise<vscode.TextDocument> {
+  return eventually(() => {
+    const document = vscode.window.activeTextEditor?.document;
+    assert.ok(document?.isUntitled, 'No draft is active.');
+    return document;
+  });
+}
+
+describe('Generate Network Policy', () => {
+  beforeEach(async () => {
+    await loadWorkspace({ [JOB]: example['ray/embeddings.yaml'], 'tuning.yaml': example['ray/tuning.yaml'] });
+    await findDiagnostic(JOB, 'job-unprotected');
+    await findDiagnostic('tuning.yaml', 'job-unprotected');
+  });
+
+  it('opens an unsaved draft for the job at the cursor, beside its source', async () => {
+    const draft = await generate();
+    assert.equal(draft.languageId, 'yaml');
+    assert.match(draft.getText(), /ray\.io\/cluster: embeddings/);
+    assert.doesNotMatch(draft.getText(), /tuning/);
+    assert.equal(path.dirname(draft.uri.fsPath), uriOf('jobs').fsPath);
+    assert.equal(existsSync(draft.uri.fsPath), false);
+    assert.equal(vscode.window.activeTextEditor?.viewColumn, vscode.ViewColumn.Two);
+  });
+
+  it('is a code action on a job', async () => {
+    await applyCodeAction('tuning.yaml', 'job-unprotected', 'Generate');
+    assert.match((await activeDraft()).getText(), /ray\.io\/cluster: tuning/);
+  });
+
+  it('protects the job once the draft is saved', async () => {
+    const draft = await generate();
+    const text = draft.getText();
+    await vscode.commands.executeCommand('workbench.action.files.save');
+    await eventually(() => assert.equal(readFileSync(draft.uri.fsPath, 'utf8'), text));
+    await eventually(() => assert.deepEqual(diagnostics(JOB), []));
+  });
+
+  it('leaves an existing file alone', async () => {
+    const suggested = (await generate()).uri.fsPath;
+    await discardEditors();
+    writeFileSync(suggested, '# Mine.\n');
+
+    const draft = await generate();
+    await vscode.commands.executeCommand('workbench.action.files.save');
+    await eventually(() => assert.match(readFileSync(draft.uri.fsPath, 'utf8'), /kind: NetworkPolicy/));
+    assert.equal(readFileSync(suggested, 'utf8'), '# Mine.\n');
+  });
+
+  it('shows the same draft again, unless the user has changed it', async () => {
+    const draft = await generate();
+    assert.equal(await generate(), draft);
+
+    const edit = new vscode.WorkspaceEdit();
+    edit.insert(draft.uri, new vscode.Position(0, 0), '# Mine.\n');
+    await vscode.workspace.applyEdit(edit);
+    assert.equal(`# Mine.\n${(await generate()).getText()}`, draft.getText());
+  });
+});
