@@ -1,0 +1,143 @@
+/**
+ * `kustomize build` over nodes that know their place. It runs nothing and fetches nothing, and where Kustomize would
+ * stop, it notes the cause and builds the rest.
+ */
+import { posix } from 'node:path';
+import { Field } from '../../manifests/field';
+import type { Node } from '../../manifests/nodes';
+import type { Manifests } from '../../manifests/read';
+import type { SourceFile } from '../../manifests/source-file';
+import { uniqueBy } from '../../util/collections';
+import { documentsOf, withKustomizeTypes } from './documents';
+import { BuildError, type BuildFailure } from './failure';
+import { addHashSuffix } from './generators';
+import { inlineRoots, Inputs, isInline, resolve, type KustomizeFiles } from './inputs';
+import { malformedFields, setting, settingItems } from './kustomization';
+import { followRenames } from './name-references';
+import { BuildObject, describeId, keyOf } from './objects';
+import { runPlugin } from './plugins';
+import type { Gathered, Scope } from './scope';
+import { runGenerators, runTransformers } from './transformers';
+import { isAbsent } from './tree';
+import { declareVar, substituteVars } from './vars';
+
+export interface KustomizeBuild {
+  readonly objects: readonly { readonly root: Node; readonly incomplete: boolean }[];
+  /** Every path that was looked up, with what was there. The build stands for as long as these do. */
+  readonly read: ReadonlyMap<string, SourceFile | undefined>;
+  /** The files among them that hold whole objects. */
+  readonly manifests: readonly Manifests[];
+  readonly failures: readonly BuildFailure[];
+}
+
+/** Bases that each use the next one twice would otherwise take for ever. */
+const MOST_KUSTOMIZATIONS = 1000;
+
+export function buildKustomization(file: SourceFile, files: KustomizeFiles): KustomizeBuild {
+  const inputs = new Inputs(files);
+  const gathered = nothingGathered();
+  inputs.read.set(file.path, file);
+  inputs.attempt(() => new Builder(inputs).gather(file, gathered));
+  inputs.attempt(() => {
+    for (const object of gathered.objects) if (object.needsHash) addHashSuffix(object);
+    followRenames(gathered);
+    substituteVars(gathered);
+  });
+  return {
+    objects: gathered.objects.filter((object) => !isLocalConfig(object)),
+    read: inputs.read,
+    manifests: [...inputs.manifests],
+    failures: uniqueBy(inputs.failures, ({ at }) => `${at.start} ${at.file.path}`),
+  };
+}
+
+class Builder {
+  private readonly unfinished = new Set<string>();
+  private visits = 0;
+
+  constructor(private readonly inputs: Inputs) {}
+
+  gather(file: SourceFile, gathered: Gathered): void {
+    const { inputs } = this;
+    const document = documentsOf(file).find(({ root, error }) => error ?? !isAbsent(root));
+    if (document?.error)
+      inputs.failures.push({ at: document.error.at, cause: `this is not valid YAML (${document.error.message})` });
+    if (!document?.root) return;
+    const kustomization = Field.root(document.root);
+    if (!document.error) inputs.failures.push(...malformedFields(kustomization));
+    const scope = { inputs, gathered, folder: posix.dirname(file.path) };
+    const each = (names: readonly string[], step: (entry: Field) => void): void =>
+      inputs.attemptEach(settingItems(kustomization, ...names), step);
+
+    this.visits += 1;
+    this.unfinished.add(file.path);
+    each(['resources', 'bases'], (entry) => include(gathered, this.load(scope, entry), entry));
+    each(['configurations'], (entry) => {
+      for (const each of inputs.documents(scope.folder, entry)) gathered.configurations.add(each);
+    });
+    runGenerators(scope, kustomization);
+    each(['generators'], (entry) => this.runPlugins(scope, entry));
+    each(['components'], (entry) => this.gather(this.kustomizationAt(scope, entry), gathered));
+    runTransformers(scope, kustomization);
+    each(['transformers'], (entry) => this.runPlugins(scope, entry));
+    each(['vars'], (entry) => declareVar(gathered, entry));
+    // These change nothing that JobNet looks at, but their files are part of the build and not manifests.
+    each(['crds', 'validators'], (entry) => isInline(entry) || inputs.find(resolve(scope.folder, entry)));
+    inputs.attempt(() => refuseSchema(scope, setting(kustomization, 'openapi').get('path')));
+    this.unfinished.delete(file.path);
+  }
+
+  /** The objects of a file, or of the kustomization in a folder. */
+  private load(scope: Scope, entry: Field): Gathered {
+    const gathered = nothingGathered();
+    const file = this.inputs.find(resolve(scope.folder, entry));
+    if (!file) this.gather(this.kustomizationAt(scope, entry), gathered);
+    for (const { root, incomplete } of file ? this.inputs.manifestsOf(file).resources : []) {
+      if (root.node) gathered.objects.push(new BuildObject(withKustomizeTypes(root.node), incomplete));
+    }
+    return gathered;
+  }
+
+  private kustomizationAt({ folder }: Scope, entry: Field): SourceFile {
+    const file = this.inputs.kustomizationIn(resolve(folder, entry));
+    const refuse = (cause: string): BuildError => new BuildError(entry.span, `"${entry.text() ?? ''}" ${cause}`);
+    if (!file) throw refuse('is neither a readable file nor a folder with a kustomization');
+    if (this.unfinished.has(file.path)) throw refuse('includes itself');
+    if (this.visits >= MOST_KUSTOMIZATIONS)
+      throw refuse(`is past the limit of ${MOST_KUSTOMIZATIONS} kustomizations in a build`);
+    return file;
+  }
+
+  private runPlugins(scope: Scope, entry: Field): void {
+    const plugins = isInline(entry) ? inlineRoots(entry) : this.load(scope, entry).objects.map(({ root }) => root);
+    this.inputs.attemptEach(plugins, (plugin) => runPlugin(scope, Field.root(plugin)));
+  }
+}
+
+function nothingGathered(): Gathered {
+  return { objects: [], configurations: new Set(), vars: new Map() };
+}
+
+function include(gathered: Gathered, { objects, configurations, vars }: Gathered, entry: Field): void {
+  const taken = new Set(gathered.objects.map(({ id }) => keyOf(id)));
+  const isRepeat = ({ id }: BuildObject): boolean => id.name !== '' && taken.has(keyOf(id));
+  gathered.objects = gathered.objects.concat(objects.filter((object) => !isRepeat(object)));
+  for (const configuration of configurations) gathered.configurations.add(configuration);
+  for (const [name, source] of vars) gathered.vars.set(name, source);
+  const repeat = objects.find(isRepeat);
+  if (repeat) throw new BuildError(entry.span, `${describeId(repeat.id)} is already in the build`);
+}
+
+function refuseSchema({ inputs, folder }: Scope, path: Field): void {
+  if (!path.exists) return;
+  inputs.file(folder, path);
+  throw new BuildError(
+    path.span,
+    'JobNet does not read OpenAPI schemas, so patches replace the lists of custom resources',
+  );
+}
+
+function isLocalConfig({ field }: BuildObject): boolean {
+  const marker = field.get('metadata', 'annotations', 'config.kubernetes.io/local-config');
+  return marker.exists && marker.text() !== 'false';
+}

@@ -1,0 +1,79 @@
+/** The YAML of a build as Kustomize reads it, from files and from text inside a kustomization. */
+import { LimitExceeded } from '../../manifests/limits';
+import { derivedNode, toJson, type Node, type ScalarNode } from '../../manifests/nodes';
+import { parseFile, parseSpan, type Document } from '../../manifests/parse';
+import { lineEnd, type SourceFile, type Span } from '../../manifests/source-file';
+import { BuildError } from './failure';
+import { isAbsent, mapChildren } from './tree';
+
+const parsedFiles = new WeakMap<SourceFile, readonly Document[]>();
+const parsedScalars = new WeakMap<ScalarNode, readonly Document[]>();
+const retyped = new WeakMap<Node, Node>();
+
+/** @throws BuildError */
+export function documentsOf(file: SourceFile): readonly Document[] {
+  const documents = parsedFiles.get(file) ?? guarded({ file, start: 0, end: 0 }, () => parseFile(file));
+  parsedFiles.set(file, documents);
+  return documents;
+}
+
+/** @throws BuildError */
+export function inlineDocuments(text: ScalarNode): readonly Document[] {
+  const isLiteralBlock = text.file.text[text.start] === '|' && !text.derived;
+  const documents = parsedScalars.get(text) ?? guarded(text, () => (isLiteralBlock ? parseBlock : parseValue)(text));
+  parsedScalars.set(text, documents);
+  return documents;
+}
+
+/** @throws BuildError when a document does not parse. */
+export function rootsOf(documents: readonly Document[]): Node[] {
+  return documents.flatMap(({ root, error }) => {
+    if (error) throw new BuildError(error.at, `this is not valid YAML (${error.message})`);
+    return isAbsent(root) ? [] : [withKustomizeTypes(root)];
+  });
+}
+
+/** To Kustomize `yes` and `off` are text, and it quotes them before kubectl could take them for booleans. */
+export function withKustomizeTypes(root: Node): Node {
+  const result = retyped.get(root) ?? retype(root);
+  retyped.set(root, result);
+  return result;
+}
+
+function retype(node: Node): Node {
+  if (node.kind !== 'scalar') return mapChildren(node, retype);
+  if (typeof node.value !== 'boolean' || node.derived) return node;
+  const written = node.file.text.slice(node.start, node.end);
+  return /^(y|n|yes|no|on|off)$/i.test(written) ? { ...node, value: written } : node;
+}
+
+/** The lines of a literal block are YAML as they stand, so their values keep their true places. */
+function parseBlock({ file, start, end }: Span): Document[] {
+  const body = Math.min(lineEnd(file.text, start), end);
+  const text = file.text.slice(body, end);
+  const margin = /\n( *)\S/.exec(text)?.[1] ?? '';
+  const documents: Document[] = [];
+  let offset = body;
+  for (const [at, part] of text.split(new RegExp(`(?<=\\n)(${margin}---)(?=\\s|$)`)).entries()) {
+    if (at % 2 === 0) documents.push(parseSpan({ file, start: offset, end: offset + part.length }));
+    offset += part.length;
+  }
+  return documents;
+}
+
+function parseValue(text: ScalarNode): Document[] {
+  return parseFile({ path: text.file.path, text: String(text.value) }).map(({ root, error }) => ({
+    span: text,
+    root: root && derivedNode(toJson(withKustomizeTypes(root)), text),
+    error: error && { ...error, at: text },
+    duplicates: [],
+  }));
+}
+
+function guarded(at: Span, parse: () => Document[]): Document[] {
+  try {
+    return parse();
+  } catch (error) {
+    throw error instanceof LimitExceeded ? new BuildError(at, error.message) : error;
+  }
+}

@@ -1,0 +1,158 @@
+import { createHash } from 'node:crypto';
+import { posix } from 'node:path';
+import type { Field } from '../../manifests/field';
+import { derivedNode, type Entry, type MapNode, type Node } from '../../manifests/nodes';
+import type { SourceFile, Span } from '../../manifests/source-file';
+import { compareText } from '../../util/collections';
+import { BuildError, MissingTarget } from './failure';
+import { updateFields } from './field-specs';
+import { setting } from './kustomization';
+import { addPairs } from './metadata';
+import { BuildObject, describeId, objectsWithId } from './objects';
+import type { Scope } from './scope';
+import { emptyMap, rewritten, withEntry, withValue } from './tree';
+
+type GeneratedKind = 'ConfigMap' | 'Secret';
+
+interface Pair {
+  readonly key: string;
+  readonly text: string;
+  readonly at: Span;
+}
+
+/** @param shared The `generatorOptions` of the kustomization. */
+export function generate(scope: Scope, kind: GeneratedKind, entry: Field, shared?: Field): void {
+  const object = new BuildObject(generatedRoot(scope, kind, entry));
+  const options = [...(shared ? [shared] : []), entry.get('options')];
+  for (const key of ['labels', 'annotations']) {
+    for (const each of options) addPairs([object], each.get(key), [{ path: `metadata/${key}`, create: true }]);
+  }
+  const isSet = (option: string): boolean => options.some((each) => setting(each, option).boolean() === true);
+  object.needsHash = !isSet('disableNameSuffixHash');
+  if (isSet('immutable')) {
+    updateFields(object, [{ path: 'immutable', create: true }], {
+      update: () => derivedNode(true, entry.span),
+      cause: entry.span,
+    });
+  }
+  absorb(scope, object, entry.get('behavior'));
+}
+
+/** Ends the name of a generated object with the hash of its content, as the last step of a build. */
+export function addHashSuffix(object: BuildObject): void {
+  const { field, id } = object;
+  const mapAt = (key: string): Record<string, unknown> | undefined => {
+    const entries = field
+      .get(key)
+      .entries()
+      .toSorted((a, b) => compareText(a.key, b.key));
+    return field.get(key).exists ? Object.fromEntries(entries.map((entry) => [entry.key, entry.json()])) : undefined;
+  };
+  const content =
+    id.kind === 'Secret'
+      ? {
+          data: mapAt('data') ?? '',
+          kind: id.kind,
+          name: '',
+          stringData: mapAt('stringData'),
+          type: field.get('type').text(),
+        }
+      : { binaryData: mapAt('binaryData'), data: mapAt('data') ?? '', kind: id.kind, name: '' };
+  // The hash is that of Go's JSON, and avoids the digits and vowels that could spell a word.
+  const json = JSON.stringify(content).replace(
+    /[<>&\u2028\u2029]/g,
+    (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+  const hash = createHash('sha256')
+    .update(json)
+    .digest('hex')
+    .slice(0, 10)
+    .replace(/[013ae]/g, (c) => 'ghkmt'.charAt('013ae'.indexOf(c)));
+  object.rememberId();
+  updateFields(object, [{ path: 'metadata/name' }], {
+    update: (node) => node && rewritten(node, `${id.name}-${hash}`),
+  });
+}
+
+function generatedRoot(scope: Scope, kind: GeneratedKind, entry: Field): MapNode {
+  const at = entry.span;
+  // A generator in a file of its own is named in its metadata.
+  const [name, namespace] = ['name', 'namespace'].map(
+    (key) => entry.get(key).entry ?? entry.get('metadata', key).entry,
+  );
+  if (!name) throw new BuildError(at, 'the generator has no name');
+  const data = pairsOf(scope, entry).map(({ key, text, at: { file, start, end } }): Entry => {
+    const value = derivedNode(kind === 'Secret' ? wrappedBase64(text) : text, { file, start, end });
+    return { key, value, file, start, end };
+  });
+  const fields: Record<string, Node | undefined> = {
+    apiVersion: derivedNode('v1', at),
+    kind: derivedNode(kind, at),
+    metadata: { ...emptyMap(at), entries: namespace ? [name, namespace] : [name] },
+    type: kind === 'Secret' ? derivedNode(entry.get('type').text() ?? 'Opaque', at) : undefined,
+    data: data.length > 0 || kind === 'Secret' ? data.reduce(withEntry, emptyMap(at)) : undefined,
+  };
+  return Object.entries(fields).reduce((root, [key, value]) => withValue(root, key, value), emptyMap(at));
+}
+
+/** A source that is missing, as a file of secrets often is, leaves the object with the rest of its data. */
+function pairsOf({ inputs, folder }: Scope, entry: Field): Pair[] {
+  const pairs: Pair[] = [];
+  const envFiles = [...entry.get('envs').items(), ...(entry.get('env').exists ? [entry.get('env')] : [])];
+  inputs.attemptEach(envFiles, (path) => pairs.push(...envPairs(inputs.file(folder, path))));
+  inputs.attemptEach(entry.get('literals').items(), (literal) => {
+    const [, key, text = ''] = /^([^=]+)=(.*)$/s.exec(literal.text() ?? '') ?? [];
+    if (!key) throw new BuildError(literal.span, 'a literal must have the form key=value');
+    pairs.push({ key, text: text.replace(/^(["'])(.*)\1$/s, '$2'), at: literal.span });
+  });
+  inputs.attemptEach(entry.get('files').items(), (source) => {
+    const [, key, path = ''] = /^(?:([^=]+)=)?(.*)$/s.exec(source.text() ?? '') ?? [];
+    const file = inputs.file(folder, source, path);
+    pairs.push({ key: key ?? posix.basename(path), text: file.text, at: { file, start: 0, end: file.text.length } });
+  });
+  return pairs;
+}
+
+function envPairs(file: SourceFile): Pair[] {
+  return Array.from(
+    file.text.matchAll(/^[ \t]*([^\s#=][^=\r\n]*)(?:=(.*))?/gm),
+    ({ 0: line, 1: key = '', 2: text = '', index }) => ({
+      key,
+      text,
+      at: { file, start: index, end: index + line.length },
+    }),
+  );
+}
+
+function wrappedBase64(text: string): string {
+  const encoded = Buffer.from(text).toString('base64');
+  return encoded.length < 70 ? encoded : encoded.replace(/.{1,70}/g, '$&\n');
+}
+
+function absorb({ gathered }: Scope, object: BuildObject, behavior: Field): void {
+  const [old] = objectsWithId(gathered.objects, object.id);
+  const amends = behavior.text() === 'merge' || behavior.text() === 'replace';
+  if (!old) {
+    if (amends)
+      throw new MissingTarget(behavior.span, `there is no ${describeId(object.id)} to ${behavior.text() ?? ''}`);
+    gathered.objects.push(object);
+    return;
+  }
+  if (!amends)
+    throw new BuildError(behavior.span, `${describeId(object.id)} exists, so the behavior must be merge or replace`);
+  const [before, after] = [old.field, object.field];
+  const metadata = ['labels', 'annotations'].reduce(
+    (map, key) =>
+      map?.kind === 'map'
+        ? withValue(map, key, overlaid(before.get('metadata', key), after.get('metadata', key)))
+        : map,
+    before.get('metadata').node,
+  );
+  const data = behavior.text() === 'merge' ? overlaid(before.get('data'), after.get('data')) : after.get('data').node;
+  if (object.root.kind === 'map') old.root = withValue(withValue(object.root, 'metadata', metadata), 'data', data);
+  old.needsHash &&= object.needsHash;
+}
+
+function overlaid({ node: below }: Field, { node: above }: Field): Node | undefined {
+  return below?.kind === 'map' && above?.kind === 'map' ? above.entries.reduce(withEntry, below) : (above ?? below);
+}

@@ -1,0 +1,37 @@
+import type { Field } from '../../manifests/field';
+import { derivedNode, entryOf, type Node } from '../../manifests/nodes';
+import { updateFields, type FieldSpec } from './field-specs';
+import { setting } from './kustomization';
+import type { BuildObject } from './objects';
+import { compilePattern } from './targets';
+import { mapChildren, mapItems, textAt, withValue } from './tree';
+
+/** Applies an entry of `images` to the containers of any kind of object, wherever they are, and to the given fields. */
+export function setImage(objects: readonly BuildObject[], entry: Field, specs: readonly FieldSpec[]): void {
+  const pattern = compilePattern(`^${entry.get('name').text() ?? ''}$`, entry.get('name'));
+  const update = (image: Node | undefined): Node | undefined => {
+    const [, name = '', tag, digest] = /^(.*?)(?::([^:/@]*))?(?:@([^@]*))?$/s.exec(textAt(image) ?? '') ?? [];
+    return name && pattern.test(name) ? derivedNode(newImage(entry, name, tag, digest), entry.span) : image;
+  };
+  const updateContainer = (container: Node): Node =>
+    container.kind === 'map' ? withValue(container, 'image', update(entryOf(container, 'image')?.value)) : container;
+  const visit = (node: Node): Node =>
+    mapChildren(node, (child, key) =>
+      child.kind === 'list' && (key === 'containers' || key === 'initContainers')
+        ? mapItems(child, updateContainer)
+        : visit(child),
+    );
+  for (const object of objects) {
+    if (object.id.kind === 'CustomResourceDefinition') continue;
+    object.root = visit(object.root);
+    updateFields(object, specs, { update });
+  }
+}
+
+function newImage(entry: Field, name: string, oldTag = '', oldDigest = ''): string {
+  const [newName, newTag, newDigest, suffix] = ['newName', 'newTag', 'digest', 'tagSuffix'].map((key) =>
+    setting(entry, key).text(),
+  );
+  const [tag, digest] = newTag || newDigest ? [newTag, newDigest] : suffix ? [oldTag + suffix] : [oldTag, oldDigest];
+  return (newName || name) + (tag ? `:${tag}` : '') + (digest ? `@${digest}` : '');
+}

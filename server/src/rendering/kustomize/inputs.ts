@@ -1,0 +1,93 @@
+import { posix } from 'node:path';
+import { Field } from '../../manifests/field';
+import type { Node } from '../../manifests/nodes';
+import type { Manifests } from '../../manifests/read';
+import type { SourceFile } from '../../manifests/source-file';
+import { documentsOf, inlineDocuments, rootsOf } from './documents';
+import { BuildError, MissingTarget, type BuildFailure } from './failure';
+import { isRemote, KUSTOMIZATION_NAMES } from './kustomization';
+
+/** All that a build knows of the outside world. */
+export interface KustomizeFiles {
+  /** Undefined for a folder, and for a file that is missing or unreadable. */
+  file(path: string): SourceFile | undefined;
+  /** Asked on every build, so it should remember its answers. */
+  manifests(file: SourceFile): Manifests;
+}
+
+/** Reads the files of one build, and records what was read and what went wrong. */
+export class Inputs {
+  readonly read = new Map<string, SourceFile | undefined>();
+  readonly manifests = new Set<Manifests>();
+  readonly failures: BuildFailure[] = [];
+
+  constructor(private readonly files: KustomizeFiles) {}
+
+  /** Runs one step of the build, and goes on without it if it fails. */
+  attempt(step: () => void): void {
+    try {
+      step();
+    } catch (error) {
+      if (!(error instanceof BuildError)) throw error;
+      const isConsequence =
+        error instanceof MissingTarget &&
+        (this.failures.length > 0 || [...this.manifests].some(({ problems }) => problems.length > 0));
+      if (!isConsequence) this.failures.push({ at: error.at, cause: error.message });
+    }
+  }
+
+  attemptEach<T>(items: readonly T[], step: (item: T) => void): void {
+    for (const item of items) this.attempt(() => step(item));
+  }
+
+  find(path: string): SourceFile | undefined {
+    const file = this.files.file(path);
+    this.read.set(path, file);
+    return file;
+  }
+
+  kustomizationIn(folder: string): SourceFile | undefined {
+    for (const name of KUSTOMIZATION_NAMES) {
+      const file = this.find(posix.join(folder, name));
+      if (file) return file;
+    }
+    return undefined;
+  }
+
+  /** @throws BuildError */
+  file(folder: string, reference: Field, written = reference.text()): SourceFile {
+    const file = this.find(resolve(folder, reference, written));
+    if (!file) throw new BuildError(reference.span, `"${written ?? ''}" does not exist or cannot be read`);
+    return file;
+  }
+
+  /** @throws BuildError */
+  documents(folder: string, reference: Field): Field[] {
+    return rootsOf(documentsOf(this.file(folder, reference))).map((root) => Field.root(root));
+  }
+
+  manifestsOf(file: SourceFile): Manifests {
+    const manifests = this.files.manifests(file);
+    this.manifests.add(manifests);
+    return manifests;
+  }
+}
+
+/** @throws BuildError */
+export function resolve(folder: string, reference: Field, written = reference.text()): string {
+  if (!written) throw new BuildError(reference.span, 'a path is expected here');
+  if (isRemote(written)) throw new BuildError(reference.span, `"${written}" is remote, and JobNet fetches nothing`);
+  if (/^([/\\]|\w:)/.test(written)) throw new BuildError(reference.span, `"${written}" is not a relative path`);
+  return posix.join(folder, written).replace(/(?<=.)\/$/, '');
+}
+
+/** Some lists hold both paths and whole documents. */
+export function isInline(field: Field): boolean {
+  return /\n|: |^\{/.test(field.string() ?? '');
+}
+
+/** @throws BuildError */
+export function inlineRoots({ node, span }: Field): Node[] {
+  if (node?.kind !== 'scalar') throw new BuildError(span, 'YAML text is expected here');
+  return rootsOf(inlineDocuments(node));
+}

@@ -1,0 +1,52 @@
+import { posix } from 'node:path';
+import type { Field } from '../../manifests/field';
+import type { Node } from '../../manifests/nodes';
+import type { BuildFailure } from './failure';
+
+export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+
+const FIELDS: Record<Node['kind'], string> = {
+  scalar: 'apiVersion kind namespace namePrefix nameSuffix',
+  map: 'metadata openapi commonLabels commonAnnotations generatorOptions helmGlobals sortOptions',
+  list:
+    'resources bases components crds configurations labels patches patchesStrategicMerge patchesJson6902 images ' +
+    'imageTags replacements replicas vars configMapGenerator secretGenerator helmCharts helmChartInflationGenerator ' +
+    'generators transformers validators buildMetadata',
+};
+const SHAPES = { scalar: 'text', map: 'a map', list: 'a list' };
+const KINDS = new Map(
+  (['scalar', 'map', 'list'] as const).flatMap((kind) =>
+    FIELDS[kind].split(' ').map((name) => [name.toLowerCase(), kind] as const),
+  ),
+);
+
+export function isKustomization(path: string): boolean {
+  return KUSTOMIZATION_NAMES.includes(posix.basename(path));
+}
+
+/** Kustomize reads its own settings without regard to case. */
+export function setting(field: Field, name: string): Field {
+  return field.entries().find(({ key }) => key.toLowerCase() === name.toLowerCase()) ?? field.get(name);
+}
+
+/** The items of several lists of settings, one after the other. */
+export function settingItems(field: Field, ...names: readonly string[]): Field[] {
+  return names.flatMap((name) => setting(field, name).items());
+}
+
+/** The fields that Kustomize would refuse. A build passes over them, so it must say that it did. */
+export function malformedFields(kustomization: Field): BuildFailure[] {
+  if (kustomization.node?.kind !== 'map') return [{ at: kustomization.span, cause: 'a kustomization must be a map' }];
+  return kustomization.entries().flatMap((field) => {
+    const kind = KINDS.get(field.key.toLowerCase());
+    if (!kind) return [{ at: field.keySpan, cause: `"${field.key}" is not a field of a kustomization` }];
+    const fits = !field.exists || field.node?.kind === kind;
+    return fits ? [] : [{ at: field.keySpan, cause: `"${field.key}" must be ${SHAPES[kind]}` }];
+  });
+}
+
+export function isRemote(reference: string): boolean {
+  return /^(git::|[\w+]+:\/\/|[\w.-]+@[\w.-]+[:/]|(github\.com|gitlab\.com|bitbucket\.org)[:/])|\?(ref|version)=/i.test(
+    reference,
+  );
+}

@@ -1,0 +1,76 @@
+/** Makes the fields that name an object follow it when it is renamed or moved. */
+import { entryOf, type MapNode, type Node } from '../../manifests/nodes';
+import { groupBy, unique } from '../../util/collections';
+import { nameReferences } from './configuration';
+import { updateFields, type NameReference } from './field-specs';
+import { hasType, type BuildObject } from './objects';
+import type { Gathered } from './scope';
+import { mapItems, rewritten, textAt, withValue } from './tree';
+
+type Candidates = (name: string | undefined) => BuildObject[];
+
+export function followRenames({ objects, configurations }: Gathered): void {
+  const formerNames = objects.flatMap((object) =>
+    unique(object.formerIds.map(({ name }) => name)).map((name) => ({ name, object })),
+  );
+  if (formerNames.length === 0) return;
+  const byFormerName = groupBy(formerNames, ({ name }) => name);
+  const references = nameReferences(configurations);
+  for (const referrer of objects) {
+    const { originalId } = referrer;
+    for (const reference of references.filter(({ spec }) => hasType(originalId, spec))) {
+      const candidates: Candidates = (name = '') =>
+        (byFormerName.get(name) ?? [])
+          .map(({ object }) => object)
+          .filter((object) => canRefer(referrer, reference, object));
+      updateFields(referrer, [{ path: reference.spec.path }], {
+        update: (node) => node && follow(node, referrer, candidates),
+      });
+    }
+  }
+}
+
+function canRefer({ id, field }: BuildObject, { target, spec }: NameReference, object: BuildObject): boolean {
+  const roleKind = spec.path.endsWith('roleRef/name') ? field.get('roleRef', 'kind').text() : undefined;
+  if (!object.formerIds.some((former) => hasType(former, target) && hasType(former, { kind: roleKind }))) return false;
+  const { namespace, kind } = object.id;
+  if (id.namespace === '' || namespace === '' || namespace === id.namespace) return true;
+  const subjects = field.get('subjects').items();
+  return kind === 'ServiceAccount' && subjects.some((subject) => subject.get('namespace').text() === namespace);
+}
+
+function follow(node: Node, referrer: BuildObject, candidates: Candidates): Node {
+  if (node.kind === 'list') return mapItems(node, (item) => follow(item, referrer, candidates));
+  if (node.kind === 'map') return followNameAndNamespace(node, referrer, candidates);
+  const object = choose(candidates(textAt(node)), referrer);
+  return object ? rewritten(node, object.id.name) : node;
+}
+
+function followNameAndNamespace(map: MapNode, referrer: BuildObject, candidates: Candidates): Node {
+  const [name, namespace] = [entryOf(map, 'name')?.value, entryOf(map, 'namespace')?.value];
+  const written = textAt(namespace);
+  const named = candidates(textAt(name));
+  const originally = named.filter(({ originalId }) => written === undefined || originalId.namespace === written);
+  const object = choose(
+    originally.length > 0 ? originally : named.filter(({ id }) => id.namespace === written),
+    referrer,
+  );
+  if (!name || !object) return map;
+  const renamed = withValue(map, 'name', rewritten(name, object.id.name));
+  const moved = textAt(object.root, 'metadata', 'namespace');
+  return moved ? withValue(renamed, 'namespace', rewritten(namespace ?? map, moved)) : renamed;
+}
+
+/** When a base is used twice, a reference means the copy that was given the same prefixes and suffixes. */
+function choose(candidates: readonly BuildObject[], referrer: BuildObject): BuildObject | undefined {
+  if (candidates.length < 2) return candidates[0];
+  const alike = (object: BuildObject, isLenient: boolean): boolean =>
+    (['prefixes', 'suffixes'] as const).every((side) => {
+      const [ours, theirs] = [referrer[side], object[side]];
+      const shared = Math.min(ours.length, theirs.length);
+      if (shared === 0) return isLenient || ours.length === theirs.length;
+      return ours.slice(-shared).join('/') === theirs.slice(-shared).join('/');
+    });
+  const near = candidates.filter((object) => alike(object, true));
+  return near.length > 1 ? near.find((object) => alike(object, false)) : near[0];
+}

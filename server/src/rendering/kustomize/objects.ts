@@ -1,0 +1,106 @@
+import { Field } from '../../manifests/field';
+import type { Node } from '../../manifests/nodes';
+import { textAt } from './tree';
+
+/** A filter on types. What it leaves out or empty matches anything. */
+export interface TypeFilter {
+  readonly group?: string | undefined;
+  readonly version?: string | undefined;
+  readonly kind?: string | undefined;
+}
+
+export interface ObjectId {
+  readonly group: string;
+  readonly version: string;
+  readonly kind: string;
+  readonly name: string;
+  /** `default` when none is written, and empty for a cluster-scoped kind. */
+  readonly namespace: string;
+}
+
+/** Kustomize knows the scope of built-in kinds only, and gives every custom resource a namespace. */
+const CLUSTER_SCOPED = new Set(
+  `APIService CSIDriver CSINode CertificateSigningRequest ClusterRole ClusterRoleBinding ComponentStatus
+  CustomResourceDefinition FlowSchema IngressClass MutatingWebhookConfiguration Namespace Node PersistentVolume
+  PodSecurityPolicy PriorityClass PriorityLevelConfiguration RuntimeClass StorageClass ValidatingAdmissionPolicy
+  ValidatingAdmissionPolicyBinding ValidatingWebhookConfiguration VolumeAttachment`.split(/\s+/),
+);
+
+/** An object on its way through a build, with the names that it has had. */
+export class BuildObject {
+  readonly formerIds: ObjectId[] = [];
+  readonly prefixes: string[] = [];
+  readonly suffixes: string[] = [];
+  needsHash = false;
+
+  constructor(
+    public root: Node,
+    /** Its document has a syntax error. */
+    readonly incomplete = false,
+  ) {}
+
+  get field(): Field {
+    return Field.root(this.root);
+  }
+
+  get id(): ObjectId {
+    return idOf(this.root);
+  }
+
+  get originalId(): ObjectId {
+    return this.formerIds[0] ?? this.id;
+  }
+
+  get ids(): ObjectId[] {
+    return [...this.formerIds, this.id];
+  }
+
+  /** Comes before any step that may rename or move the object, so that references to the old name still find it. */
+  rememberId(): void {
+    this.formerIds.push(this.id);
+  }
+}
+
+const knownIds = new WeakMap<Node, ObjectId>();
+
+export function idOf(root: Node): ObjectId {
+  const known = knownIds.get(root);
+  if (known) return known;
+  const [group, version] = splitApiVersion(textAt(root, 'apiVersion') ?? '');
+  const kind = textAt(root, 'kind') ?? '';
+  const isClusterScoped = CLUSTER_SCOPED.has(kind) && isBuiltInGroup(group);
+  const namespace = isClusterScoped ? '' : textAt(root, 'metadata', 'namespace') || 'default';
+  const id = { group, version, kind, name: textAt(root, 'metadata', 'name') ?? '', namespace };
+  knownIds.set(root, id);
+  return id;
+}
+
+export function splitApiVersion(apiVersion: string): [group: string, version: string] {
+  const slash = apiVersion.indexOf('/');
+  return [apiVersion.slice(0, Math.max(slash, 0)), apiVersion.slice(slash + 1)];
+}
+
+export function isBuiltInGroup(group: string): boolean {
+  return !group.includes('.') || (group.endsWith('.k8s.io') && !/^(gateway|snapshot|autoscaling)\./.test(group));
+}
+
+export function keyOf({ group, version, kind, namespace, name }: ObjectId): string {
+  return [group, version, kind, namespace, name].join('/');
+}
+
+export function describeId({ kind, name }: Pick<ObjectId, 'kind' | 'name'>): string {
+  return `${kind} "${name}"`;
+}
+
+export function hasType(id: TypeFilter, { group, version, kind }: TypeFilter): boolean {
+  return (!kind || kind === id.kind) && (!group || group === id.group) && (!version || version === id.version);
+}
+
+export function readTypeFilter(field: Field): TypeFilter {
+  return { group: field.get('group').text(), version: field.get('version').text(), kind: field.get('kind').text() };
+}
+
+/** The objects that have, or once had, an id. */
+export function objectsWithId(objects: readonly BuildObject[], id: ObjectId): BuildObject[] {
+  return objects.filter(({ ids }) => ids.some((each) => each.name === id.name && keyOf(each) === keyOf(id)));
+}

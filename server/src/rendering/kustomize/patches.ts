@@ -1,0 +1,79 @@
+import type { Field } from '../../manifests/field';
+import { entryOf, type MapNode, type Node } from '../../manifests/nodes';
+import { documentsOf, rootsOf } from './documents';
+import { BuildError, MissingTarget } from './failure';
+import { inlineRoots, isInline } from './inputs';
+import { applyJsonPatch } from './json-patch';
+import { setting } from './kustomization';
+import { mergeSchemaOf } from './merge-keys';
+import { describeId, idOf, objectsWithId, type BuildObject } from './objects';
+import type { Scope } from './scope';
+import { strategicMerge } from './strategic-merge';
+import { selectObjects } from './targets';
+import { withEntry, withValue } from './tree';
+
+/** An entry of `patches` or `patchesJson6902`: either kind of patch, inline or in a file. */
+export function applyPatch(scope: Scope, entry: Field): void {
+  const inline = [entry.get('patch'), setting(entry, 'jsonOp')].find(({ exists }) => exists);
+  const target = entry.get('target');
+  scope.inputs.attemptEach(inline ? inlineRoots(inline) : patchesIn(scope, entry.get('path')), (patch) => {
+    const selected = target.exists ? selectObjects(scope.gathered.objects, target) : undefined;
+    if (patch.kind !== 'list') {
+      for (const object of selected ?? [namedBy(scope, patch)]) merge(scope, object, patch, entry.get('options'));
+      return;
+    }
+    if (!selected) throw new BuildError(entry.span, 'a JSON patch needs a target');
+    for (const object of selected) {
+      object.rememberId();
+      object.root = applyJsonPatch(object.root, patch);
+    }
+  });
+}
+
+/** An entry of `patchesStrategicMerge`: a path, or the patch itself. */
+export function applyMergePatch(scope: Scope, entry: Field): void {
+  scope.inputs.attemptEach(isInline(entry) ? inlineRoots(entry) : patchesIn(scope, entry), (patch) =>
+    merge(scope, namedBy(scope, patch), patch),
+  );
+}
+
+function patchesIn({ inputs, folder }: Scope, path: Field): Node[] {
+  return rootsOf(documentsOf(inputs.file(folder, path)));
+}
+
+function namedBy({ gathered }: Scope, patch: Node): BuildObject {
+  const id = idOf(patch);
+  const [object, another] = objectsWithId(gathered.objects, id);
+  const at = entryOf(patch, 'kind') ?? patch;
+  if (!object) throw new MissingTarget(at, `there is no ${describeId(id)} to patch`);
+  if (another) throw new BuildError(at, `several objects are ${describeId(id)}`);
+  return object;
+}
+
+function merge({ gathered }: Scope, object: BuildObject, patch: Node, options?: Field): void {
+  const allows = (option: string): boolean => options !== undefined && setting(options, option).boolean() === true;
+  const [mayRename, mayChangeKind] = [allows('allowNameChange'), allows('allowKindChange')];
+  if (mayRename || mayChangeKind) object.rememberId();
+  const base = object.root;
+  const merged = strategicMerge(base, patch, mergeSchemaOf(object.id));
+  if (merged?.kind !== 'map') {
+    gathered.objects = gathered.objects.filter((each) => each !== object);
+    return;
+  }
+  // What a patch says of its object's identity only serves to find it.
+  const root = restore(merged, base, mayChangeKind ? ['apiVersion'] : ['apiVersion', 'kind']);
+  const [metadata, oldMetadata] = [entryOf(root, 'metadata')?.value, entryOf(base, 'metadata')?.value];
+  const kept = mayRename ? ['namespace'] : ['name', 'namespace'];
+  object.root = withValue(
+    root,
+    'metadata',
+    metadata?.kind === 'map' ? restore(metadata, oldMetadata, kept) : oldMetadata,
+  );
+}
+
+function restore(map: MapNode, original: Node | undefined, keys: readonly string[]): MapNode {
+  return keys.reduce((result, key) => {
+    const entry = entryOf(original, key);
+    return entry ? withEntry(result, entry) : withValue(result, key, undefined);
+  }, map);
+}

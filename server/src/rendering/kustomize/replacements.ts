@@ -1,0 +1,69 @@
+import type { Field } from '../../manifests/field';
+import { derivedNode, type Node } from '../../manifests/nodes';
+import { resolvePlain } from '../../manifests/scalars';
+import { BuildError, MissingTarget } from './failure';
+import { updateAt, valueAt } from './field-paths';
+import { setting } from './kustomization';
+import type { BuildObject } from './objects';
+import type { Scope } from './scope';
+import { matchesAnyId, matchesMetadata, selectsById, selectsByMetadata } from './targets';
+import { isAbsent, rewritten, textAt, withinLimits } from './tree';
+
+/** An entry of `replacements`: one replacement, or the path of a file with one or several. */
+export function applyReplacements({ inputs, folder, gathered }: Scope, entry: Field): void {
+  const written = entry.get('path').exists ? inputs.documents(folder, entry.get('path')) : [entry];
+  const replacements = written.flatMap((each) => (each.node?.kind === 'list' ? each.items() : [each]));
+  inputs.attemptEach(replacements, (replacement) => {
+    const value = setting(replacement, 'sourceValue').node ?? sourceValue(gathered.objects, replacement.get('source'));
+    inputs.attemptEach(replacement.get('targets').items(), (target) => {
+      for (const object of gathered.objects) if (isTargeted(object, target)) copyInto(object, value, target);
+    });
+  });
+}
+
+function sourceValue(objects: readonly BuildObject[], source: Field): Node {
+  const [object, another] = objects.filter((each) => matchesAnyId(each, source));
+  if (!object) throw new MissingTarget(source.span, 'no object is the source of this replacement');
+  if (another) throw new BuildError(source.span, 'several objects are the source of this replacement');
+  const path = setting(source, 'fieldPath');
+  const value = valueAt(object.root, path);
+  if (isAbsent(value)) throw new MissingTarget(path.span, `the source has no field ${path.text() ?? ''}`);
+  const delimiter = source.get('options', 'delimiter').text();
+  if (!delimiter) return value;
+  const index = source.get('options', 'index');
+  const part = textAt(value)?.split(delimiter)[index.integer() ?? 0];
+  if (part === undefined) throw new BuildError(index.span, 'the source has no such part');
+  return rewritten(value, part);
+}
+
+function isTargeted(object: BuildObject, target: Field): boolean {
+  const select = target.get('select');
+  if (!select.exists) throw new BuildError(target.span, 'the target selects nothing');
+  const rejects = (reject: Field): boolean =>
+    (selectsById(reject) && matchesAnyId(object, reject)) ||
+    (selectsByMetadata(reject) && matchesMetadata(object, reject));
+  return matchesAnyId(object, select) && matchesMetadata(object, select) && !target.get('reject').items().some(rejects);
+}
+
+function copyInto(object: BuildObject, value: Node, target: Field): void {
+  const [paths, options] = [setting(target, 'fieldPaths'), target.get('options')];
+  const create = options.get('create').boolean() === true;
+  for (const path of paths.exists ? paths.items() : [paths]) {
+    const root = updateAt(object.root, { path, create, update: (old) => replaced(old, value, options) });
+    object.root = withinLimits(root, path.span);
+  }
+}
+
+/** A value that arrives whole stays the node of its source, which is the place to change it. */
+function replaced(old: Node | undefined, value: Node, options: Field): Node {
+  const text = textAt(value);
+  if (text === undefined || (old && old.kind !== 'scalar')) return value;
+  // The target keeps its type, and a new field takes the one that its text suggests.
+  const typed = (result: string): ReturnType<typeof resolvePlain> =>
+    typeof old?.value === 'string' || /^(y|n|yes|no|on|off)$/i.test(result) ? result : resolvePlain(result);
+  const delimiter = options.get('delimiter').text();
+  if (!delimiter) return rewritten(value, typed(text));
+  const index = options.get('index').integer() ?? 0;
+  const parts = (textAt(old) ?? '').split(delimiter).toSpliced(Math.max(index, 0), index < 0 ? 0 : 1, text);
+  return derivedNode(typed(parts.join(delimiter)), old ?? value);
+}

@@ -1,0 +1,18 @@
+import type { Field } from '../../manifests/field';
+import type { Inputs } from './inputs';
+import type { BuildObject } from './objects';
+
+/** What a kustomization has gathered so far. A component works on that of the kustomization that names it. */
+export interface Gathered {
+  objects: BuildObject[];
+  readonly configurations: Set<Field>;
+  /** By name: the object that each entry of `vars` reads from, once the build has given it its last name. */
+  readonly vars: Map<string, { readonly object: BuildObject; readonly path: Field }>;
+}
+
+/** What the steps of one kustomization work with. */
+export interface Scope {
+  readonly folder: string;
+  readonly gathered: Gathered;
+  readonly inputs: Inputs;
+}

@@ -1,0 +1,78 @@
+import { entryOf, type ListNode, type MapNode, type Node } from '../../manifests/nodes';
+import { isDefined } from '../../util/collections';
+import { BuildError } from './failure';
+import type { MergeSchema } from './merge-keys';
+import { isAbsent, textAt, withEntry, withValue } from './tree';
+
+const DIRECTIVE = '$patch';
+
+/**
+ * Undefined when the patch deletes the value.
+ * @throws BuildError
+ */
+export function strategicMerge(base: Node | undefined, patch: Node, schema: MergeSchema | undefined): Node | undefined {
+  if (isAbsent(patch)) return undefined;
+  if (!isAbsent(base) && base.kind !== patch.kind) {
+    throw new BuildError(patch, `the patch has a ${patch.kind} where the object has a ${base.kind}`);
+  }
+  if (patch.kind === 'map') return mergeMap(base?.kind === 'map' ? base : undefined, patch, schema);
+  if (patch.kind === 'list' && schema?.keys) return mergeList(base?.kind === 'list' ? base : undefined, patch, schema);
+  return patch;
+}
+
+function mergeMap(base: MapNode | undefined, patch: MapNode, schema: MergeSchema | undefined): Node | undefined {
+  const directive = directiveOf(patch);
+  if (directive === 'delete') return undefined;
+  let result: MapNode = base && directive === 'merge' ? base : { ...patch, entries: [] };
+  for (const entry of patch.entries) {
+    if (entry.key === DIRECTIVE) continue;
+    const old = entryOf(result, entry.key)?.value;
+    const value = strategicMerge(old, entry.value, schema?.fields?.[entry.key]);
+    result = value && !old ? withEntry(result, { ...entry, value }) : withValue(result, entry.key, value, entry);
+  }
+  return result;
+}
+
+function mergeList(base: ListNode | undefined, patch: ListNode, schema: MergeSchema): Node | undefined {
+  const marker = patch.items.find(
+    (item) => item.kind === 'map' && item.entries.length === 1 && entryOf(item, DIRECTIVE),
+  );
+  const directive = marker ? directiveOf(marker) : 'merge';
+  if (directive === 'delete') return undefined;
+  const kept = directive === 'merge' ? base : undefined;
+  const { keys = [] } = schema;
+  const merged = new Map<Node, Node | undefined>();
+  const patched = patch.items
+    .filter((item) => item !== marker)
+    .map((item) => {
+      const old = kept?.items.find((each) => isSameItem(each, item, keys));
+      // Kustomize drops a patch for a port when only one side states the protocol.
+      const isDropped = old && keys.some((key) => textAt(old, key) !== textAt(item, key));
+      const value = isDropped ? old : strategicMerge(old, item, { fields: schema.fields ?? {} });
+      if (old) merged.set(old, value);
+      return { old, value };
+    });
+  // Kustomize puts the items of the patch first. Where two keys are in use, only the new ones move there.
+  const staysInPlace =
+    keys.length > 1 && [...(kept?.items ?? []), ...patch.items].some((item) => entryOf(item, keys[1] ?? ''));
+  const first = patched.map(({ old, value }) => (old && staysInPlace ? undefined : value));
+  const rest = (kept?.items ?? []).map((item) =>
+    merged.has(item) ? (staysInPlace ? merged.get(item) : undefined) : item,
+  );
+  return { ...(kept ?? patch), items: [...first, ...rest].filter(isDefined) };
+}
+
+/** A second key, such as the protocol of a port, only tells items apart when both have it. */
+function isSameItem(a: Node, b: Node, [primary, secondary]: readonly string[]): boolean {
+  if (primary === undefined) return textAt(a) === textAt(b);
+  if (textAt(a, primary) === undefined || textAt(a, primary) !== textAt(b, primary)) return false;
+  if (secondary === undefined) return true;
+  const [ours, theirs] = [textAt(a, secondary), textAt(b, secondary)];
+  return ours === undefined || theirs === undefined || ours === theirs;
+}
+
+function directiveOf(patch: Node): 'merge' | 'replace' | 'delete' {
+  const directive = textAt(patch, DIRECTIVE) ?? 'merge';
+  if (directive === 'merge' || directive === 'replace' || directive === 'delete') return directive;
+  throw new BuildError(entryOf(patch, DIRECTIVE) ?? patch, `"${directive}" is not a patch strategy`);
+}

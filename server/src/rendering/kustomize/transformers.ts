@@ -1,0 +1,59 @@
+/** Turns the fields of a kustomization into steps of the build. */
+import type { Field } from '../../manifests/field';
+import { fieldSpecs } from './configuration';
+import { BuildError } from './failure';
+import { readFieldSpecs, type FieldSpec } from './field-specs';
+import { generate } from './generators';
+import { setImage } from './images';
+import { setting, settingItems } from './kustomization';
+import { addAffix, addPairs, setNamespace, setReplicas } from './metadata';
+import { applyMergePatch, applyPatch } from './patches';
+import { applyReplacements } from './replacements';
+import type { Scope } from './scope';
+
+export function runGenerators(scope: Scope, kustomization: Field): void {
+  const { inputs } = scope;
+  const options = setting(kustomization, 'generatorOptions');
+  for (const kind of ['ConfigMap', 'Secret'] as const) {
+    inputs.attemptEach(settingItems(kustomization, `${kind}Generator`), (entry) =>
+      generate(scope, kind, entry, options),
+    );
+  }
+  inputs.attemptEach(settingItems(kustomization, 'helmCharts', 'helmChartInflationGenerator'), (chart) => {
+    throw new BuildError(chart.span, 'JobNet does not render charts from within a kustomization');
+  });
+}
+
+/** In the order that Kustomize runs them. */
+export function runTransformers(scope: Scope, kustomization: Field): void {
+  const { inputs, gathered } = scope;
+  const { configurations } = gathered;
+  const each = (names: readonly string[], step: (entry: Field) => void): void =>
+    inputs.attemptEach(settingItems(kustomization, ...names), step);
+  const once = (name: Parameters<typeof fieldSpecs>[1], step: (value: Field, specs: FieldSpec[]) => void): void =>
+    inputs.attempt(() => step(setting(kustomization, name), fieldSpecs(configurations, name)));
+
+  each(['patchesStrategicMerge'], (entry) => applyMergePatch(scope, entry));
+  each(['patches'], (entry) => applyPatch(scope, entry));
+  once('namespace', (value, specs) => setNamespace(gathered.objects, value, specs));
+  once('namePrefix', (value, specs) => addAffix(gathered.objects, 'prefixes', value, specs));
+  once('nameSuffix', (value, specs) => addAffix(gathered.objects, 'suffixes', value, specs));
+  each(['labels'], (entry) => addPairs(gathered.objects, entry.get('pairs'), labelSpecs(scope, entry)));
+  once('commonLabels', (value, specs) => addPairs(gathered.objects, value, specs));
+  once('commonAnnotations', (value, specs) => addPairs(gathered.objects, value, specs));
+  each(['patchesJson6902'], (entry) => applyPatch(scope, entry));
+  each(['replicas'], (entry) => setReplicas(gathered.objects, entry, fieldSpecs(configurations, 'replicas')));
+  each(['images', 'imageTags'], (entry) => setImage(gathered.objects, entry, fieldSpecs(configurations, 'images')));
+  each(['replacements'], (entry) => applyReplacements(scope, entry));
+}
+
+function labelSpecs({ gathered: { configurations } }: Scope, entry: Field): FieldSpec[] {
+  const includes = (what: string): boolean => setting(entry, `include${what}`).boolean() === true;
+  return [
+    ...readFieldSpecs(entry.get('fields')),
+    ...fieldSpecs(configurations, 'labels'),
+    ...(includes('Selectors') ? fieldSpecs(configurations, 'commonLabels') : []),
+    ...(includes('Templates') ? fieldSpecs(configurations, 'templateLabels') : []),
+    { path: 'metadata/labels', create: true },
+  ];
+}

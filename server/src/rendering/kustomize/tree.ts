@@ -1,0 +1,121 @@
+/** Changed copies of nodes. A copy keeps the span of the written collection, and shares all that did not change. */
+import { Field, type Step } from '../../manifests/field';
+import { LIMITS } from '../../manifests/limits';
+import {
+  derivedNode,
+  entryOf,
+  type Entry,
+  type ListNode,
+  type MapNode,
+  type Node,
+  type Scalar,
+} from '../../manifests/nodes';
+import type { Span } from '../../manifests/source-file';
+import { BuildError } from './failure';
+
+export function textAt(node: Node | undefined, ...steps: readonly Step[]): string | undefined {
+  return (
+    node &&
+    Field.root(node)
+      .get(...steps)
+      .text()
+  );
+}
+
+export function isAbsent(node: Node | undefined): node is undefined | (Node & { value: null }) {
+  return node === undefined || (node.kind === 'scalar' && node.value === null);
+}
+
+export function emptyMap({ file, start, end }: Span): MapNode {
+  return { kind: 'map', entries: [], file, start, end, derived: true };
+}
+
+export function withEntry(map: MapNode, entry: Entry): MapNode {
+  const old = entryOf(map, entry.key);
+  return { ...map, entries: old ? map.entries.map((each) => (each === old ? entry : each)) : [...map.entries, entry] };
+}
+
+/** A value that another file supplies takes its key from `keySpan`, so that key and value stay in one place. */
+export function withValue(map: MapNode, key: string, value: Node | undefined, keySpan?: Span): MapNode {
+  const old = entryOf(map, key);
+  if (old?.value === value) return map;
+  if (!value) return { ...map, entries: map.entries.filter((entry) => entry !== old) };
+  if (old?.value.file === value.file && old.value.start === value.start) return withEntry(map, { ...old, value });
+  const { file, start, end } = keySpan ?? value;
+  return withEntry(map, { key, value, file, start, end });
+}
+
+export function mapItems(list: ListNode, change: (item: Node, at: number) => Node): ListNode {
+  const items = list.items.map(change);
+  return items.every((item, at) => item === list.items[at]) ? list : { ...list, items };
+}
+
+export function mapChildren(node: Node, change: (child: Node, step: Step) => Node): Node {
+  if (node.kind === 'scalar') return node;
+  if (node.kind === 'list') return mapItems(node, change);
+  return node.entries.reduce((map, { key, value }) => withValue(map, key, change(value, key)), node);
+}
+
+/** The value that Kustomize computes from a written one, and that is shown in its place. */
+export function rewritten(node: Node, value: Scalar): Node {
+  return node.kind === 'scalar' && node.value === value ? node : derivedNode(value, node.alias ?? node);
+}
+
+/** Whether two builds made the same value from the same text. */
+export function isSameNode(a: Node, b: Node | undefined): boolean {
+  if (a === b) return true;
+  if (!b || !isSameSpan(a, b) || a.derived !== b.derived) return false;
+  switch (a.kind) {
+    case 'scalar':
+      return b.kind === 'scalar' && a.value === b.value;
+    case 'list':
+      return (
+        b.kind === 'list' &&
+        a.items.length === b.items.length &&
+        a.items.every((item, at) => isSameNode(item, b.items[at]))
+      );
+    case 'map':
+      return (
+        b.kind === 'map' &&
+        a.entries.length === b.entries.length &&
+        a.entries.every((entry, at) => {
+          const other = b.entries[at];
+          return entry.key === other?.key && isSameSpan(entry, other) && isSameNode(entry.value, other.value);
+        })
+      );
+  }
+}
+
+function isSameSpan(a: Span, b: Span): boolean {
+  return a.file === b.file && a.start === b.start && a.end === b.end;
+}
+
+/** Copying a value into itself doubles it, so a few lines could otherwise fill the memory. */
+export function withinLimits(root: Node, cause: Span): Node {
+  const { bytes, depth } = extentOf(root);
+  if (bytes > LIMITS.fileBytes || depth > LIMITS.nesting) throw new BuildError(cause, 'it makes an object too large');
+  return root;
+}
+
+interface Extent {
+  readonly bytes: number;
+  readonly depth: number;
+}
+
+const BYTES_PER_VALUE = LIMITS.fileBytes / LIMITS.values;
+const knownExtents = new WeakMap<Node, Extent>();
+
+function extentOf(node: Node): Extent {
+  if (node.kind === 'scalar') return { bytes: Math.max(BYTES_PER_VALUE, String(node.value).length), depth: 0 };
+  const children = node.kind === 'list' ? node.items : node.entries.map(({ value }) => value);
+  const extent =
+    knownExtents.get(node) ??
+    children
+      .map(extentOf)
+      .reduce((sum, { bytes, depth }) => ({ bytes: sum.bytes + bytes, depth: Math.max(sum.depth, depth + 1) }), {
+        bytes: BYTES_PER_VALUE,
+        depth: 0,
+      });
+  knownExtents.set(node, extent);
+  return extent;
+}

@@ -1,0 +1,41 @@
+import type { Field } from '../../manifests/field';
+import type { Node, Scalar } from '../../manifests/nodes';
+import { fieldSpecs } from './configuration';
+import { MissingTarget } from './failure';
+import { valueAt } from './field-paths';
+import { updateFields } from './field-specs';
+import { setting } from './kustomization';
+import { hasType, readTypeFilter, splitApiVersion } from './objects';
+import type { Gathered } from './scope';
+import { mapChildren, rewritten } from './tree';
+
+export function declareVar({ objects, vars }: Gathered, entry: Field): void {
+  const reference = setting(entry, 'objRef');
+  const apiVersion = setting(reference, 'apiVersion').text();
+  const [group, version] = splitApiVersion(apiVersion ?? '');
+  const type = { ...readTypeFilter(reference), ...(apiVersion ? { group, version } : {}) };
+  const [name, namespace] = [reference.get('name').text(), reference.get('namespace').text()];
+  const object = objects.find(({ ids }) =>
+    ids.some((id) => hasType(id, type) && id.name === name && (!namespace || id.namespace === namespace)),
+  );
+  if (!object) throw new MissingTarget(reference.span, 'the object that this variable reads is not in the build');
+  vars.set(entry.get('name').text() ?? '', { object, path: setting(setting(entry, 'fieldRef'), 'fieldPath') });
+}
+
+/** Replaces `$(NAME)` in the fields that may hold variables. */
+export function substituteVars({ objects, vars, configurations }: Gathered): void {
+  if (vars.size === 0) return;
+  const values = new Map<string, Scalar>();
+  for (const [name, { object, path }] of vars) {
+    const node = valueAt(object.root, path);
+    if (node?.kind === 'scalar') values.set(`$(${name})`, node.value);
+  }
+  const expand = (node: Node): Node => {
+    if (node.kind !== 'scalar' || typeof node.value !== 'string') return node;
+    const expandOne = (found: string): string => (found === '$$' ? '$' : String(values.get(found) ?? found));
+    return rewritten(node, values.get(node.value) ?? node.value.replace(/\$\$|\$\([^)]*\)/g, expandOne));
+  };
+  const specs = fieldSpecs(configurations, 'varReference');
+  for (const object of objects)
+    updateFields(object, specs, { update: (node) => node && mapChildren(expand(node), expand) });
+}
