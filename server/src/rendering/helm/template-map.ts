@@ -1,0 +1,114 @@
+import type { SourceFile, Span, Splice, TemplateMap } from '../../manifests/source-file';
+import { isLiteral } from '../../manifests/placeholders';
+import { align, isSeparator, type OutputLine } from './alignment';
+import { RELEASE_NAMESPACE, RELEASE_NAMESPACE_ACTION } from './release';
+import { templateLines, type TemplateLine } from './template-lines';
+
+export interface RenderedFile extends SourceFile {
+  readonly template: LineMap;
+}
+
+/** @param text What Helm made of the template, with LF line ends. */
+export function renderedFile(template: SourceFile, text: string): RenderedFile {
+  return { path: template.path, text, template: new LineMap(template, text) };
+}
+
+/** Maps output to its template line by line. Most files never have a finding, so nothing is aligned until asked. */
+export class LineMap implements TemplateMap {
+  private aligned?: { readonly source: TemplateLine[]; readonly output: OutputLine[] };
+
+  constructor(
+    readonly file: SourceFile,
+    private readonly text: string,
+  ) {}
+
+  get lines(): { readonly source: readonly TemplateLine[]; readonly output: readonly OutputLine[] } {
+    if (!this.aligned) {
+      const source = templateLines(this.file.text);
+      this.aligned = { source, output: align(source, this.text) };
+    }
+    return this.aligned;
+  }
+
+  locate({ start, end }: Span): Span {
+    const [first, last] = [this.lineAt(start), this.lineAt(end)];
+    const { file } = this;
+    if (!first?.source) return { file, start: 0, end: 0 };
+    const from = exactOffset(first, start) ?? computedPart(first, first.source).start;
+    const to = last?.source && (exactOffset(last, end) ?? computedPart(last, last.source).end);
+    return { file, start: from, end: to !== undefined && to >= from ? to : computedPart(first, first.source).end };
+  }
+
+  transfer(splice: Splice): Splice | undefined {
+    const text = splice.text.replaceAll(RELEASE_NAMESPACE, RELEASE_NAMESPACE_ACTION);
+    // Braces would become code, and a placeholder has no spelling.
+    if (splice.text.includes('{{') || !isLiteral(text)) return undefined;
+    const addsLines = splice.start === splice.end && text.startsWith('\n');
+    const span = addsLines ? this.placeForLines(splice) : this.sameText(splice);
+    return span && { ...span, text: this.file.text.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text };
+  }
+
+  private lineAt(offset: number): OutputLine | undefined {
+    return this.lines.output.findLast(({ start }) => start <= offset);
+  }
+
+  private sameText({ start, end }: Span): Span | undefined {
+    const [first, last] = [this.lineAt(start), this.lineAt(end)];
+    if (first?.match !== 'certain' || last?.match !== 'certain') return undefined;
+    const [from, to] = [exactOffset(first, start), exactOffset(last, end)];
+    if (from === undefined || to === undefined) return undefined;
+    const isSame = this.file.text.slice(from, to).replaceAll('\r\n', '\n') === this.text.slice(start, end);
+    return isSame ? { file: this.file, start: from, end: to } : undefined;
+  }
+
+  /** New lines belong in the block of the collection that they join, and not under a condition on its last item. */
+  private placeForLines({ start, text }: Splice): Span | undefined {
+    const { source, output } = this.lines;
+    const before = output.filter((line) => line.start <= start);
+    const [last, parent] = [before.at(-1), parentOf(text, before)];
+    if (last?.match !== 'certain' || !last.source || parent?.match !== 'certain') return undefined;
+    const written = new Set(output.flatMap((line) => (line.match === 'near' ? [] : [line.source])));
+    for (const line of source.slice(source.indexOf(last.source))) {
+      if (line !== last.source && (written.has(line) || line.kind === 'computed')) return undefined;
+      if (line.blockAfter !== parent.source?.block) continue;
+      const end = line.start + line.text.length;
+      return line.endsCleanly ? { file: this.file, start: end, end } : undefined;
+    }
+    return undefined;
+  }
+}
+
+/** The line with the key of the collection that new lines extend, or the first line of the document. */
+function parentOf(added: string, before: readonly OutputLine[]): OutputLine | undefined {
+  const document = before.slice(before.findLastIndex(isSeparator) + 1).filter(({ text }) => /^\s*[^\s#]/.test(text));
+  const depth = depthOf(added.slice(1));
+  return added.startsWith('\n---')
+    ? document[0]
+    : (document.findLast(({ text }) => depthOf(text) < depth) ?? document[0]);
+}
+
+/** A list may stand at the column of its key, so a dash counts as a little deeper. */
+function depthOf(line: string): number {
+  const column = line.search(/\S/);
+  return line[column] === '-' ? column + 0.5 : column;
+}
+
+/** The same place in the template, if that is in text that the template spells. */
+function exactOffset({ start, text, source, match }: OutputLine, offset: number): number | undefined {
+  if (!source || match === 'near') return undefined;
+  const column = offset - start;
+  if (column < source.prefix.length) return source.start + column;
+  const fromEnd = Math.max(text.length - column, 0);
+  if (column === source.prefix.length && fromEnd > 0) return source.start + column;
+  return fromEnd <= source.suffix.length ? source.start + source.text.length - fromEnd : undefined;
+}
+
+/** The actions of a line, or all of its text if it is only near to what wrote the output. */
+function computedPart(
+  { match }: OutputLine,
+  { start, text, prefix, suffix }: TemplateLine,
+): { start: number; end: number } {
+  return match === 'near'
+    ? { start: start + Math.max(text.search(/\S/), 0), end: start + text.length }
+    : { start: start + prefix.length, end: start + text.length - suffix.length };
+}

@@ -1,0 +1,68 @@
+import { execFile, type ExecFileException } from 'node:child_process';
+import { devNull } from 'node:os';
+import { dirname } from 'node:path';
+import { STAND_IN_NAMESPACE, type HelmResult, type Release } from '../rendering/helm/release';
+
+export interface HelmOptions {
+  readonly signal?: AbortSignal;
+  readonly timeoutMs?: number;
+}
+
+const TIMEOUT_MS = 20_000;
+const MOST_OUTPUT_BYTES = 64 * 1024 * 1024;
+/** A values schema can refer to a URL, which Helm would fetch. */
+const SKIP_SCHEMA = '--skip-schema-validation';
+
+/**
+ * Runs the user's `helm template`, with no shell, no plugins and no cluster to talk to.
+ * Rejects only when the signal aborts it.
+ */
+export async function renderRelease(release: Release, options: HelmOptions = {}): Promise<HelmResult> {
+  const args = [
+    'template',
+    SKIP_SCHEMA,
+    '--skip-tests',
+    `--namespace=${release.namespace ?? STAND_IN_NAMESPACE}`,
+    // Helm reads the flag as a line of CSV.
+    ...release.values.map((path) => `--values="${path.replaceAll('"', '""')}"`),
+    '--',
+    release.name,
+    release.chart,
+  ];
+  const { timeoutMs = TIMEOUT_MS, signal } = options;
+  const { error, stdout, stderr } = await new Promise<{
+    error: ExecFileException | null;
+    stdout: string;
+    stderr: string;
+  }>((resolve) => {
+    const settings = {
+      // Windows looks for a program in the working directory first, so that must not be the workspace.
+      cwd: dirname(process.execPath),
+      env: { ...withoutHelmSettings(process.env), KUBECONFIG: devNull, HELM_NO_PLUGINS: '1' },
+      timeout: timeoutMs,
+      killSignal: 'SIGKILL' as const,
+      maxBuffer: MOST_OUTPUT_BYTES,
+      windowsHide: true,
+      signal,
+    };
+    execFile('helm', args, settings, (error, stdout, stderr) => resolve({ error, stdout, stderr }));
+  });
+  signal?.throwIfAborted();
+  return error ? { failure: causeOf(error, stderr, timeoutMs) } : { output: stdout };
+}
+
+function withoutHelmSettings(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !/^HELM_(KUBE|DEBUG)/.test(name)));
+}
+
+function causeOf(error: ExecFileException, stderr: string, timeoutMs: number): string {
+  if (error.code === 'ENOENT') return 'helm is not on PATH';
+  if (error.code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER') return 'helm printed too much';
+  if (error.killed) return `helm took more than ${timeoutMs / 1000} seconds`;
+  if (stderr.includes(`unknown flag: ${SKIP_SCHEMA}`)) return 'it needs Helm 3.16 or later';
+  const missing = /missing in charts\/ directory: (.*)/.exec(stderr)?.[1];
+  if (missing) return `it depends on ${missing}, which "helm dependency build" would put in charts/`;
+  const message =
+    /^Error: ([^]*?)(?:\n\nUse --debug[^]*)?$(?![^])/m.exec(stderr.trim())?.[1] ?? (stderr || error.message);
+  return `helm says: ${message.replace(/\s+/g, ' ').replaceAll(STAND_IN_NAMESPACE, 'NAMESPACE').trim().slice(0, 500)}`;
+}
