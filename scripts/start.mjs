@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { cpSync, mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { exitOnSignals, startCodeServer } from './lib/code-server.mjs';
+import { startCodeServer } from './lib/code-server.mjs';
 import { exampleFolder, root, vsixFile } from './lib/paths.mjs';
 import { findProgram } from './lib/programs.mjs';
 import { run } from './lib/run.mjs';
@@ -28,7 +28,6 @@ function openInVsCode(folder) {
 }
 
 async function openInCodeServer(folder) {
-  exitOnSignals(0);
   await packageExtension();
   const server = await startCodeServer({ folder, vsix: vsixFile, settings: { 'workbench.startupEditor': 'readme' } });
   console.log(`

@@ -1,7 +1,7 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { constants, tmpdir } from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { findProgram, searchPath } from './programs.mjs';
@@ -51,14 +51,11 @@ export async function startCodeServer({ folder, vsix, settings = {}, trusted = t
   if (trusted) serve.push('--disable-workspace-trust');
   // The launcher does not pass signals on, so it gets a process group that can be ended as a whole.
   const child = spawn(program, [...common, ...serve, folder], { ...options, detached: true, stdio: 'pipe' });
-  const exited = once(child, 'exit');
-  const stop = () => {
-    process.off('exit', stop);
+  const stop = atExit(() => {
     if (child.exitCode === null && child.signalCode === null) process.kill(-child.pid, 'SIGKILL');
     rmSync(profile, { recursive: true, force: true, maxRetries: 5 });
-  };
-  process.once('exit', stop);
-  return { address: await listeningAddress(child), exited, stop };
+  });
+  return { address: await listeningAddress(child), exited: once(child, 'exit'), stop };
 }
 
 export function writeSettings(userDataFolder, settings) {
@@ -66,9 +63,18 @@ export function writeSettings(userDataFolder, settings) {
   writeFileSync(path.join(userDataFolder, 'User/settings.json'), JSON.stringify(settings, null, 2));
 }
 
-/** Turns Ctrl+C and the like into an ordinary exit, which stops the servers that this process started. */
-export function exitOnSignals(code) {
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => process.exit(code));
+/** Runs `cleanUp` however this process ends, Ctrl+C included. The returned function runs it now instead. */
+function atExit(cleanUp) {
+  const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'];
+  const exit = (signal) => process.exit(128 + constants.signals[signal]);
+  const runOnce = () => {
+    for (const signal of signals) process.off(signal, exit);
+    process.off('exit', runOnce);
+    cleanUp();
+  };
+  for (const signal of signals) process.on(signal, exit);
+  process.on('exit', runOnce);
+  return runOnce;
 }
 
 function environment(program, profile) {

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // Takes the arguments that @vscode/test-electron gives to VS Code, and runs the tests in code-server and Chromium.
 import { parseArgs } from 'node:util';
-import { exitOnSignals, startCodeServer } from '../../../scripts/lib/code-server.mjs';
+import { startCodeServer } from '../../../scripts/lib/code-server.mjs';
 import { openPage, workbenchAddress } from './chromium.mjs';
 import { PATIENCE } from './patience.mjs';
 
@@ -11,7 +11,6 @@ const { values, positionals } = parseArgs({ strict: false });
 const { extensionDevelopmentPath, extensionTestsPath } = values;
 const [folder] = positionals;
 
-exitOnSignals(1);
 // Every test reports within its own time limit, so a longer silence means that the editor is stuck.
 const watchdog = setTimeout(() => {
   console.error('The editor stopped reporting.');
