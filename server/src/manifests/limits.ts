@@ -2,9 +2,35 @@
 export const LIMITS = {
   fileBytes: 20 * 1024 * 1024,
   nesting: 200,
-  /** Values in one document once its aliases are expanded. */
-  values: 500_000,
+  /** Words, punctuation and spaces in one document, all of which the parser holds in memory at once. */
+  tokens: 1_500_000,
+  /** Values in one file once its aliases are expanded. */
+  values: 1_000_000,
   files: 100_000,
 } as const;
 
 export class LimitExceeded extends Error {}
+
+/** Undefined for work that goes past a limit. */
+export function withinLimits<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof LimitExceeded) return undefined;
+    throw error;
+  }
+}
+
+export function checkNesting(depth: number): void {
+  if (depth > LIMITS.nesting) throw new LimitExceeded(`it nests more than ${LIMITS.nesting} levels deep`);
+}
+
+/** Counts the values of a file across its documents. */
+export class ValueBudget {
+  spent = 0;
+
+  spend(values: number): void {
+    this.spent += values;
+    if (this.spent > LIMITS.values) throw new LimitExceeded(`it expands to more than ${LIMITS.values} values`);
+  }
+}

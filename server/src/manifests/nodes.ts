@@ -24,13 +24,18 @@ export interface ScalarNode extends NodeBase {
   readonly value: Scalar;
 }
 
-export interface MapNode extends NodeBase {
+interface CollectionBase extends NodeBase {
+  /** Written in brackets, as JSON is. */
+  readonly flow?: boolean;
+}
+
+export interface MapNode extends CollectionBase {
   readonly kind: 'map';
   /** One for each key: of a repeated key, the last. */
   readonly entries: readonly Entry[];
 }
 
-export interface ListNode extends NodeBase {
+export interface ListNode extends CollectionBase {
   readonly kind: 'list';
   readonly items: readonly Node[];
 }
@@ -43,10 +48,21 @@ export interface Entry extends Span {
   readonly merged?: boolean;
 }
 
+/** Nearly every map is smaller, and is searched faster without an index. */
+const INDEXED_FROM = 64;
+const indexes = new WeakMap<readonly Entry[], ReadonlyMap<string, Entry>>();
+
 export function entryOf(node: Node | undefined, key: string): Entry | undefined {
   if (node?.kind !== 'map') return undefined;
+  if (node.entries.length >= INDEXED_FROM) return indexOf(node.entries).get(key);
   for (const entry of node.entries) if (entry.key === key) return entry;
   return undefined;
+}
+
+function indexOf(entries: readonly Entry[]): ReadonlyMap<string, Entry> {
+  const index = indexes.get(entries) ?? new Map(entries.map((entry) => [entry.key, entry]));
+  indexes.set(entries, index);
+  return index;
 }
 
 export function toJson(node: Node): Json {

@@ -1,136 +1,90 @@
-import {
-  isAlias,
-  isMap,
-  isScalar,
-  parseDocument,
-  type ParsedNode,
-  type Scalar as YamlScalar,
-  type YAMLMap,
-} from 'yaml';
-import { LimitExceeded, LIMITS } from './limits';
-import type { Entry, MapNode, Node, Scalar } from './nodes';
-import { resolvePlain } from './scalars';
-import type { SourceFile, Span } from './source-file';
+import { Converter, type Duplicate, type SyntaxFault } from './convert';
+import { documentSpans, isJsonText, textOf } from './documents';
+import { ValueBudget } from './limits';
+import type { Node } from './nodes';
+import { lineEnd, type SourceFile, type Span } from './source-file';
+import { parseYaml } from './syntax';
+import { Template } from './templates';
 
 export interface Document {
   readonly span: Span;
-  /** What could be understood, even when there is an error. */
+  /** What could be understood, even when the document is incomplete. */
   readonly root: Node | undefined;
-  readonly error: { readonly at: Span; readonly message: string } | undefined;
-  /** Keys that were written twice; the later one replaced the earlier. */
-  readonly duplicates: readonly { readonly kept: Entry; readonly lost: Entry }[];
+  /** Never set for a template, which need not be YAML until it is rendered. */
+  readonly error: SyntaxFault | undefined;
+  /** There is an error, or a template decides which fields it has. */
+  readonly incomplete: boolean;
+  readonly duplicates: readonly Duplicate[];
 }
 
-/**
- * Cuts a file at its `---` lines before any parsing, as kubectl does, so that an open quote in one document cannot
- * swallow the next.
- */
-export function documentSpans(file: SourceFile): Span[] {
-  const starts = [0, ...Array.from(file.text.matchAll(/(?<=\n)---(?=\s|$)/g), ({ index }) => index)];
-  return starts.map((start, at) => ({ file, start, end: starts[at + 1] ?? file.text.length }));
+export interface ParseOptions {
+  /** A program wrote this text, so what looks like a template is only text. */
+  readonly rendered?: boolean;
+  readonly budget?: ValueBudget;
 }
 
 /** @throws LimitExceeded */
 export function parseFile(file: SourceFile): Document[] {
-  return documentSpans(file).map((span) => parseSpan(span));
+  const budget = new ValueBudget();
+  return Array.from(documentSpans(file), (span) => parseSpan(span, textOf(span), { budget }));
 }
 
 /**
  * @param text Stands in for the span's own text, and has the same length.
  * @throws LimitExceeded
  */
-export function parseSpan(span: Span, text = span.file.text.slice(span.start, span.end)): Document {
-  // Scalars and merge keys are resolved here instead, because kubectl follows no published schema.
-  const parsed = parseDocument(text, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false });
-  const converter = new Converter(span);
-  const root = parsed.contents ? converter.convert(parsed.contents, 0) : undefined;
-  const [first] = parsed.errors;
-  const error = first ? { at: converter.spanOf(first.pos), message: first.message } : converter.error;
-  return { span, root, error, duplicates: converter.duplicates };
+export function parseSpan(span: Span, text = textOf(span), options: ParseOptions = {}): Document {
+  const { rendered = span.file.template !== undefined, budget = new ValueBudget() } = options;
+  // JSON may have tabs wherever it has spaces, and has none inside its strings.
+  const yaml = isJsonText(text) ? text.replaceAll('\t', ' ') : text;
+  const template = rendered ? undefined : Template.of(yaml);
+  const document = template ? parseTemplate(span, yaml, template, budget) : parseText(span, yaml, budget);
+  const conflict = conflictIn(span, text);
+  return conflict ? { ...document, error: conflict, incomplete: true } : document;
 }
 
-class Converter {
-  readonly duplicates: { kept: Entry; lost: Entry }[] = [];
-  error: Document['error'];
-  private readonly anchors = new Map<string, { node: Node; values: number }>();
-  private values = 0;
-
-  constructor(private readonly document: Span) {}
-
-  spanOf([start, end]: readonly [number, number, ...number[]]): Span {
-    const { file, start: offset } = this.document;
-    return { file, start: offset + start, end: Math.min(offset + end, this.document.end) };
+/**
+ * The lines of a literal block are YAML as they stand, so their values keep their true places.
+ * @throws LimitExceeded
+ */
+export function parseBlock({ file, start, end }: Span): Document[] {
+  const body = Math.min(lineEnd(file.text, start), end);
+  const text = file.text.slice(body, end);
+  const margin = /\n( *)\S/.exec(text)?.[1] ?? '';
+  const documents: Document[] = [];
+  let offset = body;
+  for (const [at, part] of text.split(new RegExp(`(?<=\\n)(${margin}---)(?=\\s|$)`)).entries()) {
+    if (at % 2 === 0) documents.push(parseSpan({ file, start: offset, end: offset + part.length }));
+    offset += part.length;
   }
-
-  convert(yaml: ParsedNode, depth: number): Node {
-    if (depth > LIMITS.nesting) throw new LimitExceeded(`it nests more than ${LIMITS.nesting} levels deep`);
-    const before = this.values;
-    const node = this.convertValue(yaml, depth);
-    this.values += 1;
-    if (this.values > LIMITS.values) throw new LimitExceeded(`a document expands to over ${LIMITS.values} values`);
-    if (!isAlias(yaml) && yaml.anchor) this.anchors.set(yaml.anchor, { node, values: this.values - before });
-    return node;
-  }
-
-  private convertValue(yaml: ParsedNode, depth: number): Node {
-    const { file, start, end } = this.spanOf(yaml.range);
-    if (isScalar(yaml)) {
-      const isBlock = yaml.type === 'BLOCK_LITERAL' || yaml.type === 'BLOCK_FOLDED';
-      const last = isBlock ? start + file.text.slice(start, end).trimEnd().length : end;
-      return { kind: 'scalar', value: scalarValue(yaml), file, start, end: last };
-    }
-    if (isAlias(yaml)) return this.resolveAlias(yaml.source, { file, start, end });
-    if (isMap(yaml)) return this.convertMap(yaml, depth);
-    const items = yaml.items.map((item) => this.convert(item, depth + 1));
-    const last = items.at(-1);
-    return { kind: 'list', items, file, start, end: yaml.flow || !last ? end : (last.alias ?? last).end };
-  }
-
-  private convertMap(yaml: YAMLMap.Parsed, depth: number): MapNode {
-    const { file, start, end } = this.spanOf(yaml.range);
-    const entries = new Map<string, Entry>();
-    let lastEnd = start;
-    for (const pair of yaml.items) {
-      const key = this.convert(pair.key, depth + 1);
-      const value: Node = pair.value
-        ? this.convert(pair.value, depth + 1)
-        : { kind: 'scalar', value: null, file, start: key.end, end: key.end };
-      lastEnd = (value.alias ?? value).end;
-      if (key.kind !== 'scalar') {
-        this.error ??= { at: key, message: 'A key must be text' };
-      } else if (key.value === '<<') {
-        this.merge(value, entries);
-      } else {
-        const entry = { key: String(key.value), value, file, start: key.start, end: key.end };
-        const lost = entries.get(entry.key);
-        if (lost && !lost.merged) this.duplicates.push({ kept: entry, lost });
-        entries.set(entry.key, entry);
-      }
-    }
-    return { kind: 'map', entries: [...entries.values()], file, start, end: yaml.flow ? end : lastEnd };
-  }
-
-  /** kubectl merges in place: over the keys written before, and under those written after. */
-  private merge(value: Node, entries: Map<string, Entry>): void {
-    for (const source of value.kind === 'list' ? value.items.toReversed() : [value]) {
-      if (source.kind !== 'map') this.error ??= { at: source.alias ?? source, message: '"<<" can only merge maps' };
-      else for (const entry of source.entries) entries.set(entry.key, { ...entry, merged: true });
-    }
-  }
-
-  private resolveAlias(name: string, alias: Span): Node {
-    const anchor = this.anchors.get(name);
-    if (!anchor) {
-      this.error ??= { at: alias, message: `The alias *${name} has no complete anchor before it` };
-      return { kind: 'scalar', value: null, ...alias };
-    }
-    this.values += anchor.values;
-    // The anchored node is already part of the tree, and only now is it known to be shared.
-    return { ...Object.assign(anchor.node, { shared: true }), alias };
-  }
+  return documents;
 }
 
-function scalarValue({ source, type, tag }: YamlScalar.Parsed): Scalar {
-  const isTyped = tag === undefined ? type === 'PLAIN' : /:(int|float|bool|null)$/.test(tag);
-  return isTyped ? resolvePlain(source) : source;
+function parseText(span: Span, text: string, budget: ValueBudget, template?: Template): Document {
+  budget.spend(1);
+  const { contents, error: fault } = parseYaml(text);
+  const converter = new Converter(span, budget, template);
+  const root = contents ? converter.convert(contents) : undefined;
+  const error = fault ? { at: converter.spanOf(fault.pos), message: fault.message } : converter.error;
+  return { span, root, error, incomplete: error !== undefined, duplicates: converter.duplicates };
+}
+
+function parseTemplate(span: Span, text: string, template: Template, budget: ValueBudget): Document {
+  const masked = parseText(span, template.masked, budget, template);
+  if (!masked.error && !template.hidesShape) return masked;
+  if (masked.error) {
+    // Braces in two different strings can look like one expression.
+    const literal = parseText(span, text, budget);
+    if (!literal.error) return literal;
+    if (!template.needsRendering) return masked;
+  }
+  const { root } = parseText(span, template.skeleton, budget, template);
+  return { span, root, error: undefined, incomplete: true, duplicates: [] };
+}
+
+function conflictIn({ file, start }: Span, text: string): SyntaxFault | undefined {
+  const at = text.search(/^(<{7}|={7}|>{7})( |$)/m);
+  if (at === -1) return undefined;
+  const marker = { file, start: start + at, end: lineEnd(file.text, start + at) };
+  return { at: marker, message: 'A merge conflict is not resolved' };
 }

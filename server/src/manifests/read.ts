@@ -1,7 +1,10 @@
+import { documentSpans, textOf } from './documents';
 import { Field } from './field';
-import { LimitExceeded } from './limits';
-import { documentSpans, parseSpan, type Document } from './parse';
+import { LimitExceeded, LIMITS, ValueBudget } from './limits';
+import { parseSpan, type Document } from './parse';
+import { isLiteral } from './placeholders';
 import { resourcesIn, type Resource, type ResourceOptions } from './resource';
+import { salvagedRoot } from './salvage';
 import type { SourceFile, Span } from './source-file';
 
 /** Something wrong with the text itself, before any object is understood. */
@@ -17,16 +20,23 @@ export interface Manifests {
   readonly problems: readonly ReadProblem[];
 }
 
+/** Files that borrow `apiVersion` and `kind` to configure a tool, and are never sent to a cluster. */
+const TOOL_GROUPS =
+  /^(skaffold|(.+\.)?config\.(k8s|kubernetes)\.io|(kubeadm|apiserver|audit|kustomize)\.k8s\.io|kind\.(x-|sigs\.)k8s\.io|(.+\.)?backstage\.io|k3d\.io|eksctl\.io|kpt\.dev)$/;
+
 /** Reads the Kubernetes objects of a YAML or JSON file. Any other document is passed over without being parsed. */
 export function readManifests(file: SourceFile, options: ResourceOptions): Manifests {
   const resources: Resource[] = [];
   const problems: ReadProblem[] = [];
   try {
-    for (const document of manifestDocuments(file)) {
-      const incomplete = document.error !== undefined;
-      const found = document.root ? resourcesIn(Field.root(document.root), { ...options, incomplete }) : [];
-      resources.push(...found);
-      if (found.length > 0 || hasTopLevelType(document.span)) problems.push(...problemsOf(document));
+    for (const document of manifestDocuments(file, (options.provenance ?? 'file') !== 'file')) {
+      const root = document.incomplete ? salvagedRoot(document) : document.root;
+      const incomplete = document.incomplete || (options.incomplete ?? false);
+      const found = root ? resourcesIn(Field.root(root), { ...options, incomplete }) : [];
+      const objects = found.filter((resource) => !configuresTool(resource));
+      for (const object of objects) resources.push(hasUnknownType(object) ? { ...object, incomplete: true } : object);
+      const isManifest = found.length > 0 ? objects.length > 0 : hasTopLevelType(document.span);
+      if (isManifest) for (const problem of problemsOf(document)) problems.push(problem);
     }
   } catch (error) {
     if (!(error instanceof LimitExceeded)) throw error;
@@ -39,19 +49,36 @@ export function readManifests(file: SourceFile, options: ResourceOptions): Manif
  * The documents that may be Kubernetes objects.
  * @throws LimitExceeded
  */
-export function manifestDocuments(file: SourceFile): Document[] {
-  return documentSpans(file).flatMap((span) => {
-    const text = file.text.slice(span.start, span.end);
-    return text.includes('apiVersion') && text.includes('kind') ? [parseSpan(span, withoutSchemas(text))] : [];
-  });
+export function manifestDocuments(file: SourceFile, rendered = file.template !== undefined): Document[] {
+  if (!mayBeManifest(file.text)) return [];
+  if (file.text.length > LIMITS.fileBytes) throw new LimitExceeded(`it is over ${LIMITS.fileBytes / 2 ** 20} MB`);
+  const options = { rendered, budget: new ValueBudget() };
+  const documents: Document[] = [];
+  for (const span of documentSpans(file)) {
+    const text = textOf(span);
+    if (mayBeManifest(text)) documents.push(parseSpan(span, withoutSchemas(text), options));
+  }
+  return documents;
 }
 
 export function skipped(file: SourceFile, cause: string): ReadProblem {
   return { kind: 'skipped', at: { file, start: 0, end: 0 }, message: `This file was not analysed: ${cause}.` };
 }
 
-function hasTopLevelType({ file, start, end }: Span): boolean {
-  const text = file.text.slice(start, end);
+function mayBeManifest(text: string): boolean {
+  return text.includes('apiVersion') && text.includes('kind');
+}
+
+function configuresTool({ group, version, kind }: Resource): boolean {
+  return group === '' ? kind === 'Config' || version === 'builtin' : TOOL_GROUPS.test(group);
+}
+
+function hasUnknownType({ group, version, kind }: Resource): boolean {
+  return !isLiteral(group + version + kind);
+}
+
+function hasTopLevelType(span: Span): boolean {
+  const text = textOf(span);
   return /^apiVersion *:/m.test(text) && /^kind *:/m.test(text);
 }
 
@@ -75,7 +102,7 @@ function withoutSchemas(text: string): string {
     nextSibling.lastIndex = start;
     const end = nextSibling.exec(text)?.index ?? text.length;
     // A later alias may need an anchor from inside the schema.
-    if (/[:-] &\S+(\r?\n| [[{])/.test(text.slice(start, end))) return text;
+    if (/(: |^ *- )&[\w.-]+\s/m.test(text.slice(start, end))) return text;
     result += text.slice(result.length, start) + ' '.repeat(end - start);
     schemaKey.lastIndex = end;
   }

@@ -24,7 +24,9 @@ function resolveNumber(digits: string): number | undefined {
   const integer = INTEGER.exec(digits);
   if (integer) {
     const [, sign, prefixed, octal = ''] = integer;
-    return (sign === '-' ? -1 : 1) * Number(prefixed ?? `0o${octal}`);
+    const size = Number(prefixed ?? `0o${octal}`);
+    // Past 64 bits it is no integer, so a long hexadecimal id stays text.
+    if (size <= 2 ** 64) return sign === '-' ? -size : size;
   }
   return DECIMAL.test(digits) && Number.isFinite(Number(digits)) ? Number(digits) : undefined;
 }

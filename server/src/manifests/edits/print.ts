@@ -14,24 +14,24 @@ export const DEFAULT_LAYOUT: Layout = { indent: 2, indentLists: true };
 /** Lists under these keys hold a few short words, and people write them on one line. */
 const INLINE_LISTS = new Set(['policyTypes', 'values']);
 
+const ONE_LINE_SCALARS = { lineWidth: 0, flowCollectionPadding: false, blockQuote: false, doubleQuotedAsJSON: true };
+
 /** Block YAML, with LF line ends and no final one. */
 export function printBlock(value: Value, { indent, indentLists }: Layout = DEFAULT_LAYOUT): string {
-  return documentOf(toYaml(value, false))
-    .toString({ indent, indentSeq: indentLists, lineWidth: 0, flowCollectionPadding: false, blockQuote: false })
-    .trimEnd();
+  const text = documentOf(toYaml(value, false)).toString({ ...ONE_LINE_SCALARS, indent, indentSeq: indentLists });
+  return escaped(text).trimEnd();
 }
 
 /** Flow YAML on one line. */
 export function printFlow(value: Value): string {
   // Printed as an item, so that a scalar is quoted for a flow collection too.
-  return documentOf(toYaml([value], true))
-    .toString({ lineWidth: 0, flowCollectionPadding: false, doubleQuotedAsJSON: true })
+  return escaped(documentOf(toYaml([value], true)).toString(ONE_LINE_SCALARS))
     .trimEnd()
     .slice(1, -1);
 }
 
 export function printJson(value: Value, indent: number | string = 0): string {
-  return JSON.stringify(value, (_, item: unknown) => (item instanceof Commented ? item.value : item), indent);
+  return escaped(JSON.stringify(value, (_, item: unknown) => (item instanceof Commented ? item.value : item), indent));
 }
 
 export function layoutOf(text: string): Layout {
@@ -43,9 +43,17 @@ export function layoutOf(text: string): Layout {
   };
 }
 
+/** JSON leaves these characters as they are, and kubectl refuses them or reads them as line ends. */
+function escaped(text: string): string {
+  return text.replace(
+    /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
 function documentOf(contents: YamlNode): Document {
   // YAML 1.1 quotes the most, which keeps the text a string for every other tool too.
-  const document = new Document(undefined, { schema: 'yaml-1.1' });
+  const document = new Document(undefined, { compat: 'yaml-1.1' });
   document.contents = contents;
   return document;
 }
@@ -59,17 +67,17 @@ function toYaml(value: Value, flow: boolean): YamlNode {
   if (value === null || typeof value !== 'object') {
     const scalar = new Scalar(value);
     const isAmbiguous =
-      typeof value === 'string' && (resolvePlain(value) !== value || /[\p{C}\u2028\u2029]/u.test(value));
+      typeof value === 'string' && (resolvePlain(value) !== value || /^<<$|^\s|\s$|[\p{C}\u2028\u2029]/u.test(value));
     if (isAmbiguous) scalar.type = Scalar.QUOTE_DOUBLE;
     return scalar;
   }
   const collection = isValueList(value) ? new YAMLSeq() : new YAMLMap();
-  collection.flow = flow;
   collection.items = isValueList(value)
     ? value.map((item) => toYaml(item, flow))
     : Object.entries(value).flatMap(([key, item]) =>
         item === undefined ? [] : [new Pair(toYaml(key, flow), toYaml(item, flow || INLINE_LISTS.has(key)))],
       );
+  collection.flow = flow || collection.items.length === 0;
   return collection;
 }
 

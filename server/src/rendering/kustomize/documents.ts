@@ -1,8 +1,8 @@
 /** The YAML of a build as Kustomize reads it, from files and from text inside a kustomization. */
 import { LimitExceeded } from '../../manifests/limits';
 import { derivedNode, toJson, type Node, type ScalarNode } from '../../manifests/nodes';
-import { parseFile, parseSpan, type Document } from '../../manifests/parse';
-import { lineEnd, type SourceFile, type Span } from '../../manifests/source-file';
+import { parseBlock, parseFile, type Document } from '../../manifests/parse';
+import type { SourceFile, Span } from '../../manifests/source-file';
 import { BuildError } from './failure';
 import { isAbsent, mapChildren } from './tree';
 
@@ -27,8 +27,9 @@ export function inlineDocuments(text: ScalarNode): readonly Document[] {
 
 /** @throws BuildError when a document does not parse. */
 export function rootsOf(documents: readonly Document[]): Node[] {
-  return documents.flatMap(({ root, error }) => {
+  return documents.flatMap(({ span, root, error, incomplete }) => {
     if (error) throw new BuildError(error.at, `this is not valid YAML (${error.message})`);
+    if (incomplete) throw new BuildError(root ?? span, 'this is a template, which must be rendered first');
     return isAbsent(root) ? [] : [withKustomizeTypes(root)];
   });
 }
@@ -47,25 +48,12 @@ function retype(node: Node): Node {
   return /^(y|n|yes|no|on|off)$/i.test(written) ? { ...node, value: written } : node;
 }
 
-/** The lines of a literal block are YAML as they stand, so their values keep their true places. */
-function parseBlock({ file, start, end }: Span): Document[] {
-  const body = Math.min(lineEnd(file.text, start), end);
-  const text = file.text.slice(body, end);
-  const margin = /\n( *)\S/.exec(text)?.[1] ?? '';
-  const documents: Document[] = [];
-  let offset = body;
-  for (const [at, part] of text.split(new RegExp(`(?<=\\n)(${margin}---)(?=\\s|$)`)).entries()) {
-    if (at % 2 === 0) documents.push(parseSpan({ file, start: offset, end: offset + part.length }));
-    offset += part.length;
-  }
-  return documents;
-}
-
 function parseValue(text: ScalarNode): Document[] {
-  return parseFile({ path: text.file.path, text: String(text.value) }).map(({ root, error }) => ({
+  return parseFile({ path: text.file.path, text: String(text.value) }).map(({ root, error, incomplete }) => ({
     span: text,
     root: root && derivedNode(toJson(withKustomizeTypes(root)), text),
     error: error && { ...error, at: text },
+    incomplete,
     duplicates: [],
   }));
 }

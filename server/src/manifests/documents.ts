@@ -1,0 +1,45 @@
+import type { SourceFile, Span } from './source-file';
+
+/** A `---` line starts a document. The others belong to none: an end marker, a directive, a stray byte order mark. */
+const BOUNDARY = /(?<=^|\n|\uFEFF)(?:---(?=\s|$)|(\.\.\.(?=\s|$).*\r?\n?|%(?:YAML|TAG) .*\r?\n?))|(?<=^|\n)(\uFEFF)/g;
+
+/**
+ * Cuts a file into documents before any parsing, as kubectl does, so that an open quote in one cannot swallow the
+ * next.
+ */
+export function* documentSpans(file: SourceFile): Generator<Span> {
+  let start = 0;
+  for (const { 0: marker, 1: line, 2: mark, index } of file.text.matchAll(BOUNDARY)) {
+    if (index > start) yield* jsonObjects({ file, start, end: index });
+    start = (line ?? mark) ? index + marker.length : index;
+  }
+  if (file.text.length > start) yield* jsonObjects({ file, start, end: file.text.length });
+}
+
+export function textOf({ file, start, end }: Span): string {
+  return file.text.slice(start, end);
+}
+
+export function isJsonText(text: string): boolean {
+  return /^\s*\{\s*"/.test(text);
+}
+
+/** kubectl reads JSON objects one after another, as `jq` prints them. */
+function* jsonObjects(span: Span): Generator<Span> {
+  const text = textOf(span);
+  let start = 0;
+  if (isJsonText(text)) {
+    let [depth, inString, closed] = [0, false, false];
+    for (const { 0: token, index } of text.matchAll(/\\.|["{}]/g)) {
+      if (token === '"') inString = !inString;
+      if (inString) continue;
+      if (token === '{' && depth === 0 && closed) {
+        yield { file: span.file, start: span.start + start, end: span.start + index };
+        start = index;
+      }
+      depth += Number(token === '{') - Number(token === '}');
+      closed = token === '}';
+    }
+  }
+  yield { ...span, start: span.start + start };
+}

@@ -1,0 +1,71 @@
+/** Takes members out of a collection that keeps at least one, and adds others at its end. */
+import { lineEnd, lineStart, type Span, type Splice } from '../source-file';
+import type { Value } from './edit';
+import type { Page } from './page';
+
+interface Member extends Span {
+  readonly removed: boolean;
+}
+
+interface Change {
+  readonly collection: Span & { readonly kind: string };
+  /** The entries or items that its own text spells, in order. */
+  readonly members: readonly Member[];
+  readonly entries: readonly (readonly [string, Value])[];
+  readonly items: readonly Value[];
+}
+
+export function changeBlock(page: Page, { collection, members, entries, items }: Change): Splice[] {
+  const column = page.column(collection.start);
+  const margin = ' '.repeat(column);
+  const cuts: { start: number; end: number }[] = [];
+  for (const [at, member] of members.entries()) {
+    if (!member.removed) continue;
+    const start = collection.kind === 'list' ? dashAfter(page, members[at - 1], collection) : member.start;
+    const end = page.blockEnd(member.end, column);
+    const last = cuts.at(-1);
+    if (last && page.nextText(last.end) === start) last.end = end;
+    else cuts.push({ start, end });
+  }
+  const splices = cuts.map(({ start, end }) => {
+    const line = lineStart(page.text, start);
+    // With no line of its own to give up, as after the dash of a list item, what follows moves up into its place.
+    if (line <= page.span.start || !page.startsLine(start)) {
+      return page.splice(start, page.nextText(end), page.rescued(start, end, false));
+    }
+    const comments = page.commentsIn(start, end).map((comment) => `\n${margin}${comment}`);
+    return page.splice(line - (page.text[line - 2] === '\r' ? 2 : 1), end, comments.join(''));
+  });
+  if (entries.length + items.length === 0) return splices;
+  const added = page.block(items.length > 0 ? items : Object.fromEntries(entries), column);
+  return [...splices, page.insert(page.blockEnd(collection.end, column), `\n${margin}${added}`)];
+}
+
+export function changeFlow(page: Page, { members, entries, items }: Change): Splice[] {
+  const last = members.at(-1);
+  const lastKept = members.findLast(({ removed }) => !removed);
+  if (!last || !lastKept) return [];
+  const cuts = members.flatMap((member, at) => {
+    const next = members[at + 1];
+    return member.removed && next && member.start < lastKept.start ? [[member.start, next.start] as const] : [];
+  });
+  if (last.removed) cuts.push([lastKept.end, last.end]);
+  const splices = cuts.map(([start, end]) => page.splice(start, end, page.rescued(start, end, true)));
+  const print = (value: Value): string => page.quotedLike(last, value) ?? page.inline(value, last.start);
+  const added = [...items.map(print), ...entries.map(([key, value]) => `${print(key)}: ${print(value)}`)];
+  if (added.length === 0) return splices;
+  const separator = page.startsLine(last.start) ? `\n${page.margin(last.start)}` : ' ';
+  const end = lineEnd(page.text, last.end);
+  const [rest, comma] = /^[ \t]*(,?)[ \t]*#/.exec(page.text.slice(last.end, end)) ?? [];
+  const text = separator + added.join(`,${separator}`);
+  if (rest === undefined || separator === ' ') return [...splices, page.insert(last.end, `,${text}`)];
+  // A comment that ends the line stays beside the member that it is about.
+  return [...splices, page.insert(last.end, comma ? '' : ','), page.insert(end, text + (comma ?? ''))];
+}
+
+function dashAfter(page: Page, previous: Span | undefined, list: Span): number {
+  if (!previous) return list.start;
+  const dash = /\n *-/g;
+  dash.lastIndex = previous.end;
+  return dash.test(page.text) ? dash.lastIndex - 1 : list.start;
+}

@@ -1,0 +1,128 @@
+import type { Field, Step } from '../field';
+import { isLiteral } from '../placeholders';
+import { Commented, isValueList, type Edit, type Value } from './edit';
+
+/**
+ * Everything that a set of edits does at and below one field. Steps always mean the document as it is written, so the
+ * order of edits does not shift an index.
+ */
+export class Draft {
+  readonly children = new Map<Step, Draft>();
+  readonly appended: Value[] = [];
+  /** Stands in for the written value. */
+  replacement: Value | undefined;
+  newKey: string | undefined;
+  removed = false;
+
+  constructor(readonly field: Field) {}
+
+  child(step: Step): Draft {
+    const child = this.children.get(step) ?? new Draft(this.field.get(step));
+    this.children.set(step, child);
+    return child;
+  }
+
+  /** Takes an edit of the field that `steps` lead to. False when the document has no room for it. */
+  record(steps: readonly Step[], edit: Edit, written: Value | undefined): boolean {
+    const current = this.replacement === undefined ? written : this.replacement;
+    const [step, ...rest] = steps;
+    if (this.removed && !(step === undefined && edit.action !== 'append')) return false;
+    if (typeof step === 'number') {
+      const item = isValueList(current) ? current[step] : undefined;
+      return item !== undefined && this.child(step).record(rest, edit, item);
+    }
+    if (step !== undefined) {
+      return isMap(current ?? {}) && this.child(step).record(rest, edit, new Map(entriesOf(current)).get(step));
+    }
+    switch (edit.action) {
+      case 'set':
+        [this.replacement, this.removed] = [edit.value, false];
+        this.children.clear();
+        this.appended.length = 0;
+        return true;
+      case 'rename':
+        this.newKey = edit.key;
+        return (
+          this.field.entry !== undefined && (edit.key === this.field.key || !this.field.parent?.get(edit.key).node)
+        );
+      case 'remove':
+        this.removed = true;
+        return current !== undefined && this.field.parent !== undefined;
+      default:
+        this.appended.push(edit.value);
+        return isValueList(current ?? []);
+    }
+  }
+
+  /** The value after the edits, or undefined if it is removed. */
+  value(): Value | undefined {
+    return this.applyTo(this.field.json());
+  }
+
+  private applyTo(written: Value | undefined): Value | undefined {
+    if (this.removed) return undefined;
+    const base = this.replacement === undefined ? written : this.replacement;
+    if (this.children.size === 0 && this.appended.length === 0) return base;
+    if (isValueList(base) || this.appended.length > 0) {
+      const items = isValueList(base) ? base : [];
+      const kept = items.map((item, at) => (this.children.has(at) ? this.child(at).applyTo(item) : item));
+      return [...kept.filter((item) => item !== undefined), ...this.appended];
+    }
+    const entries = new Map(entriesOf(base));
+    for (const [step, child] of this.children) entries.set(String(step), child.applyTo(entries.get(String(step))));
+    const kept = [...entries].filter(([, value]) => value !== undefined);
+    return Object.fromEntries(kept.map(([key, value]) => [this.children.get(key)?.newKey ?? key, value]));
+  }
+
+  /** Restates the replacement of a collection as changes to its parts, so that the others keep their text. */
+  narrowed(): Draft {
+    const { field } = this;
+    const value = this.replacement === undefined ? undefined : this.value();
+    const draft = new Draft(field);
+    if (field.node?.kind === 'list' && isValueList(value) && !value.some((item) => item instanceof Commented)) {
+      // Items that differ are the first to go, which keeps the comments of the others beside them.
+      const items = field.items();
+      let surplus = items.length - value.length;
+      let next = 0;
+      for (const item of items) {
+        const isSurplus = surplus > 0 && !sameValue(item.json(), value[next]);
+        if (isSurplus) surplus -= 1;
+        draft.child(item.step).change(isSurplus ? undefined : value[next++]);
+      }
+      draft.appended.push(...value.slice(next));
+    } else if (field.node?.kind === 'map' && isMap(value)) {
+      if (field.node.entries.some(({ merged }) => merged)) return this;
+      for (const { key } of field.entries()) draft.child(key).change(undefined);
+      for (const [key, item] of entriesOf(value)) if (item !== undefined) draft.child(key).change(item);
+    } else {
+      return this;
+    }
+    return draft;
+  }
+
+  private change(value: Value | undefined): void {
+    [this.replacement, this.removed] = [value, value === undefined];
+  }
+}
+
+/** Whatever the order of keys, and with or without comments. */
+export function sameValue(ours: Value | undefined, theirs: Value | undefined): boolean {
+  if (ours instanceof Commented) return sameValue(ours.value, theirs);
+  if (theirs instanceof Commented) return sameValue(ours, theirs.value);
+  if (typeof ours === 'string' && typeof theirs === 'string' && isLiteral(ours) !== isLiteral(theirs)) {
+    // Text such as `$HOME` reads back as a placeholder.
+    return ours.replace(/[‹›{}]/g, '') === theirs.replace(/[‹›{}]/g, '');
+  }
+  if (!ours || !theirs || typeof ours !== 'object' || typeof theirs !== 'object') return ours === theirs;
+  if (isValueList(ours) !== isValueList(theirs)) return false;
+  const [a, b] = [new Map(Object.entries(ours)), new Map(Object.entries(theirs))];
+  return [...new Set([...a.keys(), ...b.keys()])].every((key) => sameValue(a.get(key), b.get(key)));
+}
+
+function isMap(value: Value | undefined): value is Readonly<Record<string, Value | undefined>> {
+  return typeof value === 'object' && value !== null && !isValueList(value) && !(value instanceof Commented);
+}
+
+function entriesOf(value: Value | undefined): [string, Value | undefined][] {
+  return isMap(value) ? Object.entries(value) : [];
+}

@@ -1,0 +1,79 @@
+/**
+ * An edit names a field of a built object, which Kustomize may have put together from many files. The text can only
+ * be changed through the document that spells it.
+ */
+import { documentSpans } from '../documents';
+import { Field, type Step } from '../field';
+import { withinLimits } from '../limits';
+import { parseBlock, parseSpan, type Document } from '../parse';
+import type { SourceFile, Span } from '../source-file';
+import type { Edit } from './edit';
+
+export interface Location {
+  readonly document: Document;
+  readonly steps: readonly Step[];
+}
+
+/** Kept so that edits of one document meet in one object, and the fixes of one file share the parsing. */
+const knownSpans = new WeakMap<SourceFile, readonly Span[]>();
+const knownDocuments = new WeakMap<Span, readonly Document[]>();
+
+export function locate({ field: target, action }: Edit): Location | undefined {
+  const chain: Field[] = [];
+  for (let field: Field | undefined = target; field; field = field.parent) chain.unshift(field);
+  // What lies behind an alias or a merge key is written elsewhere, and the edit belongs where it is used.
+  const at = chain.findIndex((field, depth) => {
+    const next = chain[depth + 1];
+    return field.node?.alias !== undefined || !next?.node || next.entry?.merged;
+  });
+  const field = chain[at];
+  if (!field?.node) return undefined;
+  const entry = field === target && (action === 'rename' || action === 'remove') ? field.entry : undefined;
+  if (!entry && field.node.derived) return undefined;
+  const span = entry ?? field.node.alias ?? field.node;
+  const isSame = (written: Field): boolean =>
+    entry
+      ? written.entry?.start === entry.start && written.key === entry.key
+      : written.node?.kind === field.node?.kind && (written.node?.alias ?? written.node)?.start === span.start;
+  const { file } = span;
+  const spans = knownSpans.get(file) ?? [...documentSpans(file)];
+  knownSpans.set(file, spans);
+  const outer = spans.findLast((candidate) => holds(candidate, span));
+  const found = outer && search(outer, (whole) => [parseSpan(whole)], { span, isSame });
+  // A new document would end the block that holds an inline patch.
+  if (!found || (action === 'add-document' && found.document.span !== outer)) return undefined;
+  return { ...found, steps: [...found.steps, ...chain.slice(at + 1).map(({ step }) => step)] };
+}
+
+interface Target {
+  readonly span: Span;
+  readonly isSame: (written: Field) => boolean;
+}
+
+function search(text: Span, parse: (text: Span) => Document[], target: Target): Location | undefined {
+  const document = documentsOf(text, parse).findLast(({ span }) => holds(span, target.span));
+  if (!document?.root || document.incomplete) return undefined;
+  const steps: Step[] = [];
+  for (let field = Field.root(document.root); !target.isSame(field); steps.push(field.step)) {
+    const { node } = field;
+    if (!node || node.alias) return undefined;
+    const isInlineYaml = node.kind === 'scalar' && node.file.text[node.start] === '|' && !node.shared;
+    if (isInlineYaml) return search(node, parseBlock, target);
+    const child = [...field.entries(), ...field.items()].findLast(
+      (candidate) => !candidate.entry?.merged && holds(candidate.fullSpan, target.span),
+    );
+    if (!child) return undefined;
+    field = child;
+  }
+  return { document, steps };
+}
+
+function documentsOf(text: Span, parse: (text: Span) => Document[]): readonly Document[] {
+  const documents = knownDocuments.get(text) ?? withinLimits(() => parse(text)) ?? [];
+  knownDocuments.set(text, documents);
+  return documents;
+}
+
+function holds(outer: Span, inner: Span): boolean {
+  return outer.file === inner.file && outer.start <= inner.start && inner.start <= outer.end && inner.end <= outer.end;
+}

@@ -1,0 +1,98 @@
+import { isJsonText, textOf } from '../documents';
+import type { Field } from '../field';
+import { lineEnd, lineStart, type Span, type Splice } from '../source-file';
+import { tokensOf } from '../syntax';
+import type { Value } from './edit';
+import { layoutOf, printBlock, printFlow, printJson } from './print';
+
+/** The text of one document, and the form that new text must take to fit in. Offsets are those of the file. */
+export class Page {
+  readonly text: string;
+  readonly isJson: boolean;
+  private comments: { readonly start: number; readonly text: string }[] | undefined;
+
+  constructor(
+    readonly span: Span,
+    readonly root: Field,
+  ) {
+    this.text = span.file.text;
+    this.isJson = isJsonText(textOf(span));
+  }
+
+  /** @param text With LF line ends. */
+  splice(start: number, end: number, text: string): Splice {
+    const lineBreak = this.text[this.text.indexOf('\n') - 1] === '\r' ? '\r\n' : '\n';
+    return { file: this.span.file, start, end, text: text.replaceAll('\n', lineBreak) };
+  }
+
+  insert(at: number, text: string): Splice {
+    return this.splice(at, at, text);
+  }
+
+  /** Block YAML whose lines after the first start at a column. */
+  block(value: Value, column: number): string {
+    return printBlock(value, layoutOf(this.text)).replace(/\n(?=[^\n])/g, `\n${' '.repeat(column)}`);
+  }
+
+  /** A value inside brackets, on the line of an offset. */
+  inline(value: Value, near: number): string {
+    if (!this.isJson) return printFlow(value);
+    const unit = /^\s*\{[ \t]*\r?\n([ \t]+)/.exec(textOf(this.span))?.[1];
+    return printJson(value, unit).replaceAll('\n', `\n${this.margin(near)}`);
+  }
+
+  /** A string in the quotes of the scalar that it replaces or joins. */
+  quotedLike({ start, end }: Span, value: Value): string | undefined {
+    const quote = start < end ? this.text[start] : undefined;
+    if (typeof value !== 'string' || (quote !== '"' && quote !== "'")) return undefined;
+    const needsEscapes = /[\p{C}\u2028\u2029]/u.test(value);
+    return quote === '"' || needsEscapes ? printJson(value) : `'${value.replaceAll("'", "''")}'`;
+  }
+
+  commentsIn(start: number, end: number): string[] {
+    if (!this.text.slice(start, end).includes('#')) return [];
+    this.comments ??= [...tokensOf(textOf(this.span))]
+      .filter(({ type }) => type === 'comment')
+      .map((token) => ({ start: this.span.start + token.start, text: token.text.trimEnd() }));
+    return this.comments.filter((comment) => start <= comment.start && comment.start < end).map(({ text }) => text);
+  }
+
+  /** The comments of a range as text to insert at an offset, after which the line goes on at the same column. */
+  rescued(start: number, end: number, inFlow: boolean, at = start): string {
+    const lines = this.commentsIn(start, end).map((comment) => `${comment}\n${' '.repeat(this.column(at))}`);
+    // Between brackets, whatever space came before may have gone with another member.
+    return (inFlow && lines.length > 0 ? ' ' : '') + lines.join('');
+  }
+
+  /** The end of the line of an offset, or of the comment lines after it that stand further in than a column. */
+  blockEnd(offset: number, column: number): number {
+    const deeperComment = new RegExp(`\\r?\\n {${column + 1},}#`, 'y');
+    let end = lineEnd(this.text, offset);
+    for (deeperComment.lastIndex = end; deeperComment.test(this.text); deeperComment.lastIndex = end) {
+      end = lineEnd(this.text, deeperComment.lastIndex);
+    }
+    return end;
+  }
+
+  /** The first offset from here on that is not white space. */
+  nextText(offset: number): number {
+    return offset + Math.max(this.text.slice(offset).search(/\S/), 0);
+  }
+
+  column(offset: number): number {
+    return offset - this.lineStart(offset);
+  }
+
+  margin(offset: number): string {
+    return /^[ \t]*/.exec(this.text.slice(this.lineStart(offset), offset))?.[0] ?? '';
+  }
+
+  startsLine(offset: number): boolean {
+    return this.margin(offset).length === this.column(offset);
+  }
+
+  /** A byte order mark before the document takes no column. */
+  private lineStart(offset: number): number {
+    return Math.max(lineStart(this.text, offset), this.span.start);
+  }
+}

@@ -1,0 +1,109 @@
+/** Runs the `yaml` library within limits, and with the leniency of kubectl's parser. */
+import { Composer, CST, Lexer, Parser, type ParsedNode, type YAMLError } from 'yaml';
+import { checkNesting, LimitExceeded, LIMITS } from './limits';
+
+export interface Syntax {
+  readonly contents: ParsedNode | null;
+  readonly error: YAMLError | undefined;
+}
+
+interface Token {
+  readonly text: string;
+  readonly start: number;
+  readonly type: CST.TokenType | null;
+}
+
+/** Each repair parses the document again, so their total length is bounded. */
+const REPAIR_CHARACTERS = 2_000_000;
+const MOST_REPAIRS = 100;
+
+/** @throws LimitExceeded */
+export function parseYaml(text: string): Syntax {
+  const strict = compose(text);
+  if (!strict.error) return strict;
+  let repaired = text;
+  for (let round = 1; round <= Math.min(MOST_REPAIRS, REPAIR_CHARACTERS / text.length); round += 1) {
+    const next = joinOutdentedLines(repaired);
+    if (next === undefined) break;
+    repaired = next;
+  }
+  const lenient = repaired === text ? strict : compose(repaired);
+  return lenient.error ? strict : lenient;
+}
+
+/** The tokens of a text, with the body of a plain or block scalar as one `scalar`. */
+export function* tokensOf(text: string): Generator<Token> {
+  let [start, inScalar] = [0, false];
+  for (const lexeme of new Lexer().lex(text)) {
+    const type: Token['type'] = inScalar ? 'scalar' : CST.tokenType(lexeme);
+    inScalar = !inScalar && type === 'scalar';
+    if (inScalar || type === 'doc-mode') continue;
+    yield { text: lexeme, start, type };
+    if (type !== 'flow-error-end') start += lexeme.length;
+  }
+}
+
+function compose(text: string): Syntax {
+  // Scalars and merge keys are resolved later instead, because kubectl follows no published schema.
+  const composer = new Composer({ schema: 'failsafe', uniqueKeys: false });
+  const [first, second] = composer.compose(boundedParse(text), true, text.length);
+  const errors = [...(first?.errors ?? []), ...(second?.errors ?? [])];
+  // kubectl needs no space between a closing quote or bracket and a comment.
+  const error = errors.find(({ message }) => !message.startsWith('Comments must be separated'));
+  return { contents: first?.contents ?? null, error };
+}
+
+/** Stops while the depth is still only an array's length, before the composer recurses into it. */
+function* boundedParse(text: string): Generator<CST.Token> {
+  const parser = new Parser();
+  let count = 0;
+  for (const lexeme of new Lexer().lex(text)) {
+    for (const token of parser.next(lexeme)) {
+      yield token;
+      if (token.type === 'error') return yield* parser.end();
+    }
+    checkNesting(parser.stack.length - 2);
+    count += 1;
+    if (count > LIMITS.tokens) throw new LimitExceeded(`a document has more than ${LIMITS.tokens} tokens`);
+  }
+  yield* parser.end();
+}
+
+/**
+ * kubectl lets quoted text and flow collections go on at any indentation. This puts the first one that YAML would cut
+ * short on one line, without moving any other character.
+ */
+function joinOutdentedLines(text: string): string | undefined {
+  const open: number[] = [];
+  for (const { type, start, text: token } of tokensOf(text)) {
+    if (type === 'flow-map-start' || type === 'flow-seq-start') open.push(start);
+    else if (type === 'flow-map-end' || type === 'flow-seq-end') open.pop();
+    const isCutQuote = type?.endsWith('quoted-scalar') && quoteEnd(text, start) !== start + token.length;
+    if (isCutQuote || type === 'flow-error-end') return joined(text, open[0] ?? start);
+  }
+  return undefined;
+}
+
+function joined(text: string, start: number): string | undefined {
+  const part = /(?<![^\s[{,:])["']|(?<=\s)#.*|[[\]{}]/g;
+  let [result, depth] = [text.slice(0, start), 0];
+  part.lastIndex = start;
+  for (let found = part.exec(text); found; found = part.exec(text)) {
+    const [token] = found;
+    const end = token === '"' || token === "'" ? quoteEnd(text, found.index) : part.lastIndex;
+    if (end === undefined) return undefined;
+    const kept = text.slice(result.length, token.startsWith('#') ? found.index : end);
+    result += kept.replace(/\\(?=\r?\n)|[\r\n]/g, ' ').padEnd(end - result.length);
+    part.lastIndex = end;
+    depth += Number(token === '[' || token === '{') - Number(token === ']' || token === '}');
+    if (depth <= 0) return text.startsWith(result) ? undefined : result + text.slice(end);
+  }
+  return undefined;
+}
+
+function quoteEnd(text: string, start: number): number | undefined {
+  const part = text[start] === '"' ? /\\[^]|"/g : /''|'/g;
+  part.lastIndex = start + 1;
+  for (let found = part.exec(text); found; found = part.exec(text)) if (found[0].length === 1) return part.lastIndex;
+  return undefined;
+}

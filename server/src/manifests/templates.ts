@@ -1,0 +1,142 @@
+/** Hides Helm, Jinja and shell-style expressions from the YAML parser, and brings them back as placeholders. */
+import type { Step } from './field';
+import { placeholder } from './placeholders';
+
+const EXPRESSION = new RegExp(
+  [
+    String.raw`\{\{-? ?/\*(?:(?!/\*|\*/)[^]){0,5000}\*/ ?-?\}\}`,
+    String.raw`\$?\{\{(?:(?!\{\{|\}\}|\n *[\w./-]+:\s)[^]){0,5000}\}\}`,
+    String.raw`(?<=\s)\{\{-? .*`,
+    String.raw`\{%[-+]?\s(?:(?!\{%|%\})[^]){0,5000}%\}`,
+    String.raw`\{#-?\s(?:(?!\{#|#\})[^]){0,5000}#\}`,
+    String.raw`\$\{[A-Za-z_][^{}\n"'\\]{0,200}\}`,
+    String.raw`\$[A-Z_][A-Z\d_]*\b`,
+  ].join('|'),
+  'g',
+);
+const SILENT = /^(\{#|\{\{-? ?\/\*|\{\{-?\s*\$\w+\s*:?=|\{%[-+]?\s+set\s+\w+\s*=)/;
+const CONTROL = /^(\{%|\{\{-?\s*(if|else|end|range|with|define|block)\b)/;
+
+/** Private-use characters, which are ordinary text in every kind of scalar. */
+const [HEAD, FILL] = ['\uE000', '\uE001'];
+const MASK = /\uE000\uE001*/g;
+
+/** Keys whose maps and lists decide what an object selects or allows. */
+const COLLECTIONS = new Set(
+  `metadata labels spec template jobTemplate containers initContainers ports selector podSelector namespaceSelector
+  objectSelector matchLabels matchExpressions values policyTypes ingress egress from to ipBlock except webhooks
+  clientConfig rules matchConditions items headGroupSpec workerGroupSpecs rayClusterSpec rayClusterConfig
+  rayStartParams tasks replicatedJobs`.split(/\s+/),
+);
+const LISTS_OF_TEXT = new Set<Step | undefined>(['values', 'policyTypes', 'except']);
+const FREE_FORM = new Set<Step>(['labels', 'matchLabels', 'annotations', 'data', 'stringData', 'rayStartParams']);
+const COMMANDS = new Set<Step | undefined>(['command', 'args', 'entrypoint']);
+
+interface Expression {
+  readonly text: string;
+  /** Nothing but other expressions shares its line. */
+  readonly standsAlone: boolean;
+}
+
+export interface ScalarPlace {
+  readonly start: number;
+  readonly end: number;
+  readonly style: 'plain' | 'quoted' | 'block';
+  readonly path: readonly Step[];
+}
+
+export class Template {
+  /** As long as the original, so that every offset holds. */
+  readonly masked: string;
+  /** An expression may add or remove whole fields. */
+  hidesShape = false;
+  private readonly expressions = new Map<number, Expression>();
+  /** The offsets of expressions that a plain manifest could hold too, for a shell or another program to expand. */
+  private readonly incidental = new Set<number>();
+
+  private constructor(original: string) {
+    this.masked = original.replace(EXPRESSION, (text, at: number) => {
+      const isSilent = SILENT.test(text) && standsAlone(original, at, at + text.length);
+      return isSilent ? text.replace(/[^\r\n]/g, ' ') : HEAD.padEnd(text.length, FILL);
+    });
+    for (const { 0: line, index: lineStart } of this.masked.matchAll(/[^\n]+/g)) {
+      if (!line.includes(HEAD)) continue;
+      const [alone, comment] = [!/[^\s\uE000\uE001]/.test(line), line.search(/(^|\s)#/)];
+      for (const { 0: mask, index } of line.matchAll(MASK)) {
+        const at = lineStart + index;
+        this.expressions.set(at, { text: original.slice(at, at + mask.length), standsAlone: alone });
+        if (comment !== -1 && comment < index) this.incidental.add(at);
+      }
+    }
+  }
+
+  /** Undefined for a text with no expression. */
+  static of(text: string): Template | undefined {
+    const template = /\{[{%#]|\$[{A-Z_]/.test(text) ? new Template(text) : undefined;
+    return template?.masked === text ? undefined : template;
+  }
+
+  /** Once its scalars are restored: whether a program must fill in this text before it is YAML. */
+  get needsRendering(): boolean {
+    return this.expressions.size > this.incidental.size;
+  }
+
+  /** The masked text without the lines that only hold expressions, which is the nearest thing to its shape. */
+  get skeleton(): string {
+    return this.masked.replace(/[^\n]+/g, (line) => (/[^\s\uE000\uE001]/.test(line) ? line : line.replace(/\S/g, ' ')));
+  }
+
+  /** The value of a scalar that was parsed from the masked text. */
+  restore(value: string, place: ScalarPlace): string {
+    if (!value.includes(HEAD)) return value;
+    const { start, end, style, path } = place;
+    const key = path.findLast((step) => typeof step === 'string');
+    const isScript = style === 'block' || (COMMANDS.has(key) && /\s/.test(value));
+    const isPayload = isScript || (style === 'quoted' && path.at(-2) === 'annotations');
+    const found: Expression[] = [];
+    // The header of a block scalar can hold a comment.
+    const first = style === 'block' ? this.masked.indexOf('\n', start) : start;
+    for (const { index } of this.masked.slice(first, end).matchAll(MASK)) {
+      const expression = this.expressions.get(first + index);
+      if (!expression) continue;
+      found.push(expression);
+      const isData = isPayload && (style !== 'plain' || isVariable(expression));
+      if (isData || (key === 'value' && isVariable(expression))) this.incidental.add(first + index);
+    }
+    if (style === 'plain' && found.some((expression) => expression.standsAlone)) this.hidesShape = true;
+    if (value.startsWith(HEAD) && style === 'plain' && holdsCollection(path)) this.hidesShape = true;
+    let next = 0;
+    const restored = value.replace(MASK, (mask) => {
+      const expression = found[next++];
+      if (!expression) return mask;
+      return isScript && isVariable(expression) ? expression.text : placeholder(nameOf(expression));
+    });
+    // Text between control expressions may be left out or repeated, so nothing from the first one on is certain.
+    const control = style === 'block' ? undefined : found.find(({ text }) => CONTROL.test(text));
+    const certain = control ? restored.indexOf(placeholder(nameOf(control))) : restored.length;
+    return control ? restored.slice(0, certain) + placeholder(restored.slice(certain)) : restored;
+  }
+}
+
+function standsAlone(text: string, start: number, end: number): boolean {
+  const [before, after] = [text.slice(Math.max(start - 200, 0), start), text.slice(end, end + 200)];
+  return before.slice(before.lastIndexOf('\n') + 1).trim() === '' && /^[ \t]*(\r?\n|$)/.test(after);
+}
+
+function isVariable({ text }: Expression): boolean {
+  return text.startsWith('$') && !text.startsWith('${{');
+}
+
+/** The same for two spellings of one expression, because equal placeholders stand for equal values. */
+function nameOf(expression: Expression): string {
+  const { text } = expression;
+  if (isVariable(expression)) return text.startsWith('${') ? text : `\${${text.slice(1)}}`;
+  const single = text.replace(/\s+/g, ' ');
+  return single.replace(/^\{\{-? ?/, '{{ ').replace(/( ?\| ?quote)? ?-?\}\}$/, ' }}');
+}
+
+function holdsCollection(path: readonly Step[]): boolean {
+  const [owner, last] = [path.at(-2), path.at(-1)];
+  if (typeof last === 'number') return typeof owner === 'string' && COLLECTIONS.has(owner) && !LISTS_OF_TEXT.has(owner);
+  return last !== undefined && COLLECTIONS.has(last) && (owner === undefined || !FREE_FORM.has(owner));
+}
