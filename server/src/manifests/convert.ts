@@ -24,7 +24,7 @@ interface Anchor {
 }
 
 /** An alias of a long text costs every later reader as much as many values do. */
-const CHARACTERS_PER_VALUE = 100;
+const BYTES_PER_VALUE = 100;
 
 /** Turns the `yaml` library's tree into nodes, resolving scalars, aliases and merge keys as kubectl does. */
 export class Converter {
@@ -74,7 +74,8 @@ export class Converter {
     const style = type === 'PLAIN' ? 'plain' : type?.startsWith('BLOCK') ? 'block' : 'quoted';
     const text = this.template?.restore(source, { start: range[0], end: range[1], style, path: this.path }) ?? source;
     const isTyped = tag === undefined ? style === 'plain' : /:(int|float|bool|null)$/.test(tag);
-    this.budget.spend(Math.floor(text.length / CHARACTERS_PER_VALUE));
+    // Measuring also makes V8 join the pieces of a quoted text, which take thirty times its size.
+    this.budget.spend(Math.floor(Buffer.byteLength(text) / BYTES_PER_VALUE));
     const last = style === 'block' ? start + blockLength(file.text.slice(start, end)) : end;
     return { kind: 'scalar', value: isTyped ? resolvePlain(text) : text, file, start, end: last };
   }

@@ -1,9 +1,12 @@
 /** Bounds on input, far above what real repositories hold. Past one, a file is skipped with a message. */
 export const LIMITS = {
   fileBytes: 20 * 1024 * 1024,
+  documentBytes: 8 * 1024 * 1024,
   nesting: 200,
   /** Words, punctuation and spaces in one document, all of which the parser holds in memory at once. */
-  tokens: 1_500_000,
+  tokens: 1_000_000,
+  /** Template expressions in one document. */
+  expressions: 100_000,
   /** Values in one file once its aliases are expanded. */
   values: 1_000_000,
   files: 100_000,
@@ -19,6 +22,10 @@ export function withinLimits<T>(work: () => T): T | undefined {
     if (error instanceof LimitExceeded) return undefined;
     throw error;
   }
+}
+
+export function checkSize(subject: string, text: string, most: number): void {
+  if (text.length > most) throw new LimitExceeded(`${subject} is larger than ${most / 2 ** 20} MB`);
 }
 
 export function checkNesting(depth: number): void {

@@ -1,6 +1,6 @@
 import { Converter, type Duplicate, type SyntaxFault } from './convert';
 import { documentSpans, isJsonText, textOf } from './documents';
-import { ValueBudget } from './limits';
+import { checkSize, LIMITS, ValueBudget } from './limits';
 import type { Node } from './nodes';
 import { lineEnd, type SourceFile, type Span } from './source-file';
 import { parseYaml } from './syntax';
@@ -16,6 +16,9 @@ export interface Document {
   readonly incomplete: boolean;
   readonly duplicates: readonly Duplicate[];
 }
+
+/** In values. Starting the parser takes time however short the text is, and a broken text is parsed several times. */
+const [DOCUMENT_COST, BROKEN_DOCUMENT_COST] = [5, 100];
 
 export interface ParseOptions {
   /** A program wrote this text, so what looks like a template is only text. */
@@ -35,6 +38,7 @@ export function parseFile(file: SourceFile): Document[] {
  */
 export function parseSpan(span: Span, text = textOf(span), options: ParseOptions = {}): Document {
   const { rendered = span.file.template !== undefined, budget = new ValueBudget() } = options;
+  checkSize('a document', text, LIMITS.documentBytes);
   // JSON may have tabs wherever it has spaces, and has none inside its strings.
   const yaml = isJsonText(text) ? text.replaceAll('\t', ' ') : text;
   const template = rendered ? undefined : Template.of(yaml);
@@ -61,11 +65,11 @@ export function parseBlock({ file, start, end }: Span): Document[] {
 }
 
 function parseText(span: Span, text: string, budget: ValueBudget, template?: Template): Document {
-  budget.spend(1);
   const { contents, error: fault } = parseYaml(text);
   const converter = new Converter(span, budget, template);
   const root = contents ? converter.convert(contents) : undefined;
   const error = fault ? { at: converter.spanOf(fault.pos), message: fault.message } : converter.error;
+  budget.spend(error ? BROKEN_DOCUMENT_COST : DOCUMENT_COST);
   return { span, root, error, incomplete: error !== undefined, duplicates: converter.duplicates };
 }
 

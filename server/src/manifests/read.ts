@@ -1,6 +1,6 @@
 import { documentSpans, textOf } from './documents';
 import { Field } from './field';
-import { LimitExceeded, LIMITS, ValueBudget } from './limits';
+import { checkSize, LimitExceeded, LIMITS, ValueBudget } from './limits';
 import { parseSpan, type Document } from './parse';
 import { isLiteral } from './placeholders';
 import { resourcesIn, type Resource, type ResourceOptions } from './resource';
@@ -23,6 +23,8 @@ export interface Manifests {
 /** Files that borrow `apiVersion` and `kind` to configure a tool, and are never sent to a cluster. */
 const TOOL_GROUPS =
   /^(skaffold|(.+\.)?config\.(k8s|kubernetes)\.io|(kubeadm|apiserver|audit|kustomize)\.k8s\.io|kind\.(x-|sigs\.)k8s\.io|(.+\.)?backstage\.io|k3d\.io|eksctl\.io|kpt\.dev)$/;
+
+const MOST_DUPLICATES = 100;
 
 /** Reads the Kubernetes objects of a YAML or JSON file. Any other document is passed over without being parsed. */
 export function readManifests(file: SourceFile, options: ResourceOptions): Manifests {
@@ -51,7 +53,7 @@ export function readManifests(file: SourceFile, options: ResourceOptions): Manif
  */
 export function manifestDocuments(file: SourceFile, rendered = file.template !== undefined): Document[] {
   if (!mayBeManifest(file.text)) return [];
-  if (file.text.length > LIMITS.fileBytes) throw new LimitExceeded(`it is over ${LIMITS.fileBytes / 2 ** 20} MB`);
+  checkSize('it', file.text, LIMITS.fileBytes);
   const options = { rendered, budget: new ValueBudget() };
   const documents: Document[] = [];
   for (const span of documentSpans(file)) {
@@ -84,7 +86,7 @@ function hasTopLevelType(span: Span): boolean {
 
 function problemsOf({ error, duplicates }: Document): ReadProblem[] {
   if (error) return [{ kind: 'syntax', at: error.at, message: `${error.message}. This document was not analysed.` }];
-  return duplicates.map(({ kept }) => ({
+  return duplicates.slice(0, MOST_DUPLICATES).map(({ kept }) => ({
     kind: 'duplicate-key',
     at: kept,
     message: `"${kept.key}" is written twice. kubectl silently keeps only this one, and Kustomize rejects the file.`,

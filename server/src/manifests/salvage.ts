@@ -3,6 +3,9 @@ import { entryOf, type Entry, type MapNode, type Node } from './nodes';
 import { parseSpan, type Document } from './parse';
 import type { Span } from './source-file';
 
+const KEY_LINE = /^([ \t]*)["']?([\w./-]+)["']? *:(?!\S).*/gm;
+const MOST_LINES = 50_000;
+
 /**
  * What was understood of an incomplete document, with the type, name and namespace that its single lines still show.
  * One open quote would otherwise make an object vanish, and findings in other files flicker.
@@ -31,18 +34,20 @@ export function salvagedRoot({ span, root }: Document): Node | undefined {
 
 interface Line {
   readonly indent: number;
-  readonly key: string | undefined;
+  readonly key: string;
   readonly span: Span;
 }
 
-/** The lines that start with a key. */
+/** The first lines that start with a key. */
 function linesOf(span: Span): Line[] {
-  return Array.from(textOf(span).matchAll(/^([ \t]*)["']?([\w./-]+)["']? *:(?!\S).*/gm), (match) => {
-    const [line, margin = '', key] = match;
-    const start = span.start + match.index;
+  const lines: Line[] = [];
+  for (const { 0: line, 1: margin = '', 2: key = '', index } of textOf(span).matchAll(KEY_LINE)) {
+    const start = span.start + index;
     const end = start + line.replace(/,$/, '').length;
-    return { indent: margin.length, key, span: { file: span.file, start: start + margin.length, end } };
-  });
+    lines.push({ indent: margin.length, key, span: { file: span.file, start: start + margin.length, end } });
+    if (lines.length === MOST_LINES) break;
+  }
+  return lines;
 }
 
 function entriesAt(lines: readonly Line[], keys: readonly string[]): Entry[] {

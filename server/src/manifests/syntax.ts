@@ -13,6 +13,9 @@ interface Token {
   readonly type: CST.TokenType | null;
 }
 
+/** kubectl needs no space before a comment that follows a quote or bracket, and lets `\'` stand in double quotes. */
+const TOLERATED = /^(Comments must be separated|Invalid escape sequence \\')/;
+
 /** Each repair parses the document again, so their total length is bounded. */
 const REPAIR_CHARACTERS = 2_000_000;
 const MOST_REPAIRS = 100;
@@ -46,11 +49,21 @@ export function* tokensOf(text: string): Generator<Token> {
 function compose(text: string): Syntax {
   // Scalars and merge keys are resolved later instead, because kubectl follows no published schema.
   const composer = new Composer({ schema: 'failsafe', uniqueKeys: false });
-  const [first, second] = composer.compose(boundedParse(text), true, text.length);
-  const errors = [...(first?.errors ?? []), ...(second?.errors ?? [])];
-  // kubectl needs no space between a closing quote or bracket and a comment.
-  const error = errors.find(({ message }) => !message.startsWith('Comments must be separated'));
+  const [first, second] = withoutStackTraces(() => [...composer.compose(boundedParse(text), true, text.length)]);
+  const errors = [first, second].flatMap((document) => document?.errors ?? []);
+  const error = errors.find(({ message }) => !TOLERATED.test(message));
   return { contents: first?.contents ?? null, error };
+}
+
+/** The library makes an `Error` for every fault, and a file can hold a million. */
+function withoutStackTraces<T>(work: () => T): T {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return work();
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
 }
 
 /** Stops while the depth is still only an array's length, before the composer recurses into it. */
@@ -63,10 +76,16 @@ function* boundedParse(text: string): Generator<CST.Token> {
       if (token.type === 'error') return yield* parser.end();
     }
     checkNesting(parser.stack.length - 2);
-    count += 1;
+    count += weightOf(lexeme);
     if (count > LIMITS.tokens) throw new LimitExceeded(`a document has more than ${LIMITS.tokens} tokens`);
   }
   yield* parser.end();
+}
+
+/** By the memory that it takes: a bracket or dash can open a collection, and a scalar is built piece by piece. */
+function weightOf(lexeme: string): number {
+  if (lexeme === '[' || lexeme === '{' || lexeme === '-') return 4;
+  return lexeme.startsWith(' ') ? 1 : Math.max(1, lexeme.length / 3);
 }
 
 /**

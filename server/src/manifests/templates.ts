@@ -1,5 +1,6 @@
 /** Hides Helm, Jinja and shell-style expressions from the YAML parser, and brings them back as placeholders. */
 import type { Step } from './field';
+import { LimitExceeded, LIMITS } from './limits';
 import { placeholder } from './placeholders';
 
 const EXPRESSION = new RegExp(
@@ -55,16 +56,13 @@ export class Template {
   private readonly incidental = new Set<number>();
 
   private constructor(original: string) {
-    this.masked = original.replace(EXPRESSION, (text, at: number) => {
-      const isSilent = SILENT.test(text) && standsAlone(original, at, at + text.length);
-      return isSilent ? text.replace(/[^\r\n]/g, ' ') : HEAD.padEnd(text.length, FILL);
-    });
+    this.masked = mask(original);
     for (const { 0: line, index: lineStart } of this.masked.matchAll(/[^\n]+/g)) {
       if (!line.includes(HEAD)) continue;
       const [alone, comment] = [!/[^\s\uE000\uE001]/.test(line), line.search(/(^|\s)#/)];
-      for (const { 0: mask, index } of line.matchAll(MASK)) {
+      for (const { 0: filler, index } of line.matchAll(MASK)) {
         const at = lineStart + index;
-        this.expressions.set(at, { text: original.slice(at, at + mask.length), standsAlone: alone });
+        this.expressions.set(at, { text: original.slice(at, at + filler.length), standsAlone: alone });
         if (comment !== -1 && comment < index) this.incidental.add(at);
       }
     }
@@ -106,9 +104,9 @@ export class Template {
     if (style === 'plain' && found.some((expression) => expression.standsAlone)) this.hidesShape = true;
     if (value.startsWith(HEAD) && style === 'plain' && holdsCollection(path)) this.hidesShape = true;
     let next = 0;
-    const restored = value.replace(MASK, (mask) => {
+    const restored = value.replace(MASK, (filler) => {
       const expression = found[next++];
-      if (!expression) return mask;
+      if (!expression) return filler;
       return isScript && isVariable(expression) ? expression.text : placeholder(nameOf(expression));
     });
     // Text between control expressions may be left out or repeated, so nothing from the first one on is certain.
@@ -116,6 +114,20 @@ export class Template {
     const certain = control ? restored.indexOf(placeholder(nameOf(control))) : restored.length;
     return control ? restored.slice(0, certain) + placeholder(restored.slice(certain)) : restored;
   }
+}
+
+function mask(original: string): string {
+  let [masked, count] = ['', 0];
+  for (const { 0: text, index } of original.matchAll(EXPRESSION)) {
+    count += 1;
+    if (count > LIMITS.expressions) {
+      throw new LimitExceeded(`a document has more than ${LIMITS.expressions} template expressions`);
+    }
+    const isSilent = SILENT.test(text) && standsAlone(original, index, index + text.length);
+    masked += original.slice(masked.length, index);
+    masked += isSilent ? text.replace(/[^\r\n]/g, ' ') : HEAD.padEnd(text.length, FILL);
+  }
+  return masked + original.slice(masked.length);
 }
 
 function standsAlone(text: string, start: number, end: number): boolean {

@@ -138,6 +138,9 @@ describe('limits', () => {
     ['an alias bomb', bomb(12), 'expands'],
     ['a bomb spread over documents', `${bomb(5)}---\n${pod('a')}`.repeat(10), 'expands'],
     ['aliases of a long text', `a: &a ${'x'.repeat(100_000)}\nb: [${'*a,'.repeat(2000)}]`, 'expands'],
+    ['tokens', `a: "${'x'.repeat(LIMITS.tokens * 5)}"`, 'tokens'],
+    ['expressions', `a: ${'$A '.repeat(LIMITS.expressions + 1)}`, 'expressions'],
+    ['the size of a document', '#'.repeat(LIMITS.documentBytes), 'a document is larger'],
     ['size', '#'.repeat(LIMITS.fileBytes), 'MB'],
   ])('%s skips the file', (_, body, cause) => {
     const { resources, problems } = read(pod('a') + body);

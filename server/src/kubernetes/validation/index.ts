@@ -1,6 +1,7 @@
 /** What the API server would say to an object: all of a policy or webhook, and the labels and selectors of the rest. */
 import type { Field } from '../../manifests/field';
 import { typeOf, type Resource } from '../../manifests/resource';
+import { compareText } from '../../util/collections';
 import { labels, selector } from './labels';
 import { networkPolicy, RULE_LISTS } from './network-policy';
 import type { Check, Problem } from './problem';
@@ -32,6 +33,9 @@ const SPECS = new Map<string, Check>([
 /** The groups of operators that copy a template's labels to pods, where the API server then checks them. */
 const JOB_GROUPS = /^(ray\.io|(trainer\.)?kubeflow\.org|batch\.volcano\.sh|jobset\.x-k8s\.io)$/;
 
+/** More than anyone reads about one object. */
+const MOST_PROBLEMS = 100;
+
 export function validate(resource: Resource): readonly Problem[] {
   const problems: Problem[] = [];
   if (resource.incomplete) return problems;
@@ -44,7 +48,7 @@ export function validate(resource: Resource): readonly Problem[] {
     metadata(root.get('metadata'), problems);
     (JOB_GROUPS.test(group) ? embeddedTemplates : SPECS.get(type))?.(root.get('spec'), problems);
   }
-  return problems;
+  return problems.length > MOST_PROBLEMS ? worstOf(problems) : problems;
 }
 
 /** For a list of NetworkPolicy rules that another object embeds. */
@@ -52,4 +56,8 @@ export function validateRuleList(rules: Field, direction: 'ingress' | 'egress'):
   const problems: Problem[] = [];
   RULE_LISTS[direction](rules, problems);
   return problems;
+}
+
+function worstOf(problems: readonly Problem[]): Problem[] {
+  return problems.toSorted((a, b) => compareText(a.severity, b.severity)).slice(0, MOST_PROBLEMS);
 }

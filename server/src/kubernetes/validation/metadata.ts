@@ -1,7 +1,8 @@
+import { remove } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import { dnsLabel, dnsSubdomain, qualifiedName, unlessEmpty } from './formats';
 import { labels } from './labels';
-import { quoted, rejected, type Check, type Problem } from './problem';
+import { fixOf, quoted, rejected, type Check, type Problem } from './problem';
 import {
   anything,
   changeTo,
@@ -48,7 +49,16 @@ export function objectWith(fields: Readonly<Record<string, Check>>, scope: 'name
     },
     { whole: checkNamed },
   );
-  return struct({ apiVersion: anything, kind: anything, metadata, ...fields }, { required: ['metadata'] });
+  return struct(
+    { apiVersion: anything, kind: anything, metadata, ...fields },
+    { required: ['metadata'], explain: leftoverStatus },
+  );
+}
+
+/** Older clusters and generators print an empty status. */
+function leftoverStatus([stray, ...others]: readonly Field[]): Problem | undefined {
+  if (stray?.key !== 'status' || others.length > 0) return undefined;
+  return rejected(stray, 'this kind has no status', { at: stray.keySpan, fix: fixOf('Remove status', remove(stray)) });
 }
 
 function lowerCase(format: Format): Check {

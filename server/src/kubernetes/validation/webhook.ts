@@ -58,6 +58,7 @@ function webhookUrl(url: string): string | undefined {
   if (authority === '') return 'must name a host';
   if (authority.includes('@')) return 'must not hold a user name';
   if (!/^(\[[^\]]*\]|[^\s:[\\^`{|}]*)(:\d*)?$/.test(authority)) return 'has an invalid host or port';
+  if (/\p{Cc}|%(?![\da-f]{2})/iu.test(url)) return 'is not a valid URL';
   if (query) return 'must not have a query';
   return fragment ? 'must not have a fragment' : undefined;
 }
