@@ -1,0 +1,23 @@
+import * as z from 'zod';
+import { addressRange, labels, namespaceName, port } from './values';
+
+export const clusterSection = z
+  .strictObject({
+    dns: z
+      .enum(['kubernetes', 'openshift', 'node-local'])
+      .optional()
+      .describe('Where pods find DNS. Unless this is set, a policy may reach any of the three.'),
+    apiServer: z
+      .strictObject({
+        addresses: z.array(addressRange).optional().describe('Where it listens, and calls webhooks from.'),
+        ports: z.array(port).min(1).optional().describe('The ports of its endpoints, not of its Service.'),
+      })
+      .optional()
+      .describe('The API server as policies see it.'),
+    podCIDRs: z.array(addressRange).optional().describe('The ranges of pod addresses. The private ranges by default.'),
+    namespaces: z
+      .record(namespaceName, labels)
+      .optional()
+      .describe('All the labels of namespaces that have no manifest.'),
+  })
+  .describe('Facts about the cluster that manifests do not show.');

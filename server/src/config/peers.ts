@@ -1,0 +1,13 @@
+import * as z from 'zod';
+import { podPeer } from './values';
+
+export const peersSection = z
+  .strictObject({
+    scraper: podPeer.optional().describe('The pods that scrape metrics. The namespace "monitoring" by default.'),
+    clients: z.array(podPeer).optional().describe("The clients of jobs. A job's own namespace by default."),
+    operators: z
+      .record(z.string(), podPeer)
+      .optional()
+      .describe('Operators that run in the cluster, by system id, such as kuberay.'),
+  })
+  .describe('Pods that are not in the workspace.');

@@ -1,0 +1,25 @@
+import * as z from 'zod';
+import { clusterSection } from './cluster';
+import { peersSection } from './peers';
+import { RULE_IDS } from './rule-ids';
+import { SEVERITIES } from './severity';
+import { namespaceName } from './values';
+
+export const CONFIG_FILE = '.jobnet.yaml';
+
+/** Every key is optional, because everything works without the file. */
+export const configSchema = z
+  .strictObject({
+    version: z.literal(1).optional().describe('The version of this format.'),
+    defaultNamespace: namespaceName.optional().describe('The namespace of objects that name none.'),
+    exclude: z.array(z.string()).optional().describe('Files to leave out, in the syntax of .gitignore.'),
+    rules: z
+      .partialRecord(z.enum(RULE_IDS), z.enum(['off', ...SEVERITIES]))
+      .optional()
+      .describe('The severity of each rule, or "off".'),
+    cluster: clusterSection.optional(),
+    peers: peersSection.optional(),
+  })
+  .meta({ title: 'JobNet configuration' });
+
+export type Config = z.infer<typeof configSchema>;

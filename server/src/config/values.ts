@@ -1,0 +1,23 @@
+/** The value types that several sections of `.jobnet.yaml` share. */
+import * as z from 'zod';
+import { parseAddress, parseCidr } from '../kubernetes/cidr';
+import { MAX_PORT } from '../kubernetes/ports';
+
+export const port = z.int().min(1).max(MAX_PORT);
+
+export const labels = z.record(z.string(), z.string());
+
+export const namespaceName = z
+  .string()
+  .regex(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/, 'Expected the name of a namespace');
+
+export const addressRange = z
+  .string()
+  .refine((text) => (parseCidr(text) ?? parseAddress(text)) !== undefined, 'Expected an address or a CIDR');
+
+export const podPeer = z.strictObject({
+  namespace: namespaceName.optional().describe('Where the pods run.'),
+  labels: labels.optional().describe('Labels that the pods carry.'),
+});
+
+export type PodPeer = z.infer<typeof podPeer>;
