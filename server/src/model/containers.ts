@@ -1,0 +1,71 @@
+/** Reads what a container is told: its environment and its command line. */
+import type { Field } from '../manifests/field';
+import type { Resource } from '../manifests/resource';
+import type { Objects } from './objects';
+
+export interface Variable {
+  readonly name: string;
+  /** Holds nothing when the value comes from somewhere that the files do not show. */
+  readonly value: Field;
+}
+
+export interface Flag {
+  /** Empty for a flag that stands alone. */
+  readonly value: string;
+  /** The argument that holds the name, and the one that holds the value. They are the same in `--name=value`. */
+  readonly field: Field;
+  readonly valueField: Field;
+}
+
+/** The literal value of a variable in `env`. */
+export function envValue(container: Field, name: string): string | undefined {
+  return container.get('env').named(name)?.get('value').text();
+}
+
+/** The variables of a container, with those from ConfigMaps in the workspace. */
+export function variablesOf(container: Field, owner: Resource, objects: Objects): Variable[] {
+  const dataOf = (reference: Field): Field | undefined => {
+    const name = reference.get('name').text();
+    return name === undefined
+      ? undefined
+      : objects.resolve(owner, 'ConfigMap', owner.namespace, name)?.root.get('data');
+  };
+  const imported = container
+    .get('envFrom')
+    .items()
+    .flatMap((source) =>
+      (dataOf(source.get('configMapRef'))?.entries() ?? []).map((value) => ({
+        name: (source.get('prefix').text() ?? '') + value.key,
+        value,
+      })),
+    );
+  const listed = container
+    .get('env')
+    .items()
+    .map((item) => {
+      const reference = item.get('valueFrom', 'configMapKeyRef');
+      const value = dataOf(reference)?.get(reference.get('key').text() ?? '') ?? item.get('value');
+      return { name: item.get('name').text() ?? '', value };
+    });
+  return [...new Map([...imported, ...listed].map((variable) => [variable.name, variable])).values()];
+}
+
+export function commandLineOf(container: Field): Field[] {
+  return container.get('command').items().concat(container.get('args').items());
+}
+
+/** The last `--name=value`, `--name value` or `--name` among arguments, with one dash or two. */
+export function findFlag(words: readonly Field[], name: string): Flag | undefined {
+  let found: Flag | undefined;
+  for (const [at, field] of words.entries()) {
+    const [, written, value] = /^--?([^=\s]+)(?:=(.*))?$/s.exec(field.text() ?? '') ?? [];
+    if (written !== name) continue;
+    const next = words[at + 1];
+    const nextText = next?.text() ?? '-';
+    found =
+      value === undefined && next && !nextText.startsWith('-')
+        ? { value: nextText, field, valueField: next }
+        : { value: value ?? '', field, valueField: field };
+  }
+  return found;
+}

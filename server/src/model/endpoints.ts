@@ -1,0 +1,125 @@
+import type { Cidr } from '../kubernetes/cidr';
+import { NAMESPACE_NAME_LABEL, type Label, type LabelMap, type Labels } from '../kubernetes/labels';
+import type { Protocol } from '../kubernetes/ports';
+import type { Field } from '../manifests/field';
+import { isLiteral } from '../manifests/placeholders';
+import type { Resource } from '../manifests/resource';
+
+/** One end of a connection. */
+export type Endpoint = Pods | Address;
+
+/** Something outside the pod network, which no pod or namespace selector matches. */
+export interface Address {
+  readonly kind: 'address';
+  /** How messages name it. */
+  readonly id: string;
+  /** It lies somewhere in these. */
+  readonly ranges: readonly Cidr[];
+  /** How a rule admits it. With no peer, the rule is open to all. */
+  readonly admittedAs: readonly PeerSpec[];
+}
+
+/** Pods as a policy sees them: a pod group of the workspace, or a stand-in for pods outside it. */
+export interface Pods {
+  readonly kind: 'pods';
+  /** How messages name it. */
+  readonly id: string;
+  /** A placeholder when it could be any. */
+  readonly namespace: string;
+  readonly labels: Labels;
+  /** Undefined when the declared ports are not known. */
+  readonly ports: readonly ContainerPort[] | undefined;
+  readonly hostNetwork: boolean;
+  /** What creates them. A stand-in has none. */
+  readonly resource?: Resource;
+}
+
+/** Pods that share one template. */
+export interface PodGroup extends Pods {
+  readonly resource: Resource;
+  readonly role: string | undefined;
+  /** The pod template, which need not exist. */
+  readonly template: Field;
+  /** The containers, and fields of a custom resource that override their `env`, `command` or `args`. */
+  readonly containers: readonly Field[];
+  /** The map where a label for these pods would be written, if there is such a place. */
+  readonly labelsAt: Field | undefined;
+  /** Labels that were written nearby and do not end up on the pods. */
+  readonly lostLabels: readonly LostLabel[];
+  readonly identity: Identity;
+  readonly listeners: readonly Listener[];
+  /** There may be more than one pod. */
+  readonly replicated: boolean;
+  readonly runsToCompletion: boolean;
+}
+
+/** The labels that policies should select a group by. */
+export interface Identity {
+  /**
+   * These tell its owner's pods from all others. When there is none, or one is only known at run time, a label of
+   * the user's must do.
+   */
+  readonly owner: LabelMap;
+  /** These tell it from the other groups of its owner, the broadest first. */
+  readonly role?: LabelMap;
+  /** A short-lived helper, which a selector for the other groups may cover too. */
+  readonly incidental?: boolean;
+}
+
+export interface LostLabel extends Label {
+  readonly origin: Field;
+  /** The object that keeps it, such as "the Job template". Undefined when the operator overwrites it instead. */
+  readonly staysOn: string | undefined;
+}
+
+export interface ContainerPort {
+  readonly name: string | undefined;
+  readonly port: number;
+  readonly protocol: Protocol;
+  /** Undefined when the operator adds it. */
+  readonly field?: Field;
+  /** Not every network plugin resolves its name, as with the ports of a native sidecar. */
+  readonly uncertain?: boolean;
+}
+
+/** A TCP server that is known to run in the pods, whether or not they declare its port. */
+export interface Listener {
+  readonly port: number;
+  /** Such as "Ray Client". */
+  readonly name: string;
+  /** Outsiders use `client` ports to submit work, and `serving` ports to call what the job serves. */
+  readonly purpose: 'client' | 'serving' | 'status' | 'metrics' | 'internal';
+  /** The URL scheme that implies this port. */
+  readonly scheme?: string;
+  /** Whoever can use it can run code in the job. */
+  readonly runsCode?: boolean;
+  /** Mutual TLS or a token guards it. */
+  readonly authenticated?: boolean;
+  /** The job is of no use unless some outsider can reach this port or another client port. */
+  readonly awaitsClients?: boolean;
+}
+
+export type SelectorSpec = {
+  readonly matchLabels?: LabelMap;
+  readonly matchExpressions?: readonly { key: string; operator: string; values?: readonly string[] }[];
+};
+
+/** An item of `from` or `to`, ready to be written. */
+export type PeerSpec = {
+  readonly namespaceSelector?: SelectorSpec;
+  readonly podSelector?: SelectorSpec;
+  readonly ipBlock?: { readonly cidr: string; readonly except?: readonly string[] };
+};
+
+export function isPodGroup(endpoint: Endpoint): endpoint is PodGroup {
+  return endpoint.kind === 'pods' && endpoint.resource !== undefined;
+}
+
+export function selectorSpec(labels: LabelMap): SelectorSpec {
+  return Object.keys(labels).length > 0 ? { matchLabels: labels } : {};
+}
+
+/** Selects one namespace, or all of them when its name is not known. */
+export function namespaceSpec(namespace: string): SelectorSpec {
+  return isLiteral(namespace) ? { matchLabels: { [NAMESPACE_NAME_LABEL]: namespace } } : {};
+}

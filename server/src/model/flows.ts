@@ -1,0 +1,77 @@
+import type { Severity } from '../config/severity';
+import { PortSet } from '../kubernetes/ports';
+import { describeResource, nameSpan, type Resource } from '../manifests/resource';
+import type { Span } from '../manifests/source-file';
+import type { Endpoint, PeerSpec, PodGroup } from './endpoints';
+
+/** Each kind has one rule that reports it when it is blocked. */
+export type FlowKind =
+  | 'job'
+  | 'client'
+  | 'operator'
+  | 'webhook'
+  | 'metrics'
+  | 'status'
+  | 'service'
+  | 'download'
+  | 'dns'
+  | 'api-server'
+  | 'mesh';
+
+export interface Connection {
+  readonly from: Endpoint;
+  readonly to: Endpoint;
+  readonly ports: PortSet;
+}
+
+/** Why a connection is needed. */
+export interface Need {
+  readonly kind: FlowKind;
+  /** `error` only when the files prove both the need and the harm. */
+  readonly severity: Severity;
+  /** A full sentence, which also becomes the comment on a generated rule. */
+  readonly reason: string;
+  /** What goes wrong when it is blocked, as a clause: "the job is never submitted". */
+  readonly consequence: string;
+}
+
+/** A connection that something needs. */
+export interface Flow extends Connection {
+  readonly need: Need;
+  /** The resource that needs it. */
+  readonly resource: Resource;
+  /** The text that shows the need. */
+  readonly evidence: Span;
+  /** Only one of the ports is needed, and the files do not say which. */
+  readonly anyPort?: boolean;
+  /** Other connections that would serve as well, where the files do not say which one is made. */
+  readonly alternatives?: readonly Connection[];
+  /** The groups that all need each other, and that a rule admits together. */
+  readonly among?: readonly PodGroup[];
+  /** How a rule should admit the source, when that is wider than these pods: any job of a kind, for instance. */
+  readonly admitAs?: readonly PeerSpec[];
+}
+
+/** Flows in both directions between every two pods of a job. */
+export function flowsAmong(
+  groups: readonly PodGroup[],
+  need: Omit<Need, 'kind'>,
+  portsOf: (to: PodGroup) => PortSet = () => PortSet.ALL_TCP,
+): Flow[] {
+  const jobNeed: Need = { ...need, kind: 'job' };
+  return groups.flatMap((to) => {
+    const [ports, evidence] = [portsOf(to), nameSpan(to.resource)];
+    return groups
+      .filter((from) => from !== to || to.replicated)
+      .map((from) => ({ from, to, ports, need: jobNeed, resource: to.resource, evidence, among: groups }));
+  });
+}
+
+/** Names an end in a sentence: `the head pods of RayCluster "demo"`, `Deployment "api"`, `the API server`. */
+export function describeEndpoint(endpoint: Endpoint | PodGroup): string {
+  if (!('role' in endpoint)) return endpoint.id;
+  const owner = describeResource(endpoint.resource);
+  return endpoint.role === undefined
+    ? owner
+    : `the ${endpoint.role} ${endpoint.replicated ? 'pods' : 'pod'} of ${owner}`;
+}

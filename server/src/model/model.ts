@@ -1,0 +1,171 @@
+import type { Config } from '../config/schema';
+import { matches, type Selector } from '../kubernetes/selector';
+import { and, sameText, type Truth } from '../kubernetes/truth';
+import { identityOf, type Resource } from '../manifests/resource';
+import { compareText } from '../util/collections';
+import { isPodGroup, type PodGroup, type Pods } from './endpoints';
+import type { Flow } from './flows';
+import { Table, type Scheduler } from './incremental';
+import { Objects } from './objects';
+import { PodIndex } from './pod-index';
+import type { Policy } from './policies/policy';
+import type { Gap, Prediction, Subject } from './prediction';
+import type { Scope, Selection } from './selections';
+import { byResource, SelectorIndex } from './selector-index';
+import type { Service } from './services';
+
+const EVERYWHERE = '';
+
+/** What one environment would hold once its operators have run, with the indexes to ask about it. */
+export class Model {
+  readonly objects: Objects;
+  private readonly pods: PodIndex;
+  private readonly policies: SelectorIndex<Policy>;
+  private readonly clusterPolicies: Table<Policy>;
+  private readonly services: SelectorIndex<Service>;
+  private readonly servicesByName: Table<Service>;
+  private readonly subjects: Table<Subject>;
+  private readonly flows: Table<Flow>;
+  private readonly gaps: Table<Gap>;
+
+  constructor(
+    scheduler: Scheduler,
+    readonly config: Config,
+    /** Pods outside the workspace that a selector may rightly name: those of the platform and of known operators. */
+    readonly wellKnownPods: readonly Pods[],
+  ) {
+    this.objects = new Objects(scheduler, config);
+    this.pods = new PodIndex(scheduler);
+    this.policies = new SelectorIndex(scheduler);
+    this.clusterPolicies = new Table<Policy>(scheduler, byResource);
+    this.services = new SelectorIndex(scheduler);
+    this.servicesByName = new Table<Service>(scheduler, byResource);
+    this.subjects = new Table<Subject>(scheduler, byResource);
+    this.flows = new Table<Flow>(scheduler, byResource);
+    this.gaps = new Table(scheduler, (a, b) => compareText(a.at.file.path, b.at.file.path));
+  }
+
+  add(subject: Subject): void {
+    const { pods = [], policies = [], services = [], gap } = subject.prediction;
+    if (pods.length > 0) this.subjects.put(identityOf(subject.resource), subject);
+    for (const group of pods) this.pods.add(group);
+    for (const policy of policies) {
+      if (policy.kind === 'cluster' || policy.namespace === undefined) this.clusterPolicies.put(EVERYWHERE, policy);
+      else this.policies.add(policy.namespace, policy.podSelector, policy);
+    }
+    for (const service of services) {
+      this.servicesByName.put(`${service.namespace}/${service.name}`, service);
+      if (service.selector) this.services.add(service.namespace, service.selector, service);
+    }
+    if (gap) this.addGap(gap);
+  }
+
+  addGap(gap: Gap): void {
+    this.gaps.put(EVERYWHERE, gap);
+  }
+
+  addFlow(flow: Flow): void {
+    const [from, to] = [flow.from, flow.to].map((end) => (isPodGroup(end) ? identityOf(end.resource) : undefined));
+    if (from !== undefined) this.flows.put(from, flow);
+    if (to !== undefined && to !== from) this.flows.put(to, flow);
+  }
+
+  /** The flows that start or end at the pods of a resource, whoever needs them. */
+  flowsAt(resource: Resource): Flow[] {
+    return this.flows
+      .get(identityOf(resource))
+      .filter(({ from, to }) => [from, to].some((end) => isPodGroup(end) && end.resource === resource));
+  }
+
+  /** Only for resources that have pods. */
+  predictionOf(resource: Resource): Prediction | undefined {
+    return this.subjects.get(identityOf(resource)).find((subject) => subject.resource === resource)?.prediction;
+  }
+
+  podsOf(resource: Resource): readonly PodGroup[] {
+    return this.predictionOf(resource)?.pods ?? [];
+  }
+
+  allPods(): PodGroup[] {
+    return this.pods.candidates(undefined, []);
+  }
+
+  /** The groups that a selection matches or may match. With no scope, it looks in every namespace. */
+  podsSelected({ resource, podSelector, scope }: PodQuery): PodGroup[] {
+    return this.pods
+      .candidates(typeof scope === 'string' ? scope : undefined, podSelector?.requirements ?? [])
+      .filter((group) => this.selects({ resource, podSelector, scope }, group) !== 'no')
+      .filter((group) => this.objects.together(resource, group.resource));
+  }
+
+  selects({ resource, podSelector, scope }: PodQuery, pods: Pods): Truth {
+    const byLabels = podSelector ? matches(podSelector, pods.labels) : 'yes';
+    return byLabels === 'no' || scope === undefined ? byLabels : and(byLabels, this.inScope(scope, pods, resource));
+  }
+
+  inScope(scope: Scope, pods: Pods, from: Resource): Truth {
+    if (typeof scope === 'string') return sameText(scope, pods.namespace);
+    if (scope.requirements.length === 0) return 'yes';
+    return matches(scope, this.objects.namespaceLabels(pods.namespace, pods.resource ?? from));
+  }
+
+  podsLosingLabel(key: string): readonly PodGroup[] {
+    return this.pods.losing(key);
+  }
+
+  /** The policies that select these pods or may, of any kind. Alternatives that are equally near are all there. */
+  policiesOn(pods: Pods): Policy[] {
+    return [...this.policies.candidates(pods), ...this.clusterPolicies.get(EVERYWHERE)].filter(
+      (policy) => this.governs(policy, pods) !== 'no' && this.sharesClusterWith(pods, policy.resource),
+    );
+  }
+
+  /** Whether a policy that is cluster-wide or in the pods' namespace selects them. */
+  governs(policy: Policy, pods: Pods): Truth {
+    if (policy.kind !== 'cluster') return matches(policy.podSelector, pods.labels);
+    const { podSelector, namespaceSelector: scope } = policy.subject;
+    if (pods.hostNetwork) return 'no';
+    return scope ? this.selects({ resource: policy.resource, podSelector, scope }, pods) : 'unknown';
+  }
+
+  policiesIn(namespace: string): readonly Policy[] {
+    return this.policies.inNamespace(namespace);
+  }
+
+  service(from: Resource, namespace: string, name: string): Service | undefined {
+    return this.servicesByName
+      .get(`${namespace}/${name}`)
+      .find(({ resource }) => this.objects.together(from, resource));
+  }
+
+  servicesOf(group: PodGroup): Service[] {
+    return this.services
+      .candidates(group)
+      .filter(({ selector }) => selector && matches(selector, group.labels) !== 'no')
+      .filter(({ resource }) => this.objects.together(resource, group.resource));
+  }
+
+  /** The groups behind a Service. Those that could only match through labels that are not known are left out. */
+  backendsOf({ resource, selector, namespace }: Service): PodGroup[] {
+    if (!selector) return [];
+    return this.podsSelected({ resource, podSelector: selector, scope: namespace }).filter(
+      (group) => group.namespace === namespace && selector.requirements.every(({ key }) => group.labels.get(key)),
+    );
+  }
+
+  /** What the model lacks in a namespace, or in any. */
+  gapsIn(namespace: string | undefined): Gap[] {
+    return this.gaps
+      .get(EVERYWHERE)
+      .filter((gap) => !namespace || !gap.namespace || sameText(namespace, gap.namespace) !== 'no');
+  }
+
+  private sharesClusterWith(pods: Pods, resource: Resource): boolean {
+    return !pods.resource || this.objects.together(pods.resource, resource);
+  }
+}
+
+export interface PodQuery extends Pick<Selection, 'resource'> {
+  readonly podSelector?: Selector | undefined;
+  readonly scope?: Scope | undefined;
+}

@@ -1,0 +1,93 @@
+import type { Config } from '../config/schema';
+import { addedLabels, Labels, NAMESPACE_NAME_LABEL, writtenLabels } from '../kubernetes/labels';
+import { compareResources, typeOf, type Resource } from '../manifests/resource';
+import { Table, type Scheduler } from './incremental';
+
+/** The objects of one environment, before anything is predicted from them. */
+export class Objects {
+  private readonly byName: Table<Resource>;
+  private readonly byTag: Table<Resource>;
+
+  constructor(
+    scheduler: Scheduler,
+    readonly config: Config,
+  ) {
+    this.byName = new Table(scheduler, compareResources);
+    this.byTag = new Table(scheduler, compareResources);
+  }
+
+  /** @param operatorOf The ids of the systems whose operator this workload runs. */
+  add(resource: Resource, operatorOf: readonly string[]): void {
+    this.byName.put(nameKey(resource.kind, resource.namespace, resource.name), resource);
+    this.byTag.put(typeOf(resource), resource);
+    if (resource.namespace) this.byTag.put(`${typeOf(resource)} ${resource.namespace}`, resource);
+    for (const system of operatorOf) this.byTag.put(`operator ${system}`, resource);
+  }
+
+  /** @param type As `typeOf` gives it: `Service`, `RayCluster.ray.io`. */
+  ofType(type: string, namespace?: string): readonly Resource[] {
+    return this.byTag.get(namespace === undefined ? type : `${type} ${namespace}`);
+  }
+
+  /** The workloads that run a system's operator and share a cluster with `from`. */
+  operatorsOf(system: string, from: Resource): Resource[] {
+    return this.byTag.get(`operator ${system}`).filter((operator) => this.together(from, operator));
+  }
+
+  /** Follows a reference. Of alternatives it takes the one in the same file, then the one in the nearest folder. */
+  resolve(from: Resource | undefined, type: string, namespace: string, name: string): Resource | undefined {
+    const [kind = ''] = type.split('.', 1);
+    const candidates = this.byName.get(nameKey(kind, namespace, name)).filter((other) => typeOf(other) === type);
+    return from ? nearest(from, candidates)[0] : candidates[0];
+  }
+
+  /** Objects of the same kind, namespace and name in any API group, the resource among them. */
+  namesakesOf({ kind, namespace, name }: Resource): readonly Resource[] {
+    return this.byName.get(nameKey(kind, namespace, name));
+  }
+
+  /** Whether two objects end up in one cluster: neither has an alternative that lies nearer to the other. */
+  together(a: Resource, b: Resource): boolean {
+    return a === b || (this.sees(a, b) && this.sees(b, a));
+  }
+
+  /** The labels of a namespace. With no manifest and no configuration, only its name is known. */
+  namespaceLabels(name: string, from?: Resource): Labels {
+    const declared = this.resolve(from, 'Namespace', '', name);
+    const known = this.config.cluster?.namespaces ?? {};
+    const configured = Object.hasOwn(known, name) ? known[name] : undefined;
+    return ((declared ?? configured) ? Labels.NONE : Labels.UNKNOWN).with(
+      addedLabels('the configuration', configured ?? {}),
+      declared ? writtenLabels(declared.root.get('metadata', 'labels')) : [],
+      addedLabels('the API server', { [NAMESPACE_NAME_LABEL]: name }),
+    );
+  }
+
+  private sees(from: Resource, target: Resource): boolean {
+    const namesakes = this.namesakesOf(target);
+    if (namesakes.length <= 1) return true;
+    const alternatives = namesakes.filter(({ group }) => group === target.group);
+    return !alternatives.includes(from) && nearest(from, alternatives).includes(target);
+  }
+}
+
+function nameKey(kind: string, namespace: string, name: string): string {
+  return `${kind}/${namespace}/${name}`;
+}
+
+function nearest(from: Resource, candidates: readonly Resource[]): readonly Resource[] {
+  if (candidates.length <= 1) return candidates;
+  const scores = candidates.map((candidate) => closeness(from, candidate));
+  const best = scores.reduce((a, b) => Math.max(a, b));
+  return candidates.filter((_, at) => scores[at] === best);
+}
+
+/** More shared folders count first, and fewer folders below those break a tie. */
+function closeness(from: Resource, to: Resource): number {
+  const isSameBuild = from.provenance !== 'file' && from.provenance === to.provenance;
+  if (isSameBuild || from.file.path === to.file.path) return Infinity;
+  const [ours, theirs] = [from.file.path.split('/').slice(0, -1), to.file.path.split('/').slice(0, -1)];
+  let shared = 0;
+  while (shared < ours.length && ours[shared] === theirs[shared]) shared += 1;
+  return shared + (shared === theirs.length ? 0.5 : 0);
+}

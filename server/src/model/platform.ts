@@ -1,0 +1,94 @@
+/** Stand-ins for the ends that a workspace rarely holds. */
+import type { Config } from '../config/schema';
+import type { PodPeer } from '../config/values';
+import { cidrs, PRIVATE_RANGES, withPrefix, type Cidr } from '../kubernetes/cidr';
+import { addedLabels, describeLabels, Labels, optionalLabels, type LabelMap } from '../kubernetes/labels';
+import { PortSet, type Protocol } from '../kubernetes/ports';
+import { ANY } from '../manifests/placeholders';
+import type { Address, Endpoint, Pods } from './endpoints';
+
+const PLATFORM = 'the platform';
+const EVERYWHERE = cidrs(['0.0.0.0/0', '::/0']);
+
+export function standIn(id: string, namespace: string, labels: Labels, ports?: Pods['ports']): Pods {
+  return { kind: 'pods', id, namespace, labels, ports, hostNetwork: false };
+}
+
+/** Pods that the configuration describes. They may have more labels than it lists. */
+export function configuredPods(peer: PodPeer, fallbackNamespace: string, id?: string): Pods {
+  const { namespace = fallbackNamespace, labels = {} } = peer;
+  const which = describeLabels(labels) ? `pods with ${describeLabels(labels)}` : 'the pods';
+  const known = Labels.UNKNOWN.with(addedLabels('the configuration', labels));
+  return standIn(id ?? `${which} in namespace "${namespace}"`, namespace, known);
+}
+
+/** Admitted by its ranges, or by a rule that is open to all when they are not known. */
+export function address(id: string, ranges: readonly Cidr[] = []): Address {
+  const admittedAs = ranges.map((range) => ({ ipBlock: { cidr: withPrefix(range) } }));
+  return { kind: 'address', id, ranges: ranges.length > 0 ? ranges : EVERYWHERE, admittedAs };
+}
+
+export function apiServer(config: Config): Address {
+  return address('the API server', cidrs(config.cluster?.apiServer?.addresses ?? []));
+}
+
+/** Policies see the port of the endpoint, which is one of these. */
+export function apiServerPorts(config: Config): PortSet {
+  return PortSet.union((config.cluster?.apiServer?.ports ?? [443, 6443]).map((port) => PortSet.of(port)));
+}
+
+export function podRanges(config: Config): readonly Cidr[] {
+  return config.cluster?.podCIDRs ? cidrs(config.cluster.podCIDRs) : PRIVATE_RANGES;
+}
+
+export function scraper(config: Config): Pods {
+  const peer = config.peers?.scraper ?? {};
+  return configuredPods(peer, 'monitoring', `the metrics scraper in namespace "${peer.namespace ?? 'monitoring'}"`);
+}
+
+export interface DnsServer {
+  readonly platform: NonNullable<NonNullable<Config['cluster']>['dns']>;
+  readonly endpoint: Endpoint;
+  readonly port: number;
+}
+
+function dnsPods(namespace: string, port: number, labels: LabelMap, sometimes: LabelMap = {}): Pods {
+  const named = (name: string, protocol: Protocol): NonNullable<Pods['ports']>[number] => ({ name, port, protocol });
+  const known = Labels.NONE.with(addedLabels(PLATFORM, labels), optionalLabels(PLATFORM, sometimes));
+  return standIn('cluster DNS', namespace, known, [named('dns', 'UDP'), named('dns-tcp', 'TCP')]);
+}
+
+const CORE_DNS = { 'app.kubernetes.io/name': 'coredns', 'eks.amazonaws.com/component': 'coredns' };
+
+/** The most common first. */
+export const DNS_SERVERS: readonly DnsServer[] = [
+  { platform: 'kubernetes', port: 53, endpoint: dnsPods('kube-system', 53, { 'k8s-app': 'kube-dns' }, CORE_DNS) },
+  { platform: 'kubernetes', port: 53, endpoint: dnsPods('kube-system', 53, { 'k8s-app': 'coredns' }, CORE_DNS) },
+  {
+    platform: 'openshift',
+    port: 5353,
+    endpoint: dnsPods('openshift-dns', 5353, { 'dns.operator.openshift.io/daemonset-dns': 'default' }),
+  },
+  { platform: 'node-local', port: 53, endpoint: address('NodeLocal DNS', cidrs(['169.254.20.10'])) },
+];
+
+const WELL_KNOWN: Readonly<Record<string, LabelMap>> = {
+  Prometheus: { 'app.kubernetes.io/name': 'prometheus', app: 'prometheus', prometheus: ANY },
+  'ingress-nginx': { 'app.kubernetes.io/name': 'ingress-nginx', app: 'ingress-nginx' },
+  Traefik: { 'app.kubernetes.io/name': 'traefik', app: 'traefik' },
+  istiod: { app: 'istiod', istio: 'pilot', 'app.kubernetes.io/name': 'istiod' },
+  'an Istio gateway': { app: 'istio-ingressgateway', istio: 'ingressgateway' },
+  'a gateway': { 'gateway.networking.k8s.io/gateway-name': ANY },
+  'the OpenShift router': { 'ingresscontroller.operator.openshift.io/deployment-ingresscontroller': ANY },
+  konnectivity: { 'k8s-app': 'konnectivity-agent', app: 'konnectivity-agent' },
+  'NodeLocal DNS': { 'k8s-app': 'node-local-dns' },
+  'metrics-server': { 'k8s-app': 'metrics-server', 'app.kubernetes.io/name': 'metrics-server' },
+};
+
+/** Pods that most clusters have, so that selecting them is no mistake. Only labels that name them are listed. */
+export const PLATFORM_PODS: readonly Pods[] = [
+  ...DNS_SERVERS.flatMap(({ endpoint }) => (endpoint.kind === 'pods' ? [endpoint] : [])),
+  ...Object.entries(WELL_KNOWN).map(([id, labels]) =>
+    standIn(id, ANY, Labels.NONE.with(addedLabels(PLATFORM, labels))),
+  ),
+];

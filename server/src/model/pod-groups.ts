@@ -1,0 +1,110 @@
+import { Labels, writtenLabels, type Label } from '../kubernetes/labels';
+import { isPort, protocolOf } from '../kubernetes/ports';
+import type { Field } from '../manifests/field';
+import { isLiteral } from '../manifests/placeholders';
+import { displayName, typeOf, type Resource } from '../manifests/resource';
+import type { ContainerPort, Identity, Listener, LostLabel, PodGroup } from './endpoints';
+import type { Objects } from './objects';
+
+/** What an adapter says about a pod group. The rest is read from the template. */
+export interface PodDraft {
+  /** Left out for a built-in workload, which has one group. */
+  readonly role?: string;
+  readonly template: Field;
+  /** Labels that the template may override. */
+  readonly defaults?: readonly Label[];
+  /** Labels that override those of the template, the strongest last. */
+  readonly overrides?: readonly Label[];
+  /** The operator may add labels and ports that are not predicted. */
+  readonly partlyUnknown?: boolean;
+  /** The template's `metadata.labels` by default; null when users cannot label these pods. */
+  readonly labelsAt?: Field | null;
+  /** Label maps above the template that do not reach pods, by what they label. The resource's own are implied. */
+  readonly parents?: Readonly<Record<string, Field>>;
+  readonly identity: Identity;
+  readonly extraContainers?: readonly Field[];
+  readonly extraPorts?: readonly ContainerPort[];
+  readonly listeners?: readonly Listener[];
+  readonly replicated: boolean;
+  readonly runsToCompletion?: boolean;
+  /** That of the resource by default. */
+  readonly namespace?: string;
+}
+
+export function createPodGroup(resource: Resource, draft: PodDraft, objects: Objects): PodGroup {
+  const { role, template, namespace = resource.namespace } = draft;
+  const [spec, ownLabels] = [template.get('spec'), template.get('metadata', 'labels')];
+  const written = writtenLabels(ownLabels);
+  const isOpen = draft.partlyUnknown === true || !isLiteral(ownLabels.text() ?? '');
+  const labels = (isOpen ? Labels.UNKNOWN : Labels.NONE).with(draft.defaults ?? [], written, draft.overrides ?? []);
+  const containers = spec.get('containers').items();
+  const initContainers = spec.get('initContainers').items();
+  return {
+    kind: 'pods',
+    id: groupId(resource, namespace, role, objects),
+    resource,
+    role,
+    namespace,
+    template,
+    labels,
+    labelsAt: draft.labelsAt === null ? undefined : (draft.labelsAt ?? ownLabels),
+    lostLabels: lostLabels(resource, draft, labels),
+    identity: draft.identity,
+    containers: containers.concat(initContainers, draft.extraContainers ?? []),
+    ports: draft.partlyUnknown ? undefined : declaredPorts(containers, initContainers)?.concat(draft.extraPorts ?? []),
+    listeners: draft.listeners ?? [],
+    hostNetwork: spec.get('hostNetwork').boolean() ?? false,
+    replicated: draft.replicated,
+    runsToCompletion: draft.runsToCompletion ?? false,
+  };
+}
+
+export function containerPorts(container: Field): ContainerPort[] {
+  return container
+    .get('ports')
+    .items()
+    .flatMap((field) => {
+      const port = field.get('containerPort').integer();
+      const protocol = protocolOf(field.get('protocol').text());
+      return isPort(port) ? [{ name: field.get('name').text(), port, protocol, field }] : [];
+    });
+}
+
+/** Whether a count that defaults to one may be larger. A count that cannot be read may be anything. */
+export function mayExceedOne(count: Field): boolean {
+  return count.exists && (count.integer() ?? Infinity) > 1;
+}
+
+function declaredPorts(containers: readonly Field[], initContainers: readonly Field[]): ContainerPort[] | undefined {
+  const isTemplated = (port: Field): boolean => !isLiteral(port.get('containerPort').text() ?? '');
+  if (containers.some((container) => container.get('ports').items().some(isTemplated))) return undefined;
+  const sidecars = initContainers.filter((container) => container.get('restartPolicy').text() === 'Always');
+  return containers
+    .flatMap(containerPorts)
+    .concat(sidecars.flatMap(containerPorts).map((port) => ({ ...port, uncertain: true })));
+}
+
+function groupId(resource: Resource, namespace: string, role: string | undefined, objects: Objects): string {
+  // Built-in workloads have no role, so their ids never collide with those of a custom resource.
+  const collides = role !== undefined && objects.namesakesOf(resource).some((other) => isOtherCustom(other, resource));
+  const parts = [resource.namespace ? namespace : '*', collides ? typeOf(resource) : resource.kind];
+  return [...parts, displayName(resource), ...(role === undefined ? [] : [role])].join('/');
+}
+
+function isOtherCustom({ group }: Resource, resource: Resource): boolean {
+  return group !== resource.group && group.includes('.');
+}
+
+function lostLabels({ kind, root }: Resource, draft: PodDraft, labels: Labels): LostLabel[] {
+  const places: [string | undefined, Field][] = [
+    [undefined, draft.template.get('metadata', 'labels')],
+    ...Object.entries(draft.parents ?? {}),
+    [`the ${kind}`, root.get('metadata', 'labels')],
+  ];
+  return places.flatMap(([staysOn, map]) =>
+    map
+      .entries()
+      .map((origin) => ({ key: origin.key, value: origin.text() ?? '', origin, staysOn }))
+      .filter(({ key, value }) => labels.get(key)?.value !== value),
+  );
+}

@@ -1,0 +1,39 @@
+import type { Field } from '../manifests/field';
+import type { Resource } from '../manifests/resource';
+import type { Span } from '../manifests/source-file';
+import type { PodGroup } from './endpoints';
+import type { Flow } from './flows';
+import type { Model } from './model';
+import type { Policy } from './policies/policy';
+import type { Selection } from './selections';
+import type { Service } from './services';
+
+/** What one resource puts into a cluster, and what it needs there. */
+export interface Prediction {
+  readonly pods?: readonly PodGroup[];
+  /** Its pods form a batch or ML job, which JobNet offers to protect. */
+  readonly isJob?: boolean;
+  readonly services?: readonly Service[];
+  readonly policies?: readonly Policy[];
+  /** Its pod selectors, other than those of its policies. */
+  readonly selections?: readonly Selection[];
+  /** It may create pods that cannot be predicted. */
+  readonly gap?: Gap;
+  /** Asked for once the pods and Services of every resource are known. */
+  readonly flows?: (model: Model) => Iterable<Flow>;
+}
+
+/** Something that the model lacks. It weakens the findings that rest on absence, and no verdict. */
+export interface Gap {
+  readonly at: Span;
+  /** The namespace that it concerns, or undefined for all. */
+  readonly namespace: string | undefined;
+  /** An object of an unfamiliar kind. Its pods can only have labels that it hints at. */
+  readonly unfamiliar?: Field;
+}
+
+/** A resource with everything that follows from it. */
+export interface Subject {
+  readonly resource: Resource;
+  readonly prediction: Prediction;
+}

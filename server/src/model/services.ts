@@ -1,0 +1,75 @@
+import type { LabelMap } from '../kubernetes/labels';
+import { isPort, protocolOf, type Protocol } from '../kubernetes/ports';
+import { readLabelSelector, selectorOf, type Selector } from '../kubernetes/selector';
+import type { Field } from '../manifests/field';
+import type { Resource } from '../manifests/resource';
+import type { Pods } from './endpoints';
+
+export interface Service {
+  /** The Service itself, or the resource that an operator derives it from. */
+  readonly resource: Resource;
+  readonly name: string;
+  readonly namespace: string;
+  /** Undefined when its endpoints are not pods of this cluster. */
+  readonly selector: Selector | undefined;
+  readonly ports: readonly ServicePort[];
+  /** Its name resolves to the pods themselves, so callers may use any port and none is translated. */
+  readonly headless: boolean;
+  readonly derived: boolean;
+}
+
+export interface ServicePort {
+  readonly name: string | undefined;
+  readonly port: number;
+  readonly protocol: Protocol;
+  /** Where packets arrive, which is all that policies see. A name is one of the pod's ports. */
+  readonly target: number | string;
+  readonly field?: Field;
+}
+
+export function readService(resource: Resource): Service {
+  const spec = resource.root.get('spec');
+  const selector = readLabelSelector(spec.get('selector'));
+  const selectsPods = selector.requirements.length > 0 && spec.get('type').text() !== 'ExternalName';
+  return {
+    resource,
+    name: resource.name,
+    namespace: resource.namespace,
+    selector: selectsPods ? selector : undefined,
+    ports: readServicePorts(spec.get('ports')),
+    headless: spec.get('clusterIP').text() === 'None',
+    derived: false,
+  };
+}
+
+export function readServicePorts(list: Field): ServicePort[] {
+  return list.items().flatMap((field) => {
+    const [port, target] = [field.get('port').integer(), field.get('targetPort')];
+    if (!isPort(port)) return [];
+    const protocol = protocolOf(field.get('protocol').text());
+    return [
+      { name: field.get('name').text(), port, protocol, target: (target.integer() ?? target.text()) || port, field },
+    ];
+  });
+}
+
+/** A Service that an operator creates for a resource. */
+export function derivedService(
+  resource: Resource,
+  name: string,
+  labels: LabelMap,
+  { ports = [], headless = false }: Partial<Pick<Service, 'ports' | 'headless'>> = {},
+): Service {
+  const selector = selectorOf(labels, resource.root.get('metadata', 'name'));
+  return { resource, name, namespace: resource.namespace, selector, ports, headless, derived: true };
+}
+
+export function tcpServicePort(name: string | undefined, port: number, target: number | string = port): ServicePort {
+  return { name, port, protocol: 'TCP', target };
+}
+
+/** The port of the pods that a Service port leads to. Undefined when they do not declare the name. */
+export function targetPortOn(pods: Pods, { target, protocol }: ServicePort): number | undefined {
+  if (typeof target === 'number') return target;
+  return pods.ports?.find((port) => port.name === target && port.protocol === protocol)?.port;
+}
