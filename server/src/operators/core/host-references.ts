@@ -1,0 +1,51 @@
+/** Finds the hosts that a container is told to call. */
+import type { Field } from '../../manifests/field';
+import type { Resource } from '../../manifests/resource';
+import { commandLineOf, variablesOf } from '../../model/containers';
+import type { Objects } from '../../model/objects';
+
+export interface HostReference {
+  readonly host: string;
+  readonly scheme: string | undefined;
+  readonly port: number | undefined;
+  /** The text that names it. */
+  readonly field: Field;
+}
+
+const ADDRESS =
+  /(?<![\w./@$-])(?:([a-z][a-z0-9+]*):\/\/(?:[^\s/@]{1,200}@)?)?([a-z][a-z0-9.-]{0,252})(?::(\d{1,5}))?(?![\w-])/g;
+const NAMES_A_HOST = /(host|hostname|addr|address|url|uri|endpoint|server|service)s?$/i;
+/** These settings hold a name that the pod answers to, or avoids, rather than one that it calls. */
+const NOT_CALLED =
+  /no_proxy|allowed|advertise|listen|bind|origins?$|image$|(public|external)[_-]?(url|host)|(^|[_-])sans?$/i;
+
+export function hostReferencesOf(container: Field, owner: Resource, objects: Objects): HostReference[] {
+  const variables = variablesOf(container, owner, objects);
+  const fromVariables = variables.flatMap(({ name, value }) => {
+    const stem = name.replace(NAMES_A_HOST, '');
+    const port = variables.find((other) => other.name === `${stem}PORT`)?.value.integer();
+    return hostsIn(value, value.text() ?? '', name).map((found) => ({ ...found, port: found.port ?? port }));
+  });
+  const words = commandLineOf(container);
+  const fromWords = words.flatMap((word, at) => {
+    const [, flag, value] = /^--?([\w.-]+)=(.*)$/s.exec(word.text() ?? '') ?? [];
+    const previousFlag = /^--?([\w.-]+)$/.exec(words[at - 1]?.text() ?? '')?.[1];
+    return hostsIn(word, value ?? word.text() ?? '', flag ?? previousFlag ?? '');
+  });
+  return [...fromVariables, ...fromWords];
+}
+
+/**
+ * A bare word is only taken for a host when the name of its setting says so. Otherwise it needs a scheme, a port or
+ * the `.svc` suffix, because many values happen to equal the name of a Service.
+ */
+export function hostsIn(field: Field, text: string, setting: string): HostReference[] {
+  if (NOT_CALLED.test(setting)) return [];
+  const acceptsBare = NAMES_A_HOST.test(setting) && !/\s/.test(text);
+  if (!acceptsBare && !/:[/\d]|\.svc\b/.test(text)) return [];
+  return Array.from(text.matchAll(ADDRESS)).flatMap(([, scheme, name = '', port]) => {
+    const host = name.replace(/\.+$/, '');
+    const isHost = acceptsBare || scheme !== undefined || port !== undefined || /\.svc(\.|$)/.test(host);
+    return isHost ? [{ host, scheme, port: port === undefined ? undefined : Number(port), field }] : [];
+  });
+}

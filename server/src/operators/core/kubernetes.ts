@@ -1,0 +1,21 @@
+import type { System } from '../system';
+import { dnsFlows } from './dns';
+import { POLICY_KINDS } from './policies';
+import { serviceCalls } from './service-calls';
+import { predictService } from './services';
+import { predictWebhooks } from './webhooks';
+import { WORKLOAD_KINDS } from './workloads';
+
+/** Kubernetes itself, and the policy kinds of network plugins. */
+export const kubernetes: System = {
+  id: 'kubernetes',
+  name: 'Kubernetes',
+  kinds: {
+    ...WORKLOAD_KINDS,
+    ...POLICY_KINDS,
+    Service: predictService,
+    'MutatingWebhookConfiguration.admissionregistration.k8s.io': predictWebhooks,
+    'ValidatingWebhookConfiguration.admissionregistration.k8s.io': predictWebhooks,
+  },
+  flowsOf: (group, model) => [...dnsFlows(group, model), ...serviceCalls(group, model)],
+};

@@ -1,0 +1,82 @@
+import { isPort, PortSet } from '../../kubernetes/ports';
+import type { PodGroup } from '../../model/endpoints';
+import { describeEndpoint, type Flow, type Need } from '../../model/flows';
+import type { Model } from '../../model/model';
+import type { Service } from '../../model/services';
+import { groupBy } from '../../util/collections';
+import { capitalised } from '../../util/words';
+import { hostReferencesOf, type HostReference } from './host-references';
+import { backendsAt, type Backend } from './services';
+
+const SCHEME_PORTS = new Map([
+  ['http', 80],
+  ['ws', 80],
+  ['https', 443],
+  ['wss', 443],
+  ['redis', 6379],
+  ['rediss', 6379],
+  ['postgres', 5432],
+  ['postgresql', 5432],
+  ['mysql', 3306],
+  ['mongodb', 27017],
+  ['amqp', 5672],
+]);
+
+/** The flows from a pod group to the Services that its environment and arguments name. */
+export function serviceCalls(from: PodGroup, model: Model): Flow[] {
+  return from.containers
+    .flatMap((container) => hostReferencesOf(container, from.resource, model.objects))
+    .flatMap((reference) => callsTo(reference, from, model));
+}
+
+/** The flows behind one host name, or none if it is not a Service of the workspace. */
+export function callsTo(reference: HostReference, from: PodGroup, model: Model): Flow[] {
+  const service = serviceNamed(reference.host, from, model);
+  if (!service) return [];
+  const backends = groupBy(backendsCalled(service, reference, model), ({ group }) => group);
+  return [...backends].flatMap(([to, found]) => {
+    if (to === from && !from.replicated) return [];
+    const ports = PortSet.union(found.map((backend) => backend.ports));
+    const need = needOf(from, to, ports, service);
+    return [
+      { from, to, ports, need, resource: from.resource, evidence: reference.field.span, anyPort: found.length > 1 },
+    ];
+  });
+}
+
+/** Resolves `name`, `name.namespace`, `name.namespace.svc…`, and each of those behind the name of one pod. */
+function serviceNamed(host: string, { resource, namespace }: PodGroup, model: Model): Service | undefined {
+  const labels = host.replace(/\.svc(\..*)?$/, '').split('.');
+  const find = ([name = '', where = namespace, ...rest]: string[]): Service | undefined =>
+    rest.length === 0 ? model.service(resource, where, name) : undefined;
+  const behindPod = labels.length > 1 ? find(labels.slice(1)) : undefined;
+  return find(labels) ?? (behindPod?.headless ? behindPod : undefined);
+}
+
+function backendsCalled(service: Service, { scheme, port: written }: HostReference, model: Model): Backend[] {
+  const groups = model.backendsOf(service);
+  const listener = groups.flatMap(({ listeners }) => listeners).find((known) => scheme && known.scheme === scheme);
+  const port = written ?? listener?.port ?? SCHEME_PORTS.get(scheme ?? '');
+  const servicePorts = service.ports.filter((candidate) => port === undefined || candidate.port === port);
+  if (service.headless && isPort(port)) {
+    const protocol = servicePorts[0]?.protocol;
+    return groups.map((group) => ({ group, port, ports: PortSet.of(port, protocol) }));
+  }
+  return servicePorts.flatMap((servicePort) => backendsAt(service, servicePort, model));
+}
+
+function needOf(from: PodGroup, to: PodGroup, ports: PortSet, service: Service): Need {
+  const caller = capitalised(describeEndpoint(from));
+  const listener = to.listeners.find(({ purpose, port }) => ['client', 'serving'].includes(purpose) && ports.has(port));
+  if (listener && from.resource !== to.resource) {
+    const reason = `${caller} connects to ${listener.name}.`;
+    return { kind: 'client', severity: 'error', reason, consequence: `its connections to ${listener.name} time out` };
+  }
+  const reason = `${caller} calls Service "${service.name}".`;
+  return {
+    kind: 'service',
+    severity: 'warning',
+    reason,
+    consequence: `its calls to Service "${service.name}" time out`,
+  };
+}

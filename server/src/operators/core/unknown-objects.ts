@@ -1,0 +1,18 @@
+import { nameSpan, typeOf, type Resource } from '../../manifests/resource';
+import { rejectedPolicy } from '../../model/policies/opaque-policy';
+import type { Prediction } from '../../model/prediction';
+import { POLICY_KINDS } from './policies';
+
+/** An object that no adapter knows. A custom resource may well create pods; the rest of Kubernetes does not. */
+export function predictUnfamiliar(resource: Resource): Prediction {
+  const { group, root, namespace } = resource;
+  const isCustom = group.includes('.') && !/(^|\.)k8s\.io$/.test(group);
+  return isCustom ? { gap: { at: nameSpan(resource), namespace, unfamiliar: root } } : {};
+}
+
+/** An object whose document is broken or templated. */
+export function predictUnreadable(resource: Resource): Prediction {
+  if (typeOf(resource) in POLICY_KINDS) return { policies: [rejectedPolicy(resource)] };
+  const mayMatter = resource.group !== '' || ['Pod', 'Namespace', 'ReplicationController'].includes(resource.kind);
+  return mayMatter ? { gap: { at: nameSpan(resource), namespace: resource.namespace } } : {};
+}

@@ -1,0 +1,39 @@
+import { addedLabels, Labels, optionalLabels } from '../kubernetes/labels';
+import { ANY } from '../manifests/placeholders';
+import type { Resource } from '../manifests/resource';
+import type { Pods } from '../model/endpoints';
+import type { Model } from '../model/model';
+import { configuredPods, standIn } from '../model/platform';
+import type { System } from './system';
+
+type Described = Pick<System, 'id' | 'name' | 'operator'>;
+
+/** Whether a resource is the workload that runs a system's operator. */
+export function runsOperator({ operator }: Described, resource: Resource): boolean {
+  if (!operator || resource.group !== 'apps') return false;
+  const template = resource.root.get('spec', 'template');
+  const labels = Object.entries(operator.labels ?? {});
+  if (labels.length > 0 && labels.every(([key, value]) => template.get('metadata', 'labels', key).text() === value)) {
+    return true;
+  }
+  const containers = template.get('spec', 'containers').items();
+  return containers.some((container) => operator.image.test(container.get('image').text() ?? ''));
+}
+
+/** The operator's pods: those in the workspace, else as configured, else its well-known labels in any namespace. */
+export function operatorPods(system: Described, from: Resource, model: Model): Pods[] {
+  const found = model.objects.operatorsOf(system.id, from).flatMap((operator) => model.podsOf(operator));
+  if (found.length > 0) return found;
+  const usual = usualOperatorPods(system);
+  const configured = model.config.peers?.operators?.[system.id];
+  if (configured?.labels) return [configuredPods(configured, ANY, usual.id)];
+  return [{ ...usual, namespace: configured?.namespace ?? ANY }];
+}
+
+export function usualOperatorPods({ name, operator }: Described): Pods {
+  const labels = Labels.NONE.with(
+    optionalLabels(name, operator?.sometimes ?? {}),
+    addedLabels(name, operator?.labels ?? {}),
+  );
+  return standIn(`the ${name} operator`, ANY, labels);
+}

@@ -1,0 +1,52 @@
+import { typeOf, type Resource } from '../manifests/resource';
+import type { PodGroup, Pods } from '../model/endpoints';
+import type { Flow } from '../model/flows';
+import type { Model } from '../model/model';
+import type { Objects } from '../model/objects';
+import { PLATFORM_PODS } from '../model/platform';
+import { createPodGroup } from '../model/pod-groups';
+import type { Prediction, Subject } from '../model/prediction';
+import { predictUnreadable, predictUnfamiliar } from './core/unknown-objects';
+import { runsOperator, usualOperatorPods } from './operator-pods';
+import type { Adapter, System } from './system';
+
+/** Sends each resource to the system that knows it. */
+export class Registry {
+  readonly wellKnownPods: readonly Pods[];
+  private readonly adapters: ReadonlyMap<string, Adapter>;
+
+  constructor(private readonly systems: readonly System[]) {
+    this.adapters = new Map(this.systems.flatMap(({ kinds }) => Object.entries(kinds)));
+    this.wellKnownPods = [...PLATFORM_PODS, ...this.systems.filter(({ operator }) => operator).map(usualOperatorPods)];
+  }
+
+  /** The resource, followed by the objects that it wraps. */
+  expand(resource: Resource): Resource[] {
+    const inner = resource.incomplete ? [] : this.systems.flatMap(({ expand }) => expand?.(resource) ?? []);
+    return [resource, ...inner.flatMap((wrapped) => this.expand(wrapped))];
+  }
+
+  /** The ids of the systems whose operator a workload runs. */
+  operatorsIn(resource: Resource): string[] {
+    return this.systems.filter((system) => runsOperator(system, resource)).map(({ id }) => id);
+  }
+
+  predict(resource: Resource, objects: Objects): Prediction {
+    if (resource.incomplete) return predictUnreadable(resource);
+    const adapter = this.adapters.get(typeOf(resource));
+    if (!adapter) return predictUnfamiliar(resource);
+    // An object with no name yet is still being typed, or is a fragment for a patch.
+    if (resource.name === '') return {};
+    const admitted = (group: PodGroup): PodGroup =>
+      this.systems.reduce((current, { admit }) => admit?.(current, objects) ?? current, group);
+    return adapter(resource, { objects, pods: (draft) => admitted(createPodGroup(resource, draft, objects)) });
+  }
+
+  flowsOf({ prediction }: Subject, model: Model): Flow[] {
+    const flows = [...(prediction.flows?.(model) ?? [])];
+    for (const group of prediction.pods ?? []) {
+      for (const { flowsOf } of this.systems) if (flowsOf) flows.push(...flowsOf(group, model));
+    }
+    return flows;
+  }
+}

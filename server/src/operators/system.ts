@@ -1,0 +1,42 @@
+import type { LabelMap } from '../kubernetes/labels';
+import type { Resource } from '../manifests/resource';
+import type { PodGroup } from '../model/endpoints';
+import type { Flow } from '../model/flows';
+import type { Model } from '../model/model';
+import type { Objects } from '../model/objects';
+import type { PodDraft } from '../model/pod-groups';
+import type { Prediction } from '../model/prediction';
+
+/** Everything that JobNet knows about one operator. No rule, and no other layer, knows it by name. */
+export interface System {
+  /** As `.jobnet.yaml` names it. */
+  readonly id: string;
+  /** As messages name it. */
+  readonly name: string;
+  /** By `Kind.group`. */
+  readonly kinds: Readonly<Record<string, Adapter>>;
+  readonly operator?: OperatorSigns;
+  /** Objects that a resource wraps or stands for, which are then analysed like any other. */
+  readonly expand?: (resource: Resource) => Resource[];
+  /** Changes any pod group as it is created, as a mutating webhook would. */
+  readonly admit?: (group: PodGroup, objects: Objects) => PodGroup;
+  /** The flows that it gives to any pod group. */
+  readonly flowsOf?: (group: PodGroup, model: Model) => Iterable<Flow>;
+}
+
+/** How to recognise the operator's own pods. */
+export interface OperatorSigns {
+  readonly image: RegExp;
+  /** The labels that every way of installing it sets, and that no other pod has. */
+  readonly labels?: LabelMap;
+  /** Labels that only some installations set. */
+  readonly sometimes?: LabelMap;
+}
+
+export type Adapter = (resource: Resource, context: AdapterContext) => Prediction;
+
+export interface AdapterContext {
+  readonly objects: Objects;
+  /** Makes a pod group of the resource that is being predicted. */
+  readonly pods: (draft: PodDraft) => PodGroup;
+}
