@@ -1,0 +1,28 @@
+import { PortSet } from '../kubernetes/ports';
+import { nameSpan } from '../manifests/resource';
+import type { Listener, PodGroup } from '../model/endpoints';
+import type { Flow } from '../model/flows';
+import type { Model } from '../model/model';
+import { configuredPods } from '../model/platform';
+
+/** The flows to assume for a job that awaits clients when the workspace shows none: as configured, or its namespace. */
+export function defaultClientFlows(group: PodGroup, listeners: readonly Listener[], model: Model): Flow[] {
+  const { resource, namespace } = group;
+  const clients = (model.config.peers?.clients ?? [{}]).map((peer) => configuredPods(peer, namespace));
+  return listeners.flatMap(({ name, port }) => {
+    const reason = `Clients connect to ${name}.`;
+    const need = { kind: 'client', severity: 'info', reason, consequence: 'no client can connect' } as const;
+    return clients.map((from) => ({
+      from,
+      to: group,
+      ports: PortSet.of(port),
+      need,
+      resource,
+      evidence: nameSpan(resource),
+    }));
+  });
+}
+
+export function awaitedListeners({ listeners }: PodGroup): Listener[] {
+  return listeners.filter(({ awaitsClients }) => awaitsClients);
+}
