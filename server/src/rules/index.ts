@@ -1,0 +1,31 @@
+import { clientPortBlocked } from './client-port-blocked';
+import { dnsBlocked } from './dns-blocked';
+import { invalidManifest } from './invalid-manifest';
+import { jobTrafficBlocked } from './job-traffic-blocked';
+import { labelNotOnPod } from './label-not-on-pod';
+import { metricsPortBlocked } from './metrics-port-blocked';
+import { namespaceLabelUnset } from './namespace-label-unset';
+import { selectorMatchesNothing } from './selector-matches-nothing';
+import { serviceTrafficBlocked } from './service-traffic-blocked';
+import { statusPortBlocked } from './status-port-blocked';
+import type { Rule } from './support/rule';
+import { webhookPortBlocked } from './webhook-port-blocked';
+
+export const RULES: readonly Rule[] = [
+  // Manifests, selectors and ports
+  invalidManifest,
+  selectorMatchesNothing,
+  labelNotOnPod,
+  namespaceLabelUnset,
+  dnsBlocked,
+  serviceTrafficBlocked,
+  metricsPortBlocked,
+
+  // Jobs
+  jobTrafficBlocked,
+  clientPortBlocked,
+  statusPortBlocked,
+
+  // Admission and the mesh
+  webhookPortBlocked,
+];

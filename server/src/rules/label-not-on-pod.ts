@@ -1,0 +1,91 @@
+import { distinctEdits } from '../generate/policy-value';
+import { selectorsFor } from '../generate/selectors';
+import { describeRequirement, isExpression, type Requirement } from '../kubernetes/selector';
+import { remove, rename, set, type Edit, type Fix } from '../manifests/edits/edit';
+import { describeResource } from '../manifests/resource';
+import type { LostLabel, PodGroup } from '../model/endpoints';
+import type { Model } from '../model/model';
+import type { Selection } from '../model/selections';
+import { groupBy, unique } from '../util/collections';
+import { listed } from '../util/words';
+import { nearlySelected } from './support/lost-labels';
+import type { Mistake, Rule } from './support/rule';
+import { requirementSpan } from './support/selector-edits';
+
+interface Miss {
+  readonly selection: Selection;
+  readonly requirement: Requirement;
+  readonly group: PodGroup;
+  readonly label: LostLabel;
+}
+
+export const labelNotOnPod: Rule = {
+  id: 'label-not-on-pod',
+  mistakes({ selections }, model) {
+    const misses = selections.flatMap((selection) =>
+      nearlySelected(selection, model)
+        // A value that the operator overwrites is on the pod template already, which is another mistake.
+        .filter(({ lost }) => lost.every(({ label }) => label.staysOn !== undefined))
+        .flatMap(({ group, lost }) => lost.map((each) => ({ ...each, selection, group }))),
+    );
+    const byLabel = groupBy(misses, ({ requirement }) => describeRequirement(requirement));
+    return [...byLabel].map(([text, same]) => mistakeOf(text, same, model));
+  },
+};
+
+function mistakeOf(text: string, misses: readonly [Miss, ...Miss[]], model: Model): Mistake {
+  const [{ requirement, group, label }] = misses;
+  const owner = describeResource(group.resource);
+  const holder = label.staysOn === `the ${group.resource.kind}` ? owner : `${label.staysOn ?? ''} of ${owner}`;
+  // Where other pods do have the label, the selector may be just what its author wants.
+  const latent = unique(misses.map(({ selection }) => selection)).every((selection) =>
+    matchesSomePod(selection, model),
+  );
+  return {
+    severity: 'warning',
+    message: `The label ${text} is on ${holder}, and never reaches its pods.`,
+    at: requirementSpan(requirement),
+    about: text,
+    related: misses.map((miss) => ({
+      at: miss.label.origin.fullSpan,
+      message: `This labels ${miss.label.staysOn ?? ''}, not pods.`,
+    })),
+    restsOnAbsence: true,
+    latent,
+    intent: {
+      selects: (part, pods) => misses.some((miss) => miss.selection.podSelector === part && miss.group === pods),
+    },
+    *fixes(blockades) {
+      const needed = misses.filter((miss) => blockades.some(({ flow }) => [flow.from, flow.to].includes(miss.group)));
+      yield labelTemplates(latent ? needed : misses);
+      if (!latent) yield* selectOperatorLabels(misses, model);
+    },
+  };
+}
+
+function matchesSomePod({ resource, podSelector, scope }: Selection, model: Model): boolean {
+  return model.podsSelected({ resource, podSelector, scope: typeof scope === 'string' ? scope : undefined }).length > 0;
+}
+
+function labelTemplates(misses: readonly Miss[]): Fix {
+  const edits = misses.flatMap(({ group, label }) =>
+    group.labelsAt ? [set(group.labelsAt.get(label.key), label.value)] : [],
+  );
+  const distinct = distinctEdits(edits);
+  const keys = listed(unique(misses.map(({ label }) => label.key)));
+  return { title: `Put ${keys} on the pod ${distinct.length > 1 ? 'templates' : 'template'}`, edits: distinct };
+}
+
+function* selectOperatorLabels(misses: readonly Miss[], model: Model): Iterable<Fix> {
+  const [selection, ...more] = selectorsFor(unique(misses.map(({ group }) => group)), model);
+  if (!selection || more.length > 0 || selection.edits.length > 0) return;
+  const edits = unique(misses.map(({ requirement }) => requirement)).flatMap((requirement): Edit[] => {
+    const map = requirement.field.parent;
+    if (!map || isExpression(requirement)) return [];
+    const [first, ...rest] = Object.entries(selection.labels).filter(([key]) => !map.get(key).exists);
+    if (!first) return [remove(requirement.field)];
+    const added = rest.map(([key, value]) => set(map.get(key), value));
+    return [rename(requirement.field, first[0]), set(requirement.field, first[1]), ...added];
+  });
+  yield { title: `Select ${listed(Object.keys(selection.labels))} instead`, edits };
+}

@@ -1,0 +1,152 @@
+import { NAMESPACE_NAME_LABEL, type Label } from '../kubernetes/labels';
+import { describeRequirement, isPositive, satisfies, type Requirement, type Selector } from '../kubernetes/selector';
+import { set, type Edit, type Fix } from '../manifests/edits/edit';
+import { isLiteral } from '../manifests/placeholders';
+import { nameSpan, type Resource } from '../manifests/resource';
+import { namespaceSpec, type SelectorSpec } from '../model/endpoints';
+import type { Model } from '../model/model';
+import type { Selection } from '../model/selections';
+import type { Blockade } from '../reachability/blockades';
+import { groupBy, unique } from '../util/collections';
+import { isTypoOf, listed } from '../util/words';
+import type { Mistake, Rule } from './support/rule';
+import { changeKey, changeValue, requirementSpan } from './support/selector-edits';
+
+/** Platforms set these on their own namespaces. */
+const PLATFORM_LABEL = /(^|\.)openshift\.io\/|^kubernetes\.azure\.com\/|^addonmanager\.kubernetes\.io\//;
+const PLATFORM_NAMESPACE = /^(default|monitoring|ingress-nginx|istio-system|kube-.*|openshift-.*)$/;
+
+interface Unset {
+  readonly selection: Selection;
+  readonly selector: Selector;
+  readonly requirement: Requirement;
+}
+
+/** A declared Namespace that the author probably had in mind, and the label that it has instead. */
+interface NearMiss {
+  readonly namespace: Resource;
+  readonly label: Label;
+  readonly written: string;
+}
+
+export const namespaceLabelUnset: Rule = {
+  id: 'namespace-label-unset',
+  *mistakes({ resource, selections }, model) {
+    const unset = selections.flatMap((selection) => {
+      const selector = selection.scope;
+      if (typeof selector === 'string') return [];
+      const requirements = selector.requirements.filter((requirement) => isUnset(requirement, resource, model));
+      return requirements.map((requirement) => ({ selection, selector, requirement }));
+    });
+    for (const [text, uses] of groupBy(unset, ({ requirement }) => describeRequirement(requirement))) {
+      const { requirement } = uses[0];
+      const near = nearMissOf(requirement, resource, model);
+      // Every namespace has its name as a label, so an unknown name is just a namespace with no manifest.
+      if (near ?? requirement.key !== NAMESPACE_NAME_LABEL) yield mistakeOf(text, uses, near, model);
+    }
+  },
+};
+
+function isUnset(requirement: Requirement, from: Resource, model: Model): boolean {
+  const { key, values } = requirement;
+  if (!isPositive(requirement) || PLATFORM_LABEL.test(key) || !isLiteral(key + values.join())) return false;
+  if (key === NAMESPACE_NAME_LABEL) {
+    const isKnown = (name: string): boolean =>
+      PLATFORM_NAMESPACE.test(name) ||
+      !model.objects.namespaceLabels(name, from).open ||
+      model.podsSelected({ resource: from, scope: name }).length > 0;
+    return values.length > 0 && !values.some(isKnown);
+  }
+  const declared = model.objects.ofType('Namespace').map(({ name }) => name);
+  return [...declared, ...Object.keys(model.config.cluster?.namespaces ?? {})].every(
+    (name) => satisfies(requirement, model.objects.namespaceLabels(name, from)) === 'no',
+  );
+}
+
+function nearMissOf({ key, values }: Requirement, from: Resource, model: Model): NearMiss | undefined {
+  for (const namespace of model.objects.ofType('Namespace')) {
+    for (const label of model.objects.namespaceLabels(namespace.name, from).all) {
+      const isMeantKey =
+        isTypoOf(key, label.key) || (label.key === NAMESPACE_NAME_LABEL && /(^|[/.-])(name|namespace|ns)$/.test(key));
+      const written = values.find((value) =>
+        key === label.key ? isTypoOf(value, label.value) : isMeantKey && value === label.value,
+      );
+      if (written !== undefined) return { namespace, label, written };
+    }
+  }
+  return undefined;
+}
+
+function mistakeOf(
+  text: string,
+  uses: readonly [Unset, ...Unset[]],
+  near: NearMiss | undefined,
+  model: Model,
+): Mistake {
+  const [{ requirement, selection }] = uses;
+  const evidence = near
+    ? `Namespace "${near.namespace.name}" has ${near.label.key}=${near.label.value}.`
+    : 'Unless something else sets it, this selects no namespace.';
+  return {
+    severity: near ? 'warning' : 'info',
+    message: `No Namespace in the workspace has the label ${text}. ${evidence}`,
+    at: requirementSpan(requirement),
+    about: text,
+    related: near && [{ at: nameSpan(near.namespace), message: 'This Namespace lacks the label.' }],
+    restsOnAbsence: true,
+    intent: {
+      selects(part, { namespace }) {
+        const use = uses.find(({ selector }) => selector === part);
+        if (!use) return false;
+        if (near) return namespace === near.namespace.name;
+        // A rule for a whole namespace with some label is hardly meant for the pods next door, or for the platform's.
+        const isForThesePods = use.selection.podSelector?.requirements.some(isPositive) ?? false;
+        return (
+          isForThesePods || (namespace !== selection.resource.namespace && !!use.selection.within?.rule.ports.length)
+        );
+      },
+    },
+    fixes: (blockades) => fixesOf(uses, near, blockades, model),
+  };
+}
+
+function* fixesOf(
+  uses: readonly [Unset, ...Unset[]],
+  near: NearMiss | undefined,
+  blockades: readonly Blockade[],
+  model: Model,
+): Iterable<Fix> {
+  const [{ requirement, selection }] = uses;
+  const replaceSelectors = (names: readonly string[]): Edit[] =>
+    uses.map(({ selector }) => set(selector.field, selectorForNames(names)));
+  if (near) {
+    const { label, written } = near;
+    const isKey = label.key !== requirement.key;
+    const edits = uses.flatMap((use) =>
+      isKey ? changeKey(use.requirement, label.key) : changeValue(use.requirement, written, label.value),
+    );
+    yield { title: `Change to "${isKey ? label.key : label.value}"`, edits };
+  }
+  const blocked = blockades.flatMap(({ gate: { other } }) => (other.kind === 'pods' ? [other.namespace] : []));
+  const names = unique([...(near ? [near.namespace.name] : []), ...blocked]).filter(isLiteral);
+  const quoted = listed(names.map((name) => `"${name}"`));
+  if (names.length > 0 && requirement.key !== NAMESPACE_NAME_LABEL) {
+    const edits = names.flatMap((name) => {
+      const namespace = model.objects.resolve(selection.resource, 'Namespace', '', name);
+      return namespace
+        ? [set(namespace.root.get('metadata', 'labels', requirement.key), requirement.values[0] ?? 'true')]
+        : [];
+    });
+    yield { title: `Label the Namespace ${quoted}`, edits };
+    if (!near) yield { title: `Select ${quoted} by ${NAMESPACE_NAME_LABEL}`, edits: replaceSelectors(names) };
+  }
+  if (uses.every((use) => use.selection.podSelector?.requirements.some(isPositive))) {
+    yield { title: 'Match these pods in all namespaces', edits: replaceSelectors([]) };
+  }
+}
+
+function selectorForNames(names: readonly string[]): SelectorSpec {
+  const [only, ...more] = names;
+  if (more.length > 0) return { matchExpressions: [{ key: NAMESPACE_NAME_LABEL, operator: 'In', values: names }] };
+  return only === undefined ? {} : namespaceSpec(only);
+}

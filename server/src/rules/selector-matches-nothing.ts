@@ -1,0 +1,177 @@
+import { selectorsFor } from '../generate/selectors';
+import {
+  describeRequirement,
+  describeSelector,
+  isExpression,
+  isPositive,
+  matches,
+  type Selector,
+} from '../kubernetes/selector';
+import { rename, set, type Fix } from '../manifests/edits/edit';
+import { isLiteral } from '../manifests/placeholders';
+import { describeResource, nameSpan } from '../manifests/resource';
+import { namespaceSpec, type Pods } from '../model/endpoints';
+import { describeEndpoint } from '../model/flows';
+import type { Model } from '../model/model';
+import type { Selection } from '../model/selections';
+import { groupBy, unique } from '../util/collections';
+import { capitalised } from '../util/words';
+import { nearlySelected } from './support/lost-labels';
+import { matchesElsewhere, nearMissOf, type NearMiss } from './support/near-miss';
+import type { Mistake, Rule } from './support/rule';
+import { changeKey, changeValue, keySpanOf, valueSpanOf } from './support/selector-edits';
+
+type PodSelection = Selection & { readonly podSelector: Selector };
+
+interface Miss {
+  readonly selection: PodSelection;
+  readonly near: NearMiss;
+}
+
+export const selectorMatchesNothing: Rule = {
+  id: 'selector-matches-nothing',
+  *mistakes({ selections }, model) {
+    const misses: Miss[] = [];
+    for (const selection of selections.filter((each) => matchesNothing(each, model))) {
+      const near = nearMissOf(selection, model);
+      const [elsewhere, ...more] = near ? [] : matchesElsewhere(selection, model);
+      if (mayMatchUnfamiliarPods(selection, model)) continue;
+      if (near) misses.push({ selection, near });
+      else if (elsewhere) yield inOtherNamespace(selection, [elsewhere, ...more]);
+      else if (!namesWellKnownPods(selection, model)) yield withoutEvidence(selection);
+    }
+    // The same slip in the subject and in a peer is one mistake, and correcting only one of them would cut pods off.
+    const bySlip = groupBy(misses, ({ near }) => describeRequirement(near.requirement));
+    for (const [about, same] of bySlip) yield { ...withNearMiss(same, model), about };
+  },
+};
+
+function matchesNothing(selection: Selection, model: Model): selection is PodSelection {
+  // A selector that asks for no label is meant for whatever pods come, as a default deny is.
+  if (!selection.podSelector?.requirements.some(isPositive)) return false;
+  if (model.podsSelected(selection).length > 0) return false;
+  // These are left to namespace-label-unset and label-not-on-pod.
+  if (typeof selection.scope !== 'string' && model.podsSelected({ ...selection, scope: undefined }).length > 0)
+    return false;
+  return !nearlySelected(selection, model).some(({ lost }) => lost.every(({ label }) => label.staysOn));
+}
+
+function namesWellKnownPods({ podSelector }: PodSelection, model: Model): boolean {
+  return model.wellKnownPods.some(({ labels }) => {
+    const known = podSelector.requirements.filter(({ key }) => labels.get(key));
+    return known.some(isPositive) && matches({ requirements: known }, labels) !== 'no';
+  });
+}
+
+/** An object of an unfamiliar kind that mentions a selected value, or owns a selected key, may create the pods. */
+function mayMatchUnfamiliarPods({ podSelector, scope }: PodSelection, model: Model): boolean {
+  return model.gapsIn(typeof scope === 'string' ? scope : undefined).some(({ unfamiliar }) => {
+    if (!unfamiliar) return false;
+    const text = JSON.stringify(unfamiliar.json());
+    const domain = unfamiliar.get('apiVersion').text()?.split('/')[0]?.split('.').slice(-2).join('.') ?? '';
+    const name = unfamiliar.get('metadata', 'name').text();
+    return podSelector.requirements.some(
+      ({ key, values }) =>
+        key.includes(`${domain}/`) ||
+        values.some((value) => text.includes(JSON.stringify(value)) || (name && value.startsWith(`${name}-`))),
+    );
+  });
+}
+
+function noPod({ podSelector, scope }: PodSelection): string {
+  const where = typeof scope === 'string' && isLiteral(scope) ? ` in namespace "${scope}"` : '';
+  return `No known pod${where} matches ${describeSelector(podSelector)}`;
+}
+
+function withoutEvidence(selection: PodSelection): Mistake {
+  const message = `${noPod(selection)}. That is fine if the pods are defined elsewhere.`;
+  return { severity: 'info', message, at: selection.podSelector.field.keySpan, restsOnAbsence: true };
+}
+
+function withNearMiss(misses: readonly [Miss, ...Miss[]], model: Model): Mistake {
+  const [{ selection, near }] = misses;
+  const { kind, requirement, written, label, groups } = near;
+  const { resource } = groups[0];
+  const owner = describeResource(resource);
+  const evidence =
+    kind === 'overwritten' && typeof label.origin === 'string'
+      ? `${capitalised(label.origin)} sets ${label.key} to "${label.value}" on the pods of ${owner}.`
+      : `The pods of ${owner} have ${label.key}=${label.value}.`;
+  const origin = typeof label.origin === 'string' ? nameSpan(resource) : label.origin.fullSpan;
+  return {
+    severity: 'warning',
+    message: `${noPod(selection)}, so ${consequenceOf(selection)}. ${evidence}`,
+    at: kind === 'key' || written === undefined ? keySpanOf(requirement) : valueSpanOf(requirement, written),
+    related: [{ at: origin, message: `This gives the pods ${label.key}=${label.value}.` }],
+    restsOnAbsence: true,
+    intent: {
+      selects: (part, pods) =>
+        misses.some((miss) => miss.selection.podSelector === part && miss.near.groups.some((group) => group === pods)),
+    },
+    fixes: () => (isLiteral(label.value) ? [useNearMiss(misses)] : useStableLabel(misses, model)),
+  };
+}
+
+function consequenceOf({ use }: Selection): string {
+  const consequences = {
+    subject: 'the policy applies to no pod',
+    peer: 'this peer admits nobody',
+    service: 'the Service has no endpoints',
+    monitor: 'nothing is scraped',
+  };
+  return consequences[use];
+}
+
+function useNearMiss(misses: readonly [Miss, ...Miss[]]): Fix {
+  const { kind, label } = misses[0].near;
+  return {
+    title: `Change to "${kind === 'key' ? label.key : label.value}"`,
+    edits: misses.flatMap(({ near: { requirement, written = '' } }) =>
+      kind === 'key' ? changeKey(requirement, label.key) : changeValue(requirement, written, label.value),
+    ),
+  };
+}
+
+/** No selector can spell a generated value, so another label has to stand for the job. */
+function useStableLabel(misses: readonly [Miss, ...Miss[]], model: Model): Fix[] {
+  const { label, groups } = misses[0].near;
+  const job = model.podsOf(groups[0].resource).filter(({ labels }) => labels.get(label.key)?.value === label.value);
+  const [selection] = selectorsFor(job, model);
+  const [[key, value] = []] = Object.entries(selection?.labels ?? {});
+  if (!selection || key === undefined || value === undefined) return [];
+  const replaced = misses.flatMap(({ near: { requirement, written = '' } }) =>
+    isExpression(requirement)
+      ? [changeKey(requirement, key), ...changeValue(requirement, written, value)]
+      : [rename(requirement.field, key), set(requirement.field, value)],
+  );
+  const title = `${selection.edits.length > 0 ? 'Label the pods and select' : 'Select'} ${key}=${value}`;
+  return [{ title, edits: [...replaced, ...selection.edits] }];
+}
+
+function inOtherNamespace(selection: PodSelection, found: readonly [Pods, ...Pods[]]): Mistake {
+  const { resource, podSelector, within } = selection;
+  const [first] = found;
+  const advice = within ? ' A peer with no namespaceSelector only looks in the namespace of its policy.' : '';
+  return {
+    severity: 'warning',
+    message: `${noPod(selection)}, so ${consequenceOf(selection)}. It matches ${describeEndpoint(first)} in namespace "${first.namespace}".${advice}`,
+    at: podSelector.field.keySpan,
+    related: first.resource && [{ at: nameSpan(first.resource), message: 'The matching pods come from here.' }],
+    restsOnAbsence: true,
+    intent: { selects: (part, pods) => part === within?.peer && found.includes(pods) },
+    fixes(blockades) {
+      const needed = found.filter((pods) => blockades.some(({ gate }) => gate.other === pods));
+      return unique([...needed, ...found].map(({ namespace }) => namespace)).map((namespace) =>
+        within
+          ? {
+              title: `Look for the pods in namespace "${namespace}"`,
+              edits: [set(within.peer.field.get('namespaceSelector'), namespaceSpec(namespace))],
+            }
+          : {
+              title: `Move the ${resource.kind} to namespace "${namespace}"`,
+              edits: [set(resource.root.get('metadata', 'namespace'), namespace)],
+            },
+      );
+    },
+  };
+}

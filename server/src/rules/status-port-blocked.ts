@@ -1,0 +1,8 @@
+import { blockedFlowRule, byDestination } from './support/blocked-flow';
+
+export const statusPortBlocked = blockedFlowRule({
+  id: 'status-port-blocked',
+  kind: 'status',
+  about: byDestination,
+  fixTitle: ({ flow }) => `Admit the pods of jobs on status ${String(flow.ports)}`,
+});

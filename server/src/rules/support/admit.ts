@@ -1,0 +1,158 @@
+/** Fixes that admit blocked flows and as little else as possible. */
+import { sanitisedName } from '../../generate/names';
+import { distinctEdits, policyValue } from '../../generate/policy-value';
+import { draftRules, othersOf, portValues, ruleValue, type RuleDraft } from '../../generate/rule-drafts';
+import { selectorsFor } from '../../generate/selectors';
+import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
+import { PortSet } from '../../kubernetes/ports';
+import { addDocument, append, remove, type Edit, type Fix } from '../../manifests/edits/edit';
+import type { Resource } from '../../manifests/resource';
+import { isPodGroup, type Endpoint, type Pods } from '../../model/endpoints';
+import type { Model, PodQuery } from '../../model/model';
+import { DIRECTIONS, type NetworkPolicy, type PolicyRule } from '../../model/policies/policy';
+import type { Blockade } from '../../reachability/blockades';
+import { isolatingPolicies } from '../../reachability/evaluate';
+import { peersMatch, portsMatched, type Gate } from '../../reachability/matching';
+import { groupBy, minBy, unique } from '../../util/collections';
+import { generality } from './blockade-text';
+
+/** A rule that is missing, with the gates that lack it. */
+interface Missing {
+  readonly draft: RuleDraft;
+  readonly gates: readonly Gate[];
+}
+
+interface Strategy {
+  /** Which existing policies may take the rule. The pods that none of them covers get a new policy. */
+  readonly hosts: 'exact' | 'any' | 'none';
+  /** Widen the ports of a rule that already names just these peers, instead of adding a rule. */
+  readonly widen?: boolean;
+}
+
+export function* admissionFixes(
+  title: string,
+  blockades: readonly Blockade[],
+  model: Model,
+  { isSharedNeed = false } = {},
+): Iterable<Fix> {
+  const missing = DIRECTIONS.flatMap((direction) => {
+    const own = blockades.filter(({ gate }) => gate.direction === direction);
+    return draftRules(unique(own.map(({ flow }) => flow)), direction, model).map((draft) => ({
+      draft,
+      gates: own.filter(({ flow }) => draft.flows.includes(flow)).map(({ gate }) => gate),
+    }));
+  });
+  const editsBy = (strategy: Strategy): Edit[] => placeRules(missing, strategy, model);
+  const hosts = isSharedNeed ? 'any' : 'exact';
+  const narrowest = editsBy({ hosts, widen: true });
+  yield { title, edits: narrowest };
+  // The same change in other forms, for when an alias or a template stands in the way.
+  yield { title, edits: editsBy({ hosts }) };
+  yield { title, edits: editsBy({ hosts: 'none' }) };
+  if (!addsPolicy(narrowest)) return;
+  const inPlace = editsBy({ hosts: 'any' });
+  if (!addsPolicy(inPlace)) yield { title: `${title}, on all pods of the existing policy`, edits: inPlace };
+}
+
+function addsPolicy(edits: readonly Edit[]): boolean {
+  return edits.some(({ action }) => action === 'add-document');
+}
+
+function placeRules(missing: readonly Missing[], strategy: Strategy, model: Model): Edit[] {
+  const edits = missing.flatMap(({ draft }) => draft.edits);
+  const homeless: Missing[] = [];
+  for (const { draft, gates } of missing) {
+    let waiting = gates;
+    const hosts = unique(gates.flatMap(isolatingPolicies)).filter((policy) => canHost(policy, draft, strategy, model));
+    for (const host of hosts.sort((a, b) => generality(a) - generality(b))) {
+      const served = waiting.filter(
+        (gate) => gate.policies.includes(host) && model.governs(host, gate.subject) === 'yes',
+      );
+      if (served.length > 0) edits.push(...extendPolicy(host, { draft, gates: served }, strategy));
+      waiting = waiting.filter((gate) => !served.includes(gate));
+    }
+    if (waiting.length > 0) homeless.push({ draft, gates: waiting });
+  }
+  return distinctEdits([...edits, ...newPolicies(homeless, model)]);
+}
+
+function canHost(policy: NetworkPolicy, draft: RuleDraft, { hosts }: Strategy, model: Model): boolean {
+  if (hosts === 'none' || !policy[draft.direction]?.rulesAt || !isEditable(policy.resource)) return false;
+  const wanted = [...draft.subjects, ...draft.flows.flatMap(({ among = [] }) => among)];
+  const { resource, podSelector, namespace: scope } = policy;
+  return hosts === 'any' || selectsOnly({ resource, podSelector, scope }, wanted, model);
+}
+
+function isEditable({ provenance }: Resource): boolean {
+  return provenance !== 'cluster';
+}
+
+/** A selector with no requirement also takes the pods that the workspace does not show. */
+function selectsOnly(query: PodQuery, wanted: readonly Endpoint[], model: Model): boolean {
+  if (!query.podSelector?.requirements.length) return false;
+  return model.podsSelected(query).every((group) => wanted.includes(group) || group.identity.incidental);
+}
+
+function extendPolicy(host: NetworkPolicy, missing: Missing, { widen }: Strategy): Edit[] {
+  const { draft, gates } = missing;
+  const { rules = [], rulesAt } = host[draft.direction] ?? {};
+  const rule = widen ? rules.find((candidate) => namesJustThePeers(host, candidate, missing)) : undefined;
+  if (!rule) return rulesAt ? [append(rulesAt, ruleValue(draft))] : [];
+  const ports = rule.field.get('ports');
+  if (draft.ports.covers(PortSet.ALL_TCP)) return [remove(ports)];
+  const closed = PortSet.union(gates.map((gate) => draft.ports.subtract(portsMatched(gate, rule).sure)));
+  return portValues(closed).map((port) => append(ports, port));
+}
+
+function namesJustThePeers(host: NetworkPolicy, rule: PolicyRule, { draft, gates }: Missing): boolean {
+  if (rule.ports.length === 0 || rule.peers.length === 0 || rule.field.node?.derived) return false;
+  const others = draft.flows.flatMap((flow) => othersOf(flow, draft.direction));
+  return gates.every(
+    (gate) =>
+      peersMatch(gate, host, rule) === 'yes' &&
+      rule.peers.every(({ podSelector, namespaceSelector }) => {
+        const isOneNamespace = namespaceSelector?.requirements.some(({ key }) => key === NAMESPACE_NAME_LABEL) ?? true;
+        const query = { resource: host.resource, podSelector, scope: namespaceSelector ?? host.namespace };
+        return isOneNamespace && gate.model.podsSelected(query).length > 0 && selectsOnly(query, others, gate.model);
+      }),
+  );
+}
+
+/** One policy for each selector. Each goes after the policy that isolates its pods, or else after their resource. */
+function newPolicies(missing: readonly Missing[], model: Model): Edit[] {
+  const placed = missing.flatMap(({ draft, gates }) =>
+    selectorsFor(unique(gates.map(({ subject }) => subject)), model).map((selection) => ({ draft, gates, selection })),
+  );
+  const bySelector = groupBy(placed, ({ selection }) =>
+    JSON.stringify([selection.pods[0].namespace, selection.labels]),
+  );
+  const taken = new Set<string>();
+  return [...bySelector.values()].flatMap((members) => {
+    const [{ selection, gates, draft }] = members;
+    const [pods] = selection.pods;
+    const written = gates.flatMap(isolatingPolicies).filter(({ resource }) => isEditable(resource));
+    const neighbour = minBy(written, generality)?.resource ?? pods.resource;
+    if (!neighbour) return [];
+    const rules = members.map((member) => member.draft);
+    const directions = DIRECTIONS.filter((direction) => rules.some((rule) => rule.direction === direction));
+    const name = freeName(selection.pods, draft, taken, model);
+    const policy = policyValue({ name, pods, labels: selection.labels, directions, rules });
+    return [...selection.edits, addDocument(neighbour.root, policy)];
+  });
+}
+
+function freeName(
+  [pods, ...more]: readonly [Pods, ...Pods[]],
+  draft: RuleDraft,
+  taken: Set<string>,
+  model: Model,
+): string {
+  const role = isPodGroup(pods) && more.length === 0 ? pods.role : undefined;
+  const stem = sanitisedName([pods.resource?.name ?? pods.id, role, 'allow', draft.flows[0]?.need.kind].join('-'), 240);
+  const isTaken = (name: string): boolean =>
+    taken.has(name) || !!model.objects.resolve(undefined, 'NetworkPolicy.networking.k8s.io', pods.namespace, name);
+  let name = stem;
+  for (let count = 2; isTaken(name); count += 1) name = `${stem}-${count}`;
+  taken.add(name);
+  return name;
+}

@@ -1,0 +1,71 @@
+import type { RuleId } from '../../config/rule-ids';
+import type { Fix } from '../../manifests/edits/edit';
+import type { Flow, FlowKind } from '../../model/flows';
+import type { Model } from '../../model/model';
+import type { Blockade } from '../../reachability/blockades';
+import { groupBy } from '../../util/collections';
+import { capitalised } from '../../util/words';
+import { admissionFixes } from './admit';
+import { causeOf, describeBlocked, flowNotes, policyNotes, severityOf, worstOf } from './blockade-text';
+import type { Report, Rule } from './rule';
+
+export type Blockades = readonly [Blockade, ...Blockade[]];
+
+export interface BlockedFlowOptions {
+  readonly id: RuleId;
+  readonly kind: FlowKind;
+  /**
+   * Flows that get the same text are one finding. Leave it out for a need that all pods share, such as DNS: then
+   * each policy that blocks it is one finding, and the fix goes into that policy.
+   */
+  readonly about?: (flow: Flow) => string;
+  readonly fixTitle: (worst: Blockade) => string;
+  /** Offered after the fix that admits just the blocked flows. */
+  readonly moreFixes?: (blockades: readonly Blockade[], model: Model) => Iterable<Fix>;
+  /** Changes the report, or drops it. */
+  readonly refine?: (report: Report, blockades: Blockades, model: Model) => Report | undefined;
+}
+
+/** A rule that reports the blocked flows of one kind, and offers to admit them. */
+export function blockedFlowRule(options: BlockedFlowOptions): Rule {
+  const { id, kind, about, refine = (report: Report): Report => report } = options;
+  const keyOf = (blockade: Blockade): string => {
+    if (about) return `${blockade.variant} ${about(blockade.flow)}`;
+    const { file, start } = causeOf(blockade).at;
+    return `${start} ${file.path}`;
+  };
+  const report = (all: readonly Blockade[], model: Model): Report[] =>
+    [...groupBy(all, keyOf).values()].flatMap(
+      (blockades) => refine(reportOf(blockades, options, model), blockades, model) ?? [],
+    );
+  return { id, blocked: { kind, report } };
+}
+
+/** For a rule with one finding for each destination and port. */
+export function byDestination({ to, ports }: Flow): string {
+  return `${to.id} ${String(ports)}`;
+}
+
+/** Drops the report when one port of several would do and some of them are open. */
+export function unlessPartlyOpen(report: Report, blockades: Blockades): Report | undefined {
+  return blockades.every(({ flow, closed }) => flow.anyPort && !closed.covers(flow.ports)) ? undefined : report;
+}
+
+function reportOf(blockades: Blockades, options: BlockedFlowOptions, model: Model): Report {
+  const worst = worstOf(blockades);
+  const cause = causeOf(worst);
+  const about = options.about?.(worst.flow);
+  return {
+    severity: severityOf(worst),
+    message: `${capitalised(describeBlocked(worst))}. ${cause.text}`,
+    // Nobody would edit a default deny for one job, so then the finding goes where the need arises.
+    at: cause.isGeneral && about !== undefined ? worst.flow.evidence : cause.at,
+    about,
+    related: [...flowNotes(blockades), ...policyNotes(blockades)],
+    blockades,
+    *fixes(all) {
+      yield* admissionFixes(options.fixTitle(worst), all, model, { isSharedNeed: about === undefined });
+      yield* options.moreFixes?.(all, model) ?? [];
+    },
+  };
+}

@@ -1,0 +1,84 @@
+import type { RuleId } from '../../config/rule-ids';
+import { capped } from '../../config/severity';
+import type { Resource } from '../../manifests/resource';
+import type { Flow } from '../../model/flows';
+import { Table, type Scheduler } from '../../model/incremental';
+import type { Model } from '../../model/model';
+import type { Subject } from '../../model/prediction';
+import { selectionsOf } from '../../model/selections';
+import { byResource } from '../../model/selector-index';
+import { blockadesOf, type Blockade } from '../../reachability/blockades';
+import { groupBy } from '../../util/collections';
+import { blamed, culpritsOf, type Suspect } from './blame';
+import type { Report, Rule } from './rule';
+
+export interface CheckerOutput {
+  report(rule: RuleId, report: Report, resource: Resource): void;
+  /** Runs some work, and records what it throws instead of passing it on. */
+  guard(what: string, resource: Resource, work: () => void): void;
+}
+
+/** Runs the rules, and gives each blocked flow to the mistake that explains it or else to the rule for its kind. */
+export class Checker {
+  private readonly suspects: Table<Suspect>;
+
+  constructor(
+    scheduler: Scheduler,
+    private readonly model: Model,
+    private readonly rules: readonly Rule[],
+    private readonly output: CheckerOutput,
+  ) {
+    this.suspects = new Table<Suspect>(scheduler, byResource);
+  }
+
+  /** Runs for every resource before any `check`. */
+  inspect(subject: Subject): void {
+    const { resource, prediction } = subject;
+    const { policies = [], selections: own = [] } = prediction;
+    const selections = own.concat(policies.flatMap(selectionsOf));
+    if (selections.length + policies.length === 0) return;
+    for (const { id, mistakes } of this.rules) {
+      if (!mistakes) continue;
+      this.output.guard(`rule ${id}`, resource, () => {
+        for (const mistake of mistakes({ ...subject, selections }, this.model)) {
+          if (!mistake.latent) this.report(id, mistake, resource);
+          const { intent } = mistake;
+          if (intent) this.suspects.put(resource.namespace, { rule: id, resource, policies, mistake, intent });
+        }
+      });
+    }
+  }
+
+  check(subject: Subject, flows: readonly Flow[]): void {
+    const { resource } = subject;
+    const unexplained = groupBy(this.unexplainedBlockades(flows, resource), ({ flow }) => flow.need.kind);
+    for (const { id, check, blocked } of this.rules) {
+      const blockades = blocked && unexplained.get(blocked.kind);
+      if (!check && !blockades) continue;
+      this.output.guard(`rule ${id}`, resource, () => {
+        for (const report of check?.(subject, this.model) ?? []) this.report(id, report, resource);
+        if (blockades) for (const report of blocked.report(blockades, this.model)) this.report(id, report, resource);
+      });
+    }
+  }
+
+  private unexplainedBlockades(flows: readonly Flow[], resource: Resource): Blockade[] {
+    const unexplained: Blockade[] = [];
+    const explained: { suspect: Suspect; blockade: Blockade }[] = [];
+    for (const blockade of flows.flatMap((flow) => blockadesOf(this.model, flow))) {
+      const culprits = culpritsOf(blockade, this.suspects.get(blockade.gate.subject.namespace));
+      if (culprits.length === 0) unexplained.push(blockade);
+      explained.push(...culprits.map((suspect) => ({ suspect, blockade })));
+    }
+    for (const [suspect, [first, ...rest]] of groupBy(explained, (pair) => pair.suspect)) {
+      const report = blamed(suspect.mistake, [first.blockade, ...rest.map(({ blockade }) => blockade)]);
+      this.report(suspect.rule, report, resource);
+    }
+    return unexplained;
+  }
+
+  private report(rule: RuleId, report: Report, resource: Resource): void {
+    const isInDoubt = report.restsOnAbsence && this.model.gapsIn(resource.namespace).some((gap) => !gap.unfamiliar);
+    this.output.report(rule, isInDoubt ? { ...report, severity: capped(report.severity, 'info') } : report, resource);
+  }
+}

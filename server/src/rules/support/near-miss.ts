@@ -1,0 +1,114 @@
+/** Looks for evidence that a selector which matches nothing was meant for pods of the workspace. */
+import type { Label } from '../../kubernetes/labels';
+import { isPositive, matches, satisfies, type Requirement } from '../../kubernetes/selector';
+import { isLiteral } from '../../manifests/placeholders';
+import { isPodGroup, type PodGroup, type Pods } from '../../model/endpoints';
+import type { Model } from '../../model/model';
+import { selectionsOf, type Selection } from '../../model/selections';
+import { minBy, unique } from '../../util/collections';
+import { isTypoOf } from '../../util/words';
+
+/** The strongest evidence first. */
+const KINDS = ['overwritten', 'typo', 'key', 'renamed', 'stale'] as const;
+
+/** Keys that people use in place of one another to name an application. */
+const NAME_KEYS = new Set(['app', 'name', 'k8s-app', 'run', 'application', 'app.kubernetes.io/name']);
+
+/** One requirement stands between a selector and some pods, which have `label` instead. */
+export interface NearMiss {
+  readonly kind: (typeof KINDS)[number];
+  readonly requirement: Requirement;
+  /** The value of the requirement that was meant to match. */
+  readonly written: string | undefined;
+  readonly label: Label;
+  readonly groups: readonly [PodGroup, ...PodGroup[]];
+}
+
+type Candidate = Omit<NearMiss, 'groups'> & { readonly group: PodGroup };
+
+export function nearMissOf(selection: Selection, model: Model): NearMiss | undefined {
+  const { resource, scope, podSelector } = selection;
+  const candidates = model.podsSelected({ resource, scope }).flatMap((group) => {
+    const failing = podSelector?.requirements.filter((each) => satisfies(each, group.labels) === 'no') ?? [];
+    const [requirement] = failing;
+    return requirement && failing.length === 1 && isPositive(requirement) ? candidatesOn(group, requirement) : [];
+  });
+  const plausible = candidates.filter(({ kind }) => kind !== 'stale' && kind !== 'renamed');
+  const best = minBy(plausible, ({ kind }) => KINDS.indexOf(kind)) ?? unclaimedJob(candidates, selection, model);
+  if (!best) return undefined;
+  const alike = candidates.filter(
+    ({ requirement, label }) =>
+      requirement === best.requirement && label.key === best.label.key && label.value === best.label.value,
+  );
+  return { ...best, groups: [best.group, ...alike.map(({ group }) => group).filter((group) => group !== best.group)] };
+}
+
+function candidatesOn(group: PodGroup, requirement: Requirement): Candidate[] {
+  const found: Candidate[] = [];
+  const same = group.labels.get(requirement.key);
+  for (const written of requirement.operator === 'In' ? requirement.values : [undefined]) {
+    const kind = same && written !== undefined ? valueMiss(group, same, written) : undefined;
+    if (same && kind) found.push({ kind, requirement, written, label: same, group });
+    const label = group.labels.all.find(
+      ({ key, value }) => !same && (written ?? value) === value && isKeyFor(requirement.key, key, written),
+    );
+    if (label) found.push({ kind: 'key', requirement, written, label, group });
+  }
+  return found;
+}
+
+function valueMiss(group: PodGroup, { key, value }: Label, written: string): NearMiss['kind'] | undefined {
+  if (group.lostLabels.some((lost) => !lost.staysOn && lost.key === key && lost.value === written))
+    return 'overwritten';
+  if (isLiteral(value) && isTypoOf(written, value)) return 'typo';
+  if (group.identity.owner[key] !== value || group.role === undefined) return undefined;
+  if (!isLiteral(value)) return group.resource.name === written ? 'overwritten' : undefined;
+  return value.endsWith(`-${written}`) || value.startsWith(`${written}-`) ? 'renamed' : 'stale';
+}
+
+function isKeyFor(written: string, key: string, value: string | undefined): boolean {
+  if (isTypoOf(written, key)) return true;
+  const isSameName = written.split('/').at(-1) === key.split('/').at(-1);
+  return value !== undefined && (isSameName || (NAME_KEYS.has(written) && NAME_KEYS.has(key)));
+}
+
+/**
+ * A selector for a job that is not here may be for one that is never in git. It only looks stale when a single job
+ * of that kind is here, or one with a similar name, and no policy names that job.
+ */
+function unclaimedJob(candidates: readonly Candidate[], { resource }: Selection, model: Model): Candidate | undefined {
+  const unclaimed = candidates.filter(({ group, label }) =>
+    model
+      .policiesOn(group)
+      .filter((policy) => policy.resource !== resource)
+      .flatMap(selectionsOf)
+      .every(
+        ({ use, podSelector }) => use !== 'subject' || !podSelector?.requirements.some(({ key }) => key === label.key),
+      ),
+  );
+  const renamed = unclaimed.find(({ kind }) => kind === 'renamed');
+  return renamed ?? (unique(candidates.map(({ group }) => group.resource)).length === 1 ? unclaimed[0] : undefined);
+}
+
+/** Pods in another namespace that a selector names in particular, unless a policy there already does. */
+export function matchesElsewhere(selection: Selection, model: Model): Pods[] {
+  const { resource, podSelector, scope, use } = selection;
+  if (!podSelector || typeof scope !== 'string') return [];
+  const platform = model.wellKnownPods.filter((pods) => use === 'peer' && isLiteral(pods.namespace));
+  return [...model.podsSelected({ resource, podSelector }), ...platform].filter((pods) => {
+    if (matches(podSelector, pods.labels) !== 'yes' || !isLiteral(pods.namespace)) return false;
+    if (!isPodGroup(pods)) return true;
+    const isOwnLabel = ({ key }: Requirement): boolean =>
+      typeof pods.labels.get(key)?.origin !== 'string' || key in pods.identity.owner;
+    return (
+      podSelector.requirements.filter(isPositive).some(isOwnLabel) && (use === 'peer' || !isClaimed(pods, use, model))
+    );
+  });
+}
+
+function isClaimed(group: PodGroup, use: Selection['use'], model: Model): boolean {
+  if (use === 'service') return model.servicesOf(group).length > 0;
+  return model
+    .policiesOn(group)
+    .some((policy) => policy.kind !== 'cluster' && policy.podSelector.requirements.length > 0);
+}
