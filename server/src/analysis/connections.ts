@@ -1,0 +1,52 @@
+import { parseAddress } from '../kubernetes/cidr';
+import { addedLabels, Labels } from '../kubernetes/labels';
+import type { Endpoint, PodGroup } from '../model/endpoints';
+import type { Model } from '../model/model';
+import { address, standIn } from '../model/platform';
+import type { Access } from '../reachability/access';
+import { accessBetween } from '../reachability/evaluate';
+
+export interface OpenConnection {
+  readonly from: PodGroup;
+  readonly to: PodGroup;
+  readonly access: Access;
+}
+
+/**
+ * The ends that a text names: a pod group id, `ip:ADDRESS`, or an imagined `pod:NAMESPACE[:key=value,…]`. An id gives
+ * several when it has alternatives.
+ */
+export function endpointsNamed(text: string, model: Model): Endpoint[] {
+  if (text.startsWith('ip:')) {
+    const parsed = parseAddress(text.slice('ip:'.length));
+    return parsed ? [address(text, [parsed])] : [];
+  }
+  const [, namespace, pairs] = /^pod:([^:]+)(?::(.*))?$/.exec(text) ?? [];
+  if (namespace === undefined) return model.allPods().filter(({ id }) => id === text);
+  const entries = (pairs ? pairs.split(',') : []).map((pair) => pair.split('='));
+  if (entries.some((entry) => entry.length !== 2 || entry[0] === '')) return [];
+  const labels = addedLabels('the question', Object.fromEntries(entries.map(([key = '', value]) => [key, value])));
+  return [standIn(text, namespace, Labels.NONE.with(labels))];
+}
+
+/** Whether two ends can be in one cluster, which alternatives cannot. */
+export function canMeet(a: Endpoint, b: Endpoint, model: Model): boolean {
+  return (
+    a.kind === 'address' ||
+    b.kind === 'address' ||
+    !a.resource ||
+    !b.resource ||
+    model.objects.together(a.resource, b.resource)
+  );
+}
+
+/** Every pair of pod groups with some port that is or may be open. This is quadratic, so diagnostics never use it. */
+export function* openConnections(model: Model): Generator<OpenConnection> {
+  const groups = model.allPods();
+  for (const from of groups) {
+    for (const to of groups.filter((group) => canMeet(from, group, model))) {
+      const access = accessBetween(model, from, to);
+      if (!access.possible.isEmpty) yield { from, to, access };
+    }
+  }
+}

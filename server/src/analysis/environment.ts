@@ -1,0 +1,155 @@
+import type { RuleId } from '../config/rule-ids';
+import type { Config } from '../config/schema';
+import { compareResources, describeResource, type Resource } from '../manifests/resource';
+import { visibleSpan } from '../manifests/source-file';
+import type { Flow } from '../model/flows';
+import { Scheduler, Table, type Task } from '../model/incremental';
+import { Model } from '../model/model';
+import type { Gap, Subject } from '../model/prediction';
+import { byResource } from '../model/selector-index';
+import { Registry } from '../operators/registry';
+import { SYSTEMS } from '../operators/systems';
+import { Checker } from '../rules/support/checker';
+import type { Report, Rule } from '../rules/support/rule';
+import { messageOf } from '../util/words';
+
+/** Each stage runs for every resource before the next begins, and reads only what the earlier ones wrote. */
+const STAGE = { declare: 0, predict: 1, relate: 2, check: 3 } as const;
+
+/** A report, with where it came from. */
+export interface Reported {
+  readonly rule: RuleId;
+  readonly report: Report;
+  readonly resource: Resource;
+  readonly environment: Environment;
+}
+
+/** A fault in JobNet itself, which left one resource partly unchecked. */
+export interface Failure {
+  readonly resource: Resource;
+  readonly message: string;
+}
+
+interface Unit {
+  subject: Subject;
+  flows: readonly Flow[];
+  readonly tasks: Task[];
+}
+
+/** The objects that end up in one cluster, analysed so that a change redoes only what depends on it. */
+export class Environment {
+  readonly model: Model;
+  private readonly scheduler = new Scheduler();
+  private readonly registry: Registry;
+  private readonly checker: Checker;
+  private readonly reports: Table<Reported>;
+  private readonly failed = new Table<Failure>(this.scheduler, byResource);
+  private readonly subjectsByPath = new Table<Subject>(this.scheduler, byResource);
+  /** By source, then by the resource that was given, which may expand to several. */
+  private readonly sources = new Map<string, Map<Resource, Unit[]>>();
+  private gapTask: Task | undefined;
+
+  /** @param onChange Hears the path of each file whose reports changed. */
+  constructor(
+    readonly name: string,
+    config: Config,
+    rules: readonly Rule[],
+    onChange: (path: string) => void,
+  ) {
+    this.registry = new Registry(SYSTEMS);
+    this.model = new Model(this.scheduler, config, this.registry.wellKnownPods);
+    this.reports = new Table<Reported>(this.scheduler, byResource, onChange);
+    this.checker = new Checker(this.scheduler, this.model, rules, {
+      report: (rule, report, resource) =>
+        this.reports.put(visibleSpan(report.at).file.path, { rule, report, resource, environment: this }),
+      guard: (what, resource, work) => this.guard(what, resource, work),
+    });
+  }
+
+  /** Replaces what one source (a file, a build) contributes. Resources that are the same objects as before are kept. */
+  setResources(source: string, resources: readonly Resource[]): void {
+    const before = this.sources.get(source);
+    const after = new Map<Resource, Unit[]>();
+    for (const resource of resources) {
+      after.set(resource, before?.get(resource) ?? this.registry.expand(resource).map((each) => this.createUnit(each)));
+    }
+    for (const [resource, units] of before ?? []) {
+      if (!after.has(resource)) for (const { tasks } of units) for (const task of tasks) task.retract();
+    }
+    if (after.size > 0) this.sources.set(source, after);
+    else this.sources.delete(source);
+  }
+
+  /** Replaces what could not be read or rendered for this environment. */
+  setGaps(gaps: readonly Gap[]): void {
+    this.gapTask?.retract();
+    this.gapTask = this.scheduler.add(STAGE.predict, () => gaps.forEach((gap) => this.model.addGap(gap)));
+  }
+
+  /** Brings the model and the reports up to date, unless told to pause. Returns whether they are. */
+  settle(shouldPause?: () => boolean): boolean {
+    return this.scheduler.settle(shouldPause);
+  }
+
+  /** Takes back everything, so that listeners hear of the reports that go with it. */
+  dispose(): void {
+    for (const source of [...this.sources.keys()]) this.setResources(source, []);
+  }
+
+  subjects(): Subject[] {
+    const units = [...this.sources.values()].flatMap((source) => [...source.values()].flat());
+    return units.map(({ subject }) => subject).sort((a, b) => compareResources(a.resource, b.resource));
+  }
+
+  /** The resources that are defined in a file, or rendered from it. */
+  subjectsIn(path: string): readonly Subject[] {
+    return this.subjectsByPath.get(path);
+  }
+
+  reportsIn(path: string): readonly Reported[] {
+    return this.reports.get(path);
+  }
+
+  failures(): readonly Failure[] {
+    return this.failed.get('');
+  }
+
+  private createUnit(resource: Resource): Unit {
+    const unit: Unit = { subject: { resource, prediction: {} }, flows: [], tasks: [] };
+    const { registry, model, checker } = this;
+    const stage = (number: number, work: () => void): void => {
+      const task = this.scheduler.add(number, () => {
+        this.guard('the analysis', resource, work);
+        // Later stages use this one's result directly rather than through a table.
+        unit.tasks[number + 1]?.invalidate();
+      });
+      unit.tasks.push(task);
+    };
+    stage(STAGE.declare, () => {
+      if (!resource.incomplete) model.objects.add(resource, registry.operatorsIn(resource));
+    });
+    stage(STAGE.predict, () => {
+      unit.subject = { resource, prediction: registry.predict(resource, model.objects) };
+      model.add(unit.subject);
+      this.subjectsByPath.put(visibleSpan(resource.root.span).file.path, unit.subject);
+    });
+    stage(STAGE.relate, () => {
+      unit.flows = registry.flowsOf(unit.subject, model);
+      for (const flow of unit.flows) model.addFlow(flow);
+      checker.inspect(unit.subject);
+    });
+    stage(STAGE.check, () => checker.check(unit.subject, unit.flows));
+    return unit;
+  }
+
+  private guard(what: string, resource: Resource, work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      this.failed.put('', {
+        resource,
+        message: `${what} failed on ${describeResource(resource)}: ${messageOf(error)}`,
+      });
+    }
+  }
+}

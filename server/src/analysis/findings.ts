@@ -1,0 +1,110 @@
+/** Merges the reports of all rules and environments into what the user sees. */
+import type { RuleId } from '../config/rule-ids';
+import type { Config } from '../config/schema';
+import { rankOf, type Severity } from '../config/severity';
+import type { Fix } from '../manifests/edits/edit';
+import { visibleSpan, type Span } from '../manifests/source-file';
+import type { Note, Report } from '../rules/support/rule';
+import { compareText, groupBy, minBy, unique, uniqueBy } from '../util/collections';
+import { listed, plural } from '../util/words';
+import type { Environment, Reported } from './environment';
+import { isIgnored } from './ignore-comments';
+
+export const LOOSE_ENVIRONMENT = 'workspace';
+
+const MOST_RELATED = 12;
+
+export interface Finding {
+  readonly rule: RuleId;
+  readonly severity: Severity;
+  readonly message: string;
+  /** In a file that the user edits, as are the related places. */
+  readonly at: Span;
+  readonly related: readonly Note[];
+  /** The environments where it holds. None for a finding about the text of a file. */
+  readonly environments: readonly string[];
+  /** Tells it from other findings of its rule, wherever edits move it. */
+  readonly about: string;
+  /** Not proved yet: see `provedFixes`. */
+  readonly candidates: () => Iterable<Fix>;
+}
+
+/** A report about a file itself, which belongs to no environment. */
+export interface FileReport {
+  readonly rule: RuleId;
+  readonly report: Report;
+}
+
+/** The findings of one file, in its order. */
+export function mergeReports(
+  reports: readonly (FileReport | Reported)[],
+  config: Config,
+  environments: number,
+): Finding[] {
+  const groups = groupBy(
+    reports,
+    ({ rule, report }) => `${visibleSpan(report.at).start} ${rule} ${report.about ?? ''}`,
+  );
+  return [...groups.values()]
+    .filter((group) => !holdsOnlyInPartialViews(group, environments))
+    .map((group) => findingOf(group, environments))
+    .flatMap((finding) => {
+      const severity = config.rules?.[finding.rule] ?? finding.severity;
+      return severity === 'off' || isIgnored(finding.rule, finding.at) ? [] : [{ ...finding, severity }];
+    })
+    .sort((a, b) => a.at.start - b.at.start || compareText(a.rule, b.rule) || compareText(a.about, b.about));
+}
+
+function environmentOf(each: FileReport | Reported): Environment | undefined {
+  return 'environment' in each ? each.environment : undefined;
+}
+
+/** Every environment sees the loose manifests, so what one of them lacks may be in another. */
+function holdsOnlyInPartialViews(group: readonly (FileReport | Reported)[], environments: number): boolean {
+  const isLooseAbsence = group.every(
+    (each) => 'resource' in each && each.resource.provenance === 'file' && each.report.restsOnAbsence,
+  );
+  return isLooseAbsence && unique(group.map(environmentOf)).length < environments;
+}
+
+function findingOf(group: readonly [FileReport | Reported, ...(FileReport | Reported)[]], total: number): Finding {
+  // A report that names a blocked flow says more than the bare mistake behind it.
+  const weight = ({ report }: FileReport): number =>
+    rankOf(report.severity) * 2 + Number(report.blockades !== undefined);
+  const lead = minBy(group, (each) => -weight(each)) ?? group[0];
+  const { rule, report } = lead;
+  const at = visibleSpan(report.at);
+  const byEnvironment = groupBy([lead, ...group.filter((each) => each !== lead)], environmentOf);
+  const environments = [...byEnvironment.keys()].flatMap((environment) => environment?.name ?? []).sort();
+  const isEverywhere = environments.length === total && environments.includes(LOOSE_ENVIRONMENT);
+  const others = othersAffected(report, byEnvironment.get(environmentOf(lead)) ?? []);
+  const notes = [lead, ...group]
+    .flatMap((each) => each.report.related ?? [])
+    .map((note) => ({ ...note, at: visibleSpan(note.at) }));
+  const placeOf = ({ file, start }: Span): string => `${start} ${file.path}`;
+  return {
+    rule,
+    severity: report.severity,
+    message: [
+      report.message,
+      others > 0 ? ` This also affects ${plural(others, 'other resource')}.` : '',
+      isEverywhere || environments.length === 0 ? '' : ` (In ${listed(environments, 'and', 5)}.)`,
+    ].join(''),
+    at,
+    related: uniqueBy(notes, (note) => placeOf(note.at))
+      .filter((note) => placeOf(note.at) !== placeOf(at))
+      .slice(0, MOST_RELATED),
+    environments,
+    about: report.about ?? '',
+    *candidates() {
+      for (const same of byEnvironment.values()) {
+        yield* same[0].report.fixes?.(same.flatMap((each) => each.report.blockades ?? [])) ?? [];
+      }
+    },
+  };
+}
+
+function othersAffected(lead: Report, reports: readonly FileReport[]): number {
+  const needing = (report: Report): unknown[] => report.blockades?.map(({ flow }) => flow.resource) ?? [];
+  return unique(reports.flatMap(({ report }) => needing(report))).length - unique(needing(lead)).length;
+}

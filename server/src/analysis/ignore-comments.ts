@@ -1,0 +1,22 @@
+import { lineText, positionAt, type Span } from '../manifests/source-file';
+
+export const IGNORE_MARK = 'jobnet-ignore:';
+
+const IGNORE_COMMENT = new RegExp(`(?:^|\\s)#\\s*${IGNORE_MARK}\\s*([\\w-]+(?:\\s*,\\s*[\\w-]+)*)`);
+
+/** Whether `# jobnet-ignore: rule-id` stands on the line of a span, or among the comment lines just above it. */
+export function isIgnored(rule: string, { file, start }: Span): boolean {
+  if (!file.text.includes(IGNORE_MARK)) return false;
+  const { line: first } = positionAt(file, start);
+  for (let line = first; line >= 0; line -= 1) {
+    const text = lineText(file, line) ?? '';
+    if (line < first && !text.trimStart().startsWith('#')) break;
+    if (
+      IGNORE_COMMENT.exec(text)?.[1]
+        ?.split(/\s*,\s*/)
+        .includes(rule)
+    )
+      return true;
+  }
+  return false;
+}

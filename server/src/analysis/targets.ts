@@ -1,0 +1,33 @@
+import { displayName, identityOf, type Resource } from '../manifests/resource';
+import { isPodGroup } from '../model/endpoints';
+import type { Subject } from '../model/prediction';
+import type { Environment } from './environment';
+
+/** A resource that policies can be generated for. */
+export interface Target {
+  readonly environment: Environment;
+  readonly resource: Resource;
+}
+
+/** The jobs and webhook servers among some resources. */
+export function targetsAmong(subjects: readonly Subject[], environment: Environment): Target[] {
+  const servesWebhook = (resource: Resource): boolean =>
+    environment.model
+      .flowsAt(resource)
+      .some(({ need, to }) => need.kind === 'webhook' && isPodGroup(to) && to.resource === resource);
+  return subjects
+    .filter(({ resource, prediction }) => prediction.pods?.length && (prediction.isJob ?? servesWebhook(resource)))
+    .map(({ resource }) => ({ environment, resource }));
+}
+
+/** Names one target among all environments and alternatives. */
+export function targetId({ environment, resource }: Target): string {
+  return JSON.stringify([environment.name, resource.file.path, identityOf(resource)]);
+}
+
+/** Whether `Kind/name` or `namespace/Kind/name` names a resource. The kind may have its group, and any case. */
+export function isNamed(resource: Resource, reference: string): boolean {
+  const [name, kind = '', namespace = resource.namespace] = reference.split('/').reverse();
+  const kinds = [resource.kind, `${resource.kind}.${resource.group}`].map((text) => text.toLowerCase());
+  return name === displayName(resource) && kinds.includes(kind.toLowerCase()) && namespace === resource.namespace;
+}
