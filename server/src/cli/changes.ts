@@ -1,0 +1,51 @@
+import { createTwoFilesPatch } from 'diff';
+import { isWithin } from '../analysis/files';
+import { obstacleToWriting, realPath, writeText } from '../sources/disk';
+import { workspacePath } from '../sources/paths';
+import { STANDARD_INPUT_NAME, type Input } from './input';
+import { printLines, shownPath, warn } from './output';
+
+/** Takes what a command changed in the workspace back to disk. */
+export class Changes {
+  private readonly originals = new Map<string, string>();
+  private readonly refused = new Set<string>();
+  private readonly bounds: readonly string[];
+
+  constructor(private readonly input: Input) {
+    this.bounds = [workspacePath('.'), ...input.paths].map((path) => workspacePath(realPath(path)));
+  }
+
+  /** Whether a file may be changed. Call it before the change, so that the text that was read is remembered. */
+  admit(path: string): boolean {
+    const real = workspacePath(realPath(path));
+    const isInside =
+      path !== workspacePath(STANDARD_INPUT_NAME) && this.bounds.some((bound) => isWithin(bound, `${real}/`));
+    if (!isInside && !this.refused.has(path)) warn(`${shownPath(path)}: left alone, as it lies outside the workspace`);
+    if (!isInside) this.refused.add(path);
+    else if (!this.originals.has(path)) this.originals.set(path, this.input.workspace.file(path)?.text ?? '');
+    return isInside;
+  }
+
+  printDiff(): void {
+    for (const { path, before, after } of this.changed()) {
+      const name = shownPath(path);
+      printLines(createTwoFilesPatch(name, name, before, after).trimEnd().split(/\r?\n/).slice(2));
+    }
+  }
+
+  /** A fix can span files, and half of one would do harm, so either all files are written or none. */
+  write(): void {
+    const changed = this.changed();
+    for (const { path, before } of changed) {
+      const obstacle = obstacleToWriting(path, before);
+      if (obstacle !== undefined) throw new Error(`${shownPath(path)}: ${obstacle}, so nothing was written`);
+    }
+    for (const { path, after } of changed) writeText(path, after);
+  }
+
+  private changed(): { path: string; before: string; after: string }[] {
+    return [...this.originals]
+      .map(([path, before]) => ({ path, before, after: this.input.workspace.file(path)?.text ?? before }))
+      .filter(({ before, after }) => before !== after);
+  }
+}

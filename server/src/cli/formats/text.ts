@@ -1,0 +1,59 @@
+import { createColors } from 'picocolors';
+import type { Finding } from '../../analysis/findings';
+import { preferredFix } from '../../analysis/proof';
+import type { Workspace } from '../../analysis/workspace';
+import { atLeast, SEVERITIES, type Severity } from '../../config/severity';
+import { lineText } from '../../manifests/source-file';
+import { plural } from '../../util/words';
+import { describePlace, inert, placeOf } from '../output';
+
+const FRAME_WIDTH = 120;
+
+const colors = createColors(process.stdout.isTTY && !process.env.NO_COLOR);
+
+const PAINT: Record<Severity, (text: string) => string> = {
+  error: colors.red,
+  warning: colors.yellow,
+  info: colors.blue,
+  hint: colors.dim,
+};
+
+export function printTextFindings(findings: readonly Finding[], workspace: Workspace): void {
+  const blocks = findings.map((finding) => `${blockOf(finding, workspace).join('\n')}\n\n`);
+  process.stdout.write(`${blocks.join('')}${summaryOf(findings)}\n`);
+}
+
+function blockOf(finding: Finding, workspace: Workspace): string[] {
+  const { rule, severity, message, at, related } = finding;
+  const { file, line, column } = placeOf(at);
+  const heading = `${colors.bold(inert(`${file}:${line}:${column}`))}: ${PAINT[severity](severity)}: ${inert(message)} ${colors.dim(`[${rule}]`)}`;
+  // Notes and offers get one line. Proving a fix for each of them would cost more than the check itself.
+  if (!atLeast(severity, 'warning')) return [heading];
+  const fix = preferredFix(workspace, finding);
+  return [
+    heading,
+    ...frameOf(finding),
+    ...related.map((note) => colors.dim(inert(`  see ${describePlace(note.at)}: ${note.message}`))),
+    ...(fix ? [`  ${colors.green('fix')} ${inert(fix.title)}`] : []),
+  ];
+}
+
+function frameOf({ at, severity }: Finding): string[] {
+  const { line, column, endLine, endColumn } = placeOf(at);
+  const whole = lineText(at.file, line - 1) ?? '';
+  const cut = column > FRAME_WIDTH / 2 && whole.length > FRAME_WIDTH ? column - FRAME_WIDTH / 2 : 0;
+  const text = whole.slice(cut, cut + FRAME_WIDTH);
+  const start = column - 1 - cut;
+  const end = endLine === line ? Math.min(endColumn - 1 - cut, text.length) : text.length;
+  const gutter = (label: string): string => colors.dim(`  ${label.padStart(String(line).length)} | `);
+  const carets = PAINT[severity]('^'.repeat(Math.max(end - start, 1)));
+  return [gutter(String(line)) + inert(text), gutter('') + ' '.repeat(start) + carets];
+}
+
+function summaryOf(findings: readonly Finding[]): string {
+  const counts = SEVERITIES.toReversed().flatMap((severity) => {
+    const count = findings.filter((finding) => finding.severity === severity).length;
+    return count > 0 ? [plural(count, severity === 'info' ? 'note' : severity)] : [];
+  });
+  return counts.length > 0 ? `${counts.join(', ')}.` : 'No findings.';
+}

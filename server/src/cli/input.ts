@@ -1,0 +1,67 @@
+/** What every command shares: the paths that it reads, and the environments that it covers. */
+import { Option, type Command } from 'commander';
+import type { Environment } from '../analysis/environment';
+import type { Workspace } from '../analysis/workspace';
+import { kindOf, loadFile, readText, STANDARD_INPUT } from '../sources/disk';
+import { loadWorkspace } from '../sources/load';
+import { workspacePath } from '../sources/paths';
+import { listed } from '../util/words';
+import { EXIT, shownPath, warn } from './output';
+
+export const STANDARD_INPUT_NAME = '-';
+
+export interface InputOptions {
+  readonly environment?: string;
+}
+
+export interface Input {
+  readonly workspace: Workspace;
+  /** The files and folders that were named, as the workspace knows them. */
+  readonly paths: readonly string[];
+  /** Those that the command covers. */
+  readonly environments: readonly Environment[];
+}
+
+export function commandWithInput(program: Command, name: string, description: string): Command {
+  return program
+    .command(name)
+    .description(description)
+    .argument('[path...]', 'files or folders, or - for standard input (default: .)')
+    .option('--environment <name>', 'cover only this environment');
+}
+
+export function formatOption(formats: readonly string[]): Option {
+  return new Option('--format <format>', 'how to print the result').choices(formats).default('text');
+}
+
+export function repeated(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
+/** Reads the input and runs a command on it. If any of the analysis failed, the run fails too, whatever it printed. */
+export async function withInput(
+  names: readonly string[],
+  options: InputOptions,
+  run: (input: Input) => void | Promise<void>,
+): Promise<void> {
+  const onDisk = names.length > 0 ? names.filter((name) => name !== STANDARD_INPUT_NAME) : ['.'];
+  const missing = onDisk.find((name) => kindOf(name) === undefined);
+  if (missing !== undefined) throw new Error(`${missing}: no such file or folder`);
+  const paths = onDisk.map(workspacePath);
+  const workspace = loadWorkspace(paths, workspacePath('.'));
+  if (names.includes(STANDARD_INPUT_NAME))
+    loadFile(workspace, workspacePath(STANDARD_INPUT_NAME), readText(STANDARD_INPUT));
+  await run({ workspace, paths, environments: chosenEnvironments(workspace, options) });
+  for (const { resource, message } of workspace.failures()) {
+    warn(`${shownPath(resource.file.path)}: internal error: ${message}`);
+    process.exitCode = EXIT.failure;
+  }
+}
+
+function chosenEnvironments(workspace: Workspace, { environment }: InputOptions): Environment[] {
+  const all = workspace.environments();
+  const chosen = all.filter(({ name }) => environment === undefined || name === environment);
+  if (chosen.length > 0) return chosen;
+  const names = all.map(({ name }) => `"${name}"`);
+  throw new Error(`no environment is named "${environment ?? ''}". Choose ${listed(names, 'or', 20)}.`);
+}

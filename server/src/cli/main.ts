@@ -1,0 +1,28 @@
+import { Command, CommanderError } from 'commander';
+import { version } from '../../../package.json';
+import { messageOf } from '../util/words';
+import { addCheck } from './check';
+import { addFix } from './fix';
+import { addGenerate } from './generate';
+import { addLsp } from './lsp';
+import { EXIT, warn } from './output';
+import { addPods } from './pods';
+import { addReach } from './reach';
+
+const program = new Command('jobnet')
+  .description('Check, fix and generate the network policies of Kubernetes batch and ML jobs.')
+  .version(version)
+  .showSuggestionAfterError()
+  .exitOverride();
+
+for (const add of [addCheck, addFix, addGenerate, addPods, addReach, addLsp]) add(program);
+
+// A reader such as `head` may close the pipe early, which is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) =>
+  process.exit(error.code === 'EPIPE' ? undefined : EXIT.failure),
+);
+
+program.parseAsync().catch((error: unknown) => {
+  if (!(error instanceof CommanderError)) warn(messageOf(error));
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : EXIT.failure;
+});

@@ -1,0 +1,103 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { canMeet, endpointsNamed, openConnections } from '../analysis/connections';
+import { isPort, PortSet, PROTOCOLS, type Protocol } from '../kubernetes/ports';
+import { explain, type Explanation } from '../reachability/explain';
+import { groupBy, unique } from '../util/collections';
+import { closestTypo, listed } from '../util/words';
+import { commandWithInput, formatOption, withInput, type Input, type InputOptions } from './input';
+import { describePlace, placeOf, printJson, printLines } from './output';
+
+interface ReachOptions extends InputOptions {
+  readonly from?: string;
+  readonly to?: string;
+  readonly port?: number;
+  readonly protocol: Protocol;
+  readonly format: 'text' | 'json';
+}
+
+export function addReach(program: Command): void {
+  commandWithInput(program, 'reach', 'explain one connection, or print all of them')
+    .option('--from <endpoint>', 'a pod group id, ip:ADDRESS, or pod:NAMESPACE[:key=value,...]')
+    .option('--to <endpoint>', 'as --from')
+    .option('--port <number>', 'the port of the destination pod', parsePort)
+    .addOption(new Option('--protocol <protocol>', 'the protocol').choices(PROTOCOLS).default('TCP'))
+    .addOption(formatOption(['text', 'json']))
+    .action((paths: string[], options: ReachOptions) => {
+      const { from, to, port, protocol, format } = options;
+      if ((from ?? to ?? port) === undefined) return withInput(paths, options, (input) => printAll(input, format));
+      if (from === undefined || to === undefined || port === undefined)
+        throw new Error('give --from, --to and --port together');
+      return withInput(paths, options, (input) =>
+        printOne(explainOne(input, from, to, PortSet.of(port, protocol)), format),
+      );
+    });
+}
+
+function parsePort(text: string): number {
+  if (/^\d+$/.test(text) && isPort(Number(text))) return Number(text);
+  throw new InvalidArgumentError('A port is a number from 1 to 65535.');
+}
+
+function explainOne(input: Input, source: string, destination: string, ports: PortSet): Explanation {
+  const answers = input.environments.flatMap(({ name, model }) =>
+    endpointsNamed(source, model).flatMap((from) =>
+      endpointsNamed(destination, model)
+        .filter((to) => canMeet(from, to, model))
+        .map((to) => ({ name, explanation: explain(model, { from, to, ports }) })),
+    ),
+  );
+  const [first] = answers;
+  if (!first) throw new Error(whyNoAnswer(input, [source, destination]));
+  const byVerdict = [...groupBy(answers, ({ explanation }) => explanation.verdict)];
+  if (byVerdict.length === 1) return first.explanation;
+  // Alternatives within one environment leave the answer open, as no option could choose between them.
+  if (unique(answers.map(({ name }) => name)).length === 1) {
+    return { verdict: 'unknown', sides: answers.flatMap(({ explanation }) => explanation.sides) };
+  }
+  const verdicts = byVerdict.map(([verdict, same]) => `${verdict} in ${listed(unique(same.map(({ name }) => name)))}`);
+  throw new Error(`it is ${verdicts.join('; ')}. Choose with --environment.`);
+}
+
+function whyNoAnswer({ environments }: Input, ends: readonly string[]): string {
+  const missing = ends.find((end) => environments.every(({ model }) => endpointsNamed(end, model).length === 0));
+  if (missing === undefined) return 'no environment holds both ends';
+  const meant = closestTypo(
+    missing,
+    environments.flatMap(({ model }) => model.allPods().map(({ id }) => id)),
+  );
+  const advice = meant === undefined ? '"jobnet pods" lists the pod groups.' : `Did you mean ${meant}?`;
+  return `${missing} is not a pod group, ip:ADDRESS or pod:NAMESPACE[:key=value,...]. ${advice}`;
+}
+
+function printOne({ verdict, sides }: Explanation, format: ReachOptions['format']): void {
+  const explanation = sides.flatMap(({ summary, reasons }) => [
+    summary,
+    ...reasons.map(({ text, at }) => `  ${text}${at ? ` (${describePlace(at)})` : ''}`),
+  ]);
+  if (format === 'text') return printLines([verdict, ...explanation]);
+  const directions = sides.map((side) => ({
+    direction: side.direction,
+    verdict: side.verdict,
+    reasons: side.reasons.map(({ text, at }) => ({ message: text, ...(at && placeOf(at)) })),
+  }));
+  printJson({ verdict, explanation, directions });
+}
+
+function printAll({ environments }: Input, format: ReachOptions['format']): void {
+  const all = environments.flatMap(({ name, model }) =>
+    Array.from(openConnections(model), ({ from, to, access: { sure, possible } }) => ({
+      connection: { from: from.id, to: to.id, ports: sure, maybe: possible.subtract(sure) },
+      name,
+    })),
+  );
+  const connections = [...groupBy(all, ({ connection }) => JSON.stringify(connection)).values()].map((same) => ({
+    ...same[0].connection,
+    environments: unique(same.map(({ name }) => name)),
+  }));
+  if (format === 'json') return printJson({ connections });
+  const lines = connections.map(({ from, to, ports, maybe, environments: names }) => {
+    const open = [...(ports.isEmpty ? [] : [String(ports)]), ...(maybe.isEmpty ? [] : [`maybe ${String(maybe)}`])];
+    return `${from} -> ${to}: ${open.join('; ')}${environments.length > 1 ? ` (${names.join(', ')})` : ''}`;
+  });
+  printLines(lines.length > 0 ? lines : ['No connections.']);
+}

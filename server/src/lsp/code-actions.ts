@@ -1,0 +1,56 @@
+import { CodeActionKind, type CodeAction, type CodeActionParams } from 'vscode-languageserver';
+import type { Finding } from '../analysis/findings';
+import { provedFixes } from '../analysis/proof';
+import { targetId } from '../analysis/targets';
+import { describeResource } from '../manifests/resource';
+import { offsetAt, positionAt } from '../manifests/source-file';
+import { toWorkspaceEdit } from './convert';
+import { toDiagnostic } from './diagnostics';
+import { targetsAt } from './generate';
+import { GENERATE_COMMAND } from './protocol';
+import type { Feature, Session } from './session';
+
+const GENERATE_KIND = `${CodeActionKind.Refactor}.jobnet.generate`;
+
+/** No fix is ever a `source.fixAll` action: fixes open traffic, so none may run on save. */
+export const codeActions: Feature = (session) => {
+  session.connection.onCodeAction((params) => {
+    const wants = (kind: string): boolean =>
+      params.context.only?.some((only) => `${kind}.`.startsWith(`${only}.`)) ?? true;
+    if (session.isIndexing) return [];
+    return [
+      ...(wants(CodeActionKind.QuickFix)
+        ? findingsAt(params, session).flatMap((each) => quickFixes(each, session))
+        : []),
+      ...(wants(GENERATE_KIND) && session.options.commands ? generateActions(params, session) : []),
+    ];
+  });
+  return { codeActionProvider: { codeActionKinds: [CodeActionKind.QuickFix, GENERATE_KIND] } };
+};
+
+/** Anywhere on the line of a finding will do, since its span is often one short word. */
+function findingsAt({ textDocument, range }: CodeActionParams, session: Session): Finding[] {
+  const file = session.cursorAt(textDocument.uri, range.start)?.file;
+  if (!file) return [];
+  const start = offsetAt(file, { line: range.start.line, character: 0 });
+  return session.workspace
+    .findingsIn(file.path)
+    .filter(({ at }) => at.end >= start && positionAt(file, at.start).line <= range.end.line);
+}
+
+function quickFixes(finding: Finding, { workspace }: Session): CodeAction[] {
+  return Array.from(provedFixes(workspace, finding), ({ title, splices }, at) => ({
+    title,
+    kind: CodeActionKind.QuickFix,
+    diagnostics: [toDiagnostic(finding)],
+    isPreferred: at === 0,
+    edit: toWorkspaceEdit(splices),
+  }));
+}
+
+function generateActions({ textDocument, range }: CodeActionParams, session: Session): CodeAction[] {
+  return targetsAt(session.cursorAt(textDocument.uri, range.start), session).map((target) => {
+    const title = `Generate Network Policy for ${describeResource(target.resource)}`;
+    return { title, kind: GENERATE_KIND, command: { title, command: GENERATE_COMMAND, arguments: [targetId(target)] } };
+  });
+}

@@ -1,0 +1,30 @@
+import type { Location, Range, TextEdit, WorkspaceEdit } from 'vscode-languageserver';
+import { URI } from 'vscode-uri';
+import { positionAt, visibleSpan, type Span, type Splice } from '../manifests/source-file';
+import { workspacePath } from '../sources/paths';
+import { groupBy } from '../util/collections';
+
+/** Undefined for a document that is not a file. */
+export function toPath(uri: string): string | undefined {
+  const parsed = URI.parse(uri);
+  return parsed.scheme === 'file' ? workspacePath(parsed.fsPath) : undefined;
+}
+
+export function toUri(path: string): string {
+  return URI.file(path).toString();
+}
+
+export function toRange(span: Span): Range {
+  const { file, start, end } = visibleSpan(span);
+  return { start: positionAt(file, start), end: positionAt(file, end) };
+}
+
+export function toLocation(span: Span): Location {
+  return { uri: toUri(visibleSpan(span).file.path), range: toRange(span) };
+}
+
+export function toWorkspaceEdit(splices: readonly Splice[]): WorkspaceEdit {
+  const toEdit = (splice: Splice): TextEdit => ({ range: toRange(splice), newText: splice.text });
+  const byUri = groupBy(splices, ({ file }) => toUri(file.path));
+  return { changes: Object.fromEntries([...byUri].map(([uri, own]) => [uri, own.map(toEdit)])) };
+}

@@ -1,0 +1,33 @@
+import {
+  createConnection,
+  IPCMessageReader,
+  IPCMessageWriter,
+  ProposedFeatures,
+  type ServerCapabilities,
+} from 'vscode-languageserver/node';
+import { version } from '../../../package.json';
+import { codeActions } from './code-actions';
+import { diagnostics } from './diagnostics';
+import { FileSync } from './files';
+import { generation } from './generate';
+import { Session, type Feature } from './session';
+
+const FEATURES: readonly Feature[] = [diagnostics, codeActions, generation];
+
+export function startServer(transport: 'stdio' | 'node-ipc'): void {
+  const connection =
+    transport === 'stdio'
+      ? createConnection(ProposedFeatures.all, process.stdin, process.stdout)
+      : createConnection(ProposedFeatures.all, new IPCMessageReader(process), new IPCMessageWriter(process));
+  connection.onInitialize((params) => {
+    const session = new Session(connection, params);
+    const files = new FileSync(session);
+    connection.onInitialized(() => files.start());
+    const capabilities = FEATURES.reduce<ServerCapabilities>(
+      (all, feature) => ({ ...all, ...feature(session) }),
+      files.capabilities,
+    );
+    return { capabilities, serverInfo: { name: 'JobNet', version } };
+  });
+  connection.listen();
+}

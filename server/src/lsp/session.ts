@@ -1,0 +1,83 @@
+import { setImmediate } from 'node:timers/promises';
+import type { Connection, InitializeParams, Position, ServerCapabilities } from 'vscode-languageserver';
+import { Workspace } from '../analysis/workspace';
+import { offsetAt, type SourceFile } from '../manifests/source-file';
+import { workspacePath } from '../sources/paths';
+import { toPath } from './convert';
+import type { InitializationOptions } from './protocol';
+
+/** How long the server works before it lets messages in. */
+const SLICE_MS = 10;
+
+/** One part of the server. It registers its handlers, and returns what it adds to the capabilities. */
+export type Feature = (session: Session) => ServerCapabilities;
+
+export interface Cursor {
+  readonly file: SourceFile;
+  readonly offset: number;
+}
+
+/** The state that all features share. */
+export class Session {
+  readonly options: InitializationOptions;
+  folders: readonly string[] = [];
+  workspace: Workspace;
+  /** While files are still being read, findings that rest on absence would be false, so none is published. */
+  isIndexing = true;
+  private readonly listeners: (() => void)[] = [];
+  private isSettling = false;
+
+  constructor(
+    readonly connection: Connection,
+    readonly client: InitializeParams,
+  ) {
+    this.options = (client.initializationOptions as InitializationOptions | null | undefined) ?? {};
+    // Older clients name one folder in a field that the protocol has since deprecated.
+    const { rootUri } = client as { rootUri?: string | null };
+    this.workspace = this.useFolders(client.workspaceFolders?.map(({ uri }) => uri) ?? (rootUri ? [rootUri] : []));
+  }
+
+  /** Starts over with an empty workspace. */
+  useFolders(uris: readonly string[]): Workspace {
+    this.folders = uris.flatMap((uri) => toPath(uri) ?? []);
+    const [first = workspacePath('.'), ...rest] = this.folders;
+    return (this.workspace = new Workspace({ roots: [first, ...rest] }));
+  }
+
+  cursorAt(uri: string, position: Position): Cursor | undefined {
+    const file = this.workspace.file(toPath(uri) ?? '');
+    return file && { file, offset: offsetAt(file, position) };
+  }
+
+  /** The listener runs each time that the analysis has caught up with a change. */
+  onSettled(listener: () => void): void {
+    this.listeners.push(listener);
+  }
+
+  /** Call it after changing the workspace. Changes that arrive together are analysed together. */
+  changed(): void {
+    if (this.isSettling || this.isIndexing) return;
+    this.isSettling = true;
+    this.settle().catch((error: unknown) => this.logFailure(error));
+  }
+
+  logFailure(error: unknown): void {
+    this.connection.console.error(error instanceof Error ? (error.stack ?? error.message) : String(error));
+  }
+
+  private async settle(): Promise<void> {
+    try {
+      do await setImmediate();
+      while (!this.workspace.settle(timeSlice()));
+    } finally {
+      this.isSettling = false;
+    }
+    if (!this.isIndexing) for (const listener of this.listeners) listener();
+  }
+}
+
+/** Returns a function that says whether it is time to let messages in. */
+export function timeSlice(): () => boolean {
+  const deadline = performance.now() + SLICE_MS;
+  return () => performance.now() > deadline;
+}

@@ -1,0 +1,83 @@
+import fs from 'node:fs';
+import writeFileAtomic from 'write-file-atomic';
+import type { Workspace } from '../analysis/workspace';
+import { decode, encode, type Encoding } from '../manifests/encoding';
+import { LIMITS } from '../manifests/limits';
+import { messageOf } from '../util/words';
+
+export const STANDARD_INPUT = 0;
+
+export type Contents = { readonly text: string; readonly encoding: Encoding } | { readonly unreadable: string };
+
+const CAUSES = new Map([
+  ['EACCES', 'permission is denied'],
+  ['EPERM', 'permission is denied'],
+  ['ELOOP', 'it is a link that leads back to itself'],
+]);
+
+/** Undefined if there is no such file. */
+export function readText(file: string | typeof STANDARD_INPUT): Contents | undefined {
+  const tooLarge = { unreadable: `it is larger than ${LIMITS.fileBytes / 2 ** 20} MB` };
+  try {
+    if (file !== STANDARD_INPUT) {
+      const stats = fs.statSync(file);
+      if (stats.isDirectory()) return undefined;
+      if (stats.size > LIMITS.fileBytes) return tooLarge;
+    }
+    const bytes = fs.readFileSync(file);
+    return bytes.length > LIMITS.fileBytes ? tooLarge : (decode(bytes) ?? { unreadable: 'it is not text' });
+  } catch (error) {
+    return ['ENOENT', 'ENOTDIR'].includes(codeOf(error)) ? undefined : { unreadable: causeOf(error) };
+  }
+}
+
+/** Makes the workspace's copy of a file what it is on disk. */
+export function loadFile(workspace: Workspace, path: string, contents = readText(path)): void {
+  if (!contents) workspace.removeFile(path);
+  else if ('text' in contents) workspace.setFile(path, contents.text);
+  else workspace.setUnreadable(path, contents.unreadable);
+}
+
+export function kindOf(path: string): 'file' | 'folder' | undefined {
+  try {
+    return fs.statSync(path).isDirectory() ? 'folder' : 'file';
+  } catch (error) {
+    // Whatever else is wrong with it shows when it is read.
+    return ['ENOENT', 'ENOTDIR'].includes(codeOf(error)) ? undefined : 'file';
+  }
+}
+
+/** With links resolved, or as given if it does not exist. */
+export function realPath(path: string): string {
+  try {
+    return fs.realpathSync.native(path);
+  } catch {
+    return path;
+  }
+}
+
+/** Why a file may not be replaced, if there is a reason: above all, that it no longer has the text that was read. */
+export function obstacleToWriting(path: string, expected: string): string | undefined {
+  const current = readText(path);
+  if (!current || !('text' in current) || current.text !== expected) return 'it changed since it was read';
+  try {
+    fs.accessSync(path, fs.constants.W_OK);
+    return undefined;
+  } catch (error) {
+    return causeOf(error);
+  }
+}
+
+/** Writes a file in one step. One that exists keeps its encoding, mode and owner, and a link stays a link. */
+export function writeText(path: string, text: string): void {
+  const current = readText(path);
+  writeFileAtomic.sync(path, current && 'text' in current ? Buffer.from(encode(text, current.encoding)) : text);
+}
+
+export function causeOf(error: unknown): string {
+  return CAUSES.get(codeOf(error)) ?? messageOf(error);
+}
+
+function codeOf(error: unknown): string {
+  return error instanceof Error && 'code' in error ? String(error.code) : '';
+}

@@ -1,0 +1,84 @@
+import fs from 'node:fs';
+import { posix } from 'node:path';
+import ignore, { type Ignore } from 'ignore';
+import { isManifestName, isWithin } from '../analysis/files';
+import { LIMITS } from '../manifests/limits';
+import { compareText } from '../util/collections';
+import { causeOf, kindOf, readText, realPath } from './disk';
+import { workspacePath } from './paths';
+
+const NEVER_ENTERED = new Set(['.git', 'node_modules']);
+
+export interface Found {
+  readonly path: string;
+  /** Why it is not to be read. */
+  readonly skipped?: string;
+}
+
+/** Finds the YAML and JSON files of a folder, leaving out what git ignores. */
+export class Scanner {
+  private readonly ignoreFiles = new Map<string, Ignore | undefined>();
+  private readonly visited = new Set<string>();
+  private count = 0;
+
+  constructor(
+    private readonly top: string,
+    private readonly isExcluded: (path: string) => boolean = () => false,
+  ) {}
+
+  *scan(folder = this.top): Generator<Found> {
+    const real = realPath(folder);
+    if (this.visited.has(real)) return;
+    this.visited.add(real);
+    let entries: fs.Dirent[];
+    try {
+      entries = fs.readdirSync(folder, { withFileTypes: true }).sort((a, b) => compareText(a.name, b.name));
+    } catch (error) {
+      yield { path: folder, skipped: causeOf(error) };
+      return;
+    }
+    if (!entries.some(({ name }) => name === '.gitignore')) this.ignoreFiles.set(folder, undefined);
+    for (const entry of entries) {
+      if (this.count > LIMITS.files) return;
+      const path = posix.join(folder, entry.name);
+      const kind = this.kindOfEntry(entry, path);
+      if (kind === 'folder' && !this.leavesOut(`${path}/`)) yield* this.scan(path);
+      if (kind !== 'file' || !isManifestName(path) || this.leavesOut(path)) continue;
+      this.count += 1;
+      const isOver = this.count > LIMITS.files;
+      yield isOver ? { path, skipped: `it and all after it are past the limit of ${LIMITS.files} files` } : { path };
+    }
+  }
+
+  /** @param path A folder ends in a slash. */
+  leavesOut(path: string): boolean {
+    if (!isWithin(this.top, path) || this.isExcluded(path)) return true;
+    let folder = this.top;
+    let isIgnored = false;
+    const names = posix.relative(this.top, path).split('/');
+    for (const [at, name] of names.entries()) {
+      if (NEVER_ENTERED.has(name)) return true;
+      const result = this.ignoreFileOf(folder)?.test(names.slice(at).join('/') + (path.endsWith('/') ? '/' : ''));
+      if (result?.ignored || result?.unignored) isIgnored = result.ignored;
+      folder = posix.join(folder, name);
+    }
+    return isIgnored;
+  }
+
+  private kindOfEntry(entry: fs.Dirent, path: string): 'file' | 'folder' | undefined {
+    if (!entry.isSymbolicLink()) return entry.isDirectory() ? 'folder' : entry.isFile() ? 'file' : undefined;
+    // What a link leads to inside the folder is found under its own name.
+    const isInside = isWithin(workspacePath(realPath(this.top)), `${workspacePath(realPath(path))}/`);
+    return isInside ? undefined : kindOf(path);
+  }
+
+  private ignoreFileOf(folder: string): Ignore | undefined {
+    if (!this.ignoreFiles.has(folder)) {
+      const contents = readText(posix.join(folder, '.gitignore'));
+      const rules =
+        contents && 'text' in contents ? ignore({ allowRelativePaths: true }).add(contents.text) : undefined;
+      this.ignoreFiles.set(folder, rules);
+    }
+    return this.ignoreFiles.get(folder);
+  }
+}
