@@ -1,0 +1,63 @@
+import { renameSync, rmSync } from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { writeFiles } from '../support/folder';
+import { startServer } from '../support/lsp';
+import { deployment, env, pods, policy, rayCluster, yaml } from '../support/manifests';
+
+const OWN_PODS = { 'ray.io/cluster': 'demo' };
+const FILES = {
+  'jobs/cluster.yaml': rayCluster('demo'),
+  'policy.yaml': `# Keeps the cluster to itself.\n${yaml(policy('demo', OWN_PODS, { ingress: [{ from: [pods(OWN_PODS)] }] }))}`,
+  'apps/notebook.yaml': deployment('notebook', env({ RAY_ADDRESS: 'ray://demo-head-svc:10001' })),
+};
+
+test('reports on files that are not open, and follows unsaved edits of other files', async () => {
+  const editor = await startServer(FILES);
+  await editor.problems('policy.yaml').toEqual(['client-port-blocked']);
+  await editor.type('apps/notebook.yaml', deployment('notebook'));
+  await editor.problems('policy.yaml').toEqual([]);
+  await editor.close('apps/notebook.yaml');
+  await editor.problems('policy.yaml').toEqual(['client-port-blocked']);
+});
+
+test('keeps the findings of other files while a document is half typed', async () => {
+  const editor = await startServer(FILES);
+  await editor.problems('policy.yaml').toEqual(['client-port-blocked']);
+  await editor.type('jobs/cluster.yaml', editor.text('jobs/cluster.yaml').replace('name: demo', 'name: "demo'));
+  await editor.problems('jobs/cluster.yaml').toEqual(['yaml-syntax']);
+  await editor.problems('policy.yaml').toEqual(['client-port-blocked']);
+});
+
+test('follows a renamed file and a deleted folder', async () => {
+  const editor = await startServer(FILES);
+  await editor.problems('policy.yaml').toEqual(['client-port-blocked']);
+  renameSync(path.join(editor.folder, 'policy.yaml'), path.join(editor.folder, 'net work.yml'));
+  await editor.changedOnDisk({ 'policy.yaml': 'deleted', 'net work.yml': 'created' });
+  await editor.problems('net work.yml').toEqual(['client-port-blocked']);
+  await editor.problems('policy.yaml').toEqual([]);
+  rmSync(path.join(editor.folder, 'apps'), { recursive: true });
+  await editor.changedOnDisk({ apps: 'deleted' });
+  await editor.problems('net work.yml').toEqual([]);
+});
+
+test('follows changes to .gitignore and .jobnet.yaml', async () => {
+  const editor = await startServer({ ...FILES, '.jobnet.yaml': 'exclude: [apps/]\n' });
+  await editor.type('.jobnet.yaml', 'exclude: []\n');
+  await editor.changedOnDisk({ '.jobnet.yaml': 'changed' });
+  await editor.problems('policy.yaml').toEqual(['client-port-blocked']);
+  writeFiles(editor.folder, { '.gitignore': 'notebook.yaml\n' });
+  await editor.changedOnDisk({ '.gitignore': 'created' });
+  await editor.problems('policy.yaml').toEqual([]);
+});
+
+test('offers a proved quick fix, which is never a fix on save', async () => {
+  const editor = await startServer(FILES);
+  expect(await editor.codeActions('policy.yaml', 'ingress', ['source.fixAll'])).toEqual([]);
+  const [fix] = await editor.codeActions('policy.yaml', 'ingress', ['quickfix']);
+  expect(fix).toMatchObject({ title: 'Add the client port 10001 for Deployment "notebook"', isPreferred: true });
+  await editor.problems('policy.yaml').toEqual(['client-port-blocked']);
+  await editor.apply(fix.edit!);
+  await editor.problems('policy.yaml').toEqual([]);
+  expect(editor.text('policy.yaml').startsWith(FILES['policy.yaml'])).toBe(true);
+});

@@ -1,0 +1,147 @@
+import { spawn, type SpawnOptions } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { expect, onTestFinished } from 'vitest';
+import { TextDocument } from 'vscode-languageserver-textdocument';
+import {
+  createProtocolConnection,
+  type CodeAction,
+  type Diagnostic,
+  type ProtocolConnection,
+  type WorkspaceEdit,
+} from 'vscode-languageserver/node';
+import { CLI } from './cli';
+import { temporaryFolder } from './folder';
+import { textOf, type Files } from './workspace';
+
+/** Starts `jobnet lsp --stdio` on a folder with these files, and waits until it has read them. */
+export async function startServer(files: Files, options: object = {}, spawnOptions: SpawnOptions = {}) {
+  const folder = temporaryFolder(files);
+  const child = spawn(process.execPath, [CLI, 'lsp', '--stdio'], {
+    ...spawnOptions,
+    stdio: ['pipe', 'pipe', 'inherit'],
+  });
+  const connection = createProtocolConnection(child.stdout!, child.stdin!);
+  const editor = new Editor(connection, folder);
+  onTestFinished(() => {
+    connection.dispose();
+    child.kill();
+    expect(editor.errors).toEqual([]);
+  });
+  await editor.initialize({ trusted: true, commands: true, ...options });
+  return editor;
+}
+
+/** The client's side of the protocol, with files named by their path below the folder. */
+export class Editor {
+  readonly diagnostics = new Map<string, Diagnostic[]>();
+  readonly errors: string[] = [];
+  private readonly buffers = new Map<string, string>();
+  private version = 0;
+
+  constructor(
+    readonly connection: ProtocolConnection,
+    readonly folder: string,
+  ) {}
+
+  async initialize(initializationOptions: object) {
+    const { connection } = this;
+    const { promise: indexed, resolve } = withResolvers();
+    connection.onNotification('textDocument/publishDiagnostics', ({ uri, diagnostics }) => {
+      this.diagnostics.set(uri, diagnostics);
+    });
+    connection.onNotification(
+      'window/logMessage',
+      ({ type, message }) => void (type === 1 && this.errors.push(message)),
+    );
+    connection.onRequest('client/registerCapability', () => null);
+    connection.onRequest('window/workDoneProgress/create', () => null);
+    connection.onNotification('$/progress', ({ value }) => void (value.kind === 'end' && resolve()));
+    connection.listen();
+    await connection.sendRequest('initialize', {
+      processId: process.pid,
+      workspaceFolders: [{ uri: this.uri(''), name: 'test' }],
+      initializationOptions,
+      capabilities: {
+        window: { workDoneProgress: true },
+        workspace: { workspaceFolders: true, didChangeWatchedFiles: { dynamicRegistration: true } },
+      },
+    });
+    await connection.sendNotification('initialized', {});
+    await indexed;
+  }
+
+  uri(name: string) {
+    return pathToFileURL(path.join(this.folder, name)).href;
+  }
+
+  text(name: string) {
+    return this.buffers.get(name) ?? readFileSync(path.join(this.folder, name), 'utf8');
+  }
+
+  /** Opens the file if need be, and replaces its text without saving. */
+  async type(name: string, contents: string | object = this.text(name)) {
+    const [text, textDocument] = [textOf(contents), { uri: this.uri(name), version: ++this.version }];
+    const isOpen = this.buffers.has(name);
+    this.buffers.set(name, text);
+    await (isOpen
+      ? this.connection.sendNotification('textDocument/didChange', { textDocument, contentChanges: [{ text }] })
+      : this.connection.sendNotification('textDocument/didOpen', {
+          textDocument: { ...textDocument, languageId: 'yaml', text },
+        }));
+  }
+
+  async close(name: string) {
+    this.buffers.delete(name);
+    await this.connection.sendNotification('textDocument/didClose', { textDocument: { uri: this.uri(name) } });
+  }
+
+  async changedOnDisk(changes: Record<string, 'created' | 'changed' | 'deleted'>) {
+    const types = { created: 1, changed: 2, deleted: 3 };
+    await this.connection.sendNotification('workspace/didChangeWatchedFiles', {
+      changes: Object.entries(changes).map(([name, type]) => ({ uri: this.uri(name), type: types[type] })),
+    });
+  }
+
+  /** The errors and warnings of a file by rule id, polled: `await editor.problems('a.yaml').toEqual([])`. */
+  problems(name: string) {
+    const current = () => (this.diagnostics.get(this.uri(name)) ?? []).filter(({ severity }) => severity! <= 2);
+    return expect.poll(() => current().map(({ code }) => code), { timeout: 30_000 });
+  }
+
+  /** The parameters of a request at the first occurrence of some text. A `|` in it marks the cursor. */
+  at(name: string, text: string) {
+    const found = this.text(name).indexOf(text.replace('|', ''));
+    expect(found, `"${text}" in ${name}`).toBeGreaterThanOrEqual(0);
+    const position = this.document(name).positionAt(found + Math.max(text.indexOf('|'), 0));
+    return { textDocument: { uri: this.uri(name) }, position };
+  }
+
+  request<Result>(method: string, params: object) {
+    return this.connection.sendRequest<Result>(method, params);
+  }
+
+  codeActions(name: string, text: string, only?: string[]) {
+    const { textDocument, position } = this.at(name, text);
+    const params = { textDocument, range: { start: position, end: position }, context: { diagnostics: [], only } };
+    return this.request<CodeAction[]>('textDocument/codeAction', params);
+  }
+
+  async apply({ changes = {} }: WorkspaceEdit) {
+    for (const [uri, edits] of Object.entries(changes)) {
+      const name = decodeURIComponent(uri.slice(this.uri('').length + 1));
+      await this.type(name, TextDocument.applyEdits(this.document(name), edits));
+    }
+  }
+
+  private document(name: string) {
+    return TextDocument.create(this.uri(name), 'yaml', 0, this.text(name));
+  }
+}
+
+function withResolvers() {
+  let resolve = () => {};
+  const promise = new Promise<void>((done) => (resolve = done));
+  return { promise, resolve };
+}
