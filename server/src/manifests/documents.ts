@@ -1,7 +1,8 @@
 import type { SourceFile, Span } from './source-file';
 
 /** A `---` line starts a document. The others belong to none: an end marker, a directive, a stray byte order mark. */
-const BOUNDARY = /(?<=^|\n|\uFEFF)(?:---(?=\s|$)|(\.\.\.(?=\s|$).*\r?\n?|%(?:YAML|TAG) .*\r?\n?))|(?<=^|\n)(\uFEFF)/g;
+const BOUNDARY =
+  /(?<=^|[\r\n\uFEFF])(?:---(?=\s|$)|(\.\.\.(?=\s|$).*\r?\n?|%(?:YAML|TAG) .*\r?\n?))|(?<=^|\n)(\uFEFF)/g;
 
 /**
  * Cuts a file into documents before any parsing, as kubectl does, so that an open quote in one cannot swallow the

@@ -40,7 +40,9 @@ export function parseSpan(span: Span, text = textOf(span), options: ParseOptions
   const { rendered = span.file.template !== undefined, budget = new ValueBudget() } = options;
   checkSize('a document', text, LIMITS.documentBytes);
   // JSON may have tabs wherever it has spaces, and has none inside its strings.
-  const yaml = isJsonText(text) ? text.replaceAll('\t', ' ') : text;
+  const spaced = isJsonText(text) ? text.replaceAll('\t', ' ') : text;
+  // To kubectl a lone carriage return ends a line too.
+  const yaml = spaced.replace(/\r(?!\n)/g, '\n');
   const template = rendered ? undefined : Template.of(yaml);
   const document = template ? parseTemplate(span, yaml, template, budget) : parseText(span, yaml, budget);
   const conflict = conflictIn(span, text);

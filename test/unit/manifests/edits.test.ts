@@ -99,6 +99,7 @@ describe('append', () => {
       '{\n\t"a": [\n\t\t1,\n\t\t{\n\t\t\t"b": 2\n\t\t}\n\t]\n}\n',
     ],
     ['keeps JSON on one line', '{"a":[]}', (r) => append(r.get('a'), { b: 'c' }), '{"a":[{"b":"c"}]}'],
+    ['keeps a one-line part of JSON so', '{\n  "a": [1]\n}', (r) => append(r.get('a'), [2]), '{\n  "a": [1, [2]]\n}'],
     ['refuses a map', 'a: {b: 1}', (r) => append(r.get('a'), 1), undefined],
   ]);
 });

@@ -58,6 +58,7 @@ describe('forms of a file', () => {
   test.each([
     ['empty documents', `---\n---\n# note\n${pod('a')}--- # note\n${pod('b')}---`],
     ['CRLF', `${pod('a')}---\n${pod('b')}`.replaceAll('\n', '\r\n')],
+    ['lone carriage returns', `${pod('a')}---\n${pod('b')}`.replaceAll('\n', '\r')],
     ['end markers', `${pod('a')}...\n${pod('b')}...\n`],
     ['directives', `%YAML 1.1\n---\n${pod('a')}...\n%YAML 1.2\n---\n${pod('b')}`],
     ['a byte order mark before a separator', `${pod('a')}\uFEFF---\n${pod('b')}`],

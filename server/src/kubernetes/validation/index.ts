@@ -5,6 +5,7 @@ import { compareText } from '../../util/collections';
 import { labels, selector } from './labels';
 import { networkPolicy, RULE_LISTS } from './network-policy';
 import type { Check, Problem } from './problem';
+import { mistypedAs } from './type-meta';
 import { mutatingWebhooks, validatingWebhooks } from './webhook';
 import { controllerSpec, embeddedTemplates, jobSpec, metadata, podSpec, template, within } from './workloads';
 
@@ -45,6 +46,7 @@ export function validate(resource: Resource): readonly Problem[] {
   if (whole) {
     whole(root, problems);
   } else {
+    for (const meant of WHOLE.keys()) problems.push(...mistypedAs(resource, meant));
     metadata(root.get('metadata'), problems);
     (JOB_GROUPS.test(group) ? embeddedTemplates : SPECS.get(type))?.(root.get('spec'), problems);
   }

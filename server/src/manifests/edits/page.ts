@@ -37,7 +37,8 @@ export class Page {
   /** A value inside brackets, on the line of an offset. */
   inline(value: Value, near: number): string {
     if (!this.isJson) return printFlow(value);
-    const unit = /^\s*\{[ \t]*\r?\n([ \t]+)/.exec(textOf(this.span))?.[1];
+    const isInOneLiner = /[[{]/.test(this.text.slice(this.lineStart(near), near));
+    const unit = isInOneLiner ? undefined : /^\s*\{[ \t]*\r?\n([ \t]+)/.exec(textOf(this.span))?.[1];
     return printJson(value, unit).replaceAll('\n', `\n${this.margin(near)}`);
   }
 
