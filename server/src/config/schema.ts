@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { clusterSection } from './cluster';
+import { destinationsSection } from './destinations';
 import { peersSection } from './peers';
 import { RULE_IDS } from './rule-ids';
 import { SEVERITIES } from './severity';
@@ -19,6 +20,7 @@ export const configSchema = z
       .describe('The severity of each rule, or "off".'),
     cluster: clusterSection.optional(),
     peers: peersSection.optional(),
+    destinations: destinationsSection.optional(),
   })
   .meta({ title: 'JobNet configuration' });
 

@@ -7,6 +7,7 @@ import { Table, type Scheduler } from './incremental';
 export class Objects {
   private readonly byName: Table<Resource>;
   private readonly byTag: Table<Resource>;
+  private readonly operators = new WeakSet<Resource>();
 
   constructor(
     scheduler: Scheduler,
@@ -22,6 +23,12 @@ export class Objects {
     this.byTag.put(typeOf(resource), resource);
     if (resource.namespace) this.byTag.put(`${typeOf(resource)} ${resource.namespace}`, resource);
     for (const system of operatorOf) this.byTag.put(`operator ${system}`, resource);
+    if (operatorOf.length > 0) this.operators.add(resource);
+  }
+
+  /** Whether a workload runs the operator of a system that JobNet knows. */
+  isOperator(resource: Resource): boolean {
+    return this.operators.has(resource);
   }
 
   /** @param type As `typeOf` gives it: `Service`, `RayCluster.ray.io`. */

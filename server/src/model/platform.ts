@@ -28,6 +28,14 @@ export function address(id: string, ranges: readonly Cidr[] = []): Address {
   return { kind: 'address', id, ranges: ranges.length > 0 ? ranges : EVERYWHERE, admittedAs };
 }
 
+const NOT_PUBLIC = ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', '100.64.0.0/10', '169.254.0.0/16'];
+
+/** A rule for any address may be meant for it, and one that JobNet writes leaves out private and link-local ranges. */
+export const INTERNET: Address = {
+  ...address('the internet'),
+  admittedAs: [{ ipBlock: { cidr: '0.0.0.0/0', except: NOT_PUBLIC } }],
+};
+
 export function apiServer(config: Config): Address {
   return address('the API server', cidrs(config.cluster?.apiServer?.addresses ?? []));
 }

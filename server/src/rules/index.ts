@@ -1,10 +1,13 @@
+import { apiServerBlocked } from './api-server-blocked';
 import { clientPortBlocked } from './client-port-blocked';
 import { dnsBlocked } from './dns-blocked';
+import { egressBlocked } from './egress-blocked';
 import { invalidManifest } from './invalid-manifest';
 import { jobTrafficBlocked } from './job-traffic-blocked';
 import { labelNotOnPod } from './label-not-on-pod';
 import { metricsPortBlocked } from './metrics-port-blocked';
 import { namespaceLabelUnset } from './namespace-label-unset';
+import { operatorTrafficBlocked } from './operator-traffic-blocked';
 import { selectorMatchesNothing } from './selector-matches-nothing';
 import { serviceTrafficBlocked } from './service-traffic-blocked';
 import { statusPortBlocked } from './status-port-blocked';
@@ -22,6 +25,9 @@ export const RULES: readonly Rule[] = [
   metricsPortBlocked,
 
   // Jobs
+  operatorTrafficBlocked,
+  apiServerBlocked,
+  egressBlocked,
   jobTrafficBlocked,
   clientPortBlocked,
   statusPortBlocked,

@@ -1,5 +1,7 @@
 import type { System } from '../system';
+import { controllerFlows } from './controllers';
 import { dnsFlows } from './dns';
+import { jobDownloads } from './downloads';
 import { POLICY_KINDS } from './policies';
 import { serviceCalls } from './service-calls';
 import { predictService } from './services';
@@ -17,5 +19,6 @@ export const kubernetes: System = {
     'MutatingWebhookConfiguration.admissionregistration.k8s.io': predictWebhooks,
     'ValidatingWebhookConfiguration.admissionregistration.k8s.io': predictWebhooks,
   },
-  flowsOf: (group, model) => [...dnsFlows(group, model), ...serviceCalls(group, model)],
+  flowsOf: (group, model) =>
+    [dnsFlows, serviceCalls, jobDownloads, controllerFlows].flatMap((flowsOf) => flowsOf(group, model)),
 };

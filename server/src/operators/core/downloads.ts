@@ -1,0 +1,108 @@
+import type { Destination } from '../../config/destinations';
+import { cidrs } from '../../kubernetes/cidr';
+import { addedLabels, Labels } from '../../kubernetes/labels';
+import { PortSet } from '../../kubernetes/ports';
+import { ANY } from '../../manifests/placeholders';
+import { nameSpan } from '../../manifests/resource';
+import type { Span } from '../../manifests/source-file';
+import { commandLineOf, variablesOf } from '../../model/containers';
+import type { PodGroup } from '../../model/endpoints';
+import type { Connection, Flow, Need } from '../../model/flows';
+import type { Model } from '../../model/model';
+import { address, configuredPods, INTERNET, standIn } from '../../model/platform';
+
+/** Stands for packages from an index, which have no URL of their own. */
+export const PIP = 'pip';
+
+const STORAGE_URL = /\b(?:hf|s3a?|gs|abfss?):\/\/[^\s"']*/;
+const PIP_INSTALL = /\bpip3? +install\b(?!.*--no-index)/;
+const PROXY = /^(https?|all)_proxy$/i;
+
+/** Variables that send a kind of download somewhere else. */
+const REDIRECTS = [
+  { source: /^hf:/, variable: /^HF_(ENDPOINT|HUB_OFFLINE)$/ },
+  { source: /^s3a?:/, variable: /(AWS|S3|MINIO).*ENDPOINT/ },
+  { source: /^pip$/, variable: /^(PIP|UV)_(INDEX_URL|NO_INDEX)$/ },
+];
+
+const MINIO = standIn(
+  'an object store in the cluster',
+  ANY,
+  Labels.NONE.with(addedLabels('the platform', { app: 'minio', 'app.kubernetes.io/name': 'minio' })),
+);
+
+/**
+ * The flows that fetch something: to the destination that is configured for it, or else to the internet.
+ * @param source A URL, or `PIP`.
+ */
+export function downloadFlows(from: PodGroup, source: string, evidence: Span, model: Model): Flow[] {
+  const what = source === PIP ? 'Python packages' : `from ${origin(source)}`;
+  const need: Need = {
+    kind: 'download',
+    severity: 'warning',
+    reason: `The job downloads ${what}.`,
+    consequence: `the job cannot download ${what}`,
+  };
+  const common = { need, resource: from.resource, evidence };
+  const configured = destinationsOf(model).filter(([, { serves }]) =>
+    serves?.some((start) => source.startsWith(start)),
+  );
+  if (configured.length > 0) return configured.map((named) => ({ ...connectionTo(named, from), ...common }));
+  if (isRedirected(from, source, model) || isInCluster(source)) return [];
+  const port = Number(/^https?:\/\/[^/]*:(\d+)/.exec(source)?.[1] ?? (source.startsWith('http:') ? 80 : 443));
+  // An S3 bucket may as well be in a store of the team's own, on its usual ports.
+  const alternatives = /^s3a?:/.test(source)
+    ? [INTERNET, MINIO].flatMap((to) => [9000, 80].map((other) => ({ from, to, ports: PortSet.of(other) })))
+    : undefined;
+  return [{ from, to: INTERNET, ports: PortSet.of(port), alternatives, ...common }];
+}
+
+/** What any job is seen to download in its command or environment, and the destinations that every job needs. */
+export function jobDownloads(from: PodGroup, model: Model): Flow[] {
+  if (!from.runsToCompletion && !model.predictionOf(from.resource)?.isJob) return [];
+  const written = from.containers
+    .flatMap((container) => [
+      ...commandLineOf(container),
+      ...variablesOf(container, from.resource, model.objects).map(({ value }) => value),
+    ])
+    .flatMap((field) => {
+      const text = field.text() ?? '';
+      const sources = [STORAGE_URL.exec(text)?.[0] ?? [], PIP_INSTALL.test(text) ? PIP : []].flat();
+      return sources.flatMap((source) => downloadFlows(from, source, field.span, model));
+    });
+  const standing = destinationsOf(model)
+    .filter(([, { serves }]) => !serves)
+    .map((named): Flow => {
+      const reason = `Every job uses the destination "${named[0]}".`;
+      const need = { kind: 'download', severity: 'warning', reason, consequence: 'the job cannot use it' } as const;
+      return { ...connectionTo(named, from), need, resource: from.resource, evidence: nameSpan(from.resource) };
+    });
+  return [...written, ...standing];
+}
+
+function destinationsOf({ config }: Model): [string, Destination][] {
+  return Object.entries(config.destinations ?? {});
+}
+
+function connectionTo([name, destination]: [string, Destination], from: PodGroup): Connection {
+  const id = `the destination "${name}"`;
+  const to = destination.addresses ? address(id, cidrs(destination.addresses)) : configuredPods(destination, ANY, id);
+  return { from, to, ports: PortSet.union((destination.ports ?? [443]).map((port) => PortSet.of(port))) };
+}
+
+/** The scheme and host alone, since the rest of a URL may hold a secret. */
+function origin(url: string): string {
+  return url.replace(/^([^:]*:\/\/)(?:[^/@]*@)?([^/?#]*).*$/s, '$1$2');
+}
+
+/** With a proxy or a mirror, the files do not show where the download goes. A Service among them is a call of its own. */
+function isRedirected(group: PodGroup, source: string, model: Model): boolean {
+  const redirect = REDIRECTS.find((each) => each.source.test(source))?.variable;
+  return group.containers
+    .flatMap((container) => variablesOf(container, group.resource, model.objects))
+    .some(({ name }) => PROXY.test(name) || redirect?.test(name));
+}
+
+function isInCluster(source: string): boolean {
+  return /^https?:\/\/([^./]+|.*\.svc(\.[^:]*)?(:\d+)?)$/.test(origin(source));
+}
