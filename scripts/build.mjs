@@ -23,7 +23,10 @@ const common = {
   alias: { yaml: path.join(yamlFolder, 'browser/index.js') },
 };
 
-const bundles = [{ entryPoints: { cli: 'server/src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } }];
+const bundles = [
+  { entryPoints: { cli: 'server/src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } },
+  { entryPoints: { extension: 'client/src/extension.ts' }, external: ['vscode'] },
+];
 
 // Everything in dist/ is shipped, so nothing of an earlier build may stay.
 rmSync(dist, { recursive: true, force: true });

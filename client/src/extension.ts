@@ -1,0 +1,21 @@
+import type { ExtensionContext } from 'vscode';
+import type { LanguageClient } from 'vscode-languageclient/node';
+import type { Feature } from './feature';
+import { generatePolicy } from './features/generate-policy';
+import { restartOnTrust } from './features/restart-on-trust';
+import { createClient } from './language-client';
+
+const FEATURES: readonly Feature[] = [generatePolicy, restartOnTrust];
+
+let running: LanguageClient | undefined;
+
+export async function activate(extension: ExtensionContext): Promise<void> {
+  const client = createClient(extension);
+  running = client;
+  extension.subscriptions.push(...FEATURES.flatMap((feature) => feature({ extension, client })));
+  await client.start();
+}
+
+export async function deactivate(): Promise<void> {
+  if (running?.isRunning()) await running.stop();
+}
