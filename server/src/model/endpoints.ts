@@ -97,6 +97,8 @@ export interface Listener {
   readonly authenticated?: boolean;
   /** The job is of no use unless some outsider can reach this port or another client port. */
   readonly awaitsClients?: boolean;
+  /** All the pods that have a use for it, whether or not the workspace holds any. A rule should admit no others. */
+  readonly admitAs?: readonly PeerSpec[];
 }
 
 export type SelectorSpec = {
