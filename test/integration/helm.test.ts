@@ -7,9 +7,8 @@ import { readManifests } from '../../server/src/manifests/read';
 import { applySplices, positionAt, visibleSpan, type SourceFile } from '../../server/src/manifests/source-file';
 import { followEdits } from '../../server/src/rendering/helm/follow-edits';
 import { splitOutput } from '../../server/src/rendering/helm/output';
-import { RELEASE_NAMESPACE } from '../../server/src/rendering/helm/release';
 import { renderRelease } from '../../server/src/sources/helm';
-import { writeFolder } from '../support/folders';
+import { temporaryFolder } from '../support/folder';
 import { describeWithPrograms } from '../support/programs';
 
 const CHART = 'apiVersion: v2\nname: gate\nversion: 1.0.0\n';
@@ -56,17 +55,16 @@ spec:
 `;
 
 function writeChart(files: Record<string, string>) {
-  const chart = writeFolder(Object.entries({ 'Chart.yaml': CHART, 'values.yaml': VALUES, ...files }));
+  const chart = temporaryFolder({ 'Chart.yaml': CHART, 'values.yaml': VALUES, ...files });
   return { chart, name: 'gate', namespace: undefined, values: [] };
 }
 
 async function render(text = TEMPLATE) {
-  const result = await renderRelease(writeChart({ 'templates/all.yaml': text }));
+  const release = writeChart({ 'templates/all.yaml': text });
+  const result = await renderRelease(release);
   if ('failure' in result) throw new Error(result.failure);
-  const template = { path: '/chart/templates/all.yaml', text };
-  const [file] = splitOutput(result.output, { path: '/chart/Chart.yaml', text: CHART }, (path) =>
-    path === template.path ? template : undefined,
-  );
+  const template = { path: `${release.chart}/templates/all.yaml`, text };
+  const [file] = splitOutput(result.output, release, (path) => (path === template.path ? template : undefined));
   const objects = objectsOf(file);
   return { file, template, policy: objects.NetworkPolicy, service: objects.Service };
 }
@@ -96,7 +94,7 @@ const portsOf = (policy: Field) => policy.get('spec', 'ingress', 0, 'ports');
 describeWithPrograms('a rendered chart', ['helm'], () => {
   test.for(['\n', '\r\n'])('points at the template, with %j line ends', async (lineEnd) => {
     const { policy, service } = await render(TEMPLATE.replaceAll('\n', lineEnd));
-    expect(policy.get('metadata', 'namespace').text()).toBe(RELEASE_NAMESPACE);
+    expect(policy.get('metadata', 'namespace').text()).toBe('‹gate-namespace›');
     expect(
       portsOf(policy)
         .items()
@@ -111,7 +109,6 @@ describeWithPrograms('a rendered chart', ['helm'], () => {
   });
 
   describe('takes an edit of literal text, and predicts what Helm makes of it', () => {
-    const selector = (policy: Field) => policy.get('spec', 'podSelector', 'matchLabels');
     test.for<[string, (policy: Field) => Edit, string, string]>([
       ['a value', (policy) => set(portsOf(policy).get(0, 'port'), 9443), '        - port: 443', '        - port: 9443'],
       ['a removal', (policy) => remove(portsOf(policy).get(0)), '        - port: 443\n', ''],
@@ -126,12 +123,6 @@ describeWithPrograms('a rendered chart', ['helm'], () => {
         (policy) => append(portsOf(policy), { port: 9443 }),
         '8443\n        {{- end }}',
         '8443\n        {{- end }}\n        - port: 9443',
-      ],
-      [
-        'the release namespace',
-        (policy) => set(selector(policy).get('app'), RELEASE_NAMESPACE),
-        'app: gate',
-        'app: {{ $.Release.Namespace }}',
       ],
     ])('%s', async ([, edit, before, after]) => {
       const { file, template, policy } = await render();

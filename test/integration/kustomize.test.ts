@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { toJson, type Node } from '../../server/src/manifests/nodes';
 import { parseFile } from '../../server/src/manifests/parse';
 import { idOf, keyOf } from '../../server/src/rendering/kustomize/objects';
-import { writeFolder } from '../support/folders';
+import { temporaryFolder } from '../support/folder';
 import { buildRoot, kustomizeFixtures } from '../support/kustomize';
 import { describeWithPrograms } from '../support/programs';
 
@@ -14,7 +14,7 @@ function byId(roots: readonly Node[]) {
 
 describeWithPrograms('the in-process build', ['kustomize'], ({ kustomize }) => {
   test.for(kustomizeFixtures())('agrees with kustomize on $name', ({ files }) => {
-    const folder = writeFolder(files);
+    const folder = temporaryFolder(Object.fromEntries(files));
     const text = execFileSync(kustomize, ['build', join(folder, 'root')], { encoding: 'utf8', stdio: 'pipe' });
     const expected = parseFile({ path: '/output.yaml', text }).map(({ root }) => root!);
 

@@ -7,7 +7,7 @@ import { identityOf, type Resource } from '../manifests/resource';
 import type { SourceFile } from '../manifests/source-file';
 import type { FileReport } from './findings';
 
-const MANIFEST_NAME = /\.(ya?ml|json)$/i;
+const MANIFEST_NAME = /\.(ya?ml|json)$|\/Kustomization$/i;
 
 const PROBLEM_RULES = {
   syntax: { rule: 'yaml-syntax', severity: 'error' },

@@ -35,19 +35,22 @@ export interface FileReport {
   readonly report: Report;
 }
 
+/** How the files are grouped. */
+export interface Views {
+  /** The number of environments. */
+  readonly count: number;
+  /** Whether every environment sees the objects of a file. */
+  readonly isLoose: (path: string) => boolean;
+}
+
 /** The findings of one file, in its order. */
-export function mergeReports(
-  reports: readonly (FileReport | Reported)[],
-  config: Config,
-  environments: number,
-): Finding[] {
+export function mergeReports(reports: readonly (FileReport | Reported)[], config: Config, views: Views): Finding[] {
   const groups = groupBy(
     reports,
     ({ rule, report }) => `${visibleSpan(report.at).start} ${rule} ${report.about ?? ''}`,
   );
   return [...groups.values()]
-    .filter((group) => !holdsOnlyInPartialViews(group, environments))
-    .map((group) => findingOf(group, environments))
+    .flatMap((group) => acrossViews(findingOf(group, views.count), group, views))
     .flatMap((finding) => {
       const severity = config.rules?.[finding.rule] ?? finding.severity;
       return severity === 'off' || isIgnored(finding.rule, finding.at) ? [] : [{ ...finding, severity }];
@@ -59,12 +62,21 @@ function environmentOf(each: FileReport | Reported): Environment | undefined {
   return 'environment' in each ? each.environment : undefined;
 }
 
-/** Every environment sees the loose manifests, so what one of them lacks may be in another. */
-function holdsOnlyInPartialViews(group: readonly (FileReport | Reported)[], environments: number): boolean {
+/**
+ * Every environment sees the loose manifests, so what one of them lacks may be in another. A finding about a loose
+ * manifest that rests on absence must hold in all, and is only as sure as it is in the least complete.
+ */
+function acrossViews(finding: Finding, group: readonly (FileReport | Reported)[], views: Views): Finding[] {
   const isLooseAbsence = group.every(
-    (each) => 'resource' in each && each.resource.provenance === 'file' && each.report.restsOnAbsence,
+    (each) => 'resource' in each && views.isLoose(each.resource.file.path) && each.report.restsOnAbsence,
   );
-  return isLooseAbsence && unique(group.map(environmentOf)).length < environments;
+  if (!isLooseAbsence) return [finding];
+  if (finding.environments.length < views.count) return [];
+  const surest = [...groupBy(group, environmentOf).values()].map(
+    (own) => minBy(own, ({ report }) => -rankOf(report.severity)) ?? own[0],
+  );
+  const weakest = minBy(surest, ({ report }) => rankOf(report.severity));
+  return [{ ...finding, severity: weakest?.report.severity ?? finding.severity }];
 }
 
 function findingOf(group: readonly [FileReport | Reported, ...(FileReport | Reported)[]], total: number): Finding {

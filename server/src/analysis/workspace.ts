@@ -1,15 +1,22 @@
 import type { SourceFile } from '../manifests/source-file';
+import { splitOutput } from '../rendering/helm/output';
+import { releaseKey, type HelmResult, type Release } from '../rendering/helm/release';
 import { RULES } from '../rules';
 import type { Rule } from '../rules/support/rule';
-import { compareText, uniqueBy } from '../util/collections';
+import { compareText, unique, uniqueBy } from '../util/collections';
 import { Environment, type Failure } from './environment';
+import { FileStore, type ReadFile } from './file-store';
 import { isWithin, problemReports, readFileState, Root, withLastGood, type FileState } from './files';
-import { LOOSE_ENVIRONMENT, mergeReports, type Finding } from './findings';
+import { mergeReports, type Finding } from './findings';
+import type { Rendering } from './grouping/chart-part';
+import { Grouping } from './grouping/grouping';
 
 export interface WorkspaceOptions {
   /** Absolute, with forward slashes. The first also serves files that lie in none. */
   readonly roots: readonly [string, ...string[]];
   readonly rules?: readonly Rule[];
+  /** Finds what a kustomization or chart refers to, when that was not handed in. */
+  readonly readFile?: ReadFile;
 }
 
 /** Changes that are taken back afterwards. */
@@ -26,8 +33,12 @@ export interface Trial {
 export class Workspace {
   private roots: [Root, ...Root[]];
   private readonly rules: readonly Rule[];
-  private readonly files = new Map<string, FileState>();
-  private loose: Environment;
+  private readonly store: FileStore;
+  private readonly files: Map<string, FileState>;
+  private readonly renderings = new Map<string, Rendering>();
+  private grouping: Grouping;
+  /** The names of the environments that the user has chosen, the latest first. */
+  private preferred: readonly string[] = [];
   private readonly merged = new Map<string, readonly Finding[]>();
   /** Files whose findings have to be merged again. */
   private readonly stale = new Set<string>();
@@ -35,10 +46,12 @@ export class Workspace {
   /** For each running trial, the findings that files had when it began. */
   private readonly trials: Map<string, readonly Finding[]>[] = [];
 
-  constructor({ roots: [first, ...rest], rules = RULES }: WorkspaceOptions) {
+  constructor({ roots: [first, ...rest], rules = RULES, readFile = () => undefined }: WorkspaceOptions) {
     this.roots = [new Root(first), ...rest.map((folder) => new Root(folder))];
     this.rules = rules;
-    this.loose = this.createEnvironment(LOOSE_ENVIRONMENT);
+    this.store = new FileStore(readFile, (path) => this.rootOf(path));
+    this.files = this.store.own;
+    this.grouping = this.createGrouping();
   }
 
   /** @param typing The text is an editor's buffer, which may be broken for a moment. */
@@ -60,7 +73,27 @@ export class Workspace {
   }
 
   file(path: string): SourceFile | undefined {
-    return this.files.get(path)?.file;
+    return this.store.get(path)?.file;
+  }
+
+  /** A file or folder changed on disk, so whatever was read from it by reference is read again. */
+  refresh(path: string): void {
+    for (const forgotten of this.store.forget(path)) {
+      this.grouping.fileChanged(forgotten);
+      this.stale.add(forgotten);
+    }
+  }
+
+  /** What Helm has to render. Until `setRendering` gives the result, the environments of a release are incomplete. */
+  releases(): Release[] {
+    return this.grouping.releases();
+  }
+
+  setRendering(release: Release, result: HelmResult): void {
+    const rendering =
+      'output' in result ? { files: splitOutput(result.output, release, (path) => this.store.saved(path)) } : result;
+    this.renderings.set(releaseKey(release), rendering);
+    this.grouping.rendered(release);
   }
 
   paths(): string[] {
@@ -87,9 +120,22 @@ export class Workspace {
     return this.allEnvironments();
   }
 
+  /** The environments that a file has a bearing on: as a manifest, or as an input of a build or a chart. */
+  environmentsOf(path: string): Environment[] {
+    this.settle();
+    return this.grouping.environmentsOf(path);
+  }
+
   /** The environment in which to answer questions about a file. */
   environmentOf(path: string): Environment {
-    return this.environments().find((environment) => environment.subjectsIn(path).length > 0) ?? this.loose;
+    const candidates = this.environmentsOf(path);
+    const [chosen] = this.preferred.flatMap((name) => candidates.filter((environment) => environment.name === name));
+    return chosen ?? candidates[0] ?? this.grouping.loose();
+  }
+
+  /** Makes an environment the answer of `environmentOf` for every file that is in it. */
+  prefer(name: string): void {
+    this.preferred = unique([name, ...this.preferred]);
   }
 
   findingsIn(path: string): readonly Finding[] {
@@ -140,13 +186,29 @@ export class Workspace {
   }
 
   private allEnvironments(): Environment[] {
-    return [this.loose];
+    return this.grouping.environments();
   }
 
-  private createEnvironment(name: string): Environment {
-    // Facts about the cluster are one set, so the first folder that states any decides.
-    const root = this.roots.find(({ configPath }) => this.files.has(configPath)) ?? this.roots[0];
-    return new Environment(name, root.config, this.rules, (path) => this.stale.add(path));
+  private createGrouping(): Grouping {
+    const onChange = (path: string): void => void this.stale.add(path);
+    const isConfigured = ({ configPath }: Root): boolean => this.files.has(configPath);
+    return new Grouping({
+      files: {
+        file: (path) => this.store.find(path),
+        manifests: (file) => this.store.manifests(file),
+        paths: () => this.paths(),
+        has: (path) => this.files.has(path),
+        roots: () => this.roots,
+        rootOf: (path) => this.rootOf(path),
+      },
+      renderings: this.renderings,
+      createEnvironment: (name, root) => {
+        // Facts about a cluster are one set, so a folder that states none takes those of the first that does.
+        const { config } = [root, ...this.roots].find(isConfigured) ?? root;
+        return new Environment(name, config, this.rules, onChange);
+      },
+      onChange,
+    });
   }
 
   private replace(path: string, state: FileState | undefined): void {
@@ -154,7 +216,7 @@ export class Workspace {
     else this.files.delete(path);
     this.stale.add(path);
     if (this.roots.some(({ configPath }) => configPath === path)) this.reconfigure();
-    else this.loose.setResources(path, state?.manifests.resources ?? []);
+    else this.grouping.fileChanged(path);
   }
 
   /** Settings bear on everything, down to the namespace that an object is read with. */
@@ -162,23 +224,26 @@ export class Workspace {
     const reread = ({ folder, configPath }: Root): Root => new Root(folder, this.file(configPath));
     const [first, ...rest] = this.roots;
     this.roots = [reread(first), ...rest.map(reread)];
-    this.loose = this.createEnvironment(LOOSE_ENVIRONMENT);
+    this.grouping = this.createGrouping();
+    for (const path of this.store.forget()) this.stale.add(path);
     for (const [path, { file, unreadable }] of this.files) {
       const state = readFileState(file, this.rootOf(path), unreadable);
       this.files.set(path, state);
-      this.loose.setResources(path, state.manifests.resources);
       this.stale.add(path);
     }
   }
 
   private merge(path: string): void {
-    const [root, state, environments] = [this.rootOf(path), this.files.get(path), this.allEnvironments()];
+    const [root, state, environments] = [this.rootOf(path), this.store.get(path), this.allEnvironments()];
+    const problems = this.grouping.isInChart(path) ? [] : (state?.manifests.problems ?? []);
     const reports = [
-      ...(path === root.configPath ? root.reports() : problemReports(state?.manifests.problems ?? [])),
+      ...(path === root.configPath ? root.reports() : problemReports(problems)),
+      ...this.grouping.reportsIn(path),
       ...environments.flatMap((environment) => environment.reportsIn(path)),
     ];
+    const views = { count: environments.length, isLoose: (other: string) => this.grouping.isLoose(other) };
     // The last good objects of a broken file point into text that is gone.
-    const findings = mergeReports(reports, root.config, environments.length).filter(
+    const findings = mergeReports(root.excludes(path) ? [] : reports, root.config, views).filter(
       ({ at }) => !state || at.file.text === state.file.text,
     );
     const previous = this.merged.get(path) ?? [];

@@ -2,6 +2,7 @@
 import { Option, type Command } from 'commander';
 import type { Environment } from '../analysis/environment';
 import type { Workspace } from '../analysis/workspace';
+import { renderCharts } from '../sources/charts';
 import { kindOf, loadFile, readText, STANDARD_INPUT } from '../sources/disk';
 import { loadWorkspace } from '../sources/load';
 import { workspacePath } from '../sources/paths';
@@ -51,6 +52,7 @@ export async function withInput(
   const workspace = loadWorkspace(paths, workspacePath('.'));
   if (names.includes(STANDARD_INPUT_NAME))
     loadFile(workspace, workspacePath(STANDARD_INPUT_NAME), readText(STANDARD_INPUT));
+  await renderCharts(workspace);
   await run({ workspace, paths, environments: chosenEnvironments(workspace, options) });
   for (const { resource, message } of workspace.failures()) {
     warn(`${shownPath(resource.file.path)}: internal error: ${message}`);

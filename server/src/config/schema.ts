@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { clusterSection } from './cluster';
 import { destinationsSection } from './destinations';
+import { environmentsSection } from './environments';
 import { peersSection } from './peers';
 import { RULE_IDS } from './rule-ids';
 import { SEVERITIES } from './severity';
@@ -18,6 +19,7 @@ export const configSchema = z
       .partialRecord(z.enum(RULE_IDS), z.enum(['off', ...SEVERITIES]))
       .optional()
       .describe('The severity of each rule, or "off".'),
+    environments: environmentsSection.optional(),
     cluster: clusterSection.optional(),
     peers: peersSection.optional(),
     destinations: destinationsSection.optional(),

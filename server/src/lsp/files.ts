@@ -35,6 +35,7 @@ export class FileSync {
     const { connection } = session;
     this.documents.onDidChangeContent(({ document }) => this.typed(document));
     this.documents.onDidClose(({ document }) => this.closed(document));
+    this.documents.onDidSave(({ document }) => session.changedOnDisk(document.uri));
     this.documents.listen(connection);
     connection.onDidChangeWatchedFiles(({ changes }) => this.enqueue(() => this.changedOnDisk(changes)));
   }
@@ -111,6 +112,7 @@ export class FileSync {
 
   private async changedOnDisk(changes: readonly FileEvent[]): Promise<void> {
     const { workspace, folders } = this.session;
+    for (const { uri } of changes) this.session.changedOnDisk(uri);
     const scanners = folders.map((folder) => scannerFor(workspace, folder));
     const events = changes.flatMap(({ uri, type }) => {
       const path = toPath(uri);

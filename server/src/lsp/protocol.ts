@@ -39,3 +39,26 @@ export interface GenerateResult {
   readonly uri: string;
   readonly notes: readonly string[];
 }
+
+/** The environments that a file has a bearing on. */
+export const ENVIRONMENTS_REQUEST = 'jobnet/environments';
+
+export interface EnvironmentsParams {
+  readonly uri: string;
+}
+
+export interface EnvironmentsResult {
+  readonly names: readonly string[];
+  /** The one in which questions about the file are answered. */
+  readonly current?: string;
+}
+
+/** Makes an environment the current one for every file that is in it. */
+export const CHOOSE_ENVIRONMENT_REQUEST = 'jobnet/chooseEnvironment';
+
+export interface ChooseEnvironmentParams {
+  readonly name: string;
+}
+
+/** The answer to a request for environments may have changed. */
+export const ENVIRONMENTS_CHANGED_NOTIFICATION = 'jobnet/environmentsChanged';

@@ -6,13 +6,15 @@ import {
   type ServerCapabilities,
 } from 'vscode-languageserver/node';
 import { version } from '../../../package.json';
+import { charts } from './charts';
 import { codeActions } from './code-actions';
 import { diagnostics } from './diagnostics';
+import { environments } from './environments';
 import { FileSync } from './files';
 import { generation } from './generate';
 import { Session, type Feature } from './session';
 
-const FEATURES: readonly Feature[] = [diagnostics, codeActions, generation];
+const FEATURES: readonly Feature[] = [diagnostics, charts, environments, codeActions, generation];
 
 export function startServer(transport: 'stdio' | 'node-ipc'): void {
   const connection =

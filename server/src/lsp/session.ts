@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Connection, InitializeParams, Position, ServerCapabilities } from 'vscode-languageserver';
 import { Workspace } from '../analysis/workspace';
 import { offsetAt, type SourceFile } from '../manifests/source-file';
+import { readRegularFile } from '../sources/disk';
 import { workspacePath } from '../sources/paths';
 import { toPath } from './convert';
 import type { InitializationOptions } from './protocol';
@@ -25,6 +26,7 @@ export class Session {
   /** While files are still being read, findings that rest on absence would be false, so none is published. */
   isIndexing = true;
   private readonly listeners: (() => void)[] = [];
+  private readonly diskListeners: ((path: string) => void)[] = [];
   private isSettling = false;
 
   constructor(
@@ -41,7 +43,7 @@ export class Session {
   useFolders(uris: readonly string[]): Workspace {
     this.folders = uris.flatMap((uri) => toPath(uri) ?? []);
     const [first = workspacePath('.'), ...rest] = this.folders;
-    return (this.workspace = new Workspace({ roots: [first, ...rest] }));
+    return (this.workspace = new Workspace({ roots: [first, ...rest], readFile: readRegularFile }));
   }
 
   cursorAt(uri: string, position: Position): Cursor | undefined {
@@ -52,6 +54,19 @@ export class Session {
   /** The listener runs each time that the analysis has caught up with a change. */
   onSettled(listener: () => void): void {
     this.listeners.push(listener);
+  }
+
+  /** The listener hears of every file and folder that is saved, created or removed, be it in the workspace or not. */
+  onDiskChange(listener: (path: string) => void): void {
+    this.diskListeners.push(listener);
+  }
+
+  changedOnDisk(uri: string): void {
+    const path = toPath(uri);
+    if (path === undefined) return;
+    this.workspace.refresh(path);
+    for (const listener of this.diskListeners) listener(path);
+    this.changed();
   }
 
   /** Call it after changing the workspace. Changes that arrive together are analysed together. */

@@ -31,6 +31,16 @@ export function readText(file: string | typeof STANDARD_INPUT): Contents | undef
   }
 }
 
+/** For a path that a file names, which could be a device or a pipe that never ends. */
+export function readRegularFile(path: string): string | undefined {
+  try {
+    const contents = fs.statSync(path, { throwIfNoEntry: false })?.isFile() ? readText(path) : undefined;
+    return contents && 'text' in contents ? contents.text : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** Makes the workspace's copy of a file what it is on disk. */
 export function loadFile(workspace: Workspace, path: string, contents = readText(path)): void {
   if (!contents) workspace.removeFile(path);

@@ -2,14 +2,14 @@ import { posix } from 'node:path';
 import { Workspace } from '../analysis/workspace';
 import { CONFIG_FILE } from '../config/schema';
 import { unique } from '../util/collections';
-import { kindOf, loadFile } from './disk';
+import { kindOf, loadFile, readRegularFile } from './disk';
 import { Scanner, type Found } from './scan';
 
 /** Reads files and folders into a new workspace. A folder with its own `.jobnet.yaml` is a root, as is `home`. */
 export function loadWorkspace(paths: readonly string[], home: string): Workspace {
   const configured = paths.filter((path) => kindOf(posix.join(path, CONFIG_FILE)) === 'file');
   const [first = home, ...rest] = unique([...configured, home]);
-  const workspace = new Workspace({ roots: [first, ...rest] });
+  const workspace = new Workspace({ roots: [first, ...rest], readFile: readRegularFile });
   for (const root of [first, ...rest]) loadFile(workspace, posix.join(root, CONFIG_FILE));
   for (const path of paths) {
     const found = kindOf(path) === 'folder' ? scannerFor(workspace, path).scan() : [{ path }];

@@ -2,7 +2,6 @@
 import { diffArrays } from 'diff';
 import { applySplices, type SourceFile, type Splice } from '../../manifests/source-file';
 import type { OutputLine } from './alignment';
-import { RELEASE_NAMESPACE, RELEASE_NAMESPACE_ACTION } from './release';
 import { enclosingBlocks, templateLines, type TemplateLine } from './template-lines';
 import { renderedFile, type RenderedFile } from './template-map';
 
@@ -23,7 +22,7 @@ export function followEdits(rendered: RenderedFile, template: SourceFile): Rende
   const written = new Map(
     output.flatMap((line) => (line.match === 'certain' && line.source ? [[line.source, line]] : [])),
   );
-  const edited = templateLines(template.text.replaceAll(RELEASE_NAMESPACE_ACTION, RELEASE_NAMESPACE));
+  const edited = templateLines(template.text);
   const splices = hunksBetween(source, edited).flatMap((hunk) =>
     (carry(hunk, source, written) ?? []).map((splice) => ({ ...splice, file: rendered })),
   );
@@ -32,8 +31,7 @@ export function followEdits(rendered: RenderedFile, template: SourceFile): Rende
 
 function hunksBetween(before: readonly TemplateLine[], after: readonly TemplateLine[]): Hunk[] {
   const hunks = new Map<number, Hunk>();
-  const comparator = (a: TemplateLine, b: TemplateLine): boolean =>
-    a.text.replaceAll(RELEASE_NAMESPACE_ACTION, RELEASE_NAMESPACE) === b.text;
+  const comparator = (a: TemplateLine, b: TemplateLine): boolean => a.text === b.text;
   let [at, hunkStart] = [0, 0];
   for (const { added, removed, value } of diffArrays([...before], [...after], { comparator, maxEditLength: 500 }) ??
     []) {

@@ -3,11 +3,7 @@ import { placeholder } from '../../manifests/placeholders';
 /** Helm needs some namespace to render into. This one is found again in the output, and is short so that none cuts it. */
 export const STAND_IN_NAMESPACE = 'jobnet0ns';
 
-/** The namespace of a release, for as long as the configuration does not name it. */
-export const RELEASE_NAMESPACE = placeholder('release-namespace');
-
-/** How a template spells it, in any block. */
-export const RELEASE_NAMESPACE_ACTION = '{{ $.Release.Namespace }}';
+export const CHART_FILE = 'Chart.yaml';
 
 /** What `helm template` is asked for. Paths are absolute. */
 export interface Release {
@@ -20,3 +16,13 @@ export interface Release {
 
 /** A failure is a clause, such as `helm is not on PATH`. */
 export type HelmResult = { readonly output: string } | { readonly failure: string };
+
+/** Equal for releases that Helm would render alike. */
+export function releaseKey({ chart, name, namespace, values }: Release): string {
+  return JSON.stringify([chart, name, namespace, values]);
+}
+
+/** Until the configuration names it, the namespace is a placeholder that the objects of the release share. */
+export function namespaceOf({ name, namespace }: Release): string {
+  return namespace ?? placeholder(`${name}-namespace`);
+}

@@ -1,7 +1,5 @@
 import type { SourceFile, Span, Splice, TemplateMap } from '../../manifests/source-file';
-import { isLiteral } from '../../manifests/placeholders';
 import { align, isSeparator, type OutputLine } from './alignment';
-import { RELEASE_NAMESPACE, RELEASE_NAMESPACE_ACTION } from './release';
 import { templateLines, type TemplateLine } from './template-lines';
 
 export interface RenderedFile extends SourceFile {
@@ -40,9 +38,9 @@ export class LineMap implements TemplateMap {
   }
 
   transfer(splice: Splice): Splice | undefined {
-    const text = splice.text.replaceAll(RELEASE_NAMESPACE, RELEASE_NAMESPACE_ACTION);
-    // Braces would become code, and a placeholder has no spelling.
-    if (splice.text.includes('{{') || !isLiteral(text)) return undefined;
+    const { text } = splice;
+    // In a template, these would be code.
+    if (text.includes('{{')) return undefined;
     const addsLines = splice.start === splice.end && text.startsWith('\n');
     const span = addsLines ? this.placeForLines(splice) : this.sameText(splice);
     return span && { ...span, text: this.file.text.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text };

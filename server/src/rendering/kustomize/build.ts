@@ -5,10 +5,9 @@
 import { posix } from 'node:path';
 import { Field } from '../../manifests/field';
 import type { Node } from '../../manifests/nodes';
-import type { Manifests } from '../../manifests/read';
 import type { SourceFile } from '../../manifests/source-file';
 import { uniqueBy } from '../../util/collections';
-import { documentsOf, withKustomizeTypes } from './documents';
+import { documentsOf, kustomizationDocument, rootsOf, withKustomizeTypes } from './documents';
 import { BuildError, type BuildFailure } from './failure';
 import { addHashSuffix } from './generators';
 import { inlineRoots, Inputs, isInline, resolve, type KustomizeFiles } from './inputs';
@@ -18,15 +17,12 @@ import { BuildObject, describeId, keyOf } from './objects';
 import { runPlugin } from './plugins';
 import type { Gathered, Scope } from './scope';
 import { runGenerators, runTransformers } from './transformers';
-import { isAbsent } from './tree';
 import { declareVar, substituteVars } from './vars';
 
 export interface KustomizeBuild {
   readonly objects: readonly { readonly root: Node; readonly incomplete: boolean }[];
   /** Every path that was looked up, with what was there. The build stands for as long as these do. */
   readonly read: ReadonlyMap<string, SourceFile | undefined>;
-  /** The files among them that hold whole objects. */
-  readonly manifests: readonly Manifests[];
   readonly failures: readonly BuildFailure[];
 }
 
@@ -46,7 +42,6 @@ export function buildKustomization(file: SourceFile, files: KustomizeFiles): Kus
   return {
     objects: gathered.objects.filter((object) => !isLocalConfig(object)),
     read: inputs.read,
-    manifests: [...inputs.manifests],
     failures: uniqueBy(inputs.failures, ({ at }) => `${at.start} ${at.file.path}`),
   };
 }
@@ -54,12 +49,13 @@ export function buildKustomization(file: SourceFile, files: KustomizeFiles): Kus
 class Builder {
   private readonly unfinished = new Set<string>();
   private visits = 0;
+  private pluginDepth = 0;
 
   constructor(private readonly inputs: Inputs) {}
 
   gather(file: SourceFile, gathered: Gathered): void {
     const { inputs } = this;
-    const document = documentsOf(file).find(({ root, error }) => error ?? !isAbsent(root));
+    const document = kustomizationDocument(file);
     if (document?.error)
       inputs.failures.push({ at: document.error.at, cause: `this is not valid YAML (${document.error.message})` });
     if (!document?.root) return;
@@ -91,11 +87,19 @@ class Builder {
   private load(scope: Scope, entry: Field): Gathered {
     const gathered = nothingGathered();
     const file = this.inputs.find(resolve(scope.folder, entry));
-    if (!file) this.gather(this.kustomizationAt(scope, entry), gathered);
-    for (const { root, incomplete } of file ? this.inputs.manifestsOf(file).resources : []) {
-      if (root.node) gathered.objects.push(new BuildObject(withKustomizeTypes(root.node), incomplete));
-    }
+    if (file) gathered.objects = this.objectsIn(file);
+    else this.gather(this.kustomizationAt(scope, entry), gathered);
     return gathered;
+  }
+
+  private objectsIn(file: SourceFile): BuildObject[] {
+    // The reader of manifests passes over the objects that configure tools.
+    if (this.pluginDepth > 0) return rootsOf(documentsOf(file)).map((root) => new BuildObject(root));
+    return this.inputs
+      .manifestsOf(file)
+      .resources.flatMap(({ root: { node }, incomplete }) =>
+        node ? [new BuildObject(withKustomizeTypes(node), incomplete)] : [],
+      );
   }
 
   private kustomizationAt({ folder }: Scope, entry: Field): SourceFile {
@@ -109,7 +113,12 @@ class Builder {
   }
 
   private runPlugins(scope: Scope, entry: Field): void {
-    const plugins = isInline(entry) ? inlineRoots(entry) : this.load(scope, entry).objects.map(({ root }) => root);
+    let plugins: Node[] = [];
+    this.pluginDepth += 1;
+    this.inputs.attempt(() => {
+      plugins = isInline(entry) ? inlineRoots(entry) : this.load(scope, entry).objects.map(({ root }) => root);
+    });
+    this.pluginDepth -= 1;
     this.inputs.attemptEach(plugins, (plugin) => runPlugin(scope, Field.root(plugin)));
   }
 }

@@ -17,6 +17,16 @@ export function documentsOf(file: SourceFile): readonly Document[] {
   return documents;
 }
 
+/** Whatever can be understood of a kustomization. Undefined if it is empty. */
+export function kustomizationDocument(file: SourceFile): Pick<Document, 'root' | 'error'> | undefined {
+  try {
+    return documentsOf(file).find(({ root, error }) => error ?? !isAbsent(root));
+  } catch (error) {
+    if (error instanceof BuildError) return { root: undefined, error };
+    throw error;
+  }
+}
+
 /** @throws BuildError */
 export function inlineDocuments(text: ScalarNode): readonly Document[] {
   const isLiteralBlock = text.file.text[text.start] === '|' && !text.derived;

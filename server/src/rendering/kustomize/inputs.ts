@@ -18,8 +18,8 @@ export interface KustomizeFiles {
 /** Reads the files of one build, and records what was read and what went wrong. */
 export class Inputs {
   readonly read = new Map<string, SourceFile | undefined>();
-  readonly manifests = new Set<Manifests>();
   readonly failures: BuildFailure[] = [];
+  private hasBrokenManifest = false;
 
   constructor(private readonly files: KustomizeFiles) {}
 
@@ -29,9 +29,7 @@ export class Inputs {
       step();
     } catch (error) {
       if (!(error instanceof BuildError)) throw error;
-      const isConsequence =
-        error instanceof MissingTarget &&
-        (this.failures.length > 0 || [...this.manifests].some(({ problems }) => problems.length > 0));
+      const isConsequence = error instanceof MissingTarget && (this.failures.length > 0 || this.hasBrokenManifest);
       if (!isConsequence) this.failures.push({ at: error.at, cause: error.message });
     }
   }
@@ -68,7 +66,7 @@ export class Inputs {
 
   manifestsOf(file: SourceFile): Manifests {
     const manifests = this.files.manifests(file);
-    this.manifests.add(manifests);
+    this.hasBrokenManifest ||= manifests.problems.length > 0;
     return manifests;
   }
 }

@@ -1,0 +1,75 @@
+import { posix } from 'node:path';
+import { readManifests } from '../../manifests/read';
+import type { Resource } from '../../manifests/resource';
+import type { SourceFile } from '../../manifests/source-file';
+import { followEdits } from '../../rendering/helm/follow-edits';
+import { CHART_FILE, namespaceOf, releaseKey, type Release } from '../../rendering/helm/release';
+import type { RenderedFile } from '../../rendering/helm/template-map';
+import { isWithin } from '../files';
+import { firstLine, type GroupedFiles, type Omission, type Part } from './part';
+
+/** What Helm made of the files on disk. A failure is a clause. */
+export type Rendering = { readonly files: readonly RenderedFile[] } | { readonly failure: string };
+
+/** Other folders of a chart, such as one of examples, hold ordinary manifests. */
+const CHART_CONTENTS = /^(templates|charts|crds|files|ci|tests)\/|^(Chart|values[^/]*)\.\w+$/;
+
+export function isChartContent(chart: string, path: string): boolean {
+  return isWithin(chart, path) && CHART_CONTENTS.test(posix.relative(chart, path));
+}
+
+export class ChartPart implements Part {
+  readonly key: string;
+  resources: readonly Resource[] = [];
+  omissions: readonly Omission[] = [];
+  private readonly known = new WeakMap<RenderedFile, { template: SourceFile; resources: readonly Resource[] }>();
+
+  constructor(
+    readonly release: Release,
+    private readonly files: GroupedFiles,
+    private readonly renderings: ReadonlyMap<string, Rendering>,
+  ) {
+    this.key = releaseKey(release);
+  }
+
+  reads(path: string): boolean {
+    return isChartContent(this.release.chart, path) || this.release.values.includes(path);
+  }
+
+  update(): void {
+    const rendering = this.renderings.get(this.key);
+    if (rendering && 'files' in rendering) {
+      this.resources = [...rendering.files.flatMap((file) => this.resourcesOf(file)), ...this.definitions()];
+      this.omissions = [];
+      return;
+    }
+    const chart = this.files.file(posix.join(this.release.chart, CHART_FILE));
+    const cause = rendering && `the chart was not rendered, because ${rendering.failure}`;
+    this.resources = [];
+    this.omissions = chart ? [{ at: firstLine(chart, /^name:.*/m), cause }] : [];
+  }
+
+  private resourcesOf(rendered: RenderedFile): readonly Resource[] {
+    const template = this.files.file(rendered.path);
+    if (!template) return [];
+    const known = this.known.get(rendered);
+    if (known?.template === template) return known.resources;
+    const options = { defaultNamespace: namespaceOf(this.release), provenance: 'helm' } as const;
+    const { resources } = readManifests(followEdits(rendered, template), options);
+    this.known.set(rendered, { template, resources });
+    return resources;
+  }
+
+  /** Helm installs the files in `crds/` as they are. */
+  private definitions(): Resource[] {
+    const { files, release } = this;
+    return files
+      .paths()
+      .filter(
+        (path) =>
+          isWithin(release.chart, path) && /^(charts\/[^/]+\/)*crds\//.test(posix.relative(release.chart, path)),
+      )
+      .flatMap((path) => files.file(path) ?? [])
+      .flatMap((file) => files.manifests(file).resources);
+  }
+}

@@ -1,0 +1,45 @@
+/** Files beside a kustomization that it does not use at present, and that are not meant for `kubectl apply` either. */
+import { posix } from 'node:path';
+import type { Resource } from '../../manifests/resource';
+import type { SourceFile } from '../../manifests/source-file';
+import type { GroupedFiles } from './part';
+
+/** A field that every whole object of a kind has, and that a patch seldom repeats. */
+const TELLTALE_FIELDS = new Map([
+  ...['Deployment', 'DaemonSet', 'StatefulSet', 'ReplicaSet'].map((kind) => [kind, ['spec', 'selector']] as const),
+  ...['MutatingWebhookConfiguration', 'ValidatingWebhookConfiguration'].map(
+    (kind) => [kind, ['webhooks', 0, 'clientConfig']] as const,
+  ),
+  ['CustomResourceDefinition', ['spec', 'names']],
+  ['NetworkPolicy', ['spec', 'podSelector']],
+  ['Service', ['spec']],
+] as [string, readonly (string | number)[]][]);
+
+/** @param kustomizations By folder. */
+export function isUnusedInput(
+  file: SourceFile,
+  kustomizations: ReadonlyMap<string, SourceFile>,
+  files: GroupedFiles,
+): boolean {
+  const folder = posix.dirname(file.path);
+  const kustomization = kustomizations.get(folder) ?? kustomizations.get(posix.dirname(folder));
+  if (!kustomization) return false;
+  const name = posix.relative(posix.dirname(kustomization.path), file.path);
+  return (
+    commentedOut(kustomization).includes(name) ||
+    /(^|[^a-z])patch(es)?[^a-z]/i.test(name) ||
+    /^[ -]*\$patch:/m.test(file.text) ||
+    files.manifests(file).resources.some(isPartial)
+  );
+}
+
+function commentedOut({ text }: SourceFile): string[] {
+  return Array.from(text.matchAll(/^ *#[# ]*(?:- +(?:path: +)?|path: +)["']?([^\s"']+)/gm), ([, path = '']) =>
+    posix.normalize(path),
+  );
+}
+
+function isPartial({ kind, root, incomplete }: Resource): boolean {
+  const steps = TELLTALE_FIELDS.get(kind);
+  return !incomplete && steps !== undefined && root.get(...steps).node === undefined;
+}

@@ -1,0 +1,221 @@
+import type { Resource } from '../../manifests/resource';
+import { releaseKey, type Release } from '../../rendering/helm/release';
+import { groupBy, unique } from '../../util/collections';
+import { listed } from '../../util/words';
+import type { Environment } from '../environment';
+import type { Root } from '../files';
+import type { FileReport } from '../findings';
+import { ChartPart, isChartContent, type Rendering } from './chart-part';
+import { isUnusedInput } from './fragments';
+import { KustomizePart } from './kustomize-part';
+import type { GroupedFiles, Omission, Part } from './part';
+import { layoutOf, shapesLayout, type Layout, type Plan } from './plans';
+
+export interface GroupingOptions {
+  readonly files: GroupedFiles;
+  /** By the key of their release. */
+  readonly renderings: ReadonlyMap<string, Rendering>;
+  readonly createEnvironment: (name: string, root: Root) => Environment;
+  /** Hears the path of each file whose reports may have changed. */
+  readonly onChange: (path: string) => void;
+}
+
+interface Member {
+  readonly environment: Environment;
+  readonly plan: Plan;
+  readonly parts: readonly Part[];
+}
+
+/** The plain manifests of a file, and who has them. Loose ones have no owners, and are in every environment. */
+interface Placement {
+  readonly resources: readonly Resource[];
+  readonly owners: readonly string[];
+}
+
+/** Sorts files into environments, and after a change redoes only the builds that read the changed files. */
+export class Grouping {
+  private layout: Layout | undefined;
+  private members: readonly Member[] = [];
+  private builds = new Map<string, KustomizePart>();
+  private charts = new Map<string, ChartPart>();
+  private readonly placements = new Map<string, Placement>();
+  private readonly omitted = new Map<Environment, readonly Omission[]>();
+  private readonly changedPaths = new Set<string>();
+  private readonly outdated = new Set<Part>();
+
+  constructor(private readonly options: GroupingOptions) {}
+
+  fileChanged(path: string): void {
+    this.changedPaths.add(path);
+  }
+
+  rendered(release: Release): void {
+    const part = this.charts.get(releaseKey(release));
+    if (part) this.outdated.add(part);
+  }
+
+  /** The loose environment comes first. */
+  environments(): Environment[] {
+    this.update();
+    return this.members.map(({ environment }) => environment);
+  }
+
+  loose(): Environment {
+    const [first] = this.environments();
+    if (!first) throw new Error('Every layout has the loose environment.');
+    return first;
+  }
+
+  /** The environments that a file has a bearing on. */
+  environmentsOf(path: string): Environment[] {
+    this.update();
+    const placement = this.placements.get(path);
+    const holds = ({ plan, parts }: Member): boolean =>
+      isSeenBy(plan, placement) || parts.some((part) => part.reads(path));
+    return this.members.filter(holds).map(({ environment }) => environment);
+  }
+
+  releases(): Release[] {
+    this.update();
+    return [...this.charts.values()].map(({ release }) => release);
+  }
+
+  isLoose(path: string): boolean {
+    return this.placements.get(path)?.owners.length === 0;
+  }
+
+  /** Its text is Helm's business, and need not be YAML. */
+  isInChart(path: string): boolean {
+    return this.layout?.chartFolders.some((chart) => isChartContent(chart, path)) ?? false;
+  }
+
+  /** One for each thing that could not be built, however many environments lack it. */
+  reportsIn(path: string): FileReport[] {
+    const omissions = [...this.omitted].flatMap(([{ name }, own]) =>
+      own.filter(({ at, cause }) => at.file.path === path && cause !== undefined).map((each) => ({ ...each, name })),
+    );
+    return Array.from(groupBy(omissions, ({ at, cause = '' }) => `${at.start} ${cause}`).values(), (same) => {
+      const [{ at, cause = '' }] = same;
+      const names = unique(same.map(({ name }) => name));
+      const subject = names.length > 1 ? `Environments ${listed(names)} are` : `Environment ${listed(names)} is`;
+      const message = `${subject} incomplete: ${cause.replace(/\.$/, '')}.`;
+      return { rule: 'input-skipped', report: { severity: 'info', at, message, about: cause } };
+    });
+  }
+
+  private update(): void {
+    if (this.layout && this.changedPaths.size + this.outdated.size === 0) return;
+    const { files } = this.options;
+    const changed = [...this.changedPaths];
+    this.changedPaths.clear();
+    for (const part of [...this.builds.values(), ...this.charts.values()]) {
+      if (changed.some((path) => part.reads(path))) this.outdated.add(part);
+    }
+    const isReshaped = !this.layout || changed.some(shapesLayout);
+    if (isReshaped) this.reshape(layoutOf(files));
+    const toPlace = new Set(isReshaped ? [...changed, ...files.paths()] : changed);
+    for (const part of this.outdated) {
+      const noteInputs = (): void => {
+        if (part instanceof KustomizePart) for (const path of part.inputs) toPlace.add(path);
+      };
+      noteInputs();
+      part.update();
+      noteInputs();
+    }
+    for (const member of this.members) this.supply(member, isReshaped);
+    this.outdated.clear();
+    const inputs = new Set([...this.builds.values()].flatMap((build) => [...build.inputs]));
+    for (const path of toPlace) this.place(path, inputs.has(path));
+  }
+
+  private reshape(layout: Layout): void {
+    const { files, renderings, onChange } = this.options;
+    const [builds, charts] = [new Map<string, KustomizePart>(), new Map<string, ChartPart>()];
+    const keep = <T extends Part>(fresh: T, before: ReadonlyMap<string, T>, after: Map<string, T>): T => {
+      const part = after.get(fresh.key) ?? before.get(fresh.key) ?? fresh;
+      if (part === fresh) this.outdated.add(part);
+      after.set(part.key, part);
+      return part;
+    };
+    const build = (path: string): Part => keep(new KustomizePart(path, files), this.builds, builds);
+    const chart = (release: Release): Part => keep(new ChartPart(release, files, renderings), this.charts, charts);
+    layout.spareComponents.forEach(build);
+
+    const before = new Map(this.members.map((member) => [member.plan.name, member]));
+    const members = layout.plans.map((plan) => {
+      const parts = [...plan.kustomizations.map(build), ...plan.releases.map(chart)];
+      const old = before.get(plan.name);
+      before.delete(plan.name);
+      for (const part of old?.parts ?? []) if (!parts.includes(part)) old?.environment.setResources(sourceOf(part), []);
+      return { plan, parts, environment: old?.environment ?? this.open(plan) };
+    });
+    for (const { environment } of before.values()) {
+      environment.dispose();
+      this.setOmissions(environment, []);
+      this.omitted.delete(environment);
+    }
+    // Messages name environments, and what is said of a file depends on whether it lies in a chart.
+    const isDifferent =
+      before.size > 0 ||
+      members.length !== this.members.length ||
+      layout.chartFolders.join() !== this.layout?.chartFolders.join();
+    if (isDifferent) files.paths().forEach(onChange);
+    [this.layout, this.members, this.builds, this.charts] = [layout, members, builds, charts];
+  }
+
+  private open(plan: Plan): Environment {
+    const environment = this.options.createEnvironment(plan.name, plan.root);
+    for (const [path, placement] of this.placements) {
+      if (isSeenBy(plan, placement)) environment.setResources(path, placement.resources);
+    }
+    return environment;
+  }
+
+  private supply({ environment, plan, parts }: Member, isReshaped: boolean): void {
+    if (!isReshaped && !parts.some((part) => this.outdated.has(part))) return;
+    for (const part of parts) environment.setResources(sourceOf(part), part.resources);
+    this.setOmissions(environment, [...(plan.omissions ?? []), ...parts.flatMap(({ omissions }) => omissions)]);
+  }
+
+  private setOmissions(environment: Environment, omissions: readonly Omission[]): void {
+    const before = this.omitted.get(environment) ?? [];
+    this.omitted.set(environment, omissions);
+    for (const { at } of [...before, ...omissions]) this.options.onChange(at.file.path);
+    // Every finding that rests on absence depends on the gaps, so they change only when the answer does.
+    if (before.length > 0 !== omissions.length > 0) {
+      environment.setGaps(omissions.slice(0, 1).map(({ at }) => ({ at, namespace: undefined })));
+    }
+  }
+
+  private place(path: string, isBuildInput: boolean): void {
+    const before = this.placements.get(path);
+    const placement = this.placementOf(path, isBuildInput);
+    if (before?.resources === placement?.resources && before?.owners.join() === placement?.owners.join()) return;
+    if (placement) this.placements.set(path, placement);
+    else this.placements.delete(path);
+    for (const { environment, plan } of this.members) {
+      environment.setResources(path, placement && isSeenBy(plan, placement) ? placement.resources : []);
+    }
+  }
+
+  private placementOf(path: string, isBuildInput: boolean): Placement | undefined {
+    const { files } = this.options;
+    const file = files.has(path) && !files.rootOf(path).excludes(path) ? files.file(path) : undefined;
+    if (!file || !this.layout) return undefined;
+    const { resources } = files.manifests(file);
+    if (resources.length === 0 || isBuildInput || this.isInChart(path)) return undefined;
+    const owners = this.layout.plans.filter(({ takes }) => takes?.(path)).map(({ name }) => name);
+    return owners.length === 0 && isUnusedInput(file, this.layout.kustomizations, files)
+      ? undefined
+      : { resources, owners };
+  }
+}
+
+function isSeenBy({ name }: Plan, placement: Placement | undefined): boolean {
+  return placement !== undefined && (placement.owners.length === 0 || placement.owners.includes(name));
+}
+
+/** Differs from the path of any file, which is the source of that file's plain manifests. */
+function sourceOf({ key }: Part): string {
+  return `part ${key}`;
+}

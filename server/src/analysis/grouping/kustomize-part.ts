@@ -1,0 +1,41 @@
+import { Field } from '../../manifests/field';
+import { identityOf, resourcesIn, type Resource } from '../../manifests/resource';
+import { buildKustomization, type KustomizeBuild } from '../../rendering/kustomize/build';
+import { isSameNode } from '../../rendering/kustomize/tree';
+import type { GroupedFiles, Omission, Part } from './part';
+
+export class KustomizePart implements Part {
+  resources: readonly Resource[] = [];
+  private build: KustomizeBuild | undefined;
+
+  /** @param key The path of the kustomization. */
+  constructor(
+    readonly key: string,
+    private readonly files: GroupedFiles,
+  ) {}
+
+  get omissions(): readonly Omission[] {
+    return this.build?.failures ?? [];
+  }
+
+  get inputs(): Iterable<string> {
+    return this.build?.read.keys() ?? [];
+  }
+
+  reads(path: string): boolean {
+    return this.build?.read.has(path) ?? false;
+  }
+
+  update(): void {
+    const file = this.files.file(this.key);
+    this.build = file && buildKustomization(file, this.files);
+    const defaultNamespace = this.files.rootOf(this.key).config.defaultNamespace ?? 'default';
+    const before = new Map(this.resources.map((resource) => [identityOf(resource), resource]));
+    this.resources = (this.build?.objects ?? []).flatMap(({ root, incomplete }) =>
+      resourcesIn(Field.root(root), { defaultNamespace, provenance: 'kustomize', incomplete }).map((resource) => {
+        const old = before.get(identityOf(resource));
+        return old && isSameNode(root, old.root.node) ? old : resource;
+      }),
+    );
+  }
+}

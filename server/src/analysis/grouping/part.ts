@@ -1,0 +1,37 @@
+import type { Resource } from '../../manifests/resource';
+import type { SourceFile, Span } from '../../manifests/source-file';
+import type { KustomizeFiles } from '../../rendering/kustomize/inputs';
+import type { Root } from '../files';
+
+/** What the grouping knows of the workspace. `file` also finds what lies outside it. */
+export interface GroupedFiles extends KustomizeFiles {
+  /** The files of the workspace itself. */
+  paths(): string[];
+  has(path: string): boolean;
+  roots(): readonly [Root, ...Root[]];
+  rootOf(path: string): Root;
+}
+
+/** Something that an environment should hold, and does not. */
+export interface Omission {
+  readonly at: Span;
+  /** A clause. There is none while the answer is still on its way. */
+  readonly cause: string | undefined;
+}
+
+/** A Kustomize build or a Helm release: objects that are made from files, for the environments that hold it. */
+export interface Part {
+  readonly key: string;
+  /** An object that an update leaves as it was stays the same `Resource`. */
+  readonly resources: readonly Resource[];
+  readonly omissions: readonly Omission[];
+  /** Whether the file goes into it, or would if it existed. */
+  reads(path: string): boolean;
+  update(): void;
+}
+
+/** Where to say something about a file as a whole. */
+export function firstLine(file: SourceFile, pattern = /^[^\s#].*/m): Span {
+  const { index = 0, 0: line = '' } = pattern.exec(file.text) ?? {};
+  return { file, start: index, end: index + line.length };
+}

@@ -1,0 +1,30 @@
+import { toPath } from './convert';
+import {
+  CHOOSE_ENVIRONMENT_REQUEST,
+  ENVIRONMENTS_CHANGED_NOTIFICATION,
+  ENVIRONMENTS_REQUEST,
+  type ChooseEnvironmentParams,
+  type EnvironmentsParams,
+  type EnvironmentsResult,
+} from './protocol';
+import type { Feature } from './session';
+
+/** Tells the client which environments a file is in, and lets it choose the one that hover and preview use. */
+export const environments: Feature = (session) => {
+  const { connection } = session;
+  connection.onRequest(ENVIRONMENTS_REQUEST, ({ uri }: EnvironmentsParams): EnvironmentsResult => {
+    const [path, { workspace }] = [toPath(uri), session];
+    if (path === undefined || session.isIndexing) return { names: [] };
+    const names = workspace.environmentsOf(path).map(({ name }) => name);
+    return names.length > 0 ? { names, current: workspace.environmentOf(path).name } : { names };
+  });
+  connection.onRequest(CHOOSE_ENVIRONMENT_REQUEST, ({ name }: ChooseEnvironmentParams): void => {
+    session.workspace.prefer(name);
+    session.changed();
+  });
+  session.onSettled(() => {
+    if (!session.options.commands) return;
+    connection.sendNotification(ENVIRONMENTS_CHANGED_NOTIFICATION).catch((error: unknown) => session.logFailure(error));
+  });
+  return {};
+};

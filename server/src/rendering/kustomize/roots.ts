@@ -1,0 +1,42 @@
+import { posix } from 'node:path';
+import { Field } from '../../manifests/field';
+import type { SourceFile } from '../../manifests/source-file';
+import { kustomizationDocument } from './documents';
+import { Inputs, resolve, type KustomizeFiles } from './inputs';
+import { setting, settingItems } from './kustomization';
+
+/** The kustomizations that no other one builds on. Of those that include each other in a circle, it is the first. */
+export function unusedKustomizations(kustomizations: readonly SourceFile[], files: KustomizeFiles): SourceFile[] {
+  const inputs = new Inputs(files);
+  const used = new Set<string>();
+  const markBasesOf = (start: SourceFile): void => {
+    const pending = [start];
+    for (const file of pending) {
+      const bases = basesOf(file, inputs).filter(({ path }) => !used.has(path) && path !== start.path);
+      for (const { path } of bases) used.add(path);
+      pending.push(...bases);
+    }
+  };
+  for (const file of kustomizations) if (!used.has(file.path)) markBasesOf(file);
+  return kustomizations.filter(({ path }) => !used.has(path));
+}
+
+/** A component only has meaning within the kustomization that names it. */
+export function isComponent(kustomization: SourceFile): boolean {
+  const root = kustomizationDocument(kustomization)?.root;
+  return root !== undefined && setting(Field.root(root), 'kind').text() === 'Component';
+}
+
+function basesOf(file: SourceFile, inputs: Inputs): SourceFile[] {
+  const root = kustomizationDocument(file)?.root;
+  const entries = root
+    ? settingItems(Field.root(root), 'resources', 'bases', 'components', 'generators', 'transformers')
+    : [];
+  const bases: SourceFile[] = [];
+  inputs.attemptEach(entries, (entry) => {
+    const path = resolve(posix.dirname(file.path), entry);
+    const base = inputs.find(path) ? undefined : inputs.kustomizationIn(path);
+    if (base) bases.push(base);
+  });
+  return bases;
+}
