@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { version } from '../../../package.json';
 import { messageOf } from '../util/words';
 import { addCheck } from './check';
+import { addDiff } from './diff';
 import { addFix } from './fix';
 import { addGenerate } from './generate';
 import { addLsp } from './lsp';
@@ -15,7 +16,7 @@ const program = new Command('jobnet')
   .showSuggestionAfterError()
   .exitOverride();
 
-for (const add of [addCheck, addFix, addGenerate, addPods, addReach, addLsp]) add(program);
+for (const add of [addCheck, addFix, addGenerate, addPods, addReach, addDiff, addLsp]) add(program);
 
 // A reader such as `head` may close the pipe early, which is no failure.
 process.stdout.on('error', (error: NodeJS.ErrnoException) =>

@@ -1,0 +1,143 @@
+import { posix } from 'node:path';
+import { Option, type Command } from 'commander';
+import type { Environment } from '../analysis/environment';
+import { isWithin } from '../analysis/files';
+import { LOOSE_ENVIRONMENT } from '../analysis/findings';
+import type { Workspace } from '../analysis/workspace';
+import { compareModels, isUnchanged, type Comparison } from '../features/diff';
+import { diffJson, diffMarkdown, diffText, type DiffReport, type DiffSection } from '../features/diff-report';
+import { visibleSpan, type Span } from '../manifests/source-file';
+import { kindOf } from '../sources/disk';
+import { snapshotOf } from '../sources/git';
+import { loadWorkspace } from '../sources/load';
+import { relativePath, workspacePath } from '../sources/paths';
+import { groupBy, unique } from '../util/collections';
+import { listed } from '../util/words';
+import { formatOption, type InputOptions } from './input';
+import { EXIT, placeOf, printJson, printLines, warn } from './output';
+
+const FAILS = {
+  breaks: ({ broken }) => broken.length > 0,
+  opens: ({ broken, opened }) => broken.length + opened.length > 0,
+  change: (comparison) => !isUnchanged(comparison),
+} satisfies Record<string, (comparison: Comparison) => boolean>;
+
+interface DiffOptions extends InputOptions {
+  readonly format: 'text' | 'json' | 'markdown';
+  readonly failOn?: keyof typeof FAILS;
+}
+
+/** One of the two things that are compared. */
+interface Version {
+  /** As the user wrote it. */
+  readonly name: string;
+  readonly workspace: Workspace;
+  /** The file or folder that was read. */
+  readonly path: string;
+  /** What stands for the working directory. */
+  readonly home: string;
+}
+
+export function addDiff(program: Command): void {
+  program
+    .command('diff')
+    .description('print the connections that a change opens and closes, and the flows that it breaks')
+    .argument('<old>', 'a folder, a file, a git revision, or REVISION:PATH')
+    .argument('<new>', 'as old')
+    .option('--environment <name>', 'cover only this environment')
+    .addOption(formatOption(['text', 'json', 'markdown']))
+    .addOption(
+      new Option(
+        '--fail-on <what>',
+        'exit with 1 if it breaks a flow; also if it opens a connection; or on any change',
+      ).choices(Object.keys(FAILS)),
+    )
+    .action((older: string, newer: string, options: DiffOptions) => diff(read(older), read(newer), options));
+}
+
+function diff(before: Version, after: Version, options: DiffOptions): void {
+  const { format, failOn } = options;
+  const sections = sectionsOf(before, after, options);
+  const report: DiffReport = {
+    sections,
+    notes: [before, after].flatMap(notesOn),
+    describePlace: (span) => placeIn(after, span),
+  };
+  if (format === 'json') printJson(diffJson(report));
+  else printLines(format === 'text' ? diffText(report) : diffMarkdown(report));
+  if (failOn && sections.some(FAILS[failOn])) process.exitCode = EXIT.findings;
+  for (const { name, workspace } of [before, after]) {
+    for (const { message } of workspace.failures()) {
+      warn(`${name}: internal error: ${message}`);
+      process.exitCode = EXIT.failure;
+    }
+  }
+}
+
+/** What is on disk wins over a revision of the same name. */
+function read(name: string): Version {
+  const here = workspacePath('.');
+  if (kindOf(name) !== undefined) return load(name, workspacePath(name), here);
+  const [, revision = name, inner] = /^((?:[^:{]|\{[^}]*\})+):(.*)$/s.exec(name) ?? [];
+  const snapshot = snapshotOf(revision, here);
+  if (!snapshot) throw new Error(`${name}: no such file, folder or git revision`);
+  try {
+    const { top, home } = snapshot;
+    // As in git, a path starts at the top of the repository unless it begins with a dot.
+    const path = inner === undefined ? home : posix.join(/^\.\.?(\/|$)/.test(inner) ? home : top, inner, '.');
+    if (!isWithin(top, `${path}/`) || kindOf(path) === undefined)
+      throw new Error(`${name}: the revision has no such path`);
+    return load(name, path, home);
+  } finally {
+    snapshot.remove();
+  }
+}
+
+function load(name: string, path: string, home: string): Version {
+  const workspace = loadWorkspace([path], home);
+  workspace.settle();
+  return { name, workspace, path, home };
+}
+
+/** Environments that change alike share a section. One that a side lacks is compared with its loose manifests. */
+function sectionsOf(before: Version, after: Version, { environment }: InputOptions): DiffSection[] {
+  const [older, newer] = [environmentsOf(before), environmentsOf(after)];
+  const all = unique([...newer.keys(), ...older.keys()]);
+  const names = all.filter((name) => environment === undefined || name === environment);
+  if (names.length === 0) {
+    const choices = all.map((name) => `"${name}"`);
+    throw new Error(`no environment is named "${environment ?? ''}". Choose ${listed(choices, 'or', 20)}.`);
+  }
+  const compared = names.flatMap((name) => {
+    const [was, is] = [older, newer].map((side) => side.get(name) ?? side.get(LOOSE_ENVIRONMENT));
+    return was && is ? [{ name, comparison: compareModels(was.model, is.model) }] : [];
+  });
+  const alike = groupBy(compared, ({ comparison }) =>
+    JSON.stringify(comparison, (key, value: unknown) => (key === 'at' ? undefined : value)),
+  );
+  return [...alike.values()].map((same) => ({
+    ...same[0].comparison,
+    environments: all.length > 1 ? same.map(({ name }) => name) : [],
+  }));
+}
+
+/** By their names below what was read, so that `old/prod` meets `new/prod`. */
+function environmentsOf({ workspace, path }: Version): Map<string, Environment> {
+  const nameOf = ({ name }: Environment): string => {
+    const folder = posix.join(workspace.rootOf(`${path}/`).folder, name);
+    return name !== LOOSE_ENVIRONMENT && isWithin(path, `${folder}/`) ? relativePath(path, folder) || '.' : name;
+  };
+  return new Map(workspace.environments().map((environment) => [nameOf(environment), environment]));
+}
+
+/** An object that could not be read looks like one that was removed, so the reader has to know. */
+function notesOn(version: Version): string[] {
+  return version.workspace
+    .findings()
+    .filter(({ rule }) => ['yaml-syntax', 'input-skipped', 'invalid-config'].includes(rule))
+    .map(({ at, message }) => `In ${version.name}, ${placeIn(version, at)} was not read in full. ${message}`);
+}
+
+function placeIn({ home }: Version, span: Span): string {
+  return `${relativePath(home, visibleSpan(span).file.path)}:${placeOf(span).line}`;
+}

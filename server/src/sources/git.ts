@@ -1,0 +1,128 @@
+/** Reads a revision straight from git's objects, so that no checkout, index, hook or filter is involved. */
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, posix } from 'node:path';
+import { isManifestName, isWithin } from '../analysis/files';
+import { LIMITS } from '../manifests/limits';
+import { realPath } from './disk';
+import { workspacePath } from './paths';
+
+const MOST_OUTPUT_BYTES = 2 ** 30;
+const LINK_MODE = '120000';
+/** A chart or a kustomization may read any file below it. */
+const BUILD_FILE = /^(Chart\.yaml|kustomization\.ya?ml|Kustomization)$/;
+
+/** A temporary copy of the manifests of one revision. */
+export interface Snapshot {
+  /** What stands for the top of the repository. */
+  readonly top: string;
+  /** What stands for the folder in which the revision was asked for. */
+  readonly home: string;
+  readonly remove: () => void;
+}
+
+interface Blob {
+  readonly isLink: boolean;
+  readonly id: string;
+  readonly size: number;
+  readonly path: string;
+}
+
+/** Undefined unless the folder is in a repository that has the revision. */
+export function snapshotOf(revision: string, folder: string): Snapshot | undefined {
+  if (revision.startsWith('-')) return undefined;
+  const named = git(folder, ['rev-parse', '--verify', '--quiet', '--end-of-options', revision]);
+  const id = named.stdout.toString().trim();
+  if (named.status !== 0 || !/^[0-9a-f]+$/.test(id)) return undefined;
+  const prefix = outputOf(folder, ['rev-parse', '--show-prefix'])
+    .toString()
+    .replace(/\/?\n$/, '');
+  const blobs = blobsOf(id, folder);
+  const top = workspacePath(realPath(fs.mkdtempSync(posix.join(workspacePath(tmpdir()), 'jobnet-'))));
+  const remove = (): void => fs.rmSync(top, { recursive: true, force: true });
+  try {
+    const home = posix.join(top, prefix);
+    fs.mkdirSync(home, { recursive: true });
+    writeBlobs(blobs, top, folder);
+    return { top, home, remove };
+  } catch (error) {
+    remove();
+    throw error;
+  }
+}
+
+function blobsOf(id: string, folder: string): Blob[] {
+  const lines = outputOf(folder, ['ls-tree', '-r', '-z', '--long', '--full-tree', id]).toString().split('\0');
+  const blobs = lines.flatMap((line): Blob[] => {
+    const [, mode, blob, size, path] = /^(\d+) blob (\w+) +(\d+)\t(.*)$/s.exec(line) ?? [];
+    if (blob === undefined || path === undefined || path.split(/[/\\]/).includes('..')) return [];
+    return [{ isLink: mode === LINK_MODE, id: blob, size: Number(size), path }];
+  });
+  const builds = new Set(
+    blobs.filter(({ path }) => BUILD_FILE.test(posix.basename(path))).map(({ path }) => posix.dirname(path)),
+  );
+  const isInBuild = (path: string): boolean =>
+    path !== '.' && (builds.has(posix.dirname(path)) || isInBuild(posix.dirname(path)));
+  return blobs.filter(
+    ({ path, isLink }) => isLink || isManifestName(path) || posix.basename(path) === '.gitignore' || isInBuild(path),
+  );
+}
+
+function writeBlobs(blobs: readonly Blob[], top: string, folder: string): void {
+  const isTooLarge = ({ size }: Blob): boolean => size > LIMITS.fileBytes;
+  const ids = blobs.filter((blob) => !isTooLarge(blob)).map(({ id }) => `${id}\n`);
+  const batch = outputOf(folder, ['cat-file', '--batch'], ids.join(''));
+  const links = new Map<string, string>();
+  let offset = 0;
+  for (const blob of blobs) {
+    const path = posix.join(top, blob.path);
+    fs.mkdirSync(posix.dirname(path), { recursive: true });
+    if (isTooLarge(blob)) {
+      // Its size alone makes the reader report it as skipped.
+      fs.writeFileSync(path, '');
+      fs.truncateSync(path, LIMITS.fileBytes + 1);
+      continue;
+    }
+    const start = batch.indexOf('\n', offset) + 1;
+    const contents = batch.subarray(start, start + blob.size);
+    offset = start + blob.size + 1;
+    if (blob.isLink) links.set(path, contents.toString());
+    else fs.writeFileSync(path, contents);
+  }
+  writeLinks(links, top);
+}
+
+/** Links come last, so that nothing is written through one. Those that leave the revision are no part of it. */
+function writeLinks(links: ReadonlyMap<string, string>, top: string): void {
+  // Windows lets few users make links, and git does not make them there either.
+  if (process.platform === 'win32') return;
+  for (const [path, target] of links) fs.symlinkSync(target, path);
+  const leaving = [...links.keys()].filter((path) => !isWithin(top, `${realPath(path)}/`));
+  for (const path of leaving) fs.unlinkSync(path);
+}
+
+function outputOf(folder: string, args: readonly string[], input?: string): Buffer {
+  const { status, stdout, stderr } = git(folder, args, input);
+  if (status !== 0) throw new Error(`git says: ${stderr.toString().trim()}`);
+  return stdout;
+}
+
+function git(
+  folder: string,
+  args: readonly string[],
+  input = '',
+): { status: number | null; stdout: Buffer; stderr: Buffer } {
+  const result = spawnSync('git', ['-C', folder, ...args], {
+    // Windows looks for a program in the working directory first, so that must not be the workspace.
+    cwd: dirname(process.execPath),
+    input,
+    maxBuffer: MOST_OUTPUT_BYTES,
+    windowsHide: true,
+  });
+  if (!result.error) return result;
+  const isMissing = 'code' in result.error && result.error.code === 'ENOENT';
+  throw new Error(
+    isMissing ? 'git is not on PATH, so only folders can be compared' : `git failed: ${result.error.message}`,
+  );
+}
