@@ -55,6 +55,8 @@ export class Model {
     }
     for (const service of services) {
       this.servicesByName.put(`${service.namespace}/${service.name}`, service);
+      this.servicesByName.put(service.namespace, service);
+      this.servicesByName.put(EVERYWHERE, service);
       if (service.selector) this.services.add(service.namespace, service.selector, service);
     }
     if (gap) this.addGap(gap);
@@ -136,6 +138,13 @@ export class Model {
     return this.servicesByName
       .get(`${namespace}/${name}`)
       .find(({ resource }) => this.objects.together(from, resource));
+  }
+
+  /** @param namespaces Undefined for all of them. */
+  servicesIn(namespaces: readonly string[] | undefined, from: Resource): Service[] {
+    return (namespaces ?? [EVERYWHERE])
+      .flatMap((namespace) => this.servicesByName.get(namespace))
+      .filter(({ resource }) => this.objects.together(from, resource));
   }
 
   servicesOf(group: PodGroup): Service[] {

@@ -1,3 +1,4 @@
+import type { Selector } from '../kubernetes/selector';
 import type { Field } from '../manifests/field';
 import type { Resource } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
@@ -5,7 +6,7 @@ import type { PodGroup } from './endpoints';
 import type { Flow } from './flows';
 import type { Model } from './model';
 import type { Policy } from './policies/policy';
-import type { Selection } from './selections';
+import type { Selection, ServiceSelection } from './selections';
 import type { Service } from './services';
 
 /** What one resource puts into a cluster, and what it needs there. */
@@ -17,6 +18,9 @@ export interface Prediction {
   readonly policies?: readonly Policy[];
   /** Its pod selectors, other than those of its policies. */
   readonly selections?: readonly Selection[];
+  /** The selector of a built-in workload, which has to match its own template. */
+  readonly ownSelector?: Selector;
+  readonly serviceSelection?: ServiceSelection;
   /** It may create pods that cannot be predicted. */
   readonly gap?: Gap;
   /** Asked for once the pods and Services of every resource are known. */

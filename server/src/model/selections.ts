@@ -17,6 +17,13 @@ export interface Selection {
   readonly within?: { readonly direction: Direction; readonly rule: PolicyRule; readonly peer: Peer };
 }
 
+/** A written choice of Services, by their own labels. */
+export interface ServiceSelection {
+  readonly selector: Selector;
+  /** Undefined for all of them. */
+  readonly namespaces: readonly string[] | undefined;
+}
+
 export function rulesOf(policy: Policy, direction: Direction): readonly PolicyRule[] {
   if (policy.kind === 'opaque') return [];
   return policy.kind === 'cluster' ? policy[direction] : (policy[direction]?.rules ?? []);

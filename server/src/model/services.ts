@@ -1,4 +1,4 @@
-import type { LabelMap } from '../kubernetes/labels';
+import { addedLabels, Labels, writtenLabels, type LabelMap } from '../kubernetes/labels';
 import { isPort, protocolOf, type Protocol } from '../kubernetes/ports';
 import { readLabelSelector, selectorOf, type Selector } from '../kubernetes/selector';
 import type { Field } from '../manifests/field';
@@ -62,6 +62,13 @@ export function derivedService(
 ): Service {
   const selector = selectorOf(labels, resource.root.get('metadata', 'name'));
   return { resource, name, namespace: resource.namespace, selector, ports, headless, derived: true };
+}
+
+/** A Service's own labels. Operators label theirs like the pods behind them, and may add more. */
+export function labelsOf({ resource, selector, derived }: Service): Labels {
+  if (!derived) return Labels.NONE.with(writtenLabels(resource.root.get('metadata', 'labels')));
+  const selected = (selector?.requirements ?? []).map(({ key, values }) => [key, values.join()] as const);
+  return Labels.UNKNOWN.with(addedLabels('the operator', Object.fromEntries(selected)));
 }
 
 export function tcpServicePort(name: string | undefined, port: number, target: number | string = port): ServicePort {

@@ -1,8 +1,34 @@
-import { blockedFlowRule, byDestination } from './support/blocked-flow';
+import { isPodGroup } from '../model/endpoints';
+import type { Model } from '../model/model';
+import type { Peer } from '../model/policies/policy';
+import type { Blockade } from '../reachability/blockades';
+import { ruleFits, type RuleFit } from '../reachability/reasons';
+import { blockedFlowRule } from './support/blocked-flow';
+
+const SOUNDS_LIKE_MONITORING = /monitor|prom|observ|metric|telemetry|otel|scrap/i;
 
 export const metricsPortBlocked = blockedFlowRule({
   id: 'metrics-port-blocked',
   kind: 'metrics',
-  about: byDestination,
+  about: ({ to, ports }) => `${to.kind === 'pods' ? to.namespace : ''} ${String(ports)}`,
   fixTitle: ({ flow }) => `Add the metrics port rule: allow scraping on ${String(flow.ports)}`,
+  refine(report, blockades, model) {
+    if (model.config.peers?.scraper || !blockades.every((each) => mayAdmitAnotherScraper(each, model))) return report;
+    const advice = 'If the scraper runs elsewhere, say where under peers.scraper in .jobnet.yaml.';
+    return { ...report, severity: 'info', message: `${report.message} ${advice}` };
+  },
 });
+
+/** Where the scraper is only assumed, a rule for this port may be for the real one. */
+function mayAdmitAnotherScraper({ flow, gate }: Blockade, model: Model): boolean {
+  if (isPodGroup(flow.from)) return false;
+  const mayBeScraper = ({ policy, rule }: RuleFit, { field, podSelector, namespaceSelector }: Peer): boolean => {
+    if (SOUNDS_LIKE_MONITORING.test(JSON.stringify(field.json()))) return true;
+    const isLocal = !namespaceSelector && podSelector;
+    const isKnown = isLocal && model.podsSelected({ ...policy, podSelector, scope: policy.namespace }).length > 0;
+    return rule.ports.length > 0 && !isKnown;
+  };
+  return ruleFits(gate, flow.ports).some(
+    (fit) => fit.ports !== 'denied' && fit.rule.peers.some((peer) => mayBeScraper(fit, peer)),
+  );
+}

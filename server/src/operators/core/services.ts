@@ -1,18 +1,11 @@
 import { PortSet } from '../../kubernetes/ports';
 import { nameSpan } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
-import type { Flow, Need } from '../../model/flows';
+import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { scraper } from '../../model/platform';
 import { readService, targetPortOn, type Service, type ServicePort } from '../../model/services';
 import type { Adapter } from '../system';
-
-const SCRAPING: Need = {
-  kind: 'metrics',
-  severity: 'warning',
-  reason: 'Monitoring scrapes the metrics port.',
-  consequence: 'no metrics are collected',
-};
+import { scrapeFlows } from './scraping';
 
 export const predictService: Adapter = (resource) => {
   const service = readService(resource);
@@ -40,17 +33,13 @@ export function backendsAt(service: Service, servicePort: ServicePort, model: Mo
 
 /** Someone who writes a Service with a metrics port means it to be scraped. */
 function metricsFlows(service: Service, model: Model): Flow[] {
-  const { resource } = service;
-  return service.ports
-    .filter(({ name, target }) => /metrics/.test(`${name ?? ''} ${target}`))
-    .flatMap((servicePort) =>
-      backendsAt(service, servicePort, model).map(({ group, ports }) => ({
-        from: scraper(model.config),
-        to: group,
-        ports,
-        need: SCRAPING,
-        resource,
-        evidence: servicePort.field?.span ?? nameSpan(resource),
-      })),
+  const { resource, name, ports } = service;
+  const isAllMetrics = ports.length === 1 && /-metrics(-service|-svc)?$/.test(name);
+  return ports
+    .filter((port) => isAllMetrics || /metrics/.test(`${port.name ?? ''} ${port.target}`))
+    .flatMap((port) =>
+      backendsAt(service, port, model).flatMap((backend) =>
+        scrapeFlows(resource, backend.group, backend.ports, port.field?.span ?? nameSpan(resource), model),
+      ),
     );
 }

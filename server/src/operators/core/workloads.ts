@@ -1,4 +1,5 @@
 import { addedLabels, toLabelMap, writtenLabels, type Label, type LabelMap } from '../../kubernetes/labels';
+import { readLabelSelector, readSelector } from '../../kubernetes/selector';
 import type { Field } from '../../manifests/field';
 import { HASH, INDEX, TIME } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
@@ -36,7 +37,11 @@ function controller(added: (resource: Resource) => Label[]): Adapter {
     const spec = resource.root.get('spec');
     const replicated = resource.kind === 'DaemonSet' || mayExceedOne(spec.get('replicas'));
     const identity = { owner: selectedBy(spec) };
-    return { pods: [pods({ template: spec.get('template'), overrides: added(resource), identity, replicated })] };
+    const ownSelector = (resource.group === 'apps' ? readSelector : readLabelSelector)(spec.get('selector'));
+    return {
+      pods: [pods({ template: spec.get('template'), overrides: added(resource), identity, replicated })],
+      ownSelector,
+    };
   };
 }
 
@@ -52,7 +57,11 @@ function jobDraft(spec: Field, jobName: string): PodDraft {
   };
 }
 
-const job: Adapter = ({ root, name }, { pods }) => ({ pods: [pods(jobDraft(root.get('spec'), name))] });
+const job: Adapter = ({ root, name }, { pods }) => {
+  const spec = root.get('spec');
+  const ownSelector = spec.get('manualSelector').boolean() ? readSelector(spec.get('selector')) : undefined;
+  return { pods: [pods(jobDraft(spec, name))], ownSelector };
+};
 
 const cronJob: Adapter = ({ root, name }, { pods }) => {
   const jobTemplate = root.get('spec', 'jobTemplate');

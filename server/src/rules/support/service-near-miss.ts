@@ -1,0 +1,53 @@
+import { describeSelector, isPositive, matches, satisfies } from '../../kubernetes/selector';
+import { set, type Fix } from '../../manifests/edits/edit';
+import { nameSpan, type Resource } from '../../manifests/resource';
+import type { Model } from '../../model/model';
+import type { ServiceSelection } from '../../model/selections';
+import { labelsOf, type Service } from '../../model/services';
+import { isTypoOf } from '../../util/words';
+import type { Report } from './rule';
+import { changeValue } from './selector-edits';
+
+/** The report for a monitor that selects no Service, if it does not. */
+export function unmatchedServices(resource: Resource, selection: ServiceSelection, model: Model): Report | undefined {
+  const { selector, namespaces } = selection;
+  const services = model.servicesIn(namespaces, resource);
+  if (!selector.requirements.some(isPositive)) return undefined;
+  if (services.some((service) => matches(selector, labelsOf(service)) !== 'no')) return undefined;
+  const common = { at: selector.field.keySpan, restsOnAbsence: true };
+  const message = `No known Service has the labels ${describeSelector(selector)}`;
+  for (const service of services.filter(({ derived }) => !derived)) {
+    const near = nearMissOn(service, selection);
+    if (!near) continue;
+    return {
+      ...common,
+      severity: 'warning',
+      message: `${message}, so nothing is scraped. Service "${service.name}" ${near.evidence}.`,
+      related: [{ at: nameSpan(service.resource), message: 'This Service comes nearest.' }],
+      fixes: () => [near.fix],
+    };
+  }
+  return { ...common, severity: 'info', message: `${message}. That is fine if it is defined elsewhere.` };
+}
+
+function nearMissOn(service: Service, { selector }: ServiceSelection): { evidence: string; fix: Fix } | undefined {
+  const labels = labelsOf(service);
+  const failing = selector.requirements.filter((requirement) => satisfies(requirement, labels) === 'no');
+  const ofPods = failing.flatMap(({ key, values }) =>
+    (service.selector?.requirements ?? []).filter((each) => each.key === key && values.includes(each.values.join())),
+  );
+  if (ofPods.length === failing.length) {
+    const own = service.resource.root.get('metadata', 'labels');
+    const edits = ofPods.map(({ key, values }) => set(own.get(key), values.join()));
+    return {
+      evidence: 'selects pods by them, but does not carry them itself',
+      fix: { title: 'Label the Service', edits },
+    };
+  }
+  const [requirement] = failing;
+  const label = requirement && failing.length === 1 ? labels.get(requirement.key) : undefined;
+  const written = label && requirement?.values.find((value) => isTypoOf(value, label.value));
+  if (!requirement || !label || written === undefined) return undefined;
+  const fix = { title: `Change to "${label.value}"`, edits: changeValue(requirement, written, label.value) };
+  return { evidence: `has ${label.key}=${label.value}`, fix };
+}
