@@ -6,9 +6,15 @@ import { invalidManifest } from './invalid-manifest';
 import { jobTrafficBlocked } from './job-traffic-blocked';
 import { labelNotOnPod } from './label-not-on-pod';
 import { metricsPortBlocked } from './metrics-port-blocked';
+import { namedPortUnknown } from './named-port-unknown';
 import { namespaceLabelUnset } from './namespace-label-unset';
 import { operatorTrafficBlocked } from './operator-traffic-blocked';
+import { peerAndOr } from './peer-and-or';
+import { policyTypeMissing } from './policy-type-missing';
+import { protocolMismatch } from './protocol-mismatch';
 import { selectorMatchesNothing } from './selector-matches-nothing';
+import { selectorTemplateMismatch } from './selector-template-mismatch';
+import { servicePortInPolicy } from './service-port-in-policy';
 import { serviceTrafficBlocked } from './service-traffic-blocked';
 import { statusPortBlocked } from './status-port-blocked';
 import type { Rule } from './support/rule';
@@ -20,6 +26,12 @@ export const RULES: readonly Rule[] = [
   selectorMatchesNothing,
   labelNotOnPod,
   namespaceLabelUnset,
+  policyTypeMissing,
+  selectorTemplateMismatch,
+  peerAndOr,
+  servicePortInPolicy,
+  protocolMismatch,
+  namedPortUnknown,
   dnsBlocked,
   serviceTrafficBlocked,
   metricsPortBlocked,

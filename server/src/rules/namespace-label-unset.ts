@@ -34,7 +34,7 @@ export const namespaceLabelUnset: Rule = {
   *mistakes({ resource, selections }, model) {
     const unset = selections.flatMap((selection) => {
       const selector = selection.scope;
-      if (typeof selector === 'string') return [];
+      if (typeof selector === 'string' || !selection.policy) return [];
       const requirements = selector.requirements.filter((requirement) => isUnset(requirement, resource, model));
       return requirements.map((requirement) => ({ selection, selector, requirement }));
     });

@@ -20,6 +20,8 @@ import { nearlySelected } from './support/lost-labels';
 import { matchesElsewhere, nearMissOf, type NearMiss } from './support/near-miss';
 import type { Mistake, Rule } from './support/rule';
 import { changeKey, changeValue, keySpanOf, valueSpanOf } from './support/selector-edits';
+import { unmatchedServices } from './support/service-near-miss';
+import { splitPeerOf } from './support/split-peers';
 
 type PodSelection = Selection & { readonly podSelector: Selector };
 
@@ -30,6 +32,10 @@ interface Miss {
 
 export const selectorMatchesNothing: Rule = {
   id: 'selector-matches-nothing',
+  *check({ resource, prediction: { serviceSelection } }, model) {
+    const report = serviceSelection && unmatchedServices(resource, serviceSelection, model);
+    if (report) yield report;
+  },
   *mistakes({ selections }, model) {
     const misses: Miss[] = [];
     for (const selection of selections.filter((each) => matchesNothing(each, model))) {
@@ -50,7 +56,8 @@ function matchesNothing(selection: Selection, model: Model): selection is PodSel
   // A selector that asks for no label is meant for whatever pods come, as a default deny is.
   if (!selection.podSelector?.requirements.some(isPositive)) return false;
   if (model.podsSelected(selection).length > 0) return false;
-  // These are left to namespace-label-unset and label-not-on-pod.
+  // These are left to peer-and-or, namespace-label-unset and label-not-on-pod.
+  if (splitPeerOf(selection, model)) return false;
   if (typeof selection.scope !== 'string' && model.podsSelected({ ...selection, scope: undefined }).length > 0)
     return false;
   return !nearlySelected(selection, model).some(({ lost }) => lost.every(({ label }) => label.staysOn));

@@ -1,0 +1,58 @@
+import { set, type Fix } from '../manifests/edits/edit';
+import type { ContainerPort, PodGroup } from '../model/endpoints';
+import { describeEndpoint } from '../model/flows';
+import { uniqueBy } from '../util/collections';
+import { isTypoOf, listed } from '../util/words';
+import {
+  declarationSpan,
+  idlePorts,
+  portMistake,
+  portSpan,
+  servicePortSlipOf,
+  type WrittenPort,
+} from './support/port-slips';
+import type { Mistake, Rule } from './support/rule';
+
+export const namedPortUnknown: Rule = {
+  id: 'named-port-unknown',
+  *mistakes(subject, model) {
+    for (const written of idlePorts(subject, model)) {
+      const { name } = written.port;
+      const [group] = written.destinations;
+      if (name === undefined || !group || servicePortSlipOf(written, model)) continue;
+      // A name that is declared with another protocol is left to protocol-mismatch.
+      if (written.destinations.some(({ ports }) => ports?.some((port) => port.name === name))) continue;
+      yield mistakeOf(name, written, group);
+    }
+  },
+};
+
+function mistakeOf(name: string, written: WrittenPort, group: PodGroup): Mistake {
+  const declared = uniqueBy(
+    written.destinations
+      .flatMap(({ ports = [] }) => ports)
+      .filter(({ protocol }) => protocol === written.port.protocol),
+    ({ port }) => port,
+  );
+  const isNear = ({ name: other }: ContainerPort): boolean =>
+    other !== undefined &&
+    (isTypoOf(name, other) || other.split('-').includes(name) || name.split('-').includes(other));
+  const near = declared.find(isNear);
+  const meant = near ?? (declared.length === 1 ? declared[0] : undefined);
+  const known = declared.map((port) => (port.name === undefined ? `${port.port}` : `${port.name} (${port.port})`));
+  const evidence = known.length > 0 ? `The declared ports are ${listed(known)}.` : 'They declare no port at all.';
+  const use = (value: string | number): Fix => ({
+    title: typeof value === 'number' ? `Use the number ${value}` : `Change to "${value}"`,
+    edits: [set(written.port.field.get('port'), value)],
+  });
+  return {
+    ...(meant && portMistake(written, meant)),
+    severity: written.isOpenEnded && !near ? 'info' : 'warning',
+    latent: false,
+    at: portSpan(written),
+    message: `No container of ${describeEndpoint(group)} declares a port named "${name}", so this opens nothing. ${evidence}`,
+    related: meant && [{ at: declarationSpan(group, meant), message: 'This port is declared.' }],
+    restsOnAbsence: written.isOpenEnded,
+    fixes: () => [...(near?.name === undefined ? [] : [use(near.name)]), ...(meant ? [use(meant.port)] : [])],
+  };
+}

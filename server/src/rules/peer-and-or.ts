@@ -1,0 +1,32 @@
+import { describeSelector } from '../kubernetes/selector';
+import { remove, set } from '../manifests/edits/edit';
+import { nameSpan } from '../manifests/resource';
+import type { Rule } from './support/rule';
+import { splitPeerOf } from './support/split-peers';
+
+export const peerAndOr: Rule = {
+  id: 'peer-and-or',
+  *mistakes({ selections }, model) {
+    for (const selection of selections) {
+      const split = splitPeerOf(selection, model);
+      if (!split) continue;
+      const { podPeer, podSelector, namespacePeer, namespaceSelector, meant } = split;
+      const namespaces = describeSelector(namespaceSelector);
+      const whole = namespaces ? `every pod of the namespaces with ${namespaces}` : 'every pod of every namespace';
+      const merged = set(namespacePeer.field.get('podSelector'), podSelector.field.json() ?? {});
+      yield {
+        severity: 'warning',
+        message: `This dash starts a second peer, so the rule allows ${whole}, not just those with ${describeSelector(podSelector)}.`,
+        at: podSelector.field.keySpan,
+        related: [
+          { at: namespaceSelector.field.keySpan, message: 'On its own, this allows whole namespaces.' },
+          ...(meant?.resource
+            ? [{ at: nameSpan(meant.resource), message: 'Together the two would select these pods.' }]
+            : []),
+        ],
+        restsOnAbsence: namespaces !== '',
+        fixes: () => [{ title: 'Merge the two selectors into one peer', edits: [merged, remove(podPeer.field)] }],
+      };
+    }
+  },
+};

@@ -1,0 +1,25 @@
+import { append } from '../manifests/edits/edit';
+import { DIRECTIONS, POLICY_TYPE } from '../model/policies/policy';
+import type { Rule } from './support/rule';
+
+export const policyTypeMissing: Rule = {
+  id: 'policy-type-missing',
+  *check({ resource, prediction }) {
+    for (const policy of prediction.policies ?? []) {
+      if (policy.kind !== 'network' || policy.createdBy !== undefined) continue;
+      const spec = resource.root.get('spec');
+      for (const direction of DIRECTIONS) {
+        const [rules, type] = [spec.get(direction), POLICY_TYPE[direction]];
+        if (policy[direction] || rules.items().length === 0) continue;
+        yield {
+          severity: 'warning',
+          message: `The ${direction} rules do nothing, because policyTypes lacks ${type}. This policy leaves all ${direction} open.`,
+          at: spec.get('policyTypes').keySpan,
+          about: direction,
+          related: [{ at: rules.keySpan, message: 'These rules are ignored.' }],
+          fixes: () => [{ title: `Add ${type} to policyTypes`, edits: [append(spec.get('policyTypes'), type)] }],
+        };
+      }
+    }
+  },
+};

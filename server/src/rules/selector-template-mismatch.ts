@@ -1,0 +1,52 @@
+import { Labels, writtenLabels } from '../kubernetes/labels';
+import { describeRequirement, isPositive, satisfies, type Requirement } from '../kubernetes/selector';
+import { remove, set, type Fix } from '../manifests/edits/edit';
+import { describeResource } from '../manifests/resource';
+import type { PodGroup } from '../model/endpoints';
+import { listed } from '../util/words';
+import type { Rule } from './support/rule';
+import { changeValue, requirementSpan } from './support/selector-edits';
+
+export const selectorTemplateMismatch: Rule = {
+  id: 'selector-template-mismatch',
+  *check({ resource, prediction: { ownSelector, pods = [] } }) {
+    const [group] = pods;
+    if (!ownSelector || !group?.template.exists || group.labels.open) return;
+    // The API server looks at the template alone, before any controller adds its labels.
+    const labels = Labels.NONE.with(writtenLabels(group.template.get('metadata', 'labels')));
+    const failing = ownSelector.requirements.filter((requirement) => satisfies(requirement, labels) === 'no');
+    const [first] = failing;
+    if (!first) return;
+    yield {
+      severity: 'error',
+      message: `The selector of ${describeResource(resource)} asks for ${listed(failing.map(describeRequirement))}, which its pod template does not match. The API server rejects it.`,
+      at: requirementSpan(first),
+      related: [
+        { at: group.template.get('metadata', 'labels').keySpan, message: 'These are the labels of the template.' },
+      ],
+      fixes: () => [alignSelector(failing, labels), alignTemplate(failing, group)],
+    };
+  },
+};
+
+/** Preferred, because it leaves the pods' labels, and so what every policy selects, as they are. */
+function alignSelector(failing: readonly Requirement[], labels: Labels): Fix {
+  const edits = failing.map((requirement) => {
+    const value = labels.get(requirement.key)?.value;
+    return value === undefined || requirement.operator !== 'In'
+      ? []
+      : changeValue(requirement, requirement.values[0] ?? '', value);
+  });
+  return {
+    title: 'Make the selector match the template',
+    edits: edits.every(({ length }) => length > 0) ? edits.flat() : [],
+  };
+}
+
+function alignTemplate(failing: readonly Requirement[], { template }: PodGroup): Fix {
+  const edits = failing.map((requirement) => {
+    const label = template.get('metadata', 'labels', requirement.key);
+    return isPositive(requirement) ? set(label, requirement.values[0] ?? 'true') : remove(label);
+  });
+  return { title: 'Make the template match the selector', edits };
+}

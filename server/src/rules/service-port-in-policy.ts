@@ -1,0 +1,26 @@
+import { PortSet } from '../kubernetes/ports';
+import { set } from '../manifests/edits/edit';
+import { describeEndpoint } from '../model/flows';
+import { declarationSpan, idlePorts, isAlreadyOpen, portMistake, servicePortSlipOf } from './support/port-slips';
+import type { Rule } from './support/rule';
+
+export const servicePortInPolicy: Rule = {
+  id: 'service-port-in-policy',
+  *mistakes(subject, model) {
+    for (const written of idlePorts(subject, model)) {
+      const slip = servicePortSlipOf(written, model);
+      if (!slip) continue;
+      const { service, servicePort, group, target } = slip;
+      const { protocol } = servicePort;
+      // Listing both ports is a habit that some network plugins reward.
+      if (isAlreadyOpen(written, group, PortSet.of(target, protocol))) continue;
+      const named = written.port.name === undefined ? `Port ${servicePort.port}` : `The port "${written.port.name}"`;
+      yield {
+        ...portMistake(written, { port: target, protocol }),
+        message: `${named} belongs to Service "${service.name}". Policies see the port on which packets arrive at ${describeEndpoint(group)}, and that is ${target}.`,
+        related: [{ at: declarationSpan(group, servicePort), message: `The Service sends this port to ${target}.` }],
+        fixes: () => [{ title: `Use the pod's port ${target}`, edits: [set(written.port.field.get('port'), target)] }],
+      };
+    }
+  },
+};

@@ -1,0 +1,139 @@
+/** Finds the ports of a policy that open nothing which its pods listen on, and what was meant instead. */
+import { PortSet, type Protocol } from '../../kubernetes/ports';
+import { isLiteral } from '../../manifests/placeholders';
+import { nameSpan } from '../../manifests/resource';
+import type { Span } from '../../manifests/source-file';
+import type { PodGroup } from '../../model/endpoints';
+import type { Model } from '../../model/model';
+import {
+  DIRECTIONS,
+  type Direction,
+  type NetworkPolicy,
+  type PolicyPort,
+  type PolicyRule,
+} from '../../model/policies/policy';
+import type { Subject } from '../../model/prediction';
+import { targetPortOn, type Service, type ServicePort } from '../../model/services';
+import { resolvePort } from '../../reachability/matching';
+import { unique } from '../../util/collections';
+import type { Mistake } from './rule';
+
+/** A port that a person wrote, with the known pods that it applies to. */
+export interface WrittenPort {
+  readonly policy: NetworkPolicy;
+  readonly direction: Direction;
+  readonly rule: PolicyRule;
+  readonly port: PolicyPort;
+  readonly destinations: readonly PodGroup[];
+  /** It also applies to pods or addresses that the workspace does not show. */
+  readonly isOpenEnded: boolean;
+}
+
+export interface ServicePortSlip {
+  readonly service: Service;
+  readonly servicePort: ServicePort;
+  readonly group: PodGroup;
+  readonly target: number;
+}
+
+/** The single ports and port names of a resource's policies that no destination is known to listen on. */
+export function idlePorts({ prediction }: Subject, model: Model): WrittenPort[] {
+  const policies = prediction.policies?.filter((policy) => policy.kind === 'network') ?? [];
+  return policies.flatMap((policy) =>
+    DIRECTIONS.flatMap((direction) =>
+      (policy[direction]?.rules ?? []).flatMap((rule) => {
+        const ports = rule.ports.filter(isSingle);
+        if (ports.length === 0) return [];
+        const reach = destinationsOf(policy, direction, rule, model);
+        return ports
+          .filter(
+            (port) => reach.destinations.length > 0 && !reach.destinations.some((group) => listensOn(group, port)),
+          )
+          .map((port) => ({ policy, direction, rule, port, ...reach }));
+      }),
+    ),
+  );
+}
+
+/** The Service whose own port, by number or by name, the rule names in place of the port behind it. */
+export function servicePortSlipOf({ port, destinations }: WrittenPort, model: Model): ServicePortSlip | undefined {
+  const slips = destinations.flatMap((group) =>
+    model.servicesOf(group).flatMap((service) =>
+      service.ports.flatMap((servicePort) => {
+        const target = targetPortOn(group, servicePort);
+        return target !== undefined && servicePort.protocol === port.protocol
+          ? [{ service, servicePort, group, target }]
+          : [];
+      }),
+    ),
+  );
+  // A Service that sends packets to this very port shows that something listens there.
+  if (slips.some(({ target, servicePort }) => port.numbers.has(target, servicePort.protocol))) return undefined;
+  return slips.find(({ servicePort: { name, port: number, protocol } }) =>
+    port.name === undefined ? port.numbers.has(number, protocol) : port.name === name,
+  );
+}
+
+/** Whether the same peers already get a port through this policy, so that the idle one is merely spare. */
+export function isAlreadyOpen({ policy, direction, rule }: WrittenPort, group: PodGroup, ports: PortSet): boolean {
+  const peersOf = ({ peers }: PolicyRule): string => JSON.stringify(peers.map(({ field }) => field.json()));
+  return (policy[direction]?.rules ?? []).some(
+    (other) =>
+      (other.peers.length === 0 || peersOf(other) === peersOf(rule)) &&
+      (other.ports.length === 0 || other.ports.some((port) => resolvePort(port, group).possible.covers(ports))),
+  );
+}
+
+/** What the three port rules have in common. */
+export function portMistake(
+  written: WrittenPort,
+  meant: { port: number; protocol: Protocol },
+): Pick<Mistake, 'severity' | 'at' | 'intent' | 'latent'> {
+  const ports = PortSet.of(meant.port, meant.protocol);
+  return {
+    severity: 'warning',
+    at: portSpan(written),
+    intent: { opens: (port) => (port === written.port ? ports : undefined) },
+    // For other destinations the port may be right, so then only a denied flow shows the mistake.
+    latent: written.isOpenEnded,
+  };
+}
+
+export function portSpan({ port }: WrittenPort): Span {
+  return port.field.get('port').span;
+}
+
+export function declarationSpan({ resource }: PodGroup, { field }: { readonly field?: PolicyPort['field'] }): Span {
+  return field?.span ?? nameSpan(resource);
+}
+
+function isSingle({ field, name }: PolicyPort): boolean {
+  return !field.node?.derived && field.get('port').exists && !field.get('endPort').exists && isLiteral(name ?? '');
+}
+
+function listensOn(group: PodGroup, port: PolicyPort): boolean {
+  if (port.name !== undefined) return !resolvePort(port, group).possible.isEmpty;
+  if (!group.ports) return true;
+  return (
+    group.ports.some((declared) => port.numbers.has(declared.port, declared.protocol)) ||
+    group.listeners.some((listener) => port.numbers.has(listener.port))
+  );
+}
+
+function destinationsOf(
+  policy: NetworkPolicy,
+  direction: Direction,
+  { peers }: PolicyRule,
+  model: Model,
+): Pick<WrittenPort, 'destinations' | 'isOpenEnded'> {
+  const { resource, namespace } = policy;
+  const targets = direction === 'ingress' ? [{ podSelector: policy.podSelector, namespaceSelector: undefined }] : peers;
+  const queries = targets.flatMap(({ podSelector, namespaceSelector }) =>
+    (podSelector ?? namespaceSelector) ? [{ resource, podSelector, scope: namespaceSelector ?? namespace }] : [],
+  );
+  const found = queries.map((query) => model.podsSelected(query));
+  const isOpenEnded =
+    queries.length < targets.length ||
+    queries.some(({ podSelector }, at) => !podSelector?.requirements.length || found[at]?.length === 0);
+  return { destinations: unique(found.flat()), isOpenEnded };
+}

@@ -1,0 +1,38 @@
+import { isPositive, type Selector } from '../../kubernetes/selector';
+import type { Pods } from '../../model/endpoints';
+import type { Model } from '../../model/model';
+import type { Peer } from '../../model/policies/policy';
+import type { Selection } from '../../model/selections';
+
+/** A peer with only a pod selector, beside one with only a namespace selector, that was meant to be part of it. */
+export interface SplitPeer {
+  readonly podPeer: Peer;
+  readonly podSelector: Selector;
+  readonly namespacePeer: Peer;
+  readonly namespaceSelector: Selector;
+  /** Pods that the two select together. */
+  readonly meant: Pods | undefined;
+}
+
+/**
+ * The evidence is a pod selector that matches nothing where it looks, and does match in those namespaces. Beside a
+ * selector for all namespaces it needs none, since it would add nothing.
+ */
+export function splitPeerOf({ resource, podSelector, scope, within }: Selection, model: Model): SplitPeer | undefined {
+  if (!within || typeof scope !== 'string' || !podSelector?.requirements.some(isPositive)) return undefined;
+  const { peers } = within.rule;
+  const at = peers.indexOf(within.peer);
+  for (const namespacePeer of [peers[at - 1], peers[at + 1]]) {
+    const namespaceSelector = namespacePeer?.namespaceSelector;
+    if (!namespaceSelector || namespacePeer.podSelector) continue;
+    const together = { resource, podSelector, scope: namespaceSelector };
+    const isEverywhere = namespaceSelector.requirements.length === 0;
+    if (!isEverywhere && model.podsSelected({ resource, podSelector, scope }).length > 0) continue;
+    const isCertain = (pods: Pods): boolean => model.selects(together, pods) === 'yes';
+    const meant =
+      model.podsSelected(together).find(isCertain) ??
+      model.wellKnownPods.find((pods) => model.selects(together, pods) !== 'no');
+    if (meant ?? isEverywhere) return { podPeer: within.peer, podSelector, namespacePeer, namespaceSelector, meant };
+  }
+  return undefined;
+}
