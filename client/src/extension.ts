@@ -3,9 +3,10 @@ import type { LanguageClient } from 'vscode-languageclient/node';
 import type { Feature } from './feature';
 import { generatePolicy } from './features/generate-policy';
 import { restartOnTrust } from './features/restart-on-trust';
+import { showPlaces } from './features/show-places';
 import { createClient } from './language-client';
 
-const FEATURES: readonly Feature[] = [generatePolicy, restartOnTrust];
+const FEATURES: readonly Feature[] = [generatePolicy, restartOnTrust, showPlaces];
 
 let running: LanguageClient | undefined;
 

@@ -37,6 +37,7 @@ export async function startServer(files: Files, options: object = {}, spawnOptio
 export class Editor {
   readonly diagnostics = new Map<string, Diagnostic[]>();
   readonly errors: string[] = [];
+  lensRefreshes = 0;
   private readonly buffers = new Map<string, string>();
   private version = 0;
 
@@ -56,6 +57,7 @@ export class Editor {
       ({ type, message }) => void (type === 1 && this.errors.push(message)),
     );
     connection.onRequest('client/registerCapability', () => null);
+    connection.onRequest('workspace/codeLens/refresh', () => void (this.lensRefreshes += 1));
     connection.onRequest('window/workDoneProgress/create', () => null);
     connection.onNotification('$/progress', ({ value }) => void (value.kind === 'end' && resolve()));
     connection.listen();
@@ -65,7 +67,11 @@ export class Editor {
       initializationOptions,
       capabilities: {
         window: { workDoneProgress: true },
-        workspace: { workspaceFolders: true, didChangeWatchedFiles: { dynamicRegistration: true } },
+        workspace: {
+          codeLens: { refreshSupport: true },
+          workspaceFolders: true,
+          didChangeWatchedFiles: { dynamicRegistration: true },
+        },
       },
     });
     await connection.sendNotification('initialized', {});

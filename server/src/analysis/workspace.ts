@@ -126,9 +126,10 @@ export class Workspace {
     return this.grouping.environmentsOf(path);
   }
 
-  /** The environment in which to answer questions about a file. */
-  environmentOf(path: string): Environment {
-    const candidates = this.environmentsOf(path);
+  /** The environment in which to answer questions about a file. After a pause, it holds what is there so far. */
+  environmentOf(path: string, shouldPause?: () => boolean): Environment {
+    this.settle(shouldPause);
+    const candidates = this.grouping.environmentsOf(path);
     const [chosen] = this.preferred.flatMap((name) => candidates.filter((environment) => environment.name === name));
     return chosen ?? candidates[0] ?? this.grouping.loose();
   }

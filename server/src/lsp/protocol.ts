@@ -62,3 +62,16 @@ export interface ChooseEnvironmentParams {
 
 /** The answer to a request for environments may have changed. */
 export const ENVIRONMENTS_CHANGED_NOTIFICATION = 'jobnet/environmentsChanged';
+
+/** Lists the places behind a code lens. Its argument is a `LensReference`. */
+export const SHOW_PLACES_COMMAND = 'jobnet.showPlaces';
+
+/** Takes a `LensReference`, and answers with locations. */
+export const LENS_PLACES_REQUEST = 'jobnet/lensPlaces';
+
+export interface LensReference {
+  readonly uri: string;
+  readonly position: Position;
+  /** Among the lenses of the document. */
+  readonly index: number;
+}

@@ -8,13 +8,15 @@ import {
 import { version } from '../../../package.json';
 import { charts } from './charts';
 import { codeActions } from './code-actions';
+import { codeLenses } from './code-lenses';
 import { diagnostics } from './diagnostics';
 import { environments } from './environments';
 import { FileSync } from './files';
 import { generation } from './generate';
+import { hover } from './hover';
 import { Session, type Feature } from './session';
 
-const FEATURES: readonly Feature[] = [diagnostics, charts, environments, codeActions, generation];
+const FEATURES: readonly Feature[] = [diagnostics, charts, environments, codeActions, generation, hover, codeLenses];
 
 export function startServer(transport: 'stdio' | 'node-ipc'): void {
   const connection =

@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Connection, InitializeParams, Position, ServerCapabilities } from 'vscode-languageserver';
 import { Workspace } from '../analysis/workspace';
+import { viewOf, type Place } from '../features/view';
 import { offsetAt, type SourceFile } from '../manifests/source-file';
 import { readRegularFile } from '../sources/disk';
 import { workspacePath } from '../sources/paths';
@@ -9,6 +10,8 @@ import type { InitializationOptions } from './protocol';
 
 /** How long the server works before it lets messages in. */
 const SLICE_MS = 10;
+/** How long a request at the cursor waits for the analysis before it answers from what is there. */
+const PATIENCE_MS = 150;
 
 /** One part of the server. It registers its handlers, and returns what it adds to the capabilities. */
 export type Feature = (session: Session) => ServerCapabilities;
@@ -27,6 +30,7 @@ export class Session {
   isIndexing = true;
   private readonly listeners: (() => void)[] = [];
   private readonly diskListeners: ((path: string) => void)[] = [];
+  private readonly waiting: (() => void)[] = [];
   private isSettling = false;
 
   constructor(
@@ -49,6 +53,20 @@ export class Session {
   cursorAt(uri: string, position: Position): Cursor | undefined {
     const file = this.workspace.file(toPath(uri) ?? '');
     return file && { file, offset: offsetAt(file, position) };
+  }
+
+  /** Never waits long. `isPartial` says that files are still being read or analysed. */
+  placeAt(uri: string, position: Position): (Place & { readonly isPartial: boolean }) | undefined {
+    const cursor = this.cursorAt(uri, position);
+    if (!cursor) return undefined;
+    const isOver = timeSlice(PATIENCE_MS);
+    const view = viewOf(this.workspace, cursor.file, isOver);
+    return { ...view, offset: cursor.offset, isPartial: this.isIndexing || !this.workspace.settle(isOver) };
+  }
+
+  /** For answers that would be wrong if they were partial. Other messages are served meanwhile. */
+  async caughtUp(): Promise<void> {
+    while (this.isIndexing || this.isSettling) await new Promise<void>((resolve) => this.waiting.push(resolve));
   }
 
   /** The listener runs each time that the analysis has caught up with a change. */
@@ -86,13 +104,14 @@ export class Session {
       while (!this.workspace.settle(timeSlice()));
     } finally {
       this.isSettling = false;
+      for (const resume of this.waiting.splice(0)) resume();
     }
     if (!this.isIndexing) for (const listener of this.listeners) listener();
   }
 }
 
 /** Returns a function that says whether it is time to let messages in. */
-export function timeSlice(): () => boolean {
-  const deadline = performance.now() + SLICE_MS;
+export function timeSlice(milliseconds = SLICE_MS): () => boolean {
+  const deadline = performance.now() + milliseconds;
   return () => performance.now() > deadline;
 }

@@ -1,0 +1,18 @@
+import { visibleSpan } from '../../manifests/source-file';
+import type { Subject } from '../../model/prediction';
+import type { View } from '../view';
+import { jobLenses } from './job';
+import type { Lens } from './lens';
+import { policyLenses } from './policy';
+
+const PROVIDERS: readonly ((subject: Subject, view: View) => Lens[])[] = [policyLenses, jobLenses];
+
+export function lensesIn(view: View): Lens[] {
+  const { subjects, file } = view;
+  return subjects.flatMap((subject) =>
+    PROVIDERS.flatMap((provider) => provider(subject, view)).map((lens) =>
+      // A patch in another file may have written the place.
+      visibleSpan(lens.at).file.path === file.path ? lens : { ...lens, at: subject.resource.root.span },
+    ),
+  );
+}

@@ -1,0 +1,12 @@
+import type { Target } from '../../analysis/targets';
+import type { Span } from '../../manifests/source-file';
+
+/** A line of text above a place in a file. */
+export interface Lens {
+  readonly at: Span;
+  readonly title: string;
+  /** The places that a click lists. */
+  readonly shows?: readonly Span[];
+  /** What a click generates policies for. */
+  readonly generates?: Target;
+}

@@ -1,0 +1,64 @@
+/** The one way to build Markdown, so that text from a manifest is never read as markup, a link or a command. */
+import { visibleSpan, type Span } from '../manifests/source-file';
+
+/** A longer list is cut. */
+const MOST_ITEMS = 10;
+
+/** Markup, or the target of a link, which only a front end can spell. */
+type Part = string | Span;
+
+export interface Markdown {
+  readonly parts: readonly Part[];
+}
+
+/** A template whose fixed parts are markup, and whose strings stay text. */
+export function md(markup: TemplateStringsArray, ...values: readonly (Markdown | string | number)[]): Markdown {
+  const partsOf = (value: Markdown | string | number = ''): readonly Part[] =>
+    typeof value === 'object' ? value.parts : [escaped(String(value))];
+  return { parts: markup.flatMap((piece, at) => [piece, ...partsOf(values[at])]) };
+}
+
+export function code(text: string): Markdown {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
+  const [fence, padding] = ['`'.repeat(longest + 1), longest > 0 || text === '' ? ' ' : ''];
+  return { parts: [fence + padding + oneLine(text) + padding + fence] };
+}
+
+/** Without a place, it is plain text. */
+export function link(text: string, to: Span | undefined): Markdown {
+  return to ? { parts: [`[${escaped(text)}](`, visibleSpan(to), ')'] } : md`${text}`;
+}
+
+export function joined(items: readonly Markdown[], separator: string): Markdown {
+  return { parts: items.flatMap(({ parts }, at) => (at > 0 ? [separator, ...parts] : parts)) };
+}
+
+export function paragraphs(...items: readonly (Markdown | false | undefined)[]): Markdown {
+  return joined(
+    items.flatMap((item) => (item && item.parts.length > 0 ? [item] : [])),
+    '\n\n',
+  );
+}
+
+/** A list that says so when it is cut. An item may be several lines: those after the first are nested under it. */
+export function bullets<T>(
+  items: readonly T[],
+  linesOf: (item: T) => readonly Markdown[],
+  most = MOST_ITEMS,
+): Markdown {
+  const shown = items.slice(0, most).map((item) => md`- ${joined(linesOf(item), '\n  - ')}`);
+  return joined(items.length > most ? [...shown, md`- … and ${items.length - most} more`] : shown, '\n');
+}
+
+export function printMarkdown({ parts }: Markdown, addressOf: (place: Span) => string): string {
+  return parts.map((part) => (typeof part === 'string' ? part : addressOf(part))).join('');
+}
+
+/** Besides markup, it breaks up what renderers would turn into a link by themselves. */
+function escaped(text: string): string {
+  return oneLine(text).replace(/[\\`*_[\]<>&~|#$!@]|:(?=\/\/)|(?<=www)\.|^[-+=]/gi, '\\$&');
+}
+
+function oneLine(text: string): string {
+  return text.replace(/[\p{C}\u2028\u2029]/gu, ' ');
+}

@@ -1,0 +1,83 @@
+/** Pods, namespaces and Services in one shape, because the editor treats the selectors of all three alike. */
+import { NAMESPACE_NAME_LABEL, Labels, writtenLabels, type Label } from '../kubernetes/labels';
+import { isPositive, matches, type Selector } from '../kubernetes/selector';
+import type { Truth } from '../kubernetes/truth';
+import { isLiteral } from '../manifests/placeholders';
+import { nameSpan, type Resource } from '../manifests/resource';
+import type { Span } from '../manifests/source-file';
+import type { PodGroup, Pods } from '../model/endpoints';
+import type { Model, PodQuery } from '../model/model';
+import { compareText, unique } from '../util/collections';
+
+export interface Selectable {
+  readonly id: string;
+  readonly labels: Labels;
+  /** Undefined when it is in no file. */
+  readonly resource?: Resource | undefined;
+}
+
+export interface Match<T extends Selectable = Selectable> {
+  readonly target: T;
+  /** False when the files cannot show whether it is selected. */
+  readonly isSure: boolean;
+}
+
+export function matchesAmong<T extends Selectable>(targets: readonly T[], test: (target: T) => Truth): Match<T>[] {
+  return targets.flatMap((target) => {
+    const truth = test(target);
+    return truth === 'no' ? [] : [{ target, isSure: truth === 'yes' }];
+  });
+}
+
+export function podsMatching(query: PodQuery, model: Model): Match<PodGroup>[] {
+  return matchesAmong(model.podsSelected(query), (group) => model.selects(query, group));
+}
+
+/** The pods outside the workspace that a selector names by a label, such as those of cluster DNS. */
+export function wellKnownMatching(query: PodQuery, model: Model): Match<Pods>[] {
+  const named = query.podSelector?.requirements.filter(isPositive) ?? [];
+  const candidates = model.wellKnownPods.filter(({ labels }) => named.some(({ key }) => labels.get(key)));
+  return matchesAmong(candidates, (pods) => model.selects(query, pods));
+}
+
+export function namespacesMatching(selector: Selector, from: Resource, model: Model): Match[] {
+  const named = selector.requirements.flatMap(({ key, values }) => (key === NAMESPACE_NAME_LABEL ? values : []));
+  return matchesAmong(knownNamespaces(model, from, named), ({ labels }) => matches(selector, labels));
+}
+
+/** Those that have a manifest, are configured or hold pods, and any others that the caller knows of. */
+export function knownNamespaces(model: Model, from?: Resource, others: readonly string[] = []): Selectable[] {
+  const { objects, config } = model;
+  const names = unique([
+    ...objects.ofType('Namespace').map(({ name }) => name),
+    ...Object.keys(config.cluster?.namespaces ?? {}),
+    ...model.allPods().map(({ namespace }) => namespace),
+    ...others,
+  ]);
+  return names
+    .filter((name) => name !== '' && isLiteral(name))
+    .sort(compareText)
+    .map((id) => ({
+      id,
+      labels: objects.namespaceLabels(id, from),
+      resource: objects.resolve(from, 'Namespace', '', id),
+    }));
+}
+
+/** The Services that are written out, in one namespace or in all. */
+export function knownServices(model: Model, namespace?: string): (Selectable & { readonly resource: Resource })[] {
+  return model.objects.ofType('Service', namespace).map((resource) => ({
+    id: `${resource.namespace}/Service/${resource.name}`,
+    labels: Labels.NONE.with(writtenLabels(resource.root.get('metadata', 'labels'))),
+    resource,
+  }));
+}
+
+export function placeOf({ resource }: Selectable): Span | undefined {
+  return resource && nameSpan(resource);
+}
+
+/** Where a label is written, or else the resource that causes it. */
+export function originOf({ origin }: Label, target: Selectable): Span | undefined {
+  return typeof origin === 'string' ? placeOf(target) : origin.keySpan;
+}

@@ -1,0 +1,150 @@
+/** Every selector that a resource spells out, with the way to find what it selects. */
+import { matches, readLabelSelector, readSelector, type Selector } from '../kubernetes/selector';
+import type { Field } from '../manifests/field';
+import { typeOf, type Resource } from '../manifests/resource';
+import type { PodGroup } from '../model/endpoints';
+import type { Model } from '../model/model';
+import { readNetworkPolicy } from '../model/policies/network-policy';
+import type { Policy } from '../model/policies/policy';
+import type { Subject } from '../model/prediction';
+import { selectionsOf, type Scope, type Selection } from '../model/selections';
+import { uniqueBy } from '../util/collections';
+import {
+  knownServices,
+  matchesAmong,
+  namespacesMatching,
+  podsMatching,
+  wellKnownMatching,
+  type Match,
+} from './selectable';
+import { isAt, subjectsAt, type Place } from './view';
+
+export interface WrittenSelector {
+  readonly resource: Resource;
+  readonly selector: Selector;
+  readonly noun: 'pod group' | 'namespace' | 'Service';
+  /** What a selector in this place would select. */
+  readonly find: (selector: Selector) => Match[];
+}
+
+/** Kinds whose `spec.selector` chooses pods of their own namespace, and that play no other part in the model. */
+const POD_SELECTING = /^(PodDisruptionBudget\.policy|\w+\.security\.istio\.io)$/;
+
+export function selectorsOf(subject: Subject, model: Model): WrittenSelector[] {
+  const { resource, prediction } = subject;
+  const all = [
+    ...monitorSelectors(resource, model),
+    ...[...policiesOf(subject).flatMap(selectionsOf), ...(prediction.selections ?? [])].flatMap((selection) =>
+      selectionSelectors(selection, model),
+    ),
+    ...(prediction.policies ?? []).flatMap((policy) =>
+      policy.kind === 'opaque' ? [ofPods(resource, policy.podSelector, policy.namespace, model)] : [],
+    ),
+    ...(prediction.pods ?? []).flatMap((group) => [ownSelector(group), ...placementSelectors(group, model)]),
+    ...resource.root
+      .get('webhooks')
+      .items()
+      .flatMap((webhook) => webhookSelectors(resource, webhook, model)),
+    ...(POD_SELECTING.test(typeOf(resource))
+      ? [ofPods(resource, readSelector(resource.root.get('spec', 'selector')), resource.namespace, model)]
+      : []),
+  ];
+  const written = all.filter(({ selector: { field } }) => field.exists && !field.node?.derived);
+  return uniqueBy(written, ({ selector }) => selector.field.path);
+}
+
+export function selectorAt(place: Place): WrittenSelector | undefined {
+  return subjectsAt(place)
+    .flatMap((subject) => selectorsOf(subject, place.model))
+    .find(({ selector }) => isAt(place, selector.field.fullSpan));
+}
+
+/** A policy that the API server would reject is read anyway: its author needs the editor's help most. */
+export function policiesOf({ resource, prediction }: Subject): readonly Policy[] {
+  const isReadable = typeOf(resource) === 'NetworkPolicy.networking.k8s.io' && !resource.incomplete;
+  return (prediction.policies ?? []).map((policy) =>
+    policy.kind === 'opaque' && isReadable ? readNetworkPolicy(resource) : policy,
+  );
+}
+
+function ofPods(resource: Resource, selector: Selector, scope: Scope | undefined, model: Model): WrittenSelector {
+  const find = (podSelector: Selector): Match[] => podsMatching({ resource, podSelector, scope }, model);
+  return { resource, selector, noun: 'pod group', find };
+}
+
+function ofNamespaces(resource: Resource, selector: Selector, model: Model): WrittenSelector {
+  return { resource, selector, noun: 'namespace', find: (each) => namespacesMatching(each, resource, model) };
+}
+
+function selectionSelectors({ resource, podSelector, scope, use }: Selection, model: Model): WrittenSelector[] {
+  const find = (selector: Selector): Match[] => {
+    const query = { resource, podSelector: selector, scope };
+    const found = podsMatching(query, model);
+    if (use !== 'peer' || found.some(({ isSure }) => isSure)) return found;
+    return [...found, ...uniqueBy(wellKnownMatching(query, model), ({ target }) => target.id)];
+  };
+  return [
+    ...(podSelector ? [{ resource, selector: podSelector, noun: 'pod group' as const, find }] : []),
+    ...(typeof scope === 'string' ? [] : [ofNamespaces(resource, scope, model)]),
+  ];
+}
+
+/** A controller only ever manages the pods that it made. */
+function ownSelector(group: PodGroup): WrittenSelector {
+  const { resource, template } = group;
+  const field = (template.parent ?? template).get('selector');
+  return {
+    resource,
+    selector: resource.kind === 'ReplicationController' ? readLabelSelector(field) : readSelector(field),
+    noun: 'pod group',
+    find: (selector) => matchesAmong([group], ({ labels }) => matches(selector, labels)),
+  };
+}
+
+/** Affinity and spreading choose pods by label too, so a rename must not leave them behind. */
+function placementSelectors({ resource, template, namespace }: PodGroup, model: Model): WrittenSelector[] {
+  const spec = template.get('spec');
+  const terms = ['podAffinity', 'podAntiAffinity']
+    .flatMap((kind) => spec.get('affinity', kind).entries())
+    .flatMap((list) => list.items())
+    .map((item) => (item.get('podAffinityTerm').exists ? item.get('podAffinityTerm') : item));
+  return [...terms, ...spec.get('topologySpreadConstraints').items()].flatMap((term) => {
+    const [pods, namespaces] = [readSelector(term.get('labelSelector')), readSelector(term.get('namespaceSelector'))];
+    const listed = term.get('namespaces').texts();
+    const scopes = [...listed, ...(namespaces.field.exists ? [namespaces] : [])];
+    const find = (podSelector: Selector): Match[] =>
+      (scopes.length > 0 ? scopes : [namespace]).flatMap((scope) =>
+        podsMatching({ resource, podSelector, scope }, model),
+      );
+    return [{ resource, selector: pods, noun: 'pod group', find }, ofNamespaces(resource, namespaces, model)];
+  });
+}
+
+function monitorSelectors(resource: Resource, model: Model): WrittenSelector[] {
+  const { group, kind, root, namespace } = resource;
+  if (group !== 'monitoring.coreos.com' || (kind !== 'PodMonitor' && kind !== 'ServiceMonitor')) return [];
+  const where = root.get('spec', 'namespaceSelector');
+  const listed = where.get('matchNames').texts();
+  const scopes = where.get('any').boolean() ? [undefined] : listed.length > 0 ? listed : [namespace];
+  const find = (selector: Selector): Match[] =>
+    scopes.flatMap((scope): Match[] =>
+      kind === 'PodMonitor'
+        ? podsMatching({ resource, podSelector: selector, scope }, model)
+        : matchesAmong(knownServices(model, scope), ({ labels }) => matches(selector, labels)),
+    );
+  const selector = readSelector(root.get('spec', 'selector'));
+  return [{ resource, selector, noun: kind === 'PodMonitor' ? 'pod group' : 'Service', find }];
+}
+
+function webhookSelectors(resource: Resource, webhook: Field, model: Model): WrittenSelector[] {
+  const namespaces = readSelector(webhook.get('namespaceSelector'));
+  const interceptsPods = webhook
+    .get('rules')
+    .items()
+    .flatMap((rule) => rule.get('resources').texts())
+    .some((name) => /^(pods|\*)(\/\*)?$/.test(name));
+  return [
+    ofNamespaces(resource, namespaces, model),
+    ...(interceptsPods ? [ofPods(resource, readSelector(webhook.get('objectSelector')), namespaces, model)] : []),
+  ];
+}

@@ -1,0 +1,39 @@
+import type { Environment } from '../analysis/environment';
+import type { Workspace } from '../analysis/workspace';
+import { contains, visibleSpan, type SourceFile, type Span } from '../manifests/source-file';
+import type { Model } from '../model/model';
+import type { Subject } from '../model/prediction';
+
+/** One file, and what is known around it. */
+export interface View {
+  readonly file: SourceFile;
+  readonly environment: Environment;
+  readonly model: Model;
+  /** The resources of the file as it reads now. Those that are only kept from before a syntax error are left out. */
+  readonly subjects: readonly Subject[];
+}
+
+/** A cursor in a file. */
+export interface Place extends View {
+  readonly offset: number;
+}
+
+/** @param shouldPause Ends the wait for the analysis, which leaves the view with what is there so far. */
+export function viewOf(workspace: Workspace, file: SourceFile, shouldPause?: () => boolean): View {
+  const environment = workspace.environmentOf(file.path, shouldPause);
+  const subjects = environment
+    .subjectsIn(file.path)
+    .filter(({ resource }) => visibleSpan(resource.root.span).file.text === file.text);
+  return { file, environment, model: environment.model, subjects };
+}
+
+export function isAt({ file, offset }: Pick<Place, 'file' | 'offset'>, span: Span): boolean {
+  const visible = visibleSpan(span);
+  return contains(visible, file.path, offset) && visible.file.text === file.text;
+}
+
+/** The resource under the cursor, and those that it wraps. */
+export function subjectsAt(place: Place): Subject[] {
+  // A rendered resource has no one extent in its template.
+  return place.subjects.filter(({ resource }) => resource.provenance !== 'file' || isAt(place, resource.root.fullSpan));
+}

@@ -1,0 +1,76 @@
+import {
+  CodeLensRefreshRequest,
+  DidChangeConfigurationNotification,
+  type CodeLens,
+  type Command,
+  type Location,
+} from 'vscode-languageserver';
+import { targetId } from '../analysis/targets';
+import { lensesIn } from '../features/lenses';
+import type { Lens } from '../features/lenses/lens';
+import { viewOf } from '../features/view';
+import { toLocation, toPath, toRange } from './convert';
+import { GENERATE_COMMAND, LENS_PLACES_REQUEST, SHOW_PLACES_COMMAND, type LensReference } from './protocol';
+import type { Feature, Session } from './session';
+
+const SECTION = 'jobnet';
+
+interface Settings {
+  readonly codeLens?: boolean;
+}
+
+export const codeLenses: Feature = (session) => {
+  const { connection, client, options } = session;
+  const refresh = (): void => {
+    if (!client.capabilities.workspace?.codeLens?.refreshSupport) return;
+    connection.sendRequest(CodeLensRefreshRequest.type).catch((error: unknown) => session.logFailure(error));
+  };
+  const isEnabled = watchSetting(session, refresh);
+  session.onSettled(refresh);
+
+  /** A count from half a workspace would be false, so lenses wait for the analysis. */
+  const lensesOf = async (uri: string): Promise<Lens[]> => {
+    await session.caughtUp();
+    const file = session.workspace.file(toPath(uri) ?? '');
+    return file ? lensesIn(viewOf(session.workspace, file)) : [];
+  };
+
+  connection.onCodeLens(async ({ textDocument: { uri } }): Promise<CodeLens[]> => {
+    if (!(await isEnabled())) return [];
+    return (await lensesOf(uri)).map((lens, index) => {
+      const range = toRange(lens.at);
+      const command = options.commands ? commandOf(lens, { uri, position: range.start, index }) : undefined;
+      return { range, command: command ?? { title: lens.title, command: '' } };
+    });
+  });
+  // A policy may select thousands of groups, so their places are only sent on a click.
+  connection.onRequest(LENS_PLACES_REQUEST, async ({ uri, index }: LensReference): Promise<Location[]> => {
+    return (await lensesOf(uri))[index]?.shows?.map(toLocation) ?? [];
+  });
+  return { codeLensProvider: {} };
+};
+
+function commandOf({ title, shows, generates }: Lens, reference: LensReference): Command | undefined {
+  if (generates) return { title: `${title}: generate`, command: GENERATE_COMMAND, arguments: [targetId(generates)] };
+  return shows?.length ? { title, command: SHOW_PLACES_COMMAND, arguments: [reference] } : undefined;
+}
+
+/** Returns a function that reads `jobnet.codeLens`. Some clients wait to be asked for settings, and others send them. */
+function watchSetting(session: Session, onChange: () => void): () => Promise<boolean> {
+  const { connection, client } = session;
+  const { configuration, didChangeConfiguration } = client.capabilities.workspace ?? {};
+  let sent: Settings | undefined;
+  let isRegistered = false;
+  connection.onDidChangeConfiguration(({ settings }) => {
+    sent = (settings as { [SECTION]?: Settings } | null)?.[SECTION];
+    onChange();
+  });
+  return async () => {
+    if (didChangeConfiguration?.dynamicRegistration && !isRegistered) {
+      isRegistered = true;
+      await connection.client.register(DidChangeConfigurationNotification.type, { section: SECTION });
+    }
+    const settings = configuration ? ((await connection.workspace.getConfiguration(SECTION)) as Settings | null) : sent;
+    return settings?.codeLens !== false;
+  };
+}
