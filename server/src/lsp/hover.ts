@@ -5,9 +5,7 @@ import { positionAt, type Span } from '../manifests/source-file';
 import { toUri } from './convert';
 import type { Feature } from './session';
 
-const INCOMPLETE = md`
-_JobNet is still reading the workspace, so this may be incomplete._
-`;
+const INCOMPLETE = md`_JobNet is still reading the workspace, so this may be incomplete._`;
 
 export const hover: Feature = (session) => {
   session.connection.onHover(({ textDocument, position }) => {

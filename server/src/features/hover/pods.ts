@@ -21,13 +21,7 @@ export function podsHover(place: Place): Markdown | undefined {
         link(id, template.keySpan),
         ...all.slice(0, MOST_LABELS).map(labelLine),
         ...(all.length > MOST_LABELS ? [md`… and ${all.length - MOST_LABELS} more`] : []),
-        ...(open
-          ? [
-              md`
-perhaps other labels, which the files do not show
-              `,
-            ]
-          : []),
+        ...(open ? [md`perhaps other labels, which the files do not show`] : []),
       ],
       MOST_GROUPS,
     ),

@@ -19,21 +19,13 @@ interface Arrival {
 export function portHover(place: Place): Markdown | undefined {
   const arrivals = policyPortAt(place) ?? servicePortAt(place) ?? containerPortAt(place);
   if (!arrivals) return undefined;
-  if (arrivals.length === 0)
-    return md`
-This port leads to no pod group in this workspace.
-    `;
+  if (arrivals.length === 0) return md`This port leads to no pod group in this workspace.`;
   const used = arrivals
     .map((arrival) => ({ group: arrival.group, lines: usesOf(arrival, place.model) }))
     .filter(({ lines }) => lines.length > 0);
-  if (used.length === 0)
-    return md`
-Nothing is known to listen here. A container need not declare the ports it uses.
-    `;
+  if (used.length === 0) return md`Nothing is known to listen here. A container need not declare the ports it uses.`;
   return paragraphs(
-    md`
-**Listening here**
-    `,
+    md`**Listening here**`,
     bullets(used, ({ group, lines }) => [link(group.id, nameSpan(group.resource)), ...lines]),
   );
 }

@@ -24,10 +24,7 @@ export function selectorHover(place: Place): Markdown | undefined {
     found.length === 0 && md`**Selects no ${noun}** in this workspace.`,
     section('Selects', sure),
     section('May select', unsure),
-    selector.requirements.length === 0 &&
-      md`
-An empty selector also selects whatever is in no file.
-      `,
+    selector.requirements.length === 0 && md`An empty selector also selects whatever is in no file.`,
   );
 }
 
