@@ -1,12 +1,13 @@
 import type { ExtensionContext } from 'vscode';
 import type { LanguageClient } from 'vscode-languageclient/node';
 import type { Feature } from './feature';
+import { environmentStatus } from './features/environment-status';
 import { generatePolicy } from './features/generate-policy';
 import { restartOnTrust } from './features/restart-on-trust';
 import { showPlaces } from './features/show-places';
 import { createClient } from './language-client';
 
-const FEATURES: readonly Feature[] = [generatePolicy, restartOnTrust, showPlaces];
+const FEATURES: readonly Feature[] = [environmentStatus, generatePolicy, restartOnTrust, showPlaces];
 
 let running: LanguageClient | undefined;
 

@@ -1,0 +1,68 @@
+import { Disposable, StatusBarAlignment, window } from 'vscode';
+import {
+  CHOOSE_ENVIRONMENT_REQUEST,
+  ENVIRONMENTS_CHANGED_NOTIFICATION,
+  ENVIRONMENTS_REQUEST,
+  type ChooseEnvironmentParams,
+  type EnvironmentsParams,
+  type EnvironmentsResult,
+} from '../../../server/src/lsp/protocol';
+import type { Feature } from '../feature';
+import { inform, registerCommand } from '../messages';
+
+const COMMAND = 'jobnet.switchEnvironment';
+const NONE: EnvironmentsResult = { names: [] };
+
+/** Shows the environment of the current file in the status bar, and switches it for hover and preview. */
+export const environmentStatus: Feature = ({ client }) => {
+  const item = window.createStatusBarItem('environment', StatusBarAlignment.Right);
+  item.name = 'JobNet Environment';
+  item.command = COMMAND;
+  let latest = 0;
+
+  const ask = async (): Promise<EnvironmentsResult> => {
+    const uri = window.activeTextEditor?.document.uri;
+    if (uri?.scheme !== 'file') return NONE;
+    const params: EnvironmentsParams = { uri: client.code2ProtocolConverter.asUri(uri) };
+    return client.sendRequest<EnvironmentsResult>(ENVIRONMENTS_REQUEST, params);
+  };
+
+  const refresh = async (): Promise<void> => {
+    const turn = ++latest;
+    // The server may be restarting, and then tells of the change once it is back.
+    const { names, current } = await ask().catch(() => NONE);
+    if (turn !== latest) return;
+    item.text = `$(layers) ${withoutIcons(current ?? '')}`;
+    item.tooltip = `JobNet environment${names.length > 1 ? `, one of ${names.length} that hold this file` : ''}`;
+    if (current === undefined) item.hide();
+    else item.show();
+  };
+
+  const choose = async (): Promise<void> => {
+    const { names, current } = await ask();
+    if (names.length === 0) {
+      inform('The current file is in no environment.');
+      return;
+    }
+    const choices = names.map((name) => ({
+      name,
+      label: withoutIcons(name),
+      description: name === current ? 'current' : '',
+    }));
+    const chosen = await window.showQuickPick(choices, { placeHolder: 'The environment for hover and preview' });
+    if (chosen)
+      await client.sendRequest(CHOOSE_ENVIRONMENT_REQUEST, { name: chosen.name } satisfies ChooseEnvironmentParams);
+  };
+
+  return Disposable.from(
+    item,
+    registerCommand(COMMAND, 'JobNet could not switch the environment', choose),
+    window.onDidChangeActiveTextEditor(refresh),
+    client.onNotification(ENVIRONMENTS_CHANGED_NOTIFICATION, () => void refresh()),
+  );
+};
+
+/** A name comes from a folder, and `$(name)` in it would be drawn as an icon. */
+function withoutIcons(text: string): string {
+  return text.replaceAll('$(', '\\$(');
+}
