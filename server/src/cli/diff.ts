@@ -7,6 +7,7 @@ import type { Workspace } from '../analysis/workspace';
 import { compareModels, isUnchanged, type Comparison } from '../features/diff';
 import { diffJson, diffMarkdown, diffText, type DiffReport, type DiffSection } from '../features/diff-report';
 import { visibleSpan, type Span } from '../manifests/source-file';
+import { renderCharts } from '../sources/charts';
 import { kindOf } from '../sources/disk';
 import { snapshotOf } from '../sources/git';
 import { loadWorkspace } from '../sources/load';
@@ -52,7 +53,9 @@ export function addDiff(program: Command): void {
         'exit with 1 if it breaks a flow; also if it opens a connection; or on any change',
       ).choices(Object.keys(FAILS)),
     )
-    .action((older: string, newer: string, options: DiffOptions) => diff(read(older), read(newer), options));
+    .action(async (older: string, newer: string, options: DiffOptions) =>
+      diff(await read(older), await read(newer), options),
+    );
 }
 
 function diff(before: Version, after: Version, options: DiffOptions): void {
@@ -75,7 +78,7 @@ function diff(before: Version, after: Version, options: DiffOptions): void {
 }
 
 /** What is on disk wins over a revision of the same name. */
-function read(name: string): Version {
+async function read(name: string): Promise<Version> {
   const here = workspacePath('.');
   if (kindOf(name) !== undefined) return load(name, workspacePath(name), here);
   const [, revision = name, inner] = /^((?:[^:{]|\{[^}]*\})+):(.*)$/s.exec(name) ?? [];
@@ -87,14 +90,15 @@ function read(name: string): Version {
     const path = inner === undefined ? home : posix.join(/^\.\.?(\/|$)/.test(inner) ? home : top, inner, '.');
     if (!isWithin(top, `${path}/`) || kindOf(path) === undefined)
       throw new Error(`${name}: the revision has no such path`);
-    return load(name, path, home);
+    return await load(name, path, home);
   } finally {
     snapshot.remove();
   }
 }
 
-function load(name: string, path: string, home: string): Version {
+async function load(name: string, path: string, home: string): Promise<Version> {
   const workspace = loadWorkspace([path], home);
+  await renderCharts(workspace);
   workspace.settle();
   return { name, workspace, path, home };
 }
@@ -124,7 +128,11 @@ function sectionsOf(before: Version, after: Version, { environment }: InputOptio
 /** By their names below what was read, so that `old/prod` meets `new/prod`. */
 function environmentsOf({ workspace, path }: Version): Map<string, Environment> {
   const nameOf = ({ name }: Environment): string => {
-    const folder = posix.join(workspace.rootOf(`${path}/`).folder, name);
+    const top = workspace.rootOf(`${path}/`).folder;
+    const below = posix.join(top, name);
+    // A build at the very top is named after that folder, which differs from copy to copy.
+    const isTop = name === posix.basename(top) && !workspace.paths().some((each) => isWithin(below, each));
+    const folder = isTop ? top : below;
     return name !== LOOSE_ENVIRONMENT && isWithin(path, `${folder}/`) ? relativePath(path, folder) || '.' : name;
   };
   return new Map(workspace.environments().map((environment) => [nameOf(environment), environment]));
