@@ -49,13 +49,33 @@ export function mergeReports(reports: readonly (FileReport | Reported)[], config
     reports,
     ({ rule, report }) => `${visibleSpan(report.at).start} ${rule} ${report.about ?? ''}`,
   );
-  return [...groups.values()]
+  return joinedAcrossEnvironments([...groups.values()])
     .flatMap((group) => acrossViews(findingOf(group, views.count), group, views))
     .flatMap((finding) => {
       const severity = config.rules?.[finding.rule] ?? finding.severity;
       return severity === 'off' || isIgnored(finding.rule, finding.at) ? [] : [{ ...finding, severity }];
     })
     .sort((a, b) => a.at.start - b.at.start || compareText(a.rule, b.rule) || compareText(a.about, b.about));
+}
+
+type Group = [FileReport | Reported, ...(FileReport | Reported)[]];
+
+/** Overlays give the objects of a base different names, and a fault of the base is still one finding. */
+function joinedAcrossEnvironments(groups: readonly Group[]): Group[] {
+  const alike = groupBy(
+    groups,
+    ([{ rule, report }]) => `${visibleSpan(report.at).start} ${rule} ${report.message.replace(/"[^"]*"/g, '')}`,
+  );
+  return [...alike.values()].flatMap((candidates) => {
+    const joined: Group[] = [];
+    for (const group of candidates.toSorted(([a], [b]) => compareText(a.report.about ?? '', b.report.about ?? ''))) {
+      const environments = new Set(group.map(environmentOf));
+      const host = joined.find((other) => !other.some((each) => environments.has(environmentOf(each))));
+      if (host) host.push(...group);
+      else joined.push([...group]);
+    }
+    return joined;
+  });
 }
 
 function environmentOf(each: FileReport | Reported): Environment | undefined {

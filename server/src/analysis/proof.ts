@@ -3,7 +3,7 @@ import { atLeast } from '../config/severity';
 import type { Edit, Fix } from '../manifests/edits/edit';
 import { toSplices } from '../manifests/edits/splices';
 import { applySplices, type SourceFile, type Splice } from '../manifests/source-file';
-import { groupBy, isDefined } from '../util/collections';
+import { groupBy, isDefined, unique } from '../util/collections';
 import type { Finding } from './findings';
 import type { Trial, Workspace } from './workspace';
 
@@ -106,7 +106,14 @@ function newProblems(trial: Trial, fixed: Finding): Finding[] {
       signatureOf,
     );
   const known = problems(before);
-  return [...problems(after)].flatMap(([signature, findings]) => findings.slice(known.get(signature)?.length ?? 0));
+  return [...problems(after)].flatMap(([signature, findings]) => {
+    const old = known.get(signature) ?? [];
+    // A problem that spreads to another environment is new there.
+    const spread = findings.filter(({ environments }) =>
+      environments.some((name) => !old.some((each) => each.environments.includes(name))),
+    );
+    return unique([...findings.slice(old.length), ...spread]);
+  });
 }
 
 /** The one splice that turns a file into a new text. */

@@ -21,10 +21,16 @@ const knownDocuments = new WeakMap<Span, readonly Document[]>();
 export function locate({ field: target, action }: Edit): Location | undefined {
   const chain: Field[] = [];
   for (let field: Field | undefined = target; field; field = field.parent) chain.unshift(field);
+  const isAddition = action === 'set' && !target.node;
   // What lies behind an alias or a merge key is written elsewhere, and the edit belongs where it is used.
   const at = chain.findIndex((field, depth) => {
     const next = chain[depth + 1];
-    return field.node?.alias !== undefined || !next?.node || next.entry?.merged;
+    return (
+      field.node?.alias !== undefined ||
+      !next?.node ||
+      next.entry?.merged ||
+      (isAddition && isUnwritten(chain.slice(depth + 1)))
+    );
   });
   const field = chain[at];
   if (!field?.node) return undefined;
@@ -43,6 +49,11 @@ export function locate({ field: target, action }: Edit): Location | undefined {
   // A new document would end the block that holds an inline patch.
   if (!found || (action === 'add-document' && found.document.span !== outer)) return undefined;
   return { ...found, steps: [...found.steps, ...chain.slice(at + 1).map(({ step }) => step)] };
+}
+
+/** A map that only a build created, as `commonLabels` does, has to be written before it can take an entry. */
+function isUnwritten(fields: readonly Field[]): boolean {
+  return fields.every(({ node }) => !node || (node.kind === 'map' && node.derived));
 }
 
 interface Target {
