@@ -1,0 +1,81 @@
+/** Checks the promise of `jobnet generate`: its policies admit every flow of a resource, and nobody else. */
+import { expect } from 'vitest';
+import { endpointsNamed } from '../../server/src/analysis/connections';
+import { editedTexts } from '../../server/src/analysis/proof';
+import { isNamed } from '../../server/src/analysis/targets';
+import { generatePolicies, printPolicies } from '../../server/src/generate/generate';
+import { toSplices } from '../../server/src/manifests/edits/splices';
+import { INTERNET } from '../../server/src/model/platform';
+import { verdictOn } from '../../server/src/reachability/access';
+import { accessBetween, gatesOf, sideAccess } from '../../server/src/reachability/evaluate';
+import { analyse, type Analysed, type Files } from './workspace';
+
+/** A port that no system gives a meaning, so a rule only opens it by opening all. */
+const UNUSED_PORT = 4999;
+
+/**
+ * The files, with the policies for one resource in `generated.yaml` and the labels that they need on its templates.
+ * @param reference `Kind/name`, as for `--for`.
+ */
+export function withGeneratedPolicies(files: Files | object[], reference: string, { egress = false } = {}) {
+  const analysed = analyse(files);
+  const { policies, edits } = generatePolicies(resourceNamed(analysed, reference), analysed.model, { egress });
+  expect(policies, `policies for ${reference}`).not.toHaveLength(0);
+  const splices = toSplices(edits) ?? expect.fail(`the labels for ${reference} cannot be written`);
+  for (const [path, text] of editedTexts(splices)) analysed.workspace.setFile(path, text);
+  return analysed.write('generated.yaml', printPolicies(policies));
+}
+
+/**
+ * Generates with and without egress. Each time there must be no error or warning, every flow must be admitted, and
+ * an unlabelled pod must be kept out. Returns the workspace with egress, for further questions.
+ * @param stranger As for `jobnet reach`. By default, a pod in the resource's own namespace.
+ */
+export function expectLeastPrivilege(files: Files | object[], reference: string, stranger?: string) {
+  const check = (egress: boolean) => {
+    const analysed = withGeneratedPolicies(files, reference, { egress });
+    expect(analysed.findings(), `findings ${egress ? 'with' : 'without'} egress`).toEqual([]);
+    expectFlowsAdmitted(analysed, reference);
+    expectStrangerDenied(analysed, reference, egress, stranger);
+    return analysed;
+  };
+  check(false);
+  return check(true);
+}
+
+function resourceNamed({ model }: Analysed, reference: string) {
+  const group = model.allPods().find(({ resource }) => isNamed(resource, reference));
+  return group?.resource ?? expect.fail(`no resource with pods is named ${reference}`);
+}
+
+function expectFlowsAdmitted(analysed: Analysed, reference: string) {
+  const [{ model }, resource] = [analysed, resourceNamed(analysed, reference)];
+  const flows = model.flowsAt(resource);
+  expect(flows, `the flows of ${reference}`).not.toHaveLength(0);
+  for (const { from, to, ports } of flows) {
+    for (const [direction, end] of [['egress', from] as const, ['ingress', to] as const]) {
+      if (end.kind !== 'pods' || end.resource !== resource) continue;
+      const verdict = verdictOn(sideAccess(gatesOf(model, from, to, direction)), ports);
+      // The rule for the internet leaves out private ranges, so it is not certain for every address.
+      const good = to === INTERNET ? ['allowed', 'unknown'] : ['allowed'];
+      expect(good, `${direction} of ${from.id} to ${to.id} on ${ports}`).toContain(verdict);
+    }
+  }
+}
+
+function expectStrangerDenied(analysed: Analysed, reference: string, egress: boolean, stranger?: string) {
+  const [{ model }, resource] = [analysed, resourceNamed(analysed, reference)];
+  const [neighbour] = endpointsNamed(stranger ?? `pod:${resource.namespace}`, model);
+  for (const group of model.podsOf(resource)) {
+    // Clients default to the job's namespace, and webhooks are open to all, so only their ports may be open.
+    const offered = model
+      .flowsAt(resource)
+      .filter(({ to, from }) => to === group && from.kind === 'address')
+      .map(({ ports }) => ports);
+    const open = offered.reduce((left, ports) => left.subtract(ports), accessBetween(model, neighbour, group).possible);
+    const clientPorts = group.listeners.filter(({ awaitsClients }) => awaitsClients).map(({ port }) => port);
+    const unexpected = open.ranges('TCP').filter(([first, last]) => first !== last || !clientPorts.includes(first));
+    expect(unexpected, `ports of ${group.id} that are open to a stranger`).toEqual([]);
+    if (egress) expect(analysed.reach(group.id, neighbour.id, UNUSED_PORT), `egress of ${group.id}`).toBe('denied');
+  }
+}
