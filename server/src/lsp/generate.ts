@@ -17,7 +17,8 @@ import {
 import type { Cursor, Feature, Session } from './session';
 
 export const generation: Feature = (session) => {
-  session.connection.onRequest(TARGETS_REQUEST, ({ uri, position }: TargetsParams): TargetInfo[] => {
+  session.connection.onRequest(TARGETS_REQUEST, async ({ uri, position }: TargetsParams): Promise<TargetInfo[]> => {
+    await session.caughtUp();
     const cursor = uri !== undefined && position ? session.cursorAt(uri, position) : undefined;
     const atCursor = targetsAt(cursor, session).map(targetId);
     return allTargets(session).map((target) => {
@@ -33,7 +34,8 @@ export const generation: Feature = (session) => {
     });
   });
 
-  session.connection.onRequest(GENERATE_REQUEST, (params: GenerateParams): GenerateResult => {
+  session.connection.onRequest(GENERATE_REQUEST, async (params: GenerateParams): Promise<GenerateResult> => {
+    await session.caughtUp();
     const target = allTargets(session).find((each) => targetId(each) === params.target);
     if (!target) throw new ResponseError(ErrorCodes.InvalidParams, 'That resource is no longer in the workspace.');
     const { resource, environment } = target;
