@@ -3,14 +3,16 @@ import type { LanguageClient } from 'vscode-languageclient/node';
 import { TARGETS_REQUEST, type TargetInfo, type TargetsParams } from '../../server/src/lsp/protocol';
 import { inform } from './messages';
 
-/** The id of the job or webhook server that the user means: the one at the cursor, the only one, or their pick. */
+/** The id of the job or webhook server that the user means. They are asked only when that is not obvious. */
 export async function chooseTarget(client: LanguageClient, title: string): Promise<string | undefined> {
-  const targets = await client.sendRequest<TargetInfo[]>(TARGETS_REQUEST, cursor(client));
+  const place = cursor(client);
+  const targets = await client.sendRequest<TargetInfo[]>(TARGETS_REQUEST, place);
   if (targets.length === 0) {
     inform('JobNet found no job or webhook server in this workspace.');
     return undefined;
   }
-  const obvious = targets.length === 1 ? targets[0] : targets.find((target) => target.atCursor);
+  const inActiveFile = targets.filter(({ uri }) => uri === place.uri);
+  const obvious = targets.find(({ atCursor }) => atCursor) ?? only(inActiveFile) ?? only(targets);
   if (obvious) return obvious.id;
 
   const items = targets.map(({ id, label, description }) => ({ id, label, description }));
@@ -22,4 +24,8 @@ function cursor({ code2ProtocolConverter: convert }: LanguageClient): TargetsPar
   const editor = window.activeTextEditor;
   if (!editor) return {};
   return { uri: convert.asUri(editor.document.uri), position: convert.asPosition(editor.selection.active) };
+}
+
+function only<T>(items: readonly T[]): T | undefined {
+  return items.length === 1 ? items[0] : undefined;
 }

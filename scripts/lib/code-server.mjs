@@ -9,6 +9,7 @@ import { findProgram, searchPath } from './programs.mjs';
 /** An editor that shows only the workspace, and contacts nobody. */
 export const QUIET_SETTINGS = {
   'chat.disableAIFeatures': true,
+  'editor.minimap.enabled': false,
   'extensions.autoCheckUpdates': false,
   'extensions.autoUpdate': false,
   'extensions.ignoreRecommendations': true,

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { applyCodeAction, example, expectProblems, findDiagnostic, loadWorkspace, textOf } from '../support/api';
+import { applyCodeAction, example, expectProblems, loadWorkspace, textOf } from '../support/api';
 
 const FAULTS = {
   'ray/analytics-policy.yaml': ['client-port-blocked'],
@@ -18,7 +18,6 @@ describe('the example workspace', () => {
   });
 
   it('has the faults that its README lists, and no others', async () => {
-    await findDiagnostic('ray/embeddings.yaml', 'job-unprotected');
     for (const file of Object.keys(example)) await expectProblems(file, FAULTS[file] ?? []);
   });
 
@@ -27,7 +26,7 @@ describe('the example workspace', () => {
     ['trainer/controller-policy.yaml', 'webhook-port-blocked', 'Add the webhook port rule', 9443],
   ] as const) {
     it(`"${title}" opens ${port} and keeps the comments`, async () => {
-      await applyCodeAction(file, rule, title);
+      await applyCodeAction(file, 'ingress:', title);
       const others = FAULTS[file].filter((other) => other !== rule);
       await expectProblems(file, others);
 

@@ -2,22 +2,13 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import {
-  applyCodeAction,
-  diagnostics,
-  discardEditors,
-  example,
-  findDiagnostic,
-  loadWorkspace,
-  showAt,
-  uriOf,
-} from '../support/api';
+import { applyCodeAction, discardEditors, example, findCodeAction, loadWorkspace, showAt, uriOf } from '../support/api';
 import { eventually } from '../support/patience.mjs';
 
 const JOB = 'jobs/embeddings.yaml';
 
-async function generate() {
-  await showAt(JOB, 'headGroupSpec');
+async function generate(cursorAt = 'headGroupSpec') {
+  await showAt(JOB, cursorAt);
   await vscode.commands.executeCommand('jobnet.generatePolicy');
   return activeDraft();
 }
@@ -33,8 +24,7 @@ function activeDraft(): Promise<vscode.TextDocument> {
 describe('Generate Network Policy', () => {
   beforeEach(async () => {
     await loadWorkspace({ [JOB]: example['ray/embeddings.yaml'], 'tuning.yaml': example['ray/tuning.yaml'] });
-    await findDiagnostic(JOB, 'job-unprotected');
-    await findDiagnostic('tuning.yaml', 'job-unprotected');
+    for (const file of [JOB, 'tuning.yaml']) await findCodeAction(file, 'headGroupSpec', 'Generate');
   });
 
   it('opens an unsaved draft for the job at the cursor, beside its source', async () => {
@@ -47,17 +37,20 @@ describe('Generate Network Policy', () => {
     assert.equal(vscode.window.activeTextEditor?.viewColumn, vscode.ViewColumn.Two);
   });
 
+  it("takes the file's only job when the cursor is outside it", async () => {
+    assert.match((await generate('# No policy')).getText(), /ray\.io\/cluster: embeddings/);
+  });
+
   it('is a code action on a job', async () => {
-    await applyCodeAction('tuning.yaml', 'job-unprotected', 'Generate');
+    await applyCodeAction('tuning.yaml', 'headGroupSpec', 'Generate');
     assert.match((await activeDraft()).getText(), /ray\.io\/cluster: tuning/);
   });
 
-  it('protects the job once the draft is saved', async () => {
+  it('writes the draft when it is saved', async () => {
     const draft = await generate();
     const text = draft.getText();
     await vscode.commands.executeCommand('workbench.action.files.save');
     await eventually(() => assert.equal(readFileSync(draft.uri.fsPath, 'utf8'), text));
-    await eventually(() => assert.deepEqual(diagnostics(JOB), []));
   });
 
   it('leaves an existing file alone', async () => {

@@ -61,24 +61,28 @@ export function findDiagnostic(file: string, rule: string): Promise<vscode.Diagn
   );
 }
 
-/** Applies the code action, offered on a rule's diagnostic, whose title starts as given. Nothing is saved. */
-export async function applyCodeAction(file: string, rule: string, title: string) {
-  await vscode.window.showTextDocument(uriOf(file));
-  const action = await eventually(async () => {
-    const { range } = await findDiagnostic(file, rule);
+/** Waits until a code action whose title starts as given is offered at the first occurrence of some text. */
+export async function findCodeAction(file: string, text: string, title: string): Promise<vscode.CodeAction> {
+  const { document } = await showAt(file, text);
+  return eventually(async () => {
     const resolveAll = 100;
     const actions = await vscode.commands.executeCommand<vscode.CodeAction[]>(
       'vscode.executeCodeActionProvider',
-      uriOf(file),
-      range,
+      document.uri,
+      rangeOf(document, text),
       undefined,
       resolveAll,
     );
     const titles = actions.map((offered) => offered.title).join('; ');
     return actions.find((offered) => offered.title.startsWith(title)) ?? assert.fail(`No "${title}" in: ${titles}`);
   });
-  if (action.edit) assert.ok(await vscode.workspace.applyEdit(action.edit));
-  if (action.command) await vscode.commands.executeCommand(action.command.command, ...(action.command.arguments ?? []));
+}
+
+/** Applies the code action that `findCodeAction` finds. Nothing is saved. */
+export async function applyCodeAction(file: string, text: string, title: string) {
+  const { edit, command } = await findCodeAction(file, text, title);
+  if (edit) assert.ok(await vscode.workspace.applyEdit(edit));
+  if (command) await vscode.commands.executeCommand(command.command, ...(command.arguments ?? []));
 }
 
 /** Opens a file with the cursor at the first occurrence of some text. */

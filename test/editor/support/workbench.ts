@@ -130,7 +130,9 @@ export class Workbench {
 
   /** Writes `out/screenshots/NAME.png`. */
   async screenshot(name: string) {
-    await this.page.screenshot({ path: path.join(root, 'out/screenshots', `${name}.png`) });
+    // Wherever the last click left the mouse, it would bring up a tooltip.
+    await this.page.mouse.move(0, 0);
+    await this.page.screenshot({ animations: 'disabled', path: path.join(root, 'out/screenshots', `${name}.png`) });
   }
 
   private get activeGroup() {
