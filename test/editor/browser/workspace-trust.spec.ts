@@ -9,6 +9,7 @@ test('works in Restricted Mode, and goes on working once the workspace is truste
 
   await editor.grantTrust();
   await editor.applyQuickFix('client-port-blocked', 'Add the client port');
-  await expect.poll(() => editor.editorText()).toContain('port: 10001');
   await expect.poll(() => editor.squiggles('error').count()).toBe(0);
+  await editor.save();
+  await expect.poll(() => editor.savedText('ray/analytics-policy.yaml')).toContain('port: 10001');
 });
