@@ -11,6 +11,8 @@ export function placeholder(name: string): string {
 export const RANDOM = placeholder('random');
 /** A number that differs from pod to pod. */
 export const INDEX = placeholder('index');
+/** Like an index, and never zero. */
+export const NONZERO = placeholder('index from 1');
 /** A number that differs from run to run. */
 export const TIME = placeholder('time');
 export const HASH = placeholder('hash');
@@ -19,6 +21,7 @@ export const ANY = placeholder('any');
 const PATTERNS = new Map([
   [RANDOM, '[bcdfghjklmnpqrstvwxz2456789]{5}'],
   [INDEX, '\\d+'],
+  [NONZERO, '[1-9]\\d*'],
   [TIME, '\\d+'],
   [HASH, '[-0-9a-z]+'],
 ]);

@@ -1,5 +1,5 @@
 /** Reads what a container is told: its environment and its command line. */
-import type { Field } from '../manifests/field';
+import { Field } from '../manifests/field';
 import type { Resource } from '../manifests/resource';
 import type { Objects } from './objects';
 
@@ -50,6 +50,16 @@ export function variablesOf(container: Field, owner: Resource, objects: Objects)
   return [...new Map([...imported, ...listed].map((variable) => [variable.name, variable])).values()];
 }
 
+/** Shows fields that a custom resource spells in its own way as the `env` or `args` of a container. */
+export function asContainer(parts: { readonly env?: Field; readonly args?: Field }): Field[] {
+  return Object.entries(parts).flatMap(([key, { node, span }]) => {
+    const { file, start, end } = span;
+    if (!node) return [];
+    const entries = [{ key, value: node, file, start, end }];
+    return Field.root({ kind: 'map', entries, file, start, end, derived: true });
+  });
+}
+
 export function commandLineOf(container: Field): Field[] {
   return container.get('command').items().concat(container.get('args').items());
 }
@@ -68,4 +78,10 @@ export function findFlag(words: readonly Field[], name: string): Flag | undefine
         : { value: value ?? '', field, valueField: field };
   }
   return found;
+}
+
+/** As Go's `strconv.ParseBool` reads the value of a flag. */
+export function goBoolean(text: string): boolean | undefined {
+  if (/^(1|t|T|true|True|TRUE)$/.test(text)) return true;
+  return /^(0|f|F|false|False|FALSE)$/.test(text) ? false : undefined;
 }

@@ -44,6 +44,8 @@ export interface PodGroup extends Pods {
   readonly containers: readonly Field[];
   /** The map where a label for these pods would be written, if there is such a place. */
   readonly labelsAt: Field | undefined;
+  /** The maps that annotate these pods, the strongest last. An annotation would be written to the last. */
+  readonly annotations: readonly Field[];
   /** Labels that were written nearby and do not end up on the pods. */
   readonly lostLabels: readonly LostLabel[];
   readonly identity: Identity;

@@ -44,6 +44,8 @@ export interface Flow extends Connection {
   readonly evidence: Span;
   /** Only one of the ports is needed, and the files do not say which. */
   readonly anyPort?: boolean;
+  /** The ports that it is known to use. The others only make it dependable, so closing them is no alarm. */
+  readonly essential?: PortSet;
   /** Other connections that would serve as well, where the files do not say which one is made. */
   readonly alternatives?: readonly Connection[];
   /** The groups that all need each other, and that a rule admits together. */

@@ -19,12 +19,16 @@ export interface PodDraft {
   readonly partlyUnknown?: boolean;
   /** The template's `metadata.labels` by default; null when users cannot label these pods. */
   readonly labelsAt?: Field | null;
+  /** Maps of annotations that override those of the template, the strongest last. */
+  readonly annotations?: readonly Field[];
   /** Label maps above the template that do not reach pods, by what they label. The resource's own are implied. */
   readonly parents?: Readonly<Record<string, Field>>;
   readonly identity: Identity;
   readonly extraContainers?: readonly Field[];
   readonly extraPorts?: readonly ContainerPort[];
   readonly listeners?: readonly Listener[];
+  /** For a resource that says so outside the template. */
+  readonly hostNetwork?: boolean;
   readonly replicated: boolean;
   readonly runsToCompletion?: boolean;
   /** That of the resource by default. */
@@ -48,12 +52,13 @@ export function createPodGroup(resource: Resource, draft: PodDraft, objects: Obj
     template,
     labels,
     labelsAt: draft.labelsAt === null ? undefined : (draft.labelsAt ?? ownLabels),
+    annotations: [template.get('metadata', 'annotations'), ...(draft.annotations ?? [])],
     lostLabels: lostLabels(resource, draft, labels),
     identity: draft.identity,
     containers: containers.concat(initContainers, draft.extraContainers ?? []),
     ports: draft.partlyUnknown ? undefined : declaredPorts(containers, initContainers)?.concat(draft.extraPorts ?? []),
     listeners: draft.listeners ?? [],
-    hostNetwork: spec.get('hostNetwork').boolean() ?? false,
+    hostNetwork: draft.hostNetwork ?? spec.get('hostNetwork').boolean() ?? false,
     replicated: draft.replicated,
     runsToCompletion: draft.runsToCompletion ?? false,
   };
@@ -68,6 +73,11 @@ export function containerPorts(container: Field): ContainerPort[] {
       const protocol = protocolOf(field.get('protocol').text());
       return isPort(port) ? [{ name: field.get('name').text(), port, protocol, field }] : [];
     });
+}
+
+/** A TCP port that an operator declares on the pods. */
+export function addedPort(name: string | undefined, port: number): ContainerPort {
+  return { name, port, protocol: 'TCP' };
 }
 
 /** Whether a count that defaults to one may be larger. A count that cannot be read may be anything. */

@@ -23,8 +23,9 @@ export interface Cause {
 }
 
 export function severityOf({ flow, closed }: Blockade): Severity {
-  const { from, need, ports, anyPort } = flow;
+  const { from, need, ports, anyPort, essential } = flow;
   if (anyPort && !closed.covers(ports)) return 'info';
+  if (essential && !closed.overlaps(essential)) return 'info';
   // The files cannot prove anything about a caller that they do not hold.
   return from.kind === 'pods' && !isPodGroup(from) ? capped(need.severity, 'warning') : need.severity;
 }

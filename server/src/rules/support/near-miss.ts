@@ -61,8 +61,11 @@ function valueMiss(group: PodGroup, { key, value }: Label, written: string): Nea
   if (group.lostLabels.some((lost) => !lost.staysOn && lost.key === key && lost.value === written))
     return 'overwritten';
   if (isLiteral(value) && isTypoOf(written, value)) return 'typo';
-  if (group.identity.owner[key] !== value || group.role === undefined) return undefined;
-  if (!isLiteral(value)) return group.resource.name === written ? 'overwritten' : undefined;
+  if (group.role === undefined) return undefined;
+  const isOwner = group.identity.owner[key] === value;
+  const isNamedAfterJob = isOwner || value.startsWith(`${written}-`);
+  if (!isLiteral(value)) return isNamedAfterJob && group.resource.name === written ? 'overwritten' : undefined;
+  if (!isOwner) return undefined;
   return value.endsWith(`-${written}`) || value.startsWith(`${written}-`) ? 'renamed' : 'stale';
 }
 

@@ -1,0 +1,80 @@
+/** The shapes of traffic within a job that training frameworks share. */
+import type { Severity } from '../../config/severity';
+import { PortSet } from '../../kubernetes/ports';
+import { nameSpan } from '../../manifests/resource';
+import type { PodGroup } from '../../model/endpoints';
+import { flowsAmong, type Flow, type Need } from '../../model/flows';
+
+/** Where Linux picks a listening port, unless a node is set up otherwise. */
+const EPHEMERAL = PortSet.range(32768, 60999);
+
+/** From each of some groups to each of others. A lone pod always reaches itself. */
+export function flowsBetween(
+  sources: readonly PodGroup[],
+  targets: readonly PodGroup[],
+  ports: PortSet,
+  need: Omit<Need, 'kind'>,
+): Flow[] {
+  const jobNeed: Need = { ...need, kind: 'job' };
+  return targets.flatMap((to) =>
+    sources
+      .filter((from) => from !== to || to.replicated)
+      .map((from) => ({ from, to, ports, need: jobNeed, resource: to.resource, evidence: nameSpan(to.resource) })),
+  );
+}
+
+/** NCCL, Gloo and MPI move their data on ports that the kernel picks, whatever port the processes first meet on. */
+export function collectiveFlows(groups: readonly PodGroup[], severity: Severity): Flow[] {
+  const reason = 'The processes of the job exchange data on ports that the kernel picks.';
+  return flowsAmong(groups, { severity, reason, consequence: 'the job hangs or fails' }).map(onKernelPorts);
+}
+
+/** Only all ports are dependable, though a policy that opens the kernel's usual range will most likely do. */
+export function onKernelPorts(flow: Flow): Flow {
+  return { ...flow, essential: EPHEMERAL };
+}
+
+/** Every process first calls one leader. The rule for the rest of their traffic admits this too. */
+export function rendezvousFlows(groups: readonly PodGroup[], leader: PodGroup, port: number): Flow[] {
+  const flows = flowsBetween(groups, [leader], PortSet.of(port), {
+    severity: 'error',
+    reason: `They first meet on port ${port}.`,
+    consequence: `they never meet on port ${port}`,
+  });
+  return flows.map((flow) => ({ ...flow, among: groups }));
+}
+
+/**
+ * An MPI launcher starts the processes over ssh.
+ * @param assumed The ports where sshd may listen, if the workers do not show it.
+ */
+export function mpiFlows(launcher: PodGroup, workers: readonly PodGroup[], assumed: readonly number[]): Flow[] {
+  const groups = [launcher, ...workers];
+  const launches = workers.flatMap((worker) => {
+    const shown = sshPortOf(worker);
+    const candidates = shown === undefined ? assumed : [shown];
+    const flows = flowsBetween([launcher], [worker], PortSet.union(candidates.map((port) => PortSet.of(port))), {
+      severity: 'error',
+      reason: 'The launcher starts them over ssh.',
+      consequence: 'the launcher cannot start the workers over ssh',
+    });
+    return flows.map((flow) => ({ ...flow, among: groups, anyPort: candidates.length > 1 }));
+  });
+  return [...collectiveFlows(groups, 'warning'), ...launches];
+}
+
+/** The image decides where sshd listens, so only a probe or a known image shows it. */
+function sshPortOf({ containers: [main] }: PodGroup): number | undefined {
+  const probed = main?.get('readinessProbe', 'tcpSocket', 'port').integer();
+  return probed ?? (/(^|\/)mpioperator\/(?!tensorflow)/.test(main?.get('image').text() ?? '') ? 2222 : undefined);
+}
+
+/**
+ * For a job whose resource names no port. Generated policies leave its pods open to each other, and a written policy
+ * is only at fault when it opens no port at all.
+ */
+export function undeclaredFlows(groups: readonly PodGroup[], severity: Severity): Flow[] {
+  const reason = 'The pods of the job may talk to each other on any port.';
+  const flows = flowsAmong(groups, { severity, reason, consequence: 'any traffic between them fails' });
+  return flows.map((flow) => ({ ...flow, anyPort: true }));
+}

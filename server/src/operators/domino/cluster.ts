@@ -1,0 +1,180 @@
+/** What the four kinds of Domino's distributed compute operator have in common. */
+import { addedLabels, Labels, toLabelMap, writtenLabels, type Label, type LabelMap } from '../../kubernetes/labels';
+import type { PortSet } from '../../kubernetes/ports';
+import { selectorOf } from '../../kubernetes/selector';
+import type { Field } from '../../manifests/field';
+import { nameSpan, type Resource } from '../../manifests/resource';
+import { asContainer } from '../../model/containers';
+import type { ContainerPort, Listener, PodGroup, Pods } from '../../model/endpoints';
+import type { Flow, Need } from '../../model/flows';
+import type { Model } from '../../model/model';
+import { standIn } from '../../model/platform';
+import { mayExceedOne } from '../../model/pod-groups';
+import type { Policy } from '../../model/policies/policy';
+import { derivedService, tcpServicePort, type Service } from '../../model/services';
+import { statefulSetLabels } from '../core/workloads';
+import type { AdapterContext } from '../system';
+
+export const DOMINO = {
+  id: 'domino',
+  name: 'Domino',
+  operator: {
+    image: /\bdistributed-compute-operator([:@]|$)/,
+    labels: { 'app.kubernetes.io/name': 'distributed-compute-operator' },
+  },
+};
+
+const COMPONENT = 'app.kubernetes.io/component';
+
+const DEFAULT_TAGS = { ray: '1.6.0-cpu', spark: '3.0.2-debian-10-r0', dask: '2021.7.2', mpi: '0.22.1' };
+
+export interface Cluster {
+  readonly resource: Resource;
+  readonly spec: Field;
+  readonly app: keyof typeof DEFAULT_TAGS;
+  /** How the names of its StatefulSets, Services and policies start. */
+  readonly prefix: string;
+  /** Selects all of its pods. */
+  readonly labels: LabelMap;
+  /** The operator creates no client. Whichever pods have these labels are its clients. */
+  readonly clientLabels: LabelMap;
+}
+
+/** What is particular to one kind. */
+export type Predictor = (cluster: Cluster, context: AdapterContext) => ClusterParts;
+
+interface ClusterParts {
+  readonly pods: readonly PodGroup[];
+  readonly services: readonly Service[];
+  readonly policies: readonly Policy[];
+  readonly flows: (clients: readonly Pods[], model: Model) => Flow[];
+}
+
+export function readCluster(resource: Resource, app: Cluster['app']): Cluster {
+  const spec = resource.root.get('spec');
+  const settings = spec.get('networkPolicy');
+  // Early releases have another name for the field, and MPI has no default.
+  const clientLabels = labelsIn(settings.get('clientLabels')) ?? labelsIn(settings.get('clientServerLabels'));
+  return {
+    resource,
+    spec,
+    app,
+    prefix: `${resource.name}-${app}`,
+    labels: { 'app.kubernetes.io/name': app, 'app.kubernetes.io/instance': resource.name },
+    clientLabels: clientLabels ?? (app === 'mpi' ? {} : defaultClientLabels(app)),
+  };
+}
+
+export function defaultClientLabels(app: Cluster['app']): LabelMap {
+  return { [`${app}-client`]: 'true' };
+}
+
+/** Undefined for a map with no entry. */
+export function labelsIn(map: Field): LabelMap | undefined {
+  const labels = writtenLabels(map);
+  return labels.length > 0 ? toLabelMap(labels) : undefined;
+}
+
+export function roleLabels({ labels }: Cluster, role: string): LabelMap {
+  return { ...labels, [COMPONENT]: role };
+}
+
+/** All five labels that the operator sets, before those of the user replace any. */
+export function standardLabels(cluster: Cluster, role: string): LabelMap {
+  return {
+    ...roleLabels(cluster, role),
+    'app.kubernetes.io/version': cluster.spec.get('image', 'tag').text() ?? DEFAULT_TAGS[cluster.app],
+    'app.kubernetes.io/managed-by': 'distributed-compute-operator',
+  };
+}
+
+interface RoleDraft {
+  readonly role: string;
+  /** The user's labels, the strongest last. Each kind has its own order. */
+  readonly labels: readonly Label[];
+  readonly ports: readonly ContainerPort[];
+  readonly listeners?: readonly Listener[];
+}
+
+/** Each role is a StatefulSet that the operator builds from `spec.<role>`. There is no pod template. */
+export function rolePods(cluster: Cluster, draft: RoleDraft, { pods }: AdapterContext): PodGroup {
+  const { spec, prefix } = cluster;
+  const { role } = draft;
+  const own = spec.get(role);
+  return pods({
+    role,
+    template: own.get('template'),
+    defaults: addedLabels(DOMINO.name, standardLabels(cluster, role)),
+    overrides: [...draft.labels, ...statefulSetLabels(`${prefix}-${role}`)],
+    labelsAt: own.get('labels'),
+    annotations: [own.get('annotations')],
+    parents: { 'the other objects': spec.get('globalLabels') },
+    identity: { owner: cluster.labels, role: { [COMPONENT]: role } },
+    extraContainers: [...asContainer({ env: spec.get('envVars') }), ...own.get('initContainers').items()],
+    extraPorts: draft.ports,
+    listeners: draft.listeners,
+    replicated: role === 'worker' && (mayExceedOne(own.get('replicas')) || spec.get('autoscaling').exists),
+  });
+}
+
+/** The order of Dask and MPI, where `globalLabels` are the weaker and cannot change the component. */
+export function globalThenOwnLabels({ spec }: Cluster, role: string): Label[] {
+  const global = writtenLabels(spec.get('globalLabels')).filter(({ key }) => key !== COMPONENT);
+  return [...global, ...writtenLabels(spec.get(role, 'labels'))];
+}
+
+export function roleService(cluster: Cluster, { role = '', ports = [] }: PodGroup): Service {
+  return derivedService(cluster.resource, `${cluster.prefix}-${role}`, roleLabels(cluster, role), {
+    ports: ports.map(({ name, port }) => tcpServicePort(name, port)),
+    headless: true,
+  });
+}
+
+/** The pods in the cluster's namespace with some labels, or a stand-in when the workspace shows none. */
+export function outsidePods({ resource }: Cluster, labels: LabelMap, what: string, model: Model): Pods[] {
+  const entries = Object.entries(labels);
+  const query = { resource, podSelector: selectorOf(labels, resource.root), scope: resource.namespace };
+  const found = (entries.length > 0 ? model.podsSelected(query) : []).filter(
+    (group) =>
+      group.resource !== resource &&
+      group.namespace === resource.namespace &&
+      entries.every(([key, value]) => group.labels.get(key)?.value === value),
+  );
+  if (found.length > 0) return found;
+  const known = Labels.UNKNOWN.with(addedLabels(DOMINO.name, labels));
+  return [standIn(`${what} of ${resource.kind} "${resource.name}"`, resource.namespace, known)];
+}
+
+/** Flows between the cluster and its clients. The operator's policies admit them, which is all that shows the need. */
+export function clientFlows(
+  { resource }: Cluster,
+  [sources, targets]: readonly [readonly Pods[], readonly Pods[]],
+  ports: PortSet,
+  need: Pick<Need, 'reason' | 'consequence'> & { readonly optional?: boolean },
+): Flow[] {
+  const { reason, consequence, optional } = need;
+  return sources.flatMap((from) =>
+    targets.map((to): Flow => {
+      const severity = !optional && from.resource && to.resource ? 'warning' : 'info';
+      return {
+        from,
+        to,
+        ports,
+        need: { kind: 'client', severity, reason, consequence },
+        resource,
+        evidence: nameSpan(resource),
+      };
+    }),
+  );
+}
+
+export function portAt({ spec }: Cluster, key: string, fallback: number): number {
+  return spec.get(key).integer() ?? fallback;
+}
+
+export function portsAt({ spec }: Cluster, key: string): number[] {
+  return spec
+    .get(key)
+    .items()
+    .flatMap((item) => item.integer() ?? []);
+}

@@ -1,0 +1,65 @@
+import { PortSet } from '../../kubernetes/ports';
+import { derivedService, readServicePorts, tcpServicePort, type ServicePort } from '../../model/services';
+import type { Adapter, System } from '../system';
+import { clientFlows, DOMINO, outsidePods, readCluster, type Cluster, type Predictor } from './cluster';
+import { predictDask } from './dask';
+import { predictMpi } from './mpi';
+import { clusterPolicy, peer, rule } from './policies';
+import { predictRay } from './ray';
+import { predictSpark } from './spark';
+
+const GROUP = 'distributed-compute.dominodatalab.com';
+
+const CALLING_BACK = {
+  reason: 'The cluster calls back to the proxy ports of its clients.',
+  consequence: 'calls back to the client fail',
+  optional: true,
+};
+
+export const domino: System = {
+  ...DOMINO,
+  kinds: {
+    [`RayCluster.${GROUP}`]: adapter('ray', predictRay),
+    [`SparkCluster.${GROUP}`]: adapter('spark', predictSpark),
+    [`DaskCluster.${GROUP}`]: adapter('dask', predictDask),
+    [`MPICluster.${GROUP}`]: adapter('mpi', predictMpi),
+  },
+};
+
+/** Adds what every kind has: a Service and a policy that let the cluster call its clients, and so isolate them. */
+function adapter(app: Cluster['app'], predict: Predictor): Adapter {
+  return (resource, context) => {
+    const cluster = readCluster(resource, app);
+    // The operator ignores a Spark cluster with this obsolete field.
+    if (app === 'spark' && cluster.spec.get('worker', 'workerMemoryLimit').exists) return {};
+    const { pods, services, policies, flows } = predict(cluster, context);
+    const { prefix, clientLabels, labels } = cluster;
+    const ports = proxyPorts(cluster);
+    const rules = ports.map(({ target, protocol }) => rule([peer(labels)], target, protocol));
+    const numbers = ports.flatMap(({ target, protocol }) =>
+      typeof target === 'number' ? PortSet.of(target, protocol) : [],
+    );
+    const hasClientLabels = Object.keys(clientLabels).length > 0;
+    return {
+      isJob: true,
+      pods,
+      services: hasClientLabels
+        ? [...services, derivedService(resource, `${prefix}-proxy`, clientLabels, { ports })]
+        : services,
+      policies: [...policies, clusterPolicy(cluster, 'proxy', clientLabels, rules)],
+      flows(model) {
+        const clients = outsidePods(cluster, clientLabels, 'the clients', model);
+        const callbacks =
+          numbers.length > 0 ? clientFlows(cluster, [pods, clients], PortSet.union(numbers), CALLING_BACK) : [];
+        return [...flows(clients, model), ...callbacks];
+      },
+    };
+  };
+}
+
+function proxyPorts({ spec }: Cluster): ServicePort[] {
+  const list = spec.get('additionalClientPorts');
+  if (list.items().length === 0) return [tcpServicePort(undefined, 8899)];
+  // The policy has no fallback from `targetPort` to `port`.
+  return readServicePorts(list).filter(({ field }) => field?.get('targetPort').exists);
+}

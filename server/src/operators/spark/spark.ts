@@ -1,0 +1,122 @@
+import { PortSet } from '../../kubernetes/ports';
+import { TIME } from '../../manifests/placeholders';
+import { nameSpan } from '../../manifests/resource';
+import type { PodGroup } from '../../model/endpoints';
+import type { Flow, Need } from '../../model/flows';
+import type { Model } from '../../model/model';
+import { INTERNET } from '../../model/platform';
+import { derivedPolicy } from '../../model/policies/network-policy';
+import type { Policy } from '../../model/policies/policy';
+import type { Prediction } from '../../model/prediction';
+import { derivedService, tcpServicePort, type Service } from '../../model/services';
+import { flowsBetween, onKernelPorts } from '../core/job-traffic';
+import { apiServerFlow, downloadFlows } from '../core/needs';
+import { scrapeFlows } from '../core/scraping';
+import type { AdapterContext, System } from '../system';
+import { APP_NAME, configuredPort, driverPorts, isAtLeast, metricsPort, SPARK, type Application } from './application';
+import { sparkPods, SUBMISSION } from './pods';
+
+const REMOTE_FILE = /^(https?|s3a?|gs|abfss?):\/\//;
+
+const CREATING_EXECUTORS: Omit<Need, 'kind'> = {
+  severity: 'error',
+  reason: 'The Spark driver creates its executors through the API server.',
+  consequence: 'no executor starts',
+};
+
+export const spark: System = {
+  ...SPARK,
+  kinds: {
+    'SparkApplication.sparkoperator.k8s.io': (resource, context) => {
+      const { name, root } = resource;
+      return predictApplication({ resource, spec: root.get('spec'), name, owner: { [APP_NAME]: name } }, context);
+    },
+    'ScheduledSparkApplication.sparkoperator.k8s.io': (resource, context) => {
+      const { name, root } = resource;
+      const owner = { 'sparkoperator.k8s.io/scheduled-app-name': name };
+      return predictApplication(
+        { resource, spec: root.get('spec', 'template'), name: `${name}-${TIME}`, owner },
+        context,
+      );
+    },
+  },
+};
+
+function predictApplication(application: Application, context: AdapterContext): Prediction {
+  const [driver, executor] = [sparkPods(application, 'driver', context), sparkPods(application, 'executor', context)];
+  return {
+    isJob: true,
+    pods: [driver, executor],
+    services: [uiService(application)],
+    policies: executorPolicy(application),
+    flows: (model) => [
+      ...internalFlows(application, driver, executor),
+      apiServerFlow(driver, CREATING_EXECUTORS, nameSpan(application.resource), model),
+      ...fileDownloads(application, driver, model),
+      ...[driver, executor].flatMap((group) => metricsFlows(application, group, model)),
+    ],
+  };
+}
+
+function internalFlows(application: Application, driver: PodGroup, executor: PodGroup): Flow[] {
+  const { rpc, blocks } = driverPorts(application);
+  const fixed = configuredPort(application, 'spark.blockManager.port');
+  const registering = flowsBetween([executor], [driver], PortSet.of(rpc).union(PortSet.of(blocks)), {
+    severity: 'error',
+    reason: 'Executors register with the driver, and fetch blocks from it.',
+    consequence: 'executors cannot run tasks',
+  });
+  const fetching = flowsBetween([driver, executor], [executor], fixed ? PortSet.of(fixed) : PortSet.ALL_TCP, {
+    severity: 'error',
+    reason: `Executors serve shuffle data and results on ${fixed ? 'their block manager port' : 'a random port'}.`,
+    consequence: 'shuffles fail',
+  });
+  return [...registering, ...fetching.map((flow) => (fixed ? flow : onKernelPorts(flow)))];
+}
+
+function fileDownloads({ spec }: Application, driver: PodGroup, model: Model): Flow[] {
+  const dependencies = ['jars', 'files', 'pyFiles', 'archives'].flatMap((key) => spec.get('deps', key).items());
+  // A store with an endpoint of its own is not on the internet, and the files do not show how to reach it.
+  const hasOwnStore = [
+    spec.get('hadoopConf', 'fs.s3a.endpoint'),
+    spec.get('sparkConf', 'spark.hadoop.fs.s3a.endpoint'),
+  ].some(({ exists }) => exists);
+  return [spec.get('mainApplicationFile'), ...dependencies].flatMap((field) => {
+    const url = field.text() ?? '';
+    const flows = REMOTE_FILE.test(url) ? downloadFlows(driver, url, field.span, model) : [];
+    return hasOwnStore && url.startsWith('s3') ? flows.filter(({ to }) => to !== INTERNET) : flows;
+  });
+}
+
+function metricsFlows(application: Application, to: PodGroup, model: Model): Flow[] {
+  const { resource, spec } = application;
+  const port = metricsPort(application, to.role);
+  if (port === undefined) return [];
+  const evidence = spec.get('monitoring', 'prometheus').keySpan;
+  return scrapeFlows(resource, to, PortSet.of(port), evidence, model);
+}
+
+function uiService(application: Application): Service {
+  const { resource, spec, name } = application;
+  const { ui } = driverPorts(application);
+  const options = spec.get('sparkUIOptions');
+  const portName = options.get('servicePortName').text() ?? 'spark-driver-ui-port';
+  const ports = [tcpServicePort(portName, options.get('servicePort').integer() ?? ui, ui)];
+  return derivedService(resource, `${name}-ui-svc`, { [APP_NAME]: name, 'spark-role': 'driver' }, { ports });
+}
+
+/** From 4.2, Spark itself closes the executors to all but their own application. */
+function executorPolicy(application: Application): Policy[] {
+  const { resource, spec, name, owner } = application;
+  const excluded = spec.get('sparkConf', 'spark.kubernetes.driver.pod.excludedFeatureSteps').text() ?? '';
+  if (!isAtLeast(application, 4, 2) || excluded.includes('NetworkPolicyFeatureStep')) return [];
+  // The real policy has only the submission's id. The owner labels say whose it is, which a placeholder cannot.
+  const submission = { ...SUBMISSION, ...owner };
+  const policy = {
+    podSelector: { matchLabels: { ...submission, 'spark-role': 'executor' } },
+    policyTypes: ['Ingress'],
+    ingress: [{ from: [{ podSelector: { matchLabels: submission } }] }],
+  };
+  const cause = spec.get('sparkVersion');
+  return [derivedPolicy(resource, { name: `${name}-policy`, createdBy: SPARK.name, cause, spec: policy })];
+}

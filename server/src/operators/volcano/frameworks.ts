@@ -1,0 +1,78 @@
+/** What the plugins for distributed frameworks add to the tasks of a job. */
+import { PortSet } from '../../kubernetes/ports';
+import type { Field } from '../../manifests/field';
+import type { ContainerPort, Listener, PodGroup } from '../../model/endpoints';
+import { flowsAmong, type Flow } from '../../model/flows';
+import { addedPort, containerPorts } from '../../model/pod-groups';
+import { unique } from '../../util/collections';
+import { collectiveFlows, mpiFlows, rendezvousFlows, undeclaredFlows } from '../core/job-traffic';
+import type { Plugins } from './plugins';
+
+/** A plugin only names a port that the container does not declare already. */
+export function pluginPorts({ pytorch, mpi, ray }: Plugins, task: string, template: Field): ContainerPort[] {
+  const wanted = [
+    ...(pytorch ? [addedPort('pytorchjob-port', pytorch.port)] : []),
+    ...(mpi ? [addedPort('mpijob-port', mpi.port)] : []),
+    ...(ray?.head === task ? rayHeadPorts(ray) : []),
+  ];
+  const containers = template.get('spec', 'containers').items();
+  return wanted.filter(({ port }) =>
+    containers.some((container) => containerPorts(container).every((declared) => declared.port !== port)),
+  );
+}
+
+export function rayHeadPorts({ port, dashboardPort, clientPort }: NonNullable<Plugins['ray']>): ContainerPort[] {
+  return [addedPort('gcs', port), addedPort('dashboard', dashboardPort), addedPort('client-server', clientPort)];
+}
+
+export function pluginListeners({ ray }: Plugins, task: string): Listener[] {
+  if (ray?.head !== task) return [];
+  const client = { purpose: 'client', runsCode: true, awaitsClients: true } as const;
+  return [
+    { ...client, name: 'Ray Client', scheme: 'ray', port: ray.clientPort },
+    { ...client, name: 'the Ray dashboard', port: ray.dashboardPort },
+    { purpose: 'internal', runsCode: true, name: 'the Ray GCS', port: ray.port },
+  ];
+}
+
+export function pluginFlows(plugins: Plugins, groups: readonly PodGroup[]): Flow[] {
+  const { svc, pytorch, mpi, tensorflow, ray } = plugins;
+  const tasks: Tasks = (...names) => groups.filter(({ role = '' }) => names.includes(role));
+  const known = [
+    ...(pytorch ? pytorchFlows(pytorch, tasks) : []),
+    ...(mpi ? mpiPluginFlows(mpi, plugins.ssh, tasks) : []),
+    ...(tensorflow ? tensorflowFlows(tensorflow, tasks) : []),
+    ...(ray ? rayFlows(ray, tasks) : []),
+  ];
+  // Whoever asks for `svc` means the pods to find each other.
+  if (known.length === 0) return undeclaredFlows(groups, svc ? 'warning' : 'info');
+  const hasOtherTasks = groups.some((group) => known.every(({ among }) => !among?.includes(group)));
+  return hasOtherTasks ? [...known, ...undeclaredFlows(groups, 'info')] : known;
+}
+
+type Tasks = (...names: string[]) => PodGroup[];
+
+function pytorchFlows({ master, worker, port }: NonNullable<Plugins['pytorch']>, tasks: Tasks): Flow[] {
+  const [[leader], ranks] = [tasks(master), tasks(master, worker)];
+  return leader ? [...collectiveFlows(ranks, 'error'), ...rendezvousFlows(ranks, leader, port)] : [];
+}
+
+function mpiPluginFlows(mpi: NonNullable<Plugins['mpi']>, ssh: Plugins['ssh'], tasks: Tasks): Flow[] {
+  const [launcher] = tasks(mpi.master);
+  const ports = unique([mpi.port, ssh?.['ssh-port'] ?? mpi.port]);
+  return launcher ? mpiFlows(launcher, tasks(mpi.worker), ports) : [];
+}
+
+function tensorflowFlows(flags: NonNullable<Plugins['tensorflow']>, tasks: Tasks): Flow[] {
+  const reason = 'Every replica in TF_CONFIG calls the others.';
+  const need = { severity: 'error', reason, consequence: 'training never starts' } as const;
+  return flowsAmong(tasks(flags.ps, flags.worker, flags.chief, flags.evaluator), need, () => PortSet.of(flags.port));
+}
+
+function rayFlows({ head, worker }: NonNullable<Plugins['ray']>, tasks: Tasks): Flow[] {
+  return flowsAmong(tasks(head, worker), {
+    severity: 'error',
+    reason: 'Ray nodes talk to each other on random ports.',
+    consequence: 'workers cannot join, or their tasks hang',
+  });
+}

@@ -1,0 +1,72 @@
+/** Reads `spec.plugins`, where each plugin has a list of arguments in the syntax of Go's `flag` package. */
+import type { Field } from '../../manifests/field';
+import { goBoolean } from '../../model/containers';
+
+type Flags = Readonly<Record<string, string | number | boolean>>;
+
+/** Every flag is listed, because one that a plugin does not know hides all that follow it. */
+const DEFAULTS = {
+  svc: { 'disable-network-policy': false, 'publish-not-ready-addresses': false, 'inject-hosts-env': true },
+  ssh: { 'ssh-port': 22, 'ssh-key-file-path': '', 'ssh-private-key': '', 'ssh-public-key': '' },
+  mpi: { master: 'master', worker: 'worker', port: 22 },
+  pytorch: {
+    master: 'master',
+    worker: 'worker',
+    port: 23456,
+    'wait-master-enabled': false,
+    'wait-master-timeout': 300,
+    'wait-master-image': '',
+  },
+  tensorflow: { ps: 'ps', worker: 'worker', chief: 'chief', evaluator: 'evaluator', port: 2222 },
+  ray: {
+    head: 'head',
+    headContainer: 'head',
+    worker: 'worker',
+    workerContainer: 'worker',
+    port: 6379,
+    dashboardPort: 8265,
+    clientPort: 10001,
+  },
+};
+
+type Name = keyof typeof DEFAULTS;
+
+export type Plugins = {
+  readonly [Plugin in Name]: ((typeof DEFAULTS)[Plugin] & { readonly cause: Field }) | undefined;
+};
+
+/** The plugins in force, with those that Volcano's webhook adds. The cause of an added one is the one that implies it. */
+export function readPlugins(map: Field): Plugins {
+  const read = <Plugin extends Name>(
+    name: Plugin,
+    ...impliedBy: Name[]
+  ): ((typeof DEFAULTS)[Plugin] & { cause: Field }) | undefined => {
+    // A plugin with a null value is still in the map.
+    const cause = [name, ...impliedBy].map((key) => map.get(key)).find(({ entry }) => entry);
+    return cause && { ...parseFlags(map.get(name).texts(), DEFAULTS[name]), cause };
+  };
+  return {
+    svc: read('svc', 'pytorch', 'tensorflow', 'mpi', 'ray'),
+    ssh: read('ssh', 'mpi'),
+    mpi: read('mpi'),
+    pytorch: read('pytorch'),
+    tensorflow: read('tensorflow'),
+    ray: read('ray'),
+  };
+}
+
+/** Stops, as Go does, at the first word that is not a known flag with a fitting value. */
+function parseFlags<Known extends Flags>(words: readonly string[], defaults: Known): Known {
+  const [word = '', ...rest] = words;
+  const [, name = '', inline] = /^--?([^-=][^=]*)(?:=(.*))?$/s.exec(word) ?? [];
+  if (!Object.hasOwn(defaults, name)) return defaults;
+  const type = typeof defaults[name];
+  const text = inline ?? (type === 'boolean' ? 'true' : rest.shift());
+  const value = text === undefined ? undefined : parseValue(text, type);
+  return value === undefined ? defaults : parseFlags(rest, { ...defaults, [name]: value });
+}
+
+function parseValue(text: string, type: string): Flags[string] | undefined {
+  if (type === 'number') return /^\d+$/.test(text) ? Number(text) : undefined;
+  return type === 'boolean' ? goBoolean(text) : text;
+}

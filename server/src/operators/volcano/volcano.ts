@@ -1,0 +1,102 @@
+import { addedLabels, optionalLabels, writtenLabels } from '../../kubernetes/labels';
+import type { Field } from '../../manifests/field';
+import { INDEX, placeholder, TIME } from '../../manifests/placeholders';
+import type { Resource } from '../../manifests/resource';
+import type { PodGroup } from '../../model/endpoints';
+import type { Objects } from '../../model/objects';
+import { mayExceedOne } from '../../model/pod-groups';
+import { derivedPolicy } from '../../model/policies/network-policy';
+import type { Policy } from '../../model/policies/policy';
+import type { Prediction } from '../../model/prediction';
+import { derivedService, tcpServicePort, type Service } from '../../model/services';
+import type { AdapterContext, System } from '../system';
+import { pluginFlows, pluginListeners, pluginPorts, rayHeadPorts } from './frameworks';
+import { JOB_NAME, JOB_NAMESPACE, TASK_NAME, VOLCANO } from './operator';
+import { readPlugins, type Plugins } from './plugins';
+
+/** A Job, or the template that Jobs are made from. */
+interface Job {
+  readonly resource: Resource;
+  /** Holds its `metadata` and `spec`. */
+  readonly root: Field;
+  readonly name: string;
+}
+
+/** The only labels of a Job that reach its pods. */
+const INHERITED = ['volcano.sh/preemptable', 'volcano.sh/cooldown-time'];
+
+export const volcano: System = {
+  ...VOLCANO,
+  kinds: {
+    'Job.batch.volcano.sh': (resource, context) =>
+      predictJob({ resource, root: resource.root, name: resource.name }, context),
+    'CronJob.batch.volcano.sh': (resource, context) =>
+      predictJob(
+        { resource, root: resource.root.get('spec', 'jobTemplate'), name: `${resource.name}-${TIME}` },
+        context,
+      ),
+    'JobTemplate.flow.volcano.sh': (resource, context) =>
+      predictJob({ resource, root: resource.root, name: `${placeholder('JobFlow')}-${resource.name}` }, context),
+  },
+};
+
+function predictJob(job: Job, context: AdapterContext): Prediction {
+  const spec = job.root.get('spec');
+  const plugins = readPlugins(spec.get('plugins'));
+  const pods = spec
+    .get('tasks')
+    .items()
+    .map((task) => taskPods(job, task, plugins, context));
+  return {
+    isJob: true,
+    pods,
+    services: servicesOf(job, plugins),
+    policies: policiesOf(job, plugins, context.objects),
+    flows: () => pluginFlows(plugins, pods),
+  };
+}
+
+function taskPods({ resource, root, name }: Job, task: Field, plugins: Plugins, { pods }: AdapterContext): PodGroup {
+  const role = task.get('name').text() || `default${task.key}`;
+  const [template, jobLabels] = [task.get('template'), root.get('metadata', 'labels')];
+  const replicated = mayExceedOne(task.get('replicas'));
+  return pods({
+    role,
+    template,
+    overrides: [
+      ...writtenLabels(jobLabels).filter(({ key }) => INHERITED.includes(key)),
+      ...addedLabels(VOLCANO.name, {
+        [JOB_NAME]: name,
+        [JOB_NAMESPACE]: resource.namespace,
+        [TASK_NAME]: role,
+        'volcano.sh/task-index': replicated ? INDEX : '0',
+        'volcano.sh/queue-name': root.get('spec', 'queue').text() || 'default',
+        'volcano.sh/partition-id': task.get('partitionPolicy').exists ? INDEX : undefined,
+      }),
+      ...optionalLabels(VOLCANO.name, { 'volcano.sh/job-forwarding': 'true' }),
+    ],
+    parents: root === resource.root ? {} : { 'the Job template': jobLabels },
+    identity: { owner: { [JOB_NAME]: name }, role: { [TASK_NAME]: role } },
+    extraPorts: pluginPorts(plugins, role, template),
+    listeners: pluginListeners(plugins, role),
+    replicated,
+    runsToCompletion: true,
+  });
+}
+
+function servicesOf({ resource, name }: Job, { svc, ray }: Plugins): Service[] {
+  const selector = { [JOB_NAME]: name, [JOB_NAMESPACE]: resource.namespace };
+  const services = svc ? [derivedService(resource, name, selector, { headless: true })] : [];
+  if (!ray) return services;
+  const ports = rayHeadPorts(ray).map((each) => tcpServicePort(each.name, each.port, each.name));
+  return [...services, derivedService(resource, `${name}-head-svc`, { ...selector, [TASK_NAME]: ray.head }, { ports })];
+}
+
+/** The `svc` plugin isolates the job, unless told not to or a policy already has the job's name. */
+function policiesOf({ resource, name }: Job, { svc }: Plugins, objects: Objects): Policy[] {
+  if (!svc || svc['disable-network-policy']) return [];
+  if (objects.resolve(resource, 'NetworkPolicy.networking.k8s.io', resource.namespace, name)) return [];
+  const podSelector = { matchLabels: { [JOB_NAME]: name, [JOB_NAMESPACE]: resource.namespace } };
+  const spec = { podSelector, policyTypes: ['Ingress'], ingress: [{ from: [{ podSelector }] }] };
+  return [derivedPolicy(resource, { name, createdBy: VOLCANO.name, cause: svc.cause, spec })];
+}
