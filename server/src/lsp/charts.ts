@@ -1,4 +1,5 @@
-import { isWithin } from '../analysis/files';
+import { posix } from 'node:path';
+import { isChartContent } from '../analysis/grouping/chart-part';
 import type { Workspace } from '../analysis/workspace';
 import { releaseKey, type Release } from '../rendering/helm/release';
 import { renderRelease } from '../sources/helm';
@@ -22,7 +23,7 @@ class Renderer {
 
   changedOnDisk(path: string): void {
     for (const [key, { chart, values }] of this.current) {
-      if (!(isWithin(chart, path) && !path.includes('/.git/')) && !values.includes(path)) continue;
+      if (!isChartContent(chart, path) && posix.dirname(path) !== chart && !values.includes(path)) continue;
       this.current.delete(key);
       if (this.running?.key === key) this.running.controller.abort();
     }

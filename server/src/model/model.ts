@@ -1,11 +1,13 @@
 import type { Config } from '../config/schema';
 import { matches, type Selector } from '../kubernetes/selector';
 import { and, sameText, type Truth } from '../kubernetes/truth';
+import { isLiteral } from '../manifests/placeholders';
 import { identityOf, type Resource } from '../manifests/resource';
 import { compareText } from '../util/collections';
 import { isPodGroup, type PodGroup, type Pods } from './endpoints';
 import type { Flow } from './flows';
 import { Table, type Scheduler } from './incremental';
+import { NamespaceGuesses } from './namespace-guesses';
 import { Objects } from './objects';
 import { PodIndex } from './pod-index';
 import type { Policy } from './policies/policy';
@@ -19,6 +21,7 @@ const EVERYWHERE = '';
 /** What one environment would hold once its operators have run, with the indexes to ask about it. */
 export class Model {
   readonly objects: Objects;
+  readonly guesses = new NamespaceGuesses();
   private readonly pods: PodIndex;
   private readonly policies: SelectorIndex<Policy>;
   private readonly clusterPolicies: Table<Policy>;
@@ -106,9 +109,10 @@ export class Model {
   }
 
   inScope(scope: Scope, pods: Pods, from: Resource): Truth {
-    if (typeof scope === 'string') return sameText(scope, pods.namespace);
+    if (typeof scope === 'string') return this.guesses.settle(sameText(scope, pods.namespace));
     if (scope.requirements.length === 0) return 'yes';
-    return matches(scope, this.objects.namespaceLabels(pods.namespace, pods.resource ?? from));
+    const truth = matches(scope, this.objects.namespaceLabels(pods.namespace, pods.resource ?? from));
+    return isLiteral(pods.namespace) ? truth : this.guesses.settle(truth);
   }
 
   podsLosingLabel(key: string): readonly PodGroup[] {

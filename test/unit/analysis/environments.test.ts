@@ -32,6 +32,16 @@ function overlays(objects: object[], roots: Record<string, object>): Files {
   };
 }
 
+/** A chart of literal objects, which go into the namespace of the release. */
+function withChart(objects: object[], others: Files = {}) {
+  const text = textOf(objects).replaceAll('  namespace: ml\n', '');
+  const files = analyse({ 'chart/Chart.yaml': { name: 'gate' }, 'chart/templates/all.yaml': text, ...others });
+  files.workspace.setRendering(files.workspace.releases()[0], {
+    output: `---\n# Source: gate/templates/all.yaml\n${text}`,
+  });
+  return files;
+}
+
 function names({ workspace }: Analysed, path?: string) {
   return (path ? workspace.environmentsOf(`${ROOT}/${path}`) : workspace.environments()).map(({ name }) => name);
 }
@@ -55,6 +65,13 @@ describe('grouping', () => {
     expect(names(files, 'used/kustomization.yaml')).toEqual(['prod']);
     expect(names(files, 'jobs/api.yaml')).toEqual(['workspace', 'dev', 'prod']);
     expect(names(files, 'spare/deny.yaml')).toEqual([]);
+  });
+
+  test('a Flux object in a file named kustomization.yaml is a manifest', () => {
+    const files = analyse({
+      'flux/kustomization.yaml': object('kustomize.toolkit.fluxcd.io/v1', 'Kustomization', 'apps', { spec: {} }),
+    });
+    expect([names(files), files.findings('info')]).toEqual([['workspace'], []]);
   });
 
   test('kustomizations that include each other are still analysed', () => {
@@ -208,21 +225,34 @@ describe('findings', () => {
     expect(analyse({ ...loose, ...overlays([], { prod: { bases: ['gone'] } }) }).findings()).toEqual([]);
   });
 
-  test('a rule that names a namespace may mean that of a release', () => {
-    const inChart = (each: object) => ({ ...each, metadata: { name: 'demo' } });
-    const check = (settings: object) => {
-      const files = analyse({
-        '.jobnet.yaml': { environments: { prod: { charts: [{ path: 'chart', ...settings }] } } },
-        'chart/Chart.yaml': { name: 'gate' },
-        'chart/templates/all.yaml': [
-          rayCluster('demo'),
-          policy('demo', DEMO, { ingress: [{ from: [inNamespace('ml')] }] }),
-        ].map(inChart),
-      });
-      const output = `---\n# Source: gate/templates/all.yaml\n${files.text('chart/templates/all.yaml')}`;
-      files.workspace.setRendering(files.workspace.releases()[0], { output });
-      return files.findings();
+  test('a kustomization that another has commented out is not judged by what it lacks', () => {
+    const extra = {
+      'extra/kustomization.yaml': { resources: ['policy.yaml'] },
+      'extra/policy.yaml': policy('other/api', { app: 'api' }),
+      'api.yaml': deployment('api'),
     };
+    expect(analyse(extra).findings()).toEqual(['warning selector-matches-nothing']);
+    expect(analyse({ ...extra, 'app/kustomization.yaml': 'resources:\n#- ../extra\n' }).findings()).toEqual([]);
+  });
+
+  test('a slip is only a warning if it does not depend on where a chart is installed', () => {
+    const slips = [typo, policy('ports', { app: 'api' }, { ingress: [{ ports: tcp(80) }] })];
+    const api = [
+      deployment('api', { ports: [{ containerPort: 8080 }] }),
+      service('api', [{ port: 80, targetPort: 8080 }]),
+    ];
+    const rules = ['selector-matches-nothing', 'service-port-in-policy'];
+    expect(withChart([...slips, ...api]).findings('info')).toEqual(rules.map((rule) => `warning ${rule}`));
+    expect(withChart(slips, { 'api.yaml': api }).findings('info')).toEqual(rules.map((rule) => `info ${rule}`));
+    expect(withChart(api, { 'slips.yaml': slips }).findings()).toEqual([]);
+  });
+
+  test('a rule that names a namespace may mean that of a release', () => {
+    const objects = [rayCluster('demo'), policy('demo', DEMO, { ingress: [{ from: [inNamespace('ml')] }] })];
+    const check = (settings: object) =>
+      withChart(objects, {
+        '.jobnet.yaml': { environments: { prod: { charts: [{ path: 'chart', ...settings }] } } },
+      }).findings();
     expect(check({})).toEqual([]);
     expect(check({ namespace: 'ml' })).toEqual([]);
     expect(check({ namespace: 'other' })).toEqual(['error job-traffic-blocked']);

@@ -26,16 +26,17 @@ export function isUnusedInput(
   if (!kustomization) return false;
   const name = posix.relative(posix.dirname(kustomization.path), file.path);
   return (
-    commentedOut(kustomization).includes(name) ||
+    commentedOut(kustomization).includes(file.path) ||
     /(^|[^a-z])patch(es)?[^a-z]/i.test(name) ||
     /^[ -]*\$patch:/m.test(file.text) ||
     files.manifests(file).resources.some(isPartial)
   );
 }
 
-function commentedOut({ text }: SourceFile): string[] {
+/** The files and folders that a kustomization would use, but for a `#`. */
+export function commentedOut({ path: own, text }: SourceFile): string[] {
   return Array.from(text.matchAll(/^ *#[# ]*(?:- +(?:path: +)?|path: +)["']?([^\s"']+)/gm), ([, path = '']) =>
-    posix.normalize(path),
+    posix.join(posix.dirname(own), path).replace(/\/$/, ''),
   );
 }
 

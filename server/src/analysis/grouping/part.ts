@@ -15,7 +15,7 @@ export interface GroupedFiles extends KustomizeFiles {
 /** Something that an environment should hold, and does not. */
 export interface Omission {
   readonly at: Span;
-  /** A clause. There is none while the answer is still on its way. */
+  /** A clause. There is none when nothing is wrong, as while Helm is running. */
   readonly cause: string | undefined;
 }
 

@@ -10,7 +10,8 @@ import { compareText } from '../../util/collections';
 import { isWithin, type Root } from '../files';
 import { LOOSE_ENVIRONMENT } from '../findings';
 import { isChartContent } from './chart-part';
-import type { GroupedFiles, Omission } from './part';
+import { commentedOut } from './fragments';
+import { firstLine, type GroupedFiles, type Omission } from './part';
 
 /** What an environment holds besides the loose manifests. */
 export interface Plan {
@@ -20,7 +21,7 @@ export interface Plan {
   readonly releases: readonly Release[];
   /** Whether it has a plain manifest to itself. */
   readonly takes?: (path: string) => boolean;
-  /** What the configuration names, and is not there. */
+  /** What it lacks whatever its builds give. */
   readonly omissions?: readonly Omission[];
 }
 
@@ -33,6 +34,9 @@ export interface Layout {
   readonly spareComponents: readonly string[];
   readonly chartFolders: readonly string[];
 }
+
+/** Flux has a custom resource named Kustomization, which is a manifest whatever its file is called. */
+const FLUX_OBJECT = /^apiVersion: *["']?kustomize\.toolkit\.fluxcd\.io/m;
 
 /** Whether a change to the file can change the layout. */
 export function shapesLayout(path: string): boolean {
@@ -49,7 +53,9 @@ export function layoutOf(files: GroupedFiles): Layout {
   const chartFolders = charts.map(folderOf);
   const isOutsideCharts = (file: SourceFile): boolean =>
     !chartFolders.some((chart) => posix.join(chart, CHART_FILE) !== file.path && isChartContent(chart, file.path));
-  const kustomizations = markers.filter((file) => isKustomization(file.path) && isOutsideCharts(file));
+  const kustomizations = markers.filter(
+    (file) => isKustomization(file.path) && isOutsideCharts(file) && !FLUX_OBJECT.test(file.text),
+  );
   const unused = unusedKustomizations(kustomizations, files);
 
   const configured = files
@@ -67,10 +73,14 @@ export function layoutOf(files: GroupedFiles): Layout {
     const name = posix.relative(root.folder, folderOf(file)) || posix.basename(root.folder);
     return { name, root, kustomizations: [], releases: [] };
   };
+  // An optional piece of another kustomization is not meant to stand alone, so what it lacks proves nothing.
+  const optional = new Set(kustomizations.flatMap(commentedOut));
+  const missingRest = (file: SourceFile): Omission[] =>
+    optional.has(folderOf(file)) ? [{ at: firstLine(file), cause: undefined }] : [];
   const found = [
     ...unused
       .filter((file) => !isComponent(file) && !taken.has(file.path))
-      .map((file) => ({ ...planAt(file), kustomizations: [file.path] })),
+      .map((file) => ({ ...planAt(file), kustomizations: [file.path], omissions: missingRest(file) })),
     ...charts
       .filter((file) => isOutsideCharts(file) && !taken.has(folderOf(file)) && !/^type: *["']?library/m.test(file.text))
       .map((file) => ({ ...planAt(file), releases: [defaultRelease(file)] })),

@@ -1,5 +1,5 @@
 import type { RuleId } from '../../config/rule-ids';
-import { capped } from '../../config/severity';
+import { atLeast, capped } from '../../config/severity';
 import type { Resource } from '../../manifests/resource';
 import type { Flow } from '../../model/flows';
 import { Table, type Scheduler } from '../../model/incremental';
@@ -40,7 +40,7 @@ export class Checker {
     for (const { id, mistakes } of this.rules) {
       if (!mistakes) continue;
       this.output.guard(`rule ${id}`, resource, () => {
-        for (const mistake of mistakes({ ...subject, selections }, this.model)) {
+        for (const mistake of this.weighed(() => mistakes({ ...subject, selections }, this.model))) {
           if (!mistake.latent) this.report(id, mistake, resource);
           const { intent } = mistake;
           if (intent) this.suspects.put(resource.namespace, { rule: id, resource, policies, mistake, intent });
@@ -56,10 +56,21 @@ export class Checker {
       const blockades = blocked && unexplained.get(blocked.kind);
       if (!check && !blockades) continue;
       this.output.guard(`rule ${id}`, resource, () => {
-        for (const report of check?.(subject, this.model) ?? []) this.report(id, report, resource);
+        for (const report of this.weighed(() => check?.(subject, this.model) ?? [])) this.report(id, report, resource);
         if (blockades) for (const report of blocked.report(blockades, this.model)) this.report(id, report, resource);
       });
     }
+  }
+
+  /** A report that only holds if an unknown namespace is a particular one is at most a note. */
+  private weighed<T extends Report>(find: () => Iterable<T>): T[] {
+    const [reports, certain] = this.model.guesses.withAndWithout(() => [...find()]);
+    if (reports === certain) return reports;
+    return reports.map((report) => {
+      const same = certain.filter(({ at }) => at.file === report.at.file && at.start === report.at.start);
+      const isCertain = same.some(({ severity }) => atLeast(severity, report.severity));
+      return isCertain ? report : { ...report, severity: capped(report.severity, 'info') };
+    });
   }
 
   private unexplainedBlockades(flows: readonly Flow[], resource: Resource): Blockade[] {
