@@ -36,7 +36,7 @@ export class Root {
     this.configPath = posix.join(folder, CONFIG_FILE);
     this.settings = configFile ? readConfig(configFile) : { config: {}, problems: [] };
     const patterns = this.settings.config.exclude;
-    this.exclusions = patterns && ignore().add(patterns);
+    this.exclusions = patterns && ignore({ ignorecase: false }).add(patterns);
   }
 
   get config(): Config {

@@ -22,6 +22,8 @@ export function readText(file: string | typeof STANDARD_INPUT): Contents | undef
     if (file !== STANDARD_INPUT) {
       const stats = fs.statSync(file);
       if (stats.isDirectory()) return undefined;
+      // Reading a pipe or a device might never end.
+      if (!stats.isFile()) return { unreadable: 'it is not a regular file' };
       if (stats.size > LIMITS.fileBytes) return tooLarge;
     }
     const bytes = fs.readFileSync(file);

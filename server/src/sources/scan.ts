@@ -68,7 +68,8 @@ export class Scanner {
   private kindOfEntry(entry: fs.Dirent, path: string): 'file' | 'folder' | undefined {
     if (!entry.isSymbolicLink()) return entry.isDirectory() ? 'folder' : entry.isFile() ? 'file' : undefined;
     // What a link leads to inside the folder is found under its own name.
-    const isInside = isWithin(workspacePath(realPath(this.top)), `${workspacePath(realPath(path))}/`);
+    const real = workspacePath(realPath(path));
+    const isInside = real !== path && isWithin(workspacePath(realPath(this.top)), `${real}/`);
     return isInside ? undefined : kindOf(path);
   }
 
@@ -76,7 +77,9 @@ export class Scanner {
     if (!this.ignoreFiles.has(folder)) {
       const contents = readText(posix.join(folder, '.gitignore'));
       const rules =
-        contents && 'text' in contents ? ignore({ allowRelativePaths: true }).add(contents.text) : undefined;
+        contents && 'text' in contents
+          ? ignore({ allowRelativePaths: true, ignorecase: false }).add(contents.text)
+          : undefined;
       this.ignoreFiles.set(folder, rules);
     }
     return this.ignoreFiles.get(folder);

@@ -109,7 +109,8 @@ function configuredPlan(name: string, settings: EnvironmentSettings, root: Root,
     return found;
   };
   const patterns =
-    settings.manifests && ignore().add(settings.manifests.map((pattern) => pattern.replace(/^\.\//, '/')));
+    settings.manifests &&
+    ignore({ ignorecase: false }).add(settings.manifests.map((pattern) => pattern.replace(/^\.\//, '/')));
   return {
     name,
     root,
