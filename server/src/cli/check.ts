@@ -2,7 +2,9 @@ import { Option, type Command } from 'commander';
 import type { Finding } from '../analysis/findings';
 import type { Workspace } from '../analysis/workspace';
 import { atLeast, SEVERITIES, type Severity } from '../config/severity';
+import { printGithubFindings } from './formats/github';
 import { printJsonFindings } from './formats/json';
+import { printSarifFindings } from './formats/sarif';
 import { printTextFindings } from './formats/text';
 import { commandWithInput, formatOption, withInput, type InputOptions } from './input';
 import { EXIT } from './output';
@@ -10,6 +12,8 @@ import { EXIT } from './output';
 const FORMATS = {
   text: printTextFindings,
   json: printJsonFindings,
+  sarif: printSarifFindings,
+  github: printGithubFindings,
 } satisfies Record<string, (findings: readonly Finding[], workspace: Workspace) => void>;
 
 interface CheckOptions extends InputOptions {

@@ -1,0 +1,44 @@
+import { version } from '../../../../package.json';
+import type { Finding } from '../../analysis/findings';
+import { RULE_SUMMARIES } from '../../config/rule-ids';
+import type { Severity } from '../../config/severity';
+import type { Span } from '../../manifests/source-file';
+import { unique } from '../../util/collections';
+import { placeOf, printJson } from '../output';
+
+const LEVELS: Record<Severity, string> = { error: 'error', warning: 'warning', info: 'note', hint: 'note' };
+
+/** SARIF 2.1.0, for code scanning. Hints are offers rather than results, and are left out. */
+export function printSarifFindings(findings: readonly Finding[]): void {
+  const results = findings.filter(({ severity }) => severity !== 'hint');
+  const ids = unique(results.map(({ rule }) => rule));
+  const rules = ids.map((id) => ({ id, shortDescription: { text: RULE_SUMMARIES[id] } }));
+  const run = {
+    tool: { driver: { name: 'JobNet', version, rules } },
+    columnKind: 'utf16CodeUnits',
+    results: results.map(({ rule, severity, message, at, related }) => ({
+      ruleId: rule,
+      ruleIndex: ids.indexOf(rule),
+      level: LEVELS[severity],
+      message: messageOf(message),
+      locations: [locationOf(at)],
+      relatedLocations: related.map((note, id) => ({ id, ...locationOf(note.at), message: messageOf(note.message) })),
+    })),
+  };
+  printJson({ $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [run] });
+}
+
+/** In SARIF, brackets make a link and braces a placeholder. */
+function messageOf(text: string): { text: string } {
+  return { text: text.replace(/[\\[\]]/g, '\\$&').replace(/[{}]/g, '$&$&') };
+}
+
+function locationOf(span: Span): object {
+  const { file, line, column, endLine, endColumn } = placeOf(span);
+  return {
+    physicalLocation: {
+      artifactLocation: { uri: file.split('/').map(encodeURIComponent).join('/') },
+      region: { startLine: line, startColumn: column, endLine, endColumn },
+    },
+  };
+}
