@@ -60,12 +60,17 @@ export interface Packet {
 }
 
 export function isAllowed(world: World, packet: Packet) {
-  return passes(world, packet, 'egress', packet.from, packet.to) && passes(world, packet, 'ingress', packet.to, packet.from);
+  return (
+    passes(world, packet, 'egress', packet.from, packet.to) && passes(world, packet, 'ingress', packet.to, packet.from)
+  );
 }
 
 function passes(world: World, packet: Packet, direction: 'ingress' | 'egress', pod: Pod | string, other: Pod | string) {
   if (typeof pod === 'string') return true;
-  const namespaceOf = ({ namespace }: Pod) => ({ ...world.namespaces[namespace], 'kubernetes.io/metadata.name': namespace });
+  const namespaceOf = ({ namespace }: Pod) => ({
+    ...world.namespaces[namespace],
+    'kubernetes.io/metadata.name': namespace,
+  });
 
   const firstAction = (tier: string) =>
     world.tiers
@@ -83,14 +88,18 @@ function passes(world: World, packet: Packet, direction: 'ingress' | 'egress', p
   if (admin === 'Accept' || admin === 'Deny') return admin === 'Accept';
 
   const isolating = world.policies.filter(
-    (policy) => policy.namespace === pod.namespace && selects(policy.podSelector, pod.labels) && isolates(policy, direction),
+    (policy) =>
+      policy.namespace === pod.namespace && selects(policy.podSelector, pod.labels) && isolates(policy, direction),
   );
   if (isolating.length === 0) return firstAction('Baseline') !== 'Deny';
 
   const admits = ({ ipBlock, namespaceSelector, podSelector = {} }: Peer) => {
-    if (typeof other === 'string') return !!ipBlock && within(other, ipBlock.cidr) && !ipBlock.except?.some((hole) => within(other, hole));
+    if (typeof other === 'string')
+      return !!ipBlock && within(other, ipBlock.cidr) && !ipBlock.except?.some((hole) => within(other, hole));
     if (ipBlock) return false;
-    const isInScope = namespaceSelector ? selects(namespaceSelector, namespaceOf(other)) : other.namespace === pod.namespace;
+    const isInScope = namespaceSelector
+      ? selects(namespaceSelector, namespaceOf(other))
+      : other.namespace === pod.namespace;
     return isInScope && selects(podSelector, other.labels);
   };
   return isolating
@@ -122,7 +131,9 @@ function opens({ protocol = 'TCP', port, endPort }: Port, packet: Packet) {
   if (port === undefined) return true;
   if (typeof port === 'number') return port <= packet.port && packet.port <= (endPort ?? port);
   const declared = typeof packet.to === 'string' ? [] : packet.to.ports;
-  return declared.some((each) => each.name === port && each.protocol === protocol && each.containerPort === packet.port);
+  return declared.some(
+    (each) => each.name === port && each.protocol === protocol && each.containerPort === packet.port,
+  );
 }
 
 function within(address: string, cidr: string) {

@@ -46,24 +46,30 @@ test('a fix clears its finding, changes nothing else in the file, and closes no 
     fc.property(workspaces, ({ workloads, written }) => {
       const files = { 'jobs.yaml': commented(workloads.flat()), 'policies.yaml': commented(written) };
       const before = analyse(files);
-      const count = ({ workspace }: Analysed, rule: string) => workspace.findings().filter((each) => each.rule === rule).length;
+      const count = ({ workspace }: Analysed, rule: string) =>
+        workspace.findings().filter((each) => each.rule === rule).length;
       for (const finding of before.workspace.findings()) {
         for (const { title, splices } of provedFixes(before.workspace, finding)) {
           rulesFixed.add(finding.rule);
           const edited = [...editedTexts(splices)].map(([path, text]) => [path.slice(ROOT.length + 1), text]);
           // A new workspace, so that nothing of the proof is taken on trust.
           const after = analyse({ ...files, ...Object.fromEntries(edited) });
-          const remaining = after.workspace.findings().filter(({ rule, about }) => rule === finding.rule && about === finding.about);
+          const remaining = after.workspace
+            .findings()
+            .filter(({ rule, about }) => rule === finding.rule && about === finding.about);
           expect(remaining.length).toBeLessThan(count(before, finding.rule));
           expect(after.findings().length).toBeLessThanOrEqual(before.findings().length);
           expect(workingFlows(after)).toEqual(expect.arrayContaining(workingFlows(before)));
           for (const [name, text] of Object.entries(files)) {
-            expect(after.text(name).match(/# line \d+\./g)).toEqual(expect.arrayContaining(text.match(/# line \d+\./g)!));
+            expect(after.text(name).match(/# line \d+\./g)).toEqual(
+              expect.arrayContaining(text.match(/# line \d+\./g)!),
+            );
             const kept = new Set(after.text(name).split('\n'));
             const changed = text.split('\n').filter((line) => !kept.has(line) && !MAY_GROW_OR_GO.test(line));
             // A fix that goes on to the next mistake also changes the lines of that one.
             if (!title.includes(', and ')) expect(changed.filter((line) => !isAbout(finding, line))).toEqual([]);
-            const names = (source: string) => documentsOf(source).map(({ kind, metadata }) => `${kind}/${metadata.name}`);
+            const names = (source: string) =>
+              documentsOf(source).map(({ kind, metadata }) => `${kind}/${metadata.name}`);
             expect(names(after.text(name))).toEqual(expect.arrayContaining(names(text)));
           }
         }

@@ -9,13 +9,34 @@ const manifests = fc.oneof(
   { weight: 4, arbitrary: fc.constantFrom(...WORKLOADS).map((objects) => yaml(...objects)) },
   { weight: 4, arbitrary: policies.map((each) => yaml(each)) },
   // Enough policies to make the indexes look up by label.
-  { weight: 1, arbitrary: fc.constant(yaml(...Array.from({ length: 30 }, (_, at) => policy(`n${at}`, { slot: `s${at}` })))) },
+  {
+    weight: 1,
+    arbitrary: fc.constant(yaml(...Array.from({ length: 30 }, (_, at) => policy(`n${at}`, { slot: `s${at}` })))),
+  },
   { weight: 1, arbitrary: fc.constant('apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: "broken\n') },
 );
 const edits = fc.oneof(
-  { weight: 8, arbitrary: fc.tuple(fc.constantFrom('a.yaml', 'b.yaml', 'c.yaml', 'x/d.yaml', 'x/e.yaml', 'y/f.yaml'), fc.option(manifests)) },
-  { weight: 1, arbitrary: fc.tuple(fc.constant('.jobnet.yaml'), fc.constantFrom(null, 'exclude: [x/]', 'cluster: {dns: openshift}')) },
-  { weight: 1, arbitrary: fc.tuple(fc.constant('x/kustomization.yaml'), fc.constantFrom(null, 'resources: [d.yaml, e.yaml]', 'resources: [d.yaml]\nnamePrefix: p-')) },
+  {
+    weight: 8,
+    arbitrary: fc.tuple(
+      fc.constantFrom('a.yaml', 'b.yaml', 'c.yaml', 'x/d.yaml', 'x/e.yaml', 'y/f.yaml'),
+      fc.option(manifests),
+    ),
+  },
+  {
+    weight: 1,
+    arbitrary: fc.tuple(
+      fc.constant('.jobnet.yaml'),
+      fc.constantFrom(null, 'exclude: [x/]', 'cluster: {dns: openshift}'),
+    ),
+  },
+  {
+    weight: 1,
+    arbitrary: fc.tuple(
+      fc.constant('x/kustomization.yaml'),
+      fc.constantFrom(null, 'resources: [d.yaml, e.yaml]', 'resources: [d.yaml]\nnamePrefix: p-'),
+    ),
+  },
 );
 
 function snapshot(analysed: Analysed) {

@@ -10,13 +10,22 @@ const RULE = 'job-traffic-blocked';
 
 describe('alternatives', () => {
   test('a policy applies to the nearest of two definitions of a job', () => {
-    const workspace = analyse({ 'dev/job.yaml': rayCluster('demo'), 'dev/allow.yaml': allowing(), 'prod/job.yaml': rayCluster('demo'), 'deny.yaml': defaultDeny() });
+    const workspace = analyse({
+      'dev/job.yaml': rayCluster('demo'),
+      'dev/allow.yaml': allowing(),
+      'prod/job.yaml': rayCluster('demo'),
+      'deny.yaml': defaultDeny(),
+    });
     expect(workspace.findings()).toEqual([`error ${RULE}`]);
     expect(workspace.finding(RULE).path).toBe('prod/job.yaml');
   });
 
   test('one version of a policy does not hide the fault of the other', () => {
-    const workspace = analyse({ 'job.yaml': rayCluster('demo'), 'v1.yaml': allowing(), 'v2.yaml': allowing(tcp(6379)) });
+    const workspace = analyse({
+      'job.yaml': rayCluster('demo'),
+      'v1.yaml': allowing(),
+      'v2.yaml': allowing(tcp(6379)),
+    });
     expect(workspace.findings()).toEqual([`error ${RULE}`]);
     expect(workspace.finding(RULE).path).toBe('v2.yaml');
     expect(workspace.reach('ml/RayCluster/demo/workers', 'ml/RayCluster/demo/head', 41234)).toBe('unknown');
@@ -25,7 +34,8 @@ describe('alternatives', () => {
 });
 
 describe('ignore comments', () => {
-  const withComment = (replacement: string) => analyse({ 'a.yaml': yaml(rayCluster('demo'), allowing(tcp(6379))).replace(/ {6}ports:/, replacement) });
+  const withComment = (replacement: string) =>
+    analyse({ 'a.yaml': yaml(rayCluster('demo'), allowing(tcp(6379))).replace(/ {6}ports:/, replacement) });
 
   test.each([
     `      ports: # jobnet-ignore: ${RULE} ports are pinned in the image`,
@@ -34,23 +44,26 @@ describe('ignore comments', () => {
     expect(withComment(replacement).findings()).toEqual([]);
   });
 
-  test.each([`      ports: # jobnet-ignore: dns-blocked not ${RULE}`, `      # jobnet-ignore: ${RULE}\n\n      ports:`])(
-    'silence no other rule and no other line',
-    (replacement) => {
-      expect(withComment(replacement).findings()).toEqual([`error ${RULE}`]);
-    },
-  );
+  test.each([
+    `      ports: # jobnet-ignore: dns-blocked not ${RULE}`,
+    `      # jobnet-ignore: ${RULE}\n\n      ports:`,
+  ])('silence no other rule and no other line', (replacement) => {
+    expect(withComment(replacement).findings()).toEqual([`error ${RULE}`]);
+  });
 });
 
 describe('.jobnet.yaml', () => {
-  const withConfig = (config: string) => analyse({ '.jobnet.yaml': config, 'jobs/a.yaml': [rayCluster('demo'), allowing(tcp(6379))] });
+  const withConfig = (config: string) =>
+    analyse({ '.jobnet.yaml': config, 'jobs/a.yaml': [rayCluster('demo'), allowing(tcp(6379))] });
 
   test('sets severities, exclusions and the default namespace', () => {
     expect(withConfig(`rules: {${RULE}: warning}`).findings()).toEqual([`warning ${RULE}`]);
     expect(withConfig(`rules:\n  ${RULE}: off`).findings()).toEqual([]);
     expect(withConfig('exclude: [jobs/]').podIds()).toEqual([]);
     const unplaced = { ...deployment('api'), metadata: { name: 'api' } };
-    expect(analyse({ '.jobnet.yaml': 'defaultNamespace: shop', 'a.yaml': unplaced }).podIds()).toEqual(['shop/Deployment/api']);
+    expect(analyse({ '.jobnet.yaml': 'defaultNamespace: shop', 'a.yaml': unplaced }).podIds()).toEqual([
+      'shop/Deployment/api',
+    ]);
   });
 
   test.each([
@@ -90,9 +103,13 @@ test('a rule that throws is reported, and the others still run', () => {
 
 test('an edit checks again only the resources that depend on it', () => {
   const checked: string[] = [];
-  const recording = { id: 'job-unprotected' as const, check: ({ resource }: { resource: { namespace: string } }) => (checked.push(resource.namespace), []) };
+  const recording = {
+    id: 'job-unprotected' as const,
+    check: ({ resource }: { resource: { namespace: string } }) => (checked.push(resource.namespace), []),
+  };
   const workspace = new Workspace({ roots: [ROOT], rules: [recording, ...RULES] });
-  for (const name of ['a', 'b']) workspace.setFile(`${ROOT}/${name}.yaml`, yaml(rayCluster(`${name}/demo`), defaultDeny(name)));
+  for (const name of ['a', 'b'])
+    workspace.setFile(`${ROOT}/${name}.yaml`, yaml(rayCluster(`${name}/demo`), defaultDeny(name)));
   workspace.settle();
   checked.length = 0;
   workspace.setFile(`${ROOT}/allow.yaml`, yaml(policy('a/demo', OWN, { ingress: [{ from: [pods(OWN)] }] })));

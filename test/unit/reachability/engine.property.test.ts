@@ -47,24 +47,39 @@ const tierRules = few(
       action: fc.constantFrom('Accept', 'Deny', 'Pass'),
       namespaceSelector: selector,
       podSelector: selector,
-      ports: few(fc.tuple(protocol, range).map(([each, ports]) => ({ protocol: each, ...ports })), 2, 1),
+      ports: few(
+        fc.tuple(protocol, range).map(([each, ports]) => ({ protocol: each, ...ports })),
+        2,
+        1,
+      ),
     },
     { requiredKeys: ['action', 'namespaceSelector', 'podSelector'] },
   ),
 );
 const inNamespace = fc.constantFrom(...NAMESPACES);
-const declaredPorts = fc.uniqueArray(fc.record({ name: portName, containerPort: number, protocol }), { selector: ({ name }) => name });
+const declaredPorts = fc.uniqueArray(fc.record({ name: portName, containerPort: number, protocol }), {
+  selector: ({ name }) => name,
+});
 const worlds: fc.Arbitrary<World> = fc.record({
   namespaces: fc.record({ a: labels, b: labels }),
   pods: few(fc.record({ namespace: inNamespace, labels, ports: declaredPorts }), 3, 2),
   policies: few(
     fc.record(
-      { namespace: inNamespace, podSelector: selector, policyTypes: fc.subarray(['Ingress', 'Egress']), ingress: rules, egress: rules },
+      {
+        namespace: inNamespace,
+        podSelector: selector,
+        policyTypes: fc.subarray(['Ingress', 'Egress']),
+        ingress: rules,
+        egress: rules,
+      },
       { requiredKeys: ['namespace', 'podSelector'] },
     ),
     4,
   ),
-  tiers: few(fc.record({ tier: fc.constantFrom('Admin', 'Baseline'), subject: selector, ingress: tierRules, egress: tierRules }), 3),
+  tiers: few(
+    fc.record({ tier: fc.constantFrom('Admin', 'Baseline'), subject: selector, ingress: tierRules, egress: tierRules }),
+    3,
+  ),
 });
 
 function manifestsOf({ namespaces, pods, policies, tiers }: World) {
@@ -89,7 +104,13 @@ function manifestsOf({ namespaces, pods, policies, tiers }: World) {
     ),
     ...tiers.map(({ tier, subject, ingress, egress }, priority) =>
       object('policy.networking.k8s.io/v1alpha2', 'ClusterNetworkPolicy', `c${priority}`, {
-        spec: { tier, priority, subject: { namespaces: subject }, ingress: ingress.map(tierRuleOf('from')), egress: egress.map(tierRuleOf('to')) },
+        spec: {
+          tier,
+          priority,
+          subject: { namespaces: subject },
+          ingress: ingress.map(tierRuleOf('from')),
+          egress: egress.map(tierRuleOf('to')),
+        },
       }),
     ),
   ];
@@ -103,7 +124,11 @@ function* verdictsOf(world: World, manifests: object[]) {
     for (const to of typeof from.end === 'string' ? pods : ends) {
       for (const [each, port] of PROTOCOLS.flatMap((one) => PORTS.map((at) => [one, at] as [Protocol, number]))) {
         const expected = isAllowed(world, { from: from.end, to: to.end, port, protocol: each }) ? 'allowed' : 'denied';
-        yield { packet: `${from.id} -> ${to.id} ${each} ${port}`, expected, actual: workspace.reach(from.id, to.id, port, each) };
+        yield {
+          packet: `${from.id} -> ${to.id} ${each} ${port}`,
+          expected,
+          actual: workspace.reach(from.id, to.id, port, each),
+        };
       }
     }
   }
@@ -126,7 +151,12 @@ test('with the Namespaces hidden, says unknown but never the opposite', () => {
   let unknown = 0;
   fc.assert(
     fc.property(worlds, (world) => {
-      const verdicts = [...verdictsOf(world, manifestsOf(world).filter(({ kind }) => kind !== 'Namespace'))];
+      const verdicts = [
+        ...verdictsOf(
+          world,
+          manifestsOf(world).filter(({ kind }) => kind !== 'Namespace'),
+        ),
+      ];
       unknown += verdicts.filter(({ actual }) => actual === 'unknown').length;
       expect(verdicts.filter(({ expected, actual }) => expected !== actual && actual !== 'unknown')).toEqual([]);
     }),

@@ -24,7 +24,11 @@ describe('what depends on the network plugin', () => {
 
   test('the port name of a native sidecar may not resolve', () => {
     const sidecar = { name: 'proxy', restartPolicy: 'Always', ports: [{ name: 'http', containerPort: 80 }] };
-    const files = [APPS[0], deployment('api', {}, { initContainers: [sidecar] }), policy('p', {}, { ingress: [{ ports: tcp('http') }] })];
+    const files = [
+      APPS[0],
+      deployment('api', {}, { initContainers: [sidecar] }),
+      policy('p', {}, { ingress: [{ ports: tcp('http') }] }),
+    ];
     expect(analyse(files).reach(WEB, API, 80)).toBe('unknown');
   });
 });
@@ -34,7 +38,8 @@ describe('AdminNetworkPolicy', () => {
     object('policy.networking.k8s.io/v1alpha1', kind, name, {
       spec: { priority, subject: { namespaces: {} }, ingress: [{ action, from: [{ namespaces: {} }], ...rule }] },
     });
-  const admin = (action: string, priority = 1, rule?: object) => tiered('AdminNetworkPolicy', `a${action}`, action, priority, rule);
+  const admin = (action: string, priority = 1, rule?: object) =>
+    tiered('AdminNetworkPolicy', `a${action}`, action, priority, rule);
   const baselineDeny = tiered('BaselineAdminNetworkPolicy', 'default', 'Deny');
 
   test('decides before NetworkPolicy, which decides before the baseline', () => {
@@ -42,7 +47,9 @@ describe('AdminNetworkPolicy', () => {
     expect(verdict(admin('Deny'), from(pods({ app: 'web' })))).toBe('denied');
     expect(verdict(admin('Pass'), admin('Deny', 2), from(pods({ app: 'web' })), baselineDeny)).toBe('allowed');
     expect(verdict(admin('Pass'), baselineDeny)).toBe('denied');
-    expect(verdict(admin('Deny', 1, { ports: [{ portRange: { protocol: 'TCP', start: 81, end: 90 } }] }))).toBe('allowed');
+    expect(verdict(admin('Deny', 1, { ports: [{ portRange: { protocol: 'TCP', start: 81, end: 90 } }] }))).toBe(
+      'allowed',
+    );
   });
 
   test('leaves a tie of priorities unknown', () => {
@@ -57,7 +64,9 @@ describe('AdminNetworkPolicy', () => {
 
 describe('policies that are not evaluated', () => {
   const cilium = (app: string, rules: object = { ingress: [{}] }) =>
-    object('cilium.io/v2', 'CiliumNetworkPolicy', 'c', { spec: { endpointSelector: { matchLabels: { 'k8s:app': app } }, ...rules } });
+    object('cilium.io/v2', 'CiliumNetworkPolicy', 'c', {
+      spec: { endpointSelector: { matchLabels: { 'k8s:app': app } }, ...rules },
+    });
   const calico = (selector: string, action = 'Allow') =>
     object('projectcalico.org/v3', 'GlobalNetworkPolicy', 'c', { spec: { selector, ingress: [{ action }] } });
 
@@ -77,7 +86,10 @@ describe('policies that are not evaluated', () => {
 });
 
 test('an explanation names the policies that isolate and the rule that came nearest', () => {
-  const { model } = analyse([...APPS, policy('p', { app: 'api' }, { ingress: [{ from: [pods({ app: 'web' })], ports: tcp(443) }] })]);
+  const { model } = analyse([
+    ...APPS,
+    policy('p', { app: 'api' }, { ingress: [{ from: [pods({ app: 'web' })], ports: tcp(443) }] }),
+  ]);
   const [[source], [destination]] = [endpointsNamed(WEB, model), endpointsNamed(API, model)];
   const { sides } = explain(model, { from: source, to: destination, ports: PortSet.of(80) });
   expect(sides.map(({ summary, reasons }) => [summary, ...reasons.map(({ text }) => text)])).toEqual([

@@ -1,5 +1,17 @@
 import { describe, expect, test } from 'vitest';
-import { deployment, env, inNamespace, namespace, object, pods, policy, rayCluster, service, tcp, template } from '../../support/manifests';
+import {
+  deployment,
+  env,
+  inNamespace,
+  namespace,
+  object,
+  pods,
+  policy,
+  rayCluster,
+  service,
+  tcp,
+  template,
+} from '../../support/manifests';
 import { analyse } from '../../support/workspace';
 
 const DATABASE = [deployment('db'), service('db', [{ port: 5432 }])];
@@ -10,13 +22,18 @@ describe('label-not-on-pod', () => {
   const RULE = 'label-not-on-pod';
   const cronJob = (container: object = {}) =>
     object('batch/v1', 'CronJob', 'backup', {
-      spec: { jobTemplate: { metadata: { labels: { access: 'db' } }, spec: { template: template(undefined, container) } } },
+      spec: {
+        jobTemplate: { metadata: { labels: { access: 'db' } }, spec: { template: template(undefined, container) } },
+      },
     });
 
   test('finds a label that stops at the Job template, and puts it on the pods', () => {
     const workspace = analyse([...DATABASE, cronJob(CALLS_DATABASE), admitting(pods({ access: 'db' }))]);
     expect(workspace.findings()).toEqual([`warning ${RULE}`]);
-    expect(workspace.finding(RULE)).toMatchObject({ marked: 'access: db', message: expect.stringContaining('Job template') });
+    expect(workspace.finding(RULE)).toMatchObject({
+      marked: 'access: db',
+      message: expect.stringContaining('Job template'),
+    });
     expect(workspace.fix(RULE).reach('ml/CronJob/backup', 'ml/Deployment/db', 5432)).toBe('allowed');
   });
 
@@ -30,7 +47,10 @@ describe('label-not-on-pod', () => {
 
   test("offers an operator's label in place of one on the custom resource", () => {
     const cluster = { ...rayCluster('demo'), metadata: { name: 'demo', namespace: 'ml', labels: { team: 'vision' } } };
-    const workspace = analyse([cluster, policy('p', { team: 'vision' }, { ingress: [{ from: [pods({ team: 'vision' })] }] })]);
+    const workspace = analyse([
+      cluster,
+      policy('p', { team: 'vision' }, { ingress: [{ from: [pods({ team: 'vision' })] }] }),
+    ]);
     expect(workspace.findings()).toEqual([`warning ${RULE}`]);
     expect(workspace.fixes(RULE)).toEqual(['Put team on the pod templates', 'Select ray.io/cluster instead']);
     expect(workspace.fix(RULE, 'instead').reach('pod:ml', 'ml/RayCluster/demo/head', 6379)).toBe('denied');
@@ -49,7 +69,12 @@ describe('namespace-label-unset', () => {
 
   test('warns when it denies a flow, and offers the ways to admit it', () => {
     const peer = { ...byLabel({ tier: 'apps' }), podSelector: { matchLabels: { app: 'web' } } };
-    const workspace = analyse([...DATABASE, namespace('shop'), deployment('shop/web', CALLS_DATABASE), admitting(peer)]);
+    const workspace = analyse([
+      ...DATABASE,
+      namespace('shop'),
+      deployment('shop/web', CALLS_DATABASE),
+      admitting(peer),
+    ]);
     expect(workspace.findings()).toEqual([`warning ${RULE}`]);
     expect(workspace.fixes(RULE)).toEqual([
       'Label the Namespace "shop"',
@@ -59,7 +84,11 @@ describe('namespace-label-unset', () => {
   });
 
   test('cannot say so about a namespace with no manifest', () => {
-    const workspace = analyse([...DATABASE, deployment('shop/web', CALLS_DATABASE), admitting(byLabel({ tier: 'apps' }))]);
+    const workspace = analyse([
+      ...DATABASE,
+      deployment('shop/web', CALLS_DATABASE),
+      admitting(byLabel({ tier: 'apps' })),
+    ]);
     expect(workspace.findings()).toEqual([]);
     expect(workspace.reach('shop/Deployment/web', 'ml/Deployment/db', 5432)).toBe('unknown');
   });
@@ -76,7 +105,10 @@ describe('namespace-label-unset', () => {
 
   test('takes the labels of namespaces from the configuration', () => {
     const config = 'cluster: {namespaces: {shop: {tier: apps}}}';
-    const workspace = analyse({ '.jobnet.yaml': config, 'a.yaml': [...DATABASE, admitting(byLabel({ tier: 'apps' }))] });
+    const workspace = analyse({
+      '.jobnet.yaml': config,
+      'a.yaml': [...DATABASE, admitting(byLabel({ tier: 'apps' }))],
+    });
     expect(workspace.findings('info')).toEqual([]);
     expect(workspace.reach('pod:shop', 'ml/Deployment/db', 5432)).toBe('allowed');
   });
@@ -112,7 +144,10 @@ describe('selector-template-mismatch', () => {
   test('aligns either side', () => {
     const workspace = analyse([withSelector({ app: 'store' })]);
     expect(workspace.findings()).toEqual([`error ${RULE}`]);
-    expect(workspace.fixes(RULE)).toEqual(['Make the selector match the template', 'Make the template match the selector']);
+    expect(workspace.fixes(RULE)).toEqual([
+      'Make the selector match the template',
+      'Make the template match the selector',
+    ]);
   });
 
   test('does not count the labels that the controller adds later', () => {

@@ -1,5 +1,16 @@
 import { describe, expect, test } from 'vitest';
-import { defaultDeny, deployment, DNS_RULE, env, inNamespace, object, pods, policy, service, tcp } from '../../support/manifests';
+import {
+  defaultDeny,
+  deployment,
+  DNS_RULE,
+  env,
+  inNamespace,
+  object,
+  pods,
+  policy,
+  service,
+  tcp,
+} from '../../support/manifests';
 import { analyse } from '../../support/workspace';
 
 const API = [
@@ -19,7 +30,11 @@ describe('service-port-in-policy', () => {
 
   test('checks egress rules against their destination', () => {
     const egress = [DNS_RULE, { to: [pods({ app: 'api' })], ports: tcp(80) }];
-    const workspace = analyse([...API, deployment('web', env({ API: 'http://api' })), policy('p', { app: 'web' }, { egress })]);
+    const workspace = analyse([
+      ...API,
+      deployment('web', env({ API: 'http://api' })),
+      policy('p', { app: 'web' }, { egress }),
+    ]);
     expect(workspace.findings()).toEqual([`warning ${RULE}`]);
     expect(workspace.finding(RULE).message).toContain('As a result');
   });
@@ -40,7 +55,9 @@ describe('protocol-mismatch', () => {
   });
 
   test('is silent when both protocols are open', () => {
-    expect(analyse([statsd, opening([{ port: 8125 }, { port: 8125, protocol: 'UDP' }], 'statsd')]).findings()).toEqual([]);
+    expect(analyse([statsd, opening([{ port: 8125 }, { port: 8125, protocol: 'UDP' }], 'statsd')]).findings()).toEqual(
+      [],
+    );
   });
 });
 
@@ -59,14 +76,23 @@ describe('named-port-unknown', () => {
 
 describe('dns-blocked', () => {
   const RULE = 'dns-blocked';
-  const withEgress = (...egress: object[]) => [deployment('a'), deployment('b'), policy('p', {}, { policyTypes: ['Egress'], egress })];
+  const withEgress = (...egress: object[]) => [
+    deployment('a'),
+    deployment('b'),
+    policy('p', {}, { policyTypes: ['Egress'], egress }),
+  ];
   const both = (port: number) => [{ protocol: 'UDP', port }, ...tcp(port)];
 
   test('is one finding for all the pods of a policy, fixed in that policy', () => {
     const workspace = analyse(withEgress());
     expect(workspace.findings()).toEqual([`error ${RULE}`]);
     expect(workspace.finding(RULE).message).toContain('also affects 1 other resource');
-    expect(workspace.fix(RULE).text().match(/kind: NetworkPolicy/g)).toHaveLength(1);
+    expect(
+      workspace
+        .fix(RULE)
+        .text()
+        .match(/kind: NetworkPolicy/g),
+    ).toHaveLength(1);
     expect(workspace.reach('ml/Deployment/b', 'pod:kube-system:k8s-app=kube-dns', 53, 'UDP')).toBe('allowed');
     expect(workspace.reach('ml/Deployment/b', 'pod:kube-system', 53, 'UDP')).toBe('denied');
   });
@@ -98,7 +124,8 @@ describe('dns-blocked', () => {
 
 describe('service-traffic-blocked', () => {
   const RULE = 'service-traffic-blocked';
-  const withCaller = (container: object, ...more: object[]) => analyse([...API, defaultDeny(), deployment('web', container), ...more]);
+  const withCaller = (container: object, ...more: object[]) =>
+    analyse([...API, defaultDeny(), deployment('web', container), ...more]);
 
   test.each([
     env({ API: 'http://api/v1' }),
@@ -117,7 +144,9 @@ describe('service-traffic-blocked', () => {
 
   test('reads the ConfigMaps that a container takes its environment from', () => {
     const settings = object('v1', 'ConfigMap', 'settings', { data: { API_URL: 'http://api' } });
-    expect(withCaller({ envFrom: [{ configMapRef: { name: 'settings' } }] }, settings).findings()).toEqual([`warning ${RULE}`]);
+    expect(withCaller({ envFrom: [{ configMapRef: { name: 'settings' } }] }, settings).findings()).toEqual([
+      `warning ${RULE}`,
+    ]);
   });
 
   test.each([
@@ -131,7 +160,12 @@ describe('service-traffic-blocked', () => {
   });
 
   test('opens both sides when both are closed', () => {
-    const files = [...API, deployment('web', env({ API: 'http://api' })), defaultDeny(), policy('dns', {}, { egress: [DNS_RULE] })];
+    const files = [
+      ...API,
+      deployment('web', env({ API: 'http://api' })),
+      defaultDeny(),
+      policy('dns', {}, { egress: [DNS_RULE] }),
+    ];
     expect(analyse(files).fix(RULE).reach('ml/Deployment/web', 'ml/Deployment/api', 8080)).toBe('allowed');
   });
 });
@@ -155,7 +189,11 @@ describe('metrics-port-blocked', () => {
   });
 
   test('only notes a rule for another namespace, until the scraper is known', () => {
-    const files = [API[0], podMonitor, policy('p', {}, { ingress: [{ from: [inNamespace('platform')], ports: tcp(8080) }] })];
+    const files = [
+      API[0],
+      podMonitor,
+      policy('p', {}, { ingress: [{ from: [inNamespace('platform')], ports: tcp(8080) }] }),
+    ];
     expect(analyse(files).findings('info')).toEqual([`info ${RULE}`]);
     expect(analyse([...files, deployment('platform/prometheus')]).findings('info')).toEqual([]);
     expect(analyse([...files, deployment('insight/prometheus')]).findings()).toEqual([`warning ${RULE}`]);

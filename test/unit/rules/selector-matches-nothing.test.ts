@@ -1,5 +1,17 @@
 import { describe, expect, test } from 'vitest';
-import { defaultDeny, deployment, DNS_RULE, env, object, pods, policy, rayCluster, service, tcp, template } from '../../support/manifests';
+import {
+  defaultDeny,
+  deployment,
+  DNS_RULE,
+  env,
+  object,
+  pods,
+  policy,
+  rayCluster,
+  service,
+  tcp,
+  template,
+} from '../../support/manifests';
 import { analyse } from '../../support/workspace';
 
 const RULE = 'selector-matches-nothing';
@@ -74,7 +86,9 @@ describe('with a near miss', () => {
     const monitor = object('monitoring.coreos.com/v1', 'ServiceMonitor', 'm', {
       spec: { selector: { matchLabels: { app: 'checkout' } } },
     });
-    expect(analyse([deployment('checkout'), service('chekcout', [{ port: 80 }])]).findings()).toEqual([`warning ${RULE}`]);
+    expect(analyse([deployment('checkout'), service('chekcout', [{ port: 80 }])]).findings()).toEqual([
+      `warning ${RULE}`,
+    ]);
     const workspace = analyse([deployment('checkout'), service('checkout', [{ port: 80 }]), monitor]);
     expect(workspace.fixes(RULE)).toEqual(['Label the Service']);
   });
@@ -95,7 +109,9 @@ describe('without one', () => {
   });
 
   test('is silent when an unfamiliar kind may create the pods', () => {
-    const rollout = object('argoproj.io/v1alpha1', 'Rollout', 'r', { spec: { template: template({ app: 'checkouts' }) } });
+    const rollout = object('argoproj.io/v1alpha1', 'Rollout', 'r', {
+      spec: { template: template({ app: 'checkouts' }) },
+    });
     expect(analyse([deployment('checkout'), rollout, policy('p', { app: 'checkouts' })]).findings('hint')).toEqual([]);
   });
 
@@ -107,7 +123,10 @@ describe('without one', () => {
 
   test('drops to a note when a workload in the namespace cannot be read', () => {
     const broken = 'apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: x, namespace: ml}\nspec: [\n';
-    const workspace = analyse({ 'a.yaml': [deployment('checkout'), policy('p', { app: 'chekcout' })], 'b.yaml': broken });
+    const workspace = analyse({
+      'a.yaml': [deployment('checkout'), policy('p', { app: 'chekcout' })],
+      'b.yaml': broken,
+    });
     expect(workspace.findings('info')).toEqual([`info ${RULE}`, 'error yaml-syntax']);
   });
 });
