@@ -20,11 +20,17 @@ export class Scanner {
   private readonly ignoreFiles = new Map<string, Ignore | undefined>();
   private readonly visited = new Set<string>();
   private count = 0;
+  /** Where `.gitignore` files start to count. */
+  private readonly ignoreTop: string;
 
   constructor(
     private readonly top: string,
     private readonly isExcluded: (path: string) => boolean = () => false,
-  ) {}
+  ) {
+    const repository = repositoryOf(top);
+    // Whoever names an ignored folder wants it read.
+    this.ignoreTop = repository === undefined || this.isIgnored(repository, `${top}/`) ? top : repository;
+  }
 
   *scan(folder = this.top): Generator<Found> {
     const real = realPath(folder);
@@ -52,10 +58,13 @@ export class Scanner {
 
   /** @param path A folder ends in a slash. */
   leavesOut(path: string): boolean {
-    if (!isWithin(this.top, path) || this.isExcluded(path)) return true;
-    let folder = this.top;
+    return !isWithin(this.top, path) || this.isExcluded(path) || this.isIgnored(this.ignoreTop, path);
+  }
+
+  private isIgnored(top: string, path: string): boolean {
+    let folder = top;
     let isIgnored = false;
-    const names = posix.relative(this.top, path).split('/');
+    const names = posix.relative(top, path).split('/');
     for (const [at, name] of names.entries()) {
       if (NEVER_ENTERED.has(name)) return true;
       const result = this.ignoreFileOf(folder)?.test(names.slice(at).join('/') + (path.endsWith('/') ? '/' : ''));
@@ -84,4 +93,13 @@ export class Scanner {
     }
     return this.ignoreFiles.get(folder);
   }
+}
+
+/** The top of the git repository that holds a folder, if that is further up. */
+function repositoryOf(folder: string): string | undefined {
+  const isTop = (each: string): boolean => kindOf(posix.join(each, '.git')) !== undefined;
+  let current = folder;
+  while (!isTop(current) && posix.dirname(current) !== current && current.includes('/'))
+    current = posix.dirname(current);
+  return current !== folder && isTop(current) ? current : undefined;
 }
