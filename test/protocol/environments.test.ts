@@ -7,6 +7,7 @@ import { startServer } from '../support/lsp';
 import {
   defaultDeny,
   deployment,
+  env,
   policy,
   rayCluster,
   service,
@@ -50,6 +51,25 @@ test('the command line reads what a kustomization refers to, and nothing else', 
   expect(errorsOf(folder, 'prod')).toMatchObject([{ rule: 'job-traffic-blocked' }]);
   expect(errorsOf(folder, 'dev')).toEqual([]);
   expect(errorsOf(folder, '--environment', 'dev')).toEqual([]);
+});
+
+test('the .gitignore of the repository applies to a folder below it, unless it ignores that folder', () => {
+  const broken = [rayCluster('demo'), defaultDeny()];
+  const folder = temporaryFolder({ '.git/HEAD': '', '.gitignore': 'out/\n', 'deploy/out/all.yaml': broken });
+  expect(errorsOf(folder, 'deploy')).toEqual([]);
+  expect(errorsOf(folder, 'deploy/out')).toHaveLength(1);
+});
+
+test('a loose job gets its policies once, from the environment that holds its clients', () => {
+  const client = deployment('client', env({ RAY_ADDRESS: 'ray://demo-head-svc:10001' }));
+  const folder = temporaryFolder({
+    'job.yaml': rayCluster('demo'),
+    'app/kustomization.yaml': { resources: ['client.yaml'] },
+    'app/client.yaml': client,
+  });
+  const generated = (...args: string[]) => jobnet(folder, ['generate', ...args]).stdout;
+  expect(generated()).toBe(generated('--environment', 'app'));
+  expect(generated()).not.toBe(generated('--environment', 'workspace'));
 });
 
 test('the server follows an ignored base on disk, and switches environments', async () => {

@@ -1,6 +1,7 @@
 import { displayName, identityOf, type Resource } from '../manifests/resource';
 import { isPodGroup } from '../model/endpoints';
 import type { Subject } from '../model/prediction';
+import { groupBy, minBy } from '../util/collections';
 import type { Environment } from './environment';
 
 /** A resource that policies can be generated for. */
@@ -20,9 +21,22 @@ export function targetsAmong(subjects: readonly Subject[], environment: Environm
     .map(({ resource }) => ({ environment, resource }));
 }
 
-/** Names one target among all environments and alternatives. */
+/** Every environment sees a loose job. Its policies come from the one that holds the most of its peers. */
+export function distinctTargets(targets: readonly Target[]): Target[] {
+  const knownPeers = ({ environment, resource }: Target): number =>
+    environment.model.flowsAt(resource).filter(({ from, to }) => isPodGroup(from) && isPodGroup(to)).length;
+  return [...groupBy(targets, targetId).values()].map(
+    (same) => minBy(same, (target) => -knownPeers(target)) ?? same[0],
+  );
+}
+
+/** Names one target among all builds and alternatives. */
 export function targetId({ environment, resource }: Target): string {
-  return JSON.stringify([environment.name, resource.file.path, identityOf(resource)]);
+  return JSON.stringify([
+    resource.provenance === 'file' ? '' : environment.name,
+    resource.file.path,
+    identityOf(resource),
+  ]);
 }
 
 /** Whether `Kind/name` or `namespace/Kind/name` names a resource. The kind may have its group, and any case. */

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { isNamed, targetsAmong, type Target } from '../analysis/targets';
+import { distinctTargets, isNamed, targetsAmong, type Target } from '../analysis/targets';
 import { generatePolicies, printPolicies } from '../generate/generate';
 import { unique } from '../util/collections';
 import { commandWithInput, repeated, withInput, type Input, type InputOptions } from './input';
@@ -16,7 +16,7 @@ export function addGenerate(program: Command): void {
     .option('--egress', 'also limit where the pods may connect to')
     .action((paths: string[], options: GenerateOptions) =>
       withInput(paths, options, (input) => {
-        const texts = chosenTargets(input, options).map(({ resource, environment }) =>
+        const texts = distinctTargets(chosenTargets(input, options)).map(({ resource, environment }) =>
           printPolicies(generatePolicies(resource, environment.model, options).policies),
         );
         if (texts.length === 0) warn('found no job or webhook server to generate policies for');

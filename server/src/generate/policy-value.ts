@@ -1,6 +1,7 @@
 import type { LabelMap } from '../kubernetes/labels';
 import type { Edit, Value } from '../manifests/edits/edit';
 import { isLiteral } from '../manifests/placeholders';
+import type { Resource } from '../manifests/resource';
 import { selectorSpec, type Pods } from '../model/endpoints';
 import { POLICY_TYPE, type Direction } from '../model/policies/policy';
 import { uniqueBy } from '../util/collections';
@@ -13,9 +14,11 @@ export interface PolicyDraft {
   readonly labels: LabelMap;
   readonly directions: readonly Direction[];
   readonly rules: readonly RuleDraft[];
+  /** The object in whose file it will be written, if any. */
+  readonly beside?: Resource;
 }
 
-export function policyValue({ name, pods, labels, directions, rules }: PolicyDraft): Value {
+export function policyValue({ name, pods, labels, directions, rules, beside }: PolicyDraft): Value {
   const listOf = (direction: Direction): Value | undefined => {
     const values = rules.filter((rule) => rule.direction === direction).map(ruleValue);
     return values.length > 0 ? values : undefined;
@@ -23,7 +26,7 @@ export function policyValue({ name, pods, labels, directions, rules }: PolicyDra
   return {
     apiVersion: 'networking.k8s.io/v1',
     kind: 'NetworkPolicy',
-    metadata: { name, namespace: writtenNamespace(pods) },
+    metadata: { name, namespace: isSetByBuild(pods, beside) ? undefined : writtenNamespace(pods) },
     spec: {
       podSelector: selectorSpec(labels),
       policyTypes: directions.map((direction) => POLICY_TYPE[direction]),
@@ -45,4 +48,10 @@ export function distinctEdits(edits: readonly Edit[]): Edit[] {
 function writtenNamespace({ namespace, resource }: Pods): string | undefined {
   const isImplied = resource?.namespace === namespace && !resource.root.get('metadata', 'namespace').exists;
   return isLiteral(namespace) && !isImplied ? namespace : undefined;
+}
+
+/** A base does not name the namespace of one of its overlays. */
+function isSetByBuild({ namespace }: Pods, beside: Resource | undefined): boolean {
+  const written = beside?.root.get('metadata', 'namespace').node;
+  return beside?.namespace === namespace && written !== undefined && written.file !== beside.file;
 }

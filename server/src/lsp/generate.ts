@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { ErrorCodes, ResponseError } from 'vscode-languageserver';
-import { targetId, targetsAmong, type Target } from '../analysis/targets';
+import { distinctTargets, targetId, targetsAmong, type Target } from '../analysis/targets';
 import { generatePolicies, printPolicies } from '../generate/generate';
 import { sanitisedName } from '../generate/names';
 import { displayName } from '../manifests/resource';
@@ -27,7 +27,11 @@ export const generation: Feature = (session) => {
       return {
         id: targetId(target),
         label: `${resource.kind}/${displayName(resource)}`,
-        description: `${resource.namespace} · ${posix.relative(session.workspace.rootOf(path).folder, path)}`,
+        description: [
+          resource.namespace,
+          posix.relative(session.workspace.rootOf(path).folder, path),
+          ...(resource.provenance === 'file' ? [] : [target.environment.name]),
+        ].join(' · '),
         uri: toUri(path),
         atCursor: atCursor.includes(targetId(target)),
       };
@@ -58,7 +62,9 @@ export function targetsAt(cursor: Cursor | undefined, { workspace }: Session): T
 }
 
 function allTargets({ workspace }: Session): Target[] {
-  return workspace.environments().flatMap((environment) => targetsAmong(environment.subjects(), environment));
+  return distinctTargets(
+    workspace.environments().flatMap((environment) => targetsAmong(environment.subjects(), environment)),
+  );
 }
 
 function pathOf({ resource }: Target): string {

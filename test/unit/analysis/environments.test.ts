@@ -188,6 +188,14 @@ describe('findings', () => {
     expect(files.fix('webhook-port-blocked').findings()).toEqual([]);
   });
 
+  test('a policy that is added to a base leaves its namespace to the overlays', () => {
+    const files = analyse(
+      overlays([rayCluster('demo'), defaultDeny()], { dev: { namespace: 'dev' }, prod: { namespace: 'prod' } }),
+    );
+    expect(files.fix('job-traffic-blocked').findings()).toEqual([]);
+    expect(files.text('base/all.yaml')).toMatch(/name: demo-allow-job\nspec:/);
+  });
+
   test('a fix of a base that would break another overlay is not offered', () => {
     const base = [rayCluster('demo'), allowDemo];
     const rename = 'Change to "prod-demo"';

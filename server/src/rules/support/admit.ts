@@ -136,7 +136,7 @@ function newPolicies(missing: readonly Missing[], model: Model): Edit[] {
     const rules = members.map((member) => member.draft);
     const directions = DIRECTIONS.filter((direction) => rules.some((rule) => rule.direction === direction));
     const name = freeName(selection.pods, draft, taken, model);
-    const policy = policyValue({ name, pods, labels: selection.labels, directions, rules });
+    const policy = policyValue({ name, pods, labels: selection.labels, directions, rules, beside: neighbour });
     return [...selection.edits, addDocument(neighbour.root, policy)];
   });
 }
