@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { clusterSection } from './cluster';
+import { codeFlareSection } from './codeflare';
 import { destinationsSection } from './destinations';
 import { environmentsSection } from './environments';
 import { peersSection } from './peers';
@@ -23,6 +24,7 @@ export const configSchema = z
     cluster: clusterSection.optional(),
     peers: peersSection.optional(),
     destinations: destinationsSection.optional(),
+    codeflare: codeFlareSection.optional(),
   })
   .meta({ title: 'JobNet configuration' });
 

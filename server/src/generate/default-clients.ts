@@ -26,3 +26,10 @@ export function defaultClientFlows(group: PodGroup, listeners: readonly Listener
 export function awaitedListeners({ listeners }: PodGroup): Listener[] {
   return listeners.filter(({ awaitsClients }) => awaitsClients);
 }
+
+/** The awaited listeners of each purpose that has no known client. A user of a dashboard says nothing about serving. */
+export function unattended(group: PodGroup, flows: readonly Flow[]): Listener[] {
+  const called = flows.filter(({ need, to }) => need.kind === 'client' && to === group);
+  const attended = group.listeners.filter(({ port }) => called.some(({ ports }) => ports.has(port)));
+  return awaitedListeners(group).filter(({ purpose }) => attended.every((other) => other.purpose !== purpose));
+}

@@ -6,7 +6,7 @@ import type { Flow } from '../model/flows';
 import type { Model } from '../model/model';
 import { DIRECTIONS, type Direction } from '../model/policies/policy';
 import { groupBy } from '../util/collections';
-import { awaitedListeners, defaultClientFlows } from './default-clients';
+import { defaultClientFlows, unattended } from './default-clients';
 import { sanitisedName } from './names';
 import { distinctEdits, policyValue, type PolicyDraft } from './policy-value';
 import { draftRules, subjectOf } from './rule-drafts';
@@ -64,8 +64,7 @@ export function printPolicies(policies: readonly Value[]): string {
 
 function flowsToAdmit(resource: Resource, groups: readonly PodGroup[], model: Model): Flow[] {
   const known = model.flowsAt(resource).sort((a, b) => Number(b.need.kind === 'job') - Number(a.need.kind === 'job'));
-  if (known.some(({ need, to }) => need.kind === 'client' && isPodGroup(to) && to.resource === resource)) return known;
-  return [...known, ...groups.flatMap((group) => defaultClientFlows(group, awaitedListeners(group), model))];
+  return [...known, ...groups.flatMap((group) => defaultClientFlows(group, unattended(group, known), model))];
 }
 
 /** The prefix keeps it apart from the policies that operators name after a job. */

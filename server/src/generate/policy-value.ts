@@ -1,5 +1,6 @@
 import type { LabelMap } from '../kubernetes/labels';
 import type { Edit, Value } from '../manifests/edits/edit';
+import type { Field } from '../manifests/field';
 import { isLiteral } from '../manifests/placeholders';
 import type { Resource } from '../manifests/resource';
 import { selectorSpec, type Pods } from '../model/endpoints';
@@ -46,7 +47,7 @@ export function distinctEdits(edits: readonly Edit[]): Edit[] {
 
 /** A resource that leaves its namespace to `kubectl -n` or to Helm gets a policy that does the same. */
 function writtenNamespace({ namespace, resource }: Pods): string | undefined {
-  const isImplied = resource?.namespace === namespace && !resource.root.get('metadata', 'namespace').exists;
+  const isImplied = resource?.namespace === namespace && !statesNamespace(resource.root);
   return isLiteral(namespace) && !isImplied ? namespace : undefined;
 }
 
@@ -54,4 +55,9 @@ function writtenNamespace({ namespace, resource }: Pods): string | undefined {
 function isSetByBuild({ namespace }: Pods, beside: Resource | undefined): boolean {
   const written = beside?.root.get('metadata', 'namespace').node;
   return beside?.namespace === namespace && written !== undefined && written.file !== beside.file;
+}
+
+/** An object that another one wraps takes the wrapper's namespace. */
+function statesNamespace(field: Field | undefined): boolean {
+  return field !== undefined && (field.get('metadata', 'namespace').exists || statesNamespace(field.parent));
 }

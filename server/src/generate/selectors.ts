@@ -83,8 +83,10 @@ function ownerLabels(
   const labels = single ?? toLabelMap(written);
   if (single ?? singlesOut(labels, group, model)) return { labels, edits: [] };
 
-  const value = jobLabelValue(resource);
-  const edits = members.flatMap(({ labelsAt }) => (labelsAt ? [set(labelsAt.get(JOB_LABEL), value)] : []));
+  // A second family, such as a submitter beside its cluster, needs a value of its own.
+  const isMain = model.podsOf(resource)[0] === family[0];
+  const value = jobLabelValue(resource, isMain ? undefined : family[0]?.role);
+  const edits = members.flatMap((member) => labelEdit(member, value) ?? []);
   return edits.length > 0 && edits.length === members.length ? { labels: { [JOB_LABEL]: value }, edits } : undefined;
 }
 
@@ -99,6 +101,12 @@ function carries(group: PodGroup, labels: LabelMap): boolean {
   return Object.entries(labels).every(([key, value]) => group.labels.get(key)?.value === value);
 }
 
-function jobLabelValue({ kind, name }: Resource): string {
-  return sanitisedName(`${kind}-${name}`, 63);
+function labelEdit({ labelsAt, template, identity }: PodGroup, value: string): Edit | undefined {
+  if (labelsAt) return set(labelsAt.get(JOB_LABEL), value);
+  const spec = identity.defaultSpec;
+  return spec === undefined ? undefined : set(template, { metadata: { labels: { [JOB_LABEL]: value } }, spec });
+}
+
+function jobLabelValue({ kind, name }: Resource, role = ''): string {
+  return sanitisedName(`${kind}-${name}-${role}`, 63);
 }

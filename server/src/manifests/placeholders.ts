@@ -19,7 +19,8 @@ export const HASH = placeholder('hash');
 export const ANY = placeholder('any');
 
 const PATTERNS = new Map([
-  [RANDOM, '[bcdfghjklmnpqrstvwxz2456789]{5}'],
+  // KubeRay 1.3 and older put the kind before the five characters.
+  [RANDOM, '(?:raycluster-)?[bcdfghjklmnpqrstvwxz2456789]{5}'],
   [INDEX, '\\d+'],
   [NONZERO, '[1-9]\\d*'],
   [TIME, '\\d+'],

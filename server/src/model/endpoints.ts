@@ -1,6 +1,7 @@
 import type { Cidr } from '../kubernetes/cidr';
 import { NAMESPACE_NAME_LABEL, type Label, type LabelMap, type Labels } from '../kubernetes/labels';
 import type { Protocol } from '../kubernetes/ports';
+import type { Value } from '../manifests/edits/edit';
 import type { Field } from '../manifests/field';
 import { isLiteral } from '../manifests/placeholders';
 import type { Resource } from '../manifests/resource';
@@ -66,6 +67,8 @@ export interface Identity {
   readonly role?: LabelMap;
   /** A short-lived helper, which a selector for the other groups may cover too. */
   readonly incidental?: boolean;
+  /** The pod spec that the operator uses while there is no template. A template that adds a label must repeat it. */
+  readonly defaultSpec?: Value | undefined;
 }
 
 export interface LostLabel extends Label {
@@ -97,6 +100,8 @@ export interface Listener {
   readonly runsCode?: boolean;
   /** Mutual TLS or a token guards it. */
   readonly authenticated?: boolean;
+  /** Something that the files do not show, such as a Secret, could switch authentication on. */
+  readonly mayBeAuthenticated?: boolean;
   /** The job is of no use unless some outsider can reach this port or another client port. */
   readonly awaitsClients?: boolean;
   /** All the pods that have a use for it, whether or not the workspace holds any. A rule should admit no others. */

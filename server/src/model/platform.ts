@@ -87,6 +87,7 @@ const WELL_KNOWN: Readonly<Record<string, LabelMap>> = {
   istiod: { app: 'istiod', istio: 'pilot', 'app.kubernetes.io/name': 'istiod' },
   'an Istio gateway': { app: 'istio-ingressgateway', istio: 'ingressgateway' },
   'a gateway': { 'gateway.networking.k8s.io/gateway-name': ANY },
+  'Envoy Gateway': { 'gateway.envoyproxy.io/owning-gateway-name': ANY },
   'the OpenShift router': { 'ingresscontroller.operator.openshift.io/deployment-ingresscontroller': ANY },
   konnectivity: { 'k8s-app': 'konnectivity-agent', app: 'konnectivity-agent' },
   'NodeLocal DNS': { 'k8s-app': 'node-local-dns' },

@@ -1,4 +1,6 @@
+import type { Severity } from '../config/severity';
 import type { Selector } from '../kubernetes/selector';
+import type { Fix } from '../manifests/edits/edit';
 import type { Field } from '../manifests/field';
 import type { Resource } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
@@ -23,8 +25,28 @@ export interface Prediction {
   readonly serviceSelection?: ServiceSelection;
   /** It may create pods that cannot be predicted. */
   readonly gap?: Gap;
+  readonly objections?: readonly Objection[];
+  /** It would not run as things stand. It is predicted as if it did, and its blocked flows are only notes. */
+  readonly dormant?: Dormancy | undefined;
   /** Asked for once the pods and Services of every resource are known. */
   readonly flows?: (model: Model) => Iterable<Flow>;
+}
+
+/** Something in a resource that its operator cannot work with. */
+export interface Objection {
+  readonly severity: Severity;
+  readonly at: Span;
+  readonly message: string;
+  readonly fix?: Fix | undefined;
+}
+
+export interface Dormancy {
+  /** The text that asks for a feature. */
+  readonly at: Span;
+  /** The text that shows the feature to be off. */
+  readonly evidence: Span;
+  /** A full sentence. */
+  readonly reason: string;
 }
 
 /** Something that the model lacks. It weakens the findings that rest on absence, and no verdict. */

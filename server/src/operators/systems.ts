@@ -1,6 +1,8 @@
 import { kubernetes } from './core/kubernetes';
+import { routes } from './core/routes';
 import { domino } from './domino/domino';
 import { trainer } from './kubeflow/trainer';
+import { codeFlare } from './ray/app-wrapper';
 import { kubeRay } from './ray/kuberay';
 import { spark } from './spark/spark';
 import type { System } from './system';
@@ -9,9 +11,11 @@ import { volcano } from './volcano/volcano';
 export const SYSTEMS: readonly System[] = [
   // Kubernetes and its add-ons
   kubernetes,
+  routes,
 
   // Ray
   kubeRay,
+  codeFlare,
 
   // Kubeflow
   trainer,

@@ -1,14 +1,21 @@
 import { validate } from '../kubernetes/validation';
-import type { Rule } from './support/rule';
+import type { Dormancy } from '../model/prediction';
+import type { Report, Rule } from './support/rule';
 
 export const invalidManifest: Rule = {
   id: 'invalid-manifest',
-  check: ({ resource }) =>
-    validate(resource).map(({ severity, at, message, fix }) => ({
+  check: ({ resource, prediction: { objections = [], dormant } }) => [
+    ...[...validate(resource), ...objections].map(({ severity, at, message, fix }) => ({
       severity,
       at,
       message,
       about: message,
       fixes: () => (fix ? [fix] : []),
     })),
+    ...(dormant ? [dormancyNote(dormant)] : []),
+  ],
 };
+
+function dormancyNote({ at, evidence, reason }: Dormancy): Report {
+  return { severity: 'info', at, message: reason, related: [{ at: evidence, message: 'The feature is off here.' }] };
+}

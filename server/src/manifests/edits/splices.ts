@@ -41,8 +41,9 @@ function record(edit: Edit, revisions: Map<Document, Revision>): boolean {
   revisions.set(document, revision);
   const { draft, written, added } = revision;
   if (edit.action !== 'add-document') return draft.record(steps, edit, written);
-  if (steps.length === 0) return added.push(edit.value) > 0;
-  return typeof steps.at(-1) === 'number' && draft.record(steps.slice(0, -1), append(root, edit.value), written);
+  // An object that another one wraps has no neighbours, so the new one follows the wrapper.
+  if (typeof steps.at(-1) !== 'number') return added.push(edit.value) > 0;
+  return draft.record(steps.slice(0, -1), append(root, edit.value), written);
 }
 
 function rewrite({ span }: Document, { draft, added }: Revision): Splice[] | undefined {

@@ -2,6 +2,7 @@ import type { System } from '../system';
 import { controllerFlows } from './controllers';
 import { dnsFlows } from './dns';
 import { jobDownloads } from './downloads';
+import { withLoadBalancer } from './load-balancers';
 import { MONITOR_KINDS } from './monitors';
 import { POLICY_KINDS } from './policies';
 import { serviceCalls } from './service-calls';
@@ -17,7 +18,7 @@ export const kubernetes: System = {
     ...WORKLOAD_KINDS,
     ...POLICY_KINDS,
     ...MONITOR_KINDS,
-    Service: predictService,
+    Service: withLoadBalancer(predictService),
     'MutatingWebhookConfiguration.admissionregistration.k8s.io': predictWebhooks,
     'ValidatingWebhookConfiguration.admissionregistration.k8s.io': predictWebhooks,
   },

@@ -1,82 +1,135 @@
-import { addedLabels, writtenLabels } from '../../kubernetes/labels';
+/** What any cluster spec becomes, whichever kind holds it. */
+import type { LabelMap } from '../../kubernetes/labels';
+import { PortSet } from '../../kubernetes/ports';
 import type { Field } from '../../manifests/field';
-import type { Resource } from '../../manifests/resource';
-import type { Listener, PodGroup } from '../../model/endpoints';
-import { flowsAmong } from '../../model/flows';
-import { containerPorts } from '../../model/pod-groups';
+import { envValue } from '../../model/containers';
+import type { PodGroup } from '../../model/endpoints';
+import { flowsAmong, type Flow, type Need } from '../../model/flows';
+import type { Model } from '../../model/model';
 import type { Prediction } from '../../model/prediction';
-import { derivedService, tcpServicePort, type Service } from '../../model/services';
+import { apiServerFlow } from '../core/needs';
 import type { AdapterContext } from '../system';
-import { KUBERAY } from './operator';
+import { codeFlarePolicies } from './codeflare';
+import { nativePolicies } from './native-policy';
+import { closedGateOf, nameObjections } from './objections';
+import { clusterPods, historyCollector, type ClusterPods } from './pods';
+import { pinnedPorts, portOf, USUAL_PORTS } from './ports';
+import { redisFlows } from './redis';
+import { clusterServices, outsideFlows, type ClusterServices } from './services';
+import { sinceV1, type Cluster } from './spec';
 
-/** A cluster spec, with the name that KubeRay gives the cluster. */
-export interface Cluster {
-  readonly resource: Resource;
-  readonly spec: Field;
-  readonly name: string;
+type Purpose = Omit<Need, 'kind'>;
+
+const RANDOM_PORTS: Purpose = {
+  severity: 'error',
+  reason: 'Ray nodes talk to each other on random ports.',
+  consequence: 'workers cannot join, or their tasks hang',
+};
+const PINNED_PORTS: Purpose = { ...RANDOM_PORTS, reason: 'Ray nodes talk to each other on the ports that are pinned.' };
+const AGENT: Purpose = {
+  severity: 'info',
+  reason: 'The dashboard calls the agent on each node.',
+  consequence: 'no job can be started on a worker',
+};
+const COLLECTOR: Purpose = {
+  severity: 'warning',
+  reason: 'The history collector reads from the dashboard.',
+  consequence: 'the history collector exits',
+};
+const AUTOSCALER: Purpose = {
+  severity: 'error',
+  reason: 'The Ray autoscaler resizes the cluster through the API server.',
+  consequence: 'the autoscaler cannot add or remove workers',
+};
+const TOKEN_REVIEW: Purpose = {
+  severity: 'error',
+  reason: 'Ray has the API server check tokens.',
+  consequence: 'no token can be checked',
+};
+const OAUTH: Purpose = {
+  severity: 'warning',
+  reason: 'The OAuth proxy has the API server check its users.',
+  consequence: 'nobody can sign in to the dashboard',
+};
+
+export interface ClusterOptions {
+  /** The name of the RayJob or RayService that creates the cluster. */
+  readonly owner?: string;
+  /** The names of the head's ports that clients from outside the job are expected on. */
+  readonly awaited?: readonly string[];
+  /** The labels of the submitter that the native policy admits. */
+  readonly submitter?: LabelMap;
 }
 
-const DEFAULT_HEAD_PORTS = { client: 10001, 'gcs-server': 6379, dashboard: 8265, serve: 8000 };
+export interface PredictedCluster {
+  readonly head: PodGroup;
+  /** The head and the workers. */
+  readonly nodes: readonly PodGroup[];
+  readonly services: ClusterServices;
+  readonly prediction: Prediction & Required<Pick<Prediction, 'pods' | 'flows' | 'objections'>>;
+}
 
-export function predictCluster(cluster: Cluster, context: AdapterContext): Prediction {
-  const head = nodeGroup(cluster, cluster.spec.get('headGroupSpec'), 'head', context);
-  const workers = cluster.spec
-    .get('workerGroupSpecs')
-    .items()
-    .map((group) => nodeGroup(cluster, group, 'worker', context));
-  const pods = [head, ...workers];
+export function predictCluster(cluster: Cluster, options: ClusterOptions, context: AdapterContext): PredictedCluster {
+  const { resource, name, codeFlare, objects } = cluster;
+  const pods = clusterPods(cluster, options.awaited ?? [], context);
+  const { head, workers, cleanup } = pods;
+  const services = clusterServices(cluster, options.owner);
+  const native = nativePolicies(cluster, options.submitter);
+  const [nodes, helpers] = [[head, ...workers], cleanup ? [cleanup] : []];
   return {
-    isJob: true,
-    pods,
-    services: [headService(cluster)],
-    flows: () =>
-      flowsAmong(pods, {
-        severity: 'error',
-        reason: 'Ray nodes talk to each other on random ports.',
-        consequence: 'workers cannot join, or their tasks hang',
-      }),
+    head,
+    nodes,
+    services,
+    prediction: {
+      isJob: true,
+      pods: [...nodes, ...helpers],
+      services: services.all,
+      policies: [...native.policies, ...(codeFlare ? codeFlarePolicies(resource, name, codeFlare, objects) : [])],
+      objections: [...nameObjections(resource), ...native.objections],
+      dormant: closedGateOf(cluster),
+      flows: (model) => [
+        ...nodeFlows(cluster, pods),
+        ...apiServerFlows(cluster, pods, model),
+        ...[head, ...helpers].flatMap((from) => redisFlows(cluster, from, model)),
+        ...outsideFlows(cluster, services, model),
+      ],
+    },
   };
 }
 
-function nodeGroup({ name }: Cluster, group: Field, type: 'head' | 'worker', { pods }: AdapterContext): PodGroup {
-  const groupName = type === 'head' ? 'headgroup' : (group.get('groupName').text() ?? '');
-  const role = { 'ray.io/node-type': type, 'ray.io/group': groupName };
-  return pods({
-    role: type === 'head' ? type : groupName,
-    template: group.get('template'),
-    defaults: addedLabels(KUBERAY.name, {
-      'ray.io/is-ray-node': 'yes',
-      'ray.io/identifier': `${name}-${type}`,
-      'app.kubernetes.io/name': 'kuberay',
-      'app.kubernetes.io/created-by': 'kuberay-operator',
-    }),
-    overrides: [
-      ...writtenLabels(group.get('labels')),
-      ...addedLabels(KUBERAY.name, { 'ray.io/cluster': name, ...role }),
-    ],
-    identity: { owner: { 'ray.io/cluster': name }, role },
-    listeners: type === 'head' ? headListeners(group.get('rayStartParams')) : [],
-    replicated: type === 'worker',
-  });
+function nodeFlows(cluster: Cluster, { head, workers }: ClusterPods): Flow[] {
+  const nodes = [head, ...workers];
+  const specs = [cluster.head, ...cluster.workers];
+  const pinned = new Map(specs.map((spec, at) => [nodes[at], pinnedPorts(cluster, spec)]));
+  const need = [...pinned.values()].every(Boolean) ? PINNED_PORTS : RANDOM_PORTS;
+  const flows = flowsAmong(nodes, need, (to) => pinned.get(to) ?? PortSet.ALL_TCP);
+
+  // A node that is open on all ports needs nothing more.
+  const addIfPinned = (from: PodGroup, to: PodGroup, port: number | undefined, purpose: Purpose): void => {
+    if (!pinned.get(to) || port === undefined) return;
+    const { resource } = cluster;
+    const evidence = to.template.keySpan;
+    flows.push({ from, to, ports: PortSet.of(port), need: { ...purpose, kind: 'job' }, resource, evidence });
+  };
+  const collector = historyCollector(cluster);
+  for (const [at, worker] of workers.entries()) {
+    const spec = cluster.workers[at];
+    addIfPinned(head, worker, spec && portOf(cluster, spec, 'dashboard-agent-listen-port'), AGENT);
+    if (!collector) continue;
+    addIfPinned(worker, head, Number(envValue(collector, 'RAY_DASHBOARD_PORT')) || USUAL_PORTS.dashboard, COLLECTOR);
+  }
+  return flows;
 }
 
-function headListeners(params: Field): Listener[] {
-  const client = { purpose: 'client', runsCode: true, awaitsClients: true } as const;
+function apiServerFlows({ resource, spec, codeFlare }: Cluster, { head, workers }: ClusterPods, model: Model): Flow[] {
+  const when = (field: Field | undefined, from: PodGroup, purpose: Purpose): Flow[] =>
+    field?.boolean() === true ? [apiServerFlow(from, purpose, field.keySpan, model)] : [];
+  const tokenReview = sinceV1(resource, spec.get('authOptions', 'enableK8sTokenAuth'));
   return [
-    { ...client, name: 'Ray Client', scheme: 'ray', port: params.get('ray-client-server-port').integer() ?? 10001 },
-    { ...client, name: 'the Ray dashboard', port: params.get('dashboard-port').integer() ?? 8265 },
-    { purpose: 'internal', runsCode: true, name: 'the Ray GCS', port: params.get('port').integer() ?? 6379 },
+    ...when(spec.get('enableInTreeAutoscaling'), head, AUTOSCALER),
+    ...when(tokenReview, head, TOKEN_REVIEW),
+    // It is not certain that workers check tokens themselves.
+    ...workers.flatMap((worker) => when(tokenReview, worker, { ...TOKEN_REVIEW, severity: 'info' })),
+    ...(codeFlare?.oauth ? [apiServerFlow(head, OAUTH, head.template.keySpan, model)] : []),
   ];
-}
-
-function headService({ resource, spec, name }: Cluster): Service {
-  const head = spec.get('headGroupSpec');
-  const declared = containerPorts(head.get('template', 'spec', 'containers', 0));
-  const ports =
-    declared.length > 0
-      ? declared.map((port) => tcpServicePort(port.name, port.port))
-      : Object.entries(DEFAULT_HEAD_PORTS).map(([portName, port]) => tcpServicePort(portName, port));
-  const serviceName = head.get('headService', 'metadata', 'name').text() ?? `${name}-head-svc`;
-  const selector = { 'ray.io/cluster': name, 'ray.io/node-type': 'head' };
-  return derivedService(resource, serviceName, selector, { ports, headless: !head.get('headService').exists });
 }

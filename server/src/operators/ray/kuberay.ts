@@ -1,8 +1,21 @@
 import type { Adapter, System } from '../system';
 import { predictCluster } from './cluster';
 import { KUBERAY } from './operator';
+import { rayCronJob, rayJob } from './ray-job';
+import { rayService } from './ray-service';
+import { readCluster } from './spec';
 
-const rayCluster: Adapter = (resource, context) =>
-  predictCluster({ resource, spec: resource.root.get('spec'), name: resource.name }, context);
+const rayCluster: Adapter = (resource, context) => {
+  const cluster = readCluster(resource, resource.root.get('spec'), resource.name, context.objects);
+  return predictCluster(cluster, { awaited: ['client', 'dashboard'] }, context).prediction;
+};
 
-export const kubeRay: System = { ...KUBERAY, kinds: { 'RayCluster.ray.io': rayCluster } };
+export const kubeRay: System = {
+  ...KUBERAY,
+  kinds: {
+    'RayCluster.ray.io': rayCluster,
+    'RayJob.ray.io': rayJob,
+    'RayService.ray.io': rayService,
+    'RayCronJob.ray.io': rayCronJob,
+  },
+};

@@ -1,11 +1,69 @@
-import { ANY } from '../../manifests/placeholders';
+/** The KubeRay operator, and the settings of it that change what a Ray resource becomes. */
+import { embeddedYaml } from '../../manifests/embedded';
+import type { Field } from '../../manifests/field';
+import { ANY, isLiteral } from '../../manifests/placeholders';
+import type { Resource } from '../../manifests/resource';
+import type { Span } from '../../manifests/source-file';
+import { commandLineOf, findFlag } from '../../model/containers';
+import type { Objects } from '../../model/objects';
+import { containerRunning, imageTag, isBefore, parseVersion, type Version } from '../core/installation';
 
 export const KUBERAY = {
   id: 'kuberay',
   name: 'KubeRay',
   operator: {
-    image: /kuberay\/operator\b/,
+    image: /kuberay[/-]operator\b/,
     labels: { 'app.kubernetes.io/component': 'kuberay-operator' },
     sometimes: { 'app.kubernetes.io/name': ANY, 'app.kubernetes.io/instance': ANY },
   },
 };
+
+/** A later release may turn on a gate that is off by default today. */
+const FIRST_UNREAD_VERSION: Version = [1, 8, 0];
+
+/** The operator as the workspace installs it. */
+export interface Installation {
+  readonly container: Field;
+  readonly version: Version | undefined;
+  /** Its configuration file, if a ConfigMap in the workspace holds it. */
+  readonly configuration: Field | undefined;
+}
+
+export function installationFor(resource: Resource, objects: Objects): Installation | undefined {
+  const [workload] = objects.operatorsOf(KUBERAY.id, resource);
+  if (!workload) return undefined;
+  const container = containerRunning(workload, KUBERAY.operator.image);
+  return { container, version: parseVersion(imageTag(container)), configuration: configurationOf(workload, objects) };
+}
+
+/** The text that shows a gate to be off, for a gate that is off by default. Undefined if it is on or may be. */
+export function closedGate(installation: Installation | undefined, gate: string): Span | undefined {
+  if (!installation) return undefined;
+  const words = commandLineOf(installation.container);
+  const texts = words.map((word) => word.text() ?? '');
+  const setting = new RegExp(`\\b${gate}=(\\w+)`);
+  const at = texts.findLastIndex((text) => setting.test(text));
+  if (at !== -1) return /^(false|f|0)$/i.test(setting.exec(texts[at] ?? '')?.[1] ?? '') ? words[at]?.span : undefined;
+  const isOpaque = texts.some((text) => !isLiteral(text) || /\$|AllAlpha=/.test(text));
+  if (isOpaque || !isBefore(installation.version, FIRST_UNREAD_VERSION)) return undefined;
+  return (findFlag(words, 'feature-gates')?.field ?? installation.container.get('image')).span;
+}
+
+/** A setting that can be a flag or a key of the configuration file, which replaces the flags. */
+export function settingOf({ container, configuration }: Installation, flag: string, key: string): string | undefined {
+  if (configuration) return configuration.get(key).text();
+  const value = findFlag(commandLineOf(container), flag)?.value;
+  return value === '' ? 'true' : value;
+}
+
+function configurationOf(workload: Resource, objects: Objects): Field | undefined {
+  return workload.root
+    .get('spec', 'template', 'spec', 'volumes')
+    .items()
+    .flatMap((volume) => volume.get('configMap', 'name').text() ?? [])
+    .flatMap(
+      (name) => objects.resolve(workload, 'ConfigMap', workload.namespace, name)?.root.get('data').entries() ?? [],
+    )
+    .map(embeddedYaml)
+    .find((file) => file.get('apiVersion').text()?.startsWith('config.ray.io/'));
+}

@@ -90,6 +90,8 @@ export class Checker {
 
   private report(rule: RuleId, report: Report, resource: Resource): void {
     const isInDoubt = report.restsOnAbsence && this.model.gapsIn(resource.namespace).some((gap) => !gap.unfamiliar);
-    this.output.report(rule, isInDoubt ? { ...report, severity: capped(report.severity, 'info') } : report, resource);
+    const isMoot = report.blockades !== undefined && this.model.predictionOf(resource)?.dormant !== undefined;
+    const severity = isInDoubt || isMoot ? capped(report.severity, 'info') : report.severity;
+    this.output.report(rule, { ...report, severity }, resource);
   }
 }

@@ -1,0 +1,27 @@
+/** Which pods a Service hands traffic from outside to, as far as they belong to jobs. */
+import type { PodGroup } from '../../model/endpoints';
+import type { Need } from '../../model/flows';
+import type { Model } from '../../model/model';
+import type { Service, ServicePort } from '../../model/services';
+import { backendsAt, type Backend } from './services';
+
+/** The backends that listen for outsiders on a port. If none is known to, those of jobs are taken at their word. */
+export function exposedBackends(service: Service, servicePort: ServicePort, model: Model): Backend[] {
+  const backends = backendsAt(service, servicePort, model).filter(({ group }) => !group.identity.incidental);
+  const listening = backends.filter(({ group, port }) => group.listeners.some((listener) => listener.port === port));
+  if (listening.length === 0) return backends.filter(({ group }) => isOfJob(group, model));
+  return listening.filter((backend) => isOfJob(backend.group, model) || awaitsOutsiders(backend));
+}
+
+export function awaitsOutsiders({ group, port }: Backend): boolean {
+  return group.listeners.some((each) => each.port === port && ['client', 'serving'].includes(each.purpose));
+}
+
+/** @param entrance What the traffic comes through, as in `Ingress "llm"`. */
+export function exposureNeed(entrance: string, reason: string): Need {
+  return { kind: 'client', severity: 'warning', reason, consequence: `requests through ${entrance} time out` };
+}
+
+function isOfJob({ resource }: PodGroup, model: Model): boolean {
+  return model.predictionOf(resource)?.isJob === true;
+}

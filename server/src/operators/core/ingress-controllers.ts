@@ -1,0 +1,196 @@
+/** Finds the proxies that carry traffic from outside: in the workspace, else as configured, else by assumption. */
+import { cidrs } from '../../kubernetes/cidr';
+import { addedLabels, Labels, NAMESPACE_NAME_LABEL, type LabelMap } from '../../kubernetes/labels';
+import { isPositive, matches, selectorOf } from '../../kubernetes/selector';
+import { ANY } from '../../manifests/placeholders';
+import type { Resource } from '../../manifests/resource';
+import type { Span } from '../../manifests/source-file';
+import { commandLineOf, findFlag } from '../../model/containers';
+import { namespaceSpec, selectorSpec, type Endpoint, type PeerSpec, type PodGroup } from '../../model/endpoints';
+import type { Model } from '../../model/model';
+import { address, configuredPods, PLATFORM_PODS, standIn } from '../../model/platform';
+import { selectionsOf, type Selection } from '../../model/selections';
+
+export const INGRESS = 'ingress';
+
+/** Something that routes traffic from outside to a Service. */
+export interface Entrance {
+  /** How messages name it. */
+  readonly id: string;
+  readonly resource: Resource;
+  readonly evidence: Span;
+  /** Its ingress class, or the class of its gateway. */
+  readonly className?: string | undefined;
+  readonly gateway?: { readonly name: string; readonly namespace: string };
+  /** It exists on some platforms only. */
+  readonly isUncertain?: boolean;
+}
+
+interface Proxies {
+  /** Policies should admit them all, and a flow is only blocked if none gets through. */
+  readonly callers: readonly Endpoint[];
+  /** What the proxy could also be. */
+  readonly others: readonly Endpoint[];
+  readonly admitAs?: readonly PeerSpec[] | undefined;
+  readonly isAssumed?: boolean;
+}
+
+interface Controller {
+  /** Matches the names that its classes and their `controller` usually have. */
+  readonly className: RegExp;
+  readonly image: RegExp;
+  /** The values of `app.kubernetes.io/name` that its charts use. */
+  readonly names: readonly string[];
+}
+
+const NAME_LABEL = 'app.kubernetes.io/name';
+const GATEWAY_LABEL = 'gateway.networking.k8s.io/gateway-name';
+const ENVOY_GATEWAY_LABEL = 'gateway.envoyproxy.io/owning-gateway-name';
+const ISTIO_GATEWAY = { istio: 'ingressgateway' };
+
+const CONTROLLERS: readonly Controller[] = [
+  { className: /nginx/, image: /ingress-nginx\/controller|nginx-ingress/, names: ['ingress-nginx', 'nginx-ingress'] },
+  { className: /traefik/, image: /(^|\/)traefik(:|@|$)/, names: ['traefik'] },
+  {
+    className: /haproxy/,
+    image: /haproxy-ingress|kubernetes-ingress/,
+    names: ['haproxy-ingress', 'kubernetes-ingress'],
+  },
+  { className: /openshift/, image: /haproxy-router/, names: [] },
+];
+
+export const CONTROLLER_IMAGE = new RegExp(CONTROLLERS.map(({ image }) => image.source).join('|'));
+
+/** Load balancers of clouds, which call pods from the private network or from Google's front ends. */
+const CLOUD_CLASS = /(^|[^a-z])(alb|gce|gke|azure)([^a-z]|$)/;
+const PRIVATE = ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16'];
+const GOOGLE = ['130.211.0.0/22', '35.191.0.0/16'];
+
+/** No real namespace has this name, so only a peer that looks beyond the job's namespace can match. */
+const ELSEWHERE = `ingress-${ANY}`;
+
+export function proxiesFor(entrance: Entrance, to: PodGroup, model: Model): Proxies {
+  const className = classOf(entrance, model);
+  const found = inWorkspace(entrance, className, model);
+  if (found.length > 0) {
+    // On the host network it has the address of a node, which no selector matches.
+    const admitAs = found.some(({ hostNetwork }) => hostNetwork)
+      ? address('nodes', cidrs(PRIVATE)).admittedAs
+      : undefined;
+    return { callers: found, others: [], admitAs };
+  }
+  const configured = model.config.peers?.ingress;
+  if (configured) {
+    const id = 'the ingress controller';
+    const callers = configured.addresses?.map((range) => address(id, cidrs([range])));
+    return { callers: callers ?? [configuredPods(configured, ANY, id)], others: [] };
+  }
+  const others = [address('a proxy outside the pod network'), ...unexplainedPeers(to, model)];
+  return { ...assumed(entrance, className), others, isAssumed: true };
+}
+
+/** The name of the class, with that of its controller if the class is in the workspace. */
+function classOf({ className, gateway }: Entrance, { objects }: Model): string | undefined {
+  if (className === undefined) return undefined;
+  const type = gateway ? 'GatewayClass.gateway.networking.k8s.io' : 'IngressClass.networking.k8s.io';
+  const declared = objects.ofType(type).find(({ name }) => name === className);
+  return `${className} ${declared?.root.get('spec', gateway ? 'controllerName' : 'controller').text() ?? ''}`;
+}
+
+function inWorkspace(entrance: Entrance, className: string | undefined, model: Model): PodGroup[] {
+  const { resource, gateway } = entrance;
+  const labelled = (labels: LabelMap, scope?: string): PodGroup[] => {
+    const podSelector = selectorOf(labels, resource.root);
+    return model
+      .podsSelected({ resource, podSelector, scope })
+      .filter((pods) => matches(podSelector, pods.labels) === 'yes');
+  };
+  const gateways = gateway
+    ? [
+        ...labelled({ [GATEWAY_LABEL]: gateway.name }, gateway.namespace),
+        ...labelled({ [ENVOY_GATEWAY_LABEL]: gateway.name }),
+      ]
+    : labelled(ISTIO_GATEWAY).filter(() => className?.includes('istio'));
+  if (gateways.length > 0 || (gateway && className === undefined)) return gateways;
+
+  const running = model.objects.operatorsOf(INGRESS, resource).flatMap((workload) => model.podsOf(workload));
+  const claiming = running.filter(({ containers }) => {
+    const claimed = findFlag(containers.flatMap(commandLineOf), 'ingress-class')?.value;
+    return claimed !== undefined && claimed === entrance.className;
+  });
+  if (claiming.length > 0) return claiming;
+  return CONTROLLERS.filter((controller) => className === undefined || controller.className.test(className)).flatMap(
+    ({ image, names }) => {
+      const byImage = running.filter(({ containers }) =>
+        containers.some((each) => image.test(each.get('image').text() ?? '')),
+      );
+      // A chart gives the same name to its helpers, such as a Job that makes certificates.
+      const byName = (): PodGroup[] =>
+        names.flatMap((name) => labelled({ [NAME_LABEL]: name })).filter(({ runsToCompletion }) => !runsToCompletion);
+      return byImage.length > 0 ? byImage : byName();
+    },
+  );
+}
+
+function assumed({ gateway }: Entrance, className = ''): Pick<Proxies, 'callers' | 'admitAs'> {
+  const proxy = (id: string, labels: LabelMap, namespace = ELSEWHERE): Endpoint[] => [
+    standIn(id, namespace, Labels.NONE.with(addedLabels('the platform', labels))),
+  ];
+  const anywhere = (podSelector: PeerSpec['podSelector']): PeerSpec => ({ namespaceSelector: {}, podSelector });
+  if (CLOUD_CLASS.test(className)) {
+    const ranges = cidrs(/gce|gke/.test(className) ? [...PRIVATE, ...GOOGLE] : PRIVATE);
+    return { callers: ranges.map((range) => address('the load balancer', [range])) };
+  }
+  const known = CONTROLLERS.filter((controller) => controller.className.test(className));
+  if (gateway && !className.includes('traefik')) {
+    const labels = { [GATEWAY_LABEL]: gateway.name };
+    const admitAs = [
+      { namespaceSelector: namespaceSpec(gateway.namespace), podSelector: selectorSpec(labels) },
+      anywhere(selectorSpec({ [ENVOY_GATEWAY_LABEL]: gateway.name })),
+    ];
+    return { callers: proxy(`Gateway "${gateway.name}"`, labels, gateway.namespace), admitAs };
+  }
+  if (className.includes('openshift')) {
+    // OpenShift also counts routers on the host network as pods of a namespace with this label.
+    const routers = selectorSpec({ 'policy-group.network.openshift.io/ingress': '' });
+    const admitAs = [{ namespaceSelector: routers }, { namespaceSelector: namespaceSpec('openshift-ingress') }];
+    return { callers: proxy('the OpenShift router', {}, 'openshift-ingress'), admitAs };
+  }
+  if (className.includes('istio')) return { callers: proxy('the Istio gateway', ISTIO_GATEWAY) };
+  const values = (known.length > 0 ? known : CONTROLLERS).flatMap(({ names }) => names);
+  return {
+    callers: proxy('the ingress controller', { [NAME_LABEL]: values[0] ?? ANY }),
+    admitAs: [anywhere({ matchExpressions: [{ key: NAME_LABEL, operator: 'In', values }] })],
+  };
+}
+
+/** A stand-in for each peer that is not evidently for something else, since any of them could be for the proxy. */
+function unexplainedPeers(to: PodGroup, model: Model): Endpoint[] {
+  return model
+    .policiesOn(to)
+    .flatMap(selectionsOf)
+    .filter((selection) => selection.within?.direction === 'ingress' && !isExplained(selection, model))
+    .flatMap(({ podSelector, scope }) => {
+      const wanted = podSelector?.requirements.filter(isPositive) ?? [];
+      const labels = Object.fromEntries(wanted.map(({ key, values }) => [key, values[0] ?? ANY]));
+      const named =
+        typeof scope === 'string'
+          ? [scope]
+          : scope.requirements.find(({ key, operator }) => key === NAMESPACE_NAME_LABEL && operator === 'In')?.values;
+      return (named ?? [ELSEWHERE])
+        .filter((namespace) => wanted.length > 0 || namespace !== to.namespace)
+        .map((namespace) => standIn('the proxy', namespace, Labels.NONE.with(addedLabels('the platform', labels))));
+    });
+}
+
+/** Whether a peer names the pods of a job or of an operator. Any other workload could be a proxy. */
+function isExplained(selection: Selection, model: Model): boolean {
+  const { podSelector } = selection;
+  if (!podSelector?.requirements.some(isPositive)) return false;
+  const selected = model.podsSelected(selection);
+  if (selected.length > 0) {
+    return selected.every(({ resource }) => model.predictionOf(resource)?.isJob ?? model.objects.isOperator(resource));
+  }
+  const operators = model.wellKnownPods.filter((pods) => !PLATFORM_PODS.includes(pods));
+  return operators.some(({ labels }) => matches(podSelector, labels) === 'yes');
+}

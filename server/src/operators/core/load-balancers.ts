@@ -1,0 +1,62 @@
+import { cidrs, PRIVATE_RANGES } from '../../kubernetes/cidr';
+import type { Field } from '../../manifests/field';
+import type { Address } from '../../model/endpoints';
+import type { Flow } from '../../model/flows';
+import type { Model } from '../../model/model';
+import { address } from '../../model/platform';
+import type { Service } from '../../model/services';
+import type { Adapter } from '../system';
+import { awaitsOutsiders, exposedBackends, exposureNeed } from './exposure';
+
+const NODES = address(
+  'the nodes',
+  PRIVATE_RANGES.filter(({ family }) => family === 'ipv4'),
+);
+
+/** Adds the flows from outside to what an adapter predicts for a Service. */
+export function withLoadBalancer(adapter: Adapter): Adapter {
+  return (resource, context) => {
+    const prediction = adapter(resource, context);
+    const { services = [], flows } = prediction;
+    const outside = (model: Model): Flow[] =>
+      services.flatMap((service) => loadBalancerFlows(service, resource.root.get('spec'), model));
+    return { ...prediction, flows: (model) => [...(flows?.(model) ?? []), ...outside(model)] };
+  };
+}
+
+/**
+ * The flows through a Service, if it is a LoadBalancer that leads to a job.
+ * @param defaultType The type that an operator fills in when the spec has none.
+ */
+export function loadBalancerFlows(service: Service, spec: Field, model: Model, defaultType?: Field): Flow[] {
+  const type = spec.get('type').exists ? spec.get('type') : defaultType;
+  if (type?.text() !== 'LoadBalancer') return [];
+  const entrance = `LoadBalancer Service "${service.name}"`;
+  const ranges = cidrs(spec.get('loadBalancerSourceRanges').texts());
+  const clients: Address[] =
+    ranges.length > 0
+      ? ranges.map((range) => address(`clients in ${range.text}`, [range]))
+      : [address('outside clients')];
+  // Unless traffic stays on the node where it arrives, policies may see that node's address in place of the client's.
+  const isMasked = ranges.length > 0 && spec.get('externalTrafficPolicy').text() !== 'Local';
+  const masking = isMasked ? ' Nodes may put their own, private address on it.' : '';
+  const need = exposureNeed(entrance, `Traffic from outside arrives through ${entrance}.${masking}`);
+  // An operator lists every port of the pods, and only those for outsiders are meant to be used.
+  const backends = service.ports.flatMap((port) =>
+    exposedBackends(service, port, model).filter((backend) => port.field !== undefined || awaitsOutsiders(backend)),
+  );
+  return backends.flatMap(({ group: to, ports }) =>
+    clients.map((from) => ({
+      from,
+      to,
+      ports,
+      need,
+      resource: service.resource,
+      evidence: type.span,
+      ...(isMasked && {
+        alternatives: [{ from: NODES, to, ports }],
+        admitAs: [...from.admittedAs, ...NODES.admittedAs],
+      }),
+    })),
+  );
+}

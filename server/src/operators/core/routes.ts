@@ -1,0 +1,113 @@
+/** Ingresses, OpenShift Routes and Gateway API routes that lead to jobs. */
+import type { Field } from '../../manifests/field';
+import { describeResource, type Resource } from '../../manifests/resource';
+import type { Flow } from '../../model/flows';
+import type { Model } from '../../model/model';
+import type { Service, ServicePort } from '../../model/services';
+import { capitalised } from '../../util/words';
+import type { Adapter, System } from '../system';
+import { exposedBackends, exposureNeed } from './exposure';
+import { CONTROLLER_IMAGE, INGRESS, proxiesFor, type Entrance } from './ingress-controllers';
+
+/** The flows from the proxies behind an entrance to one port of a Service. */
+export function routedFlows(entrance: Entrance, service: Service, port: ServicePort, model: Model): Flow[] {
+  const { id, resource, evidence, isUncertain } = entrance;
+  return exposedBackends(service, port, model).flatMap(({ group: to, ports }) => {
+    const { callers, others, admitAs, isAssumed } = proxiesFor(entrance, to, model);
+    const advice = isAssumed ? ' Its proxy is assumed: name it under peers.ingress in .jobnet.yaml.' : '';
+    const usual = exposureNeed(id, `${capitalised(id)} leads here.${advice}`);
+    const need = isUncertain ? { ...usual, severity: 'info' as const } : usual;
+    return callers.map((from) => {
+      const alternatives = [...callers, ...others].filter((other) => other !== from);
+      const connections = alternatives.map((other) => ({ from: other, to, ports }));
+      return { from, to, ports, need, resource, evidence, admitAs, alternatives: connections };
+    });
+  });
+}
+
+interface Target {
+  readonly name: Field;
+  readonly namespace?: string | undefined;
+  readonly isPort: (port: ServicePort, at: number) => boolean;
+}
+
+type Routing = Pick<Entrance, 'className' | 'gateway'>;
+
+function flowsTo(targets: readonly Target[], resource: Resource, routing: Routing, model: Model): Flow[] {
+  return targets.flatMap(({ name, namespace = resource.namespace, isPort }) => {
+    const service = model.service(resource, namespace, name.text() ?? '');
+    const port = service?.ports.find(isPort);
+    const entrance = { id: describeResource(resource), resource, evidence: name.span, ...routing };
+    return service && port ? routedFlows(entrance, service, port, model) : [];
+  });
+}
+
+const ingress: Adapter = (resource) => {
+  const [spec, annotations] = [resource.root.get('spec'), resource.root.get('metadata', 'annotations')];
+  const paths = spec
+    .get('rules')
+    .items()
+    .flatMap((rule) => rule.get('http', 'paths').items());
+  const targets = [spec.get('defaultBackend'), ...paths.map((path) => path.get('backend'))].map((backend): Target => {
+    const [number, name] = [backend.get('service', 'port', 'number'), backend.get('service', 'port', 'name')];
+    return {
+      name: backend.get('service', 'name'),
+      isPort: (port) => (name.exists ? port.name === name.text() : port.port === number.integer()),
+    };
+  });
+  const className = spec.get('ingressClassName').text() ?? annotations.get('kubernetes.io/ingress.class').text();
+  return { flows: (model) => flowsTo(targets, resource, { className }, model) };
+};
+
+const openShiftRoute: Adapter = (resource) => {
+  const spec = resource.root.get('spec');
+  const wanted = spec.get('port', 'targetPort');
+  // A Route names a port of the endpoints: by the name of the Service's port, or by the number on the pods.
+  const isPort: Target['isPort'] = ({ name, port, target }, at) =>
+    wanted.exists
+      ? name === wanted.text() || (typeof target === 'number' ? target : port) === wanted.integer()
+      : at === 0;
+  const targets = [spec.get('to'), ...spec.get('alternateBackends').items()].map((backend) => ({
+    name: backend.get('name'),
+    isPort,
+  }));
+  return { flows: (model) => flowsTo(targets, resource, { className: 'openshift' }, model) };
+};
+
+const gatewayRoute: Adapter = (resource, { objects }) => {
+  const spec = resource.root.get('spec');
+  const targets = spec
+    .get('rules')
+    .items()
+    .flatMap((rule) => ofKind(rule.get('backendRefs'), 'Service'))
+    .map((backend): Target => ({
+      name: backend.get('name'),
+      namespace: backend.get('namespace').text(),
+      isPort: ({ port }) => port === backend.get('port').integer(),
+    }));
+  const routings = ofKind(spec.get('parentRefs'), 'Gateway').map((parent): Routing => {
+    const [name, namespace] = [parent.get('name').text() ?? '', parent.get('namespace').text() ?? resource.namespace];
+    const declared = objects.resolve(resource, 'Gateway.gateway.networking.k8s.io', namespace, name);
+    return { gateway: { name, namespace }, className: declared?.root.get('spec', 'gatewayClassName').text() };
+  });
+  return { flows: (model) => routings.flatMap((routing) => flowsTo(targets, resource, routing, model)) };
+};
+
+/** @param kind Also the default. */
+function ofKind(references: Field, kind: string): Field[] {
+  return references.items().filter((reference) => (reference.get('kind').text() ?? kind) === kind);
+}
+
+export const routes: System = {
+  id: INGRESS,
+  name: 'ingress',
+  operator: { image: CONTROLLER_IMAGE },
+  kinds: {
+    'Ingress.networking.k8s.io': ingress,
+    'Route.route.openshift.io': openShiftRoute,
+    'HTTPRoute.gateway.networking.k8s.io': gatewayRoute,
+    'GRPCRoute.gateway.networking.k8s.io': gatewayRoute,
+    'TCPRoute.gateway.networking.k8s.io': gatewayRoute,
+    'TLSRoute.gateway.networking.k8s.io': gatewayRoute,
+  },
+};

@@ -1,0 +1,54 @@
+/** An AppWrapper holds whole objects, which are analysed as if they stood alone. */
+import { optionalLabels, writtenLabels } from '../../kubernetes/labels';
+import type { Field } from '../../manifests/field';
+import { resourcesIn, typeOf, type Resource } from '../../manifests/resource';
+import type { PodGroup } from '../../model/endpoints';
+import type { System } from '../system';
+import { CODEFLARE } from './codeflare';
+
+const APP_WRAPPER = 'AppWrapper.workload.codeflare.dev';
+
+export const codeFlare: System = {
+  ...CODEFLARE,
+  kinds: { [APP_WRAPPER]: () => ({}) },
+  expand: unwrap,
+  admit: withWrapperLabels,
+};
+
+function unwrap(resource: Resource): Resource[] {
+  if (typeOf(resource) !== APP_WRAPPER) return [];
+  const { root, namespace: defaultNamespace, provenance } = resource;
+  return root
+    .get('spec', 'components')
+    .items()
+    .flatMap((component) => resourcesIn(component.get('template'), { defaultNamespace, provenance }));
+}
+
+function withWrapperLabels(group: PodGroup): PodGroup {
+  const component = group.resource.root.parent;
+  const wrapper = component?.parent?.parent?.parent;
+  if (!component || wrapper?.get('kind').text() !== 'AppWrapper') return group;
+  const info = component.get('podSetInfos', podSetPaths(component).indexOf(group.template.path));
+  const name = wrapper.get('metadata', 'name').text();
+  const labels = group.labels.with(
+    optionalLabels('the AppWrapper controller', { 'workload.codeflare.dev/appwrapper': name }),
+    writtenLabels(info.get('labels')),
+  );
+  return { ...group, labels };
+}
+
+/** The paths of the pod templates, in the order of `podSetInfos`: as declared, else the leading role first. */
+function podSetPaths(component: Field): string[] {
+  const declared = component.get('podSets').items();
+  if (declared.length > 0) return declared.map((podSet) => `${component.path}.${podSet.get('path').text() ?? ''}`);
+  const leads = (path: string): number => Number(/\.(headGroupSpec|Master)\./.test(path));
+  return podTemplatesIn(component.get('template'))
+    .map(({ path }) => path)
+    .sort((a, b) => leads(b) - leads(a));
+}
+
+function podTemplatesIn(field: Field): Field[] {
+  return field.get('spec', 'containers').exists
+    ? [field]
+    : [...field.entries(), ...field.items()].flatMap(podTemplatesIn);
+}

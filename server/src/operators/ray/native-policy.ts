@@ -1,0 +1,134 @@
+/** The policies that KubeRay derives from `networkPolicy` in a cluster spec. */
+import type { LabelMap } from '../../kubernetes/labels';
+import { validateRuleList } from '../../kubernetes/validation';
+import { set } from '../../manifests/edits/edit';
+import type { Field } from '../../manifests/field';
+import type { Json } from '../../manifests/nodes';
+import { isLiteral } from '../../manifests/placeholders';
+import { derivedPolicy } from '../../model/policies/network-policy';
+import { DIRECTIONS, POLICY_TYPE, type Direction, type NetworkPolicy, type Policy } from '../../model/policies/policy';
+import type { Objection } from '../../model/prediction';
+import { closestTypo, listed } from '../../util/words';
+import { KUBERAY } from './operator';
+import { portOf, USUAL_PORTS } from './ports';
+import { CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL, sinceV1, type Cluster, type NodeSpec } from './spec';
+
+const MODES = new Map<string, readonly Direction[]>([
+  ['DenyAll', DIRECTIONS],
+  ['DenyAllIngress', ['ingress']],
+  ['DenyAllEgress', ['egress']],
+]);
+
+interface NativePolicies {
+  readonly policies: readonly Policy[];
+  readonly objections: readonly Objection[];
+}
+
+export function nativePolicyField({ resource, spec }: Cluster): Field | undefined {
+  return sinceV1(resource, spec.get('networkPolicy'));
+}
+
+/** @param submitter The labels by which the head's policy admits the submitter of the RayJob that owns it. */
+export function nativePolicies(cluster: Cluster, submitter: LabelMap | undefined): NativePolicies {
+  const field = nativePolicyField(cluster);
+  if (!field) return { policies: [], objections: [] };
+  const directions = MODES.get(field.get('mode').text() ?? 'DenyAll');
+  const objections = [...modeObjections(field, directions), ...groupObjections(field, cluster)];
+  const derived = [cluster.head, ...cluster.workers].map((node) =>
+    nodePolicy(cluster, node, { field, directions: directions ?? DIRECTIONS, submitter }),
+  );
+  if (!directions || !isLiteral(field.text() ?? '') || objections.some(({ severity }) => severity === 'error')) {
+    return { policies: derived.map(undecided), objections };
+  }
+  const collides = ({ namespace, name }: NetworkPolicy): boolean =>
+    // An object that was read from a cluster is the derived policy itself.
+    (cluster.objects.resolve(cluster.resource, 'NetworkPolicy.networking.k8s.io', namespace, name)?.provenance ??
+      'cluster') !== 'cluster';
+  const taken = derived.find(collides);
+  if (!taken) return { policies: derived, objections };
+  const message = `A NetworkPolicy "${taken.name}" already exists, so KubeRay creates neither its own of that name nor those of later worker groups. Rename yours.`;
+  return {
+    policies: derived.slice(0, derived.indexOf(taken)),
+    objections: [...objections, { severity: 'warning', at: field.keySpan, message }],
+  };
+}
+
+interface Settings {
+  readonly field: Field;
+  readonly directions: readonly Direction[];
+  readonly submitter: LabelMap | undefined;
+}
+
+function nodePolicy(cluster: Cluster, node: NodeSpec, { field, directions, submitter }: Settings): NetworkPolicy {
+  const isHead = node.type === 'head';
+  const own = { [CLUSTER_LABEL]: cluster.name };
+  const peers = [{ podSelector: { matchLabels: own } }];
+  const ingress: Json[] = [{ from: peers }];
+  if (isHead && submitter) {
+    const port = portOf(cluster, node, 'dashboard-port') ?? USUAL_PORTS.dashboard;
+    ingress.push({ from: [{ podSelector: { matchLabels: submitter } }], ports: [{ port }] });
+  }
+  // An entry for a group replaces the rules for all workers, in both directions.
+  const entry = groupEntries(field).find((each) => each.get('groupName').text() === node.groupName);
+  const custom = isHead ? field.get('head') : (entry ?? field.get('worker'));
+  const role = { [NODE_TYPE_LABEL]: node.type, [GROUP_LABEL]: isHead ? undefined : node.groupName };
+  return derivedPolicy(cluster.resource, {
+    name: isHead ? `${cluster.name}-head` : `${cluster.name}-workers-${node.groupName}`,
+    createdBy: KUBERAY.name,
+    cause: field,
+    spec: {
+      podSelector: { matchLabels: { ...own, ...role } },
+      policyTypes: directions.map((direction) => POLICY_TYPE[direction]),
+      ingress,
+      egress: [{ to: peers }],
+    },
+    userRules: { ingress: custom.get('ingressRules'), egress: custom.get('egressRules') },
+  });
+}
+
+function undecided({ resource, name, namespace, podSelector }: NetworkPolicy): Policy {
+  const why = 'its networkPolicy field is not valid, or is not known';
+  return { kind: 'opaque', resource, name, namespace, podSelector, directions: DIRECTIONS, canDeny: false, why };
+}
+
+function groupEntries(field: Field): Field[] {
+  return field.get('workerGroups').items();
+}
+
+function modeObjections(field: Field, directions: readonly Direction[] | undefined): Objection[] {
+  const mode = field.get('mode');
+  if (!directions && isLiteral(mode.text() ?? '')) {
+    return [unknownValue(mode, [...MODES.keys()], 'The API server rejects this mode')];
+  }
+  return [field.get('head'), field.get('worker'), ...groupEntries(field)].flatMap((holder) =>
+    DIRECTIONS.flatMap((direction): readonly Objection[] => {
+      const rules = holder.get(`${direction}Rules`);
+      if (!rules.exists) return [];
+      if (!directions || directions.includes(direction) || !rules.get(0).exists) {
+        return validateRuleList(rules, direction);
+      }
+      const message = `KubeRay rejects ${direction} rules in a mode that leaves ${direction} open, and creates no pods.`;
+      const fix = { title: 'Change the mode to DenyAll', edits: [set(mode, 'DenyAll')] };
+      return [{ severity: 'error', at: rules.keySpan, message, fix }];
+    }),
+  );
+}
+
+function groupObjections(field: Field, { workers }: Cluster): Objection[] {
+  const names = workers.map(({ groupName }) => groupName);
+  if (!names.every(isLiteral)) return [];
+  return groupEntries(field)
+    .map((entry) => entry.get('groupName'))
+    .filter((name) => name.exists && isLiteral(name.text() ?? '') && !names.includes(name.text() ?? ''))
+    .map((name) => unknownValue(name, names, 'KubeRay creates no pods, because no worker group has this name'));
+}
+
+function unknownValue(field: Field, valid: readonly string[], what: string): Objection {
+  const meant = closestTypo(field.text() ?? '', valid);
+  return {
+    severity: 'error',
+    at: field.span,
+    message: valid.length > 0 ? `${what}. Use ${listed(valid, 'or')}.` : `${what}.`,
+    fix: meant === undefined ? undefined : { title: `Change to "${meant}"`, edits: [set(field, meant)] },
+  };
+}

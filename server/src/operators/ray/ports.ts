@@ -1,0 +1,148 @@
+/** Where Ray listens. `rayStartParams` move a listener, and `containerPort` only moves the Services. */
+import { isPort, PortSet } from '../../kubernetes/ports';
+import { embeddedYaml } from '../../manifests/embedded';
+import type { Field } from '../../manifests/field';
+import { commandLineOf, envValue } from '../../model/containers';
+import type { Listener } from '../../model/endpoints';
+import { containerPorts } from '../../model/pod-groups';
+import { tcpServicePort, type ServicePort } from '../../model/services';
+import { isDefined } from '../../util/collections';
+import { guardsOf } from './authentication';
+import { annotationOf, hasServeService, type Cluster, type NodeSpec } from './spec';
+
+export const METRICS_PORT = 8080;
+export const USUAL_PORTS = { client: 10001, 'gcs-server': 6379, dashboard: 8265, serve: 8000 };
+
+const FIXED_PORTS = {
+  port: USUAL_PORTS['gcs-server'],
+  'dashboard-port': USUAL_PORTS.dashboard,
+  'ray-client-server-port': USUAL_PORTS.client,
+  'metrics-export-port': METRICS_PORT,
+  'dashboard-agent-listen-port': 52365,
+};
+const RANDOM_PORTS = [
+  'node-manager-port',
+  'object-manager-port',
+  'dashboard-agent-grpc-port',
+  'runtime-env-agent-port',
+];
+const OVERWRITE_COMMAND = 'ray.io/overwrite-container-cmd';
+
+/** Undefined when the port is moved to somewhere that the files do not show. */
+export function portOf(cluster: Cluster, node: NodeSpec, name: keyof typeof FIXED_PORTS): number | undefined {
+  return asPort(startParameters(cluster, node)(name) ?? FIXED_PORTS[name]);
+}
+
+/** The ports on which other nodes call a node, if none is left to chance. */
+export function pinnedPorts(cluster: Cluster, node: NodeSpec): PortSet | undefined {
+  const parameter = startParameters(cluster, node);
+  const single = RANDOM_PORTS.map((name) => asPort(parameter(name)));
+  if (node.type === 'head') single.push(portOf(cluster, node, 'port'));
+  const listed = parameter('worker-port-list')?.split(',').map(asPort);
+  const [first, last] = ['min-worker-port', 'max-worker-port'].map((name) => asPort(parameter(name)));
+  const range = first !== undefined && last !== undefined ? PortSet.range(first, last) : undefined;
+  const ports = [...single, ...(listed ?? [])];
+  if (!ports.every(isDefined) || (!listed && !range)) return undefined;
+  return PortSet.union([...ports.map((port) => PortSet.of(port)), ...(range && !listed ? [range] : [])]);
+}
+
+/** The ports of the head's Services. Declaring any port drops all the usual ones. */
+export function headServicePorts({ head }: Cluster): ServicePort[] {
+  const declared = containerPorts(head.container).map(({ name, port }) => tcpServicePort(name ?? `${port}-port`, port));
+  const ports = head.container.get('ports', 0).exists
+    ? declared
+    : Object.entries(USUAL_PORTS).map(([name, port]) => tcpServicePort(name, port));
+  return ports.some(({ name }) => name === 'metrics') ? ports : [...ports, tcpServicePort('metrics', METRICS_PORT)];
+}
+
+export function serveConfigOf({ resource }: Cluster): Field {
+  return embeddedYaml(resource.root.get('spec', 'serveConfigV2'));
+}
+
+export function namedPort({ container }: NodeSpec, name: string): number | undefined {
+  return containerPorts(container).find((port) => port.name === name)?.port;
+}
+
+/** @param awaited The names of the head's ports that clients from outside the job are expected on. */
+export function listenersOf(cluster: Cluster, node: NodeSpec, awaited: readonly string[]): Listener[] {
+  return [
+    ...(node.type === 'head' ? headListeners(cluster, awaited) : []),
+    ...serveListeners(cluster, node),
+    ...listening(portOf(cluster, node, 'metrics-export-port'), { name: 'Ray metrics', purpose: 'metrics' }),
+  ];
+}
+
+function headListeners(cluster: Cluster, awaited: readonly string[]): Listener[] {
+  const { head } = cluster;
+  const parameter = startParameters(cluster, head);
+  const { grpc, http } = guardsOf(cluster);
+  const hasDashboard =
+    parameter('include-dashboard')?.toLowerCase() !== 'false' &&
+    !/^(localhost$|127\.)/.test(parameter('dashboard-host') ?? '');
+  const client = (name: string): Pick<Listener, 'purpose' | 'runsCode' | 'awaitsClients'> => ({
+    purpose: 'client',
+    runsCode: true,
+    awaitsClients: awaited.includes(name),
+  });
+  const metrics = (name: string, variable: string, usual: number): Listener[] =>
+    listening(asPort(envValue(head.container, variable) ?? usual), { name, purpose: 'metrics' });
+  return [
+    ...listening(portOf(cluster, head, 'ray-client-server-port'), {
+      name: 'Ray Client',
+      scheme: 'ray',
+      ...client('client'),
+      ...grpc,
+    }),
+    ...listening(hasDashboard ? portOf(cluster, head, 'dashboard-port') : undefined, {
+      name: 'the Ray dashboard',
+      ...client('dashboard'),
+      ...http,
+    }),
+    ...listening(portOf(cluster, head, 'port'), { name: 'the Ray GCS', purpose: 'internal', runsCode: true, ...grpc }),
+    ...metrics('autoscaler metrics', 'AUTOSCALER_METRIC_PORT', 44217),
+    ...metrics('dashboard metrics', 'DASHBOARD_METRIC_PORT', 44227),
+  ];
+}
+
+function serveListeners(cluster: Cluster, node: NodeSpec): Listener[] {
+  const awaitsClients = hasServeService(cluster);
+  if (!awaitsClients && namedPort(node, 'serve') === undefined) return [];
+  const config = serveConfigOf(cluster);
+  const grpc = config.get('grpc_options');
+  // Without a Serve config, the application sets its port in code, and the container port is the only sign of it.
+  const http = config.get('http_options', 'port').text() ?? namedPort(cluster.head, 'serve') ?? USUAL_PORTS.serve;
+  const serving = { purpose: 'serving', awaitsClients } as const;
+  return [
+    ...listening(asPort(http), { name: 'Ray Serve', ...serving }),
+    ...listening(grpc.exists ? asPort(grpc.get('port').text() ?? 9000) : undefined, {
+      name: 'Ray Serve gRPC',
+      ...serving,
+    }),
+  ];
+}
+
+function listening(port: number | undefined, listener: Omit<Listener, 'port'>): Listener[] {
+  return port === undefined ? [] : [{ ...listener, port }];
+}
+
+function asPort(value: string | number | undefined): number | undefined {
+  const port = Number(value);
+  return isPort(port) ? port : undefined;
+}
+
+/** The options that `ray start` gets: `rayStartParams`, unless the container brings a command of its own. */
+function startParameters({ resource }: Cluster, { field, container }: NodeSpec): (name: string) => string | undefined {
+  const command = commandLineOf(container)
+    .map((word) => word.text())
+    .join(' ');
+  const annotations = [
+    annotationOf(resource, OVERWRITE_COMMAND),
+    field.get('template', 'metadata', 'annotations', OVERWRITE_COMMAND),
+  ];
+  const isOwnCommand = command.includes('ray start') || annotations.some((each) => each.text() === 'true');
+  if (!isOwnCommand || command.includes('KUBERAY_GEN_RAY_START_CMD')) {
+    return (name) => field.get('rayStartParams', name).text();
+  }
+  const options = command.slice(Math.max(command.indexOf('ray start'), 0));
+  return (name) => new RegExp(`\\s--${name}[= ]+["']?([^\\s"';&]+)`).exec(options)?.[1];
+}

@@ -1,0 +1,161 @@
+/** RayJob, and RayCronJob, which stamps out RayJobs. */
+import { addedLabels, Labels, type LabelMap } from '../../kubernetes/labels';
+import { PortSet } from '../../kubernetes/ports';
+import type { Value } from '../../manifests/edits/edit';
+import { embeddedYaml } from '../../manifests/embedded';
+import type { Field } from '../../manifests/field';
+import { RANDOM, TIME } from '../../manifests/placeholders';
+import { nameSpan, type Resource } from '../../manifests/resource';
+import type { PodGroup } from '../../model/endpoints';
+import type { Flow } from '../../model/flows';
+import type { Model } from '../../model/model';
+import type { Objects } from '../../model/objects';
+import { standIn } from '../../model/platform';
+import type { Prediction } from '../../model/prediction';
+import { isBefore, type Version } from '../core/installation';
+import { JOB_NAME_LABEL, jobLabels } from '../core/workloads';
+import type { Adapter, AdapterContext } from '../system';
+import { predictCluster } from './cluster';
+import { closedKindGate, dashboardObjections, nameObjections } from './objections';
+import { installationFor, KUBERAY } from './operator';
+import { CREATED_BY } from './pods';
+import { dashboardOf, pollingFlows, type Destination } from './polling';
+import { USUAL_PORTS } from './ports';
+import { runtimeEnvFlows } from './runtime-env';
+import { clusterServices } from './services';
+import { CLUSTER_LABEL, NODE_TYPE_LABEL, readCluster, sinceV1, type Cluster } from './spec';
+
+const LABELS_SUBMITTERS: Version = [1, 7, 0];
+
+const SUBMITTING = {
+  kind: 'client',
+  severity: 'error',
+  reason: 'The submitter sends the job to the dashboard.',
+  consequence: 'the job is never submitted',
+} as const;
+const POLLING = {
+  severity: 'error',
+  reason: "KubeRay polls the dashboard for the job's status.",
+  consequence: 'the job fails when its status check times out',
+} as const;
+
+interface Job {
+  readonly resource: Resource;
+  readonly spec: Field;
+  readonly name: string;
+}
+
+/** The cluster that a job runs on. */
+interface Host {
+  readonly dashboard: Destination;
+  readonly nodes: readonly PodGroup[];
+}
+
+export const rayJob: Adapter = (resource, context) =>
+  predictJob({ resource, spec: resource.root.get('spec'), name: resource.name }, context);
+
+export const rayCronJob: Adapter = (resource, context) =>
+  predictJob({ resource, spec: resource.root.get('spec', 'jobTemplate'), name: `${resource.name}-${TIME}` }, context);
+
+function predictJob(job: Job, context: AdapterContext): Prediction {
+  const selector = job.spec.get('clusterSelector');
+  return selector.entries().length > 0
+    ? onSelectedCluster(job, selector.get(CLUSTER_LABEL).text(), context)
+    : onOwnCluster(job, context);
+}
+
+function onOwnCluster(job: Job, context: AdapterContext): Prediction {
+  const { resource, spec, name } = job;
+  const cluster = readCluster(resource, spec.get('rayClusterSpec'), `${name}-${RANDOM}`, context.objects);
+  const submitters = submitterPods(job, cluster, context);
+  const options = {
+    owner: name,
+    awaited: modeOf(job) === 'InteractiveMode' ? ['dashboard'] : [],
+    submitter: submitters.length > 0 ? originLabels(job) : undefined,
+  };
+  const { head, nodes, services, prediction } = predictCluster(cluster, options, context);
+  const host = { dashboard: dashboardOf(cluster, head, services.head), nodes };
+  return {
+    ...prediction,
+    pods: [...prediction.pods, ...submitters],
+    objections: [...prediction.objections, ...dashboardObjections(cluster, services.head)],
+    flows: (model) => [...prediction.flows(model), ...jobFlows(job, submitters, host, model)],
+  };
+}
+
+function onSelectedCluster(job: Job, name: string | undefined, context: AdapterContext): Prediction {
+  const { resource } = job;
+  const cluster = name === undefined ? undefined : selectedCluster(resource, name, context.objects);
+  const submitters = submitterPods(job, cluster, context);
+  return {
+    isJob: true,
+    pods: submitters,
+    objections: nameObjections(resource),
+    dormant: closedKindGate(resource, installationFor(resource, context.objects)),
+    flows: (model) => (name === undefined ? [] : jobFlows(job, submitters, hostOf(job, name, cluster, model), model)),
+  };
+}
+
+function selectedCluster(from: Resource, name: string, objects: Objects): Cluster | undefined {
+  const found = objects.resolve(from, 'RayCluster.ray.io', from.namespace, name);
+  return found && readCluster(found, found.root.get('spec'), name, objects);
+}
+
+function hostOf({ resource }: Job, name: string, cluster: Cluster | undefined, model: Model): Host {
+  const nodes = cluster ? model.podsOf(cluster.resource).filter(({ identity }) => !identity.incidental) : [];
+  const [head] = nodes;
+  if (cluster && head)
+    return { dashboard: dashboardOf(cluster, head, clusterServices(cluster, undefined).head), nodes };
+  const labels = Labels.UNKNOWN.with(addedLabels(KUBERAY.name, { [CLUSTER_LABEL]: name, [NODE_TYPE_LABEL]: 'head' }));
+  const to = standIn(`the head of RayCluster "${name}"`, resource.namespace, labels);
+  return { dashboard: { to, ports: PortSet.of(USUAL_PORTS.dashboard) }, nodes };
+}
+
+function jobFlows({ resource, spec }: Job, submitters: readonly PodGroup[], host: Host, model: Model): Flow[] {
+  const { dashboard, nodes } = host;
+  // The port of a cluster that is not in the workspace is only assumed.
+  const severity = nodes.length > 0 ? 'error' : 'warning';
+  const need = { ...SUBMITTING, severity } as const;
+  return [
+    ...submitters.map((from) => ({ from, ...dashboard, need, resource, evidence: nameSpan(resource) })),
+    ...pollingFlows(resource, dashboard, { ...POLLING, severity }, model),
+    ...runtimeEnvFlows(embeddedYaml(spec.get('runtimeEnvYAML')), nodes, model),
+  ];
+}
+
+function modeOf({ resource, spec }: Job): string {
+  return sinceV1(resource, spec.get('submissionMode'))?.text() ?? 'K8sJobMode';
+}
+
+function originLabels({ name }: Job): LabelMap {
+  return { 'ray.io/originated-from-cr-name': name, 'ray.io/originated-from-crd': 'RayJob' };
+}
+
+function submitterPods(job: Job, cluster: Cluster | undefined, { pods, objects }: AdapterContext): PodGroup[] {
+  if (modeOf(job) !== 'K8sJobMode') return [];
+  const template = job.spec.get('submitterPodTemplate');
+  const isLabelled = !isBefore(installationFor(job.resource, objects)?.version, LABELS_SUBMITTERS);
+  const image = cluster?.head.container.get('image').text();
+  const submitter = pods({
+    role: 'submitter',
+    template,
+    overrides: [
+      ...addedLabels(KUBERAY.name, isLabelled ? { ...CREATED_BY, ...originLabels(job) } : {}),
+      ...jobLabels(job.name),
+    ],
+    // A template replaces the default one whole, so labels alone would leave the pod with no container.
+    labelsAt: template.exists ? undefined : null,
+    identity: {
+      owner: { [JOB_NAME_LABEL]: job.name },
+      defaultSpec: template.exists || image === undefined ? undefined : defaultSubmitter(image),
+    },
+    replicated: false,
+    runsToCompletion: true,
+  });
+  return [submitter];
+}
+
+function defaultSubmitter(image: string): Value {
+  const resources = { requests: { cpu: '500m', memory: '200Mi' }, limits: { cpu: '1', memory: '1Gi' } };
+  return { restartPolicy: 'Never', containers: [{ name: 'ray-job-submitter', image, resources }] };
+}

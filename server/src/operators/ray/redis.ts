@@ -1,0 +1,57 @@
+/** The external Redis that keeps the state of a fault-tolerant head. */
+import { cidrs } from '../../kubernetes/cidr';
+import { PortSet } from '../../kubernetes/ports';
+import type { Field } from '../../manifests/field';
+import { variablesOf } from '../../model/containers';
+import type { Endpoint, PodGroup } from '../../model/endpoints';
+import type { Flow, Need } from '../../model/flows';
+import type { Model } from '../../model/model';
+import { address, configuredPods, INTERNET } from '../../model/platform';
+import { downloadFlows } from '../core/needs';
+import { callsTo } from '../core/service-calls';
+import { annotationOf, sinceV1, type Cluster } from './spec';
+
+const ADDRESS = /^(?:rediss?:\/\/)?(?:[^@]*@)?([a-z0-9.-]+)(?::(\d{1,5}))?(?:[,/].*)?$/i;
+
+/** The field holds nothing when the address comes from a Secret. */
+export function redisAddressOf({ resource, spec, head, objects }: Cluster): Field | undefined {
+  const options = sinceV1(resource, spec.get('gcsFaultToleranceOptions'));
+  if (options) return options.get('backend').text() === 'rocksdb' ? undefined : options.get('redisAddress');
+  if (annotationOf(resource, 'ray.io/ft-enabled').text()?.toLowerCase() !== 'true') return undefined;
+  const variable = variablesOf(head.container, resource, objects).find(({ name }) => name === 'RAY_REDIS_ADDRESS');
+  return variable?.value ?? head.container.get('envFrom');
+}
+
+export function redisFlows(cluster: Cluster, from: PodGroup, model: Model): Flow[] {
+  const field = redisAddressOf(cluster);
+  const [, host, written = 6379] = ADDRESS.exec(field?.text() ?? '') ?? [];
+  if (!field || host === undefined || /^(localhost$|127\.)/.test(host)) return [];
+  const port = Number(written);
+  const calls = callsTo({ host, port, scheme: 'redis', field }, from, model);
+  if (calls.length > 0) return calls;
+
+  const need: Need = {
+    kind: 'download',
+    severity: 'warning',
+    reason: 'Ray keeps the state of the cluster in Redis.',
+    consequence: from.identity.incidental ? 'deletion stalls and the keys stay in Redis' : 'the head cannot start',
+  };
+  const configured = downloadFlows(from, `redis://${host}:${port}`, field.span, model).filter(
+    ({ to }) => to !== INTERNET,
+  );
+  if (configured.length > 0) return configured.map((flow) => ({ ...flow, need }));
+  const [to, ...others] = placesOf(host, from);
+  const ports = PortSet.of(port);
+  const alternatives = others.map((other) => ({ from, to: other, ports }));
+  return [{ from, to, ports, need, resource: from.resource, evidence: field.span, alternatives }];
+}
+
+/** Where a host that is no Service of the workspace could be, the likeliest first. */
+function placesOf(host: string, from: PodGroup): [Endpoint, ...Endpoint[]] {
+  const id = `Redis at ${host}`;
+  const outside = address(id, cidrs([host]));
+  const [, namespace, ...domain] = host.split('.');
+  const inside = configuredPods({ namespace }, from.namespace, id);
+  if (namespace === undefined || domain[0] === 'svc') return [inside, outside];
+  return domain.length === 0 ? [outside, inside] : [outside];
+}

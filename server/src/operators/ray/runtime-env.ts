@@ -1,0 +1,42 @@
+/** What Ray fetches on a node before it runs a job or a Serve application there. */
+import type { Field } from '../../manifests/field';
+import type { PodGroup } from '../../model/endpoints';
+import type { Flow } from '../../model/flows';
+import type { Model } from '../../model/model';
+import { unique } from '../../util/collections';
+import { downloadFlows, PIP } from '../core/downloads';
+
+const REMOTE = /^(https?|s3|gs|azure|abfss):\/\//;
+
+export function runtimeEnvFlows(environment: Field, nodes: readonly PodGroup[], model: Model): Flow[] {
+  const code = [environment.get('working_dir').text() ?? '', ...environment.get('py_modules').texts()];
+  const packages = ['pip', 'uv'].flatMap((installer) => packageSources(environment.get(installer)));
+  // A conda environment that is only named is already in the image.
+  const conda = environment.get('conda', 'dependencies').exists ? [PIP] : [];
+  return unique([...code.filter((uri) => REMOTE.test(uri)), ...packages, ...conda]).flatMap((source) =>
+    nodes.flatMap((node) => downloadFlows(node, source, environment.span, model)),
+  );
+}
+
+/** The runtime environments of a Serve config: those of its applications, and of their deployments. */
+export function serveEnvironments(config: Field): Field[] {
+  return config
+    .get('applications')
+    .items()
+    .flatMap((application) => [
+      application,
+      ...application
+        .get('deployments')
+        .items()
+        .map((deployment) => deployment.get('ray_actor_options')),
+    ])
+    .map((holder) => holder.get('runtime_env'));
+}
+
+function packageSources(requirements: Field): string[] {
+  const isEmptyList = requirements.node?.kind === 'list' && !requirements.get(0).exists;
+  if (!requirements.exists || isEmptyList) return [];
+  const text = JSON.stringify(requirements.json());
+  if (text.includes('--no-index')) return [];
+  return [/[\s"](?:--index-url|-i)[=\s",]+(https?:[^\s"]+)/.exec(text)?.[1] ?? PIP];
+}

@@ -1,0 +1,77 @@
+/** Reads the cluster spec that all four kinds share. */
+import type { Field } from '../../manifests/field';
+import type { Resource } from '../../manifests/resource';
+import type { Objects } from '../../model/objects';
+import { codeFlareFor, type CodeFlare } from './codeflare';
+import { installationFor, type Installation } from './operator';
+
+export const CLUSTER_LABEL = 'ray.io/cluster';
+export const NODE_TYPE_LABEL = 'ray.io/node-type';
+export const GROUP_LABEL = 'ray.io/group';
+export const SERVE_LABEL = 'ray.io/serve';
+
+/** A cluster spec, with what surrounds it. */
+export interface Cluster {
+  readonly resource: Resource;
+  readonly spec: Field;
+  /** The name that KubeRay gives the RayCluster. */
+  readonly name: string;
+  readonly head: NodeSpec;
+  readonly workers: readonly NodeSpec[];
+  readonly operator: Installation | undefined;
+  readonly codeFlare: CodeFlare | undefined;
+  readonly objects: Objects;
+}
+
+/** The head group or a worker group. */
+export interface NodeSpec {
+  readonly type: 'head' | 'worker';
+  readonly groupName: string;
+  readonly field: Field;
+  /** Ray runs in the first container, whatever its name. */
+  readonly container: Field;
+}
+
+export function readCluster(resource: Resource, spec: Field, name: string, objects: Objects): Cluster {
+  const node = (type: NodeSpec['type'], groupName: string, field: Field): NodeSpec => ({
+    type,
+    groupName,
+    field,
+    container: field.get('template', 'spec', 'containers', 0),
+  });
+  return {
+    resource,
+    spec,
+    name,
+    head: node('head', 'headgroup', spec.get('headGroupSpec')),
+    workers: spec
+      .get('workerGroupSpecs')
+      .items()
+      .map((group) => node('worker', group.get('groupName').text() ?? '', group)),
+    operator: installationFor(resource, objects),
+    codeFlare: codeFlareFor(resource, objects),
+    objects,
+  };
+}
+
+/** A field that the schema of v1alpha1 lacks, and that the API server therefore drops there. */
+export function sinceV1({ version }: Resource, field: Field): Field | undefined {
+  return version !== 'v1alpha1' && field.exists ? field : undefined;
+}
+
+export function annotationOf({ root }: Resource, key: string): Field {
+  return root.get('metadata', 'annotations', key);
+}
+
+export function isRayService({ resource }: Cluster): boolean {
+  return resource.kind === 'RayService';
+}
+
+/** Whether KubeRay puts a Service in front of Ray Serve on all the nodes. */
+export function hasServeService(cluster: Cluster): boolean {
+  return isRayService(cluster) || annotationOf(cluster.resource, 'ray.io/enable-serve-service').text() === 'true';
+}
+
+export function isMultiHost({ resource }: Cluster, { field }: NodeSpec): boolean {
+  return (sinceV1(resource, field.get('numOfHosts'))?.integer() ?? 1) > 1;
+}
