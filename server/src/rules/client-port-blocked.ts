@@ -2,11 +2,12 @@ import { awaitedListeners, defaultClientFlows } from '../generate/default-client
 import { PortSet } from '../kubernetes/ports';
 import type { Fix } from '../manifests/edits/edit';
 import { describeResource, identityOf, nameSpan } from '../manifests/resource';
-import type { Listener, PodGroup } from '../model/endpoints';
-import { describeEndpoint } from '../model/flows';
+import { isPodGroup, type Endpoint, type Listener, type PodGroup } from '../model/endpoints';
+import { describeEndpoint, type Connection } from '../model/flows';
 import type { Model } from '../model/model';
+import { address, configuredPods } from '../model/platform';
 import type { NetworkPolicy, PolicyRule } from '../model/policies/policy';
-import { possibleBlockadesOf } from '../reachability/blockades';
+import { possibleBlockadesOf, type Blockade } from '../reachability/blockades';
 import { isolatingPolicies } from '../reachability/evaluate';
 import { resolvePort } from '../reachability/matching';
 import { minBy } from '../util/collections';
@@ -22,14 +23,41 @@ export const clientPortBlocked: Rule = {
     kind: 'client',
     about: ({ from, resource, ports }) => `${from.id} ${identityOf(resource)} ${String(ports)}`,
     fixTitle: ({ flow }) => `Add the client ${String(flow.ports)} for ${describeEndpoint(flow.from)}`,
+    moreFixes: widerFixes,
     refine: unlessPartlyOpen,
   }),
   check: ({ prediction }, model) => (prediction.pods ?? []).flatMap((group) => closedToAll(group, model) ?? []),
 };
 
+/** Opening a client port is a security decision, so it is only opened to anyone when it checks who is calling. */
+function* widerFixes(blockades: readonly Blockade[], model: Model): Iterable<Fix> {
+  const inbound = blockades.filter(({ gate }) => gate.direction === 'ingress');
+  const [first] = inbound;
+  if (!first) return;
+  const { from, ports } = first.flow;
+  const admitting = (who: string, clients: Endpoint): Iterable<Fix> => {
+    const widened = blockades.map((blockade) =>
+      inbound.includes(blockade)
+        ? { ...blockade, flow: { ...blockade.flow, from: clients, admitAs: undefined } }
+        : blockade,
+    );
+    return admissionFixes(`Add the client ${String(ports)} for ${who}`, widened, model);
+  };
+  if (isPodGroup(from)) {
+    const neighbours = configuredPods({}, from.namespace);
+    yield* admitting(neighbours.id, neighbours);
+  }
+  if (inbound.every(({ flow }) => isAuthenticated(flow))) yield* admitting('anyone', address('anyone'));
+}
+
+function isAuthenticated({ to, ports }: Connection): boolean {
+  const listeners = isPodGroup(to) ? to.listeners.filter(({ authenticated }) => authenticated) : [];
+  return PortSet.union(listeners.map(({ port }) => PortSet.of(port))).covers(ports);
+}
+
 /** A job that admits no outsider may be closed on purpose, so this is only worth a note. */
 function closedToAll(group: PodGroup, model: Model): Report | undefined {
-  const listeners = awaitedListeners(group);
+  const listeners = awaitedListeners(group).filter(({ purpose }) => purpose === 'client');
   if (listeners.length === 0) return undefined;
   const policies = model.policiesOn(group);
   const isolating = isolatingPolicies({ policies, direction: 'ingress' });
@@ -40,8 +68,11 @@ function closedToAll(group: PodGroup, model: Model): Report | undefined {
   const isOpen = isolating.some((each) =>
     each.ingress?.rules.some((rule) => admitsOutsider(each, rule, group, ports, model)),
   );
-  const hasClients = model.flowsAt(group.resource).some(({ need, to }) => need.kind === 'client' && to === group);
-  if (isOpen || hasClients || model.governs(policy, group) !== 'yes') return undefined;
+  // Where an outsider is known, its own flow says what is wrong.
+  const isCalled = model
+    .flowsAt(group.resource)
+    .some(({ need, to }) => ['client', 'operator'].includes(need.kind) && to === group);
+  if (isOpen || isCalled || model.governs(policy, group) !== 'yes') return undefined;
 
   const name = nameSpan(group.resource);
   const cause = policy.ingress?.cause.span ?? name;
@@ -81,9 +112,10 @@ function admitsOutsider(
   );
 }
 
-function openToDefaultClients(group: PodGroup, listener: Listener, model: Model): Iterable<Fix> {
+function* openToDefaultClients(group: PodGroup, listener: Listener, model: Model): Iterable<Fix> {
   const flows = defaultClientFlows(group, [listener], model);
   const title = `Add the client port ${listener.port} for ${listed(flows.map(({ from }) => from.id))}`;
   const gates = flows.flatMap((flow) => possibleBlockadesOf(model, flow));
-  return admissionFixes(title, gates, model);
+  yield* admissionFixes(title, gates, model);
+  yield* widerFixes(gates, model);
 }

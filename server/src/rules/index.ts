@@ -4,6 +4,7 @@ import { dnsBlocked } from './dns-blocked';
 import { egressBlocked } from './egress-blocked';
 import { invalidManifest } from './invalid-manifest';
 import { jobTrafficBlocked } from './job-traffic-blocked';
+import { jobUnprotected } from './job-unprotected';
 import { labelNotOnPod } from './label-not-on-pod';
 import { metricsPortBlocked } from './metrics-port-blocked';
 import { namedPortUnknown } from './named-port-unknown';
@@ -17,7 +18,9 @@ import { selectorTemplateMismatch } from './selector-template-mismatch';
 import { servicePortInPolicy } from './service-port-in-policy';
 import { serviceTrafficBlocked } from './service-traffic-blocked';
 import { statusPortBlocked } from './status-port-blocked';
+import { statusServerExposed } from './status-server-exposed';
 import type { Rule } from './support/rule';
+import { unauthenticatedPortExposed } from './unauthenticated-port-exposed';
 import { webhookPortBlocked } from './webhook-port-blocked';
 
 export const RULES: readonly Rule[] = [
@@ -43,6 +46,9 @@ export const RULES: readonly Rule[] = [
   jobTrafficBlocked,
   clientPortBlocked,
   statusPortBlocked,
+  unauthenticatedPortExposed,
+  statusServerExposed,
+  jobUnprotected,
 
   // Admission and the mesh
   webhookPortBlocked,

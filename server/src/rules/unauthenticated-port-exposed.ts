@@ -1,0 +1,127 @@
+import { defaultClientFlows, unattended } from '../generate/default-clients';
+import { NAMESPACE_NAME_LABEL } from '../kubernetes/labels';
+import { PortSet } from '../kubernetes/ports';
+import { isPositive } from '../kubernetes/selector';
+import { set, type Fix } from '../manifests/edits/edit';
+import { isLiteral } from '../manifests/placeholders';
+import { describeResource, nameSpan } from '../manifests/resource';
+import { namespaceSpec, type Listener, type PodGroup } from '../model/endpoints';
+import type { Model } from '../model/model';
+import { describePolicy, type NetworkPolicy, type Peer, type PolicyRule } from '../model/policies/policy';
+import { unique, uniqueBy } from '../util/collections';
+import { capitalised, listed } from '../util/words';
+import { opensPort, restrictingFixes, spanOf, type Opening } from './support/restrict';
+import type { Report, Rule } from './support/rule';
+
+/** Who gets in through a peer that no namespace and no address range limits. The widest comes first. */
+const AUDIENCES = {
+  everyone: 'every pod and every address',
+  addresses: 'every address',
+  pods: 'every pod of every namespace',
+  labelled: 'any pod that takes the right labels, in every namespace',
+};
+type Audience = keyof typeof AUDIENCES;
+
+interface Exposed {
+  readonly group: PodGroup;
+  readonly listener: Listener;
+}
+
+export const unauthenticatedPortExposed: Rule = {
+  id: 'unauthenticated-port-exposed',
+  check: ({ prediction: { policies = [] } }, model) =>
+    policies
+      .filter((policy) => policy.kind === 'network')
+      .flatMap((policy) => (policy.ingress?.rules ?? []).flatMap((rule) => reportOn(policy, rule, model) ?? [])),
+};
+
+function reportOn(policy: NetworkPolicy, rule: PolicyRule, model: Model): Report | undefined {
+  const audience = widestAudience(rule);
+  if (!audience) return undefined;
+  const exposed = exposedBy(policy, rule, model);
+  const worst = exposed.find((each) => isCertain(each, policy, audience, model));
+  const { group } = worst ?? exposed[0] ?? {};
+  if (!group) return undefined;
+
+  const isNarrowed = audience === 'labelled';
+  const widePeers = rule.peers.filter((peer) => {
+    const own = audienceOf(peer);
+    return isNarrowed ? own === audience : own !== undefined && own !== 'labelled';
+  });
+  const ports = PortSet.union(exposed.map(({ listener }) => PortSet.of(listener.port)));
+  const opening = { policy, rule, widePeers, ports };
+  const own = exposed.filter((each) => each.group === group).map(({ listener }) => listener);
+  const what = listed(own.map(({ name, port }) => `${name} (${port})`));
+  const guard = own.some(({ mayBeAuthenticated }) => mayBeAuthenticated)
+    ? 'Unless something that the files do not show turns on authentication,'
+    : 'No authentication covers that, so';
+  return {
+    severity: worst && !isNarrowed ? 'warning' : 'info',
+    message: `${capitalised(describePolicy(policy))} opens ${what} of ${describeResource(group.resource)} to ${AUDIENCES[audience]}. ${guard} whoever connects can run code in the job.`,
+    at: spanOf(opening, group),
+    about: isNarrowed ? 'labelled pods' : 'strangers',
+    related: uniqueBy(exposed, (each) => each.group.resource).map((each) => ({
+      at: nameSpan(each.group.resource),
+      message: `Its pods listen on port ${each.listener.port}.`,
+    })),
+    fixes: () => (isNarrowed ? limitToNamespaces(opening, model) : restrictToClients(opening, exposed, model)),
+  };
+}
+
+function widestAudience({ peers }: PolicyRule): Audience | undefined {
+  if (peers.length === 0) return 'everyone';
+  const audiences = peers.map(audienceOf);
+  return (['addresses', 'pods', 'labelled'] as const).find((audience) => audiences.includes(audience));
+}
+
+function audienceOf({ block, namespaceSelector, podSelector }: Peer): Audience | undefined {
+  if (block) return block.cidr.text.endsWith('/0') ? 'addresses' : undefined;
+  const isEverywhere = namespaceSelector?.requirements.every(
+    ({ key, operator }) => key === NAMESPACE_NAME_LABEL && operator === 'Exists',
+  );
+  if (!isEverywhere) return undefined;
+  return podSelector?.requirements.some(isPositive) ? 'labelled' : 'pods';
+}
+
+function exposedBy(policy: NetworkPolicy, rule: PolicyRule, model: Model): Exposed[] {
+  return model
+    .podsSelected({ ...policy, scope: policy.namespace })
+    .flatMap((group) =>
+      group.listeners
+        .filter(({ runsCode, authenticated, port }) => runsCode && !authenticated && opensPort(rule, group, port))
+        .map((listener) => ({ group, listener })),
+    );
+}
+
+/** An admin policy, or one that is not evaluated, may close again what the rule opens. Admin policies see only pods. */
+function isCertain({ group, listener }: Exposed, policy: NetworkPolicy, audience: Audience, model: Model): boolean {
+  if (listener.mayBeAuthenticated || model.governs(policy, group) !== 'yes') return false;
+  return !model.policiesOn(group).some((other) => {
+    if (other.kind !== 'cluster')
+      return other.kind === 'opaque' && other.canDeny && other.directions.includes('ingress');
+    const denies = other.ingress.some((rule) => rule.action === 'deny' && opensPort(rule, group, listener.port));
+    return audience === 'pods' && other.tier === 'admin' && denies;
+  });
+}
+
+/** A port that awaits clients, when the workspace shows none, stays open to the default ones. */
+function restrictToClients(opening: Opening, exposed: readonly Exposed[], model: Model): Fix[] {
+  const assumed = exposed.flatMap(({ group, listener }) =>
+    unattended(group, model.flowsAt(group.resource)).includes(listener)
+      ? defaultClientFlows(group, [listener], model)
+      : [],
+  );
+  return restrictingFixes(opening, model, (served) => [...served, ...assumed]);
+}
+
+/** Only when the workspace shows where the labelled pods are. */
+function limitToNamespaces({ policy: { resource }, widePeers }: Opening, model: Model): Fix[] {
+  const edits = widePeers.flatMap(({ podSelector, field }) => {
+    const values = unique(model.podsSelected({ resource, podSelector }).map(({ namespace }) => namespace));
+    const [first, ...more] = values;
+    if (first === undefined || !values.every(isLiteral)) return [];
+    const several = { matchExpressions: [{ key: NAMESPACE_NAME_LABEL, operator: 'In', values }] };
+    return [set(field.get('namespaceSelector'), more.length > 0 ? several : namespaceSpec(first))];
+  });
+  return [{ title: 'Restrict the rule to the namespaces of the pods that it names', edits }];
+}
