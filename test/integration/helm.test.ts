@@ -157,6 +157,13 @@ describeWithPrograms('a rendered chart', ['helm'], () => {
     expect(shown(portsOf(objectsOf(edited).NetworkPolicy).get(0, 'port'))).toBe('30 443');
   });
 
+  test('does not carry over half of a move', async () => {
+    const { file, template } = await render();
+    const labels = '      {{- toYaml .Values.labels | nindent 6 }}\n      app: gate\n';
+    const text = TEMPLATE.replace(labels, '').replace('  ingress:\n    - ports:\n', '$&      app: gate\n');
+    expect(followEdits(file, { ...template, text }).text).toBe(file.text);
+  });
+
   test('ignores a line added to a branch that is not taken', async () => {
     const { file, template } = await render(TEMPLATE.replace('.Values.metrics', '.Values.other'));
     const text = template.text.replace('8443\n', '8443\n        - port: 1\n');

@@ -23,9 +23,12 @@ export function followEdits(rendered: RenderedFile, template: SourceFile): Rende
     output.flatMap((line) => (line.match === 'certain' && line.source ? [[line.source, line]] : [])),
   );
   const edited = templateLines(template.text);
-  const splices = hunksBetween(source, edited).flatMap((hunk) =>
-    (carry(hunk, source, written) ?? []).map((splice) => ({ ...splice, file: rendered })),
-  );
+  const carried = hunksBetween(source, edited).map((hunk) => ({ hunk, changes: carry(hunk, source, written) }));
+  // Half of a move would repeat lines, so when some output cannot be taken out, nothing is put in.
+  const isStuck = carried.some(({ hunk, changes }) => !changes && hunk.removed.some((line) => written.has(line)));
+  const splices = isStuck
+    ? []
+    : carried.flatMap(({ changes = [] }) => changes.map((change) => ({ ...change, file: rendered })));
   return renderedFile(template, applySplices(rendered.text, splices));
 }
 
