@@ -67,6 +67,7 @@ export class Editor {
       initializationOptions,
       capabilities: {
         window: { workDoneProgress: true },
+        textDocument: { rename: { prepareSupport: true }, completion: { completionItem: { snippetSupport: true } } },
         workspace: {
           codeLens: { refreshSupport: true },
           workspaceFolders: true,
@@ -141,7 +142,7 @@ export class Editor {
     }
   }
 
-  private document(name: string) {
+  document(name: string) {
     return TextDocument.create(this.uri(name), 'yaml', 0, this.text(name));
   }
 }

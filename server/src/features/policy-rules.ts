@@ -2,7 +2,7 @@
 import type { PodGroup } from '../model/endpoints';
 import type { Model } from '../model/model';
 import { DIRECTIONS, type Direction, type Policy, type PolicyRule } from '../model/policies/policy';
-import { rulesOf, selectionsOf } from '../model/selections';
+import { rulesOf } from '../model/selections';
 import { unique } from '../util/collections';
 import { podsMatching, type Match } from './selectable';
 import { policiesOf } from './selectors';
@@ -36,6 +36,11 @@ export function governedBy(policy: Policy, model: Model): Match<PodGroup>[] {
 export function destinationsOf({ policy, direction, rule }: PlacedRule, model: Model): PodGroup[] {
   if (direction === 'ingress') return governedBy(policy, model).map(({ target }) => target);
   if (rule.peers.length === 0) return model.podsSelected({ resource: policy.resource });
-  const peers = selectionsOf(policy).filter(({ within }) => within?.rule === rule);
-  return unique(peers.flatMap((peer) => model.podsSelected(peer)));
+  const { resource } = policy;
+  const selected = rule.peers.flatMap(({ podSelector, namespaceSelector }) =>
+    (podSelector ?? namespaceSelector)
+      ? model.podsSelected({ resource, podSelector, scope: namespaceSelector ?? resource.namespace })
+      : [],
+  );
+  return unique(selected);
 }

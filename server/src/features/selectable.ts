@@ -51,7 +51,7 @@ export function knownNamespaces(model: Model, from?: Resource, others: readonly 
   const names = unique([
     ...objects.ofType('Namespace').map(({ name }) => name),
     ...Object.keys(config.cluster?.namespaces ?? {}),
-    ...model.allPods().map(({ namespace }) => namespace),
+    ...model.podNamespaces(),
     ...others,
   ]);
   return names

@@ -1,4 +1,5 @@
 import type { Environment } from '../analysis/environment';
+import { LOOSE_ENVIRONMENT } from '../analysis/findings';
 import type { Workspace } from '../analysis/workspace';
 import { contains, visibleSpan, type SourceFile, type Span } from '../manifests/source-file';
 import type { Model } from '../model/model';
@@ -34,6 +35,10 @@ export function isAt({ file, offset }: Pick<Place, 'file' | 'offset'>, span: Spa
 
 /** The resource under the cursor, and those that it wraps. */
 export function subjectsAt(place: Place): Subject[] {
+  const { environment, subjects } = place;
+  // A kustomization or a patch defines no resource, and writes parts of any.
+  if (subjects.length === 0 && environment.name !== LOOSE_ENVIRONMENT)
+    return environment.subjects().filter(({ resource }) => resource.provenance === 'kustomize');
   // A rendered resource has no one extent in its template.
-  return place.subjects.filter(({ resource }) => resource.provenance !== 'file' || isAt(place, resource.root.fullSpan));
+  return subjects.filter(({ resource }) => resource.provenance !== 'file' || isAt(place, resource.root.fullSpan));
 }

@@ -2,8 +2,10 @@ import { CodeActionKind, type CodeAction, type CodeActionParams } from 'vscode-l
 import type { Finding } from '../analysis/findings';
 import { provedFixes } from '../analysis/proof';
 import { targetId } from '../analysis/targets';
+import { ignoreSplice } from '../features/ignore';
 import { describeResource } from '../manifests/resource';
 import { offsetAt, positionAt } from '../manifests/source-file';
+import { uniqueBy } from '../util/collections';
 import { toWorkspaceEdit } from './convert';
 import { toDiagnostic } from './diagnostics';
 import { targetsAt } from './generate';
@@ -14,14 +16,16 @@ const GENERATE_KIND = `${CodeActionKind.Refactor}.jobnet.generate`;
 
 /** No fix is ever a `source.fixAll` action: fixes open traffic, so none may run on save. */
 export const codeActions: Feature = (session) => {
-  session.connection.onCodeAction((params) => {
+  session.connection.onCodeAction(async (params) => {
     const wants = (kind: string): boolean =>
       params.context.only?.some((only) => `${kind}.`.startsWith(`${only}.`)) ?? true;
     if (session.isIndexing) return [];
+    // Editors ask at every move of the cursor, which must not hold up hover or completion.
+    await session.caughtUp();
+    const findings = wants(CodeActionKind.QuickFix) ? findingsAt(params, session) : [];
     return [
-      ...(wants(CodeActionKind.QuickFix)
-        ? findingsAt(params, session).flatMap((each) => quickFixes(each, session))
-        : []),
+      ...findings.flatMap((finding) => quickFixes(finding, session)),
+      ...uniqueBy(findings, ({ rule }) => rule).flatMap(ignoreActions),
       ...(wants(GENERATE_KIND) && session.options.commands ? generateActions(params, session) : []),
     ];
   });
@@ -46,6 +50,13 @@ function quickFixes(finding: Finding, { workspace }: Session): CodeAction[] {
     isPreferred: at === 0,
     edit: toWorkspaceEdit(splices),
   }));
+}
+
+function ignoreActions(finding: Finding): CodeAction[] {
+  const splice = ignoreSplice(finding);
+  if (!splice) return [];
+  const [title, diagnostics] = [`Ignore ${finding.rule} on this line`, [toDiagnostic(finding)]];
+  return [{ title, kind: CodeActionKind.QuickFix, diagnostics, edit: toWorkspaceEdit([splice]) }];
 }
 
 function generateActions({ textDocument, range }: CodeActionParams, session: Session): CodeAction[] {

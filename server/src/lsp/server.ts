@@ -9,14 +9,26 @@ import { version } from '../../../package.json';
 import { charts } from './charts';
 import { codeActions } from './code-actions';
 import { codeLenses } from './code-lenses';
+import { completion } from './completion';
 import { diagnostics } from './diagnostics';
 import { environments } from './environments';
 import { FileSync } from './files';
 import { generation } from './generate';
 import { hover } from './hover';
+import { navigation } from './navigation';
 import { Session, type Feature } from './session';
 
-const FEATURES: readonly Feature[] = [diagnostics, charts, environments, codeActions, generation, hover, codeLenses];
+const FEATURES: readonly Feature[] = [
+  diagnostics,
+  charts,
+  environments,
+  codeActions,
+  generation,
+  hover,
+  codeLenses,
+  navigation,
+  completion,
+];
 
 export function startServer(transport: 'stdio' | 'node-ipc'): void {
   const connection =

@@ -67,11 +67,11 @@ export function skipped(file: SourceFile, cause: string): ReadProblem {
   return { kind: 'skipped', at: { file, start: 0, end: 0 }, message: `This file was not analysed: ${cause}.` };
 }
 
-function mayBeManifest(text: string): boolean {
+export function mayBeManifest(text: string): boolean {
   return text.includes('apiVersion') && text.includes('kind');
 }
 
-function configuresTool({ group, version, kind }: Resource): boolean {
+export function configuresTool({ group, version, kind }: Resource): boolean {
   return group === '' ? kind === 'Config' || version === 'builtin' : TOOL_GROUPS.test(group);
 }
 

@@ -140,6 +140,11 @@ export class Table<T> implements RowOwner {
     return this.rows.get(key)?.values.length ?? 0;
   }
 
+  /** Not recorded as a read, so no task may use it. */
+  keys(): string[] {
+    return [...this.rows.keys()].filter((key) => this.size(key) > 0);
+  }
+
   drop(key: string): void {
     this.rows.delete(key);
   }

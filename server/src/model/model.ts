@@ -95,6 +95,11 @@ export class Model {
     return this.pods.candidates(undefined, []);
   }
 
+  /** The namespaces that hold pods. For the editor: a task that asked would not be rerun when they change. */
+  podNamespaces(): string[] {
+    return this.pods.namespaces();
+  }
+
   /** The groups that a selection matches or may match. With no scope, it looks in every namespace. */
   podsSelected({ resource, podSelector, scope }: PodQuery): PodGroup[] {
     return this.pods

@@ -14,13 +14,16 @@ const OPEN = 'open';
 /** Finds the pod groups that a selector could match without scanning them all. */
 export class PodIndex {
   private readonly table: Table<PodGroup>;
+  private readonly byNamespace: Table<PodGroup>;
 
   constructor(scheduler: Scheduler) {
+    this.byNamespace = new Table<PodGroup>(scheduler, () => 0);
     this.table = new Table(scheduler, (a, b) => compareResources(a.resource, b.resource));
   }
 
   add(group: PodGroup): void {
     this.table.put(ALL, group);
+    this.byNamespace.put(group.namespace, group);
     this.table.put(isLiteral(group.namespace) ? `in ${group.namespace}` : ROAMING, group);
     if (group.labels.open) this.table.put(OPEN, group);
     else for (const { key, value } of group.labels.all) this.table.put(labelKey(key, value), group);
@@ -36,6 +39,10 @@ export class PodIndex {
     }
     const keys = minBy(lookups, (lookup) => lookup.reduce((sum, key) => sum + this.table.size(key), 0)) ?? [];
     return keys.flatMap((key) => this.table.get(key)).sort((a, b) => compareResources(a.resource, b.resource));
+  }
+
+  namespaces(): string[] {
+    return this.byNamespace.keys();
   }
 
   /** The groups near which a label with this key was written in vain. */

@@ -1,0 +1,117 @@
+/** Works out where the cursor is from indentation and brackets alone, because text that is being typed seldom parses. */
+import { documentSpans, textOf } from '../../manifests/documents';
+import { Field, type Step } from '../../manifests/field';
+import { derivedNode, type Json } from '../../manifests/nodes';
+import { resolvePlain } from '../../manifests/scalars';
+import type { SourceFile, Span } from '../../manifests/source-file';
+import { tokensOf, type Token } from './tokens';
+
+/** A private-use character, put at the cursor so that there is always a word there. */
+const CURSOR = '\uE000';
+const WORD = new RegExp(`^["']?[\\w./-]*${CURSOR}[\\w./-]*["']?`);
+/** Deeper than any manifest, and shallow enough to copy a path for each value. */
+const MOST_DEPTH = 100;
+
+export interface Outline {
+  readonly document: Span;
+  /** What the document holds, without the word at the cursor. */
+  readonly root: Field;
+  /** For a value, its field. For a key, the map that gets it, or the list item that it begins. */
+  readonly field: Field;
+  readonly role: 'key' | 'value';
+  /** What a completion replaces, with its quotes. */
+  readonly word: Span;
+  readonly hasColon: boolean;
+  /** The brackets that directly enclose the word. */
+  readonly brackets: 'map' | 'list' | undefined;
+}
+
+/** An open collection, and the key or index that is being read. */
+interface Frame {
+  readonly kind: 'map' | 'list';
+  readonly flow: boolean;
+  readonly column: number;
+  step: Step | undefined;
+}
+
+type Tree = Record<Step, unknown>;
+
+/** Undefined in a comment, a block scalar or the middle of a sentence. */
+export function outlineAt(file: SourceFile, offset: number): Outline | undefined {
+  const empty = { file, start: offset, end: offset };
+  const document = [...documentSpans(file)].findLast(({ start }) => start <= offset) ?? empty;
+  const [text, at] = [textOf(document), offset - document.start];
+  const frames: Frame[] = [];
+  const tree: Tree = Object.create(null) as Tree;
+  let cursor: { token: Token; path: Step[]; role: Outline['role']; brackets: Outline['brackets'] } | undefined;
+
+  for (const token of tokensOf(text.slice(0, at) + CURSOR + text.slice(at), () => frames.at(-1)?.flow ?? false)) {
+    if (token.startsLine) closeBefore(token, frames);
+    const top = frames.at(-1);
+    const isCursor = token.text.includes(CURSOR);
+    const isValue =
+      token.kind === 'scalar' && top?.kind === 'map' && (top.flow ? top.step !== undefined : !token.startsLine);
+    const isItem = token.kind === 'scalar' && top?.kind === 'list';
+    enter(isCursor && !isValue && !isItem ? { ...token, kind: 'key' } : token, frames);
+    if (frames.length > MOST_DEPTH) return undefined;
+    const path = frames.flatMap(({ step }) => step ?? []);
+    if (isCursor) {
+      if (!isValue && !isItem) path.pop();
+      cursor = { token, path, role: isValue ? 'value' : 'key', brackets: top?.flow ? top.kind : undefined };
+      if (isItem) put(tree, path, null);
+    } else if (token.kind === 'key') {
+      // The map is there even before its first value is.
+      put(tree, path, undefined);
+    } else if (token.kind === '{') {
+      // An empty selector means something.
+      put(tree, path, Object.create(null) as Json);
+    } else if (isValue || isItem) {
+      put(tree, path, /^["']/.test(token.text) ? unquoted(token.text) : resolvePlain(token.text));
+    }
+  }
+
+  const word = cursor && WORD.exec(cursor.token.text)?.[0];
+  if (!cursor || word === undefined) return undefined;
+  const { token, path, role, brackets } = cursor;
+  const [root, start] = [Field.root(derivedNode(tree as Json, document)), document.start + token.start];
+  const span = { file, start, end: start + word.length - CURSOR.length };
+  return { document, root, field: root.get(...path), role, word: span, hasColon: token.kind === 'key', brackets };
+}
+
+/** Ends the collections that a new line has left, among them brackets that were never closed. */
+function closeBefore({ kind, column }: Token, frames: Frame[]): void {
+  const block = frames.findLast(({ flow }) => !flow);
+  if (frames.at(-1)?.flow && (!block || column > block.column || kind === '}' || kind === ']')) return;
+  const isLeft = (frame: Frame): boolean =>
+    frame.flow || frame.column > column || (frame.column === column && frame.kind === 'list' && kind !== '-');
+  for (let top = frames.at(-1); top && isLeft(top); top = frames.at(-1)) frames.pop();
+}
+
+function enter({ kind, text, column }: Token, frames: Frame[]): void {
+  const top = frames.at(-1);
+  const isSibling = top !== undefined && (top.flow || top.column === column);
+  if (kind === '{') frames.push({ kind: 'map', flow: true, column, step: undefined });
+  else if (kind === '[') frames.push({ kind: 'list', flow: true, column, step: 0 });
+  else if (kind === '}' || kind === ']') frames.length -= Number(top?.flow ?? false);
+  else if (kind === ',' && top?.flow) top.step = typeof top.step === 'number' ? top.step + 1 : undefined;
+  else if (kind === '-' && isSibling && typeof top.step === 'number') top.step += 1;
+  else if (kind === '-') frames.push({ kind: 'list', flow: false, column, step: 0 });
+  else if (kind === 'key' && isSibling && top.kind === 'map') top.step = unquoted(text);
+  else if (kind === 'key' && !top?.flow) frames.push({ kind: 'map', flow: false, column, step: unquoted(text) });
+}
+
+function put(tree: Tree, [step, ...rest]: readonly Step[], value: Json | undefined): void {
+  if (step === undefined || (Array.isArray(tree) && typeof step === 'string')) return;
+  if (Array.isArray(tree)) while (tree.length < Number(step)) tree.push(null);
+  if (rest.length === 0) {
+    tree[step] = value;
+    return;
+  }
+  if (typeof tree[step] !== 'object' || !tree[step])
+    tree[step] = typeof rest[0] === 'number' ? [] : Object.create(null);
+  put(tree[step] as Tree, rest, value);
+}
+
+function unquoted(text: string): string {
+  return text.replace(/^["']|["']$/g, '');
+}

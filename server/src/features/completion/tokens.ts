@@ -1,0 +1,48 @@
+/** Cuts YAML or JSON into tokens, line by line, so that a mistake on one line does not spoil the next. */
+
+export interface Token {
+  /** A key is a scalar before a colon. */
+  readonly kind: 'key' | 'scalar' | '-' | '{' | '}' | '[' | ']' | ',';
+  readonly text: string;
+  readonly start: number;
+  readonly column: number;
+  readonly startsLine: boolean;
+}
+
+const QUOTED = /"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'/y;
+const BLOCK_PLAIN = /(?:\{\{.*?\}\}|[^:\s]|:(?=\S)|\s+(?=[^\s#]))+/y;
+const FLOW_PLAIN = /(?:\{\{.*?\}\}|[^:\s,[\]{}]|:(?=[^\s,[\]{}])|\s+(?=[^\s#,[\]{}]))+/y;
+/** Space, anchors, tags and comments. */
+const SKIPPED = /(?:\s+|[&!]\S*|#.*)*/y;
+const MARK = /-(?=\s|$)|\{(?!\{)|[}[\],]/y;
+const COLON = /\s*:/y;
+/** A document marker, or a line that only steers a template. */
+const EMPTY_LINE = /^(?:---|\s*\{\{.*\}\}\s*$)/;
+
+/** @param isInFlow Asked before each scalar, since brackets and commas only end one inside brackets. */
+export function* tokensOf(text: string, isInFlow: () => boolean): Generator<Token> {
+  let blockScalarAt = Infinity;
+  for (const { 0: line, index } of text.matchAll(/[^\r\n]+/g)) {
+    const indent = line.search(/\S/);
+    if (indent === -1 || indent > blockScalarAt || EMPTY_LINE.test(line)) continue;
+    blockScalarAt = Infinity;
+    const read = (pattern: RegExp, at: number): string => {
+      pattern.lastIndex = at;
+      return pattern.exec(line)?.[0] ?? '';
+    };
+    let previous: Token | undefined;
+    for (let column = read(SKIPPED, 0).length; column < line.length; column += read(SKIPPED, column).length) {
+      const mark = read(MARK, column);
+      const word = mark || read(QUOTED, column) || read(isInFlow() ? FLOW_PLAIN : BLOCK_PLAIN, column);
+      if (previous && /^[|>][-+\d]*$/.test(word)) {
+        blockScalarAt = previous.column;
+        break;
+      }
+      const colon = mark ? '' : read(COLON, column + word.length);
+      const kind = mark ? (mark as Token['kind']) : colon ? 'key' : 'scalar';
+      previous = { kind, text: word, start: index + column, column, startsLine: !previous };
+      yield previous;
+      column += Math.max(word.length + colon.length, 1);
+    }
+  }
+}

@@ -1,0 +1,106 @@
+/** The reasons for which a label cannot be renamed, whatever the new name. */
+import { posix } from 'node:path';
+import type { Environment } from '../../analysis/environment';
+import type { Label } from '../../kubernetes/labels';
+import type { Field } from '../../manifests/field';
+import { isLiteral } from '../../manifests/placeholders';
+import { describeResource } from '../../manifests/resource';
+import { positionAt, visibleSpan } from '../../manifests/source-file';
+import type { Subject } from '../../model/prediction';
+import { uniqueBy } from '../../util/collections';
+import { capitalised } from '../../util/words';
+import { policiesOf, selectorsOf } from '../selectors';
+import { isAt, subjectsAt, type Place } from '../view';
+import type { CarriedLabel } from './uses';
+import { spanOf, type Word } from './words';
+
+/** Its message is for the user. */
+export class Refusal extends Error {
+  /** @param why What follows the place in a sentence. */
+  static at(word: Word, why: string): Refusal {
+    const { file, start } = visibleSpan(spanOf(word));
+    return new Refusal(`Line ${positionAt(file, start).line + 1} of ${posix.basename(file.path)} ${why}.`);
+  }
+}
+
+export function obstacleTo(
+  words: readonly Word[],
+  labels: readonly CarriedLabel[],
+  environments: readonly Environment[],
+): Refusal | undefined {
+  return operatorOwned(words, labels, environments) ?? notEditable(words) ?? usedOutOfSight(labels, environments);
+}
+
+/** For a label on a pod template that never arrives, because the operator sets its own. */
+export function overwriterAt(place: Place): Refusal | undefined {
+  for (const { lostLabels, labels } of subjectsAt(place).flatMap(({ prediction }) => prediction.pods ?? [])) {
+    const lost = lostLabels.find(({ origin, staysOn }) => !staysOn && isAt(place, origin.fullSpan));
+    if (lost) return ownedBy(labels.get(lost.key));
+  }
+  return undefined;
+}
+
+function ownedBy(label: Label | undefined): Refusal | undefined {
+  if (typeof label?.origin !== 'string') return undefined;
+  return new Refusal(`${capitalised(label.origin)} sets the label "${label.key}", so it cannot be renamed.`);
+}
+
+function operatorOwned(
+  [word]: readonly Word[],
+  labels: readonly CarriedLabel[],
+  environments: readonly Environment[],
+): Refusal | undefined {
+  const isAdded = (label: Label | undefined): boolean => typeof label?.origin === 'string';
+  if (labels.length > 0 || !word) return ownedBy(labels.map(({ label }) => label).find(isAdded));
+  // A selector for a job that is in no file still names the label that its kind always gets.
+  const groups = environments.flatMap(({ model }) => model.allPods());
+  return ownedBy(
+    groups
+      .find(({ identity }) => Object.hasOwn({ ...identity.owner, ...identity.role }, word.key))
+      ?.labels.get(word.key),
+  );
+}
+
+function notEditable(words: readonly Word[]): Refusal | undefined {
+  for (const word of words) {
+    const { key, value, field, isMapKey } = word;
+    if (isShared(field)) return Refusal.at(word, 'is shared through a YAML anchor, so it cannot be edited safely');
+    const text = value ?? key;
+    const isSpelt = isMapKey ? field.key === text : (field.text() ?? '') === text && !field.node?.derived;
+    if (!isSpelt || !isLiteral(text))
+      return Refusal.at(word, 'does not spell the label out, so it cannot be edited safely');
+  }
+  return undefined;
+}
+
+function isShared(field: Field | undefined): boolean {
+  if (!field) return false;
+  return Boolean(field.node?.alias ?? field.node?.shared ?? field.entry?.merged) || isShared(field.parent);
+}
+
+/** The rules of Cilium and Calico and the fields of unfamiliar kinds are not followed, and would be left behind. */
+function usedOutOfSight(labels: readonly CarriedLabel[], environments: readonly Environment[]): Refusal | undefined {
+  const namespaces = new Set(labels.map(({ target }) => target.resource?.namespace));
+  const pairs = uniqueBy(labels, ({ label }) => label.value).map(({ label }) => label);
+  for (const environment of environments) {
+    for (const subject of environment.subjects()) {
+      const { resource, prediction } = subject;
+      const isUnfamiliar =
+        prediction.gap?.unfamiliar !== undefined &&
+        namespaces.has(resource.namespace) &&
+        selectorsOf(subject, environment.model).length === 0;
+      if (!isUnfamiliar && !policiesOf(subject).some(({ kind }) => kind === 'opaque')) continue;
+      const terms = termsOf(subject);
+      if (pairs.some(({ key, value }) => terms.includes(` ${key} ${value} `)))
+        return new Refusal(`${describeResource(resource)} uses this label in a way that JobNet does not follow.`);
+    }
+  }
+  return undefined;
+}
+
+/** The words of a spec, so that `app: api` and `app == 'api'` read alike. A Cilium policy's subject is followed. */
+function termsOf({ resource: { root } }: Subject): string {
+  const specs = [root.get('spec').json(), root.get('specs').json()];
+  const text = JSON.stringify(specs, (key, value: unknown) => (key === 'endpointSelector' ? undefined : value));
+  return text.replace(/[^\w./-]+/g, ' ');
+}

@@ -1,0 +1,55 @@
+/** Which selectors depend on which labels. Two that merely read alike, in other namespaces for one, are not connected. */
+import type { Environment } from '../../analysis/environment';
+import type { Label } from '../../kubernetes/labels';
+import type { Requirement } from '../../kubernetes/selector';
+import type { Selectable } from '../selectable';
+import { selectorsOf, type WrittenSelector } from '../selectors';
+import { requirementWords, type Word } from './words';
+
+export interface CarriedLabel {
+  readonly label: Label;
+  readonly target: Selectable;
+}
+
+/** A word of a selector, with the labels that it selects or rules out. */
+export interface Use {
+  readonly word: Word;
+  readonly labels: readonly CarriedLabel[];
+}
+
+export function selectorsIn(environment: Environment): WrittenSelector[] {
+  return environment.subjects().flatMap((subject) => selectorsOf(subject, environment.model));
+}
+
+/** The uses of a key, or of one of its values. */
+export function usesOf({ key, value }: Pick<Word, 'key' | 'value'>, environments: readonly Environment[]): Use[] {
+  return environments.flatMap(selectorsIn).flatMap((written) =>
+    written.selector.requirements
+      .filter((requirement) => requirement.key === key)
+      .flatMap((requirement) =>
+        requirementWords(requirement)
+          .filter((word) => word.value === value)
+          .map((word) => ({ word, labels: labelsBehind(written, requirement, value) })),
+      ),
+  );
+}
+
+/** @param value One of the requirement's values, to leave out the others. */
+export function labelsBehind(
+  { selector, find }: WrittenSelector,
+  requirement: Requirement,
+  value?: string,
+): CarriedLabel[] {
+  const { key, operator } = requirement;
+  const values = value === undefined ? requirement.values : [value];
+  // A negative requirement depends on the labels that it rules out.
+  const asked: Requirement = { ...requirement, values, operator: operator?.endsWith('In') ? 'In' : 'Exists' };
+  const carriers = (requirements: readonly Requirement[]): CarriedLabel[] =>
+    find({ ...selector, requirements }).flatMap(({ target }) => {
+      const label = target.labels.get(key);
+      return label ? [{ label, target }] : [];
+    });
+  const found = carriers([asked, ...selector.requirements.filter((other) => other.key !== key)]);
+  // A selector that a slip in another requirement has left with nothing still means these labels.
+  return found.length === 0 && find(selector).length === 0 ? carriers([asked]) : found;
+}

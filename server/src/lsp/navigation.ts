@@ -1,0 +1,58 @@
+import { LSPErrorCodes, ResponseError, type Location, type TextDocumentPositionParams } from 'vscode-languageserver';
+import { definitionsAt } from '../features/definition';
+import { Refusal } from '../features/labels/obstacles';
+import { referencesAt } from '../features/labels/references';
+import { prepareRename, renameTo, type Renaming } from '../features/labels/rename';
+import type { Span } from '../manifests/source-file';
+import { uniqueBy } from '../util/collections';
+import { toLocation, toRange, toWorkspaceEdit } from './convert';
+import type { Feature } from './session';
+
+/** Definitions answer from what is there. References and renames must miss nothing, so they wait for the analysis. */
+export const navigation: Feature = (session) => {
+  const { connection } = session;
+  connection.onDefinition(({ textDocument, position }) => {
+    const place = session.placeAt(textDocument.uri, position);
+    return toLocations(place ? definitionsAt(place) : []);
+  });
+
+  connection.onReferences(async ({ textDocument, position, context }) => {
+    await session.caughtUp();
+    const place = session.placeAt(textDocument.uri, position);
+    if (!place) return [];
+    const { labels, selectors } = referencesAt(place, session.workspace.environments());
+    return toLocations(context.includeDeclaration ? [...labels, ...selectors] : selectors);
+  });
+
+  const whenRenamable = async <T>(
+    { textDocument, position }: TextDocumentPositionParams,
+    answer: (renaming: Renaming) => T,
+  ): Promise<T | null> => {
+    await session.caughtUp();
+    const place = session.placeAt(textDocument.uri, position);
+    try {
+      const renaming = place && prepareRename(place, session.workspace);
+      return renaming ? answer(renaming) : null;
+    } catch (error) {
+      if (error instanceof Refusal) throw new ResponseError(LSPErrorCodes.RequestFailed, error.message);
+      throw error;
+    }
+  };
+  connection.onPrepareRename((params) =>
+    whenRenamable(params, ({ at, text }) => ({ range: toRange(at), placeholder: text })),
+  );
+  connection.onRenameRequest((params) =>
+    whenRenamable(params, (renaming) => toWorkspaceEdit(renameTo(params.newName, renaming, session.workspace))),
+  );
+
+  const canPrepare = session.client.capabilities.textDocument?.rename?.prepareSupport;
+  return {
+    definitionProvider: true,
+    referencesProvider: true,
+    renameProvider: canPrepare ? { prepareProvider: true } : true,
+  };
+};
+
+function toLocations(places: readonly Span[]): Location[] {
+  return uniqueBy(places.map(toLocation), (location) => JSON.stringify(location));
+}
