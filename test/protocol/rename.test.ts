@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import type { WorkspaceEdit } from 'vscode-languageserver';
 import { startServer, type Editor } from '../support/lsp';
 import { deployment, object, pods, policy, rayCluster, rayClusterSpec, service } from '../support/manifests';
+import { describeWithPrograms } from '../support/programs';
 import { textOf } from '../support/workspace';
 
 async function rename(editor: Editor, name: string, text: string, newName: string) {
@@ -114,4 +115,29 @@ test('refuses what it cannot edit or follow', async () => {
   await expect(prepare(editor, 'web.yaml', ' app: w|eb')).rejects.toThrow('CiliumNetworkPolicy "in" uses this label');
   await editor.type('policy.yaml', `${editor.text('policy.yaml')}  ingress: [\n`);
   await expect(rename(editor, 'db.yaml', 'app: d|b', 'sql')).rejects.toThrow('policy.yaml cannot be edited safely');
+});
+
+describeWithPrograms('in a chart', ['helm'], () => {
+  test('renames what the templates spell out, and refuses what they compute', async () => {
+    const [POD, POLICY] = ['chart/templates/pod.yaml', 'chart/templates/policy.yaml'];
+    const labels = { app: 'api', tier: 'TIER' };
+    const templated = (contents: object) =>
+      textOf(contents)
+        .replace('TIER', '{{ .Values.tier }}')
+        .replace('namespace: ml', 'namespace: {{ .Release.Namespace }}');
+    const files = {
+      'chart/Chart.yaml': { apiVersion: 'v2', name: 'api', version: '1.0.0' },
+      'chart/values.yaml': { tier: 'web' },
+      [POD]: templated({ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'api', labels } }),
+      [POLICY]: templated(policy('api', labels)),
+    };
+    const editor = await startServer(files);
+    const hover = async () =>
+      JSON.stringify(await editor.request('textDocument/hover', editor.at(POLICY, 'app: a|pi')));
+    await expect.poll(hover, { timeout: 30_000 }).toMatch(/Selects 1 pod group.*`tier: web` from \[pod.yaml:7\]/);
+    await expect(rename(editor, POLICY, '.Values|.tier', 'db')).rejects.toThrow('cannot be edited safely');
+    await rename(editor, POLICY, 'app: a|pi', 'gateway');
+    for (const name of [POD, POLICY] as const)
+      expect(editor.text(name)).toBe(files[name].replace('app: api', 'app: gateway'));
+  });
 });

@@ -1,5 +1,5 @@
 /** Pods, namespaces and Services in one shape, because the editor treats the selectors of all three alike. */
-import { NAMESPACE_NAME_LABEL, Labels, writtenLabels, type Label } from '../kubernetes/labels';
+import { NAMESPACE_NAME_LABEL, type Label, type Labels } from '../kubernetes/labels';
 import { isPositive, matches, type Selector } from '../kubernetes/selector';
 import type { Truth } from '../kubernetes/truth';
 import { isLiteral } from '../manifests/placeholders';
@@ -7,6 +7,7 @@ import { nameSpan, type Resource } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
 import type { PodGroup, Pods } from '../model/endpoints';
 import type { Model, PodQuery } from '../model/model';
+import { labelsOf } from '../model/services';
 import { compareText, unique } from '../util/collections';
 
 export interface Selectable {
@@ -64,12 +65,12 @@ export function knownNamespaces(model: Model, from?: Resource, others: readonly 
     }));
 }
 
-/** The Services that are written out, in one namespace or in all. */
-export function knownServices(model: Model, namespace?: string): (Selectable & { readonly resource: Resource })[] {
-  return model.objects.ofType('Service', namespace).map((resource) => ({
-    id: `${resource.namespace}/Service/${resource.name}`,
-    labels: Labels.NONE.with(writtenLabels(resource.root.get('metadata', 'labels'))),
-    resource,
+/** In some namespaces, or in all. */
+export function knownServices(model: Model, from: Resource, namespaces?: readonly string[]): Selectable[] {
+  return model.servicesIn(namespaces, from).map((service) => ({
+    id: `${service.namespace}/Service/${service.name}`,
+    labels: labelsOf(service),
+    resource: service.resource,
   }));
 }
 

@@ -33,7 +33,7 @@ const POD_SELECTING = /^(PodDisruptionBudget\.policy|\w+\.security\.istio\.io)$/
 export function selectorsOf(subject: Subject, model: Model): WrittenSelector[] {
   const { resource, prediction } = subject;
   const all = [
-    ...monitorSelectors(resource, model),
+    ...serviceSelectors(subject, model),
     ...[...policiesOf(subject).flatMap(selectionsOf), ...(prediction.selections ?? [])].flatMap((selection) =>
       selectionSelectors(selection, model),
     ),
@@ -120,20 +120,13 @@ function placementSelectors({ resource, template, namespace }: PodGroup, model: 
   });
 }
 
-function monitorSelectors(resource: Resource, model: Model): WrittenSelector[] {
-  const { group, kind, root, namespace } = resource;
-  if (group !== 'monitoring.coreos.com' || (kind !== 'PodMonitor' && kind !== 'ServiceMonitor')) return [];
-  const where = root.get('spec', 'namespaceSelector');
-  const listed = where.get('matchNames').texts();
-  const scopes = where.get('any').boolean() ? [undefined] : listed.length > 0 ? listed : [namespace];
+function serviceSelectors({ resource, prediction: { serviceSelection } }: Subject, model: Model): WrittenSelector[] {
+  if (!serviceSelection) return [];
   const find = (selector: Selector): Match[] =>
-    scopes.flatMap((scope): Match[] =>
-      kind === 'PodMonitor'
-        ? podsMatching({ resource, podSelector: selector, scope }, model)
-        : matchesAmong(knownServices(model, scope), ({ labels }) => matches(selector, labels)),
+    matchesAmong(knownServices(model, resource, serviceSelection.namespaces), ({ labels }) =>
+      matches(selector, labels),
     );
-  const selector = readSelector(root.get('spec', 'selector'));
-  return [{ resource, selector, noun: kind === 'PodMonitor' ? 'pod group' : 'Service', find }];
+  return [{ resource, selector: serviceSelection.selector, noun: 'Service', find }];
 }
 
 function webhookSelectors(resource: Resource, webhook: Field, model: Model): WrittenSelector[] {

@@ -68,7 +68,7 @@ function selectorOffers(site: Site, selector: Selector, typedKey?: string): Offe
 function withinReach(site: Site, selector: Field): readonly Selectable[] {
   const { resource, model } = site;
   if (selector.step === 'namespaceSelector' || selector.step === 'namespaces') return namespacesOf(site);
-  if (resource.kind === 'ServiceMonitor') return knownServices(model);
+  if (resource.kind === 'ServiceMonitor') return knownServices(model, resource);
   const own = writtenLabels((selector.parent ?? selector).get('template', 'metadata', 'labels'));
   if (own.length > 0) return [{ id: 'its pod template', labels: Labels.NONE.with(own) }];
 

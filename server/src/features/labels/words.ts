@@ -46,7 +46,7 @@ export function requirementWords(requirement: Requirement): Word[] {
 }
 
 /** The labels of a resource that selectors can see. */
-export function labelsOf({ resource, prediction }: Subject): readonly Label[] {
+function visibleLabels({ resource, prediction }: Subject): readonly Label[] {
   return ['Namespace', 'Service'].includes(typeOf(resource))
     ? writtenLabels(resource.root.get('metadata', 'labels'))
     : (prediction.pods ?? []).flatMap(({ labels }) => labels.all);
@@ -55,7 +55,7 @@ export function labelsOf({ resource, prediction }: Subject): readonly Label[] {
 export function wordAt(place: Place): Word | undefined {
   return subjectsAt(place)
     .flatMap((subject) => [
-      ...labelsOf(subject).flatMap(labelWords),
+      ...visibleLabels(subject).flatMap(labelWords),
       ...selectorsOf(subject, place.model).flatMap(({ selector }) => selector.requirements.flatMap(requirementWords)),
     ])
     .find((word) => isAt(place, spanOf(word)));
