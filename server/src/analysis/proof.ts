@@ -14,6 +14,8 @@ export interface ProvedFix {
   readonly title: string;
   /** In the files that the user edits. */
   readonly splices: readonly Splice[];
+  /** Only a person may choose it. */
+  readonly isTradeOff: boolean;
 }
 
 /** The fixes of a finding, the preferred one first. Each is proved as it is asked for. */
@@ -33,7 +35,7 @@ export function* provedFixes(
 
 export function preferredFix(workspace: Workspace, finding: Finding, followUps?: number): ProvedFix | undefined {
   const [first] = provedFixes(workspace, finding, followUps);
-  return first;
+  return first?.isTradeOff ? undefined : first;
 }
 
 /** The changes that some edits make to the user's files. Undefined unless all of them can be written there. */
@@ -56,7 +58,7 @@ function candidatesOf(workspace: Workspace, finding: Finding): Fix[] {
   const current = workspace
     .findingsIn(finding.at.file.path)
     .find((other) => other.at.start === finding.at.start && signatureOf(other) === signatureOf(finding));
-  return [...(current?.candidates() ?? [])];
+  return [...(current?.candidates() ?? [])].sort((a, b) => Number(!!a.tradeOff) - Number(!!b.tradeOff));
 }
 
 function prove(workspace: Workspace, finding: Finding, fix: Fix, followUps: number): ProvedFix | undefined {
@@ -70,18 +72,21 @@ function prove(workspace: Workspace, finding: Finding, fix: Fix, followUps: numb
     };
     apply(splices);
     const titles = [fix.title];
-    for (let [exposed] = newProblems(trial, finding); exposed; [exposed] = newProblems(trial, finding)) {
+    const nextProblem = (): Finding | undefined =>
+      newProblems(trial, finding).find(({ rule }) => rule !== fix.tradeOff?.causes);
+    for (let exposed = nextProblem(); exposed; exposed = nextProblem()) {
       const next = titles.length <= followUps && isCleared(trial, finding) && preferredFix(workspace, exposed, 0);
       if (!next) return undefined;
       apply(next.splices);
       titles.push(next.title.charAt(0).toLowerCase() + next.title.slice(1));
     }
     if (!isCleared(trial, finding)) return undefined;
-    if (titles.length === 1) return { title: fix.title, splices };
+    const isTradeOff = fix.tradeOff !== undefined;
+    if (titles.length === 1) return { title: fix.title, splices, isTradeOff };
     const combined = [...originals.values()].map((file) =>
       spliceTo(file, workspace.file(file.path)?.text ?? file.text),
     );
-    return { title: titles.join(', and '), splices: combined };
+    return { title: titles.join(', and '), splices: combined, isTradeOff };
   });
 }
 

@@ -14,6 +14,19 @@ export const clusterSection = z
       })
       .optional()
       .describe('The API server as policies see it.'),
+    istio: z
+      .strictObject({
+        cni: z
+          .boolean()
+          .optional()
+          .describe('Whether Istio CNI is installed, so that pods get no istio-init container.'),
+        nativeSidecars: z
+          .literal([true, false, 'unsupported'])
+          .optional()
+          .describe('Whether sidecars are native by default, or "unsupported" when the nodes are too old for any.'),
+      })
+      .optional()
+      .describe('How Istio is installed.'),
     podCIDRs: z.array(addressRange).optional().describe('The ranges of pod addresses. The private ranges by default.'),
     namespaces: z
       .record(namespaceName, labels)

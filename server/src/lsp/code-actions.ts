@@ -43,11 +43,11 @@ function findingsAt({ textDocument, range }: CodeActionParams, session: Session)
 }
 
 function quickFixes(finding: Finding, { workspace }: Session): CodeAction[] {
-  return Array.from(provedFixes(workspace, finding), ({ title, splices }, at) => ({
+  return Array.from(provedFixes(workspace, finding), ({ title, splices, isTradeOff }, at) => ({
     title,
     kind: CodeActionKind.QuickFix,
     diagnostics: [toDiagnostic(finding)],
-    isPreferred: at === 0,
+    isPreferred: at === 0 && !isTradeOff,
     edit: toWorkspaceEdit(splices),
   }));
 }

@@ -85,3 +85,13 @@ export function goBoolean(text: string): boolean | undefined {
   if (/^(1|t|T|true|True|TRUE)$/.test(text)) return true;
   return /^(0|f|F|false|False|FALSE)$/.test(text) ? false : undefined;
 }
+
+/** The words of its command line, and the literal values of its variables. */
+export function settingsOf(container: Field): Field[] {
+  const variables = container.get('env').items();
+  return [...commandLineOf(container), ...variables.map((variable) => variable.get('value'))];
+}
+
+export function isInitContainer({ parent }: Field): boolean {
+  return parent?.key === 'initContainers';
+}

@@ -5,6 +5,8 @@ import type { Value } from '../manifests/edits/edit';
 import type { Field } from '../manifests/field';
 import { isLiteral } from '../manifests/placeholders';
 import type { Resource } from '../manifests/resource';
+import type { Account } from './admission/accounts';
+import type { Mesh, WaitingInit } from './mesh';
 
 /** One end of a connection. */
 export type Endpoint = Pods | Address;
@@ -54,6 +56,9 @@ export interface PodGroup extends Pods {
   /** There may be more than one pod. */
   readonly replicated: boolean;
   readonly runsToCompletion: boolean;
+  readonly mesh?: Mesh;
+  readonly waitingInit?: WaitingInit;
+  readonly account?: Account;
 }
 
 /** The labels that policies should select a group by. */

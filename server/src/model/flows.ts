@@ -48,6 +48,8 @@ export interface Flow extends Connection {
   readonly essential?: PortSet;
   /** Other connections that would serve as well, where the files do not say which one is made. */
   readonly alternatives?: readonly Connection[];
+  /** The flow that a mesh tunnels through this one. */
+  readonly carries?: Flow;
   /** The groups that all need each other, and that a rule admits together. */
   readonly among?: readonly PodGroup[];
   /** How a rule should admit the source, when that is wider than these pods: any job of a kind, for instance. */

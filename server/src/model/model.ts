@@ -4,6 +4,7 @@ import { and, sameText, type Truth } from '../kubernetes/truth';
 import { isLiteral } from '../manifests/placeholders';
 import { identityOf, type Resource } from '../manifests/resource';
 import { compareText } from '../util/collections';
+import { AdmissionIndex } from './admission/admission-index';
 import { isPodGroup, type PodGroup, type Pods } from './endpoints';
 import type { Flow } from './flows';
 import { Table, type Scheduler } from './incremental';
@@ -21,6 +22,7 @@ const EVERYWHERE = '';
 /** What one environment would hold once its operators have run, with the indexes to ask about it. */
 export class Model {
   readonly objects: Objects;
+  readonly admission: AdmissionIndex;
   readonly guesses = new NamespaceGuesses();
   private readonly pods: PodIndex;
   private readonly policies: SelectorIndex<Policy>;
@@ -38,6 +40,7 @@ export class Model {
     readonly wellKnownPods: readonly Pods[],
   ) {
     this.objects = new Objects(scheduler, config);
+    this.admission = new AdmissionIndex(scheduler, this.objects);
     this.pods = new PodIndex(scheduler);
     this.policies = new SelectorIndex(scheduler);
     this.clusterPolicies = new Table<Policy>(scheduler, byResource);
@@ -62,6 +65,7 @@ export class Model {
       this.servicesByName.put(EVERYWHERE, service);
       if (service.selector) this.services.add(service.namespace, service.selector, service);
     }
+    this.admission.add(subject.prediction);
     if (gap) this.addGap(gap);
   }
 

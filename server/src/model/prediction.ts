@@ -4,15 +4,18 @@ import type { Fix } from '../manifests/edits/edit';
 import type { Field } from '../manifests/field';
 import type { Resource } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
+import type { WebhookNeed } from './admission/needs';
+import type { NamespaceFlag, Webhook } from './admission/webhooks';
 import type { PodGroup } from './endpoints';
 import type { Flow } from './flows';
+import type { RequestPolicy } from './mesh';
 import type { Model } from './model';
 import type { Policy } from './policies/policy';
 import type { Selection, ServiceSelection } from './selections';
 import type { Service } from './services';
 
 /** What one resource puts into a cluster, and what it needs there. */
-export interface Prediction {
+export interface Prediction extends Admission {
   readonly pods?: readonly PodGroup[];
   /** Its pods form a batch or ML job, which JobNet offers to protect. */
   readonly isJob?: boolean;
@@ -23,6 +26,7 @@ export interface Prediction {
   /** The selector of a built-in workload, which has to match its own template. */
   readonly ownSelector?: Selector;
   readonly serviceSelection?: ServiceSelection;
+  readonly requestPolicy?: RequestPolicy;
   /** It may create pods that cannot be predicted. */
   readonly gap?: Gap;
   readonly objections?: readonly Objection[];
@@ -47,6 +51,14 @@ export interface Dormancy {
   readonly evidence: Span;
   /** A full sentence. */
   readonly reason: string;
+}
+
+/** The webhooks that a resource provides, and those that it relies on. */
+export interface Admission {
+  readonly webhooks?: readonly Webhook[];
+  readonly webhookNeeds?: readonly WebhookNeed[];
+  /** Of these flags of a webhook server, only one may list namespaces. */
+  readonly namespaceFlags?: readonly NamespaceFlag[];
 }
 
 /** Something that the model lacks. It weakens the findings that rest on absence, and no verdict. */

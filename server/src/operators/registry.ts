@@ -7,6 +7,7 @@ import { PLATFORM_PODS } from '../model/platform';
 import { createPodGroup } from '../model/pod-groups';
 import type { Prediction, Subject } from '../model/prediction';
 import { predictUnreadable, predictUnfamiliar } from './core/unknown-objects';
+import { webhookFlows } from './core/webhooks';
 import { runsOperator, usualOperatorPods } from './operator-pods';
 import type { Adapter, System } from './system';
 
@@ -39,7 +40,11 @@ export class Registry {
     if (resource.name === '') return {};
     const admitted = (group: PodGroup): PodGroup =>
       this.systems.reduce((current, { admit }) => admit?.(current, objects) ?? current, group);
-    return adapter(resource, { objects, pods: (draft) => admitted(createPodGroup(resource, draft, objects)) });
+    const prediction = adapter(resource, {
+      objects,
+      pods: (draft) => admitted(createPodGroup(resource, draft, objects)),
+    });
+    return prediction.pods ? this.withAdmission({ resource, prediction }, objects) : prediction;
   }
 
   flowsOf({ prediction }: Subject, model: Model): Flow[] {
@@ -47,6 +52,19 @@ export class Registry {
     for (const group of prediction.pods ?? []) {
       for (const { flowsOf } of this.systems) if (flowsOf) flows.push(...flowsOf(group, model));
     }
-    return flows;
+    for (const webhook of prediction.webhooks ?? []) flows.push(...webhookFlows(webhook, model));
+    return this.systems.reduce((current, { carry }) => (carry ? current.flatMap(carry) : current), flows);
+  }
+
+  /** A pod can need the webhooks of several systems, whichever of them creates it. */
+  private withAdmission(subject: Subject, objects: Objects): Prediction {
+    const parts = this.systems.flatMap(({ admission }) => admission?.(subject, objects) ?? []);
+    if (parts.length === 0) return subject.prediction;
+    return {
+      ...subject.prediction,
+      webhooks: parts.flatMap(({ webhooks = [] }) => webhooks),
+      webhookNeeds: parts.flatMap(({ webhookNeeds = [] }) => webhookNeeds),
+      namespaceFlags: parts.flatMap(({ namespaceFlags = [] }) => namespaceFlags),
+    };
   }
 }

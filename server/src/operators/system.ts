@@ -5,7 +5,7 @@ import type { Flow } from '../model/flows';
 import type { Model } from '../model/model';
 import type { Objects } from '../model/objects';
 import type { PodDraft } from '../model/pod-groups';
-import type { Prediction } from '../model/prediction';
+import type { Admission, Prediction, Subject } from '../model/prediction';
 
 /** Everything that JobNet knows about one operator. No rule, and no other layer, knows it by name. */
 export interface System {
@@ -20,6 +20,10 @@ export interface System {
   readonly expand?: (resource: Resource) => Resource[];
   /** Changes any pod group as it is created, as a mutating webhook would. */
   readonly admit?: (group: PodGroup, objects: Objects) => PodGroup;
+  /** The webhooks of this system that any workload provides or needs. */
+  readonly admission?: (subject: Subject, objects: Objects) => Admission | undefined;
+  /** What a flow becomes on the wire, as a mesh decides. */
+  readonly carry?: (flow: Flow) => Flow[];
   /** The flows that it gives to any pod group. */
   readonly flowsOf?: (group: PodGroup, model: Model) => Iterable<Flow>;
 }

@@ -1,7 +1,8 @@
 import type { PortSet } from '../kubernetes/ports';
-import { nameSpan } from '../manifests/resource';
+import { describeResource, nameSpan } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
 import type { Connection } from '../model/flows';
+import type { RequestPolicy } from '../model/mesh';
 import type { Model } from '../model/model';
 import { describePolicy, POLICY_TYPE, type Direction } from '../model/policies/policy';
 import { capitalised } from '../util/words';
@@ -35,15 +36,22 @@ export function explain(model: Model, { from, to, ports }: Connection): Explanat
     if (gates.length === 0) return [];
     const verdict = verdictOn(sideAccess(gates), ports);
     const end = direction === 'egress' ? `from ${from.id}` : `to ${to.id}`;
-    const reasons = gates.flatMap((gate, at) => [
+    const reasons: Reason[] = gates.flatMap((gate, at) => [
       ...(gates.length > 1
         ? [{ text: `With alternative ${at + 1} it is ${verdictOn(gateAccess(gate), ports)}:` }]
         : []),
       ...gateReasons(gate, ports),
     ]);
+    if (direction === 'ingress' && to.kind === 'pods')
+      reasons.push(...model.admission.requestPoliciesOn(to).map(meshReason));
     return [{ direction, verdict, summary: `${POLICY_TYPE[direction]} ${end} is ${verdict}.`, reasons }];
   });
   return { verdict: verdictOn(accessBetween(model, from, to), ports), sides };
+}
+
+function meshReason({ resource }: RequestPolicy): Reason {
+  const text = `${describeResource(resource)} also selects the destination and was not evaluated, so the mesh may still refuse requests.`;
+  return { text, at: nameSpan(resource) };
 }
 
 function gateReasons(gate: Gate, ports: PortSet): Reason[] {

@@ -56,7 +56,8 @@ function matchesNothing(selection: Selection, model: Model): selection is PodSel
   // A selector that asks for no label is meant for whatever pods come, as a default deny is.
   if (!selection.podSelector?.requirements.some(isPositive)) return false;
   if (model.podsSelected(selection).length > 0) return false;
-  // These are left to peer-and-or, namespace-label-unset and label-not-on-pod.
+  // These are left to webhook-service-unresolved, peer-and-or, namespace-label-unset and label-not-on-pod.
+  if (selection.use === 'service' && model.admission.webhooksCalling(selection.resource).length > 0) return false;
   if (splitPeerOf(selection, model)) return false;
   if (typeof selection.scope !== 'string' && model.podsSelected({ ...selection, scope: undefined }).length > 0)
     return false;

@@ -1,8 +1,66 @@
+import { NAMESPACE_NAME_LABEL } from '../kubernetes/labels';
+import { isPositive, type Selector } from '../kubernetes/selector';
+import { nameSpan } from '../manifests/resource';
+import { isPodGroup } from '../model/endpoints';
+import type { Blockade } from '../reachability/blockades';
+import { denyingRule, ruleFits, type RuleFit } from '../reachability/reasons';
+import { worstOf } from './support/blockade-text';
 import { blockedFlowRule, byDestination } from './support/blocked-flow';
+import type { Report } from './support/rule';
+
+const KONNECTIVITY =
+  'The API server is not a pod, so no pod or namespace selector admits it. Such a rule can appear to work on clusters with konnectivity, such as GKE and AKS, where its calls come from an agent pod in kube-system.';
 
 export const webhookPortBlocked = blockedFlowRule({
   id: 'webhook-port-blocked',
   kind: 'webhook',
   about: byDestination,
   fixTitle: ({ flow }) => `Add the webhook port rule: allow the API server to reach ${String(flow.ports)}`,
+  refine(report, blockades) {
+    const worst = worstOf(blockades);
+    const { to, evidence } = worst.flow;
+    // Many configurations can share a server, and one rule on that server admits them all.
+    const at = report.at === evidence && isPodGroup(to) ? nameSpan(to.resource) : report.at;
+    return judgeSelectors({ ...report, at }, worst);
+  },
 });
+
+/** A port that is open to pods may work after all, depending on where the cluster's API server calls from. */
+function judgeSelectors(report: Report, { gate, closed }: Blockade): Report | undefined {
+  if (denyingRule(gate, closed)) return report;
+  const fits = ruleFits(gate, closed).filter(
+    ({ ports, rule }) => ports !== 'denied' && rule.peers.some((peer) => peer.namespaceSelector ?? peer.podSelector),
+  );
+  if (fits.length === 0) return report;
+  const peers = fits.flatMap(({ rule }) => rule.peers);
+  if (peers.some((peer) => isOpenShiftHostNetwork(peer.namespaceSelector) && !peer.podSelector?.requirements.length)) {
+    return undefined;
+  }
+  const namesAgent = peers.some(({ podSelector }) =>
+    asksFor(podSelector, (_, value) => value === 'konnectivity-agent'),
+  );
+  const severity = namesAgent ? 'info' : fits.some(mayBeMeantForWebhook) ? 'warning' : report.severity;
+  return { ...report, severity, message: `${report.message} ${KONNECTIVITY}` };
+}
+
+/** A rule that only lets neighbours talk on any port admits no agent, and shows no attempt at the webhook. */
+function mayBeMeantForWebhook({ policy, rule }: RuleFit): boolean {
+  return (
+    rule.ports.length > 0 || policy.namespace === 'kube-system' || rule.peers.some((peer) => peer.namespaceSelector)
+  );
+}
+
+/** OpenShift lets this namespace stand for callers on the host network. */
+function isOpenShiftHostNetwork(selector: Selector | undefined): boolean {
+  return asksFor(
+    selector,
+    (key, value) =>
+      key === 'policy-group.network.openshift.io/host-network' ||
+      (key === NAMESPACE_NAME_LABEL && value === 'openshift-host-network'),
+  );
+}
+
+function asksFor(selector: Selector | undefined, test: (key: string, value: string) => boolean): boolean {
+  const requirements = selector?.requirements.filter(isPositive) ?? [];
+  return requirements.some(({ key, values }) => ['', ...values].some((value) => test(key, value)));
+}

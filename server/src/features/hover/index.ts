@@ -5,9 +5,16 @@ import { podsHover } from './pods';
 import { portHover } from './port';
 import { ruleHover } from './rule';
 import { selectorHover } from './selector';
+import { webhookHover } from './webhook';
 
 /** The first that answers wins, so the narrower places come first. */
-const PROVIDERS: readonly ((place: Place) => Markdown | undefined)[] = [selectorHover, portHover, ruleHover, podsHover];
+const PROVIDERS: readonly ((place: Place) => Markdown | undefined)[] = [
+  selectorHover,
+  portHover,
+  ruleHover,
+  webhookHover,
+  podsHover,
+];
 
 export function hoverAt(place: Place): Markdown | undefined {
   const { name } = place.environment;

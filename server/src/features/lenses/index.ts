@@ -4,8 +4,9 @@ import type { View } from '../view';
 import { jobLenses } from './job';
 import type { Lens } from './lens';
 import { policyLenses } from './policy';
+import { webhookLenses } from './webhook';
 
-const PROVIDERS: readonly ((subject: Subject, view: View) => Lens[])[] = [policyLenses, jobLenses];
+const PROVIDERS: readonly ((subject: Subject, view: View) => Lens[])[] = [policyLenses, jobLenses, webhookLenses];
 
 export function lensesIn(view: View): Lens[] {
   const { subjects, file } = view;

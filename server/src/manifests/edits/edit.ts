@@ -22,6 +22,11 @@ export type Edit =
 export interface Fix {
   readonly title: string;
   readonly edits: readonly Edit[];
+  /**
+   * It gives something up, which its title names, so it is offered and never preferred. New findings of the rule that
+   * it `causes` do not count against it.
+   */
+  readonly tradeOff?: { readonly causes?: string };
 }
 
 /** Replaces a value, or adds it along with the maps that lead to it. */

@@ -7,7 +7,7 @@ import { MONITOR_KINDS } from './monitors';
 import { POLICY_KINDS } from './policies';
 import { serviceCalls } from './service-calls';
 import { predictService } from './services';
-import { predictWebhooks } from './webhooks';
+import { WEBHOOK_KINDS } from './webhooks';
 import { WORKLOAD_KINDS } from './workloads';
 
 /** Kubernetes itself, and the policy kinds of network plugins. */
@@ -17,10 +17,9 @@ export const kubernetes: System = {
   kinds: {
     ...WORKLOAD_KINDS,
     ...POLICY_KINDS,
+    ...WEBHOOK_KINDS,
     ...MONITOR_KINDS,
     Service: withLoadBalancer(predictService),
-    'MutatingWebhookConfiguration.admissionregistration.k8s.io': predictWebhooks,
-    'ValidatingWebhookConfiguration.admissionregistration.k8s.io': predictWebhooks,
   },
   flowsOf: (group, model) =>
     [dnsFlows, serviceCalls, jobDownloads, controllerFlows].flatMap((flowsOf) => flowsOf(group, model)),

@@ -1,42 +1,52 @@
-import type { Field } from '../../manifests/field';
-import type { Resource } from '../../manifests/resource';
+import { PortSet } from '../../kubernetes/ports';
+import { serversOf } from '../../model/admission/servers';
+import { calledThrough, describeOutage, readAdmissionWebhooks, type Webhook } from '../../model/admission/webhooks';
 import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { apiServer } from '../../model/platform';
 import type { Adapter } from '../system';
-import { backendsAt } from './services';
 
-const REASON = 'The API server calls the webhook. It is not a pod, so no selector can stand for it.';
-const FAILS_CLOSED: Need = {
-  kind: 'webhook',
-  severity: 'error',
-  reason: REASON,
-  consequence: 'every request that the webhook intercepts is rejected',
+const configuration: Adapter = (resource) => ({ webhooks: readAdmissionWebhooks(resource) });
+
+const definition: Adapter = (resource) => {
+  const conversion = resource.root.get('spec', 'conversion');
+  if (conversion.get('strategy').text() !== 'Webhook') return {};
+  const client =
+    resource.version === 'v1beta1' ? conversion.get('webhookClientConfig') : conversion.get('webhook', 'clientConfig');
+  // With one version there is nothing to convert, so it is never called.
+  const isCalled = resource.root.get('spec', 'versions').items().length !== 1;
+  return isCalled ? { webhooks: [calledThrough(resource, 'conversion', client.get('service'))] } : {};
 };
-const FAILS_OPEN: Need = { ...FAILS_CLOSED, consequence: 'requests wait for it, and then pass unchecked' };
 
-export const predictWebhooks: Adapter = (resource) => ({
-  flows: (model) =>
-    resource.root
-      .get('webhooks')
-      .items()
-      .flatMap((webhook) => webhookFlows(resource, webhook, model)),
-});
+const apiService: Adapter = (resource) => {
+  const service = resource.root.get('spec', 'service');
+  return service.exists ? { webhooks: [calledThrough(resource, 'aggregated', service)] } : {};
+};
 
-function webhookFlows(resource: Resource, webhook: Field, model: Model): Flow[] {
-  const reference = webhook.get('clientConfig', 'service');
-  const name = reference.get('name');
-  const service = model.service(resource, reference.get('namespace').text() ?? '', name.text() ?? '');
-  const servicePort = service?.ports.find(({ port }) => port === (reference.get('port').integer() ?? 443));
-  if (!service || !servicePort) return [];
-  const need = webhook.get('failurePolicy').text() === 'Ignore' ? FAILS_OPEN : FAILS_CLOSED;
-  const from = apiServer(model.config);
-  return backendsAt(service, servicePort, model).map(({ group, ports }) => ({
-    from,
+export const WEBHOOK_KINDS: Readonly<Record<string, Adapter>> = {
+  'MutatingWebhookConfiguration.admissionregistration.k8s.io': configuration,
+  'ValidatingWebhookConfiguration.admissionregistration.k8s.io': configuration,
+  'CustomResourceDefinition.apiextensions.k8s.io': definition,
+  'APIService.apiregistration.k8s.io': apiService,
+};
+
+export function webhookFlows(webhook: Webhook, model: Model): Flow[] {
+  const { resource, service, type, field } = webhook;
+  const called = type === 'aggregated' ? 'the aggregated API' : 'the webhook';
+  // A webhook that fails open cannot work either, and it delays every request that it intercepts.
+  const need: Need = {
+    kind: 'webhook',
+    severity: 'error',
+    reason: `The API server calls ${called}. It is not a pod, so no selector can stand for it.`,
+    consequence: describeOutage(webhook),
+  };
+  const evidence = (service?.field.get('name') ?? field).span;
+  return serversOf(webhook, model).map(({ group, port }) => ({
+    from: apiServer(model.config),
     to: group,
-    ports,
+    ports: PortSet.of(port),
     need,
     resource,
-    evidence: name.span,
+    evidence,
   }));
 }

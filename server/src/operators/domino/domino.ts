@@ -1,6 +1,7 @@
 import { PortSet } from '../../kubernetes/ports';
 import { derivedService, readServicePorts, tcpServicePort, type ServicePort } from '../../model/services';
 import type { Adapter, System } from '../system';
+import { withAccount } from './accounts';
 import { clientFlows, DOMINO, outsidePods, readCluster, type Cluster, type Predictor } from './cluster';
 import { predictDask } from './dask';
 import { predictMpi } from './mpi';
@@ -18,6 +19,7 @@ const CALLING_BACK = {
 
 export const domino: System = {
   ...DOMINO,
+  admit: withAccount,
   kinds: {
     [`RayCluster.${GROUP}`]: adapter('ray', predictRay),
     [`SparkCluster.${GROUP}`]: adapter('spark', predictSpark),

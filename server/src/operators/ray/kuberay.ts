@@ -4,6 +4,7 @@ import { KUBERAY } from './operator';
 import { rayCronJob, rayJob } from './ray-job';
 import { rayService } from './ray-service';
 import { readCluster } from './spec';
+import { withWaitingInit } from './waiting-init';
 
 const rayCluster: Adapter = (resource, context) => {
   const cluster = readCluster(resource, resource.root.get('spec'), resource.name, context.objects);
@@ -12,6 +13,7 @@ const rayCluster: Adapter = (resource, context) => {
 
 export const kubeRay: System = {
   ...KUBERAY,
+  admit: withWaitingInit,
   kinds: {
     'RayCluster.ray.io': rayCluster,
     'RayJob.ray.io': rayJob,

@@ -13,6 +13,7 @@ import { flowsBetween, onKernelPorts } from '../core/job-traffic';
 import { apiServerFlow, downloadFlows } from '../core/needs';
 import { scrapeFlows } from '../core/scraping';
 import type { AdapterContext, System } from '../system';
+import { sparkAdmission } from './admission';
 import { APP_NAME, configuredPort, driverPorts, isAtLeast, metricsPort, SPARK, type Application } from './application';
 import { sparkPods, SUBMISSION } from './pods';
 
@@ -26,6 +27,7 @@ const CREATING_EXECUTORS: Omit<Need, 'kind'> = {
 
 export const spark: System = {
   ...SPARK,
+  admission: sparkAdmission,
   kinds: {
     'SparkApplication.sparkoperator.k8s.io': (resource, context) => {
       const { name, root } = resource;

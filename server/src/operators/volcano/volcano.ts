@@ -10,6 +10,7 @@ import type { Policy } from '../../model/policies/policy';
 import type { Prediction } from '../../model/prediction';
 import { derivedService, tcpServicePort, type Service } from '../../model/services';
 import type { AdapterContext, System } from '../system';
+import { volcanoAdmission } from './admission';
 import { pluginFlows, pluginListeners, pluginPorts, rayHeadPorts } from './frameworks';
 import { JOB_NAME, JOB_NAMESPACE, TASK_NAME, VOLCANO } from './operator';
 import { readPlugins, type Plugins } from './plugins';
@@ -27,6 +28,7 @@ const INHERITED = ['volcano.sh/preemptable', 'volcano.sh/cooldown-time'];
 
 export const volcano: System = {
   ...VOLCANO,
+  admission: volcanoAdmission,
   kinds: {
     'Job.batch.volcano.sh': (resource, context) =>
       predictJob({ resource, root: resource.root, name: resource.name }, context),

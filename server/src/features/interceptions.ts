@@ -1,0 +1,45 @@
+/** Which workloads of an environment a webhook intercepts. */
+import { some, type Truth } from '../kubernetes/truth';
+import type { Resource } from '../manifests/resource';
+import {
+  conditionsHold,
+  creationOf,
+  intercepts,
+  podCreationOf,
+  rulesMatch,
+  unmetBy,
+  type Request,
+} from '../model/admission/requests';
+import type { Webhook } from '../model/admission/webhooks';
+import { describeRequirement } from '../kubernetes/selector';
+import type { Model } from '../model/model';
+import { groupBy } from '../util/collections';
+
+export interface Interception {
+  readonly workload: Resource;
+  readonly verdict: Truth;
+  /** What a skipped workload fails: requirements of the selectors, or the match conditions. */
+  readonly unmet: readonly string[];
+}
+
+const OPERATIONS = ['CREATE', 'UPDATE', 'DELETE'];
+
+/** The workloads that its rules name, themselves or by their pods. This reads all pods, so no rule uses it. */
+export function interceptionsBy(webhook: Webhook, model: Model): Interception[] {
+  const { objects } = model;
+  return [...groupBy(model.allPods(), ({ resource }) => resource)].flatMap(([workload, groups]) => {
+    const requests = [creationOf(workload), ...groups.map(podCreationOf)]
+      .flatMap((request) => OPERATIONS.map((operation) => ({ ...request, operation })))
+      .filter((request) => rulesMatch(webhook, request, objects) !== 'no');
+    const [first] = requests;
+    if (!first || !objects.together(webhook.resource, workload)) return [];
+    const verdict = some(requests, (request) => intercepts(webhook, request, objects));
+    return [{ workload, verdict, unmet: verdict === 'no' ? describeUnmet(webhook, first, model) : [] }];
+  });
+}
+
+function describeUnmet(webhook: Webhook, request: Request, { objects }: Model): string[] {
+  const { byNamespace, byObject } = unmetBy(webhook, request, objects);
+  const conditions = conditionsHold(webhook, request) === 'no' ? ['matchConditions'] : [];
+  return [...[...byNamespace, ...byObject].map(describeRequirement), ...conditions];
+}

@@ -1,0 +1,68 @@
+import { matches } from '../../kubernetes/selector';
+import { identityOf, type Resource } from '../../manifests/resource';
+import type { PodGroup, Pods } from '../endpoints';
+import { Table, type Scheduler } from '../incremental';
+import type { RequestPolicy } from '../mesh';
+import type { Objects } from '../objects';
+import type { Prediction } from '../prediction';
+import { byResource } from '../selector-index';
+import type { Service } from '../services';
+import type { Request } from './requests';
+import type { Webhook } from './webhooks';
+
+const EVERYWHERE = '';
+
+/** The part of the model that holds webhooks and the mesh. */
+export class AdmissionIndex {
+  private readonly webhooks: Table<Webhook>;
+  private readonly requestPolicies: Table<RequestPolicy>;
+  private readonly tunnelled: Table<PodGroup>;
+
+  constructor(
+    scheduler: Scheduler,
+    private readonly objects: Objects,
+  ) {
+    this.webhooks = new Table<Webhook>(scheduler, byResource);
+    this.requestPolicies = new Table<RequestPolicy>(scheduler, byResource);
+    this.tunnelled = new Table<PodGroup>(scheduler, byResource);
+  }
+
+  add({ webhooks = [], pods = [], requestPolicy }: Prediction): void {
+    for (const webhook of webhooks) {
+      const { resource, service, rules } = webhook;
+      this.webhooks.put(`of ${identityOf(resource)}`, webhook);
+      if (service) this.webhooks.put(`calling ${service.namespace}/${service.name}`, webhook);
+      const plurals = rules.flatMap(({ resources }) => resources).map((name) => name.replace(/\/.*/, ''));
+      for (const plural of plurals.includes('*') ? ['*'] : new Set(plurals)) this.webhooks.put(`on ${plural}`, webhook);
+    }
+    if (requestPolicy) this.requestPolicies.put(requestPolicy.namespace ?? EVERYWHERE, requestPolicy);
+    for (const group of pods) if (group.mesh && !group.mesh.sidecar) this.tunnelled.put(EVERYWHERE, group);
+  }
+
+  /** A superset of the webhooks whose rules match a request. */
+  webhooksOn({ plural, owner }: Request): Webhook[] {
+    return [...this.webhooks.get(`on ${plural}`), ...this.webhooks.get('on *')].filter(({ resource }) =>
+      this.objects.together(owner, resource),
+    );
+  }
+
+  webhooksOf(resource: Resource): Webhook[] {
+    return this.webhooks.get(`of ${identityOf(resource)}`).filter((webhook) => webhook.resource === resource);
+  }
+
+  webhooksCalling({ namespace, name }: Pick<Service, 'namespace' | 'name'>): readonly Webhook[] {
+    return this.webhooks.get(`calling ${namespace}/${name}`);
+  }
+
+  requestPoliciesOn({ namespace, labels, resource: owner }: Pods): RequestPolicy[] {
+    return [...this.requestPolicies.get(namespace), ...this.requestPolicies.get(EVERYWHERE)].filter(
+      ({ resource, podSelector }) =>
+        matches(podSelector, labels) !== 'no' && this.objects.together(owner ?? resource, resource),
+    );
+  }
+
+  /** Whether any pods use a tunnel of the mesh. */
+  hasTunnels(): boolean {
+    return this.tunnelled.get(EVERYWHERE).length > 0;
+  }
+}

@@ -1,0 +1,34 @@
+import type { Severity } from '../../config/severity';
+import type { Span } from '../../manifests/source-file';
+import type { Model } from '../model';
+import type { Request } from './requests';
+import { podsBehind } from './servers';
+import type { Webhook } from './webhooks';
+
+/** A request that has to pass the webhooks of some server, if that server has any for it. */
+export interface WebhookNeed {
+  readonly request: Request;
+  readonly server: ServerSigns;
+  readonly severity: Severity;
+  /** The text that shows the need. */
+  readonly evidence: Span;
+  /** What goes wrong when the request is skipped, as a clause. */
+  readonly consequence: string;
+  /** A match condition that holds for every request with this need, and the title of the fix that uses it. */
+  readonly condition?: { readonly title: string; readonly name: string; readonly expression: string };
+}
+
+/** How to recognise the webhooks of one system. */
+export interface ServerSigns {
+  /** Matches the name of a webhook or of its Service, or an image behind that. */
+  readonly pattern: RegExp;
+  /** The key of a label that the pods of all its jobs have. */
+  readonly jobLabel?: string;
+}
+
+export function isServedBy(webhook: Webhook, { pattern }: ServerSigns, model: Model): boolean {
+  if (pattern.test(webhook.name) || pattern.test(webhook.service?.name ?? '')) return true;
+  return podsBehind(webhook, model).some(({ containers }) =>
+    containers.some((container) => pattern.test(container.get('image').text() ?? '')),
+  );
+}

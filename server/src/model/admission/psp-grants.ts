@@ -1,0 +1,109 @@
+/** Follows the chain from a service account through bindings and roles to the PodSecurityPolicies that it may use. */
+import type { Field } from '../../manifests/field';
+import type { Resource } from '../../manifests/resource';
+import type { Objects } from '../objects';
+
+export const POD_SECURITY_POLICY = 'PodSecurityPolicy.policy';
+export const RBAC = 'rbac.authorization.k8s.io';
+
+/** Every cluster has these, and none of them grants a PodSecurityPolicy. */
+const HARMLESS_ROLES = new Set(['view', 'edit', 'admin', 'system:auth-delegator']);
+
+export interface ServiceAccount {
+  readonly name: string;
+  readonly namespace: string;
+  /** What runs as it, which decides among alternatives. */
+  readonly user: Resource;
+}
+
+export interface Grants {
+  /** The names of policies, or `*` for all. */
+  readonly policies: readonly string[];
+  /** Bindings of the account to roles that are not in the workspace. */
+  readonly dangling: readonly Resource[];
+  readonly roles: readonly Resource[];
+}
+
+export function grantsOf(account: ServiceAccount, objects: Objects): Grants {
+  const bindings = bindingsIn(account, objects).filter((binding) =>
+    subjectsOf(binding).some((subject) => standsFor(subject, binding, account)),
+  );
+  const roles = bindings.flatMap((binding) => roleOf(binding, objects) ?? []);
+  const unresolved = bindings.filter((binding) => !roleOf(binding, objects));
+  const isAdmin = unresolved.some((binding) => roleName(binding) === 'cluster-admin');
+  return {
+    policies: isAdmin ? ['*'] : roles.flatMap(policiesGrantedBy),
+    dangling: unresolved.filter((binding) => !HARMLESS_ROLES.has(roleName(binding))),
+    roles,
+  };
+}
+
+/** The bindings that take effect in an account's namespace. */
+export function bindingsIn({ namespace, user }: ServiceAccount, objects: Objects): Resource[] {
+  return [...objects.ofType(`RoleBinding.${RBAC}`, namespace), ...objects.ofType(`ClusterRoleBinding.${RBAC}`)].filter(
+    (binding) => objects.together(user, binding),
+  );
+}
+
+export function subjectsOf({ root }: Resource): Field[] {
+  return root.get('subjects').items();
+}
+
+export function roleName({ root }: Resource): string {
+  return root.get('roleRef', 'name').text() ?? '';
+}
+
+export function roleOf(binding: Resource, objects: Objects): Resource | undefined {
+  const kind = binding.root.get('roleRef', 'kind').text() ?? '';
+  return objects.resolve(binding, `${kind}.${RBAC}`, kind === 'Role' ? binding.namespace : '', roleName(binding));
+}
+
+export function policiesGrantedBy({ root }: Resource): string[] {
+  return root
+    .get('rules')
+    .items()
+    .filter((rule) => shortfallOf(rule) === undefined)
+    .flatMap((rule) => (rule.get('resourceNames').items().length > 0 ? rule.get('resourceNames').texts() : ['*']));
+}
+
+/** The list of a role's rule that keeps it from granting PodSecurityPolicies, and the value that it lacks. */
+export function shortfallOf(rule: Field): { readonly list: Field; readonly value: string } | undefined {
+  const wanted = { resources: ['podsecuritypolicies'], verbs: ['use'], apiGroups: ['policy', 'extensions'] };
+  for (const [key, values] of Object.entries(wanted)) {
+    const list = rule.get(key);
+    if (!list.texts().some((text) => text === '*' || values.includes(text))) return { list, value: values[0] ?? '' };
+  }
+  return undefined;
+}
+
+/** What a policy forbids of an init container that runs as root with some capabilities. */
+export function forbiddenBy({ root }: Resource, capabilities: readonly string[]): string[] {
+  const spec = root.get('spec');
+  const allowed = [...spec.get('allowedCapabilities').texts(), ...spec.get('defaultAddCapabilities').texts()];
+  const user = spec.get('runAsUser');
+  const allowsRoot =
+    user.get('rule').text() !== 'MustRunAsNonRoot' &&
+    (user.get('rule').text() !== 'MustRunAs' ||
+      user
+        .get('ranges')
+        .items()
+        .some((range) => range.get('min').integer() === 0));
+  return [
+    ...capabilities.filter((capability) => !allowed.includes('*') && !allowed.includes(capability)),
+    ...(allowsRoot ? [] : ['running as root']),
+  ];
+}
+
+function standsFor(subject: Field, binding: Resource, { name, namespace }: ServiceAccount): boolean {
+  const written = subject.get('name').text() ?? '';
+  switch (subject.get('kind').text()) {
+    case 'ServiceAccount':
+      return written === name && (subject.get('namespace').text() ?? binding.namespace) === namespace;
+    case 'User':
+      return written === `system:serviceaccount:${namespace}:${name}`;
+    default:
+      return ['system:authenticated', 'system:serviceaccounts', `system:serviceaccounts:${namespace}`].includes(
+        written,
+      );
+  }
+}

@@ -1,0 +1,111 @@
+/** The requests that create a workload and its pods, and whether the API server sends them to a webhook. */
+import { Labels, writtenLabels } from '../../kubernetes/labels';
+import { matches, satisfies, type Requirement, type Selector } from '../../kubernetes/selector';
+import { and, every, sameText, some, truthOf, type Truth } from '../../kubernetes/truth';
+import type { Field } from '../../manifests/field';
+import type { Resource } from '../../manifests/resource';
+import type { PodGroup } from '../endpoints';
+import type { Objects } from '../objects';
+import { evaluateCondition } from './conditions';
+import type { Webhook, WebhookRule } from './webhooks';
+
+export interface Request {
+  readonly operation: string;
+  readonly group: string;
+  readonly version: string;
+  /** As rules name it: `pods`, or `pods/binding` for a subresource. */
+  readonly plural: string;
+  /** Empty for a cluster-scoped object. */
+  readonly namespace: string;
+  readonly labels: Labels;
+  /** The manifest or pod template, where there is one. */
+  readonly object: Field | undefined;
+  /** What causes the request. */
+  readonly owner: Resource;
+  readonly pods?: PodGroup;
+}
+
+export interface Unmet {
+  readonly byNamespace: readonly Requirement[];
+  readonly byObject: readonly Requirement[];
+}
+
+export function creationOf(owner: Resource): Request {
+  const { group, version, kind, namespace, root } = owner;
+  const labels = Labels.NONE.with(writtenLabels(root.get('metadata', 'labels')));
+  return { operation: 'CREATE', group, version, plural: pluralOf(kind), namespace, labels, object: root, owner };
+}
+
+export function podCreationOf(pods: PodGroup): Request {
+  const { namespace, labels, template: object, resource: owner } = pods;
+  return { operation: 'CREATE', group: '', version: 'v1', plural: 'pods', namespace, labels, object, owner, pods };
+}
+
+export function intercepts(webhook: Webhook, request: Request, objects: Objects): Truth {
+  const byRules = rulesMatch(webhook, request, objects);
+  if (byRules === 'no') return 'no';
+  return and(and(byRules, selectorsMatch(webhook, request, objects)), conditionsHold(webhook, request));
+}
+
+export function rulesMatch(webhook: Webhook, request: Request, objects: Objects): Truth {
+  return some(webhook.rules, (rule) => {
+    const isNamed =
+      allows(rule.operations, request.operation) &&
+      allows(rule.groups, request.group) &&
+      ['*', request.namespace === '' ? 'Cluster' : 'Namespaced'].includes(rule.scope) &&
+      rule.resources.some((pattern) => coversResource(pattern, request.plural));
+    if (!isNamed) return 'no';
+    if (allows(rule.versions, request.version)) return 'yes';
+    return webhook.matchesExactly ? 'no' : namesServedVersion(rule, request, objects);
+  });
+}
+
+/** A namespace selector lets every cluster-scoped object through. */
+export function selectorsMatch(webhook: Webhook, { namespace, labels, owner }: Request, objects: Objects): Truth {
+  const byObject = matches(webhook.objectSelector, labels);
+  if (byObject === 'no' || namespace === '' || webhook.namespaceSelector.requirements.length === 0) return byObject;
+  return and(byObject, matches(webhook.namespaceSelector, objects.namespaceLabels(namespace, owner)));
+}
+
+/** The requirements of each selector that a request is sure to fail. */
+export function unmetBy(webhook: Webhook, { namespace, labels, owner }: Request, objects: Objects): Unmet {
+  const failing = ({ requirements }: Selector, actual: Labels): Requirement[] =>
+    requirements.filter((requirement) => satisfies(requirement, actual) === 'no');
+  return {
+    byNamespace: namespace === '' ? [] : failing(webhook.namespaceSelector, objects.namespaceLabels(namespace, owner)),
+    byObject: failing(webhook.objectSelector, labels),
+  };
+}
+
+export function conditionsHold({ conditions }: Webhook, request: Request): Truth {
+  return every(conditions, (condition) => evaluateCondition(condition.text() ?? '', request));
+}
+
+function allows(list: readonly string[], value: string): boolean {
+  return list.includes('*') || list.includes(value);
+}
+
+/** `*` leaves out subresources, while `pods/*` takes in plain `pods`. */
+function coversResource(pattern: string, plural: string): boolean {
+  const [[name = '', subresource = ''], [wanted = '', wantedSubresource = '']] = [
+    pattern.split('/'),
+    plural.split('/'),
+  ];
+  return allows([name], wanted) && allows([subresource], wantedSubresource);
+}
+
+/** The API server converts a request to another version only if that one is served too. */
+function namesServedVersion({ versions }: WebhookRule, { group, plural, owner }: Request, objects: Objects): Truth {
+  if (group === '') return some(versions, (version) => sameText(version, 'v1'));
+  const definition = objects.resolve(owner, 'CustomResourceDefinition.apiextensions.k8s.io', '', `${plural}.${group}`);
+  const defined = definition?.root.get('spec', 'versions');
+  if (!defined?.exists) return 'unknown';
+  return truthOf(versions.some((version) => defined.named(version)?.get('served').boolean()));
+}
+
+/** The guess that Kubernetes' own clients make. */
+function pluralOf(kind: string): string {
+  const name = kind.toLowerCase();
+  if (/[^aeiou]y$/.test(name)) return `${name.slice(0, -1)}ies`;
+  return name.endsWith('s') ? `${name}es` : `${name}s`;
+}

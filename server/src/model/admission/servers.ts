@@ -1,0 +1,54 @@
+/** Follows a webhook to its Service, to the target port and to the pods. */
+import { isPort } from '../../kubernetes/ports';
+import { settingsOf } from '../containers';
+import type { PodGroup } from '../endpoints';
+import type { Model } from '../model';
+import { targetPortOn, type Service, type ServicePort } from '../services';
+import type { Webhook } from './webhooks';
+
+export interface WebhookServer {
+  readonly group: PodGroup;
+  readonly port: number;
+}
+
+export function serviceOf({ resource, service }: Webhook, model: Model): Service | undefined {
+  return service && model.service(resource, service.namespace, service.name);
+}
+
+export function servicePortOf(webhook: Webhook, { ports }: Service): ServicePort | undefined {
+  return ports.find(({ port, protocol }) => port === webhook.service?.port && protocol === 'TCP');
+}
+
+/** The pods behind a webhook's Service, whatever its ports. */
+export function podsBehind(webhook: Webhook, model: Model): readonly PodGroup[] {
+  if (webhook.registration) return model.podsOf(webhook.resource);
+  const service = serviceOf(webhook, model);
+  return service ? model.backendsOf(service) : [];
+}
+
+/** Where calls arrive. A pod that lacks a named target port is no endpoint. */
+export function endpointsOf(webhook: Webhook, model: Model): WebhookServer[] {
+  const service = serviceOf(webhook, model);
+  const servicePort = service && servicePortOf(webhook, service);
+  if (!servicePort) return [];
+  return model.backendsOf(service).flatMap((group) => {
+    const port = targetPortOn(group, servicePort);
+    return isPort(port) ? [{ group, port }] : [];
+  });
+}
+
+/** The endpoints that answer. Declaring a port is optional, so all of them count unless only some show signs of it. */
+export function serversOf(webhook: Webhook, model: Model): WebhookServer[] {
+  const endpoints = endpointsOf(webhook, model);
+  if (endpoints.length <= 1) return endpoints;
+  const listening = endpoints.filter(mentionsPort);
+  const lasting = endpoints.filter(({ group }) => !group.runsToCompletion);
+  return [listening, lasting].find(({ length }) => length > 0) ?? endpoints;
+}
+
+/** Whether the pods declare a port or are told about it. */
+export function mentionsPort({ group, port }: WebhookServer): boolean {
+  if (!group.ports || [...group.ports, ...group.listeners].some((known) => known.port === port)) return true;
+  const number = new RegExp(String.raw`(?<!\d)${port}(?!\d)`);
+  return group.containers.flatMap(settingsOf).some((setting) => number.test(setting.text() ?? ''));
+}

@@ -1,0 +1,75 @@
+/** What a service mesh does to a pod group. Rules read this, and know no mesh by name. */
+import type { Selector } from '../kubernetes/selector';
+import type { Truth } from '../kubernetes/truth';
+import type { Fix } from '../manifests/edits/edit';
+import type { Field } from '../manifests/field';
+import type { Resource } from '../manifests/resource';
+import type { Span } from '../manifests/source-file';
+import type { PodGroup } from './endpoints';
+
+export interface Mesh {
+  /** As messages name it. */
+  readonly name: string;
+  /** The text that puts the pods in the mesh. */
+  readonly cause: Span;
+  /** Undefined when a proxy on the node serves the pods. */
+  readonly sidecar: Sidecar | undefined;
+  /** Pods without a sidecar reach other pods of the mesh on this port, whatever port they ask for. */
+  readonly tunnelPort: number;
+  /** The text that makes the pods refuse callers from outside the mesh on a port, if they do. */
+  readonly strictOn: (port: number) => Field | undefined;
+  /** Ways to let such callers use one port. */
+  readonly exemptions: (port: number) => Fix[];
+}
+
+/** What needs work to find out is a function, because few pods are ever asked. */
+export interface Sidecar {
+  /** A native sidecar starts before the pod's own containers and stops after them. */
+  readonly isNative: () => Truth;
+  /** The text that turns native sidecars off for these pods in particular. */
+  readonly classicBy: Field | undefined;
+  /** The containers wait for the proxy, or are held back until it is ready. */
+  readonly isAwaited: () => boolean;
+  readonly shutdown: () => Shutdown;
+  /** A node agent redirects traffic in place of a privileged init container, and before any init container runs. */
+  readonly usesNodeAgent: () => Truth;
+  /** Such as "Istio CNI". */
+  readonly nodeAgent: string;
+  /** The init container that is added when there is no node agent, which runs as root. */
+  readonly privilegedInit: { readonly name: string; readonly capabilities: readonly string[] };
+  /** Whether the traffic of an init container is exempt from redirection, or may be. */
+  readonly isBypassedBy: (container: Field) => boolean;
+  /** The text that demands mutual TLS throughout the namespace, if any does. */
+  readonly strictNamespace: () => Field | undefined;
+  /** Undefined when the remedy cannot be applied to these pods. */
+  readonly remedy: (remedy: Remedy) => Fix | undefined;
+}
+
+export type Remedy = 'native' | 'wrap' | 'hold' | 'opt-out';
+
+/** When the pod's own containers stop the proxy. With `refused` they try, in a way that it does not accept. */
+export interface Shutdown {
+  readonly when: 'always' | 'on-success' | 'refused' | 'never';
+  readonly field?: Field;
+}
+
+/** An init container that an operator adds, and that waits until it reaches the other pods of the job. */
+export interface WaitingInit {
+  readonly name: string;
+  readonly port: number;
+  /** How else to be rid of it, as a sentence. */
+  readonly advice: string;
+}
+
+/** A policy that the mesh enforces on requests. JobNet only points it out. */
+export interface RequestPolicy {
+  readonly resource: Resource;
+  /** Undefined when it applies to the whole mesh. */
+  readonly namespace: string | undefined;
+  readonly podSelector: Selector;
+}
+
+/** The port on which policies see the traffic between two groups, if the mesh tunnels it. */
+export function tunnelPortBetween(from: PodGroup, to: PodGroup): number | undefined {
+  return from.mesh && !from.mesh.sidecar ? to.mesh?.tunnelPort : undefined;
+}

@@ -1,0 +1,77 @@
+/** Decides, as the injector's selectors and then istiod do, whether pods join the mesh. */
+import { addedLabels, optionalLabels, type Label, type Labels } from '../../kubernetes/labels';
+import type { Field } from '../../manifests/field';
+import { ANY } from '../../manifests/placeholders';
+import { nameSpan } from '../../manifests/resource';
+import type { Span } from '../../manifests/source-file';
+import type { PodGroup } from '../../model/endpoints';
+import type { Objects } from '../../model/objects';
+import { annotationOf } from './annotations';
+import { ISTIO } from './installation';
+
+export const INJECT = 'sidecar.istio.io/inject';
+const REVISION = 'istio.io/rev';
+const DATAPLANE = 'istio.io/dataplane-mode';
+const NEVER_INJECTED = new Set(['kube-system', 'kube-public', 'kube-node-lease', 'local-path-storage']);
+
+export interface Enrolment {
+  readonly mode: 'sidecar' | 'ambient';
+  readonly cause: Span;
+}
+
+/** Pods with no label of their own in a namespace with no manifest are taken to be outside the mesh. */
+export function enrolmentOf(group: PodGroup, objects: Objects): Enrolment | undefined {
+  if (group.hostNetwork || isPartOfIstio(group)) return undefined;
+  const written = writtenProxy(group);
+  if (written) return { mode: 'sidecar', cause: written.get('name').span };
+  const namespace = objects.namespaceLabels(group.namespace, group.resource);
+  const spanOf = ({ origin }: Label): Span => (typeof origin === 'string' ? nameSpan(group.resource) : origin.fullSpan);
+  const injecting = injectingLabel(group, namespace);
+  if (injecting && !NEVER_INJECTED.has(group.namespace) && !optsOut(group)) {
+    return { mode: 'sidecar', cause: spanOf(injecting) };
+  }
+  const dataplane = group.labels.get(DATAPLANE) ?? namespace.get(DATAPLANE);
+  return dataplane?.value === 'ambient' ? { mode: 'ambient', cause: spanOf(dataplane) } : undefined;
+}
+
+/** A proxy that `istioctl kube-inject` wrote into the template. With the image `auto` it only customises injection. */
+export function writtenProxy({ containers }: PodGroup): Field | undefined {
+  return containers.find((container) => isProxy(container) && container.get('image').text()?.includes('proxyv2'));
+}
+
+export function isProxy(container: Field): boolean {
+  return container.get('name').text() === 'istio-proxy';
+}
+
+export function injectedLabels({ labels, resource, role }: PodGroup): Label[] {
+  const firstOf = (...keys: string[]): string | undefined => keys.flatMap((key) => labels.get(key)?.value ?? [])[0];
+  const workload = role === undefined ? resource.name : ANY;
+  const added = [
+    ...addedLabels(ISTIO.name, {
+      'security.istio.io/tlsMode': 'istio',
+      'service.istio.io/canonical-name': firstOf('app.kubernetes.io/name', 'app') ?? workload,
+      'service.istio.io/canonical-revision': firstOf('app.kubernetes.io/version', 'version') ?? 'latest',
+    }),
+    ...optionalLabels(ISTIO.name, { 'topology.istio.io/network': ANY, 'networking.istio.io/tunnel': 'http' }),
+  ];
+  return added.filter(({ key }) => !labels.get(key));
+}
+
+/** istiod and gateways carry the labels of the mesh too, and are no applications behind a proxy. */
+function isPartOfIstio({ labels, containers }: PodGroup): boolean {
+  return labels.get('app')?.value === 'istiod' || (containers.length === 1 && containers.every(isProxy));
+}
+
+/** Only labels get the injector called, so an annotation cannot opt in. */
+function injectingLabel({ labels }: PodGroup, namespace: Labels): Label | undefined {
+  const injection = namespace.get('istio-injection');
+  if (injection) return injection.value === 'enabled' ? injection : undefined;
+  const own = labels.get(INJECT);
+  return namespace.get(REVISION) ?? (own?.value === 'true' ? own : labels.get(REVISION));
+}
+
+/** Releases differ on values other than true and false. One that some release reads as no counts as no. */
+function optsOut(group: PodGroup): boolean {
+  const value = group.labels.get(INJECT)?.value ?? annotationOf(group, INJECT)?.text() ?? '';
+  return !/^(y|yes|true|on|)$/i.test(value);
+}

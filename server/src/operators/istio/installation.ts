@@ -1,0 +1,98 @@
+/** What `.jobnet.yaml` and Istio's own manifests say about the mesh as a whole. */
+import { truthOf, type Truth } from '../../kubernetes/truth';
+import type { Field } from '../../manifests/field';
+import type { Resource } from '../../manifests/resource';
+import { envValue } from '../../model/containers';
+import type { Objects } from '../../model/objects';
+import { isDefined } from '../../util/collections';
+import { isFrom, releaseOf, type Release } from '../core/releases';
+
+export const ISTIO = {
+  id: 'istio',
+  name: 'Istio',
+  operator: { image: /(^|\/)istio(-[a-z]+)?\/(.*\/)?pilot([:@]|$)/, labels: { app: 'istiod' } },
+};
+
+const HOLD = /holdApplicationUntilProxyStarts"?\s*:\s*"?(true|false)/;
+
+/** Where istiod runs, and where policies for the whole mesh are. */
+export function rootNamespace(from: Resource, objects: Objects): string {
+  const [istiod] = objects.operatorsOf(ISTIO.id, from);
+  return istiod?.namespace ?? objects.config.peers?.operators?.[ISTIO.id]?.namespace ?? 'istio-system';
+}
+
+/** False only when the workspace shows an Istio that is older. */
+export function mayBeFrom(wanted: Release, from: Resource, objects: Objects): boolean {
+  const tags = installRequests(from, objects).map((spec) => `:${spec.get('tag').text() ?? ''}`);
+  const images = istiodContainers(from, objects).map((container) => container.get('image').text() ?? '');
+  const releases = [...images, ...tags].map(releaseOf).filter(isDefined);
+  return releases.length === 0 || releases.some((release) => isFrom(release, wanted));
+}
+
+/** From 1.27 the default depends on the versions of the nodes, which no manifest shows. */
+export function nativeByDefault(from: Resource, objects: Objects): Truth {
+  const configured = objects.config.cluster?.istio?.nativeSidecars;
+  if (configured !== undefined) return truthOf(configured === true);
+  const variable = 'ENABLE_NATIVE_SIDECARS';
+  const setting = [
+    ...istiodContainers(from, objects).map((container) => envValue(container, variable)),
+    ...installRequests(from, objects).flatMap((spec) => [
+      spec.get('values', 'pilot', 'env', variable).text(),
+      envValue(spec.get('components', 'pilot', 'k8s'), variable),
+    ]),
+  ].find((value) => value !== undefined);
+  if (setting === 'true' || setting === 'false') return truthOf(setting === 'true');
+  return mayBeFrom([1, 27], from, objects) ? 'unknown' : 'no';
+}
+
+export function usesCni(from: Resource, objects: Objects): Truth {
+  const configured = objects.config.cluster?.istio?.cni;
+  if (configured !== undefined) return truthOf(configured);
+  const requests = installRequests(from, objects);
+  if (requests.some(asksForCni) || objects.ofType('DaemonSet.apps').some(isCniAgent)) return 'yes';
+  // A request that only adds gateways says nothing about the control plane.
+  return requests.some((spec) => spec.get('profile').text() !== 'empty') ? 'no' : 'unknown';
+}
+
+export function holdsByDefault(from: Resource, objects: Objects): boolean {
+  const meshConfig = objects
+    .resolve(from, 'ConfigMap', rootNamespace(from, objects), 'istio')
+    ?.root.get('data', 'mesh');
+  const texts = [meshConfig?.text(), ...installRequests(from, objects).map((spec) => JSON.stringify(spec.json()))];
+  return texts.some((text) => holdSetting(text ?? ''));
+}
+
+/** Reads `holdApplicationUntilProxyStarts` from YAML or JSON in a string. */
+export function holdSetting(text: string): boolean | undefined {
+  const [, value] = HOLD.exec(text.replace(/^[ \t]*#.*$/gm, '')) ?? [];
+  return value === undefined ? undefined : value === 'true';
+}
+
+function asksForCni(spec: Field): boolean {
+  const profiles = [spec.get('profile'), spec.get('values', 'global', 'platform')];
+  const switches = [spec.get('components', 'cni'), spec.get('values', 'pilot', 'cni'), spec.get('values', 'istio_cni')];
+  return (
+    profiles.some((profile) => /ambient|openshift/.test(profile.text() ?? '')) ||
+    switches.some((part) => part.get('enabled').boolean())
+  );
+}
+
+function isCniAgent(daemonSet: Resource): boolean {
+  const image = mainContainer(daemonSet).get('image').text() ?? '';
+  return daemonSet.name === 'istio-cni-node' || /istio.*\/install-cni\b/.test(image);
+}
+
+function istiodContainers(from: Resource, objects: Objects): Field[] {
+  return objects.operatorsOf(ISTIO.id, from).map(mainContainer);
+}
+
+function mainContainer({ root }: Resource): Field {
+  return root.get('spec', 'template', 'spec', 'containers', 0);
+}
+
+function installRequests(from: Resource, objects: Objects): Field[] {
+  return objects
+    .ofType('IstioOperator.install.istio.io')
+    .filter((request) => objects.together(from, request))
+    .map(({ root }) => root.get('spec'));
+}

@@ -1,0 +1,109 @@
+/** How a pod's own containers wait for a classic sidecar and stop it. */
+import { set, type Fix } from '../../manifests/edits/edit';
+import type { Field } from '../../manifests/field';
+import { commandLineOf, findFlag, isInitContainer, settingsOf } from '../../model/containers';
+import type { PodGroup } from '../../model/endpoints';
+import type { Shutdown } from '../../model/mesh';
+import type { Objects } from '../../model/objects';
+import { isProxy } from './enrolment';
+
+const READY_URL = 'http://127.0.0.1:15021/healthz/ready';
+const QUIT_URL = 'http://127.0.0.1:15020/quitquitquit';
+
+const WAITS = /:15020\/healthz\/ready|(localhost|127\.0\.0\.1)[: ]15021|:15000\/(ready|server_info)|pilot-agent\s+wait/;
+const STOPS = /quitquitquit|\b(pkill|killall|pidof|pgrep)\b[^\n;]{0,80}(envoy|pilot-agent)/;
+const POSTS = /post|\s(-[a-z]*d|--data\S*)[\s='"]/i;
+/** Programs that wait for the proxy, run the real command, and then stop the proxy. */
+const SUPERVISOR = /(^|[/\s])(scuttle|envoy-preflight|envoy-sidecar-helper)(\s|$)|\s--istio-enabled(=true)?(\s|;|$)/;
+
+export function waitsForProxy(group: PodGroup, objects: Objects): boolean {
+  return isSupervised(group) || scriptsOf(group, objects).some((script) => WAITS.test(script.text() ?? ''));
+}
+
+export function shutdownOf(group: PodGroup, objects: Objects): Shutdown {
+  if (isSupervised(group)) return { when: 'always' };
+  const attempts = scriptsOf(group, objects)
+    .filter((field) => STOPS.test(field.text() ?? ''))
+    .map((field): Shutdown => ({ when: judge(field.text() ?? ''), field }));
+  // A container that is restarted after a failure still needs the proxy.
+  const enough = restartsOnFailure(group) ? ['always', 'on-success'] : ['always'];
+  if (attempts.some(({ when }) => enough.includes(when))) return { when: 'always' };
+  return attempts.find(({ when }) => when === 'on-success') ?? attempts[0] ?? { when: 'never' };
+}
+
+/** Only for a pod with one container, since the first to finish would cut the others off. */
+export function wrapCommand(group: PodGroup): Fix | undefined {
+  const written = group.template.get('spec', 'containers').items();
+  const [container, ...others] = written.filter((each) => !isProxy(each));
+  const isOverridden = ownContainers(group).filter((each) => each.get('command').exists).length > 1;
+  const command = container?.get('command');
+  if (!command?.items().length || others.length > 0 || isOverridden) return undefined;
+  return {
+    title: 'Wrap the command to wait for the proxy and stop it, keeping the exit code (needs sh and curl)',
+    // The command follows as arguments of the script, so the shell never parses it.
+    edits: [set(command, ['sh', '-c', waitAndQuitScript(group), 'wait-and-quit', ...command.texts()])],
+  };
+}
+
+/** It holds no `$(` and no `$$`, which Kubernetes would expand. */
+function waitAndQuitScript(group: PodGroup): string {
+  const quit = `curl -fsS -o /dev/null -X POST ${QUIT_URL}`;
+  return [
+    'command -v curl >/dev/null || { echo "curl is needed to reach the Istio proxy" >&2; exit 127; }',
+    `until curl -fs -o /dev/null ${READY_URL}; do sleep 1; done`,
+    '"$@" &',
+    'child=$!',
+    // As the first process of the container, the shell would otherwise swallow the signal to stop.
+    `trap 'kill $child; wait $child; exit $?' TERM`,
+    'wait $child',
+    'code=$?',
+    restartsOnFailure(group) ? `[ $code -ne 0 ] || ${quit}` : quit,
+    'exit $code\n',
+  ].join('\n');
+}
+
+function restartsOnFailure({ template }: PodGroup): boolean {
+  return template.get('spec', 'restartPolicy').text() === 'OnFailure';
+}
+
+function judge(script: string): Shutdown['when'] {
+  const commands = script.replace(/(\\|(?<=&&)[ \t]*)\n/g, ' ').split(/(?=&&|\|\||;|\n)/);
+  const isGet = (call: string): boolean => /\b(curl|wget)\s/.test(call) && !POSTS.test(call);
+  const accepted = commands.filter((command) => STOPS.test(command) && !isGet(command));
+  if (accepted.length === 0) return 'refused';
+  return !/\btrap\b/.test(script) && accepted.every((call) => call.startsWith('&&')) ? 'on-success' : 'always';
+}
+
+function isSupervised(group: PodGroup): boolean {
+  return ownContainers(group).some((container) => {
+    const words = commandLineOf(container);
+    const flag = findFlag(words, 'istio-enabled');
+    const texts = [
+      container
+        .get('image')
+        .text()
+        ?.replace(/[:@][^/]*$/, ''),
+      ...words.map((word) => word.text()),
+    ];
+    return (
+      (flag !== undefined && flag.value !== 'false') ||
+      texts.some((text = '') => SUPERVISOR.test(text)) ||
+      ['ISTIO_QUIT_API', 'ENVOY_ADMIN_API'].some((name) => container.get('env').named(name))
+    );
+  });
+}
+
+/** Commands, variables and mounted ConfigMaps. A `preStop` hook is left out: it does not run when the work ends. */
+function scriptsOf(group: PodGroup, objects: Objects): Field[] {
+  const { resource, namespace, template } = group;
+  const mounted = template
+    .get('spec', 'volumes')
+    .items()
+    .flatMap((volume) => volume.get('configMap', 'name').text() ?? [])
+    .flatMap((name) => objects.resolve(resource, 'ConfigMap', namespace, name)?.root.get('data').entries() ?? []);
+  return [...ownContainers(group).flatMap(settingsOf), ...mounted];
+}
+
+function ownContainers({ containers }: PodGroup): Field[] {
+  return containers.filter((container) => !isInitContainer(container) && !isProxy(container));
+}

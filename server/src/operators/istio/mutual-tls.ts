@@ -1,0 +1,89 @@
+import { matches, readSelector, type Selector } from '../../kubernetes/selector';
+import { addDocument, set, type Fix } from '../../manifests/edits/edit';
+import type { Field } from '../../manifests/field';
+import { isLiteral } from '../../manifests/placeholders';
+import type { Resource } from '../../manifests/resource';
+import type { PodGroup } from '../../model/endpoints';
+import type { Objects } from '../../model/objects';
+import { annotate, annotationOf } from './annotations';
+import { rootNamespace } from './installation';
+
+export const PEER_AUTHENTICATION = 'PeerAuthentication.security.istio.io';
+const EXCLUDED_PORTS = 'traffic.sidecar.istio.io/excludeInboundPorts';
+const INCLUDED_PORTS = 'traffic.sidecar.istio.io/includeInboundPorts';
+
+/** The narrowest setting wins: that of the port, the workload, the namespace, and then the mesh. */
+export function strictOn(group: PodGroup, port: number, objects: Objects): Field | undefined {
+  if (group.mesh?.sidecar && bypassesSidecar(group, port)) return undefined;
+  const specs = workloadPolicies(group, objects).map(({ root }) => root.get('spec'));
+  return strictAmong([
+    specs.map((spec) => spec.get('portLevelMtls', String(port), 'mode')),
+    specs.map((spec) => spec.get('mtls', 'mode')),
+    ...sharedModes(group, objects),
+  ]);
+}
+
+export function strictNamespace(group: PodGroup, objects: Objects): Field | undefined {
+  return strictAmong(sharedModes(group, objects));
+}
+
+export function exemptions(group: PodGroup, port: number, objects: Objects): Fix[] {
+  const { resource, identity } = group;
+  const excluded = annotationOf(group, EXCLUDED_PORTS)?.text();
+  const bypass = annotate(group, EXCLUDED_PORTS, excluded ? `${excluded},${port}` : String(port));
+  const permissive = { mode: 'PERMISSIVE' };
+  const namespace = resource.root.get('metadata', 'namespace').text();
+  const policy = {
+    apiVersion: 'security.istio.io/v1beta1',
+    kind: 'PeerAuthentication',
+    metadata: { name: `${resource.name}-port-${port}`, namespace },
+    spec: { selector: { matchLabels: identity.owner }, portLevelMtls: { [port]: permissive } },
+  };
+  // Istio applies only one policy to a workload, so an existing one has to take the port.
+  const [existing] = workloadPolicies(group, objects);
+  const edit = existing
+    ? set(existing.root.get('spec', 'portLevelMtls', String(port)), permissive)
+    : addDocument(resource.root, policy);
+  return [
+    { title: `Exempt port ${port} from the sidecar`, edits: group.mesh?.sidecar ? bypass : [] },
+    { title: `Exempt port ${port} from strict mutual TLS`, edits: [edit] },
+  ];
+}
+
+function bypassesSidecar(group: PodGroup, port: number): boolean {
+  const lists = (text: string): boolean =>
+    !isLiteral(text) || text.split(',').some((item) => ['*', String(port)].includes(item.trim()));
+  const included = annotationOf(group, INCLUDED_PORTS)?.text() ?? '*';
+  return lists(annotationOf(group, EXCLUDED_PORTS)?.text() ?? '') || !lists(included);
+}
+
+/** Of several policies at one level the oldest wins, which files do not show, so they all have to agree. */
+function strictAmong(levels: readonly (readonly Field[])[]): Field | undefined {
+  const modes = levels
+    .map((level) => level.filter((mode) => (mode.text() ?? 'UNSET') !== 'UNSET'))
+    .find(({ length }) => length > 0);
+  return modes?.every((mode) => mode.text() === 'STRICT') ? modes[0] : undefined;
+}
+
+function sharedModes(group: PodGroup, objects: Objects): Field[][] {
+  return [group.namespace, rootNamespace(group.resource, objects)].map((namespace) =>
+    policiesIn(namespace, group, objects)
+      .filter((policy) => workloadSelector(policy).requirements.length === 0)
+      .map(({ root }) => root.get('spec', 'mtls', 'mode')),
+  );
+}
+
+function workloadPolicies(group: PodGroup, objects: Objects): Resource[] {
+  return policiesIn(group.namespace, group, objects).filter((policy) => {
+    const selector = workloadSelector(policy);
+    return selector.requirements.length > 0 && matches(selector, group.labels) !== 'no';
+  });
+}
+
+function policiesIn(namespace: string, { resource }: PodGroup, objects: Objects): Resource[] {
+  return objects.ofType(PEER_AUTHENTICATION, namespace).filter((policy) => objects.together(resource, policy));
+}
+
+export function workloadSelector({ root }: Resource): Selector {
+  return readSelector(root.get('spec', 'selector'));
+}

@@ -1,0 +1,80 @@
+import { truthOf, type Truth } from '../../kubernetes/truth';
+import { set, type Edit, type Fix } from '../../manifests/edits/edit';
+import { isInitContainer } from '../../model/containers';
+import type { PodGroup } from '../../model/endpoints';
+import type { Remedy, Sidecar } from '../../model/mesh';
+import type { Objects } from '../../model/objects';
+import { annotate, annotationOf } from './annotations';
+import { INJECT, writtenProxy } from './enrolment';
+import { holdSetting, holdsByDefault, mayBeFrom, nativeByDefault, usesCni } from './installation';
+import { shutdownOf, waitsForProxy, wrapCommand } from './lifecycle';
+import { strictNamespace } from './mutual-tls';
+
+const NATIVE = 'sidecar.istio.io/nativeSidecar';
+const PROXY_CONFIG = 'proxy.istio.io/config';
+const HOLD = 'holdApplicationUntilProxyStarts';
+const PROXY_USER = 1337;
+const OUTBOUND_LIMITS = ['excludeOutboundPorts', 'excludeOutboundIPRanges', 'includeOutboundIPRanges'];
+
+export function sidecarOf(group: PodGroup, objects: Objects): Sidecar {
+  const native = annotationOf(group, NATIVE);
+  return {
+    isNative: () => isNative(group, objects),
+    classicBy: native?.text() === 'false' ? native : undefined,
+    isAwaited: () => isHeld(group, objects) || waitsForProxy(group, objects),
+    shutdown: () => shutdownOf(group, objects),
+    usesNodeAgent: () =>
+      group.template.get('spec', 'initContainers').named('istio-validation') ? 'yes' : usesCni(group.resource, objects),
+    nodeAgent: 'Istio CNI',
+    privilegedInit: { name: 'istio-init', capabilities: ['NET_ADMIN', 'NET_RAW'] },
+    isBypassedBy: (container) =>
+      container.get('securityContext', 'runAsUser').integer() === PROXY_USER ||
+      OUTBOUND_LIMITS.some((name) => (annotationOf(group, `traffic.sidecar.istio.io/${name}`)?.text() ?? '*') !== '*'),
+    strictNamespace: () => strictNamespace(group, objects),
+    remedy: (remedy) => fixFor(remedy, group),
+  };
+}
+
+function isNative(group: PodGroup, objects: Objects): Truth {
+  const written = writtenProxy(group);
+  if (written) return truthOf(isInitContainer(written));
+  const asked = annotationOf(group, NATIVE)?.text();
+  if (asked === 'false' || objects.config.cluster?.istio?.nativeSidecars === 'unsupported') return 'no';
+  if (asked === 'true' && mayBeFrom([1, 24], group.resource, objects)) return 'yes';
+  return nativeByDefault(group.resource, objects);
+}
+
+function isHeld(group: PodGroup, objects: Objects): boolean {
+  const written = writtenProxy(group);
+  if (written) return written.get('lifecycle', 'postStart').exists;
+  return holdSetting(annotationOf(group, PROXY_CONFIG)?.text() ?? '') ?? holdsByDefault(group.resource, objects);
+}
+
+function fixFor(remedy: Remedy, group: PodGroup): Fix | undefined {
+  switch (remedy) {
+    case 'wrap':
+      return wrapCommand(group);
+    case 'native':
+      return {
+        title: 'Use a native sidecar (needs Kubernetes 1.29 and Istio 1.24)',
+        edits: annotate(group, NATIVE, 'true'),
+      };
+    case 'hold':
+      return { title: 'Hold the containers until the proxy starts', edits: hold(group) };
+    case 'opt-out': {
+      const edits = group.labelsAt ? [set(group.labelsAt.get(INJECT), 'false')] : [];
+      return { title: 'Opt out of injection, and so of mutual TLS', edits };
+    }
+  }
+}
+
+/** The annotation holds YAML or JSON of its own, and its other settings have to stay. */
+function hold(group: PodGroup): Edit[] {
+  const text = annotationOf(group, PROXY_CONFIG)?.text()?.trim() ?? '';
+  let config = `${text}\n${HOLD}: true\n`;
+  if (/^(\{\s*\})?$/.test(text)) config = `${HOLD}: true`;
+  else if (holdSetting(text) === false)
+    config = text.replace(new RegExp(String.raw`(${HOLD}"?\s*:\s*"?)false`), '$1true');
+  else if (text.startsWith('{')) config = `{ "${HOLD}": true, ${text.slice(1).trimStart()}`;
+  return annotate(group, PROXY_CONFIG, config);
+}

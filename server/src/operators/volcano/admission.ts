@@ -1,0 +1,55 @@
+/** What needs Volcano's webhooks. */
+import { nameSpan } from '../../manifests/resource';
+import type { ServerSigns, WebhookNeed } from '../../model/admission/needs';
+import { creationOf, podCreationOf } from '../../model/admission/requests';
+import type { PodGroup } from '../../model/endpoints';
+import type { Objects } from '../../model/objects';
+import type { Admission, Subject } from '../../model/prediction';
+import { admissionServerOf } from './admission-server';
+import { JOB_NAME } from './operator';
+
+const SERVER: ServerSigns = { pattern: /volcano|\bvc-webhook-manager\b/, jobLabel: JOB_NAME };
+
+const BY_SCHEDULER = {
+  title: 'Select pods by their scheduler instead',
+  name: 'scheduled-by-volcano',
+  expression: "object.spec.schedulerName == 'volcano'",
+};
+
+export function volcanoAdmission(
+  { resource, prediction: { pods = [] } }: Subject,
+  objects: Objects,
+): Admission | undefined {
+  const isJob = resource.group === 'batch.volcano.sh';
+  const webhookNeeds = pods.flatMap((group) => podNeed(group, isJob));
+  if (isJob) {
+    const consequence = 'Volcano neither validates it nor fills in its defaults and plugins';
+    webhookNeeds.push({
+      request: creationOf(resource),
+      server: SERVER,
+      severity: 'warning',
+      evidence: nameSpan(resource),
+      consequence,
+    });
+  }
+  return webhookNeeds.length > 0 ? { webhookNeeds } : pods[0] && admissionServerOf(pods[0], objects);
+}
+
+/** No label says that Volcano schedules a pod. */
+function podNeed(group: PodGroup, isOfJob: boolean): WebhookNeed[] {
+  const { template, resource } = group;
+  const scheduler = [template.get('spec', 'schedulerName'), resource.root.get('spec', 'batchScheduler')].find(
+    ({ exists }) => exists,
+  );
+  if (scheduler ? scheduler.text() !== 'volcano' : !isOfJob) return [];
+  return [
+    {
+      request: podCreationOf(group),
+      server: SERVER,
+      severity: 'warning',
+      evidence: scheduler?.span ?? nameSpan(resource),
+      consequence: 'Volcano schedules them without its checks and resource groups',
+      condition: BY_SCHEDULER,
+    },
+  ];
+}

@@ -1,0 +1,125 @@
+import { PortSet } from '../kubernetes/ports';
+import { append } from '../manifests/edits/edit';
+import { nameSpan } from '../manifests/resource';
+import type { PodGroup } from '../model/endpoints';
+import { describeEndpoint } from '../model/flows';
+import { tunnelPortBetween } from '../model/mesh';
+import type { Model } from '../model/model';
+import {
+  describePolicy,
+  DIRECTIONS,
+  type Direction,
+  type NetworkPolicy,
+  type PolicyRule,
+} from '../model/policies/policy';
+import { blockadesOf, type Blockade } from '../reachability/blockades';
+import { gatesOf, sideAccess } from '../reachability/evaluate';
+import { capitalised } from '../util/words';
+import { blockedFlowRule } from './support/blocked-flow';
+import type { Report, Rule } from './support/rule';
+
+const ID = 'mesh-traffic-blocked';
+const TUNNEL = 'tunnel';
+
+const toControlPlane = blockedFlowRule({
+  id: ID,
+  kind: 'mesh',
+  fixTitle: ({ flow }) => `Add the mesh rule for ${describeEndpoint(flow.to)} on ${String(flow.ports)}`,
+});
+
+const throughTunnel = blockedFlowRule({
+  id: ID,
+  kind: 'mesh',
+  about: () => TUNNEL,
+  fixTitle: ({ flow }) => `Add the mesh rule for the tunnel on ${String(flow.ports)}`,
+  refine: (report, [{ flow }]) => ({ ...report, message: `${report.message} ${flow.need.reason}` }),
+});
+
+export const meshTrafficBlocked: Rule = {
+  id: ID,
+  blocked: {
+    kind: 'mesh',
+    *report(blockades, model) {
+      // When the port that was asked for is closed too, the rule for that flow reports it.
+      const isAlone = ({ flow: { carries } }: Blockade): boolean =>
+        !!carries && blockadesOf(model, carries).length === 0;
+      yield* (
+        toControlPlane.blocked?.report(
+          blockades.filter(({ flow }) => !flow.carries),
+          model,
+        ) ?? []
+      );
+      yield* throughTunnel.blocked?.report(blockades.filter(isAlone), model) ?? [];
+    },
+  },
+  *check({ prediction }, model) {
+    for (const policy of prediction.policies ?? []) {
+      if (policy.kind !== 'network' || policy.createdBy !== undefined) continue;
+      for (const direction of DIRECTIONS) yield* rulesWithoutTunnel(policy, direction, model);
+    }
+  },
+};
+
+/** A rule shows that its peers are meant to connect, even where no flow does. */
+function* rulesWithoutTunnel(policy: NetworkPolicy, direction: Direction, model: Model): Iterable<Report> {
+  const { resource, podSelector, namespace } = policy;
+  const limited = (policy[direction]?.rules ?? []).filter(({ ports }) =>
+    ports.some(({ protocol }) => protocol === 'TCP'),
+  );
+  if (limited.length === 0 || !model.admission.hasTunnels()) return;
+  const subject = model.podsSelected({ resource, podSelector, scope: namespace }).find(({ mesh }) => mesh);
+  if (!subject) return;
+  for (const rule of limited) {
+    const peer = peersOf(rule, policy, direction, model).find((other) => {
+      const [from, to] = direction === 'ingress' ? [other, subject] : [subject, other];
+      const port = other === subject ? undefined : tunnelPortBetween(from, to);
+      return port !== undefined && !sideAccess(gatesOf(model, from, to, direction)).possible.has(port);
+    });
+    if (!peer?.mesh) continue;
+    const [{ name, tunnelPort: port, cause }, ports] = [peer.mesh, rule.field.get('ports')];
+    yield {
+      severity: rule.peers.length === 0 && isForOutsiders(subject, rule, model) ? 'info' : 'warning',
+      message: `${capitalised(describePolicy(policy))} does not open port ${port}, so this rule admits no traffic between ${describeEndpoint(peer)} and ${describeEndpoint(subject)}. ${name} carries traffic between pods of the mesh on that port, whatever port they ask for.`,
+      at: ports.keySpan,
+      about: TUNNEL,
+      related: [
+        { at: cause, message: 'This puts the pods in the mesh.' },
+        { at: nameSpan(peer.resource), message: 'The rule is for these pods.' },
+      ],
+      fixes: () => [
+        {
+          title: `Add the mesh rule for the tunnel on ${String(PortSet.of(port))}`,
+          edits: [append(ports, { protocol: 'TCP', port })],
+        },
+      ],
+    };
+  }
+}
+
+/** An ingress rule that is open to all is at least for the neighbours. Such an egress rule is usually for the outside. */
+function peersOf(
+  { peers }: PolicyRule,
+  { resource, namespace }: NetworkPolicy,
+  direction: Direction,
+  model: Model,
+): PodGroup[] {
+  if (peers.length === 0) return direction === 'ingress' ? model.podsSelected({ resource, scope: namespace }) : [];
+  return peers.flatMap(({ podSelector, namespaceSelector }) => {
+    const query = { resource, podSelector, scope: namespaceSelector ?? namespace };
+    const isSpecific = direction === 'ingress' || namespaceSelector?.requirements.length !== 0 || podSelector;
+    if (!isSpecific || !(podSelector ?? namespaceSelector)) return [];
+    return model.podsSelected(query).filter((group) => model.selects(query, group) === 'yes');
+  });
+}
+
+/** The API server and scrapers are known callers from outside the mesh, and they use the port that the rule names. */
+function isForOutsiders(subject: PodGroup, { ports }: PolicyRule, model: Model): boolean {
+  const served = model
+    .servicesOf(subject)
+    .filter(
+      (service) =>
+        model.admission.webhooksCalling(service).length > 0 ||
+        service.ports.some(({ name }) => name?.includes('metrics')),
+    );
+  return served.length > 0 || ports.some(({ name }) => name?.includes('metrics'));
+}

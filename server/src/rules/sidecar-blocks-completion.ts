@@ -1,0 +1,39 @@
+import { describeResource, nameSpan } from '../manifests/resource';
+import type { Shutdown } from '../model/mesh';
+import { minBy } from '../util/collections';
+import type { Rule } from './support/rule';
+import { injectionNote, remediesFor, UNLESS_NATIVE, withSidecars, type Injected } from './support/sidecars';
+
+const FAULTS: Record<Exclude<Shutdown['when'], 'always'>, string> = {
+  never: 'nothing stops it, so they keep running after the work ends and never complete',
+  refused: 'the call to stop it is a GET where the proxy takes only POST, so they never complete',
+  'on-success': 'it is only stopped when the work succeeds, so they keep running after a failure',
+};
+
+export const sidecarBlocksCompletion: Rule = {
+  id: 'sidecar-blocks-completion',
+  *check({ resource, prediction }) {
+    const stuck = withSidecars(prediction.pods)
+      .filter(({ group, sidecar }) => group.runsToCompletion && sidecar.isNative() !== 'yes')
+      .flatMap(faultOf);
+    const worst = minBy(stuck, ({ isCertain }) => Number(!isCertain));
+    if (!worst) return;
+    const { sidecar, mesh, fault, field, isCertain } = worst;
+    const isClassic = sidecar.isNative() === 'no';
+    yield {
+      severity: isCertain ? 'warning' : 'info',
+      message: `The pods of ${describeResource(resource)} get a sidecar of ${mesh.name}, and ${fault}.${isClassic ? '' : ` ${UNLESS_NATIVE}`}`,
+      at: (field ?? sidecar.classicBy)?.span ?? nameSpan(resource),
+      related: [injectionNote(worst), { at: nameSpan(resource), message: 'Its pods have to complete.' }],
+      // Where sidecars are known to be classic, the likeliest reason is nodes that are too old for native ones.
+      fixes: () => remediesFor(stuck, isClassic ? ['wrap', 'native', 'opt-out'] : ['native', 'wrap', 'opt-out']),
+    };
+  },
+};
+
+function faultOf(injected: Injected): (Injected & Pick<Shutdown, 'field'> & { fault: string; isCertain: boolean })[] {
+  const { when, field } = injected.sidecar.shutdown();
+  if (when === 'always') return [];
+  const isCertain = when !== 'on-success' && injected.sidecar.isNative() === 'no';
+  return [{ ...injected, field, fault: FAULTS[when], isCertain }];
+}

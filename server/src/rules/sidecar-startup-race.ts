@@ -1,0 +1,146 @@
+import type { Field } from '../manifests/field';
+import { describeResource, nameSpan } from '../manifests/resource';
+import type { Span } from '../manifests/source-file';
+import { commandLineOf, isInitContainer, settingsOf } from '../model/containers';
+import { isPodGroup } from '../model/endpoints';
+import type { Flow } from '../model/flows';
+import type { Model } from '../model/model';
+import { minBy } from '../util/collections';
+import type { Report, Rule } from './support/rule';
+import { injectionNote, noteAt, remediesFor, UNLESS_NATIVE, withSidecars, type Injected } from './support/sidecars';
+
+const CLIENT =
+  /(^|[\s;&|(/])(curl|wget|nc|kubectl|helm|psql|pg_isready|pg_dump|mysql|mysqldump|redis-cli|mongosh|grpcurl|gsutil|aws|git (clone|fetch|pull)|(pip3?|npm|apt|apt-get) install)(\s|$)/;
+const REMOTE_URL = /\b(?!file:|local:)[a-z][a-z0-9+]*:\/\/(?!localhost|127\.0\.0\.1|0\.0\.0\.0)\w/;
+const RETRIES = /\b(until|while)\s|--retry\b/;
+
+/** Something that runs before the proxy is ready and shows that it uses the network. */
+interface Start extends Injected {
+  readonly evidence: Span | undefined;
+  readonly isLikely: boolean;
+  readonly message: string;
+  readonly strict?: Field | undefined;
+}
+
+export const sidecarStartupRace: Rule = {
+  id: 'sidecar-startup-race',
+  *check({ prediction }, model) {
+    const classic = withSidecars(prediction.pods).filter(
+      ({ group, sidecar }) => (group.runsToCompletion || prediction.isJob) && sidecar.isNative() !== 'yes',
+    );
+    yield* reportOf(
+      'init',
+      classic.flatMap((each) => initStarts(each, model)),
+    );
+    yield* reportOf(
+      'main',
+      classic.flatMap((each) => mainStart(each, model) ?? []),
+    );
+  },
+};
+
+function reportOf(about: 'init' | 'main', starts: readonly Start[]): Report[] {
+  const isCertain = ({ isLikely, sidecar }: Start): boolean => isLikely && sidecar.isNative() === 'no';
+  const worst = minBy(starts, (start) => Number(!isCertain(start)));
+  if (!worst) return [];
+  const { group, sidecar, evidence, message, strict } = worst;
+  const name = nameSpan(group.resource);
+  const report: Report = {
+    severity: isCertain(worst) ? 'warning' : 'info',
+    message: sidecar.isNative() === 'no' ? message : `${message} ${UNLESS_NATIVE}`,
+    at: about === 'init' ? (evidence ?? name) : name,
+    about,
+    related: [
+      injectionNote(worst),
+      ...noteAt(evidence, 'This uses the network.'),
+      ...noteAt(strict?.span, 'This demands mutual TLS.'),
+    ],
+    fixes: () => remediesFor(starts, about === 'init' ? ['native', 'opt-out'] : ['hold', 'native']),
+  };
+  return [report];
+}
+
+/** Pods that keep running are restarted until the proxy is up, so only a pod that has to complete is at risk. */
+function mainStart(injected: Injected, model: Model): Start | undefined {
+  const { group, sidecar, mesh } = injected;
+  if (!group.runsToCompletion || sidecar.isAwaited()) return undefined;
+  const containers = group.containers.filter((container) => !isInitContainer(container));
+  const inits = group.containers.filter(isInitContainer);
+  const flow = callsOf(injected, model).find(({ evidence }) => !inits.some((init) => holds(init, evidence)));
+  const evidence = containers.flatMap((container) => networkUseOf(container) ?? [])[0]?.span ?? flow?.evidence;
+  if (!evidence && sidecar.isNative() !== 'no') return undefined;
+  const retries = containers.flatMap(commandLineOf).some((word) => RETRIES.test(word.text() ?? ''));
+  return {
+    ...injected,
+    evidence,
+    isLikely: evidence !== undefined && !retries,
+    message: `The containers of ${describeResource(group.resource)} can start before their sidecar of ${mesh.name} is ready, so ${evidence ? 'their first connections fail' : 'any connection that they make at once fails'}.`,
+  };
+}
+
+/** Init containers all finish before a classic sidecar starts. They have no network, or one outside the mesh. */
+function initStarts(injected: Injected, model: Model): Start[] {
+  const { group, sidecar } = injected;
+  const start = (
+    name: string,
+    evidence: Span | undefined,
+    isBypassed: boolean,
+    strict: Field | undefined,
+    advice = '',
+  ): Start[] => {
+    const isCutOff = isBypassed ? 'no' : sidecar.usesNodeAgent();
+    if (isCutOff === 'no' && !strict) return [];
+    const fault =
+      strict && isCutOff !== 'yes'
+        ? 'its destination demands mutual TLS and refuses it'
+        : `with ${sidecar.nodeAgent}${isCutOff === 'yes' ? '' : ', if the cluster has it,'} its connections lead nowhere`;
+    const message = `Init container "${name}" of ${describeResource(group.resource)} uses the network before the sidecar starts, and ${fault}, so the pods stay in Init. ${advice}`;
+    return [
+      { ...injected, evidence, strict, isLikely: isCutOff === 'yes' || strict !== undefined, message: message.trim() },
+    ];
+  };
+  const written = group.containers
+    .filter((container) => isInitContainer(container) && container.get('restartPolicy').text() !== 'Always')
+    .flatMap((container) => {
+      const calls = callsOf(injected, model).filter(({ evidence }) => holds(container, evidence));
+      const evidence = calls[0]?.evidence ?? networkUseOf(container)?.span;
+      const strict = calls.flatMap((call) => strictAt(call) ?? [])[0];
+      return evidence
+        ? start(container.get('name').text() ?? '', evidence, sidecar.isBypassedBy(container), strict)
+        : [];
+    });
+  const { waitingInit, template } = group;
+  if (!waitingInit) return written;
+  const isBypassed = sidecar.isBypassedBy(template.get('spec', 'containers', 0));
+  const strict = injected.mesh.strictOn(waitingInit.port);
+  return [...written, ...start(waitingInit.name, undefined, isBypassed, strict, waitingInit.advice)];
+}
+
+function callsOf({ group }: Injected, model: Model): Flow[] {
+  return model
+    .flowsAt(group.resource)
+    .filter(({ from, need }) => from === group && !['dns', 'mesh'].includes(need.kind));
+}
+
+function strictAt({ to, ports }: Flow): Field | undefined {
+  const [[port] = []] = ports.ranges('TCP');
+  return isPodGroup(to) && port !== undefined ? to.mesh?.strictOn(port) : undefined;
+}
+
+function networkUseOf(container: Field): Field | undefined {
+  return (
+    settingsOf(container).find((field) => REMOTE_URL.test(field.text() ?? '')) ??
+    commandLineOf(container).find((word) => CLIENT.test(withoutLocalCalls(word.text() ?? '')))
+  );
+}
+
+function withoutLocalCalls(script: string): string {
+  return script
+    .split(/[\n;&|]/)
+    .filter((command) => !/localhost|127\.0\.0\.1/.test(command))
+    .join(';');
+}
+
+function holds({ node }: Field, { file, start }: Span): boolean {
+  return node?.file === file && node.start <= start && start < node.end;
+}

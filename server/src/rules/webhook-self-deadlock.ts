@@ -1,0 +1,86 @@
+import { Labels } from '../kubernetes/labels';
+import { isPositive, satisfies } from '../kubernetes/selector';
+import { some, type Truth } from '../kubernetes/truth';
+import type { Fix } from '../manifests/edits/edit';
+import { isLiteral } from '../manifests/placeholders';
+import { nameSpan } from '../manifests/resource';
+import { conditionsHold, intercepts, podCreationOf, rulesMatch, type Request } from '../model/admission/requests';
+import { podsBehind, serversOf, serviceOf } from '../model/admission/servers';
+import { describeWebhook, type Webhook } from '../model/admission/webhooks';
+import { describeEndpoint } from '../model/flows';
+import type { Model } from '../model/model';
+import { capitalised } from '../util/words';
+import type { Report, Rule } from './support/rule';
+import { addExpression, excludeNamespace, scopeSpan } from './support/webhook-edits';
+
+export const webhookSelfDeadlock: Rule = {
+  id: 'webhook-self-deadlock',
+  *check({ prediction }, model) {
+    for (const webhook of prediction.webhooks ?? []) {
+      if (!webhook.failsClosed || webhook.rules.length === 0) continue;
+      const own = ownCreations(webhook, model);
+      const certain = own.find((request) => blocksStart(webhook, request, model) === 'yes');
+      const request = certain ?? own.find((each) => onlyOptOutCouldSave(webhook, each, model));
+      if (request) yield reportOf(webhook, request, certain !== undefined);
+    }
+  },
+};
+
+/** The pods of a Service that is not in the workspace are at least in its namespace. */
+function ownCreations(webhook: Webhook, model: Model): Request[] {
+  const servers = serversOf(webhook, model).map(({ group }) => group);
+  const groups = servers.length > 0 ? servers : podsBehind(webhook, model);
+  if (groups.length > 0 || !webhook.service) return groups.map(podCreationOf);
+  const service = serviceOf(webhook, model);
+  if (service && !service.selector) return [];
+  const pod = { operation: 'CREATE', group: '', version: 'v1', plural: 'pods', object: undefined };
+  return [{ ...pod, namespace: webhook.service.namespace, labels: Labels.UNKNOWN, owner: webhook.resource }];
+}
+
+/** A pod has to be created, and then bound to a node. A binding has no labels. */
+function blocksStart(webhook: Webhook, creation: Request, { objects }: Model): Truth {
+  const binding = { ...creation, plural: 'pods/binding', labels: Labels.NONE, object: undefined, pods: undefined };
+  return some([creation, binding], (request) => intercepts(webhook, request, objects));
+}
+
+function onlyOptOutCouldSave(webhook: Webhook, request: Request, { objects }: Model): boolean {
+  if (!request.pods || rulesMatch(webhook, request, objects) !== 'yes') return false;
+  const labels = objects.namespaceLabels(request.namespace, request.owner);
+  return (
+    intercepts(webhook, request, objects) === 'unknown' &&
+    conditionsHold(webhook, request) === 'yes' &&
+    webhook.namespaceSelector.requirements.filter(isPositive).every((each) => satisfies(each, labels) === 'yes')
+  );
+}
+
+function reportOf(webhook: Webhook, request: Request, isCertain: boolean): Report {
+  const { pods, namespace } = request;
+  const own = pods
+    ? `its own pods, those of ${describeEndpoint(pods)}`
+    : `all pods in its own namespace "${namespace}"`;
+  const doubt = isCertain ? '' : ' The files do not show whether its selectors exempt them.';
+  return {
+    severity: isCertain ? 'warning' : 'info',
+    message: `${capitalised(describeWebhook(webhook))} fails closed and ${isCertain ? 'intercepts' : 'may intercept'} ${own}. Once they are all gone, none can start again until someone deletes the webhook.${doubt}`,
+    at: scopeSpan(webhook),
+    related: pods && [{ at: nameSpan(pods.resource), message: 'These pods serve the webhook.' }],
+    fixes: () => fixesOf(webhook, request),
+  };
+}
+
+function* fixesOf(webhook: Webhook, { namespace, pods }: Request): Iterable<Fix> {
+  if (isLiteral(namespace)) {
+    yield { title: `Exclude the webhook's own namespace "${namespace}"`, edits: excludeNamespace(webhook, namespace) };
+  }
+  if (webhook.registration) {
+    yield webhook.registration.turnOff();
+    return;
+  }
+  const labels = Object.entries(pods?.identity.owner ?? {});
+  const [key, value] = labels.find(([name]) => /(^|[/-])(app|name)$/.test(name)) ?? labels[0] ?? [];
+  if (key === undefined || value === undefined) return;
+  yield {
+    title: `Exclude the webhook's own pods, and any other pod with ${key}=${value}`,
+    edits: [addExpression(webhook.objectSelector, key, 'NotIn', [value])],
+  };
+}

@@ -1,0 +1,201 @@
+import { describeSelector, type Selector } from '../kubernetes/selector';
+import { set, type Fix } from '../manifests/edits/edit';
+import { isLiteral } from '../manifests/placeholders';
+import { describeResource, nameSpan } from '../manifests/resource';
+import { endpointsOf, mentionsPort, serversOf, serviceOf, servicePortOf } from '../model/admission/servers';
+import { describeOutage, describeWebhook, type ServiceReference, type Webhook } from '../model/admission/webhooks';
+import { commandLineOf, findFlag } from '../model/containers';
+import type { PodGroup } from '../model/endpoints';
+import { describeEndpoint } from '../model/flows';
+import type { Model } from '../model/model';
+import type { Service, ServicePort } from '../model/services';
+import { isDefined } from '../util/collections';
+import { capitalised, closestTypo, isTypoOf, listed } from '../util/words';
+import { nearlySelected } from './support/lost-labels';
+import { matchesElsewhere, nearMissOf } from './support/near-miss';
+import type { Note, Report, Rule } from './support/rule';
+import { changeKey, changeValue } from './support/selector-edits';
+
+const WEBHOOK_PORT_NAME = /hook|admission/;
+
+/** Each step from a webhook to its pods is only looked at when the one before it holds. */
+export const webhookServiceUnresolved: Rule = {
+  id: 'webhook-service-unresolved',
+  check: ({ prediction }, model) => (prediction.webhooks ?? []).flatMap((webhook) => firstBreak(webhook, model) ?? []),
+};
+
+function firstBreak(webhook: Webhook, model: Model): Report | undefined {
+  const reference = webhook.service;
+  if (reference?.port === undefined) return undefined;
+  const service = serviceOf(webhook, model);
+  if (!service) return misnamed(webhook, reference, model);
+  const spec = service.resource.root.get('spec');
+  const isReadInFull =
+    spec.get('ports').items().length === service.ports.length && isLiteral(spec.get('ports').text() ?? '');
+  if (service.derived || spec.get('type').text() === 'ExternalName' || !isReadInFull) return undefined;
+  const servicePort = servicePortOf(webhook, service);
+  if (!servicePort) return lacksPort(webhook, reference, service);
+  if (!service.selector) return undefined;
+  const backends = model.backendsOf(service);
+  if (backends.length === 0) return selectsNoPod(webhook, service, service.selector, model);
+  return (
+    wrongTarget(webhook, service, servicePort, backends) ?? selectsOthers(webhook, service, service.selector, model)
+  );
+}
+
+/** A Service that is not here may be anywhere. Only a namesake or a near name suggests a slip. */
+function misnamed(webhook: Webhook, { name, namespace, field }: ServiceReference, model: Model): Report | undefined {
+  if (webhook.registration || !isLiteral(name + namespace)) return undefined;
+  const near = model.objects
+    .ofType('Service')
+    .filter((other) => other.root.get('metadata', 'namespace').exists && isLiteral(other.namespace))
+    .find((other) => (other.namespace === namespace ? isTypoOf(name, other.name) : other.name === name));
+  if (!near) return undefined;
+  const key = near.name === name ? 'namespace' : 'name';
+  return {
+    severity: 'warning',
+    message: `${capitalised(describeWebhook(webhook))} calls Service "${namespace}/${name}", but the workspace has "${near.namespace}/${near.name}". Unless the first exists elsewhere, ${describeOutage(webhook)}.`,
+    at: field.get(key).span,
+    related: [{ at: nameSpan(near), message: 'This Service comes nearest.' }],
+    restsOnAbsence: true,
+    fixes: () => [{ title: `Change to "${near[key]}"`, edits: [set(field.get(key), near[key])] }],
+  };
+}
+
+function lacksPort(webhook: Webhook, { port, field }: ServiceReference, service: Service): Report {
+  const ports = service.ports.filter(({ protocol }) => protocol === 'TCP');
+  const likely = ports.filter(
+    ({ name = '', target }) => target === port || WEBHOOK_PORT_NAME.test(`${name} ${target}`),
+  );
+  const candidates = likely.length > 0 ? likely : ports.filter(({ name = '' }) => !/metrics|health/.test(name));
+  const written = field.get('port');
+  const has = ports.length > 0 ? `has only ${listed(ports.map((each) => String(each.port)))}` : 'has no TCP port';
+  return {
+    severity: webhook.failsClosed ? 'error' : 'warning',
+    message: `${capitalised(describeWebhook(webhook))} calls port ${String(port)}${written.exists ? '' : ' (the default)'} of Service "${service.name}", which ${has}, so ${describeOutage(webhook)}.`,
+    at: (written.exists ? written : field.get('name')).span,
+    related: [{ at: service.resource.root.get('spec', 'ports').keySpan, message: 'The ports of the Service.' }],
+    fixes: () =>
+      candidates.map((each) => ({ title: `Call port ${each.port} of the Service`, edits: [set(written, each.port)] })),
+  };
+}
+
+function selectsNoPod(webhook: Webhook, service: Service, podSelector: Selector, model: Model): Report | undefined {
+  const { resource, namespace: scope } = service;
+  const selection = { resource, podSelector, scope, use: 'service' } as const;
+  // Pods that may match, or a label that stops at a parent, which label-not-on-pod reports.
+  const isExplained = nearlySelected(selection, model).some(({ lost }) => lost.every(({ label }) => label.staysOn));
+  if (isExplained || model.podsSelected(selection).length > 0) return undefined;
+  const near = nearMissOf(selection, model);
+  const [elsewhere] = matchesElsewhere(selection, model);
+  const neighbour = model.podsSelected({ resource, scope }).find((group) => !group.runsToCompletion);
+  const nearest = near?.groups[0] ?? elsewhere ?? (model.gapsIn(scope).length === 0 ? neighbour : undefined);
+  let evidence = nearest ? '' : ' That is fine if the pods are defined elsewhere.';
+  if (near) evidence = ` The pods of ${describeEndpoint(near.groups[0])} have ${near.label.key}=${near.label.value}.`;
+  else if (elsewhere) evidence = ` It matches ${describeEndpoint(elsewhere)} in namespace "${elsewhere.namespace}".`;
+  return {
+    severity: nearest ? 'warning' : 'info',
+    message: `Service "${service.name}" selects no known pod with ${describeSelector(podSelector)}, so ${describeOutage(webhook)}.${evidence}`,
+    at: podSelector.field.keySpan,
+    related: [
+      callNote(webhook),
+      ...(nearest?.resource ? [{ at: nameSpan(nearest.resource), message: 'These pods come nearest.' }] : []),
+    ],
+    restsOnAbsence: true,
+    *fixes() {
+      if (near) {
+        const { kind, requirement, written = '', label } = near;
+        const edits =
+          kind === 'key' ? [changeKey(requirement, label.key)] : changeValue(requirement, written, label.value);
+        yield { title: `Change to "${kind === 'key' ? label.key : label.value}"`, edits };
+        return;
+      }
+      const port = servicePortOf(webhook, service);
+      const serves = (group: PodGroup): boolean =>
+        group.ports?.some((declared) => [declared.name, declared.port].includes(port?.target)) ?? false;
+      for (const group of model.podsSelected({ resource, scope }).filter(serves)) {
+        const edits = [set(podSelector.field, group.identity.owner)];
+        if (Object.keys(group.identity.owner).length > 0)
+          yield { title: `Select the pods of ${describeEndpoint(group)}`, edits };
+      }
+    },
+  };
+}
+
+/** A name has to be declared. A number need not be, so it is only doubted when the pods show another webhook port. */
+function wrongTarget(
+  webhook: Webhook,
+  service: Service,
+  { target, field }: ServicePort,
+  backends: readonly PodGroup[],
+): Report | undefined {
+  const isName = typeof target === 'string';
+  const isServed = (group: PodGroup): boolean =>
+    isName
+      ? !isLiteral(target) || (group.ports?.some(({ name = '' }) => name === target || !isLiteral(name)) ?? true)
+      : mentionsPort({ group, port: target });
+  if (!field || backends.some(isServed)) return undefined;
+  const names = backends.flatMap(({ ports = [] }) => ports.map(({ name }) => name)).filter(isDefined);
+  const meant = (isName ? closestTypo(target, names) : undefined) ?? backends.map(webhookPortOf).find(isDefined);
+  if (!isName && meant === undefined) return undefined;
+  const declared = backends.flatMap(({ ports = [] }) => ports.map(({ port }) => port));
+  const fault = isName
+    ? `the port named "${target}", which its pods do not declare`
+    : `port ${target}, but its pods serve the webhook on ${String(meant)}`;
+  const targetPort = field.get('targetPort');
+  return {
+    severity: isName && webhook.failsClosed ? 'error' : 'warning',
+    message: `Service "${service.name}" sends calls to ${fault}, so ${describeOutage(webhook)}.`,
+    at: (targetPort.exists ? targetPort : field.get('port')).span,
+    related: [
+      callNote(webhook),
+      ...backends.map(({ resource }) => ({ at: nameSpan(resource), message: 'The Service selects these pods.' })),
+    ],
+    fixes: () =>
+      (meant === undefined ? declared.slice(0, Number(declared.length === 1)) : [meant]).map((port) => ({
+        title: `Send calls to port ${port}`,
+        edits: [set(targetPort, port)],
+      })),
+  };
+}
+
+function webhookPortOf({ ports, containers }: PodGroup): number | undefined {
+  const words = containers.flatMap(commandLineOf);
+  const flag = findFlag(words, 'webhook-port') ?? findFlag(words, 'secure-port');
+  if (flag && /^\d+$/.test(flag.value)) return Number(flag.value);
+  return ports?.find(({ name = '' }) => WEBHOOK_PORT_NAME.test(name))?.port;
+}
+
+function selectsOthers(webhook: Webhook, service: Service, selector: Selector, model: Model): Report | undefined {
+  const servers = serversOf(webhook, model).map(({ group }) => group);
+  const others = endpointsOf(webhook, model)
+    .map(({ group }) => group)
+    .filter((group) => !servers.includes(group));
+  const [server] = servers;
+  if (!server || others.length === 0) return undefined;
+  const narrow = ({ key, value }: { key: string; value: string }): Fix => ({
+    title: `Also select ${key}=${value}`,
+    edits: [set(selector.field.get(key), value)],
+  });
+  return {
+    // A short job is an endpoint only while it runs.
+    severity: others.every(({ resource }) => resource.kind === 'Job') ? 'info' : 'warning',
+    message: `Service "${service.name}" also selects the pods of ${listed(others.map(({ resource }) => describeResource(resource)))}, which show no sign of serving its webhook port, so some calls to ${describeWebhook(webhook)} fail.`,
+    at: selector.field.keySpan,
+    related: [
+      callNote(webhook),
+      ...others.map(({ resource }) => ({ at: nameSpan(resource), message: 'These pods also get calls.' })),
+    ],
+    fixes: () =>
+      server.labels.all
+        .filter(({ key, origin }) => typeof origin !== 'string' && !/version|chart/.test(key))
+        .filter(({ key, value }) => servers.every(({ labels }) => labels.get(key)?.value === value))
+        .filter(({ key, value }) => others.every(({ labels }) => labels.get(key)?.value !== value))
+        .map(narrow),
+  };
+}
+
+function callNote(webhook: Webhook): Note {
+  const at = (webhook.service?.field.get('name') ?? webhook.field).span;
+  return { at, message: `${capitalised(describeWebhook(webhook))} is served here.` };
+}
