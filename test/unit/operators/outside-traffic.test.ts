@@ -1,0 +1,131 @@
+import { describe, expect, test } from 'vitest';
+import { withGeneratedPolicies } from '../../support/generated';
+import {
+  defaultDeny,
+  deployment,
+  inNamespace,
+  object,
+  pods,
+  policy,
+  rayCluster,
+  service,
+  tcp,
+} from '../../support/manifests';
+import { flowsOf, head, rayService, workload } from '../../support/ray';
+import { analyse } from '../../support/workspace';
+
+const DEMO = { 'ray.io/cluster': 'demo' };
+const HEAD = 'ml/RayCluster/demo/head';
+const BLOCKED = ['warning client-port-blocked'];
+const isolated = (...ingress: object[]) => policy('p', DEMO, { ingress: [{ from: [pods(DEMO)] }, ...ingress] });
+
+const ingress = (name: string, port: object, ingressClassName?: string) =>
+  object('networking.k8s.io/v1', 'Ingress', 'web', {
+    spec: { ingressClassName, rules: [{ http: { paths: [{ backend: { service: { name, port } } }] } }] },
+  });
+const toDashboard = (className?: string) => ingress('demo-head-svc', { name: 'dashboard' }, className);
+const route = object('route.openshift.io/v1', 'Route', 'web', {
+  spec: { to: { name: 'demo-head-svc' }, port: { targetPort: 8265 } },
+});
+const httpRoute = (parent: object = { name: 'main', namespace: 'edge' }) =>
+  object('gateway.networking.k8s.io/v1', 'HTTPRoute', 'web', {
+    spec: { parentRefs: [parent], rules: [{ backendRefs: [{ name: 'demo-head-svc', port: 8265 }] }] },
+  });
+const balancer = (spec: object = {}) =>
+  service('lb', [{ port: 80, targetPort: 8265 }], { type: 'LoadBalancer', selector: DEMO, ...spec });
+const nginx = deployment('edge/nginx', { image: 'registry.k8s.io/ingress-nginx/controller:v1.12.0' });
+
+describe('a closed port', () => {
+  const NGINX_POD = 'pod:any:app.kubernetes.io/name=ingress-nginx';
+
+  test.each([
+    ['an Ingress', [toDashboard('nginx')], NGINX_POD],
+    ['an Ingress with no class', [toDashboard()], 'pod:kube-system:app.kubernetes.io/name=traefik'],
+    ['an Ingress with its controller', [toDashboard('nginx'), nginx], 'edge/Deployment/nginx'],
+    ['an Ingress of a cloud', [toDashboard('alb'), nginx], 'ip:10.0.3.4'],
+    ['a Route', [route], 'pod:openshift-ingress'],
+    ['an HTTPRoute', [httpRoute()], 'pod:edge:gateway.networking.k8s.io/gateway-name=main'],
+    ['a LoadBalancer', [balancer({ loadBalancerSourceRanges: ['203.0.113.0/24'] })], 'ip:203.0.113.7'],
+  ])('behind %s is reported, and opened by the fix and by generated policies', (_, entrance, proxy) => {
+    const analysed = analyse([rayCluster('demo'), isolated(), ...entrance]);
+    expect(analysed.findings()).toEqual(BLOCKED);
+    const generated = withGeneratedPolicies([rayCluster('demo'), ...entrance], 'RayCluster/demo');
+    for (const opened of [analysed.fix('client-port-blocked'), generated]) {
+      expect(opened.findings()).toEqual([]);
+      expect(opened.reach(proxy, HEAD, 8265)).toBe('allowed');
+      expect(opened.reach(proxy, HEAD, 6379)).toBe('denied');
+      expect(opened.reach('ip:198.51.100.1', HEAD, 8265)).toBe('denied');
+    }
+  });
+
+  test('is reported behind the Ingress and the LoadBalancer that KubeRay creates', () => {
+    const exposed = (group: object) => analyse([rayCluster('demo', head({}, group)), isolated()]);
+    expect(exposed({ enableIngress: true }).findings()).toEqual(BLOCKED);
+    expect(flowsOf(exposed({ serviceType: 'LoadBalancer' }), HEAD, 'client')).toEqual([
+      'outside clients > head: port 10001',
+      'outside clients > head: port 8265',
+    ]);
+  });
+
+  test('is not opened to the world while it runs code for anyone', () => {
+    expect(analyse([rayCluster('demo'), isolated(), balancer()]).fixes('client-port-blocked')).toEqual([]);
+  });
+
+  test('is left alone when the route leads to no job', () => {
+    const shop = [deployment('shop'), service('shop', [{ port: 80 }], { type: 'LoadBalancer' })];
+    expect(analyse([...shop, ingress('shop', { number: 80 }), defaultDeny()]).findings()).toEqual([]);
+  });
+
+  test('is left alone when the route belongs to a mesh', () => {
+    const mesh = httpRoute({ kind: 'Service', name: 'demo-head-svc' });
+    expect(analyse([rayCluster('demo'), isolated(), mesh]).findings()).toEqual([]);
+  });
+});
+
+describe('the proxy', () => {
+  const admitting = (peer: object, port = 8265) => isolated({ from: [peer], ports: tcp(port) });
+
+  test.each([
+    ['another namespace', admitting(inNamespace('edge')), []],
+    ['labelled namespaces', admitting({ namespaceSelector: { matchLabels: { role: 'edge' } } }), []],
+    ['pods that are not here', admitting(pods({ app: 'envoy' }, 'edge')), []],
+    ['addresses', admitting({ ipBlock: { cidr: '10.0.0.0/16' } }), []],
+    ['another port', admitting(inNamespace('edge'), 8080), BLOCKED],
+    ["the job's namespace", admitting({ podSelector: {} }), BLOCKED],
+    ['an operator', admitting(pods({ 'app.kubernetes.io/component': 'kuberay-operator' }, 'ray-system')), BLOCKED],
+  ])('when unknown, and a rule is for %s', (_, rules, findings) => {
+    expect(analyse([rayCluster('demo'), toDashboard(), rules]).findings()).toEqual(findings);
+  });
+
+  test('when in the workspace or configured, must be the one that the rule admits', () => {
+    const objects = [rayCluster('demo'), toDashboard('nginx'), admitting(inNamespace('lab'))];
+    expect(analyse([...objects, nginx]).findings()).toEqual(BLOCKED);
+    const configured = (namespace: string) =>
+      analyse({ 'all.yaml': objects, '.jobnet.yaml': `peers: {ingress: {namespace: ${namespace}, labels: {a: b}}}` });
+    expect(configured('lab').findings()).toEqual([]);
+    expect(configured('edge').findings()).toEqual(BLOCKED);
+  });
+
+  test('is the controller that claims the class', () => {
+    const inner = workload('edge/inner', { app: 'inner' }, {
+      image: 'registry.k8s.io/ingress-nginx/controller:v1.12.0',
+      args: ['--ingress-class=internal'],
+    });
+    const analysed = analyse([rayCluster('demo'), toDashboard('internal'), nginx, inner]);
+    expect(flowsOf(analysed, HEAD, 'client')).toEqual(['inner > head: port 8265']);
+  });
+
+  test('reaches the workers of a RayService too', () => {
+    const analysed = analyse([rayService('llm'), ingress('llm-serve-svc', { number: 8000 }), nginx]);
+    expect(flowsOf(analysed, 'ml/RayService/llm/head', 'client')).toEqual([
+      'nginx > head: port 8000',
+      'nginx > workers: port 8000',
+    ]);
+  });
+
+  test("reaches any port of a job that a user's Service exposes", () => {
+    const board = service('board', [{ port: 6006 }], { selector: { ...DEMO, 'ray.io/node-type': 'head' } });
+    const analysed = analyse([rayCluster('demo'), board, ingress('board', { number: 6006 }), nginx]);
+    expect(flowsOf(analysed, HEAD, 'client')).toEqual(['nginx > head: port 6006']);
+  });
+});

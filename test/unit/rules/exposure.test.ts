@@ -1,0 +1,167 @@
+import { describe, expect, test } from 'vitest';
+import {
+  defaultDeny,
+  deployment,
+  env,
+  inNamespace,
+  object,
+  pods,
+  policy,
+  rayCluster,
+  tcp,
+  yaml,
+} from '../../support/manifests';
+import { demoWith, rayJob, rayService } from '../../support/ray';
+import { analyse } from '../../support/workspace';
+
+const DEMO = { 'ray.io/cluster': 'demo' };
+const [HEAD, WORKERS] = ['ml/RayCluster/demo/head', 'ml/RayCluster/demo/workers'];
+const OUTSIDE = 'ip:203.0.113.7';
+const TLS = env({ RAY_USE_TLS: '1' });
+const isolated = (...ingress: object[]) => policy('p', DEMO, { ingress: [{ from: [pods(DEMO)] }, ...ingress] });
+const notebook = deployment('lab/notebook', env({ RAY_ADDRESS: 'ray://demo-head-svc.ml:10001' }));
+
+describe('unauthenticated-port-exposed', () => {
+  const RULE = 'unauthenticated-port-exposed';
+  const severities = (...objects: object[]) =>
+    analyse(objects)
+      .findings('info')
+      .filter((finding) => finding.endsWith(RULE))
+      .map((finding) => finding.split(' ')[0]);
+
+  test.each([
+    [undefined, ['warning']],
+    [[{ namespaceSelector: {} }], ['warning']],
+    [[{ namespaceSelector: {}, podSelector: {} }], ['warning']],
+    [[{ ipBlock: { cidr: '::/0' } }], ['warning']],
+    [[{ namespaceSelector: {}, ...pods({ role: 'client' }) }], ['info']],
+    [[{ podSelector: {} }], []],
+    [[inNamespace('lab')], []],
+    [[{ ipBlock: { cidr: '10.0.0.0/8' } }], []],
+  ])('from %j is %j', (from, expected) => {
+    expect(severities(rayCluster('demo'), isolated({ from, ports: tcp(10001, 8265) }))).toEqual(expected);
+  });
+
+  test.each([
+    ['mutual TLS', demoWith(TLS), 10001, []],
+    ['mutual TLS', demoWith(TLS), 8265, ['warning']],
+    ['managed TLS', demoWith({}, { tlsOptions: { enabled: true } }), 6379, []],
+    ['TLS that is off', demoWith(env({ RAY_USE_TLS: '0' })), 10001, ['warning']],
+    ['tokens', demoWith({}, { authOptions: { mode: 'token' } }), 8265, []],
+    ['authOptions with no mode', demoWith({}, { authOptions: {} }), 8265, ['warning']],
+    ['a Secret as environment', demoWith({ envFrom: [{ secretRef: { name: 's' } }] }), 8265, ['info']],
+    ['a mode from elsewhere', demoWith({ env: [{ name: 'RAY_AUTH_MODE', valueFrom: {} }] }), 8265, ['info']],
+    ['Ray 2.61', demoWith({}, { rayVersion: '2.61.0' }), 8265, ['info']],
+    ['Ray 2.61 with tokens off', demoWith(env({ RAY_AUTH_MODE: 'disabled' }), { rayVersion: '2.61.0' }), 8265, ['warning']],
+    ['nothing', demoWith({}), 8080, []],
+  ])('with %s, case %#', (_, cluster, port, expected) => {
+    expect(severities(cluster, isolated({ ports: tcp(port) }))).toEqual(expected);
+  });
+
+  test('is one finding for a rule, however many jobs it selects', () => {
+    expect(severities(rayCluster('a'), rayCluster('b'), policy('all', {}, { ingress: [{}] }))).toEqual(['warning']);
+  });
+
+  test('is a note when an admin policy may close the port again', () => {
+    const admin = object('policy.networking.k8s.io/v1alpha1', 'AdminNetworkPolicy', 'deny', {
+      spec: { priority: 1, subject: { namespaces: {} }, ingress: [{ action: 'Deny', from: [{ namespaces: {} }] }] },
+    });
+    expect(severities(rayCluster('demo'), isolated({ from: [{ namespaceSelector: {} }] }), admin)).toEqual(['info']);
+  });
+
+  test.each([
+    ['a list of ports', { ports: tcp(10001, 8080) }],
+    ['a range', { ports: [{ port: 8000, endPort: 10010 }] }],
+    ['all ports', {}],
+  ])('the fix for %s keeps the known client and the other ports', (_, rule) => {
+    const analysed = analyse([rayCluster('demo'), notebook, policy('p', DEMO, { ingress: [rule, { from: [pods(DEMO)] }] })]);
+    analysed.fix(RULE);
+    expect(analysed.findings()).toEqual([]);
+    expect(analysed.reach('lab/Deployment/notebook', HEAD, 10001)).toBe('allowed');
+    expect([10001, 8265, 8080].map((port) => analysed.reach(OUTSIDE, HEAD, port))).toEqual(['denied', 'denied', 'allowed']);
+    expect(analysed.reach('pod:ml', HEAD, 10001)).toBe('denied');
+  });
+
+  test('the fix keeps the workers that depended on the rule', () => {
+    const analysed = analyse([rayCluster('demo'), policy('p', DEMO, { ingress: [{}] })]).fix(RULE);
+    expect(analysed.reach(WORKERS, HEAD, 6379)).toBe('allowed');
+    expect(analysed.reach('pod:ml', HEAD, 6379)).toBe('denied');
+  });
+
+  test.each([[tcp(10001)], [tcp(10001, 8080)]])('the fix keeps the narrow peers of the rule', (ports) => {
+    const rule = { from: [inNamespace('team'), { namespaceSelector: {} }], ports };
+    const analysed = analyse([rayCluster('demo'), isolated(rule)]).fix(RULE);
+    expect(['team', 'other'].map((name) => analysed.reach(`pod:${name}`, HEAD, 10001))).toEqual(['allowed', 'denied']);
+  });
+
+  test('the fix keeps comments, and falls back on the namespace', () => {
+    const text = `${yaml(rayCluster('demo'), isolated())}    # For laptops.\n    - ports:\n        - port: 10001 # Ray Client\n`;
+    const analysed = analyse({ 'all.yaml': text }).fix(RULE);
+    expect(analysed.text()).toMatch(/# For laptops\.[^]*10001 # Ray Client/);
+    expect(['ml', 'lab'].map((name) => analysed.reach(`pod:${name}`, HEAD, 10001))).toEqual(['allowed', 'denied']);
+  });
+
+  test('the fix edits a native policy in place', () => {
+    const networkPolicy = { mode: 'DenyAllIngress', head: { ingressRules: [{ ports: tcp(8265) }] } };
+    const analysed = analyse([rayJob('etl', {}, { networkPolicy })]).fix(RULE);
+    expect(analysed.findings()).toEqual([]);
+    expect(analysed.reach(OUTSIDE, 'ml/RayJob/etl/head', 8265)).toBe('denied');
+  });
+
+  test('the fix for labelled pods names their namespace', () => {
+    const rule = { from: [{ namespaceSelector: {}, ...pods({ app: 'notebook' }) }], ports: tcp(10001) };
+    const analysed = analyse([rayCluster('demo'), notebook, isolated(rule)]).fix(RULE);
+    expect(analysed.reach('lab/Deployment/notebook', HEAD, 10001)).toBe('allowed');
+    expect(analysed.reach('pod:other:app=notebook', HEAD, 10001)).toBe('denied');
+  });
+});
+
+describe('client-port-blocked', () => {
+  const RULE = 'client-port-blocked';
+  const NARROW = [
+    'Add the client port 10001 for Deployment "notebook"',
+    'Add the client port 10001 for the pods in namespace "lab"',
+  ];
+
+  test('offers the client, its namespace, and anyone only behind authentication', () => {
+    expect(analyse([rayCluster('demo'), isolated(), notebook]).fixes(RULE)).toEqual(NARROW);
+    const guarded = analyse([demoWith(TLS), isolated(), notebook]);
+    expect(guarded.fixes(RULE)).toEqual([...NARROW, 'Add the client port 10001 for anyone']);
+    expect(guarded.fix(RULE, 'anyone').reach(OUTSIDE, HEAD, 10001)).toBe('allowed');
+  });
+
+  test('the fix for a namespace admits it even where a rule names just the client', () => {
+    const rule = { from: [pods({ app: 'notebook' }, 'lab')], ports: tcp(8265) };
+    const analysed = analyse([rayCluster('demo'), isolated(rule), notebook]).fix(RULE, 'namespace');
+    expect([10001, 8265].map((port) => analysed.reach('pod:lab', HEAD, port))).toEqual(['allowed', 'denied']);
+  });
+
+  test('never offers the dashboard to anyone for mutual TLS', () => {
+    const titles = analyse([demoWith(TLS), isolated()]).fixes(RULE);
+    expect(titles.filter((title) => title.includes('anyone'))).toEqual(['Add the client port 10001 for anyone']);
+  });
+
+  test('the note on a closed job is for a RayCluster alone', () => {
+    const closed = { networkPolicy: { mode: 'DenyAllIngress' } };
+    const notes = (job: object) => analyse([job]).findings('info').filter((finding) => finding.endsWith(RULE));
+    expect(notes(rayCluster('demo', closed))).toEqual([`info ${RULE}`]);
+    expect(notes(rayService('llm', {}, closed))).toEqual([]);
+    expect(notes(rayJob('etl', { submissionMode: 'InteractiveMode' }, closed))).toEqual([]);
+  });
+});
+
+describe('job-unprotected', () => {
+  test('is a hint on the name, whose fix isolates the job', () => {
+    const analysed = analyse([rayJob('etl')]);
+    expect(analysed.findings('hint')).toEqual(['hint job-unprotected']);
+    expect(analysed.finding('job-unprotected').marked).toBe('etl');
+    analysed.fix('job-unprotected');
+    expect(analysed.reach('pod:ml', 'ml/RayJob/etl/head', 8265)).toBe('denied');
+    expect(analysed.reach('ml/RayJob/etl/submitter', 'ml/RayJob/etl/head', 8265)).toBe('allowed');
+  });
+
+  test('is quiet for a job that a policy selects, and for other workloads', () => {
+    expect(analyse([rayCluster('demo'), defaultDeny()]).findings('hint')).not.toContain('hint job-unprotected');
+    expect(analyse([deployment('web')]).findings('hint')).toEqual([]);
+  });
+});
