@@ -66,7 +66,8 @@ function expectFlowsAdmitted(analysed: Analysed, reference: string) {
 function expectStrangerDenied(analysed: Analysed, reference: string, egress: boolean, stranger?: string) {
   const [{ model }, resource] = [analysed, resourceNamed(analysed, reference)];
   const [neighbour] = endpointsNamed(stranger ?? `pod:${resource.namespace}`, model);
-  for (const group of model.podsOf(resource)) {
+  // A selector for the other groups may cover a short-lived helper too, which listens on nothing.
+  for (const group of model.podsOf(resource).filter(({ identity }) => !identity.incidental)) {
     // Clients default to the job's namespace, and webhooks are open to all, so only their ports may be open.
     const offered = model
       .flowsAt(resource)

@@ -42,5 +42,6 @@ export function flowsOf(analysed: Analysed, groupId: string, kind: string) {
   return analysed.model
     .flowsAt(analysed.group(groupId).resource)
     .filter(({ need }) => need.kind === kind)
-    .map(({ from, to, ports }) => `${from.id.split('/').at(-1)} > ${to.id.split('/').at(-1)}: ${ports}`);
+    .map(({ from, to, ports }) => `${from.id.split('/').at(-1)} > ${to.id.split('/').at(-1)}: ${ports}`)
+    .sort();
 }

@@ -41,7 +41,9 @@ function* widerFixes(blockades: readonly Blockade[], model: Model): Iterable<Fix
         ? { ...blockade, flow: { ...blockade.flow, from: clients, admitAs: undefined } }
         : blockade,
     );
-    return admissionFixes(`Add the client ${String(ports)} for ${who}`, widened, model);
+    const title = `Add the client ${String(ports)} for ${who}`;
+    // These are wide enough without the form that opens the port on other pods too.
+    return [...admissionFixes(title, widened, model)].filter((fix) => fix.title === title);
   };
   if (isPodGroup(from)) {
     const neighbours = configuredPods({}, from.namespace);

@@ -5,9 +5,11 @@ import { isPositive } from '../kubernetes/selector';
 import { set, type Fix } from '../manifests/edits/edit';
 import { isLiteral } from '../manifests/placeholders';
 import { describeResource, nameSpan } from '../manifests/resource';
-import { namespaceSpec, type Listener, type PodGroup } from '../model/endpoints';
+import { namespaceSpec, type Endpoint, type Listener, type PodGroup } from '../model/endpoints';
 import type { Model } from '../model/model';
 import { describePolicy, type NetworkPolicy, type Peer, type PolicyRule } from '../model/policies/policy';
+import { verdictOn } from '../reachability/access';
+import { accessBetween } from '../reachability/evaluate';
 import { unique, uniqueBy } from '../util/collections';
 import { capitalised, listed } from '../util/words';
 import { opensPort, restrictingFixes, spanOf, type Opening } from './support/restrict';
@@ -29,11 +31,39 @@ interface Exposed {
 
 export const unauthenticatedPortExposed: Rule = {
   id: 'unauthenticated-port-exposed',
-  check: ({ prediction: { policies = [] } }, model) =>
-    policies
+  check: ({ prediction: { policies = [], pods = [] } }, model) => [
+    ...policies
       .filter((policy) => policy.kind === 'network')
       .flatMap((policy) => (policy.ingress?.rules ?? []).flatMap((rule) => reportOn(policy, rule, model) ?? [])),
+    ...pods.flatMap((group) => (group.listeners.some(isUnguarded) ? behindBalancers(group, model) : [])),
+  ],
 };
+
+function isUnguarded({ runsCode, authenticated }: Listener): boolean {
+  return runsCode === true && !authenticated;
+}
+
+/** A rule for the addresses of nodes looks narrow, and yet admits whoever a load balancer lets in. */
+function behindBalancers(group: PodGroup, model: Model): Report[] {
+  const unguarded = PortSet.union(group.listeners.filter(isUnguarded).map(({ port }) => PortSet.of(port)));
+  return model
+    .flowsAt(group.resource)
+    .filter(({ from, to, need }) => to === group && need.kind === 'client' && isAnywhere(from))
+    .filter(
+      ({ from, ports }) =>
+        unguarded.overlaps(ports) && verdictOn(accessBetween(model, from, group), ports) === 'unknown',
+    )
+    .map(({ evidence }) => ({
+      severity: 'info',
+      message: `This may let any address run code in ${describeResource(group.resource)}, because policies can see a node in place of the client. Set loadBalancerSourceRanges, or turn on authentication.`,
+      at: evidence,
+      about: 'load balancer',
+    }));
+}
+
+function isAnywhere(endpoint: Endpoint): boolean {
+  return endpoint.kind === 'address' && endpoint.admittedAs.length === 0;
+}
 
 function reportOn(policy: NetworkPolicy, rule: PolicyRule, model: Model): Report | undefined {
   const audience = widestAudience(rule);
@@ -88,7 +118,7 @@ function exposedBy(policy: NetworkPolicy, rule: PolicyRule, model: Model): Expos
     .podsSelected({ ...policy, scope: policy.namespace })
     .flatMap((group) =>
       group.listeners
-        .filter(({ runsCode, authenticated, port }) => runsCode && !authenticated && opensPort(rule, group, port))
+        .filter((listener) => isUnguarded(listener) && opensPort(rule, group, listener.port))
         .map((listener) => ({ group, listener })),
     );
 }

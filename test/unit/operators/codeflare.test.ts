@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { expectLeastPrivilege } from '../../support/generated';
 import { deployment, env, object, rayCluster, rayClusterSpec } from '../../support/manifests';
-import { kubeRayOperator, rayJob, rayService } from '../../support/ray';
+import { head, kubeRayOperator, rayJob, rayService } from '../../support/ray';
 import { analyse } from '../../support/workspace';
 
 const [HEAD, WORKERS] = ['ml/RayCluster/demo/head', 'ml/RayCluster/demo/workers'];
@@ -15,9 +15,15 @@ describe('CodeFlare', () => {
   test('isolates every cluster, and opens only what mutual TLS or its proxy guards', () => {
     const analysed = analyse([rayCluster('demo'), operator(), notebook]);
     expect(analysed.findings('hint')).toEqual([]);
-    const names = [HEAD, WORKERS].flatMap((id) => analysed.model.policiesOn(analysed.group(id)).map(({ name }) => name));
+    const names = [HEAD, WORKERS].flatMap((id) =>
+      analysed.model.policiesOn(analysed.group(id)).map(({ name }) => name),
+    );
     expect(names).toEqual(['demo-head-6161c9cb', 'demo-workers-13d907d0']);
-    expect([8443, 10001, 8265].map((port) => analysed.reach('pod:lab', HEAD, port))).toEqual(['allowed', 'allowed', 'denied']);
+    expect([8443, 10001, 8265].map((port) => analysed.reach('pod:lab', HEAD, port))).toEqual([
+      'allowed',
+      'allowed',
+      'denied',
+    ]);
     expect(analysed.reach('pod:ml', HEAD, 8265)).toBe('allowed');
     expect(analysed.reach('pod:ml', WORKERS, 8080)).toBe('denied');
   });
@@ -34,6 +40,11 @@ describe('CodeFlare', () => {
     ['dev', []],
   ])('%s gives %j', (tag, findings) => {
     expect(analyse([rayCluster('demo'), operator(tag)]).findings()).toEqual(findings);
+  });
+
+  test('rejects enableIngress', () => {
+    const analysed = analyse([rayCluster('demo', head({}, { enableIngress: true })), operator()]);
+    expect(analysed.finding('invalid-manifest').marked).toBe('true');
   });
 
   test('admits a submitter and the operator to the dashboard, but nobody to Serve', () => {

@@ -48,7 +48,11 @@ describe('labels', () => {
   });
 
   test('v1alpha1 drops the fields that its schema lacks', () => {
-    const job = rayJob('etl', { submissionMode: 'HTTPMode' }, { ...workers({ labels: { a: 'b' } }), networkPolicy: {} });
+    const job = rayJob(
+      'etl',
+      { submissionMode: 'HTTPMode' },
+      { ...workers({ labels: { a: 'b' } }), networkPolicy: {} },
+    );
     const analysed = analyse([{ ...job, apiVersion: 'ray.io/v1alpha1' }]);
     expect(analysed.podIds()).toContain(SUBMITTER);
     expect(analysed.labels('ml/RayJob/etl/workers')).not.toHaveProperty('a');
@@ -61,7 +65,9 @@ describe('labels', () => {
     ['etl', 'allowed'],
     ['etl-nightly', 'allowed'],
   ])('a policy for the cluster %s leaves the head of RayJob etl %s', (name, verdict) => {
-    expect(analyse([rayJob('etl'), policy('p', { 'ray.io/cluster': name })]).reach('pod:ml', JOB_HEAD, 8265)).toBe(verdict);
+    expect(analyse([rayJob('etl'), policy('p', { 'ray.io/cluster': name })]).reach('pod:ml', JOB_HEAD, 8265)).toBe(
+      verdict,
+    );
   });
 
   test('only the submitter has the labels of origin, and only from 1.7', () => {
@@ -108,7 +114,10 @@ describe('ports', () => {
     'min-worker-port': '11000',
     'max-worker-port': '11100',
   };
-  const LISTED = [{ port: 6379, endPort: 6383 }, { port: 11000, endPort: 11100 }];
+  const LISTED = [
+    { port: 6379, endPort: 6383 },
+    { port: 11000, endPort: 11100 },
+  ];
   const pinnedAs = (rayStartParams: object) => [
     rayCluster('demo', { ...head({}, { rayStartParams: PINNED }), ...workers({ rayStartParams }) }),
     policy('p', DEMO, { ingress: [{ from: [pods(DEMO)], ports: LISTED }] }),
@@ -153,7 +162,8 @@ describe('ports', () => {
   });
 
   test('only metrics is a named port of the pods, whatever the Service calls its ports', () => {
-    const opening = (name: string) => analyse([rayCluster('demo'), policy('p', DEMO, { ingress: [{ ports: tcp(name) }] })]);
+    const opening = (name: string) =>
+      analyse([rayCluster('demo'), policy('p', DEMO, { ingress: [{ ports: tcp(name) }] })]);
     expect(opening('metrics').reach('pod:ml', HEAD, 8080)).toBe('allowed');
     expect(opening('dashboard').reach('pod:ml', HEAD, 8265)).toBe('denied');
   });
@@ -167,6 +177,13 @@ describe('ports', () => {
 });
 
 describe('Services', () => {
+  test("the head Service follows an override of the application's name, and of no other label", () => {
+    const notes = (labels: Record<string, string>) =>
+      analyse([rayCluster('demo', { headGroupSpec: { template: template(labels) } })]).findings('info');
+    expect(notes({ 'app.kubernetes.io/name': 'mine' })).toEqual([]);
+    expect(notes({ 'ray.io/identifier': 'mine' })).toEqual(['info invalid-manifest']);
+  });
+
   test.each([
     ['ray://demo-head-svc', rayCluster('demo'), HEAD, ['app > head: port 10001']],
     ['http://etl-head-svc.ml:8265', rayJob('etl', { submissionMode: 'HTTPMode' }), JOB_HEAD, ['app > head: port 8265']],
@@ -313,7 +330,9 @@ describe('the native policy', () => {
 
   test('is skipped from the first name that is taken', () => {
     const taken = policy('demo-head', DEMO, { ingress: [{ from: [pods(DEMO)] }] });
-    expect(analyse([rayCluster('demo', { networkPolicy: {} }), taken]).findings()).toEqual(['warning invalid-manifest']);
+    expect(analyse([rayCluster('demo', { networkPolicy: {} }), taken]).findings()).toEqual([
+      'warning invalid-manifest',
+    ]);
   });
 
   test.each([

@@ -68,7 +68,21 @@ describe('a closed port', () => {
   });
 
   test('is not opened to the world while it runs code for anyone', () => {
-    expect(analyse([rayCluster('demo'), isolated(), balancer()]).fixes('client-port-blocked')).toEqual([]);
+    const direct = balancer({ externalTrafficPolicy: 'Local' });
+    expect(analyse([rayCluster('demo'), isolated(), direct]).fixes('client-port-blocked')).toEqual([]);
+    const masked = analyse([rayCluster('demo'), isolated(), balancer()]).fix('client-port-blocked');
+    expect(['10.0.3.4', '203.0.113.7'].map((ip) => masked.reach(`ip:${ip}`, HEAD, 8265))).toEqual([
+      'allowed',
+      'denied',
+    ]);
+    expect(masked.findings('info')).toEqual(['info unauthenticated-port-exposed']);
+  });
+
+  test('is opened to the world when it only serves', () => {
+    const serving = rayService('llm', { serveService: { spec: { type: 'LoadBalancer' } } });
+    const analysed = withGeneratedPolicies([serving], 'RayService/llm');
+    expect(analysed.findings()).toEqual([]);
+    expect(analysed.reach('ip:203.0.113.7', 'ml/RayService/llm/workers', 8000)).toBe('allowed');
   });
 
   test('is left alone when the route leads to no job', () => {
@@ -107,10 +121,14 @@ describe('the proxy', () => {
   });
 
   test('is the controller that claims the class', () => {
-    const inner = workload('edge/inner', { app: 'inner' }, {
-      image: 'registry.k8s.io/ingress-nginx/controller:v1.12.0',
-      args: ['--ingress-class=internal'],
-    });
+    const inner = workload(
+      'edge/inner',
+      { app: 'inner' },
+      {
+        image: 'registry.k8s.io/ingress-nginx/controller:v1.12.0',
+        args: ['--ingress-class=internal'],
+      },
+    );
     const analysed = analyse([rayCluster('demo'), toDashboard('internal'), nginx, inner]);
     expect(flowsOf(analysed, HEAD, 'client')).toEqual(['inner > head: port 8265']);
   });

@@ -52,7 +52,12 @@ describe('unauthenticated-port-exposed', () => {
     ['a Secret as environment', demoWith({ envFrom: [{ secretRef: { name: 's' } }] }), 8265, ['info']],
     ['a mode from elsewhere', demoWith({ env: [{ name: 'RAY_AUTH_MODE', valueFrom: {} }] }), 8265, ['info']],
     ['Ray 2.61', demoWith({}, { rayVersion: '2.61.0' }), 8265, ['info']],
-    ['Ray 2.61 with tokens off', demoWith(env({ RAY_AUTH_MODE: 'disabled' }), { rayVersion: '2.61.0' }), 8265, ['warning']],
+    [
+      'Ray 2.61 with tokens off',
+      demoWith(env({ RAY_AUTH_MODE: 'disabled' }), { rayVersion: '2.61.0' }),
+      8265,
+      ['warning'],
+    ],
     ['nothing', demoWith({}), 8080, []],
   ])('with %s, case %#', (_, cluster, port, expected) => {
     expect(severities(cluster, isolated({ ports: tcp(port) }))).toEqual(expected);
@@ -74,11 +79,19 @@ describe('unauthenticated-port-exposed', () => {
     ['a range', { ports: [{ port: 8000, endPort: 10010 }] }],
     ['all ports', {}],
   ])('the fix for %s keeps the known client and the other ports', (_, rule) => {
-    const analysed = analyse([rayCluster('demo'), notebook, policy('p', DEMO, { ingress: [rule, { from: [pods(DEMO)] }] })]);
+    const analysed = analyse([
+      rayCluster('demo'),
+      notebook,
+      policy('p', DEMO, { ingress: [rule, { from: [pods(DEMO)] }] }),
+    ]);
     analysed.fix(RULE);
     expect(analysed.findings()).toEqual([]);
     expect(analysed.reach('lab/Deployment/notebook', HEAD, 10001)).toBe('allowed');
-    expect([10001, 8265, 8080].map((port) => analysed.reach(OUTSIDE, HEAD, port))).toEqual(['denied', 'denied', 'allowed']);
+    expect([10001, 8265, 8080].map((port) => analysed.reach(OUTSIDE, HEAD, port))).toEqual([
+      'denied',
+      'denied',
+      'allowed',
+    ]);
     expect(analysed.reach('pod:ml', HEAD, 10001)).toBe('denied');
   });
 
@@ -120,6 +133,7 @@ describe('client-port-blocked', () => {
   const RULE = 'client-port-blocked';
   const NARROW = [
     'Add the client port 10001 for Deployment "notebook"',
+    'Add the client port 10001 for Deployment "notebook", on all pods of the existing policy',
     'Add the client port 10001 for the pods in namespace "lab"',
   ];
 
@@ -143,7 +157,10 @@ describe('client-port-blocked', () => {
 
   test('the note on a closed job is for a RayCluster alone', () => {
     const closed = { networkPolicy: { mode: 'DenyAllIngress' } };
-    const notes = (job: object) => analyse([job]).findings('info').filter((finding) => finding.endsWith(RULE));
+    const notes = (job: object) =>
+      analyse([job])
+        .findings('info')
+        .filter((finding) => finding.endsWith(RULE));
     expect(notes(rayCluster('demo', closed))).toEqual([`info ${RULE}`]);
     expect(notes(rayService('llm', {}, closed))).toEqual([]);
     expect(notes(rayJob('etl', { submissionMode: 'InteractiveMode' }, closed))).toEqual([]);

@@ -13,6 +13,8 @@ const NODES = address(
   PRIVATE_RANGES.filter(({ family }) => family === 'ipv4'),
 );
 
+const MASKING = '\nNodes put their own address on it, so only loadBalancerSourceRanges can limit its clients.';
+
 /** Adds the flows from outside to what an adapter predicts for a Service. */
 export function withLoadBalancer(adapter: Adapter): Adapter {
   return (resource, context) => {
@@ -38,25 +40,27 @@ export function loadBalancerFlows(service: Service, spec: Field, model: Model, d
       ? ranges.map((range) => address(`clients in ${range.text}`, [range]))
       : [address('outside clients')];
   // Unless traffic stays on the node where it arrives, policies may see that node's address in place of the client's.
-  const isMasked = ranges.length > 0 && spec.get('externalTrafficPolicy').text() !== 'Local';
-  const masking = isMasked ? ' Nodes may put their own, private address on it.' : '';
-  const need = exposureNeed(entrance, `Traffic from outside arrives through ${entrance}.${masking}`);
+  const mayBeMasked = spec.get('externalTrafficPolicy').text() !== 'Local';
   // An operator lists every port of the pods, and only those for outsiders are meant to be used.
   const backends = service.ports.flatMap((port) =>
     exposedBackends(service, port, model).filter((backend) => port.field !== undefined || awaitsOutsiders(backend)),
   );
-  return backends.flatMap(({ group: to, ports }) =>
-    clients.map((from) => ({
+  return backends.flatMap(({ group: to, ports, port }) => {
+    const isUnguarded = to.listeners.some((each) => each.port === port && each.runsCode && !each.authenticated);
+    // A rule for all addresses covers the nodes too, but is never written for a port that runs anyone's code.
+    const namesNodes = mayBeMasked && (ranges.length > 0 || isUnguarded);
+    const reason = `Traffic from outside arrives through ${entrance}.${namesNodes ? MASKING : ''}`;
+    return clients.map((from) => ({
       from,
       to,
       ports,
-      need,
+      need: exposureNeed(entrance, reason),
       resource: service.resource,
       evidence: type.span,
-      ...(isMasked && {
+      ...(namesNodes && {
         alternatives: [{ from: NODES, to, ports }],
         admitAs: [...from.admittedAs, ...NODES.admittedAs],
       }),
-    })),
-  );
+    }));
+  });
 }

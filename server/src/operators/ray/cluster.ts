@@ -11,7 +11,7 @@ import { apiServerFlow } from '../core/needs';
 import type { AdapterContext } from '../system';
 import { codeFlarePolicies } from './codeflare';
 import { nativePolicies } from './native-policy';
-import { closedGateOf, nameObjections } from './objections';
+import { closedGateOf, headObjections, nameObjections } from './objections';
 import { clusterPods, historyCollector, type ClusterPods } from './pods';
 import { pinnedPorts, portOf, USUAL_PORTS } from './ports';
 import { redisFlows } from './redis';
@@ -85,7 +85,7 @@ export function predictCluster(cluster: Cluster, options: ClusterOptions, contex
       pods: [...nodes, ...helpers],
       services: services.all,
       policies: [...native.policies, ...(codeFlare ? codeFlarePolicies(resource, name, codeFlare, objects) : [])],
-      objections: [...nameObjections(resource), ...native.objections],
+      objections: [...nameObjections(resource), ...headObjections(cluster, head, services.head), ...native.objections],
       dormant: closedGateOf(cluster),
       flows: (model) => [
         ...nodeFlows(cluster, pods),

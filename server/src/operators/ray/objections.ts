@@ -1,6 +1,8 @@
 /** What the API server accepts, and KubeRay then cannot run. */
+import { describeRequirement, satisfies } from '../../kubernetes/selector';
 import { isLiteral } from '../../manifests/placeholders';
 import { nameSpan, type Resource } from '../../manifests/resource';
+import type { PodGroup } from '../../model/endpoints';
 import type { Dormancy, Objection } from '../../model/prediction';
 import type { Service } from '../../model/services';
 import { nativePolicyField } from './native-policy';
@@ -23,6 +25,24 @@ export function nameObjections(resource: Resource): Objection[] {
   if (!isLiteral(name) || (name.length <= longest && !/^\d|\./.test(name))) return [];
   const message = `KubeRay creates no pods for a ${kind} unless its name starts with a letter, has no dot, and has at most ${longest} characters.`;
   return [{ severity: 'warning', at: nameSpan(resource), message }];
+}
+
+export function headObjections({ head, codeFlare }: Cluster, pods: PodGroup, service: Service): Objection[] {
+  const objections = (service.selector?.requirements ?? []).flatMap((requirement): Objection[] => {
+    const origin = pods.labels.get(requirement.key)?.origin ?? '';
+    if (typeof origin === 'string' || satisfies(requirement, pods.labels) !== 'no') return [];
+    const message = `The head Service selects ${describeRequirement(requirement)}, so with this label it has no endpoints.`;
+    return [{ severity: 'info', at: origin.span, message }];
+  });
+  const ingress = head.field.get('enableIngress');
+  if (codeFlare && ingress.boolean() === true) {
+    objections.push({
+      severity: 'warning',
+      at: ingress.span,
+      message: 'CodeFlare rejects a cluster with enableIngress.',
+    });
+  }
+  return objections;
 }
 
 /** No policy can make up for these, and they look just like a blocked dashboard. */
