@@ -16,6 +16,7 @@ import { FileSync } from './files';
 import { generation } from './generate';
 import { hover } from './hover';
 import { navigation } from './navigation';
+import { preview } from './preview';
 import { Session, type Feature } from './session';
 
 const FEATURES: readonly Feature[] = [
@@ -28,6 +29,7 @@ const FEATURES: readonly Feature[] = [
   codeLenses,
   navigation,
   completion,
+  preview,
 ];
 
 export function startServer(transport: 'stdio' | 'node-ipc'): void {

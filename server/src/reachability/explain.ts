@@ -31,22 +31,24 @@ export interface Explanation {
 }
 
 export function explain(model: Model, { from, to, ports }: Connection): Explanation {
-  const sides = (['egress', 'ingress'] as const).flatMap((direction) => {
-    const gates = gatesOf(model, from, to, direction);
-    if (gates.length === 0) return [];
-    const verdict = verdictOn(sideAccess(gates), ports);
-    const end = direction === 'egress' ? `from ${from.id}` : `to ${to.id}`;
-    const reasons: Reason[] = gates.flatMap((gate, at) => [
-      ...(gates.length > 1
-        ? [{ text: `With alternative ${at + 1} it is ${verdictOn(gateAccess(gate), ports)}:` }]
-        : []),
-      ...gateReasons(gate, ports),
-    ]);
-    if (direction === 'ingress' && to.kind === 'pods')
-      reasons.push(...model.admission.requestPoliciesOn(to).map(meshReason));
-    return [{ direction, verdict, summary: `${POLICY_TYPE[direction]} ${end} is ${verdict}.`, reasons }];
-  });
+  const sides = (['egress', 'ingress'] as const).flatMap(
+    (direction) => explainSide(gatesOf(model, from, to, direction), ports) ?? [],
+  );
   return { verdict: verdictOn(accessBetween(model, from, to), ports), sides };
+}
+
+/** @param gates Those of one direction: one for each choice among alternative policies. */
+export function explainSide(gates: readonly Gate[], ports: PortSet): SideExplanation | undefined {
+  if (!gates[0]) return undefined;
+  const { model, direction, subject } = gates[0];
+  const verdict = verdictOn(sideAccess(gates), ports);
+  const end = `${direction === 'egress' ? 'from' : 'to'} ${subject.id}`;
+  const reasons: Reason[] = gates.flatMap((gate, at) => [
+    ...(gates.length > 1 ? [{ text: `With alternative ${at + 1} it is ${verdictOn(gateAccess(gate), ports)}:` }] : []),
+    ...gateReasons(gate, ports),
+  ]);
+  if (direction === 'ingress') reasons.push(...model.admission.requestPoliciesOn(subject).map(meshReason));
+  return { direction, verdict, summary: `${POLICY_TYPE[direction]} ${end} is ${verdict}.`, reasons };
 }
 
 function meshReason({ resource }: RequestPolicy): Reason {

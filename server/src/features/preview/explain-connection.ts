@@ -1,0 +1,126 @@
+/** Asks for the ends and the port of one connection, the likeliest answers first, and explains it. */
+import { canMeet, endpointsNamed } from '../../analysis/connections';
+import type { Workspace } from '../../analysis/workspace';
+import { isPort, PortSet, protocolOf, PROTOCOLS } from '../../kubernetes/ports';
+import { isPodGroup, type Endpoint } from '../../model/endpoints';
+import type { Flow } from '../../model/flows';
+import type { Model } from '../../model/model';
+import { apiServer, INTERNET } from '../../model/platform';
+import { explain } from '../../reachability/explain';
+import { uniqueBy } from '../../util/collections';
+import { focusOf, type FocusQuery } from './focus';
+import { judge } from './needed-links';
+import { portLabel, rangeText } from './port-labels';
+import { locator, needRemarks, sideViews } from './remarks';
+import { EDGE_STATES, STATE_NAMES, type Choice, type ExplainedConnection } from './view';
+
+/** Each is the value of a choice, or text that the user typed. */
+export interface Question {
+  readonly from: string;
+  readonly to: string;
+  readonly port: string;
+}
+
+interface Surroundings {
+  readonly model: Model;
+  /** The pod groups in focus. */
+  readonly near: readonly Endpoint[];
+  readonly flows: readonly Flow[];
+}
+
+/** The choices for the first part of the question that is still open. */
+export function nextChoices(workspace: Workspace, query: FocusQuery, { from, to }: Partial<Question>): Choice[] {
+  const around = surroundings(workspace, query);
+  const { model, near, flows } = around;
+  const distinct = (choices: readonly Choice[]): Choice[] => uniqueBy(choices, ({ value }) => value);
+  const everyEnd = (): Choice[] =>
+    [...near, ...model.allPods(), apiServer(model.config), INTERNET].map(({ id }) => ({ value: id, description: '' }));
+  if (from === undefined) return distinct([...flowChoices(flows, model, (flow) => [flow.from.id]), ...everyEnd()]);
+
+  const source = endNamed(from, around);
+  const sent = [...flows, ...flowsOf(source, model)].filter((flow) => flow.from.id === source.id);
+  if (to === undefined) return distinct([...flowChoices(sent, model, (flow) => [flow.to.id]), ...everyEnd()]);
+
+  const destination = endNamed(to, around, source);
+  const needed = flowChoices(flowsBetween(source, destination, around), model, ({ ports }) => portValues(ports));
+  return distinct([...needed, ...servedPorts(destination)]);
+}
+
+export function explainConnection(workspace: Workspace, query: FocusQuery, question: Question): ExplainedConnection {
+  const around = surroundings(workspace, query);
+  const from = endNamed(question.from, around);
+  const to = endNamed(question.to, around, from);
+  const ports = parsePorts(question.port);
+  const { verdict, sides } = explain(around.model, { from, to, ports });
+  const needing = flowsBetween(from, to, around).filter((flow) => flow.ports.overlaps(ports));
+  const locate = locator(workspace);
+  return {
+    title: `${from.id} → ${to.id}`,
+    ports: portLabel(ports),
+    verdict,
+    needs: needRemarks(needing, locate),
+    sides: sideViews(sides, locate),
+  };
+}
+
+function surroundings(workspace: Workspace, query: FocusQuery): Surroundings {
+  const focus = focusOf(workspace, query);
+  const { model } = focus?.environment ?? workspace.environmentOf(query.cursor?.path ?? '');
+  return { model, near: focus ? model.podsOf(focus.resource) : [], flows: focus ? model.flowsAt(focus.resource) : [] };
+}
+
+/** Of alternatives, the one in focus comes first, and then one that shares a cluster with the other end. */
+function endNamed(name: string, { model, near, flows }: Surroundings, other?: Endpoint): Endpoint {
+  const known = [...flows, ...(other ? flowsOf(other, model) : [])].flatMap(({ from, to }) => [from, to]);
+  const named = [...near, ...known, apiServer(model.config), INTERNET].filter(({ id }) => id === name);
+  const candidates = [...named, ...endpointsNamed(name, model)];
+  const found = candidates.find((end) => !other || canMeet(end, other, model));
+  if (found) return found;
+  throw new Error(`"${name}" is not a pod group, ip:ADDRESS or pod:NAMESPACE[:key=value,...].`);
+}
+
+function flowsOf(end: Endpoint, model: Model): Flow[] {
+  return isPodGroup(end) ? model.flowsAt(end.resource) : [];
+}
+
+function flowsBetween(from: Endpoint, to: Endpoint, { model }: Surroundings): Flow[] {
+  return flowsOf(isPodGroup(from) ? from : to, model).filter(
+    (flow) => flow.from.id === from.id && flow.to.id === to.id,
+  );
+}
+
+/** A blocked flow is the likeliest thing to ask about, and DNS the least. */
+function flowChoices(flows: readonly Flow[], model: Model, valuesOf: (flow: Flow) => string[]): Choice[] {
+  const rank = ({ state, flow }: ReturnType<typeof judge>): number =>
+    EDGE_STATES.indexOf(state) * 2 + Number(flow.need.kind === 'dns');
+  return flows
+    .map((flow) => judge(flow, model))
+    .sort((a, b) => rank(a) - rank(b))
+    .flatMap(({ flow, state }) =>
+      valuesOf(flow).map((value) => ({ value, description: `${STATE_NAMES[state]}: ${flow.need.reason}` })),
+    );
+}
+
+function servedPorts(end: Endpoint): Choice[] {
+  const listeners = isPodGroup(end) ? end.listeners : [];
+  const declared = end.kind === 'pods' ? (end.ports ?? []) : [];
+  return [
+    ...listeners.map(({ port, name }) => ({ value: String(port), description: name })),
+    ...declared.flatMap(({ port, protocol, name = '' }) =>
+      portValues(PortSet.of(port, protocol)).map((value) => ({ value, description: name })),
+    ),
+  ];
+}
+
+function portValues(ports: PortSet): string[] {
+  return PROTOCOLS.flatMap((protocol) =>
+    ports.ranges(protocol).map((range) => rangeText(range) + (protocol === 'TCP' ? '' : `/${protocol}`)),
+  );
+}
+
+function parsePorts(text: string): PortSet {
+  const [, first, last = first, protocol] = /^(\d+)(?:-(\d+))?(?:\/(tcp|udp|sctp))?$/i.exec(text.trim()) ?? [];
+  const [low, high] = [Number(first), Number(last)];
+  if (isPort(low) && isPort(high) && low <= high) return PortSet.range(low, high, protocolOf(protocol));
+  throw new Error(`"${text}" is not a port from 1 to 65535, such as 8080, 53/UDP or 8000-8010.`);
+}

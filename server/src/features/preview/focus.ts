@@ -1,0 +1,113 @@
+/** Chooses the resource that the preview and the explanation are about. */
+import type { Environment } from '../../analysis/environment';
+import { targetId, targetsAmong, type Target } from '../../analysis/targets';
+import type { Workspace } from '../../analysis/workspace';
+import { describeResource, type Resource } from '../../manifests/resource';
+import { contains, visibleSpan, type Span } from '../../manifests/source-file';
+import { isPodGroup } from '../../model/endpoints';
+import type { Subject } from '../../model/prediction';
+import { selectionsOf } from '../../model/selections';
+import { unique } from '../../util/collections';
+import { plural } from '../../util/words';
+
+export interface FocusQuery {
+  readonly cursor?: { readonly path: string; readonly offset: number };
+  /** The id of the resource in focus so far. It stays there unless the cursor points elsewhere. */
+  readonly current?: string;
+}
+
+export interface Focus extends Target {
+  /** Why this one, where that is not plain. */
+  readonly note?: string;
+}
+
+export function focusOf(workspace: Workspace, { cursor, current }: FocusQuery): Focus | undefined {
+  const held = current === undefined ? undefined : resourceWithId(workspace, current);
+  return (cursor && focusAt(workspace, cursor, held)) ?? held ?? firstTarget(workspace, cursor?.path);
+}
+
+/** Any resource with pods, found without going through the others. */
+export function resourceWithId(workspace: Workspace, id: string): Target | undefined {
+  const [, path] = JSON.parse(id) as unknown[];
+  const among = (subjectsOf: (environment: Environment) => readonly Subject[]): Target | undefined =>
+    workspace
+      .environments()
+      .flatMap((environment) =>
+        subjectsOf(environment)
+          .filter(hasPods)
+          .map(({ resource }) => ({ environment, resource })),
+      )
+      .find((target) => targetId(target) === id);
+  // The id of a rendered resource names the rendered text, which is not what it is filed under.
+  return among((environment) => environment.subjectsIn(String(path))) ?? among((environment) => environment.subjects());
+}
+
+function focusAt(
+  workspace: Workspace,
+  { path, offset }: NonNullable<FocusQuery['cursor']>,
+  held: Target | undefined,
+): Focus | undefined {
+  const environment = workspace.environmentOf(path);
+  const subjects = environment.subjectsIn(path);
+  // A comment above a document belongs to it, and trailing lines to the last one.
+  const subject = subjects.find(({ resource }) => visibleSpan(resource.root.fullSpan).end >= offset) ?? subjects.at(-1);
+  if (!subject) return undefined;
+  if (hasPods(subject)) return { environment, resource: subject.resource };
+
+  const selected = selectedBy(subject, environment);
+  const candidates = selected.length > 0 ? selected : meantBy(subject.resource, workspace, environment);
+  const resource =
+    candidates.find((each) => each === held?.resource) ??
+    candidates.find((each) => environment.model.predictionOf(each)?.isJob) ??
+    candidates[0];
+  const note = selectionNote(subject, selected.length);
+  if (resource) return { environment, resource, note };
+  const fallback = note === undefined ? undefined : (held ?? firstTarget(workspace, path));
+  return fallback && { ...fallback, note };
+}
+
+function selectedBy({ prediction }: Subject, { model }: Environment): Resource[] {
+  const { policies = [], services = [] } = prediction;
+  const selections = policies.flatMap(selectionsOf).filter(({ use }) => use === 'subject');
+  const groups = [
+    ...selections.flatMap((selection) => model.podsSelected(selection)),
+    ...services.flatMap((service) => model.backendsOf(service)),
+    ...[...(prediction.flows?.(model) ?? [])].map(({ to }) => to).filter(isPodGroup),
+  ];
+  return unique(groups.map(({ resource }) => resource));
+}
+
+/** The resources that the findings on a resource point to: those that a mistaken selector was meant for. */
+function meantBy(resource: Resource, workspace: Workspace, environment: Environment): Resource[] {
+  return workspace
+    .findingsIn(visibleSpan(resource.root.span).file.path)
+    .filter(({ at }) => holds(resource, at))
+    .flatMap(({ related }) => related)
+    .flatMap(({ at }) => environment.subjectsIn(at.file.path).filter((subject) => holds(subject.resource, at)))
+    .filter(hasPods)
+    .map((subject) => subject.resource);
+}
+
+function holds({ root }: Resource, { file, start }: Span): boolean {
+  return contains(visibleSpan(root.fullSpan), file.path, start);
+}
+
+function selectionNote({ resource, prediction }: Subject, selected: number): string | undefined {
+  if (!prediction.policies?.some(({ kind }) => kind !== 'opaque') || selected === 1) return undefined;
+  const what = selected === 0 ? 'no pod of this workspace' : `${plural(selected - 1, 'other workload')} too`;
+  return `${describeResource(resource)} selects ${what}.`;
+}
+
+function firstTarget(workspace: Workspace, path: string | undefined): Target | undefined {
+  const environments = workspace.environments();
+  const inFile = environments.flatMap((environment) =>
+    (path === undefined ? [] : environment.subjectsIn(path))
+      .filter(hasPods)
+      .map(({ resource }) => ({ environment, resource })),
+  );
+  return inFile[0] ?? environments.flatMap((environment) => targetsAmong(environment.subjects(), environment))[0];
+}
+
+function hasPods({ prediction }: Subject): boolean {
+  return (prediction.pods?.length ?? 0) > 0;
+}

@@ -1,0 +1,64 @@
+/** The connections of a job, before they are bundled into the edges of a graph. */
+import type { PortSet } from '../../kubernetes/ports';
+import { isLiteral } from '../../manifests/placeholders';
+import { displayName, nameSpan, type Resource } from '../../manifests/resource';
+import type { Span } from '../../manifests/source-file';
+import { isPodGroup, type Endpoint, type PodGroup } from '../../model/endpoints';
+import type { Flow } from '../../model/flows';
+import type { PolicyRule } from '../../model/policies/policy';
+import type { SideExplanation } from '../../reachability/explain';
+import { capitalised } from '../../util/words';
+import type { EdgeState, GraphNode } from './view';
+
+export const ANY_NAMESPACE = 'any namespace';
+export const ANY_POD = 'Any pod';
+
+/** One end of a link. Parties with one id become one node. */
+export interface Party extends Omit<GraphNode, 'place'> {
+  readonly at?: Span;
+}
+
+export interface Link {
+  readonly from: Party;
+  readonly to: Party;
+  readonly state: EdgeState;
+  /** Of a blocked link, those that are closed. */
+  readonly ports: PortSet;
+  /** None when nothing needs it. */
+  readonly flows: readonly Flow[];
+  /** The rule that opens it, when nothing needs it. */
+  readonly rule?: PolicyRule;
+  /** Only asked of the few links that are shown in detail. */
+  readonly explain: () => readonly SideExplanation[];
+}
+
+export function partyOf(endpoint: Endpoint, focus: Resource): Party {
+  if (isPodGroup(endpoint)) return groupParty(endpoint, focus);
+  // The frame around the node already names the namespace.
+  const name = endpoint.id.replace(/^the | in namespace ".*"$/g, '');
+  const title = name === 'pods' ? ANY_POD : capitalised(name);
+  if (endpoint.kind === 'address') return addressParty(title);
+  return assumedParty(title, isLiteral(endpoint.namespace) ? endpoint.namespace : ANY_NAMESPACE);
+}
+
+export function addressParty(title: string, subtitle = '', at?: Span): Party {
+  return { id: `address ${title} ${subtitle}`, kind: 'address', title, subtitle, own: false, at };
+}
+
+export function assumedParty(title: string, namespace: string, subtitle = '', at?: Span): Party {
+  return { id: `assumed ${namespace} ${title}`, kind: 'assumed', title, subtitle, namespace, own: false, at };
+}
+
+function groupParty({ id, resource, role, namespace, replicated, template }: PodGroup, focus: Resource): Party {
+  const [own, name] = [resource === focus, displayName(resource)];
+  const asPeer = { title: role === undefined ? name : `${name} · ${role}`, subtitle: resource.kind };
+  const asOwn = role === undefined ? asPeer : { title: role, subtitle: replicated ? 'several pods' : 'one pod' };
+  return {
+    id,
+    kind: replicated ? 'pods' : 'pod',
+    ...(own ? asOwn : asPeer),
+    namespace,
+    own,
+    at: role !== undefined && template.exists ? template.keySpan : nameSpan(resource),
+  };
+}

@@ -1,0 +1,56 @@
+import { groupBy } from '../../util/collections';
+import { STATE_NAMES, WHOLE_JOB, type EdgeState, type Graph, type GraphEdge, type GraphNode } from './view';
+
+const LINES: Record<EdgeState, { readonly arrow: string; readonly both: string; readonly colour: string }> = {
+  allowed: { arrow: '-->', both: '<-->', colour: '#1a7f37' },
+  blocked: { arrow: '==x', both: 'x==x', colour: '#cf222e' },
+  open: { arrow: '-.->', both: '<-.->', colour: '#9a6700' },
+  unknown: { arrow: '-.-o', both: 'o-.-o', colour: '#6e7781' },
+};
+
+/** A flowchart. Its ids are made up, so text from manifests only ever stands between quotes. */
+export function toMermaid({ title, hasRoles, nodes, edges }: Graph): string {
+  const idOf = (id: string): string => (id === WHOLE_JOB ? 'job' : `n${nodes.findIndex((node) => node.id === id)}`);
+  const declare = ({ id, kind, title: name, subtitle, own }: GraphNode): string => {
+    const text = quoted(subtitle && !own ? `${name} (${subtitle})` : name);
+    return kind === 'address' ? `${idOf(id)}([${text}])` : `${idOf(id)}[${text}]`;
+  };
+  const frames = [...groupBy(nodes, ({ namespace }) => namespace)].flatMap(([namespace, members], at) => {
+    const own = members.filter((node) => node.own).map(declare);
+    const others = members.filter((node) => !node.own).map(declare);
+    const isJobFrame = hasRoles && at === 0;
+    const lines = [...(isJobFrame ? subgraph('job', title, own) : own), ...others];
+    return namespace === undefined ? lines : subgraph(`ns${at}`, namespace, lines);
+  });
+  const links = edges.flatMap((edge) => linksOf(edge, idOf).map((text) => ({ text, state: edge.state })));
+  const body = [
+    ...frames,
+    ...links.map(({ text }) => text),
+    ...links.map(({ state }, at) => `linkStyle ${at} stroke:${LINES[state].colour}`),
+  ];
+  return ['flowchart TB', ...indented(body), ''].join('\n');
+}
+
+function linksOf({ route, state, ports }: GraphEdge, idOf: (id: string) => string): string[] {
+  const link = (from: string, line: string, to: string): string =>
+    `${idOf(from)} ${line}|${quoted(`${ports} (${STATE_NAMES[state].toLowerCase()})`)}| ${idOf(to)}`;
+  const { arrow, both } = LINES[state];
+  if ('from' in route) return [link(route.from, arrow, route.to)];
+  const { members } = route;
+  if (members.length === 1) return members.map((only) => link(only, arrow, only));
+  return members.flatMap((from, at) => members.slice(at + 1).map((to) => link(from, both, to)));
+}
+
+function subgraph(id: string, title: string, lines: readonly string[]): string[] {
+  return [`subgraph ${id}[${quoted(title)}]`, ...indented(lines), 'end'];
+}
+
+function indented(lines: readonly string[]): string[] {
+  return lines.map((line) => `  ${line}`);
+}
+
+/** Mermaid reads HTML, Markdown, icons and directives inside quotes, so all but plain characters become entities. */
+function quoted(text: string): string {
+  const plain = text.replace(/\p{C}/gu, ' ') || ' ';
+  return `"${plain.replace(/[^\p{L}\p{N} .,/=+()·-]/gu, (character) => `#${character.codePointAt(0) ?? 0};`)}"`;
+}

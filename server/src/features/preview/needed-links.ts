@@ -1,0 +1,71 @@
+import { awaitedListeners, defaultClientFlows } from '../../generate/default-clients';
+import { PortSet } from '../../kubernetes/ports';
+import type { Resource } from '../../manifests/resource';
+import { isPodGroup } from '../../model/endpoints';
+import type { Connection, Flow } from '../../model/flows';
+import type { Model } from '../../model/model';
+import { verdictOn } from '../../reachability/access';
+import { blockadesOf } from '../../reachability/blockades';
+import { accessBetween } from '../../reachability/evaluate';
+import { explain } from '../../reachability/explain';
+import { groupBy } from '../../util/collections';
+import { partyOf, type Link } from './links';
+import type { EdgeState } from './view';
+
+interface Judged {
+  readonly flow: Flow;
+  /** The flow itself, or the alternative that gets through. */
+  readonly connection: Connection;
+  readonly state: EdgeState;
+  readonly ports: PortSet;
+}
+
+/** The flows of a resource. A job that awaits clients and shows none is taken to want the usual ones that it admits. */
+export function flowsToShow(resource: Resource, model: Model): Flow[] {
+  const known = model.flowsAt(resource);
+  if (known.some(({ need, to }) => need.kind === 'client' && isPodGroup(to) && to.resource === resource)) return known;
+  const assumed = model.podsOf(resource).flatMap((group) => defaultClientFlows(group, awaitedListeners(group), model));
+  return [...known, ...assumed.filter((flow) => judge(flow, model).state === 'allowed')];
+}
+
+/** One link for each pair of ends and state. */
+export function neededLinks(flows: readonly Flow[], focus: Resource, model: Model): Link[] {
+  const judged = flows.map((flow) => {
+    const each = judge(flow, model);
+    return { ...each, from: partyOf(each.connection.from, focus), to: partyOf(each.connection.to, focus) };
+  });
+  const alike = groupBy(judged, ({ from, to, state }) => JSON.stringify([from.id, to.id, state]));
+  return [...alike.values()].map((same) => {
+    const [{ from, to, state, connection }] = same;
+    const asked = PortSet.union(same.map((each) => each.connection.ports));
+    return {
+      from,
+      to,
+      state,
+      ports: PortSet.union(same.map(({ ports }) => ports)),
+      flows: same.map(({ flow }) => flow),
+      explain: () => explain(model, { from: connection.from, to: connection.to, ports: asked }).sides,
+    };
+  });
+}
+
+/** A flow is blocked only where the rules would say so too, so that the picture never raises an alarm of its own. */
+export function judge(flow: Flow, model: Model): Judged {
+  const passing = (connection: Connection, state: EdgeState): Judged => ({
+    flow,
+    connection,
+    state,
+    ports: connection.ports,
+  });
+  const verdictOf = ({ from, to, ports }: Connection): string => verdictOn(accessBetween(model, from, to), ports);
+  if (verdictOf(flow) === 'allowed') return passing(flow, 'allowed');
+
+  const ways = [flow, ...(flow.alternatives ?? [])];
+  for (const state of ['allowed', 'unknown'] as const) {
+    const way = ways.find((each) => verdictOf(each) === state);
+    if (way) return passing(way, state);
+  }
+  const closed = PortSet.union(blockadesOf(model, flow).map((blockade) => blockade.closed));
+  const mayPass = closed.isEmpty || (flow.anyPort === true && !closed.covers(flow.ports));
+  return mayPass ? passing(flow, 'unknown') : { flow, connection: flow, state: 'blocked', ports: closed };
+}

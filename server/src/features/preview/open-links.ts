@@ -1,0 +1,173 @@
+/**
+ * What a job's policies leave open beyond its flows. This goes by the rules on the job's own pods, and never tries
+ * every pod of the workspace against them.
+ */
+import { Labels } from '../../kubernetes/labels';
+import { PortSet } from '../../kubernetes/ports';
+import { isPodGroup, type Address, type Endpoint, type PodGroup } from '../../model/endpoints';
+import type { Flow } from '../../model/flows';
+import type { Model } from '../../model/model';
+import { standIn } from '../../model/platform';
+import { DIRECTIONS, type Direction, type Peer, type Policy, type PolicyRule } from '../../model/policies/policy';
+import { rulesOf } from '../../model/selections';
+import { both } from '../../reachability/access';
+import { accessBetween, policyVariants, sideAccess } from '../../reachability/evaluate';
+import { explain, explainSide } from '../../reachability/explain';
+import { peerMatches, portsMatched, type Gate, type Intent } from '../../reachability/matching';
+import { groupBy, unique } from '../../util/collections';
+import { addressParty, partyOf, type Link, type Party } from './links';
+import { addressIn, isNarrow, peerParty } from './peers';
+
+/** A peer that selects more pod groups than this is drawn as one node, with their number. */
+const MOST_NAMED_GROUPS = 3;
+
+/** No peer matches it, so only what is open to all admits it. */
+const ANYONE: Address = { kind: 'address', id: 'anyone', ranges: [], admittedAs: [] };
+/** No namespace has this name. */
+const ELSEWHERE = '*';
+
+/** One direction of one pod group. */
+interface Side {
+  readonly model: Model;
+  readonly group: PodGroup;
+  readonly direction: Direction;
+  readonly flows: readonly Flow[];
+}
+
+interface Admission {
+  readonly policy: Policy;
+  readonly rule: PolicyRule;
+  readonly peer: Peer;
+}
+
+interface Opening extends Pick<Link, 'state' | 'ports' | 'rule' | 'explain'> {
+  readonly party: Party;
+}
+
+export function openLinks(group: PodGroup, flows: readonly Flow[], model: Model): Link[] {
+  const own = partyOf(group, group.resource);
+  return DIRECTIONS.flatMap((direction) => {
+    const isIngress = direction === 'ingress';
+    const atGroup = flows.filter(({ from, to }) => (isIngress ? to : from) === group);
+    // A rule for any way of meeting a need is called for, such as one for the DNS of another platform.
+    const ways = atGroup.flatMap((flow) => [flow, ...(flow.alternatives ?? []).map((way) => ({ ...flow, ...way }))]);
+    const side = { model, group, direction, flows: ways };
+    return openingsOf(side).map(({ party, ...opening }) => ({
+      ...opening,
+      from: isIngress ? party : own,
+      to: isIngress ? own : party,
+      flows: [],
+    }));
+  });
+}
+
+function openingsOf(side: Side): Opening[] {
+  const { model, group, direction } = side;
+  const gates = gatesTo(side, ANYONE);
+  const toAddresses = sideAccess(gates);
+  // A cluster-wide policy can shut out pods and still leave addresses in.
+  const toAll = both(toAddresses, sideAccess(gatesTo(side, standIn('any pod', ELSEWHERE, Labels.NONE))));
+  // An address that is not known can only be admitted by a rule for all, so that much is needed.
+  const unavoidable = neededPorts(side, (other) => other.kind === 'address' && other.admittedAs.length === 0);
+  const isIsolated = !toAddresses.sure.covers(PortSet.ALL);
+  const opening = (title: string, state: Opening['state'], all: PortSet): Opening => {
+    const ports = isIsolated ? all.subtract(unavoidable) : all;
+    return { party: addressParty(title), state, ports, explain: () => explained(gates, ports) };
+  };
+  const everyone = direction === 'ingress' ? 'Anyone' : 'Anywhere';
+  const admissions = model
+    .policiesOn(group)
+    .flatMap((policy) =>
+      rulesOf(policy, direction).flatMap((rule) => rule.peers.map((peer) => ({ policy, rule, peer }))),
+    );
+  return [
+    opening(everyone, 'open', toAll.sure),
+    opening(everyone, 'unknown', toAll.possible.subtract(toAddresses.sure)),
+    opening('Outside addresses', 'open', toAddresses.sure.subtract(toAll.sure)),
+    ...admissions.flatMap((admission) => peerOpenings(side, admission, toAll.sure)),
+  ].filter(({ ports }) => !ports.isEmpty);
+}
+
+function peerOpenings(side: Side, admission: Admission, openToAll: PortSet): Opening[] {
+  if (admission.peer.unresolved) return [];
+  const selected = groupsSelected(side, admission);
+  const others = selected.filter(({ resource }) => resource !== side.group.resource);
+  if (selected.length > 0 && others.length <= MOST_NAMED_GROUPS) {
+    return others.map((other) => groupOpening(side, admission, other, openToAll));
+  }
+  const { policy, rule, peer } = admission;
+  const party = peerParty(peer, policy, others.length);
+  const name = `${party.title.toLowerCase()}${party.namespace === undefined ? '' : ` in ${party.namespace}`}`;
+  // The stand-in has no labels of its own: it is simply taken to be what this peer selects.
+  const intent: Intent = { selects: (part) => [peer, peer.podSelector, peer.namespaceSelector].includes(part) };
+  const gates = gatesTo(side, addressIn(peer) ?? standIn(name, ELSEWHERE, Labels.NONE), [intent]);
+  const admitted = sideAccess(gates).sure.intersect(rulePorts(gates, rule));
+  const ports = admitted.subtract(openToAll).subtract(neededByPeer(side, admission, others));
+  return [{ party, state: 'open', ports, rule, explain: () => explained(gates, ports) }];
+}
+
+function groupOpening(side: Side, { rule }: Admission, other: PodGroup, openToAll: PortSet): Opening {
+  const { model, group, direction } = side;
+  const [from, to] = direction === 'ingress' ? [other, group] : [group, other];
+  const admitted = accessBetween(model, from, to).sure.intersect(rulePorts(gatesTo(side, other), rule));
+  const ports = admitted.subtract(openToAll).subtract(neededPorts(side, (end) => end === other));
+  const party = partyOf(other, group.resource);
+  return { party, state: 'open', ports, rule, explain: () => explain(model, { from, to, ports }).sides };
+}
+
+/** None for a peer that takes addresses or whole namespaces. */
+function groupsSelected({ model }: Side, { policy: { resource }, peer }: Admission): PodGroup[] {
+  if (!isNarrow(peer) || !peer.podSelector) return [];
+  const query = { resource, podSelector: peer.podSelector, scope: peer.namespaceSelector ?? resource.namespace };
+  return model.podsSelected(query).filter((group) => model.selects(query, group) === 'yes');
+}
+
+/** The ports on which a peer takes in no more than the flows call for. */
+function neededByPeer(side: Side, { policy, peer }: Admission, selected: readonly PodGroup[]): PortSet {
+  const { model, group, direction } = side;
+  const served = side.flows.filter((flow) => {
+    const gate = { model, direction, subject: group, other: otherEnd(side, flow), policies: [] };
+    return peerMatches(gate, policy, peer) !== 'no';
+  });
+  const justified = [...groupBy(served, ({ ports }) => JSON.stringify(ports)).values()].filter((flows) => {
+    const ends = unique(flows.map((flow) => otherEnd(side, flow)));
+    if (ends.some((end) => end.kind === 'pods' && !isPodGroup(end) && end.labels.all.length === 0)) return true;
+    if (!isNarrow(peer)) return false;
+    const isOnlyOfPods = peer.podSelector === undefined && ends.every(isPodGroup);
+    return flows.some(({ admitAs }) => admitAs) || (!isOnlyOfPods && ends.length >= selected.length);
+  });
+  return PortSet.union(justified.map(([flow]) => portsFor(flow)));
+}
+
+function neededPorts(side: Side, isWanted: (other: Endpoint) => boolean): PortSet {
+  return PortSet.union(side.flows.filter((flow) => isWanted(otherEnd(side, flow))).map(portsFor));
+}
+
+/** A need for every TCP port is rightly met by a rule without ports. */
+function portsFor({ ports }: Flow): PortSet {
+  return ports.covers(PortSet.ALL_TCP) ? PortSet.ALL : ports;
+}
+
+function otherEnd({ direction }: Side, { from, to }: Flow): Endpoint {
+  return direction === 'ingress' ? from : to;
+}
+
+function gatesTo({ model, group, direction }: Side, other: Endpoint, intents?: readonly Intent[]): Gate[] {
+  return policyVariants(model, group).map((policies) => ({
+    model,
+    direction,
+    subject: group,
+    other,
+    policies,
+    intents,
+  }));
+}
+
+function rulePorts(gates: readonly Gate[], rule: PolicyRule): PortSet {
+  return PortSet.union(gates.map((gate) => portsMatched(gate, rule).sure));
+}
+
+function explained(gates: readonly Gate[], ports: PortSet): ReturnType<Link['explain']> {
+  const side = explainSide(gates, ports);
+  return side ? [side] : [];
+}

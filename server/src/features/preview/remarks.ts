@@ -1,0 +1,39 @@
+/** Turns reasons and needs into sentences with places. */
+import { posix } from 'node:path';
+import type { Workspace } from '../../analysis/workspace';
+import { positionAt, visibleSpan, type Span } from '../../manifests/source-file';
+import type { Flow } from '../../model/flows';
+import type { SideExplanation } from '../../reachability/explain';
+import { uniqueBy } from '../../util/collections';
+import type { Place, Remark, SideView } from './view';
+
+const MOST_NEEDS = 4;
+
+/** Undefined for a span that the user cannot open. */
+export type Locate = (span: Span | undefined) => Place | undefined;
+
+/** @param hidden Files whose present text exists only in a trial. */
+export function locator(workspace: Workspace, hidden: ReadonlySet<string> = new Set()): Locate {
+  return (span) => {
+    if (!span) return undefined;
+    const { file, start, end } = visibleSpan(span);
+    if (hidden.has(file.path) || !workspace.file(file.path)) return undefined;
+    const range = { start: positionAt(file, start), end: positionAt(file, end) };
+    const name = posix.relative(workspace.rootOf(file.path).folder, file.path);
+    return { path: file.path, label: `${name}:${range.start.line + 1}`, range };
+  };
+}
+
+export function needRemarks(flows: readonly Flow[], locate: Locate): Remark[] {
+  return uniqueBy(flows, ({ need }) => need.reason)
+    .slice(0, MOST_NEEDS)
+    .map(({ need, evidence }) => ({ text: need.reason, place: locate(evidence) }));
+}
+
+export function sideViews(sides: readonly SideExplanation[], locate: Locate): SideView[] {
+  return sides.map(({ verdict, summary, reasons }) => ({
+    verdict,
+    summary,
+    reasons: reasons.map(({ text, at }) => ({ text, place: locate(at) })),
+  }));
+}

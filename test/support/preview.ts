@@ -1,0 +1,16 @@
+import { expect } from 'vitest';
+import { previewOf } from '../../server/src/features/preview/preview';
+import type { Variant } from '../../server/src/features/preview/view';
+import { ROOT, type Analysed } from './workspace';
+
+/** A cursor on the first occurrence of some text. */
+export function cursorOn(analysed: Analysed, text = '', file = 'all.yaml') {
+  const offset = analysed.text(file).indexOf(text);
+  expect(offset, `"${text}" in ${file}`).toBeGreaterThanOrEqual(0);
+  return { cursor: { path: `${ROOT}/${file}`, offset } };
+}
+
+/** The preview of the first object of `all.yaml`. */
+export function preview(analysed: Analysed, variant: Variant = 'written') {
+  return previewOf(analysed.workspace, cursorOn(analysed), variant) ?? expect.fail('no preview');
+}

@@ -1,0 +1,264 @@
+import { describe, expect, test } from 'vitest';
+import { parseAllDocuments } from 'yaml';
+import { editedTexts } from '../../../server/src/analysis/proof';
+import { edgeFixes } from '../../../server/src/features/preview/edge-fixes';
+import { portLabel } from '../../../server/src/features/preview/port-labels';
+import { previewOf } from '../../../server/src/features/preview/preview';
+import type { Variant } from '../../../server/src/features/preview/view';
+import { PortSet } from '../../../server/src/kubernetes/ports';
+import {
+  defaultDeny,
+  deployment,
+  DNS_RULE,
+  env,
+  inNamespace,
+  object,
+  pods,
+  policy,
+  rayCluster,
+  service,
+  tcp,
+  template,
+  webhookConfiguration,
+} from '../../support/manifests';
+import { cursorOn, preview } from '../../support/preview';
+import { analyse, type Analysed } from '../../support/workspace';
+
+const OWN = { 'ray.io/cluster': 'demo' };
+const client = (id: string) => deployment(id, env({ RAY_ADDRESS: 'ray://demo-head-svc.ml:10001' }));
+const rayPolicy = (...rules: object[]) => policy('demo', OWN, { ingress: [{ from: [pods(OWN)] }, ...rules] });
+const apiPolicy = (spec: object) => policy('api', { app: 'api' }, spec);
+
+/** Leaves out DNS and open egress, which every pod without an egress policy has. */
+function edges(analysed: Analysed, variant?: Variant) {
+  return allEdges(analysed, variant).filter(
+    (edge) => !/^allowed .* Cluster DNS|^open .* Anywhere: all ports/.test(edge),
+  );
+}
+
+function allEdges(analysed: Analysed, variant?: Variant) {
+  return preview(analysed, variant).graph.edges.map(({ state, title, ports }) => `${state} ${title}: ${ports}`);
+}
+
+describe('needed connections', () => {
+  test('draws one edge for all that the groups of a job have in common', () => {
+    expect(allEdges(analyse([rayCluster('demo'), client('notebook'), rayPolicy()]))).toEqual([
+      'blocked notebook → head: TCP 10001',
+      'open demo → Anywhere: all ports',
+      'allowed Among the pods of head and workers: all TCP',
+      'allowed demo → Cluster DNS: TCP+UDP 53',
+    ]);
+  });
+
+  test('names the closed ports of a flow that is partly open', () => {
+    const fixedPorts = policy('demo', OWN, { ingress: [{ from: [pods(OWN)], ports: tcp(6379) }] });
+    expect(edges(analyse([rayCluster('demo'), fixedPorts]))).toEqual([
+      'blocked Among the pods of head and workers: TCP except 6379',
+    ]);
+  });
+
+  test('keeps apart the directions within a job that fare differently', () => {
+    const closedHead = policy('head', { ...OWN, 'ray.io/node-type': 'head' });
+    expect(edges(analyse([rayCluster('demo'), closedHead]))).toEqual([
+      'blocked workers → head: all TCP',
+      'open Anyone → workers: all ports',
+      'allowed head → workers: all TCP',
+      'allowed Among the pods of workers: all TCP',
+    ]);
+  });
+
+  test('is unknown, not blocked, when it rests on the labels of a namespace with no manifest', () => {
+    const byTeam = rayPolicy({ from: [{ namespaceSelector: { matchLabels: { team: 'a' } } }], ports: tcp(10001) });
+    const found = edges(analyse([rayCluster('demo'), client('web/notebook'), byTeam]));
+    expect(found.filter((edge) => edge.includes('notebook'))).toEqual(['unknown notebook → head: TCP 10001']);
+  });
+
+  test('accepts DNS on any platform, and blocks it when no rule leads there', () => {
+    const egress = (...rules: object[]) =>
+      allEdges(analyse([deployment('api'), apiPolicy({ policyTypes: ['Ingress', 'Egress'], egress: rules })]));
+    expect(egress(DNS_RULE)).toEqual(['allowed api → Cluster DNS: TCP+UDP 53']);
+    expect(egress({ ...DNS_RULE, to: [{ ipBlock: { cidr: '169.254.20.10/32' } }] })).toEqual([
+      'allowed api → NodeLocal DNS: TCP+UDP 53',
+    ]);
+    expect(egress()).toEqual(['blocked api → Cluster DNS: TCP+UDP 53']);
+  });
+
+  test('explains an edge with the places of its need, its policy and the nearest rule', () => {
+    const analysed = analyse({ 'all.yaml': rayCluster('demo'), 'app.yaml': client('notebook'), 'p.yaml': rayPolicy() });
+    const [{ needs, connections }] = preview(analysed).graph.edges;
+    expect(needs.map(({ place }) => place?.label)).toEqual([expect.stringMatching(/^app\.yaml:\d+$/)]);
+    const [egress, ingress] = connections[0].sides;
+    expect([egress.verdict, ingress.verdict]).toEqual(['allowed', 'denied']);
+    expect(ingress.reasons.map(({ place }) => place?.label)).toEqual(['p.yaml:7', 'p.yaml:11']);
+  });
+});
+
+describe('what is open and not needed', () => {
+  const opened = (rule: object, ...others: object[]) =>
+    edges(analyse([deployment('api'), apiPolicy({ ingress: [rule] }), ...others]));
+
+  test.each([
+    ['everyone', {}, 'Anyone → api: TCP 80'],
+    ['a namespace', { from: [inNamespace('web')] }, 'Any pod → api: TCP 80'],
+    ['a workload', { from: [pods({ app: 'ui' })] }, 'ui → api: TCP 80'],
+    ['pods that no file has', { from: [pods({ app: 'other' })] }, 'app=other → api: TCP 80'],
+    [
+      'a range with a hole at its start',
+      { from: [{ ipBlock: { cidr: '10.0.0.0/8', except: ['10.0.0.0/9'] } }] },
+      '10.0.0.0/8 → api: TCP 80',
+    ],
+  ])('to %s', (_, rule, edge) => {
+    expect(opened({ ...rule, ports: tcp(80) }, deployment('ui'))).toEqual([`open ${edge}`]);
+  });
+
+  test('leaves out the ports that the peer needs', () => {
+    const caller = deployment('ui', env({ API: 'http://api:80' }));
+    expect(opened({ from: [pods({ app: 'ui' })], ports: tcp(80, 81) }, caller, service('api', [{ port: 80 }]))).toEqual(
+      ['open ui → api: TCP 81', 'allowed ui → api: TCP 80'],
+    );
+  });
+
+  test('leaves out a peer whose own policy stops it', () => {
+    const closed = policy('ui', { app: 'ui' }, { policyTypes: ['Egress'] });
+    expect(opened({ from: [pods({ app: 'ui' })] }, deployment('ui'), closed)).toEqual([]);
+  });
+
+  test('does not count a webhook port, which only a rule for all can open', () => {
+    const webhook = [service('api', [{ port: 443, targetPort: 9443 }]), webhookConfiguration('api')];
+    expect(opened({ ports: tcp(9443) }, ...webhook)).toEqual(['allowed API server → api: TCP 9443']);
+  });
+
+  test('is unknown under a policy that is not evaluated', () => {
+    const cilium = object('cilium.io/v2', 'CiliumNetworkPolicy', 'c', {
+      spec: { endpointSelector: {}, ingress: [{}] },
+    });
+    expect(edges(analyse([deployment('api'), cilium]))).toContain('unknown Anyone → api: all ports');
+  });
+});
+
+describe('a large workspace', () => {
+  const numbered = <T>(count: number, make: (name: string) => T) =>
+    Array.from({ length: count }, (_, at) => make(`n${at}`));
+
+  test('shows the blocked peers and counts the rest', () => {
+    const analysed = analyse([
+      rayCluster('demo'),
+      ...numbered(40, client),
+      client('web/outsider'),
+      rayPolicy({
+        from: [{ podSelector: { matchExpressions: [{ key: 'app', operator: 'Exists' }] } }],
+        ports: tcp(10001),
+      }),
+    ]);
+    const { nodes, edges: all } = preview(analysed).graph;
+    const titles = nodes.map(({ title }) => title);
+    expect(titles).toEqual(expect.arrayContaining(['outsider', '38 more']));
+    expect(titles.length).toBeLessThan(10);
+    const counted = all.find(({ title, state }) => title === '38 more → head' && state === 'allowed');
+    expect([counted?.connectionCount, counted?.connections.length]).toEqual([38, 6]);
+  });
+
+  test('counts the groups of a job that has many', () => {
+    const workerGroupSpecs = numbered(20, (groupName) => ({ groupName, template: template() }));
+    const { nodes } = preview(analyse([rayCluster('demo', { workerGroupSpecs })])).graph;
+    expect(nodes.filter(({ own }) => own).map(({ title }) => title)).toEqual(['head', 'n0', 'n1', 'n2', '17 more']);
+  });
+
+  test('leaves out workloads that have nothing to do with the job', () => {
+    const { nodes } = preview(analyse([rayCluster('demo'), ...numbered(5, deployment)])).graph;
+    expect(nodes.filter(({ subtitle }) => subtitle === 'Deployment')).toEqual([]);
+  });
+});
+
+describe('the focus', () => {
+  const analysed = analyse({
+    'all.yaml': [deployment('api'), rayCluster('demo'), rayCluster('other')],
+    'demo.yaml': rayPolicy(),
+    'deny.yaml': defaultDeny(),
+    'typo.yaml': policy('typo', { app: 'apii' }),
+    'notes.yaml': 'todo: []\n',
+  });
+  const at = (text: string, file?: string, current?: string) =>
+    previewOf(analysed.workspace, { ...cursorOn(analysed, text, file), current }, 'written')!;
+
+  test('is the resource at the cursor, or the one that the policy there selects', () => {
+    expect([at('name: api'), at('name: other'), at('ingress', 'demo.yaml')].map(({ name }) => name)).toEqual([
+      'api',
+      'other',
+      'demo',
+    ]);
+  });
+
+  test('prefers a job among several, and stays on the one that it had', () => {
+    expect(at('', 'deny.yaml')).toMatchObject({
+      name: 'demo',
+      notes: ['NetworkPolicy "default-deny" selects 2 other workloads too.'],
+    });
+    const { target } = at('name: other');
+    expect([at('', 'deny.yaml', target).name, at('', 'notes.yaml', target).name]).toEqual(['other', 'other']);
+  });
+
+  test('goes to the pods that a misspelt selector was meant for, and says that it misses', () => {
+    expect(at('', 'typo.yaml')).toMatchObject({
+      name: 'api',
+      notes: ['NetworkPolicy "typo" selects no pod of this workspace.'],
+    });
+  });
+
+  test('is nothing in a workspace without pods', () => {
+    expect(previewOf(analyse([defaultDeny()]).workspace, {}, 'written')).toBeUndefined();
+  });
+});
+
+describe('with generated policies', () => {
+  test('leaves only what is needed, and changes nothing in the workspace', () => {
+    const analysed = analyse([rayCluster('demo'), client('notebook')]);
+    const before = [preview(analysed), analysed.workspace.paths(), analysed.findings('hint')];
+    expect(edges(analysed)).toContain('open Anyone → demo: all ports');
+    expect(edges(analysed, 'generated').filter((edge) => !edge.startsWith('allowed'))).toEqual([]);
+    expect([preview(analysed), analysed.workspace.paths(), analysed.findings('hint')]).toEqual(before);
+  });
+
+  test('includes the labels that the policies need, and links to no text that is not there', () => {
+    const unnamed = { ...rayCluster('demo'), metadata: { generateName: 'demo-', namespace: 'ml' } };
+    const analysed = analyse([unnamed, defaultDeny()]);
+    const { graph, notes } = preview(analysed, 'generated');
+    expect(graph.edges.filter(({ state }) => state === 'blocked')).toEqual([]);
+    expect(notes.join()).toContain('do not have yet');
+    expect(JSON.stringify(graph)).not.toContain('"place"');
+  });
+
+  test('offers none for a workload that is no job', () => {
+    expect(preview(analyse([deployment('api')])).generatedYaml).toBe('');
+  });
+});
+
+test('prints the policies that an operator will create, and none that are written out', () => {
+  expect(preview(analyse([rayCluster('demo'), rayPolicy()])).operatorYaml).toBe('');
+  const { operatorYaml } = preview(analyse([rayCluster('demo', { networkPolicy: { mode: 'DenyAll' } })]));
+  const printed = parseAllDocuments(operatorYaml).map((document) => document.toJS());
+  expect(operatorYaml).toContain('# KubeRay creates this for RayCluster "demo".');
+  expect(printed[0]).toMatchObject({ kind: 'NetworkPolicy', spec: { podSelector: { matchLabels: OWN } } });
+});
+
+test('proves the fixes of the chosen edge alone', () => {
+  const analysed = analyse([rayCluster('demo'), client('notebook'), client('other'), rayPolicy()]);
+  const { target, graph } = preview(analysed);
+  const fixesOf = (title: string) =>
+    edgeFixes(analysed.workspace, target, graph.edges.find((edge) => edge.title === title)!.id);
+  expect(fixesOf('demo → Cluster DNS')).toEqual([]);
+  for (const [path, text] of editedTexts(fixesOf('other → head')[0].splices)) analysed.workspace.setFile(path, text);
+  expect(edges(analysed).filter((edge) => edge.includes('→ head'))).toEqual([
+    'blocked notebook → head: TCP 10001',
+    'allowed other → head: TCP 10001',
+  ]);
+});
+
+test.each([
+  [PortSet.union([80, 443].map((port) => PortSet.of(port))), 'TCP 80, 443'],
+  [PortSet.union([1, 3, 5, 7, 9].map((port) => PortSet.of(port * 10))), 'TCP 10, 30, 50 +2'],
+  [PortSet.range(8000, 8010).union(PortSet.of(53, 'UDP')), 'TCP 8000-8010; UDP 53'],
+  [PortSet.ALL.subtract(PortSet.of(9443)), 'all except TCP 9443'],
+])('labels %s', (ports, label) => {
+  expect(portLabel(ports)).toBe(label);
+});
