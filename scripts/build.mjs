@@ -26,6 +26,7 @@ const common = {
 const bundles = [
   { entryPoints: { cli: 'server/src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } },
   { entryPoints: { extension: 'client/src/extension.ts' }, external: ['vscode'] },
+  { entryPoints: { webview: 'client/webview/main.ts' }, platform: 'browser', format: 'iife', target: 'es2023' },
 ];
 
 // Everything in dist/ is shipped, so nothing of an earlier build may stay.

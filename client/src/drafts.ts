@@ -37,7 +37,7 @@ function numbered(file: Uri, number: number): Uri {
   return file.with({ path: path.posix.join(dir, `${name}-${number}${ext}`) });
 }
 
-function exists(file: Uri): Thenable<boolean> {
+export function exists(file: Uri): Thenable<boolean> {
   return workspace.fs.stat(file).then(
     () => true,
     () => false,

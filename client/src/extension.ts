@@ -3,11 +3,20 @@ import type { LanguageClient } from 'vscode-languageclient/node';
 import type { Feature } from './feature';
 import { environmentStatus } from './features/environment-status';
 import { generatePolicy } from './features/generate-policy';
+import { openExample } from './features/open-example';
+import { previewAndExplain } from './features/preview';
 import { restartOnTrust } from './features/restart-on-trust';
 import { showPlaces } from './features/show-places';
 import { createClient } from './language-client';
 
-const FEATURES: readonly Feature[] = [environmentStatus, generatePolicy, restartOnTrust, showPlaces];
+const FEATURES: readonly Feature[] = [
+  environmentStatus,
+  generatePolicy,
+  openExample,
+  previewAndExplain,
+  restartOnTrust,
+  showPlaces,
+];
 
 let running: LanguageClient | undefined;
 

@@ -5,24 +5,27 @@ import { inform } from './messages';
 
 /** The id of the job or webhook server that the user means. They are asked only when that is not obvious. */
 export async function chooseTarget(client: LanguageClient, title: string): Promise<string | undefined> {
-  const place = cursor(client);
+  const place: TargetsParams = cursorOf(client) ?? {};
   const targets = await client.sendRequest<TargetInfo[]>(TARGETS_REQUEST, place);
+  const inActiveFile = targets.filter(({ uri }) => uri === place.uri);
+  const obvious = targets.find(({ atCursor }) => atCursor) ?? only(inActiveFile) ?? only(targets);
+  return obvious?.id ?? pickTarget(targets, title);
+}
+
+export async function pickTarget(targets: readonly TargetInfo[], title: string): Promise<string | undefined> {
   if (targets.length === 0) {
     inform('JobNet found no job or webhook server in this workspace.');
     return undefined;
   }
-  const inActiveFile = targets.filter(({ uri }) => uri === place.uri);
-  const obvious = targets.find(({ atCursor }) => atCursor) ?? only(inActiveFile) ?? only(targets);
-  if (obvious) return obvious.id;
-
   const items = targets.map(({ id, label, description }) => ({ id, label, description }));
   const placeHolder = 'Choose a job or webhook server';
   return (await window.showQuickPick(items, { title, placeHolder, matchOnDescription: true }))?.id;
 }
 
-function cursor({ code2ProtocolConverter: convert }: LanguageClient): TargetsParams {
-  const editor = window.activeTextEditor;
-  if (!editor) return {};
+export function cursorOf({ code2ProtocolConverter: convert }: LanguageClient): Required<TargetsParams> | undefined {
+  // While a panel has the focus, no text editor is active.
+  const editor = window.activeTextEditor ?? window.visibleTextEditors[0];
+  if (!editor) return undefined;
   return { uri: convert.asUri(editor.document.uri), position: convert.asPosition(editor.selection.active) };
 }
 

@@ -1,0 +1,105 @@
+import { STATE_NAMES, type GraphEdge, type GraphNode } from '../../../../server/src/features/preview/view';
+import { rectangle, type Box } from './geometry';
+import type { Layout, PlacedEdge } from './layout';
+import { element, type Attributes, type Markup } from './markup';
+import { icon, line, lineEnd, sign, type Palette } from './style';
+import { FONT_SIZE, shortened, textWidth } from './text';
+
+/** What the panel adds to make a part of the drawing respond. */
+export interface Handles {
+  readonly node: (node: GraphNode) => Attributes;
+  readonly pill: (edge: GraphEdge) => Attributes;
+  readonly line: (edge: GraphEdge) => Attributes;
+}
+
+/** Back to front. Nodes and pills come in reading order, which is also the order of the Tab key. */
+export function draw({ frames, nodes, edges }: Layout, palette: Palette, handles?: Handles): Markup[] {
+  const parts = [
+    ...nodes.map(({ node, box }) => ({ box, markup: drawNode(node, box, palette, handles) })),
+    ...edges.map(({ edge, pill }) => ({ box: pill, markup: drawPill(edge, pill, palette, handles) })),
+  ].sort((a, b) => a.box.y - b.box.y || a.box.x - b.box.x);
+  return [
+    ...frames.map(({ box, isJob }) => drawFrame(box, isJob, palette)),
+    ...edges.toReversed().map((placed) => drawLines(placed, palette, handles)),
+    ...frames.map((frame) => drawCaption(frame, palette)),
+    ...parts.map(({ markup }) => markup),
+  ];
+}
+
+export function label(text: string, x: number, y: number, attributes: Attributes): Markup {
+  return element('text', { x, y, 'dominant-baseline': 'central', 'font-size': FONT_SIZE.small, ...attributes }, text);
+}
+
+function drawFrame(box: Box, isJob: boolean, { accent, frame }: Palette): Markup {
+  const paint = isJob ? { fill: accent, 'fill-opacity': 0.07, stroke: accent } : { fill: 'none', stroke: frame };
+  return element('rect', { ...rectangle(box), rx: 10, ...paint });
+}
+
+function drawCaption({ caption, isJob, box }: Layout['frames'][number], palette: Palette): Markup {
+  const { x, y } = rectangle(box);
+  const text = shortened(caption);
+  const width = textWidth(text, FONT_SIZE.small) + 14;
+  const [stroke, fill] = isJob ? [palette.accent, palette.accent] : [palette.frame, palette.muted];
+  return element(
+    'g',
+    {},
+    element('title', {}, isJob ? caption : `Namespace: ${caption}`),
+    element('rect', { x: x + 10, y: y - 8, width, height: 16, rx: 4, fill: palette.paper, stroke }),
+    label(text, x + 10 + width / 2, y, { fill, 'text-anchor': 'middle' }),
+  );
+}
+
+function drawNode(node: GraphNode, box: Box, palette: Palette, handles?: Handles): Markup {
+  const { kind, title, subtitle, namespace, own } = node;
+  const left = rectangle(box).x;
+  const card = {
+    rx: kind === 'address' ? box.height / 2 : 7,
+    fill: palette.card,
+    stroke: own ? palette.accent : palette.frame,
+    'stroke-dasharray': kind === 'assumed' ? '4 3' : undefined,
+  };
+  const description = [title, subtitle, namespace && `in ${namespace}`].filter(Boolean).join(', ');
+  const name = { fill: palette.ink, 'font-size': FONT_SIZE.title, 'font-weight': own ? 600 : undefined };
+  return element(
+    'g',
+    { ...handles?.node(node), 'aria-label': description },
+    element('title', {}, description),
+    (kind === 'pods' || kind === 'more') && element('rect', { ...rectangle(box, 4), ...card }),
+    element('rect', { class: 'face', ...rectangle(box), ...card }),
+    icon(left + 22, box.y, kind, own ? palette.accent : palette.muted),
+    label(shortened(title), left + 39, box.y - (subtitle ? 7 : 0), name),
+    subtitle !== '' && label(shortened(subtitle), left + 39, box.y + 9, { fill: palette.muted }),
+  );
+}
+
+function drawLines({ edge, lines }: PlacedEdge, palette: Palette, handles?: Handles): Markup {
+  return element(
+    'g',
+    handles?.line(edge),
+    handles && element('path', { class: 'grip', d: lines.map(({ path }) => path).join('') }),
+    ...lines.map(({ path }) => line(path, edge.state, palette)),
+    ...lines
+      .flatMap(({ heads }) => heads)
+      .map(({ x, y, angle }) => lineEnd(`translate(${x} ${y}) rotate(${angle})`, edge.state, palette)),
+  );
+}
+
+function drawPill(edge: GraphEdge, box: Box, palette: Palette, handles?: Handles): Markup {
+  const { title, state, ports } = edge;
+  const left = rectangle(box).x;
+  const description = `${STATE_NAMES[state]}: ${title}, ${ports}`;
+  return element(
+    'g',
+    { ...handles?.pill(edge), 'aria-label': description },
+    element('title', {}, description),
+    element('rect', {
+      class: 'face',
+      ...rectangle(box),
+      rx: box.height / 2,
+      fill: palette.paper,
+      stroke: palette[state],
+    }),
+    sign(left + box.height / 2, box.y, state, palette),
+    label(shortened(ports), box.x + 7, box.y, { fill: palette.ink, 'text-anchor': 'middle' }),
+  );
+}

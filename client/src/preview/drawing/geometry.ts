@@ -1,0 +1,50 @@
+const PADDING = 40;
+
+export interface Point {
+  readonly x: number;
+  readonly y: number;
+}
+
+/** The point is its centre. */
+export interface Box extends Point {
+  readonly width: number;
+  readonly height: number;
+}
+
+/** The attributes of an SVG `rect`, moved up and to the right by `shift`. */
+export function rectangle({ x, y, width, height }: Box, shift = 0): Record<keyof Box, number> {
+  return { x: x - width / 2 + shift, y: y - height / 2 - shift, width, height };
+}
+
+export function topOf({ y, height }: Box): number {
+  return y - height / 2;
+}
+
+export function bottomOf({ y, height }: Box): number {
+  return y + height / 2;
+}
+
+/** Dagre widens a frame for every edge that crosses it. This takes it in to the boxes that it holds. */
+export function narrowed(frame: Box, boxes: readonly Box[]): Box {
+  const held = boxes.filter(
+    ({ x, y }) => Math.abs(x - frame.x) < frame.width / 2 && Math.abs(y - frame.y) < frame.height / 2,
+  );
+  const left = Math.max(Math.min(...held.map(({ x, width }) => x - width / 2)) - PADDING, frame.x - frame.width / 2);
+  const right = Math.min(Math.max(...held.map(({ x, width }) => x + width / 2)) + PADDING, frame.x + frame.width / 2);
+  return { ...frame, x: (left + right) / 2, width: right - left };
+}
+
+/** A smooth path that runs vertically through each point. */
+export function curveThrough(points: readonly Point[]): string {
+  const steps = points.map(({ x, y }, at) => {
+    const previous = points[at - 1];
+    if (!previous) return `M${pair(x, y)}`;
+    const middle = (previous.y + y) / 2;
+    return `C${pair(previous.x, middle)} ${pair(x, middle)} ${pair(x, y)}`;
+  });
+  return steps.join('');
+}
+
+function pair(x: number, y: number): string {
+  return `${x.toFixed(1)} ${y.toFixed(1)}`;
+}

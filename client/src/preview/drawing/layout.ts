@@ -1,0 +1,207 @@
+/** Gives every part of a graph its place. The rows are ours, and dagre orders and spaces what is in them. */
+import { Graph as DagreGraph, layout, type EdgeLabel, type GraphLabel, type NodeLabel } from '@dagrejs/dagre';
+import { WHOLE_JOB, type Graph, type GraphEdge, type GraphNode } from '../../../../server/src/features/preview/view';
+import { minBy } from '../../../../server/src/util/collections';
+import { bottomOf, narrowed, topOf, type Box } from './geometry';
+import { needsHub, rowsOf } from './rows';
+import { cardSize, pillSize } from './sizes';
+import { lineOf, loopOf, type Line, type Wire } from './wires';
+
+const SPACING = { nodesep: 18, edgesep: 16, ranksep: 46, marginx: 10, marginy: 12 };
+const BEFORE_LOOP = 22;
+
+export interface PlacedEdge {
+  readonly edge: GraphEdge;
+  readonly pill: Box;
+  readonly lines: readonly Line[];
+}
+
+export interface Layout {
+  readonly width: number;
+  readonly height: number;
+  /** The outer ones first. */
+  readonly frames: readonly { readonly caption: string; readonly isJob: boolean; readonly box: Box }[];
+  readonly nodes: readonly { readonly node: GraphNode; readonly box: Box }[];
+  readonly edges: readonly PlacedEdge[];
+}
+
+/** A card, a hub or the job's frame. Dagre keeps its keys in plain objects, so they are never names from manifests. */
+interface Anchor {
+  readonly key: string;
+  readonly row: number;
+  /** Valid once dagre has run. */
+  readonly box: () => Box;
+}
+
+/** An edge that dagre knows of, to be read once it has run. */
+type Pending = () => { readonly pill: Box; readonly wires: readonly Wire[]; readonly loop?: Line };
+
+export function layOut(graph: Graph): Layout {
+  return new Sheet(graph).laidOut();
+}
+
+class Sheet {
+  private readonly dagre = new DagreGraph<GraphLabel, NodeLabel, EdgeLabel>({ compound: true, multigraph: true });
+  private readonly frames = new Map<string, { readonly key: string; readonly caption: string }>();
+  private readonly cards = new Map<string, Anchor>();
+  private readonly jobBox = once(() => narrowed(boxOf(this.dagre.node(WHOLE_JOB)), this.solids()));
+  private readonly hubs: Anchor[] = [];
+  private readonly pills: EdgeLabel[] = [];
+
+  constructor(private readonly graph: Graph) {
+    this.dagre.setGraph({ rankdir: 'TB', ...SPACING });
+    const rows = rowsOf(graph);
+    for (const node of graph.nodes) this.addCard(node, rows.get(node.id) ?? 0);
+  }
+
+  laidOut(): Layout {
+    const { dagre, graph } = this;
+    const pending = graph.edges.map((edge) => ({ edge, read: this.addEdge(edge) }));
+    layout(dagre);
+    const routed = pending.map(({ edge, read }) => ({ edge, ...read() }));
+    const allWires = routed.flatMap(({ wires }) => wires);
+    const jobFrames = graph.hasRoles ? [{ caption: graph.title, isJob: true, box: this.jobBox() }] : [];
+    const { width = 0, height = 0 } = dagre.graph();
+    return {
+      width,
+      height,
+      frames: [
+        ...[...this.frames.values()].map(({ key, caption }) => ({
+          caption,
+          isJob: false,
+          box: narrowed(boxOf(dagre.node(key)), [...this.solids(), ...jobFrames.map(({ box }) => box)]),
+        })),
+        ...jobFrames,
+      ],
+      nodes: graph.nodes.map((node) => ({ node, box: this.card(node.id).box() })),
+      edges: routed.map(({ edge, pill, wires, loop }) => ({
+        edge,
+        pill,
+        lines: loop ? [loop] : wires.map((wire) => lineOf(wire, allWires)),
+      })),
+    };
+  }
+
+  /** A card's slot also holds its loops, which lie to its right. */
+  private addCard(node: GraphNode, row: number): void {
+    const { dagre, graph } = this;
+    const key = `card${this.cards.size}`;
+    const isInJobFrame = node.own && graph.hasRoles;
+    const size = cardSize(node, isInJobFrame ? graph.title : (node.namespace ?? ''));
+    const extra = widthOfLoops(this.loopsOf(node.id));
+    dagre.setNode(key, { ...size, width: size.width + extra });
+    const frame = this.frameOf(node, row);
+    if (isInJobFrame && !dagre.hasNode(WHOLE_JOB)) {
+      dagre.setNode(WHOLE_JOB, { width: 0, height: 0 });
+      dagre.setParent(WHOLE_JOB, frame);
+    }
+    dagre.setParent(key, isInJobFrame ? WHOLE_JOB : frame);
+    const box = once(() => {
+      const { x, y } = boxOf(dagre.node(key));
+      return { ...size, x: x - extra / 2, y };
+    });
+    this.cards.set(node.id, { key, row, box });
+  }
+
+  /** Another namespace gets one frame above the job and one below, rather than one that runs past it. */
+  private frameOf({ namespace }: GraphNode, row: number): string | undefined {
+    if (namespace === undefined) return undefined;
+    const isHome = this.graph.nodes.some((node) => node.own && node.namespace === namespace);
+    const id = `${isHome ? 0 : Math.sign(row)} ${namespace}`;
+    const frame = this.frames.get(id) ?? { key: `frame${this.frames.size}`, caption: namespace };
+    this.frames.set(id, frame);
+    this.dagre.setNode(frame.key, { width: 0, height: 0 });
+    return frame.key;
+  }
+
+  private addEdge(edge: GraphEdge): Pending {
+    const { route } = edge;
+    if ('from' in route) return this.addArrow(edge, this.end(route.from, route.to), this.end(route.to, route.from));
+    const [first = '', second] = route.members;
+    if (second === undefined) return () => this.loop(edge, first);
+    if (needsHub(route.members)) return this.addHub(edge, route.members);
+    return this.addArrow(edge, this.card(first), this.card(second), { isTwoWay: true });
+  }
+
+  private addArrow(edge: GraphEdge, from: Anchor, to: Anchor, { isTwoWay = false } = {}): Pending {
+    const label: EdgeLabel = { ...pillSize(edge), labelpos: 'c' };
+    this.pills.push(label);
+    const wire = this.connect(from, to, label, isTwoWay);
+    return () => ({ pill: { ...boxOf(label), ...pillSize(edge) }, wires: [wire()] });
+  }
+
+  private addHub(edge: GraphEdge, members: readonly string[]): Pending {
+    const key = `hub${this.hubs.length}`;
+    const cards = members.map((id) => this.card(id));
+    const hub = { key, row: (cards[0]?.row ?? 0) + 1, box: once(() => boxOf(this.dagre.node(key))) };
+    this.hubs.push(hub);
+    this.dagre.setNode(key, { ...pillSize(edge) });
+    this.dagre.setParent(key, WHOLE_JOB);
+    const spokes = cards.map((card) => this.connect(hub, card, {}, false));
+    return () => ({ pill: hub.box(), wires: spokes.map((wire) => wire()) });
+  }
+
+  private loop(edge: GraphEdge, id: string): ReturnType<Pending> {
+    const [card, loops, size] = [this.card(id).box(), this.loopsOf(id), pillSize(edge)];
+    const right = card.x + card.width / 2 + widthOfLoops(loops.slice(0, loops.indexOf(edge) + 1));
+    const pill = { ...size, x: right - size.width / 2, y: card.y };
+    return { pill, wires: [], loop: loopOf(card, pill) };
+  }
+
+  /** Dagre gets every edge pointing down, and as long as the rows say. */
+  private connect(from: Anchor, to: Anchor, label: EdgeLabel, isTwoWay: boolean): () => Wire {
+    const isDown = from.row < to.row;
+    const [upper, lower] = isDown ? [from, to] : [to, from];
+    label.minlen = Math.max(lower.row - upper.row, 1);
+    this.dagre.setEdge(upper.key, lower.key, label, `edge${this.dagre.edgeCount()}`);
+    return () => {
+      // Only the rows that hold something have to be passed where dagre says. Between them a line may swing freely.
+      const solids = this.solids();
+      const via = (label.points ?? [])
+        .filter(({ y }) => y > bottomOf(upper.box()) && y < topOf(lower.box()))
+        .flatMap(({ x, y }) => {
+          const level = solids.find((box) => Math.abs(box.y - y) < 1);
+          return level ? [{ x, y, width: 0, height: level.height }] : [];
+        });
+      const heads = { upper: isTwoWay || !isDown, lower: isTwoWay || isDown };
+      return { upper: upper.box(), lower: lower.box(), via, heads };
+    };
+  }
+
+  /** Dagre cannot end an edge on a frame, so it routes one for the whole job to the group nearest the other end. */
+  private end(id: string, other: string): Anchor {
+    if (id !== WHOLE_JOB) return this.card(id);
+    const own = this.graph.nodes.filter((node) => node.own).map((node) => this.card(node.id));
+    const nearest = minBy(own, ({ row }) => Math.abs(row - this.card(other).row)) ?? this.card(other);
+    return { ...nearest, box: this.jobBox };
+  }
+
+  /** The slots of all cards, hubs and pills. */
+  private solids(): Box[] {
+    return [...[...this.cards.values(), ...this.hubs].map(({ key }) => this.dagre.node(key)), ...this.pills].map(boxOf);
+  }
+
+  private card(id: string): Anchor {
+    const card = this.cards.get(id);
+    if (!card) throw new Error(`An edge ends at ${id}, which is not in the graph.`);
+    return card;
+  }
+
+  private loopsOf(id: string): GraphEdge[] {
+    return this.graph.edges.filter(({ route }) => 'members' in route && route.members.every((member) => member === id));
+  }
+}
+
+function widthOfLoops(loops: readonly GraphEdge[]): number {
+  return loops.reduce((sum, loop) => sum + BEFORE_LOOP + pillSize(loop).width, 0);
+}
+
+function boxOf({ x = 0, y = 0, width = 0, height = 0 }: Partial<Box>): Box {
+  return { x, y, width, height };
+}
+
+/** Wires know that they share a box by its identity. */
+function once(read: () => Box): () => Box {
+  let box: Box | undefined;
+  return () => (box ??= read());
+}

@@ -1,0 +1,49 @@
+import { WHOLE_JOB, type Graph, type GraphNode } from '../../../../server/src/features/preview/view';
+import { groupBy } from '../../../../server/src/util/collections';
+
+const MOST_IN_A_ROW = 3;
+
+/**
+ * The row of each node, by id: those who call the job, the job, and those that it only calls. Peers in the job's
+ * namespace lie next to it, so that no edge has to leave that frame sideways.
+ */
+export function rowsOf(graph: Graph): Map<string, number> {
+  const own = graph.nodes.filter((node) => node.own);
+  const rows = ownRows(own, graph);
+  const depth = Math.max(...rows.values());
+  const peers = graph.nodes.filter((node) => !node.own);
+  const calls = ({ id }: GraphNode): boolean => graph.edges.some(({ route }) => 'from' in route && route.from === id);
+  const isNeighbour = ({ namespace }: GraphNode): boolean => namespace === own[0]?.namespace;
+  for (const [isAbove, side] of groupBy(peers, calls)) {
+    const place = ({ id }: GraphNode, distance: number): unknown =>
+      rows.set(id, isAbove ? -distance : depth + distance);
+    const [neighbours, strangers] = [side.filter(isNeighbour), side.filter((peer) => !isNeighbour(peer))];
+    for (const peer of neighbours) place(peer, 1);
+    // A panel is taller than it is wide, so a long row is staggered, frame by frame.
+    [...groupBy(strangers, ({ id, namespace }) => namespace ?? id).values()].forEach((framed, at) => {
+      const stagger = strangers.length > MOST_IN_A_ROW ? at % 2 : 0;
+      for (const peer of framed) place(peer, (neighbours.length > 0 ? 2 : 1) + stagger);
+    });
+  }
+  return rows;
+}
+
+/** A mesh of more than two is drawn as a hub, which takes a row of its own below the first member. */
+export function needsHub(members: readonly string[]): boolean {
+  return members.length > 2;
+}
+
+/** Each group lies below the earlier ones that an edge joins it to. */
+function ownRows(own: readonly GraphNode[], { edges }: Graph): Map<string, number> {
+  const rows = new Map<string, number>();
+  for (const { id } of own) {
+    const below = edges.flatMap(({ route }) => {
+      const ends = 'from' in route ? [route.from, route.to] : route.members;
+      if (!ends.includes(id) || ends.includes(WHOLE_JOB)) return [];
+      const above = ends.map((end) => rows.get(end)).find((row) => row !== undefined);
+      return above === undefined ? [] : [above + (needsHub(ends) ? 2 : 1)];
+    });
+    rows.set(id, Math.max(0, ...below));
+  }
+  return rows;
+}

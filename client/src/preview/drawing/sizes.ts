@@ -1,0 +1,25 @@
+import type { GraphEdge, GraphNode } from '../../../../server/src/features/preview/view';
+import { FONT_SIZE, shortened, textWidth } from './text';
+
+export interface Size {
+  readonly width: number;
+  readonly height: number;
+}
+
+const CARD = { height: 42, leastWidth: 120, padding: 52, bold: 1.12 };
+const PILL = { height: 22, padding: 34 };
+
+/** A frame is only as wide as its contents, so a card also makes room for the caption above it. */
+export function cardSize({ title, subtitle, own }: GraphNode, caption: string): Size {
+  const width = Math.max(
+    CARD.leastWidth,
+    textWidth(shortened(title), FONT_SIZE.title * (own ? CARD.bold : 1)) + CARD.padding,
+    textWidth(shortened(subtitle), FONT_SIZE.small) + CARD.padding,
+    textWidth(shortened(caption), FONT_SIZE.small),
+  );
+  return { width, height: CARD.height };
+}
+
+export function pillSize({ ports }: GraphEdge): Size {
+  return { width: textWidth(shortened(ports), FONT_SIZE.small) + PILL.padding, height: PILL.height };
+}

@@ -1,0 +1,63 @@
+/** Turns the points that the layout reserved for edges into lines that meet their boxes squarely. */
+import { bottomOf, curveThrough, topOf, type Box, type Point } from './geometry';
+
+/** The straight piece that an arrowhead sits on. */
+const STUB = 9;
+const CORNER = 18;
+const BETWEEN_ENDS = 22;
+const LOOP_HEIGHT = 14;
+
+/** Runs down from one box to another. */
+export interface Wire {
+  readonly upper: Box;
+  readonly lower: Box;
+  /** Where it has to pass, and for how long it must run straight there. */
+  readonly via: readonly Box[];
+  readonly heads: { readonly upper: boolean; readonly lower: boolean };
+}
+
+export interface Line {
+  readonly path: string;
+  /** The tip of each arrowhead, and where it points, in degrees clockwise from the right. */
+  readonly heads: readonly (Point & { readonly angle: number })[];
+}
+
+/** @param all Every wire of the drawing, since those that meet one box share its side. */
+export function lineOf(wire: Wire, all: readonly Wire[]): Line {
+  const { upper, lower, via, heads } = wire;
+  const start = { x: meetingPoint(wire, 'upper', all), y: bottomOf(upper) };
+  const end = { x: meetingPoint(wire, 'lower', all), y: topOf(lower) };
+  const points = [
+    start,
+    ...(heads.upper ? [{ ...start, y: start.y + STUB }] : []),
+    ...via.flatMap((box) => [topOf(box), bottomOf(box)].map((y) => ({ x: box.x, y }))),
+    ...(heads.lower ? [{ ...end, y: end.y - STUB }] : []),
+    end,
+  ];
+  return {
+    path: curveThrough(points),
+    heads: [...(heads.upper ? [{ ...start, angle: -90 }] : []), ...(heads.lower ? [{ ...end, angle: 90 }] : [])],
+  };
+}
+
+/** Out of the right side of a card, through a pill, and back. */
+export function loopOf(card: Box, pill: Box): Line {
+  const [x, y] = [card.x + card.width / 2, card.y + LOOP_HEIGHT];
+  const arc = `a${LOOP_HEIGHT} ${LOOP_HEIGHT} 0 0 1 0 ${2 * LOOP_HEIGHT}`;
+  return {
+    path: `M${x} ${card.y - LOOP_HEIGHT}H${pill.x - pill.width / 2 + 8}${arc}H${x}`,
+    heads: [{ x, y, angle: 180 }],
+  };
+}
+
+/** As near to straight on as the box's corners and the other wires allow. */
+function meetingPoint(wire: Wire, end: 'upper' | 'lower', all: readonly Wire[]): number {
+  const box = wire[end];
+  const heading = ({ upper, lower, via }: Wire): number =>
+    (end === 'upper' ? (via[0] ?? lower) : (via.at(-1) ?? upper)).x;
+  const sharing = all.filter((each) => each[end] === box).sort((a, b) => heading(a) - heading(b));
+  const reach = box.width / 2 - CORNER;
+  const gap = Math.min(BETWEEN_ENDS, (2 * reach) / sharing.length);
+  const [before, after] = [sharing.indexOf(wire), sharing.length - 1 - sharing.indexOf(wire)];
+  return Math.min(Math.max(heading(wire), box.x - reach + before * gap), box.x + reach - after * gap);
+}

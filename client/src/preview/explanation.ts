@@ -1,0 +1,78 @@
+import { window, type QuickPickItem } from 'vscode';
+import type { Choice, ExplainedConnection } from '../../../server/src/features/preview/view';
+import {
+  CHOICES_REQUEST,
+  EXPLAIN_REQUEST,
+  type ChoicesParams,
+  type ChoicesResult,
+  type ExplainParams,
+} from '../../../server/src/lsp/preview-protocol';
+import type { FeatureContext } from '../feature';
+import { cursorOf } from '../targets';
+import { Panel } from './panel';
+
+const END_HINT = 'a pod group, ip:ADDRESS or pod:NAMESPACE[:key=value,…]';
+
+interface Step {
+  readonly part: 'from' | 'to' | 'port';
+  readonly placeholder: string;
+  /** What can be typed in place of a choice. */
+  readonly typed: RegExp;
+}
+
+const STEPS: readonly Step[] = [
+  { part: 'from', placeholder: `Source: ${END_HINT}`, typed: /^(ip|pod):./ },
+  { part: 'to', placeholder: `Destination: ${END_HINT}`, typed: /^(ip|pod):./ },
+  { part: 'port', placeholder: "The destination pod's port, such as 8080 or 53/UDP", typed: /^\d/ },
+];
+
+/** Asks about one connection, and keeps its explanation up to date in a panel. */
+export class ConnectionExplanation {
+  readonly panel: Panel;
+  private question: Partial<ExplainParams> = {};
+
+  constructor(private readonly context: FeatureContext) {
+    this.panel = new Panel(context.extension, {
+      viewType: 'jobnet.explanation',
+      title: 'Connection',
+      load: async () => ({
+        kind: 'explanation',
+        connection: await context.client.sendRequest<ExplainedConnection>(EXPLAIN_REQUEST, this.question),
+      }),
+    });
+  }
+
+  async ask(): Promise<void> {
+    const { client } = this.context;
+    let question: ChoicesParams = { cursor: cursorOf(client), current: this.question.current };
+    for (const step of STEPS) {
+      const { current, choices } = await client.sendRequest<ChoicesResult>(CHOICES_REQUEST, question);
+      const answer = await choose(step, choices);
+      if (answer === undefined) return;
+      question = { ...question, cursor: undefined, current, [step.part]: answer };
+    }
+    this.question = question;
+    this.panel.open();
+  }
+}
+
+function choose(step: Step, choices: readonly Choice[]): Promise<string | undefined> {
+  const listed = choices.map(({ value, description }) => ({ label: value, description }));
+  const picker = window.createQuickPick();
+  picker.title = 'Explain Connection';
+  picker.step = STEPS.indexOf(step) + 1;
+  picker.totalSteps = STEPS.length;
+  picker.placeholder = step.placeholder;
+  picker.items = listed;
+  picker.onDidChangeValue((value) => {
+    const label = value.trim();
+    const isNew = step.typed.test(label) && !listed.some((item) => item.label === label);
+    const typed: QuickPickItem[] = isNew ? [{ label, alwaysShow: true }] : [];
+    if (isNew || picker.items.length > listed.length) picker.items = [...typed, ...listed];
+  });
+  return new Promise<string | undefined>((resolve) => {
+    picker.onDidAccept(() => picker.selectedItems[0] && resolve(picker.selectedItems[0].label));
+    picker.onDidHide(() => resolve(undefined));
+    picker.show();
+  }).finally(() => picker.dispose());
+}

@@ -1,0 +1,21 @@
+import { Uri, window, workspace } from 'vscode';
+import type { Preview } from '../../../server/src/features/preview/view';
+import { toSvg } from './drawing/svg-file';
+
+export function exportSvg(preview: Preview): Promise<void> {
+  return saveAs(preview, 'SVG', 'svg', toSvg(preview.graph));
+}
+
+export function exportMermaid(preview: Preview): Promise<void> {
+  return saveAs(preview, 'Mermaid', 'mmd', preview.mermaid);
+}
+
+async function saveAs({ name }: Preview, format: string, extension: string, text: string): Promise<void> {
+  const folder = workspace.workspaceFolders?.[0]?.uri;
+  const file = await window.showSaveDialog({
+    title: `Export ${format}`,
+    defaultUri: folder && Uri.joinPath(folder, `${name.replace(/[^\w-]+/g, '-')}-network.${extension}`),
+    filters: { [format]: [extension] },
+  });
+  if (file) await workspace.fs.writeFile(file, Buffer.from(text));
+}

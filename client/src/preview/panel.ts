@@ -1,0 +1,121 @@
+import { randomUUID } from 'node:crypto';
+import { Uri, ViewColumn, window, type ExtensionContext, type Webview, type WebviewPanel } from 'vscode';
+import { messageOf } from '../../../server/src/util/words';
+import { reportingFailure } from '../messages';
+import { offeredPlace, parseAction, type Action, type Screen } from './messages';
+import { reveal } from './reveal';
+
+export type PanelAction = Exclude<Action, { type: 'ready' | 'reveal' }>;
+
+export interface PanelOptions {
+  readonly viewType: string;
+  readonly title: string;
+  /** Asks the server what to show now. */
+  readonly load: () => Promise<Screen>;
+  readonly act?: (action: PanelAction) => Promise<void>;
+}
+
+/** A webview beside the editor, opened on demand, that shows one `Screen` at a time. */
+export class Panel {
+  screen: Screen = { kind: 'notice', text: 'Loading…' };
+  private panel: WebviewPanel | undefined;
+  private isLoading = false;
+  private isOutdated = false;
+
+  constructor(
+    private readonly extension: ExtensionContext,
+    private readonly options: PanelOptions,
+  ) {}
+
+  open(): void {
+    if (this.panel) this.panel.reveal(undefined, false);
+    else this.panel = this.create();
+    this.refresh();
+  }
+
+  /** However fast changes come, one request is under way at a time, and a hidden panel sends none. */
+  refresh(): void {
+    this.isOutdated = true;
+    if (this.isLoading || !this.panel?.visible) return;
+    this.isOutdated = false;
+    this.isLoading = true;
+    void this.options
+      .load()
+      .catch((error: unknown): Screen => ({ kind: 'notice', text: messageOf(error) }))
+      .then((screen) => {
+        this.isLoading = false;
+        this.show(screen);
+        if (this.isOutdated) this.refresh();
+      });
+  }
+
+  show(screen: Screen): void {
+    this.screen = screen;
+    void this.panel?.webview.postMessage(screen);
+  }
+
+  /** Where files open, so that they do not cover the panel. */
+  get otherColumn(): ViewColumn {
+    const other = window.tabGroups.all.find(({ viewColumn }) => viewColumn !== this.panel?.viewColumn);
+    return other?.viewColumn ?? ViewColumn.Beside;
+  }
+
+  dispose(): void {
+    this.panel?.dispose();
+  }
+
+  private create(): WebviewPanel {
+    const root = this.extension.extensionUri;
+    const localResourceRoots = ['dist', 'media'].map((folder) => Uri.joinPath(root, folder));
+    const { viewType, title } = this.options;
+    const panel = window.createWebviewPanel(viewType, title, ViewColumn.Beside, {
+      enableScripts: true,
+      localResourceRoots,
+    });
+    panel.iconPath = Uri.joinPath(root, 'media/icon.png');
+    panel.webview.onDidReceiveMessage((message: unknown) => {
+      const action = parseAction(message);
+      if (action) void reportingFailure('JobNet could not do that', () => this.receive(action));
+    });
+    panel.onDidChangeViewState(() => this.isOutdated && this.refresh());
+    panel.onDidDispose(() => (this.panel = undefined));
+    panel.webview.html = page(panel.webview, root);
+    return panel;
+  }
+
+  private async receive(action: Action): Promise<void> {
+    if (action.type === 'ready') {
+      this.show(this.screen);
+    } else if (action.type === 'reveal') {
+      const place = offeredPlace(this.screen, action);
+      if (place) await reveal(Uri.file(place.path), place.range, this.otherColumn);
+    } else {
+      await this.options.act?.(action);
+    }
+  }
+}
+
+/** Holds no text from the workspace. Trusted Types make the browser refuse any markup that a script might write. */
+function page(webview: Webview, root: Uri): string {
+  const nonce = randomUUID();
+  const address = (file: string): string => webview.asWebviewUri(Uri.joinPath(root, file)).toString();
+  const policy = [
+    "default-src 'none'",
+    `style-src 'nonce-${nonce}'`,
+    `script-src 'nonce-${nonce}'`,
+    "base-uri 'none'",
+    "form-action 'none'",
+    "require-trusted-types-for 'script'",
+  ];
+  return `<!DOCTYPE html>
+<html lang="en">
+  <head>
+    <meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy" content="${policy.join('; ')}">
+    <meta name="viewport" content="width=device-width, initial-scale=1">
+    <title>JobNet</title>
+    <link rel="stylesheet" nonce="${nonce}" href="${address('media/preview.css')}">
+  </head>
+  <body><script nonce="${nonce}" src="${address('dist/webview.js')}"></script></body>
+</html>`;
+}

@@ -1,0 +1,98 @@
+import {
+  STATE_NAMES,
+  type EdgeState,
+  type ExplainedConnection,
+  type GraphEdge,
+  type Remark,
+  type SideView,
+  type Verdict,
+} from '../../server/src/features/preview/view';
+import { element, type Child, type Markup } from '../src/preview/drawing/markup';
+import type { PreviewScreen } from '../src/preview/messages';
+import { button, glyph, revealing, stateSign, type ViewState } from './controls';
+
+const VERDICTS: Record<Verdict, { readonly state: EdgeState; readonly name: string }> = {
+  allowed: { state: 'allowed', name: 'Allowed' },
+  denied: { state: 'blocked', name: 'Denied' },
+  unknown: { state: 'unknown', name: 'Unknown' },
+};
+
+const CROSS = 'M4 4l8 8m0-8l-8 8';
+
+export function explanationPage({ title, ports, verdict, needs, sides }: ExplainedConnection): Markup {
+  const { state, name } = VERDICTS[verdict];
+  return element(
+    'main',
+    { class: 'explanation', 'data-key': 'explanation' },
+    element('h1', { class: `verdict ${state}`, role: 'status' }, stateSign(state), name),
+    element('p', { class: 'route' }, `${title} on ${ports}`),
+    needs.length > 0 && remarkList(needs, 'needs'),
+    sides.length === 0 && element('p', {}, 'Neither end is a pod, so no policy applies.'),
+    ...sides.map(sideSection),
+  );
+}
+
+export function edgeDetails(edge: GraphEdge, screen: PreviewScreen, view: ViewState): Markup {
+  const { title, state, ports, needs, connections, connectionCount } = edge;
+  const [first, ...others] = connections;
+  const unlisted = connectionCount - connections.length;
+  return element(
+    'section',
+    { class: `details ${state}`, 'aria-label': 'Explanation', tabindex: -1, 'data-key': 'details' },
+    element(
+      'header',
+      {},
+      element('h2', { class: `verdict ${state}` }, stateSign(state), STATE_NAMES[state]),
+      element('span', { class: 'route' }, `${title}, ${ports}`),
+      button({ type: 'select' }, { class: 'quiet', 'aria-label': 'Close the explanation' }, glyph(CROSS)),
+    ),
+    needs.length > 0 && remarkList(needs, 'needs'),
+    state === 'open' && element('p', { class: 'needs' }, 'Nothing in the workspace shows a need for this.'),
+    element('div', { class: 'fixes', role: 'status' }, ...fixControls(edge, screen, view)),
+    ...(first?.sides.map(sideSection) ?? []),
+    ...others.map(({ title: name, sides }) =>
+      element('details', {}, element('summary', {}, name), ...sides.map(sideSection)),
+    ),
+    unlisted > 0 && element('p', { class: 'muted' }, `And ${unlisted} more like these.`),
+  );
+}
+
+/** Only what is wrong in the files as written can have a fix. */
+export function mayHaveFixes({ state }: GraphEdge, { variant }: PreviewScreen): boolean {
+  return variant === 'written' && state !== 'allowed';
+}
+
+function fixControls(edge: GraphEdge, screen: PreviewScreen, { proving }: ViewState): Child[] {
+  if (!mayHaveFixes(edge, screen)) return [];
+  const { fixes, preview } = screen;
+  if (fixes?.edge !== edge.id) {
+    if (proving === edge.id) return [element('span', { class: 'muted' }, 'Proving fixes…')];
+    return [button({ type: 'findFixes', edge: edge.id }, { class: 'secondary' }, 'Find fixes')];
+  }
+  if (fixes.titles.length > 0) {
+    return fixes.titles.map((title, at) =>
+      button({ type: 'applyFix', edge: edge.id, title }, { class: at === 0 ? 'primary' : 'secondary' }, title),
+    );
+  }
+  return [
+    element('span', { class: 'muted' }, 'No quick fix.'),
+    preview.generatedYaml !== '' &&
+      button({ type: 'variant', variant: 'generated' }, { class: 'link', 'data-key': 'try' }, 'Try generated policies'),
+  ];
+}
+
+function sideSection({ verdict, summary, reasons }: SideView): Markup {
+  return element(
+    'div',
+    { class: 'side' },
+    element('h3', {}, stateSign(VERDICTS[verdict].state), summary),
+    remarkList(reasons, 'reasons'),
+  );
+}
+
+function remarkList(remarks: readonly Remark[], kind: string): Markup {
+  const items = remarks.map(({ text, place }) =>
+    element('li', {}, `${text} `, place && button(revealing(place), { class: 'link' }, place.label)),
+  );
+  return element('ul', { class: kind }, ...items);
+}
