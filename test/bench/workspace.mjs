@@ -1,0 +1,74 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { stringify } from 'yaml';
+
+const JOBS_PER_TEAM = 10;
+
+/** One job in so many has a policy that lists a fixed port. */
+export const FAULT_EVERY = 10;
+
+const toYaml = (...objects) => objects.map((object) => stringify(object, { aliasDuplicateObjects: false })).join('---\n');
+
+const template = (name) => ({
+  spec: {
+    containers: [
+      {
+        name,
+        image: 'rayproject/ray:2.52.0',
+        env: [{ name: 'LOG_LEVEL', value: 'info' }],
+        resources: { limits: { cpu: '2', memory: '8Gi' } },
+      },
+    ],
+  },
+});
+
+const KINDS = [
+  {
+    label: 'ray.io/cluster',
+    type: { apiVersion: 'ray.io/v1', kind: 'RayCluster' },
+    spec: () => ({
+      rayVersion: '2.52.0',
+      headGroupSpec: { rayStartParams: {}, template: template('ray-head') },
+      workerGroupSpecs: [{ groupName: 'workers', replicas: 4, rayStartParams: {}, template: template('ray-worker') }],
+    }),
+  },
+  {
+    label: 'jobset.sigs.k8s.io/jobset-name',
+    type: { apiVersion: 'trainer.kubeflow.org/v1alpha1', kind: 'TrainJob' },
+    spec: (name) => ({ runtimeRef: { name: 'torch-distributed' }, trainer: { numNodes: 4, image: `example.com/${name}:1` } }),
+  },
+];
+
+const policy = (metadata, spec) => ({ apiVersion: 'networking.k8s.io/v1', kind: 'NetworkPolicy', metadata, spec });
+
+const teamOf = (index) => `team-${Math.floor(index / JOBS_PER_TEAM)}`;
+
+/** The path and text of a job's policy. */
+export function policyOf(index, isFaulty, namespace = teamOf(index)) {
+  const name = `job-${index}`;
+  const podSelector = { matchLabels: { [KINDS[index % KINDS.length].label]: name } };
+  const monitoring = { namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': 'monitoring' } } };
+  const ingress = [
+    { from: [{ podSelector }], ports: isFaulty ? [{ port: 6379 }] : undefined },
+    { from: [monitoring], ports: [{ port: 8080 }] },
+  ];
+  return [`${teamOf(index)}/${name}-policy.yaml`, toYaml(policy({ name, namespace }, { podSelector, policyTypes: ['Ingress'], ingress }))];
+}
+
+/** Ray clusters and TrainJobs in turn, each with its policy, under a default deny. Each team has a namespace, unless all share one. */
+export function writeWorkspace(folder, jobs, sharedNamespace) {
+  const write = (name, text) => writeFileSync(path.join(folder, name), text);
+  for (let index = 0; index < jobs; index += 1) {
+    const [name, team] = [`job-${index}`, teamOf(index)];
+    const namespace = sharedNamespace ?? team;
+    mkdirSync(path.join(folder, team), { recursive: true });
+    if (index === 0 || (index % JOBS_PER_TEAM === 0 && !sharedNamespace)) {
+      const deny = policy({ name: 'default-deny', namespace }, { podSelector: {}, policyTypes: ['Ingress'] });
+      write(`${team}/namespace.yaml`, toYaml({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } }, deny));
+    }
+    const { type, spec } = KINDS[index % KINDS.length];
+    write(`${team}/${name}.yaml`, toYaml({ ...type, metadata: { name, namespace }, spec: spec(name) }));
+    write(...policyOf(index, index % FAULT_EVERY === 0, namespace));
+  }
+  return folder;
+}
