@@ -19,14 +19,21 @@ const BASELINE = probed(here('baseline.cjs'));
 const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 const megabytes = (bytes) => `${Math.round(bytes / 1e6)} MB`;
 const row = (...cells) => console.log(`| ${cells.join(' | ')} |`);
-const ratio = (measure, a, b, target) => row(measure, `${(a / b).toFixed(2)} times (${a.toPrecision(3) * 1} ms, ${b.toPrecision(3) * 1} ms)`, target);
+const ratio = (measure, a, b, target) =>
+  row(measure, `${(a / b).toFixed(2)} times (${a.toPrecision(3) * 1} ms, ${b.toPrecision(3) * 1} ms)`, target);
 
 function runOnce({ args, cwd, faults }) {
   const start = performance.now();
-  const { status, output } = spawnSync(process.execPath, args, { cwd, encoding: 'utf8', maxBuffer: 2 ** 30, stdio: ['ignore', 'pipe', 'inherit', 'pipe'] });
+  const { status, output } = spawnSync(process.execPath, args, {
+    cwd,
+    encoding: 'utf8',
+    maxBuffer: 2 ** 30,
+    stdio: ['ignore', 'pipe', 'inherit', 'pipe'],
+  });
   const time = performance.now() - start;
   const found = output[1].match(/job-traffic-blocked/g)?.length ?? 0;
-  if (status > 1 || (faults !== undefined && found !== faults)) throw new Error(`${args.join(' ')} exited with ${status} and ${found} faults in ${cwd}`);
+  if (status > 1 || (faults !== undefined && found !== faults))
+    throw new Error(`${args.join(' ')} exited with ${status} and ${found} faults in ${cwd}`);
   return { time, peak: Number(output[3]) };
 }
 
@@ -53,27 +60,50 @@ async function measureEdits(folder, jobs) {
 
 const scratch = realpathSync(mkdtempSync(path.join(tmpdir(), 'jobnet-bench-')));
 try {
-  const workspace = (jobs, namespace) => writeWorkspace(path.join(scratch, `${namespace ?? 'teams'}-${jobs}`), jobs, namespace);
-  const check = (cwd, jobs, ...more) => ({ args: [...JOBNET, 'check', ...more], cwd, faults: jobs && jobs / FAULT_EVERY });
+  const workspace = (jobs, namespace) =>
+    writeWorkspace(path.join(scratch, `${namespace ?? 'teams'}-${jobs}`), jobs, namespace);
+  const check = (cwd, jobs, ...more) => ({
+    args: [...JOBNET, 'check', ...more],
+    cwd,
+    faults: jobs && jobs / FAULT_EVERY,
+  });
   const [tiny, small, large] = [100, 1000, 10_000].map((jobs) => workspace(jobs));
 
   console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}\n`);
   row('Measure', 'Result', 'Target');
   row('---', '---', '---');
-  const [baseline, text, json, big] = measure({ args: BASELINE, cwd: small }, check(small, 1000), check(small, 1000, '--format', 'json'), check(large, 10_000));
+  const [baseline, text, json, big] = measure(
+    { args: BASELINE, cwd: small },
+    check(small, 1000),
+    check(small, 1000, '--format', 'json'),
+    check(large, 10_000),
+  );
   ratio('Cold check of 1,000 jobs, against the baseline', text.time, baseline.time, 'at most 1.5');
   ratio('The same as JSON, which proves every fix of every finding', json.time, baseline.time, 'none');
   for (const folder of process.argv.slice(2)) {
     const [ours, theirs] = measure(check(folder), { args: BASELINE, cwd: folder });
-    ratio(`Cold check of \`${path.basename(folder)}\`, against the baseline`, ours.time, theirs.time, 'at most 0.5, if mostly CRDs');
+    ratio(
+      `Cold check of \`${path.basename(folder)}\`, against the baseline`,
+      ours.time,
+      theirs.time,
+      'at most 0.5, if mostly CRDs',
+    );
   }
   ratio('10,000 jobs against 1,000', big.time, text.time, 'at most 12');
   const [few, many] = measure(check(workspace(1000, 'shared'), 1000), check(workspace(10_000, 'shared'), 10_000));
   ratio('The same with all jobs in one namespace', many.time, few.time, 'at most 12');
 
   const [light, heavy] = [await measureEdits(tiny, 100), await measureEdits(large, 10_000)];
-  row('Peak memory at 10,000 jobs', `${megabytes(big.peak)} to check, ${megabytes(heavy.after.peak)} in the server`, 'under 500 MB');
-  row(`Live heap of the server over ${EDITS.toLocaleString('en')} edits`, `${megabytes(heavy.before.heap)}, then ${megabytes(heavy.after.heap)}`, 'flat');
+  row(
+    'Peak memory at 10,000 jobs',
+    `${megabytes(big.peak)} to check, ${megabytes(heavy.after.peak)} in the server`,
+    'under 500 MB',
+  );
+  row(
+    `Live heap of the server over ${EDITS.toLocaleString('en')} edits`,
+    `${megabytes(heavy.before.heap)}, then ${megabytes(heavy.after.heap)}`,
+    'flat',
+  );
   ratio('Edit to diagnostics at 10,000 jobs, against 100', heavy.latency, light.latency, 'at most 2');
   ratio("The same against yaml-language-server's fixed delay", heavy.latency, YAML_SERVER_DELAY_MS, 'under 0.25');
 } finally {

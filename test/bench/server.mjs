@@ -7,7 +7,9 @@ import { FAULT_EVERY, policyOf } from './workspace.mjs';
 
 /** Starts the language server on a workspace of `writeWorkspace`, and waits until it has published every fault. */
 export async function startServer(nodeArgs, folder, jobs) {
-  const child = spawn(process.execPath, ['--expose-gc', ...nodeArgs, 'lsp', '--stdio'], { stdio: ['pipe', 'pipe', 'inherit', 'ipc'] });
+  const child = spawn(process.execPath, ['--expose-gc', ...nodeArgs, 'lsp', '--stdio'], {
+    stdio: ['pipe', 'pipe', 'inherit', 'ipc'],
+  });
   const connection = createProtocolConnection(child.stdout, child.stdin);
   const faulty = new Set();
   let onPublished = () => {};
@@ -28,7 +30,9 @@ export async function startServer(nodeArgs, folder, jobs) {
   const [name, text] = policyOf(2, false);
   const uri = pathToFileURL(path.join(folder, name)).href;
   let version = 1;
-  await connection.sendNotification('textDocument/didOpen', { textDocument: { uri, languageId: 'yaml', version, text } });
+  await connection.sendNotification('textDocument/didOpen', {
+    textDocument: { uri, languageId: 'yaml', version, text },
+  });
 
   return {
     /** Breaks or mends one policy, and returns the milliseconds until its diagnostics say so. */
@@ -37,7 +41,10 @@ export async function startServer(nodeArgs, folder, jobs) {
       const contentChanges = [{ text: policyOf(2, isFaulty)[1] }];
       const published = until(() => faulty.has(uri) === isFaulty);
       const start = performance.now();
-      await connection.sendNotification('textDocument/didChange', { textDocument: { uri, version: ++version }, contentChanges });
+      await connection.sendNotification('textDocument/didChange', {
+        textDocument: { uri, version: ++version },
+        contentChanges,
+      });
       await published;
       return performance.now() - start;
     },

@@ -7,7 +7,8 @@ const JOBS_PER_TEAM = 10;
 /** One job in so many has a policy that lists a fixed port. */
 export const FAULT_EVERY = 10;
 
-const toYaml = (...objects) => objects.map((object) => stringify(object, { aliasDuplicateObjects: false })).join('---\n');
+const toYaml = (...objects) =>
+  objects.map((object) => stringify(object, { aliasDuplicateObjects: false })).join('---\n');
 
 const template = (name) => ({
   spec: {
@@ -35,7 +36,10 @@ const KINDS = [
   {
     label: 'jobset.sigs.k8s.io/jobset-name',
     type: { apiVersion: 'trainer.kubeflow.org/v1alpha1', kind: 'TrainJob' },
-    spec: (name) => ({ runtimeRef: { name: 'torch-distributed' }, trainer: { numNodes: 4, image: `example.com/${name}:1` } }),
+    spec: (name) => ({
+      runtimeRef: { name: 'torch-distributed' },
+      trainer: { numNodes: 4, image: `example.com/${name}:1` },
+    }),
   },
 ];
 
@@ -52,7 +56,10 @@ export function policyOf(index, isFaulty, namespace = teamOf(index)) {
     { from: [{ podSelector }], ports: isFaulty ? [{ port: 6379 }] : undefined },
     { from: [monitoring], ports: [{ port: 8080 }] },
   ];
-  return [`${teamOf(index)}/${name}-policy.yaml`, toYaml(policy({ name, namespace }, { podSelector, policyTypes: ['Ingress'], ingress }))];
+  return [
+    `${teamOf(index)}/${name}-policy.yaml`,
+    toYaml(policy({ name, namespace }, { podSelector, policyTypes: ['Ingress'], ingress })),
+  ];
 }
 
 /** Ray clusters and TrainJobs in turn, each with its policy, under a default deny. Each team has a namespace, unless all share one. */
@@ -64,7 +71,10 @@ export function writeWorkspace(folder, jobs, sharedNamespace) {
     mkdirSync(path.join(folder, team), { recursive: true });
     if (index === 0 || (index % JOBS_PER_TEAM === 0 && !sharedNamespace)) {
       const deny = policy({ name: 'default-deny', namespace }, { podSelector: {}, policyTypes: ['Ingress'] });
-      write(`${team}/namespace.yaml`, toYaml({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } }, deny));
+      write(
+        `${team}/namespace.yaml`,
+        toYaml({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } }, deny),
+      );
     }
     const { type, spec } = KINDS[index % KINDS.length];
     write(`${team}/${name}.yaml`, toYaml({ ...type, metadata: { name, namespace }, spec: spec(name) }));

@@ -19,12 +19,15 @@ export class Field {
     return new Field(node, node, '');
   }
 
+  private static readonly child = (field: Field, step: Step): Field =>
+    new Field(childOf(field.node, step), field, step);
+
   get parent(): Field | undefined {
     return this.holder instanceof Field ? this.holder : undefined;
   }
 
   get(...steps: readonly Step[]): Field {
-    return steps.reduce<Field>((field, step) => new Field(childOf(field.node, step), field, step), this);
+    return steps.reduce(Field.child, this);
   }
 
   /** False for null too, which Kubernetes reads as absent. */

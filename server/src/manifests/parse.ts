@@ -2,6 +2,7 @@ import { Converter, type Duplicate, type SyntaxFault } from './convert';
 import { documentSpans, isJsonText, textOf } from './documents';
 import { checkSize, LIMITS, ValueBudget } from './limits';
 import type { Node } from './nodes';
+import { quickParse } from './quick-parse';
 import { lineEnd, type SourceFile, type Span } from './source-file';
 import { parseYaml } from './syntax';
 import { Template } from './templates';
@@ -67,6 +68,13 @@ export function parseBlock({ file, start, end }: Span): Document[] {
 }
 
 function parseText(span: Span, text: string, budget: ValueBudget, template?: Template): Document {
+  const ordinary = template ? undefined : quickParse(span, text, budget);
+  if (!ordinary) return parseFully(span, text, budget, template);
+  return { span, root: ordinary, error: undefined, incomplete: false, duplicates: [] };
+}
+
+/** @throws LimitExceeded */
+export function parseFully(span: Span, text: string, budget: ValueBudget, template?: Template): Document {
   const { contents, error: fault } = parseYaml(text);
   const converter = new Converter(span, budget, template);
   const root = contents ? converter.convert(contents) : undefined;

@@ -1,0 +1,107 @@
+/**
+ * Reads ordinary YAML with `js-yaml`, which is ten times as fast as `yaml` but neither recovers from an error nor says
+ * where everything ends. Whatever is not plainly ordinary is left to the full parser, whose nodes these must equal.
+ */
+import {
+  COLLECTION_STYLE,
+  EVENT_ID,
+  getScalarValue,
+  parseEvents,
+  SCALAR_STYLE,
+  YAMLException,
+  type Event,
+  type ScalarEvent,
+} from 'js-yaml';
+import type { ValueBudget } from './limits';
+import type { Entry, Node } from './nodes';
+import { resolvePlain } from './scalars';
+import type { Span } from './source-file';
+
+/** Both are far within the limits, so that only the full parser has to enforce those. */
+const [MOST_CHARACTERS, MOST_DEPTH] = [200_000, 50];
+
+/** Explicit keys, indented document markers, tabs, and characters that parsers treat differently. */
+const UNUSUAL = /(^|[\s[{,])\?| ---\s|\r(?!\n)|[^\n\r\x20-\x7e\xa0-\u2027\u202a-\ufefe]/;
+const CLOSING_BRACKET = /(?:[\s,]|#[^\n]*\n)*[\]}]/y;
+
+class Unusual extends Error {}
+
+/** Undefined for anchors, tags, block scalars, empty values, repeated keys, errors and the like. */
+export function quickParse(span: Span, text: string, budget: ValueBudget): Node | undefined {
+  if (text.length > MOST_CHARACTERS || UNUSUAL.test(text)) return undefined;
+  try {
+    const events = parseEvents(text, { maxDepth: MOST_DEPTH });
+    const reader = new EventReader(span, text, events);
+    const root = reader.node();
+    if (!reader.isAtLastEvent || root.kind !== 'map') return undefined;
+    budget.spend(events.length);
+    return root;
+  } catch (error) {
+    if (error instanceof Unusual || error instanceof YAMLException) return undefined;
+    throw error;
+  }
+}
+
+class EventReader {
+  /** The first event opens the document. */
+  private next = 1;
+
+  constructor(
+    private readonly document: Span,
+    private readonly text: string,
+    private readonly events: readonly Event[],
+  ) {}
+
+  get isAtLastEvent(): boolean {
+    return this.next === this.events.length - 1;
+  }
+
+  node(): Node {
+    const event = this.events[this.next++];
+    if (!event || !('tagStart' in event) || event.tagStart !== -1 || event.anchorStart !== -1) throw new Unusual();
+    if (event.type === EVENT_ID.SCALAR) return this.scalar(event);
+    const children: Node[] = [];
+    while (this.events[this.next]?.type !== EVENT_ID.POP) children.push(this.node());
+    this.next += 1;
+    const { file, start: offset } = this.document;
+    const [start, flow] = [offset + event.start, event.style === COLLECTION_STYLE.FLOW];
+    const lastEnd = children.at(-1)?.end ?? start + 1;
+    const end = flow ? this.afterClosingBracket(start, lastEnd) : lastEnd;
+    // Copying drops the spare capacity of the array, which would otherwise be most of a workspace's memory.
+    if (event.type === EVENT_ID.SEQUENCE) return { kind: 'list', items: children.slice(), flow, file, start, end };
+    return { kind: 'map', entries: entriesOf(children), flow, file, start, end };
+  }
+
+  private scalar(event: ScalarEvent): Node {
+    const { style, valueStart, valueEnd } = event;
+    const isBlock = style === SCALAR_STYLE.LITERAL_BLOCK || style === SCALAR_STYLE.FOLDED_BLOCK;
+    if (isBlock || valueStart === -1) throw new Unusual();
+    if (!event.fast && this.text.slice(valueStart, valueEnd).includes('\n')) throw new Unusual();
+    const text = getScalarValue(this.text, event);
+    const quote = Number(style !== SCALAR_STYLE.PLAIN);
+    const { file, start: offset } = this.document;
+    const value = quote ? text : resolvePlain(text);
+    return { kind: 'scalar', value, file, start: offset + valueStart - quote, end: offset + valueEnd + quote };
+  }
+
+  private afterClosingBracket(start: number, lastEnd: number): number {
+    const offset = this.document.start;
+    CLOSING_BRACKET.lastIndex = lastEnd - offset;
+    // A pair in a flow list is a map with no braces of its own.
+    if (!'[{'.includes(this.text.charAt(start - offset)) || !CLOSING_BRACKET.test(this.text)) throw new Unusual();
+    return offset + CLOSING_BRACKET.lastIndex;
+  }
+}
+
+function entriesOf(keysAndValues: readonly Node[]): Entry[] {
+  const entries = new Array<Entry>(keysAndValues.length / 2);
+  const keys = new Set<string>();
+  for (let at = 0; at < entries.length; at += 1) {
+    const [name, value] = [keysAndValues[2 * at], keysAndValues[2 * at + 1]];
+    const key = name?.kind === 'scalar' ? name.value : undefined;
+    if (!name || !value || typeof key !== 'string' || key === '<<' || keys.has(key)) throw new Unusual();
+    keys.add(key);
+    entries[at] = { key, value, file: name.file, start: name.start, end: name.end };
+  }
+  return entries;
+}
