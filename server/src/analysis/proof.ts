@@ -53,12 +53,18 @@ export function editedTexts(splices: readonly Splice[]): Map<string, string> {
   return new Map([...byPath].map(([path, own]) => [path, applySplices(own[0].file.text, own)]));
 }
 
-/** A trial rebuilds parts of the model, so the candidates come from the finding as it stands now, and all at once. */
-function candidatesOf(workspace: Workspace, finding: Finding): Fix[] {
-  const current = workspace
-    .findingsIn(finding.at.file.path)
-    .find((other) => other.at.start === finding.at.start && signatureOf(other) === signatureOf(finding));
-  return [...(current?.candidates() ?? [])].sort((a, b) => Number(!!a.tradeOff) - Number(!!b.tradeOff));
+/**
+ * A trial rebuilds parts of the model, so candidates cannot be built one by one between trials. The first, which
+ * usually works, is built alone, and the rest together from the finding as it then stands.
+ */
+function* candidatesOf(workspace: Workspace, finding: Finding): Generator<Fix> {
+  const isSame = (other: Finding): boolean =>
+    other.at.start === finding.at.start && signatureOf(other) === signatureOf(finding);
+  const build = (): Iterable<Fix> => workspace.findingsIn(finding.at.file.path).find(isSame)?.candidates() ?? [];
+  const [first] = build();
+  if (!first) return;
+  if (!first.tradeOff) yield first;
+  yield* [...build()].slice(first.tradeOff ? 0 : 1).sort((a, b) => Number(!!a.tradeOff) - Number(!!b.tradeOff));
 }
 
 function prove(workspace: Workspace, finding: Finding, fix: Fix, followUps: number): ProvedFix | undefined {

@@ -46,8 +46,8 @@ export interface Flow extends Connection {
   readonly anyPort?: boolean;
   /** The ports that it is known to use. The others only make it dependable, so closing them is no alarm. */
   readonly essential?: PortSet;
-  /** Other connections that would serve as well, where the files do not say which one is made. */
-  readonly alternatives?: readonly Connection[];
+  /** Other ends or ports that would serve as well, where the files do not say which are used. */
+  readonly alternatives?: readonly Partial<Connection>[];
   /** The flow that a mesh tunnels through this one. */
   readonly carries?: Flow;
   /** The groups that all need each other, and that a rule admits together. */

@@ -2,10 +2,24 @@
  * Makes work follow the edit. Tasks put values into tables and read what earlier stages put there. Each read is
  * recorded, so a change reruns just the tasks that saw the old value, and a rerun first takes back what it wrote.
  */
+import type { Row } from './table';
+
+/** Something that a task writes to. */
+export interface Ledger<T> {
+  remove(value: T): void;
+}
+
+const NOTHING: readonly never[] = [];
+
 export class Scheduler {
   /** The task that is running. Reads outside a task, as for a hover, are not recorded. */
   current: Task | undefined;
   private readonly waiting: Set<Task>[] = [];
+  private runs = 0;
+  /** What the running task has done. It keeps exact copies, since an array that has grown holds spare room. */
+  private readonly reads: Row<unknown>[] = [];
+  private readonly ledgers: Ledger<unknown>[] = [];
+  private readonly values: unknown[] = [];
 
   /** A task may only read tables that tasks of a lower stage write. It first runs at the next `settle`. */
   add(stage: number, work: () => void): Task {
@@ -20,23 +34,57 @@ export class Scheduler {
     for (const queue of this.waiting) {
       for (const task of queue) {
         if (shouldPause?.()) return false;
-        task.retract();
-        this.current = task;
-        try {
-          task.work();
-        } finally {
-          this.current = undefined;
-        }
+        this.run(task);
       }
     }
     return true;
   }
+
+  recordRead(row: Row<unknown>): void {
+    if (this.current && row.addReader(this.current)) this.reads.push(row);
+  }
+
+  /** The value is removed from the ledger when the running task is taken back. */
+  recordWrite<T>(ledger: Ledger<T>, value: T): void {
+    if (!this.current) throw new Error('Only a running task can write.');
+    this.ledgers.push(ledger);
+    this.values.push(value);
+  }
+
+  /** Remembers the answers of a lookup while one task runs, during which what it may read cannot change. */
+  memoised<Key, Answer>(lookUp: (key: Key) => Answer): (key: Key) => Answer {
+    let answers = new Map<Key, Answer>();
+    let run = -1;
+    return (key) => {
+      if (!this.current) return lookUp(key);
+      if (run !== this.runs) answers = new Map();
+      run = this.runs;
+      const answer = answers.get(key) ?? lookUp(key);
+      answers.set(key, answer);
+      return answer;
+    };
+  }
+
+  private run(task: Task): void {
+    task.retract();
+    this.current = task;
+    this.runs += 1;
+    try {
+      task.work();
+    } finally {
+      this.current = undefined;
+      task.reads = taken(this.reads);
+      task.ledgers = taken(this.ledgers);
+      task.values = taken(this.values);
+    }
+  }
 }
 
 export class Task {
-  readonly reads: Row<unknown>[] = [];
-  readonly writtenRows: Row<unknown>[] = [];
-  readonly writtenValues: unknown[] = [];
+  reads: readonly Row<unknown>[] = NOTHING;
+  /** Where it wrote each of `values`. */
+  ledgers: readonly Ledger<unknown>[] = NOTHING;
+  values: readonly unknown[] = NOTHING;
 
   constructor(
     readonly work: () => void,
@@ -50,108 +98,12 @@ export class Task {
   /** Takes back its reads and writes, and leaves the queue. */
   retract(): void {
     this.queue.delete(this);
-    for (const row of this.reads) row.forget(this);
-    this.writtenRows.forEach((row, at) => row.remove(this.writtenValues[at]));
-    this.reads.length = this.writtenRows.length = this.writtenValues.length = 0;
+    for (const row of this.reads) row.removeReader(this);
+    this.ledgers.forEach((ledger, at) => ledger.remove(this.values[at]));
+    this.reads = this.ledgers = this.values = NOTHING;
   }
 }
 
-interface RowOwner {
-  changed(key: string): void;
-  drop(key: string): void;
-}
-
-class Row<T> {
-  readonly values: T[] = [];
-  isSorted = true;
-  private readers: Set<Task> | undefined;
-
-  constructor(
-    private readonly table: RowOwner,
-    private readonly key: string,
-  ) {}
-
-  readBy(task: Task): void {
-    if (this.readers?.has(task)) return;
-    (this.readers ??= new Set()).add(task);
-    task.reads.push(this);
-  }
-
-  forget(task: Task): void {
-    this.readers?.delete(task);
-    this.dropIfUnused();
-  }
-
-  add(value: T): void {
-    this.isSorted = this.values.push(value) === 1;
-    this.announce();
-  }
-
-  remove(value: T): void {
-    this.values.splice(this.values.lastIndexOf(value), 1);
-    this.announce();
-    this.dropIfUnused();
-  }
-
-  private announce(): void {
-    for (const reader of this.readers ?? []) reader.invalidate();
-    this.table.changed(this.key);
-  }
-
-  private dropIfUnused(): void {
-    if (this.values.length === 0 && !this.readers?.size) this.table.drop(this.key);
-  }
-}
-
-const NOTHING: readonly never[] = [];
-
-/** Lists of values by key. Each list is ordered, so that results do not depend on the order of edits. */
-export class Table<T> implements RowOwner {
-  private readonly rows = new Map<string, Row<T>>();
-
-  constructor(
-    private readonly scheduler: Scheduler,
-    private readonly compare: (a: T, b: T) => number,
-    readonly changed: (key: string) => void = () => undefined,
-  ) {}
-
-  put(key: string, value: T): void {
-    const task = this.scheduler.current;
-    if (!task) throw new Error('Only a running task can write to a table.');
-    const row = this.rowOf(key);
-    row.add(value);
-    task.writtenRows.push(row);
-    task.writtenValues.push(value);
-  }
-
-  /** The list is only valid until the next change. */
-  get(key: string): readonly T[] {
-    const task = this.scheduler.current;
-    const row = task ? this.rowOf(key) : this.rows.get(key);
-    if (!row) return NOTHING;
-    if (task) row.readBy(task);
-    if (!row.isSorted) row.values.sort(this.compare);
-    row.isSorted = true;
-    return row.values;
-  }
-
-  /** Not recorded as a read: use it only to choose between lookups that give the same answer. */
-  size(key: string): number {
-    return this.rows.get(key)?.values.length ?? 0;
-  }
-
-  /** Not recorded as a read, so no task may use it. */
-  keys(): string[] {
-    return [...this.rows.keys()].filter((key) => this.size(key) > 0);
-  }
-
-  drop(key: string): void {
-    this.rows.delete(key);
-  }
-
-  private rowOf(key: string): Row<T> {
-    let row = this.rows.get(key);
-    if (!row) this.rows.set(key, (row = new Row(this, key)));
-    return row;
-  }
+function taken<T>(items: T[]): readonly T[] {
+  return items.length === 0 ? NOTHING : items.splice(0);
 }

@@ -2,12 +2,13 @@ import type { Config } from '../config/schema';
 import { matches, type Selector } from '../kubernetes/selector';
 import { and, sameText, type Truth } from '../kubernetes/truth';
 import { isLiteral } from '../manifests/placeholders';
-import { identityOf, type Resource } from '../manifests/resource';
+import type { Resource } from '../manifests/resource';
 import { compareText } from '../util/collections';
 import { AdmissionIndex } from './admission/admission-index';
 import { isPodGroup, type PodGroup, type Pods } from './endpoints';
 import type { Flow } from './flows';
-import { Table, type Scheduler } from './incremental';
+import type { Scheduler } from './incremental';
+import { Table } from './table';
 import { NamespaceGuesses } from './namespace-guesses';
 import { Objects } from './objects';
 import { PodIndex } from './pod-index';
@@ -29,9 +30,10 @@ export class Model {
   private readonly clusterPolicies: Table<Policy>;
   private readonly services: SelectorIndex<Service>;
   private readonly servicesByName: Table<Service>;
-  private readonly subjects: Table<Subject>;
-  private readonly flows: Table<Flow>;
+  private readonly subjects: Table<Subject, Resource>;
+  private readonly flows: Table<Flow, Resource>;
   private readonly gaps: Table<Gap>;
+  private readonly namespacedPoliciesOn: (pods: Pods) => readonly Policy[];
 
   constructor(
     scheduler: Scheduler,
@@ -46,14 +48,15 @@ export class Model {
     this.clusterPolicies = new Table<Policy>(scheduler, byResource);
     this.services = new SelectorIndex(scheduler);
     this.servicesByName = new Table<Service>(scheduler, byResource);
-    this.subjects = new Table<Subject>(scheduler, byResource);
-    this.flows = new Table<Flow>(scheduler, byResource);
+    this.subjects = new Table<Subject, Resource>(scheduler, byResource);
+    this.flows = new Table<Flow, Resource>(scheduler, byResource);
     this.gaps = new Table(scheduler, (a, b) => compareText(a.at.file.path, b.at.file.path));
+    this.namespacedPoliciesOn = scheduler.memoised((pods) => this.thoseOn(pods, this.policies.candidates(pods)));
   }
 
   add(subject: Subject): void {
     const { pods = [], policies = [], services = [], gap } = subject.prediction;
-    if (pods.length > 0) this.subjects.put(identityOf(subject.resource), subject);
+    if (pods.length > 0) this.subjects.put(subject.resource, subject);
     for (const group of pods) this.pods.add(group);
     for (const policy of policies) {
       if (policy.kind === 'cluster' || policy.namespace === undefined) this.clusterPolicies.put(EVERYWHERE, policy);
@@ -74,21 +77,19 @@ export class Model {
   }
 
   addFlow(flow: Flow): void {
-    const [from, to] = [flow.from, flow.to].map((end) => (isPodGroup(end) ? identityOf(end.resource) : undefined));
+    const [from, to] = [flow.from, flow.to].map((end) => (isPodGroup(end) ? end.resource : undefined));
     if (from !== undefined) this.flows.put(from, flow);
     if (to !== undefined && to !== from) this.flows.put(to, flow);
   }
 
   /** The flows that start or end at the pods of a resource, whoever needs them. */
   flowsAt(resource: Resource): Flow[] {
-    return this.flows
-      .get(identityOf(resource))
-      .filter(({ from, to }) => [from, to].some((end) => isPodGroup(end) && end.resource === resource));
+    return [...this.flows.get(resource)];
   }
 
   /** Only for resources that have pods. */
   predictionOf(resource: Resource): Prediction | undefined {
-    return this.subjects.get(identityOf(resource)).find((subject) => subject.resource === resource)?.prediction;
+    return this.subjects.get(resource)[0]?.prediction;
   }
 
   podsOf(resource: Resource): readonly PodGroup[] {
@@ -96,7 +97,7 @@ export class Model {
   }
 
   allPods(): PodGroup[] {
-    return this.pods.candidates(undefined, []);
+    return [...this.pods.candidates(undefined, [])];
   }
 
   /** The namespaces that hold pods. For the editor: a task that asked would not be rerun when they change. */
@@ -129,10 +130,9 @@ export class Model {
   }
 
   /** The policies that select these pods or may, of any kind. Alternatives that are equally near are all there. */
-  policiesOn(pods: Pods): Policy[] {
-    return [...this.policies.candidates(pods), ...this.clusterPolicies.get(EVERYWHERE)].filter(
-      (policy) => this.governs(policy, pods) !== 'no' && this.sharesClusterWith(pods, policy.resource),
-    );
+  policiesOn(pods: Pods): readonly Policy[] {
+    const [own, clusterWide] = [this.namespacedPoliciesOn(pods), this.clusterPolicies.get(EVERYWHERE)];
+    return clusterWide.length === 0 ? own : own.concat(this.thoseOn(pods, clusterWide));
   }
 
   /** Whether a policy that is cluster-wide or in the pods' namespace selects them. */
@@ -182,8 +182,12 @@ export class Model {
       .filter((gap) => !namespace || !gap.namespace || sameText(namespace, gap.namespace) !== 'no');
   }
 
-  private sharesClusterWith(pods: Pods, resource: Resource): boolean {
-    return !pods.resource || this.objects.together(pods.resource, resource);
+  private thoseOn(pods: Pods, policies: readonly Policy[]): Policy[] {
+    const { resource } = pods;
+    return policies.filter(
+      (policy) =>
+        this.governs(policy, pods) !== 'no' && (!resource || this.objects.together(resource, policy.resource)),
+    );
   }
 }
 

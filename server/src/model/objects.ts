@@ -1,10 +1,13 @@
 import type { Config } from '../config/schema';
 import { addedLabels, Labels, NAMESPACE_NAME_LABEL, writtenLabels } from '../kubernetes/labels';
 import { compareResources, typeOf, type Resource } from '../manifests/resource';
-import { Table, type Scheduler } from './incremental';
+import type { Scheduler } from './incremental';
+import { Table } from './table';
 
 /** The objects of one environment, before anything is predicted from them. */
 export class Objects {
+  /** Objects of the same kind, namespace and name in any API group, the resource among them. */
+  readonly namesakesOf: (resource: Resource) => readonly Resource[];
   private readonly byName: Table<Resource>;
   private readonly byTag: Table<Resource>;
   private readonly operators = new WeakSet<Resource>();
@@ -15,6 +18,9 @@ export class Objects {
   ) {
     this.byName = new Table(scheduler, compareResources);
     this.byTag = new Table(scheduler, compareResources);
+    this.namesakesOf = scheduler.memoised(({ kind, namespace, name }) =>
+      this.byName.get(nameKey(kind, namespace, name)),
+    );
   }
 
   /** @param operatorOf The ids of the systems whose operator this workload runs. */
@@ -46,11 +52,6 @@ export class Objects {
     const [kind = ''] = type.split('.', 1);
     const candidates = this.byName.get(nameKey(kind, namespace, name)).filter((other) => typeOf(other) === type);
     return from ? nearest(from, candidates)[0] : candidates[0];
-  }
-
-  /** Objects of the same kind, namespace and name in any API group, the resource among them. */
-  namesakesOf({ kind, namespace, name }: Resource): readonly Resource[] {
-    return this.byName.get(nameKey(kind, namespace, name));
   }
 
   /** Whether two objects end up in one cluster: neither has an alternative that lies nearer to the other. */

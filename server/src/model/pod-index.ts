@@ -1,56 +1,79 @@
-import { isLiteral } from '../manifests/placeholders';
-import { compareResources } from '../manifests/resource';
 import type { Requirement } from '../kubernetes/selector';
-import { minBy } from '../util/collections';
+import { isLiteral, placeholder } from '../manifests/placeholders';
+import { unique } from '../util/collections';
 import type { PodGroup } from './endpoints';
-import { Table, type Scheduler } from './incremental';
+import type { Ledger, Scheduler } from './incremental';
+import { byResource } from './selector-index';
+import { Table, type Row } from './table';
 
-const ALL = '';
-/** Groups whose namespace is not known, which any selector might reach. */
-const ROAMING = 'roaming';
-/** Groups that may have labels beyond those known. */
-const OPEN = 'open';
+const ALL = placeholder('all');
+/** Files the groups whose namespace, or value for a label, is not known. Any selector might match them. */
+const UNKNOWN = placeholder('unknown');
 
 /** Finds the pod groups that a selector could match without scanning them all. */
-export class PodIndex {
-  private readonly table: Table<PodGroup>;
+export class PodIndex implements Ledger<PodGroup> {
   private readonly byNamespace: Table<PodGroup>;
+  private readonly byLostKey: Table<PodGroup>;
+  /** By key, then value. Pods have many labels and selectors use few, so a key is only indexed once it is asked for. */
+  private readonly byLabel = new Map<string, Table<PodGroup>>();
 
-  constructor(scheduler: Scheduler) {
-    this.byNamespace = new Table<PodGroup>(scheduler, () => 0);
-    this.table = new Table(scheduler, (a, b) => compareResources(a.resource, b.resource));
+  constructor(private readonly scheduler: Scheduler) {
+    this.byNamespace = new Table<PodGroup>(scheduler, byResource);
+    this.byLostKey = new Table<PodGroup>(scheduler, byResource);
   }
 
   add(group: PodGroup): void {
-    this.table.put(ALL, group);
-    this.byNamespace.put(group.namespace, group);
-    this.table.put(isLiteral(group.namespace) ? `in ${group.namespace}` : ROAMING, group);
-    if (group.labels.open) this.table.put(OPEN, group);
-    else for (const { key, value } of group.labels.all) this.table.put(labelKey(key, value), group);
-    for (const key of new Set(group.lostLabels.map((label) => label.key))) this.table.put(`lost ${key}`, group);
+    this.byNamespace.put(ALL, group);
+    this.byNamespace.put(isLiteral(group.namespace) ? group.namespace : UNKNOWN, group);
+    for (const key of unique(group.lostLabels.map((label) => label.key))) this.byLostKey.put(key, group);
+    for (const [key, table] of this.byLabel) rowFor(table, group, key)?.add(group);
+    this.scheduler.recordWrite(this, group);
+  }
+
+  remove(group: PodGroup): void {
+    for (const [key, table] of this.byLabel) rowFor(table, group, key)?.remove(group);
   }
 
   /** A superset of the groups in a namespace (or in any) that meet the requirements: the smallest on file. */
-  candidates(namespace: string | undefined, requirements: readonly Requirement[]): PodGroup[] {
-    const lookups = [namespace !== undefined && isLiteral(namespace) ? [`in ${namespace}`, ROAMING] : [ALL]];
+  candidates(namespace: string | undefined, requirements: readonly Requirement[]): readonly PodGroup[] {
+    let table = this.byNamespace;
+    let keys = namespace !== undefined && isLiteral(namespace) ? [namespace, UNKNOWN] : [ALL];
     for (const { key, operator, values } of requirements) {
       if (operator !== 'In' || !isLiteral(key) || !values.every(isLiteral)) continue;
-      lookups.push([...new Set(values.map((value) => labelKey(key, value))), `${key}=?`, OPEN]);
+      const [byValue, wanted] = [this.indexOf(key), unique([...values, UNKNOWN])];
+      if (sizeOf(byValue, wanted) >= sizeOf(table, keys)) continue;
+      table = byValue;
+      keys = wanted;
     }
-    const keys = minBy(lookups, (lookup) => lookup.reduce((sum, key) => sum + this.table.size(key), 0)) ?? [];
-    return keys.flatMap((key) => this.table.get(key)).sort((a, b) => compareResources(a.resource, b.resource));
+    const lists = keys.map((key) => table.get(key)).filter(({ length }) => length > 0);
+    return lists.length > 1 ? lists.flat().sort(byResource) : (lists[0] ?? []);
   }
 
+  /** Not recorded as a read, so no task may use it. */
   namespaces(): string[] {
-    return this.byNamespace.keys();
+    return this.byNamespace.keys().filter(isLiteral);
   }
 
   /** The groups near which a label with this key was written in vain. */
   losing(key: string): readonly PodGroup[] {
-    return this.table.get(`lost ${key}`);
+    return this.byLostKey.get(key);
+  }
+
+  private indexOf(key: string): Table<PodGroup> {
+    let table = this.byLabel.get(key);
+    if (table) return table;
+    this.byLabel.set(key, (table = new Table<PodGroup>(this.scheduler, byResource)));
+    for (const group of this.byNamespace.peek(ALL)) rowFor(table, group, key)?.add(group);
+    return table;
   }
 }
 
-function labelKey(key: string, value: string): string {
-  return `${key}=${isLiteral(value) ? value : '?'}`;
+function rowFor(table: Table<PodGroup>, { labels }: PodGroup, key: string): Row<PodGroup> | undefined {
+  const value = labels.get(key)?.value;
+  if (value === undefined) return labels.open ? table.row(UNKNOWN) : undefined;
+  return table.row(isLiteral(value) ? value : UNKNOWN);
+}
+
+function sizeOf(table: Table<PodGroup>, keys: readonly string[]): number {
+  return keys.reduce((sum, key) => sum + table.peek(key).length, 0);
 }

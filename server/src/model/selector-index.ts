@@ -1,43 +1,62 @@
-import type { Selector } from '../kubernetes/selector';
-import { isLiteral } from '../manifests/placeholders';
+import type { Requirement, Selector } from '../kubernetes/selector';
+import { ANY, isLiteral } from '../manifests/placeholders';
 import { compareResources, type Resource } from '../manifests/resource';
-import { minBy, unique } from '../util/collections';
+import { minBy } from '../util/collections';
 import type { Pods } from './endpoints';
-import { Table, type Scheduler } from './incremental';
+import type { Scheduler } from './incremental';
+import { Table } from './table';
 
-/** Up to this many, scanning a namespace is cheaper than one lookup for each label of a pod. */
-const SCAN_LIMIT = 24;
-
-/** Finds the policies or Services that could select a pod without scanning a crowded namespace. */
+/** Finds the policies or Services that could select a pod without scanning its namespace. */
 export class SelectorIndex<T extends { readonly resource: Resource }> {
-  private readonly table: Table<T>;
+  private readonly byNamespace: Table<T>;
+  /** By namespace, those whose selector asks for no particular label value. */
+  private readonly general: Table<T>;
+  private readonly byLabel: Table<T>;
+  /** By namespace, the label keys that anything was ever filed under. Only these are worth looking up. */
+  private readonly keys = new Map<string, Set<string>>();
 
   constructor(scheduler: Scheduler) {
-    this.table = new Table<T>(scheduler, byResource);
+    this.byNamespace = new Table<T>(scheduler, byResource);
+    this.general = new Table<T>(scheduler, byResource);
+    this.byLabel = new Table<T>(scheduler, byResource);
   }
 
   add(namespace: string, selector: Selector, item: T): void {
-    this.table.put(namespace, item);
-    const labels = selector.requirements.flatMap(({ key, operator, values: [value, ...more] }) =>
-      operator === 'In' && value !== undefined && more.length === 0 && isLiteral(key + value) ? [{ key, value }] : [],
+    this.byNamespace.put(namespace, item);
+    const exact = selector.requirements.filter(
+      ({ key, operator, values }) => operator === 'In' && values.length === 1 && isLiteral(key + values.join()),
     );
+    const rowOf = ({ key, values }: Requirement): string => labelRow(namespace, key, values.join());
     // One label that every selected pod must have is enough to find it, and the rarest finds the fewest others.
-    const rarest = minBy(labels, ({ key, value }) => this.table.size(`${namespace} ${key}=${value}`));
-    if (!rarest) return this.table.put(`${namespace} *`, item);
-    this.table.put(`${namespace} ${rarest.key}=${rarest.value}`, item);
-    this.table.put(`${namespace} ${rarest.key}`, item);
+    const rarest = minBy(exact, (requirement) => this.byLabel.peek(rowOf(requirement)).length);
+    if (!rarest) return this.general.put(namespace, item);
+    this.byLabel.put(rowOf(rarest), item);
+    this.byLabel.put(labelRow(namespace, rarest.key, ANY), item);
+    const keys = this.keys.get(namespace) ?? new Set();
+    if (!keys.has(rarest.key)) this.general.touch(namespace);
+    this.keys.set(namespace, keys.add(rarest.key));
   }
 
   inNamespace(namespace: string): readonly T[] {
-    return this.table.get(namespace);
+    return this.byNamespace.get(namespace);
   }
 
   /** A superset of the items that select these pods. */
   candidates({ namespace, labels }: Pods): readonly T[] {
-    if (labels.open || this.table.size(namespace) <= SCAN_LIMIT) return this.table.get(namespace);
-    const keys = labels.all.map(({ key, value }) => `${namespace} ${key}${isLiteral(value) ? `=${value}` : ''}`);
-    return unique([`${namespace} *`, ...keys].flatMap((key) => this.table.get(key))).sort(byResource);
+    if (labels.open) return this.inNamespace(namespace);
+    let found = this.general.get(namespace);
+    for (const key of this.keys.get(namespace) ?? []) {
+      const value = labels.get(key)?.value;
+      const more = value === undefined ? [] : this.byLabel.get(labelRow(namespace, key, value));
+      if (more.length > 0) found = found.concat(more).sort(byResource);
+    }
+    return found;
   }
+}
+
+/** A value that is not known finds everything that is filed under its key. */
+function labelRow(namespace: string, key: string, value: string): string {
+  return `${namespace} ${key}=${isLiteral(value) ? value : ANY}`;
 }
 
 export function byResource(a: { readonly resource: Resource }, b: { readonly resource: Resource }): number {

@@ -1,11 +1,12 @@
 import type { PortSet } from '../kubernetes/ports';
 import { isPodGroup } from '../model/endpoints';
-import type { Connection, Flow } from '../model/flows';
+import type { Flow } from '../model/flows';
 import type { Model } from '../model/model';
 import { DIRECTIONS } from '../model/policies/policy';
 import type { Access } from './access';
 import { gateAccess, gatesOf } from './evaluate';
 import type { Gate } from './matching';
+import { ruleFits } from './reasons';
 
 /** A gate that is sure to stop a flow. */
 export interface Blockade {
@@ -19,30 +20,36 @@ export interface Blockade {
 
 /** Empty when the flow, or one of its alternatives, may pass. */
 export function blockadesOf(model: Model, flow: Flow): Blockade[] {
-  const blockades = closedGates(model, flow).map((found) => ({ ...found, flow }));
+  const blockades = closedGates(model, flow, 'possible');
   if (blockades.length === 0 || !flow.alternatives) return blockades;
-  const stopped = flow.alternatives.map((other) => closedGates(model, other).map(({ variant }) => variant));
-  return blockades.filter(({ variant }) => stopped.every((variants) => variants.includes(variant)));
+  const others = flow.alternatives.map((other) =>
+    closedGates(model, { ...flow, ...other, alternatives: undefined }, 'possible'),
+  );
+  const ways = [blockades, ...others];
+  // The way that some rule already aims at is the one to report and to fix.
+  return (ways.find((way) => way.some(isAimedAt)) ?? blockades).filter(({ variant }) =>
+    ways.every((way) => way.some((other) => other.variant === variant)),
+  );
 }
 
 /** The gates that may stop a flow. A fix for a flow that is only assumed has to open them all. */
 export function possibleBlockadesOf(model: Model, flow: Flow): Blockade[] {
-  return closedGates(model, flow, 'sure').map((found) => ({ ...found, flow }));
+  return closedGates(model, flow, 'sure');
 }
 
-function closedGates(
-  model: Model,
-  { from, to, ports }: Connection,
-  open: keyof Access = 'possible',
-): Omit<Blockade, 'flow'>[] {
-  const found: Omit<Blockade, 'flow'>[] = [];
+function isAimedAt({ gate, closed }: Blockade): boolean {
+  return ruleFits(gate, closed).some(({ rule, peers }) => rule.peers.length > 0 && peers === 'yes');
+}
+
+function closedGates(model: Model, flow: Flow, open: keyof Access): Blockade[] {
+  const found: Blockade[] = [];
   for (const direction of DIRECTIONS) {
-    for (const [variant, gate] of gatesOf(model, from, to, direction).entries()) {
+    gatesOf(model, flow.from, flow.to, direction).forEach((gate, variant) => {
       // Pods that are only assumed to be in a namespace say nothing about the policies there.
-      if (gate.subject.labels.open && !isPodGroup(gate.subject)) continue;
-      const closed = ports.subtract(gateAccess(gate)[open]);
-      if (!closed.isEmpty) found.push({ gate, variant, closed });
-    }
+      if (gate.subject.labels.open && !isPodGroup(gate.subject)) return;
+      const closed = flow.ports.subtract(gateAccess(gate)[open]);
+      if (!closed.isEmpty) found.push({ flow, gate, variant, closed });
+    });
   }
   return found;
 }

@@ -1,0 +1,118 @@
+import type { Ledger, Scheduler, Task } from './incremental';
+
+const NOTHING: readonly never[] = [];
+
+interface RowOwner {
+  changed(key: unknown): void;
+  drop(key: unknown): void;
+}
+
+/** The values under one key, and the tasks that have read them. There are many rows, so each is kept small. */
+export class Row<T> implements Ledger<T> {
+  values: T[] | undefined;
+  isSorted = true;
+  private readers: Task | Set<Task> | undefined;
+
+  constructor(
+    private readonly table: RowOwner,
+    private readonly key: unknown,
+  ) {}
+
+  /** Returns whether the task is new to it. */
+  addReader(task: Task): boolean {
+    const { readers } = this;
+    if (readers instanceof Set) return readers.size < readers.add(task).size;
+    if (readers === task) return false;
+    this.readers = readers ? new Set([readers, task]) : task;
+    return true;
+  }
+
+  removeReader(task: Task): void {
+    const { readers } = this;
+    if (readers === task || (readers instanceof Set && readers.delete(task) && readers.size === 0))
+      this.readers = undefined;
+    this.dropIfUnused();
+  }
+
+  add(value: T): void {
+    this.isSorted = !this.values;
+    if (this.values) this.values.push(value);
+    else this.values = [value];
+    this.announce();
+  }
+
+  remove(value: T): void {
+    this.values?.splice(this.values.lastIndexOf(value), 1);
+    if (this.values?.length === 0) this.values = undefined;
+    this.announce();
+    this.dropIfUnused();
+  }
+
+  announce(): void {
+    if (this.readers instanceof Set) for (const reader of this.readers) reader.invalidate();
+    else this.readers?.invalidate();
+    this.table.changed(this.key);
+  }
+
+  private dropIfUnused(): void {
+    if (!this.values && !this.readers) this.table.drop(this.key);
+  }
+}
+
+/** Lists of values by key. Each list is ordered, so that results do not depend on the order of edits. */
+export class Table<T, Key = string> implements RowOwner {
+  private readonly rows = new Map<Key, Row<T>>();
+
+  constructor(
+    private readonly scheduler: Scheduler,
+    private readonly compare: (a: T, b: T) => number,
+    private readonly onChange?: (key: Key) => void,
+  ) {}
+
+  /** The value stays until the running task is taken back. */
+  put(key: Key, value: T): void {
+    const row = this.row(key);
+    this.scheduler.recordWrite(row, value);
+    row.add(value);
+  }
+
+  /** The list is only valid until the next change. */
+  get(key: Key): readonly T[] {
+    const row = this.scheduler.current ? this.row(key) : this.rows.get(key);
+    if (!row) return NOTHING;
+    this.scheduler.recordRead(row);
+    if (!row.isSorted) row.values?.sort(this.compare);
+    row.isSorted = true;
+    return row.values ?? NOTHING;
+  }
+
+  /** In no order, and not recorded as a read: use it only where a change could not alter the task's result. */
+  peek(key: Key): readonly T[] {
+    return this.rows.get(key)?.values ?? NOTHING;
+  }
+
+  /** Not recorded as a read either. */
+  keys(): Key[] {
+    return [...this.rows.keys()].filter((key) => this.peek(key).length > 0);
+  }
+
+  /** For an index that keeps its own account of what to take back. */
+  row(key: Key): Row<T> {
+    let row = this.rows.get(key);
+    if (!row) this.rows.set(key, (row = new Row(this, key)));
+    return row;
+  }
+
+  /** Reruns the readers of a key, as if its values had changed. */
+  touch(key: Key): void {
+    this.rows.get(key)?.announce();
+  }
+
+  changed(key: Key): void {
+    this.onChange?.(key);
+  }
+
+  drop(key: Key): void {
+    this.rows.delete(key);
+  }
+}
