@@ -1,5 +1,5 @@
-/** The smallest job of every kind that is not KubeRay's, each with more than one pod. They are in namespace `ml`. */
-import { object, template } from './manifests';
+/** The smallest job of every kind that is not KubeRay's. They are in namespace `ml`. */
+import { deployment, object, template } from './manifests';
 
 export function volcanoJobSpec(plugins?: object, tasks: Record<string, number> = { master: 1, worker: 2 }) {
   return {
@@ -24,6 +24,70 @@ function sparkSpec(spec: object = {}) {
 
 export function sparkApplication(id: string, spec?: object) {
   return object('sparkoperator.k8s.io/v1beta2', 'SparkApplication', id, { spec: sparkSpec(spec) });
+}
+
+export function trainJob(id: string, runtime: string | object, spec: object = {}) {
+  const runtimeRef = typeof runtime === 'string' ? { name: runtime } : runtime;
+  return object('trainer.kubeflow.org/v1alpha1', 'TrainJob', id, {
+    spec: { runtimeRef, trainer: { numNodes: 3 }, ...spec },
+  });
+}
+
+export const STEP = 'trainer.kubeflow.org/trainjob-ancestor-step';
+
+export function replicatedJob(name: string, step?: string, podTemplate = template()) {
+  return { name, template: { metadata: step && { labels: { [STEP]: step } }, spec: { template: podTemplate } } };
+}
+
+/** A ClusterTrainingRuntime for PyTorch. */
+export function trainingRuntime(name: string, replicatedJobs = [replicatedJob('node', 'trainer')]) {
+  return {
+    apiVersion: 'trainer.kubeflow.org/v1alpha1',
+    kind: 'ClusterTrainingRuntime',
+    metadata: { name },
+    spec: { mlPolicy: { numNodes: 1, torch: {} }, template: { spec: { replicatedJobs } } },
+  };
+}
+
+/** Trainer's manager, as `kubeflow-system/manager`. */
+export function trainerManager(args = ['--feature-gates=TrainJobStatus=true'], spec?: object, tag = 'v2.2.0') {
+  const image = `ghcr.io/kubeflow/trainer/trainer-controller-manager:${tag}`;
+  return deployment('kubeflow-system/manager', { image, args }, spec);
+}
+
+const REPLICA_SPECS: Record<string, string> = {
+  PyTorchJob: 'pytorchReplicaSpecs',
+  TFJob: 'tfReplicaSpecs',
+  XGBoostJob: 'xgbReplicaSpecs',
+  PaddleJob: 'paddleReplicaSpecs',
+  JAXJob: 'jaxReplicaSpecs',
+  MPIJob: 'mpiReplicaSpecs',
+};
+
+export function kubeflowJob(
+  kind: string,
+  id: string,
+  counts: Record<string, number> = { Master: 1, Worker: 2 },
+  { version = 'v1', container = {}, spec = {} } = {},
+) {
+  const replicas = Object.entries(counts).map(([type, count]) => [
+    type,
+    { replicas: count, template: template(undefined, container) },
+  ]);
+  return object(`kubeflow.org/${version}`, kind, id, {
+    spec: { [REPLICA_SPECS[kind]]: Object.fromEntries(replicas), ...spec },
+  });
+}
+
+export function jobSet(id: string, spec: object = {}) {
+  const replicatedJobs = [replicatedJob('driver'), { ...replicatedJob('workers'), replicas: 2 }];
+  return object('jobset.x-k8s.io/v1alpha2', 'JobSet', id, { spec: { replicatedJobs, ...spec } });
+}
+
+export function leaderWorkerSet(id: string, templates: object = {}) {
+  return object('leaderworkerset.x-k8s.io/v1', 'LeaderWorkerSet', id, {
+    spec: { replicas: 2, leaderWorkerTemplate: { size: 3, workerTemplate: template(), ...templates } },
+  });
 }
 
 const OWN_POLICY_OFF = { svc: ['--disable-network-policy'] };
@@ -53,4 +117,27 @@ export const JOB_FIXTURES: Record<string, ReturnType<typeof object>> = {
   ScheduledSparkApplication: object('sparkoperator.k8s.io/v1beta2', 'ScheduledSparkApplication', 'demo', {
     spec: { schedule: '@daily', template: sparkSpec() },
   }),
+  LeaderWorkerSet: leaderWorkerSet('demo'),
+  JobSet: jobSet('demo'),
+  'TrainJob with PyTorch': trainJob('demo', 'torch-distributed'),
+  'TrainJob with JAX': trainJob('demo', 'jax-distributed'),
+  'TrainJob with XGBoost': trainJob('demo', 'xgboost-distributed'),
+  'TrainJob with Flux': trainJob('demo', 'flux-distributed'),
+  'TrainJob with MPI': trainJob('demo', 'deepspeed-distributed'),
+  'TrainJob with initializers': trainJob('demo', 'torchtune-llama3.2-1b'),
+  'TrainJob with a data cache': trainJob('demo', 'torch-distributed-with-cache', {
+    initializer: { dataset: { storageUri: 'cache://sales/orders' } },
+  }),
+  'TrainJob with an unknown runtime': trainJob('demo', 'elsewhere'),
+  TrainingRuntime: object('trainer.kubeflow.org/v1alpha1', 'TrainingRuntime', 'demo', {
+    spec: trainingRuntime('demo').spec,
+  }),
+  PyTorchJob: kubeflowJob('PyTorchJob', 'demo'),
+  TFJob: kubeflowJob('TFJob', 'demo', { Chief: 1, PS: 1, Worker: 2 }),
+  XGBoostJob: kubeflowJob('XGBoostJob', 'demo'),
+  PaddleJob: kubeflowJob('PaddleJob', 'demo'),
+  JAXJob: kubeflowJob('JAXJob', 'demo', { Worker: 2 }),
+  'MPIJob v1': kubeflowJob('MPIJob', 'demo', { Launcher: 1, Worker: 2 }),
+  'MPIJob v2beta1': kubeflowJob('MPIJob', 'demo', { Launcher: 1, Worker: 2 }, { version: 'v2beta1' }),
+  Notebook: object('kubeflow.org/v1', 'Notebook', 'demo', { spec: { template: template() } }),
 };

@@ -9,7 +9,7 @@ import { Model } from '../model/model';
 import type { Gap, Subject } from '../model/prediction';
 import { byResource } from '../model/selector-index';
 import { Registry } from '../operators/registry';
-import { SYSTEMS } from '../operators/systems';
+import { systemsFor } from '../operators/systems';
 import { Checker } from '../rules/support/checker';
 import type { Report, Rule } from '../rules/support/rule';
 import { messageOf } from '../util/words';
@@ -57,7 +57,7 @@ export class Environment {
     rules: readonly Rule[],
     onChange: (path: string) => void,
   ) {
-    this.registry = new Registry(SYSTEMS);
+    this.registry = new Registry(systemsFor(config));
     this.model = new Model(this.scheduler, config, this.registry.wellKnownPods);
     this.reports = new Table<Reported>(this.scheduler, byResource, onChange);
     this.checker = new Checker(this.scheduler, this.model, rules, {
@@ -127,7 +127,7 @@ export class Environment {
       unit.tasks.push(task);
     };
     stage(STAGE.declare, () => {
-      if (!resource.incomplete) model.objects.add(resource, registry.operatorsIn(resource));
+      if (!resource.incomplete) registry.declare(resource, model.objects);
     });
     stage(STAGE.predict, () => {
       unit.subject = { resource, prediction: registry.predict(resource, model.objects) };

@@ -3,6 +3,7 @@ import { clusterSection } from './cluster';
 import { codeFlareSection } from './codeflare';
 import { destinationsSection } from './destinations';
 import { environmentsSection } from './environments';
+import { operatorsSection } from './operators';
 import { peersSection } from './peers';
 import { RULE_IDS } from './rule-ids';
 import { SEVERITIES } from './severity';
@@ -24,6 +25,7 @@ export const configSchema = z
     cluster: clusterSection.optional(),
     peers: peersSection.optional(),
     destinations: destinationsSection.optional(),
+    operators: operatorsSection.optional(),
     codeflare: codeFlareSection.optional(),
   })
   .meta({ title: 'JobNet configuration' });

@@ -101,7 +101,8 @@ function carries(group: PodGroup, labels: LabelMap): boolean {
   return Object.entries(labels).every(([key, value]) => group.labels.get(key)?.value === value);
 }
 
-function labelEdit({ labelsAt, template, identity }: PodGroup, value: string): Edit | undefined {
+function labelEdit({ labelAlone, labelsAt, template, identity }: PodGroup, value: string): Edit | undefined {
+  if (labelAlone) return labelAlone(JOB_LABEL, value);
   if (labelsAt) return set(labelsAt.get(JOB_LABEL), value);
   const spec = identity.defaultSpec;
   return spec === undefined ? undefined : set(template, { metadata: { labels: { [JOB_LABEL]: value } }, spec });

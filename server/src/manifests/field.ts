@@ -108,6 +108,13 @@ export class Field {
     return this.items().find((item) => item.get('name').text() === name);
   }
 
+  /** A map that no file spells out, and that holds just this value under a key. */
+  under(key: string): Field {
+    const { file, start, end } = this.span;
+    const entries = this.node ? [{ key, value: this.node, file, start, end }] : [];
+    return Field.root({ kind: 'map', entries, file, start, end, derived: true });
+  }
+
   json(): Json | undefined {
     return this.node && toJson(this.node);
   }

@@ -1,5 +1,5 @@
 /** Reads what a container is told: its environment and its command line. */
-import { Field } from '../manifests/field';
+import type { Field } from '../manifests/field';
 import type { Resource } from '../manifests/resource';
 import type { Objects } from './objects';
 
@@ -52,12 +52,7 @@ export function variablesOf(container: Field, owner: Resource, objects: Objects)
 
 /** Shows fields that a custom resource spells in its own way as the `env` or `args` of a container. */
 export function asContainer(parts: { readonly env?: Field; readonly args?: Field }): Field[] {
-  return Object.entries(parts).flatMap(([key, { node, span }]) => {
-    const { file, start, end } = span;
-    if (!node) return [];
-    const entries = [{ key, value: node, file, start, end }];
-    return Field.root({ kind: 'map', entries, file, start, end, derived: true });
-  });
+  return Object.entries(parts).flatMap(([key, field]) => (field.exists ? field.under(key) : []));
 }
 
 export function commandLineOf(container: Field): Field[] {

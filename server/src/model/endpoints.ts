@@ -2,6 +2,7 @@ import type { Cidr } from '../kubernetes/cidr';
 import { NAMESPACE_NAME_LABEL, type Label, type LabelMap, type Labels } from '../kubernetes/labels';
 import type { Protocol } from '../kubernetes/ports';
 import type { Value } from '../manifests/edits/edit';
+import type { Edit } from '../manifests/edits/edit';
 import type { Field } from '../manifests/field';
 import { isLiteral } from '../manifests/placeholders';
 import type { Resource } from '../manifests/resource';
@@ -47,6 +48,8 @@ export interface PodGroup extends Pods {
   readonly containers: readonly Field[];
   /** The map where a label for these pods would be written, if there is such a place. */
   readonly labelsAt: Field | undefined;
+  /** Labels these pods and no others, for when `labelsAt` is missing or other resources share it. */
+  readonly labelAlone?: (key: string, value: string) => Edit;
   /** The maps that annotate these pods, the strongest last. An annotation would be written to the last. */
   readonly annotations: readonly Field[];
   /** Labels that were written nearby and do not end up on the pods. */
@@ -56,6 +59,8 @@ export interface PodGroup extends Pods {
   /** There may be more than one pod. */
   readonly replicated: boolean;
   readonly runsToCompletion: boolean;
+  /** It stands for the pods of jobs that are in no file, and would be made from its resource. */
+  readonly hypothetical?: boolean;
   readonly mesh?: Mesh;
   readonly waitingInit?: WaitingInit;
   readonly account?: Account;
@@ -109,6 +114,8 @@ export interface Listener {
   readonly mayBeAuthenticated?: boolean;
   /** The job is of no use unless some outsider can reach this port or another client port. */
   readonly awaitsClients?: boolean;
+  /** A feature gate that is known to be off keeps it from starting, so findings about it are only notes. */
+  readonly dormant?: boolean;
   /** All the pods that have a use for it, whether or not the workspace holds any. A rule should admit no others. */
   readonly admitAs?: readonly PeerSpec[];
 }

@@ -113,6 +113,12 @@ export class Model {
       .filter((group) => this.objects.together(resource, group.resource));
   }
 
+  /** Leaves out the templates that only match if a job with just the right name is made from them. */
+  podsEvidentlySelected(query: PodQuery): PodGroup[] {
+    const byLabels = { ...query, scope: undefined };
+    return this.podsSelected(query).filter((group) => !group.hypothetical || this.selects(byLabels, group) === 'yes');
+  }
+
   selects({ resource, podSelector, scope }: PodQuery, pods: Pods): Truth {
     const byLabels = podSelector ? matches(podSelector, pods.labels) : 'yes';
     return byLabels === 'no' || scope === undefined ? byLabels : and(byLabels, this.inScope(scope, pods, resource));

@@ -4,6 +4,8 @@ import { compareResources, typeOf, type Resource } from '../manifests/resource';
 import type { Scheduler } from './incremental';
 import { Table } from './table';
 
+export type ObjectName = Pick<Resource, 'kind' | 'namespace' | 'name'>;
+
 /** The objects of one environment, before anything is predicted from them. */
 export class Objects {
   /** Objects of the same kind, namespace and name in any API group, the resource among them. */
@@ -30,6 +32,16 @@ export class Objects {
     if (resource.namespace) this.byTag.put(`${typeOf(resource)} ${resource.namespace}`, resource);
     for (const system of operatorOf) this.byTag.put(`operator ${system}`, resource);
     if (operatorOf.length > 0) this.operators.add(resource);
+  }
+
+  /** Records that a resource is made from another object, which need not exist. */
+  addUse(user: Resource, { kind, namespace, name }: ObjectName): void {
+    this.byTag.put(`uses ${nameKey(kind, namespace, name)}`, user);
+  }
+
+  /** Whether some resource is made from this one, or from an alternative of it. */
+  isUsed({ kind, namespace, name }: ObjectName): boolean {
+    return this.byTag.get(`uses ${nameKey(kind, namespace, name)}`).length > 0;
   }
 
   /** Whether a workload runs the operator of a system that JobNet knows. */
@@ -61,11 +73,17 @@ export class Objects {
 
   /** The labels of a namespace. With no manifest and no configuration, only its name is known. */
   namespaceLabels(name: string, from?: Resource): Labels {
-    const declared = this.resolve(from, 'Namespace', '', name);
+    const found = this.resolve(from, 'Namespace', '', name);
+    // An operator that stands for a Namespace adds its labels to one that is also written out.
+    const namesakes = found ? this.namesakesOf(found) : [];
+    const implied = namesakes.filter(({ root }) => root.node?.derived);
+    const declared =
+      found && implied.includes(found) ? (namesakes.find((each) => !implied.includes(each)) ?? found) : found;
     const known = this.config.cluster?.namespaces ?? {};
     const configured = Object.hasOwn(known, name) ? known[name] : undefined;
     return ((declared ?? configured) ? Labels.NONE : Labels.UNKNOWN).with(
       addedLabels('the configuration', configured ?? {}),
+      implied.flatMap(({ root }) => writtenLabels(root.get('metadata', 'labels'))),
       declared ? writtenLabels(declared.root.get('metadata', 'labels')) : [],
       addedLabels('the API server', { [NAMESPACE_NAME_LABEL]: name }),
     );

@@ -19,10 +19,11 @@ export interface PodDraft {
   readonly partlyUnknown?: boolean;
   /** The template's `metadata.labels` by default; null when users cannot label these pods. */
   readonly labelsAt?: Field | null;
+  readonly labelAlone?: PodGroup['labelAlone'];
   /** Maps of annotations that override those of the template, the strongest last. */
   readonly annotations?: readonly Field[];
   /** Label maps above the template that do not reach pods, by what they label. The resource's own are implied. */
-  readonly parents?: Readonly<Record<string, Field>>;
+  readonly parents?: Readonly<Record<string, Field | readonly Field[]>>;
   readonly identity: Identity;
   readonly extraContainers?: readonly Field[];
   readonly extraPorts?: readonly ContainerPort[];
@@ -31,6 +32,7 @@ export interface PodDraft {
   readonly hostNetwork?: boolean;
   readonly replicated: boolean;
   readonly runsToCompletion?: boolean;
+  readonly hypothetical?: boolean;
   /** That of the resource by default. */
   readonly namespace?: string;
 }
@@ -52,6 +54,8 @@ export function createPodGroup(resource: Resource, draft: PodDraft, objects: Obj
     template,
     labels,
     labelsAt: draft.labelsAt === null ? undefined : (draft.labelsAt ?? ownLabels),
+    labelAlone: draft.labelAlone,
+    hypothetical: draft.hypothetical,
     annotations: [template.get('metadata', 'annotations'), ...(draft.annotations ?? [])],
     lostLabels: lostLabels(resource, draft, labels),
     identity: draft.identity,
@@ -108,7 +112,9 @@ function isOtherCustom({ group }: Resource, resource: Resource): boolean {
 function lostLabels({ kind, root }: Resource, draft: PodDraft, labels: Labels): LostLabel[] {
   const places: [string | undefined, Field][] = [
     [undefined, draft.template.get('metadata', 'labels')],
-    ...Object.entries(draft.parents ?? {}),
+    ...Object.entries(draft.parents ?? {}).flatMap(([parent, maps]) =>
+      [maps].flat().map((map): [string, Field] => [parent, map]),
+    ),
     [`the ${kind}`, root.get('metadata', 'labels')],
   ];
   return places.flatMap(([staysOn, map]) =>

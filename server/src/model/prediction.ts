@@ -68,6 +68,8 @@ export interface Gap {
   readonly namespace: string | undefined;
   /** An object of an unfamiliar kind. Its pods can only have labels that it hints at. */
   readonly unfamiliar?: Field;
+  /** Why an object was skipped, where the user could set that right. A full sentence. */
+  readonly why?: string;
 }
 
 /** A resource with everything that follows from it. */

@@ -27,9 +27,11 @@ export class Registry {
     return [resource, ...inner.flatMap((wrapped) => this.expand(wrapped))];
   }
 
-  /** The ids of the systems whose operator a workload runs. */
-  operatorsIn(resource: Resource): string[] {
-    return this.systems.filter((system) => runsOperator(system, resource)).map(({ id }) => id);
+  /** Files a resource, with the operators that it runs and the objects that it is made from. */
+  declare(resource: Resource, objects: Objects): void {
+    const operators = this.systems.filter((system) => runsOperator(system, resource)).map(({ id }) => id);
+    objects.add(resource, operators);
+    for (const used of this.systems.flatMap(({ uses }) => uses?.(resource) ?? [])) objects.addUse(resource, used);
   }
 
   predict(resource: Resource, objects: Objects): Prediction {
@@ -51,6 +53,9 @@ export class Registry {
     const flows = [...(prediction.flows?.(model) ?? [])];
     for (const group of prediction.pods ?? []) {
       for (const { flowsOf } of this.systems) if (flowsOf) flows.push(...flowsOf(group, model));
+    }
+    for (const policy of prediction.policies ?? []) {
+      for (const { flowsUnder } of this.systems) if (flowsUnder) flows.push(...flowsUnder(policy, model));
     }
     for (const webhook of prediction.webhooks ?? []) flows.push(...webhookFlows(webhook, model));
     return this.systems.reduce((current, { carry }) => (carry ? current.flatMap(carry) : current), flows);

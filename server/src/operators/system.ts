@@ -3,8 +3,9 @@ import type { Resource } from '../manifests/resource';
 import type { PodGroup } from '../model/endpoints';
 import type { Flow } from '../model/flows';
 import type { Model } from '../model/model';
-import type { Objects } from '../model/objects';
+import type { ObjectName, Objects } from '../model/objects';
 import type { PodDraft } from '../model/pod-groups';
+import type { Policy } from '../model/policies/policy';
 import type { Admission, Prediction, Subject } from '../model/prediction';
 
 /** Everything that JobNet knows about one operator. No rule, and no other layer, knows it by name. */
@@ -18,6 +19,8 @@ export interface System {
   readonly operator?: OperatorSigns;
   /** Objects that a resource wraps or stands for, which are then analysed like any other. */
   readonly expand?: (resource: Resource) => Resource[];
+  /** The object that a resource is made from, so that `Objects.isUsed` can tell. */
+  readonly uses?: (resource: Resource) => ObjectName | undefined;
   /** Changes any pod group as it is created, as a mutating webhook would. */
   readonly admit?: (group: PodGroup, objects: Objects) => PodGroup;
   /** The webhooks of this system that any workload provides or needs. */
@@ -26,6 +29,8 @@ export interface System {
   readonly carry?: (flow: Flow) => Flow[];
   /** The flows that it gives to any pod group. */
   readonly flowsOf?: (group: PodGroup, model: Model) => Iterable<Flow>;
+  /** The flows of jobs that are in no file, and that a policy would govern. */
+  readonly flowsUnder?: (policy: Policy, model: Model) => Iterable<Flow>;
 }
 
 /** How to recognise the operator's own pods. */

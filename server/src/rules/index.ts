@@ -2,6 +2,7 @@ import { apiServerBlocked } from './api-server-blocked';
 import { clientPortBlocked } from './client-port-blocked';
 import { dnsBlocked } from './dns-blocked';
 import { egressBlocked } from './egress-blocked';
+import { inputSkipped } from './input-skipped';
 import { invalidManifest } from './invalid-manifest';
 import { jobTrafficBlocked } from './job-traffic-blocked';
 import { jobUnprotected } from './job-unprotected';
@@ -36,6 +37,7 @@ import { webhookServiceUnresolved } from './webhook-service-unresolved';
 export const RULES: readonly Rule[] = [
   // Manifests, selectors and ports
   invalidManifest,
+  inputSkipped,
   selectorMatchesNothing,
   labelNotOnPod,
   namespaceLabelUnset,

@@ -1,9 +1,11 @@
 import { describeResource, identityOf } from '../manifests/resource';
+import { isPodGroup } from '../model/endpoints';
 import { blockedFlowRule } from './support/blocked-flow';
 
 export const jobTrafficBlocked = blockedFlowRule({
   id: 'job-traffic-blocked',
   kind: 'job',
-  about: ({ resource }) => identityOf(resource),
+  // One policy that cuts off the jobs of many templates is one finding.
+  about: ({ resource, to }) => (isPodGroup(to) && to.hypothetical ? 'templates' : identityOf(resource)),
   fixTitle: ({ flow }) => `Allow traffic within ${describeResource(flow.resource)}, by label`,
 });

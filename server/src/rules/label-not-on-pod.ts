@@ -68,8 +68,8 @@ function matchesSomePod({ resource, podSelector, scope }: Selection, model: Mode
 }
 
 function labelTemplates(misses: readonly Miss[]): Fix {
-  const edits = misses.flatMap(({ group, label }) =>
-    group.labelsAt ? [set(group.labelsAt.get(label.key), label.value)] : [],
+  const edits = misses.flatMap(({ group: { labelsAt, labelAlone }, label: { key, value } }) =>
+    labelsAt ? set(labelsAt.get(key), value) : (labelAlone?.(key, value) ?? []),
   );
   const distinct = distinctEdits(edits);
   const keys = listed(unique(misses.map(({ label }) => label.key)));

@@ -40,6 +40,8 @@ export const selectorMatchesNothing: Rule = {
     const misses: Miss[] = [];
     for (const selection of selections.filter((each) => matchesNothing(each, model))) {
       const near = nearMissOf(selection, model);
+      // It may name a job that is made from a template, unless it is a slip for a job that is here.
+      if (near?.kind !== 'typo' && model.podsSelected(selection).length > 0) continue;
       const [elsewhere, ...more] = near ? [] : matchesElsewhere(selection, model);
       if (mayMatchUnfamiliarPods(selection, model)) continue;
       if (near) misses.push({ selection, near });
@@ -55,11 +57,11 @@ export const selectorMatchesNothing: Rule = {
 function matchesNothing(selection: Selection, model: Model): selection is PodSelection {
   // A selector that asks for no label is meant for whatever pods come, as a default deny is.
   if (!selection.podSelector?.requirements.some(isPositive)) return false;
-  if (model.podsSelected(selection).length > 0) return false;
+  if (model.podsEvidentlySelected(selection).length > 0) return false;
   // These are left to webhook-service-unresolved, peer-and-or, namespace-label-unset and label-not-on-pod.
   if (selection.use === 'service' && model.admission.webhooksCalling(selection.resource).length > 0) return false;
   if (splitPeerOf(selection, model)) return false;
-  if (typeof selection.scope !== 'string' && model.podsSelected({ ...selection, scope: undefined }).length > 0)
+  if (typeof selection.scope !== 'string' && model.podsEvidentlySelected({ ...selection, scope: undefined }).length > 0)
     return false;
   return !nearlySelected(selection, model).some(({ lost }) => lost.every(({ label }) => label.staysOn));
 }

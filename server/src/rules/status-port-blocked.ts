@@ -4,5 +4,5 @@ export const statusPortBlocked = blockedFlowRule({
   id: 'status-port-blocked',
   kind: 'status',
   about: byDestination,
-  fixTitle: ({ flow }) => `Admit the pods of jobs on status ${String(flow.ports)}`,
+  fixTitle: ({ flow }) => `Admit the pods of training jobs on status ${String(flow.ports)}`,
 });

@@ -76,7 +76,7 @@ function reportOn(opening: Opening, server: Server, model: Model): Report {
   const { group, listener } = server;
   const who = opening.widePeers.length > 0 ? 'more than the pods of jobs' : 'every pod and every address';
   return {
-    severity: model.governs(opening.policy, group) === 'yes' ? 'warning' : 'info',
+    severity: !listener.dormant && model.governs(opening.policy, group) === 'yes' ? 'warning' : 'info',
     message: `${capitalised(describePolicy(opening.policy))} opens ${listener.name} (${listener.port}) to ${who}. Only jobs report there, and others could flood ${describeResource(group.resource)} with requests.`,
     at: spanOf(opening, group),
     about: String(listener.port),

@@ -60,16 +60,14 @@ export function downloadFlows(from: PodGroup, source: string, evidence: Span, mo
 /** What any job is seen to download in its command or environment, and the destinations that every job needs. */
 export function jobDownloads(from: PodGroup, model: Model): Flow[] {
   if (!from.runsToCompletion && !model.predictionOf(from.resource)?.isJob) return [];
-  const written = from.containers
-    .flatMap((container) => [
-      ...commandLineOf(container),
-      ...variablesOf(container, from.resource, model.objects).map(({ value }) => value),
-    ])
-    .flatMap((field) => {
-      const text = field.text() ?? '';
-      const sources = [STORAGE_URL.exec(text)?.[0] ?? [], PIP_INSTALL.test(text) ? PIP : []].flat();
-      return sources.flatMap((source) => downloadFlows(from, source, field.span, model));
-    });
+  const variables = from.containers.flatMap((container) => variablesOf(container, from.resource, model.objects));
+  // A custom resource's overrides come last among the containers, and replace a variable of the same name.
+  const values = new Map(variables.map(({ name, value }) => [name, value])).values();
+  const written = [...from.containers.flatMap(commandLineOf), ...values].flatMap((field) => {
+    const text = field.text() ?? '';
+    const sources = [STORAGE_URL.exec(text)?.[0] ?? [], PIP_INSTALL.test(text) ? PIP : []].flat();
+    return sources.flatMap((source) => downloadFlows(from, source, field.span, model));
+  });
   const standing = destinationsOf(model)
     .filter(([, { serves }]) => !serves)
     .map((named): Flow => {

@@ -44,6 +44,12 @@ export function rendezvousFlows(groups: readonly PodGroup[], leader: PodGroup, p
   return flows.map((flow) => ({ ...flow, among: groups }));
 }
 
+export function tensorflowFlows(groups: readonly PodGroup[], portOf: (to: PodGroup) => number): Flow[] {
+  const reason = 'Every replica in TF_CONFIG calls the others.';
+  const need = { severity: 'error', reason, consequence: 'training never starts' } as const;
+  return flowsAmong(groups, need, (to) => PortSet.of(portOf(to)));
+}
+
 /**
  * An MPI launcher starts the processes over ssh.
  * @param assumed The ports where sshd may listen, if the workers do not show it.

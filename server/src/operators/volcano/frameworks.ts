@@ -1,11 +1,10 @@
 /** What the plugins for distributed frameworks add to the tasks of a job. */
-import { PortSet } from '../../kubernetes/ports';
 import type { Field } from '../../manifests/field';
 import type { ContainerPort, Listener, PodGroup } from '../../model/endpoints';
 import { flowsAmong, type Flow } from '../../model/flows';
 import { addedPort, containerPorts } from '../../model/pod-groups';
 import { unique } from '../../util/collections';
-import { collectiveFlows, mpiFlows, rendezvousFlows, undeclaredFlows } from '../core/job-traffic';
+import { collectiveFlows, mpiFlows, rendezvousFlows, tensorflowFlows, undeclaredFlows } from '../core/job-traffic';
 import type { Plugins } from './plugins';
 
 /** A plugin only names a port that the container does not declare already. */
@@ -41,7 +40,7 @@ export function pluginFlows(plugins: Plugins, groups: readonly PodGroup[]): Flow
   const known = [
     ...(pytorch ? pytorchFlows(pytorch, tasks) : []),
     ...(mpi ? mpiPluginFlows(mpi, plugins.ssh, tasks) : []),
-    ...(tensorflow ? tensorflowFlows(tensorflow, tasks) : []),
+    ...(tensorflow ? tensorflowPluginFlows(tensorflow, tasks) : []),
     ...(ray ? rayFlows(ray, tasks) : []),
   ];
   // Whoever asks for `svc` means the pods to find each other.
@@ -63,10 +62,8 @@ function mpiPluginFlows(mpi: NonNullable<Plugins['mpi']>, ssh: Plugins['ssh'], t
   return launcher ? mpiFlows(launcher, tasks(mpi.worker), ports) : [];
 }
 
-function tensorflowFlows(flags: NonNullable<Plugins['tensorflow']>, tasks: Tasks): Flow[] {
-  const reason = 'Every replica in TF_CONFIG calls the others.';
-  const need = { severity: 'error', reason, consequence: 'training never starts' } as const;
-  return flowsAmong(tasks(flags.ps, flags.worker, flags.chief, flags.evaluator), need, () => PortSet.of(flags.port));
+function tensorflowPluginFlows(flags: NonNullable<Plugins['tensorflow']>, tasks: Tasks): Flow[] {
+  return tensorflowFlows(tasks(flags.ps, flags.worker, flags.chief, flags.evaluator), () => flags.port);
 }
 
 function rayFlows({ head, worker }: NonNullable<Plugins['ray']>, tasks: Tasks): Flow[] {

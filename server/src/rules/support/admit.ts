@@ -90,7 +90,7 @@ function isEditable({ provenance }: Resource): boolean {
 /** A selector with no requirement also takes the pods that the workspace does not show. */
 function selectsOnly(query: PodQuery, wanted: readonly Endpoint[], model: Model): boolean {
   if (!query.podSelector?.requirements.length) return false;
-  return model.podsSelected(query).every((group) => wanted.includes(group) || group.identity.incidental);
+  return model.podsEvidentlySelected(query).every((group) => wanted.includes(group) || group.identity.incidental);
 }
 
 function extendPolicy(host: NetworkPolicy, missing: Missing, { widen }: Strategy): Edit[] {

@@ -1,0 +1,102 @@
+import { addedLabels, optionalLabels, type Label } from '../../kubernetes/labels';
+import type { Field } from '../../manifests/field';
+import { ANY, HASH, INDEX } from '../../manifests/placeholders';
+import type { Resource } from '../../manifests/resource';
+import { mayExceedOne, type PodDraft } from '../../model/pod-groups';
+import { derivedService, type Service } from '../../model/services';
+import { undeclaredFlows } from '../core/job-traffic';
+import { jobLabels } from '../core/workloads';
+import type { Adapter, System } from '../system';
+
+const PREFIX = 'jobset.sigs.k8s.io/';
+export const JOBSET_NAME = `${PREFIX}jobset-name`;
+const REPLICATED_JOB_NAME = `${PREFIX}replicatedjob-name`;
+
+export interface JobSet {
+  readonly name: string;
+  readonly spec: Field;
+}
+
+/** The pods of one item of `replicatedJobs`. */
+export function replicatedJobDraft(set: JobSet, job: Field): PodDraft & { readonly role: string } {
+  const role = job.get('name').text() ?? '';
+  const spec = job.get('template', 'spec');
+  const isManual = spec.get('manualSelector').boolean() === true;
+  const indexed = spec.get('completionMode').text() !== 'NonIndexed';
+  const index = mayExceedOne(job.get('replicas')) ? INDEX : '0';
+  const ofJob = jobLabels(`${set.name}-${role}-${index}`, { indexed });
+  return {
+    role,
+    template: spec.get('template'),
+    overrides: [...jobSetLabels(set, job, index), ...ofJob.filter(({ value }) => !isManual || value === INDEX)],
+    parents: { 'the Job template': job.get('template', 'metadata', 'labels') },
+    identity: { owner: { [JOBSET_NAME]: set.name }, role: { [REPLICATED_JOB_NAME]: role } },
+    replicated: index === INDEX || mayExceedOne(spec.get('parallelism')),
+    runsToCompletion: true,
+  };
+}
+
+/** The headless Service that gives each pod its host name. */
+export function subdomainServices(resource: Resource, { name, spec }: JobSet): Service[] {
+  const network = spec.get('network');
+  if (network.get('enableDNSHostnames').boolean() === false) return [];
+  return [
+    derivedService(resource, network.get('subdomain').text() || name, { [JOBSET_NAME]: name }, { headless: true }),
+  ];
+}
+
+function jobSetLabels({ name, spec }: JobSet, job: Field, index: string): Label[] {
+  const jobs = spec.get('replicatedJobs').items();
+  const groupOf = (each: Field): string => each.get('groupName').text() ?? 'default';
+  const group = jobs.filter((each) => groupOf(each) === groupOf(job));
+  const indexAmong = (some: readonly Field[]): string =>
+    index === INDEX ? INDEX : countOf(some.filter(({ step }) => step < job.step));
+  const prefixed = (values: Record<string, string | undefined>): Record<string, string | undefined> =>
+    Object.fromEntries(Object.entries(values).map(([key, value]) => [PREFIX + key, value]));
+  const certain = prefixed({
+    'jobset-name': name,
+    'replicatedjob-name': job.get('name').text() ?? '',
+    'replicatedjob-replicas': countOf([job]),
+    'global-replicas': countOf(jobs),
+    'job-index': index,
+    'job-global-index': indexAmong(jobs),
+    'job-key': HASH,
+    'restart-attempt': INDEX,
+    'jobset-uid': HASH,
+    'group-name': groupOf(job),
+    'group-replicas': countOf(group),
+    'job-group-index': indexAmong(group),
+    coordinator: spec.get('coordinator').exists ? `${name}-${ANY}` : undefined,
+  });
+  const sometimes = prefixed({ 'job-restart-attempt': INDEX, priority: ANY });
+  return [...addedLabels('JobSet', certain), ...optionalLabels('JobSet', sometimes)];
+}
+
+/** How many Jobs these replicated jobs make. */
+function countOf(jobs: readonly Field[]): string {
+  const counts = jobs.map((job) => (job.get('replicas').exists ? (job.get('replicas').integer() ?? NaN) : 1));
+  const sum = counts.reduce((a, b) => a + b, 0);
+  return Number.isNaN(sum) ? INDEX : String(sum);
+}
+
+const predictJobSet: Adapter = (resource, { pods }) => {
+  const set = { name: resource.name, spec: resource.root.get('spec') };
+  const groups = set.spec
+    .get('replicatedJobs')
+    .items()
+    .map((job) => pods(replicatedJobDraft(set, job)));
+  return {
+    isJob: true,
+    pods: groups,
+    services: subdomainServices(resource, set),
+    // A JobSet names no port, and only a coordinator shows that its pods talk at all.
+    flows: () => undeclaredFlows(groups, set.spec.get('coordinator').exists ? 'warning' : 'info'),
+  };
+};
+
+export const jobSet: System = {
+  id: 'jobset',
+  name: 'JobSet',
+  operator: { image: /\/jobset\/jobset([:@]|$)/, labels: { 'app.kubernetes.io/name': 'jobset' } },
+  kinds: { 'JobSet.jobset.x-k8s.io': predictJobSet },
+};

@@ -1,0 +1,61 @@
+/** The parts of the Kubeflow platform that jobs are started from. */
+import { Field } from '../../manifests/field';
+import { derivedNode } from '../../manifests/nodes';
+import { nameSpan, resourcesIn, typeOf, type Resource } from '../../manifests/resource';
+import { describedSystem } from '../described/system';
+import type { System } from '../system';
+
+export const NOTEBOOK = 'Notebook.kubeflow.org';
+const PROFILE = 'Profile.kubeflow.org';
+
+export const PROFILE_LABEL = { key: 'app.kubernetes.io/part-of', value: 'kubeflow-profile' };
+
+const NOTEBOOK_PORT = '$(spec.template.spec.containers.0.ports.0.containerPort:8888)';
+
+const NAMESPACE_LABELS = {
+  [PROFILE_LABEL.key]: PROFILE_LABEL.value,
+  'istio-injection': 'enabled',
+  // Releases differ in which of these two they set.
+  'katib-metricscollector-injection': 'enabled',
+  'katib.kubeflow.org/metrics-collector-injection': 'enabled',
+  'pipelines.kubeflow.org/enabled': 'true',
+  'serving.kubeflow.org/inferenceservice': 'enabled',
+};
+
+export const notebooks = describedSystem('notebooks', {
+  kind: NOTEBOOK,
+  name: 'the notebook controller',
+  job: false,
+  labels: {
+    'notebook-name': '$(name)',
+    statefulset: '$(name)',
+    'statefulset.kubernetes.io/pod-name': '$(name)-0',
+    'apps.kubernetes.io/pod-index': '0',
+    'controller-revision-hash': '$(hash)',
+  },
+  identifiedBy: ['notebook-name'],
+  pods: {
+    notebook: {
+      role: '',
+      podSpec: 'spec.template.spec',
+      labelsFrom: 'metadata.labels',
+      annotationsFrom: 'metadata.annotations',
+      replicas: 1,
+      ports: [{ name: 'notebook-port', port: NOTEBOOK_PORT }],
+    },
+  },
+  services: [{ name: '$(name)', ports: [{ port: 80, targetPort: NOTEBOOK_PORT }] }],
+});
+
+export const profiles: System = {
+  id: 'profiles',
+  name: 'the profile controller',
+  kinds: { [PROFILE]: () => ({}) },
+  expand: (resource) => (typeOf(resource) === PROFILE && resource.name !== '' ? namespaceOf(resource) : []),
+};
+
+function namespaceOf(profile: Resource): Resource[] {
+  const value = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: profile.name, labels: NAMESPACE_LABELS } };
+  const root = Field.root(derivedNode(value, nameSpan(profile)));
+  return resourcesIn(root, { defaultNamespace: '', provenance: profile.provenance });
+}

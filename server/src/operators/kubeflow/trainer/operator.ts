@@ -1,0 +1,19 @@
+import { ANY } from '../../../manifests/placeholders';
+
+export const GROUP = 'trainer.kubeflow.org';
+export const TRAIN_JOB = `TrainJob.${GROUP}`;
+export const CLUSTER_RUNTIME = `ClusterTrainingRuntime.${GROUP}`;
+
+export const TRAINER = {
+  id: 'trainer',
+  name: 'Kubeflow Trainer',
+  operator: {
+    image: /trainer-controller-manager\b/,
+    labels: { 'app.kubernetes.io/component': 'manager', 'app.kubernetes.io/part-of': 'kubeflow' },
+    // The name is `trainer` with Kustomize, and `kubeflow-trainer` with Helm.
+    sometimes: { 'app.kubernetes.io/name': `${ANY}trainer`, 'app.kubernetes.io/instance': `${ANY}trainer${ANY}` },
+  },
+};
+
+/** Runtimes have it on the template of a Job, and so not on its pods. */
+export const STEP_LABEL = `${GROUP}/trainjob-ancestor-step`;

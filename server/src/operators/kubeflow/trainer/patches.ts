@@ -1,0 +1,57 @@
+/** How a TrainJob changes the pods of its runtime. Each release of Trainer has another field for it. */
+import { append, set, type Edit } from '../../../manifests/edits/edit';
+import type { Field } from '../../../manifests/field';
+
+export interface Patches {
+  /** Partial pod templates, in the order in which they apply. */
+  readonly templates: readonly Field[];
+  readonly containers: readonly Field[];
+  /** Maps of labels that stop short of the pods. */
+  readonly jobLabels: readonly Field[];
+  readonly jobSetLabels: readonly Field[];
+}
+
+/** What the `spec` of a TrainJob says about one replicated job. */
+export function patchesFor(spec: Field, role: string): Patches {
+  const aimed = (list: string): Field[] =>
+    spec
+      .get(list)
+      .items()
+      .filter((item) => item.get('targetJobs').named(role));
+  const jobSets = spec
+    .get('runtimePatches')
+    .items()
+    .map((patch) => patch.get('trainingRuntimeSpec', 'template'));
+  const jobs = jobSets.flatMap((jobSet) => jobSet.get('spec', 'replicatedJobs').named(role)?.get('template') ?? []);
+  const templates = [...aimed('podTemplateOverrides'), ...jobs.map((job) => job.get('spec', 'template'))];
+  const podSpecs = [...aimed('podSpecOverrides'), ...templates.map((template) => template.get('spec'))];
+  return {
+    templates,
+    containers: podSpecs.flatMap((podSpec) =>
+      ['containers', 'initContainers'].flatMap((key) => podSpec.get(key).items()),
+    ),
+    jobLabels: jobs.map(labelsOf),
+    jobSetLabels: [spec.get('labels'), ...jobSets.map(labelsOf)],
+  };
+}
+
+export function labelsOf(object: Field): Field {
+  return object.get('metadata', 'labels');
+}
+
+/** Labels the pods of one replicated job from within the TrainJob, in the field that its release has. */
+export function patchLabel(spec: Field, role: string, key: string, value: string): Edit {
+  const last = patchesFor(spec, role).templates.at(-1);
+  if (last) return set(labelsOf(last).get(key), value);
+  const metadata = { labels: { [key]: value } };
+  if (['podTemplateOverrides', 'labels', 'annotations'].some((olderField) => spec.get(olderField).exists)) {
+    return append(spec.get('podTemplateOverrides'), { targetJobs: [{ name: role }], metadata });
+  }
+  const replicatedJobs = [{ name: role, template: { spec: { template: { metadata } } } }];
+  // No two patches may have the same manager.
+  const manager = `jobnet/${role}`;
+  return append(spec.get('runtimePatches'), {
+    manager,
+    trainingRuntimeSpec: { template: { spec: { replicatedJobs } } },
+  });
+}

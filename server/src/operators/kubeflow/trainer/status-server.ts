@@ -1,0 +1,104 @@
+/** The server in Trainer's manager that training pods report their progress to. */
+import type { Severity } from '../../../config/severity';
+import { addedLabels, Labels } from '../../../kubernetes/labels';
+import { PortSet } from '../../../kubernetes/ports';
+import { Field } from '../../../manifests/field';
+import { withinLimits } from '../../../manifests/limits';
+import { parseFile } from '../../../manifests/parse';
+import { ANY } from '../../../manifests/placeholders';
+import { nameSpan, type Resource } from '../../../manifests/resource';
+import { commandLineOf, findFlag, goBoolean } from '../../../model/containers';
+import { isPodGroup, type Listener, type PeerSpec, type PodGroup, type Pods } from '../../../model/endpoints';
+import type { Flow } from '../../../model/flows';
+import type { Model } from '../../../model/model';
+import type { Objects } from '../../../model/objects';
+import { standIn } from '../../../model/platform';
+import { operatorPods, runsOperator } from '../../operator-pods';
+import { JOBSET_NAME } from '../job-set';
+import { TRAIN_JOB, TRAINER } from './operator';
+
+const GATE = 'TrainJobStatus';
+const DEFAULT_PORT = 10443;
+
+/** No label of Trainer's own reaches pods, so JobSet's is the narrowest that every TrainJob has. */
+const CALLERS: readonly PeerSpec[] = [
+  { namespaceSelector: {}, podSelector: { matchExpressions: [{ key: JOBSET_NAME, operator: 'Exists' }] } },
+];
+
+const ANY_TRAIN_JOB = standIn(
+  'the pods of TrainJobs',
+  ANY,
+  Labels.UNKNOWN.with(addedLabels('JobSet', { [JOBSET_NAME]: ANY })),
+);
+
+/** Gives the manager's pods their status listener. The flags win over the configuration file. */
+export function withStatusServer(group: PodGroup, objects: Objects): PodGroup {
+  if (!objects.isOperator(group.resource) || !runsOperator(TRAINER, group.resource)) return group;
+  // The server came with v2.2.
+  if (group.containers.some((container) => /manager:v2\.[01]\b/.test(container.get('image').text() ?? '')))
+    return group;
+  const words = group.containers.flatMap(commandLineOf);
+  const settings = settingsOf(group, objects);
+  // Without the file, the gate is only known when the manager reads none.
+  const byDefault = (settings ?? !findFlag(words, 'config')) ? false : undefined;
+  const isOn = gateIn(words) ?? settings?.get('featureGates', GATE).boolean() ?? byDefault;
+  const port = settings?.get('statusServer', 'port').integer() ?? DEFAULT_PORT;
+  const listener: Listener = {
+    name: 'the status server',
+    purpose: 'status',
+    port,
+    admitAs: CALLERS,
+    dormant: isOn === false,
+  };
+  return { ...group, listeners: [...group.listeners, listener] };
+}
+
+/** From the pods of a trainer step. The gate is off by default, so a manager that the files do not show gives a note. */
+export function statusFlows(from: PodGroup, model: Model): Flow[] {
+  return operatorPods(TRAINER, from.resource, model).flatMap((to) =>
+    isPodGroup(to) ? flowsTo(to, from, from.resource) : statusFlow(from, to, from.resource, DEFAULT_PORT, 'info'),
+  );
+}
+
+/** A manager needs its port open even when every job comes from the SDK. */
+export function awaitedStatusFlows(manager: PodGroup, { objects }: Model): Flow[] {
+  if (!manager.listeners.some(({ admitAs, dormant }) => admitAs === CALLERS && !dormant)) return [];
+  return objects.ofType(TRAIN_JOB).length > 0 ? [] : flowsTo(manager, ANY_TRAIN_JOB, manager.resource);
+}
+
+function flowsTo(manager: PodGroup, from: Pods, resource: Resource): Flow[] {
+  return manager.listeners
+    .filter(({ purpose }) => purpose === 'status')
+    .map(({ port, dormant }) => statusFlow(from, manager, resource, port, dormant ? 'info' : 'warning'));
+}
+
+function statusFlow(from: Pods, to: Pods, resource: Resource, port: number, severity: Severity): Flow {
+  const reason = 'Training pods report their progress to the status server.';
+  const consequence = `TrainJobs show no progress${severity === 'info' ? ` if the ${GATE} feature gate is turned on` : ''}`;
+  const need = { kind: 'status', severity, reason, consequence } as const;
+  return { from, to, ports: PortSet.of(port), need, resource, evidence: nameSpan(resource), admitAs: CALLERS };
+}
+
+/** `--feature-gates` may be given more than once, and each holds a list. */
+function gateIn(words: readonly Field[]): boolean | undefined {
+  const line = words.map((word) => word.text() ?? '').join(' ');
+  const lastValue = (gate: string): boolean | undefined =>
+    goBoolean([...line.matchAll(new RegExp(`\\b${gate}=(\\w+)`, 'g'))].at(-1)?.[1] ?? '');
+  return lastValue(GATE) ?? lastValue('AllAlpha');
+}
+
+/** The manager's configuration, from a ConfigMap that it mounts. */
+function settingsOf({ template, resource, namespace }: PodGroup, objects: Objects): Field | undefined {
+  return template
+    .get('spec', 'volumes')
+    .items()
+    .flatMap((volume) => volume.get('configMap', 'name').text() ?? [])
+    .flatMap((name) => objects.resolve(resource, 'ConfigMap', namespace, name)?.root.get('data').entries() ?? [])
+    .flatMap((file) => withinLimits(() => parseFile({ path: file.key, text: file.text() ?? '' })) ?? [])
+    .flatMap(({ root, incomplete }) => (root && !incomplete ? Field.root(root) : []))
+    .find(
+      (root) =>
+        ['featureGates', 'statusServer'].some((key) => root.get(key).exists) ||
+        root.get('kind').text() === 'Configuration',
+    );
+}

@@ -1,0 +1,44 @@
+import { mayExceedOne } from '../../../model/pod-groups';
+import type { Adapter, System } from '../../system';
+import { subdomainServices } from '../job-set';
+import { dataCacheOf } from './data-cache';
+import { CLUSTER_RUNTIME, GROUP, TRAIN_JOB, TRAINER } from './operator';
+import { runtimeNameOf, runtimeOf, stepOf } from './runtime';
+import { awaitedStatusFlows, statusFlows, withStatusServer } from './status-server';
+import { jobSetOf, replicatedJobsOf, trainJobDraft } from './steps';
+import { flowsUnder, predictRuntime } from './templates';
+import { trainingFlows } from './traffic';
+
+const predictTrainJob: Adapter = (resource, context) => {
+  const runtime = runtimeOf(resource, context.objects);
+  const steps = replicatedJobsOf(runtime).map((job) => ({
+    step: stepOf(job),
+    group: context.pods(trainJobDraft(resource, runtime, job)),
+  }));
+  const cache = dataCacheOf(resource, steps, context);
+  const asked = resource.root.get('spec', 'trainer', 'numNodes');
+  const hasManyNodes = mayExceedOne(asked.exists ? asked : runtime.spec.get('mlPolicy', 'numNodes'));
+  return {
+    isJob: true,
+    pods: [...steps.map(({ group }) => group), ...(cache.pods ?? [])],
+    services: [...subdomainServices(resource, jobSetOf(runtime, resource.name)), ...(cache.services ?? [])],
+    flows: (model) => [
+      ...trainingFlows(runtime, steps, hasManyNodes),
+      ...steps.flatMap(({ step, group }) => (step === 'trainer' ? statusFlows(group, model) : [])),
+      ...(cache.flows?.(model) ?? []),
+    ],
+  };
+};
+
+export const trainer: System = {
+  ...TRAINER,
+  kinds: {
+    [TRAIN_JOB]: predictTrainJob,
+    [CLUSTER_RUNTIME]: predictRuntime,
+    [`TrainingRuntime.${GROUP}`]: predictRuntime,
+  },
+  uses: runtimeNameOf,
+  admit: withStatusServer,
+  flowsOf: awaitedStatusFlows,
+  flowsUnder,
+};
