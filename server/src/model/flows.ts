@@ -56,6 +56,11 @@ export interface Flow extends Connection {
   readonly admitAs?: readonly PeerSpec[];
 }
 
+/** A flow, followed by each of its alternatives as a flow of its own. */
+export function waysOf(flow: Flow): Flow[] {
+  return [flow, ...(flow.alternatives ?? []).map((other) => ({ ...flow, ...other, alternatives: undefined }))];
+}
+
 /** Flows in both directions between every two pods of a job. */
 export function flowsAmong(
   groups: readonly PodGroup[],

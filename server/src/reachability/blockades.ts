@@ -1,6 +1,6 @@
 import type { PortSet } from '../kubernetes/ports';
 import { isPodGroup } from '../model/endpoints';
-import type { Flow } from '../model/flows';
+import { waysOf, type Flow } from '../model/flows';
 import type { Model } from '../model/model';
 import { DIRECTIONS } from '../model/policies/policy';
 import type { Access } from './access';
@@ -22,10 +22,7 @@ export interface Blockade {
 export function blockadesOf(model: Model, flow: Flow): Blockade[] {
   const blockades = closedGates(model, flow, 'possible');
   if (blockades.length === 0 || !flow.alternatives) return blockades;
-  const others = flow.alternatives.map((other) =>
-    closedGates(model, { ...flow, ...other, alternatives: undefined }, 'possible'),
-  );
-  const ways = [blockades, ...others];
+  const ways = waysOf(flow).map((way) => (way === flow ? blockades : closedGates(model, way, 'possible')));
   // The way that some rule already aims at is the one to report and to fix.
   return (ways.find((way) => way.some(isAimedAt)) ?? blockades).filter(({ variant }) =>
     ways.every((way) => way.some((other) => other.variant === variant)),

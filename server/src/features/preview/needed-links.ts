@@ -2,7 +2,7 @@ import { awaitedListeners, defaultClientFlows } from '../../generate/default-cli
 import { PortSet } from '../../kubernetes/ports';
 import type { Resource } from '../../manifests/resource';
 import { isPodGroup } from '../../model/endpoints';
-import type { Connection, Flow } from '../../model/flows';
+import { waysOf, type Connection, type Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { verdictOn } from '../../reachability/access';
 import { blockadesOf } from '../../reachability/blockades';
@@ -60,7 +60,7 @@ export function judge(flow: Flow, model: Model): Judged {
   const verdictOf = ({ from, to, ports }: Connection): string => verdictOn(accessBetween(model, from, to), ports);
   if (verdictOf(flow) === 'allowed') return passing(flow, 'allowed');
 
-  const ways = [flow, ...(flow.alternatives ?? [])];
+  const ways = waysOf(flow);
   for (const state of ['allowed', 'unknown'] as const) {
     const way = ways.find((each) => verdictOf(each) === state);
     if (way) return passing(way, state);

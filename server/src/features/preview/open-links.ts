@@ -5,7 +5,7 @@
 import { Labels } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
 import { isPodGroup, type Address, type Endpoint, type PodGroup } from '../../model/endpoints';
-import type { Flow } from '../../model/flows';
+import { waysOf, type Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { standIn } from '../../model/platform';
 import { DIRECTIONS, type Direction, type Peer, type Policy, type PolicyRule } from '../../model/policies/policy';
@@ -50,7 +50,7 @@ export function openLinks(group: PodGroup, flows: readonly Flow[], model: Model)
     const isIngress = direction === 'ingress';
     const atGroup = flows.filter(({ from, to }) => (isIngress ? to : from) === group);
     // A rule for any way of meeting a need is called for, such as one for the DNS of another platform.
-    const ways = atGroup.flatMap((flow) => [flow, ...(flow.alternatives ?? []).map((way) => ({ ...flow, ...way }))]);
+    const ways = atGroup.flatMap(waysOf);
     const side = { model, group, direction, flows: ways };
     return openingsOf(side).map(({ party, ...opening }) => ({
       ...opening,

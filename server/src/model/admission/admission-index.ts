@@ -1,7 +1,8 @@
 import { matches } from '../../kubernetes/selector';
 import { identityOf, type Resource } from '../../manifests/resource';
 import type { PodGroup, Pods } from '../endpoints';
-import { Table, type Scheduler } from '../incremental';
+import type { Scheduler } from '../incremental';
+import { Table } from '../table';
 import type { RequestPolicy } from '../mesh';
 import type { Objects } from '../objects';
 import type { Prediction } from '../prediction';
