@@ -18,9 +18,13 @@ export const TIME = placeholder('time');
 export const HASH = placeholder('hash');
 export const ANY = placeholder('any');
 
+const SUFFIX = '[bcdfghjklmnpqrstvwxz2456789]{5}';
+/** KubeRay 1.3 and older put this before the five characters. */
+const INFIX = 'raycluster-';
+const ENDS_IN_SUFFIX = new RegExp(`${SUFFIX}$`);
+
 const PATTERNS = new Map([
-  // KubeRay 1.3 and older put the kind before the five characters.
-  [RANDOM, '(?:raycluster-)?[bcdfghjklmnpqrstvwxz2456789]{5}'],
+  [RANDOM, `(?:${INFIX})?${SUFFIX}`],
   [INDEX, '\\d+'],
   [NONZERO, '[1-9]\\d*'],
   [TIME, '\\d+'],
@@ -29,6 +33,18 @@ const PATTERNS = new Map([
 
 export function isLiteral(text: string): boolean {
   return !text.includes('‹');
+}
+
+/** Whether a text is literal, or a literal stem with a random suffix. An index can file both by their spelling. */
+export function isSpelt(text: string): boolean {
+  return isLiteral(text.endsWith(RANDOM) ? text.slice(0, -RANDOM.length) : text);
+}
+
+/** A text and the generated names that it could be. Two spelt texts can only be equal if they share one of these. */
+export function spellingsOf(text: string): string[] {
+  if (!ENDS_IN_SUFFIX.test(text)) return [text];
+  const stem = text.replace(ENDS_IN_SUFFIX, '');
+  return [text, stem + RANDOM, ...(stem.endsWith(INFIX) ? [stem.slice(0, -INFIX.length) + RANDOM] : [])];
 }
 
 /** Whether some values of the placeholders make two texts the same. */

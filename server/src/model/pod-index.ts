@@ -1,5 +1,5 @@
 import type { Requirement } from '../kubernetes/selector';
-import { isLiteral, placeholder } from '../manifests/placeholders';
+import { isLiteral, isSpelt, placeholder, spellingsOf } from '../manifests/placeholders';
 import { unique } from '../util/collections';
 import type { PodGroup } from './endpoints';
 import type { Ledger, Scheduler } from './incremental';
@@ -26,12 +26,12 @@ export class PodIndex implements Ledger<PodGroup> {
     this.byNamespace.put(ALL, group);
     this.byNamespace.put(isLiteral(group.namespace) ? group.namespace : UNKNOWN, group);
     for (const key of unique(group.lostLabels.map((label) => label.key))) this.byLostKey.put(key, group);
-    for (const [key, table] of this.byLabel) rowFor(table, group, key)?.add(group);
+    for (const [key, table] of this.byLabel) for (const row of rowsFor(table, group, key)) row.add(group);
     this.scheduler.recordWrite(this, group);
   }
 
   remove(group: PodGroup): void {
-    for (const [key, table] of this.byLabel) rowFor(table, group, key)?.remove(group);
+    for (const [key, table] of this.byLabel) for (const row of rowsFor(table, group, key)) row.remove(group);
   }
 
   /** A superset of the groups in a namespace (or in any) that meet the requirements: the smallest on file. */
@@ -39,14 +39,14 @@ export class PodIndex implements Ledger<PodGroup> {
     let table = this.byNamespace;
     let keys = namespace !== undefined && isLiteral(namespace) ? [namespace, UNKNOWN] : [ALL];
     for (const { key, operator, values } of requirements) {
-      if (operator !== 'In' || !isLiteral(key) || !values.every(isLiteral)) continue;
-      const [byValue, wanted] = [this.indexOf(key), unique([...values, UNKNOWN])];
+      if (operator !== 'In' || !isLiteral(key) || !values.every(isSpelt)) continue;
+      const [byValue, wanted] = [this.indexOf(key), unique([...values.flatMap(spellingsOf), UNKNOWN])];
       if (sizeOf(byValue, wanted) >= sizeOf(table, keys)) continue;
       table = byValue;
       keys = wanted;
     }
     const lists = keys.map((key) => table.get(key)).filter(({ length }) => length > 0);
-    return lists.length > 1 ? lists.flat().sort(byResource) : (lists[0] ?? []);
+    return lists.length > 1 ? unique(lists.flat()).sort(byResource) : (lists[0] ?? []);
   }
 
   /** Not recorded as a read, so no task may use it. */
@@ -63,15 +63,15 @@ export class PodIndex implements Ledger<PodGroup> {
     let table = this.byLabel.get(key);
     if (table) return table;
     this.byLabel.set(key, (table = new Table<PodGroup>(this.scheduler, byResource)));
-    for (const group of this.byNamespace.peek(ALL)) rowFor(table, group, key)?.add(group);
+    for (const group of this.byNamespace.peek(ALL)) for (const row of rowsFor(table, group, key)) row.add(group);
     return table;
   }
 }
 
-function rowFor(table: Table<PodGroup>, { labels }: PodGroup, key: string): Row<PodGroup> | undefined {
+function rowsFor(table: Table<PodGroup>, { labels }: PodGroup, key: string): Row<PodGroup>[] {
   const value = labels.get(key)?.value;
-  if (value === undefined) return labels.open ? table.row(UNKNOWN) : undefined;
-  return table.row(isLiteral(value) ? value : UNKNOWN);
+  if (value === undefined) return labels.open ? [table.row(UNKNOWN)] : [];
+  return (isSpelt(value) ? spellingsOf(value) : [UNKNOWN]).map((spelling) => table.row(spelling));
 }
 
 function sizeOf(table: Table<PodGroup>, keys: readonly string[]): number {

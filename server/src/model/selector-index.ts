@@ -1,7 +1,7 @@
 import type { Requirement, Selector } from '../kubernetes/selector';
-import { ANY, isLiteral } from '../manifests/placeholders';
+import { ANY, isLiteral, isSpelt, spellingsOf } from '../manifests/placeholders';
 import { compareResources, type Resource } from '../manifests/resource';
-import { minBy } from '../util/collections';
+import { minBy, unique } from '../util/collections';
 import type { Pods } from './endpoints';
 import type { Scheduler } from './incremental';
 import { Table } from './table';
@@ -24,14 +24,16 @@ export class SelectorIndex<T extends { readonly resource: Resource }> {
   add(namespace: string, selector: Selector, item: T): void {
     this.byNamespace.put(namespace, item);
     const exact = selector.requirements.filter(
-      ({ key, operator, values }) => operator === 'In' && values.length === 1 && isLiteral(key + values.join()),
+      ({ key, operator, values }) =>
+        operator === 'In' && values.length === 1 && isLiteral(key) && values.every(isSpelt),
     );
     const rowOf = ({ key, values }: Requirement): string => labelRow(namespace, key, values.join());
     // One label that every selected pod must have is enough to find it, and the rarest finds the fewest others.
     const rarest = minBy(exact, (requirement) => this.byLabel.peek(rowOf(requirement)).length);
     if (!rarest) return this.general.put(namespace, item);
-    this.byLabel.put(rowOf(rarest), item);
-    this.byLabel.put(labelRow(namespace, rarest.key, ANY), item);
+    for (const value of [...rarest.values.flatMap(spellingsOf), ANY]) {
+      this.byLabel.put(labelRow(namespace, rarest.key, value), item);
+    }
     const keys = this.keys.get(namespace) ?? new Set();
     if (!keys.has(rarest.key)) this.general.touch(namespace);
     this.keys.set(namespace, keys.add(rarest.key));
@@ -47,8 +49,10 @@ export class SelectorIndex<T extends { readonly resource: Resource }> {
     let found = this.general.get(namespace);
     for (const key of this.keys.get(namespace) ?? []) {
       const value = labels.get(key)?.value;
-      const more = value === undefined ? [] : this.byLabel.get(labelRow(namespace, key, value));
-      if (more.length > 0) found = found.concat(more).sort(byResource);
+      for (const spelling of value === undefined ? [] : spellingsOf(value)) {
+        const more = this.byLabel.get(labelRow(namespace, key, spelling));
+        if (more.length > 0) found = unique(found.concat(more)).sort(byResource);
+      }
     }
     return found;
   }
@@ -56,7 +60,7 @@ export class SelectorIndex<T extends { readonly resource: Resource }> {
 
 /** A value that is not known finds everything that is filed under its key. */
 function labelRow(namespace: string, key: string, value: string): string {
-  return `${namespace} ${key}=${isLiteral(value) ? value : ANY}`;
+  return `${namespace} ${key}=${isSpelt(value) ? value : ANY}`;
 }
 
 export function byResource(a: { readonly resource: Resource }, b: { readonly resource: Resource }): number {

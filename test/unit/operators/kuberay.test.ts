@@ -70,6 +70,15 @@ describe('labels', () => {
     );
   });
 
+  test.each(['etl-x7k2p', 'etl-raycluster-x7k2p'])(
+    'a selector for %s may select the pods of that job alone',
+    (name) => {
+      const analysed = analyse([rayJob('etl'), rayJob('other'), policy('p', { 'ray.io/cluster': name })]);
+      expect(analysed.findings('info')).not.toContain('info selector-matches-nothing');
+      expect(analysed.reach('pod:ml', 'ml/RayJob/other/head', 8265)).toBe('allowed');
+    },
+  );
+
   test('only the submitter has the labels of origin, and only from 1.7', () => {
     const origin = 'ray.io/originated-from-cr-name';
     const current = analyse([rayJob('etl')]);
