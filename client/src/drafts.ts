@@ -1,14 +1,22 @@
 import path from 'node:path';
-import { Position, ViewColumn, window, workspace, WorkspaceEdit, type TextDocument, type Uri } from 'vscode';
+import { commands, Position, ViewColumn, window, workspace, WorkspaceEdit, type TextDocument, type Uri } from 'vscode';
 
 /**
  * Shows text beside the active editor as an unsaved document, which Save writes to `file`.
  * If a file or another draft has that name, the draft gets a numbered one.
  */
-export async function showDraft(file: Uri, text: string): Promise<void> {
+export async function showDraft(file: Uri, text: string): Promise<TextDocument> {
   const draft = await findOrCreateDraft(file, text);
   const visible = window.visibleTextEditors.find((editor) => editor.document === draft);
   await window.showTextDocument(draft, { viewColumn: visible?.viewColumn ?? ViewColumn.Beside, preview: false });
+  return draft;
+}
+
+export async function discardDraft(draft: TextDocument): Promise<void> {
+  if (draft.isClosed) return;
+  const visible = window.visibleTextEditors.find((editor) => editor.document === draft);
+  await window.showTextDocument(draft, visible?.viewColumn);
+  await commands.executeCommand('workbench.action.revertAndCloseActiveEditor');
 }
 
 async function findOrCreateDraft(file: Uri, text: string): Promise<TextDocument> {

@@ -5,6 +5,13 @@ export function inform(message: string): void {
   void window.showInformationMessage(withoutLinks(message));
 }
 
+/** A notification with a button for each action. */
+export function offer(message: string, failure: string, actions: Readonly<Record<string, () => Promise<void>>>): void {
+  void window
+    .showInformationMessage(withoutLinks(message), ...Object.keys(actions))
+    .then((chosen) => reportingFailure(failure, async () => (chosen === undefined ? undefined : actions[chosen]?.())));
+}
+
 /** Registers a command whose failure is shown as "`failure`: the cause". */
 export function registerCommand(
   id: string,

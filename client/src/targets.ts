@@ -1,6 +1,11 @@
 import { window } from 'vscode';
 import type { LanguageClient } from 'vscode-languageclient/node';
-import { TARGETS_REQUEST, type TargetInfo, type TargetsParams } from '../../server/src/lsp/protocol';
+import {
+  NAMESPACE_TARGETS_REQUEST,
+  TARGETS_REQUEST,
+  type TargetInfo,
+  type TargetsParams,
+} from '../../server/src/lsp/protocol';
 import { inform } from './messages';
 
 /** The id of the job or webhook server that the user means. They are asked only when that is not obvious. */
@@ -9,16 +14,26 @@ export async function chooseTarget(client: LanguageClient, title: string): Promi
   const targets = await client.sendRequest<TargetInfo[]>(TARGETS_REQUEST, place);
   const inActiveFile = targets.filter(({ uri }) => uri === place.uri);
   const obvious = targets.find(({ atCursor }) => atCursor) ?? only(inActiveFile) ?? only(targets);
-  return obvious?.id ?? pickTarget(targets, title);
+  return obvious?.id ?? pickAnyTarget(client, title);
 }
 
-export async function pickTarget(targets: readonly TargetInfo[], title: string): Promise<string | undefined> {
+/** Asks for a job, a webhook server or a namespace. */
+export async function pickAnyTarget(client: LanguageClient, title: string): Promise<string | undefined> {
+  const requests = [TARGETS_REQUEST, NAMESPACE_TARGETS_REQUEST];
+  const targets = await Promise.all(requests.map((request) => client.sendRequest<TargetInfo[]>(request, {})));
+  return pickTarget(targets.flat(), title, 'Choose a job, a webhook server or a namespace');
+}
+
+export async function pickTarget(
+  targets: readonly TargetInfo[],
+  title: string,
+  placeHolder = 'Choose a job or webhook server',
+): Promise<string | undefined> {
   if (targets.length === 0) {
     inform('JobNet found no job or webhook server in this workspace.');
     return undefined;
   }
   const items = targets.map(({ id, label, description }) => ({ id, label, description }));
-  const placeHolder = 'Choose a job or webhook server';
   return (await window.showQuickPick(items, { title, placeHolder, matchOnDescription: true }))?.id;
 }
 

@@ -19,7 +19,10 @@ const UNUSED_PORT = 4999;
  */
 export function withGeneratedPolicies(files: Files | object[], reference: string, { egress = false } = {}) {
   const analysed = analyse(files);
-  const { policies, edits } = generatePolicies(resourceNamed(analysed, reference), analysed.model, { egress });
+  const { policies, edits } = generatePolicies(resourceNamed(analysed, reference), analysed.model, {
+    egress,
+    internet: true,
+  });
   expect(policies, `policies for ${reference}`).not.toHaveLength(0);
   const splices = toSplices(edits) ?? expect.fail(`the labels for ${reference} cannot be written`);
   for (const [path, text] of editedTexts(splices)) analysed.workspace.setFile(path, text);

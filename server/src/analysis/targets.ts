@@ -1,7 +1,9 @@
+import { familyScope, namespaceScope, resourceScope, type Scope } from '../generate/scopes';
 import { displayName, identityOf, type Resource } from '../manifests/resource';
 import { isPodGroup } from '../model/endpoints';
 import type { Subject } from '../model/prediction';
-import { groupBy, minBy } from '../util/collections';
+import type { JobFamily } from '../operators/recipes';
+import { groupBy, minBy, unique } from '../util/collections';
 import type { Environment } from './environment';
 
 /** A resource that policies can be generated for. */
@@ -9,6 +11,15 @@ export interface Target {
   readonly environment: Environment;
   readonly resource: Resource;
 }
+
+/** A whole namespace, or any job of one family in it. */
+export interface NamespaceTarget {
+  readonly environment: Environment;
+  readonly namespace: string;
+  readonly family?: JobFamily | undefined;
+}
+
+export type AnyTarget = Target | NamespaceTarget;
 
 /** The jobs and webhook servers among some resources. */
 export function targetsAmong(subjects: readonly Subject[], environment: Environment): Target[] {
@@ -21,6 +32,20 @@ export function targetsAmong(subjects: readonly Subject[], environment: Environm
     .map(({ resource }) => ({ environment, resource }));
 }
 
+/** Names one target among all builds and alternatives. */
+export function targetId(target: AnyTarget): string {
+  const { name } = target.environment;
+  if (!('resource' in target)) return JSON.stringify([name, target.namespace, target.family?.kind ?? '']);
+  const { resource } = target;
+  return JSON.stringify([resource.provenance === 'file' ? '' : name, resource.file.path, identityOf(resource)]);
+}
+
+export function scopeOf(target: AnyTarget): Scope {
+  const { model } = target.environment;
+  if ('resource' in target) return resourceScope(target.resource, model);
+  return target.family ? familyScope(target.family, target.namespace, model) : namespaceScope(target.namespace, model);
+}
+
 /** Every environment sees a loose job. Its policies come from the one that holds the most of its peers. */
 export function distinctTargets(targets: readonly Target[]): Target[] {
   const knownPeers = ({ environment, resource }: Target): number =>
@@ -30,13 +55,14 @@ export function distinctTargets(targets: readonly Target[]): Target[] {
   );
 }
 
-/** Names one target among all builds and alternatives. */
-export function targetId({ environment, resource }: Target): string {
-  return JSON.stringify([
-    resource.provenance === 'file' ? '' : environment.name,
-    resource.file.path,
-    identityOf(resource),
-  ]);
+/** The namespaces with pods, each in the environments that add to what the loose manifests put there. */
+export function namespaceTargets(environments: readonly Environment[]): NamespaceTarget[] {
+  const seen = new Set<Resource>();
+  return environments.flatMap((environment) => {
+    const fresh = environment.model.allPods().filter(({ resource }) => resource.namespace && !seen.has(resource));
+    for (const { resource } of fresh) seen.add(resource);
+    return unique(fresh.map(({ namespace }) => namespace)).map((namespace) => ({ environment, namespace }));
+  });
 }
 
 /** Whether `Kind/name` or `namespace/Kind/name` names a resource. The kind may have its group, and any case. */

@@ -134,6 +134,11 @@ export class Workspace {
     return chosen ?? candidates[0] ?? this.grouping.loose();
   }
 
+  /** The paths of the kustomizations that an environment is the build of. */
+  rootKustomizations(environment: Environment): readonly string[] {
+    return this.grouping.rootsOf(environment);
+  }
+
   /** Makes an environment the answer of `environmentOf` for every file that is in it. */
   prefer(name: string): void {
     this.preferred = unique([name, ...this.preferred]);

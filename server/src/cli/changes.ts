@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { createTwoFilesPatch } from 'diff';
 import { isWithin } from '../analysis/files';
 import { obstacleToWriting, realPath, writeText } from '../sources/disk';
@@ -17,7 +18,8 @@ export class Changes {
 
   /** Whether a file may be changed. Call it before the change, so that the text that was read is remembered. */
   admit(path: string): boolean {
-    const real = workspacePath(realPath(path));
+    // A file that is yet to be made has no real path of its own.
+    const real = workspacePath(realPath(posix.join(realPath(posix.dirname(path)), posix.basename(path))));
     const isInside =
       path !== workspacePath(STANDARD_INPUT_NAME) && this.bounds.some((bound) => isWithin(bound, `${real}/`));
     if (!isInside && !this.refused.has(path)) warn(`${shownPath(path)}: left alone, as it lies outside the workspace`);
@@ -28,8 +30,7 @@ export class Changes {
 
   printDiff(): void {
     for (const { path, before, after } of this.changed()) {
-      const name = shownPath(path);
-      printLines(createTwoFilesPatch(name, name, before, after).trimEnd().split(/\r?\n/).slice(2));
+      printPatch(path, before, after);
     }
   }
 
@@ -48,4 +49,10 @@ export class Changes {
       .map(([path, before]) => ({ path, before, after: this.input.workspace.file(path)?.text ?? before }))
       .filter(({ before, after }) => before !== after);
   }
+}
+
+export function printPatch(path: string, before: string, after: string): void {
+  const name = shownPath(path);
+  const lines = createTwoFilesPatch(name, name, before, after).trimEnd().split(/\r?\n/);
+  printLines(lines.slice(lines.findIndex((line) => line.startsWith('--- '))));
 }

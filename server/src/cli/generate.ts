@@ -1,40 +1,137 @@
-import type { Command } from 'commander';
-import { distinctTargets, isNamed, targetsAmong, type Target } from '../analysis/targets';
-import { generatePolicies, printPolicies } from '../generate/generate';
+import { Option, type Command } from 'commander';
+import * as z from 'zod';
+import { Run, type Outcome } from '../analysis/generation/run';
+import {
+  distinctTargets,
+  isNamed,
+  namespaceTargets,
+  scopeOf,
+  targetsAmong,
+  type AnyTarget,
+  type Target,
+} from '../analysis/targets';
+import { CLIENT_CHOICES, generateSection, type Choices } from '../config/generate';
+import { namespaceName } from '../config/values';
+import { printPolicies, profilesFor, STANDARD_PROFILE } from '../generate/generate';
+import { FAMILIES, PROFILES } from '../generate/scopes';
+import { describeEdits } from '../generate/steps';
+import { printBlock } from '../manifests/edits/print';
+import type { JobFamily } from '../operators/recipes';
 import { unique } from '../util/collections';
+import { listed } from '../util/words';
+import { writePolicies, type WriteOptions } from './generate-write';
 import { commandWithInput, repeated, withInput, type Input, type InputOptions } from './input';
-import { warn } from './output';
+import { inert, warn } from './output';
 
-interface GenerateOptions extends InputOptions {
+interface GenerateFlags extends InputOptions, WriteOptions, Choices {
   readonly for?: readonly string[];
-  readonly egress?: boolean;
+  readonly namespace?: readonly string[];
+  readonly any?: readonly string[];
+  readonly write?: boolean;
 }
 
 export function addGenerate(program: Command): void {
+  const kinds = FAMILIES.map(({ kind }) => kind);
   commandWithInput(program, 'generate', 'print least-privilege policies for jobs and webhook servers')
-    .option('--for <Kind/name>', 'only for this resource (repeatable)', repeated)
+    .addOption(
+      new Option('--for <Kind/name>', 'only for this resource (repeatable)')
+        .argParser(repeated)
+        .conflicts(['namespace', 'any']),
+    )
+    .option('--namespace <name>', 'for all of this namespace, with a default deny (repeatable)', repeated)
+    .option('--any <Kind>', `with --namespace: instead for any ${listed(kinds, 'or')} there (repeatable)`, repeated)
+    .addOption(new Option('--clients <who>', 'who may use a job').choices(CLIENT_CHOICES))
+    .option('--monitoring', 'open metrics ports to the scraper, even where no monitor asks for it')
+    .option('--no-monitoring', 'open only the metrics ports that the workspace scrapes')
     .option('--egress', 'also limit where the pods may connect to')
-    .action((paths: string[], options: GenerateOptions) =>
-      withInput(paths, options, (input) => {
-        const texts = distinctTargets(chosenTargets(input, options)).map(({ resource, environment }) =>
-          printPolicies(generatePolicies(resource, environment.model, options).policies),
-        );
-        if (texts.length === 0) warn('found no job or webhook server to generate policies for');
-        process.stdout.write(unique(texts).join('---\n'));
-      }),
-    );
+    .option('--no-egress', 'leave egress open, unless another policy limits it')
+    .option('--internet', 'where egress is limited, let jobs download from public addresses')
+    .option('--no-internet', 'where egress is limited, cut off the internet')
+    .addOption(
+      new Option('--profile <name>', 'the form of the policies, for the jobs that it fits').choices([
+        STANDARD_PROFILE,
+        ...PROFILES.map(({ id }) => id),
+      ]),
+    )
+    .option('--write', 'save each beside its job, with the labels and the kustomization entry that it needs')
+    .addOption(new Option('--force', 'write, and replace earlier policies that differ').implies({ write: true }))
+    .addOption(new Option('--dry-run', 'print what --write would change as a diff').implies({ write: true }))
+    .action((paths: string[], flags: GenerateFlags) => withInput(paths, flags, (input) => generate(input, flags)));
 }
 
-function chosenTargets({ environments }: Input, options: GenerateOptions): Target[] {
-  if (!options.for) return environments.flatMap((environment) => targetsAmong(environment.subjects(), environment));
-  return options.for.flatMap((reference) => {
-    const named = environments.flatMap((environment) =>
-      environment
-        .subjects()
-        .filter(({ resource, prediction }) => prediction.pods?.length && isNamed(resource, reference))
-        .map(({ resource }) => ({ environment, resource })),
-    );
-    if (named.length === 0) throw new Error(`no resource with pods is named ${reference}`);
-    return named;
+function generate(input: Input, flags: GenerateFlags): void {
+  const targets = chosenTargets(input, flags);
+  if (targets.length === 0) return warn('found no job or webhook server to generate policies for');
+  const { profile = STANDARD_PROFILE } = flags;
+  const fits = (target: AnyTarget): boolean =>
+    profilesFor(scopeOf(target), target.environment.model).some(({ id }) => id === profile);
+  if (profile !== STANDARD_PROFILE && !targets.some(fits))
+    throw new Error(`the profile "${profile}" fits none of these resources`);
+  const chosen = z.object(generateSection.shape).parse(flags);
+  const run = new Run(targets, (earlier) => ({ ...earlier, ...chosen }));
+  if (flags.write) return writePolicies(input, run, flags);
+  const outcomes = run.together();
+  process.stdout.write(outcomes.map(printed).join('---\n'));
+  for (const outcome of outcomes) {
+    const needs = describeEdits(outcome).map((step) => `To make this work, ${step}. --write does so.`);
+    for (const note of [...needs, ...outcome.notes, ...outcome.advice]) warn(`${outcome.scope.title}: ${note}`);
+  }
+}
+
+/** The policies, under comments that give the edits which they depend on. */
+function printed(outcome: Outcome): string {
+  const { embedded, policies, scope } = outcome;
+  const fields =
+    embedded && 'value' in embedded ? printBlock({ [embedded.field.key]: embedded.value }).split('\n') : [];
+  const needs = describeEdits(outcome).map((step) => `Needed for ${scope.title}: ${step}.`);
+  const comments = [...needs, ...fields.map((line) => `  ${line}`)].map((line) => `# ${inert(line)}\n`);
+  return comments.join('') + printPolicies(policies);
+}
+
+function chosenTargets(input: Input, flags: GenerateFlags): AnyTarget[] {
+  const { environments } = input;
+  if (flags.namespace) return chosenNamespaces(input, flags.namespace, flags.any?.map(familyNamed));
+  if (flags.any) throw new Error('--any needs --namespace');
+  return distinctTargets(
+    flags.for?.flatMap((reference) => targetsNamed(reference, input)) ??
+      environments.flatMap((environment) => targetsAmong(environment.subjects(), environment)),
+  );
+}
+
+function targetsNamed(reference: string, { environments }: Input): Target[] {
+  const named = environments.flatMap((environment) =>
+    environment
+      .subjects()
+      .filter(({ resource, prediction }) => prediction.pods?.length && isNamed(resource, reference))
+      .map(({ resource }) => ({ environment, resource })),
+  );
+  if (named.length === 0) throw new Error(`no resource with pods is named ${reference}`);
+  return named;
+}
+
+function chosenNamespaces(
+  { environments }: Input,
+  names: readonly string[],
+  families?: readonly JobFamily[],
+): AnyTarget[] {
+  const populated = namespaceTargets(environments);
+  return unique(names).flatMap((namespace) => {
+    if (!namespaceName.safeParse(namespace).success) throw new Error(`"${namespace}" is not the name of a namespace`);
+    const found = populated.filter((target) => target.namespace === namespace);
+    if (found.length === 0 && !families) warn(`the workspace has no pods in namespace "${namespace}"`);
+    const targets =
+      found.length > 0 ? found : environments.slice(0, 1).map((environment) => ({ environment, namespace }));
+    return families ? targets.flatMap((target) => unique(families).map((family) => ({ ...target, family }))) : targets;
   });
+}
+
+function familyNamed(kind: string): JobFamily {
+  const family = FAMILIES.find((each) => each.kind.toLowerCase() === kind.toLowerCase());
+  if (family) return family;
+  throw new Error(
+    `--any takes ${listed(
+      FAMILIES.map((each) => each.kind),
+      'or',
+    )}`,
+  );
 }

@@ -3,6 +3,7 @@ import { clusterSection } from './cluster';
 import { codeFlareSection } from './codeflare';
 import { destinationsSection } from './destinations';
 import { environmentsSection } from './environments';
+import { generateSection } from './generate';
 import { operatorsSection } from './operators';
 import { peersSection } from './peers';
 import { RULE_IDS } from './rule-ids';
@@ -27,6 +28,7 @@ export const configSchema = z
     destinations: destinationsSection.optional(),
     operators: operatorsSection.optional(),
     codeflare: codeFlareSection.optional(),
+    generate: generateSection.optional(),
   })
   .meta({ title: 'JobNet configuration' });
 

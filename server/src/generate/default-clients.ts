@@ -1,7 +1,7 @@
 import { PortSet } from '../kubernetes/ports';
 import { nameSpan } from '../manifests/resource';
-import type { Listener, PodGroup } from '../model/endpoints';
-import type { Flow } from '../model/flows';
+import type { Listener, Listening, PodGroup } from '../model/endpoints';
+import type { Demand, Flow } from '../model/flows';
 import type { Model } from '../model/model';
 import { configuredPods } from '../model/platform';
 
@@ -23,12 +23,12 @@ export function defaultClientFlows(group: PodGroup, listeners: readonly Listener
   });
 }
 
-export function awaitedListeners({ listeners }: PodGroup): Listener[] {
+export function awaitedListeners({ listeners }: Listening): Listener[] {
   return listeners.filter(({ awaitsClients }) => awaitsClients);
 }
 
 /** The awaited listeners of each purpose that has no known client. A user of a dashboard says nothing about serving. */
-export function unattended(group: PodGroup, flows: readonly Flow[]): Listener[] {
+export function unattended(group: Listening, flows: readonly Demand[]): Listener[] {
   const called = flows.filter(({ need, to }) => need.kind === 'client' && to === group);
   const attended = group.listeners.filter(({ port }) => called.some(({ ports }) => ports.has(port)));
   return awaitedListeners(group).filter(({ purpose }) => attended.every((other) => other.purpose !== purpose));

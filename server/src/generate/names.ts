@@ -10,6 +10,20 @@ export function sanitisedName(text: string, maxLength = 253): string {
     .replace(/[^a-z0-9]+/g, (run) => (run === '.' ? run : '-'))
     .replace(/^[-.]|[-.]$/g, '');
   if (name.length <= maxLength) return name;
-  const hash = createHash('sha256').update(text).digest('hex').slice(0, HASH_LENGTH);
-  return `${name.slice(0, maxLength - HASH_LENGTH - 1).replace(/[-.]$/, '')}-${hash}`;
+  return `${name.slice(0, maxLength - HASH_LENGTH - 1).replace(/[-.]$/, '')}-${hashOf(text)}`;
+}
+
+/**
+ * One part of a name, without the dots that join parts. Where that loses something, as with `etl-‹random›` beside
+ * `etl`, a hash keeps it distinct.
+ * @param separator Becomes a dash, and is not worth a hash.
+ */
+export function faithfulName(text: string, separator = '-'): string {
+  const dashed = text.replaceAll(separator, '-');
+  const name = sanitisedName(dashed.replaceAll('.', '-'));
+  return name === dashed ? name : sanitisedName(`${name}-${hashOf(text)}`);
+}
+
+function hashOf(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, HASH_LENGTH);
 }

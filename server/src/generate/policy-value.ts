@@ -3,10 +3,18 @@ import type { Edit, Value } from '../manifests/edits/edit';
 import type { Field } from '../manifests/field';
 import { isLiteral } from '../manifests/placeholders';
 import type { Resource } from '../manifests/resource';
-import { selectorSpec, type Pods } from '../model/endpoints';
+import { selectorSpec, type Pods, type SelectorSpec } from '../model/endpoints';
 import { POLICY_TYPE, type Direction } from '../model/policies/policy';
 import { uniqueBy } from '../util/collections';
 import { ruleValue, type RuleDraft } from './rule-drafts';
+
+/** Ways to write the same policy, for a file that Kustomize will change. */
+export interface PolicyStyle {
+  /** Null leaves it out. */
+  readonly namespace?: string | null | undefined;
+  /** Write no `matchLabels`, since `commonLabels` would add to them labels that the pods may lack. */
+  readonly expressions?: boolean;
+}
 
 export interface PolicyDraft {
   readonly name: string;
@@ -17,19 +25,28 @@ export interface PolicyDraft {
   readonly rules: readonly RuleDraft[];
   /** The object in whose file it will be written, if any. */
   readonly beside?: Resource;
+  readonly annotations?: Readonly<Record<string, string>>;
 }
 
-export function policyValue({ name, pods, labels, directions, rules, beside }: PolicyDraft): Value {
+export function policyValue(draft: PolicyDraft, style: PolicyStyle = {}): Value {
+  const { name, pods, labels, directions, rules, beside, annotations } = draft;
+  const { namespace = isSetByBuild(pods, beside) ? null : writtenNamespace(pods), expressions } = style;
+  const styled = (selector: SelectorSpec): SelectorSpec => (expressions ? asExpressions(selector) : selector);
+  const styledRule = (rule: RuleDraft): Value =>
+    ruleValue({
+      ...rule,
+      peers: rule.peers.map((peer) => ({ ...peer, podSelector: peer.podSelector && styled(peer.podSelector) })),
+    });
   const listOf = (direction: Direction): Value | undefined => {
-    const values = rules.filter((rule) => rule.direction === direction).map(ruleValue);
+    const values = rules.filter((rule) => rule.direction === direction).map(styledRule);
     return values.length > 0 ? values : undefined;
   };
   return {
     apiVersion: 'networking.k8s.io/v1',
     kind: 'NetworkPolicy',
-    metadata: { name, namespace: isSetByBuild(pods, beside) ? undefined : writtenNamespace(pods) },
+    metadata: { name, namespace: namespace ?? undefined, annotations },
     spec: {
-      podSelector: selectorSpec(labels),
+      podSelector: styled(selectorSpec(labels)),
       policyTypes: directions.map((direction) => POLICY_TYPE[direction]),
       ingress: listOf('ingress'),
       egress: listOf('egress'),
@@ -45,8 +62,14 @@ export function distinctEdits(edits: readonly Edit[]): Edit[] {
   });
 }
 
+function asExpressions({ matchLabels = {}, matchExpressions = [] }: SelectorSpec): SelectorSpec {
+  const exact = Object.entries(matchLabels).map(([key, value]) => ({ key, operator: 'In', values: [value] }));
+  const all = [...exact, ...matchExpressions];
+  return all.length > 0 ? { matchExpressions: all } : {};
+}
+
 /** A resource that leaves its namespace to `kubectl -n` or to Helm gets a policy that does the same. */
-function writtenNamespace({ namespace, resource }: Pods): string | undefined {
+export function writtenNamespace({ namespace, resource }: Pods): string | undefined {
   const isImplied = resource?.namespace === namespace && !statesNamespace(resource.root);
   return isLiteral(namespace) && !isImplied ? namespace : undefined;
 }

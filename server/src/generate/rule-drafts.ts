@@ -3,7 +3,7 @@ import { MAX_PORT, PortSet, PROTOCOLS } from '../kubernetes/ports';
 import { Commented, type Edit, type Value } from '../manifests/edits/edit';
 import { ANY } from '../manifests/placeholders';
 import { namespaceSpec, selectorSpec, type Endpoint, type PeerSpec, type Pods } from '../model/endpoints';
-import type { Flow } from '../model/flows';
+import type { Demand } from '../model/flows';
 import type { Model } from '../model/model';
 import { PEERS_KEY, type Direction } from '../model/policies/policy';
 import { groupBy, unique, uniqueBy } from '../util/collections';
@@ -16,21 +16,21 @@ export interface RuleDraft {
   /** With none, the rule is open to all. */
   readonly peers: readonly PeerSpec[];
   readonly ports: PortSet;
-  readonly flows: readonly Flow[];
+  readonly flows: readonly Demand[];
   /** What makes the peers carry the labels that the rule selects. */
   readonly edits: readonly Edit[];
 }
 
-export function subjectOf({ from, to }: Flow, direction: Direction): Endpoint {
+export function subjectOf({ from, to }: Demand, direction: Direction): Endpoint {
   return direction === 'ingress' ? to : from;
 }
 
 /** The ends that a rule for a flow admits. */
-export function othersOf(flow: Flow, direction: Direction): readonly Endpoint[] {
+export function othersOf(flow: Demand, direction: Direction): readonly Endpoint[] {
   return flow.among ?? [direction === 'ingress' ? flow.from : flow.to];
 }
 
-export function draftRules(flows: readonly Flow[], direction: Direction, model: Model): RuleDraft[] {
+export function draftRules(flows: readonly Demand[], direction: Direction, model: Model): RuleDraft[] {
   const perSubject = [...groupBy(flows, (flow) => subjectOf(flow, direction))].flatMap(([subject, own]) =>
     subject.kind === 'pods' ? subjectRules(subject, own, direction, model) : [],
   );
@@ -49,9 +49,13 @@ export function ruleValue({ direction, peers, ports, flows }: RuleDraft): Value 
   const reasons = unique(flows.map(({ need }) => need.reason));
   return new Commented(reasons.join('\n'), {
     [PEERS_KEY[direction]]: peers.length > 0 ? peers : undefined,
-    // A job that needs every TCP port gains nothing from a list, and RDMA and some transports use UDP too.
-    ports: ports.covers(PortSet.ALL_TCP) && peers.length > 0 ? undefined : portValues(ports),
+    ports: opensAllPorts({ peers, ports }) ? undefined : portValues(ports),
   });
+}
+
+/** A job that needs every TCP port gains nothing from a list, and RDMA and some transports use UDP too. */
+export function opensAllPorts({ peers, ports }: Pick<RuleDraft, 'peers' | 'ports'>): boolean {
+  return ports.covers(PortSet.ALL_TCP) && peers.length > 0;
 }
 
 export function portValues(ports: PortSet): Value[] {
@@ -63,7 +67,7 @@ export function portValues(ports: PortSet): Value[] {
   );
 }
 
-function subjectRules(subject: Pods, flows: readonly Flow[], direction: Direction, model: Model): RuleDraft[] {
+function subjectRules(subject: Pods, flows: readonly Demand[], direction: Direction, model: Model): RuleDraft[] {
   const byNeed = groupBy(flows, ({ need, ports }) => need.reason + JSON.stringify(ports));
   const drafts = [...byNeed.values()].flatMap((alike) => {
     const admitted = peersOf(alike, subject, direction, model);
@@ -80,12 +84,12 @@ function subjectRules(subject: Pods, flows: readonly Flow[], direction: Directio
 
 /** Undefined when no peer can stand for the other ends, since a rule without peers would admit everyone. */
 function peersOf(
-  flows: readonly Flow[],
+  flows: readonly Demand[],
   subject: Pods,
   direction: Direction,
   model: Model,
 ): Pick<RuleDraft, 'peers' | 'edits'> | undefined {
-  const isStated = ({ admitAs }: Flow): boolean => direction === 'ingress' && admitAs !== undefined;
+  const isStated = ({ admitAs }: Demand): boolean => direction === 'ingress' && admitAs !== undefined;
   const others = unique(flows.filter((flow) => !isStated(flow)).flatMap((flow) => othersOf(flow, direction)));
   const stated = [
     ...flows.filter(isStated).map(({ admitAs = [] }) => admitAs),

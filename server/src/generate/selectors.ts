@@ -2,12 +2,12 @@
 import { toLabelMap, type LabelMap } from '../kubernetes/labels';
 import { selectorOf } from '../kubernetes/selector';
 import { set, type Edit } from '../manifests/edits/edit';
-import { isLiteral } from '../manifests/placeholders';
+import { ANY, isLiteral } from '../manifests/placeholders';
 import type { Resource } from '../manifests/resource';
 import { isPodGroup, type PodGroup, type Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
 import { groupBy } from '../util/collections';
-import { sanitisedName } from './names';
+import { faithfulName, sanitisedName } from './names';
 
 /** Added to pod templates when no stable label singles out a job. */
 export const JOB_LABEL = 'jobnet/job';
@@ -26,14 +26,16 @@ export interface PodSelection<T extends Pods = Pods> {
 export function selectorsFor(pods: readonly Pods[], model: Model): PodSelection[] {
   const standIns = pods
     .filter((each) => !isPodGroup(each))
-    .map((each): PodSelection => {
-      const certain = each.labels.all.filter(({ value, optional }) => isLiteral(value) && !optional);
-      return { labels: toLabelMap(certain), pods: [each], edits: [] };
-    });
+    .map((each): PodSelection => ({ labels: certainLabels(each), pods: [each], edits: [] }));
   const families = [...groupBy(pods.filter(isPodGroup), ({ resource }) => resource).values()].flatMap((owned) => [
     ...groupBy(owned, familyOf).values(),
   ]);
   return [...families.flatMap((groups) => selectWithinFamily(groups, model)), ...standIns];
+}
+
+/** The labels to select a stand-in by. */
+export function certainLabels({ labels }: Pods): LabelMap {
+  return toLabelMap(labels.all.filter(({ value, optional }) => (isLiteral(value) || value === ANY) && !optional));
 }
 
 /** The groups of a resource that share their owner labels. A submitter, for one, has other labels than its cluster. */
@@ -79,7 +81,10 @@ function ownerLabels(
       !UNRELIABLE.test(key) &&
       members.every((member) => carries(member, { [key]: value })),
   );
-  const single = written.map((label) => toLabelMap([label])).find((labels) => singlesOut(labels, group, model));
+  const single = written
+    .toSorted((a, b) => Number(b.key === JOB_LABEL) - Number(a.key === JOB_LABEL))
+    .map((label) => toLabelMap([label]))
+    .find((labels) => singlesOut(labels, group, model));
   const labels = single ?? toLabelMap(written);
   if (single ?? singlesOut(labels, group, model)) return { labels, edits: [] };
 
@@ -108,6 +113,10 @@ function labelEdit({ labelAlone, labelsAt, template, identity }: PodGroup, value
   return spec === undefined ? undefined : set(template, { metadata: { labels: { [JOB_LABEL]: value } }, spec });
 }
 
-function jobLabelValue({ kind, name }: Resource, role = ''): string {
-  return sanitisedName(`${kind}-${name}-${role}`, 63);
+function jobLabelValue({ kind, name, provenance, root }: Resource, role = ''): string {
+  // Overlays may rename a resource, and all of them get the label from its one manifest.
+  const { file, start, end } = root.get('metadata', 'name').span;
+  const isRenamable = provenance === 'kustomize' && isLiteral(name);
+  const written = isRenamable ? file.text.slice(start, end).replace(/["']/g, '') : name;
+  return sanitisedName(`${kind}-${faithfulName(written)}.${role}`, 63);
 }

@@ -4,7 +4,7 @@ import type { Protocol } from '../kubernetes/ports';
 import type { Value } from '../manifests/edits/edit';
 import type { Edit } from '../manifests/edits/edit';
 import type { Field } from '../manifests/field';
-import { isLiteral } from '../manifests/placeholders';
+import { ANY, isLiteral } from '../manifests/placeholders';
 import type { Resource } from '../manifests/resource';
 import type { Account } from './admission/accounts';
 import type { Mesh, WaitingInit } from './mesh';
@@ -65,6 +65,9 @@ export interface PodGroup extends Pods {
   readonly waitingInit?: WaitingInit;
   readonly account?: Account;
 }
+
+/** A pod group, or a stand-in whose servers are known. */
+export type Listening = Pods & Pick<PodGroup, 'listeners'>;
 
 /** The labels that policies should select a group by. */
 export interface Identity {
@@ -136,8 +139,14 @@ export function isPodGroup(endpoint: Endpoint): endpoint is PodGroup {
   return endpoint.kind === 'pods' && endpoint.resource !== undefined;
 }
 
+/** A label whose value is `ANY` only has to exist. */
 export function selectorSpec(labels: LabelMap): SelectorSpec {
-  return Object.keys(labels).length > 0 ? { matchLabels: labels } : {};
+  const exact = Object.entries(labels).filter(([, value]) => value !== ANY);
+  const present = Object.keys(labels).filter((key) => labels[key] === ANY);
+  return {
+    ...(exact.length > 0 && { matchLabels: Object.fromEntries(exact) }),
+    ...(present.length > 0 && { matchExpressions: present.map((key) => ({ key, operator: 'Exists' })) }),
+  };
 }
 
 /** Selects one namespace, or all of them when its name is not known. */

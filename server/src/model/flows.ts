@@ -61,6 +61,14 @@ export function waysOf(flow: Flow): Flow[] {
   return [flow, ...(flow.alternatives ?? []).map((other) => ({ ...flow, ...other, alternatives: undefined }))];
 }
 
+/** As much of a flow as it takes to write a rule for it. */
+export type Demand = Pick<Flow, 'from' | 'to' | 'ports' | 'need' | 'among' | 'admitAs'>;
+
+/** A need that no file shows, and that generation admits by choice. */
+export function assumed(kind: FlowKind, reason: string): Need {
+  return { kind, severity: 'info', reason, consequence: 'that access is lost' };
+}
+
 /** Flows in both directions between every two pods of a job. */
 export function flowsAmong(
   groups: readonly PodGroup[],

@@ -55,8 +55,8 @@ export class Objects {
   }
 
   /** The workloads that run a system's operator and share a cluster with `from`. */
-  operatorsOf(system: string, from: Resource): Resource[] {
-    return this.byTag.get(`operator ${system}`).filter((operator) => this.together(from, operator));
+  operatorsOf(system: string, from: Resource | undefined): Resource[] {
+    return this.byTag.get(`operator ${system}`).filter((operator) => !from || this.together(from, operator));
   }
 
   /** Follows a reference. Of alternatives it takes the one in the same file, then the one in the nearest folder. */

@@ -21,7 +21,7 @@ export function runsOperator({ operator }: Described, resource: Resource): boole
 }
 
 /** The operator's pods: those in the workspace, else as configured, else its well-known labels in any namespace. */
-export function operatorPods(system: Described, from: Resource, model: Model): Pods[] {
+export function operatorPods(system: Described, from: Resource | undefined, model: Model): Pods[] {
   const found = model.objects.operatorsOf(system.id, from).flatMap((operator) => model.podsOf(operator));
   if (found.length > 0) return found;
   const usual = usualOperatorPods(system);

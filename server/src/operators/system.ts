@@ -7,6 +7,7 @@ import type { ObjectName, Objects } from '../model/objects';
 import type { PodDraft } from '../model/pod-groups';
 import type { Policy } from '../model/policies/policy';
 import type { Admission, Prediction, Subject } from '../model/prediction';
+import type { JobFamily, Profile } from './recipes';
 
 /** Everything that JobNet knows about one operator. No rule, and no other layer, knows it by name. */
 export interface System {
@@ -31,6 +32,8 @@ export interface System {
   readonly flowsOf?: (group: PodGroup, model: Model) => Iterable<Flow>;
   /** The flows of jobs that are in no file, and that a policy would govern. */
   readonly flowsUnder?: (policy: Policy, model: Model) => Iterable<Flow>;
+  readonly profiles?: readonly Profile[];
+  readonly family?: JobFamily;
 }
 
 /** How to recognise the operator's own pods. */

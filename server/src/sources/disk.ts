@@ -71,6 +71,7 @@ export function realPath(path: string): string {
 /** Why a file may not be replaced, if there is a reason: above all, that it no longer has the text that was read. */
 export function obstacleToWriting(path: string, expected: string): string | undefined {
   const current = readText(path);
+  if (!current && expected === '') return undefined;
   if (!current || !('text' in current) || current.text !== expected) return 'it changed since it was read';
   try {
     fs.accessSync(path, fs.constants.W_OK);

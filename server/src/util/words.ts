@@ -51,3 +51,8 @@ function withoutSharedWords(a: string, b: string): [shared: boolean, length: num
   const lengths = ours.map((word, at) => (word === theirs[at] ? 0 : Math.max(word.length, theirs[at]?.length ?? 0)));
   return [lengths.includes(0), lengths.reduce((sum, length) => sum + length)];
 }
+
+/** Breaks a text into lines between its words. */
+export function wrapped(text: string, width: number): string[] {
+  return Array.from(text.matchAll(new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S+`, 'g')), ([line]) => line);
+}

@@ -2,14 +2,14 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { applyCodeAction, discardEditors, example, findCodeAction, loadWorkspace, showAt, uriOf } from '../support/api';
+import { discardEditors, example, findCodeAction, loadWorkspace, showAt, uriOf } from '../support/api';
 import { eventually } from '../support/patience.mjs';
 
 const JOB = 'jobs/embeddings.yaml';
 
 async function generate(cursorAt = 'headGroupSpec') {
   await showAt(JOB, cursorAt);
-  await vscode.commands.executeCommand('jobnet.generatePolicy');
+  await vscode.commands.executeCommand('jobnet.generatePolicy', undefined, []);
   return activeDraft();
 }
 
@@ -42,7 +42,8 @@ describe('Generate Network Policy', () => {
   });
 
   it('is a code action on a job', async () => {
-    await applyCodeAction('tuning.yaml', 'headGroupSpec', 'Generate');
+    const { command } = await findCodeAction('tuning.yaml', 'headGroupSpec', 'Generate');
+    await vscode.commands.executeCommand(command!.command, ...command!.arguments!, []);
     assert.match((await activeDraft()).getText(), /ray\.io\/cluster: tuning/);
   });
 

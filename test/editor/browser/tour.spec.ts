@@ -27,6 +27,7 @@ test('finds the faults of the example, fixes two, and generates policies', async
   await editor.openFile('ray/embeddings.yaml');
   await editor.goTo(5);
   await editor.runCommand('JobNet: Generate Network Policy');
+  await editor.tick([]);
   await expect.poll(() => editor.editorText()).toContain('ray.io/cluster: embeddings');
   await editor.screenshot('generated');
 });

@@ -36,6 +36,12 @@ export class Workbench {
     await this.quickPickRow(text).click();
   }
 
+  /** Toggles some boxes of the quick pick that is open, or about to be, and accepts it. */
+  async tick(texts: string[]) {
+    for (const text of texts) await this.pick(text);
+    await this.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
+  }
+
   /** Puts the cursor at a line and column of the active editor, counted from 1. */
   async goTo(line: number, column = 1) {
     await this.quickOpen(`:${line}:${column}`, `line ${line}`);

@@ -75,6 +75,12 @@ export class Grouping {
     return this.members.filter(holds).map(({ environment }) => environment);
   }
 
+  /** The kustomizations that an environment is the build of. */
+  rootsOf(environment: Environment): readonly string[] {
+    this.update();
+    return this.members.find((member) => member.environment === environment)?.plan.kustomizations ?? [];
+  }
+
   releases(): Release[] {
     this.update();
     return [...this.charts.values()].map(({ release }) => release);

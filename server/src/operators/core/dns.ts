@@ -1,3 +1,4 @@
+import type { Config } from '../../config/schema';
 import { PortSet } from '../../kubernetes/ports';
 import { nameSpan } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
@@ -21,13 +22,16 @@ const LOOKUPS = new Map(
   ]),
 );
 
+export function dnsLookups({ cluster }: Config): readonly Lookup[] {
+  return LOOKUPS.get(cluster?.dns) ?? [];
+}
+
 export function dnsFlows(from: PodGroup, { config }: Model): Flow[] {
   const dnsPolicy = from.template.get('spec', 'dnsPolicy').text();
   if (from.hostNetwork || dnsPolicy === 'None' || dnsPolicy === 'Default') return [];
   const { resource } = from;
   const evidence = nameSpan(resource);
-  const lookups = LOOKUPS.get(config.cluster?.dns) ?? [];
-  return lookups.map(({ to, ports, need, alternatives }) => ({
+  return dnsLookups(config).map(({ to, ports, need, alternatives }) => ({
     from,
     to,
     ports,

@@ -1,6 +1,8 @@
 import type { Adapter, System } from '../system';
+import { ANY_CLUSTER } from './any-cluster';
 import { predictCluster } from './cluster';
 import { KUBERAY } from './operator';
+import { PROFILES } from './profiles';
 import { rayCronJob, rayJob } from './ray-job';
 import { rayService } from './ray-service';
 import { readCluster } from './spec';
@@ -14,6 +16,8 @@ const rayCluster: Adapter = (resource, context) => {
 export const kubeRay: System = {
   ...KUBERAY,
   admit: withWaitingInit,
+  profiles: PROFILES,
+  family: ANY_CLUSTER,
   kinds: {
     'RayCluster.ray.io': rayCluster,
     'RayJob.ray.io': rayJob,

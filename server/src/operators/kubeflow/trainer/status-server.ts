@@ -18,10 +18,11 @@ import { JOBSET_NAME } from '../job-set';
 import { TRAIN_JOB, TRAINER } from './operator';
 
 const GATE = 'TrainJobStatus';
-const DEFAULT_PORT = 10443;
+export const STATUS_REASON = 'Training pods report their progress to the status server.';
+export const DEFAULT_PORT = 10443;
 
 /** No label of Trainer's own reaches pods, so JobSet's is the narrowest that every TrainJob has. */
-const CALLERS: readonly PeerSpec[] = [
+export const CALLERS: readonly PeerSpec[] = [
   { namespaceSelector: {}, podSelector: { matchExpressions: [{ key: JOBSET_NAME, operator: 'Exists' }] } },
 ];
 
@@ -73,9 +74,8 @@ function flowsTo(manager: PodGroup, from: Pods, resource: Resource): Flow[] {
 }
 
 function statusFlow(from: Pods, to: Pods, resource: Resource, port: number, severity: Severity): Flow {
-  const reason = 'Training pods report their progress to the status server.';
   const consequence = `TrainJobs show no progress${severity === 'info' ? ` if the ${GATE} feature gate is turned on` : ''}`;
-  const need = { kind: 'status', severity, reason, consequence } as const;
+  const need = { kind: 'status', severity, reason: STATUS_REASON, consequence } as const;
   return { from, to, ports: PortSet.of(port), need, resource, evidence: nameSpan(resource), admitAs: CALLERS };
 }
 

@@ -1,6 +1,7 @@
 import { mayExceedOne } from '../../../model/pod-groups';
 import type { Adapter, System } from '../../system';
 import { subdomainServices } from '../job-set';
+import { ANY_JOB } from './any-job';
 import { dataCacheOf } from './data-cache';
 import { CLUSTER_RUNTIME, GROUP, TRAIN_JOB, TRAINER } from './operator';
 import { runtimeNameOf, runtimeOf, stepOf } from './runtime';
@@ -37,6 +38,7 @@ export const trainer: System = {
     [CLUSTER_RUNTIME]: predictRuntime,
     [`TrainingRuntime.${GROUP}`]: predictRuntime,
   },
+  family: ANY_JOB,
   uses: runtimeNameOf,
   admit: withStatusServer,
   flowsOf: awaitedStatusFlows,

@@ -1,0 +1,50 @@
+import { QuickInputButtons, QuickPickItemKind, window, type QuickPickItem } from 'vscode';
+import type { Question } from '../../server/src/generate/questions';
+import type { QuestionsResult } from '../../server/src/lsp/protocol';
+
+interface Box extends QuickPickItem {
+  readonly question?: Question;
+}
+
+/** One quick pick for all the choices. It gives the ids of the ticked boxes, or `back` for another target. */
+export function ask({ title, questions }: QuestionsResult): Promise<string[] | 'back' | undefined> {
+  const pick = window.createQuickPick<Box>();
+  pick.title = `Generate Network Policy for ${title}`;
+  pick.placeholder = 'Press Enter to preview. The flows that the manifests show are always admitted.';
+  pick.canSelectMany = true;
+  pick.ignoreFocusOut = true;
+  pick.buttons = [QuickInputButtons.Back];
+  pick.items = questions.flatMap((question, at): Box[] => [
+    ...(question.heading === questions[at - 1]?.heading
+      ? []
+      : [{ label: question.heading, kind: QuickPickItemKind.Separator }]),
+    { label: question.label, detail: question.detail, question },
+  ]);
+  let ticked = questions.filter(({ isTicked }) => isTicked);
+  const show = (): void => {
+    pick.selectedItems = pick.items.filter(({ question }) => question && ticked.includes(question));
+  };
+  show();
+  return new Promise<string[] | 'back' | undefined>((resolve) => {
+    pick.onDidChangeSelection((items) => {
+      const now = items.flatMap(({ question }) => question ?? []);
+      ticked = consistent(now, ticked, questions);
+      if (ticked.length !== now.length || ticked.some((question) => !now.includes(question))) show();
+    });
+    pick.onDidAccept(() => resolve(ticked.map(({ id }) => id)));
+    pick.onDidTriggerButton(() => resolve('back'));
+    pick.onDidHide(() => resolve(undefined));
+    pick.show();
+  }).finally(() => pick.dispose());
+}
+
+/** A new tick brings what it requires and clears what it excludes. A box loses its tick along with what it requires. */
+function consistent(now: readonly Question[], before: readonly Question[], all: readonly Question[]): Question[] {
+  const added = now.filter((question) => !before.includes(question));
+  const kept = all.filter(
+    (question) =>
+      (now.includes(question) || added.some(({ requires }) => requires === question.id)) &&
+      !added.at(-1)?.excludes?.includes(question.id),
+  );
+  return kept.filter(({ requires }) => requires === undefined || kept.some(({ id }) => id === requires));
+}

@@ -1,0 +1,43 @@
+/** Puts generated policies into the text of a file that may hold earlier ones, and other objects too. */
+import { markerOf } from '../../generate/marker';
+import type { Scope } from '../../generate/scopes';
+import { sameValue } from '../../manifests/edits/draft';
+import type { Json } from '../../manifests/nodes';
+import { readManifests } from '../../manifests/read';
+import type { Resource } from '../../manifests/resource';
+
+const SEPARATOR = /^(?=---(?:\s|$))/m;
+
+/**
+ * The text with the earlier policies of a scope replaced, and every other document as it was. A text whose policies
+ * mean the same keeps its comments and layout. Undefined if it has none of those policies.
+ */
+export function withPolicies(text: string, yaml: string, scope: Scope): string | undefined {
+  const fresh = resourcesIn(yaml);
+  // The namespace may be left to `kubectl` or to Kustomize.
+  const homes = [scope.namespace, ...fresh.map(homeOf)];
+  const isOurs = (resource: Resource): boolean => {
+    const { target, variant = scope.variant } = markerOf(resource) ?? {};
+    return target === scope.target && variant === scope.variant && homes.includes(homeOf(resource));
+  };
+  const documents = text.split(SEPARATOR).map((source) => {
+    const resources = resourcesIn(source);
+    return { source, own: resources.every(isOurs) ? resources : [] };
+  });
+  const first = documents.find(({ own }) => own.length > 0);
+  if (!first) return undefined;
+  const valuesOf = (resources: readonly Resource[]): Json[] => resources.map(({ root }) => root.json() ?? null);
+  if (sameValue(valuesOf(documents.flatMap(({ own }) => own)), valuesOf(fresh))) return text;
+
+  const written = `${SEPARATOR.test(first.source) && yaml !== '' ? '---\n' : ''}${yaml}`;
+  const replacement = text.includes('\r\n') ? written.replaceAll('\n', '\r\n') : written;
+  return documents.map((each) => (each === first ? replacement : each.own.length > 0 ? '' : each.source)).join('');
+}
+
+function homeOf(resource: Resource): string {
+  return markerOf(resource)?.namespace ?? resource.namespace;
+}
+
+function resourcesIn(text: string): readonly Resource[] {
+  return readManifests({ path: '', text }, { defaultNamespace: '' }).resources;
+}

@@ -1,0 +1,78 @@
+/** Generation for several targets at once, with the choices that each was generated with before. */
+import type { Choices } from '../../config/generate';
+import { generateFor, printPolicies, type GenerateOptions, type Generated } from '../../generate/generate';
+import { markerOf } from '../../generate/marker';
+import { faithfulName } from '../../generate/names';
+import type { Scope } from '../../generate/scopes';
+import { Surroundings } from '../../generate/surroundings';
+import type { Resource } from '../../manifests/resource';
+import type { PodGroup } from '../../model/endpoints';
+import type { Model } from '../../model/model';
+import { groupBy, uniqueBy } from '../../util/collections';
+import { scopeOf, type AnyTarget } from '../targets';
+
+export interface Outcome extends Generated {
+  readonly scope: Scope;
+}
+
+export class Run {
+  private readonly resources: ReadonlySet<Resource>;
+  private readonly namespaces: ReadonlySet<string>;
+  /** The target that writes each rule that several would. */
+  private readonly claims = new Map<string, string>();
+
+  constructor(
+    readonly targets: readonly AnyTarget[],
+    /** Gives the choices for a target, from those that it was last generated with. */
+    private readonly choose: (earlier: Choices) => Choices,
+  ) {
+    this.resources = new Set(targets.flatMap((target) => ('resource' in target ? target.resource : [])));
+    this.namespaces = new Set(
+      targets.flatMap((target) => ('resource' in target || target.family ? [] : target.namespace)),
+    );
+  }
+
+  generate(target: AnyTarget, options: Pick<GenerateOptions, 'variant' | 'style' | 'isConfined'> = {}): Outcome {
+    const { model, name } = target.environment;
+    const scope = scopeOf(target);
+    const claimant = keyOf(scope);
+    const batch = {
+      covers: (group: PodGroup): boolean => this.resources.has(group.resource) || this.namespaces.has(group.namespace),
+      claim: (rule: string): boolean => {
+        if (!this.claims.has(name + rule)) this.claims.set(name + rule, claimant);
+        return this.claims.get(name + rule) === claimant;
+      },
+    };
+    return { scope, ...generateFor(scope, model, { ...this.choose(earlierChoices(scope, model)), ...options, batch }) };
+  }
+
+  /** For one stream of YAML, where the policies of several environments must not share a name. */
+  together(): Outcome[] {
+    const outcomes = this.targets.map((target) => ({ target, outcome: this.generate(target) }));
+    return [...groupBy(outcomes, ({ outcome }) => keyOf(outcome.scope)).values()].flatMap((twins) => {
+      if (twins.length === 1) return twins[0].outcome;
+      const distinct = uniqueBy(twins, ({ outcome }) => printPolicies(outcome.policies));
+      if (distinct.length === 1) return twins[0].outcome;
+      return distinct.map(({ target }) =>
+        this.generate(target, { variant: faithfulName(target.environment.name, '/') }),
+      );
+    });
+  }
+}
+
+/** One of the policies that were generated for a scope before. */
+export function earlierPolicy(scope: Scope, model: Model): Resource | undefined {
+  const surroundings = new Surroundings(scope, model);
+  return scope.subjects
+    .flatMap((pods) => model.policiesOn(pods))
+    .find((policy) => surroundings.isOurs(policy) && markerOf(policy.resource)?.variant === scope.variant)?.resource;
+}
+
+export function earlierChoices(scope: Scope, model: Model): Choices {
+  const earlier = earlierPolicy(scope, model);
+  return (earlier && markerOf(earlier)?.choices) ?? {};
+}
+
+function keyOf({ namespace, target, variant }: Scope): string {
+  return JSON.stringify([namespace, target, variant]);
+}

@@ -1,0 +1,95 @@
+import type { Run } from '../analysis/generation/run';
+import { Saver, type Saving } from '../analysis/generation/saving';
+import { editedTexts, splicesFor } from '../analysis/proof';
+import type { Workspace } from '../analysis/workspace';
+import { distinctEdits } from '../generate/policy-value';
+import type { Edit } from '../manifests/edits/edit';
+import { visibleSpan } from '../manifests/source-file';
+import { loadFile, readRegularFile } from '../sources/disk';
+import { Changes, printPatch } from './changes';
+import type { Input } from './input';
+import { EXIT, printLines, shownPath, warn } from './output';
+
+export interface WriteOptions {
+  readonly force?: boolean;
+  readonly dryRun?: boolean;
+}
+
+/** `jobnet generate --write`. */
+export function writePolicies(input: Input, run: Run, options: WriteOptions): void {
+  const { workspace } = input;
+  const saver = new Saver(workspace, run, readRegularFile);
+  const accepted: Saving[] = [];
+  const planned = new Map<string, string>();
+  for (const target of run.targets) {
+    const saving = saver.plan(target);
+    const { scope, notes } = saving.outcome;
+    // The environments that share a source share its policy file.
+    const source = 'resource' in target ? visibleSpan(target.resource.root.span) : undefined;
+    const key = JSON.stringify([
+      saving.path,
+      source?.file.path,
+      source?.start,
+      scope.target,
+      source ? '' : scope.namespace,
+    ]);
+    if (planned.has(key)) {
+      if (planned.get(key) === saving.yaml) continue;
+      warn(
+        `${scope.title}: ${target.environment.name} needs other policies than ${shownPath(saving.path)} has for another environment`,
+      );
+      process.exitCode = EXIT.findings;
+      continue;
+    }
+    planned.set(key, saving.yaml);
+    for (const note of [...notes, ...saving.notes]) warn(`${scope.title}: ${note}`);
+    if (saving.replaces && !options.force && !options.dryRun) {
+      refuse(saving, workspace);
+    } else {
+      saver.accept(saving);
+      accepted.push(saving);
+    }
+  }
+
+  const texts = withEdits(
+    saver.texts,
+    accepted.flatMap(({ edits }) => edits),
+    workspace,
+  );
+  const changes = new Changes(input);
+  for (const path of texts.keys()) if (!workspace.file(path)) loadFile(workspace, path);
+  if (![...texts.keys()].every((path) => changes.admit(path))) throw new Error('nothing was written');
+  for (const [path, text] of texts) workspace.setFile(path, text);
+  if (options.dryRun) return changes.printDiff();
+  changes.write();
+  printLines(accepted.flatMap(describeSaving));
+}
+
+function refuse({ path, before = '', after, edits, outcome }: Saving, workspace: Workspace): void {
+  const texts = withEdits(new Map(before === after ? [] : [[path, after]]), edits, workspace);
+  for (const [each, text] of texts) printPatch(each, each === path ? before : (workspace.file(each)?.text ?? ''), text);
+  warn(
+    `${outcome.scope.title}: left alone, as what is saved differs from what would be generated. --force replaces it.`,
+  );
+  process.exitCode = EXIT.findings;
+}
+
+function withEdits(
+  texts: ReadonlyMap<string, string>,
+  edits: readonly Edit[],
+  workspace: Workspace,
+): Map<string, string> {
+  const splices = edits.length > 0 ? splicesFor(workspace, distinctEdits(edits)) : [];
+  const edited = splices && editedTexts(splices);
+  if (!edited || [...edited.keys()].some((path) => texts.has(path))) {
+    throw new Error('the edits that these policies need overlap, so nothing was written. Choose one with --for.');
+  }
+  return new Map([...texts, ...edited]);
+}
+
+function describeSaving({ path, before, after, steps, outcome }: Saving): string[] {
+  const { title } = outcome.scope;
+  const verb = before === undefined ? 'create' : 'update';
+  const done = [...(after === (before ?? '') ? [] : [`${verb} ${shownPath(path)}`]), ...steps];
+  return done.length > 0 ? [`${title}:`, ...done.map((step) => `  ${step}`)] : [`${title}: up to date`];
+}

@@ -1,0 +1,93 @@
+/** What the user's choices add to the flows of a scope, and what they take away. */
+import type { Choices } from '../config/generate';
+import { PortSet } from '../kubernetes/ports';
+import { isPodGroup, type Endpoint, type Listener, type Listening } from '../model/endpoints';
+import { assumed, type Demand, type FlowKind } from '../model/flows';
+import type { Model } from '../model/model';
+import { address, configuredPods, INTERNET, scraper } from '../model/platform';
+import { groupBy } from '../util/collections';
+import { unattended } from './default-clients';
+import type { Scope } from './scopes';
+
+const ANYONE = address('anyone');
+
+export function chosenDemands(scope: Scope, choices: Choices, model: Model): Demand[] {
+  const { demands, jobs } = scope;
+  const downloading = choices.internet ? jobs.flat().filter((pods) => !isIncidental(pods)) : [];
+  const scraped = isMonitored(choices, model) ? unscrapedListeners(scope) : [];
+  return [
+    ...demands.filter(({ to }) => to !== INTERNET || choices.internet),
+    ...jobs.flatMap((job) => clientDemands(job, choices, scope, model)),
+    ...scraped.map(([to, listener]) =>
+      toListener(scraper(model.config), to, listener, 'metrics', 'Monitoring scrapes the metrics port.'),
+    ),
+    ...downloading.map((from) => ({
+      from,
+      to: INTERNET,
+      ports: PortSet.of(443),
+      need: assumed('download', 'Downloads from public addresses. Private and link-local ranges stay closed.'),
+    })),
+  ];
+}
+
+export function isMonitored({ monitoring }: Choices, { config }: Model): boolean {
+  return monitoring ?? config.peers?.scraper !== undefined;
+}
+
+/** Where a job is of no use without clients and shows none, it is taken to serve its namespace. */
+export function awaitsNamespace(pods: Listening, scope: Scope, { config }: Model): Listener[] {
+  if (config.peers?.clients) return [];
+  // The clients of one job that is written down say nothing about those of the jobs that are not.
+  return unattended(pods, isPodGroup(pods) ? demandsTo(pods, scope) : []);
+}
+
+/** The ports that the clients of a job use: those that it waits on, or else all that are meant for outsiders. */
+export function clientListeners(job: readonly Listening[]): [Listening, Listener][] {
+  const all = job.flatMap((pods) => pods.listeners.map((listener): [Listening, Listener] => [pods, listener]));
+  const awaited = all.filter(([, { awaitsClients }]) => awaitsClients);
+  return awaited.length > 0 ? awaited : all.filter(([, { purpose }]) => purpose === 'client' || purpose === 'serving');
+}
+
+/** Metrics ports that no monitor of the workspace asks for. */
+export function unscrapedListeners(scope: Scope): [Listening, Listener][] {
+  return scope.subjects.flatMap((pods) =>
+    unusedListeners(pods, scope)
+      .filter(({ purpose }) => purpose === 'metrics')
+      .map((listener): [Listening, Listener] => [pods, listener]),
+  );
+}
+
+function clientDemands(job: readonly Listening[], { clients }: Choices, scope: Scope, model: Model): Demand[] {
+  const configured = model.config.peers?.clients ?? [];
+  return clientListeners(job).flatMap(([to, listener]) => {
+    const from = (client: Endpoint, who: string): Demand =>
+      toListener(client, to, listener, 'client', `${who} may use ${listener.name}.`);
+    if (clients === 'anyone' && listener.authenticated) return from(ANYONE, 'Anyone with credentials');
+    const isShared = clients ? clients !== 'known' : awaitsNamespace(to, scope, model).includes(listener);
+    return [
+      ...(isShared ? [from(configuredPods({}, to.namespace), 'Every pod in the namespace')] : []),
+      ...configured.map((peer) => from(configuredPods(peer, to.namespace), 'The configured clients')),
+    ];
+  });
+}
+
+function unusedListeners(pods: Listening, scope: Scope): Listener[] {
+  const fromOutside = demandsTo(pods, scope).filter(({ need }) => need.kind !== 'job');
+  return pods.listeners.filter(({ port }) => !fromOutside.some(({ ports }) => ports.has(port)));
+}
+
+const demandsByDestination = new WeakMap<Scope, ReadonlyMap<Endpoint, readonly Demand[]>>();
+
+function demandsTo(pods: Listening, scope: Scope): readonly Demand[] {
+  const index = demandsByDestination.get(scope) ?? groupBy(scope.demands, ({ to }) => to);
+  demandsByDestination.set(scope, index);
+  return index.get(pods) ?? [];
+}
+
+function isIncidental(pods: Listening): boolean {
+  return isPodGroup(pods) && pods.identity.incidental === true;
+}
+
+function toListener(from: Endpoint, to: Listening, { port }: Listener, kind: FlowKind, reason: string): Demand {
+  return { from, to, ports: PortSet.of(port), need: assumed(kind, reason) };
+}

@@ -1,0 +1,44 @@
+/** Keeps ports that run code from being opened to everyone, whatever asks for it. */
+import { PortSet } from '../kubernetes/ports';
+import type { Endpoint, Listener, Listening, PeerSpec, SelectorSpec } from '../model/endpoints';
+import type { Demand } from '../model/flows';
+import type { Model } from '../model/model';
+import { listed } from '../util/words';
+import { draftRules } from './rule-drafts';
+
+export interface Guarded {
+  readonly demands: readonly Demand[];
+  readonly notes: readonly string[];
+}
+
+export function withoutExposure(demands: readonly Demand[], subjects: readonly Listening[], model: Model): Guarded {
+  const dangerous = new Map<Endpoint, Listener[]>(
+    subjects.map((pods) => [pods, pods.listeners.filter(({ runsCode, authenticated }) => runsCode && !authenticated)]),
+  );
+  const notes: string[] = [];
+  const kept = demands.flatMap((demand) => {
+    const exposed = dangerous.get(demand.to)?.filter(({ port }) => demand.ports.has(port)) ?? [];
+    if (exposed.length === 0 || demand.need.kind === 'job' || !admitsEveryone(demand, model)) return demand;
+    const names = listed(exposed.map(({ name, port }) => `${name} (${port})`));
+    notes.push(
+      `Left closed: ${names} for ${demand.from.id}. Only a rule for everyone would admit that, and whoever connects ` +
+        'can run code. Turn on authentication, or add a rule that names the source.',
+    );
+    const ports = demand.ports.subtract(PortSet.union(exposed.map(({ port }) => PortSet.of(port))));
+    return ports.isEmpty ? [] : { ...demand, ports };
+  });
+  return { demands: kept, notes };
+}
+
+function admitsEveryone(demand: Demand, model: Model): boolean {
+  return draftRules([demand], 'ingress', model).some(({ peers }) => peers.length === 0 || peers.some(isEveryone));
+}
+
+function isEveryone({ namespaceSelector, podSelector = {}, ipBlock }: PeerSpec): boolean {
+  if (ipBlock) return ipBlock.cidr.endsWith('/0');
+  return namespaceSelector !== undefined && isEmpty(namespaceSelector) && isEmpty(podSelector);
+}
+
+function isEmpty({ matchLabels = {}, matchExpressions = [] }: SelectorSpec): boolean {
+  return Object.keys(matchLabels).length + matchExpressions.length === 0;
+}

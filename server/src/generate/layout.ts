@@ -1,0 +1,97 @@
+/** Sorts rules into as few policies as will hold them, in an order that does not depend on the files. */
+import { PortSet } from '../kubernetes/ports';
+import { identityOf } from '../manifests/resource';
+import type { Pods } from '../model/endpoints';
+import type { Demand, FlowKind } from '../model/flows';
+import type { Model } from '../model/model';
+import { DIRECTIONS, type Direction } from '../model/policies/policy';
+import { compareText, groupBy } from '../util/collections';
+import { selectsAll, withoutRedundancy, type PlacedRule } from './redundancy';
+import { draftRules, type RuleDraft } from './rule-drafts';
+import { selectorsFor, type PodSelection } from './selectors';
+import type { Side } from './surroundings';
+
+const KIND_ORDER: readonly FlowKind[] = [
+  'job',
+  'dns',
+  'webhook',
+  'client',
+  'operator',
+  'status',
+  'service',
+  'metrics',
+  'api-server',
+  'mesh',
+  'download',
+];
+
+/** The contents of one policy. */
+export interface Section {
+  readonly selection: PodSelection;
+  readonly directions: readonly Direction[];
+  readonly rules: readonly RuleDraft[];
+}
+
+export function placeRules(side: Side, model: Model): PlacedRule[] {
+  const rules = DIRECTIONS.flatMap((direction) => orderedRules(side[direction], direction, model));
+  return withoutRedundancy(
+    rules.flatMap((rule) => selectorsFor(rule.subjects, model).map((selection) => ({ selection, rule }))),
+  );
+}
+
+export function orderedRules(demands: readonly Demand[], direction: Direction, model: Model): RuleDraft[] {
+  // Port by port, so that what all the groups of a job need ends up in one policy, whatever else some of them need.
+  const byPorts = groupBy(demands.toSorted(compareDemands), ({ ports }) => JSON.stringify(ports));
+  const rules = [...byPorts.values()].flatMap((same) => draftRules(same, direction, model));
+  return rules.sort((a, b) => compareDemands(a.flows[0], b.flows[0]));
+}
+
+/** @param isolated The pods to isolate in each direction, whether or not they have a rule. */
+export function sectionsOf(
+  placed: readonly PlacedRule[],
+  isolated: Readonly<Record<Direction, readonly Pods[]>>,
+  model: Model,
+): Section[] {
+  const isolations = DIRECTIONS.flatMap((direction) => {
+    const selections = selectorsFor(isolated[direction], model);
+    const standIns = selections.filter(({ pods: [{ resource }] }) => !resource);
+    return selections
+      .filter((selection) => !standIns.some((wide) => wide !== selection && selectsAll(wide, selection)))
+      .map((selection) => ({ selection, direction, rules: [] }));
+  });
+  const entries = [
+    ...isolations,
+    ...placed.map(({ selection, rule }) => ({ selection, direction: rule.direction, rules: [rule] })),
+  ];
+  const bySelector = groupBy(entries, ({ selection }) =>
+    JSON.stringify([selection.pods[0].namespace, selection.labels]),
+  );
+  const places = new Map(isolated.ingress.map((pods, at) => [pods, at]));
+  const placeOf = ({ selection }: Section): number => places.get(selection.pods[0]) ?? 0;
+  const sections = [...bySelector.values()].map((members) => ({
+    selection: members[0].selection,
+    directions: DIRECTIONS.filter((direction) => members.some((member) => member.direction === direction)),
+    rules: merged(members.flatMap(({ rules }) => rules)),
+  }));
+  return sections.sort((a, b) => placeOf(a) - placeOf(b));
+}
+
+/** Rules for the same peers read best as one. */
+export function merged(rules: readonly RuleDraft[]): RuleDraft[] {
+  return [...groupBy(rules, ({ direction, peers }) => JSON.stringify([direction, peers])).values()].map((same) => ({
+    ...same[0],
+    ports: PortSet.union(same.map(({ ports }) => ports)),
+    flows: same.flatMap(({ flows }) => flows),
+  }));
+}
+
+function compareDemands(a: Demand | undefined, b: Demand | undefined): number {
+  if (!a || !b) return 0;
+  const rankOf = ({ need }: Demand): number => KIND_ORDER.indexOf(need.kind);
+  return rankOf(a) - rankOf(b) || compareText(ownerKey(a), ownerKey(b));
+}
+
+/** The groups of one resource keep the order of its manifest. */
+function ownerKey({ from, to }: Demand): string {
+  return [from, to].map((end) => (end.kind === 'pods' && end.resource ? identityOf(end.resource) : end.id)).join(' ');
+}

@@ -1,0 +1,115 @@
+/** The choices for a scope as boxes to tick. A choice that would change nothing is not asked. */
+import type { Choices } from '../config/generate';
+import type { Model } from '../model/model';
+import { INTERNET, scraper } from '../model/platform';
+import { unique } from '../util/collections';
+import { listed } from '../util/words';
+import { awaitsNamespace, clientListeners, isMonitored, unscrapedListeners } from './demands';
+import { profilesFor, STANDARD_PROFILE } from './generate';
+import { describeNamespace, type Scope } from './scopes';
+import { Surroundings } from './surroundings';
+
+export interface Question {
+  readonly id: string;
+  readonly heading: string;
+  readonly label: string;
+  readonly detail: string;
+  readonly isTicked: boolean;
+  /** The question that has to be ticked for this one to be. */
+  readonly requires?: string | undefined;
+  /** The questions that cannot be ticked along with it. */
+  readonly excludes?: readonly string[];
+}
+
+const [INGRESS, EGRESS, FORM] = ['Who else may connect', 'Where the pods may connect', 'Form'];
+
+/** @param earlier The choices that were made when it was last generated. */
+export function questionsFor(scope: Scope, earlier: Choices, model: Model): Question[] {
+  const { clients, monitoring, egress, internet, profile } = { ...defaultsFor(scope, model), ...earlier };
+  const listeners = scope.jobs.flatMap(clientListeners).map(([, listener]) => listener);
+  const portsOf = (some: readonly { name: string; port: number }[]): string =>
+    listed(unique(some.map(({ name, port }) => `${name} (${port})`)));
+  const guarded = listeners.filter(({ authenticated }) => authenticated);
+  const metrics = unique(unscrapedListeners(scope).map(([, { port }]) => String(port)));
+  const downloads = unique(scope.demands.filter(({ to }) => to === INTERNET).map(({ need }) => need.reason));
+  const surroundings = new Surroundings(scope, model);
+  const isRestricted = scope.subjects.every((pods) => surroundings.isolating(pods, 'egress').length > 0);
+  const profiles = profilesFor(scope, model);
+  const questions: (Question | false)[] = [
+    listeners.length > 0 && {
+      id: 'namespace',
+      heading: INGRESS,
+      label: `Clients: every pod in ${describeNamespace(scope.namespace)}`,
+      detail: `Opens ${portsOf(listeners)}. Clients that the workspace shows are always admitted.`,
+      isTicked: clients !== 'known',
+    },
+    guarded.length > 0 && {
+      id: 'anyone',
+      heading: INGRESS,
+      label: 'Clients: anyone with credentials',
+      detail: `Opens ${portsOf(guarded)} to every address.`,
+      isTicked: clients === 'anyone',
+      requires: 'namespace',
+    },
+    metrics.length > 0 && {
+      id: 'monitoring',
+      heading: INGRESS,
+      label: 'Monitoring',
+      detail: `Opens port ${listed(metrics)} to ${scraper(model.config).id}.`,
+      isTicked: monitoring === true,
+    },
+    !isRestricted && {
+      id: 'egress',
+      heading: EGRESS,
+      label: 'Limit egress',
+      detail: 'Only to DNS, to each other, and to what the manifests show a need for.',
+      isTicked: egress === true,
+    },
+    scope.jobs.length > 0 && {
+      id: 'internet',
+      heading: EGRESS,
+      label: isRestricted ? 'Allow downloads from the internet' : 'Limit egress, but allow the internet',
+      detail: [...downloads.slice(0, 1), 'Public addresses on 443, without private and link-local ranges.'].join(' '),
+      isTicked: internet === true && (isRestricted || egress === true),
+      requires: isRestricted ? undefined : 'egress',
+    },
+    ...profiles.map(({ id, title, description }) => ({
+      id,
+      heading: FORM,
+      label: title,
+      detail: description,
+      isTicked: profile === id,
+      excludes: profiles.map((other) => other.id).filter((other) => other !== id),
+    })),
+  ];
+  return questions.filter((question) => question !== false);
+}
+
+/** Only where the answers differ from the defaults, so that a later change to the configuration still applies. */
+export function choicesFrom(ticked: readonly string[], scope: Scope, model: Model): Choices {
+  const asked = questionsFor(scope, {}, model);
+  const isChanged = (...ids: string[]): boolean =>
+    asked.some(({ id, isTicked }) => ids.includes(id) && isTicked !== ticked.includes(id));
+  const profiles = profilesFor(scope, model).map(({ id }) => id);
+  const clients = (['anyone', 'namespace'] as const).find((id) => ticked.includes(id)) ?? 'known';
+  return {
+    ...(isChanged('namespace', 'anyone') && { clients }),
+    ...(isChanged('monitoring') && { monitoring: ticked.includes('monitoring') }),
+    ...(isChanged('egress') && { egress: ticked.includes('egress') }),
+    ...(isChanged('egress', 'internet') &&
+      ticked.includes('internet') !== (model.config.generate?.internet ?? false) && {
+        internet: ticked.includes('internet'),
+      }),
+    ...(isChanged(...profiles) && { profile: profiles.find((id) => ticked.includes(id)) ?? STANDARD_PROFILE }),
+  };
+}
+
+function defaultsFor(scope: Scope, model: Model): Choices {
+  const configured = model.config.generate ?? {};
+  const servesNamespace = scope.jobs.flat().some((pods) => awaitsNamespace(pods, scope, model).length > 0);
+  return {
+    clients: servesNamespace ? 'namespace' : 'known',
+    monitoring: isMonitored(configured, model),
+    ...configured,
+  };
+}

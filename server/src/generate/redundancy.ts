@@ -1,0 +1,87 @@
+/** Takes out of some rules whatever the others admit already. */
+import type { LabelMap } from '../kubernetes/labels';
+import { PortSet } from '../kubernetes/ports';
+import { ANY } from '../manifests/placeholders';
+import type { PeerSpec, SelectorSpec } from '../model/endpoints';
+import { groupBy } from '../util/collections';
+import { opensAllPorts, type RuleDraft } from './rule-drafts';
+import type { PodSelection } from './selectors';
+
+/** A rule, on the pods that one selector picks. */
+export interface PlacedRule {
+  readonly selection: PodSelection;
+  readonly rule: RuleDraft;
+}
+
+/** Of two rules that say the same, the earlier stays. */
+export function withoutRedundancy(placed: readonly PlacedRule[]): PlacedRule[] {
+  const current = new Map(placed.map((each) => [each, each.rule]));
+  const bySubject = groupBy(placed, ({ selection }) => ownerOf(selection));
+  for (const own of placed.toReversed()) {
+    const owner = ownerOf(own.selection);
+    const near = [...(bySubject.get(owner) ?? []), ...((owner && bySubject.get(undefined)) ?? [])];
+    const wider = near
+      .filter((other) => other !== own && selectsAll(other.selection, own.selection))
+      .flatMap((other) => current.get(other) ?? [])
+      .filter(({ direction }) => direction === own.rule.direction);
+    const rest = remainderOf(own.rule, wider);
+    if (rest) current.set(own, rest);
+    else current.delete(own);
+  }
+  return [...current].map(([{ selection }, rule]) => ({ selection, rule }));
+}
+
+export function selectsAll(wide: PodSelection, narrow: PodSelection): boolean {
+  return wide.pods[0].namespace === narrow.pods[0].namespace && impliesLabels(narrow.labels, wide.labels);
+}
+
+/** Whether pods with some labels have the wanted ones too. `ANY` wants any value. */
+export function impliesLabels(labels: LabelMap, wanted: LabelMap): boolean {
+  return Object.entries(wanted).every(
+    ([key, value]) => Object.hasOwn(labels, key) && [ANY, labels[key]].includes(value),
+  );
+}
+
+/** Only a selector for the same resource, or for a stand-in, can cover another. */
+function ownerOf({ pods: [{ resource }] }: PodSelection): object | undefined {
+  return resource;
+}
+
+function remainderOf(rule: RuleDraft, wider: readonly RuleDraft[]): RuleDraft | undefined {
+  const missingFor = (peer: PeerSpec | undefined): PortSet => {
+    const admitting = wider.filter(
+      ({ peers }) => peers.length === 0 || (peer && peers.some((each) => covers(each, peer))),
+    );
+    return rule.ports.subtract(
+      PortSet.union(admitting.map((each) => (opensAllPorts(each) ? PortSet.ALL : each.ports))),
+    );
+  };
+  const peers = rule.peers.filter((peer) => !missingFor(peer).isEmpty);
+  const missing = PortSet.union((rule.peers.length > 0 ? peers : [undefined]).map(missingFor));
+  if (missing.isEmpty) return undefined;
+  // A list of ports with holes in it reads worse than a rule that overlaps another.
+  const ports = opensAllPorts(rule) ? rule.ports : missing;
+  const distinct = peers.filter((peer) => !peers.some((other) => covers(other, peer) && !covers(peer, other)));
+  return { ...rule, peers: distinct, ports, flows: rule.flows.filter((flow) => flow.ports.overlaps(ports)) };
+}
+
+function covers(wide: PeerSpec, narrow: PeerSpec): boolean {
+  if (wide.ipBlock ?? narrow.ipBlock) return JSON.stringify(wide) === JSON.stringify(narrow);
+  const coversNamespaces =
+    wide.namespaceSelector && narrow.namespaceSelector
+      ? isImplied(wide.namespaceSelector, narrow.namespaceSelector)
+      : !narrow.namespaceSelector && isImplied(wide.namespaceSelector ?? {}, {});
+  return coversNamespaces && isImplied(wide.podSelector ?? {}, narrow.podSelector ?? {});
+}
+
+function isImplied({ matchLabels = {}, matchExpressions = [] }: SelectorSpec, by: SelectorSpec): boolean {
+  const theirs = (by.matchExpressions ?? []).map((expression) => JSON.stringify(expression));
+  return (
+    impliesLabels(by.matchLabels ?? {}, matchLabels) &&
+    matchExpressions.every(
+      (expression) =>
+        theirs.includes(JSON.stringify(expression)) ||
+        (expression.operator === 'Exists' && Object.hasOwn(by.matchLabels ?? {}, expression.key)),
+    )
+  );
+}

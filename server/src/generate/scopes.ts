@@ -1,0 +1,128 @@
+/** What policies can be generated for: one resource, a whole namespace, or any job of a kind in one. */
+import { posix } from 'node:path';
+import { Labels } from '../kubernetes/labels';
+import { isLiteral } from '../manifests/placeholders';
+import { describeResource, displayName, identityOf, typeOf, type Resource } from '../manifests/resource';
+import { isPodGroup, type Endpoint, type Listening, type PodGroup } from '../model/endpoints';
+import type { Demand } from '../model/flows';
+import type { Model } from '../model/model';
+import { standIn } from '../model/platform';
+import { dnsLookups } from '../operators/core/dns';
+import type { JobFamily, Profile } from '../operators/recipes';
+import { systemsFor } from '../operators/systems';
+import { compareText, groupBy, unique } from '../util/collections';
+import { faithfulName, sanitisedName } from './names';
+import { impliesLabels } from './redundancy';
+import { certainLabels } from './selectors';
+
+/** A system that a team describes contributes no recipes. */
+const SYSTEMS = systemsFor({});
+
+export const PROFILES: readonly Profile[] = SYSTEMS.flatMap(({ profiles = [] }) => profiles);
+export const FAMILIES: readonly JobFamily[] = SYSTEMS.flatMap(({ family }) => family ?? []);
+
+export interface Scope {
+  /** As the marker names it. */
+  readonly target: string;
+  /** As a sentence names it. */
+  readonly title: string;
+  /** What its policies and its file are named after. */
+  readonly stem: string;
+  /** Set for one of several definitions of an object. */
+  readonly variant?: string | undefined;
+  readonly namespace: string;
+  /** Set when it is one resource. */
+  readonly resource?: Resource;
+  /** The pods to isolate, the broadest first. */
+  readonly subjects: readonly Listening[];
+  /** The subjects that take clients and download, by job. */
+  readonly jobs: readonly (readonly Listening[])[];
+  readonly demands: readonly Demand[];
+  readonly caveats: readonly string[];
+}
+
+export function resourceScope(resource: Resource, model: Model): Scope {
+  const subjects = model.podsOf(resource);
+  const namesakes = model.objects.namesakesOf(resource);
+  const kind = namesakes.some(({ group }) => group !== resource.group) ? typeOf(resource) : resource.kind;
+  const alternatives = namesakes.filter(({ group }) => group === resource.group);
+  return {
+    target: `${typeOf(resource)}/${displayName(resource).replace(/\s/g, '_')}`,
+    title: describeResource(resource),
+    stem: `${sanitisedName(kind.replaceAll('.', '-'))}-${faithfulName(resource.name)}`,
+    variant: alternatives.length > 1 ? variantAmong(resource, alternatives) : undefined,
+    namespace: subjects[0]?.namespace ?? resource.namespace,
+    resource,
+    subjects,
+    jobs: [subjects],
+    demands: model.flowsAt(resource),
+    caveats: [],
+  };
+}
+
+export function namespaceScope(namespace: string, model: Model): Scope {
+  const everyPod = { ...standIn('default-deny', namespace, Labels.NONE), listeners: [] };
+  const byResource = groupBy(groupsIn(namespace, model), ({ resource }) => resource);
+  const resources = [...byResource.keys()];
+  return {
+    target: 'namespace',
+    title: describeNamespace(namespace),
+    stem: 'namespace',
+    namespace,
+    subjects: [everyPod, ...[...byResource.values()].flat()],
+    jobs: resources.filter((resource) => model.predictionOf(resource)?.isJob).map((job) => model.podsOf(job)),
+    demands: [...dnsDemands(everyPod, model), ...unique(resources.flatMap((resource) => model.flowsAt(resource)))],
+    caveats: ['This is a default deny: pods and connections that the workspace does not show are cut off.'],
+  };
+}
+
+/** The jobs of the kind that the workspace does hold are isolated too, so what they need is needed by all. */
+export function familyScope(family: JobFamily, namespace: string, model: Model): Scope {
+  const { pods, demands, caveats } = family.in(namespace, model);
+  const widened = new Map<Endpoint, Listening>();
+  for (const group of groupsIn(namespace, model)) {
+    const labels = Object.fromEntries(group.labels.all.map(({ key, value }) => [key, value]));
+    const narrowest = pods.findLast((each) => impliesLabels(labels, certainLabels(each)));
+    if (narrowest) widened.set(group, narrowest);
+  }
+  const resources = unique([...widened.keys()].filter(isPodGroup).map(({ resource }) => resource));
+  const seen = unique(resources.flatMap((resource) => model.flowsAt(resource)))
+    .filter(({ from, to, need }) => need.kind !== 'job' || !widened.has(from) || !widened.has(to))
+    .map(({ from, to, ports, need, admitAs }) => {
+      return { from: widened.get(from) ?? from, to: widened.get(to) ?? to, ports, need, admitAs };
+    });
+  return {
+    target: `any/${family.kind}`,
+    title: `any ${family.noun} in ${describeNamespace(namespace)}`,
+    stem: `any-${sanitisedName(family.kind)}`,
+    namespace,
+    subjects: pods,
+    jobs: [pods],
+    demands: [...demands, ...pods.flatMap((each) => dnsDemands(each, model)), ...seen],
+    caveats: [`These policies do not keep such jobs apart: each can reach all the others here.`, ...caveats],
+  };
+}
+
+export function describeNamespace(namespace: string): string {
+  return isLiteral(namespace) ? `namespace "${namespace}"` : 'the release namespace';
+}
+
+function groupsIn(namespace: string, model: Model): PodGroup[] {
+  const groups = model.allPods().filter((group) => group.namespace === namespace);
+  return groups.sort((a, b) => compareText(identityOf(a.resource), identityOf(b.resource)));
+}
+
+function dnsDemands(from: Listening, { config }: Model): Demand[] {
+  return dnsLookups(config).map((lookup) => ({ from, ...lookup }));
+}
+
+/** The part of its path that the others lack, which is the same in every checkout. */
+function variantAmong(resource: Resource, alternatives: readonly Resource[]): string {
+  const { path } = resource.file;
+  let shared = posix.dirname(path);
+  const holdsAll = (folder: string): boolean => alternatives.every(({ file }) => file.path.startsWith(`${folder}/`));
+  while (!holdsAll(shared) && shared !== posix.dirname(shared)) shared = posix.dirname(shared);
+  const place = alternatives.filter(({ file }) => file.path === path).indexOf(resource);
+  const name = posix.relative(shared, path).replace(/\.\w+$/, '');
+  return faithfulName(place > 0 ? `${name}/${place + 1}` : name, '/');
+}

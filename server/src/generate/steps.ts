@@ -1,0 +1,31 @@
+/** The edits that generated policies depend on, in words. */
+import { posix } from 'node:path';
+import type { Value } from '../manifests/edits/edit';
+import { printJson } from '../manifests/edits/print';
+import { positionAt, visibleSpan } from '../manifests/source-file';
+import { groupBy, unique } from '../util/collections';
+import { listed } from '../util/words';
+import type { Generated } from './generate';
+import { JOB_LABEL } from './selectors';
+
+/** Clauses such as `set spec.networkPolicy in job.yaml (line 9)`. */
+export function describeEdits({ edits, embedded }: Generated): string[] {
+  const changes = edits.map((edit) => {
+    const { file, start } = visibleSpan(edit.field.span);
+    const label = edit !== embedded && 'value' in edit ? labelIn(edit.value) : undefined;
+    const what = label === undefined ? `set ${edit.field.path}` : `add the label "${JOB_LABEL}: ${label}" to the pods`;
+    return { what: `${what} in ${posix.basename(file.path)}`, line: String(positionAt(file, start).line + 1) };
+  });
+  return Array.from(
+    groupBy(changes, ({ what }) => what),
+    ([what, same]) => {
+      const lines = unique(same.map(({ line }) => line));
+      return `${what} (${lines.length > 1 ? 'lines' : 'line'} ${listed(lines, 'and', 6)})`;
+    },
+  );
+}
+
+/** The value is that of the label, or a whole template that has it. */
+function labelIn(value: Value): string | undefined {
+  return typeof value === 'string' ? value : printJson(value).split(`"${JOB_LABEL}":"`)[1]?.split('"')[0];
+}

@@ -1,0 +1,73 @@
+/** The policies that are there already, and what they mean for new ones. */
+import { isPodGroup, type Endpoint, type PodGroup, type Pods } from '../model/endpoints';
+import { waysOf, type Demand } from '../model/flows';
+import type { Model } from '../model/model';
+import { DIRECTIONS, type Direction, type NetworkPolicy, type Policy } from '../model/policies/policy';
+import { gateAccess, isolatingPolicies } from '../reachability/evaluate';
+import { unique } from '../util/collections';
+import { isGeneratedFor, markerOf } from './marker';
+import { subjectOf } from './rule-drafts';
+import type { Scope } from './scopes';
+
+/** What one direction of the policies has to admit. */
+export type Side = Readonly<Record<Direction, readonly Demand[]>>;
+
+/** Leaves out what was generated for the scope before, so that generating again gives the same. */
+export class Surroundings {
+  constructor(
+    private readonly scope: Scope,
+    private readonly model: Model,
+  ) {}
+
+  isOurs(policy: Pick<Policy, 'resource'>): boolean {
+    return isGeneratedFor(policy, this.scope.target, this.scope.namespace);
+  }
+
+  /** The policies that are sure to isolate some pods. */
+  isolating(pods: Pods, direction: Direction): NetworkPolicy[] {
+    return isolatingPolicies({ policies: this.policiesOn(pods), direction }).filter(
+      (policy) => this.model.governs(policy, pods) === 'yes',
+    );
+  }
+
+  /** Whether the policies that were generated for something else have a rule for this. */
+  isGeneratedElsewhere(demand: Demand, direction: Direction): boolean {
+    const subject = subjectOf(demand, direction);
+    const isGenerated = ({ resource }: Policy): boolean => markerOf(resource) !== undefined;
+    const policies = isPodGroup(subject) ? this.isolating(subject, direction).filter(isGenerated) : [];
+    return policies.length > 0 && this.admits(policies, demand, direction);
+  }
+
+  /**
+   * A connection needs a rule at each end that is isolated. These are the rules that the far ends lack.
+   * @param isCovered Whether some pods get policies of their own along with these.
+   */
+  lackingAtFarEnds(demands: readonly Demand[], isCovered: (group: PodGroup) => boolean): Side {
+    const own = new Set<Endpoint>(this.scope.subjects);
+    const lacking = (direction: Direction, among: readonly Demand[]): Demand[] =>
+      among.filter((demand) => {
+        const far = subjectOf(demand, direction);
+        if (own.has(far) || !isPodGroup(far) || isCovered(far)) return false;
+        return this.isolating(far, direction).length > 0 && !this.admits(this.policiesOn(far), demand, direction);
+      });
+    const touching = demands.filter((demand) => DIRECTIONS.some((direction) => own.has(subjectOf(demand, direction))));
+    const egress = lacking('egress', touching);
+    // A caller finds its destination by name.
+    const callers = unique(egress.map(({ from }) => from)).filter(isPodGroup);
+    const lookups = callers.flatMap((caller) =>
+      this.model.flowsAt(caller.resource).filter(({ from, need }) => from === caller && need.kind === 'dns'),
+    );
+    const unresolved = lookups.filter((flow) => waysOf(flow).every((way) => lacking('egress', [way]).length > 0));
+    return { ingress: lacking('ingress', touching), egress: [...egress, ...unresolved] };
+  }
+
+  private policiesOn(pods: Pods): Policy[] {
+    return this.model.policiesOn(pods).filter((policy) => !this.isOurs(policy));
+  }
+
+  private admits(policies: readonly Policy[], { from, to, ports }: Demand, direction: Direction): boolean {
+    const [subject, other] = direction === 'ingress' ? [to, from] : [from, to];
+    if (subject.kind === 'address') return true;
+    return gateAccess({ model: this.model, direction, subject, other, policies }).sure.covers(ports);
+  }
+}

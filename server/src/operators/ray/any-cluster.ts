@@ -1,0 +1,53 @@
+/** The Ray clusters that an SDK or a notebook will start in a namespace. */
+import { PortSet } from '../../kubernetes/ports';
+import { ANY } from '../../manifests/placeholders';
+import type { Listener } from '../../model/endpoints';
+import { assumed } from '../../model/flows';
+import { operatorPods } from '../operator-pods';
+import { familyPods, type JobFamily } from '../recipes';
+import { KUBERAY } from './operator';
+import { METRICS_PORT, USUAL_PORTS } from './ports';
+import { CLUSTER_LABEL, NODE_TYPE_LABEL } from './spec';
+
+const CLIENT = { purpose: 'client', runsCode: true, awaitsClients: true } as const;
+const HEAD_LISTENERS: readonly Listener[] = [
+  { ...CLIENT, name: 'Ray Client', port: USUAL_PORTS.client },
+  { ...CLIENT, name: 'the Ray dashboard', port: USUAL_PORTS.dashboard },
+  { purpose: 'internal', runsCode: true, name: 'the Ray GCS', port: USUAL_PORTS['gcs-server'] },
+];
+const METRICS: Listener = { purpose: 'metrics', name: 'Ray metrics', port: METRICS_PORT };
+
+export const ANY_CLUSTER: JobFamily = {
+  kind: 'RayCluster',
+  noun: 'Ray cluster',
+  in: (namespace, model) => {
+    const member = { [CLUSTER_LABEL]: ANY };
+    const nodes = familyPods('the nodes of any Ray cluster', namespace, member, [METRICS]);
+    const head = familyPods(
+      'the head of any Ray cluster',
+      namespace,
+      { ...member, [NODE_TYPE_LABEL]: 'head' },
+      HEAD_LISTENERS,
+    );
+    const submitter = familyPods('the submitter of any RayJob', namespace, { 'ray.io/originated-from-crd': 'RayJob' });
+    const dashboard = { to: head, ports: PortSet.of(USUAL_PORTS.dashboard) };
+    const polling = assumed('operator', "KubeRay polls the dashboard for the job's status.");
+    return {
+      pods: [nodes, head, submitter],
+      demands: [
+        {
+          from: nodes,
+          to: nodes,
+          ports: PortSet.ALL_TCP,
+          need: assumed('job', 'Ray nodes talk to each other on random ports.'),
+        },
+        { from: submitter, ...dashboard, need: assumed('client', 'The submitter sends the job to the dashboard.') },
+        ...operatorPods(KUBERAY, undefined, model).map((from) => ({ from, ...dashboard, need: polling })),
+      ],
+      caveats: [
+        'They assume the usual ports, and KubeRay 1.7 or later for submitters. Ray Serve, the autoscaler and Redis ' +
+          'get a rule only if a cluster in the workspace shows the need.',
+      ],
+    };
+  },
+};

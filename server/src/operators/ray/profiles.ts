@@ -1,0 +1,109 @@
+/** The forms of generated policies that are particular to KubeRay. */
+import { PortSet } from '../../kubernetes/ports';
+import { sameValue } from '../../manifests/edits/draft';
+import type { Value } from '../../manifests/edits/edit';
+import type { Field } from '../../manifests/field';
+import type { Resource } from '../../manifests/resource';
+import type { Endpoint, PodGroup } from '../../model/endpoints';
+import { assumed, type Demand, type FlowKind } from '../../model/flows';
+import type { Model } from '../../model/model';
+import { address, configuredPods } from '../../model/platform';
+import { operatorPods } from '../operator-pods';
+import type { Embedding, Profile } from '../recipes';
+import { KUBERAY } from './operator';
+import { METRICS_PORT } from './ports';
+import { NODE_TYPE_LABEL } from './spec';
+
+interface Nodes {
+  /** The cluster spec. */
+  readonly spec: Field;
+  readonly head: PodGroup;
+  readonly workers: readonly PodGroup[];
+}
+
+const native: Profile = {
+  id: 'native',
+  title: "KubeRay's own spec.networkPolicy",
+  description: 'Writes the rules into the resource. Needs KubeRay 1.7 with the RayClusterNetworkPolicy gate.',
+  fits: (resource, model) => resource.version !== 'v1alpha1' && nodesOf(resource, model) !== undefined,
+  embedding: (resource, model) => {
+    const nodes = nodesOf(resource, model);
+    return nodes && nativeEmbedding(nodes);
+  },
+};
+
+const codeFlare: Profile = {
+  id: 'codeflare',
+  title: 'As CodeFlare does it',
+  description: 'Also admits the namespace, KubeRay and monitoring, and anyone to Ray Client if mutual TLS is on.',
+  fits: (resource, model) => nodesOf(resource, model) !== undefined,
+  demands: (resource, model) => {
+    const nodes = nodesOf(resource, model);
+    return nodes ? codeFlareDemands(nodes.head, model) : [];
+  },
+};
+
+export const PROFILES = [native, codeFlare];
+
+function nodesOf(resource: Resource, model: Model): Nodes | undefined {
+  if (resource.group !== 'ray.io') return undefined;
+  const ofType = (type: string): PodGroup[] =>
+    model.podsOf(resource).filter(({ identity }) => identity.role?.[NODE_TYPE_LABEL] === type);
+  const [head] = ofType('head');
+  const spec = head?.template.parent?.parent;
+  return head && spec && { spec, head, workers: ofType('worker') };
+}
+
+function nativeEmbedding({ spec, head, workers }: Nodes): Embedding {
+  return {
+    field: spec.get('networkPolicy'),
+    groups: [head, ...workers],
+    implies: ({ need, from }, direction) =>
+      need.kind === 'job' ||
+      (direction === 'ingress' && need.kind === 'client' && from.kind === 'pods' && from.resource === head.resource),
+    valueOf: (rulesOf, egress) => {
+      const listsOf = (group: PodGroup): Record<string, Value> =>
+        Object.fromEntries(
+          (['ingress', 'egress'] as const)
+            .map((direction) => [`${direction}Rules`, rulesOf(group, direction)] as const)
+            .filter(([, rules]) => rules.length > 0),
+        );
+      const unlessEmpty = (lists: Record<string, Value> = {}): Value | undefined =>
+        Object.keys(lists).length > 0 ? lists : undefined;
+      const [usual, ...others] = workers.map((group) => ({ groupName: group.role, lists: listsOf(group) }));
+      // An entry for a group replaces the rules for all workers, so it has to be complete.
+      const special = others.filter(({ lists }) => !sameValue(lists, usual?.lists));
+      return {
+        mode: egress ? 'DenyAll' : 'DenyAllIngress',
+        head: unlessEmpty(listsOf(head)),
+        worker: unlessEmpty(usual?.lists),
+        workerGroups: special.length > 0 ? special.map(({ groupName, lists }) => ({ groupName, ...lists })) : undefined,
+      };
+    },
+    requirement:
+      'networkPolicy needs KubeRay 1.7 or later with the RayClusterNetworkPolicy gate on, or the cluster gets no pods.',
+  };
+}
+
+function codeFlareDemands(head: PodGroup, model: Model): Demand[] {
+  const demand = (from: Endpoint, port: number, kind: FlowKind, reason: string): Demand => ({
+    from,
+    to: head,
+    ports: PortSet.of(port),
+    need: assumed(kind, reason),
+  });
+  const scraper = configuredPods(model.config.peers?.scraper ?? {}, 'openshift-monitoring');
+  const operators = operatorPods(KUBERAY, head.resource, model);
+  const clientDemands = head.listeners
+    .filter(({ purpose }) => purpose === 'client')
+    .flatMap(({ name, port, authenticated }) =>
+      authenticated
+        ? demand(address('anyone'), port, 'client', `Anyone with credentials may use ${name}.`)
+        : [
+            demand(configuredPods({}, head.namespace), port, 'client', `Every pod in the namespace may use ${name}.`),
+            ...operators.map((from) => demand(from, port, 'operator', 'KubeRay manages jobs on the cluster.')),
+          ],
+    );
+  const metrics = head.listeners.findLast(({ purpose }) => purpose === 'metrics')?.port ?? METRICS_PORT;
+  return [...clientDemands, demand(scraper, metrics, 'metrics', 'Monitoring scrapes the metrics port.')];
+}

@@ -1,0 +1,62 @@
+/** What a system can contribute to generation, beyond the flows of its jobs. */
+import { addedLabels, Labels, type LabelMap } from '../kubernetes/labels';
+import type { Value } from '../manifests/edits/edit';
+import type { Field } from '../manifests/field';
+import type { Resource } from '../manifests/resource';
+import type { Listener, Listening, PodGroup } from '../model/endpoints';
+import type { Demand } from '../model/flows';
+import type { Model } from '../model/model';
+import { standIn } from '../model/platform';
+import type { Direction } from '../model/policies/policy';
+
+/** Another form for the policies of one job. */
+export interface Profile {
+  /** As `--profile` names it. */
+  readonly id: string;
+  readonly title: string;
+  readonly description: string;
+  readonly fits: (resource: Resource, model: Model) => boolean;
+  /** What it admits besides the job's flows. */
+  readonly demands?: (resource: Resource, model: Model) => Demand[];
+  readonly embedding?: (resource: Resource, model: Model) => Embedding | undefined;
+}
+
+/** A field of the resource from which its operator derives the policies. */
+export interface Embedding {
+  readonly field: Field;
+  /** The groups that those policies select. */
+  readonly groups: readonly PodGroup[];
+  /** Whether the operator writes the rule for this by itself. */
+  readonly implies: (demand: Demand, direction: Direction) => boolean;
+  readonly valueOf: (rulesOf: (group: PodGroup, direction: Direction) => Value[], egress: boolean) => Value;
+  /** What the cluster needs for the field to work, as a sentence. */
+  readonly requirement: string;
+}
+
+/** All the jobs of one kind in a namespace, including those that are never written down. */
+export interface JobFamily {
+  /** As `--any` names it. */
+  readonly kind: string;
+  /** Follows "any". */
+  readonly noun: string;
+  readonly in: (namespace: string, model: Model) => FamilyMembers;
+}
+
+export interface FamilyMembers {
+  /** Stand-ins with the labels that all such pods share, the broadest first. */
+  readonly pods: readonly Listening[];
+  /** All that they need but DNS. */
+  readonly demands: readonly Demand[];
+  /** What else the policies cover or leave out, as sentences. */
+  readonly caveats: readonly string[];
+}
+
+/** @param labels A value of `ANY` selects every pod that has the label. */
+export function familyPods(
+  id: string,
+  namespace: string,
+  labels: LabelMap,
+  listeners: readonly Listener[] = [],
+): Listening {
+  return { ...standIn(id, namespace, Labels.NONE.with(addedLabels('the operator', labels))), listeners };
+}
