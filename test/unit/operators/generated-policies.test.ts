@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { expectLeastPrivilege } from '../../support/generated';
 import { JOB_FIXTURES } from '../../support/jobs';
 import { defaultDeny } from '../../support/manifests';
+import { analyse } from '../../support/workspace';
 
 describe.each(Object.entries(JOB_FIXTURES))('%s', (_, job) => {
   const reference = `${job.kind}/demo`;
@@ -17,4 +18,13 @@ describe.each(Object.entries(JOB_FIXTURES))('%s', (_, job) => {
     );
     expect(analysed.findings()).toEqual([]);
   });
+});
+
+// A Notebook is one pod, and Domino always lets an MPICluster talk to itself.
+const TALKATIVE = Object.entries(JOB_FIXTURES).filter(([, { kind }]) => !['Notebook', 'MPICluster'].includes(kind));
+
+test.each(TALKATIVE)('%s is cut apart by a default deny, until the fix is applied', (_, job) => {
+  const analysed = analyse([job, defaultDeny()]);
+  expect(analysed.findings('info').join()).toContain('job-traffic-blocked');
+  expect(analysed.fix('job-traffic-blocked').findings('info').join()).not.toContain('job-traffic-blocked');
 });
