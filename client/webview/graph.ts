@@ -1,14 +1,25 @@
 import { EDGE_STATES, STATE_NAMES, type Graph, type GraphEdge } from '../../server/src/features/preview/view';
 import { draw, type Handles } from '../src/preview/drawing/draw';
-import { layOut } from '../src/preview/drawing/layout';
-import { element, type Markup } from '../src/preview/drawing/markup';
+import { layOut, type Layout } from '../src/preview/drawing/layout';
+import { element, type Child, type Markup } from '../src/preview/drawing/markup';
 import { SAMPLE, sample, THEMED } from '../src/preview/drawing/style';
 import { revealing, running } from './controls';
 
 /** The drawing fits the panel between these scales, and scrolls rather than become too small to read. */
 const SCALE = { least: 0.7, most: 1.2 };
 
-export function graphView(graph: Graph, selected: GraphEdge | undefined): Markup {
+/** The explanation goes beside the graph if that leaves it this many pixels. */
+const ROOM_FOR_DETAILS = 380;
+
+/** The graph and its legend, with the details of the selected edge beside or below them. */
+export function graphView(graph: Graph, selected: GraphEdge | undefined, details: Child): Markup {
+  const layout = layOut(graph);
+  const isWide = window.innerWidth >= layout.width + ROOM_FOR_DETAILS;
+  const figure = element('div', { class: 'figure' }, drawing(graph, layout, selected), legend(graph));
+  return element('div', { class: isWide ? 'split wide' : 'split' }, figure, details);
+}
+
+function drawing(graph: Graph, layout: Layout, selected: GraphEdge | undefined): Markup {
   const handles: Handles = {
     node: ({ id, place }) =>
       place
@@ -28,7 +39,6 @@ export function graphView(graph: Graph, selected: GraphEdge | undefined): Markup
       ...running({ type: 'select', edge: id }, id),
     }),
   };
-  const layout = layOut(graph);
   const { width, height } = layout;
   const limits = (name: string, scale: number): string =>
     `${name}-width: ${width * scale}px; ${name}-height: ${height * scale}px;`;
@@ -42,7 +52,7 @@ export function graphView(graph: Graph, selected: GraphEdge | undefined): Markup
   return element('div', { class: 'graph', 'data-key': 'graph' }, svg);
 }
 
-export function legend({ edges }: Graph): Markup {
+function legend({ edges }: Graph): Markup {
   const items = EDGE_STATES.map((state) => {
     const count = edges.filter((edge) => edge.state === state).length;
     return element(

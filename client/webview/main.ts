@@ -78,6 +78,7 @@ function press(event: KeyboardEvent): void {
 }
 
 window.addEventListener('message', ({ data }: MessageEvent<Screen>) => receive(data));
+window.addEventListener('resize', () => render(page()));
 document.addEventListener('click', ({ target }) => target instanceof Element && activate(target));
 document.addEventListener('keydown', press);
 editor.postMessage({ type: 'ready' });

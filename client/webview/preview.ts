@@ -3,7 +3,7 @@ import { element, type Child, type Markup } from '../src/preview/drawing/markup'
 import type { PreviewScreen } from '../src/preview/messages';
 import { button, glyph, type Tab, type ViewState } from './controls';
 import { edgeDetails } from './explanation';
-import { graphView, legend } from './graph';
+import { graphView } from './graph';
 import { yamlView } from './yaml';
 
 const VARIANTS: readonly (readonly [Variant, string])[] = [
@@ -82,12 +82,7 @@ function content(screen: PreviewScreen, view: ViewState): Child[] {
       const edge = selectedEdge(graph, view);
       return [
         variant === 'generated' && saveBar(preview),
-        element(
-          'div',
-          { class: 'split' },
-          element('div', { class: 'figure' }, graphView(graph, edge), legend(graph)),
-          edge && edgeDetails(edge, screen, view),
-        ),
+        graphView(graph, edge, edge && edgeDetails(edge, screen, view)),
         !edge &&
           element(
             'p',

@@ -12,7 +12,7 @@ export interface PreviewScreen {
   readonly kind: 'preview';
   readonly preview: Preview;
   readonly variant: Variant;
-  /** The titles of the fixes that were proved for an edge since the last change. */
+  /** The titles of the fixes that were proved for an edge. */
   readonly fixes?: { readonly edge: string; readonly titles: readonly string[] };
 }
 

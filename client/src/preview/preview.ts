@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import { commands, workspace, type TextEditor } from 'vscode';
-import type { Variant } from '../../../server/src/features/preview/view';
+import type { Preview, Variant } from '../../../server/src/features/preview/view';
 import {
   EDGE_FIXES_REQUEST,
   PREVIEW_REQUEST,
@@ -56,7 +57,8 @@ export class PolicyPreview {
     if (typeof preview === 'string') return { kind: 'notice', text: NOTICES[preview] };
     // The user may have picked another job in the meantime.
     if (this.focus.current === focus.current) this.focus = { ...this.focus, current: preview.target };
-    return { kind: 'preview', preview, variant: preview.generatedYaml === '' ? 'written' : variant };
+    const fixes = keptFixes(this.panel.screen, preview);
+    return { kind: 'preview', preview, variant: preview.generatedYaml === '' ? 'written' : variant, fixes };
   }
 
   private async act(action: PanelAction): Promise<void> {
@@ -110,4 +112,11 @@ export class PolicyPreview {
   private prove({ preview }: PreviewScreen, edge: string): Promise<EdgeFix[]> {
     return this.context.client.sendRequest<EdgeFix[]>(EDGE_FIXES_REQUEST, { target: preview.target, edge });
   }
+}
+
+/** Merely opening a file refreshes the preview, so fixes stay on offer while their edge is the same. */
+function keptFixes(before: Screen, now: Preview): PreviewScreen['fixes'] {
+  if (before.kind !== 'preview') return undefined;
+  const edgeIn = ({ graph }: Preview): unknown => graph.edges.find(({ id }) => id === before.fixes?.edge);
+  return isDeepStrictEqual(edgeIn(before.preview), edgeIn(now)) ? before.fixes : undefined;
 }

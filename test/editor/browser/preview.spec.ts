@@ -18,7 +18,7 @@ test('opens from the editor title, explains a blocked edge, leads to its source 
   await edge(editor, 'Needed, blocked: notebook → head').click();
   const fix = webview.getByRole('button', { name: 'Add the client port 10001' }).first();
   await fix.waitFor();
-  for (let times = 0; times < 3; times++) await editor.runCommand('View: Increase Editor Width');
+  for (let times = 0; times < 3; times++) await editor.runCommand('Increase Editor Width');
 
   for (const theme of ['light', 'high-contrast', 'high-contrast-light', 'dark'] as const) {
     await editor.setTheme(theme);
@@ -50,7 +50,7 @@ test('follows typing and the cursor, works by keyboard, exports, and saves gener
 
   await page.locator('.view-line', { hasText: '# client' }).click();
   await page.keyboard.press('End');
-  await page.keyboard.insertText('\n        - protocol: TCP');
+  await page.keyboard.insertText('\n- protocol: TCP');
   await edge(editor, 'Needed, allowed: Among the pods').waitFor();
 
   await editor.openFile('ray/embeddings.yaml');
@@ -65,10 +65,11 @@ test('follows typing and the cursor, works by keyboard, exports, and saves gener
   await webview.getByText('ray.io/cluster: embeddings').first().waitFor();
   await editor.screenshot('preview-generated');
   await webview.getByRole('button', { name: 'Save policies' }).click();
-  await expect.poll(() => editor.editorText()).toContain('kind: NetworkPolicy');
-  const name = await editor.activeTab();
-  await editor.save();
-  await expect.poll(() => editor.savedText(`ray/${name}`)).toContain('ray.io/cluster: embeddings');
+  await editor.tick([]);
+  await editor.notification('Save to keep').getByRole('button', { name: 'Save' }).click();
+  await expect
+    .poll(() => editor.savedText('ray/raycluster-embeddings-network-policy.yaml'))
+    .toContain('ray.io/cluster: embeddings');
 });
 
 test('shows markup in a name as text, and explains a connection', async () => {

@@ -22,7 +22,7 @@ import {
   webhookConfiguration,
 } from '../../support/manifests';
 import { cursorOn, preview } from '../../support/preview';
-import { analyse, type Analysed } from '../../support/workspace';
+import { analyse, textOf, type Analysed } from '../../support/workspace';
 
 const OWN = { 'ray.io/cluster': 'demo' };
 const client = (id: string) => deployment(id, env({ RAY_ADDRESS: 'ray://demo-head-svc.ml:10001' }));
@@ -224,8 +224,43 @@ describe('with generated policies', () => {
     const analysed = analyse([unnamed, defaultDeny()]);
     const { graph, notes } = preview(analysed, 'generated');
     expect(graph.edges.filter(({ state }) => state === 'blocked')).toEqual([]);
-    expect(notes.join()).toContain('do not have yet');
+    expect(notes.join()).toContain('Saving will also');
     expect(JSON.stringify(graph)).not.toContain('"place"');
+  });
+
+  const exposed = (analysed: Analysed, file: string) =>
+    (['written', 'generated', 'written'] as const).map((variant) => {
+      const { graph } = previewOf(analysed.workspace, cursorOn(analysed, 'demo', file), variant)!;
+      return graph.nodes.some(({ title }) => title === 'Anyone');
+    });
+
+  test('reaches a job that an overlay moves to another namespace', () => {
+    const analysed = analyse({
+      'base/kustomization.yaml': { resources: ['job.yaml'] },
+      'base/job.yaml': rayCluster('demo'),
+      'prod/kustomization.yaml': { resources: ['../base'], namespace: 'prod' },
+    });
+    expect(exposed(analysed, 'base/job.yaml')).toEqual([true, false, true]);
+  });
+
+  test('reaches a job in a chart, without rendering it again', () => {
+    const text = textOf(rayCluster('demo')).replace('  namespace: ml\n', '');
+    const analysed = analyse({ 'chart/Chart.yaml': { name: 'ray' }, 'chart/templates/job.yaml': text });
+    const { workspace } = analysed;
+    workspace.setRendering(workspace.releases()[0], { output: `---\n# Source: ray/templates/job.yaml\n${text}` });
+    expect(exposed(analysed, 'chart/templates/job.yaml')).toEqual([true, false, true]);
+  });
+
+  test('replaces the policies that were generated before', () => {
+    const analysed = analyse([rayCluster('demo'), client('old')]);
+    analysed
+      .write('saved.yaml', preview(analysed).generatedYaml)
+      .write('all.yaml', [rayCluster('demo'), client('new')]);
+    expect(edges(analysed).filter((edge) => !edge.startsWith('allowed'))).toEqual([
+      'blocked new → head: TCP 10001',
+      'open app=old → head: TCP 10001',
+    ]);
+    expect(edges(analysed, 'generated').filter((edge) => !edge.startsWith('allowed'))).toEqual([]);
   });
 
   test('offers none for a workload that is no job', () => {

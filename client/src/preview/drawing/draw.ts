@@ -2,6 +2,7 @@ import { STATE_NAMES, type GraphEdge, type GraphNode } from '../../../../server/
 import { rectangle, type Box } from './geometry';
 import type { Layout, PlacedEdge } from './layout';
 import { element, type Attributes, type Markup } from './markup';
+import { stackDepth } from './sizes';
 import { icon, line, lineEnd, sign, type Palette } from './style';
 import { FONT_SIZE, shortened, textWidth } from './text';
 
@@ -49,12 +50,19 @@ function drawCaption({ caption, isJob, box }: Layout['frames'][number], palette:
   );
 }
 
-function drawNode(node: GraphNode, box: Box, palette: Palette, handles?: Handles): Markup {
+function drawNode(node: GraphNode, whole: Box, palette: Palette, handles?: Handles): Markup {
   const { kind, title, subtitle, namespace, own } = node;
+  const depth = stackDepth(node);
+  const box = {
+    x: whole.x - depth / 2,
+    y: whole.y + depth / 2,
+    width: whole.width - depth,
+    height: whole.height - depth,
+  };
   const left = rectangle(box).x;
   const card = {
     rx: kind === 'address' ? box.height / 2 : 7,
-    fill: palette.card,
+    fill: own ? palette.paper : palette.card,
     stroke: own ? palette.accent : palette.frame,
     'stroke-dasharray': kind === 'assumed' ? '4 3' : undefined,
   };
@@ -64,7 +72,7 @@ function drawNode(node: GraphNode, box: Box, palette: Palette, handles?: Handles
     'g',
     { ...handles?.node(node), 'aria-label': description },
     element('title', {}, description),
-    (kind === 'pods' || kind === 'more') && element('rect', { ...rectangle(box, 4), ...card }),
+    depth > 0 && element('rect', { ...rectangle(box, depth), ...card }),
     element('rect', { class: 'face', ...rectangle(box), ...card }),
     icon(left + 22, box.y, kind, own ? palette.accent : palette.muted),
     label(shortened(title), left + 39, box.y - (subtitle ? 7 : 0), name),

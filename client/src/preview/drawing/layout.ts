@@ -8,7 +8,7 @@ import { cardSize, pillSize } from './sizes';
 import { lineOf, loopOf, type Line, type Wire } from './wires';
 
 const SPACING = { nodesep: 18, edgesep: 16, ranksep: 46, marginx: 10, marginy: 12 };
-const BEFORE_LOOP = 22;
+const BEFORE_LOOP = 26;
 
 export interface PlacedEdge {
   readonly edge: GraphEdge;

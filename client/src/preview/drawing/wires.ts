@@ -5,7 +5,7 @@ import { bottomOf, curveThrough, topOf, type Box, type Point } from './geometry'
 const STUB = 9;
 const CORNER = 18;
 const BETWEEN_ENDS = 22;
-const LOOP_HEIGHT = 14;
+const LOOP_HEIGHT = 12;
 
 /** Runs down from one box to another. */
 export interface Wire {
@@ -45,7 +45,7 @@ export function loopOf(card: Box, pill: Box): Line {
   const [x, y] = [card.x + card.width / 2, card.y + LOOP_HEIGHT];
   const arc = `a${LOOP_HEIGHT} ${LOOP_HEIGHT} 0 0 1 0 ${2 * LOOP_HEIGHT}`;
   return {
-    path: `M${x} ${card.y - LOOP_HEIGHT}H${pill.x - pill.width / 2 + 8}${arc}H${x}`,
+    path: `M${x} ${card.y - LOOP_HEIGHT}H${pill.x - pill.width / 2}${arc}H${x}`,
     heads: [{ x, y, angle: 180 }],
   };
 }

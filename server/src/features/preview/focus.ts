@@ -28,18 +28,17 @@ export function focusOf(workspace: Workspace, { cursor, current }: FocusQuery): 
 
 /** Any resource with pods, found without going through the others. */
 export function resourceWithId(workspace: Workspace, id: string): Target | undefined {
-  const [, path] = JSON.parse(id) as unknown[];
-  const among = (subjectsOf: (environment: Environment) => readonly Subject[]): Target | undefined =>
-    workspace
-      .environments()
-      .flatMap((environment) =>
-        subjectsOf(environment)
-          .filter(hasPods)
-          .map(({ resource }) => ({ environment, resource })),
-      )
-      .find((target) => targetId(target) === id);
+  const [, path] = JSON.parse(id) as [string, string];
+  const among = (environment: Environment, subjects: readonly Subject[]): Target[] =>
+    subjects
+      .filter(hasPods)
+      .map(({ resource }) => ({ environment, resource }))
+      .filter((target) => targetId(target) === id);
+  // Every environment holds a loose resource, and the chosen one goes first.
+  const environments = [workspace.environmentOf(path), ...workspace.environments()];
+  const [filed] = environments.flatMap((environment) => among(environment, environment.subjectsIn(path)));
   // The id of a rendered resource names the rendered text, which is not what it is filed under.
-  return among((environment) => environment.subjectsIn(String(path))) ?? among((environment) => environment.subjects());
+  return filed ?? environments.flatMap((environment) => among(environment, environment.subjects()))[0];
 }
 
 function focusAt(

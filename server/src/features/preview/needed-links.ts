@@ -1,7 +1,6 @@
-import { awaitedListeners, defaultClientFlows } from '../../generate/default-clients';
+import { defaultClientFlows, unattended } from '../../generate/default-clients';
 import { PortSet } from '../../kubernetes/ports';
 import type { Resource } from '../../manifests/resource';
-import { isPodGroup } from '../../model/endpoints';
 import { waysOf, type Connection, type Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { verdictOn } from '../../reachability/access';
@@ -23,8 +22,7 @@ interface Judged {
 /** The flows of a resource. A job that awaits clients and shows none is taken to want the usual ones that it admits. */
 export function flowsToShow(resource: Resource, model: Model): Flow[] {
   const known = model.flowsAt(resource);
-  if (known.some(({ need, to }) => need.kind === 'client' && isPodGroup(to) && to.resource === resource)) return known;
-  const assumed = model.podsOf(resource).flatMap((group) => defaultClientFlows(group, awaitedListeners(group), model));
+  const assumed = model.podsOf(resource).flatMap((group) => defaultClientFlows(group, unattended(group, known), model));
   return [...known, ...assumed.filter((flow) => judge(flow, model).state === 'allowed')];
 }
 
