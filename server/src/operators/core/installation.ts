@@ -1,6 +1,8 @@
 /** What the workload of an operator says about how it was installed. */
 import type { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
+import { goBoolean } from '../../model/containers';
+import type { Objects } from '../../model/objects';
 
 export type Version = readonly [major: number, minor: number, patch: number];
 
@@ -23,4 +25,21 @@ export function isBefore(version: Version | undefined, other: Version): boolean 
 export function containerRunning({ root }: Resource, image: RegExp): Field {
   const containers = root.get('spec', 'template', 'spec', 'containers');
   return containers.items().find((each) => image.test(each.get('image').text() ?? '')) ?? containers.get(0);
+}
+
+/** What a command line says about an alpha feature. `--feature-gates` may be given more than once, each with a list. */
+export function alphaGateIn(words: readonly Field[], gate: string): boolean | undefined {
+  const line = words.map((word) => word.text() ?? '').join(' ');
+  const lastValue = (name: string): boolean | undefined =>
+    goBoolean([...line.matchAll(new RegExp(`\\b${name}=(\\w+)`, 'g'))].at(-1)?.[1] ?? '');
+  return lastValue(gate) ?? lastValue('AllAlpha');
+}
+
+/** The entries of the ConfigMaps in the workspace that a pod template mounts. */
+export function mountedFiles(template: Field, owner: Resource, objects: Objects): Field[] {
+  return template
+    .get('spec', 'volumes')
+    .items()
+    .flatMap((volume) => volume.get('configMap', 'name').text() ?? [])
+    .flatMap((name) => objects.resolve(owner, 'ConfigMap', owner.namespace, name)?.root.get('data').entries() ?? []);
 }

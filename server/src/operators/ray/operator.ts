@@ -6,7 +6,15 @@ import type { Resource } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import { commandLineOf, findFlag } from '../../model/containers';
 import type { Objects } from '../../model/objects';
-import { containerRunning, imageTag, isBefore, parseVersion, type Version } from '../core/installation';
+import {
+  alphaGateIn,
+  containerRunning,
+  imageTag,
+  isBefore,
+  mountedFiles,
+  parseVersion,
+  type Version,
+} from '../core/installation';
 
 export const KUBERAY = {
   id: 'kuberay',
@@ -40,12 +48,9 @@ export function installationFor(resource: Resource, objects: Objects): Installat
 export function closedGate(installation: Installation | undefined, gate: string): Span | undefined {
   if (!installation) return undefined;
   const words = commandLineOf(installation.container);
-  const texts = words.map((word) => word.text() ?? '');
-  const setting = new RegExp(`\\b${gate}=(\\w+)`);
-  const at = texts.findLastIndex((text) => setting.test(text));
-  if (at !== -1) return /^(false|f|0)$/i.test(setting.exec(texts[at] ?? '')?.[1] ?? '') ? words[at]?.span : undefined;
-  const isOpaque = texts.some((text) => !isLiteral(text) || /\$|AllAlpha=/.test(text));
-  if (isOpaque || !isBefore(installation.version, FIRST_UNREAD_VERSION)) return undefined;
+  const isOpaque = words.map((word) => word.text() ?? '').some((text) => !isLiteral(text) || text.includes('$'));
+  const mayBeOnByDefault = isOpaque || !isBefore(installation.version, FIRST_UNREAD_VERSION);
+  if (alphaGateIn(words, gate) ?? mayBeOnByDefault) return undefined;
   return (findFlag(words, 'feature-gates')?.field ?? installation.container.get('image')).span;
 }
 
@@ -57,13 +62,7 @@ export function settingOf({ container, configuration }: Installation, flag: stri
 }
 
 function configurationOf(workload: Resource, objects: Objects): Field | undefined {
-  return workload.root
-    .get('spec', 'template', 'spec', 'volumes')
-    .items()
-    .flatMap((volume) => volume.get('configMap', 'name').text() ?? [])
-    .flatMap(
-      (name) => objects.resolve(workload, 'ConfigMap', workload.namespace, name)?.root.get('data').entries() ?? [],
-    )
+  return mountedFiles(workload.root.get('spec', 'template'), workload, objects)
     .map(embeddedYaml)
     .find((file) => file.get('apiVersion').text()?.startsWith('config.ray.io/'));
 }

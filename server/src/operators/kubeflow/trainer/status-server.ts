@@ -2,17 +2,17 @@
 import type { Severity } from '../../../config/severity';
 import { addedLabels, Labels } from '../../../kubernetes/labels';
 import { PortSet } from '../../../kubernetes/ports';
-import { Field } from '../../../manifests/field';
-import { withinLimits } from '../../../manifests/limits';
-import { parseFile } from '../../../manifests/parse';
+import { embeddedYaml } from '../../../manifests/embedded';
+import type { Field } from '../../../manifests/field';
 import { ANY } from '../../../manifests/placeholders';
 import { nameSpan, type Resource } from '../../../manifests/resource';
-import { commandLineOf, findFlag, goBoolean } from '../../../model/containers';
+import { commandLineOf, findFlag } from '../../../model/containers';
 import { isPodGroup, type Listener, type PeerSpec, type PodGroup, type Pods } from '../../../model/endpoints';
 import type { Flow } from '../../../model/flows';
 import type { Model } from '../../../model/model';
 import type { Objects } from '../../../model/objects';
 import { standIn } from '../../../model/platform';
+import { alphaGateIn, mountedFiles } from '../../core/installation';
 import { operatorPods, runsOperator } from '../../operator-pods';
 import { JOBSET_NAME } from '../job-set';
 import { TRAIN_JOB, TRAINER } from './operator';
@@ -42,7 +42,7 @@ export function withStatusServer(group: PodGroup, objects: Objects): PodGroup {
   const settings = settingsOf(group, objects);
   // Without the file, the gate is only known when the manager reads none.
   const byDefault = (settings ?? !findFlag(words, 'config')) ? false : undefined;
-  const isOn = gateIn(words) ?? settings?.get('featureGates', GATE).boolean() ?? byDefault;
+  const isOn = alphaGateIn(words, GATE) ?? settings?.get('featureGates', GATE).boolean() ?? byDefault;
   const port = settings?.get('statusServer', 'port').integer() ?? DEFAULT_PORT;
   const listener: Listener = {
     name: 'the status server',
@@ -79,23 +79,10 @@ function statusFlow(from: Pods, to: Pods, resource: Resource, port: number, seve
   return { from, to, ports: PortSet.of(port), need, resource, evidence: nameSpan(resource), admitAs: CALLERS };
 }
 
-/** `--feature-gates` may be given more than once, and each holds a list. */
-function gateIn(words: readonly Field[]): boolean | undefined {
-  const line = words.map((word) => word.text() ?? '').join(' ');
-  const lastValue = (gate: string): boolean | undefined =>
-    goBoolean([...line.matchAll(new RegExp(`\\b${gate}=(\\w+)`, 'g'))].at(-1)?.[1] ?? '');
-  return lastValue(GATE) ?? lastValue('AllAlpha');
-}
-
 /** The manager's configuration, from a ConfigMap that it mounts. */
-function settingsOf({ template, resource, namespace }: PodGroup, objects: Objects): Field | undefined {
-  return template
-    .get('spec', 'volumes')
-    .items()
-    .flatMap((volume) => volume.get('configMap', 'name').text() ?? [])
-    .flatMap((name) => objects.resolve(resource, 'ConfigMap', namespace, name)?.root.get('data').entries() ?? [])
-    .flatMap((file) => withinLimits(() => parseFile({ path: file.key, text: file.text() ?? '' })) ?? [])
-    .flatMap(({ root, incomplete }) => (root && !incomplete ? Field.root(root) : []))
+function settingsOf({ template, resource }: PodGroup, objects: Objects): Field | undefined {
+  return mountedFiles(template, resource, objects)
+    .map(embeddedYaml)
     .find(
       (root) =>
         ['featureGates', 'statusServer'].some((key) => root.get(key).exists) ||
