@@ -26,6 +26,13 @@ describe('set', () => {
   check([
     ['keeps quotes and the comment', `a: 'x' # why\n`, (r) => set(r.get('a'), 'y'), `a: 'y' # why\n`],
     ['quotes what kubectl would not read as text', 'a: yes\n', (r) => set(r.get('a'), 'yes'), 'a: "yes"\n'],
+    [
+      'puts items before a list without touching it',
+      'a:\n  - x # why\n  - |\n    y\n',
+      (r) => set(r.get('a'), ['one\ntwo\n', 'w', 'x', 'y\n']),
+      'a:\n  - |\n    one\n    two\n  - w\n  - x # why\n  - |\n    y\n',
+    ],
+    ['does so in brackets', `a: ['x', z]`, (r) => set(r.get('a'), ['w', 'x', 'z']), `a: ['w', 'x', z]`],
     ['unquotes a number', 'a: "80"', (r) => set(r.get('a'), 80), 'a: 80'],
     ['drops a tag that would undo the change', 'a: !!str 80\n', (r) => set(r.get('a'), 80), 'a: 80\n'],
     ['fills a blank value', 'a: # why\nb: 1\n', (r) => set(r.get('a'), 'x'), 'a: x # why\nb: 1\n'],

@@ -9,6 +9,8 @@ import { Commented, isValueList, type Edit, type Value } from './edit';
 export class Draft {
   readonly children = new Map<Step, Draft>();
   readonly appended: Value[] = [];
+  /** Only a narrowed draft has any. */
+  readonly prepended: Value[] = [];
   /** Stands in for the written value. */
   replacement: Value | undefined;
   newKey: string | undefined;
@@ -80,8 +82,14 @@ export class Draft {
     const value = this.replacement === undefined ? undefined : this.value();
     const draft = new Draft(field);
     if (field.node?.kind === 'list' && isValueList(value) && !value.some((item) => item instanceof Commented)) {
-      // Items that differ are the first to go, which keeps the comments of the others beside them.
       const items = field.items();
+      const isAt = (offset: number): boolean => items.every((item, at) => sameValue(item.json(), value[offset + at]));
+      const added = value.length - items.length;
+      if (added > 0 && !isAt(0) && isAt(added)) {
+        draft.prepended.push(...value.slice(0, added));
+        return draft;
+      }
+      // Items that differ are the first to go, which keeps the comments of the others beside them.
       let surplus = items.length - value.length;
       let next = 0;
       for (const item of items) {

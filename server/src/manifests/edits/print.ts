@@ -18,7 +18,12 @@ const ONE_LINE_SCALARS = { lineWidth: 0, flowCollectionPadding: false, blockQuot
 
 /** Block YAML, with LF line ends and no final one. */
 export function printBlock(value: Value, { indent, indentLists }: Layout = DEFAULT_LAYOUT): string {
-  const text = documentOf(toYaml(value, false)).toString({ ...ONE_LINE_SCALARS, indent, indentSeq: indentLists });
+  const node = toYaml(value, false);
+  // Only before another item is a block scalar sure to end where it should, whatever text follows.
+  const scripts = node instanceof YAMLSeq ? node.items.slice(0, -1).filter(isScript) : [];
+  for (const script of scripts) script.type = Scalar.BLOCK_LITERAL;
+  const options = { ...ONE_LINE_SCALARS, blockQuote: scripts.length > 0, indent, indentSeq: indentLists };
+  const text = documentOf(node).toString(options);
   return escaped(text).trimEnd();
 }
 
@@ -41,6 +46,11 @@ export function layoutOf(text: string): Layout {
     indent: nested?.[2]?.length ?? DEFAULT_LAYOUT.indent,
     indentLists: list ? list[2]?.length !== list[1]?.length : DEFAULT_LAYOUT.indentLists,
   };
+}
+
+/** Whole lines of plain text. */
+function isScript(node: unknown): node is Scalar {
+  return node instanceof Scalar && typeof node.value === 'string' && /^([!-~][ -~]*\n){2,}$/.test(node.value);
 }
 
 /** JSON leaves these characters as they are, and kubectl refuses them or reads them as line ends. */

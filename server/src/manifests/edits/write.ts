@@ -23,6 +23,7 @@ export function write(page: Page, whole: Draft): Splice[] {
   if (node.alias || draft.replacement !== undefined || isBarePair || (spelled.every(isGone) && !keepsAnchor)) {
     return replace(page, field, node, value);
   }
+  if (draft.prepended.length > 0) return prepend(page, field, node, draft.prepended);
   const inner: Splice[] = [];
   const entries: [string, Value][] = [];
   for (const child of draft.children.values()) {
@@ -61,6 +62,16 @@ export function addDocuments(page: Page, values: readonly Value[]): Splice[] {
     page.insert(node.start, '{"apiVersion": "v1", "kind": "List", "items": ['),
     page.insert(node.end, `${values.map((value) => `, ${page.inline(value, node.start)}`).join('')}]}`),
   ];
+}
+
+function prepend(page: Page, list: Field, node: Node, items: readonly Value[]): Splice[] {
+  if (isFlow(node)) {
+    const first = list.get(0).fullSpan;
+    const printed = items.map((item) => page.quotedLike(first, item) ?? page.inline(item, first.start));
+    return [page.insert(node.start + 1, `${printed.join(', ')}, `)];
+  }
+  const column = page.column(node.start);
+  return [page.insert(node.start, `${page.block(items, column)}\n${' '.repeat(column)}`)];
 }
 
 function replace(page: Page, field: Field, node: Node, value: Value): Splice[] {
