@@ -19,6 +19,7 @@ import { adviceOn, limitsOf } from './remarks';
 import { subjectOf } from './rule-drafts';
 import { PROFILES, resourceScope, type Scope } from './scopes';
 import { Surroundings, type Side } from './surroundings';
+import { withAssumedTunnel } from './tunnels';
 
 export const STANDARD_PROFILE = 'standard';
 
@@ -64,7 +65,7 @@ export function generateFor(scope: Scope, model: Model, options: GenerateOptions
     ...chosenDemands(scope, choices, model),
     ...((resource && profile?.demands?.(resource, model)) ?? []),
   ];
-  const { demands, notes: withheld } = withoutExposure(wanted, subjects, model);
+  const { demands, notes: withheld } = withoutExposure(wanted.map(withAssumedTunnel), subjects, model);
 
   // Pods that another policy isolates for egress need their rules, whatever was chosen.
   const restricted = subjects.filter(

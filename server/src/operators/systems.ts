@@ -9,6 +9,7 @@ import { mpiOperator } from './kubeflow/mpi-job';
 import { notebooks, profiles } from './kubeflow/platform';
 import { trainer } from './kubeflow/trainer/trainer';
 import { trainingOperator } from './kubeflow/training-operator';
+import { kueue } from './kueue/kueue';
 import { leaderWorkerSet } from './leader-worker-set';
 import { codeFlare } from './ray/app-wrapper';
 import { kubeRay } from './ray/kuberay';
@@ -37,6 +38,7 @@ const BUILT_IN: readonly System[] = [
   // Other job systems
   domino,
   leaderWorkerSet,
+  kueue,
   spark,
   volcano,
 ];

@@ -1,7 +1,7 @@
 import { PortSet } from '../kubernetes/ports';
 import { append } from '../manifests/edits/edit';
 import { nameSpan } from '../manifests/resource';
-import type { PodGroup } from '../model/endpoints';
+import { isPodGroup, type PodGroup } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
 import { tunnelPortBetween } from '../model/mesh';
 import type { Model } from '../model/model';
@@ -21,10 +21,12 @@ import type { Report, Rule } from './support/rule';
 const ID = 'mesh-traffic-blocked';
 const TUNNEL = 'tunnel';
 
-const toControlPlane = blockedFlowRule({
+/** What every pod of the mesh needs, such as its control plane. */
+const shared = blockedFlowRule({
   id: ID,
   kind: 'mesh',
-  fixTitle: ({ flow }) => `Add the mesh rule for ${describeEndpoint(flow.to)} on ${String(flow.ports)}`,
+  fixTitle: ({ flow: { from, to, ports } }) =>
+    `Add the mesh rule for ${describeEndpoint(isPodGroup(from) ? to : from)} on ${String(ports)}`,
 });
 
 const throughTunnel = blockedFlowRule({
@@ -44,7 +46,7 @@ export const meshTrafficBlocked: Rule = {
       const isAlone = ({ flow: { carries } }: Blockade): boolean =>
         !!carries && blockadesOf(model, carries).length === 0;
       yield* (
-        toControlPlane.blocked?.report(
+        shared.blocked?.report(
           blockades.filter(({ flow }) => !flow.carries),
           model,
         ) ?? []

@@ -1,11 +1,13 @@
+import { cidrs } from '../../kubernetes/cidr';
 import { addedLabels, Labels, NAMESPACE_NAME_LABEL, optionalLabels } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
 import { ANY } from '../../manifests/placeholders';
+import type { Span } from '../../manifests/source-file';
 import { isPodGroup, type PodGroup, type Pods } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';
 import { tunnelPortBetween } from '../../model/mesh';
 import type { Model } from '../../model/model';
-import { standIn } from '../../model/platform';
+import { address, standIn } from '../../model/platform';
 import { selectionsOf } from '../../model/selections';
 import { operatorPods } from '../operator-pods';
 import { ISTIO, rootNamespace } from './installation';
@@ -17,6 +19,15 @@ const CONTROL_PLANE: Need = {
   severity: 'error',
   reason: 'The Istio sidecar gets its configuration and certificates from istiod.',
   consequence: 'the sidecar never gets ready and the pods have no network',
+};
+
+const PROBER = address('the kubelet', cidrs(['169.254.7.127']));
+
+const PROBING: Need = {
+  kind: 'mesh',
+  severity: 'info',
+  reason: "In Istio's ambient mode, the kubelet's probes come from a link-local address.",
+  consequence: 'probes fail with some network plugins',
 };
 
 /** Only `app` is the same in every revision. */
@@ -33,11 +44,31 @@ const ISTIOD_LABELS = Labels.NONE.with(
   }),
 );
 
-export function controlPlaneFlows(from: PodGroup, model: Model): Flow[] {
-  if (!from.mesh?.sidecar) return [];
+export function meshFlows(group: PodGroup, model: Model): Flow[] {
+  if (!group.mesh) return [];
+  return group.mesh.sidecar ? controlPlaneFlows(group, group.mesh.cause, model) : probeFlows(group);
+}
+
+function controlPlaneFlows(from: PodGroup, evidence: Span, model: Model): Flow[] {
   const [first, ...alternatives] = istiodsFor(from, model).map((to) => ({ from, to, ports: XDS }));
-  return first
-    ? [{ ...first, alternatives, need: CONTROL_PLANE, resource: from.resource, evidence: from.mesh.cause }]
+  // A namespace with no manifest may turn injection off, whatever the pods ask for.
+  const isCertain = !model.objects.namespaceLabels(from.namespace, from.resource).open;
+  const need: Need = isCertain ? CONTROL_PLANE : { ...CONTROL_PLANE, severity: 'warning' };
+  return first ? [{ ...first, alternatives, need, resource: from.resource, evidence }] : [];
+}
+
+function probeFlows(to: PodGroup): Flow[] {
+  const targets = to.containers
+    .flatMap((container) => ['startupProbe', 'readinessProbe', 'livenessProbe'].map((key) => container.get(key)))
+    .flatMap((probe) => ['httpGet', 'tcpSocket', 'grpc'].map((key) => probe.get(key, 'port')))
+    .filter(({ exists }) => exists);
+  const numbers = targets.flatMap(
+    (field) => field.integer() ?? to.ports?.find(({ name }) => name === field.text())?.port ?? [],
+  );
+  const ports = PortSet.union(numbers.map((port) => PortSet.of(port)));
+  const [first] = targets;
+  return first && !ports.isEmpty
+    ? [{ from: PROBER, to, ports, need: PROBING, resource: to.resource, evidence: first.span }]
     : [];
 }
 

@@ -5,7 +5,7 @@ import type { Resource } from '../../manifests/resource';
 import { envValue } from '../../model/containers';
 import type { Objects } from '../../model/objects';
 import { isDefined } from '../../util/collections';
-import { isFrom, releaseOf, type Release } from '../core/releases';
+import { containerRunning, imageTag, isBefore, parseVersion, type Version } from '../core/installation';
 
 export const ISTIO = {
   id: 'istio',
@@ -13,6 +13,7 @@ export const ISTIO = {
   operator: { image: /(^|\/)istio(-[a-z]+)?\/(.*\/)?pilot([:@]|$)/, labels: { app: 'istiod' } },
 };
 
+const CNI_IMAGE = /istio.*\/install-cni\b/;
 const HOLD = /holdApplicationUntilProxyStarts"?\s*:\s*"?(true|false)/;
 
 /** Where istiod runs, and where policies for the whole mesh are. */
@@ -21,12 +22,13 @@ export function rootNamespace(from: Resource, objects: Objects): string {
   return istiod?.namespace ?? objects.config.peers?.operators?.[ISTIO.id]?.namespace ?? 'istio-system';
 }
 
-/** False only when the workspace shows an Istio that is older. */
-export function mayBeFrom(wanted: Release, from: Resource, objects: Objects): boolean {
-  const tags = installRequests(from, objects).map((spec) => `:${spec.get('tag').text() ?? ''}`);
-  const images = istiodContainers(from, objects).map((container) => container.get('image').text() ?? '');
-  const releases = [...images, ...tags].map(releaseOf).filter(isDefined);
-  return releases.length === 0 || releases.some((release) => isFrom(release, wanted));
+/** False unless the workspace shows which Istio is installed. */
+export function isOlderThan(version: Version, from: Resource, objects: Objects): boolean {
+  const requested = installRequests(from, objects).map((spec) => spec.get('tag').text());
+  const installed = [...istiodContainers(from, objects).map(imageTag), ...requested]
+    .map(parseVersion)
+    .filter(isDefined);
+  return installed.length > 0 && installed.every((each) => isBefore(each, version));
 }
 
 /** From 1.27 the default depends on the versions of the nodes, which no manifest shows. */
@@ -42,7 +44,7 @@ export function nativeByDefault(from: Resource, objects: Objects): Truth {
     ]),
   ].find((value) => value !== undefined);
   if (setting === 'true' || setting === 'false') return truthOf(setting === 'true');
-  return mayBeFrom([1, 27], from, objects) ? 'unknown' : 'no';
+  return isOlderThan([1, 27, 0], from, objects) ? 'no' : 'unknown';
 }
 
 export function usesCni(from: Resource, objects: Objects): Truth {
@@ -78,16 +80,12 @@ function asksForCni(spec: Field): boolean {
 }
 
 function isCniAgent(daemonSet: Resource): boolean {
-  const image = mainContainer(daemonSet).get('image').text() ?? '';
-  return daemonSet.name === 'istio-cni-node' || /istio.*\/install-cni\b/.test(image);
+  const image = containerRunning(daemonSet, CNI_IMAGE).get('image').text() ?? '';
+  return daemonSet.name === 'istio-cni-node' || CNI_IMAGE.test(image);
 }
 
 function istiodContainers(from: Resource, objects: Objects): Field[] {
-  return objects.operatorsOf(ISTIO.id, from).map(mainContainer);
-}
-
-function mainContainer({ root }: Resource): Field {
-  return root.get('spec', 'template', 'spec', 'containers', 0);
+  return objects.operatorsOf(ISTIO.id, from).map((istiod) => containerRunning(istiod, ISTIO.operator.image));
 }
 
 function installRequests(from: Resource, objects: Objects): Field[] {

@@ -2,7 +2,7 @@ import type { ContainerPort, PodGroup } from '../../model/endpoints';
 import type { Objects } from '../../model/objects';
 import type { Adapter, System } from '../system';
 import { enrolmentOf, injectedLabels } from './enrolment';
-import { controlPlaneFlows, throughTunnel } from './flows';
+import { meshFlows, throughTunnel } from './flows';
 import { ISTIO, rootNamespace } from './installation';
 import { exemptions, PEER_AUTHENTICATION, strictOn, workloadSelector } from './mutual-tls';
 import { sidecarOf } from './sidecar';
@@ -22,7 +22,7 @@ export const istio: System = {
   ...ISTIO,
   kinds: { 'AuthorizationPolicy.security.istio.io': authorizationPolicy, [PEER_AUTHENTICATION]: () => ({}) },
   admit: enrol,
-  flowsOf: controlPlaneFlows,
+  flowsOf: meshFlows,
   carry: throughTunnel,
 };
 

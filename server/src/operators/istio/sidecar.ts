@@ -6,7 +6,7 @@ import type { Remedy, Sidecar } from '../../model/mesh';
 import type { Objects } from '../../model/objects';
 import { annotate, annotationOf } from './annotations';
 import { INJECT, writtenProxy } from './enrolment';
-import { holdSetting, holdsByDefault, mayBeFrom, nativeByDefault, usesCni } from './installation';
+import { holdSetting, holdsByDefault, isOlderThan, nativeByDefault, usesCni } from './installation';
 import { shutdownOf, waitsForProxy, wrapCommand } from './lifecycle';
 import { strictNamespace } from './mutual-tls';
 
@@ -40,7 +40,7 @@ function isNative(group: PodGroup, objects: Objects): Truth {
   if (written) return truthOf(isInitContainer(written));
   const asked = annotationOf(group, NATIVE)?.text();
   if (asked === 'false' || objects.config.cluster?.istio?.nativeSidecars === 'unsupported') return 'no';
-  if (asked === 'true' && mayBeFrom([1, 24], group.resource, objects)) return 'yes';
+  if (asked === 'true' && !isOlderThan([1, 24, 0], group.resource, objects)) return 'yes';
   return nativeByDefault(group.resource, objects);
 }
 

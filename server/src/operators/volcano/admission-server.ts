@@ -11,12 +11,16 @@ import type { PodGroup } from '../../model/endpoints';
 import type { Objects } from '../../model/objects';
 import type { Admission } from '../../model/prediction';
 import { unique } from '../../util/collections';
-import { isFrom, releaseOf, type Release } from '../core/releases';
+import { imageTag, isBefore, parseVersion, type Version } from '../core/installation';
 
 const MANAGED = 'managed-namespaces';
 const IGNORED = 'ignored-namespaces';
 const ENABLED = 'enabled-admission';
 const IGNORED_BY_DEFAULT = ['volcano-system', 'kube-system'];
+
+const IGNORE_LIST_ADDED: Version = [1, 6, 0];
+const WEBHOOKS_IN_YAML: Version = [1, 7, 0];
+const IGNORE_LIST_REMOVED: Version = [1, 10, 0];
 
 /** The paths that are on by default, each with the API group and version of its resource. */
 const PATHS = new Map([
@@ -34,7 +38,7 @@ interface Server {
   readonly container: Field;
   readonly image: string;
   /** Undefined unless the tag is plainly that of a release. Any other build may carry a patch. */
-  readonly release: Release | undefined;
+  readonly release: Version | undefined;
 }
 
 export function admissionServerOf({ resource, containers }: PodGroup, objects: Objects): Admission | undefined {
@@ -43,11 +47,12 @@ export function admissionServerOf({ resource, containers }: PodGroup, objects: O
   const container = containers.find((each) => each.get('image').text()?.includes('vc-webhook-manager'));
   if (!container) return undefined;
   const image = container.get('image').text() ?? '';
-  const release = /:v?\d+\.\d+(\.\d+)?(@|$)/.test(image) ? releaseOf(image) : undefined;
+  const tag = imageTag(container) ?? '';
+  const release = /^v?[\d.]+$/.test(tag) ? parseVersion(tag) : undefined;
   const server = { resource, container, image, release };
   const namespaceFlags = [MANAGED, IGNORED].flatMap((name) => readFlag(name, server) ?? []);
   const registers = release
-    ? !isFrom(release, [1, 7])
+    ? isBefore(release, WEBHOOKS_IN_YAML)
     : namespaceFlags.some(({ name }) => name === `--${MANAGED}` || !hasWrittenWebhooks(objects));
   const exits = namespaceFlags.filter(({ namespaces }) => namespaces.length > 0).length > 1;
   return { namespaceFlags, webhooks: registers && !exits ? registeredWebhooks(server, namespaceFlags) : [] };
@@ -67,8 +72,8 @@ function troubleWith(name: string, { release, image }: Server): NamespaceFlag['t
     return name === MANAGED ? { kind: 'doubtful', explanation } : undefined;
   }
   const version = `Volcano v${release.join('.')}`;
-  const hasManifests = isFrom(release, [1, 7]);
-  if (name === IGNORED && isFrom(release, [1, 6]) && !isFrom(release, [1, 10])) {
+  const hasManifests = !isBefore(release, WEBHOOKS_IN_YAML);
+  if (name === IGNORED && !isBefore(release, IGNORE_LIST_ADDED) && isBefore(release, IGNORE_LIST_REMOVED)) {
     const explanation = `${version} ignores --${IGNORED}, because its webhooks are written in YAML. ${instead}`;
     return hasManifests ? { kind: 'ignored', explanation } : undefined;
   }
@@ -111,9 +116,9 @@ function registeredWebhooks(server: Server, flags: readonly NamespaceFlag[]): We
 }
 
 function scopeOf({ release }: Server, flag: NamespaceFlag | undefined, field: Field): Requirement[] {
-  const values = flag?.namespaces ?? (release && isFrom(release, [1, 6]) ? IGNORED_BY_DEFAULT : []);
-  // Kubernetes fills in `$(NAME)` from the environment, so such a list could hold anything.
+  const values = flag?.namespaces ?? (release && !isBefore(release, IGNORE_LIST_ADDED) ? IGNORED_BY_DEFAULT : []);
   const operator = flag?.name === `--${MANAGED}` ? 'In' : 'NotIn';
+  // Kubernetes fills in `$(NAME)` from the environment, so such a list could hold anything.
   const known = values.map((value) => (value.includes('$(') ? ANY : value));
   return values.length > 0 ? [{ key: NAMESPACE_NAME_LABEL, operator, values: known, field }] : [];
 }

@@ -3,6 +3,7 @@ import type { Fix } from '../../manifests/edits/edit';
 import type { Span } from '../../manifests/source-file';
 import type { PodGroup } from '../../model/endpoints';
 import type { Mesh, Remedy, Sidecar } from '../../model/mesh';
+import { listed } from '../../util/words';
 import type { Note } from './rule';
 
 export interface Injected {
@@ -40,3 +41,12 @@ export function noteAt(at: Span | undefined, message: string): Note[] {
 
 export const UNLESS_NATIVE =
   'The files do not show whether sidecars are native here, which would avoid it. State that in .jobnet.yaml.';
+
+export function describePrivilegedInit({ privilegedInit: { name, capabilities } }: Sidecar): string {
+  return `the injected init container ${name} (root, with ${listed(capabilities)})`;
+}
+
+export function nodeAgentAdvice(sidecar: Sidecar): string {
+  const advice = `${sidecar.nodeAgent} needs no such container.`;
+  return sidecar.usesNodeAgent() === 'no' ? advice : `${advice} If the cluster has it, state that in .jobnet.yaml.`;
+}

@@ -1,0 +1,113 @@
+/** Judges the legacy chain from a pod's service account to a PodSecurityPolicy that admits the pod. */
+import { set, type Fix } from '../../manifests/edits/edit';
+import { isLiteral } from '../../manifests/placeholders';
+import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
+import { accountNameOf, type Account } from '../../model/admission/accounts';
+import { forbiddenBy, grantsOf, POD_SECURITY_POLICY } from '../../model/admission/psp-grants';
+import type { PodGroup } from '../../model/endpoints';
+import type { Sidecar } from '../../model/mesh';
+import type { Objects } from '../../model/objects';
+import { closestTypo, listed } from '../../util/words';
+import { grantFix, missingLinkOf, type Chain, type MissingLink } from './psp-links';
+import type { Report } from './rule';
+import { describePrivilegedInit, nodeAgentAdvice, noteAt } from './sidecars';
+
+/** A chain that leads to no policy that would do. */
+interface Broken extends Chain {
+  readonly group: PodGroup;
+  /** The policies of the workspace. */
+  readonly policies: readonly Resource[];
+  /** The names of those that the account may use. */
+  readonly usable: readonly string[];
+  readonly link: MissingLink | undefined;
+}
+
+/** PodSecurityPolicy is gone from current clusters, so it only counts where the workspace holds one or could name one. */
+export function chainReport(group: PodGroup, objects: Objects): Report | undefined {
+  const { resource, namespace, mesh, account: given } = group;
+  const policies = objects.ofType(POD_SECURITY_POLICY).filter((policy) => objects.together(resource, policy));
+  if (!given && policies.length === 0) return undefined;
+  const named = given?.policyAt.text() || undefined;
+  const sidecar = mesh?.sidecar?.usesNodeAgent() === 'yes' ? undefined : mesh?.sidecar;
+  const account = { name: accountNameOf(group).name, namespace, user: resource };
+  if ((!sidecar && named === undefined) || !isLiteral(account.name + (named ?? ''))) return undefined;
+
+  const admits = (policy: Resource): boolean =>
+    !sidecar || forbiddenBy(policy, sidecar.privilegedInit.capabilities).length === 0;
+  const adequate = policies.filter(admits).map(({ name }) => name);
+  const isDefined = (name: string): boolean => policies.some((policy) => policy.name === name);
+  const grants = grantsOf(account, objects);
+  const usable = named !== undefined && given?.grantee === account.name ? [named, ...grants.policies] : grants.policies;
+  // A policy that is not in the workspace may allow anything, unless its name is a slip for one that is.
+  const mayDo = (name: string): boolean => (isDefined(name) ? adequate.includes(name) : !closestTypo(name, adequate));
+  if (usable.some(mayDo)) return undefined;
+
+  const chain = { account, grants, wanted: named === undefined ? adequate : [named], objects };
+  const broken = { ...chain, group, policies, usable, link: missingLinkOf(chain) };
+  if (given && named !== undefined) {
+    if (!usable.includes(named)) return notGranted(broken, given, named);
+    const meant = isDefined(named) ? undefined : closestTypo(named, adequate);
+    if (meant !== undefined) return misspelt(broken, given, meant);
+  }
+  // A role that is not in the workspace may grant anything.
+  return sidecar && (broken.link ?? grants.dangling.length === 0) ? tooStrict(broken, sidecar, adequate) : undefined;
+}
+
+function notGranted(broken: Broken, { grantee }: Account, named: string): Report {
+  const { account, group, link } = broken;
+  return {
+    ...placeOf(broken),
+    severity: 'warning',
+    message: `ServiceAccount "${account.name}" may not use PodSecurityPolicy "${named}", so ${rejection(group)}. The operator's RoleBinding is only for the account that it would generate, "${grantee}", and ${link?.text ?? 'no other RoleBinding grants it'}.`,
+    fixes: () => [...(link?.fixes ?? []), grantFix(account, named)],
+  };
+}
+
+function misspelt(broken: Broken, { policyAt }: Account, meant: string): Report {
+  return {
+    ...placeOf(broken),
+    severity: 'warning',
+    message: `The workspace has no PodSecurityPolicy "${policyAt.text() ?? ''}", but it has "${meant}". Unless the first exists elsewhere, ${rejection(broken.group)}.`,
+    at: policyAt.span,
+    fixes: () => [{ title: `Change to "${meant}"`, edits: [set(policyAt, meant)] }],
+  };
+}
+
+function tooStrict(broken: Broken, sidecar: Sidecar, adequate: readonly string[]): Report {
+  const { account, group, policies, usable, link } = broken;
+  const refusals = policies
+    .filter(({ name }) => usable.includes(name))
+    .map(
+      (each) => `${describeResource(each)} forbids ${listed(forbiddenBy(each, sidecar.privilegedInit.capabilities))}`,
+    );
+  const cause = link?.text ?? (refusals.length > 0 ? listed(refusals) : 'no RoleBinding grants it any');
+  const isEnforced = policies.length > 0;
+  const grant = (policy: string): Fix =>
+    group.account?.grantee === account.name
+      ? { title: `Use PodSecurityPolicy "${policy}"`, edits: [set(group.account.policyAt, policy)] }
+      : grantFix(account, policy);
+  return {
+    ...placeOf(broken),
+    severity: link || (isEnforced && sidecar.usesNodeAgent() === 'no') ? 'warning' : 'info',
+    message: `ServiceAccount "${account.name}" may use no PodSecurityPolicy that admits ${describePrivilegedInit(sidecar)}: ${cause}. So ${isEnforced ? '' : 'wherever PodSecurityPolicy is enforced, '}${rejection(group)}. ${nodeAgentAdvice(sidecar)}`,
+    // Without an attempt at the chain, nothing shows that these pods were meant to have such privileges.
+    fixes: () => [...(link?.fixes ?? []), ...adequate.map(grant).map((fix) => (link ? fix : { ...fix, tradeOff: {} }))],
+  };
+}
+
+function placeOf({ group, account, policies, wanted, usable, link }: Broken): Pick<Report, 'at' | 'about' | 'related'> {
+  const { field } = accountNameOf(group);
+  const involved = policies.filter(({ name }) => wanted.includes(name) || usable.includes(name));
+  return {
+    at: field?.exists ? field.span : nameSpan(group.resource),
+    about: `account ${account.name}`,
+    related: [
+      ...noteAt(link?.at, 'The chain breaks here.'),
+      ...involved.map((policy) => ({ at: nameSpan(policy), message: `${describeResource(policy)} is defined here.` })),
+    ],
+  };
+}
+
+function rejection({ resource }: PodGroup): string {
+  return `the pods of ${describeResource(resource)} are rejected`;
+}
