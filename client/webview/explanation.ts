@@ -25,7 +25,7 @@ export function explanationPage({ title, ports, verdict, needs, sides }: Explain
     'main',
     { class: 'explanation', 'data-key': 'explanation' },
     element('h1', { class: `verdict ${state}`, role: 'status' }, stateSign(state), name),
-    element('p', { class: 'route' }, `${title} on ${ports}`),
+    element('p', { class: 'route' }, `${title} on `, element('span', {}, ports)),
     needs.length > 0 && remarkList(needs, 'needs'),
     sides.length === 0 && element('p', {}, 'Neither end is a pod, so no policy applies.'),
     ...sides.map(sideSection),

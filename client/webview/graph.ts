@@ -26,8 +26,8 @@ function drawing(graph: Graph, layout: Layout, selected: GraphEdge | undefined):
         ? { class: 'node', role: 'link', tabindex: 0, ...running(revealing(place), id) }
         : { class: 'node', role: 'img', tabindex: 0, 'data-key': id },
     // The pill is what the keyboard and a screen reader get.
-    line: ({ id }) => ({
-      class: id === selected?.id ? 'line selected' : 'line',
+    line: ({ id, state }) => ({
+      class: `line ${state}${id === selected?.id ? ' selected' : ''}`,
       'aria-hidden': 'true',
       ...running({ type: 'select', edge: id }),
     }),

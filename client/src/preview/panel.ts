@@ -56,7 +56,8 @@ export class Panel {
 
   /** Where files open, so that they do not cover the panel. */
   get otherColumn(): ViewColumn {
-    const other = window.tabGroups.all.find(({ viewColumn }) => viewColumn !== this.panel?.viewColumn);
+    const others = [...window.visibleTextEditors, ...window.tabGroups.all];
+    const other = others.find(({ viewColumn }) => viewColumn !== undefined && viewColumn !== this.panel?.viewColumn);
     return other?.viewColumn ?? ViewColumn.Beside;
   }
 
@@ -68,7 +69,10 @@ export class Panel {
     const root = this.extension.extensionUri;
     const localResourceRoots = ['dist', 'media'].map((folder) => Uri.joinPath(root, folder));
     const { viewType, title } = this.options;
-    const panel = window.createWebviewPanel(viewType, title, ViewColumn.Beside, {
+    // The walkthrough runs the command from a column of its own, and the panel must not cover the file next to it.
+    const source = window.activeTextEditor ? undefined : window.visibleTextEditors[0]?.viewColumn;
+    const column = source === undefined ? ViewColumn.Beside : source + 1;
+    const panel = window.createWebviewPanel(viewType, title, column, {
       enableScripts: true,
       localResourceRoots,
     });

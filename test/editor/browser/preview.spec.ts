@@ -9,22 +9,13 @@ function edge({ webview }: Workbench, name: string) {
 }
 
 test('opens from the editor title, explains a blocked edge, leads to its source and fixes it', async () => {
-  const settings = { 'editor.minimap.enabled': false, 'workbench.activityBar.location': 'hidden' };
-  const editor = await openWorkbench({ files: example, open: 'ray/analytics-policy.yaml', settings });
+  const editor = await openWorkbench({ files: example, open: 'ray/analytics-policy.yaml' });
   const { webview, page } = editor;
-  await editor.runCommand('View: Toggle Primary Side Bar Visibility');
   await editor.squiggles('error').first().waitFor();
   await page.locator('.editor-actions').getByRole('button', { name: 'Preview Network Policies' }).click();
   await edge(editor, 'Needed, blocked: notebook → head').click();
   const fix = webview.getByRole('button', { name: 'Add the client port 10001' }).first();
   await fix.waitFor();
-  for (let times = 0; times < 3; times++) await editor.runCommand('Increase Editor Width');
-
-  for (const theme of ['light', 'high-contrast', 'high-contrast-light', 'dark'] as const) {
-    await editor.setTheme(theme);
-    await webview.locator(`body.vscode-${theme}`).waitFor();
-    await editor.screenshot(`preview-${theme}`);
-  }
 
   await webview.getByRole('link', { name: /^notebook/ }).click();
   await expect.poll(() => editor.activeTab()).toBe('notebook.yaml');

@@ -1,8 +1,6 @@
 import { WHOLE_JOB, type Graph, type GraphNode } from '../../../../server/src/features/preview/view';
 import { groupBy } from '../../../../server/src/util/collections';
 
-const MOST_IN_A_ROW = 3;
-
 /**
  * The row of each node, by id: those who call the job, the job, and those that it only calls. Peers in the job's
  * namespace lie next to it, so that no edge has to leave that frame sideways.
@@ -15,15 +13,10 @@ export function rowsOf(graph: Graph): Map<string, number> {
   const calls = ({ id }: GraphNode): boolean => graph.edges.some(({ route }) => 'from' in route && route.from === id);
   const isNeighbour = ({ namespace }: GraphNode): boolean => namespace === own[0]?.namespace;
   for (const [isAbove, side] of groupBy(peers, calls)) {
-    const place = ({ id }: GraphNode, distance: number): unknown =>
-      rows.set(id, isAbove ? -distance : depth + distance);
-    const [neighbours, strangers] = [side.filter(isNeighbour), side.filter((peer) => !isNeighbour(peer))];
-    for (const peer of neighbours) place(peer, 1);
-    // A panel is taller than it is wide, so a long row is staggered, frame by frame.
-    [...groupBy(strangers, ({ id, namespace }) => namespace ?? id).values()].forEach((framed, at) => {
-      const stagger = strangers.length > MOST_IN_A_ROW ? at % 2 : 0;
-      for (const peer of framed) place(peer, (neighbours.length > 0 ? 2 : 1) + stagger);
-    });
+    for (const peer of side) {
+      const distance = !isNeighbour(peer) && side.some(isNeighbour) ? 2 : 1;
+      rows.set(peer.id, isAbove ? -distance : depth + distance);
+    }
   }
   return rows;
 }
