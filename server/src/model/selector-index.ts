@@ -45,10 +45,9 @@ export class SelectorIndex<T extends { readonly resource: Resource }> {
 
   /** A superset of the items that select these pods. */
   candidates({ namespace, labels }: Pods): readonly T[] {
-    if (labels.open) return this.inNamespace(namespace);
     let found = this.general.get(namespace);
     for (const key of this.keys.get(namespace) ?? []) {
-      const value = labels.get(key)?.value;
+      const value = labels.get(key)?.value ?? (labels.open ? ANY : undefined);
       for (const spelling of value === undefined ? [] : spellingsOf(value)) {
         const more = this.byLabel.get(labelRow(namespace, key, spelling));
         if (more.length > 0) found = unique(found.concat(more)).sort(byResource);
