@@ -151,7 +151,12 @@ describe('traffic', () => {
     const analysed = expectLeastPrivilege([trainJob('llm', 'torchtune-qwen2.5-1.5b')], 'TrainJob/llm');
     const initializer = 'ml/TrainJob/llm/model-initializer';
     expect(analysed.reach(initializer, NODE, 29500)).toBe('denied');
-    expect([initializer, NODE].map((id) => analysed.reach(id, 'ip:203.0.113.7', 443))).toEqual(['allowed', 'denied']);
+  });
+
+  test('to the internet is needed by the initializers of a built-in runtime, and not by its nodes', () => {
+    const analysed = analyse([trainJob('llm', 'torchtune-qwen2.5-1.5b'), ownEgress()]).fix('egress-blocked');
+    const groups = ['ml/TrainJob/llm/model-initializer', NODE];
+    expect(groups.map((id) => analysed.reach(id, 'ip:203.0.113.7', 443))).toEqual(['allowed', 'denied']);
   });
 
   test('includes what spec.trainer calls', () => {
