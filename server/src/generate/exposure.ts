@@ -18,8 +18,14 @@ export function withoutExposure(demands: readonly Demand[], subjects: readonly L
   const notes: string[] = [];
   const kept = demands.flatMap((demand) => {
     const exposed = dangerous.get(demand.to)?.filter(({ port }) => demand.ports.has(port)) ?? [];
-    if (exposed.length === 0 || demand.need.kind === 'job' || !admitsEveryone(demand, model)) return demand;
+    if (exposed.length === 0 || demand.need.kind === 'job') return demand;
     const names = listed(exposed.map(({ name, port }) => `${name} (${port})`));
+    if (!admitsEveryone(demand, model)) {
+      if (demand.from.kind === 'address') {
+        notes.push(`Turn on authentication: ${demand.from.id} can run code through ${names}, as the manifests ask.`);
+      }
+      return demand;
+    }
     notes.push(
       `Left closed: ${names} for ${demand.from.id}. Only a rule for everyone would admit that, and whoever connects ` +
         'can run code. Turn on authentication, or add a rule that names the source.',

@@ -52,9 +52,12 @@ export class Saver {
     const file =
       savedAs === undefined ? this.fileFor(placement, yaml, earlierPath) : { path: savedAs, before: yaml, after: yaml };
 
+    // Policies that were moved away from the job are taken to be deployed from where they are.
+    const isMoved = savedAs === undefined && posix.dirname(file.path) !== placement.folder;
+    const isDeployed = file.path === earlierPath && (earlier?.provenance === 'kustomize' || isMoved);
     const wanted = [
       { edits: outcome.edits, steps: describeEdits(outcome) },
-      ...(yaml === '' || file.path === earlierPath ? [] : listing(placement, file.path)),
+      ...(yaml === '' || isDeployed ? [] : listing(placement, file.path)),
     ].filter(({ edits }) => edits.length > 0);
     const possible = wanted.filter(({ edits }) => splicesFor(this.workspace, edits));
     const edits = possible.flatMap((each) => each.edits);

@@ -1,0 +1,46 @@
+import { expect } from 'vitest';
+import { parseAllDocuments } from 'yaml';
+import { Run } from '../../../server/src/analysis/generation/run';
+import { editedTexts, splicesFor } from '../../../server/src/analysis/proof';
+import { distinctTargets, isNamed, targetsAmong, type AnyTarget } from '../../../server/src/analysis/targets';
+import type { Choices } from '../../../server/src/config/generate';
+import { printPolicies } from '../../../server/src/generate/generate';
+import { distinctEdits } from '../../../server/src/generate/policy-value';
+import { FAMILIES } from '../../../server/src/generate/scopes';
+import { analyse, type Analysed, type Files } from '../../support/workspace';
+
+/** As the flags of `jobnet generate`. */
+export interface Flags extends Choices {
+  for?: string;
+  namespace?: string;
+  any?: string;
+}
+
+export function outcomesOf({ workspace }: Analysed, { for: reference, namespace, any, ...choices }: Flags = {}) {
+  const environments = workspace.environments();
+  const jobs = distinctTargets(
+    environments.flatMap((environment) => targetsAmong(environment.subjects(), environment)),
+  );
+  const targets: AnyTarget[] = namespace
+    ? [{ environment: environments[0], namespace, family: FAMILIES.find(({ kind }) => kind === any) }]
+    : jobs.filter(({ resource }) => !reference || isNamed(resource, reference));
+  return new Run(targets, (earlier) => ({ ...earlier, ...choices })).together();
+}
+
+/** Generates, makes the edits, and adds the policies as `generated.yaml`. */
+export function generate(files: Files | object[], flags: Flags = {}) {
+  const analysed = analyse(files);
+  const outcomes = outcomesOf(analysed, flags);
+  const text = printPolicies(outcomes.flatMap(({ policies }) => policies));
+  const edits = distinctEdits(outcomes.flatMap((outcome) => outcome.edits));
+  const splices = edits.length > 0 ? (splicesFor(analysed.workspace, edits) ?? expect.fail('the edits fail')) : [];
+  for (const [path, edited] of editedTexts(splices)) analysed.workspace.setFile(path, edited);
+  const policies = parseAllDocuments(text).map((document) => document.toJS());
+  return {
+    after: analysed.write('generated.yaml', text),
+    text,
+    policies,
+    names: policies.map(({ metadata }) => metadata.name),
+    remarks: outcomes.flatMap(({ notes, advice }) => [...notes, ...advice]).join('\n'),
+  };
+}
