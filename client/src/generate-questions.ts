@@ -10,7 +10,7 @@ interface Box extends QuickPickItem {
 export function ask({ title, questions }: QuestionsResult): Promise<string[] | 'back' | undefined> {
   const pick = window.createQuickPick<Box>();
   pick.title = `Generate Network Policy for ${title}`;
-  pick.placeholder = 'Press Enter to preview. The flows that the manifests show are always admitted.';
+  pick.placeholder = 'Known flows are always admitted. Press Enter to preview.';
   pick.canSelectMany = true;
   pick.ignoreFocusOut = true;
   pick.buttons = [QuickInputButtons.Back];

@@ -101,7 +101,8 @@ function flowsOf(model: Model): Flow[] {
 }
 
 function isBlocked(flow: Flow, model: Model): boolean {
-  return blockadesOf(model, flow).some(({ closed }) => !flow.anyPort || closed.covers(flow.ports));
+  const { anyPort, ports, essential = ports } = flow;
+  return blockadesOf(model, flow).some(({ closed }) => (anyPort ? closed.covers(ports) : closed.overlaps(essential)));
 }
 
 function keyOf({ from, to, ports, need }: Flow): string {

@@ -25,7 +25,7 @@ export function chosenDemands(scope: Scope, choices: Choices, model: Model): Dem
       from,
       to: INTERNET,
       ports: PortSet.of(443),
-      need: assumed('download', 'Downloads from public addresses. Private and link-local ranges stay closed.'),
+      need: assumed('download', 'The internet is allowed, without private and link-local ranges.'),
     })),
   ];
 }

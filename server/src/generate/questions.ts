@@ -1,5 +1,6 @@
 /** The choices for a scope as boxes to tick. A choice that would change nothing is not asked. */
 import type { Choices } from '../config/generate';
+import { PortSet } from '../kubernetes/ports';
 import type { Model } from '../model/model';
 import { INTERNET, scraper } from '../model/platform';
 import { unique } from '../util/collections';
@@ -21,7 +22,7 @@ export interface Question {
   readonly excludes?: readonly string[];
 }
 
-const [INGRESS, EGRESS, FORM] = ['Who else may connect', 'Where the pods may connect', 'Form'];
+const [INGRESS, EGRESS, FORM] = ['Ingress', 'Egress', 'Form'];
 
 /** @param earlier The choices that were made when it was last generated. */
 export function questionsFor(scope: Scope, earlier: Choices, model: Model): Question[] {
@@ -30,7 +31,7 @@ export function questionsFor(scope: Scope, earlier: Choices, model: Model): Ques
   const portsOf = (some: readonly { name: string; port: number }[]): string =>
     listed(unique(some.map(({ name, port }) => `${name} (${port})`)));
   const guarded = listeners.filter(({ authenticated }) => authenticated);
-  const metrics = unique(unscrapedListeners(scope).map(([, { port }]) => String(port)));
+  const metrics = PortSet.union(unscrapedListeners(scope).map(([, { port }]) => PortSet.of(port)));
   const downloads = unique(scope.demands.filter(({ to }) => to === INTERNET).map(({ need }) => need.reason));
   const surroundings = new Surroundings(scope, model);
   const isRestricted = scope.subjects.every((pods) => surroundings.isolating(pods, 'egress').length > 0);
@@ -40,7 +41,7 @@ export function questionsFor(scope: Scope, earlier: Choices, model: Model): Ques
       id: 'namespace',
       heading: INGRESS,
       label: `Clients: every pod in ${describeNamespace(scope.namespace)}`,
-      detail: `Opens ${portsOf(listeners)}. Clients that the workspace shows are always admitted.`,
+      detail: `Opens ${portsOf(listeners)}.`,
       isTicked: clients !== 'known',
     },
     guarded.length > 0 && {
@@ -51,25 +52,25 @@ export function questionsFor(scope: Scope, earlier: Choices, model: Model): Ques
       isTicked: clients === 'anyone',
       requires: 'namespace',
     },
-    metrics.length > 0 && {
+    !metrics.isEmpty && {
       id: 'monitoring',
       heading: INGRESS,
       label: 'Monitoring',
-      detail: `Opens port ${listed(metrics)} to ${scraper(model.config).id}.`,
+      detail: `Opens ${String(metrics)} to ${describeNamespace(scraper(model.config).namespace)}.`,
       isTicked: monitoring === true,
     },
     !isRestricted && {
       id: 'egress',
       heading: EGRESS,
       label: 'Limit egress',
-      detail: 'Only to DNS, to each other, and to what the manifests show a need for.',
+      detail: 'To DNS, the pods of the job, and what the manifests need.',
       isTicked: egress === true,
     },
     scope.jobs.length > 0 && {
       id: 'internet',
       heading: EGRESS,
-      label: isRestricted ? 'Allow downloads from the internet' : 'Limit egress, but allow the internet',
-      detail: [...downloads.slice(0, 1), 'Public addresses on 443, without private and link-local ranges.'].join(' '),
+      label: isRestricted ? 'Allow the internet' : 'Limit egress, but allow the internet',
+      detail: ['Public addresses only, on 443.', ...downloads.slice(0, 1)].join(' '),
       isTicked: internet === true && (isRestricted || egress === true),
       requires: isRestricted ? undefined : 'egress',
     },

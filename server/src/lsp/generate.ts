@@ -137,9 +137,7 @@ function describeTarget(target: Target, workspace: Workspace): Omit<TargetInfo, 
 function describeNamespaceTarget(target: NamespaceTarget, workspace: Workspace): TargetInfo {
   const { family, namespace, environment } = target;
   const anchor = anchorOf(target);
-  const what = family
-    ? 'for jobs that are never in git; does not keep them apart'
-    : 'default deny, and rules for every pod';
+  const what = family ? 'does not keep them apart' : 'default deny, and rules for every pod';
   return {
     id: targetId(target),
     label: `${family ? `Any ${family.noun}` : 'Everything'} in ${describeNamespace(namespace)}`,

@@ -24,7 +24,7 @@ interface Nodes {
 const native: Profile = {
   id: 'native',
   title: "KubeRay's own spec.networkPolicy",
-  description: 'Writes the rules into the resource. Needs KubeRay 1.7 with the RayClusterNetworkPolicy gate.',
+  description: 'Rules go into the resource. Needs KubeRay 1.7 and a feature gate.',
   fits: (resource, model) => resource.version !== 'v1alpha1' && nodesOf(resource, model) !== undefined,
   embedding: (resource, model) => {
     const nodes = nodesOf(resource, model);
@@ -35,7 +35,7 @@ const native: Profile = {
 const codeFlare: Profile = {
   id: 'codeflare',
   title: 'As CodeFlare does it',
-  description: 'Also admits the namespace, KubeRay and monitoring, and anyone to Ray Client if mutual TLS is on.',
+  description: 'Admits the namespace, and anyone to Ray Client under mutual TLS.',
   fits: (resource, model) => nodesOf(resource, model) !== undefined,
   demands: (resource, model) => {
     const nodes = nodesOf(resource, model);
