@@ -27,9 +27,11 @@ const OPERATIONS = ['CREATE', 'UPDATE', 'DELETE'];
 /** The workloads that its rules name, themselves or by their pods. This reads all pods, so no rule uses it. */
 export function interceptionsBy(webhook: Webhook, model: Model): Interception[] {
   const { objects } = model;
+  const named = webhook.rules.flatMap((rule) => rule.operations);
+  const operations = OPERATIONS.filter((operation) => named.includes('*') || named.includes(operation));
   return [...groupBy(model.allPods(), ({ resource }) => resource)].flatMap(([workload, groups]) => {
     const requests = [creationOf(workload), ...groups.map(podCreationOf)]
-      .flatMap((request) => OPERATIONS.map((operation) => ({ ...request, operation })))
+      .flatMap((request) => operations.map((operation) => ({ ...request, operation })))
       .filter((request) => rulesMatch(webhook, request, objects) !== 'no');
     const [first] = requests;
     if (!first || !objects.together(webhook.resource, workload)) return [];
