@@ -33,3 +33,8 @@ export async function reportingFailure(failure: string, work: () => Promise<void
 function withoutLinks(message: string): string {
   return message.replaceAll('](', '] (');
 }
+
+/** Names come from the workspace, and `$(name)` in a label would be drawn as an icon. */
+export function withoutIcons(text: string): string {
+  return text.replaceAll('$(', '\\$(');
+}

@@ -21,10 +21,11 @@ export function graphView(graph: Graph, selected: GraphEdge | undefined, details
 
 function drawing(graph: Graph, layout: Layout, selected: GraphEdge | undefined): Markup {
   const handles: Handles = {
-    node: ({ id, place }) =>
-      place
-        ? { class: 'node', role: 'link', tabindex: 0, ...running(revealing(place), id) }
-        : { class: 'node', role: 'img', tabindex: 0, 'data-key': id },
+    node: ({ id, own, place }) => ({
+      class: own ? 'node own' : 'node',
+      tabindex: 0,
+      ...(place ? { role: 'link', ...running(revealing(place), id) } : { role: 'img', 'data-key': id }),
+    }),
     // The pill is what the keyboard and a screen reader get.
     line: ({ id, state }) => ({
       class: `line ${state}${id === selected?.id ? ' selected' : ''}`,

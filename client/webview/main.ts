@@ -34,8 +34,11 @@ function receive(next: Screen): void {
   if (JSON.stringify(next) === JSON.stringify(screen) && view.proving === undefined) return;
   const isSameJob =
     screen.kind !== 'preview' || next.kind !== 'preview' || screen.preview.target === next.preview.target;
+  const isFresh = !isSameJob || screen.kind !== 'preview';
   screen = next;
   update({ proving: undefined, selected: isSameJob ? view.selected : undefined });
+  // A graph that is larger than the panel starts at the job.
+  if (isFresh) document.querySelector('.node.own')?.scrollIntoView({ block: 'center', inline: 'center' });
 }
 
 function run(command: Command): void {

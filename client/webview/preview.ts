@@ -1,4 +1,4 @@
-import type { Graph, GraphEdge, Preview, Variant } from '../../server/src/features/preview/view';
+import type { Graph, GraphEdge, Variant } from '../../server/src/features/preview/view';
 import { element, type Child, type Markup } from '../src/preview/drawing/markup';
 import type { PreviewScreen } from '../src/preview/messages';
 import { button, glyph, type Tab, type ViewState } from './controls';
@@ -81,7 +81,7 @@ function content(screen: PreviewScreen, view: ViewState): Child[] {
     case 'graph': {
       const edge = selectedEdge(graph, view);
       return [
-        variant === 'generated' && saveBar(preview),
+        variant === 'generated' && saveBar(),
         graphView(graph, edge, edge && edgeDetails(edge, screen, view)),
         !edge &&
           element(
@@ -94,18 +94,18 @@ function content(screen: PreviewScreen, view: ViewState): Child[] {
     case 'generated':
       if (generatedYaml === '')
         return empty('JobNet generates policies for jobs and webhook servers. This is neither.');
-      return [saveBar(preview), yamlView(generatedYaml, 'Generated policies')];
+      return [saveBar(), yamlView(generatedYaml, 'Generated policies')];
     case 'operator':
       if (operatorYaml === '') return empty(`No operator will create a network policy for ${name}.`);
       return [yamlView(operatorYaml, 'Operator policies')];
   }
 }
 
-function saveBar({ name }: Preview): Markup {
+function saveBar(): Markup {
   return element(
     'div',
     { class: 'note' },
-    element('span', {}, `These policies for ${name} add to those that you have.`),
+    element('span', {}, 'These add to the policies that you have.'),
     button({ type: 'save' }, { class: 'primary' }, 'Save policies…'),
   );
 }

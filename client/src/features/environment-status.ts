@@ -8,7 +8,7 @@ import {
   type EnvironmentsResult,
 } from '../../../server/src/lsp/protocol';
 import type { Feature } from '../feature';
-import { inform, registerCommand } from '../messages';
+import { inform, registerCommand, withoutIcons } from '../messages';
 
 const COMMAND = 'jobnet.switchEnvironment';
 const NONE: EnvironmentsResult = { names: [] };
@@ -61,8 +61,3 @@ export const environmentStatus: Feature = ({ client }) => {
     client.onNotification(ENVIRONMENTS_CHANGED_NOTIFICATION, () => void refresh()),
   );
 };
-
-/** A name comes from a folder, and `$(name)` in it would be drawn as an icon. */
-function withoutIcons(text: string): string {
-  return text.replaceAll('$(', '\\$(');
-}

@@ -8,6 +8,7 @@ import {
   type ExplainParams,
 } from '../../../server/src/lsp/preview-protocol';
 import type { FeatureContext } from '../feature';
+import { withoutIcons } from '../messages';
 import { cursorOf } from '../targets';
 import { Panel } from './panel';
 
@@ -57,21 +58,25 @@ export class ConnectionExplanation {
 }
 
 function choose(step: Step, choices: readonly Choice[]): Promise<string | undefined> {
-  const listed = choices.map(({ value, description }) => ({ label: value, description }));
-  const picker = window.createQuickPick();
+  const listed = choices.map(({ value, description }) => ({
+    value,
+    label: withoutIcons(value),
+    description: withoutIcons(description),
+  }));
+  const picker = window.createQuickPick<QuickPickItem & Choice>();
   picker.title = 'Explain Connection';
   picker.step = STEPS.indexOf(step) + 1;
   picker.totalSteps = STEPS.length;
   picker.placeholder = step.placeholder;
   picker.items = listed;
-  picker.onDidChangeValue((value) => {
-    const label = value.trim();
-    const isNew = step.typed.test(label) && !listed.some((item) => item.label === label);
-    const typed: QuickPickItem[] = isNew ? [{ label, alwaysShow: true }] : [];
+  picker.onDidChangeValue((text) => {
+    const value = text.trim();
+    const isNew = step.typed.test(value) && !listed.some((item) => item.value === value);
+    const typed = isNew ? [{ value, label: value, description: '', alwaysShow: true }] : [];
     if (isNew || picker.items.length > listed.length) picker.items = [...typed, ...listed];
   });
   return new Promise<string | undefined>((resolve) => {
-    picker.onDidAccept(() => picker.selectedItems[0] && resolve(picker.selectedItems[0].label));
+    picker.onDidAccept(() => picker.selectedItems[0] && resolve(picker.selectedItems[0].value));
     picker.onDidHide(() => resolve(undefined));
     picker.show();
   }).finally(() => picker.dispose());

@@ -6,6 +6,7 @@ test('takes the colours of each theme, and leaves a screenshot of each', async (
     'editor.minimap.enabled': false,
     'editor.stickyScroll.enabled': false,
     'editor.scrollBeyondLastLine': false,
+    'workbench.statusBar.visible': false,
     'breadcrumbs.enabled': false,
     'workbench.activityBar.location': 'hidden',
   };
@@ -28,7 +29,7 @@ test('takes the colours of each theme, and leaves a screenshot of each', async (
   await webview.getByRole('button', { name: 'Add the client port' }).first().waitFor();
 
   const looks = new Set<string>();
-  for (const theme of ['dark', 'light', 'high-contrast', 'high-contrast-light'] as const) {
+  for (const theme of ['light', 'high-contrast', 'high-contrast-light', 'dark'] as const) {
     await editor.setTheme(theme);
     const card = webview.locator(`body.vscode-${theme} .node .face`).first();
     looks.add(await card.evaluate((face) => getComputedStyle(face).fill));

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { example, openWorkbench } from '../support/browser';
+import { readFiles } from '../support/files';
+import { PATIENCE } from '../support/patience.mjs';
 import type { Workbench } from '../support/workbench';
 
 const PREVIEW = 'JobNet: Preview Network Policies';
@@ -63,7 +65,7 @@ test('follows typing and the cursor, works by keyboard, exports, and saves gener
     .toContain('ray.io/cluster: embeddings');
 });
 
-test('shows markup in a name as text, and explains a connection', async () => {
+test('shows markup in a name as text, picks another job, and explains a connection', async () => {
   const markup = '<img src=x><b>cpu';
   const files = { ...example, 'ray/analytics.yaml': example['ray/analytics.yaml'].replace('cpu', `"${markup}"`) };
   const editor = await openWorkbench({ files, open: 'ray/analytics-policy.yaml' });
@@ -71,6 +73,9 @@ test('shows markup in a name as text, and explains a connection', async () => {
   await editor.runCommand(PREVIEW);
   await webview.locator('text', { hasText: markup }).waitFor();
   expect(await webview.locator('img, .graph b').count()).toBe(0);
+  await webview.getByRole('button', { name: 'analytics', exact: true }).click();
+  await editor.pick('fine-tune');
+  await webview.getByText('TrainJob in research').waitFor();
   await editor.runCommand('View: Close Editor');
 
   await editor.runCommand('JobNet: Explain Connection');
@@ -86,13 +91,25 @@ test('shows markup in a name as text, and explains a connection', async () => {
   await page.locator('.statusbar-item', { hasText: 'Ln 8,' }).waitFor();
 });
 
-test('the walkthrough opens the files of the example', async () => {
+test('the walkthrough opens a file of the example, and previews it', async () => {
   const editor = await openWorkbench({ files: example, open: 'namespaces.yaml' });
+  const { webview, page } = editor;
   await editor.runCommand('Welcome: Open Walkthrough...');
   await editor.pick('Get Started with JobNet');
-  await editor.page.getByText('See what a job can reach').click();
-  await editor.webview.getByText('One job and its peers').waitFor();
-  await editor.screenshot('walkthrough');
-  await editor.page.getByText('the tuning policy').click();
+  await page.getByText('See what a job can reach').click();
+  const picture = webview.locator('img');
+  await expect.poll(() => picture.evaluate((image: HTMLImageElement) => image.naturalWidth)).toBeGreaterThan(0);
+  await page.getByText('the tuning policy').click();
   await expect.poll(() => editor.activeTab()).toBe('tuning-policy.yaml');
+  await page.locator('.getting-started-step').getByText('Preview Network Policies').click();
+  await page.locator('.tab.active', { hasText: 'Network Policies' }).waitFor();
+  expect(await page.locator('.tab.active', { hasText: 'tuning-policy.yaml' }).count()).toBe(1);
+});
+
+test('opens a copy of the example in a new window', async () => {
+  const editor = await openWorkbench({ files: { 'notes.yaml': 'todo: []\n' }, open: 'notes.yaml' });
+  const opened = editor.page.context().waitForEvent('page', { timeout: PATIENCE });
+  await editor.runCommand('JobNet: Open Example Workspace');
+  const folder = new URL((await opened).url()).searchParams.get('folder');
+  expect(readFiles(folder!)).toEqual(example);
 });
