@@ -7,15 +7,19 @@ import { commands, Position, ViewColumn, window, workspace, WorkspaceEdit, type 
  */
 export async function showDraft(file: Uri, text: string): Promise<TextDocument> {
   const draft = await findOrCreateDraft(file, text);
-  const visible = window.visibleTextEditors.find((editor) => editor.document === draft);
-  await window.showTextDocument(draft, { viewColumn: visible?.viewColumn ?? ViewColumn.Beside, preview: false });
+  await showBeside(draft);
   return draft;
+}
+
+/** A document that is visible already stays where it is. */
+export async function showBeside(document: TextDocument): Promise<void> {
+  const visible = window.visibleTextEditors.find((editor) => editor.document === document);
+  await window.showTextDocument(document, { viewColumn: visible?.viewColumn ?? ViewColumn.Beside, preview: false });
 }
 
 export async function discardDraft(draft: TextDocument): Promise<void> {
   if (draft.isClosed) return;
-  const visible = window.visibleTextEditors.find((editor) => editor.document === draft);
-  await window.showTextDocument(draft, visible?.viewColumn);
+  await showBeside(draft);
   await commands.executeCommand('workbench.action.revertAndCloseActiveEditor');
 }
 

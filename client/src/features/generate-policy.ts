@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { Position, ViewColumn, window, workspace, type Uri } from 'vscode';
+import { Position, workspace, type Uri } from 'vscode';
 import type { LanguageClient } from 'vscode-languageclient/node';
 import {
   GENERATE_COMMAND,
@@ -9,7 +9,7 @@ import {
   type GenerateResult,
   type QuestionsResult,
 } from '../../../server/src/lsp/protocol';
-import { discardDraft, showDraft } from '../drafts';
+import { discardDraft, showBeside, showDraft } from '../drafts';
 import type { Feature } from '../feature';
 import { ask } from '../generate-questions';
 import { inform, offer, registerCommand, reportingFailure } from '../messages';
@@ -86,7 +86,7 @@ class Generator {
         Apply: () => this.apply(params),
       });
     } else {
-      if (result.yaml !== '') await window.showTextDocument(file, { viewColumn: ViewColumn.Beside });
+      if (result.yaml !== '') await showBeside(await workspace.openTextDocument(file));
       inform(['The policies are up to date.', ...notes].join(' '));
     }
   }

@@ -1,5 +1,6 @@
 /** What a reader of generated policies has to be told. */
 import type { Choices } from '../config/generate';
+import { ANY } from '../manifests/placeholders';
 import { isPodGroup, type Endpoint, type Pods } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
 import type { Model } from '../model/model';
@@ -47,6 +48,7 @@ export function adviceOn(scope: Scope, own: Side, surroundings: Surroundings, mo
     ...(names.length > 0
       ? [`Policies add up, so what ${listed(names)} ${names.length > 1 ? 'admit' : 'admits'} stays open.`]
       : []),
+    ...roamingOperators(own),
     ...uncalledServices(scope, own, model),
     ...strandedClients(own, surroundings),
   ];
@@ -80,6 +82,16 @@ function unselectable({ subjects }: Scope, own: Side, model: Model): string[] {
     .map(
       (group) => `No label singles out ${describeEndpoint(group)}, and JobNet cannot add one, so no rule covers that.`,
     );
+}
+
+function roamingOperators({ ingress }: Side): string[] {
+  const roaming = ingress.filter(
+    ({ need, from }) => need.kind === 'operator' && from.kind === 'pods' && from.namespace === ANY,
+  );
+  return unique(roaming.map(({ from }) => from.id)).map(
+    (id) =>
+      `${capitalised(id)} is admitted from any namespace. To narrow that, name its own under peers.operators in .jobnet.yaml.`,
+  );
 }
 
 function uncalledServices({ subjects }: Scope, own: Side, model: Model): string[] {

@@ -45,7 +45,6 @@ test('saves with the label and the kustomization entry, and later asks before it
   expect(saved).toContain('cidr: 0.0.0.0/0');
 
   const generateAgain = async () => {
-    await editor.openFile('app/job.yaml');
     await editor.runCommand(COMMAND);
     await editor.tick([]);
   };
