@@ -23,8 +23,20 @@ const common = {
   alias: { yaml: path.join(yamlFolder, 'browser/index.js') },
 };
 
+// The Kubernetes client is larger than all the rest, so it is only loaded when a cluster is asked for.
+const clusterClientApart = {
+  name: 'cluster-client-apart',
+  setup: ({ onResolve }) => onResolve({ filter: /^\.\/kubeconfig$/ }, () => ({ path: './cluster.js', external: true })),
+};
+
 const bundles = [
-  { entryPoints: { cli: 'server/src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } },
+  {
+    entryPoints: { cli: 'server/src/cli/main.ts' },
+    banner: { js: '#!/usr/bin/env node' },
+    plugins: [clusterClientApart],
+    supported: { 'dynamic-import': false },
+  },
+  { entryPoints: { cluster: 'server/src/sources/cluster/kubeconfig.ts' } },
   { entryPoints: { extension: 'client/src/extension.ts' }, external: ['vscode'] },
   { entryPoints: { webview: 'client/webview/main.ts' }, platform: 'browser', format: 'iife', target: 'es2023' },
 ];

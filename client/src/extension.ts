@@ -1,6 +1,7 @@
 import type { ExtensionContext } from 'vscode';
 import type { LanguageClient } from 'vscode-languageclient/node';
 import type { Feature } from './feature';
+import { cluster } from './features/cluster';
 import { environmentStatus } from './features/environment-status';
 import { generatePolicy } from './features/generate-policy';
 import { openExample } from './features/open-example';
@@ -10,6 +11,7 @@ import { showPlaces } from './features/show-places';
 import { createClient } from './language-client';
 
 const FEATURES: readonly Feature[] = [
+  cluster,
   environmentStatus,
   generatePolicy,
   openExample,

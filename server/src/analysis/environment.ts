@@ -13,9 +13,17 @@ import { systemsFor } from '../operators/systems';
 import { Checker } from '../rules/support/checker';
 import type { Report, Rule } from '../rules/support/rule';
 import { messageOf } from '../util/words';
+import type { LiveCluster } from './live/cluster';
+import { Overlap } from './live/overlap';
+import { adopted } from './live/reports';
 
 /** Each stage runs for every resource before the next begins, and reads only what the earlier ones wrote. */
 const STAGE = { declare: 0, predict: 1, relate: 2, check: 3 } as const;
+
+/** The source of live objects, which is the path of no file. */
+const LIVE = 'live';
+/** A live runtime decides which pods are predicted, and those decide which running pods are left out. */
+const JOIN_ROUNDS = 3;
 
 /** A report, with where it came from. */
 export interface Reported {
@@ -49,6 +57,8 @@ export class Environment {
   /** By source, then by the resource that was given, which may expand to several. */
   private readonly sources = new Map<string, Map<Resource, Unit[]>>();
   private gapTask: Task | undefined;
+  /** How often the live objects may still be sorted out, since the workspace last changed. */
+  private joinsLeft = JOIN_ROUNDS;
 
   /** @param onChange Hears the path of each file whose reports changed. */
   constructor(
@@ -56,19 +66,23 @@ export class Environment {
     config: Config,
     rules: readonly Rule[],
     onChange: (path: string) => void,
+    private readonly live?: LiveCluster,
   ) {
     this.registry = new Registry(systemsFor(config));
-    this.model = new Model(this.scheduler, config, this.registry.wellKnownPods);
+    this.model = new Model(this.scheduler, live?.complete(config) ?? config, this.registry.wellKnownPods);
     this.reports = new Table<Reported>(this.scheduler, byResource, onChange);
     this.checker = new Checker(this.scheduler, this.model, rules, {
-      report: (rule, report, resource) =>
-        this.reports.put(visibleSpan(report.at).file.path, { rule, report, resource, environment: this }),
+      report: (rule, raw, resource) => {
+        const report = live ? adopted(raw, resource, { live, model: this.model, stated: config }) : raw;
+        if (report) this.reports.put(visibleSpan(report.at).file.path, { rule, report, resource, environment: this });
+      },
       guard: (what, resource, work) => this.guard(what, resource, work),
     });
   }
 
   /** Replaces what one source (a file, a build) contributes. Resources that are the same objects as before are kept. */
   setResources(source: string, resources: readonly Resource[]): void {
+    if (source !== LIVE) this.joinsLeft = JOIN_ROUNDS;
     const before = this.sources.get(source);
     const after = new Map<Resource, Unit[]>();
     for (const resource of resources) {
@@ -89,7 +103,14 @@ export class Environment {
 
   /** Brings the model and the reports up to date, unless told to pause. Returns whether they are. */
   settle(shouldPause?: () => boolean): boolean {
-    return this.scheduler.settle(shouldPause);
+    while (this.scheduler.settle(shouldPause)) if (!this.joinLive()) return true;
+    return false;
+  }
+
+  /** How a cluster and the objects of the workspace correspond. */
+  overlapWith(live: LiveCluster): Overlap {
+    const predicted = this.model.allPods().filter(({ resource }) => resource.provenance !== 'cluster');
+    return new Overlap(live, this.model, predicted);
   }
 
   /** Takes back everything, so that listeners hear of the reports that go with it. */
@@ -113,6 +134,16 @@ export class Environment {
 
   failures(): readonly Failure[] {
     return this.failed.get('');
+  }
+
+  /** Lets in the live objects that the workspace does not replace. Returns whether that changed anything. */
+  private joinLive(): boolean {
+    if (!this.live || this.joinsLeft === 0) return false;
+    const [before, after] = [this.sources.get(LIVE), this.overlapWith(this.live).survivors()];
+    const isSame = after.length === (before?.size ?? 0) && after.every((resource) => before?.has(resource));
+    this.joinsLeft = isSame ? 0 : this.joinsLeft - 1;
+    if (!isSame) this.setResources(LIVE, after);
+    return !isSame;
   }
 
   private createUnit(resource: Resource): Unit {

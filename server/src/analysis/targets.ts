@@ -28,6 +28,7 @@ export function targetsAmong(subjects: readonly Subject[], environment: Environm
       .flowsAt(resource)
       .some(({ need, to }) => need.kind === 'webhook' && isPodGroup(to) && to.resource === resource);
   return subjects
+    .filter(({ resource }) => resource.provenance !== 'cluster')
     .filter(({ resource, prediction }) => prediction.pods?.length && (prediction.isJob ?? servesWebhook(resource)))
     .map(({ resource }) => ({ environment, resource }));
 }
@@ -59,7 +60,9 @@ export function distinctTargets(targets: readonly Target[]): Target[] {
 export function namespaceTargets(environments: readonly Environment[]): NamespaceTarget[] {
   const seen = new Set<Resource>();
   return environments.flatMap((environment) => {
-    const fresh = environment.model.allPods().filter(({ resource }) => resource.namespace && !seen.has(resource));
+    const fresh = environment.model
+      .allPods()
+      .filter(({ resource }) => resource.namespace && resource.provenance !== 'cluster' && !seen.has(resource));
     for (const { resource } of fresh) seen.add(resource);
     return unique(fresh.map(({ namespace }) => namespace)).map((namespace) => ({ environment, namespace }));
   });

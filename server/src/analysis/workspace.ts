@@ -10,6 +10,7 @@ import { isWithin, problemReports, readFileState, Root, withLastGood, type FileS
 import { mergeReports, type Finding } from './findings';
 import type { Rendering } from './grouping/chart-part';
 import { Grouping } from './grouping/grouping';
+import type { LiveCluster } from './live/cluster';
 
 export interface WorkspaceOptions {
   /** Absolute, with forward slashes. The first also serves files that lie in none. */
@@ -37,6 +38,7 @@ export class Workspace {
   private readonly files: Map<string, FileState>;
   private readonly renderings = new Map<string, Rendering>();
   private grouping: Grouping;
+  private live: LiveCluster | undefined;
   /** The names of the environments that the user has chosen, the latest first. */
   private preferred: readonly string[] = [];
   private readonly merged = new Map<string, readonly Finding[]>();
@@ -94,6 +96,17 @@ export class Workspace {
       'output' in result ? { files: splitOutput(result.output, release, (path) => this.store.saved(path)) } : result;
     this.renderings.set(releaseKey(release), rendering);
     this.grouping.rendered(release);
+  }
+
+  get cluster(): LiveCluster | undefined {
+    return this.live;
+  }
+
+  /** Its objects join every environment. They are not among the files, so no edit can reach them. */
+  setCluster(live: LiveCluster | undefined): void {
+    if (live === this.live) return;
+    this.live = live;
+    this.reconfigure();
   }
 
   paths(): string[] {
@@ -211,7 +224,7 @@ export class Workspace {
       createEnvironment: (name, root) => {
         // Facts about a cluster are one set, so a folder that states none takes those of the first that does.
         const { config } = [root, ...this.roots].find(isConfigured) ?? root;
-        return new Environment(name, config, this.rules, onChange);
+        return new Environment(name, config, this.rules, onChange, this.live);
       },
       onChange,
     });

@@ -14,6 +14,7 @@ import { loadWorkspace } from '../sources/load';
 import { relativePath, workspacePath } from '../sources/paths';
 import { groupBy, unique } from '../util/collections';
 import { listed } from '../util/words';
+import { addClusterOptions, joinCluster } from './cluster';
 import { formatOption, type InputOptions } from './input';
 import { EXIT, placeOf, printJson, printLines, warn } from './output';
 
@@ -40,8 +41,7 @@ interface Version {
 }
 
 export function addDiff(program: Command): void {
-  program
-    .command('diff')
+  addClusterOptions(program.command('diff'))
     .description('print the connections that a change opens and closes, and the flows that it breaks')
     .argument('<old>', 'a folder, a file, a git revision, or REVISION:PATH')
     .argument('<new>', 'as old')
@@ -53,9 +53,11 @@ export function addDiff(program: Command): void {
         'exit with 1 if it breaks a flow; also if it opens a connection; or on any change',
       ).choices(Object.keys(FAILS)),
     )
-    .action(async (older: string, newer: string, options: DiffOptions) =>
-      diff(await read(older), await read(newer), options),
-    );
+    .action(async (older: string, newer: string, options: DiffOptions) => {
+      const [before, after] = [await read(older), await read(newer)];
+      await joinCluster([before.workspace, after.workspace], options);
+      diff(before, after, options);
+    });
 }
 
 function diff(before: Version, after: Version, options: DiffOptions): void {

@@ -7,11 +7,12 @@ import { kindOf, loadFile, readText, STANDARD_INPUT } from '../sources/disk';
 import { loadWorkspace } from '../sources/load';
 import { workspacePath } from '../sources/paths';
 import { listed } from '../util/words';
+import { addClusterOptions, joinCluster, type ClusterOptions } from './cluster';
 import { EXIT, shownPath, warn } from './output';
 
 export const STANDARD_INPUT_NAME = '-';
 
-export interface InputOptions {
+export interface InputOptions extends ClusterOptions {
   readonly environment?: string;
 }
 
@@ -24,11 +25,12 @@ export interface Input {
 }
 
 export function commandWithInput(program: Command, name: string, description: string): Command {
-  return program
+  const command = program
     .command(name)
     .description(description)
     .argument('[path...]', 'files or folders, or - for standard input (default: .)')
     .option('--environment <name>', 'cover only this environment');
+  return addClusterOptions(command);
 }
 
 export function formatOption(formats: readonly string[]): Option {
@@ -53,6 +55,7 @@ export async function withInput(
   if (names.includes(STANDARD_INPUT_NAME))
     loadFile(workspace, workspacePath(STANDARD_INPUT_NAME), readText(STANDARD_INPUT));
   await renderCharts(workspace);
+  await joinCluster([workspace], options);
   await run({ workspace, paths, environments: chosenEnvironments(workspace, options) });
   for (const { resource, message } of workspace.failures()) {
     warn(`${shownPath(resource.file.path)}: internal error: ${message}`);
@@ -60,7 +63,7 @@ export async function withInput(
   }
 }
 
-function chosenEnvironments(workspace: Workspace, { environment }: InputOptions): Environment[] {
+export function chosenEnvironments(workspace: Workspace, { environment }: InputOptions): Environment[] {
   const all = workspace.environments();
   const chosen = all.filter(({ name }) => environment === undefined || name === environment);
   if (chosen.length > 0) return chosen;

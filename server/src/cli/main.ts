@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { version } from '../../../package.json';
 import { messageOf } from '../util/words';
 import { addCheck } from './check';
+import { addCompare } from './compare';
 import { addDiff } from './diff';
 import { addFix } from './fix';
 import { addGenerate } from './generate';
@@ -9,6 +10,7 @@ import { addLsp } from './lsp';
 import { EXIT, warn } from './output';
 import { addPods } from './pods';
 import { addReach } from './reach';
+import { addValidate } from './validate';
 
 const program = new Command('jobnet')
   .description('Check, fix and generate the network policies of Kubernetes batch and ML jobs.')
@@ -16,7 +18,8 @@ const program = new Command('jobnet')
   .showSuggestionAfterError()
   .exitOverride();
 
-for (const add of [addCheck, addFix, addGenerate, addPods, addReach, addDiff, addLsp]) add(program);
+for (const add of [addCheck, addFix, addGenerate, addPods, addReach, addDiff, addCompare, addValidate, addLsp])
+  add(program);
 
 // A reader such as `head` may close the pipe early, which is no failure.
 process.stdout.on('error', (error: NodeJS.ErrnoException) =>

@@ -131,7 +131,7 @@ function describePorts({ ports, maybe }: ConnectionChange): string {
   return [...(ports.isEmpty ? [] : [String(ports)]), ...(maybe.isEmpty ? [] : [`maybe ${String(maybe)}`])].join('; ');
 }
 
-function titled(title: string, lines: readonly string[]): string[] {
+export function titled(title: string, lines: readonly string[]): string[] {
   return lines.length > 0 ? [`${title}:`, ...lines, ''] : [];
 }
 

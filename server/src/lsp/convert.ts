@@ -1,8 +1,9 @@
 import type { Location, Range, TextEdit, WorkspaceEdit } from 'vscode-languageserver';
 import { URI } from 'vscode-uri';
-import { positionAt, visibleSpan, type Span, type Splice } from '../manifests/source-file';
+import { isLivePath, LIVE_PREFIX, positionAt, visibleSpan, type Span, type Splice } from '../manifests/source-file';
 import { workspacePath } from '../sources/paths';
 import { groupBy } from '../util/collections';
+import { CLUSTER_SCHEME } from './cluster-protocol';
 
 /** Undefined for a document that is not a file. */
 export function toPath(uri: string): string | undefined {
@@ -11,7 +12,12 @@ export function toPath(uri: string): string | undefined {
 }
 
 export function toUri(path: string): string {
-  return URI.file(path).toString();
+  if (!isLivePath(path)) return URI.file(path).toString();
+  return URI.from({ scheme: CLUSTER_SCHEME, path: `/${path.slice(LIVE_PREFIX.length)}` }).toString();
+}
+
+export function toLivePath(uri: string): string {
+  return LIVE_PREFIX + URI.parse(uri).path.slice(1);
 }
 
 export function toRange(span: Span): Range {

@@ -4,7 +4,7 @@ import type { Severity } from '../config/severity';
 import { toLocation, toRange, toUri } from './convert';
 import type { Feature } from './session';
 
-const SEVERITIES: Record<Severity, DiagnosticSeverity> = {
+export const SEVERITIES: Record<Severity, DiagnosticSeverity> = {
   error: DiagnosticSeverity.Error,
   warning: DiagnosticSeverity.Warning,
   info: DiagnosticSeverity.Information,

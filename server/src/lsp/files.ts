@@ -53,7 +53,7 @@ export class FileSync {
     if (workspaceFolders) {
       connection.workspace.onDidChangeWorkspaceFolders(({ added, removed }) => {
         const kept = this.session.folders.filter((folder) => !removed.some(({ uri }) => toPath(uri) === folder));
-        this.session.useFolders([...kept.map(toUri), ...added.map(({ uri }) => uri)]);
+        this.session.useFolders([...kept.map(toUri), ...added.map(({ uri }) => uri)], this.session.workspace.cluster);
         this.session.isIndexing = true;
         this.enqueue(() => this.index());
       });

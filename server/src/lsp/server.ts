@@ -7,6 +7,7 @@ import {
 } from 'vscode-languageserver/node';
 import { version } from '../../../package.json';
 import { charts } from './charts';
+import { cluster } from './cluster';
 import { codeActions } from './code-actions';
 import { codeLenses } from './code-lenses';
 import { completion } from './completion';
@@ -22,6 +23,7 @@ import { Session, type Feature } from './session';
 const FEATURES: readonly Feature[] = [
   diagnostics,
   charts,
+  cluster,
   environments,
   codeActions,
   generation,

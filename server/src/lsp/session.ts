@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Connection, InitializeParams, Position, ServerCapabilities } from 'vscode-languageserver';
+import type { LiveCluster } from '../analysis/live/cluster';
 import { Workspace } from '../analysis/workspace';
 import { viewOf, type Place } from '../features/view';
 import { offsetAt, type SourceFile } from '../manifests/source-file';
@@ -44,10 +45,12 @@ export class Session {
   }
 
   /** Starts over with an empty workspace. */
-  useFolders(uris: readonly string[]): Workspace {
+  useFolders(uris: readonly string[], cluster?: LiveCluster): Workspace {
     this.folders = uris.flatMap((uri) => toPath(uri) ?? []);
     const [first = workspacePath('.'), ...rest] = this.folders;
-    return (this.workspace = new Workspace({ roots: [first, ...rest], readFile: readRegularFile }));
+    const workspace = new Workspace({ roots: [first, ...rest], readFile: readRegularFile });
+    workspace.setCluster(cluster);
+    return (this.workspace = workspace);
   }
 
   cursorAt(uri: string, position: Position): Cursor | undefined {

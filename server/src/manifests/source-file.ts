@@ -33,6 +33,13 @@ export interface Position {
   readonly character: number;
 }
 
+/** What is read from a cluster has paths that start like this, and so are those of no file. */
+export const LIVE_PREFIX = 'cluster:/';
+
+export function isLivePath(path: string): boolean {
+  return path.startsWith(LIVE_PREFIX);
+}
+
 /** Where the user would look for a span: in the template, if its text was rendered from one. */
 export function visibleSpan(span: Span): Span {
   return span.file.template?.locate(span) ?? span;

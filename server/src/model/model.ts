@@ -1,4 +1,3 @@
-import type { Config } from '../config/schema';
 import { matches, type Selector } from '../kubernetes/selector';
 import { and, sameText, type Truth } from '../kubernetes/truth';
 import { isLiteral } from '../manifests/placeholders';
@@ -11,6 +10,7 @@ import type { Scheduler } from './incremental';
 import { Table } from './table';
 import { NamespaceGuesses } from './namespace-guesses';
 import { Objects } from './objects';
+import type { Settings } from './platform';
 import { PodIndex } from './pod-index';
 import type { Policy } from './policies/policy';
 import type { Gap, Prediction, Subject } from './prediction';
@@ -37,7 +37,7 @@ export class Model {
 
   constructor(
     scheduler: Scheduler,
-    readonly config: Config,
+    readonly config: Settings,
     /** Pods outside the workspace that a selector may rightly name: those of the platform and of known operators. */
     readonly wellKnownPods: readonly Pods[],
   ) {

@@ -80,6 +80,19 @@ export const DNS_SERVERS: readonly DnsServer[] = [
   { platform: 'node-local', port: 53, endpoint: address('NodeLocal DNS', cidrs(['169.254.20.10'])) },
 ];
 
+export const NODE_LOCAL_DNS = { namespace: 'kube-system', labels: { 'k8s-app': 'node-local-dns' } };
+
+/** The configuration, with what only a live cluster can add to it. */
+export interface Settings extends Config {
+  readonly runningDns?: readonly DnsServer[] | undefined;
+}
+
+/** Those that are configured, else those that are seen to run, else any. */
+export function dnsServers({ cluster, runningDns }: Settings): readonly DnsServer[] {
+  if (!cluster?.dns) return runningDns ?? DNS_SERVERS;
+  return DNS_SERVERS.filter(({ platform }) => platform === cluster.dns);
+}
+
 const WELL_KNOWN: Readonly<Record<string, LabelMap>> = {
   Prometheus: { 'app.kubernetes.io/name': 'prometheus', app: 'prometheus', prometheus: ANY },
   'ingress-nginx': { 'app.kubernetes.io/name': 'ingress-nginx', app: 'ingress-nginx' },
@@ -90,7 +103,7 @@ const WELL_KNOWN: Readonly<Record<string, LabelMap>> = {
   'Envoy Gateway': { 'gateway.envoyproxy.io/owning-gateway-name': ANY },
   'the OpenShift router': { 'ingresscontroller.operator.openshift.io/deployment-ingresscontroller': ANY },
   konnectivity: { 'k8s-app': 'konnectivity-agent', app: 'konnectivity-agent' },
-  'NodeLocal DNS': { 'k8s-app': 'node-local-dns' },
+  'NodeLocal DNS': NODE_LOCAL_DNS.labels,
   'metrics-server': { 'k8s-app': 'metrics-server', 'app.kubernetes.io/name': 'metrics-server' },
 };
 

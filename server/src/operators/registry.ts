@@ -6,6 +6,7 @@ import type { Objects } from '../model/objects';
 import { PLATFORM_PODS } from '../model/platform';
 import { createPodGroup } from '../model/pod-groups';
 import type { Prediction, Subject } from '../model/prediction';
+import { predictObserved } from './core/running';
 import { predictUnreadable, predictUnfamiliar } from './core/unknown-objects';
 import { webhookFlows } from './core/webhooks';
 import { runsOperator, usualOperatorPods } from './operator-pods';
@@ -36,6 +37,8 @@ export class Registry {
 
   predict(resource: Resource, objects: Objects): Prediction {
     if (resource.incomplete) return predictUnreadable(resource);
+    const observed = predictObserved(resource, objects);
+    if (observed) return observed;
     const adapter = this.adapters.get(typeOf(resource));
     if (!adapter) return predictUnfamiliar(resource);
     // An object with no name yet is still being typed, or is a fragment for a patch.

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { isLivePath } from '../manifests/source-file';
 
 /** The form in which the analysis knows a file: absolute, with forward slashes. */
 export function workspacePath(nativePath: string): string {
@@ -6,5 +7,5 @@ export function workspacePath(nativePath: string): string {
 }
 
 export function relativePath(from: string, to: string): string {
-  return path.relative(from, to).replaceAll(path.sep, '/');
+  return isLivePath(to) ? to : path.relative(from, to).replaceAll(path.sep, '/');
 }

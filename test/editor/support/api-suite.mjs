@@ -20,7 +20,11 @@ export async function runApiSuite(editor, files) {
       vscodeExecutablePath: editor,
       extensionDevelopmentPath: root,
       extensionTestsPath: path.join(OUTPUT, 'support/mocha-main.js'),
-      extensionTestsEnv: { JOBNET_TEST_REPORT: report, JOBNET_TEST_EXAMPLE: exampleFolder },
+      extensionTestsEnv: {
+        JOBNET_TEST_REPORT: report,
+        JOBNET_TEST_EXAMPLE: exampleFolder,
+        KUBECONFIG: path.join(scratch, 'kubeconfig'),
+      },
       launchArgs: [workspace, `--user-data-dir=${profile}`],
     });
     // An extension host that crashes can still exit with 0, so only the suite's own report counts.

@@ -6,7 +6,7 @@ import type { Value } from '../../manifests/edits/edit';
 import { describeResource } from '../../manifests/resource';
 import { namespaceSpec, selectorSpec, type PeerSpec, type PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
-import { apiServer, DNS_SERVERS } from '../../model/platform';
+import { apiServer, dnsServers } from '../../model/platform';
 import { readNetworkPolicy } from '../../model/policies/network-policy';
 import { DIRECTIONS, PEERS_KEY, type Direction } from '../../model/policies/policy';
 import { unique } from '../../util/collections';
@@ -66,13 +66,14 @@ export function ruleSnippets({ field, role, resource, model, brackets, hasColon 
 }
 
 function dnsRules({ config }: Model): Value[] {
-  const servers = DNS_SERVERS.filter(({ platform }) => platform === (config.cluster?.dns ?? platform));
-  return servers.slice(0, 1).map(({ endpoint, port }) => {
-    const ports = portValues(PortSet.of(port, 'UDP').union(PortSet.of(port)));
-    if (endpoint.kind === 'address') return { to: endpoint.admittedAs, ports };
-    const podSelector = selectorSpec(toLabelMap(endpoint.labels.all.filter(({ optional }) => !optional)));
-    return { to: [{ namespaceSelector: namespaceSpec(endpoint.namespace), podSelector }], ports };
-  });
+  return dnsServers(config)
+    .slice(0, 1)
+    .map(({ endpoint, port }) => {
+      const ports = portValues(PortSet.of(port, 'UDP').union(PortSet.of(port)));
+      if (endpoint.kind === 'address') return { to: endpoint.admittedAs, ports };
+      const podSelector = selectorSpec(toLabelMap(endpoint.labels.all.filter(({ optional }) => !optional)));
+      return { to: [{ namespaceSelector: namespaceSpec(endpoint.namespace), podSelector }], ports };
+    });
 }
 
 /** One for each job that the policy selects, or else one to fill in. */

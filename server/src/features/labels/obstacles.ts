@@ -5,7 +5,7 @@ import type { Label } from '../../kubernetes/labels';
 import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
 import { describeResource } from '../../manifests/resource';
-import { positionAt, visibleSpan } from '../../manifests/source-file';
+import { isLivePath, positionAt, visibleSpan } from '../../manifests/source-file';
 import type { Subject } from '../../model/prediction';
 import { uniqueBy } from '../../util/collections';
 import { capitalised } from '../../util/words';
@@ -64,6 +64,7 @@ function operatorOwned(
 function notEditable(words: readonly Word[]): Refusal | undefined {
   for (const word of words) {
     const { key, value, field, isMapKey } = word;
+    if (isLivePath(spanOf(word).file.path)) return Refusal.at(word, 'is in the cluster, which JobNet never changes');
     if (isShared(field)) return Refusal.at(word, 'is shared through a YAML anchor, so it cannot be edited safely');
     const text = value ?? key;
     const isSpelt = isMapKey ? field.key === text : (field.text() ?? '') === text && !field.node?.derived;

@@ -1,10 +1,9 @@
-import type { Config } from '../../config/schema';
 import { PortSet } from '../../kubernetes/ports';
 import { nameSpan } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { DNS_SERVERS, type DnsServer } from '../../model/platform';
+import { dnsServers, type DnsServer, type Settings } from '../../model/platform';
 
 const REASON = 'Pods look up names in cluster DNS.';
 const NEEDS = {
@@ -14,16 +13,13 @@ const NEEDS = {
 
 type Lookup = Pick<Flow, 'to' | 'ports' | 'need' | 'alternatives'>;
 
-/** Every pod has these flows, so their parts are shared. Unless the platform is configured, any of them will do. */
-const LOOKUPS = new Map(
-  [undefined, ...DNS_SERVERS.map(({ platform }) => platform)].map((configured) => [
-    configured,
-    lookupsAt(DNS_SERVERS.filter(({ platform }) => (configured ?? platform) === platform)),
-  ]),
-);
+/** Every pod has these flows, so their parts are shared. Any of the servers will do. */
+const LOOKUPS = new WeakMap<Settings, readonly Lookup[]>();
 
-export function dnsLookups({ cluster }: Config): readonly Lookup[] {
-  return LOOKUPS.get(cluster?.dns) ?? [];
+export function dnsLookups(settings: Settings): readonly Lookup[] {
+  const lookups = LOOKUPS.get(settings) ?? lookupsAt(dnsServers(settings));
+  LOOKUPS.set(settings, lookups);
+  return lookups;
 }
 
 export function dnsFlows(from: PodGroup, { config }: Model): Flow[] {

@@ -1,0 +1,80 @@
+/** Makes a report that rests on live objects one about the workspace. */
+import type { Config } from '../../config/schema';
+import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
+import { isLivePath, type Span } from '../../manifests/source-file';
+import type { Model } from '../../model/model';
+import { selectionsOf } from '../../model/selections';
+import type { Blockade } from '../../reachability/blockades';
+import type { Note, Report } from '../../rules/support/rule';
+import { isDefined, unique } from '../../util/collections';
+import { listed } from '../../util/words';
+import type { LiveCluster } from './cluster';
+
+export interface LiveContext {
+  readonly live: LiveCluster;
+  readonly model: Model;
+  /** The configuration as it is written. */
+  readonly stated: Config;
+}
+
+/** Undefined for a report whose only subject is live objects. */
+export function adopted(report: Report, resource: Resource, context: LiveContext): Report | undefined {
+  const { blockades = [], related = [] } = report;
+  const at = [report.at, ...otherPlaces(report, resource)].find((span) => !isLive(span));
+  if (!at) return undefined;
+  const notes: Note[] = [
+    ...(at === report.at ? [] : [{ at: report.at, message: 'The cause is here, in the cluster.' }]),
+    ...related,
+    ...blockades.flatMap((blockade) => namespaceNotes(blockade, context.model)),
+  ];
+  const objects = [resource, ...blockades.flatMap(endsOf), ...notes.map(({ at }) => resourceAt(at, context))]
+    .filter(isDefined)
+    .filter(({ provenance }) => provenance === 'cluster');
+  const facts = unique([
+    ...objects.map(describeResource),
+    ...blockades.flatMap((each) => platformFacts(each, context)),
+  ]);
+  if (facts.length === 0) return report;
+  const message = `${report.message} From the cluster "${context.live.snapshot.context}": ${listed(facts)}.`;
+  return { ...report, at, message, related: notes };
+}
+
+/** A blocked flow concerns the workspace if that needs it, holds one of its ends, or isolates one. */
+function otherPlaces({ blockades = [], related = [] }: Report, resource: Resource): Span[] {
+  const ofFlows = blockades.length === 0 ? [] : related.map(({ at }) => at);
+  return [
+    ...blockades.map(({ flow }) => flow.evidence),
+    nameSpan(resource),
+    ...ofFlows,
+    ...blockades.flatMap(endsOf).map(nameSpan),
+  ];
+}
+
+function endsOf({ flow: { from, to } }: Blockade): Resource[] {
+  return [from, to].flatMap((end) => (end.kind === 'pods' ? (end.resource ?? []) : []));
+}
+
+function namespaceNotes({ gate: { other, policies } }: Blockade, model: Model): Note[] {
+  if (other.kind !== 'pods') return [];
+  const namespace = model.objects.resolve(other.resource, 'Namespace', '', other.namespace);
+  const asksForLabels = policies
+    .flatMap(selectionsOf)
+    .some(({ scope }) => typeof scope !== 'string' && scope.requirements.length > 0);
+  return namespace?.provenance === 'cluster' && asksForLabels
+    ? [{ at: namespace.root.get('metadata', 'labels').span, message: 'The Namespace has these labels in the cluster.' }]
+    : [];
+}
+
+function platformFacts({ flow: { need } }: Blockade, { live, stated }: LiveContext): string[] {
+  if (need.kind === 'dns') return live.dnsServers && !stated.cluster?.dns ? ['the DNS pods'] : [];
+  const isObserved = live.snapshot.apiServer && !stated.cluster?.apiServer?.addresses;
+  return isObserved && (need.kind === 'api-server' || need.kind === 'webhook') ? ["the API server's endpoints"] : [];
+}
+
+function resourceAt({ file }: Span, { live }: LiveContext): Resource | undefined {
+  return live.resourceAt(file.path);
+}
+
+function isLive({ file }: Span): boolean {
+  return isLivePath(file.path);
+}

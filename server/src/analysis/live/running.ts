@@ -1,0 +1,95 @@
+/** Turns the pods of a cluster into pod groups. */
+import type { LabelMap } from '../../kubernetes/labels';
+import { ANY } from '../../manifests/placeholders';
+import { compareText, groupBy, minBy, unique } from '../../util/collections';
+import type { LiveObject, Owner } from './snapshot';
+
+/** Labels that tell replicas, or revisions of one template, apart. */
+const PER_POD = /(index|hash|uid|generation|pod-name|[-_]id|rank)$|^topology\./;
+/** A label with more values than this among the pods of one owner names pods rather than roles. */
+const MOST_ROLES = 12;
+
+export interface RunningOwner {
+  readonly owner: Owner;
+  readonly namespace: string;
+  readonly groups: readonly RunningGroup[];
+}
+
+/** The pods of one owner that are labelled alike. */
+export interface RunningGroup {
+  readonly id: string;
+  readonly role: string | undefined;
+  readonly count: number;
+  /** A value that differs among the pods is a placeholder. */
+  readonly labels: LabelMap;
+  readonly spec: unknown;
+}
+
+type Pods = readonly [LiveObject, ...LiveObject[]];
+
+export function runningOwners(pods: readonly LiveObject[]): RunningOwner[] {
+  const byOwner = groupBy(pods, (pod) => {
+    const { kind, name } = ownerOf(pod);
+    return `${pod.metadata.namespace ?? ''}/${kind}/${name}`;
+  });
+  return Array.from(byOwner, ([id, owned]) => {
+    const alike = byLabels(owned).map((same) => ({
+      count: same.length,
+      labels: sharedLabels(same),
+      spec: same[0].spec,
+    }));
+    const roles = rolesOf(alike.map(({ labels }) => labels));
+    return {
+      owner: ownerOf(owned[0]),
+      namespace: owned[0].metadata.namespace ?? '',
+      groups: alike.map((group, at) => ({ ...group, role: roles[at], id: roles[at] ? `${id}/${roles[at]}` : id })),
+    };
+  });
+}
+
+export function controllerOf({ metadata: { ownerReferences = [] } }: LiveObject): Owner | undefined {
+  return ownerReferences.find(({ controller }) => controller) ?? ownerReferences[0];
+}
+
+function ownerOf(pod: LiveObject): Owner {
+  const owner = controllerOf(pod);
+  if (!owner || owner.kind === 'Node') return { apiVersion: 'v1', kind: 'Pod', name: pod.metadata.name };
+  // A Deployment names each ReplicaSet after itself and the hash of the template.
+  const suffix = `-${pod.metadata.labels?.['pod-template-hash'] ?? ''}`;
+  const isDeployed = owner.kind === 'ReplicaSet' && owner.name.endsWith(suffix);
+  return isDeployed ? { ...owner, kind: 'Deployment', name: owner.name.slice(0, -suffix.length) } : owner;
+}
+
+function byLabels(pods: Pods): Pods[] {
+  const values = groupBy(pods.flatMap(labelsOf), ([key]) => key);
+  const perPod = new Set(
+    [...values]
+      .filter(([key, same]) => PER_POD.test(key) || unique(same.map(([, value]) => value)).length > MOST_ROLES)
+      .map(([key]) => key),
+  );
+  const shapeOf = (pod: LiveObject): string =>
+    labelsOf(pod)
+      .map(([key, value]) => (perPod.has(key) || value === pod.metadata.name ? key : `${key}=${value}`))
+      .sort(compareText)
+      .join();
+  return [...groupBy(pods, shapeOf).values()];
+}
+
+function labelsOf({ metadata }: LiveObject): [string, string][] {
+  return Object.entries(metadata.labels ?? {});
+}
+
+function sharedLabels(pods: Pods): LabelMap {
+  const isShared = (key: string, value: string): boolean =>
+    pods.every(({ metadata }) => metadata.labels?.[key] === value);
+  return Object.fromEntries(labelsOf(pods[0]).map(([key, value]) => [key, isShared(key, value) ? value : ANY]));
+}
+
+/** The values of the tersest label that tells the groups apart, else numbers. A lone group needs none. */
+function rolesOf(groups: readonly LabelMap[]): string[] {
+  if (groups.length === 1) return [];
+  const telling = Object.keys(groups[0] ?? {})
+    .map((key) => groups.map((labels) => labels[key] ?? ''))
+    .filter((values) => values.every((value) => /^[a-z]/i.test(value)) && unique(values).length === values.length);
+  return minBy(telling, (values) => values.join().length) ?? groups.map((_, at) => String(at + 1));
+}

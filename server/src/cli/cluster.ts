@@ -1,0 +1,48 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { LiveCluster } from '../analysis/live/cluster';
+import { interestOf } from '../analysis/live/interest';
+import type { Workspace } from '../analysis/workspace';
+import { readCluster } from '../sources/cluster/read';
+import { messageOf } from '../util/words';
+import { warn } from './output';
+
+const MOST_SECONDS = 3600;
+
+export interface ClusterOptions {
+  readonly cluster?: boolean;
+  readonly context?: string;
+  readonly requestTimeout?: number;
+}
+
+export function addClusterOptions(command: Command): Command {
+  return command
+    .option('--cluster', 'add what the cluster of the current kubeconfig context holds, read-only')
+    .addOption(new Option('--context <name>', 'as --cluster, with this context').implies({ cluster: true }))
+    .option('--request-timeout <seconds>', 'the time limit on each call to the cluster (default: 30)', parseSeconds);
+}
+
+/** Without the cluster, the files still get their answer. */
+export async function joinCluster(workspaces: readonly Workspace[], options: ClusterOptions): Promise<void> {
+  if (!options.cluster) return;
+  try {
+    const live = await connect(workspaces, options);
+    live.snapshot.notes.forEach(warn);
+  } catch (error) {
+    warn(`${messageOf(error)}. Going on without the cluster.`);
+  }
+}
+
+export async function connect(workspaces: readonly Workspace[], options: ClusterOptions): Promise<LiveCluster> {
+  const interest = interestOf(workspaces.flatMap((workspace) => workspace.environments()));
+  const live = new LiveCluster(
+    await readCluster(interest, { context: options.context, timeout: options.requestTimeout }),
+  );
+  for (const workspace of workspaces) workspace.setCluster(live);
+  return live;
+}
+
+function parseSeconds(text: string): number {
+  const seconds = Number(text);
+  if (seconds > 0 && seconds <= MOST_SECONDS) return seconds;
+  throw new InvalidArgumentError(`Give a number of seconds, up to ${MOST_SECONDS}.`);
+}

@@ -1,0 +1,45 @@
+import { Option, type Command } from 'commander';
+import {
+  clusterJson,
+  clusterText,
+  compareWithCluster,
+  hasDifferences,
+  type ClusterReport,
+} from '../features/cluster/compare';
+import { connect } from './cluster';
+import { chosenEnvironments, commandWithInput, formatOption, withInput, type InputOptions } from './input';
+import { describePlace, EXIT, printJson, printLines } from './output';
+
+const FAILS = {
+  breaks: ({ sections }) => sections.some(({ broken }) => broken.length > 0),
+  change: hasDifferences,
+} satisfies Record<string, (report: ClusterReport) => boolean>;
+
+interface CompareOptions extends InputOptions {
+  readonly format: 'text' | 'json';
+  readonly failOn?: keyof typeof FAILS;
+}
+
+export function addCompare(program: Command): void {
+  commandWithInput(
+    program,
+    'compare',
+    'print what applying the workspace would change in a cluster, and what has drifted',
+  )
+    .addOption(formatOption(['text', 'json']))
+    .addOption(
+      new Option('--fail-on <what>', 'exit with 1 if it breaks a flow, or on any difference').choices(
+        Object.keys(FAILS),
+      ),
+    )
+    .action((paths: string[], options: CompareOptions) =>
+      // There is nothing to go on with offline, so the cluster is read here, where a failure ends the run.
+      withInput(paths, { ...options, cluster: false }, async ({ workspace }) => {
+        const live = await connect([workspace], options);
+        const report = compareWithCluster(chosenEnvironments(workspace, options), live, describePlace);
+        if (options.format === 'json') printJson(clusterJson(report));
+        else printLines(clusterText(report));
+        if (options.failOn && FAILS[options.failOn](report)) process.exitCode = EXIT.findings;
+      }),
+    );
+}

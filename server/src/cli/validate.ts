@@ -1,0 +1,50 @@
+import type { Command } from 'commander';
+import { distinctTargets, targetsAmong } from '../analysis/targets';
+import {
+  describeValidation,
+  generatedPolicies,
+  validationOf,
+  writtenPolicies,
+  type Validation,
+} from '../features/cluster/validation';
+import { dryRun } from '../sources/cluster/dry-run';
+import { connect } from './cluster';
+import { chosenEnvironments, commandWithInput, formatOption, withInput, type Input, type InputOptions } from './input';
+import { EXIT, placeOf, printJson, printLines, warn } from './output';
+
+interface ValidateOptions extends InputOptions {
+  readonly format: 'text' | 'json';
+  readonly generated?: boolean;
+}
+
+export function addValidate(program: Command): void {
+  commandWithInput(program, 'validate', 'ask the API server, in a dry run, whether it accepts the policies')
+    .option('--generated', 'also those that JobNet would generate for each job and webhook server')
+    .addOption(formatOption(['text', 'json']))
+    .action((paths: string[], options: ValidateOptions) =>
+      withInput(paths, { ...options, cluster: false }, async (input) => {
+        const validation = await validate(input, options);
+        print(validation, options);
+        if (validation.rejected > 0) process.exitCode = EXIT.findings;
+        else if (validation.accepted === 0 && validation.unchecked > 0) process.exitCode = EXIT.failure;
+      }),
+    );
+}
+
+async function validate({ workspace }: Input, options: ValidateOptions): Promise<Validation> {
+  // Only generation has a use for what the cluster holds.
+  if (options.generated) (await connect([workspace], options)).snapshot.notes.forEach(warn);
+  const environments = chosenEnvironments(workspace, options);
+  const targets = options.generated ? environments.flatMap((each) => targetsAmong(each.subjects(), each)) : [];
+  const submissions = [...writtenPolicies(environments), ...distinctTargets(targets).flatMap(generatedPolicies)];
+  return validationOf(await dryRun(submissions, { context: options.context, timeout: options.requestTimeout }));
+}
+
+function print(validation: Validation, { format }: ValidateOptions): void {
+  const remarks = validation.remarks.map(({ at, ...remark }) => ({ ...remark, ...placeOf(at) }));
+  if (format === 'json') return printJson({ ...validation, remarks });
+  printLines([
+    ...remarks.map(({ file, line, column, severity, message }) => `${file}:${line}:${column}: ${severity}: ${message}`),
+    describeValidation(validation),
+  ]);
+}

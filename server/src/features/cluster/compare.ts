@@ -1,0 +1,137 @@
+/** What applying the workspace would change in a cluster. */
+import { Environment } from '../../analysis/environment';
+import { LOOSE_ENVIRONMENT } from '../../analysis/findings';
+import { LiveCluster } from '../../analysis/live/cluster';
+import { nameSpan } from '../../manifests/resource';
+import type { Span } from '../../manifests/source-file';
+import type { Model } from '../../model/model';
+import { groupBy } from '../../util/collections';
+import { listed, plural } from '../../util/words';
+import { compareModels, isUnchanged, type Comparison } from '../diff';
+import { diffJson, diffText, titled, type DiffReport, type DiffSection } from '../diff-report';
+import { pairings, policyDrift, type LabelDifference, type PolicyDrift } from './drift';
+
+export interface PodDrift {
+  readonly id: string;
+  readonly pods: number;
+  readonly labels: readonly LabelDifference[];
+  readonly at: Span;
+}
+
+type Placed<T> = T & Pick<DiffSection, 'environments'>;
+
+export interface ClusterReport extends DiffReport {
+  readonly context: string;
+  readonly policies: readonly Placed<PolicyDrift>[];
+  readonly pods: readonly Placed<PodDrift>[];
+}
+
+/** @param environments Those of a workspace that the cluster has joined. */
+export function compareWithCluster(
+  environments: readonly Environment[],
+  live: LiveCluster,
+  describePlace: DiffReport['describePlace'],
+): ClusterReport {
+  const compared = environments.map((environment) => ({ name: environment.name, ...compare(environment, live) }));
+  const merged = <T extends object>(pick: (each: (typeof compared)[number]) => readonly T[]): Placed<T>[] => {
+    const all = compared.flatMap((each) => pick(each).map((item) => ({ item, name: each.name })));
+    const alike = groupBy(all, ({ item }) =>
+      JSON.stringify(item, (key, value: unknown) => (key === 'at' ? undefined : value)),
+    );
+    return Array.from(alike.values(), (same) => ({
+      ...same[0].item,
+      environments: environments.length > 1 ? same.map(({ name }) => name) : [],
+    }));
+  };
+  // A policy that only some environments hold is still in the repository.
+  const isDrift = ({ state, environments: names }: Placed<PolicyDrift>): boolean =>
+    state !== 'only-in-cluster' || names.length === 0 || names.length === environments.length;
+  return {
+    context: live.snapshot.context,
+    sections: merged(({ comparison }) => [comparison]),
+    policies: merged(({ policies }) => policies).filter(isDrift),
+    pods: merged(({ pods }) => pods),
+    notes: live.snapshot.notes,
+    describePlace,
+  };
+}
+
+/** A policy that is only in the cluster is another team's as often as not, and applying would leave it alone. */
+export function hasDifferences({ sections, policies, pods }: ClusterReport): boolean {
+  return !sections.every(isUnchanged) || pods.length > 0 || policies.some(({ state }) => state !== 'only-in-cluster');
+}
+
+export function clusterText(report: ClusterReport): string[] {
+  const { context, policies, pods, describePlace } = report;
+  const where = ({ at, environments }: Placed<{ at: Span }>): string => {
+    const isEverywhere = environments.length === 0 || environments.includes(LOOSE_ENVIRONMENT);
+    return `(${describePlace(at)}${isEverywhere ? '' : `, in ${listed(environments)}`})`;
+  };
+  return [
+    `Applying the workspace to "${context}"`,
+    '',
+    ...titled(
+      'Policies that have drifted',
+      policies.map((drift) => `  ${drift.policy} ${describeState(drift)} ${where(drift)}`),
+    ),
+    ...titled(
+      'Running pods whose labels differ from the prediction',
+      pods.flatMap((drift) => [
+        `  ${drift.id}, ${plural(drift.pods, 'pod')} ${where(drift)}`,
+        ...drift.labels.map(
+          ({ key, predicted, running }) => `      ${key}: ${shown(running)}, predicted ${shown(predicted)}`,
+        ),
+      ]),
+    ),
+    ...diffText(report),
+  ];
+}
+
+export function clusterJson(report: ClusterReport): object {
+  const placed = (item: { at: Span }): object => ({ ...item, at: report.describePlace(item.at) });
+  const { context, policies, pods } = report;
+  return { context, ...diffJson(report), policies: policies.map(placed), pods: pods.map(placed) };
+}
+
+function compare(
+  environment: Environment,
+  live: LiveCluster,
+): { comparison: Comparison; policies: PolicyDrift[]; pods: PodDrift[] } {
+  const paired = pairings(environment, live);
+  // Under the ids of their predictions, running pods are the same ends before and after.
+  const aliases = new Map(paired.map(({ running, predicted }) => [running.id, predicted.id]));
+  const { name, model } = environment;
+  const now = new Environment(name, model.config, [], () => undefined, new LiveCluster(live.snapshot, aliases));
+  now.settle();
+  return {
+    comparison: withoutOldBreaks(compareModels(now.model, model), now.model, model),
+    policies: policyDrift(environment, live),
+    pods: paired
+      .filter(({ differences }) => differences.length > 0)
+      .map(({ running, predicted, differences }) => ({
+        id: predicted.id,
+        pods: running.count,
+        labels: differences,
+        at: nameSpan(predicted.resource),
+      })),
+  };
+}
+
+/** Running pods do not show what their job needs, so a flow that is blocked already would look newly broken. */
+function withoutOldBreaks(comparison: Comparison, before: Model, after: Model): Comparison {
+  const running = new Set(before.allPods().map(({ id }) => id));
+  const changed = new Set([
+    ...after.allPods().flatMap(({ id }) => (running.has(id) ? [] : id)),
+    ...comparison.closed.flatMap(({ from, to }) => [from, to]),
+  ]);
+  return { ...comparison, broken: comparison.broken.filter(({ from, to }) => changed.has(from) || changed.has(to)) };
+}
+
+function describeState({ state, fields }: PolicyDrift): string {
+  if (state === 'changed') return `differs in ${listed(fields, 'and', 5)}`;
+  return state === 'not-applied' ? 'is not in the cluster' : 'is only in the cluster';
+}
+
+function shown(value: string | null): string {
+  return value === null ? 'absent' : `"${value}"`;
+}

@@ -1,0 +1,123 @@
+/** Which policies go to a server-side dry run, and where its answers belong. */
+import type { Environment } from '../../analysis/environment';
+import { writtenSubjects } from '../../analysis/live/interest';
+import type { Target } from '../../analysis/targets';
+import { generatePolicies, printPolicies } from '../../generate/generate';
+import type { Field } from '../../manifests/field';
+import { readManifests } from '../../manifests/read';
+import { describeResource, nameSpan, typeOf, type Resource } from '../../manifests/resource';
+import { visibleSpan, type SourceFile, type Span } from '../../manifests/source-file';
+import { POLICY_KINDS } from '../../operators/core/policies';
+import { uniqueBy } from '../../util/collections';
+import { listed, plural } from '../../util/words';
+
+export interface Submission {
+  readonly policy: Resource;
+  /** The job, if the policy is in no file yet. */
+  readonly generatedFor?: Resource;
+}
+
+export interface Complaint {
+  readonly severity: 'error' | 'warning';
+  /** In the server's words. */
+  readonly message: string;
+}
+
+export interface Answer {
+  readonly submission: Submission;
+  readonly complaints: readonly Complaint[];
+  /** Why the server did not judge it, as a clause. */
+  readonly unchecked?: string;
+}
+
+export interface Remark {
+  readonly severity: 'error' | 'warning' | 'info';
+  readonly message: string;
+  readonly at: Span;
+}
+
+export interface Validation {
+  readonly accepted: number;
+  readonly rejected: number;
+  readonly unchecked: number;
+  readonly remarks: readonly Remark[];
+}
+
+/** A policy that several environments hold alike is sent once. */
+export function writtenPolicies(environments: readonly Environment[]): Submission[] {
+  const policies = environments.flatMap(writtenSubjects).map(({ resource }) => resource);
+  return uniqueBy(policies.filter(isPolicy), ({ file, namespace, root }) =>
+    JSON.stringify([file.path, namespace, root.json()]),
+  ).map((policy) => ({ policy }));
+}
+
+export function policiesIn(file: SourceFile, defaultNamespace: string): Submission[] {
+  const { resources } = readManifests(file, { defaultNamespace });
+  return resources.filter(isPolicy).map((policy) => ({ policy }));
+}
+
+/** With egress, so that every rule that JobNet could write is among them. */
+export function generatedPolicies({ resource, environment }: Target): Submission[] {
+  const text = printPolicies(generatePolicies(resource, environment.model, { egress: true }).policies);
+  return policiesIn({ path: resource.file.path, text }, resource.namespace).map((submission) => ({
+    ...submission,
+    generatedFor: resource,
+  }));
+}
+
+export function validationOf(answers: readonly Answer[]): Validation {
+  const unchecked = answers.filter((answer) => answer.unchecked !== undefined).length;
+  const rejected = answers.filter(({ complaints }) => complaints.some(({ severity }) => severity === 'error')).length;
+  const remarks = uniqueBy(answers.flatMap(remarksOn), ({ at, message }) => `${at.file.path} ${at.start} ${message}`);
+  return { accepted: answers.length - unchecked - rejected, rejected, unchecked, remarks };
+}
+
+export function describeValidation({ accepted, rejected, unchecked }: Validation): string {
+  if (accepted + rejected + unchecked === 0) return 'There is no policy to validate.';
+  const parts = [
+    `accepts ${plural(accepted, 'policy', 'policies')}`,
+    ...(rejected > 0 ? [`rejects ${rejected}`] : []),
+    ...(unchecked > 0 ? [`could not check ${unchecked}`] : []),
+  ];
+  return `The API server ${listed(parts)}. Nothing was changed.`;
+}
+
+function isPolicy(resource: Resource): boolean {
+  return typeOf(resource) in POLICY_KINDS;
+}
+
+function remarksOn({ submission: { policy, generatedFor }, complaints, unchecked }: Answer): Remark[] {
+  const subject = `${generatedFor ? 'the generated ' : ''}${describeResource(policy)}`;
+  const placed = (span: Span): Span => visibleSpan(generatedFor ? nameSpan(generatedFor) : span);
+  if (unchecked !== undefined)
+    return [{ severity: 'info', message: `No dry run of ${subject}: ${unchecked}.`, at: placed(nameSpan(policy)) }];
+  return complaints.map(({ severity, message }) => ({
+    severity,
+    message: `The API server ${severity === 'error' ? 'rejects' : 'warns about'} ${subject}: ${message}`,
+    at: placed(placeOf(message, policy)),
+  }));
+}
+
+/** The server names a field by its path, in the midst of a sentence. */
+function placeOf(message: string, policy: Resource): Span {
+  const unknown = /^unknown field "(.*)"$/.exec(message)?.[1];
+  const path = unknown ?? /\b(?:spec|specs|metadata)\b(?:\.[\w-]+|\[[^\]]*\])*/.exec(message)?.[0];
+  if (path === undefined) return nameSpan(policy);
+  const steps = Array.from(path.matchAll(/\[([^\]]*)\]|[^.[]+/g), ([name, inner]) => inner ?? name);
+  const fields = steps.reduce((found, step) => found.flatMap((field) => below(field, step)), [policy.root]);
+  // An error in a map of labels names the map and quotes the culprit, and one in decoding names no item of a list.
+  const quoted = /Invalid value: "([^"]*)"/.exec(message)?.[1];
+  const type = /cannot unmarshal (\w+)/.exec(message)?.[1];
+  const inner = fields.flatMap((field) => [field, ...field.entries(), ...field.items()]);
+  const byKey = inner.find((field) => field.key === quoted);
+  const byValue = inner.find((field) =>
+    type ? field.text() !== undefined && (typeof field.json()).startsWith(type) : quoted && field.text() === quoted,
+  );
+  const [first = policy.root] = fields.filter(({ exists }) => exists).concat(fields);
+  return unknown === undefined ? (byValue?.span ?? byKey?.keySpan ?? first.span) : first.keySpan;
+}
+
+function below(field: Field, step: string): Field[] {
+  if (field.node?.kind !== 'list') return [field.get(step)];
+  return /^\d+$/.test(step) ? [field.get(Number(step))] : field.items().map((item) => item.get(step));
+}

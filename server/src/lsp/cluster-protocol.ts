@@ -1,0 +1,54 @@
+/** The requests about a live cluster. The client imports this file, so it holds only names and types. */
+import type { PublishDiagnosticsParams } from 'vscode-languageserver';
+
+/** The scheme of live objects, whose text `CLUSTER_DOCUMENT_REQUEST` gives for a `{ uri }`. */
+export const CLUSTER_SCHEME = 'jobnet-cluster';
+export const CLUSTER_DOCUMENT_REQUEST = 'jobnet/cluster/document';
+
+/** Reads the kubeconfig, and contacts nothing. Answers with a list of `ContextInfo`. */
+export const CONTEXTS_REQUEST = 'jobnet/cluster/contexts';
+
+export interface ContextInfo {
+  readonly name: string;
+  readonly server: string;
+  readonly isCurrent: boolean;
+}
+
+/** Reads the cluster, anew if need be, and adds it to the analysis. */
+export const CONNECT_REQUEST = 'jobnet/cluster/connect';
+export const DISCONNECT_REQUEST = 'jobnet/cluster/disconnect';
+
+export interface ConnectParams {
+  /** The kubeconfig's current one by default. */
+  readonly context?: string;
+}
+
+export interface ConnectResult {
+  readonly context: string;
+  readonly notes: readonly string[];
+}
+
+/** Connects, and compares the cluster with the environment of a file. */
+export const COMPARE_REQUEST = 'jobnet/cluster/compare';
+
+export interface CompareParams extends ConnectParams {
+  /** With none, every environment is compared. */
+  readonly uri?: string | undefined;
+}
+
+export interface CompareResult extends ConnectResult {
+  readonly text: string;
+}
+
+/** A dry run of the written policies, and of those that would be generated for the jobs of a file. */
+export const VALIDATE_REQUEST = 'jobnet/cluster/validate';
+
+export interface ValidateParams extends CompareParams {
+  /** The text at `uri`, when that is a draft and no file. Then only its policies are sent. */
+  readonly draft?: string | undefined;
+}
+
+export interface ValidateResult {
+  readonly summary: string;
+  readonly files: readonly PublishDiagnosticsParams[];
+}

@@ -1,0 +1,141 @@
+import { LSPErrorCodes, ResponseError, type CancellationToken, type Diagnostic } from 'vscode-languageserver';
+import type { Environment } from '../analysis/environment';
+import { LiveCluster } from '../analysis/live/cluster';
+import { interestOf } from '../analysis/live/interest';
+import { targetsAmong } from '../analysis/targets';
+import type { Workspace } from '../analysis/workspace';
+import { clusterText, compareWithCluster } from '../features/cluster/compare';
+import {
+  describeValidation,
+  generatedPolicies,
+  policiesIn,
+  validationOf,
+  writtenPolicies,
+  type Remark,
+  type Submission,
+} from '../features/cluster/validation';
+import { positionAt, visibleSpan, type Span } from '../manifests/source-file';
+import { clusterContexts } from '../sources/cluster/api';
+import { dryRun } from '../sources/cluster/dry-run';
+import { readCluster } from '../sources/cluster/read';
+import { relativePath } from '../sources/paths';
+import { groupBy } from '../util/collections';
+import { messageOf } from '../util/words';
+import {
+  CLUSTER_DOCUMENT_REQUEST,
+  COMPARE_REQUEST,
+  CONNECT_REQUEST,
+  CONTEXTS_REQUEST,
+  DISCONNECT_REQUEST,
+  VALIDATE_REQUEST,
+  type CompareParams,
+  type CompareResult,
+  type ConnectParams,
+  type ConnectResult,
+  type ContextInfo,
+  type ValidateParams,
+  type ValidateResult,
+} from './cluster-protocol';
+import { toLivePath, toPath, toRange, toUri } from './convert';
+import { SEVERITIES } from './diagnostics';
+import type { Feature, Session } from './session';
+
+/** Nothing here runs unless the client asks for it. */
+export const cluster: Feature = (session) => {
+  const { connection } = session;
+  /** Ends the reading that is under way, so that it cannot undo a later request. */
+  let reading = new AbortController();
+
+  const use = (live: LiveCluster | undefined): void => {
+    session.workspace.setCluster(live);
+    session.changed();
+  };
+
+  const connect = async ({ context }: ConnectParams, cancelled: AbortSignal): Promise<LiveCluster> => {
+    reading.abort();
+    reading = new AbortController();
+    const signal = AbortSignal.any([cancelled, reading.signal]);
+    await session.caughtUp();
+    const live = new LiveCluster(await readCluster(interestOf(session.workspace.environments()), { context, signal }));
+    use(live);
+    return live;
+  };
+
+  onTrustedRequest(session, CONTEXTS_REQUEST, (): Promise<ContextInfo[]> => clusterContexts());
+  onTrustedRequest(session, CONNECT_REQUEST, async (params: ConnectParams, signal): Promise<ConnectResult> => {
+    const { context, notes } = (await connect(params, signal)).snapshot;
+    return { context, notes };
+  });
+  onTrustedRequest(session, COMPARE_REQUEST, async (params: CompareParams, signal): Promise<CompareResult> => {
+    const live = await connect(params, signal);
+    await session.caughtUp();
+    const { workspace } = session;
+    const report = compareWithCluster(environmentsFor(params, workspace), live, (span) => placeIn(workspace, span));
+    return { context: report.context, notes: report.notes, text: `${clusterText(report).join('\n')}\n` };
+  });
+  onTrustedRequest(session, VALIDATE_REQUEST, async (params: ValidateParams, signal): Promise<ValidateResult> => {
+    await session.caughtUp();
+    const submissions = submissionsFor(params, session.workspace);
+    const validation = validationOf(await dryRun(submissions, { context: params.context, signal }));
+    const files = Array.from(
+      groupBy(validation.remarks, ({ at }) => at.file.path),
+      ([path, remarks]) => ({ uri: path === params.uri ? path : toUri(path), diagnostics: remarks.map(toDiagnostic) }),
+    );
+    return { summary: describeValidation(validation), files };
+  });
+  connection.onRequest(DISCONNECT_REQUEST, (): void => {
+    reading.abort();
+    use(undefined);
+  });
+  connection.onRequest(
+    CLUSTER_DOCUMENT_REQUEST,
+    ({ uri }: { uri: string }): string | null =>
+      session.workspace.cluster?.resourceAt(toLivePath(uri))?.file.text ?? null,
+  );
+  return {};
+};
+
+/** A kubeconfig can run programs, so an untrusted workspace gets no further than this. */
+function onTrustedRequest(
+  { connection, options }: Session,
+  method: string,
+  handle: (params: ValidateParams, signal: AbortSignal) => Promise<unknown>,
+): void {
+  connection.onRequest(method, async (params: ValidateParams | undefined, token: CancellationToken) => {
+    const controller = new AbortController();
+    token.onCancellationRequested(() => controller.abort());
+    try {
+      if (options.trusted !== true) throw new Error('a cluster is only contacted from a trusted workspace');
+      return await handle(params ?? {}, controller.signal);
+    } catch (error) {
+      const isCancelled = error instanceof Error && error.name === 'AbortError';
+      const code = isCancelled ? LSPErrorCodes.RequestCancelled : LSPErrorCodes.RequestFailed;
+      throw new ResponseError(code, `${messageOf(error)}.`);
+    }
+  });
+}
+
+function environmentsFor({ uri = '' }: CompareParams, workspace: Workspace): Environment[] {
+  const path = uri.startsWith('file:') ? toPath(uri) : undefined;
+  const isPlaced = path !== undefined && workspace.environmentsOf(path).length > 0;
+  return isPlaced ? [workspace.environmentOf(path)] : workspace.environments();
+}
+
+function submissionsFor(params: ValidateParams, workspace: Workspace): Submission[] {
+  const { uri, draft } = params;
+  if (uri !== undefined && draft !== undefined)
+    return policiesIn({ path: uri, text: draft }, workspace.rootOf('').config.defaultNamespace ?? 'default');
+  const environments = environmentsFor(params, workspace);
+  const path = (uri && toPath(uri)) ?? '';
+  const targets = environments.flatMap((environment) => targetsAmong(environment.subjectsIn(path), environment));
+  return [...writtenPolicies(environments), ...targets.flatMap(generatedPolicies)];
+}
+
+function placeIn(workspace: Workspace, span: Span): string {
+  const { file, start } = visibleSpan(span);
+  return `${relativePath(workspace.rootOf(file.path).folder, file.path)}:${positionAt(file, start).line + 1}`;
+}
+
+function toDiagnostic({ severity, message, at }: Remark): Diagnostic {
+  return { source: 'jobnet', code: 'dry-run', severity: SEVERITIES[severity], message, range: toRange(at) };
+}

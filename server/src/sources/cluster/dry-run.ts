@@ -1,0 +1,67 @@
+import { isNamespaceName } from '../../analysis/live/interest';
+import type { Answer, Complaint, Submission } from '../../features/cluster/validation';
+import { isLiteral } from '../../manifests/placeholders';
+import { typeOf, type Resource } from '../../manifests/resource';
+import { inParallel, withApi, type Api, type ApiOptions, type Reply, type Status } from './api';
+import { collectionPath, Discovery } from './discovery';
+
+/** What the server sets, and refuses in an object that is to be created. */
+const BOOKKEEPING = ['resourceVersion', 'uid', 'managedFields'];
+
+/** Asks the server whether it would take each policy. */
+export function dryRun(submissions: readonly Submission[], options: ApiOptions): Promise<Answer[]> {
+  return withApi(options, async (api) => {
+    const discovery = await Discovery.of(api);
+    return inParallel(submissions, async (submission) => ({
+      submission,
+      ...(await submit(submission.policy, api, discovery)),
+    }));
+  });
+}
+
+type Outcome = Omit<Answer, 'submission'>;
+
+async function submit(policy: Resource, api: Api, discovery: Discovery): Promise<Outcome> {
+  const apiVersion = `${policy.group}/${policy.version}`;
+  const served = await discovery.find(typeOf(policy), apiVersion);
+  if (served === 'missing') return unchecked(`the cluster has no CRD for ${policy.kind} in ${apiVersion}`);
+  if (served === 'unavailable') return unchecked(`${apiVersion} is not available on the cluster`);
+  // A chart with no configured namespace goes where Helm would put it.
+  const namespace = isLiteral(policy.namespace) ? policy.namespace : api.context.namespace;
+  if (served.isNamespaced && !isNamespaceName(namespace)) return unchecked('its namespace is not a valid name');
+  const written = policy.root.get('metadata').entries();
+  const metadata = written.filter(({ key }) => !BOOKKEEPING.includes(key)).map((field) => [field.key, field.json()]);
+  const object = {
+    ...(policy.root.json() as object),
+    apiVersion,
+    kind: policy.kind,
+    metadata: { ...(Object.fromEntries(metadata) as object), namespace: served.isNamespaced ? namespace : undefined },
+  };
+  if (policy.incomplete || !isLiteral(JSON.stringify(object))) return unchecked('its text is broken or templated');
+  return outcomeOf(await api.dryRunCreate(collectionPath(served, namespace), object), namespace);
+}
+
+function outcomeOf({ status, body, warnings }: Reply, namespace: string): Outcome {
+  // Asking for warnings gets the other errors too, but kubectl rejects an unknown field.
+  const warned = warnings.map((message): Complaint => {
+    const severity = message.startsWith('unknown field') ? 'error' : 'warning';
+    return { severity, message };
+  });
+  // A name is found to be taken only after validation and admission have passed.
+  if (status < 300 || status === 409) return { complaints: warned };
+  const { message = `HTTP ${status}`, details } = body as Status;
+  if (status === 404 && details?.kind === 'namespaces') return unchecked(`the cluster has no namespace "${namespace}"`);
+  if (status === 403 && message.includes('cannot create resource'))
+    return unchecked('this account may not create it, which a dry run needs');
+  if (status >= 500) return unchecked(`the server failed: ${message}`);
+  const causes = details?.causes?.length ? details.causes : [{ message }];
+  const errors = causes.map(({ field, message: text = message }): Complaint => ({
+    severity: 'error',
+    message: field ? `${field}: ${text}` : text,
+  }));
+  return { complaints: [...errors, ...warned] };
+}
+
+function unchecked(why: string): Outcome {
+  return { complaints: [], unchecked: why };
+}

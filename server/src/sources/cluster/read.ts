@@ -1,0 +1,130 @@
+import { isNamespaceName, type Interest } from '../../analysis/live/interest';
+import type { LiveObject, Snapshot, Unread } from '../../analysis/live/snapshot';
+import { trimmed } from '../../analysis/live/trim';
+import { describeLabels, toLabelMap } from '../../kubernetes/labels';
+import { DNS_SERVERS, NODE_LOCAL_DNS } from '../../model/platform';
+import { POLICY_KINDS } from '../../operators/core/policies';
+import { groupBy, unique, uniqueBy } from '../../util/collections';
+import { listed } from '../../util/words';
+import { inParallel, withApi, type Api, type ApiOptions } from './api';
+import { collectionPath, Discovery, type Served } from './discovery';
+
+/** All that is ever listed. */
+const TYPES = [
+  'Namespace',
+  'Pod',
+  'Service',
+  ...Object.keys(POLICY_KINDS),
+  'MutatingWebhookConfiguration.admissionregistration.k8s.io',
+  'ValidatingWebhookConfiguration.admissionregistration.k8s.io',
+  'TrainingRuntime.trainer.kubeflow.org',
+  'ClusterTrainingRuntime.trainer.kubeflow.org',
+];
+
+const PODS: Served = { apiVersion: 'v1', kind: 'Pod', plural: 'pods', isNamespaced: true };
+const NOT_FINISHED = { fieldSelector: 'status.phase!=Succeeded,status.phase!=Failed' };
+const API_SERVER_SLICE = '/apis/discovery.k8s.io/v1/namespaces/default/endpointslices/kubernetes';
+
+interface Listing extends Unread {
+  /** With none, `failure` says why. */
+  readonly objects?: readonly LiveObject[];
+  readonly failure?: string;
+}
+
+interface EndpointSlice {
+  readonly endpoints?: readonly { addresses: readonly string[] }[] | null;
+  readonly ports?: readonly { port?: number }[] | null;
+}
+
+export function readCluster(interest: Interest, options: ApiOptions): Promise<Snapshot> {
+  return withApi(options, async (api) => {
+    const discovery = await Discovery.of(api);
+    const namespaces = interest.namespaces.length > 0 ? interest.namespaces : [api.context.namespace];
+    const kinds = await inParallel(TYPES, async (type) => ({ type, served: await discovery.find(type) }));
+    const wanted = kinds.flatMap(({ type, served }) => {
+      if (served === 'missing') return [];
+      const places = served !== 'unavailable' && served.isNamespaced ? namespaces.filter(isNamespaceName) : [''];
+      return places.map((namespace) => ({ type, served, namespace }));
+    });
+    const listings = await inParallel(wanted, async ({ type, served, namespace }): Promise<Listing> => {
+      const result = served === 'unavailable' ? { failure: 'not available' } : await list(api, served, namespace);
+      return { type, namespace, ...result };
+    });
+    const unread = listings.filter(({ objects }) => !objects);
+    const named = unread.some(({ type }) => type === 'Namespace') ? await namespacesByName(api, namespaces) : [];
+    const [apiServer, dnsPods] = await Promise.all([readApiServer(api), readDnsPods(api)]);
+    const missing = interest.types.filter(
+      (type) => !discovery.hasGroupOf(type) || kinds.some((kind) => kind.type === type && kind.served === 'missing'),
+    );
+    const moreDns = (dnsPods ?? []).filter(({ metadata }) => !namespaces.includes(metadata.namespace ?? ''));
+    const hidden = [...(apiServer ? [] : ["the API server's endpoints"]), ...(dnsPods ? [] : ['the DNS pods'])];
+    return {
+      context: api.context.name,
+      namespaces,
+      objects: [...listings.flatMap(({ objects = [] }) => objects), ...named, ...moreDns],
+      apiServer,
+      dnsPods,
+      unread: unread.map(({ type, namespace }) => ({ type, namespace })),
+      notes: notesOn(unread, hidden, missing),
+    };
+  });
+}
+
+async function list(
+  api: Api,
+  served: Served,
+  namespace: string,
+  query: Readonly<Record<string, string>> = {},
+): Promise<Pick<Listing, 'objects' | 'failure'>> {
+  const { apiVersion, kind } = served;
+  const result = await api.list(
+    collectionPath(served, namespace),
+    { ...query, ...(kind === 'Pod' && NOT_FINISHED) },
+    // The items of a built-in kind leave out their type.
+    (item) => trimmed({ apiVersion, kind, ...(item as Omit<LiveObject, 'apiVersion' | 'kind'>) }),
+  );
+  if (Array.isArray(result)) return { objects: result };
+  return { failure: result.status === 403 ? 'forbidden' : `HTTP ${result.status}` };
+}
+
+/** A Role can grant its own Namespace, and never the list. */
+async function namespacesByName(api: Api, names: readonly string[]): Promise<LiveObject[]> {
+  const replies = await inParallel(names.filter(isNamespaceName), (name) => api.get(`/api/v1/namespaces/${name}`));
+  return replies.filter(({ status }) => status === 200).map(({ body }) => trimmed(body as LiveObject));
+}
+
+async function readApiServer(api: Api): Promise<Snapshot['apiServer']> {
+  const { endpoints, ports } = (await api.get(API_SERVER_SLICE)).body as EndpointSlice;
+  const addresses = endpoints?.flatMap((endpoint) => endpoint.addresses) ?? [];
+  const numbers = ports?.flatMap(({ port }) => port ?? []) ?? [];
+  return addresses.length > 0 && numbers.length > 0 ? { addresses, ports: numbers } : undefined;
+}
+
+async function readDnsPods(api: Api): Promise<LiveObject[] | undefined> {
+  const places = DNS_SERVERS.map(({ endpoint }) =>
+    endpoint.kind === 'pods'
+      ? { namespace: endpoint.namespace, labels: toLabelMap(endpoint.labels.all.filter(({ optional }) => !optional)) }
+      : NODE_LOCAL_DNS,
+  );
+  const results = await inParallel(places, ({ namespace, labels }) =>
+    list(api, PODS, namespace, { labelSelector: describeLabels(labels) }),
+  );
+  const pods = uniqueBy(
+    results.flatMap(({ objects = [] }) => objects),
+    ({ metadata }) => metadata.name,
+  );
+  return pods.length > 0 || results.every(({ objects }) => objects) ? pods : undefined;
+}
+
+function notesOn(unread: readonly Listing[], hidden: readonly string[], missing: readonly string[]): string[] {
+  const lists = Array.from(groupBy(unread, ({ type, failure = '' }) => `${type} ${failure}`).values(), (same) => {
+    const [{ type, namespace, failure }] = same;
+    const where = namespace && ` in ${listed(same.map((each) => `"${each.namespace}"`))}`;
+    return `the ${type.replace(/\..*/, '')} list${where}${failure === 'forbidden' ? '' : ` (${failure ?? ''})`}`;
+  });
+  const unknown = unique([...lists, ...hidden]);
+  return [
+    ...(unknown.length > 0 ? [`This account could not read ${listed(unknown, 'or', 20)}, so that stays unknown.`] : []),
+    ...(missing.length > 0 ? [`The cluster has no CRD for ${listed(missing, 'or', 8)}.`] : []),
+  ];
+}

@@ -1,0 +1,82 @@
+/** A stand-in for an API server on loopback, for the answers that a real one cannot be made to give. */
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+
+export const TOKEN = 'a-token-that-must-never-be-shown';
+
+const KINDS = {
+  '/api/v1': { namespaces: 'Namespace', pods: 'Pod', services: 'Service' },
+  '/apis/networking.k8s.io/v1': { networkpolicies: 'NetworkPolicy' },
+} as Record<string, Record<string, string>>;
+
+export interface Call {
+  method: string;
+  url: URL;
+  body: string;
+}
+
+export type Answer = { status?: number; headers?: Record<string, string>; body?: unknown } | 'hang';
+type Stored = { kind: string; metadata: { namespace?: string; labels?: Record<string, string> } };
+
+/** One context for each user, named after it. The first is the current one. */
+export function writeKubeconfig(file: string, cluster: object, users: Record<string, object>) {
+  const names = Object.keys(users);
+  const config = {
+    'current-context': names[0],
+    clusters: [{ name: 'test', cluster }],
+    users: names.map((name) => ({ name, user: users[name] })),
+    contexts: names.map((name) => ({ name, context: { cluster: 'test', user: name } })),
+  };
+  writeFileSync(file, JSON.stringify(config));
+}
+
+/** Serves the objects as the context `mock`. Set `intercept` to answer some calls otherwise. */
+export async function startMockCluster(kubeconfig: string, objects: object[] = []) {
+  const server = createServer(async (request, response) => {
+    const call = { method: request.method!, url: new URL(request.url!, mock.server), body: await text(request) };
+    mock.calls.push(call);
+    const answer = mock.intercept(call) ?? usualAnswer(call, objects as Stored[]);
+    if (answer === 'hang') return;
+    response.writeHead(answer.status ?? 200, answer.headers).end(JSON.stringify(answer.body ?? {}));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const mock = {
+    server: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    calls: [] as Call[],
+    intercept: (() => undefined) as (call: Call) => Answer | undefined,
+    logInAs(user: object) {
+      writeKubeconfig(kubeconfig, { server: mock.server, 'insecure-skip-tls-verify': true }, { mock: user });
+    },
+    stop() {
+      server.close().closeAllConnections();
+    },
+  };
+  mock.logInAs({ token: TOKEN });
+  return mock;
+}
+
+function usualAnswer({ method, url: { pathname, searchParams } }: Call, objects: Stored[]): Answer {
+  if (method === 'POST') return { status: 201 };
+  if (pathname === '/apis')
+    return { body: { groups: [{ name: 'networking.k8s.io', versions: [{ groupVersion: 'networking.k8s.io/v1' }] }] } };
+  if (pathname in KINDS) {
+    const resources = Object.entries(KINDS[pathname]).map(([name, kind]) => ({
+      name,
+      kind,
+      namespaced: kind !== 'Namespace',
+    }));
+    return { body: { resources } };
+  }
+  const [, root, namespace, plural] = /^(.*?\/v1)(?:\/namespaces\/([^/]+))?\/(\w+)$/.exec(pathname) ?? [];
+  const kind = KINDS[root]?.[plural];
+  if (!kind) return { status: 404 };
+  const [key, value] = searchParams.get('labelSelector')?.split('=') ?? [];
+  const items = objects.filter(
+    ({ metadata, ...rest }) =>
+      rest.kind === kind && metadata.namespace === namespace && (!key || metadata.labels?.[key] === value),
+  );
+  return { body: { items } };
+}
