@@ -10,14 +10,14 @@ import {
 import { rename, set, type Fix } from '../manifests/edits/edit';
 import { isLiteral } from '../manifests/placeholders';
 import { describeResource, nameSpan } from '../manifests/resource';
-import { namespaceSpec, type Pods } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
 import type { Model } from '../model/model';
 import type { Selection } from '../model/selections';
-import { groupBy, unique } from '../util/collections';
-import { capitalised } from '../util/words';
+import { groupBy } from '../util/collections';
+import { capitalised, isTypoOf } from '../util/words';
 import { nearlySelected } from './support/lost-labels';
-import { matchesElsewhere, nearMissOf, type NearMiss } from './support/near-miss';
+import { nearMissOf, type NearMiss } from './support/near-miss';
+import { matchesElsewhere, namedNamespace, namespaceFixes, type Elsewhere } from './support/other-namespace';
 import type { Mistake, Rule } from './support/rule';
 import { changeKey, changeValue, keySpanOf, valueSpanOf } from './support/selector-edits';
 import { unmatchedServices } from './support/service-near-miss';
@@ -42,10 +42,10 @@ export const selectorMatchesNothing: Rule = {
       const near = nearMissOf(selection, model);
       // It may name a job that is made from a template, unless it is a slip for a job that is here.
       if (near?.kind !== 'typo' && model.podsSelected(selection).length > 0) continue;
-      const [elsewhere, ...more] = near ? [] : matchesElsewhere(selection, model);
+      const elsewhere = near ? undefined : matchesElsewhere(selection, model);
       if (mayMatchUnfamiliarPods(selection, model)) continue;
       if (near) misses.push({ selection, near });
-      else if (elsewhere) yield inOtherNamespace(selection, [elsewhere, ...more]);
+      else if (elsewhere) yield inOtherNamespace(selection, elsewhere);
       else if (!namesWellKnownPods(selection, model)) yield withoutEvidence(selection);
     }
     // The same slip in the subject and in a peer is one mistake, and correcting only one of them would cut pods off.
@@ -61,8 +61,10 @@ function matchesNothing(selection: Selection, model: Model): selection is PodSel
   // These are left to webhook-service-unresolved, peer-and-or, namespace-label-unset and label-not-on-pod.
   if (selection.use === 'service' && model.admission.webhooksCalling(selection.resource).length > 0) return false;
   if (splitPeerOf(selection, model)) return false;
-  if (typeof selection.scope !== 'string' && model.podsEvidentlySelected({ ...selection, scope: undefined }).length > 0)
-    return false;
+  const name = namedNamespace(selection.scope);
+  const anywhere =
+    typeof selection.scope === 'string' ? [] : model.podsEvidentlySelected({ ...selection, scope: undefined });
+  if (anywhere.some(({ namespace }) => name === undefined || isTypoOf(name, namespace))) return false;
   return !nearlySelected(selection, model).some(({ lost }) => lost.every(({ label }) => label.staysOn));
 }
 
@@ -89,7 +91,8 @@ function mayMatchUnfamiliarPods({ podSelector, scope }: PodSelection, model: Mod
 }
 
 function noPod({ podSelector, scope }: PodSelection): string {
-  const where = typeof scope === 'string' && isLiteral(scope) ? ` in namespace "${scope}"` : '';
+  const name = namedNamespace(scope);
+  const where = name !== undefined && isLiteral(name) ? ` in namespace "${name}"` : '';
   return `No known pod${where} matches ${describeSelector(podSelector)}`;
 }
 
@@ -158,30 +161,19 @@ function useStableLabel(misses: readonly [Miss, ...Miss[]], model: Model): Fix[]
   return [{ title, edits: [...replaced, ...selection.edits] }];
 }
 
-function inOtherNamespace(selection: PodSelection, found: readonly [Pods, ...Pods[]]): Mistake {
-  const { resource, podSelector, within } = selection;
-  const [first] = found;
-  const advice = within ? ' A peer with no namespaceSelector only looks in the namespace of its policy.' : '';
+function inOtherNamespace(selection: PodSelection, elsewhere: Elsewhere): Mistake {
+  const { podSelector, within } = selection;
+  const [first] = elsewhere.pods;
+  const lacksNamespace = within && !within.peer.namespaceSelector;
+  const advice = lacksNamespace ? ' A peer with no namespaceSelector only looks in the namespace of its policy.' : '';
+  const part = within?.peer.namespaceSelector ?? within?.peer;
   return {
-    severity: 'warning',
+    severity: elsewhere.isScopeKnown ? 'warning' : 'info',
     message: `${noPod(selection)}, so ${consequenceOf(selection)}. It matches ${describeEndpoint(first)} in namespace "${first.namespace}".${advice}`,
     at: podSelector.field.keySpan,
     related: first.resource && [{ at: nameSpan(first.resource), message: 'The matching pods come from here.' }],
     restsOnAbsence: true,
-    intent: { selects: (part, pods) => part === within?.peer && found.includes(pods) },
-    fixes(blockades) {
-      const needed = found.filter((pods) => blockades.some(({ gate }) => gate.other === pods));
-      return unique([...needed, ...found].map(({ namespace }) => namespace)).map((namespace) =>
-        within
-          ? {
-              title: `Look for the pods in namespace "${namespace}"`,
-              edits: [set(within.peer.field.get('namespaceSelector'), namespaceSpec(namespace))],
-            }
-          : {
-              title: `Move the ${resource.kind} to namespace "${namespace}"`,
-              edits: [set(resource.root.get('metadata', 'namespace'), namespace)],
-            },
-      );
-    },
+    intent: { selects: (asked, pods) => asked === part && elsewhere.pods.includes(pods) },
+    fixes: (blockades) => namespaceFixes(selection, elsewhere, blockades),
   };
 }

@@ -12,7 +12,8 @@ import type { Service, ServicePort } from '../model/services';
 import { isDefined } from '../util/collections';
 import { capitalised, closestTypo, isTypoOf, listed } from '../util/words';
 import { nearlySelected } from './support/lost-labels';
-import { matchesElsewhere, nearMissOf } from './support/near-miss';
+import { nearMissOf } from './support/near-miss';
+import { matchesElsewhere } from './support/other-namespace';
 import type { Note, Report, Rule } from './support/rule';
 import { changeKey, changeValue } from './support/selector-edits';
 
@@ -87,7 +88,7 @@ function selectsNoPod(webhook: Webhook, service: Service, podSelector: Selector,
   const isExplained = nearlySelected(selection, model).some(({ lost }) => lost.every(({ label }) => label.staysOn));
   if (isExplained || model.podsSelected(selection).length > 0) return undefined;
   const near = nearMissOf(selection, model);
-  const [elsewhere] = matchesElsewhere(selection, model);
+  const elsewhere = matchesElsewhere(selection, model)?.pods[0];
   const neighbour = model.podsSelected({ resource, scope }).find((group) => !group.runsToCompletion);
   const nearest = near?.groups[0] ?? elsewhere ?? (model.gapsIn(scope).length === 0 ? neighbour : undefined);
   let evidence = nearest ? '' : ' That is fine if the pods are defined elsewhere.';

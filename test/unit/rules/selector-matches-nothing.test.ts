@@ -75,6 +75,31 @@ describe('with a near miss', () => {
     expect(workspace.fix(RULE).reach('shop/Deployment/web', 'ml/Deployment/api', 80)).toBe('allowed');
   });
 
+  test('finds a peer that names the wrong namespace, and only notes one that the files do not show', () => {
+    const files = [deployment('shop/web'), policy('p', {}, { ingress: [{ from: [pods({ app: 'web' }, 'tools')] }] })];
+    expect(analyse(files).findings('info')).toEqual([`info ${RULE}`]);
+    const workspace = analyse([...files, deployment('tools/probe')]);
+    expect(workspace.findings()).toEqual([`warning ${RULE}`]);
+    expect(workspace.fix(RULE).reach('shop/Deployment/web', 'pod:ml', 80)).toBe('allowed');
+  });
+
+  test("finds a job's name under a key that its pods lack", () => {
+    const workspace = analyse([
+      rayCluster('demo'),
+      policy('p', { app: 'demo' }, { ingress: [{ from: [pods({ app: 'demo' })] }] }),
+    ]);
+    expect(workspace.fixes(RULE)).toEqual(['Change to "ray.io/cluster"']);
+  });
+
+  test("knows that a CronJob's name is not the name of its Jobs", () => {
+    const cronJob = object('batch/v1', 'CronJob', 'backup', {
+      spec: { jobTemplate: { spec: { template: template() } } },
+    });
+    const workspace = analyse([cronJob, policy('p', { 'job-name': 'backup' })]);
+    expect(workspace.findings()).toEqual([`warning ${RULE}`]);
+    expect(workspace.fix(RULE).reach('pod:ml', 'ml/CronJob/backup', 80)).toBe('denied');
+  });
+
   test('finds a DNS rule that looks for kube-dns in its own namespace', () => {
     const egress = [{ ...DNS_RULE, to: [pods({ 'k8s-app': 'kube-dns' })] }];
     const workspace = analyse([deployment('api'), policy('p', {}, { egress })]);

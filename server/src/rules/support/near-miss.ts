@@ -1,8 +1,8 @@
 /** Looks for evidence that a selector which matches nothing was meant for pods of the workspace. */
 import type { Label } from '../../kubernetes/labels';
-import { isPositive, matches, satisfies, type Requirement } from '../../kubernetes/selector';
+import { isPositive, satisfies, type Requirement } from '../../kubernetes/selector';
 import { isLiteral } from '../../manifests/placeholders';
-import { isPodGroup, type PodGroup, type Pods } from '../../model/endpoints';
+import type { PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import { selectionsOf, type Selection } from '../../model/selections';
 import { minBy, unique } from '../../util/collections';
@@ -49,9 +49,7 @@ function candidatesOn(group: PodGroup, requirement: Requirement): Candidate[] {
   for (const written of requirement.operator === 'In' ? requirement.values : [undefined]) {
     const kind = same && written !== undefined ? valueMiss(group, same, written) : undefined;
     if (same && kind) found.push({ kind, requirement, written, label: same, group });
-    const label = group.labels.all.find(
-      ({ key, value }) => !same && (written ?? value) === value && isKeyFor(requirement.key, key, written),
-    );
+    const label = same ? undefined : labelUnderOtherKey(group, requirement.key, written);
     if (label) found.push({ kind: 'key', requirement, written, label, group });
   }
   return found;
@@ -61,12 +59,22 @@ function valueMiss(group: PodGroup, { key, value }: Label, written: string): Nea
   if (group.lostLabels.some((lost) => !lost.staysOn && lost.key === key && lost.value === written))
     return 'overwritten';
   if (isLiteral(value) && isTypoOf(written, value)) return 'typo';
-  if (group.role === undefined) return undefined;
   const isOwner = group.identity.owner[key] === value;
   const isNamedAfterJob = isOwner || value.startsWith(`${written}-`);
   if (!isLiteral(value)) return isNamedAfterJob && group.resource.name === written ? 'overwritten' : undefined;
-  if (!isOwner) return undefined;
+  if (!isOwner || group.role === undefined) return undefined;
   return value.endsWith(`-${written}`) || value.startsWith(`${written}-`) ? 'renamed' : 'stale';
+}
+
+function labelUnderOtherKey(group: PodGroup, writtenKey: string, written: string | undefined): Label | undefined {
+  const withValue = group.labels.all.filter(({ value }) => (written ?? value) === value);
+  // People expect the name of a job under a key that they know from elsewhere, such as `app`.
+  const namesJob =
+    group.role !== undefined && written === group.resource.name && /app|name|job|cluster|instance/.test(writtenKey);
+  return (
+    withValue.find(({ key }) => isKeyFor(writtenKey, key, written)) ??
+    withValue.find(({ key }) => namesJob && key in group.identity.owner)
+  );
 }
 
 function isKeyFor(written: string, key: string, value: string | undefined): boolean {
@@ -91,27 +99,4 @@ function unclaimedJob(candidates: readonly Candidate[], { resource }: Selection,
   );
   const renamed = unclaimed.find(({ kind }) => kind === 'renamed');
   return renamed ?? (unique(candidates.map(({ group }) => group.resource)).length === 1 ? unclaimed[0] : undefined);
-}
-
-/** Pods in another namespace that a selector names in particular, unless a policy there already does. */
-export function matchesElsewhere(selection: Selection, model: Model): Pods[] {
-  const { resource, podSelector, scope, use } = selection;
-  if (!podSelector || typeof scope !== 'string') return [];
-  const platform = model.wellKnownPods.filter((pods) => use === 'peer' && isLiteral(pods.namespace));
-  return [...model.podsSelected({ resource, podSelector }), ...platform].filter((pods) => {
-    if (matches(podSelector, pods.labels) !== 'yes' || !isLiteral(pods.namespace)) return false;
-    if (!isPodGroup(pods)) return true;
-    const isOwnLabel = ({ key }: Requirement): boolean =>
-      typeof pods.labels.get(key)?.origin !== 'string' || key in pods.identity.owner;
-    return (
-      podSelector.requirements.filter(isPositive).some(isOwnLabel) && (use === 'peer' || !isClaimed(pods, use, model))
-    );
-  });
-}
-
-function isClaimed(group: PodGroup, use: Selection['use'], model: Model): boolean {
-  if (use === 'service') return model.servicesOf(group).length > 0;
-  return model
-    .policiesOn(group)
-    .some((policy) => policy.kind !== 'cluster' && policy.podSelector.requirements.length > 0);
 }

@@ -1,0 +1,74 @@
+/** Looks for pods that a selector would match if it looked in another namespace. */
+import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
+import { isPositive, matches, type Requirement } from '../../kubernetes/selector';
+import { set, type Fix } from '../../manifests/edits/edit';
+import { isLiteral } from '../../manifests/placeholders';
+import { isPodGroup, namespaceSpec, type PodGroup, type Pods } from '../../model/endpoints';
+import type { Model } from '../../model/model';
+import type { Scope, Selection } from '../../model/selections';
+import type { Blockade } from '../../reachability/blockades';
+import { unique } from '../../util/collections';
+
+export interface Elsewhere {
+  readonly pods: readonly [Pods, ...Pods[]];
+  /** The workspace shows the namespace where the selector does look, so the pods are hardly there as well. */
+  readonly isScopeKnown: boolean;
+}
+
+/** The one namespace that a scope names, if that is all it does. */
+export function namedNamespace(scope: Scope): string | undefined {
+  if (typeof scope === 'string') return scope;
+  const [only, ...more] = scope.requirements;
+  const isName = only?.key === NAMESPACE_NAME_LABEL && only.operator === 'In' && only.values.length === 1;
+  return isName && more.length === 0 ? only.values[0] : undefined;
+}
+
+/** Pods in another namespace that a selector names in particular, unless a policy there already does. */
+export function matchesElsewhere(selection: Selection, model: Model): Elsewhere | undefined {
+  const { resource, podSelector, scope, use } = selection;
+  const name = namedNamespace(scope);
+  if (!podSelector || name === undefined || use === 'monitor') return undefined;
+  const platform = model.wellKnownPods.filter((pods) => use === 'peer' && isLiteral(pods.namespace));
+  const [first, ...rest] = [...model.podsSelected({ resource, podSelector }), ...platform].filter((pods) => {
+    if (matches(podSelector, pods.labels) !== 'yes' || !isLiteral(pods.namespace) || pods.namespace === name)
+      return false;
+    if (!isPodGroup(pods)) return name === resource.namespace;
+    const isOwnLabel = ({ key }: Requirement): boolean =>
+      typeof pods.labels.get(key)?.origin !== 'string' || key in pods.identity.owner;
+    return (
+      podSelector.requirements.filter(isPositive).some(isOwnLabel) && (use === 'peer' || !isClaimed(pods, use, model))
+    );
+  });
+  if (!first) return undefined;
+  const isScopeKnown =
+    name === resource.namespace ||
+    model.podsEvidentlySelected({ resource, scope: name }).some(({ namespace }) => namespace === name);
+  return { pods: [first, ...rest], isScopeKnown };
+}
+
+/** One for each namespace with such pods, starting with those whose flows are denied. */
+export function namespaceFixes(
+  { resource, within }: Selection,
+  { pods }: Elsewhere,
+  blockades: readonly Blockade[],
+): Fix[] {
+  const needed = pods.filter((each) => blockades.some(({ gate }) => gate.other === each));
+  return unique([...needed, ...pods].map(({ namespace }) => namespace)).map((namespace) =>
+    within
+      ? {
+          title: `Look for the pods in namespace "${namespace}"`,
+          edits: [set(within.peer.field.get('namespaceSelector'), namespaceSpec(namespace))],
+        }
+      : {
+          title: `Move the ${resource.kind} to namespace "${namespace}"`,
+          edits: [set(resource.root.get('metadata', 'namespace'), namespace)],
+        },
+  );
+}
+
+function isClaimed(group: PodGroup, use: Selection['use'], model: Model): boolean {
+  if (use === 'service') return model.servicesOf(group).length > 0;
+  return model
+    .policiesOn(group)
+    .some((policy) => policy.kind !== 'cluster' && policy.podSelector.requirements.length > 0);
+}
