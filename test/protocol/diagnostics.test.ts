@@ -1,4 +1,4 @@
-import { renameSync, rmSync } from 'node:fs';
+import { readFileSync, renameSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { writeFiles } from '../support/folder';
@@ -19,6 +19,14 @@ test('reports on files that are not open, and follows unsaved edits of other fil
   await editor.problems('policy.yaml').toEqual([]);
   await editor.close('apps/notebook.yaml');
   await editor.problems('policy.yaml').toEqual(['client-port-blocked']);
+});
+
+test("links each diagnostic to its rule's page", async () => {
+  const editor = await startServer(FILES);
+  await editor.problems('policy.yaml').toEqual(['client-port-blocked']);
+  const [{ source, codeDescription }] = editor.diagnostics.get(editor.uri('policy.yaml'))!;
+  expect(source).toBe('jobnet');
+  expect(readFileSync(new URL(codeDescription!.href), 'utf8')).toMatch(/^# client-port-blocked\n/);
 });
 
 test('keeps the findings of other files while a document is half typed', async () => {

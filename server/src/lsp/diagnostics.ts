@@ -1,6 +1,7 @@
 import { DiagnosticSeverity, type Diagnostic } from 'vscode-languageserver';
 import type { Finding } from '../analysis/findings';
 import type { Severity } from '../config/severity';
+import { rulePagePath } from '../sources/paths';
 import { toLocation, toRange, toUri } from './convert';
 import type { Feature } from './session';
 
@@ -44,6 +45,7 @@ export function toDiagnostic({ rule, severity, message, at, related }: Finding):
   return {
     source: 'jobnet',
     code: rule,
+    codeDescription: { href: toUri(rulePagePath(rule)) },
     severity: SEVERITIES[severity],
     message,
     range: toRange(at),

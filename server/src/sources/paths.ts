@@ -9,3 +9,8 @@ export function workspacePath(nativePath: string): string {
 export function relativePath(from: string, to: string): string {
   return isLivePath(to) ? to : path.relative(from, to).replaceAll(path.sep, '/');
 }
+
+/** The page about a rule. It is shipped beside `dist/`, where this code runs, so that it opens without a network. */
+export function rulePagePath(rule: string): string {
+  return path.join(__dirname, '../docs/rules', `${rule}.md`);
+}
