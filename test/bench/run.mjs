@@ -79,7 +79,7 @@ try {
     check(large, 10_000),
   );
   ratio('Cold check of 1,000 jobs, against the baseline', text.time, baseline.time, 'at most 1.5');
-  ratio('The same as JSON, which proves every fix of every finding', json.time, baseline.time, 'none');
+  ratio('The same as JSON', json.time, baseline.time, 'none');
   for (const folder of process.argv.slice(2)) {
     const [ours, theirs] = measure(check(folder), { args: BASELINE, cwd: folder });
     ratio(

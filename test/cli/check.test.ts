@@ -44,6 +44,16 @@ describe('formats', () => {
     ]);
   });
 
+  test('fixes are proved for the worst findings, and the output says when it leaves some out', () => {
+    const folder = temporaryFolder({ ...FAULTY, 'a.yaml': [deployment('checkout'), policy('p', { app: 'chekcout' })] });
+    expect(jobnetJson(folder, ['check', '--fixes', '1']).findings).toMatchObject([
+      { severity: 'warning', fixes: [], fixesOmitted: true },
+      { severity: 'error', fixes: [expect.any(String)], fixesOmitted: false },
+    ]);
+    expect(jobnet(folder, ['check', '--fixes', '1']).stdout).toContain('Not every fix is shown.');
+    expect(jobnet(folder, ['check', '--fixes', 'all']).stdout.match(/^ {2}fix /gm)).toHaveLength(2);
+  });
+
   test('SARIF has regions, related locations and encoded paths', () => {
     const { version, runs } = JSON.parse(jobnet(temporaryFolder(FAULTY), ['check', '--format', 'sarif']).stdout);
     const [{ results, tool }] = runs;

@@ -1,7 +1,9 @@
-import { Option, type Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
 import type { Finding } from '../analysis/findings';
+import { provedFixes } from '../analysis/proof';
 import type { Workspace } from '../analysis/workspace';
-import { atLeast, SEVERITIES, type Severity } from '../config/severity';
+import { atLeast, rankOf, SEVERITIES, type Severity } from '../config/severity';
+import type { FixTitles, Format } from './formats/format';
 import { printGithubFindings } from './formats/github';
 import { printJsonFindings } from './formats/json';
 import { printSarifFindings } from './formats/sarif';
@@ -14,11 +16,15 @@ const FORMATS = {
   json: printJsonFindings,
   sarif: printSarifFindings,
   github: printGithubFindings,
-} satisfies Record<string, (findings: readonly Finding[], workspace: Workspace) => void>;
+} satisfies Record<string, Format>;
+
+/** Each proof is a small analysis of its own, and nobody acts on more fixes than this from one listing. */
+const USUAL_FIXES = 20;
 
 interface CheckOptions extends InputOptions {
   readonly format: keyof typeof FORMATS;
   readonly failOn: Severity | 'never';
+  readonly fixes: number;
 }
 
 export function addCheck(program: Command): void {
@@ -29,15 +35,36 @@ export function addCheck(program: Command): void {
         .choices([...SEVERITIES, 'never'])
         .default('error'),
     )
+    .option(
+      '--fixes <count>',
+      'prove and show the fixes of so many findings, the worst first, or "all"',
+      parseCount,
+      USUAL_FIXES,
+    )
     .action((paths: string[], options: CheckOptions) =>
       withInput(paths, options, ({ workspace }) => {
         const findings = workspace.findings().filter((finding) => holdsIn(finding, options));
         const { failOn } = options;
         if (failOn !== 'never' && findings.some(({ severity }) => atLeast(severity, failOn)))
           process.exitCode = EXIT.findings;
-        FORMATS[options.format](findings, workspace);
+        FORMATS[options.format](findings, fixTitlesOf(findings, options.fixes, workspace));
       }),
     );
+}
+
+function parseCount(text: string): number {
+  if (/^(\d+|all)$/.test(text)) return text === 'all' ? Infinity : Number(text);
+  throw new InvalidArgumentError('Give a number, or "all".');
+}
+
+function fixTitlesOf(findings: readonly Finding[], count: number, workspace: Workspace): FixTitles {
+  // A hint is an offer, and its fix is to generate policies, which `jobnet generate` shows better.
+  const wanted = findings.filter(({ severity }) => severity !== 'hint' || count === Infinity);
+  const chosen = new Set(wanted.sort((a, b) => rankOf(b.severity) - rankOf(a.severity)).slice(0, count));
+  function* titlesOf(finding: Finding): Iterable<string> {
+    for (const { title } of provedFixes(workspace, finding)) yield title;
+  }
+  return (finding) => (chosen.has(finding) ? titlesOf(finding) : undefined);
 }
 
 export function holdsIn({ environments }: Finding, { environment }: InputOptions): boolean {

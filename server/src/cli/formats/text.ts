@@ -1,11 +1,10 @@
 import { createColors } from 'picocolors';
 import type { Finding } from '../../analysis/findings';
-import { preferredFix } from '../../analysis/proof';
-import type { Workspace } from '../../analysis/workspace';
 import { atLeast, SEVERITIES, type Severity } from '../../config/severity';
 import { lineText } from '../../manifests/source-file';
 import { plural } from '../../util/words';
 import { describePlace, inert, placeOf } from '../output';
+import type { FixTitles } from './format';
 
 const FRAME_WIDTH = 120;
 
@@ -18,23 +17,24 @@ const PAINT: Record<Severity, (text: string) => string> = {
   hint: colors.dim,
 };
 
-export function printTextFindings(findings: readonly Finding[], workspace: Workspace): void {
-  const blocks = findings.map((finding) => `${blockOf(finding, workspace).join('\n')}\n\n`);
-  process.stdout.write(`${blocks.join('')}${summaryOf(findings)}\n`);
+export function printTextFindings(findings: readonly Finding[], fixTitles: FixTitles): void {
+  const blocks = findings.map((finding) => `${blockOf(finding, fixTitles).join('\n')}\n\n`);
+  const isCutShort = findings.some((finding) => atLeast(finding.severity, 'warning') && !fixTitles(finding));
+  const advice = isCutShort ? 'Not every fix is shown. Pass --fixes all to see the rest.\n' : '';
+  process.stdout.write(`${blocks.join('')}${advice}${summaryOf(findings)}\n`);
 }
 
-function blockOf(finding: Finding, workspace: Workspace): string[] {
+function blockOf(finding: Finding, fixTitles: FixTitles): string[] {
   const { rule, severity, message, at, related } = finding;
   const { file, line, column } = placeOf(at);
   const heading = `${colors.bold(inert(`${file}:${line}:${column}`))}: ${PAINT[severity](severity)}: ${inert(message)} ${colors.dim(`[${rule}]`)}`;
-  // Notes and offers get one line. Proving a fix for each of them would cost more than the check itself.
   if (!atLeast(severity, 'warning')) return [heading];
-  const fix = preferredFix(workspace, finding);
+  const [fix] = fixTitles(finding) ?? [];
   return [
     heading,
     ...frameOf(finding),
     ...related.map((note) => colors.dim(inert(`  see ${describePlace(note.at)}: ${note.message}`))),
-    ...(fix ? [`  ${colors.green('fix')} ${inert(fix.title)}`] : []),
+    ...(fix ? [`  ${colors.green('fix')} ${inert(fix)}`] : []),
   ];
 }
 
