@@ -147,31 +147,36 @@ export class Environment {
   }
 
   private createUnit(resource: Resource): Unit {
-    const unit: Unit = { subject: { resource, prediction: {} }, flows: [], tasks: [] };
-    const { registry, model, checker } = this;
-    const stage = (number: number, work: () => void): void => {
-      const task = this.scheduler.add(number, () => {
-        this.guard('the analysis', resource, work);
-        // Later stages use this one's result directly rather than through a table.
-        unit.tasks[number + 1]?.invalidate();
-      });
-      unit.tasks.push(task);
+    const work = (stage: number): void => {
+      this.guard('the analysis', resource, () => this.runStage(unit, stage));
+      // Later stages use this one's result directly rather than through a table.
+      unit.tasks[stage + 1]?.invalidate();
     };
-    stage(STAGE.declare, () => {
-      if (!resource.incomplete) registry.declare(resource, model.objects);
-    });
-    stage(STAGE.predict, () => {
-      unit.subject = { resource, prediction: registry.predict(resource, model.objects) };
-      model.add(unit.subject);
-      this.subjectsByPath.put(visibleSpan(resource.root.span).file.path, unit.subject);
-    });
-    stage(STAGE.relate, () => {
-      unit.flows = registry.flowsOf(unit.subject, model);
-      for (const flow of unit.flows) model.addFlow(flow);
-      checker.inspect(unit.subject);
-    });
-    stage(STAGE.check, () => checker.check(unit.subject, unit.flows));
+    const tasks = Object.values(STAGE).map((stage) => this.scheduler.add(stage, work));
+    const unit: Unit = { subject: { resource, prediction: {} }, flows: [], tasks };
     return unit;
+  }
+
+  private runStage(unit: Unit, stage: number): void {
+    const { registry, model, checker } = this;
+    const { resource } = unit.subject;
+    switch (stage) {
+      case STAGE.declare:
+        if (!resource.incomplete) registry.declare(resource, model.objects);
+        break;
+      case STAGE.predict:
+        unit.subject = { resource, prediction: registry.predict(resource, model.objects) };
+        model.add(unit.subject);
+        this.subjectsByPath.put(visibleSpan(resource.root.span).file.path, unit.subject);
+        break;
+      case STAGE.relate:
+        unit.flows = registry.flowsOf(unit.subject, model);
+        for (const flow of unit.flows) model.addFlow(flow);
+        checker.inspect(unit.subject);
+        break;
+      case STAGE.check:
+        checker.check(unit.subject, unit.flows);
+    }
   }
 
   private guard(what: string, resource: Resource, work: () => void): void {

@@ -92,7 +92,7 @@ class Side {
 
   /** Selectors for pods outside the workspace. Without a stand-in for those, a change to them would not show. */
   unmatchedSelections(policies: readonly Policy[]): Selection[] {
-    return policies.flatMap(selectionsOf).filter((selection) => this.model.podsSelected(selection).length === 0);
+    return policies.flatMap(selectionsOf).filter((selection) => !this.model.selectsSome(selection));
   }
 
   private meaningOf(policy: Policy): string {

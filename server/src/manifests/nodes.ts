@@ -81,12 +81,13 @@ export function isList(value: Json | undefined): value is readonly Json[] {
 }
 
 /** A value that no file spells out, attributed to the text that causes it. */
-export function derivedNode(value: Json, { file, start, end }: Span): Node {
-  const cause = { file, start, end, derived: true };
-  if (value === null || typeof value !== 'object') return { kind: 'scalar', value, ...cause };
-  if (isList(value)) return { kind: 'list', items: value.map((item) => derivedNode(item, cause)), ...cause };
-  const entries = Object.entries(value).flatMap(([key, item]) =>
-    item === undefined ? [] : [{ key, value: derivedNode(item, cause), file, start, end }],
-  );
-  return { kind: 'map', entries, ...cause };
+export function derivedNode(value: Json, cause: Span): Node {
+  const { file, start, end } = cause;
+  if (value === null || typeof value !== 'object') return { kind: 'scalar', value, file, start, end, derived: true };
+  if (isList(value))
+    return { kind: 'list', items: value.map((item) => derivedNode(item, cause)), file, start, end, derived: true };
+  const entries = Object.keys(value)
+    .filter((key) => value[key] !== undefined)
+    .map((key) => ({ key, value: derivedNode(value[key] ?? null, cause), file, start, end }));
+  return { kind: 'map', entries, file, start, end, derived: true };
 }

@@ -24,6 +24,11 @@ const [MOST_CHARACTERS, MOST_DEPTH] = [200_000, 50];
 const UNUSUAL = /(^|[\s[{,])\?| ---\s|\r(?!\n)|[^\n\r\x20-\x7e\xa0-\u2027\u202a-\ufefe]/;
 const CLOSING_BRACKET = /(?:[\s,]|#[^\n]*\n)*[\]}]/y;
 
+const SHARED_KEYS = new Map<string, string>();
+const MOST_SHARED_KEYS = 2000;
+/** A longer piece of a string would keep the text of its whole file alive. */
+const LONGEST_SHARED_KEY = 12;
+
 class Unusual extends Error {}
 
 /** Undefined for anchors, tags, block scalars, empty values, repeated keys, errors and the like. */
@@ -64,7 +69,8 @@ class EventReader {
     while (this.events[this.next]?.type !== EVENT_ID.POP) children.push(this.node());
     this.next += 1;
     const { file, start: offset } = this.document;
-    const [start, flow] = [offset + event.start, event.style === COLLECTION_STYLE.FLOW];
+    const start = offset + event.start;
+    const flow = event.style === COLLECTION_STYLE.FLOW;
     const lastEnd = children.at(-1)?.end ?? start + 1;
     const end = flow ? this.afterClosingBracket(start, lastEnd) : lastEnd;
     // Copying drops the spare capacity of the array, which would otherwise be most of a workspace's memory.
@@ -95,13 +101,21 @@ class EventReader {
 
 function entriesOf(keysAndValues: readonly Node[]): Entry[] {
   const entries = new Array<Entry>(keysAndValues.length / 2);
-  const keys = new Set<string>();
   for (let at = 0; at < entries.length; at += 1) {
-    const [name, value] = [keysAndValues[2 * at], keysAndValues[2 * at + 1]];
+    const name = keysAndValues[2 * at];
+    const value = keysAndValues[2 * at + 1];
     const key = name?.kind === 'scalar' ? name.value : undefined;
-    if (!name || !value || typeof key !== 'string' || key === '<<' || keys.has(key)) throw new Unusual();
-    keys.add(key);
-    entries[at] = { key, value, file: name.file, start: name.start, end: name.end };
+    if (!name || !value || typeof key !== 'string' || key === '<<') throw new Unusual();
+    entries[at] = { key: shared(key), value, file: name.file, start: name.start, end: name.end };
   }
+  if (entries.length > 1 && new Set(entries.map(({ key }) => key)).size < entries.length) throw new Unusual();
   return entries;
+}
+
+/** Manifests repeat a few hundred keys, so one copy of each serves them all. */
+function shared(key: string): string {
+  const known = SHARED_KEYS.get(key);
+  if (known === undefined && SHARED_KEYS.size < MOST_SHARED_KEYS && key.length <= LONGEST_SHARED_KEY)
+    SHARED_KEYS.set(key, key);
+  return known ?? key;
 }

@@ -22,9 +22,9 @@ export class Scheduler {
   private readonly values: unknown[] = [];
 
   /** A task may only read tables that tasks of a lower stage write. It first runs at the next `settle`. */
-  add(stage: number, work: () => void): Task {
+  add(stage: number, work: (stage: number) => void): Task {
     while (this.waiting.length <= stage) this.waiting.push(new Set());
-    const task = new Task(work, this.waiting[stage] ?? new Set());
+    const task = new Task(stage, work, this.waiting[stage] ?? new Set());
     task.invalidate();
     return task;
   }
@@ -70,7 +70,7 @@ export class Scheduler {
     this.current = task;
     this.runs += 1;
     try {
-      task.work();
+      task.work(task.stage);
     } finally {
       this.current = undefined;
       task.reads = taken(this.reads);
@@ -87,7 +87,8 @@ export class Task {
   values: readonly unknown[] = NOTHING;
 
   constructor(
-    readonly work: () => void,
+    readonly stage: number,
+    readonly work: (stage: number) => void,
     private readonly queue: Set<Task>,
   ) {}
 

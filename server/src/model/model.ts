@@ -106,17 +106,22 @@ export class Model {
   }
 
   /** The groups that a selection matches or may match. With no scope, it looks in every namespace. */
-  podsSelected({ resource, podSelector, scope }: PodQuery): PodGroup[] {
-    return this.pods
-      .candidates(typeof scope === 'string' ? scope : undefined, podSelector?.requirements ?? [])
-      .filter((group) => this.selects({ resource, podSelector, scope }, group) !== 'no')
-      .filter((group) => this.objects.together(resource, group.resource));
+  podsSelected(query: PodQuery): PodGroup[] {
+    return this.candidatesFor(query).filter((group) => this.reaches(query, group));
+  }
+
+  /** Stops at the first, which matters when a selector takes thousands. */
+  selectsSome(query: PodQuery, isWanted: (group: PodGroup) => boolean = () => true): boolean {
+    return this.candidatesFor(query).some((group) => this.reaches(query, group) && isWanted(group));
   }
 
   /** Leaves out the templates that only match if a job with just the right name is made from them. */
-  podsEvidentlySelected(query: PodQuery): PodGroup[] {
+  evidentlySelectsSome(query: PodQuery, isWanted: (group: PodGroup) => boolean = () => true): boolean {
     const byLabels = { ...query, scope: undefined };
-    return this.podsSelected(query).filter((group) => !group.hypothetical || this.selects(byLabels, group) === 'yes');
+    return this.selectsSome(
+      query,
+      (group) => (!group.hypothetical || this.selects(byLabels, group) === 'yes') && isWanted(group),
+    );
   }
 
   selects({ resource, podSelector, scope }: PodQuery, pods: Pods): Truth {
@@ -186,6 +191,14 @@ export class Model {
     return this.gaps
       .get(EVERYWHERE)
       .filter((gap) => !namespace || !gap.namespace || sameText(namespace, gap.namespace) !== 'no');
+  }
+
+  private candidatesFor({ podSelector, scope }: PodQuery): readonly PodGroup[] {
+    return this.pods.candidates(typeof scope === 'string' ? scope : undefined, podSelector?.requirements ?? []);
+  }
+
+  private reaches(query: PodQuery, group: PodGroup): boolean {
+    return this.selects(query, group) !== 'no' && this.objects.together(query.resource, group.resource);
   }
 
   private thoseOn(pods: Pods, policies: readonly Policy[]): Policy[] {

@@ -107,9 +107,9 @@ function admitsOutsider(
     rule.peers.length === 0 ||
     rule.peers.some(({ podSelector, namespaceSelector }) => {
       if (namespaceSelector ?? !podSelector?.requirements.length) return true;
-      const admitted = model.podsSelected({ resource: policy.resource, podSelector, scope: policy.namespace });
+      const query = { resource: policy.resource, podSelector, scope: policy.namespace };
       // Labels that match nothing here may well be those of a client elsewhere.
-      return admitted.length === 0 || admitted.some(({ resource }) => resource !== group.resource);
+      return !model.selectsSome(query) || model.selectsSome(query, ({ resource }) => resource !== group.resource);
     })
   );
 }

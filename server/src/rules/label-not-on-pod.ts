@@ -64,7 +64,7 @@ function mistakeOf(text: string, misses: readonly [Miss, ...Miss[]], model: Mode
 }
 
 function matchesSomePod({ resource, podSelector, scope }: Selection, model: Model): boolean {
-  return model.podsSelected({ resource, podSelector, scope: typeof scope === 'string' ? scope : undefined }).length > 0;
+  return model.selectsSome({ resource, podSelector, scope: typeof scope === 'string' ? scope : undefined });
 }
 
 function labelTemplates(misses: readonly Miss[]): Fix {

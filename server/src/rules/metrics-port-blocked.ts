@@ -25,7 +25,7 @@ function mayAdmitAnotherScraper({ flow, gate }: Blockade, model: Model): boolean
   const mayBeScraper = ({ policy, rule }: RuleFit, { field, podSelector, namespaceSelector }: Peer): boolean => {
     if (SOUNDS_LIKE_MONITORING.test(JSON.stringify(field.json()))) return true;
     const isLocal = !namespaceSelector && podSelector;
-    const isKnown = isLocal && model.podsSelected({ ...policy, podSelector, scope: policy.namespace }).length > 0;
+    const isKnown = isLocal && model.selectsSome({ ...policy, podSelector, scope: policy.namespace });
     return rule.ports.length > 0 && !isKnown;
   };
   return ruleFits(gate, flow.ports).some(

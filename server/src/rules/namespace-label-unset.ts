@@ -54,7 +54,7 @@ function isUnset(requirement: Requirement, from: Resource, model: Model): boolea
     const isKnown = (name: string): boolean =>
       PLATFORM_NAMESPACE.test(name) ||
       !model.objects.namespaceLabels(name, from).open ||
-      model.podsSelected({ resource: from, scope: name }).length > 0;
+      model.selectsSome({ resource: from, scope: name });
     return values.length > 0 && !values.some(isKnown);
   }
   const declared = model.objects.ofType('Namespace').map(({ name }) => name);

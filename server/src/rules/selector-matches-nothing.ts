@@ -10,6 +10,7 @@ import {
 import { rename, set, type Fix } from '../manifests/edits/edit';
 import { isLiteral } from '../manifests/placeholders';
 import { describeResource, nameSpan } from '../manifests/resource';
+import type { PodGroup } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
 import type { Model } from '../model/model';
 import type { Selection } from '../model/selections';
@@ -41,7 +42,7 @@ export const selectorMatchesNothing: Rule = {
     for (const selection of selections.filter((each) => matchesNothing(each, model))) {
       const near = nearMissOf(selection, model);
       // It may name a job that is made from a template, unless it is a slip for a job that is here.
-      if (near?.kind !== 'typo' && model.podsSelected(selection).length > 0) continue;
+      if (near?.kind !== 'typo' && model.selectsSome(selection)) continue;
       const elsewhere = near ? undefined : matchesElsewhere(selection, model);
       if (mayMatchUnfamiliarPods(selection, model)) continue;
       if (near) misses.push({ selection, near });
@@ -57,14 +58,14 @@ export const selectorMatchesNothing: Rule = {
 function matchesNothing(selection: Selection, model: Model): selection is PodSelection {
   // A selector that asks for no label is meant for whatever pods come, as a default deny is.
   if (!selection.podSelector?.requirements.some(isPositive)) return false;
-  if (model.podsEvidentlySelected(selection).length > 0) return false;
+  if (model.evidentlySelectsSome(selection)) return false;
   // These are left to webhook-service-unresolved, peer-and-or, namespace-label-unset and label-not-on-pod.
   if (selection.use === 'service' && model.admission.webhooksCalling(selection.resource).length > 0) return false;
   if (splitPeerOf(selection, model)) return false;
   const name = namedNamespace(selection.scope);
-  const anywhere =
-    typeof selection.scope === 'string' ? [] : model.podsEvidentlySelected({ ...selection, scope: undefined });
-  if (anywhere.some(({ namespace }) => name === undefined || isTypoOf(name, namespace))) return false;
+  const isMeant = ({ namespace }: PodGroup): boolean => name === undefined || isTypoOf(name, namespace);
+  const anywhere = { ...selection, scope: undefined };
+  if (typeof selection.scope !== 'string' && model.evidentlySelectsSome(anywhere, isMeant)) return false;
   return !nearlySelected(selection, model).some(({ lost }) => lost.every(({ label }) => label.staysOn));
 }
 

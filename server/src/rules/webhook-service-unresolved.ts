@@ -86,7 +86,7 @@ function selectsNoPod(webhook: Webhook, service: Service, podSelector: Selector,
   const selection = { resource, podSelector, scope, use: 'service' } as const;
   // Pods that may match, or a label that stops at a parent, which label-not-on-pod reports.
   const isExplained = nearlySelected(selection, model).some(({ lost }) => lost.every(({ label }) => label.staysOn));
-  if (isExplained || model.podsSelected(selection).length > 0) return undefined;
+  if (isExplained || model.selectsSome(selection)) return undefined;
   const near = nearMissOf(selection, model);
   const elsewhere = matchesElsewhere(selection, model)?.pods[0];
   const neighbour = model.podsSelected({ resource, scope }).find((group) => !group.runsToCompletion);

@@ -37,14 +37,18 @@ const JOB_GROUPS = /^(ray\.io|(trainer\.)?kubeflow\.org|batch\.volcano\.sh|jobse
 /** More than anyone reads about one object. */
 const MOST_PROBLEMS = 100;
 
+/** Policies are asked about twice, and nearly all are valid. */
+const knownValid = new WeakSet<Resource>();
+
 export function validate(resource: Resource): readonly Problem[] {
   const problems: Problem[] = [];
-  if (resource.incomplete) return problems;
+  if (resource.incomplete || knownValid.has(resource)) return problems;
   const { root, version, group } = resource;
   const type = typeOf(resource);
   const whole = version === 'v1' ? WHOLE.get(type) : undefined;
   if (whole) {
     whole(root, problems);
+    if (problems.length === 0) knownValid.add(resource);
   } else {
     for (const meant of WHOLE.keys()) problems.push(...mistypedAs(resource, meant));
     metadata(root.get('metadata'), problems);

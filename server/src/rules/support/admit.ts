@@ -90,7 +90,7 @@ function isEditable({ provenance }: Resource): boolean {
 /** A selector with no requirement also takes the pods that the workspace does not show. */
 function selectsOnly(query: PodQuery, wanted: readonly Endpoint[], model: Model): boolean {
   if (!query.podSelector?.requirements.length) return false;
-  return model.podsEvidentlySelected(query).every((group) => wanted.includes(group) || group.identity.incidental);
+  return !model.evidentlySelectsSome(query, (group) => !wanted.includes(group) && !group.identity.incidental);
 }
 
 function extendPolicy(host: NetworkPolicy, missing: Missing, { widen }: Strategy): Edit[] {
@@ -113,7 +113,7 @@ function namesJustThePeers(host: NetworkPolicy, rule: PolicyRule, { draft, gates
       rule.peers.every(({ podSelector, namespaceSelector }) => {
         const isOneNamespace = namespaceSelector?.requirements.some(({ key }) => key === NAMESPACE_NAME_LABEL) ?? true;
         const query = { resource: host.resource, podSelector, scope: namespaceSelector ?? host.namespace };
-        return isOneNamespace && gate.model.podsSelected(query).length > 0 && selectsOnly(query, others, gate.model);
+        return isOneNamespace && gate.model.selectsSome(query) && selectsOnly(query, others, gate.model);
       }),
   );
 }

@@ -38,10 +38,11 @@ export class Checker {
     const { policies = [], selections: own = [] } = prediction;
     const selections = own.concat(policies.flatMap(selectionsOf));
     if (selections.length + policies.length === 0) return;
+    const inspected = { resource, prediction, selections };
     for (const { id, mistakes } of this.rules) {
       if (!mistakes) continue;
       this.output.guard(`rule ${id}`, resource, () => {
-        for (const mistake of this.weighed(() => mistakes({ ...subject, selections }, this.model))) {
+        for (const mistake of this.weighed(() => mistakes(inspected, this.model))) {
           if (!mistake.latent) this.report(id, mistake, resource);
           const { intent } = mistake;
           if (intent) this.suspects.put(resource.namespace, { rule: id, resource, policies, mistake, intent });
@@ -93,6 +94,6 @@ export class Checker {
     const isInDoubt = report.restsOnAbsence && this.model.gapsIn(resource.namespace).some((gap) => !gap.unfamiliar);
     const isMoot = report.blockades !== undefined && this.model.predictionOf(resource)?.dormant !== undefined;
     const severity = isInDoubt || isMoot ? capped(report.severity, 'info') : report.severity;
-    this.output.report(rule, { ...report, severity }, resource);
+    this.output.report(rule, severity === report.severity ? report : { ...report, severity }, resource);
   }
 }

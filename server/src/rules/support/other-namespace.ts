@@ -42,7 +42,7 @@ export function matchesElsewhere(selection: Selection, model: Model): Elsewhere 
   if (!first) return undefined;
   const isScopeKnown =
     name === resource.namespace ||
-    model.podsEvidentlySelected({ resource, scope: name }).some(({ namespace }) => namespace === name);
+    model.evidentlySelectsSome({ resource, scope: name }, ({ namespace }) => namespace === name);
   return { pods: [first, ...rest], isScopeKnown };
 }
 

@@ -27,7 +27,7 @@ export function splitPeerOf({ resource, podSelector, scope, within }: Selection,
     if (!namespaceSelector || namespacePeer.podSelector) continue;
     const together = { resource, podSelector, scope: namespaceSelector };
     const isEverywhere = namespaceSelector.requirements.length === 0;
-    if (!isEverywhere && model.podsSelected({ resource, podSelector, scope }).length > 0) continue;
+    if (!isEverywhere && model.selectsSome({ resource, podSelector, scope })) continue;
     const isCertain = (pods: Pods): boolean => model.selects(together, pods) === 'yes';
     const meant =
       model.podsSelected(together).find(isCertain) ??
