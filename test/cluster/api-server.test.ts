@@ -5,18 +5,9 @@ import { jobnet } from '../support/cli';
 import { temporaryFolder } from '../support/folder';
 import { JOB_FIXTURES } from '../support/jobs';
 import { CALLERS, replica, runningPod, TEAM_NAMESPACES, TEAM_POLICY } from '../support/live';
-import {
-  defaultDeny,
-  deployment,
-  namespace,
-  object,
-  policy,
-  rayCluster,
-  rayClusterSpec,
-  tcp,
-  yaml,
-} from '../support/manifests';
+import { defaultDeny, deployment, namespace, object, policy, rayCluster, tcp, yaml } from '../support/manifests';
 import { describeWithPrograms } from '../support/programs';
+import { rayCronJob, rayJob, rayService } from '../support/ray';
 import type { Files } from '../support/workspace';
 import { ControlPlane, START_LIMIT_MS } from './control-plane';
 
@@ -24,14 +15,13 @@ const RBAC = 'rbac.authorization.k8s.io';
 const PAGE = readFileSync(new URL('../../docs/cluster.md', import.meta.url), 'utf8');
 const [ROLE, CLUSTER_ROLE] = Array.from(PAGE.matchAll(/```yaml\n(.*?)```/gs), ([, text]) => parse(text));
 
-const rayJobSpec = { rayClusterSpec: rayClusterSpec() };
 const EVERY_JOB = {
   ...JOB_FIXTURES,
   RayCluster: rayCluster('demo'),
   'RayCluster with an autoscaler': rayCluster('demo', { enableInTreeAutoscaling: true }),
-  RayJob: object('ray.io/v1', 'RayJob', 'demo', { spec: rayJobSpec }),
-  RayCronJob: object('ray.io/v1', 'RayCronJob', 'demo', { spec: { schedule: '@daily', jobTemplate: rayJobSpec } }),
-  RayService: object('ray.io/v1', 'RayService', 'demo', { spec: { rayClusterConfig: rayClusterSpec() } }),
+  RayJob: rayJob('demo'),
+  RayCronJob: rayCronJob('demo'),
+  RayService: rayService('demo'),
 };
 
 function binding(kind: string, user: string, where?: string) {
@@ -84,6 +74,17 @@ describeWithPrograms('a real API server', ['etcd', 'kube-apiserver'], (programs)
     expect(verdict('web/Deployment/shop')).toBe('allowed');
     expect(verdict('web/Deployment/shop', '--cluster')).toBe('denied');
     expect(verdict('etl/Deployment/loader', '--cluster')).toBe('allowed');
+  });
+
+  test('no command contacts the cluster unasked, and diff adds it to both sides', () => {
+    const files = { 'old/api.yaml': deployment('api'), 'new/api.yaml': [deployment('api'), defaultDeny()] };
+    const closedTo = (...args: string[]) =>
+      json(files, 'diff', 'old', 'new', ...args).closed.map(({ to }: { to: string }) => to);
+    const calls = plane.audited().length;
+    for (const command of ['check', 'fix', 'generate', 'pods', 'reach']) run(CALLERS, command);
+    expect(closedTo()).toContain('ml/Deployment/api');
+    expect(plane.audited()).toHaveLength(calls);
+    expect(new Set(closedTo('--cluster'))).toEqual(new Set(['ml/Pod/debug', 'pod:ml']));
   });
 
   test('the documented roles read everything, and a finding names the live facts', () => {

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Uri, ViewColumn, window, type ExtensionContext, type Webview, type WebviewPanel } from 'vscode';
 import { messageOf } from '../../../server/src/util/words';
+import { uriOfPath } from '../cluster-documents';
 import { reportingFailure } from '../messages';
 import { offeredPlace, parseAction, type Action, type Screen } from './messages';
 import { reveal } from './reveal';
@@ -92,7 +93,7 @@ export class Panel {
       this.show(this.screen);
     } else if (action.type === 'reveal') {
       const place = offeredPlace(this.screen, action);
-      if (place) await reveal(Uri.file(place.path), place.range, this.otherColumn);
+      if (place) await reveal(uriOfPath(place.path), place.range, this.otherColumn);
     } else {
       await this.options.act?.(action);
     }

@@ -2,6 +2,7 @@ import type { RuleId } from '../config/rule-ids';
 import type { Config } from '../config/schema';
 import { compareResources, describeResource, type Resource } from '../manifests/resource';
 import { visibleSpan } from '../manifests/source-file';
+import type { PodGroup } from '../model/endpoints';
 import type { Flow } from '../model/flows';
 import { Scheduler, type Task } from '../model/incremental';
 import { Table } from '../model/table';
@@ -109,7 +110,13 @@ export class Environment {
 
   /** How a cluster and the objects of the workspace correspond. */
   overlapWith(live: LiveCluster): Overlap {
-    const predicted = this.model.allPods().filter(({ resource }) => resource.provenance !== 'cluster');
+    const predicted: PodGroup[] = [];
+    // This runs after every edit, so it does without the order that `allPods` gives.
+    for (const [source, resources] of this.sources) {
+      if (source === LIVE) continue;
+      for (const units of resources.values())
+        for (const { subject } of units) predicted.push(...(subject.prediction.pods ?? []));
+    }
     return new Overlap(live, this.model, predicted);
   }
 

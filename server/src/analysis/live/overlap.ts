@@ -8,20 +8,19 @@ import { groupBy } from '../../util/collections';
 import type { LiveCluster, LiveEntry } from './cluster';
 import { groupOf } from './snapshot';
 
+/** An edit leaves most groups as they were. */
+const INDEX_KEYS = new WeakMap<PodGroup, string | undefined>();
+
 export class Overlap {
   /** Predicted groups whose pods may have an owner that no file names, by one label that they must have. */
-  private readonly byLabel: ReadonlyMap<string, readonly PodGroup[]>;
+  private readonly byLabel: ReadonlyMap<string | undefined, readonly PodGroup[]>;
 
   constructor(
     private readonly live: LiveCluster,
     private readonly model: Model,
     predicted: readonly PodGroup[],
   ) {
-    this.byLabel = groupBy(predicted.filter(isKnownByLabels), ({ namespace, identity, resource }) => {
-      const literal = Object.entries(identity.owner).filter(([, value]) => isLiteral(value));
-      const [key, value] = literal.find(([, text]) => text.includes(resource.name)) ?? [];
-      return key === undefined ? namespace : `${namespace} ${key}=${value ?? ''}`;
-    });
+    this.byLabel = groupBy(predicted, cachedIndexKeyOf);
   }
 
   /** The live objects that would still be there once the workspace is applied. */
@@ -66,7 +65,17 @@ export function carries(labels: LabelMap, wanted: LabelMap): boolean {
   );
 }
 
-/** The selector of a built-in workload may match the pods of another, such as its canary, so only its name counts. */
-function isKnownByLabels({ resource, identity }: PodGroup): boolean {
-  return !['', 'apps'].includes(resource.group) && Object.values(identity.owner).some((value) => /^\w/.test(value));
+function cachedIndexKeyOf(group: PodGroup): string | undefined {
+  if (!INDEX_KEYS.has(group)) INDEX_KEYS.set(group, indexKeyOf(group));
+  return INDEX_KEYS.get(group);
+}
+
+/** Undefined for a group that labels cannot tell. */
+function indexKeyOf({ resource, namespace, identity }: PodGroup): string | undefined {
+  // The selector of a built-in workload may match the pods of another, such as its canary, so only its name counts.
+  if (resource.group === '' || resource.group === 'apps') return undefined;
+  const labels = Object.entries(identity.owner);
+  if (labels.every(([, value]) => /^‹[^›]*›$/.test(value))) return undefined;
+  const naming = labels.find(([, value]) => isLiteral(value) && value.includes(resource.name));
+  return naming ? `${namespace} ${naming.join('=')}` : namespace;
 }

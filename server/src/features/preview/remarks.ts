@@ -1,7 +1,7 @@
 /** Turns reasons and needs into sentences with places. */
 import { posix } from 'node:path';
 import type { Workspace } from '../../analysis/workspace';
-import { positionAt, visibleSpan, type Span } from '../../manifests/source-file';
+import { isLivePath, positionAt, visibleSpan, type Span } from '../../manifests/source-file';
 import type { Flow } from '../../model/flows';
 import type { SideExplanation } from '../../reachability/explain';
 import { uniqueBy } from '../../util/collections';
@@ -17,9 +17,10 @@ export function locator(workspace: Workspace, hidden: ReadonlySet<string> = new 
   return (span) => {
     if (!span) return undefined;
     const { file, start, end } = visibleSpan(span);
-    if (hidden.has(file.path) || !workspace.file(file.path)) return undefined;
+    const isLive = isLivePath(file.path);
+    if (hidden.has(file.path) || !(isLive || workspace.file(file.path))) return undefined;
     const range = { start: positionAt(file, start), end: positionAt(file, end) };
-    const name = posix.relative(workspace.rootOf(file.path).folder, file.path);
+    const name = isLive ? file.path : posix.relative(workspace.rootOf(file.path).folder, file.path);
     return { path: file.path, label: `${name}:${range.start.line + 1}`, range };
   };
 }
