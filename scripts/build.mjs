@@ -23,19 +23,19 @@ const common = {
   alias: { yaml: path.join(yamlFolder, 'browser/index.js') },
 };
 
-// The Kubernetes client is larger than all the rest, so it is only loaded when a cluster is asked for.
-const clusterClientApart = {
-  name: 'cluster-client-apart',
-  setup: ({ onResolve }) => onResolve({ filter: /^\.\/kubeconfig$/ }, () => ({ path: './cluster.js', external: true })),
+/** Leaves a dynamic import to a bundle of its own, so that start-up does not pay for it. */
+const apart = (filter, name) => ({
+  name: `${name}-apart`,
+  setup: ({ onResolve }) => onResolve({ filter }, () => ({ path: `./${name}.js`, external: true })),
+});
+const lazily = {
+  plugins: [apart(/^\.\/kubeconfig$/, 'cluster'), apart(/^\.\.\/lsp\/server$/, 'server')],
+  supported: { 'dynamic-import': false },
 };
 
 const bundles = [
-  {
-    entryPoints: { cli: 'server/src/cli/main.ts' },
-    banner: { js: '#!/usr/bin/env node' },
-    plugins: [clusterClientApart],
-    supported: { 'dynamic-import': false },
-  },
+  { entryPoints: { cli: 'server/src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' }, ...lazily },
+  { entryPoints: { server: 'server/src/lsp/server.ts' }, ...lazily },
   { entryPoints: { cluster: 'server/src/sources/cluster/kubeconfig.ts' } },
   { entryPoints: { extension: 'client/src/extension.ts' }, external: ['vscode'] },
   { entryPoints: { webview: 'client/webview/main.ts' }, platform: 'browser', format: 'iife', target: 'es2023' },

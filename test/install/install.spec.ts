@@ -32,7 +32,15 @@ afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 test('the .vsix holds only what it needs, in under 2 MB', async () => {
   const files = await listFiles({ cwd: clone, packageManager: PackageManager.None });
   expect(files).toEqual(
-    expect.arrayContaining([manifest.main, manifest.bin.jobnet, 'dist/cluster.js', manifest.icon, 'LICENSE', NOTICES]),
+    expect.arrayContaining([
+      manifest.main,
+      manifest.bin.jobnet,
+      'dist/server.js',
+      'dist/cluster.js',
+      manifest.icon,
+      'LICENSE',
+      NOTICES,
+    ]),
   );
   expect(files.filter((file) => !SHIPPED.test(file))).toEqual([]);
   expect(statSync(vsix).size).toBeLessThan(2_000_000);
@@ -65,7 +73,8 @@ test('npm install from a git URL', async () => {
 });
 
 async function expectWorkingInstall(packageFolder: string, program: string) {
-  for (const file of ['LICENSE', 'dist/cluster.js']) expect(existsSync(path.join(packageFolder, file))).toBe(true);
+  for (const file of ['LICENSE', 'dist/server.js', 'dist/cluster.js'])
+    expect(existsSync(path.join(packageFolder, file))).toBe(true);
   expect(readFileSync(path.join(packageFolder, NOTICES), 'utf8')).toMatch(/^yaml \S+ \(ISC\)\n\nCopyright/m);
 
   const failure = await run(workspace, program, 'check', '--format', 'json').catch((error) => error);
