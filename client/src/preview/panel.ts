@@ -6,6 +6,8 @@ import { reportingFailure } from '../messages';
 import { offeredPlace, parseAction, type Action, type Screen } from './messages';
 import { reveal } from './reveal';
 
+const COLUMNS = [ViewColumn.One, ViewColumn.Two, ViewColumn.Three, ViewColumn.Four, ViewColumn.Five];
+
 export type PanelAction = Exclude<Action, { type: 'ready' | 'reveal' }>;
 
 export interface PanelOptions {
@@ -72,7 +74,7 @@ export class Panel {
     const { viewType, title } = this.options;
     // The walkthrough runs the command from a column of its own, and the panel must not cover the file next to it.
     const source = window.activeTextEditor ? undefined : window.visibleTextEditors[0]?.viewColumn;
-    const column = source === undefined ? ViewColumn.Beside : source + 1;
+    const column = (source && COLUMNS[COLUMNS.indexOf(source) + 1]) ?? ViewColumn.Beside;
     const panel = window.createWebviewPanel(viewType, title, column, {
       enableScripts: true,
       localResourceRoots,
