@@ -43,6 +43,22 @@ describeWithPrograms('the wait-and-quit wrapper', ['sh'], ({ sh }) => {
     expect(calls()).toEqual(['waiting', 'ready', 'work', ...ending]);
   });
 
+  test('leaves the proxy to the last of several containers', () => {
+    const containers = [3, 0].map((code) => ({ name: `c${code}`, image: 'x', command: ['sh', '-c', `exit ${code}`] }));
+    const analysed = analyse([INJECTED, job({}, {}, { containers })]).fix('sidecar-blocks-completion', 'Wrap');
+    const { spec } = written(analysed, 'Job').spec.template;
+    const { calls, options } = pod();
+    const run = ({ command, volumeMounts: [{ name, mountPath }] }: (typeof spec.containers)[number]) => {
+      expect(spec.volumes).toEqual([{ name, emptyDir: {} }]);
+      const args = command.slice(1).map((word: string) => word.replaceAll(mountPath, '.'));
+      return [spawnSync(sh, args, options).status, calls().at(-1)];
+    };
+    expect(spec.containers.map(run)).toEqual([
+      [3, 'ready'],
+      [0, 'quit'],
+    ]);
+  });
+
   test('passes every word as it was written', () => {
     const words = ['two words', `it's "quoted"`, '$HOME', '`date`', '; echo no', '*', '', 'a\nb', 'yes', '010'];
     const [, ...args] = wrapped({ command: ['printf', '%s|', ...words], args: words });

@@ -1,19 +1,18 @@
 /** Finds the labels that select some pod groups and no others. */
 import { toLabelMap, type LabelMap } from '../kubernetes/labels';
 import { selectorOf } from '../kubernetes/selector';
-import { set, type Edit } from '../manifests/edits/edit';
+import type { Edit } from '../manifests/edits/edit';
 import { ANY, isLiteral } from '../manifests/placeholders';
 import type { Resource } from '../manifests/resource';
 import { isPodGroup, type PodGroup, type Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
+import { UNRELIABLE_LABEL } from '../model/platform';
+import { labelPods } from '../model/pod-metadata';
 import { groupBy } from '../util/collections';
 import { faithfulName, sanitisedName } from './names';
 
 /** Added to pod templates when no stable label singles out a job. */
 export const JOB_LABEL = 'jobnet/job';
-
-/** Labels that change with each release, or that say nothing about whose pod it is. */
-const UNRELIABLE = /(^|[/.-])(version|chart|revision|managed-by|hash)$|istio\.io\/|^kueue\./;
 
 export interface PodSelection<T extends Pods = Pods> {
   readonly labels: LabelMap;
@@ -78,7 +77,7 @@ function ownerLabels(
     ({ key, value, origin }) =>
       typeof origin !== 'string' &&
       isLiteral(key + value) &&
-      !UNRELIABLE.test(key) &&
+      !UNRELIABLE_LABEL.test(key) &&
       members.every((member) => carries(member, { [key]: value })),
   );
   const single = written
@@ -91,7 +90,7 @@ function ownerLabels(
   // A second family, such as a submitter beside its cluster, needs a value of its own.
   const isMain = model.podsOf(resource)[0] === family[0];
   const value = jobLabelValue(resource, isMain ? undefined : family[0]?.role);
-  const edits = members.flatMap((member) => labelEdit(member, value) ?? []);
+  const edits = members.flatMap((member) => labelPods(member, JOB_LABEL, value));
   return edits.length > 0 && edits.length === members.length ? { labels: { [JOB_LABEL]: value }, edits } : undefined;
 }
 
@@ -104,13 +103,6 @@ function singlesOut(labels: LabelMap, { resource, namespace }: PodGroup, model: 
 
 function carries(group: PodGroup, labels: LabelMap): boolean {
   return Object.entries(labels).every(([key, value]) => group.labels.get(key)?.value === value);
-}
-
-function labelEdit({ labelAlone, labelsAt, template, identity }: PodGroup, value: string): Edit | undefined {
-  if (labelAlone) return labelAlone(JOB_LABEL, value);
-  if (labelsAt) return set(labelsAt.get(JOB_LABEL), value);
-  const spec = identity.defaultSpec;
-  return spec === undefined ? undefined : set(template, { metadata: { labels: { [JOB_LABEL]: value } }, spec });
 }
 
 function jobLabelValue({ kind, name, provenance, root }: Resource, role = ''): string {

@@ -50,6 +50,7 @@ export interface PodGroup extends Pods {
   readonly labelsAt: Field | undefined;
   /** Labels these pods and no others, for when `labelsAt` is missing or other resources share it. */
   readonly labelAlone?: (key: string, value: string) => Edit;
+  readonly annotateAlone?: (key: string, value: string) => Edit;
   /** The maps that annotate these pods, the strongest last. An annotation would be written to the last. */
   readonly annotations: readonly Field[];
   /** Labels that were written nearby and do not end up on the pods. */
@@ -62,6 +63,8 @@ export interface PodGroup extends Pods {
   /** It stands for the pods of jobs that are in no file, and would be made from its resource. */
   readonly hypothetical?: boolean;
   readonly mesh?: Mesh;
+  /** The mode of mutual TLS that the operator sets for these pods, should they be in a mesh. */
+  readonly mutualTlsMode?: Field | undefined;
   readonly waitingInit?: WaitingInit;
   readonly account?: Account;
 }

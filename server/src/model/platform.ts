@@ -93,6 +93,12 @@ export function dnsServers({ cluster, runningDns }: Settings): readonly DnsServe
   return DNS_SERVERS.filter(({ platform }) => platform === cluster.dns);
 }
 
+/** Namespaces that most clusters have, so that naming one is no mistake. */
+export const PLATFORM_NAMESPACE = /^(default|monitoring|ingress-nginx|istio-system|kube-.*|openshift-.*)$/;
+
+/** Labels that change with each release, or that say nothing about whose pod it is. */
+export const UNRELIABLE_LABEL = /(^|[/.-])(version|chart|revision|managed-by|hash)$|istio\.io\/|^kueue\./;
+
 const WELL_KNOWN: Readonly<Record<string, LabelMap>> = {
   Prometheus: { 'app.kubernetes.io/name': 'prometheus', app: 'prometheus', prometheus: ANY },
   'ingress-nginx': { 'app.kubernetes.io/name': 'ingress-nginx', app: 'ingress-nginx' },

@@ -20,6 +20,8 @@ export interface PodDraft {
   /** The template's `metadata.labels` by default; null when users cannot label these pods. */
   readonly labelsAt?: Field | null;
   readonly labelAlone?: PodGroup['labelAlone'];
+  readonly annotateAlone?: PodGroup['annotateAlone'];
+  readonly mutualTlsMode?: Field | undefined;
   /** Maps of annotations that override those of the template, the strongest last. */
   readonly annotations?: readonly Field[];
   /** Label maps above the template that do not reach pods, by what they label. The resource's own are implied. */
@@ -55,6 +57,8 @@ export function createPodGroup(resource: Resource, draft: PodDraft, objects: Obj
     labels,
     labelsAt: draft.labelsAt === null ? undefined : (draft.labelsAt ?? ownLabels),
     labelAlone: draft.labelAlone,
+    annotateAlone: draft.annotateAlone,
+    mutualTlsMode: draft.mutualTlsMode,
     hypothetical: draft.hypothetical,
     annotations: [template.get('metadata', 'annotations'), ...(draft.annotations ?? [])],
     lostLabels: lostLabels(resource, draft, labels),

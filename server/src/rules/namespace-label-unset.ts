@@ -5,6 +5,7 @@ import { isLiteral } from '../manifests/placeholders';
 import { nameSpan, type Resource } from '../manifests/resource';
 import { namespaceSpec, type SelectorSpec } from '../model/endpoints';
 import type { Model } from '../model/model';
+import { PLATFORM_NAMESPACE } from '../model/platform';
 import type { Selection } from '../model/selections';
 import type { Blockade } from '../reachability/blockades';
 import { groupBy, unique } from '../util/collections';
@@ -14,7 +15,6 @@ import { changeKey, changeValue, requirementSpan } from './support/selector-edit
 
 /** Platforms set these on their own namespaces. */
 const PLATFORM_LABEL = /(^|\.)openshift\.io\/|^kubernetes\.azure\.com\/|^addonmanager\.kubernetes\.io\//;
-const PLATFORM_NAMESPACE = /^(default|monitoring|ingress-nginx|istio-system|kube-.*|openshift-.*)$/;
 
 interface Unset {
   readonly selection: Selection;

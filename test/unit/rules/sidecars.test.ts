@@ -1,7 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { AMBIENT, INJECTED, job, peerAuthentication, volcanoJob, withIstio, written } from '../../support/admission';
+import { dominoCluster, trainJob } from '../../support/jobs';
 import { deployment, env, object, rayCluster, service } from '../../support/manifests';
+import { rayJob } from '../../support/ray';
 import { analyse, type Analysed } from '../../support/workspace';
 
 const COMPLETION = 'sidecar-blocks-completion';
@@ -78,6 +80,16 @@ describe(COMPLETION, () => {
     });
   });
 
+  test.each([
+    ['the submitter of a RayJob', rayJob('etl')],
+    ['a built-in runtime', trainJob('llm', 'deepspeed-distributed')],
+  ])('has remedies for %s, whose template is in no file', (_, workload) => {
+    for (const remedy of ['native', 'Opt out']) {
+      const findings = classic(workload).fix(COMPLETION, remedy).findings('info');
+      expect(findings.filter((each) => each.endsWith(COMPLETION))).toEqual([]);
+    }
+  });
+
   test('leaves only the wrapper on old nodes under strict mutual TLS', () => {
     const files = (container: object) =>
       withIstio({ nativeSidecars: 'unsupported' }, [INJECTED, STRICT, job(container)]);
@@ -131,6 +143,27 @@ describe(RACE, () => {
   ])('judges an init container %s', (_, cni, policies, init, findings) => {
     const objects = [INJECTED, ...API, ...policies, withInit({ command: ['wget', 'http://api/'], ...init })];
     expect(analyse(withIstio({ nativeSidecars: false, cni }, objects)).findings('info')).toEqual(findings);
+  });
+
+  test.each([
+    ['STRICT', ['--istio-enabled'], [], true],
+    ['STRICT', [], [], false],
+    ['STRICT', undefined, [], false],
+    ['PERMISSIVE', ['--istio-enabled'], [STRICT], false],
+    ['PERMISSIVE', [], [STRICT], true],
+    ['PERMISSIVE', undefined, [STRICT], false],
+  ])("applies Domino's mode %s as its operator does with %j", (istioMutualTLSMode, args, policies, isRefused) => {
+    const objects = [
+      INJECTED,
+      ...policies,
+      ...(args
+        ? [deployment('ops/operator', { image: 'quay.io/domino/distributed-compute-operator:v0.8.2', args })]
+        : []),
+      dominoCluster('DaskCluster', 'lab', { istioMutualTLSMode, networkPolicy: { enabled: false } }),
+      withInit({ command: ['wget', 'http://lab-dask-scheduler:8787/'] }),
+    ];
+    const findings = analyse(withIstio({ nativeSidecars: false, cni: false }, objects)).findings();
+    expect(findings).toEqual(isRefused ? [`warning ${RACE}`] : []);
   });
 
   test("knows KubeRay's init container", () => {

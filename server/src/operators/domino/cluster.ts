@@ -4,14 +4,16 @@ import type { PortSet } from '../../kubernetes/ports';
 import { selectorOf } from '../../kubernetes/selector';
 import type { Field } from '../../manifests/field';
 import { nameSpan, type Resource } from '../../manifests/resource';
-import { asContainer } from '../../model/containers';
+import { asContainer, commandLineOf, findFlag } from '../../model/containers';
 import type { ContainerPort, Listener, PodGroup, Pods } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
+import type { Objects } from '../../model/objects';
 import { standIn } from '../../model/platform';
 import { mayExceedOne } from '../../model/pod-groups';
 import type { Policy } from '../../model/policies/policy';
 import { derivedService, tcpServicePort, type Service } from '../../model/services';
+import { containerRunning } from '../core/installation';
 import { statefulSetLabels } from '../core/workloads';
 import type { AdapterContext } from '../system';
 
@@ -97,7 +99,7 @@ interface RoleDraft {
 }
 
 /** Each role is a StatefulSet that the operator builds from `spec.<role>`. There is no pod template. */
-export function rolePods(cluster: Cluster, draft: RoleDraft, { pods }: AdapterContext): PodGroup {
+export function rolePods(cluster: Cluster, draft: RoleDraft, { pods, objects }: AdapterContext): PodGroup {
   const { spec, prefix } = cluster;
   const { role } = draft;
   const own = spec.get(role);
@@ -108,6 +110,7 @@ export function rolePods(cluster: Cluster, draft: RoleDraft, { pods }: AdapterCo
     overrides: [...draft.labels, ...statefulSetLabels(`${prefix}-${role}`)],
     labelsAt: own.get('labels'),
     annotations: [own.get('annotations')],
+    mutualTlsMode: mutualTlsMode(cluster, objects),
     parents: { 'the other objects': spec.get('globalLabels') },
     identity: { owner: cluster.labels, role: { [COMPONENT]: role } },
     extraContainers: [...asContainer({ env: spec.get('envVars') }), ...own.get('initContainers').items()],
@@ -115,6 +118,16 @@ export function rolePods(cluster: Cluster, draft: RoleDraft, { pods }: AdapterCo
     listeners: draft.listeners,
     replicated: role === 'worker' && (mayExceedOne(own.get('replicas')) || spec.get('autoscaling').exists),
   });
+}
+
+/** The operator only applies the mode with `--istio-enabled`. While that is unknown, it can only spare an alarm. */
+function mutualTlsMode({ resource, spec }: Cluster, objects: Objects): Field | undefined {
+  const mode = spec.get('istioMutualTLSMode');
+  if (!mode.text()) return undefined;
+  const [operator] = objects.operatorsOf(DOMINO.id, resource);
+  if (!operator) return mode.text() === 'STRICT' ? undefined : mode;
+  const flag = findFlag(commandLineOf(containerRunning(operator, DOMINO.operator.image)), 'istio-enabled');
+  return flag && flag.value !== 'false' ? mode : undefined;
 }
 
 /** The order of Dask and MPI, where `globalLabels` are the weaker and cannot change the component. */

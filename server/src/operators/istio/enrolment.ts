@@ -6,7 +6,7 @@ import { nameSpan } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import type { PodGroup } from '../../model/endpoints';
 import type { Objects } from '../../model/objects';
-import { annotationOf } from './annotations';
+import { annotationOf } from '../../model/pod-metadata';
 import { ISTIO } from './installation';
 
 export const INJECT = 'sidecar.istio.io/inject';

@@ -1,14 +1,11 @@
 /** How a pod's own containers wait for a classic sidecar and stop it. */
-import { set, type Fix } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import { commandLineOf, findFlag, isInitContainer, settingsOf } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
 import type { Shutdown } from '../../model/mesh';
 import type { Objects } from '../../model/objects';
+import { mountedFiles } from '../core/installation';
 import { isProxy } from './enrolment';
-
-const READY_URL = 'http://127.0.0.1:15021/healthz/ready';
-const QUIT_URL = 'http://127.0.0.1:15020/quitquitquit';
 
 const WAITS = /:15020\/healthz\/ready|(localhost|127\.0\.0\.1)[: ]15021|:15000\/(ready|server_info)|pilot-agent\s+wait/;
 const STOPS = /quitquitquit|\b(pkill|killall|pidof|pgrep)\b[^\n;]{0,80}(envoy|pilot-agent)/;
@@ -31,38 +28,7 @@ export function shutdownOf(group: PodGroup, objects: Objects): Shutdown {
   return attempts.find(({ when }) => when === 'on-success') ?? attempts[0] ?? { when: 'never' };
 }
 
-/** Only for a pod with one container, since the first to finish would cut the others off. */
-export function wrapCommand(group: PodGroup): Fix | undefined {
-  const written = group.template.get('spec', 'containers').items();
-  const [container, ...others] = written.filter((each) => !isProxy(each));
-  const isOverridden = ownContainers(group).filter((each) => each.get('command').exists).length > 1;
-  const command = container?.get('command');
-  if (!command?.items().length || others.length > 0 || isOverridden) return undefined;
-  return {
-    title: 'Wrap the command to wait for the proxy and stop it, keeping the exit code (needs sh and curl)',
-    // The command follows as arguments of the script, so the shell never parses it.
-    edits: [set(command, ['sh', '-c', waitAndQuitScript(group), 'wait-and-quit', ...command.texts()])],
-  };
-}
-
-/** It holds no `$(` and no `$$`, which Kubernetes would expand. */
-function waitAndQuitScript(group: PodGroup): string {
-  const quit = `curl -fsS -o /dev/null -X POST ${QUIT_URL}`;
-  return [
-    'command -v curl >/dev/null || { echo "curl is needed to reach the Istio proxy" >&2; exit 127; }',
-    `until curl -fs -o /dev/null ${READY_URL}; do sleep 1; done`,
-    '"$@" &',
-    'child=$!',
-    // As the first process of the container, the shell would otherwise swallow the signal to stop.
-    `trap 'kill $child; wait $child; exit $?' TERM`,
-    'wait $child',
-    'code=$?',
-    restartsOnFailure(group) ? `[ $code -ne 0 ] || ${quit}` : quit,
-    'exit $code\n',
-  ].join('\n');
-}
-
-function restartsOnFailure({ template }: PodGroup): boolean {
+export function restartsOnFailure({ template }: PodGroup): boolean {
   return template.get('spec', 'restartPolicy').text() === 'OnFailure';
 }
 
@@ -95,15 +61,9 @@ function isSupervised(group: PodGroup): boolean {
 
 /** Commands, variables and mounted ConfigMaps. A `preStop` hook is left out: it does not run when the work ends. */
 function scriptsOf(group: PodGroup, objects: Objects): Field[] {
-  const { resource, namespace, template } = group;
-  const mounted = template
-    .get('spec', 'volumes')
-    .items()
-    .flatMap((volume) => volume.get('configMap', 'name').text() ?? [])
-    .flatMap((name) => objects.resolve(resource, 'ConfigMap', namespace, name)?.root.get('data').entries() ?? []);
-  return [...ownContainers(group).flatMap(settingsOf), ...mounted];
+  return [...ownContainers(group).flatMap(settingsOf), ...mountedFiles(group.template, group.resource, objects)];
 }
 
-function ownContainers({ containers }: PodGroup): Field[] {
+export function ownContainers({ containers }: PodGroup): Field[] {
   return containers.filter((container) => !isInitContainer(container) && !isProxy(container));
 }

@@ -5,7 +5,7 @@ import { isLiteral } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { Objects } from '../../model/objects';
-import { annotate, annotationOf } from './annotations';
+import { annotate, annotationOf } from '../../model/pod-metadata';
 import { rootNamespace } from './installation';
 
 export const PEER_AUTHENTICATION = 'PeerAuthentication.security.istio.io';
@@ -18,7 +18,7 @@ export function strictOn(group: PodGroup, port: number, objects: Objects): Field
   const specs = workloadPolicies(group, objects).map(({ root }) => root.get('spec'));
   return strictAmong([
     specs.map((spec) => spec.get('portLevelMtls', String(port), 'mode')),
-    specs.map((spec) => spec.get('mtls', 'mode')),
+    [...specs.map((spec) => spec.get('mtls', 'mode')), ...(group.mutualTlsMode ? [group.mutualTlsMode] : [])],
     ...sharedModes(group, objects),
   ]);
 }

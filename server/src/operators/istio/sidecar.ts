@@ -1,14 +1,15 @@
 import { truthOf, type Truth } from '../../kubernetes/truth';
-import { set, type Edit, type Fix } from '../../manifests/edits/edit';
+import type { Edit, Fix } from '../../manifests/edits/edit';
 import { isInitContainer } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
 import type { Remedy, Sidecar } from '../../model/mesh';
 import type { Objects } from '../../model/objects';
-import { annotate, annotationOf } from './annotations';
+import { annotate, annotationOf, labelPods } from '../../model/pod-metadata';
 import { INJECT, writtenProxy } from './enrolment';
 import { holdSetting, holdsByDefault, isOlderThan, nativeByDefault, usesCni } from './installation';
-import { shutdownOf, waitsForProxy, wrapCommand } from './lifecycle';
+import { shutdownOf, waitsForProxy } from './lifecycle';
 import { strictNamespace } from './mutual-tls';
+import { wrapCommands } from './wrapper';
 
 const NATIVE = 'sidecar.istio.io/nativeSidecar';
 const PROXY_CONFIG = 'proxy.istio.io/config';
@@ -53,7 +54,7 @@ function isHeld(group: PodGroup, objects: Objects): boolean {
 function fixFor(remedy: Remedy, group: PodGroup): Fix | undefined {
   switch (remedy) {
     case 'wrap':
-      return wrapCommand(group);
+      return wrapCommands(group);
     case 'native':
       return {
         title: 'Use a native sidecar (needs Kubernetes 1.29 and Istio 1.24)',
@@ -61,10 +62,8 @@ function fixFor(remedy: Remedy, group: PodGroup): Fix | undefined {
       };
     case 'hold':
       return { title: 'Hold the containers until the proxy starts', edits: hold(group) };
-    case 'opt-out': {
-      const edits = group.labelsAt ? [set(group.labelsAt.get(INJECT), 'false')] : [];
-      return { title: 'Opt out of injection, and so of mutual TLS', edits };
-    }
+    case 'opt-out':
+      return { title: 'Opt out of injection, and so of mutual TLS', edits: labelPods(group, INJECT, 'false') };
   }
 }
 

@@ -1,6 +1,7 @@
 /** How a TrainJob changes the pods of its runtime. Each release of Trainer has another field for it. */
 import { append, set, type Edit } from '../../../manifests/edits/edit';
 import type { Field } from '../../../manifests/field';
+import type { MetadataMap } from '../../../model/pod-metadata';
 
 export interface Patches {
   /** Partial pod templates, in the order in which they apply. */
@@ -39,11 +40,11 @@ export function labelsOf(object: Field): Field {
   return object.get('metadata', 'labels');
 }
 
-/** Labels the pods of one replicated job from within the TrainJob, in the field that its release has. */
-export function patchLabel(spec: Field, role: string, key: string, value: string): Edit {
+/** Labels or annotates the pods of one replicated job from within the TrainJob, in the field that its release has. */
+export function patchMetadata(spec: Field, role: string, map: MetadataMap, key: string, value: string): Edit {
   const last = patchesFor(spec, role).templates.at(-1);
-  if (last) return set(labelsOf(last).get(key), value);
-  const metadata = { labels: { [key]: value } };
+  if (last) return set(last.get('metadata', map, key), value);
+  const metadata = { [map]: { [key]: value } };
   if (['podTemplateOverrides', 'labels', 'annotations'].some((olderField) => spec.get(olderField).exists)) {
     return append(spec.get('podTemplateOverrides'), { targetJobs: [{ name: role }], metadata });
   }

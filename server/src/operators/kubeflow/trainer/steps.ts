@@ -8,7 +8,7 @@ import type { PodGroup } from '../../../model/endpoints';
 import { addedPort, mayExceedOne, type PodDraft } from '../../../model/pod-groups';
 import { replicatedJobDraft, type JobSet } from '../job-set';
 import { TRAINER } from './operator';
-import { labelsOf, patchesFor, patchLabel, type Patches } from './patches';
+import { labelsOf, patchesFor, patchMetadata, type Patches } from './patches';
 import { frameworkOf, INITIALIZERS, stepOf, type Runtime } from './runtime';
 
 export const RENDEZVOUS_PORT = 29500;
@@ -46,7 +46,8 @@ export function trainJobDraft({ root, name }: Resource, runtime: Runtime, job: F
     ],
     partlyUnknown: runtime.guessed,
     labelsAt: runtime.resource && runtime.resource.provenance !== 'cluster' ? undefined : null,
-    labelAlone: (key, value) => patchLabel(spec, role, key, value),
+    labelAlone: (key, value) => patchMetadata(spec, role, 'labels', key, value),
+    annotateAlone: (key, value) => patchMetadata(spec, role, 'annotations', key, value),
     annotations: patches.templates.map((template) => template.get('metadata', 'annotations')),
     parents: runtime.guessed ? {} : parentsOf(runtime, job, patches),
     extraContainers: [...patches.containers, ...overridesOf(spec, step)],
