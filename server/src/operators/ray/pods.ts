@@ -1,7 +1,9 @@
 /** The pods of a cluster, and their labels. */
 import { addedLabels, optionalLabels, writtenLabels, type Label, type LabelMap } from '../../kubernetes/labels';
-import type { Field } from '../../manifests/field';
+import { Field } from '../../manifests/field';
+import { derivedNode } from '../../manifests/nodes';
 import { INDEX, placeholder, RANDOM } from '../../manifests/placeholders';
+import { nameSpan } from '../../manifests/resource';
 import { envValue } from '../../model/containers';
 import type { ContainerPort, PodGroup } from '../../model/endpoints';
 import { mayExceedOne, type PodDraft } from '../../model/pod-groups';
@@ -55,6 +57,10 @@ export function clusterPods(cluster: Cluster, awaited: readonly string[], { pods
   };
 }
 
+export function originatedFrom(kind: string, name: string): LabelMap {
+  return { 'ray.io/originated-from-cr-name': name, 'ray.io/originated-from-crd': kind };
+}
+
 /** The labels that KubeRay gives a node unless the user says otherwise. */
 export function defaultLabels({ name }: Cluster, type: NodeSpec['type']): LabelMap {
   return { 'ray.io/identifier': `${name}-${type}`, 'app.kubernetes.io/name': 'kuberay', ...CREATED_BY };
@@ -80,11 +86,19 @@ function nodeDraft(cluster: Cluster, node: NodeSpec, awaited: readonly string[])
   return {
     ...labelled(cluster, node, node.type, isHead ? headServes : 'true'),
     role: isHead ? 'head' : node.groupName,
+    parents: { 'the RayCluster': originLabels(cluster) },
     extraContainers: [autoscaler, historyCollector(cluster)].filter(isDefined).filter(({ exists }) => exists),
     extraPorts: ports.map((port): ContainerPort => ({ ...port, protocol: 'TCP' })),
     listeners: [...listenersOf(cluster, node, awaited), ...proxies],
     replicated: !isHead && (isMultiHost(cluster, node) || mayGrow(node)),
   };
+}
+
+/** KubeRay marks the RayCluster that it makes for a RayJob or RayService, and none of its nodes. */
+function originLabels({ resource }: Cluster): Field[] {
+  const { kind, name } = resource;
+  if (kind !== 'RayJob' && kind !== 'RayService') return [];
+  return [Field.root(derivedNode(originatedFrom(kind, name), nameSpan(resource)))];
 }
 
 function cleanupDraft(cluster: Cluster): PodDraft {

@@ -1,5 +1,5 @@
 /** RayJob, and RayCronJob, which stamps out RayJobs. */
-import { addedLabels, Labels, type LabelMap } from '../../kubernetes/labels';
+import { addedLabels, Labels } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
 import type { Value } from '../../manifests/edits/edit';
 import { embeddedYaml } from '../../manifests/embedded';
@@ -18,7 +18,7 @@ import type { Adapter, AdapterContext } from '../system';
 import { predictCluster } from './cluster';
 import { closedKindGate, dashboardObjections, nameObjections } from './objections';
 import { installationFor, KUBERAY } from './operator';
-import { CREATED_BY } from './pods';
+import { CREATED_BY, originatedFrom } from './pods';
 import { dashboardOf, pollingFlows, type Destination } from './polling';
 import { USUAL_PORTS } from './ports';
 import { runtimeEnvFlows } from './runtime-env';
@@ -71,7 +71,7 @@ function onOwnCluster(job: Job, context: AdapterContext): Prediction {
   const options = {
     owner: name,
     awaited: modeOf(job) === 'InteractiveMode' ? ['dashboard'] : [],
-    submitter: submitters.length > 0 ? originLabels(job) : undefined,
+    submitter: submitters.length > 0 ? originatedFrom('RayJob', name) : undefined,
   };
   const { head, nodes, services, prediction } = predictCluster(cluster, options, context);
   const host = { dashboard: dashboardOf(cluster, head, services.head), nodes };
@@ -127,10 +127,6 @@ function modeOf({ resource, spec }: Job): string {
   return sinceV1(resource, spec.get('submissionMode'))?.text() ?? 'K8sJobMode';
 }
 
-function originLabels({ name }: Job): LabelMap {
-  return { 'ray.io/originated-from-cr-name': name, 'ray.io/originated-from-crd': 'RayJob' };
-}
-
 function submitterPods(job: Job, cluster: Cluster | undefined, { pods, objects }: AdapterContext): PodGroup[] {
   if (modeOf(job) !== 'K8sJobMode') return [];
   const template = job.spec.get('submitterPodTemplate');
@@ -140,7 +136,7 @@ function submitterPods(job: Job, cluster: Cluster | undefined, { pods, objects }
     role: 'submitter',
     template,
     overrides: [
-      ...addedLabels(KUBERAY.name, isLabelled ? { ...CREATED_BY, ...originLabels(job) } : {}),
+      ...addedLabels(KUBERAY.name, isLabelled ? { ...CREATED_BY, ...originatedFrom('RayJob', job.name) } : {}),
       ...jobLabels(job.name),
     ],
     // A template replaces the default one whole, so labels alone would leave the pod with no container.

@@ -31,7 +31,9 @@ export function nearMissOf(selection: Selection, model: Model): NearMiss | undef
   const candidates = model.podsSelected({ resource, scope }).flatMap((group) => {
     const failing = podSelector?.requirements.filter((each) => satisfies(each, group.labels) === 'no') ?? [];
     const [requirement] = failing;
-    return requirement && failing.length === 1 && isPositive(requirement) ? candidatesOn(group, requirement) : [];
+    if (!requirement || failing.length > 1 || !isPositive(requirement)) return [];
+    const singlesOutJob = podSelector?.requirements.some((each) => each !== requirement && namesJobOf(group, each));
+    return [...candidatesOn(group, requirement), ...(singlesOutJob ? rolesUnderOtherKey(group, requirement) : [])];
   });
   const plausible = candidates.filter(({ kind }) => kind !== 'stale' && kind !== 'renamed');
   const best = minBy(plausible, ({ kind }) => KINDS.indexOf(kind)) ?? unclaimedJob(candidates, selection, model);
@@ -49,10 +51,24 @@ function candidatesOn(group: PodGroup, requirement: Requirement): Candidate[] {
   for (const written of requirement.operator === 'In' ? requirement.values : [undefined]) {
     const kind = same && written !== undefined ? valueMiss(group, same, written) : undefined;
     if (same && kind) found.push({ kind, requirement, written, label: same, group });
-    const label = same ? undefined : labelUnderOtherKey(group, requirement.key, written);
+    // A key such as `job-name` may hold the name of a part of the job, and another key that of the whole.
+    const namesPart = written === group.resource.name && !kind && same?.value.startsWith(`${written}-`);
+    const label = same && !namesPart ? undefined : labelUnderOtherKey(group, requirement.key, written);
     if (label) found.push({ kind: 'key', requirement, written, label, group });
   }
   return found;
+}
+
+function namesJobOf({ identity, resource }: PodGroup, requirement: Requirement): boolean {
+  return requirement.key in identity.owner && isPositive(requirement) && requirement.values.includes(resource.name);
+}
+
+/** Related operators keep the role of a pod under different keys. */
+function rolesUnderOtherKey(group: PodGroup, requirement: Requirement): Candidate[] {
+  if (group.labels.get(requirement.key)) return [];
+  return group.labels.all
+    .filter(({ key, value }) => group.identity.role?.[key] === value && requirement.values.includes(value))
+    .map((label) => ({ kind: 'key', requirement, written: label.value, label, group }));
 }
 
 function valueMiss(group: PodGroup, { key, value }: Label, written: string): NearMiss['kind'] | undefined {
