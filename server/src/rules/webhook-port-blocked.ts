@@ -3,7 +3,7 @@ import { isPositive, type Selector } from '../kubernetes/selector';
 import { nameSpan } from '../manifests/resource';
 import { isPodGroup } from '../model/endpoints';
 import type { Blockade } from '../reachability/blockades';
-import { denyingRule, ruleFits, type RuleFit } from '../reachability/reasons';
+import { denyingRule, ruleFits } from '../reachability/reasons';
 import { worstOf } from './support/blockade-text';
 import { blockedFlowRule, byDestination } from './support/blocked-flow';
 import type { Report } from './support/rule';
@@ -39,15 +39,7 @@ function judgeSelectors(report: Report, { gate, closed }: Blockade): Report | un
   const namesAgent = peers.some(({ podSelector }) =>
     asksFor(podSelector, (_, value) => value === 'konnectivity-agent'),
   );
-  const severity = namesAgent ? 'info' : fits.some(mayBeMeantForWebhook) ? 'warning' : report.severity;
-  return { ...report, severity, message: `${report.message} ${KONNECTIVITY}` };
-}
-
-/** A rule that only lets neighbours talk on any port admits no agent, and shows no attempt at the webhook. */
-function mayBeMeantForWebhook({ policy, rule }: RuleFit): boolean {
-  return (
-    rule.ports.length > 0 || policy.namespace === 'kube-system' || rule.peers.some((peer) => peer.namespaceSelector)
-  );
+  return { ...report, severity: namesAgent ? 'info' : 'warning', message: `${report.message} ${KONNECTIVITY}` };
 }
 
 /** OpenShift lets this namespace stand for callers on the host network. */

@@ -82,7 +82,9 @@ function bystanderOf(webhook: Webhook, model: Model): Resource | undefined {
 function isCaught(webhook: Webhook, group: PodGroup, { objects }: Model): boolean {
   const matchesAll = (request: Request): boolean =>
     rulesMatch(webhook, request, objects) === 'yes' && selectorsMatch(webhook, request, objects) !== 'no';
-  const requests = [podCreationOf(group), creationOf(group.resource)];
+  const creation = podCreationOf(group);
+  const bindings = ['pods/binding', 'bindings'].map((plural) => ({ ...creation, plural, labels: Labels.NONE }));
+  const requests = [creation, ...bindings, creationOf(group.resource)];
   return objects.together(webhook.resource, group.resource) && requests.some(matchesAll);
 }
 

@@ -86,6 +86,12 @@ describe('the chain to a PodSecurityPolicy', () => {
     expect(analysed.fix(RULE).findings('info')).toEqual([]);
   });
 
+  test('only informs about a missing Role that may be for something else', () => {
+    const analysed = analyse([...BASE, binding({}, { name: 'runner' })]);
+    expect(analysed.findings('info')).toEqual([`info ${RULE}`]);
+    expect(analysed.finding(RULE).message).toContain('Role "runner", which is not in the workspace');
+  });
+
   test('does not matter without a policy in the workspace, or with Istio CNI', () => {
     expect(analyse([INJECTED, deployment('api')]).findings('info')).toEqual([]);
     expect(analyse(withIstio({ cni: true }, BASE)).findings('info')).toEqual([]);

@@ -64,7 +64,7 @@ describe(BLOCKED, () => {
     ['warning', { from: [{ namespaceSelector: {} }], ports: tcp(9443) }],
     ['warning', { from: [inNamespace('kube-system')] }],
     ['info', { from: [pods({ 'k8s-app': 'konnectivity-agent' }, 'kube-system')], ports: tcp(9443) }],
-    ['error', { from: [{ podSelector: {} }] }],
+    ['warning', { from: [{ podSelector: {} }] }],
   ])('is a %s that explains konnectivity for %j', (severity, rule) => {
     expect(admitting(rule).findings('info')).toEqual([`${severity} ${BLOCKED}`]);
     expect(admitting(rule).finding(BLOCKED).message).toContain('konnectivity');

@@ -52,6 +52,11 @@ describe(BROAD, () => {
     expect(analysed.findings()).toEqual([]);
   });
 
+  test('lists the namespaces of jobs for a webhook on bindings too', () => {
+    const analysed = analyse([...gate(), podWebhook({ rules: [rule('', 'pods/binding')] }), volcanoJob('mnist')]);
+    expect(webhookOf(analysed.fix(BROAD)).namespaceSelector).toEqual(expression(NAME, 'In', 'ml'));
+  });
+
   test('offers the job label last, and says whom it skips', () => {
     const analysed = analyse([...VOLCANO_SERVER, podWebhook(), volcanoJob('mnist'), SERVING]);
     expect(analysed.fixes(BROAD)).toEqual([

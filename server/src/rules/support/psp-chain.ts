@@ -3,7 +3,7 @@ import { set, type Fix } from '../../manifests/edits/edit';
 import { isLiteral } from '../../manifests/placeholders';
 import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
 import { accountNameOf, type Account } from '../../model/admission/accounts';
-import { forbiddenBy, grantsOf, POD_SECURITY_POLICY } from '../../model/admission/psp-grants';
+import { forbiddenBy, grantsOf, POD_SECURITY_POLICY, roleName } from '../../model/admission/psp-grants';
 import type { PodGroup } from '../../model/endpoints';
 import type { Sidecar } from '../../model/mesh';
 import type { Objects } from '../../model/objects';
@@ -49,8 +49,21 @@ export function chainReport(group: PodGroup, objects: Objects): Report | undefin
     const meant = isDefined(named) ? undefined : closestTypo(named, adequate);
     if (meant !== undefined) return misspelt(broken, given, meant);
   }
-  // A role that is not in the workspace may grant anything.
-  return sidecar && (broken.link ?? grants.dangling.length === 0) ? tooStrict(broken, sidecar, adequate) : undefined;
+  if (!sidecar) return undefined;
+  return broken.link || grants.dangling.length === 0 ? tooStrict(broken, sidecar, adequate) : unproven(broken, sidecar);
+}
+
+/** A role that is not in the workspace may grant anything, and a ClusterRole is usually installed by someone else. */
+function unproven(broken: Broken, sidecar: Sidecar): Report | undefined {
+  const { account, grants, group, wanted } = broken;
+  const [binding] = grants.dangling;
+  const isLocal = grants.dangling.every(({ root }) => root.get('roleRef', 'kind').text() === 'Role');
+  if (!binding || !isLocal || wanted.length === 0) return undefined;
+  return {
+    ...placeOf(broken),
+    severity: 'info',
+    message: `${describeResource(binding)} refers to Role "${roleName(binding)}", which is not in the workspace. Unless that lets ServiceAccount "${account.name}" use a PodSecurityPolicy that admits ${describePrivilegedInit(sidecar)}, ${rejection(group)}.`,
+  };
 }
 
 function notGranted(broken: Broken, { grantee }: Account, named: string): Report {
