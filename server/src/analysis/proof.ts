@@ -92,7 +92,7 @@ function prove(workspace: Workspace, finding: Finding, fix: Fix, followUps: numb
     const combined = [...originals.values()].map((file) =>
       spliceTo(file, workspace.file(file.path)?.text ?? file.text),
     );
-    return { title: titles.join(', and '), splices: combined, isTradeOff };
+    return { title: unique(titles).join(', and '), splices: combined, isTradeOff };
   });
 }
 

@@ -22,7 +22,7 @@ export const clientPortBlocked: Rule = {
     id: 'client-port-blocked',
     kind: 'client',
     about: ({ from, resource, ports }) => `${from.id} ${identityOf(resource)} ${String(ports)}`,
-    fixTitle: ({ flow }) => `Add the client ${String(flow.ports)} for ${describeEndpoint(flow.from)}`,
+    fixTitle: ({ flow }) => titleOf(flow.ports, describeEndpoint(flow.from)),
     moreFixes: widerFixes,
     refine: unlessPartlyOpen,
   }),
@@ -34,22 +34,31 @@ function* widerFixes(blockades: readonly Blockade[], model: Model): Iterable<Fix
   const inbound = blockades.filter(({ gate }) => gate.direction === 'ingress');
   const [first] = inbound;
   if (!first) return;
-  const { from, ports } = first.flow;
-  const admitting = (who: string, clients: Endpoint): Iterable<Fix> => {
+  const { from, to, ports } = first.flow;
+  const admitting = (who: string, clients: Endpoint, besides: readonly Blockade[] = []): Iterable<Fix> => {
     const widened = blockades.map((blockade) =>
       inbound.includes(blockade)
         ? { ...blockade, flow: { ...blockade.flow, from: clients, admitAs: undefined } }
         : blockade,
     );
-    const title = `Add the client ${String(ports)} for ${who}`;
+    const title = titleOf(ports, who);
     // These are wide enough without the form that opens the port on other pods too.
-    return [...admissionFixes(title, widened, model)].filter((fix) => fix.title === title);
+    return [...admissionFixes(title, [...besides, ...widened], model)].filter((fix) => fix.title === title);
   };
   if (isPodGroup(from)) {
     const neighbours = configuredPods({}, from.namespace);
     yield* admitting(neighbours.id, neighbours);
+    if (isPodGroup(to) && to.namespace !== from.namespace) {
+      // The job's own namespace does not take in this client, which keeps its own rule.
+      const own = configuredPods({}, to.namespace);
+      yield* admitting(`${describeEndpoint(from)} and ${own.id}`, own, inbound);
+    }
   }
   if (inbound.every(({ flow }) => isAuthenticated(flow))) yield* admitting('anyone', address('anyone'));
+}
+
+function titleOf(ports: PortSet, who: string): string {
+  return ports.covers(PortSet.ALL_TCP) ? `Open all ports to ${who}` : `Add the client ${String(ports)} for ${who}`;
 }
 
 function isAuthenticated({ to, ports }: Connection): boolean {

@@ -279,6 +279,12 @@ describe('other needs', () => {
     expect([...new Set(analyse([rayCluster('demo', spec), confined, ...REDIS]).findings())]).toEqual(findings);
   });
 
+  test('the head and the cleanup pod share one finding about Redis, and its fix', () => {
+    const analysed = analyse([rayCluster('demo', faultTolerant('redis.data:6379')), confined, ...REDIS]);
+    expect(analysed.findings()).toEqual(['warning service-traffic-blocked']);
+    expect(analysed.fix('service-traffic-blocked').findings()).toEqual([]);
+  });
+
   test('a cleanup pod comes with Redis, unless the operator turns it off', () => {
     const cluster = demoWith(env({ RAY_REDIS_ADDRESS: 'redis.data:6379' }));
     const annotated = { ...cluster, metadata: { ...cluster.metadata, annotations: { 'ray.io/ft-enabled': 'true' } } };

@@ -135,7 +135,14 @@ describe('client-port-blocked', () => {
     'Add the client port 10001 for Deployment "notebook"',
     'Add the client port 10001 for Deployment "notebook", on all pods of the existing policy',
     'Add the client port 10001 for the pods in namespace "lab"',
+    'Add the client port 10001 for Deployment "notebook" and the pods in namespace "ml"',
   ];
+
+  test("can open the port to the job's own namespace too", () => {
+    const analysed = analyse([rayCluster('demo'), isolated(), notebook]).fix(RULE, 'namespace "ml"');
+    const verdicts = ['lab/Deployment/notebook', 'pod:ml', 'pod:lab'].map((from) => analysed.reach(from, HEAD, 10001));
+    expect(verdicts).toEqual(['allowed', 'allowed', 'denied']);
+  });
 
   test('offers the client, its namespace, and anyone only behind authentication', () => {
     expect(analyse([rayCluster('demo'), isolated(), notebook]).fixes(RULE)).toEqual(NARROW);

@@ -36,7 +36,8 @@ const MINIO = standIn(
  * @param source A URL, or `PIP`.
  */
 export function downloadFlows(from: PodGroup, source: string, evidence: Span, model: Model): Flow[] {
-  const what = source === PIP ? 'Python packages' : `from ${origin(source)}`;
+  const what =
+    source === PIP ? 'Python packages' : `from ${source.endsWith('://') ? 'its object store' : origin(source)}`;
   const need: Need = {
     kind: 'download',
     severity: 'warning',
