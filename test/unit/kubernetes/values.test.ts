@@ -70,12 +70,18 @@ describe('port sets', () => {
 });
 
 describe('address ranges', () => {
-  test.each(['10.0.0.0', '10.0.0/8', '10.0.0.0/33', '256.0.0.0/8', 'fe80::%eth0/64', '::/129'])(
-    '%s is none',
-    (text) => {
-      expect(parseCidr(text)).toBeUndefined();
-    },
-  );
+  test.each([
+    '10.0.0.0',
+    '10.0.0/8',
+    '10.0.0.0/33',
+    '256.0.0.0/8',
+    'fe80::%eth0/64',
+    '::/129',
+    '10000::/8',
+    '::1.2.3/128',
+  ])('%s is none', (text) => {
+    expect(parseCidr(text)).toBeUndefined();
+  });
 
   test.each([
     ['10.1.2.3/8', [], '010.200.0.0/16', 'all'],
@@ -85,6 +91,10 @@ describe('address ranges', () => {
     ['10.0.0.0/8', ['10.1.0.0/16', '10.0.0.0/16'], '10.0.0.0/15', 'none'],
     ['0.0.0.0/0', [], 'fd00::1', 'none'],
     ['::/0', [], 'fd00::1', 'all'],
+    ['::1.2.3.4/128', [], '::102:304', 'all'],
+    ['::1.2.3.4/128', [], '1.2.3.4', 'none'],
+    ['::ffff:10.1.0.0/112', [], '10.1.2.3', 'all'],
+    ['00000::/8', [], '::1', 'all'],
   ])('%s except %j holds of %s: %s', (cidr, except, range, answer) => {
     expect(coverage({ cidr: parseCidr(cidr)!, except: cidrs(except) }, cidrs([range])[0]!)).toBe(answer);
   });
