@@ -1,7 +1,11 @@
+import { rmSync, symlinkSync } from 'node:fs';
+import path from 'node:path';
 import { expect, test } from 'vitest';
 import type { CompletionList, Hover } from 'vscode-languageserver';
-import { startServer } from '../support/lsp';
-import { deployment, policy } from '../support/manifests';
+import { jobnetJson } from '../support/cli';
+import { writeFiles } from '../support/folder';
+import { startServer, type Editor } from '../support/lsp';
+import { defaultDeny, deployment, pods, policy, rayCluster, tcp } from '../support/manifests';
 
 test('hover and completion answer while files are being read, and lenses wait', async () => {
   const editor = await startServer({ 'api.yaml': deployment('api'), 'policy.yaml': policy('api', { app: 'api' }) });
@@ -24,4 +28,127 @@ test('hover and completion answer while files are being read, and lenses wait', 
   resume();
   expect(await lenses).toHaveLength(1);
   expect(await hover()).not.toContain('may be incomplete');
+});
+
+const many = (count: number, file: (at: number) => [string, object]) =>
+  Object.fromEntries(Array.from({ length: count }, (_, at) => file(at)));
+const misspelt = (namespace: string) => [
+  deployment(`${namespace}/checkout`),
+  policy(`${namespace}/p`, { app: 'chekcout' }),
+];
+const codesIn = (editor: Editor, name: string) =>
+  editor.published
+    .filter(({ uri }) => uri === editor.uri(name))
+    .map(({ diagnostics }) => diagnostics.map(({ code }) => code));
+
+test('progress rises, and can be cancelled', async () => {
+  const { progress } = await startServer(many(4, (at) => [`${at}.yaml`, deployment(`app-${at}`)]));
+  expect(progress).toMatchObject([
+    { kind: 'begin', cancellable: true },
+    ...[25, 50, 75].map((percentage) => ({ percentage })),
+    { kind: 'end' },
+  ]);
+});
+
+test('an open file gets its own findings before any other is read', async () => {
+  const files = {
+    'api.yaml': deployment('api'),
+    'app/kustomization.yaml': 'resources: [policy.yaml]\npatches: [{path: patch.yaml}]\n',
+    'app/policy.yaml': policy('patched', {}),
+  };
+  const editor = await startServer(files, {}, {}, async (early) => {
+    // It is no valid policy by itself, and need not be.
+    await early.type('app/patch.yaml', policy('patched', {}, { $patch: 'replace' }));
+    await early.type('policy.yaml', 'apiVersion: v1\nkind: [');
+    await early.problems('policy.yaml').toEqual(['yaml-syntax']);
+    await early.type('policy.yaml', policy('api', { app: 'api' }, { ingres: [] }));
+    await early.problems('policy.yaml').toEqual(['invalid-manifest']);
+    await early.type('policy.yaml', policy('api', { app: 'apii' }));
+    await early.problems('policy.yaml').toEqual([]);
+  });
+  await editor.problems('policy.yaml').toEqual(['selector-matches-nothing']);
+  expect(codesIn(editor, 'app/patch.yaml')).toEqual([]);
+});
+
+test('an open file gets its findings across files before the others do', async () => {
+  const own = { 'ray.io/cluster': 'demo' };
+  const files = {
+    ...many(20, (at) => [`a${at}.yaml`, misspelt(`team-${at}`)]),
+    'y.yaml': rayCluster('demo'),
+    'z.yaml': policy('demo', own, { ingress: [{ from: [pods(own)], ports: tcp(6379) }] }),
+  };
+  const editor = await startServer(files, {}, {}, async (early) => {
+    await early.type('z.yaml');
+    await early.request('textDocument/hover', early.at('z.yaml', 'kind'));
+  });
+  await editor.problems('a19.yaml').toEqual(['selector-matches-nothing']);
+  expect(editor.published[0].uri).toBe(editor.uri('z.yaml'));
+  expect(codesIn(editor, 'z.yaml')[0]).toContain('job-traffic-blocked');
+});
+
+test('after a cancel nothing is absent and nothing is blocked for sure, until the rest is read', async () => {
+  const own = { 'ray.io/cluster': 'demo' };
+  const files = {
+    'open.yaml': [rayCluster('demo'), defaultDeny(), deployment('checkout'), policy('p', { app: 'chekcout' })],
+    'unread.yaml': [deployment('chekcout'), policy('demo', own, { ingress: [{ from: [{ podSelector: {} }] }] })],
+    'wrong.yaml': misspelt('shop'),
+  };
+  let accept = () => {};
+  let isCancelled = false;
+  const editor = await startServer(files, {}, {}, async (early, progress) => {
+    if (isCancelled) return;
+    isCancelled = true;
+    early.connection.onRequest(
+      'window/showMessageRequest',
+      ({ actions }) => new Promise((answer) => (accept = () => answer(actions[0]))),
+    );
+    await early.type('open.yaml');
+    early.onProgressBegin = () => {
+      early.onProgressBegin = undefined;
+      void early.connection.sendNotification('window/workDoneProgress/cancel', progress);
+    };
+    writeFiles(
+      early.folder,
+      many(2000, (at) => [`filler/${at}.yaml`, deployment(`filler/app-${at}`)]),
+    );
+  });
+  await expect.poll(() => codesIn(editor, 'open.yaml').flat(), { timeout: 30_000 }).toContain('job-traffic-blocked');
+  const notes = editor.published.flatMap(({ diagnostics }) => diagnostics);
+  expect(notes.filter(({ severity, message }) => severity! <= 2 || !message.includes('Not all files'))).toEqual([]);
+  expect(notes.map(({ code }) => code)).not.toContain('selector-matches-nothing');
+  const rename = editor.request('textDocument/prepareRename', editor.at('open.yaml', 'app: c|heckout'));
+  await expect(rename).rejects.toThrow('Not all files were read');
+
+  accept();
+  await editor.problems('wrong.yaml').toEqual(['selector-matches-nothing']);
+  expect(editor.diagnostics.get(editor.uri('open.yaml'))).toEqual([]);
+});
+
+test('a switch of branch ends in the findings of a cold run, with none from half way', async () => {
+  const COUNT = 1000;
+  const [older, newer] = ['checkout', 'checkuot'].map((name) => ({
+    ...many(COUNT, (at) => [`apps/${at}.yaml`, deployment(`team-${at}/${name}`)]),
+    ...many(COUNT, (at) => [`policies/${at}.yaml`, policy(`team-${at}/p`, { app: at % 100 ? name : 'checkout' })]),
+  }));
+  const editor = await startServer({ ...older, 'gone.yaml/a.yaml': misspelt('gone'), 'kept.yaml': deployment('kept') });
+  await editor.problems('gone.yaml/a.yaml').toEqual(['selector-matches-nothing']);
+
+  writeFiles(editor.folder, { ...newer, 'new/deep/a.yaml': misspelt('new') });
+  rmSync(path.join(editor.folder, 'gone.yaml'), { recursive: true });
+  symlinkSync('new/deep/a.yaml', path.join(editor.folder, 'link.yaml'));
+  const changed = Object.fromEntries(Object.keys(newer).map((name) => [name, 'changed' as const]));
+  const hovers: Hover[] = [];
+  editor.connection.onRequest('window/workDoneProgress/create', async () => {
+    hovers.push(await editor.request<Hover>('textDocument/hover', editor.at('kept.yaml', 'app: k|ept')));
+  });
+  await editor.changedOnDisk({ ...changed, 'gone.yaml': 'deleted', new: 'created', 'link.yaml': 'created' });
+
+  const cold = jobnetJson(editor.folder, ['check']).findings.map(
+    ({ file, message }: Record<string, string>) => `${editor.uri(file)} ${message}`,
+  );
+  const shown = () => [...editor.diagnostics].flatMap(([uri, all]) => all.map(({ message }) => `${uri} ${message}`));
+  expect(cold).toHaveLength(COUNT / 100 + 1);
+  await expect.poll(() => shown().sort(), { timeout: 30_000 }).toEqual(cold.sort());
+  expect(editor.published).toHaveLength(cold.length + 2);
+  expect(JSON.stringify(hovers)).toContain('may be incomplete');
 });

@@ -1,4 +1,5 @@
 import { spawn, type SpawnOptions } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -15,8 +16,16 @@ import { CLI } from './cli';
 import { temporaryFolder } from './folder';
 import { textOf, type Files } from './workspace';
 
+/** Reading starts by asking for a progress bar, so it stands still until this is done. */
+type BeforeReading = (editor: Editor, progress: { token: string }) => Promise<void>;
+
 /** Starts `jobnet lsp --stdio` on a folder with these files, and waits until it has read them. */
-export async function startServer(files: Files, options: object = {}, spawnOptions: SpawnOptions = {}) {
+export async function startServer(
+  files: Files,
+  options: object = {},
+  spawnOptions: SpawnOptions = {},
+  beforeReading?: BeforeReading,
+) {
   const folder = temporaryFolder(files);
   const child = spawn(process.execPath, [CLI, 'lsp', '--stdio'], {
     ...spawnOptions,
@@ -29,15 +38,21 @@ export async function startServer(files: Files, options: object = {}, spawnOptio
     child.kill();
     expect(editor.errors).toEqual([]);
   });
-  await editor.initialize({ trusted: true, commands: true, ...options });
+  // The connection leaves a request unanswered for ever when the other end is gone.
+  const ended = once(child, 'exit').then(([status]) => expect.fail(`The server ended with status ${status}.`));
+  await Promise.race([editor.initialize({ trusted: true, commands: true, ...options }, beforeReading), ended]);
   return editor;
 }
 
 /** The client's side of the protocol, with files named by their path below the folder. */
 export class Editor {
   readonly diagnostics = new Map<string, Diagnostic[]>();
+  /** Everything that was published, in order. */
+  readonly published: { uri: string; diagnostics: Diagnostic[] }[] = [];
+  readonly progress: { kind: string; percentage?: number; cancellable?: boolean }[] = [];
   readonly errors: string[] = [];
   lensRefreshes = 0;
+  onProgressBegin: (() => void) | undefined;
   private readonly buffers = new Map<string, string>();
   private version = 0;
 
@@ -46,11 +61,12 @@ export class Editor {
     readonly folder: string,
   ) {}
 
-  async initialize(initializationOptions: object) {
+  async initialize(initializationOptions: object, beforeReading?: BeforeReading) {
     const { connection } = this;
-    const { promise: indexed, resolve } = withResolvers();
+    const { promise: indexed, resolve, reject } = withResolvers();
     connection.onNotification('textDocument/publishDiagnostics', ({ uri, diagnostics }) => {
       this.diagnostics.set(uri, diagnostics);
+      this.published.push({ uri, diagnostics });
     });
     connection.onNotification(
       'window/logMessage',
@@ -58,8 +74,12 @@ export class Editor {
     );
     connection.onRequest('client/registerCapability', () => null);
     connection.onRequest('workspace/codeLens/refresh', () => void (this.lensRefreshes += 1));
-    connection.onRequest('window/workDoneProgress/create', () => null);
-    connection.onNotification('$/progress', ({ value }) => void (value.kind === 'end' && resolve()));
+    connection.onRequest('window/workDoneProgress/create', (progress) => beforeReading?.(this, progress).catch(reject));
+    connection.onNotification('$/progress', ({ value }) => {
+      this.progress.push(value);
+      if (value.kind === 'begin') this.onProgressBegin?.();
+      if (value.kind === 'end') resolve();
+    });
     connection.listen();
     await connection.sendRequest('initialize', {
       processId: process.pid,
@@ -149,6 +169,7 @@ export class Editor {
 
 function withResolvers() {
   let resolve = () => {};
-  const promise = new Promise<void>((done) => (resolve = done));
-  return { promise, resolve };
+  let reject: (error: unknown) => void = () => {};
+  const promise = new Promise<void>((...settlers) => ([resolve, reject] = settlers));
+  return { promise, resolve, reject };
 }

@@ -8,11 +8,13 @@ import { Scheduler, type Task } from '../model/incremental';
 import { Table } from '../model/table';
 import { Model } from '../model/model';
 import type { Gap, Subject } from '../model/prediction';
+import { selectionsOf } from '../model/selections';
 import { byResource } from '../model/selector-index';
 import { Registry } from '../operators/registry';
 import { systemsFor } from '../operators/systems';
 import { Checker } from '../rules/support/checker';
 import type { Report, Rule } from '../rules/support/rule';
+import { compareText } from '../util/collections';
 import { messageOf } from '../util/words';
 import type { LiveCluster } from './live/cluster';
 import { Overlap } from './live/overlap';
@@ -34,9 +36,9 @@ export interface Reported {
   readonly environment: Environment;
 }
 
-/** A fault in JobNet itself, which left one resource partly unchecked. */
+/** A fault in JobNet itself, which left part of its work on a file undone. */
 export interface Failure {
-  readonly resource: Resource;
+  readonly path: string;
   readonly message: string;
 }
 
@@ -53,7 +55,7 @@ export class Environment {
   private readonly registry: Registry;
   private readonly checker: Checker;
   private readonly reports: Table<Reported>;
-  private readonly failed = new Table<Failure>(this.scheduler, byResource);
+  private readonly failed = new Table<Failure>(this.scheduler, (a, b) => compareText(a.path, b.path));
   private readonly subjectsByPath = new Table<Subject>(this.scheduler, byResource);
   /** By source, then by the resource that was given, which may expand to several. */
   private readonly sources = new Map<string, Map<Resource, Unit[]>>();
@@ -87,7 +89,7 @@ export class Environment {
     const before = this.sources.get(source);
     const after = new Map<Resource, Unit[]>();
     for (const resource of resources) {
-      after.set(resource, before?.get(resource) ?? this.registry.expand(resource).map((each) => this.createUnit(each)));
+      after.set(resource, before?.get(resource) ?? this.createUnits(resource));
     }
     for (const [resource, units] of before ?? []) {
       if (!after.has(resource)) for (const { tasks } of units) for (const task of tasks) task.retract();
@@ -120,14 +122,23 @@ export class Environment {
     return new Overlap(live, this.model, predicted);
   }
 
+  /** Checks, step by step, the resources that can give some files their findings, and leaves the others waiting. */
+  checkFirst(paths: readonly string[]): Generator<void> {
+    return this.scheduler.runAhead(STAGE.check, () => {
+      const wanted = new Set(paths.flatMap((path) => this.subjectsIn(path)).flatMap((each) => this.affectedBy(each)));
+      return this.units().flatMap(({ subject, tasks }) => (wanted.has(subject.resource) && tasks[STAGE.check]) || []);
+    });
+  }
+
   /** Takes back everything, so that listeners hear of the reports that go with it. */
   dispose(): void {
     for (const source of [...this.sources.keys()]) this.setResources(source, []);
   }
 
   subjects(): Subject[] {
-    const units = [...this.sources.values()].flatMap((source) => [...source.values()].flat());
-    return units.map(({ subject }) => subject).sort((a, b) => compareResources(a.resource, b.resource));
+    return this.units()
+      .map(({ subject }) => subject)
+      .sort((a, b) => compareResources(a.resource, b.resource));
   }
 
   /** The resources that are defined in a file, or rendered from it. */
@@ -153,8 +164,34 @@ export class Environment {
     return !isSame;
   }
 
-  private createUnit(resource: Resource): Unit {
+  private units(): Unit[] {
+    return [...this.sources.values()].flatMap((source) => [...source.values()].flat());
+  }
+
+  /** A blocked flow is found by the resource that needs it, and shown on the policy that blocks it. */
+  private affectedBy({ resource, prediction: { policies = [] } }: Subject): Resource[] {
+    const governed = policies
+      .flatMap(selectionsOf)
+      .flatMap((selection) => (selection.use === 'subject' ? this.model.podsSelected(selection) : []));
+    return [resource, ...governed.map((group) => group.resource)].flatMap((each) => [
+      each,
+      ...this.model.flowsAt(each).map((flow) => flow.resource),
+    ]);
+  }
+
+  private createUnits(resource: Resource): Unit[] {
+    try {
+      return this.registry.expand(resource).map((each) => this.createUnit(each));
+    } catch (error) {
+      return [this.createUnit(resource, `unwrapping failed on ${describeResource(resource)}: ${messageOf(error)}`)];
+    }
+  }
+
+  /** @param failure Only a task can record one, so that it goes away with its resource. */
+  private createUnit(resource: Resource, failure?: string): Unit {
     const work = (stage: number): void => {
+      if (failure !== undefined && stage === STAGE.declare)
+        this.failed.put('', { path: resource.file.path, message: failure });
       this.guard('the analysis', resource, () => this.runStage(unit, stage));
       // Later stages use this one's result directly rather than through a table.
       unit.tasks[stage + 1]?.invalidate();
@@ -191,7 +228,7 @@ export class Environment {
       work();
     } catch (error) {
       this.failed.put('', {
-        resource,
+        path: resource.file.path,
         message: `${what} failed on ${describeResource(resource)}: ${messageOf(error)}`,
       });
     }

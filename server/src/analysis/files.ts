@@ -23,6 +23,12 @@ export function isWithin(folder: string, path: string): boolean {
   return path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
 }
 
+/** The nearest comes first. */
+export function foldersAbove(path: string): string[] {
+  const folder = posix.dirname(path);
+  return folder === path ? [] : [folder, ...foldersAbove(folder)];
+}
+
 /** A workspace folder and its settings. */
 export class Root {
   readonly configPath: string;
@@ -71,6 +77,13 @@ export function readFileState(file: SourceFile, root: Root, unreadable?: string)
   if (unreadable !== undefined)
     return { file, unreadable, manifests: { ...nothing, problems: [skipped(file, unreadable)] } };
   return { file, manifests: readManifests(file, { defaultNamespace: root.config.defaultNamespace ?? 'default' }) };
+}
+
+/** Whether a change of settings leaves the state of a file as it is. */
+export function isReadAlike(path: string, before: Root, after: Root): boolean {
+  return (
+    before.config.defaultNamespace === after.config.defaultNamespace && before.excludes(path) === after.excludes(path)
+  );
 }
 
 /** While a document does not parse, its last good objects stay in force, so findings in other files do not flicker. */

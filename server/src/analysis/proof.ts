@@ -4,6 +4,7 @@ import type { Edit, Fix } from '../manifests/edits/edit';
 import { toSplices } from '../manifests/edits/splices';
 import { applySplices, type SourceFile, type Splice } from '../manifests/source-file';
 import { groupBy, isDefined, unique } from '../util/collections';
+import { messageOf } from '../util/words';
 import type { Finding } from './findings';
 import type { Trial, Workspace } from './workspace';
 
@@ -26,7 +27,9 @@ export function* provedFixes(
 ): Generator<ProvedFix> {
   const offered = new Set<string>();
   for (const fix of candidatesOf(workspace, finding)) {
-    const proved = offered.has(fix.title) ? undefined : prove(workspace, finding, fix, followUps);
+    const proved = offered.has(fix.title)
+      ? undefined
+      : guarded(workspace, finding, () => prove(workspace, finding, fix, followUps));
     if (!proved) continue;
     offered.add(fix.title);
     yield proved;
@@ -61,15 +64,30 @@ function* candidatesOf(workspace: Workspace, finding: Finding): Generator<Fix> {
   const isSame = (other: Finding): boolean =>
     other.at.start === finding.at.start && signatureOf(other) === signatureOf(finding);
   const build = (): Iterable<Fix> => workspace.findingsIn(finding.at.file.path).find(isSame)?.candidates() ?? [];
-  const [first] = build();
+  const first = guarded(workspace, finding, () => {
+    const [fix] = build();
+    return fix;
+  });
   if (!first) return;
   if (!first.tradeOff) yield first;
-  yield* [...build()].slice(first.tradeOff ? 0 : 1).sort((a, b) => Number(!!a.tradeOff) - Number(!!b.tradeOff));
+  const all = guarded(workspace, finding, () => [...build()]) ?? [];
+  yield* all.slice(first.tradeOff ? 0 : 1).sort((a, b) => Number(!!a.tradeOff) - Number(!!b.tradeOff));
+}
+
+/** A fault in one fix costs neither the finding nor the fixes of any other. */
+function guarded<T>(workspace: Workspace, { rule, at }: Finding, work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    workspace.addFailure({ path: at.file.path, message: `a fix for ${rule} failed: ${messageOf(error)}` });
+    return undefined;
+  }
 }
 
 function prove(workspace: Workspace, finding: Finding, fix: Fix, followUps: number): ProvedFix | undefined {
   const splices = splicesFor(workspace, fix.edits);
   if (!splices) return undefined;
+  const known = new Set(workspace.failures().map(({ message }) => message));
   return workspace.trial((trial) => {
     const originals = new Map<string, SourceFile>();
     const apply = (step: readonly Splice[]): void => {
@@ -86,6 +104,9 @@ function prove(workspace: Workspace, finding: Finding, fix: Fix, followUps: numb
       apply(next.splices);
       titles.push(next.title.charAt(0).toLowerCase() + next.title.slice(1));
     }
+    // A rule that fails on the edited text reports nothing, which must not pass for a proof.
+    const failure = workspace.failures().find(({ message }) => !known.has(message));
+    if (failure) throw new Error(failure.message);
     if (!isCleared(trial, finding)) return undefined;
     const isTradeOff = fix.tradeOff !== undefined;
     if (titles.length === 1) return { title: fix.title, splices, isTradeOff };

@@ -6,10 +6,11 @@ import type { Rule } from '../rules/support/rule';
 import { compareText, unique, uniqueBy } from '../util/collections';
 import { Environment, type Failure } from './environment';
 import { FileStore, type ReadFile } from './file-store';
-import { isWithin, problemReports, readFileState, Root, withLastGood, type FileState } from './files';
+import { isReadAlike, isWithin, problemReports, readFileState, Root, withLastGood, type FileState } from './files';
 import { mergeReports, type Finding } from './findings';
 import type { Rendering } from './grouping/chart-part';
 import { Grouping } from './grouping/grouping';
+import { inDoubt } from './partial-view';
 import type { LiveCluster } from './live/cluster';
 
 export interface WorkspaceOptions {
@@ -45,6 +46,8 @@ export class Workspace {
   /** Files whose findings have to be merged again. */
   private readonly stale = new Set<string>();
   private readonly unreported = new Set<string>();
+  private readonly failedFixes = new Map<string, Failure>();
+  private hasUnreadFiles = false;
   /** For each running trial, the findings that files had when it began. */
   private readonly trials: Map<string, readonly Finding[]>[] = [];
 
@@ -59,7 +62,9 @@ export class Workspace {
   /** @param typing The text is an editor's buffer, which may be broken for a moment. */
   setFile(path: string, text: string, { typing = false } = {}): void {
     const previous = this.files.get(path);
-    if (previous?.file.text === text && previous.unreadable === undefined && typing) return;
+    const isSame = previous?.file.text === text && previous.unreadable === undefined;
+    // A broken buffer may hold on to its last good objects, which the same text on disk does not.
+    if (isSame && (typing || previous.manifests.problems.length === 0)) return;
     const file = previous?.file.text === text ? previous.file : { path, text };
     const state = readFileState(file, this.rootOf(path));
     this.replace(path, typing ? withLastGood(state, previous) : state);
@@ -109,6 +114,17 @@ export class Workspace {
     this.reconfigure();
   }
 
+  get isPartial(): boolean {
+    return this.hasUnreadFiles;
+  }
+
+  /** While some of its files are unread, nothing is reported as absent, and most other findings are only notes. */
+  setPartial(isPartial: boolean): void {
+    if (isPartial === this.hasUnreadFiles) return;
+    this.hasUnreadFiles = isPartial;
+    for (const path of [...this.paths(), ...this.merged.keys()]) this.stale.add(path);
+  }
+
   paths(): string[] {
     return [...this.files.keys()];
   }
@@ -126,6 +142,18 @@ export class Workspace {
       this.merge(path);
     }
     return true;
+  }
+
+  /** The part of the waiting work that `firstFindingsIn` needs, in steps. */
+  *checkFirst(paths: readonly string[]): Generator<void> {
+    for (const environment of this.allEnvironments()) yield* environment.checkFirst(paths);
+  }
+
+  /** The findings of some files, ahead of the rest of the analysis, which may add to them. */
+  firstFindingsIn(paths: readonly string[]): Map<string, readonly Finding[]> {
+    Array.from(this.checkFirst(paths));
+    for (const path of paths) this.merge(path);
+    return new Map(paths.map((path) => [path, this.merged.get(path) ?? []]));
   }
 
   environments(): Environment[] {
@@ -169,7 +197,12 @@ export class Workspace {
 
   failures(): Failure[] {
     const all = this.environments().flatMap((environment) => environment.failures());
-    return uniqueBy(all, ({ resource, message }) => resource.file.path + message);
+    return uniqueBy([...all, ...this.failedFixes.values()], ({ path, message }) => path + message);
+  }
+
+  /** For a fault in building or proving a fix, which happens outside the analysis. */
+  addFailure(failure: Failure): void {
+    this.failedFixes.set(failure.path + failure.message, failure);
   }
 
   /** The files whose findings may have changed since the last call. */
@@ -242,12 +275,14 @@ export class Workspace {
   private reconfigure(): void {
     const reread = ({ folder, configPath }: Root): Root => new Root(folder, this.file(configPath));
     const [first, ...rest] = this.roots;
+    const rootsBefore = new Map(this.paths().map((path) => [path, this.rootOf(path)]));
     this.roots = [reread(first), ...rest.map(reread)];
     this.grouping = this.createGrouping();
     for (const path of this.store.forget()) this.stale.add(path);
     for (const [path, { file, unreadable }] of this.files) {
-      const state = readFileState(file, this.rootOf(path), unreadable);
-      this.files.set(path, state);
+      const root = this.rootOf(path);
+      if (!isReadAlike(path, rootsBefore.get(path) ?? root, root))
+        this.files.set(path, readFileState(file, root, unreadable));
       this.stale.add(path);
     }
   }
@@ -259,12 +294,12 @@ export class Workspace {
       ...(path === root.configPath ? root.reports() : problemReports(problems)),
       ...this.grouping.reportsIn(path),
       ...environments.flatMap((environment) => environment.reportsIn(path)),
-    ];
+    ].filter(({ report }) => !(this.hasUnreadFiles && report.restsOnAbsence));
     const views = { count: environments.length, isLoose: (other: string) => this.grouping.isLoose(other) };
     // The last good objects of a broken file point into text that is gone.
-    const findings = mergeReports(root.excludes(path) ? [] : reports, root.config, views).filter(
-      ({ at }) => !state || at.file.text === state.file.text,
-    );
+    const findings = mergeReports(root.excludes(path) ? [] : reports, root.config, views)
+      .filter(({ at }) => !state || at.file.text === state.file.text)
+      .map((finding) => (this.hasUnreadFiles ? inDoubt(finding) : finding));
     const previous = this.merged.get(path) ?? [];
     for (const before of this.trials) if (!before.has(path)) before.set(path, previous);
     if (findings.length > 0) this.merged.set(path, findings);

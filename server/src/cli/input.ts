@@ -57,8 +57,8 @@ export async function withInput(
   await renderCharts(workspace);
   await joinCluster([workspace], options);
   await run({ workspace, paths, environments: chosenEnvironments(workspace, options) });
-  for (const { resource, message } of workspace.failures()) {
-    warn(`${shownPath(resource.file.path)}: internal error: ${message}`);
+  for (const { path, message } of workspace.failures()) {
+    warn(`${shownPath(path)}: internal error: ${message}`);
     process.exitCode = EXIT.failure;
   }
 }

@@ -23,8 +23,10 @@ export const codeActions: Feature = (session) => {
     // Editors ask at every move of the cursor, which must not hold up hover or completion.
     await session.caughtUp();
     const findings = wants(CodeActionKind.QuickFix) ? findingsAt(params, session) : [];
+    const fixes = findings.flatMap((finding) => quickFixes(finding, session));
+    session.logRecordedFailures();
     return [
-      ...findings.flatMap((finding) => quickFixes(finding, session)),
+      ...fixes,
       ...uniqueBy(findings, ({ rule }) => rule).flatMap(ignoreActions),
       ...(wants(GENERATE_KIND) && session.options.commands ? generateActions(params, session) : []),
     ];

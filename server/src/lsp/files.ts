@@ -1,6 +1,5 @@
 /** Keeps the workspace equal to what the user sees: the files on disk, under the text of open editors. */
 import { posix } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
 import {
   DidChangeWatchedFilesNotification,
   FileChangeType,
@@ -10,16 +9,31 @@ import {
   type ServerCapabilities,
 } from 'vscode-languageserver';
 import { TextDocument } from 'vscode-languageserver-textdocument';
-import { isManifestName, isWithin } from '../analysis/files';
+import { foldersAbove, isManifestName } from '../analysis/files';
 import { CONFIG_FILE } from '../config/schema';
 import { kindOf, loadFile } from '../sources/disk';
 import { loadFound, scannerFor } from '../sources/load';
-import type { Found } from '../sources/scan';
+import type { Found, Scanner } from '../sources/scan';
 import { toPath, toUri } from './convert';
-import { timeSlice, type Session } from './session';
+import type { Session } from './session';
+import { inSlices } from './slices';
 
 /** A change to one of these can change which files belong to the workspace. */
 const SCOPE_FILES = new Set([CONFIG_FILE, '.gitignore']);
+
+/** So many changes at once, as from a switch of branch, are read like a new workspace: with progress, and as a whole. */
+const MANY_CHANGES = 100;
+
+const READ_THE_REST = { title: 'Read the Rest' };
+
+interface Change {
+  readonly path: string;
+  readonly type: FileChangeType;
+  readonly scanner: Scanner;
+}
+
+/** Work that yields wherever it can pause, with the share of it that is done if that is known. */
+type Reading = Generator<number | undefined>;
 
 export class FileSync {
   readonly capabilities: ServerCapabilities = {
@@ -27,7 +41,6 @@ export class FileSync {
     workspace: { workspaceFolders: { supported: true, changeNotifications: true } },
   };
   private readonly documents = new TextDocuments(TextDocument);
-  private readonly open = new Map<string, TextDocument>();
   /** Reading goes on in the background, one job after another. */
   private queue = Promise.resolve();
 
@@ -54,7 +67,7 @@ export class FileSync {
       connection.workspace.onDidChangeWorkspaceFolders(({ added, removed }) => {
         const kept = this.session.folders.filter((folder) => !removed.some(({ uri }) => toPath(uri) === folder));
         this.session.useFolders([...kept.map(toUri), ...added.map(({ uri }) => uri)], this.session.workspace.cluster);
-        this.session.isIndexing = true;
+        this.session.beginIndexing();
         this.enqueue(() => this.index());
       });
     }
@@ -67,15 +80,12 @@ export class FileSync {
 
   private typed(document: TextDocument): void {
     const path = toPath(document.uri);
-    if (path === undefined || !isManifestName(path)) return;
-    this.open.set(path, document);
-    this.session.workspace.setFile(path, document.getText(), { typing: true });
-    this.session.changed();
+    if (path !== undefined && isManifestName(path)) this.session.typed(path, document.getText());
   }
 
   private closed({ uri }: TextDocument): void {
     const path = toPath(uri);
-    if (path === undefined || !this.open.delete(path)) return;
+    if (path === undefined || !this.session.open.delete(path)) return;
     if (this.belongs(path)) loadFile(this.session.workspace, path);
     else this.session.workspace.removeFile(path);
     this.session.changed();
@@ -87,62 +97,108 @@ export class FileSync {
   }
 
   private async index(): Promise<void> {
+    const { workspace } = this.session;
+    if (await this.withProgress(this.readAll())) workspace.setPartial(false);
+  }
+
+  /** Holds findings back while it reads. Returns false if the user cancelled it. */
+  private async withProgress(reading: Reading): Promise<boolean> {
     const { session } = this;
-    const { workspace, folders, connection } = session;
-    session.isIndexing = true;
-    const progress = await connection.window.createWorkDoneProgress();
-    progress.begin('JobNet', 0, 'Reading manifests', true);
+    session.beginIndexing();
+    let isWhole = false;
     try {
-      for (const folder of folders) this.read({ path: posix.join(folder, CONFIG_FILE) });
-      for (const [path, document] of this.open) workspace.setFile(path, document.getText(), { typing: true });
-      const found: Found[] = [];
-      for (const folder of folders) await inSlices(scannerFor(workspace, folder).scan(), (each) => found.push(each));
-      const wanted = new Set([...found.map(({ path }) => path), ...this.open.keys()]);
-      for (const path of workspace.paths()) if (!wanted.has(path)) workspace.removeFile(path);
-      await inSlices(found.entries(), ([at, each]) => {
-        if (!progress.token.isCancellationRequested) this.read(each);
-        if (at % 500 === 0) progress.report(Math.floor((100 * at) / found.length));
-      });
+      const progress = await session.connection.window.createWorkDoneProgress();
+      progress.begin('JobNet', 0, 'Reading manifests', true);
+      const steps = inPercent(reading, (percent) => progress.report(percent));
+      isWhole = await inSlices(steps, () => !progress.token.isCancellationRequested).finally(() => progress.done());
+      return isWhole;
     } finally {
-      progress.done();
-      session.isIndexing = false;
-      session.changed();
+      if (!isWhole) this.stoppedShort();
+      session.endIndexing();
     }
   }
 
-  private async changedOnDisk(changes: readonly FileEvent[]): Promise<void> {
-    const { workspace, folders } = this.session;
-    for (const { uri } of changes) this.session.changedOnDisk(uri);
-    const scanners = folders.map((folder) => scannerFor(workspace, folder));
-    const events = changes.flatMap(({ uri, type }) => {
-      const path = toPath(uri);
-      const scanner = scanners.find((each) => path !== undefined && !each.leavesOut(path));
-      return path === undefined || !scanner ? [] : [{ path, type, scanner }];
-    });
-    if (events.some(({ path }) => SCOPE_FILES.has(posix.basename(path)))) return this.index();
-    await inSlices(events, ({ path, type, scanner }) => {
-      if (isManifestName(path)) {
-        this.read({ path });
-      } else if (type === FileChangeType.Deleted) {
-        for (const known of workspace.paths()) if (isWithin(path, known)) this.read({ path: known });
-      } else if (type === FileChangeType.Created && kindOf(path) === 'folder' && !scanner.leavesOut(`${path}/`)) {
-        for (const found of scanner.scan(path)) this.read(found);
+  private stoppedShort(): void {
+    const { workspace, connection } = this.session;
+    workspace.setPartial(true);
+    connection.window
+      .showInformationMessage('JobNet has not read all files, so findings across files are only notes.', READ_THE_REST)
+      .then((choice) => choice && this.enqueue(() => this.index()))
+      .catch((error: unknown) => this.session.logFailure(error));
+  }
+
+  private *readAll(): Reading {
+    const { workspace, folders, open } = this.session;
+    for (const folder of folders) this.read({ path: posix.join(folder, CONFIG_FILE) });
+    for (const [path, text] of open) workspace.setFile(path, text, { typing: true });
+    const found: Found[] = [];
+    for (const folder of folders) {
+      for (const step of scannerFor(workspace, folder).steps()) {
+        if (step) found.push(step);
+        yield;
       }
-    });
+    }
+    const wanted = new Set([...found.map(({ path }) => path), ...open.keys()]);
+    for (const path of workspace.paths()) if (!wanted.has(path)) workspace.removeFile(path);
+    for (const [at, each] of found.entries()) {
+      this.read(each);
+      yield at / found.length;
+    }
+  }
+
+  private async changedOnDisk(events: readonly FileEvent[]): Promise<void> {
+    const changes: Change[] = [];
+    await inSlices(this.sortOut(events, changes));
+    if (changes.some(({ path }) => SCOPE_FILES.has(posix.basename(path)))) return this.index();
+    if (changes.length >= MANY_CHANGES) await this.withProgress(this.readChanges(changes));
+    else await inSlices(this.readChanges(changes));
     this.session.changed();
   }
 
+  /** Adds the events that concern the workspace's own files to `changes`. */
+  private *sortOut(events: readonly FileEvent[], changes: Change[]): Generator<void> {
+    const { workspace, folders } = this.session;
+    const scanners = folders.map((folder) => scannerFor(workspace, folder));
+    for (const { uri, type } of events) {
+      this.session.changedOnDisk(uri);
+      const path = toPath(uri);
+      const scanner = scanners.find((each) => path !== undefined && !each.leavesOut(path));
+      if (path !== undefined && scanner) changes.push({ path, type, scanner });
+      yield;
+    }
+  }
+
+  private *readChanges(changes: readonly Change[]): Reading {
+    const { workspace, open } = this.session;
+    // A folder that goes is reported without its files.
+    const deleted = new Set(changes.flatMap(({ path, type }) => (type === FileChangeType.Deleted ? path : [])));
+    for (const path of deleted.size > 0 ? workspace.paths() : []) {
+      if (foldersAbove(path).some((folder) => deleted.has(folder))) this.read({ path });
+      yield;
+    }
+    for (const [at, { path, type, scanner }] of changes.entries()) {
+      const isFound = !scanner.leadsInside(path);
+      if (isManifestName(path) && isFound) this.read({ path });
+      else if (type !== FileChangeType.Changed && !open.has(path)) workspace.removeFile(path);
+      const isNewFolder = isFound && type === FileChangeType.Created && kindOf(path) === 'folder';
+      for (const step of isNewFolder && !scanner.leavesOut(`${path}/`) ? scanner.steps(path) : []) {
+        if (step) this.read(step);
+        yield;
+      }
+      yield at / changes.length;
+    }
+  }
+
   private read(found: Found): void {
-    if (!this.open.has(found.path)) loadFound(this.session.workspace, found);
+    if (!this.session.open.has(found.path)) loadFound(this.session.workspace, found);
   }
 }
 
-async function inSlices<T>(items: Iterable<T>, work: (item: T) => unknown): Promise<void> {
-  let isOver = timeSlice();
-  for (const item of items) {
-    work(item);
-    if (!isOver()) continue;
-    await setImmediate();
-    isOver = timeSlice();
+function* inPercent(reading: Reading, report: (percent: number) => void): Generator<void> {
+  let shown = 0;
+  for (const share of reading) {
+    const percent = Math.floor(100 * (share ?? 0));
+    if (percent > shown) report((shown = percent));
+    yield;
   }
 }

@@ -32,6 +32,8 @@ export const navigation: Feature = (session) => {
     const place = session.placeAt(textDocument.uri, position);
     try {
       const renaming = place && prepareRename(place, session.workspace);
+      if (renaming && session.workspace.isPartial)
+        throw new Refusal('Not all files were read, so a rename could miss some uses.');
       return renaming ? answer(renaming) : null;
     } catch (error) {
       if (error instanceof Refusal) throw new ResponseError(LSPErrorCodes.RequestFailed, error.message);

@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Connection, InitializeParams, Position, ServerCapabilities } from 'vscode-languageserver';
 import type { LiveCluster } from '../analysis/live/cluster';
+import type { Finding } from '../analysis/findings';
 import { Workspace } from '../analysis/workspace';
 import { viewOf, type Place } from '../features/view';
 import { offsetAt, type SourceFile } from '../manifests/source-file';
@@ -8,9 +9,8 @@ import { readRegularFile } from '../sources/disk';
 import { workspacePath } from '../sources/paths';
 import { toPath } from './convert';
 import type { InitializationOptions } from './protocol';
+import { inSlices, timeSlice } from './slices';
 
-/** How long the server works before it lets messages in. */
-const SLICE_MS = 10;
 /** How long a request at the cursor waits for the analysis before it answers from what is there. */
 const PATIENCE_MS = 150;
 
@@ -27,8 +27,15 @@ export class Session {
   readonly options: InitializationOptions;
   folders: readonly string[] = [];
   workspace: Workspace;
-  /** While files are still being read, findings that rest on absence would be false, so none is published. */
+  /** While many files are being read, findings across files could be false, so none is published. */
   isIndexing = true;
+  /** The text of each file that is open in an editor. */
+  readonly open = new Map<string, string>();
+  /** The analysis has not caught up since files were last read in bulk, so open files are served ahead of it. */
+  private isFarBehind = true;
+  private readonly typingListeners: ((path: string, text: string) => void)[] = [];
+  private readonly firstListeners: ((findings: ReadonlyMap<string, readonly Finding[]>) => void)[] = [];
+  private readonly loggedFailures = new Set<string>();
   private readonly listeners: (() => void)[] = [];
   private readonly diskListeners: ((path: string) => void)[] = [];
   private readonly waiting: (() => void)[] = [];
@@ -64,7 +71,8 @@ export class Session {
     if (!cursor) return undefined;
     const isOver = timeSlice(PATIENCE_MS);
     const view = viewOf(this.workspace, cursor.file, isOver);
-    return { ...view, offset: cursor.offset, isPartial: this.isIndexing || !this.workspace.settle(isOver) };
+    const isPartial = this.isIndexing || this.workspace.isPartial || !this.workspace.settle(isOver);
+    return { ...view, offset: cursor.offset, isPartial };
   }
 
   /** For answers that would be wrong if they were partial. Other messages are served meanwhile. */
@@ -77,9 +85,35 @@ export class Session {
     this.listeners.push(listener);
   }
 
+  /** The listener hears of each file that is opened or edited while the analysis is far behind. */
+  onEarlyTyping(listener: (path: string, text: string) => void): void {
+    this.typingListeners.push(listener);
+  }
+
+  /** After indexing, the listener gets the findings of the open files before the others are checked. */
+  onFirstFindings(listener: (findings: ReadonlyMap<string, readonly Finding[]>) => void): void {
+    this.firstListeners.push(listener);
+  }
+
   /** The listener hears of every file and folder that is saved, created or removed, be it in the workspace or not. */
   onDiskChange(listener: (path: string) => void): void {
     this.diskListeners.push(listener);
+  }
+
+  typed(path: string, text: string): void {
+    this.open.set(path, text);
+    this.workspace.setFile(path, text, { typing: true });
+    if (this.isFarBehind) for (const listener of this.typingListeners) listener(path, text);
+    this.changed();
+  }
+
+  beginIndexing(): void {
+    this.isIndexing = this.isFarBehind = true;
+  }
+
+  endIndexing(): void {
+    this.isIndexing = false;
+    this.changed();
   }
 
   changedOnDisk(uri: string): void {
@@ -101,20 +135,34 @@ export class Session {
     this.connection.console.error(error instanceof Error ? (error.stack ?? error.message) : String(error));
   }
 
+  /** Logs each failure that the analysis has recorded, once. */
+  logRecordedFailures(): void {
+    for (const { path, message } of this.workspace.failures()) {
+      if (!this.loggedFailures.has(message)) this.connection.console.error(`${path}: ${message}`);
+      this.loggedFailures.add(message);
+    }
+  }
+
   private async settle(): Promise<void> {
     try {
+      if (this.isFarBehind && this.open.size > 0) await this.checkOpenFiles();
       do await setImmediate();
-      while (!this.workspace.settle(timeSlice()));
+      while (!this.isIndexing && !this.workspace.settle(timeSlice()));
     } finally {
       this.isSettling = false;
       for (const resume of this.waiting.splice(0)) resume();
     }
-    if (!this.isIndexing) for (const listener of this.listeners) listener();
+    if (this.isIndexing) return;
+    this.isFarBehind = false;
+    for (const listener of this.listeners) listener();
+    this.logRecordedFailures();
   }
-}
 
-/** Returns a function that says whether it is time to let messages in. */
-export function timeSlice(milliseconds = SLICE_MS): () => boolean {
-  const deadline = performance.now() + milliseconds;
-  return () => performance.now() > deadline;
+  private async checkOpenFiles(): Promise<void> {
+    await setImmediate();
+    const paths = [...this.open.keys()];
+    if (!(await inSlices(this.workspace.checkFirst(paths), () => !this.isIndexing))) return;
+    const findings = this.workspace.firstFindingsIn(paths);
+    for (const listener of this.firstListeners) listener(findings);
+  }
 }

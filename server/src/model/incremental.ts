@@ -40,6 +40,20 @@ export class Scheduler {
     return true;
   }
 
+  /** Runs one task at each step: those before a stage, and then the chosen ones of that stage. */
+  *runAhead(stage: number, choose: () => Iterable<Task>): Generator<void> {
+    for (const queue of this.waiting.slice(0, stage)) {
+      for (const task of queue) {
+        this.run(task);
+        yield;
+      }
+    }
+    for (const task of choose()) {
+      if (this.waiting[stage]?.has(task)) this.run(task);
+      yield;
+    }
+  }
+
   recordRead(row: Row<unknown>): void {
     if (this.current && row.addReader(this.current)) this.reads.push(row);
   }

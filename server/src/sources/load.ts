@@ -1,6 +1,9 @@
 import { posix } from 'node:path';
+import { foldersAbove, isWithin } from '../analysis/files';
 import { Workspace } from '../analysis/workspace';
 import { CONFIG_FILE } from '../config/schema';
+import { CHART_FILE } from '../rendering/helm/release';
+import { KUSTOMIZATION_NAMES } from '../rendering/kustomize/kustomization';
 import { unique } from '../util/collections';
 import { kindOf, loadFile, readRegularFile } from './disk';
 import { Scanner, type Found } from './scan';
@@ -16,6 +19,15 @@ export function loadWorkspace(paths: readonly string[], home: string): Workspace
     for (const each of found) if (!workspace.file(each.path)) loadFound(workspace, each);
   }
   return workspace;
+}
+
+/** Reads the files that decide how one is understood: the settings, and a chart or kustomization above it. */
+export function loadSurroundings(workspace: Workspace, path: string): void {
+  const { folder: top, configPath } = workspace.rootOf(path);
+  const markers = foldersAbove(path)
+    .filter((folder) => isWithin(top, `${folder}/`))
+    .flatMap((folder) => [CHART_FILE, ...KUSTOMIZATION_NAMES].map((name) => posix.join(folder, name)));
+  for (const each of [configPath, ...markers]) if (each !== path) loadFile(workspace, each);
 }
 
 export function scannerFor(workspace: Workspace, folder: string): Scanner {

@@ -32,7 +32,12 @@ export class Scanner {
     this.ignoreTop = repository === undefined || this.isIgnored(repository, `${top}/`) ? top : repository;
   }
 
-  *scan(folder = this.top): Generator<Found> {
+  *scan(): Generator<Found> {
+    for (const found of this.steps()) if (found) yield found;
+  }
+
+  /** Also yields for whatever it passes over, so that a caller can pause in a large tree with no manifest. */
+  *steps(folder = this.top): Generator<Found | undefined> {
     const real = realPath(folder);
     if (this.visited.has(real)) return;
     this.visited.add(real);
@@ -48,17 +53,27 @@ export class Scanner {
       if (this.count > LIMITS.files) return;
       const path = posix.join(folder, entry.name);
       const kind = this.kindOfEntry(entry, path);
-      if (kind === 'folder' && !this.leavesOut(`${path}/`)) yield* this.scan(path);
-      if (kind !== 'file' || !isManifestName(path) || this.leavesOut(path)) continue;
-      this.count += 1;
-      const isOver = this.count > LIMITS.files;
-      yield isOver ? { path, skipped: `it and all after it are past the limit of ${LIMITS.files} files` } : { path };
+      if (kind === 'folder' && !this.leavesOut(`${path}/`)) yield* this.steps(path);
+      yield kind === 'file' && isManifestName(path) && !this.leavesOut(path) ? this.counted(path) : undefined;
     }
+  }
+
+  /** What a link leads to inside the folder is found under its own name. */
+  leadsInside(path: string): boolean {
+    const [top, real] = [workspacePath(realPath(this.top)), workspacePath(realPath(path))];
+    const unlinked = posix.join(top, posix.relative(this.top, path));
+    return real !== path && real !== unlinked && isWithin(top, `${real}/`);
   }
 
   /** @param path A folder ends in a slash. */
   leavesOut(path: string): boolean {
     return !isWithin(this.top, path) || this.isExcluded(path) || this.isIgnored(this.ignoreTop, path);
+  }
+
+  private counted(path: string): Found {
+    this.count += 1;
+    const isOver = this.count > LIMITS.files;
+    return isOver ? { path, skipped: `it and all after it are past the limit of ${LIMITS.files} files` } : { path };
   }
 
   private isIgnored(top: string, path: string): boolean {
@@ -76,10 +91,7 @@ export class Scanner {
 
   private kindOfEntry(entry: fs.Dirent, path: string): 'file' | 'folder' | undefined {
     if (!entry.isSymbolicLink()) return entry.isDirectory() ? 'folder' : entry.isFile() ? 'file' : undefined;
-    // What a link leads to inside the folder is found under its own name.
-    const real = workspacePath(realPath(path));
-    const isInside = real !== path && isWithin(workspacePath(realPath(this.top)), `${real}/`);
-    return isInside ? undefined : kindOf(path);
+    return this.leadsInside(path) ? undefined : kindOf(path);
   }
 
   private ignoreFileOf(folder: string): Ignore | undefined {
