@@ -54,8 +54,10 @@ const indexes = new WeakMap<readonly Entry[], ReadonlyMap<string, Entry>>();
 
 export function entryOf(node: Node | undefined, key: string): Entry | undefined {
   if (node?.kind !== 'map') return undefined;
-  if (node.entries.length >= INDEXED_FROM) return indexOf(node.entries).get(key);
-  for (const entry of node.entries) if (entry.key === key) return entry;
+  const { entries } = node;
+  if (entries.length >= INDEXED_FROM) return indexOf(entries).get(key);
+  // The hottest loop of all, and an index is much cheaper than an iterator until the code has been optimised.
+  for (let at = 0; at < entries.length; at += 1) if (entries[at]?.key === key) return entries[at];
   return undefined;
 }
 

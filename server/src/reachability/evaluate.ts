@@ -43,7 +43,7 @@ export function policyVariants(model: Model, pods: Pods): (readonly Policy[])[] 
 
 /** Admin policies decide first, then NetworkPolicy if one isolates the pods, and otherwise the baseline. */
 export function gateAccess(gate: Gate): Access {
-  if (gate.policies.length === 0) return OPEN;
+  if (gate.policies.every((policy) => policy.kind === 'network' && !policy[gate.direction])) return OPEN;
   const baseline = tierAccess(gate, 'baseline', OPEN);
   const access = tierAccess(gate, 'admin', namespacedAccess(gate, baseline));
   if (opaquePolicies(gate).some(({ canDeny }) => canDeny)) return UNDECIDED;
@@ -87,6 +87,7 @@ function namespacedAccess(gate: Gate, unisolated: Access): Access {
 }
 
 function tierAccess(gate: Gate, tier: ClusterPolicy['tier'], nextTier: Access): Access {
+  if (!gate.policies.some(({ kind }) => kind === 'cluster')) return nextTier;
   const outcomes = { allow: OPEN, deny: CLOSED, pass: nextTier };
   // The first match wins, so each policy is laid over the result of all that come after it.
   const layOver = (otherwise: Access, policy: ClusterPolicy): Access => {

@@ -51,7 +51,7 @@ export class Scanner {
     if (!entries.some(({ name }) => name === '.gitignore')) this.ignoreFiles.set(folder, undefined);
     for (const entry of entries) {
       if (this.count > LIMITS.files) return;
-      const path = posix.join(folder, entry.name);
+      const path = childOf(folder, entry.name);
       const kind = this.kindOfEntry(entry, path);
       if (kind === 'folder' && !this.leavesOut(`${path}/`)) yield* this.steps(path);
       yield kind === 'file' && isManifestName(path) && !this.leavesOut(path) ? this.counted(path) : undefined;
@@ -79,12 +79,12 @@ export class Scanner {
   private isIgnored(top: string, path: string): boolean {
     let folder = top;
     let isIgnored = false;
-    const names = posix.relative(top, path).split('/');
+    const names = path.slice(top.length).split('/').filter(Boolean);
     for (const [at, name] of names.entries()) {
       if (NEVER_ENTERED.has(name)) return true;
       const result = this.ignoreFileOf(folder)?.test(names.slice(at).join('/') + (path.endsWith('/') ? '/' : ''));
       if (result?.ignored || result?.unignored) isIgnored = result.ignored;
-      folder = posix.join(folder, name);
+      folder = childOf(folder, name);
     }
     return isIgnored;
   }
@@ -105,6 +105,11 @@ export class Scanner {
     }
     return this.ignoreFiles.get(folder);
   }
+}
+
+/** As `posix.join` for a path that is already normal, which is several times as fast. */
+function childOf(folder: string, name: string): string {
+  return folder.endsWith('/') ? folder + name : `${folder}/${name}`;
 }
 
 /** The top of the git repository that holds a folder, if that is further up. */
