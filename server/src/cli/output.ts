@@ -1,3 +1,4 @@
+import { escaped } from '../manifests/edits/print';
 import { positionAt, visibleSpan, type Span } from '../manifests/source-file';
 import { relativePath } from '../sources/paths';
 
@@ -45,7 +46,7 @@ export function printLines(lines: readonly string[]): void {
 }
 
 export function printJson(value: unknown): void {
-  process.stdout.write(`${JSON.stringify(value, undefined, 2)}\n`);
+  process.stdout.write(`${escaped(JSON.stringify(value, undefined, 2))}\n`);
 }
 
 export function warn(message: string): void {

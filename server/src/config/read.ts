@@ -10,6 +10,9 @@ import { closestTypo } from '../util/words';
 import { knownKeys } from './json-schema';
 import { configSchema, type Config } from './schema';
 
+/** The settings are checked again for each that is left out. */
+const MOST_MISTAKES = 100;
+
 export interface ConfigProblem {
   readonly at: Span;
   readonly message: string;
@@ -44,7 +47,10 @@ function readSettings(root: Field): ConfigFile {
   if (root.node?.kind !== 'map') return unusable(root.span, 'The configuration must be a map of settings');
   let value: Json | undefined = withWrittenWords(root);
   let result = configSchema.safeParse(value);
-  const problems = (result.error?.issues ?? []).flatMap((issue) => problemsOf(issue, root));
+  const issues = result.error?.issues ?? [];
+  if (issues.flatMap(pathsOf).length > MOST_MISTAKES)
+    return unusable(root.span, `More than ${MOST_MISTAKES} settings are not valid`);
+  const problems = issues.flatMap((issue) => problemsOf(issue, root));
   while (result.error) {
     // Leaving one setting out can make the one that holds it incomplete, so this goes on until the rest is valid.
     const [path = []] = result.error.issues.flatMap(pathsOf);

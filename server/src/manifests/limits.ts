@@ -9,6 +9,14 @@ export const LIMITS = {
   expressions: 100_000,
   /** Values in one file once its aliases are expanded. */
   values: 1_000_000,
+  /** In one file, other than those of CRD schemas. It is counted before parsing, which would take seconds. */
+  lines: 500_000,
+  /** In one file. */
+  objects: 50_000,
+  /** Of one resource. Every two of them have flows between them. */
+  podGroups: 100,
+  /** In one pod template. */
+  labels: 1000,
   files: 100_000,
 } as const;
 
@@ -26,6 +34,11 @@ export function withinLimits<T>(work: () => T): T | undefined {
 
 export function checkSize(subject: string, text: string, most: number): void {
   if (text.length > most) throw new LimitExceeded(`${subject} is larger than ${most / 2 ** 20} MB`);
+}
+
+/** @param subject With its verb, as in "it has". */
+export function checkCount(subject: string, count: number, most: number, things: string): void {
+  if (count > most) throw new LimitExceeded(`${subject} more than ${most} ${things}`);
 }
 
 export function checkNesting(depth: number): void {

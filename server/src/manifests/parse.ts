@@ -1,6 +1,7 @@
 import { Converter, type Duplicate, type SyntaxFault } from './convert';
 import { documentSpans, isJsonText, textOf } from './documents';
-import { checkSize, LIMITS, ValueBudget } from './limits';
+import { checkCount, checkSize, LIMITS, ValueBudget } from './limits';
+import { cutList, withItems } from './long-list';
 import type { Node } from './nodes';
 import { quickParse } from './quick-parse';
 import { lineEnd, type SourceFile, type Span } from './source-file';
@@ -21,6 +22,9 @@ export interface Document {
 /** In values. Starting the parser takes time however short the text is, and a broken text is parsed several times. */
 const [DOCUMENT_COST, BROKEN_DOCUMENT_COST] = [5, 100];
 
+/** In characters. From here on, the items of a list are parsed one by one. */
+const LONG_DOCUMENT = 200_000;
+
 export interface ParseOptions {
   /** A program wrote this text, so what looks like a template is only text. */
   readonly rendered?: boolean;
@@ -39,6 +43,32 @@ export function parseFile(file: SourceFile): Document[] {
  */
 export function parseSpan(span: Span, text = textOf(span), options: ParseOptions = {}): Document {
   const { rendered = span.file.template !== undefined, budget = new ValueBudget() } = options;
+  const list = text.length > LONG_DOCUMENT ? parseLongList(span, text, { rendered, budget }) : undefined;
+  return list ?? parseWhole(span, text, { rendered, budget });
+}
+
+/** Undefined for any other document, and for a list with a part that does not parse by itself. */
+function parseLongList(span: Span, text: string, options: Required<ParseOptions>): Document | undefined {
+  const cut = cutList(text);
+  if (!cut || (!options.rendered && Template.of(cut.envelope))) return undefined;
+  checkCount('it has', cut.items.length, LIMITS.objects, 'objects');
+  const envelope = parseText(span, cut.envelope, options.budget);
+  if (envelope.incomplete || envelope.duplicates.length > 0) return undefined;
+  const { spent } = options.budget;
+  const [items, duplicates]: [Node[], Duplicate[]] = [[], []];
+  for (const { start, end, text: own } of cut.items) {
+    const item = parseWhole({ file: span.file, start: span.start + start, end: span.start + end }, own, options);
+    if (item.incomplete || !item.root) break;
+    items.push(item.root);
+    for (const duplicate of item.duplicates) duplicates.push(duplicate);
+  }
+  const root = items.length === cut.items.length ? withItems(envelope.root, items) : undefined;
+  // The document is about to be parsed again, and its values count once.
+  if (!root) options.budget.spent = spent;
+  return root && { ...envelope, root, duplicates };
+}
+
+function parseWhole(span: Span, text: string, { rendered, budget }: Required<ParseOptions>): Document {
   checkSize('a document', text, LIMITS.documentBytes);
   // JSON may have tabs wherever it has spaces, and has none inside its strings.
   const spaced = isJsonText(text) ? text.replaceAll('\t', ' ') : text;

@@ -1,6 +1,6 @@
 import { documentSpans, textOf } from './documents';
 import { Field } from './field';
-import { checkSize, LimitExceeded, LIMITS, ValueBudget } from './limits';
+import { checkCount, checkSize, LimitExceeded, LIMITS, ValueBudget } from './limits';
 import { parseSpan, type Document } from './parse';
 import { isLiteral } from './placeholders';
 import { resourcesIn, type Resource, type ResourceOptions } from './resource';
@@ -37,6 +37,7 @@ export function readManifests(file: SourceFile, options: ResourceOptions): Manif
       const found = root ? resourcesIn(Field.root(root), { ...options, incomplete }) : [];
       const objects = found.filter((resource) => !configuresTool(resource));
       for (const object of objects) resources.push(hasUnknownType(object) ? { ...object, incomplete: true } : object);
+      checkCount('it has', resources.length, LIMITS.objects, 'objects');
       const isManifest = found.length > 0 ? objects.length > 0 : hasTopLevelType(document.span);
       if (isManifest) for (const problem of problemsOf(document)) problems.push(problem);
     }
@@ -55,12 +56,23 @@ export function manifestDocuments(file: SourceFile, rendered = file.template !==
   if (!mayBeManifest(file.text)) return [];
   checkSize('it', file.text, LIMITS.fileBytes);
   const options = { rendered, budget: new ValueBudget() };
-  const documents: Document[] = [];
+  const candidates: { span: Span; text: string }[] = [];
+  let lines = 0;
   for (const span of documentSpans(file)) {
-    const text = textOf(span);
-    if (mayBeManifest(text)) documents.push(parseSpan(span, withoutSchemas(text), options));
+    const written = textOf(span);
+    if (!mayBeManifest(written)) continue;
+    const text = withoutSchemas(written);
+    lines += linesIn(text);
+    checkCount('it has', lines, LIMITS.lines, 'lines');
+    checkCount('it has', candidates.push({ span, text }), LIMITS.objects, 'objects');
   }
-  return documents;
+  return candidates.map(({ span, text }) => parseSpan(span, text, options));
+}
+
+function linesIn(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf('\n'); at !== -1; at = text.indexOf('\n', at + 1)) count += 1;
+  return count;
 }
 
 export function skipped(file: SourceFile, cause: string): ReadProblem {

@@ -1,6 +1,7 @@
 import { Labels, writtenLabels, type Label } from '../kubernetes/labels';
 import { isPort, protocolOf } from '../kubernetes/ports';
 import type { Field } from '../manifests/field';
+import { checkCount, LIMITS } from '../manifests/limits';
 import { isLiteral } from '../manifests/placeholders';
 import { displayName, typeOf, type Resource } from '../manifests/resource';
 import type { ContainerPort, Identity, Listener, LostLabel, PodGroup } from './endpoints';
@@ -43,6 +44,7 @@ export function createPodGroup(resource: Resource, draft: PodDraft, objects: Obj
   const { role, template, namespace = resource.namespace } = draft;
   const [spec, ownLabels] = [template.get('spec'), template.get('metadata', 'labels')];
   const written = writtenLabels(ownLabels);
+  checkCount('a pod template has', written.length, LIMITS.labels, 'labels');
   const isOpen = draft.partlyUnknown === true || !isLiteral(ownLabels.text() ?? '');
   const labels = (isOpen ? Labels.UNKNOWN : Labels.NONE).with(draft.defaults ?? [], written, draft.overrides ?? []);
   const containers = spec.get('containers').items();

@@ -1,13 +1,14 @@
+import { checkCount, LimitExceeded, LIMITS } from '../manifests/limits';
 import { typeOf, type Resource } from '../manifests/resource';
 import type { PodGroup, Pods } from '../model/endpoints';
 import type { Flow } from '../model/flows';
 import type { Model } from '../model/model';
 import type { Objects } from '../model/objects';
 import { PLATFORM_PODS } from '../model/platform';
-import { createPodGroup } from '../model/pod-groups';
+import { createPodGroup, type PodDraft } from '../model/pod-groups';
 import type { Prediction, Subject } from '../model/prediction';
 import { predictObserved } from './core/running';
-import { predictUnreadable, predictUnfamiliar } from './core/unknown-objects';
+import { predictSkipped, predictUnreadable, predictUnfamiliar } from './core/unknown-objects';
 import { webhookFlows } from './core/webhooks';
 import { runsOperator, usualOperatorPods } from './operator-pods';
 import type { Adapter, System } from './system';
@@ -45,11 +46,19 @@ export class Registry {
     if (resource.name === '') return {};
     const admitted = (group: PodGroup): PodGroup =>
       this.systems.reduce((current, { admit }) => admit?.(current, objects) ?? current, group);
-    const prediction = adapter(resource, {
-      objects,
-      pods: (draft) => admitted(createPodGroup(resource, draft, objects)),
-    });
-    return prediction.pods ? this.withAdmission({ resource, prediction }, objects) : prediction;
+    let count = 0;
+    const pods = (draft: PodDraft): PodGroup => {
+      count += 1;
+      checkCount('it has', count, LIMITS.podGroups, 'pod groups');
+      return admitted(createPodGroup(resource, draft, objects));
+    };
+    try {
+      const prediction = adapter(resource, { objects, pods });
+      return prediction.pods ? this.withAdmission({ resource, prediction }, objects) : prediction;
+    } catch (error) {
+      if (error instanceof LimitExceeded) return predictSkipped(resource, error.message);
+      throw error;
+    }
   }
 
   flowsOf({ prediction }: Subject, model: Model): Flow[] {

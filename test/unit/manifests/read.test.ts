@@ -141,6 +141,8 @@ describe('limits', () => {
     ['aliases of a long text', `a: &a ${'x'.repeat(100_000)}\nb: [${'*a,'.repeat(2000)}]`, 'expands'],
     ['tokens', `a: "${'x'.repeat(LIMITS.tokens * 5)}"`, 'tokens'],
     ['expressions', `a: ${'$A '.repeat(LIMITS.expressions + 1)}`, 'expressions'],
+    ['lines', '#\n'.repeat(LIMITS.lines), 'lines'],
+    ['documents', `---\n${pod('a')}`.repeat(LIMITS.objects), 'objects'],
     ['the size of a document', '#'.repeat(LIMITS.documentBytes), 'a document is larger'],
     ['size', '#'.repeat(LIMITS.fileBytes), 'MB'],
   ])('%s skips the file', (_, body, cause) => {

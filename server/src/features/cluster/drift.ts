@@ -41,7 +41,7 @@ export interface Pairing {
 }
 
 export function policyDrift(environment: Environment, live: LiveCluster): PolicyDrift[] {
-  const isPolicy = (resource: Resource): boolean => typeOf(resource) in POLICY_KINDS;
+  const isPolicy = (resource: Resource): boolean => Object.hasOwn(POLICY_KINDS, typeOf(resource));
   const written = writtenSubjects(environment)
     .map(({ resource }) => resource)
     .filter(isPolicy);

@@ -83,7 +83,7 @@ export function describeValidation({ accepted, rejected, unchecked }: Validation
 }
 
 function isPolicy(resource: Resource): boolean {
-  return typeOf(resource) in POLICY_KINDS;
+  return Object.hasOwn(POLICY_KINDS, typeOf(resource));
 }
 
 function remarksOn({ submission: { policy, generatedFor }, complaints, unchecked }: Answer): Remark[] {

@@ -53,10 +53,10 @@ function isScript(node: unknown): node is Scalar {
   return node instanceof Scalar && typeof node.value === 'string' && /^([!-~][ -~]*\n){2,}$/.test(node.value);
 }
 
-/** JSON leaves these characters as they are, and kubectl refuses them or reads them as line ends. */
-function escaped(text: string): string {
+/** JSON leaves these characters as they are, and kubectl refuses them or reads them as line ends, or they reorder a line. */
+export function escaped(text: string): string {
   return text.replace(
-    /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g,
+    /[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 }

@@ -1,4 +1,4 @@
-import { nameSpan, typeOf, type Resource } from '../../manifests/resource';
+import { describeResource, nameSpan, typeOf, type Resource } from '../../manifests/resource';
 import { rejectedPolicy } from '../../model/policies/opaque-policy';
 import type { Prediction } from '../../model/prediction';
 import { POLICY_KINDS } from './policies';
@@ -10,9 +10,15 @@ export function predictUnfamiliar(resource: Resource): Prediction {
   return isCustom ? { gap: { at: nameSpan(resource), namespace, unfamiliar: root } } : {};
 }
 
+/** An object that is past a limit. */
+export function predictSkipped(resource: Resource, cause: string): Prediction {
+  const why = `${describeResource(resource)} was not analysed: ${cause}.`;
+  return { gap: { at: nameSpan(resource), namespace: resource.namespace, why } };
+}
+
 /** An object whose document is broken or templated. */
 export function predictUnreadable(resource: Resource): Prediction {
-  if (typeOf(resource) in POLICY_KINDS) return { policies: [rejectedPolicy(resource)] };
+  if (Object.hasOwn(POLICY_KINDS, typeOf(resource))) return { policies: [rejectedPolicy(resource)] };
   const mayMatter = resource.group !== '' || ['Pod', 'Namespace', 'ReplicationController'].includes(resource.kind);
   return mayMatter ? { gap: { at: nameSpan(resource), namespace: resource.namespace } } : {};
 }

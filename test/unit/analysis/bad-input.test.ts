@@ -1,0 +1,62 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { LIMITS } from '../../../server/src/manifests/limits';
+import { exercise } from '../../support/exercise';
+import { volcanoJob } from '../../support/jobs';
+import { defaultDeny, deployment, object, policy, rayCluster, template } from '../../support/manifests';
+import { mutants, SAMPLES } from '../../support/mutations';
+import { analyse } from '../../support/workspace';
+
+const numbered = <T>(count: number, value: T) =>
+  Object.fromEntries(Array.from({ length: count }, (_, at) => [`n${at}`, value]));
+
+test.each([
+  ['manifests', SAMPLES, 80],
+  ['settings', SAMPLES.filter((sample) => '.jobnet.yaml' in sample), 20],
+])('mutated %s are analysed, fixed, generated for and shown without a failure', (_, samples, numRuns) => {
+  const cursors = fc.array(fc.noBias(fc.nat()), { minLength: 5, maxLength: 5 });
+  const property = fc.property(mutants(samples), cursors, (files, offsets) => {
+    expect(exercise(analyse(files).workspace, offsets)).toEqual([]);
+  });
+  fc.assert(property, { seed: 9, numRuns });
+});
+
+describe('a resource past a limit is skipped by itself', () => {
+  const groups = Object.keys(numbered(2000, 0)).map((groupName) => ({ groupName, template: template() }));
+  test.each([
+    ['worker groups', rayCluster('demo', { workerGroupSpecs: groups }), 'pod groups'],
+    ['tasks', volcanoJob('demo', {}, numbered(LIMITS.podGroups + 1, 2)), 'pod groups'],
+    [
+      'labels',
+      object('v1', 'Pod', 'demo', { metadata: { name: 'demo', labels: numbered(LIMITS.labels + 1, 'a') } }),
+      'labels',
+    ],
+  ])('%s', (_, resource, cause) => {
+    const workspace = analyse([resource, deployment('api'), defaultDeny()]);
+    expect(workspace.finding('input-skipped')).toMatchObject({
+      marked: 'demo',
+      message: expect.stringContaining(cause),
+    });
+    expect(workspace.findings()).toEqual([]);
+    expect(workspace.podIds()).toEqual(['ml/Deployment/api']);
+  });
+});
+
+test('a kind named like a property of every object is no policy', () => {
+  const broken = 'apiVersion: v1\nkind: constructor\nmetadata:\n  name: a\n  namespace: ml\nspec: [';
+  const workspace = analyse({ 'a.yaml': broken, 'b.yaml': [deployment('api'), defaultDeny()] });
+  expect(workspace.reach('pod:ml', 'ml/Deployment/api', 80)).toBe('denied');
+});
+
+test.each([
+  ['thousands of wrong keys', numbered(3000, 1)],
+  ['thousands of wrong values', { exclude: Array.from({ length: 3000 }, () => ({})) }],
+  ['a list', '- a'],
+  ['merge conflict markers', '<<<<<<< ours\nrules: {}\n=======\n>>>>>>> theirs\n'],
+  ['an alias cycle', 'cluster: &a {istio: *a}'],
+  ['deep nesting', `exclude: ${'['.repeat(1000)}`],
+  ['an inherited key', 'constructor: {prototype: 1}'],
+])('settings with %s get one error, and the manifests are analysed', (_, settings) => {
+  const files = { '.jobnet.yaml': settings, 'a.yaml': [deployment('checkout'), policy('p', { app: 'chekcout' })] };
+  expect(analyse(files).findings()).toEqual(['error invalid-config', 'warning selector-matches-nothing']);
+});
