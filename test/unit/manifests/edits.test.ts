@@ -33,6 +33,12 @@ describe('set', () => {
       'a:\n  - |\n    one\n    two\n  - w\n  - x # why\n  - |\n    y\n',
     ],
     ['does so in brackets', `a: ['x', z]`, (r) => set(r.get('a'), ['w', 'x', 'z']), `a: ['w', 'x', z]`],
+    [
+      "puts a template's metadata above its spec",
+      't:\n  spec:\n    a: 1\n',
+      (r) => [set(r.get('t', 'metadata', 'b'), 2), set(r.get('t', 'spec', 'c'), 3)],
+      't:\n  metadata:\n    b: 2\n  spec:\n    a: 1\n    c: 3\n',
+    ],
     ['unquotes a number', 'a: "80"', (r) => set(r.get('a'), 80), 'a: 80'],
     ['drops a tag that would undo the change', 'a: !!str 80\n', (r) => set(r.get('a'), 80), 'a: 80\n'],
     ['fills a blank value', 'a: # why\nb: 1\n', (r) => set(r.get('a'), 'x'), 'a: x # why\nb: 1\n'],

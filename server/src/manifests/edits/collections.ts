@@ -4,6 +4,7 @@ import type { Value } from './edit';
 import type { Page } from './page';
 
 interface Member extends Span {
+  readonly key: string;
   readonly removed: boolean;
 }
 
@@ -38,6 +39,9 @@ export function changeBlock(page: Page, { collection, members, entries, items }:
   });
   if (entries.length + items.length === 0) return splices;
   const added = page.block(items.length > 0 ? items : Object.fromEntries(entries), column);
+  // People write a template's metadata above its spec.
+  const spec = entries.length === 1 && entries[0]?.[0] === 'metadata' && members.find(({ key }) => key === 'spec');
+  if (spec && cuts.length === 0) return [page.insert(spec.start, `${added}\n${margin}`)];
   return [...splices, page.insert(page.blockEnd(collection.end, column), `\n${margin}${added}`)];
 }
 

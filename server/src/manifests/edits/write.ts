@@ -41,7 +41,7 @@ export function write(page: Page, whole: Draft): Splice[] {
   const change = {
     collection: node,
     members: spelled
-      .map((member) => ({ ...member.fullSpan, removed: isGone(member) }))
+      .map((member) => ({ ...member.fullSpan, key: member.key, removed: isGone(member) }))
       .sort((a, b) => a.start - b.start),
     entries,
     items: draft.appended,
