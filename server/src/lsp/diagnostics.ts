@@ -8,6 +8,7 @@ import { readRegularFile } from '../sources/disk';
 import { loadSurroundings } from '../sources/load';
 import { rulePagePath } from '../sources/paths';
 import { toLocation, toRange, toUri } from './convert';
+import { watchHalfTyped } from './half-typed';
 import type { Feature } from './session';
 
 export const SEVERITIES: Record<Severity, DiagnosticSeverity> = {
@@ -20,8 +21,9 @@ export const SEVERITIES: Record<Severity, DiagnosticSeverity> = {
 /** Publishes the findings of every file, open or not, whenever they change. Open files come first. */
 export const diagnostics: Feature = (session) => {
   const published = new Map<string, string>();
-  /** The files that were published ahead of the analysis. */
+  /** The files that were published ahead of the analysis, or are held back while another is half typed. */
   const provisional = new Set<string>();
+  const halfTyped = watchHalfTyped(session);
   let { workspace } = session;
 
   const publish = (path: string, current: Diagnostic[]): void => {
@@ -52,9 +54,12 @@ export const diagnostics: Feature = (session) => {
     // A new workspace knows nothing of what the old one had published.
     const leftOver = workspace === session.workspace ? [] : published.keys();
     workspace = session.workspace;
-    for (const path of new Set([...provisional, ...leftOver, ...workspace.takeChangedPaths()]))
+    for (const path of [...leftOver, ...workspace.takeChangedPaths()]) provisional.add(path);
+    const only = halfTyped();
+    for (const path of only === undefined ? provisional : [only]) {
       publish(path, workspace.findingsIn(path).map(toDiagnostic));
-    provisional.clear();
+      provisional.delete(path);
+    }
   });
   return {};
 };

@@ -31,6 +31,8 @@ export class Session {
   isIndexing = true;
   /** The text of each file that is open in an editor. */
   readonly open = new Map<string, string>();
+  /** The file that was opened or changed in an editor last. */
+  typingIn: string | undefined;
   /** The analysis has not caught up since files were last read in bulk, so open files are served ahead of it. */
   private isFarBehind = true;
   private readonly typingListeners: ((path: string, text: string) => void)[] = [];
@@ -102,6 +104,7 @@ export class Session {
 
   typed(path: string, text: string): void {
     this.open.set(path, text);
+    this.typingIn = path;
     this.workspace.setFile(path, text, { typing: true });
     if (this.isFarBehind) for (const listener of this.typingListeners) listener(path, text);
     this.changed();
