@@ -12,6 +12,8 @@ import type { Edit } from './edit';
 export interface Location {
   readonly document: Document;
   readonly steps: readonly Step[];
+  /** The value is written at an anchor, and only used here. */
+  readonly isBorrowed?: boolean;
 }
 
 /** Kept so that edits of one document meet in one object, and the fixes of one file share the parsing. */
@@ -48,7 +50,8 @@ export function locate({ field: target, action }: Edit): Location | undefined {
   const found = outer && search(outer, (whole) => [parseSpan(whole)], { span, isSame });
   // A new document would end the block that holds an inline patch.
   if (!found || (action === 'add-document' && found.document.span !== outer)) return undefined;
-  return { ...found, steps: [...found.steps, ...chain.slice(at + 1).map(({ step }) => step)] };
+  const isBorrowed = (!entry && field.node.alias !== undefined) || chain[at + 1]?.entry?.merged;
+  return { ...found, steps: [...found.steps, ...chain.slice(at + 1).map(({ step }) => step)], isBorrowed };
 }
 
 /** A map that only a build created, as `commonLabels` does, has to be written before it can take an entry. */

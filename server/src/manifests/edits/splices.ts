@@ -1,5 +1,5 @@
 import { textOf } from '../documents';
-import { Field } from '../field';
+import { Field, type Step } from '../field';
 import { withinLimits } from '../limits';
 import { toJson } from '../nodes';
 import { parseFile, type Document } from '../parse';
@@ -12,6 +12,8 @@ import { addDocuments, write } from './write';
 
 interface Revision {
   readonly draft: Draft;
+  /** Without the edits behind an alias, which need no text if the anchor gets the same. */
+  readonly direct: Draft;
   readonly written: Value | undefined;
   readonly added: Value[];
 }
@@ -25,7 +27,7 @@ export function toSplices(edits: readonly Edit[]): Splice[] | undefined {
   for (const edit of edits) if (!record(edit, revisions)) return undefined;
   const splices: Splice[] = [];
   for (const [document, revision] of revisions) {
-    const written = rewrite(document, revision);
+    const written = rewrite(document, revision, revision.direct) ?? rewrite(document, revision, revision.draft);
     if (!written) return undefined;
     splices.push(...written);
   }
@@ -35,20 +37,29 @@ export function toSplices(edits: readonly Edit[]): Splice[] | undefined {
 function record(edit: Edit, revisions: Map<Document, Revision>): boolean {
   const location = locate(edit);
   if (!location?.document.root) return false;
-  const { document, steps } = location;
+  const { document, steps, isBorrowed } = location;
   const root = Field.root(location.document.root);
-  const revision = revisions.get(document) ?? { draft: new Draft(root), written: root.json(), added: [] };
+  const revision = revisions.get(document) ?? {
+    draft: new Draft(root),
+    direct: new Draft(root),
+    written: root.json(),
+    added: [],
+  };
   revisions.set(document, revision);
-  const { draft, written, added } = revision;
-  if (edit.action !== 'add-document') return draft.record(steps, edit, written);
+  const { draft, direct, written, added } = revision;
+  const recordAt = (path: readonly Step[], change: Edit): boolean => {
+    if (!isBorrowed) direct.record(path, change, written);
+    return draft.record(path, change, written);
+  };
+  if (edit.action !== 'add-document') return recordAt(steps, edit);
   // An object that another one wraps has no neighbours, so the new one follows the wrapper.
   if (typeof steps.at(-1) !== 'number') return added.push(edit.value) > 0;
-  return draft.record(steps.slice(0, -1), append(root, edit.value), written);
+  return recordAt(steps.slice(0, -1), append(root, edit.value));
 }
 
-function rewrite({ span }: Document, { draft, added }: Revision): Splice[] | undefined {
+function rewrite({ span }: Document, { draft, added }: Revision, toWrite: Draft): Splice[] | undefined {
   const page = new Page(span, draft.field);
-  const splices = joined([...write(page, draft), ...addDocuments(page, added)]);
+  const splices = joined([...write(page, toWrite), ...addDocuments(page, added)]);
   if (!splices || splices.some(({ text }) => /^[^#\n]*‹/m.test(text))) return undefined;
   const values = [draft.value() ?? null, ...added];
   const expected = page.isJson && added.length > 0 ? [{ apiVersion: 'v1', kind: 'List', items: values }] : values;
