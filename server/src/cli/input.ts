@@ -65,7 +65,9 @@ export async function withInput(
 
 export function chosenEnvironments(workspace: Workspace, { environment }: InputOptions): Environment[] {
   const all = workspace.environments();
-  const chosen = all.filter(({ name }) => environment === undefined || name === environment);
+  // Most environments are named by a folder, which a shell completes with a slash.
+  const folder = environment?.replace(/^\.\/(?=.)|(?<=.)\/$/g, '');
+  const chosen = all.filter(({ name }) => environment === undefined || name === environment || name === folder);
   if (chosen.length > 0) return chosen;
   const names = all.map(({ name }) => `"${name}"`);
   throw new Error(`no environment is named "${environment ?? ''}". Choose ${listed(names, 'or', 20)}.`);
