@@ -4,6 +4,7 @@ import type { Config } from '../config/schema';
 import { rankOf, type Severity } from '../config/severity';
 import type { Fix } from '../manifests/edits/edit';
 import { visibleSpan, type Span } from '../manifests/source-file';
+import { isPodGroup } from '../model/endpoints';
 import type { Note, Report } from '../rules/support/rule';
 import { compareText, groupBy, minBy, unique, uniqueBy } from '../util/collections';
 import { listed, plural } from '../util/words';
@@ -136,7 +137,11 @@ function findingOf(group: readonly [FileReport | Reported, ...(FileReport | Repo
   };
 }
 
+/** Several monitors or webhook configurations can need one connection, so it is the pods' owners that count. */
 function othersAffected(lead: Report, reports: readonly FileReport[]): number {
-  const needing = (report: Report): unknown[] => report.blockades?.map(({ flow }) => flow.resource) ?? [];
+  const needing = (report: Report): unknown[] =>
+    (report.blockades ?? []).flatMap(({ flow }) =>
+      [flow.from, flow.to].filter(isPodGroup).map(({ resource }) => resource),
+    );
   return unique(reports.flatMap(({ report }) => needing(report))).length - unique(needing(lead)).length;
 }

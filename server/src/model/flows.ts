@@ -47,7 +47,9 @@ export interface Flow extends Connection {
   /** The ports that it is known to use. The others only make it dependable, so closing them is no alarm. */
   readonly essential?: PortSet;
   /** Other ends or ports that would serve as well, where the files do not say which are used. */
-  readonly alternatives?: readonly Partial<Connection>[];
+  readonly alternatives?: readonly (Partial<Connection> & Pick<Flow, 'isRare'>)[];
+  /** Few clusters have this alternative, so it only counts where a rule names its address or its port. */
+  readonly isRare?: boolean;
   /** The flow that a mesh tunnels through this one. */
   readonly carries?: Flow;
   /** The groups that all need each other, and that a rule admits together. */

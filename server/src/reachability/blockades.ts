@@ -3,9 +3,10 @@ import { isPodGroup } from '../model/endpoints';
 import { waysOf, type Flow } from '../model/flows';
 import type { Model } from '../model/model';
 import { DIRECTIONS } from '../model/policies/policy';
+import { rulesOf } from '../model/selections';
 import type { Access } from './access';
 import { gateAccess, gatesOf } from './evaluate';
-import type { Gate } from './matching';
+import { portsMatched, type Gate } from './matching';
 import { ruleFits } from './reasons';
 
 /** A gate that is sure to stop a flow. */
@@ -22,7 +23,9 @@ export interface Blockade {
 export function blockadesOf(model: Model, flow: Flow): Blockade[] {
   const blockades = closedGates(model, flow, 'possible');
   if (blockades.length === 0 || !flow.alternatives) return blockades;
-  const ways = waysOf(flow).map((way) => (way === flow ? blockades : closedGates(model, way, 'possible')));
+  const ways = waysOf(flow)
+    .filter((way) => !way.isRare || isNamed(model, way))
+    .map((way) => (way === flow ? blockades : closedGates(model, way, 'possible')));
   // The way that some rule already aims at is the one to report and to fix.
   return (ways.find((way) => way.some(isAimedAt)) ?? blockades).filter(({ variant }) =>
     ways.every((way) => way.some((other) => other.variant === variant)),
@@ -32,6 +35,19 @@ export function blockadesOf(model: Model, flow: Flow): Blockade[] {
 /** The gates that may stop a flow. A fix for a flow that is only assumed has to open them all. */
 export function possibleBlockadesOf(model: Model, flow: Flow): Blockade[] {
   return closedGates(model, flow, 'sure');
+}
+
+/** A rule for the whole internet may cover an address by accident. */
+function isNamed(model: Model, { from, to, ports }: Flow): boolean {
+  return gatesOf(model, from, to, 'egress').some((gate) =>
+    gate.policies
+      .flatMap((policy) => rulesOf(policy, 'egress'))
+      .some(
+        (rule) =>
+          (rule.ports.length > 0 && portsMatched(gate, rule).possible.overlaps(ports)) ||
+          rule.peers.some(({ block, networks }) => networks !== undefined || (block && block.cidr.first > 0n)),
+      ),
+  );
 }
 
 function isAimedAt({ gate, closed }: Blockade): boolean {

@@ -7,7 +7,7 @@ import { isLiteral } from '../manifests/placeholders';
 import type { Endpoint, Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
 import { podRanges } from '../model/platform';
-import type { Direction, Peer, Policy, PolicyPort, PolicyRule } from '../model/policies/policy';
+import type { Direction, NetworkPolicy, Peer, Policy, PolicyPort, PolicyRule } from '../model/policies/policy';
 import { CLOSED, either, OPEN, provided, type Access } from './access';
 
 /** One direction of one connection, seen from the pods whose policies decide it. */
@@ -26,6 +26,10 @@ export interface Intent {
   /** @param part A pod or namespace selector, or a peer that lacks its namespace selector. */
   readonly selects?: (part: Selector | Peer, pods: Pods) => boolean;
   readonly opens?: (port: PolicyPort) => PortSet | undefined;
+  /** The policy as it was meant, when the slip is in no one selector or port. */
+  readonly policy?: NetworkPolicy;
+  /** The namespace that the policy was meant to be in. */
+  readonly namespace?: string;
 }
 
 export function ruleAccess(gate: Gate, policy: Policy, rule: PolicyRule): Access {

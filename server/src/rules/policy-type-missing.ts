@@ -1,10 +1,11 @@
 import { append } from '../manifests/edits/edit';
+import { readRules } from '../model/policies/network-policy';
 import { DIRECTIONS, POLICY_TYPE } from '../model/policies/policy';
 import type { Rule } from './support/rule';
 
 export const policyTypeMissing: Rule = {
   id: 'policy-type-missing',
-  *check({ resource, prediction }) {
+  *mistakes({ resource, prediction }) {
     for (const policy of prediction.policies ?? []) {
       if (policy.kind !== 'network' || policy.createdBy !== undefined) continue;
       const spec = resource.root.get('spec');
@@ -13,10 +14,13 @@ export const policyTypeMissing: Rule = {
         if (policy[direction] || rules.items().length === 0) continue;
         yield {
           severity: 'warning',
-          message: `The ${direction} rules do nothing, because policyTypes lacks ${type}. This policy leaves all ${direction} open.`,
+          message: `The ${direction} rules do nothing, because policyTypes lacks ${type}. This policy neither restricts nor allows ${direction}.`,
           at: spec.get('policyTypes').keySpan,
           about: direction,
           related: [{ at: rules.keySpan, message: 'These rules are ignored.' }],
+          intent: {
+            policy: { ...policy, [direction]: { rules: readRules(rules, direction), cause: rules, rulesAt: rules } },
+          },
           fixes: () => [{ title: `Add ${type} to policyTypes`, edits: [append(spec.get('policyTypes'), type)] }],
         };
       }

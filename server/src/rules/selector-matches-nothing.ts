@@ -11,12 +11,14 @@ import { rename, set, type Fix } from '../manifests/edits/edit';
 import { isLiteral } from '../manifests/placeholders';
 import { describeResource, nameSpan } from '../manifests/resource';
 import type { PodGroup } from '../model/endpoints';
+import type { Pods } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
 import type { Model } from '../model/model';
 import type { Selection } from '../model/selections';
 import { groupBy } from '../util/collections';
 import { capitalised, isTypoOf } from '../util/words';
 import { nearlySelected } from './support/lost-labels';
+import { misplacedLabels, type Misplaced } from './support/misplaced-labels';
 import { nearMissOf, type NearMiss } from './support/near-miss';
 import { matchesElsewhere, namedNamespace, namespaceFixes, type Elsewhere } from './support/other-namespace';
 import type { Mistake, Rule } from './support/rule';
@@ -39,14 +41,24 @@ export const selectorMatchesNothing: Rule = {
   },
   *mistakes({ selections }, model) {
     const misses: Miss[] = [];
+    let movedTo: readonly Pods[] = [];
     for (const selection of selections.filter((each) => matchesNothing(each, model))) {
+      // The peers of a policy in the wrong namespace look in the wrong namespace too, which is the same mistake.
+      if (
+        looksBeside(selection) &&
+        movedTo.some(({ namespace: scope }) => model.podsSelected({ ...selection, scope }).length > 0)
+      )
+        continue;
       const near = nearMissOf(selection, model);
       // It may name a job that is made from a template, unless it is a slip for a job that is here.
       if (near?.kind !== 'typo' && model.selectsSome(selection)) continue;
       const elsewhere = near ? undefined : matchesElsewhere(selection, model);
       if (mayMatchUnfamiliarPods(selection, model)) continue;
+      const misplaced = (near ?? elsewhere) ? undefined : misplacedLabels(selection, model);
+      if (elsewhere && selection.use === 'subject') movedTo = elsewhere.pods;
       if (near) misses.push({ selection, near });
-      else if (elsewhere) yield inOtherNamespace(selection, elsewhere);
+      else if (elsewhere) yield inOtherNamespace(selection, elsewhere, selections);
+      else if (misplaced) yield withMisplacedLabels(selection, misplaced);
       else if (!namesWellKnownPods(selection, model)) yield withoutEvidence(selection);
     }
     // The same slip in the subject and in a peer is one mistake, and correcting only one of them would cut pods off.
@@ -67,6 +79,10 @@ function matchesNothing(selection: Selection, model: Model): selection is PodSel
   const anywhere = { ...selection, scope: undefined };
   if (typeof selection.scope !== 'string' && model.evidentlySelectsSome(anywhere, isMeant)) return false;
   return !nearlySelected(selection, model).some(({ lost }) => lost.every(({ label }) => label.staysOn));
+}
+
+function looksBeside({ within }: Selection): boolean {
+  return within !== undefined && !within.peer.namespaceSelector;
 }
 
 function namesWellKnownPods({ podSelector }: PodSelection, model: Model): boolean {
@@ -126,6 +142,11 @@ function withNearMiss(misses: readonly [Miss, ...Miss[]], model: Model): Mistake
   };
 }
 
+function withMisplacedLabels(selection: PodSelection, { evidence, ...rest }: Misplaced): Mistake {
+  const message = `${noPod(selection)}, so ${consequenceOf(selection)}. ${evidence}`;
+  return { ...rest, severity: 'warning', message, at: selection.podSelector.field.keySpan, restsOnAbsence: true };
+}
+
 function consequenceOf({ use }: Selection): string {
   const consequences = {
     subject: 'the policy applies to no pod',
@@ -162,19 +183,28 @@ function useStableLabel(misses: readonly [Miss, ...Miss[]], model: Model): Fix[]
   return [{ title, edits: [...replaced, ...selection.edits] }];
 }
 
-function inOtherNamespace(selection: PodSelection, elsewhere: Elsewhere): Mistake {
+function inOtherNamespace(selection: PodSelection, elsewhere: Elsewhere, all: readonly Selection[]): Mistake {
   const { podSelector, within } = selection;
   const [first] = elsewhere.pods;
-  const lacksNamespace = within && !within.peer.namespaceSelector;
-  const advice = lacksNamespace ? ' A peer with no namespaceSelector only looks in the namespace of its policy.' : '';
-  const part = within?.peer.namespaceSelector ?? within?.peer;
+  const advice = looksBeside(selection)
+    ? ' A peer with no namespaceSelector only looks in the namespace of its policy.'
+    : '';
+  const part = within?.peer.namespaceSelector ?? within?.peer ?? podSelector;
+  const movedTo = selection.use === 'subject' ? first.namespace : undefined;
+  const movingPeers = all.filter(looksBeside).map((each) => each.within?.peer);
   return {
     severity: elsewhere.isScopeKnown ? 'warning' : 'info',
     message: `${noPod(selection)}, so ${consequenceOf(selection)}. It matches ${describeEndpoint(first)} in namespace "${first.namespace}".${advice}`,
     at: podSelector.field.keySpan,
     related: first.resource && [{ at: nameSpan(first.resource), message: 'The matching pods come from here.' }],
     restsOnAbsence: true,
-    intent: { selects: (asked, pods) => asked === part && elsewhere.pods.includes(pods) },
+    intent: {
+      namespace: movedTo,
+      selects: (asked, pods) =>
+        asked === part
+          ? elsewhere.pods.includes(pods)
+          : pods.namespace === movedTo && movingPeers.some((peer) => peer === asked),
+    },
     fixes: (blockades) => namespaceFixes(selection, elsewhere, blockades),
   };
 }

@@ -3,12 +3,17 @@ import { nameSpan } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { dnsServers, type DnsServer, type Settings } from '../../model/platform';
+import { DNS_SERVERS, dnsServers, type DnsServer, type Settings } from '../../model/platform';
 
 const REASON = 'Pods look up names in cluster DNS.';
 const NEEDS = {
   UDP: { kind: 'dns', severity: 'error', reason: REASON, consequence: 'no name resolves' },
-  TCP: { kind: 'dns', severity: 'warning', reason: REASON, consequence: 'lookups with long answers fail' },
+  TCP: {
+    kind: 'dns',
+    severity: 'warning',
+    reason: REASON,
+    consequence: 'lookups with long answers, which need TCP, fail',
+  },
 } satisfies Record<string, Need>;
 
 type Lookup = Pick<Flow, 'to' | 'ports' | 'need' | 'alternatives'>;
@@ -40,10 +45,11 @@ export function dnsFlows(from: PodGroup, { config }: Model): Flow[] {
 
 function lookupsAt(servers: readonly DnsServer[]): Lookup[] {
   return (['UDP', 'TCP'] as const).flatMap((protocol) => {
-    const [first, ...alternatives] = servers.map(({ endpoint, port }) => ({
+    const [first, ...alternatives] = servers.map(({ platform, endpoint, port }) => ({
       to: endpoint,
       ports: PortSet.of(port, protocol),
+      isRare: platform === 'node-local' && servers === DNS_SERVERS,
     }));
-    return first ? [{ ...first, need: NEEDS[protocol], alternatives }] : [];
+    return first ? [{ to: first.to, ports: first.ports, need: NEEDS[protocol], alternatives }] : [];
   });
 }

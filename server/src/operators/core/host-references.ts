@@ -15,9 +15,15 @@ export interface HostReference {
 const ADDRESS =
   /(?<![\w./@$-])(?:([a-z][a-z0-9+]*):\/\/(?:[^\s/@]{1,200}@)?)?([a-z][a-z0-9.-]{0,252})(?::(\d{1,5}))?(?![\w-])/g;
 const NAMES_A_HOST = /(host|hostname|addr|address|url|uri|endpoint|server|service)s?$/i;
+/** `CART_SERVICE` says where the cart is. `--service` and `DD_SERVICE` say what a Service or the program is called. */
+const NAMES_A_SERVICE = /^((dd|k|otel)_)?service$|(webhook|admission|publish)[_-]?service$/i;
 /** These settings hold a name that the pod answers to, or avoids, rather than one that it calls. */
 const NOT_CALLED =
   /no_proxy|allowed|advertise|listen|bind|origins?$|image$|(public|external)[_-]?(url|host)|(^|[_-])sans?$/i;
+const IDENTIFIES =
+  /(dns|common|server|subject[_-]?alt)[_-]?names?$|(cert|tls)[_-]?hosts?$|audiences?$|redirect|callback/i;
+/** The hosts that these programs are given go into a certificate. */
+const MAKES_CERTIFICATES = /certgen|\bopenssl req\b|\bcfssl\b|\bgen(erate)?-[\w-]{0,40}(cert|secret)/;
 
 export function hostReferencesOf(container: Field, owner: Resource, objects: Objects): HostReference[] {
   const variables = variablesOf(container, owner, objects);
@@ -32,7 +38,10 @@ export function hostReferencesOf(container: Field, owner: Resource, objects: Obj
     const previousFlag = /^--?([\w.-]+)$/.exec(words[at - 1]?.text() ?? '')?.[1];
     return hostsIn(word, value ?? word.text() ?? '', flag ?? previousFlag ?? '');
   });
-  return [...fromVariables, ...fromWords];
+  const found = [...fromVariables, ...fromWords];
+  const isForCertificate =
+    found.length > 0 && [container.get('image'), ...words].some((word) => MAKES_CERTIFICATES.test(word.text() ?? ''));
+  return isForCertificate ? found.filter(({ scheme }) => scheme !== undefined) : found;
 }
 
 /**
@@ -40,8 +49,8 @@ export function hostReferencesOf(container: Field, owner: Resource, objects: Obj
  * the `.svc` suffix, because many values happen to equal the name of a Service.
  */
 export function hostsIn(field: Field, text: string, setting: string): HostReference[] {
-  if (NOT_CALLED.test(setting)) return [];
-  const acceptsBare = NAMES_A_HOST.test(setting) && !/\s/.test(text);
+  if (NOT_CALLED.test(setting) || IDENTIFIES.test(setting)) return [];
+  const acceptsBare = NAMES_A_HOST.test(setting) && !NAMES_A_SERVICE.test(setting) && !/\s/.test(text);
   if (!acceptsBare && !/:[/\d]|\.svc\b/.test(text)) return [];
   return Array.from(text.matchAll(ADDRESS)).flatMap(([, scheme, name = '', port]) => {
     const host = name.replace(/\.+$/, '');

@@ -49,9 +49,21 @@ export function* admissionFixes(
   // The same change in other forms, for when an alias or a template stands in the way.
   yield { title, edits: editsBy({ hosts }) };
   yield { title, edits: editsBy({ hosts: 'none' }) };
+  yield { title, edits: placeRules(missing.map(withExpressions), { hosts }, model) };
   if (!addsPolicy(narrowest)) return;
   const inPlace = editsBy({ hosts: 'any' });
   if (!addsPolicy(inPlace)) yield { title: `${title}, on all pods of the existing policy`, edits: inPlace };
+}
+
+/** Kustomize adds common labels to the `matchLabels` of a peer, which pods from outside its build do not have. */
+function withExpressions({ draft, gates }: Missing): Missing {
+  const peers = draft.peers.map((peer) => {
+    const { matchLabels, matchExpressions = [] } = peer.podSelector ?? {};
+    if (!matchLabels) return peer;
+    const exact = Object.entries(matchLabels).map(([key, value]) => ({ key, operator: 'In', values: [value] }));
+    return { ...peer, podSelector: { matchExpressions: [...exact, ...matchExpressions] } };
+  });
+  return { draft: { ...draft, peers }, gates };
 }
 
 function addsPolicy(edits: readonly Edit[]): boolean {

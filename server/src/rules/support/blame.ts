@@ -27,7 +27,9 @@ export function culpritsOf({ gate, closed, flow }: Blockade, suspects: readonly 
   );
   const passesWithout = (corrected: readonly Suspect[]): boolean => {
     const meant = corrected.flatMap((suspect) => suspect.policies.filter((policy) => isMeantFor(policy, suspect)));
-    const policies = unique([...gate.policies, ...meant]);
+    const asMeant = (policy: Policy): Policy =>
+      corrected.find(({ intent }) => intent.policy?.resource === policy.resource)?.intent.policy ?? policy;
+    const policies = unique([...gate.policies, ...meant]).map(asMeant);
     const { possible } = gateAccess({ ...gate, policies, intents: corrected.map(({ intent }) => intent) });
     return flow.anyPort ? possible.overlaps(closed) : possible.covers(closed);
   };

@@ -61,9 +61,12 @@ export function causeOf({ gate, closed, flow }: Blockade): Cause {
   }
   const policy = minBy(isolatingPolicies(gate), generality);
   if (!policy) return { at: flow.evidence, text: 'A cluster-wide policy denies it.', isGeneral: false };
+  const cause = policy[direction]?.cause;
+  const isImplied = policy.egress !== undefined && cause?.key === 'podSelector';
+  const advice = isImplied ? ' With no policyTypes, a policy of egress rules restricts ingress too.' : '';
   return {
-    at: policy[direction]?.cause.span ?? flow.evidence,
-    text: `${capitalised(describePolicy(policy))} isolates ${describeEndpoint(subject)} for ${direction}, and no rule admits it.`,
+    at: cause?.span ?? flow.evidence,
+    text: `${capitalised(describePolicy(policy))} isolates ${describeEndpoint(subject)} for ${direction}, and no rule admits it.${advice}`,
     isGeneral: policy.podSelector.requirements.length === 0,
   };
 }

@@ -13,6 +13,8 @@ import { groupBy } from '../../util/collections';
 import { blamed, culpritsOf, type Suspect } from './blame';
 import type { Report, Rule } from './rule';
 
+const CLUSTER_WIDE = '';
+
 export interface CheckerOutput {
   report(rule: RuleId, report: Report, resource: Resource): void;
   /** Runs some work, and records what it throws instead of passing it on. */
@@ -45,7 +47,8 @@ export class Checker {
         for (const mistake of this.weighed(() => mistakes(inspected, this.model))) {
           if (!mistake.latent) this.report(id, mistake, resource);
           const { intent } = mistake;
-          if (intent) this.suspects.put(resource.namespace, { rule: id, resource, policies, mistake, intent });
+          if (!intent) continue;
+          this.suspects.put(intent.namespace ?? resource.namespace, { rule: id, resource, policies, mistake, intent });
         }
       });
     }
@@ -79,7 +82,8 @@ export class Checker {
     const unexplained: Blockade[] = [];
     const explained: { suspect: Suspect; blockade: Blockade }[] = [];
     for (const blockade of flows.flatMap((flow) => blockadesOf(this.model, flow))) {
-      const culprits = culpritsOf(blockade, this.suspects.get(blockade.gate.subject.namespace));
+      const suspects = [blockade.gate.subject.namespace, CLUSTER_WIDE].flatMap((key) => this.suspects.get(key));
+      const culprits = culpritsOf(blockade, suspects);
       if (culprits.length === 0) unexplained.push(blockade);
       explained.push(...culprits.map((suspect) => ({ suspect, blockade })));
     }

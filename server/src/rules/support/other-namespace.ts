@@ -2,7 +2,9 @@
 import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { isPositive, matches, type Requirement } from '../../kubernetes/selector';
 import { set, type Fix } from '../../manifests/edits/edit';
+import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
+import type { Resource } from '../../manifests/resource';
 import { isPodGroup, namespaceSpec, type PodGroup, type Pods } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import type { Scope, Selection } from '../../model/selections';
@@ -27,7 +29,8 @@ export function namedNamespace(scope: Scope): string | undefined {
 export function matchesElsewhere(selection: Selection, model: Model): Elsewhere | undefined {
   const { resource, podSelector, scope, use } = selection;
   const name = namedNamespace(scope);
-  if (!podSelector || name === undefined || use === 'monitor') return undefined;
+  if (!podSelector || name === undefined) return undefined;
+  if (use === 'monitor' && monitorScope(resource).exists) return undefined;
   const platform = model.wellKnownPods.filter((pods) => use === 'peer' && isLiteral(pods.namespace));
   const [first, ...rest] = [...model.podsSelected({ resource, podSelector }), ...platform].filter((pods) => {
     if (matches(podSelector, pods.labels) !== 'yes' || !isLiteral(pods.namespace) || pods.namespace === name)
@@ -48,12 +51,14 @@ export function matchesElsewhere(selection: Selection, model: Model): Elsewhere 
 
 /** One for each namespace with such pods, starting with those whose flows are denied. */
 export function namespaceFixes(
-  { resource, within }: Selection,
+  { resource, within, use }: Selection,
   { pods }: Elsewhere,
   blockades: readonly Blockade[],
 ): Fix[] {
   const needed = pods.filter((each) => blockades.some(({ gate }) => gate.other === each));
-  return unique([...needed, ...pods].map(({ namespace }) => namespace)).map((namespace) =>
+  const namespaces = unique([...needed, ...pods].map(({ namespace }) => namespace));
+  if (use === 'monitor') return namespaces.map((namespace) => monitorNamespaceFix(resource, namespace));
+  return namespaces.map((namespace) =>
     within
       ? {
           title: `Look for the pods in namespace "${namespace}"`,
@@ -66,7 +71,20 @@ export function namespaceFixes(
   );
 }
 
+/** Without it, a monitor only looks in its own namespace. */
+export function monitorScope({ root }: Resource): Field {
+  return root.get('spec', 'namespaceSelector');
+}
+
+export function monitorNamespaceFix(monitor: Resource, namespace: string): Fix {
+  return {
+    title: `Look in namespace "${namespace}"`,
+    edits: [set(monitorScope(monitor), { matchNames: [namespace] })],
+  };
+}
+
 function isClaimed(group: PodGroup, use: Selection['use'], model: Model): boolean {
+  if (use === 'monitor') return false;
   if (use === 'service') return model.servicesOf(group).length > 0;
   return model
     .policiesOn(group)

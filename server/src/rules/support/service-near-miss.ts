@@ -1,12 +1,20 @@
 import { describeSelector, isPositive, matches, satisfies } from '../../kubernetes/selector';
 import { set, type Fix } from '../../manifests/edits/edit';
+import { isLiteral } from '../../manifests/placeholders';
 import { nameSpan, type Resource } from '../../manifests/resource';
 import type { Model } from '../../model/model';
 import type { ServiceSelection } from '../../model/selections';
 import { labelsOf, type Service } from '../../model/services';
 import { isTypoOf } from '../../util/words';
+import { monitorNamespaceFix, monitorScope } from './other-namespace';
 import type { Report } from './rule';
 import { changeValue } from './selector-edits';
+
+interface NearMiss {
+  /** What the Service has or does, as a predicate. */
+  readonly evidence: string;
+  readonly fix: Fix;
+}
 
 /** The report for a monitor that selects no Service, if it does not. */
 export function unmatchedServices(resource: Resource, selection: ServiceSelection, model: Model): Report | undefined {
@@ -16,8 +24,12 @@ export function unmatchedServices(resource: Resource, selection: ServiceSelectio
   if (services.some((service) => matches(selector, labelsOf(service)) !== 'no')) return undefined;
   const common = { at: selector.field.keySpan, restsOnAbsence: true };
   const message = `No known Service has the labels ${describeSelector(selector)}`;
-  for (const service of services.filter(({ derived }) => !derived)) {
-    const near = nearMissOn(service, selection);
+  const elsewhere = monitorScope(resource).exists ? [] : model.servicesIn(undefined, resource);
+  const outOfReach = elsewhere.filter(
+    (each) => isLiteral(each.namespace) && matches(selector, labelsOf(each)) === 'yes',
+  );
+  for (const service of [...services, ...outOfReach].filter(({ derived }) => !derived)) {
+    const near = outOfReach.includes(service) ? inOtherNamespace(service, resource) : nearMissOn(service, selection);
     if (!near) continue;
     return {
       ...common,
@@ -30,7 +42,14 @@ export function unmatchedServices(resource: Resource, selection: ServiceSelectio
   return { ...common, severity: 'info', message: `${message}. That is fine if it is defined elsewhere.` };
 }
 
-function nearMissOn(service: Service, { selector }: ServiceSelection): { evidence: string; fix: Fix } | undefined {
+function inOtherNamespace({ namespace }: Service, monitor: Resource): NearMiss {
+  return {
+    evidence: `has them in namespace "${namespace}", but with no namespaceSelector a monitor only looks in its own`,
+    fix: monitorNamespaceFix(monitor, namespace),
+  };
+}
+
+function nearMissOn(service: Service, { selector }: ServiceSelection): NearMiss | undefined {
   const labels = labelsOf(service);
   const failing = selector.requirements.filter((requirement) => satisfies(requirement, labels) === 'no');
   const ofPods = failing.flatMap(({ key, values }) =>
