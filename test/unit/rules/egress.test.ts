@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { generatePolicies, printPolicies } from '../../../server/src/generate/generate';
 import { deployment, DNS_RULE, env, object, policy, tcp, template } from '../../support/manifests';
 import { analyse } from '../../support/workspace';
 
@@ -22,6 +23,13 @@ describe('egress-blocked', () => {
       expect(verdicts).toEqual(['allowed', 'denied', 'denied']);
     },
   );
+
+  test('is only a note when the policy was generated without the internet', () => {
+    const workspace = analyse([FROM_HUB]);
+    const { model } = workspace;
+    const { policies } = generatePolicies(workspace.group('ml/Job/train').resource, model, { egress: true });
+    expect(workspace.write('generated.yaml', printPolicies(policies)).findings('info')).toEqual([`info ${RULE}`]);
+  });
 
   test('does not repeat the secrets of a URL', () => {
     expect(analyse([FROM_HUB, limitedTo()]).finding(RULE).message).not.toContain('secret');
