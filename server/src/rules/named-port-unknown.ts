@@ -1,16 +1,12 @@
+import { PortSet } from '../kubernetes/ports';
 import { set, type Fix } from '../manifests/edits/edit';
 import type { ContainerPort, PodGroup } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
-import { uniqueBy } from '../util/collections';
+import type { Model } from '../model/model';
+import { targetPortOn } from '../model/services';
+import { unique, uniqueBy } from '../util/collections';
 import { isTypoOf, listed } from '../util/words';
-import {
-  declarationSpan,
-  idlePorts,
-  portMistake,
-  portSpan,
-  servicePortSlipOf,
-  type WrittenPort,
-} from './support/port-slips';
+import { declarationSpan, idlePorts, portSpan, servicePortSlipOf, type WrittenPort } from './support/port-slips';
 import type { Mistake, Rule } from './support/rule';
 
 export const namedPortUnknown: Rule = {
@@ -22,16 +18,14 @@ export const namedPortUnknown: Rule = {
       if (name === undefined || !group || servicePortSlipOf(written, model)) continue;
       // A name that is declared with another protocol is left to protocol-mismatch.
       if (written.destinations.some(({ ports }) => ports?.some((port) => port.name === name))) continue;
-      yield mistakeOf(name, written, group);
+      yield mistakeOf(name, written, group, model);
     }
   },
 };
 
-function mistakeOf(name: string, written: WrittenPort, group: PodGroup): Mistake {
+function mistakeOf(name: string, written: WrittenPort, group: PodGroup, model: Model): Mistake {
   const declared = uniqueBy(
-    written.destinations
-      .flatMap(({ ports = [] }) => ports)
-      .filter(({ protocol }) => protocol === written.port.protocol),
+    written.destinations.flatMap(({ ports = [] }) => ports).filter((port) => port.protocol === written.port.protocol),
     ({ port }) => port,
   );
   const isNear = ({ name: other }: ContainerPort): boolean =>
@@ -39,6 +33,8 @@ function mistakeOf(name: string, written: WrittenPort, group: PodGroup): Mistake
     (isTypoOf(name, other) || other.split('-').includes(name) || name.split('-').includes(other));
   const near = declared.find(isNear);
   const meant = near ?? (declared.length === 1 ? declared[0] : undefined);
+  const { protocol } = written.port;
+  const candidates = near ? [near.port] : unique(written.destinations.flatMap((each) => servedPorts(each, model)));
   const known = declared.map((port) => (port.name === undefined ? `${port.port}` : `${port.name} (${port.port})`));
   const evidence = known.length > 0 ? `The declared ports are ${listed(known)}.` : 'They declare no port at all.';
   const use = (value: string | number): Fix => ({
@@ -46,13 +42,28 @@ function mistakeOf(name: string, written: WrittenPort, group: PodGroup): Mistake
     edits: [set(written.port.field.get('port'), value)],
   });
   return {
-    ...(meant && portMistake(written, meant)),
     severity: written.isOpenEnded && !near ? 'info' : 'warning',
-    latent: false,
     at: portSpan(written),
     message: `No container of ${describeEndpoint(group)} declares a port named "${name}", so this opens nothing. ${evidence}`,
     related: meant && [{ at: declarationSpan(group, meant), message: 'This port is declared.' }],
     restsOnAbsence: written.isOpenEnded,
-    fixes: () => [...(near?.name === undefined ? [] : [use(near.name)]), ...(meant ? [use(meant.port)] : [])],
+    // With no near miss, a flow that is denied shows which of the pods' ports was meant.
+    intent: {
+      opens: (port) =>
+        port === written.port ? PortSet.union(candidates.map((each) => PortSet.of(each, protocol))) : undefined,
+    },
+    fixes(blockades) {
+      const needed = candidates.filter((port) => blockades.some(({ closed }) => closed.has(port, protocol)));
+      const numbers = needed.length > 0 || !meant ? needed : [meant.port];
+      return [...(near?.name === undefined ? [] : [use(near.name)]), ...numbers.map(use)];
+    },
   };
+}
+
+/** The ports that something is known to listen on, declared or not. */
+function servedPorts(group: PodGroup, model: Model): number[] {
+  const targets = model
+    .servicesOf(group)
+    .flatMap(({ ports }) => ports.flatMap((port) => targetPortOn(group, port) ?? []));
+  return [...[...(group.ports ?? []), ...group.listeners].map(({ port }) => port), ...targets];
 }
