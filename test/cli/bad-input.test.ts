@@ -94,6 +94,17 @@ test('the first file past the limit on their number says so, and those before it
   ]);
 });
 
+test('large data files and skipped files are not kept in memory', () => {
+  const filler = '\n'.repeat(4_000_000);
+  const large = Array.from({ length: 20 }, (_, at) => [
+    [`data-${at}.json`, `[${filler}]`],
+    [`long-${at}.yaml`, `apiVersion: v1\nkind: Pod${filler}`],
+  ]);
+  const folder = temporaryFolder({ 'a.yaml': MISSPELT, ...Object.fromEntries(large.flat()) });
+  const { stdout } = jobnet(folder, ['check'], { env: { ...process.env, NODE_OPTIONS: '--max-old-space-size=64' } });
+  expect(stdout).toContain('1 warning, 20 notes.');
+});
+
 describe('a hostile name stays text', () => {
   const NAME = 'x\n::error::forged\r\u001b[2J\u009b2J\u202e\u2028kind: Secret\n---\n`|<img src=a>[b](http://c) @d';
   const cluster = rayCluster('demo', { workerGroupSpecs: [{ groupName: NAME, replicas: 2, template: template() }] });

@@ -82,3 +82,8 @@ test('offers a proved quick fix, which is never a fix on save', async () => {
   await editor.problems('policy.yaml').toEqual([]);
   expect(editor.text('policy.yaml').startsWith(FILES['policy.yaml'])).toBe(true);
 });
+
+test('a test learns at once of a server that cannot start', async () => {
+  const env = { ...process.env, NODE_OPTIONS: '--import=data:text/javascript,process.exit(3)' };
+  await expect(startServer({}, {}, { env })).rejects.toThrow('The server ended with status 3.');
+});

@@ -1,17 +1,10 @@
 import { Disposable, StatusBarAlignment, window } from 'vscode';
-import {
-  CHOOSE_ENVIRONMENT_REQUEST,
-  ENVIRONMENTS_CHANGED_NOTIFICATION,
-  ENVIRONMENTS_REQUEST,
-  type ChooseEnvironmentParams,
-  type EnvironmentsParams,
-  type EnvironmentsResult,
-} from '../../../server/src/lsp/protocol';
+import * as protocol from '../../../server/src/lsp/protocol';
 import type { Feature } from '../feature';
 import { inform, registerCommand, withoutIcons } from '../messages';
 
 const COMMAND = 'jobnet.switchEnvironment';
-const NONE: EnvironmentsResult = { names: [] };
+const NONE: protocol.EnvironmentsResult = { names: [] };
 
 /** Shows the environment of the current file in the status bar, and switches it for hover and preview. */
 export const environmentStatus: Feature = ({ client }) => {
@@ -20,11 +13,11 @@ export const environmentStatus: Feature = ({ client }) => {
   item.command = COMMAND;
   let latest = 0;
 
-  const ask = async (): Promise<EnvironmentsResult> => {
+  const ask = async (): Promise<protocol.EnvironmentsResult> => {
     const uri = window.activeTextEditor?.document.uri;
     if (uri?.scheme !== 'file') return NONE;
-    const params: EnvironmentsParams = { uri: client.code2ProtocolConverter.asUri(uri) };
-    return client.sendRequest<EnvironmentsResult>(ENVIRONMENTS_REQUEST, params);
+    const params: protocol.EnvironmentsParams = { uri: client.code2ProtocolConverter.asUri(uri) };
+    return client.sendRequest<protocol.EnvironmentsResult>(protocol.ENVIRONMENTS_REQUEST, params);
   };
 
   const refresh = async (): Promise<void> => {
@@ -51,13 +44,15 @@ export const environmentStatus: Feature = ({ client }) => {
     }));
     const chosen = await window.showQuickPick(choices, { placeHolder: 'The environment for hover and preview' });
     if (chosen)
-      await client.sendRequest(CHOOSE_ENVIRONMENT_REQUEST, { name: chosen.name } satisfies ChooseEnvironmentParams);
+      await client.sendRequest(protocol.CHOOSE_ENVIRONMENT_REQUEST, {
+        name: chosen.name,
+      } satisfies protocol.ChooseEnvironmentParams);
   };
 
   return Disposable.from(
     item,
     registerCommand(COMMAND, 'JobNet could not switch the environment', choose),
     window.onDidChangeActiveTextEditor(refresh),
-    client.onNotification(ENVIRONMENTS_CHANGED_NOTIFICATION, () => void refresh()),
+    client.onNotification(protocol.ENVIRONMENTS_CHANGED_NOTIFICATION, () => void refresh()),
   );
 };

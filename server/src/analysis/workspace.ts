@@ -6,7 +6,16 @@ import type { Rule } from '../rules/support/rule';
 import { compareText, unique, uniqueBy } from '../util/collections';
 import { Environment, type Failure } from './environment';
 import { FileStore, type ReadFile } from './file-store';
-import { isReadAlike, isWithin, problemReports, readFileState, Root, withLastGood, type FileState } from './files';
+import {
+  isReadAlike,
+  isWithin,
+  LARGE_TEXT,
+  problemReports,
+  readFileState,
+  Root,
+  withLastGood,
+  type FileState,
+} from './files';
 import { mergeReports, type Finding } from './findings';
 import type { Rendering } from './grouping/chart-part';
 import { Grouping } from './grouping/grouping';
@@ -67,7 +76,10 @@ export class Workspace {
     if (isSame && (typing || previous.manifests.problems.length === 0)) return;
     const file = previous?.file.text === text ? previous.file : { path, text };
     const state = readFileState(file, this.rootOf(path));
-    this.replace(path, typing ? withLastGood(state, previous) : state);
+    const { pastLimit } = state.manifests;
+    // A few dozen such texts would fill the memory.
+    if (pastLimit !== undefined && !typing && text.length > LARGE_TEXT) this.setUnreadable(path, pastLimit);
+    else this.replace(path, typing ? withLastGood(state, previous) : state);
   }
 
   /** @param cause A clause, such as "it is larger than 20 MB". */

@@ -13,10 +13,12 @@ export const LIMITS = {
   lines: 500_000,
   /** In one file. */
   objects: 50_000,
+  /** Of one object in one file. Each is an alternative, with an analysis of its own. */
+  definitions: 100,
   /** Of one resource. Every two of them have flows between them. */
   podGroups: 100,
-  /** In one pod template. */
-  labels: 1000,
+  /** Labels in one pod template, and likewise its containers and its ports. */
+  podParts: 1000,
   files: 100_000,
 } as const;
 

@@ -1,9 +1,10 @@
+import { groupBy } from '../util/collections';
 import { documentSpans, textOf } from './documents';
 import { Field } from './field';
 import { checkCount, checkSize, LimitExceeded, LIMITS, ValueBudget } from './limits';
 import { parseSpan, type Document } from './parse';
 import { isLiteral } from './placeholders';
-import { resourcesIn, type Resource, type ResourceOptions } from './resource';
+import { describeResource, identityOf, resourcesIn, type Resource, type ResourceOptions } from './resource';
 import { salvagedRoot } from './salvage';
 import type { SourceFile, Span } from './source-file';
 
@@ -18,6 +19,8 @@ export interface Manifests {
   readonly file: SourceFile;
   readonly resources: readonly Resource[];
   readonly problems: readonly ReadProblem[];
+  /** The limit that the file is past, as a clause. */
+  readonly pastLimit?: string;
 }
 
 /** Files that borrow `apiVersion` and `kind` to configure a tool, and are never sent to a cluster. */
@@ -41,9 +44,10 @@ export function readManifests(file: SourceFile, options: ResourceOptions): Manif
       const isManifest = found.length > 0 ? objects.length > 0 : hasTopLevelType(document.span);
       if (isManifest) for (const problem of problemsOf(document)) problems.push(problem);
     }
+    checkDefinitions(resources);
   } catch (error) {
     if (!(error instanceof LimitExceeded)) throw error;
-    return { file, resources: [], problems: [skipped(file, error.message)] };
+    return { file, resources: [], problems: [skipped(file, error.message)], pastLimit: error.message };
   }
   return { file, resources, problems };
 }
@@ -67,6 +71,13 @@ export function manifestDocuments(file: SourceFile, rendered = file.template !==
     checkCount('it has', candidates.push({ span, text }), LIMITS.objects, 'objects');
   }
   return candidates.map(({ span, text }) => parseSpan(span, text, options));
+}
+
+function checkDefinitions(resources: readonly Resource[]): void {
+  if (resources.length <= LIMITS.definitions) return;
+  const named = resources.filter(({ name }) => name !== '' && isLiteral(name));
+  for (const same of groupBy(named, identityOf).values())
+    checkCount(`it defines ${describeResource(same[0])}`, same.length, LIMITS.definitions, 'times');
 }
 
 function linesIn(text: string): number {

@@ -1,6 +1,6 @@
 import type { Config } from '../config/schema';
 import { addedLabels, Labels, NAMESPACE_NAME_LABEL, writtenLabels } from '../kubernetes/labels';
-import { compareResources, typeOf, type Resource } from '../manifests/resource';
+import { compareResources, identityOf, typeOf, type Resource } from '../manifests/resource';
 import type { Scheduler } from './incremental';
 import { Table } from './table';
 
@@ -12,6 +12,8 @@ export class Objects {
   readonly namesakesOf: (resource: Resource) => readonly Resource[];
   private readonly byName: Table<Resource>;
   private readonly byTag: Table<Resource>;
+  /** By identity. One resource is often tried against every alternative of another. */
+  private readonly bestClosenessFrom: (from: Resource) => Map<string, number>;
   private readonly operators = new WeakSet<Resource>();
 
   constructor(
@@ -20,6 +22,7 @@ export class Objects {
   ) {
     this.byName = new Table(scheduler, compareResources);
     this.byTag = new Table(scheduler, compareResources);
+    this.bestClosenessFrom = scheduler.memoised(() => new Map<string, number>());
     this.namesakesOf = scheduler.memoised(({ kind, namespace, name }) =>
       this.byName.get(nameKey(kind, namespace, name)),
     );
@@ -92,8 +95,17 @@ export class Objects {
   private sees(from: Resource, target: Resource): boolean {
     const namesakes = this.namesakesOf(target);
     if (namesakes.length <= 1) return true;
-    const alternatives = namesakes.filter(({ group }) => group === target.group);
-    return !alternatives.includes(from) && nearest(from, alternatives).includes(target);
+    const identity = identityOf(target);
+    if (identityOf(from) === identity && namesakes.includes(from)) return false;
+    const known = this.bestClosenessFrom(from);
+    const best =
+      known.get(identity) ??
+      namesakes.reduce(
+        (most, other) => (other.group === target.group ? Math.max(most, closeness(from, other)) : most),
+        0,
+      );
+    known.set(identity, best);
+    return closeness(from, target) >= best;
   }
 }
 

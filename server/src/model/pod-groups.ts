@@ -44,11 +44,14 @@ export function createPodGroup(resource: Resource, draft: PodDraft, objects: Obj
   const { role, template, namespace = resource.namespace } = draft;
   const [spec, ownLabels] = [template.get('spec'), template.get('metadata', 'labels')];
   const written = writtenLabels(ownLabels);
-  checkCount('a pod template has', written.length, LIMITS.labels, 'labels');
   const isOpen = draft.partlyUnknown === true || !isLiteral(ownLabels.text() ?? '');
   const labels = (isOpen ? Labels.UNKNOWN : Labels.NONE).with(draft.defaults ?? [], written, draft.overrides ?? []);
   const containers = spec.get('containers').items();
   const initContainers = spec.get('initContainers').items();
+  const ports = declaredPorts(containers, initContainers);
+  checkCount('a pod template has', written.length, LIMITS.podParts, 'labels');
+  checkCount('a pod template has', containers.length + initContainers.length, LIMITS.podParts, 'containers');
+  checkCount('a pod template has', ports?.length ?? 0, LIMITS.podParts, 'ports');
   return {
     kind: 'pods',
     id: groupId(resource, namespace, role, objects),
@@ -66,7 +69,7 @@ export function createPodGroup(resource: Resource, draft: PodDraft, objects: Obj
     lostLabels: lostLabels(resource, draft, labels),
     identity: draft.identity,
     containers: containers.concat(initContainers, draft.extraContainers ?? []),
-    ports: draft.partlyUnknown ? undefined : declaredPorts(containers, initContainers)?.concat(draft.extraPorts ?? []),
+    ports: draft.partlyUnknown ? undefined : ports?.concat(draft.extraPorts ?? []),
     listeners: draft.listeners ?? [],
     hostNetwork: draft.hostNetwork ?? spec.get('hostNetwork').boolean() ?? false,
     replicated: draft.replicated,

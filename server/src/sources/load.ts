@@ -1,11 +1,13 @@
 import { posix } from 'node:path';
-import { foldersAbove, isWithin } from '../analysis/files';
+import { foldersAbove, isWithin, LARGE_TEXT } from '../analysis/files';
+import { shapesLayout } from '../analysis/grouping/plans';
 import { Workspace } from '../analysis/workspace';
 import { CONFIG_FILE } from '../config/schema';
+import { mayBeManifest } from '../manifests/read';
 import { CHART_FILE } from '../rendering/helm/release';
 import { KUSTOMIZATION_NAMES } from '../rendering/kustomize/kustomization';
 import { unique } from '../util/collections';
-import { kindOf, loadFile, readRegularFile } from './disk';
+import { kindOf, loadFile, readRegularFile, readText, type Contents } from './disk';
 import { Scanner, type Found } from './scan';
 
 /** Reads files and folders into a new workspace. A folder with its own `.jobnet.yaml` is a root, as is `home`. */
@@ -35,6 +37,13 @@ export function scannerFor(workspace: Workspace, folder: string): Scanner {
 }
 
 export function loadFound(workspace: Workspace, { path, skipped }: Found): void {
-  if (skipped === undefined) loadFile(workspace, path);
-  else workspace.setUnreadable(path, skipped);
+  const contents = skipped === undefined ? readText(path) : { unreadable: skipped };
+  if (!contents || isLargeData(path, contents)) workspace.removeFile(path);
+  else loadFile(workspace, path, contents);
+}
+
+/** ML repositories hold data sets in JSON. A build that needs such a file still finds it. */
+function isLargeData(path: string, contents: Contents): boolean {
+  if (!('text' in contents) || contents.text.length <= LARGE_TEXT) return false;
+  return !mayBeManifest(contents.text) && !shapesLayout(path) && posix.basename(path) !== CONFIG_FILE;
 }

@@ -22,15 +22,18 @@ test.each([
 });
 
 describe('a resource past a limit is skipped by itself', () => {
+  const parts = Object.keys(numbered(LIMITS.podParts + 1, 0));
   const groups = Object.keys(numbered(2000, 0)).map((groupName) => ({ groupName, template: template() }));
   test.each([
     ['worker groups', rayCluster('demo', { workerGroupSpecs: groups }), 'pod groups'],
     ['tasks', volcanoJob('demo', {}, numbered(LIMITS.podGroups + 1, 2)), 'pod groups'],
     [
       'labels',
-      object('v1', 'Pod', 'demo', { metadata: { name: 'demo', labels: numbered(LIMITS.labels + 1, 'a') } }),
+      object('v1', 'Pod', 'demo', { metadata: { name: 'demo', labels: numbered(LIMITS.podParts + 1, 'a') } }),
       'labels',
     ],
+    ['containers', deployment('demo', {}, { initContainers: parts.map((name) => ({ name })) }), 'containers'],
+    ['ports', deployment('demo', { ports: parts.map((_, at) => ({ containerPort: at + 1 })) }), 'ports'],
   ])('%s', (_, resource, cause) => {
     const workspace = analyse([resource, deployment('api'), defaultDeny()]);
     expect(workspace.finding('input-skipped')).toMatchObject({

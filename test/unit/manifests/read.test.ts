@@ -142,6 +142,7 @@ describe('limits', () => {
     ['tokens', `a: "${'x'.repeat(LIMITS.tokens * 5)}"`, 'tokens'],
     ['expressions', `a: ${'$A '.repeat(LIMITS.expressions + 1)}`, 'expressions'],
     ['lines', '#\n'.repeat(LIMITS.lines), 'lines'],
+    ['definitions', `---\n${pod('a')}`.repeat(LIMITS.definitions), 'defines Pod "a" more than'],
     ['documents', `---\n${pod('a')}`.repeat(LIMITS.objects), 'objects'],
     ['the size of a document', '#'.repeat(LIMITS.documentBytes), 'a document is larger'],
     ['size', '#'.repeat(LIMITS.fileBytes), 'MB'],
@@ -149,6 +150,11 @@ describe('limits', () => {
     const { resources, problems } = read(pod('a') + body);
     expect(resources).toEqual([]);
     expect(problems).toMatchObject([{ kind: 'skipped', message: expect.stringContaining(cause) }]);
+  });
+
+  test('objects with a generated name are no definitions of one object', () => {
+    const text = `---\n${pod('a-').replace('name:', 'generateName:')}`.repeat(LIMITS.definitions + 1);
+    expect(read(text).resources).toHaveLength(LIMITS.definitions + 1);
   });
 
   test('deep nesting within the limit is read', () => {
