@@ -23,7 +23,7 @@ export function fixAll(
   const applied: AppliedFix[] = [];
   for (let pass = 0; pass < MOST_PASSES; pass += 1) {
     const before = applied.length;
-    for (const { rule, about, at } of workspace.findings().filter(isWanted)) {
+    for (const { rule, about, at } of slipsFirst(workspace.findings().filter(isWanted))) {
       // Earlier fixes may have moved or cleared it.
       const alike = workspace.findingsIn(at.file.path).filter((now) => now.rule === rule && now.about === about);
       const finding = alike.find((now) => now.at.start === at.start) ?? alike[0];
@@ -36,4 +36,10 @@ export function fixAll(
     if (applied.length === before) break;
   }
   return applied;
+}
+
+/** Correcting slips may open a blocked flow, which then needs no rule of its own. */
+function slipsFirst(findings: readonly Finding[]): Finding[] {
+  const addsRule = ({ rule }: Finding): number => Number(rule.endsWith('-blocked'));
+  return findings.toSorted((a, b) => addsRule(a) - addsRule(b));
 }

@@ -3,7 +3,7 @@ import type { Model } from '../model/model';
 import type { Peer } from '../model/policies/policy';
 import type { Blockade } from '../reachability/blockades';
 import { ruleFits, type RuleFit } from '../reachability/reasons';
-import { blockedFlowRule } from './support/blocked-flow';
+import { atServer, blockedFlowRule } from './support/blocked-flow';
 
 const SOUNDS_LIKE_MONITORING = /monitor|prom|observ|metric|telemetry|otel|scrap/i;
 
@@ -12,7 +12,8 @@ export const metricsPortBlocked = blockedFlowRule({
   kind: 'metrics',
   about: ({ to, ports }) => `${to.kind === 'pods' ? to.namespace : ''} ${String(ports)}`,
   fixTitle: ({ flow }) => `Add the metrics port rule: allow scraping on ${String(flow.ports)}`,
-  refine(report, blockades, model) {
+  refine(found, blockades, model) {
+    const report = atServer(found, blockades);
     if (model.config.peers?.scraper || !blockades.every((each) => mayAdmitAnotherScraper(each, model))) return report;
     const advice = 'If the scraper runs elsewhere, say where under peers.scraper in .jobnet.yaml.';
     return { ...report, severity: 'info', message: `${report.message} ${advice}` };

@@ -52,6 +52,7 @@ export const selectorMatchesNothing: Rule = {
       const near = nearMissOf(selection, model);
       // It may name a job that is made from a template, unless it is a slip for a job that is here.
       if (near?.kind !== 'typo' && model.selectsSome(selection)) continue;
+      if (near && isTemplateAtFault(near, model)) continue;
       const elsewhere = near ? undefined : matchesElsewhere(selection, model);
       if (mayMatchUnfamiliarPods(selection, model)) continue;
       const misplaced = (near ?? elsewhere) ? undefined : misplacedLabels(selection, model);
@@ -79,6 +80,12 @@ function matchesNothing(selection: Selection, model: Model): selection is PodSel
   const anywhere = { ...selection, scope: undefined };
   if (typeof selection.scope !== 'string' && model.evidentlySelectsSome(anywhere, isMeant)) return false;
   return !nearlySelected(selection, model).some(({ lost }) => lost.every(({ label }) => label.staysOn));
+}
+
+/** The workload's own selector asks for the same label, so selector-template-mismatch has the cause. */
+function isTemplateAtFault({ requirement, groups: [{ resource }] }: NearMiss, model: Model): boolean {
+  const own = model.predictionOf(resource)?.ownSelector?.requirements ?? [];
+  return own.some((each) => describeRequirement(each) === describeRequirement(requirement));
 }
 
 function looksBeside({ within }: Selection): boolean {

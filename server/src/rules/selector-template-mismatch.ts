@@ -3,13 +3,15 @@ import { describeRequirement, isPositive, satisfies, type Requirement } from '..
 import { remove, set, type Fix } from '../manifests/edits/edit';
 import { describeResource } from '../manifests/resource';
 import type { PodGroup } from '../model/endpoints';
+import type { Model } from '../model/model';
+import { selectionsOf } from '../model/selections';
 import { listed } from '../util/words';
 import type { Rule } from './support/rule';
 import { changeValue, requirementSpan } from './support/selector-edits';
 
 export const selectorTemplateMismatch: Rule = {
   id: 'selector-template-mismatch',
-  *check({ resource, prediction: { ownSelector, pods = [] } }) {
+  *check({ resource, prediction: { ownSelector, pods = [] } }, model) {
     const [group] = pods;
     if (!ownSelector || !group?.template.exists || group.labels.open) return;
     // The API server looks at the template alone, before any controller adds its labels.
@@ -24,12 +26,32 @@ export const selectorTemplateMismatch: Rule = {
       related: [
         { at: group.template.get('metadata', 'labels').keySpan, message: 'These are the labels of the template.' },
       ],
-      fixes: () => [alignSelector(failing, labels), alignTemplate(failing, group)],
+      fixes() {
+        const fixes = [alignSelector(failing, labels), alignTemplate(failing, group)];
+        return isTemplateAlone(failing, group, model) ? fixes.reverse() : fixes;
+      },
     };
   },
 };
 
-/** Preferred, because it leaves the pods' labels, and so what every policy selects, as they are. */
+/** Services or policies ask for what the selector does, and none for what the template has. */
+function isTemplateAlone(failing: readonly Requirement[], group: PodGroup, model: Model): boolean {
+  const selectors = [
+    ...model.servicesIn([group.namespace], group.resource).map(({ selector }) => selector),
+    ...model
+      .policiesIn(group.namespace)
+      .flatMap(selectionsOf)
+      .map(({ podSelector }) => podSelector),
+  ];
+  const asked = selectors
+    .flatMap((selector) => selector?.requirements ?? [])
+    .filter(({ key }) => failing.some((each) => each.key === key));
+  const agrees = (other: Requirement): boolean =>
+    failing.some((each) => describeRequirement(each) === describeRequirement(other));
+  return asked.some(agrees) && !asked.some((each) => isPositive(each) && satisfies(each, group.labels) === 'yes');
+}
+
+/** Otherwise preferred, because it leaves the pods' labels, and so what every policy selects, as they are. */
 function alignSelector(failing: readonly Requirement[], labels: Labels): Fix {
   const edits = failing.map((requirement) => {
     const value = labels.get(requirement.key)?.value;

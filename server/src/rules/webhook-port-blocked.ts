@@ -1,11 +1,9 @@
 import { NAMESPACE_NAME_LABEL } from '../kubernetes/labels';
 import { isPositive, type Selector } from '../kubernetes/selector';
-import { nameSpan } from '../manifests/resource';
-import { isPodGroup } from '../model/endpoints';
 import type { Blockade } from '../reachability/blockades';
 import { denyingRule, ruleFits } from '../reachability/reasons';
 import { worstOf } from './support/blockade-text';
-import { blockedFlowRule, byDestination } from './support/blocked-flow';
+import { atServer, blockedFlowRule, byDestination } from './support/blocked-flow';
 import type { Report } from './support/rule';
 
 const KONNECTIVITY =
@@ -16,13 +14,7 @@ export const webhookPortBlocked = blockedFlowRule({
   kind: 'webhook',
   about: byDestination,
   fixTitle: ({ flow }) => `Add the webhook port rule: allow the API server to reach ${String(flow.ports)}`,
-  refine(report, blockades) {
-    const worst = worstOf(blockades);
-    const { to, evidence } = worst.flow;
-    // Many configurations can share a server, and one rule on that server admits them all.
-    const at = report.at === evidence && isPodGroup(to) ? nameSpan(to.resource) : report.at;
-    return judgeSelectors({ ...report, at }, worst);
-  },
+  refine: (report, blockades) => judgeSelectors(atServer(report, blockades), worstOf(blockades)),
 });
 
 /** A port that is open to pods may work after all, depending on where the cluster's API server calls from. */

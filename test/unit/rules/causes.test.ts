@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { fixAll } from '../../../server/src/analysis/fix-all';
 import {
   defaultDeny,
   deployment,
@@ -60,6 +61,44 @@ describe('one cause is one finding, and its fix opens the flow', () => {
     expect(workspace.findings()).toEqual(['error webhook-port-blocked']);
     expect(workspace.finding('webhook-port-blocked').message).not.toContain('also affects');
   });
+});
+
+test('a monitor and a Service that lead to one closed port are one finding', () => {
+  const metrics = { ...LABELLED_SERVICE, spec: service('api', [{ name: 'metrics', port: 9090 }]).spec };
+  const spec = { selector: { matchLabels: { tier: 'backend' } }, endpoints: [{ port: 'metrics' }] };
+  const workspace = analyse([
+    API[0],
+    metrics,
+    object('monitoring.coreos.com/v1', 'ServiceMonitor', 'api', { spec }),
+    defaultDeny(),
+  ]);
+  expect(workspace.findings()).toEqual(['warning metrics-port-blocked']);
+});
+
+test('a slip in a pod template is corrected there, not in all that select it', () => {
+  const text = yaml(...API, policy('api', { app: 'api' }));
+  const workspace = analyse({ 'all.yaml': text.replace(/( labels:\s+app:) api/, '$1 apis') });
+  expect(workspace.findings()).toEqual(['error selector-template-mismatch']);
+  expect(workspace.fix('selector-template-mismatch').text()).toBe(text);
+});
+
+test('a base that names the namespace of one overlay looks beside itself instead', () => {
+  const ingress = [{ from: [pods({ app: 'web' }, 'dev')] }];
+  const workspace = analyse({
+    'base/kustomization.yaml': 'resources: [all.yaml]',
+    'base/all.yaml': [...API, WEB, policy('api', { app: 'api' }, { ingress })],
+    'dev/kustomization.yaml': 'namespace: dev\nresources: [../base]',
+    'prod/kustomization.yaml': 'namespace: prod\nresources: [../base]',
+  });
+  expect(workspace.fix(NOTHING).findings()).toEqual([]);
+  expect(workspace.text('base/all.yaml')).not.toContain('namespaceSelector');
+});
+
+test('fixing everything corrects slips before it adds rules', () => {
+  const slips = policy('api', { app: 'API' }, { ingress: [{ from: [pods({ app: 'web' })], ports: tcp(80) }] });
+  const workspace = analyse([WEB, ...API, defaultDeny(), slips]);
+  fixAll(workspace.workspace, ({ severity }) => severity === 'warning');
+  expect(workspace.text()).toBe(yaml(WEB, ...API, defaultDeny(), policy('api', { app: 'api' }, FROM_WEB)));
 });
 
 test('says why a policy of egress rules blocks ingress', () => {

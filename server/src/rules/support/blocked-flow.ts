@@ -1,5 +1,7 @@
 import type { RuleId } from '../../config/rule-ids';
 import type { Fix } from '../../manifests/edits/edit';
+import { nameSpan } from '../../manifests/resource';
+import { isPodGroup } from '../../model/endpoints';
 import type { Flow, FlowKind } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { Blockade } from '../../reachability/blockades';
@@ -44,6 +46,12 @@ export function blockedFlowRule(options: BlockedFlowOptions): Rule {
 /** For a rule with one finding for each destination and port. */
 export function byDestination({ to, ports }: Flow): string {
   return `${to.id} ${String(ports)}`;
+}
+
+/** For a port that many objects can ask for. One rule on the server admits them all, so the finding goes there. */
+export function atServer(report: Report, blockades: Blockades): Report {
+  const { to, evidence } = worstOf(blockades).flow;
+  return report.at === evidence && isPodGroup(to) ? { ...report, at: nameSpan(to.resource) } : report;
 }
 
 /** Drops the report when one port of several would do and some of them are open. */

@@ -1,7 +1,7 @@
 /** Looks for pods that a selector would match if it looked in another namespace. */
 import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { isPositive, matches, type Requirement } from '../../kubernetes/selector';
-import { set, type Fix } from '../../manifests/edits/edit';
+import { remove, set, type Fix } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
@@ -58,7 +58,7 @@ export function namespaceFixes(
   const needed = pods.filter((each) => blockades.some(({ gate }) => gate.other === each));
   const namespaces = unique([...needed, ...pods].map(({ namespace }) => namespace));
   if (use === 'monitor') return namespaces.map((namespace) => monitorNamespaceFix(resource, namespace));
-  return namespaces.map((namespace) =>
+  const fixes = namespaces.map((namespace) =>
     within
       ? {
           title: `Look for the pods in namespace "${namespace}"`,
@@ -69,6 +69,10 @@ export function namespaceFixes(
           edits: [set(resource.root.get('metadata', 'namespace'), namespace)],
         },
   );
+  if (!within?.peer.namespaceSelector || !namespaces.includes(resource.namespace)) return fixes;
+  // Overlays put a base into different namespaces, and no one name is right in all of them.
+  const title = `Look for the pods in namespace "${resource.namespace}"`;
+  return [...fixes, { title, edits: [remove(within.peer.namespaceSelector.field)] }];
 }
 
 /** Without it, a monitor only looks in its own namespace. */
