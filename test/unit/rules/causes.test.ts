@@ -143,6 +143,16 @@ describe('under the commonLabels of a kustomization', () => {
     expect(workspace.fix(NOTHING).findings()).toEqual([]);
   });
 
+  test('a new policy in the base names no label of the overlay', () => {
+    const workspace = analyse({
+      'prod/kustomization.yaml': 'resources: [../base]\ncommonLabels: {stage: prod}\n',
+      'base/kustomization.yaml': 'resources: [all.yaml]\n',
+      'base/all.yaml': [...API, WEB, defaultDeny()],
+    });
+    expect(workspace.fix('service-traffic-blocked').findings()).toEqual([]);
+    expect(workspace.text('base/all.yaml')).not.toContain('stage');
+  });
+
   test('a new DNS rule is written so that it stays as it is', () => {
     expect(built({}).fix('dns-blocked').findings()).toEqual([]);
   });

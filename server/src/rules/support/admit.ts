@@ -15,6 +15,7 @@ import { isolatingPolicies } from '../../reachability/evaluate';
 import { peersMatch, portsMatched, type Gate } from '../../reachability/matching';
 import { groupBy, minBy, unique } from '../../util/collections';
 import { generality } from './blockade-text';
+import { withExpressions, withoutCommonLabels, writtenAt } from './common-labels';
 
 /** A rule that is missing, with the gates that lack it. */
 interface Missing {
@@ -49,21 +50,11 @@ export function* admissionFixes(
   // The same change in other forms, for when an alias or a template stands in the way.
   yield { title, edits: editsBy({ hosts }) };
   yield { title, edits: editsBy({ hosts: 'none' }) };
-  yield { title, edits: placeRules(missing.map(withExpressions), { hosts }, model) };
+  const asExpressions = missing.map(({ draft, gates }) => ({ draft: withExpressions(draft), gates }));
+  yield { title, edits: placeRules(asExpressions, { hosts }, model) };
   if (!addsPolicy(narrowest)) return;
   const inPlace = editsBy({ hosts: 'any' });
   if (!addsPolicy(inPlace)) yield { title: `${title}, on all pods of the existing policy`, edits: inPlace };
-}
-
-/** Kustomize adds common labels to the `matchLabels` of a peer, which pods from outside its build do not have. */
-function withExpressions({ draft, gates }: Missing): Missing {
-  const peers = draft.peers.map((peer) => {
-    const { matchLabels, matchExpressions = [] } = peer.podSelector ?? {};
-    if (!matchLabels) return peer;
-    const exact = Object.entries(matchLabels).map(([key, value]) => ({ key, operator: 'In', values: [value] }));
-    return { ...peer, podSelector: { matchExpressions: [...exact, ...matchExpressions] } };
-  });
-  return { draft: { ...draft, peers }, gates };
 }
 
 function addsPolicy(edits: readonly Edit[]): boolean {
@@ -109,7 +100,7 @@ function extendPolicy(host: NetworkPolicy, missing: Missing, { widen }: Strategy
   const { draft, gates } = missing;
   const { rules = [], rulesAt } = host[draft.direction] ?? {};
   const rule = widen ? rules.find((candidate) => namesJustThePeers(host, candidate, missing)) : undefined;
-  if (!rule) return rulesAt ? [append(rulesAt, ruleValue(draft))] : [];
+  if (!rule) return rulesAt ? [append(rulesAt, ruleValue(writtenAt(draft, host.resource)))] : [];
   const ports = rule.field.get('ports');
   if (draft.ports.covers(PortSet.ALL_TCP)) return [remove(ports)];
   const closed = PortSet.union(gates.map((gate) => draft.ports.subtract(portsMatched(gate, rule).sure)));
@@ -145,10 +136,17 @@ function newPolicies(missing: readonly Missing[], model: Model): Edit[] {
     const written = gates.flatMap(isolatingPolicies).filter(({ resource }) => isEditable(resource));
     const neighbour = minBy(written, generality)?.resource ?? pods.resource;
     if (!neighbour) return [];
-    const rules = members.map((member) => member.draft);
+    const rules = members.map((member) => writtenAt(member.draft, neighbour));
     const directions = DIRECTIONS.filter((direction) => rules.some((rule) => rule.direction === direction));
     const name = freeName(selection.pods, draft, taken, model);
-    const policy = policyValue({ name, pods, labels: selection.labels, directions, rules, beside: neighbour });
+    const policy = policyValue({
+      name,
+      pods,
+      labels: withoutCommonLabels(selection.labels, neighbour),
+      directions,
+      rules,
+      beside: neighbour,
+    });
     return [...selection.edits, addDocument(neighbour.root, policy)];
   });
 }

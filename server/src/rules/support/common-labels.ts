@@ -1,0 +1,40 @@
+/** Kustomize adds its common labels to the `matchLabels` of every pod selector in a policy. New rules allow for that. */
+import type { RuleDraft } from '../../generate/rule-drafts';
+import type { LabelMap } from '../../kubernetes/labels';
+import type { Resource } from '../../manifests/resource';
+import type { SelectorSpec } from '../../model/endpoints';
+
+/** For peers from outside the build, which lack those labels. */
+export function withExpressions(draft: RuleDraft): RuleDraft {
+  return mapPeerLabels(draft, (labels, { matchExpressions = [] }) => {
+    const exact = Object.entries(labels).map(([key, value]) => ({ key, operator: 'In', values: [value] }));
+    return { matchExpressions: [...exact, ...matchExpressions] };
+  });
+}
+
+/** A base must not name the labels of one overlay, and gets them back when it is built. */
+export function withoutCommonLabels(labels: LabelMap, { provenance, root, file }: Resource): LabelMap {
+  if (provenance !== 'kustomize') return labels;
+  const own = Object.entries(labels).filter(([key, value]) => {
+    const label = root.get('metadata', 'labels', key);
+    return label.text() !== value || label.keySpan.file === file;
+  });
+  return own.length > 0 ? Object.fromEntries(own) : labels;
+}
+
+/** The rule as it is written in, or beside, some resource. */
+export function writtenAt(draft: RuleDraft, place: Resource): RuleDraft {
+  return mapPeerLabels(draft, (labels, selector) => ({ ...selector, matchLabels: withoutCommonLabels(labels, place) }));
+}
+
+function mapPeerLabels(
+  draft: RuleDraft,
+  change: (labels: LabelMap, selector: SelectorSpec) => SelectorSpec,
+): RuleDraft {
+  const peers = draft.peers.map((peer) =>
+    peer.podSelector?.matchLabels
+      ? { ...peer, podSelector: change(peer.podSelector.matchLabels, peer.podSelector) }
+      : peer,
+  );
+  return { ...draft, peers };
+}
