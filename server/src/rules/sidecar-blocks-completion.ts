@@ -26,7 +26,8 @@ export const sidecarBlocksCompletion: Rule = {
       at: (field ?? sidecar.classicBy)?.span ?? nameSpan(resource),
       related: [injectionNote(worst), { at: nameSpan(resource), message: 'Its pods have to complete.' }],
       // Where sidecars are known to be classic, the likeliest reason is nodes that are too old for native ones.
-      fixes: () => remediesFor(stuck, isClassic ? ['wrap', 'native', 'opt-out'] : ['native', 'wrap', 'opt-out']),
+      fixes: () =>
+        remediesFor(stuck, isClassic ? ['wrap', 'native', 'opt-out'] : ['native', 'wrap', 'opt-out'], isCertain),
     };
   },
 };

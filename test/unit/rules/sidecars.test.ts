@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { preferredFix } from '../../../server/src/analysis/proof';
 import { AMBIENT, INJECTED, job, peerAuthentication, volcanoJob, withIstio, written } from '../../support/admission';
 import { dominoCluster, trainJob } from '../../support/jobs';
 import { deployment, env, object, rayCluster, service } from '../../support/manifests';
@@ -88,6 +89,11 @@ describe(COMPLETION, () => {
       const findings = classic(workload).fix(COMPLETION, remedy).findings('info');
       expect(findings.filter((each) => each.endsWith(COMPLETION))).toEqual([]);
     }
+  });
+
+  test('prefers opting out when a job is sure to hang and nothing else is left', () => {
+    const analysed = analyse([INJECTED, job(), istiod('1.22.0')]);
+    expect(preferredFix(analysed.workspace, analysed.finding(COMPLETION))?.title).toMatch(/^Opt out/);
   });
 
   test('leaves only the wrapper on old nodes under strict mutual TLS', () => {

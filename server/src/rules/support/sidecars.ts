@@ -18,8 +18,11 @@ export function withSidecars(groups: readonly PodGroup[] = []): Injected[] {
   );
 }
 
-/** One fix for each remedy that all of the groups can take. */
-export function remediesFor(injected: readonly Injected[], remedies: readonly Remedy[]): Fix[] {
+/**
+ * One fix for each remedy that all of the groups can take.
+ * @param isOptOutNeeded The job is sure to fail as it is, so leaving the mesh may be preferred when nothing else works.
+ */
+export function remediesFor(injected: readonly Injected[], remedies: readonly Remedy[], isOptOutNeeded = false): Fix[] {
   return remedies.flatMap((remedy) => {
     // Without a sidecar the pods could call nobody in a strict namespace.
     if (remedy === 'opt-out' && injected.some(({ sidecar }) => sidecar.strictNamespace())) return [];
@@ -27,7 +30,7 @@ export function remediesFor(injected: readonly Injected[], remedies: readonly Re
     const [first] = fixes;
     if (!first || fixes.filter(({ edits }) => edits.length > 0).length < injected.length) return [];
     const edits = distinctEdits(fixes.flatMap((fix) => fix.edits));
-    return [{ ...first, edits, tradeOff: remedy === 'opt-out' ? {} : undefined }];
+    return [{ ...first, edits, tradeOff: remedy === 'opt-out' && !isOptOutNeeded ? {} : undefined }];
   });
 }
 
