@@ -9,9 +9,6 @@ import type { FileReport } from './findings';
 
 const MANIFEST_NAME = /\.(ya?ml|json)$|\/Kustomization$/i;
 
-/** In characters. A larger text is only kept in memory if there is a use for it. */
-export const LARGE_TEXT = 1_000_000;
-
 const PROBLEM_RULES = {
   syntax: { rule: 'yaml-syntax', severity: 'error' },
   'duplicate-key': { rule: 'invalid-manifest', severity: 'warning' },

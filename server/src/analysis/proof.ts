@@ -107,6 +107,8 @@ function prove(workspace: Workspace, finding: Finding, fix: Fix, followUps: numb
     // A rule that fails on the edited text reports nothing, which must not pass for a proof.
     const failure = workspace.failures().find(({ message }) => !known.has(message));
     if (failure) throw new Error(failure.message);
+    // Nor does a file that has grown past a limit.
+    if ([...originals.keys()].some((path) => workspace.pastLimit(path) !== undefined)) return undefined;
     if (!isCleared(trial, finding)) return undefined;
     const isTradeOff = fix.tradeOff !== undefined;
     if (titles.length === 1) return { title: fix.title, splices, isTradeOff };

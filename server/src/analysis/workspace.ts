@@ -6,16 +6,7 @@ import type { Rule } from '../rules/support/rule';
 import { compareText, unique, uniqueBy } from '../util/collections';
 import { Environment, type Failure } from './environment';
 import { FileStore, type ReadFile } from './file-store';
-import {
-  isReadAlike,
-  isWithin,
-  LARGE_TEXT,
-  problemReports,
-  readFileState,
-  Root,
-  withLastGood,
-  type FileState,
-} from './files';
+import { isReadAlike, isWithin, problemReports, readFileState, Root, withLastGood, type FileState } from './files';
 import { mergeReports, type Finding } from './findings';
 import type { Rendering } from './grouping/chart-part';
 import { Grouping } from './grouping/grouping';
@@ -76,10 +67,12 @@ export class Workspace {
     if (isSame && (typing || previous.manifests.problems.length === 0)) return;
     const file = previous?.file.text === text ? previous.file : { path, text };
     const state = readFileState(file, this.rootOf(path));
-    const { pastLimit } = state.manifests;
-    // A few dozen such texts would fill the memory.
-    if (pastLimit !== undefined && !typing && text.length > LARGE_TEXT) this.setUnreadable(path, pastLimit);
-    else this.replace(path, typing ? withLastGood(state, previous) : state);
+    this.replace(path, typing ? withLastGood(state, previous) : state);
+  }
+
+  /** The limit that a file is past, as a clause. */
+  pastLimit(path: string): string | undefined {
+    return this.files.get(path)?.manifests.pastLimit;
   }
 
   /** @param cause A clause, such as "it is larger than 20 MB". */

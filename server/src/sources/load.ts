@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { foldersAbove, isWithin, LARGE_TEXT } from '../analysis/files';
+import { foldersAbove, isWithin } from '../analysis/files';
 import { shapesLayout } from '../analysis/grouping/plans';
 import { Workspace } from '../analysis/workspace';
 import { CONFIG_FILE } from '../config/schema';
@@ -7,8 +7,11 @@ import { mayBeManifest } from '../manifests/read';
 import { CHART_FILE } from '../rendering/helm/release';
 import { KUSTOMIZATION_NAMES } from '../rendering/kustomize/kustomization';
 import { unique } from '../util/collections';
-import { kindOf, loadFile, readRegularFile, readText, type Contents } from './disk';
+import { kindOf, loadFile, readRegularFile, readText } from './disk';
 import { Scanner, type Found } from './scan';
+
+/** In characters. A larger text is only kept if there is a use for it, since a few dozen would fill the memory. */
+const LARGE_TEXT = 1_000_000;
 
 /** Reads files and folders into a new workspace. A folder with its own `.jobnet.yaml` is a root, as is `home`. */
 export function loadWorkspace(paths: readonly string[], home: string): Workspace {
@@ -37,13 +40,12 @@ export function scannerFor(workspace: Workspace, folder: string): Scanner {
 }
 
 export function loadFound(workspace: Workspace, { path, skipped }: Found): void {
-  const contents = skipped === undefined ? readText(path) : { unreadable: skipped };
-  if (!contents || isLargeData(path, contents)) workspace.removeFile(path);
-  else loadFile(workspace, path, contents);
-}
-
-/** ML repositories hold data sets in JSON. A build that needs such a file still finds it. */
-function isLargeData(path: string, contents: Contents): boolean {
-  if (!('text' in contents) || contents.text.length <= LARGE_TEXT) return false;
-  return !mayBeManifest(contents.text) && !shapesLayout(path) && posix.basename(path) !== CONFIG_FILE;
+  loadFile(workspace, path, skipped === undefined ? readText(path) : { unreadable: skipped });
+  const text = workspace.file(path)?.text ?? '';
+  if (text.length <= LARGE_TEXT) return;
+  const cause = workspace.pastLimit(path);
+  if (cause !== undefined) workspace.setUnreadable(path, cause);
+  // ML repositories hold data sets in JSON. A build that needs such a file still finds it.
+  else if (!mayBeManifest(text) && !shapesLayout(path) && posix.basename(path) !== CONFIG_FILE)
+    workspace.removeFile(path);
 }

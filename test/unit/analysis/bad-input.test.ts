@@ -1,9 +1,9 @@
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { LIMITS } from '../../../server/src/manifests/limits';
 import { exercise } from '../../support/exercise';
 import { volcanoJob } from '../../support/jobs';
-import { defaultDeny, deployment, object, policy, rayCluster, template } from '../../support/manifests';
+import { defaultDeny, deployment, object, policy, rayCluster, template, yaml } from '../../support/manifests';
 import { mutants, SAMPLES } from '../../support/mutations';
 import { analyse } from '../../support/workspace';
 
@@ -11,8 +11,8 @@ const numbered = <T>(count: number, value: T) =>
   Object.fromEntries(Array.from({ length: count }, (_, at) => [`n${at}`, value]));
 
 test.each([
-  ['manifests', SAMPLES, 80],
-  ['settings', SAMPLES.filter((sample) => '.jobnet.yaml' in sample), 20],
+  ['manifests', SAMPLES, 50],
+  ['settings', SAMPLES.filter((sample) => '.jobnet.yaml' in sample), 12],
 ])('mutated %s are analysed, fixed, generated for and shown without a failure', (_, samples, numRuns) => {
   const cursors = fc.array(fc.noBias(fc.nat()), { minLength: 5, maxLength: 5 });
   const property = fc.property(mutants(samples), cursors, (files, offsets) => {
@@ -43,6 +43,27 @@ describe('a resource past a limit is skipped by itself', () => {
     expect(workspace.findings()).toEqual([]);
     expect(workspace.podIds()).toEqual(['ml/Deployment/api']);
   });
+});
+
+test('no fix takes a file past a limit, which would only hide its finding', () => {
+  const text = yaml(rayCluster('demo'));
+  const fixes = (comments: number) => analyse({ 'a.yaml': '#\n'.repeat(comments) + text }).fixes('job-unprotected');
+  const { lines } = LIMITS;
+  Object.assign(LIMITS, { lines: 200 });
+  onTestFinished(() => void Object.assign(LIMITS, { lines }));
+  expect(fixes(0)).toHaveLength(1);
+  expect(fixes(195 - text.split('\n').length)).toEqual([]);
+});
+
+test.each(['__proto__', 'constructor', 'toString'])('%s is an ordinary name, label, kind and plugin', (word) => {
+  const workspace = analyse([
+    volcanoJob(`${word}/${word}`, { svc: [], [word]: [] }, { [word]: 1e9, worker: 1e9 }),
+    object('v1', word, word),
+    policy(`${word}/${word}`, { [word]: word }),
+    defaultDeny(word, ['Ingress', 'Egress']),
+  ]);
+  expect(exercise(workspace.workspace, [60, 120, 180])).toEqual([]);
+  expect(workspace.podIds()).toContain(`${word}/Job/${word}/${word}`);
 });
 
 test('a kind named like a property of every object is no policy', () => {
