@@ -1,11 +1,12 @@
 import type { PortSet } from '../kubernetes/ports';
+import { isPositive } from '../kubernetes/selector';
 import { isPodGroup } from '../model/endpoints';
 import { waysOf, type Flow } from '../model/flows';
 import type { Model } from '../model/model';
 import { DIRECTIONS } from '../model/policies/policy';
 import { rulesOf } from '../model/selections';
 import type { Access } from './access';
-import { gateAccess, gatesOf } from './evaluate';
+import { gateAccess, gatesOf, isolatingPolicies } from './evaluate';
 import { portsMatched, type Gate } from './matching';
 import { ruleFits } from './reasons';
 
@@ -23,6 +24,7 @@ export interface Blockade {
 export function blockadesOf(model: Model, flow: Flow): Blockade[] {
   const blockades = closedGates(model, flow, 'possible');
   if (blockades.length === 0 || !flow.alternatives) return blockades;
+  if (flow.need.kind === 'dns' && blockades.some(namesServer)) return blockades;
   const ways = waysOf(flow)
     .filter((way) => !way.isRare || isNamed(model, way))
     .map((way) => (way === flow ? blockades : closedGates(model, way, 'possible')));
@@ -35,6 +37,14 @@ export function blockadesOf(model: Model, flow: Flow): Blockade[] {
 /** The gates that may stop a flow. A fix for a flow that is only assumed has to open them all. */
 export function possibleBlockadesOf(model: Model, flow: Flow): Blockade[] {
   return closedGates(model, flow, 'sure');
+}
+
+/** A policy for one DNS server in particular shows that this is the one that the cluster has. */
+function namesServer({ gate }: Blockade): boolean {
+  if (gate.direction !== 'ingress') return false;
+  return isolatingPolicies(gate).some(
+    (policy) => policy.podSelector.requirements.some(isPositive) && gate.model.governs(policy, gate.subject) === 'yes',
+  );
 }
 
 /** A rule for the whole internet may cover an address by accident. */

@@ -158,6 +158,14 @@ describe('under the commonLabels of a kustomization', () => {
   });
 });
 
+test('a policy that opens cluster DNS for its metrics alone blocks lookups', () => {
+  const metricsOnly = policy('kube-system/dns', { 'k8s-app': 'kube-dns' }, { ingress: [{ ports: tcp(9153) }] });
+  const workspace = analyse([deployment('api'), deployment('web'), metricsOnly]);
+  expect(workspace.findings()).toEqual(['error dns-blocked']);
+  expect(workspace.fix('dns-blocked').findings()).toEqual([]);
+  expect(workspace.reach('pod:other', 'pod:kube-system:k8s-app=kube-dns', 53, 'UDP')).toBe('allowed');
+});
+
 describe('a rule for public addresses', () => {
   const to = [{ ipBlock: { cidr: '0.0.0.0/0', except: ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16'] } }];
   const limited = (ports?: object[]) => analyse([deployment('api'), policy('out', {}, { egress: [{ to, ports }] })]);

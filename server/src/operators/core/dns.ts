@@ -16,6 +16,8 @@ const NEEDS = {
   },
 } satisfies Record<string, Need>;
 
+const ALL_PODS = [{ namespaceSelector: {} }];
+
 type Lookup = Pick<Flow, 'to' | 'ports' | 'need' | 'alternatives'>;
 
 /** Every pod has these flows, so their parts are shared. Any of the servers will do. */
@@ -40,6 +42,7 @@ export function dnsFlows(from: PodGroup, { config }: Model): Flow[] {
     resource,
     evidence,
     alternatives,
+    admitAs: ALL_PODS,
   }));
 }
 
