@@ -266,6 +266,11 @@ describe('with generated policies', () => {
   test('offers none for a workload that is no job', () => {
     expect(preview(analyse([deployment('api')])).generatedYaml).toBe('');
   });
+
+  test('is still offered when the rules go into the resource itself', () => {
+    const analysed = analyse({ '.jobnet.yaml': 'generate: {profile: native}', 'all.yaml': [rayCluster('demo')] });
+    expect(preview(analysed).generatedYaml).toMatch(/^# /);
+  });
 });
 
 test('prints the policies that an operator will create, and none that are written out', () => {

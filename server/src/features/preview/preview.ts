@@ -12,6 +12,8 @@ import { operatorPoliciesYaml } from './operator-policies';
 import { locator } from './remarks';
 import type { Preview, Variant } from './view';
 
+const NO_POLICY_FILE = '# No NetworkPolicy is needed: with this profile, the rules go into the resource itself.\n';
+
 /** Undefined when the workspace has nothing to show. */
 export function previewOf(workspace: Workspace, query: FocusQuery, variant: Variant): Preview | undefined {
   const focus = focusOf(workspace, query);
@@ -37,6 +39,6 @@ export function previewOf(workspace: Workspace, query: FocusQuery, variant: Vari
     notes: [focus.note, steps, ...(tried?.notes ?? [])].filter(isDefined),
     graph,
     mermaid: toMermaid(graph),
-    generatedYaml: saving?.yaml ?? '',
+    generatedYaml: saving ? saving.yaml || NO_POLICY_FILE : '',
   };
 }
