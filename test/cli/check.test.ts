@@ -99,6 +99,7 @@ describe('exit status', () => {
       ['reach', '--from', 'pod:ml', '--to', 'ml/RayCluster/demo/haed', '--port', '1'],
       'Did you mean ml/RayCluster/demo/head?',
     ],
+    [['reach', '--protocol', 'icmp'], 'A protocol is TCP, UDP or SCTP.'],
     [['chekc'], 'check'],
   ])('is 2 for %j', (args, message) => {
     expect(jobnet(temporaryFolder(FAULTY), args)).toMatchObject({

@@ -33,6 +33,16 @@ test('--dry-run prints a diff and writes nothing', () => {
   expect(readFileSync(path.join(folder, 'a.yaml'), 'utf8')).toBe(TEXT);
 });
 
+test('shows the fixes for standard input, and says that it cannot write them', () => {
+  const folder = temporaryFolder();
+  expect(jobnet(folder, ['fix', '-', '--dry-run'], { input: TEXT }).stdout).toMatch(/^\+ +app: checkout$/m);
+  expect(jobnet(folder, ['fix', '-'], { input: TEXT })).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('--dry-run'),
+  });
+  expect(readdirSync(folder)).toEqual([]);
+});
+
 test('--rule takes every id, and fixes only the rules that it names', () => {
   const folder = temporaryFolder({ 'a.yaml': TEXT });
   const others = RULE_IDS.filter((id) => id !== 'selector-matches-nothing').flatMap((id) => ['--rule', id]);

@@ -20,8 +20,7 @@ export class Changes {
   admit(path: string): boolean {
     // A file that is yet to be made has no real path of its own.
     const real = workspacePath(realPath(posix.join(realPath(posix.dirname(path)), posix.basename(path))));
-    const isInside =
-      path !== workspacePath(STANDARD_INPUT_NAME) && this.bounds.some((bound) => isWithin(bound, `${real}/`));
+    const isInside = this.bounds.some((bound) => isWithin(bound, `${real}/`));
     if (!isInside && !this.refused.has(path)) warn(`${shownPath(path)}: left alone, as it lies outside the workspace`);
     if (!isInside) this.refused.add(path);
     else if (!this.originals.has(path)) this.originals.set(path, this.input.workspace.file(path)?.text ?? '');
@@ -37,6 +36,9 @@ export class Changes {
   /** A fix can span files, and half of one would do harm, so either all files are written or none. */
   write(): void {
     const changed = this.changed();
+    if (changed.some(({ path }) => path === workspacePath(STANDARD_INPUT_NAME))) {
+      throw new Error('standard input cannot be changed, so nothing was written. Use --dry-run to see the changes.');
+    }
     for (const { path, before } of changed) {
       const obstacle = obstacleToWriting(path, before);
       if (obstacle !== undefined) throw new Error(`${shownPath(path)}: ${obstacle}, so nothing was written`);

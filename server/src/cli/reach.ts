@@ -1,4 +1,4 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
 import { canMeet, endpointsNamed, openConnections } from '../analysis/connections';
 import { isPort, PortSet, PROTOCOLS, type Protocol } from '../kubernetes/ports';
 import { explain, type Explanation } from '../reachability/explain';
@@ -20,7 +20,7 @@ export function addReach(program: Command): void {
     .option('--from <endpoint>', 'a pod group id, ip:ADDRESS, or pod:NAMESPACE[:key=value,...]')
     .option('--to <endpoint>', 'as --from')
     .option('--port <number>', 'the port of the destination pod', parsePort)
-    .addOption(new Option('--protocol <protocol>', 'the protocol').choices(PROTOCOLS).default('TCP'))
+    .option('--protocol <protocol>', listed(PROTOCOLS, 'or'), parseProtocol, 'TCP')
     .addOption(formatOption(['text', 'json']))
     .action((paths: string[], options: ReachOptions) => {
       const { from, to, port, protocol, format } = options;
@@ -36,6 +36,12 @@ export function addReach(program: Command): void {
 function parsePort(text: string): number {
   if (/^\d+$/.test(text) && isPort(Number(text))) return Number(text);
   throw new InvalidArgumentError('A port is a number from 1 to 65535.');
+}
+
+function parseProtocol(text: string): Protocol {
+  const protocol = PROTOCOLS.find((known) => known === text.toUpperCase());
+  if (protocol) return protocol;
+  throw new InvalidArgumentError(`A protocol is ${listed(PROTOCOLS, 'or')}.`);
 }
 
 function explainOne(input: Input, source: string, destination: string, ports: PortSet): Explanation {
