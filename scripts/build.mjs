@@ -19,8 +19,12 @@ const common = {
   format: 'cjs',
   outdir: dist,
   logLevel: 'warning',
-  // The Node build of `yaml` reads a debugging variable from the environment for every token, which is slow.
-  alias: { yaml: path.join(yamlFolder, 'browser/index.js') },
+  alias: {
+    // The Node build of `yaml` reads a debugging variable from the environment for every token, which is slow.
+    yaml: path.join(yamlFolder, 'browser/index.js'),
+    // The Kubernetes client asks for Node's own, which prints a deprecation warning from Node 21 on.
+    punycode: require.resolve('punycode/punycode.js'),
+  },
 };
 
 /** Leaves a dynamic import to a bundle of its own, so that start-up does not pay for it. */
