@@ -138,6 +138,6 @@ export class Converter {
 }
 
 /** Blank lines after a block scalar are part of it only if its header says `+`. */
-function blockLength(text: string): number {
+export function blockLength(text: string): number {
   return (/^.\d?\+/.test(text) ? text.replace(/\r?\n$/, '') : text.trimEnd()).length;
 }

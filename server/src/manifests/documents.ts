@@ -3,6 +3,8 @@ import type { SourceFile, Span } from './source-file';
 /** A `---` line starts a document. The others belong to none: an end marker, a directive, a stray byte order mark. */
 const BOUNDARY =
   /(?<=^|[\r\n\uFEFF])(?:---(?=\s|$)|(\.\.\.(?=\s|$).*\r?\n?|%(?:YAML|TAG) .*\r?\n?))|(?<=^|\n)(\uFEFF)/g;
+/** A `---` that opens the file starts the document that would start there anyway. */
+const MAY_HOLD_BOUNDARY = /[\r\n](---|\.\.\.|%)|\uFEFF|^[.%]/;
 
 /**
  * Cuts a file into documents before any parsing, as kubectl does, so that an open quote in one cannot swallow the
@@ -10,7 +12,9 @@ const BOUNDARY =
  */
 export function* documentSpans(file: SourceFile): Generator<Span> {
   let start = 0;
-  for (const { 0: marker, 1: line, 2: mark, index } of file.text.matchAll(BOUNDARY)) {
+  // The full pattern is tried at every character, which is slow on megabytes that hold no boundary at all.
+  const boundaries = MAY_HOLD_BOUNDARY.test(file.text) ? file.text.matchAll(BOUNDARY) : [];
+  for (const { 0: marker, 1: line, 2: mark, index } of boundaries) {
     if (index > start) yield* jsonObjects({ file, start, end: index });
     start = (line ?? mark) ? index + marker.length : index;
   }

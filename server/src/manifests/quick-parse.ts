@@ -12,16 +12,19 @@ import {
   type Event,
   type ScalarEvent,
 } from 'js-yaml';
+import { blockLength } from './convert';
 import type { ValueBudget } from './limits';
 import type { Entry, Node } from './nodes';
 import { resolvePlain } from './scalars';
-import type { Span } from './source-file';
+import { lineStart, type Span } from './source-file';
 
 /** Both are far within the limits, so that only the full parser has to enforce those. */
 const [MOST_CHARACTERS, MOST_DEPTH] = [200_000, 50];
 
 /** Explicit keys, indented document markers, tabs, and characters that parsers treat differently. */
 const UNUSUAL = /(^|[\s[{,])\?| ---\s|\r(?!\n)|[^\n\r\x20-\x7e\xa0-\u2027\u202a-\ufefe]/;
+/** The plain form alone: parsers differ on the blank lines of the others. */
+const LITERAL_HEADER = /^[^#]* \|-?\r?\n$/;
 const CLOSING_BRACKET = /(?:[\s,]|#[^\n]*\n)*[\]}]/y;
 
 const SHARED_KEYS = new Map<string, string>();
@@ -31,7 +34,7 @@ const LONGEST_SHARED_KEY = 12;
 
 class Unusual extends Error {}
 
-/** Undefined for anchors, tags, block scalars, empty values, repeated keys, errors and the like. */
+/** Undefined for anchors, tags, empty values, repeated keys, errors and the like. */
 export function quickParse(span: Span, text: string, budget: ValueBudget): Node | undefined {
   if (text.length > MOST_CHARACTERS || UNUSUAL.test(text)) return undefined;
   try {
@@ -80,14 +83,27 @@ class EventReader {
 
   private scalar(event: ScalarEvent): Node {
     const { style, valueStart, valueEnd } = event;
-    const isBlock = style === SCALAR_STYLE.LITERAL_BLOCK || style === SCALAR_STYLE.FOLDED_BLOCK;
-    if (isBlock || valueStart === -1) throw new Unusual();
+    if (valueStart === -1 || style === SCALAR_STYLE.FOLDED_BLOCK) throw new Unusual();
+    if (style === SCALAR_STYLE.LITERAL_BLOCK) return this.literalBlock(event);
     if (!event.fast && this.text.slice(valueStart, valueEnd).includes('\n')) throw new Unusual();
     const text = getScalarValue(this.text, event);
     const quote = Number(style !== SCALAR_STYLE.PLAIN);
     const { file, start: offset } = this.document;
     const value = quote ? text : resolvePlain(text);
     return { kind: 'scalar', value, file, start: offset + valueStart - quote, end: offset + valueEnd + quote };
+  }
+
+  private literalBlock(event: ScalarEvent): Node {
+    const { text, document } = this;
+    const { valueStart, valueEnd } = event;
+    const header = text.slice(lineStart(text, valueStart - 1), valueStart);
+    const body = text.slice(valueStart, valueEnd);
+    if (!LITERAL_HEADER.test(header) || !/^ +\S/.test(body) || !body.endsWith('\n') || /\n +\r?\n/.test(body))
+      throw new Unusual();
+    const at = text.lastIndexOf('|', valueStart - 1);
+    const start = document.start + at;
+    const end = start + blockLength(text.slice(at, valueEnd));
+    return { kind: 'scalar', value: getScalarValue(text, event), file: document.file, start, end };
   }
 
   private afterClosingBracket(start: number, lastEnd: number): number {

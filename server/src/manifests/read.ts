@@ -127,7 +127,7 @@ function withoutSchemas(text: string): string {
     nextSibling.lastIndex = start;
     const end = nextSibling.exec(text)?.index ?? text.length;
     // A later alias may need an anchor from inside the schema.
-    if (/(: |^ *- )&[\w.-]+\s/m.test(text.slice(start, end))) return text;
+    if (/&(?<=(: |^ *- )&)[\w.-]+\s/m.test(text.slice(start, end))) return text;
     result += text.slice(result.length, start) + ' '.repeat(end - start);
     schemaKey.lastIndex = end;
   }

@@ -10,12 +10,13 @@ const OBJECTS = [
   rayCluster('demo'),
   policy('p', { 'ray.io/is-ray-node': 'yes', é: "it's" }, { ingress: [{ ports: tcp(80, 'web') }, {}] }),
 ];
+const LITERAL_BLOCKS = stringify({ spec: { script: 'set -e\n\n  run | tee # log\n', lines: ['one\ntwo'], last: 1 } });
 const TEXTS = OBJECTS.flatMap((object) => [
   stringify(object),
   `--- # Start.\n${stringify(object, { indentSeq: false, defaultStringType: 'QUOTE_SINGLE', defaultKeyType: 'PLAIN' })}`,
   stringify(object, { collectionStyle: 'flow' }).replaceAll('\n', ' # Note.\r\n'),
   JSON.stringify(object, undefined, 2),
-]);
+]).concat(LITERAL_BLOCKS);
 
 /** Returns whether the quick parser took the text. */
 function expectAgreement(text: string) {
