@@ -113,7 +113,7 @@ function findingOf(group: readonly [FileReport | Reported, ...(FileReport | Repo
   const others = othersAffected(report, byEnvironment.get(environmentOf(lead)) ?? []);
   const notes = [lead, ...group]
     .flatMap((each) => each.report.related ?? [])
-    .map((note) => ({ ...note, at: visibleSpan(note.at) }));
+    .map((note) => ({ at: visibleSpan(note.at), message: note.message }));
   const placeOf = ({ file, start }: Span): string => `${start} ${file.path}`;
   return {
     rule,

@@ -5,5 +5,5 @@ export function tuneRuntime(): void {
   // The analysis is spread over many small functions. Inlining them costs more to compile than a run ever wins back.
   setFlagsFromString('--no-turbo-inlining');
   // Otherwise the heap may grow to several times what is live before it is collected.
-  setFlagsFromString('--heap-growing-percent=30');
+  setFlagsFromString('--heap-growing-percent=15');
 }

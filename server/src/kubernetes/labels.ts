@@ -57,7 +57,7 @@ export function addedLabels(by: string, values: Readonly<Record<string, string |
 }
 
 export function optionalLabels(by: string, values: Readonly<Record<string, string | undefined>>): Label[] {
-  return addedLabels(by, values).map((label) => ({ ...label, optional: true }));
+  return addedLabels(by, values).map((label) => ({ optional: true, ...label }));
 }
 
 export function toLabelMap(labels: readonly Label[]): LabelMap {

@@ -77,7 +77,7 @@ export function flowsAmong(
   need: Omit<Need, 'kind'>,
   portsOf: (to: PodGroup) => PortSet = () => PortSet.ALL_TCP,
 ): Flow[] {
-  const jobNeed: Need = { ...need, kind: 'job' };
+  const jobNeed: Need = { kind: 'job', ...need };
   return groups.flatMap((to) => {
     const [ports, evidence] = [portsOf(to), nameSpan(to.resource)];
     return groups

@@ -1,6 +1,8 @@
 import type { Ledger, Scheduler, Task } from './incremental';
 
 const NOTHING: readonly never[] = [];
+/** Up to this length a list is copied to grow, since pushing reserves room for sixteen more and a set takes as much. */
+const FEW = 8;
 
 interface RowOwner {
   changed(key: unknown): void;
@@ -11,7 +13,7 @@ interface RowOwner {
 export class Row<T> implements Ledger<T> {
   values: T[] | undefined;
   isSorted = true;
-  private readers: Task | Set<Task> | undefined;
+  private readers: readonly Task[] | Set<Task> = NOTHING;
 
   constructor(
     private readonly table: RowOwner,
@@ -22,22 +24,23 @@ export class Row<T> implements Ledger<T> {
   addReader(task: Task): boolean {
     const { readers } = this;
     if (readers instanceof Set) return readers.size < readers.add(task).size;
-    if (readers === task) return false;
-    this.readers = readers ? new Set([readers, task]) : task;
+    if (readers.includes(task)) return false;
+    this.readers = readers.length < FEW ? readers.concat([task]) : new Set(readers).add(task);
     return true;
   }
 
   removeReader(task: Task): void {
     const { readers } = this;
-    if (readers === task || (readers instanceof Set && readers.delete(task) && readers.size === 0))
-      this.readers = undefined;
+    if (!(readers instanceof Set))
+      this.readers = readers.length > 1 ? readers.toSpliced(readers.indexOf(task), 1) : NOTHING;
+    else if (readers.delete(task) && readers.size === 0) this.readers = NOTHING;
     this.dropIfUnused();
   }
 
   add(value: T): void {
     this.isSorted = !this.values;
-    if (this.values) this.values.push(value);
-    else this.values = [value];
+    if (this.values && this.values.length >= FEW) this.values.push(value);
+    else this.values = this.values ? this.values.concat([value]) : [value];
     this.announce();
   }
 
@@ -49,13 +52,12 @@ export class Row<T> implements Ledger<T> {
   }
 
   announce(): void {
-    if (this.readers instanceof Set) for (const reader of this.readers) reader.invalidate();
-    else this.readers?.invalidate();
+    for (const reader of this.readers) reader.invalidate();
     this.table.changed(this.key);
   }
 
   private dropIfUnused(): void {
-    if (!this.values && !this.readers) this.table.drop(this.key);
+    if (!this.values && this.readers === NOTHING) this.table.drop(this.key);
   }
 }
 

@@ -15,7 +15,7 @@ export function flowsBetween(
   ports: PortSet,
   need: Omit<Need, 'kind'>,
 ): Flow[] {
-  const jobNeed: Need = { ...need, kind: 'job' };
+  const jobNeed: Need = { kind: 'job', ...need };
   return targets.flatMap((to) =>
     sources
       .filter((from) => from !== to || to.replicated)
@@ -31,7 +31,7 @@ export function collectiveFlows(groups: readonly PodGroup[], severity: Severity)
 
 /** Only all ports are dependable, though a policy that opens the kernel's usual range will most likely do. */
 export function onKernelPorts(flow: Flow): Flow {
-  return { ...flow, essential: EPHEMERAL };
+  return { essential: EPHEMERAL, ...flow };
 }
 
 /** Every process first calls one leader. The rule for the rest of their traffic admits this too. */

@@ -5,8 +5,8 @@ import { derivedNode } from '../../manifests/nodes';
 import { INDEX, placeholder, RANDOM } from '../../manifests/placeholders';
 import { nameSpan } from '../../manifests/resource';
 import { envValue } from '../../model/containers';
-import type { ContainerPort, PodGroup } from '../../model/endpoints';
-import { mayExceedOne, type PodDraft } from '../../model/pod-groups';
+import type { PodGroup } from '../../model/endpoints';
+import { addedPort, mayExceedOne, type PodDraft } from '../../model/pod-groups';
 import { isDefined } from '../../util/collections';
 import { jobLabels } from '../core/workloads';
 import type { AdapterContext } from '../system';
@@ -88,7 +88,7 @@ function nodeDraft(cluster: Cluster, node: NodeSpec, awaited: readonly string[])
     role: isHead ? 'head' : node.groupName,
     parents: { 'the RayCluster': originLabels(cluster) },
     extraContainers: [autoscaler, historyCollector(cluster)].filter(isDefined).filter(({ exists }) => exists),
-    extraPorts: ports.map((port): ContainerPort => ({ ...port, protocol: 'TCP' })),
+    extraPorts: ports.map(({ name, port }) => addedPort(name, port)),
     listeners: [...listenersOf(cluster, node, awaited), ...proxies],
     replicated: !isHead && (isMultiHost(cluster, node) || mayGrow(node)),
   };

@@ -122,7 +122,7 @@ function serveListeners(cluster: Cluster, node: NodeSpec): Listener[] {
 }
 
 function listening(port: number | undefined, listener: Omit<Listener, 'port'>): Listener[] {
-  return port === undefined ? [] : [{ ...listener, port }];
+  return port === undefined ? [] : [{ port, ...listener }];
 }
 
 function asPort(value: string | number | undefined): number | undefined {
