@@ -83,6 +83,17 @@ describe('formats', () => {
   });
 });
 
+test.each(['prod', 'prod/', './prod'])('--environment %s keeps the findings of that environment alone', (name) => {
+  const folder = temporaryFolder({
+    'prod/kustomization.yaml': 'resources: [all.yaml]\n',
+    'prod/all.yaml': [deployment('checkout'), policy('p', { app: 'chekcout' })],
+    'test/kustomization.yaml': 'resources: [all.yaml]\n',
+    'test/all.yaml': [deployment('payments'), policy('p', { app: 'paymnets' })],
+  });
+  const { findings } = JSON.parse(jobnet(folder, ['check', '--environment', name, '--format', 'json']).stdout);
+  expect(findings).toMatchObject([{ file: 'prod/all.yaml' }]);
+});
+
 describe('exit status', () => {
   test('--fail-on moves the line', () => {
     const folder = temporaryFolder({ 'a.yaml': [deployment('checkout'), policy('p', { app: 'chekcout' })] });

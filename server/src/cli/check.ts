@@ -8,7 +8,7 @@ import { printGithubFindings } from './formats/github';
 import { printJsonFindings } from './formats/json';
 import { printSarifFindings } from './formats/sarif';
 import { printTextFindings } from './formats/text';
-import { commandWithInput, formatOption, withInput, type InputOptions } from './input';
+import { commandWithInput, formatOption, withInput, type Input, type InputOptions } from './input';
 import { EXIT } from './output';
 
 const FORMATS = {
@@ -42,8 +42,9 @@ export function addCheck(program: Command): void {
       USUAL_FIXES,
     )
     .action((paths: string[], options: CheckOptions) =>
-      withInput(paths, options, ({ workspace }) => {
-        const findings = workspace.findings().filter((finding) => holdsIn(finding, options));
+      withInput(paths, options, (input) => {
+        const { workspace } = input;
+        const findings = workspace.findings().filter((finding) => holdsIn(finding, input));
         const { failOn } = options;
         if (failOn !== 'never' && findings.some(({ severity }) => atLeast(severity, failOn)))
           process.exitCode = EXIT.findings;
@@ -67,6 +68,6 @@ function fixTitlesOf(findings: readonly Finding[], count: number, workspace: Wor
   return (finding) => (chosen.has(finding) ? titlesOf(finding) : undefined);
 }
 
-export function holdsIn({ environments }: Finding, { environment }: InputOptions): boolean {
-  return environment === undefined || environments.length === 0 || environments.includes(environment);
+export function holdsIn({ environments: names }: Finding, { environments }: Input): boolean {
+  return names.length === 0 || environments.some(({ name }) => names.includes(name));
 }

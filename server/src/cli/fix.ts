@@ -30,7 +30,7 @@ function parseRule(id: string, earlier?: readonly string[]): string[] {
 function fix(input: Input, options: FixOptions): void {
   const { workspace } = input;
   const isWanted = (finding: Finding): boolean =>
-    holdsIn(finding, options) && (options.rule?.includes(finding.rule) ?? atLeast(finding.severity, 'warning'));
+    holdsIn(finding, input) && (options.rule?.includes(finding.rule) ?? atLeast(finding.severity, 'warning'));
   const changes = new Changes(input);
   const applied = fixAll(workspace, isWanted, (path) => changes.admit(path));
   if (options.dryRun) changes.printDiff();
