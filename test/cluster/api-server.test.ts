@@ -1,6 +1,5 @@
-import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { parse, parseAllDocuments } from 'yaml';
+import { parseAllDocuments } from 'yaml';
 import { jobnet } from '../support/cli';
 import { temporaryFolder } from '../support/folder';
 import { JOB_FIXTURES } from '../support/jobs';
@@ -10,10 +9,7 @@ import { describeWithPrograms } from '../support/programs';
 import { rayCronJob, rayJob, rayService } from '../support/ray';
 import type { Files } from '../support/workspace';
 import { ControlPlane, START_LIMIT_MS } from './control-plane';
-
-const RBAC = 'rbac.authorization.k8s.io';
-const PAGE = readFileSync(new URL('../../docs/cluster.md', import.meta.url), 'utf8');
-const [ROLE, CLUSTER_ROLE] = Array.from(PAGE.matchAll(/```yaml\n(.*?)```/gs), ([, text]) => parse(text));
+import { binding, documentedRoles } from './roles';
 
 const EVERY_JOB = {
   ...JOB_FIXTURES,
@@ -23,16 +19,6 @@ const EVERY_JOB = {
   RayCronJob: rayCronJob('demo'),
   RayService: rayService('demo'),
 };
-
-function binding(kind: string, user: string, where?: string) {
-  return {
-    apiVersion: `${RBAC}/v1`,
-    kind: `${kind}Binding`,
-    metadata: { name: user, namespace: where },
-    roleRef: { apiGroup: RBAC, kind, name: 'jobnet' },
-    subjects: [{ apiGroup: RBAC, kind: 'User', name: user }],
-  };
-}
 
 describeWithPrograms('a real API server', ['etcd', 'kube-apiserver'], (programs) => {
   let plane: ControlPlane;
@@ -48,13 +34,12 @@ describeWithPrograms('a real API server', ['etcd', 'kube-apiserver'], (programs)
     plane = new ControlPlane();
     await plane.start(programs, ['platform', 'tenant']);
     const namespaces = [...TEAM_NAMESPACES, namespace('big'), namespace('jobs')];
-    await plane.create(...namespaces, CLUSTER_ROLE);
+    await plane.create(...namespaces);
     await plane.create(
-      ...namespaces.flatMap(({ metadata: { name } }) => [
-        { ...ROLE, metadata: { ...ROLE.metadata, namespace: name } },
-        binding('Role', 'platform', name),
-      ]),
-      binding('ClusterRole', 'platform'),
+      ...documentedRoles(
+        'platform',
+        namespaces.map(({ metadata }) => metadata.name),
+      ),
       binding('Role', 'tenant', 'ml'),
       TEAM_POLICY,
       replica('api', 1, { tier: 'gold' }),
@@ -97,6 +82,15 @@ describeWithPrograms('a real API server', ['etcd', 'kube-apiserver'], (programs)
     expect(finding.related).toContainEqual(
       expect.objectContaining({ file: 'cluster:/platform/ml/NetworkPolicy/teams.yaml' }),
     );
+  });
+
+  test('SARIF names the live facts, and has no location for them', () => {
+    const [result] = JSON.parse(run(CALLERS, 'check', '--cluster', '--format', 'sarif').stdout).runs[0].results;
+    expect(result.message.text).toContain('NetworkPolicy "teams"');
+    const uris = [...result.locations, ...result.relatedLocations].map(
+      ({ physicalLocation }) => physicalLocation.artifactLocation.uri,
+    );
+    expect(uris.filter((uri) => !(uri in CALLERS))).toEqual([]);
   });
 
   test('an account with one namespace gets what that shows, and the rest is unknown', () => {
@@ -197,11 +191,16 @@ describeWithPrograms('a real API server', ['etcd', 'kube-apiserver'], (programs)
   });
 
   test('the server accepts the policies that are generated for every kind of job', { timeout: START_LIMIT_MS }, () => {
-    const jobs = Object.values(EVERY_JOB).map((job, at) => ({
+    const bare = Object.values(EVERY_JOB).map((job, at) => ({
       ...job,
       metadata: { name: `job-${at}`, namespace: 'jobs' },
     }));
-    const files = { 'jobs.yaml': jobs };
+    const wrapped = { ...rayCluster('wrapped'), metadata: { name: 'wrapped' } };
+    const wrapper = object('workload.codeflare.dev/v1beta2', 'AppWrapper', 'jobs/wrapper', {
+      spec: { components: [{ template: wrapped }] },
+    });
+    const files = { 'jobs.yaml': [...bare, wrapper] };
+    const jobs = [...bare, wrapped];
     const named = jobs.flatMap(({ kind, metadata }) => ['--for', `${kind}/${metadata.name}`]);
     const { stdout } = run(files, 'generate', '--egress', '--cluster', ...named);
     const isCovered = ({ metadata }: (typeof jobs)[number]) =>

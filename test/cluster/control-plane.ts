@@ -10,6 +10,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
+import { expect, vi } from 'vitest';
 import { writeKubeconfig } from '../support/mock-cluster';
 
 export const START_LIMIT_MS = 300_000;
@@ -79,11 +80,32 @@ export class ControlPlane {
   async create(...objects: object[]) {
     const post = async (object: Manifest) => {
       const { apiVersion, kind, metadata } = object;
-      const plural = `${kind.toLowerCase().replace(/y$/, 'ie')}s`;
       const place = metadata.namespace ? `/namespaces/${metadata.namespace}` : '';
-      await this.call(`/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}${place}/${plural}`, object);
+      await this.call(`/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}${place}/${pluralOf(kind)}`, object);
     };
     await Promise.all((objects as Manifest[]).map(post));
+  }
+
+  /** Defines a kind that takes any fields, and waits until the server lists it. */
+  async define(apiVersion: string, kind: string, scope: 'Cluster' | 'Namespaced') {
+    const [[group, version], plural] = [apiVersion.split('/'), pluralOf(kind)];
+    const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+    await this.create({
+      apiVersion: 'apiextensions.k8s.io/v1',
+      kind: 'CustomResourceDefinition',
+      // A group under k8s.io is refused without this annotation.
+      metadata: { name: `${plural}.${group}`, annotations: { 'api-approved.kubernetes.io': 'unapproved, for tests' } },
+      spec: {
+        group,
+        scope,
+        names: { kind, plural },
+        versions: [{ name: version, served: true, storage: true, schema }],
+      },
+    });
+    await vi.waitFor(async () => {
+      expect(await this.call('/apis')).toContain(`"${apiVersion}"`);
+      expect(await this.call(`/apis/${apiVersion}`)).toContain(`"${plural}"`);
+    }, START_LIMIT_MS);
   }
 
   /** Every call that the users have made. */
@@ -111,13 +133,15 @@ export class ControlPlane {
     const [response] = (await once(sent.end(JSON.stringify(body)), 'response')) as [IncomingMessage];
     const answer = await text(response);
     if (response.statusCode! >= 300) throw new Error(`${address}: ${answer}`);
+    return answer;
   }
 
   private async untilReady() {
     for (const deadline = Date.now() + START_LIMIT_MS; ; await setTimeout(250)) {
       try {
         await this.call('/readyz');
-        return await this.call('/api/v1/namespaces/default');
+        await this.call('/api/v1/namespaces/default');
+        return;
       } catch (cause) {
         if (this.children.every(isRunning) && Date.now() < deadline) continue;
         throw new Error(`The control plane did not start:\n${readFileSync(this.file('log'), 'utf8').slice(-3000)}`, {
@@ -143,6 +167,10 @@ export class ControlPlane {
   private file(name: string) {
     return path.join(this.folder, name);
   }
+}
+
+function pluralOf(kind: string) {
+  return `${kind.toLowerCase().replace(/y$/, 'ie')}s`;
 }
 
 function isRunning({ exitCode, signalCode }: ChildProcess) {

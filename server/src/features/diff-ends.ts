@@ -3,7 +3,7 @@ import { cidrs, includes, type Cidr } from '../kubernetes/cidr';
 import { addedLabels, Labels, NAMESPACE_NAME_LABEL } from '../kubernetes/labels';
 import type { Requirement } from '../kubernetes/selector';
 import { isLiteral, placeholder } from '../manifests/placeholders';
-import type { Endpoint, Pods } from '../model/endpoints';
+import type { Endpoint, PodGroup, Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
 import { address, standIn } from '../model/platform';
 import { DIRECTIONS, type Peer, type Policy } from '../model/policies/policy';
@@ -31,8 +31,10 @@ export interface End {
   readonly isChanged: boolean;
 }
 
-export function endsToCompare(before: Model, after: Model): End[] {
-  const [older, newer] = [new Side(before), new Side(after)];
+export type GroupFilter = (group: PodGroup) => boolean;
+
+export function endsToCompare(before: Model, after: Model, isWanted: GroupFilter): End[] {
+  const [older, newer] = [new Side(before, isWanted), new Side(after, isWanted)];
   const end = (id: string, was: Endpoint[], is: Endpoint[], isSubject: boolean, isReplicated = false): End => {
     const isChanged = older.fingerprint(was) !== newer.fingerprint(is);
     return { id, before: was, after: is, isSubject, isReplicated, isChanged };
@@ -62,8 +64,11 @@ class Side {
   readonly namespaces: readonly string[];
   private readonly meanings = new Map<Policy, string>();
 
-  constructor(private readonly model: Model) {
-    const pods = model.allPods();
+  constructor(
+    private readonly model: Model,
+    private readonly isWanted: GroupFilter,
+  ) {
+    const pods = model.allPods().filter(isWanted);
     const written = model.objects.ofType('NetworkPolicy.networking.k8s.io');
     this.groups = groupBy(pods, ({ id }) => id);
     this.namespaces = unique([...pods, ...written].map(({ namespace }) => namespace));
@@ -92,7 +97,7 @@ class Side {
 
   /** Selectors for pods outside the workspace. Without a stand-in for those, a change to them would not show. */
   unmatchedSelections(policies: readonly Policy[]): Selection[] {
-    return policies.flatMap(selectionsOf).filter((selection) => !this.model.selectsSome(selection));
+    return policies.flatMap(selectionsOf).filter((selection) => !this.model.selectsSome(selection, this.isWanted));
   }
 
   private meaningOf(policy: Policy): string {

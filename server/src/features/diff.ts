@@ -3,14 +3,14 @@ import type { Severity } from '../config/severity';
 import type { PortSet } from '../kubernetes/ports';
 import type { Span } from '../manifests/source-file';
 import { canMeet } from '../analysis/connections';
-import type { Endpoint } from '../model/endpoints';
+import { isPodGroup, type Endpoint } from '../model/endpoints';
 import type { Flow, FlowKind } from '../model/flows';
 import type { Model } from '../model/model';
 import { CLOSED, oneOf, type Access } from '../reachability/access';
 import { blockadesOf } from '../reachability/blockades';
 import { accessBetween } from '../reachability/evaluate';
 import { compareText, unique, uniqueBy } from '../util/collections';
-import { endsToCompare, type End } from './diff-ends';
+import { endsToCompare, type End, type GroupFilter } from './diff-ends';
 
 export interface ConnectionChange {
   /** A pod group id, `ip:RANGE`, or an imagined `pod:NAMESPACE[:key=value,…]`. */
@@ -42,16 +42,17 @@ export interface Comparison {
   readonly closed: readonly ConnectionChange[];
 }
 
-export function compareModels(before: Model, after: Model): Comparison {
+/** @param isWanted The other pod groups are taken not to be there. */
+export function compareModels(before: Model, after: Model, isWanted: GroupFilter = () => true): Comparison {
   const opened: ConnectionChange[] = [];
   const closed: ConnectionChange[] = [];
-  for (const [from, to] of changedPairs(endsToCompare(before, after))) {
+  for (const [from, to] of changedPairs(endsToCompare(before, after, isWanted))) {
     const was = accessAmong(from.before, to.before, before);
     const is = accessAmong(from.after, to.after, after);
     opened.push(...gained(from, to, was, is));
     closed.push(...gained(from, to, is, was));
   }
-  return { ...flowChanges(before, after), opened, closed };
+  return { ...flowChanges(before, after, isWanted), opened, closed };
 }
 
 export function isUnchanged({ broken, mended, opened, closed }: Comparison): boolean {
@@ -82,11 +83,11 @@ function gained(from: End, to: End, was: Access, is: Access): ConnectionChange[]
   return ports.isEmpty && maybe.isEmpty ? [] : [{ from: from.id, to: to.id, ports, maybe }];
 }
 
-function flowChanges(before: Model, after: Model): Pick<Comparison, 'broken' | 'mended'> {
-  const flows = flowsOf(after);
+function flowChanges(before: Model, after: Model, isWanted: GroupFilter): Pick<Comparison, 'broken' | 'mended'> {
+  const flows = flowsOf(after, isWanted);
   const blockedAmong = (all: readonly Flow[], model: Model): Set<string> =>
     new Set(all.filter((flow) => isBlocked(flow, model)).map(keyOf));
-  const [was, is] = [blockedAmong(flowsOf(before), before), blockedAmong(flows, after)];
+  const [was, is] = [blockedAmong(flowsOf(before, isWanted), before), blockedAmong(flows, after)];
   const onlyIn = (ours: ReadonlySet<string>, theirs: ReadonlySet<string>): FlowChange[] =>
     uniqueBy(flows, keyOf)
       .filter((flow) => ours.has(keyOf(flow)) && !theirs.has(keyOf(flow)))
@@ -95,9 +96,10 @@ function flowChanges(before: Model, after: Model): Pick<Comparison, 'broken' | '
   return { broken: onlyIn(is, was), mended: onlyIn(was, is) };
 }
 
-function flowsOf(model: Model): Flow[] {
+function flowsOf(model: Model, isWanted: GroupFilter): Flow[] {
   const resources = unique(model.allPods().map(({ resource }) => resource));
-  return unique(resources.flatMap((resource) => model.flowsAt(resource)));
+  const flows = unique(resources.flatMap((resource) => model.flowsAt(resource)));
+  return flows.filter(({ from, to }) => [from, to].filter(isPodGroup).every(isWanted));
 }
 
 function isBlocked(flow: Flow, model: Model): boolean {

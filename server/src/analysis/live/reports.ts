@@ -2,11 +2,12 @@
 import type { Config } from '../../config/schema';
 import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
 import { isLivePath, type Span } from '../../manifests/source-file';
+import { isPodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import { selectionsOf } from '../../model/selections';
 import type { Blockade } from '../../reachability/blockades';
 import type { Note, Report } from '../../rules/support/rule';
-import { isDefined, unique } from '../../util/collections';
+import { isDefined, unique, uniqueBy } from '../../util/collections';
 import { listed } from '../../util/words';
 import type { LiveCluster } from './cluster';
 
@@ -26,6 +27,7 @@ export function adopted(report: Report, resource: Resource, context: LiveContext
     ...(at === report.at ? [] : [{ at: report.at, message: 'The cause is here, in the cluster.' }]),
     ...related,
     ...blockades.flatMap((blockade) => namespaceNotes(blockade, context.model)),
+    ...templateNotes(blockades),
   ];
   const objects = [resource, ...blockades.flatMap(endsOf), ...notes.map(({ at }) => resourceAt(at, context))]
     .filter(isDefined)
@@ -63,6 +65,17 @@ function namespaceNotes({ gate: { other, policies } }: Blockade, model: Model): 
   return namespace?.provenance === 'cluster' && asksForLabels
     ? [{ at: namespace.root.get('metadata', 'labels').span, message: 'The Namespace has these labels in the cluster.' }]
     : [];
+}
+
+/** The pods of a job in the workspace may be predicted from a training runtime that is only in the cluster. */
+function templateNotes(blockades: readonly Blockade[]): Note[] {
+  const templates = blockades
+    .flatMap(({ flow: { from, to } }) => [from, to].filter(isPodGroup))
+    .flatMap(({ resource, template }) => (resource.provenance === 'cluster' ? [] : template.keySpan));
+  return uniqueBy(templates.filter(isLive), ({ file }) => file.path).map((at) => ({
+    at,
+    message: 'The pods are made from this template in the cluster.',
+  }));
 }
 
 function platformFacts({ flow: { need } }: Blockade, { live, stated }: LiveContext): string[] {

@@ -2,7 +2,7 @@ import { version } from '../../../../package.json';
 import type { Finding } from '../../analysis/findings';
 import { RULE_SUMMARIES } from '../../config/rule-ids';
 import type { Severity } from '../../config/severity';
-import type { Span } from '../../manifests/source-file';
+import { isLivePath, type Span } from '../../manifests/source-file';
 import { unique } from '../../util/collections';
 import { placeOf, printJson } from '../output';
 
@@ -22,7 +22,10 @@ export function printSarifFindings(findings: readonly Finding[]): void {
       level: LEVELS[severity],
       message: messageOf(message),
       locations: [locationOf(at)],
-      relatedLocations: related.map((note, id) => ({ id, ...locationOf(note.at), message: messageOf(note.message) })),
+      // A live object is in no file that a reader of the log could open.
+      relatedLocations: related
+        .filter((note) => !isLivePath(note.at.file.path))
+        .map((note, id) => ({ id, ...locationOf(note.at), message: messageOf(note.message) })),
     })),
   };
   printJson({ $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [run] });

@@ -103,8 +103,10 @@ function compare(
   const { name, model } = environment;
   const now = new Environment(name, model.config, [], () => undefined, new LiveCluster(live.snapshot, aliases));
   now.settle();
+  // Applying a training runtime starts no pod.
+  const comparison = compareModels(now.model, model, ({ hypothetical }) => !hypothetical);
   return {
-    comparison: withoutOldBreaks(compareModels(now.model, model), now.model, model),
+    comparison: withoutOldBreaks(comparison, now.model, model),
     policies: policyDrift(environment, live),
     pods: paired
       .filter(({ differences }) => differences.length > 0)

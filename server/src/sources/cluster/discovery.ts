@@ -8,6 +8,9 @@ export interface Served {
   readonly isNamespaced: boolean;
 }
 
+/** A kind is `unavailable` when its group is there and does not answer, as when an aggregated server is down. */
+export type Found = Served | 'missing' | 'unavailable';
+
 interface GroupList {
   readonly groups?: readonly { name: string; versions: readonly { groupVersion: string }[] }[];
 }
@@ -34,15 +37,8 @@ export class Discovery {
     return new Discovery(api, new Map([['', ['v1']], ...versions]));
   }
 
-  hasGroupOf(type: string): boolean {
-    return this.groups.has(split(type).group);
-  }
-
-  /**
-   * @param type As `typeOf` gives it.
-   * @returns `unavailable` when its group is there and does not answer, as when an aggregated server is down.
-   */
-  async find(type: string, wantedVersion?: string): Promise<Served | 'missing' | 'unavailable'> {
+  /** @param type As `typeOf` gives it. */
+  async find(type: string, wantedVersion?: string): Promise<Found> {
     const { kind, group } = split(type);
     for (const apiVersion of this.groups.get(group) ?? []) {
       if (wantedVersion !== undefined && apiVersion !== wantedVersion) continue;

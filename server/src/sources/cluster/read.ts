@@ -7,7 +7,7 @@ import { POLICY_KINDS } from '../../operators/core/policies';
 import { groupBy, unique, uniqueBy } from '../../util/collections';
 import { listed } from '../../util/words';
 import { inParallel, withApi, type Api, type ApiOptions } from './api';
-import { collectionPath, Discovery, type Served } from './discovery';
+import { collectionPath, Discovery, type Found, type Served } from './discovery';
 
 /** All that is ever listed. */
 const TYPES = [
@@ -40,8 +40,7 @@ export function readCluster(interest: Interest, options: ApiOptions): Promise<Sn
   return withApi(options, async (api) => {
     const discovery = await Discovery.of(api);
     const namespaces = interest.namespaces.length > 0 ? interest.namespaces : [api.context.namespace];
-    const kinds = await inParallel(TYPES, async (type) => ({ type, served: await discovery.find(type) }));
-    const wanted = kinds.flatMap(({ type, served }) => {
+    const wanted = (await findAll(TYPES, discovery)).flatMap(({ type, served }) => {
       if (served === 'missing') return [];
       const places = served !== 'unavailable' && served.isNamespaced ? namespaces.filter(isNamespaceName) : [''];
       return places.map((namespace) => ({ type, served, namespace }));
@@ -53,8 +52,8 @@ export function readCluster(interest: Interest, options: ApiOptions): Promise<Sn
     const unread = listings.filter(({ objects }) => !objects);
     const named = unread.some(({ type }) => type === 'Namespace') ? await namespacesByName(api, namespaces) : [];
     const [apiServer, dnsPods] = await Promise.all([readApiServer(api), readDnsPods(api)]);
-    const missing = interest.types.filter(
-      (type) => !discovery.hasGroupOf(type) || kinds.some((kind) => kind.type === type && kind.served === 'missing'),
+    const missing = (await findAll(interest.types, discovery)).flatMap(({ type, served }) =>
+      served === 'missing' ? type : [],
     );
     const moreDns = (dnsPods ?? []).filter(({ metadata }) => !namespaces.includes(metadata.namespace ?? ''));
     const hidden = [...(apiServer ? [] : ["the API server's endpoints"]), ...(dnsPods ? [] : ['the DNS pods'])];
@@ -68,6 +67,10 @@ export function readCluster(interest: Interest, options: ApiOptions): Promise<Sn
       notes: notesOn(unread, hidden, missing),
     };
   });
+}
+
+function findAll(types: readonly string[], discovery: Discovery): Promise<{ type: string; served: Found }[]> {
+  return inParallel(types, async (type) => ({ type, served: await discovery.find(type) }));
 }
 
 async function list(
