@@ -2,7 +2,7 @@
 import { cidrs, includes, type Cidr } from '../kubernetes/cidr';
 import { addedLabels, Labels, NAMESPACE_NAME_LABEL } from '../kubernetes/labels';
 import type { Requirement } from '../kubernetes/selector';
-import { isLiteral, placeholder } from '../manifests/placeholders';
+import { ANY, isLiteral, placeholder } from '../manifests/placeholders';
 import type { Endpoint, PodGroup, Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
 import { address, standIn } from '../model/platform';
@@ -48,7 +48,9 @@ export function endsToCompare(before: Model, after: Model, isWanted: GroupFilter
   const [dropped, added] = [older.policiesNotIn(newer), newer.policiesNotIn(older)];
   const unmatched = [...older.unmatchedSelections(dropped), ...newer.unmatchedSelections(added)];
   const subjects = new Set(unmatched.filter(({ within }) => !within).map((each) => imaginedFor(each).id));
-  const strangers = [ELSEWHERE, ...older.namespaces, ...newer.namespaces].map((namespace) => imagined(namespace, []));
+  // The template of a cluster-wide runtime is in no namespace that a stranger could share.
+  const namespaces = [ELSEWHERE, ...older.namespaces, ...newer.namespaces].filter((namespace) => namespace !== ANY);
+  const strangers = namespaces.map((namespace) => imagined(namespace, []));
   const outsiders = uniqueBy(
     [...strangers, ...unmatched.map(imaginedFor), ...addressesIn([...older.policies, ...newer.policies])],
     ({ id }) => id,

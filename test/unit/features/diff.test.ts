@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { compareModels } from '../../../server/src/features/diff';
 import { diffMarkdown, diffText } from '../../../server/src/features/diff-report';
+import { trainingRuntime } from '../../support/jobs';
 import {
   defaultDeny,
   deployment,
@@ -132,4 +133,10 @@ describe('Markdown', () => {
       'And 14 more, which the text format lists.',
     );
   });
+});
+
+test('a cluster-wide runtime brings no strangers of its own', () => {
+  const { opened } = compareModels(analyse([]).model, analyse([trainingRuntime('torch')]).model);
+  const strangers = opened.map(({ from }) => from).filter((from) => from.startsWith('pod:'));
+  expect(strangers).toEqual(['pod:any-other-namespace']);
 });
