@@ -3,10 +3,11 @@ import { splitOutput } from '../rendering/helm/output';
 import { releaseKey, type HelmResult, type Release } from '../rendering/helm/release';
 import { RULES } from '../rules';
 import type { Rule } from '../rules/support/rule';
-import { compareText, unique, uniqueBy } from '../util/collections';
+import { unique, uniqueBy } from '../util/collections';
 import { Environment, type Failure } from './environment';
 import { FileStore, type ReadFile } from './file-store';
 import { isReadAlike, isWithin, problemReports, readFileState, Root, withLastGood, type FileState } from './files';
+import { FindingStore, type FindingChanges } from './finding-store';
 import { mergeReports, type Finding } from './findings';
 import type { Rendering } from './grouping/chart-part';
 import { Grouping } from './grouping/grouping';
@@ -24,8 +25,8 @@ export interface WorkspaceOptions {
 /** Changes that are taken back afterwards. */
 export interface Trial {
   setText(path: string, text: string): void;
-  /** The findings of the files whose findings changed, before the trial and now. */
-  compare(): { readonly before: readonly Finding[]; readonly after: readonly Finding[] };
+  /** What the trial has done to the findings so far. */
+  compare(): FindingChanges;
 }
 
 /**
@@ -42,14 +43,11 @@ export class Workspace {
   private live: LiveCluster | undefined;
   /** The names of the environments that the user has chosen, the latest first. */
   private preferred: readonly string[] = [];
-  private readonly merged = new Map<string, readonly Finding[]>();
+  private readonly merged = new FindingStore();
   /** Files whose findings have to be merged again. */
   private readonly stale = new Set<string>();
-  private readonly unreported = new Set<string>();
   private readonly failedFixes = new Map<string, Failure>();
   private hasUnreadFiles = false;
-  /** For each running trial, the findings that files had when it began. */
-  private readonly trials: Map<string, readonly Finding[]>[] = [];
 
   constructor({ roots: [first, ...rest], rules = RULES, readFile = () => undefined }: WorkspaceOptions) {
     this.roots = [new Root(first), ...rest.map((folder) => new Root(folder))];
@@ -127,7 +125,7 @@ export class Workspace {
   setPartial(isPartial: boolean): void {
     if (isPartial === this.hasUnreadFiles) return;
     this.hasUnreadFiles = isPartial;
-    for (const path of [...this.paths(), ...this.merged.keys()]) this.stale.add(path);
+    for (const path of [...this.paths(), ...this.merged.paths()]) this.stale.add(path);
   }
 
   paths(): string[] {
@@ -158,7 +156,7 @@ export class Workspace {
   firstFindingsIn(paths: readonly string[]): Map<string, readonly Finding[]> {
     Array.from(this.checkFirst(paths));
     for (const path of paths) this.merge(path);
-    return new Map(paths.map((path) => [path, this.merged.get(path) ?? []]));
+    return new Map(paths.map((path) => [path, this.merged.get(path)]));
   }
 
   environments(): Environment[] {
@@ -192,12 +190,12 @@ export class Workspace {
 
   findingsIn(path: string): readonly Finding[] {
     this.settle();
-    return this.merged.get(path) ?? [];
+    return this.merged.get(path);
   }
 
   findings(): Finding[] {
     this.settle();
-    return [...this.merged].sort(([a], [b]) => compareText(a, b)).flatMap(([, findings]) => findings);
+    return this.merged.all();
   }
 
   failures(): Failure[] {
@@ -213,31 +211,28 @@ export class Workspace {
   /** The files whose findings may have changed since the last call. */
   takeChangedPaths(): string[] {
     this.settle();
-    const paths = [...this.unreported];
-    this.unreported.clear();
-    return paths;
+    return this.merged.takeChangedPaths();
   }
 
   /** Lets `work` change files and look at the outcome, then restores them. Trials may be nested. */
   trial<T>(work: (trial: Trial) => T): T {
     this.settle();
     const originals = new Map<string, FileState | undefined>();
-    const before = new Map<string, readonly Finding[]>();
-    this.trials.push(before);
+    const setText = (path: string, text: string): void => {
+      if (!originals.has(path)) originals.set(path, this.files.get(path));
+      this.setFile(path, text);
+    };
     try {
-      return work({
-        setText: (path, text) => {
-          if (!originals.has(path)) originals.set(path, this.files.get(path));
-          this.setFile(path, text);
-        },
-        compare: () => {
-          this.settle();
-          const after = [...before.keys()].flatMap((path) => this.merged.get(path) ?? []);
-          return { before: [...before.values()].flat(), after };
-        },
-      });
+      return this.merged.track((changes) =>
+        work({
+          setText,
+          compare: () => {
+            this.settle();
+            return changes();
+          },
+        }),
+      );
     } finally {
-      this.trials.pop();
       for (const [path, state] of originals) this.replace(path, state);
     }
   }
@@ -305,11 +300,7 @@ export class Workspace {
     const findings = mergeReports(root.excludes(path) ? [] : reports, root.config, views)
       .filter(({ at }) => !state || at.file.text === state.file.text)
       .map((finding) => (this.hasUnreadFiles ? inDoubt(finding) : finding));
-    const previous = this.merged.get(path) ?? [];
-    for (const before of this.trials) if (!before.has(path)) before.set(path, previous);
-    if (findings.length > 0) this.merged.set(path, findings);
-    else this.merged.delete(path);
-    if (findings.length + previous.length > 0) this.unreported.add(path);
+    this.merged.set(path, findings);
     this.stale.delete(path);
   }
 }
