@@ -32,6 +32,10 @@ export class PortSet {
     return PortSet.range(port, port, protocol);
   }
 
+  static ofEach(ports: readonly number[], protocol?: Protocol): PortSet {
+    return PortSet.union(ports.map((port) => PortSet.of(port, protocol)));
+  }
+
   static range(first: number, last: number, protocol: Protocol = 'TCP'): PortSet {
     const base = PROTOCOLS.indexOf(protocol) * STRIDE;
     const [low, high] = [Math.max(first, 1), Math.min(last, MAX_PORT)];

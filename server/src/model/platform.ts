@@ -42,7 +42,7 @@ export function apiServer(config: Config): Address {
 
 /** Policies see the port of the endpoint, which is one of these. */
 export function apiServerPorts(config: Config): PortSet {
-  return PortSet.union((config.cluster?.apiServer?.ports ?? [443, 6443]).map((port) => PortSet.of(port)));
+  return PortSet.ofEach(config.cluster?.apiServer?.ports ?? [443, 6443]);
 }
 
 export function podRanges(config: Config): readonly Cidr[] {

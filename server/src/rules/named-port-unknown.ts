@@ -49,8 +49,7 @@ function mistakeOf(name: string, written: WrittenPort, group: PodGroup, model: M
     restsOnAbsence: written.isOpenEnded,
     // With no near miss, a flow that is denied shows which of the pods' ports was meant.
     intent: {
-      opens: (port) =>
-        port === written.port ? PortSet.union(candidates.map((each) => PortSet.of(each, protocol))) : undefined,
+      opens: (port) => (port === written.port ? PortSet.ofEach(candidates, protocol) : undefined),
     },
     fixes(blockades) {
       const needed = candidates.filter((port) => blockades.some(({ closed }) => closed.has(port, protocol)));

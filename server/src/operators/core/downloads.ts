@@ -86,7 +86,7 @@ function destinationsOf({ config }: Model): [string, Destination][] {
 function connectionTo([name, destination]: [string, Destination], from: PodGroup): Connection {
   const id = `the destination "${name}"`;
   const to = destination.addresses ? address(id, cidrs(destination.addresses)) : configuredPods(destination, ANY, id);
-  return { from, to, ports: PortSet.union((destination.ports ?? [443]).map((port) => PortSet.of(port))) };
+  return { from, to, ports: PortSet.ofEach(destination.ports ?? [443]) };
 }
 
 /** The scheme and host alone, since the rest of a URL may hold a secret. */

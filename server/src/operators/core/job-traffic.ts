@@ -59,7 +59,7 @@ export function mpiFlows(launcher: PodGroup, workers: readonly PodGroup[], assum
   const launches = workers.flatMap((worker) => {
     const shown = sshPortOf(worker);
     const candidates = shown === undefined ? assumed : [shown];
-    const flows = flowsBetween([launcher], [worker], PortSet.union(candidates.map((port) => PortSet.of(port))), {
+    const flows = flowsBetween([launcher], [worker], PortSet.ofEach(candidates), {
       severity: 'error',
       reason: 'The launcher starts them over ssh.',
       consequence: 'the launcher cannot start the workers over ssh',

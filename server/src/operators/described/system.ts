@@ -99,7 +99,7 @@ function flowsOf(system: Identified, flow: FlowDescription, members: readonly Me
 /** A reference is read for the destination, whose port it is. */
 function portsOf({ ports }: FlowDescription, scope: Scope): PortSet {
   const numbers = ports?.flatMap((port) => scope.port(port) ?? []);
-  return numbers ? PortSet.union(numbers.map((port) => PortSet.of(port))) : PortSet.ALL_TCP;
+  return numbers ? PortSet.ofEach(numbers) : PortSet.ALL_TCP;
 }
 
 function metricsFlows({ group }: Member, model: Model): Flow[] {

@@ -65,7 +65,7 @@ function probeFlows(to: PodGroup): Flow[] {
   const numbers = targets.flatMap(
     (field) => field.integer() ?? to.ports?.find(({ name }) => name === field.text())?.port ?? [],
   );
-  const ports = PortSet.union(numbers.map((port) => PortSet.of(port)));
+  const ports = PortSet.ofEach(numbers);
   const [first] = targets;
   return first && !ports.isEmpty
     ? [{ from: PROBER, to, ports, need: PROBING, resource: to.resource, evidence: first.span }]

@@ -19,7 +19,7 @@ export type Destination = Pick<Flow, 'to' | 'ports' | 'anyPort'>;
 export function dashboardOf(cluster: Cluster, to: Pods, service: Service): Destination {
   const named = dashboardPort(service);
   const known = unique([named && targetPortOn(to, named), portOf(cluster, cluster.head, 'dashboard-port')]);
-  const ports = PortSet.union(known.filter(isDefined).map((port) => PortSet.of(port)));
+  const ports = PortSet.ofEach(known.filter(isDefined));
   return { to, ports: ports.isEmpty ? PortSet.of(USUAL_PORTS.dashboard) : ports, anyPort: known.length > 1 };
 }
 

@@ -43,7 +43,7 @@ export function pinnedPorts(cluster: Cluster, node: NodeSpec): PortSet | undefin
   const range = first !== undefined && last !== undefined ? PortSet.range(first, last) : undefined;
   const ports = [...single, ...(listed ?? [])];
   if (!ports.every(isDefined) || (!listed && !range)) return undefined;
-  return PortSet.union([...ports.map((port) => PortSet.of(port)), ...(range && !listed ? [range] : [])]);
+  return PortSet.union([PortSet.ofEach(ports), ...(range && !listed ? [range] : [])]);
 }
 
 /** The ports of the head's Services. Declaring any port drops all the usual ones. */
