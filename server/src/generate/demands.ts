@@ -3,6 +3,7 @@ import type { Choices } from '../config/generate';
 import { PortSet } from '../kubernetes/ports';
 import { isPodGroup, type Endpoint, type Listener, type Listening } from '../model/endpoints';
 import { assumed, type Demand, type FlowKind } from '../model/flows';
+import { servesOutsiders } from '../model/listeners';
 import type { Model } from '../model/model';
 import { address, configuredPods, INTERNET, scraper } from '../model/platform';
 import { groupBy } from '../util/collections';
@@ -45,7 +46,7 @@ export function awaitsNamespace(pods: Listening, scope: Scope, { config }: Model
 export function clientListeners(job: readonly Listening[]): [Listening, Listener][] {
   const all = job.flatMap((pods) => pods.listeners.map((listener): [Listening, Listener] => [pods, listener]));
   const awaited = all.filter(([, { awaitsClients }]) => awaitsClients);
-  return awaited.length > 0 ? awaited : all.filter(([, { purpose }]) => purpose === 'client' || purpose === 'serving');
+  return awaited.length > 0 ? awaited : all.filter(([, listener]) => servesOutsiders(listener));
 }
 
 /** Metrics ports that no monitor of the workspace asks for. */

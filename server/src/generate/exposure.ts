@@ -1,7 +1,7 @@
 /** Keeps ports that run code from being opened to everyone, whatever asks for it. */
-import { PortSet } from '../kubernetes/ports';
 import type { Endpoint, Listener, Listening, PeerSpec, SelectorSpec } from '../model/endpoints';
 import type { Demand } from '../model/flows';
+import { describeListener, isUnguarded, listenerPorts } from '../model/listeners';
 import type { Model } from '../model/model';
 import { listed } from '../util/words';
 import { draftRules } from './rule-drafts';
@@ -12,14 +12,12 @@ export interface Guarded {
 }
 
 export function withoutExposure(demands: readonly Demand[], subjects: readonly Listening[], model: Model): Guarded {
-  const dangerous = new Map<Endpoint, Listener[]>(
-    subjects.map((pods) => [pods, pods.listeners.filter(({ runsCode, authenticated }) => runsCode && !authenticated)]),
-  );
+  const dangerous = new Map<Endpoint, Listener[]>(subjects.map((pods) => [pods, pods.listeners.filter(isUnguarded)]));
   const notes: string[] = [];
   const kept = demands.flatMap((demand) => {
     const exposed = dangerous.get(demand.to)?.filter(({ port }) => demand.ports.has(port)) ?? [];
     if (exposed.length === 0 || demand.need.kind === 'job') return demand;
-    const names = listed(exposed.map(({ name, port }) => `${name} (${port})`));
+    const names = listed(exposed.map(describeListener));
     if (!admitsEveryone(demand, model)) {
       if (demand.from.kind === 'address') {
         notes.push(`Turn on authentication: ${demand.from.id} can run code through ${names}, as the manifests ask.`);
@@ -30,7 +28,7 @@ export function withoutExposure(demands: readonly Demand[], subjects: readonly L
       `Left closed: ${names} for ${demand.from.id}. Only a rule for everyone would admit that, and whoever connects ` +
         'can run code. Turn on authentication, or add a rule that names the source.',
     );
-    const ports = demand.ports.subtract(PortSet.union(exposed.map(({ port }) => PortSet.of(port))));
+    const ports = demand.ports.subtract(listenerPorts(exposed));
     return ports.isEmpty ? [] : { ...demand, ports };
   });
   return { demands: kept, notes };

@@ -1,6 +1,7 @@
 /** The choices for a scope as boxes to tick. A choice that would change nothing is not asked. */
 import type { Choices } from '../config/generate';
-import { PortSet } from '../kubernetes/ports';
+import type { Listener } from '../model/endpoints';
+import { describeListener, listenerPorts } from '../model/listeners';
 import type { Model } from '../model/model';
 import { INTERNET, scraper } from '../model/platform';
 import { unique } from '../util/collections';
@@ -28,10 +29,9 @@ const [INGRESS, EGRESS, FORM] = ['Ingress', 'Egress', 'Form'];
 export function questionsFor(scope: Scope, earlier: Choices, model: Model): Question[] {
   const { clients, monitoring, egress, internet, profile } = { ...defaultsFor(scope, model), ...earlier };
   const listeners = scope.jobs.flatMap(clientListeners).map(([, listener]) => listener);
-  const portsOf = (some: readonly { name: string; port: number }[]): string =>
-    listed(unique(some.map(({ name, port }) => `${name} (${port})`)));
+  const portsOf = (some: readonly Listener[]): string => listed(unique(some.map(describeListener)));
   const guarded = listeners.filter(({ authenticated }) => authenticated);
-  const metrics = PortSet.union(unscrapedListeners(scope).map(([, { port }]) => PortSet.of(port)));
+  const metrics = listenerPorts(unscrapedListeners(scope).map(([, listener]) => listener));
   const downloads = unique(scope.demands.filter(({ to }) => to === INTERNET).map(({ need }) => need.reason));
   const surroundings = new Surroundings(scope, model);
   const isRestricted = scope.subjects.every((pods) => surroundings.isolating(pods, 'egress').length > 0);

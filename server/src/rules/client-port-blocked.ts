@@ -4,6 +4,7 @@ import type { Fix } from '../manifests/edits/edit';
 import { describeResource, identityOf, nameSpan } from '../manifests/resource';
 import { isPodGroup, type Endpoint, type Listener, type PodGroup } from '../model/endpoints';
 import { describeEndpoint, type Connection } from '../model/flows';
+import { describeListener, listenerPorts, servesOutsiders } from '../model/listeners';
 import type { Model } from '../model/model';
 import { address, configuredPods } from '../model/platform';
 import type { NetworkPolicy, PolicyRule } from '../model/policies/policy';
@@ -63,7 +64,7 @@ function titleOf(ports: PortSet, who: string): string {
 
 function isAuthenticated({ to, ports }: Connection): boolean {
   const listeners = isPodGroup(to) ? to.listeners.filter(({ authenticated }) => authenticated) : [];
-  return PortSet.union(listeners.map(({ port }) => PortSet.of(port))).covers(ports);
+  return listenerPorts(listeners).covers(ports);
 }
 
 /** A job that admits no outsider may be closed on purpose, so this is only worth a note. */
@@ -74,8 +75,7 @@ function closedToAll(group: PodGroup, model: Model): Report | undefined {
   const isolating = isolatingPolicies({ policies, direction: 'ingress' });
   const policy = minBy(isolating, generality);
   if (!policy || policies.some(({ kind }) => kind !== 'network')) return undefined;
-  const outside = group.listeners.filter(({ purpose }) => purpose === 'client' || purpose === 'serving');
-  const ports = PortSet.union(outside.map(({ port }) => PortSet.of(port)));
+  const ports = listenerPorts(group.listeners.filter(servesOutsiders));
   const isOpen = isolating.some((each) =>
     each.ingress?.rules.some((rule) => admitsOutsider(each, rule, group, ports, model)),
   );
@@ -87,7 +87,7 @@ function closedToAll(group: PodGroup, model: Model): Report | undefined {
 
   const name = nameSpan(group.resource);
   const cause = policy.ingress?.cause.span ?? name;
-  const names = listeners.map((listener) => `${listener.name} (${listener.port})`);
+  const names = listeners.map(describeListener);
   return {
     severity: 'info',
     message: `Nothing outside ${describeResource(group.resource)} can reach ${listed(names, 'or')}. If it has clients, they are locked out.`,

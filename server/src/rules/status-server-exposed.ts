@@ -6,6 +6,7 @@ import { Field } from '../manifests/field';
 import { derivedNode } from '../manifests/nodes';
 import { describeResource, nameSpan } from '../manifests/resource';
 import type { Listener, PeerSpec, PodGroup, SelectorSpec } from '../model/endpoints';
+import { describeListener } from '../model/listeners';
 import type { Model } from '../model/model';
 import { describePolicy, type NetworkPolicy, type Peer } from '../model/policies/policy';
 import { capitalised } from '../util/words';
@@ -77,7 +78,7 @@ function reportOn(opening: Opening, server: Server, model: Model): Report {
   const who = opening.widePeers.length > 0 ? 'more than the pods of jobs' : 'every pod and every address';
   return {
     severity: !listener.dormant && model.governs(opening.policy, group) === 'yes' ? 'warning' : 'info',
-    message: `${capitalised(describePolicy(opening.policy))} opens ${listener.name} (${listener.port}) to ${who}. Only jobs report there, and others could flood ${describeResource(group.resource)} with requests.`,
+    message: `${capitalised(describePolicy(opening.policy))} opens ${describeListener(listener)} to ${who}. Only jobs report there, and others could flood ${describeResource(group.resource)} with requests.`,
     at: spanOf(opening, group),
     about: String(listener.port),
     related: [{ at: nameSpan(group.resource), message: `Its pods listen on port ${listener.port}.` }],

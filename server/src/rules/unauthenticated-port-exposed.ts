@@ -1,11 +1,11 @@
 import { defaultClientFlows, unattended } from '../generate/default-clients';
 import { NAMESPACE_NAME_LABEL } from '../kubernetes/labels';
-import { PortSet } from '../kubernetes/ports';
 import { isPositive } from '../kubernetes/selector';
 import { set, type Fix } from '../manifests/edits/edit';
 import { isLiteral } from '../manifests/placeholders';
 import { describeResource, nameSpan } from '../manifests/resource';
 import { namespaceSpec, type Endpoint, type Listener, type PodGroup } from '../model/endpoints';
+import { describeListener, isUnguarded, listenerPorts } from '../model/listeners';
 import type { Model } from '../model/model';
 import { describePolicy, type NetworkPolicy, type Peer, type PolicyRule } from '../model/policies/policy';
 import { verdictOn } from '../reachability/access';
@@ -39,13 +39,9 @@ export const unauthenticatedPortExposed: Rule = {
   ],
 };
 
-function isUnguarded({ runsCode, authenticated }: Listener): boolean {
-  return runsCode === true && !authenticated;
-}
-
 /** A rule for the addresses of nodes looks narrow, and yet admits whoever a load balancer lets in. */
 function behindBalancers(group: PodGroup, model: Model): Report[] {
-  const unguarded = PortSet.union(group.listeners.filter(isUnguarded).map(({ port }) => PortSet.of(port)));
+  const unguarded = listenerPorts(group.listeners.filter(isUnguarded));
   return model
     .flowsAt(group.resource)
     .filter(({ from, to, need }) => to === group && need.kind === 'client' && isAnywhere(from))
@@ -78,10 +74,10 @@ function reportOn(policy: NetworkPolicy, rule: PolicyRule, model: Model): Report
     const own = audienceOf(peer);
     return isNarrowed ? own === audience : own !== undefined && own !== 'labelled';
   });
-  const ports = PortSet.union(exposed.map(({ listener }) => PortSet.of(listener.port)));
+  const ports = listenerPorts(exposed.map(({ listener }) => listener));
   const opening = { policy, rule, widePeers, ports };
   const own = exposed.filter((each) => each.group === group).map(({ listener }) => listener);
-  const what = listed(own.map(({ name, port }) => `${name} (${port})`));
+  const what = listed(own.map(describeListener));
   const guard = own.some(({ mayBeAuthenticated }) => mayBeAuthenticated)
     ? 'Unless something that the files do not show turns on authentication,'
     : 'No authentication covers that, so';

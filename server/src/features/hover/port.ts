@@ -1,6 +1,7 @@
 import { PortSet } from '../../kubernetes/ports';
 import { nameSpan } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
+import { isUnguarded } from '../../model/listeners';
 import type { Model } from '../../model/model';
 import { targetPortOn } from '../../model/services';
 import { resolvePort } from '../../reachability/matching';
@@ -66,9 +67,9 @@ function containerPortAt(place: Place): Arrival[] | undefined {
 function usesOf({ group, ports }: Arrival, model: Model): Markdown[] {
   const listeners = group.listeners
     .filter(({ port }) => ports.has(port))
-    .map(({ name, port, runsCode, authenticated }) => {
-      const risk = runsCode && !authenticated ? ', which runs code for whoever connects' : '';
-      return md`${capitalised(name)} on ${port}${risk}`;
+    .map((listener) => {
+      const risk = isUnguarded(listener) ? ', which runs code for whoever connects' : '';
+      return md`${capitalised(listener.name)} on ${listener.port}${risk}`;
     });
   const declared = (group.ports ?? [])
     .filter(({ port, protocol }) => ports.has(port, protocol))

@@ -1,6 +1,7 @@
 /** Which pods a Service hands traffic from outside to, as far as they belong to jobs. */
 import type { PodGroup } from '../../model/endpoints';
 import type { Need } from '../../model/flows';
+import { servesOutsiders } from '../../model/listeners';
 import type { Model } from '../../model/model';
 import type { Service, ServicePort } from '../../model/services';
 import { backendsAt, type Backend } from './services';
@@ -14,7 +15,7 @@ export function exposedBackends(service: Service, servicePort: ServicePort, mode
 }
 
 export function awaitsOutsiders({ group, port }: Backend): boolean {
-  return group.listeners.some((each) => each.port === port && ['client', 'serving'].includes(each.purpose));
+  return group.listeners.some((each) => each.port === port && servesOutsiders(each));
 }
 
 /** @param entrance What the traffic comes through, as in `Ingress "llm"`. */

@@ -2,6 +2,7 @@ import { cidrs, PRIVATE_RANGES } from '../../kubernetes/cidr';
 import type { Field } from '../../manifests/field';
 import type { Address } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
+import { isUnguarded } from '../../model/listeners';
 import type { Model } from '../../model/model';
 import { address } from '../../model/platform';
 import type { Service } from '../../model/services';
@@ -46,9 +47,9 @@ export function loadBalancerFlows(service: Service, spec: Field, model: Model, d
     exposedBackends(service, port, model).filter((backend) => port.field !== undefined || awaitsOutsiders(backend)),
   );
   return backends.flatMap(({ group: to, ports, port }) => {
-    const isUnguarded = to.listeners.some((each) => each.port === port && each.runsCode && !each.authenticated);
+    const runsAnyonesCode = to.listeners.some((each) => each.port === port && isUnguarded(each));
     // A rule for all addresses covers the nodes too, but is never written for a port that runs anyone's code.
-    const namesNodes = mayBeMasked && (ranges.length > 0 || isUnguarded);
+    const namesNodes = mayBeMasked && (ranges.length > 0 || runsAnyonesCode);
     const reason = `Traffic from outside arrives through ${entrance}.${namesNodes ? MASKING : ''}`;
     return clients.map((from) => ({
       from,

@@ -1,6 +1,7 @@
 import { isPort, PortSet } from '../../kubernetes/ports';
 import type { PodGroup } from '../../model/endpoints';
 import { describeEndpoint, type Flow, type Need } from '../../model/flows';
+import { servesOutsiders } from '../../model/listeners';
 import type { Model } from '../../model/model';
 import type { Service } from '../../model/services';
 import { groupBy } from '../../util/collections';
@@ -67,7 +68,7 @@ function backendsCalled(service: Service, { scheme, port: written }: HostReferen
 
 function needOf(from: PodGroup, to: PodGroup, ports: PortSet, service: Service): Need {
   const caller = capitalised(describeEndpoint(from));
-  const listener = to.listeners.find(({ purpose, port }) => ['client', 'serving'].includes(purpose) && ports.has(port));
+  const listener = to.listeners.find((each) => servesOutsiders(each) && ports.has(each.port));
   if (listener && from.resource !== to.resource) {
     const reason = `${caller} connects to ${listener.name}.`;
     return { kind: 'client', severity: 'error', reason, consequence: `its connections to ${listener.name} time out` };
