@@ -3,7 +3,7 @@ import type { Edit, Value } from '../manifests/edits/edit';
 import type { Field } from '../manifests/field';
 import { isLiteral } from '../manifests/placeholders';
 import type { Resource } from '../manifests/resource';
-import { selectorSpec, type Pods, type SelectorSpec } from '../model/endpoints';
+import { asExpressions, selectorSpec, type Pods, type SelectorSpec } from '../model/endpoints';
 import { POLICY_TYPE, type Direction } from '../model/policies/policy';
 import { uniqueBy } from '../util/collections';
 import { ruleValue, type RuleDraft } from './rule-drafts';
@@ -60,12 +60,6 @@ export function distinctEdits(edits: readonly Edit[]): Edit[] {
     const { file, start } = edit.field.span;
     return JSON.stringify([edit.action, file.path, start, edit.field.path, 'value' in edit ? edit.value : undefined]);
   });
-}
-
-function asExpressions({ matchLabels = {}, matchExpressions = [] }: SelectorSpec): SelectorSpec {
-  const exact = Object.entries(matchLabels).map(([key, value]) => ({ key, operator: 'In', values: [value] }));
-  const all = [...exact, ...matchExpressions];
-  return all.length > 0 ? { matchExpressions: all } : {};
 }
 
 /** A resource that leaves its namespace to `kubectl -n` or to Helm gets a policy that does the same. */

@@ -152,7 +152,21 @@ export function selectorSpec(labels: LabelMap): SelectorSpec {
   };
 }
 
+/** The same selector without `matchLabels`, to which Kustomize adds its common labels. */
+export function asExpressions({ matchLabels = {}, matchExpressions = [] }: SelectorSpec): SelectorSpec {
+  const exact = Object.entries(matchLabels).map(([key, value]) => ({ key, operator: 'In', values: [value] }));
+  const all = [...exact, ...matchExpressions];
+  return all.length > 0 ? { matchExpressions: all } : {};
+}
+
 /** Selects one namespace, or all of them when its name is not known. */
 export function namespaceSpec(namespace: string): SelectorSpec {
   return isLiteral(namespace) ? { matchLabels: { [NAMESPACE_NAME_LABEL]: namespace } } : {};
+}
+
+/** Selects some namespaces by name. With no name, it selects all. */
+export function namespacesSpec(names: readonly string[]): SelectorSpec {
+  const [only, ...more] = names;
+  if (more.length > 0) return { matchExpressions: [{ key: NAMESPACE_NAME_LABEL, operator: 'In', values: names }] };
+  return only === undefined ? {} : namespaceSpec(only);
 }

@@ -3,7 +3,7 @@ import { describeRequirement, isPositive, satisfies, type Requirement, type Sele
 import { set, type Edit, type Fix } from '../manifests/edits/edit';
 import { isLiteral } from '../manifests/placeholders';
 import { nameSpan, type Resource } from '../manifests/resource';
-import { namespaceSpec, type SelectorSpec } from '../model/endpoints';
+import { namespacesSpec } from '../model/endpoints';
 import type { Model } from '../model/model';
 import { PLATFORM_NAMESPACE } from '../model/platform';
 import type { Selection } from '../model/selections';
@@ -118,7 +118,7 @@ function* fixesOf(
 ): Iterable<Fix> {
   const [{ requirement, selection }] = uses;
   const replaceSelectors = (names: readonly string[]): Edit[] =>
-    uses.map(({ selector }) => set(selector.field, selectorForNames(names)));
+    uses.map(({ selector }) => set(selector.field, namespacesSpec(names)));
   if (near) {
     const { label, written } = near;
     const isKey = label.key !== requirement.key;
@@ -143,10 +143,4 @@ function* fixesOf(
   if (uses.every((use) => use.selection.podSelector?.requirements.some(isPositive))) {
     yield { title: 'Match these pods in all namespaces', edits: replaceSelectors([]) };
   }
-}
-
-function selectorForNames(names: readonly string[]): SelectorSpec {
-  const [only, ...more] = names;
-  if (more.length > 0) return { matchExpressions: [{ key: NAMESPACE_NAME_LABEL, operator: 'In', values: names }] };
-  return only === undefined ? {} : namespaceSpec(only);
 }

@@ -4,7 +4,7 @@ import { isPositive } from '../kubernetes/selector';
 import { set, type Fix } from '../manifests/edits/edit';
 import { isLiteral } from '../manifests/placeholders';
 import { describeResource, nameSpan } from '../manifests/resource';
-import { namespaceSpec, type Endpoint, type Listener, type PodGroup } from '../model/endpoints';
+import { namespacesSpec, type Endpoint, type Listener, type PodGroup } from '../model/endpoints';
 import { describeListener, isUnguarded, listenerPorts } from '../model/listeners';
 import type { Model } from '../model/model';
 import { describePolicy, type NetworkPolicy, type Peer, type PolicyRule } from '../model/policies/policy';
@@ -144,10 +144,8 @@ function restrictToClients(opening: Opening, exposed: readonly Exposed[], model:
 function limitToNamespaces({ policy: { resource }, widePeers }: Opening, model: Model): Fix[] {
   const edits = widePeers.flatMap(({ podSelector, field }) => {
     const values = unique(model.podsSelected({ resource, podSelector }).map(({ namespace }) => namespace));
-    const [first, ...more] = values;
-    if (first === undefined || !values.every(isLiteral)) return [];
-    const several = { matchExpressions: [{ key: NAMESPACE_NAME_LABEL, operator: 'In', values }] };
-    return [set(field.get('namespaceSelector'), more.length > 0 ? several : namespaceSpec(first))];
+    if (values.length === 0 || !values.every(isLiteral)) return [];
+    return [set(field.get('namespaceSelector'), namespacesSpec(values))];
   });
   return [{ title: 'Restrict the rule to the namespaces of the pods that it names', edits }];
 }

@@ -2,14 +2,11 @@
 import type { RuleDraft } from '../../generate/rule-drafts';
 import type { LabelMap } from '../../kubernetes/labels';
 import type { Resource } from '../../manifests/resource';
-import type { SelectorSpec } from '../../model/endpoints';
+import { asExpressions, type SelectorSpec } from '../../model/endpoints';
 
 /** For peers from outside the build, which lack those labels. */
 export function withExpressions(draft: RuleDraft): RuleDraft {
-  return mapPeerLabels(draft, (labels, { matchExpressions = [] }) => {
-    const exact = Object.entries(labels).map(([key, value]) => ({ key, operator: 'In', values: [value] }));
-    return { matchExpressions: [...exact, ...matchExpressions] };
-  });
+  return mapPeerLabels(draft, (_, selector) => asExpressions(selector));
 }
 
 /** A base must not name the labels of one overlay, and gets them back when it is built. */
