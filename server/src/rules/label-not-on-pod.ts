@@ -8,7 +8,7 @@ import type { Model } from '../model/model';
 import type { Selection } from '../model/selections';
 import { groupBy, unique } from '../util/collections';
 import { listed } from '../util/words';
-import { nearlySelected } from './support/lost-labels';
+import { nearlySelected, stopsAtParent } from './support/lost-labels';
 import type { Mistake, Rule } from './support/rule';
 import { requirementSpan } from './support/selector-edits';
 
@@ -24,8 +24,7 @@ export const labelNotOnPod: Rule = {
   mistakes({ selections }, model) {
     const misses = selections.flatMap((selection) =>
       nearlySelected(selection, model)
-        // A value that the operator overwrites is on the pod template already, which is another mistake.
-        .filter(({ lost }) => lost.every(({ label }) => label.staysOn !== undefined))
+        .filter(stopsAtParent)
         .flatMap(({ group, lost }) => lost.map((each) => ({ ...each, selection, group }))),
     );
     const byLabel = groupBy(misses, ({ requirement }) => describeRequirement(requirement));

@@ -1,12 +1,5 @@
 import { selectorsFor } from '../generate/selectors';
-import {
-  describeRequirement,
-  describeSelector,
-  isExpression,
-  isPositive,
-  matches,
-  type Selector,
-} from '../kubernetes/selector';
+import { describeRequirement, describeSelector, isExpression, isPositive, matches } from '../kubernetes/selector';
 import { rename, set, type Fix } from '../manifests/edits/edit';
 import { isLiteral } from '../manifests/placeholders';
 import { describeResource, nameSpan } from '../manifests/resource';
@@ -17,16 +10,14 @@ import type { Model } from '../model/model';
 import type { Selection } from '../model/selections';
 import { groupBy } from '../util/collections';
 import { capitalised, isTypoOf } from '../util/words';
-import { nearlySelected } from './support/lost-labels';
-import { misplacedLabels, type Misplaced } from './support/misplaced-labels';
-import { nearMissOf, type NearMiss } from './support/near-miss';
+import { nearlySelected, stopsAtParent } from './support/lost-labels';
+import { misplacedLabels, type Misplaced, type PodSelection } from './support/misplaced-labels';
+import { nearMissFix, nearMissOf, type NearMiss } from './support/near-miss';
 import { matchesElsewhere, namedNamespace, namespaceFixes, type Elsewhere } from './support/other-namespace';
 import type { Mistake, Rule } from './support/rule';
 import { changeKey, changeValue, keySpanOf, valueSpanOf } from './support/selector-edits';
 import { unmatchedServices } from './support/service-near-miss';
 import { splitPeerOf } from './support/split-peers';
-
-type PodSelection = Selection & { readonly podSelector: Selector };
 
 interface Miss {
   readonly selection: PodSelection;
@@ -79,7 +70,7 @@ function matchesNothing(selection: Selection, model: Model): selection is PodSel
   const isMeant = ({ namespace }: PodGroup): boolean => name === undefined || isTypoOf(name, namespace);
   const anywhere = { ...selection, scope: undefined };
   if (typeof selection.scope !== 'string' && model.evidentlySelectsSome(anywhere, isMeant)) return false;
-  return !nearlySelected(selection, model).some(({ lost }) => lost.every(({ label }) => label.staysOn));
+  return !nearlySelected(selection, model).some(stopsAtParent);
 }
 
 /** The workload's own selector asks for the same label, so selector-template-mismatch has the cause. */
@@ -128,6 +119,7 @@ function withoutEvidence(selection: PodSelection): Mistake {
 function withNearMiss(misses: readonly [Miss, ...Miss[]], model: Model): Mistake {
   const [{ selection, near }] = misses;
   const { kind, requirement, written, label, groups } = near;
+  const slips = misses.map((miss) => miss.near);
   const { resource } = groups[0];
   const owner = describeResource(resource);
   const evidence =
@@ -145,7 +137,7 @@ function withNearMiss(misses: readonly [Miss, ...Miss[]], model: Model): Mistake
       selects: (part, pods) =>
         misses.some((miss) => miss.selection.podSelector === part && miss.near.groups.some((group) => group === pods)),
     },
-    fixes: () => (isLiteral(label.value) ? [useNearMiss(misses)] : useStableLabel(misses, model)),
+    fixes: () => (isLiteral(label.value) ? [nearMissFix(near, slips)] : useStableLabel(misses, model)),
   };
 }
 
@@ -162,16 +154,6 @@ function consequenceOf({ use }: Selection): string {
     monitor: 'nothing is scraped',
   };
   return consequences[use];
-}
-
-function useNearMiss(misses: readonly [Miss, ...Miss[]]): Fix {
-  const { kind, label } = misses[0].near;
-  return {
-    title: `Change to "${kind === 'key' ? label.key : label.value}"`,
-    edits: misses.flatMap(({ near: { requirement, written = '' } }) =>
-      kind === 'key' ? changeKey(requirement, label.key) : changeValue(requirement, written, label.value),
-    ),
-  };
 }
 
 /** No selector can spell a generated value, so another label has to stand for the job. */

@@ -11,11 +11,10 @@ import type { Model } from '../model/model';
 import type { Service, ServicePort } from '../model/services';
 import { isDefined } from '../util/collections';
 import { capitalised, closestTypo, isTypoOf, listed } from '../util/words';
-import { nearlySelected } from './support/lost-labels';
-import { nearMissOf } from './support/near-miss';
+import { nearlySelected, stopsAtParent } from './support/lost-labels';
+import { nearMissFix, nearMissOf } from './support/near-miss';
 import { matchesElsewhere } from './support/other-namespace';
 import type { Note, Report, Rule } from './support/rule';
-import { changeKey, changeValue } from './support/selector-edits';
 
 const WEBHOOK_PORT_NAME = /hook|admission/;
 
@@ -85,7 +84,7 @@ function selectsNoPod(webhook: Webhook, service: Service, podSelector: Selector,
   const { resource, namespace: scope } = service;
   const selection = { resource, podSelector, scope, use: 'service' } as const;
   // Pods that may match, or a label that stops at a parent, which label-not-on-pod reports.
-  const isExplained = nearlySelected(selection, model).some(({ lost }) => lost.every(({ label }) => label.staysOn));
+  const isExplained = nearlySelected(selection, model).some(stopsAtParent);
   if (isExplained || model.selectsSome(selection)) return undefined;
   const near = nearMissOf(selection, model);
   const elsewhere = matchesElsewhere(selection, model)?.pods[0];
@@ -105,10 +104,7 @@ function selectsNoPod(webhook: Webhook, service: Service, podSelector: Selector,
     restsOnAbsence: true,
     *fixes() {
       if (near) {
-        const { kind, requirement, written = '', label } = near;
-        const edits =
-          kind === 'key' ? [changeKey(requirement, label.key)] : changeValue(requirement, written, label.value);
-        yield { title: `Change to "${kind === 'key' ? label.key : label.value}"`, edits };
+        yield nearMissFix(near, [near]);
         return;
       }
       const port = servicePortOf(webhook, service);

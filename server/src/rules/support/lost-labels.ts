@@ -27,3 +27,8 @@ export function nearlySelected({ resource, podSelector, scope }: Selection, mode
     return isInScope && model.objects.together(resource, group.resource) ? [{ group, lost }] : [];
   });
 }
+
+/** A value that the operator overwrites is on the pod template already, which is another mistake. */
+export function stopsAtParent({ lost }: NearlySelected): boolean {
+  return lost.every(({ label }) => label.staysOn !== undefined);
+}

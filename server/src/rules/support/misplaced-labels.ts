@@ -14,7 +14,7 @@ export interface Misplaced extends Pick<Mistake, 'related' | 'intent' | 'fixes'>
   readonly evidence: string;
 }
 
-type PodSelection = Selection & { readonly podSelector: Selector };
+export type PodSelection = Selection & { readonly podSelector: Selector };
 
 export function misplacedLabels(selection: PodSelection, model: Model): Misplaced | undefined {
   if (!selection.policy) return undefined;

@@ -1,12 +1,14 @@
 /** Looks for evidence that a selector which matches nothing was meant for pods of the workspace. */
 import type { Label } from '../../kubernetes/labels';
 import { isPositive, satisfies, type Requirement } from '../../kubernetes/selector';
+import type { Fix } from '../../manifests/edits/edit';
 import { isLiteral } from '../../manifests/placeholders';
 import type { PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import { selectionsOf, type Selection } from '../../model/selections';
 import { minBy, unique } from '../../util/collections';
 import { isTypoOf } from '../../util/words';
+import { changeKey, changeValue } from './selector-edits';
 
 /** The strongest evidence first. */
 const KINDS = ['overwritten', 'typo', 'key', 'renamed', 'stale'] as const;
@@ -43,6 +45,16 @@ export function nearMissOf(selection: Selection, model: Model): NearMiss | undef
       requirement === best.requirement && label.key === best.label.key && label.value === best.label.value,
   );
   return { ...best, groups: [best.group, ...alike.map(({ group }) => group).filter((group) => group !== best.group)] };
+}
+
+/** Corrects one slip wherever it is written. */
+export function nearMissFix({ kind, label }: NearMiss, places: readonly NearMiss[]): Fix {
+  return {
+    title: `Change to "${kind === 'key' ? label.key : label.value}"`,
+    edits: places.flatMap(({ requirement, written = '' }) =>
+      kind === 'key' ? changeKey(requirement, label.key) : changeValue(requirement, written, label.value),
+    ),
+  };
 }
 
 function candidatesOn(group: PodGroup, requirement: Requirement): Candidate[] {
