@@ -5,7 +5,7 @@ import { describeResource } from '../manifests/resource';
 import { isPodGroup, type Endpoint } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
 import type { Model } from '../model/model';
-import { listed, wrapped } from '../util/words';
+import { firstFreeName, listed, wrapped } from '../util/words';
 import type { Section } from './layout';
 import { MARKER, markerText, type Marker } from './marker';
 import { faithfulName, sanitisedName } from './names';
@@ -37,8 +37,7 @@ export function documentsOf(
       const resource = model.objects.resolve(undefined, 'NetworkPolicy.networking.k8s.io', namespace, name);
       return taken.has(`${namespace}/${name}`) || (resource !== undefined && !surroundings.isOurs({ resource }));
     };
-    let name = stem;
-    for (let count = 2; isTaken(name); count += 1) name = `${stem}.${count}`;
+    const name = firstFreeName(stem, isTaken, '.');
     taken.add(`${namespace}/${name}`);
     return name;
   };

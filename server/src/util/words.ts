@@ -15,6 +15,13 @@ export function capitalised(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
+/** The stem, or else the first of `stem-2`, `stem-3` and so on that is free. */
+export function firstFreeName(stem: string, isTaken: (name: string) => boolean, separator = '-'): string {
+  let name = stem;
+  for (let count = 2; isTaken(name); count += 1) name = `${stem}${separator}${count}`;
+  return name;
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

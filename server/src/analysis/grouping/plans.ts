@@ -7,6 +7,7 @@ import { CHART_FILE, type Release } from '../../rendering/helm/release';
 import { isKustomization, KUSTOMIZATION_NAMES } from '../../rendering/kustomize/kustomization';
 import { isComponent, unusedKustomizations } from '../../rendering/kustomize/roots';
 import { compareText } from '../../util/collections';
+import { firstFreeName } from '../../util/words';
 import { isWithin, type Root } from '../files';
 import { LOOSE_ENVIRONMENT } from '../findings';
 import { isChartContent } from './chart-part';
@@ -142,8 +143,7 @@ function withDistinctNames(plans: readonly Plan[]): Plan[] {
   return plans.map((plan, at) => {
     const isShared = at > 0 && plans.some((other) => other.name === plan.name && other.root !== plan.root);
     const stem = isShared ? `${posix.basename(plan.root.folder)}/${plan.name}` : plan.name;
-    let name = stem;
-    for (let count = 2; names.has(name); count += 1) name = `${stem}-${count}`;
+    const name = firstFreeName(stem, (each) => names.has(each));
     names.add(name);
     return { ...plan, name };
   });

@@ -14,6 +14,7 @@ import type { Blockade } from '../../reachability/blockades';
 import { isolatingPolicies } from '../../reachability/evaluate';
 import { peersMatch, portsMatched, type Gate } from '../../reachability/matching';
 import { groupBy, minBy, unique } from '../../util/collections';
+import { firstFreeName } from '../../util/words';
 import { generality } from './blockade-text';
 import { withExpressions, withoutCommonLabels, writtenAt } from './common-labels';
 
@@ -161,8 +162,7 @@ function freeName(
   const stem = sanitisedName([pods.resource?.name ?? pods.id, role, 'allow', draft.flows[0]?.need.kind].join('-'), 240);
   const isTaken = (name: string): boolean =>
     taken.has(name) || !!model.objects.resolve(undefined, 'NetworkPolicy.networking.k8s.io', pods.namespace, name);
-  let name = stem;
-  for (let count = 2; isTaken(name); count += 1) name = `${stem}-${count}`;
+  const name = firstFreeName(stem, isTaken);
   taken.add(name);
   return name;
 }
