@@ -67,11 +67,11 @@ function expand(root: Field, apiVersion: string, kind: string, options: Resource
   }
   const metadata = root.get('metadata');
   const prefix = metadata.get('generateName').text();
-  const slash = apiVersion.indexOf('/');
+  const [group, version] = splitApiVersion(apiVersion);
   return [
     {
-      group: apiVersion.slice(0, Math.max(slash, 0)),
-      version: apiVersion.slice(slash + 1),
+      group,
+      version,
       kind,
       name: metadata.get('name').text() ?? (prefix === undefined ? '' : prefix + RANDOM),
       namespace: CLUSTER_SCOPED.has(kind) ? '' : metadata.get('namespace').text() || options.defaultNamespace,
@@ -81,6 +81,11 @@ function expand(root: Field, apiVersion: string, kind: string, options: Resource
       incomplete: options.incomplete ?? false,
     },
   ];
+}
+
+export function splitApiVersion(apiVersion: string): [group: string, version: string] {
+  const slash = apiVersion.indexOf('/');
+  return [apiVersion.slice(0, Math.max(slash, 0)), apiVersion.slice(slash + 1)];
 }
 
 /** `Kind.group`, or `Kind` alone in the core group. */

@@ -3,12 +3,12 @@ import { addedLabels, Labels, toLabelMap } from '../../kubernetes/labels';
 import { Commented, type Value } from '../../manifests/edits/edit';
 import { printBlock } from '../../manifests/edits/print';
 import { readManifests } from '../../manifests/read';
-import type { Resource } from '../../manifests/resource';
+import { splitApiVersion, type Resource } from '../../manifests/resource';
 import { LIVE_PREFIX, type SourceFile } from '../../manifests/source-file';
 import { DNS_SERVERS, NODE_LOCAL_DNS, type DnsServer, type Settings } from '../../model/platform';
 import { VOLATILE_LABEL } from '../../operators/core/running';
 import { controllerOf, runningOwners, type RunningGroup, type RunningOwner } from './running';
-import { groupOf, type LiveObject, type Owner, type Snapshot, type Unread } from './snapshot';
+import type { LiveObject, Owner, Snapshot, Unread } from './snapshot';
 
 /** The API group of what stands for a custom resource, so that no reference to the real one resolves to it. */
 const STAND_IN_GROUP = 'running';
@@ -91,7 +91,7 @@ export class LiveCluster {
   private read(object: LiveObject, folder: string, heading: string): readonly Resource[] {
     const { context } = this.snapshot;
     const { name, namespace = 'cluster-wide' } = object.metadata;
-    const group = groupOf(object.apiVersion);
+    const [group] = splitApiVersion(object.apiVersion);
     const qualified = group.includes('.') && !group.endsWith('.k8s.io') ? `${folder}.${group}` : folder;
     const file: SourceFile = {
       path: `${LIVE_PREFIX}${[encodeURIComponent(context), namespace, qualified, name].join('/')}.yaml`,

@@ -1,12 +1,11 @@
 /** Tells which live objects the workspace has its own version of. */
 import type { LabelMap } from '../../kubernetes/labels';
 import { couldEqual, isLiteral } from '../../manifests/placeholders';
-import type { Resource } from '../../manifests/resource';
+import { splitApiVersion, type Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import { groupBy } from '../../util/collections';
 import type { LiveCluster, LiveEntry } from './cluster';
-import { groupOf } from './snapshot';
 
 /** An edit leaves most groups as they were. */
 const INDEX_KEYS = new WeakMap<PodGroup, string | undefined>();
@@ -49,7 +48,8 @@ export class Overlap {
 
   private writtenOwners({ resource, owner }: LiveEntry): Resource[] {
     if (!owner) return [];
-    return this.written({ ...resource, group: groupOf(owner.apiVersion), kind: owner.kind, name: owner.name });
+    const [group] = splitApiVersion(owner.apiVersion);
+    return this.written({ ...resource, group, kind: owner.kind, name: owner.name });
   }
 
   private written(like: Resource): Resource[] {

@@ -42,7 +42,3 @@ export type Owner = {
   readonly name: string;
   readonly controller?: boolean;
 };
-
-export function groupOf(apiVersion: string): string {
-  return apiVersion.slice(0, Math.max(apiVersion.indexOf('/'), 0));
-}

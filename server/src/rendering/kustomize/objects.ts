@@ -1,5 +1,6 @@
 import { Field } from '../../manifests/field';
 import type { Node } from '../../manifests/nodes';
+import { splitApiVersion } from '../../manifests/resource';
 import { textAt } from './tree';
 
 /** A filter on types. What it leaves out or empty matches anything. */
@@ -73,11 +74,6 @@ export function idOf(root: Node): ObjectId {
   const id = { group, version, kind, name: textAt(root, 'metadata', 'name') ?? '', namespace };
   knownIds.set(root, id);
   return id;
-}
-
-export function splitApiVersion(apiVersion: string): [group: string, version: string] {
-  const slash = apiVersion.indexOf('/');
-  return [apiVersion.slice(0, Math.max(slash, 0)), apiVersion.slice(slash + 1)];
 }
 
 export function isBuiltInGroup(group: string): boolean {

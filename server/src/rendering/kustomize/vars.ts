@@ -1,11 +1,12 @@
 import type { Field } from '../../manifests/field';
 import type { Node, Scalar } from '../../manifests/nodes';
+import { splitApiVersion } from '../../manifests/resource';
 import { fieldSpecs } from './configuration';
 import { MissingTarget } from './failure';
 import { valueAt } from './field-paths';
 import { updateFields } from './field-specs';
 import { setting } from './kustomization';
-import { hasType, readTypeFilter, splitApiVersion } from './objects';
+import { hasType, readTypeFilter } from './objects';
 import type { Gathered } from './scope';
 import { mapChildren, rewritten } from './tree';
 
