@@ -6,7 +6,7 @@ import { ANY, isLiteral, placeholder } from '../manifests/placeholders';
 import type { Endpoint, PodGroup, Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
 import { address, standIn } from '../model/platform';
-import { DIRECTIONS, type Peer, type Policy } from '../model/policies/policy';
+import { DIRECTIONS, NETWORK_POLICY, type Peer, type Policy } from '../model/policies/policy';
 import { rulesOf, selectionsOf, type Selection } from '../model/selections';
 import { compareText, groupBy, unique, uniqueBy } from '../util/collections';
 
@@ -71,7 +71,7 @@ class Side {
     private readonly isWanted: GroupFilter,
   ) {
     const pods = model.allPods().filter(isWanted);
-    const written = model.objects.ofType('NetworkPolicy.networking.k8s.io');
+    const written = model.objects.ofType(NETWORK_POLICY);
     this.groups = groupBy(pods, ({ id }) => id);
     this.namespaces = unique([...pods, ...written].map(({ namespace }) => namespace));
     this.policies = unique([

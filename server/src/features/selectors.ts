@@ -5,7 +5,7 @@ import { typeOf, type Resource } from '../manifests/resource';
 import type { PodGroup } from '../model/endpoints';
 import type { Model } from '../model/model';
 import { readNetworkPolicy } from '../model/policies/network-policy';
-import type { Policy } from '../model/policies/policy';
+import { NETWORK_POLICY, type Policy } from '../model/policies/policy';
 import type { Subject } from '../model/prediction';
 import { selectionsOf, type Scope, type Selection } from '../model/selections';
 import { uniqueBy } from '../util/collections';
@@ -61,7 +61,7 @@ export function selectorAt(place: Place): WrittenSelector | undefined {
 
 /** A policy that the API server would reject is read anyway: its author needs the editor's help most. */
 export function policiesOf({ resource, prediction }: Subject): readonly Policy[] {
-  const isReadable = typeOf(resource) === 'NetworkPolicy.networking.k8s.io' && !resource.incomplete;
+  const isReadable = typeOf(resource) === NETWORK_POLICY && !resource.incomplete;
   return (prediction.policies ?? []).map((policy) =>
     policy.kind === 'opaque' && isReadable ? readNetworkPolicy(resource) : policy,
   );

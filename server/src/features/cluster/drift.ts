@@ -10,8 +10,8 @@ import { couldEqual, isLiteral } from '../../manifests/placeholders';
 import { identityOf, nameSpan, typeOf, type Resource } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import type { PodGroup } from '../../model/endpoints';
+import { NETWORK_POLICY } from '../../model/policies/policy';
 import { POLICY_KINDS } from '../../operators/core/policies';
-import { NETWORK_POLICY } from '../../operators/core/running';
 import { compareText, minBy, unique } from '../../util/collections';
 
 /** Kubernetes copies these from the node. */

@@ -4,6 +4,9 @@ import type { Selector } from '../../kubernetes/selector';
 import type { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
 
+/** As `typeOf` gives it. */
+export const NETWORK_POLICY = 'NetworkPolicy.networking.k8s.io';
+
 export const DIRECTIONS = ['ingress', 'egress'] as const;
 export type Direction = (typeof DIRECTIONS)[number];
 

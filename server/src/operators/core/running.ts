@@ -6,9 +6,8 @@ import type { PodGroup } from '../../model/endpoints';
 import type { Objects } from '../../model/objects';
 import { createPodGroup } from '../../model/pod-groups';
 import { rejectedPolicy } from '../../model/policies/opaque-policy';
+import { NETWORK_POLICY } from '../../model/policies/policy';
 import type { Prediction } from '../../model/prediction';
-
-export const NETWORK_POLICY = 'NetworkPolicy.networking.k8s.io';
 
 /** The label keys that change from one release of a workload to the next. */
 export const VOLATILE_LABEL = /(^|[/.-])(version|chart|revision|generation|hash|uid|index|pod-name)$|^topology\./;

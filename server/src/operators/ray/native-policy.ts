@@ -6,7 +6,14 @@ import type { Field } from '../../manifests/field';
 import type { Json } from '../../manifests/nodes';
 import { isLiteral } from '../../manifests/placeholders';
 import { derivedPolicy } from '../../model/policies/network-policy';
-import { DIRECTIONS, POLICY_TYPE, type Direction, type NetworkPolicy, type Policy } from '../../model/policies/policy';
+import {
+  DIRECTIONS,
+  NETWORK_POLICY,
+  POLICY_TYPE,
+  type Direction,
+  type NetworkPolicy,
+  type Policy,
+} from '../../model/policies/policy';
 import type { Objection } from '../../model/prediction';
 import { closestTypo, listed } from '../../util/words';
 import { KUBERAY } from './operator';
@@ -42,8 +49,7 @@ export function nativePolicies(cluster: Cluster, submitter: LabelMap | undefined
   }
   const collides = ({ namespace, name }: NetworkPolicy): boolean =>
     // An object that was read from a cluster is the derived policy itself.
-    (cluster.objects.resolve(cluster.resource, 'NetworkPolicy.networking.k8s.io', namespace, name)?.provenance ??
-      'cluster') !== 'cluster';
+    (cluster.objects.resolve(cluster.resource, NETWORK_POLICY, namespace, name)?.provenance ?? 'cluster') !== 'cluster';
   const taken = derived.find(collides);
   if (!taken) return { policies: derived, objections };
   const message = `A NetworkPolicy "${taken.name}" already exists, so KubeRay creates neither its own of that name nor those of later worker groups. Rename yours.`;

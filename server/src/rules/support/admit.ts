@@ -9,7 +9,7 @@ import { addDocument, append, remove, type Edit, type Fix } from '../../manifest
 import type { Resource } from '../../manifests/resource';
 import { isPodGroup, type Endpoint, type Pods } from '../../model/endpoints';
 import type { Model, PodQuery } from '../../model/model';
-import { DIRECTIONS, type NetworkPolicy, type PolicyRule } from '../../model/policies/policy';
+import { DIRECTIONS, NETWORK_POLICY, type NetworkPolicy, type PolicyRule } from '../../model/policies/policy';
 import type { Blockade } from '../../reachability/blockades';
 import { isolatingPolicies } from '../../reachability/evaluate';
 import { peersMatch, portsMatched, type Gate } from '../../reachability/matching';
@@ -161,7 +161,7 @@ function freeName(
   const role = isPodGroup(pods) && more.length === 0 ? pods.role : undefined;
   const stem = sanitisedName([pods.resource?.name ?? pods.id, role, 'allow', draft.flows[0]?.need.kind].join('-'), 240);
   const isTaken = (name: string): boolean =>
-    taken.has(name) || !!model.objects.resolve(undefined, 'NetworkPolicy.networking.k8s.io', pods.namespace, name);
+    taken.has(name) || !!model.objects.resolve(undefined, NETWORK_POLICY, pods.namespace, name);
   const name = firstFreeName(stem, isTaken);
   taken.add(name);
   return name;
