@@ -8,8 +8,6 @@ import { apiServer, apiServerPorts } from '../../model/platform';
 import { operatorPods } from '../operator-pods';
 import type { System } from '../system';
 
-export { downloadFlows } from './downloads';
-
 export function apiServerFlow(from: PodGroup, need: Omit<Need, 'kind'>, evidence: Span, { config }: Model): Flow {
   return {
     from,

@@ -7,7 +7,7 @@ import type { Endpoint, PodGroup } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { address, configuredPods, INTERNET } from '../../model/platform';
-import { downloadFlows } from '../core/needs';
+import { downloadFlows } from '../core/downloads';
 import { callsTo } from '../core/service-calls';
 import { annotationOf, sinceV1, type Cluster } from './spec';
 
