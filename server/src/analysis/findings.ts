@@ -36,6 +36,11 @@ export interface FileReport {
   readonly report: Report;
 }
 
+type AnyReport = FileReport | Reported;
+
+/** The reports that become one finding. */
+type Group = [AnyReport, ...AnyReport[]];
+
 /** How the files are grouped. */
 export interface Views {
   /** The number of environments. */
@@ -45,7 +50,7 @@ export interface Views {
 }
 
 /** The findings of one file, in its order. */
-export function mergeReports(reports: readonly (FileReport | Reported)[], config: Config, views: Views): Finding[] {
+export function mergeReports(reports: readonly AnyReport[], config: Config, views: Views): Finding[] {
   const groups = groupBy(
     reports,
     ({ rule, report }) => `${visibleSpan(report.at).start} ${rule} ${report.about ?? ''}`,
@@ -58,8 +63,6 @@ export function mergeReports(reports: readonly (FileReport | Reported)[], config
     })
     .sort((a, b) => a.at.start - b.at.start || compareText(a.rule, b.rule) || compareText(a.about, b.about));
 }
-
-type Group = [FileReport | Reported, ...(FileReport | Reported)[]];
 
 /** Overlays give the objects of a base different names, and a fault of the base is still one finding. */
 function joinedAcrossEnvironments(groups: readonly Group[]): Group[] {
@@ -79,7 +82,7 @@ function joinedAcrossEnvironments(groups: readonly Group[]): Group[] {
   });
 }
 
-function environmentOf(each: FileReport | Reported): Environment | undefined {
+function environmentOf(each: AnyReport): Environment | undefined {
   return 'environment' in each ? each.environment : undefined;
 }
 
@@ -87,7 +90,7 @@ function environmentOf(each: FileReport | Reported): Environment | undefined {
  * Every environment sees the loose manifests, so what one of them lacks may be in another. A finding about a loose
  * manifest that rests on absence must hold in all, and is only as sure as it is in the least complete.
  */
-function acrossViews(finding: Finding, group: readonly (FileReport | Reported)[], views: Views): Finding[] {
+function acrossViews(finding: Finding, group: readonly AnyReport[], views: Views): Finding[] {
   const isLooseAbsence = group.every(
     (each) => 'resource' in each && views.isLoose(each.resource.file.path) && each.report.restsOnAbsence,
   );
@@ -100,7 +103,7 @@ function acrossViews(finding: Finding, group: readonly (FileReport | Reported)[]
   return [{ ...finding, severity: weakest?.report.severity ?? finding.severity }];
 }
 
-function findingOf(group: readonly [FileReport | Reported, ...(FileReport | Reported)[]], total: number): Finding {
+function findingOf(group: Group, total: number): Finding {
   // A report that names a blocked flow says more than the bare mistake behind it.
   const weight = ({ report }: FileReport): number =>
     rankOf(report.severity) * 2 + Number(report.blockades !== undefined);
