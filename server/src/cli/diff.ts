@@ -13,9 +13,8 @@ import { snapshotOf } from '../sources/git';
 import { loadWorkspace } from '../sources/load';
 import { relativePath, workspacePath } from '../sources/paths';
 import { groupBy, unique } from '../util/collections';
-import { listed } from '../util/words';
 import { addClusterOptions, joinCluster } from './cluster';
-import { formatOption, type InputOptions } from './input';
+import { formatOption, unknownEnvironment, type InputOptions } from './input';
 import { EXIT, placeOf, printJson, printLines, warn } from './output';
 
 const FAILS = {
@@ -110,10 +109,7 @@ function sectionsOf(before: Version, after: Version, { environment }: InputOptio
   const [older, newer] = [environmentsOf(before), environmentsOf(after)];
   const all = unique([...newer.keys(), ...older.keys()]);
   const names = all.filter((name) => environment === undefined || name === environment);
-  if (names.length === 0) {
-    const choices = all.map((name) => `"${name}"`);
-    throw new Error(`no environment is named "${environment ?? ''}". Choose ${listed(choices, 'or', 20)}.`);
-  }
+  if (names.length === 0) throw unknownEnvironment(environment, all);
   const compared = names.flatMap((name) => {
     const [was, is] = [older, newer].map((side) => side.get(name) ?? side.get(LOOSE_ENVIRONMENT));
     return was && is ? [{ name, comparison: compareModels(was.model, is.model) }] : [];

@@ -69,6 +69,11 @@ export function chosenEnvironments(workspace: Workspace, { environment }: InputO
   const folder = environment?.replace(/^\.\/(?=.)|(?<=.)\/$/g, '');
   const chosen = all.filter(({ name }) => environment === undefined || name === environment || name === folder);
   if (chosen.length > 0) return chosen;
-  const names = all.map(({ name }) => `"${name}"`);
-  throw new Error(`no environment is named "${environment ?? ''}". Choose ${listed(names, 'or', 20)}.`);
+  const names = all.map(({ name }) => name);
+  throw unknownEnvironment(environment, names);
+}
+
+export function unknownEnvironment(wanted: string | undefined, names: readonly string[]): Error {
+  const choices = names.map((name) => `"${name}"`);
+  return new Error(`no environment is named "${wanted ?? ''}". Choose ${listed(choices, 'or', 20)}.`);
 }
