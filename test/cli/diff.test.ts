@@ -46,6 +46,20 @@ test('fails only when asked to', () => {
   });
 });
 
+test.each(['prod', 'prod/', './prod'])('--environment %s compares that environment alone', (name) => {
+  const root = (place: string, port: number) => ({
+    [`${place}/kustomization.yaml`]: 'resources: [all.yaml]\n',
+    [`${place}/all.yaml`]: [...apps, opening(port)],
+  });
+  const folder = temporaryFolder({
+    ...root('old/prod', 80),
+    ...root('new/prod', 81),
+    ...root('old/test', 80),
+    ...root('new/test', 82),
+  });
+  expect(jobnetJson(folder, ['diff', 'old', 'new', '--environment', name])).toMatchObject(MOVED);
+});
+
 test('says when a file could not be read', () => {
   const folder = folders();
   writeFiles(folder, { 'new/broken.yaml': 'apiVersion: v1\nkind: Pod\nmetadata: [\n' });

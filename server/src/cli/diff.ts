@@ -14,7 +14,7 @@ import { loadWorkspace } from '../sources/load';
 import { relativePath, workspacePath } from '../sources/paths';
 import { groupBy, unique } from '../util/collections';
 import { addClusterOptions, joinCluster } from './cluster';
-import { formatOption, unknownEnvironment, type InputOptions } from './input';
+import { formatOption, isCovered, unknownEnvironment, type InputOptions } from './input';
 import { EXIT, placeOf, printJson, printLines, warn } from './output';
 
 const FAILS = {
@@ -108,7 +108,7 @@ async function load(name: string, path: string, home: string): Promise<Version> 
 function sectionsOf(before: Version, after: Version, { environment }: InputOptions): DiffSection[] {
   const [older, newer] = [environmentsOf(before), environmentsOf(after)];
   const all = unique([...newer.keys(), ...older.keys()]);
-  const names = all.filter((name) => environment === undefined || name === environment);
+  const names = all.filter((name) => isCovered(name, environment));
   if (names.length === 0) throw unknownEnvironment(environment, all);
   const compared = names.flatMap((name) => {
     const [was, is] = [older, newer].map((side) => side.get(name) ?? side.get(LOOSE_ENVIRONMENT));

@@ -65,12 +65,15 @@ export async function withInput(
 
 export function chosenEnvironments(workspace: Workspace, { environment }: InputOptions): Environment[] {
   const all = workspace.environments();
-  // Most environments are named by a folder, which a shell completes with a slash.
-  const folder = environment?.replace(/^\.\/(?=.)|(?<=.)\/$/g, '');
-  const chosen = all.filter(({ name }) => environment === undefined || name === environment || name === folder);
+  const chosen = all.filter(({ name }) => isCovered(name, environment));
   if (chosen.length > 0) return chosen;
   const names = all.map(({ name }) => name);
   throw unknownEnvironment(environment, names);
+}
+
+export function isCovered(name: string, wanted: string | undefined): boolean {
+  // Most environments are named by a folder, which a shell completes with a slash.
+  return wanted === undefined || name === wanted || name === wanted.replace(/^\.\/(?=.)|(?<=.)\/$/g, '');
 }
 
 export function unknownEnvironment(wanted: string | undefined, names: readonly string[]): Error {
