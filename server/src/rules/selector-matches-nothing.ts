@@ -11,7 +11,7 @@ import type { Selection } from '../model/selections';
 import { groupBy } from '../util/collections';
 import { capitalised, isTypoOf } from '../util/words';
 import { nearlySelected, stopsAtParent } from './support/lost-labels';
-import { misplacedLabels, type Misplaced, type PodSelection } from './support/misplaced-labels';
+import { misplacedLabels, type Misplaced, type SelectionOfPods } from './support/misplaced-labels';
 import { nearMissFix, nearMissOf, type NearMiss } from './support/near-miss';
 import { matchesElsewhere, namedNamespace, namespaceFixes, type Elsewhere } from './support/other-namespace';
 import type { Mistake, Rule } from './support/rule';
@@ -20,7 +20,7 @@ import { unmatchedServices } from './support/service-near-miss';
 import { splitPeerOf } from './support/split-peers';
 
 interface Miss {
-  readonly selection: PodSelection;
+  readonly selection: SelectionOfPods;
   readonly near: NearMiss;
 }
 
@@ -59,7 +59,7 @@ export const selectorMatchesNothing: Rule = {
   },
 };
 
-function matchesNothing(selection: Selection, model: Model): selection is PodSelection {
+function matchesNothing(selection: Selection, model: Model): selection is SelectionOfPods {
   // A selector that asks for no label is meant for whatever pods come, as a default deny is.
   if (!selection.podSelector?.requirements.some(isPositive)) return false;
   if (model.evidentlySelectsSome(selection)) return false;
@@ -83,7 +83,7 @@ function looksBeside({ within }: Selection): boolean {
   return within !== undefined && !within.peer.namespaceSelector;
 }
 
-function namesWellKnownPods({ podSelector }: PodSelection, model: Model): boolean {
+function namesWellKnownPods({ podSelector }: SelectionOfPods, model: Model): boolean {
   return model.wellKnownPods.some(({ labels }) => {
     const known = podSelector.requirements.filter(({ key }) => labels.get(key));
     return known.some(isPositive) && matches({ requirements: known }, labels) !== 'no';
@@ -91,7 +91,7 @@ function namesWellKnownPods({ podSelector }: PodSelection, model: Model): boolea
 }
 
 /** An object of an unfamiliar kind that mentions a selected value, or owns a selected key, may create the pods. */
-function mayMatchUnfamiliarPods({ podSelector, scope }: PodSelection, model: Model): boolean {
+function mayMatchUnfamiliarPods({ podSelector, scope }: SelectionOfPods, model: Model): boolean {
   return model.gapsIn(typeof scope === 'string' ? scope : undefined).some(({ unfamiliar }) => {
     if (!unfamiliar) return false;
     const text = JSON.stringify(unfamiliar.json());
@@ -105,13 +105,13 @@ function mayMatchUnfamiliarPods({ podSelector, scope }: PodSelection, model: Mod
   });
 }
 
-function noPod({ podSelector, scope }: PodSelection): string {
+function noPod({ podSelector, scope }: SelectionOfPods): string {
   const name = namedNamespace(scope);
   const where = name !== undefined && isLiteral(name) ? ` in namespace "${name}"` : '';
   return `No known pod${where} matches ${describeSelector(podSelector)}`;
 }
 
-function withoutEvidence(selection: PodSelection): Mistake {
+function withoutEvidence(selection: SelectionOfPods): Mistake {
   const message = `${noPod(selection)}. That is fine if the pods are defined elsewhere.`;
   return { severity: 'info', message, at: selection.podSelector.field.keySpan, restsOnAbsence: true };
 }
@@ -141,7 +141,7 @@ function withNearMiss(misses: readonly [Miss, ...Miss[]], model: Model): Mistake
   };
 }
 
-function withMisplacedLabels(selection: PodSelection, { evidence, ...rest }: Misplaced): Mistake {
+function withMisplacedLabels(selection: SelectionOfPods, { evidence, ...rest }: Misplaced): Mistake {
   const message = `${noPod(selection)}, so ${consequenceOf(selection)}. ${evidence}`;
   return { ...rest, severity: 'warning', message, at: selection.podSelector.field.keySpan, restsOnAbsence: true };
 }
@@ -172,7 +172,7 @@ function useStableLabel(misses: readonly [Miss, ...Miss[]], model: Model): Fix[]
   return [{ title, edits: [...replaced, ...selection.edits] }];
 }
 
-function inOtherNamespace(selection: PodSelection, elsewhere: Elsewhere, all: readonly Selection[]): Mistake {
+function inOtherNamespace(selection: SelectionOfPods, elsewhere: Elsewhere, all: readonly Selection[]): Mistake {
   const { podSelector, within } = selection;
   const [first] = elsewhere.pods;
   const advice = looksBeside(selection)

@@ -14,15 +14,15 @@ export interface Misplaced extends Pick<Mistake, 'related' | 'intent' | 'fixes'>
   readonly evidence: string;
 }
 
-export type PodSelection = Selection & { readonly podSelector: Selector };
+export type SelectionOfPods = Selection & { readonly podSelector: Selector };
 
-export function misplacedLabels(selection: PodSelection, model: Model): Misplaced | undefined {
+export function misplacedLabels(selection: SelectionOfPods, model: Model): Misplaced | undefined {
   if (!selection.policy) return undefined;
   return addedByBuild(selection, model) ?? ofService(selection, model) ?? ofNamespace(selection, model);
 }
 
 /** Kustomize adds common labels to the `matchLabels` of every peer, also of those for pods that it does not build. */
-function addedByBuild(selection: PodSelection, model: Model): Misplaced | undefined {
+function addedByBuild(selection: SelectionOfPods, model: Model): Misplaced | undefined {
   const { resource, podSelector, scope, within } = selection;
   if (!within || resource.provenance !== 'kustomize') return undefined;
   const { field, requirements } = podSelector;
@@ -50,7 +50,7 @@ function addedByBuild(selection: PodSelection, model: Model): Misplaced | undefi
   };
 }
 
-function ofService({ resource, podSelector, scope }: PodSelection, model: Model): Misplaced | undefined {
+function ofService({ resource, podSelector, scope }: SelectionOfPods, model: Model): Misplaced | undefined {
   if (typeof scope !== 'string') return undefined;
   const [service, ...more] = model
     .servicesIn([scope], resource)
@@ -68,7 +68,7 @@ function ofService({ resource, podSelector, scope }: PodSelection, model: Model)
   };
 }
 
-function ofNamespace({ resource, podSelector, within }: PodSelection, model: Model): Misplaced | undefined {
+function ofNamespace({ resource, podSelector, within }: SelectionOfPods, model: Model): Misplaced | undefined {
   if (!within || within.peer.namespaceSelector) return undefined;
   const isMatched = (name: string): boolean =>
     matches(podSelector, model.objects.namespaceLabels(name, resource)) === 'yes';
