@@ -20,7 +20,11 @@ const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.le
 const megabytes = (bytes) => `${Math.round(bytes / 1e6)} MB`;
 const row = (...cells) => console.log(`| ${cells.join(' | ')} |`);
 const ratio = (measure, a, b, target) =>
-  row(measure, `${(a / b).toFixed(2)} times (${a.toPrecision(3) * 1} ms, ${b.toPrecision(3) * 1} ms)`, target);
+  row(
+    measure,
+    `${(a / b).toPrecision(a < b ? 2 : 3)} times (${a.toPrecision(3) * 1} ms, ${b.toPrecision(3) * 1} ms)`,
+    target,
+  );
 
 function runOnce({ args, cwd, faults }) {
   const start = performance.now();
