@@ -1,12 +1,13 @@
 import { workspace, type ExtensionContext } from 'vscode';
 import { LanguageClient, TransportKind } from 'vscode-languageclient/node';
 import type { InitializationOptions } from '../../server/src/lsp/protocol';
+import { batchFileEvents } from './file-events';
 
 // Files are chosen by name, because other extensions give manifests languages of their own, such as `helm`.
 const MANIFEST_PATTERNS = ['**/*.{yaml,yml,json}', '**/Kustomization'];
 
 export function createClient(extension: ExtensionContext): LanguageClient {
-  return new LanguageClient(
+  const client: LanguageClient = new LanguageClient(
     'jobnet',
     'JobNet',
     { module: extension.asAbsolutePath('dist/cli.js'), args: ['lsp'], transport: TransportKind.ipc },
@@ -14,6 +15,8 @@ export function createClient(extension: ExtensionContext): LanguageClient {
       documentSelector: MANIFEST_PATTERNS.map((pattern) => ({ scheme: 'file', pattern })),
       // A function, so that a restarted server learns that the workspace has become trusted.
       initializationOptions: (): InitializationOptions => ({ trusted: workspace.isTrusted, commands: true }),
+      middleware: { workspace: { didChangeWatchedFile: batchFileEvents(() => client) } },
     },
   );
+  return client;
 }

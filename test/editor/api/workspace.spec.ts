@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { renameSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import * as vscode from 'vscode';
 import {
   diagnostics,
@@ -50,6 +50,16 @@ describe('following the workspace', () => {
   it('follows a change that another program makes', async () => {
     writeFileSync(uriOf(NOTEBOOK).fsPath, example['ray/notebook.yaml'].replace(/ray:\/\/.*/, 'local'));
     await expectProblems(POLICY, []);
+  });
+
+  it('follows a change while a log is written without a pause', async () => {
+    const logging = setInterval(() => appendFileSync(uriOf('training.log').fsPath, 'step\n'), 20);
+    try {
+      writeFileSync(uriOf(NOTEBOOK).fsPath, example['ray/notebook.yaml'].replace(/ray:\/\/.*/, 'local'));
+      await expectProblems(POLICY, []);
+    } finally {
+      clearInterval(logging);
+    }
   });
 
   it('moves the diagnostics with an open file that is renamed', async () => {
