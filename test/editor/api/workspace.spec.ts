@@ -53,7 +53,8 @@ describe('following the workspace', () => {
   });
 
   it('follows a change while a log is written without a pause', async () => {
-    const logging = setInterval(() => appendFileSync(uriOf('training.log').fsPath, 'step\n'), 20);
+    // The editor gathers faster writes into bursts, which have pauses between them.
+    const logging = setInterval(() => appendFileSync(uriOf('training.log').fsPath, 'step\n'), 120);
     try {
       writeFileSync(uriOf(NOTEBOOK).fsPath, example['ray/notebook.yaml'].replace(/ray:\/\/.*/, 'local'));
       await expectProblems(POLICY, []);
