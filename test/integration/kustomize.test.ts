@@ -15,7 +15,7 @@ function byId(roots: readonly Node[]) {
 describeWithPrograms('the in-process build', ['kustomize'], ({ kustomize }) => {
   test.for(kustomizeFixtures())('agrees with kustomize on $name', ({ files }) => {
     const folder = temporaryFolder(Object.fromEntries(files));
-    const text = execFileSync(kustomize, ['build', join(folder, 'root')], { encoding: 'utf8', stdio: 'pipe' });
+    const text = execFileSync(kustomize, ['build', join(folder, 'overlay')], { encoding: 'utf8', stdio: 'pipe' });
     const expected = parseFile({ path: '/output.yaml', text }).map(({ root }) => root!);
 
     const { objects, failures } = buildRoot(files);

@@ -11,7 +11,7 @@ export function splitFiles(text: string): Map<string, string> {
   return new Map(parts.flatMap((path, at) => (at % 2 === 0 ? [[path, parts[at + 1]]] : [])));
 }
 
-/** Each has a kustomization in `/root`, and may use the one in `/base`. */
+/** Each has a kustomization in `/overlay`, and may use the one in `/base`. */
 export function kustomizeFixtures() {
   const read = (name: string) => readFileSync(join(FIXTURES, name), 'utf8').replaceAll('\r\n', '\n');
   return readdirSync(FIXTURES)
@@ -21,7 +21,7 @@ export function kustomizeFixtures() {
 
 export function buildRoot(texts: ReadonlyMap<string, string>) {
   const files = new Map([...texts].map(([path, text]) => [path, { path, text }]));
-  return buildKustomization(files.get('/root/kustomization.yaml')!, {
+  return buildKustomization(files.get('/overlay/kustomization.yaml')!, {
     file: (path) => files.get(path),
     manifests: (file) => readManifests(file, { defaultNamespace: 'default' }),
   });

@@ -24,7 +24,7 @@ spec:
 `;
 
 function build(root: string) {
-  const result = buildRoot(splitFiles(`${BASE}#- /root/kustomization.yaml\n${root}\n`));
+  const result = buildRoot(splitFiles(`${BASE}#- /overlay/kustomization.yaml\n${root}\n`));
   return { ...result, policy: Field.root(result.objects[0]?.root) };
 }
 
@@ -46,7 +46,7 @@ describe('origins', () => {
     );
     expect(labels.entries().map(({ fullSpan }) => place(fullSpan))).toEqual([
       '/base/policy.yaml:8 app: api',
-      '/root/kustomization.yaml:3 env: prod',
+      '/overlay/kustomization.yaml:3 env: prod',
     ]);
     expect(textAfter(set(labels.get('team'), 'ml'))).toContain('      app: api\n      team: ml\n  ingress:');
   });
@@ -68,7 +68,7 @@ patches:
         ingress:
           - ports:
               - port: 443`).policy.get('spec', 'ingress', 0, 'ports');
-    expect(place(ports.get(0, 'port').span)).toBe('/root/kustomization.yaml:10 443');
+    expect(place(ports.get(0, 'port').span)).toBe('/overlay/kustomization.yaml:10 443');
     expect(textAfter(append(ports, { port: 9443 }))).toContain(
       '              - port: 443\n              - port: 9443\n',
     );
@@ -77,25 +77,25 @@ patches:
   test('a JSON patch leaves its neighbours where they were', () => {
     const { policy } = build(`resources: [../base]
 patches: [{ path: add.yaml, target: { name: api } }]
-#- /root/add.yaml
+#- /overlay/add.yaml
 - op: add
   path: /spec/ingress/0/ports/-
   value: { port: 443 }`);
     const ports = policy.get('spec', 'ingress', 0, 'ports').items();
     expect(ports.map((port) => place(port.get('port').span))).toEqual([
       '/base/policy.yaml:11 80',
-      '/root/add.yaml:3 443',
+      '/overlay/add.yaml:3 443',
     ]);
   });
 
   test('the files that were read, and those that were missed, are listed', () => {
     const { read } = build('resources: [../base]\npatches: [{ path: later.yaml }]');
     expect([...read].filter(([, file]) => file).map(([path]) => path)).toEqual([
-      '/root/kustomization.yaml',
+      '/overlay/kustomization.yaml',
       '/base/kustomization.yaml',
       '/base/policy.yaml',
     ]);
-    expect(read.has('/root/later.yaml')).toBe(true);
+    expect(read.has('/overlay/later.yaml')).toBe(true);
   });
 });
 
@@ -108,7 +108,7 @@ describe('what cannot be built is left out, with its cause', () => {
     ['bases: [/etc/base]', 'not a relative path'],
     ['bases: [gone.yaml]', 'neither a readable file nor a folder'],
     ['bases: [.]', 'includes itself'],
-    ['components: [../root]', 'includes itself'],
+    ['components: [../overlay]', 'includes itself'],
     ['bases: [../base/policy.yaml]', 'NetworkPolicy "api" is already in the build'],
     ['bases: other', '"bases" must be a list'],
     ['patchs: []', '"patchs" is not a field'],
@@ -124,7 +124,7 @@ describe('what cannot be built is left out, with its cause', () => {
   ])('%s', ([field, cause]) => {
     const { failures, policy } = build(`resources: [../base]\nnamespace: ml\n${field}`);
     expect(failures.map((failure) => failure.cause)).toEqual([expect.stringContaining(cause)]);
-    expect(place(failures[0].at)).toMatch(/^\/root\/kustomization.yaml:3 /);
+    expect(place(failures[0].at)).toMatch(/^\/overlay\/kustomization.yaml:3 /);
     expect(policy.get('metadata', 'namespace').text()).toBe('ml');
   });
 
