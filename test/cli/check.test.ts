@@ -20,13 +20,18 @@ const rules = (folder: string, ...args: string[]) =>
   jobnetJson(folder, ['check', ...args]).findings.map(({ rule }: { rule: string }) => rule);
 
 describe('formats', () => {
-  test('text has a code frame and the fix, and no colour in a pipe', () => {
+  test('text has a code frame and the fix', () => {
     const { status, stdout } = jobnet(temporaryFolder(FAULTY), ['check']);
     expect(status).toBe(1);
     expect(stdout).toMatch(
       /^net #1\/policy.YAML:15:7: error: .* \[job-traffic-blocked\]\n {2}15 \| {7}ports:\n {5}\| {7}\^{5}\n/,
     );
     expect(stdout).toContain('  fix Allow traffic within RayCluster "demo", by label\n\n1 error.\n');
+  });
+
+  test.each([{}, { CI: 'true' }, { FORCE_COLOR: '1' }])('text has no colour in a pipe, given %o', (env) => {
+    const { stdout } = jobnet(temporaryFolder(FAULTY), ['check'], { env });
+    expect(stdout).toContain('1 error.');
     expect(stdout).not.toContain('\u001b');
   });
 

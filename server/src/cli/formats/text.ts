@@ -1,3 +1,4 @@
+import { isatty } from 'node:tty';
 import { createColors } from 'picocolors';
 import type { Finding } from '../../analysis/findings';
 import { atLeast, SEVERITIES, type Severity } from '../../config/severity';
@@ -8,7 +9,8 @@ import type { FixTitles } from './format';
 
 const FRAME_WIDTH = 120;
 
-const colors = createColors(process.stdout.isTTY && !process.env.NO_COLOR);
+// Left to guess, the library colours pipes too wherever `CI` is set.
+const colors = createColors(isatty(process.stdout.fd) && process.stdout.hasColors());
 
 const PAINT: Record<Severity, (text: string) => string> = {
   error: colors.red,
