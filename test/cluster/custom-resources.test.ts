@@ -2,11 +2,11 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { jobnet } from '../support/cli';
 import { temporaryFolder } from '../support/folder';
 import { replicatedJob, trainingRuntime, trainJob } from '../support/jobs';
-import { defaultDeny, deployment, namespace, object, template } from '../support/manifests';
+import { defaultDeny, deployment, namespace, object, rayCluster, template } from '../support/manifests';
 import { describeWithPrograms } from '../support/programs';
 import type { Files } from '../support/workspace';
 import { ControlPlane, START_LIMIT_MS } from './control-plane';
-import { documentedRoles } from './roles';
+import { binding, documentedRoles } from './roles';
 
 const TRAINER = 'trainer.kubeflow.org/v1alpha1';
 
@@ -23,6 +23,22 @@ function denying(version: string, kind: string, from: string, spec: object = {})
 
 const ADMIN_POLICY = denying('v1alpha1', 'AdminNetworkPolicy', 'web');
 const CLUSTER_POLICY = denying('v1alpha2', 'ClusterNetworkPolicy', 'etl', { tier: 'Admin' });
+const BASELINE_POLICY = denying('v1alpha1', 'BaselineAdminNetworkPolicy', 'ads');
+
+/** Each selects the pods of the Deployment that has its name. */
+const PLUGIN_POLICIES = [
+  ['cilium.io/v2', 'CiliumNetworkPolicy', 'Namespaced'] as const,
+  ['cilium.io/v2', 'CiliumClusterwideNetworkPolicy', 'Cluster'] as const,
+  ['crd.projectcalico.org/v1', 'NetworkPolicy', 'Namespaced'] as const,
+  ['crd.projectcalico.org/v1', 'GlobalNetworkPolicy', 'Cluster'] as const,
+].map(([apiVersion, kind, scope]) => {
+  const name = kind.toLowerCase();
+  const spec = kind.startsWith('Cilium')
+    ? { endpointSelector: { matchLabels: { app: name } }, ingress: [{}] }
+    : { selector: `app == '${name}'`, types: ['Ingress'] };
+  const metadata = { name, namespace: scope === 'Namespaced' ? 'ml' : undefined };
+  return { kind, scope, live: { apiVersion, kind, metadata, spec } };
+});
 
 const labelled = (name: string, team: string) =>
   trainingRuntime(name, [replicatedJob('node', 'trainer', template({ team }))]);
@@ -41,20 +57,28 @@ describeWithPrograms('a real API server with CRDs', ['etcd', 'kube-apiserver'], 
 
   beforeAll(async () => {
     plane = new ControlPlane();
-    await plane.start(programs, ['platform']);
-    const clusterWide = [ADMIN_POLICY, CLUSTER_POLICY, SHARED_RUNTIME];
+    await plane.start(programs, ['platform', 'tenant']);
+    const clusterWide = [ADMIN_POLICY, CLUSTER_POLICY, BASELINE_POLICY, SHARED_RUNTIME];
     await Promise.all([
       plane.create(namespace('ml')),
       plane.define(TRAINER, 'TrainingRuntime', 'Namespaced'),
       ...clusterWide.map(({ apiVersion, kind }) => plane.define(apiVersion, kind, 'Cluster')),
+      ...PLUGIN_POLICIES.map(({ live, scope }) => plane.define(live.apiVersion, live.kind, scope)),
     ]);
-    await plane.create(...documentedRoles('platform', ['ml']), ...clusterWide, OWN_RUNTIME);
+    await plane.create(
+      ...documentedRoles('platform', ['ml']),
+      binding('Role', 'tenant', 'ml'),
+      ...clusterWide,
+      ...PLUGIN_POLICIES.map(({ live }) => live),
+      OWN_RUNTIME,
+    );
   }, 2 * START_LIMIT_MS);
   afterAll(() => plane.stop());
 
   test.each([
     ['web', ADMIN_POLICY],
     ['etl', CLUSTER_POLICY],
+    ['ads', BASELINE_POLICY],
   ])('a cluster-wide policy denies %s, until the workspace replaces it', (from, live) => {
     const question = ['reach', '--from', `pod:${from}`, '--to', 'ml/Deployment/api', '--port', '80'];
     const verdict = (objects: object[], ...args: string[]) =>
@@ -66,6 +90,42 @@ describeWithPrograms('a real API server with CRDs', ['etcd', 'kube-apiserver'], 
     expect(json([deployment('api'), emptied], 'compare').policies).toContainEqual(
       expect.objectContaining({ policy: `${live.kind}/no-${from}`, state: 'changed', fields: ['spec.ingress'] }),
     );
+  });
+
+  test.each(PLUGIN_POLICIES)('a live $kind makes unknown what it could decide, and no more', ({ kind, live }) => {
+    const reach = (name: string) =>
+      json(
+        [deployment(name)],
+        'reach',
+        '--from',
+        'pod:ml',
+        '--to',
+        `ml/Deployment/${name}`,
+        '--port',
+        '80',
+        '--cluster',
+      );
+    const { verdict, explanation } = reach(live.metadata.name);
+    expect(verdict).toBe('unknown');
+    expect(explanation.join('\n')).toContain(`${kind} "${live.metadata.name}" could decide it`);
+    expect(reach('api').verdict).toBe('allowed');
+  });
+
+  test('cluster-wide policies that an account may not list leave verdicts unknown, and findings in doubt', () => {
+    const objects = [rayCluster('demo'), defaultDeny()];
+    const [from, to] = ['ml/RayCluster/demo/head', 'ml/RayCluster/demo/workers'];
+    const seenBy = (account: string) => ({
+      ...json(objects, 'reach', '--from', from, '--to', to, '--port', '80', '--context', account),
+      finding: json(objects, 'check', '--context', account).findings.find(
+        ({ rule }: { rule: string }) => rule === 'job-traffic-blocked',
+      ),
+    });
+    expect(seenBy('platform')).toMatchObject({ verdict: 'denied', finding: { severity: 'error' } });
+    const { verdict, explanation, finding } = seenBy('tenant');
+    expect(verdict).toBe('unknown');
+    expect(explanation).toContain(`Ingress to ${to} is denied, going by the policies that could be read.`);
+    expect(finding).toMatchObject({ severity: 'warning', fixes: expect.arrayContaining([expect.any(String)]) });
+    expect(finding.message).toMatch(/Any AdminNetworkPolicy, .* or Calico policy could decide otherwise/);
   });
 
   test.each([

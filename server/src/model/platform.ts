@@ -6,6 +6,7 @@ import { addedLabels, describeLabels, Labels, optionalLabels, type LabelMap } fr
 import { PortSet, type Protocol } from '../kubernetes/ports';
 import { ANY } from '../manifests/placeholders';
 import type { Address, Endpoint, Pods } from './endpoints';
+import type { HiddenPolicies } from './policies/hidden';
 
 const PLATFORM = 'the platform';
 const EVERYWHERE = cidrs(['0.0.0.0/0', '::/0']);
@@ -85,6 +86,7 @@ export const NODE_LOCAL_DNS = { namespace: 'kube-system', labels: { 'k8s-app': '
 /** The configuration, with what only a live cluster can add to it. */
 export interface Settings extends Config {
   readonly runningDns?: readonly DnsServer[] | undefined;
+  readonly hiddenPolicies?: readonly HiddenPolicies[];
 }
 
 /** Those that are configured, else those that are seen to run, else any. */

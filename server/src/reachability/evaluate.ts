@@ -1,6 +1,7 @@
 import { identityOf } from '../manifests/resource';
 import type { Endpoint, Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
+import type { Guarded } from '../model/policies/hidden';
 import {
   DIRECTIONS,
   type ClusterPolicy,
@@ -54,6 +55,11 @@ export function gateAccess(gate: Gate): Access {
 /** The NetworkPolicies that isolate the subject of a gate, or may. */
 export function isolatingPolicies({ policies, direction }: Pick<Gate, 'policies' | 'direction'>): NetworkPolicy[] {
   return policies.filter((policy) => policy.kind === 'network').filter((policy) => policy[direction]);
+}
+
+export function guardedBy(gate: Gate): Guarded {
+  const { model, subject } = gate;
+  return { pods: subject, isIsolated: isolatingPolicies(gate).some((each) => model.governs(each, subject) === 'yes') };
 }
 
 export function opaquePolicies({ policies, direction }: Gate): OpaquePolicy[] {

@@ -4,10 +4,11 @@ import type { Span } from '../manifests/source-file';
 import type { Connection } from '../model/flows';
 import type { RequestPolicy } from '../model/mesh';
 import type { Model } from '../model/model';
+import { doubtAbout } from '../model/policies/hidden';
 import { describePolicy, POLICY_TYPE, type Direction } from '../model/policies/policy';
 import { capitalised } from '../util/words';
 import { verdictOn, type Verdict } from './access';
-import { accessBetween, gateAccess, gatesOf, isolatingPolicies, opaquePolicies, sideAccess } from './evaluate';
+import { gateAccess, gatesOf, guardedBy, isolatingPolicies, opaquePolicies, sideAccess } from './evaluate';
 import { portsMatched, type Gate } from './matching';
 import { nearestRule, ruleFits, tierMatches, type RuleFit, type TierMatch } from './reasons';
 
@@ -34,7 +35,8 @@ export function explain(model: Model, { from, to, ports }: Connection): Explanat
   const sides = (['egress', 'ingress'] as const).flatMap(
     (direction) => explainSide(gatesOf(model, from, to, direction), ports) ?? [],
   );
-  return { verdict: verdictOn(accessBetween(model, from, to), ports), sides };
+  const worst = (['denied', 'unknown'] as const).find((verdict) => sides.some((side) => side.verdict === verdict));
+  return { verdict: worst ?? 'allowed', sides };
 }
 
 /** @param gates Those of one direction: one for each choice among alternative policies. */
@@ -48,7 +50,15 @@ export function explainSide(gates: readonly Gate[], ports: PortSet): SideExplana
     ...gateReasons(gate, ports),
   ]);
   if (direction === 'ingress') reasons.push(...model.admission.requestPoliciesOn(subject).map(meshReason));
-  return { direction, verdict, summary: `${POLICY_TYPE[direction]} ${end} is ${verdict}.`, reasons };
+  const summary = `${POLICY_TYPE[direction]} ${end} is ${verdict}`;
+  const doubt = doubtAbout(gates.map(guardedBy), model.config.hiddenPolicies);
+  if (doubt === undefined) return { direction, verdict, summary: `${summary}.`, reasons };
+  return {
+    direction,
+    verdict: 'unknown',
+    summary: `${summary}, going by the policies that could be read.`,
+    reasons: [...reasons, { text: doubt }],
+  };
 }
 
 function meshReason({ resource }: RequestPolicy): Reason {

@@ -6,13 +6,14 @@ import type { Rule } from './support/rule';
 export const jobUnprotected: Rule = {
   id: 'job-unprotected',
   *check({ resource, prediction: { isJob, pods = [] } }, model) {
-    if (!isJob || pods.length === 0 || pods.some((group) => model.policiesOn(group).length > 0)) return;
+    if (!isJob || !pods[0] || pods.some((group) => model.policiesOn(group).length > 0)) return;
     yield {
       severity: 'hint',
       message: `No policy selects the pods of ${describeResource(resource)}, so any pod in the cluster can reach them.`,
       at: nameSpan(resource),
       about: identityOf(resource),
       restsOnAbsence: true,
+      exposed: { pods: pods[0], isIsolated: false },
       fixes() {
         const { policies, edits } = generatePolicies(resource, model);
         const added = policies.map((policy) => addDocument(resource.root, policy));

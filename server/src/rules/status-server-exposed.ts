@@ -81,6 +81,7 @@ function reportOn(opening: Opening, server: Server, model: Model): Report {
     message: `${capitalised(describePolicy(opening.policy))} opens ${describeListener(listener)} to ${who}. Only jobs report there, and others could flood ${describeResource(group.resource)} with requests.`,
     at: spanOf(opening, group),
     about: String(listener.port),
+    exposed: { pods: group, isIsolated: true },
     related: [{ at: nameSpan(group.resource), message: `Its pods listen on port ${listener.port}.` }],
     fixes: () => restrictToJobs(opening, server, model),
   };

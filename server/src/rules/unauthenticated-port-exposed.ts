@@ -86,6 +86,7 @@ function reportOn(policy: NetworkPolicy, rule: PolicyRule, model: Model): Report
     message: `${capitalised(describePolicy(policy))} opens ${what} of ${describeResource(group.resource)} to ${AUDIENCES[audience]}. ${guard} whoever connects can run code in the job.`,
     at: spanOf(opening, group),
     about: isNarrowed ? 'labelled pods' : 'strangers',
+    exposed: { pods: group, isIsolated: true },
     related: uniqueBy(exposed, (each) => each.group.resource).map((each) => ({
       at: nameSpan(each.group.resource),
       message: `Its pods listen on port ${each.listener.port}.`,

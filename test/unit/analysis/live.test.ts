@@ -3,6 +3,8 @@ import { LiveCluster } from '../../../server/src/analysis/live/cluster';
 import type { LiveObject, Snapshot } from '../../../server/src/analysis/live/snapshot';
 import { trimmed } from '../../../server/src/analysis/live/trim';
 import { clusterText, compareWithCluster, hasDifferences } from '../../../server/src/features/cluster/compare';
+import { PortSet } from '../../../server/src/kubernetes/ports';
+import { explain } from '../../../server/src/reachability/explain';
 import { CALLERS, replica, runningPod, TEAM_NAMESPACES, TEAM_POLICY } from '../../support/live';
 import {
   defaultDeny,
@@ -155,6 +157,31 @@ describe('live objects', () => {
     const typo = [deployment('frontend'), policy('p', { app: 'frontned' })];
     expect(connected(typo, []).findings()).toEqual(['warning selector-matches-nothing']);
     expect(connected(typo, [], unread('Pod')).findings()).toEqual([]);
+  });
+
+  test.each([
+    ['AdminNetworkPolicy.policy.networking.k8s.io', '', 'unknown', 'warning'],
+    ['GlobalNetworkPolicy.projectcalico.org', '', 'unknown', 'warning'],
+    ['CiliumNetworkPolicy.cilium.io', 'ml', 'unknown', 'warning'],
+    ['CiliumNetworkPolicy.cilium.io', 'other', 'denied', 'error'],
+    ['BaselineAdminNetworkPolicy.policy.networking.k8s.io', '', 'denied', 'error'],
+  ])('of the kind %s, forbidden in "%s", leave a denial %s', (type, namespace, verdict, severity) => {
+    const analysed = connected([rayCluster('demo'), defaultDeny()], [], { unread: [{ type, namespace }] });
+    const [from, to] = analysed.model.allPods();
+    expect(explain(analysed.model, { from, to, ports: PortSet.of(80) }).verdict).toBe(verdict);
+    expect(analysed.findings()).toContain(`${severity} job-traffic-blocked`);
+  });
+
+  test('of a kind of policy that was forbidden may protect a job, and explain no misspelt label', () => {
+    const unread = [{ type: 'CiliumNetworkPolicy.cilium.io', namespace: 'ml' }];
+    const objects = [rayCluster('demo'), deployment('frontend'), policy('p', { app: 'frontned' })];
+    const { workspace, model } = connected(objects, [], { unread });
+    expect(workspace.findings()).toMatchObject([
+      { rule: 'job-unprotected', message: expect.stringContaining('Any CiliumNetworkPolicy could decide otherwise') },
+      { rule: 'selector-matches-nothing', severity: 'warning' },
+    ]);
+    const [from, to] = model.allPods();
+    expect(explain(model, { from, to, ports: PortSet.of(80) }).verdict).toBe('unknown');
   });
 
   test('decide which DNS rule works', () => {

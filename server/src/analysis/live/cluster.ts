@@ -6,6 +6,8 @@ import { readManifests } from '../../manifests/read';
 import { splitApiVersion, type Resource } from '../../manifests/resource';
 import { LIVE_PREFIX, type SourceFile } from '../../manifests/source-file';
 import { DNS_SERVERS, NODE_LOCAL_DNS, type DnsServer, type Settings } from '../../model/platform';
+import { NETWORK_POLICY } from '../../model/policies/policy';
+import { POLICY_KINDS } from '../../operators/core/policies';
 import { VOLATILE_LABEL } from '../../operators/core/running';
 import { controllerOf, runningOwners, type RunningGroup, type RunningOwner } from './running';
 import type { LiveObject, Owner, Snapshot, Unread } from './snapshot';
@@ -37,7 +39,9 @@ export class LiveCluster {
     this.entries = [
       ...objects.filter(({ kind }) => kind !== 'Pod').flatMap((object) => this.objectEntries(object)),
       ...runningOwners(objects.filter(({ kind }) => kind === 'Pod')).flatMap((each) => this.runningEntries(each)),
-      ...unread.filter(({ namespace }) => namespace !== '').flatMap((each) => this.unreadEntries(each)),
+      ...unread
+        .filter((each) => each.namespace !== '' && !isOtherPolicy(each))
+        .flatMap((each) => this.unreadEntries(each)),
     ];
     this.byPath = new Map(this.entries.map((entry) => [entry.resource.file.path, entry]));
     this.dnsServers = dnsServersAmong(runningOwners(dnsPods));
@@ -50,7 +54,10 @@ export class LiveCluster {
   /** Adds what the cluster shows about itself, where the configuration states nothing. */
   complete(config: Config): Settings {
     const apiServer = { ...this.snapshot.apiServer, ...config.cluster?.apiServer };
-    return { ...config, cluster: { ...config.cluster, apiServer }, runningDns: this.dnsServers };
+    const hiddenPolicies = this.snapshot.unread
+      .filter(isOtherPolicy)
+      .map(({ type, namespace }) => ({ kind: policyKindOf(type), namespace }));
+    return { ...config, cluster: { ...config.cluster, apiServer }, runningDns: this.dnsServers, hiddenPolicies };
   }
 
   private objectEntries(object: LiveObject): LiveEntry[] {
@@ -99,6 +106,18 @@ export class LiveCluster {
     };
     return readManifests(file, { defaultNamespace: 'default', provenance: 'cluster' }).resources;
   }
+}
+
+/**
+ * Few accounts may list these. To treat each list as a policy that could decide anything, as is done for
+ * NetworkPolicy, would leave most users with fewer findings than they have without a cluster.
+ */
+function isOtherPolicy({ type }: Unread): boolean {
+  return type !== NETWORK_POLICY && Object.hasOwn(POLICY_KINDS, type);
+}
+
+function policyKindOf(type: string): string {
+  return type.endsWith('.projectcalico.org') ? 'Calico policy' : type.replace(/\..*/, '');
 }
 
 function dnsServersAmong(owners: readonly RunningOwner[]): DnsServer[] | undefined {

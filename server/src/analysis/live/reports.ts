@@ -1,11 +1,15 @@
 /** Makes a report that rests on live objects one about the workspace. */
 import type { Config } from '../../config/schema';
+import { capped } from '../../config/severity';
+import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
 import { isLivePath, type Span } from '../../manifests/source-file';
 import { isPodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
+import { doubtAbout } from '../../model/policies/hidden';
 import { selectionsOf } from '../../model/selections';
 import type { Blockade } from '../../reachability/blockades';
+import { guardedBy } from '../../reachability/evaluate';
 import type { Note, Report } from '../../rules/support/rule';
 import { isDefined, unique, uniqueBy } from '../../util/collections';
 import { listed } from '../../util/words';
@@ -36,9 +40,19 @@ export function adopted(report: Report, resource: Resource, context: LiveContext
     ...objects.map(describeResource),
     ...blockades.flatMap((each) => platformFacts(each, context)),
   ]);
-  if (facts.length === 0) return report;
-  const message = `${report.message} From the cluster "${context.live.snapshot.context}": ${listed(facts)}.`;
-  return { ...report, at, message, related: notes };
+  const weighed = hedged(report, context.model);
+  if (facts.length === 0) return weighed;
+  const message = `${weighed.message} From the cluster "${context.live.snapshot.context}": ${listed(facts)}.`;
+  return { ...weighed, at, message, related: notes };
+}
+
+/** What the visible policies do is still worth a finding, and is no longer certain enough for an error. */
+function hedged(report: Report, { config }: Model): Report {
+  const { blockades = [], exposed, severity, message } = report;
+  const guarded = [...blockades.map(({ gate }) => guardedBy(gate)), exposed].filter(isDefined);
+  const doubt = doubtAbout(guarded, config.hiddenPolicies);
+  if (doubt === undefined) return report;
+  return { ...report, severity: capped(severity, 'warning'), message: `${message} ${doubt}` };
 }
 
 /** A blocked flow concerns the workspace if that needs it, holds one of its ends, or isolates one. */
@@ -61,7 +75,9 @@ function namespaceNotes({ gate: { other, policies } }: Blockade, model: Model): 
   const namespace = model.objects.resolve(other.resource, 'Namespace', '', other.namespace);
   const asksForLabels = policies
     .flatMap(selectionsOf)
-    .some(({ scope }) => typeof scope !== 'string' && scope.requirements.length > 0);
+    .some(
+      ({ scope }) => typeof scope !== 'string' && scope.requirements.some(({ key }) => key !== NAMESPACE_NAME_LABEL),
+    );
   return namespace?.provenance === 'cluster' && asksForLabels
     ? [{ at: namespace.root.get('metadata', 'labels').span, message: 'The Namespace has these labels in the cluster.' }]
     : [];

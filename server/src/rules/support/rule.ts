@@ -4,6 +4,7 @@ import type { Fix } from '../../manifests/edits/edit';
 import type { Span } from '../../manifests/source-file';
 import type { FlowKind } from '../../model/flows';
 import type { Model } from '../../model/model';
+import type { Guarded } from '../../model/policies/hidden';
 import type { Subject } from '../../model/prediction';
 import type { Selection } from '../../model/selections';
 import type { Blockade } from '../../reachability/blockades';
@@ -44,6 +45,8 @@ export interface Report {
   /** It would be wrong if the model lacked something, so a gap weakens it. */
   readonly restsOnAbsence?: boolean;
   readonly blockades?: readonly Blockade[];
+  /** The pods that it says are too open. */
+  readonly exposed?: Guarded;
   /**
    * Candidates, starting with the one that opens the least. They are only built and proved on demand. Of those that
    * share a title, the first that works is offered.
