@@ -19,6 +19,8 @@ const common = {
   format: 'cjs',
   outdir: dist,
   logLevel: 'warning',
+  // In Node 20, each object that `{ ...a, b }` makes has a shape of its own, which slows down all code that reads it.
+  supported: { 'object-rest-spread': false },
   alias: {
     // The Node build of `yaml` reads a debugging variable from the environment for every token, which is slow.
     yaml: path.join(yamlFolder, 'browser/index.js'),
@@ -34,7 +36,7 @@ const apart = (filter, name) => ({
 });
 const lazily = {
   plugins: [apart(/^\.\/kubeconfig$/, 'cluster'), apart(/^\.\.\/lsp\/server$/, 'server')],
-  supported: { 'dynamic-import': false },
+  supported: { ...common.supported, 'dynamic-import': false },
 };
 
 const bundles = [

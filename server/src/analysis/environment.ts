@@ -79,7 +79,7 @@ export class Environment {
         const report = live ? adopted(raw, resource, { live, model: this.model, stated: config }) : raw;
         if (report) this.reports.put(visibleSpan(report.at).file.path, { rule, report, resource, environment: this });
       },
-      guard: (what, resource, work) => this.guard(what, resource, work),
+      fail: (what, resource, error) => this.fail(what, resource, error),
     });
   }
 
@@ -192,7 +192,11 @@ export class Environment {
     const work = (stage: number): void => {
       if (failure !== undefined && stage === STAGE.declare)
         this.failed.put('', { path: resource.file.path, message: failure });
-      this.guard('the analysis', resource, () => this.runStage(unit, stage));
+      try {
+        this.runStage(unit, stage);
+      } catch (error) {
+        this.fail('the analysis', resource, error);
+      }
       // Later stages use this one's result directly rather than through a table.
       unit.tasks[stage + 1]?.invalidate();
     };
@@ -223,14 +227,8 @@ export class Environment {
     }
   }
 
-  private guard(what: string, resource: Resource, work: () => void): void {
-    try {
-      work();
-    } catch (error) {
-      this.failed.put('', {
-        path: resource.file.path,
-        message: `${what} failed on ${describeResource(resource)}: ${messageOf(error)}`,
-      });
-    }
+  private fail(what: string, resource: Resource, error: unknown): void {
+    const message = `${what} failed on ${describeResource(resource)}: ${messageOf(error)}`;
+    this.failed.put('', { path: resource.file.path, message });
   }
 }

@@ -51,6 +51,7 @@ export interface Views {
 
 /** The findings of one file, in its order. */
 export function mergeReports(reports: readonly AnyReport[], config: Config, views: Views): Finding[] {
+  if (reports.length === 0) return [];
   const groups = groupBy(
     reports,
     ({ rule, report }) => `${visibleSpan(report.at).start} ${rule} ${report.about ?? ''}`,
@@ -58,14 +59,16 @@ export function mergeReports(reports: readonly AnyReport[], config: Config, view
   return joinedAcrossEnvironments([...groups.values()])
     .flatMap((group) => acrossViews(findingOf(group, views.count), group, views))
     .flatMap((finding) => {
-      const severity = config.rules?.[finding.rule] ?? finding.severity;
-      return severity === 'off' || isIgnored(finding.rule, finding.at) ? [] : [{ ...finding, severity }];
+      const severity = config.rules?.[finding.rule];
+      if (severity === 'off' || isIgnored(finding.rule, finding.at)) return [];
+      return severity === undefined ? finding : { ...finding, severity };
     })
     .sort((a, b) => a.at.start - b.at.start || compareText(a.rule, b.rule) || compareText(a.about, b.about));
 }
 
 /** Overlays give the objects of a base different names, and a fault of the base is still one finding. */
-function joinedAcrossEnvironments(groups: readonly Group[]): Group[] {
+function joinedAcrossEnvironments(groups: readonly Group[]): readonly Group[] {
+  if (groups.length === 1) return groups;
   const alike = groupBy(
     groups,
     ([{ rule, report }]) => `${visibleSpan(report.at).start} ${rule} ${report.message.replace(/"[^"]*"/g, '')}`,

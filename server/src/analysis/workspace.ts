@@ -133,6 +133,7 @@ export class Workspace {
   }
 
   rootOf(path: string): Root {
+    if (this.roots.length === 1) return this.roots[0];
     const holding = this.roots.filter(({ folder }) => isWithin(folder, path));
     return holding.sort((a, b) => b.folder.length - a.folder.length)[0] ?? this.roots[0];
   }

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '../util/digest';
 
 const HASH_LENGTH = 6;
 
@@ -25,5 +25,5 @@ export function faithfulName(text: string, separator = '-'): string {
 }
 
 function hashOf(text: string): string {
-  return createHash('sha256').update(text).digest('hex').slice(0, HASH_LENGTH);
+  return sha256(text).slice(0, HASH_LENGTH);
 }

@@ -52,12 +52,15 @@ export function writtenLabels(map: Field): Label[] {
 /** The labels that an operator or controller adds. Keys whose value is undefined are left out. */
 export function addedLabels(by: string, values: Readonly<Record<string, string | undefined>>): Label[] {
   const labels: Label[] = [];
-  for (const [key, value] of Object.entries(values)) if (value !== undefined) labels.push({ key, value, origin: by });
+  for (const key in values) {
+    const value = values[key];
+    if (value !== undefined) labels.push({ key, value, origin: by });
+  }
   return labels;
 }
 
 export function optionalLabels(by: string, values: Readonly<Record<string, string | undefined>>): Label[] {
-  return addedLabels(by, values).map((label) => ({ optional: true, ...label }));
+  return addedLabels(by, values).map(({ key, value, origin }) => ({ key, value, origin, optional: true }));
 }
 
 export function toLabelMap(labels: readonly Label[]): LabelMap {

@@ -46,5 +46,5 @@ function* jsonObjects(span: Span): Generator<Span> {
       closed = token === '}';
     }
   }
-  yield { ...span, start: span.start + start };
+  yield { file: span.file, start: span.start + start, end: span.end };
 }

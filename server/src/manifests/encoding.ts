@@ -14,6 +14,13 @@ const MARKS = [
   ['utf16be', [0xfe, 0xff]],
 ] as const;
 
+export const PLAIN_UTF8: Encoding = { charset: 'utf8', byteOrderMark: false };
+
+/** Whether bytes that were read as UTF-8 show no sign of a mark, of another encoding or of binary data. */
+export function isPlainUtf8(text: string): boolean {
+  return !text.startsWith(MARK) && !text.includes('\uFFFD') && !text.includes('\0');
+}
+
 /** Undefined for bytes that are not text. Otherwise `encode` gives back exactly the same bytes. */
 export function decode(bytes: Uint8Array): { text: string; encoding: Encoding } | undefined {
   const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);

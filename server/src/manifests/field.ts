@@ -19,15 +19,18 @@ export class Field {
     return new Field(node, node, '');
   }
 
-  private static readonly child = (field: Field, step: Step): Field =>
-    new Field(childOf(field.node, step), field, step);
-
   get parent(): Field | undefined {
     return this.holder instanceof Field ? this.holder : undefined;
   }
 
-  get(...steps: readonly Step[]): Field {
-    return steps.reduce(Field.child, this);
+  get(...steps: readonly Step[]): Field;
+  // Nothing is called more often, and most calls take a step or two, so those need no loop.
+  get(first?: Step, second?: Step, ...rest: readonly Step[]): Field {
+    if (first === undefined) return this;
+    const child = new Field(childOf(this.node, first), this, first);
+    if (second === undefined) return child;
+    const grandchild = new Field(childOf(child.node, second), child, second);
+    return rest.length === 0 ? grandchild : grandchild.get(...rest);
   }
 
   /** False for null too, which Kubernetes reads as absent. */

@@ -12,6 +12,7 @@ import {
   type Event,
   type ScalarEvent,
 } from 'js-yaml';
+import { interned } from '../util/interned';
 import { blockLength } from './convert';
 import type { ValueBudget } from './limits';
 import type { Entry, Node } from './nodes';
@@ -27,10 +28,10 @@ const UNUSUAL = /(^|[\s[{,])\?| ---\s|\r(?!\n)|[^\n\r\x20-\x7e\xa0-\u2027\u202a-
 const LITERAL_HEADER = /^[^#]* \|-?\r?\n$/;
 const CLOSING_BRACKET = /(?:[\s,]|#[^\n]*\n)*[\]}]/y;
 
-const SHARED_KEYS = new Map<string, string>();
-const MOST_SHARED_KEYS = 2000;
-/** A longer piece of a string would keep the text of its whole file alive. */
-const LONGEST_SHARED_KEY = 12;
+/** So many are compared with each other faster than a set is built. */
+const FEW_KEYS = 8;
+
+type ValueEvent = Extract<Event, { tagStart: number }>;
 
 class Unusual extends Error {}
 
@@ -65,20 +66,48 @@ class EventReader {
   }
 
   node(): Node {
-    const event = this.events[this.next++];
-    if (!event || !('tagStart' in event) || event.tagStart !== -1 || event.anchorStart !== -1) throw new Unusual();
+    const event = this.take();
     if (event.type === EVENT_ID.SCALAR) return this.scalar(event);
-    const children: Node[] = [];
-    while (this.events[this.next]?.type !== EVENT_ID.POP) children.push(this.node());
-    this.next += 1;
     const { file, start: offset } = this.document;
     const start = offset + event.start;
     const flow = event.style === COLLECTION_STYLE.FLOW;
-    const lastEnd = children.at(-1)?.end ?? start + 1;
-    const end = flow ? this.afterClosingBracket(start, lastEnd) : lastEnd;
-    // Copying drops the spare capacity of the array, which would otherwise be most of a workspace's memory.
-    if (event.type === EVENT_ID.SEQUENCE) return { kind: 'list', items: children.slice(), flow, file, start, end };
-    return { kind: 'map', entries: entriesOf(children), flow, file, start, end };
+    // Copying drops the spare capacity of an array, which would otherwise be most of a workspace's memory.
+    if (event.type === EVENT_ID.SEQUENCE) {
+      const items = this.items().slice();
+      return { kind: 'list', items, flow, file, start, end: this.endOf(start, flow, items.at(-1)) };
+    }
+    const entries = this.entries().slice();
+    return { kind: 'map', entries, flow, file, start, end: this.endOf(start, flow, entries.at(-1)?.value) };
+  }
+
+  private take(): ValueEvent {
+    const event = this.events[this.next++];
+    if (!event || !('tagStart' in event) || event.tagStart !== -1 || event.anchorStart !== -1) throw new Unusual();
+    return event;
+  }
+
+  private takeEnd(): boolean {
+    const isEnd = this.events[this.next]?.type === EVENT_ID.POP;
+    if (isEnd) this.next += 1;
+    return isEnd;
+  }
+
+  private items(): Node[] {
+    const items: Node[] = [];
+    while (!this.takeEnd()) items.push(this.node());
+    return items;
+  }
+
+  private entries(): Entry[] {
+    const entries: Entry[] = [];
+    while (!this.takeEnd()) {
+      const name = this.node();
+      const key = name.kind === 'scalar' ? name.value : undefined;
+      if (typeof key !== 'string' || key === '<<') throw new Unusual();
+      entries.push({ key: interned(key), value: this.node(), file: name.file, start: name.start, end: name.end });
+    }
+    if (hasRepeatedKey(entries)) throw new Unusual();
+    return entries;
   }
 
   private scalar(event: ScalarEvent): Node {
@@ -106,7 +135,9 @@ class EventReader {
     return { kind: 'scalar', value: getScalarValue(text, event), file: document.file, start, end };
   }
 
-  private afterClosingBracket(start: number, lastEnd: number): number {
+  private endOf(start: number, flow: boolean, last: Node | undefined): number {
+    const lastEnd = last?.end ?? start + 1;
+    if (!flow) return lastEnd;
     const offset = this.document.start;
     CLOSING_BRACKET.lastIndex = lastEnd - offset;
     // A pair in a flow list is a map with no braces of its own.
@@ -115,23 +146,9 @@ class EventReader {
   }
 }
 
-function entriesOf(keysAndValues: readonly Node[]): Entry[] {
-  const entries = new Array<Entry>(keysAndValues.length / 2);
-  for (let at = 0; at < entries.length; at += 1) {
-    const name = keysAndValues[2 * at];
-    const value = keysAndValues[2 * at + 1];
-    const key = name?.kind === 'scalar' ? name.value : undefined;
-    if (!name || !value || typeof key !== 'string' || key === '<<') throw new Unusual();
-    entries[at] = { key: shared(key), value, file: name.file, start: name.start, end: name.end };
-  }
-  if (entries.length > 1 && new Set(entries.map(({ key }) => key)).size < entries.length) throw new Unusual();
-  return entries;
-}
-
-/** Manifests repeat a few hundred keys, so one copy of each serves them all. */
-function shared(key: string): string {
-  const known = SHARED_KEYS.get(key);
-  if (known === undefined && SHARED_KEYS.size < MOST_SHARED_KEYS && key.length <= LONGEST_SHARED_KEY)
-    SHARED_KEYS.set(key, key);
-  return known ?? key;
+function hasRepeatedKey(entries: readonly Entry[]): boolean {
+  if (entries.length > FEW_KEYS) return new Set(entries.map(({ key }) => key)).size < entries.length;
+  for (let at = 1; at < entries.length; at += 1)
+    for (let earlier = 0; earlier < at; earlier += 1) if (entries[at]?.key === entries[earlier]?.key) return true;
+  return false;
 }

@@ -36,8 +36,8 @@ export function readManifests(file: SourceFile, options: ResourceOptions): Manif
   try {
     for (const document of manifestDocuments(file, (options.provenance ?? 'file') !== 'file')) {
       const root = document.incomplete ? salvagedRoot(document) : document.root;
-      const incomplete = document.incomplete || (options.incomplete ?? false);
-      const found = root ? resourcesIn(Field.root(root), { ...options, incomplete }) : [];
+      const { incomplete } = document;
+      const found = root ? resourcesIn(Field.root(root), incomplete ? { ...options, incomplete } : options) : [];
       const objects = found.filter((resource) => !configuresTool(resource));
       for (const object of objects) resources.push(hasUnknownType(object) ? { ...object, incomplete: true } : object);
       checkCount('it has', resources.length, LIMITS.objects, 'objects');

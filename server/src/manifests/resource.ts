@@ -1,4 +1,5 @@
 import { compareText } from '../util/collections';
+import { interned } from '../util/interned';
 import type { Field } from './field';
 import { RANDOM } from './placeholders';
 import type { SourceFile, Span } from './source-file';
@@ -70,9 +71,9 @@ function expand(root: Field, apiVersion: string, kind: string, options: Resource
   const [group, version] = splitApiVersion(apiVersion);
   return [
     {
-      group,
-      version,
-      kind,
+      group: interned(group),
+      version: interned(version),
+      kind: interned(kind),
       name: metadata.get('name').text() ?? (prefix === undefined ? '' : prefix + RANDOM),
       namespace: CLUSTER_SCOPED.has(kind) ? '' : metadata.get('namespace').text() || options.defaultNamespace,
       root,

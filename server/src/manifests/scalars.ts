@@ -1,8 +1,10 @@
 import type { Scalar } from './nodes';
 
-const NULL = /^(|~|null|Null|NULL)$/;
-const TRUE = /^(y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON)$/;
-const FALSE = /^(n|N|no|No|NO|false|False|FALSE|off|Off|OFF)$/;
+const KEYWORDS = new Map<string, Scalar>([
+  ...['', '~', 'null', 'Null', 'NULL'].map((word) => [word, null] as const),
+  ...'y Y yes Yes YES true True TRUE on On ON'.split(' ').map((word) => [word, true] as const),
+  ...'n N no No NO false False FALSE off Off OFF'.split(' ').map((word) => [word, false] as const),
+]);
 const INTEGER = /^([-+]?)(?:(0x[\da-f]+|0o[0-7]+|0b[01]+)|0([0-7]+))$/i;
 const DECIMAL = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
 const LONGEST_KEYWORD = 'false'.length;
@@ -12,11 +14,8 @@ const LONGEST_KEYWORD = 'false'.length;
  * numbers of 1.1, but not its dates or base-60 numbers.
  */
 export function resolvePlain(text: string): Scalar {
-  if (text.length <= LONGEST_KEYWORD) {
-    if (NULL.test(text)) return null;
-    if (TRUE.test(text)) return true;
-    if (FALSE.test(text)) return false;
-  }
+  const keyword = text.length <= LONGEST_KEYWORD ? KEYWORDS.get(text) : undefined;
+  if (keyword !== undefined) return keyword;
   return /^[-+.\d]/.test(text) ? (resolveNumber(text.replaceAll('_', '')) ?? text) : text;
 }
 

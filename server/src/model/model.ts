@@ -117,7 +117,7 @@ export class Model {
 
   /** Leaves out the templates that only match if a job with just the right name is made from them. */
   evidentlySelectsSome(query: PodQuery, isWanted: (group: PodGroup) => boolean = () => true): boolean {
-    const byLabels = { ...query, scope: undefined };
+    const byLabels = { resource: query.resource, podSelector: query.podSelector };
     return this.selectsSome(
       query,
       (group) => (!group.hypothetical || this.selects(byLabels, group) === 'yes') && isWanted(group),

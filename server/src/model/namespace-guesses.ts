@@ -5,24 +5,26 @@ import type { Truth } from '../kubernetes/truth';
  * hold if it is.
  */
 export class NamespaceGuesses {
-  private count = 0;
+  private guessed = 0;
   private isRefusing = false;
+
+  /** How often such a namespace was met so far. */
+  get count(): number {
+    return this.guessed;
+  }
 
   /** Takes the answer to whether such a namespace is the one that is meant. */
   settle(truth: Truth): Truth {
     if (truth !== 'unknown') return truth;
-    this.count += 1;
+    this.guessed += 1;
     return this.isRefusing ? 'no' : truth;
   }
 
-  /** The result of some work and, if that met such a namespace, its result when the namespace is none of the others. */
-  withAndWithout<T>(work: () => T): [guessing: T, certain: T] {
-    const before = this.count;
-    const guessing = work();
-    if (this.count === before) return [guessing, guessing];
+  /** The result of some work when such a namespace is none of the others. */
+  refused<T>(work: () => T): T {
     this.isRefusing = true;
     try {
-      return [guessing, work()];
+      return work();
     } finally {
       this.isRefusing = false;
     }

@@ -40,7 +40,9 @@ export class PodIndex implements Ledger<PodGroup> {
     let keys = namespace !== undefined && isLiteral(namespace) ? [namespace, UNKNOWN] : [ALL];
     for (const { key, operator, values } of requirements) {
       if (operator !== 'In' || !isLiteral(key) || !values.every(isSpelt)) continue;
-      const [byValue, wanted] = [this.indexOf(key), unique([...values.flatMap(spellingsOf), UNKNOWN])];
+      const byValue = this.indexOf(key);
+      const wanted = [UNKNOWN];
+      for (const value of values) wanted.push(...spellingsOf(value));
       if (sizeOf(byValue, wanted) >= sizeOf(table, keys)) continue;
       table = byValue;
       keys = wanted;

@@ -25,15 +25,22 @@ export class Registry {
 
   /** The resource, followed by the objects that it wraps. */
   expand(resource: Resource): Resource[] {
-    const inner = resource.incomplete ? [] : this.systems.flatMap(({ expand }) => expand?.(resource) ?? []);
-    return [resource, ...inner.flatMap((wrapped) => this.expand(wrapped))];
+    const all = [resource];
+    if (resource.incomplete) return all;
+    for (const { expand } of this.systems) {
+      if (expand) for (const wrapped of expand(resource)) all.push(...this.expand(wrapped));
+    }
+    return all;
   }
 
   /** Files a resource, with the operators that it runs and the objects that it is made from. */
   declare(resource: Resource, objects: Objects): void {
     const operators = this.systems.filter((system) => runsOperator(system, resource)).map(({ id }) => id);
     objects.add(resource, operators);
-    for (const used of this.systems.flatMap(({ uses }) => uses?.(resource) ?? [])) objects.addUse(resource, used);
+    for (const { uses } of this.systems) {
+      const used = uses?.(resource);
+      if (used) objects.addUse(resource, used);
+    }
   }
 
   predict(resource: Resource, objects: Objects): Prediction {

@@ -6,13 +6,13 @@ import type { Model } from '../model/model';
 import { targetPortOn } from '../model/services';
 import { unique, uniqueBy } from '../util/collections';
 import { isTypoOf, listed } from '../util/words';
-import { declarationSpan, idlePorts, portSpan, servicePortSlipOf, type WrittenPort } from './support/port-slips';
+import { declarationSpan, idleNames, portSpan, servicePortSlipOf, type WrittenPort } from './support/port-slips';
 import type { Mistake, Rule } from './support/rule';
 
 export const namedPortUnknown: Rule = {
   id: 'named-port-unknown',
   *mistakes(subject, model) {
-    for (const written of idlePorts(subject, model)) {
+    for (const written of idleNames(subject, model)) {
       const { name } = written.port;
       const [group] = written.destinations;
       if (name === undefined || !group || servicePortSlipOf(written, model)) continue;

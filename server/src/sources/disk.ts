@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import writeFileAtomic from 'write-file-atomic';
 import type { Workspace } from '../analysis/workspace';
-import { decode, encode, type Encoding } from '../manifests/encoding';
+import { decode, encode, isPlainUtf8, PLAIN_UTF8, type Encoding } from '../manifests/encoding';
 import { LIMITS } from '../manifests/limits';
 import { messageOf } from '../util/words';
 
@@ -25,6 +25,9 @@ export function readText(file: string | typeof STANDARD_INPUT): Contents | undef
       // Reading a pipe or a device might never end.
       if (!stats.isFile()) return { unreadable: 'it is not a regular file' };
       if (stats.size > LIMITS.fileBytes) return tooLarge;
+      // Node reads text much faster than bytes.
+      const text = fs.readFileSync(file, 'utf8');
+      if (isPlainUtf8(text)) return { text, encoding: PLAIN_UTF8 };
     }
     const bytes = fs.readFileSync(file);
     return bytes.length > LIMITS.fileBytes ? tooLarge : (decode(bytes) ?? { unreadable: 'it is not text' });

@@ -97,6 +97,7 @@ export class Grouping {
 
   /** One for each thing that could not be built, however many environments lack it. */
   reportsIn(path: string): FileReport[] {
+    if (this.omitted.size === 0) return [];
     const omissions = [...this.omitted].flatMap(([{ name }, own]) =>
       own.filter(({ at, cause }) => at.file.path === path && cause !== undefined).map((each) => ({ ...each, name })),
     );
@@ -158,7 +159,6 @@ export class Grouping {
     for (const { environment } of before.values()) {
       environment.dispose();
       this.setOmissions(environment, []);
-      this.omitted.delete(environment);
     }
     // Messages name environments, and what is said of a file depends on whether it lies in a chart.
     const isDifferent =
@@ -185,7 +185,8 @@ export class Grouping {
 
   private setOmissions(environment: Environment, omissions: readonly Omission[]): void {
     const before = this.omitted.get(environment) ?? [];
-    this.omitted.set(environment, omissions);
+    if (omissions.length > 0) this.omitted.set(environment, omissions);
+    else this.omitted.delete(environment);
     for (const { at } of [...before, ...omissions]) this.options.onChange(at.file.path);
     // Every finding that rests on absence depends on the gaps, so they change only when the answer does.
     if (before.length > 0 !== omissions.length > 0) {

@@ -41,7 +41,7 @@ export function rendezvousFlows(groups: readonly PodGroup[], leader: PodGroup, p
     reason: `They first meet on port ${port}.`,
     consequence: `they never meet on port ${port}`,
   });
-  return flows.map((flow) => ({ ...flow, among: groups }));
+  return flows.map((flow) => ({ among: groups, ...flow }));
 }
 
 export function tensorflowFlows(groups: readonly PodGroup[], portOf: (to: PodGroup) => number): Flow[] {

@@ -8,9 +8,12 @@ import { undeclaredFlows } from '../core/job-traffic';
 import { jobLabels } from '../core/workloads';
 import type { Adapter, System } from '../system';
 
-const PREFIX = 'jobset.sigs.k8s.io/';
-export const JOBSET_NAME = `${PREFIX}jobset-name`;
-const REPLICATED_JOB_NAME = `${PREFIX}replicatedjob-name`;
+export const JOBSET_NAME = 'jobset.sigs.k8s.io/jobset-name';
+const REPLICATED_JOB_NAME = 'jobset.sigs.k8s.io/replicatedjob-name';
+const OCCASIONAL_LABELS = optionalLabels('JobSet', {
+  'jobset.sigs.k8s.io/job-restart-attempt': INDEX,
+  'jobset.sigs.k8s.io/priority': ANY,
+});
 
 export interface JobSet {
   readonly name: string;
@@ -51,25 +54,22 @@ function jobSetLabels({ name, spec }: JobSet, job: Field, index: string): Label[
   const group = jobs.filter((each) => groupOf(each) === groupOf(job));
   const indexAmong = (some: readonly Field[]): string =>
     index === INDEX ? INDEX : countOf(some.filter(({ step }) => step < job.step));
-  const prefixed = (values: Record<string, string | undefined>): Record<string, string | undefined> =>
-    Object.fromEntries(Object.entries(values).map(([key, value]) => [PREFIX + key, value]));
-  const certain = prefixed({
-    'jobset-name': name,
-    'replicatedjob-name': job.get('name').text() ?? '',
-    'replicatedjob-replicas': countOf([job]),
-    'global-replicas': countOf(jobs),
-    'job-index': index,
-    'job-global-index': indexAmong(jobs),
-    'job-key': HASH,
-    'restart-attempt': INDEX,
-    'jobset-uid': HASH,
-    'group-name': groupOf(job),
-    'group-replicas': countOf(group),
-    'job-group-index': indexAmong(group),
-    coordinator: spec.get('coordinator').exists ? `${name}-${ANY}` : undefined,
+  const certain = addedLabels('JobSet', {
+    'jobset.sigs.k8s.io/jobset-name': name,
+    'jobset.sigs.k8s.io/replicatedjob-name': job.get('name').text() ?? '',
+    'jobset.sigs.k8s.io/replicatedjob-replicas': countOf([job]),
+    'jobset.sigs.k8s.io/global-replicas': countOf(jobs),
+    'jobset.sigs.k8s.io/job-index': index,
+    'jobset.sigs.k8s.io/job-global-index': indexAmong(jobs),
+    'jobset.sigs.k8s.io/job-key': HASH,
+    'jobset.sigs.k8s.io/restart-attempt': INDEX,
+    'jobset.sigs.k8s.io/jobset-uid': HASH,
+    'jobset.sigs.k8s.io/group-name': groupOf(job),
+    'jobset.sigs.k8s.io/group-replicas': countOf(group),
+    'jobset.sigs.k8s.io/job-group-index': indexAmong(group),
+    'jobset.sigs.k8s.io/coordinator': spec.get('coordinator').exists ? `${name}-${ANY}` : undefined,
   });
-  const sometimes = prefixed({ 'job-restart-attempt': INDEX, priority: ANY });
-  return [...addedLabels('JobSet', certain), ...optionalLabels('JobSet', sometimes)];
+  return certain.concat(OCCASIONAL_LABELS);
 }
 
 /** How many Jobs these replicated jobs make. */

@@ -46,6 +46,8 @@ const TOKEN_REVIEW: Purpose = {
   reason: 'Ray has the API server check tokens.',
   consequence: 'no token can be checked',
 };
+/** It is not certain that workers check tokens themselves. */
+const WORKER_TOKEN_REVIEW: Purpose = { ...TOKEN_REVIEW, severity: 'info' };
 const OAUTH: Purpose = {
   severity: 'warning',
   reason: 'The OAuth proxy has the API server check its users.',
@@ -128,8 +130,7 @@ function apiServerFlows({ resource, spec, codeFlare }: Cluster, { head, workers 
   return [
     ...when(spec.get('enableInTreeAutoscaling'), head, AUTOSCALER),
     ...when(tokenReview, head, TOKEN_REVIEW),
-    // It is not certain that workers check tokens themselves.
-    ...workers.flatMap((worker) => when(tokenReview, worker, { ...TOKEN_REVIEW, severity: 'info' })),
+    ...workers.flatMap((worker) => when(tokenReview, worker, WORKER_TOKEN_REVIEW)),
     ...(codeFlare?.oauth ? [apiServerFlow(head, OAUTH, head.template.keySpan, model)] : []),
   ];
 }

@@ -1,5 +1,4 @@
 /** The CodeFlare operator, which adds policies, mutual TLS and a proxy to every Ray cluster, with no opt-in. */
-import { createHash } from 'node:crypto';
 import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { embeddedYaml } from '../../manifests/embedded';
 import type { Field } from '../../manifests/field';
@@ -11,6 +10,7 @@ import type { Listener } from '../../model/endpoints';
 import type { Objects } from '../../model/objects';
 import { derivedPolicy } from '../../model/policies/network-policy';
 import type { Policy } from '../../model/policies/policy';
+import { sha256 } from '../../util/digest';
 import { containerRunning, imageTag, isBefore, parseVersion, type Version } from '../core/installation';
 import { KUBERAY } from './operator';
 
@@ -107,6 +107,6 @@ function tcp(...ports: readonly number[]): Json {
 }
 
 function hashed(name: string): string {
-  const digest = createHash('sha256').update(`codeflare-raycluster-controller${name}`).digest('hex');
+  const digest = sha256(`codeflare-raycluster-controller${name}`);
   return `${name}-${isLiteral(name) ? digest.slice(0, 8) : HASH}`;
 }

@@ -84,13 +84,13 @@ function nodeDraft(cluster: Cluster, node: NodeSpec, awaited: readonly string[])
   const headServes = servesOnHead(cluster) ? placeholder('true when healthy') : 'false';
   const autoscaler = isHead ? cluster.spec.get('autoscalerOptions') : undefined;
   return {
-    ...labelled(cluster, node, node.type, isHead ? headServes : 'true'),
     role: isHead ? 'head' : node.groupName,
     parents: { 'the RayCluster': originLabels(cluster) },
     extraContainers: [autoscaler, historyCollector(cluster)].filter(isDefined).filter(({ exists }) => exists),
     extraPorts: ports.map(({ name, port }) => addedPort(name, port)),
     listeners: [...listenersOf(cluster, node, awaited), ...proxies],
     replicated: !isHead && (isMultiHost(cluster, node) || mayGrow(node)),
+    ...labelled(cluster, node, node.type, isHead ? headServes : 'true'),
   };
 }
 
@@ -137,9 +137,9 @@ function labelled(
     overrides: [
       ...(ofGroup ? writtenLabels(ofGroup) : []),
       ...schedulerLabels(cluster),
+      ...addedLabels(KUBERAY.name, owner),
+      ...addedLabels(KUBERAY.name, role),
       ...addedLabels(KUBERAY.name, {
-        ...owner,
-        ...role,
         [SERVE_LABEL]: isRayService(cluster) ? serve : undefined,
         'ray.io/worker-group-replica-index': node.type === 'worker' ? INDEX : undefined,
         'ray.io/worker-group-replica-name': isMulti ? `${node.groupName}-${RANDOM}` : undefined,

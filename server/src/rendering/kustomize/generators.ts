@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import type { Field } from '../../manifests/field';
 import { derivedNode, type Entry, type MapNode, type Node } from '../../manifests/nodes';
 import type { SourceFile, Span } from '../../manifests/source-file';
 import { compareText } from '../../util/collections';
+import { sha256 } from '../../util/digest';
 import { BuildError, MissingTarget } from './failure';
 import { updateFields } from './field-specs';
 import { setting } from './kustomization';
@@ -63,9 +63,7 @@ export function addHashSuffix(object: BuildObject): void {
     /[<>&\u2028\u2029]/g,
     (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
-  const hash = createHash('sha256')
-    .update(json)
-    .digest('hex')
+  const hash = sha256(json)
     .slice(0, 10)
     .replace(/[013ae]/g, (c) => 'ghkmt'.charAt('013ae'.indexOf(c)));
   object.rememberId();

@@ -17,8 +17,8 @@ const CLUSTER_WIDE = '';
 
 export interface CheckerOutput {
   report(rule: RuleId, report: Report, resource: Resource): void;
-  /** Runs some work, and records what it throws instead of passing it on. */
-  guard(what: string, resource: Resource, work: () => void): void;
+  /** Hears what a rule has thrown. The other rules still run. */
+  fail(what: string, resource: Resource, error: unknown): void;
 }
 
 /** Runs the rules, and gives each blocked flow to the mistake that explains it or else to the rule for its kind. */
@@ -43,34 +43,41 @@ export class Checker {
     const inspected = { resource, prediction, selections };
     for (const { id, mistakes } of this.rules) {
       if (!mistakes) continue;
-      this.output.guard(`rule ${id}`, resource, () => {
-        for (const mistake of this.weighed(() => mistakes(inspected, this.model))) {
+      try {
+        for (const mistake of this.weighed(mistakes, inspected)) {
           if (!mistake.latent) this.report(id, mistake, resource);
           const { intent } = mistake;
           if (!intent) continue;
           this.suspects.put(intent.namespace ?? resource.namespace, { rule: id, resource, policies, mistake, intent });
         }
-      });
+      } catch (error) {
+        this.output.fail(`rule ${id}`, resource, error);
+      }
     }
   }
 
   check(subject: Subject, flows: readonly Flow[]): void {
     const { resource } = subject;
-    const unexplained = groupBy(this.unexplainedBlockades(flows, resource), ({ flow }) => flow.need.kind);
+    const unexplained = this.unexplainedBlockades(flows, resource);
     for (const { id, check, blocked } of this.rules) {
-      const blockades = blocked && unexplained.get(blocked.kind);
-      if (!check && !blockades) continue;
-      this.output.guard(`rule ${id}`, resource, () => {
-        for (const report of this.weighed(() => check?.(subject, this.model) ?? [])) this.report(id, report, resource);
-        if (blockades) for (const report of blocked.report(blockades, this.model)) this.report(id, report, resource);
-      });
+      try {
+        if (check) for (const report of this.weighed(check, subject)) this.report(id, report, resource);
+        if (!blocked || unexplained.length === 0) continue;
+        const own = unexplained.filter(({ flow }) => flow.need.kind === blocked.kind);
+        if (own.length > 0) for (const report of blocked.report(own, this.model)) this.report(id, report, resource);
+      } catch (error) {
+        this.output.fail(`rule ${id}`, resource, error);
+      }
     }
   }
 
   /** A report that only holds if an unknown namespace is a particular one is at most a note. */
-  private weighed<T extends Report>(find: () => Iterable<T>): T[] {
-    const [reports, certain] = this.model.guesses.withAndWithout(() => [...find()]);
-    if (reports === certain) return reports;
+  private weighed<S, T extends Report>(find: (subject: S, model: Model) => Iterable<T>, subject: S): T[] {
+    const { guesses } = this.model;
+    const before = guesses.count;
+    const reports = [...find(subject, this.model)];
+    if (reports.length === 0 || guesses.count === before) return reports;
+    const certain = guesses.refused(() => [...find(subject, this.model)]);
     return reports.map((report) => {
       const same = certain.filter(({ at }) => at.file === report.at.file && at.start === report.at.start);
       const isCertain = same.some(({ severity }) => atLeast(severity, report.severity));

@@ -1,5 +1,6 @@
 /** Finds the ports of a policy that open nothing which its pods listen on, and what was meant instead. */
 import { PortSet, type Protocol } from '../../kubernetes/ports';
+import type { Selector } from '../../kubernetes/selector';
 import { isLiteral } from '../../manifests/placeholders';
 import { nameSpan } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
@@ -37,22 +38,30 @@ export interface ServicePortSlip {
 }
 
 /** The single ports and port names of a resource's policies that no destination is known to listen on. */
-export function idlePorts({ prediction }: Subject, model: Model): WrittenPort[] {
-  const policies = prediction.policies?.filter((policy) => policy.kind === 'network') ?? [];
-  return policies.flatMap((policy) =>
-    DIRECTIONS.flatMap((direction) =>
-      (policy[direction]?.rules ?? []).flatMap((rule) => {
-        const ports = rule.ports.filter(isSingle);
-        if (ports.length === 0) return [];
-        const reach = destinationsOf(policy, direction, rule, model);
-        return ports
-          .filter(
-            (port) => reach.destinations.length > 0 && !reach.destinations.some((group) => listensOn(group, port)),
-          )
-          .map((port) => ({ policy, direction, rule, port, ...reach }));
-      }),
-    ),
-  );
+export function idlePorts(
+  { prediction: { policies = [] } }: Subject,
+  model: Model,
+  isWanted = isSingle,
+): WrittenPort[] {
+  const idle: WrittenPort[] = [];
+  for (const policy of policies) {
+    if (policy.kind !== 'network') continue;
+    for (const direction of DIRECTIONS) {
+      for (const rule of policy[direction]?.rules ?? []) {
+        if (!rule.ports.some(isWanted)) continue;
+        const { destinations, isOpenEnded } = destinationsOf(policy, direction, rule, model);
+        for (const port of rule.ports.filter(isWanted)) {
+          if (destinations.length > 0 && !destinations.some((group) => listensOn(group, port)))
+            idle.push({ policy, direction, rule, port, destinations, isOpenEnded });
+        }
+      }
+    }
+  }
+  return idle;
+}
+
+export function idleNames(subject: Subject, model: Model): WrittenPort[] {
+  return idlePorts(subject, model, (port) => port.name !== undefined && isSingle(port));
 }
 
 /** The Service whose own port, by number or by name, the rule names in place of the port behind it. */
@@ -127,13 +136,17 @@ function destinationsOf(
   model: Model,
 ): Pick<WrittenPort, 'destinations' | 'isOpenEnded'> {
   const { resource, namespace } = policy;
-  const targets = direction === 'ingress' ? [{ podSelector: policy.podSelector, namespaceSelector: undefined }] : peers;
-  const queries = targets.flatMap(({ podSelector, namespaceSelector }) =>
-    (podSelector ?? namespaceSelector) ? [{ resource, podSelector, scope: namespaceSelector ?? namespace }] : [],
+  const isWide = (selector: Selector | undefined, found: readonly PodGroup[]): boolean =>
+    !selector?.requirements.length || found.length === 0;
+  if (direction === 'ingress') {
+    const destinations = model.podsSelected({ resource, podSelector: policy.podSelector, scope: namespace });
+    return { destinations, isOpenEnded: isWide(policy.podSelector, destinations) };
+  }
+  const found = peers.map(({ podSelector, namespaceSelector }) =>
+    (podSelector ?? namespaceSelector)
+      ? model.podsSelected({ resource, podSelector, scope: namespaceSelector ?? namespace })
+      : [],
   );
-  const found = queries.map((query) => model.podsSelected(query));
-  const isOpenEnded =
-    queries.length < targets.length ||
-    queries.some(({ podSelector }, at) => !podSelector?.requirements.length || found[at]?.length === 0);
+  const isOpenEnded = peers.some(({ podSelector }, at) => isWide(podSelector, found[at] ?? []));
   return { destinations: unique(found.flat()), isOpenEnded };
 }

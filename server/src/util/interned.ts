@@ -1,0 +1,14 @@
+const KNOWN = new Map<string, string>();
+const [MOST_KNOWN, LONGEST] = [5000, 100];
+
+/**
+ * One copy of a text that is repeated often, as the keys of manifests are. It is the engine's own copy, which compares
+ * to a literal by address and, unlike a slice, does not keep the text of a whole file alive.
+ */
+export function interned(text: string): string {
+  const known = KNOWN.get(text);
+  if (known !== undefined || KNOWN.size >= MOST_KNOWN || text.length > LONGEST) return known ?? text;
+  const [own = text] = Object.keys({ [text]: true });
+  KNOWN.set(own, own);
+  return own;
+}
