@@ -4,6 +4,7 @@ import path from 'node:path';
 import { build } from 'esbuild';
 import { thirdPartyNotices } from './lib/notices.mjs';
 import { root } from './lib/paths.mjs';
+import { spreadAsAssign } from './lib/spread.mjs';
 
 const require = createRequire(import.meta.url);
 const yamlFolder = path.dirname(require.resolve('yaml/package.json'));
@@ -34,14 +35,18 @@ const apart = (filter, name) => ({
   name: `${name}-apart`,
   setup: ({ onResolve }) => onResolve({ filter }, () => ({ path: `./${name}.js`, external: true })),
 });
-const lazily = {
-  plugins: [apart(/^\.\/kubeconfig$/, 'cluster'), apart(/^\.\.\/lsp\/server$/, 'server')],
+const analysing = {
+  plugins: [
+    apart(/^\.\/kubeconfig$/, 'cluster'),
+    apart(/^\.\.\/lsp\/server$/, 'server'),
+    spreadAsAssign(/js-yaml\.mjs$/),
+  ],
   supported: { ...common.supported, 'dynamic-import': false },
 };
 
 const bundles = [
-  { entryPoints: { cli: 'server/src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' }, ...lazily },
-  { entryPoints: { server: 'server/src/lsp/server.ts' }, ...lazily },
+  { entryPoints: { cli: 'server/src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' }, ...analysing },
+  { entryPoints: { server: 'server/src/lsp/server.ts' }, ...analysing },
   { entryPoints: { cluster: 'server/src/sources/cluster/kubeconfig.ts' } },
   { entryPoints: { extension: 'client/src/extension.ts' }, external: ['vscode'] },
   { entryPoints: { webview: 'client/webview/main.ts' }, platform: 'browser', format: 'iife', target: 'es2023' },

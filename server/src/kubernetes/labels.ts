@@ -27,15 +27,16 @@ export class Labels {
   ) {}
 
   get(key: string): Label | undefined {
-    for (const label of this.all) if (label.key === key) return label;
+    const { all } = this;
+    for (let at = 0; at < all.length; at += 1) if (all[at]?.key === key) return all[at];
     return undefined;
   }
 
   /** Adds labels, each replacing an earlier one with its key. */
   with(...layers: readonly (readonly Label[])[]): Labels {
     const byKey = new Map<string, Label>();
-    for (const layer of [this.all, ...layers]) for (const label of layer) byKey.set(label.key, label);
-    const all = [...byKey.values()];
+    this.all.concat(...layers).forEach((label) => byKey.set(label.key, label));
+    const all = Array.from(byKey.values());
     return new Labels(all, this.open || all.some(({ key }) => !isLiteral(key)));
   }
 

@@ -17,16 +17,21 @@ export function and(a: Truth, b: Truth): Truth {
 }
 
 export function every<T>(items: readonly T[], test: (item: T) => Truth): Truth {
-  let result: Truth = 'yes';
-  for (const item of items) {
-    result = and(result, test(item));
-    if (result === 'no') break;
-  }
-  return result;
+  return decidedBy('no', items, test) ?? 'yes';
 }
 
 export function some<T>(items: readonly T[], test: (item: T) => Truth): Truth {
-  return not(every(items, (item) => not(test(item))));
+  return decidedBy('yes', items, test) ?? 'no';
+}
+
+/** Undefined if every item gives the opposite of the deciding answer. */
+function decidedBy<T>(deciding: Truth, items: readonly T[], test: (item: T) => Truth): Truth | undefined {
+  let result: Truth | undefined;
+  for (let at = 0; at < items.length && result !== deciding; at += 1) {
+    const truth = test(items[at] as T);
+    if (truth === deciding || truth === 'unknown') result = truth;
+  }
+  return result;
 }
 
 /** Compares texts that may hold placeholders. */

@@ -128,7 +128,8 @@ function withoutSchemas(text: string): string {
     const end = nextSibling.exec(text)?.index ?? text.length;
     // A later alias may need an anchor from inside the schema.
     if (/&(?<=(: |^ *- )&)[\w.-]+\s/m.test(text.slice(start, end))) return text;
-    result += text.slice(result.length, start) + ' '.repeat(end - start);
+    // The parser passes over a comment in one step, and over spaces one by one.
+    result += text.slice(result.length, start) + ' #'.slice(0, end - start).padEnd(end - start);
     schemaKey.lastIndex = end;
   }
   return result + text.slice(result.length);

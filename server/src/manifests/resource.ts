@@ -1,5 +1,5 @@
 import { compareText } from '../util/collections';
-import { interned } from '../util/interned';
+import { interned, internedPair } from '../util/interned';
 import type { Field } from './field';
 import { RANDOM } from './placeholders';
 import type { SourceFile, Span } from './source-file';
@@ -91,7 +91,7 @@ export function splitApiVersion(apiVersion: string): [group: string, version: st
 
 /** `Kind.group`, or `Kind` alone in the core group. */
 export function typeOf({ kind, group }: Resource): string {
-  return group ? `${kind}.${group}` : kind;
+  return group ? internedPair(kind, group) : kind;
 }
 
 /** Equal for two definitions of the same object. */

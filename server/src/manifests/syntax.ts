@@ -85,7 +85,7 @@ function* boundedParse(text: string): Generator<CST.Token> {
 /** By the memory that it takes: a bracket or dash can open a collection, and a scalar is built piece by piece. */
 function weightOf(lexeme: string): number {
   if (lexeme === '[' || lexeme === '{' || lexeme === '-') return 4;
-  return lexeme.startsWith(' ') ? 1 : Math.max(1, lexeme.length / 3);
+  return lexeme.startsWith(' ') || lexeme.startsWith('#') ? 1 : Math.max(1, lexeme.length / 3);
 }
 
 /**

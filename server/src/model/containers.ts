@@ -25,29 +25,23 @@ export function envValue(container: Field, name: string): string | undefined {
 /** The variables of a container, with those from ConfigMaps in the workspace. */
 export function variablesOf(container: Field, owner: Resource, objects: Objects): Variable[] {
   const dataOf = (reference: Field): Field | undefined => {
-    const name = reference.get('name').text();
+    const name = reference.exists ? reference.get('name').text() : undefined;
     return name === undefined
       ? undefined
       : objects.resolve(owner, 'ConfigMap', owner.namespace, name)?.root.get('data');
   };
-  const imported = container
-    .get('envFrom')
-    .items()
-    .flatMap((source) =>
-      (dataOf(source.get('configMapRef'))?.entries() ?? []).map((value) => ({
-        name: (source.get('prefix').text() ?? '') + value.key,
-        value,
-      })),
-    );
-  const listed = container
-    .get('env')
-    .items()
-    .map((item) => {
-      const reference = item.get('valueFrom', 'configMapKeyRef');
-      const value = dataOf(reference)?.get(reference.get('key').text() ?? '') ?? item.get('value');
-      return { name: item.get('name').text() ?? '', value };
-    });
-  return [...new Map([...imported, ...listed].map((variable) => [variable.name, variable])).values()];
+  const variables: Variable[] = [];
+  for (const source of container.get('envFrom').items()) {
+    const prefix = source.get('prefix').text() ?? '';
+    for (const value of dataOf(source.get('configMapRef'))?.entries() ?? [])
+      variables.push({ name: prefix + value.key, value });
+  }
+  for (const item of container.get('env').items()) {
+    const reference = item.get('valueFrom', 'configMapKeyRef');
+    const value = dataOf(reference)?.get(reference.get('key').text() ?? '') ?? item.get('value');
+    variables.push({ name: item.get('name').text() ?? '', value });
+  }
+  return variables.length < 2 ? variables : [...new Map(variables.map((each) => [each.name, each])).values()];
 }
 
 /** Shows fields that a custom resource spells in its own way as the `env` or `args` of a container. */

@@ -73,8 +73,8 @@ export class Scheduler {
       if (!this.current) return lookUp(key);
       if (run !== this.runs) answers = new Map();
       run = this.runs;
-      const answer = answers.get(key) ?? lookUp(key);
-      answers.set(key, answer);
+      let answer = answers.get(key);
+      if (answer === undefined) answers.set(key, (answer = lookUp(key)));
       return answer;
     };
   }
@@ -113,6 +113,7 @@ export class Task {
   /** Takes back its reads and writes, and leaves the queue. */
   retract(): void {
     this.queue.delete(this);
+    if (this.reads === NOTHING && this.ledgers === NOTHING) return;
     for (const row of this.reads) row.removeReader(this);
     this.ledgers.forEach((ledger, at) => ledger.remove(this.values[at]));
     this.reads = this.ledgers = this.values = NOTHING;

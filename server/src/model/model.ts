@@ -142,7 +142,8 @@ export class Model {
 
   /** The policies that select these pods or may, of any kind. Alternatives that are equally near are all there. */
   policiesOn(pods: Pods): readonly Policy[] {
-    const [own, clusterWide] = [this.namespacedPoliciesOn(pods), this.clusterPolicies.get(EVERYWHERE)];
+    const own = this.namespacedPoliciesOn(pods);
+    const clusterWide = this.clusterPolicies.get(EVERYWHERE);
     return clusterWide.length === 0 ? own : own.concat(this.thoseOn(pods, clusterWide));
   }
 

@@ -15,6 +15,8 @@ export class Objects {
   /** By identity. One resource is often tried against every alternative of another. */
   private readonly bestClosenessFrom: (from: Resource) => Map<string, number>;
   private readonly operators = new WeakSet<Resource>();
+  /** The labels of a Namespace while it has no namesake, which depend on nothing else. */
+  private readonly soleLabels = new WeakMap<Resource, Labels>();
 
   constructor(
     scheduler: Scheduler,
@@ -64,8 +66,9 @@ export class Objects {
 
   /** Follows a reference. Of alternatives it takes the one in the same file, then the one in the nearest folder. */
   resolve(from: Resource | undefined, type: string, namespace: string, name: string): Resource | undefined {
-    const [kind = ''] = type.split('.', 1);
-    const candidates = this.byName.get(nameKey(kind, namespace, name)).filter((other) => typeOf(other) === type);
+    const dot = type.indexOf('.');
+    const namesakes = this.byName.get(nameKey(dot === -1 ? type : type.slice(0, dot), namespace, name));
+    const candidates = namesakes.filter((other) => typeOf(other) === type);
     return from ? nearest(from, candidates)[0] : candidates[0];
   }
 
@@ -76,10 +79,18 @@ export class Objects {
 
   /** The labels of a namespace. With no manifest and no configuration, only its name is known. */
   namespaceLabels(name: string, from?: Resource): Labels {
-    const found = this.resolve(from, 'Namespace', '', name);
+    const namesakes = this.byName.get(nameKey('Namespace', '', name));
+    const sole = namesakes.length === 1 ? namesakes[0] : undefined;
+    const known = sole && this.soleLabels.get(sole);
+    if (known) return known;
+    const labels = this.labelsFrom(name, this.resolve(from, 'Namespace', '', name), namesakes);
+    if (sole) this.soleLabels.set(sole, labels);
+    return labels;
+  }
+
+  private labelsFrom(name: string, found: Resource | undefined, namesakes: readonly Resource[]): Labels {
     // An operator that stands for a Namespace adds its labels to one that is also written out.
-    const namesakes = found ? this.namesakesOf(found) : [];
-    const implied = namesakes.filter(({ root }) => root.node?.derived);
+    const implied = found ? namesakes.filter(({ root }) => root.node?.derived) : [];
     const declared =
       found && implied.includes(found) ? (namesakes.find((each) => !implied.includes(each)) ?? found) : found;
     const known = this.config.cluster?.namespaces ?? {};

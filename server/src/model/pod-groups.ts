@@ -119,17 +119,14 @@ function isOtherCustom({ group }: Resource, resource: Resource): boolean {
 }
 
 function lostLabels({ kind, root }: Resource, draft: PodDraft, labels: Labels): LostLabel[] {
-  const places: [string | undefined, Field][] = [
-    [undefined, draft.template.get('metadata', 'labels')],
-    ...Object.entries(draft.parents ?? {}).flatMap(([parent, maps]) =>
-      [maps].flat().map((map): [string, Field] => [parent, map]),
-    ),
-    [`the ${kind}`, root.get('metadata', 'labels')],
-  ];
-  return places.flatMap(([staysOn, map]) =>
-    map
-      .entries()
-      .map((origin) => ({ key: origin.key, value: origin.text() ?? '', origin, staysOn }))
-      .filter(({ key, value }) => labels.get(key)?.value !== value),
-  );
+  const lost: LostLabel[] = [];
+  const note = (map: Field, staysOn?: string): void =>
+    map.entries().forEach((origin) => {
+      const value = origin.text() ?? '';
+      if (labels.get(origin.key)?.value !== value) lost.push({ key: origin.key, value, origin, staysOn });
+    });
+  note(draft.template.get('metadata', 'labels'));
+  for (const parent in draft.parents) [draft.parents[parent] ?? []].flat().forEach((map) => note(map, parent));
+  note(root.get('metadata', 'labels'), `the ${kind}`);
+  return lost.slice();
 }

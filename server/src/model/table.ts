@@ -52,7 +52,7 @@ export class Row<T> implements Ledger<T> {
   }
 
   announce(): void {
-    for (const reader of this.readers) reader.invalidate();
+    if (this.readers !== NOTHING) for (const reader of this.readers) reader.invalidate();
     this.table.changed(this.key);
   }
 

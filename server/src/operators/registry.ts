@@ -13,12 +13,27 @@ import { webhookFlows } from './core/webhooks';
 import { runsOperator, usualOperatorPods } from './operator-pods';
 import type { Adapter, System } from './system';
 
+type Hook = 'expand' | 'uses' | 'admit' | 'admission' | 'flowsOf' | 'flowsUnder' | 'carry';
+
 /** Sends each resource to the system that knows it. */
 export class Registry {
   readonly wellKnownPods: readonly Pods[];
   private readonly adapters: ReadonlyMap<string, Adapter>;
+  /** Of the systems that have each, which are few. */
+  private readonly hooks: { readonly [Name in Hook]: readonly NonNullable<System[Name]>[] };
 
   constructor(private readonly systems: readonly System[]) {
+    const all = <Name extends Hook>(name: Name): NonNullable<System[Name]>[] =>
+      systems.flatMap((system) => system[name] ?? []);
+    this.hooks = {
+      expand: all('expand'),
+      uses: all('uses'),
+      admit: all('admit'),
+      admission: all('admission'),
+      flowsOf: all('flowsOf'),
+      flowsUnder: all('flowsUnder'),
+      carry: all('carry'),
+    };
     this.adapters = new Map(this.systems.flatMap(({ kinds }) => Object.entries(kinds)));
     this.wellKnownPods = [...PLATFORM_PODS, ...this.systems.filter(({ operator }) => operator).map(usualOperatorPods)];
   }
@@ -27,9 +42,7 @@ export class Registry {
   expand(resource: Resource): Resource[] {
     const all = [resource];
     if (resource.incomplete) return all;
-    for (const { expand } of this.systems) {
-      if (expand) for (const wrapped of expand(resource)) all.push(...this.expand(wrapped));
-    }
+    for (const expand of this.hooks.expand) for (const wrapped of expand(resource)) all.push(...this.expand(wrapped));
     return all;
   }
 
@@ -37,8 +50,8 @@ export class Registry {
   declare(resource: Resource, objects: Objects): void {
     const operators = this.systems.filter((system) => runsOperator(system, resource)).map(({ id }) => id);
     objects.add(resource, operators);
-    for (const { uses } of this.systems) {
-      const used = uses?.(resource);
+    for (const uses of this.hooks.uses) {
+      const used = uses(resource);
       if (used) objects.addUse(resource, used);
     }
   }
@@ -52,7 +65,7 @@ export class Registry {
     // An object with no name yet is still being typed, or is a fragment for a patch.
     if (resource.name === '') return {};
     const admitted = (group: PodGroup): PodGroup =>
-      this.systems.reduce((current, { admit }) => admit?.(current, objects) ?? current, group);
+      this.hooks.admit.reduce((current, admit) => admit(current, objects), group);
     let count = 0;
     const pods = (draft: PodDraft): PodGroup => {
       count += 1;
@@ -69,20 +82,19 @@ export class Registry {
   }
 
   flowsOf({ prediction }: Subject, model: Model): Flow[] {
+    const { hooks } = this;
     const flows = [...(prediction.flows?.(model) ?? [])];
-    for (const group of prediction.pods ?? []) {
-      for (const { flowsOf } of this.systems) if (flowsOf) flows.push(...flowsOf(group, model));
-    }
-    for (const policy of prediction.policies ?? []) {
-      for (const { flowsUnder } of this.systems) if (flowsUnder) flows.push(...flowsUnder(policy, model));
-    }
+    for (const group of prediction.pods ?? [])
+      for (const flowsOf of hooks.flowsOf) flows.push(...flowsOf(group, model));
+    for (const policy of prediction.policies ?? [])
+      for (const flowsUnder of hooks.flowsUnder) flows.push(...flowsUnder(policy, model));
     for (const webhook of prediction.webhooks ?? []) flows.push(...webhookFlows(webhook, model));
-    return this.systems.reduce((current, { carry }) => (carry ? current.flatMap(carry) : current), flows);
+    return hooks.carry.reduce((current, carry) => current.flatMap(carry), flows);
   }
 
   /** A pod can need the webhooks of several systems, whichever of them creates it. */
   private withAdmission(subject: Subject, objects: Objects): Prediction {
-    const parts = this.systems.flatMap(({ admission }) => admission?.(subject, objects) ?? []);
+    const parts = this.hooks.admission.flatMap((admission) => admission(subject, objects) ?? []);
     if (parts.length === 0) return subject.prediction;
     return {
       ...subject.prediction,

@@ -1,12 +1,12 @@
 import type { PortSet } from '../kubernetes/ports';
 import { isPositive } from '../kubernetes/selector';
-import { isPodGroup } from '../model/endpoints';
+import { isPodGroup, type Endpoint } from '../model/endpoints';
 import { waysOf, type Flow } from '../model/flows';
 import type { Model } from '../model/model';
-import { DIRECTIONS } from '../model/policies/policy';
+import { DIRECTIONS, type Direction } from '../model/policies/policy';
 import { rulesOf } from '../model/selections';
 import type { Access } from './access';
-import { gateAccess, gatesOf, isolatingPolicies } from './evaluate';
+import { gateAccess, gatesOf, isolatingPolicies, leavesOpen } from './evaluate';
 import { portsMatched, type Gate } from './matching';
 import { ruleFits } from './reasons';
 
@@ -67,12 +67,17 @@ function isAimedAt({ gate, closed }: Blockade): boolean {
 function closedGates(model: Model, flow: Flow, open: keyof Access): Blockade[] {
   const found: Blockade[] = [];
   for (const direction of DIRECTIONS) {
+    if (!mayBeGuarded(model, direction === 'ingress' ? flow.to : flow.from, direction)) continue;
     gatesOf(model, flow.from, flow.to, direction).forEach((gate, variant) => {
-      // Pods that are only assumed to be in a namespace say nothing about the policies there.
-      if (gate.subject.labels.open && !isPodGroup(gate.subject)) return;
       const closed = flow.ports.subtract(gateAccess(gate)[open]);
       if (!closed.isEmpty) found.push({ flow, gate, variant, closed });
     });
   }
   return found;
+}
+
+function mayBeGuarded(model: Model, end: Endpoint, direction: Direction): boolean {
+  // Pods that are only assumed to be in a namespace say nothing about the policies there.
+  if (end.kind === 'address' || (end.labels.open && !isPodGroup(end))) return false;
+  return !leavesOpen(model.policiesOn(end), direction);
 }

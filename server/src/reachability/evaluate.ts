@@ -26,7 +26,8 @@ export function sideAccess(gates: readonly Gate[]): Access {
 
 /** None for an address, and several when the policies on the pods have alternatives. */
 export function gatesOf(model: Model, from: Endpoint, to: Endpoint, direction: Direction): Gate[] {
-  const [subject, other] = direction === 'ingress' ? [to, from] : [from, to];
+  const subject = direction === 'ingress' ? to : from;
+  const other = direction === 'ingress' ? from : to;
   if (subject.kind === 'address') return [];
   return policyVariants(model, subject).map((policies) => ({ model, direction, subject, other, policies }));
 }
@@ -44,12 +45,17 @@ export function policyVariants(model: Model, pods: Pods): (readonly Policy[])[] 
 
 /** Admin policies decide first, then NetworkPolicy if one isolates the pods, and otherwise the baseline. */
 export function gateAccess(gate: Gate): Access {
-  if (gate.policies.every((policy) => policy.kind === 'network' && !policy[gate.direction])) return OPEN;
+  if (leavesOpen(gate.policies, gate.direction)) return OPEN;
   const baseline = tierAccess(gate, 'baseline', OPEN);
   const access = tierAccess(gate, 'admin', namespacedAccess(gate, baseline));
   if (opaquePolicies(gate).some(({ canDeny }) => canDeny)) return UNDECIDED;
   // Most plugins do not isolate pods on the host network, and some do.
   return gate.subject.hostNetwork ? oneOf(access, OPEN) : access;
+}
+
+/** Whether none of some policies has a say in a direction. */
+export function leavesOpen(policies: readonly Policy[], direction: Direction): boolean {
+  return policies.every((policy) => policy.kind === 'network' && !policy[direction]);
 }
 
 /** The NetworkPolicies that isolate the subject of a gate, or may. */

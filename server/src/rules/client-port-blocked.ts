@@ -27,6 +27,7 @@ export const clientPortBlocked: Rule = {
     moreFixes: widerFixes,
     refine: unlessPartlyOpen,
   }),
+  onlyWith: 'pods',
   check: ({ prediction }, model) => (prediction.pods ?? []).flatMap((group) => closedToAll(group, model) ?? []),
 };
 

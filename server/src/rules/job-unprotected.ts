@@ -5,6 +5,7 @@ import type { Rule } from './support/rule';
 
 export const jobUnprotected: Rule = {
   id: 'job-unprotected',
+  onlyWith: 'pods',
   *check({ resource, prediction: { isJob, pods = [] } }, model) {
     if (!isJob || !pods[0] || pods.some((group) => model.policiesOn(group).length > 0)) return;
     yield {

@@ -6,6 +6,7 @@ import type { Rule } from './support/rule';
 
 export const meshBlocksWebhook: Rule = {
   id: 'mesh-blocks-webhook',
+  onlyWith: 'webhooks',
   *check({ prediction }, model) {
     for (const webhook of prediction.webhooks ?? []) {
       for (const { group, port } of serversOf(webhook, model)) {

@@ -54,6 +54,7 @@ export const meshTrafficBlocked: Rule = {
       yield* throughTunnel.blocked?.report(blockades.filter(isAlone), model) ?? [];
     },
   },
+  onlyWith: 'policies',
   *check({ prediction }, model) {
     for (const policy of prediction.policies ?? []) {
       if (policy.kind !== 'network' || policy.createdBy !== undefined) continue;

@@ -29,6 +29,7 @@ interface Enforced {
 
 export const podSecurityRejectsPod: Rule = {
   id: 'pod-security-rejects-pod',
+  onlyWith: 'pods',
   *check({ prediction: { pods = [] } }, { objects }) {
     const [first, ...rest] = withSidecars(pods);
     if (first) yield* levelReports([first, ...rest], objects);

@@ -26,6 +26,7 @@ interface Miss {
 
 export const selectorMatchesNothing: Rule = {
   id: 'selector-matches-nothing',
+  onlyWith: 'serviceSelection',
   *check({ resource, prediction: { serviceSelection } }, model) {
     const report = serviceSelection && unmatchedServices(resource, serviceSelection, model);
     if (report) yield report;

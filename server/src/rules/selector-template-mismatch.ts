@@ -11,6 +11,7 @@ import { changeValue, requirementSpan } from './support/selector-edits';
 
 export const selectorTemplateMismatch: Rule = {
   id: 'selector-template-mismatch',
+  onlyWith: 'ownSelector',
   *check({ resource, prediction: { ownSelector, pods = [] } }, model) {
     const [group] = pods;
     if (!ownSelector || !group?.template.exists || group.labels.open) return;

@@ -24,6 +24,7 @@ interface Start extends Injected {
 
 export const sidecarStartupRace: Rule = {
   id: 'sidecar-startup-race',
+  onlyWith: 'pods',
   *check({ prediction }, model) {
     const classic = withSidecars(prediction.pods).filter(
       ({ group, sidecar }) => (group.runsToCompletion || prediction.isJob) && sidecar.isNative() !== 'yes',

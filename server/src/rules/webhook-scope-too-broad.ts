@@ -23,6 +23,7 @@ const VITAL = {
 
 export const webhookScopeTooBroad: Rule = {
   id: 'webhook-scope-too-broad',
+  onlyWith: 'webhooks',
   *check({ prediction }, model) {
     for (const webhook of prediction.webhooks ?? []) {
       const { failsClosed, conditions, namespaceSelector, objectSelector } = webhook;

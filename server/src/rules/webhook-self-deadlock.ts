@@ -15,6 +15,7 @@ import { addExpression, excludeNamespace, scopeSpan } from './support/webhook-ed
 
 export const webhookSelfDeadlock: Rule = {
   id: 'webhook-self-deadlock',
+  onlyWith: 'webhooks',
   *check({ prediction }, model) {
     for (const webhook of prediction.webhooks ?? []) {
       if (!webhook.failsClosed || webhook.rules.length === 0) continue;

@@ -21,6 +21,7 @@ const WEBHOOK_PORT_NAME = /hook|admission/;
 /** Each step from a webhook to its pods is only looked at when the one before it holds. */
 export const webhookServiceUnresolved: Rule = {
   id: 'webhook-service-unresolved',
+  onlyWith: 'webhooks',
   check: ({ prediction }, model) => (prediction.webhooks ?? []).flatMap((webhook) => firstBreak(webhook, model) ?? []),
 };
 

@@ -12,3 +12,15 @@ export function interned(text: string): string {
   KNOWN.set(own, own);
   return own;
 }
+
+const PAIRS = new Map<string, Map<string, string>>();
+let pairCount = 0;
+
+/** Two texts with a dot between them. A text that has just been joined is slow to compare and to look up. */
+export function internedPair(first: string, second: string): string {
+  const known = PAIRS.get(first)?.get(second);
+  if (known !== undefined) return known;
+  const pair = interned(`${first}.${second}`);
+  if (pairCount++ < MOST_KNOWN) PAIRS.set(first, (PAIRS.get(first) ?? new Map<string, string>()).set(second, pair));
+  return pair;
+}

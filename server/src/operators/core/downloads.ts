@@ -10,6 +10,7 @@ import type { PodGroup } from '../../model/endpoints';
 import type { Connection, Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { address, configuredPods, INTERNET, standIn } from '../../model/platform';
+import { isDefined } from '../../util/collections';
 
 /** Stands for packages from an index, which have no URL of their own. */
 export const PIP = 'pip';
@@ -66,7 +67,7 @@ export function jobDownloads(from: PodGroup, model: Model): Flow[] {
   const values = new Map(variables.map(({ name, value }) => [name, value])).values();
   const written = [...from.containers.flatMap(commandLineOf), ...values].flatMap((field) => {
     const text = field.text() ?? '';
-    const sources = [STORAGE_URL.exec(text)?.[0] ?? [], PIP_INSTALL.test(text) ? PIP : []].flat();
+    const sources = [STORAGE_URL.exec(text)?.[0], PIP_INSTALL.test(text) ? PIP : undefined].filter(isDefined);
     return sources.flatMap((source) => downloadFlows(from, source, field.span, model));
   });
   const standing = destinationsOf(model)

@@ -28,9 +28,11 @@ const MAKES_CERTIFICATES = /certgen|\bopenssl req\b|\bcfssl\b|\bgen(erate)?-[\w-
 export function hostReferencesOf(container: Field, owner: Resource, objects: Objects): HostReference[] {
   const variables = variablesOf(container, owner, objects);
   const fromVariables = variables.flatMap(({ name, value }) => {
-    const stem = name.replace(NAMES_A_HOST, '');
-    const port = variables.find((other) => other.name === `${stem}PORT`)?.value.integer();
-    return hostsIn(value, value.text() ?? '', name).map((found) => ({ ...found, port: found.port ?? port }));
+    const portBeside = (): number | undefined => {
+      const wanted = `${name.replace(NAMES_A_HOST, '')}PORT`;
+      return variables.find((other) => other.name === wanted)?.value.integer();
+    };
+    return hostsIn(value, value.text() ?? '', name).map((found) => ({ ...found, port: found.port ?? portBeside() }));
   });
   const words = commandLineOf(container);
   const fromWords = words.flatMap((word, at) => {
@@ -49,9 +51,9 @@ export function hostReferencesOf(container: Field, owner: Resource, objects: Obj
  * the `.svc` suffix, because many values happen to equal the name of a Service.
  */
 export function hostsIn(field: Field, text: string, setting: string): HostReference[] {
-  if (NOT_CALLED.test(setting) || IDENTIFIES.test(setting)) return [];
   const acceptsBare = NAMES_A_HOST.test(setting) && !NAMES_A_SERVICE.test(setting) && !/\s/.test(text);
   if (!acceptsBare && !/:[/\d]|\.svc\b/.test(text)) return [];
+  if (NOT_CALLED.test(setting) || IDENTIFIES.test(setting)) return [];
   return Array.from(text.matchAll(ADDRESS)).flatMap(([, scheme, name = '', port]) => {
     const host = name.replace(/\.+$/, '');
     const isHost = acceptsBare || scheme !== undefined || port !== undefined || /\.svc(\.|$)/.test(host);

@@ -102,7 +102,7 @@ export function predictCluster(cluster: Cluster, options: ClusterOptions, contex
 function nodeFlows(cluster: Cluster, { head, workers }: ClusterPods): Flow[] {
   const nodes = [head, ...workers];
   const specs = [cluster.head, ...cluster.workers];
-  const pinned = new Map(specs.map((spec, at) => [nodes[at], pinnedPorts(cluster, spec)]));
+  const pinned = new Map(specs.map((spec, at) => [nodes[at], pinnedPorts(spec)]));
   const need = [...pinned.values()].every(Boolean) ? PINNED_PORTS : RANDOM_PORTS;
   const flows = flowsAmong(nodes, need, (to) => pinned.get(to) ?? PortSet.ALL_TCP);
 
@@ -116,7 +116,7 @@ function nodeFlows(cluster: Cluster, { head, workers }: ClusterPods): Flow[] {
   const collector = historyCollector(cluster);
   for (const [at, worker] of workers.entries()) {
     const spec = cluster.workers[at];
-    addIfPinned(head, worker, spec && portOf(cluster, spec, 'dashboard-agent-listen-port'), AGENT);
+    addIfPinned(head, worker, spec && portOf(spec, 'dashboard-agent-listen-port'), AGENT);
     if (!collector) continue;
     addIfPinned(worker, head, Number(envValue(collector, 'RAY_DASHBOARD_PORT')) || USUAL_PORTS.dashboard, COLLECTOR);
   }

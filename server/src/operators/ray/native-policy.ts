@@ -71,7 +71,7 @@ function nodePolicy(cluster: Cluster, node: NodeSpec, { field, directions, submi
   const peers = [{ podSelector: { matchLabels: own } }];
   const ingress: Json[] = [{ from: peers }];
   if (isHead && submitter) {
-    const port = portOf(cluster, node, 'dashboard-port') ?? USUAL_PORTS.dashboard;
+    const port = portOf(node, 'dashboard-port') ?? USUAL_PORTS.dashboard;
     ingress.push({ from: [{ podSelector: { matchLabels: submitter } }], ports: [{ port }] });
   }
   // An entry for a group replaces the rules for all workers, in both directions.

@@ -50,7 +50,7 @@ export function dashboardObjections(cluster: Cluster, service: Service): Objecti
   const { head, resource } = cluster;
   const declared = head.container.get('ports');
   if (!isLiteral(JSON.stringify(declared.json() ?? ''))) return [];
-  const [dialled, listening] = [dashboardPort(service)?.target, portOf(cluster, head, 'dashboard-port')];
+  const [dialled, listening] = [dashboardPort(service)?.target, portOf(head, 'dashboard-port')];
   const stalls = `so the ${resource.kind} stalls whatever the policies say`;
   if (dialled === undefined) {
     const message = `Declaring a port drops the default ones, and none is named "dashboard", ${stalls}.`;

@@ -18,7 +18,7 @@ export type Destination = Pick<Flow, 'to' | 'ports' | 'anyPort'>;
 /** Where the port that is called and the port that listens differ, the user has yet to settle on one of them. */
 export function dashboardOf(cluster: Cluster, to: Pods, service: Service): Destination {
   const named = dashboardPort(service);
-  const known = unique([named && targetPortOn(to, named), portOf(cluster, cluster.head, 'dashboard-port')]);
+  const known = unique([named && targetPortOn(to, named), portOf(cluster.head, 'dashboard-port')]);
   const ports = PortSet.ofEach(known.filter(isDefined));
   return { to, ports: ports.isEmpty ? PortSet.of(USUAL_PORTS.dashboard) : ports, anyPort: known.length > 1 };
 }

@@ -2,13 +2,14 @@
 import { isPort, PortSet } from '../../kubernetes/ports';
 import { embeddedYaml } from '../../manifests/embedded';
 import type { Field } from '../../manifests/field';
-import { commandLineOf, envValue } from '../../model/containers';
+import { envValue } from '../../model/containers';
 import type { Listener } from '../../model/endpoints';
 import { containerPorts } from '../../model/pod-groups';
 import { tcpServicePort, type ServicePort } from '../../model/services';
 import { isDefined } from '../../util/collections';
 import { guardsOf } from './authentication';
-import { annotationOf, hasServeService, type Cluster, type NodeSpec } from './spec';
+import { hasServeService, type Cluster, type NodeSpec } from './spec';
+import { startParameter } from './start-parameters';
 
 export const METRICS_PORT = 8080;
 export const USUAL_PORTS = { client: 10001, 'gcs-server': 6379, dashboard: 8265, serve: 8000 };
@@ -26,24 +27,27 @@ const RANDOM_PORTS = [
   'dashboard-agent-grpc-port',
   'runtime-env-agent-port',
 ];
-const OVERWRITE_COMMAND = 'ray.io/overwrite-container-cmd';
 
 /** Undefined when the port is moved to somewhere that the files do not show. */
-export function portOf(cluster: Cluster, node: NodeSpec, name: keyof typeof FIXED_PORTS): number | undefined {
-  return asPort(startParameters(cluster, node)(name) ?? FIXED_PORTS[name]);
+export function portOf(node: NodeSpec, name: keyof typeof FIXED_PORTS): number | undefined {
+  return asPort(startParameter(node, name) ?? FIXED_PORTS[name]);
 }
 
 /** The ports on which other nodes call a node, if none is left to chance. */
-export function pinnedPorts(cluster: Cluster, node: NodeSpec): PortSet | undefined {
-  const parameter = startParameters(cluster, node);
-  const single = RANDOM_PORTS.map((name) => asPort(parameter(name)));
-  if (node.type === 'head') single.push(portOf(cluster, node, 'port'));
-  const listed = parameter('worker-port-list')?.split(',').map(asPort);
-  const [first, last] = ['min-worker-port', 'max-worker-port'].map((name) => asPort(parameter(name)));
-  const range = first !== undefined && last !== undefined ? PortSet.range(first, last) : undefined;
-  const ports = [...single, ...(listed ?? [])];
-  if (!ports.every(isDefined) || (!listed && !range)) return undefined;
-  return PortSet.union([PortSet.ofEach(ports), ...(range && !listed ? [range] : [])]);
+export function pinnedPorts(node: NodeSpec): PortSet | undefined {
+  const workerPorts = workerPortsOf(node);
+  if (!workerPorts) return undefined;
+  const single = RANDOM_PORTS.map((name) => asPort(startParameter(node, name)));
+  if (node.type === 'head') single.push(portOf(node, 'port'));
+  return single.every(isDefined) ? PortSet.union([PortSet.ofEach(single), workerPorts]) : undefined;
+}
+
+function workerPortsOf(node: NodeSpec): PortSet | undefined {
+  const listed = startParameter(node, 'worker-port-list')?.split(',').map(asPort);
+  if (listed) return listed.every(isDefined) ? PortSet.ofEach(listed) : undefined;
+  const first = asPort(startParameter(node, 'min-worker-port'));
+  const last = asPort(startParameter(node, 'max-worker-port'));
+  return first !== undefined && last !== undefined ? PortSet.range(first, last) : undefined;
 }
 
 /** The ports of the head's Services. Declaring any port drops all the usual ones. */
@@ -68,17 +72,16 @@ export function listenersOf(cluster: Cluster, node: NodeSpec, awaited: readonly 
   return [
     ...(node.type === 'head' ? headListeners(cluster, awaited) : []),
     ...serveListeners(cluster, node),
-    ...listening(portOf(cluster, node, 'metrics-export-port'), { name: 'Ray metrics', purpose: 'metrics' }),
+    ...listening(portOf(node, 'metrics-export-port'), { name: 'Ray metrics', purpose: 'metrics' }),
   ];
 }
 
 function headListeners(cluster: Cluster, awaited: readonly string[]): Listener[] {
   const { head } = cluster;
-  const parameter = startParameters(cluster, head);
   const { grpc, http } = guardsOf(cluster);
   const hasDashboard =
-    parameter('include-dashboard')?.toLowerCase() !== 'false' &&
-    !/^(localhost$|127\.)/.test(parameter('dashboard-host') ?? '');
+    startParameter(head, 'include-dashboard')?.toLowerCase() !== 'false' &&
+    !/^(localhost$|127\.)/.test(startParameter(head, 'dashboard-host') ?? '');
   const client = (name: string): Pick<Listener, 'purpose' | 'runsCode' | 'awaitsClients'> => ({
     purpose: 'client',
     runsCode: true,
@@ -87,18 +90,18 @@ function headListeners(cluster: Cluster, awaited: readonly string[]): Listener[]
   const metrics = (name: string, variable: string, usual: number): Listener[] =>
     listening(asPort(envValue(head.container, variable) ?? usual), { name, purpose: 'metrics' });
   return [
-    ...listening(portOf(cluster, head, 'ray-client-server-port'), {
+    ...listening(portOf(head, 'ray-client-server-port'), {
       name: 'Ray Client',
       scheme: 'ray',
       ...client('client'),
       ...grpc,
     }),
-    ...listening(hasDashboard ? portOf(cluster, head, 'dashboard-port') : undefined, {
+    ...listening(hasDashboard ? portOf(head, 'dashboard-port') : undefined, {
       name: 'the Ray dashboard',
       ...client('dashboard'),
       ...http,
     }),
-    ...listening(portOf(cluster, head, 'port'), { name: 'the Ray GCS', purpose: 'internal', runsCode: true, ...grpc }),
+    ...listening(portOf(head, 'port'), { name: 'the Ray GCS', purpose: 'internal', runsCode: true, ...grpc }),
     ...metrics('autoscaler metrics', 'AUTOSCALER_METRIC_PORT', 44217),
     ...metrics('dashboard metrics', 'DASHBOARD_METRIC_PORT', 44227),
   ];
@@ -128,21 +131,4 @@ function listening(port: number | undefined, listener: Omit<Listener, 'port'>): 
 function asPort(value: string | number | undefined): number | undefined {
   const port = Number(value);
   return isPort(port) ? port : undefined;
-}
-
-/** The options that `ray start` gets: `rayStartParams`, unless the container brings a command of its own. */
-function startParameters({ resource }: Cluster, { field, container }: NodeSpec): (name: string) => string | undefined {
-  const command = commandLineOf(container)
-    .map((word) => word.text())
-    .join(' ');
-  const annotations = [
-    annotationOf(resource, OVERWRITE_COMMAND),
-    field.get('template', 'metadata', 'annotations', OVERWRITE_COMMAND),
-  ];
-  const isOwnCommand = command.includes('ray start') || annotations.some((each) => each.text() === 'true');
-  if (!isOwnCommand || command.includes('KUBERAY_GEN_RAY_START_CMD')) {
-    return (name) => field.get('rayStartParams', name).text();
-  }
-  const options = command.slice(Math.max(command.indexOf('ray start'), 0));
-  return (name) => new RegExp(`\\s--${name}[= ]+["']?([^\\s"';&]+)`).exec(options)?.[1];
 }

@@ -4,6 +4,7 @@ import type { Resource } from '../../manifests/resource';
 import type { Objects } from '../../model/objects';
 import { codeFlareFor, type CodeFlare } from './codeflare';
 import { installationFor, type Installation } from './operator';
+import { ownStartCommand, type Started } from './start-parameters';
 
 export const CLUSTER_LABEL = 'ray.io/cluster';
 export const NODE_TYPE_LABEL = 'ray.io/node-type';
@@ -24,21 +25,18 @@ export interface Cluster {
 }
 
 /** The head group or a worker group. */
-export interface NodeSpec {
+export interface NodeSpec extends Started {
   readonly type: 'head' | 'worker';
   readonly groupName: string;
-  readonly field: Field;
   /** Ray runs in the first container, whatever its name. */
   readonly container: Field;
 }
 
 export function readCluster(resource: Resource, spec: Field, name: string, objects: Objects): Cluster {
-  const node = (type: NodeSpec['type'], groupName: string, field: Field): NodeSpec => ({
-    type,
-    groupName,
-    field,
-    container: field.get('template', 'spec', 'containers', 0),
-  });
+  const node = (type: NodeSpec['type'], groupName: string, field: Field): NodeSpec => {
+    const container = field.get('template', 'spec', 'containers', 0);
+    return { type, groupName, field, container, ownCommand: ownStartCommand(resource, field, container) };
+  };
   return {
     resource,
     spec,

@@ -5,7 +5,7 @@ import type { Span } from '../../manifests/source-file';
 import type { FlowKind } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { Guarded } from '../../model/policies/hidden';
-import type { Subject } from '../../model/prediction';
+import type { Prediction, Subject } from '../../model/prediction';
 import type { Selection } from '../../model/selections';
 import type { Blockade } from '../../reachability/blockades';
 import type { Intent } from '../../reachability/matching';
@@ -14,6 +14,8 @@ import type { Intent } from '../../reachability/matching';
 export interface Rule {
   readonly id: RuleId;
   readonly check?: (subject: Subject, model: Model) => Iterable<Report>;
+  /** Spares `check` the resources whose prediction lacks this part, which for most rules is most of them. */
+  readonly onlyWith?: keyof Prediction;
   /** Slips in the selectors or ports of a resource, which may turn out to be why a flow is denied. */
   readonly mistakes?: (subject: Inspected, model: Model) => Iterable<Mistake>;
   /** Gets the resource's blocked flows of one kind, except those that a mistake explains. */
