@@ -9,6 +9,7 @@ import { workspacePath } from '../sources/paths';
 import { listed } from '../util/words';
 import { addClusterOptions, joinCluster, type ClusterOptions } from './cluster';
 import { EXIT, shownPath, warn } from './output';
+import { keepLargeHeapTight } from './runtime';
 
 export const STANDARD_INPUT_NAME = '-';
 
@@ -54,6 +55,7 @@ export async function withInput(
   const workspace = loadWorkspace(paths, workspacePath('.'));
   if (names.includes(STANDARD_INPUT_NAME))
     loadFile(workspace, workspacePath(STANDARD_INPUT_NAME), readText(STANDARD_INPUT));
+  keepLargeHeapTight();
   await renderCharts(workspace);
   await joinCluster([workspace], options);
   await run({ workspace, paths, environments: chosenEnvironments(workspace, options) });

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { keepHeapTight } from './runtime';
 
 export function addLsp(program: Command): void {
   program
@@ -8,6 +9,7 @@ export function addLsp(program: Command): void {
     .option('--node-ipc', 'talk over the channel of a parent Node process')
     .option('--clientProcessId <pid>', 'exit when this process does')
     .action(async ({ nodeIpc = false }: { nodeIpc?: boolean }) => {
+      keepHeapTight();
       // Loaded here, so that the other commands do not pay for it.
       const { startServer } = await import('../lsp/server');
       startServer(nodeIpc ? 'node-ipc' : 'stdio');

@@ -10,10 +10,10 @@ import { addLsp } from './lsp';
 import { EXIT, warn } from './output';
 import { addPods } from './pods';
 import { addReach } from './reach';
-import { tuneRuntime } from './runtime';
+import { tuneCompiler } from './runtime';
 import { addValidate } from './validate';
 
-tuneRuntime();
+tuneCompiler();
 
 const program = new Command('jobnet')
   .description('Check, fix and generate the network policies of Kubernetes batch and ML jobs.')

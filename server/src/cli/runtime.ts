@@ -1,9 +1,19 @@
-import { setFlagsFromString } from 'node:v8';
-
 /** V8's defaults suit a program that runs one hot loop for long and has the machine's memory to itself. */
-export function tuneRuntime(): void {
-  // The analysis is spread over many small functions. Inlining them costs more to compile than a run ever wins back.
+import { getHeapStatistics, setFlagsFromString } from 'node:v8';
+
+/** In bytes. A workspace that takes less once it is read is done before its garbage matters. */
+const LARGE_WORKSPACE = 64e6;
+
+/** The analysis is spread over many small functions. Inlining them costs more to compile than a run ever wins back. */
+export function tuneCompiler(): void {
   setFlagsFromString('--no-turbo-inlining');
-  // Otherwise the heap may grow to several times what is live before it is collected.
-  setFlagsFromString('--heap-growing-percent=15');
+}
+
+/** Otherwise the heap may grow to several times what is live before it is collected. */
+export function keepHeapTight(): void {
+  setFlagsFromString('--heap-growing-percent=10');
+}
+
+export function keepLargeHeapTight(): void {
+  if (getHeapStatistics().used_heap_size > LARGE_WORKSPACE) keepHeapTight();
 }

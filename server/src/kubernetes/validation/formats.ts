@@ -2,6 +2,7 @@
 import type { Format } from './shapes';
 
 const DNS_LABEL = /^[a-z\d](?:[-a-z\d]*[a-z\d])?$/;
+const DNS_SUBDOMAIN = /^[a-z\d](?:[-a-z\d]*[a-z\d])?(?:\.[a-z\d](?:[-a-z\d]*[a-z\d])?)*$/;
 const LABEL_TEXT = /^[a-z\d](?:[-\w.]*[a-z\d])?$/i;
 
 export const dnsLabel: Format = (text) =>
@@ -10,9 +11,7 @@ export const dnsLabel: Format = (text) =>
 
 export const dnsSubdomain: Format = (text) =>
   tooLong(text, 253) ??
-  (text.split('.').every((part) => DNS_LABEL.test(part))
-    ? undefined
-    : 'must be lower-case letters and digits, with "-" or "." only between them');
+  (DNS_SUBDOMAIN.test(text) ? undefined : 'must be lower-case letters and digits, with "-" or "." only between them');
 
 export const labelValue: Format = (text) =>
   tooLong(text, 63) ??

@@ -32,6 +32,7 @@ export function isUnknownText(value: string): boolean {
 
 export function struct(fields: Readonly<Record<string, Check>>, options: StructOptions = {}): Check {
   const checks = new Map(Object.entries(fields));
+  const { required, whole } = options;
   return (field, problems) => {
     if (!hasKind(field, 'map', problems)) return;
     const before = problems.length;
@@ -51,10 +52,10 @@ export function struct(fields: Readonly<Record<string, Check>>, options: StructO
     }
     // A misspelt field is one mistake, and not a missing field as well.
     if (isOpen || strays.length > 0) return;
-    for (const name of options.required ?? []) {
+    required?.forEach((name) => {
       if (isEmpty(field.get(name))) problems.push(rejected(field.get(name), 'it is required'));
-    }
-    if (problems.slice(before).every(({ severity }) => severity !== 'error')) options.whole?.(field, problems);
+    });
+    if (whole && problems.slice(before).every(({ severity }) => severity !== 'error')) whole(field, problems);
   };
 }
 

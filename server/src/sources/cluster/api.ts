@@ -1,6 +1,6 @@
 import { once } from 'node:events';
-import http, { type IncomingMessage } from 'node:http';
-import https, { type RequestOptions } from 'node:https';
+import type { IncomingMessage } from 'node:http';
+import type { RequestOptions } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { messageOf, plural } from '../../util/words';
@@ -114,8 +114,10 @@ export class Api {
   private async exchange(url: URL, body: string | undefined): Promise<[IncomingMessage, string]> {
     const limit = AbortSignal.timeout(Math.ceil(this.timeout * 1000));
     const headers = { Accept: 'application/json', 'Content-Type': 'application/json', 'User-Agent': 'jobnet' };
+    // Loaded here, so that start-up does not pay for it.
+    const { default: client } = await (url.protocol === 'http:' ? import('node:http') : import('node:https'));
     try {
-      const request = (url.protocol === 'http:' ? http : https).request(url, {
+      const request = client.request(url, {
         ...this.credentials,
         method: body === undefined ? 'GET' : 'POST',
         headers: Object.assign(headers, this.credentials.headers),
