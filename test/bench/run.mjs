@@ -6,7 +6,8 @@ import path from 'node:path';
 import { startServer } from './server.mjs';
 import { FAULT_EVERY, writeWorkspace } from './workspace.mjs';
 
-const ROUNDS = 5;
+/** The large workspaces take long, and their targets are far off, so they get fewer rounds. */
+const [ROUNDS, LONG_ROUNDS] = [21, 3];
 const EDITS = 5000;
 /** What yaml-language-server waits after each edit before it validates. */
 const YAML_SERVER_DELAY_MS = 200;
@@ -42,8 +43,8 @@ function runOnce({ args, cwd, faults }) {
 }
 
 /** The commands take turns, so that a change in the machine's load falls on all of them. */
-function measure(...commands) {
-  const rounds = Array.from({ length: ROUNDS }, () => commands.map(runOnce));
+function measure(count, ...commands) {
+  const rounds = Array.from({ length: count }, () => commands.map(runOnce));
   return commands.map((_, at) => ({
     time: median(rounds.map((round) => round[at].time)),
     peak: Math.max(...rounds.map((round) => round[at].peak)),
@@ -76,16 +77,16 @@ try {
   console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}\n`);
   row('Measure', 'Result', 'Target');
   row('---', '---', '---');
-  const [baseline, text, json, big] = measure(
+  const [baseline, text, json] = measure(
+    ROUNDS,
     { args: BASELINE, cwd: small },
     check(small, 1000),
     check(small, 1000, '--format', 'json'),
-    check(large, 10_000),
   );
   ratio('Cold check of 1,000 jobs, against the baseline', text.time, baseline.time, 'at most 1.5');
   ratio('The same as JSON', json.time, baseline.time, 'none');
   for (const folder of process.argv.slice(2)) {
-    const [ours, theirs] = measure(check(folder), { args: BASELINE, cwd: folder });
+    const [ours, theirs] = measure(ROUNDS, check(folder), { args: BASELINE, cwd: folder });
     ratio(
       `Cold check of \`${path.basename(folder)}\`, against the baseline`,
       ours.time,
@@ -93,8 +94,13 @@ try {
       'at most 0.5, if mostly CRDs',
     );
   }
-  ratio('10,000 jobs against 1,000', big.time, text.time, 'at most 12');
-  const [few, many] = measure(check(workspace(1000, 'shared'), 1000), check(workspace(10_000, 'shared'), 10_000));
+  const [little, big] = measure(LONG_ROUNDS, check(small, 1000), check(large, 10_000));
+  ratio('10,000 jobs against 1,000', big.time, little.time, 'at most 12');
+  const [few, many] = measure(
+    LONG_ROUNDS,
+    check(workspace(1000, 'shared'), 1000),
+    check(workspace(10_000, 'shared'), 10_000),
+  );
   ratio('The same with all jobs in one namespace', many.time, few.time, 'at most 12');
 
   const [light, heavy] = [await measureEdits(tiny, 100), await measureEdits(large, 10_000)];

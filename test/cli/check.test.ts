@@ -59,6 +59,16 @@ describe('formats', () => {
     expect(jobnet(folder, ['check', '--fixes', 'all']).stdout.match(/^ {2}fix /gm)).toHaveLength(2);
   });
 
+  test('a very large file gets fewer proofs, unless a number is given', () => {
+    const filler = 'apiVersion: v1\nkind: Secret\n---\n'.repeat(5000);
+    const slips = ['p', 'q'].map((name) => policy(name, { app: 'chekcout' }));
+    const folder = temporaryFolder({ 'a.yaml': filler + yaml(deployment('checkout'), ...slips) });
+    const omitted = (...flags: string[]) =>
+      jobnetJson(folder, ['check', ...flags]).findings.map(({ fixesOmitted }) => fixesOmitted);
+    expect(omitted()).toEqual([false, true]);
+    expect(omitted('--fixes', '20')).toEqual([false, false]);
+  });
+
   test('SARIF has regions, related locations and encoded paths', () => {
     const { version, runs } = JSON.parse(jobnet(temporaryFolder(FAULTY), ['check', '--format', 'sarif']).stdout);
     const [{ results, tool }] = runs;

@@ -7,15 +7,17 @@ import type { Flow } from '../model/flows';
 import { Scheduler, type Task } from '../model/incremental';
 import { Table } from '../model/table';
 import { Model } from '../model/model';
-import type { Gap, Subject } from '../model/prediction';
+import type { Gap, Prediction, Subject } from '../model/prediction';
 import { selectionsOf } from '../model/selections';
 import { byResource } from '../model/selector-index';
+import { predictSkippedFile } from '../operators/core/unknown-objects';
 import { Registry } from '../operators/registry';
 import { systemsFor } from '../operators/systems';
 import { Checker } from '../rules/support/checker';
 import type { Report, Rule } from '../rules/support/rule';
 import { compareText } from '../util/collections';
 import { messageOf } from '../util/words';
+import { describeOverload, FileLoads } from './file-loads';
 import type { LiveCluster } from './live/cluster';
 import { Overlap } from './live/overlap';
 import { adopted } from './live/reports';
@@ -45,6 +47,8 @@ export interface Failure {
 interface Unit {
   subject: Subject;
   flows: readonly Flow[];
+  /** The pod groups that it counts for in the load of its file. */
+  groups: number;
   readonly tasks: Task[];
 }
 
@@ -59,6 +63,7 @@ export class Environment {
   private readonly subjectsByPath = new Table<Subject>(this.scheduler, byResource);
   /** By source, then by the resource that was given, which may expand to several. */
   private readonly sources = new Map<string, Map<Resource, Unit[]>>();
+  private readonly loads = new FileLoads((path) => this.predictAgain(path));
   private gapTask: Task | undefined;
   /** How often the live objects may still be sorted out, since the workspace last changed. */
   private joinsLeft = JOIN_ROUNDS;
@@ -91,11 +96,11 @@ export class Environment {
     for (const resource of resources) {
       after.set(resource, before?.get(resource) ?? this.createUnits(resource));
     }
-    for (const [resource, units] of before ?? []) {
-      if (!after.has(resource)) for (const { tasks } of units) for (const task of tasks) task.retract();
-    }
     if (after.size > 0) this.sources.set(source, after);
     else this.sources.delete(source);
+    for (const [resource, units] of before ?? []) {
+      if (!after.has(resource)) for (const unit of units) this.retract(unit);
+    }
   }
 
   /** Replaces what could not be read or rendered for this environment. */
@@ -144,6 +149,11 @@ export class Environment {
   /** The resources that are defined in a file, or rendered from it. */
   subjectsIn(path: string): readonly Subject[] {
     return this.subjectsByPath.get(path);
+  }
+
+  /** How much has to be analysed again when a file changes, in objects and pairs of pod groups. */
+  workIn(path: string): number {
+    return this.subjectsIn(path).length + this.loads.pairsIn(path);
   }
 
   reportsIn(path: string): readonly Reported[] {
@@ -201,7 +211,7 @@ export class Environment {
       unit.tasks[stage + 1]?.invalidate();
     };
     const tasks = Object.values(STAGE).map((stage) => this.scheduler.add(stage, work));
-    const unit: Unit = { subject: { resource, prediction: {} }, flows: [], tasks };
+    const unit: Unit = { subject: { resource, prediction: {} }, flows: [], groups: 0, tasks };
     return unit;
   }
 
@@ -213,7 +223,7 @@ export class Environment {
         if (!resource.incomplete) registry.declare(resource, model.objects);
         break;
       case STAGE.predict:
-        unit.subject = { resource, prediction: registry.predict(resource, model.objects) };
+        unit.subject = { resource, prediction: this.predict(unit) };
         model.add(unit.subject);
         this.subjectsByPath.put(visibleSpan(resource.root.span).file.path, unit.subject);
         break;
@@ -225,6 +235,30 @@ export class Environment {
       case STAGE.check:
         checker.check(unit.subject, unit.flows);
     }
+  }
+
+  /** Once the others overload a file, a resource need not be counted: it runs again when they no longer do. */
+  private predict(unit: Unit): Prediction {
+    const { resource } = unit.subject;
+    const isFutile = this.loads.isOverloaded(resource.file.path, unit.groups);
+    const prediction = isFutile ? {} : this.registry.predict(resource, this.model.objects);
+    this.count(unit, prediction.pods?.length ?? 0);
+    return this.loads.isOverloaded(resource.file.path) ? predictSkippedFile(resource, describeOverload()) : prediction;
+  }
+
+  private predictAgain(path: string): void {
+    for (const { subject, tasks } of this.units())
+      if (subject.resource.file.path === path) tasks[STAGE.predict]?.invalidate();
+  }
+
+  private count(unit: Unit, groups: number): void {
+    this.loads.change(unit.subject.resource.file.path, unit.groups, groups);
+    unit.groups = groups;
+  }
+
+  private retract(unit: Unit): void {
+    for (const task of unit.tasks) task.retract();
+    this.count(unit, 0);
   }
 
   private fail(what: string, resource: Resource, error: unknown): void {

@@ -20,11 +20,13 @@ const FORMATS = {
 
 /** Each proof is a small analysis of its own, and nobody acts on more fixes than this from one listing. */
 const USUAL_FIXES = 20;
+/** A proof analyses the edited file again, so very large files get fewer. In the unit of `Environment.workIn`. */
+const USUAL_WORK = 5000;
 
 interface CheckOptions extends InputOptions {
   readonly format: keyof typeof FORMATS;
   readonly failOn: Severity | 'never';
-  readonly fixes: number;
+  readonly fixes?: number;
 }
 
 export function addCheck(program: Command): void {
@@ -37,9 +39,8 @@ export function addCheck(program: Command): void {
     )
     .option(
       '--fixes <count>',
-      'prove and show the fixes of so many findings, the worst first, or "all"',
+      `prove and show the fixes of so many findings, the worst first, or "all" (default: up to ${USUAL_FIXES})`,
       parseCount,
-      USUAL_FIXES,
     )
     .action((paths: string[], options: CheckOptions) =>
       withInput(paths, options, (input) => {
@@ -58,14 +59,25 @@ function parseCount(text: string): number {
   throw new InvalidArgumentError('Give a number, or "all".');
 }
 
-function fixTitlesOf(findings: readonly Finding[], count: number, workspace: Workspace): FixTitles {
+function fixTitlesOf(findings: readonly Finding[], count: number | undefined, workspace: Workspace): FixTitles {
   // A hint is an offer, and its fix is to generate policies, which `jobnet generate` shows better.
   const wanted = findings.filter(({ severity }) => severity !== 'hint' || count === Infinity);
-  const chosen = new Set(wanted.sort((a, b) => rankOf(b.severity) - rankOf(a.severity)).slice(0, count));
+  const worst = wanted.sort((a, b) => rankOf(b.severity) - rankOf(a.severity)).slice(0, count ?? USUAL_FIXES);
+  const chosen = new Set(count === undefined ? affordable(worst, workspace) : worst);
   function* titlesOf(finding: Finding): Iterable<string> {
     for (const { title } of provedFixes(workspace, finding)) yield title;
   }
   return (finding) => (chosen.has(finding) ? titlesOf(finding) : undefined);
+}
+
+/** The first findings, up to the one whose proof uses up the usual work. */
+function affordable(findings: readonly Finding[], workspace: Workspace): Finding[] {
+  let spent = 0;
+  return findings.filter(({ at: { file } }) => {
+    if (spent >= USUAL_WORK) return false;
+    spent += Math.max(0, ...workspace.environments().map((environment) => environment.workIn(file.path)));
+    return true;
+  });
 }
 
 export function holdsIn({ environments: names }: Finding, { environments }: Input): boolean {

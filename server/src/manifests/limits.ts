@@ -17,6 +17,9 @@ export const LIMITS = {
   definitions: 100,
   /** Of one resource. Every two of them have flows between them. */
   podGroups: 100,
+  filePodGroups: 20_000,
+  /** Over the resources of one file, the sum of the squares of their pod groups. */
+  filePodPairs: 100_000,
   /** Labels in one pod template, and likewise its containers and its ports. */
   podParts: 1000,
   files: 100_000,

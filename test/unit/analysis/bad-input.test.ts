@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { LIMITS } from '../../../server/src/manifests/limits';
 import { exercise } from '../../support/exercise';
-import { volcanoJob } from '../../support/jobs';
+import { replicatedJob, trainingRuntime, trainJob, volcanoJob } from '../../support/jobs';
 import { defaultDeny, deployment, object, policy, rayCluster, template, yaml } from '../../support/manifests';
 import { mutants, SAMPLES } from '../../support/mutations';
 import { analyse } from '../../support/workspace';
@@ -43,6 +43,38 @@ describe('a resource past a limit is skipped by itself', () => {
     expect(workspace.findings()).toEqual([]);
     expect(workspace.podIds()).toEqual(['ml/Deployment/api']);
   });
+});
+
+test.each([{ filePodGroups: 8 }, { filePodPairs: 16 }])('a file is skipped while it is past %o', (lowered) => {
+  const usual = { ...LIMITS };
+  Object.assign(LIMITS, lowered);
+  onTestFinished(() => void Object.assign(LIMITS, usual));
+  const jobs = (count: number) => Object.keys(numbered(count, 0)).map((name) => trainJob(name, 'own'));
+  const runtime = (count: number) =>
+    trainingRuntime(
+      'own',
+      Object.keys(numbered(count, 0)).map((name) => replicatedJob(name)),
+    );
+  const workspace = analyse({ 'api.yaml': deployment('api'), 'jobs.yaml': jobs(4), 'runtime.yaml': runtime(2) });
+  const outcome = () => ({
+    skips: workspace.findings('info').filter((finding) => finding === 'info input-skipped').length,
+    groups: workspace.podIds().filter((id) => id.startsWith('ml/')).length,
+  });
+  const [analysed, skipped] = [
+    { skips: 0, groups: 9 },
+    { skips: 1, groups: 1 },
+  ];
+  expect(outcome()).toEqual(analysed);
+  for (const [path, tooMuch, enough] of [
+    ['jobs.yaml', jobs(20), jobs(4)],
+    ['runtime.yaml', runtime(3), runtime(2)],
+  ] as const) {
+    workspace.write(path, tooMuch);
+    expect(outcome()).toEqual(skipped);
+    expect(workspace.finding('input-skipped').path).toBe('jobs.yaml');
+    workspace.write(path, enough);
+    expect(outcome()).toEqual(analysed);
+  }
 });
 
 test('no fix takes a file past a limit, which would only hide its finding', () => {

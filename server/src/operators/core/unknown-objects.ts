@@ -1,3 +1,4 @@
+import { skipped } from '../../manifests/read';
 import { describeResource, nameSpan, typeOf, type Resource } from '../../manifests/resource';
 import { rejectedPolicy } from '../../model/policies/opaque-policy';
 import type { Prediction } from '../../model/prediction';
@@ -14,6 +15,12 @@ export function predictUnfamiliar(resource: Resource): Prediction {
 export function predictSkipped(resource: Resource, cause: string): Prediction {
   const why = `${describeResource(resource)} was not analysed: ${cause}.`;
   return { gap: { at: nameSpan(resource), namespace: resource.namespace, why } };
+}
+
+/** An object of a file that is past a limit. All of them name the same place, so the file gets one finding. */
+export function predictSkippedFile(resource: Resource, cause: string): Prediction {
+  const { at, message: why } = skipped(resource.file, cause);
+  return { policies: predictUnreadable(resource).policies, gap: { at, namespace: resource.namespace, why } };
 }
 
 /** An object whose document is broken or templated. */
