@@ -4,9 +4,11 @@ import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 /** In bytes. A workspace that takes less once it is read is done before its garbage matters. */
 const LARGE_WORKSPACE = 64e6;
 
-/** The analysis is spread over many small functions. Inlining them costs more to compile than a run ever wins back. */
+/** The analysis is spread over many small functions. Optimising them all costs more than a run ever wins back. */
 export function tuneCompiler(): void {
   setFlagsFromString('--no-turbo-inlining');
+  // This is six times the default. Later versions have no such flag, and would complain of it.
+  if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=400000');
 }
 
 /** Otherwise the heap may grow to several times what is live before it is collected. */
