@@ -41,6 +41,24 @@ const codesIn = (editor: Editor, name: string) =>
     .filter(({ uri }) => uri === editor.uri(name))
     .map(({ diagnostics }) => diagnostics.map(({ code }) => code));
 
+test('the status bar and the preview wait for the analysis, and hover does not wait for them', async () => {
+  const files = many(2000, (at) => [`${at}.yaml`, rayCluster(`team-${at}/demo`)]);
+  const editor = await startServer({ ...files, 'api.yaml': deployment('api') });
+  const at = editor.at('api.yaml', 'app: a|pi');
+  await editor.request('textDocument/codeLens', at);
+
+  // New settings start the whole analysis again.
+  await editor.type('.jobnet.yaml', 'cluster: {dns: openshift}');
+  const answered: string[] = [];
+  const ask = (method: string, params: object) => editor.request(method, params).then(() => answered.push(method));
+  await Promise.all([
+    ask('jobnet/environments', at.textDocument),
+    ask('jobnet/preview', { variant: 'written' }),
+    ask('textDocument/hover', at),
+  ]);
+  expect(answered[0]).toBe('textDocument/hover');
+});
+
 test('progress rises, and can be cancelled', async () => {
   const { progress } = await startServer(many(4, (at) => [`${at}.yaml`, deployment(`app-${at}`)]));
   expect(progress).toMatchObject([

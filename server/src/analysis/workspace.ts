@@ -140,6 +140,7 @@ export class Workspace {
 
   /** Does the waiting work, unless told to pause. Returns whether all is done. */
   settle(shouldPause?: () => boolean): boolean {
+    if (!this.grouping.update(shouldPause)) return false;
     if (!this.allEnvironments().every((environment) => environment.settle(shouldPause))) return false;
     for (const path of this.stale) {
       if (shouldPause?.()) return false;
@@ -150,6 +151,7 @@ export class Workspace {
 
   /** The part of the waiting work that `firstFindingsIn` needs, in steps. */
   *checkFirst(paths: readonly string[]): Generator<void> {
+    while (this.grouping.step()) yield;
     for (const environment of this.allEnvironments()) yield* environment.checkFirst(paths);
   }
 

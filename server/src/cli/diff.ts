@@ -16,6 +16,7 @@ import { groupBy, unique } from '../util/collections';
 import { addClusterOptions, joinCluster } from './cluster';
 import { formatOption, isCovered, unknownEnvironment, type InputOptions } from './input';
 import { EXIT, placeOf, printJson, printLines, warn } from './output';
+import { keepLargeHeapTight } from './runtime';
 
 const FAILS = {
   breaks: ({ broken }) => broken.length > 0,
@@ -99,6 +100,7 @@ async function read(name: string): Promise<Version> {
 
 async function load(name: string, path: string, home: string): Promise<Version> {
   const workspace = loadWorkspace([path], home);
+  keepLargeHeapTight();
   await renderCharts(workspace);
   workspace.settle();
   return { name, workspace, path, home };

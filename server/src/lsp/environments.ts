@@ -12,9 +12,11 @@ import type { Feature } from './session';
 /** Tells the client which environments a file is in, and lets it choose the one that hover and preview use. */
 export const environments: Feature = (session) => {
   const { connection } = session;
-  connection.onRequest(ENVIRONMENTS_REQUEST, ({ uri }: EnvironmentsParams): EnvironmentsResult => {
+  connection.onRequest(ENVIRONMENTS_REQUEST, async ({ uri }: EnvironmentsParams): Promise<EnvironmentsResult> => {
+    // Editors ask at every change of tab, which must not hold up hover or completion.
+    await session.caughtUp();
     const [path, { workspace }] = [toPath(uri), session];
-    if (path === undefined || session.isIndexing) return { names: [] };
+    if (path === undefined) return { names: [] };
     const names = workspace.environmentsOf(path).map(({ name }) => name);
     return names.length > 0 ? { names, current: workspace.environmentOf(path).name } : { names };
   });

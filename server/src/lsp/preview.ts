@@ -34,11 +34,16 @@ export const preview: Feature = (session) => {
     connection.sendNotification(OUTDATED_NOTIFICATION).catch((error: unknown) => session.logFailure(error));
   });
 
-  connection.onRequest<PreviewResult, unknown>(PREVIEW_REQUEST, (params: PreviewParams): PreviewResult => {
-    isWatched = true;
-    if (session.isIndexing) return 'indexing';
-    return previewOf(session.workspace, queryOf(params, session), params.variant) ?? 'empty';
-  });
+  connection.onRequest<PreviewResult, unknown>(
+    PREVIEW_REQUEST,
+    async (params: PreviewParams): Promise<PreviewResult> => {
+      // An open panel asks at every move of the cursor, which must not hold up hover or completion.
+      if (!session.isIndexing) await session.caughtUp();
+      isWatched = true;
+      if (session.isIndexing) return 'indexing';
+      return previewOf(session.workspace, queryOf(params, session), params.variant) ?? 'empty';
+    },
+  );
 
   connection.onRequest(EDGE_FIXES_REQUEST, ({ target, edge }: EdgeFixesParams): EdgeFix[] =>
     edgeFixes(session.workspace, target, edge).map(({ title, splices }) => ({ title, edit: toWorkspaceEdit(splices) })),
@@ -51,7 +56,8 @@ export const preview: Feature = (session) => {
     return { current: focus && targetId(focus), choices: answer(() => nextChoices(session.workspace, query, params)) };
   });
 
-  connection.onRequest(EXPLAIN_REQUEST, (params: ExplainParams) => {
+  connection.onRequest(EXPLAIN_REQUEST, async (params: ExplainParams) => {
+    await session.caughtUp();
     isWatched = true;
     return answer(() => explainConnection(session.workspace, queryOf(params, session), params));
   });

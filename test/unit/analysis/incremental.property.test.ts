@@ -50,19 +50,27 @@ function snapshot(analysed: Analysed) {
   }));
 }
 
-test('after any sequence of edits and proofs, the findings are those of a cold run', () => {
+/** After some edits the analysis is paused part of the way, as it is when the next edit comes quickly. */
+const pauses = fc.option(fc.nat(12), { freq: 2 });
+
+test('after any sequence of edits, pauses and proofs, the findings are those of a cold run', () => {
   let findings = 0;
   fc.assert(
-    fc.property(fc.array(edits, { minLength: 8, maxLength: 16 }), (sequence) => {
+    fc.property(fc.array(fc.tuple(edits, pauses), { minLength: 12, maxLength: 24 }), (sequence) => {
       const warm = analyse({});
       const files = new Map<string, string>();
-      for (const [path, text] of sequence) {
+      for (const [[path, text], pause] of sequence) {
         if (text === null) {
           files.delete(path);
           warm.workspace.removeFile(`${ROOT}/${path}`);
         } else {
           files.set(path, text);
           warm.write(path, text);
+        }
+        if (pause !== null) {
+          let steps = 0;
+          warm.workspace.environmentOf(`${ROOT}/${path}`, () => steps++ >= pause);
+          continue;
         }
         const [first] = warm.workspace.findings();
         if (first) preferredFix(warm.workspace, first);

@@ -42,6 +42,7 @@ export class Grouping {
   private readonly omitted = new Map<Environment, readonly Omission[]>();
   private readonly changedPaths = new Set<string>();
   private readonly outdated = new Set<Part>();
+  private running: Generator<void> | undefined;
 
   constructor(private readonly options: GroupingOptions) {}
 
@@ -54,21 +55,35 @@ export class Grouping {
     if (part) this.outdated.add(part);
   }
 
+  /** Does one piece of the waiting work. Returns whether there was any. */
+  step(): boolean {
+    if (!this.isBehind) return false;
+    this.running ??= this.round();
+    if (this.running.next().done) this.running = undefined;
+    return true;
+  }
+
+  /** Does the waiting work, unless told to pause once there are environments. Returns whether all is done. */
+  update(shouldPause?: () => boolean): boolean {
+    while (this.isBehind && !(this.layout && shouldPause?.())) this.step();
+    return !this.isBehind;
+  }
+
   /** The loose environment comes first. */
   environments(): Environment[] {
     this.update();
     return this.members.map(({ environment }) => environment);
   }
 
+  /** Only after an `update`. */
   loose(): Environment {
-    const [first] = this.environments();
+    const [first] = this.members;
     if (!first) throw new Error('Every layout has the loose environment.');
-    return first;
+    return first.environment;
   }
 
-  /** The environments that a file has a bearing on. */
+  /** The environments that a file has a bearing on, as far as `update` has got. */
   environmentsOf(path: string): Environment[] {
-    this.update();
     const placement = this.placements.get(path);
     const holds = ({ plan, parts }: Member): boolean =>
       isSeenBy(plan, placement) || parts.some((part) => part.reads(path));
@@ -110,8 +125,12 @@ export class Grouping {
     });
   }
 
-  private update(): void {
-    if (this.layout && this.changedPaths.size + this.outdated.size === 0) return;
+  private get isBehind(): boolean {
+    return this.running !== undefined || !this.layout || this.changedPaths.size + this.outdated.size > 0;
+  }
+
+  /** Takes in the changes so far, and yields after each build and each file. Later changes wait for the next round. */
+  private *round(): Generator<void> {
     const { files } = this.options;
     const changed = [...this.changedPaths];
     this.changedPaths.clear();
@@ -121,18 +140,25 @@ export class Grouping {
     const isReshaped = !this.layout || changed.some(shapesLayout);
     if (isReshaped) this.reshape(layoutOf(files));
     const toPlace = new Set(isReshaped ? [...changed, ...files.paths()] : changed);
-    for (const part of this.outdated) {
+    const outdated = new Set(this.outdated);
+    this.outdated.clear();
+    for (const part of outdated) {
       const noteInputs = (): void => {
         if (part instanceof KustomizePart) for (const path of part.inputs) toPlace.add(path);
       };
       noteInputs();
       part.update();
       noteInputs();
+      yield;
     }
-    for (const member of this.members) this.supply(member, isReshaped);
-    this.outdated.clear();
+    for (const member of this.members) {
+      if (isReshaped || member.parts.some((part) => outdated.has(part))) this.supply(member);
+    }
     const inputs = new Set([...this.builds.values()].flatMap((build) => [...build.inputs]));
-    for (const path of toPlace) this.place(path, inputs.has(path));
+    for (const path of toPlace) {
+      this.place(path, inputs.has(path));
+      yield;
+    }
   }
 
   private reshape(layout: Layout): void {
@@ -177,8 +203,7 @@ export class Grouping {
     return environment;
   }
 
-  private supply({ environment, plan, parts }: Member, isReshaped: boolean): void {
-    if (!isReshaped && !parts.some((part) => this.outdated.has(part))) return;
+  private supply({ environment, plan, parts }: Member): void {
     for (const part of parts) environment.setResources(sourceOf(part), part.resources);
     this.setOmissions(environment, [...(plan.omissions ?? []), ...parts.flatMap(({ omissions }) => omissions)]);
   }
