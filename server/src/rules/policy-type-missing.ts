@@ -1,4 +1,5 @@
 import { append } from '../manifests/edits/edit';
+import { isLiteral } from '../manifests/placeholders';
 import { readRules } from '../model/policies/network-policy';
 import { DIRECTIONS, POLICY_TYPE } from '../model/policies/policy';
 import type { Rule } from './support/rule';
@@ -12,16 +13,18 @@ export const policyTypeMissing: Rule = {
       for (const direction of DIRECTIONS) {
         const [rules, type] = [spec.get(direction), POLICY_TYPE[direction]];
         if (policy[direction] || rules.items().length === 0) continue;
+        const types = spec.get('policyTypes');
+        if (![types, ...types.items()].every((field) => isLiteral(field.text() ?? ''))) continue;
         yield {
           severity: 'warning',
           message: `The ${direction} rules do nothing, because policyTypes lacks ${type}. This policy neither restricts nor allows ${direction}.`,
-          at: spec.get('policyTypes').keySpan,
+          at: types.keySpan,
           about: direction,
           related: [{ at: rules.keySpan, message: 'These rules are ignored.' }],
           intent: {
             policy: { ...policy, [direction]: { rules: readRules(rules, direction), cause: rules, rulesAt: rules } },
           },
-          fixes: () => [{ title: `Add ${type} to policyTypes`, edits: [append(spec.get('policyTypes'), type)] }],
+          fixes: () => [{ title: `Add ${type} to policyTypes`, edits: [append(types, type)] }],
         };
       }
     }

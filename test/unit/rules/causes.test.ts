@@ -207,3 +207,24 @@ test.each([
   const workspace = analyse({ 'ray.yaml': rayCluster('demo'), 'all.yaml': text });
   expect(workspace.fix(NOTHING).text()).toBe(text.replace('dmeo', 'demo'));
 });
+
+test.each([{ operator: 'Exists' }, { operator: 'NotIn', values: ['x'] }, { operator: 'In', values: ['lab', 'other'] }])(
+  'a fix for one caller does not widen a rule for the namespaces %j',
+  (expression) => {
+    const namespaceSelector = { matchExpressions: [{ key: 'kubernetes.io/metadata.name', ...expression }] };
+    const rule = { from: [{ namespaceSelector, ...pods({ app: 'web' }) }], ports: tcp(9000) };
+    const workspace = analyse([
+      deployment('db'),
+      service('db', [{ port: 5432 }]),
+      deployment('lab/web', env({ DB_HOST: 'db.ml.svc' })),
+      policy('p', { app: 'db' }, { ingress: [rule] }),
+    ]).fix('service-traffic-blocked');
+    const callers = ['lab/Deployment/web', 'pod:other:app=web'];
+    expect(callers.map((from) => workspace.reach(from, 'ml/Deployment/db', 5432))).toEqual(['allowed', 'denied']);
+  },
+);
+
+test('a policy type that a template computes may be the missing one', () => {
+  const text = yaml(policy('p', {}, { policyTypes: ['Ingress', 'TYPE'], egress: [{}] }));
+  expect(analyse({ 'all.yaml': text.replace('TYPE', '{{ .Values.type }}') }).findings()).toEqual([]);
+});

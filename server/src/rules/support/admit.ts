@@ -3,7 +3,6 @@ import { sanitisedName } from '../../generate/names';
 import { distinctEdits, policyValue } from '../../generate/policy-value';
 import { draftRules, othersOf, portValues, ruleValue, type RuleDraft } from '../../generate/rule-drafts';
 import { selectorsFor } from '../../generate/selectors';
-import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
 import { addDocument, append, remove, type Edit, type Fix } from '../../manifests/edits/edit';
 import type { Resource } from '../../manifests/resource';
@@ -17,6 +16,7 @@ import { groupBy, minBy, unique } from '../../util/collections';
 import { firstFreeName } from '../../util/words';
 import { generality } from './blockade-text';
 import { withExpressions, withoutCommonLabels, writtenAt } from './common-labels';
+import { namedNamespace } from './other-namespace';
 
 /** A rule that is missing, with the gates that lack it. */
 interface Missing {
@@ -115,8 +115,8 @@ function namesJustThePeers(host: NetworkPolicy, rule: PolicyRule, { draft, gates
     (gate) =>
       peersMatch(gate, host, rule) === 'yes' &&
       rule.peers.every(({ podSelector, namespaceSelector }) => {
-        const isOneNamespace = namespaceSelector?.requirements.some(({ key }) => key === NAMESPACE_NAME_LABEL) ?? true;
         const query = { resource: host.resource, podSelector, scope: namespaceSelector ?? host.namespace };
+        const isOneNamespace = namedNamespace(query.scope) !== undefined;
         return isOneNamespace && gate.model.selectsSome(query) && selectsOnly(query, others, gate.model);
       }),
   );
