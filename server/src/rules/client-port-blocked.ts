@@ -71,7 +71,8 @@ function isAuthenticated({ to, ports }: Connection): boolean {
 /** A job that admits no outsider may be closed on purpose, so this is only worth a note. */
 function closedToAll(group: PodGroup, model: Model): Report | undefined {
   const listeners = awaitedListeners(group).filter(({ purpose }) => purpose === 'client');
-  if (listeners.length === 0) return undefined;
+  // Most network plugins do not isolate pods on the host network.
+  if (listeners.length === 0 || group.hostNetwork) return undefined;
   const policies = model.policiesOn(group);
   const isolating = isolatingPolicies({ policies, direction: 'ingress' });
   const policy = minBy(isolating, generality);

@@ -9,6 +9,7 @@ import {
   policy,
   rayCluster,
   tcp,
+  template,
   yaml,
 } from '../../support/manifests';
 import { demoWith, rayJob, rayService } from '../../support/ray';
@@ -107,6 +108,13 @@ describe('unauthenticated-port-exposed', () => {
     expect(['team', 'other'].map((name) => analysed.reach(`pod:${name}`, HEAD, 10001))).toEqual(['allowed', 'denied']);
   });
 
+  test('no fix opens to one pod the number that a port name has on another', () => {
+    const web = (containerPort: number) => ({ ports: [{ name: 'web', containerPort }] });
+    const open = policy('p', {}, { ingress: [{ ports: tcp('web') }, { from: [{ podSelector: {} }] }] });
+    expect(analyse([demoWith(web(8265)), open]).fixes(RULE)).toHaveLength(1);
+    expect(analyse([demoWith(web(8265)), deployment('api', web(9000)), open]).fixes(RULE)).toEqual([]);
+  });
+
   test('the fix keeps comments, and falls back on the namespace', () => {
     const text = `${yaml(rayCluster('demo'), isolated())}    # For laptops.\n    - ports:\n        - port: 10001 # Ray Client\n`;
     const analysed = analyse({ 'all.yaml': text }).fix(RULE);
@@ -160,6 +168,11 @@ describe('client-port-blocked', () => {
   test('never offers the dashboard to anyone for mutual TLS', () => {
     const titles = analyse([demoWith(TLS), isolated()]).fixes(RULE);
     expect(titles.filter((title) => title.includes('anyone'))).toEqual(['Add the client port 10001 for anyone']);
+  });
+
+  test('a job on the host network is not known to be closed', () => {
+    const headGroupSpec = { template: template(undefined, {}, { hostNetwork: true }) };
+    expect(analyse([rayCluster('demo', { headGroupSpec }), isolated()]).findings('info')).toEqual([]);
   });
 
   test('the note on a closed job is for a RayCluster alone', () => {

@@ -7,7 +7,7 @@ import type { Span } from '../../manifests/source-file';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
-import type { NetworkPolicy, Peer, PolicyRule } from '../../model/policies/policy';
+import type { NetworkPolicy, Peer, PolicyPort, PolicyRule } from '../../model/policies/policy';
 import { gateAccess } from '../../reachability/evaluate';
 import { resolvePort, ruleAccess, type Gate } from '../../reachability/matching';
 import { uniqueBy } from '../../util/collections';
@@ -32,7 +32,7 @@ export function spanOf({ rule, widePeers: [peer], ports }: Opening, group: PodGr
 }
 
 /**
- * None for a rule that an operator derives, which has no text to edit.
+ * None for a rule that an operator derives, which has no text to edit, or if the edit would open another port.
  * @param toAdmit Given the known flows that depend on the opening, returns those that must pass afterwards.
  */
 export function restrictingFixes(opening: Opening, model: Model, toAdmit: (served: Flow[]) => Flow[]): Fix[] {
@@ -48,6 +48,7 @@ export function restrictingFixes(opening: Opening, model: Model, toAdmit: (serve
   const edits = drafts.flatMap((draft) => draft.edits);
 
   if (!ports.covers(written)) {
+    if (rule.ports.some((port) => wouldSpread(port, ports, groups))) return [];
     edits.push(...closePorts(rule, ports, groups));
     if (keptPeers.length > 0) edits.push(append(rulesAt, { from: keptPeers, ports: portValues(ports) }));
   } else if (keptPeers.length > 0) {
@@ -90,6 +91,12 @@ function portsOf({ ports }: Pick<PolicyRule, 'ports'>, groups: readonly PodGroup
   // A name that none of these pods declare may still mean something to others.
   const resolved = ports.map((port) => PortSet.union(groups.map((group) => resolvePort(port, group).possible)));
   return resolved.some(({ isEmpty }) => isEmpty) && ports.length > 1 ? PortSet.ALL : PortSet.union(resolved);
+}
+
+/** What is left of a port name has to be written as numbers, and those apply to pods on which it meant another. */
+function wouldSpread(port: PolicyPort, closed: PortSet, groups: readonly PodGroup[]): boolean {
+  const open = portsOf({ ports: [port] }, groups);
+  return open.overlaps(closed) && groups.some((group) => !resolvePort(port, group).sure.covers(open.subtract(closed)));
 }
 
 function closePorts(rule: PolicyRule, closed: PortSet, groups: readonly PodGroup[]): Edit[] {
