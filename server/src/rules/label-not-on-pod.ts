@@ -1,7 +1,7 @@
 import { distinctEdits } from '../generate/policy-value';
 import { selectorsFor } from '../generate/selectors';
 import { describeRequirement, isExpression, type Requirement } from '../kubernetes/selector';
-import { remove, rename, set, type Edit, type Fix } from '../manifests/edits/edit';
+import { set, type Fix } from '../manifests/edits/edit';
 import { describeResource } from '../manifests/resource';
 import type { LostLabel, PodGroup } from '../model/endpoints';
 import type { Model } from '../model/model';
@@ -10,7 +10,7 @@ import { groupBy, unique } from '../util/collections';
 import { listed } from '../util/words';
 import { nearlySelected, stopsAtParent } from './support/lost-labels';
 import type { Mistake, Rule } from './support/rule';
-import { requirementSpan } from './support/selector-edits';
+import { replaceByLabels, requirementSpan } from './support/selector-edits';
 
 interface Miss {
   readonly selection: Selection;
@@ -78,13 +78,8 @@ function labelTemplates(misses: readonly Miss[]): Fix {
 function* selectOperatorLabels(misses: readonly Miss[], model: Model): Iterable<Fix> {
   const [selection, ...more] = selectorsFor(unique(misses.map(({ group }) => group)), model);
   if (!selection || more.length > 0 || selection.edits.length > 0) return;
-  const edits = unique(misses.map(({ requirement }) => requirement)).flatMap((requirement): Edit[] => {
-    const map = requirement.field.parent;
-    if (!map || isExpression(requirement)) return [];
-    const [first, ...rest] = Object.entries(selection.labels).filter(([key]) => !map.get(key).exists);
-    if (!first) return [remove(requirement.field)];
-    const added = rest.map(([key, value]) => set(map.get(key), value));
-    return [rename(requirement.field, first[0]), set(requirement.field, first[1]), ...added];
-  });
+  const edits = unique(misses.map(({ requirement }) => requirement))
+    .filter((requirement) => !isExpression(requirement))
+    .flatMap((requirement) => replaceByLabels(requirement, selection.labels));
   yield { title: `Select ${listed(Object.keys(selection.labels))} instead`, edits };
 }

@@ -1,10 +1,9 @@
 import { selectorsFor } from '../generate/selectors';
-import { describeRequirement, describeSelector, isExpression, isPositive, matches } from '../kubernetes/selector';
-import { rename, set, type Fix } from '../manifests/edits/edit';
+import { describeRequirement, describeSelector, isPositive, matches } from '../kubernetes/selector';
+import type { Fix } from '../manifests/edits/edit';
 import { isLiteral } from '../manifests/placeholders';
 import { describeResource, nameSpan } from '../manifests/resource';
-import type { PodGroup } from '../model/endpoints';
-import type { Pods } from '../model/endpoints';
+import type { PodGroup, Pods } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
 import type { Model } from '../model/model';
 import type { Selection } from '../model/selections';
@@ -15,7 +14,7 @@ import { misplacedLabels, type Misplaced, type SelectionOfPods } from './support
 import { nearMissFix, nearMissOf, type NearMiss } from './support/near-miss';
 import { matchesElsewhere, namedNamespace, namespaceFixes, type Elsewhere } from './support/other-namespace';
 import type { Mistake, Rule } from './support/rule';
-import { changeKey, changeValue, keySpanOf, valueSpanOf } from './support/selector-edits';
+import { keySpanOf, replaceByLabels, valueSpanOf } from './support/selector-edits';
 import { unmatchedServices } from './support/service-near-miss';
 import { splitPeerOf } from './support/split-peers';
 
@@ -157,19 +156,15 @@ function consequenceOf({ use }: Selection): string {
   return consequences[use];
 }
 
-/** No selector can spell a generated value, so another label has to stand for the job. */
+/** No selector can spell a generated value, so other labels have to stand for the job. */
 function useStableLabel(misses: readonly [Miss, ...Miss[]], model: Model): Fix[] {
   const { label, groups } = misses[0].near;
   const job = model.podsOf(groups[0].resource).filter(({ labels }) => labels.get(label.key)?.value === label.value);
   const [selection] = selectorsFor(job, model);
-  const [[key, value] = []] = Object.entries(selection?.labels ?? {});
-  if (!selection || key === undefined || value === undefined) return [];
-  const replaced = misses.flatMap(({ near: { requirement, written = '' } }) =>
-    isExpression(requirement)
-      ? [changeKey(requirement, key), ...changeValue(requirement, written, value)]
-      : [rename(requirement.field, key), set(requirement.field, value)],
-  );
-  const title = `${selection.edits.length > 0 ? 'Label the pods and select' : 'Select'} ${key}=${value}`;
+  if (!selection) return [];
+  const replaced = misses.flatMap(({ near }) => replaceByLabels(near.requirement, selection.labels, near.written));
+  const labels = Object.entries(selection.labels).map((entry) => entry.join('='));
+  const title = `${selection.edits.length > 0 ? 'Label the pods and select' : 'Select'} ${labels.join(', ')}`;
   return [{ title, edits: [...replaced, ...selection.edits] }];
 }
 

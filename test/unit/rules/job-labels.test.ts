@@ -1,8 +1,8 @@
 /** Labels that people expect on the pods of a job, and that its operator puts elsewhere. */
 import { expect, test } from 'vitest';
 import { trainJob } from '../../support/jobs';
-import { object, pods, policy, tcp, template } from '../../support/manifests';
-import { rayJob, rayService } from '../../support/ray';
+import { object, pods, policy, rayClusterSpec, tcp, template } from '../../support/manifests';
+import { rayJob, rayService, workload } from '../../support/ray';
 import { analyse } from '../../support/workspace';
 
 const ORIGIN = 'ray.io/originated-from-cr-name';
@@ -35,4 +35,20 @@ test('the role of an MPIJob pod is under another key, which only matters to a se
     message: expect.stringContaining('training.kubeflow.org/job-role=worker'),
   });
   expect(analyse([job, policy('p', workers)]).findings()).toEqual([]);
+});
+
+test.each([
+  { matchLabels: { 'ray.io/cluster': 'etl' } },
+  { matchExpressions: [{ key: 'ray.io/cluster', operator: 'In', values: ['etl'] }] },
+])('the generated name in %j gives way to all the labels that single out the job', (podSelector) => {
+  const analysed = analyse([
+    rayJob('etl', {}, rayClusterSpec({ team: 'a', tier: 'batch' })),
+    workload('same-team', { team: 'a' }, {}),
+    workload('same-tier', { tier: 'batch' }, {}),
+    policy('p', {}, { podSelector, ingress: [{ from: [{ podSelector: {} }] }] }),
+  ]);
+  expect(analysed.fixes(NOTHING)).toEqual(['Select team=a, tier=batch']);
+  analysed.fix(NOTHING);
+  const selected = ['ml/RayJob/etl/head', 'ml/Deployment/same-team'];
+  expect(selected.map((to) => analysed.reach('pod:lab', to, 80))).toEqual(['denied', 'allowed']);
 });

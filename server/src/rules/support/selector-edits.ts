@@ -1,5 +1,6 @@
+import type { LabelMap } from '../../kubernetes/labels';
 import { isExpression, valueFields, type Requirement } from '../../kubernetes/selector';
-import { rename, set, type Edit } from '../../manifests/edits/edit';
+import { append, remove, rename, set, type Edit } from '../../manifests/edits/edit';
 import type { Span } from '../../manifests/source-file';
 
 export function changeKey(requirement: Requirement, key: string): Edit {
@@ -10,6 +11,23 @@ export function changeValue(requirement: Requirement, from: string, to: string):
   return valueFields(requirement)
     .filter((field) => (field.text() ?? '') === from)
     .map((field) => set(field, to));
+}
+
+/**
+ * Asks for some labels in place of a requirement, leaving out those that its map has already.
+ * @param written The value to replace, of those that an expression lists.
+ */
+export function replaceByLabels(requirement: Requirement, labels: LabelMap, written = ''): Edit[] {
+  const { field } = requirement;
+  const { parent } = field;
+  if (!parent) return [];
+  const [first, ...rest] = Object.entries(labels).filter(([key]) => !parent.get(key).exists);
+  if (!first) return [remove(field)];
+  if (!isExpression(requirement)) {
+    return [rename(field, first[0]), set(field, first[1]), ...rest.map(([key, value]) => set(parent.get(key), value))];
+  }
+  const added = rest.map(([key, value]) => append(parent, { key, operator: 'In', values: [value] }));
+  return [changeKey(requirement, first[0]), ...changeValue(requirement, written, first[1]), ...added];
 }
 
 export function keySpanOf(requirement: Requirement): Span {
