@@ -83,6 +83,15 @@ describe('needed connections', () => {
     expect(egress()).toEqual(['blocked api → Cluster DNS: TCP+UDP 53']);
   });
 
+  test('does not take a rule for the internet for one for NodeLocal DNS, since the findings do not', () => {
+    const to = [{ ipBlock: { cidr: '0.0.0.0/0', except: ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16'] } }];
+    const analysed = analyse([deployment('api'), apiPolicy({ egress: [{ to }] })]);
+    expect(analysed.findings()).toEqual(['error dns-blocked']);
+    expect(allEdges(analysed).filter((edge) => edge.includes('DNS'))).toEqual([
+      'blocked api → Cluster DNS: TCP+UDP 53',
+    ]);
+  });
+
   test('explains an edge with the places of its need, its policy and the nearest rule', () => {
     const analysed = analyse({ 'all.yaml': rayCluster('demo'), 'app.yaml': client('notebook'), 'p.yaml': rayPolicy() });
     const [{ needs, connections }] = preview(analysed).graph.edges;

@@ -56,14 +56,16 @@ export function judge(flow: Flow, model: Model): Judged {
     ports: connection.ports,
   });
   const verdictOf = ({ from, to, ports }: Connection): string => verdictOn(accessBetween(model, from, to), ports);
-  if (verdictOf(flow) === 'allowed') return passing(flow, 'allowed');
+  const verdict = verdictOf(flow);
+  if (verdict === 'allowed') return passing(flow, 'allowed');
 
-  const ways = waysOf(flow);
+  const closed = PortSet.union(blockadesOf(model, flow).map((blockade) => blockade.closed));
+  // The rules pass over an alternative that is only open by accident.
+  const ways = verdict === 'denied' && !closed.isEmpty ? [] : waysOf(flow);
   for (const state of ['allowed', 'unknown'] as const) {
     const way = ways.find((each) => verdictOf(each) === state);
     if (way) return passing(way, state);
   }
-  const closed = PortSet.union(blockadesOf(model, flow).map((blockade) => blockade.closed));
   const mayPass = closed.isEmpty || (flow.anyPort === true && !closed.covers(flow.ports));
   return mayPass ? passing(flow, 'unknown') : { flow, connection: flow, state: 'blocked', ports: closed };
 }
