@@ -109,7 +109,9 @@ function fitReason(gate: Gate, { policy, rule, peers, ports: verdict }: RuleFit,
     return { text: `${name} came nearest: it opens ${String(ports)}, but not for ${gate.other.id}.`, at };
   if (verdict === 'denied') {
     const open = portsMatched(gate, rule).possible;
-    return { text: `${name} came nearest: it admits ${gate.other.id}, but only on ${String(open)}.`, at };
+    const verb = peers === 'yes' ? 'admits' : 'may admit';
+    const limit = open.isEmpty ? 'its port names stand for no port of the destination' : `only on ${String(open)}`;
+    return { text: `${name} came nearest: it ${verb} ${gate.other.id}, but ${limit}.`, at };
   }
   if (peers === 'yes' && verdict === 'allowed') return { text: `${name} admits it.`, at };
   const doubt = peers === 'yes' ? 'what its port name stands for' : `whether its peers match ${gate.other.id}`;

@@ -101,3 +101,12 @@ test('an explanation names the policies that isolate and the rule that came near
     ],
   ]);
 });
+
+test.each([
+  [{ namespaceSelector: { matchLabels: { team: 'a' } } }, 443, `it may admit ${WEB}, but only on port 443.`],
+  [pods({ app: 'web' }), 'undeclared', `it admits ${WEB}, but its port names stand for no port of the destination.`],
+])('the nearest rule is not said to admit more than it does: %j on %s', (peer, port, text) => {
+  const analysed = analyse([...APPS, policy('p', { app: 'api' }, { ingress: [{ from: [peer], ports: tcp(port) }] })]);
+  const connection = { from: analysed.group(WEB), to: analysed.group(API), ports: PortSet.of(80) };
+  expect(explain(analysed.model, connection).sides[1].reasons.at(-1)?.text).toContain(text);
+});
