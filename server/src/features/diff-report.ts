@@ -3,6 +3,7 @@ import type { Span } from '../manifests/source-file';
 import { capitalised, listed, plural } from '../util/words';
 import { isUnchanged, type Comparison, type ConnectionChange, type FlowChange } from './diff';
 import { ELSEWHERE, EVERY_ADDRESS } from './diff-ends';
+import { codeSpan } from './markdown';
 
 /** A comment on a pull request has a limit, and so has its reader. */
 const MOST_ROWS = 40;
@@ -73,9 +74,9 @@ export function diffMarkdown({ sections, notes, describePlace }: DiffReport): st
     '## Network changes',
     '',
     summaryOf(sections),
-    ...notes.flatMap((note) => ['', `> **Note:** ${code(note)}`]),
+    ...notes.flatMap((note) => ['', `> **Note:** ${codeSpan(note)}`]),
     ...changedAmong(sections).flatMap(({ environments, broken, mended, opened, closed }) => [
-      ...(environments.length > 0 ? ['', `### In ${environments.map(code).join(', ')}`] : []),
+      ...(environments.length > 0 ? ['', `### In ${environments.map(codeSpan).join(', ')}`] : []),
       ...flowTable('Breaks', broken, harmOf),
       ...flowTable('Mends', mended, ({ reason }) => reason),
       ...connectionTable('Opens', opened),
@@ -144,12 +145,5 @@ function table(title: string, head: readonly string[], rows: readonly (readonly 
 
 /** A table splits at a bar even within code, and renderers disagree on a backslash before an escaped one. */
 function cell(text: string): string {
-  return code(text).replace(/\\*\|/g, '\\|');
-}
-
-function code(text: string): string {
-  const line = text.replace(/[\p{C}\u2028\u2029]/gu, ' ');
-  const longest = (line.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
-  const fence = '`'.repeat(longest + 1);
-  return longest > 0 ? `${fence} ${line} ${fence}` : `${fence}${line}${fence}`;
+  return codeSpan(text).replace(/\\*\|/g, '\\|');
 }

@@ -19,9 +19,14 @@ export function md(markup: TemplateStringsArray, ...values: readonly (Markdown |
 }
 
 export function code(text: string): Markdown {
+  return { parts: [codeSpan(text)] };
+}
+
+/** For Markdown that holds no link, and so can be built as strings. */
+export function codeSpan(text: string): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
   const [fence, padding] = ['`'.repeat(longest + 1), longest > 0 || text === '' ? ' ' : ''];
-  return { parts: [fence + padding + oneLine(text) + padding + fence] };
+  return fence + padding + oneLine(text) + padding + fence;
 }
 
 /** Without a place, it is plain text. */

@@ -41,7 +41,6 @@ export interface Pairing {
 }
 
 export function policyDrift(environment: Environment, live: LiveCluster): PolicyDrift[] {
-  const isPolicy = (resource: Resource): boolean => Object.hasOwn(POLICY_KINDS, typeOf(resource));
   const written = writtenSubjects(environment)
     .map(({ resource }) => resource)
     .filter(isPolicy);
@@ -78,6 +77,10 @@ export function pairings(environment: Environment, live: LiveCluster): Pairing[]
       return minBy(inRole.length > 0 ? inRole : candidates, ({ differences }) => differences.length) ?? [];
     }),
   );
+}
+
+export function isPolicy(resource: Resource): boolean {
+  return Object.hasOwn(POLICY_KINDS, typeOf(resource));
 }
 
 function driftOf(policy: Resource, state: PolicyDrift['state'], fields: readonly string[] = []): PolicyDrift {

@@ -5,11 +5,11 @@ import type { Target } from '../../analysis/targets';
 import { generatePolicies, printPolicies } from '../../generate/generate';
 import type { Field } from '../../manifests/field';
 import { readManifests } from '../../manifests/read';
-import { describeResource, nameSpan, typeOf, type Resource } from '../../manifests/resource';
+import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
 import { visibleSpan, type SourceFile, type Span } from '../../manifests/source-file';
-import { POLICY_KINDS } from '../../operators/core/policies';
 import { uniqueBy } from '../../util/collections';
 import { listed, plural } from '../../util/words';
+import { isPolicy } from './drift';
 
 export interface Submission {
   readonly policy: Resource;
@@ -80,10 +80,6 @@ export function describeValidation({ accepted, rejected, unchecked }: Validation
     ...(unchecked > 0 ? [`could not check ${unchecked}`] : []),
   ];
   return `The API server ${listed(parts)}. Nothing was changed.`;
-}
-
-function isPolicy(resource: Resource): boolean {
-  return Object.hasOwn(POLICY_KINDS, typeOf(resource));
 }
 
 function remarksOn({ submission: { policy, generatedFor }, complaints, unchecked }: Answer): Remark[] {

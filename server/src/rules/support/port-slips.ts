@@ -93,7 +93,7 @@ export function isAlreadyOpen({ policy, direction, rule }: WrittenPort, group: P
   );
 }
 
-/** What the three port rules have in common. */
+/** What the rules for a Service's port and for a wrong protocol have in common. */
 export function portMistake(
   written: WrittenPort,
   meant: { port: number; protocol: Protocol },

@@ -16,7 +16,7 @@ interface NearMiss {
   readonly fix: Fix;
 }
 
-/** The report for a monitor that selects no Service, if it does not. */
+/** Undefined unless the monitor selects no Service. */
 export function unmatchedServices(resource: Resource, selection: ServiceSelection, model: Model): Report | undefined {
   const { selector, namespaces } = selection;
   const services = model.servicesIn(namespaces, resource);
