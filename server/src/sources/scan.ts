@@ -1,13 +1,11 @@
 import fs from 'node:fs';
 import { posix } from 'node:path';
-import ignore, { type Ignore } from 'ignore';
 import { isManifestName, isWithin } from '../analysis/files';
 import { LIMITS } from '../manifests/limits';
 import { compareText } from '../util/collections';
-import { causeOf, kindOf, readText, realPath } from './disk';
+import { causeOf, kindOf, realPath } from './disk';
+import { GitIgnores } from './git-ignores';
 import { workspacePath } from './paths';
-
-const NEVER_ENTERED = new Set(['.git', 'node_modules']);
 
 export interface Found {
   readonly path: string;
@@ -17,19 +15,17 @@ export interface Found {
 
 /** Finds the YAML and JSON files of a folder, leaving out what git ignores. */
 export class Scanner {
-  private readonly ignoreFiles = new Map<string, Ignore | undefined>();
   private readonly visited = new Set<string>();
   private count = 0;
-  /** Where `.gitignore` files start to count. */
-  private readonly ignoreTop: string;
+  private readonly gitIgnores: GitIgnores;
 
   constructor(
     private readonly top: string,
     private readonly isExcluded: (path: string) => boolean = () => false,
   ) {
-    const repository = repositoryOf(top);
+    const inRepository = new GitIgnores(childOf(repositoryOf(top) ?? top, ''));
     // Whoever names an ignored folder wants it read.
-    this.ignoreTop = repository === undefined || this.isIgnored(repository, `${top}/`) ? top : repository;
+    this.gitIgnores = inRepository.ignores(childOf(top, '')) ? new GitIgnores(childOf(top, '')) : inRepository;
   }
 
   *scan(): Generator<Found> {
@@ -48,7 +44,6 @@ export class Scanner {
       yield { path: folder, skipped: causeOf(error) };
       return;
     }
-    if (!entries.some(({ name }) => name === '.gitignore')) this.ignoreFiles.set(folder, undefined);
     for (const entry of entries) {
       if (this.count > LIMITS.files) return;
       const path = childOf(folder, entry.name);
@@ -67,7 +62,7 @@ export class Scanner {
 
   /** @param path A folder ends in a slash. */
   leavesOut(path: string): boolean {
-    return !isWithin(this.top, path) || this.isExcluded(path) || this.isIgnored(this.ignoreTop, path);
+    return !isWithin(this.top, path) || this.isExcluded(path) || this.gitIgnores.ignores(path);
   }
 
   private counted(path: string): Found {
@@ -76,34 +71,9 @@ export class Scanner {
     return isOver ? { path, skipped: `it and all after it are past the limit of ${LIMITS.files} files` } : { path };
   }
 
-  private isIgnored(top: string, path: string): boolean {
-    let folder = top;
-    let isIgnored = false;
-    const names = path.slice(top.length).split('/').filter(Boolean);
-    for (const [at, name] of names.entries()) {
-      if (NEVER_ENTERED.has(name)) return true;
-      const result = this.ignoreFileOf(folder)?.test(names.slice(at).join('/') + (path.endsWith('/') ? '/' : ''));
-      if (result?.ignored || result?.unignored) isIgnored = result.ignored;
-      folder = childOf(folder, name);
-    }
-    return isIgnored;
-  }
-
   private kindOfEntry(entry: fs.Dirent, path: string): 'file' | 'folder' | undefined {
     if (!entry.isSymbolicLink()) return entry.isDirectory() ? 'folder' : entry.isFile() ? 'file' : undefined;
     return this.leadsInside(path) ? undefined : kindOf(path);
-  }
-
-  private ignoreFileOf(folder: string): Ignore | undefined {
-    if (!this.ignoreFiles.has(folder)) {
-      const contents = readText(posix.join(folder, '.gitignore'));
-      const rules =
-        contents && 'text' in contents
-          ? ignore({ allowRelativePaths: true, ignorecase: false }).add(contents.text)
-          : undefined;
-      this.ignoreFiles.set(folder, rules);
-    }
-    return this.ignoreFiles.get(folder);
   }
 }
 
