@@ -145,16 +145,6 @@ export class Api {
   }
 }
 
-/** Runs a few jobs at a time, and keeps their order. */
-export async function inParallel<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
-  const [results, waiting] = [new Array<R>(items.length), items.entries()];
-  const worker = async (): Promise<void> => {
-    for (const [at, item] of waiting) results[at] = await work(item);
-  };
-  await Promise.all(Array.from({ length: 6 }, worker));
-  return results;
-}
-
 /** Undefined unless the server asks for the call to be repeated. */
 function secondsToWait({ statusCode = 0, headers }: IncomingMessage): number | undefined {
   const after = headers['retry-after'];

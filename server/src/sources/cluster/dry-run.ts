@@ -2,7 +2,8 @@ import { isNamespaceName } from '../../analysis/live/interest';
 import type { Answer, Complaint, Submission } from '../../features/cluster/validation';
 import { isLiteral } from '../../manifests/placeholders';
 import { typeOf, type Resource } from '../../manifests/resource';
-import { inParallel, withApi, type Api, type ApiOptions, type Reply, type Status } from './api';
+import { inParallel } from '../../util/parallel';
+import { withApi, type Api, type ApiOptions, type Reply, type Status } from './api';
 import { collectionPath, Discovery } from './discovery';
 
 /** What the server sets, and refuses in an object that is to be created. */

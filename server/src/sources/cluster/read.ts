@@ -5,8 +5,9 @@ import { describeLabels, toLabelMap } from '../../kubernetes/labels';
 import { DNS_SERVERS, NODE_LOCAL_DNS } from '../../model/platform';
 import { POLICY_KINDS } from '../../operators/core/policies';
 import { groupBy, unique, uniqueBy } from '../../util/collections';
+import { inParallel } from '../../util/parallel';
 import { listed } from '../../util/words';
-import { inParallel, withApi, type Api, type ApiOptions } from './api';
+import { withApi, type Api, type ApiOptions } from './api';
 import { collectionPath, Discovery, type Found, type Served } from './discovery';
 
 /** All that is ever listed. */
