@@ -99,6 +99,39 @@ patches: [{ path: add.yaml, target: { name: api } }]
   });
 });
 
+describe('values as Kustomize prints them', () => {
+  test('the annotations of an object are text, as they are written', () => {
+    const { policy } = build(`resources: [policy.yaml]
+#- /overlay/policy.yaml
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: { name: api, annotations: { wave: -1, audit: true, version: 1.10 } }`);
+    expect(policy.get('metadata', 'annotations').json()).toEqual({ wave: '-1', audit: 'true', version: '1.10' });
+  });
+
+  test('a common label with no value is empty', () => {
+    const { policy } = build('resources: [../base]\ncommonLabels:\n  canary:');
+    expect(policy.get('spec', 'podSelector', 'matchLabels').json()).toEqual({ app: 'api', canary: '' });
+  });
+
+  test('an image can be named with its tag', () => {
+    const { objects } = build(`resources: [pod.yaml]
+images: [{ name: 'controller:latest', newTag: v2 }]
+#- /overlay/pod.yaml
+apiVersion: v1
+kind: Pod
+spec: { containers: [{ image: 'controller:latest' }, { image: 'controller:v1' }] }`);
+    const containers = Field.root(objects[0].root).get('spec', 'containers');
+    expect(containers.json()).toEqual([{ image: 'controller:v2' }, { image: 'controller:v1' }]);
+  });
+
+  test('a patch replaces a list under a key that every JavaScript object has', () => {
+    const patch = (item: string) => `{ patch: "constructor: [${item}]", target: {} }`;
+    const { policy } = build(`resources: [../base]\npatches: [${patch('a')}, ${patch('b')}]`);
+    expect(policy.get('constructor').json()).toEqual(['b']);
+  });
+});
+
 describe('what cannot be built is left out, with its cause', () => {
   const doubling = Array.from({ length: 40 }, (_, at) => `{ op: copy, from: /spec, path: /spec/c${at} }`).join();
 
@@ -119,6 +152,8 @@ describe('what cannot be built is left out, with its cause', () => {
     ['patches: [{ patch: "a: [", target: {} }]', 'not valid YAML'],
     ['patches: [{ patch: "spec: [1]", target: {} }]', 'a list where the object has a map'],
     ['patches: [{ patch: "[{ op: remove, path: /spec/x }]", target: {} }]', 'has no /spec/x'],
+    ['replacements: [{ source: { name: "a.*" } }]', 'no object is the source'],
+    ['replacements: [{ source: { fieldPath: spec.ingress.ports } }]', 'has no field spec.ingress.ports'],
     ['patches: [{ patch: "[]", target: { name: "(a+)+b" } }]', 'too intricate'],
     [`patches: [{ patch: "[${doubling}]", target: {} }]`, 'too large'],
   ])('%s', ([field, cause]) => {

@@ -12,6 +12,7 @@ import { BuildError, type BuildFailure } from './failure';
 import { addHashSuffix } from './generators';
 import { inlineRoots, Inputs, isInline, resolve, type KustomizeFiles } from './inputs';
 import { malformedFields, setting, settingItems } from './kustomization';
+import { quoteAnnotations } from './metadata';
 import { followRenames } from './name-references';
 import { BuildObject, describeId, keyOf } from './objects';
 import { runPlugin } from './plugins';
@@ -39,6 +40,7 @@ export function buildKustomization(file: SourceFile, files: KustomizeFiles): Kus
     followRenames(gathered);
     substituteVars(gathered);
   });
+  gathered.objects.forEach(quoteAnnotations);
   return {
     objects: gathered.objects.filter((object) => !isLocalConfig(object)),
     read: inputs.read,
@@ -69,7 +71,7 @@ class Builder {
     this.unfinished.add(file.path);
     each(['resources', 'bases'], (entry) => include(gathered, this.load(scope, entry), entry));
     each(['configurations'], (entry) => {
-      for (const each of inputs.documents(scope.folder, entry)) gathered.configurations.add(each);
+      for (const document of inputs.documents(scope.folder, entry)) gathered.configurations.add(document);
     });
     runGenerators(scope, kustomization);
     each(['generators'], (entry) => this.runPlugins(scope, entry));

@@ -1,4 +1,5 @@
 /** The YAML of a build as Kustomize reads it, from files and from text inside a kustomization. */
+import { textOf } from '../../manifests/documents';
 import { LimitExceeded } from '../../manifests/limits';
 import { derivedNode, toJson, type Node, type ScalarNode } from '../../manifests/nodes';
 import { parseBlock, parseFile, type Document } from '../../manifests/parse';
@@ -51,11 +52,16 @@ export function withKustomizeTypes(root: Node): Node {
   return result;
 }
 
+/** A boolean to kubectl, and text to Kustomize. */
+export function isBooleanWord(text: string): boolean {
+  return /^(y|n|yes|no|on|off)$/i.test(text);
+}
+
 function retype(node: Node): Node {
   if (node.kind !== 'scalar') return mapChildren(node, retype);
   if (typeof node.value !== 'boolean' || node.derived) return node;
-  const written = node.file.text.slice(node.start, node.end);
-  return /^(y|n|yes|no|on|off)$/i.test(written) ? { ...node, value: written } : node;
+  const written = textOf(node);
+  return isBooleanWord(written) ? { ...node, value: written } : node;
 }
 
 function parseValue(text: ScalarNode): Document[] {

@@ -21,7 +21,7 @@ export function valueAt(root: Node, path: Field): Node | undefined {
   return stepsOf(path).reduce<Node | undefined>((node, step) => {
     if (node?.kind !== 'list') return entryOf(node, step)?.value;
     const [, key, value] = ITEM_TEST.exec(step) ?? [];
-    if (key === undefined) return node.items.at(step === '-' ? -1 : Number(step));
+    if (key === undefined) return step === '-' ? node.items.at(-1) : node.items[Number(step)];
     return node.items.find((item) => (key ? textAt(item, key) : textAt(item)) === value);
   }, root);
 }

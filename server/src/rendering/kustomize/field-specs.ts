@@ -5,7 +5,7 @@ import type { Span } from '../../manifests/source-file';
 import { uniqueBy } from '../../util/collections';
 import { setting } from './kustomization';
 import { hasType, readTypeFilter, type BuildObject, type TypeFilter } from './objects';
-import { emptyMap, isAbsent, mapItems, withinLimits, withValue } from './tree';
+import { emptyMap, isAbsent, mapItems, sizeChecked, withValue } from './tree';
 
 /** Where a transformer works in objects of some type. A path passes through lists without naming them. */
 export interface FieldSpec extends TypeFilter {
@@ -49,7 +49,7 @@ export function updateFields(object: BuildObject, specs: readonly FieldSpec[], c
   for (const { path, create } of uniqueBy(relevant, ({ path }) => path)) {
     const steps = stepsOf(path);
     const root = descend(object.root, steps, create === true && change.cause !== undefined, change) ?? object.root;
-    object.root = create && change.cause ? withinLimits(root, change.cause) : root;
+    object.root = create && change.cause ? sizeChecked(root, change.cause) : root;
   }
 }
 

@@ -10,8 +10,12 @@ import { mapChildren, mapItems, textAt, withValue } from './tree';
 export function setImage(objects: readonly BuildObject[], entry: Field, specs: readonly FieldSpec[]): void {
   const pattern = compilePattern(`^${entry.get('name').text() ?? ''}$`, entry.get('name'));
   const update = (image: Node | undefined): Node | undefined => {
-    const [, name = '', tag, digest] = /^(.*?)(?::([^:/@]*))?(?:@([^@]*))?$/s.exec(textAt(image) ?? '') ?? [];
-    return name && pattern.test(name) ? derivedNode(newImage(entry, name, tag, digest), entry.span) : image;
+    const [whole = '', name = '', tag, digest] = /^(.*?)(?::([^:/@]*))?(?:@([^@]*))?$/s.exec(textAt(image) ?? '') ?? [];
+    // An entry may spell out the tag or digest of the image that it means.
+    const forms = [name, tag === undefined ? name : `${name}:${tag}`, whole];
+    return name && forms.some((form) => pattern.test(form))
+      ? derivedNode(newImage(entry, name, tag, digest), entry.span)
+      : image;
   };
   const updateContainer = (container: Node): Node =>
     container.kind === 'map' ? withValue(container, 'image', update(entryOf(container, 'image')?.value)) : container;

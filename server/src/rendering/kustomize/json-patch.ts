@@ -3,13 +3,13 @@ import { isDeepStrictEqual } from 'node:util';
 import { Field } from '../../manifests/field';
 import { derivedNode, entryOf, toJson, type Node } from '../../manifests/nodes';
 import { BuildError } from './failure';
-import { withinLimits, withValue } from './tree';
+import { sizeChecked, withValue } from './tree';
 
 /** @throws BuildError */
 export function applyJsonPatch(root: Node, operations: Node): Node {
   return Field.root(operations)
     .items()
-    .reduce((node, operation) => withinLimits(applyOperation(node, operation), operation.span), root);
+    .reduce((node, operation) => sizeChecked(applyOperation(node, operation), operation.span), root);
 }
 
 function applyOperation(root: Node, operation: Field): Node {

@@ -1,10 +1,11 @@
 /** The transformers that set namespaces, names, labels, annotations and replica counts. */
+import { textOf } from '../../manifests/documents';
 import type { Field } from '../../manifests/field';
 import { entryOf, type Node } from '../../manifests/nodes';
 import { updateFields, type Change, type FieldSpec } from './field-specs';
 import { setting } from './kustomization';
 import { hasType, type BuildObject } from './objects';
-import { emptyMap, mapItems, rewritten, textAt, withEntry, withValue } from './tree';
+import { emptyMap, isAbsent, mapChildren, mapItems, rewritten, textAt, withEntry, withValue } from './tree';
 
 const NEVER_RENAMED = ['CustomResourceDefinition', 'APIService', 'Namespace'];
 const BINDINGS = ['RoleBinding', 'ClusterRoleBinding'];
@@ -72,13 +73,23 @@ export function addAffix(
   }
 }
 
-/** Adds labels or annotations. Each stays the entry that the kustomization wrote. */
+/** Adds labels or annotations. Each stays the entry that the kustomization wrote, and one with no value is empty. */
 export function addPairs(objects: readonly BuildObject[], pairs: Field, specs: readonly FieldSpec[]): void {
-  const entries = pairs.node?.kind === 'map' ? pairs.node.entries : [];
-  if (entries.length === 0) return;
+  const written = pairs.node?.kind === 'map' ? pairs.node.entries : [];
+  if (written.length === 0) return;
+  const entries = written.map((each) => (isAbsent(each.value) ? { ...each, value: rewritten(each.value, '') } : each));
   const update = (node: Node = emptyMap(pairs.keySpan)): Node =>
     node.kind === 'map' ? entries.reduce(withEntry, node) : node;
   for (const object of objects) updateFields(object, specs, { update, cause: pairs.keySpan });
+}
+
+/** Kustomize prints an object's own annotations as text, so `wave: 1` needs no quotes. Labels get no such help. */
+export function quoteAnnotations(object: BuildObject): void {
+  const quoted = (node: Node): Node =>
+    node.kind === 'scalar' && typeof node.value !== 'string'
+      ? { ...node, value: node.derived ? String(node.value) : textOf(node) }
+      : node;
+  updateFields(object, [{ path: 'metadata/annotations' }], { update: (map) => map && mapChildren(map, quoted) });
 }
 
 export function setReplicas(objects: readonly BuildObject[], entry: Field, specs: readonly FieldSpec[]): void {

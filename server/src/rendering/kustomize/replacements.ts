@@ -1,13 +1,14 @@
 import type { Field } from '../../manifests/field';
-import { derivedNode, type Node } from '../../manifests/nodes';
+import { derivedNode, type Node, type Scalar } from '../../manifests/nodes';
 import { resolvePlain } from '../../manifests/scalars';
+import { isBooleanWord } from './documents';
 import { BuildError, MissingTarget } from './failure';
 import { updateAt, valueAt } from './field-paths';
 import { setting } from './kustomization';
 import type { BuildObject } from './objects';
 import type { Scope } from './scope';
-import { matchesAnyId, matchesMetadata, selectsById, selectsByMetadata } from './targets';
-import { isAbsent, rewritten, textAt, withinLimits } from './tree';
+import { hasLiteralId, matchesAnyId, matchesMetadata, selectsById, selectsByMetadata } from './targets';
+import { isAbsent, rewritten, sizeChecked, textAt } from './tree';
 
 /** An entry of `replacements`: one replacement, or the path of a file with one or several. */
 export function applyReplacements({ inputs, folder, gathered }: Scope, entry: Field): void {
@@ -22,7 +23,7 @@ export function applyReplacements({ inputs, folder, gathered }: Scope, entry: Fi
 }
 
 function sourceValue(objects: readonly BuildObject[], source: Field): Node {
-  const [object, another] = objects.filter((each) => matchesAnyId(each, source));
+  const [object, another] = objects.filter((each) => hasLiteralId(each, source));
   if (!object) throw new MissingTarget(source.span, 'no object is the source of this replacement');
   if (another) throw new BuildError(source.span, 'several objects are the source of this replacement');
   const path = setting(source, 'fieldPath');
@@ -50,7 +51,7 @@ function copyInto(object: BuildObject, value: Node, target: Field): void {
   const create = options.get('create').boolean() === true;
   for (const path of paths.exists ? paths.items() : [paths]) {
     const root = updateAt(object.root, { path, create, update: (old) => replaced(old, value, options) });
-    object.root = withinLimits(root, path.span);
+    object.root = sizeChecked(root, path.span);
   }
 }
 
@@ -59,8 +60,8 @@ function replaced(old: Node | undefined, value: Node, options: Field): Node {
   const text = textAt(value);
   if (text === undefined || (old && old.kind !== 'scalar')) return value;
   // The target keeps its type, and a new field takes the one that its text suggests.
-  const typed = (result: string): ReturnType<typeof resolvePlain> =>
-    typeof old?.value === 'string' || /^(y|n|yes|no|on|off)$/i.test(result) ? result : resolvePlain(result);
+  const typed = (result: string): Scalar =>
+    typeof old?.value === 'string' || isBooleanWord(result) ? result : resolvePlain(result);
   const delimiter = options.get('delimiter').text();
   if (!delimiter) return rewritten(value, typed(text));
   const index = options.get('index').integer() ?? 0;

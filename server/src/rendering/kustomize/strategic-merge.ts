@@ -23,11 +23,12 @@ export function strategicMerge(base: Node | undefined, patch: Node, schema: Merg
 function mergeMap(base: MapNode | undefined, patch: MapNode, schema: MergeSchema | undefined): Node | undefined {
   const directive = directiveOf(patch);
   if (directive === 'delete') return undefined;
+  const fields = schema?.fields ?? {};
   let result: MapNode = base && directive === 'merge' ? base : { ...patch, entries: [] };
   for (const entry of patch.entries) {
     if (entry.key === DIRECTIVE) continue;
     const old = entryOf(result, entry.key)?.value;
-    const value = strategicMerge(old, entry.value, schema?.fields?.[entry.key]);
+    const value = strategicMerge(old, entry.value, Object.hasOwn(fields, entry.key) ? fields[entry.key] : undefined);
     result = value && !old ? withEntry(result, { ...entry, value }) : withValue(result, entry.key, value, entry);
   }
   return result;

@@ -23,6 +23,11 @@ export function matchesAnyId({ ids }: BuildObject, selector: Field): boolean {
   return ids.some((id) => tests.every(([part, test]) => test(id[part])));
 }
 
+/** As `matchesAnyId` for the source of a replacement, which Kustomize does not read as regular expressions. */
+export function hasLiteralId({ ids }: BuildObject, source: Field): boolean {
+  return ids.some((id) => ID_PARTS.every((part) => (source.get(part).text() || id[part]) === id[part]));
+}
+
 export function selectsById(selector: Field): boolean {
   return ID_PARTS.some((part) => selector.get(part).text());
 }

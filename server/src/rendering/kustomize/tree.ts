@@ -90,8 +90,11 @@ function isSameSpan(a: Span, b: Span): boolean {
   return a.file === b.file && a.start === b.start && a.end === b.end;
 }
 
-/** Copying a value into itself doubles it, so a few lines could otherwise fill the memory. */
-export function withinLimits(root: Node, cause: Span): Node {
+/**
+ * Copying a value into itself doubles it, so a few lines could otherwise fill the memory.
+ * @throws BuildError
+ */
+export function sizeChecked(root: Node, cause: Span): Node {
   const { bytes, depth } = extentOf(root);
   if (bytes > LIMITS.fileBytes || depth > LIMITS.nesting) throw new BuildError(cause, 'it makes an object too large');
   return root;
