@@ -1,4 +1,6 @@
 import type * as z from 'zod';
+import type { Duplicate } from '../manifests/convert';
+import { textOf } from '../manifests/documents';
 import { rename, set, type Fix } from '../manifests/edits/edit';
 import { Field, type Step } from '../manifests/field';
 import { LimitExceeded } from '../manifests/limits';
@@ -30,8 +32,10 @@ export function readConfig(file: SourceFile): ConfigFile {
     const documents = parseFile(file);
     const error = documents.find((document) => document.error)?.error;
     if (error) return unusable(error.at, error.message);
-    const root = documents.map(({ root }) => root && Field.root(root)).find((field) => field?.exists);
-    return root ? readSettings(root) : { config: {}, problems: [] };
+    const document = documents.find(({ root }) => root && Field.root(root).exists);
+    if (!document?.root) return { config: {}, problems: [] };
+    const { config, problems } = readSettings(Field.root(document.root));
+    return { config, problems: [...document.duplicates.slice(0, MOST_MISTAKES).map(repeatedKey), ...problems] };
   } catch (error) {
     if (error instanceof LimitExceeded)
       return unusable({ file, start: 0, end: 0 }, `It is too large: ${error.message}`);
@@ -41,6 +45,10 @@ export function readConfig(file: SourceFile): ConfigFile {
 
 function unusable(at: Span, cause: string): ConfigFile {
   return { config: {}, problems: [{ at, message: `${cause}. No setting of this file applies.` }] };
+}
+
+function repeatedKey({ kept }: Duplicate): ConfigProblem {
+  return { at: kept, message: `"${kept.key}" is written twice, and only this one applies.` };
 }
 
 function readSettings(root: Field): ConfigFile {
@@ -68,7 +76,7 @@ function withWrittenWords(field: Field): Json {
     const entries = field.entries().filter((entry) => entry.exists);
     return Object.fromEntries(entries.map((entry) => [entry.key, withWrittenWords(entry)]));
   }
-  const written = field.node?.file.text.slice(field.node.start, field.node.end) ?? '';
+  const written = field.node ? textOf(field.node) : '';
   return field.boolean() !== undefined && !/^(true|false)$/i.test(written) ? written : (field.json() ?? null);
 }
 
@@ -89,6 +97,9 @@ function pathsOf(issue: z.core.$ZodIssue): Step[][] {
 function problemsOf(issue: z.core.$ZodIssue, root: Field): ConfigProblem[] {
   return pathsOf(issue).map((path) => {
     const field = root.get(...path);
+    const keyIssue = issue.code === 'invalid_key' ? issue.issues[0] : undefined;
+    if (keyIssue?.code === 'invalid_format')
+      return { at: field.keySpan, message: `"${field.path}" is not valid. ${keyIssue.message}.` };
     if (issue.code === 'unrecognized_keys' || issue.code === 'invalid_key') return wrongKey(field, path);
     const meant =
       issue.code === 'invalid_value' ? closestTypo(field.text() ?? '', issue.values.map(String)) : undefined;
