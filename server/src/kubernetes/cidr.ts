@@ -14,6 +14,9 @@ export interface IpBlock {
   readonly except: readonly Cidr[];
 }
 
+/** `::ffff:0.0.0.0` */
+const IPV4_MAPPED = 0xffffn << 32n;
+
 /** Reads `address/prefix` as the API server does: host bits are ignored, and leading zeros are decimal. */
 export function parseCidr(text: string): Cidr | undefined {
   const [, address = '', prefix] = /^([^/]+)\/(\d+)$/.exec(text) ?? [];
@@ -22,7 +25,10 @@ export function parseCidr(text: string): Cidr | undefined {
   const hostBits = (address.includes(':') ? 128 : 32) - Number(prefix);
   if (hostBits < 0) return undefined;
   const hosts = (1n << BigInt(hostBits)) - 1n;
-  return { text, family: single.family, first: single.first & ~hosts, last: single.first | hosts };
+  // An IPv4 address in IPv6 form, with a prefix that reaches past the IPv4 addresses, is a range of IPv6.
+  const isWider = single.family === 'ipv4' && hostBits > 32;
+  const value = isWider ? IPV4_MAPPED | single.first : single.first;
+  return { text, family: isWider ? 'ipv6' : single.family, first: value & ~hosts, last: value | hosts };
 }
 
 export function parseAddress(text: string): Cidr | undefined {

@@ -39,10 +39,6 @@ export class Labels {
     const all = Array.from(byKey.values());
     return new Labels(all, this.open || all.some(({ key }) => !isLiteral(key)));
   }
-
-  opened(): Labels {
-    return new Labels(this.all, true);
-  }
 }
 
 /** The labels of a map in a manifest. */

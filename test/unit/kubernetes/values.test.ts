@@ -29,7 +29,7 @@ describe('selectors', () => {
     [expression('key: app, operator: Like'), 'unknown', 'unknown'],
   ])('%s matches: %s, and where there may be more labels: %s', (text, closed, open) => {
     const selector = readSelector(rootOf(text));
-    expect([matches(selector, labels), matches(selector, labels.opened())]).toEqual([closed, open]);
+    expect([matches(selector, labels), matches(selector, Labels.UNKNOWN.with(labels.all))]).toEqual([closed, open]);
   });
 
   test('are described as kubectl takes them', () => {
@@ -94,6 +94,8 @@ describe('address ranges', () => {
     ['::1.2.3.4/128', [], '::102:304', 'all'],
     ['::1.2.3.4/128', [], '1.2.3.4', 'none'],
     ['::ffff:10.1.0.0/112', [], '10.1.2.3', 'all'],
+    ['::ffff:10.1.0.0/64', [], '10.1.2.3', 'none'],
+    ['::ffff:10.1.0.0/64', [], '::1', 'all'],
     ['00000::/8', [], '::1', 'all'],
   ])('%s except %j holds of %s: %s', (cidr, except, range, answer) => {
     expect(coverage({ cidr: parseCidr(cidr)!, except: cidrs(except) }, cidrs([range])[0]!)).toBe(answer);
