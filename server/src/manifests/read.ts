@@ -56,7 +56,7 @@ export function readManifests(file: SourceFile, options: ResourceOptions): Manif
  * The documents that may be Kubernetes objects.
  * @throws LimitExceeded
  */
-export function manifestDocuments(file: SourceFile, rendered = file.template !== undefined): Document[] {
+function manifestDocuments(file: SourceFile, rendered: boolean): Document[] {
   if (!mayBeManifest(file.text)) return [];
   checkSize('it', file.text, LIMITS.fileBytes);
   const options = { rendered, budget: new ValueBudget() };

@@ -110,8 +110,10 @@ export function describeResource(resource: Resource): string {
 }
 
 export function nameSpan({ root }: Resource): Span {
+  const name = root.get('metadata', 'name');
+  if (name.exists) return name.span;
   const generated = root.get('metadata', 'generateName');
-  return (generated.exists ? generated : root.get('metadata', 'name')).span;
+  return (generated.exists ? generated : name).span;
 }
 
 /** File order, then document order. */

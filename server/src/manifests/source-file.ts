@@ -70,8 +70,10 @@ export function positionAt(file: SourceFile, offset: number): Position {
   return { line: low, character: offset - (starts[low] ?? 0) };
 }
 
+/** A position past the end of its line is at that end, as the Language Server Protocol has it. */
 export function offsetAt(file: SourceFile, { line, character }: Position): number {
-  return Math.min((lineStarts(file)[line] ?? file.text.length) + character, file.text.length);
+  const start = lineStarts(file)[line] ?? file.text.length;
+  return Math.min(start + character, lineEnd(file.text, start));
 }
 
 /** The text of a line without its line end, or undefined outside the file. */

@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { LIMITS } from '../../../server/src/manifests/limits';
-import { identityOf } from '../../../server/src/manifests/resource';
-import { read, rootOf, spanText } from './support';
+import { identityOf, nameSpan } from '../../../server/src/manifests/resource';
+import { offsetAt } from '../../../server/src/manifests/source-file';
+import { fileOf, read, rootOf, spanText } from './support';
 
 const pod = (name: string) => `apiVersion: v1\nkind: Pod\nmetadata:\n  name: ${name}\n  namespace: ml\n`;
 const json = (name: string, indent = '') =>
@@ -160,4 +161,17 @@ describe('limits', () => {
   test('deep nesting within the limit is read', () => {
     expect(summary(`${pod('a')}a: ${'['.repeat(150)}${']'.repeat(150)}`)).toEqual(['Pod/ml/a']);
   });
+});
+
+test.each([
+  ['{ generateName: etl- }', 'etl-'],
+  ['{ generateName: etl-, name: etl-x7k2p }', 'etl-x7k2p'],
+])('an object with the metadata %s is shown at %s', (metadata, marked) => {
+  const { resources } = read(`apiVersion: v1\nkind: Pod\nmetadata: ${metadata}`);
+  expect(spanText(nameSpan(resources[0]))).toBe(marked);
+});
+
+test('a position past the end of its line is at that end', () => {
+  const file = fileOf('a: 1\r\nb: 2');
+  expect([0, 1, 2].map((line) => offsetAt(file, { line, character: 7 }))).toEqual([4, 10, 10]);
 });

@@ -9,7 +9,7 @@ export interface Layout {
   readonly indentLists: boolean;
 }
 
-export const DEFAULT_LAYOUT: Layout = { indent: 2, indentLists: true };
+const DEFAULT_LAYOUT: Layout = { indent: 2, indentLists: true };
 
 /** Lists under these keys hold a few short words, and people write them on one line. */
 const INLINE_LISTS = new Set(['policyTypes', 'values']);
