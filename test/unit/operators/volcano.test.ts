@@ -60,6 +60,11 @@ describe('the policy of the svc plugin', () => {
     expect(stranger({ svc })).toBe(verdict);
   });
 
+  test('is turned off by a flag that follows thousands of others', () => {
+    const svc = [...Array<string>(20_000).fill('--inject-hosts-env'), '--disable-network-policy'];
+    expect(stranger({ svc })).toBe('allowed');
+  });
+
   test('gives way to a policy with the name of the job', () => {
     expect(stranger({ svc: [] }, policy('mnist', { app: 'other' }))).toBe('allowed');
     expect(analyse([volcanoJob('mnist', { pytorch: [] }), onlyPorts(23456)]).findings()).toEqual([

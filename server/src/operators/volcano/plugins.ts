@@ -57,13 +57,17 @@ export function readPlugins(map: Field): Plugins {
 
 /** Stops, as Go does, at the first word that is not a known flag with a fitting value. */
 function parseFlags<Known extends Flags>(words: readonly string[], defaults: Known): Known {
-  const [word = '', ...rest] = words;
-  const [, name = '', inline] = /^--?([^-=][^=]*)(?:=(.*))?$/s.exec(word) ?? [];
-  if (!Object.hasOwn(defaults, name)) return defaults;
-  const type = typeof defaults[name];
-  const text = inline ?? (type === 'boolean' ? 'true' : rest.shift());
-  const value = text === undefined ? undefined : parseValue(text, type);
-  return value === undefined ? defaults : parseFlags(rest, { ...defaults, [name]: value });
+  let flags = defaults;
+  for (let at = 0; at < words.length; at += 1) {
+    const [, name = '', inline] = /^--?([^-=][^=]*)(?:=(.*))?$/s.exec(words[at] ?? '') ?? [];
+    if (!Object.hasOwn(defaults, name)) break;
+    const type = typeof defaults[name];
+    const text = inline ?? (type === 'boolean' ? 'true' : words[(at += 1)]);
+    const value = text === undefined ? undefined : parseValue(text, type);
+    if (value === undefined) break;
+    flags = { ...flags, [name]: value };
+  }
+  return flags;
 }
 
 function parseValue(text: string, type: string): Flags[string] | undefined {
