@@ -1,13 +1,18 @@
 import type { Requirement, Selector } from '../kubernetes/selector';
 import { ANY, isLiteral, isSpelt, spellingsOf } from '../manifests/placeholders';
 import { compareResources, type Resource } from '../manifests/resource';
-import { minBy, unique } from '../util/collections';
+import { compareText, minBy, unique } from '../util/collections';
 import type { Pods } from './endpoints';
 import type { Scheduler } from './incremental';
 import { Table } from './table';
 
+interface Named {
+  readonly resource: Resource;
+  readonly name: string;
+}
+
 /** Finds the policies or Services that could select a pod without scanning its namespace. */
-export class SelectorIndex<T extends { readonly resource: Resource }> {
+export class SelectorIndex<T extends Named> {
   private readonly byNamespace: Table<T>;
   /** By namespace, those whose selector asks for no particular label value. */
   private readonly general: Table<T>;
@@ -17,7 +22,7 @@ export class SelectorIndex<T extends { readonly resource: Resource }> {
 
   constructor(scheduler: Scheduler) {
     this.byNamespace = new Table<T>(scheduler, byResource);
-    this.general = new Table<T>(scheduler, byResource);
+    this.general = new Table<T>(scheduler, byResourceAndName);
     this.byLabel = new Table<T>(scheduler, byResource);
   }
 
@@ -50,7 +55,7 @@ export class SelectorIndex<T extends { readonly resource: Resource }> {
       const value = labels.get(key)?.value ?? (labels.open ? ANY : undefined);
       for (const spelling of value === undefined ? [] : spellingsOf(value)) {
         const more = this.byLabel.get(labelRow(namespace, key, spelling));
-        if (more.length > 0) found = unique(found.concat(more)).sort(byResource);
+        if (more.length > 0) found = unique(found.concat(more)).sort(byResourceAndName);
       }
     }
     return found;
@@ -60,6 +65,11 @@ export class SelectorIndex<T extends { readonly resource: Resource }> {
 /** A value that is not known finds everything that is filed under its key. */
 function labelRow(namespace: string, key: string, value: string): string {
   return `${namespace} ${key}=${isSpelt(value) ? value : ANY}`;
+}
+
+/** The label that an item is filed under depends on earlier edits, so it must not order the items of one resource. */
+function byResourceAndName(a: Named, b: Named): number {
+  return compareResources(a.resource, b.resource) || compareText(a.name, b.name);
 }
 
 export function byResource(a: { readonly resource: Resource }, b: { readonly resource: Resource }): number {

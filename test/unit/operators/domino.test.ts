@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { dominoCluster } from '../../support/jobs';
-import { defaultDeny, deployment, env, object, service, template } from '../../support/manifests';
-import { analyse } from '../../support/workspace';
+import { defaultDeny, deployment, env, object, policy, service, template } from '../../support/manifests';
+import { analyse, type Analysed } from '../../support/workspace';
 
 const KINDS = ['RayCluster', 'SparkCluster', 'DaskCluster', 'MPICluster'];
 const OFF = { networkPolicy: { enabled: false } };
@@ -89,6 +89,16 @@ describe("the operator's policies", () => {
     const cluster = dominoCluster('SparkCluster', 'lab', { driver: { selector: { app: 'driver' } } });
     expect(analyse([cluster, pod('driver', { app: 'driver' })]).findings()).toContain('warning client-port-blocked');
     expect(analyse([cluster, pod('driver', { app: 'driver', 'spark-client': 'true' })]).findings()).toEqual([]);
+  });
+
+  test('are named in findings the same way, whatever was edited before', () => {
+    const files = [dominoCluster('RayCluster', 'lab'), deployment('app', env({ GCS_URL: 'http://lab-ray-head:6379' }))];
+    const edited = analyse([policy('gone', { 'app.kubernetes.io/component': 'head' })]);
+    edited.findings();
+    edited.write('lab.yaml', files).findings();
+    edited.write('all.yaml', '');
+    const messages = (analysed: Analysed) => analysed.workspace.findings().map(({ message }) => message);
+    expect(messages(edited)).toEqual(messages(analyse({ 'lab.yaml': files })));
   });
 
   test('lock out an unlabelled pod that calls the client Service', () => {
