@@ -1,8 +1,10 @@
 import { cidrs } from '../../kubernetes/cidr';
-import { MAX_PORT, PortSet, PROTOCOLS, protocolOf, type Protocol } from '../../kubernetes/ports';
+import { MAX_PORT, PortSet, PROTOCOLS, protocolOf } from '../../kubernetes/ports';
 import { readSelector } from '../../kubernetes/selector';
 import type { Field } from '../../manifests/field';
+import { isLiteral } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
+import { templatedPort } from './network-policy';
 import { PEERS_KEY, type ClusterPolicy, type ClusterRule, type Direction, type Peer, type PolicyPort } from './policy';
 
 const ACTIONS = new Map<string | undefined, ClusterRule['action']>([
@@ -47,7 +49,7 @@ function readPeer(field: Field): Peer {
     const namespaceSelector = readSelector(pods.get('namespaceSelector'));
     return { namespaceSelector, podSelector: readSelector(pods.get('podSelector')), field };
   }
-  if (networks.exists) return { networks: cidrs(networks.texts()), field };
+  if (networks.exists && networks.texts().every(isLiteral)) return { networks: cidrs(networks.texts()), field };
   return { unresolved: field.get('nodes').exists || field.get('domainNames').exists ? 'addresses' : 'anything', field };
 }
 
@@ -56,8 +58,7 @@ function readPort(field: Field): PolicyPort {
   const name = field.get('namedPort').text();
   if (name !== undefined) return { protocol: undefined, name, numbers: PortSet.NONE, field };
   const [single, range] = [field.get('portNumber'), field.get('portRange')];
-  const protocol = protocolOf((single.exists ? single : range).get('protocol').text());
-  return numbered(field, protocol, single.get('port'), range);
+  return numbered(field, (single.exists ? single : range).get('protocol').text(), single.get('port'), range);
 }
 
 /** An item of `protocols`, in v1alpha2. */
@@ -69,8 +70,12 @@ function readProtocol(field: Field): PolicyPort {
   return numbered(field, protocol, destination.get('number'), destination.get('range'));
 }
 
-function numbered(field: Field, protocol: Protocol, single: Field, range: Field): PolicyPort {
-  const first = single.integer() ?? range.get('start').integer() ?? 1;
-  const last = single.integer() ?? range.get('end').integer() ?? MAX_PORT;
+function numbered(field: Field, protocolText: string | undefined, single: Field, range: Field): PolicyPort {
+  const [start, end] = [range.get('start'), range.get('end')];
+  const templated = templatedPort(field, [protocolText, single.text(), start.text(), end.text()]);
+  if (templated) return templated;
+  const protocol = protocolOf(protocolText);
+  const first = single.integer() ?? start.integer() ?? 1;
+  const last = single.integer() ?? end.integer() ?? MAX_PORT;
   return { protocol, name: undefined, numbers: PortSet.range(first, last, protocol), field };
 }

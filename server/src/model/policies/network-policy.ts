@@ -59,6 +59,12 @@ export function readRules(list: Field, direction: Direction): PolicyRule[] {
   }));
 }
 
+/** A port that could be any, if a template has yet to fill in one of its parts. */
+export function templatedPort(field: Field, parts: readonly (string | undefined)[]): PolicyPort | undefined {
+  const isTemplated = parts.some((text) => !isLiteral(text ?? ''));
+  return isTemplated ? { protocol: undefined, name: ANY, numbers: PortSet.NONE, field } : undefined;
+}
+
 function readIsolation(spec: Field, direction: Direction): Isolation | undefined {
   const [types, rulesAt] = [spec.get('policyTypes').items(), spec.get(direction)];
   const type = types.find((item) => item.text() === POLICY_TYPE[direction]);
@@ -88,8 +94,8 @@ function selectorAt(peer: Field, key: string): Selector | undefined {
 function readPort(field: Field): PolicyPort {
   const [port, endPort, protocolText] = [field.get('port'), field.get('endPort'), field.get('protocol').text()];
   const protocol = protocolOf(protocolText);
-  const isTemplated = [field.text(), port.text(), endPort.text(), protocolText].some((text) => !isLiteral(text ?? ''));
-  if (isTemplated) return { protocol: undefined, name: ANY, numbers: PortSet.NONE, field };
+  const templated = templatedPort(field, [field.text(), port.text(), endPort.text(), protocolText]);
+  if (templated) return templated;
   const name = port.string();
   if (name !== undefined) return { protocol, name, numbers: PortSet.NONE, field };
   const first = port.integer();

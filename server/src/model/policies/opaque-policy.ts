@@ -53,6 +53,11 @@ export function rejectedPolicy(resource: Resource): OpaquePolicy {
   };
 }
 
+/** Stands in for a policy whose directions or actions a template has yet to fill in. */
+export function templatedPolicy(resource: Resource, { canDeny }: Pick<OpaquePolicy, 'canDeny'>): OpaquePolicy {
+  return { ...rejectedPolicy(resource), canDeny, why: 'a template decides what it does' };
+}
+
 function placeOf(resource: Resource): Pick<OpaquePolicy, 'kind' | 'resource' | 'name' | 'namespace'> {
   return { kind: 'opaque', resource, name: resource.name, namespace: resource.namespace || undefined };
 }

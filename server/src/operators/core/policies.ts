@@ -1,14 +1,27 @@
 import { validate } from '../../kubernetes/validation';
+import type { Field } from '../../manifests/field';
+import { isLiteral } from '../../manifests/placeholders';
 import { readClusterPolicy } from '../../model/policies/cluster-policy';
 import { readNetworkPolicy } from '../../model/policies/network-policy';
-import { readCalicoPolicy, readCiliumPolicies, rejectedPolicy } from '../../model/policies/opaque-policy';
+import {
+  readCalicoPolicy,
+  readCiliumPolicies,
+  rejectedPolicy,
+  templatedPolicy,
+} from '../../model/policies/opaque-policy';
+import { DIRECTIONS } from '../../model/policies/policy';
 import type { Adapter } from '../system';
 
 const networkPolicy: Adapter = (resource) => {
-  const isRejected = validate(resource).some(({ severity }) => severity === 'error');
-  return { policies: [isRejected ? rejectedPolicy(resource) : readNetworkPolicy(resource)] };
+  if (validate(resource).some(({ severity }) => severity === 'error')) return { policies: [rejectedPolicy(resource)] };
+  const isUnsettled = resource.root.get('spec', 'policyTypes').items().some(isTemplated);
+  return { policies: [isUnsettled ? templatedPolicy(resource, { canDeny: false }) : readNetworkPolicy(resource)] };
 };
-const clusterPolicy: Adapter = (resource) => ({ policies: [readClusterPolicy(resource)] });
+const clusterPolicy: Adapter = (resource) => {
+  const rules = DIRECTIONS.flatMap((direction) => resource.root.get('spec', direction).items());
+  const isUnsettled = rules.some((rule) => isTemplated(rule.get('action')));
+  return { policies: [isUnsettled ? templatedPolicy(resource, { canDeny: true }) : readClusterPolicy(resource)] };
+};
 const ciliumPolicy: Adapter = (resource) => ({ policies: readCiliumPolicies(resource) });
 const calicoPolicy: Adapter = (resource) => ({ policies: [readCalicoPolicy(resource)] });
 
@@ -24,3 +37,7 @@ export const POLICY_KINDS: Readonly<Record<string, Adapter>> = {
   'GlobalNetworkPolicy.projectcalico.org': calicoPolicy,
   'GlobalNetworkPolicy.crd.projectcalico.org': calicoPolicy,
 };
+
+function isTemplated(field: Field): boolean {
+  return !isLiteral(field.text() ?? '');
+}
