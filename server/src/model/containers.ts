@@ -1,4 +1,5 @@
 /** Reads what a container is told: its environment and its command line. */
+import { truthOf, type Truth } from '../kubernetes/truth';
 import type { Field } from '../manifests/field';
 import type { Resource } from '../manifests/resource';
 import type { Objects } from './objects';
@@ -67,6 +68,14 @@ export function findFlag(words: readonly Field[], name: string): Flag | undefine
         : { value: value ?? '', field, valueField: field };
   }
   return found;
+}
+
+/** Whether a boolean flag is on. Its value may be a template or a variable, while a word after it is any argument. */
+export function isSwitchedOn(flag: Flag | undefined): Truth {
+  if (!flag) return 'no';
+  const value = goBoolean(flag.value);
+  if (value !== undefined) return truthOf(value);
+  return flag.value === '' || flag.valueField !== flag.field ? 'yes' : 'unknown';
 }
 
 /** As Go's `strconv.ParseBool` reads the value of a flag. */

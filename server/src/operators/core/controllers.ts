@@ -1,5 +1,5 @@
 import { nameSpan } from '../../manifests/resource';
-import { commandLineOf, findFlag } from '../../model/containers';
+import { commandLineOf, findFlag, isSwitchedOn } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
@@ -17,5 +17,5 @@ export function controllerFlows(group: PodGroup, model: Model): Flow[] {
   if (model.objects.isOperator(group.resource)) return [apiServerFlow(group, NEED, nameSpan(group.resource), model)];
   const words = group.containers.flatMap(commandLineOf);
   const flag = findFlag(words, 'leader-elect') ?? findFlag(words, 'enable-leader-election');
-  return flag && flag.value !== 'false' ? [apiServerFlow(group, NEED, flag.field.span, model)] : [];
+  return flag && isSwitchedOn(flag) === 'yes' ? [apiServerFlow(group, NEED, flag.field.span, model)] : [];
 }

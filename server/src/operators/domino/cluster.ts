@@ -4,7 +4,7 @@ import type { PortSet } from '../../kubernetes/ports';
 import { selectorOf } from '../../kubernetes/selector';
 import type { Field } from '../../manifests/field';
 import { nameSpan, type Resource } from '../../manifests/resource';
-import { asContainer, commandLineOf, findFlag } from '../../model/containers';
+import { asContainer, commandLineOf, findFlag, isSwitchedOn } from '../../model/containers';
 import type { ContainerPort, Listener, PodGroup, Pods } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
@@ -125,9 +125,9 @@ function mutualTlsMode({ resource, spec }: Cluster, objects: Objects): Field | u
   const mode = spec.get('istioMutualTLSMode');
   if (!mode.text()) return undefined;
   const [operator] = objects.operatorsOf(DOMINO.id, resource);
-  if (!operator) return mode.text() === 'STRICT' ? undefined : mode;
-  const flag = findFlag(commandLineOf(containerRunning(operator, DOMINO.operator.image)), 'istio-enabled');
-  return flag && flag.value !== 'false' ? mode : undefined;
+  const words = operator && commandLineOf(containerRunning(operator, DOMINO.operator.image));
+  const isApplied = words ? isSwitchedOn(findFlag(words, 'istio-enabled')) : 'unknown';
+  return isApplied === 'yes' || (isApplied === 'unknown' && mode.text() !== 'STRICT') ? mode : undefined;
 }
 
 /** The order of Dask and MPI, where `globalLabels` are the weaker and cannot change the component. */

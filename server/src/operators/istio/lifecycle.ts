@@ -1,6 +1,6 @@
 /** How a pod's own containers wait for a classic sidecar and stop it. */
 import type { Field } from '../../manifests/field';
-import { commandLineOf, findFlag, isInitContainer, settingsOf } from '../../model/containers';
+import { commandLineOf, findFlag, isInitContainer, isSwitchedOn, settingsOf } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
 import type { Shutdown } from '../../model/mesh';
 import type { Objects } from '../../model/objects';
@@ -43,7 +43,6 @@ function judge(script: string): Shutdown['when'] {
 function isSupervised(group: PodGroup): boolean {
   return ownContainers(group).some((container) => {
     const words = commandLineOf(container);
-    const flag = findFlag(words, 'istio-enabled');
     const texts = [
       container
         .get('image')
@@ -52,7 +51,7 @@ function isSupervised(group: PodGroup): boolean {
       ...words.map((word) => word.text()),
     ];
     return (
-      (flag !== undefined && flag.value !== 'false') ||
+      isSwitchedOn(findFlag(words, 'istio-enabled')) !== 'no' ||
       texts.some((text = '') => SUPERVISOR.test(text)) ||
       ['ISTIO_QUIT_API', 'ENVOY_ADMIN_API'].some((name) => container.get('env').named(name))
     );
