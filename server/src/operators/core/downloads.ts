@@ -10,13 +10,14 @@ import type { PodGroup } from '../../model/endpoints';
 import type { Connection, Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { address, configuredPods, INTERNET, standIn } from '../../model/platform';
-import { isDefined } from '../../util/collections';
+import { isDefined, unique } from '../../util/collections';
 
 /** Stands for packages from an index, which have no URL of their own. */
 export const PIP = 'pip';
 
 const STORAGE_URL = /\b(?:hf|s3a?|gs|abfss?):\/\/[^\s"']*/;
-const PIP_INSTALL = /\bpip3? +install\b(?!.*--no-index)/;
+const PIP_INSTALL = /\bpip3? +install\b[^\n;&|]*/g;
+const INDEX_URL = /[\s"](?:--index-url|-i)[=\s"',]+(https?:[^\s"']+)/;
 const PROXY = /^(https?|all)_proxy$/i;
 
 /** Variables that send a kind of download somewhere else. */
@@ -51,7 +52,7 @@ export function downloadFlows(from: PodGroup, source: string, evidence: Span, mo
   );
   if (configured.length > 0) return configured.map((named) => ({ ...connectionTo(named, from), ...common }));
   if (isRedirected(from, source, model) || isInCluster(source)) return [];
-  const port = Number(/^https?:\/\/[^/]*:(\d+)/.exec(source)?.[1] ?? (source.startsWith('http:') ? 80 : 443));
+  const port = Number(/^https?:\/\/.*:(\d+)$/.exec(origin(source))?.[1] ?? (source.startsWith('http:') ? 80 : 443));
   // An S3 bucket may as well be in a store of the team's own, on its usual ports.
   const alternatives = /^s3a?:/.test(source)
     ? [INTERNET, MINIO].flatMap((to) => [9000, 80].map((other) => ({ from, to, ports: PortSet.of(other) })))
@@ -67,7 +68,7 @@ export function jobDownloads(from: PodGroup, model: Model): Flow[] {
   const values = new Map(variables.map(({ name, value }) => [name, value])).values();
   const written = [...from.containers.flatMap(commandLineOf), ...values].flatMap((field) => {
     const text = field.text() ?? '';
-    const sources = [STORAGE_URL.exec(text)?.[0], PIP_INSTALL.test(text) ? PIP : undefined].filter(isDefined);
+    const sources = [STORAGE_URL.exec(text)?.[0], ...indexesIn(text, model)].filter(isDefined);
     return sources.flatMap((source) => downloadFlows(from, source, field.span, model));
   });
   const standing = destinationsOf(model)
@@ -78,6 +79,19 @@ export function jobDownloads(from: PodGroup, model: Model): Flow[] {
       return { ...connectionTo(named, from), need, resource: from.resource, evidence: nameSpan(from.resource) };
     });
   return [...written, ...standing];
+}
+
+/** Where pip gets packages with some options: `PIP`, the URL of another index, or nowhere. */
+export function packageSource(options: string): string | undefined {
+  return options.includes('--no-index') ? undefined : (INDEX_URL.exec(options)?.[1] ?? PIP);
+}
+
+/** The sources of the `pip install` commands in a script. A destination that serves pip stands for any index. */
+function indexesIn(script: string, model: Model): readonly string[] {
+  if (!script.includes('pip')) return [];
+  const commands = script.replaceAll('\\\n', ' ').match(PIP_INSTALL) ?? [];
+  const sources = unique(commands.map(packageSource)).filter(isDefined);
+  return sources.length > 0 && destinationsOf(model).some(([, { serves }]) => serves?.includes(PIP)) ? [PIP] : sources;
 }
 
 function destinationsOf({ config }: Model): [string, Destination][] {
@@ -92,7 +106,7 @@ function connectionTo([name, destination]: [string, Destination], from: PodGroup
 
 /** The scheme and host alone, since the rest of a URL may hold a secret. */
 function origin(url: string): string {
-  return url.replace(/^([^:]*:\/\/)(?:[^/@]*@)?([^/?#]*).*$/s, '$1$2');
+  return url.replace(/^([^:]*:\/\/)(?:[^/]*@)?([^/?#]*).*$/s, '$1$2');
 }
 
 /** With a proxy or a mirror, the files do not show where the download goes. A Service among them is a call of its own. */

@@ -4,13 +4,13 @@ import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { unique } from '../../util/collections';
-import { downloadFlows, PIP } from '../core/downloads';
+import { downloadFlows, packageSource, PIP } from '../core/downloads';
 
 const REMOTE = /^(https?|s3|gs|azure|abfss):\/\//;
 
 export function runtimeEnvFlows(environment: Field, nodes: readonly PodGroup[], model: Model): Flow[] {
   const code = [environment.get('working_dir').text() ?? '', ...environment.get('py_modules').texts()];
-  const packages = ['pip', 'uv'].flatMap((installer) => packageSources(environment.get(installer)));
+  const packages = ['pip', 'uv'].flatMap((installer) => sourceOf(environment.get(installer)) ?? []);
   // A conda environment that is only named is already in the image.
   const conda = environment.get('conda', 'dependencies').exists ? [PIP] : [];
   return unique([...code.filter((uri) => REMOTE.test(uri)), ...packages, ...conda]).flatMap((source) =>
@@ -33,10 +33,7 @@ export function serveEnvironments(config: Field): Field[] {
     .map((holder) => holder.get('runtime_env'));
 }
 
-function packageSources(requirements: Field): string[] {
+function sourceOf(requirements: Field): string | undefined {
   const isEmptyList = requirements.node?.kind === 'list' && !requirements.get(0).exists;
-  if (!requirements.exists || isEmptyList) return [];
-  const text = JSON.stringify(requirements.json());
-  if (text.includes('--no-index')) return [];
-  return [/[\s"](?:--index-url|-i)[=\s",]+(https?:[^\s"]+)/.exec(text)?.[1] ?? PIP];
+  return !requirements.exists || isEmptyList ? undefined : packageSource(JSON.stringify(requirements.json()));
 }
