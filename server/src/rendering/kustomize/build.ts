@@ -69,7 +69,8 @@ class Builder {
 
     this.visits += 1;
     this.unfinished.add(file.path);
-    each(['resources', 'bases'], (entry) => include(gathered, this.load(scope, entry), entry));
+    const include = includerInto(gathered);
+    each(['resources', 'bases'], (entry) => include(this.load(scope, entry), entry));
     each(['configurations'], (entry) => {
       for (const document of inputs.documents(scope.folder, entry)) gathered.configurations.add(document);
     });
@@ -129,14 +130,20 @@ function nothingGathered(): Gathered {
   return { objects: [], configurations: new Set(), vars: new Map() };
 }
 
-function include(gathered: Gathered, { objects, configurations, vars }: Gathered, entry: Field): void {
+/** For the entries of one kustomization, which can be thousands. Nothing may be renamed between two of them. */
+function includerInto(gathered: Gathered): (loaded: Gathered, entry: Field) => void {
   const taken = new Set(gathered.objects.map(({ id }) => keyOf(id)));
   const isRepeat = ({ id }: BuildObject): boolean => id.name !== '' && taken.has(keyOf(id));
-  gathered.objects = gathered.objects.concat(objects.filter((object) => !isRepeat(object)));
-  for (const configuration of configurations) gathered.configurations.add(configuration);
-  for (const [name, source] of vars) gathered.vars.set(name, source);
-  const repeat = objects.find(isRepeat);
-  if (repeat) throw new BuildError(entry.span, `${describeId(repeat.id)} is already in the build`);
+  return ({ objects, configurations, vars }, entry) => {
+    const repeat = objects.find(isRepeat);
+    for (const object of objects.filter((each) => !isRepeat(each))) {
+      gathered.objects.push(object);
+      taken.add(keyOf(object.id));
+    }
+    for (const configuration of configurations) gathered.configurations.add(configuration);
+    for (const [name, source] of vars) gathered.vars.set(name, source);
+    if (repeat) throw new BuildError(entry.span, `${describeId(repeat.id)} is already in the build`);
+  };
 }
 
 function refuseSchema({ inputs, folder }: Scope, path: Field): void {
