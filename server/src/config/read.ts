@@ -32,10 +32,14 @@ export function readConfig(file: SourceFile): ConfigFile {
     const documents = parseFile(file);
     const error = documents.find((document) => document.error)?.error;
     if (error) return unusable(error.at, error.message);
-    const document = documents.find(({ root }) => root && Field.root(root).exists);
+    const [document, second] = documents.filter(({ root }) => root && Field.root(root).exists);
     if (!document?.root) return { config: {}, problems: [] };
     const { config, problems } = readSettings(Field.root(document.root));
-    return { config, problems: [...document.duplicates.slice(0, MOST_MISTAKES).map(repeatedKey), ...problems] };
+    const repeats = document.duplicates.slice(0, MOST_MISTAKES).map(repeatedKey);
+    const unread = second?.root
+      ? [{ at: Field.root(second.root).span, message: 'Only the first document of this file applies.' }]
+      : [];
+    return { config, problems: [...repeats, ...problems, ...unread] };
   } catch (error) {
     if (error instanceof LimitExceeded)
       return unusable({ file, start: 0, end: 0 }, `It is too large: ${error.message}`);

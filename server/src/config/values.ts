@@ -1,15 +1,14 @@
 /** The value types that several sections of `.jobnet.yaml` share. */
 import * as z from 'zod';
 import { parseAddress, parseCidr } from '../kubernetes/cidr';
+import { NAMESPACE_NAME } from '../kubernetes/labels';
 import { MAX_PORT } from '../kubernetes/ports';
 
 export const port = z.int().min(1).max(MAX_PORT);
 
 export const labels = z.record(z.string(), z.string());
 
-export const namespaceName = z
-  .string()
-  .regex(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/, 'Expected the name of a namespace');
+export const namespaceName = z.string().regex(NAMESPACE_NAME, 'Expected the name of a namespace');
 
 export const addressRange = z
   .string()

@@ -1,6 +1,7 @@
 import type { Field } from '../manifests/field';
 import { isLiteral } from '../manifests/placeholders';
 
+export const NAMESPACE_NAME = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 export const NAMESPACE_NAME_LABEL = 'kubernetes.io/metadata.name';
 
 export type LabelMap = Readonly<Record<string, string>>;

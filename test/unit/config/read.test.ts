@@ -19,3 +19,10 @@ test('a key that is written twice does not silently lose the first', () => {
     messages: ['"exclude" is written twice, and only this one applies.'],
   });
 });
+
+test('a second document is not silently lost', () => {
+  expect(read('---\nversion: 1\n---\nexclude: [b]\n---\n')).toEqual({
+    config: { version: 1 },
+    messages: ['Only the first document of this file applies.'],
+  });
+});

@@ -1,11 +1,9 @@
-import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
+import { NAMESPACE_NAME, NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { typeOf } from '../../manifests/resource';
 import type { Subject } from '../../model/prediction';
 import { selectionsOf } from '../../model/selections';
 import { compareText, unique } from '../../util/collections';
 import type { Environment } from '../environment';
-
-const NAMESPACE_NAME = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 
 /** What a workspace needs to know of a cluster. */
 export interface Interest {
