@@ -1,8 +1,7 @@
 import type { Cidr } from '../kubernetes/cidr';
 import { NAMESPACE_NAME_LABEL, type Label, type LabelMap, type Labels } from '../kubernetes/labels';
 import type { Protocol } from '../kubernetes/ports';
-import type { Value } from '../manifests/edits/edit';
-import type { Edit } from '../manifests/edits/edit';
+import type { Edit, Value } from '../manifests/edits/edit';
 import type { Field } from '../manifests/field';
 import { ANY, isLiteral } from '../manifests/placeholders';
 import type { Resource } from '../manifests/resource';

@@ -37,6 +37,12 @@ export const INTERNET: Address = {
   admittedAs: [{ ipBlock: { cidr: '0.0.0.0/0', except: NOT_PUBLIC } }],
 };
 
+/** The files do not show their addresses, which are private in most clusters. */
+export const NODES = address(
+  'the nodes',
+  PRIVATE_RANGES.filter(({ family }) => family === 'ipv4'),
+);
+
 export function apiServer(config: Config): Address {
   return address('the API server', cidrs(config.cluster?.apiServer?.addresses ?? []));
 }

@@ -4,12 +4,10 @@ import type { Resource } from '../manifests/resource';
 import type { Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
 import { configuredPods, standIn } from '../model/platform';
-import type { System } from './system';
-
-type Described = Pick<System, 'id' | 'name' | 'operator'>;
+import type { SystemIdentity } from './system';
 
 /** Whether a resource is the workload that runs a system's operator. */
-export function runsOperator({ operator }: Described, resource: Resource): boolean {
+export function runsOperator({ operator }: SystemIdentity, resource: Resource): boolean {
   if (!operator || resource.group !== 'apps') return false;
   const template = resource.root.get('spec', 'template');
   const labels = Object.entries(operator.labels ?? {});
@@ -21,7 +19,7 @@ export function runsOperator({ operator }: Described, resource: Resource): boole
 }
 
 /** The operator's pods: those in the workspace, else as configured, else its well-known labels in any namespace. */
-export function operatorPods(system: Described, from: Resource | undefined, model: Model): Pods[] {
+export function operatorPods(system: SystemIdentity, from: Resource | undefined, model: Model): Pods[] {
   const found = model.objects.operatorsOf(system.id, from).flatMap((operator) => model.podsOf(operator));
   if (found.length > 0) return found;
   const usual = usualOperatorPods(system);
@@ -30,7 +28,7 @@ export function operatorPods(system: Described, from: Resource | undefined, mode
   return [{ ...usual, namespace: configured?.namespace ?? ANY }];
 }
 
-export function usualOperatorPods({ name, operator }: Described): Pods {
+export function usualOperatorPods({ name, operator }: SystemIdentity): Pods {
   const labels = Labels.NONE.with(
     optionalLabels(name, operator?.sometimes ?? {}),
     addedLabels(name, operator?.labels ?? {}),

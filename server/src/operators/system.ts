@@ -36,6 +36,9 @@ export interface System {
   readonly family?: JobFamily;
 }
 
+/** As much of a system as it takes to find its operator. */
+export type SystemIdentity = Pick<System, 'id' | 'name' | 'operator'>;
+
 /** How to recognise the operator's own pods. */
 export interface OperatorSigns {
   readonly image: RegExp;

@@ -40,7 +40,7 @@ export class AdmissionIndex {
     for (const group of pods) if (group.mesh && !group.mesh.sidecar) this.tunnelled.put(EVERYWHERE, group);
   }
 
-  /** A superset of the webhooks whose rules match a request. */
+  /** A superset of the webhooks whose rules match a request that is not for a subresource. */
   webhooksOn({ plural, owner }: Request): Webhook[] {
     return [...this.webhooks.get(`on ${plural}`), ...this.webhooks.get('on *')].filter(({ resource }) =>
       this.objects.together(owner, resource),

@@ -50,7 +50,7 @@ export function hostReferencesOf(container: Field, owner: Resource, objects: Obj
  * A bare word is only taken for a host when the name of its setting says so. Otherwise it needs a scheme, a port or
  * the `.svc` suffix, because many values happen to equal the name of a Service.
  */
-export function hostsIn(field: Field, text: string, setting: string): HostReference[] {
+function hostsIn(field: Field, text: string, setting: string): HostReference[] {
   const acceptsBare = NAMES_A_HOST.test(setting) && !NAMES_A_SERVICE.test(setting) && !/\s/.test(text);
   if (!acceptsBare && !/:[/\d]|\.svc\b/.test(text)) return [];
   if (NOT_CALLED.test(setting) || IDENTIFIES.test(setting)) return [];

@@ -8,7 +8,7 @@ import type { Span } from '../../manifests/source-file';
 import { commandLineOf, findFlag } from '../../model/containers';
 import { namespaceSpec, selectorSpec, type Endpoint, type PeerSpec, type PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
-import { address, configuredPods, PLATFORM_PODS, standIn } from '../../model/platform';
+import { address, configuredPods, NODES, PLATFORM_PODS, standIn } from '../../model/platform';
 import { selectionsOf, type Selection } from '../../model/selections';
 
 export const INGRESS = 'ingress';
@@ -61,10 +61,9 @@ const CONTROLLERS: readonly Controller[] = [
 
 export const CONTROLLER_IMAGE = new RegExp(CONTROLLERS.map(({ image }) => image.source).join('|'));
 
-/** Load balancers of clouds, which call pods from the private network or from Google's front ends. */
+/** Load balancers of clouds, which call pods from the network of the nodes or from Google's front ends. */
 const CLOUD_CLASS = /(^|[^a-z])(alb|gce|gke|azure)([^a-z]|$)/;
-const PRIVATE = ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16'];
-const GOOGLE = ['130.211.0.0/22', '35.191.0.0/16'];
+const GOOGLE = cidrs(['130.211.0.0/22', '35.191.0.0/16']);
 
 /** No real namespace has this name, so only a peer that looks beyond the job's namespace can match. */
 const ELSEWHERE = `ingress-${ANY}`;
@@ -74,9 +73,7 @@ export function proxiesFor(entrance: Entrance, to: PodGroup, model: Model): Prox
   const found = inWorkspace(entrance, className, model);
   if (found.length > 0) {
     // On the host network it has the address of a node, which no selector matches.
-    const admitAs = found.some(({ hostNetwork }) => hostNetwork)
-      ? address('nodes', cidrs(PRIVATE)).admittedAs
-      : undefined;
+    const admitAs = found.some(({ hostNetwork }) => hostNetwork) ? NODES.admittedAs : undefined;
     return { callers: found, others: [], admitAs };
   }
   const configured = model.config.peers?.ingress;
@@ -138,7 +135,7 @@ function assumed({ gateway }: Entrance, className = ''): Pick<Proxies, 'callers'
   ];
   const anywhere = (podSelector: PeerSpec['podSelector']): PeerSpec => ({ namespaceSelector: {}, podSelector });
   if (CLOUD_CLASS.test(className)) {
-    const ranges = cidrs(/gce|gke/.test(className) ? [...PRIVATE, ...GOOGLE] : PRIVATE);
+    const ranges = /gce|gke/.test(className) ? [...NODES.ranges, ...GOOGLE] : NODES.ranges;
     return { callers: ranges.map((range) => address('the load balancer', [range])) };
   }
   const known = CONTROLLERS.filter((controller) => controller.className.test(className));

@@ -1,18 +1,13 @@
-import { cidrs, PRIVATE_RANGES } from '../../kubernetes/cidr';
+import { cidrs } from '../../kubernetes/cidr';
 import type { Field } from '../../manifests/field';
 import type { Address } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import { isUnguarded } from '../../model/listeners';
 import type { Model } from '../../model/model';
-import { address } from '../../model/platform';
+import { address, NODES } from '../../model/platform';
 import type { Service } from '../../model/services';
 import type { Adapter } from '../system';
 import { awaitsOutsiders, exposedBackends, exposureNeed } from './exposure';
-
-const NODES = address(
-  'the nodes',
-  PRIVATE_RANGES.filter(({ family }) => family === 'ipv4'),
-);
 
 const MASKING = '\nNodes put their own address on it, so only loadBalancerSourceRanges can limit its clients.';
 

@@ -6,7 +6,7 @@ import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { apiServer, apiServerPorts } from '../../model/platform';
 import { operatorPods } from '../operator-pods';
-import type { System } from '../system';
+import type { SystemIdentity } from '../system';
 
 export function apiServerFlow(from: PodGroup, need: Omit<Need, 'kind'>, evidence: Span, { config }: Model): Flow {
   return {
@@ -22,7 +22,7 @@ export function apiServerFlow(from: PodGroup, need: Omit<Need, 'kind'>, evidence
 
 /** From a system's operator, wherever it runs, to a pod group that it polls. */
 export function operatorFlows(
-  system: Pick<System, 'id' | 'name' | 'operator'>,
+  system: SystemIdentity,
   { to, ports }: { readonly to: PodGroup; readonly ports: PortSet },
   need: Omit<Need, 'kind'>,
   evidence: Span,

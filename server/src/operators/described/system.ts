@@ -12,11 +12,9 @@ import { listed } from '../../util/words';
 import { flowsBetween } from '../core/job-traffic';
 import { apiServerFlow, operatorFlows } from '../core/needs';
 import { scrapeFlows } from '../core/scraping';
-import type { System } from '../system';
+import type { System, SystemIdentity } from '../system';
 import { membersOf, type Member, type Named } from './pods';
 import { Scope } from './scope';
-
-type Identified = Pick<System, 'id' | 'name' | 'operator'>;
 
 export function describedSystem(id: string, description: Description): System {
   const { kind, name = id, operator, job = true, flows = [] } = description;
@@ -75,7 +73,7 @@ function servicesOf({ services = [] }: Named, resource: Resource, members: reado
   });
 }
 
-function flowsOf(system: Identified, flow: FlowDescription, members: readonly Member[], model: Model): Flow[] {
+function flowsOf(system: SystemIdentity, flow: FlowDescription, members: readonly Member[], model: Model): Flow[] {
   const [from, to] = [[flow.from].flat(), [flow.to].flat()];
   const { severity = 'error', reason = `The description of ${system.name} lists this connection.` } = flow;
   const need = { severity, reason, consequence: 'the job does not work' };

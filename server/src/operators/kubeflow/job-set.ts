@@ -55,8 +55,8 @@ function jobSetLabels({ name, spec }: JobSet, job: Field, index: string): Label[
   const indexAmong = (some: readonly Field[]): string =>
     index === INDEX ? INDEX : countOf(some.filter(({ step }) => step < job.step));
   const certain = addedLabels('JobSet', {
-    'jobset.sigs.k8s.io/jobset-name': name,
-    'jobset.sigs.k8s.io/replicatedjob-name': job.get('name').text() ?? '',
+    [JOBSET_NAME]: name,
+    [REPLICATED_JOB_NAME]: job.get('name').text() ?? '',
     'jobset.sigs.k8s.io/replicatedjob-replicas': countOf([job]),
     'jobset.sigs.k8s.io/global-replicas': countOf(jobs),
     'jobset.sigs.k8s.io/job-index': index,
