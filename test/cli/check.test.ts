@@ -59,10 +59,20 @@ describe('formats', () => {
     expect(jobnet(folder, ['check', '--fixes', 'all']).stdout.match(/^ {2}fix /gm)).toHaveLength(2);
   });
 
-  test('a very large file gets fewer proofs, unless a number is given', () => {
-    const filler = 'apiVersion: v1\nkind: Secret\n---\n'.repeat(5000);
-    const slips = ['p', 'q'].map((name) => policy(name, { app: 'chekcout' }));
-    const folder = temporaryFolder({ 'a.yaml': filler + yaml(deployment('checkout'), ...slips) });
+  const filler = 'apiVersion: v1\nkind: Secret\n---\n'.repeat(5000);
+  const slips = yaml(deployment('checkout'), ...['p', 'q'].map((name) => policy(name, { app: 'chekcout' })));
+  const overlays = ['a', 'b', 'c', 'd'].map((name) => [`${name}/kustomization.yaml`, 'resources: [../base]']);
+  const base = {
+    'base/kustomization.yaml': 'resources: [a.yaml, b.yaml]',
+    'base/a.yaml': filler,
+    'base/b.yaml': slips,
+  };
+
+  test.each([
+    ['file', { 'a.yaml': filler + slips }],
+    ['build', { ...base, ...Object.fromEntries(overlays) }],
+  ])('a very large %s gets fewer proofs, unless a number is given', (_, files) => {
+    const folder = temporaryFolder(files);
     const omitted = (...flags: string[]) =>
       jobnetJson(folder, ['check', ...flags]).findings.map(({ fixesOmitted }) => fixesOmitted);
     expect(omitted()).toEqual([false, true]);

@@ -186,6 +186,12 @@ export class Workspace {
     return this.grouping.rootsOf(environment);
   }
 
+  /** What it costs to try out a change of a file. */
+  workOf(path: string): number {
+    this.settle();
+    return this.grouping.workOf(path);
+  }
+
   /** Makes an environment the answer of `environmentOf` for every file that is in it. */
   prefer(name: string): void {
     this.preferred = unique([name, ...this.preferred]);

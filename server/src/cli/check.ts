@@ -20,7 +20,7 @@ const FORMATS = {
 
 /** Each proof is a small analysis of its own, and nobody acts on more fixes than this from one listing. */
 const USUAL_FIXES = 20;
-/** A proof analyses the edited file again, so very large files get fewer. In the unit of `Environment.workIn`. */
+/** A proof builds and analyses the edited file again, so large ones get fewer. In the unit of `Environment.workIn`. */
 const USUAL_WORK = 5000;
 
 interface CheckOptions extends InputOptions {
@@ -75,7 +75,7 @@ function affordable(findings: readonly Finding[], workspace: Workspace): Finding
   let spent = 0;
   return findings.filter(({ at: { file } }) => {
     if (spent >= USUAL_WORK) return false;
-    spent += Math.max(0, ...workspace.environments().map((environment) => environment.workIn(file.path)));
+    spent += workspace.workOf(file.path);
     return true;
   });
 }

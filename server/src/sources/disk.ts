@@ -20,8 +20,8 @@ export function readText(file: string | typeof STANDARD_INPUT): Contents | undef
   const tooLarge = { unreadable: `it is larger than ${LIMITS.fileBytes / 2 ** 20} MB` };
   try {
     if (file !== STANDARD_INPUT) {
-      const stats = fs.statSync(file);
-      if (stats.isDirectory()) return undefined;
+      const stats = fs.statSync(file, { throwIfNoEntry: false });
+      if (!stats || stats.isDirectory()) return undefined;
       // Reading a pipe or a device might never end.
       if (!stats.isFile()) return { unreadable: 'it is not a regular file' };
       if (stats.size > LIMITS.fileBytes) return tooLarge;

@@ -1,6 +1,6 @@
 import type { Resource } from '../../manifests/resource';
 import { releaseKey, type Release } from '../../rendering/helm/release';
-import { groupBy, unique } from '../../util/collections';
+import { groupBy, sum, unique } from '../../util/collections';
 import { listed } from '../../util/words';
 import type { Environment } from '../environment';
 import type { Root } from '../files';
@@ -31,6 +31,9 @@ interface Placement {
   readonly resources: readonly Resource[];
   readonly owners: readonly string[];
 }
+
+/** Building an object takes about so much of the time that analysing it does. */
+const WORK_TO_BUILD = 0.25;
 
 /** Sorts files into environments, and after a change redoes only the builds that read the changed files. */
 export class Grouping {
@@ -94,6 +97,15 @@ export class Grouping {
   rootsOf(environment: Environment): readonly string[] {
     this.update();
     return this.members.find((member) => member.environment === environment)?.plan.kustomizations ?? [];
+  }
+
+  /** How much has to be done again when a file changes, in the unit of `Environment.workIn`. */
+  workOf(path: string): number {
+    const rebuilt = [...this.builds.values()].filter((build) => build.reads(path));
+    return sum([
+      ...this.environments().map((environment) => environment.workIn(path)),
+      ...rebuilt.map(({ resources }) => resources.length * WORK_TO_BUILD),
+    ]);
   }
 
   releases(): Release[] {

@@ -4,6 +4,7 @@ import { ANY, HASH, INDEX } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
 import { mayExceedOne, type PodDraft } from '../../model/pod-groups';
 import { derivedService, type Service } from '../../model/services';
+import { sum } from '../../util/collections';
 import { undeclaredFlows } from '../core/job-traffic';
 import { jobLabels } from '../core/workloads';
 import type { Adapter, System } from '../system';
@@ -75,8 +76,7 @@ function jobSetLabels({ name, spec }: JobSet, job: Field, index: string): Label[
 /** How many Jobs these replicated jobs make. */
 function countOf(jobs: readonly Field[]): string {
   const counts = jobs.map((job) => (job.get('replicas').exists ? (job.get('replicas').integer() ?? NaN) : 1));
-  const sum = counts.reduce((a, b) => a + b, 0);
-  return Number.isNaN(sum) ? INDEX : String(sum);
+  return counts.some(Number.isNaN) ? INDEX : String(sum(counts));
 }
 
 const predictJobSet: Adapter = (resource, { pods }) => {

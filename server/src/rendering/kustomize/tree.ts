@@ -110,15 +110,15 @@ const knownExtents = new WeakMap<Node, Extent>();
 
 function extentOf(node: Node): Extent {
   if (node.kind === 'scalar') return { bytes: Math.max(BYTES_PER_VALUE, String(node.value).length), depth: 0 };
+  const known = knownExtents.get(node);
+  if (known) return known;
   const children = node.kind === 'list' ? node.items : node.entries.map(({ value }) => value);
-  const extent =
-    knownExtents.get(node) ??
-    children
-      .map(extentOf)
-      .reduce((sum, { bytes, depth }) => ({ bytes: sum.bytes + bytes, depth: Math.max(sum.depth, depth + 1) }), {
-        bytes: BYTES_PER_VALUE,
-        depth: 0,
-      });
+  const extent = children
+    .map(extentOf)
+    .reduce((sum, { bytes, depth }) => ({ bytes: sum.bytes + bytes, depth: Math.max(sum.depth, depth + 1) }), {
+      bytes: BYTES_PER_VALUE,
+      depth: 0,
+    });
   knownExtents.set(node, extent);
   return extent;
 }
