@@ -56,7 +56,7 @@ const pauses = fc.option(fc.nat(12), { freq: 2 });
 test('after any sequence of edits, pauses and proofs, the findings are those of a cold run', () => {
   let findings = 0;
   fc.assert(
-    fc.property(fc.array(fc.tuple(edits, pauses), { minLength: 12, maxLength: 24 }), (sequence) => {
+    fc.property(fc.array(fc.tuple(edits, pauses), { minLength: 16, maxLength: 32 }), (sequence) => {
       const warm = analyse({});
       const files = new Map<string, string>();
       for (const [[path, text], pause] of sequence) {
