@@ -39,7 +39,7 @@ export class Field {
   }
 
   get key(): string {
-    return typeof this.step === 'string' ? this.step : String(this.step);
+    return String(this.step);
   }
 
   get entry(): Entry | undefined {

@@ -128,5 +128,6 @@ function lostLabels({ kind, root }: Resource, draft: PodDraft, labels: Labels): 
   note(draft.template.get('metadata', 'labels'));
   for (const parent in draft.parents) [draft.parents[parent] ?? []].flat().forEach((map) => note(map, parent));
   note(root.get('metadata', 'labels'), `the ${kind}`);
+  // The copy drops the array's spare capacity, which every pod group would keep.
   return lost.slice();
 }

@@ -1,5 +1,4 @@
 import { append } from '../manifests/edits/edit';
-import { isLiteral } from '../manifests/placeholders';
 import { readRules } from '../model/policies/network-policy';
 import { DIRECTIONS, POLICY_TYPE } from '../model/policies/policy';
 import type { Rule } from './support/rule';
@@ -14,7 +13,6 @@ export const policyTypeMissing: Rule = {
         const [rules, type] = [spec.get(direction), POLICY_TYPE[direction]];
         if (policy[direction] || rules.items().length === 0) continue;
         const types = spec.get('policyTypes');
-        if (![types, ...types.items()].every((field) => isLiteral(field.text() ?? ''))) continue;
         yield {
           severity: 'warning',
           message: `The ${direction} rules do nothing, because policyTypes lacks ${type}. This policy neither restricts nor allows ${direction}.`,

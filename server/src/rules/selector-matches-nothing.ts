@@ -1,4 +1,5 @@
 import { selectorsFor } from '../generate/selectors';
+import { describeLabels } from '../kubernetes/labels';
 import { describeRequirement, describeSelector, isPositive, matches } from '../kubernetes/selector';
 import type { Fix } from '../manifests/edits/edit';
 import { isLiteral } from '../manifests/placeholders';
@@ -163,8 +164,7 @@ function useStableLabel(misses: readonly [Miss, ...Miss[]], model: Model): Fix[]
   const [selection] = selectorsFor(job, model);
   if (!selection) return [];
   const replaced = misses.flatMap(({ near }) => replaceByLabels(near.requirement, selection.labels, near.written));
-  const labels = Object.entries(selection.labels).map((entry) => entry.join('='));
-  const title = `${selection.edits.length > 0 ? 'Label the pods and select' : 'Select'} ${labels.join(', ')}`;
+  const title = `${selection.edits.length > 0 ? 'Label the pods and select' : 'Select'} ${describeLabels(selection.labels)}`;
   return [{ title, edits: [...replaced, ...selection.edits] }];
 }
 

@@ -36,14 +36,10 @@ export function readText(file: string | typeof STANDARD_INPUT): Contents | undef
   }
 }
 
-/** For a path that a file names, which could be a device or a pipe that never ends. */
+/** Undefined for whatever cannot be read as text, such as a device or a pipe that a file names. */
 export function readRegularFile(path: string): string | undefined {
-  try {
-    const contents = fs.statSync(path, { throwIfNoEntry: false })?.isFile() ? readText(path) : undefined;
-    return contents && 'text' in contents ? contents.text : undefined;
-  } catch {
-    return undefined;
-  }
+  const contents = readText(path);
+  return contents && 'text' in contents ? contents.text : undefined;
 }
 
 /** Makes the workspace's copy of a file what it is on disk. */

@@ -7,7 +7,7 @@ import { splitApiVersion, type Resource } from '../../manifests/resource';
 import { LIVE_PREFIX, type SourceFile } from '../../manifests/source-file';
 import { DNS_SERVERS, NODE_LOCAL_DNS, type DnsServer, type Settings } from '../../model/platform';
 import { NETWORK_POLICY } from '../../model/policies/policy';
-import { POLICY_KINDS } from '../../operators/core/policies';
+import { isPolicyType } from '../../operators/core/policies';
 import { VOLATILE_LABEL } from '../../operators/core/running';
 import { controllerOf, runningOwners, type RunningGroup, type RunningOwner } from './running';
 import type { LiveObject, Owner, Snapshot, Unread } from './snapshot';
@@ -113,7 +113,7 @@ export class LiveCluster {
  * NetworkPolicy, would leave most users with fewer findings than they have without a cluster.
  */
 function isOtherPolicy({ type }: Unread): boolean {
-  return type !== NETWORK_POLICY && Object.hasOwn(POLICY_KINDS, type);
+  return type !== NETWORK_POLICY && isPolicyType(type);
 }
 
 function policyKindOf(type: string): string {

@@ -11,7 +11,7 @@ import { identityOf, nameSpan, typeOf, type Resource } from '../../manifests/res
 import type { Span } from '../../manifests/source-file';
 import type { PodGroup } from '../../model/endpoints';
 import { NETWORK_POLICY } from '../../model/policies/policy';
-import { POLICY_KINDS } from '../../operators/core/policies';
+import { isPolicy } from '../../operators/core/policies';
 import { compareText, minBy, unique } from '../../util/collections';
 
 /** Kubernetes copies these from the node. */
@@ -77,10 +77,6 @@ export function pairings(environment: Environment, live: LiveCluster): Pairing[]
       return minBy(inRole.length > 0 ? inRole : candidates, ({ differences }) => differences.length) ?? [];
     }),
   );
-}
-
-export function isPolicy(resource: Resource): boolean {
-  return Object.hasOwn(POLICY_KINDS, typeOf(resource));
 }
 
 function driftOf(policy: Resource, state: PolicyDrift['state'], fields: readonly string[] = []): PolicyDrift {

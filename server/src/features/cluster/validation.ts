@@ -7,9 +7,9 @@ import type { Field } from '../../manifests/field';
 import { readManifests } from '../../manifests/read';
 import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
 import { visibleSpan, type SourceFile, type Span } from '../../manifests/source-file';
+import { isPolicy } from '../../operators/core/policies';
 import { uniqueBy } from '../../util/collections';
 import { listed, plural } from '../../util/words';
-import { isPolicy } from './drift';
 
 export interface Submission {
   readonly policy: Resource;

@@ -1,6 +1,7 @@
 import { validate } from '../../kubernetes/validation';
 import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
+import { typeOf, type Resource } from '../../manifests/resource';
 import { readClusterPolicy } from '../../model/policies/cluster-policy';
 import { readNetworkPolicy } from '../../model/policies/network-policy';
 import {
@@ -37,6 +38,15 @@ export const POLICY_KINDS: Readonly<Record<string, Adapter>> = {
   'GlobalNetworkPolicy.projectcalico.org': calicoPolicy,
   'GlobalNetworkPolicy.crd.projectcalico.org': calicoPolicy,
 };
+
+/** @param type As `typeOf` gives it. */
+export function isPolicyType(type: string): boolean {
+  return Object.hasOwn(POLICY_KINDS, type);
+}
+
+export function isPolicy(resource: Resource): boolean {
+  return isPolicyType(typeOf(resource));
+}
 
 function isTemplated(field: Field): boolean {
   return !isLiteral(field.text() ?? '');

@@ -1,8 +1,8 @@
 import { skipped } from '../../manifests/read';
-import { describeResource, nameSpan, typeOf, type Resource } from '../../manifests/resource';
+import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
 import { rejectedPolicy } from '../../model/policies/opaque-policy';
 import type { Prediction } from '../../model/prediction';
-import { POLICY_KINDS } from './policies';
+import { isPolicy } from './policies';
 
 /** An object that no adapter knows. A custom resource may well create pods; the rest of Kubernetes does not. */
 export function predictUnfamiliar(resource: Resource): Prediction {
@@ -25,7 +25,7 @@ export function predictSkippedFile(resource: Resource, cause: string): Predictio
 
 /** An object whose document is broken or templated. */
 export function predictUnreadable(resource: Resource): Prediction {
-  if (Object.hasOwn(POLICY_KINDS, typeOf(resource))) return { policies: [rejectedPolicy(resource)] };
+  if (isPolicy(resource)) return { policies: [rejectedPolicy(resource)] };
   const mayMatter = resource.group !== '' || ['Pod', 'Namespace', 'ReplicationController'].includes(resource.kind);
   return mayMatter ? { gap: { at: nameSpan(resource), namespace: resource.namespace } } : {};
 }

@@ -12,7 +12,6 @@ export interface NearlySelected {
 
 export function nearlySelected({ resource, podSelector, scope }: Selection, model: Model): NearlySelected[] {
   const requirements = podSelector?.requirements ?? [];
-  if (!requirements.some(({ key }) => model.podsLosingLabel(key).length > 0)) return [];
   const groups = unique(requirements.filter(isPositive).flatMap(({ key }) => model.podsLosingLabel(key)));
   return groups.flatMap((group) => {
     const failing = requirements.filter((requirement) => satisfies(requirement, group.labels) === 'no');

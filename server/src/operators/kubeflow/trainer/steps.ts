@@ -33,15 +33,12 @@ export function replicatedJobsOf({ spec }: Runtime): Field[] {
 export function trainJobDraft({ root, name }: Resource, runtime: Runtime, job: Field): PodDraft {
   const spec = root.get('spec');
   const base = replicatedJobDraft(jobSetOf(runtime, name), job);
-  const { role, template, identity, runsToCompletion, overrides = [] } = base;
+  const { role, overrides = [] } = base;
   const patches = patchesFor(spec, role);
   const step = stepOf(job);
   const meetsHere = ['torch', 'jax', 'xgboost'].includes(frameworkOf(runtime) ?? '') && step === 'trainer';
   return {
-    role,
-    template,
-    identity,
-    runsToCompletion,
+    ...base,
     overrides: [
       ...patches.templates.map(labelsOf).flatMap(writtenLabels),
       ...gangLabels(runtime, name),
