@@ -6,7 +6,6 @@ const IGNORE_COMMENT = new RegExp(`(?:^|\\s)#\\s*${IGNORE_MARK}\\s*([\\w-]+(?:\\
 
 /** Whether `# jobnet-ignore: rule-id` stands on the line of a span, or among the comment lines just above it. */
 export function isIgnored(rule: string, { file, start }: Span): boolean {
-  if (!file.text.includes(IGNORE_MARK)) return false;
   const { line: first } = positionAt(file, start);
   for (let line = first; line >= 0; line -= 1) {
     const text = lineText(file, line) ?? '';
