@@ -17,7 +17,8 @@ export const LIMITS = {
   definitions: 100,
   /** Of one resource. Every two of them have flows between them. */
   podGroups: 100,
-  filePodGroups: 20_000,
+  /** They are counted as they are predicted, so this also bounds the time that it takes to skip the file. */
+  filePodGroups: 10_000,
   /** Over the resources of one file, the sum of the squares of their pod groups. */
   filePodPairs: 100_000,
   /** Labels in one pod template, and likewise its containers and its ports. */

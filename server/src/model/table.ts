@@ -3,6 +3,8 @@ import type { Ledger, Scheduler, Task } from './incremental';
 const NOTHING: readonly never[] = [];
 /** Up to this length a list is copied to grow, since pushing reserves room for sixteen more and a set takes as much. */
 const FEW = 8;
+/** Removals from a list are done together once they are this share of it, since each alone is a pass over the list. */
+const SHARE_TO_REMOVE = 1 / 16;
 
 interface RowOwner {
   changed(key: unknown): void;
@@ -11,8 +13,10 @@ interface RowOwner {
 
 /** The values under one key, and the tasks that have read them. There are many rows, so each is kept small. */
 export class Row<T> implements Ledger<T> {
-  values: T[] | undefined;
-  isSorted = true;
+  private values: T[] | undefined;
+  /** Those of `values` that are yet to be taken out. */
+  private removed: T[] | undefined;
+  private isSorted = true;
   private readers: readonly Task[] | Set<Task> = NOTHING;
 
   constructor(
@@ -45,15 +49,34 @@ export class Row<T> implements Ledger<T> {
   }
 
   remove(value: T): void {
-    this.values?.splice(this.values.lastIndexOf(value), 1);
-    if (this.values?.length === 0) this.values = undefined;
+    const count = (this.removed ??= []).push(value);
+    if (count >= (this.values?.length ?? 0) * SHARE_TO_REMOVE) this.takeOutRemoved();
     this.announce();
     this.dropIfUnused();
+  }
+
+  list(): readonly T[] {
+    this.takeOutRemoved();
+    return this.values ?? NOTHING;
+  }
+
+  sorted(compare: (a: T, b: T) => number): readonly T[] {
+    const list = this.list();
+    if (!this.isSorted) this.values?.sort(compare);
+    this.isSorted = true;
+    return list;
   }
 
   announce(): void {
     if (this.readers !== NOTHING) for (const reader of this.readers) reader.invalidate();
     this.table.changed(this.key);
+  }
+
+  private takeOutRemoved(): void {
+    if (!this.removed) return;
+    const kept = without(this.values ?? [], this.removed);
+    this.values = kept.length > 0 ? kept : undefined;
+    this.removed = undefined;
   }
 
   private dropIfUnused(): void {
@@ -83,14 +106,12 @@ export class Table<T, Key = string> implements RowOwner {
     const row = this.scheduler.current ? this.row(key) : this.rows.get(key);
     if (!row) return NOTHING;
     this.scheduler.recordRead(row);
-    if (!row.isSorted) row.values?.sort(this.compare);
-    row.isSorted = true;
-    return row.values ?? NOTHING;
+    return row.sorted(this.compare);
   }
 
   /** In no order, and not recorded as a read: use it only where a change could not alter the task's result. */
   peek(key: Key): readonly T[] {
-    return this.rows.get(key)?.values ?? NOTHING;
+    return this.rows.get(key)?.list() ?? NOTHING;
   }
 
   /** Not recorded as a read either. */
@@ -117,4 +138,18 @@ export class Table<T, Key = string> implements RowOwner {
   drop(key: Key): void {
     this.rows.delete(key);
   }
+}
+
+/** Several tasks can put the same value, so each removal takes out one occurrence. */
+function without<T>(values: T[], removed: readonly T[]): T[] {
+  if (removed.length <= FEW) {
+    return removed.reduce((rest, value) => rest.toSpliced(rest.lastIndexOf(value), 1), values);
+  }
+  const owed = new Map<T, number>();
+  for (const value of removed) owed.set(value, (owed.get(value) ?? 0) + 1);
+  return values.filter((value) => {
+    const count = owed.get(value);
+    if (count) owed.set(value, count - 1);
+    return !count;
+  });
 }
