@@ -2,15 +2,10 @@ import { Labels, writtenLabels, type Label } from '../../kubernetes/labels';
 import { matches, OPERATORS, readLabelSelector, readSelector, type Selector } from '../../kubernetes/selector';
 import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
-import { groupBy, unique } from '../../util/collections';
+import { unique } from '../../util/collections';
 import { listed } from '../../util/words';
 import { knownNamespaces, knownServices, type Selectable } from '../selectable';
 import { endsWith, type Site, type Suggestion } from './suggestion';
-
-interface Offer {
-  readonly label: Label;
-  readonly target: Selectable;
-}
 
 /** The keys and values of labels, in a selector or in `metadata.labels`. */
 export function labelSuggestions(site: Site): Suggestion[] {
@@ -21,19 +16,23 @@ export function labelSuggestions(site: Site): Suggestion[] {
     if (role === 'value' && field.step === 'operator')
       return OPERATORS.map((value) => ({ kind: 'value', value, detail: 'selector operator' }));
     const key = item.get('key').text();
-    const offers = selectorOffers(site, readSelector(selector), key);
-    if (role === 'value') return field.step === 'key' ? keysOf(offers, 'value') : [];
+    const targets = selectorTargets(site, readSelector(selector), key);
+    if (role === 'value') return field.step === 'key' ? suggest('value', targets, (label) => label.key) : [];
     const present = item.get('values').texts();
-    const unused = offers.filter(({ label }) => !present.includes(label.value));
-    return key !== undefined && typeof field.step === 'number' ? valuesOf(unused, key) : [];
+    return typeof field.step === 'number'
+      ? suggest('value', targets, (label) => label.key === key && !present.includes(label.value) && label.value)
+      : [];
   }
   const map = role === 'key' ? field : field.parent;
-  const offers = map ? mapOffers(site, map).filter(({ label }) => isLiteral(label.value)) : [];
-  if (role === 'value') return valuesOf(offers, field.key);
-  return keysOf(
-    offers.filter(({ label }) => !field.get(label.key).exists),
-    'key',
-  );
+  if (!map) return [];
+  const isOwn = endsWith(map, 'metadata', 'labels');
+  const targets = isOwn ? peersOf(site) : mapTargets(site, map);
+  // Writing a label that an operator sets is useless at best.
+  const isOffered = ({ value, origin }: Label): boolean => isLiteral(value) && !(isOwn && typeof origin === 'string');
+  if (role === 'value')
+    return suggest('value', targets, (label) => label.key === field.key && isOffered(label) && label.value);
+  const present = field.entries().flatMap(({ key, exists }) => (exists ? key : []));
+  return suggest('key', targets, (label) => !present.includes(label.key) && isOffered(label) && label.key);
 }
 
 /** The names of namespaces, where a field takes one. */
@@ -46,23 +45,24 @@ export function namespaceSuggestions(site: Site): Suggestion[] {
   return takesName ? namespacesOf(site).map(({ id }) => ({ kind: 'value', value: id, detail: 'namespace' })) : [];
 }
 
-function mapOffers(site: Site, map: Field): Offer[] {
+function mapTargets(site: Site, map: Field): readonly Selectable[] {
   const { kind } = site.resource;
-  if (map.parent && map.step === 'matchLabels') return selectorOffers(site, readSelector(map.parent));
+  if (map.parent && map.step === 'matchLabels') return selectorTargets(site, readSelector(map.parent));
   if (endsWith(map, 'spec', 'selector') && (kind === 'Service' || kind === 'ReplicationController'))
-    return selectorOffers(site, readLabelSelector(map));
-  if (!endsWith(map, 'metadata', 'labels')) return [];
-  const peers = kind === 'Namespace' ? namespacesOf(site) : site.model.allPods();
-  // Writing a label that an operator sets is useless at best.
-  return offersOf(peers).filter(({ label }) => typeof label.origin !== 'string');
+    return selectorTargets(site, readLabelSelector(map));
+  return [];
 }
 
-/** The labels of whatever the rest of the selector leaves, or of all in its reach when that is nothing. */
-function selectorOffers(site: Site, selector: Selector, typedKey?: string): Offer[] {
+function peersOf(site: Site): readonly Selectable[] {
+  return site.resource.kind === 'Namespace' ? namespacesOf(site) : site.model.allPods();
+}
+
+/** Whatever the rest of the selector leaves, or all in its reach when that is nothing. */
+function selectorTargets(site: Site, selector: Selector, typedKey?: string): readonly Selectable[] {
   const all = withinReach(site, selector.field);
   const requirements = selector.requirements.filter(({ key }) => key !== '' && key !== typedKey);
   const left = all.filter(({ labels }) => matches({ requirements }, labels) !== 'no');
-  return offersOf(left.length > 0 ? left : all);
+  return left.length > 0 ? left : all;
 }
 
 function withinReach(site: Site, selector: Field): readonly Selectable[] {
@@ -87,29 +87,24 @@ function namespacesOf({ model, resource }: Site): Selectable[] {
   );
 }
 
-function offersOf(targets: readonly Selectable[]): Offer[] {
-  return targets.flatMap((target) =>
-    target.labels.all.filter(({ key }) => isLiteral(key)).map((label) => ({ label, target })),
-  );
-}
-
-function keysOf(offers: readonly Offer[], kind: Suggestion['kind']): Suggestion[] {
-  return Array.from(
-    groupBy(offers, ({ label }) => label.key),
-    ([value, same]) => ({ kind, value, detail: describe(same) }),
-  );
-}
-
-function valuesOf(offers: readonly Offer[], key: string): Suggestion[] {
-  const fitting = offers.filter(({ label }) => label.key === key && isLiteral(label.value));
-  return Array.from(
-    groupBy(fitting, ({ label }) => label.value),
-    ([value, same]) => ({ kind: 'value', value, detail: describe(same) }),
-  );
-}
-
-function describe(offers: readonly [Offer, ...Offer[]]): string {
-  const { origin } = offers[0].label;
-  const carriers = listed(unique(offers.map(({ target }) => target.id)), 'and', 2);
-  return typeof origin === 'string' ? `added by ${origin} to ${carriers}` : `on ${carriers}`;
+/** @param textOf What a label suggests, if anything. */
+function suggest(
+  kind: Suggestion['kind'],
+  targets: readonly Selectable[],
+  textOf: (label: Label) => string | false,
+): Suggestion[] {
+  const found = new Map<string, { origin: Label['origin']; carriers: string[] }>();
+  for (const { id, labels } of targets) {
+    for (const label of labels.all) {
+      const text = textOf(label);
+      if (text === false || !isLiteral(label.key) || !isLiteral(text)) continue;
+      const same = found.get(text);
+      if (same) same.carriers.push(id);
+      else found.set(text, { origin: label.origin, carriers: [id] });
+    }
+  }
+  return Array.from(found, ([value, { origin, carriers }]) => {
+    const names = listed(unique(carriers), 'and', 2);
+    return { kind, value, detail: typeof origin === 'string' ? `added by ${origin} to ${names}` : `on ${names}` };
+  });
 }
