@@ -77,5 +77,5 @@ function rowsFor(table: Table<PodGroup>, { labels }: PodGroup, key: string): Row
 }
 
 function sizeOf(table: Table<PodGroup>, keys: readonly string[]): number {
-  return keys.reduce((sum, key) => sum + table.peek(key).length, 0);
+  return keys.reduce((sum, key) => sum + table.count(key), 0);
 }

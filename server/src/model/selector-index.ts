@@ -34,7 +34,7 @@ export class SelectorIndex<T extends Named> {
     );
     const rowOf = ({ key, values }: Requirement): string => labelRow(namespace, key, values.join());
     // One label that every selected pod must have is enough to find it, and the rarest finds the fewest others.
-    const rarest = minBy(exact, (requirement) => this.byLabel.peek(rowOf(requirement)).length);
+    const rarest = minBy(exact, (requirement) => this.byLabel.count(rowOf(requirement)));
     if (!rarest) return this.general.put(namespace, item);
     for (const value of [...rarest.values.flatMap(spellingsOf), ANY]) {
       this.byLabel.put(labelRow(namespace, rarest.key, value), item);

@@ -3,7 +3,9 @@ import type { Ledger, Scheduler, Task } from './incremental';
 const NOTHING: readonly never[] = [];
 /** Up to this length a list is copied to grow, since pushing reserves room for sixteen more and a set takes as much. */
 const FEW = 8;
-/** Removals from a list are done together once they are this share of it, since each alone is a pass over the list. */
+/** A value among so many at the end of a list is removed at once. An edit usually takes back what the last one added. */
+const RECENT = 64;
+/** Other removals wait until they are this share of the list, since each alone would be a pass over it. */
 const SHARE_TO_REMOVE = 1 / 16;
 
 interface RowOwner {
@@ -23,6 +25,10 @@ export class Row<T> implements Ledger<T> {
     private readonly table: RowOwner,
     private readonly key: unknown,
   ) {}
+
+  get size(): number {
+    return (this.values?.length ?? 0) - (this.removed?.length ?? 0);
+  }
 
   /** Returns whether the task is new to it. */
   addReader(task: Task): boolean {
@@ -49,8 +55,12 @@ export class Row<T> implements Ledger<T> {
   }
 
   remove(value: T): void {
-    const count = (this.removed ??= []).push(value);
-    if (count >= (this.values?.length ?? 0) * SHARE_TO_REMOVE) this.takeOutRemoved();
+    const values = this.values ?? [];
+    const at = values.indexOf(value, -RECENT);
+    if (at === -1) (this.removed ??= []).push(value);
+    else values.splice(at, 1);
+    if (this.size === 0) this.values = this.removed = undefined;
+    else if (this.size < values.length * (1 - SHARE_TO_REMOVE)) this.takeOutRemoved();
     this.announce();
     this.dropIfUnused();
   }
@@ -73,9 +83,7 @@ export class Row<T> implements Ledger<T> {
   }
 
   private takeOutRemoved(): void {
-    if (!this.removed) return;
-    const kept = without(this.values ?? [], this.removed);
-    this.values = kept.length > 0 ? kept : undefined;
+    if (this.values && this.removed) this.values = without(this.values, this.removed);
     this.removed = undefined;
   }
 
@@ -115,8 +123,13 @@ export class Table<T, Key = string> implements RowOwner {
   }
 
   /** Not recorded as a read either. */
+  count(key: Key): number {
+    return this.rows.get(key)?.size ?? 0;
+  }
+
+  /** Nor is this. */
   keys(): Key[] {
-    return [...this.rows.keys()].filter((key) => this.peek(key).length > 0);
+    return [...this.rows.keys()].filter((key) => this.count(key) > 0);
   }
 
   /** For an index that keeps its own account of what to take back. */
@@ -141,10 +154,7 @@ export class Table<T, Key = string> implements RowOwner {
 }
 
 /** Several tasks can put the same value, so each removal takes out one occurrence. */
-function without<T>(values: T[], removed: readonly T[]): T[] {
-  if (removed.length <= FEW) {
-    return removed.reduce((rest, value) => rest.toSpliced(rest.lastIndexOf(value), 1), values);
-  }
+function without<T>(values: readonly T[], removed: readonly T[]): T[] {
   const owed = new Map<T, number>();
   for (const value of removed) owed.set(value, (owed.get(value) ?? 0) + 1);
   return values.filter((value) => {

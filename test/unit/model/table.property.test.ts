@@ -6,9 +6,9 @@ import { Table } from '../../../server/src/model/table';
 const ascending = (a: number, b: number) => a - b;
 
 test('a row holds the values of the tasks that stand, however many were taken back since it was read', () => {
-  // Few distinct values, so that several tasks put the same one.
+  // Several tasks put the same value.
   const round = fc.record({
-    added: fc.array(fc.nat(40), { maxLength: 400, size: 'max' }),
+    added: fc.array(fc.nat(300), { maxLength: 400, size: 'max' }),
     retracted: fc.array(fc.nat(), { maxLength: 300, size: 'max' }),
   });
   const property = fc.property(fc.array(round, { minLength: 3 }), (rounds) => {
@@ -19,6 +19,7 @@ test('a row holds the values of the tasks that stand, however many were taken ba
       for (const value of added) standing.push({ value, task: scheduler.add(0, () => table.put('row', value)) });
       scheduler.settle();
       for (const at of retracted) standing.splice(at % standing.length, 1)[0]?.task.retract();
+      expect(table.count('row')).toBe(standing.length);
       expect(table.get('row')).toEqual(standing.map(({ value }) => value).sort(ascending));
     }
     for (const { task } of standing) task.retract();
