@@ -106,19 +106,20 @@ interface Extent {
 }
 
 const BYTES_PER_VALUE = LIMITS.fileBytes / LIMITS.values;
+/** Remembering the extent of every small value would cost more than measuring it again. */
+const REMEMBERED_BYTES = 500 * BYTES_PER_VALUE;
 const knownExtents = new WeakMap<Node, Extent>();
 
 function extentOf(node: Node): Extent {
   if (node.kind === 'scalar') return { bytes: Math.max(BYTES_PER_VALUE, String(node.value).length), depth: 0 };
   const known = knownExtents.get(node);
   if (known) return known;
-  const children = node.kind === 'list' ? node.items : node.entries.map(({ value }) => value);
-  const extent = children
-    .map(extentOf)
-    .reduce((sum, { bytes, depth }) => ({ bytes: sum.bytes + bytes, depth: Math.max(sum.depth, depth + 1) }), {
-      bytes: BYTES_PER_VALUE,
-      depth: 0,
-    });
-  knownExtents.set(node, extent);
+  const extent = { bytes: BYTES_PER_VALUE, depth: 0 };
+  for (const child of node.kind === 'list' ? node.items : node.entries.map(({ value }) => value)) {
+    const { bytes, depth } = extentOf(child);
+    extent.bytes += bytes;
+    extent.depth = Math.max(extent.depth, depth + 1);
+  }
+  if (extent.bytes >= REMEMBERED_BYTES) knownExtents.set(node, extent);
   return extent;
 }
