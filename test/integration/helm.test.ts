@@ -7,6 +7,7 @@ import { readManifests } from '../../server/src/manifests/read';
 import { applySplices, positionAt, visibleSpan, type SourceFile } from '../../server/src/manifests/source-file';
 import { followEdits } from '../../server/src/rendering/helm/follow-edits';
 import { splitOutput } from '../../server/src/rendering/helm/output';
+import { finish } from '../../server/src/util/steps';
 import { renderRelease } from '../../server/src/sources/helm';
 import { temporaryFolder } from '../support/folder';
 import { describeWithPrograms } from '../support/programs';
@@ -64,7 +65,7 @@ async function render(text = TEMPLATE) {
   const result = await renderRelease(release);
   if ('failure' in result) throw new Error(result.failure);
   const template = { path: `${release.chart}/templates/all.yaml`, text };
-  const [file] = splitOutput(result.output, release, (path) => (path === template.path ? template : undefined));
+  const [file] = finish(splitOutput(result.output, release, (path) => (path === template.path ? template : undefined)));
   const objects = objectsOf(file);
   return { file, template, policy: objects.NetworkPolicy, service: objects.Service };
 }

@@ -7,14 +7,18 @@ import { writeFiles } from '../support/folder';
 import { startServer, type Editor } from '../support/lsp';
 import { defaultDeny, deployment, pods, policy, rayCluster, tcp } from '../support/manifests';
 
-test('hover and completion answer while files are being read, and lenses wait', async () => {
-  const editor = await startServer({ 'api.yaml': deployment('api'), 'policy.yaml': policy('api', { app: 'api' }) });
-  // Reading starts by asking for a progress bar, so it stands still until that is answered.
+/** Reading starts by asking for a progress bar, so it stands still until the returned function answers that. */
+async function stallIndexing(editor: Editor) {
   const asked = new Promise<() => void>((resolve) =>
     editor.connection.onRequest('window/workDoneProgress/create', () => new Promise<void>((answer) => resolve(answer))),
   );
   await editor.changedOnDisk({ '.gitignore': 'created' });
-  const resume = await asked;
+  return asked;
+}
+
+test('hover and completion answer while files are being read, and lenses wait', async () => {
+  const editor = await startServer({ 'api.yaml': deployment('api'), 'policy.yaml': policy('api', { app: 'api' }) });
+  const resume = await stallIndexing(editor);
 
   const at = editor.at('policy.yaml', 'app: a|pi');
   let hasLenses = false;
@@ -59,6 +63,28 @@ test('the status bar and the preview wait for the analysis, and hover does not w
   expect(answered[0]).toBe('textDocument/hover');
 });
 
+test('hover answers from an open file alone while hundreds of others wait for the analysis', async () => {
+  const files = { ...many(200, (at) => [`${at}.yaml`, deployment(`app-${at}`)]), 'ray.yaml': rayCluster('demo') };
+  const editor = await startServer(files);
+  await stallIndexing(editor);
+  // New settings start the whole analysis again.
+  await editor.type('.jobnet.yaml', 'cluster: {dns: openshift}');
+  await editor.type('ray.yaml');
+  const hover = async () => JSON.stringify(await editor.request('textDocument/hover', editor.at('ray.yaml', 'd|emo')));
+  await expect.poll(hover, { timeout: 30_000 }).toMatch(/Creates 2 pod groups.*may be incomplete/);
+});
+
+test('hover does not queue up behind the findings of thousands of files', async () => {
+  const COUNT = 3000;
+  const files = many(COUNT, (at) => [`${at}.yaml`, misspelt(`team-${at}`)]);
+  const editor = await startServer(files);
+  await new Promise<void>((resolve) => (editor.onPublished = resolve));
+  await editor.request('textDocument/hover', editor.at('0.yaml', 'app: c|hekcout'));
+  expect(editor.published.length).toBeLessThan(COUNT);
+  await editor.request('textDocument/codeLens', editor.at('0.yaml', 'app'));
+  expect(editor.published).toHaveLength(COUNT);
+});
+
 test('progress rises, and can be cancelled', async () => {
   const { progress } = await startServer(many(4, (at) => [`${at}.yaml`, deployment(`app-${at}`)]));
   expect(progress).toMatchObject([
@@ -86,6 +112,21 @@ test('an open file gets its own findings before any other is read', async () => 
   });
   await editor.problems('policy.yaml').toEqual(['selector-matches-nothing']);
   expect(codesIn(editor, 'app/patch.yaml')).toEqual([]);
+});
+
+test('in a build too large for a first look, only syntax errors come early', async () => {
+  const files = {
+    'app/kustomization.yaml': 'resources: [large.yaml, policy.yaml]\npatches: [{path: patch.yaml}]\n',
+    'app/large.yaml': `#${' '.repeat(300_000)}`,
+    'app/policy.yaml': policy('patched', {}, { policyTypes: ['Unset'] }),
+    'app/patch.yaml': policy('patched', {}, { policyTypes: ['Ingress'] }),
+  };
+  const editor = await startServer(files, {}, {}, async (early) => {
+    await early.type('app/policy.yaml', `${early.text('app/policy.yaml')}---\napiVersion: v1\nkind: [`);
+    await early.problems('app/policy.yaml').toEqual(['yaml-syntax']);
+  });
+  await editor.request('textDocument/codeLens', editor.at('app/policy.yaml', 'kind'));
+  expect(codesIn(editor, 'app/policy.yaml').flat()).not.toContain('invalid-manifest');
 });
 
 test('an open file gets its findings across files before the others do', async () => {

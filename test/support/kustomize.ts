@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readManifests } from '../../server/src/manifests/read';
 import { buildKustomization } from '../../server/src/rendering/kustomize/build';
+import { Deferred, finish } from '../../server/src/util/steps';
 
 const FIXTURES = join(import.meta.dirname, '../fixtures/kustomize');
 
@@ -21,8 +22,10 @@ export function kustomizeFixtures() {
 
 export function buildRoot(texts: ReadonlyMap<string, string>) {
   const files = new Map([...texts].map(([path, text]) => [path, { path, text }]));
-  return buildKustomization(files.get('/overlay/kustomization.yaml')!, {
-    file: (path) => files.get(path),
-    manifests: (file) => readManifests(file, { defaultNamespace: 'default' }),
-  });
+  return finish(
+    buildKustomization(files.get('/overlay/kustomization.yaml')!, {
+      file: (path) => files.get(path),
+      manifests: (file) => Deferred.of(readManifests(file, { defaultNamespace: 'default' })),
+    }),
+  );
 }

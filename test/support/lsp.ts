@@ -53,6 +53,7 @@ export class Editor {
   readonly errors: string[] = [];
   lensRefreshes = 0;
   onProgressBegin: (() => void) | undefined;
+  onPublished: (() => void) | undefined;
   private readonly buffers = new Map<string, string>();
   private version = 0;
 
@@ -67,6 +68,7 @@ export class Editor {
     connection.onNotification('textDocument/publishDiagnostics', ({ uri, diagnostics }) => {
       this.diagnostics.set(uri, diagnostics);
       this.published.push({ uri, diagnostics });
+      this.onPublished?.();
     });
     connection.onNotification(
       'window/logMessage',

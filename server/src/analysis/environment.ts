@@ -16,6 +16,7 @@ import { systemsFor } from '../operators/systems';
 import { Checker } from '../rules/support/checker';
 import type { Report, Rule } from '../rules/support/rule';
 import { compareText } from '../util/collections';
+import { finish, type Steps } from '../util/steps';
 import { messageOf } from '../util/words';
 import { describeOverload, FileLoads } from './file-loads';
 import type { LiveCluster } from './live/cluster';
@@ -89,18 +90,22 @@ export class Environment {
   }
 
   /** Replaces what one source (a file, a build) contributes. Resources that are the same objects as before are kept. */
-  setResources(source: string, resources: readonly Resource[]): void {
+  *supply(source: string, resources: readonly Resource[]): Steps {
     if (source !== LIVE) this.joinsLeft = JOIN_ROUNDS;
-    const before = this.sources.get(source);
-    const after = new Map<Resource, Unit[]>();
+    const held = this.sources.get(source) ?? new Map<Resource, Unit[]>();
+    const unwanted = new Map(held);
+    this.sources.set(source, held);
     for (const resource of resources) {
-      after.set(resource, before?.get(resource) ?? this.createUnits(resource));
+      if (unwanted.delete(resource)) continue;
+      held.set(resource, this.createUnits(resource));
+      yield;
     }
-    if (after.size > 0) this.sources.set(source, after);
-    else this.sources.delete(source);
-    for (const [resource, units] of before ?? []) {
-      if (!after.has(resource)) for (const unit of units) this.retract(unit);
+    for (const [resource, units] of unwanted) {
+      held.delete(resource);
+      for (const unit of units) this.retract(unit);
+      yield;
     }
+    if (held.size === 0) this.sources.delete(source);
   }
 
   /** Replaces what could not be read or rendered for this environment. */
@@ -128,7 +133,7 @@ export class Environment {
   }
 
   /** Checks, step by step, the resources that can give some files their findings, and leaves the others waiting. */
-  checkFirst(paths: readonly string[]): Generator<void> {
+  checkFirst(paths: readonly string[]): Steps {
     return this.scheduler.runAhead(STAGE.check, () => {
       const wanted = new Set(paths.flatMap((path) => this.subjectsIn(path)).flatMap((each) => this.affectedBy(each)));
       return this.units().flatMap(({ subject, tasks }) => (wanted.has(subject.resource) && tasks[STAGE.check]) || []);
@@ -136,8 +141,8 @@ export class Environment {
   }
 
   /** Takes back everything, so that listeners hear of the reports that go with it. */
-  dispose(): void {
-    for (const source of [...this.sources.keys()]) this.setResources(source, []);
+  *dispose(): Steps {
+    for (const source of this.sources.keys()) yield* this.supply(source, []);
   }
 
   subjects(): Subject[] {
@@ -170,7 +175,7 @@ export class Environment {
     const [before, after] = [this.sources.get(LIVE), this.overlapWith(this.live).survivors()];
     const isSame = after.length === (before?.size ?? 0) && after.every((resource) => before?.has(resource));
     this.joinsLeft = isSame ? 0 : this.joinsLeft - 1;
-    if (!isSame) this.setResources(LIVE, after);
+    if (!isSame) finish(this.supply(LIVE, after));
     return !isSame;
   }
 

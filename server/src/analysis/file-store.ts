@@ -1,6 +1,8 @@
-import { readManifests, type Manifests } from '../manifests/read';
+import type { Manifests } from '../manifests/read';
 import type { SourceFile } from '../manifests/source-file';
-import { isWithin, readFileState, type FileState, type Root } from './files';
+import type { Deferred } from '../util/steps';
+import { deferredManifests, fileState, isReadAlike, withLastGood, type FileState } from './file-state';
+import { isWithin, type Root } from './files';
 
 /** The text of a regular file on disk. */
 export type ReadFile = (path: string) => string | undefined;
@@ -10,7 +12,7 @@ export class FileStore {
   readonly own = new Map<string, FileState>();
   /** Undefined for a path that was looked up in vain. */
   private readonly referenced = new Map<string, FileState | undefined>();
-  private readonly excluded = new WeakMap<SourceFile, Manifests>();
+  private readonly excluded = new WeakMap<SourceFile, Deferred<Manifests>>();
 
   constructor(
     private readonly readFile: ReadFile,
@@ -22,11 +24,21 @@ export class FileStore {
     return this.own.get(path) ?? this.referenced.get(path);
   }
 
+  /** The state that a text gives a file, which is the one in memory if nothing would change. */
+  stateWith(path: string, text: string, isTyped: boolean): FileState {
+    const previous = this.get(path);
+    const isSame = previous?.file.text === text && previous.unreadable === undefined;
+    // A broken buffer may hold on to its last good objects, which the same text on disk does not.
+    if (isSame && (isTyped || !previous.earlier || previous.manifests.value.problems.length === 0)) return previous;
+    const state = fileState(isSame ? previous.file : { path, text }, this.rootOf(path));
+    return isTyped && previous ? withLastGood(state, previous) : state;
+  }
+
   /** Goes to the disk if need be. */
   find(path: string): SourceFile | undefined {
     if (!this.own.has(path) && !this.referenced.has(path)) {
       const text = this.readFile(path);
-      this.referenced.set(path, text === undefined ? undefined : readFileState({ path, text }, this.rootOf(path)));
+      this.referenced.set(path, text === undefined ? undefined : fileState({ path, text }, this.rootOf(path)));
     }
     const state = this.get(path);
     return state?.unreadable === undefined ? state?.file : undefined;
@@ -39,10 +51,10 @@ export class FileStore {
   }
 
   /** A build needs the objects even of a file that is excluded from the findings. */
-  manifests(file: SourceFile): Manifests {
+  manifests(file: SourceFile): Deferred<Manifests> {
     const [root, state] = [this.rootOf(file.path), this.get(file.path)];
     if (state && !root.excludes(file.path)) return state.manifests;
-    const manifests = this.excluded.get(file) ?? readManifests(file, { defaultNamespace: 'default' });
+    const manifests = this.excluded.get(file) ?? deferredManifests(file, { defaultNamespace: 'default' });
     this.excluded.set(file, manifests);
     return manifests;
   }
@@ -54,5 +66,13 @@ export class FileStore {
     );
     for (const each of paths) this.referenced.delete(each);
     return paths;
+  }
+
+  /** Drops what was read under settings that no longer hold. */
+  reconfigured(rootBefore: (path: string) => Root): void {
+    for (const [path, { file, unreadable }] of this.own) {
+      const root = this.rootOf(path);
+      if (!isReadAlike(path, rootBefore(path), root)) this.own.set(path, fileState(file, root, unreadable));
+    }
   }
 }

@@ -2,18 +2,10 @@ import { posix } from 'node:path';
 import ignore from 'ignore';
 import { readConfig, type ConfigFile } from '../config/read';
 import { CONFIG_FILE, type Config } from '../config/schema';
-import { readManifests, skipped, type Manifests, type ReadProblem } from '../manifests/read';
-import { identityOf, type Resource } from '../manifests/resource';
 import type { SourceFile } from '../manifests/source-file';
 import type { FileReport } from './findings';
 
 const MANIFEST_NAME = /\.(ya?ml|json)$|\/Kustomization$/i;
-
-const PROBLEM_RULES = {
-  syntax: { rule: 'yaml-syntax', severity: 'error' },
-  'duplicate-key': { rule: 'invalid-manifest', severity: 'warning' },
-  skipped: { rule: 'input-skipped', severity: 'info' },
-} as const satisfies Record<ReadProblem['kind'], unknown>;
 
 export function isManifestName(path: string): boolean {
   return MANIFEST_NAME.test(path);
@@ -62,46 +54,9 @@ export class Root {
   }
 }
 
-/** One version of a file, and what was read from it. */
-export interface FileState {
-  readonly file: SourceFile;
-  /** Why its text could not be had. */
-  readonly unreadable?: string;
-  readonly manifests: Manifests;
-}
-
-export function readFileState(file: SourceFile, root: Root, unreadable?: string): FileState {
-  const nothing = { file, resources: [], problems: [] };
-  if (posix.basename(file.path) === CONFIG_FILE || root.excludes(file.path))
-    return { file, unreadable, manifests: nothing };
-  if (unreadable !== undefined)
-    return { file, unreadable, manifests: { ...nothing, problems: [skipped(file, unreadable)] } };
-  return { file, manifests: readManifests(file, { defaultNamespace: root.config.defaultNamespace ?? 'default' }) };
-}
-
-/** Whether a change of settings leaves the state of a file as it is. */
-export function isReadAlike(path: string, before: Root, after: Root): boolean {
-  return (
-    before.config.defaultNamespace === after.config.defaultNamespace && before.excludes(path) === after.excludes(path)
-  );
-}
-
-/** While a document does not parse, its last good objects stay in force, so findings in other files do not flicker. */
-export function withLastGood(state: FileState, previous: FileState | undefined): FileState {
-  const { resources, problems } = state.manifests;
-  if (!previous || !problems.some(({ kind }) => kind === 'syntax')) return state;
-  const isWhole = ({ incomplete }: Resource): boolean => !incomplete;
-  const current = new Set(resources.filter(isWhole).map(identityOf));
-  const kept = previous.manifests.resources.filter(
-    (resource) => isWhole(resource) && !current.has(identityOf(resource)),
-  );
-  if (kept.length === 0) return state;
-  return { ...state, manifests: { ...state.manifests, resources: [...resources.filter(isWhole), ...kept] } };
-}
-
-export function problemReports(problems: readonly ReadProblem[]): FileReport[] {
-  return problems.map(({ kind, at, message }) => {
-    const { rule, severity } = PROBLEM_RULES[kind];
-    return { rule, report: { severity, at, message } };
-  });
+/** The innermost root that holds a path, or else the first. */
+export function rootAmong(roots: readonly [Root, ...Root[]], path: string): Root {
+  if (roots.length === 1) return roots[0];
+  const holding = roots.filter(({ folder }) => isWithin(folder, path));
+  return holding.sort((a, b) => b.folder.length - a.folder.length)[0] ?? roots[0];
 }

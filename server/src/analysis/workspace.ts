@@ -4,9 +4,11 @@ import { releaseKey, type HelmResult, type Release } from '../rendering/helm/rel
 import { RULES } from '../rules';
 import type { Rule } from '../rules/support/rule';
 import { unique, uniqueBy } from '../util/collections';
+import { Deferred, type Steps } from '../util/steps';
 import { Environment, type Failure } from './environment';
+import { fileState, problemReports, type FileState } from './file-state';
 import { FileStore, type ReadFile } from './file-store';
-import { isReadAlike, isWithin, problemReports, readFileState, Root, withLastGood, type FileState } from './files';
+import { Root, rootAmong } from './files';
 import { FindingStore, type FindingChanges } from './finding-store';
 import { mergeReports, type Finding } from './findings';
 import type { Rendering } from './grouping/chart-part';
@@ -46,7 +48,7 @@ export class Workspace {
   private readonly merged = new FindingStore();
   /** Files whose findings have to be merged again. */
   private readonly stale = new Set<string>();
-  private readonly failedFixes = new Map<string, Failure>();
+  private readonly otherFailures = new Map<string, Failure>();
   private hasUnreadFiles = false;
 
   constructor({ roots: [first, ...rest], rules = RULES, readFile = () => undefined }: WorkspaceOptions) {
@@ -59,23 +61,23 @@ export class Workspace {
 
   /** @param typing The text is an editor's buffer, which may be broken for a moment. */
   setFile(path: string, text: string, { typing = false } = {}): void {
-    const previous = this.files.get(path);
-    const isSame = previous?.file.text === text && previous.unreadable === undefined;
-    // A broken buffer may hold on to its last good objects, which the same text on disk does not.
-    if (isSame && (typing || previous.manifests.problems.length === 0)) return;
-    const file = previous?.file.text === text ? previous.file : { path, text };
-    const state = readFileState(file, this.rootOf(path));
-    this.replace(path, typing ? withLastGood(state, previous) : state);
+    const state = this.store.stateWith(path, text, typing);
+    if (state !== this.files.get(path)) this.replace(path, state);
+  }
+
+  /** Parses a file ahead of the analysis. */
+  *parse(path: string): Steps {
+    yield* this.files.get(path)?.manifests ?? [];
   }
 
   /** The limit that a file is past, as a clause. */
   pastLimit(path: string): string | undefined {
-    return this.files.get(path)?.manifests.pastLimit;
+    return this.files.get(path)?.manifests.value.pastLimit;
   }
 
   /** @param cause A clause, such as "it is larger than 20 MB". */
   setUnreadable(path: string, cause: string): void {
-    this.replace(path, readFileState({ path, text: '' }, this.rootOf(path), cause));
+    this.replace(path, fileState({ path, text: '' }, this.rootOf(path), cause));
   }
 
   removeFile(path: string): void {
@@ -100,8 +102,9 @@ export class Workspace {
   }
 
   setRendering(release: Release, result: HelmResult): void {
+    const templateAt = (path: string): SourceFile | undefined => this.store.saved(path);
     const rendering =
-      'output' in result ? { files: splitOutput(result.output, release, (path) => this.store.saved(path)) } : result;
+      'output' in result ? { files: new Deferred(splitOutput(result.output, release, templateAt)) } : result;
     this.renderings.set(releaseKey(release), rendering);
     this.grouping.rendered(release);
   }
@@ -133,15 +136,18 @@ export class Workspace {
   }
 
   rootOf(path: string): Root {
-    if (this.roots.length === 1) return this.roots[0];
-    const holding = this.roots.filter(({ folder }) => isWithin(folder, path));
-    return holding.sort((a, b) => b.folder.length - a.folder.length)[0] ?? this.roots[0];
+    return rootAmong(this.roots, path);
+  }
+
+  /** The number of files that are known to wait for the analysis. */
+  get backlog(): number {
+    return this.stale.size;
   }
 
   /** Does the waiting work, unless told to pause. Returns whether all is done. */
   settle(shouldPause?: () => boolean): boolean {
     if (!this.grouping.update(shouldPause)) return false;
-    if (!this.allEnvironments().every((environment) => environment.settle(shouldPause))) return false;
+    if (!this.grouping.environments().every((environment) => environment.settle(shouldPause))) return false;
     for (const path of this.stale) {
       if (shouldPause?.()) return false;
       this.merge(path);
@@ -149,22 +155,17 @@ export class Workspace {
     return true;
   }
 
-  /** The part of the waiting work that `firstFindingsIn` needs, in steps. */
-  *checkFirst(paths: readonly string[]): Generator<void> {
+  /** The findings of some files, ahead of the rest of the analysis, which may add to them. Start again after a change. */
+  *firstFindingsIn(paths: readonly string[]): Steps<Map<string, readonly Finding[]>> {
     while (this.grouping.step()) yield;
-    for (const environment of this.allEnvironments()) yield* environment.checkFirst(paths);
-  }
-
-  /** The findings of some files, ahead of the rest of the analysis, which may add to them. */
-  firstFindingsIn(paths: readonly string[]): Map<string, readonly Finding[]> {
-    Array.from(this.checkFirst(paths));
+    for (const environment of this.grouping.environments()) yield* environment.checkFirst(paths);
     for (const path of paths) this.merge(path);
     return new Map(paths.map((path) => [path, this.merged.get(path)]));
   }
 
   environments(): Environment[] {
     this.settle();
-    return this.allEnvironments();
+    return this.grouping.environments();
   }
 
   /** The environments that a file has a bearing on: as a manifest, or as an input of a build or a chart. */
@@ -173,12 +174,17 @@ export class Workspace {
     return this.grouping.environmentsOf(path);
   }
 
-  /** The environment in which to answer questions about a file. After a pause, it holds what is there so far. */
-  environmentOf(path: string, shouldPause?: () => boolean): Environment {
-    this.settle(shouldPause);
+  /** The environment in which to answer questions about a file. */
+  environmentOf(path: string): Environment {
+    this.settle();
+    return this.environmentSoFar(path);
+  }
+
+  /** As `environmentOf`, but it leaves the waiting work undone. */
+  environmentSoFar(path: string): Environment {
     const candidates = this.grouping.environmentsOf(path);
     const [chosen] = this.preferred.flatMap((name) => candidates.filter((environment) => environment.name === name));
-    return chosen ?? candidates[0] ?? this.grouping.loose();
+    return chosen ?? candidates[0] ?? this.grouping.loose;
   }
 
   /** The paths of the kustomizations that an environment is the build of. */
@@ -209,12 +215,12 @@ export class Workspace {
 
   failures(): Failure[] {
     const all = this.environments().flatMap((environment) => environment.failures());
-    return uniqueBy([...all, ...this.failedFixes.values()], ({ path, message }) => path + message);
+    return uniqueBy([...all, ...this.otherFailures.values()], ({ path, message }) => path + message);
   }
 
-  /** For a fault in building or proving a fix, which happens outside the analysis. */
+  /** For a fault outside the environments, as in reading a file or proving a fix. */
   addFailure(failure: Failure): void {
-    this.failedFixes.set(failure.path + failure.message, failure);
+    this.otherFailures.set(failure.path + failure.message, failure);
   }
 
   /** The files whose findings may have changed since the last call. */
@@ -244,10 +250,6 @@ export class Workspace {
     } finally {
       for (const [path, state] of originals) this.replace(path, state);
     }
-  }
-
-  private allEnvironments(): Environment[] {
-    return this.grouping.environments();
   }
 
   private createGrouping(): Grouping {
@@ -283,22 +285,18 @@ export class Workspace {
   /** Settings bear on everything, down to the namespace that an object is read with. */
   private reconfigure(): void {
     const reread = ({ folder, configPath }: Root): Root => new Root(folder, this.file(configPath));
-    const [first, ...rest] = this.roots;
-    const rootsBefore = new Map(this.paths().map((path) => [path, this.rootOf(path)]));
+    const before = this.roots;
+    const [first, ...rest] = before;
     this.roots = [reread(first), ...rest.map(reread)];
     this.grouping = this.createGrouping();
-    for (const path of this.store.forget()) this.stale.add(path);
-    for (const [path, { file, unreadable }] of this.files) {
-      const root = this.rootOf(path);
-      if (!isReadAlike(path, rootsBefore.get(path) ?? root, root))
-        this.files.set(path, readFileState(file, root, unreadable));
-      this.stale.add(path);
-    }
+    this.store.reconfigured((path) => rootAmong(before, path));
+    for (const path of [...this.store.forget(), ...this.paths()]) this.stale.add(path);
   }
 
   private merge(path: string): void {
-    const [root, state, environments] = [this.rootOf(path), this.store.get(path), this.allEnvironments()];
-    const problems = this.grouping.isInChart(path) ? [] : (state?.manifests.problems ?? []);
+    const [root, state, environments] = [this.rootOf(path), this.store.get(path), this.grouping.environments()];
+    const { problems = [], failure } = (this.grouping.isInChart(path) ? undefined : state?.manifests.value) ?? {};
+    if (failure !== undefined) this.addFailure({ path, message: failure });
     const reports = [
       ...(path === root.configPath ? root.reports() : problemReports(problems)),
       ...this.grouping.reportsIn(path),

@@ -12,6 +12,8 @@ export interface View {
   readonly model: Model;
   /** The resources of the file as it reads now. Those that are only kept from before a syntax error are left out. */
   readonly subjects: readonly Subject[];
+  /** The analysis has not caught up, so the model may lack anything. */
+  readonly isBehind: boolean;
 }
 
 /** A cursor in a file. */
@@ -21,11 +23,12 @@ export interface Place extends View {
 
 /** @param shouldPause Ends the wait for the analysis, which leaves the view with what is there so far. */
 export function viewOf(workspace: Workspace, file: SourceFile, shouldPause?: () => boolean): View {
-  const environment = workspace.environmentOf(file.path, shouldPause);
+  const isBehind = !workspace.settle(shouldPause);
+  const environment = workspace.environmentSoFar(file.path);
   const subjects = environment
     .subjectsIn(file.path)
     .filter(({ resource }) => visibleSpan(resource.root.span).file.text === file.text);
-  return { file, environment, model: environment.model, subjects };
+  return { file, environment, model: environment.model, subjects, isBehind };
 }
 
 export function isAt({ file, offset }: Pick<Place, 'file' | 'offset'>, span: Span): boolean {
@@ -35,9 +38,9 @@ export function isAt({ file, offset }: Pick<Place, 'file' | 'offset'>, span: Spa
 
 /** The resource under the cursor, and those that it wraps. */
 export function subjectsAt(place: Place): Subject[] {
-  const { environment, subjects } = place;
-  // A kustomization or a patch defines no resource, and writes parts of any.
-  if (subjects.length === 0 && environment.name !== LOOSE_ENVIRONMENT)
+  const { environment, subjects, isBehind } = place;
+  // A kustomization or a patch defines no resource, and writes parts of any. Until the analysis is done, all look so.
+  if (subjects.length === 0 && !isBehind && environment.name !== LOOSE_ENVIRONMENT)
     return environment.subjects().filter(({ resource }) => resource.provenance === 'kustomize');
   // A rendered resource has no one extent in its template.
   return subjects.filter(({ resource }) => resource.provenance !== 'file' || isAt(place, resource.root.fullSpan));

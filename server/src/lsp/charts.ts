@@ -8,7 +8,7 @@ import type { Feature, Session } from './session';
 /** Runs Helm in the background: once for each chart, and again whenever one of its files changes on disk. */
 export const charts: Feature = (session) => {
   const renderer = new Renderer(session);
-  session.onSettled(() => renderer.catchUp());
+  session.background.onSettled(() => renderer.catchUp());
   session.onDiskChange((path) => renderer.changedOnDisk(path));
   return {};
 };
@@ -51,7 +51,7 @@ class Renderer {
       if (!controller.signal.aborted) this.session.logFailure(error);
     } finally {
       this.running = undefined;
-      this.session.changed();
+      this.session.background.changed();
     }
   }
 }

@@ -48,14 +48,14 @@ export const cluster: Feature = (session) => {
 
   const use = (live: LiveCluster | undefined): void => {
     session.workspace.setCluster(live);
-    session.changed();
+    session.background.changed();
   };
 
   const connect = async ({ context }: ConnectParams, cancelled: AbortSignal): Promise<LiveCluster> => {
     reading.abort();
     reading = new AbortController();
     const signal = AbortSignal.any([cancelled, reading.signal]);
-    await session.caughtUp();
+    await session.background.caughtUp();
     const live = new LiveCluster(await readCluster(interestOf(session.workspace.environments()), { context, signal }));
     use(live);
     return live;
@@ -68,13 +68,13 @@ export const cluster: Feature = (session) => {
   });
   onTrustedRequest(session, COMPARE_REQUEST, async (params: CompareParams, signal): Promise<CompareResult> => {
     const live = await connect(params, signal);
-    await session.caughtUp();
+    await session.background.caughtUp();
     const { workspace } = session;
     const report = compareWithCluster(environmentsFor(params, workspace), live, (span) => placeIn(workspace, span));
     return { context: report.context, notes: report.notes, text: `${clusterText(report).join('\n')}\n` };
   });
   onTrustedRequest(session, VALIDATE_REQUEST, async (params: ValidateParams, signal): Promise<ValidateResult> => {
-    await session.caughtUp();
+    await session.background.caughtUp();
     const submissions = submissionsFor(params, session.workspace);
     const validation = validationOf(await dryRun(submissions, { context: params.context, signal }));
     const files = Array.from(

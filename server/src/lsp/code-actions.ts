@@ -19,9 +19,9 @@ export const codeActions: Feature = (session) => {
   session.connection.onCodeAction(async (params) => {
     const wants = (kind: string): boolean =>
       params.context.only?.some((only) => `${kind}.`.startsWith(`${only}.`)) ?? true;
-    if (session.isIndexing) return [];
+    if (session.background.isIndexing) return [];
     // Editors ask at every move of the cursor, which must not hold up hover or completion.
-    await session.caughtUp();
+    await session.background.caughtUp();
     const findings = wants(CodeActionKind.QuickFix) ? findingsAt(params, session) : [];
     const fixes = findings.flatMap((finding) => quickFixes(finding, session));
     session.logRecordedFailures();

@@ -26,11 +26,11 @@ export const codeLenses: Feature = (session) => {
     connection.sendRequest(CodeLensRefreshRequest.type).catch((error: unknown) => session.logFailure(error));
   };
   const isEnabled = watchSetting(session, refresh);
-  session.onSettled(refresh);
+  session.background.onSettled(refresh);
 
   /** A count from half a workspace would be false, so lenses wait for the analysis. */
   const lensesOf = async (uri: string): Promise<Lens[]> => {
-    await session.caughtUp();
+    await session.background.caughtUp();
     const file = session.workspace.file(toPath(uri) ?? '');
     return file ? lensesIn(viewOf(session.workspace, file)) : [];
   };

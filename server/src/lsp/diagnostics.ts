@@ -1,12 +1,10 @@
 import { DiagnosticSeverity, type Diagnostic } from 'vscode-languageserver';
 import type { Finding } from '../analysis/findings';
 import { standsAlone } from '../analysis/partial-view';
-import { Workspace } from '../analysis/workspace';
 import type { Severity } from '../config/severity';
-import { invalidManifest } from '../rules/invalid-manifest';
-import { readRegularFile } from '../sources/disk';
-import { loadSurroundings } from '../sources/load';
 import { rulePagePath } from '../sources/paths';
+import { unique } from '../util/collections';
+import { stepThrough } from '../util/steps';
 import { toLocation, toRange, toUri } from './convert';
 import { watchHalfTyped } from './half-typed';
 import type { Feature } from './session';
@@ -25,52 +23,51 @@ export const diagnostics: Feature = (session) => {
   const provisional = new Set<string>();
   const halfTyped = watchHalfTyped(session);
   let { workspace } = session;
+  let lastSent = Promise.resolve();
 
   const publish = (path: string, current: Diagnostic[]): void => {
     const text = JSON.stringify(current);
     if (text === (published.get(path) ?? '[]')) return;
     if (current.length > 0) published.set(path, text);
     else published.delete(path);
-    session.connection
+    lastSent = session.connection
       .sendDiagnostics({ uri: toUri(path), diagnostics: current })
       .catch((error: unknown) => session.logFailure(error));
   };
 
-  session.onEarlyTyping((path, text) => {
-    const earlier = JSON.parse(published.get(path) ?? '[]') as Diagnostic[];
-    const own = ownFindings(path, text, session.workspace.rootOf(path).folder).map(toDiagnostic);
-    publish(path, [...own, ...earlier.filter(({ code }) => !standsAlone(code))]);
-    provisional.add(path);
-  });
-
-  session.onFirstFindings((byPath) => {
-    for (const [path, findings] of byPath) {
-      publish(path, findings.map(toDiagnostic));
+  session.background.publisher = {
+    own(path, findings) {
+      const earlier = JSON.parse(published.get(path) ?? '[]') as Diagnostic[];
+      publish(path, [...findings.map(toDiagnostic), ...earlier.filter(({ code }) => !standsAlone(code))]);
       provisional.add(path);
-    }
-  });
+    },
 
-  session.onSettled(() => {
-    // A new workspace knows nothing of what the old one had published.
-    const leftOver = workspace === session.workspace ? [] : published.keys();
-    workspace = session.workspace;
-    for (const path of [...leftOver, ...workspace.takeChangedPaths()]) provisional.add(path);
-    const only = halfTyped();
-    for (const path of only === undefined ? provisional : [only]) {
-      publish(path, workspace.findingsIn(path).map(toDiagnostic));
-      provisional.delete(path);
-    }
-  });
+    first(byPath) {
+      for (const [path, findings] of byPath) {
+        publish(path, findings.map(toDiagnostic));
+        provisional.add(path);
+      }
+    },
+
+    *all() {
+      // A new workspace knows nothing of what the old one had published.
+      const leftOver = workspace === session.workspace ? [] : published.keys();
+      workspace = session.workspace;
+      for (const path of [...leftOver, ...workspace.takeChangedPaths()]) provisional.add(path);
+      const only = halfTyped();
+      const open = [...session.open.keys()].filter((path) => provisional.has(path));
+      for (const path of only === undefined ? unique([...open, ...provisional]) : [only]) {
+        const current: Diagnostic[] = [];
+        yield* stepThrough(workspace.findingsIn(path), (finding) => current.push(toDiagnostic(finding)));
+        publish(path, current);
+        provisional.delete(path);
+        // An answer would otherwise queue up behind thousands of these.
+        yield lastSent;
+      }
+    },
+  };
   return {};
 };
-
-/** The syntax and validity of a file, from a workspace that holds little else. */
-function ownFindings(path: string, text: string, root: string): Finding[] {
-  const workspace = new Workspace({ roots: [root], rules: [invalidManifest], readFile: readRegularFile });
-  loadSurroundings(workspace, path);
-  workspace.setFile(path, text);
-  return workspace.findingsIn(path).filter(({ rule }) => standsAlone(rule));
-}
 
 export function toDiagnostic({ rule, severity, message, at, related }: Finding): Diagnostic {
   return {

@@ -14,7 +14,7 @@ export const environments: Feature = (session) => {
   const { connection } = session;
   connection.onRequest(ENVIRONMENTS_REQUEST, async ({ uri }: EnvironmentsParams): Promise<EnvironmentsResult> => {
     // Editors ask at every change of tab, which must not hold up hover or completion.
-    await session.caughtUp();
+    await session.background.caughtUp();
     const [path, { workspace }] = [toPath(uri), session];
     if (path === undefined) return { names: [] };
     const names = workspace.environmentsOf(path).map(({ name }) => name);
@@ -22,9 +22,9 @@ export const environments: Feature = (session) => {
   });
   connection.onRequest(CHOOSE_ENVIRONMENT_REQUEST, ({ name }: ChooseEnvironmentParams): void => {
     session.workspace.prefer(name);
-    session.changed();
+    session.background.changed();
   });
-  session.onSettled(() => {
+  session.background.onSettled(() => {
     if (!session.options.commands) return;
     connection.sendNotification(ENVIRONMENTS_CHANGED_NOTIFICATION).catch((error: unknown) => session.logFailure(error));
   });

@@ -14,6 +14,7 @@ import { CONFIG_FILE } from '../config/schema';
 import { kindOf, loadFile } from '../sources/disk';
 import { loadFound, scannerFor } from '../sources/load';
 import type { Found, Scanner } from '../sources/scan';
+import type { Steps } from '../util/steps';
 import { toPath, toUri } from './convert';
 import type { Session } from './session';
 import { inSlices } from './slices';
@@ -33,7 +34,7 @@ interface Change {
 }
 
 /** Work that yields wherever it can pause, with the share of it that is done if that is known. */
-type Reading = Generator<number | undefined>;
+type Reading = Generator;
 
 export class FileSync {
   readonly capabilities: ServerCapabilities = {
@@ -67,7 +68,7 @@ export class FileSync {
       connection.workspace.onDidChangeWorkspaceFolders(({ added, removed }) => {
         const kept = this.session.folders.filter((folder) => !removed.some(({ uri }) => toPath(uri) === folder));
         this.session.useFolders([...kept.map(toUri), ...added.map(({ uri }) => uri)], this.session.workspace.cluster);
-        this.session.beginIndexing();
+        this.session.background.beginIndexing();
         this.enqueue(() => this.index());
       });
     }
@@ -88,7 +89,7 @@ export class FileSync {
     if (path === undefined || !this.session.open.delete(path)) return;
     if (this.belongs(path)) loadFile(this.session.workspace, path);
     else this.session.workspace.removeFile(path);
-    this.session.changed();
+    this.session.background.changed();
   }
 
   private belongs(path: string): boolean {
@@ -104,17 +105,18 @@ export class FileSync {
   /** Holds findings back while it reads. Returns false if the user cancelled it. */
   private async withProgress(reading: Reading): Promise<boolean> {
     const { session } = this;
-    session.beginIndexing();
+    session.background.beginIndexing();
     let isWhole = false;
     try {
       const progress = await session.connection.window.createWorkDoneProgress();
       progress.begin('JobNet', 0, 'Reading manifests', true);
       const steps = inPercent(reading, (percent) => progress.report(percent));
-      isWhole = await inSlices(steps, () => !progress.token.isCancellationRequested).finally(() => progress.done());
+      const ended = await inSlices(steps, () => !progress.token.isCancellationRequested).finally(() => progress.done());
+      isWhole = ended !== undefined;
       return isWhole;
     } finally {
       if (!isWhole) this.stoppedShort();
-      session.endIndexing();
+      session.background.endIndexing();
     }
   }
 
@@ -129,7 +131,7 @@ export class FileSync {
 
   private *readAll(): Reading {
     const { workspace, folders, open } = this.session;
-    for (const folder of folders) this.read({ path: posix.join(folder, CONFIG_FILE) });
+    for (const folder of folders) yield* this.read({ path: posix.join(folder, CONFIG_FILE) });
     for (const [path, text] of open) workspace.setFile(path, text, { typing: true });
     const found: Found[] = [];
     for (const folder of folders) {
@@ -141,7 +143,7 @@ export class FileSync {
     const wanted = new Set([...found.map(({ path }) => path), ...open.keys()]);
     for (const path of workspace.paths()) if (!wanted.has(path)) workspace.removeFile(path);
     for (const [at, each] of found.entries()) {
-      this.read(each);
+      yield* this.read(each);
       yield at / found.length;
     }
   }
@@ -151,12 +153,11 @@ export class FileSync {
     await inSlices(this.sortOut(events, changes));
     if (changes.some(({ path }) => SCOPE_FILES.has(posix.basename(path)))) return this.index();
     if (changes.length >= MANY_CHANGES) await this.withProgress(this.readChanges(changes));
-    else await inSlices(this.readChanges(changes));
-    this.session.changed();
+    else await this.session.background.whileReading(inSlices(this.readChanges(changes)));
   }
 
   /** Adds the events that concern the workspace's own files to `changes`. */
-  private *sortOut(events: readonly FileEvent[], changes: Change[]): Generator<void> {
+  private *sortOut(events: readonly FileEvent[], changes: Change[]): Steps {
     const { workspace, folders } = this.session;
     const scanners = folders.map((folder) => scannerFor(workspace, folder));
     for (const { uri, type } of events) {
@@ -173,31 +174,31 @@ export class FileSync {
     // A folder that goes is reported without its files.
     const deleted = new Set(changes.flatMap(({ path, type }) => (type === FileChangeType.Deleted ? path : [])));
     for (const path of deleted.size > 0 ? workspace.paths() : []) {
-      if (foldersAbove(path).some((folder) => deleted.has(folder))) this.read({ path });
+      if (foldersAbove(path).some((folder) => deleted.has(folder))) yield* this.read({ path });
       yield;
     }
     for (const [at, { path, type, scanner }] of changes.entries()) {
       const isFound = !scanner.leadsInside(path);
-      if (isManifestName(path) && isFound) this.read({ path });
+      if (isManifestName(path) && isFound) yield* this.read({ path });
       else if (type !== FileChangeType.Changed && !open.has(path)) workspace.removeFile(path);
       const isNewFolder = isFound && type === FileChangeType.Created && kindOf(path) === 'folder';
       for (const step of isNewFolder && !scanner.leavesOut(`${path}/`) ? scanner.steps(path) : []) {
-        if (step) this.read(step);
+        if (step) yield* this.read(step);
         yield;
       }
       yield at / changes.length;
     }
   }
 
-  private read(found: Found): void {
-    if (!this.session.open.has(found.path)) loadFound(this.session.workspace, found);
+  private *read(found: Found): Steps {
+    if (!this.session.open.has(found.path)) yield* loadFound(this.session.workspace, found);
   }
 }
 
-function* inPercent(reading: Reading, report: (percent: number) => void): Generator<void> {
+function* inPercent(reading: Reading, report: (percent: number) => void): Steps {
   let shown = 0;
   for (const share of reading) {
-    const percent = Math.floor(100 * (share ?? 0));
+    const percent = typeof share === 'number' ? Math.floor(100 * share) : 0;
     if (percent > shown) report((shown = percent));
     yield;
   }

@@ -37,7 +37,7 @@ import type { Cursor, Feature, Session } from './session';
 export const generation: Feature = (session) => {
   const { connection } = session;
   connection.onRequest(TARGETS_REQUEST, async ({ uri, position }: TargetsParams): Promise<TargetInfo[]> => {
-    await session.caughtUp();
+    await session.background.caughtUp();
     const cursor = uri !== undefined && position ? session.cursorAt(uri, position) : undefined;
     const atCursor = new Set(targetsAt(cursor, session).map(({ resource }) => resource));
     return resourceTargets(session.workspace).map((target) => ({
@@ -47,12 +47,12 @@ export const generation: Feature = (session) => {
   });
 
   connection.onRequest(NAMESPACE_TARGETS_REQUEST, async (): Promise<TargetInfo[]> => {
-    await session.caughtUp();
+    await session.background.caughtUp();
     return widerTargets(session.workspace).map((target) => describeNamespaceTarget(target, session.workspace));
   });
 
   connection.onRequest(QUESTIONS_REQUEST, async (params: GenerateParams): Promise<QuestionsResult> => {
-    await session.caughtUp();
+    await session.background.caughtUp();
     const target = targetWithId(params.target, session.workspace);
     const [scope, { model }] = [scopeOf(target), target.environment];
     return { title: scope.title, questions: questionsFor(scope, earlierChoices(scope, model), model) };
@@ -61,7 +61,7 @@ export const generation: Feature = (session) => {
   connection.onRequest(
     GENERATE_REQUEST,
     async ({ ticked, savedAs, ...params }: GenerateParams): Promise<GenerateResult> => {
-      await session.caughtUp();
+      await session.background.caughtUp();
       const { workspace } = session;
       const target = targetWithId(params.target, workspace);
       const run = new Run([target], (earlier) =>

@@ -17,7 +17,7 @@ export const navigation: Feature = (session) => {
   });
 
   connection.onReferences(async ({ textDocument, position, context }) => {
-    await session.caughtUp();
+    await session.background.caughtUp();
     const place = session.placeAt(textDocument.uri, position);
     if (!place) return [];
     const { labels, selectors } = referencesAt(place, session.workspace.environments());
@@ -28,7 +28,7 @@ export const navigation: Feature = (session) => {
     { textDocument, position }: TextDocumentPositionParams,
     answer: (renaming: Renaming) => T,
   ): Promise<T | null> => {
-    await session.caughtUp();
+    await session.background.caughtUp();
     const place = session.placeAt(textDocument.uri, position);
     try {
       const renaming = place && prepareRename(place, session.workspace);

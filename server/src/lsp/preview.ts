@@ -28,7 +28,7 @@ export const preview: Feature = (session) => {
   let isWatched = false;
 
   // Trials change the workspace without telling the session, so answering a request never causes another.
-  session.onSettled(() => {
+  session.background.onSettled(() => {
     if (!isWatched) return;
     isWatched = false;
     connection.sendNotification(OUTDATED_NOTIFICATION).catch((error: unknown) => session.logFailure(error));
@@ -38,9 +38,9 @@ export const preview: Feature = (session) => {
     PREVIEW_REQUEST,
     async (params: PreviewParams): Promise<PreviewResult> => {
       // An open panel asks at every move of the cursor, which must not hold up hover or completion.
-      if (!session.isIndexing) await session.caughtUp();
+      if (!session.background.isIndexing) await session.background.caughtUp();
       isWatched = true;
-      if (session.isIndexing) return 'indexing';
+      if (session.background.isIndexing) return 'indexing';
       return previewOf(session.workspace, queryOf(params, session), params.variant) ?? 'empty';
     },
   );
@@ -50,14 +50,14 @@ export const preview: Feature = (session) => {
   );
 
   connection.onRequest(CHOICES_REQUEST, async (params: ChoicesParams): Promise<ChoicesResult> => {
-    await session.caughtUp();
+    await session.background.caughtUp();
     const query = queryOf(params, session);
     const focus = focusOf(session.workspace, query);
     return { current: focus && targetId(focus), choices: answer(() => nextChoices(session.workspace, query, params)) };
   });
 
   connection.onRequest(EXPLAIN_REQUEST, async (params: ExplainParams) => {
-    await session.caughtUp();
+    await session.background.caughtUp();
     isWatched = true;
     return answer(() => explainConnection(session.workspace, queryOf(params, session), params));
   });

@@ -1,7 +1,8 @@
 /** Long work is cut into slices, between which the server answers requests. */
 import { setImmediate } from 'node:timers/promises';
 
-const SLICE_MS = 10;
+/** A request passes through about five turns of the event loop, and each may be a slice long. */
+const SLICE_MS = 4;
 
 /** Returns a function that says whether it is time to let messages in. */
 export function timeSlice(milliseconds = SLICE_MS): () => boolean {
@@ -9,14 +10,22 @@ export function timeSlice(milliseconds = SLICE_MS): () => boolean {
   return () => performance.now() > deadline;
 }
 
-/** Runs work that yields wherever it can pause, until it ends or is no longer wanted. Returns whether it ended. */
-export async function inSlices(steps: Iterator<unknown>, isWanted = (): boolean => true): Promise<boolean> {
+/**
+ * Runs work that yields wherever it can pause, until it ends or is no longer wanted. A pause also waits for a promise
+ * that the work yields. Returns the last step, or undefined if the work did not end.
+ */
+export async function inSlices<Result>(
+  steps: Iterator<unknown, Result>,
+  isWanted = (): boolean => true,
+): Promise<IteratorReturnResult<Result> | undefined> {
   let isOver = timeSlice();
   while (isWanted()) {
-    if (steps.next().done) return true;
+    const step = steps.next();
+    if (step.done) return step;
     if (!isOver()) continue;
+    await step.value;
     await setImmediate();
     isOver = timeSlice();
   }
-  return false;
+  return undefined;
 }

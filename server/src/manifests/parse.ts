@@ -1,3 +1,4 @@
+import { finish, type Steps } from '../util/steps';
 import { Converter, type Duplicate, type SyntaxFault } from './convert';
 import { documentSpans, isJsonText, textOf } from './documents';
 import { checkCount, checkSize, LIMITS, ValueBudget } from './limits';
@@ -42,13 +43,21 @@ export function parseFile(file: SourceFile): Document[] {
  * @throws LimitExceeded
  */
 export function parseSpan(span: Span, text = textOf(span), options: ParseOptions = {}): Document {
+  return finish(parseSpanInSteps(span, text, options));
+}
+
+/**
+ * Pauses between the items of a long list.
+ * @throws LimitExceeded
+ */
+export function* parseSpanInSteps(span: Span, text: string, options: ParseOptions): Steps<Document> {
   const { rendered = span.file.template !== undefined, budget = new ValueBudget() } = options;
-  const list = text.length > LONG_DOCUMENT ? parseLongList(span, text, { rendered, budget }) : undefined;
+  const list = text.length > LONG_DOCUMENT ? yield* parseLongList(span, text, { rendered, budget }) : undefined;
   return list ?? parseWhole(span, text, { rendered, budget });
 }
 
 /** Undefined for any other document, and for a list with a part that does not parse by itself. */
-function parseLongList(span: Span, text: string, options: Required<ParseOptions>): Document | undefined {
+function* parseLongList(span: Span, text: string, options: Required<ParseOptions>): Steps<Document | undefined> {
   const cut = cutList(text);
   if (!cut || (!options.rendered && Template.of(cut.envelope))) return undefined;
   checkCount('it has', cut.items.length, LIMITS.objects, 'objects');
@@ -61,6 +70,7 @@ function parseLongList(span: Span, text: string, options: Required<ParseOptions>
     if (item.incomplete || !item.root) break;
     items.push(item.root);
     for (const duplicate of item.duplicates) duplicates.push(duplicate);
+    yield;
   }
   const root = items.length === cut.items.length ? withItems(envelope.root, items) : undefined;
   // The document is about to be parsed again, and its values count once.

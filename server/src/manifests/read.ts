@@ -1,8 +1,9 @@
 import { groupBy } from '../util/collections';
+import { finish, type Steps } from '../util/steps';
 import { documentSpans, textOf } from './documents';
 import { Field } from './field';
 import { checkCount, checkSize, LimitExceeded, LIMITS, ValueBudget } from './limits';
-import { parseSpan, type Document } from './parse';
+import { parseSpanInSteps, type Document } from './parse';
 import { isLiteral } from './placeholders';
 import { describeResource, identityOf, resourcesIn, type Resource, type ResourceOptions } from './resource';
 import { salvagedRoot } from './salvage';
@@ -23,6 +24,12 @@ export interface Manifests {
   readonly pastLimit?: string;
 }
 
+interface Candidate {
+  readonly span: Span;
+  /** As long as the span, with whatever need not be parsed blanked. */
+  readonly text: string;
+}
+
 /** Files that borrow `apiVersion` and `kind` to configure a tool, and are never sent to a cluster. */
 const TOOL_GROUPS =
   /^(skaffold|(.+\.)?config\.(k8s|kubernetes)\.io|(kubeadm|apiserver|audit|kustomize)\.k8s\.io|kind\.(x-|sigs\.)k8s\.io|(.+\.)?backstage\.io|k3d\.io|eksctl\.io|kpt\.dev)$/;
@@ -31,10 +38,16 @@ const MOST_DUPLICATES = 100;
 
 /** Reads the Kubernetes objects of a YAML or JSON file. Any other document is passed over without being parsed. */
 export function readManifests(file: SourceFile, options: ResourceOptions): Manifests {
+  return finish(readManifestsInSteps(file, options));
+}
+
+export function* readManifestsInSteps(file: SourceFile, options: ResourceOptions): Steps<Manifests> {
   const resources: Resource[] = [];
   const problems: ReadProblem[] = [];
+  const parsing = { rendered: (options.provenance ?? 'file') !== 'file', budget: new ValueBudget() };
   try {
-    for (const document of manifestDocuments(file, (options.provenance ?? 'file') !== 'file')) {
+    for (const { span, text } of yield* candidatesIn(file)) {
+      const document = yield* parseSpanInSteps(span, text, parsing);
       const root = document.incomplete ? salvagedRoot(document) : document.root;
       const { incomplete } = document;
       const found = root ? resourcesIn(Field.root(root), incomplete ? { ...options, incomplete } : options) : [];
@@ -43,24 +56,25 @@ export function readManifests(file: SourceFile, options: ResourceOptions): Manif
       checkCount('it has', resources.length, LIMITS.objects, 'objects');
       const isManifest = found.length > 0 ? objects.length > 0 : hasTopLevelType(document.span);
       if (isManifest) for (const problem of problemsOf(document)) problems.push(problem);
+      yield;
     }
     checkDefinitions(resources);
   } catch (error) {
     if (!(error instanceof LimitExceeded)) throw error;
     return { file, resources: [], problems: [skipped(file, error.message)], pastLimit: error.message };
   }
-  return { file, resources, problems };
+  // An array that has grown holds spare room, and there is one for each file.
+  return { file, resources: resources.slice(), problems };
 }
 
 /**
  * The documents that may be Kubernetes objects.
  * @throws LimitExceeded
  */
-function manifestDocuments(file: SourceFile, rendered: boolean): Document[] {
+function* candidatesIn(file: SourceFile): Steps<Candidate[]> {
   if (!mayBeManifest(file.text)) return [];
   checkSize('it', file.text, LIMITS.fileBytes);
-  const options = { rendered, budget: new ValueBudget() };
-  const candidates: { span: Span; text: string }[] = [];
+  const candidates: Candidate[] = [];
   let lines = 0;
   for (const span of documentSpans(file)) {
     const written = textOf(span);
@@ -69,8 +83,9 @@ function manifestDocuments(file: SourceFile, rendered: boolean): Document[] {
     lines += linesIn(text);
     checkCount('it has', lines, LIMITS.lines, 'lines');
     checkCount('it has', candidates.push({ span, text }), LIMITS.objects, 'objects');
+    yield;
   }
-  return candidates.map(({ span, text }) => parseSpan(span, text, options));
+  return candidates;
 }
 
 function checkDefinitions(resources: readonly Resource[]): void {

@@ -2,6 +2,7 @@
  * Makes work follow the edit. Tasks put values into tables and read what earlier stages put there. Each read is
  * recorded, so a change reruns just the tasks that saw the old value, and a rerun first takes back what it wrote.
  */
+import type { Steps } from '../util/steps';
 import type { Row } from './table';
 
 /** Something that a task writes to. */
@@ -41,7 +42,7 @@ export class Scheduler {
   }
 
   /** Runs one task at each step: those before a stage, and then the chosen ones of that stage. */
-  *runAhead(stage: number, choose: () => Iterable<Task>): Generator<void> {
+  *runAhead(stage: number, choose: () => Iterable<Task>): Steps {
     for (const queue of this.waiting.slice(0, stage)) {
       for (const task of queue) {
         this.run(task);

@@ -7,6 +7,7 @@ import { mayBeManifest } from '../manifests/read';
 import { CHART_FILE } from '../rendering/helm/release';
 import { KUSTOMIZATION_NAMES } from '../rendering/kustomize/kustomization';
 import { unique } from '../util/collections';
+import { finish, type Steps } from '../util/steps';
 import { kindOf, loadFile, readRegularFile, readText } from './disk';
 import { Scanner, type Found } from './scan';
 
@@ -21,7 +22,7 @@ export function loadWorkspace(paths: readonly string[], home: string): Workspace
   for (const root of [first, ...rest]) loadFile(workspace, posix.join(root, CONFIG_FILE));
   for (const path of paths) {
     const found = kindOf(path) === 'folder' ? scannerFor(workspace, path).scan() : [{ path }];
-    for (const each of found) if (!workspace.file(each.path)) loadFound(workspace, each);
+    for (const each of found) if (!workspace.file(each.path)) finish(loadFound(workspace, each));
   }
   return workspace;
 }
@@ -39,10 +40,12 @@ export function scannerFor(workspace: Workspace, folder: string): Scanner {
   return new Scanner(folder, (path) => workspace.rootOf(path).excludes(path));
 }
 
-export function loadFound(workspace: Workspace, { path, skipped }: Found): void {
+export function* loadFound(workspace: Workspace, { path, skipped }: Found): Steps {
   loadFile(workspace, path, skipped === undefined ? readText(path) : { unreadable: skipped });
   const text = workspace.file(path)?.text ?? '';
-  if (text.length <= LARGE_TEXT) return;
+  yield* workspace.parse(path);
+  // It may have been edited meanwhile.
+  if (text.length <= LARGE_TEXT || workspace.file(path)?.text !== text) return;
   const cause = workspace.pastLimit(path);
   if (cause !== undefined) workspace.setUnreadable(path, cause);
   // ML repositories hold data sets in JSON. A build that needs such a file still finds it.

@@ -31,10 +31,17 @@ const edits = fc.oneof(
     ),
   },
   {
-    weight: 1,
+    weight: 2,
     arbitrary: fc.tuple(
       fc.constant('x/kustomization.yaml'),
       fc.constantFrom(null, 'resources: [d.yaml, e.yaml]', 'resources: [d.yaml]\nnamePrefix: p-'),
+    ),
+  },
+  {
+    weight: 1,
+    arbitrary: fc.tuple(
+      fc.constant('y/kustomization.yaml'),
+      fc.constantFrom(null, 'resources: [../x, f.yaml]\ncommonLabels: {tier: batch}'),
     ),
   },
 );
@@ -51,7 +58,7 @@ function snapshot(analysed: Analysed) {
 }
 
 /** After some edits the analysis is paused part of the way, as it is when the next edit comes quickly. */
-const pauses = fc.option(fc.nat(12), { freq: 2 });
+const pauses = fc.option(fc.oneof(fc.nat(12), fc.nat(100)), { freq: 2 });
 
 test('after any sequence of edits, pauses and proofs, the findings are those of a cold run', () => {
   let findings = 0;
@@ -69,7 +76,7 @@ test('after any sequence of edits, pauses and proofs, the findings are those of 
         }
         if (pause !== null) {
           let steps = 0;
-          warm.workspace.environmentOf(`${ROOT}/${path}`, () => steps++ >= pause);
+          warm.workspace.settle(() => steps++ >= pause);
           continue;
         }
         const [first] = warm.workspace.findings();

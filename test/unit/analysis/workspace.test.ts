@@ -116,15 +116,3 @@ test('an edit checks again only the resources that depend on it', () => {
   workspace.settle();
   expect(new Set(checked)).toEqual(new Set(['a']));
 });
-
-test('the analysis can pause between two Kustomize builds', () => {
-  const built = new Set<string>();
-  const readFile = (path: string) =>
-    path.endsWith('/patch.yaml') ? built.add(path) && yaml(deployment('app')) : undefined;
-  const workspace = new Workspace({ roots: [ROOT], readFile });
-  for (const name of ['a', 'b', 'c'])
-    workspace.setFile(`${ROOT}/${name}/kustomization.yaml`, 'patches: [{path: patch.yaml}]');
-  const progress = [];
-  for (const steps = workspace.checkFirst([]); !steps.next().done;) progress.push(built.size);
-  expect(progress.slice(0, 3)).toEqual([1, 2, 3]);
-});

@@ -1,15 +1,16 @@
 import { posix } from 'node:path';
-import { readManifests } from '../../manifests/read';
+import { readManifestsInSteps } from '../../manifests/read';
 import type { Resource } from '../../manifests/resource';
 import type { SourceFile } from '../../manifests/source-file';
 import { followEdits } from '../../rendering/helm/follow-edits';
 import { CHART_FILE, namespaceOf, releaseKey, type Release } from '../../rendering/helm/release';
 import type { RenderedFile } from '../../rendering/helm/template-map';
+import type { Deferred, Steps } from '../../util/steps';
 import { isWithin } from '../files';
 import { firstLine, type GroupedFiles, type Omission, type Part } from './part';
 
 /** What Helm made of the files on disk. A failure is a clause. */
-export type Rendering = { readonly files: readonly RenderedFile[] } | { readonly failure: string };
+export type Rendering = { readonly files: Deferred<readonly RenderedFile[]> } | { readonly failure: string };
 
 /** Other folders of a chart, such as one of examples, hold ordinary manifests. */
 const CHART_CONTENTS = /^(templates|charts|crds|files|ci|tests)\/|^(Chart|values[^/]*)\.\w+$/;
@@ -36,10 +37,13 @@ export class ChartPart implements Part {
     return isChartContent(this.release.chart, path) || this.release.values.includes(path);
   }
 
-  update(): void {
+  *update(): Steps {
     const rendering = this.renderings.get(this.key);
     if (rendering && 'files' in rendering) {
-      this.resources = [...rendering.files.flatMap((file) => this.resourcesOf(file)), ...this.definitions()];
+      const found: (readonly Resource[])[] = [];
+      for (const file of yield* rendering.files) found.push(yield* this.resourcesOf(file));
+      for (const file of this.definitions()) found.push((yield* this.files.manifests(file)).resources);
+      this.resources = found.flat();
       this.omissions = [];
       return;
     }
@@ -49,19 +53,19 @@ export class ChartPart implements Part {
     this.omissions = chart ? [{ at: firstLine(chart, /^name:.*/m), cause }] : [];
   }
 
-  private resourcesOf(rendered: RenderedFile): readonly Resource[] {
+  private *resourcesOf(rendered: RenderedFile): Steps<readonly Resource[]> {
     const template = this.files.file(rendered.path);
     if (!template) return [];
     const known = this.known.get(rendered);
     if (known?.template === template) return known.resources;
     const options = { defaultNamespace: namespaceOf(this.release), provenance: 'helm' } as const;
-    const { resources } = readManifests(followEdits(rendered, template), options);
+    const { resources } = yield* readManifestsInSteps(followEdits(rendered, template), options);
     this.known.set(rendered, { template, resources });
     return resources;
   }
 
   /** Helm installs the files in `crds/` as they are. */
-  private definitions(): Resource[] {
+  private definitions(): SourceFile[] {
     const { files, release } = this;
     return files
       .paths()
@@ -69,7 +73,6 @@ export class ChartPart implements Part {
         (path) =>
           isWithin(release.chart, path) && /^(charts\/[^/]+\/)*crds\//.test(posix.relative(release.chart, path)),
       )
-      .flatMap((path) => files.file(path) ?? [])
-      .flatMap((file) => files.manifests(file).resources);
+      .flatMap((path) => files.file(path) ?? []);
   }
 }

@@ -29,7 +29,7 @@ export function isUnusedInput(
     commentedOut(kustomization).includes(file.path) ||
     /(^|[^a-z])patch(es)?[^a-z]/i.test(name) ||
     /^[ -]*\$patch:/m.test(file.text) ||
-    files.manifests(file).resources.some(isPartial)
+    files.manifests(file).value.resources.some(isPartial)
   );
 }
 

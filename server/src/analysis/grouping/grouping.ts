@@ -1,6 +1,7 @@
 import type { Resource } from '../../manifests/resource';
 import { releaseKey, type Release } from '../../rendering/helm/release';
 import { groupBy, sum, unique } from '../../util/collections';
+import { stepThrough, type Steps } from '../../util/steps';
 import { listed } from '../../util/words';
 import type { Environment } from '../environment';
 import type { Root } from '../files';
@@ -9,7 +10,7 @@ import { ChartPart, isChartContent, type Rendering } from './chart-part';
 import { isUnusedInput } from './fragments';
 import { KustomizePart } from './kustomize-part';
 import type { GroupedFiles, Omission, Part } from './part';
-import { layoutOf, shapesLayout, type Layout, type Plan } from './plans';
+import { layoutOf, loosePlan, shapesLayout, type Layout, type Plan } from './plans';
 
 export interface GroupingOptions {
   readonly files: GroupedFiles;
@@ -37,17 +38,23 @@ const WORK_TO_BUILD = 0.25;
 
 /** Sorts files into environments, and after a change redoes only the builds that read the changed files. */
 export class Grouping {
+  /** It is there from the start, so that a question never has to wait for the layout. */
+  readonly loose: Environment;
   private layout: Layout | undefined;
-  private members: readonly Member[] = [];
+  private members: readonly Member[];
   private builds = new Map<string, KustomizePart>();
   private charts = new Map<string, ChartPart>();
   private readonly placements = new Map<string, Placement>();
   private readonly omitted = new Map<Environment, readonly Omission[]>();
   private readonly changedPaths = new Set<string>();
   private readonly outdated = new Set<Part>();
-  private running: Generator<void> | undefined;
+  private running: Steps | undefined;
 
-  constructor(private readonly options: GroupingOptions) {}
+  constructor(private readonly options: GroupingOptions) {
+    const plan = loosePlan(options.files);
+    this.loose = options.createEnvironment(plan.name, plan.root);
+    this.members = [{ environment: this.loose, plan, parts: [] }];
+  }
 
   fileChanged(path: string): void {
     this.changedPaths.add(path);
@@ -66,23 +73,15 @@ export class Grouping {
     return true;
   }
 
-  /** Does the waiting work, unless told to pause once there are environments. Returns whether all is done. */
+  /** Does the waiting work, unless told to pause. Returns whether all is done. */
   update(shouldPause?: () => boolean): boolean {
-    while (this.isBehind && !(this.layout && shouldPause?.())) this.step();
+    while (this.isBehind && !shouldPause?.()) this.step();
     return !this.isBehind;
   }
 
-  /** The loose environment comes first. */
+  /** As far as `update` has got. The loose environment comes first. */
   environments(): Environment[] {
-    this.update();
     return this.members.map(({ environment }) => environment);
-  }
-
-  /** Only after an `update`. */
-  loose(): Environment {
-    const [first] = this.members;
-    if (!first) throw new Error('Every layout has the loose environment.');
-    return first.environment;
   }
 
   /** The environments that a file has a bearing on, as far as `update` has got. */
@@ -141,16 +140,16 @@ export class Grouping {
     return this.running !== undefined || !this.layout || this.changedPaths.size + this.outdated.size > 0;
   }
 
-  /** Takes in the changes so far, and yields after each build and each file. Later changes wait for the next round. */
-  private *round(): Generator<void> {
+  /** Takes in the changes so far. Those that come during a pause wait for the next round. */
+  private *round(): Steps {
     const { files } = this.options;
     const changed = [...this.changedPaths];
     this.changedPaths.clear();
-    for (const part of [...this.builds.values(), ...this.charts.values()]) {
+    yield* stepThrough([...this.builds.values(), ...this.charts.values()], (part) => {
       if (changed.some((path) => part.reads(path))) this.outdated.add(part);
-    }
+    });
     const isReshaped = !this.layout || changed.some(shapesLayout);
-    if (isReshaped) this.reshape(layoutOf(files));
+    if (isReshaped) yield* this.reshape(yield* layoutOf(files));
     const toPlace = new Set(isReshaped ? [...changed, ...files.paths()] : changed);
     const outdated = new Set(this.outdated);
     this.outdated.clear();
@@ -159,21 +158,21 @@ export class Grouping {
         if (part instanceof KustomizePart) for (const path of part.inputs) toPlace.add(path);
       };
       noteInputs();
-      part.update();
+      yield* part.update();
       noteInputs();
       yield;
     }
     for (const member of this.members) {
-      if (isReshaped || member.parts.some((part) => outdated.has(part))) this.supply(member);
+      if (isReshaped || member.parts.some((part) => outdated.has(part))) yield* this.supply(member);
     }
     const inputs = new Set([...this.builds.values()].flatMap((build) => [...build.inputs]));
     for (const path of toPlace) {
-      this.place(path, inputs.has(path));
+      yield* this.place(path, inputs.has(path));
       yield;
     }
   }
 
-  private reshape(layout: Layout): void {
+  private *reshape(layout: Layout): Steps {
     const { files, renderings, onChange } = this.options;
     const [builds, charts] = [new Map<string, KustomizePart>(), new Map<string, ChartPart>()];
     const keep = <T extends Part>(fresh: T, before: ReadonlyMap<string, T>, after: Map<string, T>): T => {
@@ -187,15 +186,18 @@ export class Grouping {
     layout.spareComponents.forEach(build);
 
     const before = new Map(this.members.map((member) => [member.plan.name, member]));
-    const members = layout.plans.map((plan) => {
+    const members: Member[] = [];
+    for (const plan of layout.plans) {
       const parts = [...plan.kustomizations.map(build), ...plan.releases.map(chart)];
       const old = before.get(plan.name);
       before.delete(plan.name);
-      for (const part of old?.parts ?? []) if (!parts.includes(part)) old?.environment.setResources(sourceOf(part), []);
-      return { plan, parts, environment: old?.environment ?? this.open(plan) };
-    });
+      const environment = old?.environment ?? (yield* this.open(plan));
+      for (const part of old?.parts ?? []) if (!parts.includes(part)) yield* environment.supply(sourceOf(part), []);
+      members.push({ plan, parts, environment });
+      yield;
+    }
     for (const { environment } of before.values()) {
-      environment.dispose();
+      yield* environment.dispose();
       this.setOmissions(environment, []);
     }
     // Messages name environments, and what is said of a file depends on whether it lies in a chart.
@@ -207,16 +209,16 @@ export class Grouping {
     [this.layout, this.members, this.builds, this.charts] = [layout, members, builds, charts];
   }
 
-  private open(plan: Plan): Environment {
+  private *open(plan: Plan): Steps<Environment> {
     const environment = this.options.createEnvironment(plan.name, plan.root);
     for (const [path, placement] of this.placements) {
-      if (isSeenBy(plan, placement)) environment.setResources(path, placement.resources);
+      if (isSeenBy(plan, placement)) yield* environment.supply(path, placement.resources);
     }
     return environment;
   }
 
-  private supply({ environment, plan, parts }: Member): void {
-    for (const part of parts) environment.setResources(sourceOf(part), part.resources);
+  private *supply({ environment, plan, parts }: Member): Steps {
+    for (const part of parts) yield* environment.supply(sourceOf(part), part.resources);
     this.setOmissions(environment, [...(plan.omissions ?? []), ...parts.flatMap(({ omissions }) => omissions)]);
   }
 
@@ -231,23 +233,23 @@ export class Grouping {
     }
   }
 
-  private place(path: string, isBuildInput: boolean): void {
+  private *place(path: string, isBuildInput: boolean): Steps {
     const before = this.placements.get(path);
-    const placement = this.placementOf(path, isBuildInput);
+    const placement = yield* this.placementOf(path, isBuildInput);
     if (before?.resources === placement?.resources && before?.owners.join() === placement?.owners.join()) return;
     if (placement) this.placements.set(path, placement);
     else this.placements.delete(path);
     for (const { environment, plan } of this.members) {
-      environment.setResources(path, placement && isSeenBy(plan, placement) ? placement.resources : []);
+      yield* environment.supply(path, placement && isSeenBy(plan, placement) ? placement.resources : []);
     }
   }
 
-  private placementOf(path: string, isBuildInput: boolean): Placement | undefined {
+  private *placementOf(path: string, isBuildInput: boolean): Steps<Placement | undefined> {
     const { files } = this.options;
     const file = files.has(path) && !files.rootOf(path).excludes(path) ? files.file(path) : undefined;
-    if (!file || !this.layout) return undefined;
-    const { resources } = files.manifests(file);
-    if (resources.length === 0 || isBuildInput || this.isInChart(path)) return undefined;
+    if (!file || !this.layout || isBuildInput || this.isInChart(path)) return undefined;
+    const { resources } = yield* files.manifests(file);
+    if (resources.length === 0) return undefined;
     const owners = this.layout.plans.filter(({ takes }) => takes?.(path)).map(({ name }) => name);
     return owners.length === 0 && isUnusedInput(file, this.layout.kustomizations, files)
       ? undefined

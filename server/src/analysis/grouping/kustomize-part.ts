@@ -2,6 +2,7 @@ import { Field } from '../../manifests/field';
 import { identityOf, resourcesIn, type Resource } from '../../manifests/resource';
 import { buildKustomization, type KustomizeBuild } from '../../rendering/kustomize/build';
 import { isSameNode } from '../../rendering/kustomize/tree';
+import { stepThrough, type Steps } from '../../util/steps';
 import type { GroupedFiles, Omission, Part } from './part';
 
 export class KustomizePart implements Part {
@@ -26,16 +27,18 @@ export class KustomizePart implements Part {
     return this.build?.read.has(path) ?? false;
   }
 
-  update(): void {
+  *update(): Steps {
     const file = this.files.file(this.key);
-    this.build = file && buildKustomization(file, this.files);
+    const build = file && (yield* buildKustomization(file, this.files));
     const defaultNamespace = this.files.rootOf(this.key).config.defaultNamespace ?? 'default';
     const before = new Map(this.resources.map((resource) => [identityOf(resource), resource]));
-    this.resources = (this.build?.objects ?? []).flatMap(({ root, incomplete }) =>
-      resourcesIn(Field.root(root), { defaultNamespace, provenance: 'kustomize', incomplete }).map((resource) => {
+    const resources: Resource[] = [];
+    yield* stepThrough(build?.objects ?? [], ({ root, incomplete }) => {
+      for (const resource of resourcesIn(Field.root(root), { defaultNamespace, provenance: 'kustomize', incomplete })) {
         const old = before.get(identityOf(resource));
-        return old && isSameNode(root, old.root.node) ? old : resource;
-      }),
-    );
+        resources.push(old && isSameNode(root, old.root.node) ? old : resource);
+      }
+    });
+    [this.build, this.resources] = [build, resources];
   }
 }

@@ -1,6 +1,7 @@
 import type { Resource } from '../../manifests/resource';
 import type { SourceFile, Span } from '../../manifests/source-file';
 import type { KustomizeFiles } from '../../rendering/kustomize/inputs';
+import type { Steps } from '../../util/steps';
 import type { Root } from '../files';
 
 /** What the grouping knows of the workspace. `file` also finds what lies outside it. */
@@ -27,7 +28,7 @@ export interface Part {
   readonly omissions: readonly Omission[];
   /** Whether the file goes into it, or would if it existed. */
   reads(path: string): boolean;
-  update(): void;
+  update(): Steps;
 }
 
 /** Where to say something about a file as a whole. */

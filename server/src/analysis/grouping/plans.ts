@@ -7,6 +7,7 @@ import { CHART_FILE, type Release } from '../../rendering/helm/release';
 import { isKustomization, KUSTOMIZATION_NAMES } from '../../rendering/kustomize/kustomization';
 import { isComponent, unusedKustomizations } from '../../rendering/kustomize/roots';
 import { compareText } from '../../util/collections';
+import type { Steps } from '../../util/steps';
 import { firstFreeName } from '../../util/words';
 import { isWithin, type Root } from '../files';
 import { LOOSE_ENVIRONMENT } from '../findings';
@@ -44,7 +45,11 @@ export function shapesLayout(path: string): boolean {
   return isKustomization(path) || posix.basename(path) === CHART_FILE;
 }
 
-export function layoutOf(files: GroupedFiles): Layout {
+export function loosePlan(files: GroupedFiles): Plan {
+  return { name: LOOSE_ENVIRONMENT, root: files.roots()[0], kustomizations: [], releases: [] };
+}
+
+export function* layoutOf(files: GroupedFiles): Steps<Layout> {
   const markers = files
     .paths()
     .filter((path) => shapesLayout(path) && !files.rootOf(path).excludes(path))
@@ -57,7 +62,7 @@ export function layoutOf(files: GroupedFiles): Layout {
   const kustomizations = markers.filter(
     (file) => isKustomization(file.path) && isOutsideCharts(file) && !FLUX_OBJECT.test(file.text),
   );
-  const unused = unusedKustomizations(kustomizations, files);
+  const unused = yield* unusedKustomizations(kustomizations, files);
 
   const configured = files
     .roots()
@@ -86,9 +91,8 @@ export function layoutOf(files: GroupedFiles): Layout {
       .filter((file) => isOutsideCharts(file) && !taken.has(folderOf(file)) && !/^type: *["']?library/m.test(file.text))
       .map((file) => ({ ...planAt(file), releases: [defaultRelease(file)] })),
   ];
-  const loose = { name: LOOSE_ENVIRONMENT, root: files.roots()[0], kustomizations: [], releases: [] };
   return {
-    plans: withDistinctNames([loose, ...configured, ...found]),
+    plans: withDistinctNames([loosePlan(files), ...configured, ...found]),
     kustomizations: new Map(kustomizations.map((file) => [folderOf(file), file])),
     spareComponents: unused.filter(isComponent).map(({ path }) => path),
     chartFolders,

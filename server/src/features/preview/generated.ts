@@ -6,6 +6,7 @@ import { targetId, targetsAmong, type Target } from '../../analysis/targets';
 import type { Workspace } from '../../analysis/workspace';
 import { printPolicies } from '../../generate/generate';
 import { readManifests } from '../../manifests/read';
+import { finish } from '../../util/steps';
 import { resourceWithId } from './focus';
 import { graphOf } from './graph';
 import { locator } from './remarks';
@@ -39,10 +40,10 @@ export function graphAfter(saving: Saving, workspace: Workspace, target: Target)
 function asIfRendered({ outcome }: Saving, { environment, resource }: Target, look: () => Graph): Graph {
   const file = { path: TRIAL_SOURCE, text: printPolicies(outcome.policies) };
   const { resources } = readManifests(file, { defaultNamespace: resource.namespace, provenance: 'helm' });
-  environment.setResources(TRIAL_SOURCE, resources);
+  finish(environment.supply(TRIAL_SOURCE, resources));
   try {
     return look();
   } finally {
-    environment.setResources(TRIAL_SOURCE, []);
+    finish(environment.supply(TRIAL_SOURCE, []));
   }
 }

@@ -1,15 +1,16 @@
 import { posix } from 'node:path';
 import type { SourceFile } from '../../manifests/source-file';
 import { groupBy } from '../../util/collections';
+import type { Steps } from '../../util/steps';
 import { CHART_FILE, namespaceOf, STAND_IN_NAMESPACE, type Release } from './release';
 import { renderedFile, type RenderedFile } from './template-map';
 
 /** One file for each template that wrote something. `Chart.yaml` stands in for the templates of a packed dependency. */
-export function splitOutput(
+export function* splitOutput(
   output: string,
   release: Release,
   templateAt: (path: string) => SourceFile | undefined,
-): RenderedFile[] {
+): Steps<RenderedFile[]> {
   const documents = output
     .replaceAll('\r\n', '\n')
     .replaceAll(STAND_IN_NAMESPACE, namespaceOf(release))
@@ -19,8 +20,11 @@ export function splitOutput(
       const [source = ''] = document.split('\n', 1);
       return { source, text: `${document.slice(source.length + 1).trimEnd()}\n` };
     });
-  return [...groupBy(documents, ({ source }) => source)].flatMap(([source, parts]) => {
+  const files: RenderedFile[] = [];
+  for (const [source, parts] of groupBy(documents, ({ source }) => source)) {
     const template = templateAt(posix.join(release.chart, source)) ?? templateAt(posix.join(release.chart, CHART_FILE));
-    return template ? [renderedFile(template, parts.map(({ text }) => text).join('---\n'))] : [];
-  });
+    if (template) files.push(renderedFile(template, parts.map(({ text }) => text).join('---\n')));
+    yield;
+  }
+  return files;
 }

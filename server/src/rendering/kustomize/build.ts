@@ -7,6 +7,7 @@ import { Field } from '../../manifests/field';
 import type { Node } from '../../manifests/nodes';
 import type { SourceFile } from '../../manifests/source-file';
 import { uniqueBy } from '../../util/collections';
+import { stepThrough, type Steps } from '../../util/steps';
 import { documentsOf, kustomizationDocument, rootsOf, withKustomizeTypes } from './documents';
 import { BuildError, type BuildFailure } from './failure';
 import { addHashSuffix } from './generators';
@@ -30,19 +31,19 @@ export interface KustomizeBuild {
 /** Bases that each use the next one twice would otherwise take for ever. */
 const MOST_KUSTOMIZATIONS = 1000;
 
-export function buildKustomization(file: SourceFile, files: KustomizeFiles): KustomizeBuild {
+export function* buildKustomization(file: SourceFile, files: KustomizeFiles): Steps<KustomizeBuild> {
   const inputs = new Inputs(files);
   const gathered = nothingGathered();
   inputs.read.set(file.path, file);
-  inputs.attempt(() => new Builder(inputs).gather(file, gathered));
-  inputs.attempt(() => {
-    for (const object of gathered.objects) if (object.needsHash) addHashSuffix(object);
-    followRenames(gathered);
-    substituteVars(gathered);
+  yield* inputs.run(new Builder(inputs).gather(file, gathered));
+  yield* inputs.run(settleNames(gathered));
+  const objects: BuildObject[] = [];
+  yield* stepThrough(gathered.objects, (object) => {
+    quoteAnnotations(object);
+    if (!isLocalConfig(object)) objects.push(object);
   });
-  gathered.objects.forEach(quoteAnnotations);
   return {
-    objects: gathered.objects.filter((object) => !isLocalConfig(object)),
+    objects,
     read: inputs.read,
     failures: uniqueBy(inputs.failures, ({ at }) => `${at.start} ${at.file.path}`),
   };
@@ -55,7 +56,7 @@ class Builder {
 
   constructor(private readonly inputs: Inputs) {}
 
-  gather(file: SourceFile, gathered: Gathered): void {
+  *gather(file: SourceFile, gathered: Gathered): Steps {
     const { inputs } = this;
     const document = kustomizationDocument(file);
     if (document?.error)
@@ -64,66 +65,79 @@ class Builder {
     const kustomization = Field.root(document.root);
     if (!document.error) inputs.failures.push(...malformedFields(kustomization));
     const scope = { inputs, gathered, folder: posix.dirname(file.path) };
-    const each = (names: readonly string[], step: (entry: Field) => void): void =>
-      inputs.attemptEach(settingItems(kustomization, ...names), step);
+    const entries = (...names: readonly string[]): Field[] => settingItems(kustomization, ...names);
 
     this.visits += 1;
     this.unfinished.add(file.path);
     const include = includerInto(gathered);
-    each(['resources', 'bases'], (entry) => include(this.load(scope, entry), entry));
-    each(['configurations'], (entry) => {
+    yield* inputs.runEach(entries('resources', 'bases'), (entry) => include(this.load(scope, entry), entry));
+    inputs.attemptEach(entries('configurations'), (entry) => {
       for (const document of inputs.documents(scope.folder, entry)) gathered.configurations.add(document);
     });
-    runGenerators(scope, kustomization);
-    each(['generators'], (entry) => this.runPlugins(scope, entry));
-    each(['components'], (entry) => this.gather(this.kustomizationAt(scope, entry), gathered));
-    runTransformers(scope, kustomization);
-    each(['transformers'], (entry) => this.runPlugins(scope, entry));
-    each(['vars'], (entry) => declareVar(gathered, entry));
+    yield* runGenerators(scope, kustomization);
+    yield* inputs.runEach(entries('generators'), (entry) => this.runPlugins(scope, entry));
+    yield* inputs.runEach(entries('components'), (entry) => this.gatherFolder(scope, entry, gathered));
+    yield* runTransformers(scope, kustomization);
+    yield* inputs.runEach(entries('transformers'), (entry) => this.runPlugins(scope, entry));
+    inputs.attemptEach(entries('vars'), (entry) => declareVar(gathered, entry));
     // These change nothing that JobNet looks at, but their files are part of the build and not manifests.
-    each(['crds', 'validators'], (entry) => isInline(entry) || inputs.find(resolve(scope.folder, entry)));
+    inputs.attemptEach(
+      entries('crds', 'validators'),
+      (entry) => isInline(entry) || inputs.find(resolve(scope.folder, entry)),
+    );
     inputs.attempt(() => refuseSchema(scope, setting(kustomization, 'openapi').get('path')));
     this.unfinished.delete(file.path);
   }
 
   /** The objects of a file, or of the kustomization in a folder. */
-  private load(scope: Scope, entry: Field): Gathered {
+  private *load(scope: Scope, entry: Field): Steps<Gathered> {
     const gathered = nothingGathered();
     const file = this.inputs.find(resolve(scope.folder, entry));
-    if (file) gathered.objects = this.objectsIn(file);
-    else this.gather(this.kustomizationAt(scope, entry), gathered);
+    if (file) gathered.objects = yield* this.objectsIn(file);
+    else yield* this.gatherFolder(scope, entry, gathered);
     return gathered;
   }
 
-  private objectsIn(file: SourceFile): BuildObject[] {
+  private *objectsIn(file: SourceFile): Steps<BuildObject[]> {
     // The reader of manifests passes over the objects that configure tools.
     if (this.pluginDepth > 0) return rootsOf(documentsOf(file)).map((root) => new BuildObject(root));
-    return this.inputs
-      .manifestsOf(file)
-      .resources.flatMap(({ root: { node }, incomplete }) =>
-        node ? [new BuildObject(withKustomizeTypes(node), incomplete)] : [],
-      );
+    const objects: BuildObject[] = [];
+    for (const { root, incomplete } of (yield* this.inputs.manifestsOf(file)).resources) {
+      if (root.node) objects.push(new BuildObject(withKustomizeTypes(root.node), incomplete));
+      yield;
+    }
+    return objects;
   }
 
-  private kustomizationAt({ folder }: Scope, entry: Field): SourceFile {
+  private *gatherFolder({ folder }: Scope, entry: Field, gathered: Gathered): Steps {
     const file = this.inputs.kustomizationIn(resolve(folder, entry));
     const refuse = (cause: string): BuildError => new BuildError(entry.span, `"${entry.text() ?? ''}" ${cause}`);
     if (!file) throw refuse('is neither a readable file nor a folder with a kustomization');
     if (this.unfinished.has(file.path)) throw refuse('includes itself');
     if (this.visits >= MOST_KUSTOMIZATIONS)
       throw refuse(`is past the limit of ${MOST_KUSTOMIZATIONS} kustomizations in a build`);
-    return file;
+    yield* this.gather(file, gathered);
   }
 
-  private runPlugins(scope: Scope, entry: Field): void {
-    let plugins: Node[] = [];
-    this.pluginDepth += 1;
-    this.inputs.attempt(() => {
-      plugins = isInline(entry) ? inlineRoots(entry) : this.load(scope, entry).objects.map(({ root }) => root);
-    });
-    this.pluginDepth -= 1;
-    this.inputs.attemptEach(plugins, (plugin) => runPlugin(scope, Field.root(plugin)));
+  private *runPlugins(scope: Scope, entry: Field): Steps {
+    const plugins = isInline(entry) ? inlineRoots(entry) : yield* this.loadPlugins(scope, entry);
+    yield* this.inputs.runEach(plugins, (plugin) => runPlugin(scope, Field.root(plugin)));
   }
+
+  private *loadPlugins(scope: Scope, entry: Field): Steps<Node[]> {
+    this.pluginDepth += 1;
+    try {
+      return (yield* this.load(scope, entry)).objects.map(({ root }) => root);
+    } finally {
+      this.pluginDepth -= 1;
+    }
+  }
+}
+
+function* settleNames(gathered: Gathered): Steps {
+  yield* stepThrough(gathered.objects, (object) => object.needsHash && addHashSuffix(object));
+  yield* followRenames(gathered);
+  yield* substituteVars(gathered);
 }
 
 function nothingGathered(): Gathered {
@@ -131,18 +145,21 @@ function nothingGathered(): Gathered {
 }
 
 /** For the entries of one kustomization, which can be thousands. Nothing may be renamed between two of them. */
-function includerInto(gathered: Gathered): (loaded: Gathered, entry: Field) => void {
+function includerInto(gathered: Gathered): (loading: Steps<Gathered>, entry: Field) => Steps {
   const taken = new Set(gathered.objects.map(({ id }) => keyOf(id)));
   const isRepeat = ({ id }: BuildObject): boolean => id.name !== '' && taken.has(keyOf(id));
-  return ({ objects, configurations, vars }, entry) => {
-    const repeat = objects.find(isRepeat);
-    for (const object of objects.filter((each) => !isRepeat(each))) {
+  return function* (loading, entry) {
+    const { objects, configurations, vars } = yield* loading;
+    const [fresh, repeats]: [BuildObject[], BuildObject[]] = [[], []];
+    yield* stepThrough(objects, (object) => (isRepeat(object) ? repeats : fresh).push(object));
+    for (const object of fresh) {
       gathered.objects.push(object);
       taken.add(keyOf(object.id));
+      yield;
     }
     for (const configuration of configurations) gathered.configurations.add(configuration);
     for (const [name, source] of vars) gathered.vars.set(name, source);
-    if (repeat) throw new BuildError(entry.span, `${describeId(repeat.id)} is already in the build`);
+    if (repeats[0]) throw new BuildError(entry.span, `${describeId(repeats[0].id)} is already in the build`);
   };
 }
 

@@ -4,6 +4,7 @@ import { derivedNode, type Entry, type MapNode, type Node } from '../../manifest
 import type { SourceFile, Span } from '../../manifests/source-file';
 import { compareText } from '../../util/collections';
 import { sha256 } from '../../util/digest';
+import type { Steps } from '../../util/steps';
 import { BuildError, MissingTarget } from './failure';
 import { updateFields } from './field-specs';
 import { setting } from './kustomization';
@@ -21,11 +22,11 @@ interface Pair {
 }
 
 /** @param shared The `generatorOptions` of the kustomization. */
-export function generate(scope: Scope, kind: GeneratedKind, entry: Field, shared?: Field): void {
+export function* generate(scope: Scope, kind: GeneratedKind, entry: Field, shared?: Field): Steps {
   const object = new BuildObject(generatedRoot(scope, kind, entry));
   const options = [...(shared ? [shared] : []), entry.get('options')];
   for (const key of ['labels', 'annotations']) {
-    for (const each of options) addPairs([object], each.get(key), [{ path: `metadata/${key}`, create: true }]);
+    for (const each of options) yield* addPairs([object], each.get(key), [{ path: `metadata/${key}`, create: true }]);
   }
   const isSet = (option: string): boolean => options.some((each) => setting(each, option).boolean() === true);
   object.needsHash = !isSet('disableNameSuffixHash');

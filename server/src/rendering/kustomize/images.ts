@@ -1,5 +1,6 @@
 import type { Field } from '../../manifests/field';
 import { derivedNode, entryOf, type Node } from '../../manifests/nodes';
+import type { Steps } from '../../util/steps';
 import { updateFields, type FieldSpec } from './field-specs';
 import { setting } from './kustomization';
 import type { BuildObject } from './objects';
@@ -7,7 +8,7 @@ import { compilePattern } from './targets';
 import { mapChildren, mapItems, textAt, withValue } from './tree';
 
 /** Applies an entry of `images` to the containers of any kind of object, wherever they are, and to the given fields. */
-export function setImage(objects: readonly BuildObject[], entry: Field, specs: readonly FieldSpec[]): void {
+export function* setImage(objects: readonly BuildObject[], entry: Field, specs: readonly FieldSpec[]): Steps {
   const pattern = compilePattern(`^${entry.get('name').text() ?? ''}$`, entry.get('name'));
   const update = (image: Node | undefined): Node | undefined => {
     const [whole = '', name = '', tag, digest] = /^(.*?)(?::([^:/@]*))?(?:@([^@]*))?$/s.exec(textAt(image) ?? '') ?? [];
@@ -29,6 +30,7 @@ export function setImage(objects: readonly BuildObject[], entry: Field, specs: r
     if (object.id.kind === 'CustomResourceDefinition') continue;
     object.root = visit(object.root);
     updateFields(object, specs, { update });
+    yield;
   }
 }
 

@@ -3,6 +3,7 @@ import { Field } from '../../manifests/field';
 import type { Node } from '../../manifests/nodes';
 import type { Manifests } from '../../manifests/read';
 import type { SourceFile } from '../../manifests/source-file';
+import type { Deferred, Steps } from '../../util/steps';
 import { documentsOf, inlineDocuments, rootsOf } from './documents';
 import { BuildError, MissingTarget, type BuildFailure } from './failure';
 import { isRemote, KUSTOMIZATION_NAMES } from './kustomization';
@@ -12,7 +13,7 @@ export interface KustomizeFiles {
   /** Undefined for a folder, and for a file that is missing or unreadable. */
   file(path: string): SourceFile | undefined;
   /** Asked on every build, so it should remember its answers. */
-  manifests(file: SourceFile): Manifests;
+  manifests(file: SourceFile): Deferred<Manifests>;
 }
 
 /** Reads the files of one build, and records what was read and what went wrong. */
@@ -28,14 +29,26 @@ export class Inputs {
     try {
       step();
     } catch (error) {
-      if (!(error instanceof BuildError)) throw error;
-      const isConsequence = error instanceof MissingTarget && (this.failures.length > 0 || this.hasBrokenManifest);
-      if (!isConsequence) this.failures.push({ at: error.at, cause: error.message });
+      this.record(error);
     }
   }
 
   attemptEach<T>(items: readonly T[], step: (item: T) => void): void {
     for (const item of items) this.attempt(() => step(item));
+  }
+
+  /** As `attempt`, for work that can pause. */
+  *run(steps: Steps): Steps {
+    try {
+      yield* steps;
+    } catch (error) {
+      this.record(error);
+    }
+    yield;
+  }
+
+  *runEach<T>(items: readonly T[], stepsFor: (item: T) => Steps): Steps {
+    for (const item of items) yield* this.run(stepsFor(item));
   }
 
   find(path: string): SourceFile | undefined {
@@ -64,10 +77,16 @@ export class Inputs {
     return rootsOf(documentsOf(this.file(folder, reference))).map((root) => Field.root(root));
   }
 
-  manifestsOf(file: SourceFile): Manifests {
-    const manifests = this.files.manifests(file);
+  *manifestsOf(file: SourceFile): Steps<Manifests> {
+    const manifests = yield* this.files.manifests(file);
     this.hasBrokenManifest ||= manifests.problems.length > 0;
     return manifests;
+  }
+
+  private record(error: unknown): void {
+    if (!(error instanceof BuildError)) throw error;
+    const isConsequence = error instanceof MissingTarget && (this.failures.length > 0 || this.hasBrokenManifest);
+    if (!isConsequence) this.failures.push({ at: error.at, cause: error.message });
   }
 }
 

@@ -2,6 +2,7 @@
 import { textOf } from '../../manifests/documents';
 import type { Field } from '../../manifests/field';
 import { entryOf, type Node } from '../../manifests/nodes';
+import { stepThrough, type Steps } from '../../util/steps';
 import { updateFields, type Change, type FieldSpec } from './field-specs';
 import { setting } from './kustomization';
 import { hasType, type BuildObject } from './objects';
@@ -11,12 +12,12 @@ const NEVER_RENAMED = ['CustomResourceDefinition', 'APIService', 'Namespace'];
 const BINDINGS = ['RoleBinding', 'ClusterRoleBinding'];
 
 /** @param options A NamespaceTransformer, which has more to say than the `namespace` field. */
-export function setNamespace(
+export function* setNamespace(
   objects: readonly BuildObject[],
   namespace: Field,
   specs: readonly FieldSpec[],
   options?: Field,
-): void {
+): Steps {
   const name = namespace.text();
   if (!name) return;
   const unsetOnly = options && setting(options, 'unsetOnly').boolean();
@@ -47,15 +48,16 @@ export function setNamespace(
         update: (list) => (list?.kind === 'list' ? mapItems(list, setSubject) : list),
       },
     );
+    yield;
   }
 }
 
-export function addAffix(
+export function* addAffix(
   objects: readonly BuildObject[],
   side: 'prefixes' | 'suffixes',
   affix: Field,
   specs: readonly FieldSpec[],
-): void {
+): Steps {
   const text = affix.text();
   if (!text) return;
   const joined = (name = ''): string => (side === 'prefixes' ? text + name : name + text);
@@ -70,17 +72,18 @@ export function addAffix(
       update: (node) => (node ? rewritten(node, joined(textAt(node))) : affix.node),
       cause: affix.keySpan,
     });
+    yield;
   }
 }
 
 /** Adds labels or annotations. Each stays the entry that the kustomization wrote, and one with no value is empty. */
-export function addPairs(objects: readonly BuildObject[], pairs: Field, specs: readonly FieldSpec[]): void {
+export function* addPairs(objects: readonly BuildObject[], pairs: Field, specs: readonly FieldSpec[]): Steps {
   const written = pairs.node?.kind === 'map' ? pairs.node.entries : [];
   if (written.length === 0) return;
   const entries = written.map((each) => (isAbsent(each.value) ? { ...each, value: rewritten(each.value, '') } : each));
   const update = (node: Node = emptyMap(pairs.keySpan)): Node =>
     node.kind === 'map' ? entries.reduce(withEntry, node) : node;
-  for (const object of objects) updateFields(object, specs, { update, cause: pairs.keySpan });
+  yield* stepThrough(objects, (object) => updateFields(object, specs, { update, cause: pairs.keySpan }));
 }
 
 /** Kustomize prints an object's own annotations as text, so `wave: 1` needs no quotes. Labels get no such help. */
@@ -92,9 +95,10 @@ export function quoteAnnotations(object: BuildObject): void {
   updateFields(object, [{ path: 'metadata/annotations' }], { update: (map) => map && mapChildren(map, quoted) });
 }
 
-export function setReplicas(objects: readonly BuildObject[], entry: Field, specs: readonly FieldSpec[]): void {
+export function* setReplicas(objects: readonly BuildObject[], entry: Field, specs: readonly FieldSpec[]): Steps {
   const [name, count] = [entry.get('name').text(), entry.get('count')];
   for (const object of objects.filter(({ ids }) => ids.some((id) => id.name === name))) {
     updateFields(object, specs, { update: () => count.node, cause: count.keySpan });
+    yield;
   }
 }

@@ -1,6 +1,7 @@
 /** Makes the fields that name an object follow it when it is renamed or moved. */
 import { entryOf, type MapNode, type Node } from '../../manifests/nodes';
 import { groupBy, unique } from '../../util/collections';
+import type { Steps } from '../../util/steps';
 import { nameReferences } from './configuration';
 import { updateFields, type NameReference } from './field-specs';
 import { hasType, type BuildObject } from './objects';
@@ -9,7 +10,7 @@ import { mapItems, rewritten, textAt, withValue } from './tree';
 
 type Candidates = (name: string | undefined) => BuildObject[];
 
-export function followRenames({ objects, configurations }: Gathered): void {
+export function* followRenames({ objects, configurations }: Gathered): Steps {
   const formerNames = objects.flatMap((object) =>
     unique(object.formerIds.map(({ name }) => name)).map((name) => ({ name, object })),
   );
@@ -27,6 +28,7 @@ export function followRenames({ objects, configurations }: Gathered): void {
         update: (node) => node && follow(node, referrer, candidates),
       });
     }
+    yield;
   }
 }
 

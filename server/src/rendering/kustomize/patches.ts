@@ -1,5 +1,6 @@
 import type { Field } from '../../manifests/field';
 import { entryOf, type MapNode, type Node } from '../../manifests/nodes';
+import { stepThrough, type Steps } from '../../util/steps';
 import { documentsOf, rootsOf } from './documents';
 import { BuildError, MissingTarget } from './failure';
 import { inlineRoots, isInline } from './inputs';
@@ -9,32 +10,37 @@ import { mergeSchemaOf } from './merge-keys';
 import { describeId, idOf, objectsWithId, type BuildObject } from './objects';
 import type { Scope } from './scope';
 import { strategicMerge } from './strategic-merge';
-import { selectObjects } from './targets';
+import { targetTest } from './targets';
 import { withEntry, withValue } from './tree';
 
 /** An entry of `patches` or `patchesJson6902`: either kind of patch, inline or in a file. */
-export function applyPatch(scope: Scope, entry: Field): void {
+export function* applyPatch(scope: Scope, entry: Field): Steps {
   const inline = [entry.get('patch'), setting(entry, 'jsonOp')].find(({ exists }) => exists);
-  const target = entry.get('target');
-  scope.inputs.attemptEach(inline ? inlineRoots(inline) : patchesIn(scope, entry.get('path')), (patch) => {
-    const selected = target.exists ? selectObjects(scope.gathered.objects, target) : undefined;
-    if (patch.kind !== 'list') {
-      for (const object of selected ?? [namedBy(scope, patch)]) merge(scope, object, patch, entry.get('options'));
-      return;
-    }
-    if (!selected) throw new BuildError(entry.span, 'a JSON patch needs a target');
-    for (const object of selected) {
-      object.rememberId();
-      object.root = applyJsonPatch(object.root, patch);
-    }
-  });
+  const patches = inline ? inlineRoots(inline) : patchesIn(scope, entry.get('path'));
+  yield* scope.inputs.runEach(patches, (patch) => patchTargets(scope, entry, patch));
 }
 
 /** An entry of `patchesStrategicMerge`: a path, or the patch itself. */
-export function applyMergePatch(scope: Scope, entry: Field): void {
-  scope.inputs.attemptEach(isInline(entry) ? inlineRoots(entry) : patchesIn(scope, entry), (patch) =>
-    merge(scope, namedBy(scope, patch), patch),
+export function* applyMergePatch(scope: Scope, entry: Field): Steps {
+  yield* stepThrough(isInline(entry) ? inlineRoots(entry) : patchesIn(scope, entry), (patch) =>
+    scope.inputs.attempt(() => merge(scope, namedBy(scope, patch), patch)),
   );
+}
+
+function* patchTargets(scope: Scope, entry: Field, patch: Node): Steps {
+  const [target, options] = [entry.get('target'), entry.get('options')];
+  if (!target.exists) {
+    if (patch.kind === 'list') throw new BuildError(entry.span, 'a JSON patch needs a target');
+    merge(scope, namedBy(scope, patch), patch, options);
+    return;
+  }
+  const isTarget = targetTest(target);
+  yield* stepThrough(scope.gathered.objects, (object) => {
+    if (!isTarget(object)) return;
+    if (patch.kind !== 'list') return merge(scope, object, patch, options);
+    object.rememberId();
+    object.root = applyJsonPatch(object.root, patch);
+  });
 }
 
 function patchesIn({ inputs, folder }: Scope, path: Field): Node[] {

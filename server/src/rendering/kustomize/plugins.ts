@@ -1,5 +1,6 @@
 /** The objects that `generators` and `transformers` name. Only those that configure a part of Kustomize itself run. */
 import type { Field } from '../../manifests/field';
+import type { Steps } from '../../util/steps';
 import { BuildError } from './failure';
 import { readFieldSpecs, type FieldSpec } from './field-specs';
 import { generate } from './generators';
@@ -10,11 +11,11 @@ import { applyMergePatch, applyPatch } from './patches';
 import { applyReplacements } from './replacements';
 import type { Scope } from './scope';
 
-type Plugin = (scope: Scope, config: Field, specs: readonly FieldSpec[]) => void;
+type Plugin = (scope: Scope, config: Field, specs: readonly FieldSpec[]) => Steps;
 
-const addAffixes: Plugin = ({ gathered }, config, specs) => {
-  addAffix(gathered.objects, 'prefixes', config.get('prefix'), specs);
-  addAffix(gathered.objects, 'suffixes', config.get('suffix'), specs);
+const addAffixes: Plugin = function* ({ gathered }, config, specs) {
+  yield* addAffix(gathered.objects, 'prefixes', config.get('prefix'), specs);
+  yield* addAffix(gathered.objects, 'suffixes', config.get('suffix'), specs);
 };
 
 const BUILT_IN = new Map(
@@ -25,7 +26,7 @@ const BUILT_IN = new Map(
     PatchJson6902Transformer: applyPatch,
     PatchStrategicMergeTransformer: (scope, config) => {
       const patches = [...config.get('paths').items(), config.get('patches')].filter(({ exists }) => exists);
-      scope.inputs.attemptEach(patches, (entry) => applyMergePatch(scope, entry));
+      return scope.inputs.runEach(patches, (entry) => applyMergePatch(scope, entry));
     },
     NamespaceTransformer: ({ gathered }, config, specs) =>
       setNamespace(gathered.objects, config.get('metadata', 'namespace'), specs, config),
@@ -40,13 +41,13 @@ const BUILT_IN = new Map(
     ImageTagTransformer: ({ gathered }, config, specs) =>
       setImage(gathered.objects, setting(config, 'imageTag'), specs),
     ReplacementTransformer: (scope, config) =>
-      scope.inputs.attemptEach(config.get('replacements').items(), (entry) => applyReplacements(scope, entry)),
+      scope.inputs.runEach(config.get('replacements').items(), (entry) => applyReplacements(scope, entry)),
   }),
 );
 
-export function runPlugin(scope: Scope, config: Field): void {
+export function* runPlugin(scope: Scope, config: Field): Steps {
   const kind = config.get('kind');
   const plugin = config.get('apiVersion').text() === 'builtin' ? BUILT_IN.get(kind.text() ?? '') : undefined;
   if (!plugin) throw new BuildError(kind.span, `${kind.text() ?? 'this'} is a plugin, and JobNet runs none`);
-  plugin(scope, config, readFieldSpecs(setting(config, 'fieldSpecs')));
+  yield* plugin(scope, config, readFieldSpecs(setting(config, 'fieldSpecs')));
 }

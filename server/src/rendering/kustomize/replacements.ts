@@ -1,6 +1,7 @@
 import type { Field } from '../../manifests/field';
 import { derivedNode, type Node, type Scalar } from '../../manifests/nodes';
 import { resolvePlain } from '../../manifests/scalars';
+import { stepThrough, type Steps } from '../../util/steps';
 import { isBooleanWord } from './documents';
 import { BuildError, MissingTarget } from './failure';
 import { updateAt, valueAt } from './field-paths';
@@ -11,14 +12,14 @@ import { hasLiteralId, matchesAnyId, matchesMetadata, selectsById, selectsByMeta
 import { isAbsent, rewritten, sizeChecked, textAt } from './tree';
 
 /** An entry of `replacements`: one replacement, or the path of a file with one or several. */
-export function applyReplacements({ inputs, folder, gathered }: Scope, entry: Field): void {
+export function* applyReplacements({ inputs, folder, gathered }: Scope, entry: Field): Steps {
   const written = entry.get('path').exists ? inputs.documents(folder, entry.get('path')) : [entry];
   const replacements = written.flatMap((each) => (each.node?.kind === 'list' ? each.items() : [each]));
-  inputs.attemptEach(replacements, (replacement) => {
+  yield* inputs.runEach(replacements, function* (replacement) {
     const value = setting(replacement, 'sourceValue').node ?? sourceValue(gathered.objects, replacement.get('source'));
-    inputs.attemptEach(replacement.get('targets').items(), (target) => {
-      for (const object of gathered.objects) if (isTargeted(object, target)) copyInto(object, value, target);
-    });
+    yield* inputs.runEach(replacement.get('targets').items(), (target) =>
+      stepThrough(gathered.objects, (object) => isTargeted(object, target) && copyInto(object, value, target)),
+    );
   });
 }
 

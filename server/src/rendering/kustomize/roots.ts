@@ -1,23 +1,27 @@
 import { posix } from 'node:path';
 import { Field } from '../../manifests/field';
 import type { SourceFile } from '../../manifests/source-file';
+import { stepThrough, type Steps } from '../../util/steps';
 import { kustomizationDocument } from './documents';
 import { Inputs, resolve, type KustomizeFiles } from './inputs';
 import { setting, settingItems } from './kustomization';
 
 /** The kustomizations that no other one builds on. Of those that include each other in a circle, it is the first. */
-export function unusedKustomizations(kustomizations: readonly SourceFile[], files: KustomizeFiles): SourceFile[] {
+export function* unusedKustomizations(
+  kustomizations: readonly SourceFile[],
+  files: KustomizeFiles,
+): Steps<SourceFile[]> {
   const inputs = new Inputs(files);
   const used = new Set<string>();
-  const markBasesOf = (start: SourceFile): void => {
+  for (const start of kustomizations) {
+    if (used.has(start.path)) continue;
     const pending = [start];
     for (const file of pending) {
-      const bases = basesOf(file, inputs).filter(({ path }) => !used.has(path) && path !== start.path);
+      const bases = (yield* basesOf(file, inputs)).filter(({ path }) => !used.has(path) && path !== start.path);
       for (const { path } of bases) used.add(path);
       pending.push(...bases);
     }
-  };
-  for (const file of kustomizations) if (!used.has(file.path)) markBasesOf(file);
+  }
   return kustomizations.filter(({ path }) => !used.has(path));
 }
 
@@ -27,16 +31,17 @@ export function isComponent(kustomization: SourceFile): boolean {
   return root !== undefined && setting(Field.root(root), 'kind').text() === 'Component';
 }
 
-function basesOf(file: SourceFile, inputs: Inputs): SourceFile[] {
+function* basesOf(file: SourceFile, inputs: Inputs): Steps<SourceFile[]> {
   const root = kustomizationDocument(file)?.root;
   const entries = root
     ? settingItems(Field.root(root), 'resources', 'bases', 'components', 'generators', 'transformers')
     : [];
   const bases: SourceFile[] = [];
-  inputs.attemptEach(entries, (entry) => {
+  const note = (entry: Field): void => {
     const path = resolve(posix.dirname(file.path), entry);
     const base = inputs.find(path) ? undefined : inputs.kustomizationIn(path);
     if (base) bases.push(base);
-  });
+  };
+  yield* stepThrough(entries, (entry) => inputs.attempt(() => note(entry)));
   return bases;
 }

@@ -8,13 +8,11 @@ const ID_PARTS = ['group', 'version', 'kind', 'name', 'namespace'] as const;
 const MOST_REPEATS = 4;
 
 /** @throws BuildError */
-export function selectObjects(objects: readonly BuildObject[], target: Field): BuildObject[] {
+export function targetTest(target: Field): (object: BuildObject) => boolean {
   const tests = idTests(target);
-  return objects.filter(
-    (object) =>
-      tests.every(([part, test]) => test(object.id[part]) || test(object.originalId[part])) &&
-      matchesMetadata(object, target),
-  );
+  return (object) =>
+    tests.every(([part, test]) => test(object.id[part]) || test(object.originalId[part])) &&
+    matchesMetadata(object, target);
 }
 
 /** Whether an object has, or once had, an id that the selector describes. */

@@ -1,5 +1,6 @@
 /** Turns the fields of a kustomization into steps of the build. */
 import type { Field } from '../../manifests/field';
+import type { Steps } from '../../util/steps';
 import { fieldSpecs } from './configuration';
 import { BuildError } from './failure';
 import { readFieldSpecs, type FieldSpec } from './field-specs';
@@ -11,11 +12,11 @@ import { applyMergePatch, applyPatch } from './patches';
 import { applyReplacements } from './replacements';
 import type { Scope } from './scope';
 
-export function runGenerators(scope: Scope, kustomization: Field): void {
+export function* runGenerators(scope: Scope, kustomization: Field): Steps {
   const { inputs } = scope;
   const options = setting(kustomization, 'generatorOptions');
   for (const kind of ['ConfigMap', 'Secret'] as const) {
-    inputs.attemptEach(settingItems(kustomization, `${kind}Generator`), (entry) =>
+    yield* inputs.runEach(settingItems(kustomization, `${kind}Generator`), (entry) =>
       generate(scope, kind, entry, options),
     );
   }
@@ -25,26 +26,28 @@ export function runGenerators(scope: Scope, kustomization: Field): void {
 }
 
 /** In the order that Kustomize runs them. */
-export function runTransformers(scope: Scope, kustomization: Field): void {
+export function* runTransformers(scope: Scope, kustomization: Field): Steps {
   const { inputs, gathered } = scope;
   const { configurations } = gathered;
-  const each = (names: readonly string[], step: (entry: Field) => void): void =>
-    inputs.attemptEach(settingItems(kustomization, ...names), step);
-  const once = (name: Parameters<typeof fieldSpecs>[1], step: (value: Field, specs: FieldSpec[]) => void): void =>
-    inputs.attempt(() => step(setting(kustomization, name), fieldSpecs(configurations, name)));
+  const each = (names: readonly string[], stepsFor: (entry: Field) => Steps): Steps =>
+    inputs.runEach(settingItems(kustomization, ...names), stepsFor);
+  const once = (name: Parameters<typeof fieldSpecs>[1], stepsFor: (value: Field, specs: FieldSpec[]) => Steps): Steps =>
+    inputs.run(stepsFor(setting(kustomization, name), fieldSpecs(configurations, name)));
 
-  each(['patchesStrategicMerge'], (entry) => applyMergePatch(scope, entry));
-  each(['patches'], (entry) => applyPatch(scope, entry));
-  once('namespace', (value, specs) => setNamespace(gathered.objects, value, specs));
-  once('namePrefix', (value, specs) => addAffix(gathered.objects, 'prefixes', value, specs));
-  once('nameSuffix', (value, specs) => addAffix(gathered.objects, 'suffixes', value, specs));
-  each(['labels'], (entry) => addPairs(gathered.objects, entry.get('pairs'), labelSpecs(scope, entry)));
-  once('commonLabels', (value, specs) => addPairs(gathered.objects, value, specs));
-  once('commonAnnotations', (value, specs) => addPairs(gathered.objects, value, specs));
-  each(['patchesJson6902'], (entry) => applyPatch(scope, entry));
-  each(['replicas'], (entry) => setReplicas(gathered.objects, entry, fieldSpecs(configurations, 'replicas')));
-  each(['images', 'imageTags'], (entry) => setImage(gathered.objects, entry, fieldSpecs(configurations, 'images')));
-  each(['replacements'], (entry) => applyReplacements(scope, entry));
+  yield* each(['patchesStrategicMerge'], (entry) => applyMergePatch(scope, entry));
+  yield* each(['patches'], (entry) => applyPatch(scope, entry));
+  yield* once('namespace', (value, specs) => setNamespace(gathered.objects, value, specs));
+  yield* once('namePrefix', (value, specs) => addAffix(gathered.objects, 'prefixes', value, specs));
+  yield* once('nameSuffix', (value, specs) => addAffix(gathered.objects, 'suffixes', value, specs));
+  yield* each(['labels'], (entry) => addPairs(gathered.objects, entry.get('pairs'), labelSpecs(scope, entry)));
+  yield* once('commonLabels', (value, specs) => addPairs(gathered.objects, value, specs));
+  yield* once('commonAnnotations', (value, specs) => addPairs(gathered.objects, value, specs));
+  yield* each(['patchesJson6902'], (entry) => applyPatch(scope, entry));
+  yield* each(['replicas'], (entry) => setReplicas(gathered.objects, entry, fieldSpecs(configurations, 'replicas')));
+  yield* each(['images', 'imageTags'], (entry) =>
+    setImage(gathered.objects, entry, fieldSpecs(configurations, 'images')),
+  );
+  yield* each(['replacements'], (entry) => applyReplacements(scope, entry));
 }
 
 function labelSpecs({ gathered: { configurations } }: Scope, entry: Field): FieldSpec[] {

@@ -1,6 +1,7 @@
 import type { Field } from '../../manifests/field';
 import type { Node, Scalar } from '../../manifests/nodes';
 import { splitApiVersion } from '../../manifests/resource';
+import { stepThrough, type Steps } from '../../util/steps';
 import { fieldSpecs } from './configuration';
 import { MissingTarget } from './failure';
 import { valueAt } from './field-paths';
@@ -24,7 +25,7 @@ export function declareVar({ objects, vars }: Gathered, entry: Field): void {
 }
 
 /** Replaces `$(NAME)` in the fields that may hold variables. */
-export function substituteVars({ objects, vars, configurations }: Gathered): void {
+export function* substituteVars({ objects, vars, configurations }: Gathered): Steps {
   if (vars.size === 0) return;
   const values = new Map<string, Scalar>();
   for (const [name, { object, path }] of vars) {
@@ -37,6 +38,7 @@ export function substituteVars({ objects, vars, configurations }: Gathered): voi
     return rewritten(node, values.get(node.value) ?? node.value.replace(/\$\$|\$\([^)]*\)/g, expandOne));
   };
   const specs = fieldSpecs(configurations, 'varReference');
-  for (const object of objects)
-    updateFields(object, specs, { update: (node) => node && mapChildren(expand(node), expand) });
+  yield* stepThrough(objects, (object) =>
+    updateFields(object, specs, { update: (node) => node && mapChildren(expand(node), expand) }),
+  );
 }

@@ -1,0 +1,137 @@
+import { setImmediate } from 'node:timers/promises';
+import type { Finding } from '../analysis/findings';
+import type { Workspace } from '../analysis/workspace';
+import { viewOf, type View } from '../features/view';
+import type { SourceFile } from '../manifests/source-file';
+import { FirstLooks } from './first-looks';
+import { inSlices, timeSlice } from './slices';
+
+/** How long a request at the cursor waits for the analysis before it answers from what is there. */
+const PATIENCE_MS = 150;
+/** In files. More are not analysed in that time. */
+const SHORT_BACKLOG = 100;
+
+interface Host {
+  readonly workspace: Workspace;
+  readonly open: ReadonlyMap<string, string>;
+  logFailure(error: unknown): void;
+}
+
+/** Hears findings as they come, from the least complete to the final ones. */
+export interface Publisher {
+  /** The findings that a file has by itself, when it is opened or edited while the analysis is far behind. */
+  own(path: string, findings: readonly Finding[]): void;
+  /** Those of the open files after indexing, before the other files are checked. */
+  first(findings: ReadonlyMap<string, readonly Finding[]>): void;
+  /** The analysis has caught up. This work runs in slices, and is dropped at the next change. */
+  all(): Generator;
+}
+
+/** Runs the analysis in slices between requests, and serves open files first. */
+export class Background {
+  publisher: Publisher | undefined;
+  /** While many files are being read, findings across files could be false, so none is published. */
+  isIndexing = true;
+  private isReadingChanges = false;
+  private isRunning = false;
+  /** The workspace has changed since the analysis last set out to catch up. */
+  private isOutdated = false;
+  /** The analysis has not caught up since files were last read in bulk. */
+  private isFarBehind = true;
+  /** A request has run out of patience, so the next ones do not wait until the analysis has caught up. */
+  private hasWaitedInVain = false;
+  private readonly firstLooks = new FirstLooks();
+  private readonly listeners: (() => void)[] = [];
+  private readonly waiting: (() => void)[] = [];
+
+  constructor(private readonly host: Host) {}
+
+  /** Never waits long. */
+  viewOf(file: SourceFile): View {
+    const { workspace } = this.host;
+    const isWorthWaiting = !this.hasWaitedInVain && workspace.backlog <= SHORT_BACKLOG;
+    const view = viewOf(workspace, file, timeSlice(isWorthWaiting ? PATIENCE_MS : 0));
+    this.hasWaitedInVain = view.isBehind;
+    const own = view.isBehind && view.subjects.length === 0 && this.firstLooks.workspaceOf(file.path);
+    return own ? { ...viewOf(own, file, timeSlice()), isBehind: true } : view;
+  }
+
+  /** For answers that would be wrong if they were partial. Other messages are served meanwhile. */
+  async caughtUp(): Promise<void> {
+    while (this.isHeldBack || this.isRunning) await new Promise<void>((resolve) => this.waiting.push(resolve));
+  }
+
+  /** The listener runs each time that the analysis has caught up with a change. */
+  onSettled(listener: () => void): void {
+    this.listeners.push(listener);
+  }
+
+  /** Call it after changing the workspace. Changes that arrive together are analysed together. */
+  changed(): void {
+    this.isOutdated = true;
+    if (this.isRunning || this.isHeldBack) return;
+    this.isRunning = true;
+    this.run().catch((error: unknown) => this.host.logFailure(error));
+  }
+
+  typed(path: string, text: string): void {
+    if (this.isFarBehind) this.takeFirstLook(path, text).catch((error: unknown) => this.host.logFailure(error));
+    this.changed();
+  }
+
+  beginIndexing(): void {
+    this.isIndexing = this.isFarBehind = true;
+  }
+
+  endIndexing(): void {
+    this.isIndexing = false;
+    this.changed();
+  }
+
+  /** Holds the analysis back while a few files are read, so that no finding comes from half of a change. */
+  async whileReading(reading: Promise<unknown>): Promise<void> {
+    this.isReadingChanges = true;
+    try {
+      await reading;
+    } finally {
+      this.isReadingChanges = false;
+      this.changed();
+    }
+  }
+
+  private get isHeldBack(): boolean {
+    return this.isIndexing || this.isReadingChanges;
+  }
+
+  private async takeFirstLook(path: string, text: string): Promise<void> {
+    const findings = await this.firstLooks.take(path, text, this.host.workspace.rootOf(path).folder);
+    if (findings) this.publisher?.own(path, findings);
+  }
+
+  private async run(): Promise<void> {
+    try {
+      while (this.isOutdated && !this.isHeldBack) {
+        await setImmediate();
+        this.isOutdated = false;
+        await inSlices(this.catchUp(), () => !this.isOutdated && !this.isHeldBack);
+      }
+    } finally {
+      this.isRunning = false;
+      for (const resume of this.waiting.splice(0)) resume();
+    }
+  }
+
+  private *catchUp(): Generator {
+    const { workspace, open } = this.host;
+    if (this.isFarBehind && open.size > 0) {
+      const findings = yield* workspace.firstFindingsIn([...open.keys()]);
+      this.firstLooks.dropAll();
+      this.publisher?.first(findings);
+    }
+    while (!workspace.settle(timeSlice())) yield;
+    this.firstLooks.dropAll();
+    this.isFarBehind = this.hasWaitedInVain = false;
+    yield* this.publisher?.all() ?? [];
+    for (const listener of this.listeners) listener();
+  }
+}
