@@ -4,7 +4,7 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import path from 'node:path';
 import { startServer } from './server.mjs';
-import { FAULT_EVERY, writeWorkspace } from './workspace.mjs';
+import { FAULT_EVERY, writeOneFile, writeOverlays, writeWorkspace } from './workspace.mjs';
 
 /** The large workspaces take long, and their targets are far off, so they get fewer rounds. */
 const [ROUNDS, LONG_ROUNDS] = [21, 3];
@@ -27,7 +27,7 @@ const ratio = (measure, a, b, target) =>
     target,
   );
 
-function runOnce({ args, cwd, faults }) {
+function runOnce({ args, cwd, faults, rule = 'job-traffic-blocked' }) {
   const start = performance.now();
   const { status, output } = spawnSync(process.execPath, args, {
     cwd,
@@ -36,7 +36,7 @@ function runOnce({ args, cwd, faults }) {
     stdio: ['ignore', 'pipe', 'inherit', 'pipe'],
   });
   const time = performance.now() - start;
-  const found = output[1].match(/job-traffic-blocked/g)?.length ?? 0;
+  const found = output[1].split(rule).length - 1;
   if (status > 1 || (faults !== undefined && found !== faults))
     throw new Error(`${args.join(' ')} exited with ${status} and ${found} faults in ${cwd}`);
   return { time, peak: Number(output[3]) };
@@ -54,10 +54,24 @@ function measure(count, ...commands) {
 async function measureEdits(folder, jobs) {
   const server = await startServer(JOBNET, folder, jobs);
   try {
+    await server.indexed;
     const times = [await server.edit()];
     const before = await server.memory();
     while (times.length < EDITS) times.push(await server.edit());
     return { latency: median(times), before, after: await server.memory() };
+  } finally {
+    server.stop();
+  }
+}
+
+async function measureAnswers(subject, folder, jobs, jobsFolder) {
+  const server = await startServer(JOBNET, folder, jobs, jobsFolder);
+  try {
+    const start = performance.now();
+    const times = await server.askWhileIndexing();
+    const indexing = performance.now() - start;
+    ratio(`Median answer while indexing ${subject}, against the indexing`, median(times), indexing, 'none');
+    ratio('The slowest of those answers', Math.max(...times), indexing, 'none');
   } finally {
     server.stop();
   }
@@ -116,6 +130,21 @@ try {
   );
   ratio('Edit to diagnostics at 10,000 jobs, against 100', heavy.latency, light.latency, 'at most 2');
   ratio("The same against yaml-language-server's fixed delay", heavy.latency, YAML_SERVER_DELAY_MS, 'under 0.25');
+
+  await measureAnswers('10,000 jobs', large, 10_000);
+  await measureAnswers(
+    '1,000 jobs under four overlays',
+    writeOverlays(path.join(scratch, 'overlays'), 1000, 4),
+    1000,
+    'base',
+  );
+  const overloaded = writeOneFile(path.join(scratch, 'overloaded'), 30_000);
+  const [skipping, parsing] = measure(
+    LONG_ROUNDS,
+    { ...check(overloaded), faults: 1, rule: 'input-skipped' },
+    { args: BASELINE, cwd: overloaded },
+  );
+  ratio('Skipping one file of 30,000 jobs, against the baseline', skipping.time, parsing.time, 'none');
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }

@@ -1,12 +1,18 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import path from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { createProtocolConnection } from 'vscode-languageserver/node';
 import { FAULT_EVERY, policyOf } from './workspace.mjs';
 
-/** Starts the language server on a workspace of `writeWorkspace`, and waits until it has published every fault. */
-export async function startServer(nodeArgs, folder, jobs) {
+const MS_BETWEEN_REQUESTS = 50;
+
+/**
+ * Starts the language server on a workspace of `writeWorkspace`, with one policy open.
+ * @param jobsFolder Where the jobs are, within the workspace.
+ */
+export async function startServer(nodeArgs, folder, jobs, jobsFolder = '.') {
   const child = spawn(process.execPath, ['--expose-gc', ...nodeArgs, 'lsp', '--stdio'], {
     stdio: ['pipe', 'pipe', 'inherit', 'ipc'],
   });
@@ -25,16 +31,30 @@ export async function startServer(nodeArgs, folder, jobs) {
   await connection.sendRequest('initialize', { processId: process.pid, capabilities: {}, workspaceFolders });
   const indexed = until(() => faulty.size === jobs / FAULT_EVERY);
   await connection.sendNotification('initialized', {});
-  await indexed;
 
   const [name, text] = policyOf(2, false);
-  const uri = pathToFileURL(path.join(folder, name)).href;
+  const uri = pathToFileURL(path.join(folder, jobsFolder, name)).href;
   let version = 1;
   await connection.sendNotification('textDocument/didOpen', {
     textDocument: { uri, languageId: 'yaml', version, text },
   });
 
   return {
+    /** Resolves once every fault is published. */
+    indexed,
+    /** Asks for hover and completion in turn until then, and returns the milliseconds that each answer took. */
+    async askWhileIndexing() {
+      const lines = text.split('\n');
+      const line = lines.findIndex((each) => each.includes('ray.io/cluster'));
+      const params = { textDocument: { uri }, position: { line, character: lines[line].length - 1 } };
+      const times = [];
+      do {
+        const start = performance.now();
+        await connection.sendRequest(`textDocument/${times.length % 2 === 0 ? 'hover' : 'completion'}`, params);
+        times.push(performance.now() - start);
+      } while (await Promise.race([indexed, setTimeout(MS_BETWEEN_REQUESTS, true)]));
+      return times;
+    },
     /** Breaks or mends one policy, and returns the milliseconds until its diagnostics say so. */
     async edit() {
       const isFaulty = !faulty.has(uri);

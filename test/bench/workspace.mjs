@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { stringify } from 'yaml';
 
@@ -80,5 +80,32 @@ export function writeWorkspace(folder, jobs, sharedNamespace) {
     write(`${team}/${name}.yaml`, toYaml({ ...type, metadata: { name, namespace }, spec: spec(name) }));
     write(...policyOf(index, index % FAULT_EVERY === 0, namespace));
   }
+  return folder;
+}
+
+/** The same jobs as a Kustomize base in `base`, under overlays that each change every object. */
+export function writeOverlays(folder, jobs, overlays) {
+  const write = (name, kustomization) => {
+    mkdirSync(path.join(folder, name), { recursive: true });
+    writeFileSync(path.join(folder, name, 'kustomization.yaml'), toYaml(kustomization));
+  };
+  const base = writeWorkspace(path.join(folder, 'base'), jobs);
+  write('base', { resources: readdirSync(base, { recursive: true }).filter((name) => name.endsWith('.yaml')) });
+  for (let index = 0; index < overlays; index += 1) {
+    write(`overlay-${index}`, {
+      resources: ['../base'],
+      labels: [{ pairs: { overlay: `overlay-${index}` } }],
+      images: [{ name: 'rayproject/ray', newTag: '2.53.0' }],
+    });
+  }
+  return folder;
+}
+
+/** One file of TrainJobs, each of which is one pod group. */
+export function writeOneFile(folder, jobs) {
+  const { type, spec } = KINDS[1];
+  const job = (_, index) => toYaml({ ...type, metadata: { name: `job-${index}` }, spec: spec('job') });
+  mkdirSync(folder);
+  writeFileSync(path.join(folder, 'jobs.yaml'), Array.from({ length: jobs }, job).join('---\n'));
   return folder;
 }
