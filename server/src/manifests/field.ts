@@ -1,4 +1,5 @@
 import { entryOf, toJson, type Entry, type Json, type Node } from './nodes';
+import { isLiteral } from './placeholders';
 import type { Span } from './source-file';
 
 export type Step = string | number;
@@ -81,6 +82,11 @@ export class Field {
   /** Any scalar but null, as text. */
   text(): string | undefined {
     return this.node?.kind === 'scalar' && this.node.value !== null ? String(this.node.value) : undefined;
+  }
+
+  /** Whether it is a scalar that a template has yet to fill in. */
+  get isTemplated(): boolean {
+    return !isLiteral(this.text() ?? '');
   }
 
   /** A whole number, quoted or not. */

@@ -2,8 +2,8 @@ import { Labels, writtenLabels, type Label } from '../kubernetes/labels';
 import { isPort, protocolOf } from '../kubernetes/ports';
 import type { Field } from '../manifests/field';
 import { checkCount, LIMITS } from '../manifests/limits';
-import { isLiteral } from '../manifests/placeholders';
 import { displayName, typeOf, type Resource } from '../manifests/resource';
+import { isDefined } from '../util/collections';
 import type { ContainerPort, Identity, Listener, LostLabel, PodGroup } from './endpoints';
 import type { Objects } from './objects';
 
@@ -29,7 +29,8 @@ export interface PodDraft {
   readonly parents?: Readonly<Record<string, Field | readonly Field[]>>;
   readonly identity: Identity;
   readonly extraContainers?: readonly Field[];
-  readonly extraPorts?: readonly ContainerPort[];
+  /** One that is undefined is unknown, and then so are all the ports of the group. */
+  readonly extraPorts?: readonly (ContainerPort | undefined)[];
   readonly listeners?: readonly Listener[];
   /** For a resource that says so outside the template. */
   readonly hostNetwork?: boolean;
@@ -41,10 +42,10 @@ export interface PodDraft {
 }
 
 export function createPodGroup(resource: Resource, draft: PodDraft, objects: Objects): PodGroup {
-  const { role, template, namespace = resource.namespace } = draft;
+  const { role, template, namespace = resource.namespace, extraPorts = [] } = draft;
   const [spec, ownLabels] = [template.get('spec'), template.get('metadata', 'labels')];
   const written = writtenLabels(ownLabels);
-  const isOpen = draft.partlyUnknown === true || !isLiteral(ownLabels.text() ?? '');
+  const isOpen = draft.partlyUnknown === true || ownLabels.isTemplated;
   const labels = (isOpen ? Labels.UNKNOWN : Labels.NONE).with(draft.defaults ?? [], written, draft.overrides ?? []);
   const containers = spec.get('containers').items();
   const initContainers = spec.get('initContainers').items();
@@ -69,7 +70,7 @@ export function createPodGroup(resource: Resource, draft: PodDraft, objects: Obj
     lostLabels: lostLabels(resource, draft, labels),
     identity: draft.identity,
     containers: containers.concat(initContainers, draft.extraContainers ?? []),
-    ports: draft.partlyUnknown ? undefined : ports?.concat(draft.extraPorts ?? []),
+    ports: !draft.partlyUnknown && extraPorts.every(isDefined) ? ports?.concat(extraPorts) : undefined,
     listeners: draft.listeners ?? [],
     hostNetwork: draft.hostNetwork ?? spec.get('hostNetwork').boolean() ?? false,
     replicated: draft.replicated,
@@ -99,7 +100,7 @@ export function mayExceedOne(count: Field): boolean {
 }
 
 function declaredPorts(containers: readonly Field[], initContainers: readonly Field[]): ContainerPort[] | undefined {
-  const isTemplated = (port: Field): boolean => !isLiteral(port.get('containerPort').text() ?? '');
+  const isTemplated = (port: Field): boolean => port.get('containerPort').isTemplated;
   if (containers.some((container) => container.get('ports').items().some(isTemplated))) return undefined;
   const sidecars = initContainers.filter((container) => container.get('restartPolicy').text() === 'Always');
   return containers

@@ -89,6 +89,17 @@ describe('a template in a policy', () => {
     ['a port of v1alpha2', [admin({ ...DENY, protocols: [{ tcp: { destinationPort: { number: '${PORT}' } } }] })]],
     ['a network', [admin({ action: 'Allow', from: [{ networks: ['${PODS}'] }] }, DENY)]],
     ['an action', [admin({ action: '${ACTION}', from: ALL }, DENY)]],
+    [
+      'a priority',
+      [
+        admin(DENY),
+        {
+          ...admin(),
+          metadata: { name: 'other' },
+          spec: { ...admin({ action: 'Allow', from: ALL }).spec, priority: '${PRIORITY}' },
+        },
+      ],
+    ],
     ['a policy type', [defaultDeny(), policy('open', {}, { policyTypes: ['${TYPE}'], ingress: [{}] })]],
   ])('leaves the verdict unknown when it stands for %s', (_, policies) => {
     const analysed = analyse([rayCluster('demo'), ...policies]);

@@ -53,7 +53,7 @@ export function rejectedPolicy(resource: Resource): OpaquePolicy {
   };
 }
 
-/** Stands in for a policy whose directions or actions a template has yet to fill in. */
+/** Stands in for a policy whose directions, actions or priority a template has yet to fill in. */
 export function templatedPolicy(resource: Resource, { canDeny }: Pick<OpaquePolicy, 'canDeny'>): OpaquePolicy {
   return { ...rejectedPolicy(resource), canDeny, why: 'a template decides what it does' };
 }

@@ -4,6 +4,8 @@ import { PortSet } from '../../kubernetes/ports';
 import { nameSpan } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import { flowsAmong, type Flow, type Need } from '../../model/flows';
+import type { PortSetting } from '../../model/port-settings';
+import { isDefined } from '../../util/collections';
 
 /** Where Linux picks a listening port, unless a node is set up otherwise. */
 const EPHEMERAL = PortSet.range(32768, 60999);
@@ -23,6 +25,17 @@ export function flowsBetween(
   );
 }
 
+/** If the port is unknown, generated policies open all, and a written one is only at fault when it opens none. */
+export function flowsOnPort(
+  sources: readonly PodGroup[],
+  targets: readonly PodGroup[],
+  port: PortSetting,
+  need: Omit<Need, 'kind'>,
+): Flow[] {
+  if (port !== undefined) return flowsBetween(sources, targets, PortSet.of(port), need);
+  return flowsBetween(sources, targets, PortSet.ALL_TCP, need).map((flow) => ({ ...flow, anyPort: true }));
+}
+
 /** NCCL, Gloo and MPI move their data on ports that the kernel picks, whatever port the processes first meet on. */
 export function collectiveFlows(groups: readonly PodGroup[], severity: Severity): Flow[] {
   const reason = 'The processes of the job exchange data on ports that the kernel picks.';
@@ -35,36 +48,40 @@ export function onKernelPorts(flow: Flow): Flow {
 }
 
 /** Every process first calls one leader. The rule for the rest of their traffic admits this too. */
-export function rendezvousFlows(groups: readonly PodGroup[], leader: PodGroup, port: number): Flow[] {
-  const flows = flowsBetween(groups, [leader], PortSet.of(port), {
+export function rendezvousFlows(groups: readonly PodGroup[], leader: PodGroup, port: PortSetting): Flow[] {
+  const place = port === undefined ? 'a port that a template fills in' : `port ${port}`;
+  const flows = flowsOnPort(groups, [leader], port, {
     severity: 'error',
-    reason: `They first meet on port ${port}.`,
-    consequence: `they never meet on port ${port}`,
+    reason: `They first meet on ${place}.`,
+    consequence: `they never meet on ${place}`,
   });
   return flows.map((flow) => ({ among: groups, ...flow }));
 }
 
-export function tensorflowFlows(groups: readonly PodGroup[], portOf: (to: PodGroup) => number): Flow[] {
+export function tensorflowFlows(groups: readonly PodGroup[], portOf: (to: PodGroup) => PortSetting): Flow[] {
   const reason = 'Every replica in TF_CONFIG calls the others.';
   const need = { severity: 'error', reason, consequence: 'training never starts' } as const;
-  return flowsAmong(groups, need, (to) => PortSet.of(portOf(to)));
+  return groups
+    .flatMap((to) => flowsOnPort(groups, [to], portOf(to), need))
+    .map((flow) => ({ among: groups, ...flow }));
 }
 
 /**
  * An MPI launcher starts the processes over ssh.
  * @param assumed The ports where sshd may listen, if the workers do not show it.
  */
-export function mpiFlows(launcher: PodGroup, workers: readonly PodGroup[], assumed: readonly number[]): Flow[] {
+export function mpiFlows(launcher: PodGroup, workers: readonly PodGroup[], assumed: readonly PortSetting[]): Flow[] {
   const groups = [launcher, ...workers];
   const launches = workers.flatMap((worker) => {
     const shown = sshPortOf(worker);
     const candidates = shown === undefined ? assumed : [shown];
-    const flows = flowsBetween([launcher], [worker], PortSet.ofEach(candidates), {
+    const isKnown = candidates.every(isDefined);
+    const flows = flowsBetween([launcher], [worker], isKnown ? PortSet.ofEach(candidates) : PortSet.ALL_TCP, {
       severity: 'error',
       reason: 'The launcher starts them over ssh.',
       consequence: 'the launcher cannot start the workers over ssh',
     });
-    return flows.map((flow) => ({ ...flow, among: groups, anyPort: candidates.length > 1 }));
+    return flows.map((flow) => ({ ...flow, among: groups, anyPort: !isKnown || candidates.length > 1 }));
   });
   return [...collectiveFlows(groups, 'warning'), ...launches];
 }

@@ -1,6 +1,4 @@
 import { validate } from '../../kubernetes/validation';
-import type { Field } from '../../manifests/field';
-import { isLiteral } from '../../manifests/placeholders';
 import { typeOf, type Resource } from '../../manifests/resource';
 import { readClusterPolicy } from '../../model/policies/cluster-policy';
 import { readNetworkPolicy } from '../../model/policies/network-policy';
@@ -15,12 +13,17 @@ import type { Adapter } from '../system';
 
 const networkPolicy: Adapter = (resource) => {
   if (validate(resource).some(({ severity }) => severity === 'error')) return { policies: [rejectedPolicy(resource)] };
-  const isUnsettled = resource.root.get('spec', 'policyTypes').items().some(isTemplated);
+  const isUnsettled = resource.root
+    .get('spec', 'policyTypes')
+    .items()
+    .some((type) => type.isTemplated);
   return { policies: [isUnsettled ? templatedPolicy(resource, { canDeny: false }) : readNetworkPolicy(resource)] };
 };
 const clusterPolicy: Adapter = (resource) => {
   const rules = DIRECTIONS.flatMap((direction) => resource.root.get('spec', direction).items());
-  const isUnsettled = rules.some((rule) => isTemplated(rule.get('action')));
+  const isUnsettled = [resource.root.get('spec', 'priority'), ...rules.map((rule) => rule.get('action'))].some(
+    (field) => field.isTemplated,
+  );
   return { policies: [isUnsettled ? templatedPolicy(resource, { canDeny: true }) : readClusterPolicy(resource)] };
 };
 const ciliumPolicy: Adapter = (resource) => ({ policies: readCiliumPolicies(resource) });
@@ -46,8 +49,4 @@ export function isPolicyType(type: string): boolean {
 
 export function isPolicy(resource: Resource): boolean {
   return isPolicyType(typeOf(resource));
-}
-
-function isTemplated(field: Field): boolean {
-  return !isLiteral(field.text() ?? '');
 }

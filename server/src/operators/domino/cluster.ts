@@ -1,6 +1,6 @@
 /** What the four kinds of Domino's distributed compute operator have in common. */
 import { addedLabels, Labels, toLabelMap, writtenLabels, type Label, type LabelMap } from '../../kubernetes/labels';
-import type { PortSet } from '../../kubernetes/ports';
+import { PortSet } from '../../kubernetes/ports';
 import { selectorOf } from '../../kubernetes/selector';
 import type { Field } from '../../manifests/field';
 import { nameSpan, type Resource } from '../../manifests/resource';
@@ -12,7 +12,8 @@ import type { Objects } from '../../model/objects';
 import { standIn } from '../../model/platform';
 import { mayExceedOne } from '../../model/pod-groups';
 import type { Policy } from '../../model/policies/policy';
-import { derivedService, tcpServicePort, type Service } from '../../model/services';
+import { portSetting, servicePortsFor, type PortSetting } from '../../model/port-settings';
+import { derivedService, type Service } from '../../model/services';
 import { containerRunning } from '../core/installation';
 import { statefulSetLabels } from '../core/workloads';
 import type { AdapterContext } from '../system';
@@ -94,7 +95,7 @@ interface RoleDraft {
   readonly role: string;
   /** The user's labels, the strongest last. Each kind has its own order. */
   readonly labels: readonly Label[];
-  readonly ports: readonly ContainerPort[];
+  readonly ports: readonly (ContainerPort | undefined)[];
   readonly listeners?: readonly Listener[];
 }
 
@@ -138,7 +139,7 @@ export function globalThenOwnLabels({ spec }: Cluster, role: string): Label[] {
 
 export function roleService(cluster: Cluster, { role = '', ports = [] }: PodGroup): Service {
   return derivedService(cluster.resource, `${cluster.prefix}-${role}`, roleLabels(cluster, role), {
-    ports: ports.map(({ name, port }) => tcpServicePort(name, port)),
+    ports: servicePortsFor(ports),
     headless: true,
   });
 }
@@ -162,17 +163,18 @@ export function outsidePods({ resource }: Cluster, labels: LabelMap, what: strin
 export function clientFlows(
   { resource }: Cluster,
   [sources, targets]: readonly [readonly Pods[], readonly Pods[]],
-  ports: PortSet,
+  ports: PortSet | PortSetting,
   need: Pick<Need, 'reason' | 'consequence'> & { readonly optional?: boolean },
 ): Flow[] {
   const { reason, consequence, optional } = need;
+  if (ports === undefined) return [];
   return sources.flatMap((from) =>
     targets.map((to): Flow => {
       const severity = !optional && from.resource && to.resource ? 'warning' : 'info';
       return {
         from,
         to,
-        ports,
+        ports: typeof ports === 'number' ? PortSet.of(ports) : ports,
         need: { kind: 'client', severity, reason, consequence },
         resource,
         evidence: nameSpan(resource),
@@ -181,13 +183,13 @@ export function clientFlows(
   );
 }
 
-export function portAt({ spec }: Cluster, key: string, fallback: number): number {
-  return spec.get(key).integer() ?? fallback;
+export function portAt({ spec }: Cluster, key: string, usual: number): PortSetting {
+  return portSetting(spec.get(key), usual);
 }
 
-export function portsAt({ spec }: Cluster, key: string): number[] {
+export function portsAt({ spec }: Cluster, key: string): PortSetting[] {
   return spec
     .get(key)
     .items()
-    .flatMap((item) => item.integer() ?? []);
+    .map((item) => portSetting(item, undefined));
 }

@@ -1,8 +1,7 @@
-import { PortSet } from '../../kubernetes/ports';
-import type { ContainerPort, Listener, PodGroup } from '../../model/endpoints';
-import { addedPort } from '../../model/pod-groups';
+import type { Listener, PodGroup } from '../../model/endpoints';
 import type { Policy } from '../../model/policies/policy';
-import { flowsBetween } from '../core/job-traffic';
+import { containerPortOn, listening, type PortSetting } from '../../model/port-settings';
+import { flowsOnPort } from '../core/job-traffic';
 import {
   clientFlows,
   globalThenOwnLabels,
@@ -15,7 +14,7 @@ import {
 } from './cluster';
 import { clusterPolicy, dashboardPeer, peer, policiesEnabled, rule } from './policies';
 
-type Ports = Readonly<Record<'serve' | 'dashboard' | 'worker' | 'nanny', number>>;
+type Ports = Readonly<Record<'serve' | 'dashboard' | 'worker' | 'nanny', PortSetting>>;
 
 export const predictDask: Predictor = (cluster, context) => {
   const ports: Ports = {
@@ -25,15 +24,15 @@ export const predictDask: Predictor = (cluster, context) => {
     nanny: portAt(cluster, 'nannyPort', 3001),
   };
   const group = (role: string, names: (keyof Ports)[], listeners: Listener[] = []): PodGroup => {
-    const declared: ContainerPort[] = names.map((name) => addedPort(name, ports[name]));
+    const declared = names.map((name) => containerPortOn(name, ports[name]));
     return rolePods(cluster, { role, labels: globalThenOwnLabels(cluster, role), ports: declared, listeners }, context);
   };
   const scheduler = group(
     'scheduler',
     ['serve', 'dashboard'],
     [
-      { name: 'the Dask scheduler', purpose: 'client', runsCode: true, port: ports.serve },
-      { name: 'the Dask dashboard', purpose: 'serving', port: ports.dashboard },
+      ...listening(ports.serve, { name: 'the Dask scheduler', purpose: 'client', runsCode: true }),
+      ...listening(ports.dashboard, { name: 'the Dask dashboard', purpose: 'serving' }),
     ],
   );
   const worker = group('worker', ['worker', 'nanny', 'dashboard']);
@@ -42,22 +41,22 @@ export const predictDask: Predictor = (cluster, context) => {
     services: [roleService(cluster, scheduler), roleService(cluster, worker)],
     policies: policiesEnabled(cluster) ? policiesOf(cluster, ports) : [],
     flows: (clients) => [
-      ...flowsBetween([worker], [scheduler], PortSet.of(ports.serve), {
+      ...flowsOnPort([worker], [scheduler], ports.serve, {
         severity: 'error',
         reason: 'Workers register with the scheduler.',
         consequence: 'no worker joins',
       }),
-      ...flowsBetween([scheduler, worker], [worker], PortSet.of(ports.worker), {
+      ...flowsOnPort([scheduler, worker], [worker], ports.worker, {
         severity: 'warning',
         reason: 'Workers serve the results of their tasks.',
         consequence: 'results cannot be fetched',
       }),
-      ...flowsBetween([scheduler], [worker], PortSet.of(ports.nanny), {
+      ...flowsOnPort([scheduler], [worker], ports.nanny, {
         severity: 'warning',
         reason: 'The scheduler restarts workers through their nannies.',
         consequence: 'workers cannot be restarted',
       }),
-      ...clientFlows(cluster, [clients, [scheduler]], PortSet.of(ports.serve), {
+      ...clientFlows(cluster, [clients, [scheduler]], ports.serve, {
         reason: 'Pods with the client labels connect to the scheduler.',
         consequence: 'no work can be submitted',
       }),

@@ -3,7 +3,7 @@ import { addedPort } from '../../model/pod-groups';
 import { derivedService } from '../../model/services';
 import { collectiveFlows } from '../core/job-traffic';
 import { clientFlows, globalThenOwnLabels, rolePods, roleService, type Predictor } from './cluster';
-import { clusterPolicy, peer, rule } from './policies';
+import { clusterPolicy, openRule, peer } from './policies';
 
 const LAUNCHING = {
   reason: 'The launcher starts the workers over ssh, and then they talk on ports that the kernel picks.',
@@ -20,8 +20,8 @@ export const predictMpi: Predictor = (cluster, context) => {
     pods: [worker],
     services: [roleService(cluster, worker), ...(Object.keys(clientLabels).length > 0 ? [launcherService] : [])],
     policies: [
-      clusterPolicy(cluster, 'worker', labels, [rule([peer(labels), peer(clientLabels)])]),
-      clusterPolicy(cluster, 'client', clientLabels, [rule([peer(labels)])]),
+      clusterPolicy(cluster, 'worker', labels, [openRule([peer(labels), peer(clientLabels)])]),
+      clusterPolicy(cluster, 'client', clientLabels, [openRule([peer(labels)])]),
     ],
     flows: (launchers) => [
       ...collectiveFlows([worker], 'warning'),

@@ -2,9 +2,11 @@
 import type { LabelMap } from '../../kubernetes/labels';
 import type { Protocol } from '../../kubernetes/ports';
 import type { Json } from '../../manifests/nodes';
+import { ANY } from '../../manifests/placeholders';
 import { selectorSpec, type PeerSpec } from '../../model/endpoints';
 import { derivedPolicy } from '../../model/policies/network-policy';
 import type { Policy } from '../../model/policies/policy';
+import type { PortSetting } from '../../model/port-settings';
 import { defaultClientLabels, DOMINO, labelsIn, type Cluster } from './cluster';
 
 export function clusterPolicy(cluster: Cluster, suffix: string, subject: LabelMap, ingress: readonly Json[]): Policy {
@@ -23,9 +25,12 @@ export function policiesEnabled({ spec }: Cluster): boolean {
   return spec.get('networkPolicy', 'enabled').boolean() ?? true;
 }
 
-/** With no port, it admits all. */
-export function rule(from: readonly PeerSpec[], port?: number | string, protocol: Protocol = 'TCP'): Json {
-  return { from, ports: port === undefined ? undefined : [{ port, protocol }] };
+export function rule(from: readonly PeerSpec[], port: PortSetting | string, protocol: Protocol = 'TCP'): Json {
+  return { from, ports: [{ port: port ?? ANY, protocol }] };
+}
+
+export function openRule(from: readonly PeerSpec[]): Json {
+  return { from };
 }
 
 export function peer(labels: LabelMap): PeerSpec {

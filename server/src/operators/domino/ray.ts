@@ -1,11 +1,11 @@
 import { writtenLabels, type Label } from '../../kubernetes/labels';
-import { PortSet } from '../../kubernetes/ports';
-import type { ContainerPort, Listener } from '../../model/endpoints';
+import type { ContainerPort } from '../../model/endpoints';
 import { flowsAmong } from '../../model/flows';
-import { addedPort } from '../../model/pod-groups';
 import type { Policy } from '../../model/policies/policy';
-import { derivedService, tcpServicePort } from '../../model/services';
+import { containerPortOn, listening, servicePortsFor, type PortSetting } from '../../model/port-settings';
+import { derivedService } from '../../model/services';
 import { rendezvousFlows } from '../core/job-traffic';
+import { RAY_HEAD } from '../core/ray-head';
 import {
   clientFlows,
   portAt,
@@ -16,12 +16,12 @@ import {
   type Cluster,
   type Predictor,
 } from './cluster';
-import { clusterPolicy, dashboardPeer, peer, policiesEnabled, rule } from './policies';
+import { clusterPolicy, dashboardPeer, openRule, peer, policiesEnabled, rule } from './policies';
 
 interface HeadPorts {
-  readonly primary: number;
-  readonly client: number;
-  readonly dashboard: number;
+  readonly primary: PortSetting;
+  readonly client: PortSetting;
+  readonly dashboard: PortSetting;
 }
 
 export const predictRay: Predictor = (cluster, context) => {
@@ -33,17 +33,21 @@ export const predictRay: Predictor = (cluster, context) => {
   };
   const hasDashboard = spec.get('enableDashboard').boolean() ?? true;
   const outward = [
-    addedPort('client', ports.client),
-    ...(hasDashboard ? [addedPort('dashboard', ports.dashboard)] : []),
+    containerPortOn('client', ports.client),
+    ...(hasDashboard ? [containerPortOn('dashboard', ports.dashboard)] : []),
   ];
   const labels = (role: string): Label[] => [spec.get(role, 'labels'), spec.get('globalLabels')].flatMap(writtenLabels);
-  const listeners = headListeners(ports).filter(({ port }) => hasDashboard || port !== ports.dashboard);
+  const listeners = [
+    ...listening(ports.client, RAY_HEAD.client),
+    ...(hasDashboard ? listening(ports.dashboard, RAY_HEAD.dashboard) : []),
+    ...listening(ports.primary, RAY_HEAD.gcs),
+  ];
   const headPorts = [...storePorts(cluster, ports), ...outward, ...nodePorts(cluster)];
   const head = rolePods(cluster, { role: 'head', labels: labels('head'), ports: headPorts, listeners }, context);
   const worker = rolePods(cluster, { role: 'worker', labels: labels('worker'), ports: nodePorts(cluster) }, context);
   const pods = [head, worker];
   const clientService = derivedService(resource, `${prefix}-client`, roleLabels(cluster, 'head'), {
-    ports: outward.map(({ name, port }) => tcpServicePort(name, port)),
+    ports: servicePortsFor(outward),
   });
   return {
     pods,
@@ -56,7 +60,7 @@ export const predictRay: Predictor = (cluster, context) => {
         consequence: 'tasks hang',
       }),
       ...rendezvousFlows(pods, head, ports.primary),
-      ...clientFlows(cluster, [clients, [head]], PortSet.of(ports.client), {
+      ...clientFlows(cluster, [clients, [head]], ports.client, {
         reason: 'Pods with the client labels connect to Ray Client.',
         consequence: 'no work can be submitted',
       }),
@@ -64,35 +68,27 @@ export const predictRay: Predictor = (cluster, context) => {
   };
 };
 
-function storePorts(cluster: Cluster, { primary }: HeadPorts): ContainerPort[] {
+function storePorts(cluster: Cluster, { primary }: HeadPorts): (ContainerPort | undefined)[] {
   const shards = cluster.spec.get('redisShardPorts').exists ? portsAt(cluster, 'redisShardPorts') : [6380, 6381];
   return [
-    addedPort('redis-primary', primary),
-    ...shards.map((port, at) => addedPort(`redis-shard-${at}`, port)),
-    addedPort('gcs-server', portAt(cluster, 'gcsServerPort', 2386)),
+    containerPortOn('redis-primary', primary),
+    ...shards.map((port, at) => containerPortOn(`redis-shard-${at}`, port)),
+    containerPortOn('gcs-server', portAt(cluster, 'gcsServerPort', 2386)),
   ];
 }
 
-function nodePorts(cluster: Cluster): ContainerPort[] {
+function nodePorts(cluster: Cluster): (ContainerPort | undefined)[] {
   return [
-    addedPort('object-manager', portAt(cluster, 'objectManagerPort', 2384)),
-    addedPort('node-manager', portAt(cluster, 'nodeManagerPort', 2385)),
-    ...portsAt(cluster, 'workerPorts').map((port, at) => addedPort(`worker-${at}`, port)),
-  ];
-}
-
-function headListeners({ primary, client, dashboard }: HeadPorts): Listener[] {
-  return [
-    { name: 'Ray Client', purpose: 'client', scheme: 'ray', runsCode: true, port: client },
-    { name: 'the Ray dashboard', purpose: 'client', runsCode: true, port: dashboard },
-    { name: 'the Ray GCS', purpose: 'internal', runsCode: true, port: primary },
+    containerPortOn('object-manager', portAt(cluster, 'objectManagerPort', 2384)),
+    containerPortOn('node-manager', portAt(cluster, 'nodeManagerPort', 2385)),
+    ...portsAt(cluster, 'workerPorts').map((port, at) => containerPortOn(`worker-${at}`, port)),
   ];
 }
 
 function policiesOf(cluster: Cluster, { client, dashboard }: HeadPorts): Policy[] {
   const head = roleLabels(cluster, 'head');
   return [
-    clusterPolicy(cluster, 'cluster', cluster.labels, [rule([peer(cluster.labels)])]),
+    clusterPolicy(cluster, 'cluster', cluster.labels, [openRule([peer(cluster.labels)])]),
     clusterPolicy(cluster, 'client', head, [rule([{ ...peer(cluster.clientLabels), namespaceSelector: {} }], client)]),
     clusterPolicy(cluster, 'dashboard', head, [rule([dashboardPeer(cluster)], dashboard)]),
   ];

@@ -1,10 +1,10 @@
 import { writtenLabels } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
 import type { Listener, PodGroup } from '../../model/endpoints';
-import { addedPort } from '../../model/pod-groups';
 import type { Policy } from '../../model/policies/policy';
-import { derivedService, tcpServicePort, type Service } from '../../model/services';
-import { flowsBetween } from '../core/job-traffic';
+import { containerPortOn, listening, portSetting, servicePortsFor, type PortSetting } from '../../model/port-settings';
+import { derivedService, type Service } from '../../model/services';
+import { flowsBetween, flowsOnPort } from '../core/job-traffic';
 import {
   clientFlows,
   labelsIn,
@@ -16,25 +16,25 @@ import {
   type Cluster,
   type Predictor,
 } from './cluster';
-import { clusterPolicy, dashboardPeer, peer, policiesEnabled, rule } from './policies';
+import { clusterPolicy, dashboardPeer, openRule, peer, policiesEnabled, rule } from './policies';
 
 interface MasterPorts {
-  readonly main: number;
-  readonly web: number;
+  readonly main: PortSetting;
+  readonly web: PortSetting;
 }
 
 export const predictSpark: Predictor = (cluster, context) => {
   const { spec } = cluster;
   const { main, web } = masterPorts(cluster);
-  const group = (role: string, ports: Record<string, number>, listeners: Listener[] = []): PodGroup => {
+  const group = (role: string, ports: Record<string, PortSetting>, listeners: Listener[] = []): PodGroup => {
     // Here `globalLabels` do not reach the pods.
     const labels = [spec.get(role, 'labels'), spec.get('envoyFilterLabels')].flatMap(writtenLabels);
-    const declared = Object.entries(ports).map(([name, port]) => addedPort(name, port));
+    const declared = Object.entries(ports).map(([name, port]) => containerPortOn(name, port));
     return rolePods(cluster, { role, labels, ports: declared, listeners }, context);
   };
   const master = group('master', { cluster: main, http: web }, [
-    { name: 'the Spark master', purpose: 'client', scheme: 'spark', runsCode: true, port: main },
-    { name: 'the Spark UI', purpose: 'serving', port: web },
+    ...listening(main, { name: 'the Spark master', purpose: 'client', scheme: 'spark', runsCode: true }),
+    ...listening(web, { name: 'the Spark UI', purpose: 'serving' }),
   ]);
   const worker = group('worker', { http: portAt(cluster, 'workerWebPort', 8081) });
   return {
@@ -48,7 +48,7 @@ export const predictSpark: Predictor = (cluster, context) => {
       const drivers = selected.some(({ resource }) => resource) ? selected : clients;
       const running = { reason: 'The driver and its executors talk on random ports.', consequence: 'no task runs' };
       return [
-        ...flowsBetween([worker], [master], PortSet.of(main), {
+        ...flowsOnPort([worker], [master], main, {
           severity: 'error',
           reason: 'Workers register with the master.',
           consequence: 'no worker joins',
@@ -58,7 +58,7 @@ export const predictSpark: Predictor = (cluster, context) => {
           reason: 'Executors serve shuffle data on random ports.',
           consequence: 'shuffles fail',
         }),
-        ...clientFlows(cluster, [drivers, [master]], PortSet.of(main), {
+        ...clientFlows(cluster, [drivers, [master]], main, {
           reason: 'The driver submits its application to the master.',
           consequence: 'no work can be submitted',
         }),
@@ -76,7 +76,7 @@ function masterPorts(cluster: Cluster): MasterPorts {
 function servicesOf(cluster: Cluster): Service[] {
   const { resource, spec, prefix, labels } = cluster;
   const { main, web } = masterPorts(cluster);
-  const ports = [tcpServicePort('cluster', main), tcpServicePort('http', web)];
+  const ports = servicePortsFor([containerPortOn('cluster', main), containerPortOn('http', web)]);
   const driver = labelsIn(spec.get('driver', 'selector'));
   return [
     derivedService(resource, `${prefix}-master`, roleLabels(cluster, 'master'), { ports }),
@@ -95,10 +95,10 @@ function policiesOf(cluster: Cluster): Policy[] {
       rule([peer(worker), peer(clientLabels)], main),
       rule([dashboardPeer(cluster)], web),
     ]),
-    clusterPolicy(cluster, 'worker', worker, [rule([peer(labels), peer(clientLabels)])]),
+    clusterPolicy(cluster, 'worker', worker, [openRule([peer(labels), peer(clientLabels)])]),
     clusterPolicy(cluster, 'driver', clientLabels, [
-      rule([peer(roleLabels(cluster, 'master'))], spec.get('driver', 'uiPort').integer() ?? 4040),
-      rule([peer(roleLabels(cluster, 'worker'))]),
+      rule([peer(roleLabels(cluster, 'master'))], portSetting(spec.get('driver', 'uiPort'), 4040)),
+      openRule([peer(roleLabels(cluster, 'worker'))]),
     ]),
   ];
 }

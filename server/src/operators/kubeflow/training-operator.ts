@@ -4,8 +4,9 @@ import type { Field } from '../../manifests/field';
 import { INDEX } from '../../manifests/placeholders';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
-import { addedPort, containerPorts } from '../../model/pod-groups';
-import { derivedService, tcpServicePort } from '../../model/services';
+import { addedPort } from '../../model/pod-groups';
+import { containerPortOn, portSetting, servicePortsFor, type PortSetting } from '../../model/port-settings';
+import { derivedService } from '../../model/services';
 import { collectiveFlows, rendezvousFlows, tensorflowFlows } from '../core/job-traffic';
 import type { Adapter, System } from '../system';
 import { JOB_ROLE, ownerLabels, REPLICA_INDEX, REPLICA_TYPE, replicaDraft, replicasOf, type Replica } from './replicas';
@@ -26,7 +27,7 @@ interface Framework {
 interface Job {
   readonly spec: Field;
   readonly groups: readonly PodGroup[];
-  readonly portOf: (group: PodGroup) => number;
+  readonly portOf: (group: PodGroup) => PortSetting;
 }
 
 const FRAMEWORKS: Readonly<Record<string, Framework>> = {
@@ -104,24 +105,23 @@ function adapter(framework: Framework): Adapter {
         role: { [REPLICA_TYPE]: type },
         more,
       });
-      const isDeclared = declaredPort(framework, template) !== undefined;
+      const isDeclared = declaredPort(framework, template)?.exists;
       return pods({ ...draft, extraPorts: isDeclared ? [] : [addedPort(framework.portName, framework.port)] });
     });
-    const portOf = ({ template }: Pick<Replica, 'template'>): number =>
-      declaredPort(framework, template) ?? framework.port;
+    const portOf = ({ template }: Pick<Replica, 'template'>): PortSetting =>
+      portSetting(declaredPort(framework, template), framework.port);
     // Every pod has a Service. Those of the first pods are the ones that get named.
     const services = replicas.map((replica) => {
       const selector = { ...owner, [REPLICA_TYPE]: replica.type, [REPLICA_INDEX]: '0' };
-      const ports = [tcpServicePort(framework.portName, portOf(replica))];
+      const ports = servicePortsFor([containerPortOn(framework.portName, portOf(replica))]);
       return derivedService(resource, `${resource.name}-${replica.type}-0`, selector, { ports, headless: true });
     });
     return { isJob: true, pods: groups, services, flows: () => framework.flows({ spec, groups, portOf }) };
   };
 }
 
-function declaredPort({ container, portName }: Framework, template: Field): number | undefined {
-  const found = template.get('spec', 'containers').named(container);
-  return found && containerPorts(found).find(({ name }) => name === portName)?.port;
+function declaredPort({ container, portName }: Framework, template: Field): Field | undefined {
+  return template.get('spec', 'containers').named(container)?.get('ports').named(portName)?.get('containerPort');
 }
 
 function rendezvous({ groups, portOf }: Job): Flow[] {
@@ -135,5 +135,5 @@ function elasticRendezvous({ spec, groups, portOf }: Job): Flow[] | undefined {
   if (!policy.exists) return undefined;
   const worker = groups.find(({ role }) => role === 'worker');
   if (!worker || policy.get('rdzvHost').exists) return [];
-  return rendezvousFlows(groups, worker, policy.get('rdzvPort').integer() ?? portOf(worker));
+  return rendezvousFlows(groups, worker, portSetting(policy.get('rdzvPort'), portOf(worker)));
 }

@@ -3,17 +3,17 @@ import { PortSet } from '../../kubernetes/ports';
 import { ANY } from '../../manifests/placeholders';
 import type { Listener } from '../../model/endpoints';
 import { assumed } from '../../model/flows';
+import { RAY_HEAD } from '../core/ray-head';
 import { operatorPods } from '../operator-pods';
 import { familyPods, type JobFamily } from '../recipes';
 import { KUBERAY } from './operator';
 import { METRICS_PORT, USUAL_PORTS } from './ports';
 import { CLUSTER_LABEL, NODE_TYPE_LABEL } from './spec';
 
-const CLIENT = { purpose: 'client', runsCode: true, awaitsClients: true } as const;
 const HEAD_LISTENERS: readonly Listener[] = [
-  { ...CLIENT, name: 'Ray Client', port: USUAL_PORTS.client },
-  { ...CLIENT, name: 'the Ray dashboard', port: USUAL_PORTS.dashboard },
-  { purpose: 'internal', runsCode: true, name: 'the Ray GCS', port: USUAL_PORTS['gcs-server'] },
+  { ...RAY_HEAD.client, awaitsClients: true, port: USUAL_PORTS.client },
+  { ...RAY_HEAD.dashboard, awaitsClients: true, port: USUAL_PORTS.dashboard },
+  { ...RAY_HEAD.gcs, port: USUAL_PORTS['gcs-server'] },
 ];
 const METRICS: Listener = { purpose: 'metrics', name: 'Ray metrics', port: METRICS_PORT };
 

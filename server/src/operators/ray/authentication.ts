@@ -22,7 +22,7 @@ function guard(truth: Truth): Guard {
 function usesTls(cluster: Cluster): Truth {
   const managed = sinceV1(cluster.resource, cluster.spec.get('tlsOptions', 'enabled'));
   if (cluster.codeFlare?.mutualTls === true || managed?.boolean() === true) return 'yes';
-  if (!isLiteral(managed?.text() ?? '')) return 'unknown';
+  if (managed?.isTemplated) return 'unknown';
   return switchedOn(cluster, 'RAY_USE_TLS', /^(1|true)$/i) ?? (importsUnseen(cluster) ? 'unknown' : 'no');
 }
 

@@ -13,7 +13,7 @@ import { codeFlarePolicies } from './codeflare';
 import { nativePolicies } from './native-policy';
 import { closedGateOf, headObjections, nameObjections } from './objections';
 import { clusterPods, historyCollector, type ClusterPods } from './pods';
-import { pinnedPorts, portOf, USUAL_PORTS } from './ports';
+import { asPort, pinnedPorts, portOf, USUAL_PORTS } from './ports';
 import { redisFlows } from './redis';
 import { clusterServices, outsideFlows, type ClusterServices } from './services';
 import { sinceV1, type Cluster } from './spec';
@@ -118,7 +118,7 @@ function nodeFlows(cluster: Cluster, { head, workers }: ClusterPods): Flow[] {
     const spec = cluster.workers[at];
     addIfPinned(head, worker, spec && portOf(spec, 'dashboard-agent-listen-port'), AGENT);
     if (!collector) continue;
-    addIfPinned(worker, head, Number(envValue(collector, 'RAY_DASHBOARD_PORT')) || USUAL_PORTS.dashboard, COLLECTOR);
+    addIfPinned(worker, head, asPort(envValue(collector, 'RAY_DASHBOARD_PORT') || USUAL_PORTS.dashboard), COLLECTOR);
   }
   return flows;
 }

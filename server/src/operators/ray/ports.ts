@@ -5,8 +5,10 @@ import type { Field } from '../../manifests/field';
 import { envValue } from '../../model/containers';
 import type { Listener } from '../../model/endpoints';
 import { containerPorts } from '../../model/pod-groups';
+import { listening } from '../../model/port-settings';
 import { tcpServicePort, type ServicePort } from '../../model/services';
 import { isDefined } from '../../util/collections';
+import { RAY_HEAD } from '../core/ray-head';
 import { guardsOf } from './authentication';
 import { hasServeService, type Cluster, type NodeSpec } from './spec';
 import { startParameter } from './start-parameters';
@@ -82,26 +84,20 @@ function headListeners(cluster: Cluster, awaited: readonly string[]): Listener[]
   const hasDashboard =
     startParameter(head, 'include-dashboard')?.toLowerCase() !== 'false' &&
     !/^(localhost$|127\.)/.test(startParameter(head, 'dashboard-host') ?? '');
-  const client = (name: string): Pick<Listener, 'purpose' | 'runsCode' | 'awaitsClients'> => ({
-    purpose: 'client',
-    runsCode: true,
-    awaitsClients: awaited.includes(name),
-  });
   const metrics = (name: string, variable: string, usual: number): Listener[] =>
     listening(asPort(envValue(head.container, variable) ?? usual), { name, purpose: 'metrics' });
   return [
     ...listening(portOf(head, 'ray-client-server-port'), {
-      name: 'Ray Client',
-      scheme: 'ray',
-      ...client('client'),
+      ...RAY_HEAD.client,
+      awaitsClients: awaited.includes('client'),
       ...grpc,
     }),
     ...listening(hasDashboard ? portOf(head, 'dashboard-port') : undefined, {
-      name: 'the Ray dashboard',
-      ...client('dashboard'),
+      ...RAY_HEAD.dashboard,
+      awaitsClients: awaited.includes('dashboard'),
       ...http,
     }),
-    ...listening(portOf(head, 'port'), { name: 'the Ray GCS', purpose: 'internal', runsCode: true, ...grpc }),
+    ...listening(portOf(head, 'port'), { ...RAY_HEAD.gcs, ...grpc }),
     ...metrics('autoscaler metrics', 'AUTOSCALER_METRIC_PORT', 44217),
     ...metrics('dashboard metrics', 'DASHBOARD_METRIC_PORT', 44227),
   ];
@@ -124,11 +120,7 @@ function serveListeners(cluster: Cluster, node: NodeSpec): Listener[] {
   ];
 }
 
-function listening(port: number | undefined, listener: Omit<Listener, 'port'>): Listener[] {
-  return port === undefined ? [] : [{ port, ...listener }];
-}
-
-function asPort(value: string | number | undefined): number | undefined {
+export function asPort(value: string | number | undefined): number | undefined {
   const port = Number(value);
   return isPort(port) ? port : undefined;
 }

@@ -1,6 +1,6 @@
-import { isPort } from '../../kubernetes/ports';
 import type { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
+import { portSetting, type PortSetting } from '../../model/port-settings';
 
 /** A SparkApplication, or the template that scheduled ones are made from. */
 export interface Application {
@@ -22,26 +22,26 @@ export const SPARK = {
 
 export const APP_NAME = 'sparkoperator.k8s.io/app-name';
 
-/** A port that `sparkConf` fixes. Zero, which asks for a random one, is none. */
-export function configuredPort({ spec }: Application, key: string): number | undefined {
-  const port = spec.get('sparkConf', key).integer();
-  return isPort(port) ? port : undefined;
+/** Where `sparkConf` may fix the port on which executors serve blocks. Zero asks for a random one, as does no value. */
+export function blockManagerPort({ spec }: Application): Field {
+  return spec.get('sparkConf', 'spark.blockManager.port');
 }
 
-export function driverPorts(application: Application): { rpc: number; blocks: number; ui: number } {
+export function driverPorts({ spec }: Application): Record<'rpc' | 'blocks' | 'ui', PortSetting> {
+  const settings = spec.get('sparkConf');
   return {
-    rpc: configuredPort(application, 'spark.driver.port') ?? 7078,
-    blocks: configuredPort(application, 'spark.driver.blockManager.port') ?? 7079,
-    ui: configuredPort(application, 'spark.ui.port') ?? 4040,
+    rpc: portSetting(settings.get('spark.driver.port'), 7078),
+    blocks: portSetting(settings.get('spark.driver.blockManager.port'), 7079),
+    ui: portSetting(settings.get('spark.ui.port'), 4040),
   };
 }
 
-/** Where the JMX exporter of a role listens, if it is on. */
-export function metricsPort({ spec }: Application, role: string | undefined): number | undefined {
+/** The JMX exporter of a role, if it is on. */
+export function exporterOf({ spec }: Application, role: string | undefined): { port: PortSetting } | undefined {
   const monitoring = spec.get('monitoring');
   const isExposed = monitoring.get(role === 'driver' ? 'exposeDriverMetrics' : 'exposeExecutorMetrics').boolean();
   const exporter = monitoring.get('prometheus');
-  return isExposed && exporter.exists ? (exporter.get('port').integer() ?? 8090) : undefined;
+  return isExposed && exporter.exists ? { port: portSetting(exporter.get('port'), 8090) } : undefined;
 }
 
 /** Whether `sparkVersion` is known to be this release or a later one. */

@@ -2,9 +2,10 @@ import { addedLabels, optionalLabels, writtenLabels, type Label } from '../../ku
 import { ANY, HASH, INDEX } from '../../manifests/placeholders';
 import { asContainer } from '../../model/containers';
 import type { ContainerPort, Listener, PodGroup } from '../../model/endpoints';
-import { addedPort, containerPorts, mayExceedOne } from '../../model/pod-groups';
+import { containerPorts, mayExceedOne } from '../../model/pod-groups';
+import { containerPortOn, listening, portSetting } from '../../model/port-settings';
 import type { AdapterContext } from '../system';
-import { APP_NAME, configuredPort, driverPorts, isAtLeast, metricsPort, SPARK, type Application } from './application';
+import { APP_NAME, blockManagerPort, driverPorts, exporterOf, isAtLeast, SPARK, type Application } from './application';
 
 type Role = 'driver' | 'executor';
 
@@ -76,23 +77,26 @@ function systemLabels(application: Application, role: Role): Label[] {
   ];
 }
 
-function declaredPorts(application: Application, role: Role): ContainerPort[] {
+function declaredPorts(application: Application, role: Role): (ContainerPort | undefined)[] {
   const { rpc, blocks, ui } = driverPorts(application);
   const own =
     role === 'driver'
-      ? [addedPort('driver-rpc-port', rpc), addedPort('blockmanager', blocks), addedPort('spark-ui', ui)]
+      ? [
+          containerPortOn('driver-rpc-port', rpc),
+          containerPortOn('blockmanager', blocks),
+          containerPortOn('spark-ui', ui),
+        ]
       : // Executors declare 7079 even when they listen elsewhere.
-        [addedPort('blockmanager', configuredPort(application, 'spark.blockManager.port') ?? 7079)];
-  const metrics = metricsPort(application, role);
+        [containerPortOn('blockmanager', portSetting(blockManagerPort(application), 7079))];
+  const exporter = exporterOf(application, role);
   const metricsName = application.spec.get('monitoring', 'prometheus', 'portName').text() ?? 'jmx-exporter';
-  return metrics === undefined ? own : [...own, addedPort(metricsName, metrics)];
+  return exporter ? [...own, containerPortOn(metricsName, exporter.port)] : own;
 }
 
 function listenersOf(application: Application, role: Role): Listener[] {
-  const port = metricsPort(application, role);
-  const ui: Listener = { name: 'the Spark UI', purpose: 'serving', port: driverPorts(application).ui };
-  const metrics: Listener[] = port === undefined ? [] : [{ name: 'the JMX exporter', purpose: 'metrics', port }];
-  return role === 'driver' ? [ui, ...metrics] : metrics;
+  const ui = listening(driverPorts(application).ui, { name: 'the Spark UI', purpose: 'serving' });
+  const metrics = listening(exporterOf(application, role)?.port, { name: 'the JMX exporter', purpose: 'metrics' });
+  return role === 'driver' ? [...ui, ...metrics] : metrics;
 }
 
 function hasManyExecutors({ spec }: Application): boolean {

@@ -7,15 +7,16 @@ import type { Model } from '../../model/model';
 import { INTERNET } from '../../model/platform';
 import { derivedPolicy } from '../../model/policies/network-policy';
 import type { Policy } from '../../model/policies/policy';
+import { portSetting } from '../../model/port-settings';
 import type { Prediction } from '../../model/prediction';
 import { derivedService, tcpServicePort, type Service } from '../../model/services';
 import { downloadFlows } from '../core/downloads';
-import { flowsBetween, onKernelPorts } from '../core/job-traffic';
+import { flowsBetween, flowsOnPort, onKernelPorts } from '../core/job-traffic';
 import { apiServerFlow } from '../core/needs';
 import { scrapeFlows } from '../core/scraping';
 import type { AdapterContext, System } from '../system';
 import { sparkAdmission } from './admission';
-import { APP_NAME, configuredPort, driverPorts, isAtLeast, metricsPort, SPARK, type Application } from './application';
+import { APP_NAME, blockManagerPort, driverPorts, exporterOf, isAtLeast, SPARK, type Application } from './application';
 import { sparkPods, SUBMISSION } from './pods';
 
 const REMOTE_FILE = /^(https?|s3a?|gs|abfss?):\/\//;
@@ -24,6 +25,12 @@ const CREATING_EXECUTORS: Omit<Need, 'kind'> = {
   severity: 'error',
   reason: 'The Spark driver creates its executors through the API server.',
   consequence: 'no executor starts',
+};
+
+const REGISTERING: Omit<Need, 'kind'> = {
+  severity: 'error',
+  reason: 'Executors register with the driver, and fetch blocks from it.',
+  consequence: 'executors cannot run tasks',
 };
 
 export const spark: System = {
@@ -63,18 +70,25 @@ function predictApplication(application: Application, context: AdapterContext): 
 
 function internalFlows(application: Application, driver: PodGroup, executor: PodGroup): Flow[] {
   const { rpc, blocks } = driverPorts(application);
-  const fixed = configuredPort(application, 'spark.blockManager.port');
-  const registering = flowsBetween([executor], [driver], PortSet.of(rpc).union(PortSet.of(blocks)), {
+  const registering =
+    rpc !== undefined && blocks !== undefined
+      ? flowsBetween([executor], [driver], PortSet.ofEach([rpc, blocks]), REGISTERING)
+      : [rpc, blocks].flatMap((port) => flowsOnPort([executor], [driver], port, REGISTERING));
+  const setting = blockManagerPort(application);
+  const fixed = portSetting(setting, undefined);
+  const fetching =
+    fixed !== undefined || setting.isTemplated
+      ? flowsOnPort([driver, executor], [executor], fixed, fetchingOn('their block manager port'))
+      : flowsBetween([driver, executor], [executor], PortSet.ALL_TCP, fetchingOn('a random port')).map(onKernelPorts);
+  return [...registering, ...fetching];
+}
+
+function fetchingOn(port: string): Omit<Need, 'kind'> {
+  return {
     severity: 'error',
-    reason: 'Executors register with the driver, and fetch blocks from it.',
-    consequence: 'executors cannot run tasks',
-  });
-  const fetching = flowsBetween([driver, executor], [executor], fixed ? PortSet.of(fixed) : PortSet.ALL_TCP, {
-    severity: 'error',
-    reason: `Executors serve shuffle data and results on ${fixed ? 'their block manager port' : 'a random port'}.`,
+    reason: `Executors serve shuffle data and results on ${port}.`,
     consequence: 'shuffles fail',
-  });
-  return [...registering, ...fetching.map((flow) => (fixed ? flow : onKernelPorts(flow)))];
+  };
 }
 
 function fileDownloads({ spec }: Application, driver: PodGroup, model: Model): Flow[] {
@@ -93,7 +107,7 @@ function fileDownloads({ spec }: Application, driver: PodGroup, model: Model): F
 
 function metricsFlows(application: Application, to: PodGroup, model: Model): Flow[] {
   const { resource, spec } = application;
-  const port = metricsPort(application, to.role);
+  const port = exporterOf(application, to.role)?.port;
   if (port === undefined) return [];
   const evidence = spec.get('monitoring', 'prometheus').keySpan;
   return scrapeFlows(resource, to, PortSet.of(port), evidence, model);
@@ -104,7 +118,8 @@ function uiService(application: Application): Service {
   const { ui } = driverPorts(application);
   const options = spec.get('sparkUIOptions');
   const portName = options.get('servicePortName').text() ?? 'spark-driver-ui-port';
-  const ports = [tcpServicePort(portName, options.get('servicePort').integer() ?? ui, ui)];
+  const port = portSetting(options.get('servicePort'), ui);
+  const ports = port === undefined || ui === undefined ? [] : [tcpServicePort(portName, port, ui)];
   return derivedService(resource, `${name}-ui-svc`, { [APP_NAME]: name, 'spark-role': 'driver' }, { ports });
 }
 

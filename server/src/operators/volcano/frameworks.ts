@@ -2,35 +2,48 @@
 import type { Field } from '../../manifests/field';
 import type { ContainerPort, Listener, PodGroup } from '../../model/endpoints';
 import { flowsAmong, type Flow } from '../../model/flows';
-import { addedPort, containerPorts } from '../../model/pod-groups';
+import { containerPorts } from '../../model/pod-groups';
+import { containerPortOn, listening } from '../../model/port-settings';
 import { unique } from '../../util/collections';
 import { collectiveFlows, mpiFlows, rendezvousFlows, tensorflowFlows, undeclaredFlows } from '../core/job-traffic';
+import { RAY_HEAD } from '../core/ray-head';
 import type { Plugins } from './plugins';
 
 /** A plugin only names a port that the container does not declare already. */
-export function pluginPorts({ pytorch, mpi, ray }: Plugins, task: string, template: Field): ContainerPort[] {
+export function pluginPorts(
+  { pytorch, mpi, ray }: Plugins,
+  task: string,
+  template: Field,
+): (ContainerPort | undefined)[] {
   const wanted = [
-    ...(pytorch ? [addedPort('pytorchjob-port', pytorch.port)] : []),
-    ...(mpi ? [addedPort('mpijob-port', mpi.port)] : []),
+    ...(pytorch ? [containerPortOn('pytorchjob-port', pytorch.port)] : []),
+    ...(mpi ? [containerPortOn('mpijob-port', mpi.port)] : []),
     ...(ray?.head === task ? rayHeadPorts(ray) : []),
   ];
   const containers = template.get('spec', 'containers').items();
-  return wanted.filter(({ port }) =>
-    containers.some((container) => containerPorts(container).every((declared) => declared.port !== port)),
+  return wanted.filter((each) =>
+    containers.some((container) => containerPorts(container).every((declared) => declared.port !== each?.port)),
   );
 }
 
-export function rayHeadPorts({ port, dashboardPort, clientPort }: NonNullable<Plugins['ray']>): ContainerPort[] {
-  return [addedPort('gcs', port), addedPort('dashboard', dashboardPort), addedPort('client-server', clientPort)];
+export function rayHeadPorts({
+  port,
+  dashboardPort,
+  clientPort,
+}: NonNullable<Plugins['ray']>): (ContainerPort | undefined)[] {
+  return [
+    containerPortOn('gcs', port),
+    containerPortOn('dashboard', dashboardPort),
+    containerPortOn('client-server', clientPort),
+  ];
 }
 
 export function pluginListeners({ ray }: Plugins, task: string): Listener[] {
   if (ray?.head !== task) return [];
-  const client = { purpose: 'client', runsCode: true, awaitsClients: true } as const;
   return [
-    { ...client, name: 'Ray Client', scheme: 'ray', port: ray.clientPort },
-    { ...client, name: 'the Ray dashboard', port: ray.dashboardPort },
-    { purpose: 'internal', runsCode: true, name: 'the Ray GCS', port: ray.port },
+    ...listening(ray.clientPort, { ...RAY_HEAD.client, awaitsClients: true }),
+    ...listening(ray.dashboardPort, { ...RAY_HEAD.dashboard, awaitsClients: true }),
+    ...listening(ray.port, RAY_HEAD.gcs),
   ];
 }
 
@@ -58,7 +71,7 @@ function pytorchFlows({ master, worker, port }: NonNullable<Plugins['pytorch']>,
 
 function mpiPluginFlows(mpi: NonNullable<Plugins['mpi']>, ssh: Plugins['ssh'], tasks: Tasks): Flow[] {
   const [launcher] = tasks(mpi.master);
-  const ports = unique([mpi.port, ssh?.['ssh-port'] ?? mpi.port]);
+  const ports = unique([mpi.port, ssh ? ssh['ssh-port'] : mpi.port]);
   return launcher ? mpiFlows(launcher, tasks(mpi.worker), ports) : [];
 }
 

@@ -1,31 +1,35 @@
 /** Reads `spec.plugins`, where each plugin has a list of arguments in the syntax of Go's `flag` package. */
 import type { Field } from '../../manifests/field';
+import { isLiteral } from '../../manifests/placeholders';
 import { goBoolean } from '../../model/containers';
+import type { PortSetting } from '../../model/port-settings';
 
-type Flags = Readonly<Record<string, string | number | boolean>>;
+type Flags = Readonly<Record<string, string | boolean | PortSetting>>;
+
+const usually = (port: number): PortSetting => port;
 
 /** Every flag is listed, because one that a plugin does not know hides all that follow it. */
 const DEFAULTS = {
   svc: { 'disable-network-policy': false, 'publish-not-ready-addresses': false, 'inject-hosts-env': true },
-  ssh: { 'ssh-port': 22, 'ssh-key-file-path': '', 'ssh-private-key': '', 'ssh-public-key': '' },
-  mpi: { master: 'master', worker: 'worker', port: 22 },
+  ssh: { 'ssh-port': usually(22), 'ssh-key-file-path': '', 'ssh-private-key': '', 'ssh-public-key': '' },
+  mpi: { master: 'master', worker: 'worker', port: usually(22) },
   pytorch: {
     master: 'master',
     worker: 'worker',
-    port: 23456,
+    port: usually(23456),
     'wait-master-enabled': false,
     'wait-master-timeout': 300,
     'wait-master-image': '',
   },
-  tensorflow: { ps: 'ps', worker: 'worker', chief: 'chief', evaluator: 'evaluator', port: 2222 },
+  tensorflow: { ps: 'ps', worker: 'worker', chief: 'chief', evaluator: 'evaluator', port: usually(2222) },
   ray: {
     head: 'head',
     headContainer: 'head',
     worker: 'worker',
     workerContainer: 'worker',
-    port: 6379,
-    dashboardPort: 8265,
-    clientPort: 10001,
+    port: usually(6379),
+    dashboardPort: usually(8265),
+    clientPort: usually(10001),
   },
 };
 
@@ -64,13 +68,14 @@ function parseFlags<Known extends Flags>(words: readonly string[], defaults: Kno
     const type = typeof defaults[name];
     const text = inline ?? (type === 'boolean' ? 'true' : words[(at += 1)]);
     const value = text === undefined ? undefined : parseValue(text, type);
-    if (value === undefined) break;
+    const isUnknownNumber = type === 'number' && !isLiteral(text ?? '');
+    if (value === undefined && !isUnknownNumber) break;
     flags = { ...flags, [name]: value };
   }
   return flags;
 }
 
-function parseValue(text: string, type: string): Flags[string] | undefined {
+function parseValue(text: string, type: string): Flags[string] {
   if (type === 'number') return /^\d+$/.test(text) ? Number(text) : undefined;
   return type === 'boolean' ? goBoolean(text) : text;
 }

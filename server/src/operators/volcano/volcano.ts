@@ -90,7 +90,7 @@ function servicesOf({ resource, name }: Job, { svc, ray }: Plugins): Service[] {
   const selector = { [JOB_NAME]: name, [JOB_NAMESPACE]: resource.namespace };
   const services = svc ? [derivedService(resource, name, selector, { headless: true })] : [];
   if (!ray) return services;
-  const ports = rayHeadPorts(ray).map((each) => tcpServicePort(each.name, each.port, each.name));
+  const ports = rayHeadPorts(ray).flatMap((each) => (each ? tcpServicePort(each.name, each.port, each.name) : []));
   return [...services, derivedService(resource, `${name}-head-svc`, { ...selector, [TASK_NAME]: ray.head }, { ports })];
 }
 

@@ -13,6 +13,7 @@ import type { Model } from '../../../model/model';
 import type { Objects } from '../../../model/objects';
 import { standIn } from '../../../model/platform';
 import { alphaGateIn, mountedFiles } from '../../core/installation';
+import { portSetting } from '../../../model/port-settings';
 import { operatorPods, runsOperator } from '../../operator-pods';
 import { JOBSET_NAME } from '../job-set';
 import { TRAIN_JOB, TRAINER } from './operator';
@@ -43,7 +44,8 @@ export function withStatusServer(group: PodGroup, objects: Objects): PodGroup {
   // Without the file, the gate is only known when the manager reads none.
   const byDefault = (settings ?? !findFlag(words, 'config')) ? false : undefined;
   const isOn = alphaGateIn(words, GATE) ?? settings?.get('featureGates', GATE).boolean() ?? byDefault;
-  const port = settings?.get('statusServer', 'port').integer() ?? DEFAULT_PORT;
+  const port = portSetting(settings?.get('statusServer', 'port'), DEFAULT_PORT);
+  if (port === undefined) return group;
   const listener: Listener = {
     name: 'the status server',
     purpose: 'status',
