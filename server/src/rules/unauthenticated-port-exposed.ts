@@ -74,6 +74,8 @@ function reportOn(policy: NetworkPolicy, rule: PolicyRule, model: Model): Report
     const own = audienceOf(peer);
     return isNarrowed ? own === audience : own !== undefined && own !== 'labelled';
   });
+  const hasExceptions = audience === 'addresses' && widePeers.every(({ block }) => block?.except.length !== 0);
+  const whom = hasExceptions ? 'every address that it does not except' : AUDIENCES[audience];
   const ports = listenerPorts(exposed.map(({ listener }) => listener));
   const opening = { policy, rule, widePeers, ports };
   const own = exposed.filter((each) => each.group === group).map(({ listener }) => listener);
@@ -83,7 +85,7 @@ function reportOn(policy: NetworkPolicy, rule: PolicyRule, model: Model): Report
     : 'No authentication covers that, so';
   return {
     severity: worst && !isNarrowed ? 'warning' : 'info',
-    message: `${capitalised(describePolicy(policy))} opens ${what} of ${describeResource(group.resource)} to ${AUDIENCES[audience]}. ${guard} whoever connects can run code in the job.`,
+    message: `${capitalised(describePolicy(policy))} opens ${what} of ${describeResource(group.resource)} to ${whom}. ${guard} whoever connects can run code in the job.`,
     at: spanOf(opening, group),
     about: isNarrowed ? 'labelled pods' : 'strangers',
     exposed: { pods: group, isIsolated: true },

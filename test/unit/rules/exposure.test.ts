@@ -64,6 +64,14 @@ describe('unauthenticated-port-exposed', () => {
     expect(severities(cluster, isolated({ ports: tcp(port) }))).toEqual(expected);
   });
 
+  test.each([
+    [undefined, 'to every address.'],
+    [['10.0.0.0/8'], 'to every address that it does not except.'],
+  ])('says who gets in through a block with the exceptions %j', (except, whom) => {
+    const rule = { from: [{ ipBlock: { cidr: '0.0.0.0/0', except } }], ports: tcp(8265) };
+    expect(analyse([rayCluster('demo'), isolated(rule)]).finding(RULE).message).toContain(whom);
+  });
+
   test('is one finding for a rule, however many jobs it selects', () => {
     expect(severities(rayCluster('a'), rayCluster('b'), policy('all', {}, { ingress: [{}] }))).toEqual(['warning']);
   });
