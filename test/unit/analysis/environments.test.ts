@@ -316,3 +316,11 @@ describe('edits', () => {
     }
   });
 });
+
+test('environments that lack the same thing are named in the same order, whichever came first', () => {
+  const overlay = { resources: ['../base'] };
+  const files = analyse({ 'base/kustomization.yaml': { resources: ['gone.yaml'] }, 'b/kustomization.yaml': overlay });
+  files.findings();
+  files.write('a/kustomization.yaml', overlay);
+  expect(files.finding('input-skipped').message).toMatch(/^Environments a and b are incomplete/);
+});

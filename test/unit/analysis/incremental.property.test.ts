@@ -40,7 +40,7 @@ const edits = fc.oneof(
   {
     weight: 1,
     arbitrary: fc.tuple(
-      fc.constant('y/kustomization.yaml'),
+      fc.constantFrom('w/kustomization.yaml', 'y/kustomization.yaml'),
       fc.constantFrom(null, 'resources: [../x, f.yaml]\ncommonLabels: {tier: batch}'),
     ),
   },

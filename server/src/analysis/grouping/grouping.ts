@@ -1,6 +1,6 @@
 import type { Resource } from '../../manifests/resource';
 import { releaseKey, type Release } from '../../rendering/helm/release';
-import { groupBy, sum, unique } from '../../util/collections';
+import { compareText, groupBy, sum, unique } from '../../util/collections';
 import { stepThrough, type Steps } from '../../util/steps';
 import { listed } from '../../util/words';
 import type { Environment } from '../environment';
@@ -129,7 +129,7 @@ export class Grouping {
     );
     return Array.from(groupBy(omissions, ({ at, cause = '' }) => `${at.start} ${cause}`).values(), (same) => {
       const [{ at, cause = '' }] = same;
-      const names = unique(same.map(({ name }) => name));
+      const names = unique(same.map(({ name }) => name)).sort(compareText);
       const subject = names.length > 1 ? `Environments ${listed(names)} are` : `Environment ${listed(names)} is`;
       const message = `${subject} incomplete: ${cause.replace(/\.$/, '')}.`;
       return { rule: 'input-skipped', report: { severity: 'info', at, message, about: cause } };
