@@ -58,6 +58,11 @@ export function withLastGood(state: FileState, previous: FileState): FileState {
   return { ...state, earlier, manifests: new Deferred(filledIn(state.manifests, earlier)) };
 }
 
+/** A broken buffer may hold on to objects that the same text on disk does not have. */
+export function mayHoldLastGood({ earlier, manifests }: FileState): boolean {
+  return earlier !== undefined && (!manifests.isDone || manifests.value.problems.length > 0);
+}
+
 export function problemReports(problems: readonly ReadProblem[]): FileReport[] {
   return problems.map(({ kind, at, message }) => {
     const { rule, severity } = PROBLEM_RULES[kind];

@@ -1,7 +1,7 @@
 import type { Manifests } from '../manifests/read';
 import type { SourceFile } from '../manifests/source-file';
 import type { Deferred } from '../util/steps';
-import { deferredManifests, fileState, isReadAlike, withLastGood, type FileState } from './file-state';
+import { deferredManifests, fileState, isReadAlike, mayHoldLastGood, withLastGood, type FileState } from './file-state';
 import { isWithin, type Root } from './files';
 
 /** The text of a regular file on disk. */
@@ -28,8 +28,7 @@ export class FileStore {
   stateWith(path: string, text: string, isTyped: boolean): FileState {
     const previous = this.get(path);
     const isSame = previous?.file.text === text && previous.unreadable === undefined;
-    // A broken buffer may hold on to its last good objects, which the same text on disk does not.
-    if (isSame && (isTyped || !previous.earlier || previous.manifests.value.problems.length === 0)) return previous;
+    if (isSame && (isTyped || !mayHoldLastGood(previous))) return previous;
     const state = fileState(isSame ? previous.file : { path, text }, this.rootOf(path));
     return isTyped && previous ? withLastGood(state, previous) : state;
   }

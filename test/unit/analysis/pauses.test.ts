@@ -140,6 +140,15 @@ describe('in a burst of typing', () => {
     expect(parsed).toHaveBeenCalledOnce();
   });
 
+  test('closing the file does not parse it on the spot', () => {
+    const files = analyse([deployment('api')]);
+    const parsed = vi.spyOn(ValueBudget.prototype, 'spend');
+    type(files.workspace, yaml(deployment('app')));
+    files.write('all.yaml', deployment('app'));
+    expect(parsed).not.toHaveBeenCalled();
+    expect(files.podIds()).toEqual(['ml/Deployment/app']);
+  });
+
   test('the last good objects outlast any number of broken versions', () => {
     const files = analyse([deployment('api')]);
     for (const end of ['x: [', 'x: [a', 'x: [ab']) type(files.workspace, yaml(deployment('api')) + end);
