@@ -85,6 +85,28 @@ test('hover does not queue up behind the findings of thousands of files', async 
   expect(editor.published).toHaveLength(COUNT);
 });
 
+test('after a trial in a large build, references are complete and hover recovers by itself', async () => {
+  const files = {
+    'base/kustomization.yaml': 'resources: [api.yaml, jobs.yaml]',
+    'base/api.yaml': [deployment('api'), policy('api', { app: 'api' })],
+    'base/jobs.yaml': Array.from({ length: 1000 }, (_, at) => rayCluster(`team-${at}/demo`)),
+    ...many(4, (at) => [`${at}/kustomization.yaml`, { resources: ['../base'], commonLabels: { overlay: `o${at}` } }]),
+  };
+  const editor = await startServer(files);
+  const at = editor.at('base/api.yaml', 'app: a|pi');
+  const tryRename = () => editor.request('textDocument/rename', { ...at, newName: 'web' });
+  const references = () => editor.request('textDocument/references', { ...at, context: { includeDeclaration: true } });
+  const before = await references();
+  expect(before).not.toEqual([]);
+  expect((await Promise.all([tryRename(), references()]))[1]).toEqual(before);
+
+  await tryRename();
+  const { lensRefreshes } = editor;
+  const hover = async () => JSON.stringify(await editor.request('textDocument/hover', at));
+  await expect.poll(hover, { timeout: 30_000 }).toMatch(/^(?!.*incomplete).*Selects 1 pod group/);
+  expect(editor.lensRefreshes).toBe(lensRefreshes);
+});
+
 test('progress rises, and can be cancelled', async () => {
   const { progress } = await startServer(many(4, (at) => [`${at}.yaml`, deployment(`app-${at}`)]));
   expect(progress).toMatchObject([

@@ -52,12 +52,14 @@ export class Background {
     const isWorthWaiting = !this.hasWaitedInVain && workspace.backlog <= SHORT_BACKLOG;
     const view = viewOf(workspace, file, timeSlice(isWorthWaiting ? PATIENCE_MS : 0));
     this.hasWaitedInVain = view.isBehind;
+    this.start();
     const own = view.isBehind && view.subjects.length === 0 && this.firstLooks.workspaceOf(file.path);
     return own ? { ...viewOf(own, file, timeSlice()), isBehind: true } : view;
   }
 
   /** For answers that would be wrong if they were partial. Other messages are served meanwhile. */
   async caughtUp(): Promise<void> {
+    this.start();
     while (this.isHeldBack || this.isRunning) await new Promise<void>((resolve) => this.waiting.push(resolve));
   }
 
@@ -69,9 +71,7 @@ export class Background {
   /** Call it after changing the workspace. Changes that arrive together are analysed together. */
   changed(): void {
     this.isOutdated = true;
-    if (this.isRunning || this.isHeldBack) return;
-    this.isRunning = true;
-    this.run().catch((error: unknown) => this.host.logFailure(error));
+    this.start();
   }
 
   typed(path: string, text: string): void {
@@ -103,6 +103,17 @@ export class Background {
     return this.isIndexing || this.isReadingChanges;
   }
 
+  /** A trial leaves work behind when it restores its files, and tells nobody. */
+  private get canWork(): boolean {
+    return !this.isHeldBack && (this.isOutdated || !this.host.workspace.settle(() => true));
+  }
+
+  private start(): void {
+    if (this.isRunning || !this.canWork) return;
+    this.isRunning = true;
+    this.run().catch((error: unknown) => this.host.logFailure(error));
+  }
+
   private async takeFirstLook(path: string, text: string): Promise<void> {
     const findings = await this.firstLooks.take(path, text, this.host.workspace.rootOf(path).folder);
     if (findings) this.publisher?.own(path, findings);
@@ -110,10 +121,12 @@ export class Background {
 
   private async run(): Promise<void> {
     try {
-      while (this.isOutdated && !this.isHeldBack) {
+      while (this.canWork) {
         await setImmediate();
+        // The findings after a trial are those before it, so listeners hear nothing.
+        const work = this.isOutdated ? this.catchUp() : this.settle();
         this.isOutdated = false;
-        await inSlices(this.catchUp(), () => !this.isOutdated && !this.isHeldBack);
+        await inSlices(work, () => !this.isOutdated && !this.isHeldBack);
       }
     } finally {
       this.isRunning = false;
@@ -128,10 +141,15 @@ export class Background {
       this.firstLooks.dropAll();
       this.publisher?.first(findings);
     }
-    while (!workspace.settle(timeSlice())) yield;
+    yield* this.settle();
     this.firstLooks.dropAll();
-    this.isFarBehind = this.hasWaitedInVain = false;
+    this.isFarBehind = false;
     yield* this.publisher?.all() ?? [];
     for (const listener of this.listeners) listener();
+  }
+
+  private *settle(): Generator {
+    while (!this.host.workspace.settle(timeSlice())) yield;
+    this.hasWaitedInVain = false;
   }
 }

@@ -17,8 +17,7 @@ export const navigation: Feature = (session) => {
   });
 
   connection.onReferences(async ({ textDocument, position, context }) => {
-    await session.background.caughtUp();
-    const place = session.placeAt(textDocument.uri, position);
+    const place = await session.completePlaceAt(textDocument.uri, position);
     if (!place) return [];
     const { labels, selectors } = referencesAt(place, session.workspace.environments());
     return toLocations(context.includeDeclaration ? [...labels, ...selectors] : selectors);
@@ -28,8 +27,7 @@ export const navigation: Feature = (session) => {
     { textDocument, position }: TextDocumentPositionParams,
     answer: (renaming: Renaming) => T,
   ): Promise<T | null> => {
-    await session.background.caughtUp();
-    const place = session.placeAt(textDocument.uri, position);
+    const place = await session.completePlaceAt(textDocument.uri, position);
     try {
       const renaming = place && prepareRename(place, session.workspace);
       if (renaming && session.workspace.isPartial)

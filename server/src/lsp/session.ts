@@ -1,7 +1,7 @@
 import type { Connection, InitializeParams, Position, ServerCapabilities } from 'vscode-languageserver';
 import type { LiveCluster } from '../analysis/live/cluster';
 import { Workspace } from '../analysis/workspace';
-import type { Place } from '../features/view';
+import { viewOf, type Place } from '../features/view';
 import { offsetAt, type SourceFile } from '../manifests/source-file';
 import { readRegularFile } from '../sources/disk';
 import { workspacePath } from '../sources/paths';
@@ -62,6 +62,13 @@ export class Session {
     const view = this.background.viewOf(cursor.file);
     const isPartial = this.background.isIndexing || this.workspace.isPartial || view.isBehind;
     return { ...view, offset: cursor.offset, isPartial };
+  }
+
+  /** For answers that must miss nothing. */
+  async completePlaceAt(uri: string, position: Position): Promise<Place | undefined> {
+    await this.background.caughtUp();
+    const cursor = this.cursorAt(uri, position);
+    return cursor && { ...viewOf(this.workspace, cursor.file), offset: cursor.offset };
   }
 
   /** The listener hears of every file and folder that is saved, created or removed, be it in the workspace or not. */
