@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { CONFIG_FILE } from '../config/schema';
-import { readManifestsInSteps, skipped, type Manifests, type ReadProblem } from '../manifests/read';
+import { readManifests, readManifestsInSteps, skipped, type Manifests, type ReadProblem } from '../manifests/read';
 import { identityOf, type Resource, type ResourceOptions } from '../manifests/resource';
 import type { SourceFile } from '../manifests/source-file';
 import { Deferred, type Steps } from '../util/steps';
@@ -13,6 +13,9 @@ const PROBLEM_RULES = {
   'duplicate-key': { rule: 'invalid-manifest', severity: 'warning' },
   skipped: { rule: 'input-skipped', severity: 'info' },
 } as const satisfies Record<ReadProblem['kind'], unknown>;
+
+/** In characters. Most files are shorter, and are parsed too quickly to be worth a pause. */
+const SHORT_TEXT = 2000;
 
 /** One version of a file. It is parsed when that is needed, so a version that is replaced at once costs nothing. */
 export interface FileState {
@@ -72,7 +75,7 @@ export function problemReports(problems: readonly ReadProblem[]): FileReport[] {
 
 function* guardedRead(file: SourceFile, options: ResourceOptions): Steps<FileManifests> {
   try {
-    return yield* readManifestsInSteps(file, options);
+    return file.text.length < SHORT_TEXT ? readManifests(file, options) : yield* readManifestsInSteps(file, options);
   } catch (error) {
     return { file, resources: [], problems: [], failure: `reading failed: ${messageOf(error)}` };
   }

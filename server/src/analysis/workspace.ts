@@ -66,8 +66,8 @@ export class Workspace {
   }
 
   /** Parses a file ahead of the analysis. */
-  *parse(path: string): Steps {
-    yield* this.files.get(path)?.manifests ?? [];
+  parse(path: string): Iterable<void> {
+    return this.files.get(path)?.manifests ?? [];
   }
 
   /** The limit that a file is past, as a clause. */

@@ -43,17 +43,22 @@ export function parseFile(file: SourceFile): Document[] {
  * @throws LimitExceeded
  */
 export function parseSpan(span: Span, text = textOf(span), options: ParseOptions = {}): Document {
-  return finish(parseSpanInSteps(span, text, options));
+  const { rendered = span.file.template !== undefined, budget = new ValueBudget() } = options;
+  return isLong(text)
+    ? finish(parseLong(span, text, { rendered, budget }))
+    : parseWhole(span, text, { rendered, budget });
+}
+
+export function isLong(document: string): boolean {
+  return document.length > LONG_DOCUMENT;
 }
 
 /**
- * Pauses between the items of a long list.
+ * As `parseSpan`, with a pause after each item of a list.
  * @throws LimitExceeded
  */
-export function* parseSpanInSteps(span: Span, text: string, options: ParseOptions): Steps<Document> {
-  const { rendered = span.file.template !== undefined, budget = new ValueBudget() } = options;
-  const list = text.length > LONG_DOCUMENT ? yield* parseLongList(span, text, { rendered, budget }) : undefined;
-  return list ?? parseWhole(span, text, { rendered, budget });
+export function* parseLong(span: Span, text: string, options: Required<ParseOptions>): Steps<Document> {
+  return (yield* parseLongList(span, text, options)) ?? parseWhole(span, text, options);
 }
 
 /** Undefined for any other document, and for a list with a part that does not parse by itself. */

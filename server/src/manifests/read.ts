@@ -3,7 +3,7 @@ import { finish, type Steps } from '../util/steps';
 import { documentSpans, textOf } from './documents';
 import { Field } from './field';
 import { checkCount, checkSize, LimitExceeded, LIMITS, ValueBudget } from './limits';
-import { parseSpanInSteps, type Document } from './parse';
+import { isLong, parseLong, parseSpan, type Document } from './parse';
 import { isLiteral } from './placeholders';
 import { describeResource, identityOf, resourcesIn, type Resource, type ResourceOptions } from './resource';
 import { salvagedRoot } from './salvage';
@@ -47,15 +47,8 @@ export function* readManifestsInSteps(file: SourceFile, options: ResourceOptions
   const parsing = { rendered: (options.provenance ?? 'file') !== 'file', budget: new ValueBudget() };
   try {
     for (const { span, text } of yield* candidatesIn(file)) {
-      const document = yield* parseSpanInSteps(span, text, parsing);
-      const root = document.incomplete ? salvagedRoot(document) : document.root;
-      const { incomplete } = document;
-      const found = root ? resourcesIn(Field.root(root), incomplete ? { ...options, incomplete } : options) : [];
-      const objects = found.filter((resource) => !configuresTool(resource));
-      for (const object of objects) resources.push(hasUnknownType(object) ? { ...object, incomplete: true } : object);
-      checkCount('it has', resources.length, LIMITS.objects, 'objects');
-      const isManifest = found.length > 0 ? objects.length > 0 : hasTopLevelType(document.span);
-      if (isManifest) for (const problem of problemsOf(document)) problems.push(problem);
+      const document = isLong(text) ? yield* parseLong(span, text, parsing) : parseSpan(span, text, parsing);
+      addDocument(document, options, resources, problems);
       yield;
     }
     checkDefinitions(resources);
@@ -86,6 +79,23 @@ function* candidatesIn(file: SourceFile): Steps<Candidate[]> {
     yield;
   }
   return candidates;
+}
+
+/** @throws LimitExceeded */
+function addDocument(
+  document: Document,
+  options: ResourceOptions,
+  resources: Resource[],
+  problems: ReadProblem[],
+): void {
+  const { incomplete } = document;
+  const root = incomplete ? salvagedRoot(document) : document.root;
+  const found = root ? resourcesIn(Field.root(root), incomplete ? { ...options, incomplete } : options) : [];
+  const objects = found.filter((resource) => !configuresTool(resource));
+  for (const object of objects) resources.push(hasUnknownType(object) ? { ...object, incomplete: true } : object);
+  checkCount('it has', resources.length, LIMITS.objects, 'objects');
+  const isManifest = found.length > 0 ? objects.length > 0 : hasTopLevelType(document.span);
+  if (isManifest) for (const problem of problemsOf(document)) problems.push(problem);
 }
 
 function checkDefinitions(resources: readonly Resource[]): void {

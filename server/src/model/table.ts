@@ -71,10 +71,10 @@ export class Row<T> implements Ledger<T> {
   }
 
   sorted(compare: (a: T, b: T) => number): readonly T[] {
-    const list = this.list();
+    if (this.removed) this.takeOutRemoved();
     if (!this.isSorted) this.values?.sort(compare);
     this.isSorted = true;
-    return list;
+    return this.values ?? NOTHING;
   }
 
   announce(): void {

@@ -88,13 +88,13 @@ function headListeners(cluster: Cluster, awaited: readonly string[]): Listener[]
     listening(asPort(envValue(head.container, variable) ?? usual), { name, purpose: 'metrics' });
   return [
     ...listening(portOf(head, 'ray-client-server-port'), {
-      ...RAY_HEAD.client,
       awaitsClients: awaited.includes('client'),
+      ...RAY_HEAD.client,
       ...grpc,
     }),
     ...listening(hasDashboard ? portOf(head, 'dashboard-port') : undefined, {
-      ...RAY_HEAD.dashboard,
       awaitsClients: awaited.includes('dashboard'),
+      ...RAY_HEAD.dashboard,
       ...http,
     }),
     ...listening(portOf(head, 'port'), { ...RAY_HEAD.gcs, ...grpc }),
