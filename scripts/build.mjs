@@ -1,9 +1,10 @@
+import { spawnSync } from 'node:child_process';
 import { chmodSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { build } from 'esbuild';
 import { thirdPartyNotices } from './lib/notices.mjs';
-import { root } from './lib/paths.mjs';
+import { exampleFolder, root } from './lib/paths.mjs';
 import { spreadAsAssign } from './lib/spread.mjs';
 
 const require = createRequire(import.meta.url);
@@ -45,7 +46,8 @@ const analysing = {
 };
 
 const bundles = [
-  { entryPoints: { cli: 'server/src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' }, ...analysing },
+  { entryPoints: { cli: 'server/src/cli/launch.ts' }, banner: { js: '#!/usr/bin/env node' } },
+  { entryPoints: { commands: 'server/src/cli/main.ts' }, ...analysing },
   { entryPoints: { server: 'server/src/lsp/server.ts' }, ...analysing },
   { entryPoints: { cluster: 'server/src/sources/cluster/kubeconfig.ts' } },
   { entryPoints: { extension: 'client/src/extension.ts' }, external: ['vscode'] },
@@ -57,3 +59,5 @@ rmSync(dist, { recursive: true, force: true });
 const results = await Promise.all(bundles.map((bundle) => build({ ...common, ...bundle })));
 chmodSync(path.join(dist, 'cli.js'), 0o755);
 writeFileSync(path.join(dist, 'THIRD-PARTY-NOTICES.txt'), thirdPartyNotices(results.map(({ metafile }) => metafile)));
+// The example has errors, so the status says nothing. Without the bytecode, JobNet only starts more slowly.
+spawnSync(process.execPath, [path.join(root, 'scripts/lib/save-bytecode.cjs'), 'check'], { cwd: exampleFolder });

@@ -13,7 +13,7 @@ import { writeFiles } from '../editor/support/files';
 import { describeWithPrograms } from '../support/programs';
 
 const NOTICES = 'dist/THIRD-PARTY-NOTICES.txt';
-const SHIPPED = /^(package\.json|LICENSE|[A-Z]+\.md|dist\/[^/]+\.(js|txt)|(docs|media|syntaxes)\/.+)$/;
+const SHIPPED = /^(package\.json|LICENSE|[A-Z]+\.md|dist\/[^/]+\.(js|txt|bytecode)|(docs|media|syntaxes)\/.+)$/;
 
 const scratch = mkdtempSync(path.join(tmpdir(), 'jobnet-install-'));
 const clone = path.join(scratch, 'clone');
@@ -35,6 +35,7 @@ test('the .vsix holds only what it needs, in under 2 MB', async () => {
     expect.arrayContaining([
       manifest.main,
       manifest.bin.jobnet,
+      'dist/commands.js',
       'dist/server.js',
       'dist/cluster.js',
       manifest.icon,
@@ -42,7 +43,7 @@ test('the .vsix holds only what it needs, in under 2 MB', async () => {
       NOTICES,
     ]),
   );
-  expect(files.filter((file) => !SHIPPED.test(file))).toEqual([]);
+  expect(files.filter((file) => !SHIPPED.test(file) || file.endsWith('.bytecode'))).toEqual([]);
   expect(statSync(vsix).size).toBeLessThan(2_000_000);
 });
 

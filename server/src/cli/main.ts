@@ -10,10 +10,7 @@ import { addLsp } from './lsp';
 import { EXIT, warn } from './output';
 import { addPods } from './pods';
 import { addReach } from './reach';
-import { tuneCompiler } from './runtime';
 import { addValidate } from './validate';
-
-tuneCompiler();
 
 const program = new Command('jobnet')
   .description('Check, fix and generate the network policies of Kubernetes batch and ML jobs.')
