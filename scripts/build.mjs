@@ -45,9 +45,15 @@ const analysing = {
   supported: { ...common.supported, 'dynamic-import': false },
 };
 
+const main = await build({ ...common, ...analysing, entryPoints: ['server/src/cli/main.ts'], write: false });
+const mainSource = `(function (require, __filename, __dirname) {${main.outputFiles[0].text}\n})`;
+
 const bundles = [
-  { entryPoints: { cli: 'server/src/cli/launch.ts' }, banner: { js: '#!/usr/bin/env node' } },
-  { entryPoints: { commands: 'server/src/cli/main.ts' }, ...analysing },
+  {
+    entryPoints: { cli: 'server/src/cli/launch.ts' },
+    banner: { js: '#!/usr/bin/env node' },
+    define: { MAIN_SOURCE: JSON.stringify(mainSource) },
+  },
   { entryPoints: { server: 'server/src/lsp/server.ts' }, ...analysing },
   { entryPoints: { cluster: 'server/src/sources/cluster/kubeconfig.ts' } },
   { entryPoints: { extension: 'client/src/extension.ts' }, external: ['vscode'] },
@@ -58,6 +64,9 @@ const bundles = [
 rmSync(dist, { recursive: true, force: true });
 const results = await Promise.all(bundles.map((bundle) => build({ ...common, ...bundle })));
 chmodSync(path.join(dist, 'cli.js'), 0o755);
-writeFileSync(path.join(dist, 'THIRD-PARTY-NOTICES.txt'), thirdPartyNotices(results.map(({ metafile }) => metafile)));
+writeFileSync(
+  path.join(dist, 'THIRD-PARTY-NOTICES.txt'),
+  thirdPartyNotices([main, ...results].map(({ metafile }) => metafile)),
+);
 // The example has errors, so the status says nothing. Without the bytecode, JobNet only starts more slowly.
 spawnSync(process.execPath, [path.join(root, 'scripts/lib/save-bytecode.cjs'), 'check'], { cwd: exampleFolder });

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync } from 'node:fs';
+import { copyFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { version } from '../../package.json';
@@ -22,8 +22,8 @@ test('starts when V8 refuses the bytecode', () => {
   expect(launch(CLI, '--no-lazy')).toBe(`${version}\ntrue\n`);
 });
 
-test('starts without bytecode', () => {
-  const copy = temporaryFolder({});
-  cpSync(path.dirname(CLI), copy, { recursive: true, filter: (file) => !file.endsWith('.bytecode') });
-  expect(launch(path.join(copy, 'cli.js'))).toBe(`${version}\nundefined\n`);
+test('starts as one file, without bytecode', () => {
+  const copy = path.join(temporaryFolder({}), 'cli.js');
+  copyFileSync(CLI, copy);
+  expect(launch(copy)).toBe(`${version}\nundefined\n`);
 });

@@ -35,7 +35,6 @@ test('the .vsix holds only what it needs, in under 2 MB', async () => {
     expect.arrayContaining([
       manifest.main,
       manifest.bin.jobnet,
-      'dist/commands.js',
       'dist/server.js',
       'dist/cluster.js',
       manifest.icon,
