@@ -5,6 +5,7 @@ import { identityOf, type Resource, type ResourceOptions } from '../manifests/re
 import type { SourceFile } from '../manifests/source-file';
 import { Deferred, type Steps } from '../util/steps';
 import { messageOf } from '../util/words';
+import type { Failure } from './environment';
 import type { Root } from './files';
 import type { FileReport } from './findings';
 
@@ -22,29 +23,22 @@ export interface FileState {
   readonly file: SourceFile;
   /** Why its text could not be had. */
   readonly unreadable?: string;
-  readonly manifests: Deferred<FileManifests>;
+  readonly manifests: Deferred<Manifests>;
   /** Of an editor's buffer: the version whose objects stand in for those that do not parse. */
-  readonly earlier?: Deferred<FileManifests>;
+  readonly earlier?: Deferred<Manifests>;
 }
 
-export interface FileManifests extends Manifests {
-  /** A fault in JobNet itself kept it from being read. */
-  readonly failure?: string;
-}
+/** Hears of a fault in JobNet itself that kept a file from being read. */
+export type OnFailure = (failure: Failure) => void;
 
-export function fileState(file: SourceFile, root: Root, unreadable?: string): FileState {
-  const isLeftOut = posix.basename(file.path) === CONFIG_FILE || root.excludes(file.path);
-  if (!isLeftOut && unreadable === undefined)
-    return {
-      file,
-      manifests: deferredManifests(file, { defaultNamespace: root.config.defaultNamespace ?? 'default' }),
-    };
-  const problems = isLeftOut || unreadable === undefined ? [] : [skipped(file, unreadable)];
-  return { file, unreadable, manifests: Deferred.of({ file, resources: [], problems }) };
-}
-
-export function deferredManifests(file: SourceFile, options: ResourceOptions): Deferred<FileManifests> {
-  return new Deferred(guardedRead(file, options));
+export function fileState(file: SourceFile, root: Root, onFailure: OnFailure, unreadable?: string): FileState {
+  const nothing = { file, resources: [], problems: [] };
+  if (posix.basename(file.path) === CONFIG_FILE || root.excludes(file.path))
+    return { file, unreadable, manifests: Deferred.of(nothing) };
+  if (unreadable !== undefined)
+    return { file, unreadable, manifests: Deferred.of({ ...nothing, problems: [skipped(file, unreadable)] }) };
+  const defaultNamespace = root.config.defaultNamespace ?? 'default';
+  return { file, manifests: new Deferred(guardedRead(file, { defaultNamespace }, onFailure)) };
 }
 
 /** Whether a change of settings leaves the state of a file as it is. */
@@ -73,15 +67,16 @@ export function problemReports(problems: readonly ReadProblem[]): FileReport[] {
   });
 }
 
-function* guardedRead(file: SourceFile, options: ResourceOptions): Steps<FileManifests> {
+export function* guardedRead(file: SourceFile, options: ResourceOptions, onFailure: OnFailure): Steps<Manifests> {
   try {
     return file.text.length < SHORT_TEXT ? readManifests(file, options) : yield* readManifestsInSteps(file, options);
   } catch (error) {
-    return { file, resources: [], problems: [], failure: `reading failed: ${messageOf(error)}` };
+    onFailure({ path: file.path, message: `reading failed: ${messageOf(error)}` });
+    return { file, resources: [], problems: [] };
   }
 }
 
-function* filledIn(typed: Deferred<FileManifests>, earlier: Deferred<FileManifests>): Steps<FileManifests> {
+function* filledIn(typed: Deferred<Manifests>, earlier: Deferred<Manifests>): Steps<Manifests> {
   const manifests = yield* typed;
   if (!manifests.problems.some(({ kind }) => kind === 'syntax')) return manifests;
   const isWhole = ({ incomplete }: Resource): boolean => !incomplete;

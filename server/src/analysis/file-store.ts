@@ -1,7 +1,15 @@
 import type { Manifests } from '../manifests/read';
 import type { SourceFile } from '../manifests/source-file';
-import type { Deferred } from '../util/steps';
-import { deferredManifests, fileState, isReadAlike, mayHoldLastGood, withLastGood, type FileState } from './file-state';
+import { Deferred } from '../util/steps';
+import {
+  fileState,
+  guardedRead,
+  isReadAlike,
+  mayHoldLastGood,
+  withLastGood,
+  type FileState,
+  type OnFailure,
+} from './file-state';
 import { isWithin, type Root } from './files';
 
 /** The text of a regular file on disk. */
@@ -17,6 +25,7 @@ export class FileStore {
   constructor(
     private readonly readFile: ReadFile,
     private readonly rootOf: (path: string) => Root,
+    private readonly onFailure: OnFailure,
   ) {}
 
   /** Only what is in memory already. */
@@ -24,12 +33,16 @@ export class FileStore {
     return this.own.get(path) ?? this.referenced.get(path);
   }
 
+  stateOf(file: SourceFile, unreadable?: string): FileState {
+    return fileState(file, this.rootOf(file.path), this.onFailure, unreadable);
+  }
+
   /** The state that a text gives a file, which is the one in memory if nothing would change. */
   stateWith(path: string, text: string, isTyped: boolean): FileState {
     const previous = this.get(path);
     const isSame = previous?.file.text === text && previous.unreadable === undefined;
     if (isSame && (isTyped || !mayHoldLastGood(previous))) return previous;
-    const state = fileState(isSame ? previous.file : { path, text }, this.rootOf(path));
+    const state = this.stateOf(isSame ? previous.file : { path, text });
     return isTyped && previous ? withLastGood(state, previous) : state;
   }
 
@@ -37,7 +50,7 @@ export class FileStore {
   find(path: string): SourceFile | undefined {
     if (!this.own.has(path) && !this.referenced.has(path)) {
       const text = this.readFile(path);
-      this.referenced.set(path, text === undefined ? undefined : fileState({ path, text }, this.rootOf(path)));
+      this.referenced.set(path, text === undefined ? undefined : this.stateOf({ path, text }));
     }
     const state = this.get(path);
     return state?.unreadable === undefined ? state?.file : undefined;
@@ -53,7 +66,8 @@ export class FileStore {
   manifests(file: SourceFile): Deferred<Manifests> {
     const [root, state] = [this.rootOf(file.path), this.get(file.path)];
     if (state && !root.excludes(file.path)) return state.manifests;
-    const manifests = this.excluded.get(file) ?? deferredManifests(file, { defaultNamespace: 'default' });
+    const manifests =
+      this.excluded.get(file) ?? new Deferred(guardedRead(file, { defaultNamespace: 'default' }, this.onFailure));
     this.excluded.set(file, manifests);
     return manifests;
   }
@@ -70,8 +84,7 @@ export class FileStore {
   /** Drops what was read under settings that no longer hold. */
   reconfigured(rootBefore: (path: string) => Root): void {
     for (const [path, { file, unreadable }] of this.own) {
-      const root = this.rootOf(path);
-      if (!isReadAlike(path, rootBefore(path), root)) this.own.set(path, fileState(file, root, unreadable));
+      if (!isReadAlike(path, rootBefore(path), this.rootOf(path))) this.own.set(path, this.stateOf(file, unreadable));
     }
   }
 }

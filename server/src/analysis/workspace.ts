@@ -6,7 +6,7 @@ import type { Rule } from '../rules/support/rule';
 import { unique, uniqueBy } from '../util/collections';
 import { Deferred, type Steps } from '../util/steps';
 import { Environment, type Failure } from './environment';
-import { fileState, problemReports, type FileState } from './file-state';
+import { problemReports, type FileState } from './file-state';
 import { FileStore, type ReadFile } from './file-store';
 import { Root, rootAmong } from './files';
 import { FindingStore, type FindingChanges } from './finding-store';
@@ -54,7 +54,11 @@ export class Workspace {
   constructor({ roots: [first, ...rest], rules = RULES, readFile = () => undefined }: WorkspaceOptions) {
     this.roots = [new Root(first), ...rest.map((folder) => new Root(folder))];
     this.rules = rules;
-    this.store = new FileStore(readFile, (path) => this.rootOf(path));
+    this.store = new FileStore(
+      readFile,
+      (path) => this.rootOf(path),
+      (failure) => this.addFailure(failure),
+    );
     this.files = this.store.own;
     this.grouping = this.createGrouping();
   }
@@ -77,7 +81,7 @@ export class Workspace {
 
   /** @param cause A clause, such as "it is larger than 20 MB". */
   setUnreadable(path: string, cause: string): void {
-    this.replace(path, fileState({ path, text: '' }, this.rootOf(path), cause));
+    this.replace(path, this.store.stateOf({ path, text: '' }, cause));
   }
 
   removeFile(path: string): void {
@@ -295,8 +299,7 @@ export class Workspace {
 
   private merge(path: string): void {
     const [root, state, environments] = [this.rootOf(path), this.store.get(path), this.grouping.environments()];
-    const { problems = [], failure } = (this.grouping.isInChart(path) ? undefined : state?.manifests.value) ?? {};
-    if (failure !== undefined) this.addFailure({ path, message: failure });
+    const problems = this.grouping.isInChart(path) ? [] : (state?.manifests.value.problems ?? []);
     const reports = [
       ...(path === root.configPath ? root.reports() : problemReports(problems)),
       ...this.grouping.reportsIn(path),

@@ -165,3 +165,21 @@ test('a fault in reading one file is reported, and the others are analysed', () 
   expect(workspace.failures()).toEqual([{ path: `${ROOT}/a.yaml`, message: 'reading failed: out of order' }]);
   expect(workspace.environments()[0].model.allPods()).toMatchObject([{ id: 'ml/Deployment/b' }]);
 });
+
+test.each([
+  [
+    'an excluded file that a build uses',
+    'base/a.yaml',
+    { '.jobnet.yaml': 'exclude: [base/]', 'kustomization.yaml': 'resources: [base/a.yaml]' },
+  ],
+  ['a file that a chart installs as it is', 'chart/crds/a.yaml', { 'chart/Chart.yaml': { name: 'apps' } }],
+])('a fault in reading %s is reported too', (_, path, others) => {
+  const files = analyse(others);
+  for (const release of files.workspace.releases()) files.workspace.setRendering(release, { output: '' });
+  files.workspace.settle();
+  files.write(path, deployment('a'));
+  vi.spyOn(ValueBudget.prototype, 'spend').mockImplementationOnce(() => {
+    throw new Error('out of order');
+  });
+  expect(files.workspace.failures()).toEqual([{ path: `${ROOT}/${path}`, message: 'reading failed: out of order' }]);
+});
