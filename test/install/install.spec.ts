@@ -13,7 +13,7 @@ import { writeFiles } from '../editor/support/files';
 import { describeWithPrograms } from '../support/programs';
 
 const NOTICES = 'dist/THIRD-PARTY-NOTICES.txt';
-const SHIPPED = /^(package\.json|LICENSE|[A-Z]+\.md|dist\/[^/]+\.(js|txt|bytecode)|(docs|media|syntaxes)\/.+)$/;
+const SHIPPED = /^(package\.json|LICENSE|[A-Z]+\.md|dist\/[^/]+\.(js|txt)|(docs|media|syntaxes)\/.+)$/;
 
 const scratch = mkdtempSync(path.join(tmpdir(), 'jobnet-install-'));
 const clone = path.join(scratch, 'clone');
@@ -42,7 +42,7 @@ test('the .vsix holds only what it needs, in under 2 MB', async () => {
       NOTICES,
     ]),
   );
-  expect(files.filter((file) => !SHIPPED.test(file) || file.endsWith('.bytecode'))).toEqual([]);
+  expect(files.filter((file) => !SHIPPED.test(file))).toEqual([]);
   expect(statSync(vsix).size).toBeLessThan(2_000_000);
 });
 
@@ -57,7 +57,8 @@ describeWithPrograms('in a real editor', ['code-server', 'chromium'], () => {
 test('npm pack, then a global install', async () => {
   const prefix = path.join(scratch, 'global');
   const [{ filename, files }] = JSON.parse(await run(clone, 'npm', 'pack', '--json', '--pack-destination', scratch));
-  expect(files.map((file) => file.path).filter((file) => !SHIPPED.test(file))).toEqual([]);
+  const bytecode = `dist/cli-${process.version}-${process.platform}-${process.arch}.bytecode`;
+  expect(files.map((file) => file.path).filter((file) => !SHIPPED.test(file))).toEqual([bytecode]);
 
   await run(scratch, 'npm', 'install', '--global', '--prefix', prefix, `./${filename}`);
   await expectWorkingInstall(path.join(prefix, 'lib/node_modules/jobnet'), path.join(prefix, 'bin/jobnet'));

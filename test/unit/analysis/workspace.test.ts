@@ -116,3 +116,15 @@ test('an edit checks again only the resources that depend on it', () => {
   workspace.settle();
   expect(new Set(checked)).toEqual(new Set(['a']));
 });
+
+test('the analysis can pause between two Kustomize builds', () => {
+  const built = new Set<string>();
+  const readFile = (path: string) =>
+    path.endsWith('/patch.yaml') ? built.add(path) && yaml(deployment('app')) : undefined;
+  const workspace = new Workspace({ roots: [ROOT], readFile });
+  for (const name of ['a', 'b', 'c'])
+    workspace.setFile(`${ROOT}/${name}/kustomization.yaml`, 'patches: [{path: patch.yaml}]');
+  const progress = new Set<number>();
+  for (const steps = workspace.firstFindingsIn([]); !steps.next().done;) progress.add(built.size);
+  expect([...progress]).toEqual([0, 1, 2, 3]);
+});

@@ -9,8 +9,7 @@ const OFF = { networkPolicy: { enabled: false } };
 const named = (name: string, portName: string, containerPort: Port) => ({
   container: { name, ports: [{ name: portName, containerPort }] },
 });
-const volcano = (plugins: object, tasks?: Record<string, number>) =>
-  volcanoJob('a', { svc: ['--disable-network-policy=true'], ...plugins }, tasks);
+const volcano = (plugins: object) => volcanoJob('a', { svc: ['--disable-network-policy=true'], ...plugins });
 
 const JOBS: Record<string, (port: Port) => object> = {
   'Domino Ray': (port) => dominoCluster('RayCluster', 'a', { ...OFF, port }),
