@@ -9,6 +9,10 @@ const OFF = { networkPolicy: { enabled: false } };
 const named = (name: string, portName: string, containerPort: Port) => ({
   container: { name, ports: [{ name: portName, containerPort }] },
 });
+const probedMpiJob = (port: Port, ports: object[] = []) => {
+  const container = { ports, readinessProbe: { tcpSocket: { port } } };
+  return kubeflowJob('MPIJob', 'a', { Launcher: 1, Worker: 2 }, { version: 'v2beta1', container });
+};
 const volcano = (plugins: object) => volcanoJob('a', { svc: ['--disable-network-policy=true'], ...plugins });
 
 const JOBS: Record<string, (port: Port) => object> = {
@@ -26,6 +30,8 @@ const JOBS: Record<string, (port: Port) => object> = {
   PyTorchJob: (port) => kubeflowJob('PyTorchJob', 'a', undefined, named('pytorch', 'pytorchjob-port', port)),
   'an elastic PyTorchJob': (rdzvPort) =>
     kubeflowJob('PyTorchJob', 'a', { Worker: 2 }, { spec: { elasticPolicy: { rdzvPort } } }),
+  "an MPI worker's probe": probedMpiJob,
+  "an MPI worker's named probe": (containerPort) => probedMpiJob('ssh', [{ name: 'ssh', containerPort }]),
   'Volcano PyTorch': (port) => volcano({ pytorch: [`--port=${port}`] }),
   'Volcano TensorFlow': (port) => volcano({ tensorflow: [`--port=${port}`, '--ps=master'] }),
   'Volcano MPI': (port) => volcano({ mpi: [`--port=${port}`], ssh: [`--ssh-port=${port}`] }),

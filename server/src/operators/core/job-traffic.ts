@@ -4,6 +4,7 @@ import { PortSet } from '../../kubernetes/ports';
 import { nameSpan } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import { flowsAmong, type Flow, type Need } from '../../model/flows';
+import { containerPorts } from '../../model/pod-groups';
 import type { PortSetting } from '../../model/port-settings';
 import { isDefined } from '../../util/collections';
 
@@ -73,8 +74,7 @@ export function tensorflowFlows(groups: readonly PodGroup[], portOf: (to: PodGro
 export function mpiFlows(launcher: PodGroup, workers: readonly PodGroup[], assumed: readonly PortSetting[]): Flow[] {
   const groups = [launcher, ...workers];
   const launches = workers.flatMap((worker) => {
-    const shown = sshPortOf(worker);
-    const candidates = shown === undefined ? assumed : [shown];
+    const candidates = sshPortsOf(worker) ?? assumed;
     const isKnown = candidates.every(isDefined);
     const flows = flowsBetween([launcher], [worker], isKnown ? PortSet.ofEach(candidates) : PortSet.ALL_TCP, {
       severity: 'error',
@@ -87,9 +87,11 @@ export function mpiFlows(launcher: PodGroup, workers: readonly PodGroup[], assum
 }
 
 /** The image decides where sshd listens, so only a probe or a known image shows it. */
-function sshPortOf({ containers: [main] }: PodGroup): number | undefined {
-  const probed = main?.get('readinessProbe', 'tcpSocket', 'port').integer();
-  return probed ?? (/(^|\/)mpioperator\/(?!tensorflow)/.test(main?.get('image').text() ?? '') ? 2222 : undefined);
+function sshPortsOf({ containers: [main] }: PodGroup): PortSetting[] | undefined {
+  if (!main) return undefined;
+  const probed = main.get('readinessProbe', 'tcpSocket', 'port');
+  if (probed.exists) return [probed.integer() ?? containerPorts(main).find(({ name }) => name === probed.text())?.port];
+  return /(^|\/)mpioperator\/(?!tensorflow)/.test(main.get('image').text() ?? '') ? [2222] : undefined;
 }
 
 /**
