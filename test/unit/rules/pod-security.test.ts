@@ -41,12 +41,8 @@ const psp = (name: string, allowedCapabilities = ['NET_ADMIN', 'NET_RAW']) =>
   object('policy/v1beta1', 'PodSecurityPolicy', name, {
     spec: { allowedCapabilities, runAsUser: { rule: 'RunAsAny' } },
   });
-const role = (rule: object = {}, kind = 'Role') =>
-  object(RBAC, kind, 'use-psp', {
-    rules: [
-      { apiGroups: ['policy'], resources: ['podsecuritypolicies'], resourceNames: ['mesh'], verbs: ['use'], ...rule },
-    ],
-  });
+const USE_MESH = { apiGroups: ['policy'], resources: ['podsecuritypolicies'], resourceNames: ['mesh'], verbs: ['use'] };
+const role = (rule: object = {}, kind = 'Role') => object(RBAC, kind, 'use-psp', { rules: [{ ...USE_MESH, ...rule }] });
 const binding = (subject: object = {}, roleRef: object = {}, id = 'grant') =>
   object(RBAC, 'RoleBinding', id, {
     roleRef: { kind: 'Role', name: 'use-psp', ...roleRef },
@@ -64,6 +60,11 @@ describe('the chain to a PodSecurityPolicy', () => {
     ],
     ['wildcards', [role({ resources: ['*'], verbs: ['*'], resourceNames: undefined }), binding()]],
     ['a ClusterRole that is elsewhere', [binding({}, { kind: 'ClusterRole', name: 'psp:privileged' })]],
+    ['a templated rule', [role({ apiGroups: ['${A}'], resources: ['${B}'], verbs: ['${C}'] }), binding()]],
+    ['a templated subject', [role(), binding({ kind: '${A}', name: '${B}', namespace: '${C}' })]],
+    ['a templated group', [role(), binding({ kind: 'Group', name: 'system:serviceaccounts:${A}' })]],
+    ['a templated reference', [role(), binding({}, { kind: '${A}', name: '${B}-psp' })]],
+    ['a Role with a templated name', [object(RBAC, 'Role', '${A}-psp', { rules: [USE_MESH] }), binding()]],
   ])('holds through %s', (_, chain) => {
     expect(analyse([...BASE, ...chain]).findings('info')).toEqual([]);
   });
@@ -75,6 +76,7 @@ describe('the chain to a PodSecurityPolicy', () => {
     ['"mseh" instead of "mesh"', [role({ resourceNames: ['mseh'] }), binding()]],
     ['refers to Role "use-psp", which is not in the workspace', [binding()]],
     ['refers to ClusterRole "use-psp"', [role(), binding({}, { kind: 'ClusterRole' })]],
+    ['-builder" instead', [role(), binding({ name: 'ci-${A}-builder' })]],
     ['grants it to "other/runner" instead', [role(), binding({ namespace: 'other' })]],
     [
       'is in namespace "other"',
@@ -107,6 +109,7 @@ describe('a Domino cluster', () => {
   test('may name a policy, which has to admit the init container', () => {
     expect(judge(cluster(NAMED), psp('mesh')).findings('info')).toEqual([]);
     expect(judge(cluster(NAMED)).findings('info')).toEqual([]);
+    expect(judge(cluster(NAMED), psp('mesh', ['NET_RAW', '${MORE}'])).findings('info')).toEqual([]);
     expect(judge(cluster(NAMED), psp('mesh', ['NET_RAW'])).finding(RULE).message).toContain(
       '"mesh" forbids NET_ADMIN.',
     );
@@ -125,6 +128,12 @@ describe('a Domino cluster', () => {
     expect(written(analysed.fix(RULE), 'RoleBinding').subjects).toEqual([
       { kind: 'ServiceAccount', name: 'runner', namespace: 'ml' },
     ]);
+  });
+
+  test('may get the named policy from a role that is elsewhere', () => {
+    const boundTo = (roleRef: object) => analyse([cluster({ ...OWN, ...NAMED }), psp('mesh'), binding({}, roleRef)]);
+    expect(boundTo({ kind: 'ClusterRole', name: 'platform' }).findings('info')).toEqual([]);
+    expect(boundTo({ name: 'runner' }).findings('info')).toEqual([`info ${RULE}`]);
   });
 
   test('may have neither', () => {

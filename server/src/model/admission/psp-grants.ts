@@ -1,5 +1,6 @@
 /** Follows the chain from a service account through bindings and roles to the PodSecurityPolicies that it may use. */
 import type { Field } from '../../manifests/field';
+import { couldEqual } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
 import type { Objects } from '../objects';
 
@@ -24,12 +25,13 @@ export interface Grants {
   readonly roles: readonly Resource[];
 }
 
+/** What a template fills in is taken to be whatever completes the chain. */
 export function grantsOf(account: ServiceAccount, objects: Objects): Grants {
   const bindings = bindingsIn(account, objects).filter((binding) =>
-    subjectsOf(binding).some((subject) => standsFor(subject, binding, account)),
+    subjectsOf(binding).some((subject) => mayStandFor(subject, binding, account)),
   );
-  const roles = bindings.flatMap((binding) => roleOf(binding, objects) ?? []);
-  const unresolved = bindings.filter((binding) => !roleOf(binding, objects));
+  const roles = bindings.flatMap((binding) => possibleRoles(binding, objects));
+  const unresolved = bindings.filter((binding) => possibleRoles(binding, objects).length === 0);
   const isAdmin = unresolved.some((binding) => roleName(binding) === 'cluster-admin');
   return {
     policies: isAdmin ? ['*'] : roles.flatMap(policiesGrantedBy),
@@ -58,6 +60,15 @@ export function roleOf(binding: Resource, objects: Objects): Resource | undefine
   return objects.resolve(binding, `${kind}.${RBAC}`, kind === 'Role' ? binding.namespace : '', roleName(binding));
 }
 
+function possibleRoles(binding: Resource, objects: Objects): Resource[] {
+  const exact = roleOf(binding, objects);
+  if (exact) return [exact];
+  const kind = binding.root.get('roleRef', 'kind').text() ?? '';
+  return [...objects.ofType(`Role.${RBAC}`, binding.namespace), ...objects.ofType(`ClusterRole.${RBAC}`)].filter(
+    (role) => couldEqual(role.kind, kind) && couldEqual(role.name, roleName(binding)),
+  );
+}
+
 export function policiesGrantedBy({ root }: Resource): string[] {
   return root
     .get('rules')
@@ -71,7 +82,7 @@ export function shortfallOf(rule: Field): { readonly list: Field; readonly value
   const wanted = { resources: ['podsecuritypolicies'], verbs: ['use'], apiGroups: ['policy', 'extensions'] };
   for (const [key, values] of Object.entries(wanted)) {
     const list = rule.get(key);
-    if (!list.texts().some((text) => text === '*' || values.includes(text))) return { list, value: values[0] ?? '' };
+    if (!mayHoldOneOf(list.texts(), ['*', ...values])) return { list, value: values[0] ?? '' };
   }
   return undefined;
 }
@@ -89,21 +100,22 @@ export function forbiddenBy({ root }: Resource, capabilities: readonly string[])
         .items()
         .some((range) => range.get('min').integer() === 0));
   return [
-    ...capabilities.filter((capability) => !allowed.includes('*') && !allowed.includes(capability)),
+    ...capabilities.filter((capability) => !mayHoldOneOf(allowed, ['*', capability])),
     ...(allowsRoot ? [] : ['running as root']),
   ];
 }
 
-function standsFor(subject: Field, binding: Resource, { name, namespace }: ServiceAccount): boolean {
-  const written = subject.get('name').text() ?? '';
-  switch (subject.get('kind').text()) {
-    case 'ServiceAccount':
-      return written === name && (subject.get('namespace').text() ?? binding.namespace) === namespace;
-    case 'User':
-      return written === `system:serviceaccount:${namespace}:${name}`;
-    default:
-      return ['system:authenticated', 'system:serviceaccounts', `system:serviceaccounts:${namespace}`].includes(
-        written,
-      );
-  }
+function mayStandFor(subject: Field, binding: Resource, { name, namespace }: ServiceAccount): boolean {
+  const [kind = 'Group', written = ''] = [subject.get('kind').text(), subject.get('name').text()];
+  const isSameNamespace = couldEqual(subject.get('namespace').text() ?? binding.namespace, namespace);
+  const namesByKind = {
+    ServiceAccount: isSameNamespace ? [name] : [],
+    User: [`system:serviceaccount:${namespace}:${name}`],
+    Group: ['system:authenticated', 'system:serviceaccounts', `system:serviceaccounts:${namespace}`],
+  };
+  return Object.entries(namesByKind).some(([each, names]) => couldEqual(each, kind) && mayHoldOneOf([written], names));
+}
+
+function mayHoldOneOf(texts: readonly string[], wanted: readonly string[]): boolean {
+  return texts.some((text) => wanted.some((value) => couldEqual(text, value)));
 }

@@ -44,17 +44,20 @@ export function chainReport(group: PodGroup, objects: Objects): Report | undefin
 
   const chain = { account, grants, wanted: named === undefined ? adequate : [named], objects };
   const broken = { ...chain, group, policies, usable, link: missingLinkOf(chain) };
+  const isUnproven = !broken.link && grants.dangling.length > 0;
   if (given && named !== undefined) {
-    if (!usable.includes(named)) return notGranted(broken, given, named);
+    if (!usable.includes(named))
+      return isUnproven ? unproven(broken, `PodSecurityPolicy "${named}"`) : notGranted(broken, given, named);
     const meant = isDefined(named) ? undefined : closestTypo(named, adequate);
     if (meant !== undefined) return misspelt(broken, given, meant);
   }
   if (!sidecar) return undefined;
-  return broken.link || grants.dangling.length === 0 ? tooStrict(broken, sidecar, adequate) : unproven(broken, sidecar);
+  if (!isUnproven) return tooStrict(broken, sidecar, adequate);
+  return unproven(broken, `a PodSecurityPolicy that admits ${describePrivilegedInit(sidecar)}`);
 }
 
 /** A role that is not in the workspace may grant anything, and a ClusterRole is usually installed by someone else. */
-function unproven(broken: Broken, sidecar: Sidecar): Report | undefined {
+function unproven(broken: Broken, needed: string): Report | undefined {
   const { account, grants, group, wanted } = broken;
   const [binding] = grants.dangling;
   const isLocal = grants.dangling.every(({ root }) => root.get('roleRef', 'kind').text() === 'Role');
@@ -62,7 +65,7 @@ function unproven(broken: Broken, sidecar: Sidecar): Report | undefined {
   return {
     ...placeOf(broken),
     severity: 'info',
-    message: `${describeResource(binding)} refers to Role "${roleName(binding)}", which is not in the workspace. Unless that lets ServiceAccount "${account.name}" use a PodSecurityPolicy that admits ${describePrivilegedInit(sidecar)}, ${rejection(group)}.`,
+    message: `${describeResource(binding)} refers to Role "${roleName(binding)}", which is not in the workspace. Unless that lets ServiceAccount "${account.name}" use ${needed}, ${rejection(group)}.`,
   };
 }
 
