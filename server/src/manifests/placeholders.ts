@@ -35,6 +35,11 @@ export function isLiteral(text: string): boolean {
   return !text.includes('‹');
 }
 
+/** Whether nothing at all is known of a text. */
+export function isPlaceholder(text: string): boolean {
+  return /^‹[^›]*›$/.test(text);
+}
+
 /** Whether a text is literal, or a literal stem with a random suffix. An index can file both by their spelling. */
 export function isSpelt(text: string): boolean {
   return isLiteral(text.endsWith(RANDOM) ? text.slice(0, -RANDOM.length) : text);

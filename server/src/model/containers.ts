@@ -1,6 +1,7 @@
 /** Reads what a container is told: its environment and its command line. */
 import { truthOf, type Truth } from '../kubernetes/truth';
 import type { Field } from '../manifests/field';
+import { isPlaceholder } from '../manifests/placeholders';
 import type { Resource } from '../manifests/resource';
 import type { Objects } from './objects';
 
@@ -68,6 +69,20 @@ export function findFlag(words: readonly Field[], name: string): Flag | undefine
         : { value: value ?? '', field, valueField: field };
   }
   return found;
+}
+
+/** Whether a template fills in a whole argument that is no flag's value, and so may be any flag. */
+export function mayHideFlag(words: readonly Field[]): boolean {
+  return words.some((word, at) => isPlaceholder(word.text() ?? '') && !/^-[^=]+$/.test(words[at - 1]?.text() ?? ''));
+}
+
+/** Whether a template fills in the program, or the whole script of a shell. */
+export function runsUnknownCommand(container: Field): boolean {
+  const words = commandLineOf(container).map((word) => word.text() ?? '');
+  const option = /(^|\/)[a-z]{0,2}sh$/.test(words[0] ?? '')
+    ? words.findIndex((word) => /^-[a-z]*c[a-z]*$/.test(word))
+    : -1;
+  return isPlaceholder((option === -1 ? container.get('command', 0).text() : words[option + 1]) ?? '');
 }
 
 /** Whether a boolean flag is on. Its value may be a template or a variable, while a word after it is any argument. */

@@ -48,6 +48,7 @@ describe('unauthenticated-port-exposed', () => {
     ['mutual TLS', demoWith(TLS), 8265, ['warning']],
     ['managed TLS', demoWith({}, { tlsOptions: { enabled: true } }), 6379, []],
     ['TLS that is off', demoWith(env({ RAY_USE_TLS: '0' })), 10001, ['warning']],
+    ['a variable with a templated name', demoWith(env({ '${NAME}': '1' })), 10001, ['info']],
     ['tokens', demoWith({}, { authOptions: { mode: 'token' } }), 8265, []],
     ['authOptions with no mode', demoWith({}, { authOptions: {} }), 8265, ['warning']],
     ['a Secret as environment', demoWith({ envFrom: [{ secretRef: { name: 's' } }] }), 8265, ['info']],

@@ -45,6 +45,8 @@ describe(COMPLETION, () => {
     ['wget', job(shell('work; wget -q --post-data "" http://127.0.0.1:15020/quitquitquit'))],
     ['the flag', job({ args: ['crd-apply', '--istio-enabled'] })],
     ['scuttle', job({ command: ['/bin/scuttle', 'work'] })],
+    ['a program that a template fills in', job({ command: ['${PROGRAM}'] })],
+    ['a script that a template fills in', job({ command: ['/bin/bash', '-e', '-c'], args: ['{{ script }}'] })],
     ['opting out', job({}, { labels: { 'sidecar.istio.io/inject': 'false' } })],
     ['a mounted script', job({}, {}, { volumes: [{ name: 'scripts', configMap: { name: 'scripts' } }] })],
     ['a workload that keeps running', deployment('api')],
@@ -62,6 +64,14 @@ describe(COMPLETION, () => {
     ['the job of an operator', volcanoJob('mnist'), 'warning', 'Job "mnist"'],
   ])('is not satisfied by %s', (_, workload, severity, text) => {
     expect(classic(workload).finding(COMPLETION)).toMatchObject({ severity, message: expect.stringContaining(text) });
+  });
+
+  test.each([
+    { args: ['${DATASET}'] },
+    { command: ['python', 'train.py', '-c', '${CONFIG}'] },
+    shell('train --rate {{ rate }}'),
+  ])('is not silenced by a mere parameter in %j', (container) => {
+    expect(classic(job(container)).findings()).toEqual([`warning ${COMPLETION}`]);
   });
 
   test('is silent in ambient mode', () => {
@@ -134,6 +144,11 @@ describe(RACE, () => {
     expect(
       classic(job(shell(FETCH)), object('v1', 'ConfigMap', 'istio-system/istio', { data: { mesh } })).findings('info'),
     ).toEqual([]);
+  });
+
+  test.each(['{{ hold }}', '${HOLD}\nconcurrency: 2\n'])('is silent when holding depends on %j', (value) => {
+    const annotations = { [CONFIG]: `holdApplicationUntilProxyStarts: ${value}` };
+    expect(classic(job(shell(FETCH), { annotations })).findings('info')).toEqual([]);
   });
 
   test('only informs when nothing shows a connection', () => {

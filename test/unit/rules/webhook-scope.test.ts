@@ -213,6 +213,8 @@ describe("the flags of Volcano's admission server", () => {
     ['v1.6.0', '--ignored-namespaces=ops', [`warning ${BROAD}`]],
     ['v1.6.0', '--ignored-namespaces=kube-system', [`warning ${BROAD}`, `warning ${DEADLOCK}`]],
     ['v1.6.0', '--enabled-admission=/jobs/mutate', []],
+    ['v1.6.0', '${FLAG}', []],
+    ['v1.5.1', '--port=${PORT}', [`warning ${BROAD}`, `warning ${DEADLOCK}`]],
     ['v1.5.1', '--port=9443', [`warning ${BROAD}`, `warning ${DEADLOCK}`]],
     ['v1.8.2', '--ignored-namespaces=ops', [`info ${FLAGS}`]],
     ['v1.10.0', '--ignored-namespaces=ops', [`error ${FLAGS}`]],

@@ -1,6 +1,7 @@
 /** What `.jobnet.yaml` and Istio's own manifests say about the mesh as a whole. */
 import { truthOf, type Truth } from '../../kubernetes/truth';
 import type { Field } from '../../manifests/field';
+import { isLiteral, isPlaceholder } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
 import { envValue } from '../../model/containers';
 import type { Objects } from '../../model/objects';
@@ -14,7 +15,7 @@ export const ISTIO = {
 };
 
 const CNI_IMAGE = /istio.*\/install-cni\b/;
-const HOLD = /holdApplicationUntilProxyStarts"?\s*:\s*"?(true|false)/;
+const HOLD = /holdApplicationUntilProxyStarts"?\s*:\s*"?([^\s",}]+)/;
 
 /** Where istiod runs, and where policies for the whole mesh are. */
 export function rootNamespace(from: Resource, objects: Objects): string {
@@ -64,10 +65,12 @@ export function holdsByDefault(from: Resource, objects: Objects): boolean {
   return texts.some((text) => holdSetting(text ?? ''));
 }
 
-/** Reads `holdApplicationUntilProxyStarts` from YAML or JSON in a string. */
+/** Reads `holdApplicationUntilProxyStarts` from YAML or JSON in a string. What a template fills in may turn it on. */
 export function holdSetting(text: string): boolean | undefined {
+  if (isPlaceholder(text.trim())) return true;
   const [, value] = HOLD.exec(text.replace(/^[ \t]*#.*$/gm, '')) ?? [];
-  return value === undefined ? undefined : value === 'true';
+  // In a block scalar, a variable stays as it was written.
+  return value === undefined ? undefined : value === 'true' || !isLiteral(value) || value.startsWith('$');
 }
 
 function asksForCni(spec: Field): boolean {

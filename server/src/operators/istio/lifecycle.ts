@@ -1,6 +1,13 @@
 /** How a pod's own containers wait for a classic sidecar and stop it. */
 import type { Field } from '../../manifests/field';
-import { commandLineOf, findFlag, isInitContainer, isSwitchedOn, settingsOf } from '../../model/containers';
+import {
+  commandLineOf,
+  findFlag,
+  isInitContainer,
+  isSwitchedOn,
+  runsUnknownCommand,
+  settingsOf,
+} from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
 import type { Shutdown } from '../../model/mesh';
 import type { Objects } from '../../model/objects';
@@ -14,11 +21,11 @@ const POSTS = /post|\s(-[a-z]*d|--data\S*)[\s='"]/i;
 const SUPERVISOR = /(^|[/\s])(scuttle|envoy-preflight|envoy-sidecar-helper)(\s|$)|\s--istio-enabled(=true)?(\s|;|$)/;
 
 export function waitsForProxy(group: PodGroup, objects: Objects): boolean {
-  return isSupervised(group) || scriptsOf(group, objects).some((script) => WAITS.test(script.text() ?? ''));
+  return mayBeSupervised(group) || scriptsOf(group, objects).some((script) => WAITS.test(script.text() ?? ''));
 }
 
 export function shutdownOf(group: PodGroup, objects: Objects): Shutdown {
-  if (isSupervised(group)) return { when: 'always' };
+  if (mayBeSupervised(group)) return { when: 'always' };
   const attempts = scriptsOf(group, objects)
     .filter((field) => STOPS.test(field.text() ?? ''))
     .map((field): Shutdown => ({ when: judge(field.text() ?? ''), field }));
@@ -40,7 +47,7 @@ function judge(script: string): Shutdown['when'] {
   return !/\btrap\b/.test(script) && accepted.every((call) => call.startsWith('&&')) ? 'on-success' : 'always';
 }
 
-function isSupervised(group: PodGroup): boolean {
+function mayBeSupervised(group: PodGroup): boolean {
   return ownContainers(group).some((container) => {
     const words = commandLineOf(container);
     const texts = [
@@ -51,6 +58,7 @@ function isSupervised(group: PodGroup): boolean {
       ...words.map((word) => word.text()),
     ];
     return (
+      runsUnknownCommand(container) ||
       isSwitchedOn(findFlag(words, 'istio-enabled')) !== 'no' ||
       texts.some((text = '') => SUPERVISOR.test(text)) ||
       ['ISTIO_QUIT_API', 'ENVOY_ADMIN_API'].some((name) => container.get('env').named(name))

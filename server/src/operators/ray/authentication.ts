@@ -1,6 +1,6 @@
 /** What guards the ports of a head. Mutual TLS covers gRPC only, so the dashboard depends on tokens alone. */
 import { some, truthOf, type Truth } from '../../kubernetes/truth';
-import { isLiteral } from '../../manifests/placeholders';
+import { couldEqual, isLiteral } from '../../manifests/placeholders';
 import { variablesOf } from '../../model/containers';
 import type { Listener } from '../../model/endpoints';
 import { imageTag, isBefore, parseVersion, type Version } from '../core/installation';
@@ -36,10 +36,11 @@ function usesTokens(cluster: Cluster): Truth {
 
 /** Undefined when the files do not set the variable. */
 function switchedOn({ head, resource, objects, operator }: Cluster, name: string, on: RegExp): Truth | undefined {
+  const variables = variablesOf(head.container, resource, objects);
   const variable =
-    variablesOf(head.container, resource, objects).find((each) => each.name === name)?.value ??
+    variables.find((each) => each.name === name)?.value ??
     operator?.configuration?.get('defaultContainerEnvs').named(name)?.get('value');
-  if (!variable) return undefined;
+  if (!variable) return variables.some((each) => couldEqual(each.name, name)) ? 'unknown' : undefined;
   const value = variable.text();
   return value === undefined || !isLiteral(value) || value.includes('$(') ? 'unknown' : truthOf(on.test(value));
 }

@@ -6,7 +6,7 @@ import type { Field } from '../../manifests/field';
 import { ANY } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
 import { calledThrough, type NamespaceFlag, type Registration, type Webhook } from '../../model/admission/webhooks';
-import { commandLineOf, findFlag } from '../../model/containers';
+import { commandLineOf, findFlag, mayHideFlag } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
 import type { Objects } from '../../model/objects';
 import type { Admission } from '../../model/prediction';
@@ -115,7 +115,9 @@ function registeredWebhooks(server: Server, flags: readonly NamespaceFlag[]): We
   });
 }
 
-function scopeOf({ release }: Server, flag: NamespaceFlag | undefined, field: Field): Requirement[] {
+function scopeOf({ release, container }: Server, flag: NamespaceFlag | undefined, field: Field): Requirement[] {
+  if (mayHideFlag(commandLineOf(container)))
+    return [{ key: NAMESPACE_NAME_LABEL, operator: 'In', values: [ANY], field }];
   const values = flag?.namespaces ?? (release && !isBefore(release, IGNORE_LIST_ADDED) ? IGNORED_BY_DEFAULT : []);
   const operator = flag?.name === `--${MANAGED}` ? 'In' : 'NotIn';
   // Kubernetes fills in `$(NAME)` from the environment, so such a list could hold anything.
