@@ -100,7 +100,8 @@ export function mayExceedOne(count: Field): boolean {
 }
 
 function declaredPorts(containers: readonly Field[], initContainers: readonly Field[]): ContainerPort[] | undefined {
-  const isTemplated = (port: Field): boolean => port.get('containerPort').isTemplated;
+  const isTemplated = (port: Field): boolean =>
+    port.get('containerPort').isTemplated || port.get('protocol').isTemplated;
   if (containers.some((container) => container.get('ports').items().some(isTemplated))) return undefined;
   const sidecars = initContainers.filter((container) => container.get('restartPolicy').text() === 'Always');
   return containers

@@ -3,7 +3,7 @@ import { coverage, type Cidr, type IpBlock } from '../kubernetes/cidr';
 import { PortSet, MAX_PORT } from '../kubernetes/ports';
 import { matches, type Selector } from '../kubernetes/selector';
 import { and, some, type Truth } from '../kubernetes/truth';
-import { isLiteral } from '../manifests/placeholders';
+import { couldEqual, isLiteral } from '../manifests/placeholders';
 import type { Endpoint, Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
 import { podRanges } from '../model/platform';
@@ -60,10 +60,10 @@ export function resolvePort({ name, protocol, numbers }: PolicyPort, destination
   if (destination.kind === 'address') return CLOSED;
   if (!destination.ports) return anyPort;
   return destination.ports
-    .filter((port) => port.name === name && (protocol ?? port.protocol) === port.protocol)
-    .map(({ port, protocol: declared, uncertain }) => {
-      const set = PortSet.of(port, declared);
-      return { sure: uncertain ? PortSet.NONE : set, possible: set };
+    .filter((port) => couldEqual(port.name ?? '', name) && (protocol ?? port.protocol) === port.protocol)
+    .map((declared) => {
+      const set = PortSet.of(declared.port, declared.protocol);
+      return { sure: declared.name === name && !declared.uncertain ? set : PortSet.NONE, possible: set };
     })
     .reduce(either, CLOSED);
 }

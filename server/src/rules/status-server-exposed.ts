@@ -47,7 +47,7 @@ function openingsOf(server: Server, model: Model): Opening[] {
 
 function admitsOthers(peer: Peer, { resource, namespace }: NetworkPolicy, server: Server, model: Model): boolean {
   const { podSelector, namespaceSelector, unresolved } = peer;
-  if (unresolved) return false;
+  if (unresolved || podSelector?.requirements.some(({ operator }) => !operator)) return false;
   if (!podSelector?.requirements.some(isPositive)) return true;
   const users = (server.listener.admitAs ?? []).map((spec) =>
     readSelector(Field.root(derivedNode(spec.podSelector ?? {}, peer.field.span))),
