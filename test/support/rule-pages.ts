@@ -1,0 +1,21 @@
+/** The pages of the rules, and the workspaces that their examples stand for. */
+import { readdirSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+
+const FOLDER = path.join(import.meta.dirname, '../../docs/rules');
+
+export const DOCUMENTED_RULES = readdirSync(FOLDER).map((name) => path.basename(name, '.md'));
+
+export function pageOf(rule: string) {
+  return readFileSync(path.join(FOLDER, `${rule}.md`), 'utf8');
+}
+
+/** The example under a heading, as a file. A first line such as `# .jobnet.yaml` names the file. */
+export function example(page: string, heading: string): Record<string, string> {
+  const [, text] = new RegExp(`^## ${heading}\\n[^]*?^\`\`\`yaml\\n([^]*?)^\`\`\``, 'm').exec(page) ?? [];
+  return text === undefined ? {} : { [/^# (\S+\.yaml)$/m.exec(text)?.[1] ?? `${heading}.yaml`]: text };
+}
+
+export function filesOf(page: string, heading: 'Faulty' | 'Fixed') {
+  return { ...example(page, 'Given'), ...example(page, heading) };
+}
