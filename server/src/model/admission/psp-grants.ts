@@ -30,8 +30,9 @@ export function grantsOf(account: ServiceAccount, objects: Objects): Grants {
   const bindings = bindingsIn(account, objects).filter((binding) =>
     subjectsOf(binding).some((subject) => mayStandFor(subject, binding, account)),
   );
-  const roles = bindings.flatMap((binding) => possibleRoles(binding, objects));
-  const unresolved = bindings.filter((binding) => possibleRoles(binding, objects).length === 0);
+  const rolesOfEach = bindings.map((binding) => possibleRoles(binding, objects));
+  const roles = rolesOfEach.flat();
+  const unresolved = bindings.filter((_, at) => rolesOfEach[at]?.length === 0);
   const isAdmin = unresolved.some((binding) => roleName(binding) === 'cluster-admin');
   return {
     policies: isAdmin ? ['*'] : roles.flatMap(policiesGrantedBy),
