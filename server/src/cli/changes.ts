@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
-import { createTwoFilesPatch } from 'diff';
 import { isWithin } from '../analysis/files';
 import { obstacleToWriting, realPath, writeText } from '../sources/disk';
 import { workspacePath } from '../sources/paths';
 import { STANDARD_INPUT_NAME, type Input } from './input';
-import { printLines, shownPath, warn } from './output';
+import { shownPath, warn } from './output';
+import { printPatch } from './patch';
 
 /** Takes what a command changed in the workspace back to disk. */
 export class Changes {
@@ -51,10 +51,4 @@ export class Changes {
       .map(([path, before]) => ({ path, before, after: this.input.workspace.file(path)?.text ?? before }))
       .filter(({ before, after }) => before !== after);
   }
-}
-
-export function printPatch(path: string, before: string, after: string): void {
-  const name = shownPath(path);
-  const lines = createTwoFilesPatch(name, name, before, after).trimEnd().split(/\r?\n/);
-  printLines(lines.slice(lines.findIndex((line) => line.startsWith('--- '))));
 }

@@ -6,9 +6,10 @@ import { distinctEdits } from '../generate/policy-value';
 import type { Edit } from '../manifests/edits/edit';
 import { visibleSpan } from '../manifests/source-file';
 import { loadFile, readRegularFile } from '../sources/disk';
-import { Changes, printPatch } from './changes';
+import { Changes } from './changes';
 import type { Input } from './input';
 import { EXIT, printLines, shownPath, warn } from './output';
+import { printPatch } from './patch';
 
 export interface WriteOptions {
   readonly force?: boolean;
