@@ -52,6 +52,18 @@ test.each([
   });
 });
 
+test.each<[string, Files]>([
+  ['.jobnet.yaml:1', { '.jobnet.yaml': 'generate: { egres: true }' }],
+  ['.jobnet.yaml was not read: it is not text', { '.jobnet.yaml': new Uint8Array([0, 1, 255, 0, 0, 254, 7]) }],
+  ['client.yaml', { 'client.yaml': `${yaml(deployment('client'))}oops: [` }],
+])('neither prints nor writes while it has to say "%s"', (message, files) => {
+  const { generate, folder } = workspace({ 'ray.yaml': demo, ...files });
+  for (const args of [[], ['--force']]) {
+    expect(generate(...args)).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining(message) });
+  }
+  expect(readdirSync(folder)).toHaveLength(2);
+});
+
 describe('--write', () => {
   test('saves beside each job with its label, and a second run changes nothing', () => {
     const { generate, read, problems } = workspace({ 'a/job.yaml': `# Mine.\n${yaml(etl)}`, 'b/ray.yaml': demo });

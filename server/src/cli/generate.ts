@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
 import * as z from 'zod';
+import { notesOnUnread, refusalToGenerate } from '../analysis/generation/refusal';
 import { Run, type Outcome } from '../analysis/generation/run';
 import {
   distinctTargets,
@@ -17,11 +18,12 @@ import { FAMILIES, PROFILES } from '../generate/scopes';
 import { describeEdits } from '../generate/steps';
 import { printBlock } from '../manifests/edits/print';
 import type { JobFamily } from '../operators/recipes';
+import { readText } from '../sources/disk';
 import { unique } from '../util/collections';
 import { listed } from '../util/words';
 import { writePolicies, type WriteOptions } from './generate-write';
 import { commandWithInput, repeated, withInput, type Input, type InputOptions } from './input';
-import { inert, warn } from './output';
+import { inert, shownPath, warn } from './output';
 
 interface GenerateFlags extends InputOptions, WriteOptions, Choices {
   readonly for?: readonly string[];
@@ -61,6 +63,8 @@ export function addGenerate(program: Command): void {
 
 function generate(input: Input, flags: GenerateFlags): void {
   const targets = chosenTargets(input, flags);
+  const refusal = unreadableConfig(input) ?? refusalToGenerate(input.workspace, targets);
+  if (refusal !== undefined) throw new Error(refusal);
   if (targets.length === 0) return warn('found no job or webhook server to generate policies for');
   const { profile = STANDARD_PROFILE } = flags;
   const fits = (target: AnyTarget): boolean =>
@@ -69,6 +73,7 @@ function generate(input: Input, flags: GenerateFlags): void {
     throw new Error(`the profile "${profile}" fits none of these resources`);
   const chosen = z.object(generateSection.shape).parse(flags);
   const run = new Run(targets, (earlier) => ({ ...earlier, ...chosen }));
+  for (const note of notesOnUnread(input.workspace, targets)) warn(note);
   if (flags.write) return writePolicies(input, run, flags);
   const outcomes = run.together();
   process.stdout.write(outcomes.map(printed).join('---\n'));
@@ -76,6 +81,15 @@ function generate(input: Input, flags: GenerateFlags): void {
     const needs = describeEdits(outcome).map((step) => `To make this work, ${step}. --write does so.`);
     for (const note of [...needs, ...outcome.notes, ...outcome.advice]) warn(`${outcome.scope.title}: ${note}`);
   }
+}
+
+/** The workspace takes settings that cannot be read for an empty file. */
+function unreadableConfig({ workspace, paths }: Input): string | undefined {
+  const problems = unique(['', ...paths].map((path) => workspace.rootOf(`${path}/`).configPath)).flatMap((path) => {
+    const contents = readText(path);
+    return contents && 'unreadable' in contents ? `${shownPath(path)} was not read: ${contents.unreadable}` : [];
+  });
+  return problems.length > 0 ? `No policies were generated, because ${listed(problems)}.` : undefined;
 }
 
 /** The policies, under comments that give the edits which they depend on. */

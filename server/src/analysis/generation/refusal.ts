@@ -1,0 +1,95 @@
+/** Policies admit only what JobNet saw, so it writes none while something that bears on them is unread. */
+import { posix } from 'node:path';
+import { CONFIG_FILE } from '../../config/schema';
+import { positionAt, type Span } from '../../manifests/source-file';
+import { isKustomization } from '../../rendering/kustomize/kustomization';
+import { unique, uniqueBy } from '../../util/collections';
+import { listed } from '../../util/words';
+import type { Environment } from '../environment';
+import type { AnyTarget } from '../targets';
+import type { Workspace } from '../workspace';
+import { pathOf } from './placement';
+import { isChart, unreadInputs, type UnreadInput } from './unread';
+
+const MOST_NAMED = 5;
+
+/**
+ * Why no policies may be generated for some targets, and how to mend that.
+ * @param targets With none, every environment counts, since the unread files may hold the only jobs.
+ */
+export function refusalToGenerate(workspace: Workspace, targets: readonly AnyTarget[]): string | undefined {
+  const mistakes = configMistakes(workspace);
+  if (mistakes.length > 0) {
+    return `No policies were generated, because a setting that is left out could widen them. ${firstOf(mistakes)} Correct ${CONFIG_FILE}.`;
+  }
+  if (workspace.isPartial) return 'No policies were generated, because not all files of the workspace have been read.';
+  const blocking = unreadFor(workspace, targets).filter(({ isUnsupported }) => !isUnsupported);
+  if (blocking.length === 0) return undefined;
+  const problems = uniqueBy(blocking, ({ at }) => at.file.path).map(
+    ({ at, problem }) => `${relativeToRoot(at.file.path, workspace)}: ${problem}`,
+  );
+  const patterns = unique(blocking.flatMap(({ at }) => exclusionOf(at, workspace) ?? []));
+  const exclusion = `, or, if it holds neither, add this to ${CONFIG_FILE}: exclude: ${JSON.stringify(patterns)}`;
+  return `No policies were generated, because something that could hold a client or a policy was not read. ${firstOf(problems)} Mend that${patterns.length > 0 ? exclusion : '.'}`;
+}
+
+/** What JobNet never reads is no reason to refuse, but the policies know nothing of it. */
+export function notesOnUnread(workspace: Workspace, targets: readonly AnyTarget[]): string[] {
+  const places = unreadFor(workspace, targets)
+    .filter(({ isUnsupported }) => isUnsupported)
+    .map(({ at }) => describeLine(at, workspace));
+  if (places.length === 0) return [];
+  return [
+    `JobNet does not read remote bases, or the charts, plugins and schemas of a kustomization, so no rule admits a client that comes from ${listed(places, 'or')}.`,
+  ];
+}
+
+function configMistakes(workspace: Workspace): string[] {
+  const roots = unique(['', ...workspace.paths()].map((path) => workspace.rootOf(path)));
+  return roots.flatMap(({ settings }) =>
+    settings.problems.map(({ at, message }) => `${describeLine(at, workspace)}: ${message}`),
+  );
+}
+
+/** A file that no environment claims would be a loose manifest, which all of them see. */
+function unreadFor(workspace: Workspace, targets: readonly AnyTarget[]): UnreadInput[] {
+  const unread = unreadInputs(workspace);
+  if (targets.length === 0 || unread.length === 0) return unread;
+  const affected = new Set(targets.flatMap((target) => environmentsAffected(target, workspace)));
+  return unread.filter(({ at }) => {
+    const environments = workspace.environmentsOf(at.file.path);
+    return environments.length === 0 || environments.some((each) => affected.has(each));
+  });
+}
+
+/** Policies that are saved beside a loose manifest or in a base apply in every environment that has those pods. */
+function environmentsAffected(target: AnyTarget, workspace: Workspace): Environment[] {
+  const { environment } = target;
+  const resources =
+    'resource' in target
+      ? [target.resource]
+      : environment.model.allPods().flatMap((pods) => (pods.namespace === target.namespace ? pods.resource : []));
+  return [environment, ...unique(resources.map(pathOf)).flatMap((path) => workspace.environmentsOf(path))];
+}
+
+/** In the syntax of `.gitignore`. A chart or a kustomization is left out with its whole folder, unless that is the root. */
+function exclusionOf({ file }: Span, workspace: Workspace): string | undefined {
+  const path = relativeToRoot(file.path, workspace);
+  if (path === CONFIG_FILE || path.startsWith('../')) return undefined;
+  const folder = posix.dirname(path);
+  const isWholeFolder = (isChart(file) || isKustomization(path)) && folder !== '.';
+  return `/${isWholeFolder ? `${folder}/` : path}`.replace(/[[\]*?\\]/g, '\\$&');
+}
+
+function firstOf(sentences: readonly string[]): string {
+  const more = sentences.length - MOST_NAMED;
+  return [...sentences.slice(0, MOST_NAMED), ...(more > 0 ? [`And ${more} more.`] : [])].join(' ');
+}
+
+function describeLine({ file, start }: Span, workspace: Workspace): string {
+  return `${relativeToRoot(file.path, workspace)}:${positionAt(file, start).line + 1}`;
+}
+
+function relativeToRoot(path: string, workspace: Workspace): string {
+  return posix.relative(workspace.rootOf(path).folder, path);
+}
