@@ -197,6 +197,22 @@ describeWithPrograms('running helm', ['helm'], () => {
     expect(await renderRelease(writeChart(files))).toEqual({ failure: expect.stringMatching(cause) });
   });
 
+  test.for([
+    ['{{ fail (printf "%s is weak" .Values.password) }}', /^helm failed at .*a.yaml:1.*"helm template"/],
+    ['{{ fail (printf "too weak: %s" .Values.password) }}', /a.yaml:1.*too weak: …$/],
+    ['{{ range .Values.password }}{{ end }}', /a.yaml:1.*range can't iterate/],
+    ['{{ b64enc "LEAK" 2 }}', /a.yaml:1.*wrong number of args for b64enc/],
+    ['{{ .Values.db.password }}', /a.yaml:1.*\.Values\.db\.password: nil pointer/],
+    ['a{{LEAK}}', /a.yaml:1.*a function is not defined/],
+    ['*{{ .Values.password }}', /a.yaml: unknown anchor/],
+    ['{{ .Values.password }}: x', /a.yaml: .*mapping values are not allowed/],
+  ] as const)('quotes no value in the failure of %s', async ([value, cause]) => {
+    const files = { 'values.yaml': 'password: LEAK\n', 'templates/a.yaml': `password: ${value}\nkind: Secret\n` };
+    const result = await renderRelease(writeChart(files));
+    expect(result).toEqual({ failure: expect.stringMatching(cause) });
+    expect(JSON.stringify(result)).not.toContain('LEAK');
+  });
+
   test('stops at the time limit, and when it is cancelled', async () => {
     const release = writeChart({
       'templates/a.yaml': '{{ range until 99999 }}{{ range until 99999 }}{{ end }}{{ end }}',

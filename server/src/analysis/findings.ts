@@ -3,6 +3,7 @@ import type { RuleId } from '../config/rule-ids';
 import type { Config } from '../config/schema';
 import { rankOf, type Severity } from '../config/severity';
 import type { Fix } from '../manifests/edits/edit';
+import { hideQuotedSecrets } from '../manifests/secrets/shown-text';
 import { visibleSpan, type Span } from '../manifests/source-file';
 import { isPodGroup } from '../model/endpoints';
 import type { Note, Report } from '../rules/support/rule';
@@ -14,6 +15,9 @@ import { isIgnored } from './ignore-comments';
 export const LOOSE_ENVIRONMENT = 'workspace';
 
 const MOST_RELATED = 12;
+
+/** These rules quote the text of any object or kustomization. The others speak of the model, which holds no Secret. */
+const QUOTING_RULES: readonly RuleId[] = ['invalid-manifest', 'input-skipped'];
 
 export interface Finding {
   readonly rule: RuleId;
@@ -125,7 +129,7 @@ function findingOf(group: Group, total: number): Finding {
     rule,
     severity: report.severity,
     message: [
-      report.message,
+      QUOTING_RULES.includes(rule) ? hideQuotedSecrets(report.message, at) : report.message,
       others > 0 ? ` This also affects ${plural(others, 'other resource')}.` : '',
       isEverywhere || environments.length === 0 ? '' : ` (In ${listed(environments, 'and', 5)}.)`,
     ].join(''),

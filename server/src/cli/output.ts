@@ -1,6 +1,7 @@
 import { escaped } from '../manifests/edits/print';
 import { positionAt, visibleSpan, type Span } from '../manifests/source-file';
 import { relativePath } from '../sources/paths';
+import { hideUrlCredentials, hideUrlCredentialsIn } from '../util/url-credentials';
 
 export const EXIT = { findings: 1, failure: 2 } as const;
 
@@ -41,14 +42,19 @@ export function inert(text: string): string {
   );
 }
 
+/** Any text that is about to be printed, other than a line of a file: see `shownLines` for those. */
+export function printable(text: string): string {
+  return inert(hideUrlCredentials(text));
+}
+
 export function printLines(lines: readonly string[]): void {
-  process.stdout.write(lines.map((line) => `${inert(line)}\n`).join(''));
+  process.stdout.write(lines.map((line) => `${printable(line)}\n`).join(''));
 }
 
 export function printJson(value: unknown): void {
-  process.stdout.write(`${escaped(JSON.stringify(value, undefined, 2))}\n`);
+  process.stdout.write(`${escaped(JSON.stringify(hideUrlCredentialsIn(value), undefined, 2))}\n`);
 }
 
 export function warn(message: string): void {
-  process.stderr.write(`jobnet: ${inert(message)}\n`);
+  process.stderr.write(`jobnet: ${printable(message)}\n`);
 }

@@ -1,5 +1,6 @@
 /** The one way to build Markdown, so that text from a manifest is never read as markup, a link or a command. */
 import { visibleSpan, type Span } from '../manifests/source-file';
+import { hideUrlCredentials } from '../util/url-credentials';
 
 /** A longer list is cut. */
 const MOST_ITEMS = 10;
@@ -65,5 +66,5 @@ function escaped(text: string): string {
 }
 
 function oneLine(text: string): string {
-  return text.replace(/[\p{C}\u2028\u2029]/gu, ' ');
+  return hideUrlCredentials(text).replace(/[\p{C}\u2028\u2029]/gu, ' ');
 }

@@ -4,6 +4,7 @@ import { edgeFixes } from '../features/preview/edge-fixes';
 import { explainConnection, nextChoices } from '../features/preview/explain-connection';
 import { focusOf, type FocusQuery } from '../features/preview/focus';
 import { previewOf } from '../features/preview/preview';
+import { hideUrlCredentialsIn } from '../util/url-credentials';
 import { messageOf } from '../util/words';
 import { toWorkspaceEdit } from './convert';
 import {
@@ -41,7 +42,7 @@ export const preview: Feature = (session) => {
       if (!session.background.isIndexing) await session.background.caughtUp();
       isWatched = true;
       if (session.background.isIndexing) return 'indexing';
-      return previewOf(session.workspace, queryOf(params, session), params.variant) ?? 'empty';
+      return hideUrlCredentialsIn(previewOf(session.workspace, queryOf(params, session), params.variant)) ?? 'empty';
     },
   );
 
@@ -72,7 +73,7 @@ function queryOf({ cursor, current }: FocusParams, session: Session): FocusQuery
 /** Users type the ends and the port, and should read what is wrong with them without the name of a request. */
 function answer<T>(work: () => T): T {
   try {
-    return work();
+    return hideUrlCredentialsIn(work());
   } catch (error) {
     throw new ResponseError(ErrorCodes.InvalidParams, messageOf(error));
   }

@@ -3,6 +3,8 @@ import {
   IPCMessageReader,
   IPCMessageWriter,
   ProposedFeatures,
+  StreamMessageWriter,
+  type MessageReader,
   type ServerCapabilities,
 } from 'vscode-languageserver/node';
 import { version } from '../../../package.json';
@@ -19,6 +21,7 @@ import { hover } from './hover';
 import { navigation } from './navigation';
 import { preview } from './preview';
 import { Session, type Feature } from './session';
+import { hidingCredentials } from './writer';
 
 const FEATURES: readonly Feature[] = [
   diagnostics,
@@ -35,10 +38,13 @@ const FEATURES: readonly Feature[] = [
 ];
 
 export function startServer(transport: 'stdio' | 'node-ipc'): void {
-  const connection =
+  // The library takes a stream for either end, and only exits with its input when that is a stream.
+  const input = process.stdin as unknown as MessageReader;
+  const [reader, writer] =
     transport === 'stdio'
-      ? createConnection(ProposedFeatures.all, process.stdin, process.stdout)
-      : createConnection(ProposedFeatures.all, new IPCMessageReader(process), new IPCMessageWriter(process));
+      ? [input, new StreamMessageWriter(process.stdout)]
+      : [new IPCMessageReader(process), new IPCMessageWriter(process)];
+  const connection = createConnection(ProposedFeatures.all, reader, hidingCredentials(writer));
   connection.onInitialize((params) => {
     const session = new Session(connection, params);
     const files = new FileSync(session);

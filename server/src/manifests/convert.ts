@@ -126,7 +126,7 @@ export class Converter {
   private resolveAlias(name: string, alias: Span): Node {
     const anchor = this.anchors.get(name);
     if (!anchor) {
-      this.error ??= { at: alias, message: `The alias *${name} has no complete anchor before it` };
+      this.error ??= { at: alias, message: 'This alias has no complete anchor before it' };
       return { kind: 'scalar', value: null, ...alias };
     }
     this.budget.spend(anchor.values);

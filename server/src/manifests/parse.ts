@@ -6,7 +6,7 @@ import { cutList, withItems } from './long-list';
 import type { Node } from './nodes';
 import { quickParse } from './quick-parse';
 import { lineEnd, type SourceFile, type Span } from './source-file';
-import { parseYaml } from './syntax';
+import { describeFault, parseYaml } from './syntax';
 import { Template } from './templates';
 
 export interface Document {
@@ -123,7 +123,7 @@ export function parseFully(span: Span, text: string, budget: ValueBudget, templa
   const { contents, error: fault } = parseYaml(text);
   const converter = new Converter(span, budget, template);
   const root = contents ? converter.convert(contents) : undefined;
-  const error = fault ? { at: converter.spanOf(fault.pos), message: fault.message } : converter.error;
+  const error = fault ? { at: converter.spanOf(fault.pos), message: describeFault(fault) } : converter.error;
   budget.spend(error ? BROKEN_DOCUMENT_COST : DOCUMENT_COST);
   return { span, root, error, incomplete: error !== undefined, duplicates: converter.duplicates };
 }

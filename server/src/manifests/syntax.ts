@@ -16,6 +16,10 @@ interface Token {
 /** kubectl needs no space before a comment that follows a quote or bracket, and lets `\'` stand in double quotes. */
 const TOLERATED = /^(Comments must be separated|Invalid escape sequence \\')/;
 
+/** Where the messages of the library quote the text. */
+const QUOTATION =
+  /(?<=\S): .*|(?<=^(?:Invalid escape sequence|Unsupported YAML version|Unknown directive)) .*|, so .*/s;
+
 /** Each repair parses the document again, so their total length is bounded. */
 const REPAIR_CHARACTERS = 2_000_000;
 const MOST_REPAIRS = 100;
@@ -32,6 +36,14 @@ export function parseYaml(text: string): Syntax {
   }
   const lenient = repaired === text ? strict : compose(repaired);
   return lenient.error ? strict : lenient;
+}
+
+/** It never quotes the text, which may be a password that lacks its quotes. */
+export function describeFault({ message }: YAMLError): string {
+  if (message.endsWith('tag has no suffix')) return 'The tag has no suffix';
+  if (message.startsWith('Plain value cannot start with'))
+    return 'A value that starts with this character needs quotes';
+  return message.replace(QUOTATION, '');
 }
 
 /** The tokens of a text, with the body of a plain or block scalar as one `scalar`. */

@@ -1,6 +1,6 @@
 import type { Finding } from '../../analysis/findings';
 import type { Severity } from '../../config/severity';
-import { describePlace, inert, placeOf } from '../output';
+import { describePlace, placeOf, printable } from '../output';
 
 const COMMANDS: Record<Severity, string | undefined> = {
   error: 'error',
@@ -29,5 +29,5 @@ function annotationOf({ rule, severity, message, at, related }: Finding): string
 
 /** Nothing from a manifest may end the line, where it could start a command of its own. */
 function escaped(text: string): string {
-  return inert(text).replaceAll('%', '%25');
+  return printable(text).replaceAll('%', '%25');
 }

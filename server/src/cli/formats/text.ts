@@ -2,9 +2,9 @@ import { isatty } from 'node:tty';
 import { createColors } from 'picocolors';
 import type { Finding } from '../../analysis/findings';
 import { atLeast, SEVERITIES, type Severity } from '../../config/severity';
-import { lineText } from '../../manifests/source-file';
+import { shownLines } from '../../manifests/secrets/shown-text';
 import { plural } from '../../util/words';
-import { describePlace, inert, placeOf } from '../output';
+import { describePlace, inert, placeOf, printable } from '../output';
 import type { FixTitles } from './format';
 
 const FRAME_WIDTH = 120;
@@ -29,20 +29,20 @@ export function printTextFindings(findings: readonly Finding[], fixTitles: FixTi
 function blockOf(finding: Finding, fixTitles: FixTitles): string[] {
   const { rule, severity, message, at, related } = finding;
   const { file, line, column } = placeOf(at);
-  const heading = `${colors.bold(inert(`${file}:${line}:${column}`))}: ${PAINT[severity](severity)}: ${inert(message)} ${colors.dim(`[${rule}]`)}`;
+  const heading = `${colors.bold(inert(`${file}:${line}:${column}`))}: ${PAINT[severity](severity)}: ${printable(message)} ${colors.dim(`[${rule}]`)}`;
   if (!atLeast(severity, 'warning')) return [heading];
   const [fix] = fixTitles(finding) ?? [];
   return [
     heading,
     ...frameOf(finding),
-    ...related.map((note) => colors.dim(inert(`  see ${describePlace(note.at)}: ${note.message}`))),
-    ...(fix ? [`  ${colors.green('fix')} ${inert(fix)}`] : []),
+    ...related.map((note) => colors.dim(printable(`  see ${describePlace(note.at)}: ${note.message}`))),
+    ...(fix ? [`  ${colors.green('fix')} ${printable(fix)}`] : []),
   ];
 }
 
 function frameOf({ at, severity }: Finding): string[] {
   const { line, column, endLine, endColumn } = placeOf(at);
-  const whole = lineText(at.file, line - 1) ?? '';
+  const whole = shownLines({ ...at, end: at.start });
   const cut = column > FRAME_WIDTH / 2 && whole.length > FRAME_WIDTH ? column - FRAME_WIDTH / 2 : 0;
   const text = whole.slice(cut, cut + FRAME_WIDTH);
   const start = column - 1 - cut;

@@ -6,6 +6,7 @@ import { configuresTool, mayBeManifest } from '../../manifests/read';
 import { resourcesIn } from '../../manifests/resource';
 import { contains, visibleSpan, type Span } from '../../manifests/source-file';
 import { isKustomization } from '../../rendering/kustomize/kustomization';
+import { hideUrlCredentials } from '../../util/url-credentials';
 import type { Place } from '../view';
 import { labelSuggestions, namespaceSuggestions } from './labels';
 import { outlineAt, type Outline } from './outline';
@@ -38,7 +39,7 @@ export function completionsAt(place: Place): Completions | undefined {
   const outline = outlineAt(place.file, place.offset);
   if (!outline) return undefined;
   const site = siteOf(outline, place);
-  const all = site ? PROVIDERS.flatMap((provider) => provider(site)) : [];
+  const all = site ? PROVIDERS.flatMap((provider) => provider(site)).filter(holdsNoCredential) : [];
   const isCut = all.length > MOST_SUGGESTIONS;
   const typed = place.file.text.slice(outline.word.start, place.offset).replace(/^["']/, '');
   const suggestions = isCut ? all.filter(({ value }) => String(value).includes(typed)).slice(0, MOST_SUGGESTIONS) : all;
@@ -48,6 +49,10 @@ export function completionsAt(place: Place): Completions | undefined {
     ...snippets.map((snippet) => expanded(snippet, outline)),
   ];
   return { replaces: outline.word, items, isCut };
+}
+
+function holdsNoCredential({ value }: Suggestion): boolean {
+  return hideUrlCredentials(String(value)) === String(value);
 }
 
 /** Undefined unless the document is a Kubernetes object. */

@@ -1,3 +1,4 @@
+import { hideUrlCredentials } from '../../util/url-credentials';
 import { groupBy } from '../../util/collections';
 import { STATE_NAMES, WHOLE_JOB, type EdgeState, type Graph, type GraphEdge, type GraphNode } from './view';
 
@@ -51,6 +52,6 @@ function indented(lines: readonly string[]): string[] {
 
 /** Mermaid reads HTML, Markdown, icons and directives inside quotes, so all but plain characters become entities. */
 function quoted(text: string): string {
-  const plain = text.replace(/\p{C}/gu, ' ') || ' ';
+  const plain = hideUrlCredentials(text).replace(/\p{C}/gu, ' ') || ' ';
   return `"${plain.replace(/[^\p{L}\p{N} .,/=+()·-]/gu, (character) => `#${character.codePointAt(0) ?? 0};`)}"`;
 }

@@ -1,6 +1,7 @@
 import type { Edit, Fix } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import type { Span } from '../../manifests/source-file';
+import { hideUrlCredentials } from '../../util/url-credentials';
 
 export interface Problem {
   /** The API server rejects an `error`. It accepts a `warning`, but not with the meaning that the text suggests. */
@@ -32,5 +33,7 @@ export function fixOf(title: string, ...edits: Edit[]): Fix {
 
 /** A user's text in a message: on one line, and not so long that it buries the reason. */
 export function quoted(text: string): string {
-  return JSON.stringify(text.length > 70 ? `${text.slice(0, 67)}...` : text);
+  // Once a URL is cut short, its password can no longer be told from a host.
+  const shown = hideUrlCredentials(text);
+  return JSON.stringify(shown.length > 70 ? `${shown.slice(0, 67)}...` : shown);
 }

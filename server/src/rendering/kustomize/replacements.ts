@@ -8,6 +8,7 @@ import { updateAt, valueAt } from './field-paths';
 import { setting } from './kustomization';
 import type { BuildObject } from './objects';
 import type { Scope } from './scope';
+import { valueToCopy } from './secret-values';
 import { hasLiteralId, matchesAnyId, matchesMetadata, selectsById, selectsByMetadata } from './targets';
 import { isAbsent, rewritten, sizeChecked, textAt } from './tree';
 
@@ -16,20 +17,31 @@ export function* applyReplacements({ inputs, folder, gathered }: Scope, entry: F
   const written = entry.get('path').exists ? inputs.documents(folder, entry.get('path')) : [entry];
   const replacements = written.flatMap((each) => (each.node?.kind === 'list' ? each.items() : [each]));
   yield* inputs.runEach(replacements, function* (replacement) {
-    const value = setting(replacement, 'sourceValue').node ?? sourceValue(gathered.objects, replacement.get('source'));
+    const given = setting(replacement, 'sourceValue').node;
+    const valueFor = given ? () => given : readSource(gathered.objects, replacement.get('source'));
     yield* inputs.runEach(replacement.get('targets').items(), (target) =>
-      stepThrough(gathered.objects, (object) => isTargeted(object, target) && copyInto(object, value, target)),
+      stepThrough(
+        gathered.objects,
+        (object) => isTargeted(object, target) && copyInto(object, valueFor(object), target),
+      ),
     );
   });
 }
 
-function sourceValue(objects: readonly BuildObject[], source: Field): Node {
+function readSource(objects: readonly BuildObject[], source: Field): (target: BuildObject) => Node {
   const [object, another] = objects.filter((each) => hasLiteralId(each, source));
   if (!object) throw new MissingTarget(source.span, 'no object is the source of this replacement');
   if (another) throw new BuildError(source.span, 'several objects are the source of this replacement');
   const path = setting(source, 'fieldPath');
   const value = valueAt(object.root, path);
   if (isAbsent(value)) throw new MissingTarget(path.span, `the source has no field ${path.text() ?? ''}`);
+  const whole = partOf(value, source);
+  const outside = valueToCopy(whole, object, path, source.get('options', 'index').text());
+  // A Secret gets the true value, since the hash in its name depends on it.
+  return ({ id }) => (id.kind === 'Secret' ? whole : outside);
+}
+
+function partOf(value: Node, source: Field): Node {
   const delimiter = source.get('options', 'delimiter').text();
   if (!delimiter) return value;
   const index = source.get('options', 'index');

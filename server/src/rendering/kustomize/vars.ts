@@ -9,6 +9,7 @@ import { updateFields } from './field-specs';
 import { setting } from './kustomization';
 import { hasType, readTypeFilter } from './objects';
 import type { Gathered } from './scope';
+import { valueToCopy } from './secret-values';
 import { mapChildren, rewritten } from './tree';
 
 export function declareVar({ objects, vars }: Gathered, entry: Field): void {
@@ -29,7 +30,8 @@ export function* substituteVars({ objects, vars, configurations }: Gathered): St
   if (vars.size === 0) return;
   const values = new Map<string, Scalar>();
   for (const [name, { object, path }] of vars) {
-    const node = valueAt(object.root, path);
+    const written = valueAt(object.root, path);
+    const node = written && valueToCopy(written, object, path);
     if (node?.kind === 'scalar') values.set(`$(${name})`, node.value);
   }
   const expand = (node: Node): Node => {

@@ -1,0 +1,91 @@
+/** The text of a file as it may be shown. Only the documents that are asked for are looked at. */
+import { HIDDEN, hideUrlCredentials } from '../../util/url-credentials';
+import { documentSpans, textOf } from '../documents';
+import { Field } from '../field';
+import { withinLimits } from '../limits';
+import { parseSpan } from '../parse';
+import { lineEnd, lineStart, type SourceFile, type Span } from '../source-file';
+import { Mask, stars } from './mask';
+import { maskFields } from './mask-fields';
+import { maskLines } from './mask-lines';
+import { mayHoldSecret } from './signs';
+
+interface LazyDocument {
+  readonly span: Span;
+  masked?: string;
+}
+
+/** A statement of a template can set a value that the document then uses. */
+const TEMPLATE_LINE = /^[ \t]*\{[{%]/m;
+
+const documentsByFile = new WeakMap<SourceFile, readonly LazyDocument[]>();
+/** One line of JSON can hold megabytes and every finding of its file. */
+const lastShown = new WeakMap<SourceFile, Span & { readonly text: string }>();
+
+/** Whole lines, with a star for each character of a Secret's value or of a credential in a URL. */
+export function shownLines(span: Span): string {
+  const lines = widenToLines(span);
+  const last = lastShown.get(span.file);
+  if (last?.start === lines.start && last.end === lines.end) return last.text;
+  const text = hideUrlCredentials(maskSecrets(lines), stars);
+  lastShown.set(span.file, { ...lines, text });
+  return text;
+}
+
+/** Takes out of a message about a place whatever it quotes from a Secret there. */
+export function hideQuotedSecrets(message: string, at: Span): string {
+  if (!message.includes('"')) return message;
+  const masked = maskSecrets(at);
+  const written = textOf(at);
+  if (masked === written) return message;
+  return message.replace(/"((?:[^"\\]|\\.)+)"/g, (whole, quote: string) =>
+    masked.includes(quote) ? whole : `"${HIDDEN}"`,
+  );
+}
+
+function widenToLines({ file, start, end }: Span): Span {
+  return { file, start: lineStart(file.text, start), end: lineEnd(file.text, end) };
+}
+
+function maskSecrets({ file, start, end }: Span): string {
+  const documents = documentsByFile.get(file) ?? Array.from(documentSpans(file), (span): LazyDocument => ({ span }));
+  documentsByFile.set(file, documents);
+  let result = '';
+  for (let at = firstEndingAfter(start, documents); at < documents.length; at += 1) {
+    const document = documents[at];
+    if (!document || document.span.start >= end) break;
+    const { span } = document;
+    document.masked ??= maskDocument(span);
+    result += file.text.slice(start + result.length, span.start);
+    result += document.masked.slice(Math.max(start - span.start, 0), end - span.start);
+  }
+  return result + file.text.slice(start + result.length, end);
+}
+
+function firstEndingAfter(offset: number, documents: readonly LazyDocument[]): number {
+  let [low, high] = [0, documents.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((documents[middle]?.span.end ?? Infinity) > offset) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+function maskDocument(span: Span): string {
+  const text = textOf(span);
+  if (!mayHoldSecret(text)) return text;
+  const mask = new Mask(span);
+  const document = TEMPLATE_LINE.test(text) ? undefined : withinLimits(() => parseSpan(span));
+  // The tree lacks the first of two equal keys, so it would leave that value showing.
+  if (!document?.root || document.incomplete || document.duplicates.length > 0) {
+    maskLines(span, mask);
+    return mask.apply();
+  }
+  maskFields(Field.root(document.root), mask);
+  for (const { 0: comments, index } of text.matchAll(/(?:^[ \t]*#.*\r?\n?){1,1000}/gm)) {
+    const start = span.start + index;
+    if (mayHoldSecret(comments)) mask.hide({ start, end: start + comments.length });
+  }
+  return mask.apply();
+}

@@ -1,0 +1,47 @@
+/** Finds the credentials in URLs and connection strings, in any text. */
+
+/** Stands for something that is hidden. */
+export const HIDDEN = '***';
+
+/** Every repeat is bounded, so that a long line of near misses takes linear time. */
+const PATTERNS = [
+  // A password may hold a slash. Digits before a slash are a port, as in `host:8080/repo@v1`.
+  /(?<=:\\?\/\\?\/)[^\s/:@"[]{0,256}:(?!\d+\\?\/)(?:\\"|[^\s@"]){0,4096}(?:@[^\s/@"]{0,256}){0,8}(?=@)/g,
+  // A token as the user. `git` is no secret, and Azure writes the name of a container there.
+  /(?<=:\\?\/\\?\/)(?<!(?:abfs|wasb)s?:\/\/)(?!git@)[^\s/"]{1,4096}(?=@)/g,
+  // With no scheme: `user:password@host`, but not `image:tag@sha256:…`.
+  /(?<=(?:^|[\s"'`=,([]|::)(?!mailto:)[\w.%-]{0,64}:)(?![/:\\]|git@)[^\s"'@/]{1,256}(?=@(?!sha\d+:)[\w$({])/g,
+  /(?<=^|[\s"'`=]|::)(?!git@)[\w.%-]{1,256}(?=@(?:[\w-]{1,63}\.){1,8}[a-z]{2,24}\/)/g,
+  /(?<=jdbc:oracle:\w{1,8}:[^\s/@]{1,128}\/)[^\s@]{1,256}(?=@)/g,
+];
+
+const PARAMETER = /([?&;#][\w.%[\]-]{1,64}=)(\{[^\s}]{0,256}\}|[^\s&;"'`\\]+)/g;
+const NAMES_CREDENTIAL = /token|secret|pass|pwd|key|sig|auth|cred|jwt|session|\W(code|sas|pw|pat)=/i;
+/** Long and opaque, as a token is under any name. */
+const OPAQUE = /^(?=.*\d)[\w%+=-]{24,}$/;
+const NAMES_REVISION = /^.(ref|rev|revision|version|commit|sha\d*|checksum)=$/i;
+
+/** @param hide Gives what to show in place of one credential. */
+export function hideUrlCredentials(text: string, hide: (credential: string) => string = () => HIDDEN): string {
+  const rest = text.includes('@') ? PATTERNS.reduce((each, pattern) => each.replace(pattern, hide), text) : text;
+  if (!rest.includes('=')) return rest;
+  return rest.replace(PARAMETER, (whole, name: string, value: string) =>
+    NAMES_CREDENTIAL.test(name) || (OPAQUE.test(value) && !NAMES_REVISION.test(name)) ? name + hide(value) : whole,
+  );
+}
+
+/**
+ * A copy of some JSON data with no credential in its strings.
+ * @param isShown Limits that to the strings of some keys.
+ */
+export function hideUrlCredentialsIn<T>(data: T, isShown: (key: string) => boolean = () => true): T {
+  const copy = (value: unknown, key: string): unknown => {
+    if (typeof value === 'string') return isShown(key) ? hideUrlCredentials(value) : value;
+    if (Array.isArray(value)) return value.map((item) => copy(item, key));
+    if (typeof value !== 'object' || value === null || 'toJSON' in value) return value;
+    return Object.fromEntries(
+      Object.entries(value).map(([name, item]) => [isShown(key) ? hideUrlCredentials(name) : name, copy(item, name)]),
+    );
+  };
+  return copy(data, '') as T;
+}
