@@ -1,9 +1,19 @@
 import { expect, test } from 'vitest';
 import type { WorkspaceEdit } from 'vscode-languageserver';
 import { startServer, type Editor } from '../support/lsp';
-import { deployment, object, pods, policy, rayCluster, rayClusterSpec, service } from '../support/manifests';
+import {
+  deployment,
+  namespace,
+  object,
+  pods,
+  policy,
+  rayCluster,
+  rayClusterSpec,
+  service,
+  template,
+} from '../support/manifests';
 import { describeWithPrograms } from '../support/programs';
-import { textOf } from '../support/workspace';
+import { textOf, type Files } from '../support/workspace';
 
 async function rename(editor: Editor, name: string, text: string, newName: string) {
   const edit = await editor.request<WorkspaceEdit>('textDocument/rename', { ...editor.at(name, text), newName });
@@ -67,6 +77,17 @@ test('renames a label of a kustomization with the selectors of its files', async
   expect(editor.text('policy.yaml')).toBe(textOf(policy('team', { team: 'speech' })));
 });
 
+test('renames a common label in the selector of an overlay', async () => {
+  const filesWith = (team: string) => ({
+    'base/kustomization.yaml': { resources: ['api.yaml'], commonLabels: { team } },
+    'base/api.yaml': deployment('api'),
+    'prod/kustomization.yaml': `resources: [../base]\npatches:\n  - target: { labelSelector: 'team=${team}' } # Ours.\n    patch: '${SCALE}'\n`,
+  });
+  const editor = await startServer(filesWith('vision'));
+  await rename(editor, 'base/kustomization.yaml', 'vis|ion', 'speech');
+  for (const [name, contents] of Object.entries(filesWith('speech'))) expect(editor.text(name)).toBe(textOf(contents));
+});
+
 test('prepares a label, and leaves other text to other extensions', async () => {
   const editor = await startServer({ 'api.yaml': deployment('api') });
   expect(await prepare(editor, 'api.yaml', 'app: a|pi')).toEqual({
@@ -115,6 +136,150 @@ test('refuses what it cannot edit or follow', async () => {
   await expect(prepare(editor, 'web.yaml', ' app: w|eb')).rejects.toThrow('CiliumNetworkPolicy "in" uses this label');
   await editor.type('policy.yaml', `${editor.text('policy.yaml')}  ingress: [\n`);
   await expect(rename(editor, 'db.yaml', 'app: d|b', 'sql')).rejects.toThrow('policy.yaml cannot be edited safely');
+});
+
+type Labelled = (key: string, value: string) => Files;
+
+/** A Deployment whose pods have a label, and which has it itself. */
+function labelled(key: string, value: string, id = 'ml/server') {
+  const [labels, [namespace, name]] = [{ [key]: value }, id.split('/')];
+  return {
+    ...object('apps/v1', 'Deployment', id, { spec: { selector: { matchLabels: labels }, template: template(labels) } }),
+    metadata: { name, namespace, labels },
+  };
+}
+
+const SCALE = '[{ op: add, path: /spec/replicas, value: 2 }]';
+
+function overlaid(key: string, value: string, overlay: object, base: object[] = []): Files {
+  return {
+    'base/kustomization.yaml': { resources: ['server.yaml'] },
+    'base/server.yaml': [labelled(key, value), ...base],
+    'prod/kustomization.yaml': { resources: ['../base'], ...overlay },
+  };
+}
+
+const USES: Record<string, Labelled> = {
+  'the target of a patch': (key, value) =>
+    overlaid(key, value, {
+      patches: [
+        { patch: SCALE, target: { labelSelector: `${key}=${value},tier!=api` } },
+        { patch: SCALE, target: { labelSelector: `${key} in (web, ${value})` } },
+        { patch: SCALE, target: { kind: 'StatefulSet', labelSelector: 'app=api' } },
+      ],
+    }),
+  'the targets of a replacement in a file': (key, value) => ({
+    ...overlaid(key, value, { replacements: [{ path: 'copy.yaml' }] }),
+    'prod/copy.yaml': {
+      sourceValue: 'x',
+      targets: [{ select: { labelSelector: key }, reject: [{ labelSelector: `${key}==${value}` }] }],
+    },
+  }),
+  'the peers and operators of .jobnet.yaml': (key, value) => ({
+    'base/server.yaml': labelled(key, value),
+    '.jobnet.yaml': {
+      peers: {
+        scraper: { namespace: 'ml', labels: { [key]: value } },
+        clients: [{ labels: { [key]: value } }, { namespace: 'tools', labels: { app: 'api' } }],
+      },
+      destinations: { store: { namespace: 'ml', labels: { [key]: value } } },
+      operators: { run: { kind: 'Run.example.com', operator: { labels: { [key]: value } }, pods: { all: {} } } },
+    },
+  }),
+  'a second policy of the same name': (key, value) => ({
+    'base/server.yaml': labelled(key, value),
+    'base/policy.yaml': policy('in', { [key]: value }),
+    'strict/policy.yaml': policy('in', { [key]: value }, { ingress: [{ from: [pods({ [key]: value })] }] }),
+    'other/all.yaml': [labelled('app', 'api', 'tools/server'), policy('tools/in', { app: 'api' })],
+  }),
+  'a policy whose namesake does not use it': (key, value) => ({
+    'base/server.yaml': [labelled(key, value), policy('in', {})],
+    'strict/policy.yaml': policy('in', { [key]: value }),
+  }),
+  'no alternative that has pods of its own': (key, value) => ({
+    'base/server.yaml': [labelled(key, value), policy('in', { [key]: value })],
+    'other/server.yaml': [labelled('app', 'api'), policy('in', { app: 'api' })],
+  }),
+  'a rule that a patch of the same name replaces': (key, value) => {
+    const rules = (port: number) => ({ ingress: [{ from: [pods({ [key]: value })], ports: [{ port }] }] });
+    const patches = [{ patch: textOf(policy('in', {}, rules(81))) }];
+    return overlaid(key, value, { namespace: 'prod', patches }, [policy('in', {}, rules(80))]);
+  },
+  'a policy that the kustomization leaves out': (key, value) => ({
+    ...overlaid(key, value, {}, [policy('in', { [key]: value })]),
+    'base/kustomization.yaml': 'resources:\n  - server.yaml\n  # - strict.yaml\n',
+    'base/strict.yaml': policy('in', { [key]: value }),
+  }),
+};
+
+test.each(Object.entries(USES))('renames a value and then its key in %s', async (_, filesWith) => {
+  const editor = await startServer(filesWith('app', 'api'));
+  // Only a Kustomize selector ties the label of a Deployment to that of its pods.
+  const isTied = JSON.stringify(filesWith('app', 'api')).includes('labelSelector');
+  const expectFiles = (key: string, value: string) => {
+    for (const [name, contents] of Object.entries(filesWith(key, value))) {
+      const own = `\n  labels:\n    ${key}: ${value}\n`;
+      expect(editor.text(name), name).toBe(textOf(contents).replace(own, isTied ? own : '\n  labels:\n    app: api\n'));
+    }
+  };
+  await rename(editor, 'base/server.yaml', ' labels:\n        app: a|pi', 'gateway');
+  expectFiles('app', 'gateway');
+  await rename(editor, 'base/server.yaml', ' labels:\n        a|pp', 'role');
+  expectFiles('role', 'gateway');
+});
+
+test.each([
+  ['a peer that is in no manifest', 'app: note|book', 'notebook'],
+  ['a namespace that is in no manifest', 'team: vis|ion', 'vision'],
+  ['a namespace that has a manifest too', 'tier: ten|ant', 'tenant'],
+])('renames the label that .jobnet.yaml gives %s', async (_, cursor, old) => {
+  const from = [
+    pods({ app: 'notebook' }, 'tools'),
+    { namespaceSelector: { matchLabels: { team: 'vision' } } },
+    { namespaceSelector: { matchLabels: { tier: 'tenant' } } },
+  ];
+  const files = {
+    'policy.yaml': [policy('in', {}, { ingress: [{ from }] }), namespace('ml', { tier: 'tenant' })],
+    '.jobnet.yaml': {
+      peers: { clients: [{ namespace: 'tools', labels: { app: 'notebook' } }] },
+      cluster: { namespaces: { tools: { team: 'vision' }, ml: { tier: 'tenant' } } },
+    },
+  };
+  const editor = await startServer(files);
+  await rename(editor, 'policy.yaml', cursor, 'other');
+  for (const [name, contents] of Object.entries(files))
+    expect(editor.text(name)).toBe(textOf(contents).replaceAll(old, 'other'));
+});
+
+const job = (container: object) => object('batch/v1', 'Job', 'wait', { spec: { template: template({}, container) } });
+const described = (rest: object) => ({ operators: { run: { kind: 'Run.example.com', pods: { all: {} }, ...rest } } });
+const patched = (patch: string, labelSelector?: string) => ({
+  'prod/kustomization.yaml': { resources: ['../base'], patches: [{ patch, target: { labelSelector } }] },
+});
+
+test.each<[string, Files]>([
+  [
+    'would break line 4 of kustomization.yaml',
+    patched('[{ op: test, path: /spec/selector/matchLabels/app, value: api }]'),
+  ],
+  ['would change what the selector on line 6 of kustomization.yaml selects', patched(SCALE, 'app=api,!role')],
+  [
+    'of .jobnet.yaml says that an operator sets the label "app"',
+    { '.jobnet.yaml': described({ labels: { app: 'api' } }) },
+  ],
+  [
+    'says that an operator reads this label',
+    { '.jobnet.yaml': described({ labels: { a: '$(metadata.labels.app)' } }) },
+  ],
+  ['of .jobnet.yaml', { '.jobnet.yaml': 'peers: { scraper: { labels: { app: api } } }\nrules: [\n' }],
+  ['of job.yaml names this label in a selector', { 'job.yaml': job({ args: ['get', 'pods', '-l', 'app=api'] }) }],
+  [
+    'of job.yaml names this label in a selector',
+    { 'job.yaml': job({ args: ['kubectl wait pod --selector="app=api"'] }) },
+  ],
+])('refuses with "%s"', async (reason, files) => {
+  const editor = await startServer({ ...overlaid('app', 'api', {}), ...files });
+  await expect(rename(editor, 'base/server.yaml', ' labels:\n        a|pp', 'role')).rejects.toThrow(reason);
 });
 
 describeWithPrograms('in a chart', ['helm'], () => {

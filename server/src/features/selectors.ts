@@ -2,7 +2,7 @@
 import { matches, readLabelSelector, readSelector, type Selector } from '../kubernetes/selector';
 import type { Field } from '../manifests/field';
 import { typeOf, type Resource } from '../manifests/resource';
-import type { PodGroup } from '../model/endpoints';
+import type { PodGroup, Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
 import { readNetworkPolicy } from '../model/policies/network-policy';
 import { NETWORK_POLICY, type Policy } from '../model/policies/policy';
@@ -23,8 +23,10 @@ export interface WrittenSelector {
   readonly resource: Resource;
   readonly selector: Selector;
   readonly noun: 'pod group' | 'namespace' | 'Service';
-  /** What a selector in this place would select. */
-  readonly find: (selector: Selector) => Match[];
+  /** What a selector in this place would select. Among alternatives, it sees those that `from` sees. */
+  readonly find: (selector: Selector, from?: Resource) => Match[];
+  /** For a peer: whether a selector in this place could take in some pods outside the workspace. */
+  readonly admits?: (selector: Selector, pods: Pods) => boolean;
 }
 
 /** Kinds whose `spec.selector` chooses pods of their own namespace, and that play no other part in the model. */
@@ -68,23 +70,31 @@ export function policiesOf({ resource, prediction }: Subject): readonly Policy[]
 }
 
 function ofPods(resource: Resource, selector: Selector, scope: Scope | undefined, model: Model): WrittenSelector {
-  const find = (podSelector: Selector): Match[] => podsMatching({ resource, podSelector, scope }, model);
+  const find = (podSelector: Selector, from = resource): Match[] =>
+    podsMatching({ resource: from, podSelector, scope }, model);
   return { resource, selector, noun: 'pod group', find };
 }
 
 function ofNamespaces(resource: Resource, selector: Selector, model: Model): WrittenSelector {
-  return { resource, selector, noun: 'namespace', find: (each) => namespacesMatching(each, resource, model) };
+  return {
+    resource,
+    selector,
+    noun: 'namespace',
+    find: (each, from = resource) => namespacesMatching(each, from, model),
+  };
 }
 
 function selectionSelectors({ resource, podSelector, scope, use }: Selection, model: Model): WrittenSelector[] {
-  const find = (selector: Selector): Match[] => {
-    const query = { resource, podSelector: selector, scope };
+  const find = (selector: Selector, from = resource): Match[] => {
+    const query = { resource: from, podSelector: selector, scope };
     const found = podsMatching(query, model);
     if (use !== 'peer' || found.some(({ isSure }) => isSure)) return found;
     return [...found, ...uniqueBy(wellKnownMatching(query, model), ({ target }) => target.id)];
   };
+  const admits = (selector: Selector, pods: Pods): boolean =>
+    use === 'peer' && model.selects({ resource, podSelector: selector, scope }, pods) !== 'no';
   return [
-    ...(podSelector ? [{ resource, selector: podSelector, noun: 'pod group' as const, find }] : []),
+    ...(podSelector ? [{ resource, selector: podSelector, noun: 'pod group' as const, find, admits }] : []),
     ...(typeof scope === 'string' ? [] : [ofNamespaces(resource, scope, model)]),
   ];
 }

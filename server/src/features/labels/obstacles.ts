@@ -5,12 +5,14 @@ import type { Label } from '../../kubernetes/labels';
 import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
 import { describeResource } from '../../manifests/resource';
-import { isLivePath, positionAt, visibleSpan } from '../../manifests/source-file';
+import { isLivePath, positionAt, visibleSpan, type Span } from '../../manifests/source-file';
 import type { Subject } from '../../model/prediction';
 import { uniqueBy } from '../../util/collections';
 import { capitalised } from '../../util/words';
 import { policiesOf, selectorsOf } from '../selectors';
 import { isAt, subjectsAt, type Place } from '../view';
+import type { ConfiguredLabels } from './configured';
+import { findSelectorText } from './text-selectors';
 import type { CarriedLabel } from './uses';
 import { spanOf, type Word } from './words';
 
@@ -18,17 +20,32 @@ import { spanOf, type Word } from './words';
 export class Refusal extends Error {
   /** @param why What follows the place in a sentence. */
   static at(word: Word, why: string): Refusal {
-    const { file, start } = visibleSpan(spanOf(word));
-    return new Refusal(`Line ${positionAt(file, start).line + 1} of ${posix.basename(file.path)} ${why}.`);
+    return refuseAt(spanOf(word), why);
   }
+}
+
+export function describeLine(span: Span): string {
+  const { file, start } = visibleSpan(span);
+  return `line ${positionAt(file, start).line + 1} of ${posix.basename(file.path)}`;
+}
+
+function refuseAt(span: Span, why: string): Refusal {
+  return new Refusal(`${capitalised(describeLine(span))} ${why}.`);
 }
 
 export function obstacleTo(
   words: readonly Word[],
   labels: readonly CarriedLabel[],
   environments: readonly Environment[],
+  configured: ConfiguredLabels,
 ): Refusal | undefined {
-  return operatorOwned(words, labels, environments) ?? notEditable(words) ?? usedOutOfSight(labels, environments);
+  return (
+    operatorOwned(words, labels, environments) ??
+    findConfiguredUse(words, labels, configured) ??
+    notEditable(words) ??
+    usedOutOfSight(labels, environments) ??
+    refuseSelectorText(labels, environments)
+  );
 }
 
 /** For a label on a pod template that never arrives, because the operator sets its own. */
@@ -61,13 +78,42 @@ function operatorOwned(
   );
 }
 
+/** A description only reports what its operator does, so changing it would not change the pods. */
+function findConfiguredUse(
+  [word]: readonly Word[],
+  labels: readonly CarriedLabel[],
+  configured: ConfiguredLabels,
+): Refusal | undefined {
+  if (!word) return undefined;
+  const values = word.value === undefined ? labels.map(({ label }) => label.value) : [word.value];
+  const added = configured.addedByOperators().find((field) => {
+    const text = field.text() ?? '';
+    const mayBeAny = labels.length === 0 && (word.value === undefined || text.includes('$('));
+    return field.key === word.key && (mayBeAny || values.includes(text));
+  });
+  if (added)
+    return refuseAt(added.keySpan, `says that an operator sets the label "${word.key}", so it cannot be renamed`);
+  const reference = word.value === undefined ? configured.referenceTo(word.key) : undefined;
+  return reference && refuseAt(reference.span, 'says that an operator reads this label, so it cannot be renamed');
+}
+
+/** Nothing says whether such a selector is for these pods or for other objects. */
+function refuseSelectorText(
+  labels: readonly CarriedLabel[],
+  environments: readonly Environment[],
+): Refusal | undefined {
+  const found = findSelectorText(labels, environments);
+  return found && refuseAt(found.span, 'names this label in a selector that JobNet does not follow');
+}
+
 function notEditable(words: readonly Word[]): Refusal | undefined {
   for (const word of words) {
-    const { key, value, field, isMapKey } = word;
+    const { key, value, field, isMapKey, isInSelectorText } = word;
     if (isLivePath(spanOf(word).file.path)) return Refusal.at(word, 'is in the cluster, which JobNet never changes');
     if (isShared(field)) return Refusal.at(word, 'is shared through a YAML anchor, so it cannot be edited safely');
     const text = value ?? key;
-    const isSpelt = isMapKey ? field.key === text : (field.text() ?? '') === text && !field.node?.derived;
+    const isValue = isInSelectorText ?? (field.text() ?? '') === text;
+    const isSpelt = isMapKey ? field.key === text : isValue && !field.node?.derived;
     if (!isSpelt || !isLiteral(text))
       return Refusal.at(word, 'does not spell the label out, so it cannot be edited safely');
   }

@@ -1,16 +1,22 @@
 /** Renames a label together with everything that is connected to it, or says why that cannot be done. */
 import type { Environment } from '../../analysis/environment';
+import type { Finding } from '../../analysis/findings';
 import { editedTexts, splicesFor } from '../../analysis/proof';
 import type { Workspace } from '../../analysis/workspace';
 import { labelValue, qualifiedName } from '../../kubernetes/validation/formats';
 import { rename, set, type Edit } from '../../manifests/edits/edit';
 import { describeResource, identityOf } from '../../manifests/resource';
 import { visibleSpan, type Span, type Splice } from '../../manifests/source-file';
-import { groupBy, uniqueBy } from '../../util/collections';
+import type { LabelTest } from '../../rendering/kustomize/inputs';
+import { renameInSelector } from '../../rendering/kustomize/selector-text';
+import { uniqueBy } from '../../util/collections';
 import type { Place } from '../view';
-import { obstacleTo, overwriterAt, Refusal } from './obstacles';
-import { selectorsIn, usesOf, type CarriedLabel, type Use } from './uses';
-import { idOf, labelWords, spanOf, wordAt, type Word } from './words';
+import { ConfiguredLabels } from './configured';
+import { findConnected } from './connected';
+import { labelTests } from './kustomize-uses';
+import { describeLine, obstacleTo, overwriterAt, Refusal } from './obstacles';
+import { selectorsIn } from './uses';
+import { idOf, spanOf, wordAt, type Word } from './words';
 
 export interface Renaming {
   readonly word: Word;
@@ -31,9 +37,9 @@ export function prepareRename(place: Place, workspace: Workspace): Renaming | un
     if (overwritten) throw overwritten;
     return undefined;
   }
-  const environments = workspace.environments();
-  const { words, labels } = connectedTo(word, usesOf(word, environments));
-  const refusal = obstacleTo(words, labels, environments);
+  const configured = new ConfiguredLabels(workspace);
+  const { words, labels } = findConnected(word, workspace, configured);
+  const refusal = obstacleTo(words, labels, workspace.environments(), configured);
   if (refusal) throw refusal;
   return { word, at: visibleSpan(spanOf(word)), text: word.value ?? word.key, words: uniqueBy(words, idOf) };
 }
@@ -47,7 +53,7 @@ export function renameTo(name: string, { word, text, words }: Renaming, workspac
   const taken = words.find(({ field, isMapKey }) => isMapKey && field.parent?.get(name).node);
   if (taken) throw Refusal.at(taken, `already has a label "${name}"`);
 
-  const edit = ({ field, isMapKey }: Word): Edit => (isMapKey ? rename(field, name) : set(field, name));
+  const edit = (each: Word): Edit => editOf(each, name);
   const splices = splicesFor(workspace, words.map(edit));
   if (!splices) {
     const stuck = words.find((each) => !splicesFor(workspace, [edit(each)])) ?? word;
@@ -55,36 +61,46 @@ export function renameTo(name: string, { word, text, words }: Renaming, workspac
   }
 
   const keys = isKey ? [word.key, name] : [word.key];
-  const before = selectedBy(keys, workspace.environments());
+  const before = outcomeFor(keys, workspace);
   const after = workspace.trial((trial) => {
     for (const [path, edited] of editedTexts(splices)) trial.setText(path, edited);
-    return selectedBy(keys, workspace.environments());
+    return outcomeFor(keys, workspace);
   });
-  const changed = [...before].find(([id, { selected }]) => after.get(id)?.selected !== selected)?.[1];
-  if (changed) throw new Refusal(`Renaming it to "${name}" would change what ${changed.owner} selects.`);
+  const harm = describeHarm(before, after);
+  if (harm) throw new Refusal(`Renaming it to "${name}" would ${harm}.`);
   return splices;
 }
 
-/** Follows selectors to their labels, and labels to their other selectors, until nothing more is found. */
-function connectedTo(start: Word, uses: readonly Use[]): { words: Word[]; labels: CarriedLabel[] } {
-  const wordsOf = ({ word, labels }: Use): Word[] => [
-    word,
-    ...labels.flatMap(({ label }) =>
-      labelWords(label).filter(({ isMapKey }) => isMapKey === (start.value === undefined)),
-    ),
-  ];
-  const usesByWord = groupBy(
-    uses.flatMap((use) => wordsOf(use).map((word) => ({ id: idOf(word), use }))),
-    ({ id }) => id,
-  );
-  const [ids, reached] = [new Set([idOf(start)]), new Set<Use>()];
-  for (const id of ids) {
-    for (const { use } of usesByWord.get(id) ?? []) {
-      if (!reached.has(use)) for (const word of wordsOf(use)) ids.add(idOf(word));
-      reached.add(use);
-    }
-  }
-  return { words: [start, ...[...reached].flatMap(wordsOf)], labels: [...reached].flatMap(({ labels }) => labels) };
+function editOf({ key, value, field, isMapKey, isInSelectorText }: Word, name: string): Edit {
+  if (isMapKey) return rename(field, name);
+  return set(field, isInSelectorText ? renameInSelector(field.text() ?? '', key, value, name) : name);
+}
+
+/** What a rename has to leave as it is. */
+interface Outcome {
+  readonly selected: ReturnType<typeof selectedBy>;
+  readonly labelTests: readonly LabelTest[];
+  /** The steps of builds that fail, and the settings that are not valid. */
+  readonly faults: readonly Finding[];
+}
+
+function outcomeFor(keys: readonly string[], workspace: Workspace): Outcome {
+  return {
+    selected: selectedBy(keys, workspace.environments()),
+    labelTests: labelTests(workspace),
+    faults: workspace.findings().filter(({ rule }) => rule === 'input-skipped' || rule === 'invalid-config'),
+  };
+}
+
+/** The first harm that an edit does, as the end of a sentence that starts with "It would". */
+function describeHarm(before: Outcome, after: Outcome): string | undefined {
+  const known = new Set(before.faults.map(({ at }) => describeLine(at)));
+  const fault = after.faults.find(({ at }) => !known.has(describeLine(at)));
+  if (fault) return `break ${describeLine(fault.at)}`;
+  const changed = [...before.selected].find(([id, { selected }]) => after.selected.get(id)?.selected !== selected);
+  if (changed) return `change what ${changed[1].owner} selects`;
+  const test = before.labelTests.find(({ isMatch }, at) => after.labelTests[at]?.isMatch !== isMatch);
+  return test && `change what the selector on ${describeLine(test.selector.span)} selects`;
 }
 
 /** What each selector that asks about one of the keys selects, in a form that outlasts an edit. */

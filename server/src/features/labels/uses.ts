@@ -17,29 +17,29 @@ export interface Use {
   readonly labels: readonly CarriedLabel[];
 }
 
+type Finder = Pick<WrittenSelector, 'selector' | 'find'>;
+
 export function selectorsIn(environment: Environment): WrittenSelector[] {
   return environment.subjects().flatMap((subject) => selectorsOf(subject, environment.model));
 }
 
 /** The uses of a key, or of one of its values. */
-export function usesOf({ key, value }: Pick<Word, 'key' | 'value'>, environments: readonly Environment[]): Use[] {
-  return environments.flatMap(selectorsIn).flatMap((written) =>
-    written.selector.requirements
-      .filter((requirement) => requirement.key === key)
-      .flatMap((requirement) =>
-        requirementWords(requirement)
-          .filter((word) => word.value === value)
-          .map((word) => ({ word, labels: labelsBehind(written, requirement, value) })),
-      ),
-  );
+export function usesOf(word: Pick<Word, 'key' | 'value'>, environments: readonly Environment[]): Use[] {
+  return environments.flatMap(selectorsIn).flatMap((written) => usesIn(written, word));
+}
+
+export function usesIn(written: Finder, { key, value }: Pick<Word, 'key' | 'value'>): Use[] {
+  return written.selector.requirements
+    .filter((requirement) => requirement.key === key)
+    .flatMap((requirement) =>
+      requirementWords(requirement)
+        .filter((word) => word.value === value)
+        .map((word) => ({ word, labels: labelsBehind(written, requirement, value) })),
+    );
 }
 
 /** @param value One of the requirement's values, to leave out the others. */
-export function labelsBehind(
-  { selector, find }: WrittenSelector,
-  requirement: Requirement,
-  value?: string,
-): CarriedLabel[] {
+export function labelsBehind({ selector, find }: Finder, requirement: Requirement, value?: string): CarriedLabel[] {
   const { key, operator } = requirement;
   const values = value === undefined ? requirement.values : [value];
   // A negative requirement depends on the labels that it rules out.

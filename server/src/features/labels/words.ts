@@ -15,6 +15,8 @@ export interface Word {
   readonly field: Field;
   /** It is spelt by the key of the field, and not by its value. */
   readonly isMapKey: boolean;
+  /** The field holds a whole selector, as in `app=api,tier!=db`. */
+  readonly isInSelectorText?: boolean;
 }
 
 export function spanOf({ field, isMapKey }: Word): Span {

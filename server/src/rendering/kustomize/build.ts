@@ -11,7 +11,7 @@ import { stepThrough, type Steps } from '../../util/steps';
 import { documentsOf, kustomizationDocument, rootsOf, withKustomizeTypes } from './documents';
 import { BuildError, type BuildFailure } from './failure';
 import { addHashSuffix } from './generators';
-import { inlineRoots, Inputs, isInline, resolve, type KustomizeFiles } from './inputs';
+import { inlineRoots, Inputs, isInline, resolve, type KustomizeFiles, type LabelTest } from './inputs';
 import { malformedFields, setting, settingItems } from './kustomization';
 import { quoteAnnotations } from './metadata';
 import { followRenames } from './name-references';
@@ -26,6 +26,7 @@ export interface KustomizeBuild {
   /** Every path that was looked up, with what was there. The build stands for as long as these do. */
   readonly read: ReadonlyMap<string, SourceFile | undefined>;
   readonly failures: readonly BuildFailure[];
+  readonly labelTests: readonly LabelTest[];
 }
 
 /** Bases that each use the next one twice would otherwise take for ever. */
@@ -45,6 +46,7 @@ export function* buildKustomization(file: SourceFile, files: KustomizeFiles): St
   return {
     objects,
     read: inputs.read,
+    labelTests: inputs.labelTests,
     failures: uniqueBy(inputs.failures, ({ at }) => `${at.start} ${at.file.path}`),
   };
 }

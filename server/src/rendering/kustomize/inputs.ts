@@ -16,10 +16,19 @@ export interface KustomizeFiles {
   manifests(file: SourceFile): Deferred<Manifests>;
 }
 
+/** A `labelSelector` that was tried on an object. */
+export interface LabelTest {
+  readonly selector: Field;
+  /** As it was at that step of the build. */
+  readonly object: Node;
+  readonly isMatch: boolean;
+}
+
 /** Reads the files of one build, and records what was read and what went wrong. */
 export class Inputs {
   readonly read = new Map<string, SourceFile | undefined>();
   readonly failures: BuildFailure[] = [];
+  readonly labelTests: LabelTest[] = [];
   private hasBrokenManifest = false;
 
   constructor(private readonly files: KustomizeFiles) {}

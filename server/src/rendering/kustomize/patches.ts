@@ -34,7 +34,7 @@ function* patchTargets(scope: Scope, entry: Field, patch: Node): Steps {
     merge(scope, namedBy(scope, patch), patch, options);
     return;
   }
-  const isTarget = targetTest(target);
+  const isTarget = targetTest(target, scope.inputs);
   yield* stepThrough(scope.gathered.objects, (object) => {
     if (!isTarget(object)) return;
     if (patch.kind !== 'list') return merge(scope, object, patch, options);

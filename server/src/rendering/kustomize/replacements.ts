@@ -5,6 +5,7 @@ import { stepThrough, type Steps } from '../../util/steps';
 import { isBooleanWord } from './documents';
 import { BuildError, MissingTarget } from './failure';
 import { updateAt, valueAt } from './field-paths';
+import type { Inputs } from './inputs';
 import { setting } from './kustomization';
 import type { BuildObject } from './objects';
 import type { Scope } from './scope';
@@ -22,7 +23,7 @@ export function* applyReplacements({ inputs, folder, gathered }: Scope, entry: F
     yield* inputs.runEach(replacement.get('targets').items(), (target) =>
       stepThrough(
         gathered.objects,
-        (object) => isTargeted(object, target) && copyInto(object, valueFor(object), target),
+        (object) => isTargeted(object, target, inputs) && copyInto(object, valueFor(object), target),
       ),
     );
   });
@@ -50,13 +51,17 @@ function partOf(value: Node, source: Field): Node {
   return rewritten(value, part);
 }
 
-function isTargeted(object: BuildObject, target: Field): boolean {
+function isTargeted(object: BuildObject, target: Field, inputs: Inputs): boolean {
   const select = target.get('select');
   if (!select.exists) throw new BuildError(target.span, 'the target selects nothing');
   const rejects = (reject: Field): boolean =>
     (selectsById(reject) && matchesAnyId(object, reject)) ||
-    (selectsByMetadata(reject) && matchesMetadata(object, reject));
-  return matchesAnyId(object, select) && matchesMetadata(object, select) && !target.get('reject').items().some(rejects);
+    (selectsByMetadata(reject) && matchesMetadata(object, reject, inputs));
+  return (
+    matchesAnyId(object, select) &&
+    matchesMetadata(object, select, inputs) &&
+    !target.get('reject').items().some(rejects)
+  );
 }
 
 function copyInto(object: BuildObject, value: Node, target: Field): void {

@@ -1,18 +1,20 @@
 /** How patches and replacements choose their objects. */
 import type { Field } from '../../manifests/field';
 import { BuildError } from './failure';
+import type { Inputs } from './inputs';
 import { setting } from './kustomization';
 import type { BuildObject, ObjectId } from './objects';
+import { readTerm, splitTerms } from './selector-text';
 
 const ID_PARTS = ['group', 'version', 'kind', 'name', 'namespace'] as const;
 const MOST_REPEATS = 4;
 
 /** @throws BuildError */
-export function targetTest(target: Field): (object: BuildObject) => boolean {
+export function targetTest(target: Field, inputs: Inputs): (object: BuildObject) => boolean {
   const tests = idTests(target);
   return (object) =>
     tests.every(([part, test]) => test(object.id[part]) || test(object.originalId[part])) &&
-    matchesMetadata(object, target);
+    matchesMetadata(object, target, inputs);
 }
 
 /** Whether an object has, or once had, an id that the selector describes. */
@@ -34,11 +36,11 @@ export function selectsByMetadata(selector: Field): boolean {
   return setting(selector, 'labelSelector').exists || setting(selector, 'annotationSelector').exists;
 }
 
-export function matchesMetadata({ field }: BuildObject, selector: Field): boolean {
-  return (
-    matchesExpression(field.get('metadata', 'labels'), setting(selector, 'labelSelector')) &&
-    matchesExpression(field.get('metadata', 'annotations'), setting(selector, 'annotationSelector'))
-  );
+export function matchesMetadata({ field, root }: BuildObject, selector: Field, inputs: Inputs): boolean {
+  const byLabel = setting(selector, 'labelSelector');
+  const isMatch = matchesExpression(field.get('metadata', 'labels'), byLabel);
+  if (byLabel.exists) inputs.labelTests.push({ selector: byLabel, object: root, isMatch });
+  return isMatch && matchesExpression(field.get('metadata', 'annotations'), setting(selector, 'annotationSelector'));
 }
 
 /**
@@ -65,16 +67,11 @@ function idTests(selector: Field): [keyof ObjectId, (text: string) => boolean][]
   });
 }
 
-/** The selector syntax of `kubectl -l`. */
 function matchesExpression(values: Field, expression: Field): boolean {
-  const terms = (expression.text() ?? '').split(/,(?![^(]*\))/).map((term) => term.trim());
-  return terms.filter(Boolean).every((term) => {
-    const parts = /^(!?)\s*([^\s!=(]+)(?:\s*(==?|!=)\s*(\S*)|\s+(in|notin)\s*\((.*)\))?$/.exec(term);
-    if (!parts) throw new BuildError(expression.span, `"${term}" is not a selector`);
-    const [, negated, key = '', comparison, one, membership, many] = parts;
-    const value = values.get(key).text();
-    const wanted = (one ?? many)?.split(',').map((each) => each.trim());
-    const holds = value !== undefined && (wanted?.includes(value) ?? true);
-    return holds !== (negated === '!' || comparison === '!=' || membership === 'notin');
+  return splitTerms(expression.text() ?? '').every((text) => {
+    const term = readTerm(text);
+    if (!term) throw new BuildError(expression.span, `"${text}" is not a selector`);
+    const value = values.get(term.key).text();
+    return (value !== undefined && (term.values?.includes(value) ?? true)) !== term.isNegated;
   });
 }

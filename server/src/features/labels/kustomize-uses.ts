@@ -1,0 +1,66 @@
+/** The `labelSelector` of a patch or a replacement, which sees the labels that objects have midway through a build. */
+import type { Workspace } from '../../analysis/workspace';
+import { Labels, writtenLabels } from '../../kubernetes/labels';
+import { Field } from '../../manifests/field';
+import { readManifests, type Manifests } from '../../manifests/read';
+import type { SourceFile } from '../../manifests/source-file';
+import { buildKustomization, type KustomizeBuild } from '../../rendering/kustomize/build';
+import type { LabelTest } from '../../rendering/kustomize/inputs';
+import { describeId, idOf } from '../../rendering/kustomize/objects';
+import { termsAbout } from '../../rendering/kustomize/selector-text';
+import { unique } from '../../util/collections';
+import { Deferred, finish } from '../../util/steps';
+import type { CarriedLabel, Use } from './uses';
+import type { Word } from './words';
+
+export function kustomizeUses({ key, value }: Word, workspace: Workspace): Use[] {
+  return labelTests(workspace).flatMap(({ selector, object }) => {
+    const terms = termsAbout(key, selector.text() ?? '');
+    const asks = (candidate: string): boolean =>
+      (value === undefined || candidate === value) &&
+      terms.some(({ values }) => values?.includes(candidate) ?? value === undefined);
+    const root = Field.root(object);
+    const own = root.get('metadata', 'labels', key).text();
+    if (own === undefined || !asks(own)) return [];
+    // An object's label and the same one on its pods are one label to whoever wrote the selector.
+    const labels = labelMapsIn(root).flatMap((map): CarriedLabel[] => {
+      const all = Labels.NONE.with(writtenLabels(map));
+      const label = all.get(key);
+      return label?.value === own ? [{ label, target: { id: describeId(idOf(object)), labels: all } }] : [];
+    });
+    return [{ word: { key, value, field: selector, isMapKey: false, isInSelectorText: true }, labels }];
+  });
+}
+
+/** Every time that a build tries a selector on an object, in an order that outlasts an edit. */
+export function labelTests(workspace: Workspace): LabelTest[] {
+  const roots = unique(workspace.environments().flatMap((each) => workspace.rootKustomizations(each)));
+  return roots
+    .flatMap((path) => workspace.file(path) ?? [])
+    .filter((root) => {
+      // A build of no objects is quick, and reads every file that could hold a selector.
+      const { read } = build(root, workspace, (file) => ({ file, resources: [], problems: [] }));
+      return [...read.values()].some((file) => /labelSelector["']?:\s*(?!match)[^\s{]/i.test(file?.text ?? ''));
+    })
+    .flatMap((root) => build(root, workspace, manifestsOf).labelTests);
+}
+
+const knownManifests = new WeakMap<SourceFile, Manifests>();
+
+function manifestsOf(file: SourceFile): Manifests {
+  const manifests = knownManifests.get(file) ?? readManifests(file, { defaultNamespace: 'default' });
+  knownManifests.set(file, manifests);
+  return manifests;
+}
+
+function build(root: SourceFile, workspace: Workspace, read: (file: SourceFile) => Manifests): KustomizeBuild {
+  return finish(
+    buildKustomization(root, { file: (path) => workspace.file(path), manifests: (file) => Deferred.of(read(file)) }),
+  );
+}
+
+/** Those of an object and of every template in it. */
+function labelMapsIn(field: Field): Field[] {
+  if (field.key === 'metadata') return [field.get('labels')];
+  return [...field.entries(), ...field.items()].flatMap(labelMapsIn);
+}

@@ -1,0 +1,77 @@
+/** Policies as their files spell them. An environment lacks the parts that a patch or a namesake replaces. */
+import { posix } from 'node:path';
+import type { Environment } from '../../analysis/environment';
+import { isChartContent } from '../../analysis/grouping/chart-part';
+import type { Workspace } from '../../analysis/workspace';
+import { Field } from '../../manifests/field';
+import { withinLimits } from '../../manifests/limits';
+import { parseBlock, parseFile } from '../../manifests/parse';
+import { resourcesIn, typeOf, type Resource } from '../../manifests/resource';
+import type { SourceFile } from '../../manifests/source-file';
+import { readNetworkPolicy } from '../../model/policies/network-policy';
+import { NETWORK_POLICY } from '../../model/policies/policy';
+import { isKustomization, KUSTOMIZATION_NAMES, settingItems } from '../../rendering/kustomize/kustomization';
+import { selectorsOf, type WrittenSelector } from '../selectors';
+
+/** The selectors of the policies that a build reads or leaves out, each as it would select in that build. */
+export function spelledSelectors(
+  key: string,
+  workspace: Workspace,
+): (WrittenSelector & { environment: Environment })[] {
+  const charts = workspace.releases().map(({ chart }) => chart);
+  return workspace
+    .paths()
+    .filter((path) => !workspace.rootOf(path).excludes(path) && !charts.some((chart) => isChartContent(chart, path)))
+    .flatMap((path) => workspace.file(path) ?? [])
+    .filter(({ text }) => text.includes(key) && text.includes('NetworkPolicy'))
+    .flatMap((file) => {
+      const environments = buildsAround(file.path, workspace);
+      const policies = environments.length > 0 ? policiesIn(file, workspace) : [];
+      return environments.flatMap((environment) =>
+        policies.flatMap((written) => {
+          const resource = placeInBuild(written, environment);
+          const subject = { resource, prediction: { policies: [readNetworkPolicy(resource)] } };
+          return selectorsOf(subject, environment.model).map((each) => ({ ...each, environment }));
+        }),
+      );
+    });
+}
+
+/** None for a plain manifest, which its environments hold whole. */
+function buildsAround(path: string, workspace: Workspace): Environment[] {
+  const own = workspace.environmentsOf(path);
+  if (own.length > 0)
+    return own.filter((each) => !each.subjectsIn(path).some(({ resource }) => resource.provenance === 'file'));
+  const folder = posix.dirname(path);
+  return [folder, posix.dirname(folder)]
+    .flatMap((each) => KUSTOMIZATION_NAMES.map((name) => posix.join(each, name)))
+    .filter((kustomization) => workspace.file(kustomization))
+    .slice(0, 1)
+    .flatMap((kustomization) => workspace.environmentsOf(kustomization));
+}
+
+function policiesIn(file: SourceFile, workspace: Workspace): Resource[] {
+  const defaultNamespace = workspace.rootOf(file.path).config.defaultNamespace ?? 'default';
+  const roots = (withinLimits(() => parseFile(file)) ?? []).flatMap(({ root }) => (root ? [Field.root(root)] : []));
+  return (isKustomization(file.path) ? roots.flatMap(inlinePatchesOf) : roots)
+    .flatMap((root) => resourcesIn(root, { defaultNamespace, provenance: 'kustomize' }))
+    .filter((resource) => typeOf(resource) === NETWORK_POLICY);
+}
+
+function inlinePatchesOf(kustomization: Field): Field[] {
+  return settingItems(kustomization, 'patches', 'patchesStrategicMerge')
+    .flatMap((entry) => entry.get('patch').node ?? entry.node ?? [])
+    .filter(({ kind, file, start }) => kind === 'scalar' && file.text[start] === '|')
+    .flatMap((block) => withinLimits(() => parseBlock(block)) ?? [])
+    .flatMap(({ root }) => (root ? [Field.root(root)] : []));
+}
+
+/** A build may move a policy and add to its name. What was built from this one, or in its place, shows where to. */
+function placeInBuild(written: Resource, { model }: Environment): Resource {
+  const built = model.objects.ofType(NETWORK_POLICY).filter(({ provenance }) => provenance === 'kustomize');
+  const isHere = ({ root }: Resource): boolean =>
+    root.node?.file.path === written.file.path && root.node.start === written.root.node?.start;
+  const namesakes = built.filter(({ name }) => name.includes(written.name));
+  const twin = built.find(isHere) ?? namesakes.find(({ namespace }) => namespace === written.namespace) ?? namesakes[0];
+  return twin ? { ...twin, root: written.root } : written;
+}
