@@ -81,7 +81,11 @@ export const ELSEWHERE = {
     policy('linked', { app: URLS[2]! }),
   ],
   'remote/kustomization.yaml': {
-    resources: ['https://user:LEAK@git.example/ml.git//base?ref=v1&token=LEAK', 'user:LEAK@git.example/ml'],
+    resources: [
+      'https://user:LEAK@git.example/ml.git//base?ref=v1&token=LEAK',
+      'user:LEAK@git.example/ml',
+      'https://git.example/ml?token=a[LEAK',
+    ],
     secretGenerator: [{ name: 'db', literals: ['LEAK'], envs: ['PASSWORD=LEAK'] }],
     patches: [{ patch: 'kind: Secret\ndata:\n  a: *LEAK\n' }, { path: 'patch.yaml', target: { kind: 'Secret' } }],
   },

@@ -4,6 +4,7 @@ import { RULE_SUMMARIES } from '../../config/rule-ids';
 import type { Severity } from '../../config/severity';
 import { isLivePath, type Span } from '../../manifests/source-file';
 import { unique } from '../../util/collections';
+import { hideUrlCredentials } from '../../util/url-credentials';
 import { placeOf, printJson } from '../output';
 
 const LEVELS: Record<Severity, string> = { error: 'error', warning: 'warning', info: 'note', hint: 'note' };
@@ -33,7 +34,12 @@ export function printSarifFindings(findings: readonly Finding[]): void {
 
 /** In SARIF, brackets make a link and braces a placeholder. */
 function messageOf(text: string): { text: string } {
-  return { text: text.replace(/[\\[\]]/g, '\\$&').replace(/[{}]/g, '$&$&') };
+  // A credential is no longer recognised whole once it holds an escape.
+  return {
+    text: hideUrlCredentials(text)
+      .replace(/[\\[\]]/g, '\\$&')
+      .replace(/[{}]/g, '$&$&'),
+  };
 }
 
 function locationOf(span: Span): object {
