@@ -1,17 +1,16 @@
 /** Where generated policies are saved, and the form that they need to come out of Kustomize as they were meant. */
 import { posix } from 'node:path';
 import { printPolicies } from '../../generate/generate';
-import { Field } from '../../manifests/field';
+import type { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
 import { visibleSpan } from '../../manifests/source-file';
 import { CHART_FILE } from '../../rendering/helm/release';
-import { kustomizationDocument } from '../../rendering/kustomize/documents';
-import { isKustomization, setting, settingItems } from '../../rendering/kustomize/kustomization';
 import { isDefined, unique } from '../../util/collections';
 import type { Environment } from '../environment';
 import { isWithin } from '../files';
 import type { AnyTarget, NamespaceTarget, Target } from '../targets';
 import type { Workspace } from '../workspace';
+import { addsToSelectors, folderOf, keepsNamespace, Layers, namespaceIn, withThoseAbove, type Layer } from './layers';
 import type { Outcome, Run } from './run';
 
 export interface Placement {
@@ -23,19 +22,40 @@ export interface Placement {
 }
 
 export class Placer {
-  private readonly kustomizations = new Map<Environment, Field[]>();
+  private readonly layers = new Map<Environment, Layers>();
+  private readonly placements = new Map<AnyTarget, Placement>();
+  /** Nothing is saved in a base outside the workspace. */
+  private readonly ownPaths: ReadonlySet<string>;
 
   constructor(
     private readonly workspace: Workspace,
     private readonly run: Run,
-  ) {}
+  ) {
+    this.ownPaths = new Set(workspace.paths());
+  }
 
   place(target: AnyTarget): Placement {
+    const placement = this.placements.get(target) ?? this.inBuild(target) ?? this.besideAnchor(target);
+    this.placements.set(target, placement);
+    return placement;
+  }
+
+  private inBuild(target: AnyTarget): Placement | undefined {
     const anchor = 'resource' in target ? target.resource : anchorOf(target);
-    const [root] = this.workspace.rootKustomizations(target.environment);
-    if (anchor?.provenance === 'kustomize' && root !== undefined) {
-      return ('resource' in target ? this.besideSource(target) : undefined) ?? this.inOverlay(target, root);
-    }
+    if (anchor?.provenance !== 'kustomize') return undefined;
+    const placement = 'resource' in target ? this.besideSource(target) : this.inLayerOfNamespace(target);
+    if (placement) return placement;
+    const layers = this.layersOf(target.environment);
+    const [holder = layers.all[0]] = layers.listing(
+      pathOf(anchor),
+      'resource' in target ? anchor.namespace : target.namespace,
+    );
+    const root = withThoseAbove(holder).at(-1);
+    return root && this.inLayer(target, root, [root]);
+  }
+
+  private besideAnchor(target: AnyTarget): Placement {
+    const anchor = 'resource' in target ? target.resource : anchorOf(target);
     const outcome = this.run.generate(target);
     if (!anchor || anchor.provenance === 'cluster') return { outcome, folder: this.workspace.rootOf('').folder };
     const path = pathOf(anchor);
@@ -48,15 +68,16 @@ export class Placer {
   /** A job in a base serves every overlay, so policies go beside it only if they are the same in all. */
   private besideSource(target: Target): Placement | undefined {
     const path = pathOf(target.resource);
-    const owner = this.kustomizationsOf(target.environment).find((each) => lists(each, path));
-    if (!owner) return undefined;
+    const [layer] = this.layersOf(target.environment).listing(path, target.resource.namespace);
+    if (!layer || !this.ownPaths.has(layer.path)) return undefined;
+    const owner = layer.kustomization;
     const twins = this.workspace.environmentsOf(path).flatMap((environment) =>
       environment
         .subjectsIn(path)
         .filter(({ resource }) => resource.root.node?.start === target.resource.root.node?.start)
         .map(({ resource }) => ({ environment, resource })),
     );
-    const above = unique(twins.flatMap(({ environment }) => this.kustomizationsOf(environment)));
+    const above = unique(twins.map(({ environment }) => environment)).flatMap((each) => this.layersOf(each).all);
     const written = twins.map(({ resource }) => resource.root.get('metadata', 'namespace'));
     const namespace = written.find(({ node }) => node?.file.path === path)?.text() ?? null;
     const options = {
@@ -71,32 +92,56 @@ export class Placer {
     return isShared ? { outcome, folder, kustomization: owner } : undefined;
   }
 
-  private inOverlay(target: AnyTarget, root: string): Placement {
-    const kustomization = this.read(root);
+  /** The lowest layer that holds the namespace and all its pods, and whose every build needs the same policies. */
+  private inLayerOfNamespace(target: NamespaceTarget): Placement | undefined {
+    const { environment, namespace } = target;
+    const holdersOf = (resources: readonly Resource[]): Layer[] =>
+      resources
+        .filter(({ provenance }) => provenance === 'kustomize')
+        .flatMap((resource) => this.layersOf(environment).listing(pathOf(resource), namespace));
+    const { declared, inside } = contentsOf(target);
+    // An environment of several builds may declare the namespace in one, and have the pods in another.
+    const whole = layersAboveAll(holdersOf([...inside, ...(declared ? [declared] : [])]));
+    const candidates = whole.length > 0 ? whole : layersAboveAll(holdersOf(inside));
+    const [holder] = holdersOf(inside);
+    // Below the layer that gives the pods their namespace, they are not in it yet.
+    const naming = withThoseAbove(holder).find((layer) => namespaceIn(layer) === namespace);
+    for (const layer of candidates.slice(Math.max(naming ? candidates.indexOf(naming) : 0, 0))) {
+      const placement = this.ownPaths.has(layer.path) ? this.inSharedLayer(target, layer) : undefined;
+      if (placement) return placement;
+    }
+    return undefined;
+  }
+
+  private inSharedLayer(target: NamespaceTarget, layer: Layer): Placement | undefined {
+    const environments = this.workspace.environmentsOf(layer.path);
+    const uses = environments.flatMap((each) => this.layersOf(each).all.filter(({ path }) => path === layer.path));
+    if (!uses.every((use) => keepsNamespace(use, target.namespace))) return undefined;
+    const above = uses.flatMap(withThoseAbove);
+    const placement = this.inLayer(target, layer, above);
+    const text = printPolicies(placement.outcome.policies);
+    const isShared = environments
+      .filter((environment) => environment !== target.environment)
+      .every(
+        (environment) =>
+          printPolicies(this.inLayer({ ...target, environment }, layer, above).outcome.policies) === text,
+      );
+    return isShared ? placement : undefined;
+  }
+
+  /** @param changing The layers that will change the policies. */
+  private inLayer(target: AnyTarget, { kustomization }: Layer, changing: readonly Layer[]): Placement {
     const outcome = this.run.generate(target, {
-      style: { expressions: kustomization !== undefined && addsToSelectors(kustomization) },
-      isConfined: kustomization !== undefined && namespaceIn(kustomization) !== undefined,
+      style: { expressions: changing.some(addsToSelectors) },
+      isConfined: changing.some((layer) => namespaceIn(layer) !== undefined),
     });
-    return { outcome, folder: posix.dirname(root), kustomization };
+    return { outcome, folder: folderOf(kustomization), kustomization };
   }
 
-  private kustomizationsOf(environment: Environment): Field[] {
-    const { workspace } = this;
-    const known =
-      this.kustomizations.get(environment) ??
-      workspace
-        .paths()
-        .filter((path) => isKustomization(path) && workspace.environmentsOf(path).includes(environment))
-        .map((path) => this.read(path))
-        .filter(isDefined);
-    this.kustomizations.set(environment, known);
-    return known;
-  }
-
-  private read(path: string): Field | undefined {
-    const file = this.workspace.file(path);
-    const root = file && kustomizationDocument(file)?.root;
-    return root && Field.root(root);
+  private layersOf(environment: Environment): Layers {
+    const layers = this.layers.get(environment) ?? new Layers(this.workspace, environment);
+    this.layers.set(environment, layers);
+    return layers;
   }
 }
 
@@ -104,31 +149,32 @@ export function pathOf({ root }: Resource): string {
   return visibleSpan(root.span).file.path;
 }
 
-export function folderOf(kustomization: Field): string {
-  return posix.dirname(kustomization.span.file.path);
-}
-
-export function lists(kustomization: Field, path: string): boolean {
-  return settingItems(kustomization, 'resources').some(
-    (entry) => posix.join(folderOf(kustomization), entry.text() ?? '') === path,
-  );
-}
-
-/** What is built comes before what is loose, which other environments share. Then the Namespace comes first. */
-export function anchorOf({ environment: { model }, namespace }: NamespaceTarget): Resource | undefined {
-  const declared = model.objects.resolve(undefined, 'Namespace', '', namespace);
-  const inside = model.allPods().filter((group) => group.namespace === namespace);
-  const candidates = [declared, ...inside.map(({ resource }) => resource)].filter(isDefined);
+/**
+ * What the policies of a namespace are saved with. What is built comes before what is loose, which other environments
+ * share. The Namespace comes before the pods only if its folder holds them too.
+ */
+export function anchorOf(target: NamespaceTarget): Resource | undefined {
+  const { declared, inside } = contentsOf(target);
+  const holdsPods = declared && inside.every((resource) => isWithin(posix.dirname(pathOf(declared)), pathOf(resource)));
+  const candidates = (holdsPods ? [declared, ...inside] : [...inside, declared]).filter(isDefined);
   return candidates.find(({ provenance }) => provenance === 'kustomize' || provenance === 'helm') ?? candidates[0];
 }
 
-function namespaceIn(kustomization: Field): string | undefined {
-  return setting(kustomization, 'namespace').text();
+function contentsOf({ environment: { model }, namespace }: NamespaceTarget): {
+  declared: Resource | undefined;
+  inside: Resource[];
+} {
+  const groups = model
+    .allPods()
+    .filter((group) => group.namespace === namespace && group.resource.provenance !== 'cluster');
+  return {
+    declared: model.objects.resolve(undefined, 'Namespace', '', namespace),
+    inside: unique(groups.map(({ resource }) => resource)),
+  };
 }
 
-function addsToSelectors(kustomization: Field): boolean {
-  return (
-    setting(kustomization, 'commonLabels').exists ||
-    settingItems(kustomization, 'labels').some((entry) => setting(entry, 'includeSelectors').boolean())
-  );
+/** The layers that are, or include, each of some. The lowest comes first. */
+function layersAboveAll(layers: readonly Layer[]): Layer[] {
+  const chains = unique(layers).map(withThoseAbove);
+  return chains[0]?.filter((layer) => chains.every((chain) => chain.includes(layer))) ?? [];
 }

@@ -34,6 +34,11 @@ export function withPolicies(text: string, yaml: string, scope: Scope): string |
   return documents.map((each) => (each === first ? replacement : each.own.length > 0 ? '' : each.source)).join('');
 }
 
+/** Whether a text has the policies of a target that differs from a scope in its namespace alone. */
+export function holdsPoliciesElsewhere(text: string, { target, namespace }: Scope): boolean {
+  return resourcesIn(text).some((resource) => markerOf(resource)?.target === target && homeOf(resource) !== namespace);
+}
+
 function homeOf(resource: Resource): string {
   return markerOf(resource)?.namespace ?? resource.namespace;
 }

@@ -1,15 +1,20 @@
 /** Works out what saving generated policies does to the files, and changes none of them. */
 import { posix } from 'node:path';
 import { printPolicies } from '../../generate/generate';
+import { faithfulName } from '../../generate/names';
 import { describeEdits } from '../../generate/steps';
 import { append, type Edit } from '../../manifests/edits/edit';
+import { isLiteral } from '../../manifests/placeholders';
 import { setting } from '../../rendering/kustomize/kustomization';
+import { groupBy } from '../../util/collections';
 import type { ReadFile } from '../file-store';
 import { splicesFor } from '../proof';
-import type { AnyTarget } from '../targets';
+import { scopeOf, type AnyTarget } from '../targets';
 import type { Workspace } from '../workspace';
-import { folderOf, lists, pathOf, Placer, type Placement } from './placement';
-import { withPolicies } from './policy-file';
+import { folderOf, listedPaths } from './layers';
+import { pathOf, Placer, type Placement } from './placement';
+import { holdsPoliciesElsewhere, withPolicies } from './policy-file';
+import { notesOnUnread } from './refusal';
 import { earlierPolicy, type Outcome, type Run } from './run';
 
 export interface Saving {
@@ -28,8 +33,12 @@ export interface Saving {
   readonly replaces: boolean;
 }
 
+type PolicyFile = Pick<Saving, 'path' | 'before' | 'after'>;
+
 export class Saver {
   private readonly placer: Placer;
+  private readonly byStem: ReadonlyMap<string, readonly AnyTarget[]>;
+  private readonly unread: readonly string[];
   /** The texts that the accepted savings leave. */
   readonly texts = new Map<string, string>();
 
@@ -39,6 +48,8 @@ export class Saver {
     private readonly readFile: ReadFile,
   ) {
     this.placer = new Placer(workspace, run);
+    this.unread = notesOnUnread(workspace, run.targets);
+    this.byStem = groupBy(run.targets, (target) => scopeOf(target).stem);
   }
 
   /** @param savedAs The file that the policies are in already, whatever it holds. */
@@ -50,7 +61,7 @@ export class Saver {
     const earlier = earlierPolicy(outcome.scope, target.environment.model);
     const earlierPath = earlier && earlier.provenance !== 'cluster' ? pathOf(earlier) : undefined;
     const file =
-      savedAs === undefined ? this.fileFor(placement, yaml, earlierPath) : { path: savedAs, before: yaml, after: yaml };
+      savedAs === undefined ? this.fileFor(target, yaml, earlierPath) : { path: savedAs, before: yaml, after: yaml };
 
     // Policies that were moved away from the job are taken to be deployed from where they are.
     const isMoved = savedAs === undefined && posix.dirname(file.path) !== placement.folder;
@@ -72,6 +83,7 @@ export class Saver {
         ...byHand.map((step) => `JobNet cannot make this change safely, so make it by hand: ${step}.`),
         ...(isTemplate ? ['The names and labels are those of this release, so template any that can differ.'] : []),
         ...outcome.advice,
+        ...this.unread,
       ],
       replaces:
         (file.before !== undefined && file.before !== file.after) ||
@@ -85,23 +97,57 @@ export class Saver {
   }
 
   /** The file that has the policies already, or else the first name that nothing has. */
-  private fileFor(
-    { folder, outcome: { scope } }: Placement,
-    yaml: string,
-    earlier?: string,
-  ): Pick<Saving, 'path' | 'before' | 'after'> {
-    for (let count = earlier === undefined ? 1 : 0; ; count += 1) {
-      const name = `${scope.stem}-network-policy${count > 1 ? `-${count}` : ''}.yaml`;
-      const path = count === 0 && earlier !== undefined ? earlier : posix.join(folder, name);
-      const before = this.texts.get(path) ?? this.workspace.file(path)?.text ?? this.readFile(path);
+  private fileFor(target: AnyTarget, yaml: string, earlier?: string): PolicyFile {
+    const { folder, outcome } = this.placer.place(target);
+    const { scope } = outcome;
+    const plain = this.filesNamed(folder, scope.stem);
+    const qualified = this.filesNamed(folder, `${scope.stem}-${faithfulName(scope.namespace)}`);
+    for (const path of [...(earlier === undefined ? [] : [earlier]), ...plain.taken, ...qualified.taken]) {
+      const before = this.textAt(path);
       const after = before === undefined ? yaml : withPolicies(before, yaml, scope);
       if (after !== undefined) return { path, before, after };
     }
+    const collides =
+      this.hasNamesake(target) || plain.taken.some((path) => holdsPoliciesElsewhere(this.textAt(path) ?? '', scope));
+    return {
+      path: collides && isLiteral(scope.namespace) ? qualified.free : plain.free,
+      before: undefined,
+      after: yaml,
+    };
+  }
+
+  /** Whether a target in another namespace is about to be saved under the same name. */
+  private hasNamesake(target: AnyTarget): boolean {
+    const { folder, outcome } = this.placer.place(target);
+    // The overlays of one manifest share its file, whatever namespaces they give it.
+    const others = this.byStem.get(outcome.scope.stem)?.filter((other) => !isSameManifest(target, other)) ?? [];
+    return others
+      .map((other) => this.placer.place(other))
+      .some((other) => other.folder === folder && other.outcome.scope.namespace !== outcome.scope.namespace);
+  }
+
+  /** The numbered files of a stem that exist, and the next. */
+  private filesNamed(folder: string, stem: string): { taken: string[]; free: string } {
+    const taken: string[] = [];
+    for (;;) {
+      const path = posix.join(folder, `${stem}-network-policy${taken.length > 0 ? `-${taken.length + 1}` : ''}.yaml`);
+      if (this.textAt(path) === undefined) return { taken, free: path };
+      taken.push(path);
+    }
+  }
+
+  private textAt(path: string): string | undefined {
+    return this.texts.get(path) ?? this.workspace.file(path)?.text ?? this.readFile(path);
   }
 }
 
+function isSameManifest(a: AnyTarget, b: AnyTarget): boolean {
+  if (!('resource' in a && 'resource' in b)) return a === b;
+  return pathOf(a.resource) === pathOf(b.resource) && a.resource.root.node?.start === b.resource.root.node?.start;
+}
+
 function listing({ kustomization }: Placement, path: string): { edits: Edit[]; steps: string[] }[] {
-  if (!kustomization || lists(kustomization, path)) return [];
+  if (!kustomization || listedPaths(kustomization).includes(path)) return [];
   const entry = posix.relative(folderOf(kustomization), path);
   const name = kustomization.span.file.path.split('/').slice(-2).join('/');
   return [{ edits: [append(setting(kustomization, 'resources'), entry)], steps: [`list ${entry} in ${name}`] }];
