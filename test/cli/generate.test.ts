@@ -64,6 +64,14 @@ test.each<[string, Files]>([
   expect(readdirSync(folder)).toHaveLength(2);
 });
 
+test('adds the flag to a note on standard error, and to no comment', () => {
+  const spec = { rayClusterSpec: rayClusterSpec(), runtimeEnvYAML: 'pip: [torch]' };
+  const { stdout, stderr } = workspace({ 'job.yaml': { ...etl, spec } }).generate('--egress');
+  expect(stderr).toContain('with the internet allowed (--internet)');
+  expect(stdout).toContain('cannot download Python packages');
+  expect(stdout).not.toContain('--internet');
+});
+
 describe('--write', () => {
   test('saves beside each job with its label, and a second run changes nothing', () => {
     const { generate, read, problems } = workspace({ 'a/job.yaml': `# Mine.\n${yaml(etl)}`, 'b/ray.yaml': demo });
@@ -163,6 +171,16 @@ describeWithPrograms('--write with Kustomize', ['kustomize'], ({ kustomize }) =>
 });
 
 describeWithPrograms('--write in a chart', ['helm'], () => {
+  test('does not admit an operator from every namespace because its chart names none', () => {
+    const operator = deployment('operator', { image: 'quay.io/kuberay/operator:v1.5.0' });
+    const { generate } = workspace({
+      'job.yaml': etl,
+      'chart/Chart.yaml': { apiVersion: 'v2', name: 'kuberay', version: '1.0.0' },
+      'chart/templates/operator.yaml': { ...operator, metadata: { name: 'operator' } },
+    });
+    expect(generate().stdout).toMatch(/values: \[ray-system, default\]\s+podSelector:\s+matchLabels:\s+app: operator/);
+  });
+
   test('adds a template that leaves the namespace to the release', () => {
     const { generate, read, problems } = workspace({
       'chart/Chart.yaml': { apiVersion: 'v2', name: 'demo', version: '1.0.0' },

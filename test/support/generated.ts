@@ -3,8 +3,12 @@ import { expect } from 'vitest';
 import { endpointsNamed } from '../../server/src/analysis/connections';
 import { editedTexts } from '../../server/src/analysis/proof';
 import { isNamed } from '../../server/src/analysis/targets';
+import { assumeEnds } from '../../server/src/generate/assumed-ends';
 import { generatePolicies, printPolicies } from '../../server/src/generate/generate';
 import { toSplices } from '../../server/src/manifests/edits/splices';
+import { isPodGroup } from '../../server/src/model/endpoints';
+import type { Connection } from '../../server/src/model/flows';
+import type { Model } from '../../server/src/model/model';
 import { INTERNET } from '../../server/src/model/platform';
 import { verdictOn } from '../../server/src/reachability/access';
 import { accessBetween, gatesOf, sideAccess } from '../../server/src/reachability/evaluate';
@@ -55,7 +59,7 @@ function expectFlowsAdmitted(analysed: Analysed, reference: string) {
   const [{ model }, resource] = [analysed, resourceNamed(analysed, reference)];
   const flows = model.flowsAt(resource);
   expect(flows, `the flows of ${reference}`).not.toHaveLength(0);
-  for (const { from, to, ports } of flows) {
+  for (const { from, to, ports } of flows.flatMap((flow) => asAssumed(flow, model))) {
     for (const [direction, end] of [['egress', from] as const, ['ingress', to] as const]) {
       if (end.kind !== 'pods' || end.resource !== resource) continue;
       const verdict = verdictOn(sideAccess(gatesOf(model, from, to, direction)), ports);
@@ -64,6 +68,17 @@ function expectFlowsAdmitted(analysed: Analysed, reference: string) {
       expect(good, `${direction} of ${from.id} to ${to.id} on ${ports}`).toContain(verdict);
     }
   }
+}
+
+/** A flow of an operator or to the API server, at each of the places where generation takes that end to be. */
+export function asAssumed({ from, to, ports }: Connection, model: Model): Connection[] {
+  if (isPodGroup(from)) {
+    return assumeEnds(to, ports, from, model).flatMap((part) =>
+      part.ends.map((end) => ({ from, to: end, ports: part.ports })),
+    );
+  }
+  if (from.kind === 'address' || to.kind === 'address') return [{ from, to, ports }];
+  return assumeEnds(from, ports, to, model).flatMap(({ ends }) => ends.map((end) => ({ from: end, to, ports })));
 }
 
 function expectStrangerDenied(analysed: Analysed, reference: string, egress: boolean, stranger?: string) {

@@ -7,6 +7,7 @@ import type { Edit } from '../manifests/edits/edit';
 import { visibleSpan } from '../manifests/source-file';
 import { loadFile, readRegularFile } from '../sources/disk';
 import { Changes } from './changes';
+import { printNotes } from './generate-notes';
 import type { Input } from './input';
 import { EXIT, printLines, shownPath, warn } from './output';
 import { printPatch } from './patch';
@@ -21,10 +22,11 @@ export function writePolicies(input: Input, run: Run, options: WriteOptions): vo
   const { workspace } = input;
   const saver = new Saver(workspace, run, readRegularFile);
   const accepted: Saving[] = [];
+  const distinct: Saving[] = [];
   const planned = new Map<string, string>();
   for (const target of run.targets) {
     const saving = saver.plan(target);
-    const { scope, notes } = saving.outcome;
+    const { scope } = saving.outcome;
     // The environments that share a source share its policy file.
     const source = 'resource' in target ? visibleSpan(target.resource.root.span) : undefined;
     const key = JSON.stringify([
@@ -43,7 +45,7 @@ export function writePolicies(input: Input, run: Run, options: WriteOptions): vo
       continue;
     }
     planned.set(key, saving.yaml);
-    for (const note of [...notes, ...saving.notes]) warn(`${scope.title}: ${note}`);
+    distinct.push(saving);
     if (saving.replaces && !options.force && !options.dryRun) {
       refuse(saving, workspace);
     } else {
@@ -51,6 +53,7 @@ export function writePolicies(input: Input, run: Run, options: WriteOptions): vo
       accepted.push(saving);
     }
   }
+  printNotes(distinct);
 
   const texts = withEdits(
     saver.texts,

@@ -1,5 +1,7 @@
 import { Option, type Command } from 'commander';
 import * as z from 'zod';
+import type { Environment } from '../analysis/environment';
+import { anchorOf } from '../analysis/generation/placement';
 import { notesOnUnread, refusalToGenerate } from '../analysis/generation/refusal';
 import { Run, type Outcome } from '../analysis/generation/run';
 import {
@@ -9,6 +11,7 @@ import {
   scopeOf,
   targetsAmong,
   type AnyTarget,
+  type NamespaceTarget,
   type Target,
 } from '../analysis/targets';
 import { CLIENT_CHOICES, generateSection, type Choices } from '../config/generate';
@@ -19,8 +22,9 @@ import { describeEdits } from '../generate/steps';
 import { printBlock } from '../manifests/edits/print';
 import type { JobFamily } from '../operators/recipes';
 import { readText } from '../sources/disk';
-import { unique } from '../util/collections';
+import { unique, uniqueBy } from '../util/collections';
 import { listed } from '../util/words';
+import { printNotes } from './generate-notes';
 import { writePolicies, type WriteOptions } from './generate-write';
 import { commandWithInput, repeated, withInput, type Input, type InputOptions } from './input';
 import { inert, shownPath, warn } from './output';
@@ -73,14 +77,16 @@ function generate(input: Input, flags: GenerateFlags): void {
     throw new Error(`the profile "${profile}" fits none of these resources`);
   const chosen = z.object(generateSection.shape).parse(flags);
   const run = new Run(targets, (earlier) => ({ ...earlier, ...chosen }));
-  for (const note of notesOnUnread(input.workspace, targets)) warn(note);
   if (flags.write) return writePolicies(input, run, flags);
   const outcomes = run.together();
   process.stdout.write(outcomes.map(printed).join('---\n'));
-  for (const outcome of outcomes) {
-    const needs = describeEdits(outcome).map((step) => `To make this work, ${step}. --write does so.`);
-    for (const note of [...needs, ...outcome.notes, ...outcome.advice]) warn(`${outcome.scope.title}: ${note}`);
-  }
+  const unread = notesOnUnread(input.workspace, targets);
+  printNotes(
+    outcomes.map((outcome) => {
+      const needs = describeEdits(outcome).map((step) => `To make this work, ${step}. --write does so.`);
+      return { outcome, notes: [...needs, ...outcome.advice, ...unread] };
+    }),
+  );
 }
 
 /** The workspace takes settings that cannot be read for an empty file. */
@@ -133,10 +139,16 @@ function chosenNamespaces(
     if (!namespaceName.safeParse(namespace).success) throw new Error(`"${namespace}" is not the name of a namespace`);
     const found = populated.filter((target) => target.namespace === namespace);
     if (found.length === 0 && !families) warn(`the workspace has no pods in namespace "${namespace}"`);
-    const targets =
-      found.length > 0 ? found : environments.slice(0, 1).map((environment) => ({ environment, namespace }));
+    const targets = found.length > 0 ? found : emptyNamespaceTargets(namespace, environments);
     return families ? targets.flatMap((target) => unique(families).map((family) => ({ ...target, family }))) : targets;
   });
+}
+
+/** A namespace with no pods belongs to the environments that declare it, or else to the first. */
+function emptyNamespaceTargets(namespace: string, environments: readonly Environment[]): NamespaceTarget[] {
+  const all = environments.map((environment) => ({ environment, namespace }));
+  const declaring = uniqueBy(all.filter(anchorOf), anchorOf);
+  return declaring.length > 0 ? declaring : all.slice(0, 1);
 }
 
 function familyNamed(kind: string): JobFamily {

@@ -8,9 +8,7 @@ const destination = podPeer
     serves: z
       .array(z.string())
       .optional()
-      .describe(
-        'The downloads that go here: "pip", or how a URL starts, as in "s3://". Without it, every job needs it.',
-      ),
+      .describe('What goes here: "pip", a host, or how a URL starts, as in "s3://". Without it, every job needs it.'),
   })
   .refine(({ addresses, namespace }) => !addresses?.length !== !namespace, 'Give either addresses or a namespace');
 

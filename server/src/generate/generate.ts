@@ -10,6 +10,7 @@ import type { Profile } from '../operators/recipes';
 import { unique } from '../util/collections';
 import { listed } from '../util/words';
 import { chosenDemands } from './demands';
+import { cutOffBy } from './cut-off';
 import { documentsOf } from './documents';
 import { embed } from './embedded';
 import { withoutExposure } from './exposure';
@@ -48,7 +49,7 @@ export interface Generated {
   readonly embedded: Edit | undefined;
   /** What the policies cut off or leave out. It is also written above them. */
   readonly notes: readonly string[];
-  /** How they bear on the rest of the workspace. */
+  /** What they assume, and how they bear on the rest of the workspace. */
   readonly advice: readonly string[];
 }
 
@@ -101,18 +102,25 @@ export function generateFor(scope: Scope, model: Model, options: GenerateOptions
 
   const notes = unique([
     ...(embedding ? [embedding.requirement] : []),
-    ...limitsOf(scope, choices, isolated.egress, own, model),
+    ...scope.caveats,
+    ...cutOffBy(scope, choices, isolated.egress, demands, model),
+    ...limitsOf(scope, choices, own, model),
     ...withheld,
   ]);
   const variant = [scope.variant, options.variant].filter(Boolean).join('.') || undefined;
   const marker = { target: scope.target, variant, choices: options };
-  const parts = [...sections.flatMap(({ selection, rules }) => [selection, ...rules]), ...(embedded?.rules ?? [])];
+  const rules = [...sections.flatMap((section) => section.rules), ...(embedded?.rules ?? [])];
+  const parts = [...sections.flatMap((section) => [section.selection, ...section.rules]), ...(embedded?.rules ?? [])];
   return {
     policies: documentsOf(sections, { marker, notes, style: options.style ?? {} }, { scope, surroundings, model }),
     edits: distinctEdits([...parts.flatMap(({ edits }) => edits), ...(embedded?.edit ? [embedded.edit] : [])]),
     embedded: embedded?.edit,
     notes,
-    advice: [...(embedding ? [] : adviceOn(scope, own, surroundings, model)), ...strays.map(describeStray)],
+    advice: [
+      ...unique(rules.flatMap(({ assumptions }) => assumptions)),
+      ...(embedding ? [] : adviceOn(scope, own, surroundings, model)),
+      ...strays.map(describeStray),
+    ],
   };
 }
 

@@ -1,13 +1,13 @@
 /** Sorts rules into as few policies as will hold them, in an order that does not depend on the files. */
 import { PortSet } from '../kubernetes/ports';
 import { identityOf } from '../manifests/resource';
-import type { Pods } from '../model/endpoints';
+import type { Endpoint, Pods } from '../model/endpoints';
 import type { Demand, FlowKind } from '../model/flows';
 import type { Model } from '../model/model';
 import { DIRECTIONS, type Direction } from '../model/policies/policy';
 import { compareText, groupBy } from '../util/collections';
 import { selectsAll, withoutRedundancy, type PlacedRule } from './redundancy';
-import { draftRules, type RuleDraft } from './rule-drafts';
+import { draftRules, subjectOf, type RuleDraft } from './rule-drafts';
 import { selectorsFor, type PodSelection } from './selectors';
 import type { Side } from './surroundings';
 
@@ -35,8 +35,15 @@ export interface Section {
 export function placeRules(side: Side, model: Model): PlacedRule[] {
   const rules = DIRECTIONS.flatMap((direction) => orderedRules(side[direction], direction, model));
   return withoutRedundancy(
-    rules.flatMap((rule) => selectorsFor(rule.subjects, model).map((selection) => ({ selection, rule }))),
+    rules.flatMap((rule) => selectorsFor(rule.subjects, model).map((selection) => placeOn(selection, rule))),
   );
+}
+
+/** Pods that need the same rule may need it for different reasons, and each policy gives only those of its own. */
+function placeOn(selection: PodSelection, rule: RuleDraft): PlacedRule {
+  const selected = new Set<Endpoint>(selection.pods);
+  const flows = rule.flows.filter((flow) => selected.has(subjectOf(flow, rule.direction)));
+  return { selection, rule: { ...rule, flows } };
 }
 
 export function orderedRules(demands: readonly Demand[], direction: Direction, model: Model): RuleDraft[] {
@@ -82,6 +89,7 @@ export function merged(rules: readonly RuleDraft[]): RuleDraft[] {
     ...same[0],
     ports: PortSet.union(same.map(({ ports }) => ports)),
     flows: same.flatMap(({ flows }) => flows),
+    assumptions: same.flatMap(({ assumptions }) => assumptions),
   }));
 }
 

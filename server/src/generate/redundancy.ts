@@ -7,6 +7,8 @@ import { groupBy } from '../util/collections';
 import { opensAllPorts, type RuleDraft } from './rule-drafts';
 import type { PodSelection } from './selectors';
 
+type Expression = NonNullable<SelectorSpec['matchExpressions']>[number];
+
 /** A rule, on the pods that one selector picks. */
 export interface PlacedRule {
   readonly selection: PodSelection;
@@ -75,13 +77,18 @@ function covers(wide: PeerSpec, narrow: PeerSpec): boolean {
 }
 
 function isImplied({ matchLabels = {}, matchExpressions = [] }: SelectorSpec, by: SelectorSpec): boolean {
-  const theirs = (by.matchExpressions ?? []).map((expression) => JSON.stringify(expression));
+  const theirs = by.matchExpressions ?? [];
   return (
     impliesLabels(by.matchLabels ?? {}, matchLabels) &&
     matchExpressions.every(
       (expression) =>
-        theirs.includes(JSON.stringify(expression)) ||
+        theirs.some((other) => isNarrower(other, expression)) ||
         (expression.operator === 'Exists' && Object.hasOwn(by.matchLabels ?? {}, expression.key)),
     )
   );
+}
+
+function isNarrower(narrow: Expression, wide: Expression): boolean {
+  if (narrow.operator !== 'In' || wide.operator !== 'In') return JSON.stringify(narrow) === JSON.stringify(wide);
+  return narrow.key === wide.key && (narrow.values ?? []).every((value) => wide.values?.includes(value));
 }

@@ -1,10 +1,8 @@
 /** What a reader of generated policies has to be told. */
 import type { Choices } from '../config/generate';
-import { ANY } from '../manifests/placeholders';
 import { isPodGroup, type Endpoint, type Pods } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
 import type { Model } from '../model/model';
-import { INTERNET } from '../model/platform';
 import { describePolicy, DIRECTIONS } from '../model/policies/policy';
 import { unique } from '../util/collections';
 import { capitalised, listed } from '../util/words';
@@ -15,22 +13,14 @@ import type { Scope } from './scopes';
 import { selectorsFor } from './selectors';
 import type { Side, Surroundings } from './surroundings';
 
-/** What the policies cut off or fail to cover. This stays true of them, so it is written above them. */
-export function limitsOf(
-  scope: Scope,
-  choices: Choices,
-  restricted: ReadonlySet<Endpoint>,
-  own: Side,
-  model: Model,
-): string[] {
+/** What the policies fail to cover. This stays true of them, so it is written above them. */
+export function limitsOf(scope: Scope, choices: Choices, own: Side, model: Model): string[] {
   return [
-    ...scope.caveats,
-    ...(choices.internet ? [] : cutOff(scope, restricted)),
     ...(choices.clients === 'anyone' ? unguarded(scope) : []),
     ...unselectable(scope, own, model),
     ...scope.subjects
       .filter(({ hostNetwork }) => hostNetwork)
-      .map((pods) => `Most network plugins apply no policy to ${describeEndpoint(pods)}, on the host network.`),
+      .map((pods) => `Most network plugins apply no policy to ${describeEndpoint(pods)}, because of hostNetwork.`),
   ];
 }
 
@@ -48,27 +38,16 @@ export function adviceOn(scope: Scope, own: Side, surroundings: Surroundings, mo
     ...(names.length > 0
       ? [`Policies add up, so what ${listed(names)} ${names.length > 1 ? 'admit' : 'admits'} stays open.`]
       : []),
-    ...roamingOperators(own),
     ...uncalledServices(scope, own, model),
     ...strandedClients(own, surroundings),
   ];
-}
-
-function cutOff({ demands, jobs }: Scope, restricted: ReadonlySet<Endpoint>): string[] {
-  const lost = demands.filter(({ from, to }) => to === INTERNET && restricted.has(from));
-  const remedy = 'Allow the internet (--internet), or name a mirror under "destinations" in .jobnet.yaml.';
-  if (lost.length > 0)
-    return [`The internet is cut off, so ${listed(unique(lost.map(({ need }) => need.consequence)))}. ${remedy}`];
-  return jobs.flat().some((pods) => restricted.has(pods))
-    ? ['The internet is cut off. The manifests show no download that needs it.']
-    : [];
 }
 
 function unguarded({ jobs }: Scope): string[] {
   const open = jobs.flatMap(clientListeners).filter(([, { authenticated }]) => !authenticated);
   const names = unique(open.map(([, { name }]) => name));
   return names.length > 0
-    ? [`Nothing checks credentials on ${listed(names)}, so that is open to the namespace and not to anyone.`]
+    ? [`Nothing checks credentials on ${listed(names)}, so only the namespace is admitted there.`]
     : [];
 }
 
@@ -80,18 +59,9 @@ function unselectable({ subjects }: Scope, own: Side, model: Model): string[] {
     .filter(isPodGroup)
     .filter((group) => selectorsFor([group], model).length === 0)
     .map(
-      (group) => `No label singles out ${describeEndpoint(group)}, and JobNet cannot add one, so no rule covers that.`,
+      (group) =>
+        `No label singles out ${describeEndpoint(group)}, and JobNet cannot add one, so no rule covers those pods.`,
     );
-}
-
-function roamingOperators({ ingress }: Side): string[] {
-  const roaming = ingress.filter(
-    ({ need, from }) => need.kind === 'operator' && from.kind === 'pods' && from.namespace === ANY,
-  );
-  return unique(roaming.map(({ from }) => from.id)).map(
-    (id) =>
-      `${capitalised(id)} is admitted from any namespace. To narrow that, name its own under peers.operators in .jobnet.yaml.`,
-  );
 }
 
 function uncalledServices({ subjects }: Scope, own: Side, model: Model): string[] {

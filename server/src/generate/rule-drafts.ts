@@ -2,11 +2,19 @@
 import { MAX_PORT, PortSet, PROTOCOLS } from '../kubernetes/ports';
 import { Commented, type Edit, type Value } from '../manifests/edits/edit';
 import { ANY } from '../manifests/placeholders';
-import { namespaceSpec, selectorSpec, type Endpoint, type PeerSpec, type Pods } from '../model/endpoints';
+import {
+  namespaceSpec,
+  namespacesSpec,
+  selectorSpec,
+  type Endpoint,
+  type PeerSpec,
+  type Pods,
+} from '../model/endpoints';
 import type { Demand } from '../model/flows';
 import type { Model } from '../model/model';
 import { PEERS_KEY, type Direction } from '../model/policies/policy';
 import { groupBy, unique, uniqueBy } from '../util/collections';
+import { assumeEnds, unplacedInstallation, type AssumedEnds } from './assumed-ends';
 import { selectorsFor } from './selectors';
 
 export interface RuleDraft {
@@ -17,6 +25,8 @@ export interface RuleDraft {
   readonly peers: readonly PeerSpec[];
   readonly ports: PortSet;
   readonly flows: readonly Demand[];
+  /** What it assumes of peers that the files do not place, as sentences. */
+  readonly assumptions: readonly string[];
   /** What makes the peers carry the labels that the rule selects. */
   readonly edits: readonly Edit[];
 }
@@ -45,9 +55,10 @@ export function draftRules(flows: readonly Demand[], direction: Direction, model
 }
 
 /** The rule as it is written, under a comment that says why it is there. */
-export function ruleValue({ direction, peers, ports, flows }: RuleDraft): Value {
+export function ruleValue({ direction, peers, ports, flows, assumptions }: RuleDraft): Value {
   const reasons = unique(flows.map(({ need }) => need.reason));
-  return new Commented(reasons.join('\n'), {
+  const caveats = unique(assumptions).flatMap((assumption) => assumption.split(/(?<=\.) /));
+  return new Commented([...reasons, ...caveats].join('\n'), {
     [PEERS_KEY[direction]]: peers.length > 0 ? peers : undefined,
     ports: opensAllPorts({ peers, ports }) ? undefined : portValues(ports),
   });
@@ -69,41 +80,70 @@ export function portValues(ports: PortSet): Value[] {
 
 function subjectRules(subject: Pods, flows: readonly Demand[], direction: Direction, model: Model): RuleDraft[] {
   const byNeed = groupBy(flows, ({ need, ports }) => need.reason + JSON.stringify(ports));
-  const drafts = [...byNeed.values()].flatMap((alike) => {
-    const admitted = peersOf(alike, subject, direction, model);
-    return admitted
-      ? [{ direction, subjects: [subject] as const, ports: alike[0].ports, flows: alike, ...admitted }]
-      : [];
-  });
+  const drafts = [...byNeed.values()].flatMap((alike) =>
+    admissionsOf(alike, subject, direction, model).map((admission) => ({
+      direction,
+      subjects: [subject] as const,
+      flows: alike,
+      ...admission,
+    })),
+  );
   return [...groupBy(drafts, ({ peers }) => JSON.stringify(peers)).values()].map((samePeers) => ({
     ...samePeers[0],
     ports: PortSet.union(samePeers.map(({ ports }) => ports)),
     flows: samePeers.flatMap((draft) => draft.flows),
+    assumptions: samePeers.flatMap((draft) => draft.assumptions),
   }));
 }
 
-/** Undefined when no peer can stand for the other ends, since a rule without peers would admit everyone. */
-function peersOf(
-  flows: readonly Demand[],
+/** How to admit the other ends of flows that share their ports. It takes two rules if the ports have different peers. */
+function admissionsOf(
+  flows: readonly [Demand, ...Demand[]],
   subject: Pods,
   direction: Direction,
   model: Model,
-): Pick<RuleDraft, 'peers' | 'edits'> | undefined {
+): Pick<RuleDraft, 'peers' | 'ports' | 'edits' | 'assumptions'>[] {
+  const [{ ports }] = flows;
   const isStated = ({ admitAs }: Demand): boolean => direction === 'ingress' && admitAs !== undefined;
+  const stated = flows.filter(isStated).map(({ admitAs = [] }) => admitAs);
   const others = unique(flows.filter((flow) => !isStated(flow)).flatMap((flow) => othersOf(flow, direction)));
-  const stated = [
-    ...flows.filter(isStated).map(({ admitAs = [] }) => admitAs),
-    ...others.flatMap((other) => (other.kind === 'address' ? [other.admittedAs] : [])),
-  ];
+  const parts = others.flatMap((other) => {
+    // Where calls from an address come from depends on the cluster's network, so no range is assumed for those.
+    if (other.kind === 'address')
+      return direction === 'egress' ? assumeEnds(other, ports, subject, model) : { ends: [other], ports };
+    return assumeEnds(other, ports, subject, model).map((part) => ({ ...part, ends: [other] }));
+  });
+  const all: AssumedEnds[] = [...parts, ...(stated.length > 0 ? [{ ends: [], ports }] : [])];
+  return [...groupBy(all, (part) => JSON.stringify(part.ports)).values()].flatMap((same) => {
+    const ends = same.flatMap((part) => part.ends);
+    const admitted = peersOf(ends, stated, subject, model);
+    const assumptions = same.flatMap(({ assumption }) => assumption ?? []);
+    return admitted ? { ...admitted, ports: same[0].ports, assumptions } : [];
+  });
+}
+
+/**
+ * Undefined when no peer can stand for the other ends, since a rule without peers would admit everyone.
+ * @param given Lists of peers that stand for further ends. An empty one stands for everyone.
+ */
+function peersOf(
+  others: readonly Endpoint[],
+  given: readonly (readonly PeerSpec[])[],
+  subject: Pods,
+  model: Model,
+): Pick<RuleDraft, 'peers' | 'edits'> | undefined {
+  const stated = [...given, ...others.flatMap((other) => (other.kind === 'address' ? [other.admittedAs] : []))];
   if (stated.some((peers) => peers.length === 0)) return { peers: [], edits: [] };
   const selections = selectorsFor(
     others.filter((other) => other.kind === 'pods'),
     model,
   );
-  const selected = selections.map(({ labels, pods: [{ namespace }] }): PeerSpec => {
-    if (namespace === subject.namespace && namespace !== ANY) return { podSelector: selectorSpec(labels) };
+  const selected = selections.map(({ labels, pods: [pods] }): PeerSpec => {
+    const usual = unplacedInstallation(pods, subject, model)?.namespaces;
+    const isBeside = usual ? usual.length === 0 : pods.namespace === subject.namespace && pods.namespace !== ANY;
+    if (isBeside) return { podSelector: selectorSpec(labels) };
     const podSelector = Object.keys(labels).length > 0 ? selectorSpec(labels) : undefined;
-    return { namespaceSelector: namespaceSpec(namespace), podSelector };
+    return { namespaceSelector: usual ? namespacesSpec(usual) : namespaceSpec(pods.namespace), podSelector };
   });
   const peers = uniqueBy([...selected, ...stated.flat()], (peer) => JSON.stringify(peer));
   return peers.length > 0 ? { peers, edits: selections.flatMap(({ edits }) => edits) } : undefined;

@@ -37,6 +37,8 @@ export interface Scope {
   readonly subjects: readonly Listening[];
   /** The subjects that take clients and download, by job. */
   readonly jobs: readonly (readonly Listening[])[];
+  /** The pod groups of the workspace that a wider subject covers, each with that subject. */
+  readonly standIns?: ReadonlyMap<Endpoint, Listening>;
   readonly demands: readonly Demand[];
   readonly caveats: readonly string[];
 }
@@ -98,6 +100,7 @@ export function familyScope(family: JobFamily, namespace: string, model: Model):
     namespace,
     subjects: pods,
     jobs: [pods],
+    standIns: widened,
     demands: [...demands, ...pods.flatMap((each) => dnsDemands(each, model)), ...seen],
     caveats: [`These policies do not keep such jobs apart: each can reach all the others here.`, ...caveats],
   };

@@ -1,10 +1,12 @@
 /** The policies that are there already, and what they mean for new ones. */
+import type { PortSet } from '../kubernetes/ports';
 import { isPodGroup, type Endpoint, type PodGroup, type Pods } from '../model/endpoints';
 import { waysOf, type Demand } from '../model/flows';
 import type { Model } from '../model/model';
 import { DIRECTIONS, type Direction, type NetworkPolicy, type Policy } from '../model/policies/policy';
 import { gateAccess, isolatingPolicies } from '../reachability/evaluate';
 import { unique } from '../util/collections';
+import { assumeEnds } from './assumed-ends';
 import { isGeneratedFor, markerOf } from './marker';
 import { subjectOf } from './rule-drafts';
 import type { Scope } from './scopes';
@@ -68,6 +70,10 @@ export class Surroundings {
   private admits(policies: readonly Policy[], { from, to, ports }: Demand, direction: Direction): boolean {
     const [subject, other] = direction === 'ingress' ? [to, from] : [from, to];
     if (subject.kind === 'address') return true;
-    return gateAccess({ model: this.model, direction, subject, other, policies }).sure.covers(ports);
+    const { model } = this;
+    const opens = (end: Endpoint, wanted: PortSet): boolean =>
+      gateAccess({ model, direction, subject, other: end, policies }).sure.covers(wanted);
+    if (other.kind === 'address' && direction === 'ingress') return opens(other, ports);
+    return assumeEnds(other, ports, subject, model).every((part) => part.ends.every((end) => opens(end, part.ports)));
   }
 }

@@ -1,6 +1,6 @@
 import type { Cidr } from '../kubernetes/cidr';
 import { NAMESPACE_NAME_LABEL, type Label, type LabelMap, type Labels } from '../kubernetes/labels';
-import type { Protocol } from '../kubernetes/ports';
+import type { PortSet, Protocol } from '../kubernetes/ports';
 import type { Edit, Value } from '../manifests/edits/edit';
 import type { Field } from '../manifests/field';
 import { ANY, isLiteral } from '../manifests/placeholders';
@@ -20,6 +20,25 @@ export interface Address {
   readonly ranges: readonly Cidr[];
   /** How a rule admits it. With no peer, the rule is open to all. */
   readonly admittedAs: readonly PeerSpec[];
+  /** Where an egress rule takes it to be while its ranges are not known. */
+  readonly usual?: UsualPlace;
+}
+
+export interface UsualPlace {
+  readonly ranges: readonly Cidr[];
+  /** Ports that little else listens on, and that a rule therefore opens to every address. */
+  readonly anywhereOn: PortSet;
+  /** What is assumed and which setting settles it, as sentences. */
+  readonly assumption: string;
+}
+
+/** Where a rule takes an operator to run while its namespace is not known. */
+export interface Installation {
+  /** Its key under `peers.operators`. */
+  readonly system: string;
+  readonly name: string;
+  /** Those that its own installers use. With none, it is taken to run beside the job. */
+  readonly namespaces: readonly string[];
 }
 
 /** Pods as a policy sees them: a pod group of the workspace, or a stand-in for pods outside it. */
@@ -35,6 +54,8 @@ export interface Pods {
   readonly hostNetwork: boolean;
   /** What creates them. A stand-in has none. */
   readonly resource?: Resource;
+  /** Set on the stand-in for an operator. */
+  readonly installation?: Installation | undefined;
 }
 
 /** Pods that share one template. */

@@ -5,7 +5,7 @@ import { cidrs, PRIVATE_RANGES, withPrefix, type Cidr } from '../kubernetes/cidr
 import { addedLabels, describeLabels, Labels, optionalLabels, type LabelMap } from '../kubernetes/labels';
 import { PortSet, type Protocol } from '../kubernetes/ports';
 import { ANY } from '../manifests/placeholders';
-import type { Address, Endpoint, Pods } from './endpoints';
+import type { Address, Endpoint, Pods, UsualPlace } from './endpoints';
 import type { HiddenPolicies } from './policies/hidden';
 
 const PLATFORM = 'the platform';
@@ -43,8 +43,17 @@ export const NODES = address(
   PRIVATE_RANGES.filter(({ family }) => family === 'ipv4'),
 );
 
+/** A rule for port 443 of every address would open the whole web. */
+const USUAL_API_SERVER: UsualPlace = {
+  ranges: PRIVATE_RANGES,
+  anywhereOn: PortSet.of(6443),
+  assumption:
+    'The API server is taken to have a private address. If its endpoint is public, set cluster.apiServer.addresses in .jobnet.yaml.',
+};
+
 export function apiServer(config: Config): Address {
-  return address('the API server', cidrs(config.cluster?.apiServer?.addresses ?? []));
+  const ranges = cidrs(config.cluster?.apiServer?.addresses ?? []);
+  return { ...address('the API server', ranges), ...(ranges.length === 0 && { usual: USUAL_API_SERVER }) };
 }
 
 /** Policies see the port of the endpoint, which is one of these. */

@@ -24,14 +24,15 @@ export function operatorPods(system: SystemIdentity, from: Resource | undefined,
   if (found.length > 0) return found;
   const usual = usualOperatorPods(system);
   const configured = model.config.peers?.operators?.[system.id];
-  if (configured?.labels) return [configuredPods(configured, ANY, usual.id)];
+  if (configured?.labels) return [{ ...configuredPods(configured, ANY, usual.id), installation: usual.installation }];
   return [{ ...usual, namespace: configured?.namespace ?? ANY }];
 }
 
-export function usualOperatorPods({ name, operator }: SystemIdentity): Pods {
+export function usualOperatorPods({ id, name, operator }: SystemIdentity): Pods {
   const labels = Labels.NONE.with(
     optionalLabels(name, operator?.sometimes ?? {}),
     addedLabels(name, operator?.labels ?? {}),
   );
-  return standIn(`the ${name} operator`, ANY, labels);
+  const installation = { system: id, name, namespaces: operator?.namespaces ?? [] };
+  return { ...standIn(`the ${name} operator`, ANY, labels), installation };
 }

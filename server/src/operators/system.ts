@@ -46,6 +46,8 @@ export interface OperatorSigns {
   readonly labels?: LabelMap;
   /** Labels that only some installations set. */
   readonly sometimes?: LabelMap;
+  /** Where its own installers put it. A rule that JobNet writes admits no other namespace, unless told to. */
+  readonly namespaces?: readonly string[];
 }
 
 export type Adapter = (resource: Resource, context: AdapterContext) => Prediction;

@@ -1,3 +1,4 @@
+import { PortSet } from '../kubernetes/ports';
 import { describeEndpoint } from '../model/flows';
 import { capitalised } from '../util/words';
 import { blockedFlowRule } from './support/blocked-flow';
@@ -6,7 +7,11 @@ export const apiServerBlocked = blockedFlowRule({
   id: 'api-server-blocked',
   kind: 'api-server',
   about: ({ from }) => from.id,
-  fixTitle: ({ flow }) => `Add the egress rule for the API server on ${String(flow.ports)}`,
+  fixTitle({ flow: { to, ports } }) {
+    const narrowed = to.kind === 'address' && to.usual ? ports.subtract(to.usual.anywhereOn) : PortSet.NONE;
+    const limit = narrowed.isEmpty ? '' : ` (${String(narrowed)} to private addresses only)`;
+    return `Add the egress rule for the API server on ${String(ports)}${limit}`;
+  },
   refine(report, [{ flow, closed }]) {
     if (report.severity !== 'info' || closed.covers(flow.ports)) return report;
     const open = String(flow.ports.subtract(closed));

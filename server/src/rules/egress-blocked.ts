@@ -14,7 +14,7 @@ export const egressBlocked = blockedFlowRule({
   refine(report, blockades) {
     if (!blockades.every(isCutOffByChoice)) return report;
     const advice =
-      'The policy was generated without internet access: generate it again with --internet if the job needs that.';
+      'The policy was generated without internet access: generate it again with the internet allowed if the job needs that.';
     return { ...report, severity: 'info', message: `${report.message} ${advice}` };
   },
 });

@@ -6,6 +6,7 @@ import { isPodGroup } from '../../../server/src/model/endpoints';
 import { INTERNET } from '../../../server/src/model/platform';
 import { verdictOn } from '../../../server/src/reachability/access';
 import { accessBetween, gatesOf, sideAccess } from '../../../server/src/reachability/evaluate';
+import { asAssumed } from '../../support/generated';
 import {
   defaultDeny,
   deployment,
@@ -104,7 +105,8 @@ function unmet(analysed: Analysed, flags: Flags) {
   const lookups = model
     .allPods()
     .flatMap(({ resource }) => model.flowsAt(resource).filter(({ need }) => need.kind === 'dns'));
-  const all = [...demands, ...lookups].flatMap(({ from, to, ports }) => {
+  const needed = [...demands, ...lookups].flatMap((demand) => asAssumed(demand, model));
+  const all = needed.flatMap(({ from, to, ports }) => {
     // The policies of a client that is only assumed are not JobNet's to write.
     const source = from.kind === 'pods' && !isPodGroup(from) && from.labels.open ? undefined : from;
     const access = source ? accessBetween(model, source, to) : sideAccess(gatesOf(model, from, to, 'ingress'));

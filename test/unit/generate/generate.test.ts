@@ -132,12 +132,6 @@ test('monitoring is a choice, which a configured scraper makes', () => {
   expect([scraped(configured), scraped(configured, false)]).toEqual(['allowed', 'denied']);
 });
 
-test('says when an operator is admitted from any namespace', () => {
-  expect(generate([rayJob()]).remarks).toContain('The KubeRay operator is admitted from any namespace.');
-  const config = { peers: { operators: { kuberay: { namespace: 'ray-system' } } } };
-  expect(generate({ 'all.yaml': rayJob(), '.jobnet.yaml': config }).remarks).toBe('');
-});
-
 describe('egress', () => {
   const downloading = rayJob({ runtimeEnvYAML: 'pip: [pandas]\n' });
   const head = 'ml/RayJob/etl/head';

@@ -33,7 +33,8 @@ describe('the example of the manual', () => {
     const analysed = expectLeastPrivilege(files, 'TrainingRun/bert');
     expect([7100, 7000].map((port) => analysed.reach(WORKERS, LEADER, port))).toEqual(['allowed', 'denied']);
     expect(analysed.reach(WORKERS, WORKERS, 41000)).toBe('allowed');
-    expect(analysed.reach('pod:ops:app=acme-operator', LEADER, 8080)).toBe('allowed');
+    const fromOperatorIn = (namespace: string) => analysed.reach(`pod:${namespace}:app=acme-operator`, LEADER, 8080);
+    expect(['ml', 'ops'].map(fromOperatorIn)).toEqual(['allowed', 'denied']);
     expect([LEADER, WORKERS].map((id) => analysed.reach(id, 'ip:10.0.0.1', 6443))).toEqual(['allowed', 'denied']);
   });
 

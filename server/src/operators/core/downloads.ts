@@ -11,6 +11,7 @@ import type { Connection, Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { address, configuredPods, INTERNET, standIn } from '../../model/platform';
 import { isDefined, unique } from '../../util/collections';
+import { namedHostsOf, withoutCredentials } from './named-hosts';
 
 /** Stands for packages from an index, which have no URL of their own. */
 export const PIP = 'pip';
@@ -47,9 +48,7 @@ export function downloadFlows(from: PodGroup, source: string, evidence: Span, mo
     consequence: `the job cannot download ${what}`,
   };
   const common = { need, resource: from.resource, evidence };
-  const configured = destinationsOf(model).filter(([, { serves }]) =>
-    serves?.some((start) => source.startsWith(start)),
-  );
+  const configured = servingDestinations(source, model);
   if (configured.length > 0) return configured.map((named) => ({ ...connectionTo(named, from), ...common }));
   if (isRedirected(from, source, model) || isInCluster(source)) return [];
   const port = Number(/^https?:\/\/.*:(\d+)$/.exec(origin(source))?.[1] ?? (source.startsWith('http:') ? 80 : 443));
@@ -62,7 +61,7 @@ export function downloadFlows(from: PodGroup, source: string, evidence: Span, mo
 
 /** What any job is seen to download in its command or environment, and the destinations that every job needs. */
 export function jobDownloads(from: PodGroup, model: Model): Flow[] {
-  if (!from.runsToCompletion && !model.predictionOf(from.resource)?.isJob) return [];
+  if (!isJob(from, model)) return [];
   const variables = from.containers.flatMap((container) => variablesOf(container, from.resource, model.objects));
   // A custom resource's overrides come last among the containers, and replace a variable of the same name.
   const values = new Map(variables.map(({ name, value }) => [name, value])).values();
@@ -81,6 +80,34 @@ export function jobDownloads(from: PodGroup, model: Model): Flow[] {
   return [...written, ...standing];
 }
 
+/** To the destinations that serve a host which some pods are given. Whether they call it is up to the program. */
+export function destinationCalls(from: PodGroup, model: Model): Flow[] {
+  if (!destinationsOf(model).some(([, { serves }]) => serves)) return [];
+  // What a job fetches from an object store is a download, which has flows of its own.
+  const hosts = namedHostsOf(from, model.objects).filter(
+    ({ scheme }) => !isStorageScheme(scheme) || !isJob(from, model),
+  );
+  return hosts.flatMap(({ host, location, field }) => {
+    const [reason, consequence] = [`The pods connect to ${host}.`, `connections to ${host} time out`];
+    const need = { kind: 'download', severity: 'info', reason, consequence } as const;
+    const common = { need, resource: from.resource, evidence: field.span };
+    return servingDestinations(location, model).map((named) => ({ ...connectionTo(named, from), ...common }));
+  });
+}
+
+/** @param source A URL, a host or `PIP`. */
+export function servingDestinations(source: string, model: Model): [string, Destination][] {
+  const forms = [source, withoutCredentials(source), withoutCredentials(source).replace(/^[^:/]*:\/\//, '')];
+  // The word for packages must not match a host such as `pipelines.example.com`.
+  const serves = (start: string): boolean =>
+    start === PIP ? source === PIP : forms.some((form) => form.startsWith(start));
+  return destinationsOf(model).filter(([, destination]) => destination.serves?.some(serves));
+}
+
+export function isStorageScheme(scheme: string | undefined): boolean {
+  return STORAGE_URL.test(`${scheme ?? ''}://`);
+}
+
 /** Where pip gets packages with some options: `PIP`, the URL of another index, or nowhere. */
 export function packageSource(options: string): string | undefined {
   return options.includes('--no-index') ? undefined : (INDEX_URL.exec(options)?.[1] ?? PIP);
@@ -92,6 +119,10 @@ function indexesIn(script: string, model: Model): readonly string[] {
   const commands = script.replaceAll('\\\n', ' ').match(PIP_INSTALL) ?? [];
   const sources = unique(commands.map(packageSource)).filter(isDefined);
   return sources.length > 0 && destinationsOf(model).some(([, { serves }]) => serves?.includes(PIP)) ? [PIP] : sources;
+}
+
+function isJob({ runsToCompletion, resource }: PodGroup, model: Model): boolean {
+  return runsToCompletion || model.predictionOf(resource)?.isJob === true;
 }
 
 function destinationsOf({ config }: Model): [string, Destination][] {
@@ -106,11 +137,11 @@ function connectionTo([name, destination]: [string, Destination], from: PodGroup
 
 /** The scheme and host alone, since the rest of a URL may hold a secret. */
 function origin(url: string): string {
-  return url.replace(/^([^:]*:\/\/)(?:[^/]*@)?([^/?#]*).*$/s, '$1$2');
+  return withoutCredentials(url).replace(/^([^:]*:\/\/[^/?#]*).*$/s, '$1');
 }
 
 /** With a proxy or a mirror, the files do not show where the download goes. A Service among them is a call of its own. */
-function isRedirected(group: PodGroup, source: string, model: Model): boolean {
+export function isRedirected(group: PodGroup, source: string, model: Model): boolean {
   const redirect = REDIRECTS.find((each) => each.source.test(source))?.variable;
   return group.containers
     .flatMap((container) => variablesOf(container, group.resource, model.objects))

@@ -12,6 +12,15 @@ export interface HostReference {
   readonly field: Field;
 }
 
+export interface GivenText {
+  readonly field: Field;
+  readonly text: string;
+  /** The name of the variable, flag or key that holds it. */
+  readonly setting: string;
+  /** The port that another variable gives, as `DB_PORT` does for `DB_HOST`. */
+  readonly portBeside?: () => number | undefined;
+}
+
 const ADDRESS =
   /(?<![\w./@$-])(?:([a-z][a-z0-9+]*):\/\/(?:[^\s/@]{1,200}@)?)?([a-z][a-z0-9.-]{0,252})(?::(\d{1,5}))?(?![\w-])/g;
 const NAMES_A_HOST = /(host|hostname|addr|address|url|uri|endpoint|server|service)s?$/i;
@@ -26,34 +35,50 @@ const IDENTIFIES =
 const MAKES_CERTIFICATES = /certgen|\bopenssl req\b|\bcfssl\b|\bgen(erate)?-[\w-]{0,40}(cert|secret)/;
 
 export function hostReferencesOf(container: Field, owner: Resource, objects: Objects): HostReference[] {
+  const found = textsGivenTo(container, owner, objects).flatMap((given) =>
+    hostsIn(given).map((reference) => ({ ...reference, port: reference.port ?? given.portBeside?.() })),
+  );
+  const words = found.length > 0 ? [container.get('image'), ...commandLineOf(container)] : [];
+  const isForCertificate = words.some((word) => MAKES_CERTIFICATES.test(word.text() ?? ''));
+  return isForCertificate ? found.filter(({ scheme }) => scheme !== undefined) : found;
+}
+
+/** The values of a container's variables, and the words of its command line. */
+export function textsGivenTo(container: Field, owner: Resource, objects: Objects): GivenText[] {
   const variables = variablesOf(container, owner, objects);
-  const fromVariables = variables.flatMap(({ name, value }) => {
+  const fromVariables = variables.map(({ name, value }) => {
     const portBeside = (): number | undefined => {
       const wanted = `${name.replace(NAMES_A_HOST, '')}PORT`;
       return variables.find((other) => other.name === wanted)?.value.integer();
     };
-    return hostsIn(value, value.text() ?? '', name).map((found) => ({ ...found, port: found.port ?? portBeside() }));
+    return { field: value, text: value.text() ?? '', setting: name, portBeside };
   });
   const words = commandLineOf(container);
-  const fromWords = words.flatMap((word, at) => {
+  const fromWords = words.map((word, at) => {
     const [, flag, value] = /^--?([\w.-]+)=(.*)$/s.exec(word.text() ?? '') ?? [];
     const previousFlag = /^--?([\w.-]+)$/.exec(words[at - 1]?.text() ?? '')?.[1];
-    return hostsIn(word, value ?? word.text() ?? '', flag ?? previousFlag ?? '');
+    return { field: word, text: value ?? word.text() ?? '', setting: flag ?? previousFlag ?? '' };
   });
-  const found = [...fromVariables, ...fromWords];
-  const isForCertificate =
-    found.length > 0 && [container.get('image'), ...words].some((word) => MAKES_CERTIFICATES.test(word.text() ?? ''));
-  return isForCertificate ? found.filter(({ scheme }) => scheme !== undefined) : found;
+  return [...fromVariables, ...fromWords];
+}
+
+export function namesHost(setting: string): boolean {
+  return NAMES_A_HOST.test(setting) && !NAMES_A_SERVICE.test(setting);
+}
+
+/** Whether a host in a setting may be one that the pod calls. */
+export function isCalled(setting: string): boolean {
+  return !NOT_CALLED.test(setting) && !IDENTIFIES.test(setting);
 }
 
 /**
  * A bare word is only taken for a host when the name of its setting says so. Otherwise it needs a scheme, a port or
  * the `.svc` suffix, because many values happen to equal the name of a Service.
  */
-function hostsIn(field: Field, text: string, setting: string): HostReference[] {
-  const acceptsBare = NAMES_A_HOST.test(setting) && !NAMES_A_SERVICE.test(setting) && !/\s/.test(text);
+function hostsIn({ field, text, setting }: GivenText): HostReference[] {
+  const acceptsBare = namesHost(setting) && !/\s/.test(text);
   if (!acceptsBare && !/:[/\d]|\.svc\b/.test(text)) return [];
-  if (NOT_CALLED.test(setting) || IDENTIFIES.test(setting)) return [];
+  if (!isCalled(setting)) return [];
   return Array.from(text.matchAll(ADDRESS)).flatMap(([, scheme, name = '', port]) => {
     const host = name.replace(/\.+$/, '');
     const isHost = acceptsBare || scheme !== undefined || port !== undefined || /\.svc(\.|$)/.test(host);

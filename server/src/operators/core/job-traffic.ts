@@ -53,7 +53,7 @@ export function rendezvousFlows(groups: readonly PodGroup[], leader: PodGroup, p
   const place = port === undefined ? 'a port that a template fills in' : `port ${port}`;
   const flows = flowsOnPort(groups, [leader], port, {
     severity: 'error',
-    reason: `They first meet on ${place}.`,
+    reason: `The processes of the job first meet on ${place}.`,
     consequence: `they never meet on ${place}`,
   });
   return flows.map((flow) => ({ among: groups, ...flow }));
@@ -78,7 +78,7 @@ export function mpiFlows(launcher: PodGroup, workers: readonly PodGroup[], assum
     const isKnown = candidates.every(isDefined);
     const flows = flowsBetween([launcher], [worker], isKnown ? PortSet.ofEach(candidates) : PortSet.ALL_TCP, {
       severity: 'error',
-      reason: 'The launcher starts them over ssh.',
+      reason: 'The launcher starts the workers over ssh.',
       consequence: 'the launcher cannot start the workers over ssh',
     });
     return flows.map((flow) => ({ ...flow, among: groups, anyPort: !isKnown || candidates.length > 1 }));

@@ -1,7 +1,7 @@
 import type { System } from '../system';
 import { controllerFlows } from './controllers';
 import { dnsFlows } from './dns';
-import { jobDownloads } from './downloads';
+import { destinationCalls, jobDownloads } from './downloads';
 import { withLoadBalancer } from './load-balancers';
 import { MONITOR_KINDS } from './monitors';
 import { POLICY_KINDS } from './policies';
@@ -22,5 +22,7 @@ export const kubernetes: System = {
     Service: withLoadBalancer(predictService),
   },
   flowsOf: (group, model) =>
-    [dnsFlows, serviceCalls, jobDownloads, controllerFlows].flatMap((flowsOf) => flowsOf(group, model)),
+    [dnsFlows, serviceCalls, jobDownloads, destinationCalls, controllerFlows].flatMap((flowsOf) =>
+      flowsOf(group, model),
+    ),
 };

@@ -23,6 +23,10 @@ const SCHEME_PORTS = new Map([
   ['amqp', 5672],
 ]);
 
+export function usualPortOf(scheme: string | undefined): number | undefined {
+  return SCHEME_PORTS.get(scheme ?? '');
+}
+
 /** The flows from a pod group to the Services that its environment and arguments name. */
 export function serviceCalls(from: PodGroup, model: Model): Flow[] {
   return from.containers
@@ -46,7 +50,7 @@ export function callsTo(reference: HostReference, from: PodGroup, model: Model):
 }
 
 /** Resolves `name`, `name.namespace`, `name.namespace.svc…`, and each of those behind the name of one pod. */
-function serviceNamed(host: string, { resource, namespace }: PodGroup, model: Model): Service | undefined {
+export function serviceNamed(host: string, { resource, namespace }: PodGroup, model: Model): Service | undefined {
   const labels = host.replace(/\.svc(\..*)?$/, '').split('.');
   const find = ([name = '', where = namespace, ...rest]: string[]): Service | undefined =>
     rest.length === 0 ? model.service(resource, where, name) : undefined;
@@ -57,7 +61,7 @@ function serviceNamed(host: string, { resource, namespace }: PodGroup, model: Mo
 function backendsCalled(service: Service, { scheme, port: written }: HostReference, model: Model): Backend[] {
   const groups = model.backendsOf(service);
   const listener = groups.flatMap(({ listeners }) => listeners).find((known) => scheme && known.scheme === scheme);
-  const port = written ?? listener?.port ?? SCHEME_PORTS.get(scheme ?? '');
+  const port = written ?? listener?.port ?? usualPortOf(scheme);
   const servicePorts = service.ports.filter((candidate) => port === undefined || candidate.port === port);
   if (service.headless && isPort(port)) {
     const protocol = servicePorts[0]?.protocol;
@@ -68,12 +72,13 @@ function backendsCalled(service: Service, { scheme, port: written }: HostReferen
 
 function needOf(from: PodGroup, to: PodGroup, ports: PortSet, service: Service): Need {
   const caller = capitalised(describeEndpoint(from));
+  const ending = from.role !== undefined && from.replicated ? '' : 's';
   const listener = to.listeners.find((each) => servesOutsiders(each) && ports.has(each.port));
   if (listener && from.resource !== to.resource) {
-    const reason = `${caller} connects to ${listener.name}.`;
+    const reason = `${caller} connect${ending} to ${listener.name}.`;
     return { kind: 'client', severity: 'error', reason, consequence: `its connections to ${listener.name} time out` };
   }
-  const reason = `${caller} calls Service "${service.name}".`;
+  const reason = `${caller} call${ending} Service "${service.name}".`;
   return {
     kind: 'service',
     severity: 'warning',

@@ -11,7 +11,11 @@ import { containerRunning, imageTag, isBefore, parseVersion, type Version } from
 export const ISTIO = {
   id: 'istio',
   name: 'Istio',
-  operator: { image: /(^|\/)istio(-[a-z]+)?\/(.*\/)?pilot([:@]|$)/, labels: { app: 'istiod' } },
+  operator: {
+    image: /(^|\/)istio(-[a-z]+)?\/(.*\/)?pilot([:@]|$)/,
+    labels: { app: 'istiod' },
+    namespaces: ['istio-system'],
+  },
 };
 
 const CNI_IMAGE = /istio.*\/install-cni\b/;

@@ -21,6 +21,15 @@ interface Nodes {
   readonly workers: readonly PodGroup[];
 }
 
+/** CodeFlare also looks for KubeRay where Open Data Hub and OpenShift AI install it. */
+const KUBERAY_UNDER_CODEFLARE = {
+  ...KUBERAY,
+  operator: {
+    ...KUBERAY.operator,
+    namespaces: [...KUBERAY.operator.namespaces, 'opendatahub', 'redhat-ods-applications'],
+  },
+};
+
 const native: Profile = {
   id: 'native',
   title: "KubeRay's own spec.networkPolicy",
@@ -93,7 +102,7 @@ function codeFlareDemands(head: PodGroup, model: Model): Demand[] {
     need: assumed(kind, reason),
   });
   const scraper = configuredPods(model.config.peers?.scraper ?? {}, 'openshift-monitoring');
-  const operators = operatorPods(KUBERAY, head.resource, model);
+  const operators = operatorPods(KUBERAY_UNDER_CODEFLARE, head.resource, model);
   const clientDemands = head.listeners
     .filter(({ purpose }) => purpose === 'client')
     .flatMap(({ name, port, authenticated }) =>

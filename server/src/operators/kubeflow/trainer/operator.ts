@@ -12,6 +12,8 @@ export const TRAINER = {
     labels: { 'app.kubernetes.io/component': 'manager', 'app.kubernetes.io/part-of': 'kubeflow' },
     // The name is `trainer` with Kustomize, and `kubeflow-trainer` with Helm.
     sometimes: { 'app.kubernetes.io/name': `${ANY}trainer`, 'app.kubernetes.io/instance': `${ANY}trainer${ANY}` },
+    // The overlay for the Kubeflow platform uses `kubeflow`.
+    namespaces: ['kubeflow-system', 'kubeflow'],
   },
 };
 

@@ -1,0 +1,92 @@
+/** The hosts that the manifests give to pods whose egress is limited, and that no generated rule admits. */
+import { cidrs, coverage, parseAddress } from '../kubernetes/cidr';
+import { isPodGroup, type Address, type Endpoint, type PodGroup } from '../model/endpoints';
+import type { Demand } from '../model/flows';
+import type { Model } from '../model/model';
+import { INTERNET } from '../model/platform';
+import { isStorageScheme, isRedirected, servingDestinations } from '../operators/core/downloads';
+import { namedHostsOf, type NamedHost } from '../operators/core/named-hosts';
+import { callsTo, serviceNamed, usualPortOf } from '../operators/core/service-calls';
+import { compareText, groupBy, unique } from '../util/collections';
+import type { Scope } from './scopes';
+
+const API_SERVER_NAME = /^kubernetes(\.default(\.svc(\..*)?)?)?$/;
+const PRIVATE_NAME = /^[^.]+$|\.(svc|local|internal|lan|corp|intranet|home\.arpa)$/;
+
+/** The rules of the pods that name a host. */
+interface Caller {
+  readonly group: PodGroup;
+  readonly demands: readonly Demand[];
+  /** What the policies select in place of an end. */
+  readonly selected: (end: Endpoint) => Endpoint;
+}
+
+/** As `host:port`, or as `s3://bucket`. */
+export function closedHosts(
+  scope: Scope,
+  restricted: ReadonlySet<Endpoint>,
+  demands: readonly Demand[],
+  model: Model,
+): string[] {
+  const selected = (end: Endpoint): Endpoint => scope.standIns?.get(end) ?? end;
+  const bySource = groupBy(demands, ({ from }) => from);
+  const mentions = [...scope.subjects, ...(scope.standIns?.keys() ?? [])]
+    .filter(isPodGroup)
+    .filter((group) => restricted.has(selected(group)))
+    .flatMap((group) => {
+      const caller = { group, demands: bySource.get(selected(group)) ?? [], selected };
+      return namedHostsOf(group, model.objects)
+        .map((named) => behindAlias(named, group, model))
+        .map((named) => ({
+          host: describeHost(named),
+          at: named.field.span,
+          isOpen: isAdmitted(named, caller, model),
+        }));
+    });
+  // A field of the job, such as the address of Redis, counts for all its pods, though only some may need the host.
+  const alike = groupBy(mentions, ({ host, at }) => JSON.stringify([host, at.file.path, at.start]));
+  const closed = [...alike.values()].filter((same) => !same.some(({ isOpen }) => isOpen));
+  return unique(closed.map(([{ host }]) => host)).sort(compareText);
+}
+
+/** A Service of type ExternalName only gives another host a name in the cluster. */
+function behindAlias(named: NamedHost, group: PodGroup, model: Model): NamedHost {
+  const host = serviceNamed(named.host, group, model)?.resource.root.get('spec', 'externalName').text();
+  return host === undefined ? named : { ...named, host };
+}
+
+function isAdmitted(named: NamedHost, { group, demands, selected }: Caller, model: Model): boolean {
+  const { host, scheme, location } = named;
+  if (servingDestinations(location, model).length > 0) return true;
+  if (isStorageScheme(scheme)) return isRedirected(group, location, model) || demands.some(({ to }) => to === INTERNET);
+  if (API_SERVER_NAME.test(host)) return demands.some(({ need }) => need.kind === 'api-server');
+  const service = serviceNamed(host, group, model);
+  if (service && model.backendsOf(service).length > 0) {
+    return callsTo(named, group, model).every(
+      (call) =>
+        (isPodGroup(call.to) && call.to.resource === group.resource) ||
+        demands.some(({ to, ports }) => to === selected(call.to) && ports.overlaps(call.ports)),
+    );
+  }
+  const port = named.port ?? usualPortOf(scheme);
+  return demands.some(({ to, ports }) => {
+    if (to.id.endsWith(` at ${host}`)) return true;
+    return to.kind === 'address' && port !== undefined && ports.has(port) && holdsHost(to, host);
+  });
+}
+
+function holdsHost(destination: Address, host: string): boolean {
+  const single = parseAddress(host);
+  if (!single) return destination === INTERNET && !PRIVATE_NAME.test(host);
+  return destination.admittedAs.some(({ ipBlock }) =>
+    cidrs(ipBlock ? [ipBlock.cidr] : []).some(
+      (cidr) => coverage({ cidr, except: cidrs(ipBlock?.except ?? []) }, single) === 'all',
+    ),
+  );
+}
+
+function describeHost({ host, scheme, port = usualPortOf(scheme) }: NamedHost): string {
+  if (isStorageScheme(scheme)) return `${scheme ?? ''}://${host}`;
+  if (port === undefined) return host;
+  return `${host.includes(':') ? `[${host}]` : host}:${port}`;
+}

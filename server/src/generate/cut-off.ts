@@ -1,0 +1,72 @@
+/** What pods lose when their egress is limited, and what stays open all the same. */
+import type { Choices } from '../config/generate';
+import { PortSet } from '../kubernetes/ports';
+import type { Endpoint } from '../model/endpoints';
+import type { Demand } from '../model/flows';
+import type { Model } from '../model/model';
+import { INTERNET } from '../model/platform';
+import { groupBy, unique } from '../util/collections';
+import { listed } from '../util/words';
+import { closedHosts } from './closed-hosts';
+import type { Scope } from './scopes';
+
+export const ALLOW_THE_INTERNET = 'Generate again with the internet allowed';
+
+const SAME_LOSS = /^the job cannot download /;
+
+/** @param admitted The demands that get a rule. */
+export function cutOffBy(
+  scope: Scope,
+  { internet }: Choices,
+  restricted: ReadonlySet<Endpoint>,
+  admitted: readonly Demand[],
+  model: Model,
+): string[] {
+  const lost = internet ? [] : scope.demands.filter(({ from, to }) => to === INTERNET && restricted.has(from));
+  const losses = unique(lost.map(({ need }) => need.consequence));
+  const isCutOff = !internet && (losses.length > 0 || scope.jobs.flat().some((pods) => restricted.has(pods)));
+  const hosts = closedHosts(scope, restricted, admitted, model).filter(
+    (host) => !losses.some((loss) => names(loss, host)),
+  );
+  return [
+    ...(isCutOff ? [describeInternet(losses, hosts.length > 0)] : []),
+    ...openToEveryAddress(admitted.filter(({ from }) => restricted.has(from))),
+    ...(hosts.length > 0 ? [describeHosts(hosts)] : []),
+  ];
+}
+
+function describeInternet(losses: readonly string[], namesHosts: boolean): string {
+  if (losses.length === 0)
+    return `The internet is cut off.${namesHosts ? '' : ' The manifests show no download that needs it.'}`;
+  const clauses = losses.map((loss, at) => (at > 0 ? loss.replace(SAME_LOSS, '') : loss));
+  return (
+    `The internet is cut off, so ${listed(clauses, 'or', Infinity)}. ${ALLOW_THE_INTERNET}, ` +
+    'or name a mirror under "destinations" in .jobnet.yaml.'
+  );
+}
+
+function describeHosts(hosts: readonly string[]): string {
+  return (
+    `No rule admits ${listed(hosts, 'or', Infinity)}, which the manifests name. To admit a host, give its addresses ` +
+    'and ports under "destinations" in .jobnet.yaml, and how its URL starts under "serves".'
+  );
+}
+
+/** A rule for a host whose address is not known can only limit the port. */
+function openToEveryAddress(demands: readonly Demand[]): string[] {
+  const open = demands.flatMap(({ to, ports }) => {
+    if (to.kind !== 'address' || to.admittedAs.length > 0) return [];
+    const anywhere = to.usual ? ports.subtract(ports.subtract(to.usual.anywhereOn)) : ports;
+    return anywhere.isEmpty ? [] : { id: to.id, anywhere };
+  });
+  return Array.from(
+    groupBy(open, ({ id }) => id),
+    ([id, same]) =>
+      `Egress on ${String(PortSet.union(same.map(({ anywhere }) => anywhere)))} stays open to every address, because the address of ${id} is not known.`,
+  );
+}
+
+/** Whether a lost download says this host already. */
+function names(loss: string, host: string): boolean {
+  return [host, host.replace(/:(443|80)$/, '')].some((name) => loss.endsWith(` ${name}`) || loss.endsWith(`//${name}`));
+}
