@@ -1,15 +1,10 @@
 import { commands, window, type Disposable } from 'vscode';
+import { ResponseError } from 'vscode-languageclient/node';
+import { REFUSAL_CODE } from '../../server/src/lsp/protocol';
 import { messageOf } from '../../server/src/util/words';
 
 export function inform(message: string): void {
   void window.showInformationMessage(withoutLinks(message));
-}
-
-/** A notification with a button for each action. */
-export function offer(message: string, failure: string, actions: Readonly<Record<string, () => Promise<void>>>): void {
-  void window
-    .showInformationMessage(withoutLinks(message), ...Object.keys(actions))
-    .then((chosen) => reportingFailure(failure, async () => (chosen === undefined ? undefined : actions[chosen]?.())));
 }
 
 /** Registers a command whose failure is shown as "`failure`: the cause". */
@@ -25,12 +20,17 @@ export async function reportingFailure(failure: string, work: () => Promise<void
   try {
     await work();
   } catch (error) {
-    void window.showErrorMessage(withoutLinks(`${failure}: ${messageOf(error)}`));
+    if (error instanceof ResponseError && error.code === REFUSAL_CODE) {
+      // A notification would show its first line only, and the remedy comes last.
+      void window.showErrorMessage(failure, { modal: true, detail: error.message });
+    } else {
+      void window.showErrorMessage(withoutLinks(`${failure}: ${messageOf(error)}`));
+    }
   }
 }
 
 /** Messages quote manifests, and a notification would turn `[text](command:…)` into a link that runs the command. */
-function withoutLinks(message: string): string {
+export function withoutLinks(message: string): string {
   return message.replaceAll('](', '] (');
 }
 

@@ -6,6 +6,7 @@ import { focus, render } from './dom';
 import { explanationPage, mayHaveFixes } from './explanation';
 import { neighbour } from './keyboard';
 import { previewPage, selectedEdge } from './preview';
+import { reviewPage } from './review';
 
 declare function acquireVsCodeApi(): {
   postMessage(action: Action): void;
@@ -19,6 +20,7 @@ let view: ViewState = { tab: 'graph', ...editor.getState(), proving: undefined }
 
 function page(): Markup {
   if (screen.kind === 'preview') return previewPage(screen, view);
+  if (screen.kind === 'review') return reviewPage(screen);
   if (screen.kind === 'explanation') return explanationPage(screen.connection);
   return element('p', { class: 'notice', role: 'status' }, screen.text);
 }

@@ -5,10 +5,10 @@ const LINE = /^(\s*(?:- )?)(?:(#.*)|([^\s"'[{][^\s]*)(:)(?= |$))?(.*)$/;
 
 export function yamlView(text: string, name: string): Markup {
   const attributes = { tabindex: 0, role: 'region', 'aria-label': name, 'data-key': name };
-  return element('pre', attributes, ...text.trimEnd().split('\n').flatMap(highlighted));
+  return element('pre', attributes, ...text.trimEnd().split('\n').flatMap(highlightLine));
 }
 
-function highlighted(line: string): Child[] {
+export function highlightLine(line: string): Child[] {
   const [, indent, comment, key, colon, rest = line] = LINE.exec(line) ?? [];
   return [
     indent,

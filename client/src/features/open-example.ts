@@ -1,6 +1,6 @@
 import { commands, Uri, ViewColumn, window, workspace, type ExtensionContext } from 'vscode';
-import { exists } from '../drafts';
 import type { Feature } from '../feature';
+import { exists } from '../files';
 import { registerCommand } from '../messages';
 
 /** The walkthrough passes a file of the example, which is shown if the example is the open workspace. */

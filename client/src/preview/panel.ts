@@ -7,12 +7,15 @@ import { offeredPlace, parseAction, type Action, type Screen } from './messages'
 import { reveal } from './reveal';
 
 const COLUMNS = [ViewColumn.One, ViewColumn.Two, ViewColumn.Three, ViewColumn.Four, ViewColumn.Five];
+const LOADING: Screen = { kind: 'notice', text: 'Loading…' };
 
 export type PanelAction = Exclude<Action, { type: 'ready' | 'reveal' }>;
 
 export interface PanelOptions {
   readonly viewType: string;
   readonly title: string;
+  /** Where it opens. By default, beside the file that is being edited. */
+  readonly column?: ViewColumn;
   /** Asks the server what to show now. */
   readonly load: () => Promise<Screen>;
   readonly act?: (action: PanelAction) => Promise<void>;
@@ -20,7 +23,7 @@ export interface PanelOptions {
 
 /** A webview beside the editor, opened on demand, that shows one `Screen` at a time. */
 export class Panel {
-  screen: Screen = { kind: 'notice', text: 'Loading…' };
+  screen: Screen = LOADING;
   private panel: WebviewPanel | undefined;
   private isLoading = false;
   private isOutdated = false;
@@ -31,9 +34,26 @@ export class Panel {
   ) {}
 
   open(): void {
-    if (this.panel) this.panel.reveal(undefined, false);
-    else this.panel = this.create();
+    this.reveal();
     this.refresh();
+  }
+
+  /** Brings it to the front with the screen that it has. */
+  reveal(): void {
+    if (this.panel) this.panel.reveal(undefined, false);
+    else this.adopt(this.create());
+  }
+
+  /** Takes over a panel that the editor brought back after a reload. */
+  restore(panel: WebviewPanel): void {
+    if (this.panel) return void panel.dispose();
+    this.adopt(panel);
+    this.refresh();
+  }
+
+  /** Undefined while it is closed. */
+  get column(): ViewColumn | undefined {
+    return this.panel?.viewColumn;
   }
 
   /** However fast changes come, one request is under way at a time, and a hidden panel sends none. */
@@ -69,25 +89,29 @@ export class Panel {
   }
 
   private create(): WebviewPanel {
-    const root = this.extension.extensionUri;
-    const localResourceRoots = ['dist', 'media'].map((folder) => Uri.joinPath(root, folder));
     const { viewType, title } = this.options;
     // The walkthrough runs the command from a column of its own, and the panel must not cover the file next to it.
     const source = window.activeTextEditor ? undefined : window.visibleTextEditors[0]?.viewColumn;
-    const column = (source && COLUMNS[COLUMNS.indexOf(source) + 1]) ?? ViewColumn.Beside;
-    const panel = window.createWebviewPanel(viewType, title, column, {
-      enableScripts: true,
-      localResourceRoots,
-    });
+    const column = this.options.column ?? (source && COLUMNS[COLUMNS.indexOf(source) + 1]) ?? ViewColumn.Beside;
+    return window.createWebviewPanel(viewType, title, column, { enableScripts: true });
+  }
+
+  private adopt(panel: WebviewPanel): void {
+    const root = this.extension.extensionUri;
+    const localResourceRoots = ['dist', 'media'].map((folder) => Uri.joinPath(root, folder));
+    this.panel = panel;
+    panel.webview.options = { enableScripts: true, localResourceRoots };
     panel.iconPath = Uri.joinPath(root, 'media/icon.png');
     panel.webview.onDidReceiveMessage((message: unknown) => {
       const action = parseAction(message);
       if (action) void reportingFailure('JobNet could not do that', () => this.receive(action));
     });
     panel.onDidChangeViewState(() => this.isOutdated && this.refresh());
-    panel.onDidDispose(() => (this.panel = undefined));
+    panel.onDidDispose(() => {
+      this.panel = undefined;
+      this.screen = LOADING;
+    });
     panel.webview.html = page(panel.webview, root);
-    return panel;
   }
 
   private async receive(action: Action): Promise<void> {

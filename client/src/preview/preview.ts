@@ -81,6 +81,8 @@ export class PolicyPreview {
         return this.findFixes(screen, action.edge);
       case 'applyFix':
         return this.applyFix(screen, action.edge, action.title);
+      default:
+        return;
     }
   }
 

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
-import { ErrorCodes, ResponseError } from 'vscode-languageserver';
+import { CreateFile, ErrorCodes, ResponseError, type TextDocumentEdit } from 'vscode-languageserver';
 import { anchorOf, pathOf } from '../analysis/generation/placement';
-import { earlierChoices, Run } from '../analysis/generation/run';
-import { Saver, type Saving } from '../analysis/generation/saving';
-import { editedTexts, splicesFor, spliceTo } from '../analysis/proof';
+import { refusalToGenerate } from '../analysis/generation/refusal';
+import { earlierChoices } from '../analysis/generation/run';
+import { spliceTo } from '../analysis/proof';
 import {
   distinctTargets,
   namespaceTargets,
@@ -15,16 +15,20 @@ import {
   type Target,
 } from '../analysis/targets';
 import type { Workspace } from '../analysis/workspace';
-import { choicesFrom, questionsFor } from '../generate/questions';
+import { planChange, type FileChange, type GeneratedChange } from '../features/generation/change';
+import { reviewChange } from '../features/generation/review';
+import { questionsFor } from '../generate/questions';
 import { describeNamespace, FAMILIES } from '../generate/scopes';
 import { displayName } from '../manifests/resource';
 import { contains, visibleSpan } from '../manifests/source-file';
 import { readRegularFile } from '../sources/disk';
-import { toPath, toUri, toWorkspaceEdit } from './convert';
+import { messageOf } from '../util/words';
+import { toRange, toUri } from './convert';
 import {
   GENERATE_REQUEST,
   NAMESPACE_TARGETS_REQUEST,
   QUESTIONS_REQUEST,
+  REFUSAL_CODE,
   TARGETS_REQUEST,
   type GenerateParams,
   type GenerateResult,
@@ -54,23 +58,24 @@ export const generation: Feature = (session) => {
   connection.onRequest(QUESTIONS_REQUEST, async (params: GenerateParams): Promise<QuestionsResult> => {
     await session.background.caughtUp();
     const target = targetWithId(params.target, session.workspace);
+    refuseIfUnread(target, session.workspace);
     const [scope, { model }] = [scopeOf(target), target.environment];
     return { title: scope.title, questions: questionsFor(scope, earlierChoices(scope, model), model) };
   });
 
-  connection.onRequest(
-    GENERATE_REQUEST,
-    async ({ ticked, savedAs, ...params }: GenerateParams): Promise<GenerateResult> => {
-      await session.background.caughtUp();
-      const { workspace } = session;
-      const target = targetWithId(params.target, workspace);
-      const run = new Run([target], (earlier) =>
-        ticked ? choicesFrom(ticked, scopeOf(target), target.environment.model) : earlier,
-      );
-      const saver = new Saver(workspace, run, readRegularFile);
-      return resultOf(saver.plan(target, savedAs === undefined ? undefined : toPath(savedAs)), workspace);
-    },
-  );
+  connection.onRequest(GENERATE_REQUEST, async (params: GenerateParams): Promise<GenerateResult> => {
+    await session.background.caughtUp();
+    const { workspace, folders } = session;
+    const findTarget = (): AnyTarget => targetWithId(params.target, workspace);
+    refuseIfUnread(findTarget(), workspace);
+    try {
+      const change = planChange({ ...params, workspace, folders, findTarget, readFile: readRegularFile });
+      return resultOf(change, workspace);
+    } catch (error) {
+      // A plain error would reach the user behind the name of the request.
+      throw new ResponseError(ErrorCodes.InvalidParams, messageOf(error));
+    }
+  });
   return {};
 };
 
@@ -82,23 +87,29 @@ export function targetsAt(cursor: Cursor | undefined, { workspace }: Session): T
   );
 }
 
-function resultOf(
-  { yaml, path, before, after, edits, steps, notes, outcome }: Saving,
-  workspace: Workspace,
-): GenerateResult {
-  const update = before !== undefined && before !== after ? [spliceTo({ path, text: before }, after)] : [];
-  const splices = [...update, ...(splicesFor(workspace, edits) ?? [])];
-  const field = edits.find((edit) => edit === outcome.embedded)?.field;
-  const reviewed = field ? visibleSpan(field.span).file.path : update[0]?.file.path;
-  const text = reviewed === undefined ? undefined : editedTexts(splices).get(reviewed);
+function refuseIfUnread(target: AnyTarget, workspace: Workspace): void {
+  const refusal = refusalToGenerate(workspace, [target]);
+  if (refusal !== undefined) throw new ResponseError(REFUSAL_CODE, refusal);
+}
+
+function resultOf(change: GeneratedChange, workspace: Workspace): GenerateResult {
+  const { files, policyPath, missing } = change;
+  const created = files.filter(({ before }) => before === undefined);
+  const creations = created.map(({ path }) => CreateFile.create(toUri(path)));
   return {
-    yaml,
-    uri: toUri(path),
-    isNew: before === undefined && yaml !== '',
-    edit: toWorkspaceEdit(splices),
-    review: reviewed === undefined || text === undefined ? undefined : { uri: toUri(reviewed), text },
-    steps,
-    notes: [...(yaml === '' ? outcome.notes : []), ...notes],
+    review: reviewChange(change, workspace),
+    edit: { documentChanges: [...creations, ...files.map(toDocumentEdit)] },
+    files: files.map(({ path, before }) => ({ uri: toUri(path), before })),
+    policyUri: policyPath === undefined ? undefined : toUri(policyPath),
+    missing,
+  };
+}
+
+function toDocumentEdit({ path, before = '', after }: FileChange): TextDocumentEdit {
+  const splice = spliceTo({ path, text: before }, after);
+  return {
+    textDocument: { uri: toUri(path), version: null },
+    edits: [{ range: toRange(splice), newText: splice.text }],
   };
 }
 

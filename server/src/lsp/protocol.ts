@@ -1,5 +1,6 @@
 /** What JobNet adds to the protocol. The client imports this file, so it holds only names and types. */
 import type { Position, WorkspaceEdit } from 'vscode-languageserver';
+import type { Answers, MissingSetting, Review } from '../features/generation/view';
 import type { Question } from '../generate/questions';
 
 export interface InitializationOptions {
@@ -39,30 +40,30 @@ export interface QuestionsResult {
   readonly questions: readonly Question[];
 }
 
+/** Works out the whole change, and makes none of it. The server keeps nothing between two of these. */
 export const GENERATE_REQUEST = 'jobnet/generate';
+
+/** The code of an error whose message says in full why no policies may be generated, and how to mend that. */
+export const REFUSAL_CODE = 1;
 
 export interface GenerateParams {
   /** The id of a target. */
   readonly target: string;
   /** The ids of the questions that were ticked. By default, those that are ticked at first. */
   readonly ticked?: readonly string[];
-  /** The file that the user has saved the policies in. The answer then leaves it alone, and holds what goes with it. */
-  readonly savedAs?: string;
+  /** For settings that an earlier result named as missing. They shape the policies, and go into `.jobnet.yaml`. */
+  readonly answers?: Answers;
 }
 
 export interface GenerateResult {
-  readonly yaml: string;
-  /** The file for the policies: the one that has them already, or a new one beside the source. */
-  readonly uri: string;
-  readonly isNew: boolean;
-  /** The changes to files that exist. With none, and no new file, everything is up to date. */
+  readonly review: Review;
+  /** The policies, the pod labels, the kustomization entry and the answers. */
   readonly edit: WorkspaceEdit;
-  /** The change that the user has to see and agree to, since it may replace what a person wrote. */
-  readonly review?: { readonly uri: string; readonly text: string };
-  /** What the edit does besides writing the policies, as clauses. */
-  readonly steps: readonly string[];
-  /** What the user should know, and the YAML does not say. */
-  readonly notes: readonly string[];
+  /** The files of the edit. It only fits the text that each has here, and a new file has none. */
+  readonly files: readonly { readonly uri: string; readonly before?: string }[];
+  /** The file that holds the policies afterwards, if any does. */
+  readonly policyUri?: string;
+  readonly missing: readonly MissingSetting[];
 }
 
 /** The environments that a file has a bearing on. */

@@ -59,7 +59,7 @@ test('follows typing and the cursor, works by keyboard, exports, and saves gener
   await editor.screenshot('preview-generated');
   await webview.getByRole('button', { name: 'Save policies' }).click();
   await editor.tick([]);
-  await editor.notification('Save to keep').getByRole('button', { name: 'Save' }).click();
+  await (await editor.review()).getByRole('button', { name: 'Apply' }).click();
   await expect
     .poll(() => editor.savedText('ray/raycluster-embeddings-network-policy.yaml'))
     .toContain('ray.io/cluster: embeddings');

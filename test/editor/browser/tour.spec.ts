@@ -28,6 +28,6 @@ test('finds the faults of the example, fixes two, and generates policies', async
   await editor.goTo(5);
   await editor.runCommand('JobNet: Generate Network Policy');
   await editor.tick([]);
-  await expect.poll(() => editor.editorText()).toContain('ray.io/cluster: embeddings');
+  await (await editor.review()).getByText('ray.io/cluster: embeddings').first().waitFor();
   await editor.screenshot('generated');
 });

@@ -42,6 +42,13 @@ export class Workbench {
     await this.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
   }
 
+  /** Types into the input box with this title, which is open or about to be, and presses Enter. */
+  async answer(title: string, text: string) {
+    await this.page.locator('.quick-input-title', { hasText: title }).waitFor();
+    await this.page.locator('.quick-input-box input').fill(text);
+    await this.page.keyboard.press('Enter');
+  }
+
   /** Puts the cursor at a line and column of the active editor, counted from 1. */
   async goTo(line: number, column = 1) {
     await this.quickOpen(`:${line}:${column}`, `line ${line}`);
@@ -112,6 +119,14 @@ export class Workbench {
     return this.page.locator('.notification-toast', { hasText: text });
   }
 
+  /** The document inside the review of generated policies, whatever other webviews are open. */
+  async review() {
+    return eventually(async () => {
+      for (const frame of this.page.frames()) if (await frame.locator('main.review').isVisible()) return frame;
+      throw new Error('No review is open.');
+    });
+  }
+
   /** The document inside the webview that is open. */
   get webview() {
     return this.page.frameLocator('iframe.webview.ready').frameLocator('#active-frame');
@@ -123,6 +138,10 @@ export class Workbench {
     await this.page.getByPlaceholder('Select Color Theme').fill(name);
     await this.pick(name);
     await this.page.locator(`.monaco-workbench.${className}`).waitFor();
+  }
+
+  async reload() {
+    await Promise.all([this.page.waitForEvent('load'), this.runCommand('Developer: Reload Window')]);
   }
 
   /** Leaves Restricted Mode. */

@@ -1,16 +1,16 @@
 import { QuickInputButtons, QuickPickItemKind, window, type QuickPickItem } from 'vscode';
-import type { Question } from '../../server/src/generate/questions';
-import type { QuestionsResult } from '../../server/src/lsp/protocol';
+import type { Question } from '../../../server/src/generate/questions';
+import type { QuestionsResult } from '../../../server/src/lsp/protocol';
 
 interface Box extends QuickPickItem {
   readonly question?: Question;
 }
 
 /** One quick pick for all the choices. It gives the ids of the ticked boxes, or `back` for another target. */
-export function ask({ title, questions }: QuestionsResult): Promise<string[] | 'back' | undefined> {
+export function askChoices({ title, questions }: QuestionsResult): Promise<string[] | 'back' | undefined> {
   const pick = window.createQuickPick<Box>();
   pick.title = `Generate Network Policy for ${title}`;
-  pick.placeholder = 'Known flows are always admitted. Press Enter to preview.';
+  pick.placeholder = 'Known flows are always admitted. Press Enter to continue.';
   pick.canSelectMany = true;
   pick.ignoreFocusOut = true;
   pick.buttons = [QuickInputButtons.Back];

@@ -1,0 +1,92 @@
+/** The page on which a generated change is read before it is applied. */
+import type { DiffLine, FileDiff } from '../../server/src/features/generation/view';
+import { plural } from '../../server/src/util/words';
+import { element, type Child, type Markup } from '../src/preview/drawing/markup';
+import type { ReviewScreen } from '../src/preview/messages';
+import { button } from './controls';
+import { highlightLine } from './yaml';
+
+const LINE_STYLES = {
+  added: { tag: 'ins', sign: '+' },
+  removed: { tag: 'del', sign: '−' },
+  kept: { tag: 'span', sign: ' ' },
+};
+
+export function reviewPage({ review, isAskingAgain }: ReviewScreen): Markup {
+  const { title, steps, notes, files, fingerprint } = review;
+  const saved = files.some(({ isNew }) => !isNew)
+    ? `Apply saves ${plural(files.length, 'file')}, your unsaved edits included.`
+    : `Apply creates ${plural(files.length, 'file')}.`;
+  return element(
+    'main',
+    { class: 'review' },
+    element(
+      'header',
+      {},
+      element(
+        'div',
+        {},
+        element('h1', {}, `Policies for ${title}`),
+        element('p', { class: 'muted' }, `Nothing has changed yet. ${saved}`),
+      ),
+      !isAskingAgain && buttons('Apply', 'Discard'),
+    ),
+    isAskingAgain && question(),
+    element(
+      'div',
+      { class: 'changes', tabindex: 0, role: 'region', 'aria-label': 'The change', 'data-key': fingerprint },
+      list('steps', 'What Apply does', steps),
+      list('notes', 'Good to know', notes),
+      ...files.map(fileView),
+    ),
+  );
+}
+
+/** Its buttons lie elsewhere than the first ones, so that a double click on Apply cannot answer it. */
+function question(): Markup {
+  const text =
+    'Files were edited while this review was open, so nothing was applied. Below is the change as it is now. ' +
+    'Any line marked − is removed, even one that you have just written.';
+  return element(
+    'div',
+    { class: 'question', role: 'alert' },
+    element('p', {}, text),
+    buttons('Apply Anyway', 'Keep My Edits'),
+  );
+}
+
+function buttons(apply: string, discard: string): Markup {
+  return element(
+    'div',
+    { class: 'buttons' },
+    button({ type: 'apply' }, { class: 'primary', 'data-key': apply }, apply),
+    button({ type: 'discard' }, { class: 'secondary' }, discard),
+  );
+}
+
+function list(className: string, heading: string, sentences: readonly string[]): Child {
+  const items = sentences.map((sentence) => element('li', {}, sentence));
+  return (
+    items.length > 0 &&
+    element('section', { class: className }, element('h2', {}, heading), element('ul', {}, ...items))
+  );
+}
+
+function fileView({ name, isNew, hunks }: FileDiff): Markup {
+  return element(
+    'section',
+    { class: isNew ? 'file new' : 'file', 'aria-label': name },
+    element('h2', {}, name, element('span', { class: 'muted' }, isNew ? 'new file' : 'changed')),
+    ...hunks.map((lines) => element('pre', {}, ...lines.map(lineView))),
+  );
+}
+
+function lineView({ change, number, text }: DiffLine): Markup {
+  const { tag, sign } = LINE_STYLES[change];
+  return element(
+    tag,
+    {},
+    element('span', { class: 'gutter', 'aria-hidden': 'true' }, `${number ?? ''} ${sign} `),
+    element('code', {}, ...highlightLine(text)),
+  );
+}

@@ -1,0 +1,119 @@
+/** The policies of a target, and all that they depend on, as one change to the files. It changes none of them. */
+import { posix } from 'node:path';
+import type { ReadFile } from '../../analysis/file-store';
+import { pathOf } from '../../analysis/generation/placement';
+import { withPolicies } from '../../analysis/generation/policy-file';
+import { Run } from '../../analysis/generation/run';
+import { Saver, type Saving } from '../../analysis/generation/saving';
+import { editedTexts, splicesFor } from '../../analysis/proof';
+import { scopeOf, type AnyTarget } from '../../analysis/targets';
+import type { Workspace } from '../../analysis/workspace';
+import { CONFIG_FILE } from '../../config/schema';
+import { choicesFrom } from '../../generate/questions';
+import { unique } from '../../util/collections';
+import { listed } from '../../util/words';
+import { findMissingSettings } from './missing-settings';
+import { storeAnswers } from './store-answers';
+import type { Answers, MissingSetting } from './view';
+
+export interface GenerationRequest {
+  readonly workspace: Workspace;
+  /** The folders that are open. With none, there is no place for `.jobnet.yaml`. */
+  readonly folders: readonly string[];
+  readonly readFile: ReadFile;
+  /** A change of settings makes every environment anew, so the target has to be found again. */
+  readonly findTarget: () => AnyTarget;
+  /** The ids of the questions that were ticked. By default, the earlier choices hold. */
+  readonly ticked?: readonly string[] | undefined;
+  readonly answers?: Answers | undefined;
+}
+
+export interface FileChange {
+  readonly path: string;
+  /** The text that the editor has, saved or not. Undefined if it has none. */
+  readonly before: string | undefined;
+  readonly after: string;
+  /** It is not on disk. A deleted file can still be open in the editor, and so have a text. */
+  readonly isNew: boolean;
+}
+
+export interface GeneratedChange {
+  readonly title: string;
+  /** The file that holds the policies afterwards, if any does. */
+  readonly policyPath: string | undefined;
+  readonly files: readonly FileChange[];
+  /** What the change does, as clauses. */
+  readonly steps: readonly string[];
+  readonly notes: readonly string[];
+  /** The settings that would narrow its rules, and that no answer gave. */
+  readonly missing: readonly MissingSetting[];
+}
+
+export function planChange(request: GenerationRequest): GeneratedChange {
+  const { workspace, answers = {} } = request;
+  const unanswered = planPolicies(request);
+  const path = configPathFor(request);
+  if (path === undefined) return { ...unanswered, missing: [] };
+
+  const before = workspace.file(path)?.text;
+  const { text, names } = storeAnswers({ path, text: before ?? '' }, unanswered.missing, answers);
+  if (names.length === 0) return unanswered;
+  const answered = workspace.trial((trial) => {
+    trial.setText(path, text);
+    return planPolicies(request);
+  });
+  return {
+    ...answered,
+    files: [...answered.files, { path, before, after: text, isNew: before === undefined }],
+    steps: [...answered.steps, `set ${listed(names, 'and', names.length)} in ${CONFIG_FILE}`],
+  };
+}
+
+function planPolicies({ workspace, readFile, findTarget, ticked }: GenerationRequest): GeneratedChange {
+  const target = findTarget();
+  const { model } = target.environment;
+  const run = new Run([target], (earlier) => (ticked ? choicesFrom(ticked, scopeOf(target), model) : earlier));
+  const saving = new Saver(workspace, run, readFile).plan(target);
+  const { outcome, path, yaml } = saving;
+  const isNew = yaml !== '' && readFile(path) === undefined;
+  return {
+    title: outcome.scope.title,
+    policyPath: yaml === '' ? undefined : path,
+    files: changedFiles(saving, isNew, workspace),
+    steps: [...describePolicyFile(saving, isNew), ...saving.steps],
+    notes: unique([...outcome.notes, ...saving.notes]),
+    missing: findMissingSettings(outcome, model),
+  };
+}
+
+function changedFiles(saving: Saving, isNew: boolean, workspace: Workspace): FileChange[] {
+  const { path, before, after, yaml, edits, outcome } = saving;
+  const splices = edits.length > 0 ? splicesFor(workspace, edits) : [];
+  if (!splices) throw new Error('The manifests cannot take all the changes that these policies need.');
+  const edited = editedTexts(splices);
+  // The policies may share their file with a manifest that gets a label.
+  const labelled = edited.get(path);
+  const policies = labelled === undefined ? after : (withPolicies(labelled, yaml, outcome.scope) ?? labelled);
+  const others = [...edited].filter(([other]) => other !== path);
+  return [
+    { path, before, after: policies, isNew },
+    ...others.map(([other, text]) => ({ path: other, before: workspace.file(other)?.text, after: text, isNew: false })),
+  ].filter((file) => file.isNew || file.after !== (file.before ?? ''));
+}
+
+function describePolicyFile({ path, before, after, yaml }: Saving, isNew: boolean): string[] {
+  const name = posix.basename(path);
+  if (isNew) return [`create ${name}`];
+  if (after === (before ?? '')) return [];
+  return [`${yaml === '' ? 'remove' : 'replace'} the generated policies in ${name}, and any edits to them`];
+}
+
+/** A folder without settings takes those of the first that has some, and a new file there would hide them. */
+function configPathFor({ workspace, folders, findTarget }: GenerationRequest): string | undefined {
+  if (folders.length === 0) return undefined;
+  const target = findTarget();
+  const chart = 'resource' in target && target.resource.provenance === 'helm' ? pathOf(target.resource) : '';
+  const [built = chart] = workspace.rootKustomizations(target.environment);
+  const own = workspace.rootOf(built).configPath;
+  return [own, ...folders.map((folder) => posix.join(folder, CONFIG_FILE))].find((path) => workspace.file(path)) ?? own;
+}

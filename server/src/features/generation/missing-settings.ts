@@ -1,0 +1,60 @@
+/** Which facts about the cluster the generated rules had to guess. */
+import type { Outcome } from '../../analysis/generation/run';
+import { Commented, type Value } from '../../manifests/edits/edit';
+import type { Installation } from '../../model/endpoints';
+import type { Demand } from '../../model/flows';
+import type { Model } from '../../model/model';
+import { apiServer } from '../../model/platform';
+import { uniqueBy } from '../../util/collections';
+import { listed } from '../../util/words';
+import type { MissingSetting } from './view';
+
+export function findMissingSettings(outcome: Outcome, { config }: Model): MissingSetting[] {
+  const flows = flowsWithRules(outcome);
+  const ends = flows.flatMap(({ from, to }) => [from, to]);
+  const standIns = ends.flatMap((end) => (end.kind === 'pods' ? (end.installation ?? []) : []));
+  const operators = uniqueBy(standIns, ({ system }) => system).filter(
+    ({ system }) => !config.peers?.operators?.[system],
+  );
+  const { id } = apiServer(config);
+  const lacksAddresses = ends.some((end) => end.id === id) && !config.cluster?.apiServer?.addresses;
+  const isCaller = flows.some(({ from }) => from.id === id);
+  return [...operators.map(operatorNamespace), ...(lacksAddresses ? [apiServerAddresses(isCaller)] : [])];
+}
+
+/** A flow gets no rule where its pods stay open, as without egress isolation. Each rule's comment names its flows. */
+function flowsWithRules({ scope, policies, embedded }: Outcome): Demand[] {
+  const comments = [...policies, embedded && 'value' in embedded ? embedded.value : null].flatMap(commentsIn);
+  return scope.demands.filter(({ need }) => comments.some((comment) => comment.includes(need.reason)));
+}
+
+function commentsIn(value: Value | undefined): string[] {
+  if (value instanceof Commented) return [value.comment, ...commentsIn(value.value)];
+  return typeof value === 'object' && value !== null ? Object.values<Value | undefined>(value).flatMap(commentsIn) : [];
+}
+
+function operatorNamespace({ system, name, namespaces }: Installation): MissingSetting {
+  const usual = namespaces.length > 0 ? listed(namespaces, 'or', namespaces.length) : "the job's own namespace";
+  return {
+    ...settingAt('peers', 'operators', system, 'namespace'),
+    type: 'namespace',
+    question: `In which namespace does the ${name} operator run?`,
+    hint: `"kubectl get deployments -A" shows it. Without an answer, JobNet assumes ${usual}.`,
+  };
+}
+
+/** @param isCaller A rule admits its calls, which a wrong answer would shut out. */
+function apiServerAddresses(isCaller: boolean): MissingSetting {
+  const endpoints = '"kubectl get endpointslice kubernetes -n default" lists those that it listens on.';
+  const sources = 'Its calls will be admitted from these only, so add the nodes or tunnel that they may come through.';
+  return {
+    ...settingAt('cluster', 'apiServer', 'addresses'),
+    type: 'addresses',
+    question: 'Which addresses does the API server have?',
+    hint: `${endpoints} ${isCaller ? sources : 'The address of its Service will not do.'}`,
+  };
+}
+
+function settingAt(...keys: string[]): Pick<MissingSetting, 'name' | 'keys'> {
+  return { name: keys.join('.'), keys };
+}

@@ -1,0 +1,55 @@
+/** A generated change as a person reads it. */
+import { posix } from 'node:path';
+import { structuredPatch, type StructuredPatchHunk } from 'diff';
+import type { Workspace } from '../../analysis/workspace';
+import { shownLines } from '../../manifests/secrets/shown-text';
+import { sha256 } from '../../util/digest';
+import { capitalised } from '../../util/words';
+import type { FileChange, GeneratedChange } from './change';
+import type { DiffLine, FileDiff, Review } from './view';
+
+const CONTEXT_LINES = 3;
+
+export function reviewChange({ title, steps, notes, files }: GeneratedChange, workspace: Workspace): Review {
+  return {
+    title,
+    steps: steps.map((step) => `${capitalised(step)}.`),
+    notes,
+    files: files.map((file) => diffFile(file, workspace)),
+    fingerprint: sha256(JSON.stringify(files.map(changedLines))),
+  };
+}
+
+function diffFile(file: FileChange, workspace: Workspace): FileDiff {
+  const hideSecrets = (text = ''): string[] =>
+    shownLines({ file: { path: file.path, text }, start: 0, end: text.length }).split(/\r?\n/);
+  const [before, after] = [hideSecrets(file.before), hideSecrets(file.after)];
+  return {
+    name: posix.relative(workspace.rootOf(file.path).folder, file.path),
+    isNew: file.isNew,
+    hunks: hunksOf(file, CONTEXT_LINES).map((hunk) => showHunk(hunk, before, after)),
+  };
+}
+
+function changedLines(file: FileChange): string[] {
+  return [file.path, ...hunksOf(file, 0).flatMap(({ lines }) => lines)];
+}
+
+/** An editor that opens a file makes its line ends uniform, which is no change of the user's. */
+function hunksOf({ before = '', after, isNew }: FileChange, context: number): StructuredPatchHunk[] {
+  const uniform = (text: string): string => text.replaceAll('\r\n', '\n');
+  return structuredPatch('', '', isNew ? '' : uniform(before), uniform(after), '', '', { context }).hunks;
+}
+
+/** The hunk compares the true texts, and its lines are taken from those that may be shown. */
+function showHunk(hunk: StructuredPatchHunk, before: readonly string[], after: readonly string[]): DiffLine[] {
+  let [oldCount, number] = [hunk.oldStart - 1, hunk.newStart - 1];
+  return hunk.lines.flatMap((line): DiffLine[] => {
+    // A line that starts with a backslash only says that the file ends without a line end.
+    if (line.startsWith('\\')) return [];
+    if (!line.startsWith('+')) oldCount += 1;
+    if (line.startsWith('-')) return [{ change: 'removed', text: before[oldCount - 1] ?? '' }];
+    number += 1;
+    return [{ change: line.startsWith('+') ? 'added' : 'kept', number, text: after[number - 1] ?? '' }];
+  });
+}
