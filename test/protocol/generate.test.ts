@@ -185,8 +185,10 @@ describe('missing settings', () => {
     expect(await missing({ ticked: ['egress', 'native'] })).toContain(API_SERVER);
   });
 
-  test('a bare RayCluster has a rule for neither', async () => {
-    expect(await (await start({ 'ray.yaml': rayCluster('demo') })).missing({ ticked: ['egress'] })).toEqual([]);
+  test('a bare RayCluster has a rule for neither, until a profile admits the operator', async () => {
+    const { missing } = await start({ 'ray.yaml': rayCluster('demo') });
+    expect(await missing({ ticked: ['egress'] })).toEqual([]);
+    expect(await missing({ ticked: ['codeflare'] })).toEqual([OPERATOR]);
   });
 
   test('a webhook server admits the API server, and no operator', async () => {

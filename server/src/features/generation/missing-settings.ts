@@ -1,5 +1,6 @@
 /** Which facts about the cluster the generated rules had to guess. */
 import type { Outcome } from '../../analysis/generation/run';
+import { profilesFor } from '../../generate/generate';
 import { Commented, type Value } from '../../manifests/edits/edit';
 import type { Installation } from '../../model/endpoints';
 import type { Demand } from '../../model/flows';
@@ -9,8 +10,9 @@ import { uniqueBy } from '../../util/collections';
 import { listed } from '../../util/words';
 import type { MissingSetting } from './view';
 
-export function findMissingSettings(outcome: Outcome, { config }: Model): MissingSetting[] {
-  const flows = flowsWithRules(outcome);
+export function findMissingSettings(outcome: Outcome, model: Model): MissingSetting[] {
+  const { config } = model;
+  const flows = flowsWithRules(outcome, model);
   const ends = flows.flatMap(({ from, to }) => [from, to]);
   const standIns = ends.flatMap((end) => (end.kind === 'pods' ? (end.installation ?? []) : []));
   const operators = uniqueBy(standIns, ({ system }) => system).filter(
@@ -23,9 +25,13 @@ export function findMissingSettings(outcome: Outcome, { config }: Model): Missin
 }
 
 /** A flow gets no rule where its pods stay open, as without egress isolation. Each rule's comment names its flows. */
-function flowsWithRules({ scope, policies, embedded }: Outcome): Demand[] {
+function flowsWithRules({ scope, policies, embedded }: Outcome, model: Model): Demand[] {
   const comments = [...policies, embedded && 'value' in embedded ? embedded.value : null].flatMap(commentsIn);
-  return scope.demands.filter(({ need }) => comments.some((comment) => comment.includes(need.reason)));
+  const { resource, demands } = scope;
+  const ofProfiles = profilesFor(scope, model).flatMap(
+    (profile) => (resource && profile.demands?.(resource, model)) ?? [],
+  );
+  return [...demands, ...ofProfiles].filter(({ need }) => comments.some((comment) => comment.includes(need.reason)));
 }
 
 function commentsIn(value: Value | undefined): string[] {
