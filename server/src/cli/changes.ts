@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import { isWithin } from '../analysis/files';
-import { obstacleToWriting, realPath, writeText } from '../sources/disk';
+import { realPath } from '../sources/disk';
 import { workspacePath } from '../sources/paths';
+import { writeTogether, type FileChange } from '../sources/write';
 import { STANDARD_INPUT_NAME, type Input } from './input';
 import { shownPath, warn } from './output';
 import { printPatch } from './patch';
@@ -33,20 +34,17 @@ export class Changes {
     }
   }
 
-  /** A fix can span files, and half of one would do harm, so either all files are written or none. */
+  /** Writes all of the files, or none. */
   write(): void {
     const changed = this.changed();
     if (changed.some(({ path }) => path === workspacePath(STANDARD_INPUT_NAME))) {
       throw new Error('standard input cannot be changed, so nothing was written. Use --dry-run to see the changes.');
     }
-    for (const { path, before } of changed) {
-      const obstacle = obstacleToWriting(path, before);
-      if (obstacle !== undefined) throw new Error(`${shownPath(path)}: ${obstacle}, so nothing was written`);
-    }
-    for (const { path, after } of changed) writeText(path, after);
+    const failure = writeTogether(changed);
+    if (failure) throw new Error(`${shownPath(failure.path)}: ${failure.cause}, so nothing was written`);
   }
 
-  private changed(): { path: string; before: string; after: string }[] {
+  private changed(): FileChange[] {
     return [...this.originals]
       .map(([path, before]) => ({ path, before, after: this.input.workspace.file(path)?.text ?? before }))
       .filter(({ before, after }) => before !== after);

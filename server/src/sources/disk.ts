@@ -1,7 +1,6 @@
 import fs from 'node:fs';
-import writeFileAtomic from 'write-file-atomic';
 import type { Workspace } from '../analysis/workspace';
-import { decode, encode, isPlainUtf8, PLAIN_UTF8, type Encoding } from '../manifests/encoding';
+import { decode, isPlainUtf8, PLAIN_UTF8, type Encoding } from '../manifests/encoding';
 import { LIMITS } from '../manifests/limits';
 import { messageOf } from '../util/words';
 
@@ -12,6 +11,8 @@ export type Contents = { readonly text: string; readonly encoding: Encoding } | 
 const CAUSES = new Map([
   ['EACCES', 'permission is denied'],
   ['EPERM', 'permission is denied'],
+  ['EROFS', 'its file system is read-only'],
+  ['ENOSPC', 'the disk is full'],
   ['ELOOP', 'it is a link that leads back to itself'],
 ]);
 
@@ -65,25 +66,6 @@ export function realPath(path: string): string {
   } catch {
     return path;
   }
-}
-
-/** Why a file may not be replaced, if there is a reason: above all, that it no longer has the text that was read. */
-export function obstacleToWriting(path: string, expected: string): string | undefined {
-  const current = readText(path);
-  if (!current && expected === '') return undefined;
-  if (!current || !('text' in current) || current.text !== expected) return 'it changed since it was read';
-  try {
-    fs.accessSync(path, fs.constants.W_OK);
-    return undefined;
-  } catch (error) {
-    return causeOf(error);
-  }
-}
-
-/** Writes a file in one step. One that exists keeps its encoding, mode and owner, and a link stays a link. */
-export function writeText(path: string, text: string): void {
-  const current = readText(path);
-  writeFileAtomic.sync(path, current && 'text' in current ? Buffer.from(encode(text, current.encoding)) : text);
 }
 
 export function causeOf(error: unknown): string {

@@ -1,0 +1,78 @@
+/** Writes several files as one change, because half of a fix can do more harm than none. */
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { encode } from '../manifests/encoding';
+import { causeOf, readText, realPath } from './disk';
+
+export interface FileChange {
+  readonly path: string;
+  /** The text that was read, which is empty for a file that is new. */
+  readonly before: string;
+  readonly after: string;
+}
+
+/** Why no file was written. */
+export interface WriteFailure {
+  readonly path: string;
+  readonly cause: string;
+}
+
+/** A file's new contents, and a copy of its old ones, beside it. Only renames are left to do, and they need no room. */
+interface Staged {
+  readonly path: string;
+  readonly target: string;
+  readonly fresh: string;
+  readonly backup: string | undefined;
+}
+
+/** Writes all of the files or none. One that exists keeps its encoding, mode and owner, and a link stays a link. */
+export function writeTogether(changes: readonly FileChange[]): WriteFailure | undefined {
+  const staged: Staged[] = [];
+  const replaced: Staged[] = [];
+  let current = '';
+  try {
+    for (const change of changes) {
+      current = change.path;
+      const file = planStaging(change.path);
+      staged.push(file);
+      stage(change, file);
+    }
+    for (const file of staged) {
+      current = file.path;
+      fs.renameSync(file.fresh, file.target);
+      replaced.push(file);
+    }
+    return undefined;
+  } catch (error) {
+    for (const { target, backup } of replaced) {
+      if (backup === undefined) fs.rmSync(target);
+      else fs.renameSync(backup, target);
+    }
+    return { path: current, cause: causeOf(error) };
+  } finally {
+    const temporary = staged.flatMap(({ fresh, backup }) => (backup === undefined ? [fresh] : [fresh, backup]));
+    for (const file of temporary.filter((each) => fs.existsSync(each))) fs.rmSync(file);
+  }
+}
+
+function planStaging(given: string): Staged {
+  const target = realPath(given);
+  const sibling = (): string => path.join(path.dirname(target), `.jobnet-${randomUUID()}`);
+  return { path: given, target, fresh: sibling(), backup: fs.existsSync(target) ? sibling() : undefined };
+}
+
+function stage({ before, after }: FileChange, { target, fresh, backup }: Staged): void {
+  const contents = readText(target);
+  if (!contents && before === '') return writeFileAtomic.sync(fresh, after);
+  if (!contents || !('text' in contents) || contents.text !== before || backup === undefined) {
+    throw new Error('it changed since it was read');
+  }
+  // A rename would replace a read-only file too.
+  fs.accessSync(target, fs.constants.W_OK);
+  const { mode, uid, gid } = fs.statSync(target);
+  const attributes = { mode, chown: { uid, gid } };
+  writeFileAtomic.sync(fresh, Buffer.from(encode(after, contents.encoding)), attributes);
+  writeFileAtomic.sync(backup, fs.readFileSync(target), { ...attributes, fsync: false });
+}
