@@ -1,8 +1,8 @@
 /** Comparisons as text, Markdown and JSON. */
 import type { Span } from '../manifests/source-file';
+import { ELSEWHERE, EVERY_ADDRESS } from '../reachability/witnesses';
 import { capitalised, listed, plural } from '../util/words';
 import { isUnchanged, type Comparison, type ConnectionChange, type FlowChange } from './diff';
-import { ELSEWHERE, EVERY_ADDRESS } from './diff-ends';
 import { codeSpan } from './markdown';
 
 /** A comment on a pull request has a limit, and so has its reader. */

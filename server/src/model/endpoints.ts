@@ -49,6 +49,8 @@ export interface Pods {
   /** A placeholder when it could be any. */
   readonly namespace: string;
   readonly labels: Labels;
+  /** For imagined pods in an imagined namespace. */
+  readonly namespaceLabels?: Labels;
   /** Undefined when the declared ports are not known. */
   readonly ports: readonly ContainerPort[] | undefined;
   readonly hostNetwork: boolean;

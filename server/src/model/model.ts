@@ -132,7 +132,10 @@ export class Model {
   inScope(scope: Scope, pods: Pods, from: Resource): Truth {
     if (typeof scope === 'string') return this.guesses.settle(sameText(scope, pods.namespace));
     if (scope.requirements.length === 0) return 'yes';
-    const truth = matches(scope, this.objects.namespaceLabels(pods.namespace, pods.resource ?? from));
+    const truth = matches(
+      scope,
+      pods.namespaceLabels ?? this.objects.namespaceLabels(pods.namespace, pods.resource ?? from),
+    );
     return isLiteral(pods.namespace) ? truth : this.guesses.settle(truth);
   }
 

@@ -1,9 +1,9 @@
 import { describeResource, nameSpan } from '../../manifests/resource';
+import { interceptionsBy, type Interception } from '../../model/admission/interceptions';
 import { serversOf } from '../../model/admission/servers';
 import { describeOutage, describeWebhook, type Webhook } from '../../model/admission/webhooks';
 import type { Model } from '../../model/model';
 import { capitalised } from '../../util/words';
-import { interceptionsBy, type Interception } from '../interceptions';
 import { bullets, code, joined, link, md, paragraphs, type Markdown } from '../markdown';
 import { isAt, subjectsAt, type Place } from '../view';
 

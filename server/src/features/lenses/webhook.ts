@@ -1,7 +1,7 @@
 import { nameSpan } from '../../manifests/resource';
+import { interceptionsBy } from '../../model/admission/interceptions';
 import type { Subject } from '../../model/prediction';
 import { plural } from '../../util/words';
-import { interceptionsBy } from '../interceptions';
 import type { View } from '../view';
 import type { Lens } from './lens';
 

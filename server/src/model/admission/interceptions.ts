@@ -1,19 +1,12 @@
 /** Which workloads of an environment a webhook intercepts. */
-import { some, type Truth } from '../kubernetes/truth';
-import type { Resource } from '../manifests/resource';
-import {
-  conditionsHold,
-  creationOf,
-  intercepts,
-  podCreationOf,
-  rulesMatch,
-  unmetBy,
-  type Request,
-} from '../model/admission/requests';
-import type { Webhook } from '../model/admission/webhooks';
-import { describeRequirement } from '../kubernetes/selector';
-import type { Model } from '../model/model';
-import { groupBy } from '../util/collections';
+import { describeRequirement } from '../../kubernetes/selector';
+import { some, type Truth } from '../../kubernetes/truth';
+import type { Resource } from '../../manifests/resource';
+import type { PodGroup } from '../endpoints';
+import { conditionsHold, creationOf, intercepts, podCreationOf, rulesMatch, unmetBy, type Request } from './requests';
+import type { Webhook } from './webhooks';
+import type { Model } from '../model';
+import { groupBy } from '../../util/collections';
 
 export interface Interception {
   readonly workload: Resource;
@@ -24,12 +17,16 @@ export interface Interception {
 
 const OPERATIONS = ['CREATE', 'UPDATE', 'DELETE'];
 
-/** The workloads that its rules name, themselves or by their pods. This reads all pods, so no rule uses it. */
-export function interceptionsBy(webhook: Webhook, model: Model): Interception[] {
+/** The workloads that its rules name, themselves or by their pods. By default this reads all pods, so no rule uses it. */
+export function interceptionsBy(
+  webhook: Webhook,
+  model: Model,
+  pods: readonly PodGroup[] = model.allPods(),
+): Interception[] {
   const { objects } = model;
   const named = webhook.rules.flatMap((rule) => rule.operations);
   const operations = OPERATIONS.filter((operation) => named.includes('*') || named.includes(operation));
-  return [...groupBy(model.allPods(), ({ resource }) => resource)].flatMap(([workload, groups]) => {
+  return [...groupBy(pods, ({ resource }) => resource)].flatMap(([workload, groups]) => {
     const requests = [creationOf(workload), ...groups.map(podCreationOf)]
       .flatMap((request) => operations.map((operation) => ({ ...request, operation })))
       .filter((request) => rulesMatch(webhook, request, objects) !== 'no');

@@ -1,0 +1,98 @@
+/**
+ * Imagined ends. Policies treat alike all the pods and addresses that their selectors and ranges cannot tell apart, so
+ * a few witnesses speak for whatever no file shows.
+ */
+import { cidrs, includes, type Cidr } from '../kubernetes/cidr';
+import { addedLabels, describeLabels, Labels, NAMESPACE_NAME_LABEL, toLabelMap } from '../kubernetes/labels';
+import type { LabelMap } from '../kubernetes/labels';
+import { isPositive, type Requirement } from '../kubernetes/selector';
+import { isLiteral, placeholder } from '../manifests/placeholders';
+import { isPodGroup, type Address, type Endpoint, type Pods } from '../model/endpoints';
+import { describeEndpoint } from '../model/flows';
+import type { PodQuery } from '../model/model';
+import { address, standIn } from '../model/platform';
+import { DIRECTIONS, type Policy } from '../model/policies/policy';
+import { rulesOf } from '../model/selections';
+import { compareText, uniqueBy } from '../util/collections';
+
+/** The namespace of a stranger that is in none of those that the workspace names. */
+export const ELSEWHERE = 'any-other-namespace';
+export const EVERY_ADDRESS = '0.0.0.0/0';
+
+const SOME_VALUE = placeholder('value');
+const ORIGIN = 'the comparison';
+
+/** A pod with just these labels. Its id is the one that `jobnet reach` takes. */
+export function imaginePod(namespace: string, labels: LabelMap = {}): Pods {
+  const pairs = Object.entries(labels).map((entry) => entry.join('='));
+  const id = ['pod', namespace, ...(pairs.length > 0 ? [pairs.sort(compareText).join()] : [])].join(':');
+  return standIn(id, namespace, Labels.NONE.with(addedLabels(ORIGIN, labels)));
+}
+
+/** The first is selected. Each of the others differs in one label, and takes another listed or excluded value. */
+export function imagineSelected({ podSelector, scope }: Omit<PodQuery, 'resource'>): [Pods, ...Pods[]] {
+  const [labels, ...otherLabels] = labelsAround(podSelector?.requirements ?? []);
+  const [home, ...otherHomes] =
+    typeof scope === 'string' ? [{ [NAMESPACE_NAME_LABEL]: scope }] : labelsAround(scope?.requirements ?? []);
+  return [
+    imagineWithin(home, labels),
+    ...otherLabels.map((each) => imagineWithin(home, each)),
+    ...otherHomes.map((each) => imagineWithin(each, labels)),
+  ];
+}
+
+/** One address of each range that some policies name, outside the smaller ranges within it. */
+export function imagineAddresses(policies: readonly Policy[]): Address[] {
+  const named = policies
+    .flatMap((policy) => DIRECTIONS.flatMap((direction) => rulesOf(policy, direction)))
+    .flatMap(({ peers }) => peers)
+    .flatMap(({ block, networks = [] }) => (block ? [block.cidr, ...block.except] : networks));
+  const ranges = uniqueBy([...cidrs([EVERY_ADDRESS]), ...named], ({ family, first, last }) =>
+    [family, first, last].join(),
+  );
+  return ranges.flatMap((range) => {
+    const holes = ranges.filter((other) => other !== range && includes(range, other));
+    const free = firstOutside(range, holes);
+    return free > range.last ? [] : [address(`ip:${range.text}`, [{ ...range, first: free, last: free }])];
+  });
+}
+
+/** Names a witness, or a pod group, in a sentence. */
+export function describeWitness(end: Endpoint): string {
+  if (isPodGroup(end)) return describeEndpoint(end);
+  if (end.kind === 'address') return end.id.endsWith('/0') ? 'any address' : end.id.replace(/^ip:/, '');
+  const labels = describeLabels(toLabelMap(end.labels.all));
+  const traits = describeLabels(
+    toLabelMap(end.namespaceLabels?.all.filter(({ key }) => key !== NAMESPACE_NAME_LABEL) ?? []),
+  );
+  const unnamed = traits === '' ? 'other namespaces' : `namespaces with ${traits}`;
+  const where = end.namespace === ELSEWHERE ? unnamed : `namespace "${end.namespace}"`;
+  return `${labels === '' ? 'any pod' : `pods with ${labels}`} in ${where}`;
+}
+
+function imagineWithin(namespaceLabels: LabelMap, labels: LabelMap): Pods {
+  const { [NAMESPACE_NAME_LABEL]: name, ...others } = namespaceLabels;
+  const namespace = name === undefined || name === SOME_VALUE ? ELSEWHERE : name;
+  const pod = imaginePod(namespace, labels);
+  if (namespace !== ELSEWHERE && Object.keys(others).length === 0) return pod;
+  const known = addedLabels(ORIGIN, { ...others, [NAMESPACE_NAME_LABEL]: namespace });
+  return { ...pod, namespaceLabels: Labels.NONE.with(known) };
+}
+
+function labelsAround(requirements: readonly Requirement[]): [LabelMap, ...LabelMap[]] {
+  const decided = requirements.filter(({ key, operator }) => isLiteral(key) && operator !== undefined);
+  const valuesOf = ({ values }: Requirement): readonly string[] => (values.length > 0 ? values : [SOME_VALUE]);
+  const least = Object.fromEntries(decided.filter(isPositive).map((each) => [each.key, valuesOf(each)[0] ?? '']));
+  const others = decided.flatMap((each) =>
+    valuesOf(each)
+      .slice(isPositive(each) ? 1 : 0)
+      .map((value) => ({ ...least, [each.key]: value })),
+  );
+  return [least, ...others];
+}
+
+function firstOutside(range: Cidr, holes: readonly Cidr[]): bigint {
+  return holes
+    .toSorted((a, b) => Number(a.first - b.first))
+    .reduce((next, { first, last }) => (first <= next && next <= last ? last + 1n : next), range.first);
+}
