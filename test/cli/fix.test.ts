@@ -1,14 +1,20 @@
 import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { Changes } from '../../server/src/cli/changes';
 import { RULE_IDS } from '../../server/src/config/rule-ids';
 import { loadWorkspace } from '../../server/src/sources/load';
+import { writeTogether } from '../../server/src/sources/write';
 import { jobnet } from '../support/cli';
 import { temporaryFolder } from '../support/folder';
-import { deployment, policy, yaml } from '../support/manifests';
+import { deployment, env, neededInDevOnly, pods, policy, rayCluster, service, tcp, yaml } from '../support/manifests';
 
-const TEXT = `# Zahlungen für alle.\n${yaml(deployment('checkout'), policy('p', { app: 'chekcout' }))}`;
+const TEXT = `# Zahlungen für alle.\n${yaml(
+  deployment('checkout', env({ DB: 'postgres://db:5432' })),
+  deployment('db'),
+  service('db', [{ port: 5432 }]),
+  policy('p', { app: 'db' }, { ingress: [{ from: [pods({ app: 'chekcout' })], ports: tcp(5432) }] }),
+)}`;
 const FIXED = TEXT.replace('chekcout', 'checkout');
 
 test.each([
@@ -68,4 +74,89 @@ test('writes nothing if a file changed since it was read', async () => {
     TEXT,
     '# Mine.\n',
   ]);
+});
+
+describe('a fix that isolates pods', () => {
+  const files = { 'a.yaml': yaml(deployment('checkout'), policy('p', { app: 'chekcout' })) };
+  const textAfter = (...flags: string[]) => {
+    const folder = temporaryFolder(files);
+    const { stdout } = jobnet(folder, ['fix', ...flags]);
+    return { stdout, text: readFileSync(path.join(folder, 'a.yaml'), 'utf8') };
+  };
+
+  test('is counted, with what it would give up, and not applied', () => {
+    const { stdout, text } = textAfter();
+    expect(text).toBe(files['a.yaml']);
+    expect(stdout).toMatch(
+      /not applied: Change to "checkout" \(unsafe: cuts any address off from Deployment "checkout"/,
+    );
+    expect(stdout).toContain('Applied 0 fixes.\nLeft 1 unsafe fix.');
+  });
+
+  test.each([['--unsafe'], ['--rule', 'selector-matches-nothing']])('is applied with %s', (...flags) => {
+    const { stdout, text } = textAfter(...flags);
+    expect(text).toBe(files['a.yaml'].replace('chekcout', 'checkout'));
+    expect(stdout).toMatch(/\(unsafe: .*\nApplied 1 fix\.\n$/);
+  });
+});
+
+describe('when only a part of the overlays is named', () => {
+  test.each([
+    ['', 'dev'],
+    ['dev', '.'],
+  ])('a base that was read by reference stays as it is (in "%s", fixing "%s")', (cwd, named) => {
+    const files = neededInDevOnly();
+    const folder = temporaryFolder(files);
+    expect(jobnet(path.join(folder, cwd), ['fix', named]).stdout).toContain('in dev only');
+    expect(readFileSync(path.join(folder, 'base/all.yaml'), 'utf8')).toBe(files['base/all.yaml']);
+    expect(jobnet(folder, ['check']).stdout).not.toContain('service-traffic-blocked');
+  });
+
+  test('the overlays of a named base still build', () => {
+    const cluster = { 'ray.io/cluster': 'demo' };
+    const patch = JSON.stringify([{ op: 'add', path: '/spec/ingress/0/ports/-', value: { port: 8265 } }]);
+    const folder = temporaryFolder({
+      'base/kustomization.yaml': 'resources: [all.yaml]\n',
+      'base/all.yaml': yaml(
+        rayCluster('demo'),
+        policy('p', cluster, { ingress: [{ from: [pods(cluster)], ports: tcp(6379) }] }),
+      ),
+      'prod/kustomization.yaml': yaml({
+        resources: ['../base'],
+        patches: [{ target: { kind: 'NetworkPolicy' }, patch }],
+      }),
+    });
+    expect(jobnet(folder, ['fix', 'base']).stdout).toContain('Applied 1 fix.');
+    expect(jobnet(folder, ['check']).stdout).not.toMatch(/input-skipped|job-traffic-blocked/);
+  });
+});
+
+describe('writing several files', () => {
+  const namesIn = (folder: string) => readdirSync(folder, { recursive: true }).sort();
+  const changeOf = (folder: string, name: string, before: string) => ({
+    path: path.join(folder, name),
+    before,
+    after: 'new',
+  });
+
+  test('leaves all as they were if one cannot be made', () => {
+    const folder = temporaryFolder({ 'a.yaml': 'old' });
+    const changes = [
+      changeOf(folder, 'a.yaml', 'old'),
+      changeOf(folder, 'b.yaml', ''),
+      changeOf(folder, 'gone/c.yaml', ''),
+    ];
+    expect(writeTogether(changes)?.path).toBe(changes[2].path);
+    expect(namesIn(folder)).toEqual(['a.yaml']);
+    expect(readFileSync(changes[0].path, 'utf8')).toBe('old');
+  });
+
+  test('takes back those that were replaced if the last cannot be', () => {
+    // A folder reads as no file, so the obstacle only shows when the new file is moved into its place.
+    const folder = temporaryFolder({ 'a.yaml': Buffer.from('\uFEFFold'), 'c.yaml/inside': '' });
+    const changes = [changeOf(folder, 'a.yaml', 'old'), changeOf(folder, 'b.yaml', ''), changeOf(folder, 'c.yaml', '')];
+    expect(writeTogether(changes)?.path).toBe(changes[2].path);
+    expect(namesIn(folder)).toEqual(['a.yaml', 'c.yaml', path.join('c.yaml', 'inside')]);
+    expect(readFileSync(changes[0].path, 'utf8')).toBe('\uFEFFold');
+  });
 });

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { writeFiles } from '../support/folder';
 import { startServer } from '../support/lsp';
-import { deployment, env, pods, policy, rayCluster, yaml } from '../support/manifests';
+import { deployment, env, neededInDevOnly, pods, policy, rayCluster, yaml } from '../support/manifests';
 
 const OWN_PODS = { 'ray.io/cluster': 'demo' };
 const FILES = {
@@ -81,6 +81,14 @@ test('offers a proved quick fix, which is never a fix on save', async () => {
   await editor.apply(fix.edit!);
   await editor.problems('policy.yaml').toEqual([]);
   expect(editor.text('policy.yaml').startsWith(FILES['policy.yaml'])).toBe(true);
+});
+
+test('prefers the fix that creates a file in the overlay, and says what the edit of the base gives up', async () => {
+  const editor = await startServer(neededInDevOnly());
+  const [safe, unsafe] = await editor.codeActions('base/all.yaml', 'podSelector', ['quickfix']);
+  expect(safe).toMatchObject({ title: expect.stringMatching(/in dev only$/), isPreferred: true });
+  expect(safe.edit!.documentChanges![0]).toEqual({ kind: 'create', uri: editor.uri('dev/db-allow-service.yaml') });
+  expect(unsafe).toMatchObject({ title: expect.stringMatching(/\(unsafe: .* in prod\)$/), isPreferred: false });
 });
 
 test('a test learns at once of a server that cannot start', async () => {

@@ -1,6 +1,6 @@
 import { openConnections } from '../../server/src/analysis/connections';
 import { Run } from '../../server/src/analysis/generation/run';
-import { provedFixes } from '../../server/src/analysis/proof';
+import { provedFixes } from '../../server/src/analysis/fixes/offers';
 import { namespaceTargets, targetsAmong } from '../../server/src/analysis/targets';
 import type { Workspace } from '../../server/src/analysis/workspace';
 import { completionsAt } from '../../server/src/features/completion';

@@ -1,7 +1,7 @@
 /** Checks the promise of `jobnet generate`: its policies admit every flow of a resource, and nobody else. */
 import { expect } from 'vitest';
 import { endpointsNamed } from '../../server/src/analysis/connections';
-import { editedTexts } from '../../server/src/analysis/proof';
+import { editedTexts } from '../../server/src/analysis/splices';
 import { isNamed } from '../../server/src/analysis/targets';
 import { assumeEnds } from '../../server/src/generate/assumed-ends';
 import { generatePolicies, printPolicies } from '../../server/src/generate/generate';

@@ -93,6 +93,7 @@ export class Editor {
         workspace: {
           codeLens: { refreshSupport: true },
           workspaceFolders: true,
+          workspaceEdit: { documentChanges: true, resourceOperations: ['create'] },
           didChangeWatchedFiles: { dynamicRegistration: true },
         },
       },

@@ -102,3 +102,26 @@ export function webhookConfiguration(id: string, webhook: object = {}) {
     ],
   };
 }
+
+/** A database that admits nobody, in a base under two overlays. Only in `dev` does the web server call it. */
+export function neededInDevOnly() {
+  const operation = {
+    op: 'add',
+    path: '/spec/template/spec/containers/0/env',
+    value: env({ DB: 'postgres://db:5432' }).env,
+  };
+  return {
+    'base/kustomization.yaml': 'resources: [all.yaml]\n',
+    'base/all.yaml': yaml(
+      deployment('web'),
+      deployment('db'),
+      service('db', [{ port: 5432 }]),
+      policy('db', { app: 'db' }),
+    ),
+    'dev/kustomization.yaml': yaml({
+      resources: ['../base'],
+      patches: [{ target: { kind: 'Deployment', name: 'web' }, patch: JSON.stringify([operation]) }],
+    }),
+    'prod/kustomization.yaml': 'resources: [../base]\n',
+  };
+}

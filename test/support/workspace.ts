@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import { endpointsNamed } from '../../server/src/analysis/connections';
-import { editedTexts, provedFixes } from '../../server/src/analysis/proof';
+import { provedFixes } from '../../server/src/analysis/fixes/offers';
+import { editedTexts } from '../../server/src/analysis/splices';
 import { Workspace } from '../../server/src/analysis/workspace';
 import { atLeast, type Severity } from '../../server/src/config/severity';
 import { PortSet, type Protocol } from '../../server/src/kubernetes/ports';
@@ -61,8 +62,13 @@ export class Analysed {
     return { ...finding!, path: file.path.slice(ROOT.length + 1), marked: file.text.slice(start, end) };
   }
 
-  /** The titles of the proved fixes, the preferred one first. */
+  /** What the proved fixes do, the preferred one first. */
   fixes(rule: string) {
+    return Array.from(provedFixes(this.workspace, this.finding(rule)), ({ action }) => action);
+  }
+
+  /** The same as the user reads them, with what each gives up. */
+  fixTitles(rule: string) {
     return Array.from(provedFixes(this.workspace, this.finding(rule)), ({ title }) => title);
   }
 

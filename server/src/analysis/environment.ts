@@ -19,6 +19,7 @@ import { compareText } from '../util/collections';
 import { finish, type Steps } from '../util/steps';
 import { messageOf } from '../util/words';
 import { describeOverload, FileLoads } from './file-loads';
+import type { Journal } from './journal';
 import type { LiveCluster } from './live/cluster';
 import { Overlap } from './live/overlap';
 import { adopted } from './live/reports';
@@ -30,6 +31,8 @@ const STAGE = { declare: 0, predict: 1, relate: 2, check: 3 } as const;
 const LIVE = 'live';
 /** A live runtime decides which pods are predicted, and those decide which running pods are left out. */
 const JOIN_ROUNDS = 3;
+/** Stands in until a resource's first prediction. */
+const UNPREDICTED: Prediction = {};
 
 /** A report, with where it came from. */
 export interface Reported {
@@ -56,6 +59,8 @@ interface Unit {
 /** The objects that end up in one cluster, analysed so that a change redoes only what depends on it. */
 export class Environment {
   readonly model: Model;
+  /** Each hears of every prediction that is replaced. */
+  readonly journals = new Set<Journal>();
   private readonly scheduler = new Scheduler();
   private readonly registry: Registry;
   private readonly checker: Checker;
@@ -216,7 +221,7 @@ export class Environment {
       unit.tasks[stage + 1]?.invalidate();
     };
     const tasks = Object.values(STAGE).map((stage) => this.scheduler.add(stage, work));
-    const unit: Unit = { subject: { resource, prediction: {} }, flows: [], groups: 0, tasks };
+    const unit: Unit = { subject: { resource, prediction: UNPREDICTED }, flows: [], groups: 0, tasks };
     return unit;
   }
 
@@ -228,7 +233,7 @@ export class Environment {
         if (!resource.incomplete) registry.declare(resource, model.objects);
         break;
       case STAGE.predict:
-        unit.subject = { resource, prediction: this.predict(unit) };
+        this.replaceSubject(unit, { resource, prediction: this.predict(unit) });
         model.add(unit.subject);
         this.subjectsByPath.put(visibleSpan(resource.root.span).file.path, unit.subject);
         break;
@@ -264,6 +269,13 @@ export class Environment {
   private retract(unit: Unit): void {
     for (const task of unit.tasks) task.retract();
     this.count(unit, 0);
+    this.replaceSubject(unit, undefined);
+  }
+
+  private replaceSubject(unit: Unit, subject: Subject | undefined): void {
+    for (const journal of this.journals)
+      journal.replace(unit.subject.prediction === UNPREDICTED ? undefined : unit.subject, subject);
+    if (subject) unit.subject = subject;
   }
 
   private fail(what: string, resource: Resource, error: unknown): void {

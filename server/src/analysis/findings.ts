@@ -30,8 +30,15 @@ export interface Finding {
   readonly environments: readonly string[];
   /** Tells it from other findings of its rule, wherever edits move it. */
   readonly about: string;
+  /** A key for each flow that it reports as blocked, in each environment. */
+  readonly blockedFlows: () => string[];
   /** Not proved yet: see `provedFixes`. */
-  readonly candidates: () => Iterable<Fix>;
+  readonly candidates: () => Iterable<Candidate>;
+}
+
+export interface Candidate extends Fix {
+  /** Whose report it comes from. */
+  readonly environment: Environment | undefined;
 }
 
 /** A report about a file itself, which belongs to no environment. */
@@ -139,12 +146,20 @@ function findingOf(group: Group, total: number): Finding {
       .slice(0, MOST_RELATED),
     environments,
     about: report.about ?? '',
+    blockedFlows: () => group.flatMap(blockedFlowsOf),
     *candidates() {
-      for (const same of byEnvironment.values()) {
-        yield* same[0].report.fixes?.(same.flatMap((each) => each.report.blockades ?? [])) ?? [];
+      for (const [environment, same] of byEnvironment) {
+        const blockades = same.flatMap((each) => each.report.blockades ?? []);
+        for (const fix of same[0].report.fixes?.(blockades) ?? []) yield { ...fix, environment };
       }
     },
   };
+}
+
+function blockedFlowsOf(each: AnyReport): string[] {
+  return (each.report.blockades ?? []).map(({ flow: { from, to, ports }, gate }) =>
+    JSON.stringify([environmentOf(each)?.name, from.id, to.id, ports, gate.direction]),
+  );
 }
 
 /** Several monitors or webhook configurations can need one connection, so it is the pods' owners that count. */

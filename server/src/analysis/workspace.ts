@@ -13,6 +13,7 @@ import { FindingStore, type FindingChanges } from './finding-store';
 import { mergeReports, type Finding } from './findings';
 import type { Rendering } from './grouping/chart-part';
 import { Grouping } from './grouping/grouping';
+import { Journal } from './journal';
 import { inDoubt } from './partial-view';
 import type { LiveCluster } from './live/cluster';
 
@@ -29,6 +30,8 @@ export interface Trial {
   setText(path: string, text: string): void;
   /** What the trial has done to the findings so far. */
   compare(): FindingChanges;
+  /** What it has done to the predictions, as of the last question that was asked. */
+  readonly journals: ReadonlyMap<Environment, Journal>;
 }
 
 /**
@@ -90,6 +93,16 @@ export class Workspace {
 
   file(path: string): SourceFile | undefined {
     return this.store.get(path)?.file;
+  }
+
+  /** Whether a file was only read because a kustomization or chart refers to it. */
+  isReferenced(path: string): boolean {
+    return !this.files.has(path) && this.store.get(path) !== undefined;
+  }
+
+  /** Also looks on disk, for a file that was not handed in. */
+  exists(path: string): boolean {
+    return this.files.has(path) || this.store.find(path) !== undefined;
   }
 
   /** A file or folder changed on disk, so whatever was read from it by reference is read again. */
@@ -217,6 +230,12 @@ export class Workspace {
     return this.merged.all();
   }
 
+  /** Equal texts stand for the same thing that an environment lacks, because it could not be built or rendered. */
+  omissions(): string[] {
+    this.settle();
+    return this.grouping.omissions();
+  }
+
   failures(): Failure[] {
     const all = this.environments().flatMap((environment) => environment.failures());
     return uniqueBy([...all, ...this.otherFailures.values()], ({ path, message }) => path + message);
@@ -235,7 +254,8 @@ export class Workspace {
 
   /** Lets `work` change files and look at the outcome, then restores them. Trials may be nested. */
   trial<T>(work: (trial: Trial) => T): T {
-    this.settle();
+    const journals = new Map(this.environments().map((environment) => [environment, new Journal()]));
+    for (const [environment, journal] of journals) environment.journals.add(journal);
     const originals = new Map<string, FileState | undefined>();
     const setText = (path: string, text: string): void => {
       if (!originals.has(path)) originals.set(path, this.files.get(path));
@@ -245,6 +265,7 @@ export class Workspace {
       return this.merged.track((changes) =>
         work({
           setText,
+          journals,
           compare: () => {
             this.settle();
             return changes();
@@ -252,6 +273,7 @@ export class Workspace {
         }),
       );
     } finally {
+      for (const [environment, journal] of journals) environment.journals.delete(journal);
       for (const [path, state] of originals) this.replace(path, state);
     }
   }

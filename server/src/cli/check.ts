@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import type { Finding } from '../analysis/findings';
-import { provedFixes } from '../analysis/proof';
+import { provedFixes } from '../analysis/fixes/offers';
 import type { Workspace } from '../analysis/workspace';
 import { atLeast, rankOf, SEVERITIES, type Severity } from '../config/severity';
 import type { FixTitles, Format } from './formats/format';

@@ -1,22 +1,31 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import type { Finding } from '../analysis/findings';
-import { fixAll } from '../analysis/fix-all';
+import { fixAll, type UnfixedFinding } from '../analysis/fixes/fix-all';
 import { RULE_IDS } from '../config/rule-ids';
 import { atLeast } from '../config/severity';
+import { loadOverlays } from '../sources/load';
+import { workspacePath } from '../sources/paths';
 import { closestTypo, plural } from '../util/words';
+import { Changes } from './changes';
 import { holdsIn } from './check';
 import { commandWithInput, repeated, withInput, type Input, type InputOptions } from './input';
 import { describePlace, printLines } from './output';
-import { Changes } from './changes';
+import { withProgress } from './progress';
 
 interface FixOptions extends InputOptions {
   readonly rule?: readonly string[];
+  readonly unsafe?: boolean;
   readonly dryRun?: boolean;
 }
 
 export function addFix(program: Command): void {
-  commandWithInput(program, 'fix', 'apply the preferred fix of each error and warning')
-    .option('--rule <id>', 'fix the findings of this rule instead, at any severity (repeatable)', parseRule)
+  commandWithInput(program, 'fix', 'apply the safe fix of each error and warning')
+    .option('--unsafe', 'also apply fixes that close a connection, open more than is needed or narrow a webhook')
+    .option(
+      '--rule <id>',
+      'fix the findings of this rule instead, at any severity and unsafely if need be (repeatable)',
+      parseRule,
+    )
     .option('--dry-run', 'print the changes as a diff, and write nothing')
     .action((paths: string[], options: FixOptions) => withInput(paths, options, (input) => fix(input, options)));
 }
@@ -29,16 +38,40 @@ function parseRule(id: string, earlier?: readonly string[]): string[] {
 
 function fix(input: Input, options: FixOptions): void {
   const { workspace } = input;
+  const named = new Set([...workspace.paths(), ...workspace.findings().map(({ at }) => at.file.path)]);
+  // A fix of a base has to hold under its overlays, also if only the base was named.
+  const home = workspacePath('.');
+  const overlays = input.paths.includes(home) ? [] : loadOverlays(workspace, home);
+  const covered = { ...input, environments: [...input.environments, ...overlays] };
   const isWanted = (finding: Finding): boolean =>
-    holdsIn(finding, input) && (options.rule?.includes(finding.rule) ?? atLeast(finding.severity, 'warning'));
+    holdsIn(finding, covered) &&
+    (overlays.length === 0 || named.has(finding.at.file.path)) &&
+    (options.rule?.includes(finding.rule) ?? atLeast(finding.severity, 'warning'));
   const changes = new Changes(input);
-  const applied = fixAll(workspace, isWanted, (path) => changes.admit(path));
+  const allowsUnsafe = options.unsafe === true || options.rule !== undefined;
+  const { applied, left } = withProgress('Proving fixes', (onProgress) =>
+    fixAll(workspace, { isWanted, allowsUnsafe, canEdit: (path) => changes.admit(path), onProgress }),
+  );
   if (options.dryRun) changes.printDiff();
   else changes.write();
-  const left = workspace.findings().filter(isWanted);
+  const isWithheld = ({ fix: best }: UnfixedFinding): boolean => !allowsUnsafe && best?.safety === 'unsafe';
+  const withheld = left.filter(isWithheld).length;
   printLines([
-    ...applied.map(({ finding, title }) => `${describePlace(finding.at)}: ${title} [${finding.rule}]`),
-    ...left.map(({ at, rule }) => `${describePlace(at)}: not fixed, as no edit could be proved or written [${rule}]`),
+    ...applied.map(({ finding, title }) => describeOutcome(finding, title)),
+    ...left.map((each) => describeOutcome(each.finding, describeObstacle(each, isWithheld(each)))),
     `${options.dryRun ? 'Would apply' : 'Applied'} ${plural(applied.length, 'fix', 'fixes')}.`,
+    ...(withheld > 0
+      ? [`Left ${plural(withheld, 'unsafe fix', 'unsafe fixes')}. Review with --unsafe --dry-run.`]
+      : []),
   ]);
+}
+
+function describeOutcome({ at, rule }: Finding, outcome: string): string {
+  return `${describePlace(at)}: ${outcome} [${rule}]`;
+}
+
+function describeObstacle({ fix: best }: UnfixedFinding, isWithheld: boolean): string {
+  if (best && isWithheld) return `not applied: ${best.title}`;
+  if (best?.safety === 'last-resort') return `only offered in the editor: ${best.title}`;
+  return 'not fixed, as no edit could be proved or written';
 }

@@ -1,6 +1,6 @@
 import type { Run } from '../analysis/generation/run';
 import { Saver, type Saving } from '../analysis/generation/saving';
-import { editedTexts, splicesFor } from '../analysis/proof';
+import { editedTexts, splicesFor } from '../analysis/splices';
 import type { Workspace } from '../analysis/workspace';
 import { distinctEdits } from '../generate/policy-value';
 import type { Edit } from '../manifests/edits/edit';

@@ -1,6 +1,6 @@
 import { CodeActionKind, type CodeAction, type CodeActionParams } from 'vscode-languageserver';
 import type { Finding } from '../analysis/findings';
-import { provedFixes } from '../analysis/proof';
+import { provedFixes } from '../analysis/fixes/offers';
 import { targetId } from '../analysis/targets';
 import { ignoreSplice } from '../features/ignore';
 import { describeResource } from '../manifests/resource';
@@ -44,13 +44,15 @@ function findingsAt({ textDocument, range }: CodeActionParams, session: Session)
     .filter(({ at }) => at.end >= start && positionAt(file, at.start).line <= range.end.line);
 }
 
-function quickFixes(finding: Finding, { workspace }: Session): CodeAction[] {
-  return Array.from(provedFixes(workspace, finding), ({ title, splices, isTradeOff }, at) => ({
+function quickFixes(finding: Finding, { workspace, client }: Session): CodeAction[] {
+  const canCreate = client.capabilities.workspace?.workspaceEdit?.resourceOperations?.includes('create') ?? false;
+  const fixes = [...provedFixes(workspace, finding)].filter(({ newPaths }) => canCreate || newPaths.length === 0);
+  return fixes.map(({ title, splices, newPaths, safety }, at) => ({
     title,
     kind: CodeActionKind.QuickFix,
     diagnostics: [toDiagnostic(finding)],
-    isPreferred: at === 0 && !isTradeOff,
-    edit: toWorkspaceEdit(splices),
+    isPreferred: at === 0 && safety === 'safe',
+    edit: toWorkspaceEdit(splices, newPaths),
   }));
 }
 

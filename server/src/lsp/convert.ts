@@ -29,8 +29,15 @@ export function toLocation(span: Span): Location {
   return { uri: toUri(visibleSpan(span).file.path), range: toRange(span) };
 }
 
-export function toWorkspaceEdit(splices: readonly Splice[]): WorkspaceEdit {
+/** @param newPaths The files to create first. */
+export function toWorkspaceEdit(splices: readonly Splice[], newPaths: readonly string[] = []): WorkspaceEdit {
   const toEdit = (splice: Splice): TextEdit => ({ range: toRange(splice), newText: splice.text });
-  const byUri = groupBy(splices, ({ file }) => toUri(file.path));
-  return { changes: Object.fromEntries([...byUri].map(([uri, own]) => [uri, own.map(toEdit)])) };
+  const byUri = [...groupBy(splices, ({ file }) => toUri(file.path))].map(
+    ([uri, own]) => [uri, own.map(toEdit)] as const,
+  );
+  if (newPaths.length === 0) return { changes: Object.fromEntries(byUri) };
+  const creations = newPaths.map((path) => ({ kind: 'create', uri: toUri(path) }) as const);
+  return {
+    documentChanges: [...creations, ...byUri.map(([uri, edits]) => ({ textDocument: { uri, version: null }, edits }))],
+  };
 }

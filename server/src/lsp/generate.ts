@@ -3,7 +3,7 @@ import { CreateFile, ErrorCodes, ResponseError, type TextDocumentEdit } from 'vs
 import { anchorOf, pathOf } from '../analysis/generation/placement';
 import { refusalToGenerate } from '../analysis/generation/refusal';
 import { earlierChoices } from '../analysis/generation/run';
-import { spliceTo } from '../analysis/proof';
+import { spliceTo } from '../analysis/splices';
 import {
   distinctTargets,
   namespaceTargets,

@@ -47,7 +47,10 @@ export const preview: Feature = (session) => {
   );
 
   connection.onRequest(EDGE_FIXES_REQUEST, ({ target, edge }: EdgeFixesParams): EdgeFix[] =>
-    edgeFixes(session.workspace, target, edge).map(({ title, splices }) => ({ title, edit: toWorkspaceEdit(splices) })),
+    edgeFixes(session.workspace, target, edge).map(({ title, splices, newPaths }) => ({
+      title,
+      edit: toWorkspaceEdit(splices, newPaths),
+    })),
   );
 
   connection.onRequest(CHOICES_REQUEST, async (params: ChoicesParams): Promise<ChoicesResult> => {

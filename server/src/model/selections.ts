@@ -1,5 +1,6 @@
 import type { Selector } from '../kubernetes/selector';
 import type { Resource } from '../manifests/resource';
+import type { PodQuery } from './model';
 import { DIRECTIONS, type Direction, type Peer, type Policy, type PolicyRule } from './policies/policy';
 
 /** Where a pod selector looks: in one namespace, or in those that a selector matches. */
@@ -48,4 +49,17 @@ export function selectionsOf(policy: Policy): Selection[] {
     }
   }
   return selections;
+}
+
+/** The pods that a policy applies to. */
+export function subjectQuery(policy: Policy): PodQuery {
+  const { resource } = policy;
+  if (policy.kind !== 'cluster') return { resource, podSelector: policy.podSelector, scope: policy.namespace };
+  return { resource, podSelector: policy.subject.podSelector, scope: policy.subject.namespaceSelector };
+}
+
+/** Undefined for a peer that names no pods. */
+export function peerQuery({ resource }: Policy, { podSelector, namespaceSelector }: Peer): PodQuery | undefined {
+  if (!podSelector && !namespaceSelector) return undefined;
+  return { resource, podSelector, scope: namespaceSelector ?? resource.namespace };
 }

@@ -23,7 +23,10 @@ export const meshBlocksWebhook: Rule = {
             { at: mesh.cause, message: 'This puts them in the mesh.' },
             { at: webhook.field.span, message: 'The API server calls them for this.' },
           ],
-          fixes: () => mesh.exemptions(port),
+          fixes: () =>
+            mesh
+              .exemptions(port)
+              .map((fix) => ({ ...fix, tradeOff: { cost: `lets callers without a certificate reach port ${port}` } })),
         };
       }
     }

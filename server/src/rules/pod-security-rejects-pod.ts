@@ -53,7 +53,7 @@ function* levelReports(injected: Enforced['injected'], objects: Objects): Iterab
 function privilegedInit({ injected, enforces, label }: Enforced): Report {
   const [{ group, sidecar }] = injected;
   const { resource, namespace } = group;
-  const title = `Enforce the privileged level, which lifts all limits in namespace "${namespace}"`;
+  const tradeOff = { cost: `lifts all limits in namespace "${namespace}"`, isLastResort: true };
   return {
     severity: sidecar.usesNodeAgent() === 'no' ? 'error' : 'info',
     message: `${enforces}, which rejects ${describePrivilegedInit(sidecar)}, so pods that get a sidecar, such as those of ${describeResource(resource)}, are never created. ${nodeAgentAdvice(sidecar)}`,
@@ -61,7 +61,7 @@ function privilegedInit({ injected, enforces, label }: Enforced): Report {
     related: [{ at: nameSpan(resource), message: 'Its pods are rejected.' }, injectionNote(injected[0])],
     fixes: () => [
       ...remediesFor(injected, ['opt-out']),
-      ...(label ? [{ title, edits: [set(label, 'privileged')], tradeOff: {} }] : []),
+      ...(label ? [{ title: 'Enforce the privileged level', edits: [set(label, 'privileged')], tradeOff }] : []),
     ],
   };
 }

@@ -1,7 +1,7 @@
 import { PortSet } from '../kubernetes/ports';
 import { set } from '../manifests/edits/edit';
 import { describeEndpoint } from '../model/flows';
-import { declarationSpan, idlePorts, isAlreadyOpen, portMistake } from './support/port-slips';
+import { addPort, declarationSpan, idlePorts, isAlreadyOpen, portMistake } from './support/port-slips';
 import type { Rule } from './support/rule';
 
 export const protocolMismatch: Rule = {
@@ -33,6 +33,7 @@ export const protocolMismatch: Rule = {
         related: [{ at: declarationSpan(group, port), message: `The port is ${port.protocol} here.` }],
         fixes: () => [
           { title: `Use the pod's protocol, ${port.protocol}`, edits: [set(protocolField, port.protocol)] },
+          addPort(written, port),
         ],
       };
     }

@@ -1,7 +1,14 @@
 import { PortSet } from '../kubernetes/ports';
 import { set } from '../manifests/edits/edit';
 import { describeEndpoint } from '../model/flows';
-import { declarationSpan, idlePorts, isAlreadyOpen, portMistake, servicePortSlipOf } from './support/port-slips';
+import {
+  addPort,
+  declarationSpan,
+  idlePorts,
+  isAlreadyOpen,
+  portMistake,
+  servicePortSlipOf,
+} from './support/port-slips';
 import type { Rule } from './support/rule';
 
 export const servicePortInPolicy: Rule = {
@@ -19,7 +26,10 @@ export const servicePortInPolicy: Rule = {
         ...portMistake(written, { port: target, protocol }),
         message: `${named} belongs to Service "${service.name}". Policies see the port on which packets arrive at ${describeEndpoint(group)}, and that is ${target}.`,
         related: [{ at: declarationSpan(group, servicePort), message: `The Service sends this port to ${target}.` }],
-        fixes: () => [{ title: `Use the pod's port ${target}`, edits: [set(written.port.field.get('port'), target)] }],
+        fixes: () => [
+          { title: `Use the pod's port ${target}`, edits: [set(written.port.field.get('port'), target)] },
+          addPort(written, { port: target, protocol }),
+        ],
       };
     }
   },

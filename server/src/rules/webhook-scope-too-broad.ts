@@ -12,7 +12,7 @@ import type { Model } from '../model/model';
 import { unique } from '../util/collections';
 import { capitalised, listed } from '../util/words';
 import type { Report, Rule } from './support/rule';
-import { addExpression, manageNamespaces, namespaceList, scopeSpan } from './support/webhook-edits';
+import { addExpression, manageNamespaces, namespaceList, scopeSpan, turnOff } from './support/webhook-edits';
 
 /** What every application needs in order to run, by API group. */
 const VITAL = {
@@ -103,14 +103,14 @@ function* fixesOf(webhook: Webhook, model: Model): Iterable<Fix> {
     yield { title, edits: manageNamespaces(webhook, names) };
   }
   if (webhook.registration) {
-    yield webhook.registration.turnOff();
+    yield turnOff(webhook.registration);
     return;
   }
   yield* selectJobPods(webhook, needs);
   yield {
-    title: 'Fail open: let requests pass unchecked while the webhook is down',
+    title: 'Fail open',
     edits: [set(webhook.field.get('failurePolicy'), 'Ignore')],
-    tradeOff: {},
+    tradeOff: { cost: 'requests pass unchecked while the webhook is down', isLastResort: true },
   };
 }
 
@@ -123,9 +123,12 @@ function selectJobPods(webhook: Webhook, needs: readonly WebhookNeed[]): Fix[] {
   const skipped = unique(unlabelled.map(({ request }) => request.owner)).map(describeResource);
   return [
     {
-      title: `Select job pods by ${key}, which skips ${skipped.length > 0 ? listed(skipped) : 'no known workload that needs the webhook'}`,
+      title: `Select job pods by ${key}`,
       edits: [addExpression(webhook.objectSelector, key, 'Exists')],
-      tradeOff: skipped.length > 0 ? { causes: 'webhook-misses-job' } : undefined,
+      tradeOff:
+        skipped.length > 0
+          ? { cost: `breaks ${listed(skipped)}`, isLastResort: true, causes: 'webhook-misses-job' }
+          : undefined,
     },
   ];
 }

@@ -11,7 +11,7 @@ import { describeEndpoint } from '../model/flows';
 import type { Model } from '../model/model';
 import { capitalised } from '../util/words';
 import type { Report, Rule } from './support/rule';
-import { addExpression, excludeNamespace, scopeSpan } from './support/webhook-edits';
+import { addExpression, excludeNamespace, scopeSpan, turnOff } from './support/webhook-edits';
 
 export const webhookSelfDeadlock: Rule = {
   id: 'webhook-self-deadlock',
@@ -74,7 +74,7 @@ function* fixesOf(webhook: Webhook, { namespace, pods }: Request): Iterable<Fix>
     yield { title: `Exclude the webhook's own namespace "${namespace}"`, edits: excludeNamespace(webhook, namespace) };
   }
   if (webhook.registration) {
-    yield webhook.registration.turnOff();
+    yield turnOff(webhook.registration);
     return;
   }
   const labels = Object.entries(pods?.identity.owner ?? {});

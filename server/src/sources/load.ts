@@ -1,11 +1,12 @@
 import { posix } from 'node:path';
+import type { Environment } from '../analysis/environment';
 import { foldersAbove, isWithin } from '../analysis/files';
 import { shapesLayout } from '../analysis/grouping/plans';
 import { Workspace } from '../analysis/workspace';
 import { CONFIG_FILE } from '../config/schema';
 import { mayBeManifest } from '../manifests/read';
 import { CHART_FILE } from '../rendering/helm/release';
-import { KUSTOMIZATION_NAMES } from '../rendering/kustomize/kustomization';
+import { isKustomization, KUSTOMIZATION_NAMES } from '../rendering/kustomize/kustomization';
 import { unique } from '../util/collections';
 import { finish, type Steps } from '../util/steps';
 import { kindOf, loadFile, readRegularFile, readText } from './disk';
@@ -34,6 +35,22 @@ export function loadSurroundings(workspace: Workspace, path: string): void {
     .filter((folder) => isWithin(top, `${folder}/`))
     .flatMap((folder) => [CHART_FILE, ...KUSTOMIZATION_NAMES].map((name) => posix.join(folder, name)));
   for (const each of [configPath, ...markers]) if (each !== path) loadFile(workspace, each);
+}
+
+/** Adds the kustomizations below `home` that build on the files of a workspace, and returns their environments. */
+export function loadOverlays(workspace: Workspace, home: string): Environment[] {
+  const given = workspace.paths();
+  if (!given.some(isKustomization)) return [];
+  const known = new Set(workspace.environments());
+  const others = [...scannerFor(workspace, home).scan()].filter(
+    ({ path }) => isKustomization(path) && !workspace.file(path),
+  );
+  for (const { path } of others) loadFile(workspace, path);
+  const inputs = given.filter(isKustomization);
+  const overlays = unique(inputs.flatMap((path) => workspace.environmentsOf(path))).filter((each) => !known.has(each));
+  const roots = new Set(overlays.flatMap((environment) => workspace.rootKustomizations(environment)));
+  for (const { path } of others) if (!roots.has(path)) workspace.removeFile(path);
+  return overlays;
 }
 
 export function scannerFor(workspace: Workspace, folder: string): Scanner {

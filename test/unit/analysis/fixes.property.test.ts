@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { editedTexts, provedFixes } from '../../../server/src/analysis/proof';
+import { provedFixes } from '../../../server/src/analysis/fixes/offers';
+import { editedTexts } from '../../../server/src/analysis/splices';
 import type { Finding } from '../../../server/src/analysis/findings';
 import { blockadesOf } from '../../../server/src/reachability/blockades';
 import { policies, WORKLOADS } from '../../support/arbitraries';
@@ -46,18 +47,15 @@ test('a fix clears its finding, changes nothing else in the file, and closes no 
     fc.property(workspaces, ({ workloads, written }) => {
       const files = { 'jobs.yaml': commented(workloads.flat()), 'policies.yaml': commented(written) };
       const before = analyse(files);
-      const count = ({ workspace }: Analysed, rule: string) =>
-        workspace.findings().filter((each) => each.rule === rule).length;
+      const count = ({ workspace }: Analysed, { rule, about }: Finding) =>
+        workspace.findings().filter((each) => each.rule === rule && each.about === about).length;
       for (const finding of before.workspace.findings()) {
-        for (const { title, splices } of provedFixes(before.workspace, finding)) {
+        for (const { action, splices } of provedFixes(before.workspace, finding)) {
           rulesFixed.add(finding.rule);
           const edited = [...editedTexts(splices)].map(([path, text]) => [path.slice(ROOT.length + 1), text]);
           // A new workspace, so that nothing of the proof is taken on trust.
           const after = analyse({ ...files, ...Object.fromEntries(edited) });
-          const remaining = after.workspace
-            .findings()
-            .filter(({ rule, about }) => rule === finding.rule && about === finding.about);
-          expect(remaining.length).toBeLessThan(count(before, finding.rule));
+          expect(count(after, finding)).toBeLessThan(count(before, finding));
           expect(after.findings().length).toBeLessThanOrEqual(before.findings().length);
           expect(workingFlows(after)).toEqual(expect.arrayContaining(workingFlows(before)));
           for (const [name, text] of Object.entries(files)) {
@@ -67,7 +65,7 @@ test('a fix clears its finding, changes nothing else in the file, and closes no 
             const kept = new Set(after.text(name).split('\n'));
             const changed = text.split('\n').filter((line) => !kept.has(line) && !MAY_GROW_OR_GO.test(line));
             // A fix that goes on to the next mistake also changes the lines of that one.
-            if (!title.includes(', and ')) expect(changed.filter((line) => !isAbout(finding, line))).toEqual([]);
+            if (!action.includes(', and ')) expect(changed.filter((line) => !isAbout(finding, line))).toEqual([]);
             const names = (source: string) =>
               documentsOf(source).map(({ kind, metadata }) => `${kind}/${metadata.name}`);
             expect(names(after.text(name))).toEqual(expect.arrayContaining(names(text)));

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { preferredFix } from '../../../server/src/analysis/proof';
+import { provedFixes } from '../../../server/src/analysis/fixes/offers';
 import { policies, WORKLOADS } from '../../support/arbitraries';
 import { policy, yaml } from '../../support/manifests';
 import { analyse, ROOT, type Analysed } from '../../support/workspace';
@@ -80,7 +80,7 @@ test('after any sequence of edits, pauses and proofs, the findings are those of 
           continue;
         }
         const [first] = warm.workspace.findings();
-        if (first) preferredFix(warm.workspace, first);
+        if (first) provedFixes(warm.workspace, first).next();
         const cold = snapshot(analyse(Object.fromEntries([...files].sort())));
         findings += cold.length;
         expect(snapshot(warm)).toEqual(cold);

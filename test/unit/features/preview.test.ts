@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { editedTexts } from '../../../server/src/analysis/proof';
+import { editedTexts } from '../../../server/src/analysis/splices';
 import { edgeFixes } from '../../../server/src/features/preview/edge-fixes';
 import { portLabel } from '../../../server/src/features/preview/port-labels';
 import { previewOf } from '../../../server/src/features/preview/preview';

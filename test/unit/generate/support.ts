@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { Run } from '../../../server/src/analysis/generation/run';
-import { editedTexts, splicesFor } from '../../../server/src/analysis/proof';
+import { editedTexts, splicesFor } from '../../../server/src/analysis/splices';
 import { distinctTargets, isNamed, targetsAmong, type AnyTarget } from '../../../server/src/analysis/targets';
 import type { Choices } from '../../../server/src/config/generate';
 import { printPolicies } from '../../../server/src/generate/generate';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { fixAll } from '../../../server/src/analysis/fix-all';
+import { fixAll } from '../../../server/src/analysis/fixes/fix-all';
 import {
   defaultDeny,
   deployment,
@@ -97,7 +97,7 @@ test('a base that names the namespace of one overlay looks beside itself instead
 test('fixing everything corrects slips before it adds rules', () => {
   const slips = policy('api', { app: 'API' }, { ingress: [{ from: [pods({ app: 'web' })], ports: tcp(80) }] });
   const workspace = analyse([WEB, ...API, defaultDeny(), slips]);
-  fixAll(workspace.workspace, ({ severity }) => severity === 'warning');
+  fixAll(workspace.workspace, { isWanted: ({ severity }) => severity === 'warning', allowsUnsafe: true });
   expect(workspace.text()).toBe(yaml(WEB, ...API, defaultDeny(), policy('api', { app: 'api' }, FROM_WEB)));
 });
 

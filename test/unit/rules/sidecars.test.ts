@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { preferredFix } from '../../../server/src/analysis/proof';
+import { provedFixes } from '../../../server/src/analysis/fixes/offers';
 import { AMBIENT, INJECTED, job, peerAuthentication, volcanoJob, withIstio, written } from '../../support/admission';
 import { dominoCluster, trainJob } from '../../support/jobs';
 import { deployment, env, object, rayCluster, service } from '../../support/manifests';
@@ -103,7 +103,8 @@ describe(COMPLETION, () => {
 
   test('prefers opting out when a job is sure to hang and nothing else is left', () => {
     const analysed = analyse([INJECTED, job(), istiod('1.22.0')]);
-    expect(preferredFix(analysed.workspace, analysed.finding(COMPLETION))?.title).toMatch(/^Opt out/);
+    const [fix] = provedFixes(analysed.workspace, analysed.finding(COMPLETION));
+    expect(fix).toMatchObject({ title: expect.stringMatching(/^Opt out/), safety: 'unsafe' });
   });
 
   test('leaves only the wrapper on old nodes under strict mutual TLS', () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { fixAll } from '../../../server/src/analysis/fix-all';
+import { fixAll } from '../../../server/src/analysis/fixes/fix-all';
 import { expression, gate, NAME, podWebhook, rule, VOLCANO_SERVER, volcanoJob, written } from '../../support/admission';
 import { deployment, namespace, object, rayCluster, webhookConfiguration } from '../../support/manifests';
 import { analyse, type Analysed } from '../../support/workspace';
@@ -61,18 +61,19 @@ describe(BROAD, () => {
     const analysed = analyse([...VOLCANO_SERVER, podWebhook(), volcanoJob('mnist'), SERVING]);
     expect(analysed.fixes(BROAD)).toEqual([
       'Use a managed-namespaces list: intercept only "ml"',
-      'Select job pods by volcano.sh/job-name, which skips Deployment "serving"',
-      'Fail open: let requests pass unchecked while the webhook is down',
+      'Select job pods by volcano.sh/job-name',
+      'Fail open',
     ]);
+    expect(analysed.fixTitles(BROAD)[1]).toContain('(unsafe: breaks Deployment "serving"');
     analysed.fix(BROAD, 'Select job pods');
     expect(webhookOf(analysed).objectSelector).toEqual(expression('volcano.sh/job-name', 'Exists'));
     expect(analysed.findings()).toEqual([`warning ${MISSES}`]);
   });
 
-  test('never applies a trade-off unattended', () => {
+  test('never applies a last resort unattended', () => {
     const analysed = analyse([...gate(), podWebhook()]);
     expect(analysed.fixes(BROAD)).toHaveLength(1);
-    expect(fixAll(analysed.workspace, () => true)).toEqual([]);
+    expect(fixAll(analysed.workspace, { isWanted: () => true, allowsUnsafe: true }).applied).toEqual([]);
   });
 });
 
@@ -151,7 +152,7 @@ describe(MISSES, () => {
     const webhook = podWebhook({ objectSelector: expression('volcano.sh/job-name', 'Exists') });
     const analysed = analyse([...VOLCANO_SERVER, webhook, SERVING, deployment('plain')]);
     expect(analysed.findings()).toEqual([`warning ${MISSES}`]);
-    const { objectSelector, matchConditions } = webhookOf(analysed.fix(MISSES));
+    const { objectSelector, matchConditions } = webhookOf(analysed.fix(MISSES, 'scheduler'));
     expect([objectSelector, matchConditions[0].expression]).toEqual([
       undefined,
       "object.spec.schedulerName == 'volcano'",

@@ -8,7 +8,7 @@ import { isLiteral } from '../../manifests/placeholders';
 import { setting } from '../../rendering/kustomize/kustomization';
 import { groupBy } from '../../util/collections';
 import type { ReadFile } from '../file-store';
-import { splicesFor } from '../proof';
+import { splicesFor } from '../splices';
 import { scopeOf, type AnyTarget } from '../targets';
 import type { Workspace } from '../workspace';
 import { folderOf, listedPaths } from './layers';

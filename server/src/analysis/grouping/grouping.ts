@@ -121,6 +121,12 @@ export class Grouping {
     return this.layout?.chartFolders.some((chart) => isChartContent(chart, path)) ?? false;
   }
 
+  omissions(): string[] {
+    return [...this.omitted].flatMap(([{ name }, own]) =>
+      own.map(({ at, cause = '' }) => `${name} ${at.file.path} ${cause}`),
+    );
+  }
+
   /** One for each thing that could not be built, however many environments lack it. */
   reportsIn(path: string): FileReport[] {
     if (this.omitted.size === 0) return [];

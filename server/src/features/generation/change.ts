@@ -5,7 +5,7 @@ import { pathOf } from '../../analysis/generation/placement';
 import { withPolicies } from '../../analysis/generation/policy-file';
 import { Run } from '../../analysis/generation/run';
 import { Saver, type Saving } from '../../analysis/generation/saving';
-import { editedTexts, splicesFor } from '../../analysis/proof';
+import { editedTexts, splicesFor } from '../../analysis/splices';
 import { scopeOf, type AnyTarget } from '../../analysis/targets';
 import type { Workspace } from '../../analysis/workspace';
 import { CONFIG_FILE } from '../../config/schema';

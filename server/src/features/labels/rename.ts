@@ -1,7 +1,7 @@
 /** Renames a label together with everything that is connected to it, or says why that cannot be done. */
 import type { Environment } from '../../analysis/environment';
 import type { Finding } from '../../analysis/findings';
-import { editedTexts, splicesFor } from '../../analysis/proof';
+import { editedTexts, splicesFor } from '../../analysis/splices';
 import type { Workspace } from '../../analysis/workspace';
 import { labelValue, qualifiedName } from '../../kubernetes/validation/formats';
 import { rename, set, type Edit } from '../../manifests/edits/edit';

@@ -1,6 +1,6 @@
 import type { Environment } from '../../analysis/environment';
 import type { Finding } from '../../analysis/findings';
-import { provedFixes, type ProvedFix } from '../../analysis/proof';
+import { provedFixes, type ProvedFix } from '../../analysis/fixes/offers';
 import type { Workspace } from '../../analysis/workspace';
 import { contains, visibleSpan } from '../../manifests/source-file';
 import { uniqueBy } from '../../util/collections';

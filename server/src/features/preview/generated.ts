@@ -1,7 +1,7 @@
 /** What Generate Network Policy would save, and the graph once it has. */
 import { Run } from '../../analysis/generation/run';
 import { Saver, type Saving } from '../../analysis/generation/saving';
-import { editedTexts, splicesFor } from '../../analysis/proof';
+import { editedTexts, splicesFor } from '../../analysis/splices';
 import { targetId, targetsAmong, type Target } from '../../analysis/targets';
 import type { Workspace } from '../../analysis/workspace';
 import { printPolicies } from '../../generate/generate';

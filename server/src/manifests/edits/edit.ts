@@ -22,11 +22,19 @@ export type Edit =
 export interface Fix {
   readonly title: string;
   readonly edits: readonly Edit[];
-  /**
-   * It gives something up, which its title names, so it is offered and never preferred. New findings of the rule that
-   * it `causes` do not count against it.
-   */
-  readonly tradeOff?: { readonly causes?: string };
+  /** Objects to add for one environment alone. They go into a file of this name in its overlay. */
+  readonly newFile?: { readonly stem: string; readonly objects: readonly Value[] };
+  readonly tradeOff?: TradeOff | undefined;
+}
+
+/** What a fix gives up that no comparison of connections and webhooks can see. */
+export interface TradeOff {
+  /** A clause for the title, such as "the pods lose mutual TLS". */
+  readonly cost: string;
+  /** It switches a protection off, so no command applies it. */
+  readonly isLastResort?: boolean;
+  /** New findings of this rule do not count against the fix. */
+  readonly causes?: string;
 }
 
 /** Replaces a value, or adds it along with the maps that lead to it. */

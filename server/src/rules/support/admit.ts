@@ -1,6 +1,6 @@
 /** Fixes that admit blocked flows and as little else as possible. */
 import { sanitisedName } from '../../generate/names';
-import { distinctEdits, policyValue } from '../../generate/policy-value';
+import { distinctEdits, policyValue, type PolicyDraft } from '../../generate/policy-value';
 import { draftRules, othersOf, portValues, ruleValue, type RuleDraft } from '../../generate/rule-drafts';
 import { selectorsFor } from '../../generate/selectors';
 import { PortSet } from '../../kubernetes/ports';
@@ -24,11 +24,20 @@ interface Missing {
   readonly gates: readonly Gate[];
 }
 
+interface NewPolicy {
+  readonly policy: PolicyDraft;
+  readonly gates: readonly Gate[];
+  /** What makes the pods carry the labels that it selects. */
+  readonly edits: readonly Edit[];
+}
+
 interface Strategy {
   /** Which existing policies may take the rule. The pods that none of them covers get a new policy. */
   readonly hosts: 'exact' | 'any' | 'none';
   /** Widen the ports of a rule that already names just these peers, instead of adding a rule. */
   readonly widen?: boolean;
+  /** Write new policies without `matchLabels`, to which Kustomize adds its common labels. */
+  readonly expressions?: boolean;
 }
 
 export function* admissionFixes(
@@ -52,7 +61,8 @@ export function* admissionFixes(
   yield { title, edits: editsBy({ hosts }) };
   yield { title, edits: editsBy({ hosts: 'none' }) };
   const asExpressions = missing.map(({ draft, gates }) => ({ draft: withExpressions(draft), gates }));
-  yield { title, edits: placeRules(asExpressions, { hosts }, model) };
+  yield { title, edits: placeRules(asExpressions, { hosts, expressions: true }, model) };
+  yield* overlayFixes(title, missing, model);
   if (!addsPolicy(narrowest)) return;
   const inPlace = editsBy({ hosts: 'any' });
   if (!addsPolicy(inPlace)) yield { title: `${title}, on all pods of the existing policy`, edits: inPlace };
@@ -77,7 +87,7 @@ function placeRules(missing: readonly Missing[], strategy: Strategy, model: Mode
     }
     if (waiting.length > 0) homeless.push({ draft, gates: waiting });
   }
-  return distinctEdits([...edits, ...newPolicies(homeless, model)]);
+  return distinctEdits([...edits, ...newPolicies(homeless, strategy, model)]);
 }
 
 function canHost(policy: NetworkPolicy, draft: RuleDraft, { hosts }: Strategy, model: Model): boolean {
@@ -122,8 +132,36 @@ function namesJustThePeers(host: NetworkPolicy, rule: PolicyRule, { draft, gates
   );
 }
 
-/** One policy for each selector. Each goes after the policy that isolates its pods, or else after their resource. */
-function newPolicies(missing: readonly Missing[], model: Model): Edit[] {
+/** Each goes after the policy that isolates its pods, or else after their resource. */
+function newPolicies(missing: readonly Missing[], { expressions }: Strategy, model: Model): Edit[] {
+  return draftPolicies(missing, model).flatMap(({ policy, gates, edits }) => {
+    const written = gates.flatMap(isolatingPolicies).filter(({ resource }) => isEditable(resource));
+    const beside = minBy(written, generality)?.resource ?? policy.pods.resource;
+    if (!beside) return [];
+    const rules = policy.rules.map((rule) => writtenAt(rule, beside));
+    const value = policyValue(
+      { ...policy, labels: withoutCommonLabels(policy.labels, beside), rules, beside },
+      { expressions },
+    );
+    return [...edits, addDocument(beside.root, value)];
+  });
+}
+
+/** The same rules for one overlay alone, for when an edit of its base would open the flow in the others too. */
+function overlayFixes(title: string, missing: readonly Missing[], model: Model): Fix[] {
+  const drafts = draftPolicies(missing, model);
+  const stem = drafts[0]?.policy.name;
+  if (stem === undefined) return [];
+  const edits = distinctEdits([...missing.map(({ draft }) => draft), ...drafts].flatMap((each) => each.edits));
+  return [false, true].map((expressions) => ({
+    title,
+    edits,
+    newFile: { stem, objects: drafts.map(({ policy }) => policyValue(policy, { expressions })) },
+  }));
+}
+
+/** One policy for each selector. */
+function draftPolicies(missing: readonly Missing[], model: Model): NewPolicy[] {
   const placed = missing.flatMap(({ draft, gates }) =>
     selectorsFor(unique(gates.map(({ subject }) => subject)), model).map((selection) => ({ draft, gates, selection })),
   );
@@ -131,24 +169,17 @@ function newPolicies(missing: readonly Missing[], model: Model): Edit[] {
     JSON.stringify([selection.pods[0].namespace, selection.labels]),
   );
   const taken = new Set<string>();
-  return [...bySelector.values()].flatMap((members) => {
+  return [...bySelector.values()].map((members) => {
     const [{ selection, gates, draft }] = members;
-    const [pods] = selection.pods;
-    const written = gates.flatMap(isolatingPolicies).filter(({ resource }) => isEditable(resource));
-    const neighbour = minBy(written, generality)?.resource ?? pods.resource;
-    if (!neighbour) return [];
-    const rules = members.map((member) => writtenAt(member.draft, neighbour));
-    const directions = DIRECTIONS.filter((direction) => rules.some((rule) => rule.direction === direction));
-    const name = freeName(selection.pods, draft, taken, model);
-    const policy = policyValue({
-      name,
-      pods,
-      labels: withoutCommonLabels(selection.labels, neighbour),
-      directions,
+    const rules = members.map((member) => member.draft);
+    const policy = {
+      name: freeName(selection.pods, draft, taken, model),
+      pods: selection.pods[0],
+      labels: selection.labels,
+      directions: DIRECTIONS.filter((direction) => rules.some((rule) => rule.direction === direction)),
       rules,
-      beside: neighbour,
-    });
-    return [...selection.edits, addDocument(neighbour.root, policy)];
+    };
+    return { policy, gates, edits: selection.edits };
   });
 }
 

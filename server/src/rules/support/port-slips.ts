@@ -1,6 +1,7 @@
 /** Finds the ports of a policy that open nothing which its pods listen on, and what was meant instead. */
 import { PortSet, type Protocol } from '../../kubernetes/ports';
 import type { Selector } from '../../kubernetes/selector';
+import { append, type Fix } from '../../manifests/edits/edit';
 import { isLiteral } from '../../manifests/placeholders';
 import { nameSpan } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
@@ -106,6 +107,12 @@ export function portMistake(
     // For other destinations the port may be right, so then only a denied flow shows the mistake.
     latent: written.isOpenEnded,
   };
+}
+
+/** The form of a correction that closes nothing, since a pod may listen on a port that it does not declare. */
+export function addPort({ rule }: WrittenPort, { port, protocol }: { port: number; protocol: Protocol }): Fix {
+  const title = `Add ${String(PortSet.of(port, protocol))} to the rule`;
+  return { title, edits: [append(rule.field.get('ports'), { protocol, port })] };
 }
 
 export function portSpan({ port }: WrittenPort): Span {

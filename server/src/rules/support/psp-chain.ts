@@ -102,12 +102,13 @@ function tooStrict(broken: Broken, sidecar: Sidecar, adequate: readonly string[]
     group.account?.grantee === account.name
       ? { title: `Use PodSecurityPolicy "${policy}"`, edits: [set(group.account.policyAt, policy)] }
       : grantFix(account, policy);
+  const tradeOff = { cost: 'grants privileges that no file asks for', isLastResort: true };
   return {
     ...placeOf(broken),
     severity: link || (isEnforced && sidecar.usesNodeAgent() === 'no') ? 'warning' : 'info',
     message: `ServiceAccount "${account.name}" may use no PodSecurityPolicy that admits ${describePrivilegedInit(sidecar)}: ${cause}. So ${isEnforced ? '' : 'wherever PodSecurityPolicy is enforced, '}${rejection(group)}. ${nodeAgentAdvice(sidecar)}`,
     // Without an attempt at the chain, nothing shows that these pods were meant to have such privileges.
-    fixes: () => [...(link?.fixes ?? []), ...adequate.map(grant).map((fix) => (link ? fix : { ...fix, tradeOff: {} }))],
+    fixes: () => [...(link?.fixes ?? []), ...adequate.map(grant).map((fix) => (link ? fix : { ...fix, tradeOff }))],
   };
 }
 

@@ -20,7 +20,7 @@ export function withSidecars(groups: readonly PodGroup[] = []): Injected[] {
 
 /**
  * One fix for each remedy that all of the groups can take.
- * @param isOptOutNeeded The job is sure to fail as it is, so leaving the mesh may be preferred when nothing else works.
+ * @param isOptOutNeeded The job is sure to fail as it is, so a command may take it out of the mesh when nothing else works.
  */
 export function remediesFor(injected: readonly Injected[], remedies: readonly Remedy[], isOptOutNeeded = false): Fix[] {
   return remedies.flatMap((remedy) => {
@@ -30,7 +30,8 @@ export function remediesFor(injected: readonly Injected[], remedies: readonly Re
     const [first] = fixes;
     if (!first || fixes.filter(({ edits }) => edits.length > 0).length < injected.length) return [];
     const edits = distinctEdits(fixes.flatMap((fix) => fix.edits));
-    return [{ ...first, edits, tradeOff: remedy === 'opt-out' && !isOptOutNeeded ? {} : undefined }];
+    const tradeOff = { cost: 'takes the pods out of the mesh', isLastResort: !isOptOutNeeded };
+    return [{ ...first, edits, tradeOff: remedy === 'opt-out' ? tradeOff : undefined }];
   });
 }
 

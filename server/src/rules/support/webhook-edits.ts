@@ -1,9 +1,9 @@
 /** Changes to what a webhook intercepts, whether a manifest holds it or its server registers it. */
 import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { isExpression, valueFields, type Requirement, type Selector } from '../../kubernetes/selector';
-import { append, remove, set, type Edit } from '../../manifests/edits/edit';
+import { append, remove, set, type Edit, type Fix } from '../../manifests/edits/edit';
 import type { Span } from '../../manifests/source-file';
-import type { Webhook } from '../../model/admission/webhooks';
+import type { Registration, Webhook } from '../../model/admission/webhooks';
 
 /** Where its scope is written, or else its name. */
 export function scopeSpan({ namespaceSelector, field, registration }: Webhook): Span {
@@ -62,4 +62,8 @@ export function withoutValue(webhook: Webhook, requirement: Requirement, value: 
 
 export function addExpression({ field }: Selector, key: string, operator: string, values?: readonly string[]): Edit {
   return append(field.get('matchExpressions'), { key, operator, values });
+}
+
+export function turnOff(registration: Registration): Fix {
+  return { ...registration.turnOff(), tradeOff: { cost: 'no pod passes through them any more' } };
 }

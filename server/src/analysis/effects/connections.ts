@@ -1,0 +1,95 @@
+/** Compares the connections before and after an edit. */
+import { PortSet } from '../../kubernetes/ports';
+import { describeSelector } from '../../kubernetes/selector';
+import type { Resource } from '../../manifests/resource';
+import { isPodGroup, type Endpoint } from '../../model/endpoints';
+import type { Model, PodQuery } from '../../model/model';
+import type { Access } from '../../reachability/access';
+import { gatesOf, sideAccess } from '../../reachability/evaluate';
+import { describeWitness } from '../../reachability/witnesses';
+import type { Cost, Observation } from './cost';
+import { neededPorts } from './needs';
+import { Surveyor, type Probe, type Survey } from './probes';
+import { existingVersions, type Revision, type Versions } from './revision';
+
+interface Difference {
+  readonly probe: Probe;
+  readonly opened: PortSet;
+  readonly closed: PortSet;
+}
+
+export function observeConnections(revision: Revision, isKnownElsewhere: (query: PodQuery) => boolean): Observation {
+  const { model } = revision.environment;
+  const [anchor] = revision.subjects.flatMap(existingVersions);
+  if (!anchor) return () => [];
+  const surveys = new Surveyor(revision, isKnownElsewhere).surveys().map((survey) => ({
+    survey,
+    readings: survey.probes.map((probe) => ({ probe, after: accessOf(probe, 'after', model) })),
+  }));
+  return () =>
+    surveys.flatMap(({ survey, readings }) => {
+      const differences = readings.flatMap(({ probe, after }) => {
+        const before = accessOf(probe, 'before', model);
+        const [opened, closed] = [portsGained(before, after), portsGained(after, before)];
+        return opened.isEmpty && closed.isEmpty ? [] : [{ probe, opened, closed }];
+      });
+      return costsOf(differences, survey, anchor.resource, model);
+    });
+}
+
+function costsOf(differences: readonly Difference[], { dropped }: Survey, anchor: Resource, model: Model): Cost[] {
+  const judged = differences.map((difference) => ({
+    ...difference,
+    needed: difference.opened.isEmpty ? PortSet.NONE : neededPorts(difference.probe, anchor, model),
+  }));
+  // A blocked flow that now passes shows whom a selector was meant for, and so that the pods it named do not exist.
+  const isSupported = judged.some(
+    ({ opened, needed, probe }) => opened.overlaps(needed) && isPodGroup(probe.subject.after),
+  );
+  const wasNamedInVain = (end: Endpoint): boolean =>
+    end.kind === 'pods' && !end.resource && dropped.some((query) => model.selects(query, end) === 'yes');
+  const changes = judged
+    .filter(({ probe }) => !wasNamedInVain(probe.subject.before) && !wasNamedInVain(probe.other.before))
+    .sort((a, b) => rankOf(a.probe) - rankOf(b.probe))
+    .flatMap(({ probe, opened, closed, needed }): Cost[] => {
+      const { from, to } = describeEnds(probe);
+      const unneeded = opened.subtract(needed);
+      return [
+        ...(unneeded.isEmpty ? [] : [{ kind: 'opens', text: `lets ${from} reach ${to}${on(unneeded)}` } as const]),
+        ...(closed.isEmpty ? [] : [{ kind: 'closes', text: `cuts ${from} off from ${to}${on(closed)}` } as const]),
+      ];
+    });
+  return isSupported ? changes : [...changes, ...dropped.map(costOfGuess)];
+}
+
+function costOfGuess({ podSelector, scope }: PodQuery): Cost {
+  const [labels, namespaces] = [podSelector, scope].map((each) =>
+    typeof each === 'object' ? describeSelector(each) : '',
+  );
+  const which = [labels && `with ${labels}`, namespaces && `in a namespace with ${namespaces}`].filter(Boolean);
+  return { kind: 'guesses', text: `assumes that there is no pod ${which.join(' ')}` };
+}
+
+function accessOf({ direction, subject, other }: Probe, side: keyof Versions<unknown>, model: Model): Access {
+  const [from, to] = direction === 'ingress' ? [other[side], subject[side]] : [subject[side], other[side]];
+  return sideAccess(gatesOf(model, from, to, direction));
+}
+
+function portsGained(was: Access, is: Access): PortSet {
+  return is.sure.subtract(was.sure).union(is.possible.subtract(was.possible));
+}
+
+/** A title has room for one example, and known pods and the whole internet say the most. */
+function rankOf({ subject, other }: Probe): number {
+  const ofOther = other.after.kind === 'address' ? 0 : isPodGroup(other.after) ? 1 : 2;
+  return (isPodGroup(subject.after) ? 0 : 3) + ofOther;
+}
+
+function describeEnds({ direction, subject, other }: Probe): { from: string; to: string } {
+  const [own, far] = [describeWitness(subject.after), describeWitness(other.after)];
+  return direction === 'ingress' ? { from: far, to: own } : { from: own, to: far };
+}
+
+function on(ports: PortSet): string {
+  return ports.covers(PortSet.ALL) ? '' : ` on ${String(ports)}`;
+}

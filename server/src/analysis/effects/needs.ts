@@ -1,0 +1,85 @@
+/** What a safe fix may open: the flows that the files show, to the peers that they show. */
+import { draftRules, opensAllPorts, othersOf, subjectOf } from '../../generate/rule-drafts';
+import { PortSet } from '../../kubernetes/ports';
+import { Field } from '../../manifests/field';
+import { derivedNode } from '../../manifests/nodes';
+import type { Resource } from '../../manifests/resource';
+import { isPodGroup, type Endpoint, type PeerSpec, type Pods } from '../../model/endpoints';
+import { waysOf, type Demand, type Flow } from '../../model/flows';
+import { isUnguarded, listenerPorts } from '../../model/listeners';
+import type { Model } from '../../model/model';
+import { NODES } from '../../model/platform';
+import { readNetworkPolicy, readRules } from '../../model/policies/network-policy';
+import { PEERS_KEY, type Direction } from '../../model/policies/policy';
+import { dnsLookups } from '../../operators/core/dns';
+import { peersMatch } from '../../reachability/matching';
+import type { Probe } from './probes';
+
+/**
+ * The ports that the ends of a probe need between them. Ask the model as it was, so that no fix can justify itself.
+ * @param anchor Any object of the environment.
+ */
+export function neededPorts({ direction, subject, other }: Probe, anchor: Resource, model: Model): PortSet {
+  const demands = demandsOn(subject.before, direction, model).filter((demand) => {
+    const peers = othersOf(demand, direction);
+    const isStated = direction === 'ingress' && demand.admitAs !== undefined && demand.from.kind === 'pods';
+    if (peers.some((peer) => isSameOrHelper(other.before, peer))) return true;
+    if (peers.every(isPodGroup) && !isStated) return false;
+    return admitsAssumed(isStated ? demand : { ...demand, admitAs: undefined }, direction, other.after, anchor, model);
+  });
+  return PortSet.union(demands.map(({ ports }) => (opensAllPorts({ peers: [{}], ports }) ? PortSet.ALL : ports)));
+}
+
+function demandsOn(subject: Pods, direction: Direction, model: Model): Demand[] {
+  // Every pod looks up names, also those that no file shows.
+  const lookups = dnsLookups(model.config).flatMap(({ alternatives = [], ...lookup }) =>
+    [{}, ...alternatives].map((way) => ({ ...lookup, ...way, from: subject })),
+  );
+  // Building again makes new resources, so the subject's own may not be the one that the model has.
+  const resources = subject.resource ? model.objects.namesakesOf(subject.resource) : [];
+  const flows = resources
+    .filter(({ file }) => file.path === subject.resource?.file.path)
+    .flatMap((resource) => model.flowsAt(resource))
+    .filter((flow) => isSameOrHelper(subject, subjectOf(flow, direction)))
+    .flatMap(waysOf);
+  return [...(direction === 'egress' ? lookups : []), ...flows.filter((flow) => isShown(flow, model))];
+}
+
+/** A selector for the groups of a job may cover its short-lived helpers too. */
+function isSameOrHelper(end: Endpoint, meant: Endpoint): boolean {
+  if (!isPodGroup(end) || !isPodGroup(meant)) return false;
+  const ownerOf = ({ id, role }: typeof end): string => (role === undefined ? id : id.slice(0, -role.length));
+  return end.id === meant.id || (end.identity.incidental === true && ownerOf(end) === ownerOf(meant));
+}
+
+function isShown(flow: Flow, model: Model): boolean {
+  const { from, to, need } = flow;
+  const isAssumedScraper = need.kind === 'metrics' && !isPodGroup(from) && !model.config.peers?.scraper;
+  return !isAssumedScraper && [from, to].every(hasKnownPlace) && !publishesCode(flow.carries ?? flow, model);
+}
+
+function hasKnownPlace(end: Endpoint): boolean {
+  return end.kind === 'pods' || (end !== NODES && end.ranges.every(({ text }) => !text.endsWith('/0')));
+}
+
+/** A port that runs code is for the job itself, its operator, and callers whose own manifests ask for it. */
+function publishesCode(flow: Flow, model: Model): boolean {
+  const { from, to, ports, need, resource } = flow;
+  if (!isPodGroup(to) || !listenerPorts(to.listeners.filter(isUnguarded)).overlaps(ports)) return false;
+  if (need.kind === 'job' || (isPodGroup(from) && from.resource === resource)) return false;
+  return need.kind !== 'operator' || draftRules([flow], 'ingress', model).some(({ peers }) => peers.some(isAnywhere));
+}
+
+function isAnywhere({ namespaceSelector }: PeerSpec): boolean {
+  return namespaceSelector !== undefined && Object.keys(namespaceSelector).length === 0;
+}
+
+/** For a peer that is no pod group of the workspace, the rule that JobNet would generate says who stands for it. */
+function admitsAssumed(demand: Demand, direction: Direction, other: Endpoint, anchor: Resource, model: Model): boolean {
+  return draftRules([demand], direction, model).some(({ peers, subjects: [subject] }) => {
+    const written = Field.root(derivedNode([{ [PEERS_KEY[direction]]: peers }], anchor.root.span));
+    const policy = readNetworkPolicy({ ...anchor, namespace: subject.namespace }, written);
+    const gate = { model, direction, subject, other, policies: [] };
+    return readRules(written, direction).some((rule) => peersMatch(gate, policy, rule) !== 'no');
+  });
+}

@@ -1,0 +1,177 @@
+import { distinctEdits } from '../../generate/policy-value';
+import type { Edit } from '../../manifests/edits/edit';
+import { printJson } from '../../manifests/edits/print';
+import type { Splice } from '../../manifests/source-file';
+import { groupBy } from '../../util/collections';
+import type { Candidate, Finding } from '../findings';
+import { editedTexts, splicesFor } from '../splices';
+import type { Workspace } from '../workspace';
+import { firstCandidate, guardProof, provedFixes, type ProvedFix } from './offers';
+import { prove, signatureOf } from './proof';
+
+/** Each pass fixes all that it can, and a further one is only needed for what those fixes moved or made fixable. */
+const MOST_PASSES = 50;
+/** How many times larger a batch gets after a success. */
+const GROWTH = 4;
+/** Keeps the progress moving, and a failed batch cheap. */
+const MOST_IN_BATCH = 500;
+
+export interface FixAllOptions {
+  readonly isWanted: (finding: Finding) => boolean;
+  /** Where a finding has no safe fix, an unsafe one is applied. */
+  readonly allowsUnsafe?: boolean;
+  /** A fix that would change any other file is passed over. */
+  readonly canEdit?: (path: string) => boolean;
+  readonly onProgress?: (done: number, total: number) => void;
+}
+
+export interface AppliedFix {
+  readonly finding: Finding;
+  readonly title: string;
+}
+
+export interface UnfixedFinding {
+  readonly finding: Finding;
+  /** The best that was proved and not applied. */
+  readonly fix: ProvedFix | undefined;
+}
+
+/** Applies the preferred fix of each wanted finding to the workspace in memory, until none is left. */
+export function fixAll(
+  workspace: Workspace,
+  options: FixAllOptions,
+): { applied: AppliedFix[]; left: UnfixedFinding[] } {
+  const fixer = new Fixer(workspace, options);
+  for (let pass = 0; pass < MOST_PASSES; pass += 1) if (!fixer.runPass()) break;
+  return { applied: fixer.applied, left: fixer.left() };
+}
+
+class Fixer {
+  readonly applied: AppliedFix[] = [];
+  /** What was found for the findings that stayed, since the last edit. */
+  private readonly declined = new Map<string, ProvedFix | undefined>();
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly options: FixAllOptions,
+  ) {}
+
+  /** Returns whether it fixed anything. */
+  runPass(): boolean {
+    const before = this.applied.length;
+    const findings = this.wanted();
+    let done = 0;
+    for (const alike of groupBy(slipsFirst(findings), ({ rule }) => rule).values()) {
+      this.fixAlike(alike, (count) => this.options.onProgress?.(before + done + count, before + findings.length));
+      done += alike.length;
+    }
+    return this.applied.length > before;
+  }
+
+  left(): UnfixedFinding[] {
+    return this.wanted().map((finding) => ({ finding, fix: this.declined.get(placeOf(finding)) }));
+  }
+
+  /**
+   * A trial costs as much as its largest file or build, so fixes are tried in batches: all of the rest once the first
+   * has proved safe, and after a failure in batches that grow for as long as they succeed.
+   */
+  private fixAlike(findings: readonly Finding[], onProgress: (done: number) => void): void {
+    let size = 1;
+    for (let at = 0; at < findings.length;) {
+      onProgress(at);
+      const batch = findings.slice(at, at + size);
+      const current = batch.flatMap((finding) => this.findAgain(finding) ?? []);
+      const isSuccess = size > 1 ? this.fixTogether(current) : current.every((finding) => this.fixAlone(finding));
+      const next = isSuccess ? (at === 0 ? MOST_IN_BATCH : size * GROWTH) : 1;
+      if (isSuccess || size === 1) at += batch.length;
+      size = Math.min(next, MOST_IN_BATCH);
+    }
+  }
+
+  private wanted(): Finding[] {
+    return this.workspace.findings().filter(this.options.isWanted);
+  }
+
+  /** Earlier fixes may have moved or cleared it. */
+  private findAgain(finding: Finding): Finding | undefined {
+    const { rule, about, at } = finding;
+    const alike = this.workspace.findingsIn(at.file.path).filter((now) => now.rule === rule && now.about === about);
+    const found =
+      alike.find((now) => now.at.start === at.start) ?? alike.find((now) => !this.declined.has(placeOf(now)));
+    return found && this.options.isWanted(found) ? found : undefined;
+  }
+
+  /** Returns whether it applied a safe fix. */
+  private fixAlone(finding: Finding): boolean {
+    if (this.declined.has(placeOf(finding))) return false;
+    const [fix] = provedFixes(this.workspace, finding);
+    const isAllowed = fix?.safety === 'safe' || (fix?.safety === 'unsafe' && this.options.allowsUnsafe === true);
+    if (isAllowed && this.apply(fix.splices, [{ finding, title: fix.title }])) return fix.safety === 'safe';
+    this.declined.set(placeOf(finding), fix);
+    return false;
+  }
+
+  /** Applies the first candidates of all the findings if together they are safe, and otherwise nothing. */
+  private fixTogether(findings: readonly Finding[]): boolean {
+    const { workspace } = this;
+    const batch = withoutNamesakes(
+      [...new Set(findings)].map((finding) => ({ finding, candidate: firstCandidate(workspace, finding) })),
+    );
+    const [first] = findings;
+    if (!batch || !first) return batch !== undefined;
+    const proof = guardProof(workspace, first, () => {
+      const splices = splicesFor(workspace, distinctEdits(batch.flatMap(({ candidate }) => candidate.edits)));
+      return splices && prove(workspace, { splices, findings: batch.map(({ finding }) => finding) });
+    });
+    const fixes = batch.map(({ finding, candidate: { title } }) => ({ finding, title }));
+    return proof?.costs.length === 0 && this.apply(proof.splices, fixes);
+  }
+
+  private apply(splices: readonly Splice[], fixes: readonly AppliedFix[]): boolean {
+    const texts = editedTexts(splices);
+    if (![...texts.keys()].every((path) => this.options.canEdit?.(path) ?? true)) return false;
+    for (const [path, text] of texts) this.workspace.setFile(path, text);
+    this.applied.push(...fixes);
+    this.declined.clear();
+    return true;
+  }
+}
+
+interface Attempt {
+  readonly finding: Finding;
+  readonly candidate: Candidate;
+}
+
+/**
+ * Candidates are built without regard to each other, so of two that add an object of one name, the second waits for
+ * the next pass. Undefined if some finding has no candidate that a batch can take.
+ */
+function withoutNamesakes(attempts: readonly Partial<Attempt>[]): Attempt[] | undefined {
+  const taken = new Set<string>();
+  const kept: Attempt[] = [];
+  for (const { finding, candidate } of attempts) {
+    if (!finding || !candidate || candidate.tradeOff || candidate.newFile) return undefined;
+    const names = candidate.edits.flatMap(addedMetadata);
+    if (names.some((name) => taken.has(name))) continue;
+    for (const name of names) taken.add(name);
+    kept.push({ finding, candidate });
+  }
+  return kept;
+}
+
+function addedMetadata(edit: Edit): string[] {
+  if (edit.action !== 'add-document') return [];
+  const { kind, metadata } = JSON.parse(printJson(edit.value)) as { kind: unknown; metadata: unknown };
+  return [JSON.stringify([kind, metadata])];
+}
+
+function placeOf(finding: Finding): string {
+  return `${finding.at.file.path} ${finding.at.start} ${signatureOf(finding)}`;
+}
+
+/** Correcting slips may open a blocked flow, which then needs no rule of its own. */
+function slipsFirst(findings: readonly Finding[]): Finding[] {
+  const addsRule = ({ rule }: Finding): number => Number(rule.endsWith('-blocked'));
+  return findings.toSorted((a, b) => addsRule(a) - addsRule(b));
+}

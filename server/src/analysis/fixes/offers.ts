@@ -1,0 +1,156 @@
+/** The fixes to offer for a finding: the candidates of its rule that can be proved, the safe ones first. */
+import type { Splice } from '../../manifests/source-file';
+import { isDefined, unique } from '../../util/collections';
+import { messageOf } from '../../util/words';
+import type { Candidate, Finding } from '../findings';
+import { splicesFor } from '../splices';
+import type { Workspace } from '../workspace';
+import { splicesInOverlay } from './overlay';
+import { prove, signatureOf } from './proof';
+
+/** Correcting a slip can expose the next one. So many of those may be corrected in the same fix. */
+const MOST_FOLLOW_UPS = 3;
+
+/** A last resort switches a protection off, and only a person may choose it. */
+export type Safety = 'safe' | 'unsafe' | 'last-resort';
+
+export interface ProvedFix {
+  /** Its action and, unless it is safe, what it gives up. */
+  readonly title: string;
+  readonly action: string;
+  /** The cost that its rule states, which a fix that includes this one repeats. */
+  readonly declaredCost: string | undefined;
+  /** In the files that the user edits. */
+  readonly splices: readonly Splice[];
+  /** The files that it creates. Their splices are in an empty text. */
+  readonly newPaths: readonly string[];
+  readonly safety: Safety;
+}
+
+/** Each safe fix is proved as it is asked for. The others wait until no safe one is left. */
+export function* provedFixes(workspace: Workspace, finding: Finding): Generator<ProvedFix> {
+  const safeTitles = new Set<string>();
+  const others = new Map<string, ProvedFix>();
+  const isNeedless = (candidate: Candidate): boolean =>
+    safeTitles.has(candidate.title) || safeTitles.has(actionOf(candidate));
+  for (const [candidate, fix] of proveEach(workspace, finding, MOST_FOLLOW_UPS, isNeedless)) {
+    const title = actionOf(candidate);
+    if (fix.safety === 'safe') {
+      safeTitles.add(title);
+      others.delete(title);
+      yield fix;
+    } else if (!others.has(title) && !others.has(candidate.title)) {
+      others.set(title, fix);
+    }
+  }
+  yield* others.values();
+}
+
+/** The candidate that usually works, from the finding as it now stands. */
+export function firstCandidate(workspace: Workspace, finding: Finding): Candidate | undefined {
+  return guardProof(workspace, finding, () => {
+    const [first] = currentCandidates(workspace, finding);
+    return first;
+  });
+}
+
+/** A fault in one fix costs neither the finding nor the fixes of any other. */
+export function guardProof<T>(workspace: Workspace, { rule, at }: Finding, work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    workspace.addFailure({ path: at.file.path, message: `a fix for ${rule} failed: ${messageOf(error)}` });
+    return undefined;
+  }
+}
+
+function* proveEach(
+  workspace: Workspace,
+  finding: Finding,
+  mostFollowUps: number,
+  isNeedless: (candidate: Candidate) => boolean,
+): Generator<[Candidate, ProvedFix]> {
+  const tried = new Set<string>();
+  for (const candidate of candidatesOf(workspace, finding)) {
+    if (isNeedless(candidate)) continue;
+    const fix = guardProof(workspace, finding, () => {
+      const splices = candidate.newFile
+        ? splicesInOverlay(workspace, candidate)
+        : splicesFor(workspace, candidate.edits);
+      const isNew = splices !== undefined && tried.size < tried.add(fingerprintOf(splices)).size;
+      return isNew ? proveCandidate(workspace, finding, candidate, splices, mostFollowUps) : undefined;
+    });
+    if (fix) yield [candidate, fix];
+  }
+}
+
+/** The fix that includes it is judged as a whole, so the first that works will do. */
+function findFollowUp(workspace: Workspace, exposed: Finding): ProvedFix | undefined {
+  const [first] = proveEach(workspace, exposed, 0, ({ tradeOff }) => tradeOff?.isLastResort === true);
+  return first?.[1];
+}
+
+function actionOf({ title, newFile, environment }: Candidate): string {
+  return newFile && environment ? `${title}, in ${environment.name} only` : title;
+}
+
+/** A trial rebuilds parts of the model, so all candidates but the first are built together, between two trials. */
+function* candidatesOf(workspace: Workspace, finding: Finding): Generator<Candidate> {
+  const first = firstCandidate(workspace, finding);
+  if (!first) return;
+  const isFirstInOrder = rankOf(first) === 0;
+  if (isFirstInOrder) yield first;
+  const all = guardProof(workspace, finding, () => [...currentCandidates(workspace, finding)]) ?? [];
+  yield* all.slice(isFirstInOrder ? 1 : 0).sort((a, b) => rankOf(a) - rankOf(b));
+}
+
+/** One edit of a base is better than one of each overlay, if it is safe. */
+function rankOf({ tradeOff, newFile }: Candidate): number {
+  if (tradeOff) return tradeOff.isLastResort ? 3 : 2;
+  return newFile ? 1 : 0;
+}
+
+function currentCandidates(workspace: Workspace, finding: Finding): Iterable<Candidate> {
+  const isSame = (other: Finding): boolean =>
+    other.at.start === finding.at.start && signatureOf(other) === signatureOf(finding);
+  return workspace.findingsIn(finding.at.file.path).find(isSame)?.candidates() ?? [];
+}
+
+function fingerprintOf(splices: readonly Splice[]): string {
+  return JSON.stringify(splices.map(({ file, start, end, text }) => [file.path, start, end, text]));
+}
+
+function proveCandidate(
+  workspace: Workspace,
+  finding: Finding,
+  candidate: Candidate,
+  splices: readonly Splice[],
+  mostFollowUps: number,
+): ProvedFix | undefined {
+  const { tradeOff, newFile, environment } = candidate;
+  const followUps: ProvedFix[] = [];
+  const proof = prove(workspace, {
+    splices,
+    findings: [finding],
+    environment: newFile && environment?.name,
+    tolerated: tradeOff?.causes,
+    followUp(exposed) {
+      const next = followUps.length < mostFollowUps ? findFollowUp(workspace, exposed) : undefined;
+      if (next) followUps.push(next);
+      return next?.splices;
+    },
+  });
+  if (!proof) return undefined;
+  const further = followUps.map(({ action }) => action.charAt(0).toLowerCase() + action.slice(1));
+  const action = unique([actionOf(candidate), ...further]).join(', and ');
+  const declared = [tradeOff?.cost, ...followUps.map(({ declaredCost }) => declaredCost)].filter(isDefined);
+  const costs = [...declared, ...proof.costs];
+  return {
+    title: costs.length > 0 ? `${action} (unsafe: ${costs.join('; ')})` : action,
+    splices: proof.splices,
+    newPaths: unique(proof.splices.map(({ file }) => file.path)).filter((path) => !workspace.file(path)),
+    safety: tradeOff?.isLastResort ? 'last-resort' : costs.length > 0 ? 'unsafe' : 'safe',
+    action,
+    declaredCost: tradeOff?.cost,
+  };
+}

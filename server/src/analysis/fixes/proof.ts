@@ -1,0 +1,141 @@
+/** A fix is only offered once the edited text has been analysed, and compared with what it was in every environment. */
+import { posix } from 'node:path';
+import { atLeast } from '../../config/severity';
+import type { SourceFile, Splice } from '../../manifests/source-file';
+import { groupBy, unique } from '../../util/collections';
+import { listed } from '../../util/words';
+import { observeEffects } from '../effects/effects';
+import type { Finding } from '../findings';
+import { editedTexts, spliceTo } from '../splices';
+import type { Trial, Workspace } from '../workspace';
+
+/** An edit, and what it is meant to achieve. */
+export interface Claim {
+  readonly splices: readonly Splice[];
+  /** They must be gone afterwards. */
+  readonly findings: readonly Finding[];
+  /** The one environment from which they must be gone, if not from all. */
+  readonly environment?: string | undefined;
+  /** A rule whose new findings do not count against the edit. */
+  readonly tolerated?: string | undefined;
+  /** Gives the fix for a mistake that the edit has exposed, if one may be added. */
+  readonly followUp?: (exposed: Finding) => readonly Splice[] | undefined;
+}
+
+export interface Proof {
+  /** With those of the follow-ups. */
+  readonly splices: readonly Splice[];
+  /** What the edit gives up, as clauses. With none it is safe. */
+  readonly costs: readonly string[];
+}
+
+/** Undefined unless the findings go, no error or warning is new, and whatever built before still does. */
+export function prove(workspace: Workspace, claim: Claim): Proof | undefined {
+  const knownFailures = new Set(workspace.failures().map(({ message }) => message));
+  const knownOmissions = new Set(workspace.omissions());
+  const outcome = workspace.trial((trial) => {
+    const originals = new Map<string, SourceFile>();
+    const apply = (splices: readonly Splice[]): void => {
+      for (const { file } of splices) if (!originals.has(file.path)) originals.set(file.path, file);
+      for (const [path, text] of editedTexts(splices)) trial.setText(path, text);
+    };
+    apply(claim.splices);
+    let hasFollowUps = false;
+    for (let exposed = newProblem(trial, claim); exposed; exposed = newProblem(trial, claim)) {
+      const next = areCleared(trial, claim) ? claim.followUp?.(exposed) : undefined;
+      if (!next) return undefined;
+      apply(next);
+      hasFollowUps = true;
+    }
+    // A rule that fails on the edited text reports nothing, which must not pass for a proof.
+    const failure = workspace.failures().find(({ message }) => !knownFailures.has(message));
+    if (failure) throw new Error(failure.message);
+    const files = [...originals.values()];
+    const isBroken =
+      files.some(({ path }) => workspace.pastLimit(path) !== undefined) ||
+      workspace.omissions().some((omission) => !knownOmissions.has(omission));
+    if (isBroken || !areCleared(trial, claim) || (!wereUnread(claim) && shiftsBlame(trial))) return undefined;
+    const combined = (): Splice[] => files.map((file) => spliceTo(file, workspace.file(file.path)?.text ?? file.text));
+    const splices = hasFollowUps ? combined() : claim.splices;
+    // JobNet's own settings are deployed nowhere.
+    const isDeployed = files.some(({ path }) => path !== workspace.rootOf(path).configPath);
+    return { splices, compare: observeEffects(isDeployed ? trial.journals : new Map()) };
+  });
+  if (!outcome) return undefined;
+  workspace.settle();
+  return { splices: outcome.splices, costs: [...outcome.compare(), ...costsOfSharing(workspace, outcome.splices)] };
+}
+
+/** Whatever else builds on a file beyond the workspace was not compared. */
+function costsOfSharing(workspace: Workspace, splices: readonly Splice[]): string[] {
+  const paths = unique(splices.map(({ file }) => file.path)).filter((path) => workspace.isReferenced(path));
+  const names = paths.map((path) => posix.relative(workspace.rootOf(path).folder, path));
+  return names.length > 0 ? [`edits ${listed(names)}, whose other users were not read`] : [];
+}
+
+/** Tells a finding from the others of its file, wherever edits move it. */
+export function signatureOf({ rule, about }: Finding): string {
+  return `${rule} ${about}`;
+}
+
+function areCleared(trial: Trial, { findings, environment }: Claim): boolean {
+  const bySignature = (all: readonly Finding[]): Map<string, Finding[]> =>
+    groupBy(
+      all.filter(({ environments }) => environment === undefined || environments.includes(environment)),
+      signatureOf,
+    );
+  const changes = trial.compare();
+  const [before, after] = [bySignature(changes.before), bySignature(changes.after)];
+  return [...groupBy(findings, signatureOf)].every(
+    ([signature, { length }]) => (after.get(signature)?.length ?? 0) + length <= (before.get(signature)?.length ?? 0),
+  );
+}
+
+/** A flow that another finding now explains is as blocked as before, though that finding may not be new. */
+function shiftsBlame(trial: Trial): boolean {
+  const blamesOf = (findings: readonly Finding[]): string[] =>
+    findings
+      .filter(({ severity }) => atLeast(severity, 'warning'))
+      .flatMap(({ rule, blockedFlows }) => blockedFlows().map((flow) => `${rule} ${flow}`));
+  const { before, after } = trial.compare();
+  const known = new Set(blamesOf(before));
+  return blamesOf(after).some((blame) => !known.has(blame));
+}
+
+/** What was not valid was not analysed either, so whatever shows up now was there all along. */
+function wereUnread({ findings }: Claim): boolean {
+  return findings.every(({ rule }) => rule === 'invalid-manifest' || rule === 'invalid-config');
+}
+
+function newProblem(trial: Trial, claim: Claim): Finding | undefined {
+  const { findings: fixed, environment, tolerated } = claim;
+  const wasUnread = wereUnread(claim);
+  const isProblem = ({ rule, severity }: Finding): boolean =>
+    wasUnread ? rule === 'yaml-syntax' : rule !== tolerated && atLeast(severity, 'warning');
+  // Overlays name their objects differently, so what is left of a finding in the others may have a new signature.
+  const isRemainder = (finding: Finding): boolean =>
+    environment !== undefined && fixed.some((each) => isPartOf(finding, each));
+  const { before, after } = trial.compare();
+  const known = groupBy(before.filter(isProblem), signatureOf);
+  const problems = groupBy(
+    after.filter((finding) => isProblem(finding) && !isRemainder(finding)),
+    signatureOf,
+  );
+  return [...problems].flatMap(([signature, findings]) => {
+    const old = known.get(signature) ?? [];
+    // A problem that spreads to another environment is new there.
+    const spread = findings.filter(({ environments }) =>
+      environments.some((name) => !old.some((each) => each.environments.includes(name))),
+    );
+    return unique([...findings.slice(old.length), ...spread]);
+  })[0];
+}
+
+function isPartOf(part: Finding, whole: Finding): boolean {
+  return (
+    part.rule === whole.rule &&
+    part.at.file.path === whole.at.file.path &&
+    part.environments.length < whole.environments.length &&
+    part.environments.every((name) => whole.environments.includes(name))
+  );
+}
