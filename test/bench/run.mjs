@@ -4,7 +4,7 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import path from 'node:path';
 import { startServer } from './server.mjs';
-import { FAULT_EVERY, writeOneFile, writeOverlays, writeWorkspace } from './workspace.mjs';
+import { FAULT_EVERY, writeBundle, writeOneFile, writeOverlays, writeWorkspace } from './workspace.mjs';
 
 /** The large workspaces take long, and their targets are far off, so they get fewer rounds. */
 const [ROUNDS, LONG_ROUNDS] = [21, 3];
@@ -116,6 +116,22 @@ try {
     check(workspace(10_000, 'shared'), 10_000),
   );
   ratio('The same with all jobs in one namespace', many.time, few.time, 'at most 12');
+
+  const layouts = {
+    'a file each': (folder, jobs) => writeWorkspace(folder, jobs),
+    'one file': writeBundle,
+    'a base under two overlays': (folder, jobs) => writeOverlays(folder, jobs, 2),
+  };
+  for (const [layout, write] of Object.entries(layouts)) {
+    const fix = (faults) => ({
+      args: [...JOBNET, 'fix', '--dry-run'],
+      cwd: write(path.join(scratch, `${layout} ${faults}`), faults * FAULT_EVERY),
+      faults,
+      rule: 'by label [job-traffic-blocked]',
+    });
+    const [twenty, hundreds] = measure(LONG_ROUNDS, fix(20), fix(200));
+    ratio(`Fixing 200 findings against 20, in ${layout}`, hundreds.time, twenty.time, 'at most 12');
+  }
 
   const [light, heavy] = [await measureEdits(tiny, 100), await measureEdits(large, 10_000)];
   row(

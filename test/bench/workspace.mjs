@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { stringify } from 'yaml';
 
@@ -107,5 +107,14 @@ export function writeOneFile(folder, jobs) {
   const job = (_, index) => toYaml({ ...type, metadata: { name: `job-${index}` }, spec: spec('job') });
   mkdirSync(folder);
   writeFileSync(path.join(folder, 'jobs.yaml'), Array.from({ length: jobs }, job).join('---\n'));
+  return folder;
+}
+
+/** The same jobs and policies with all the text in one file, so that every fix edits it. */
+export function writeBundle(folder, jobs) {
+  const parts = writeWorkspace(`${folder}-parts`, jobs);
+  const names = readdirSync(parts, { recursive: true }).filter((name) => name.endsWith('.yaml'));
+  mkdirSync(folder);
+  writeFileSync(path.join(folder, 'all.yaml'), names.map((name) => readFileSync(path.join(parts, name))).join('---\n'));
   return folder;
 }
