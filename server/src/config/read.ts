@@ -81,7 +81,7 @@ function withWrittenWords(field: Field): Json {
     return Object.fromEntries(entries.map((entry) => [entry.key, withWrittenWords(entry)]));
   }
   const written = field.node ? textOf(field.node) : '';
-  return field.boolean() !== undefined && !/^(true|false)$/i.test(written) ? written : (field.json() ?? null);
+  return typeof field.boolean() === 'boolean' && !/^(true|false)$/i.test(written) ? written : (field.json() ?? null);
 }
 
 /** Leaves out the value at a path or, if there is none, the nearest one that would hold it. */

@@ -1,9 +1,11 @@
 import { couldEqual } from '../manifests/placeholders';
+import type { Unknown } from '../manifests/unknown';
 
 /** Three answers, not two: what the files cannot show is unknown, and only a decided answer may raise an alarm. */
 export type Truth = 'yes' | 'no' | 'unknown';
 
-export function truthOf(condition: boolean): Truth {
+export function truthOf(condition: boolean | Unknown): Truth {
+  if (typeof condition !== 'boolean') return 'unknown';
   return condition ? 'yes' : 'no';
 }
 

@@ -1,6 +1,7 @@
 import { entryOf, toJson, type Entry, type Json, type Node } from './nodes';
 import { isLiteral } from './placeholders';
 import type { Span } from './source-file';
+import type { Read, Unknown } from './unknown';
 
 export type Step = string | number;
 
@@ -84,19 +85,19 @@ export class Field {
     return this.node?.kind === 'scalar' && this.node.value !== null ? String(this.node.value) : undefined;
   }
 
-  /** Whether it is a scalar that a template has yet to fill in. */
-  get isTemplated(): boolean {
-    return !isLiteral(this.text() ?? '');
+  /** Set where a template has yet to fill in the value, be that a text, a map or a list. */
+  get unknown(): Unknown | undefined {
+    return isLiteral(this.string() ?? '') ? undefined : { templated: this };
   }
 
   /** A whole number, quoted or not. */
-  integer(): number | undefined {
+  integer(): Read<number> {
     const text = this.text();
-    return text !== undefined && /^-?\d+$/.test(text) ? Number(text) : undefined;
+    return text !== undefined && /^-?\d+$/.test(text) ? Number(text) : this.unknown;
   }
 
-  boolean(): boolean | undefined {
-    return this.node?.kind === 'scalar' && typeof this.node.value === 'boolean' ? this.node.value : undefined;
+  boolean(): Read<boolean> {
+    return this.node?.kind === 'scalar' && typeof this.node.value === 'boolean' ? this.node.value : this.unknown;
   }
 
   items(): Field[] {

@@ -3,6 +3,7 @@ import { isPort, protocolOf } from '../kubernetes/ports';
 import type { Field } from '../manifests/field';
 import { checkCount, LIMITS } from '../manifests/limits';
 import { displayName, typeOf, type Resource } from '../manifests/resource';
+import { dropUnknown } from '../manifests/unknown';
 import { isDefined } from '../util/collections';
 import type { ContainerPort, Identity, Listener, LostLabel, PodGroup } from './endpoints';
 import type { Objects } from './objects';
@@ -45,7 +46,7 @@ export function createPodGroup(resource: Resource, draft: PodDraft, objects: Obj
   const { role, template, namespace = resource.namespace, extraPorts = [] } = draft;
   const [spec, ownLabels] = [template.get('spec'), template.get('metadata', 'labels')];
   const written = writtenLabels(ownLabels);
-  const isOpen = draft.partlyUnknown === true || ownLabels.isTemplated;
+  const isOpen = draft.partlyUnknown === true || ownLabels.unknown !== undefined;
   const labels = (isOpen ? Labels.UNKNOWN : Labels.NONE).with(draft.defaults ?? [], written, draft.overrides ?? []);
   const containers = spec.get('containers').items();
   const initContainers = spec.get('initContainers').items();
@@ -72,7 +73,7 @@ export function createPodGroup(resource: Resource, draft: PodDraft, objects: Obj
     containers: containers.concat(initContainers, draft.extraContainers ?? []),
     ports: !draft.partlyUnknown && extraPorts.every(isDefined) ? ports?.concat(extraPorts) : undefined,
     listeners: draft.listeners ?? [],
-    hostNetwork: draft.hostNetwork ?? spec.get('hostNetwork').boolean() ?? false,
+    hostNetwork: draft.hostNetwork ?? dropUnknown(spec.get('hostNetwork').boolean()) ?? false,
     replicated: draft.replicated,
     runsToCompletion: draft.runsToCompletion ?? false,
   };
@@ -83,7 +84,7 @@ export function containerPorts(container: Field): ContainerPort[] {
     .get('ports')
     .items()
     .flatMap((field) => {
-      const port = field.get('containerPort').integer();
+      const port = dropUnknown(field.get('containerPort').integer());
       const protocol = protocolOf(field.get('protocol').text());
       return isPort(port) ? [{ name: field.get('name').text(), port, protocol, field }] : [];
     });
@@ -96,12 +97,12 @@ export function addedPort(name: string | undefined, port: number): ContainerPort
 
 /** Whether a count that defaults to one may be larger. A count that cannot be read may be anything. */
 export function mayExceedOne(count: Field): boolean {
-  return count.exists && (count.integer() ?? Infinity) > 1;
+  return count.exists && (dropUnknown(count.integer()) ?? Infinity) > 1;
 }
 
 function declaredPorts(containers: readonly Field[], initContainers: readonly Field[]): ContainerPort[] | undefined {
   const isTemplated = (port: Field): boolean =>
-    port.get('containerPort').isTemplated || port.get('protocol').isTemplated;
+    (port.get('containerPort').unknown ?? port.get('protocol').unknown) !== undefined;
   if (containers.some((container) => container.get('ports').items().some(isTemplated))) return undefined;
   const sidecars = initContainers.filter((container) => container.get('restartPolicy').text() === 'Always');
   return containers

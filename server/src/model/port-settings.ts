@@ -1,6 +1,7 @@
 /** Ports that a resource may move. Where a template has yet to fill one in, it is unknown, and not the usual one. */
 import { isPort } from '../kubernetes/ports';
 import type { Field } from '../manifests/field';
+import { isUnknown } from '../manifests/unknown';
 import type { ContainerPort, Listener } from './endpoints';
 import { addedPort } from './pod-groups';
 import { tcpServicePort, type ServicePort } from './services';
@@ -9,8 +10,8 @@ import { tcpServicePort, type ServicePort } from './services';
 export type PortSetting = number | undefined;
 
 export function portSetting(field: Field | undefined, usual: PortSetting): PortSetting {
-  if (field?.isTemplated) return undefined;
   const port = field?.integer();
+  if (isUnknown(port)) return undefined;
   return isPort(port) ? port : usual;
 }
 

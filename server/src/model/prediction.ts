@@ -1,5 +1,6 @@
 import type { Severity } from '../config/severity';
 import type { Selector } from '../kubernetes/selector';
+import type { Doubt } from '../manifests/doubt';
 import type { Fix } from '../manifests/edits/edit';
 import type { Field } from '../manifests/field';
 import type { Resource } from '../manifests/resource';
@@ -29,6 +30,8 @@ export interface Prediction extends Admission {
   readonly requestPolicy?: RequestPolicy;
   /** It may create pods that cannot be predicted. */
   readonly gap?: Gap;
+  /** What is unknown about it, and leaves a flow or a pod unchecked. */
+  readonly doubts?: readonly Doubt[];
   readonly objections?: readonly Objection[];
   /** It would not run as things stand. It is predicted as if it did, and its blocked flows are only notes. */
   readonly dormant?: Dormancy | undefined;

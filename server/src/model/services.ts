@@ -3,6 +3,7 @@ import { isPort, protocolOf, type Protocol } from '../kubernetes/ports';
 import { readLabelSelector, selectorOf, type Selector } from '../kubernetes/selector';
 import type { Field } from '../manifests/field';
 import type { Resource } from '../manifests/resource';
+import { dropUnknown } from '../manifests/unknown';
 import type { Pods } from './endpoints';
 
 export interface Service {
@@ -44,11 +45,17 @@ export function readService(resource: Resource): Service {
 
 export function readServicePorts(list: Field): ServicePort[] {
   return list.items().flatMap((field) => {
-    const [port, target] = [field.get('port').integer(), field.get('targetPort')];
+    const [port, target] = [dropUnknown(field.get('port').integer()), field.get('targetPort')];
     if (!isPort(port)) return [];
     const protocol = protocolOf(field.get('protocol').text());
     return [
-      { name: field.get('name').text(), port, protocol, target: (target.integer() ?? target.text()) || port, field },
+      {
+        name: field.get('name').text(),
+        port,
+        protocol,
+        target: (dropUnknown(target.integer()) ?? target.text()) || port,
+        field,
+      },
     ];
   });
 }

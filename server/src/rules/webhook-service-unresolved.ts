@@ -31,7 +31,7 @@ function firstBreak(webhook: Webhook, model: Model): Report | undefined {
   const service = serviceOf(webhook, model);
   if (!service) return misnamed(webhook, reference, model);
   const spec = service.resource.root.get('spec');
-  const isReadInFull = spec.get('ports').items().length === service.ports.length && !spec.get('ports').isTemplated;
+  const isReadInFull = spec.get('ports').items().length === service.ports.length && !spec.get('ports').unknown;
   if (service.derived || spec.get('type').text() === 'ExternalName' || !isReadInFull) return undefined;
   const servicePort = servicePortOf(webhook, service);
   if (!servicePort) return lacksPort(webhook, reference, service);

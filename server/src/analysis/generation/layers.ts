@@ -1,6 +1,7 @@
 /** The kustomizations of a build as layers: each includes those below it, and may change what they hold. */
 import { posix } from 'node:path';
 import { Field } from '../../manifests/field';
+import { dropUnknown } from '../../manifests/unknown';
 import { kustomizationDocument } from '../../rendering/kustomize/documents';
 import { KUSTOMIZATION_NAMES, setting, settingItems } from '../../rendering/kustomize/kustomization';
 import { groupBy } from '../../util/collections';
@@ -65,7 +66,7 @@ export function namespaceIn({ kustomization }: Layer): string | undefined {
 export function addsToSelectors({ kustomization }: Layer): boolean {
   return (
     setting(kustomization, 'commonLabels').exists ||
-    settingItems(kustomization, 'labels').some((entry) => setting(entry, 'includeSelectors').boolean())
+    settingItems(kustomization, 'labels').some((entry) => dropUnknown(setting(entry, 'includeSelectors').boolean()))
   );
 }
 

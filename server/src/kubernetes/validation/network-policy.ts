@@ -1,5 +1,6 @@
 import { set, type Fix } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
+import { dropUnknown } from '../../manifests/unknown';
 import { isPort, MAX_PORT, PROTOCOLS } from '../ports';
 import { portName } from './formats';
 import { ipBlock } from './ip-block';
@@ -36,7 +37,7 @@ const spec = struct(
 export const networkPolicy: Check = objectWith({ spec }, 'namespaced');
 
 function repairPort(field: Field, value: string): Fix | undefined {
-  if (isPort(field.integer())) return unquote(field);
+  if (isPort(dropUnknown(field.integer()))) return unquote(field);
   const [first, last] = /^(\d+)-(\d+)$/.exec(value)?.slice(1).map(Number) ?? [];
   const endPort = field.parent?.get('endPort');
   if (!endPort || endPort.exists || !isPort(first) || !isPort(last) || first > last) return undefined;
@@ -46,9 +47,10 @@ function repairPort(field: Field, value: string): Fix | undefined {
 function checkRange(field: Field, problems: Problem[]): void {
   const [start, end] = [field.get('port'), field.get('endPort')];
   if (!end.exists || isUnknown(start) || isUnknown(end)) return;
-  const first = start.integer();
+  const first = dropUnknown(start.integer());
   if (first === undefined) problems.push(rejected(end, 'a range needs a number in "port" to start from'));
-  else if ((end.integer() ?? first) < first) problems.push(rejected(end, `it is below the port, ${first}`));
+  else if ((dropUnknown(end.integer()) ?? first) < first)
+    problems.push(rejected(end, `it is below the port, ${first}`));
 }
 
 function checkPeer(field: Field, problems: Problem[]): void {

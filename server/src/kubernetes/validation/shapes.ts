@@ -2,6 +2,7 @@
 import { rename, set, type Fix } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
+import { dropUnknown } from '../../manifests/unknown';
 import { closestTypo, listed } from '../../util/words';
 import { fixOf, quoted, rejected, type Check, type Problem } from './problem';
 
@@ -92,7 +93,7 @@ export function oneOf(...allowed: readonly string[]): Check {
 export function integer(least: number, most: number): Check {
   return (field, problems) => {
     if (isUnknown(field)) return;
-    const value = field.integer();
+    const value = dropUnknown(field.integer());
     if (value === undefined) {
       problems.push(rejected(field, `it must be a whole number, not ${describeValue(field)}`));
     } else if (field.string() !== undefined) {
@@ -121,7 +122,7 @@ export function changeTo(field: Field, value: string | undefined): Fix | undefin
 }
 
 export function unquote(field: Field): Fix | undefined {
-  const value = field.integer();
+  const value = dropUnknown(field.integer());
   return value === undefined ? undefined : fixOf(`Write ${value} without quotes`, set(field, value));
 }
 

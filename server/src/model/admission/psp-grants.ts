@@ -2,6 +2,7 @@
 import type { Field } from '../../manifests/field';
 import { couldEqual } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
+import { assumeIfUnknown } from '../../manifests/unknown';
 import type { Objects } from '../objects';
 
 export const POD_SECURITY_POLICY = 'PodSecurityPolicy.policy';
@@ -99,7 +100,7 @@ export function forbiddenBy({ root }: Resource, capabilities: readonly string[])
       user
         .get('ranges')
         .items()
-        .some((range) => range.get('min').integer() === 0));
+        .some((range) => assumeIfUnknown(range.get('min').integer(), 0) === 0));
   return [
     ...capabilities.filter((capability) => !mayHoldOneOf(allowed, ['*', capability])),
     ...(allowsRoot ? [] : ['running as root']),

@@ -100,7 +100,7 @@ function namesServedVersion({ versions }: WebhookRule, { group, plural, owner }:
   const definition = objects.resolve(owner, 'CustomResourceDefinition.apiextensions.k8s.io', '', `${plural}.${group}`);
   const defined = definition?.root.get('spec', 'versions');
   if (!defined?.exists) return 'unknown';
-  return truthOf(versions.some((version) => defined.named(version)?.get('served').boolean()));
+  return some(versions, (version) => truthOf(defined.named(version)?.get('served').boolean() ?? false));
 }
 
 /** The guess that Kubernetes' own clients make. */

@@ -3,6 +3,7 @@ import type { Edit, Fix } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
+import { dropUnknown } from '../../manifests/unknown';
 
 /** Something that the API server calls: an admission webhook, a conversion webhook or an aggregated API. */
 export interface Webhook {
@@ -92,7 +93,8 @@ export function calledThrough(resource: Resource, type: Webhook['type'], field: 
     type,
     name: resource.name,
     field,
-    service: name && namespace ? { name, namespace, port: port.exists ? port.integer() : 443, field } : undefined,
+    service:
+      name && namespace ? { name, namespace, port: port.exists ? dropUnknown(port.integer()) : 443, field } : undefined,
     path: field.get('path').text(),
     failsClosed: true,
     rules: [],

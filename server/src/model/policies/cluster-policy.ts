@@ -4,6 +4,7 @@ import { readSelector } from '../../kubernetes/selector';
 import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
+import { dropUnknown } from '../../manifests/unknown';
 import { templatedPort } from './network-policy';
 import { PEERS_KEY, type ClusterPolicy, type ClusterRule, type Direction, type Peer, type PolicyPort } from './policy';
 
@@ -22,7 +23,7 @@ export function readClusterPolicy(resource: Resource): ClusterPolicy {
     resource,
     name: resource.name,
     tier: isBaseline ? 'baseline' : 'admin',
-    priority: spec.get('priority').integer() ?? 0,
+    priority: dropUnknown(spec.get('priority').integer()) ?? 0,
     subject: readPeer(spec.get('subject')),
     ingress: readRules(spec, 'ingress'),
     egress: readRules(spec, 'egress'),
@@ -75,7 +76,7 @@ function numbered(field: Field, protocolText: string | undefined, single: Field,
   const templated = templatedPort(field, [protocolText, single.text(), start.text(), end.text()]);
   if (templated) return templated;
   const protocol = protocolOf(protocolText);
-  const first = single.integer() ?? start.integer() ?? 1;
-  const last = single.integer() ?? end.integer() ?? MAX_PORT;
+  const first = dropUnknown(single.integer()) ?? dropUnknown(start.integer()) ?? 1;
+  const last = dropUnknown(single.integer()) ?? dropUnknown(end.integer()) ?? MAX_PORT;
   return { protocol, name: undefined, numbers: PortSet.range(first, last, protocol), field };
 }

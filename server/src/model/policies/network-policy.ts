@@ -5,6 +5,7 @@ import { Field } from '../../manifests/field';
 import { derivedNode, type Json } from '../../manifests/nodes';
 import { ANY, isLiteral } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
+import { dropUnknown } from '../../manifests/unknown';
 import { isDefined } from '../../util/collections';
 import {
   PEERS_KEY,
@@ -98,11 +99,11 @@ function readPort(field: Field): PolicyPort {
   if (templated) return templated;
   const name = port.string();
   if (name !== undefined) return { protocol, name, numbers: PortSet.NONE, field };
-  const first = port.integer();
+  const first = dropUnknown(port.integer());
   return {
     protocol,
     name,
-    numbers: PortSet.range(first ?? 1, endPort.integer() ?? first ?? MAX_PORT, protocol),
+    numbers: PortSet.range(first ?? 1, dropUnknown(endPort.integer()) ?? first ?? MAX_PORT, protocol),
     field,
   };
 }

@@ -1,6 +1,7 @@
 /** Finds the hosts that a container is told to call. */
 import type { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
+import { dropUnknown } from '../../manifests/unknown';
 import { commandLineOf, variablesOf } from '../../model/containers';
 import type { Objects } from '../../model/objects';
 
@@ -49,7 +50,7 @@ export function textsGivenTo(container: Field, owner: Resource, objects: Objects
   const fromVariables = variables.map(({ name, value }) => {
     const portBeside = (): number | undefined => {
       const wanted = `${name.replace(NAMES_A_HOST, '')}PORT`;
-      return variables.find((other) => other.name === wanted)?.value.integer();
+      return dropUnknown(variables.find((other) => other.name === wanted)?.value.integer());
     };
     return { field: value, text: value.text() ?? '', setting: name, portBeside };
   });

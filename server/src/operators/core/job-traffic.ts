@@ -2,6 +2,7 @@
 import type { Severity } from '../../config/severity';
 import { PortSet } from '../../kubernetes/ports';
 import { nameSpan } from '../../manifests/resource';
+import { dropUnknown } from '../../manifests/unknown';
 import type { PodGroup } from '../../model/endpoints';
 import { flowsAmong, type Flow, type Need } from '../../model/flows';
 import { containerPorts } from '../../model/pod-groups';
@@ -90,7 +91,8 @@ export function mpiFlows(launcher: PodGroup, workers: readonly PodGroup[], assum
 function sshPortsOf({ containers: [main] }: PodGroup): PortSetting[] | undefined {
   if (!main) return undefined;
   const probed = main.get('readinessProbe', 'tcpSocket', 'port');
-  if (probed.exists) return [probed.integer() ?? containerPorts(main).find(({ name }) => name === probed.text())?.port];
+  if (probed.exists)
+    return [dropUnknown(probed.integer()) ?? containerPorts(main).find(({ name }) => name === probed.text())?.port];
   return /(^|\/)mpioperator\/(?!tensorflow)/.test(main.get('image').text() ?? '') ? [2222] : undefined;
 }
 

@@ -4,6 +4,7 @@ import { isPort, PortSet } from '../../kubernetes/ports';
 import { matches, readSelector } from '../../kubernetes/selector';
 import type { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
+import { dropUnknown } from '../../manifests/unknown';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
@@ -50,7 +51,7 @@ export const MONITOR_KINDS: Readonly<Record<string, Adapter>> = {
 /** Undefined for all of them. */
 function namespacesOf({ root, namespace }: Resource): string[] | undefined {
   const selector = root.get('spec', 'namespaceSelector');
-  if (selector.get('any').boolean()) return undefined;
+  if (dropUnknown(selector.get('any').boolean())) return undefined;
   const names = selector.get('matchNames').texts();
   return names.length > 0 ? names : [namespace];
 }
@@ -73,6 +74,8 @@ function servicePortFlows(resource: Resource, service: Service, endpoint: Field,
 
 function podPortFlows(resource: Resource, group: PodGroup, endpoint: Field, model: Model): Flow[] {
   const field = ['port', 'portNumber', 'targetPort'].map((key) => endpoint.get(key)).find(({ exists }) => exists);
-  const port = field?.integer() ?? group.ports?.find(({ name }) => name !== undefined && name === field?.text())?.port;
+  const port =
+    dropUnknown(field?.integer()) ??
+    group.ports?.find(({ name }) => name !== undefined && name === field?.text())?.port;
   return field && isPort(port) ? scrapeFlows(resource, group, PortSet.of(port), field.span, model) : [];
 }

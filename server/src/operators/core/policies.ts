@@ -16,13 +16,13 @@ const networkPolicy: Adapter = (resource) => {
   const isUnsettled = resource.root
     .get('spec', 'policyTypes')
     .items()
-    .some((type) => type.isTemplated);
+    .some((type) => type.unknown);
   return { policies: [isUnsettled ? templatedPolicy(resource, { canDeny: false }) : readNetworkPolicy(resource)] };
 };
 const clusterPolicy: Adapter = (resource) => {
   const rules = DIRECTIONS.flatMap((direction) => resource.root.get('spec', direction).items());
   const isUnsettled = [resource.root.get('spec', 'priority'), ...rules.map((rule) => rule.get('action'))].some(
-    (field) => field.isTemplated,
+    (field) => field.unknown,
   );
   return { policies: [isUnsettled ? templatedPolicy(resource, { canDeny: true }) : readClusterPolicy(resource)] };
 };

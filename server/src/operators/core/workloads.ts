@@ -3,6 +3,7 @@ import { readLabelSelector, readSelector } from '../../kubernetes/selector';
 import type { Field } from '../../manifests/field';
 import { HASH, INDEX, TIME } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
+import { dropUnknown } from '../../manifests/unknown';
 import { mayExceedOne, type PodDraft } from '../../model/pod-groups';
 import type { Adapter } from '../system';
 
@@ -46,7 +47,7 @@ function controller(added: (resource: Resource) => Label[]): Adapter {
 }
 
 function jobDraft(spec: Field, jobName: string): PodDraft {
-  const isManual = spec.get('manualSelector').boolean() === true;
+  const isManual = dropUnknown(spec.get('manualSelector').boolean()) === true;
   const labels = jobLabels(jobName, { indexed: spec.get('completionMode').text() === 'Indexed' });
   return {
     template: spec.get('template'),
@@ -59,7 +60,9 @@ function jobDraft(spec: Field, jobName: string): PodDraft {
 
 const job: Adapter = ({ root, name }, { pods }) => {
   const spec = root.get('spec');
-  const ownSelector = spec.get('manualSelector').boolean() ? readSelector(spec.get('selector')) : undefined;
+  const ownSelector = dropUnknown(spec.get('manualSelector').boolean())
+    ? readSelector(spec.get('selector'))
+    : undefined;
   return { pods: [pods(jobDraft(spec, name))], ownSelector };
 };
 

@@ -4,6 +4,7 @@ import { Field } from '../../manifests/field';
 import { derivedNode } from '../../manifests/nodes';
 import { isLiteral } from '../../manifests/placeholders';
 import { nameSpan, type Resource } from '../../manifests/resource';
+import { dropUnknown } from '../../manifests/unknown';
 import type { Listener, PodGroup } from '../../model/endpoints';
 import { addedPort, type PodDraft } from '../../model/pod-groups';
 import type { AdapterContext } from '../system';
@@ -86,7 +87,7 @@ function ownerKeys({ identifiedBy, labels = {} }: Description): string[] {
 function countOf({ replicas }: PodsDescription, scope: Scope): number {
   if (typeof replicas !== 'string') return replicas ?? Infinity;
   const field = scope.field(replicas);
-  return field.exists ? (field.integer() ?? Infinity) : 1;
+  return field.exists ? (dropUnknown(field.integer()) ?? Infinity) : 1;
 }
 
 function serversOf({ ports = [] }: PodsDescription, scope: Scope): (Listener & { portName: string | undefined })[] {

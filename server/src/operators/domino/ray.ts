@@ -1,4 +1,5 @@
 import { writtenLabels, type Label } from '../../kubernetes/labels';
+import { dropUnknown } from '../../manifests/unknown';
 import type { ContainerPort } from '../../model/endpoints';
 import { flowsAmong } from '../../model/flows';
 import type { Policy } from '../../model/policies/policy';
@@ -31,7 +32,7 @@ export const predictRay: Predictor = (cluster, context) => {
     client: portAt(cluster, 'clientServerPort', 10001),
     dashboard: portAt(cluster, 'dashboardPort', 8265),
   };
-  const hasDashboard = spec.get('enableDashboard').boolean() ?? true;
+  const hasDashboard = dropUnknown(spec.get('enableDashboard').boolean()) ?? true;
   const outward = [
     containerPortOn('client', ports.client),
     ...(hasDashboard ? [containerPortOn('dashboard', ports.dashboard)] : []),

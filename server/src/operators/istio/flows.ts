@@ -3,6 +3,7 @@ import { addedLabels, Labels, NAMESPACE_NAME_LABEL, optionalLabels } from '../..
 import { PortSet } from '../../kubernetes/ports';
 import { ANY } from '../../manifests/placeholders';
 import type { Span } from '../../manifests/source-file';
+import { dropUnknown } from '../../manifests/unknown';
 import { isPodGroup, type PodGroup, type Pods } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';
 import { tunnelPortBetween } from '../../model/mesh';
@@ -63,7 +64,7 @@ function probeFlows(to: PodGroup): Flow[] {
     .flatMap((probe) => ['httpGet', 'tcpSocket', 'grpc'].map((key) => probe.get(key, 'port')))
     .filter(({ exists }) => exists);
   const numbers = targets.flatMap(
-    (field) => field.integer() ?? to.ports?.find(({ name }) => name === field.text())?.port ?? [],
+    (field) => dropUnknown(field.integer()) ?? to.ports?.find(({ name }) => name === field.text())?.port ?? [],
   );
   const ports = PortSet.ofEach(numbers);
   const [first] = targets;

@@ -3,6 +3,7 @@ import { truthOf, type Truth } from '../../kubernetes/truth';
 import type { Field } from '../../manifests/field';
 import { isLiteral, isPlaceholder } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
+import { dropUnknown } from '../../manifests/unknown';
 import { envValue } from '../../model/containers';
 import type { Objects } from '../../model/objects';
 import { isDefined } from '../../util/collections';
@@ -82,7 +83,7 @@ function asksForCni(spec: Field): boolean {
   const switches = [spec.get('components', 'cni'), spec.get('values', 'pilot', 'cni'), spec.get('values', 'istio_cni')];
   return (
     profiles.some((profile) => /ambient|openshift/.test(profile.text() ?? '')) ||
-    switches.some((part) => part.get('enabled').boolean())
+    switches.some((part) => dropUnknown(part.get('enabled').boolean()))
   );
 }
 

@@ -2,6 +2,7 @@ import { addedLabels, optionalLabels, type Label } from '../../kubernetes/labels
 import type { Field } from '../../manifests/field';
 import { ANY, HASH, INDEX } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
+import { dropUnknown } from '../../manifests/unknown';
 import { mayExceedOne, type PodDraft } from '../../model/pod-groups';
 import { derivedService, type Service } from '../../model/services';
 import { sum } from '../../util/collections';
@@ -75,7 +76,9 @@ function jobSetLabels({ name, spec }: JobSet, job: Field, index: string): Label[
 
 /** How many Jobs these replicated jobs make. */
 function countOf(jobs: readonly Field[]): string {
-  const counts = jobs.map((job) => (job.get('replicas').exists ? (job.get('replicas').integer() ?? NaN) : 1));
+  const counts = jobs.map((job) =>
+    job.get('replicas').exists ? (dropUnknown(job.get('replicas').integer()) ?? NaN) : 1,
+  );
   return counts.some(Number.isNaN) ? INDEX : String(sum(counts));
 }
 

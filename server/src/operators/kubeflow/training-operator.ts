@@ -2,6 +2,7 @@
 import { addedLabels, optionalLabels } from '../../kubernetes/labels';
 import type { Field } from '../../manifests/field';
 import { INDEX } from '../../manifests/placeholders';
+import { dropUnknown } from '../../manifests/unknown';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import { addedPort } from '../../model/pod-groups';
@@ -85,7 +86,7 @@ export const trainingOperator: System = {
 function adapter(framework: Framework): Adapter {
   return (resource, { pods }) => {
     const spec = resource.root.get('spec');
-    const isElastic = (spec.get('elasticPolicy', 'maxReplicas').integer() ?? 0) > 1;
+    const isElastic = (dropUnknown(spec.get('elasticPolicy', 'maxReplicas').integer()) ?? 0) > 1;
     const replicas = replicasOf(resource, framework.specs).map((replica) =>
       isElastic && replica.type === 'worker' ? { ...replica, replicated: true, index: INDEX } : replica,
     );

@@ -1,6 +1,7 @@
 /** What guards the ports of a head. Mutual TLS covers gRPC only, so the dashboard depends on tokens alone. */
 import { some, truthOf, type Truth } from '../../kubernetes/truth';
 import { couldEqual, isLiteral } from '../../manifests/placeholders';
+import { isUnknown } from '../../manifests/unknown';
 import { variablesOf } from '../../model/containers';
 import type { Listener } from '../../model/endpoints';
 import { imageTag, isBefore, parseVersion, type Version } from '../core/installation';
@@ -20,9 +21,9 @@ function guard(truth: Truth): Guard {
 }
 
 function usesTls(cluster: Cluster): Truth {
-  const managed = sinceV1(cluster.resource, cluster.spec.get('tlsOptions', 'enabled'));
-  if (cluster.codeFlare?.mutualTls === true || managed?.boolean() === true) return 'yes';
-  if (managed?.isTemplated) return 'unknown';
+  const managed = sinceV1(cluster.resource, cluster.spec.get('tlsOptions', 'enabled'))?.boolean();
+  if (cluster.codeFlare?.mutualTls === true || managed === true) return 'yes';
+  if (isUnknown(managed)) return 'unknown';
   return switchedOn(cluster, 'RAY_USE_TLS', /^(1|true)$/i) ?? (importsUnseen(cluster) ? 'unknown' : 'no');
 }
 

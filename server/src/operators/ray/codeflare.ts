@@ -5,6 +5,7 @@ import type { Field } from '../../manifests/field';
 import type { Json } from '../../manifests/nodes';
 import { HASH, isLiteral } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
+import { dropUnknown } from '../../manifests/unknown';
 import { commandLineOf, findFlag } from '../../model/containers';
 import type { Listener } from '../../model/endpoints';
 import type { Objects } from '../../model/objects';
@@ -44,8 +45,9 @@ export function codeFlareFor(resource: Resource, objects: Objects): CodeFlare | 
   const container = workload && containerRunning(workload, CODEFLARE.operator.image);
   const settings = workload && container && settingsOf(workload, container, objects);
   return {
-    mutualTls: configured?.mTLSEnabled ?? settings?.get('mTLSEnabled').boolean() ?? true,
-    oauth: configured?.rayDashboardOAuthEnabled ?? settings?.get('rayDashboardOAuthEnabled').boolean() ?? true,
+    mutualTls: configured?.mTLSEnabled ?? dropUnknown(settings?.get('mTLSEnabled').boolean()) ?? true,
+    oauth:
+      configured?.rayDashboardOAuthEnabled ?? dropUnknown(settings?.get('rayDashboardOAuthEnabled').boolean()) ?? true,
     ingressDomain: settings?.get('ingressDomain').text(),
     hasFaultyPolicy: isBefore(
       parseVersion(configured?.version ?? (container && imageTag(container))),

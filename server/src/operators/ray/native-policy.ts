@@ -44,7 +44,7 @@ export function nativePolicies(cluster: Cluster, submitter: LabelMap | undefined
   const derived = [cluster.head, ...cluster.workers].map((node) =>
     nodePolicy(cluster, node, { field, directions: directions ?? DIRECTIONS, submitter }),
   );
-  if (!directions || field.isTemplated || objections.some(({ severity }) => severity === 'error')) {
+  if (!directions || field.unknown || objections.some(({ severity }) => severity === 'error')) {
     return { policies: derived.map(undecided), objections };
   }
   const collides = ({ namespace, name }: NetworkPolicy): boolean =>
@@ -103,7 +103,7 @@ function groupEntries(field: Field): Field[] {
 
 function modeObjections(field: Field, directions: readonly Direction[] | undefined): Objection[] {
   const mode = field.get('mode');
-  if (!directions && !mode.isTemplated) {
+  if (!directions && !mode.unknown) {
     return [unknownValue(mode, [...MODES.keys()], 'The API server rejects this mode')];
   }
   return [field.get('head'), field.get('worker'), ...groupEntries(field)].flatMap((holder) =>
@@ -125,7 +125,7 @@ function groupObjections(field: Field, { workers }: Cluster): Objection[] {
   if (!names.every(isLiteral)) return [];
   return groupEntries(field)
     .map((entry) => entry.get('groupName'))
-    .filter((name) => name.exists && !name.isTemplated && !names.includes(name.text() ?? ''))
+    .filter((name) => name.exists && !name.unknown && !names.includes(name.text() ?? ''))
     .map((name) => unknownValue(name, names, 'KubeRay creates no pods, because no worker group has this name'));
 }
 

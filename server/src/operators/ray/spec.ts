@@ -1,6 +1,7 @@
 /** Reads the cluster spec that all four kinds share. */
 import type { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
+import { dropUnknown } from '../../manifests/unknown';
 import type { Objects } from '../../model/objects';
 import { codeFlareFor, type CodeFlare } from './codeflare';
 import { installationFor, type Installation } from './operator';
@@ -71,5 +72,5 @@ export function hasServeService(cluster: Cluster): boolean {
 }
 
 export function isMultiHost({ resource }: Cluster, { field }: NodeSpec): boolean {
-  return (sinceV1(resource, field.get('numOfHosts'))?.integer() ?? 1) > 1;
+  return (dropUnknown(sinceV1(resource, field.get('numOfHosts'))?.integer()) ?? 1) > 1;
 }

@@ -1,5 +1,6 @@
 import type { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
+import { dropUnknown } from '../../manifests/unknown';
 import { portSetting, type PortSetting } from '../../model/port-settings';
 
 /** A SparkApplication, or the template that scheduled ones are made from. */
@@ -39,7 +40,9 @@ export function driverPorts({ spec }: Application): Record<'rpc' | 'blocks' | 'u
 /** The JMX exporter of a role, if it is on. */
 export function exporterOf({ spec }: Application, role: string | undefined): { port: PortSetting } | undefined {
   const monitoring = spec.get('monitoring');
-  const isExposed = monitoring.get(role === 'driver' ? 'exposeDriverMetrics' : 'exposeExecutorMetrics').boolean();
+  const isExposed = dropUnknown(
+    monitoring.get(role === 'driver' ? 'exposeDriverMetrics' : 'exposeExecutorMetrics').boolean(),
+  );
   const exporter = monitoring.get('prometheus');
   return isExposed && exporter.exists ? { port: portSetting(exporter.get('port'), 8090) } : undefined;
 }

@@ -1,5 +1,6 @@
 import { addedLabels, optionalLabels, writtenLabels, type Label } from '../../kubernetes/labels';
 import { ANY, HASH, INDEX } from '../../manifests/placeholders';
+import { dropUnknown } from '../../manifests/unknown';
 import { asContainer } from '../../model/containers';
 import type { ContainerPort, Listener, PodGroup } from '../../model/endpoints';
 import { containerPorts, mayExceedOne } from '../../model/pod-groups';
@@ -35,7 +36,7 @@ export function sparkPods(application: Application, role: Role, { pods }: Adapte
       ...[own, ...own.get('sidecars').items()].flatMap((container) => containerPorts(container)),
     ],
     listeners: listenersOf(application, role),
-    hostNetwork: own.get('hostNetwork').boolean(),
+    hostNetwork: dropUnknown(own.get('hostNetwork').boolean()),
     replicated: role === 'executor' && hasManyExecutors(application),
     runsToCompletion: true,
   });

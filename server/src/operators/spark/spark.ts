@@ -77,7 +77,7 @@ function internalFlows(application: Application, driver: PodGroup, executor: Pod
   const setting = blockManagerPort(application);
   const fixed = portSetting(setting, undefined);
   const fetching =
-    fixed !== undefined || setting.isTemplated
+    fixed !== undefined || setting.unknown
       ? flowsOnPort([driver, executor], [executor], fixed, fetchingOn('their block manager port'))
       : flowsBetween([driver, executor], [executor], PortSet.ALL_TCP, fetchingOn('a random port')).map(onKernelPorts);
   return [...registering, ...fetching];

@@ -2,6 +2,7 @@ import type { Field } from '../../manifests/field';
 import { LIMITS } from '../../manifests/limits';
 import { entryOf, type Node } from '../../manifests/nodes';
 import type { Span } from '../../manifests/source-file';
+import { dropUnknown } from '../../manifests/unknown';
 import { uniqueBy } from '../../util/collections';
 import { setting } from './kustomization';
 import { hasType, readTypeFilter, type BuildObject, type TypeFilter } from './objects';
@@ -30,7 +31,7 @@ export function readFieldSpecs(list: Field): FieldSpec[] {
   return list.items().map((item) => ({
     ...readTypeFilter(item),
     path: item.get('path').text() ?? '',
-    create: item.get('create').boolean() ?? false,
+    create: dropUnknown(item.get('create').boolean()) ?? false,
   }));
 }
 

@@ -2,6 +2,7 @@
 import { textOf } from '../../manifests/documents';
 import type { Field } from '../../manifests/field';
 import { entryOf, type Node } from '../../manifests/nodes';
+import { dropUnknown } from '../../manifests/unknown';
 import { stepThrough, type Steps } from '../../util/steps';
 import { updateFields, type Change, type FieldSpec } from './field-specs';
 import { setting } from './kustomization';
@@ -20,7 +21,7 @@ export function* setNamespace(
 ): Steps {
   const name = namespace.text();
   if (!name) return;
-  const unsetOnly = options && setting(options, 'unsetOnly').boolean();
+  const unsetOnly = options && dropUnknown(setting(options, 'unsetOnly').boolean());
   const subjects = options && setting(options, 'setRoleBindingSubjects').text();
   const keeps = (node: Node | undefined): boolean => (unsetOnly ? Boolean(textAt(node)) : textAt(node) === name);
   const change: Change = { update: (node) => (keeps(node) ? node : namespace.node), cause: namespace.keySpan };

@@ -1,6 +1,7 @@
 import type { Field } from '../../manifests/field';
 import { derivedNode, type Node, type Scalar } from '../../manifests/nodes';
 import { resolvePlain } from '../../manifests/scalars';
+import { dropUnknown } from '../../manifests/unknown';
 import { stepThrough, type Steps } from '../../util/steps';
 import { isBooleanWord } from './documents';
 import { BuildError, MissingTarget } from './failure';
@@ -46,7 +47,7 @@ function partOf(value: Node, source: Field): Node {
   const delimiter = source.get('options', 'delimiter').text();
   if (!delimiter) return value;
   const index = source.get('options', 'index');
-  const part = textAt(value)?.split(delimiter)[index.integer() ?? 0];
+  const part = textAt(value)?.split(delimiter)[dropUnknown(index.integer()) ?? 0];
   if (part === undefined) throw new BuildError(index.span, 'the source has no such part');
   return rewritten(value, part);
 }
@@ -82,7 +83,7 @@ function replaced(old: Node | undefined, value: Node, options: Field): Node {
     typeof old?.value === 'string' || isBooleanWord(result) ? result : resolvePlain(result);
   const delimiter = options.get('delimiter').text();
   if (!delimiter) return rewritten(value, typed(text));
-  const index = options.get('index').integer() ?? 0;
+  const index = dropUnknown(options.get('index').integer()) ?? 0;
   const parts = (textAt(old) ?? '').split(delimiter).toSpliced(Math.max(index, 0), index < 0 ? 0 : 1, text);
   return derivedNode(typed(parts.join(delimiter)), old ?? value);
 }

@@ -6,6 +6,7 @@ import { embeddedYaml } from '../../../manifests/embedded';
 import type { Field } from '../../../manifests/field';
 import { ANY } from '../../../manifests/placeholders';
 import { nameSpan, type Resource } from '../../../manifests/resource';
+import { dropUnknown } from '../../../manifests/unknown';
 import { commandLineOf, findFlag } from '../../../model/containers';
 import { isPodGroup, type Listener, type PeerSpec, type PodGroup, type Pods } from '../../../model/endpoints';
 import type { Flow } from '../../../model/flows';
@@ -43,7 +44,7 @@ export function withStatusServer(group: PodGroup, objects: Objects): PodGroup {
   const settings = settingsOf(group, objects);
   // Without the file, the gate is only known when the manager reads none.
   const byDefault = (settings ?? !findFlag(words, 'config')) ? false : undefined;
-  const isOn = alphaGateIn(words, GATE) ?? settings?.get('featureGates', GATE).boolean() ?? byDefault;
+  const isOn = alphaGateIn(words, GATE) ?? dropUnknown(settings?.get('featureGates', GATE).boolean()) ?? byDefault;
   const port = portSetting(settings?.get('statusServer', 'port'), DEFAULT_PORT);
   if (port === undefined) return group;
   const listener: Listener = {
