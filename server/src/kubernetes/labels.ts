@@ -1,5 +1,6 @@
 import type { Field } from '../manifests/field';
 import { isLiteral } from '../manifests/placeholders';
+import type { Truth } from './truth';
 
 export const NAMESPACE_NAME = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 export const NAMESPACE_NAME_LABEL = 'kubernetes.io/metadata.name';
@@ -59,6 +60,11 @@ export function addedLabels(by: string, values: Readonly<Record<string, string |
 
 export function optionalLabels(by: string, values: Readonly<Record<string, string | undefined>>): Label[] {
   return addedLabels(by, values).map(({ key, value, origin }) => ({ key, value, origin, optional: true }));
+}
+
+/** Labels that depend on a setting, and that pods may or may not have while it is unknown. */
+export function labelsIf(isSet: Truth, by: string, values: LabelMap): Label[] {
+  return isSet === 'no' ? [] : (isSet === 'yes' ? addedLabels : optionalLabels)(by, values);
 }
 
 export function toLabelMap(labels: readonly Label[]): LabelMap {

@@ -1,3 +1,4 @@
+import type { Read } from '../manifests/unknown';
 import { listed } from '../util/words';
 
 export const PROTOCOLS = ['TCP', 'UDP', 'SCTP'] as const;
@@ -15,8 +16,8 @@ export function protocolOf(text: string | undefined): Protocol {
   return PROTOCOLS.find((protocol) => protocol === text?.toUpperCase()) ?? 'TCP';
 }
 
-export function isPort(port: number | undefined): port is number {
-  return port !== undefined && Number.isInteger(port) && port >= 1 && port <= MAX_PORT;
+export function isPort(port: Read<number>): port is number {
+  return typeof port === 'number' && Number.isInteger(port) && port >= 1 && port <= MAX_PORT;
 }
 
 /** A set of ports of any protocol. */

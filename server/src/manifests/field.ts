@@ -93,11 +93,16 @@ export class Field {
   /** A whole number, quoted or not. */
   integer(): Read<number> {
     const text = this.text();
-    return text !== undefined && /^-?\d+$/.test(text) ? Number(text) : this.unknown;
+    return text !== undefined && /^-?\d+$/.test(text) ? Number(text) : this.nearestUnknown;
   }
 
   boolean(): Read<boolean> {
-    return this.node?.kind === 'scalar' && typeof this.node.value === 'boolean' ? this.node.value : this.unknown;
+    return this.node?.kind === 'scalar' && typeof this.node.value === 'boolean' ? this.node.value : this.nearestUnknown;
+  }
+
+  /** A template in place of a map may hold any key, so nothing under it is known to be absent. */
+  private get nearestUnknown(): Unknown | undefined {
+    return this.node ? this.unknown : this.parent?.nearestUnknown;
   }
 
   items(): Field[] {

@@ -15,6 +15,10 @@ export function isUnknown(read: unknown): read is Unknown {
   return typeof read === 'object' && read !== null && 'templated' in read;
 }
 
+export function isKnown<T>(read: T | Unknown): read is T {
+  return !isUnknown(read);
+}
+
 /** Takes an unknown value to be the one given, which should be the one that raises no false alarm. */
 export function assumeIfUnknown<T, Assumed>(read: T | Unknown, assumed: Assumed): T | Assumed {
   return isUnknown(read) ? assumed : read;
@@ -23,6 +27,11 @@ export function assumeIfUnknown<T, Assumed>(read: T | Unknown, assumed: Assumed)
 /** Treats an unknown value as an absent one, for callers that conclude nothing from either. */
 export function dropUnknown<T>(read: T | Unknown): T | undefined {
   return isUnknown(read) ? undefined : read;
+}
+
+/** The doubts about those of some reads that are unknown. */
+export function doubtsAbout(reads: readonly unknown[], resource: Resource): Doubt[] {
+  return reads.filter(isUnknown).map((read) => doubtAbout(read, resource));
 }
 
 /** @param resource The one whose analysis needs the value, which another object may hold. */

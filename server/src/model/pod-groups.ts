@@ -3,8 +3,7 @@ import { isPort, protocolOf } from '../kubernetes/ports';
 import type { Field } from '../manifests/field';
 import { checkCount, LIMITS } from '../manifests/limits';
 import { displayName, typeOf, type Resource } from '../manifests/resource';
-import { dropUnknown } from '../manifests/unknown';
-import { isDefined } from '../util/collections';
+import { assumeIfUnknown, dropUnknown, isKnown, isUnknown, type Unknown } from '../manifests/unknown';
 import type { ContainerPort, Identity, Listener, LostLabel, PodGroup } from './endpoints';
 import type { Objects } from './objects';
 
@@ -30,11 +29,11 @@ export interface PodDraft {
   readonly parents?: Readonly<Record<string, Field | readonly Field[]>>;
   readonly identity: Identity;
   readonly extraContainers?: readonly Field[];
-  /** One that is undefined is unknown, and then so are all the ports of the group. */
-  readonly extraPorts?: readonly (ContainerPort | undefined)[];
-  readonly listeners?: readonly Listener[];
+  /** If one is unknown, so are all the ports of the group. */
+  readonly extraPorts?: readonly (ContainerPort | Unknown)[];
+  readonly listeners?: readonly (Listener | Unknown)[];
   /** For a resource that says so outside the template. */
-  readonly hostNetwork?: boolean;
+  readonly hostNetwork?: Field;
   readonly replicated: boolean;
   readonly runsToCompletion?: boolean;
   readonly hypothetical?: boolean;
@@ -71,12 +70,33 @@ export function createPodGroup(resource: Resource, draft: PodDraft, objects: Obj
     lostLabels: lostLabels(resource, draft, labels),
     identity: draft.identity,
     containers: containers.concat(initContainers, draft.extraContainers ?? []),
-    ports: !draft.partlyUnknown && extraPorts.every(isDefined) ? ports?.concat(extraPorts) : undefined,
-    listeners: draft.listeners ?? [],
-    hostNetwork: draft.hostNetwork ?? dropUnknown(spec.get('hostNetwork').boolean()) ?? false,
+    ports: !draft.partlyUnknown && extraPorts.every(isKnown) ? ports?.concat(extraPorts) : undefined,
+    listeners: draft.listeners?.filter(isKnown) ?? [],
+    // No policy surely applies on the host network, so this assumption raises no false alarm.
+    hostNetwork: assumeIfUnknown(readHostNetwork(draft), true),
     replicated: draft.replicated,
     runsToCompletion: draft.runsToCompletion ?? false,
   };
+}
+
+/** What a template leaves open about a pod group, such that some of its flows or listeners cannot be checked. */
+export function unknownsOf(draft: PodDraft): Unknown[] {
+  const { template, extraPorts = [], listeners = [] } = draft;
+  const unknowns = [readHostNetwork(draft), ...extraPorts, ...listeners].filter(isUnknown);
+  for (const container of template.get('spec', 'containers').items()) {
+    for (const port of container.get('ports').items()) {
+      // Services, monitors and operators find a port by its name, so no flow depends on one that has none.
+      const unknown = port.get('name').exists ? unknownPartOf(port) : undefined;
+      if (unknown) unknowns.push(unknown);
+    }
+  }
+  return unknowns;
+}
+
+/** `hostNetwork` also holds where a template decides, and such pods may yet need all that others do. */
+export function mayUsePodNetwork({ hostNetwork, template, containers }: PodGroup): boolean {
+  // Spark has the setting on the map that also describes its container.
+  return !hostNetwork || [template.get('spec'), ...containers].some((holder) => holder.get('hostNetwork').unknown);
 }
 
 export function containerPorts(container: Field): ContainerPort[] {
@@ -84,7 +104,7 @@ export function containerPorts(container: Field): ContainerPort[] {
     .get('ports')
     .items()
     .flatMap((field) => {
-      const port = dropUnknown(field.get('containerPort').integer());
+      const port = field.get('containerPort').integer();
       const protocol = protocolOf(field.get('protocol').text());
       return isPort(port) ? [{ name: field.get('name').text(), port, protocol, field }] : [];
     });
@@ -100,10 +120,18 @@ export function mayExceedOne(count: Field): boolean {
   return count.exists && (dropUnknown(count.integer()) ?? Infinity) > 1;
 }
 
+/** Few pods use the host network, so only a field that is written counts, and not a template for the whole spec. */
+function readHostNetwork({ hostNetwork, template }: PodDraft): boolean | Unknown {
+  const field = hostNetwork?.exists ? hostNetwork : template.get('spec', 'hostNetwork');
+  return field.exists && (field.boolean() ?? false);
+}
+
+function unknownPartOf(port: Field): Unknown | undefined {
+  return port.get('containerPort').unknown ?? port.get('protocol').unknown;
+}
+
 function declaredPorts(containers: readonly Field[], initContainers: readonly Field[]): ContainerPort[] | undefined {
-  const isTemplated = (port: Field): boolean =>
-    (port.get('containerPort').unknown ?? port.get('protocol').unknown) !== undefined;
-  if (containers.some((container) => container.get('ports').items().some(isTemplated))) return undefined;
+  if (containers.some((container) => container.get('ports').items().some(unknownPartOf))) return undefined;
   const sidecars = initContainers.filter((container) => container.get('restartPolicy').text() === 'Always');
   return containers
     .flatMap(containerPorts)

@@ -3,7 +3,7 @@ import { isPort, protocolOf, type Protocol } from '../kubernetes/ports';
 import { readLabelSelector, selectorOf, type Selector } from '../kubernetes/selector';
 import type { Field } from '../manifests/field';
 import type { Resource } from '../manifests/resource';
-import { dropUnknown } from '../manifests/unknown';
+import { dropUnknown, type Unknown } from '../manifests/unknown';
 import type { Pods } from './endpoints';
 
 export interface Service {
@@ -45,7 +45,7 @@ export function readService(resource: Resource): Service {
 
 export function readServicePorts(list: Field): ServicePort[] {
   return list.items().flatMap((field) => {
-    const [port, target] = [dropUnknown(field.get('port').integer()), field.get('targetPort')];
+    const [port, target] = [field.get('port').integer(), field.get('targetPort')];
     if (!isPort(port)) return [];
     const protocol = protocolOf(field.get('protocol').text());
     return [
@@ -58,6 +58,12 @@ export function readServicePorts(list: Field): ServicePort[] {
       },
     ];
   });
+}
+
+/** The numbers in a list of Service ports that a template fills in. No flow through those ports is predicted. */
+export function unknownServicePorts(list: Field): Unknown[] {
+  const numbers = list.items().flatMap((field) => [field.get('port'), field.get('targetPort')]);
+  return [list, ...numbers].flatMap((field) => field.unknown ?? []);
 }
 
 /** A Service that an operator creates for a resource. */

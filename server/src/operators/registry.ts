@@ -1,11 +1,12 @@
 import { checkCount, LimitExceeded, LIMITS } from '../manifests/limits';
 import { typeOf, type Resource } from '../manifests/resource';
+import { doubtsAbout, type Unknown } from '../manifests/unknown';
 import type { PodGroup, Pods } from '../model/endpoints';
 import type { Flow } from '../model/flows';
 import type { Model } from '../model/model';
 import type { Objects } from '../model/objects';
 import { PLATFORM_PODS } from '../model/platform';
-import { createPodGroup, type PodDraft } from '../model/pod-groups';
+import { createPodGroup, unknownsOf, type PodDraft } from '../model/pod-groups';
 import type { Prediction, Subject } from '../model/prediction';
 import { predictObserved } from './core/running';
 import { predictSkipped, predictUnreadable, predictUnfamiliar } from './core/unknown-objects';
@@ -64,16 +65,18 @@ export class Registry {
     if (!adapter) return predictUnfamiliar(resource);
     // An object with no name yet is still being typed, or is a fragment for a patch.
     if (resource.name === '') return {};
+    const unknowns: Unknown[] = [];
     const admitted = (group: PodGroup): PodGroup =>
-      this.hooks.admit.reduce((current, admit) => admit(current, objects), group);
+      this.hooks.admit.reduce((current, admit) => admit(current, objects, unknowns), group);
     let count = 0;
     const pods = (draft: PodDraft): PodGroup => {
       count += 1;
       checkCount('it has', count, LIMITS.podGroups, 'pod groups');
+      unknowns.push(...unknownsOf(draft));
       return admitted(createPodGroup(resource, draft, objects));
     };
     try {
-      const prediction = adapter(resource, { objects, pods });
+      const prediction = addDoubts(adapter(resource, { objects, pods }), unknowns, resource);
       return prediction.pods ? this.withAdmission({ resource, prediction }, objects) : prediction;
     } catch (error) {
       if (error instanceof LimitExceeded) return predictSkipped(resource, error.message);
@@ -103,4 +106,11 @@ export class Registry {
       namespaceFlags: parts.flatMap(({ namespaceFlags = [] }) => namespaceFlags),
     };
   }
+}
+
+/** Joins the doubts of an adapter and those about its pod groups, which often share a field. */
+function addDoubts(prediction: Prediction, unknowns: readonly Unknown[], resource: Resource): Prediction {
+  if (unknowns.length === 0 && !prediction.doubts?.length) return prediction;
+  const all = [...(prediction.doubts ?? []), ...doubtsAbout(unknowns, resource)];
+  return { ...prediction, doubts: [...new Map(all.map((doubt) => [doubt.cause, doubt])).values()] };
 }

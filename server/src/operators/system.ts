@@ -1,5 +1,6 @@
 import type { LabelMap } from '../kubernetes/labels';
 import type { Resource } from '../manifests/resource';
+import type { Unknown } from '../manifests/unknown';
 import type { PodGroup } from '../model/endpoints';
 import type { Flow } from '../model/flows';
 import type { Model } from '../model/model';
@@ -22,8 +23,8 @@ export interface System {
   readonly expand?: (resource: Resource) => Resource[];
   /** The object that a resource is made from, so that `Objects.isUsed` can tell. */
   readonly uses?: (resource: Resource) => ObjectName | undefined;
-  /** Changes any pod group as it is created, as a mutating webhook would. */
-  readonly admit?: (group: PodGroup, objects: Objects) => PodGroup;
+  /** Changes any pod group as it is created, as a mutating webhook would. It adds to `unknowns` what it cannot read. */
+  readonly admit?: (group: PodGroup, objects: Objects, unknowns: Unknown[]) => PodGroup;
   /** The webhooks of this system that any workload provides or needs. */
   readonly admission?: (subject: Subject, objects: Objects) => Admission | undefined;
   /** What a flow becomes on the wire, as a mesh decides. */
@@ -54,6 +55,6 @@ export type Adapter = (resource: Resource, context: AdapterContext) => Predictio
 
 export interface AdapterContext {
   readonly objects: Objects;
-  /** Makes a pod group of the resource that is being predicted. */
+  /** Makes a pod group of the resource that is being predicted. What is unknown in the draft becomes a doubt. */
   readonly pods: (draft: PodDraft) => PodGroup;
 }

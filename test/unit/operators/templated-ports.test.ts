@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { doubtsIn } from '../../support/doubts';
 import { dominoCluster, kubeflowJob, sparkApplication, volcanoJob } from '../../support/jobs';
 import { defaultDeny, policy } from '../../support/manifests';
 import { analyse } from '../../support/workspace';
@@ -50,6 +51,11 @@ describe.each(Object.entries(JOBS))('a port of %s that a template fills in', (_,
     expect(errors(job(40000), HIGH_PORTS)).toEqual([]);
     expect(errors(job(7000), HIGH_PORTS)).toContain('error job-traffic-blocked');
     expect(errors(job('${PORT}'), HIGH_PORTS)).toEqual([]);
+  });
+
+  test('is a doubt', () => {
+    expect(doubtsIn(job(7000))).toEqual([]);
+    expect(doubtsIn(job('${PORT}'))[0].cause).toContain('${PORT}');
   });
 
   test('is blocked where no port is open', () => {

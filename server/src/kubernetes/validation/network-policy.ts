@@ -37,7 +37,7 @@ const spec = struct(
 export const networkPolicy: Check = objectWith({ spec }, 'namespaced');
 
 function repairPort(field: Field, value: string): Fix | undefined {
-  if (isPort(dropUnknown(field.integer()))) return unquote(field);
+  if (isPort(field.integer())) return unquote(field);
   const [first, last] = /^(\d+)-(\d+)$/.exec(value)?.slice(1).map(Number) ?? [];
   const endPort = field.parent?.get('endPort');
   if (!endPort || endPort.exists || !isPort(first) || !isPort(last) || first > last) return undefined;

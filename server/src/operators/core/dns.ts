@@ -4,6 +4,7 @@ import type { PodGroup } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { DNS_SERVERS, dnsServers, type DnsServer, type Settings } from '../../model/platform';
+import { mayUsePodNetwork } from '../../model/pod-groups';
 
 const REASON = 'Pods look up names in cluster DNS.';
 const NEEDS = {
@@ -31,7 +32,7 @@ export function dnsLookups(settings: Settings): readonly Lookup[] {
 
 export function dnsFlows(from: PodGroup, { config }: Model): Flow[] {
   const dnsPolicy = from.template.get('spec', 'dnsPolicy').text();
-  if (from.hostNetwork || dnsPolicy === 'None' || dnsPolicy === 'Default') return [];
+  if (!mayUsePodNetwork(from) || dnsPolicy === 'None' || dnsPolicy === 'Default') return [];
   const { resource } = from;
   const evidence = nameSpan(resource);
   return dnsLookups(config).map(({ to, ports, need, alternatives }) => ({

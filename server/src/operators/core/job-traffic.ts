@@ -2,12 +2,10 @@
 import type { Severity } from '../../config/severity';
 import { PortSet } from '../../kubernetes/ports';
 import { nameSpan } from '../../manifests/resource';
-import { dropUnknown } from '../../manifests/unknown';
+import { isKnown, isUnknown } from '../../manifests/unknown';
 import type { PodGroup } from '../../model/endpoints';
 import { flowsAmong, type Flow, type Need } from '../../model/flows';
-import { containerPorts } from '../../model/pod-groups';
 import type { PortSetting } from '../../model/port-settings';
-import { isDefined } from '../../util/collections';
 
 /** Where Linux picks a listening port, unless a node is set up otherwise. */
 const EPHEMERAL = PortSet.range(32768, 60999);
@@ -27,15 +25,18 @@ export function flowsBetween(
   );
 }
 
-/** If the port is unknown, generated policies open all, and a written one is only at fault when it opens none. */
-export function flowsOnPort(
+/** If a port is unknown, generated policies open all, and a written one is only at fault when it opens none. */
+export function flowsOnPorts(
   sources: readonly PodGroup[],
   targets: readonly PodGroup[],
-  port: PortSetting,
+  ports: readonly PortSetting[],
   need: Omit<Need, 'kind'>,
 ): Flow[] {
-  if (port !== undefined) return flowsBetween(sources, targets, PortSet.of(port), need);
-  return flowsBetween(sources, targets, PortSet.ALL_TCP, need).map((flow) => ({ ...flow, anyPort: true }));
+  const known = ports.filter(isKnown);
+  const flows = known.length > 0 ? flowsBetween(sources, targets, PortSet.ofEach(known), need) : [];
+  if (known.length === ports.length) return flows;
+  const onAnyPort = flowsBetween(sources, targets, PortSet.ALL_TCP, need).map((flow) => ({ ...flow, anyPort: true }));
+  return [...flows, ...onAnyPort];
 }
 
 /** NCCL, Gloo and MPI move their data on ports that the kernel picks, whatever port the processes first meet on. */
@@ -51,8 +52,8 @@ export function onKernelPorts(flow: Flow): Flow {
 
 /** Every process first calls one leader. The rule for the rest of their traffic admits this too. */
 export function rendezvousFlows(groups: readonly PodGroup[], leader: PodGroup, port: PortSetting): Flow[] {
-  const place = port === undefined ? 'a port that a template fills in' : `port ${port}`;
-  const flows = flowsOnPort(groups, [leader], port, {
+  const place = isUnknown(port) ? 'a port that a template fills in' : `port ${port}`;
+  const flows = flowsOnPorts(groups, [leader], [port], {
     severity: 'error',
     reason: `The processes of the job first meet on ${place}.`,
     consequence: `they never meet on ${place}`,
@@ -64,7 +65,7 @@ export function tensorflowFlows(groups: readonly PodGroup[], portOf: (to: PodGro
   const reason = 'Every replica in TF_CONFIG calls the others.';
   const need = { severity: 'error', reason, consequence: 'training never starts' } as const;
   return groups
-    .flatMap((to) => flowsOnPort(groups, [to], portOf(to), need))
+    .flatMap((to) => flowsOnPorts(groups, [to], [portOf(to)], need))
     .map((flow) => ({ among: groups, ...flow }));
 }
 
@@ -76,23 +77,25 @@ export function mpiFlows(launcher: PodGroup, workers: readonly PodGroup[], assum
   const groups = [launcher, ...workers];
   const launches = workers.flatMap((worker) => {
     const candidates = sshPortsOf(worker) ?? assumed;
-    const isKnown = candidates.every(isDefined);
-    const flows = flowsBetween([launcher], [worker], isKnown ? PortSet.ofEach(candidates) : PortSet.ALL_TCP, {
+    // Any one candidate serves, so beside an unknown one the others prove nothing.
+    const unknown = candidates.find(isUnknown);
+    const flows = flowsOnPorts([launcher], [worker], unknown ? [unknown] : candidates, {
       severity: 'error',
       reason: 'The launcher starts the workers over ssh.',
       consequence: 'the launcher cannot start the workers over ssh',
     });
-    return flows.map((flow) => ({ ...flow, among: groups, anyPort: !isKnown || candidates.length > 1 }));
+    return flows.map((flow) => ({ anyPort: candidates.length > 1, ...flow, among: groups }));
   });
   return [...collectiveFlows(groups, 'warning'), ...launches];
 }
 
 /** The image decides where sshd listens, so only a probe or a known image shows it. */
-function sshPortsOf({ containers: [main] }: PodGroup): PortSetting[] | undefined {
+export function sshPortsOf({ containers: [main] }: PodGroup): PortSetting[] | undefined {
   if (!main) return undefined;
   const probed = main.get('readinessProbe', 'tcpSocket', 'port');
-  if (probed.exists)
-    return [dropUnknown(probed.integer()) ?? containerPorts(main).find(({ name }) => name === probed.text())?.port];
+  const declared = main.get('ports').named(probed.text() ?? '');
+  const port = probed.exists ? (probed.integer() ?? declared?.get('containerPort').integer()) : undefined;
+  if (port !== undefined) return [port];
   return /(^|\/)mpioperator\/(?!tensorflow)/.test(main.get('image').text() ?? '') ? [2222] : undefined;
 }
 

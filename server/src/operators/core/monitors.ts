@@ -2,9 +2,11 @@
 import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { isPort, PortSet } from '../../kubernetes/ports';
 import { matches, readSelector } from '../../kubernetes/selector';
+import { truthOf } from '../../kubernetes/truth';
+import type { Doubt } from '../../manifests/doubt';
 import type { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
-import { dropUnknown } from '../../manifests/unknown';
+import { doubtsAbout } from '../../manifests/unknown';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
@@ -17,10 +19,12 @@ import { backendsAt } from './services';
 const podMonitor: Adapter = (resource) => {
   const spec = resource.root.get('spec');
   const podSelector = readSelector(spec.get('selector'));
-  const selection: Selection = { resource, podSelector, scope: scopeOf(resource), use: 'monitor' };
+  const namespaces = namespacesOf(resource);
+  const selection: Selection = { resource, podSelector, scope: scopeOf(resource, namespaces.certain), use: 'monitor' };
   const endpoints = spec.get('podMetricsEndpoints').items();
   return {
-    selections: [selection],
+    selections: [{ ...selection, scope: scopeOf(resource, namespaces.possible) }],
+    doubts: doubtsOf(resource, endpoints),
     flows: (model) =>
       model
         .podsSelected(selection)
@@ -34,10 +38,11 @@ const serviceMonitor: Adapter = (resource) => {
   const [selector, namespaces] = [readSelector(spec.get('selector')), namespacesOf(resource)];
   const endpoints = spec.get('endpoints').items();
   return {
-    serviceSelection: { selector, namespaces },
+    serviceSelection: { selector, namespaces: namespaces.possible },
+    doubts: doubtsOf(resource, endpoints),
     flows: (model) =>
       model
-        .servicesIn(namespaces, resource)
+        .servicesIn(namespaces.certain, resource)
         .filter((service) => matches(selector, labelsOf(service)) === 'yes')
         .flatMap((service) => endpoints.flatMap((endpoint) => servicePortFlows(resource, service, endpoint, model))),
   };
@@ -48,17 +53,26 @@ export const MONITOR_KINDS: Readonly<Record<string, Adapter>> = {
   'ServiceMonitor.monitoring.coreos.com': serviceMonitor,
 };
 
-/** Undefined for all of them. */
-function namespacesOf({ root, namespace }: Resource): string[] | undefined {
+/** Undefined for all of them. The two differ where a template decides `any`. */
+function namespacesOf({ root, namespace }: Resource): Record<'certain' | 'possible', string[] | undefined> {
   const selector = root.get('spec', 'namespaceSelector');
-  if (dropUnknown(selector.get('any').boolean())) return undefined;
+  const any = truthOf(selector.get('any').boolean() ?? false);
   const names = selector.get('matchNames').texts();
-  return names.length > 0 ? names : [namespace];
+  const listed = names.length > 0 ? names : [namespace];
+  return { certain: any === 'yes' ? undefined : listed, possible: any === 'no' ? listed : undefined };
 }
 
-function scopeOf(resource: Resource): Scope {
+function doubtsOf(resource: Resource, endpoints: readonly Field[]): Doubt[] {
+  const ports = endpoints.map((endpoint) => portFieldOf(endpoint)?.unknown);
+  return doubtsAbout([resource.root.get('spec', 'namespaceSelector', 'any').boolean(), ...ports], resource);
+}
+
+function portFieldOf(endpoint: Field): Field | undefined {
+  return ['port', 'portNumber', 'targetPort'].map((key) => endpoint.get(key)).find(({ exists }) => exists);
+}
+
+function scopeOf(resource: Resource, values: string[] | undefined): Scope {
   const field = resource.root.get('spec', 'namespaceSelector');
-  const values = namespacesOf(resource);
   if (values?.length === 1) return values.join();
   return { requirements: values ? [{ key: NAMESPACE_NAME_LABEL, operator: 'In', values, field }] : [], field };
 }
@@ -73,9 +87,7 @@ function servicePortFlows(resource: Resource, service: Service, endpoint: Field,
 }
 
 function podPortFlows(resource: Resource, group: PodGroup, endpoint: Field, model: Model): Flow[] {
-  const field = ['port', 'portNumber', 'targetPort'].map((key) => endpoint.get(key)).find(({ exists }) => exists);
-  const port =
-    dropUnknown(field?.integer()) ??
-    group.ports?.find(({ name }) => name !== undefined && name === field?.text())?.port;
+  const field = portFieldOf(endpoint);
+  const port = field?.integer() ?? group.ports?.find(({ name }) => name !== undefined && name === field?.text())?.port;
   return field && isPort(port) ? scrapeFlows(resource, group, PortSet.of(port), field.span, model) : [];
 }

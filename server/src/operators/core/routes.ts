@@ -1,8 +1,10 @@
 /** Ingresses, OpenShift Routes and Gateway API routes that lead to jobs. */
 import type { Field } from '../../manifests/field';
 import { describeResource, type Resource } from '../../manifests/resource';
+import { doubtsAbout } from '../../manifests/unknown';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
+import type { Prediction } from '../../model/prediction';
 import type { Service, ServicePort } from '../../model/services';
 import { capitalised } from '../../util/words';
 import type { Adapter, System } from '../system';
@@ -28,10 +30,20 @@ export function routedFlows(entrance: Entrance, service: Service, port: ServiceP
 interface Target {
   readonly name: Field;
   readonly namespace?: string | undefined;
+  /** The field that chooses the port. */
+  readonly port: Field;
   readonly isPort: (port: ServicePort, at: number) => boolean;
 }
 
 type Routing = Pick<Entrance, 'className' | 'gateway'>;
+
+function predictRoute(targets: readonly Target[], resource: Resource, routings: readonly Routing[]): Prediction {
+  const unknowns = targets.map(({ port }) => port.unknown);
+  return {
+    doubts: doubtsAbout(unknowns, resource),
+    flows: (model) => routings.flatMap((routing) => flowsTo(targets, resource, routing, model)),
+  };
+}
 
 function flowsTo(targets: readonly Target[], resource: Resource, routing: Routing, model: Model): Flow[] {
   return targets.flatMap(({ name, namespace = resource.namespace, isPort }) => {
@@ -52,11 +64,12 @@ const ingress: Adapter = (resource) => {
     const [number, name] = [backend.get('service', 'port', 'number'), backend.get('service', 'port', 'name')];
     return {
       name: backend.get('service', 'name'),
+      port: name.exists ? name : number,
       isPort: (port) => (name.exists ? port.name === name.text() : port.port === number.integer()),
     };
   });
   const className = spec.get('ingressClassName').text() ?? annotations.get('kubernetes.io/ingress.class').text();
-  return { flows: (model) => flowsTo(targets, resource, { className }, model) };
+  return predictRoute(targets, resource, [{ className }]);
 };
 
 const openShiftRoute: Adapter = (resource) => {
@@ -69,9 +82,10 @@ const openShiftRoute: Adapter = (resource) => {
       : at === 0;
   const targets = [spec.get('to'), ...spec.get('alternateBackends').items()].map((backend) => ({
     name: backend.get('name'),
+    port: wanted,
     isPort,
   }));
-  return { flows: (model) => flowsTo(targets, resource, { className: 'openshift' }, model) };
+  return predictRoute(targets, resource, [{ className: 'openshift' }]);
 };
 
 const gatewayRoute: Adapter = (resource, { objects }) => {
@@ -83,6 +97,7 @@ const gatewayRoute: Adapter = (resource, { objects }) => {
     .map((backend): Target => ({
       name: backend.get('name'),
       namespace: backend.get('namespace').text(),
+      port: backend.get('port'),
       isPort: ({ port }) => port === backend.get('port').integer(),
     }));
   const routings = ofKind(spec.get('parentRefs'), 'Gateway').map((parent): Routing => {
@@ -90,7 +105,7 @@ const gatewayRoute: Adapter = (resource, { objects }) => {
     const declared = objects.resolve(resource, 'Gateway.gateway.networking.k8s.io', namespace, name);
     return { gateway: { name, namespace }, className: declared?.root.get('spec', 'gatewayClassName').text() };
   });
-  return { flows: (model) => routings.flatMap((routing) => flowsTo(targets, resource, routing, model)) };
+  return predictRoute(targets, resource, routings);
 };
 
 /** @param kind Also the default. */

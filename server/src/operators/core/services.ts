@@ -1,9 +1,10 @@
 import { PortSet } from '../../kubernetes/ports';
 import { nameSpan } from '../../manifests/resource';
+import { doubtsAbout } from '../../manifests/unknown';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { readService, targetPortOn, type Service, type ServicePort } from '../../model/services';
+import { readService, targetPortOn, unknownServicePorts, type Service, type ServicePort } from '../../model/services';
 import type { Adapter } from '../system';
 import { scrapeFlows } from './scraping';
 
@@ -13,6 +14,7 @@ export const predictService: Adapter = (resource) => {
   return {
     services: [service],
     selections: podSelector ? [{ resource, podSelector, scope, use: 'service' }] : [],
+    doubts: doubtsAbout(unknownServicePorts(resource.root.get('spec', 'ports')), resource),
     flows: (model) => metricsFlows(service, model),
   };
 };

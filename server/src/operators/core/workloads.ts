@@ -3,7 +3,7 @@ import { readLabelSelector, readSelector } from '../../kubernetes/selector';
 import type { Field } from '../../manifests/field';
 import { HASH, INDEX, TIME } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
-import { dropUnknown } from '../../manifests/unknown';
+import { assumeIfUnknown } from '../../manifests/unknown';
 import { mayExceedOne, type PodDraft } from '../../model/pod-groups';
 import type { Adapter } from '../system';
 
@@ -28,6 +28,11 @@ export function statefulSetLabels(name: string): Label[] {
   });
 }
 
+/** A Job needs a selector with `manualSelector`, and may not choose one without it, which settles a templated value. */
+export function hasManualSelector(spec: Field): boolean {
+  return assumeIfUnknown(spec.get('manualSelector').boolean(), spec.get('selector').exists) ?? false;
+}
+
 function selectedBy(spec: Field): LabelMap {
   return toLabelMap(writtenLabels(spec.get('selector', 'matchLabels')));
 }
@@ -47,7 +52,7 @@ function controller(added: (resource: Resource) => Label[]): Adapter {
 }
 
 function jobDraft(spec: Field, jobName: string): PodDraft {
-  const isManual = dropUnknown(spec.get('manualSelector').boolean()) === true;
+  const isManual = hasManualSelector(spec);
   const labels = jobLabels(jobName, { indexed: spec.get('completionMode').text() === 'Indexed' });
   return {
     template: spec.get('template'),
@@ -60,9 +65,7 @@ function jobDraft(spec: Field, jobName: string): PodDraft {
 
 const job: Adapter = ({ root, name }, { pods }) => {
   const spec = root.get('spec');
-  const ownSelector = dropUnknown(spec.get('manualSelector').boolean())
-    ? readSelector(spec.get('selector'))
-    : undefined;
+  const ownSelector = hasManualSelector(spec) ? readSelector(spec.get('selector')) : undefined;
   return { pods: [pods(jobDraft(spec, name))], ownSelector };
 };
 

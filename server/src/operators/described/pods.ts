@@ -4,7 +4,7 @@ import { Field } from '../../manifests/field';
 import { derivedNode } from '../../manifests/nodes';
 import { isLiteral } from '../../manifests/placeholders';
 import { nameSpan, type Resource } from '../../manifests/resource';
-import { dropUnknown } from '../../manifests/unknown';
+import { dropUnknown, isUnknown, type Unknown } from '../../manifests/unknown';
 import type { Listener, PodGroup } from '../../model/endpoints';
 import { addedPort, type PodDraft } from '../../model/pod-groups';
 import type { AdapterContext } from '../system';
@@ -14,6 +14,8 @@ import { Scope } from './scope';
 const VARYING = /\$\((role|index|nonzero|time|hash|any|item\b)/;
 
 export type Named = Description & { readonly name: string };
+
+type Server = Listener & { readonly portName: string | undefined };
 
 export interface Member {
   /** Its name under `pods`, which all the groups of an `each` share. */
@@ -65,7 +67,7 @@ function draftOf(description: Named, entry: PodsDescription, scope: Scope): PodD
       owner: filtered(common, (key) => owner.includes(key)),
       role: filtered({ ...own, ...common }, (key, value) => isLiteral(value) && !owner.includes(key)),
     },
-    extraPorts: servers.map(({ portName, port }) => addedPort(portName, port)),
+    extraPorts: servers.map((server) => (isUnknown(server) ? server : addedPort(server.portName, server.port))),
     listeners: servers,
     replicated: count > 1,
     runsToCompletion: description.runsToCompletion,
@@ -90,9 +92,10 @@ function countOf({ replicas }: PodsDescription, scope: Scope): number {
   return field.exists ? (dropUnknown(field.integer()) ?? Infinity) : 1;
 }
 
-function serversOf({ ports = [] }: PodsDescription, scope: Scope): (Listener & { portName: string | undefined })[] {
-  return ports.flatMap(({ name: portName, purpose = 'internal', runsCode, ...rest }) => {
+function serversOf({ ports = [] }: PodsDescription, scope: Scope): (Server | Unknown)[] {
+  return ports.flatMap(({ name: portName, purpose = 'internal', runsCode, ...rest }): (Server | Unknown)[] => {
     const port = scope.port(rest.port);
+    if (isUnknown(port)) return [port];
     const name = `the ${portName ?? purpose} port`;
     return port === undefined ? [] : [{ port, portName, name, purpose, runsCode, awaitsClients: purpose === 'client' }];
   });

@@ -6,6 +6,7 @@ import { isPort } from '../../kubernetes/ports';
 import type { Field } from '../../manifests/field';
 import { ANY, HASH, INDEX, NONZERO, TIME } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
+import type { Read, Unknown } from '../../manifests/unknown';
 
 export class Scope {
   constructor(
@@ -40,9 +41,19 @@ export class Scope {
     );
   }
 
-  port(value: PortValue): number | undefined {
+  port(value: PortValue): Read<number> {
     const port = typeof value === 'number' ? value : Number(this.text(value));
-    return isPort(port) ? port : undefined;
+    return isPort(port) ? port : this.unknownIn(String(value));
+  }
+
+  /** The first field that a text refers to and a template fills in. */
+  private unknownIn(text: string): Unknown | undefined {
+    let unknown: Unknown | undefined;
+    substitute(text, (name) => {
+      if (!isWord(name)) unknown ??= this.field(name).unknown;
+      return '';
+    });
+    return unknown;
   }
 
   private words(): Record<Word, string | undefined> {

@@ -1,8 +1,9 @@
 /** Turns the description of an operator into a system. Teams write one in `.jobnet.yaml`, and so do simple built-in systems. */
 import { API_SERVER, OPERATOR } from '../../config/operator-checks';
 import type { Description, FlowDescription } from '../../config/operators';
-import { PortSet } from '../../kubernetes/ports';
+import { isPort, PortSet } from '../../kubernetes/ports';
 import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
+import { doubtsAbout, dropUnknown, isKnown, type Read } from '../../manifests/unknown';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { Prediction } from '../../model/prediction';
@@ -31,6 +32,7 @@ export function describedSystem(id: string, description: Description): System {
           isJob: job,
           pods: members.map(({ group }) => group),
           services: servicesOf(named, resource, members),
+          doubts: doubtsAbout(portsUsed(named, members), resource),
           flows: (model) => [
             ...flows.flatMap((flow) => flowsOf(system, flow, members, model)),
             ...members.flatMap((member) => metricsFlows(member, model)),
@@ -65,8 +67,8 @@ function servicesOf({ services = [] }: Named, resource: Resource, members: reado
       if (name === undefined || Object.keys(selector).length === 0) return [];
       const ports =
         service.ports?.flatMap(({ port, targetPort = port }) => {
-          const number = scope.port(port);
-          return number === undefined ? [] : tcpServicePort(undefined, number, scope.port(targetPort));
+          const [number, target] = [scope.port(port), scope.port(targetPort)];
+          return isPort(number) && isKnown(target) ? tcpServicePort(undefined, number, target) : [];
         }) ?? group?.listeners.map(({ port }) => tcpServicePort(undefined, port));
       return derivedService(resource, name, selector, { ports, headless: service.headless });
     });
@@ -94,9 +96,20 @@ function flowsOf(system: SystemIdentity, flow: FlowDescription, members: readonl
   ];
 }
 
+/** The ports that the description's flows and Services lead to. */
+function portsUsed({ flows = [], services = [] }: Named, members: readonly Member[]): Read<number>[] {
+  return members.flatMap(({ key, scope }) => {
+    const called = flows.filter(({ to }) => [to].flat().includes(key)).flatMap(({ ports = [] }) => ports);
+    const served = services
+      .filter(({ pods = key }) => pods === key)
+      .flatMap(({ ports = [] }) => ports.flatMap(({ port, targetPort = port }) => [port, targetPort]));
+    return [...called, ...served].map((port) => scope.port(port));
+  });
+}
+
 /** A reference is read for the destination, whose port it is. */
 function portsOf({ ports }: FlowDescription, scope: Scope): PortSet {
-  const numbers = ports?.flatMap((port) => scope.port(port) ?? []);
+  const numbers = ports?.flatMap((port) => dropUnknown(scope.port(port)) ?? []);
   return numbers ? PortSet.ofEach(numbers) : PortSet.ALL_TCP;
 }
 

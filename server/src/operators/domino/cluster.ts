@@ -4,6 +4,7 @@ import { PortSet } from '../../kubernetes/ports';
 import { selectorOf } from '../../kubernetes/selector';
 import type { Field } from '../../manifests/field';
 import { nameSpan, type Resource } from '../../manifests/resource';
+import { isUnknown, type Unknown } from '../../manifests/unknown';
 import { asContainer, commandLineOf, findFlag, isSwitchedOn } from '../../model/containers';
 import type { ContainerPort, Listener, PodGroup, Pods } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';
@@ -95,8 +96,8 @@ interface RoleDraft {
   readonly role: string;
   /** The user's labels, the strongest last. Each kind has its own order. */
   readonly labels: readonly Label[];
-  readonly ports: readonly (ContainerPort | undefined)[];
-  readonly listeners?: readonly Listener[];
+  readonly ports: readonly (ContainerPort | Unknown)[];
+  readonly listeners?: readonly (Listener | Unknown)[];
 }
 
 /** Each role is a StatefulSet that the operator builds from `spec.<role>`. There is no pod template. */
@@ -167,7 +168,7 @@ export function clientFlows(
   need: Pick<Need, 'reason' | 'consequence'> & { readonly optional?: boolean },
 ): Flow[] {
   const { reason, consequence, optional } = need;
-  if (ports === undefined) return [];
+  if (isUnknown(ports)) return [];
   return sources.flatMap((from) =>
     targets.map((to): Flow => {
       const severity = !optional && from.resource && to.resource ? 'warning' : 'info';
@@ -191,5 +192,5 @@ export function portsAt({ spec }: Cluster, key: string): PortSetting[] {
   return spec
     .get(key)
     .items()
-    .map((item) => portSetting(item, undefined));
+    .flatMap((item) => portSetting(item, undefined) ?? []);
 }

@@ -1,7 +1,8 @@
+import type { Unknown } from '../../manifests/unknown';
 import type { Listener, PodGroup } from '../../model/endpoints';
 import type { Policy } from '../../model/policies/policy';
 import { containerPortOn, listening, type PortSetting } from '../../model/port-settings';
-import { flowsOnPort } from '../core/job-traffic';
+import { flowsOnPorts } from '../core/job-traffic';
 import {
   clientFlows,
   globalThenOwnLabels,
@@ -23,7 +24,7 @@ export const predictDask: Predictor = (cluster, context) => {
     worker: portAt(cluster, 'workerPort', 3000),
     nanny: portAt(cluster, 'nannyPort', 3001),
   };
-  const group = (role: string, names: (keyof Ports)[], listeners: Listener[] = []): PodGroup => {
+  const group = (role: string, names: (keyof Ports)[], listeners: (Listener | Unknown)[] = []): PodGroup => {
     const declared = names.map((name) => containerPortOn(name, ports[name]));
     return rolePods(cluster, { role, labels: globalThenOwnLabels(cluster, role), ports: declared, listeners }, context);
   };
@@ -39,19 +40,19 @@ export const predictDask: Predictor = (cluster, context) => {
   return {
     pods: [scheduler, worker],
     services: [roleService(cluster, scheduler), roleService(cluster, worker)],
-    policies: policiesEnabled(cluster) ? policiesOf(cluster, ports) : [],
+    policies: policiesEnabled(cluster) === false ? [] : policiesOf(cluster, ports),
     flows: (clients) => [
-      ...flowsOnPort([worker], [scheduler], ports.serve, {
+      ...flowsOnPorts([worker], [scheduler], [ports.serve], {
         severity: 'error',
         reason: 'Workers register with the scheduler.',
         consequence: 'no worker joins',
       }),
-      ...flowsOnPort([scheduler, worker], [worker], ports.worker, {
+      ...flowsOnPorts([scheduler, worker], [worker], [ports.worker], {
         severity: 'warning',
         reason: 'Workers serve the results of their tasks.',
         consequence: 'results cannot be fetched',
       }),
-      ...flowsOnPort([scheduler], [worker], ports.nanny, {
+      ...flowsOnPorts([scheduler], [worker], [ports.nanny], {
         severity: 'warning',
         reason: 'The scheduler restarts workers through their nannies.',
         consequence: 'workers cannot be restarted',

@@ -1,11 +1,18 @@
 import { PortSet } from '../../kubernetes/ports';
-import { derivedService, readServicePorts, tcpServicePort, type ServicePort } from '../../model/services';
+import { doubtsAbout } from '../../manifests/unknown';
+import {
+  derivedService,
+  readServicePorts,
+  tcpServicePort,
+  unknownServicePorts,
+  type ServicePort,
+} from '../../model/services';
 import type { Adapter, System } from '../system';
 import { withAccount } from './accounts';
 import { clientFlows, DOMINO, outsidePods, readCluster, type Cluster, type Predictor } from './cluster';
 import { predictDask } from './dask';
 import { predictMpi } from './mpi';
-import { clusterPolicy, peer, rule } from './policies';
+import { clusterPolicy, peer, policiesEnabled, rule } from './policies';
 import { predictRay } from './ray';
 import { predictSpark } from './spark';
 
@@ -41,6 +48,7 @@ function adapter(app: Cluster['app'], predict: Predictor): Adapter {
     const numbers = ports.flatMap(({ target, protocol }) =>
       typeof target === 'number' ? PortSet.of(target, protocol) : [],
     );
+    const unknownPorts = unknownServicePorts(cluster.spec.get('additionalClientPorts'));
     const hasClientLabels = Object.keys(clientLabels).length > 0;
     return {
       isJob: true,
@@ -49,6 +57,7 @@ function adapter(app: Cluster['app'], predict: Predictor): Adapter {
         ? [...services, derivedService(resource, `${prefix}-proxy`, clientLabels, { ports })]
         : services,
       policies: [...policies, clusterPolicy(cluster, 'proxy', clientLabels, rules)],
+      doubts: doubtsAbout(app === 'mpi' ? unknownPorts : [policiesEnabled(cluster), ...unknownPorts], resource),
       flows(model) {
         const clients = outsidePods(cluster, clientLabels, 'the clients', model);
         const callbacks =

@@ -3,7 +3,7 @@ import type { LabelMap } from '../../kubernetes/labels';
 import type { Protocol } from '../../kubernetes/ports';
 import type { Json } from '../../manifests/nodes';
 import { ANY } from '../../manifests/placeholders';
-import { dropUnknown } from '../../manifests/unknown';
+import { assumeIfUnknown, type Unknown } from '../../manifests/unknown';
 import { selectorSpec, type PeerSpec } from '../../model/endpoints';
 import { derivedPolicy } from '../../model/policies/network-policy';
 import type { Policy } from '../../model/policies/policy';
@@ -22,12 +22,12 @@ export function clusterPolicy(cluster: Cluster, suffix: string, subject: LabelMa
 }
 
 /** The proxy policy and those of MPI are created whatever this says. */
-export function policiesEnabled({ spec }: Cluster): boolean {
-  return dropUnknown(spec.get('networkPolicy', 'enabled').boolean()) ?? true;
+export function policiesEnabled({ spec }: Cluster): boolean | Unknown {
+  return spec.get('networkPolicy', 'enabled').boolean() ?? true;
 }
 
 export function rule(from: readonly PeerSpec[], port: PortSetting | string, protocol: Protocol = 'TCP'): Json {
-  return { from, ports: [{ port: port ?? ANY, protocol }] };
+  return { from, ports: [{ port: assumeIfUnknown(port, ANY), protocol }] };
 }
 
 export function openRule(from: readonly PeerSpec[]): Json {

@@ -1,5 +1,5 @@
 import { writtenLabels, type Label } from '../../kubernetes/labels';
-import { dropUnknown } from '../../manifests/unknown';
+import { assumeIfUnknown, isUnknown, type Unknown } from '../../manifests/unknown';
 import type { ContainerPort } from '../../model/endpoints';
 import { flowsAmong } from '../../model/flows';
 import type { Policy } from '../../model/policies/policy';
@@ -32,15 +32,15 @@ export const predictRay: Predictor = (cluster, context) => {
     client: portAt(cluster, 'clientServerPort', 10001),
     dashboard: portAt(cluster, 'dashboardPort', 8265),
   };
-  const hasDashboard = dropUnknown(spec.get('enableDashboard').boolean()) ?? true;
+  const hasDashboard = spec.get('enableDashboard').boolean() ?? true;
   const outward = [
     containerPortOn('client', ports.client),
-    ...(hasDashboard ? [containerPortOn('dashboard', ports.dashboard)] : []),
+    ...(assumeIfUnknown(hasDashboard, true) ? [containerPortOn('dashboard', ports.dashboard)] : []),
   ];
   const labels = (role: string): Label[] => [spec.get(role, 'labels'), spec.get('globalLabels')].flatMap(writtenLabels);
   const listeners = [
     ...listening(ports.client, RAY_HEAD.client),
-    ...(hasDashboard ? listening(ports.dashboard, RAY_HEAD.dashboard) : []),
+    ...(hasDashboard ? listening(isUnknown(hasDashboard) ? hasDashboard : ports.dashboard, RAY_HEAD.dashboard) : []),
     ...listening(ports.primary, RAY_HEAD.gcs),
   ];
   const headPorts = [...storePorts(cluster, ports), ...outward, ...nodePorts(cluster)];
@@ -53,7 +53,7 @@ export const predictRay: Predictor = (cluster, context) => {
   return {
     pods,
     services: [roleService(cluster, head), roleService(cluster, worker), clientService],
-    policies: policiesEnabled(cluster) ? policiesOf(cluster, ports) : [],
+    policies: policiesEnabled(cluster) === false ? [] : policiesOf(cluster, ports),
     flows: (clients) => [
       ...flowsAmong(pods, {
         severity: 'warning',
@@ -69,7 +69,7 @@ export const predictRay: Predictor = (cluster, context) => {
   };
 };
 
-function storePorts(cluster: Cluster, { primary }: HeadPorts): (ContainerPort | undefined)[] {
+function storePorts(cluster: Cluster, { primary }: HeadPorts): (ContainerPort | Unknown)[] {
   const shards = cluster.spec.get('redisShardPorts').exists ? portsAt(cluster, 'redisShardPorts') : [6380, 6381];
   return [
     containerPortOn('redis-primary', primary),
@@ -78,7 +78,7 @@ function storePorts(cluster: Cluster, { primary }: HeadPorts): (ContainerPort | 
   ];
 }
 
-function nodePorts(cluster: Cluster): (ContainerPort | undefined)[] {
+function nodePorts(cluster: Cluster): (ContainerPort | Unknown)[] {
   return [
     containerPortOn('object-manager', portAt(cluster, 'objectManagerPort', 2384)),
     containerPortOn('node-manager', portAt(cluster, 'nodeManagerPort', 2385)),

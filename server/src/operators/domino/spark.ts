@@ -1,10 +1,11 @@
 import { writtenLabels } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
+import type { Unknown } from '../../manifests/unknown';
 import type { Listener, PodGroup } from '../../model/endpoints';
 import type { Policy } from '../../model/policies/policy';
 import { containerPortOn, listening, portSetting, servicePortsFor, type PortSetting } from '../../model/port-settings';
 import { derivedService, type Service } from '../../model/services';
-import { flowsBetween, flowsOnPort } from '../core/job-traffic';
+import { flowsBetween, flowsOnPorts } from '../core/job-traffic';
 import {
   clientFlows,
   labelsIn,
@@ -26,7 +27,11 @@ interface MasterPorts {
 export const predictSpark: Predictor = (cluster, context) => {
   const { spec } = cluster;
   const { main, web } = masterPorts(cluster);
-  const group = (role: string, ports: Record<string, PortSetting>, listeners: Listener[] = []): PodGroup => {
+  const group = (
+    role: string,
+    ports: Record<string, PortSetting>,
+    listeners: (Listener | Unknown)[] = [],
+  ): PodGroup => {
     // Here `globalLabels` do not reach the pods.
     const labels = [spec.get(role, 'labels'), spec.get('envoyFilterLabels')].flatMap(writtenLabels);
     const declared = Object.entries(ports).map(([name, port]) => containerPortOn(name, port));
@@ -40,7 +45,7 @@ export const predictSpark: Predictor = (cluster, context) => {
   return {
     pods: [master, worker],
     services: servicesOf(cluster),
-    policies: policiesEnabled(cluster) ? policiesOf(cluster) : [],
+    policies: policiesEnabled(cluster) === false ? [] : policiesOf(cluster),
     flows(clients, model) {
       // The operator's policies only admit a driver that has the client labels as well.
       const selector = labelsIn(spec.get('driver', 'selector'));
@@ -48,7 +53,7 @@ export const predictSpark: Predictor = (cluster, context) => {
       const drivers = selected.some(({ resource }) => resource) ? selected : clients;
       const running = { reason: 'The driver and its executors talk on random ports.', consequence: 'no task runs' };
       return [
-        ...flowsOnPort([worker], [master], main, {
+        ...flowsOnPorts([worker], [master], [main], {
           severity: 'error',
           reason: 'Workers register with the master.',
           consequence: 'no worker joins',

@@ -6,6 +6,7 @@ import { nameSpan } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import type { PodGroup } from '../../model/endpoints';
 import type { Objects } from '../../model/objects';
+import { mayUsePodNetwork } from '../../model/pod-groups';
 import { annotationOf } from '../../model/pod-metadata';
 import { ISTIO } from './installation';
 
@@ -21,7 +22,7 @@ export interface Enrolment {
 
 /** Pods with no label of their own in a namespace with no manifest are taken to be outside the mesh. */
 export function enrolmentOf(group: PodGroup, objects: Objects): Enrolment | undefined {
-  if (group.hostNetwork || isPartOfIstio(group)) return undefined;
+  if (!mayUsePodNetwork(group) || isPartOfIstio(group)) return undefined;
   const written = writtenProxy(group);
   if (written) return { mode: 'sidecar', cause: written.get('name').span };
   const namespace = objects.namespaceLabels(group.namespace, group.resource);

@@ -1,9 +1,8 @@
 /** What `.jobnet.yaml` and Istio's own manifests say about the mesh as a whole. */
-import { truthOf, type Truth } from '../../kubernetes/truth';
+import { some, truthOf, type Truth } from '../../kubernetes/truth';
 import type { Field } from '../../manifests/field';
 import { isLiteral, isPlaceholder } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
-import { dropUnknown } from '../../manifests/unknown';
 import { envValue } from '../../model/containers';
 import type { Objects } from '../../model/objects';
 import { isDefined } from '../../util/collections';
@@ -57,7 +56,9 @@ export function usesCni(from: Resource, objects: Objects): Truth {
   const configured = objects.config.cluster?.istio?.cni;
   if (configured !== undefined) return truthOf(configured);
   const requests = installRequests(from, objects);
-  if (requests.some(asksForCni) || objects.ofType('DaemonSet.apps').some(isCniAgent)) return 'yes';
+  if (objects.ofType('DaemonSet.apps').some(isCniAgent)) return 'yes';
+  const isAsked = some(requests, asksForCni);
+  if (isAsked !== 'no') return isAsked;
   // A request that only adds gateways says nothing about the control plane.
   return requests.some((spec) => spec.get('profile').text() !== 'empty') ? 'no' : 'unknown';
 }
@@ -78,13 +79,11 @@ export function holdSetting(text: string): boolean | undefined {
   return value === undefined ? undefined : value === 'true' || !isLiteral(value) || value.startsWith('$');
 }
 
-function asksForCni(spec: Field): boolean {
+function asksForCni(spec: Field): Truth {
   const profiles = [spec.get('profile'), spec.get('values', 'global', 'platform')];
   const switches = [spec.get('components', 'cni'), spec.get('values', 'pilot', 'cni'), spec.get('values', 'istio_cni')];
-  return (
-    profiles.some((profile) => /ambient|openshift/.test(profile.text() ?? '')) ||
-    switches.some((part) => dropUnknown(part.get('enabled').boolean()))
-  );
+  if (profiles.some((profile) => /ambient|openshift/.test(profile.text() ?? ''))) return 'yes';
+  return some(switches, (part) => truthOf(part.get('enabled').boolean() ?? false));
 }
 
 function isCniAgent(daemonSet: Resource): boolean {

@@ -2,12 +2,12 @@ import { addedLabels, optionalLabels, type Label } from '../../kubernetes/labels
 import type { Field } from '../../manifests/field';
 import { ANY, HASH, INDEX } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
-import { dropUnknown } from '../../manifests/unknown';
+import { assumeIfUnknown, dropUnknown } from '../../manifests/unknown';
 import { mayExceedOne, type PodDraft } from '../../model/pod-groups';
 import { derivedService, type Service } from '../../model/services';
 import { sum } from '../../util/collections';
 import { undeclaredFlows } from '../core/job-traffic';
-import { jobLabels } from '../core/workloads';
+import { hasManualSelector, jobLabels } from '../core/workloads';
 import type { Adapter, System } from '../system';
 
 export const JOBSET_NAME = 'jobset.sigs.k8s.io/jobset-name';
@@ -26,7 +26,7 @@ export interface JobSet {
 export function replicatedJobDraft(set: JobSet, job: Field): PodDraft & { readonly role: string } {
   const role = job.get('name').text() ?? '';
   const spec = job.get('template', 'spec');
-  const isManual = spec.get('manualSelector').boolean() === true;
+  const isManual = hasManualSelector(spec);
   const indexed = spec.get('completionMode').text() !== 'NonIndexed';
   const index = mayExceedOne(job.get('replicas')) ? INDEX : '0';
   const ofJob = jobLabels(`${set.name}-${role}-${index}`, { indexed });
@@ -44,7 +44,7 @@ export function replicatedJobDraft(set: JobSet, job: Field): PodDraft & { readon
 /** The headless Service that gives each pod its host name. */
 export function subdomainServices(resource: Resource, { name, spec }: JobSet): Service[] {
   const network = spec.get('network');
-  if (network.get('enableDNSHostnames').boolean() === false) return [];
+  if (assumeIfUnknown(network.get('enableDNSHostnames').boolean(), true) === false) return [];
   return [
     derivedService(resource, network.get('subdomain').text() || name, { [JOBSET_NAME]: name }, { headless: true }),
   ];

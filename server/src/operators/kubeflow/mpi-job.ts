@@ -1,10 +1,12 @@
 /** Two operators serve MPIJob, with other labels and another way to start the workers. The version tells which. */
-import { addedLabels } from '../../kubernetes/labels';
-import { NONZERO } from '../../manifests/placeholders';
+import { addedLabels, labelsIf } from '../../kubernetes/labels';
+import { truthOf } from '../../kubernetes/truth';
+import { INDEX, NONZERO } from '../../manifests/placeholders';
 import { nameSpan } from '../../manifests/resource';
+import { doubtsAbout } from '../../manifests/unknown';
 import type { Need } from '../../model/flows';
 import { derivedService } from '../../model/services';
-import { collectiveFlows, mpiFlows } from '../core/job-traffic';
+import { collectiveFlows, mpiFlows, sshPortsOf } from '../core/job-traffic';
 import { apiServerFlow } from '../core/needs';
 import { jobLabels } from '../core/workloads';
 import type { Adapter, System } from '../system';
@@ -46,16 +48,13 @@ const overExec: Adapter = (resource, { pods }) => {
 const overSsh: Adapter = (resource, { pods }) => {
   const { name, root } = resource;
   const owner = ownerLabels(resource, 'mpi-operator');
-  const launcherWorks = root.get('spec', 'runLauncherAsWorker').boolean() === true;
+  const launcherWorks = truthOf(root.get('spec', 'runLauncherAsWorker').boolean() ?? false);
   const groups = replicasOf(resource, SPECS).map((replica) => {
     const { type, index } = replica;
     const more =
       type === 'launcher'
-        ? [
-            ...addedLabels(MPI_OPERATOR, { [REPLICA_INDEX]: launcherWorks ? '0' : undefined }),
-            ...jobLabels(`${name}-launcher`),
-          ]
-        : addedLabels(MPI_OPERATOR, { [REPLICA_INDEX]: launcherWorks ? NONZERO : index });
+        ? [...labelsIf(launcherWorks, MPI_OPERATOR, { [REPLICA_INDEX]: '0' }), ...jobLabels(`${name}-launcher`)]
+        : addedLabels(MPI_OPERATOR, { [REPLICA_INDEX]: { yes: NONZERO, no: index, unknown: INDEX }[launcherWorks] });
     return pods(replicaDraft(resource, replica, { by: MPI_OPERATOR, owner, role: { [JOB_ROLE]: type }, more }));
   });
   const launcher = groups.find(({ role }) => role === 'launcher');
@@ -64,6 +63,7 @@ const overSsh: Adapter = (resource, { pods }) => {
     isJob: true,
     pods: groups,
     services: [derivedService(resource, name, owner, { headless: true })],
+    doubts: doubtsAbout(workers.flatMap(sshPortsOf), resource),
     flows: () => (launcher ? mpiFlows(launcher, workers, [22, 2222]) : []),
   };
 };

@@ -2,7 +2,7 @@
 import { addedLabels, optionalLabels } from '../../kubernetes/labels';
 import type { Field } from '../../manifests/field';
 import { INDEX } from '../../manifests/placeholders';
-import { dropUnknown } from '../../manifests/unknown';
+import { assumeIfUnknown, doubtsAbout } from '../../manifests/unknown';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import { addedPort } from '../../model/pod-groups';
@@ -86,7 +86,7 @@ export const trainingOperator: System = {
 function adapter(framework: Framework): Adapter {
   return (resource, { pods }) => {
     const spec = resource.root.get('spec');
-    const isElastic = (dropUnknown(spec.get('elasticPolicy', 'maxReplicas').integer()) ?? 0) > 1;
+    const isElastic = (assumeIfUnknown(spec.get('elasticPolicy', 'maxReplicas').integer(), Infinity) ?? 0) > 1;
     const replicas = replicasOf(resource, framework.specs).map((replica) =>
       isElastic && replica.type === 'worker' ? { ...replica, replicated: true, index: INDEX } : replica,
     );
@@ -117,7 +117,8 @@ function adapter(framework: Framework): Adapter {
       const ports = servicePortsFor([containerPortOn(framework.portName, portOf(replica))]);
       return derivedService(resource, `${resource.name}-${replica.type}-0`, selector, { ports, headless: true });
     });
-    return { isJob: true, pods: groups, services, flows: () => framework.flows({ spec, groups, portOf }) };
+    const doubts = doubtsAbout([spec.get('elasticPolicy', 'rdzvPort').integer()], resource);
+    return { isJob: true, pods: groups, services, doubts, flows: () => framework.flows({ spec, groups, portOf }) };
   };
 }
 

@@ -1,7 +1,6 @@
 /** What guards the ports of a head. Mutual TLS covers gRPC only, so the dashboard depends on tokens alone. */
 import { some, truthOf, type Truth } from '../../kubernetes/truth';
 import { couldEqual, isLiteral } from '../../manifests/placeholders';
-import { isUnknown } from '../../manifests/unknown';
 import { variablesOf } from '../../model/containers';
 import type { Listener } from '../../model/endpoints';
 import { imageTag, isBefore, parseVersion, type Version } from '../core/installation';
@@ -22,8 +21,8 @@ function guard(truth: Truth): Guard {
 
 function usesTls(cluster: Cluster): Truth {
   const managed = sinceV1(cluster.resource, cluster.spec.get('tlsOptions', 'enabled'))?.boolean();
-  if (cluster.codeFlare?.mutualTls === true || managed === true) return 'yes';
-  if (isUnknown(managed)) return 'unknown';
+  const isManaged = some([cluster.codeFlare?.mutualTls, managed], (isOn) => truthOf(isOn ?? false));
+  if (isManaged !== 'no') return isManaged;
   return switchedOn(cluster, 'RAY_USE_TLS', /^(1|true)$/i) ?? (importsUnseen(cluster) ? 'unknown' : 'no');
 }
 

@@ -2,6 +2,7 @@
 import type { LabelMap } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
 import type { Field } from '../../manifests/field';
+import { doubtsAbout } from '../../manifests/unknown';
 import { envValue } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
 import { flowsAmong, type Flow, type Need } from '../../model/flows';
@@ -15,7 +16,7 @@ import { closedGateOf, headObjections, nameObjections } from './objections';
 import { clusterPods, historyCollector, type ClusterPods } from './pods';
 import { asPort, pinnedPorts, portOf, USUAL_PORTS } from './ports';
 import { redisFlows } from './redis';
-import { clusterServices, outsideFlows, type ClusterServices } from './services';
+import { clusterServices, outsideFlows, unknownEntrances, type ClusterServices } from './services';
 import { sinceV1, type Cluster } from './spec';
 
 type Purpose = Omit<Need, 'kind'>;
@@ -68,7 +69,7 @@ export interface PredictedCluster {
   /** The head and the workers. */
   readonly nodes: readonly PodGroup[];
   readonly services: ClusterServices;
-  readonly prediction: Prediction & Required<Pick<Prediction, 'pods' | 'flows' | 'objections'>>;
+  readonly prediction: Prediction & Required<Pick<Prediction, 'pods' | 'flows' | 'objections' | 'doubts'>>;
 }
 
 export function predictCluster(cluster: Cluster, options: ClusterOptions, context: AdapterContext): PredictedCluster {
@@ -78,6 +79,7 @@ export function predictCluster(cluster: Cluster, options: ClusterOptions, contex
   const services = clusterServices(cluster, options.owner);
   const native = nativePolicies(cluster, options.submitter);
   const [nodes, helpers] = [[head, ...workers], cleanup ? [cleanup] : []];
+  const switches = Object.values(apiServerSwitches(cluster)).map((field) => field?.boolean());
   return {
     head,
     nodes,
@@ -88,6 +90,7 @@ export function predictCluster(cluster: Cluster, options: ClusterOptions, contex
       services: services.all,
       policies: [...native.policies, ...(codeFlare ? codeFlarePolicies(resource, name, codeFlare, objects) : [])],
       objections: [...nameObjections(resource), ...headObjections(cluster, head, services.head), ...native.objections],
+      doubts: doubtsAbout([...switches, codeFlare?.oauth, ...unknownEntrances(cluster)], resource),
       dormant: closedGateOf(cluster),
       flows: (model) => [
         ...nodeFlows(cluster, pods),
@@ -123,14 +126,22 @@ function nodeFlows(cluster: Cluster, { head, workers }: ClusterPods): Flow[] {
   return flows;
 }
 
-function apiServerFlows({ resource, spec, codeFlare }: Cluster, { head, workers }: ClusterPods, model: Model): Flow[] {
+/** The features that make nodes call the API server. */
+function apiServerSwitches({ resource, spec }: Cluster): Record<'autoscaler' | 'tokenReview', Field | undefined> {
+  return {
+    autoscaler: spec.get('enableInTreeAutoscaling'),
+    tokenReview: sinceV1(resource, spec.get('authOptions', 'enableK8sTokenAuth')),
+  };
+}
+
+function apiServerFlows(cluster: Cluster, { head, workers }: ClusterPods, model: Model): Flow[] {
   const when = (field: Field | undefined, from: PodGroup, purpose: Purpose): Flow[] =>
     field?.boolean() === true ? [apiServerFlow(from, purpose, field.keySpan, model)] : [];
-  const tokenReview = sinceV1(resource, spec.get('authOptions', 'enableK8sTokenAuth'));
+  const { autoscaler, tokenReview } = apiServerSwitches(cluster);
   return [
-    ...when(spec.get('enableInTreeAutoscaling'), head, AUTOSCALER),
+    ...when(autoscaler, head, AUTOSCALER),
     ...when(tokenReview, head, TOKEN_REVIEW),
     ...workers.flatMap((worker) => when(tokenReview, worker, WORKER_TOKEN_REVIEW)),
-    ...(codeFlare?.oauth ? [apiServerFlow(head, OAUTH, head.template.keySpan, model)] : []),
+    ...(cluster.codeFlare?.oauth === true ? [apiServerFlow(head, OAUTH, head.template.keySpan, model)] : []),
   ];
 }

@@ -5,7 +5,7 @@ import type { Field } from '../../manifests/field';
 import type { Json } from '../../manifests/nodes';
 import { HASH, isLiteral } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
-import { dropUnknown } from '../../manifests/unknown';
+import { assumeIfUnknown, type Unknown } from '../../manifests/unknown';
 import { commandLineOf, findFlag } from '../../model/containers';
 import type { Listener } from '../../model/endpoints';
 import type { Objects } from '../../model/objects';
@@ -30,8 +30,8 @@ const FIRST_SOUND_VERSION: Version = [1, 4, 1];
 const OPENSHIFT_NAMESPACES = ['opendatahub', 'redhat-ods-applications'];
 
 export interface CodeFlare {
-  readonly mutualTls: boolean;
-  readonly oauth: boolean;
+  readonly mutualTls: boolean | Unknown;
+  readonly oauth: boolean | Unknown;
   readonly ingressDomain: string | undefined;
   readonly hasFaultyPolicy: boolean;
 }
@@ -45,9 +45,8 @@ export function codeFlareFor(resource: Resource, objects: Objects): CodeFlare | 
   const container = workload && containerRunning(workload, CODEFLARE.operator.image);
   const settings = workload && container && settingsOf(workload, container, objects);
   return {
-    mutualTls: configured?.mTLSEnabled ?? dropUnknown(settings?.get('mTLSEnabled').boolean()) ?? true,
-    oauth:
-      configured?.rayDashboardOAuthEnabled ?? dropUnknown(settings?.get('rayDashboardOAuthEnabled').boolean()) ?? true,
+    mutualTls: configured?.mTLSEnabled ?? settings?.get('mTLSEnabled').boolean() ?? true,
+    oauth: configured?.rayDashboardOAuthEnabled ?? settings?.get('rayDashboardOAuthEnabled').boolean() ?? true,
     ingressDomain: settings?.get('ingressDomain').text(),
     hasFaultyPolicy: isBefore(
       parseVersion(configured?.version ?? (container && imageTag(container))),
@@ -71,7 +70,7 @@ export function codeFlarePolicies(resource: Resource, name: string, settings: Co
   const outsiders = [
     { from: [operator], ports: tcp(8265, 10001) },
     { from: [inNamespaces(['openshift-monitoring'])], ports: tcp(8080) },
-    { ports: settings.mutualTls ? tcp(OAUTH_PROXY.port, 10001) : tcp(OAUTH_PROXY.port) },
+    { ports: assumeIfUnknown(settings.mutualTls, true) ? tcp(OAUTH_PROXY.port, 10001) : tcp(OAUTH_PROXY.port) },
   ];
   if (settings.hasFaultyPolicy) {
     return [policy(name, 'head', [{ from: neighbours, ports: tcp(6379, 10001, 8080, 8265) }, ...outsiders])];

@@ -1,9 +1,17 @@
 /** The pods of a cluster, and their labels. */
-import { addedLabels, optionalLabels, writtenLabels, type Label, type LabelMap } from '../../kubernetes/labels';
+import {
+  addedLabels,
+  labelsIf,
+  optionalLabels,
+  writtenLabels,
+  type Label,
+  type LabelMap,
+} from '../../kubernetes/labels';
 import { Field } from '../../manifests/field';
 import { derivedNode } from '../../manifests/nodes';
 import { INDEX, placeholder, RANDOM } from '../../manifests/placeholders';
 import { nameSpan } from '../../manifests/resource';
+import { assumeIfUnknown, type Unknown } from '../../manifests/unknown';
 import { envValue } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
 import { addedPort, mayExceedOne, type PodDraft } from '../../model/pod-groups';
@@ -70,18 +78,18 @@ export function historyCollector({ resource, spec }: Cluster): Field | undefined
   return sinceV1(resource, spec.get('historyServerOptions', 'collectorOptions'));
 }
 
-export function servesOnHead({ resource }: Cluster): boolean {
-  return sinceV1(resource, resource.root.get('spec', 'excludeHeadPodFromServeSvc'))?.boolean() !== true;
+export function isHeadExcludedFromServe({ resource }: Cluster): boolean | Unknown {
+  return sinceV1(resource, resource.root.get('spec', 'excludeHeadPodFromServeSvc'))?.boolean() ?? false;
 }
 
 function nodeDraft(cluster: Cluster, node: NodeSpec, awaited: readonly string[]): PodDraft {
   const isHead = node.type === 'head';
-  const proxies = isHead && cluster.codeFlare?.oauth ? [OAUTH_PROXY] : [];
+  const proxies = isHead && assumeIfUnknown(cluster.codeFlare?.oauth, true) ? [OAUTH_PROXY] : [];
   const ports = [
     ...(namedPort(node, 'metrics') === undefined ? [{ name: 'metrics', port: METRICS_PORT }] : []),
     ...proxies.map(({ port }) => ({ name: 'oauth-proxy', port })),
   ];
-  const headServes = servesOnHead(cluster) ? placeholder('true when healthy') : 'false';
+  const headServes = isHeadExcludedFromServe(cluster) === true ? 'false' : placeholder('true when healthy');
   const autoscaler = isHead ? cluster.spec.get('autoscalerOptions') : undefined;
   return {
     role: isHead ? 'head' : node.groupName,
@@ -89,7 +97,7 @@ function nodeDraft(cluster: Cluster, node: NodeSpec, awaited: readonly string[])
     extraContainers: [autoscaler, historyCollector(cluster)].filter(isDefined).filter(({ exists }) => exists),
     extraPorts: ports.map(({ name, port }) => addedPort(name, port)),
     listeners: [...listenersOf(cluster, node, awaited), ...proxies],
-    replicated: !isHead && (isMultiHost(cluster, node) || mayGrow(node)),
+    replicated: !isHead && (isMultiHost(cluster, node) !== 'no' || mayGrow(node)),
     ...labelled(cluster, node, node.type, isHead ? headServes : 'true'),
   };
 }
@@ -127,7 +135,6 @@ function labelled(
     operator?.configuration?.get('defaultPodLabels'),
     sinceV1(resource, node.field.get('labels')),
   ];
-  const isMulti = isMultiHost(cluster, node);
   return {
     template: node.field.get('template'),
     defaults: [
@@ -142,8 +149,10 @@ function labelled(
       ...addedLabels(KUBERAY.name, {
         [SERVE_LABEL]: isRayService(cluster) ? serve : undefined,
         'ray.io/worker-group-replica-index': node.type === 'worker' ? INDEX : undefined,
-        'ray.io/worker-group-replica-name': isMulti ? `${node.groupName}-${RANDOM}` : undefined,
-        'ray.io/replica-host-index': isMulti ? INDEX : undefined,
+      }),
+      ...labelsIf(isMultiHost(cluster, node), KUBERAY.name, {
+        'ray.io/worker-group-replica-name': `${node.groupName}-${RANDOM}`,
+        'ray.io/replica-host-index': INDEX,
       }),
     ],
     identity: { owner, role },

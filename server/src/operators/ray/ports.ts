@@ -2,7 +2,8 @@
 import { isPort, PortSet } from '../../kubernetes/ports';
 import { embeddedYaml } from '../../manifests/embedded';
 import type { Field } from '../../manifests/field';
-import { envValue } from '../../model/containers';
+import type { Read, Unknown } from '../../manifests/unknown';
+import { commandLineOf } from '../../model/containers';
 import type { Listener } from '../../model/endpoints';
 import { containerPorts } from '../../model/pod-groups';
 import { listening } from '../../model/port-settings';
@@ -33,6 +34,18 @@ const RANDOM_PORTS = [
 /** Undefined when the port is moved to somewhere that the files do not show. */
 export function portOf(node: NodeSpec, name: keyof typeof FIXED_PORTS): number | undefined {
   return asPort(startParameter(node, name) ?? FIXED_PORTS[name]);
+}
+
+/** Like `portOf`, and names the template that hides a port. */
+function listeningPort(node: NodeSpec, name: keyof typeof FIXED_PORTS): Read<number> {
+  return portOf(node, name) ?? startParameterField(node, name)?.unknown;
+}
+
+/** The field that holds an option of `ray start`, alone or within a command. */
+function startParameterField(node: NodeSpec, name: string): Field | undefined {
+  if (node.ownCommand === undefined) return node.field.get('rayStartParams', name);
+  const value = startParameter(node, name) ?? '';
+  return commandLineOf(node.container).find((word) => word.text()?.includes(value));
 }
 
 /** The ports on which other nodes call a node, if none is left to chance. */
@@ -70,54 +83,59 @@ export function namedPort({ container }: NodeSpec, name: string): number | undef
 }
 
 /** @param awaited The names of the head's ports that clients from outside the job are expected on. */
-export function listenersOf(cluster: Cluster, node: NodeSpec, awaited: readonly string[]): Listener[] {
+export function listenersOf(cluster: Cluster, node: NodeSpec, awaited: readonly string[]): (Listener | Unknown)[] {
   return [
     ...(node.type === 'head' ? headListeners(cluster, awaited) : []),
     ...serveListeners(cluster, node),
-    ...listening(portOf(node, 'metrics-export-port'), { name: 'Ray metrics', purpose: 'metrics' }),
+    ...listening(listeningPort(node, 'metrics-export-port'), { name: 'Ray metrics', purpose: 'metrics' }),
   ];
 }
 
-function headListeners(cluster: Cluster, awaited: readonly string[]): Listener[] {
+function headListeners(cluster: Cluster, awaited: readonly string[]): (Listener | Unknown)[] {
   const { head } = cluster;
   const { grpc, http } = guardsOf(cluster);
   const hasDashboard =
     startParameter(head, 'include-dashboard')?.toLowerCase() !== 'false' &&
     !/^(localhost$|127\.)/.test(startParameter(head, 'dashboard-host') ?? '');
-  const metrics = (name: string, variable: string, usual: number): Listener[] =>
-    listening(asPort(envValue(head.container, variable) ?? usual), { name, purpose: 'metrics' });
+  const metrics = (name: string, variable: string, usual: number): (Listener | Unknown)[] =>
+    listening(readPort(head.container.get('env').named(variable)?.get('value'), usual), { name, purpose: 'metrics' });
   return [
-    ...listening(portOf(head, 'ray-client-server-port'), {
+    ...listening(listeningPort(head, 'ray-client-server-port'), {
       awaitsClients: awaited.includes('client'),
       ...RAY_HEAD.client,
       ...grpc,
     }),
-    ...listening(hasDashboard ? portOf(head, 'dashboard-port') : undefined, {
+    ...listening(hasDashboard ? listeningPort(head, 'dashboard-port') : undefined, {
       awaitsClients: awaited.includes('dashboard'),
       ...RAY_HEAD.dashboard,
       ...http,
     }),
-    ...listening(portOf(head, 'port'), { ...RAY_HEAD.gcs, ...grpc }),
+    ...listening(listeningPort(head, 'port'), { ...RAY_HEAD.gcs, ...grpc }),
     ...metrics('autoscaler metrics', 'AUTOSCALER_METRIC_PORT', 44217),
     ...metrics('dashboard metrics', 'DASHBOARD_METRIC_PORT', 44227),
   ];
 }
 
-function serveListeners(cluster: Cluster, node: NodeSpec): Listener[] {
+function serveListeners(cluster: Cluster, node: NodeSpec): (Listener | Unknown)[] {
   const awaitsClients = hasServeService(cluster);
   if (!awaitsClients && namedPort(node, 'serve') === undefined) return [];
   const config = serveConfigOf(cluster);
   const grpc = config.get('grpc_options');
   // Without a Serve config, the application sets its port in code, and the container port is the only sign of it.
-  const http = config.get('http_options', 'port').text() ?? namedPort(cluster.head, 'serve') ?? USUAL_PORTS.serve;
+  const http = readPort(config.get('http_options', 'port'), namedPort(cluster.head, 'serve') ?? USUAL_PORTS.serve);
   const serving = { purpose: 'serving', awaitsClients } as const;
   return [
-    ...listening(asPort(http), { name: 'Ray Serve', ...serving }),
-    ...listening(grpc.exists ? asPort(grpc.get('port').text() ?? 9000) : undefined, {
+    ...listening(http, { name: 'Ray Serve', ...serving }),
+    ...listening(grpc.exists ? readPort(grpc.get('port'), 9000) : undefined, {
       name: 'Ray Serve gRPC',
       ...serving,
     }),
   ];
+}
+
+/** Undefined for a value that is neither a port nor a template, such as `$(PORT)`. */
+function readPort(field: Field | undefined, usual: number): Read<number> {
+  return field?.unknown ?? asPort(field?.text() ?? usual);
 }
 
 export function asPort(value: string | number | undefined): number | undefined {

@@ -1,9 +1,16 @@
 /** The Services that KubeRay creates, and the traffic that they let in from outside. */
 import type { Field } from '../../manifests/field';
+import { isUnknown, type Unknown } from '../../manifests/unknown';
 import { envValue } from '../../model/containers';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { derivedService, readServicePorts, type Service, type ServicePort } from '../../model/services';
+import {
+  derivedService,
+  readServicePorts,
+  unknownServicePorts,
+  type Service,
+  type ServicePort,
+} from '../../model/services';
 import type { Entrance } from '../core/ingress-controllers';
 import { loadBalancerFlows } from '../core/load-balancers';
 import { routedFlows } from '../core/routes';
@@ -46,7 +53,7 @@ export function clusterServices(cluster: Cluster, owner: string | undefined): Cl
   const serve = hasServeService(cluster) ? serveService(cluster) : undefined;
   const all = serve ? [head, serve] : [head];
   if (owner !== undefined) all.push(derivedService(resource, `${owner}-head-svc`, selector, shape));
-  if (cluster.workers.some((worker) => isMultiHost(cluster, worker))) {
+  if (cluster.workers.some((worker) => isMultiHost(cluster, worker) !== 'no')) {
     const workers = { [CLUSTER_LABEL]: name, [NODE_TYPE_LABEL]: 'worker' };
     all.push(derivedService(resource, `${name}-headless`, workers, { headless: true }));
   }
@@ -73,7 +80,7 @@ export function outsideFlows(cluster: Cluster, { head, serve }: ClusterServices,
     const id = 'the Ingress that KubeRay creates';
     flows.push(...routed(head, dashboardPort(head), { id, evidence: ingress.keySpan, className }));
   }
-  if (codeFlare?.ingressDomain && !codeFlare.oauth) {
+  if (codeFlare?.ingressDomain && codeFlare.oauth === false) {
     // On OpenShift it creates none, and the files do not show the platform.
     const entrance = { id: 'the Ingress that CodeFlare creates', evidence: node.field.keySpan, isUncertain: true };
     flows.push(...routed(head, dashboardPort(head), entrance));
@@ -86,6 +93,13 @@ export function outsideFlows(cluster: Cluster, { head, serve }: ClusterServices,
     flows.push(...routed(serve, port, { ...entrance, className: className.text() }));
   }
   return flows;
+}
+
+/** The settings that decide which traffic comes in through the Services, where a template fills them in. */
+export function unknownEntrances(cluster: Cluster): Unknown[] {
+  const { field } = cluster.head;
+  const ports = [field.get('headService'), customServeService(cluster)].map((service) => service.get('spec', 'ports'));
+  return [field.get('enableIngress').boolean(), ...ports.flatMap(unknownServicePorts)].filter(isUnknown);
 }
 
 function isHeadless({ head, operator }: Cluster): boolean {

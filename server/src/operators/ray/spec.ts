@@ -1,7 +1,8 @@
 /** Reads the cluster spec that all four kinds share. */
+import { truthOf, type Truth } from '../../kubernetes/truth';
 import type { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
-import { dropUnknown } from '../../manifests/unknown';
+import { isUnknown } from '../../manifests/unknown';
 import type { Objects } from '../../model/objects';
 import { codeFlareFor, type CodeFlare } from './codeflare';
 import { installationFor, type Installation } from './operator';
@@ -71,6 +72,7 @@ export function hasServeService(cluster: Cluster): boolean {
   return isRayService(cluster) || annotationOf(cluster.resource, 'ray.io/enable-serve-service').text() === 'true';
 }
 
-export function isMultiHost({ resource }: Cluster, { field }: NodeSpec): boolean {
-  return (dropUnknown(sinceV1(resource, field.get('numOfHosts'))?.integer()) ?? 1) > 1;
+export function isMultiHost({ resource }: Cluster, { field }: NodeSpec): Truth {
+  const hosts = sinceV1(resource, field.get('numOfHosts'))?.integer() ?? 1;
+  return isUnknown(hosts) ? 'unknown' : truthOf(hosts > 1);
 }

@@ -1,6 +1,6 @@
 import type { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
-import { dropUnknown } from '../../manifests/unknown';
+import { isUnknown, type Read } from '../../manifests/unknown';
 import { portSetting, type PortSetting } from '../../model/port-settings';
 
 /** A SparkApplication, or the template that scheduled ones are made from. */
@@ -37,14 +37,13 @@ export function driverPorts({ spec }: Application): Record<'rpc' | 'blocks' | 'u
   };
 }
 
-/** The JMX exporter of a role, if it is on. */
-export function exporterOf({ spec }: Application, role: string | undefined): { port: PortSetting } | undefined {
+/** The port of a role's JMX exporter. Undefined if that is off, and unknown if a template decides. */
+export function exporterPort({ spec }: Application, role: string | undefined): Read<number> {
   const monitoring = spec.get('monitoring');
-  const isExposed = dropUnknown(
-    monitoring.get(role === 'driver' ? 'exposeDriverMetrics' : 'exposeExecutorMetrics').boolean(),
-  );
+  const isExposed = monitoring.get(role === 'driver' ? 'exposeDriverMetrics' : 'exposeExecutorMetrics').boolean();
   const exporter = monitoring.get('prometheus');
-  return isExposed && exporter.exists ? { port: portSetting(exporter.get('port'), 8090) } : undefined;
+  if (!isExposed || !exporter.exists) return undefined;
+  return isUnknown(isExposed) ? isExposed : portSetting(exporter.get('port'), 8090);
 }
 
 /** Whether `sparkVersion` is known to be this release or a later one. */

@@ -1,12 +1,20 @@
 import { addedLabels, optionalLabels, writtenLabels, type Label } from '../../kubernetes/labels';
 import { ANY, HASH, INDEX } from '../../manifests/placeholders';
-import { dropUnknown } from '../../manifests/unknown';
+import type { Unknown } from '../../manifests/unknown';
 import { asContainer } from '../../model/containers';
 import type { ContainerPort, Listener, PodGroup } from '../../model/endpoints';
 import { containerPorts, mayExceedOne } from '../../model/pod-groups';
 import { containerPortOn, listening, portSetting } from '../../model/port-settings';
 import type { AdapterContext } from '../system';
-import { APP_NAME, blockManagerPort, driverPorts, exporterOf, isAtLeast, SPARK, type Application } from './application';
+import {
+  APP_NAME,
+  blockManagerPort,
+  driverPorts,
+  exporterPort,
+  isAtLeast,
+  SPARK,
+  type Application,
+} from './application';
 
 type Role = 'driver' | 'executor';
 
@@ -36,7 +44,7 @@ export function sparkPods(application: Application, role: Role, { pods }: Adapte
       ...[own, ...own.get('sidecars').items()].flatMap((container) => containerPorts(container)),
     ],
     listeners: listenersOf(application, role),
-    hostNetwork: dropUnknown(own.get('hostNetwork').boolean()),
+    hostNetwork: own.get('hostNetwork'),
     replicated: role === 'executor' && hasManyExecutors(application),
     runsToCompletion: true,
   });
@@ -78,7 +86,7 @@ function systemLabels(application: Application, role: Role): Label[] {
   ];
 }
 
-function declaredPorts(application: Application, role: Role): (ContainerPort | undefined)[] {
+function declaredPorts(application: Application, role: Role): (ContainerPort | Unknown)[] {
   const { rpc, blocks, ui } = driverPorts(application);
   const own =
     role === 'driver'
@@ -89,14 +97,14 @@ function declaredPorts(application: Application, role: Role): (ContainerPort | u
         ]
       : // Executors declare 7079 even when they listen elsewhere.
         [containerPortOn('blockmanager', portSetting(blockManagerPort(application), 7079))];
-  const exporter = exporterOf(application, role);
+  const exporter = exporterPort(application, role);
   const metricsName = application.spec.get('monitoring', 'prometheus', 'portName').text() ?? 'jmx-exporter';
-  return exporter ? [...own, containerPortOn(metricsName, exporter.port)] : own;
+  return exporter === undefined ? own : [...own, containerPortOn(metricsName, exporter)];
 }
 
-function listenersOf(application: Application, role: Role): Listener[] {
+function listenersOf(application: Application, role: Role): (Listener | Unknown)[] {
   const ui = listening(driverPorts(application).ui, { name: 'the Spark UI', purpose: 'serving' });
-  const metrics = listening(exporterOf(application, role)?.port, { name: 'the JMX exporter', purpose: 'metrics' });
+  const metrics = listening(exporterPort(application, role), { name: 'the JMX exporter', purpose: 'metrics' });
   return role === 'driver' ? [...ui, ...metrics] : metrics;
 }
 
@@ -106,5 +114,5 @@ function hasManyExecutors({ spec }: Application): boolean {
     spec.get('sparkConf', 'spark.dynamicAllocation.enabled'),
   ];
   const counts = [spec.get('executor', 'instances'), spec.get('sparkConf', 'spark.executor.instances')];
-  return isDynamic.some((field) => field.text() === 'true') || counts.some(mayExceedOne);
+  return isDynamic.some((field) => field.text() === 'true' || field.unknown) || counts.some(mayExceedOne);
 }

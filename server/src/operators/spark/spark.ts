@@ -1,6 +1,7 @@
-import { PortSet } from '../../kubernetes/ports';
+import { isPort, PortSet } from '../../kubernetes/ports';
 import { TIME } from '../../manifests/placeholders';
 import { nameSpan } from '../../manifests/resource';
+import { isUnknown } from '../../manifests/unknown';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
@@ -11,12 +12,20 @@ import { portSetting } from '../../model/port-settings';
 import type { Prediction } from '../../model/prediction';
 import { derivedService, tcpServicePort, type Service } from '../../model/services';
 import { downloadFlows } from '../core/downloads';
-import { flowsBetween, flowsOnPort, onKernelPorts } from '../core/job-traffic';
+import { flowsBetween, flowsOnPorts, onKernelPorts } from '../core/job-traffic';
 import { apiServerFlow } from '../core/needs';
 import { scrapeFlows } from '../core/scraping';
 import type { AdapterContext, System } from '../system';
 import { sparkAdmission } from './admission';
-import { APP_NAME, blockManagerPort, driverPorts, exporterOf, isAtLeast, SPARK, type Application } from './application';
+import {
+  APP_NAME,
+  blockManagerPort,
+  driverPorts,
+  exporterPort,
+  isAtLeast,
+  SPARK,
+  type Application,
+} from './application';
 import { sparkPods, SUBMISSION } from './pods';
 
 const REMOTE_FILE = /^(https?|s3a?|gs|abfss?):\/\//;
@@ -70,16 +79,12 @@ function predictApplication(application: Application, context: AdapterContext): 
 
 function internalFlows(application: Application, driver: PodGroup, executor: PodGroup): Flow[] {
   const { rpc, blocks } = driverPorts(application);
-  const registering =
-    rpc !== undefined && blocks !== undefined
-      ? flowsBetween([executor], [driver], PortSet.ofEach([rpc, blocks]), REGISTERING)
-      : [rpc, blocks].flatMap((port) => flowsOnPort([executor], [driver], port, REGISTERING));
-  const setting = blockManagerPort(application);
-  const fixed = portSetting(setting, undefined);
+  const registering = flowsOnPorts([executor], [driver], [rpc, blocks], REGISTERING);
+  const fixed = portSetting(blockManagerPort(application), undefined);
   const fetching =
-    fixed !== undefined || setting.unknown
-      ? flowsOnPort([driver, executor], [executor], fixed, fetchingOn('their block manager port'))
-      : flowsBetween([driver, executor], [executor], PortSet.ALL_TCP, fetchingOn('a random port')).map(onKernelPorts);
+    fixed === undefined
+      ? flowsBetween([driver, executor], [executor], PortSet.ALL_TCP, fetchingOn('a random port')).map(onKernelPorts)
+      : flowsOnPorts([driver, executor], [executor], [fixed], fetchingOn('their block manager port'));
   return [...registering, ...fetching];
 }
 
@@ -107,8 +112,8 @@ function fileDownloads({ spec }: Application, driver: PodGroup, model: Model): F
 
 function metricsFlows(application: Application, to: PodGroup, model: Model): Flow[] {
   const { resource, spec } = application;
-  const port = exporterOf(application, to.role)?.port;
-  if (port === undefined) return [];
+  const port = exporterPort(application, to.role);
+  if (!isPort(port)) return [];
   const evidence = spec.get('monitoring', 'prometheus').keySpan;
   return scrapeFlows(resource, to, PortSet.of(port), evidence, model);
 }
@@ -119,7 +124,7 @@ function uiService(application: Application): Service {
   const options = spec.get('sparkUIOptions');
   const portName = options.get('servicePortName').text() ?? 'spark-driver-ui-port';
   const port = portSetting(options.get('servicePort'), ui);
-  const ports = port === undefined || ui === undefined ? [] : [tcpServicePort(portName, port, ui)];
+  const ports = isUnknown(port) || isUnknown(ui) ? [] : [tcpServicePort(portName, port, ui)];
   return derivedService(resource, `${name}-ui-svc`, { [APP_NAME]: name, 'spark-role': 'driver' }, { ports });
 }
 

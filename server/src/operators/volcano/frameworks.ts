@@ -1,5 +1,6 @@
 /** What the plugins for distributed frameworks add to the tasks of a job. */
 import type { Field } from '../../manifests/field';
+import { dropUnknown, type Unknown } from '../../manifests/unknown';
 import type { ContainerPort, Listener, PodGroup } from '../../model/endpoints';
 import { flowsAmong, type Flow } from '../../model/flows';
 import { containerPorts } from '../../model/pod-groups';
@@ -14,7 +15,7 @@ export function pluginPorts(
   { pytorch, mpi, ray }: Plugins,
   task: string,
   template: Field,
-): (ContainerPort | undefined)[] {
+): (ContainerPort | Unknown)[] {
   const wanted = [
     ...(pytorch ? [containerPortOn('pytorchjob-port', pytorch.port)] : []),
     ...(mpi ? [containerPortOn('mpijob-port', mpi.port)] : []),
@@ -22,7 +23,9 @@ export function pluginPorts(
   ];
   const containers = template.get('spec', 'containers').items();
   return wanted.filter((each) =>
-    containers.some((container) => containerPorts(container).every((declared) => declared.port !== each?.port)),
+    containers.some((container) =>
+      containerPorts(container).every((declared) => declared.port !== dropUnknown(each)?.port),
+    ),
   );
 }
 
@@ -30,7 +33,7 @@ export function rayHeadPorts({
   port,
   dashboardPort,
   clientPort,
-}: NonNullable<Plugins['ray']>): (ContainerPort | undefined)[] {
+}: NonNullable<Plugins['ray']>): (ContainerPort | Unknown)[] {
   return [
     containerPortOn('gcs', port),
     containerPortOn('dashboard', dashboardPort),
@@ -38,7 +41,7 @@ export function rayHeadPorts({
   ];
 }
 
-export function pluginListeners({ ray }: Plugins, task: string): Listener[] {
+export function pluginListeners({ ray }: Plugins, task: string): (Listener | Unknown)[] {
   if (ray?.head !== task) return [];
   return [
     ...listening(ray.clientPort, { ...RAY_HEAD.client, awaitsClients: true }),

@@ -1,16 +1,17 @@
 /** Reads `spec.plugins`, where each plugin has a list of arguments in the syntax of Go's `flag` package. */
 import type { Field } from '../../manifests/field';
-import { isLiteral } from '../../manifests/placeholders';
+import type { Unknown } from '../../manifests/unknown';
 import { goBoolean } from '../../model/containers';
 import type { PortSetting } from '../../model/port-settings';
 
 type Flags = Readonly<Record<string, string | boolean | PortSetting>>;
 
 const usually = (port: number): PortSetting => port;
+const usuallyOff = (): boolean | Unknown => false;
 
 /** Every flag is listed, because one that a plugin does not know hides all that follow it. */
 const DEFAULTS = {
-  svc: { 'disable-network-policy': false, 'publish-not-ready-addresses': false, 'inject-hosts-env': true },
+  svc: { 'disable-network-policy': usuallyOff(), 'publish-not-ready-addresses': false, 'inject-hosts-env': true },
   ssh: { 'ssh-port': usually(22), 'ssh-key-file-path': '', 'ssh-private-key': '', 'ssh-public-key': '' },
   mpi: { master: 'master', worker: 'worker', port: usually(22) },
   pytorch: {
@@ -47,7 +48,7 @@ export function readPlugins(map: Field): Plugins {
   ): ((typeof DEFAULTS)[Plugin] & { cause: Field }) | undefined => {
     // A plugin with a null value is still in the map.
     const cause = [name, ...impliedBy].map((key) => map.get(key)).find(({ entry }) => entry);
-    return cause && { ...parseFlags(map.get(name).texts(), DEFAULTS[name]), cause };
+    return cause && { ...parseFlags(map.get(name).items(), DEFAULTS[name]), cause };
   };
   return {
     svc: read('svc', 'pytorch', 'tensorflow', 'mpi', 'ray'),
@@ -60,22 +61,21 @@ export function readPlugins(map: Field): Plugins {
 }
 
 /** Stops, as Go does, at the first word that is not a known flag with a fitting value. */
-function parseFlags<Known extends Flags>(words: readonly string[], defaults: Known): Known {
+function parseFlags<Known extends Flags>(words: readonly Field[], defaults: Known): Known {
   let flags = defaults;
   for (let at = 0; at < words.length; at += 1) {
-    const [, name = '', inline] = /^--?([^-=][^=]*)(?:=(.*))?$/s.exec(words[at] ?? '') ?? [];
+    const [, name = '', inline] = /^--?([^-=][^=]*)(?:=(.*))?$/s.exec(words[at]?.text() ?? '') ?? [];
     if (!Object.hasOwn(defaults, name)) break;
     const type = typeof defaults[name];
-    const text = inline ?? (type === 'boolean' ? 'true' : words[(at += 1)]);
-    const value = text === undefined ? undefined : parseValue(text, type);
-    const isUnknownNumber = type === 'number' && !isLiteral(text ?? '');
-    if (value === undefined && !isUnknownNumber) break;
+    const text = inline ?? (type === 'boolean' ? 'true' : words[(at += 1)]?.text());
+    const value = text === undefined ? undefined : (parseValue(text, type) ?? words[at]?.unknown);
+    if (value === undefined) break;
     flags = { ...flags, [name]: value };
   }
   return flags;
 }
 
-function parseValue(text: string, type: string): Flags[string] {
+function parseValue(text: string, type: string): Flags[string] | undefined {
   if (type === 'number') return /^\d+$/.test(text) ? Number(text) : undefined;
   return type === 'boolean' ? goBoolean(text) : text;
 }

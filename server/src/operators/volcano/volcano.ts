@@ -2,6 +2,7 @@ import { addedLabels, optionalLabels, writtenLabels } from '../../kubernetes/lab
 import type { Field } from '../../manifests/field';
 import { INDEX, placeholder, TIME } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
+import { doubtsAbout, isKnown } from '../../manifests/unknown';
 import type { PodGroup } from '../../model/endpoints';
 import type { Objects } from '../../model/objects';
 import { mayExceedOne } from '../../model/pod-groups';
@@ -9,6 +10,7 @@ import { derivedPolicy } from '../../model/policies/network-policy';
 import { NETWORK_POLICY, type Policy } from '../../model/policies/policy';
 import type { Prediction } from '../../model/prediction';
 import { derivedService, tcpServicePort, type Service } from '../../model/services';
+import { sshPortsOf } from '../core/job-traffic';
 import type { AdapterContext, System } from '../system';
 import { volcanoAdmission } from './admission';
 import { pluginFlows, pluginListeners, pluginPorts, rayHeadPorts } from './frameworks';
@@ -49,11 +51,16 @@ function predictJob(job: Job, context: AdapterContext): Prediction {
     .get('tasks')
     .items()
     .map((task) => taskPods(job, task, plugins, context));
+  const { svc, tensorflow, mpi, ssh } = plugins;
+  const sshPorts = mpi
+    ? [ssh?.['ssh-port'], ...pods.filter(({ role }) => role === mpi.worker).flatMap(sshPortsOf)]
+    : [];
   return {
     isJob: true,
     pods,
     services: servicesOf(job, plugins),
     policies: policiesOf(job, plugins, context.objects),
+    doubts: doubtsAbout([svc?.['disable-network-policy'], tensorflow?.port, ...sshPorts], job.resource),
     flows: () => pluginFlows(plugins, pods),
   };
 }
@@ -90,13 +97,15 @@ function servicesOf({ resource, name }: Job, { svc, ray }: Plugins): Service[] {
   const selector = { [JOB_NAME]: name, [JOB_NAMESPACE]: resource.namespace };
   const services = svc ? [derivedService(resource, name, selector, { headless: true })] : [];
   if (!ray) return services;
-  const ports = rayHeadPorts(ray).flatMap((each) => (each ? tcpServicePort(each.name, each.port, each.name) : []));
+  const ports = rayHeadPorts(ray)
+    .filter(isKnown)
+    .map((each) => tcpServicePort(each.name, each.port, each.name));
   return [...services, derivedService(resource, `${name}-head-svc`, { ...selector, [TASK_NAME]: ray.head }, { ports })];
 }
 
 /** The `svc` plugin isolates the job, unless told not to or a policy already has the job's name. */
 function policiesOf({ resource, name }: Job, { svc }: Plugins, objects: Objects): Policy[] {
-  if (!svc || svc['disable-network-policy']) return [];
+  if (!svc || svc['disable-network-policy'] === true) return [];
   if (objects.resolve(resource, NETWORK_POLICY, resource.namespace, name)) return [];
   const podSelector = { matchLabels: { [JOB_NAME]: name, [JOB_NAMESPACE]: resource.namespace } };
   const spec = { podSelector, policyTypes: ['Ingress'], ingress: [{ from: [{ podSelector }] }] };

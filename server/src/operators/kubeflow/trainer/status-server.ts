@@ -6,7 +6,7 @@ import { embeddedYaml } from '../../../manifests/embedded';
 import type { Field } from '../../../manifests/field';
 import { ANY } from '../../../manifests/placeholders';
 import { nameSpan, type Resource } from '../../../manifests/resource';
-import { dropUnknown } from '../../../manifests/unknown';
+import { assumeIfUnknown, isUnknown, type Unknown } from '../../../manifests/unknown';
 import { commandLineOf, findFlag } from '../../../model/containers';
 import { isPodGroup, type Listener, type PeerSpec, type PodGroup, type Pods } from '../../../model/endpoints';
 import type { Flow } from '../../../model/flows';
@@ -35,7 +35,7 @@ const ANY_TRAIN_JOB = standIn(
 );
 
 /** Gives the manager's pods their status listener. The flags win over the configuration file. */
-export function withStatusServer(group: PodGroup, objects: Objects): PodGroup {
+export function withStatusServer(group: PodGroup, objects: Objects, unknowns: Unknown[]): PodGroup {
   if (!objects.isOperator(group.resource) || !runsOperator(TRAINER, group.resource)) return group;
   // The server came with v2.2.
   if (group.containers.some((container) => /manager:v2\.[01]\b/.test(container.get('image').text() ?? '')))
@@ -44,15 +44,16 @@ export function withStatusServer(group: PodGroup, objects: Objects): PodGroup {
   const settings = settingsOf(group, objects);
   // Without the file, the gate is only known when the manager reads none.
   const byDefault = (settings ?? !findFlag(words, 'config')) ? false : undefined;
-  const isOn = alphaGateIn(words, GATE) ?? dropUnknown(settings?.get('featureGates', GATE).boolean()) ?? byDefault;
+  const isOn = alphaGateIn(words, GATE) ?? settings?.get('featureGates', GATE).boolean() ?? byDefault;
   const port = portSetting(settings?.get('statusServer', 'port'), DEFAULT_PORT);
-  if (port === undefined) return group;
+  if (isOn !== false) unknowns.push(...[isOn, port].filter(isUnknown));
+  if (isUnknown(port)) return group;
   const listener: Listener = {
     name: 'the status server',
     purpose: 'status',
     port,
     admitAs: CALLERS,
-    dormant: isOn === false,
+    dormant: assumeIfUnknown(isOn, false) === false,
   };
   return { ...group, listeners: [...group.listeners, listener] };
 }

@@ -4,6 +4,7 @@ import { Field } from '../../../manifests/field';
 import { derivedNode } from '../../../manifests/nodes';
 import { ANY, placeholder } from '../../../manifests/placeholders';
 import type { Resource } from '../../../manifests/resource';
+import { assumeIfUnknown } from '../../../manifests/unknown';
 import type { PodGroup } from '../../../model/endpoints';
 import { addedPort, mayExceedOne, type PodDraft } from '../../../model/pod-groups';
 import { replicatedJobDraft, type JobSet } from '../job-set';
@@ -102,7 +103,7 @@ function isSized(runtime: Runtime, job: Field): boolean {
 
 function hasManyNodes({ spec, guessed }: Runtime, asked: Field): boolean {
   const count = asked.exists ? asked : spec.get('mlPolicy', 'numNodes');
-  const launcherIsNode = spec.get('mlPolicy', 'mpi', 'runLauncherAsNode').boolean() === true;
+  const launcherIsNode = assumeIfUnknown(spec.get('mlPolicy', 'mpi', 'runLauncherAsNode').boolean(), false);
   // An unknown runtime may have any number of nodes, or a launcher beside them.
   return guessed === true || (mayExceedOne(count) && !(launcherIsNode && count.integer() === 2));
 }

@@ -1,10 +1,12 @@
+import { doubtsAbout } from '../../../manifests/unknown';
 import { mayExceedOne } from '../../../model/pod-groups';
+import { sshPortsOf } from '../../core/job-traffic';
 import type { Adapter, System } from '../../system';
 import { subdomainServices } from '../job-set';
 import { ANY_JOB } from './any-job';
 import { dataCacheOf } from './data-cache';
 import { CLUSTER_RUNTIME, GROUP, TRAIN_JOB, TRAINER } from './operator';
-import { runtimeNameOf, runtimeOf, stepOf } from './runtime';
+import { frameworkOf, runtimeNameOf, runtimeOf, stepOf } from './runtime';
 import { awaitedStatusFlows, statusFlows, withStatusServer } from './status-server';
 import { jobSetOf, replicatedJobsOf, trainJobDraft } from './steps';
 import { flowsUnder, predictRuntime } from './templates';
@@ -19,10 +21,12 @@ const predictTrainJob: Adapter = (resource, context) => {
   const cache = dataCacheOf(resource, steps, context);
   const asked = resource.root.get('spec', 'trainer', 'numNodes');
   const hasManyNodes = mayExceedOne(asked.exists ? asked : runtime.spec.get('mlPolicy', 'numNodes'));
+  const sshPorts = frameworkOf(runtime) === 'mpi' ? steps.flatMap(({ group }) => sshPortsOf(group)) : [];
   return {
     isJob: true,
     pods: [...steps.map(({ group }) => group), ...(cache.pods ?? [])],
     services: [...subdomainServices(resource, jobSetOf(runtime, resource.name)), ...(cache.services ?? [])],
+    doubts: doubtsAbout(sshPorts, resource),
     flows: (model) => [
       ...trainingFlows(runtime, steps, hasManyNodes),
       ...steps.flatMap(({ step, group }) => (step === 'trainer' ? statusFlows(group, model) : [])),

@@ -1,0 +1,7 @@
+import { analyse } from './workspace';
+
+/** The doubts that the adapters hand on for some objects. */
+export function doubtsIn(...objects: object[]) {
+  const [environment] = analyse(objects).workspace.environments();
+  return environment.subjects().flatMap(({ prediction }) => prediction.doubts ?? []);
+}
