@@ -22,6 +22,13 @@ export interface Manifests {
   readonly problems: readonly ReadProblem[];
   /** The limit that the file is past, as a clause. */
   readonly pastLimit?: string;
+  /** The documents that look like objects and do not parse, also those too broken to be sure of. */
+  readonly broken?: readonly BrokenDocument[];
+}
+
+export interface BrokenDocument {
+  readonly document: Span;
+  readonly error: Span;
 }
 
 interface Candidate {
@@ -34,6 +41,9 @@ interface Candidate {
 const TOOL_GROUPS =
   /^(skaffold|(.+\.)?config\.(k8s|kubernetes)\.io|(kubeadm|apiserver|audit|kustomize)\.k8s\.io|kind\.(x-|sigs\.)k8s\.io|(.+\.)?backstage\.io|k3d\.io|eksctl\.io|kpt\.dev)$/;
 
+/** A key that starts like `apiVersion`, with a value that ends like one. */
+const MISSPELT_VERSION = /api[-_]?ver\w{3,6}["']? *: *["']?[\w./-]{0,100}v\d/i;
+
 const MOST_DUPLICATES = 100;
 
 /** Reads the Kubernetes objects of a YAML or JSON file. Any other document is passed over without being parsed. */
@@ -44,11 +54,13 @@ export function readManifests(file: SourceFile, options: ResourceOptions): Manif
 export function* readManifestsInSteps(file: SourceFile, options: ResourceOptions): Steps<Manifests> {
   const resources: Resource[] = [];
   const problems: ReadProblem[] = [];
+  const broken: BrokenDocument[] = [];
   const parsing = { rendered: (options.provenance ?? 'file') !== 'file', budget: new ValueBudget() };
   try {
     for (const { span, text } of yield* candidatesIn(file)) {
       const document = isLong(text) ? yield* parseLong(span, text, parsing) : parseSpan(span, text, parsing);
-      addDocument(document, options, resources, problems);
+      const mayBeObject = addDocument(document, options, resources, problems);
+      if (mayBeObject && document.error) broken.push({ document: span, error: document.error.at });
       yield;
     }
     checkDefinitions(resources);
@@ -57,7 +69,7 @@ export function* readManifestsInSteps(file: SourceFile, options: ResourceOptions
     return { file, resources: [], problems: [skipped(file, error.message)], pastLimit: error.message };
   }
   // An array that has grown holds spare room, and there is one for each file.
-  return { file, resources: resources.slice(), problems };
+  return { file, resources: resources.slice(), problems, ...(broken.length > 0 && { broken }) };
 }
 
 /**
@@ -81,13 +93,16 @@ function* candidatesIn(file: SourceFile): Steps<Candidate[]> {
   return candidates;
 }
 
-/** @throws LimitExceeded */
+/**
+ * Returns false for a document that only configures a tool.
+ * @throws LimitExceeded
+ */
 function addDocument(
   document: Document,
   options: ResourceOptions,
   resources: Resource[],
   problems: ReadProblem[],
-): void {
+): boolean {
   const { incomplete } = document;
   const root = incomplete ? salvagedRoot(document) : document.root;
   const found = root ? resourcesIn(Field.root(root), incomplete ? { ...options, incomplete } : options) : [];
@@ -96,6 +111,7 @@ function addDocument(
   checkCount('it has', resources.length, LIMITS.objects, 'objects');
   const isManifest = found.length > 0 ? objects.length > 0 : hasTopLevelType(document.span);
   if (isManifest) for (const problem of problemsOf(document)) problems.push(problem);
+  return found.length === 0 || objects.length > 0;
 }
 
 function checkDefinitions(resources: readonly Resource[]): void {
@@ -116,7 +132,7 @@ export function skipped(file: SourceFile, cause: string): ReadProblem {
 }
 
 export function mayBeManifest(text: string): boolean {
-  return text.includes('apiVersion') && text.includes('kind');
+  return (text.includes('apiVersion') && text.includes('kind')) || (MISSPELT_VERSION.test(text) && /kind/i.test(text));
 }
 
 export function configuresTool({ group, version, kind }: Resource): boolean {

@@ -1,5 +1,6 @@
 import { compareText } from '../util/collections';
 import { interned, internedPair } from '../util/interned';
+import { isTypoOf } from '../util/words';
 import type { Field } from './field';
 import { RANDOM } from './placeholders';
 import type { SourceFile, Span } from './source-file';
@@ -22,6 +23,8 @@ export interface Resource {
   readonly provenance: Provenance;
   /** Its document could not be read whole, so only its kind and place are evidence. */
   readonly incomplete: boolean;
+  /** It has `apiversion` or the like for `apiVersion` or `kind`, and is read as it was meant. */
+  readonly hasMisspeltKey?: boolean;
 }
 
 export interface ResourceOptions {
@@ -52,7 +55,22 @@ const CLUSTER_SCOPED = new Set([
 /** The objects of a document: none if it is not Kubernetes, and several if it is a list. */
 export function resourcesIn(root: Field, options: ResourceOptions): Resource[] {
   const [apiVersion, kind] = [root.get('apiVersion').string(), root.get('kind').string()];
-  return apiVersion && kind ? expand(root, apiVersion, kind, options) : [];
+  return apiVersion && kind ? expand(root, apiVersion, kind, options) : resourcesWithMisspeltKey(root, options);
+}
+
+/** The field that stands for a key of the header, however that is spelt. */
+export function headerField(root: Field, key: 'apiVersion' | 'kind'): Field {
+  const exact = root.get(key);
+  return exact.node ? exact : (root.entries().find((field) => isTypoOf(field.key, key)) ?? exact);
+}
+
+/** With a key amiss, the rest of the header has to show that this is meant for Kubernetes. */
+function resourcesWithMisspeltKey(root: Field, options: ResourceOptions): Resource[] {
+  const [apiVersion = '', kind] = [headerField(root, 'apiVersion').string(), headerField(root, 'kind').string()];
+  if (!kind || !/^([a-z\d.-]+\/)?v\d+((alpha|beta)\d+)?$/.test(apiVersion)) return [];
+  return expand(root, apiVersion, kind, options)
+    .filter(({ name }) => name !== '')
+    .map((resource) => ({ ...resource, hasMisspeltKey: true }));
 }
 
 function expand(root: Field, apiVersion: string, kind: string, options: ResourceOptions): Resource[] {
@@ -62,6 +80,9 @@ function expand(root: Field, apiVersion: string, kind: string, options: Resource
       .get('items')
       .items()
       .flatMap((item) => {
+        const misspelt =
+          item.get('kind').exists && item.get('apiVersion').exists ? [] : resourcesWithMisspeltKey(item, options);
+        if (misspelt.length > 0) return misspelt;
         const itemKind = item.get('kind').string() ?? kind.slice(0, -'List'.length);
         return itemKind ? expand(item, item.get('apiVersion').string() ?? apiVersion, itemKind, options) : [];
       });

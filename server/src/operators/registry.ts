@@ -1,3 +1,4 @@
+import { TypeChecker } from '../kubernetes/validation/type-meta';
 import { checkCount, LimitExceeded, LIMITS } from '../manifests/limits';
 import { typeOf, type Resource } from '../manifests/resource';
 import { doubtsAbout, type Unknown } from '../manifests/unknown';
@@ -8,6 +9,7 @@ import type { Objects } from '../model/objects';
 import { PLATFORM_PODS } from '../model/platform';
 import { createPodGroup, unknownsOf, type PodDraft } from '../model/pod-groups';
 import type { Prediction, Subject } from '../model/prediction';
+import { predictWithHeader } from './core/headers';
 import { predictObserved } from './core/running';
 import { predictSkipped, predictUnreadable, predictUnfamiliar } from './core/unknown-objects';
 import { webhookFlows } from './core/webhooks';
@@ -20,6 +22,7 @@ type Hook = 'expand' | 'uses' | 'admit' | 'admission' | 'flowsOf' | 'flowsUnder'
 export class Registry {
   readonly wellKnownPods: readonly Pods[];
   private readonly adapters: ReadonlyMap<string, Adapter>;
+  private readonly types: TypeChecker;
   /** Of the systems that have each, which are few. */
   private readonly hooks: { readonly [Name in Hook]: readonly NonNullable<System[Name]>[] };
 
@@ -36,6 +39,7 @@ export class Registry {
       carry: all('carry'),
     };
     this.adapters = new Map(this.systems.flatMap(({ kinds }) => Object.entries(kinds)));
+    this.types = new TypeChecker([...this.adapters.keys()]);
     this.wellKnownPods = [...PLATFORM_PODS, ...this.systems.filter(({ operator }) => operator).map(usualOperatorPods)];
   }
 
@@ -59,6 +63,10 @@ export class Registry {
 
   predict(resource: Resource, objects: Objects): Prediction {
     if (resource.incomplete) return predictUnreadable(resource);
+    return predictWithHeader(resource, this.types, objects, () => this.predictByType(resource, objects));
+  }
+
+  private predictByType(resource: Resource, objects: Objects): Prediction {
     const observed = predictObserved(resource, objects);
     if (observed) return observed;
     const adapter = this.adapters.get(typeOf(resource));

@@ -11,6 +11,7 @@ import { trainer } from './kubeflow/trainer/trainer';
 import { trainingOperator } from './kubeflow/training-operator';
 import { kueue } from './kueue/kueue';
 import { leaderWorkerSet } from './leader-worker-set';
+import { openShiftTemplates } from './openshift-template';
 import { codeFlare } from './ray/app-wrapper';
 import { kubeRay } from './ray/kuberay';
 import { spark } from './spark/spark';
@@ -22,6 +23,7 @@ const BUILT_IN: readonly System[] = [
   kubernetes,
   istio,
   routes,
+  openShiftTemplates,
 
   // Ray
   kubeRay,

@@ -5,7 +5,6 @@ import { compareText } from '../../util/collections';
 import { labels, selector } from './labels';
 import { networkPolicy, RULE_LISTS } from './network-policy';
 import type { Check, Problem } from './problem';
-import { mistypedAs } from './type-meta';
 import { mutatingWebhooks, validatingWebhooks } from './webhook';
 import { controllerSpec, embeddedTemplates, jobSpec, metadata, podSpec, template, within } from './workloads';
 
@@ -45,12 +44,11 @@ export function validate(resource: Resource): readonly Problem[] {
   if (resource.incomplete || knownValid.has(resource)) return problems;
   const { root, version, group } = resource;
   const type = typeOf(resource);
-  const whole = version === 'v1' ? WHOLE.get(type) : undefined;
+  const whole = version === 'v1' && !resource.hasMisspeltKey ? WHOLE.get(type) : undefined;
   if (whole) {
     whole(root, problems);
     if (problems.length === 0) knownValid.add(resource);
   } else {
-    for (const meant of WHOLE.keys()) problems.push(...mistypedAs(resource, meant));
     metadata(root.get('metadata'), problems);
     (JOB_GROUPS.test(group) ? embeddedTemplates : SPECS.get(type))?.(root.get('spec'), problems);
   }

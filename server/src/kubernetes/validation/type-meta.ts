@@ -1,23 +1,135 @@
-import type { Resource } from '../../manifests/resource';
+/** Headers that kubectl refuses. Such an object is never applied, though its file looks as if it were in force. */
+import { rename } from '../../manifests/edits/edit';
+import type { Field } from '../../manifests/field';
+import { headerField, typeOf, type Resource } from '../../manifests/resource';
 import { isTypoOf } from '../../util/words';
-import { quoted, rejected, type Problem } from './problem';
+import { fixOf, quoted, rejected, type Problem } from './problem';
 import { changeTo } from './shapes';
 
-/**
- * The fault of an object that is plainly meant to be of a built-in type, and is not. Nothing else would look at it, so
- * a policy with such a slip would seem to be in force.
- */
-export function mistypedAs({ root, group, version, kind }: Resource, meant: string): Problem[] {
-  const dot = meant.indexOf('.');
-  const [meantKind, meantGroup] = [meant.slice(0, dot), meant.slice(dot + 1)];
-  if (group !== meantGroup && kind !== meantKind) return [];
-  const isKindWrong = group === meantGroup && isTypoOf(kind, meantKind);
-  const isGroupWrong = group === '' || group === 'extensions' || isTypoOf(group, meantGroup);
-  // An older cluster may still serve an alpha or beta version.
-  const isVersionWrong = group === meantGroup && !/^v1((alpha|beta)\d)?$/.test(version);
-  if (!isKindWrong && !(kind === meantKind && (isGroupWrong || isVersionWrong))) return [];
-  const [field, value] = isKindWrong ? [root.get('kind'), meantKind] : [root.get('apiVersion'), `${meantGroup}/v1`];
+export interface ApiType {
+  readonly kind: string;
+  readonly group: string;
+  /** Undefined for a custom resource, whose versions depend on what is installed. */
+  readonly version?: string;
+  /** The API versions that once served it, each with the release of Kubernetes that removed it. */
+  readonly removed?: Readonly<Record<string, string>>;
+  /** Its fields stayed as they were, so a new `apiVersion` is all that it takes. */
+  readonly keptItsFields?: boolean;
+}
+
+export interface TypeFault {
+  readonly problem: Problem;
+  readonly meant: ApiType;
+  /** An older cluster serves it as it is written. */
+  readonly wasServed: boolean;
+}
+
+const BUILT_IN: readonly ApiType[] = [
+  ...builtIn('', 'Pod Service ConfigMap Namespace ServiceAccount ReplicationController'),
+  ...builtIn('apps', 'Deployment DaemonSet ReplicaSet StatefulSet', {
+    removed: { 'extensions/v1beta1': '1.16', 'apps/v1beta1': '1.16', 'apps/v1beta2': '1.16' },
+  }),
+  ...builtIn('batch', 'Job'),
+  ...builtIn('batch', 'CronJob', { removed: { 'batch/v1beta1': '1.25' }, keptItsFields: true }),
+  ...builtIn('networking.k8s.io', 'NetworkPolicy', { removed: { 'extensions/v1beta1': '1.16' }, keptItsFields: true }),
+  ...builtIn('networking.k8s.io', 'Ingress', {
+    removed: { 'extensions/v1beta1': '1.22', 'networking.k8s.io/v1beta1': '1.22' },
+  }),
+  ...builtIn('policy', 'PodDisruptionBudget', { removed: { 'policy/v1beta1': '1.25' } }),
+  ...outOfBeta('admissionregistration.k8s.io', 'MutatingWebhookConfiguration ValidatingWebhookConfiguration'),
+  ...outOfBeta('apiextensions.k8s.io', 'CustomResourceDefinition'),
+  ...outOfBeta('apiregistration.k8s.io', 'APIService', true),
+  ...outOfBeta('rbac.authorization.k8s.io', 'Role ClusterRole RoleBinding ClusterRoleBinding', true),
+];
+const BUILT_IN_BY_TYPE = new Map(BUILT_IN.map((type) => [type.group ? `${type.kind}.${type.group}` : type.kind, type]));
+const BUILT_IN_GROUPS = new Set(['extensions', ...BUILT_IN.map(({ group }) => group)]);
+
+/** With no group, these are OpenShift's legacy kinds, or the settings of some tool. */
+const COMMON_WORD = /^(Route|Profile|Notebook|Role|ClusterRole|RoleBinding|ClusterRoleBinding)$/;
+
+/** Tells which of the types that JobNet knows an object is meant to have, where its header names none. */
+export class TypeChecker {
+  private readonly types: readonly ApiType[];
+  private readonly known: ReadonlySet<string>;
+  /** Comparing spellings is slow, and a workspace has few types. */
+  private readonly meanings = new Map<string, ApiType | undefined>();
+
+  /** @param predicted The types that have an adapter, as `typeOf` gives them. */
+  constructor(predicted: readonly string[]) {
+    const custom = predicted
+      .filter((type) => !BUILT_IN_BY_TYPE.has(type))
+      .map((type) => ({ kind: type.replace(/\..*/, ''), group: type.replace(/^[^.]*\.?/, '') }));
+    this.types = [...BUILT_IN, ...custom];
+    this.known = new Set([...BUILT_IN_BY_TYPE.keys(), ...predicted]);
+  }
+
+  /** `apiversion:` or `Kind:`, on an object of a known type. */
+  findMisspeltKeys(resource: Resource): Problem[] {
+    if (!resource.hasMisspeltKey || !this.known.has(typeOf(resource))) return [];
+    return (['apiVersion', 'kind'] as const).flatMap((key): Problem | [] => {
+      const field = headerField(resource.root, key);
+      if (field.key === key) return [];
+      const message = `kubectl refuses this object, because it has no ${key}: ${quoted(field.key)} must be ${key}.`;
+      return { severity: 'error', at: field.keySpan, message, fix: fixOf(`Change to ${key}`, rename(field, key)) };
+    });
+  }
+
+  findTypeFault(resource: Resource): TypeFault | undefined {
+    const type = typeOf(resource);
+    const exact = BUILT_IN_BY_TYPE.get(type);
+    if (exact ? exact.version === resource.version : this.known.has(type)) return undefined;
+    if (!this.meanings.has(type)) this.meanings.set(type, exact ?? this.guessType(resource));
+    const meant = this.meanings.get(type);
+    // Files of other tools borrow the two keys, and seldom the name as well.
+    return meant && resource.name !== '' ? describeFault(resource, meant) : undefined;
+  }
+
+  private guessType({ kind, group }: Resource): ApiType | undefined {
+    const isBuiltInGroup = BUILT_IN_GROUPS.has(group);
+    const isMeant = (type: ApiType): boolean => {
+      // A custom group may hold kinds that JobNet does not know, and that differ by a letter from one that it does.
+      if (type.group === group) return isInflectionOf(kind, type.kind) || (isBuiltInGroup && isTypoOf(kind, type.kind));
+      if (kind !== type.kind || (group === '' && COMMON_WORD.test(kind))) return false;
+      // Vendors copy a kind under a longer group, as `azmonitoring.coreos.com` does.
+      const isSlip = group.length <= type.group.length + 1 && isTypoOf(group, type.group);
+      return isBuiltInGroup || isSlip || type.group.startsWith(`${group}.`);
+    };
+    return this.types.find(isMeant);
+  }
+}
+
+function describeFault({ root, kind, group, version }: Resource, meant: ApiType): TypeFault | undefined {
+  const field = headerField(root, kind === meant.kind ? 'apiVersion' : 'kind');
   // The items of a typed list leave their type to the list.
-  if (!field.exists) return [];
-  return [rejected(field, `${quoted(field.text() ?? '')} must be ${value}`, { fix: changeTo(field, value) })];
+  if (!field.exists) return undefined;
+  const written = quoted(field.text() ?? '');
+  if (kind !== meant.kind) return misspelt(field, `${written} must be ${meant.kind}`, meant.kind, meant);
+  if (meant.version === undefined) {
+    const value = group === '' || BUILT_IN_GROUPS.has(group) ? undefined : `${meant.group}/${version}`;
+    return misspelt(field, `${written} must be in the group ${meant.group}`, value, meant);
+  }
+  const served = meant.group ? `${meant.group}/${meant.version}` : meant.version;
+  const release = Object.entries(meant.removed ?? {}).find(([apiVersion]) => apiVersion === field.text())?.[1];
+  if (release === undefined) return misspelt(field, `${written} must be ${served}`, served, meant);
+  const reason = `Kubernetes ${release} removed ${written} for ${kind}. Use ${served}`;
+  const fix = meant.keptItsFields ? changeTo(field, served) : undefined;
+  return { problem: rejected(field, reason, { fix }), meant, wasServed: true };
+}
+
+function misspelt(field: Field, reason: string, value: string | undefined, meant: ApiType): TypeFault {
+  return { problem: rejected(field, reason, { fix: changeTo(field, value) }), meant, wasServed: false };
+}
+
+/** The same word in another case, or in the plural. */
+function isInflectionOf(written: string, kind: string): boolean {
+  const singular = kind.toLowerCase();
+  return [singular, `${singular}s`, `${singular}es`, singular.replace(/y$/, 'ies')].includes(written.toLowerCase());
+}
+
+function builtIn(group: string, kinds: string, history: Partial<ApiType> = {}): ApiType[] {
+  return kinds.split(' ').map((kind) => ({ kind, group, version: 'v1', ...history }));
+}
+
+function outOfBeta(group: string, kinds: string, keptItsFields = false): ApiType[] {
+  return builtIn(group, kinds, { removed: { [`${group}/v1beta1`]: '1.22' }, keptItsFields });
 }
