@@ -2,6 +2,7 @@ import type { ExtensionContext } from 'vscode';
 import type { LanguageClient } from 'vscode-languageclient/node';
 import type { Feature } from './feature';
 import { cluster } from './features/cluster';
+import { coverageStatus } from './features/coverage-status';
 import { environmentStatus } from './features/environment-status';
 import { generatePolicy } from './features/generate-policy';
 import { openExample } from './features/open-example';
@@ -12,6 +13,7 @@ import { createClient } from './language-client';
 
 const FEATURES: readonly Feature[] = [
   cluster,
+  coverageStatus,
   environmentStatus,
   generatePolicy,
   openExample,

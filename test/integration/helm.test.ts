@@ -194,7 +194,7 @@ describeWithPrograms('running helm', ['helm'], () => {
       /^helm says: .*templates\/a.yaml:1.*set a host$/,
     ],
   ] as const)('gives the cause of a failure', async ([files, cause]) => {
-    expect(await renderRelease(writeChart(files))).toEqual({ failure: expect.stringMatching(cause) });
+    expect(await renderRelease(writeChart(files))).toMatchObject({ failure: expect.stringMatching(cause) });
   });
 
   test.for([
@@ -226,5 +226,5 @@ test('says when there is no helm', async () => {
   const release = writeChart({});
   vi.stubEnv('PATH', release.chart);
   onTestFinished(() => void vi.unstubAllEnvs());
-  expect(await renderRelease(release)).toEqual({ failure: 'helm is not on PATH' });
+  expect(await renderRelease(release)).toEqual({ failure: 'helm is not on PATH', remedy: 'install-helm' });
 });

@@ -5,6 +5,7 @@ import { identityOf, type Resource, type ResourceOptions } from '../manifests/re
 import type { SourceFile } from '../manifests/source-file';
 import { Deferred, type Steps } from '../util/steps';
 import { messageOf } from '../util/words';
+import type { Contents } from './coverage/contents';
 import type { Failure } from './environment';
 import type { Root } from './files';
 import type { FileReport } from './findings';
@@ -21,22 +22,28 @@ const SHORT_TEXT = 2000;
 /** One version of a file. It is parsed when that is needed, so a version that is replaced at once costs nothing. */
 export interface FileState {
   readonly file: SourceFile;
-  /** Why its text could not be had. */
-  readonly unreadable?: string;
+  readonly unreadable?: Unreadable;
   readonly manifests: Deferred<Manifests>;
   /** Of an editor's buffer: the version whose objects stand in for those that do not parse. */
   readonly earlier?: Deferred<Manifests>;
 }
 
+/** A file whose text could not be had, or is too large to keep. */
+export interface Unreadable {
+  /** A clause, such as "it is larger than 20 MB". */
+  readonly cause: string;
+  readonly contents: Contents;
+}
+
 /** Hears of a fault in JobNet itself that kept a file from being read. */
 export type OnFailure = (failure: Failure) => void;
 
-export function fileState(file: SourceFile, root: Root, onFailure: OnFailure, unreadable?: string): FileState {
+export function fileState(file: SourceFile, root: Root, onFailure: OnFailure, unreadable?: Unreadable): FileState {
   const nothing = { file, resources: [], problems: [] };
   if (posix.basename(file.path) === CONFIG_FILE || root.excludes(file.path))
     return { file, unreadable, manifests: Deferred.of(nothing) };
   if (unreadable !== undefined)
-    return { file, unreadable, manifests: Deferred.of({ ...nothing, problems: [skipped(file, unreadable)] }) };
+    return { file, unreadable, manifests: Deferred.of({ ...nothing, problems: [skipped(file, unreadable.cause)] }) };
   const defaultNamespace = root.config.defaultNamespace ?? 'default';
   return { file, manifests: new Deferred(guardedRead(file, { defaultNamespace }, onFailure)) };
 }

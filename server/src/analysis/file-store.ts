@@ -9,6 +9,7 @@ import {
   withLastGood,
   type FileState,
   type OnFailure,
+  type Unreadable,
 } from './file-state';
 import { isWithin, type Root } from './files';
 
@@ -33,7 +34,13 @@ export class FileStore {
     return this.own.get(path) ?? this.referenced.get(path);
   }
 
-  stateOf(file: SourceFile, unreadable?: string): FileState {
+  /** Those of the workspace, and those that were read by reference. */
+  states(): FileState[] {
+    const referenced = [...this.referenced].flatMap(([path, state]) => (state && !this.own.has(path) ? state : []));
+    return [...this.own.values(), ...referenced];
+  }
+
+  stateOf(file: SourceFile, unreadable?: Unreadable): FileState {
     return fileState(file, this.rootOf(file.path), this.onFailure, unreadable);
   }
 

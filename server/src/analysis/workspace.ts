@@ -5,6 +5,7 @@ import { RULES } from '../rules';
 import type { Rule } from '../rules/support/rule';
 import { unique, uniqueBy } from '../util/collections';
 import { Deferred, type Steps } from '../util/steps';
+import { UNKNOWN_CONTENTS, type Contents } from './coverage/contents';
 import { Environment, type Failure } from './environment';
 import { problemReports, type FileState } from './file-state';
 import { FileStore, type ReadFile } from './file-store';
@@ -12,7 +13,7 @@ import { Root, rootAmong } from './files';
 import { FindingStore, type FindingChanges } from './finding-store';
 import { mergeReports, type Finding } from './findings';
 import type { Rendering } from './grouping/chart-part';
-import { Grouping } from './grouping/grouping';
+import { Grouping, type PlacedOmission } from './grouping/grouping';
 import { Journal } from './journal';
 import { inDoubt } from './partial-view';
 import type { LiveCluster } from './live/cluster';
@@ -83,8 +84,13 @@ export class Workspace {
   }
 
   /** @param cause A clause, such as "it is larger than 20 MB". */
-  setUnreadable(path: string, cause: string): void {
-    this.replace(path, this.store.stateOf({ path, text: '' }, cause));
+  setUnreadable(path: string, cause: string, contents = UNKNOWN_CONTENTS): void {
+    this.replace(path, this.store.stateOf({ path, text: '' }, { cause, contents }));
+  }
+
+  /** What was seen of a file whose text could not be had. */
+  unreadableContents(path: string): Contents | undefined {
+    return this.files.get(path)?.unreadable?.contents;
   }
 
   removeFile(path: string): void {
@@ -234,6 +240,25 @@ export class Workspace {
   omissions(): string[] {
     this.settle();
     return this.grouping.omissions();
+  }
+
+  omissionsIn(environments: readonly Environment[]): PlacedOmission[] {
+    this.settle();
+    return this.grouping.omissionsIn(environments);
+  }
+
+  /** The files that were not read whole, other than those that only other environments would hold. */
+  faultyFilesIn(environments: readonly Environment[]): FileState[] {
+    this.settle();
+    const bearsOnThem = (path: string): boolean => {
+      const own = this.grouping.environmentsOf(path);
+      // A file that no environment claims would be a loose manifest, which all of them see.
+      return own.length === 0 || own.some((each) => environments.includes(each));
+    };
+    return this.store
+      .states()
+      .filter(({ unreadable, manifests: { value } }) => unreadable ?? value.pastLimit ?? value.broken)
+      .filter(({ file: { path } }) => !this.grouping.isInChart(path) && bearsOnThem(path));
   }
 
   failures(): Failure[] {

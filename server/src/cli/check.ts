@@ -1,21 +1,24 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import { measureCoverage, type CoverageGap } from '../analysis/coverage/coverage';
 import type { Finding } from '../analysis/findings';
 import { provedFixes } from '../analysis/fixes/offers';
 import type { Workspace } from '../analysis/workspace';
 import { atLeast, rankOf, SEVERITIES, type Severity } from '../config/severity';
+import { finish } from '../util/steps';
+import { listed, plural } from '../util/words';
 import type { FixTitles, Format } from './formats/format';
-import { printGithubFindings } from './formats/github';
-import { printJsonFindings } from './formats/json';
-import { printSarifFindings } from './formats/sarif';
-import { printTextFindings } from './formats/text';
+import { printGithubResult } from './formats/github';
+import { printJsonResult } from './formats/json';
+import { printSarifResult } from './formats/sarif';
+import { printTextResult } from './formats/text';
 import { commandWithInput, formatOption, withInput, type Input, type InputOptions } from './input';
-import { EXIT } from './output';
+import { EXIT, warn } from './output';
 
 const FORMATS = {
-  text: printTextFindings,
-  json: printJsonFindings,
-  sarif: printSarifFindings,
-  github: printGithubFindings,
+  text: printTextResult,
+  json: printJsonResult,
+  sarif: printSarifResult,
+  github: printGithubResult,
 } satisfies Record<string, Format>;
 
 /** Each proof is a small analysis of its own, and nobody acts on more fixes than this from one listing. */
@@ -23,10 +26,19 @@ const USUAL_FIXES = 20;
 /** A proof builds and analyses the edited file again, so large ones get fewer. In the unit of `Environment.workIn`. */
 const USUAL_WORK = 5000;
 
+const NOTHING_READ: CoverageGap = {
+  cause: 'No Kubernetes object was read.',
+  remedy:
+    'Name the files or folders that hold the manifests, as in "jobnet check deploy/", or pipe some into "jobnet check -".',
+  flows: 0,
+  lostKinds: [],
+};
+
 interface CheckOptions extends InputOptions {
   readonly format: keyof typeof FORMATS;
   readonly failOn: Severity | 'never';
   readonly fixes?: number;
+  readonly strict?: boolean;
 }
 
 export function addCheck(program: Command): void {
@@ -42,16 +54,27 @@ export function addCheck(program: Command): void {
       `prove and show the fixes of so many findings, the worst first, or "all" (default: up to ${USUAL_FIXES})`,
       parseCount,
     )
-    .action((paths: string[], options: CheckOptions) =>
-      withInput(paths, options, (input) => {
-        const { workspace } = input;
-        const findings = workspace.findings().filter((finding) => holdsIn(finding, input));
-        const { failOn } = options;
-        if (failOn !== 'never' && findings.some(({ severity }) => atLeast(severity, failOn)))
-          process.exitCode = EXIT.findings;
-        FORMATS[options.format](findings, fixTitlesOf(findings, options.fixes, workspace));
-      }),
-    );
+    .option('--strict', 'exit with 2 on any gap in what was checked')
+    .action((paths: string[], options: CheckOptions) => withInput(paths, options, (input) => check(input, options)));
+}
+
+function check(input: Input, { format, failOn, fixes, strict = false }: CheckOptions): void {
+  const { workspace, environments } = input;
+  const findings = workspace.findings().filter((finding) => holdsIn(finding, input));
+  const measured = finish(measureCoverage(workspace, environments));
+  const coverage = measured.objects > 0 ? measured : { ...measured, gaps: [...measured.gaps, NOTHING_READ] };
+  const failures = coverage.gaps.filter((gap) => gap === NOTHING_READ || gap.lostKinds.length > 0);
+  const fatalGaps = new Set(strict ? coverage.gaps : failures);
+  if (fatalGaps.size > 0) process.exitCode = EXIT.failure;
+  else if (failOn !== 'never' && findings.some(({ severity }) => atLeast(severity, failOn)))
+    process.exitCode = EXIT.findings;
+  FORMATS[format]({ findings, fixTitles: fixTitlesOf(findings, fixes, workspace), coverage, fatalGaps });
+  for (const { cause, lostKinds, remedy } of failures) {
+    const lost = lostKinds.length > 0 ? ` It holds ${listed(lostKinds)}.` : '';
+    warn(`the check is incomplete. ${cause}${lost} ${remedy}`);
+  }
+  if (fatalGaps.size > failures.length)
+    warn(`--strict allows no gap, and the check has ${plural(fatalGaps.size, 'gap')}.`);
 }
 
 function parseCount(text: string): number {

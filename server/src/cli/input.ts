@@ -48,13 +48,12 @@ export async function withInput(
   options: InputOptions,
   run: (input: Input) => void | Promise<void>,
 ): Promise<void> {
-  const onDisk = names.length > 0 ? names.filter((name) => name !== STANDARD_INPUT_NAME) : ['.'];
+  const onDisk = names.length > 0 ? names.filter((name) => !isStandardInput(name)) : ['.'];
   const missing = onDisk.find((name) => kindOf(name) === undefined);
   if (missing !== undefined) throw new Error(`${missing}: no such file or folder`);
   const paths = onDisk.map(workspacePath);
   const workspace = loadWorkspace(paths, workspacePath('.'));
-  if (names.includes(STANDARD_INPUT_NAME))
-    loadFile(workspace, workspacePath(STANDARD_INPUT_NAME), readText(STANDARD_INPUT));
+  if (names.some(isStandardInput)) loadFile(workspace, workspacePath(STANDARD_INPUT_NAME), readText(STANDARD_INPUT));
   keepLargeHeapTight();
   await renderCharts(workspace);
   await joinCluster([workspace], options);
@@ -63,6 +62,11 @@ export async function withInput(
     warn(`${shownPath(path)}: internal error: ${message}`);
     process.exitCode = EXIT.failure;
   }
+}
+
+/** `/dev/stdin` cannot be opened when it is a socket, as it is under many test and build runners. */
+function isStandardInput(name: string): boolean {
+  return name === STANDARD_INPUT_NAME || name === '/dev/stdin';
 }
 
 export function chosenEnvironments(workspace: Workspace, { environment }: InputOptions): Environment[] {

@@ -5,6 +5,7 @@ import { explain, type Explanation } from '../reachability/explain';
 import { groupBy, unique } from '../util/collections';
 import { closestTypo, listed } from '../util/words';
 import { commandWithInput, formatOption, withInput, type Input, type InputOptions } from './input';
+import { checkNamespaceOf } from './namespaces';
 import { describePlace, placeOf, printJson, printLines } from './output';
 
 interface ReachOptions extends InputOptions {
@@ -45,6 +46,11 @@ function parseProtocol(text: string): Protocol {
 }
 
 function explainOne(input: Input, source: string, destination: string, ports: PortSet): Explanation {
+  for (const { model } of input.environments.slice(0, 1)) {
+    const imagined = unique([source, destination]).filter((end) => end.startsWith('pod:'));
+    for (const pods of imagined.flatMap((end) => endpointsNamed(end, model)))
+      if (pods.kind !== 'address') checkNamespaceOf(pods, input);
+  }
   const answers = input.environments.flatMap(({ name, model }) =>
     endpointsNamed(source, model).flatMap((from) =>
       endpointsNamed(destination, model)

@@ -32,6 +32,8 @@ export class Background {
   publisher: Publisher | undefined;
   /** While many files are being read, findings across files could be false, so none is published. */
   isIndexing = true;
+  /** Grows whenever the workspace changes or is about to, so that long work can tell that it is out of date. */
+  revision = 0;
   private isReadingChanges = false;
   private isRunning = false;
   /** The workspace has changed since the analysis last set out to catch up. */
@@ -71,6 +73,7 @@ export class Background {
   /** Call it after changing the workspace. Changes that arrive together are analysed together. */
   changed(): void {
     this.isOutdated = true;
+    this.revision += 1;
     this.start();
   }
 
@@ -81,6 +84,7 @@ export class Background {
 
   beginIndexing(): void {
     this.isIndexing = this.isFarBehind = true;
+    this.revision += 1;
   }
 
   endIndexing(): void {
@@ -91,6 +95,7 @@ export class Background {
   /** Holds the analysis back while a few files are read, so that no finding comes from half of a change. */
   async whileReading(reading: Promise<unknown>): Promise<void> {
     this.isReadingChanges = true;
+    this.revision += 1;
     try {
       await reading;
     } finally {

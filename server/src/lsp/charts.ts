@@ -45,7 +45,7 @@ class Renderer {
     try {
       const result = this.session.options.trusted
         ? await renderRelease(release, { signal: controller.signal })
-        : { failure: 'Helm only runs in a trusted workspace' };
+        : ({ failure: 'Helm only runs in a trusted workspace', remedy: 'trust-workspace' } as const);
       workspace.setRendering(release, result);
     } catch (error) {
       if (!controller.signal.aborted) this.session.logFailure(error);

@@ -1,5 +1,5 @@
 /** What JobNet adds to the protocol. The client imports this file, so it holds only names and types. */
-import type { Position, WorkspaceEdit } from 'vscode-languageserver';
+import type { Location, Position, WorkspaceEdit } from 'vscode-languageserver';
 import type { Answers, MissingSetting, Review } from '../features/generation/view';
 import type { Question } from '../generate/questions';
 
@@ -88,6 +88,22 @@ export interface ChooseEnvironmentParams {
 
 /** The answer to a request for environments may have changed. */
 export const ENVIRONMENTS_CHANGED_NOTIFICATION = 'jobnet/environmentsChanged';
+
+/** What was read and what was not checked has changed. It carries `CoverageInfo`. */
+export const COVERAGE_NOTIFICATION = 'jobnet/coverage';
+
+export interface CoverageInfo {
+  /** A sentence that counts what was read. */
+  readonly summary: string;
+  readonly gaps: readonly GapInfo[];
+}
+
+export interface GapInfo {
+  readonly message: string;
+  /** What would close it. */
+  readonly detail: string;
+  readonly location?: Location | undefined;
+}
 
 /** Lists the places behind a code lens. Its argument is a `LensReference`. */
 export const SHOW_PLACES_COMMAND = 'jobnet.showPlaces';

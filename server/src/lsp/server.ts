@@ -13,6 +13,7 @@ import { cluster } from './cluster';
 import { codeActions } from './code-actions';
 import { codeLenses } from './code-lenses';
 import { completion } from './completion';
+import { coverage } from './coverage';
 import { diagnostics } from './diagnostics';
 import { environments } from './environments';
 import { FileSync } from './files';
@@ -28,6 +29,7 @@ const FEATURES: readonly Feature[] = [
   charts,
   cluster,
   environments,
+  coverage,
   codeActions,
   generation,
   hover,

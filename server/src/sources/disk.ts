@@ -1,4 +1,11 @@
 import fs from 'node:fs';
+import {
+  glimpseContents,
+  joinContents,
+  NO_CONTENTS,
+  UNKNOWN_CONTENTS,
+  type Contents as Glimpse,
+} from '../analysis/coverage/contents';
 import type { Workspace } from '../analysis/workspace';
 import { decode, isPlainUtf8, PLAIN_UTF8, type Encoding } from '../manifests/encoding';
 import { LIMITS } from '../manifests/limits';
@@ -6,7 +13,11 @@ import { messageOf } from '../util/words';
 
 export const STANDARD_INPUT = 0;
 
-export type Contents = { readonly text: string; readonly encoding: Encoding } | { readonly unreadable: string };
+export type Contents =
+  { readonly text: string; readonly encoding: Encoding } | { readonly unreadable: string; readonly glimpse?: Glimpse };
+
+/** So much of a file that is too large is searched for the kinds that it holds. */
+const GLIMPSED_BYTES = 32 * 2 ** 20;
 
 const CAUSES = new Map([
   ['EACCES', 'permission is denied'],
@@ -17,21 +28,22 @@ const CAUSES = new Map([
 ]);
 
 /** Undefined if there is no such file. */
-export function readText(file: string | typeof STANDARD_INPUT): Contents | undefined {
-  const tooLarge = { unreadable: `it is larger than ${LIMITS.fileBytes / 2 ** 20} MB` };
+export function readText(file: string | typeof STANDARD_INPUT, { isNamed = false } = {}): Contents | undefined {
   try {
     if (file !== STANDARD_INPUT) {
       const stats = fs.statSync(file, { throwIfNoEntry: false });
       if (!stats || stats.isDirectory()) return undefined;
-      // Reading a pipe or a device might never end.
-      if (!stats.isFile()) return { unreadable: 'it is not a regular file' };
-      if (stats.size > LIMITS.fileBytes) return tooLarge;
+      // Reading a pipe or a device might never end, so only a pipe that the user names is read.
+      if (!stats.isFile() && !(isNamed && stats.isFIFO())) return { unreadable: 'it is not a regular file' };
       // Node reads text much faster than bytes.
-      const text = fs.readFileSync(file, 'utf8');
-      if (isPlainUtf8(text)) return { text, encoding: PLAIN_UTF8 };
+      const text = stats.isFile() && stats.size <= LIMITS.fileBytes ? fs.readFileSync(file, 'utf8') : undefined;
+      if (text !== undefined && isPlainUtf8(text)) return { text, encoding: PLAIN_UTF8 };
     }
-    const bytes = fs.readFileSync(file);
-    return bytes.length > LIMITS.fileBytes ? tooLarge : (decode(bytes) ?? { unreadable: 'it is not text' });
+    const bytes = readStart(file);
+    if (bytes.length > LIMITS.fileBytes)
+      return { unreadable: `it is larger than ${LIMITS.fileBytes / 2 ** 20} MB`, glimpse: glimpseStart(bytes) };
+    // kubectl cannot read it either, so as it stands it holds no policy that is in force.
+    return decode(bytes) ?? { unreadable: 'it is not text', glimpse: { ...NO_CONTENTS, mayMatter: true } };
   } catch (error) {
     return ['ENOENT', 'ENOTDIR'].includes(codeOf(error)) ? undefined : { unreadable: causeOf(error) };
   }
@@ -47,7 +59,7 @@ export function readRegularFile(path: string): string | undefined {
 export function loadFile(workspace: Workspace, path: string, contents = readText(path)): void {
   if (!contents) workspace.removeFile(path);
   else if ('text' in contents) workspace.setFile(path, contents.text);
-  else workspace.setUnreadable(path, contents.unreadable);
+  else workspace.setUnreadable(path, contents.unreadable, contents.glimpse);
 }
 
 export function kindOf(path: string): 'file' | 'folder' | undefined {
@@ -70,6 +82,30 @@ export function realPath(path: string): string {
 
 export function causeOf(error: unknown): string {
   return CAUSES.get(codeOf(error)) ?? messageOf(error);
+}
+
+function readStart(file: string | typeof STANDARD_INPUT): Buffer {
+  const descriptor = file === STANDARD_INPUT ? file : fs.openSync(file, 'r');
+  try {
+    // The system only provides the pages that are written to.
+    const bytes = Buffer.allocUnsafe(GLIMPSED_BYTES);
+    let [length, added] = [0, 0];
+    do {
+      added = fs.readSync(descriptor, bytes, length, bytes.length - length, null);
+      length += added;
+    } while (added > 0 && length < bytes.length);
+    return bytes.subarray(0, length);
+  } finally {
+    if (file !== STANDARD_INPUT) fs.closeSync(descriptor);
+  }
+}
+
+/** Most large files are data sets, which show no object and so leave nothing in doubt. */
+function glimpseStart(bytes: Buffer): Glimpse {
+  const charset = (['latin1', 'utf16le'] as const).find((each) => bytes.includes('apiVersion', 0, each));
+  if (!charset) return NO_CONTENTS;
+  const seen = glimpseContents((charset === 'latin1' ? undefined : decode(bytes)?.text) ?? bytes.toString(charset));
+  return seen.kinds.length > 0 && bytes.length === GLIMPSED_BYTES ? joinContents([seen, UNKNOWN_CONTENTS]) : seen;
 }
 
 function codeOf(error: unknown): string {

@@ -15,7 +15,10 @@ interface IgnoreFile {
 export class GitIgnores {
   private readonly known = new Map<string, readonly IgnoreFile[] | 'ignored'>();
 
-  constructor(private readonly top: string) {}
+  constructor(
+    private readonly top: string,
+    private readonly readPatterns = readRegularFile,
+  ) {}
 
   /** @param path Within the top folder. */
   ignores(path: string): boolean {
@@ -40,7 +43,7 @@ export class GitIgnores {
   private read(folder: string): readonly IgnoreFile[] | 'ignored' {
     const above = folder.length > this.top.length ? this.filesFor(parentOf(folder)) : [];
     if (above === 'ignored' || this.ignores(folder)) return 'ignored';
-    const text = readRegularFile(`${folder}.gitignore`);
+    const text = this.readPatterns(`${folder}.gitignore`);
     const own = text === undefined ? [] : [{ base: folder, patterns: ignore(OPTIONS).add(text) }];
     return [...above.map((file) => admitting(file, folder)), ...own];
   }

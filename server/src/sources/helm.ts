@@ -1,7 +1,7 @@
 import { execFile, type ExecFileException } from 'node:child_process';
 import { devNull } from 'node:os';
 import { dirname } from 'node:path';
-import { STAND_IN_NAMESPACE, type HelmResult, type Release } from '../rendering/helm/release';
+import { STAND_IN_NAMESPACE, type HelmFailure, type HelmResult, type Release } from '../rendering/helm/release';
 import { describeHelmError } from './helm-errors';
 
 export interface HelmOptions {
@@ -49,19 +49,24 @@ export async function renderRelease(release: Release, options: HelmOptions = {})
     execFile('helm', args, settings, (error, stdout, stderr) => resolve({ error, stdout, stderr }));
   });
   signal?.throwIfAborted();
-  return error ? { failure: causeOf(error, stderr, release.chart, timeoutMs) } : { output: stdout };
+  return error ? failureOf(error, stderr, release.chart, timeoutMs) : { output: stdout };
 }
 
 function withoutHelmSettings(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !/^HELM_(KUBE|DEBUG)/.test(name)));
 }
 
-function causeOf(error: ExecFileException, stderr: string, chart: string, timeoutMs: number): string {
-  if (error.code === 'ENOENT') return 'helm is not on PATH';
-  if (error.code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER') return 'helm printed too much';
-  if (error.killed) return `helm took more than ${timeoutMs / 1000} seconds`;
-  if (stderr.includes(`unknown flag: ${SKIP_SCHEMA}`)) return 'it needs Helm 3.16 or later';
+function failureOf(error: ExecFileException, stderr: string, chart: string, timeoutMs: number): HelmFailure {
+  if (error.code === 'ENOENT') return { failure: 'helm is not on PATH', remedy: 'install-helm' };
+  if (error.code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER') return { failure: 'helm printed too much' };
+  if (error.killed) return { failure: `helm took more than ${timeoutMs / 1000} seconds` };
+  if (stderr.includes(`unknown flag: ${SKIP_SCHEMA}`))
+    return { failure: 'it needs Helm 3.16 or later', remedy: 'install-helm' };
   const missing = /missing in charts\/ directory: (.*)/.exec(stderr)?.[1];
-  if (missing) return `it depends on ${missing}, which "helm dependency build" would put in charts/`;
-  return describeHelmError(stderr, chart);
+  if (missing)
+    return {
+      failure: `it depends on ${missing}, which "helm dependency build" would put in charts/`,
+      remedy: 'build-dependencies',
+    };
+  return { failure: describeHelmError(stderr, chart) };
 }

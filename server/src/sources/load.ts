@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { glimpseContents } from '../analysis/coverage/contents';
 import type { Environment } from '../analysis/environment';
 import { foldersAbove, isWithin } from '../analysis/files';
 import { shapesLayout } from '../analysis/grouping/plans';
@@ -22,7 +23,7 @@ export function loadWorkspace(paths: readonly string[], home: string): Workspace
   const workspace = new Workspace({ roots: [first, ...rest], readFile: readRegularFile });
   for (const root of [first, ...rest]) loadFile(workspace, posix.join(root, CONFIG_FILE));
   for (const path of paths) {
-    const found = kindOf(path) === 'folder' ? scannerFor(workspace, path).scan() : [{ path }];
+    const found = kindOf(path) === 'folder' ? scannerFor(workspace, path).scanNamed() : [{ path, isNamed: true }];
     for (const each of found) if (!workspace.file(each.path)) finish(loadFound(workspace, each));
   }
   return workspace;
@@ -57,14 +58,14 @@ export function scannerFor(workspace: Workspace, folder: string): Scanner {
   return new Scanner(folder, (path) => workspace.rootOf(path).excludes(path));
 }
 
-export function* loadFound(workspace: Workspace, { path, skipped }: Found): Steps {
-  loadFile(workspace, path, skipped === undefined ? readText(path) : { unreadable: skipped });
+export function* loadFound(workspace: Workspace, { path, skipped, isNamed }: Found): Steps {
+  loadFile(workspace, path, skipped === undefined ? readText(path, { isNamed }) : { unreadable: skipped });
   const text = workspace.file(path)?.text ?? '';
   yield* workspace.parse(path);
   // It may have been edited meanwhile.
   if (text.length <= LARGE_TEXT || workspace.file(path)?.text !== text) return;
   const cause = workspace.pastLimit(path);
-  if (cause !== undefined) workspace.setUnreadable(path, cause);
+  if (cause !== undefined) workspace.setUnreadable(path, cause, glimpseContents(text));
   // ML repositories hold data sets in JSON. A build that needs such a file still finds it.
   else if (!mayBeManifest(text) && !shapesLayout(path) && posix.basename(path) !== CONFIG_FILE)
     workspace.removeFile(path);

@@ -11,25 +11,41 @@ export interface Found {
   readonly path: string;
   /** Why it is not to be read. */
   readonly skipped?: string;
+  /** The user gave its path, so it may be a pipe. */
+  readonly isNamed?: boolean;
 }
+
+/** Stands for a file that no pattern singles out. */
+const ANY_MANIFEST = '\0.yaml';
 
 /** Finds the YAML and JSON files of a folder, leaving out what git ignores. */
 export class Scanner {
   private readonly visited = new Set<string>();
   private count = 0;
-  private readonly gitIgnores: GitIgnores;
+  private gitIgnores: GitIgnores;
 
   constructor(
     private readonly top: string,
     private readonly isExcluded: (path: string) => boolean = () => false,
   ) {
     const inRepository = new GitIgnores(childOf(repositoryOf(top) ?? top, ''));
-    // Whoever names an ignored folder wants it read.
-    this.gitIgnores = inRepository.ignores(childOf(top, '')) ? new GitIgnores(childOf(top, '')) : inRepository;
+    // Whoever names an ignored folder wants it read, be the pattern `out/` or `out/*`.
+    this.gitIgnores = inRepository.ignores(childOf(top, ANY_MANIFEST))
+      ? new GitIgnores(childOf(top, ''))
+      : inRepository;
   }
 
   *scan(): Generator<Found> {
     for (const found of this.steps()) if (found) yield found;
+  }
+
+  /** For a folder that the user names. If git ignores every file in it, those files are what is meant. */
+  *scanNamed(): Generator<Found> {
+    yield* this.scan();
+    if (this.count > 0 || isRepositoryTop(this.top)) return;
+    this.gitIgnores = new GitIgnores(childOf(this.top, ''), () => undefined);
+    this.visited.clear();
+    yield* this.scan();
   }
 
   /** Also yields for whatever it passes over, so that a caller can pause in a large tree with no manifest. */
@@ -84,9 +100,12 @@ function childOf(folder: string, name: string): string {
 
 /** The top of the git repository that holds a folder, if that is further up. */
 function repositoryOf(folder: string): string | undefined {
-  const isTop = (each: string): boolean => kindOf(posix.join(each, '.git')) !== undefined;
   let current = folder;
-  while (!isTop(current) && posix.dirname(current) !== current && current.includes('/'))
+  while (!isRepositoryTop(current) && posix.dirname(current) !== current && current.includes('/'))
     current = posix.dirname(current);
-  return current !== folder && isTop(current) ? current : undefined;
+  return current !== folder && isRepositoryTop(current) ? current : undefined;
+}
+
+function isRepositoryTop(folder: string): boolean {
+  return kindOf(posix.join(folder, '.git')) !== undefined;
 }

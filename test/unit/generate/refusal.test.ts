@@ -40,7 +40,7 @@ describe('refuses', () => {
   ])('%s, until the line that it gives excludes it', (_, files, pattern) => {
     const analysed = besideJob(files);
     const refusal = refusalIn(analysed);
-    expect(refusal).toContain(`${Object.keys(files)[0]}: `);
+    expect(refusal).toContain(` ${Object.keys(files)[0]}`);
     expect(refusal).toContain(`exclude: ["${pattern}"]`);
     expect(refusalIn(analysed.write('.jobnet.yaml', 'rules: { yaml-syntax: off, input-skipped: off }'))).toBeDefined();
     expect(refusalIn(analysed.write('.jobnet.yaml', `exclude: ["${pattern}"]`))).toBeUndefined();
@@ -49,7 +49,14 @@ describe('refuses', () => {
   test('a file that cannot be opened', () => {
     const analysed = besideJob({});
     analysed.workspace.setUnreadable(`${ROOT}/big.yaml`, 'it is larger than 20 MB');
-    expect(refusalIn(analysed)).toContain('big.yaml: This file was not analysed: it is larger than 20 MB.');
+    expect(refusalIn(analysed)).toContain('big.yaml was not analysed: it is larger than 20 MB.');
+    expect(refusalIn(analysed.write('.jobnet.yaml', 'rules: { input-skipped: off }'))).toContain('big.yaml');
+  });
+
+  test('settings that cannot be opened', () => {
+    const analysed = besideJob({});
+    analysed.workspace.setUnreadable(`${ROOT}/.jobnet.yaml`, 'permission is denied');
+    expect(refusalIn(analysed)).toContain('.jobnet.yaml were not read: permission is denied');
   });
 
   test('a workspace that is only partly read', () => {

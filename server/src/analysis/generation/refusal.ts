@@ -1,15 +1,14 @@
 /** Policies admit only what JobNet saw, so it writes none while something that bears on them is unread. */
-import { posix } from 'node:path';
 import { CONFIG_FILE } from '../../config/schema';
 import { positionAt, type Span } from '../../manifests/source-file';
-import { isKustomization } from '../../rendering/kustomize/kustomization';
 import { unique, uniqueBy } from '../../util/collections';
+import { finish } from '../../util/steps';
 import { listed } from '../../util/words';
+import { excludeLine, exclusionOf, relativeToRoot, unreadSources, type UnreadSource } from '../coverage/unread';
 import type { Environment } from '../environment';
 import type { AnyTarget } from '../targets';
 import type { Workspace } from '../workspace';
 import { pathOf } from './placement';
-import { isChart, unreadInputs, type UnreadInput } from './unread';
 
 const MOST_NAMED = 5;
 
@@ -18,25 +17,29 @@ const MOST_NAMED = 5;
  * @param targets With none, every environment counts, since the unread files may hold the only jobs.
  */
 export function refusalToGenerate(workspace: Workspace, targets: readonly AnyTarget[]): string | undefined {
-  const mistakes = configMistakes(workspace);
+  const unread = unreadFor(workspace, targets);
+  const mistakes = [
+    ...unread.flatMap(({ kind, cause }) => (kind === 'settings' ? cause : [])),
+    ...configMistakes(workspace),
+  ];
   if (mistakes.length > 0) {
     return `No policies were generated, because a setting that is left out could widen them. ${firstOf(mistakes)} Correct ${CONFIG_FILE}.`;
   }
   if (workspace.isPartial) return 'No policies were generated, because not all files of the workspace have been read.';
-  const blocking = unreadFor(workspace, targets).filter(({ isUnsupported }) => !isUnsupported);
+  const blocking = unread.filter(({ kind }) => kind !== 'unsupported');
   if (blocking.length === 0) return undefined;
-  const problems = uniqueBy(blocking, ({ at }) => at.file.path).map(
-    ({ at, problem }) => `${relativeToRoot(at.file.path, workspace)}: ${problem}`,
+  const problems = uniqueBy(blocking, ({ at }) => at.file.path).map(({ at, kind, cause }) =>
+    kind === 'file' || kind === 'document' ? cause : `${relativeToRoot(at.file.path, workspace)}: ${cause}`,
   );
-  const patterns = unique(blocking.flatMap(({ at }) => exclusionOf(at, workspace) ?? []));
-  const exclusion = `, or, if it holds neither, add this to ${CONFIG_FILE}: exclude: ${JSON.stringify(patterns)}`;
+  const patterns = unique(blocking.flatMap(({ at }) => exclusionOf(at.file, workspace) ?? []));
+  const exclusion = `, or, if it holds neither, add this to ${CONFIG_FILE}: ${excludeLine(patterns)}`;
   return `No policies were generated, because something that could hold a client or a policy was not read. ${firstOf(problems)} Mend that${patterns.length > 0 ? exclusion : '.'}`;
 }
 
 /** What JobNet never reads is no reason to refuse, but the policies know nothing of it. */
 export function notesOnUnread(workspace: Workspace, targets: readonly AnyTarget[]): string[] {
   const places = unreadFor(workspace, targets)
-    .filter(({ isUnsupported }) => isUnsupported)
+    .filter(({ kind }) => kind === 'unsupported')
     .map(({ at }) => describeLine(at, workspace));
   if (places.length === 0) return [];
   return [
@@ -51,15 +54,9 @@ function configMistakes(workspace: Workspace): string[] {
   );
 }
 
-/** A file that no environment claims would be a loose manifest, which all of them see. */
-function unreadFor(workspace: Workspace, targets: readonly AnyTarget[]): UnreadInput[] {
-  const unread = unreadInputs(workspace);
-  if (targets.length === 0 || unread.length === 0) return unread;
-  const affected = new Set(targets.flatMap((target) => environmentsAffected(target, workspace)));
-  return unread.filter(({ at }) => {
-    const environments = workspace.environmentsOf(at.file.path);
-    return environments.length === 0 || environments.some((each) => affected.has(each));
-  });
+function unreadFor(workspace: Workspace, targets: readonly AnyTarget[]): UnreadSource[] {
+  const affected = unique(targets.flatMap((target) => environmentsAffected(target, workspace)));
+  return finish(unreadSources(workspace, targets.length === 0 ? workspace.environments() : affected));
 }
 
 /** Policies that are saved beside a loose manifest or in a base apply in every environment that has those pods. */
@@ -72,15 +69,6 @@ function environmentsAffected(target: AnyTarget, workspace: Workspace): Environm
   return [environment, ...unique(resources.map(pathOf)).flatMap((path) => workspace.environmentsOf(path))];
 }
 
-/** In the syntax of `.gitignore`. A chart or a kustomization is left out with its whole folder, unless that is the root. */
-function exclusionOf({ file }: Span, workspace: Workspace): string | undefined {
-  const path = relativeToRoot(file.path, workspace);
-  if (path === CONFIG_FILE || path.startsWith('../')) return undefined;
-  const folder = posix.dirname(path);
-  const isWholeFolder = (isChart(file) || isKustomization(path)) && folder !== '.';
-  return `/${isWholeFolder ? `${folder}/` : path}`.replace(/[[\]*?\\]/g, '\\$&');
-}
-
 function firstOf(sentences: readonly string[]): string {
   const more = sentences.length - MOST_NAMED;
   return [...sentences.slice(0, MOST_NAMED), ...(more > 0 ? [`And ${more} more.`] : [])].join(' ');
@@ -88,8 +76,4 @@ function firstOf(sentences: readonly string[]): string {
 
 function describeLine({ file, start }: Span, workspace: Workspace): string {
   return `${relativeToRoot(file.path, workspace)}:${positionAt(file, start).line + 1}`;
-}
-
-function relativeToRoot(path: string, workspace: Workspace): string {
-  return posix.relative(workspace.rootOf(path).folder, path);
 }

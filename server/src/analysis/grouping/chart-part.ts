@@ -3,14 +3,14 @@ import { readManifestsInSteps } from '../../manifests/read';
 import type { Resource } from '../../manifests/resource';
 import type { SourceFile } from '../../manifests/source-file';
 import { followEdits } from '../../rendering/helm/follow-edits';
-import { CHART_FILE, namespaceOf, releaseKey, type Release } from '../../rendering/helm/release';
+import { CHART_FILE, namespaceOf, releaseKey, type HelmFailure, type Release } from '../../rendering/helm/release';
 import type { RenderedFile } from '../../rendering/helm/template-map';
 import type { Deferred, Steps } from '../../util/steps';
 import { isWithin } from '../files';
-import { firstLine, type GroupedFiles, type Omission, type Part } from './part';
+import { firstLine, folderArgument, type GroupedFiles, type Omission, type Part } from './part';
 
-/** What Helm made of the files on disk. A failure is a clause. */
-export type Rendering = { readonly files: Deferred<readonly RenderedFile[]> } | { readonly failure: string };
+/** What Helm made of the files on disk. */
+export type Rendering = { readonly files: Deferred<readonly RenderedFile[]> } | HelmFailure;
 
 /** Other folders of a chart, such as one of examples, hold ordinary manifests. */
 const CHART_CONTENTS = /^(templates|charts|crds|files|ci|tests)\/|^(Chart|values[^/]*)\.\w+$/;
@@ -48,9 +48,22 @@ export class ChartPart implements Part {
       return;
     }
     const chart = this.files.file(posix.join(this.release.chart, CHART_FILE));
-    const cause = rendering && `the chart was not rendered, because ${rendering.failure}`;
     this.resources = [];
-    this.omissions = chart ? [{ at: firstLine(chart, /^name:.*/m), cause }] : [];
+    this.omissions = chart ? [{ at: firstLine(chart, /^name:.*/m), ...this.describe(rendering) }] : [];
+  }
+
+  private describe(failure: HelmFailure | undefined): Omit<Omission, 'at'> {
+    if (!failure) return { kind: 'pending', cause: 'the chart has not been rendered yet', remedy: 'Wait for Helm' };
+    const folder = folderArgument(this.release.chart, this.files);
+    const remedies = {
+      'install-helm': 'Install Helm 3.16 or later',
+      'build-dependencies': `Run "helm dependency build ${folder}"`,
+      'trust-workspace': 'Trust the workspace',
+    };
+    const remedy = failure.remedy
+      ? remedies[failure.remedy]
+      : `Make "helm template ${folder}" work, name the values that it needs under "environments"`;
+    return { kind: 'failed', cause: `the chart was not rendered, because ${failure.failure}`, remedy };
   }
 
   private *resourcesOf(rendered: RenderedFile): Steps<readonly Resource[]> {

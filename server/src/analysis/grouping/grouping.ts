@@ -21,6 +21,12 @@ export interface GroupingOptions {
   readonly onChange: (path: string) => void;
 }
 
+/** An omission of one environment. */
+export interface PlacedOmission extends Omission {
+  /** The paths that the builds of that environment looked up. */
+  readonly inputs: Iterable<string>;
+}
+
 interface Member {
   readonly environment: Environment;
   readonly plan: Plan;
@@ -123,18 +129,31 @@ export class Grouping {
 
   omissions(): string[] {
     return [...this.omitted].flatMap(([{ name }, own]) =>
-      own.map(({ at, cause = '' }) => `${name} ${at.file.path} ${cause}`),
+      own.map(({ at, cause }) => `${name} ${at.file.path} ${cause}`),
     );
+  }
+
+  omissionsIn(environments: readonly Environment[]): PlacedOmission[] {
+    const wanted = new Set(environments);
+    return this.members.flatMap(({ environment, parts }) => {
+      const own = this.omitted.get(environment);
+      if (!own || !wanted.has(environment)) return [];
+      const builds = parts.filter((part) => part instanceof KustomizePart);
+      const inputs = builds.flatMap((build) => [...build.inputs]);
+      return own.map((omission) => ({ ...omission, inputs }));
+    });
   }
 
   /** One for each thing that could not be built, however many environments lack it. */
   reportsIn(path: string): FileReport[] {
     if (this.omitted.size === 0) return [];
     const omissions = [...this.omitted].flatMap(([{ name }, own]) =>
-      own.filter(({ at, cause }) => at.file.path === path && cause !== undefined).map((each) => ({ ...each, name })),
+      own
+        .filter(({ at, kind }) => at.file.path === path && kind !== 'pending' && kind !== 'optional')
+        .map((each) => ({ ...each, name })),
     );
-    return Array.from(groupBy(omissions, ({ at, cause = '' }) => `${at.start} ${cause}`).values(), (same) => {
-      const [{ at, cause = '' }] = same;
+    return Array.from(groupBy(omissions, ({ at, cause }) => `${at.start} ${cause}`).values(), (same) => {
+      const [{ at, cause }] = same;
       const names = unique(same.map(({ name }) => name)).sort(compareText);
       const subject = names.length > 1 ? `Environments ${listed(names)} are` : `Environment ${listed(names)} is`;
       const message = `${subject} incomplete: ${cause.replace(/\.$/, '')}.`;

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import type { Resource } from '../../manifests/resource';
 import type { SourceFile, Span } from '../../manifests/source-file';
 import type { KustomizeFiles } from '../../rendering/kustomize/inputs';
@@ -16,8 +17,24 @@ export interface GroupedFiles extends KustomizeFiles {
 /** Something that an environment should hold, and does not. */
 export interface Omission {
   readonly at: Span;
-  /** A clause. There is none when nothing is wrong, as while Helm is running. */
-  readonly cause: string | undefined;
+  /**
+   * - `failed`: Kustomize or Helm could not build it either, or Helm could not be run.
+   * - `secret`: the same for the input of a Secret, which is seldom in git.
+   * - `unsupported`: JobNet leaves it out on purpose.
+   * - `pending`: Helm has yet to finish.
+   * - `optional`: the environment is only a piece that another kustomization can switch on.
+   */
+  readonly kind: 'failed' | 'secret' | 'unsupported' | 'pending' | 'optional';
+  /** A clause. */
+  readonly cause: string;
+  /** What to do about it: a sentence without its full stop. */
+  readonly remedy: string;
+}
+
+/** A folder as a word of a shell command that is run in the root of its workspace. */
+export function folderArgument(folder: string, files: GroupedFiles): string {
+  const path = posix.relative(files.rootOf(`${folder}/`).folder, folder).replace(/^-/, './-') || '.';
+  return /^[\w./@+-]+$/.test(path) ? path : `'${path.replaceAll("'", `'\\''`)}'`;
 }
 
 /** A Kustomize build or a Helm release: objects that are made from files, for the environments that hold it. */

@@ -82,7 +82,16 @@ export function* layoutOf(files: GroupedFiles): Steps<Layout> {
   // An optional piece of another kustomization is not meant to stand alone, so what it lacks proves nothing.
   const optional = new Set(kustomizations.flatMap(commentedOut));
   const missingRest = (file: SourceFile): Omission[] =>
-    optional.has(folderOf(file)) ? [{ at: firstLine(file), cause: undefined }] : [];
+    optional.has(folderOf(file))
+      ? [
+          {
+            at: firstLine(file),
+            kind: 'optional',
+            cause: 'it is an optional piece of another kustomization',
+            remedy: 'List it there',
+          },
+        ]
+      : [];
   const found = [
     ...unused
       .filter((file) => !isComponent(file) && !taken.has(file.path))
@@ -108,7 +117,9 @@ function configuredPlan(name: string, settings: EnvironmentSettings, root: Root,
       const start = Math.max(file.text.indexOf(folder, file.text.indexOf(name) + name.length), 0);
       omissions.push({
         at: { file, start, end: start + folder.length },
+        kind: 'failed',
         cause: `"${folder}" has no ${names[0] ?? ''}`,
+        remedy: 'Correct the path',
       });
     }
     return found;

@@ -1,6 +1,15 @@
+import type { Coverage, CoverageGap } from '../../analysis/coverage/coverage';
 import type { Finding } from '../../analysis/findings';
 
 /** Proves the fixes of a finding as they are read. Undefined for a finding whose fixes are not to be looked for. */
 export type FixTitles = (finding: Finding) => Iterable<string> | undefined;
 
-export type Format = (findings: readonly Finding[], fixTitles: FixTitles) => void;
+export interface CheckResult {
+  readonly findings: readonly Finding[];
+  readonly fixTitles: FixTitles;
+  readonly coverage: Coverage;
+  /** The gaps that fail this run. */
+  readonly fatalGaps: ReadonlySet<CoverageGap>;
+}
+
+export type Format = (result: CheckResult) => void;

@@ -1,8 +1,8 @@
-import type { Finding } from '../../analysis/findings';
+import { describeGap } from '../../analysis/coverage/wording';
 import { placeOf, printJson } from '../output';
-import type { FixTitles } from './format';
+import type { CheckResult } from './format';
 
-export function printJsonFindings(findings: readonly Finding[], fixTitles: FixTitles): void {
+export function printJsonResult({ findings, fixTitles, coverage, fatalGaps }: CheckResult): void {
   printJson({
     findings: findings.map((finding) => {
       const titles = fixTitles(finding);
@@ -17,5 +17,14 @@ export function printJsonFindings(findings: readonly Finding[], fixTitles: FixTi
         fixesOmitted: titles === undefined,
       };
     }),
+    coverage: {
+      ...coverage,
+      gaps: coverage.gaps.map((gap) => ({
+        message: describeGap(gap),
+        ...(gap.at && placeOf(gap.at)),
+        flows: gap.flows,
+        failsRun: fatalGaps.has(gap),
+      })),
+    },
   });
 }

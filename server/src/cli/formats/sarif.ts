@@ -1,16 +1,18 @@
 import { version } from '../../../../package.json';
-import type { Finding } from '../../analysis/findings';
+import { describeGap } from '../../analysis/coverage/wording';
 import { RULE_SUMMARIES } from '../../config/rule-ids';
 import type { Severity } from '../../config/severity';
 import { isLivePath, type Span } from '../../manifests/source-file';
 import { unique } from '../../util/collections';
 import { hideUrlCredentials } from '../../util/url-credentials';
 import { placeOf, printJson } from '../output';
+import type { CheckResult } from './format';
 
 const LEVELS: Record<Severity, string> = { error: 'error', warning: 'warning', info: 'note', hint: 'note' };
 
 /** SARIF 2.1.0, for code scanning. Hints are offers rather than results, and are left out. */
-export function printSarifFindings(findings: readonly Finding[]): void {
+export function printSarifResult({ findings, coverage, fatalGaps }: CheckResult): void {
+  const { gaps, ...counts } = coverage;
   const results = findings.filter(({ severity }) => severity !== 'hint');
   const ids = unique(results.map(({ rule }) => rule));
   const rules = ids.map((id) => ({ id, shortDescription: { text: RULE_SUMMARIES[id] } }));
@@ -28,6 +30,17 @@ export function printSarifFindings(findings: readonly Finding[]): void {
         .filter((note) => !isLivePath(note.at.file.path))
         .map((note, id) => ({ id, ...locationOf(note.at), message: messageOf(note.message) })),
     })),
+    invocations: [
+      {
+        executionSuccessful: fatalGaps.size === 0,
+        toolExecutionNotifications: gaps.map((gap) => ({
+          level: fatalGaps.has(gap) ? 'error' : 'warning',
+          message: messageOf(describeGap(gap)),
+          locations: gap.at && !isLivePath(gap.at.file.path) ? [locationOf(gap.at)] : [],
+        })),
+      },
+    ],
+    properties: { coverage: counts },
   };
   printJson({ $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [run] });
 }

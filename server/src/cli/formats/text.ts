@@ -1,11 +1,13 @@
 import { isatty } from 'node:tty';
 import { createColors } from 'picocolors';
+import type { Coverage } from '../../analysis/coverage/coverage';
+import { describeCoverage, describeGap } from '../../analysis/coverage/wording';
 import type { Finding } from '../../analysis/findings';
 import { atLeast, SEVERITIES, type Severity } from '../../config/severity';
 import { shownLines } from '../../manifests/secrets/shown-text';
 import { plural } from '../../util/words';
 import { describePlace, inert, placeOf, printable } from '../output';
-import type { FixTitles } from './format';
+import type { CheckResult, FixTitles } from './format';
 
 const FRAME_WIDTH = 120;
 
@@ -19,11 +21,21 @@ const PAINT: Record<Severity, (text: string) => string> = {
   hint: colors.dim,
 };
 
-export function printTextFindings(findings: readonly Finding[], fixTitles: FixTitles): void {
+export function printTextResult({ findings, fixTitles, coverage }: CheckResult): void {
   const blocks = findings.map((finding) => `${blockOf(finding, fixTitles).join('\n')}\n\n`);
   const isCutShort = findings.some((finding) => atLeast(finding.severity, 'warning') && !fixTitles(finding));
   const advice = isCutShort ? 'Not every fix is shown. Pass --fixes all to see the rest.\n' : '';
-  process.stdout.write(`${blocks.join('')}${advice}${summaryOf(findings)}\n`);
+  process.stdout.write(`${blocks.join('')}${advice}${summaryOf(findings)}\n${coverageLines(coverage).join('\n')}\n`);
+}
+
+function coverageLines(coverage: Coverage): string[] {
+  const { gaps } = coverage;
+  return [
+    `${describeCoverage(coverage)} ${gaps.length > 0 ? colors.yellow(`${plural(gaps.length, 'gap')}:`) : 'No gaps.'}`,
+    ...gaps.map(
+      (gap) => `  ${gap.at ? `${colors.bold(inert(describePlace(gap.at)))}: ` : ''}${printable(describeGap(gap))}`,
+    ),
+  ];
 }
 
 function blockOf(finding: Finding, fixTitles: FixTitles): string[] {

@@ -14,8 +14,14 @@ export interface Release {
   readonly values: readonly string[];
 }
 
-/** A failure is a clause, such as `helm is not on PATH`. */
-export type HelmResult = { readonly output: string } | { readonly failure: string };
+export type HelmResult = { readonly output: string } | HelmFailure;
+
+export interface HelmFailure {
+  /** A clause, such as `helm is not on PATH`. */
+  readonly failure: string;
+  /** What to do about it, where that is not to correct the chart. */
+  readonly remedy?: 'install-helm' | 'build-dependencies' | 'trust-workspace';
+}
 
 /** Equal for releases that Helm would render alike. */
 export function releaseKey({ chart, name, namespace, values }: Release): string {

@@ -9,7 +9,7 @@ import type { SourceFile } from '../../manifests/source-file';
 import { uniqueBy } from '../../util/collections';
 import { stepThrough, type Steps } from '../../util/steps';
 import { documentsOf, kustomizationDocument, rootsOf, withKustomizeTypes } from './documents';
-import { BuildError, type BuildFailure } from './failure';
+import { BuildError, Unsupported, type BuildFailure } from './failure';
 import { addHashSuffix } from './generators';
 import { inlineRoots, Inputs, isInline, resolve, type KustomizeFiles, type LabelTest } from './inputs';
 import { malformedFields, setting, settingItems } from './kustomization';
@@ -168,7 +168,7 @@ function includerInto(gathered: Gathered): (loading: Steps<Gathered>, entry: Fie
 function refuseSchema({ inputs, folder }: Scope, path: Field): void {
   if (!path.exists) return;
   inputs.file(folder, path);
-  throw new BuildError(
+  throw new Unsupported(
     path.span,
     'JobNet does not read OpenAPI schemas, so patches replace the lists of custom resources',
   );

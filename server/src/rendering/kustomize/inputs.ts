@@ -5,7 +5,7 @@ import type { Manifests } from '../../manifests/read';
 import type { SourceFile } from '../../manifests/source-file';
 import type { Deferred, Steps } from '../../util/steps';
 import { documentsOf, inlineDocuments, rootsOf } from './documents';
-import { BuildError, MissingTarget, type BuildFailure } from './failure';
+import { BuildError, MissingTarget, Unsupported, type BuildFailure } from './failure';
 import { isRemote, KUSTOMIZATION_NAMES } from './kustomization';
 
 /** All that a build knows of the outside world. */
@@ -95,14 +95,20 @@ export class Inputs {
   private record(error: unknown): void {
     if (!(error instanceof BuildError)) throw error;
     const isConsequence = error instanceof MissingTarget && (this.failures.length > 0 || this.hasBrokenManifest);
-    if (!isConsequence) this.failures.push({ at: error.at, cause: error.message });
+    const workaround = error instanceof Unsupported ? error.workaround : undefined;
+    if (!isConsequence) this.failures.push({ at: error.at, cause: error.message, workaround });
   }
 }
 
 /** @throws BuildError */
 export function resolve(folder: string, reference: Field, written = reference.text()): string {
   if (!written) throw new BuildError(reference.span, 'a path is expected here');
-  if (isRemote(written)) throw new BuildError(reference.span, `"${written}" is remote, and JobNet fetches nothing`);
+  if (isRemote(written))
+    throw new Unsupported(
+      reference.span,
+      `"${written}" is remote, and JobNet fetches nothing`,
+      'Keep a copy of it in the repository',
+    );
   if (/^([/\\]|\w:)/.test(written)) throw new BuildError(reference.span, `"${written}" is not a relative path`);
   return posix.join(folder, written).replace(/(?<=.)\/$/, '');
 }

@@ -1,7 +1,7 @@
 /** The objects that `generators` and `transformers` name. Only those that configure a part of Kustomize itself run. */
 import type { Field } from '../../manifests/field';
 import type { Steps } from '../../util/steps';
-import { BuildError } from './failure';
+import { Unsupported } from './failure';
 import { readFieldSpecs, type FieldSpec } from './field-specs';
 import { generate } from './generators';
 import { setImage } from './images';
@@ -48,6 +48,6 @@ const BUILT_IN = new Map(
 export function* runPlugin(scope: Scope, config: Field): Steps {
   const kind = config.get('kind');
   const plugin = config.get('apiVersion').text() === 'builtin' ? BUILT_IN.get(kind.text() ?? '') : undefined;
-  if (!plugin) throw new BuildError(kind.span, `${kind.text() ?? 'this'} is a plugin, and JobNet runs none`);
+  if (!plugin) throw new Unsupported(kind.span, `${kind.text() ?? 'this'} is a plugin, and JobNet runs none`);
   yield* plugin(scope, config, readFieldSpecs(setting(config, 'fieldSpecs')));
 }

@@ -2,7 +2,7 @@
 import type { Field } from '../../manifests/field';
 import type { Steps } from '../../util/steps';
 import { fieldSpecs } from './configuration';
-import { BuildError } from './failure';
+import { Unsupported } from './failure';
 import { readFieldSpecs, type FieldSpec } from './field-specs';
 import { generate } from './generators';
 import { setImage } from './images';
@@ -21,7 +21,7 @@ export function* runGenerators(scope: Scope, kustomization: Field): Steps {
     );
   }
   inputs.attemptEach(settingItems(kustomization, 'helmCharts', 'helmChartInflationGenerator'), (chart) => {
-    throw new BuildError(chart.span, 'JobNet does not render charts from within a kustomization');
+    throw new Unsupported(chart.span, 'JobNet does not render charts from within a kustomization');
   });
 }
 

@@ -1,0 +1,78 @@
+/** What a text that was not parsed still shows of its objects. */
+import type { Config } from '../../config/schema';
+import { documentSpans, textOf } from '../../manifests/documents';
+import { ANY } from '../../manifests/placeholders';
+import { mayBeManifest } from '../../manifests/read';
+import { unique } from '../../util/collections';
+
+export interface Contents {
+  /** The kinds that it spells out. */
+  readonly kinds: readonly string[];
+  /** Whether it may start a pod, direct traffic or restrict it. */
+  readonly mayMatter: boolean;
+  /** Where its policies would apply: a namespace, `ANY`, or undefined for the default namespace. */
+  readonly policyNamespaces: readonly (string | undefined)[];
+}
+
+export const UNKNOWN_CONTENTS: Contents = { kinds: [], mayMatter: true, policyNamespaces: [ANY] };
+export const NO_CONTENTS: Contents = { kinds: [], mayMatter: false, policyNamespaces: [] };
+
+/** Objects that start no pod, direct no traffic and restrict none. */
+const INERT_KIND =
+  /^((Cluster)?Role(Binding)?|ServiceAccount|Secret|CustomResourceDefinition|PersistentVolume(Claim)?|(Storage|Priority)Class|ResourceQuota|LimitRange|PodDisruptionBudget|HorizontalPodAutoscaler|Certificate|(Cluster)?Issuer|Config|Kustomization|Component)$/;
+const NAMESPACED_POLICY = /^(Cilium)?NetworkPolicy$/;
+const POLICY = /NetworkPolicy$/;
+const JOB_OR_WEBHOOK =
+  /(Job|JobSet|JobTemplate|TrainingRuntime|SparkApplication|WebhookConfiguration)$|^((Ray|Spark|Dask|MPI)Cluster|RayService|LeaderWorkerSet|AppWrapper)$/;
+/** These hold other objects. */
+const ENVELOPE = /List$|^Template$/;
+
+const TOP_LEVEL_KIND = /^(?:\{.*?\b)?kind *: *["']?([^\s"',]*)|"kind"\s*:\s*"([^"]*)"/gm;
+const KIND_AT_ANY_DEPTH = /\bkind["']? *: *["']?([^\s"',]*)/g;
+const NAMESPACE = /(?:^|[\s{,])["']?namespace["']? *: *["']?([^\s"',}]*)/;
+/** A pod can take the address that it calls from a ConfigMap. */
+const MAY_NAME_A_HOST = /:\/\/|\.svc\b|\w:\d{2}|host|addr|url|endpoint|server|service/i;
+
+export function glimpseContents(text: string): Contents {
+  const documents: Contents[] = [];
+  if (!mayBeManifest(text)) return NO_CONTENTS;
+  for (const span of documentSpans({ path: '', text })) documents.push(glimpseDocument(textOf(span)));
+  // The copy lets go of the text, which a matched substring would keep in memory.
+  return structuredClone(joinContents(documents));
+}
+
+export function joinContents(parts: readonly Contents[]): Contents {
+  return {
+    kinds: unique(parts.flatMap(({ kinds }) => kinds)),
+    mayMatter: parts.some(({ mayMatter }) => mayMatter),
+    policyNamespaces: unique(parts.flatMap(({ policyNamespaces }) => policyNamespaces)),
+  };
+}
+
+/** The kinds of policy, job and webhook among some, which are what a check is run for. */
+export function vitalKinds(kinds: readonly string[], { operators = {} }: Config): string[] {
+  const described = Object.values(operators).map(({ kind }) => kind.split('.')[0]);
+  return kinds.filter((kind) => POLICY.test(kind) || JOB_OR_WEBHOOK.test(kind) || described.includes(kind));
+}
+
+function glimpseDocument(text: string): Contents {
+  if (!mayBeManifest(text)) return NO_CONTENTS;
+  const own = kindsMatching(TOP_LEVEL_KIND, text);
+  const isEnvelope = own.some((kind) => ENVELOPE.test(kind));
+  const kinds = isEnvelope ? kindsMatching(KIND_AT_ANY_DEPTH, text).map((kind) => kind.replace(/List$/, '')) : own;
+  const isInert = (kind: string): boolean =>
+    kind === 'ConfigMap' ? !MAY_NAME_A_HOST.test(text) : INERT_KIND.test(kind) || (isEnvelope && kind === '');
+  const policyNamespaces = kinds
+    .filter((kind) => POLICY.test(kind))
+    .map((kind) => (kinds.length === 1 && !isEnvelope && NAMESPACED_POLICY.test(kind) ? namespaceIn(text) : ANY));
+  return { kinds, mayMatter: !kinds.every(isInert), policyNamespaces };
+}
+
+function kindsMatching(pattern: RegExp, text: string): string[] {
+  return unique(Array.from(text.matchAll(pattern), ([, first, second]) => first ?? second ?? ''));
+}
+
+function namespaceIn(text: string): string | undefined {
+  const written = NAMESPACE.exec(text)?.[1];
+  return written === undefined || /^[a-z0-9-]+$/.test(written) ? written : ANY;
+}

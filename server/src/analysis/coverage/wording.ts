@@ -1,0 +1,16 @@
+import { plural } from '../../util/words';
+import type { Coverage, CoverageGap } from './coverage';
+
+export function describeCoverage({ objects, environments, flows, uncheckedFlows }: Coverage): string {
+  const checked = uncheckedFlows > 0 ? `${flows - uncheckedFlows} of ${plural(flows, 'flow')}` : plural(flows, 'flow');
+  return `Read ${plural(objects, 'object')} in ${plural(environments, 'environment')}, and checked ${checked}.`;
+}
+
+/** What was not checked, without what would close the gap. */
+export function describeCause({ cause, flows }: CoverageGap): string {
+  return flows > 0 ? `${cause} That leaves ${plural(flows, 'flow')} unchecked.` : cause;
+}
+
+export function describeGap(gap: CoverageGap): string {
+  return `${describeCause(gap)} ${gap.remedy}`;
+}
