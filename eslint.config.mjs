@@ -10,6 +10,7 @@ const LAYERS = [
   'kubernetes',
   'config',
   'rendering',
+  'policy',
   'model',
   'operators',
   'reachability',
@@ -23,6 +24,15 @@ const LAYERS = [
 ];
 const FRONT_ENDS = ['lsp', 'cli'];
 
+/** What only a dialect may mention. */
+const DIALECT_WORDS = '/cilium|calico|antrea|AdminNetworkPolicy|(Cluster|Global)NetworkPolicy|EgressFirewall/i';
+const NO_DIALECTS = [
+  `Literal[value=${DIALECT_WORDS}]`,
+  `TemplateElement[value.raw=${DIALECT_WORDS}]`,
+  `Literal[regex.pattern=${DIALECT_WORDS}]`,
+  `Identifier[name=${DIALECT_WORDS}]`,
+].map((selector) => ({ selector, message: 'Only policy/dialects knows one dialect from another.' }));
+
 function restrictions(layer) {
   const outer = LAYERS.slice(LAYERS.indexOf(layer) + 1);
   const patterns = [{ regex: '^vscode$', message: 'Only client/ knows VS Code.' }];
@@ -32,6 +42,10 @@ function restrictions(layer) {
       message: `${layer}/ must not know the layers above it.`,
     });
   }
+  patterns.push({
+    regex: String.raw`(^|/)dialects/`,
+    message: 'Only policy/dialects knows one dialect from another. Go through its index.',
+  });
   if (layer !== 'lsp') {
     patterns.push({ regex: '^vscode-languageserver', message: 'Only lsp/ knows the protocol.' });
   }
@@ -70,4 +84,10 @@ export default defineConfig(
     },
   },
   LAYERS.map(restrictions),
+  {
+    files: ['server/src/**/*.ts', 'client/**/*.ts'],
+    // The other two only list names: the values of a setting, and the kinds that have no namespace.
+    ignores: ['server/src/policy/dialects/**', 'server/src/config/cluster.ts', 'server/src/manifests/resource.ts'],
+    rules: { 'no-restricted-syntax': ['error', ...NO_DIALECTS] },
+  },
 );

@@ -1,5 +1,6 @@
 import type { RuleId } from '../config/rule-ids';
 import type { Config } from '../config/schema';
+import { type Doubt } from '../manifests/doubt';
 import { compareResources, describeResource, type Resource } from '../manifests/resource';
 import { visibleSpan } from '../manifests/source-file';
 import type { PodGroup } from '../model/endpoints';
@@ -19,10 +20,11 @@ import { compareText } from '../util/collections';
 import { finish, type Steps } from '../util/steps';
 import { messageOf } from '../util/words';
 import { describeOverload, FileLoads } from './file-loads';
+import { isIgnored } from './ignore-comments';
 import type { Journal } from './journal';
 import type { LiveCluster } from './live/cluster';
 import { Overlap } from './live/overlap';
-import { adopted } from './live/reports';
+import { relateToWorkspace } from './live/reports';
 
 /** Each stage runs for every resource before the next begins, and reads only what the earlier ones wrote. */
 const STAGE = { declare: 0, predict: 1, relate: 2, check: 3 } as const;
@@ -48,6 +50,12 @@ export interface Failure {
   readonly message: string;
 }
 
+/** A needed flow that is neither sure to pass nor sure to be blocked. */
+export interface UncheckedFlow {
+  readonly flow: Flow;
+  readonly doubts: readonly Doubt[];
+}
+
 interface Unit {
   subject: Subject;
   flows: readonly Flow[];
@@ -66,6 +74,7 @@ export class Environment {
   private readonly checker: Checker;
   private readonly reports: Table<Reported>;
   private readonly failed = new Table<Failure>(this.scheduler, (a, b) => compareText(a.path, b.path));
+  private readonly unchecked = new Table<UncheckedFlow>(this.scheduler, (a, b) => byResource(a.flow, b.flow));
   private readonly subjectsByPath = new Table<Subject>(this.scheduler, byResource);
   /** By source, then by the resource that was given, which may expand to several. */
   private readonly sources = new Map<string, Map<Resource, Unit[]>>();
@@ -87,9 +96,11 @@ export class Environment {
     this.reports = new Table<Reported>(this.scheduler, byResource, onChange);
     this.checker = new Checker(this.scheduler, this.model, rules, {
       report: (rule, raw, resource) => {
-        const report = live ? adopted(raw, resource, { live, model: this.model, stated: config }) : raw;
+        const report = live ? relateToWorkspace(raw, resource, { live, model: this.model, stated: config }) : raw;
         if (report) this.reports.put(visibleSpan(report.at).file.path, { rule, report, resource, environment: this });
       },
+      doubt: (flow, doubts) => this.unchecked.put('', { flow, doubts }),
+      isSilenced: (rule, at) => config.rules?.[rule] === 'off' || isIgnored(rule, visibleSpan(at)),
       fail: (what, resource, error) => this.fail(what, resource, error),
     });
   }
@@ -168,6 +179,15 @@ export class Environment {
 
   reportsIn(path: string): readonly Reported[] {
     return this.reports.get(path);
+  }
+
+  /** Every connection that something needs. */
+  flows(): Flow[] {
+    return this.units().flatMap(({ flows }) => flows);
+  }
+
+  uncheckedFlows(): readonly UncheckedFlow[] {
+    return this.unchecked.get('');
   }
 
   failures(): readonly Failure[] {
@@ -253,7 +273,9 @@ export class Environment {
     const isFutile = this.loads.isOverloaded(resource.file.path, unit.groups);
     const prediction = isFutile ? {} : this.registry.predict(resource, this.model.objects);
     this.count(unit, prediction.pods?.length ?? 0);
-    return this.loads.isOverloaded(resource.file.path) ? predictSkippedFile(resource, describeOverload()) : prediction;
+    return this.loads.isOverloaded(resource.file.path)
+      ? predictSkippedFile(resource, describeOverload(), this.model.objects)
+      : prediction;
   }
 
   private predictAgain(path: string): void {

@@ -11,6 +11,7 @@ import { compareText, groupBy, minBy, unique, uniqueBy } from '../util/collectio
 import { listed, plural } from '../util/words';
 import type { Environment, Reported } from './environment';
 import { isIgnored } from './ignore-comments';
+import { weighDoubts } from './severity';
 
 export const LOOSE_ENVIRONMENT = 'workspace';
 
@@ -64,7 +65,7 @@ export interface Views {
 export function mergeReports(reports: readonly AnyReport[], config: Config, views: Views): Finding[] {
   if (reports.length === 0) return [];
   const groups = groupBy(
-    reports,
+    reports.map((each) => (each.report.doubts?.length ? { ...each, report: weighDoubts(each.report) } : each)),
     ({ rule, report }) => `${visibleSpan(report.at).start} ${rule} ${report.about ?? ''}`,
   );
   return joinedAcrossEnvironments([...groups.values()])

@@ -1,7 +1,12 @@
 /** What can be said of a file while others are unread. */
 import type { RuleId } from '../config/rule-ids';
-import { capped } from '../config/severity';
-import type { Finding } from './findings';
+import { type Doubt } from '../manifests/doubt';
+import type { FileReport } from './findings';
+
+const UNREAD_FILES: Doubt = {
+  cause: 'Not all files were read, so this may be wrong.',
+  remedy: 'Reload the window, and let the reading finish.',
+};
 
 const OWN_RULES: readonly RuleId[] = ['yaml-syntax', 'invalid-manifest', 'invalid-config'];
 
@@ -11,12 +16,8 @@ export function standsAlone(rule: unknown): boolean {
 }
 
 /** Even a blocked flow proves nothing, since the policy that admits it may be in an unread file. */
-export function inDoubt(finding: Finding): Finding {
-  const { rule, severity, message } = finding;
-  if (standsAlone(rule) || rule === 'input-skipped') return finding;
-  return {
-    ...finding,
-    severity: capped(severity, 'info'),
-    message: `${message} Not all files were read, so this may be wrong.`,
-  };
+export function doubtUnreadFiles<T extends FileReport>(each: T): T {
+  const { rule, report } = each;
+  if (standsAlone(rule) || rule === 'input-skipped') return each;
+  return { ...each, report: { ...report, doubts: [UNREAD_FILES, ...(report.doubts ?? [])] } };
 }

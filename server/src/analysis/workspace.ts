@@ -15,7 +15,7 @@ import { mergeReports, type Finding } from './findings';
 import type { Rendering } from './grouping/chart-part';
 import { Grouping, type PlacedOmission } from './grouping/grouping';
 import { Journal } from './journal';
-import { inDoubt } from './partial-view';
+import { doubtUnreadFiles } from './partial-view';
 import type { LiveCluster } from './live/cluster';
 
 export interface WorkspaceOptions {
@@ -351,12 +351,14 @@ export class Workspace {
       ...(path === root.configPath ? root.reports() : problemReports(problems)),
       ...this.grouping.reportsIn(path),
       ...environments.flatMap((environment) => environment.reportsIn(path)),
-    ].filter(({ report }) => !(this.hasUnreadFiles && report.restsOnAbsence));
+    ]
+      .filter(({ report }) => !(this.hasUnreadFiles && report.restsOnAbsence))
+      .map((each) => (this.hasUnreadFiles ? doubtUnreadFiles(each) : each));
     const views = { count: environments.length, isLoose: (other: string) => this.grouping.isLoose(other) };
     // The last good objects of a broken file point into text that is gone.
-    const findings = mergeReports(root.excludes(path) ? [] : reports, root.config, views)
-      .filter(({ at }) => !state || at.file.text === state.file.text)
-      .map((finding) => (this.hasUnreadFiles ? inDoubt(finding) : finding));
+    const findings = mergeReports(root.excludes(path) ? [] : reports, root.config, views).filter(
+      ({ at }) => !state || at.file.text === state.file.text,
+    );
     this.merged.set(path, findings);
     this.stale.delete(path);
   }

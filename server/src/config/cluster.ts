@@ -3,6 +3,10 @@ import { addressRange, labels, namespaceName, port } from './values';
 
 export const clusterSection = z
   .strictObject({
+    plugin: z
+      .enum(['cilium', 'calico', 'other'])
+      .optional()
+      .describe('The network plugin. By default, the one whose own kinds of policy are in use.'),
     dns: z
       .enum(['kubernetes', 'openshift', 'node-local'])
       .optional()

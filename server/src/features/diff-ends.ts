@@ -4,8 +4,8 @@ import { ANY } from '../manifests/placeholders';
 import type { Endpoint, PodGroup, Pods } from '../model/endpoints';
 import { meaningOf } from '../model/meaning';
 import type { Model } from '../model/model';
-import { NETWORK_POLICY, type Policy } from '../model/policies/policy';
 import { selectionsOf, type Selection } from '../model/selections';
+import type { Policy } from '../policy/policy';
 import { ELSEWHERE, imagineAddresses, imaginePod, imagineSelected } from '../reachability/witnesses';
 import { compareText, groupBy, unique, uniqueBy } from '../util/collections';
 
@@ -61,12 +61,15 @@ class Side {
     private readonly isWanted: GroupFilter,
   ) {
     const pods = model.allPods().filter(isWanted);
-    const written = model.objects.ofType(NETWORK_POLICY);
+    const written = model
+      .everyPolicy()
+      .filter(({ createdBy, resource }) => createdBy === undefined && resource.namespace !== '');
     this.groups = groupBy(pods, ({ id }) => id);
-    this.namespaces = unique([...pods, ...written].map(({ namespace }) => namespace));
+    this.namespaces = unique([...pods, ...written.map(({ resource }) => resource)].map(({ namespace }) => namespace));
     this.policies = unique([
       ...this.namespaces.flatMap((namespace) => model.policiesIn(namespace)),
       ...pods.flatMap((group) => model.policiesOn(group)),
+      ...model.everyPolicy().filter(({ resource }) => resource.namespace === ''),
     ]);
   }
 

@@ -1,8 +1,7 @@
 /** The rules of policies, as the editor finds them. */
 import type { PodGroup } from '../model/endpoints';
 import type { Model } from '../model/model';
-import { DIRECTIONS, type Direction, type Policy, type PolicyRule } from '../model/policies/policy';
-import { rulesOf } from '../model/selections';
+import { DIRECTIONS, podsPeersOf, rulesOf, type Direction, type Policy, type PolicyRule } from '../policy/policy';
 import { unique } from '../util/collections';
 import { podsMatching, type Match } from './selectable';
 import { policiesOf } from './selectors';
@@ -25,22 +24,12 @@ export function ruleAt(place: Place): PlacedRule | undefined {
 
 /** The pod groups that a policy applies to. */
 export function governedBy(policy: Policy, model: Model): Match<PodGroup>[] {
-  const { podSelector, namespaceSelector: scope } =
-    policy.kind === 'cluster'
-      ? policy.subject
-      : { podSelector: policy.podSelector, namespaceSelector: policy.namespace };
-  return podsMatching({ resource: policy.resource, podSelector, scope }, model);
+  return podsMatching(policy.subject, model);
 }
 
 /** The pod groups whose ports a rule is about. */
 export function destinationsOf({ policy, direction, rule }: PlacedRule, model: Model): PodGroup[] {
   if (direction === 'ingress') return governedBy(policy, model).map(({ target }) => target);
   if (rule.peers.length === 0) return model.podsSelected({ resource: policy.resource });
-  const { resource } = policy;
-  const selected = rule.peers.flatMap(({ podSelector, namespaceSelector }) =>
-    (podSelector ?? namespaceSelector)
-      ? model.podsSelected({ resource, podSelector, scope: namespaceSelector ?? resource.namespace })
-      : [],
-  );
-  return unique(selected);
+  return unique(podsPeersOf(rule.peers).flatMap((peer) => model.podsSelected(peer)));
 }

@@ -6,8 +6,9 @@ import { isLiteral } from '../manifests/placeholders';
 import { nameSpan, type Resource } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
 import type { PodGroup, Pods } from '../model/endpoints';
-import type { Model, PodQuery } from '../model/model';
+import { type Model } from '../model/model';
 import { labelsOf } from '../model/services';
+import type { PodQuery } from '../policy/policy';
 import { compareText, unique } from '../util/collections';
 
 export interface Selectable {

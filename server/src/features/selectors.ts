@@ -4,10 +4,9 @@ import type { Field } from '../manifests/field';
 import { typeOf, type Resource } from '../manifests/resource';
 import type { PodGroup, Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
-import { readNetworkPolicy } from '../model/policies/network-policy';
-import { NETWORK_POLICY, type Policy } from '../model/policies/policy';
 import type { Subject } from '../model/prediction';
-import { selectionsOf, type Scope, type Selection } from '../model/selections';
+import { selectionsOf, type Selection } from '../model/selections';
+import type { Policy, Scope } from '../policy/policy';
 import { uniqueBy } from '../util/collections';
 import {
   knownServices,
@@ -39,8 +38,8 @@ export function selectorsOf(subject: Subject, model: Model): WrittenSelector[] {
     ...[...policiesOf(subject).flatMap(selectionsOf), ...(prediction.selections ?? [])].flatMap((selection) =>
       selectionSelectors(selection, model),
     ),
-    ...(prediction.policies ?? []).flatMap((policy) =>
-      policy.kind === 'opaque' ? [ofPods(resource, policy.podSelector, policy.namespace, model)] : [],
+    ...policiesOf(subject).flatMap(({ doubt, subject: { podSelector, scope } }) =>
+      doubt ? [ofPods(resource, podSelector, scope, model)] : [],
     ),
     ...(prediction.pods ?? []).flatMap((group) => [ownSelector(group), ...placementSelectors(group, model)]),
     ...resource.root
@@ -62,11 +61,8 @@ export function selectorAt(place: Place): WrittenSelector | undefined {
 }
 
 /** A policy that the API server would reject is read anyway: its author needs the editor's help most. */
-export function policiesOf({ resource, prediction }: Subject): readonly Policy[] {
-  const isReadable = typeOf(resource) === NETWORK_POLICY && !resource.incomplete;
-  return (prediction.policies ?? []).map((policy) =>
-    policy.kind === 'opaque' && isReadable ? readNetworkPolicy(resource) : policy,
-  );
+export function policiesOf({ resource, prediction: { policies = [] } }: Subject): readonly Policy[] {
+  return resource.incomplete ? policies : policies.flatMap((policy) => policy.asWritten ?? policy);
 }
 
 function ofPods(resource: Resource, selector: Selector, scope: Scope | undefined, model: Model): WrittenSelector {
@@ -84,9 +80,12 @@ function ofNamespaces(resource: Resource, selector: Selector, model: Model): Wri
   };
 }
 
-function selectionSelectors({ resource, podSelector, scope, use }: Selection, model: Model): WrittenSelector[] {
+function selectionSelectors(
+  { resource, podSelector, scope, condition, use }: Selection,
+  model: Model,
+): WrittenSelector[] {
   const find = (selector: Selector, from = resource): Match[] => {
-    const query = { resource: from, podSelector: selector, scope };
+    const query = { resource: from, podSelector: selector, scope, condition };
     const found = podsMatching(query, model);
     if (use !== 'peer' || found.some(({ isSure }) => isSure)) return found;
     return [...found, ...uniqueBy(wellKnownMatching(query, model), ({ target }) => target.id)];

@@ -5,7 +5,7 @@ import { describeResource } from '../manifests/resource';
 import { isPodGroup, type Endpoint } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
 import type { Model } from '../model/model';
-import { NETWORK_POLICY } from '../model/policies/policy';
+import { STANDARD_TYPE } from '../policy/dialects';
 import { firstFreeName, listed, wrapped } from '../util/words';
 import type { Section } from './layout';
 import { MARKER, markerText, type Marker } from './marker';
@@ -35,7 +35,7 @@ export function documentsOf(
   const taken = new Set<string>();
   const freeName = (stem: string, namespace: string): string => {
     const isTaken = (name: string): boolean => {
-      const resource = model.objects.resolve(undefined, NETWORK_POLICY, namespace, name);
+      const resource = model.objects.resolve(undefined, STANDARD_TYPE, namespace, name);
       return taken.has(`${namespace}/${name}`) || (resource !== undefined && !surroundings.isOurs({ resource }));
     };
     const name = firstFreeName(stem, isTaken, '.');

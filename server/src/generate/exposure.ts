@@ -1,8 +1,9 @@
 /** Keeps ports that run code from being opened to everyone, whatever asks for it. */
-import type { Endpoint, Listener, Listening, PeerSpec, SelectorSpec } from '../model/endpoints';
+import { type Endpoint, type Listener, type Listening } from '../model/endpoints';
 import type { Demand } from '../model/flows';
 import { describeListener, isUnguarded, listenerPorts } from '../model/listeners';
 import type { Model } from '../model/model';
+import type { PeerSpec, SelectorSpec } from '../policy/specs';
 import { groupBy, unique } from '../util/collections';
 import { listed } from '../util/words';
 import { draftRules } from './rule-drafts';

@@ -4,7 +4,7 @@ import { identityOf } from '../manifests/resource';
 import type { Endpoint, Pods } from '../model/endpoints';
 import type { Demand, FlowKind } from '../model/flows';
 import type { Model } from '../model/model';
-import { DIRECTIONS, type Direction } from '../model/policies/policy';
+import { DIRECTIONS, type Direction } from '../policy/policy';
 import { compareText, groupBy } from '../util/collections';
 import { selectsAll, withoutRedundancy, type PlacedRule } from './redundancy';
 import { draftRules, subjectOf, type RuleDraft } from './rule-drafts';

@@ -4,7 +4,7 @@
  */
 import { generateSection, type Choices } from '../config/generate';
 import type { Resource } from '../manifests/resource';
-import type { Policy } from '../model/policies/policy';
+import type { Policy } from '../policy/policy';
 
 export const MARKER = 'jobnet/generated';
 

@@ -3,10 +3,12 @@ import type { Edit, Value } from '../manifests/edits/edit';
 import type { Field } from '../manifests/field';
 import { isLiteral } from '../manifests/placeholders';
 import type { Resource } from '../manifests/resource';
-import { asExpressions, selectorSpec, type Pods, type SelectorSpec } from '../model/endpoints';
-import { POLICY_TYPE, type Direction } from '../model/policies/policy';
+import { type Pods } from '../model/endpoints';
+import { printPolicy } from '../policy/dialects';
+import type { Direction } from '../policy/policy';
+import { asExpressions, selectorSpec, type PolicySpec, type RuleSpec, type SelectorSpec } from '../policy/specs';
 import { uniqueBy } from '../util/collections';
-import { ruleValue, type RuleDraft } from './rule-drafts';
+import { ruleSpec, type RuleDraft } from './rule-drafts';
 
 /** Ways to write the same policy, for a file that Kustomize will change. */
 export interface PolicyStyle {
@@ -29,28 +31,26 @@ export interface PolicyDraft {
 }
 
 export function policyValue(draft: PolicyDraft, style: PolicyStyle = {}): Value {
+  return printPolicy(policySpec(draft, style));
+}
+
+export function policySpec(draft: PolicyDraft, style: PolicyStyle = {}): PolicySpec {
   const { name, pods, labels, directions, rules, beside, annotations } = draft;
   const { namespace = isSetByBuild(pods, beside) ? null : writtenNamespace(pods), expressions } = style;
   const styled = (selector: SelectorSpec): SelectorSpec => (expressions ? asExpressions(selector) : selector);
-  const styledRule = (rule: RuleDraft): Value =>
-    ruleValue({
+  const styledRule = (rule: RuleDraft): RuleSpec =>
+    ruleSpec({
       ...rule,
       peers: rule.peers.map((peer) => ({ ...peer, podSelector: peer.podSelector && styled(peer.podSelector) })),
     });
-  const listOf = (direction: Direction): Value | undefined => {
-    const values = rules.filter((rule) => rule.direction === direction).map(styledRule);
-    return values.length > 0 ? values : undefined;
-  };
+  const podSelector = styled(selectorSpec(labels));
   return {
-    apiVersion: 'networking.k8s.io/v1',
-    kind: 'NetworkPolicy',
-    metadata: { name, namespace: namespace ?? undefined, annotations },
-    spec: {
-      podSelector: styled(selectorSpec(labels)),
-      policyTypes: directions.map((direction) => POLICY_TYPE[direction]),
-      ingress: listOf('ingress'),
-      egress: listOf('egress'),
-    },
+    name,
+    namespace: namespace ?? undefined,
+    annotations,
+    podSelector,
+    directions,
+    rules: rules.map(styledRule),
   };
 }
 

@@ -2,9 +2,9 @@
 import type { LabelMap } from '../kubernetes/labels';
 import { PortSet } from '../kubernetes/ports';
 import { ANY } from '../manifests/placeholders';
-import type { PeerSpec, SelectorSpec } from '../model/endpoints';
+import { opensAllPorts, type PeerSpec, type SelectorSpec } from '../policy/specs';
 import { groupBy } from '../util/collections';
-import { opensAllPorts, type RuleDraft } from './rule-drafts';
+import { type RuleDraft } from './rule-drafts';
 import type { PodSelection } from './selectors';
 
 type Expression = NonNullable<SelectorSpec['matchExpressions']>[number];

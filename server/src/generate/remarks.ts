@@ -3,7 +3,7 @@ import type { Choices } from '../config/generate';
 import { isPodGroup, type Endpoint, type Pods } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
 import type { Model } from '../model/model';
-import { describePolicy, DIRECTIONS } from '../model/policies/policy';
+import { describePolicy, DIRECTIONS } from '../policy/policy';
 import { unique } from '../util/collections';
 import { capitalised, listed } from '../util/words';
 import { clientListeners } from './demands';

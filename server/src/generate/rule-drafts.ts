@@ -1,18 +1,13 @@
 /** Turns flows into the fewest rules that admit just them. Fixes and generated policies both start here. */
-import { MAX_PORT, PortSet, PROTOCOLS } from '../kubernetes/ports';
-import { Commented, type Edit, type Value } from '../manifests/edits/edit';
+import { PortSet } from '../kubernetes/ports';
+import type { Edit, Value } from '../manifests/edits/edit';
 import { ANY } from '../manifests/placeholders';
-import {
-  namespaceSpec,
-  namespacesSpec,
-  selectorSpec,
-  type Endpoint,
-  type PeerSpec,
-  type Pods,
-} from '../model/endpoints';
+import { type Endpoint, type Pods } from '../model/endpoints';
 import type { Demand } from '../model/flows';
 import type { Model } from '../model/model';
-import { PEERS_KEY, type Direction } from '../model/policies/policy';
+import { printRule } from '../policy/dialects';
+import type { Direction } from '../policy/policy';
+import { namespaceSpec, namespacesSpec, selectorSpec, type PeerSpec, type RuleSpec } from '../policy/specs';
 import { groupBy, unique, uniqueBy } from '../util/collections';
 import { assumeEnds, unplacedInstallation, type AssumedEnds } from './assumed-ends';
 import { selectorsFor } from './selectors';
@@ -54,28 +49,18 @@ export function draftRules(flows: readonly Demand[], direction: Direction, model
   }));
 }
 
-/** The rule as it is written, under a comment that says why it is there. */
-export function ruleValue({ direction, peers, ports, flows, assumptions }: RuleDraft): Value {
+/** The rule as it is to be written, under a comment that says why it is there. */
+export function ruleSpec({ direction, subjects, peers, ports, flows, assumptions }: RuleDraft): RuleSpec {
   const reasons = unique(flows.map(({ need }) => need.reason));
   const caveats = unique(assumptions).flatMap((assumption) => assumption.split(/(?<=\.) /));
-  return new Commented([...reasons, ...caveats].join('\n'), {
-    [PEERS_KEY[direction]]: peers.length > 0 ? peers : undefined,
-    ports: opensAllPorts({ peers, ports }) ? undefined : portValues(ports),
-  });
+  const ends = flows.flatMap((flow) => othersOf(flow, direction));
+  const parties = unique(ends.map((end) => (end.kind === 'address' ? end.party : undefined)));
+  const [{ namespace }, comment] = [subjects[0], [...reasons, ...caveats].join('\n')];
+  return { direction, namespace, peers, party: parties.length === 1 ? parties[0] : undefined, ports, comment };
 }
 
-/** A job that needs every TCP port gains nothing from a list, and RDMA and some transports use UDP too. */
-export function opensAllPorts({ peers, ports }: Pick<RuleDraft, 'peers' | 'ports'>): boolean {
-  return ports.covers(PortSet.ALL_TCP) && peers.length > 0;
-}
-
-export function portValues(ports: PortSet): Value[] {
-  return PROTOCOLS.flatMap((protocol) =>
-    ports.ranges(protocol).map(([first, last]) => {
-      if (first === 1 && last === MAX_PORT) return { protocol };
-      return { protocol, port: first, endPort: last > first ? last : undefined };
-    }),
-  );
+export function ruleValue(draft: RuleDraft): Value {
+  return printRule(ruleSpec(draft));
 }
 
 function subjectRules(subject: Pods, flows: readonly Demand[], direction: Direction, model: Model): RuleDraft[] {

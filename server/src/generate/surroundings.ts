@@ -3,7 +3,7 @@ import type { PortSet } from '../kubernetes/ports';
 import { isPodGroup, type Endpoint, type PodGroup, type Pods } from '../model/endpoints';
 import { waysOf, type Demand } from '../model/flows';
 import type { Model } from '../model/model';
-import { DIRECTIONS, type Direction, type NetworkPolicy, type Policy } from '../model/policies/policy';
+import { DIRECTIONS, type Direction, type Policy } from '../policy/policy';
 import { gateAccess, isolatingPolicies } from '../reachability/evaluate';
 import { unique } from '../util/collections';
 import { assumeEnds } from './assumed-ends';
@@ -26,7 +26,7 @@ export class Surroundings {
   }
 
   /** The policies that are sure to isolate some pods. */
-  isolating(pods: Pods, direction: Direction): NetworkPolicy[] {
+  isolating(pods: Pods, direction: Direction): Policy[] {
     return isolatingPolicies({ policies: this.policiesOn(pods), direction }).filter(
       (policy) => this.model.governs(policy, pods) === 'yes',
     );

@@ -37,6 +37,7 @@ const CLUSTER_SCOPED = new Set([
   'AdminNetworkPolicy',
   'APIService',
   'BaselineAdminNetworkPolicy',
+  'CiliumCIDRGroup',
   'CiliumClusterwideNetworkPolicy',
   'ClusterNetworkPolicy',
   'ClusterRole',
@@ -44,11 +45,14 @@ const CLUSTER_SCOPED = new Set([
   'ClusterTrainingRuntime',
   'CustomResourceDefinition',
   'GlobalNetworkPolicy',
+  'GlobalNetworkSet',
   'MutatingWebhookConfiguration',
   'Namespace',
   'Node',
   'PodSecurityPolicy',
   'Profile',
+  'StagedGlobalNetworkPolicy',
+  'Tier',
   'ValidatingWebhookConfiguration',
 ]);
 

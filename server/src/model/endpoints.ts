@@ -1,10 +1,11 @@
 import type { Cidr } from '../kubernetes/cidr';
-import { NAMESPACE_NAME_LABEL, type Label, type LabelMap, type Labels } from '../kubernetes/labels';
+import type { Label, LabelMap, Labels } from '../kubernetes/labels';
 import type { PortSet, Protocol } from '../kubernetes/ports';
 import type { Edit, Value } from '../manifests/edits/edit';
 import type { Field } from '../manifests/field';
-import { ANY, isLiteral } from '../manifests/placeholders';
 import type { Resource } from '../manifests/resource';
+import type { Party } from '../policy/policy';
+import type { PeerSpec } from '../policy/specs';
 import type { Account } from './admission/accounts';
 import type { Mesh, WaitingInit } from './mesh';
 
@@ -16,6 +17,8 @@ export interface Address {
   readonly kind: 'address';
   /** How messages name it. */
   readonly id: string;
+  /** Which part of the cluster it is, if any. */
+  readonly party?: Extract<Party, 'api-server' | 'nodes'>;
   /** It lies somewhere in these. */
   readonly ranges: readonly Cidr[];
   /** How a rule admits it. With no peer, the rule is open to all. */
@@ -148,47 +151,6 @@ export interface Listener {
   readonly admitAs?: readonly PeerSpec[];
 }
 
-export type SelectorSpec = {
-  readonly matchLabels?: LabelMap;
-  readonly matchExpressions?: readonly { key: string; operator: string; values?: readonly string[] }[];
-};
-
-/** An item of `from` or `to`, ready to be written. */
-export type PeerSpec = {
-  readonly namespaceSelector?: SelectorSpec;
-  readonly podSelector?: SelectorSpec;
-  readonly ipBlock?: { readonly cidr: string; readonly except?: readonly string[] };
-};
-
 export function isPodGroup(endpoint: Endpoint): endpoint is PodGroup {
   return endpoint.kind === 'pods' && endpoint.resource !== undefined;
-}
-
-/** A label whose value is `ANY` only has to exist. */
-export function selectorSpec(labels: LabelMap): SelectorSpec {
-  const exact = Object.entries(labels).filter(([, value]) => value !== ANY);
-  const present = Object.keys(labels).filter((key) => labels[key] === ANY);
-  return {
-    ...(exact.length > 0 && { matchLabels: Object.fromEntries(exact) }),
-    ...(present.length > 0 && { matchExpressions: present.map((key) => ({ key, operator: 'Exists' })) }),
-  };
-}
-
-/** The same selector without `matchLabels`, to which Kustomize adds its common labels. */
-export function asExpressions({ matchLabels = {}, matchExpressions = [] }: SelectorSpec): SelectorSpec {
-  const exact = Object.entries(matchLabels).map(([key, value]) => ({ key, operator: 'In', values: [value] }));
-  const all = [...exact, ...matchExpressions];
-  return all.length > 0 ? { matchExpressions: all } : {};
-}
-
-/** Selects one namespace, or all of them when its name is not known. */
-export function namespaceSpec(namespace: string): SelectorSpec {
-  return isLiteral(namespace) ? { matchLabels: { [NAMESPACE_NAME_LABEL]: namespace } } : {};
-}
-
-/** Selects some namespaces by name. With no name, it selects all. */
-export function namespacesSpec(names: readonly string[]): SelectorSpec {
-  const [only, ...more] = names;
-  if (more.length > 0) return { matchExpressions: [{ key: NAMESPACE_NAME_LABEL, operator: 'In', values: names }] };
-  return only === undefined ? {} : namespaceSpec(only);
 }

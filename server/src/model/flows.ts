@@ -2,7 +2,8 @@ import type { Severity } from '../config/severity';
 import { PortSet } from '../kubernetes/ports';
 import { describeResource, nameSpan, type Resource } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
-import type { Endpoint, PeerSpec, PodGroup } from './endpoints';
+import type { PeerSpec } from '../policy/specs';
+import { type Endpoint, type PodGroup } from './endpoints';
 
 /** Each kind has one rule that reports it when it is blocked. */
 export type FlowKind =
@@ -22,6 +23,8 @@ export interface Connection {
   readonly from: Endpoint;
   readonly to: Endpoint;
   readonly ports: PortSet;
+  /** The name by which an address is called, where the files show it. */
+  readonly host?: string | undefined;
 }
 
 /** Why a connection is needed. */

@@ -1,7 +1,22 @@
 import { Field } from '../manifests/field';
 
 /** What says where a value was written, and has no bearing on a verdict. */
-const PROVENANCE = new Set(['field', 'resource', 'origin', 'cause', 'rulesAt']);
+const PROVENANCE = new Set([
+  'field',
+  'resource',
+  'origin',
+  'cause',
+  'rulesAt',
+  'peersAt',
+  'portsAt',
+  'single',
+  'at',
+  'fix',
+  'types',
+  'asWritten',
+  'writer',
+  'spelling',
+]);
 
 /** Equal for two parts of a model that say the same, wherever and however they are written. */
 export function meaningOf(value: unknown): string {

@@ -1,20 +1,21 @@
-import { matches, type Selector } from '../kubernetes/selector';
+import { addedLabels, Labels, writtenLabels } from '../kubernetes/labels';
+import { matches } from '../kubernetes/selector';
 import { and, sameText, type Truth } from '../kubernetes/truth';
-import { isLiteral } from '../manifests/placeholders';
+import { ANY, isLiteral } from '../manifests/placeholders';
 import type { Resource } from '../manifests/resource';
+import { ACCOUNT_NAME, testCondition, type Holder } from '../policy/condition';
+import type { PodQuery, Policy, Scope } from '../policy/policy';
 import { compareText } from '../util/collections';
+import { accountNameOf } from './admission/accounts';
 import { AdmissionIndex } from './admission/admission-index';
 import { isPodGroup, type PodGroup, type Pods } from './endpoints';
 import type { Flow } from './flows';
 import type { Scheduler } from './incremental';
 import { Table } from './table';
-import { NamespaceGuesses } from './namespace-guesses';
 import { Objects } from './objects';
 import type { Settings } from './platform';
 import { PodIndex } from './pod-index';
-import type { Policy } from './policies/policy';
 import type { Gap, Prediction, Subject } from './prediction';
-import type { Scope, Selection } from './selections';
 import { byResource, SelectorIndex } from './selector-index';
 import type { Service } from './services';
 
@@ -24,16 +25,16 @@ const EVERYWHERE = '';
 export class Model {
   readonly objects: Objects;
   readonly admission: AdmissionIndex;
-  readonly guesses = new NamespaceGuesses();
+  /** The policies that select these pods or may, of any kind. Alternatives that are equally near are all there. */
+  readonly policiesOn: (pods: Pods) => readonly Policy[];
   private readonly pods: PodIndex;
   private readonly policies: SelectorIndex<Policy>;
-  private readonly clusterPolicies: Table<Policy>;
+  private readonly allPolicies: Table<Policy>;
   private readonly services: SelectorIndex<Service>;
   private readonly servicesByName: Table<Service>;
   private readonly subjects: Table<Subject, Resource>;
   private readonly flows: Table<Flow, Resource>;
   private readonly gaps: Table<Gap>;
-  private readonly namespacedPoliciesOn: (pods: Pods) => readonly Policy[];
 
   constructor(
     scheduler: Scheduler,
@@ -45,13 +46,13 @@ export class Model {
     this.admission = new AdmissionIndex(scheduler, this.objects);
     this.pods = new PodIndex(scheduler);
     this.policies = new SelectorIndex(scheduler);
-    this.clusterPolicies = new Table<Policy>(scheduler, byResource);
+    this.allPolicies = new Table<Policy>(scheduler, byResource);
     this.services = new SelectorIndex(scheduler);
     this.servicesByName = new Table<Service>(scheduler, byResource);
     this.subjects = new Table<Subject, Resource>(scheduler, byResource);
     this.flows = new Table<Flow, Resource>(scheduler, byResource);
     this.gaps = new Table(scheduler, (a, b) => compareText(a.at.file.path, b.at.file.path));
-    this.namespacedPoliciesOn = scheduler.memoised((pods) => this.thoseOn(pods, this.policies.candidates(pods)));
+    this.policiesOn = scheduler.memoised((pods) => this.findPoliciesOn(pods));
   }
 
   add(subject: Subject): void {
@@ -59,8 +60,9 @@ export class Model {
     if (pods.length > 0) this.subjects.put(subject.resource, subject);
     for (const group of pods) this.pods.add(group);
     for (const policy of policies) {
-      if (policy.kind === 'cluster' || policy.namespace === undefined) this.clusterPolicies.put(EVERYWHERE, policy);
-      else this.policies.add(policy.namespace, policy.podSelector, policy);
+      const { scope, podSelector } = policy.subject;
+      this.policies.add(typeof scope === 'string' && isLiteral(scope) ? scope : EVERYWHERE, podSelector, policy);
+      this.allPolicies.put(EVERYWHERE, policy);
     }
     for (const service of services) {
       this.servicesByName.put(`${service.namespace}/${service.name}`, service);
@@ -124,38 +126,35 @@ export class Model {
     );
   }
 
-  selects({ resource, podSelector, scope }: PodQuery, pods: Pods): Truth {
+  selects(query: PodQuery, pods: Pods): Truth {
+    const { resource, podSelector, scope } = query;
     const byLabels = podSelector ? matches(podSelector, pods.labels) : 'yes';
-    return byLabels === 'no' || scope === undefined ? byLabels : and(byLabels, this.inScope(scope, pods, resource));
+    if (byLabels === 'no') return byLabels;
+    const byPlace = scope === undefined ? byLabels : and(byLabels, this.inScope(scope, pods, resource));
+    return byPlace === 'no' ? byPlace : and(byPlace, this.meetsCondition(query, pods));
   }
 
   inScope(scope: Scope, pods: Pods, from: Resource): Truth {
-    if (typeof scope === 'string') return this.guesses.settle(sameText(scope, pods.namespace));
-    if (scope.requirements.length === 0) return 'yes';
-    const truth = matches(
-      scope,
-      pods.namespaceLabels ?? this.objects.namespaceLabels(pods.namespace, pods.resource ?? from),
-    );
-    return isLiteral(pods.namespace) ? truth : this.guesses.settle(truth);
+    if (typeof scope === 'string') return sameText(scope, pods.namespace);
+    return scope.requirements.length === 0 ? 'yes' : matches(scope, this.labelsOf('namespace', pods, from));
+  }
+
+  meetsCondition({ condition, resource }: PodQuery, pods: Pods): Truth {
+    return condition ? testCondition(condition, (holder) => this.labelsOf(holder, pods, resource)) : 'yes';
   }
 
   podsLosingLabel(key: string): readonly PodGroup[] {
     return this.pods.losing(key);
   }
 
-  /** The policies that select these pods or may, of any kind. Alternatives that are equally near are all there. */
-  policiesOn(pods: Pods): readonly Policy[] {
-    const own = this.namespacedPoliciesOn(pods);
-    const clusterWide = this.clusterPolicies.get(EVERYWHERE);
-    return clusterWide.length === 0 ? own : own.concat(this.thoseOn(pods, clusterWide));
+  governs({ subject, doubt }: Policy, pods: Pods): Truth {
+    if (pods.hostNetwork && subject.skipsHostNetwork) return 'no';
+    return and(this.selects(subject, pods), doubt ? 'unknown' : 'yes');
   }
 
-  /** Whether a policy that is cluster-wide or in the pods' namespace selects them. */
-  governs(policy: Policy, pods: Pods): Truth {
-    if (policy.kind !== 'cluster') return matches(policy.podSelector, pods.labels);
-    const { podSelector, namespaceSelector: scope } = policy.subject;
-    if (pods.hostNetwork) return 'no';
-    return scope ? this.selects({ resource: policy.resource, podSelector, scope }, pods) : 'unknown';
+  /** Every policy of the environment. Each edit of one reruns a task that asks. */
+  everyPolicy(): readonly Policy[] {
+    return this.allPolicies.get(EVERYWHERE);
   }
 
   policiesIn(namespace: string): readonly Policy[] {
@@ -205,16 +204,29 @@ export class Model {
     return this.selects(query, group) !== 'no' && this.objects.together(query.resource, group.resource);
   }
 
-  private thoseOn(pods: Pods, policies: readonly Policy[]): Policy[] {
-    const { resource } = pods;
-    return policies.filter(
+  private findPoliciesOn(pods: Pods): Policy[] {
+    const { resource, namespace } = pods;
+    // A template or a stand-in that could be in any namespace is in none in particular.
+    const isUnplaced = !isLiteral(namespace) && resource !== undefined && namespace !== ANY;
+    const candidates = isUnplaced
+      ? this.everyPolicy()
+      : this.policies.candidates(pods).concat(this.policies.candidates(pods, EVERYWHERE));
+    return candidates.filter(
       (policy) =>
-        this.governs(policy, pods) !== 'no' && (!resource || this.objects.together(resource, policy.resource)),
+        this.governs(policy, pods) !== 'no' &&
+        (namespace !== ANY || typeof policy.subject.scope !== 'string') &&
+        (!resource || this.objects.together(resource, policy.resource)),
     );
   }
-}
 
-export interface PodQuery extends Pick<Selection, 'resource'> {
-  readonly podSelector?: Selector | undefined;
-  readonly scope?: Scope | undefined;
+  private labelsOf(holder: Holder, pods: Pods, from: Resource): Labels {
+    if (holder === 'pod') return pods.labels;
+    const asking = pods.resource ?? from;
+    if (holder === 'namespace') return pods.namespaceLabels ?? this.objects.namespaceLabels(pods.namespace, asking);
+    if (!isPodGroup(pods)) return Labels.UNKNOWN;
+    const { name } = accountNameOf(pods);
+    const account = this.objects.resolve(asking, 'ServiceAccount', pods.namespace, name);
+    const written = account ? writtenLabels(account.root.get('metadata', 'labels')) : [];
+    return (account ? Labels.NONE : Labels.UNKNOWN).with(written, addedLabels('its name', { [ACCOUNT_NAME]: name }));
+  }
 }

@@ -6,7 +6,7 @@ import { addedLabels, describeLabels, Labels, optionalLabels, type LabelMap } fr
 import { PortSet, type Protocol } from '../kubernetes/ports';
 import { ANY } from '../manifests/placeholders';
 import type { Address, Endpoint, Pods, UsualPlace } from './endpoints';
-import type { HiddenPolicies } from './policies/hidden';
+import type { HiddenPolicies } from './hidden-policies';
 
 const PLATFORM = 'the platform';
 const EVERYWHERE = cidrs(['0.0.0.0/0', '::/0']);
@@ -38,10 +38,13 @@ export const INTERNET: Address = {
 };
 
 /** The files do not show their addresses, which are private in most clusters. */
-export const NODES = address(
-  'the nodes',
-  PRIVATE_RANGES.filter(({ family }) => family === 'ipv4'),
-);
+export const NODES: Address = {
+  ...address(
+    'the nodes',
+    PRIVATE_RANGES.filter(({ family }) => family === 'ipv4'),
+  ),
+  party: 'nodes',
+};
 
 /** A rule for port 443 of every address would open the whole web. */
 const USUAL_API_SERVER: UsualPlace = {
@@ -53,7 +56,11 @@ const USUAL_API_SERVER: UsualPlace = {
 
 export function apiServer(config: Config): Address {
   const ranges = cidrs(config.cluster?.apiServer?.addresses ?? []);
-  return { ...address('the API server', ranges), ...(ranges.length === 0 && { usual: USUAL_API_SERVER }) };
+  return {
+    ...address('the API server', ranges),
+    party: 'api-server',
+    ...(ranges.length === 0 && { usual: USUAL_API_SERVER }),
+  };
 }
 
 /** Policies see the port of the endpoint, which is one of these. */

@@ -5,13 +5,13 @@ import type { Fix } from '../manifests/edits/edit';
 import type { Field } from '../manifests/field';
 import type { Resource } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
+import type { Policy } from '../policy/policy';
 import type { WebhookNeed } from './admission/needs';
 import type { NamespaceFlag, Webhook } from './admission/webhooks';
 import type { PodGroup } from './endpoints';
 import type { Flow } from './flows';
 import type { RequestPolicy } from './mesh';
 import type { Model } from './model';
-import type { Policy } from './policies/policy';
 import type { Selection, ServiceSelection } from './selections';
 import type { Service } from './services';
 

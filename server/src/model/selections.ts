@@ -1,21 +1,25 @@
 import type { Selector } from '../kubernetes/selector';
-import type { Resource } from '../manifests/resource';
-import type { PodQuery } from './model';
-import { DIRECTIONS, type Direction, type Peer, type Policy, type PolicyRule } from './policies/policy';
-
-/** Where a pod selector looks: in one namespace, or in those that a selector matches. */
-export type Scope = string | Selector;
+import {
+  DIRECTIONS,
+  podsPeersOf,
+  rulesOf,
+  type Direction,
+  type PodQuery,
+  type PodsPeer,
+  type Policy,
+  type PolicyRule,
+  type Scope,
+} from '../policy/policy';
 
 /** A written choice of pods. Rules check it, and the editor navigates from it. */
-export interface Selection {
-  readonly resource: Resource;
+export interface Selection extends PodQuery {
   /** Undefined for a peer that takes whole namespaces. */
   readonly podSelector: Selector | undefined;
   readonly scope: Scope;
   readonly use: 'subject' | 'peer' | 'service' | 'monitor';
   readonly policy?: Policy;
   /** For a peer, where it stands. */
-  readonly within?: { readonly direction: Direction; readonly rule: PolicyRule; readonly peer: Peer };
+  readonly within?: { readonly direction: Direction; readonly rule: PolicyRule; readonly peer: PodsPeer };
 }
 
 /** A written choice of Services, by their own labels. */
@@ -25,41 +29,25 @@ export interface ServiceSelection {
   readonly namespaces: readonly string[] | undefined;
 }
 
-export function rulesOf(policy: Policy, direction: Direction): readonly PolicyRule[] {
-  if (policy.kind === 'opaque') return [];
-  return policy.kind === 'cluster' ? policy[direction] : (policy[direction]?.rules ?? []);
-}
-
 /** The selectors of a policy that a person wrote. Those that an operator derives are left out. */
 export function selectionsOf(policy: Policy): Selection[] {
-  if (policy.kind === 'opaque') return [];
-  const { resource } = policy;
+  if (policy.doubt) return [];
   const selections: Selection[] = [];
-  const subject: Omit<Peer, 'field'> = policy.kind === 'cluster' ? policy.subject : { podSelector: policy.podSelector };
-  const add = ({ podSelector, namespaceSelector }: typeof subject, within?: Selection['within']): void => {
-    if (!podSelector && !namespaceSelector) return;
-    const scope = namespaceSelector ?? resource.namespace;
-    selections.push({ resource, podSelector, scope, use: within ? 'peer' : 'subject', policy, within });
-  };
-  const isDerived = policy.kind === 'network' && policy.createdBy !== undefined;
-  if (!isDerived) add(subject);
+  const add = ({ resource, podSelector, scope, condition }: PodsPeer, within?: Selection['within']): void =>
+    void selections.push({ resource, podSelector, scope, condition, use: within ? 'peer' : 'subject', policy, within });
+  const isDerived = policy.createdBy !== undefined;
+  if (!isDerived) add(policy.subject);
   for (const direction of DIRECTIONS) {
     for (const rule of rulesOf(policy, direction)) {
-      if (!isDerived || !rule.field.node?.derived) for (const peer of rule.peers) add(peer, { direction, rule, peer });
+      if (isDerived && rule.field.node?.derived) continue;
+      for (const peer of podsPeersOf(rule.onlyFor ? [...rule.peers, ...rule.onlyFor] : rule.peers))
+        add(peer, { direction, rule, peer });
     }
   }
   return selections;
 }
 
-/** The pods that a policy applies to. */
-export function subjectQuery(policy: Policy): PodQuery {
-  const { resource } = policy;
-  if (policy.kind !== 'cluster') return { resource, podSelector: policy.podSelector, scope: policy.namespace };
-  return { resource, podSelector: policy.subject.podSelector, scope: policy.subject.namespaceSelector };
-}
-
-/** Undefined for a peer that names no pods. */
-export function peerQuery({ resource }: Policy, { podSelector, namespaceSelector }: Peer): PodQuery | undefined {
-  if (!podSelector && !namespaceSelector) return undefined;
-  return { resource, podSelector, scope: namespaceSelector ?? resource.namespace };
+/** The subject or the peer that a selection of a policy stands for. */
+export function peerOf({ policy, within }: Selection): PodsPeer | undefined {
+  return within?.peer ?? policy?.subject;
 }

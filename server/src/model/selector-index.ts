@@ -48,8 +48,8 @@ export class SelectorIndex<T extends Named> {
     return this.byNamespace.get(namespace);
   }
 
-  /** A superset of the items that select these pods. */
-  candidates({ namespace, labels }: Pods): readonly T[] {
+  /** A superset of the items that select these pods, among those that are filed under a namespace. */
+  candidates({ namespace: own, labels }: Pods, namespace = own): readonly T[] {
     let found = this.general.get(namespace);
     for (const key of this.keys.get(namespace) ?? []) {
       const value = labels.get(key)?.value ?? (labels.open ? ANY : undefined);

@@ -7,7 +7,7 @@ import type { Listener, Listening, PodGroup } from '../model/endpoints';
 import type { Demand } from '../model/flows';
 import type { Model } from '../model/model';
 import { standIn } from '../model/platform';
-import type { Direction } from '../model/policies/policy';
+import type { Direction } from '../policy/policy';
 
 /** Another form for the policies of one job. */
 export interface Profile {

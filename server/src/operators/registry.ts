@@ -62,7 +62,7 @@ export class Registry {
   }
 
   predict(resource: Resource, objects: Objects): Prediction {
-    if (resource.incomplete) return predictUnreadable(resource);
+    if (resource.incomplete) return predictUnreadable(resource, objects);
     return predictWithHeader(resource, this.types, objects, () => this.predictByType(resource, objects));
   }
 

@@ -6,8 +6,8 @@ import type { Flow } from '../model/flows';
 import type { Model } from '../model/model';
 import type { ObjectName, Objects } from '../model/objects';
 import type { PodDraft } from '../model/pod-groups';
-import type { Policy } from '../model/policies/policy';
 import type { Admission, Prediction, Subject } from '../model/prediction';
+import type { Policy } from '../policy/policy';
 import type { JobFamily, Profile } from './recipes';
 
 /** Everything that JobNet knows about one operator. No rule, and no other layer, knows it by name. */

@@ -15,11 +15,13 @@ export const UNDECIDED: Access = { sure: PortSet.NONE, possible: PortSet.ALL };
 
 /** What at least one of two rules opens. */
 export function either(a: Access, b: Access): Access {
+  if (a === CLOSED || b === CLOSED) return a === CLOSED ? b : a;
   return { sure: a.sure.union(b.sure), possible: a.possible.union(b.possible) };
 }
 
 /** What passes two gates in a row. */
 export function both(a: Access, b: Access): Access {
+  if (a === OPEN || b === OPEN) return a === OPEN ? b : a;
   return { sure: a.sure.intersect(b.sure), possible: a.possible.intersect(b.possible) };
 }
 
@@ -28,22 +30,13 @@ export function oneOf(a: Access, b: Access): Access {
   return { sure: a.sure.intersect(b.sure), possible: a.possible.union(b.possible) };
 }
 
-export function provided(condition: Truth, access: Access): Access {
+export function onCondition(condition: Truth, access: Access): Access {
   if (condition === 'yes') return access;
   return condition === 'no' ? CLOSED : { sure: PortSet.NONE, possible: access.possible };
 }
 
-/** `outcome` on the ports that a rule matches, and `otherwise` on the rest. */
-export function decided(matched: Access, outcome: Access, otherwise: Access): Access {
-  const hedged = oneOf(outcome, otherwise);
-  const doubtful = matched.possible.subtract(matched.sure);
-  const pick = (bound: keyof Access): PortSet =>
-    PortSet.union([
-      outcome[bound].intersect(matched.sure),
-      hedged[bound].intersect(doubtful),
-      otherwise[bound].subtract(matched.possible),
-    ]);
-  return { sure: pick('sure'), possible: pick('possible') };
+export function without(access: Access, excluded: Access): Access {
+  return { sure: access.sure.subtract(excluded.possible), possible: access.possible.subtract(excluded.sure) };
 }
 
 /** Denied as soon as one of the ports is. */

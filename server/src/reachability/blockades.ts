@@ -1,13 +1,15 @@
 import type { PortSet } from '../kubernetes/ports';
 import { isPositive } from '../kubernetes/selector';
+import type { Doubt } from '../manifests/doubt';
 import { isPodGroup, type Endpoint } from '../model/endpoints';
 import { waysOf, type Flow } from '../model/flows';
 import type { Model } from '../model/model';
-import { DIRECTIONS, type Direction } from '../model/policies/policy';
-import { rulesOf } from '../model/selections';
+import { allowingRules, DIRECTIONS, type Direction } from '../policy/policy';
+import { uniqueBy } from '../util/collections';
 import type { Access } from './access';
+import { findDoubts } from './doubts';
 import { gateAccess, gatesOf, isolatingPolicies, leavesOpen } from './evaluate';
-import { portsMatched, type Gate } from './matching';
+import { matchPorts, type Gate } from './matching';
 import { ruleFits } from './reasons';
 
 /** A gate that is sure to stop a flow. */
@@ -18,6 +20,21 @@ export interface Blockade {
   readonly variant: number;
   /** The ports of the flow that are closed. */
   readonly closed: PortSet;
+}
+
+export interface Judgement {
+  readonly blockades: readonly Blockade[];
+  /** Why it is not known whether a flow that nothing is sure to block will pass. */
+  readonly doubts: readonly Doubt[];
+}
+
+const PASSES: Judgement = { blockades: [], doubts: [] };
+
+export function judgeFlow(model: Model, flow: Flow): Judgement {
+  const unsure = possibleBlockadesOf(model, flow);
+  if (unsure.length === 0) return PASSES;
+  const blockades = blockadesOf(model, flow);
+  return { blockades, doubts: blockades.length > 0 ? [] : findFlowDoubts(model, flow, unsure) };
 }
 
 /** Empty when the flow, or one of its alternatives, may pass. */
@@ -39,11 +56,25 @@ export function possibleBlockadesOf(model: Model, flow: Flow): Blockade[] {
   return closedGates(model, flow, 'sure');
 }
 
+/** None if one of its ways is open. */
+function findFlowDoubts(model: Model, flow: Flow, unsure: readonly Blockade[]): Doubt[] {
+  const isUsable = (way: Flow): boolean => !way.isRare || isNamed(model, way);
+  const ways = waysOf(flow)
+    .filter(isUsable)
+    .map((way) => (way === flow ? unsure : possibleBlockadesOf(model, way)));
+  const isOpen = (blockades: readonly Blockade[]): boolean =>
+    blockades.every(({ closed }) => flow.anyPort && !closed.covers(flow.ports));
+  if (ways.some(isOpen)) return [];
+  const doubts = ways.map((way) => way.flatMap(({ gate, closed }) => findDoubts(gate, closed)));
+  return uniqueBy(doubts.find(({ length }) => length > 0) ?? [], ({ cause }) => cause);
+}
+
 /** A policy for one DNS server in particular shows that this is the one that the cluster has. */
 function namesServer({ gate }: Blockade): boolean {
   if (gate.direction !== 'ingress') return false;
   return isolatingPolicies(gate).some(
-    (policy) => policy.podSelector.requirements.some(isPositive) && gate.model.governs(policy, gate.subject) === 'yes',
+    (policy) =>
+      policy.subject.podSelector.requirements.some(isPositive) && gate.model.governs(policy, gate.subject) === 'yes',
   );
 }
 
@@ -51,11 +82,11 @@ function namesServer({ gate }: Blockade): boolean {
 function isNamed(model: Model, { from, to, ports }: Flow): boolean {
   return gatesOf(model, from, to, 'egress').some((gate) =>
     gate.policies
-      .flatMap((policy) => rulesOf(policy, 'egress'))
+      .flatMap((policy) => allowingRules(policy, 'egress'))
       .some(
         (rule) =>
-          (rule.ports.length > 0 && portsMatched(gate, rule).possible.overlaps(ports)) ||
-          rule.peers.some(({ block, networks }) => networks !== undefined || (block && block.cidr.first > 0n)),
+          (rule.ports.length > 0 && matchPorts(gate, rule).possible.overlaps(ports)) ||
+          rule.peers.some((peer) => peer.kind === 'addresses' && peer.blocks.some(({ cidr }) => cidr.first > 0n)),
       ),
   );
 }
@@ -68,7 +99,7 @@ function closedGates(model: Model, flow: Flow, open: keyof Access): Blockade[] {
   const found: Blockade[] = [];
   for (const direction of DIRECTIONS) {
     if (!mayBeGuarded(model, direction === 'ingress' ? flow.to : flow.from, direction)) continue;
-    gatesOf(model, flow.from, flow.to, direction).forEach((gate, variant) => {
+    gatesOf(model, flow.from, flow.to, direction, flow.host).forEach((gate, variant) => {
       const closed = flow.ports.subtract(gateAccess(gate)[open]);
       if (!closed.isEmpty) found.push({ flow, gate, variant, closed });
     });

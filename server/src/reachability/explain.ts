@@ -1,20 +1,38 @@
 import type { PortSet } from '../kubernetes/ports';
+import type { Doubt } from '../manifests/doubt';
 import { describeResource, nameSpan } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
 import type { Connection } from '../model/flows';
+import { doubtHiddenPolicies } from '../model/hidden-policies';
 import type { RequestPolicy } from '../model/mesh';
 import type { Model } from '../model/model';
-import { doubtAbout } from '../model/policies/hidden';
-import { describePolicy, POLICY_TYPE, type Direction } from '../model/policies/policy';
+import {
+  DEFAULT_TIER,
+  describePolicy,
+  rulesOf,
+  subjectSpan,
+  type Direction,
+  type Policy,
+  type PolicyRule,
+} from '../policy/policy';
+import { groupBy } from '../util/collections';
 import { capitalised } from '../util/words';
 import { verdictOn, type Verdict } from './access';
-import { gateAccess, gatesOf, guardedBy, isolatingPolicies, opaquePolicies, sideAccess } from './evaluate';
-import { portsMatched, type Gate } from './matching';
-import { nearestRule, ruleFits, tierMatches, type RuleFit, type TierMatch } from './reasons';
+import { decide, type Step } from './decide';
+import { findSideDoubts } from './doubts';
+import { gateAccess, gatesOf, guardedBy, isolatingPolicies, sideAccess } from './evaluate';
+import { matchPorts, type Gate } from './matching';
+import { nearestRule, ruleFits, type RuleFit } from './reasons';
+
+const VERBS = {
+  allow: ['admits %', 'may admit %'],
+  deny: ['denies %', 'may deny %'],
+  pass: ['passes % on to the next tier', 'may pass % on to the next tier'],
+} as const;
 
 export interface Reason {
   readonly text: string;
-  readonly at?: Span;
+  readonly at?: Span | undefined;
 }
 
 export interface SideExplanation {
@@ -23,6 +41,8 @@ export interface SideExplanation {
   /** Such as "Egress from ml/Deployment/api is allowed." */
   readonly summary: string;
   readonly reasons: readonly Reason[];
+  /** Why the verdict is unknown. */
+  readonly doubts: readonly Doubt[];
 }
 
 export interface Explanation {
@@ -31,9 +51,9 @@ export interface Explanation {
   readonly sides: readonly SideExplanation[];
 }
 
-export function explain(model: Model, { from, to, ports }: Connection): Explanation {
+export function explain(model: Model, { from, to, ports, host }: Connection): Explanation {
   const sides = (['egress', 'ingress'] as const).flatMap(
-    (direction) => explainSide(gatesOf(model, from, to, direction), ports) ?? [],
+    (direction) => explainSide(gatesOf(model, from, to, direction, host), ports) ?? [],
   );
   const worst = (['denied', 'unknown'] as const).find((verdict) => sides.some((side) => side.verdict === verdict));
   return { verdict: worst ?? 'allowed', sides };
@@ -50,14 +70,15 @@ export function explainSide(gates: readonly Gate[], ports: PortSet): SideExplana
     ...gateReasons(gate, ports),
   ]);
   if (direction === 'ingress') reasons.push(...model.admission.requestPoliciesOn(subject).map(meshReason));
-  const summary = `${POLICY_TYPE[direction]} ${end} is ${verdict}`;
-  const doubt = doubtAbout(gates.map(guardedBy), model.config.hiddenPolicies);
-  if (doubt === undefined) return { direction, verdict, summary: `${summary}.`, reasons };
+  const summary = `${capitalised(direction)} ${end} is ${verdict}`;
+  const hidden = doubtHiddenPolicies(gates.map(guardedBy), model.config.hiddenPolicies);
+  const doubts = [...(verdict === 'unknown' ? findSideDoubts(gates, ports) : []), ...hidden];
   return {
     direction,
-    verdict: 'unknown',
-    summary: `${summary}, going by the policies that could be read.`,
-    reasons: [...reasons, { text: doubt }],
+    verdict: hidden.length > 0 ? 'unknown' : verdict,
+    summary: `${summary}${hidden.length > 0 ? ', going by the policies that could be read' : ''}.`,
+    reasons: [...reasons, ...doubts.map(({ cause, remedy, at }) => ({ text: `${cause} ${remedy}`, at }))],
+    doubts,
   };
 }
 
@@ -66,64 +87,65 @@ function meshReason({ resource }: RequestPolicy): Reason {
   return { text, at: nameSpan(resource) };
 }
 
+/** Tier by tier, as far as the connection gets. */
 function gateReasons(gate: Gate, ports: PortSet): Reason[] {
-  const admin = tierMatches(gate, 'admin', ports);
-  const isFinal = admin.some(({ rule, certain }) => certain && rule.action !== 'pass');
-  const reasons = [
-    ...admin.map(tierReason),
-    ...(isFinal ? [] : namespacedReasons(gate, ports)),
-    ...opaquePolicies(gate).map((policy) => ({
-      text: `${describePolicy(policy)} could decide it, and ${policy.why}.`,
-      at: nameSpan(policy.resource),
-    })),
-  ];
-  if (gate.subject.hostNetwork && isolatingPolicies(gate).length > 0) {
-    reasons.push({ text: 'The pods use the host network, where policies apply only with some network plugins.' });
-  }
-  return reasons;
-}
-
-function namespacedReasons(gate: Gate, ports: PortSet): Reason[] {
-  const isolating = isolatingPolicies(gate);
-  if (isolating.length === 0) {
-    const open = { text: `No NetworkPolicy isolates the pods for ${gate.direction}.` };
-    return [open, ...tierMatches(gate, 'baseline', ports).map(tierReason)];
-  }
-  const reasons: Reason[] = isolating.map((policy) => {
-    const verb = gate.model.governs(policy, gate.subject) === 'yes' ? 'isolates' : 'may isolate';
-    return { text: `${capitalised(describePolicy(policy))} ${verb} the pods.`, at: policy.podSelector.field.keySpan };
+  const { access, steps } = decide(gate);
+  const bearing = steps.filter((step) => !step.policy.doubt && step.ports.possible.overlaps(ports));
+  const reasons = [...groupBy(bearing, ({ policy }) => policy.tier.name).values()].flatMap((tier) =>
+    tierReasons(gate, tier, ports),
+  );
+  const isDecidedEarly = bearing.some(({ policy, action, ports: { sure } }) => {
+    return policy.tier.order < DEFAULT_TIER.order && action !== 'pass' && sure.overlaps(ports);
   });
-  const fits = ruleFits(gate, ports);
-  const admitting = fits.filter((fit) => fit.peers === 'yes' && fit.ports === 'allowed');
-  const candidates =
-    admitting.length > 0 ? admitting : fits.filter((fit) => fit.peers !== 'no' && fit.ports !== 'denied');
-  if (candidates.length > 0) return [...reasons, ...candidates.map((fit) => fitReason(gate, fit, ports))];
-  const nearest = nearestRule(fits) ?? fits.find((fit) => fit.peers !== 'no' || fit.ports !== 'denied');
-  return [...reasons, nearest ? fitReason(gate, nearest, ports) : { text: 'No rule admits this peer or this port.' }];
+  const isUnisolated = isolatingPolicies(gate).length === 0 && !isDecidedEarly;
+  const isPassedOn = !isUnisolated && access.sure.covers(ports) && bearing.every(({ action }) => action === 'pass');
+  return [
+    ...reasons,
+    ...(isUnisolated ? [{ text: `No policy isolates the pods for ${gate.direction}.` }] : []),
+    ...(isPassedOn ? [{ text: 'No later tier decides, so it is allowed.' }] : []),
+  ];
 }
 
-function fitReason(gate: Gate, { policy, rule, peers, ports: verdict }: RuleFit, ports: PortSet): Reason {
-  const name = `Rule ${(policy[gate.direction]?.rules.indexOf(rule) ?? 0) + 1} of ${describePolicy(policy)}`;
-  const at = rule.field.span;
+function tierReasons(gate: Gate, steps: readonly [Step, ...Step[]], ports: PortSet): Reason[] {
+  const isolating = isolatingPolicies(gate).filter(({ tier }) => tier.name === steps[0].policy.tier.name);
+  const isolations = isolating.map((policy) => {
+    const verb = gate.model.governs(policy, gate.subject) === 'yes' ? 'isolates' : 'may isolate';
+    return { text: `${capitalised(describePolicy(policy))} ${verb} the pods.`, at: subjectSpan(policy) };
+  });
+  const matching = steps.filter(({ rule }) => rule);
+  const deciding = matching.filter((step) => step.ports.sure.covers(ports));
+  const shown = deciding.length > 0 && matching.every(({ action }) => action === 'allow') ? deciding : matching;
+  if (shown.length > 0) return [...isolations, ...shown.flatMap((step) => stepReason(gate, step, ports))];
+  const fits = ruleFits(gate, ports);
+  const nearest = nearestRule(fits) ?? fits.find((fit) => fit.peers !== 'no' || fit.ports !== 'denied');
+  return [
+    ...isolations,
+    nearest ? missReason(gate, nearest, ports) : { text: 'No rule admits this peer or this port.' },
+  ];
+}
+
+function stepReason({ direction }: Gate, { policy, rule, action, ports: matched }: Step, ports: PortSet): Reason[] {
+  if (!rule) return [];
+  const isSure = matched.sure.overlaps(ports);
+  const what = matched.possible.covers(ports) ? 'it' : `only ${String(matched.possible.intersect(ports))}`;
+  const filter = rule.filters && action === 'allow' ? ` The port is open, and ${rule.filters} on it are filtered.` : '';
+  const text = `${nameRule(policy, direction, rule)} ${VERBS[action][isSure ? 0 : 1].replace('%', what)}.${filter}`;
+  return [{ text, at: rule.field.span }];
+}
+
+function missReason(gate: Gate, { policy, rule, peers }: RuleFit, ports: PortSet): Reason {
+  const [name, at] = [nameRule(policy, gate.direction, rule), rule.field.span];
   if (peers === 'no')
     return { text: `${name} came nearest: it opens ${String(ports)}, but not for ${gate.other.id}.`, at };
-  if (verdict === 'denied') {
-    const open = portsMatched(gate, rule).possible;
-    const verb = peers === 'yes' ? 'admits' : 'may admit';
-    const limit = open.isEmpty ? 'its port names stand for no port of the destination' : `only on ${String(open)}`;
-    return { text: `${name} came nearest: it ${verb} ${gate.other.id}, but ${limit}.`, at };
-  }
-  if (peers === 'yes' && verdict === 'allowed') return { text: `${name} admits it.`, at };
-  const doubt = peers === 'yes' ? 'what its port name stands for' : `whether its peers match ${gate.other.id}`;
-  return { text: `${name} may admit it: the files do not show ${doubt}.`, at };
+  const open = matchPorts(gate, rule).possible;
+  const verb = peers === 'yes' ? 'admits' : 'may admit';
+  const limit = open.isEmpty ? 'its port names stand for no port of the destination' : `only on ${String(open)}`;
+  return { text: `${name} came nearest: it ${verb} ${gate.other.id}, but ${limit}.`, at };
 }
 
-function tierReason({ policy, rule, certain }: TierMatch): Reason {
-  const verbs = { allow: ['allows', 'may allow'], deny: ['denies', 'may deny'], pass: ['passes on', 'may pass on'] };
-  const name = rule.field.get('name').text();
-  const which = name === undefined ? 'A rule' : `Rule "${name}"`;
-  return {
-    text: `${which} of ${describePolicy(policy)} ${verbs[rule.action][Number(!certain)] ?? ''} it.`,
-    at: rule.field.span,
-  };
+/** By its name, or else by its place in the list that it is written in. */
+function nameRule(policy: Policy, direction: Direction, rule: PolicyRule): string {
+  const [name, { step }] = [rule.field.get('name').text(), rule.field];
+  const index = typeof step === 'number' && !policy.createdBy ? step : rulesOf(policy, direction).indexOf(rule);
+  return `Rule ${name === undefined ? index + 1 : `"${name}"`} of ${describePolicy(policy)}`;
 }

@@ -1,14 +1,13 @@
 /** Whether one rule of a policy matches one connection. */
-import { coverage, type Cidr, type IpBlock } from '../kubernetes/cidr';
-import { PortSet, MAX_PORT } from '../kubernetes/ports';
+import { MAX_PORT, PortSet } from '../kubernetes/ports';
 import { matches, type Selector } from '../kubernetes/selector';
-import { and, some, type Truth } from '../kubernetes/truth';
+import { and, every, some, type Truth } from '../kubernetes/truth';
 import { couldEqual, isLiteral } from '../manifests/placeholders';
 import type { Endpoint, Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
-import { podRanges } from '../model/platform';
-import type { Direction, NetworkPolicy, Peer, Policy, PolicyPort, PolicyRule } from '../model/policies/policy';
-import { CLOSED, either, OPEN, provided, type Access } from './access';
+import type { Direction, Peer, PodsPeer, Policy, PolicyPort, PolicyRule } from '../policy/policy';
+import { both, CLOSED, either, OPEN, onCondition, without, type Access } from './access';
+import { matchAddresses, matchDomains, matchParties, matchService } from './outside-peers';
 
 /** One direction of one connection, seen from the pods whose policies decide it. */
 export interface Gate {
@@ -16,6 +15,8 @@ export interface Gate {
   readonly direction: Direction;
   readonly subject: Pods;
   readonly other: Endpoint;
+  /** The name by which the subject calls an address, where the files show it. */
+  readonly host?: string | undefined;
   /** The policies on the subject, with one of each set of alternatives. */
   readonly policies: readonly Policy[];
   readonly intents?: readonly Intent[];
@@ -23,33 +24,45 @@ export interface Gate {
 
 /** What the author of a mistaken policy meant. Evaluating with it shows whether the mistake is what denies a flow. */
 export interface Intent {
-  /** @param part A pod or namespace selector, or a peer that lacks its namespace selector. */
+  /** @param part A pod or namespace selector, or a peer that looks in the namespace of its policy. */
   readonly selects?: (part: Selector | Peer, pods: Pods) => boolean;
+  /** The other end is whatever this peer matches. */
+  readonly takesFor?: Peer;
   readonly opens?: (port: PolicyPort) => PortSet | undefined;
   /** The policy as it was meant, when the slip is in no one selector or port. */
-  readonly policy?: NetworkPolicy;
+  readonly policy?: Policy;
   /** The namespace that the policy was meant to be in. */
   readonly namespace?: string;
 }
 
-export function ruleAccess(gate: Gate, policy: Policy, rule: PolicyRule): Access {
-  const admitted = peersMatch(gate, policy, rule);
-  return admitted === 'no' ? CLOSED : provided(admitted, portsMatched(gate, rule));
+export function matchRule(gate: Gate, rule: PolicyRule): Access {
+  const byPeers =
+    rule.peers.length === 0 ? OPEN : rule.peers.reduce((all, peer) => either(all, reachOf(gate, peer)), CLOSED);
+  if (byPeers.possible.isEmpty) return CLOSED;
+  const bySubject = rule.onlyFor
+    ? some(rule.onlyFor, (peer) => matchPeer({ ...gate, other: gate.subject }, peer))
+    : 'yes';
+  return onCondition(bySubject, both(byPeers, matchPorts(gate, rule)));
 }
 
-export function peersMatch(gate: Gate, policy: Policy, { peers }: PolicyRule): Truth {
-  return peers.length === 0 ? 'yes' : some(peers, (peer) => peerMatches(gate, policy, peer));
+export function matchPeers(gate: Gate, { peers }: Pick<PolicyRule, 'peers'>): Truth {
+  return peers.length === 0 ? 'yes' : some(peers, (peer) => matchPeer(gate, peer));
 }
 
-export function portsMatched({ direction, subject, other, intents = [] }: Gate, { ports }: PolicyRule): Access {
-  if (ports.length === 0) return OPEN;
-  let access = CLOSED;
-  for (const port of ports) {
-    const meant = PortSet.union(intents.flatMap((intent) => intent.opens?.(port) ?? []));
-    access = either(access, resolvePort(port, direction === 'ingress' ? subject : other));
-    if (!meant.isEmpty) access = either(access, { sure: meant, possible: meant });
-  }
-  return access;
+export function matchPeer(gate: Gate, peer: Peer): Truth {
+  if (gate.intents?.some(({ takesFor }) => takesFor === peer)) return 'yes';
+  const own = matchOwnPart(gate, peer);
+  return own === 'no' || !peer.and
+    ? own
+    : and(
+        own,
+        every(peer.and, (part) => matchPeer(gate, part)),
+      );
+}
+
+export function matchPorts(gate: Gate, { ports, exceptPorts }: PolicyRule): Access {
+  const listed = ports.length === 0 ? OPEN : resolvePorts(gate, ports);
+  return exceptPorts ? without(listed, resolvePorts(gate, exceptPorts)) : listed;
 }
 
 /** The numbers that a port of a rule stands for on one destination. */
@@ -72,38 +85,58 @@ export function isMeantToSelect({ intents }: Gate, part: Selector | Peer, pods: 
   return intents?.some((intent) => intent.selects?.(part, pods)) ?? false;
 }
 
-export function peerMatches(gate: Gate, policy: Policy, peer: Peer): Truth {
-  const { model, other } = gate;
-  const isOnPodNetwork = other.kind === 'pods' && !other.hostNetwork;
-  if (peer.unresolved) return peer.unresolved === 'addresses' && isOnPodNetwork ? 'no' : 'unknown';
-  const blocks = peer.block ? [peer.block] : peer.networks?.map((cidr) => ({ cidr, except: [] }));
-  if (blocks) {
-    if (other.kind === 'address') return some(blocks, (block) => holds(block, other.ranges));
-    if (other.hostNetwork) return 'unknown';
-    const byAddress = some(blocks, (block) => holdsPods(block, podRanges(model.config)));
-    // Whether an ipBlock ever matches a pod depends on the network plugin.
-    return peer.block ? and(byAddress, 'unknown') : byAddress;
+export function destinationOf({ direction, subject, other }: Gate): Endpoint {
+  return direction === 'ingress' ? subject : other;
+}
+
+/** The ports on which a peer matches, which only a Service can limit. */
+function reachOf(gate: Gate, peer: Peer): Access {
+  return onCondition(
+    matchPeer(gate, peer),
+    peer.kind === 'service' && peer.limitsPorts ? matchService(gate, peer) : OPEN,
+  );
+}
+
+function resolvePorts(gate: Gate, ports: readonly PolicyPort[]): Access {
+  let access = CLOSED;
+  for (const port of ports) {
+    access = either(access, resolvePort(port, destinationOf(gate)));
+    const meant = gate.intents && PortSet.union(gate.intents.flatMap((intent) => intent.opens?.(port) ?? []));
+    if (meant) access = either(access, { sure: meant, possible: meant });
   }
-  if (other.kind === 'address' || (other.hostNetwork && policy.kind === 'cluster')) return 'no';
-  const { podSelector, namespaceSelector } = peer;
-  const byLabels =
-    !podSelector || isMeantToSelect(gate, podSelector, other) ? 'yes' : matches(podSelector, other.labels);
+  return access;
+}
+
+function matchOwnPart(gate: Gate, peer: Peer): Truth {
+  const { other } = gate;
+  switch (peer.kind) {
+    case 'pods':
+      return other.kind === 'pods' ? matchPods(gate, peer, other) : 'no';
+    case 'addresses':
+      return matchAddresses(gate, peer);
+    case 'domains':
+      return matchDomains(gate, peer);
+    case 'party':
+      return matchParties(gate, peer);
+    case 'service': {
+      const { sure, possible } = matchService(gate, peer);
+      return possible.isEmpty ? 'no' : sure.isEmpty ? 'unknown' : 'yes';
+    }
+    case 'unknown':
+      return peer.isOutside && other.kind === 'pods' && !other.hostNetwork ? 'no' : 'unknown';
+  }
+}
+
+function matchPods(gate: Gate, peer: PodsPeer, pods: Pods): Truth {
+  const { podSelector, scope, resource } = peer;
+  if (pods.hostNetwork && peer.skipsHostNetwork) return 'no';
+  const byLabels = !podSelector || isMeantToSelect(gate, podSelector, pods) ? 'yes' : matches(podSelector, pods.labels);
   if (byLabels === 'no') return 'no';
-  const byNamespace = isMeantToSelect(gate, namespaceSelector ?? peer, other)
-    ? 'yes'
-    : model.inScope(namespaceSelector ?? policy.resource.namespace, other, policy.resource);
+  const isMeant = isMeantToSelect(gate, typeof scope === 'string' ? peer : scope, pods);
+  const byPlace = and(
+    isMeant ? 'yes' : gate.model.inScope(scope, pods, resource),
+    gate.model.meetsCondition(peer, pods),
+  );
   // Most plugins see the node's address in place of a pod on the host network.
-  return and(and(byLabels, byNamespace), other.hostNetwork ? 'unknown' : 'yes');
-}
-
-function holds(block: IpBlock, ranges: readonly Cidr[]): Truth {
-  const shares = ranges.map((range) => coverage(block, range));
-  if (shares.every((share) => share === 'none')) return 'no';
-  return shares.every((share) => share === 'all') ? 'yes' : 'unknown';
-}
-
-/** A cluster with ranges of both families is taken to speak IPv4, as most do. */
-function holdsPods(block: IpBlock, ranges: readonly Cidr[]): Truth {
-  const ipv4 = ranges.filter(({ family }) => family === 'ipv4');
-  return ipv4.length > 0 && holds(block, ipv4) === 'yes' ? 'yes' : holds(block, ranges);
+  return and(and(byLabels, byPlace), pods.hostNetwork ? 'unknown' : 'yes');
 }

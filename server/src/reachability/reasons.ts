@@ -1,33 +1,34 @@
 /** Which policies and rules lie behind the answer of a gate. */
 import type { PortSet } from '../kubernetes/ports';
 import type { Truth } from '../kubernetes/truth';
-import type { ClusterPolicy, ClusterRule, NetworkPolicy, PolicyRule } from '../model/policies/policy';
+import { allowingRules, type Policy, type PolicyRule } from '../policy/policy';
 import { minBy } from '../util/collections';
 import { verdictOn, type Verdict } from './access';
-import { isolatingPolicies, tierPolicies } from './evaluate';
-import { peersMatch, portsMatched, ruleAccess, type Gate } from './matching';
+import { decide } from './decide';
+import { isolatingPolicies } from './evaluate';
+import { matchPeers, matchPorts, type Gate } from './matching';
 
-/** How one rule of a NetworkPolicy fares against a connection. */
+/** How one rule that allows fares against a connection. */
 export interface RuleFit {
-  readonly policy: NetworkPolicy;
+  readonly policy: Policy;
   readonly rule: PolicyRule;
   readonly peers: Truth;
   readonly ports: Verdict;
 }
 
-export interface TierMatch {
-  readonly policy: ClusterPolicy;
-  readonly rule: ClusterRule;
-  readonly certain: boolean;
+/** Those whose tier denies some of the ports because no rule matched them. Where none does, all that isolate the pods. */
+export function findIsolators(gate: Gate, ports: PortSet): Policy[] {
+  const ends = decide(gate).steps.filter((step) => !step.rule && step.ports.sure.overlaps(ports));
+  return ends.length > 0 ? ends.map(({ policy }) => policy) : isolatingPolicies(gate);
 }
 
 export function ruleFits(gate: Gate, ports: PortSet): RuleFit[] {
-  return isolatingPolicies(gate).flatMap((policy) =>
-    (policy[gate.direction]?.rules ?? []).map((rule) => ({
+  return findIsolators(gate, ports).flatMap((policy) =>
+    allowingRules(policy, gate.direction).map((rule) => ({
       policy,
       rule,
-      peers: peersMatch(gate, policy, rule),
-      ports: verdictOn(portsMatched(gate, rule), ports),
+      peers: matchPeers(gate, rule),
+      ports: verdictOn(matchPorts(gate, rule), ports),
     })),
   );
 }
@@ -40,24 +41,9 @@ export function nearestRule(fits: readonly RuleFit[]): RuleFit | undefined {
   return minBy(attempts, ({ ports }) => Number(ports !== 'denied'));
 }
 
-/** The rules of a tier that match some of the ports, up to the first that is sure to match them all. */
-export function tierMatches(gate: Gate, tier: ClusterPolicy['tier'], ports: PortSet): TierMatch[] {
-  const found: TierMatch[] = [];
-  for (const policy of tierPolicies(gate, tier)) {
-    const governs = gate.model.governs(policy, gate.subject) === 'yes';
-    for (const rule of policy[gate.direction]) {
-      const { sure, possible } = ruleAccess(gate, policy, rule);
-      if (possible.overlaps(ports)) found.push({ policy, rule, certain: governs && sure.overlaps(ports) });
-      if (governs && sure.covers(ports)) return found;
-    }
-  }
-  return found;
-}
-
-/** The cluster-wide rule that denies some of the ports, if that is why they are closed. */
-export function denyingRule(gate: Gate, ports: PortSet): TierMatch | undefined {
-  const tiers = isolatingPolicies(gate).length > 0 ? (['admin'] as const) : (['admin', 'baseline'] as const);
-  return tiers
-    .flatMap((tier) => tierMatches(gate, tier, ports))
-    .find(({ rule, certain }) => certain && rule.action === 'deny');
+/** The rule that denies some of the ports, if that is why they are closed. */
+export function denyingRule(gate: Gate, ports: PortSet): { policy: Policy; rule: PolicyRule } | undefined {
+  const { policy, rule } =
+    decide(gate).steps.find((step) => step.rule?.action === 'deny' && step.ports.sure.overlaps(ports)) ?? {};
+  return policy && rule && { policy, rule };
 }

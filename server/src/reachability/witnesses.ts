@@ -9,10 +9,8 @@ import { isPositive, type Requirement } from '../kubernetes/selector';
 import { isLiteral, placeholder } from '../manifests/placeholders';
 import { isPodGroup, type Address, type Endpoint, type Pods } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
-import type { PodQuery } from '../model/model';
 import { address, standIn } from '../model/platform';
-import { DIRECTIONS, type Policy } from '../model/policies/policy';
-import { rulesOf } from '../model/selections';
+import { DIRECTIONS, rulesOf, type PodQuery, type Policy } from '../policy/policy';
 import { compareText, uniqueBy } from '../util/collections';
 
 /** The namespace of a stranger that is in none of those that the workspace names. */
@@ -45,8 +43,9 @@ export function imagineSelected({ podSelector, scope }: Omit<PodQuery, 'resource
 export function imagineAddresses(policies: readonly Policy[]): Address[] {
   const named = policies
     .flatMap((policy) => DIRECTIONS.flatMap((direction) => rulesOf(policy, direction)))
-    .flatMap(({ peers }) => peers)
-    .flatMap(({ block, networks = [] }) => (block ? [block.cidr, ...block.except] : networks));
+    .flatMap(({ peers }) => peers.flatMap((peer) => [peer, ...(peer.and ?? [])]))
+    .flatMap((peer) => (peer.kind === 'addresses' ? peer.blocks : []))
+    .flatMap(({ cidr, except }) => [cidr, ...except]);
   const ranges = uniqueBy([...cidrs([EVERY_ADDRESS]), ...named], ({ family, first, last }) =>
     [family, first, last].join(),
   );

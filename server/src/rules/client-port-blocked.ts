@@ -7,7 +7,7 @@ import { describeEndpoint, type Connection } from '../model/flows';
 import { describeListener, listenerPorts, servesOutsiders } from '../model/listeners';
 import type { Model } from '../model/model';
 import { address, configuredPods } from '../model/platform';
-import type { NetworkPolicy, PolicyRule } from '../model/policies/policy';
+import { allowingRules, takesAllPods, type Policy, type PolicyRule } from '../policy/policy';
 import { possibleBlockadesOf, type Blockade } from '../reachability/blockades';
 import { isolatingPolicies } from '../reachability/evaluate';
 import { resolvePort } from '../reachability/matching';
@@ -76,10 +76,10 @@ function closedToAll(group: PodGroup, model: Model): Report | undefined {
   const policies = model.policiesOn(group);
   const isolating = isolatingPolicies({ policies, direction: 'ingress' });
   const policy = minBy(isolating, generality);
-  if (!policy || policies.some(({ kind }) => kind !== 'network')) return undefined;
+  if (!policy || policies.some(({ doubt }) => doubt)) return undefined;
   const ports = listenerPorts(group.listeners.filter(servesOutsiders));
-  const isOpen = isolating.some((each) =>
-    each.ingress?.rules.some((rule) => admitsOutsider(each, rule, group, ports, model)),
+  const isOpen = policies.some((each) =>
+    allowingRules(each, 'ingress').some((rule) => admitsOutsider(rule, group, ports, model)),
   );
   // Where an outsider is known, its own flow says what is wrong.
   const isCalled = model
@@ -93,7 +93,7 @@ function closedToAll(group: PodGroup, model: Model): Report | undefined {
   return {
     severity: 'info',
     message: `Nothing outside ${describeResource(group.resource)} can reach ${listed(names, 'or')}. If it has clients, they are locked out.`,
-    at: policy.podSelector.requirements.length > 0 ? cause : name,
+    at: takesAllPods(policy.subject) ? name : cause,
     about: group.id,
     related: [
       { at: name, message: 'These ports are how clients use it.' },
@@ -105,22 +105,15 @@ function closedToAll(group: PodGroup, model: Model): Report | undefined {
   };
 }
 
-function admitsOutsider(
-  policy: NetworkPolicy,
-  rule: PolicyRule,
-  group: PodGroup,
-  ports: PortSet,
-  model: Model,
-): boolean {
+function admitsOutsider(rule: PolicyRule, group: PodGroup, ports: PortSet, model: Model): boolean {
   if (rule.ports.length > 0 && !rule.ports.some((port) => resolvePort(port, group).possible.overlaps(ports)))
     return false;
   return (
     rule.peers.length === 0 ||
-    rule.peers.some(({ podSelector, namespaceSelector }) => {
-      if (namespaceSelector ?? !podSelector?.requirements.length) return true;
-      const query = { resource: policy.resource, podSelector, scope: policy.namespace };
+    rule.peers.some((peer) => {
+      if (peer.kind !== 'pods' || typeof peer.scope !== 'string' || takesAllPods(peer)) return true;
       // Labels that match nothing here may well be those of a client elsewhere.
-      return !model.selectsSome(query) || model.selectsSome(query, ({ resource }) => resource !== group.resource);
+      return !model.selectsSome(peer) || model.selectsSome(peer, ({ resource }) => resource !== group.resource);
     })
   );
 }

@@ -1,11 +1,11 @@
-import { validate } from '../kubernetes/validation';
 import type { Dormancy } from '../model/prediction';
+import { validateObject } from '../policy/dialects';
 import type { Report, Rule } from './support/rule';
 
 export const invalidManifest: Rule = {
   id: 'invalid-manifest',
   check: ({ resource, prediction: { objections = [], dormant } }) => [
-    ...[...validate(resource), ...objections].map(({ severity, at, message, fix }) => ({
+    ...[...validateObject(resource), ...objections].map(({ severity, at, message, fix }) => ({
       severity,
       at,
       message,

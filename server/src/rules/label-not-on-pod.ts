@@ -6,6 +6,7 @@ import { describeResource } from '../manifests/resource';
 import type { LostLabel, PodGroup } from '../model/endpoints';
 import type { Model } from '../model/model';
 import type { Selection } from '../model/selections';
+import { doubtNamespace } from '../reachability/doubts';
 import { groupBy, unique } from '../util/collections';
 import { listed } from '../util/words';
 import { nearlySelected, stopsAtParent } from './support/lost-labels';
@@ -50,6 +51,7 @@ function mistakeOf(text: string, misses: readonly [Miss, ...Miss[]], model: Mode
       message: `This labels ${miss.label.staysOn ?? ''}, not pods.`,
     })),
     restsOnAbsence: true,
+    doubts: doubtNamespace(misses[0].selection, group, model),
     latent,
     intent: {
       selects: (part, pods) => misses.some((miss) => miss.selection.podSelector === part && miss.group === pods),

@@ -1,17 +1,18 @@
 import { PortSet } from '../kubernetes/ports';
-import { append } from '../manifests/edits/edit';
 import { nameSpan } from '../manifests/resource';
 import { isPodGroup, type PodGroup } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
 import { tunnelPortBetween } from '../model/mesh';
 import type { Model } from '../model/model';
 import {
+  allowingRules,
   describePolicy,
   DIRECTIONS,
+  podsPeersOf,
   type Direction,
-  type NetworkPolicy,
+  type Policy,
   type PolicyRule,
-} from '../model/policies/policy';
+} from '../policy/policy';
 import { blockadesOf, type Blockade } from '../reachability/blockades';
 import { gatesOf, sideAccess } from '../reachability/evaluate';
 import { capitalised } from '../util/words';
@@ -57,20 +58,21 @@ export const meshTrafficBlocked: Rule = {
   onlyWith: 'policies',
   *check({ prediction }, model) {
     for (const policy of prediction.policies ?? []) {
-      if (policy.kind !== 'network' || policy.createdBy !== undefined) continue;
+      if (policy.doubt || policy.createdBy !== undefined) continue;
       for (const direction of DIRECTIONS) yield* rulesWithoutTunnel(policy, direction, model);
     }
   },
 };
 
 /** A rule shows that its peers are meant to connect, even where no flow does. */
-function* rulesWithoutTunnel(policy: NetworkPolicy, direction: Direction, model: Model): Iterable<Report> {
-  const { resource, podSelector, namespace } = policy;
-  const limited = (policy[direction]?.rules ?? []).filter(({ ports }) =>
+function* rulesWithoutTunnel(policy: Policy, direction: Direction, model: Model): Iterable<Report> {
+  const limited = allowingRules(policy, direction).filter(({ ports }) =>
     ports.some(({ protocol }) => protocol === 'TCP'),
   );
   if (limited.length === 0 || !model.admission.hasTunnels()) return;
-  const subject = model.podsSelected({ resource, podSelector, scope: namespace }).find(({ mesh }) => mesh);
+  const subject = model
+    .podsSelected(policy.subject)
+    .find((group) => group.mesh && model.governs(policy, group) === 'yes');
   if (!subject) return;
   for (const rule of limited) {
     const peer = peersOf(rule, policy, direction, model).find((other) => {
@@ -79,7 +81,7 @@ function* rulesWithoutTunnel(policy: NetworkPolicy, direction: Direction, model:
       return port !== undefined && !sideAccess(gatesOf(model, from, to, direction)).possible.has(port);
     });
     if (!peer?.mesh) continue;
-    const [{ name, tunnelPort: port, cause }, ports] = [peer.mesh, rule.field.get('ports')];
+    const [{ name, tunnelPort: port, cause }, ports] = [peer.mesh, rule.portsAt];
     yield {
       severity: rule.peers.length === 0 && isForOutsiders(subject, rule, model) ? 'info' : 'warning',
       message: `${capitalised(describePolicy(policy))} does not open port ${port}, so this rule admits no traffic between ${describeEndpoint(peer)} and ${describeEndpoint(subject)}. ${name} carries traffic between pods of the mesh on that port, whatever port they ask for.`,
@@ -92,7 +94,7 @@ function* rulesWithoutTunnel(policy: NetworkPolicy, direction: Direction, model:
       fixes: () => [
         {
           title: `Add the mesh rule for the tunnel on ${String(PortSet.of(port))}`,
-          edits: [append(ports, { protocol: 'TCP', port })],
+          edits: policy.writer?.addPorts(rule, PortSet.of(port)) ?? [],
         },
       ],
     };
@@ -100,18 +102,12 @@ function* rulesWithoutTunnel(policy: NetworkPolicy, direction: Direction, model:
 }
 
 /** An ingress rule that is open to all is at least for the neighbours. Such an egress rule is usually for the outside. */
-function peersOf(
-  { peers }: PolicyRule,
-  { resource, namespace }: NetworkPolicy,
-  direction: Direction,
-  model: Model,
-): PodGroup[] {
-  if (peers.length === 0) return direction === 'ingress' ? model.podsSelected({ resource, scope: namespace }) : [];
-  return peers.flatMap(({ podSelector, namespaceSelector }) => {
-    const query = { resource, podSelector, scope: namespaceSelector ?? namespace };
-    const isSpecific = direction === 'ingress' || namespaceSelector?.requirements.length !== 0 || podSelector;
-    if (!isSpecific || !(podSelector ?? namespaceSelector)) return [];
-    return model.podsSelected(query).filter((group) => model.selects(query, group) === 'yes');
+function peersOf({ peers }: PolicyRule, { resource, subject }: Policy, direction: Direction, model: Model): PodGroup[] {
+  if (peers.length === 0) return direction === 'ingress' ? model.podsSelected({ resource, scope: subject.scope }) : [];
+  return podsPeersOf(peers).flatMap((peer) => {
+    const isEverywhere = typeof peer.scope !== 'string' && peer.scope.requirements.length === 0 && !peer.podSelector;
+    if (direction === 'egress' && isEverywhere) return [];
+    return model.podsSelected(peer).filter((group) => model.selects(peer, group) === 'yes');
   });
 }
 

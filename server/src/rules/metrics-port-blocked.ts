@@ -1,6 +1,6 @@
 import { isPodGroup } from '../model/endpoints';
 import type { Model } from '../model/model';
-import type { Peer } from '../model/policies/policy';
+import type { Peer } from '../policy/policy';
 import type { Blockade } from '../reachability/blockades';
 import { ruleFits, type RuleFit } from '../reachability/reasons';
 import { atServer, blockedFlowRule } from './support/blocked-flow';
@@ -23,10 +23,9 @@ export const metricsPortBlocked = blockedFlowRule({
 /** Where the scraper is only assumed, a rule for this port may be for the real one. */
 function mayAdmitAnotherScraper({ flow, gate }: Blockade, model: Model): boolean {
   if (isPodGroup(flow.from)) return false;
-  const mayBeScraper = ({ policy, rule }: RuleFit, { field, podSelector, namespaceSelector }: Peer): boolean => {
-    if (SOUNDS_LIKE_MONITORING.test(JSON.stringify(field.json()))) return true;
-    const isLocal = !namespaceSelector && podSelector;
-    const isKnown = isLocal && model.selectsSome({ ...policy, podSelector, scope: policy.namespace });
+  const mayBeScraper = ({ rule }: RuleFit, peer: Peer): boolean => {
+    if (SOUNDS_LIKE_MONITORING.test(JSON.stringify(peer.field.json()))) return true;
+    const isKnown = peer.kind === 'pods' && typeof peer.scope === 'string' && model.selectsSome(peer);
     return rule.ports.length > 0 && !isKnown;
   };
   return ruleFits(gate, flow.ports).some(

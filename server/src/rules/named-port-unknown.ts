@@ -1,12 +1,19 @@
 import { PortSet } from '../kubernetes/ports';
-import { set, type Fix } from '../manifests/edits/edit';
+import type { Fix } from '../manifests/edits/edit';
 import type { ContainerPort, PodGroup } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
 import type { Model } from '../model/model';
 import { targetPortOn } from '../model/services';
 import { unique, uniqueBy } from '../util/collections';
 import { isTypoOf, listed } from '../util/words';
-import { declarationSpan, idleNames, portSpan, servicePortSlipOf, type WrittenPort } from './support/port-slips';
+import {
+  changePort,
+  declarationSpan,
+  idleNames,
+  portSpan,
+  servicePortSlipOf,
+  type WrittenPort,
+} from './support/port-slips';
 import type { Mistake, Rule } from './support/rule';
 
 export const namedPortUnknown: Rule = {
@@ -39,13 +46,14 @@ function mistakeOf(name: string, written: WrittenPort, group: PodGroup, model: M
   const evidence = known.length > 0 ? `The declared ports are ${listed(known)}.` : 'They declare no port at all.';
   const use = (value: string | number): Fix => ({
     title: typeof value === 'number' ? `Use the number ${value}` : `Change to "${value}"`,
-    edits: [set(written.port.field.get('port'), value)],
+    edits: changePort(written, { port: value }),
   });
   return {
     severity: written.isOpenEnded && !near ? 'info' : 'warning',
     at: portSpan(written),
     message: `No container of ${describeEndpoint(group)} declares a port named "${name}", so this opens nothing. ${evidence}`,
     related: meant && [{ at: declarationSpan(group, meant), message: 'This port is declared.' }],
+    doubts: written.doubts,
     restsOnAbsence: written.isOpenEnded,
     // With no near miss, a flow that is denied shows which of the pods' ports was meant.
     intent: {

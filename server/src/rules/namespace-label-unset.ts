@@ -3,15 +3,15 @@ import { describeRequirement, isPositive, satisfies, type Requirement, type Sele
 import { set, type Edit, type Fix } from '../manifests/edits/edit';
 import { isLiteral } from '../manifests/placeholders';
 import { nameSpan, type Resource } from '../manifests/resource';
-import { namespacesSpec } from '../model/endpoints';
 import type { Model } from '../model/model';
 import { PLATFORM_NAMESPACE } from '../model/platform';
 import type { Selection } from '../model/selections';
+import { namespacesSpec } from '../policy/specs';
 import type { Blockade } from '../reachability/blockades';
 import { groupBy, unique } from '../util/collections';
 import { isTypoOf, listed } from '../util/words';
 import type { Mistake, Rule } from './support/rule';
-import { changeKey, changeValue, requirementSpan } from './support/selector-edits';
+import { changeKey, changeValue, requirementSpan, selectNamespaces } from './support/selector-edits';
 
 /** Platforms set these on their own namespaces. */
 const PLATFORM_LABEL = /(^|\.)openshift\.io\/|^kubernetes\.azure\.com\/|^addonmanager\.kubernetes\.io\//;
@@ -118,7 +118,7 @@ function* fixesOf(
 ): Iterable<Fix> {
   const [{ requirement, selection }] = uses;
   const replaceSelectors = (names: readonly string[]): Edit[] =>
-    uses.map(({ selector }) => set(selector.field, namespacesSpec(names)));
+    uses.flatMap((use) => selectNamespaces(use.selection, namespacesSpec(names)));
   if (near) {
     const { label, written } = near;
     const isKey = label.key !== requirement.key;

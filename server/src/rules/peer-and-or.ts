@@ -1,6 +1,7 @@
 import { describeSelector } from '../kubernetes/selector';
-import { remove, set } from '../manifests/edits/edit';
+import type { Edit } from '../manifests/edits/edit';
 import { nameSpan } from '../manifests/resource';
+import { specOf } from '../policy/specs';
 import type { Rule } from './support/rule';
 import { splitPeerOf } from './support/split-peers';
 
@@ -13,7 +14,11 @@ export const peerAndOr: Rule = {
       const { podPeer, podSelector, namespacePeer, namespaceSelector, meant } = split;
       const namespaces = describeSelector(namespaceSelector);
       const whole = namespaces ? `every pod of the namespaces with ${namespaces}` : 'every pod of every namespace';
-      const merged = set(namespacePeer.field.get('podSelector'), podSelector.field.json() ?? {});
+      const { policy: { writer } = {}, within } = selection;
+      const merge = (): Edit[] =>
+        writer && within
+          ? [...writer.selectPods(namespacePeer, specOf(podSelector)), ...writer.removePeers(within.rule, [podPeer])]
+          : [];
       yield {
         severity: 'warning',
         message: `This dash starts a second peer, so the rule allows ${whole}, not just those with ${describeSelector(podSelector)}.`,
@@ -25,7 +30,7 @@ export const peerAndOr: Rule = {
             : []),
         ],
         restsOnAbsence: namespaces !== '',
-        fixes: () => [{ title: 'Merge the two selectors into one peer', edits: [merged, remove(podPeer.field)] }],
+        fixes: () => [{ title: 'Merge the two selectors into one peer', edits: merge() }],
       };
     }
   },

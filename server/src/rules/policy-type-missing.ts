@@ -1,28 +1,19 @@
-import { append } from '../manifests/edits/edit';
-import { readRules } from '../model/policies/network-policy';
-import { DIRECTIONS, POLICY_TYPE } from '../model/policies/policy';
+import { capitalised } from '../util/words';
 import type { Rule } from './support/rule';
 
 export const policyTypeMissing: Rule = {
   id: 'policy-type-missing',
-  *mistakes({ resource, prediction }) {
+  *mistakes({ prediction }) {
     for (const policy of prediction.policies ?? []) {
-      if (policy.kind !== 'network' || policy.createdBy !== undefined) continue;
-      const spec = resource.root.get('spec');
-      for (const direction of DIRECTIONS) {
-        const [rules, type] = [spec.get(direction), POLICY_TYPE[direction]];
-        if (policy[direction] || rules.items().length === 0) continue;
-        const types = spec.get('policyTypes');
+      for (const { direction, section, types, fix } of policy.inactive ?? []) {
         yield {
           severity: 'warning',
-          message: `The ${direction} rules do nothing, because policyTypes lacks ${type}. This policy neither restricts nor allows ${direction}.`,
+          message: `The ${direction} rules do nothing, because ${types.key} lacks ${capitalised(direction)}. This policy neither restricts nor allows ${direction}.`,
           at: types.keySpan,
           about: direction,
-          related: [{ at: rules.keySpan, message: 'These rules are ignored.' }],
-          intent: {
-            policy: { ...policy, [direction]: { rules: readRules(rules, direction), cause: rules, rulesAt: rules } },
-          },
-          fixes: () => [{ title: `Add ${type} to policyTypes`, edits: [append(types, type)] }],
+          related: [{ at: section.cause.keySpan, message: 'These rules are ignored.' }],
+          intent: { policy: { ...policy, [direction]: section } },
+          fixes: () => [fix],
         };
       }
     }

@@ -1,7 +1,6 @@
 import { PortSet } from '../kubernetes/ports';
-import { set } from '../manifests/edits/edit';
 import { describeEndpoint } from '../model/flows';
-import { addPort, declarationSpan, idlePorts, isAlreadyOpen, portMistake } from './support/port-slips';
+import { addPort, changePort, declarationSpan, idlePorts, isAlreadyOpen, portMistake } from './support/port-slips';
 import type { Rule } from './support/rule';
 
 export const protocolMismatch: Rule = {
@@ -32,7 +31,10 @@ export const protocolMismatch: Rule = {
         message: `This opens port ${name ?? port.port} for ${protocol}${protocolField.exists ? '' : ', the default'}, but ${describeEndpoint(group)} declares it as ${port.protocol}, which stays closed.`,
         related: [{ at: declarationSpan(group, port), message: `The port is ${port.protocol} here.` }],
         fixes: () => [
-          { title: `Use the pod's protocol, ${port.protocol}`, edits: [set(protocolField, port.protocol)] },
+          {
+            title: `Use the pod's protocol, ${port.protocol}`,
+            edits: changePort(written, { protocol: port.protocol }),
+          },
           addPort(written, port),
         ],
       };

@@ -7,7 +7,8 @@ import { describeResource, nameSpan } from '../manifests/resource';
 import type { PodGroup, Pods } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
 import type { Model } from '../model/model';
-import type { Selection } from '../model/selections';
+import { peerOf, type Selection } from '../model/selections';
+import { doubtNamespace } from '../reachability/doubts';
 import { groupBy } from '../util/collections';
 import { capitalised, isTypoOf } from '../util/words';
 import { nearlySelected, stopsAtParent } from './support/lost-labels';
@@ -63,7 +64,7 @@ export const selectorMatchesNothing: Rule = {
 function matchesNothing(selection: Selection, model: Model): selection is SelectionOfPods {
   // A selector that asks for no label is meant for whatever pods come, as a default deny is.
   if (!selection.podSelector?.requirements.some(isPositive)) return false;
-  if (model.evidentlySelectsSome(selection)) return false;
+  if (peerOf(selection)?.selectsOthers || model.evidentlySelectsSome(selection)) return false;
   // These are left to webhook-service-unresolved, peer-and-or, namespace-label-unset and label-not-on-pod.
   if (selection.use === 'service' && model.admission.webhooksCalling(selection.resource).length > 0) return false;
   if (splitPeerOf(selection, model)) return false;
@@ -81,7 +82,7 @@ function isTemplateAtFault({ requirement, groups: [{ resource }] }: NearMiss, mo
 }
 
 function looksBeside({ within }: Selection): boolean {
-  return within !== undefined && !within.peer.namespaceSelector;
+  return typeof within?.peer.scope === 'string';
 }
 
 function namesWellKnownPods({ podSelector }: SelectionOfPods, model: Model): boolean {
@@ -134,6 +135,7 @@ function withNearMiss(misses: readonly [Miss, ...Miss[]], model: Model): Mistake
     at: kind === 'key' || written === undefined ? keySpanOf(requirement) : valueSpanOf(requirement, written),
     related: [{ at: origin, message: `This gives the pods ${label.key}=${label.value}.` }],
     restsOnAbsence: true,
+    doubts: doubtNamespace(selection, groups[0], model),
     intent: {
       selects: (part, pods) =>
         misses.some((miss) => miss.selection.podSelector === part && miss.near.groups.some((group) => group === pods)),
@@ -147,10 +149,10 @@ function withMisplacedLabels(selection: SelectionOfPods, { evidence, ...rest }: 
   return { ...rest, severity: 'warning', message, at: selection.podSelector.field.keySpan, restsOnAbsence: true };
 }
 
-function consequenceOf({ use }: Selection): string {
+function consequenceOf({ use, within }: Selection): string {
   const consequences = {
     subject: 'the policy applies to no pod',
-    peer: 'this peer admits nobody',
+    peer: within?.rule.action === 'allow' ? 'this peer admits nobody' : 'this peer matches nobody',
     service: 'the Service has no endpoints',
     monitor: 'nothing is scraped',
   };
@@ -169,12 +171,12 @@ function useStableLabel(misses: readonly [Miss, ...Miss[]], model: Model): Fix[]
 }
 
 function inOtherNamespace(selection: SelectionOfPods, elsewhere: Elsewhere, all: readonly Selection[]): Mistake {
-  const { podSelector, within } = selection;
+  const { podSelector, scope, within } = selection;
   const [first] = elsewhere.pods;
   const advice = looksBeside(selection)
-    ? ' A peer with no namespaceSelector only looks in the namespace of its policy.'
+    ? ' A peer that names no namespace only looks in the namespace of its policy.'
     : '';
-  const part = within?.peer.namespaceSelector ?? within?.peer ?? podSelector;
+  const part = within ? (typeof scope === 'string' ? within.peer : scope) : podSelector;
   const movedTo = selection.use === 'subject' ? first.namespace : undefined;
   const movingPeers = all.filter(looksBeside).map((each) => each.within?.peer);
   return {

@@ -1,8 +1,8 @@
 import { PortSet } from '../kubernetes/ports';
-import { set } from '../manifests/edits/edit';
 import { describeEndpoint } from '../model/flows';
 import {
   addPort,
+  changePort,
   declarationSpan,
   idlePorts,
   isAlreadyOpen,
@@ -27,7 +27,7 @@ export const servicePortInPolicy: Rule = {
         message: `${named} belongs to Service "${service.name}". Policies see the port on which packets arrive at ${describeEndpoint(group)}, and that is ${target}.`,
         related: [{ at: declarationSpan(group, servicePort), message: `The Service sends this port to ${target}.` }],
         fixes: () => [
-          { title: `Use the pod's port ${target}`, edits: [set(written.port.field.get('port'), target)] },
+          { title: `Use the pod's port ${target}`, edits: changePort(written, { port: target }) },
           addPort(written, { port: target, protocol }),
         ],
       };

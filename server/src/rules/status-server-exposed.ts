@@ -5,10 +5,11 @@ import type { Fix } from '../manifests/edits/edit';
 import { Field } from '../manifests/field';
 import { derivedNode } from '../manifests/nodes';
 import { describeResource, nameSpan } from '../manifests/resource';
-import type { Listener, PeerSpec, PodGroup, SelectorSpec } from '../model/endpoints';
+import { type Listener, type PodGroup } from '../model/endpoints';
 import { describeListener } from '../model/listeners';
 import type { Model } from '../model/model';
-import { describePolicy, type NetworkPolicy, type Peer } from '../model/policies/policy';
+import { allowingRules, describePolicy, podsPeersOf, type Peer } from '../policy/policy';
+import { specOf, type PeerSpec } from '../policy/specs';
 import { capitalised } from '../util/words';
 import { opensPort, restrictingFixes, spanOf, type Opening } from './support/restrict';
 import type { Report, Rule } from './support/rule';
@@ -33,21 +34,22 @@ export const statusServerExposed: Rule = {
 
 function openingsOf(server: Server, model: Model): Opening[] {
   const { group, listener } = server;
-  const policies = model.policiesOn(group).filter((policy) => policy.kind === 'network');
+  const policies = model.policiesOn(group).filter(({ doubt }) => !doubt);
   return policies.flatMap((policy) =>
-    (policy.ingress?.rules ?? [])
+    allowingRules(policy, 'ingress')
       .filter((rule) => opensPort(rule, group, listener.port))
       .flatMap((rule) => {
-        const widePeers = rule.peers.filter((peer) => admitsOthers(peer, policy, server, model));
+        const widePeers = rule.peers.filter((peer) => admitsOthers(peer, server, model));
         const isWide = rule.peers.length === 0 || widePeers.length > 0;
         return isWide ? [{ policy, rule, widePeers, ports: PortSet.of(listener.port) }] : [];
       }),
   );
 }
 
-function admitsOthers(peer: Peer, { resource, namespace }: NetworkPolicy, server: Server, model: Model): boolean {
-  const { podSelector, namespaceSelector, unresolved } = peer;
-  if (unresolved || podSelector?.requirements.some(({ operator }) => !operator)) return false;
+function admitsOthers(peer: Peer, server: Server, model: Model): boolean {
+  if (peer.kind !== 'pods') return peer.kind === 'addresses';
+  const { podSelector } = peer;
+  if (podSelector?.requirements.some(({ operator }) => !operator)) return false;
   if (!podSelector?.requirements.some(isPositive)) return true;
   const users = (server.listener.admitAs ?? []).map((spec) =>
     readSelector(Field.root(derivedNode(spec.podSelector ?? {}, peer.field.span))),
@@ -55,7 +57,7 @@ function admitsOthers(peer: Peer, { resource, namespace }: NetworkPolicy, server
   if (users.some(({ requirements }) => requirements.every((wanted) => implies(podSelector, wanted)))) return false;
   // Labels that match nothing here may well be those of jobs that are never in git.
   return model
-    .podsSelected({ resource, podSelector, scope: namespaceSelector ?? namespace })
+    .podsSelected(peer)
     .filter((group) => group !== server.group && matches(podSelector, group.labels) === 'yes')
     .some(
       (group) =>
@@ -102,10 +104,10 @@ function restrictToJobs(opening: Opening, { group, listener }: Server, model: Mo
 /** The fix must not admit the jobs of a namespace that the rule left out. */
 function withinScopeOf({ widePeers }: Opening, users: PeerSpec): PeerSpec[] {
   if (widePeers.length === 0) return [users];
-  return widePeers
-    .filter(({ block, podSelector }) => !block && !podSelector?.requirements.some(isPositive))
-    .map(({ namespaceSelector }) => ({
-      namespaceSelector: namespaceSelector?.field.json() as SelectorSpec | undefined,
+  return podsPeersOf(widePeers)
+    .filter(({ podSelector }) => !podSelector?.requirements.some(isPositive))
+    .map(({ scope }) => ({
+      namespaceSelector: typeof scope === 'string' ? undefined : specOf(scope),
       podSelector: users.podSelector,
     }));
 }

@@ -1,15 +1,17 @@
 import { defaultClientFlows, unattended } from '../generate/default-clients';
 import { NAMESPACE_NAME_LABEL } from '../kubernetes/labels';
 import { isPositive } from '../kubernetes/selector';
-import { set, type Fix } from '../manifests/edits/edit';
+import type { Fix } from '../manifests/edits/edit';
 import { isLiteral } from '../manifests/placeholders';
 import { describeResource, nameSpan } from '../manifests/resource';
-import { namespacesSpec, type Endpoint, type Listener, type PodGroup } from '../model/endpoints';
+import { type Endpoint, type Listener, type PodGroup } from '../model/endpoints';
 import { describeListener, isUnguarded, listenerPorts } from '../model/listeners';
 import type { Model } from '../model/model';
-import { describePolicy, type NetworkPolicy, type Peer, type PolicyRule } from '../model/policies/policy';
+import { allowingRules, describePolicy, podsPeersOf, type Peer, type Policy, type PolicyRule } from '../policy/policy';
+import { namespacesSpec } from '../policy/specs';
 import { verdictOn } from '../reachability/access';
-import { accessBetween } from '../reachability/evaluate';
+import { accessBetween, gatesOf, sideAccess } from '../reachability/evaluate';
+import { imagineAddresses, imagineSelected } from '../reachability/witnesses';
 import { unique, uniqueBy } from '../util/collections';
 import { capitalised, listed } from '../util/words';
 import { opensPort, restrictingFixes, spanOf, type Opening } from './support/restrict';
@@ -33,8 +35,8 @@ export const unauthenticatedPortExposed: Rule = {
   id: 'unauthenticated-port-exposed',
   check: ({ prediction: { policies = [], pods = [] } }, model) => [
     ...policies
-      .filter((policy) => policy.kind === 'network')
-      .flatMap((policy) => (policy.ingress?.rules ?? []).flatMap((rule) => reportOn(policy, rule, model) ?? [])),
+      .filter(({ doubt }) => !doubt)
+      .flatMap((policy) => allowingRules(policy, 'ingress').flatMap((rule) => reportOn(policy, rule, model) ?? [])),
     ...pods.flatMap((group) => (group.listeners.some(isUnguarded) ? behindBalancers(group, model) : [])),
   ],
 };
@@ -61,7 +63,7 @@ function isAnywhere(endpoint: Endpoint): boolean {
   return endpoint.kind === 'address' && endpoint.admittedAs.length === 0;
 }
 
-function reportOn(policy: NetworkPolicy, rule: PolicyRule, model: Model): Report | undefined {
+function reportOn(policy: Policy, rule: PolicyRule, model: Model): Report | undefined {
   const audience = widestAudience(rule);
   if (!audience) return undefined;
   const exposed = exposedBy(policy, rule, model);
@@ -74,7 +76,9 @@ function reportOn(policy: NetworkPolicy, rule: PolicyRule, model: Model): Report
     const own = audienceOf(peer);
     return isNarrowed ? own === audience : own !== undefined && own !== 'labelled';
   });
-  const hasExceptions = audience === 'addresses' && widePeers.every(({ block }) => block?.except.length !== 0);
+  const hasExceptions =
+    audience === 'addresses' &&
+    widePeers.every((peer) => peer.kind !== 'addresses' || peer.blocks.some(({ except }) => except.length > 0));
   const whom = hasExceptions ? 'every address that it does not except' : AUDIENCES[audience];
   const ports = listenerPorts(exposed.map(({ listener }) => listener));
   const opening = { policy, rule, widePeers, ports };
@@ -103,18 +107,21 @@ function widestAudience({ peers }: PolicyRule): Audience | undefined {
   return (['addresses', 'pods', 'labelled'] as const).find((audience) => audiences.includes(audience));
 }
 
-function audienceOf({ block, namespaceSelector, podSelector }: Peer): Audience | undefined {
-  if (block) return block.cidr.text.endsWith('/0') ? 'addresses' : undefined;
-  const isEverywhere = namespaceSelector?.requirements.every(
+function audienceOf(peer: Peer): Audience | undefined {
+  if (peer.kind === 'addresses')
+    return peer.blocks.some(({ cidr }) => cidr.text.endsWith('/0')) ? 'addresses' : undefined;
+  if (peer.kind !== 'pods' || typeof peer.scope === 'string' || peer.condition) return undefined;
+  const { podSelector, scope } = peer;
+  const isEverywhere = scope.requirements.every(
     ({ key, operator }) => key === NAMESPACE_NAME_LABEL && operator === 'Exists',
   );
   if (!isEverywhere) return undefined;
   return podSelector?.requirements.some(isPositive) ? 'labelled' : 'pods';
 }
 
-function exposedBy(policy: NetworkPolicy, rule: PolicyRule, model: Model): Exposed[] {
+function exposedBy(policy: Policy, rule: PolicyRule, model: Model): Exposed[] {
   return model
-    .podsSelected({ ...policy, scope: policy.namespace })
+    .podsSelected(policy.subject)
     .flatMap((group) =>
       group.listeners
         .filter((listener) => isUnguarded(listener) && opensPort(rule, group, listener.port))
@@ -122,15 +129,13 @@ function exposedBy(policy: NetworkPolicy, rule: PolicyRule, model: Model): Expos
     );
 }
 
-/** An admin policy, or one that is not evaluated, may close again what the rule opens. Admin policies see only pods. */
-function isCertain({ group, listener }: Exposed, policy: NetworkPolicy, audience: Audience, model: Model): boolean {
+/** Another policy may close again what the rule opens. */
+function isCertain({ group, listener }: Exposed, policy: Policy, audience: Audience, model: Model): boolean {
   if (listener.mayBeAuthenticated || model.governs(policy, group) !== 'yes') return false;
-  return !model.policiesOn(group).some((other) => {
-    if (other.kind !== 'cluster')
-      return other.kind === 'opaque' && other.canDeny && other.directions.includes('ingress');
-    const denies = other.ingress.some((rule) => rule.action === 'deny' && opensPort(rule, group, listener.port));
-    return audience === 'pods' && other.tier === 'admin' && denies;
-  });
+  const strangers = [...(audience === 'pods' ? [] : imagineAddresses([policy])), imagineSelected({})[0]];
+  const getsIn = (stranger: Endpoint): boolean =>
+    sideAccess(gatesOf(model, stranger, group, 'ingress')).sure.has(listener.port);
+  return audience === 'labelled' || strangers.some(getsIn);
 }
 
 /** A port that awaits clients, when the workspace shows none, stays open to the default ones. */
@@ -144,11 +149,13 @@ function restrictToClients(opening: Opening, exposed: readonly Exposed[], model:
 }
 
 /** Only when the workspace shows where the labelled pods are. */
-function limitToNamespaces({ policy: { resource }, widePeers }: Opening, model: Model): Fix[] {
-  const edits = widePeers.flatMap(({ podSelector, field }) => {
-    const values = unique(model.podsSelected({ resource, podSelector }).map(({ namespace }) => namespace));
+function limitToNamespaces({ policy: { resource, writer }, widePeers }: Opening, model: Model): Fix[] {
+  const edits = podsPeersOf(widePeers).flatMap((peer) => {
+    const values = unique(
+      model.podsSelected({ resource, podSelector: peer.podSelector }).map(({ namespace }) => namespace),
+    );
     if (values.length === 0 || !values.every(isLiteral)) return [];
-    return [set(field.get('namespaceSelector'), namespacesSpec(values))];
+    return writer?.selectNamespaces(peer, namespacesSpec(values)) ?? [];
   });
   return [{ title: 'Restrict the rule to the namespaces of the pods that it names', edits }];
 }

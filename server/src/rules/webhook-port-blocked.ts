@@ -1,5 +1,6 @@
 import { NAMESPACE_NAME_LABEL } from '../kubernetes/labels';
 import { isPositive, type Selector } from '../kubernetes/selector';
+import { podsPeersOf } from '../policy/policy';
 import type { Blockade } from '../reachability/blockades';
 import { denyingRule, ruleFits } from '../reachability/reasons';
 import { worstOf } from './support/blockade-text';
@@ -21,11 +22,16 @@ export const webhookPortBlocked = blockedFlowRule({
 function judgeSelectors(report: Report, { gate, closed }: Blockade): Report | undefined {
   if (denyingRule(gate, closed)) return report;
   const fits = ruleFits(gate, closed).filter(
-    ({ ports, rule }) => ports !== 'denied' && rule.peers.some((peer) => peer.namespaceSelector ?? peer.podSelector),
+    ({ ports, rule }) => ports !== 'denied' && podsPeersOf(rule.peers).length > 0,
   );
   if (fits.length === 0) return report;
-  const peers = fits.flatMap(({ rule }) => rule.peers);
-  if (peers.some((peer) => isOpenShiftHostNetwork(peer.namespaceSelector) && !peer.podSelector?.requirements.length)) {
+  const peers = fits.flatMap(({ rule }) => podsPeersOf(rule.peers));
+  if (
+    peers.some(
+      (peer) =>
+        typeof peer.scope !== 'string' && isOpenShiftHostNetwork(peer.scope) && !peer.podSelector?.requirements.length,
+    )
+  ) {
     return undefined;
   }
   const namesAgent = peers.some(({ podSelector }) =>

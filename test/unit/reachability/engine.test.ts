@@ -93,7 +93,7 @@ test('an explanation names the policies that isolate and the rule that came near
   const [[source], [destination]] = [endpointsNamed(WEB, model), endpointsNamed(API, model)];
   const { sides } = explain(model, { from: source, to: destination, ports: PortSet.of(80) });
   expect(sides.map(({ summary, reasons }) => [summary, ...reasons.map(({ text }) => text)])).toEqual([
-    [`Egress from ${WEB} is allowed.`, 'No NetworkPolicy isolates the pods for egress.'],
+    [`Egress from ${WEB} is allowed.`, 'No policy isolates the pods for egress.'],
     [
       `Ingress to ${API} is denied.`,
       'NetworkPolicy "p" isolates the pods.',

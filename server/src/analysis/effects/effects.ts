@@ -1,5 +1,5 @@
 /** What an edit does beyond clearing a finding: to connections, webhooks and Services, in every environment. */
-import type { PodQuery } from '../../model/model';
+import type { PodQuery } from '../../policy/policy';
 import { groupBy, unique } from '../../util/collections';
 import { listed } from '../../util/words';
 import type { Environment } from '../environment';

@@ -1,18 +1,17 @@
 /** What a safe fix may open: the flows that the files show, to the peers that they show. */
-import { draftRules, opensAllPorts, othersOf, subjectOf } from '../../generate/rule-drafts';
+import { draftRules, othersOf, subjectOf } from '../../generate/rule-drafts';
 import { PortSet } from '../../kubernetes/ports';
-import { Field } from '../../manifests/field';
-import { derivedNode } from '../../manifests/nodes';
 import type { Resource } from '../../manifests/resource';
-import { isPodGroup, type Endpoint, type PeerSpec, type Pods } from '../../model/endpoints';
+import { isPodGroup, type Endpoint, type Pods } from '../../model/endpoints';
 import { waysOf, type Demand, type Flow } from '../../model/flows';
 import { isUnguarded, listenerPorts } from '../../model/listeners';
 import type { Model } from '../../model/model';
 import { NODES } from '../../model/platform';
-import { readNetworkPolicy, readRules } from '../../model/policies/network-policy';
-import { PEERS_KEY, type Direction } from '../../model/policies/policy';
 import { dnsLookups } from '../../operators/core/dns';
-import { peersMatch } from '../../reachability/matching';
+import { lowerPeers } from '../../policy/dialects';
+import type { Direction } from '../../policy/policy';
+import { opensAllPorts, type PeerSpec } from '../../policy/specs';
+import { matchPeers } from '../../reachability/matching';
 import type { Probe } from './probes';
 
 /**
@@ -77,9 +76,7 @@ function isAnywhere({ namespaceSelector }: PeerSpec): boolean {
 /** For a peer that is no pod group of the workspace, the rule that JobNet would generate says who stands for it. */
 function admitsAssumed(demand: Demand, direction: Direction, other: Endpoint, anchor: Resource, model: Model): boolean {
   return draftRules([demand], direction, model).some(({ peers, subjects: [subject] }) => {
-    const written = Field.root(derivedNode([{ [PEERS_KEY[direction]]: peers }], anchor.root.span));
-    const policy = readNetworkPolicy({ ...anchor, namespace: subject.namespace }, written);
     const gate = { model, direction, subject, other, policies: [] };
-    return readRules(written, direction).some((rule) => peersMatch(gate, policy, rule) !== 'no');
+    return matchPeers(gate, { peers: lowerPeers(peers, { ...anchor, namespace: subject.namespace }) }) !== 'no';
   });
 }

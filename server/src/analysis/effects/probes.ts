@@ -3,9 +3,16 @@ import { toLabelMap } from '../../kubernetes/labels';
 import { isPositive, matches } from '../../kubernetes/selector';
 import type { Endpoint, PodGroup, Pods } from '../../model/endpoints';
 import { meaningOf } from '../../model/meaning';
-import type { Model, PodQuery } from '../../model/model';
-import { DIRECTIONS, type Direction, type Policy, type PolicyRule } from '../../model/policies/policy';
-import { peerQuery, rulesOf, subjectQuery } from '../../model/selections';
+import { type Model } from '../../model/model';
+import {
+  DIRECTIONS,
+  podsPeersOf,
+  rulesOf,
+  type Direction,
+  type PodQuery,
+  type Policy,
+  type PolicyRule,
+} from '../../policy/policy';
 import { ELSEWHERE, imagineAddresses, imaginePod, imagineSelected } from '../../reachability/witnesses';
 import { unique, uniqueBy } from '../../util/collections';
 import { canMeet } from '../connections';
@@ -37,10 +44,10 @@ export class Surveyor {
   }
 
   surveys(): Survey[] {
-    const { policies, relabelled, namespaces, environment } = this.revision;
+    const { policies, relabelled, namespaces } = this.revision;
     const ofPolicies = policies.map((change) => this.surveyPolicy(change));
     if (relabelled.length + namespaces.size === 0) return ofPolicies;
-    const all = environment.subjects().flatMap(({ prediction }) => prediction.policies ?? []);
+    const all = this.model.everyPolicy();
     const strangers = [...namespaces.keys()].map((namespace) => unchanged(imaginePod(namespace)));
     const ofPods = [...relabelled, ...strangers].map((pods) => ({
       probes: [...this.probesAsSubject(pods, all), ...this.probesAsPeer(pods, all)],
@@ -65,7 +72,7 @@ export class Surveyor {
 
   private probesAsSubject(pods: Versions<Pods>, all: readonly Policy[]): Probe[] {
     // The earlier labels of a namespace are gone from the model, so any cluster-wide policy may have selected it.
-    const clusterWide = all.filter((policy) => typeof subjectQuery(policy).scope !== 'string');
+    const clusterWide = all.filter((policy) => typeof policy.subject.scope !== 'string');
     const policies = unique([
       ...this.model.policiesOn(pods.before),
       ...this.model.policiesOn(pods.after),
@@ -128,7 +135,7 @@ export class Surveyor {
   }
 
   private subjectsOf(policy: Policy): Versions<Pods>[] {
-    return this.endsOf(subjectQuery(policy), 'subject');
+    return this.endsOf(policy.subject, 'subject');
   }
 
   private endsOf(query: PodQuery, use: 'subject' | 'peer'): Versions<Pods>[] {
@@ -161,7 +168,7 @@ export class Surveyor {
 /** The peers of the rules that differ. All of them, if the policy also changed in what it applies to. */
 function changedPeers({ before, after }: Change<Policy>, direction: Direction): PodQuery[] {
   const frameOf = (policy: Policy | undefined): string =>
-    meaningOf(policy?.kind === 'network' ? [subjectQuery(policy), policy[direction] !== undefined] : policy);
+    meaningOf(policy && { ...policy, ingress: undefined, egress: policy[direction]?.isolates });
   const isSameFrame = frameOf(before) === frameOf(after);
   const onlyIn = (ours: Policy | undefined, theirs: Policy | undefined): PodQuery[] => {
     const shared = new Set(theirs && isSameFrame ? rulesOf(theirs, direction).map(meaningOf) : []);
@@ -173,11 +180,11 @@ function changedPeers({ before, after }: Change<Policy>, direction: Direction): 
 function peersOf(policy: Policy, direction: Direction, isWanted?: (rule: PolicyRule) => boolean): PodQuery[] {
   return rulesOf(policy, direction)
     .filter((rule) => isWanted?.(rule) ?? true)
-    .flatMap(({ peers }) => peers.flatMap((peer) => peerQuery(policy, peer) ?? []));
+    .flatMap(({ peers }) => podsPeersOf(peers));
 }
 
 function queriesOf(policy: Policy | undefined): PodQuery[] {
-  return policy ? [subjectQuery(policy), ...DIRECTIONS.flatMap((direction) => peersOf(policy, direction))] : [];
+  return policy ? [policy.subject, ...DIRECTIONS.flatMap((direction) => peersOf(policy, direction))] : [];
 }
 
 function asksForLabel({ podSelector, scope }: PodQuery): boolean {

@@ -6,9 +6,8 @@ import { readManifests } from '../../manifests/read';
 import { splitApiVersion, type Resource } from '../../manifests/resource';
 import { LIVE_PREFIX, type SourceFile } from '../../manifests/source-file';
 import { DNS_SERVERS, NODE_LOCAL_DNS, type DnsServer, type Settings } from '../../model/platform';
-import { NETWORK_POLICY } from '../../model/policies/policy';
-import { isPolicyType } from '../../operators/core/policies';
 import { VOLATILE_LABEL } from '../../operators/core/running';
+import { DIALECT_TYPES, policyKindOf, STANDARD_TYPE } from '../../policy/dialects';
 import { controllerOf, runningOwners, type RunningGroup, type RunningOwner } from './running';
 import type { LiveObject, Owner, Snapshot, Unread } from './snapshot';
 
@@ -54,9 +53,10 @@ export class LiveCluster {
   /** Adds what the cluster shows about itself, where the configuration states nothing. */
   complete(config: Config): Settings {
     const apiServer = { ...this.snapshot.apiServer, ...config.cluster?.apiServer };
-    const hiddenPolicies = this.snapshot.unread
-      .filter(isOtherPolicy)
-      .map(({ type, namespace }) => ({ kind: policyKindOf(type), namespace }));
+    const hiddenPolicies = this.snapshot.unread.filter(isOtherPolicy).flatMap(({ type, namespace }) => {
+      const kind = policyKindOf(type);
+      return kind ? { kind, namespace } : [];
+    });
     return { ...config, cluster: { ...config.cluster, apiServer }, runningDns: this.dnsServers, hiddenPolicies };
   }
 
@@ -113,11 +113,7 @@ export class LiveCluster {
  * NetworkPolicy, would leave most users with fewer findings than they have without a cluster.
  */
 function isOtherPolicy({ type }: Unread): boolean {
-  return type !== NETWORK_POLICY && isPolicyType(type);
-}
-
-function policyKindOf(type: string): string {
-  return type.endsWith('.projectcalico.org') ? 'Calico policy' : type.replace(/\..*/, '');
+  return type !== STANDARD_TYPE && DIALECT_TYPES.includes(type);
 }
 
 function dnsServersAmong(owners: readonly RunningOwner[]): DnsServer[] | undefined {

@@ -1,12 +1,11 @@
 /** Makes a report that rests on live objects one about the workspace. */
 import type { Config } from '../../config/schema';
-import { capped } from '../../config/severity';
 import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
 import { isLivePath, type Span } from '../../manifests/source-file';
 import { isPodGroup } from '../../model/endpoints';
+import { doubtHiddenPolicies } from '../../model/hidden-policies';
 import type { Model } from '../../model/model';
-import { doubtAbout } from '../../model/policies/hidden';
 import { selectionsOf } from '../../model/selections';
 import type { Blockade } from '../../reachability/blockades';
 import { guardedBy } from '../../reachability/evaluate';
@@ -23,7 +22,7 @@ export interface LiveContext {
 }
 
 /** Undefined for a report whose only subject is live objects. */
-export function adopted(report: Report, resource: Resource, context: LiveContext): Report | undefined {
+export function relateToWorkspace(report: Report, resource: Resource, context: LiveContext): Report | undefined {
   const { blockades = [], related = [] } = report;
   const at = [report.at, ...otherPlaces(report, resource)].find((span) => !isLive(span));
   if (!at) return undefined;
@@ -40,19 +39,16 @@ export function adopted(report: Report, resource: Resource, context: LiveContext
     ...objects.map(describeResource),
     ...blockades.flatMap((each) => platformFacts(each, context)),
   ]);
-  const weighed = hedged(report, context.model);
-  if (facts.length === 0) return weighed;
-  const message = `${weighed.message} From the cluster "${context.live.snapshot.context}": ${listed(facts)}.`;
-  return { ...weighed, at, message, related: notes };
+  const doubted = withHiddenPolicies(report, context.model);
+  if (facts.length === 0) return doubted;
+  const message = `${doubted.message} From the cluster "${context.live.snapshot.context}": ${listed(facts)}.`;
+  return { ...doubted, at, message, related: notes };
 }
 
-/** What the visible policies do is still worth a finding, and is no longer certain enough for an error. */
-function hedged(report: Report, { config }: Model): Report {
-  const { blockades = [], exposed, severity, message } = report;
+function withHiddenPolicies(report: Report, { config }: Model): Report {
+  const { blockades = [], exposed, doubts = [] } = report;
   const guarded = [...blockades.map(({ gate }) => guardedBy(gate)), exposed].filter(isDefined);
-  const doubt = doubtAbout(guarded, config.hiddenPolicies);
-  if (doubt === undefined) return report;
-  return { ...report, severity: capped(severity, 'warning'), message: `${message} ${doubt}` };
+  return { ...report, doubts: [...doubts, ...doubtHiddenPolicies(guarded, config.hiddenPolicies)] };
 }
 
 /** A blocked flow concerns the workspace if that needs it, holds one of its ends, or isolates one. */

@@ -10,8 +10,7 @@ import { couldEqual, isLiteral } from '../../manifests/placeholders';
 import { identityOf, nameSpan, typeOf, type Resource } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import type { PodGroup } from '../../model/endpoints';
-import { NETWORK_POLICY } from '../../model/policies/policy';
-import { isPolicy } from '../../operators/core/policies';
+import { isPolicy, STANDARD_TYPE } from '../../policy/dialects';
 import { compareText, minBy, unique } from '../../util/collections';
 
 /** Kubernetes copies these from the node. */
@@ -105,7 +104,7 @@ function differingFields(written: Resource, applied: Resource): string[] {
 /** The fields of a spec as comparable text, with the defaults that the API server fills in. */
 function partsOf(policy: Resource): Map<string, string | undefined> {
   const spec = policy.root.get('spec');
-  const isPlain = typeOf(policy) === NETWORK_POLICY;
+  const isPlain = typeOf(policy) === STANDARD_TYPE;
   const types = ['Ingress', ...(spec.get('egress').items().length > 0 ? ['Egress'] : [])];
   const defaults: [string, Json][] = [
     ['spec.podSelector', {}],

@@ -7,7 +7,7 @@ import type { Field } from '../../manifests/field';
 import { readManifests } from '../../manifests/read';
 import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
 import { visibleSpan, type SourceFile, type Span } from '../../manifests/source-file';
-import { isPolicy } from '../../operators/core/policies';
+import { isPolicy } from '../../policy/dialects';
 import { uniqueBy } from '../../util/collections';
 import { listed, plural } from '../../util/words';
 

@@ -1,9 +1,9 @@
 import { protocolOf } from '../../kubernetes/ports';
 import type { Field } from '../../manifests/field';
 import type { PodGroup } from '../../model/endpoints';
-import { readNetworkPolicy, readRules } from '../../model/policies/network-policy';
-import { DIRECTIONS } from '../../model/policies/policy';
 import { readService } from '../../model/services';
+import { readAsWritten } from '../../policy/dialects';
+import { DIRECTIONS, rulesOf } from '../../policy/policy';
 import { uniqueBy } from '../../util/collections';
 import { destinationsOf } from '../policy-rules';
 import { endsWith, type Site, type Suggestion } from './suggestion';
@@ -28,12 +28,15 @@ export function portSuggestions(site: Site): Suggestion[] {
 }
 
 function ruleDestinations({ field, resource, model }: Site): PodGroup[] {
-  const direction = DIRECTIONS.find((each) => endsWith(field, 'spec', each, '#', 'ports', '#', 'port'));
-  if (resource.kind !== 'NetworkPolicy' || !direction) return [];
-  const index = field.parent?.parent?.parent?.step;
-  const rule = readRules(resource.root.get('spec', direction), direction)[Number(index)];
-  const policy = readNetworkPolicy(resource);
-  return destinationsOf({ policy, direction, rule: rule ?? { peers: [], ports: [], field } }, model);
+  const holds = (outer: Field): boolean => field.path.startsWith(`${outer.path}[`);
+  if (field.key !== 'port' && typeof field.step !== 'number') return [];
+  return readAsWritten(resource, model.objects).flatMap((policy) =>
+    DIRECTIONS.flatMap((direction) => {
+      const inactive = policy.inactive?.find((each) => each.direction === direction)?.section.rules ?? [];
+      const rule = [...rulesOf(policy, direction), ...inactive].find(({ portsAt }) => holds(portsAt));
+      return rule ? destinationsOf({ policy, direction, rule }, model) : [];
+    }),
+  );
 }
 
 function portsOf({ id, listeners, ports = [] }: PodGroup, written: Field): Suggestion[] {

@@ -1,14 +1,14 @@
-import { portValues } from '../../generate/rule-drafts';
 import { selectorsFor } from '../../generate/selectors';
 import { toLabelMap } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
 import type { Value } from '../../manifests/edits/edit';
-import { describeResource } from '../../manifests/resource';
-import { namespaceSpec, selectorSpec, type PeerSpec, type PodGroup } from '../../model/endpoints';
+import { describeResource, typeOf } from '../../manifests/resource';
+import { type PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import { apiServer, dnsServers } from '../../model/platform';
-import { readNetworkPolicy } from '../../model/policies/network-policy';
-import { DIRECTIONS, PEERS_KEY, type Direction } from '../../model/policies/policy';
+import { printPorts, readAsWritten, STANDARD_TYPE } from '../../policy/dialects';
+import { DIRECTIONS, type Direction } from '../../policy/policy';
+import { namespaceSpec, selectorSpec, type PeerSpec } from '../../policy/specs';
 import { unique } from '../../util/collections';
 import { governedBy } from '../policy-rules';
 import { endsWith, type Site } from './suggestion';
@@ -54,9 +54,10 @@ export function policySnippets(model: Model): Snippet[] {
 export function ruleSnippets({ field, role, resource, model, brackets, hasColon }: Site): Snippet[] {
   const isNewItem = typeof field.step === 'number' && !field.exists;
   const direction = DIRECTIONS.find((each) => endsWith(isNewItem ? field.parent : field, 'spec', each));
-  const isPolicy = resource.kind === 'NetworkPolicy' && resource.group === 'networking.k8s.io';
-  if (!isPolicy || !direction || role !== 'key' || hasColon || brackets === 'map') return [];
-  const groups = governedBy(readNetworkPolicy(resource), model).map(({ target }) => target);
+  if (typeOf(resource) !== STANDARD_TYPE || !direction || role !== 'key' || hasColon || brackets === 'map') return [];
+  const groups = readAsWritten(resource, model.objects)
+    .flatMap((policy) => governedBy(policy, model))
+    .map(({ target }) => target);
   const dns = dnsRules(model).map((value) => ({ label: 'allow-dns', detail: 'Allow lookups in cluster DNS', value }));
   const snippets = [
     ...ownTraffic(groups, direction, model),
@@ -69,7 +70,7 @@ function dnsRules({ config }: Model): Value[] {
   return dnsServers(config)
     .slice(0, 1)
     .map(({ endpoint, port }) => {
-      const ports = portValues(PortSet.of(port, 'UDP').union(PortSet.of(port)));
+      const ports = printPorts(PortSet.of(port, 'UDP').union(PortSet.of(port)));
       if (endpoint.kind === 'address') return { to: endpoint.admittedAs, ports };
       const podSelector = selectorSpec(toLabelMap(endpoint.labels.all.filter(({ optional }) => !optional)));
       return { to: [{ namespaceSelector: namespaceSpec(endpoint.namespace), podSelector }], ports };
@@ -81,7 +82,7 @@ function ownTraffic(groups: readonly PodGroup[], direction: Direction, model: Mo
   const snippet = (whose: string, peers: readonly PeerSpec[], blank?: string): Snippet => ({
     label: 'allow-job-traffic',
     detail: `Allow traffic among the pods of ${whose}`,
-    value: { [PEERS_KEY[direction]]: peers },
+    value: { [direction === 'ingress' ? 'from' : 'to']: peers },
     blank,
   });
   const jobs = unique(groups.map(({ resource }) => resource)).filter((job) => model.predictionOf(job)?.isJob);
@@ -108,7 +109,7 @@ function webhookPort(groups: readonly PodGroup[], model: Model): Snippet {
     detail: 'Let the API server, which is not a pod, call a webhook',
     value: {
       from: admittedAs.length > 0 ? admittedAs : undefined,
-      ports: portValues(served.isEmpty ? PortSet.of(USUAL_WEBHOOK_PORT) : served),
+      ports: printPorts(served.isEmpty ? PortSet.of(USUAL_WEBHOOK_PORT) : served),
     },
     blank: served.isEmpty ? String(USUAL_WEBHOOK_PORT) : undefined,
   };

@@ -1,7 +1,9 @@
+import { type IpBlock } from '../../kubernetes/cidr';
 import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
 import { describeSelector, type Selector } from '../../kubernetes/selector';
-import type { Peer, Policy, PolicyPort } from '../../model/policies/policy';
+import { describeCondition } from '../../policy/condition';
+import { describeParties, type Peer, type PolicyPort } from '../../policy/policy';
 import { code, joined, md, type Markdown } from '../markdown';
 import { ruleAt } from '../policy-rules';
 import type { Place } from '../view';
@@ -19,25 +21,47 @@ export function ruleHover(place: Place): Markdown | undefined {
   const found = ruleAt(place);
   if (!found) return undefined;
   const { policy, direction, rule } = found;
-  const subject = describePeer(policy.kind === 'cluster' ? policy.subject : policy, policy);
-  const peers = rule.peers.length > 0 ? anyOf(rule.peers.map((peer) => describePeer(peer, policy))) : md`anywhere`;
-  const [from, to] = direction === 'ingress' ? [peers, subject] : [subject, peers];
-  const action = policy.kind === 'cluster' ? policy[direction].find((each) => each === rule)?.action : undefined;
-  return md`${VERBS[action ?? 'allow']} connections **from** ${from} **to** ${to} **on** ${describePorts(rule.ports)}.`;
+  const subject = describePeer(policy.subject);
+  const narrowed = rule.onlyFor ? md`${subject} that are also ${anyOf(rule.onlyFor.map(describePeer))}` : subject;
+  const peers = rule.peers.length > 0 ? anyOf(rule.peers.map(describePeer)) : md`anywhere`;
+  const [from, to] = direction === 'ingress' ? [peers, narrowed] : [narrowed, peers];
+  const excepted = rule.exceptPorts ? md`, except ${describePorts(rule.exceptPorts)}` : md``;
+  const filter = rule.filters ? md` A proxy filters the ${rule.filters}.` : md``;
+  return md`${VERBS[rule.action]} connections **from** ${from} **to** ${to} **on** ${describePorts(rule.ports)}${excepted}.${filter}`;
 }
 
-function describePeer(peer: Omit<Peer, 'field'>, { resource }: Policy): Markdown {
-  const { podSelector, namespaceSelector, block, networks, unresolved } = peer;
-  if (unresolved) return unresolved === 'addresses' ? md`the nodes or domains listed` : md`a peer that cannot be read`;
-  if (networks) return md`addresses in ${anyOf(networks.map(({ text }) => code(text)))}`;
-  if (block) {
-    const range = md`addresses in ${code(block.cidr.text)}`;
-    return block.except.length > 0
-      ? md`${range} (but not ${anyOf(block.except.map(({ text }) => code(text)))})`
-      : range;
+function describePeer(peer: Peer): Markdown {
+  return joined([describeOwnPart(peer), ...(peer.and ?? []).map(describePeer)], ' that are also ');
+}
+
+function describeOwnPart(peer: Peer): Markdown {
+  switch (peer.kind) {
+    case 'pods': {
+      const { podSelector, scope, condition } = peer;
+      const pods = podSelector?.requirements.length
+        ? md`pods with ${code(describeSelector(podSelector))}`
+        : md`all pods`;
+      const where = typeof scope === 'string' ? md`namespace ${code(scope)}` : describeNamespaces(scope);
+      return condition ? md`${pods} in ${where}, where ${code(describeCondition(condition))}` : md`${pods} in ${where}`;
+    }
+    case 'addresses':
+      return md`addresses in ${anyOf(peer.blocks.map(describeBlock))}`;
+    case 'domains':
+      return md`hosts named ${anyOf(peer.patterns.map(({ text }) => code(text)))}`;
+    case 'party':
+      return md`${describeParties(peer)}`;
+    case 'service':
+      return typeof peer.service === 'string'
+        ? md`the pods of Service ${code(peer.service)}`
+        : md`the pods of Services with ${code(describeSelector(peer.service))}`;
+    case 'unknown':
+      return peer.isOutside ? md`addresses that the files do not show` : md`a peer that cannot be read`;
   }
-  const pods = podSelector?.requirements.length ? md`pods with ${code(describeSelector(podSelector))}` : md`all pods`;
-  return md`${pods} in ${namespaceSelector ? describeNamespaces(namespaceSelector) : md`namespace ${code(resource.namespace)}`}`;
+}
+
+function describeBlock({ cidr, except }: IpBlock): Markdown {
+  const holes = except.map(({ text }) => code(text));
+  return holes.length > 0 ? md`${code(cidr.text)} (but not ${anyOf(holes)})` : code(cidr.text);
 }
 
 function describeNamespaces(selector: Selector): Markdown {

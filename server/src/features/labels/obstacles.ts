@@ -136,7 +136,7 @@ function usedOutOfSight(labels: readonly CarriedLabel[], environments: readonly 
         prediction.gap?.unfamiliar !== undefined &&
         namespaces.has(resource.namespace) &&
         selectorsOf(subject, environment.model).length === 0;
-      if (!isUnfamiliar && !policiesOf(subject).some(({ kind }) => kind === 'opaque')) continue;
+      if (!isUnfamiliar && !policiesOf(subject).some(({ doubt }) => doubt)) continue;
       const terms = termsOf(subject);
       if (pairs.some(({ key, value }) => terms.includes(` ${key} ${value} `)))
         return new Refusal(`${describeResource(resource)} uses this label in a way that JobNet does not follow.`);

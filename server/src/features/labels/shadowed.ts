@@ -8,8 +8,7 @@ import { withinLimits } from '../../manifests/limits';
 import { parseBlock, parseFile } from '../../manifests/parse';
 import { resourcesIn, typeOf, type Resource } from '../../manifests/resource';
 import type { SourceFile } from '../../manifests/source-file';
-import { readNetworkPolicy } from '../../model/policies/network-policy';
-import { NETWORK_POLICY } from '../../model/policies/policy';
+import { isPolicy, readAsWritten } from '../../policy/dialects';
 import { isKustomization, KUSTOMIZATION_NAMES, settingItems } from '../../rendering/kustomize/kustomization';
 import { selectorsOf, type WrittenSelector } from '../selectors';
 
@@ -30,7 +29,7 @@ export function spelledSelectors(
       return environments.flatMap((environment) =>
         policies.flatMap((written) => {
           const resource = placeInBuild(written, environment);
-          const subject = { resource, prediction: { policies: [readNetworkPolicy(resource)] } };
+          const subject = { resource, prediction: { policies: readAsWritten(resource, environment.model.objects) } };
           return selectorsOf(subject, environment.model).map((each) => ({ ...each, environment }));
         }),
       );
@@ -55,7 +54,7 @@ function policiesIn(file: SourceFile, workspace: Workspace): Resource[] {
   const roots = (withinLimits(() => parseFile(file)) ?? []).flatMap(({ root }) => (root ? [Field.root(root)] : []));
   return (isKustomization(file.path) ? roots.flatMap(inlinePatchesOf) : roots)
     .flatMap((root) => resourcesIn(root, { defaultNamespace, provenance: 'kustomize' }))
-    .filter((resource) => typeOf(resource) === NETWORK_POLICY);
+    .filter(isPolicy);
 }
 
 function inlinePatchesOf(kustomization: Field): Field[] {
@@ -68,7 +67,7 @@ function inlinePatchesOf(kustomization: Field): Field[] {
 
 /** A build may move a policy and add to its name. What was built from this one, or in its place, shows where to. */
 function placeInBuild(written: Resource, { model }: Environment): Resource {
-  const built = model.objects.ofType(NETWORK_POLICY).filter(({ provenance }) => provenance === 'kustomize');
+  const built = model.objects.ofType(typeOf(written)).filter(({ provenance }) => provenance === 'kustomize');
   const isHere = ({ root }: Resource): boolean =>
     root.node?.file.path === written.file.path && root.node.start === written.root.node?.start;
   const namesakes = built.filter(({ name }) => name.includes(written.name));

@@ -11,11 +11,11 @@ export function policyLenses(subject: Subject, { model }: View): Lens[] {
   const { resource } = subject;
   if (resource.incomplete) return [];
   return policiesOf(subject)
-    .filter((policy) => policy.kind !== 'network' || policy.createdBy === undefined)
+    .filter((policy) => policy.createdBy === undefined)
     .map((policy) => {
       const found = governedBy(policy, model);
       // Of a kind that is not evaluated, the selector is only known to be no narrower than the real one.
-      const sure = policy.kind === 'opaque' ? 0 : found.filter(({ isSure }) => isSure).length;
+      const sure = policy.doubt ? 0 : found.filter(({ isSure }) => isSure).length;
       return {
         at: resource.root.span,
         title: titleOf(sure, found.length - sure),

@@ -92,7 +92,7 @@ function holds({ root }: Resource, { file, start }: Span): boolean {
 }
 
 function selectionNote({ resource, prediction }: Subject, selected: number): string | undefined {
-  if (!prediction.policies?.some(({ kind }) => kind !== 'opaque') || selected === 1) return undefined;
+  if (!prediction.policies?.some(({ doubt }) => !doubt) || selected === 1) return undefined;
   const what = selected === 0 ? 'no pod of this workspace' : `${plural(selected - 1, 'other workload')} too`;
   return `${describeResource(resource)} selects ${what}.`;
 }

@@ -5,7 +5,7 @@ import { displayName, nameSpan, type Resource } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import { isPodGroup, type Endpoint, type PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
-import type { PolicyRule } from '../../model/policies/policy';
+import type { PolicyRule } from '../../policy/policy';
 import type { SideExplanation } from '../../reachability/explain';
 import { capitalised } from '../../util/words';
 import type { EdgeState, GraphNode } from './view';

@@ -8,15 +8,14 @@ import { isPodGroup, type Address, type Endpoint, type PodGroup } from '../../mo
 import { waysOf, type Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { standIn } from '../../model/platform';
-import { DIRECTIONS, type Direction, type Peer, type Policy, type PolicyRule } from '../../model/policies/policy';
-import { rulesOf } from '../../model/selections';
+import { allowingRules, DIRECTIONS, type Direction, type PolicyRule } from '../../policy/policy';
 import { both } from '../../reachability/access';
 import { accessBetween, policyVariants, sideAccess } from '../../reachability/evaluate';
 import { explain, explainSide } from '../../reachability/explain';
-import { peerMatches, portsMatched, type Gate, type Intent } from '../../reachability/matching';
+import { matchPeer, matchPorts, type Gate, type Intent } from '../../reachability/matching';
 import { groupBy, unique } from '../../util/collections';
 import { addressParty, partyOf, type Link, type Party } from './links';
-import { addressIn, isNarrow, peerParty } from './peers';
+import { addressIn, isNarrow, peerParty, type KnownPeer } from './peers';
 
 /** A peer that selects more pod groups than this is drawn as one node, with their number. */
 const MOST_NAMED_GROUPS = 3;
@@ -35,9 +34,8 @@ interface Side {
 }
 
 interface Admission {
-  readonly policy: Policy;
   readonly rule: PolicyRule;
-  readonly peer: Peer;
+  readonly peer: KnownPeer;
 }
 
 interface Opening extends Pick<Link, 'state' | 'ports' | 'rule' | 'explain'> {
@@ -78,7 +76,9 @@ function openingsOf(side: Side): Opening[] {
   const admissions = model
     .policiesOn(group)
     .flatMap((policy) =>
-      rulesOf(policy, direction).flatMap((rule) => rule.peers.map((peer) => ({ policy, rule, peer }))),
+      allowingRules(policy, direction).flatMap((rule) =>
+        rule.peers.flatMap((peer) => (peer.kind === 'unknown' ? [] : { rule, peer })),
+      ),
     );
   return [
     opening(everyone, 'open', toAll.sure),
@@ -89,18 +89,21 @@ function openingsOf(side: Side): Opening[] {
 }
 
 function peerOpenings(side: Side, admission: Admission, openToAll: PortSet): Opening[] {
-  if (admission.peer.unresolved) return [];
   const selected = groupsSelected(side, admission);
   const others = selected.filter(({ resource }) => resource !== side.group.resource);
   if (selected.length > 0 && others.length <= MOST_NAMED_GROUPS) {
     return others.map((other) => groupOpening(side, admission, other, openToAll));
   }
-  const { policy, rule, peer } = admission;
-  const party = peerParty(peer, policy, others.length);
+  const { rule, peer } = admission;
+  const party = peerParty(peer, others.length);
   const name = `${party.title.toLowerCase()}${party.namespace === undefined ? '' : ` in ${party.namespace}`}`;
   // The stand-in has no labels of its own: it is simply taken to be what this peer selects.
-  const intent: Intent = { selects: (part) => [peer, peer.podSelector, peer.namespaceSelector].includes(part) };
-  const gates = gatesTo(side, addressIn(peer) ?? standIn(name, ELSEWHERE, Labels.NONE), [intent]);
+  const intent: Intent = { takesFor: peer };
+  const gates = gatesTo(
+    side,
+    addressIn(peer) ?? (party.kind === 'address' ? ANYONE : standIn(name, ELSEWHERE, Labels.NONE)),
+    [intent],
+  );
   const admitted = sideAccess(gates).sure.intersect(rulePorts(gates, rule));
   const ports = admitted.subtract(openToAll).subtract(neededByPeer(side, admission, others));
   return [{ party, state: 'open', ports, rule, explain: () => explained(gates, ports) }];
@@ -116,24 +119,30 @@ function groupOpening(side: Side, { rule }: Admission, other: PodGroup, openToAl
 }
 
 /** None for a peer that takes addresses or whole namespaces. */
-function groupsSelected({ model }: Side, { policy: { resource }, peer }: Admission): PodGroup[] {
-  if (!isNarrow(peer) || !peer.podSelector) return [];
-  const query = { resource, podSelector: peer.podSelector, scope: peer.namespaceSelector ?? resource.namespace };
-  return model.podsSelected(query).filter((group) => model.selects(query, group) === 'yes');
+function groupsSelected({ model }: Side, { peer }: Admission): PodGroup[] {
+  if (peer.kind !== 'pods' || !isNarrow(peer)) return [];
+  return model.podsSelected(peer).filter((group) => model.selects(peer, group) === 'yes');
 }
 
 /** The ports on which a peer takes in no more than the flows call for. */
-function neededByPeer(side: Side, { policy, peer }: Admission, selected: readonly PodGroup[]): PortSet {
+function neededByPeer(side: Side, { peer }: Admission, selected: readonly PodGroup[]): PortSet {
   const { model, group, direction } = side;
   const served = side.flows.filter((flow) => {
-    const gate = { model, direction, subject: group, other: otherEnd(side, flow), policies: [] };
-    return peerMatches(gate, policy, peer) !== 'no';
+    const gate = {
+      model,
+      direction,
+      subject: group,
+      other: otherEnd(side, flow),
+      host: flow.host,
+      policies: model.policiesOn(group),
+    };
+    return matchPeer(gate, peer) !== 'no';
   });
   const justified = [...groupBy(served, ({ ports }) => JSON.stringify(ports)).values()].filter((flows) => {
     const ends = unique(flows.map((flow) => otherEnd(side, flow)));
     if (ends.some((end) => end.kind === 'pods' && !isPodGroup(end) && end.labels.all.length === 0)) return true;
     if (!isNarrow(peer)) return false;
-    const isOnlyOfPods = peer.podSelector === undefined && ends.every(isPodGroup);
+    const isOnlyOfPods = peer.kind === 'addresses' && ends.every(isPodGroup);
     return flows.some(({ admitAs }) => admitAs) || (!isOnlyOfPods && ends.length >= selected.length);
   });
   return PortSet.union(justified.map(([flow]) => portsFor(flow)));
@@ -164,7 +173,7 @@ function gatesTo({ model, group, direction }: Side, other: Endpoint, intents?: r
 }
 
 function rulePorts(gates: readonly Gate[], rule: PolicyRule): PortSet {
-  return PortSet.union(gates.map((gate) => portsMatched(gate, rule).sure));
+  return PortSet.union(gates.map((gate) => matchPorts(gate, rule).sure));
 }
 
 function explained(gates: readonly Gate[], ports: PortSet): ReturnType<Link['explain']> {

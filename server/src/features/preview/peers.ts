@@ -4,40 +4,61 @@ import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { describeSelector, type Selector } from '../../kubernetes/selector';
 import type { Address } from '../../model/endpoints';
 import { address } from '../../model/platform';
-import type { Peer, Policy } from '../../model/policies/policy';
-import { plural } from '../../util/words';
+import { describeCondition } from '../../policy/condition';
+import { describeParties, takesAllPods, type Peer, type PodsPeer, type UnknownPeer } from '../../policy/policy';
+import { capitalised, plural } from '../../util/words';
 import { addressParty, ANY_NAMESPACE, ANY_POD, assumedParty, type Party } from './links';
 
+/** A peer that can be drawn. */
+export type KnownPeer = Exclude<Peer, UnknownPeer>;
+
 /** Whether it picks pods or addresses, rather than whole namespaces. */
-export function isNarrow({ podSelector, block, networks }: Peer): boolean {
-  return (block ?? networks) !== undefined || (podSelector?.requirements.length ?? 0) > 0;
+export function isNarrow(peer: KnownPeer): boolean {
+  return peer.kind !== 'pods' || !takesAllPods(peer);
 }
 
 /** @param groups How many pod groups of the workspace it selects. */
-export function peerParty(peer: Peer, policy: Policy, groups: number): Party {
-  const { block, networks, podSelector, namespaceSelector, field } = peer;
-  const ranges = block ? [block.cidr] : networks;
-  if (ranges) {
-    const holes = block?.except.length ?? 0;
-    const title = ranges.map(({ text }) => text).join(', ');
-    return addressParty(title, holes > 0 ? `except ${plural(holes, 'range')}` : '', field.span);
+export function peerParty(peer: KnownPeer, groups: number): Party {
+  const { span } = peer.field;
+  switch (peer.kind) {
+    case 'addresses': {
+      const holes = peer.blocks.flatMap(({ except }) => except).length;
+      const title = peer.blocks.map(({ cidr }) => cidr.text).join(', ');
+      return addressParty(title, holes > 0 ? `except ${plural(holes, 'range')}` : '', span);
+    }
+    case 'domains':
+      return addressParty(peer.patterns.map(({ text }) => text).join(', '), '', span);
+    case 'party':
+      return addressParty(capitalised(describeParties(peer)), '', span);
+    case 'service': {
+      const name = typeof peer.service === 'string' ? peer.service : describeSelector(peer.service);
+      return assumedParty(`Service ${name}`, peer.namespace ?? ANY_NAMESPACE, '', span);
+    }
+    case 'pods':
+      return podsParty(peer, groups);
   }
-  const namespace = namespaceSelector ? namespacesText(namespaceSelector) : policy.resource.namespace;
-  if (!podSelector || !isNarrow(peer)) return assumedParty(ANY_POD, namespace, '', field.span);
-  const subtitle = groups > 0 ? plural(groups, 'pod group') : 'no known pod';
-  const labels = describeSelector(podSelector);
-  return assumedParty(labels.includes('=') ? labels : `Pods with ${labels}`, namespace, subtitle, field.span);
 }
 
 /** One address that the peer is sure to match, if it is a peer of addresses. */
-export function addressIn({ block, networks }: Peer): Address | undefined {
-  const cidr = block?.cidr ?? networks?.[0];
-  if (!cidr) return undefined;
-  const except = block?.except ?? [];
+export function addressIn(peer: KnownPeer): Address | undefined {
+  const [block] = peer.kind === 'addresses' ? peer.blocks : [];
+  if (!block) return undefined;
+  const { cidr, except } = block;
   const single = (value: bigint): Cidr => ({ ...cidr, first: value, last: value });
   const candidates = [cidr.first, ...except.map(({ last }) => last + 1n)].map(single);
-  const inside = candidates.find((candidate) => coverage({ cidr, except }, candidate) === 'all');
+  const inside = candidates.find((candidate) => coverage(block, candidate) === 'all');
   return address(cidr.text, [inside ?? cidr]);
+}
+
+function podsParty(peer: PodsPeer, groups: number): Party {
+  const { podSelector, scope, condition, field } = peer;
+  const namespace = typeof scope === 'string' ? scope : namespacesText(scope);
+  if (!isNarrow(peer)) return assumedParty(ANY_POD, namespace, '', field.span);
+  const subtitle = groups > 0 ? plural(groups, 'pod group') : 'no known pod';
+  const labels = [podSelector && describeSelector(podSelector), condition && describeCondition(condition)]
+    .filter(Boolean)
+    .join(', ');
+  return assumedParty(labels.includes('=') ? labels : `Pods with ${labels}`, namespace, subtitle, field.span);
 }
 
 function namespacesText(selector: Selector): string {

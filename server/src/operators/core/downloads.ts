@@ -56,7 +56,8 @@ export function downloadFlows(from: PodGroup, source: string, evidence: Span, mo
   const alternatives = /^s3a?:/.test(source)
     ? [INTERNET, MINIO].flatMap((to) => [9000, 80].map((other) => ({ from, to, ports: PortSet.of(other) })))
     : undefined;
-  return [{ from, to: INTERNET, ports: PortSet.of(port), alternatives, ...common }];
+  const host = /^https?:\/\/([^:]+)/.exec(origin(source))?.[1];
+  return [{ from, to: INTERNET, ports: PortSet.of(port), host, alternatives, ...common }];
 }
 
 /** What any job is seen to download in its command or environment, and the destinations that every job needs. */

@@ -22,7 +22,7 @@ export function predictWithHeader(
   if (!fault && problems.length === 0) return predict();
   if (fault && !isMeantForOlderClusters(resource, fault, objects)) problems.push(fault.problem);
   const meant = { ...resource, ...(fault && { kind: fault.meant.kind, group: fault.meant.group }) };
-  const prediction = typeOf(meant) === typeOf(resource) ? predict() : predictUnreadable(meant);
+  const prediction = typeOf(meant) === typeOf(resource) ? predict() : predictUnreadable(meant, objects);
   return { ...prediction, objections: [...problems, ...(prediction.objections ?? [])] };
 }
 

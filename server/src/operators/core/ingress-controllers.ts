@@ -6,10 +6,11 @@ import { ANY } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import { commandLineOf, findFlag } from '../../model/containers';
-import { namespaceSpec, selectorSpec, type Endpoint, type PeerSpec, type PodGroup } from '../../model/endpoints';
+import { type Endpoint, type PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import { address, configuredPods, NODES, PLATFORM_PODS, standIn } from '../../model/platform';
 import { selectionsOf, type Selection } from '../../model/selections';
+import { namespaceSpec, selectorSpec, type PeerSpec } from '../../policy/specs';
 
 export const INGRESS = 'ingress';
 

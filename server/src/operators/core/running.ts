@@ -5,9 +5,8 @@ import { nameSpan, type Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { Objects } from '../../model/objects';
 import { createPodGroup } from '../../model/pod-groups';
-import { rejectedPolicy } from '../../model/policies/opaque-policy';
-import { NETWORK_POLICY } from '../../model/policies/policy';
 import type { Prediction } from '../../model/prediction';
+import { lowerInDoubt, STANDARD_TYPE } from '../../policy/dialects';
 
 /** The label keys that change from one release of a workload to the next. */
 export const VOLATILE_LABEL = /(^|[/.-])(version|chart|revision|generation|hash|uid|index|pod-name)$|^topology\./;
@@ -16,7 +15,7 @@ export const VOLATILE_LABEL = /(^|[/.-])(version|chart|revision|generation|hash|
 export function predictObserved(resource: Resource, objects: Objects): Prediction | undefined {
   if (resource.provenance !== 'cluster') return undefined;
   if (resource.root.get('running').exists) return { pods: runningGroups(resource, objects) };
-  return resource.root.get('unread').exists ? predictUnread(resource) : undefined;
+  return resource.root.get('unread').exists ? predictUnread(resource, objects) : undefined;
 }
 
 /** These pods have been through their operator and through admission, so nothing is added to them. */
@@ -41,8 +40,15 @@ function runningGroups(resource: Resource, objects: Objects): PodGroup[] {
     });
 }
 
-function predictUnread(resource: Resource): Prediction {
+function predictUnread(resource: Resource, objects: Objects): Prediction {
   const gap = { at: nameSpan(resource), namespace: resource.namespace };
-  if (resource.root.get('unread').text() !== NETWORK_POLICY) return { gap };
-  return { gap, policies: [{ ...rejectedPolicy(resource), why: 'the cluster does not show them to this account' }] };
+  if (resource.root.get('unread').text() !== STANDARD_TYPE) return { gap };
+  const cause = `The cluster does not show this account the NetworkPolicies of namespace "${resource.namespace}".`;
+  const anyPolicy = { ...resource, group: 'networking.k8s.io', kind: 'NetworkPolicy' };
+  const policies = lowerInDoubt(anyPolicy, objects, {
+    cause,
+    remedy: 'Use an account that may list them.',
+    at: gap.at,
+  });
+  return { gap, policies };
 }

@@ -1,8 +1,9 @@
 import { skipped } from '../../manifests/read';
 import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
-import { rejectedPolicy } from '../../model/policies/opaque-policy';
+import { type Objects } from '../../model/objects';
 import type { Prediction } from '../../model/prediction';
-import { isPolicy } from './policies';
+import { isPolicy, lowerInDoubt } from '../../policy/dialects';
+import { doubtPolicy } from '../../policy/unread';
 
 /** An object that no adapter knows. A custom resource may well create pods; the rest of Kubernetes does not. */
 export function predictUnfamiliar(resource: Resource): Prediction {
@@ -18,14 +19,21 @@ export function predictSkipped(resource: Resource, cause: string): Prediction {
 }
 
 /** An object of a file that is past a limit. All of them name the same place, so the file gets one finding. */
-export function predictSkippedFile(resource: Resource, cause: string): Prediction {
+export function predictSkippedFile(resource: Resource, cause: string, objects: Objects): Prediction {
   const { at, message: why } = skipped(resource.file, cause);
-  return { policies: predictUnreadable(resource).policies, gap: { at, namespace: resource.namespace, why } };
+  return { policies: predictUnreadable(resource, objects).policies, gap: { at, namespace: resource.namespace, why } };
 }
 
 /** An object whose document is broken or templated. */
-export function predictUnreadable(resource: Resource): Prediction {
-  if (isPolicy(resource)) return { policies: [rejectedPolicy(resource)] };
+export function predictUnreadable(resource: Resource, objects: Objects): Prediction {
+  if (isPolicy(resource)) {
+    const doubt = doubtPolicy(
+      resource,
+      'its text could not be read whole',
+      'Mend its YAML, or check the rendered manifests.',
+    );
+    return { policies: lowerInDoubt(resource, objects, doubt) };
+  }
   const mayMatter = resource.group !== '' || ['Pod', 'Namespace', 'ReplicationController'].includes(resource.kind);
   return mayMatter ? { gap: { at: nameSpan(resource), namespace: resource.namespace } } : {};
 }

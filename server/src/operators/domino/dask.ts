@@ -1,7 +1,7 @@
 import type { Unknown } from '../../manifests/unknown';
 import type { Listener, PodGroup } from '../../model/endpoints';
-import type { Policy } from '../../model/policies/policy';
 import { containerPortOn, listening, type PortSetting } from '../../model/port-settings';
+import type { Policy } from '../../policy/policy';
 import { flowsOnPorts } from '../core/job-traffic';
 import {
   clientFlows,

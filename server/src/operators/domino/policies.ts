@@ -4,10 +4,10 @@ import type { Protocol } from '../../kubernetes/ports';
 import type { Json } from '../../manifests/nodes';
 import { ANY } from '../../manifests/placeholders';
 import { assumeIfUnknown, type Unknown } from '../../manifests/unknown';
-import { selectorSpec, type PeerSpec } from '../../model/endpoints';
-import { derivedPolicy } from '../../model/policies/network-policy';
-import type { Policy } from '../../model/policies/policy';
 import type { PortSetting } from '../../model/port-settings';
+import { derivedPolicy } from '../../policy/dialects';
+import type { Policy } from '../../policy/policy';
+import { selectorSpec, type PeerSpec } from '../../policy/specs';
 import { defaultClientLabels, DOMINO, labelsIn, type Cluster } from './cluster';
 
 export function clusterPolicy(cluster: Cluster, suffix: string, subject: LabelMap, ingress: readonly Json[]): Policy {

@@ -2,9 +2,9 @@ import { writtenLabels, type Label } from '../../kubernetes/labels';
 import { assumeIfUnknown, isUnknown, type Unknown } from '../../manifests/unknown';
 import type { ContainerPort } from '../../model/endpoints';
 import { flowsAmong } from '../../model/flows';
-import type { Policy } from '../../model/policies/policy';
 import { containerPortOn, listening, servicePortsFor, type PortSetting } from '../../model/port-settings';
 import { derivedService } from '../../model/services';
+import type { Policy } from '../../policy/policy';
 import { rendezvousFlows } from '../core/job-traffic';
 import { RAY_HEAD } from '../core/ray-head';
 import {

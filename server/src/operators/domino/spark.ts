@@ -2,9 +2,9 @@ import { writtenLabels } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
 import type { Unknown } from '../../manifests/unknown';
 import type { Listener, PodGroup } from '../../model/endpoints';
-import type { Policy } from '../../model/policies/policy';
 import { containerPortOn, listening, portSetting, servicePortsFor, type PortSetting } from '../../model/port-settings';
 import { derivedService, type Service } from '../../model/services';
+import type { Policy } from '../../policy/policy';
 import { flowsBetween, flowsOnPorts } from '../core/job-traffic';
 import {
   clientFlows,

@@ -98,7 +98,7 @@ function istiodsFor(group: PodGroup, model: Model): Pods[] {
     return operatorPods(ISTIO, group.resource, model);
   }
   const named = (configured?.namespace === undefined ? model.policiesOn(group) : [])
-    .filter((policy) => policy.kind === 'network' && policy.egress)
+    .filter((policy) => policy.egress?.isolates)
     .flatMap(selectionsOf)
     .flatMap(({ scope, within }) =>
       typeof scope !== 'string' && within?.direction === 'egress' ? scope.requirements : [],

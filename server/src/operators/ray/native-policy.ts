@@ -5,17 +5,11 @@ import { set } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import type { Json } from '../../manifests/nodes';
 import { isLiteral } from '../../manifests/placeholders';
-import { derivedPolicy } from '../../model/policies/network-policy';
-import {
-  DIRECTIONS,
-  NETWORK_POLICY,
-  POLICY_TYPE,
-  type Direction,
-  type NetworkPolicy,
-  type Policy,
-} from '../../model/policies/policy';
 import type { Objection } from '../../model/prediction';
-import { closestTypo, listed } from '../../util/words';
+import { derivedPolicy, STANDARD_TYPE } from '../../policy/dialects';
+import { DIRECTIONS, type Direction, type Policy } from '../../policy/policy';
+import { doubtPolicy, putInDoubt } from '../../policy/unread';
+import { capitalised, closestTypo, listed } from '../../util/words';
 import { KUBERAY } from './operator';
 import { portOf, USUAL_PORTS } from './ports';
 import { CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL, sinceV1, type Cluster, type NodeSpec } from './spec';
@@ -45,11 +39,16 @@ export function nativePolicies(cluster: Cluster, submitter: LabelMap | undefined
     nodePolicy(cluster, node, { field, directions: directions ?? DIRECTIONS, submitter }),
   );
   if (!directions || field.unknown || objections.some(({ severity }) => severity === 'error')) {
-    return { policies: derived.map(undecided), objections };
+    const doubt = doubtPolicy(
+      cluster.resource,
+      'its networkPolicy field is not valid, or is not known',
+      'Correct that field.',
+    );
+    return { policies: derived.map((policy) => putInDoubt(policy, doubt, ['allow'])), objections };
   }
-  const collides = ({ namespace, name }: NetworkPolicy): boolean =>
+  const collides = ({ resource: { namespace }, name }: Policy): boolean =>
     // An object that was read from a cluster is the derived policy itself.
-    (cluster.objects.resolve(cluster.resource, NETWORK_POLICY, namespace, name)?.provenance ?? 'cluster') !== 'cluster';
+    (cluster.objects.resolve(cluster.resource, STANDARD_TYPE, namespace, name)?.provenance ?? 'cluster') !== 'cluster';
   const taken = derived.find(collides);
   if (!taken) return { policies: derived, objections };
   const message = `A NetworkPolicy "${taken.name}" already exists, so KubeRay creates neither its own of that name nor those of later worker groups. Rename yours.`;
@@ -65,7 +64,7 @@ interface Settings {
   readonly submitter: LabelMap | undefined;
 }
 
-function nodePolicy(cluster: Cluster, node: NodeSpec, { field, directions, submitter }: Settings): NetworkPolicy {
+function nodePolicy(cluster: Cluster, node: NodeSpec, { field, directions, submitter }: Settings): Policy {
   const isHead = node.type === 'head';
   const own = { [CLUSTER_LABEL]: cluster.name };
   const peers = [{ podSelector: { matchLabels: own } }];
@@ -84,17 +83,12 @@ function nodePolicy(cluster: Cluster, node: NodeSpec, { field, directions, submi
     cause: field,
     spec: {
       podSelector: { matchLabels: { ...own, ...role } },
-      policyTypes: directions.map((direction) => POLICY_TYPE[direction]),
+      policyTypes: directions.map(capitalised),
       ingress,
       egress: [{ to: peers }],
     },
     userRules: { ingress: custom.get('ingressRules'), egress: custom.get('egressRules') },
   });
-}
-
-function undecided({ resource, name, namespace, podSelector }: NetworkPolicy): Policy {
-  const why = 'its networkPolicy field is not valid, or is not known';
-  return { kind: 'opaque', resource, name, namespace, podSelector, directions: DIRECTIONS, canDeny: false, why };
 }
 
 function groupEntries(field: Field): Field[] {

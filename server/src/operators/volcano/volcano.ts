@@ -6,10 +6,10 @@ import { doubtsAbout, isKnown } from '../../manifests/unknown';
 import type { PodGroup } from '../../model/endpoints';
 import type { Objects } from '../../model/objects';
 import { mayExceedOne } from '../../model/pod-groups';
-import { derivedPolicy } from '../../model/policies/network-policy';
-import { NETWORK_POLICY, type Policy } from '../../model/policies/policy';
 import type { Prediction } from '../../model/prediction';
 import { derivedService, tcpServicePort, type Service } from '../../model/services';
+import { derivedPolicy, STANDARD_TYPE } from '../../policy/dialects';
+import type { Policy } from '../../policy/policy';
 import { sshPortsOf } from '../core/job-traffic';
 import type { AdapterContext, System } from '../system';
 import { volcanoAdmission } from './admission';
@@ -106,7 +106,7 @@ function servicesOf({ resource, name }: Job, { svc, ray }: Plugins): Service[] {
 /** The `svc` plugin isolates the job, unless told not to or a policy already has the job's name. */
 function policiesOf({ resource, name }: Job, { svc }: Plugins, objects: Objects): Policy[] {
   if (!svc || svc['disable-network-policy'] === true) return [];
-  if (objects.resolve(resource, NETWORK_POLICY, resource.namespace, name)) return [];
+  if (objects.resolve(resource, STANDARD_TYPE, resource.namespace, name)) return [];
   const podSelector = { matchLabels: { [JOB_NAME]: name, [JOB_NAMESPACE]: resource.namespace } };
   const spec = { podSelector, policyTypes: ['Ingress'], ingress: [{ from: [{ podSelector }] }] };
   return [derivedPolicy(resource, { name, createdBy: VOLCANO.name, cause: svc.cause, spec })];

@@ -1,17 +1,27 @@
 /** Fixes that admit blocked flows and as little else as possible. */
 import { sanitisedName } from '../../generate/names';
-import { distinctEdits, policyValue, type PolicyDraft } from '../../generate/policy-value';
-import { draftRules, othersOf, portValues, ruleValue, type RuleDraft } from '../../generate/rule-drafts';
+import { distinctEdits, policySpec, type PolicyDraft } from '../../generate/policy-value';
+import { draftRules, othersOf, ruleSpec, type RuleDraft } from '../../generate/rule-drafts';
 import { selectorsFor } from '../../generate/selectors';
 import { PortSet } from '../../kubernetes/ports';
-import { addDocument, append, remove, type Edit, type Fix } from '../../manifests/edits/edit';
+import { addDocument, type Edit, type Fix, type Value } from '../../manifests/edits/edit';
 import type { Resource } from '../../manifests/resource';
 import { isPodGroup, type Endpoint, type Pods } from '../../model/endpoints';
-import type { Model, PodQuery } from '../../model/model';
-import { DIRECTIONS, NETWORK_POLICY, type NetworkPolicy, type PolicyRule } from '../../model/policies/policy';
+import { type Model } from '../../model/model';
+import { standardWriter } from '../../policy/dialects';
+import {
+  allowingRules,
+  DIRECTIONS,
+  takesAllPods,
+  type Peer,
+  type PodQuery,
+  type Policy,
+  type PolicyRule,
+} from '../../policy/policy';
+import { type PolicySpec } from '../../policy/specs';
 import type { Blockade } from '../../reachability/blockades';
-import { isolatingPolicies } from '../../reachability/evaluate';
-import { peersMatch, portsMatched, type Gate } from '../../reachability/matching';
+import { matchPeers, matchPorts, type Gate } from '../../reachability/matching';
+import { denyingRule, findIsolators } from '../../reachability/reasons';
 import { groupBy, minBy, unique } from '../../util/collections';
 import { firstFreeName } from '../../util/words';
 import { generality } from './blockade-text';
@@ -26,7 +36,7 @@ interface Missing {
 
 interface NewPolicy {
   readonly policy: PolicyDraft;
-  readonly gates: readonly Gate[];
+  readonly blockers: readonly Policy[];
   /** What makes the pods carry the labels that it selects. */
   readonly edits: readonly Edit[];
 }
@@ -77,7 +87,9 @@ function placeRules(missing: readonly Missing[], strategy: Strategy, model: Mode
   const homeless: Missing[] = [];
   for (const { draft, gates } of missing) {
     let waiting = gates;
-    const hosts = unique(gates.flatMap(isolatingPolicies)).filter((policy) => canHost(policy, draft, strategy, model));
+    const hosts = unique(gates.flatMap((gate) => findBlockers(gate, draft.ports))).filter((policy) =>
+      canHost(policy, draft, strategy, model),
+    );
     for (const host of hosts.sort((a, b) => generality(a) - generality(b))) {
       const served = waiting.filter(
         (gate) => gate.policies.includes(host) && model.governs(host, gate.subject) === 'yes',
@@ -90,11 +102,17 @@ function placeRules(missing: readonly Missing[], strategy: Strategy, model: Mode
   return distinctEdits([...edits, ...newPolicies(homeless, strategy, model)]);
 }
 
-function canHost(policy: NetworkPolicy, draft: RuleDraft, { hosts }: Strategy, model: Model): boolean {
-  if (hosts === 'none' || !policy[draft.direction]?.rulesAt || !isEditable(policy.resource)) return false;
+/** A rule is only of use in a policy that decides no later than these do. */
+function findBlockers(gate: Gate, ports: PortSet): Policy[] {
+  const denial = denyingRule(gate, ports);
+  return denial ? [denial.policy] : findIsolators(gate, ports);
+}
+
+function canHost(policy: Policy, draft: RuleDraft, { hosts }: Strategy, model: Model): boolean {
+  if (hosts === 'none' || !policy.writer || !policy[draft.direction]?.rulesAt || !isEditable(policy.resource))
+    return false;
   const wanted = [...draft.subjects, ...draft.flows.flatMap(({ among = [] }) => among)];
-  const { resource, podSelector, namespace: scope } = policy;
-  return hosts === 'any' || selectsOnly({ resource, podSelector, scope }, wanted, model);
+  return hosts === 'any' || selectsOnly(policy.subject, wanted, model);
 }
 
 function isEditable({ provenance }: Resource): boolean {
@@ -103,48 +121,49 @@ function isEditable({ provenance }: Resource): boolean {
 
 /** A selector with no requirement also takes the pods that the workspace does not show. */
 function selectsOnly(query: PodQuery, wanted: readonly Endpoint[], model: Model): boolean {
-  if (!query.podSelector?.requirements.length) return false;
+  if (takesAllPods(query)) return false;
   return !model.evidentlySelectsSome(query, (group) => !wanted.includes(group) && !group.identity.incidental);
 }
 
-function extendPolicy(host: NetworkPolicy, missing: Missing, { widen }: Strategy): Edit[] {
+function extendPolicy(host: Policy, missing: Missing, { widen }: Strategy): Edit[] {
   const { draft, gates } = missing;
-  const { rules = [], rulesAt } = host[draft.direction] ?? {};
-  const rule = widen ? rules.find((candidate) => namesJustThePeers(host, candidate, missing)) : undefined;
-  if (!rule) return rulesAt ? [append(rulesAt, ruleValue(writtenAt(draft, host.resource)))] : [];
-  const ports = rule.field.get('ports');
-  if (draft.ports.covers(PortSet.ALL_TCP)) return [remove(ports)];
-  const closed = PortSet.union(gates.map((gate) => draft.ports.subtract(portsMatched(gate, rule).sure)));
-  return portValues(closed).map((port) => append(ports, port));
+  const rule = widen
+    ? allowingRules(host, draft.direction).find((each) => namesJustThePeers(each, missing))
+    : undefined;
+  if (!rule) return host.writer?.addRule(host, ruleSpec(writtenAt(draft, host.resource))) ?? [];
+  const closed = PortSet.union(gates.map((gate) => draft.ports.subtract(matchPorts(gate, rule).sure)));
+  return host.writer?.addPorts(rule, draft.ports.covers(PortSet.ALL_TCP) ? draft.ports : closed) ?? [];
 }
 
-function namesJustThePeers(host: NetworkPolicy, rule: PolicyRule, { draft, gates }: Missing): boolean {
-  if (rule.ports.length === 0 || rule.peers.length === 0 || rule.field.node?.derived) return false;
+function namesJustThePeers(rule: PolicyRule, { draft, gates }: Missing): boolean {
+  if (rule.ports.length === 0 || rule.peers.length === 0 || rule.filters || rule.field.node?.derived) return false;
   const others = draft.flows.flatMap((flow) => othersOf(flow, draft.direction));
+  const namesJustThem = (peer: Peer, model: Model): boolean =>
+    peer.kind === 'pods' &&
+    namedNamespace(peer.scope) !== undefined &&
+    model.selectsSome(peer) &&
+    selectsOnly(peer, others, model);
   return gates.every(
-    (gate) =>
-      peersMatch(gate, host, rule) === 'yes' &&
-      rule.peers.every(({ podSelector, namespaceSelector }) => {
-        const query = { resource: host.resource, podSelector, scope: namespaceSelector ?? host.namespace };
-        const isOneNamespace = namedNamespace(query.scope) !== undefined;
-        return isOneNamespace && gate.model.selectsSome(query) && selectsOnly(query, others, gate.model);
-      }),
+    (gate) => matchPeers(gate, rule) === 'yes' && rule.peers.every((peer) => namesJustThem(peer, gate.model)),
   );
 }
 
 /** Each goes after the policy that isolates its pods, or else after their resource. */
 function newPolicies(missing: readonly Missing[], { expressions }: Strategy, model: Model): Edit[] {
-  return draftPolicies(missing, model).flatMap(({ policy, gates, edits }) => {
-    const written = gates.flatMap(isolatingPolicies).filter(({ resource }) => isEditable(resource));
+  return draftPolicies(missing, model).flatMap(({ policy, blockers, edits }) => {
+    const written = blockers.filter(({ resource }) => isEditable(resource));
     const beside = minBy(written, generality)?.resource ?? policy.pods.resource;
     if (!beside) return [];
     const rules = policy.rules.map((rule) => writtenAt(rule, beside));
-    const value = policyValue(
-      { ...policy, labels: withoutCommonLabels(policy.labels, beside), rules, beside },
-      { expressions },
-    );
-    return [...edits, addDocument(beside.root, value)];
+    const draft = { ...policy, labels: withoutCommonLabels(policy.labels, beside), rules, beside };
+    return [...edits, addDocument(beside.root, printAhead(blockers, policySpec(draft, { expressions })))];
   });
+}
+
+/** In the dialect of the policy that blocks the flow, and at a place in the order where it decides first. */
+function printAhead(blockers: readonly Policy[], spec: PolicySpec): Value {
+  const blocker = minBy(blockers, generality);
+  return (blocker?.writer ?? standardWriter).print(spec, blocker);
 }
 
 /** The same rules for one overlay alone, for when an edit of its base would open the flow in the others too. */
@@ -156,7 +175,10 @@ function overlayFixes(title: string, missing: readonly Missing[], model: Model):
   return [false, true].map((expressions) => ({
     title,
     edits,
-    newFile: { stem, objects: drafts.map(({ policy }) => policyValue(policy, { expressions })) },
+    newFile: {
+      stem,
+      objects: drafts.map(({ policy, blockers }) => printAhead(blockers, policySpec(policy, { expressions }))),
+    },
   }));
 }
 
@@ -179,7 +201,11 @@ function draftPolicies(missing: readonly Missing[], model: Model): NewPolicy[] {
       directions: DIRECTIONS.filter((direction) => rules.some((rule) => rule.direction === direction)),
       rules,
     };
-    return { policy, gates, edits: selection.edits };
+    return {
+      policy,
+      blockers: unique(gates.flatMap((gate) => findBlockers(gate, draft.ports))),
+      edits: selection.edits,
+    };
   });
 }
 
@@ -192,7 +218,7 @@ function freeName(
   const role = isPodGroup(pods) && more.length === 0 ? pods.role : undefined;
   const stem = sanitisedName([pods.resource?.name ?? pods.id, role, 'allow', draft.flows[0]?.need.kind].join('-'), 240);
   const isTaken = (name: string): boolean =>
-    taken.has(name) || !!model.objects.resolve(undefined, NETWORK_POLICY, pods.namespace, name);
+    taken.has(name) || model.policiesIn(pods.namespace).some((policy) => policy.name === name);
   const name = firstFreeName(stem, isTaken);
   taken.add(name);
   return name;

@@ -2,7 +2,7 @@
 import type { RuleId } from '../../config/rule-ids';
 import { atLeast } from '../../config/severity';
 import type { Resource } from '../../manifests/resource';
-import type { Policy } from '../../model/policies/policy';
+import type { Policy } from '../../policy/policy';
 import type { Blockade } from '../../reachability/blockades';
 import { gateAccess } from '../../reachability/evaluate';
 import type { Intent } from '../../reachability/matching';
@@ -21,7 +21,7 @@ export interface Suspect {
 /** The mistakes without which the flow would pass. None if it would be blocked anyway. */
 export function culpritsOf({ gate, closed, flow }: Blockade, suspects: readonly Suspect[]): Suspect[] {
   const isMeantFor = (policy: Policy, { intent }: Suspect): boolean =>
-    policy.kind === 'network' && intent.selects?.(policy.podSelector, gate.subject) === true;
+    intent.selects?.(policy.subject.podSelector, gate.subject) === true;
   const relevant = suspects.filter((suspect) =>
     suspect.policies.some((policy) => gate.policies.includes(policy) || isMeantFor(policy, suspect)),
   );
@@ -50,6 +50,7 @@ export function blamed(mistake: Mistake, blockades: readonly [Blockade, ...Block
     message: `${mistake.message} As a result, ${describeBlocked(worst)}.`,
     related: [...(mistake.related ?? []), ...flowNotes(blockades)],
     restsOnAbsence: false,
+    doubts: [],
     blockades,
   };
 }

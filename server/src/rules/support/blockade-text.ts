@@ -4,11 +4,10 @@ import { describeResource } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import { isPodGroup } from '../../model/endpoints';
 import { describeEndpoint } from '../../model/flows';
-import { describePolicy, PEERS_KEY, type NetworkPolicy } from '../../model/policies/policy';
+import { describePolicy, subjectSpan, takesAllPods, type Policy } from '../../policy/policy';
 import type { Blockade } from '../../reachability/blockades';
-import { isolatingPolicies } from '../../reachability/evaluate';
-import { portsMatched } from '../../reachability/matching';
-import { denyingRule, nearestRule, ruleFits } from '../../reachability/reasons';
+import { matchPorts } from '../../reachability/matching';
+import { denyingRule, findIsolators, nearestRule, ruleFits } from '../../reachability/reasons';
 import { minBy } from '../../util/collections';
 import { capitalised } from '../../util/words';
 import type { Note } from './rule';
@@ -47,32 +46,35 @@ export function causeOf({ gate, closed, flow }: Blockade): Cause {
   const { direction, subject } = gate;
   const denial = denyingRule(gate, closed);
   if (denial) {
-    return { at: denial.rule.field.span, text: `${describePolicy(denial.policy)} denies it.`, isGeneral: false };
+    return {
+      at: denial.rule.field.span,
+      text: `${capitalised(describePolicy(denial.policy))} denies it.`,
+      isGeneral: false,
+    };
   }
   const nearest = nearestRule(ruleFits(gate, flow.ports));
   if (nearest) {
     const { policy, rule, ports } = nearest;
     const shortfall =
       ports === 'denied'
-        ? `admits that traffic only on ${String(portsMatched(gate, rule).possible)}`
+        ? `admits that traffic only on ${String(matchPorts(gate, rule).possible)}`
         : 'opens the port only for other peers';
-    const at = rule.field.get(ports === 'denied' ? 'ports' : PEERS_KEY[direction]).keySpan;
+    const at = (ports === 'denied' ? rule.portsAt : rule.peersAt).keySpan;
     return { at, text: `${capitalised(describePolicy(policy))} ${shortfall}.`, isGeneral: false };
   }
-  const policy = minBy(isolatingPolicies(gate), generality);
-  if (!policy) return { at: flow.evidence, text: 'A cluster-wide policy denies it.', isGeneral: false };
-  const cause = policy[direction]?.cause;
-  const isImplied = policy.egress !== undefined && cause?.key === 'podSelector';
-  const advice = isImplied ? ' With no policyTypes, a policy of egress rules restricts ingress too.' : '';
+  const policy = minBy(findIsolators(gate, closed), generality);
+  if (!policy) return { at: flow.evidence, text: 'Policies deny it, in whichever order they apply.', isGeneral: false };
+  const { cause, surprise } = policy[direction] ?? {};
+  const advice = surprise === undefined ? '' : ` ${surprise}`;
   return {
     at: cause?.span ?? flow.evidence,
     text: `${capitalised(describePolicy(policy))} isolates ${describeEndpoint(subject)} for ${direction}, and no rule admits it.${advice}`,
-    isGeneral: policy.podSelector.requirements.length === 0,
+    isGeneral: takesAllPods(policy.subject),
   };
 }
 
 /** Lower for a policy that is more particular about its pods, and for one that the user can edit. */
-export function generality({ podSelector, ingress, egress }: NetworkPolicy): number {
+export function generality({ subject: { podSelector }, ingress, egress }: Policy): number {
   return Number(!(ingress ?? egress)?.rulesAt) * 100 - podSelector.requirements.length;
 }
 
@@ -81,9 +83,9 @@ export function flowNotes(blockades: readonly Blockade[]): Note[] {
 }
 
 export function policyNotes(blockades: readonly Blockade[]): Note[] {
-  return blockades.flatMap(({ gate }) =>
-    isolatingPolicies(gate).map((policy) => ({
-      at: policy.podSelector.field.keySpan,
+  return blockades.flatMap(({ gate, closed }) =>
+    findIsolators(gate, closed).map((policy) => ({
+      at: subjectSpan(policy),
       message: `${capitalised(describePolicy(policy))} isolates the pods.`,
     })),
   );

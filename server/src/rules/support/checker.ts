@@ -1,14 +1,16 @@
+import { posix } from 'node:path';
 import type { RuleId } from '../../config/rule-ids';
-import { atLeast, capped } from '../../config/severity';
+import { type Doubt } from '../../manifests/doubt';
 import type { Resource } from '../../manifests/resource';
+import { visibleSpan, type Span } from '../../manifests/source-file';
 import type { Flow } from '../../model/flows';
 import type { Scheduler } from '../../model/incremental';
 import { Table } from '../../model/table';
 import type { Model } from '../../model/model';
-import type { Subject } from '../../model/prediction';
+import type { Dormancy, Gap, Subject } from '../../model/prediction';
 import { selectionsOf } from '../../model/selections';
 import { byResource } from '../../model/selector-index';
-import { blockadesOf, type Blockade } from '../../reachability/blockades';
+import { judgeFlow, type Blockade } from '../../reachability/blockades';
 import { groupBy } from '../../util/collections';
 import { blamed, culpritsOf, type Suspect } from './blame';
 import type { Report, Rule } from './rule';
@@ -17,6 +19,9 @@ const CLUSTER_WIDE = '';
 
 export interface CheckerOutput {
   report(rule: RuleId, report: Report, resource: Resource): void;
+  /** Hears of a flow that is neither sure to pass nor sure to be blocked. */
+  doubt(flow: Flow, doubts: readonly Doubt[]): void;
+  isSilenced(rule: RuleId, at: Span): boolean;
   /** Hears what a rule has thrown. The other rules still run. */
   fail(what: string, resource: Resource, error: unknown): void;
 }
@@ -44,10 +49,11 @@ export class Checker {
     for (const { id, mistakes } of this.rules) {
       if (!mistakes) continue;
       try {
-        for (const mistake of this.weighed(mistakes, inspected)) {
+        for (const mistake of mistakes(inspected, this.model)) {
           if (!mistake.latent) this.report(id, mistake, resource);
           const { intent } = mistake;
-          if (!intent) continue;
+          // A mistake that nobody will hear of must not stand in for the flow that it blocks.
+          if (!intent || this.output.isSilenced(id, mistake.at)) continue;
           this.suspects.put(intent.namespace ?? resource.namespace, { rule: id, resource, policies, mistake, intent });
         }
       } catch (error) {
@@ -62,7 +68,7 @@ export class Checker {
     for (const { id, check, onlyWith, blocked } of this.rules) {
       try {
         if (check && (!onlyWith || subject.prediction[onlyWith]))
-          for (const report of this.weighed(check, subject)) this.report(id, report, resource);
+          for (const report of check(subject, this.model)) this.report(id, report, resource);
         if (!blocked || unexplained.length === 0) continue;
         const own = unexplained.filter(({ flow }) => flow.need.kind === blocked.kind);
         if (own.length > 0) for (const report of blocked.report(own, this.model)) this.report(id, report, resource);
@@ -72,24 +78,10 @@ export class Checker {
     }
   }
 
-  /** A report that only holds if an unknown namespace is a particular one is at most a note. */
-  private weighed<S, T extends Report>(find: (subject: S, model: Model) => Iterable<T>, subject: S): T[] {
-    const { guesses } = this.model;
-    const before = guesses.count;
-    const reports = [...find(subject, this.model)];
-    if (reports.length === 0 || guesses.count === before) return reports;
-    const certain = guesses.refused(() => [...find(subject, this.model)]);
-    return reports.map((report) => {
-      const same = certain.filter(({ at }) => at.file === report.at.file && at.start === report.at.start);
-      const isCertain = same.some(({ severity }) => atLeast(severity, report.severity));
-      return isCertain ? report : { ...report, severity: capped(report.severity, 'info') };
-    });
-  }
-
   private unexplainedBlockades(flows: readonly Flow[], resource: Resource): Blockade[] {
     const unexplained: Blockade[] = [];
     const explained: { suspect: Suspect; blockade: Blockade }[] = [];
-    for (const blockade of flows.flatMap((flow) => blockadesOf(this.model, flow))) {
+    for (const blockade of flows.flatMap((flow) => this.blockadesOf(flow))) {
       const suspects = [blockade.gate.subject.namespace, CLUSTER_WIDE].flatMap((key) => this.suspects.get(key));
       const culprits = culpritsOf(blockade, suspects);
       if (culprits.length === 0) unexplained.push(blockade);
@@ -102,10 +94,29 @@ export class Checker {
     return unexplained;
   }
 
-  private report(rule: RuleId, report: Report, resource: Resource): void {
-    const isInDoubt = report.restsOnAbsence && this.model.gapsIn(resource.namespace).some((gap) => !gap.unfamiliar);
-    const isMoot = report.blockades !== undefined && this.model.predictionOf(resource)?.dormant !== undefined;
-    const severity = isInDoubt || isMoot ? capped(report.severity, 'info') : report.severity;
-    this.output.report(rule, severity === report.severity ? report : { ...report, severity }, resource);
+  private blockadesOf(flow: Flow): readonly Blockade[] {
+    const { blockades, doubts } = judgeFlow(this.model, flow);
+    if (doubts.length > 0) this.output.doubt(flow, doubts);
+    return blockades;
   }
+
+  private report(rule: RuleId, report: Report, resource: Resource): void {
+    const gaps = report.restsOnAbsence ? this.model.gapsIn(resource.namespace).filter((gap) => !gap.unfamiliar) : [];
+    const dormant = report.blockades && this.model.predictionOf(resource)?.dormant;
+    const doubts = [...gaps.slice(0, 1).map(doubtGap), ...(dormant ? [doubtDormancy(dormant)] : [])];
+    this.output.report(
+      rule,
+      doubts.length > 0 ? { ...report, doubts: [...(report.doubts ?? []), ...doubts] } : report,
+      resource,
+    );
+  }
+}
+
+function doubtGap({ at, why }: Gap): Doubt {
+  const cause = why ?? `Something in ${posix.basename(visibleSpan(at).file.path)} was not read, and may settle this.`;
+  return { cause, remedy: 'Mend or render it.', at };
+}
+
+function doubtDormancy({ reason, evidence }: Dormancy): Doubt {
+  return { cause: reason, remedy: 'Turn the feature on.', at: evidence };
 }

@@ -2,7 +2,7 @@
 import type { RuleDraft } from '../../generate/rule-drafts';
 import type { LabelMap } from '../../kubernetes/labels';
 import type { Resource } from '../../manifests/resource';
-import { asExpressions, type SelectorSpec } from '../../model/endpoints';
+import { asExpressions, type SelectorSpec } from '../../policy/specs';
 
 /** For peers from outside the build, which lack those labels. */
 export function withExpressions(draft: RuleDraft): RuleDraft {

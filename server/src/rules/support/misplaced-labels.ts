@@ -1,13 +1,15 @@
 /** Looks for evidence that a pod selector holds labels that belong to something else. */
 import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { describeSelector, isExpression, isPositive, matches, type Selector } from '../../kubernetes/selector';
-import { rename, set } from '../../manifests/edits/edit';
 import { nameSpan } from '../../manifests/resource';
 import { describeEndpoint } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { Selection } from '../../model/selections';
 import { labelsOf } from '../../model/services';
+import { asExpressions, specOf } from '../../policy/specs';
+import { isDefined } from '../../util/collections';
 import type { Mistake } from './rule';
+import { selectPods } from './selector-edits';
 
 export interface Misplaced extends Pick<Mistake, 'related' | 'intent' | 'fixes'> {
   /** Full sentences. */
@@ -35,22 +37,21 @@ function addedByBuild(selection: SelectionOfPods, model: Model): Misplaced | und
   );
   if (!meant[0]) return undefined;
   const labels = describeSelector({ field, requirements: added });
-  const matchExpressions = written.requirements.map(({ key, operator, values }) => ({
-    key,
-    operator,
-    values: values.length > 0 ? values : undefined,
-  }));
   return {
     evidence: `Kustomize adds ${labels} to this selector, but not to ${describeEndpoint(meant[0])}.`,
     related: [{ at: first.field.fullSpan, message: 'This is added to the selector.' }],
     intent: { selects: (part, pods) => part === podSelector && matches(written, pods.labels) === 'yes' },
     fixes: () => [
-      { title: 'Use matchExpressions, which Kustomize leaves alone', edits: [set(field, { matchExpressions })] },
+      {
+        title: 'Use matchExpressions, which Kustomize leaves alone',
+        edits: selectPods(selection, asExpressions(specOf(written))),
+      },
     ],
   };
 }
 
-function ofService({ resource, podSelector, scope }: SelectionOfPods, model: Model): Misplaced | undefined {
+function ofService(selection: SelectionOfPods, model: Model): Misplaced | undefined {
+  const { resource, podSelector, scope } = selection;
   if (typeof scope !== 'string') return undefined;
   const [service, ...more] = model
     .servicesIn([scope], resource)
@@ -63,13 +64,13 @@ function ofService({ resource, podSelector, scope }: SelectionOfPods, model: Mod
     related: [{ at: nameSpan(service.resource), message: 'This Service has the labels.' }],
     intent: { selects: (part, pods) => part === podSelector && backends.some((group) => group === pods) },
     fixes: () => [
-      { title: `Select the pods of Service "${service.name}"`, edits: [set(podSelector.field, { matchLabels })] },
+      { title: `Select the pods of Service "${service.name}"`, edits: selectPods(selection, { matchLabels }) },
     ],
   };
 }
 
-function ofNamespace({ resource, podSelector, within }: SelectionOfPods, model: Model): Misplaced | undefined {
-  if (!within || within.peer.namespaceSelector) return undefined;
+function ofNamespace({ resource, podSelector, policy, within }: SelectionOfPods, model: Model): Misplaced | undefined {
+  if (!within || typeof within.peer.scope !== 'string') return undefined;
   const isMatched = (name: string): boolean =>
     matches(podSelector, model.objects.namespaceLabels(name, resource)) === 'yes';
   const named = podSelector.requirements.flatMap(({ key, values }) => (key === NAMESPACE_NAME_LABEL ? values : []));
@@ -82,6 +83,6 @@ function ofNamespace({ resource, podSelector, within }: SelectionOfPods, model: 
     intent: {
       selects: (part, { namespace }) => (part === podSelector || part === within.peer) && isMatched(namespace),
     },
-    fixes: () => [{ title: 'Change to "namespaceSelector"', edits: [rename(podSelector.field, 'namespaceSelector')] }],
+    fixes: () => [policy?.writer?.turnIntoNamespaces(within.peer)].filter(isDefined),
   };
 }

@@ -1,15 +1,18 @@
 /** Looks for pods that a selector would match if it looked in another namespace. */
 import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { isPositive, matches, type Requirement } from '../../kubernetes/selector';
-import { remove, set, type Fix } from '../../manifests/edits/edit';
+import { set, type Fix } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
-import { isPodGroup, namespaceSpec, type PodGroup, type Pods } from '../../model/endpoints';
+import { isPodGroup, type PodGroup, type Pods } from '../../model/endpoints';
 import type { Model } from '../../model/model';
-import type { Scope, Selection } from '../../model/selections';
+import { type Selection } from '../../model/selections';
+import { takesAllPods, type Scope } from '../../policy/policy';
+import { namespaceSpec } from '../../policy/specs';
 import type { Blockade } from '../../reachability/blockades';
 import { unique } from '../../util/collections';
+import { selectNamespaces } from './selector-edits';
 
 export interface Elsewhere {
   readonly pods: readonly [Pods, ...Pods[]];
@@ -50,29 +53,26 @@ export function matchesElsewhere(selection: Selection, model: Model): Elsewhere 
 }
 
 /** One for each namespace with such pods, starting with those whose flows are denied. */
-export function namespaceFixes(
-  { resource, within, use }: Selection,
-  { pods }: Elsewhere,
-  blockades: readonly Blockade[],
-): Fix[] {
+export function namespaceFixes(selection: Selection, { pods }: Elsewhere, blockades: readonly Blockade[]): Fix[] {
+  const { resource, scope, within, use } = selection;
   const needed = pods.filter((each) => blockades.some(({ gate }) => gate.other === each));
   const namespaces = unique([...needed, ...pods].map(({ namespace }) => namespace));
   if (use === 'monitor') return namespaces.map((namespace) => monitorNamespaceFix(resource, namespace));
   const fixes = namespaces.map((namespace) =>
-    within
+    within || typeof scope !== 'string'
       ? {
           title: `Look for the pods in namespace "${namespace}"`,
-          edits: [set(within.peer.field.get('namespaceSelector'), namespaceSpec(namespace))],
+          edits: selectNamespaces(selection, namespaceSpec(namespace)),
         }
       : {
           title: `Move the ${resource.kind} to namespace "${namespace}"`,
           edits: [set(resource.root.get('metadata', 'namespace'), namespace)],
         },
   );
-  if (!within?.peer.namespaceSelector || !namespaces.includes(resource.namespace)) return fixes;
+  if (typeof scope === 'string' || !namespaces.includes(resource.namespace)) return fixes;
   // Overlays put a base into different namespaces, and no one name is right in all of them.
   const title = `Look for the pods in namespace "${resource.namespace}"`;
-  return [...fixes, { title, edits: [remove(within.peer.namespaceSelector.field)] }];
+  return [...fixes, { title, edits: selectNamespaces(selection, undefined) }];
 }
 
 /** Without it, a monitor only looks in its own namespace. */
@@ -90,7 +90,5 @@ export function monitorNamespaceFix(monitor: Resource, namespace: string): Fix {
 function isClaimed(group: PodGroup, use: Selection['use'], model: Model): boolean {
   if (use === 'monitor') return false;
   if (use === 'service') return model.servicesOf(group).length > 0;
-  return model
-    .policiesOn(group)
-    .some((policy) => policy.kind !== 'cluster' && policy.podSelector.requirements.length > 0);
+  return model.policiesOn(group).some(({ subject }) => typeof subject.scope === 'string' && !takesAllPods(subject));
 }

@@ -1,34 +1,39 @@
 /** Finds the ports of a policy that open nothing which its pods listen on, and what was meant instead. */
 import { PortSet, type Protocol } from '../../kubernetes/ports';
-import type { Selector } from '../../kubernetes/selector';
-import { append, type Fix } from '../../manifests/edits/edit';
-import { isLiteral } from '../../manifests/placeholders';
+import { type Doubt } from '../../manifests/doubt';
+import type { Edit, Fix } from '../../manifests/edits/edit';
 import { nameSpan } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import type { PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
-import {
-  DIRECTIONS,
-  type Direction,
-  type NetworkPolicy,
-  type PolicyPort,
-  type PolicyRule,
-} from '../../model/policies/policy';
 import type { Subject } from '../../model/prediction';
 import { targetPortOn, type Service, type ServicePort } from '../../model/services';
+import { type PortChange } from '../../policy/dialect';
+import {
+  allowingRules,
+  DIRECTIONS,
+  takesAllPods,
+  type Direction,
+  type Policy,
+  type PolicyPort,
+  type PolicyRule,
+} from '../../policy/policy';
+import { doubtNamespace } from '../../reachability/doubts';
 import { resolvePort } from '../../reachability/matching';
 import { unique } from '../../util/collections';
 import type { Mistake } from './rule';
 
 /** A port that a person wrote, with the known pods that it applies to. */
 export interface WrittenPort {
-  readonly policy: NetworkPolicy;
+  readonly policy: Policy;
   readonly direction: Direction;
   readonly rule: PolicyRule;
   readonly port: PolicyPort;
   readonly destinations: readonly PodGroup[];
   /** It also applies to pods or addresses that the workspace does not show. */
   readonly isOpenEnded: boolean;
+  /** Why none of the destinations is sure to be in a namespace where the rule looks. */
+  readonly doubts: readonly Doubt[];
 }
 
 export interface ServicePortSlip {
@@ -46,14 +51,13 @@ export function idlePorts(
 ): WrittenPort[] {
   const idle: WrittenPort[] = [];
   for (const policy of policies) {
-    if (policy.kind !== 'network') continue;
     for (const direction of DIRECTIONS) {
-      for (const rule of policy[direction]?.rules ?? []) {
+      for (const rule of allowingRules(policy, direction)) {
         if (!rule.ports.some(isWanted)) continue;
-        const { destinations, isOpenEnded } = destinationsOf(policy, direction, rule, model);
+        const { destinations, isOpenEnded, doubts } = destinationsOf(policy, direction, rule, model);
         for (const port of rule.ports.filter(isWanted)) {
           if (destinations.length > 0 && !destinations.some((group) => listensOn(group, port)))
-            idle.push({ policy, direction, rule, port, destinations, isOpenEnded });
+            idle.push({ policy, direction, rule, port, destinations, isOpenEnded, doubts });
         }
       }
     }
@@ -87,7 +91,7 @@ export function servicePortSlipOf({ port, destinations }: WrittenPort, model: Mo
 /** Whether the same peers already get a port through this policy, so that the idle one is merely spare. */
 export function isAlreadyOpen({ policy, direction, rule }: WrittenPort, group: PodGroup, ports: PortSet): boolean {
   const peersOf = ({ peers }: PolicyRule): string => JSON.stringify(peers.map(({ field }) => field.json()));
-  return (policy[direction]?.rules ?? []).some(
+  return allowingRules(policy, direction).some(
     (other) =>
       (other.peers.length === 0 || peersOf(other) === peersOf(rule)) &&
       (other.ports.length === 0 || other.ports.some((port) => resolvePort(port, group).possible.covers(ports))),
@@ -98,11 +102,12 @@ export function isAlreadyOpen({ policy, direction, rule }: WrittenPort, group: P
 export function portMistake(
   written: WrittenPort,
   meant: { port: number; protocol: Protocol },
-): Pick<Mistake, 'severity' | 'at' | 'intent' | 'latent'> {
+): Pick<Mistake, 'severity' | 'at' | 'intent' | 'latent' | 'doubts'> {
   const ports = PortSet.of(meant.port, meant.protocol);
   return {
     severity: 'warning',
     at: portSpan(written),
+    doubts: written.doubts,
     intent: { opens: (port) => (port === written.port ? ports : undefined) },
     // For other destinations the port may be right, so then only a denied flow shows the mistake.
     latent: written.isOpenEnded,
@@ -110,21 +115,25 @@ export function portMistake(
 }
 
 /** The form of a correction that closes nothing, since a pod may listen on a port that it does not declare. */
-export function addPort({ rule }: WrittenPort, { port, protocol }: { port: number; protocol: Protocol }): Fix {
-  const title = `Add ${String(PortSet.of(port, protocol))} to the rule`;
-  return { title, edits: [append(rule.field.get('ports'), { protocol, port })] };
+export function addPort({ policy, rule }: WrittenPort, { port, protocol }: { port: number; protocol: Protocol }): Fix {
+  const ports = PortSet.of(port, protocol);
+  return { title: `Add ${String(ports)} to the rule`, edits: policy.writer?.addPorts(rule, ports) ?? [] };
+}
+
+export function changePort({ policy, rule, port }: WrittenPort, change: PortChange): Edit[] {
+  return policy.writer?.changePort(rule, port, change) ?? [];
 }
 
 export function portSpan({ port }: WrittenPort): Span {
-  return port.field.get('port').span;
+  return (port.single ?? port.field).span;
 }
 
 export function declarationSpan({ resource }: PodGroup, { field }: { readonly field?: PolicyPort['field'] }): Span {
   return field?.span ?? nameSpan(resource);
 }
 
-function isSingle({ field, name }: PolicyPort): boolean {
-  return !field.node?.derived && field.get('port').exists && !field.get('endPort').exists && isLiteral(name ?? '');
+function isSingle({ single }: PolicyPort): boolean {
+  return single !== undefined;
 }
 
 function listensOn(group: PodGroup, port: PolicyPort): boolean {
@@ -137,23 +146,19 @@ function listensOn(group: PodGroup, port: PolicyPort): boolean {
 }
 
 function destinationsOf(
-  policy: NetworkPolicy,
+  policy: Policy,
   direction: Direction,
   { peers }: PolicyRule,
   model: Model,
-): Pick<WrittenPort, 'destinations' | 'isOpenEnded'> {
-  const { resource, namespace } = policy;
-  const isWide = (selector: Selector | undefined, found: readonly PodGroup[]): boolean =>
-    !selector?.requirements.length || found.length === 0;
-  if (direction === 'ingress') {
-    const destinations = model.podsSelected({ resource, podSelector: policy.podSelector, scope: namespace });
-    return { destinations, isOpenEnded: isWide(policy.podSelector, destinations) };
-  }
-  const found = peers.map(({ podSelector, namespaceSelector }) =>
-    (podSelector ?? namespaceSelector)
-      ? model.podsSelected({ resource, podSelector, scope: namespaceSelector ?? namespace })
-      : [],
+): Pick<WrittenPort, 'destinations' | 'isOpenEnded' | 'doubts'> {
+  const queries = direction === 'ingress' ? [policy.subject] : peers;
+  const found = queries.map((peer) => ({ peer, groups: peer.kind === 'pods' ? model.podsSelected(peer) : [] }));
+  const doubts = found.flatMap(({ peer, groups }) =>
+    peer.kind === 'pods' ? groups.map((group) => doubtNamespace(peer, group, model)) : [],
   );
-  const isOpenEnded = peers.some(({ podSelector }, at) => isWide(podSelector, found[at] ?? []));
-  return { destinations: unique(found.flat()), isOpenEnded };
+  return {
+    destinations: unique(found.flatMap(({ groups }) => groups)),
+    isOpenEnded: found.some(({ peer, groups }) => peer.kind !== 'pods' || takesAllPods(peer) || groups.length === 0),
+    doubts: doubts.some(({ length }) => length === 0) ? [] : (doubts[0] ?? []),
+  };
 }

@@ -1,20 +1,20 @@
 /** The fix that takes some ports of an ingress rule away from strangers, and from nobody who needs them. */
 import { distinctEdits } from '../../generate/policy-value';
-import { draftRules, portValues, ruleValue } from '../../generate/rule-drafts';
+import { draftRules, ruleSpec } from '../../generate/rule-drafts';
 import { PortSet } from '../../kubernetes/ports';
-import { append, remove, set, type Edit, type Fix, type Value } from '../../manifests/edits/edit';
+import type { Fix } from '../../manifests/edits/edit';
 import type { Span } from '../../manifests/source-file';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
-import type { NetworkPolicy, Peer, PolicyPort, PolicyRule } from '../../model/policies/policy';
+import type { Peer, Policy, PolicyPort, PolicyRule } from '../../policy/policy';
 import { gateAccess } from '../../reachability/evaluate';
-import { resolvePort, ruleAccess, type Gate } from '../../reachability/matching';
+import { matchRule, resolvePort, type Gate } from '../../reachability/matching';
 import { uniqueBy } from '../../util/collections';
 
 /** An ingress rule that opens some ports too widely. */
 export interface Opening {
-  readonly policy: NetworkPolicy;
+  readonly policy: Policy;
   readonly rule: PolicyRule;
   /** The peers that admit too much. None when the rule has no peers, and so admits everyone. */
   readonly widePeers: readonly Peer[];
@@ -28,7 +28,7 @@ export function opensPort({ ports }: PolicyRule, group: PodGroup, port: number):
 /** The wide peer, else the port that everyone can reach, else the rule. */
 export function spanOf({ rule, widePeers: [peer], ports }: Opening, group: PodGroup): Span {
   const port = rule.ports.find((each) => resolvePort(each, group).sure.overlaps(ports));
-  return (peer?.field ?? port?.field.get('port') ?? rule.field).span;
+  return (peer?.field ?? port?.single ?? port?.field ?? rule.field).span;
 }
 
 /**
@@ -37,30 +37,24 @@ export function spanOf({ rule, widePeers: [peer], ports }: Opening, group: PodGr
  */
 export function restrictingFixes(opening: Opening, model: Model, toAdmit: (served: Flow[]) => Flow[]): Fix[] {
   const { policy, rule, widePeers, ports } = opening;
-  const rulesAt = policy.ingress?.rulesAt;
-  if (!rulesAt || rule.field.node?.derived) return [];
-  const groups = model.podsSelected({ ...policy, scope: policy.namespace });
+  if (!policy.writer || rule.field.node?.derived) return [];
+  const groups = model.podsSelected(policy.subject);
   const flows = toAdmit(groups.flatMap((group) => servedFlows(opening, group, model)));
   const drafts = draftRules(flows, 'ingress', model);
-  const added = uniqueBy(drafts, (draft) => JSON.stringify([draft.peers, draft.ports]));
-  const keptPeers = rule.peers.filter((peer) => !widePeers.includes(peer)).map(({ field }) => field.json() ?? null);
   const written = portsOf(rule, groups);
-  const edits = drafts.flatMap((draft) => draft.edits);
-
-  if (!ports.covers(written)) {
-    if (rule.ports.some((port) => wouldSpread(port, ports, groups))) return [];
-    edits.push(...closePorts(rule, ports, groups));
-    if (keptPeers.length > 0) edits.push(append(rulesAt, { from: keptPeers, ports: portValues(ports) }));
-  } else if (keptPeers.length > 0) {
-    edits.push(...widePeers.map(({ field }) => remove(field)));
-  } else {
-    // Rewriting the rule in place keeps the comments on it.
-    const first = added.shift();
-    if (!first) edits.push(remove(rule.field));
-    else edits.push(...replacePeers(rule, first.peers), ...closePorts(rule, written.subtract(first.ports), groups));
-  }
-  edits.push(...added.map((draft) => append(rulesAt, ruleValue(draft))));
-  return [{ title: `Restrict the rule for ${String(ports)}`, edits: distinctEdits(edits) }];
+  if (!ports.covers(written) && rule.ports.some((port) => wouldSpread(port, ports, groups))) return [];
+  const edits = policy.writer.restrict({
+    policy,
+    direction: 'ingress',
+    rule,
+    widePeers,
+    ports,
+    numbersOf: (port) => portsOf({ ports: [port] }, groups),
+    written,
+    replacements: uniqueBy(drafts, (draft) => JSON.stringify([draft.peers, draft.ports])).map(ruleSpec),
+  });
+  const labelling = edits.length > 0 ? drafts.flatMap((draft) => draft.edits) : [];
+  return [{ title: `Restrict the rule for ${String(ports)}`, edits: distinctEdits([...labelling, ...edits]) }];
 }
 
 /** The flows, cut down to the ports in question, that pass through the wide peers and could not do without them. */
@@ -80,7 +74,7 @@ function servedFlows({ policy, rule, widePeers, ports }: Opening, subject: PodGr
     .filter(({ to }) => to === subject)
     .flatMap((flow) => {
       const gate: Gate = { model, direction: 'ingress', subject, other: flow.from, policies };
-      const passing = flow.ports.intersect(ports).intersect(ruleAccess(gate, policy, rule).possible);
+      const passing = flow.ports.intersect(ports).intersect(matchRule(gate, rule).possible);
       const needed = passing.subtract(gateAccess(gate).sure);
       return needed.isEmpty ? [] : [{ ...flow, ports: needed }];
     });
@@ -97,20 +91,4 @@ function portsOf({ ports }: Pick<PolicyRule, 'ports'>, groups: readonly PodGroup
 function wouldSpread(port: PolicyPort, closed: PortSet, groups: readonly PodGroup[]): boolean {
   const open = portsOf({ ports: [port] }, groups);
   return open.overlaps(closed) && groups.some((group) => !resolvePort(port, group).sure.covers(open.subtract(closed)));
-}
-
-function closePorts(rule: PolicyRule, closed: PortSet, groups: readonly PodGroup[]): Edit[] {
-  const list = rule.field.get('ports');
-  if (rule.ports.length === 0) return [set(list, portValues(PortSet.ALL.subtract(closed)))];
-  return rule.ports.flatMap((port) => {
-    const open = portsOf({ ports: [port] }, groups);
-    if (!open.overlaps(closed)) return [];
-    return [remove(port.field), ...portValues(open.subtract(closed)).map((rest) => append(list, rest))];
-  });
-}
-
-function replacePeers({ peers, field }: PolicyRule, values: readonly Value[]): Edit[] {
-  const list = field.get('from');
-  if (peers.length === 0) return [set(list, values)];
-  return [...peers.map((peer) => remove(peer.field)), ...values.map((value) => append(list, value))];
 }

@@ -1,10 +1,11 @@
 import type { RuleId } from '../../config/rule-ids';
 import type { Severity } from '../../config/severity';
+import { type Doubt } from '../../manifests/doubt';
 import type { Fix } from '../../manifests/edits/edit';
 import type { Span } from '../../manifests/source-file';
 import type { FlowKind } from '../../model/flows';
+import type { Guarded } from '../../model/hidden-policies';
 import type { Model } from '../../model/model';
-import type { Guarded } from '../../model/policies/hidden';
 import type { Prediction, Subject } from '../../model/prediction';
 import type { Selection } from '../../model/selections';
 import type { Blockade } from '../../reachability/blockades';
@@ -44,8 +45,10 @@ export interface Report {
   readonly related?: readonly Note[];
   /** What it is about, where one place can have several findings of a rule. It must not hold an offset. */
   readonly about?: string;
-  /** It would be wrong if the model lacked something, so a gap weakens it. */
+  /** It would be wrong if the model lacked something, so each gap is a doubt about it. */
   readonly restsOnAbsence?: boolean;
+  /** What it rests on that the files cannot show. These lower its severity. */
+  readonly doubts?: readonly Doubt[];
   readonly blockades?: readonly Blockade[];
   /** The pods that it says are too open. */
   readonly exposed?: Guarded;

@@ -2,6 +2,8 @@ import type { LabelMap } from '../../kubernetes/labels';
 import { isExpression, valueFields, type Requirement } from '../../kubernetes/selector';
 import { append, remove, rename, set, type Edit } from '../../manifests/edits/edit';
 import type { Span } from '../../manifests/source-file';
+import { peerOf, type Selection } from '../../model/selections';
+import { type SelectorSpec } from '../../policy/specs';
 
 export function changeKey(requirement: Requirement, key: string): Edit {
   return isExpression(requirement) ? set(requirement.field.get('key'), key) : rename(requirement.field, key);
@@ -40,4 +42,16 @@ export function valueSpanOf(requirement: Requirement, value: string): Span {
 
 export function requirementSpan(requirement: Requirement): Span {
   return isExpression(requirement) ? keySpanOf(requirement) : requirement.field.fullSpan;
+}
+
+/** Replaces what a subject or a peer asks of a pod's own labels, in the syntax of its policy. */
+export function selectPods(selection: Selection, selector: SelectorSpec): Edit[] {
+  const peer = peerOf(selection);
+  return (peer && selection.policy?.writer?.selectPods(peer, selector)) ?? [];
+}
+
+/** @param selector Undefined for the namespace of the policy. */
+export function selectNamespaces(selection: Selection, selector: SelectorSpec | undefined): Edit[] {
+  const peer = peerOf(selection);
+  return (peer && selection.policy?.writer?.selectNamespaces(peer, selector)) ?? [];
 }

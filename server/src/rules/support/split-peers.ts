@@ -1,14 +1,14 @@
 import { isPositive, type Selector } from '../../kubernetes/selector';
 import type { Pods } from '../../model/endpoints';
 import type { Model } from '../../model/model';
-import type { Peer } from '../../model/policies/policy';
 import type { Selection } from '../../model/selections';
+import type { PodsPeer } from '../../policy/policy';
 
 /** A peer with only a pod selector, beside one with only a namespace selector, that was meant to be part of it. */
 export interface SplitPeer {
-  readonly podPeer: Peer;
+  readonly podPeer: PodsPeer;
   readonly podSelector: Selector;
-  readonly namespacePeer: Peer;
+  readonly namespacePeer: PodsPeer;
   readonly namespaceSelector: Selector;
   /** Pods that the two select together. */
   readonly meant: Pods | undefined;
@@ -23,8 +23,9 @@ export function splitPeerOf({ resource, podSelector, scope, within }: Selection,
   const { peers } = within.rule;
   const at = peers.indexOf(within.peer);
   for (const namespacePeer of [peers[at - 1], peers[at + 1]]) {
-    const namespaceSelector = namespacePeer?.namespaceSelector;
-    if (!namespaceSelector || namespacePeer.podSelector) continue;
+    if (namespacePeer?.kind !== 'pods' || typeof namespacePeer.scope === 'string' || namespacePeer.podSelector)
+      continue;
+    const namespaceSelector = namespacePeer.scope;
     const together = { resource, podSelector, scope: namespaceSelector };
     const isEverywhere = namespaceSelector.requirements.length === 0;
     if (!isEverywhere && model.selectsSome({ resource, podSelector, scope })) continue;

@@ -3,7 +3,7 @@ import type { LiveObject, Snapshot, Unread } from '../../analysis/live/snapshot'
 import { trimmed } from '../../analysis/live/trim';
 import { describeLabels, toLabelMap } from '../../kubernetes/labels';
 import { DNS_SERVERS, NODE_LOCAL_DNS } from '../../model/platform';
-import { POLICY_KINDS } from '../../operators/core/policies';
+import { DIALECT_TYPES } from '../../policy/dialects';
 import { groupBy, unique, uniqueBy } from '../../util/collections';
 import { inParallel } from '../../util/parallel';
 import { listed } from '../../util/words';
@@ -15,7 +15,7 @@ const TYPES = [
   'Namespace',
   'Pod',
   'Service',
-  ...Object.keys(POLICY_KINDS),
+  ...DIALECT_TYPES,
   'MutatingWebhookConfiguration.admissionregistration.k8s.io',
   'ValidatingWebhookConfiguration.admissionregistration.k8s.io',
   'TrainingRuntime.trainer.kubeflow.org',

@@ -6,7 +6,7 @@ import type { PodGroup } from '../../../model/endpoints';
 import type { Flow } from '../../../model/flows';
 import type { Model } from '../../../model/model';
 import { mayExceedOne } from '../../../model/pod-groups';
-import type { NetworkPolicy, Policy } from '../../../model/policies/policy';
+import type { Policy } from '../../../policy/policy';
 import { dnsFlows } from '../../core/dns';
 import type { Adapter } from '../../system';
 import { JOBSET_NAME } from '../job-set';
@@ -39,8 +39,8 @@ export const predictRuntime: Adapter = (resource, { objects, pods }) => {
 
 /** What jobs of the cluster-wide runtimes would need if they ran in the namespace of a policy that selects them. */
 export function flowsUnder(policy: Policy, model: Model): Flow[] {
-  if (policy.kind !== 'network' || policy.createdBy !== undefined || namesOneJob(policy)) return [];
-  const { resource, namespace, podSelector } = policy;
+  const { resource, scope: namespace, podSelector } = policy.subject;
+  if (typeof namespace !== 'string' || policy.doubt || policy.createdBy !== undefined || namesOneJob(policy)) return [];
   const selected = model.objects
     .ofType(CLUSTER_RUNTIME)
     .filter((runtime) => model.podsOf(runtime).some(({ labels }) => matches(podSelector, labels) === 'yes'))
@@ -55,12 +55,13 @@ export function flowsUnder(policy: Policy, model: Model): Flow[] {
   });
 }
 
-function namesOneJob({ podSelector }: NetworkPolicy): boolean {
+function namesOneJob({ subject: { podSelector } }: Policy): boolean {
   return podSelector.requirements.some(({ key, operator }) => key === JOBSET_NAME && operator === 'In');
 }
 
 /** How sure it is that such jobs run in the namespace. Undefined where the files show its TrainJobs already. */
-function severityUnder({ podSelector, namespace, resource }: NetworkPolicy, { objects }: Model): Severity | undefined {
+function severityUnder({ subject: { podSelector }, resource }: Policy, { objects }: Model): Severity | undefined {
+  const { namespace } = resource;
   if (podSelector.requirements.some(isPositive)) return 'warning';
   if (objects.ofType(TRAIN_JOB, namespace).length > 0) return undefined;
   const isForTraining = objects

@@ -1,0 +1,34 @@
+/** Policies that a cluster could hold, and does not show to the account. */
+import type { Doubt } from '../manifests/doubt';
+import type { PolicyKind } from '../policy/dialect';
+import { unique } from '../util/collections';
+import { listed } from '../util/words';
+import type { Pods } from './endpoints';
+
+/** A list of policies of another kind than NetworkPolicy, which could not be read. */
+export interface HiddenPolicies {
+  readonly kind: PolicyKind;
+  /** Empty for a cluster-wide kind. */
+  readonly namespace: string;
+}
+
+/** Pods whose traffic in one direction is in question. */
+export interface Guarded {
+  readonly pods: Pods;
+  /** A policy is sure to isolate them, which leaves a baseline policy no say. */
+  readonly isIsolated: boolean;
+}
+
+/** Names the kinds that could overrule the visible policies, if any could. */
+export function doubtHiddenPolicies(guarded: readonly Guarded[], hidden: readonly HiddenPolicies[] = []): Doubt[] {
+  const nouns = hidden
+    .filter(({ kind, namespace }) =>
+      guarded.some(
+        ({ pods, isIsolated }) => ['', pods.namespace].includes(namespace) && !(isIsolated && kind.isBaseline),
+      ),
+    )
+    .map(({ kind }) => kind.noun ?? kind.type.replace(/\..*/, ''));
+  if (nouns.length === 0) return [];
+  const cause = `Any ${listed(unique(nouns), 'or')} could decide otherwise, and the cluster does not show them to this account.`;
+  return [{ cause, remedy: 'Use an account that may list them.', isSlight: true }];
+}

@@ -1,0 +1,87 @@
+/** What JobNet has to know of a family of policy kinds. Only the files in `dialects/` know one from another. */
+import type { Config } from '../config/schema';
+import type { PortSet, Protocol } from '../kubernetes/ports';
+import type { Truth } from '../kubernetes/truth';
+import type { Problem } from '../kubernetes/validation';
+import type { Edit, Fix, Value } from '../manifests/edits/edit';
+import type { Resource } from '../manifests/resource';
+import type { Direction, Peer, PodsPeer, Policy, PolicyPort, PolicyRule } from './policy';
+import type { PolicySpec, RuleSpec, SelectorSpec } from './specs';
+
+export interface Dialect {
+  readonly kinds: readonly PolicyKind[];
+  /** The types of other objects that its policies refer to, such as tiers and sets of addresses. */
+  readonly relatedTypes?: readonly string[];
+  /** The network plugin that the use of its kinds reveals. */
+  readonly plugin?: Plugin;
+  /** Reads whatever it can, also of a policy that is not valid. */
+  readonly lower: (resource: Resource, objects: ObjectLookup) => Policy[];
+  /** What the API server or the plugin would reject or drop, in a policy or in an object of a related type. */
+  readonly validate?: (resource: Resource) => readonly Problem[];
+}
+
+export interface PolicyKind {
+  /** As `typeOf` gives it. */
+  readonly type: string;
+  /** How a sentence names any one of them, if not by its kind. */
+  readonly noun?: string;
+  /** It has no say over pods that a policy of the default tier isolates. */
+  readonly isBaseline?: boolean;
+}
+
+/** What the Kubernetes API leaves to the network plugin. */
+export interface Plugin {
+  /** As `cluster.plugin` has it. */
+  readonly id: string;
+  /** Whether a range of addresses matches the pods in it. */
+  readonly matchesPodsByAddress: Truth;
+  /** Whether it matches the nodes in it, and so an API server that runs on one. */
+  readonly matchesNodesByAddress: Truth;
+}
+
+/** The other objects of an environment. */
+export interface ObjectLookup {
+  readonly config: Config;
+  ofType(type: string, namespace?: string): readonly Resource[];
+  resolve(from: Resource | undefined, type: string, namespace: string, name: string): Resource | undefined;
+  together(a: Resource, b: Resource): boolean;
+}
+
+/** The edits that fixes are made of, in a policy's own syntax. Each gives none for what its dialect cannot say. */
+export interface PolicyWriter {
+  /**
+   * A new policy, in the namespace of its pods.
+   * @param blocker The policy that denies what the new one admits, which has to decide before it.
+   */
+  print(spec: PolicySpec, blocker?: Policy): Value;
+  /** Adds a rule that allows, ahead of any of the policy's own that would deny the same. */
+  addRule(policy: Policy, rule: RuleSpec): Edit[];
+  /** With every TCP port, the rule loses its list of ports. */
+  addPorts(rule: PolicyRule, ports: PortSet): Edit[];
+  changePort(rule: PolicyRule, port: PolicyPort, change: PortChange): Edit[];
+  /** Replaces what a subject or a peer asks of a pod's own labels. */
+  selectPods(peer: PodsPeer, selector: SelectorSpec): Edit[];
+  /** @param selector Undefined for the namespace of the policy. */
+  selectNamespaces(peer: PodsPeer, selector: SelectorSpec | undefined): Edit[];
+  /** For a peer whose pod selector holds the labels of a namespace. */
+  turnIntoNamespaces(peer: PodsPeer): Fix | undefined;
+  removePeers(rule: PolicyRule, peers: readonly Peer[]): Edit[];
+  /** Takes ports away from some peers of a rule, and adds rules for those who go on needing them. */
+  restrict(restriction: Restriction): Edit[];
+}
+
+export type PortChange = { readonly port: number | string } | { readonly protocol: Protocol };
+
+export interface Restriction {
+  readonly policy: Policy;
+  readonly direction: Direction;
+  readonly rule: PolicyRule;
+  /** None when the rule has no peers, and so admits everyone. */
+  readonly widePeers: readonly Peer[];
+  readonly ports: PortSet;
+  /** The numbers that one of the rule's ports stands for on the pods of the policy. */
+  readonly numbersOf: (port: PolicyPort) => PortSet;
+  /** All that the rule opens. */
+  readonly written: PortSet;
+  readonly replacements: readonly RuleSpec[];
+}

@@ -1,0 +1,74 @@
+/** The only door to the dialects. Nothing that comes through it says which dialect a policy is in. */
+import { validate, type Problem } from '../../kubernetes/validation';
+import type { Doubt } from '../../manifests/doubt';
+import { typeOf, type Resource } from '../../manifests/resource';
+import type { Dialect, ObjectLookup, Plugin, PolicyKind } from '../dialect';
+import { doubtUnreadable, leavesMeaningPlain } from '../invalid';
+import type { Policy } from '../policy';
+import { doubtPolicy } from '../unread';
+import { admin } from './admin';
+import { calico } from './calico';
+import { cilium } from './cilium';
+import { kubernetes } from './kubernetes';
+
+/** NetworkPolicy is the form that operators create and that JobNet generates. */
+export { NETWORK_POLICY as STANDARD_TYPE } from './kubernetes';
+export { derivedPolicy, lowerPeers, printDerived, type PolicyDerivation } from './kubernetes/derived';
+export { printPolicy, printPorts, printRule, writer as standardWriter } from './kubernetes/write';
+
+const DIALECTS: readonly Dialect[] = [kubernetes, admin, cilium, calico];
+
+const KINDS = new Map(DIALECTS.flatMap(({ kinds }) => kinds.map((kind) => [kind.type, kind] as const)));
+const BY_TYPE = new Map(
+  DIALECTS.flatMap((dialect) =>
+    [...dialect.kinds.map(({ type }) => type), ...(dialect.relatedTypes ?? [])].map((type) => [type, dialect] as const),
+  ),
+);
+
+/** The types of policies, and of the objects that they refer to. */
+export const DIALECT_TYPES: readonly string[] = [...BY_TYPE.keys()];
+
+const UNKNOWN_PLUGIN: Plugin = { id: 'other', matchesPodsByAddress: 'unknown', matchesNodesByAddress: 'yes' };
+
+/** @param type As `typeOf` gives it. */
+export function policyKindOf(type: string): PolicyKind | undefined {
+  return KINDS.get(type);
+}
+
+export function isPolicy(resource: Resource): boolean {
+  return KINDS.has(typeOf(resource));
+}
+
+/** None for an object that is no policy. */
+export function lowerPolicies(resource: Resource, objects: ObjectLookup): Policy[] {
+  const faults = validateObject(resource).filter(({ severity }) => severity === 'error');
+  if (faults.every((fault) => leavesMeaningPlain(fault, resource))) return readAsWritten(resource, objects);
+  return lowerInDoubt(resource, objects, doubtPolicy(resource, 'it is not valid', 'Correct what is reported in it.'));
+}
+
+/** For a policy of which only a part can be trusted. */
+export function lowerInDoubt(resource: Resource, objects: ObjectLookup, doubt: Doubt): Policy[] {
+  return doubtUnreadable(
+    readAsWritten(resource, objects).flatMap((policy) => policy.asWritten ?? policy),
+    doubt,
+  );
+}
+
+export function readAsWritten(resource: Resource, objects: ObjectLookup): Policy[] {
+  return isPolicy(resource) ? (BY_TYPE.get(typeOf(resource))?.lower(resource, objects) ?? []) : [];
+}
+
+/** What the API server, or the plugin whose object it is, would say to any object. */
+export function validateObject(resource: Resource): readonly Problem[] {
+  const own = resource.incomplete ? undefined : BY_TYPE.get(typeOf(resource))?.validate?.(resource);
+  return own?.length ? [...validate(resource), ...own] : validate(resource);
+}
+
+/** As configured, or else the one plugin whose own policy kinds are in use. */
+export function findPlugin(objects: ObjectLookup): Plugin {
+  const stated = objects.config.cluster?.plugin;
+  const [only, another] = DIALECTS.filter(({ plugin, kinds }) =>
+    stated ? plugin?.id === stated : plugin && kinds.some(({ type }) => objects.ofType(type).length > 0),
+  );
+  return (another ? undefined : only?.plugin) ?? UNKNOWN_PLUGIN;
+}
