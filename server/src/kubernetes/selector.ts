@@ -14,6 +14,23 @@ export interface Requirement {
   readonly values: readonly string[];
   /** The entry of `matchLabels`, or the item of `matchExpressions`. */
   readonly field: Field;
+  /** Where its words are, if not in the places that a label selector has them. */
+  readonly spelling?: Spelling;
+}
+
+export interface Spelling {
+  /** Undefined where the text implies the key. */
+  readonly key: Piece | undefined;
+  readonly values: readonly Piece[];
+}
+
+/** A part of the value of a field or of its key, as `app` is of `k8s:app` and of `app == 'web'`. */
+export interface Piece {
+  readonly field: Field;
+  readonly isInKey: boolean;
+  /** Offsets into that value or key, without its quotes. */
+  readonly start: number;
+  readonly end: number;
 }
 
 export interface Selector {

@@ -45,7 +45,7 @@ export interface Policy {
   readonly egress: Section | undefined;
   /** Rules that are written and do nothing. */
   readonly inactive?: readonly InactiveSection[];
-  /** It is not evaluated. Its subject and its rules take in all that it could decide, and nothing of it is certain. */
+  /** It may not be in force as it stands. Its subject and its rules take in all that it could decide. */
   readonly doubt?: Doubt;
   /** For a policy in doubt, what can be read of it. Its author needs the editor's help most. */
   readonly asWritten?: readonly Policy[];

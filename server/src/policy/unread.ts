@@ -4,6 +4,7 @@ import type { Doubt } from '../manifests/doubt';
 import type { Field } from '../manifests/field';
 import { ANY, isLiteral } from '../manifests/placeholders';
 import { describeResource, nameSpan, type Resource } from '../manifests/resource';
+import { doubtAbout, isUnknown, type Unknown } from '../manifests/unknown';
 import type { Action, Peer, Policy, PolicyPort, PolicyRule, Section, UnknownPeer } from './policy';
 
 const RENDER = 'Check the rendered manifests, or give the value.';
@@ -50,4 +51,10 @@ export function putInDoubt(policy: Policy, doubt: Doubt, actions: readonly Actio
   };
   const { resource, name, subject, tier, order } = policy;
   return { resource, name, subject, tier, order, ingress: widen(policy.ingress), egress: widen(policy.egress), doubt };
+}
+
+/** For policies that an operator creates unless a switch says otherwise. */
+export function underSwitch(isOn: boolean | Unknown, policies: readonly Policy[]): readonly Policy[] {
+  if (!isUnknown(isOn)) return isOn ? policies : [];
+  return policies.map((policy) => ({ ...policy, doubt: doubtAbout(isOn, policy.resource) }));
 }

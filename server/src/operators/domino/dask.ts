@@ -2,6 +2,7 @@ import type { Unknown } from '../../manifests/unknown';
 import type { Listener, PodGroup } from '../../model/endpoints';
 import { containerPortOn, listening, type PortSetting } from '../../model/port-settings';
 import type { Policy } from '../../policy/policy';
+import { underSwitch } from '../../policy/unread';
 import { flowsOnPorts } from '../core/job-traffic';
 import {
   clientFlows,
@@ -40,7 +41,7 @@ export const predictDask: Predictor = (cluster, context) => {
   return {
     pods: [scheduler, worker],
     services: [roleService(cluster, scheduler), roleService(cluster, worker)],
-    policies: policiesEnabled(cluster) === false ? [] : policiesOf(cluster, ports),
+    policies: underSwitch(policiesEnabled(cluster), policiesOf(cluster, ports)),
     flows: (clients) => [
       ...flowsOnPorts([worker], [scheduler], [ports.serve], {
         severity: 'error',

@@ -5,6 +5,7 @@ import { flowsAmong } from '../../model/flows';
 import { containerPortOn, listening, servicePortsFor, type PortSetting } from '../../model/port-settings';
 import { derivedService } from '../../model/services';
 import type { Policy } from '../../policy/policy';
+import { underSwitch } from '../../policy/unread';
 import { rendezvousFlows } from '../core/job-traffic';
 import { RAY_HEAD } from '../core/ray-head';
 import {
@@ -53,7 +54,7 @@ export const predictRay: Predictor = (cluster, context) => {
   return {
     pods,
     services: [roleService(cluster, head), roleService(cluster, worker), clientService],
-    policies: policiesEnabled(cluster) === false ? [] : policiesOf(cluster, ports),
+    policies: underSwitch(policiesEnabled(cluster), policiesOf(cluster, ports)),
     flows: (clients) => [
       ...flowsAmong(pods, {
         severity: 'warning',

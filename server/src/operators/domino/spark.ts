@@ -5,6 +5,7 @@ import type { Listener, PodGroup } from '../../model/endpoints';
 import { containerPortOn, listening, portSetting, servicePortsFor, type PortSetting } from '../../model/port-settings';
 import { derivedService, type Service } from '../../model/services';
 import type { Policy } from '../../policy/policy';
+import { underSwitch } from '../../policy/unread';
 import { flowsBetween, flowsOnPorts } from '../core/job-traffic';
 import {
   clientFlows,
@@ -45,7 +46,7 @@ export const predictSpark: Predictor = (cluster, context) => {
   return {
     pods: [master, worker],
     services: servicesOf(cluster),
-    policies: policiesEnabled(cluster) === false ? [] : policiesOf(cluster),
+    policies: underSwitch(policiesEnabled(cluster), policiesOf(cluster)),
     flows(clients, model) {
       // The operator's policies only admit a driver that has the client labels as well.
       const selector = labelsIn(spec.get('driver', 'selector'));

@@ -2,7 +2,7 @@ import { addedLabels, optionalLabels, writtenLabels } from '../../kubernetes/lab
 import type { Field } from '../../manifests/field';
 import { INDEX, placeholder, TIME } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
-import { doubtsAbout, isKnown } from '../../manifests/unknown';
+import { doubtsAbout, isKnown, isUnknown } from '../../manifests/unknown';
 import type { PodGroup } from '../../model/endpoints';
 import type { Objects } from '../../model/objects';
 import { mayExceedOne } from '../../model/pod-groups';
@@ -10,6 +10,7 @@ import type { Prediction } from '../../model/prediction';
 import { derivedService, tcpServicePort, type Service } from '../../model/services';
 import { derivedPolicy, STANDARD_TYPE } from '../../policy/dialects';
 import type { Policy } from '../../policy/policy';
+import { underSwitch } from '../../policy/unread';
 import { sshPortsOf } from '../core/job-traffic';
 import type { AdapterContext, System } from '../system';
 import { volcanoAdmission } from './admission';
@@ -104,10 +105,11 @@ function servicesOf({ resource, name }: Job, { svc, ray }: Plugins): Service[] {
 }
 
 /** The `svc` plugin isolates the job, unless told not to or a policy already has the job's name. */
-function policiesOf({ resource, name }: Job, { svc }: Plugins, objects: Objects): Policy[] {
-  if (!svc || svc['disable-network-policy'] === true) return [];
-  if (objects.resolve(resource, STANDARD_TYPE, resource.namespace, name)) return [];
+function policiesOf({ resource, name }: Job, { svc }: Plugins, objects: Objects): readonly Policy[] {
+  if (!svc || objects.resolve(resource, STANDARD_TYPE, resource.namespace, name)) return [];
   const podSelector = { matchLabels: { [JOB_NAME]: name, [JOB_NAMESPACE]: resource.namespace } };
   const spec = { podSelector, policyTypes: ['Ingress'], ingress: [{ from: [{ podSelector }] }] };
-  return [derivedPolicy(resource, { name, createdBy: VOLCANO.name, cause: svc.cause, spec })];
+  const isOff = svc['disable-network-policy'];
+  const policy = derivedPolicy(resource, { name, createdBy: VOLCANO.name, cause: svc.cause, spec });
+  return underSwitch(isUnknown(isOff) ? isOff : !isOff, [policy]);
 }

@@ -1,18 +1,20 @@
 import type { LabelMap } from '../../kubernetes/labels';
-import { isExpression, valueFields, type Requirement } from '../../kubernetes/selector';
+import { isExpression, type Requirement } from '../../kubernetes/selector';
+import { replacePiece, spanOfPiece, spellingOf, textOfPiece } from '../../kubernetes/spelling';
 import { append, remove, rename, set, type Edit } from '../../manifests/edits/edit';
 import type { Span } from '../../manifests/source-file';
 import { peerOf, type Selection } from '../../model/selections';
 import { type SelectorSpec } from '../../policy/specs';
 
-export function changeKey(requirement: Requirement, key: string): Edit {
-  return isExpression(requirement) ? set(requirement.field.get('key'), key) : rename(requirement.field, key);
+export function changeKey(requirement: Requirement, key: string): Edit[] {
+  const piece = spellingOf(requirement).key;
+  return piece ? [replacePiece(piece, key)] : [];
 }
 
 export function changeValue(requirement: Requirement, from: string, to: string): Edit[] {
-  return valueFields(requirement)
-    .filter((field) => (field.text() ?? '') === from)
-    .map((field) => set(field, to));
+  return spellingOf(requirement)
+    .values.filter((piece) => textOfPiece(piece) === from)
+    .map((piece) => replacePiece(piece, to));
 }
 
 /**
@@ -22,6 +24,11 @@ export function changeValue(requirement: Requirement, from: string, to: string):
 export function replaceByLabels(requirement: Requirement, labels: LabelMap, written = ''): Edit[] {
   const { field } = requirement;
   const { parent } = field;
+  if (requirement.spelling) {
+    const [only, another] = Object.entries(labels);
+    const isWhole = only !== undefined && another === undefined;
+    return isWhole ? [...changeKey(requirement, only[0]), ...changeValue(requirement, written, only[1])] : [];
+  }
   if (!parent) return [];
   const [first, ...rest] = Object.entries(labels).filter(([key]) => !parent.get(key).exists);
   if (!first) return [remove(field)];
@@ -29,19 +36,21 @@ export function replaceByLabels(requirement: Requirement, labels: LabelMap, writ
     return [rename(field, first[0]), set(field, first[1]), ...rest.map(([key, value]) => set(parent.get(key), value))];
   }
   const added = rest.map(([key, value]) => append(parent, { key, operator: 'In', values: [value] }));
-  return [changeKey(requirement, first[0]), ...changeValue(requirement, written, first[1]), ...added];
+  return [...changeKey(requirement, first[0]), ...changeValue(requirement, written, first[1]), ...added];
 }
 
 export function keySpanOf(requirement: Requirement): Span {
-  return isExpression(requirement) ? requirement.field.get('key').span : requirement.field.keySpan;
+  const piece = spellingOf(requirement).key;
+  return piece ? spanOfPiece(piece) : requirement.field.keySpan;
 }
 
 export function valueSpanOf(requirement: Requirement, value: string): Span {
-  return valueFields(requirement).find((field) => field.text() === value)?.span ?? requirement.field.span;
+  const piece = spellingOf(requirement).values.find((each) => textOfPiece(each) === value);
+  return piece ? spanOfPiece(piece) : requirement.field.span;
 }
 
 export function requirementSpan(requirement: Requirement): Span {
-  return isExpression(requirement) ? keySpanOf(requirement) : requirement.field.fullSpan;
+  return isExpression(requirement) || requirement.spelling ? keySpanOf(requirement) : requirement.field.fullSpan;
 }
 
 /** Replaces what a subject or a peer asks of a pod's own labels, in the syntax of its policy. */
