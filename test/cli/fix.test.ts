@@ -9,13 +9,14 @@ import { jobnet } from '../support/cli';
 import { temporaryFolder } from '../support/folder';
 import { deployment, env, neededInDevOnly, pods, policy, rayCluster, service, tcp, yaml } from '../support/manifests';
 
-const TEXT = `# Zahlungen für alle.\n${yaml(
-  deployment('checkout', env({ DB: 'postgres://db:5432' })),
-  deployment('db'),
-  service('db', [{ port: 5432 }]),
-  policy('p', { app: 'db' }, { ingress: [{ from: [pods({ app: 'chekcout' })], ports: tcp(5432) }] }),
-)}`;
-const FIXED = TEXT.replace('chekcout', 'checkout');
+const database = (...ports: number[]) =>
+  `# Zahlungen für alle.\n${yaml(
+    deployment('checkout', env({ DB: 'postgres://db:5432' })),
+    deployment('db'),
+    service('db', [{ port: 5432 }]),
+    policy('p', { app: 'db' }, { ingress: [{ from: [pods({ app: 'checkout' })], ports: tcp(...ports) }] }),
+  )}`;
+const [TEXT, FIXED] = [database(22), database(22, 5432)];
 
 test.each([
   ['CRLF', (text: string) => Buffer.from(text.replaceAll('\n', '\r\n'))],
@@ -34,14 +35,14 @@ test.each([
 test('--dry-run prints a diff and writes nothing', () => {
   const folder = temporaryFolder({ 'a.yaml': TEXT });
   expect(jobnet(folder, ['fix', '--dry-run']).stdout).toMatch(
-    /^--- a.yaml\n\+\+\+ a.yaml\n[^]*\n- +app: chekcout\n\+ +app: checkout\n/,
+    /^--- a.yaml\n\+\+\+ a.yaml\n[^]*\n\+ +- protocol: TCP\n\+ +port: 5432\n/,
   );
   expect(readFileSync(path.join(folder, 'a.yaml'), 'utf8')).toBe(TEXT);
 });
 
 test('shows the fixes for standard input, and says that it cannot write them', () => {
   const folder = temporaryFolder();
-  expect(jobnet(folder, ['fix', '-', '--dry-run'], { input: TEXT }).stdout).toMatch(/^\+ +app: checkout$/m);
+  expect(jobnet(folder, ['fix', '-', '--dry-run'], { input: TEXT }).stdout).toMatch(/^\+ +port: 5432$/m);
   expect(jobnet(folder, ['fix', '-'], { input: TEXT })).toMatchObject({
     status: 2,
     stderr: expect.stringContaining('--dry-run'),
@@ -51,7 +52,7 @@ test('shows the fixes for standard input, and says that it cannot write them', (
 
 test('--rule takes every id, and fixes only the rules that it names', () => {
   const folder = temporaryFolder({ 'a.yaml': TEXT });
-  const others = RULE_IDS.filter((id) => id !== 'selector-matches-nothing').flatMap((id) => ['--rule', id]);
+  const others = RULE_IDS.filter((id) => id !== 'service-traffic-blocked').flatMap((id) => ['--rule', id]);
   expect(jobnet(folder, ['fix', ...others])).toMatchObject({ status: 0, stdout: 'Applied 0 fixes.\n' });
 });
 
@@ -112,7 +113,7 @@ describe('when only a part of the overlays is named', () => {
     expect(jobnet(folder, ['check']).stdout).not.toContain('service-traffic-blocked');
   });
 
-  test('the overlays of a named base still build', () => {
+  test.each(['base', 'base/all.yaml'])('the overlays of %s still build', (named) => {
     const cluster = { 'ray.io/cluster': 'demo' };
     const patch = JSON.stringify([{ op: 'add', path: '/spec/ingress/0/ports/-', value: { port: 8265 } }]);
     const folder = temporaryFolder({
@@ -126,7 +127,7 @@ describe('when only a part of the overlays is named', () => {
         patches: [{ target: { kind: 'NetworkPolicy' }, patch }],
       }),
     });
-    expect(jobnet(folder, ['fix', 'base']).stdout).toContain('Applied 1 fix.');
+    expect(jobnet(folder, ['fix', named]).stdout).toContain('Applied 1 fix.');
     expect(jobnet(folder, ['check']).stdout).not.toMatch(/input-skipped|job-traffic-blocked/);
   });
 });

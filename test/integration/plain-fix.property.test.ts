@@ -16,7 +16,16 @@ import { describeWithPrograms } from '../support/programs';
 import { analyse, ROOT, textOf, type Analysed } from '../support/workspace';
 
 const OVERLAYS = ['dev', 'prod'];
-const STRANGERS = ['pod:ml', 'pod:lab', 'pod:tenant', 'pod:tenant:app=notebook', 'ip:203.0.113.7', 'ip:10.1.2.3'];
+const STRANGERS = [
+  'pod:ml',
+  'pod:lab',
+  'pod:tenant',
+  'pod:tenant:app=notebook',
+  'pod:ml:app=Gate',
+  'pod:ml:ray.io/cluster=dmeo',
+  'ip:203.0.113.7',
+  'ip:10.1.2.3',
+];
 const DATABASE = [deployment('db'), service('db', [{ port: 5432 }]), deployment('web')];
 
 const overlay = fc.record({

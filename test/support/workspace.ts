@@ -64,17 +64,17 @@ export class Analysed {
 
   /** What the proved fixes do, the preferred one first. */
   fixes(rule: string) {
-    return Array.from(provedFixes(this.workspace, this.finding(rule)), ({ action }) => action);
+    return this.corrections(rule).map(({ action }) => action);
   }
 
-  /** The same as the user reads them, with what each gives up. */
+  /** All that the user is offered, with what each gives up. */
   fixTitles(rule: string) {
     return Array.from(provedFixes(this.workspace, this.finding(rule)), ({ title }) => title);
   }
 
   /** Applies the preferred fix, or the first whose title contains some text. */
   fix(rule: string, title = '') {
-    const fixes = [...provedFixes(this.workspace, this.finding(rule))];
+    const fixes = this.corrections(rule);
     const fix = fixes.find((each) => each.title.includes(title));
     expect(fix, `a fix for ${rule} among ${JSON.stringify(fixes.map((each) => each.title))}`).toBeDefined();
     for (const [path, text] of editedTexts(fix!.splices)) this.workspace.setFile(path, text);
@@ -98,6 +98,11 @@ export class Analysed {
 
   labels(id: string) {
     return Object.fromEntries(this.group(id).labels.all.map(({ key, value }) => [key, value]));
+  }
+
+  /** The fixes that clear the finding itself. */
+  private corrections(rule: string) {
+    return [...provedFixes(this.workspace, this.finding(rule))].filter(({ isWorkaround }) => !isWorkaround);
   }
 
   private checked() {

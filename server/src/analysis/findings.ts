@@ -31,8 +31,8 @@ export interface Finding {
   readonly environments: readonly string[];
   /** Tells it from other findings of its rule, wherever edits move it. */
   readonly about: string;
-  /** A key for each flow that it reports as blocked, in each environment. */
-  readonly blockedFlows: () => string[];
+  /** A key for each flow that it reports as blocked, in one environment or in each. */
+  readonly blockedFlows: (environment?: string) => string[];
   /** Not proved yet: see `provedFixes`. */
   readonly candidates: () => Iterable<Candidate>;
 }
@@ -147,7 +147,8 @@ function findingOf(group: Group, total: number): Finding {
       .slice(0, MOST_RELATED),
     environments,
     about: report.about ?? '',
-    blockedFlows: () => group.flatMap(blockedFlowsOf),
+    blockedFlows: (name) =>
+      group.filter((each) => name === undefined || environmentOf(each)?.name === name).flatMap(blockedFlowsOf),
     *candidates() {
       for (const [environment, same] of byEnvironment) {
         const blockades = same.flatMap((each) => each.report.blockades ?? []);

@@ -2,7 +2,7 @@ import { compareText } from '../util/collections';
 import { interned, internedPair } from '../util/interned';
 import { isTypoOf } from '../util/words';
 import type { Field } from './field';
-import { RANDOM } from './placeholders';
+import { isLiteral, RANDOM } from './placeholders';
 import type { SourceFile, Span } from './source-file';
 
 /** How an object got into an environment. */
@@ -145,4 +145,10 @@ export function nameSpan({ root }: Resource): Span {
 export function compareResources(a: Resource, b: Resource): number {
   if (a === b) return 0;
   return compareText(a.file.path, b.file.path) || (a.root.node?.start ?? 0) - (b.root.node?.start ?? 0);
+}
+
+/** The name as its manifest spells it, before Kustomize adds a prefix or a suffix. */
+export function writtenName({ name, provenance, root }: Resource): string {
+  const { file, start, end } = root.get('metadata', 'name').span;
+  return provenance === 'kustomize' && isLiteral(name) ? file.text.slice(start, end).replace(/["']/g, '') : name;
 }

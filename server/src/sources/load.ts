@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { glimpseContents } from '../analysis/coverage/contents';
 import type { Environment } from '../analysis/environment';
 import { foldersAbove, isWithin } from '../analysis/files';
+import { LOOSE_ENVIRONMENT } from '../analysis/findings';
 import { shapesLayout } from '../analysis/grouping/plans';
 import { Workspace } from '../analysis/workspace';
 import { CONFIG_FILE } from '../config/schema';
@@ -41,14 +42,16 @@ export function loadSurroundings(workspace: Workspace, path: string): void {
 /** Adds the kustomizations below `home` that build on the files of a workspace, and returns their environments. */
 export function loadOverlays(workspace: Workspace, home: string): Environment[] {
   const given = workspace.paths();
-  if (!given.some(isKustomization)) return [];
   const known = new Set(workspace.environments());
   const others = [...scannerFor(workspace, home).scan()].filter(
     ({ path }) => isKustomization(path) && !workspace.file(path),
   );
   for (const { path } of others) loadFile(workspace, path);
-  const inputs = given.filter(isKustomization);
-  const overlays = unique(inputs.flatMap((path) => workspace.environmentsOf(path))).filter((each) => !known.has(each));
+  // Every environment sees a loose manifest, and none of them builds on it.
+  const users = given
+    .map((path) => workspace.environmentsOf(path))
+    .filter(([first]) => first?.name !== LOOSE_ENVIRONMENT);
+  const overlays = unique(users.flat()).filter((each) => !known.has(each));
   const roots = new Set(overlays.flatMap((environment) => workspace.rootKustomizations(environment)));
   for (const { path } of others) if (!roots.has(path)) workspace.removeFile(path);
   return overlays;

@@ -50,7 +50,8 @@ test('a fix clears its finding, changes nothing else in the file, and closes no 
       const count = ({ workspace }: Analysed, { rule, about }: Finding) =>
         workspace.findings().filter((each) => each.rule === rule && each.about === about).length;
       for (const finding of before.workspace.findings()) {
-        for (const { action, splices } of provedFixes(before.workspace, finding)) {
+        for (const { action, splices, isWorkaround } of provedFixes(before.workspace, finding)) {
+          if (isWorkaround) continue;
           rulesFixed.add(finding.rule);
           const edited = [...editedTexts(splices)].map(([path, text]) => [path.slice(ROOT.length + 1), text]);
           // A new workspace, so that nothing of the proof is taken on trust.

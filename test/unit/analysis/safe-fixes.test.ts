@@ -13,7 +13,9 @@ import {
   rayCluster,
   service,
   tcp,
+  template,
   webhookConfiguration,
+  yaml,
 } from '../../support/manifests';
 import { analyse, ROOT, type Analysed, type Files } from '../../support/workspace';
 
@@ -39,10 +41,35 @@ function expectUnsafe(files: Files | object[], rule: string, cost: string) {
 describe('a corrected selector', () => {
   const typo = (ports?: object[]) => guardedDb({ from: [pods({ app: 'test-api' })], ports });
 
-  test('is safe when it opens just a flow that was blocked', () => {
-    expect(fixSafely(analyse([...DB, deployment('rest-api', CALLS_DB), typo(tcp(5432))]))).toEqual([
-      'Change to "rest-api"',
+  test('is unsafe even where a blocked flow supports it, so a plain fix admits that flow beside it', () => {
+    const analysed = analyse([...DB, deployment('rest-api', CALLS_DB), typo(tcp(5432))]);
+    expect(analysed.fixTitles(NOTHING)).toEqual([
+      'Add a rule for Deployment "rest-api" to reach Deployment "db", and leave this as it is',
+      'Change to "rest-api" (unsafe: assumes that there is no pod with app=test-api)',
     ]);
+    expect(fixSafely(analysed)).toHaveLength(1);
+    for (const from of ['ml/Deployment/rest-api', 'pod:ml:app=test-api']) {
+      expect(analysed.reach(from, 'ml/Deployment/db', 5432)).toBe('allowed');
+    }
+  });
+
+  test('is what an unsafe run applies, with no rule beside it', () => {
+    const objects = [...DB, deployment('rest-api', CALLS_DB), typo(tcp(5432))];
+    const analysed = analyse(objects);
+    fixAll(analysed.workspace, { isWanted: ({ rule }) => rule === NOTHING, allowsUnsafe: true });
+    expect(analysed.text()).toBe(yaml(...objects).replace('test-api', 'rest-api'));
+  });
+
+  test('leaves the policy of a job that is defined elsewhere to that job', () => {
+    const other = { 'ray.io/cluster': 'train-b' };
+    const analysed = analyse([
+      rayCluster('train-a'),
+      defaultDeny(),
+      policy('b', other, { ingress: [{ from: [pods(other)] }] }),
+    ]);
+    fixSafely(analysed);
+    expect(analysed.reach('pod:ml:ray.io/cluster=train-b', 'pod:ml:ray.io/cluster=train-b', 6379)).toBe('allowed');
+    expect(analysed.reach('ml/RayCluster/train-a/workers', 'ml/RayCluster/train-a/head', 6379)).toBe('allowed');
   });
 
   test('is a guess when no blocked flow supports it', () => {
@@ -54,9 +81,9 @@ describe('a corrected selector', () => {
     expectUnsafe(files, NOTHING, 'there is no pod with app=chekcout');
   });
 
-  test('is unsafe when its rule opens more ports than the flow needs', () => {
-    const files = [...DB, deployment('rest-api', CALLS_DB), typo(tcp(5432, 22))];
-    expectUnsafe(files, NOTHING, 'lets Deployment "rest-api" reach Deployment "db" on port 22');
+  test('names the ports that its rule opens beyond the flow', () => {
+    const titles = analyse([...DB, deployment('rest-api', CALLS_DB), typo(tcp(5432, 22))]).fixTitles(NOTHING);
+    expect(titles[1]).toContain('lets Deployment "rest-api" reach Deployment "db" on port 22');
   });
 
   test('of a Service is unsafe, since it sends traffic to other pods', () => {
@@ -94,6 +121,16 @@ describe('a label on a namespace', () => {
     );
     expect(labelling(files(pods({ app: 'web' }), deployment('vault'), vault))).toContain('reach Deployment "vault"');
   });
+});
+
+test('a policy that becomes valid is compared with its absence', () => {
+  const misspelt = policy(
+    'db',
+    { app: 'db' },
+    { policyTypes: ['Ingress'], ingres: [{ from: [pods({ app: 'web' })] }] },
+  );
+  const [title] = analyse([...DB, misspelt]).fixTitles('invalid-manifest');
+  expect(title).toMatch(/\(unsafe: cuts any address off from Deployment "db"[^;]*\)$/);
 });
 
 test('turning egress isolation on is unsafe', () => {
@@ -219,6 +256,31 @@ describe('under overlays', () => {
     expect(analysed.text('base/all.yaml')).toMatch(/name: demo-allow-job[^]*podSelector:\n +matchExpressions/);
   });
 
+  test('nor is it admitted in a loose policy, which prod has too', () => {
+    const dev = { resources: ['../base', 'debug.yaml'] };
+    const files = {
+      ...overlays(DB, { dev, prod: {} }),
+      'dev/debug.yaml': deployment('debug', CALLS_DB),
+      'p.yaml': guardedDb(),
+    };
+    expect(fixSafely(analyse(files))).toEqual(['Allow Deployment "debug" to reach port 5432, in dev only']);
+  });
+
+  test('a base is not edited safely while an overlay of it fails to build', () => {
+    const prod = { resources: ['../base', 'missing.yaml'] };
+    const analysed = analyse(overlays([...DB, deployment('web', CALLS_DB), guardedDb()], { dev: {}, prod }));
+    expect(analysed.fixTitles(BLOCKED)).toContainEqual(
+      expect.stringContaining('edits base/all.yaml, whose effect on prod could not be checked'),
+    );
+  });
+
+  test('a new policy does not repeat the prefix that the overlay will give it', () => {
+    const dev = { resources: ['../base', 'debug.yaml'], namePrefix: 'd-' };
+    const debug = deployment('debug', env({ DB: 'postgres://d-db:5432' }));
+    const analysed = analyse({ ...overlays([...DB, guardedDb()], { dev, prod: {} }), 'dev/debug.yaml': debug });
+    expect(analysed.fix(BLOCKED).text('dev/db-allow-service.yaml')).toContain('name: db-allow-service');
+  });
+
   test('a new file does not take the name of one that is there', () => {
     const analysed = analyse({
       ...overlays(base, { dev: callingDb, prod: {} }),
@@ -261,11 +323,20 @@ describe('many findings', () => {
     const team = (at: number) => [
       deployment(`team-${at}/db`),
       service(`team-${at}/db`, [{ port: 5432 }]),
-      deployment(`team-${at}/rest-api`, at === 7 ? {} : env({ DB: 'postgres://db:5432' })),
-      policy(`team-${at}/db`, { app: 'db' }, { ingress: [{ from: [pods({ app: 'test-api' })], ports: tcp(5432) }] }),
+      deployment(`team-${at}/web`, env({ DB: 'postgres://db:5432' })),
+      policy(`team-${at}/db`, { app: 'db' }),
+      // No selector for the web server leaves out this one.
+      ...(at === 7
+        ? [
+            object('v1', 'Pod', 'team-7/twin', {
+              metadata: { name: 'twin', namespace: 'team-7', labels: { app: 'web' } },
+              spec: template().spec,
+            }),
+          ]
+        : []),
     ];
     const analysed = analyse(Array.from({ length: 12 }, (_, at) => team(at)).flat());
     expect(fixSafely(analysed)).toHaveLength(11);
-    expect(analysed.reach('team-7/Deployment/rest-api', 'team-7/Deployment/db', 5432)).toBe('denied');
+    expect(analysed.reach('team-7/Pod/twin', 'team-7/Deployment/db', 5432)).toBe('denied');
   });
 });

@@ -1,10 +1,10 @@
 /** Compares the connections before and after an edit. */
 import { PortSet } from '../../kubernetes/ports';
 import { describeSelector } from '../../kubernetes/selector';
-import type { Resource } from '../../manifests/resource';
+import { identityOf, type Resource } from '../../manifests/resource';
 import { isPodGroup, type Endpoint } from '../../model/endpoints';
 import { type Model } from '../../model/model';
-import type { PodQuery } from '../../policy/policy';
+import type { PodQuery, Policy } from '../../policy/policy';
 import type { Access } from '../../reachability/access';
 import { gatesOf, sideAccess } from '../../reachability/evaluate';
 import { describeWitness } from '../../reachability/witnesses';
@@ -30,7 +30,7 @@ export function observeConnections(revision: Revision, isKnownElsewhere: (query:
   return () =>
     surveys.flatMap(({ survey, readings }) => {
       const differences = readings.flatMap(({ probe, after }) => {
-        const before = accessOf(probe, 'before', model);
+        const before = accessOf(probe, 'before', model, survey.rejected);
         const [opened, closed] = [portsGained(before, after), portsGained(after, before)];
         return opened.isEmpty && closed.isEmpty ? [] : [{ probe, opened, closed }];
       });
@@ -43,14 +43,17 @@ function costsOf(differences: readonly Difference[], { dropped }: Survey, anchor
     ...difference,
     needed: difference.opened.isEmpty ? PortSet.NONE : neededPorts(difference.probe, anchor, model),
   }));
-  // A blocked flow that now passes shows whom a selector was meant for, and so that the pods it named do not exist.
+  // A blocked flow that now passes shows whom a selector was meant for. The pods that it named may exist all the same.
   const isSupported = judged.some(
     ({ opened, needed, probe }) => opened.overlaps(needed) && isPodGroup(probe.subject.after),
   );
   const wasNamedInVain = (end: Endpoint): boolean =>
     end.kind === 'pods' && !end.resource && dropped.some((query) => model.selects(query, end) === 'yes');
-  const changes = judged
-    .filter(({ probe }) => !wasNamedInVain(probe.subject.before) && !wasNamedInVain(probe.other.before))
+  const harmful = judged.filter(({ opened, closed, needed }) => !closed.isEmpty || !needed.covers(opened));
+  const known = harmful.filter(
+    ({ probe }) => !wasNamedInVain(probe.subject.before) && !wasNamedInVain(probe.other.before),
+  );
+  const changes = known
     .sort((a, b) => rankOf(a.probe) - rankOf(b.probe))
     .flatMap(({ probe, opened, closed, needed }): Cost[] => {
       const { from, to } = describeEnds(probe);
@@ -60,7 +63,7 @@ function costsOf(differences: readonly Difference[], { dropped }: Survey, anchor
         ...(closed.isEmpty ? [] : [{ kind: 'closes', text: `cuts ${from} off from ${to}${on(closed)}` } as const]),
       ];
     });
-  return isSupported ? changes : [...changes, ...dropped.map(costOfGuess)];
+  return isSupported && known.length === harmful.length ? changes : [...changes, ...dropped.map(costOfGuess)];
 }
 
 function costOfGuess({ podSelector, scope }: PodQuery): Cost {
@@ -71,9 +74,16 @@ function costOfGuess({ podSelector, scope }: PodQuery): Cost {
   return { kind: 'guesses', text: `assumes that there is no pod ${which.join(' ')}` };
 }
 
-function accessOf({ direction, subject, other }: Probe, side: keyof Versions<unknown>, model: Model): Access {
+function accessOf(
+  { direction, subject, other }: Probe,
+  side: keyof Versions<unknown>,
+  model: Model,
+  leftOut?: Resource,
+): Access {
   const [from, to] = direction === 'ingress' ? [other[side], subject[side]] : [subject[side], other[side]];
-  return sideAccess(gatesOf(model, from, to, direction));
+  const gates = gatesOf(model, from, to, direction);
+  const isKept = ({ resource }: Policy): boolean => !leftOut || identityOf(resource) !== identityOf(leftOut);
+  return sideAccess(leftOut ? gates.map((gate) => ({ ...gate, policies: gate.policies.filter(isKept) })) : gates);
 }
 
 function portsGained(was: Access, is: Access): PortSet {

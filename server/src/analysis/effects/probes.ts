@@ -1,6 +1,7 @@
 /** Chooses the connections that an edit can have changed, so that comparing them costs about what the edit does. */
 import { toLabelMap } from '../../kubernetes/labels';
 import { isPositive, matches } from '../../kubernetes/selector';
+import type { Resource } from '../../manifests/resource';
 import type { Endpoint, PodGroup, Pods } from '../../model/endpoints';
 import { meaningOf } from '../../model/meaning';
 import { type Model } from '../../model/model';
@@ -16,6 +17,7 @@ import {
 import { ELSEWHERE, imagineAddresses, imaginePod, imagineSelected } from '../../reachability/witnesses';
 import { unique, uniqueBy } from '../../util/collections';
 import { canMeet } from '../connections';
+import { LOOSE_ENVIRONMENT } from '../findings';
 import { existingVersions, type Change, type Revision, type Versions } from './revision';
 
 /** One direction of one connection, to be evaluated on both sides of an edit. */
@@ -30,6 +32,8 @@ export interface Survey {
   readonly probes: readonly Probe[];
   /** The selectors that the edit took away, and that matched no known pod. */
   readonly dropped: readonly PodQuery[];
+  /** A policy that was not valid before the edit, and so was not in force. */
+  readonly rejected?: Resource | undefined;
 }
 
 export class Surveyor {
@@ -67,7 +71,8 @@ export class Surveyor {
     const dropped = queriesOf(change.before).filter(
       (query) => !kept.has(meaningOf(query)) && asksForLabel(query) && !this.model.evidentlySelectsSome(query),
     );
-    return { probes, dropped };
+    const wasRejected = change.before?.doubt !== undefined && change.after?.doubt === undefined;
+    return { probes, dropped, rejected: wasRejected ? change.before?.resource : undefined };
   }
 
   private probesAsSubject(pods: Versions<Pods>, all: readonly Policy[]): Probe[] {
@@ -149,8 +154,8 @@ export class Surveyor {
   private witnessesOf(query: PodQuery, use: 'subject' | 'peer'): Pods[] {
     const witnesses = imagineSelected(query);
     const isSpecific = query.podSelector?.requirements.some(isPositive) && witnesses[0].namespace !== ELSEWHERE;
-    // A loose policy is one object for all environments, and so are the pods that it is for.
-    const isShared = use === 'subject' || query.resource.provenance === 'file';
+    // The loose environment is only a part of the others, and a policy for pods that are not here does nothing here.
+    const isShared = use === 'subject' || this.revision.environment.name === LOOSE_ENVIRONMENT;
     const isKnown =
       isSpecific && (this.model.evidentlySelectsSome(query) || (isShared && this.isKnownElsewhere(query)));
     return isKnown ? witnesses.slice(1).filter((each) => !this.isTwinOfKnown(each, query)) : witnesses;

@@ -1,12 +1,13 @@
-import { distinctEdits } from '../../generate/policy-value';
-import type { Edit } from '../../manifests/edits/edit';
+import type { Value } from '../../manifests/edits/edit';
 import { printJson } from '../../manifests/edits/print';
 import type { Splice } from '../../manifests/source-file';
+import { RULES } from '../../rules';
 import { groupBy } from '../../util/collections';
 import type { Candidate, Finding } from '../findings';
-import { editedTexts, splicesFor } from '../splices';
+import { editedTexts } from '../splices';
 import type { Workspace } from '../workspace';
-import { firstCandidate, guardProof, provedFixes, type ProvedFix } from './offers';
+import { actionOf, candidateAt, goalOf, guardProof, provedFixes, type ProvedFix } from './offers';
+import { splicesOfCandidates } from './overlay';
 import { prove, signatureOf } from './proof';
 
 /** Each pass fixes all that it can, and a further one is only needed for what those fixes moved or made fixable. */
@@ -50,6 +51,9 @@ class Fixer {
   readonly applied: AppliedFix[] = [];
   /** What was found for the findings that stayed, since the last edit. */
   private readonly declined = new Map<string, ProvedFix | undefined>();
+
+  /** That of the last fix that was proved alone. */
+  private position = 0;
 
   constructor(
     private readonly workspace: Workspace,
@@ -105,26 +109,45 @@ class Fixer {
   /** Returns whether it applied a safe fix. */
   private fixAlone(finding: Finding): boolean {
     if (this.declined.has(placeOf(finding))) return false;
-    const [fix] = provedFixes(this.workspace, finding);
+    const fix = this.choose(finding);
+    this.position = fix?.position ?? 0;
     const isAllowed = fix?.safety === 'safe' || (fix?.safety === 'unsafe' && this.options.allowsUnsafe === true);
     if (isAllowed && this.apply(fix.splices, [{ finding, title: fix.title }])) return fix.safety === 'safe';
     this.declined.set(placeOf(finding), fix);
     return false;
   }
 
-  /** Applies the first candidates of all the findings if together they are safe, and otherwise nothing. */
+  /** Whoever allows unsafe fixes wants the mistake itself corrected. */
+  private choose(finding: Finding): ProvedFix | undefined {
+    let workaround: ProvedFix | undefined;
+    for (const fix of provedFixes(this.workspace, finding)) {
+      if (!fix.isWorkaround || !this.options.allowsUnsafe)
+        return fix.safety === 'last-resort' ? (workaround ?? fix) : fix;
+      workaround ??= fix;
+    }
+    return workaround;
+  }
+
+  /** Gives all the findings the form of fix that served the last one if together they are safe, and otherwise none. */
   private fixTogether(findings: readonly Finding[]): boolean {
     const { workspace } = this;
     const batch = withoutNamesakes(
-      [...new Set(findings)].map((finding) => ({ finding, candidate: firstCandidate(workspace, finding) })),
+      [...new Set(findings)].map((finding) => ({ finding, candidate: candidateAt(workspace, finding, this.position) })),
     );
     const [first] = findings;
+    if (this.options.allowsUnsafe && batch?.some(({ candidate }) => candidate.isWorkaround)) return false;
     if (!batch || !first) return batch !== undefined;
     const proof = guardProof(workspace, first, () => {
-      const splices = splicesFor(workspace, distinctEdits(batch.flatMap(({ candidate }) => candidate.edits)));
-      return splices && prove(workspace, { splices, findings: batch.map(({ finding }) => finding) });
+      const splices = splicesOfCandidates(
+        workspace,
+        batch.map(({ candidate }) => candidate),
+      );
+      return (
+        splices &&
+        prove(workspace, { splices, goals: batch.map(({ finding, candidate }) => goalOf(finding, candidate)) })
+      );
     });
-    const fixes = batch.map(({ finding, candidate: { title } }) => ({ finding, title }));
+    const fixes = batch.map(({ finding, candidate }) => ({ finding, title: actionOf(candidate) }));
     return proof?.costs.length === 0 && this.apply(proof.splices, fixes);
   }
 
@@ -151,8 +174,9 @@ function withoutNamesakes(attempts: readonly Partial<Attempt>[]): Attempt[] | un
   const taken = new Set<string>();
   const kept: Attempt[] = [];
   for (const { finding, candidate } of attempts) {
-    if (!finding || !candidate || candidate.tradeOff || candidate.newFile) return undefined;
-    const names = candidate.edits.flatMap(addedMetadata);
+    if (!finding || !candidate || candidate.tradeOff) return undefined;
+    const added = candidate.edits.flatMap((edit) => (edit.action === 'add-document' ? [edit.value] : []));
+    const names = [...added, ...(candidate.newFile?.objects ?? [])].map(identifyObject);
     if (names.some((name) => taken.has(name))) continue;
     for (const name of names) taken.add(name);
     kept.push({ finding, candidate });
@@ -160,10 +184,9 @@ function withoutNamesakes(attempts: readonly Partial<Attempt>[]): Attempt[] | un
   return kept;
 }
 
-function addedMetadata(edit: Edit): string[] {
-  if (edit.action !== 'add-document') return [];
-  const { kind, metadata } = JSON.parse(printJson(edit.value)) as { kind: unknown; metadata: unknown };
-  return [JSON.stringify([kind, metadata])];
+function identifyObject(value: Value): string {
+  const { kind, metadata } = JSON.parse(printJson(value)) as { kind: unknown; metadata: unknown };
+  return JSON.stringify([kind, metadata]);
 }
 
 function placeOf(finding: Finding): string {
@@ -172,6 +195,6 @@ function placeOf(finding: Finding): string {
 
 /** Correcting slips may open a blocked flow, which then needs no rule of its own. */
 function slipsFirst(findings: readonly Finding[]): Finding[] {
-  const addsRule = ({ rule }: Finding): number => Number(rule.endsWith('-blocked'));
+  const addsRule = ({ rule }: Finding): number => Number(RULES.some(({ id, blocked }) => id === rule && blocked));
   return findings.toSorted((a, b) => addsRule(a) - addsRule(b));
 }

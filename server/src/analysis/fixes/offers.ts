@@ -3,10 +3,9 @@ import type { Splice } from '../../manifests/source-file';
 import { isDefined, unique } from '../../util/collections';
 import { messageOf } from '../../util/words';
 import type { Candidate, Finding } from '../findings';
-import { splicesFor } from '../splices';
 import type { Workspace } from '../workspace';
-import { splicesInOverlay } from './overlay';
-import { prove, signatureOf } from './proof';
+import { splicesOfCandidates } from './overlay';
+import { prove, signatureOf, type Goal } from './proof';
 
 /** Correcting a slip can expose the next one. So many of those may be corrected in the same fix. */
 const MOST_FOLLOW_UPS = 3;
@@ -25,33 +24,50 @@ export interface ProvedFix {
   /** The files that it creates. Their splices are in an empty text. */
   readonly newPaths: readonly string[];
   readonly safety: Safety;
+  /** It admits the flows that a mistake blocks, and leaves the mistake. */
+  readonly isWorkaround: boolean;
+  /** The place of its candidate among those of the finding. The same one usually serves a like finding. */
+  readonly position: number;
+}
+
+interface Placed extends Candidate {
+  readonly position: number;
 }
 
 /** Each safe fix is proved as it is asked for. The others wait until no safe one is left. */
 export function* provedFixes(workspace: Workspace, finding: Finding): Generator<ProvedFix> {
   const safeTitles = new Set<string>();
   const others = new Map<string, ProvedFix>();
+  let isMended = false;
   const isNeedless = (candidate: Candidate): boolean =>
-    safeTitles.has(candidate.title) || safeTitles.has(actionOf(candidate));
+    safeTitles.has(candidate.title) ||
+    safeTitles.has(actionOf(candidate)) ||
+    (isMended && candidate.isWorkaround === true);
   for (const [candidate, fix] of proveEach(workspace, finding, MOST_FOLLOW_UPS, isNeedless)) {
     const title = actionOf(candidate);
     if (fix.safety === 'safe') {
       safeTitles.add(title);
       others.delete(title);
+      isMended ||= !fix.isWorkaround;
       yield fix;
-    } else if (!others.has(title) && !others.has(candidate.title)) {
+    } else if (!fix.isWorkaround && !others.has(title) && !others.has(candidate.title)) {
       others.set(title, fix);
     }
   }
   yield* others.values();
 }
 
-/** The candidate that usually works, from the finding as it now stands. */
-export function firstCandidate(workspace: Workspace, finding: Finding): Candidate | undefined {
+/** Builds no later candidate than it has to. */
+export function candidateAt(workspace: Workspace, finding: Finding, position: number): Placed | undefined {
   return guardProof(workspace, finding, () => {
-    const [first] = currentCandidates(workspace, finding);
-    return first;
+    for (const candidate of currentCandidates(workspace, finding))
+      if (candidate.position === position) return candidate;
+    return undefined;
   });
+}
+
+export function goalOf(finding: Finding, { newFile, environment, isWorkaround }: Candidate): Goal {
+  return { finding, environment: newFile && environment?.name, isWorkaround };
 }
 
 /** A fault in one fix costs neither the finding nor the fixes of any other. */
@@ -74,9 +90,7 @@ function* proveEach(
   for (const candidate of candidatesOf(workspace, finding)) {
     if (isNeedless(candidate)) continue;
     const fix = guardProof(workspace, finding, () => {
-      const splices = candidate.newFile
-        ? splicesInOverlay(workspace, candidate)
-        : splicesFor(workspace, candidate.edits);
+      const splices = splicesOfCandidates(workspace, [candidate]);
       const isNew = splices !== undefined && tried.size < tried.add(fingerprintOf(splices)).size;
       return isNew ? proveCandidate(workspace, finding, candidate, splices, mostFollowUps) : undefined;
     });
@@ -86,17 +100,22 @@ function* proveEach(
 
 /** The fix that includes it is judged as a whole, so the first that works will do. */
 function findFollowUp(workspace: Workspace, exposed: Finding): ProvedFix | undefined {
-  const [first] = proveEach(workspace, exposed, 0, ({ tradeOff }) => tradeOff?.isLastResort === true);
+  const [first] = proveEach(
+    workspace,
+    exposed,
+    0,
+    ({ tradeOff, isWorkaround }) => tradeOff?.isLastResort === true || isWorkaround === true,
+  );
   return first?.[1];
 }
 
-function actionOf({ title, newFile, environment }: Candidate): string {
+export function actionOf({ title, newFile, environment }: Candidate): string {
   return newFile && environment ? `${title}, in ${environment.name} only` : title;
 }
 
 /** A trial rebuilds parts of the model, so all candidates but the first are built together, between two trials. */
-function* candidatesOf(workspace: Workspace, finding: Finding): Generator<Candidate> {
-  const first = firstCandidate(workspace, finding);
+function* candidatesOf(workspace: Workspace, finding: Finding): Generator<Placed> {
+  const first = candidateAt(workspace, finding, 0);
   if (!first) return;
   const isFirstInOrder = rankOf(first) === 0;
   if (isFirstInOrder) yield first;
@@ -105,15 +124,19 @@ function* candidatesOf(workspace: Workspace, finding: Finding): Generator<Candid
 }
 
 /** One edit of a base is better than one of each overlay, if it is safe. */
-function rankOf({ tradeOff, newFile }: Candidate): number {
-  if (tradeOff) return tradeOff.isLastResort ? 3 : 2;
-  return newFile ? 1 : 0;
+function rankOf({ tradeOff, newFile, isWorkaround }: Candidate): number {
+  if (tradeOff) return tradeOff.isLastResort ? 5 : 4;
+  return Number(newFile !== undefined) + (isWorkaround ? 2 : 0);
 }
 
-function currentCandidates(workspace: Workspace, finding: Finding): Iterable<Candidate> {
+function* currentCandidates(workspace: Workspace, finding: Finding): Generator<Placed> {
   const isSame = (other: Finding): boolean =>
     other.at.start === finding.at.start && signatureOf(other) === signatureOf(finding);
-  return workspace.findingsIn(finding.at.file.path).find(isSame)?.candidates() ?? [];
+  let position = 0;
+  for (const candidate of workspace.findingsIn(finding.at.file.path).find(isSame)?.candidates() ?? []) {
+    yield { ...candidate, position };
+    position += 1;
+  }
 }
 
 function fingerprintOf(splices: readonly Splice[]): string {
@@ -123,19 +146,18 @@ function fingerprintOf(splices: readonly Splice[]): string {
 function proveCandidate(
   workspace: Workspace,
   finding: Finding,
-  candidate: Candidate,
+  candidate: Placed,
   splices: readonly Splice[],
   mostFollowUps: number,
 ): ProvedFix | undefined {
-  const { tradeOff, newFile, environment } = candidate;
+  const { tradeOff, position, isWorkaround = false } = candidate;
   const followUps: ProvedFix[] = [];
   const proof = prove(workspace, {
     splices,
-    findings: [finding],
-    environment: newFile && environment?.name,
+    goals: [goalOf(finding, candidate)],
     tolerated: tradeOff?.causes,
     followUp(exposed) {
-      const next = followUps.length < mostFollowUps ? findFollowUp(workspace, exposed) : undefined;
+      const next = followUps.length < mostFollowUps && !isWorkaround ? findFollowUp(workspace, exposed) : undefined;
       if (next) followUps.push(next);
       return next?.splices;
     },
@@ -150,6 +172,8 @@ function proveCandidate(
     splices: proof.splices,
     newPaths: unique(proof.splices.map(({ file }) => file.path)).filter((path) => !workspace.file(path)),
     safety: tradeOff?.isLastResort ? 'last-resort' : costs.length > 0 ? 'unsafe' : 'safe',
+    isWorkaround,
+    position,
     action,
     declaredCost: tradeOff?.cost,
   };

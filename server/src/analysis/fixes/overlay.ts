@@ -1,27 +1,39 @@
 import { posix } from 'node:path';
 import { printPolicies } from '../../generate/generate';
+import { distinctEdits } from '../../generate/policy-value';
 import { append } from '../../manifests/edits/edit';
 import { Field } from '../../manifests/field';
 import type { Splice } from '../../manifests/source-file';
 import { kustomizationDocument } from '../../rendering/kustomize/documents';
 import { setting } from '../../rendering/kustomize/kustomization';
 import { firstFreeName } from '../../util/words';
+import type { Environment } from '../environment';
 import type { Candidate } from '../findings';
 import { splicesFor } from '../splices';
 import type { Workspace } from '../workspace';
 
-/** Writes a candidate's new file into the overlay of its environment, and lists it there. */
-export function splicesInOverlay(
-  workspace: Workspace,
-  { edits, newFile, environment }: Candidate,
-): Splice[] | undefined {
-  const [root] = environment ? workspace.rootKustomizations(environment) : [];
-  const file = root === undefined ? undefined : workspace.file(root);
+/** The changes that some candidates make together. A new file goes into the overlay of its environment, which lists it. */
+export function splicesOfCandidates(workspace: Workspace, candidates: readonly Candidate[]): Splice[] | undefined {
+  const edits = candidates.flatMap((candidate) => candidate.edits);
+  const created = new Map<string, Splice>();
+  for (const { newFile, environment } of candidates) {
+    if (!newFile) continue;
+    const kustomization = environment && readRoot(workspace, environment);
+    if (!kustomization) return undefined;
+    const pathOf = (stem: string): string => posix.join(posix.dirname(kustomization.span.file.path), `${stem}.yaml`);
+    const path = pathOf(
+      firstFreeName(newFile.stem, (stem) => created.has(pathOf(stem)) || workspace.exists(pathOf(stem))),
+    );
+    edits.push(append(setting(kustomization, 'resources'), posix.basename(path)));
+    created.set(path, { file: { path, text: '' }, start: 0, end: 0, text: printPolicies(newFile.objects) });
+  }
+  const splices = splicesFor(workspace, candidates.length > 1 ? distinctEdits(edits) : edits);
+  return splices && [...splices, ...created.values()];
+}
+
+function readRoot(workspace: Workspace, environment: Environment): Field | undefined {
+  const [path] = workspace.rootKustomizations(environment);
+  const file = path === undefined ? undefined : workspace.file(path);
   const node = file && kustomizationDocument(file)?.root;
-  if (!node || !newFile) return undefined;
-  const pathOf = (stem: string): string => posix.join(posix.dirname(file.path), `${stem}.yaml`);
-  const path = pathOf(firstFreeName(newFile.stem, (stem) => workspace.exists(pathOf(stem))));
-  const listing = append(setting(Field.root(node), 'resources'), posix.basename(path));
-  const splices = splicesFor(workspace, [...edits, listing]);
-  return splices && [...splices, { file: { path, text: '' }, start: 0, end: 0, text: printPolicies(newFile.objects) }];
+  return node && Field.root(node);
 }

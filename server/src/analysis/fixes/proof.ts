@@ -1,25 +1,30 @@
 /** A fix is only offered once the edited text has been analysed, and compared with what it was in every environment. */
-import { posix } from 'node:path';
 import { atLeast } from '../../config/severity';
 import type { SourceFile, Splice } from '../../manifests/source-file';
 import { groupBy, unique } from '../../util/collections';
-import { listed } from '../../util/words';
 import { observeEffects } from '../effects/effects';
 import type { Finding } from '../findings';
 import { editedTexts, spliceTo } from '../splices';
 import type { Trial, Workspace } from '../workspace';
+import { findUnseenUsers } from './unseen-users';
 
 /** An edit, and what it is meant to achieve. */
 export interface Claim {
   readonly splices: readonly Splice[];
-  /** They must be gone afterwards. */
-  readonly findings: readonly Finding[];
-  /** The one environment from which they must be gone, if not from all. */
-  readonly environment?: string | undefined;
+  readonly goals: readonly Goal[];
   /** A rule whose new findings do not count against the edit. */
   readonly tolerated?: string | undefined;
   /** Gives the fix for a mistake that the edit has exposed, if one may be added. */
   readonly followUp?: (exposed: Finding) => readonly Splice[] | undefined;
+}
+
+export interface Goal {
+  /** It must be gone afterwards. */
+  readonly finding: Finding;
+  /** The one environment in which to reach the goal, if not in all. */
+  readonly environment?: string | undefined;
+  /** The finding may stay, if its flows are no longer blocked. */
+  readonly isWorkaround?: boolean | undefined;
 }
 
 export interface Proof {
@@ -63,14 +68,7 @@ export function prove(workspace: Workspace, claim: Claim): Proof | undefined {
   });
   if (!outcome) return undefined;
   workspace.settle();
-  return { splices: outcome.splices, costs: [...outcome.compare(), ...costsOfSharing(workspace, outcome.splices)] };
-}
-
-/** Whatever else builds on a file beyond the workspace was not compared. */
-function costsOfSharing(workspace: Workspace, splices: readonly Splice[]): string[] {
-  const paths = unique(splices.map(({ file }) => file.path)).filter((path) => workspace.isReferenced(path));
-  const names = paths.map((path) => posix.relative(workspace.rootOf(path).folder, path));
-  return names.length > 0 ? [`edits ${listed(names)}, whose other users were not read`] : [];
+  return { splices: outcome.splices, costs: [...outcome.compare(), ...findUnseenUsers(workspace, outcome.splices)] };
 }
 
 /** Tells a finding from the others of its file, wherever edits move it. */
@@ -78,16 +76,28 @@ export function signatureOf({ rule, about }: Finding): string {
   return `${rule} ${about}`;
 }
 
-function areCleared(trial: Trial, { findings, environment }: Claim): boolean {
-  const bySignature = (all: readonly Finding[]): Map<string, Finding[]> =>
-    groupBy(
-      all.filter(({ environments }) => environment === undefined || environments.includes(environment)),
-      signatureOf,
-    );
-  const changes = trial.compare();
-  const [before, after] = [bySignature(changes.before), bySignature(changes.after)];
-  return [...groupBy(findings, signatureOf)].every(
-    ([signature, { length }]) => (after.get(signature)?.length ?? 0) + length <= (before.get(signature)?.length ?? 0),
+function areCleared(trial: Trial, { goals }: Claim): boolean {
+  const { before, after } = trial.compare();
+  const [earlier, later] = [groupBy(before, signatureOf), groupBy(after, signatureOf)];
+  const count = (findings: readonly Finding[] | undefined, environment: string | undefined): number =>
+    findings?.filter(({ environments }) => environment === undefined || environments.includes(environment)).length ?? 0;
+  const [workarounds, removals] = [
+    goals.filter((goal) => goal.isWorkaround),
+    goals.filter((goal) => !goal.isWorkaround),
+  ];
+  const areGone = [...groupBy(removals, ({ finding }) => signatureOf(finding))].every(
+    ([signature, [{ environment }, ...more]]) =>
+      count(later.get(signature), environment) + more.length < count(earlier.get(signature), environment),
+  );
+  const stillBlocked = new Set(workarounds.length > 0 ? after.flatMap((finding) => finding.blockedFlows()) : []);
+  const isRevisited = new Set(before.map(({ at }) => at.file.path));
+  return (
+    areGone &&
+    workarounds.every(
+      ({ finding, environment }) =>
+        isRevisited.has(finding.at.file.path) &&
+        !finding.blockedFlows(environment).some((flow) => stillBlocked.has(flow)),
+    )
   );
 }
 
@@ -103,18 +113,18 @@ function shiftsBlame(trial: Trial): boolean {
 }
 
 /** What was not valid was not analysed either, so whatever shows up now was there all along. */
-function wereUnread({ findings }: Claim): boolean {
-  return findings.every(({ rule }) => rule === 'invalid-manifest' || rule === 'invalid-config');
+function wereUnread({ goals }: Claim): boolean {
+  return goals.every(({ finding: { rule } }) => rule === 'invalid-manifest' || rule === 'invalid-config');
 }
 
 function newProblem(trial: Trial, claim: Claim): Finding | undefined {
-  const { findings: fixed, environment, tolerated } = claim;
+  const { goals, tolerated } = claim;
   const wasUnread = wereUnread(claim);
   const isProblem = ({ rule, severity }: Finding): boolean =>
     wasUnread ? rule === 'yaml-syntax' : rule !== tolerated && atLeast(severity, 'warning');
   // Overlays name their objects differently, so what is left of a finding in the others may have a new signature.
   const isRemainder = (finding: Finding): boolean =>
-    environment !== undefined && fixed.some((each) => isPartOf(finding, each));
+    goals.some((goal) => goal.environment !== undefined && isPartOf(finding, goal.finding));
   const { before, after } = trial.compare();
   const known = groupBy(before.filter(isProblem), signatureOf);
   const problems = groupBy(

@@ -24,6 +24,8 @@ export interface Fix {
   readonly edits: readonly Edit[];
   /** Objects to add for one environment alone. They go into a file of this name in its overlay. */
   readonly newFile?: { readonly stem: string; readonly objects: readonly Value[] };
+  /** It admits the flows that a mistake blocks, and leaves the mistake. It is only offered where it is safe. */
+  readonly isWorkaround?: boolean;
   readonly tradeOff?: TradeOff | undefined;
 }
 

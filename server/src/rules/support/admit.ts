@@ -5,7 +5,7 @@ import { draftRules, othersOf, ruleSpec, type RuleDraft } from '../../generate/r
 import { selectorsFor } from '../../generate/selectors';
 import { PortSet } from '../../kubernetes/ports';
 import { addDocument, type Edit, type Fix, type Value } from '../../manifests/edits/edit';
-import type { Resource } from '../../manifests/resource';
+import { writtenName, type Resource } from '../../manifests/resource';
 import { isPodGroup, type Endpoint, type Pods } from '../../model/endpoints';
 import { type Model } from '../../model/model';
 import { standardWriter } from '../../policy/dialects';
@@ -216,9 +216,13 @@ function freeName(
   model: Model,
 ): string {
   const role = isPodGroup(pods) && more.length === 0 ? pods.role : undefined;
-  const stem = sanitisedName([pods.resource?.name ?? pods.id, role, 'allow', draft.flows[0]?.need.kind].join('-'), 240);
+  const stem = sanitisedName(
+    [pods.resource ? writtenName(pods.resource) : pods.id, role, 'allow', draft.flows[0]?.need.kind].join('-'),
+    240,
+  );
   const isTaken = (name: string): boolean =>
-    taken.has(name) || model.policiesIn(pods.namespace).some((policy) => policy.name === name);
+    taken.has(name) ||
+    model.policiesIn(pods.namespace).some((policy) => [policy.name, writtenName(policy.resource)].includes(name));
   const name = firstFreeName(stem, isTaken);
   taken.add(name);
   return name;

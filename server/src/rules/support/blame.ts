@@ -1,12 +1,14 @@
 /** One cause gives one finding: when a slip in a policy is what denies a flow, the slip is reported, not the flow. */
 import type { RuleId } from '../../config/rule-ids';
 import { atLeast } from '../../config/severity';
-import type { Resource } from '../../manifests/resource';
+import { describeResource, type Resource } from '../../manifests/resource';
+import { describeEndpoint, type Flow } from '../../model/flows';
 import type { Policy } from '../../policy/policy';
 import type { Blockade } from '../../reachability/blockades';
 import { gateAccess } from '../../reachability/evaluate';
 import type { Intent } from '../../reachability/matching';
 import { unique } from '../../util/collections';
+import { admissionFixes } from './admit';
 import { describeBlocked, flowNotes, severityOf, worstOf } from './blockade-text';
 import type { Mistake, Report } from './rule';
 
@@ -52,5 +54,17 @@ export function blamed(mistake: Mistake, blockades: readonly [Blockade, ...Block
     restsOnAbsence: false,
     doubts: [],
     blockades,
+    *fixes(all) {
+      yield* mistake.fixes?.(all) ?? [];
+      const title = `Add a rule for ${describeFlow(worst.flow)}, and leave this as it is`;
+      const forms = [...admissionFixes(title, all, worst.gate.model)].filter((fix) => fix.title === title);
+      yield* forms.map((fix) => ({ ...fix, isWorkaround: true }));
+    },
   };
+}
+
+function describeFlow({ from, to, among, resource }: Flow): string {
+  return among
+    ? `the traffic within ${describeResource(resource)}`
+    : `${describeEndpoint(from)} to reach ${describeEndpoint(to)}`;
 }
