@@ -4,7 +4,15 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import path from 'node:path';
 import { startServer } from './server.mjs';
-import { FAULT_EVERY, writeBundle, writeOneFile, writeOverlays, writeWorkspace } from './workspace.mjs';
+import {
+  asCilium,
+  FAULT_EVERY,
+  writeBundle,
+  writeCallersInOverlay,
+  writeOneFile,
+  writeOverlays,
+  writeWorkspace,
+} from './workspace.mjs';
 
 /** The large workspaces take long, and their targets are far off, so they get fewer rounds. */
 const [ROUNDS, LONG_ROUNDS] = [21, 3];
@@ -91,14 +99,17 @@ try {
   console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}\n`);
   row('Measure', 'Result', 'Target');
   row('---', '---', '---');
-  const [baseline, text, json] = measure(
+  const underCilium = writeWorkspace(path.join(scratch, 'cilium'), 1000, undefined, asCilium);
+  const [baseline, text, json, cilium] = measure(
     ROUNDS,
     { args: BASELINE, cwd: small },
     check(small, 1000),
     check(small, 1000, '--format', 'json'),
+    check(underCilium, 1000),
   );
   ratio('Cold check of 1,000 jobs, against the baseline', text.time, baseline.time, 'at most 1.5');
   ratio('The same as JSON', json.time, baseline.time, 'none');
+  ratio('The same under Cilium policies, against NetworkPolicy', cilium.time, text.time, 'at most 1.25');
   for (const folder of process.argv.slice(2)) {
     const [ours, theirs] = measure(ROUNDS, check(folder), { args: BASELINE, cwd: folder });
     ratio(
@@ -121,13 +132,14 @@ try {
     'a file each': (folder, jobs) => writeWorkspace(folder, jobs),
     'one file': writeBundle,
     'a base under two overlays': (folder, jobs) => writeOverlays(folder, jobs, 2),
+    'one overlay of two': (folder, jobs) => writeCallersInOverlay(folder, jobs / FAULT_EVERY),
   };
   for (const [layout, write] of Object.entries(layouts)) {
     const fix = (faults) => ({
       args: [...JOBNET, 'fix', '--dry-run'],
       cwd: write(path.join(scratch, `${layout} ${faults}`), faults * FAULT_EVERY),
       faults,
-      rule: 'by label [job-traffic-blocked]',
+      rule: ': Allow ',
     });
     const [twenty, hundreds] = measure(LONG_ROUNDS, fix(20), fix(200));
     ratio(`Fixing 200 findings against 20, in ${layout}`, hundreds.time, twenty.time, 'at most 12');

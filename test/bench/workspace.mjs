@@ -47,8 +47,20 @@ const policy = (metadata, spec) => ({ apiVersion: 'networking.k8s.io/v1', kind: 
 
 const teamOf = (index) => `team-${Math.floor(index / JOBS_PER_TEAM)}`;
 
+/** What a NetworkPolicy of this workspace says, as a CiliumNetworkPolicy. */
+export function asCilium({ metadata, spec: { podSelector, ingress = [] } }) {
+  const peerOf = ({ podSelector: pods, namespaceSelector }) =>
+    pods ?? { matchLabels: { 'k8s:io.kubernetes.pod.namespace': Object.values(namespaceSelector.matchLabels)[0] } };
+  const rules = ingress.map(({ from, ports }) => ({
+    fromEndpoints: from.map(peerOf),
+    toPorts: ports && [{ ports: ports.map(({ port }) => ({ port: String(port), protocol: 'TCP' })) }],
+  }));
+  const spec = { endpointSelector: podSelector, ingress: rules.length > 0 ? rules : [{}] };
+  return { apiVersion: 'cilium.io/v2', kind: 'CiliumNetworkPolicy', metadata, spec };
+}
+
 /** The path and text of a job's policy. */
-export function policyOf(index, isFaulty, namespace = teamOf(index)) {
+export function policyOf(index, isFaulty, namespace = teamOf(index), inDialect = (each) => each) {
   const name = `job-${index}`;
   const podSelector = { matchLabels: { [KINDS[index % KINDS.length].label]: name } };
   const monitoring = { namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': 'monitoring' } } };
@@ -58,12 +70,12 @@ export function policyOf(index, isFaulty, namespace = teamOf(index)) {
   ];
   return [
     `${teamOf(index)}/${name}-policy.yaml`,
-    toYaml(policy({ name, namespace }, { podSelector, policyTypes: ['Ingress'], ingress })),
+    toYaml(inDialect(policy({ name, namespace }, { podSelector, policyTypes: ['Ingress'], ingress }))),
   ];
 }
 
 /** Ray clusters and TrainJobs in turn, each with its policy, under a default deny. Each team has a namespace, unless all share one. */
-export function writeWorkspace(folder, jobs, sharedNamespace) {
+export function writeWorkspace(folder, jobs, sharedNamespace, inDialect = (each) => each) {
   const write = (name, text) => writeFileSync(path.join(folder, name), text);
   for (let index = 0; index < jobs; index += 1) {
     const [name, team] = [`job-${index}`, teamOf(index)];
@@ -73,12 +85,12 @@ export function writeWorkspace(folder, jobs, sharedNamespace) {
       const deny = policy({ name: 'default-deny', namespace }, { podSelector: {}, policyTypes: ['Ingress'] });
       write(
         `${team}/namespace.yaml`,
-        toYaml({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } }, deny),
+        toYaml({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } }, inDialect(deny)),
       );
     }
     const { type, spec } = KINDS[index % KINDS.length];
     write(`${team}/${name}.yaml`, toYaml({ ...type, metadata: { name, namespace }, spec: spec(name) }));
-    write(...policyOf(index, index % FAULT_EVERY === 0, namespace));
+    write(...policyOf(index, index % FAULT_EVERY === 0, namespace, inDialect));
   }
   return folder;
 }
@@ -98,6 +110,39 @@ export function writeOverlays(folder, jobs, overlays) {
       images: [{ name: 'rayproject/ray', newTag: '2.53.0' }],
     });
   }
+  return folder;
+}
+
+/** Only one of two overlays has the callers of a base's database, so every fix has to go into that overlay. */
+export function writeCallersInOverlay(folder, callers) {
+  const write = (name, ...objects) => {
+    mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
+    writeFileSync(path.join(folder, name), toYaml(...objects));
+  };
+  const pod = (name, env) => ({
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { name, labels: { app: name } },
+    spec: { containers: [{ name: 'main', image: 'example.com/app:1', env }] },
+  });
+  const names = Array.from({ length: callers }, (_, index) => `db-${index}`);
+  const database = (name) => [
+    pod(name),
+    {
+      apiVersion: 'v1',
+      kind: 'Service',
+      metadata: { name },
+      spec: { selector: { app: name }, ports: [{ port: 5432 }] },
+    },
+  ];
+  write('base/all.yaml', policy({ name: 'default-deny' }, { podSelector: {} }), ...names.flatMap(database));
+  write('base/kustomization.yaml', { resources: ['all.yaml'] });
+  write('prod/kustomization.yaml', { resources: ['../base'] });
+  write('dev/kustomization.yaml', { resources: ['../base', 'callers.yaml'] });
+  write(
+    'dev/callers.yaml',
+    ...names.map((name) => pod(`user-of-${name}`, [{ name: 'DB', value: `postgres://${name}:5432` }])),
+  );
   return folder;
 }
 
