@@ -27,7 +27,7 @@ function annotationOf({ rule, severity, message, at, related }: Finding): string
 }
 
 function annotate(command: string, title: string, at: Span | undefined, lines: readonly string[]): string {
-  const properties = Object.entries({ ...(at && placeProperties(at)), title: `JobNet: ${title}` }).map(
+  const properties = Object.entries<string | number>({ ...(at && placeProperties(at)), title: `JobNet: ${title}` }).map(
     ([key, value]) => `${key}=${escaped(String(value)).replaceAll(':', '%3A').replaceAll(',', '%2C')}`,
   );
   return `::${command} ${properties.join(',')}::${lines.map(escaped).join('%0A')}\n`;
