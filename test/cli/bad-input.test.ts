@@ -102,7 +102,8 @@ test('large data files and skipped files are not kept in memory', () => {
   ]);
   const folder = temporaryFolder({ 'a.yaml': MISSPELT, ...Object.fromEntries(large.flat()) });
   const { stdout } = jobnet(folder, ['check'], { env: { ...process.env, NODE_OPTIONS: '--max-old-space-size=64' } });
-  expect(stdout).toContain('1 warning, 20 notes.');
+  // Their pods may be those that the selector misses, so that finding is a note too.
+  expect(stdout).toContain('21 notes.');
 });
 
 describe('a hostile name stays text', () => {

@@ -74,6 +74,7 @@ export class Environment {
   private readonly checker: Checker;
   private readonly reports: Table<Reported>;
   private readonly failed = new Table<Failure>(this.scheduler, (a, b) => compareText(a.path, b.path));
+  private readonly alarmDoubts = new Table<Doubt>(this.scheduler, (a, b) => compareText(a.cause, b.cause));
   private readonly unchecked = new Table<UncheckedFlow>(this.scheduler, (a, b) => byResource(a.flow, b.flow));
   private readonly subjectsByPath = new Table<Subject>(this.scheduler, byResource);
   /** By source, then by the resource that was given, which may expand to several. */
@@ -100,6 +101,7 @@ export class Environment {
         if (report) this.reports.put(visibleSpan(report.at).file.path, { rule, report, resource, environment: this });
       },
       doubt: (flow, doubts) => this.unchecked.put('', { flow, doubts }),
+      doubtAlarm: (doubts) => doubts.forEach((doubt) => this.alarmDoubts.put('', doubt)),
       isSilenced: (rule, at) => config.rules?.[rule] === 'off' || isIgnored(rule, visibleSpan(at)),
       fail: (what, resource, error) => this.fail(what, resource, error),
     });
@@ -181,9 +183,14 @@ export class Environment {
     return this.reports.get(path);
   }
 
-  /** Every connection that something needs. */
-  flows(): Flow[] {
-    return this.units().flatMap(({ flows }) => flows);
+  /** Each resource with the connections that it needs, in no particular order. */
+  *analysed(): Iterable<Readonly<Pick<Unit, 'subject' | 'flows'>>> {
+    for (const source of this.sources.values()) for (const units of source.values()) yield* units;
+  }
+
+  /** What keeps some report from being an error or a warning. */
+  doubtsAboutAlarms(): readonly Doubt[] {
+    return this.alarmDoubts.get('');
   }
 
   uncheckedFlows(): readonly UncheckedFlow[] {

@@ -5,7 +5,7 @@ import { identityOf, type Resource, type ResourceOptions } from '../manifests/re
 import type { SourceFile } from '../manifests/source-file';
 import { Deferred, type Steps } from '../util/steps';
 import { messageOf } from '../util/words';
-import type { Contents } from './coverage/contents';
+import { glimpseContents, type Contents } from './coverage/contents';
 import type { Failure } from './environment';
 import type { Root } from './files';
 import type { FileReport } from './findings';
@@ -18,6 +18,8 @@ const PROBLEM_RULES = {
 
 /** In characters. Most files are shorter, and are parsed too quickly to be worth a pause. */
 const SHORT_TEXT = 2000;
+
+const glimpses = new WeakMap<SourceFile, Contents>();
 
 /** One version of a file. It is parsed when that is needed, so a version that is replaced at once costs nothing. */
 export interface FileState {
@@ -46,6 +48,15 @@ export function fileState(file: SourceFile, root: Root, onFailure: OnFailure, un
     return { file, unreadable, manifests: Deferred.of({ ...nothing, problems: [skipped(file, unreadable.cause)] }) };
   const defaultNamespace = root.config.defaultNamespace ?? 'default';
   return { file, manifests: new Deferred(guardedRead(file, { defaultNamespace }, onFailure)) };
+}
+
+/** Why a file as a whole was not analysed, if it was not. */
+export function unreadableOf({ file, unreadable, manifests }: FileState): Unreadable | undefined {
+  const cause = manifests.value.pastLimit;
+  if (unreadable || cause === undefined) return unreadable;
+  const contents = glimpses.get(file) ?? glimpseContents(file.text);
+  glimpses.set(file, contents);
+  return { cause, contents };
 }
 
 /** Whether a change of settings leaves the state of a file as it is. */

@@ -46,6 +46,10 @@ export class Root {
     return this.exclusions.ignores(path.slice(this.folder.length).replace(/^\//, ''));
   }
 
+  relative(path: string): string {
+    return posix.relative(this.folder, path);
+  }
+
   reports(): FileReport[] {
     return this.settings.problems.map(({ at, message, fix }) => ({
       rule: 'invalid-config',

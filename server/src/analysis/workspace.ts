@@ -6,6 +6,7 @@ import type { Rule } from '../rules/support/rule';
 import { unique, uniqueBy } from '../util/collections';
 import { Deferred, type Steps } from '../util/steps';
 import { UNKNOWN_CONTENTS, type Contents } from './coverage/contents';
+import { standInsFor } from './coverage/stand-ins';
 import { Environment, type Failure } from './environment';
 import { problemReports, type FileState } from './file-state';
 import { FileStore, type ReadFile } from './file-store';
@@ -312,6 +313,10 @@ export class Workspace {
         manifests: (file) => this.store.manifests(file),
         paths: () => this.paths(),
         has: (path) => this.files.has(path),
+        standInsFor: (path, isBuildInput) => {
+          const state = this.store.get(path);
+          return state ? standInsFor(state, this.rootOf(path), isBuildInput) : [];
+        },
         roots: () => this.roots,
         rootOf: (path) => this.rootOf(path),
       },

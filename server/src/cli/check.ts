@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { measureCoverage, type CoverageGap } from '../analysis/coverage/coverage';
+import { measureCoverage } from '../analysis/coverage/coverage';
+import type { CoverageGap } from '../analysis/coverage/gap-list';
 import type { Finding } from '../analysis/findings';
 import { provedFixes } from '../analysis/fixes/offers';
 import type { Workspace } from '../analysis/workspace';

@@ -1,6 +1,7 @@
 import { compareText } from '../util/collections';
 import { interned, internedPair } from '../util/interned';
 import { isTypoOf } from '../util/words';
+import type { Doubt } from './doubt';
 import type { Field } from './field';
 import { isLiteral, RANDOM } from './placeholders';
 import type { SourceFile, Span } from './source-file';
@@ -25,6 +26,8 @@ export interface Resource {
   readonly incomplete: boolean;
   /** It has `apiversion` or the like for `apiVersion` or `kind`, and is read as it was meant. */
   readonly hasMisspeltKey?: boolean;
+  /** No file spells it out. It stands for what a file that was not read may hold. */
+  readonly standsInFor?: Doubt;
 }
 
 export interface ResourceOptions {

@@ -20,6 +20,7 @@ import { byResource, SelectorIndex } from './selector-index';
 import type { Service } from './services';
 
 const EVERYWHERE = '';
+const OPERATORS = 'operators';
 
 /** What one environment would hold once its operators have run, with the indexes to ask about it. */
 export class Model {
@@ -75,7 +76,7 @@ export class Model {
   }
 
   addGap(gap: Gap): void {
-    this.gaps.put(EVERYWHERE, gap);
+    this.gaps.put(gap.possibleOperator ? OPERATORS : EVERYWHERE, gap);
   }
 
   addFlow(flow: Flow): void {
@@ -187,6 +188,11 @@ export class Model {
     return this.podsSelected({ resource, podSelector: selector, scope: namespace }).filter(
       (group) => group.namespace === namespace && selector.requirements.every(({ key }) => group.labels.get(key)),
     );
+  }
+
+  /** The workloads whose image is a template, and that may be an operator. */
+  possibleOperators(): readonly Gap[] {
+    return this.gaps.get(OPERATORS);
   }
 
   /** What the model lacks in a namespace, or in any. */

@@ -12,6 +12,7 @@ import type { Prediction, Subject } from '../model/prediction';
 import { predictWithHeader } from './core/headers';
 import { predictObserved } from './core/running';
 import { predictSkipped, predictUnreadable, predictUnfamiliar } from './core/unknown-objects';
+import { doubtOperator } from './core/unknown-operators';
 import { webhookFlows } from './core/webhooks';
 import { runsOperator, usualOperatorPods } from './operator-pods';
 import type { Adapter, System } from './system';
@@ -85,7 +86,11 @@ export class Registry {
     };
     try {
       const prediction = addDoubts(adapter(resource, { objects, pods }), unknowns, resource);
-      return prediction.pods ? this.withAdmission({ resource, prediction }, objects) : prediction;
+      if (!prediction.pods) return prediction;
+      const [first] = prediction.pods;
+      const mayBeOperator = first && resource.group === 'apps' && !objects.isOperator(resource);
+      const gap = mayBeOperator ? doubtOperator(resource, first, this.systems) : undefined;
+      return this.withAdmission({ resource, prediction: gap ? { ...prediction, gap } : prediction }, objects);
     } catch (error) {
       if (error instanceof LimitExceeded) return predictSkipped(resource, error.message);
       throw error;

@@ -49,6 +49,8 @@ export interface OperatorSigns {
   readonly sometimes?: LabelMap;
   /** Where its own installers put it. A rule that JobNet writes admits no other namespace, unless told to. */
   readonly namespaces?: readonly string[];
+  /** The API groups of other systems' jobs, to which it adds policies by merely being installed. */
+  readonly guardedGroups?: readonly string[];
 }
 
 export type Adapter = (resource: Resource, context: AdapterContext) => Prediction;

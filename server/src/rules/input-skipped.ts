@@ -4,6 +4,5 @@ import type { Rule } from './support/rule';
 export const inputSkipped: Rule = {
   id: 'input-skipped',
   onlyWith: 'gap',
-  check: ({ prediction: { gap } }) =>
-    gap?.why === undefined ? [] : [{ severity: 'info', message: gap.why, at: gap.at }],
+  check: ({ prediction: { gap } }) => (gap?.skipped ? [{ severity: 'info', message: gap.cause, at: gap.at }] : []),
 };

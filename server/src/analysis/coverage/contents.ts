@@ -3,6 +3,7 @@ import type { Config } from '../../config/schema';
 import { documentSpans, textOf } from '../../manifests/documents';
 import { ANY } from '../../manifests/placeholders';
 import { mayBeManifest } from '../../manifests/read';
+import { isInertKind } from '../../operators/core/unknown-objects';
 import { unique } from '../../util/collections';
 
 export interface Contents {
@@ -12,14 +13,18 @@ export interface Contents {
   readonly mayMatter: boolean;
   /** Where its policies would apply: a namespace, `ANY`, or undefined for the default namespace. */
   readonly policyNamespaces: readonly (string | undefined)[];
+  /** The same for its other objects that matter, ConfigMaps aside. */
+  readonly otherNamespaces: readonly (string | undefined)[];
 }
 
-export const UNKNOWN_CONTENTS: Contents = { kinds: [], mayMatter: true, policyNamespaces: [ANY] };
-export const NO_CONTENTS: Contents = { kinds: [], mayMatter: false, policyNamespaces: [] };
+export const UNKNOWN_CONTENTS: Contents = {
+  kinds: [],
+  mayMatter: true,
+  policyNamespaces: [ANY],
+  otherNamespaces: [ANY],
+};
+export const NO_CONTENTS: Contents = { kinds: [], mayMatter: false, policyNamespaces: [], otherNamespaces: [] };
 
-/** Objects that start no pod, direct no traffic and restrict none. */
-const INERT_KIND =
-  /^((Cluster)?Role(Binding)?|ServiceAccount|Secret|CustomResourceDefinition|PersistentVolume(Claim)?|(Storage|Priority)Class|ResourceQuota|LimitRange|PodDisruptionBudget|HorizontalPodAutoscaler|Certificate|(Cluster)?Issuer|Config|Kustomization|Component)$/;
 const NAMESPACED_POLICY = /^(Cilium)?NetworkPolicy$/;
 const POLICY = /NetworkPolicy$/;
 const JOB_OR_WEBHOOK =
@@ -46,6 +51,7 @@ export function joinContents(parts: readonly Contents[]): Contents {
     kinds: unique(parts.flatMap(({ kinds }) => kinds)),
     mayMatter: parts.some(({ mayMatter }) => mayMatter),
     policyNamespaces: unique(parts.flatMap(({ policyNamespaces }) => policyNamespaces)),
+    otherNamespaces: unique(parts.flatMap(({ otherNamespaces }) => otherNamespaces)),
   };
 }
 
@@ -61,11 +67,15 @@ function glimpseDocument(text: string): Contents {
   const isEnvelope = own.some((kind) => ENVELOPE.test(kind));
   const kinds = isEnvelope ? kindsMatching(KIND_AT_ANY_DEPTH, text).map((kind) => kind.replace(/List$/, '')) : own;
   const isInert = (kind: string): boolean =>
-    kind === 'ConfigMap' ? !MAY_NAME_A_HOST.test(text) : INERT_KIND.test(kind) || (isEnvelope && kind === '');
+    kind === 'ConfigMap' ? !MAY_NAME_A_HOST.test(text) : isInertKind(kind) || (isEnvelope && kind === '');
+  const isSingle = kinds.length === 1 && !isEnvelope;
   const policyNamespaces = kinds
     .filter((kind) => POLICY.test(kind))
-    .map((kind) => (kinds.length === 1 && !isEnvelope && NAMESPACED_POLICY.test(kind) ? namespaceIn(text) : ANY));
-  return { kinds, mayMatter: !kinds.every(isInert), policyNamespaces };
+    .map((kind) => (isSingle && NAMESPACED_POLICY.test(kind) ? namespaceIn(text) : ANY));
+  const otherNamespaces = kinds
+    .filter((kind) => !POLICY.test(kind) && kind !== 'ConfigMap' && !isInert(kind))
+    .map(() => (isSingle ? (namespaceIn(text) ?? ANY) : ANY));
+  return { kinds, mayMatter: !kinds.every(isInert), policyNamespaces, otherNamespaces };
 }
 
 function kindsMatching(pattern: RegExp, text: string): string[] {

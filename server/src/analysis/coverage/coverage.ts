@@ -1,11 +1,12 @@
 /** What was read, and what was not checked. */
 import type { Doubt } from '../../manifests/doubt';
-import { visibleSpan } from '../../manifests/source-file';
-import { compareText } from '../../util/collections';
+import type { Subject } from '../../model/prediction';
+import { unique } from '../../util/collections';
 import type { Steps } from '../../util/steps';
 import type { Environment } from '../environment';
 import type { Workspace } from '../workspace';
 import { vitalKinds } from './contents';
+import { GapList, type CoverageGap } from './gap-list';
 import { Tally } from './tally';
 import { unreadSources, type UnreadSource } from './unread';
 
@@ -20,40 +21,60 @@ export interface Coverage {
   readonly gaps: readonly CoverageGap[];
 }
 
-export interface CoverageGap extends Doubt {
-  /** The flows that it leaves unchecked. */
-  readonly flows: number;
-  /** The kinds of policy, job and webhook in a local source that could not be read. With any, the check has failed. */
-  readonly lostKinds: readonly string[];
-}
-
 const PARTIAL_READ: Doubt = {
   cause: 'Not all files of the workspace were read.',
   remedy: 'Choose "Read the Rest", or reload the window.',
 };
 
+/** So many objects are counted in well under a millisecond. */
+const OBJECTS_PER_STEP = 200;
+
 /** Start again after a change of the workspace. */
 export function* measureCoverage(workspace: Workspace, environments: readonly Environment[]): Steps<Coverage> {
-  const [objects, flows, unchecked] = [new Tally(), new Tally(), new Tally()];
-  const gaps: CoverageGap[] = [];
+  const [objects, flows, unchecked, gaps] = [new Tally(), new Tally(), new Tally(), new GapList()];
   for (const source of yield* unreadSources(workspace, environments)) {
-    gaps.push({ ...source, flows: 0, lostKinds: lostKindsOf(source, workspace) });
+    const { lostKinds } = source.document ? gaps.addDocument(source, source.document) : gaps.add(source);
+    for (const kind of lostKindsOf(source, workspace)) lostKinds.add(kind);
   }
-  if (workspace.isPartial) gaps.push({ ...PARTIAL_READ, flows: 0, lostKinds: [] });
-  let inUse = 0;
+  if (workspace.isPartial) gaps.add(PARTIAL_READ);
+  const inUse = new Set<Environment>();
+  let visited = 0;
   for (const environment of environments) {
-    const subjects = environment.subjects();
-    if (subjects.length > 0) inUse += 1;
-    for (const { resource } of subjects) objects.add(environment, resource);
-    yield;
+    for (const { subject, flows: needed } of environment.analysed()) {
+      if (subject.resource.standsInFor) continue;
+      inUse.add(environment);
+      objects.add(environment, subject.resource);
+      flows.add(environment, subject.resource, needed.length);
+      addGapsOf(subject, gaps, workspace);
+      if (++visited % OBJECTS_PER_STEP === 0) yield;
+    }
+    for (const { flow, doubts } of environment.uncheckedFlows()) {
+      unchecked.add(environment, flow.resource);
+      for (const gap of unique(doubts.map((doubt) => gaps.add(doubt)))) gap.flows.add(environment, flow.resource);
+      yield;
+    }
+    for (const doubt of environment.doubtsAboutAlarms()) gaps.add(doubt);
   }
   return {
     objects: objects.total,
-    environments: inUse,
+    environments: inUse.size,
     flows: flows.total,
     uncheckedFlows: unchecked.total,
-    gaps: gaps.sort(comparePlaces),
+    gaps: gaps.gaps(),
   };
+}
+
+function addGapsOf({ resource, prediction }: Subject, gaps: GapList, workspace: Workspace): void {
+  const { gap, doubts, policies } = prediction;
+  const likely = gap?.isUnlikely ? undefined : gap;
+  if (!likely && !doubts?.length && !policies?.some(({ doubt }) => doubt)) return;
+  const root = workspace.rootOf(resource.file.path);
+  if (root.excludes(resource.file.path)) return;
+  for (const doubt of [...(doubts ?? []), ...(policies ?? []).flatMap((policy) => policy.doubt ?? [])]) gaps.add(doubt);
+  if (!likely) return;
+  if (likely.unfamiliar && !likely.skipped) return gaps.addObjectOfKind(likely, resource);
+  const { lostKinds } = gaps.add(likely);
+  if (likely.skipped === 'limit') for (const kind of vitalKinds([resource.kind], root.config)) lostKinds.add(kind);
 }
 
 function lostKindsOf({ kind, kinds, at }: UnreadSource, workspace: Workspace): string[] {
@@ -64,13 +85,4 @@ function lostKindsOf({ kind, kinds, at }: UnreadSource, workspace: Workspace): s
       .findingsIn(at.file.path)
       .some((finding) => finding.rule === 'yaml-syntax' && finding.at.start === at.start);
   return isReported || kind === 'pending' ? [] : vitalKinds(kinds, workspace.rootOf(at.file.path).config);
-}
-
-function comparePlaces(a: Doubt, b: Doubt): number {
-  const [ours, theirs] = [a.at && visibleSpan(a.at), b.at && visibleSpan(b.at)];
-  return (
-    compareText(ours?.file.path ?? '', theirs?.file.path ?? '') ||
-    (ours?.start ?? 0) - (theirs?.start ?? 0) ||
-    compareText(a.cause, b.cause)
-  );
 }

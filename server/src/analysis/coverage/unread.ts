@@ -10,8 +10,8 @@ import { isKustomization } from '../../rendering/kustomize/kustomization';
 import { groupBy, uniqueBy } from '../../util/collections';
 import type { Steps } from '../../util/steps';
 import type { Environment } from '../environment';
-import type { FileState } from '../file-state';
-import { isWithin } from '../files';
+import { unreadableOf, type FileState, type Unreadable } from '../file-state';
+import { isWithin, type Root } from '../files';
 import type { PlacedOmission } from '../grouping/grouping';
 import type { Workspace } from '../workspace';
 import { glimpseContents, joinContents, UNKNOWN_CONTENTS, type Contents } from './contents';
@@ -29,17 +29,21 @@ export interface UnreadSource extends Doubt {
   readonly kind: 'file' | 'settings' | 'document' | 'failed' | 'pending' | 'unsupported';
   /** The kinds of object that it visibly holds. */
   readonly kinds: readonly string[];
+  /** The whole of a document that does not parse. */
+  readonly document?: Span;
 }
 
 /** Leaves out what is excluded, and what plainly holds nothing that bears on traffic. */
 export function* unreadSources(workspace: Workspace, environments: readonly Environment[]): Steps<UnreadSource[]> {
   const found: UnreadSource[] = [];
-  const omissions = workspace.omissionsIn(environments).filter(({ at }) => !isExcluded(at.file, workspace));
+  const omissions = workspace
+    .omissionsIn(environments)
+    .filter(({ at: { file } }) => !workspace.rootOf(file.path).excludes(file.path));
   for (const same of groupBy(omissions, ({ at, cause }) => `${placeKey(at)} ${cause}`).values()) {
     found.push(...(yield* describeOmissions(same, workspace)));
   }
   for (const state of workspace.faultyFilesIn(environments)) {
-    found.push(...describeFile(state, workspace));
+    found.push(...describeFile(state, workspace.rootOf(state.file.path)));
     yield;
   }
   // A broken patch is both a failed build and a broken document.
@@ -47,8 +51,8 @@ export function* unreadSources(workspace: Workspace, environments: readonly Envi
 }
 
 /** The sentence that tells how to mend a source, or else to leave it out. */
-export function remedyOrExclusion(action: string, file: SourceFile, workspace: Workspace): string {
-  const pattern = exclusionOf(file, workspace);
+function remedyOrExclusion(action: string, file: SourceFile, root: Root): string {
+  const pattern = exclusionOf(file, root);
   return pattern === undefined ? `${action}.` : `${action}, or add this to ${CONFIG_FILE}: ${excludeLine([pattern])}`;
 }
 
@@ -57,46 +61,46 @@ export function excludeLine(patterns: readonly string[]): string {
 }
 
 /** In the syntax of `.gitignore`. A chart or a kustomization is left out with its whole folder, unless that is the root. */
-export function exclusionOf(file: SourceFile, workspace: Workspace): string | undefined {
-  const path = relativeToRoot(file.path, workspace);
+export function exclusionOf(file: SourceFile, root: Root): string | undefined {
+  const path = root.relative(file.path);
   if (path === CONFIG_FILE || path === '-' || path.startsWith('../')) return undefined;
   const folder = posix.dirname(path);
   const isWholeFolder = (isChart(file) || isKustomization(path)) && folder !== '.';
   return `/${isWholeFolder ? `${folder}/` : path}`.replace(/[[\]*?\\]/g, '\\$&');
 }
 
-export function relativeToRoot(path: string, workspace: Workspace): string {
-  return posix.relative(workspace.rootOf(path).folder, path);
+export function doubtFile(file: SourceFile, { cause, contents }: Unreadable, root: Root): Doubt & { at: Span } {
+  const action = contents.kinds.length > 0 ? 'Split it into smaller parts' : 'Make it readable';
+  return {
+    cause: `${root.relative(file.path)} was not analysed: ${cause}.`,
+    remedy: remedyOrExclusion(action, file, root),
+    at: { file, start: 0, end: 0 },
+  };
 }
 
-export function isExcluded({ path }: SourceFile, workspace: Workspace): boolean {
-  return workspace.rootOf(path).excludes(path);
-}
-
-function describeFile({ file, manifests, unreadable }: FileState, workspace: Workspace): UnreadSource[] {
-  const { pastLimit, broken = [] } = manifests.value;
-  const cause = unreadable?.cause ?? pastLimit;
-  const [at, name] = [{ file, start: 0, end: 0 }, relativeToRoot(file.path, workspace)];
-  if (file.path === workspace.rootOf(file.path).configPath) {
-    const doubt = { cause: `The settings in ${name} were not read: ${cause ?? ''}.`, remedy: 'Make it readable.' };
-    return [{ ...doubt, at, kind: 'settings', kinds: [] }];
+function describeFile(state: FileState, root: Root): UnreadSource[] {
+  const [{ file, manifests }, unreadable] = [state, unreadableOf(state)];
+  const name = root.relative(file.path);
+  if (unreadable && file.path === root.configPath) {
+    const cause = `The settings in ${name} were not read: ${unreadable.cause}.`;
+    return [{ ...doubtFile(file, unreadable, root), cause, kind: 'settings', kinds: [] }];
   }
-  if (isExcluded(file, workspace)) return [];
-  if (cause !== undefined) {
-    const { kinds, mayMatter } = unreadable?.contents ?? glimpseContents(file.text);
-    const action = kinds.length > 0 ? 'Split it into smaller parts' : 'Make it readable';
-    const remedy = remedyOrExclusion(action, file, workspace);
-    return mayMatter ? [{ cause: `${name} was not analysed: ${cause}.`, remedy, at, kind: 'file', kinds }] : [];
+  if (root.excludes(file.path)) return [];
+  if (unreadable) {
+    const { kinds, mayMatter } = unreadable.contents;
+    return mayMatter ? [{ ...doubtFile(file, unreadable, root), kind: 'file', kinds }] : [];
   }
+  const { broken = [] } = manifests.value;
   return broken.flatMap(({ document, error }): UnreadSource | [] => {
     const { kinds, mayMatter } = glimpseContents(textOf(document));
     if (!mayMatter) return [];
     const line = positionAt(file, error.start).line + 1;
     return {
       cause: `A document in ${name} was not analysed: line ${line} is not valid YAML.`,
-      remedy: remedyOrExclusion('Correct it', file, workspace),
+      remedy: remedyOrExclusion('Correct it', file, root),
       at: error,
       kind: 'document',
+      document,
       kinds,
     };
   });
@@ -110,17 +114,18 @@ function* describeOmissions(
   const [{ at, kind, cause, remedy: action }] = same;
   if (kind === 'secret' || kind === 'optional') return [];
   const { file } = at;
+  const root = workspace.rootOf(file.path);
   const contents = yield* contentsBehind(same, workspace);
   if (!contents.mayMatter) return [];
-  const folder = relativeToRoot(posix.dirname(file.path), workspace) || '.';
-  const build = isKustomization(file.path) ? `The kustomization in ${folder}` : relativeToRoot(file.path, workspace);
+  const folder = root.relative(posix.dirname(file.path)) || '.';
+  const build = isKustomization(file.path) ? `The kustomization in ${folder}` : root.relative(file.path);
   const sentence = isChart(file)
     ? `In ${folder}, ${cause}`
     : `${build} ${kind === 'failed' ? 'does not build' : 'was read in part'}: ${hideQuotedSecrets(cause, at)}`;
   return [
     {
       cause: `${sentence.replace(/\.$/, '')}.`,
-      remedy: kind === 'pending' ? `${action}.` : remedyOrExclusion(action, file, workspace),
+      remedy: kind === 'pending' ? `${action}.` : remedyOrExclusion(action, file, root),
       at,
       kind,
       kinds: contents.kinds,

@@ -1,5 +1,6 @@
 import { plural } from '../../util/words';
-import type { Coverage, CoverageGap } from './coverage';
+import type { Coverage } from './coverage';
+import type { CoverageGap } from './gap-list';
 
 export function describeCoverage({ objects, environments, flows, uncheckedFlows }: Coverage): string {
   const checked = uncheckedFlows > 0 ? `${flows - uncheckedFlows} of ${plural(flows, 'flow')}` : plural(flows, 'flow');

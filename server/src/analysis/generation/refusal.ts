@@ -4,7 +4,7 @@ import { positionAt, type Span } from '../../manifests/source-file';
 import { unique, uniqueBy } from '../../util/collections';
 import { finish } from '../../util/steps';
 import { listed } from '../../util/words';
-import { excludeLine, exclusionOf, relativeToRoot, unreadSources, type UnreadSource } from '../coverage/unread';
+import { excludeLine, exclusionOf, unreadSources, type UnreadSource } from '../coverage/unread';
 import type { Environment } from '../environment';
 import type { AnyTarget } from '../targets';
 import type { Workspace } from '../workspace';
@@ -29,9 +29,11 @@ export function refusalToGenerate(workspace: Workspace, targets: readonly AnyTar
   const blocking = unread.filter(({ kind }) => kind !== 'unsupported');
   if (blocking.length === 0) return undefined;
   const problems = uniqueBy(blocking, ({ at }) => at.file.path).map(({ at, kind, cause }) =>
-    kind === 'file' || kind === 'document' ? cause : `${relativeToRoot(at.file.path, workspace)}: ${cause}`,
+    kind === 'file' || kind === 'document'
+      ? cause
+      : `${workspace.rootOf(at.file.path).relative(at.file.path)}: ${cause}`,
   );
-  const patterns = unique(blocking.flatMap(({ at }) => exclusionOf(at.file, workspace) ?? []));
+  const patterns = unique(blocking.flatMap(({ at }) => exclusionOf(at.file, workspace.rootOf(at.file.path)) ?? []));
   const exclusion = `, or, if it holds neither, add this to ${CONFIG_FILE}: ${excludeLine(patterns)}`;
   return `No policies were generated, because something that could hold a client or a policy was not read. ${firstOf(problems)} Mend that${patterns.length > 0 ? exclusion : '.'}`;
 }
@@ -75,5 +77,5 @@ function firstOf(sentences: readonly string[]): string {
 }
 
 function describeLine({ file, start }: Span, workspace: Workspace): string {
-  return `${relativeToRoot(file.path, workspace)}:${positionAt(file, start).line + 1}`;
+  return `${workspace.rootOf(file.path).relative(file.path)}:${positionAt(file, start).line + 1}`;
 }

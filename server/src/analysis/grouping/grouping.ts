@@ -1,3 +1,4 @@
+import type { Doubt } from '../../manifests/doubt';
 import type { Resource } from '../../manifests/resource';
 import { releaseKey, type Release } from '../../rendering/helm/release';
 import { compareText, groupBy, sum, unique } from '../../util/collections';
@@ -38,6 +39,12 @@ interface Placement {
   readonly resources: readonly Resource[];
   readonly owners: readonly string[];
 }
+
+/** It names no omission, so it stays true while they come and go. */
+const INCOMPLETE: Doubt = {
+  cause: 'Its environment is incomplete, and what is left out may settle this.',
+  remedy: 'Mend or render the rest.',
+};
 
 /** Building an object takes about so much of the time that analysing it does. */
 const WORK_TO_BUILD = 0.25;
@@ -254,7 +261,7 @@ export class Grouping {
     for (const { at } of [...before, ...omissions]) this.options.onChange(at.file.path);
     // Every finding that rests on absence depends on the gaps, so they change only when the answer does.
     if (before.length > 0 !== omissions.length > 0) {
-      environment.setGaps(omissions.slice(0, 1).map(({ at }) => ({ at, namespace: undefined })));
+      environment.setGaps(omissions.slice(0, 1).map(({ at }) => ({ ...INCOMPLETE, at, namespace: undefined })));
     }
   }
 
@@ -271,12 +278,14 @@ export class Grouping {
 
   private *placementOf(path: string, isBuildInput: boolean): Steps<Placement | undefined> {
     const { files } = this.options;
-    const file = files.has(path) && !files.rootOf(path).excludes(path) ? files.file(path) : undefined;
-    if (!file || !this.layout || isBuildInput || this.isInChart(path)) return undefined;
-    const { resources } = yield* files.manifests(file);
+    const isOwn = files.has(path) && !files.rootOf(path).excludes(path);
+    if (!isOwn || !this.layout || isBuildInput || this.isInChart(path)) return undefined;
+    const file = files.file(path);
+    const written = file ? (yield* files.manifests(file)).resources : [];
+    const resources = written.length > 0 ? written : files.standInsFor(path, false);
     if (resources.length === 0) return undefined;
     const owners = this.layout.plans.filter(({ takes }) => takes?.(path)).map(({ name }) => name);
-    return owners.length === 0 && isUnusedInput(file, this.layout.kustomizations, files)
+    return file && owners.length === 0 && isUnusedInput(file, this.layout.kustomizations, files)
       ? undefined
       : { resources, owners };
   }

@@ -41,6 +41,7 @@ export class KustomizePart implements Part {
         resources.push(old && isSameNode(root, old.root.node) ? old : resource);
       }
     });
+    for (const path of build?.read.keys() ?? []) resources.push(...this.files.standInsFor(path, true));
     [this.build, this.resources] = [build, resources];
     this.omissions = build?.failures.map((failure) => this.describe(failure)) ?? [];
   }

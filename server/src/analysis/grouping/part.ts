@@ -10,6 +10,8 @@ export interface GroupedFiles extends KustomizeFiles {
   /** The files of the workspace itself. */
   paths(): string[];
   has(path: string): boolean;
+  /** What a file may hold, if it was not read. */
+  standInsFor(path: string, isBuildInput: boolean): Resource[];
   roots(): readonly [Root, ...Root[]];
   rootOf(path: string): Root;
 }

@@ -1,4 +1,5 @@
-import type { Coverage, CoverageGap } from '../../analysis/coverage/coverage';
+import type { Coverage } from '../../analysis/coverage/coverage';
+import type { CoverageGap } from '../../analysis/coverage/gap-list';
 import type { Finding } from '../../analysis/findings';
 
 /** Proves the fixes of a finding as they are read. Undefined for a finding whose fixes are not to be looked for. */

@@ -27,8 +27,8 @@ export interface Grants {
 }
 
 /** What a template fills in is taken to be whatever completes the chain. */
-export function grantsOf(account: ServiceAccount, objects: Objects): Grants {
-  const bindings = bindingsIn(account, objects).filter((binding) =>
+export function grantsOf(account: ServiceAccount, objects: Objects, among = bindingsIn(account, objects)): Grants {
+  const bindings = among.filter((binding) =>
     subjectsOf(binding).some((subject) => mayStandFor(subject, binding, account)),
   );
   const rolesOfEach = bindings.map((binding) => possibleRoles(binding, objects));
@@ -49,6 +49,14 @@ export function bindingsIn({ namespace, user }: ServiceAccount, objects: Objects
   );
 }
 
+/** The bindings that take effect there only if a template gives the two namespaces one value. */
+export function bindingsPossiblyIn({ namespace, user }: ServiceAccount, objects: Objects): Resource[] {
+  return objects
+    .ofType(`RoleBinding.${RBAC}`)
+    .filter((binding) => binding.namespace !== namespace && couldEqual(binding.namespace, namespace))
+    .filter((binding) => objects.together(user, binding));
+}
+
 export function subjectsOf({ root }: Resource): Field[] {
   return root.get('subjects').items();
 }
@@ -66,7 +74,8 @@ function possibleRoles(binding: Resource, objects: Objects): Resource[] {
   const exact = roleOf(binding, objects);
   if (exact) return [exact];
   const kind = binding.root.get('roleRef', 'kind').text() ?? '';
-  return [...objects.ofType(`Role.${RBAC}`, binding.namespace), ...objects.ofType(`ClusterRole.${RBAC}`)].filter(
+  const roles = objects.ofType(`Role.${RBAC}`).filter(({ namespace }) => couldEqual(namespace, binding.namespace));
+  return [...roles, ...objects.ofType(`ClusterRole.${RBAC}`)].filter(
     (role) => couldEqual(role.kind, kind) && couldEqual(role.name, roleName(binding)),
   );
 }

@@ -1,6 +1,7 @@
 import type { Problem } from '../../kubernetes/validation';
 import type { TypeChecker, TypeFault } from '../../kubernetes/validation/type-meta';
-import { typeOf, type Resource } from '../../manifests/resource';
+import type { Doubt } from '../../manifests/doubt';
+import { describeResource, nameSpan, typeOf, type Resource } from '../../manifests/resource';
 import { visibleSpan } from '../../manifests/source-file';
 import type { Objects } from '../../model/objects';
 import type { Prediction } from '../../model/prediction';
@@ -22,8 +23,14 @@ export function predictWithHeader(
   if (!fault && problems.length === 0) return predict();
   if (fault && !isMeantForOlderClusters(resource, fault, objects)) problems.push(fault.problem);
   const meant = { ...resource, ...(fault && { kind: fault.meant.kind, group: fault.meant.group }) };
-  const prediction = typeOf(meant) === typeOf(resource) ? predict() : predictUnreadable(meant, objects);
+  const prediction =
+    typeOf(meant) === typeOf(resource) ? predict() : predictUnreadable(meant, objects, doubtHeader(resource));
   return { ...prediction, objections: [...problems, ...(prediction.objections ?? [])] };
+}
+
+function doubtHeader(resource: Resource): Doubt {
+  const cause = `${describeResource(resource)} was not analysed: no current cluster has its type.`;
+  return { cause, remedy: 'Correct its apiVersion and kind.', at: nameSpan(resource) };
 }
 
 /** A repository may keep an old version beside the current one, and a chart may ask the cluster which it serves. */

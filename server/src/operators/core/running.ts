@@ -41,14 +41,12 @@ function runningGroups(resource: Resource, objects: Objects): PodGroup[] {
 }
 
 function predictUnread(resource: Resource, objects: Objects): Prediction {
-  const gap = { at: nameSpan(resource), namespace: resource.namespace };
-  if (resource.root.get('unread').text() !== STANDARD_TYPE) return { gap };
-  const cause = `The cluster does not show this account the NetworkPolicies of namespace "${resource.namespace}".`;
+  const { root, namespace } = resource;
+  const type = root.get('unread').text() ?? '';
+  const objectsOfType = type === STANDARD_TYPE ? 'NetworkPolicies' : `${type} objects`;
+  const cause = `The cluster does not show this account the ${objectsOfType} of namespace "${namespace}".`;
+  const gap = { cause, remedy: 'Use an account that may list them.', at: nameSpan(resource), namespace };
+  if (type !== STANDARD_TYPE) return { gap };
   const anyPolicy = { ...resource, group: 'networking.k8s.io', kind: 'NetworkPolicy' };
-  const policies = lowerInDoubt(anyPolicy, objects, {
-    cause,
-    remedy: 'Use an account that may list them.',
-    at: gap.at,
-  });
-  return { gap, policies };
+  return { gap, policies: lowerInDoubt(anyPolicy, objects, gap) };
 }

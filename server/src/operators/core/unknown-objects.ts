@@ -1,39 +1,79 @@
+import type { Doubt } from '../../manifests/doubt';
+import { entryOf, type Node } from '../../manifests/nodes';
 import { skipped } from '../../manifests/read';
-import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
-import { type Objects } from '../../model/objects';
+import { describeResource, nameSpan, typeOf, type Resource } from '../../manifests/resource';
+import type { Objects } from '../../model/objects';
 import type { Prediction } from '../../model/prediction';
 import { isPolicy, lowerInDoubt } from '../../policy/dialects';
-import { doubtPolicy } from '../../policy/unread';
+
+/** Objects that start no pod, direct no traffic and restrict none. */
+const INERT_KIND =
+  /^((Cluster)?Role(Binding)?|ServiceAccount|Secret|CustomResourceDefinition|PersistentVolume(Claim)?|(Storage|Priority)Class|ResourceQuota|LimitRange|PodDisruptionBudget|HorizontalPodAutoscaler|Certificate|(Cluster)?Issuer|Config|Kustomization|Component)$/;
+/** Objects that have a controller install a chart or a folder of manifests. */
+const DEPLOYER =
+  /^(HelmRelease\.helm\.toolkit\.fluxcd\.io|Application(Set)?\.argoproj\.io|HelmChart\.helm\.cattle\.io)$/;
+/** Objects that show containers in order to judge, change or test those of others. */
+const ABOUT_OTHER_PODS = /(Policy|Constraint|ConstraintTemplate|Test|PodDefault|Instrumentation)$/;
+/** Beside `image`, any of these shows that it is run, and not only built, mirrored or watched. */
+const SIGNS_OF_RUNNING = ['command', 'args', 'env', 'ports', 'resources', 'replicas', 'instances'];
+
+const SPLIT_IT = 'Split it into smaller parts.';
+
+export function isInertKind(kind: string): boolean {
+  return INERT_KIND.test(kind);
+}
 
 /** An object that no adapter knows. A custom resource may well create pods; the rest of Kubernetes does not. */
 export function predictUnfamiliar(resource: Resource): Prediction {
-  const { group, root, namespace } = resource;
-  const isCustom = group.includes('.') && !/(^|\.)k8s\.io$/.test(group);
-  return isCustom ? { gap: { at: nameSpan(resource), namespace, unfamiliar: root } } : {};
+  const { group, kind, root, namespace } = resource;
+  if (!group.includes('.') || /(^|\.)k8s\.io$/.test(group)) return {};
+  const type = typeOf(resource);
+  const place = { at: nameSpan(resource), namespace, unfamiliar: root };
+  if (DEPLOYER.test(type)) {
+    const remedy = 'Keep its chart or manifests in the workspace, and list its file under "exclude" in .jobnet.yaml.';
+    return { gap: { ...place, cause: `JobNet does not read what the kind ${type} deploys.`, remedy } };
+  }
+  const cause = `JobNet does not predict the pods of the kind ${type}.`;
+  const remedy = 'In .jobnet.yaml, describe the kind under "operators", or list its files under "exclude".';
+  return { gap: { ...place, cause, remedy, isUnlikely: ABOUT_OTHER_PODS.test(kind) || !showsContainers(root.node) } };
 }
 
 /** An object that is past a limit. */
-export function predictSkipped(resource: Resource, cause: string): Prediction {
-  const why = `${describeResource(resource)} was not analysed: ${cause}.`;
-  return { gap: { at: nameSpan(resource), namespace: resource.namespace, why } };
+export function predictSkipped(resource: Resource, limit: string): Prediction {
+  const cause = `${describeResource(resource)} was not analysed: ${limit}.`;
+  return { gap: { cause, remedy: SPLIT_IT, at: nameSpan(resource), namespace: resource.namespace, skipped: 'limit' } };
 }
 
 /** An object of a file that is past a limit. All of them name the same place, so the file gets one finding. */
-export function predictSkippedFile(resource: Resource, cause: string, objects: Objects): Prediction {
-  const { at, message: why } = skipped(resource.file, cause);
-  return { policies: predictUnreadable(resource, objects).policies, gap: { at, namespace: resource.namespace, why } };
+export function predictSkippedFile(resource: Resource, limit: string, objects: Objects): Prediction {
+  const { at, message: cause } = skipped(resource.file, limit);
+  const doubt = { cause, remedy: SPLIT_IT, at };
+  const { policies } = predictUnreadable(resource, objects, doubt);
+  return { policies, gap: { ...doubt, namespace: resource.namespace, skipped: 'limit' } };
 }
 
-/** An object whose document is broken or templated. */
-export function predictUnreadable(resource: Resource, objects: Objects): Prediction {
-  if (isPolicy(resource)) {
-    const doubt = doubtPolicy(
-      resource,
-      'its text could not be read whole',
-      'Mend its YAML, or check the rendered manifests.',
-    );
-    return { policies: lowerInDoubt(resource, objects, doubt) };
-  }
-  const mayMatter = resource.group !== '' || ['Pod', 'Namespace', 'ReplicationController'].includes(resource.kind);
-  return mayMatter ? { gap: { at: nameSpan(resource), namespace: resource.namespace } } : {};
+/** An object whose document is broken or templated, or that stands for what an unread file may hold. */
+export function predictUnreadable(resource: Resource, objects: Objects, doubt = doubtText(resource)): Prediction {
+  if (isPolicy(resource)) return { policies: lowerInDoubt(resource, objects, doubt) };
+  const { group, kind, namespace } = resource;
+  if (group === '' && !['Pod', 'Namespace', 'ReplicationController'].includes(kind)) return {};
+  return { gap: { ...doubt, at: doubt.at ?? nameSpan(resource), namespace, isUnlikely: isInertKind(kind) } };
+}
+
+function doubtText(resource: Resource): Doubt {
+  if (resource.standsInFor) return resource.standsInFor;
+  const cause = `${describeResource(resource)} was not analysed: its text could not be read whole.`;
+  return { cause, remedy: 'Mend its YAML, or check the rendered manifests.', at: nameSpan(resource) };
+}
+
+function showsContainers(node: Node | undefined): boolean {
+  // A workflow can hold a whole manifest as text.
+  if (node?.kind === 'scalar') return typeof node.value === 'string' && /^ *containers: *\n *- /m.test(node.value);
+  if (node?.kind === 'list') return node.items.some(showsContainers);
+  if (!node) return false;
+  const hasImage = entryOf(node, 'image') ?? entryOf(node, 'imageName');
+  if (hasImage && SIGNS_OF_RUNNING.some((key) => entryOf(node, key))) return true;
+  return node.entries.some(
+    ({ key, value }) => (key === 'containers' && value.kind === 'list') || showsContainers(value),
+  );
 }

@@ -53,8 +53,9 @@ function withoutPods({ name, pods }: Named, resource: Resource): Prediction {
   const paths = Object.values(pods).flatMap(({ each, template, podSpec }) =>
     [template ?? podSpec ?? each ?? []].flat().map((path) => path.replace(/^item\b/, `${each ?? ''}[]`)),
   );
-  const why = `No pods are predicted for ${describeResource(resource)}. The description of ${name} looks for them at ${listed(unique(paths), 'or')}.`;
-  return { gap: { at: nameSpan(resource), namespace: resource.namespace, unfamiliar: resource.root, why } };
+  const cause = `No pods are predicted for ${describeResource(resource)}. The description of ${name} looks for them at ${listed(unique(paths), 'or')}.`;
+  const doubt = { cause, remedy: 'Complete the resource, or correct the description.', at: nameSpan(resource) };
+  return { gap: { ...doubt, namespace: resource.namespace, unfamiliar: resource.root, skipped: 'description' } };
 }
 
 function servicesOf({ services = [] }: Named, resource: Resource, members: readonly Member[]): Service[] {

@@ -15,7 +15,11 @@ import { sha256 } from '../../util/digest';
 import { containerRunning, imageTag, isBefore, parseVersion, type Version } from '../core/installation';
 import { KUBERAY } from './operator';
 
-export const CODEFLARE = { id: 'codeflare', name: 'CodeFlare', operator: { image: /codeflare-operator\b/ } };
+export const CODEFLARE = {
+  id: 'codeflare',
+  name: 'CodeFlare',
+  operator: { image: /codeflare-operator\b/, guardedGroups: ['ray.io'] },
+};
 
 export const OAUTH_PROXY: Listener = {
   name: "the dashboard's OAuth proxy",

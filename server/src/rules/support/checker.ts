@@ -1,18 +1,19 @@
-import { posix } from 'node:path';
 import type { RuleId } from '../../config/rule-ids';
-import { type Doubt } from '../../manifests/doubt';
+import { atLeast } from '../../config/severity';
+import type { Doubt } from '../../manifests/doubt';
 import type { Resource } from '../../manifests/resource';
-import { visibleSpan, type Span } from '../../manifests/source-file';
+import type { Span } from '../../manifests/source-file';
 import type { Flow } from '../../model/flows';
 import type { Scheduler } from '../../model/incremental';
 import { Table } from '../../model/table';
 import type { Model } from '../../model/model';
-import type { Dormancy, Gap, Subject } from '../../model/prediction';
+import type { Dormancy, Subject } from '../../model/prediction';
 import { selectionsOf } from '../../model/selections';
 import { byResource } from '../../model/selector-index';
 import { judgeFlow, type Blockade } from '../../reachability/blockades';
 import { groupBy } from '../../util/collections';
 import { blamed, culpritsOf, type Suspect } from './blame';
+import { gapsBehindAbsence, gapsBehindBlockades } from './gap-doubts';
 import type { Report, Rule } from './rule';
 
 const CLUSTER_WIDE = '';
@@ -21,6 +22,8 @@ export interface CheckerOutput {
   report(rule: RuleId, report: Report, resource: Resource): void;
   /** Hears of a flow that is neither sure to pass nor sure to be blocked. */
   doubt(flow: Flow, doubts: readonly Doubt[]): void;
+  /** Hears what keeps a report from being an error or a warning. */
+  doubtAlarm(doubts: readonly Doubt[]): void;
   isSilenced(rule: RuleId, at: Span): boolean;
   /** Hears what a rule has thrown. The other rules still run. */
   fail(what: string, resource: Resource, error: unknown): void;
@@ -101,20 +104,17 @@ export class Checker {
   }
 
   private report(rule: RuleId, report: Report, resource: Resource): void {
-    const gaps = report.restsOnAbsence ? this.model.gapsIn(resource.namespace).filter((gap) => !gap.unfamiliar) : [];
+    const own = [...(report.doubts ?? []), ...gapsBehindBlockades(report, this.model)];
+    if (own.length > 0 && atLeast(report.severity, 'warning') && !this.output.isSilenced(rule, report.at))
+      this.output.doubtAlarm(own);
     const dormant = report.blockades && this.model.predictionOf(resource)?.dormant;
-    const doubts = [...gaps.slice(0, 1).map(doubtGap), ...(dormant ? [doubtDormancy(dormant)] : [])];
-    this.output.report(
-      rule,
-      doubts.length > 0 ? { ...report, doubts: [...(report.doubts ?? []), ...doubts] } : report,
-      resource,
-    );
+    const doubts = [
+      ...own,
+      ...gapsBehindAbsence(report, resource, this.model),
+      ...(dormant ? [doubtDormancy(dormant)] : []),
+    ];
+    this.output.report(rule, doubts.length > 0 ? { ...report, doubts } : report, resource);
   }
-}
-
-function doubtGap({ at, why }: Gap): Doubt {
-  const cause = why ?? `Something in ${posix.basename(visibleSpan(at).file.path)} was not read, and may settle this.`;
-  return { cause, remedy: 'Mend or render it.', at };
 }
 
 function doubtDormancy({ reason, evidence }: Dormancy): Doubt {

@@ -1,9 +1,16 @@
 /** Judges the legacy chain from a pod's service account to a PodSecurityPolicy that admits the pod. */
 import { set, type Fix } from '../../manifests/edits/edit';
+import type { Doubt } from '../../manifests/doubt';
 import { isLiteral } from '../../manifests/placeholders';
 import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
 import { accountNameOf, type Account } from '../../model/admission/accounts';
-import { forbiddenBy, grantsOf, POD_SECURITY_POLICY, roleName } from '../../model/admission/psp-grants';
+import {
+  bindingsPossiblyIn,
+  forbiddenBy,
+  grantsOf,
+  POD_SECURITY_POLICY,
+  roleName,
+} from '../../model/admission/psp-grants';
 import type { PodGroup } from '../../model/endpoints';
 import type { Sidecar } from '../../model/mesh';
 import type { Objects } from '../../model/objects';
@@ -20,6 +27,7 @@ interface Broken extends Chain {
   /** The names of those that the account may use. */
   readonly usable: readonly string[];
   readonly link: MissingLink | undefined;
+  readonly doubts: readonly Doubt[];
 }
 
 /** PodSecurityPolicy is gone from current clusters, so it only counts where the workspace holds one or could name one. */
@@ -43,7 +51,11 @@ export function chainReport(group: PodGroup, objects: Objects): Report | undefin
   if (usable.some(mayDo)) return undefined;
 
   const chain = { account, grants, wanted: named === undefined ? adequate : [named], objects };
-  const broken = { ...chain, group, policies, usable, link: missingLinkOf(chain) };
+  const doubts = bindingsPossiblyIn(account, objects).flatMap((binding) => {
+    const { policies: granted, dangling } = grantsOf(account, objects, [binding]);
+    return granted.some(mayDo) || dangling.length > 0 ? doubtBinding(binding, account.name) : [];
+  });
+  const broken = { ...chain, group, policies, usable, link: missingLinkOf(chain), doubts };
   const isUnproven = !broken.link && grants.dangling.length > 0;
   if (given && named !== undefined) {
     if (!usable.includes(named))
@@ -54,6 +66,14 @@ export function chainReport(group: PodGroup, objects: Objects): Report | undefin
   if (!sidecar) return undefined;
   if (!isUnproven) return tooStrict(broken, sidecar, adequate);
   return unproven(broken, `a PodSecurityPolicy that admits ${describePrivilegedInit(sidecar)}`);
+}
+
+function doubtBinding(binding: Resource, account: string): Doubt {
+  return {
+    cause: `${describeResource(binding)} may apply to ServiceAccount "${account}", but a template hides the namespace of one of them.`,
+    remedy: 'Write the namespace in the file, or check the rendered manifests.',
+    at: nameSpan(binding),
+  };
 }
 
 /** A role that is not in the workspace may grant anything, and a ClusterRole is usually installed by someone else. */
@@ -112,12 +132,21 @@ function tooStrict(broken: Broken, sidecar: Sidecar, adequate: readonly string[]
   };
 }
 
-function placeOf({ group, account, policies, wanted, usable, link }: Broken): Pick<Report, 'at' | 'about' | 'related'> {
+function placeOf({
+  group,
+  account,
+  policies,
+  wanted,
+  usable,
+  link,
+  doubts,
+}: Broken): Pick<Report, 'at' | 'about' | 'related' | 'doubts'> {
   const { field } = accountNameOf(group);
   const involved = policies.filter(({ name }) => wanted.includes(name) || usable.includes(name));
   return {
     at: field?.exists ? field.span : nameSpan(group.resource),
     about: `account ${account.name}`,
+    doubts,
     related: [
       ...noteAt(link?.at, 'The chain breaks here.'),
       ...involved.map((policy) => ({ at: nameSpan(policy), message: `${describeResource(policy)} is defined here.` })),

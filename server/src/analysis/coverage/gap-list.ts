@@ -1,0 +1,82 @@
+import type { Doubt } from '../../manifests/doubt';
+import { describeResource, type Resource } from '../../manifests/resource';
+import { contains, visibleSpan, type Span } from '../../manifests/source-file';
+import { compareText } from '../../util/collections';
+import { listed } from '../../util/words';
+import { Tally } from './tally';
+
+export interface CoverageGap extends Doubt {
+  /** The flows that it leaves unchecked. */
+  readonly flows: number;
+  /** The kinds of policy, job and webhook in a local source that could not be read. With any, the check has failed. */
+  readonly lostKinds: readonly string[];
+}
+
+interface Entry {
+  readonly doubt: Doubt;
+  readonly flows: Tally;
+  readonly lostKinds: Set<string>;
+  /** For a cause that speaks of a whole kind. */
+  readonly objects: Set<string>;
+}
+
+/** Gathers doubts into one gap for each cause. */
+export class GapList {
+  private readonly entries: Entry[] = [];
+  private readonly byKey = new Map<string, Entry>();
+  private readonly documents = new Map<string, { readonly span: Span; readonly entry: Entry }[]>();
+
+  /** Returns the gap that the doubt belongs to. */
+  add(doubt: Doubt): Entry {
+    const keys = keysOf(doubt);
+    const known = keys.map((key) => this.byKey.get(key)).find((each) => each) ?? this.documentAround(doubt.at);
+    const entry = known ?? { doubt, flows: new Tally(), lostKinds: new Set(), objects: new Set() };
+    if (!known) this.entries.push(entry);
+    for (const key of keys) this.byKey.set(key, entry);
+    return entry;
+  }
+
+  /** Every later doubt about the text of a broken document has the same cause. */
+  addDocument(doubt: Doubt, span: Span): Entry {
+    const entry = this.add(doubt);
+    const others = this.documents.get(span.file.path) ?? [];
+    others.push({ span, entry });
+    this.documents.set(span.file.path, others);
+    return entry;
+  }
+
+  addObjectOfKind(doubt: Doubt, resource: Resource): void {
+    this.add(doubt).objects.add(describeResource(resource));
+  }
+
+  /** In the order of their places. */
+  gaps(): CoverageGap[] {
+    return this.entries
+      .map(({ doubt: { cause, remedy, at }, flows, lostKinds, objects }) => ({
+        cause: objects.size > 0 ? `${cause} This concerns ${listed([...objects].sort(compareText))}.` : cause,
+        remedy,
+        at: at && visibleSpan(at),
+        flows: flows.total,
+        lostKinds: [...lostKinds],
+      }))
+      .sort(
+        (a, b) =>
+          compareText(a.at?.file.path ?? '', b.at?.file.path ?? '') ||
+          (a.at?.start ?? 0) - (b.at?.start ?? 0) ||
+          compareText(a.cause, b.cause),
+      );
+  }
+
+  private documentAround(at: Span | undefined): Entry | undefined {
+    return at && this.documents.get(at.file.path)?.find(({ span }) => contains(span, at.file.path, at.start))?.entry;
+  }
+}
+
+/** Overlays give the objects of a base other names, and a doubt about the base is still one gap. */
+function keysOf({ cause, at }: Doubt): string[] {
+  if (!at) return [cause];
+  const { file, start, end } = visibleSpan(at);
+  const place = `${start} ${file.path} ${cause.replace(/^(\w+) "[^"]*"/, '$1')}`;
+  // An empty span stands for a whole file, which the cause need not name.
+  return end === 0 ? [place] : [cause, place];
+}
