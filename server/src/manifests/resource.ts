@@ -87,11 +87,11 @@ function expand(root: Field, apiVersion: string, kind: string, options: Resource
       .get('items')
       .items()
       .flatMap((item) => {
-        const misspelt =
-          item.get('kind').exists && item.get('apiVersion').exists ? [] : resourcesWithMisspeltKey(item, options);
+        const [ownVersion, ownKind] = [item.get('apiVersion').string(), item.get('kind').string()];
+        const misspelt = ownVersion && ownKind ? [] : resourcesWithMisspeltKey(item, options);
         if (misspelt.length > 0) return misspelt;
-        const itemKind = item.get('kind').string() ?? kind.slice(0, -'List'.length);
-        return itemKind ? expand(item, item.get('apiVersion').string() ?? apiVersion, itemKind, options) : [];
+        const itemKind = ownKind ?? kind.slice(0, -'List'.length);
+        return itemKind ? expand(item, ownVersion ?? apiVersion, itemKind, options) : [];
       });
   }
   const metadata = root.get('metadata');

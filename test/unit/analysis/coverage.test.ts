@@ -96,9 +96,9 @@ describe('a workload whose image is a template', () => {
 
   test.each([
     ['ray-operator', 'ray-operator', [], ['may run an operator']],
-    ['ray-operator', 'other', ['error operator-traffic-blocked'], []],
-    ['kuberay-operator', 'other', ['error operator-traffic-blocked'], ['may run the KubeRay operator']],
-    ['notebook', 'notebook', ['error operator-traffic-blocked'], []],
+    ['ray-operator', 'other', ['warning operator-traffic-blocked'], []],
+    ['kuberay-operator', 'other', ['warning operator-traffic-blocked'], ['may run the KubeRay operator']],
+    ['notebook', 'notebook', ['warning operator-traffic-blocked'], []],
   ])('named %s, under a policy that admits %s', (name, admitted, findings, gaps) => {
     const workloads = [deployment(`ray/${name}`, { image: '${IMAGE}' }), deployment('ray/other')];
     const analysed = analyse([rayJob('etl'), admitting(admitted), ...workloads]);
