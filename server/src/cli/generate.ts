@@ -9,6 +9,7 @@ import {
   isNamed,
   namespaceTargets,
   scopeOf,
+  sharedTarget,
   targetsAmong,
   type AnyTarget,
   type NamespaceTarget,
@@ -66,7 +67,7 @@ export function addGenerate(program: Command): void {
 }
 
 function generate(input: Input, flags: GenerateFlags): void {
-  const targets = chosenTargets(input, flags);
+  const targets = chosenTargets(input, flags).map((target) => sharedTarget(target, input.workspace.environments()));
   const refusal = unreadableConfig(input) ?? refusalToGenerate(input.workspace, targets);
   if (refusal !== undefined) throw new Error(refusal);
   if (targets.length === 0) return warn('found no job or webhook server to generate policies for');

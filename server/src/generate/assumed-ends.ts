@@ -9,6 +9,8 @@ import type { Model } from '../model/model';
 import { address } from '../model/platform';
 import { listed } from '../util/words';
 
+export type PlacingModel = Pick<Model, 'config' | 'objects' | 'wellKnownPods'>;
+
 export interface AssumedEnds {
   readonly ends: readonly Endpoint[];
   readonly ports: PortSet;
@@ -17,7 +19,7 @@ export interface AssumedEnds {
 }
 
 /** The ends that a rule on `subject` admits for `other`, port by port. */
-export function assumeEnds(other: Endpoint, ports: PortSet, subject: Pods, model: Model): AssumedEnds[] {
+export function assumeEnds(other: Endpoint, ports: PortSet, subject: Pods, model: PlacingModel): AssumedEnds[] {
   if (other.kind === 'address') {
     if (!other.usual) return [{ ends: [other], ports }];
     const { ranges, anywhereOn, assumption } = other.usual;
@@ -35,7 +37,7 @@ export function assumeEnds(other: Endpoint, ports: PortSet, subject: Pods, model
 }
 
 /** For the pods of an operator whose namespace is not known: a stand-in, or a chart that is not the subject's own. */
-export function unplacedInstallation(pods: Pods, subject: Pods, model: Model): Installation | undefined {
+export function unplacedInstallation(pods: Pods, subject: Pods, model: PlacingModel): Installation | undefined {
   const { namespace, resource, installation } = pods;
   if (isLiteral(namespace) || !resource) return isLiteral(namespace) ? undefined : installation;
   if (namespace === subject.namespace) return undefined;
@@ -46,7 +48,10 @@ export function unplacedInstallation(pods: Pods, subject: Pods, model: Model): I
   return usual && configured !== undefined ? { ...usual, namespaces: [configured] } : usual;
 }
 
-function describeInstallation({ system, name, namespaces }: Installation, { config }: Model): string | undefined {
+function describeInstallation(
+  { system, name, namespaces }: Installation,
+  { config }: PlacingModel,
+): string | undefined {
   if (config.peers?.operators?.[system]?.namespace !== undefined) return undefined;
   const quoted = namespaces.map((namespace) => `"${namespace}"`);
   const place =

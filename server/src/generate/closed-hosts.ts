@@ -1,5 +1,6 @@
 /** The hosts that the manifests give to pods whose egress is limited, and that no generated rule admits. */
 import { cidrs, coverage, parseAddress } from '../kubernetes/cidr';
+import type { Span } from '../manifests/source-file';
 import { isPodGroup, type Address, type Endpoint, type PodGroup } from '../model/endpoints';
 import type { Demand } from '../model/flows';
 import type { Model } from '../model/model';
@@ -8,7 +9,7 @@ import { isStorageScheme, isRedirected, servingDestinations } from '../operators
 import { namedHostsOf, type NamedHost } from '../operators/core/named-hosts';
 import { callsTo, serviceNamed, usualPortOf } from '../operators/core/service-calls';
 import { compareText, groupBy, unique } from '../util/collections';
-import type { Scope } from './scopes';
+import type { Needs } from './needs';
 
 const API_SERVER_NAME = /^kubernetes(\.default(\.svc(\..*)?)?)?$/;
 const PRIVATE_NAME = /^[^.]+$|\.(svc|local|internal|lan|corp|intranet|home\.arpa)$/;
@@ -21,16 +22,25 @@ interface Caller {
   readonly selected: (end: Endpoint) => Endpoint;
 }
 
+interface Mention {
+  readonly host: string;
+  readonly at: Span;
+  readonly isOpen: boolean;
+}
+
 /** As `host:port`, or as `s3://bucket`. */
-export function closedHosts(
-  scope: Scope,
-  restricted: ReadonlySet<Endpoint>,
-  demands: readonly Demand[],
-  model: Model,
-): string[] {
+export function closedHosts(needs: readonly Needs[]): string[] {
+  // A field of the job, such as the address of Redis, counts for all its pods, though only some may need the host.
+  const alike = groupBy(needs.flatMap(mentionsIn), ({ host, at }) => JSON.stringify([host, at.file.path, at.start]));
+  const closed = [...alike.values()].filter((same) => !same.some(({ isOpen }) => isOpen));
+  return unique(closed.map(([{ host }]) => host)).sort(compareText);
+}
+
+function mentionsIn({ scope, restricted: subjects, demands, model }: Needs): Mention[] {
+  const restricted = new Set<Endpoint>(subjects);
   const selected = (end: Endpoint): Endpoint => scope.standIns?.get(end) ?? end;
   const bySource = groupBy(demands, ({ from }) => from);
-  const mentions = [...scope.subjects, ...(scope.standIns?.keys() ?? [])]
+  return [...scope.subjects, ...(scope.standIns?.keys() ?? [])]
     .filter(isPodGroup)
     .filter((group) => restricted.has(selected(group)))
     .flatMap((group) => {
@@ -43,10 +53,6 @@ export function closedHosts(
           isOpen: isAdmitted(named, caller, model),
         }));
     });
-  // A field of the job, such as the address of Redis, counts for all its pods, though only some may need the host.
-  const alike = groupBy(mentions, ({ host, at }) => JSON.stringify([host, at.file.path, at.start]));
-  const closed = [...alike.values()].filter((same) => !same.some(({ isOpen }) => isOpen));
-  return unique(closed.map(([{ host }]) => host)).sort(compareText);
 }
 
 /** A Service of type ExternalName only gives another host a name in the cluster. */

@@ -3,31 +3,24 @@ import type { Choices } from '../config/generate';
 import { PortSet } from '../kubernetes/ports';
 import type { Endpoint } from '../model/endpoints';
 import type { Demand } from '../model/flows';
-import type { Model } from '../model/model';
 import { INTERNET } from '../model/platform';
 import { groupBy, unique } from '../util/collections';
 import { listed } from '../util/words';
 import { closedHosts } from './closed-hosts';
-import type { Scope } from './scopes';
+import type { Needs } from './needs';
 
 export const ALLOW_THE_INTERNET = 'Generate again with the internet allowed';
 
 const SAME_LOSS = /^the job cannot download /;
 
-/** @param admitted The demands that get a rule. */
-export function cutOffBy(
-  scope: Scope,
-  { internet }: Choices,
-  restricted: ReadonlySet<Endpoint>,
-  admitted: readonly Demand[],
-  model: Model,
-): string[] {
-  const lost = internet ? [] : scope.demands.filter(({ from, to }) => to === INTERNET && restricted.has(from));
+export function cutOffBy(needs: readonly Needs[], { internet }: Choices): string[] {
+  const restricted = new Set<Endpoint>(needs.flatMap((view) => view.restricted));
+  const [wanted, admitted] = [needs.flatMap(({ scope }) => scope.demands), needs.flatMap(({ demands }) => demands)];
+  const lost = internet ? [] : wanted.filter(({ from, to }) => to === INTERNET && restricted.has(from));
   const losses = unique(lost.map(({ need }) => need.consequence));
-  const isCutOff = !internet && (losses.length > 0 || scope.jobs.flat().some((pods) => restricted.has(pods)));
-  const hosts = closedHosts(scope, restricted, admitted, model).filter(
-    (host) => !losses.some((loss) => names(loss, host)),
-  );
+  const jobs = needs.flatMap(({ scope }) => scope.jobs.flat());
+  const isCutOff = !internet && (losses.length > 0 || jobs.some((pods) => restricted.has(pods)));
+  const hosts = closedHosts(needs).filter((host) => !losses.some((loss) => names(loss, host)));
   return [
     ...(isCutOff ? [describeInternet(losses, hosts.length > 0)] : []),
     ...openToEveryAddress(admitted.filter(({ from }) => restricted.has(from))),

@@ -9,6 +9,7 @@ import { address, configuredPods, INTERNET, scraper } from '../model/platform';
 import { groupBy } from '../util/collections';
 import { unattended } from './default-clients';
 import type { Scope } from './scopes';
+import { keyOfEnd } from './views';
 
 const ANYONE = address('anyone');
 
@@ -77,12 +78,13 @@ function unusedListeners(pods: Listening, scope: Scope): Listener[] {
   return pods.listeners.filter(({ port }) => !fromOutside.some(({ ports }) => ports.has(port)));
 }
 
-const demandsByDestination = new WeakMap<Scope, ReadonlyMap<Endpoint, readonly Demand[]>>();
+const demandsByDestination = new WeakMap<readonly Demand[], ReadonlyMap<string, readonly Demand[]>>();
 
-function demandsTo(pods: Listening, scope: Scope): readonly Demand[] {
-  const index = demandsByDestination.get(scope) ?? groupBy(scope.demands, ({ to }) => to);
-  demandsByDestination.set(scope, index);
-  return index.get(pods) ?? [];
+/** In any view, since a port that one environment shows a user of needs no assumed ones. */
+function demandsTo(pods: Listening, { demands, sharedDemands = demands }: Scope): readonly Demand[] {
+  const index = demandsByDestination.get(sharedDemands) ?? groupBy(sharedDemands, ({ to }) => keyOfEnd(to));
+  demandsByDestination.set(sharedDemands, index);
+  return index.get(keyOfEnd(pods))?.map((demand) => ({ ...demand, to: pods })) ?? [];
 }
 
 function isIncidental(pods: Listening): boolean {

@@ -4,16 +4,15 @@ import { isLiteral } from '../manifests/placeholders';
 import { describeResource } from '../manifests/resource';
 import { isPodGroup, type Endpoint } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
-import type { Model } from '../model/model';
 import { STANDARD_TYPE } from '../policy/dialects';
 import { firstFreeName, listed, wrapped } from '../util/words';
 import type { Section } from './layout';
 import { MARKER, markerText, type Marker } from './marker';
 import { faithfulName, sanitisedName } from './names';
+import type { Needs } from './needs';
 import { policyValue, writtenNamespace, type PolicyStyle } from './policy-value';
 import type { Scope } from './scopes';
 import type { PodSelection } from './selectors';
-import type { Surroundings } from './surroundings';
 
 /** Leaves room for a number, and for the prefix of an overlay. */
 const NAME_LENGTH = 200;
@@ -28,16 +27,18 @@ export interface Presentation {
 export function documentsOf(
   sections: readonly Section[],
   { marker, notes, style }: Presentation,
-  context: { readonly scope: Scope; readonly surroundings: Surroundings; readonly model: Model },
+  scope: Scope,
+  needs: readonly Needs[],
 ): Value[] {
-  const { scope, surroundings, model } = context;
   const own = new Set<Endpoint>(scope.subjects);
   const taken = new Set<string>();
   const freeName = (stem: string, namespace: string): string => {
-    const isTaken = (name: string): boolean => {
-      const resource = model.objects.resolve(undefined, STANDARD_TYPE, namespace, name);
-      return taken.has(`${namespace}/${name}`) || (resource !== undefined && !surroundings.isOurs({ resource }));
-    };
+    const isTaken = (name: string): boolean =>
+      taken.has(`${namespace}/${name}`) ||
+      needs.some(({ model, surroundings }) => {
+        const resource = model.objects.resolve(undefined, STANDARD_TYPE, namespace, name);
+        return resource !== undefined && !surroundings.isOurs({ resource });
+      });
     const name = firstFreeName(stem, isTaken, '.');
     taken.add(`${namespace}/${name}`);
     return name;

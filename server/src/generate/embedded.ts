@@ -1,12 +1,13 @@
 /** Rules that go into the job's own resource, for its operator to make the policies from. */
 import { set, type Edit } from '../manifests/edits/edit';
 import { sameValue } from '../manifests/edits/draft';
-import type { Model } from '../model/model';
 import type { Embedding } from '../operators/recipes';
+import { joinRules } from './joined-rules';
 import { merged, orderedRules } from './layout';
+import type { Needs } from './needs';
 import { withoutRedundancy } from './redundancy';
 import { ruleValue, subjectOf, type RuleDraft } from './rule-drafts';
-import type { Side } from './surroundings';
+import { keyOfEnd } from './views';
 
 export interface Embedded {
   /** None if the field says this already. */
@@ -14,15 +15,24 @@ export interface Embedded {
   readonly rules: readonly RuleDraft[];
 }
 
-export function embed(embedding: Embedding, own: Side, egress: boolean, model: Model): Embedded {
+export interface EmbeddingNeeds extends Needs {
+  readonly embedding: Embedding | undefined;
+}
+
+export function embed(embedding: Embedding, needs: readonly EmbeddingNeeds[]): Embedded {
   const rules: RuleDraft[] = [];
+  const egress = needs.some(({ restricted }) => restricted.length > 0);
   const value = embedding.valueOf((group, direction) => {
-    const demands = own[direction].filter(
-      (demand) => subjectOf(demand, direction) === group && !embedding.implies(demand, direction),
-    );
     const selection = { labels: {}, pods: [group] as const, edits: [] };
-    const placed = orderedRules(demands, direction, model).map((rule) => ({ selection, rule }));
-    const needed = merged(withoutRedundancy(placed).map(({ rule }) => rule));
+    const views = needs.map((view) => {
+      const demands = view.own[direction].filter(
+        (demand) =>
+          keyOfEnd(subjectOf(demand, direction)) === keyOfEnd(group) && !view.embedding?.implies(demand, direction),
+      );
+      const placed = orderedRules(demands, direction, view.shared).map((rule) => ({ selection, rule }));
+      return { environment: view.environment, placed: withoutRedundancy(placed) };
+    });
+    const needed = merged(joinRules(views).map(({ rule }) => rule));
     rules.push(...needed);
     return needed.map(ruleValue);
   }, egress);

@@ -1,12 +1,13 @@
 /** Keeps ports that run code from being opened to everyone, whatever asks for it. */
-import { type Endpoint, type Listener, type Listening } from '../model/endpoints';
+import type { Endpoint, Listener, Listening } from '../model/endpoints';
 import type { Demand } from '../model/flows';
-import { describeListener, isUnguarded, listenerPorts } from '../model/listeners';
-import type { Model } from '../model/model';
-import type { PeerSpec, SelectorSpec } from '../policy/specs';
+import { describeListener, listenerPorts } from '../model/listeners';
+import type { PeerSpec } from '../policy/specs';
 import { groupBy, unique } from '../util/collections';
 import { listed } from '../util/words';
+import { isInAnyNamespace, selectsEverything } from './confinement';
 import { draftRules } from './rule-drafts';
+import type { SharedModel } from './views';
 
 export interface Guarded {
   readonly demands: readonly Demand[];
@@ -20,8 +21,12 @@ interface Exposure {
   readonly isWithheld: boolean;
 }
 
-export function withoutExposure(demands: readonly Demand[], subjects: readonly Listening[], model: Model): Guarded {
-  const dangerous = new Map<Endpoint, Listener[]>(subjects.map((pods) => [pods, pods.listeners.filter(isUnguarded)]));
+export function withoutExposure(
+  demands: readonly Demand[],
+  subjects: readonly Listening[],
+  model: SharedModel,
+): Guarded {
+  const dangerous = new Map<Endpoint, readonly Listener[]>(subjects.map((pods) => [pods, model.unguardedOf(pods)]));
   const exposures: Exposure[] = [];
   const kept = demands.flatMap((demand) => {
     const exposed = dangerous.get(demand.to)?.filter(({ port }) => demand.ports.has(port)) ?? [];
@@ -45,15 +50,11 @@ function describeExposures(same: readonly [Exposure, ...Exposure[]]): string {
   );
 }
 
-function admitsEveryone(demand: Demand, model: Model): boolean {
+function admitsEveryone(demand: Demand, model: SharedModel): boolean {
   return draftRules([demand], 'ingress', model).some(({ peers }) => peers.length === 0 || peers.some(isEveryone));
 }
 
-function isEveryone({ namespaceSelector, podSelector = {}, ipBlock }: PeerSpec): boolean {
-  if (ipBlock) return ipBlock.cidr.endsWith('/0');
-  return namespaceSelector !== undefined && isEmpty(namespaceSelector) && isEmpty(podSelector);
-}
-
-function isEmpty({ matchLabels = {}, matchExpressions = [] }: SelectorSpec): boolean {
-  return Object.keys(matchLabels).length + matchExpressions.length === 0;
+function isEveryone(peer: PeerSpec): boolean {
+  if (peer.ipBlock) return peer.ipBlock.cidr.endsWith('/0');
+  return isInAnyNamespace(peer) && selectsEverything(peer.podSelector ?? {});
 }

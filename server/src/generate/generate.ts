@@ -3,24 +3,25 @@ import type { Choices } from '../config/generate';
 import type { Edit, Value } from '../manifests/edits/edit';
 import { printBlock } from '../manifests/edits/print';
 import type { Resource } from '../manifests/resource';
-import type { Endpoint, PodGroup } from '../model/endpoints';
+import type { Endpoint, Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
 import type { Profile } from '../operators/recipes';
 import type { Direction } from '../policy/policy';
-import { unique } from '../util/collections';
+import { unique, uniqueBy } from '../util/collections';
 import { listed } from '../util/words';
-import { chosenDemands } from './demands';
 import { cutOffBy } from './cut-off';
 import { documentsOf } from './documents';
-import { embed } from './embedded';
-import { withoutExposure } from './exposure';
+import { embed, type EmbeddingNeeds } from './embedded';
+import { farEndsOf, type Batch } from './far-ends';
+import { joinRules } from './joined-rules';
 import { placeRules, sectionsOf, type Section } from './layout';
+import { needsOf } from './needs';
 import { distinctEdits, type PolicyStyle } from './policy-value';
 import { adviceOn, limitsOf } from './remarks';
 import { subjectOf } from './rule-drafts';
 import { PROFILES, resourceScope, type Scope } from './scopes';
-import { Surroundings, type Side } from './surroundings';
-import { withAssumedTunnel } from './tunnels';
+import { selectorsFor, type PodSelection } from './selectors';
+import { keyOfEnd, viewsOf } from './views';
 
 export const STANDARD_PROFILE = 'standard';
 
@@ -32,13 +33,6 @@ export interface GenerateOptions extends Choices {
   /** The policies will be moved into one namespace, so those for any other are left out. */
   readonly isConfined?: boolean;
   readonly batch?: Batch;
-}
-
-/** Targets that are generated together, and need not repeat each other's rules. */
-export interface Batch {
-  readonly covers: (group: PodGroup) => boolean;
-  /** False if another target has claimed the same. */
-  readonly claim: (key: string) => boolean;
 }
 
 export interface Generated {
@@ -59,68 +53,41 @@ export function generatePolicies(resource: Resource, model: Model, options: Gene
 
 export function generateFor(scope: Scope, model: Model, options: GenerateOptions): Generated {
   const choices = { ...model.config.generate, ...options };
-  const { resource, subjects } = scope;
   const profile = profileFor(scope, choices, model);
-  const surroundings = new Surroundings(scope, model);
-  const wanted = [
-    ...chosenDemands(scope, choices, model),
-    ...((resource && profile?.demands?.(resource, model)) ?? []),
-  ];
-  const { demands, notes: withheld } = withoutExposure(wanted.map(withAssumedTunnel), subjects, model);
-
-  // Pods that another policy isolates for egress need their rules, whatever was chosen.
-  const restricted = subjects.filter(
-    (pods) => choices.egress === true || surroundings.isolating(pods, 'egress').length > 0,
+  const needs = needsOf(viewsOf(scope, model), choices, profile).map((view) => ({
+    ...view,
+    embedding: view.scope.resource && profile?.embedding?.(view.scope.resource, view.model),
+  }));
+  const embedding = needs[0]?.embedding;
+  const embedded = embedding && embed(embedding, needs);
+  const subjects = uniqueBy(
+    needs.flatMap((view) => view.scope.subjects),
+    keyOfEnd,
   );
-  const isolated = { ingress: new Set<Endpoint>(subjects), egress: new Set<Endpoint>(restricted) };
-  const own = bySide((direction) =>
-    demands
-      .filter((demand) => isolated[direction].has(subjectOf(demand, direction)))
-      .filter((demand) => scope.target !== 'namespace' || !surroundings.isGeneratedElsewhere(demand, direction)),
-  );
-
-  const embedding = resource && profile?.embedding?.(resource, model);
-  const embedded = embedding && embed(embedding, own, restricted.length > 0, model);
-  const isWrittenOut = (pods: Endpoint): boolean => !embedding?.groups.some((group) => group === pods);
-  const near = sectionsOf(
-    placeRules(
-      bySide((direction) => own[direction].filter((demand) => isWrittenOut(subjectOf(demand, direction)))),
-      model,
-    ),
-    { ingress: subjects.filter(isWrittenOut), egress: restricted.filter(isWrittenOut) },
-    model,
-  );
-  const far = farSections(
-    surroundings.lackingAtFarEnds(demands, options.batch?.covers ?? (() => false)),
-    options,
-    model,
-  );
-  const strays = options.isConfined
-    ? far.filter(({ selection }) => selection.pods[0].namespace !== scope.namespace)
-    : [];
-  const sections = [...near, ...far.filter((section) => !strays.includes(section))];
+  const far = farEndsOf(needs, options.batch, options.isConfined ?? false);
+  const sections = [...nearSections(needs, subjects), ...far.sections];
 
   const notes = unique([
     ...(embedding ? [embedding.requirement] : []),
-    ...scope.caveats,
-    ...cutOffBy(scope, choices, isolated.egress, demands, model),
-    ...limitsOf(scope, choices, own, model),
-    ...withheld,
+    ...needs.flatMap((view) => view.scope.caveats),
+    ...cutOffBy(needs, choices),
+    ...needs.flatMap((view) => limitsOf(view, choices)),
+    ...needs.flatMap(({ exposures }) => exposures),
   ]);
   const variant = [scope.variant, options.variant].filter(Boolean).join('.') || undefined;
   const marker = { target: scope.target, variant, choices: options };
   const rules = [...sections.flatMap((section) => section.rules), ...(embedded?.rules ?? [])];
   const parts = [...sections.flatMap((section) => [section.selection, ...section.rules]), ...(embedded?.rules ?? [])];
   return {
-    policies: documentsOf(sections, { marker, notes, style: options.style ?? {} }, { scope, surroundings, model }),
+    policies: documentsOf(sections, { marker, notes, style: options.style ?? {} }, { ...scope, subjects }, needs),
     edits: distinctEdits([...parts.flatMap(({ edits }) => edits), ...(embedded?.edit ? [embedded.edit] : [])]),
     embedded: embedded?.edit,
     notes,
-    advice: [
-      ...unique(rules.flatMap(({ assumptions }) => assumptions)),
-      ...(embedding ? [] : adviceOn(scope, own, surroundings, model)),
-      ...strays.map(describeStray),
-    ],
+    advice: unique([
+      ...rules.flatMap(({ assumptions }) => assumptions),
+      ...(embedding ? [] : adviceOn(needs, choices)),
+      ...far.omissions,
+    ]),
   };
 }
 
@@ -139,21 +106,28 @@ function profileFor(scope: Scope, { profile = STANDARD_PROFILE }: Choices, model
   return profilesFor(scope, model).find(({ id }) => id === profile);
 }
 
-function farSections(lacking: Side, { batch }: GenerateOptions, model: Model): Section[] {
-  const unclaimed = placeRules(lacking, model).filter(
-    ({ selection: { pods, labels }, rule: { direction, peers, ports } }) =>
-      batch?.claim(JSON.stringify([pods[0].namespace, labels, direction, peers, ports])) ?? true,
-  );
-  return sectionsOf(unclaimed, { ingress: [], egress: [] }, model);
+/** @param subjects One for the same pods in all views. */
+function nearSections(needs: readonly EmbeddingNeeds[], subjects: readonly Pods[]): Section[] {
+  const byKey = new Map(subjects.map((pods) => [keyOfEnd(pods), pods]));
+  const subjectFor = (pods: Pods): Pods => byKey.get(keyOfEnd(pods)) ?? pods;
+  const onSubjects = ({ pods: [first, ...rest], ...selection }: PodSelection): PodSelection => ({
+    ...selection,
+    pods: [subjectFor(first), ...rest.map(subjectFor)],
+  });
+  const views = needs.map(({ environment, scope, own, restricted, embedding, shared }) => {
+    const isWrittenOut = (pods: Endpoint): boolean => !embedding?.groups.some((group) => group === pods);
+    const selections = (pods: readonly Pods[]): PodSelection[] =>
+      selectorsFor(pods.filter(isWrittenOut), shared).map(onSubjects);
+    const side = byDirection((direction) =>
+      own[direction].filter((demand) => isWrittenOut(subjectOf(demand, direction))),
+    );
+    const placed = placeRules(side, shared).map(({ selection, rule }) => ({ selection: onSubjects(selection), rule }));
+    return { environment, placed, ingress: selections(scope.subjects), egress: selections(restricted) };
+  });
+  const isolated = byDirection((direction) => views.flatMap((view) => view[direction]));
+  return sectionsOf(joinRules(views), isolated, subjects);
 }
 
-function describeStray({ selection, directions }: Section): string {
-  return (
-    `${selection.pods[0].id} needs an ${listed(directions)} rule too, which is left out because the kustomization ` +
-    'would move it to another namespace.'
-  );
-}
-
-function bySide(demandsOf: (direction: Direction) => Side[Direction]): Side {
-  return { ingress: demandsOf('ingress'), egress: demandsOf('egress') };
+function byDirection<T>(valueOf: (direction: Direction) => T): Record<Direction, T> {
+  return { ingress: valueOf('ingress'), egress: valueOf('egress') };
 }

@@ -1,15 +1,16 @@
 /** Sorts rules into as few policies as will hold them, in an order that does not depend on the files. */
 import { PortSet } from '../kubernetes/ports';
 import { identityOf } from '../manifests/resource';
-import type { Endpoint, Pods } from '../model/endpoints';
+import type { Endpoint } from '../model/endpoints';
 import type { Demand, FlowKind } from '../model/flows';
-import type { Model } from '../model/model';
 import { DIRECTIONS, type Direction } from '../policy/policy';
-import { compareText, groupBy } from '../util/collections';
+import { compareText, groupBy, unique } from '../util/collections';
+import { confineRule } from './confinement';
 import { selectsAll, withoutRedundancy, type PlacedRule } from './redundancy';
 import { draftRules, subjectOf, type RuleDraft } from './rule-drafts';
 import { selectorsFor, type PodSelection } from './selectors';
 import type { Side } from './surroundings';
+import type { SharedModel } from './views';
 
 const KIND_ORDER: readonly FlowKind[] = [
   'job',
@@ -32,7 +33,7 @@ export interface Section {
   readonly rules: readonly RuleDraft[];
 }
 
-export function placeRules(side: Side, model: Model): PlacedRule[] {
+export function placeRules(side: Side, model: SharedModel): PlacedRule[] {
   const rules = DIRECTIONS.flatMap((direction) => orderedRules(side[direction], direction, model));
   return withoutRedundancy(
     rules.flatMap((rule) => selectorsFor(rule.subjects, model).map((selection) => placeOn(selection, rule))),
@@ -46,24 +47,27 @@ function placeOn(selection: PodSelection, rule: RuleDraft): PlacedRule {
   return { selection, rule: { ...rule, flows } };
 }
 
-export function orderedRules(demands: readonly Demand[], direction: Direction, model: Model): RuleDraft[] {
+export function orderedRules(demands: readonly Demand[], direction: Direction, model: SharedModel): RuleDraft[] {
   // Port by port, so that what all the groups of a job need ends up in one policy, whatever else some of them need.
   const byPorts = groupBy(demands.toSorted(compareDemands), ({ ports }) => JSON.stringify(ports));
   const rules = [...byPorts.values()].flatMap((same) => draftRules(same, direction, model));
-  return rules.sort((a, b) => compareDemands(a.flows[0], b.flows[0]));
+  return rules.flatMap((rule) => confineRule(rule, model)).sort((a, b) => compareDemands(a.flows[0], b.flows[0]));
 }
 
-/** @param isolated The pods to isolate in each direction, whether or not they have a rule. */
+/**
+ * @param isolated The pods to isolate in each direction, whether or not they have a rule.
+ * @param subjects In the order that their policies get.
+ */
 export function sectionsOf(
   placed: readonly PlacedRule[],
-  isolated: Readonly<Record<Direction, readonly Pods[]>>,
-  model: Model,
+  isolated: Readonly<Record<Direction, readonly PodSelection[]>>,
+  subjects: readonly Endpoint[] = [],
 ): Section[] {
   const isolations = DIRECTIONS.flatMap((direction) => {
-    const selections = selectorsFor(isolated[direction], model);
+    const selections = isolated[direction];
     const standIns = selections.filter(({ pods: [{ resource }] }) => !resource);
     return selections
-      .filter((selection) => !standIns.some((wide) => wide !== selection && selectsAll(wide, selection)))
+      .filter((selection) => !standIns.some((wide) => selectsAll(wide, selection) && !isSame(wide, selection)))
       .map((selection) => ({ selection, direction, rules: [] }));
   });
   const entries = [
@@ -73,14 +77,19 @@ export function sectionsOf(
   const bySelector = groupBy(entries, ({ selection }) =>
     JSON.stringify([selection.pods[0].namespace, selection.labels]),
   );
-  const places = new Map(isolated.ingress.map((pods, at) => [pods, at]));
+  const places = new Map(subjects.map((pods, at) => [pods, at]));
   const placeOf = ({ selection }: Section): number => places.get(selection.pods[0]) ?? 0;
   const sections = [...bySelector.values()].map((members) => ({
-    selection: members[0].selection,
+    // Several definitions of a job share a selector, and each needs the label.
+    selection: { ...members[0].selection, edits: unique(members.flatMap(({ selection }) => selection.edits)) },
     directions: DIRECTIONS.filter((direction) => members.some((member) => member.direction === direction)),
     rules: merged(members.flatMap(({ rules }) => rules)),
   }));
   return sections.sort((a, b) => placeOf(a) - placeOf(b));
+}
+
+function isSame(a: PodSelection, b: PodSelection): boolean {
+  return a.pods[0] === b.pods[0];
 }
 
 /** Rules for the same peers read best as one. */

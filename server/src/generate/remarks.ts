@@ -2,22 +2,23 @@
 import type { Choices } from '../config/generate';
 import { isPodGroup, type Endpoint, type Pods } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
-import type { Model } from '../model/model';
 import { describePolicy, DIRECTIONS } from '../policy/policy';
 import { unique } from '../util/collections';
 import { capitalised, listed } from '../util/words';
 import { clientListeners } from './demands';
 import { markerOf } from './marker';
+import { isolatedForEgress, type Needs } from './needs';
 import { othersOf } from './rule-drafts';
 import type { Scope } from './scopes';
-import { selectorsFor } from './selectors';
+import { selectorsFor, type SelectingModel } from './selectors';
 import type { Side, Surroundings } from './surroundings';
+import { keyOfEnd } from './views';
 
 /** What the policies fail to cover. This stays true of them, so it is written above them. */
-export function limitsOf(scope: Scope, choices: Choices, own: Side, model: Model): string[] {
+export function limitsOf({ scope, own, shared }: Needs, choices: Choices): string[] {
   return [
     ...(choices.clients === 'anyone' ? unguarded(scope) : []),
-    ...unselectable(scope, own, model),
+    ...unselectable(scope, own, shared),
     ...scope.subjects
       .filter(({ hostNetwork }) => hostNetwork)
       .map((pods) => `Most network plugins apply no policy to ${describeEndpoint(pods)}, because of hostNetwork.`),
@@ -25,11 +26,13 @@ export function limitsOf(scope: Scope, choices: Choices, own: Side, model: Model
 }
 
 /** What holds for the workspace as it is now. */
-export function adviceOn(scope: Scope, own: Side, surroundings: Surroundings, model: Model): string[] {
-  const generous = scope.subjects
-    .flatMap((pods) =>
-      DIRECTIONS.flatMap((direction) =>
-        surroundings.isolating(pods, direction).filter((policy) => policy[direction]?.rules.length),
+export function adviceOn(needs: readonly Needs[], choices: Choices): string[] {
+  const generous = needs
+    .flatMap(({ scope, surroundings }) =>
+      scope.subjects.flatMap((pods) =>
+        DIRECTIONS.flatMap((direction) =>
+          surroundings.isolating(pods, direction).filter((policy) => policy[direction]?.rules.length),
+        ),
       ),
     )
     .filter(({ resource }) => !markerOf(resource));
@@ -38,9 +41,33 @@ export function adviceOn(scope: Scope, own: Side, surroundings: Surroundings, mo
     ...(names.length > 0
       ? [`Policies add up, so what ${listed(names)} ${names.length > 1 ? 'admit' : 'admits'} stays open.`]
       : []),
-    ...uncalledServices(scope, own, model),
-    ...strandedClients(own, surroundings),
+    ...uncalledServices(needs),
+    ...needs.flatMap(({ own, surroundings }) => strandedClients(own, surroundings)),
+    ...(choices.egress ? [] : spreadIsolation(needs)),
+    ...uncoveredPods(needs),
   ];
+}
+
+/** No policy can admit egress without limiting it. */
+function spreadIsolation(needs: readonly Needs[]): string[] {
+  const isolating = needs.filter((view) => isolatedForEgress(view).length > 0).map(({ environment }) => environment);
+  if (isolating.length === 0 || isolating.length === needs.length) return [];
+  return [
+    `Another policy limits the egress of these pods in ${listed(isolating)}. The rules for that limit it in every environment.`,
+  ];
+}
+
+/** The policies for the loose pods of a namespace also isolate those that an environment adds. */
+function uncoveredPods(needs: readonly Needs[]): string[] {
+  const adding = needs.filter(({ scope, model }) => {
+    if (scope.target !== 'namespace') return false;
+    const covered = new Set<Endpoint>(scope.subjects);
+    return model.allPods().some((pods) => pods.namespace === scope.namespace && !covered.has(pods));
+  });
+  const names = adding.map(({ environment }) => environment);
+  return names.length > 0
+    ? [`The default deny also isolates the pods that come from ${listed(names)}, so they need policies of their own.`]
+    : [];
 }
 
 function unguarded({ jobs }: Scope): string[] {
@@ -51,7 +78,7 @@ function unguarded({ jobs }: Scope): string[] {
     : [];
 }
 
-function unselectable({ subjects }: Scope, own: Side, model: Model): string[] {
+function unselectable({ subjects }: Scope, own: Side, model: SelectingModel): string[] {
   const peers = DIRECTIONS.flatMap((direction) =>
     own[direction].flatMap((demand) => (demand.admitAs && direction === 'ingress' ? [] : othersOf(demand, direction))),
   );
@@ -64,12 +91,15 @@ function unselectable({ subjects }: Scope, own: Side, model: Model): string[] {
     );
 }
 
-function uncalledServices({ subjects }: Scope, own: Side, model: Model): string[] {
-  const called = new Set(own.ingress.map(({ to }) => to));
-  const services = subjects
-    .filter((pods) => !called.has(pods))
-    .filter(isPodGroup)
-    .flatMap((group) => model.servicesOf(group))
+function uncalledServices(needs: readonly Needs[]): string[] {
+  const called = new Set(needs.flatMap(({ own }) => own.ingress.map(({ to }) => keyOfEnd(to))));
+  const services = needs
+    .flatMap(({ scope, model }) =>
+      scope.subjects
+        .filter((pods) => !called.has(keyOfEnd(pods)))
+        .filter(isPodGroup)
+        .flatMap((group) => model.servicesOf(group)),
+    )
     .filter(({ derived }) => !derived);
   const names = unique(services.map(({ name }) => `"${name}"`));
   return names.length > 0

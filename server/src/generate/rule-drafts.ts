@@ -4,13 +4,14 @@ import type { Edit, Value } from '../manifests/edits/edit';
 import { ANY } from '../manifests/placeholders';
 import { type Endpoint, type Pods } from '../model/endpoints';
 import type { Demand } from '../model/flows';
-import type { Model } from '../model/model';
 import { printRule } from '../policy/dialects';
 import type { Direction } from '../policy/policy';
 import { namespaceSpec, namespacesSpec, selectorSpec, type PeerSpec, type RuleSpec } from '../policy/specs';
 import { groupBy, unique, uniqueBy } from '../util/collections';
-import { assumeEnds, unplacedInstallation, type AssumedEnds } from './assumed-ends';
-import { selectorsFor } from './selectors';
+import { assumeEnds, unplacedInstallation, type AssumedEnds, type PlacingModel } from './assumed-ends';
+import { selectorsFor, type SelectingModel } from './selectors';
+
+export type DraftingModel = PlacingModel & SelectingModel;
 
 export interface RuleDraft {
   readonly direction: Direction;
@@ -35,7 +36,7 @@ export function othersOf(flow: Demand, direction: Direction): readonly Endpoint[
   return flow.among ?? [direction === 'ingress' ? flow.from : flow.to];
 }
 
-export function draftRules(flows: readonly Demand[], direction: Direction, model: Model): RuleDraft[] {
+export function draftRules(flows: readonly Demand[], direction: Direction, model: DraftingModel): RuleDraft[] {
   const perSubject = [...groupBy(flows, (flow) => subjectOf(flow, direction))].flatMap(([subject, own]) =>
     subject.kind === 'pods' ? subjectRules(subject, own, direction, model) : [],
   );
@@ -63,7 +64,12 @@ export function ruleValue(draft: RuleDraft): Value {
   return printRule(ruleSpec(draft));
 }
 
-function subjectRules(subject: Pods, flows: readonly Demand[], direction: Direction, model: Model): RuleDraft[] {
+function subjectRules(
+  subject: Pods,
+  flows: readonly Demand[],
+  direction: Direction,
+  model: DraftingModel,
+): RuleDraft[] {
   const byNeed = groupBy(flows, ({ need, ports }) => need.reason + JSON.stringify(ports));
   const drafts = [...byNeed.values()].flatMap((alike) =>
     admissionsOf(alike, subject, direction, model).map((admission) => ({
@@ -86,7 +92,7 @@ function admissionsOf(
   flows: readonly [Demand, ...Demand[]],
   subject: Pods,
   direction: Direction,
-  model: Model,
+  model: DraftingModel,
 ): Pick<RuleDraft, 'peers' | 'ports' | 'edits' | 'assumptions'>[] {
   const [{ ports }] = flows;
   const isStated = ({ admitAs }: Demand): boolean => direction === 'ingress' && admitAs !== undefined;
@@ -115,7 +121,7 @@ function peersOf(
   others: readonly Endpoint[],
   given: readonly (readonly PeerSpec[])[],
   subject: Pods,
-  model: Model,
+  model: DraftingModel,
 ): Pick<RuleDraft, 'peers' | 'edits'> | undefined {
   const stated = [...given, ...others.flatMap((other) => (other.kind === 'address' ? [other.admittedAs] : []))];
   if (stated.some((peers) => peers.length === 0)) return { peers: [], edits: [] };

@@ -14,6 +14,7 @@ import { compareText, groupBy, unique } from '../util/collections';
 import { faithfulName, sanitisedName } from './names';
 import { impliesLabels } from './redundancy';
 import { certainLabels } from './selectors';
+import type { Views } from './views';
 
 /** A system that a team describes contributes no recipes. */
 const SYSTEMS = systemsFor({});
@@ -41,7 +42,14 @@ export interface Scope {
   readonly standIns?: ReadonlyMap<Endpoint, Listening>;
   readonly demands: readonly Demand[];
   readonly caveats: readonly string[];
+  /** The scope in each environment that its policies will apply in. */
+  readonly views?: Views;
+  /** The demands of all those views. */
+  readonly sharedDemands?: readonly Demand[];
 }
+
+/** Picks the resources of a namespace that a scope covers. */
+type Covers = (resource: Resource) => boolean;
 
 export function resourceScope(resource: Resource, model: Model): Scope {
   const subjects = model.podsOf(resource);
@@ -62,9 +70,9 @@ export function resourceScope(resource: Resource, model: Model): Scope {
   };
 }
 
-export function namespaceScope(namespace: string, model: Model): Scope {
+export function namespaceScope(namespace: string, model: Model, covers?: Covers): Scope {
   const everyPod = { ...standIn('default-deny', namespace, Labels.NONE), listeners: [] };
-  const byResource = groupBy(groupsIn(namespace, model), ({ resource }) => resource);
+  const byResource = groupBy(groupsIn(namespace, model, covers), ({ resource }) => resource);
   const resources = [...byResource.keys()];
   return {
     target: 'namespace',
@@ -79,10 +87,10 @@ export function namespaceScope(namespace: string, model: Model): Scope {
 }
 
 /** The jobs of the kind that the workspace does hold are isolated too, so what they need is needed by all. */
-export function familyScope(family: JobFamily, namespace: string, model: Model): Scope {
+export function familyScope(family: JobFamily, namespace: string, model: Model, covers?: Covers): Scope {
   const { pods, demands, caveats } = family.in(namespace, model);
   const widened = new Map<Endpoint, Listening>();
-  for (const group of groupsIn(namespace, model)) {
+  for (const group of groupsIn(namespace, model, covers)) {
     const labels = Object.fromEntries(group.labels.all.map(({ key, value }) => [key, value]));
     const narrowest = pods.findLast((each) => impliesLabels(labels, certainLabels(each)));
     if (narrowest) widened.set(group, narrowest);
@@ -110,8 +118,8 @@ export function describeNamespace(namespace: string): string {
   return isLiteral(namespace) ? `namespace "${namespace}"` : 'the release namespace';
 }
 
-function groupsIn(namespace: string, model: Model): PodGroup[] {
-  const groups = model.allPods().filter((group) => group.namespace === namespace);
+function groupsIn(namespace: string, model: Model, covers: Covers = () => true): PodGroup[] {
+  const groups = model.allPods().filter((group) => group.namespace === namespace && covers(group.resource));
   return groups.sort((a, b) => compareText(identityOf(a.resource), identityOf(b.resource)));
 }
 

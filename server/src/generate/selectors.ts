@@ -14,6 +14,8 @@ import { faithfulName, sanitisedName } from './names';
 /** Added to pod templates when no stable label singles out a job. */
 export const JOB_LABEL = 'jobnet/job';
 
+export type SelectingModel = Pick<Model, 'podsOf' | 'podsSelected'>;
+
 export interface PodSelection<T extends Pods = Pods> {
   readonly labels: LabelMap;
   readonly pods: readonly [T, ...T[]];
@@ -22,7 +24,7 @@ export interface PodSelection<T extends Pods = Pods> {
 }
 
 /** As few selectors as will do. Pods that no label can single out are left out. */
-export function selectorsFor(pods: readonly Pods[], model: Model): PodSelection[] {
+export function selectorsFor(pods: readonly Pods[], model: SelectingModel): PodSelection[] {
   const standIns = pods
     .filter((each) => !isPodGroup(each))
     .map((each): PodSelection => ({ labels: certainLabels(each), pods: [each], edits: [] }));
@@ -42,7 +44,7 @@ function familyOf({ identity }: PodGroup): string {
   return JSON.stringify(identity.owner);
 }
 
-function selectWithinFamily(groups: readonly [PodGroup, ...PodGroup[]], model: Model): PodSelection[] {
+function selectWithinFamily(groups: readonly [PodGroup, ...PodGroup[]], model: SelectingModel): PodSelection[] {
   const [first, ...rest] = groups;
   const siblings = model.podsOf(first.resource);
   const family = siblings.filter((sibling) => familyOf(sibling) === familyOf(first));
@@ -66,7 +68,7 @@ function selectWithinFamily(groups: readonly [PodGroup, ...PodGroup[]], model: M
 function ownerLabels(
   group: PodGroup,
   family: readonly PodGroup[],
-  model: Model,
+  model: SelectingModel,
 ): Pick<PodSelection, 'labels' | 'edits'> | undefined {
   const { resource, identity } = group;
   const values = Object.values(identity.owner);
@@ -94,7 +96,7 @@ function ownerLabels(
   return edits.length > 0 && edits.length === members.length ? { labels: { [JOB_LABEL]: value }, edits } : undefined;
 }
 
-function singlesOut(labels: LabelMap, { resource, namespace }: PodGroup, model: Model): boolean {
+function singlesOut(labels: LabelMap, { resource, namespace }: PodGroup, model: SelectingModel): boolean {
   if (Object.keys(labels).length === 0) return false;
   return model
     .podsSelected({ resource, podSelector: selectorOf(labels, resource.root), scope: namespace })

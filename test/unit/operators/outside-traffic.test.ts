@@ -36,7 +36,7 @@ const balancer = (spec: object = {}) =>
 const nginx = deployment('edge/nginx', { image: 'registry.k8s.io/ingress-nginx/controller:v1.12.0' });
 
 describe('a closed port', () => {
-  const NGINX_POD = 'pod:any:app.kubernetes.io/name=ingress-nginx';
+  const NGINX_POD = 'pod:ingress-nginx:app.kubernetes.io/name=ingress-nginx';
 
   test.each([
     ['an Ingress', [toDashboard('nginx')], NGINX_POD],

@@ -8,7 +8,7 @@ import { CHART_FILE } from '../../rendering/helm/release';
 import { isDefined, unique } from '../../util/collections';
 import type { Environment } from '../environment';
 import { isWithin } from '../files';
-import type { AnyTarget, NamespaceTarget, Target } from '../targets';
+import { contentsOf, sharedTarget, type AnyTarget, type NamespaceTarget, type Target } from '../targets';
 import type { Workspace } from '../workspace';
 import { addsToSelectors, folderOf, keepsNamespace, Layers, namespaceIn, withThoseAbove, type Layer } from './layers';
 import type { Outcome, Run } from './run';
@@ -35,7 +35,10 @@ export class Placer {
   }
 
   place(target: AnyTarget): Placement {
-    const placement = this.placements.get(target) ?? this.inBuild(target) ?? this.besideAnchor(target);
+    const placed = this.placements.get(target);
+    if (placed) return placed;
+    const shared = sharedTarget(target, this.workspace.environments());
+    const placement = this.inBuild(shared) ?? this.besideAnchor(shared);
     this.placements.set(target, placement);
     return placement;
   }
@@ -158,19 +161,6 @@ export function anchorOf(target: NamespaceTarget): Resource | undefined {
   const holdsPods = declared && inside.every((resource) => isWithin(posix.dirname(pathOf(declared)), pathOf(resource)));
   const candidates = (holdsPods ? [declared, ...inside] : [...inside, declared]).filter(isDefined);
   return candidates.find(({ provenance }) => provenance === 'kustomize' || provenance === 'helm') ?? candidates[0];
-}
-
-function contentsOf({ environment: { model }, namespace }: NamespaceTarget): {
-  declared: Resource | undefined;
-  inside: Resource[];
-} {
-  const groups = model
-    .allPods()
-    .filter((group) => group.namespace === namespace && group.resource.provenance !== 'cluster');
-  return {
-    declared: model.objects.resolve(undefined, 'Namespace', '', namespace),
-    inside: unique(groups.map(({ resource }) => resource)),
-  };
 }
 
 /** The layers that are, or include, each of some. The lowest comes first. */

@@ -5,6 +5,7 @@ import { markerOf } from '../../generate/marker';
 import { faithfulName } from '../../generate/names';
 import type { Scope } from '../../generate/scopes';
 import { Surroundings } from '../../generate/surroundings';
+import { sourceOf, viewsOf } from '../../generate/views';
 import type { Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
@@ -16,7 +17,7 @@ export interface Outcome extends Generated {
 }
 
 export class Run {
-  private readonly resources: ReadonlySet<Resource>;
+  private readonly resources: ReadonlySet<ReturnType<typeof sourceOf>>;
   private readonly namespaces: ReadonlySet<string>;
   /** The target that writes each rule that several would. */
   private readonly claims = new Map<string, string>();
@@ -26,21 +27,22 @@ export class Run {
     /** Gives the choices for a target, from those that it was last generated with. */
     private readonly choose: (earlier: Choices) => Choices,
   ) {
-    this.resources = new Set(targets.flatMap((target) => ('resource' in target ? target.resource : [])));
+    this.resources = new Set(targets.flatMap((target) => ('resource' in target ? sourceOf(target.resource) : [])));
     this.namespaces = new Set(
       targets.flatMap((target) => ('resource' in target || target.family ? [] : target.namespace)),
     );
   }
 
   generate(target: AnyTarget, options: Pick<GenerateOptions, 'variant' | 'style' | 'isConfined'> = {}): Outcome {
-    const { model, name } = target.environment;
+    const { model } = target.environment;
     const scope = scopeOf(target);
     const claimant = keyOf(scope);
     const batch = {
-      covers: (group: PodGroup): boolean => this.resources.has(group.resource) || this.namespaces.has(group.namespace),
-      claim: (rule: string): boolean => {
-        if (!this.claims.has(name + rule)) this.claims.set(name + rule, claimant);
-        return this.claims.get(name + rule) === claimant;
+      covers: (group: PodGroup): boolean =>
+        this.resources.has(sourceOf(group.resource)) || this.namespaces.has(group.namespace),
+      claim: (rule: string, environment: string): boolean => {
+        if (!this.claims.has(environment + rule)) this.claims.set(environment + rule, claimant);
+        return this.claims.get(environment + rule) === claimant;
       },
     };
     return { scope, ...generateFor(scope, model, { ...this.choose(earlierChoices(scope, model)), ...options, batch }) };
@@ -62,10 +64,14 @@ export class Run {
 
 /** One of the policies that were generated for a scope before. */
 export function earlierPolicy(scope: Scope, model: Model): Resource | undefined {
-  const surroundings = new Surroundings(scope, model);
-  return scope.subjects
-    .flatMap((pods) => model.policiesOn(pods))
-    .find((policy) => surroundings.isOurs(policy) && markerOf(policy.resource)?.variant === scope.variant)?.resource;
+  return viewsOf(scope, model)
+    .flatMap((view) => {
+      const surroundings = new Surroundings(view.scope, view.model);
+      return view.scope.subjects
+        .flatMap((pods) => view.model.policiesOn(pods))
+        .filter((policy) => surroundings.isOurs(policy));
+    })
+    .find((policy) => markerOf(policy.resource)?.variant === scope.variant)?.resource;
 }
 
 export function earlierChoices(scope: Scope, model: Model): Choices {

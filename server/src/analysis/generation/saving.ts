@@ -102,7 +102,9 @@ export class Saver {
     const { scope } = outcome;
     const plain = this.filesNamed(folder, scope.stem);
     const qualified = this.filesNamed(folder, `${scope.stem}-${faithfulName(scope.namespace)}`);
-    for (const path of [...(earlier === undefined ? [] : [earlier]), ...plain.taken, ...qualified.taken]) {
+    const isAddition = !scope.resource && scope.variant !== undefined;
+    const named = [...plain.taken, ...qualified.taken].filter((path) => !isAddition || !this.mayBeLoose(path));
+    for (const path of [...(earlier === undefined ? [] : [earlier]), ...named]) {
       const before = this.textAt(path);
       const after = before === undefined ? yaml : withPolicies(before, yaml, scope);
       if (after !== undefined) return { path, before, after };
@@ -114,6 +116,11 @@ export class Saver {
       before: undefined,
       after: yaml,
     };
+  }
+
+  /** The policies for the loose pods of a namespace can be in the same folder as those that an environment adds. */
+  private mayBeLoose(path: string): boolean {
+    return this.texts.has(path) || this.workspace.environmentsOf(path)[0] === this.workspace.environments()[0];
   }
 
   /** Whether a target in another namespace is about to be saved under the same name. */

@@ -1,0 +1,90 @@
+/** What the policies of a scope have to admit, in each view of it. */
+import type { Choices } from '../config/generate';
+import { matches, selectorOf } from '../kubernetes/selector';
+import { isLiteral } from '../manifests/placeholders';
+import { isPodGroup, type Endpoint, type Listening } from '../model/endpoints';
+import type { Demand } from '../model/flows';
+import type { Profile } from '../operators/recipes';
+import { DIRECTIONS, type Direction } from '../policy/policy';
+import { groupBy } from '../util/collections';
+import { chosenDemands } from './demands';
+import { withoutExposure } from './exposure';
+import { subjectOf } from './rule-drafts';
+import { selectorsFor } from './selectors';
+import { Surroundings, type Side } from './surroundings';
+import { withAssumedTunnel } from './tunnels';
+import { keyOfEnd, sharedModels, type SharedModel, type View, type Views } from './views';
+
+export interface Needs extends View {
+  readonly shared: SharedModel;
+  readonly surroundings: Surroundings;
+  /** All that may be admitted, at either end. */
+  readonly demands: readonly Demand[];
+  /** What the policies on the subjects admit. */
+  readonly own: Side;
+  /** The subjects whose egress is limited. */
+  readonly restricted: readonly Listening[];
+  /** What is left closed or is dangerous, as sentences. */
+  readonly exposures: readonly string[];
+}
+
+export function needsOf(views: Views, choices: Choices, profile: Profile | undefined): Needs[] {
+  const sharedModelOf = sharedModels(views);
+  const isShownElsewhere = showingOf(views);
+  // Pods that another policy isolates for egress need their rules, whatever was chosen.
+  const isolated = new Set(views.flatMap(isolatedForEgress).map(keyOfEnd));
+  return views.map((view) => {
+    const { scope, model } = view;
+    const [shared, surroundings] = [sharedModelOf(model), new Surroundings(scope, model)];
+    const wanted = [
+      ...chosenDemands(scope, choices, model),
+      ...((scope.resource && profile?.demands?.(scope.resource, model)) ?? []),
+    ].filter((demand) => !isShownElsewhere(demand, view));
+    const { demands, notes: exposures } = withoutExposure(wanted.map(withAssumedTunnel), scope.subjects, shared);
+    const restricted = scope.subjects.filter((pods) => choices.egress === true || isolated.has(keyOfEnd(pods)));
+    const sideOf = (direction: Direction, subjects: readonly Endpoint[]): Demand[] => {
+      const selected = new Set(subjects);
+      return demands
+        .filter((demand) => selected.has(subjectOf(demand, direction)))
+        .filter((demand) => scope.target !== 'namespace' || !surroundings.isGeneratedElsewhere(demand, direction));
+    };
+    const own = { ingress: sideOf('ingress', scope.subjects), egress: sideOf('egress', restricted) };
+    return { ...view, shared, surroundings, demands, own, restricted, exposures };
+  });
+}
+
+export function isolatedForEgress({ scope, model }: View): Listening[] {
+  const surroundings = new Surroundings(scope, model);
+  return scope.subjects.filter((pods) => surroundings.isolating(pods, 'egress').length > 0);
+}
+
+/** An environment without an operator or a proxy only assumes where it runs. That yields to one which holds it. */
+function showingOf(views: Views): (demand: Demand, view: View) => boolean {
+  const keyOf = (demand: Demand, direction: Direction): string =>
+    JSON.stringify([direction, keyOfEnd(subjectOf(demand, direction)), demand.need.consequence, demand.ports]);
+  const otherOf = ({ from, to }: Demand, direction: Direction): Endpoint => (direction === 'ingress' ? from : to);
+  const shown = groupBy(
+    (views.length > 1 ? views : []).flatMap((view) =>
+      view.scope.demands.flatMap((demand) =>
+        DIRECTIONS.flatMap((direction) => {
+          const group = otherOf(demand, direction);
+          return isPodGroup(group) ? { key: keyOf(demand, direction), group, view } : [];
+        }),
+      ),
+    ),
+    ({ key }) => key,
+  );
+  return (demand, own) =>
+    DIRECTIONS.some((direction) => {
+      const assumed = otherOf(demand, direction);
+      if (assumed.kind === 'address' || assumed.resource || isLiteral(assumed.namespace)) return false;
+      return (shown.get(keyOf(demand, direction)) ?? []).some(({ group, view }) => {
+        if (view === own) return false;
+        if (!assumed.installation) return true;
+        // An operator with labels of its own is another install than the usual one.
+        return selectorsFor([group], view.model).some(
+          ({ labels }) => matches(selectorOf(labels, group.resource.root), assumed.labels) !== 'no',
+        );
+      });
+    });
+}
