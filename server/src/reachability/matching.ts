@@ -5,7 +5,7 @@ import { and, every, some, type Truth } from '../kubernetes/truth';
 import { couldEqual, isLiteral } from '../manifests/placeholders';
 import type { Endpoint, Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
-import type { Direction, Peer, PodsPeer, Policy, PolicyPort, PolicyRule } from '../policy/policy';
+import type { Direction, Peer, PodsPeer, Policy, PolicyPort, PolicyRule, Scope } from '../policy/policy';
 import { both, CLOSED, either, OPEN, onCondition, without, type Access } from './access';
 import { matchAddresses, matchDomains, matchParties, matchService } from './outside-peers';
 
@@ -134,9 +134,15 @@ function matchPods(gate: Gate, peer: PodsPeer, pods: Pods): Truth {
   if (byLabels === 'no') return 'no';
   const isMeant = isMeantToSelect(gate, typeof scope === 'string' ? peer : scope, pods);
   const byPlace = and(
-    isMeant ? 'yes' : gate.model.inScope(scope, pods, resource),
+    isMeant ? 'yes' : gate.model.inScope(scopeOf(peer, gate), pods, resource),
     gate.model.meetsCondition(peer, pods),
   );
   // Most plugins see the node's address in place of a pod on the host network.
   return and(and(byLabels, byPlace), pods.hostNetwork ? 'unknown' : 'yes');
+}
+
+/** A policy only applies within its own namespace, so where that has no known name it is the namespace of the subject. */
+function scopeOf({ scope, resource }: PodsPeer, { subject }: Gate): Scope {
+  const isOwn = scope === resource.namespace && scope !== subject.namespace;
+  return isOwn && !(isLiteral(scope) && isLiteral(subject.namespace)) ? subject.namespace : scope;
 }
