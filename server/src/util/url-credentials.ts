@@ -5,6 +5,8 @@ export const HIDDEN = '***';
 
 /** Every repeat is bounded, so that a long line of near misses takes linear time. */
 const PATTERNS = [
+  // A password can hold anything, so it runs to the last `@` that a host's name follows.
+  /(?<=:\\?\/\\?\/)[^\s/:"[]{0,256}:(?:\\"|(?!:\\?\/\\?\/)[^\s"]){0,4096}(?=@(?:[\w-]{1,63}\.){1,8}[a-z]{2,24}(?![\w.@-]))/g,
   // A password may hold a slash. Digits before a slash are a port, as in `host:8080/repo@v1`.
   /(?<=:\\?\/\\?\/)[^\s/:@"[]{0,256}:(?!\d+\\?\/)(?:\\"|[^\s@"]){0,4096}(?:@[^\s/@"]{0,256}){0,8}(?=@)/g,
   // A token as the user. `git` is no secret, and Azure writes the name of a container there.
@@ -15,6 +17,12 @@ const PATTERNS = [
   /(?<=jdbc:oracle:\w{1,8}:[^\s/@]{1,128}\/)[^\s@]{1,256}(?=@)/g,
 ];
 
+/** Whoever has the address of a chat's incoming webhook can post with it. */
+const WEBHOOK_PATH =
+  /(?<=hooks\.slack\.com\/\w{1,16}\/|\/api\/webhooks\/|\.office\.com\/webhook\w{0,2}\/)[^\s"'`]{1,512}/g;
+/** As in `host=db password=secret`. */
+const KEYWORD = /(?<= (?:password|pwd)=)[^\s"]{1,256}/gi;
+
 const PARAMETER = /([?&;#][\w.%[\]-]{1,64}=)(\{[^\s}]{0,256}\}|[^\s&;"'`\\]+)/g;
 const NAMES_CREDENTIAL = /token|secret|pass|pwd|key|sig|auth|cred|jwt|session|\W(code|sas|pw|pat)=/i;
 /** Long and opaque, as a token is under any name. */
@@ -23,11 +31,14 @@ const NAMES_REVISION = /^.(ref|rev|revision|version|commit|sha\d*|checksum)=$/i;
 
 /** @param hide Gives what to show in place of one credential. */
 export function hideUrlCredentials(text: string, hide: (credential: string) => string = () => HIDDEN): string {
-  const rest = text.includes('@') ? PATTERNS.reduce((each, pattern) => each.replace(pattern, hide), text) : text;
+  const patterns = [...(text.includes('hook') ? [WEBHOOK_PATH] : []), ...(text.includes('@') ? PATTERNS : [])];
+  const rest = patterns.reduce((each, pattern) => each.replace(pattern, hide), text);
   if (!rest.includes('=')) return rest;
-  return rest.replace(PARAMETER, (whole, name: string, value: string) =>
-    NAMES_CREDENTIAL.test(name) || (OPAQUE.test(value) && !NAMES_REVISION.test(name)) ? name + hide(value) : whole,
-  );
+  return rest
+    .replace(KEYWORD, hide)
+    .replace(PARAMETER, (whole, name: string, value: string) =>
+      NAMES_CREDENTIAL.test(name) || (OPAQUE.test(value) && !NAMES_REVISION.test(name)) ? name + hide(value) : whole,
+    );
 }
 
 /**

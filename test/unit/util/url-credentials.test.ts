@@ -35,3 +35,13 @@ test('takes linear time on near misses', () => {
     expect(performance.now() - start, piece).toBeLessThan(3000);
   }
 });
+
+test.each([
+  ['https://u:1234/rest@db.example.com/x', 'https://***@db.example.com/x'],
+  ['amqp://u:p@ss.x/y@mq.example.com', 'amqp://***@mq.example.com'],
+  ['smtp://me@corp.com:pa/ss@smtp.example.com:587', 'smtp://***@smtp.example.com:587'],
+  ['host=db user=u password=hunter2 dbname=x', 'host=db user=u password=*** dbname=x'],
+  ['https://hooks.slack.com/services/T0/B0/token', 'https://hooks.slack.com/services/***'],
+])('hides the whole of an odd password in %s', (text, shown) => {
+  expect(hideUrlCredentials(text)).toBe(shown);
+});

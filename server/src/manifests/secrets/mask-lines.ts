@@ -26,6 +26,8 @@ export function maskLines(span: Span, mask: Mask): void {
     if (key === undefined || column > valueColumn) continue;
     if (dataColumn !== undefined && (column < dataColumn || (column === dataColumn && TOP_LEVEL_KEY.test(key))))
       dataColumn = undefined;
+    // A line of a value that has lost its indentation may look like a key.
+    if (column === dataColumn) continue;
     const isPublic = dataColumn === undefined && PUBLIC_KEY.test(key) && ONE_WORD.test(rest);
     mask.show({ start, end: start + line.length - (isPublic ? 0 : rest.length) });
     valueColumn = dataColumn !== undefined || !/^\s*[{[]?\s*$/.test(rest) ? column : Infinity;
