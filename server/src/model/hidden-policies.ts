@@ -17,6 +17,8 @@ export interface Guarded {
   readonly pods: Pods;
   /** A policy is sure to isolate them, which leaves a baseline policy no say. */
   readonly isIsolated: boolean;
+  /** The traffic leaves the cluster and is not blocked already, so a firewall could still deny it. */
+  readonly mayLeave?: boolean;
 }
 
 /** Names the kinds that could overrule the visible policies, if any could. */
@@ -24,7 +26,10 @@ export function doubtHiddenPolicies(guarded: readonly Guarded[], hidden: readonl
   const nouns = hidden
     .filter(({ kind, namespace }) =>
       guarded.some(
-        ({ pods, isIsolated }) => ['', pods.namespace].includes(namespace) && !(isIsolated && kind.isBaseline),
+        ({ pods, isIsolated, mayLeave }) =>
+          ['', pods.namespace].includes(namespace) &&
+          !(isIsolated && kind.isBaseline) &&
+          (mayLeave === true || !kind.isFirewall),
       ),
     )
     .map(({ kind }) => kind.noun ?? kind.type.replace(/\..*/, ''));

@@ -27,6 +27,8 @@ export interface PolicyKind {
   readonly noun?: string;
   /** It has no say over pods that a policy of the default tier isolates. */
   readonly isBaseline?: boolean;
+  /** All that it can do is deny connections that leave the cluster. */
+  readonly isFirewall?: boolean;
 }
 
 /** What the Kubernetes API leaves to the network plugin. */

@@ -71,7 +71,9 @@ export function explainSide(gates: readonly Gate[], ports: PortSet): SideExplana
   ]);
   if (direction === 'ingress') reasons.push(...model.admission.requestPoliciesOn(subject).map(meshReason));
   const summary = `${capitalised(direction)} ${end} is ${verdict}`;
-  const hidden = doubtHiddenPolicies(gates.map(guardedBy), model.config.hiddenPolicies);
+  const mayLeave = direction === 'egress' && gates[0].other.kind === 'address' && verdict !== 'denied';
+  const guarded = gates.map((gate) => ({ ...guardedBy(gate), mayLeave }));
+  const hidden = doubtHiddenPolicies(guarded, model.config.hiddenPolicies);
   const doubts = [...(verdict === 'unknown' ? findSideDoubts(gates, ports) : []), ...hidden];
   return {
     direction,

@@ -1,7 +1,8 @@
 /** Files beside a kustomization that it does not use at present, and that are not meant for `kubectl apply` either. */
 import { posix } from 'node:path';
-import type { Resource } from '../../manifests/resource';
+import { typeOf, type Resource } from '../../manifests/resource';
 import type { SourceFile } from '../../manifests/source-file';
+import { STANDARD_TYPE } from '../../policy/dialects';
 import type { GroupedFiles } from './part';
 
 /** A field that every whole object of a kind has, and that a patch seldom repeats. */
@@ -11,7 +12,7 @@ const TELLTALE_FIELDS = new Map([
     (kind) => [kind, ['webhooks', 0, 'clientConfig']] as const,
   ),
   ['CustomResourceDefinition', ['spec', 'names']],
-  ['NetworkPolicy', ['spec', 'podSelector']],
+  [STANDARD_TYPE, ['spec', 'podSelector']],
   ['Service', ['spec']],
 ] as [string, readonly (string | number)[]][]);
 
@@ -40,7 +41,8 @@ export function commentedOut({ path: own, text }: SourceFile): string[] {
   );
 }
 
-function isPartial({ kind, root, incomplete }: Resource): boolean {
-  const steps = TELLTALE_FIELDS.get(kind);
+function isPartial(resource: Resource): boolean {
+  const { kind, root, incomplete } = resource;
+  const steps = TELLTALE_FIELDS.get(typeOf(resource)) ?? TELLTALE_FIELDS.get(kind);
   return !incomplete && steps !== undefined && root.get(...steps).node === undefined;
 }

@@ -21,6 +21,7 @@ export function ruleHover(place: Place): Markdown | undefined {
   const found = ruleAt(place);
   if (!found) return undefined;
   const { policy, direction, rule } = found;
+  if (policy.doubt) return md`${policy.doubt.cause}`;
   const subject = describePeer(policy.subject);
   const narrowed = rule.onlyFor ? md`${subject} that are also ${anyOf(rule.onlyFor.map(describePeer))}` : subject;
   const peers = rule.peers.length > 0 ? anyOf(rule.peers.map(describePeer)) : md`anywhere`;

@@ -9,6 +9,7 @@ import { doubtPolicy } from '../unread';
 import { admin } from './admin';
 import { calico } from './calico';
 import { cilium } from './cilium';
+import { foreign } from './foreign';
 import { kubernetes } from './kubernetes';
 
 /** NetworkPolicy is the form that operators create and that JobNet generates. */
@@ -16,7 +17,7 @@ export { NETWORK_POLICY as STANDARD_TYPE } from './kubernetes';
 export { derivedPolicy, lowerPeers, printDerived, type PolicyDerivation } from './kubernetes/derived';
 export { printPolicy, printPorts, printRule, writer as standardWriter } from './kubernetes/write';
 
-const DIALECTS: readonly Dialect[] = [kubernetes, admin, cilium, calico];
+const DIALECTS: readonly Dialect[] = [kubernetes, admin, cilium, calico, foreign];
 
 const KINDS = new Map(DIALECTS.flatMap(({ kinds }) => kinds.map((kind) => [kind.type, kind] as const)));
 const BY_TYPE = new Map(
@@ -48,6 +49,9 @@ export function lowerPolicies(resource: Resource, objects: ObjectLookup): Policy
 
 /** For a policy of which only a part can be trusted. */
 export function lowerInDoubt(resource: Resource, objects: ObjectLookup, doubt: Doubt): Policy[] {
+  // No mistake can make a firewall allow anything.
+  if (policyKindOf(typeOf(resource))?.isFirewall)
+    return readAsWritten({ ...resource, incomplete: true }, objects).map((policy) => ({ ...policy, resource }));
   return doubtUnreadable(
     readAsWritten(resource, objects).flatMap((policy) => policy.asWritten ?? policy),
     doubt,

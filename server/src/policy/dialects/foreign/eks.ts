@@ -1,0 +1,42 @@
+/** The kinds of EKS, which are NetworkPolicy and AdminNetworkPolicy with domains among their peers. */
+import type { Resource } from '../../../manifests/resource';
+import { ADMIN_TIER, BASELINE_TIER, DIRECTIONS, type Direction, type Policy, type Section } from '../../policy';
+import { doubtTemplatedPolicy, putInDoubt, unplacedPeer } from '../../unread';
+import { readAdminPolicy } from '../admin';
+import { readNetworkPolicy } from '../kubernetes/read';
+import { listItems } from './parts';
+
+export function outlineApplicationPolicy(resource: Resource): Policy[] {
+  const policy = readNetworkPolicy(resource);
+  const spec = resource.root.get('spec');
+  if ([...listItems(spec.get('policyTypes')), spec.get('ingress'), spec.get('egress')].some(({ unknown }) => unknown))
+    return [putInDoubt(inBothDirections(policy, true), doubtTemplatedPolicy(resource), ['allow'])];
+  const { egress } = policy;
+  const rules = egress?.rules.map((rule) => ({
+    ...rule,
+    peers: rule.peers.map((peer) =>
+      peer.field.get('domainNames').exists ? unplacedPeer(resource, peer.field, 'domains') : peer,
+    ),
+  }));
+  return [{ ...policy, egress: egress && rules && { ...egress, rules } }];
+}
+
+export function outlineClusterPolicy(resource: Resource): Policy[] {
+  const spec = resource.root.get('spec');
+  // Nothing orders its priorities among those of Kubernetes' own kinds, so it may come first in its tier.
+  const policy = { ...readAdminPolicy(resource), order: -Infinity };
+  const isTemplated = DIRECTIONS.flatMap((direction) => listItems(spec.get(direction))).some(
+    (rule) => rule.unknown ?? ['action', 'from', 'to'].some((key) => rule.get(key).unknown),
+  );
+  const outline = isTemplated
+    ? putInDoubt(inBothDirections(policy, false), doubtTemplatedPolicy(resource), ['allow', 'deny', 'pass'])
+    : policy;
+  return spec.get('tier').unknown ? [ADMIN_TIER, BASELINE_TIER].map((tier) => ({ ...outline, tier })) : [outline];
+}
+
+function inBothDirections(policy: Policy, isolates: boolean): Policy {
+  const sectionOf = (direction: Direction): Section => {
+    return { rules: [], isolates, cause: policy.resource.root.get('spec', direction), rulesAt: undefined };
+  };
+  return { ...policy, ingress: sectionOf('ingress'), egress: sectionOf('egress') };
+}

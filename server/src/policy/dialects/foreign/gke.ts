@@ -1,0 +1,34 @@
+import type { Resource } from '../../../manifests/resource';
+import { DEFAULT_ORDER, DEFAULT_TIER, type Direction, type Policy, type Section } from '../../policy';
+import { blanketRule, unplacedPeer } from '../../unread';
+import { POLICY_TYPE } from '../kubernetes/write';
+import { listItems, readPorts, selectPods } from './parts';
+
+/**
+ * GKE's FQDNNetworkPolicy adds domains to what NetworkPolicy allows. An archived controller has the same group and kind,
+ * and writes a NetworkPolicy with the `policyTypes` that it is given.
+ */
+export function outlineFqdnPolicy(resource: Resource): Policy[] {
+  const spec = resource.root.get('spec');
+  const outlineSection = (direction: Direction): Section | undefined => {
+    const list = spec.get(direction);
+    const isListed = spec.get('policyTypes').texts().includes(POLICY_TYPE[direction]);
+    if (direction === 'ingress' && !isListed && !list.exists) return undefined;
+    const rules = listItems(list).map((field) => ({
+      ...blanketRule('allow', field, [unplacedPeer(resource, field, 'domains')]),
+      ports: readPorts(field.get('ports')),
+    }));
+    return { rules, isolates: true, cause: list, rulesAt: undefined };
+  };
+  return [
+    {
+      resource,
+      name: resource.name,
+      subject: selectPods(resource, spec.get('podSelector'), resource.namespace),
+      tier: DEFAULT_TIER,
+      order: DEFAULT_ORDER,
+      ingress: outlineSection('ingress'),
+      egress: outlineSection('egress'),
+    },
+  ];
+}

@@ -1,0 +1,39 @@
+/** Kinds that JobNet knows of and does not evaluate. Each leaves unknown what it could decide, and nothing else. */
+import { typeOf, type Resource } from '../../../manifests/resource';
+import type { Dialect, PolicyKind } from '../../dialect';
+import type { Policy, Section } from '../../policy';
+import { doubtPolicy } from '../../unread';
+import { outlineAntrea } from './antrea';
+import { outlineApplicationPolicy, outlineClusterPolicy } from './eks';
+import { outlineFqdnPolicy } from './gke';
+import { outlineEgressFirewall } from './openshift';
+
+interface ForeignKind extends PolicyKind {
+  /** Policies that take in all that the object could decide. */
+  readonly outline: (resource: Resource) => Policy[];
+}
+
+const KINDS: readonly ForeignKind[] = [
+  { type: 'FQDNNetworkPolicy.networking.gke.io', outline: outlineFqdnPolicy },
+  { type: 'ApplicationNetworkPolicy.networking.k8s.aws', outline: outlineApplicationPolicy },
+  { type: 'ClusterNetworkPolicy.networking.k8s.aws', noun: 'EKS ClusterNetworkPolicy', outline: outlineClusterPolicy },
+  { type: 'NetworkPolicy.crd.antrea.io', noun: 'Antrea NetworkPolicy', outline: outlineAntrea },
+  { type: 'ClusterNetworkPolicy.crd.antrea.io', noun: 'Antrea ClusterNetworkPolicy', outline: outlineAntrea },
+  { type: 'EgressFirewall.k8s.ovn.org', isFirewall: true, outline: outlineEgressFirewall },
+  { type: 'EgressNetworkPolicy.network.openshift.io', isFirewall: true, outline: outlineEgressFirewall },
+];
+
+export const foreign: Dialect = {
+  kinds: KINDS,
+  lower: (resource) => (KINDS.find(({ type }) => type === typeOf(resource))?.outline(resource) ?? []).map(doubtOutline),
+};
+
+/** No rule is sure to match, so none keeps a later one from having its say. */
+function doubtOutline({ resource, name, subject, tier, order, ingress, egress }: Policy): Policy {
+  const what = `JobNet only outlines the policies of ${resource.group}`;
+  const doubt = doubtPolicy(resource, what, 'Check its connections in a cluster.');
+  const onlyFor = [{ kind: 'unknown', field: subject.field, doubt } as const];
+  const loosen = (section: Section | undefined): Section | undefined =>
+    section && { ...section, rules: section.rules.map((rule) => ({ ...rule, onlyFor })), rulesAt: undefined };
+  return { resource, name, subject, tier, order, ingress: loosen(ingress), egress: loosen(egress), doubt };
+}
