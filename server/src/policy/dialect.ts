@@ -39,6 +39,14 @@ export interface Plugin {
   readonly matchesPodsByAddress: Truth;
   /** Whether it matches the nodes in it, and so an API server that runs on one. */
   readonly matchesNodesByAddress: Truth;
+  readonly ignoredLabels?: IgnoredLabels;
+}
+
+/** Pod labels that no policy sees by default, a NetworkPolicy included. */
+export interface IgnoredLabels {
+  readonly keys: RegExp;
+  /** The name of the plugin. */
+  readonly by: string;
 }
 
 /** The other objects of an environment. */
@@ -51,6 +59,8 @@ export interface ObjectLookup {
 
 /** The edits that fixes are made of, in a policy's own syntax. Each gives none for what its dialect cannot say. */
 export interface PolicyWriter {
+  /** It writes the `party` of a rule, and so assumes nothing about its addresses. */
+  readonly namesParties?: boolean;
   /**
    * A new policy, in the namespace of its pods.
    * @param blocker The policy that denies what the new one admits, which has to decide before it.
@@ -60,6 +70,8 @@ export interface PolicyWriter {
   addRule(policy: Policy, rule: RuleSpec): Edit[];
   /** With every TCP port, the rule loses its list of ports. */
   addPorts(rule: PolicyRule, ports: PortSet): Edit[];
+  /** Sends the lookups that a rule admits through the proxy that rules for domains need. */
+  filterLookups?(rule: PolicyRule): Edit[];
   changePort(rule: PolicyRule, port: PolicyPort, change: PortChange): Edit[];
   /** Replaces what a subject or a peer asks of a pod's own labels. */
   selectPods(peer: PodsPeer, selector: SelectorSpec): Edit[];

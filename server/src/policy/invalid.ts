@@ -11,7 +11,8 @@ import { DIRECTIONS, rulesOf, type Policy, type Section } from './policy';
 import { putInDoubt } from './unread';
 
 /** Whether the policy, once a fault is mended, can only say what it is read to say now. */
-export function leavesMeaningPlain({ at }: Problem, { root }: Resource): boolean {
+export function leavesMeaningPlain({ at, isMeaningPlain }: Problem, { root }: Resource): boolean {
+  if (isMeaningPlain) return true;
   const isWithin = (field: Field): boolean =>
     field.node !== undefined && contains(field.fullSpan, at.file.path, at.start);
   const asides = ['name', 'labels', 'annotations'].map((key) => root.get('metadata', key));

@@ -90,6 +90,8 @@ export interface PolicyRule {
   readonly overrides?: boolean;
   /** The port is open, and a proxy looks at what passes. */
   readonly filters?: 'requests' | 'lookups';
+  /** The names that a filter of lookups lets through. */
+  readonly lookups?: readonly DomainPattern[];
   readonly field: Field;
   /** Where its lists of peers and of ports are, or would be. */
   readonly peersAt: Field;
@@ -140,10 +142,15 @@ export interface AddressesPeer extends PeerBase {
   readonly matchesInside?: boolean;
 }
 
+export interface DomainPattern {
+  readonly text: string;
+  readonly regex: RegExp;
+}
+
 /** Outside hosts, by name. */
 export interface DomainsPeer extends PeerBase {
   readonly kind: 'domains';
-  readonly patterns: readonly { readonly text: string; readonly regex: RegExp }[];
+  readonly patterns: readonly DomainPattern[];
   /** It matches nothing unless a rule on the same pods filters their lookups. */
   readonly needsLookupFilter?: boolean;
 }

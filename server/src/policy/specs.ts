@@ -26,6 +26,8 @@ export interface RuleSpec {
   /** Whom all the peers stand for. A dialect that can name it does so, in place of their addresses. */
   readonly party?: Party | undefined;
   readonly ports: PortSet;
+  /** It is for DNS, and sends the lookups through the proxy that rules for domains need. */
+  readonly filtersLookups?: boolean;
   readonly comment: string;
 }
 

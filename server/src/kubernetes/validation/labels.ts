@@ -50,7 +50,7 @@ function checkValueCount(requirement: Field, problems: Problem[]): void {
 }
 
 /** Labels written straight under a selector, as a Service would have them. */
-function bareLabels(strays: readonly Field[]): Problem | undefined {
+export function bareLabels(strays: readonly Field[]): Problem | undefined {
   const [first] = strays;
   const parent = first?.parent;
   const isLabel = (stray: Field): boolean =>

@@ -9,6 +9,8 @@ export interface Problem {
   readonly at: Span;
   readonly message: string;
   readonly fix?: Fix;
+  /** Once it is mended, the object can only say what it is read to say now. */
+  readonly isMeaningPlain?: boolean;
 }
 
 /** Adds whatever is wrong at or below a field to a list. */

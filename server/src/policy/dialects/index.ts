@@ -3,6 +3,7 @@ import { validate, type Problem } from '../../kubernetes/validation';
 import type { Doubt } from '../../manifests/doubt';
 import { typeOf, type Resource } from '../../manifests/resource';
 import type { Dialect, ObjectLookup, Plugin, PolicyKind } from '../dialect';
+import { asksForIgnored, doubtIgnored } from '../ignored-labels';
 import { doubtUnreadable, leavesMeaningPlain } from '../invalid';
 import type { Policy } from '../policy';
 import { doubtPolicy } from '../unread';
@@ -43,7 +44,8 @@ export function isPolicy(resource: Resource): boolean {
 /** None for an object that is no policy. */
 export function lowerPolicies(resource: Resource, objects: ObjectLookup): Policy[] {
   const faults = validateObject(resource).filter(({ severity }) => severity === 'error');
-  if (faults.every((fault) => leavesMeaningPlain(fault, resource))) return readAsWritten(resource, objects);
+  if (faults.every((fault) => leavesMeaningPlain(fault, resource)))
+    return readAsWritten(resource, objects).map((policy) => underPlugin(policy, objects));
   return lowerInDoubt(resource, objects, doubtPolicy(resource, 'it is not valid', 'Correct what is reported in it.'));
 }
 
@@ -75,4 +77,14 @@ export function findPlugin(objects: ObjectLookup): Plugin {
     stated ? plugin?.id === stated : plugin && kinds.some(({ type }) => objects.ofType(type).length > 0),
   );
   return (another ? undefined : only?.plugin) ?? UNKNOWN_PLUGIN;
+}
+
+/** The plugin is looked up last, since a policy that asks is lowered again whenever one of the plugin's own changes. */
+function underPlugin(policy: Policy, objects: ObjectLookup): Policy {
+  for (const { plugin } of DIALECTS) {
+    const ignored = plugin?.ignoredLabels;
+    if (ignored && asksForIgnored(policy, ignored) && findPlugin(objects) === plugin)
+      return doubtIgnored(policy, ignored);
+  }
+  return policy;
 }

@@ -1,0 +1,101 @@
+/** Rules and selectors in Cilium's syntax. */
+import { NAMESPACE_NAME_LABEL } from '../../../kubernetes/labels';
+import { MAX_PORT, PROTOCOLS, type PortSet } from '../../../kubernetes/ports';
+import { Commented, type Value } from '../../../manifests/edits/edit';
+import { DIRECTIONS, type Party } from '../../policy';
+import {
+  namespaceSpec,
+  opensAllPorts,
+  type PeerSpec,
+  type PolicySpec,
+  type RuleSpec,
+  type SelectorSpec,
+} from '../../specs';
+import { MOST_PORTS, NAMESPACE_KEY, NAMESPACE_LABELS, NAMESPACED, PEER_PREFIX } from './keys';
+
+export const ALL_LOOKUPS: Value = { dns: [{ matchPattern: '*' }] };
+
+const ENTITIES: Readonly<Record<Party, readonly string[]>> = {
+  'api-server': ['kube-apiserver'],
+  nodes: ['host', 'remote-node'],
+  outside: ['world'],
+  proxy: ['ingress'],
+};
+
+/** A list of peers, under its key. */
+export type PeerList = readonly [key: string, items: readonly Value[]];
+
+export function printPolicy({ name, namespace, annotations, podSelector, directions, rules }: PolicySpec): Value {
+  const lists = DIRECTIONS.filter((direction) => directions.includes(direction)).map((direction) => {
+    const printed = rules.filter((rule) => rule.direction === direction).flatMap((rule) => printRules(rule, true));
+    // An empty list would not isolate.
+    return [direction, printed.length > 0 ? printed : [{}]] as const;
+  });
+  return {
+    apiVersion: 'cilium.io/v2',
+    kind: NAMESPACED,
+    metadata: { name, namespace, annotations },
+    spec: { endpointSelector: podSelector, ...Object.fromEntries(lists) },
+  };
+}
+
+/**
+ * One rule for each kind of peer, since Cilium drops a policy that mixes them.
+ * @param isNamespaced Whether a selector that names no namespace stays in that of the pods.
+ */
+export function printRules(rule: RuleSpec, isNamespaced: boolean): Value[] {
+  const entries = opensAllPorts(rule) ? undefined : printEntries(rule.ports);
+  const toPorts = rule.filtersLookups ? entries?.map((entry) => ({ ...entry, rules: ALL_LOOKUPS })) : entries;
+  return printPeers(rule, isNamespaced).map(([key, items]) => new Commented(rule.comment, { [key]: items, toPorts }));
+}
+
+export function printPeers({ direction, namespace, peers, party }: RuleSpec, isNamespaced: boolean): PeerList[] {
+  const prefix = PEER_PREFIX[direction];
+  if (party ?? peers.length === 0) return [[`${prefix}Entities`, party ? ENTITIES[party] : ['all']]];
+  const home = isNamespaced ? undefined : namespaceSpec(namespace);
+  const lists: PeerList[] = [
+    [`${prefix}Endpoints`, peers.filter(({ ipBlock }) => !ipBlock).map((peer) => printSelector(peer, home))],
+    [`${prefix}CIDRSet`, peers.flatMap(({ ipBlock }) => ipBlock ?? [])],
+  ];
+  return lists.filter(([, items]) => items.length > 0);
+}
+
+/** The entries of `toPorts`. */
+export function printEntries(ports: PortSet): { ports: Value[] }[] {
+  const all = printPorts(ports);
+  return Array.from({ length: Math.ceil(all.length / MOST_PORTS) }, (_, at) => ({
+    ports: all.slice(at * MOST_PORTS, (at + 1) * MOST_PORTS),
+  }));
+}
+
+export function printPorts(ports: PortSet): Value[] {
+  return PROTOCOLS.flatMap((protocol) =>
+    ports.ranges(protocol).map(([first, last]) => {
+      if (first === 1 && last === MAX_PORT) return { port: '0', protocol };
+      return { port: String(first), endPort: last > first ? last : undefined, protocol };
+    }),
+  );
+}
+
+/** A selector of namespaces, as requirements on the labels that Cilium gives their pods. */
+export function printNamespaces({ matchLabels = {}, matchExpressions = [] }: SelectorSpec): SelectorSpec {
+  const keyOf = (key: string): string => `k8s:${key === NAMESPACE_NAME_LABEL ? NAMESPACE_KEY : NAMESPACE_LABELS + key}`;
+  const exact = Object.entries(matchLabels).map(([key, value]) => [keyOf(key), value] as const);
+  const expressions = matchExpressions.map((expression) => ({ ...expression, key: keyOf(expression.key) }));
+  const everywhere = [{ key: keyOf(NAMESPACE_NAME_LABEL), operator: 'Exists' }];
+  return {
+    matchLabels: Object.fromEntries(exact),
+    matchExpressions: exact.length + expressions.length > 0 ? expressions : everywhere,
+  };
+}
+
+function printSelector({ podSelector = {}, namespaceSelector }: PeerSpec, home: SelectorSpec | undefined): Value {
+  const wanted = namespaceSelector ?? home;
+  const namespaces = wanted ? printNamespaces(wanted) : {};
+  const matchLabels = { ...namespaces.matchLabels, ...podSelector.matchLabels };
+  const matchExpressions = [...(namespaces.matchExpressions ?? []), ...(podSelector.matchExpressions ?? [])];
+  return {
+    matchLabels: Object.keys(matchLabels).length > 0 ? matchLabels : undefined,
+    matchExpressions: matchExpressions.length > 0 ? matchExpressions : undefined,
+  };
+}
