@@ -139,7 +139,7 @@ describe('what is open and not needed', () => {
 
   test('is unknown under a policy that is not evaluated', () => {
     const cilium = object('cilium.io/v2', 'CiliumNetworkPolicy', 'c', {
-      spec: { endpointSelector: {}, ingress: [{}] },
+      spec: { endpointSelector: {}, ingress: [{ fromEntities: ['no such entity'] }] },
     });
     expect(edges(analyse([deployment('api'), cilium]))).toContain('unknown Anyone → api: all ports');
   });

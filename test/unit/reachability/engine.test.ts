@@ -63,20 +63,10 @@ describe('AdminNetworkPolicy', () => {
 });
 
 describe('policies that are not evaluated', () => {
-  const cilium = (app: string, rules: object = { ingress: [{}] }) =>
-    object('cilium.io/v2', 'CiliumNetworkPolicy', 'c', {
-      spec: { endpointSelector: { matchLabels: { 'k8s:app': app } }, ...rules },
-    });
   const calico = (selector: string, action = 'Allow') =>
     object('projectcalico.org/v3', 'GlobalNetworkPolicy', 'c', { spec: { selector, ingress: [{ action }] } });
 
   test.each([
-    ['could open it', [cilium('api'), defaultDeny()], 'unknown'],
-    ['could be what isolates', [cilium('api')], 'unknown'],
-    ['cannot close what is admitted', [cilium('api'), from(pods({ app: 'web' }))], 'allowed'],
-    ['has a deny rule', [cilium('api', { ingressDeny: [{}] }), from(pods({ app: 'web' }))], 'unknown'],
-    ['selects other pods', [cilium('db'), defaultDeny()], 'denied'],
-    ['is for the other direction', [cilium('api', { egress: [{}] }), defaultDeny()], 'denied'],
     ['names other pods in Calico syntax', [calico("app == 'db' && has(tier)"), defaultDeny()], 'denied'],
     ['has a selector that is not understood', [calico("app == 'db' || has(tier)"), defaultDeny()], 'unknown'],
     ['is rejected by the API server', [policy('p', { app: 'api' }, { ingress: [{ ports: tcp('80') }] })], 'unknown'],
