@@ -45,6 +45,8 @@ export interface Flow extends Connection {
   readonly resource: Resource;
   /** The text that shows the need. */
   readonly evidence: Span;
+  /** The Ingress or route that it comes through, as a sentence names it. */
+  readonly route?: string;
   /** Only one of the ports is needed, and the files do not say which. */
   readonly anyPort?: boolean;
   /** The ports that it is known to use. The others only make it dependable, so closing them is no alarm. */

@@ -1,6 +1,7 @@
 import { addedLabels, Labels, writtenLabels, type LabelMap } from '../kubernetes/labels';
 import { isPort, protocolOf, type Protocol } from '../kubernetes/ports';
 import { readLabelSelector, selectorOf, type Selector } from '../kubernetes/selector';
+import type { Doubt } from '../manifests/doubt';
 import type { Field } from '../manifests/field';
 import type { Resource } from '../manifests/resource';
 import { dropUnknown, type Unknown } from '../manifests/unknown';
@@ -17,6 +18,18 @@ export interface Service {
   /** Its name resolves to the pods themselves, so callers may use any port and none is translated. */
   readonly headless: boolean;
   readonly derived: boolean;
+  /** Set if anyone outside the cluster can connect to it. */
+  readonly publication?: Publication | undefined;
+}
+
+export interface Publication {
+  readonly type: 'LoadBalancer' | 'NodePort';
+  /** The field that gives it that type. */
+  readonly cause: Field;
+  /** Policies may see the address of a node in place of the client's. */
+  readonly mayBeMasked: boolean;
+  /** Templates that could yet make it internal, or limit its clients. */
+  readonly doubts: readonly Doubt[];
 }
 
 export interface ServicePort {
@@ -71,10 +84,10 @@ export function derivedService(
   resource: Resource,
   name: string,
   labels: LabelMap,
-  { ports = [], headless = false }: Partial<Pick<Service, 'ports' | 'headless'>> = {},
+  { ports = [], headless = false, publication }: Partial<Pick<Service, 'ports' | 'headless' | 'publication'>> = {},
 ): Service {
   const selector = selectorOf(labels, resource.root.get('metadata', 'name'));
-  return { resource, name, namespace: resource.namespace, selector, ports, headless, derived: true };
+  return { resource, name, namespace: resource.namespace, selector, ports, headless, derived: true, publication };
 }
 
 /** A Service's own labels. Operators label theirs like the pods behind them, and may add more. */

@@ -1,16 +1,24 @@
 import { generatePolicies } from '../generate/generate';
+import { PortSet } from '../kubernetes/ports';
 import { addDocument } from '../manifests/edits/edit';
 import { describeResource, identityOf, nameSpan } from '../manifests/resource';
+import type { PodGroup } from '../model/endpoints';
+import { findEntryByDefault } from '../reachability/query';
+import { STRANGER } from '../reachability/strangers';
 import type { Rule } from './support/rule';
 
 export const jobUnprotected: Rule = {
   id: 'job-unprotected',
   onlyWith: 'pods',
   *check({ resource, prediction: { isJob, pods = [] } }, model) {
-    if (!isJob || !pods[0] || pods.some((group) => model.policiesOn(group).length > 0)) return;
+    const isOpen = (group: PodGroup): boolean =>
+      !findEntryByDefault(model, STRANGER, group, PortSet.ALL).access.sure.isEmpty;
+    if (!isJob || !pods[0] || !pods.every(isOpen)) return;
+    const isSelected = pods.some((group) => model.policiesOn(group).length > 0);
+    const lack = isSelected ? 'isolates the ingress of' : 'selects';
     yield {
       severity: 'hint',
-      message: `No policy selects the pods of ${describeResource(resource)}, so any pod in the cluster can reach them.`,
+      message: `No policy ${lack} the pods of ${describeResource(resource)}, so any pod in the cluster can reach them${isSelected ? ' unless a rule denies it' : ''}.`,
       at: nameSpan(resource),
       about: identityOf(resource),
       restsOnAbsence: true,

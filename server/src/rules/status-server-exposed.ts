@@ -1,17 +1,20 @@
 import { defaultClientFlows } from '../generate/default-clients';
 import { PortSet } from '../kubernetes/ports';
-import { isPositive, matches, readSelector, type Requirement, type Selector } from '../kubernetes/selector';
+import { isPositive, matches, readSelector } from '../kubernetes/selector';
 import type { Fix } from '../manifests/edits/edit';
 import { Field } from '../manifests/field';
 import { derivedNode } from '../manifests/nodes';
 import { describeResource, nameSpan } from '../manifests/resource';
-import { type Listener, type PodGroup } from '../model/endpoints';
+import { isPodGroup, type Endpoint, type Listener, type PodGroup } from '../model/endpoints';
 import { describeListener } from '../model/listeners';
 import type { Model } from '../model/model';
-import { allowingRules, describePolicy, podsPeersOf, type Peer } from '../policy/policy';
+import { describePolicy, podsPeersOf, takesAllPods, type Peer } from '../policy/policy';
 import { specOf, type PeerSpec } from '../policy/specs';
+import { findAdmissions, type Admission } from '../reachability/query';
+import { STRANGER } from '../reachability/strangers';
+import { groupBy, isDefined, unique } from '../util/collections';
 import { capitalised } from '../util/words';
-import { opensPort, restrictingFixes, spanOf, type Opening } from './support/restrict';
+import { restrictingFixes, spanOf, type Opening } from './support/restrict';
 import type { Report, Rule } from './support/rule';
 
 interface Server {
@@ -26,64 +29,45 @@ export const statusServerExposed: Rule = {
     pods.flatMap((group) =>
       group.listeners
         .filter(({ purpose }) => purpose === 'status')
-        .flatMap((listener) =>
-          openingsOf({ group, listener }, model).map((each) => reportOn(each, { group, listener }, model)),
-        ),
+        .flatMap((listener) => {
+          const server = { group, listener };
+          const byRule = groupBy(findOthersAdmitted(server, model), ({ rule }) => rule);
+          return Array.from(byRule.values(), (admissions) => reportOn(admissions, server, model));
+        }),
     ),
 };
 
-function openingsOf(server: Server, model: Model): Opening[] {
+function findOthersAdmitted({ group, listener }: Server, model: Model): Admission[] {
+  const users = (listener.admitAs ?? []).map((spec) =>
+    readSelector(Field.root(derivedNode(spec.podSelector ?? {}, group.resource.root.span))),
+  );
+  const isWanted = (caller: Endpoint): boolean => {
+    if (caller.kind === 'address') return true;
+    // Labels that match nothing here may well be those of jobs that are never in git.
+    if (!isPodGroup(caller)) return caller.labels.all.length === 0;
+    const isJob = model.predictionOf(caller.resource)?.isJob === true;
+    return caller !== group && !isJob && users.every((selector) => matches(selector, caller.labels) === 'no');
+  };
+  // A peer that takes whole namespaces is too wide whatever they hold.
+  const knownCallers = (peer: Peer): PodGroup[] =>
+    peer.kind === 'pods' && !takesAllPods(peer) ? model.podsSelected(peer) : [];
+  return findAdmissions(model, { pods: group, ports: PortSet.of(listener.port), isWanted, knownCallers });
+}
+
+function reportOn(admissions: readonly [Admission, ...Admission[]], server: Server, model: Model): Report {
   const { group, listener } = server;
-  const policies = model.policiesOn(group).filter(({ doubt }) => !doubt);
-  return policies.flatMap((policy) =>
-    allowingRules(policy, 'ingress')
-      .filter((rule) => opensPort(rule, group, listener.port))
-      .flatMap((rule) => {
-        const widePeers = rule.peers.filter((peer) => admitsOthers(peer, server, model));
-        const isWide = rule.peers.length === 0 || widePeers.length > 0;
-        return isWide ? [{ policy, rule, widePeers, ports: PortSet.of(listener.port) }] : [];
-      }),
-  );
-}
-
-function admitsOthers(peer: Peer, server: Server, model: Model): boolean {
-  if (peer.kind !== 'pods') return peer.kind === 'addresses';
-  const { podSelector } = peer;
-  if (podSelector?.requirements.some(({ operator }) => !operator)) return false;
-  if (!podSelector?.requirements.some(isPositive)) return true;
-  const users = (server.listener.admitAs ?? []).map((spec) =>
-    readSelector(Field.root(derivedNode(spec.podSelector ?? {}, peer.field.span))),
-  );
-  if (users.some(({ requirements }) => requirements.every((wanted) => implies(podSelector, wanted)))) return false;
-  // Labels that match nothing here may well be those of jobs that are never in git.
-  return model
-    .podsSelected(peer)
-    .filter((group) => group !== server.group && matches(podSelector, group.labels) === 'yes')
-    .some(
-      (group) =>
-        !model.predictionOf(group.resource)?.isJob &&
-        users.every((selector) => matches(selector, group.labels) === 'no'),
-    );
-}
-
-function implies({ requirements }: Selector, wanted: Requirement): boolean {
-  return requirements.some(
-    (given) =>
-      given.key === wanted.key &&
-      (wanted.operator === 'Exists'
-        ? isPositive(given)
-        : given.operator === wanted.operator && given.values.every((value) => wanted.values.includes(value))),
-  );
-}
-
-function reportOn(opening: Opening, server: Server, model: Model): Report {
-  const { group, listener } = server;
-  const who = opening.widePeers.length > 0 ? 'more than the pods of jobs' : 'every pod and every address';
+  const { policy, rule, access, doubts } = admissions.find((each) => !each.access.sure.isEmpty) ?? admissions[0];
+  const widePeers = unique(admissions.map(({ peer }) => peer).filter(isDefined));
+  const opening = { policy, rule, widePeers, ports: PortSet.of(listener.port) };
+  const isOpenToAll = widePeers.length === 0 && admissions.some(({ caller }) => caller === STRANGER);
+  const who = isOpenToAll ? 'every pod and every address' : 'more than the pods of jobs';
+  const isSure = !access.sure.isEmpty;
   return {
-    severity: !listener.dormant && model.governs(opening.policy, group) === 'yes' ? 'warning' : 'info',
-    message: `${capitalised(describePolicy(opening.policy))} opens ${describeListener(listener)} to ${who}. Only jobs report there, and others could flood ${describeResource(group.resource)} with requests.`,
+    severity: !listener.dormant && (isSure || doubts.length > 0) ? 'warning' : 'info',
+    message: `${capitalised(describePolicy(policy))} ${isSure ? 'opens' : 'may open'} ${describeListener(listener)} to ${who}. Only jobs report there, and others could flood ${describeResource(group.resource)} with requests.`,
     at: spanOf(opening, group),
     about: String(listener.port),
+    doubts,
     exposed: { pods: group, isIsolated: true },
     related: [{ at: nameSpan(group.resource), message: `Its pods listen on port ${listener.port}.` }],
     fixes: () => restrictToJobs(opening, server, model),

@@ -12,7 +12,7 @@ import {
   template,
   yaml,
 } from '../../support/manifests';
-import { demoWith, rayJob, rayService } from '../../support/ray';
+import { demoWith, head, rayJob, rayService } from '../../support/ray';
 import { analyse } from '../../support/workspace';
 
 const DEMO = { 'ray.io/cluster': 'demo' };
@@ -77,11 +77,126 @@ describe('unauthenticated-port-exposed', () => {
     expect(severities(rayCluster('a'), rayCluster('b'), policy('all', {}, { ingress: [{}] }))).toEqual(['warning']);
   });
 
-  test('is a note when an admin policy may close the port again', () => {
-    const admin = object('policy.networking.k8s.io/v1alpha1', 'AdminNetworkPolicy', 'deny', {
-      spec: { priority: 1, subject: { namespaces: {} }, ingress: [{ action: 'Deny', from: [{ namespaces: {} }] }] },
+  describe('asks the evaluator', () => {
+    const admin = (action: string, namespaces: object = {}, subject: object = {}) =>
+      object('policy.networking.k8s.io/v1alpha1', 'AdminNetworkPolicy', 'admin', {
+        spec: { priority: 1, subject: { namespaces: subject }, ingress: [{ action, from: [{ namespaces }] }] },
+      });
+    const wide = isolated({ from: [{ namespaceSelector: {} }] });
+
+    test('so a deny that closes the port again leaves nothing to report', () => {
+      expect(severities(rayCluster('demo'), wide, admin('Deny'))).toEqual([]);
+      expect(severities(rayCluster('demo'), wide, admin('Deny', { matchLabels: { tier: 'guest' } }))).toEqual([
+        'warning',
+      ]);
     });
-    expect(severities(rayCluster('demo'), isolated({ from: [{ namespaceSelector: {} }] }), admin)).toEqual(['info']);
+
+    test('so a deny that may not apply lowers it, and says why', () => {
+      const { severity, message } = analyse([
+        rayCluster('demo'),
+        wide,
+        admin('Deny', {}, { matchLabels: { a: 'b' } }),
+      ]).finding(RULE);
+      expect(severity).toBe('info');
+      expect(message).toContain('No file shows the labels of namespace "ml".');
+    });
+
+    test('so an admin policy opens what a NetworkPolicy closes, and a baseline policy does not', () => {
+      expect(analyse([rayCluster('demo'), isolated(), admin('Allow')]).finding(RULE).message).toMatch(
+        /^AdminNetworkPolicy/,
+      );
+      const baseline = { ...admin('Allow'), kind: 'BaselineAdminNetworkPolicy' };
+      expect(severities(rayCluster('demo'), isolated(), baseline)).toEqual([]);
+    });
+
+    test('so a kind that is not evaluated gives a note', () => {
+      const spec = { appliedTo: [{ podSelector: {} }], ingress: [{ action: 'Allow' }] };
+      const antrea = object('crd.antrea.io/v1beta1', 'ClusterNetworkPolicy', 'open', { spec });
+      expect(severities(rayCluster('demo'), isolated(), antrea)).toEqual(['info']);
+    });
+
+    test('about each rule, though an earlier one lets everyone in', () => {
+      const rules = [{ ports: tcp(8265) }, { from: [{ namespaceSelector: {} }], ports: tcp(8265) }];
+      expect(severities(rayCluster('demo'), isolated(...rules))).toEqual(['warning', 'warning']);
+    });
+
+    test.each([
+      [
+        { namespaceSelector: { matchExpressions: [{ key: 'tier', operator: 'NotIn', values: ['guest'] }] } },
+        ['warning'],
+      ],
+      [{ ipBlock: { cidr: '128.0.0.0/1' } }, ['warning']],
+      [{ namespaceSelector: { matchLabels: { tier: 'trusted' } } }, []],
+      [{ ipBlock: { cidr: '${OFFICE}' } }, []],
+    ])('about the peer %j', (peer, expected) => {
+      expect(severities(rayCluster('demo'), isolated({ from: [peer] }))).toEqual(expected);
+    });
+
+    test('about a head that the policies of its job leave out', () => {
+      const workers = policy('w', { 'ray.io/node-type': 'worker' }, { ingress: [{ from: [pods(DEMO)] }] });
+      expect(severities(rayCluster('demo'), workers)).toEqual(['info']);
+      expect(severities(rayCluster('demo'))).toEqual([]);
+    });
+  });
+
+  describe('a published port', () => {
+    const service = (spec: object = {}, annotations?: object) => {
+      const selector = { ...DEMO, 'ray.io/node-type': 'head' };
+      const plain = object('v1', 'Service', 'dash', {
+        spec: { type: 'LoadBalancer', selector, ports: [{ port: 80, targetPort: 8265 }], ...spec },
+      });
+      return { ...plain, metadata: { ...plain.metadata, annotations } };
+    };
+    const AWS = 'service.beta.kubernetes.io/aws-load-balancer';
+
+    test.each([
+      [{}, undefined, ['warning']],
+      [{ type: 'NodePort' }, undefined, ['warning']],
+      [{ loadBalancerSourceRanges: ['0.0.0.0/0'] }, undefined, ['warning']],
+      [{}, { [`${AWS}-internal`]: 'false' }, ['warning']],
+      [{}, { [`${AWS}-type`]: 'external', [`${AWS}-scheme`]: 'internet-facing' }, ['warning']],
+      [{}, { 'external-dns.alpha.kubernetes.io/internal-hostname': 'ray.example.com' }, ['warning']],
+      [{ loadBalancerSourceRanges: ['${OFFICE}'] }, undefined, ['info']],
+      [{}, { [`${AWS}-scheme`]: '${SCHEME}' }, ['info']],
+      [{ type: 'ClusterIP' }, undefined, []],
+      [{ ports: [{ port: 8080 }] }, undefined, []],
+      [{ loadBalancerSourceRanges: ['203.0.113.0/24'] }, undefined, []],
+      [{ loadBalancerIP: '10.1.2.3' }, undefined, []],
+      [{}, { 'service.beta.kubernetes.io/load-balancer-source-ranges': '10.0.0.0/8, 192.168.0.0/16' }, []],
+      [{}, { [`${AWS}-type`]: 'external' }, []],
+      [{}, { [`${AWS}-scheme`]: 'internal' }, []],
+      [{}, { 'networking.gke.io/load-balancer-type': 'Internal' }, []],
+      [{}, { 'service.beta.kubernetes.io/azure-load-balancer-internal': 'true' }, []],
+    ])('of a Service with %j and the annotations %j is %j', (spec, annotations, expected) => {
+      expect(severities(rayCluster('demo'), service(spec, annotations))).toEqual(expected);
+    });
+
+    test('is no finding behind authentication or a policy, and one finding behind a rule for all', () => {
+      expect(severities(demoWith({}, { authOptions: { mode: 'token' } }), service())).toEqual([]);
+      expect(severities(rayCluster('demo'), isolated(), service())).toEqual([]);
+      expect(severities(rayCluster('demo'), isolated({ ports: tcp(8265) }), service())).toEqual(['warning']);
+    });
+
+    test('is found on the Service that KubeRay creates', () => {
+      const cluster = (serviceType: string, spec: object = {}) =>
+        rayJob('etl', {}, { ...head({}, { serviceType }), ...spec });
+      expect(severities(cluster('NodePort'))).toEqual(['warning']);
+      expect(analyse([cluster('LoadBalancer')]).finding(RULE).marked).toBe('LoadBalancer');
+      const headServiceAnnotations = { 'networking.gke.io/load-balancer-type': 'Internal' };
+      expect(severities(cluster('LoadBalancer', { headServiceAnnotations }))).toEqual([]);
+    });
+
+    test('is a note behind an Ingress, unless a policy keeps the proxy out', () => {
+      const cluster = rayCluster('demo', head({}, { enableIngress: true }));
+      expect(severities(cluster)).toEqual(['info']);
+      expect(severities(cluster, isolated())).toEqual([]);
+    });
+
+    test('follows an edit of the Service', () => {
+      const analysed = analyse({ 'ray.yaml': rayCluster('demo'), 'service.yaml': service() });
+      expect(analysed.findings()).toEqual([`warning ${RULE}`]);
+      expect(analysed.write('service.yaml', service({ type: 'ClusterIP' })).findings()).toEqual([]);
+    });
   });
 
   test.each([
@@ -204,6 +319,11 @@ describe('job-unprotected', () => {
     analysed.fix('job-unprotected');
     expect(analysed.reach('pod:ml', 'ml/RayJob/etl/head', 8265)).toBe('denied');
     expect(analysed.reach('ml/RayJob/etl/submitter', 'ml/RayJob/etl/head', 8265)).toBe('allowed');
+  });
+
+  test('stays for a job whose policies only restrict its egress', () => {
+    const egressOnly = policy('p', {}, { policyTypes: ['Egress'], egress: [{}] });
+    expect(analyse([rayCluster('demo'), egressOnly]).findings('hint')).toEqual(['hint job-unprotected']);
   });
 
   test('is quiet for a job that a policy selects, and for other workloads', () => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { deployment, inNamespace, pods, policy, tcp } from '../../support/manifests';
+import { deployment, inNamespace, object, pods, policy, tcp } from '../../support/manifests';
 import { analyse } from '../../support/workspace';
 
 const RULE = 'status-server-exposed';
@@ -32,6 +32,16 @@ test.each([
       .findings()
       .includes(`warning ${RULE}`),
   ).toBe(isReported);
+});
+
+test.each([
+  ['Allow', { from: [JOB_PODS] }, true],
+  ['Deny', { from: [{ namespaceSelector: {} }] }, false],
+])('an admin policy with %s for every namespace decides first', (action, rule, isReported) => {
+  const admin = object('policy.networking.k8s.io/v1alpha1', 'AdminNetworkPolicy', 'admin', {
+    spec: { priority: 1, subject: { namespaces: {} }, ingress: [{ action, from: [{ namespaces: {} }] }] },
+  });
+  expect(admitting(rule).write('admin.yaml', admin).findings().includes(`warning ${RULE}`)).toBe(isReported);
 });
 
 test('a server whose gate is off gets a note', () => {

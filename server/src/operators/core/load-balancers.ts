@@ -8,17 +8,23 @@ import { address, NODES } from '../../model/platform';
 import type { Service } from '../../model/services';
 import type { Adapter } from '../system';
 import { awaitsOutsiders, exposedBackends, exposureNeed } from './exposure';
+import { readPublication } from './publication';
 
 const MASKING = '\nNodes put their own address on it, so only loadBalancerSourceRanges can limit its clients.';
 
-/** Adds the flows from outside to what an adapter predicts for a Service. */
+/** Adds the flows from outside, and whether anyone may send them, to what an adapter predicts for a Service. */
 export function withLoadBalancer(adapter: Adapter): Adapter {
   return (resource, context) => {
     const prediction = adapter(resource, context);
     const { services = [], flows } = prediction;
     const outside = (model: Model): Flow[] =>
       services.flatMap((service) => loadBalancerFlows(service, resource.root.get('spec'), model));
-    return { ...prediction, flows: (model) => [...(flows?.(model) ?? []), ...outside(model)] };
+    const publication = readPublication(resource, resource.root);
+    return {
+      ...prediction,
+      services: publication ? services.map((service) => ({ ...service, publication })) : services,
+      flows: (model) => [...(flows?.(model) ?? []), ...outside(model)],
+    };
   };
 }
 

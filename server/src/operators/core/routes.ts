@@ -22,7 +22,7 @@ export function routedFlows(entrance: Entrance, service: Service, port: ServiceP
     return callers.map((from) => {
       const alternatives = [...callers, ...others].filter((other) => other !== from);
       const connections = alternatives.map((other) => ({ from: other, to, ports }));
-      return { from, to, ports, need, resource, evidence, admitAs, alternatives: connections };
+      return { from, to, ports, need, resource, evidence, route: id, admitAs, alternatives: connections };
     });
   });
 }

@@ -13,6 +13,7 @@ import {
 } from '../../model/services';
 import type { Entrance } from '../core/ingress-controllers';
 import { loadBalancerFlows } from '../core/load-balancers';
+import { readPublication } from '../core/publication';
 import { routedFlows } from '../core/routes';
 import { defaultLabels } from './pods';
 import { headServicePorts } from './ports';
@@ -42,6 +43,12 @@ export function clusterServices(cluster: Cluster, owner: string | undefined): Cl
   const shape = {
     ports: [...readServicePorts(custom.get('spec', 'ports')), ...headServicePorts(cluster)],
     headless: isHeadless(cluster),
+    publication: readPublication(
+      resource,
+      custom,
+      node.field.get('serviceType'),
+      node.field.parent?.get('headServiceAnnotations'),
+    ),
   };
   const renamed = node.field.get('template', 'metadata', 'labels', NAME_LABEL).text();
   const head = derivedService(

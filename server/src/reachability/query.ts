@@ -1,0 +1,96 @@
+/** Who could reach some pods on some ports, including pods that do not exist yet. */
+import type { PortSet } from '../kubernetes/ports';
+import type { Doubt } from '../manifests/doubt';
+import type { Endpoint, Pods } from '../model/endpoints';
+import type { Model } from '../model/model';
+import { allowingRules, type Peer, type Policy, type PolicyRule } from '../policy/policy';
+import { both, CLOSED, type Access } from './access';
+import { decide } from './decide';
+import { findDoubts, findSideDoubts } from './doubts';
+import { gatesOf, leavesOpen, sideAccess } from './evaluate';
+import { matchPeer, matchPorts, type Gate } from './matching';
+import { imagineCallers } from './strangers';
+
+export interface Question {
+  readonly pods: Pods;
+  readonly ports: PortSet;
+  /** Leaves out the callers that do not matter, before any is evaluated. */
+  readonly isWanted: (caller: Endpoint) => boolean;
+  /** Pods of the workspace to try against a peer, besides the imagined ones. */
+  readonly knownCallers?: (peer: Peer) => readonly Endpoint[];
+}
+
+/** How far one caller gets. */
+export interface Entry {
+  readonly caller: Endpoint;
+  /** Among the ports in question. */
+  readonly access: Access;
+  /** Why some of them are only possible. */
+  readonly doubts: readonly Doubt[];
+}
+
+/** A rule that names a caller and lets it in, whether or not another rule does too. */
+export interface Admission extends Entry {
+  readonly policy: Policy;
+  readonly rule: PolicyRule;
+  /** Undefined for a rule that has no peers. */
+  readonly peer: Peer | undefined;
+}
+
+/** A peer or a port that cannot be read is no evidence of who gets in, so it admits nobody here. */
+export function findAdmissions(model: Model, question: Question): Admission[] {
+  const { pods, ports, isWanted, knownCallers } = question;
+  const policies = model.policiesOn(pods);
+  const gateFor = (other: Endpoint): Gate => ({ model, direction: 'ingress', subject: pods, other, policies });
+  return policies.flatMap((policy) =>
+    allowingRules(policy, 'ingress').flatMap((rule) => {
+      const named = matchPorts(gateFor(pods), rule).sure.intersect(ports);
+      if (named.isEmpty) return [];
+      return (rule.peers.length > 0 ? rule.peers : [undefined]).flatMap((peer) =>
+        [...imagineCallers(peer, pods, policies), ...((peer && knownCallers?.(peer)) ?? [])]
+          .filter((caller) => isWanted(caller) && (!peer || matchPeer(gateFor(caller), peer) === 'yes'))
+          .map((caller) => ({ policy, rule, peer, ...enterBy(policy, rule, gateFor(caller), named) }))
+          .filter(({ access }) => !access.possible.isEmpty),
+      );
+    }),
+  );
+}
+
+/** Whatever lets the caller in, be that a rule or the lack of any policy. */
+export function findEntry(model: Model, caller: Endpoint, pods: Pods, ports: PortSet): Entry {
+  return enterThrough(gatesOf(model, caller, pods, 'ingress'), caller, ports);
+}
+
+/** The same for the ports on which it would get in with no rule to allow it, because nothing isolates the pods. */
+export function findEntryByDefault(model: Model, caller: Endpoint, pods: Pods, ports: PortSet): Entry {
+  const gates = gatesOf(model, caller, pods, 'ingress').map((gate) => keepAllowing(gate, undefined));
+  return enterThrough(gates, caller, ports);
+}
+
+function enterThrough(gates: readonly Gate[], caller: Endpoint, ports: PortSet): Entry {
+  const access = both(sideAccess(gates), { sure: ports, possible: ports });
+  return { caller, access, doubts: access.sure.covers(access.possible) ? [] : findSideDoubts(gates, ports) };
+}
+
+function enterBy(policy: Policy, rule: PolicyRule, { model, subject, other }: Gate, ports: PortSet): Entry {
+  const gates = gatesOf(model, other, subject, 'ingress');
+  const own = gates.find(({ policies }) => policies.includes(policy));
+  const alone = own && keepAllowing(own, rule);
+  const step = alone && decide(alone).steps.find((each) => each.rule === rule);
+  const whole = enterThrough(gates, other, ports);
+  const access = both(step?.ports ?? CLOSED, whole.access);
+  if (!alone || access.sure.covers(access.possible)) return { caller: other, access, doubts: [] };
+  const doubts = policy.doubt ? [policy.doubt] : findDoubts(alone, ports);
+  return { caller: other, access, doubts: doubts.length > 0 ? doubts : whole.doubts };
+}
+
+/** The gate without its rules that allow, except for one. The first rule that matches would hide the others. */
+function keepAllowing(gate: Gate, kept: PolicyRule | undefined): Gate {
+  if (leavesOpen(gate.policies, 'ingress')) return gate;
+  const policies = gate.policies.map((policy) => {
+    const { ingress } = policy;
+    const rules = ingress?.rules.filter((rule) => rule === kept || rule.action !== 'allow') ?? [];
+    return ingress ? { ...policy, ingress: { ...ingress, rules } } : policy;
+  });
+  return { ...gate, policies };
+}

@@ -1,0 +1,96 @@
+/** The ends that a peer of a rule would take in, and that no file need show. */
+import { isPositive, type Requirement, type Selector } from '../kubernetes/selector';
+import type { Field } from '../manifests/field';
+import type { Address, Endpoint, Pods } from '../model/endpoints';
+import type { Condition, Holder } from '../policy/condition';
+import { podsPeersOf, type Peer, type PodQuery, type Policy } from '../policy/policy';
+import { ELSEWHERE, imagineAddresses, imaginePod, imagineSelected } from './witnesses';
+
+/** A pod with no labels, in a namespace that has none either and that no policy names. */
+export const [STRANGER] = imagineSelected({});
+
+/** Alternatives multiply, so those of a long condition are cut short. */
+const MOST_CHOICES = 16;
+/** The public internet is written as a few ranges this large, where a dialect has no exceptions. */
+const WIDE_RANGE = /\/[0-3]$/;
+
+/** Requirements that together meet a condition. */
+type Choice = readonly { readonly of: Holder; readonly requirement: Requirement }[];
+
+/** Every pod group that a policy selects asks about the same peers. */
+const IMAGINED = new WeakMap<Peer, readonly Pods[]>();
+
+/**
+ * Candidates, of which the peer may still rule some out.
+ * @param peer Undefined for a rule that has none.
+ * @param policies All that are on the pods, whose ranges tell addresses apart.
+ */
+export function imagineCallers(peer: Peer | undefined, pods: Pods, policies: readonly Policy[]): readonly Endpoint[] {
+  if (!peer) return [STRANGER, imaginePod(pods.namespace), ...imagineAddresses(policies)];
+  const parts = podsPeersOf([peer]);
+  if (parts.length === 0) return peer.kind === 'addresses' || peer.kind === 'party' ? imagineAddresses(policies) : [];
+  const imagined = IMAGINED.get(peer) ?? imagineMatching(parts);
+  IMAGINED.set(peer, imagined);
+  return imagined;
+}
+
+/** For each way to meet all of some queries, the pod that has no more labels than it takes. */
+export function imagineMatching(queries: readonly PodQuery[]): Pods[] {
+  const field = queries[0]?.resource.root;
+  if (!field) return [];
+  const home = queries.map(({ scope }) => scope).find((scope) => typeof scope === 'string');
+  const plain = queries.flatMap(({ podSelector, scope }): Choice => [
+    ...(podSelector?.requirements ?? []).map((requirement) => ({ of: 'pod' as const, requirement })),
+    ...(typeof scope === 'object' ? scope.requirements : []).map((requirement) => ({
+      of: 'namespace' as const,
+      requirement,
+    })),
+  ]);
+  const conditions = queries.flatMap(({ condition }) => condition ?? []);
+  return findChoices({ test: 'all', parts: conditions }, true, field).map((choice) => {
+    const selectorOf = (holder: Holder): Selector => ({
+      requirements: [...plain, ...choice].flatMap(({ of, requirement }) => (of === holder ? requirement : [])),
+      field,
+    });
+    return imagineSelected({ podSelector: selectorOf('pod'), scope: home ?? selectorOf('namespace') })[0];
+  });
+}
+
+/** Whether it stands for pods of any namespace, whatever that is named or labelled. */
+export function isInAnyNamespace({ namespace, namespaceLabels }: Pods): boolean {
+  return namespace === ELSEWHERE && namespaceLabels?.all.length === 1;
+}
+
+/** Whether an imagined address stands for the internet at large, and not for a range that someone chose. */
+export function isAnyAddress({ ranges }: Address): boolean {
+  return ranges.every(({ text }) => WIDE_RANGE.test(text));
+}
+
+/** @param isMet False for the choices that fail it. */
+function findChoices(condition: Condition, isMet: boolean, field: Field): Choice[] {
+  switch (condition.test) {
+    case 'not':
+      return findChoices(condition.part, !isMet, field);
+    case 'all':
+    case 'any': {
+      const parts = condition.parts.map((part) => findChoices(part, isMet, field));
+      if ((condition.test === 'any') === isMet) return parts.flat().slice(0, MOST_CHOICES);
+      return parts.reduce(
+        (sofar, part) => sofar.flatMap((left) => part.map((right) => [...left, ...right])).slice(0, MOST_CHOICES),
+        [[]],
+      );
+    }
+    case 'label': {
+      const { of, requirement } = condition;
+      // Having no label is enough for whatever asks for one to be absent.
+      if (isPositive(requirement) !== isMet) return [[]];
+      return [[{ of, requirement: { ...requirement, operator: requirement.values.length > 0 ? 'In' : 'Exists' } }]];
+    }
+    case 'unknown':
+      return [[]];
+    default: {
+      const { of, key, value } = condition;
+      return [isMet ? [{ of, requirement: { key, operator: 'In', values: [value], field } }] : []];
+    }
+  }
+}
