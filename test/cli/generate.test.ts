@@ -192,3 +192,20 @@ describeWithPrograms('--write in a chart', ['helm'], () => {
     expect(generate('--write').stdout).toBe('RayCluster "demo": up to date\n');
   });
 });
+
+test.each(['.', 'base'])('saves nothing that would stop an overlay from building, when %s is named', (named) => {
+  const patch = JSON.stringify([{ op: 'add', path: '/spec/egress/-', value: {} }]);
+  const folder = temporaryFolder({
+    'base/kustomization.yaml': 'resources: [ray.yaml]\n',
+    'base/ray.yaml': yaml(rayCluster('demo')),
+    'prod/kustomization.yaml': yaml({
+      resources: ['../base'],
+      patches: [{ target: { kind: 'NetworkPolicy' }, patch }],
+    }),
+  });
+  expect(jobnet(folder, ['generate', named, '--write'])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('prod would no longer build'),
+  });
+  expect(readdirSync(path.join(folder, 'base')).sort()).toEqual(['kustomization.yaml', 'ray.yaml']);
+});

@@ -1,6 +1,8 @@
 import { posix } from 'node:path';
+import type { Environment } from '../analysis/environment';
 import { isWithin } from '../analysis/files';
 import { realPath } from '../sources/disk';
+import { loadOverlays } from '../sources/load';
 import { workspacePath } from '../sources/paths';
 import { writeTogether, type FileChange } from '../sources/write';
 import { STANDARD_INPUT_NAME, type Input } from './input';
@@ -49,4 +51,10 @@ export class Changes {
       .map(([path, before]) => ({ path, before, after: this.input.workspace.file(path)?.text ?? before }))
       .filter(({ before, after }) => before !== after);
   }
+}
+
+/** A change to a base has to hold under its overlays, also if only the base was named. */
+export function loadUnnamedOverlays({ workspace, paths }: Input): Environment[] {
+  const home = workspacePath('.');
+  return paths.includes(home) ? [] : loadOverlays(workspace, home);
 }

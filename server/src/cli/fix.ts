@@ -3,10 +3,8 @@ import type { Finding } from '../analysis/findings';
 import { fixAll, type UnfixedFinding } from '../analysis/fixes/fix-all';
 import { RULE_IDS } from '../config/rule-ids';
 import { atLeast } from '../config/severity';
-import { loadOverlays } from '../sources/load';
-import { workspacePath } from '../sources/paths';
 import { closestTypo, plural } from '../util/words';
-import { Changes } from './changes';
+import { Changes, loadUnnamedOverlays } from './changes';
 import { holdsIn } from './check';
 import { commandWithInput, repeated, withInput, type Input, type InputOptions } from './input';
 import { describePlace, printLines } from './output';
@@ -39,9 +37,7 @@ function parseRule(id: string, earlier?: readonly string[]): string[] {
 function fix(input: Input, options: FixOptions): void {
   const { workspace } = input;
   const named = new Set([...workspace.paths(), ...workspace.findings().map(({ at }) => at.file.path)]);
-  // A fix of a base has to hold under its overlays, also if only the base was named.
-  const home = workspacePath('.');
-  const overlays = input.paths.includes(home) ? [] : loadOverlays(workspace, home);
+  const overlays = loadUnnamedOverlays(input);
   const covered = { ...input, environments: [...input.environments, ...overlays] };
   const isWanted = (finding: Finding): boolean =>
     holdsIn(finding, covered) &&

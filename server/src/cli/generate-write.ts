@@ -1,12 +1,14 @@
+import { refusalToSave } from '../analysis/generation/broken-builds';
 import type { Run } from '../analysis/generation/run';
 import { Saver, type Saving } from '../analysis/generation/saving';
 import { editedTexts, splicesFor } from '../analysis/splices';
 import type { Workspace } from '../analysis/workspace';
 import { distinctEdits } from '../generate/policy-value';
+import { describeNamespace } from '../generate/scopes';
 import type { Edit } from '../manifests/edits/edit';
 import { visibleSpan } from '../manifests/source-file';
 import { loadFile, readRegularFile } from '../sources/disk';
-import { Changes } from './changes';
+import { Changes, loadUnnamedOverlays } from './changes';
 import { printNotes } from './generate-notes';
 import type { Input } from './input';
 import { EXIT, printLines, shownPath, warn } from './output';
@@ -63,10 +65,13 @@ export function writePolicies(input: Input, run: Run, options: WriteOptions): vo
   const changes = new Changes(input);
   for (const path of texts.keys()) if (!workspace.file(path)) loadFile(workspace, path);
   if (![...texts.keys()].every((path) => changes.admit(path))) throw new Error('nothing was written');
+  loadUnnamedOverlays(input);
+  const refusal = refusalToSave(workspace, texts);
+  if (refusal !== undefined) throw new Error(refusal);
   for (const [path, text] of texts) workspace.setFile(path, text);
   if (options.dryRun) return changes.printDiff();
   changes.write();
-  printLines(accepted.flatMap(describeSaving));
+  printLines(accepted.flatMap((saving) => describeSaving(saving, accepted)));
 }
 
 function refuse({ path, before = '', after, edits, outcome }: Saving, workspace: Workspace): void {
@@ -91,8 +96,11 @@ function withEdits(
   return new Map([...texts, ...edited]);
 }
 
-function describeSaving({ path, before, after, steps, outcome }: Saving): string[] {
-  const { title } = outcome.scope;
+function describeSaving({ path, before, after, steps, outcome: { scope } }: Saving, all: readonly Saving[]): string[] {
+  const isAmbiguous = all.some(
+    ({ outcome: { scope: other } }) => other.title === scope.title && other.namespace !== scope.namespace,
+  );
+  const title = isAmbiguous ? `${scope.title} in ${describeNamespace(scope.namespace)}` : scope.title;
   const verb = before === undefined ? 'create' : 'update';
   const done = [...(after === (before ?? '') ? [] : [`${verb} ${shownPath(path)}`]), ...steps];
   return done.length > 0 ? [`${title}:`, ...done.map((step) => `  ${step}`)] : [`${title}: up to date`];

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { withoutCredentials } from '../../../server/src/operators/core/named-hosts';
 import { hideUrlCredentials } from '../../../server/src/util/url-credentials';
 
 /** What stands between « and » is to be hidden. */
@@ -44,4 +45,12 @@ test.each([
   ['https://hooks.slack.com/services/T0/B0/token', 'https://hooks.slack.com/services/***'],
 ])('hides the whole of an odd password in %s', (text, shown) => {
   expect(hideUrlCredentials(text)).toBe(shown);
+});
+
+test.each([
+  ['postgres://first.last:12/ab@db.example.com/x', 'postgres://db.example.com/x'],
+  ['s3://KEY:pa/ss@bucket/key', 's3://bucket/key'],
+  ['https://git.example.com:8443/org/repo@v1', 'https://git.example.com:8443/org/repo@v1'],
+])('takes no part of a credential in %s for the host', (url, kept) => {
+  expect(withoutCredentials(url)).toBe(kept);
 });

@@ -52,19 +52,17 @@ export class Saver {
     this.byStem = groupBy(run.targets, (target) => scopeOf(target).stem);
   }
 
-  /** @param savedAs The file that the policies are in already, whatever it holds. */
-  plan(target: AnyTarget, savedAs?: string): Saving {
+  plan(target: AnyTarget): Saving {
     const placement = this.placer.place(target);
     const { outcome, isTemplate } = placement;
     const printed = printPolicies(outcome.policies);
     const yaml = isTemplate ? printed.replaceAll('{{', '{{ "{{" }}') : printed;
     const earlier = earlierPolicy(outcome.scope, target.environment.model);
     const earlierPath = earlier && earlier.provenance !== 'cluster' ? pathOf(earlier) : undefined;
-    const file =
-      savedAs === undefined ? this.fileFor(target, yaml, earlierPath) : { path: savedAs, before: yaml, after: yaml };
+    const file = this.fileFor(target, yaml, earlierPath);
 
     // Policies that were moved away from the job are taken to be deployed from where they are.
-    const isMoved = savedAs === undefined && posix.dirname(file.path) !== placement.folder;
+    const isMoved = posix.dirname(file.path) !== placement.folder;
     const isDeployed = file.path === earlierPath && (earlier?.provenance === 'kustomize' || isMoved);
     const wanted = [
       { edits: outcome.edits, steps: describeEdits(outcome) },

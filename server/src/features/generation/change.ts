@@ -1,6 +1,7 @@
 /** The policies of a target, and all that they depend on, as one change to the files. It changes none of them. */
 import { posix } from 'node:path';
 import type { ReadFile } from '../../analysis/file-store';
+import { refusalToSave } from '../../analysis/generation/broken-builds';
 import { pathOf } from '../../analysis/generation/placement';
 import { withPolicies } from '../../analysis/generation/policy-file';
 import { Run } from '../../analysis/generation/run';
@@ -50,6 +51,15 @@ export interface GeneratedChange {
 }
 
 export function planChange(request: GenerationRequest): GeneratedChange {
+  const { workspace } = request;
+  const change = planWithAnswers(request);
+  const deployed = change.files.filter(({ path }) => posix.basename(path) !== CONFIG_FILE);
+  const refusal = refusalToSave(workspace, new Map(deployed.map(({ path, after }) => [path, after])));
+  if (refusal !== undefined) throw new Error(refusal);
+  return change;
+}
+
+function planWithAnswers(request: GenerationRequest): GeneratedChange {
   const { workspace, answers = {} } = request;
   const unanswered = planPolicies(request);
   const path = configPathFor(request);

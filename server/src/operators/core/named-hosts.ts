@@ -36,8 +36,11 @@ export function withoutCredentials(url: string): string {
   const parts = rest.split('@');
   const startsWithDomain = (text: string): boolean => /^[\w.-]+\.([a-z]{2,}|\d+\.\d+\.\d+)(:\d+)?([/?#]|$)/i.test(text);
   const [first = ''] = parts;
-  if (first.includes('/') && startsWithDomain(first)) return url;
-  return scheme + (parts.slice(1).findLast(startsWithDomain) ?? parts.at(-1) ?? '');
+  const later = parts.slice(1).findLast(startsWithDomain);
+  // A user with a dot in the name, and a password that starts with digits, look like a host and a port.
+  const mayBeUser = later !== undefined && /^[^/]*:/.test(first);
+  if (first.includes('/') && startsWithDomain(first) && !mayBeUser) return url;
+  return scheme + (later ?? parts.at(-1) ?? '');
 }
 
 function textsBelow(field: Field, setting = '', isEmbedded = false): GivenText[] {
