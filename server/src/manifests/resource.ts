@@ -59,6 +59,10 @@ const CLUSTER_SCOPED = new Set([
   'ValidatingWebhookConfiguration',
 ]);
 
+export function isClusterScoped(kind: string): boolean {
+  return CLUSTER_SCOPED.has(kind);
+}
+
 /** The objects of a document: none if it is not Kubernetes, and several if it is a list. */
 export function resourcesIn(root: Field, options: ResourceOptions): Resource[] {
   const [apiVersion, kind] = [root.get('apiVersion').string(), root.get('kind').string()];
@@ -103,7 +107,7 @@ function expand(root: Field, apiVersion: string, kind: string, options: Resource
       version: interned(version),
       kind: interned(kind),
       name: metadata.get('name').text() ?? (prefix === undefined ? '' : prefix + RANDOM),
-      namespace: CLUSTER_SCOPED.has(kind) ? '' : metadata.get('namespace').text() || options.defaultNamespace,
+      namespace: isClusterScoped(kind) ? '' : metadata.get('namespace').text() || options.defaultNamespace,
       root,
       file: (root.node ?? root.span).file,
       provenance: options.provenance ?? 'file',

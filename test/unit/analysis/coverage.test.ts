@@ -29,6 +29,18 @@ test('what overlays share counts once, also under other names', () => {
   expect(two).toMatchObject({ ...one, environments: 2, gaps: [{ flows: one.uncheckedFlows }] });
 });
 
+test('counting pauses for requests, however large the workspace', () => {
+  const { workspace } = analyse(Array.from({ length: 1000 }, (_, at) => object('v1', 'ConfigMap', `a-${at}`)));
+  expect([...measureCoverage(workspace, workspace.environments())].length).toBeGreaterThanOrEqual(5);
+});
+
+test('a job that is past a limit is one gap, which fails the check', () => {
+  const workerGroupSpecs = Array.from({ length: 101 }, (_, at) => ({ groupName: `g${at}`, template: template() }));
+  expect(coverageOf(analyse([rayCluster('demo', { workerGroupSpecs })])).gaps).toMatchObject([
+    { lostKinds: ['RayCluster'], remedy: expect.stringContaining('exclude: ["/all.yaml"]') },
+  ]);
+});
+
 test('a broken policy is one gap, with the flows that it leaves unchecked', () => {
   const analysed = analyse({ 'ray.yaml': BLOCKED, 'own.yaml': `${yaml(policy('own', {}))}oops: [\n` });
   expect(gapsOf(analysed)).toEqual([expect.stringMatching(/own.yaml .* not valid YAML. That leaves \d+ flows/)]);

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { notesOnUnread, refusalToGenerate } from '../../../server/src/analysis/generation/refusal';
 import { distinctTargets, targetsAmong } from '../../../server/src/analysis/targets';
+import { LIMITS } from '../../../server/src/manifests/limits';
 import { defaultDeny, deployment, object, rayCluster, yaml } from '../../support/manifests';
 import { analyse, ROOT, type Analysed, type Files } from '../../support/workspace';
 
@@ -51,6 +52,11 @@ describe('refuses', () => {
     analysed.workspace.setUnreadable(`${ROOT}/big.yaml`, 'it is larger than 20 MB');
     expect(refusalIn(analysed)).toContain('big.yaml was not analysed: it is larger than 20 MB.');
     expect(refusalIn(analysed.write('.jobnet.yaml', 'rules: { input-skipped: off }'))).toContain('big.yaml');
+  });
+
+  test('a workload that is past a limit', () => {
+    const ports = Array.from({ length: LIMITS.podParts + 1 }, (_, at) => ({ containerPort: at + 1 }));
+    expect(refusalIn(besideJob({ 'a.yaml': deployment('a', { ports }) }))).toContain('Deployment "a" was not analysed');
   });
 
   test('settings that cannot be opened', () => {

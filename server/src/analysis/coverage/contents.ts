@@ -3,6 +3,7 @@ import type { Config } from '../../config/schema';
 import { documentSpans, textOf } from '../../manifests/documents';
 import { ANY } from '../../manifests/placeholders';
 import { mayBeManifest } from '../../manifests/read';
+import { isClusterScoped } from '../../manifests/resource';
 import { isInertKind } from '../../operators/core/unknown-objects';
 import { unique } from '../../util/collections';
 
@@ -25,7 +26,6 @@ export const UNKNOWN_CONTENTS: Contents = {
 };
 export const NO_CONTENTS: Contents = { kinds: [], mayMatter: false, policyNamespaces: [], otherNamespaces: [] };
 
-const NAMESPACED_POLICY = /^(Cilium)?NetworkPolicy$/;
 const POLICY = /NetworkPolicy$/;
 const JOB_OR_WEBHOOK =
   /(Job|JobSet|JobTemplate|TrainingRuntime|SparkApplication|WebhookConfiguration)$|^((Ray|Spark|Dask|MPI)Cluster|RayService|LeaderWorkerSet|AppWrapper)$/;
@@ -71,7 +71,7 @@ function glimpseDocument(text: string): Contents {
   const isSingle = kinds.length === 1 && !isEnvelope;
   const policyNamespaces = kinds
     .filter((kind) => POLICY.test(kind))
-    .map((kind) => (isSingle && NAMESPACED_POLICY.test(kind) ? namespaceIn(text) : ANY));
+    .map((kind) => (isSingle && !isClusterScoped(kind) ? namespaceIn(text) : ANY));
   const otherNamespaces = kinds
     .filter((kind) => !POLICY.test(kind) && kind !== 'ConfigMap' && !isInert(kind))
     .map(() => (isSingle ? (namespaceIn(text) ?? ANY) : ANY));

@@ -5,6 +5,7 @@ import { textOf } from '../../manifests/documents';
 import type { Doubt } from '../../manifests/doubt';
 import { hideQuotedSecrets } from '../../manifests/secrets/shown-text';
 import { positionAt, type SourceFile, type Span } from '../../manifests/source-file';
+import type { Gap } from '../../model/prediction';
 import { CHART_FILE } from '../../rendering/helm/release';
 import { isKustomization } from '../../rendering/kustomize/kustomization';
 import { groupBy, uniqueBy } from '../../util/collections';
@@ -20,13 +21,14 @@ export interface UnreadSource extends Doubt {
   readonly at: Span;
   /**
    * - `file`: it could not be opened, or is past a limit.
-   * - `settings`: the same for `.jobnet.yaml`.
+   * - `pods`: an object or a file has more pods than the limits allow.
+   * - `settings`: `.jobnet.yaml` could not be opened.
    * - `document`: it is not valid YAML.
    * - `failed`: a build or a chart failed.
    * - `pending`: Helm has yet to finish.
    * - `unsupported`: JobNet never reads such a thing, as with a remote base or a plugin.
    */
-  readonly kind: 'file' | 'settings' | 'document' | 'failed' | 'pending' | 'unsupported';
+  readonly kind: 'file' | 'pods' | 'settings' | 'document' | 'failed' | 'pending' | 'unsupported';
   /** The kinds of object that it visibly holds. */
   readonly kinds: readonly string[];
   /** The whole of a document that does not parse. */
@@ -44,6 +46,11 @@ export function* unreadSources(workspace: Workspace, environments: readonly Envi
   }
   for (const state of workspace.faultyFilesIn(environments)) {
     found.push(...describeFile(state, workspace.rootOf(state.file.path)));
+    yield;
+  }
+  for (const { model } of environments) {
+    for (const gap of model.gapsIn(undefined))
+      if (gap.skipped === 'limit') found.push(...describeSkipped(gap, workspace.rootOf(gap.at.file.path)));
     yield;
   }
   // A broken patch is both a failed build and a broken document.
@@ -106,6 +113,13 @@ function describeFile(state: FileState, root: Root): UnreadSource[] {
   });
 }
 
+/** An object, or a whole file, whose pods turn out to be past a limit. */
+function describeSkipped({ cause, at }: Gap, root: Root): UnreadSource[] {
+  if (root.excludes(at.file.path)) return [];
+  const remedy = remedyOrExclusion('Split it into smaller parts', at.file, root);
+  return [{ cause, remedy, at, kind: 'pods', kinds: [] }];
+}
+
 /** @param same One omission, as each environment has it. */
 function* describeOmissions(
   same: readonly [PlacedOmission, ...PlacedOmission[]],
@@ -142,9 +156,9 @@ function* contentsBehind(same: readonly [PlacedOmission, ...PlacedOmission[]], w
   // A kustomization that does not parse has read nothing, so the files beside it stand for what it lists.
   const isListed = (path: string): boolean =>
     isChart(at.file)
-      ? isWithin(folder, path) && /^(templates|charts)\//.test(posix.relative(folder, path))
+      ? /^(templates|charts)\//.test(posix.relative(folder, path))
       : isKustomization(at.file.path) && posix.dirname(path) === folder;
-  for (const path of workspace.paths()) if (isListed(path)) paths.add(path);
+  for (const path of workspace.paths()) if (isWithin(folder, path) && isListed(path)) paths.add(path);
   const parts = !isChart(at.file) || /^dependencies *:/m.test(at.file.text) ? [UNKNOWN_CONTENTS] : [];
   for (const path of paths) {
     const text = workspace.file(path)?.text ?? '';
