@@ -22,6 +22,7 @@ const ANY_MANIFEST = '\0.yaml';
 export class Scanner {
   private readonly visited = new Set<string>();
   private count = 0;
+  private takesIgnoredFiles = false;
   private gitIgnores: GitIgnores;
 
   constructor(
@@ -43,7 +44,10 @@ export class Scanner {
   *scanNamed(): Generator<Found> {
     yield* this.scan();
     if (this.count > 0 || isRepositoryTop(this.top)) return;
-    this.gitIgnores = new GitIgnores(childOf(this.top, ''), () => undefined);
+    // A folder below it that is ignored by name stays so, unless the pattern is for everything.
+    if (this.gitIgnores.ignores(childOf(this.top, ANY_MANIFEST)))
+      this.gitIgnores = new GitIgnores(childOf(this.top, ''), () => undefined);
+    this.takesIgnoredFiles = true;
     this.visited.clear();
     yield* this.scan();
   }
@@ -78,7 +82,8 @@ export class Scanner {
 
   /** @param path A folder ends in a slash. */
   leavesOut(path: string): boolean {
-    return !isWithin(this.top, path) || this.isExcluded(path) || this.gitIgnores.ignores(path);
+    if (!isWithin(this.top, path) || this.isExcluded(path)) return true;
+    return (path.endsWith('/') || !this.takesIgnoredFiles) && this.gitIgnores.ignores(path);
   }
 
   private counted(path: string): Found {
