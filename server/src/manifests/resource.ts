@@ -49,6 +49,7 @@ const CLUSTER_SCOPED = new Set([
   'CustomResourceDefinition',
   'GlobalNetworkPolicy',
   'GlobalNetworkSet',
+  'HostEndpoint',
   'MutatingWebhookConfiguration',
   'Namespace',
   'Node',

@@ -1,6 +1,6 @@
 /** Choices of pods that a label selector cannot express: alternatives, negations, parts of a value, service accounts. */
 import type { Labels } from '../kubernetes/labels';
-import { describeRequirement, satisfies, type Requirement } from '../kubernetes/selector';
+import { describeRequirement, satisfies, type Operator, type Requirement, type Spelling } from '../kubernetes/selector';
 import { every, not, some, truthOf, type Truth } from '../kubernetes/truth';
 import type { Doubt } from '../manifests/doubt';
 import { isLiteral } from '../manifests/placeholders';
@@ -15,7 +15,13 @@ export type Condition =
   | { readonly test: 'all' | 'any'; readonly parts: readonly Condition[] }
   | { readonly test: 'not'; readonly part: Condition }
   | { readonly test: 'label'; readonly of: Holder; readonly requirement: Requirement }
-  | { readonly test: TextTest; readonly of: Holder; readonly key: string; readonly value: string }
+  | {
+      readonly test: TextTest;
+      readonly of: Holder;
+      readonly key: string;
+      readonly value: string;
+      readonly spelling?: Spelling;
+    }
   | { readonly test: 'unknown'; readonly doubt: Doubt };
 
 const TEXT_TESTS = {
@@ -24,6 +30,38 @@ const TEXT_TESTS = {
   'ends with': (text: string, part: string): boolean => text.endsWith(part),
 };
 export type TextTest = keyof typeof TEXT_TESTS;
+
+const OPPOSITES: Readonly<Record<Operator, Operator>> = {
+  In: 'NotIn',
+  NotIn: 'In',
+  Exists: 'DoesNotExist',
+  DoesNotExist: 'Exists',
+};
+
+/** With no parts, it holds for everything. */
+export function allOf(parts: readonly Condition[]): Condition {
+  return join('all', parts);
+}
+
+/** With no parts, it holds for nothing. */
+export function anyOf(parts: readonly Condition[]): Condition {
+  return join('any', parts);
+}
+
+export function negate(condition: Condition): Condition {
+  if (condition.test === 'not') return condition.part;
+  if ('parts' in condition && condition.parts.length === 0) return condition.test === 'all' ? anyOf([]) : allOf([]);
+  if (condition.test !== 'label' || !condition.requirement.operator) return { test: 'not', part: condition };
+  return {
+    ...condition,
+    requirement: { ...condition.requirement, operator: OPPOSITES[condition.requirement.operator] },
+  };
+}
+
+function join(test: 'all' | 'any', parts: readonly Condition[]): Condition {
+  const flat = parts.flatMap((part) => ('parts' in part && part.test === test ? part.parts : [part]));
+  return flat.length === 1 && flat[0] ? flat[0] : { test, parts: flat };
+}
 
 export function testCondition(condition: Condition, labelsOf: (holder: Holder) => Labels): Truth {
   switch (condition.test) {

@@ -1,5 +1,6 @@
 /** What JobNet has to know of a family of policy kinds. Only the files in `dialects/` know one from another. */
 import type { Config } from '../config/schema';
+import type { Labels } from '../kubernetes/labels';
 import type { PortSet, Protocol } from '../kubernetes/ports';
 import type { Truth } from '../kubernetes/truth';
 import type { Problem } from '../kubernetes/validation';
@@ -54,6 +55,7 @@ export interface ObjectLookup {
   readonly config: Config;
   ofType(type: string, namespace?: string): readonly Resource[];
   resolve(from: Resource | undefined, type: string, namespace: string, name: string): Resource | undefined;
+  namespaceLabels(name: string, from?: Resource): Labels;
   together(a: Resource, b: Resource): boolean;
 }
 

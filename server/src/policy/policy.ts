@@ -199,6 +199,8 @@ export interface PolicyPort {
   readonly field: Field;
   /** The text of its number or name, if it is one port that a person wrote. */
   readonly single?: Field | undefined;
+  /** Where its protocol is written, if not under `protocol` in its own field. */
+  readonly protocolAt?: Field;
 }
 
 export function rulesOf(policy: Policy, direction: Direction): readonly PolicyRule[] {

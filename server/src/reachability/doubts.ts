@@ -13,7 +13,6 @@ import { leavesOf } from '../policy/condition';
 import { findPlugin } from '../policy/dialects';
 import {
   describePolicy,
-  podsPeersOf,
   type AddressesPeer,
   type Peer,
   type PodsPeer,
@@ -79,7 +78,8 @@ function doubtsOfStep(gate: Gate, policy: Policy, rule: PolicyRule | undefined):
   if (policy.doubt) return [policy.doubt];
   const { model, subject } = gate;
   return [
-    ...[policy.subject, ...podsPeersOf(rule?.onlyFor ?? [])].flatMap((peer) => doubtPods(peer, subject, model)),
+    ...doubtPods(policy.subject, subject, model),
+    ...(rule?.onlyFor ?? []).flatMap((peer) => doubtPeer({ ...gate, other: subject }, policy, peer)),
     ...(rule?.peers ?? []).flatMap((peer) => doubtPeer(gate, policy, peer)),
     ...(rule ? doubtPorts(gate, policy, rule) : []),
   ];

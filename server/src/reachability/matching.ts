@@ -39,10 +39,12 @@ export function matchRule(gate: Gate, rule: PolicyRule): Access {
   const byPeers =
     rule.peers.length === 0 ? OPEN : rule.peers.reduce((all, peer) => either(all, reachOf(gate, peer)), CLOSED);
   if (byPeers.possible.isEmpty) return CLOSED;
-  const bySubject = rule.onlyFor
-    ? some(rule.onlyFor, (peer) => matchPeer({ ...gate, other: gate.subject }, peer))
-    : 'yes';
-  return onCondition(bySubject, both(byPeers, matchPorts(gate, rule)));
+  return onCondition(matchSubject(gate, rule), both(byPeers, matchPorts(gate, rule)));
+}
+
+/** Whether a rule is for these pods of its policy. */
+export function matchSubject(gate: Gate, { onlyFor }: PolicyRule): Truth {
+  return onlyFor ? some(onlyFor, (peer) => matchPeer({ ...gate, other: gate.subject }, peer)) : 'yes';
 }
 
 export function matchPeers(gate: Gate, { peers }: Pick<PolicyRule, 'peers'>): Truth {

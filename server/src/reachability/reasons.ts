@@ -6,7 +6,7 @@ import { minBy } from '../util/collections';
 import { verdictOn, type Verdict } from './access';
 import { decide } from './decide';
 import { isolatingPolicies } from './evaluate';
-import { matchPeers, matchPorts, type Gate } from './matching';
+import { matchPeers, matchPorts, matchSubject, type Gate } from './matching';
 
 /** How one rule that allows fares against a connection. */
 export interface RuleFit {
@@ -24,12 +24,14 @@ export function findIsolators(gate: Gate, ports: PortSet): Policy[] {
 
 export function ruleFits(gate: Gate, ports: PortSet): RuleFit[] {
   return findIsolators(gate, ports).flatMap((policy) =>
-    allowingRules(policy, gate.direction).map((rule) => ({
-      policy,
-      rule,
-      peers: matchPeers(gate, rule),
-      ports: verdictOn(matchPorts(gate, rule), ports),
-    })),
+    allowingRules(policy, gate.direction)
+      .filter((rule) => matchSubject(gate, rule) !== 'no')
+      .map((rule) => ({
+        policy,
+        rule,
+        peers: matchPeers(gate, rule),
+        ports: verdictOn(matchPorts(gate, rule), ports),
+      })),
   );
 }
 

@@ -7,8 +7,8 @@ export const protocolMismatch: Rule = {
   id: 'protocol-mismatch',
   *mistakes(subject, model) {
     for (const written of idlePorts(subject, model)) {
-      const { name, protocol = 'TCP', field } = written.port;
-      const number = field.get('port').integer();
+      const { name, protocol = 'TCP', field, single, protocolAt } = written.port;
+      const number = single?.integer();
       const declarations = written.destinations.flatMap((group) =>
         (group.ports ?? []).map((port) => ({ group, port })),
       );
@@ -23,7 +23,7 @@ export const protocolMismatch: Rule = {
           ports.some((each) => each.protocol === protocol && [port.port, port.name].includes(each.target)),
         );
       if (isServed) continue;
-      const protocolField = field.get('protocol');
+      const protocolField = protocolAt ?? field.get('protocol');
       const mistake = portMistake(written, port);
       yield {
         ...mistake,

@@ -63,12 +63,7 @@ describe('AdminNetworkPolicy', () => {
 });
 
 describe('policies that are not evaluated', () => {
-  const calico = (selector: string, action = 'Allow') =>
-    object('projectcalico.org/v3', 'GlobalNetworkPolicy', 'c', { spec: { selector, ingress: [{ action }] } });
-
   test.each([
-    ['names other pods in Calico syntax', [calico("app == 'db' && has(tier)"), defaultDeny()], 'denied'],
-    ['has a selector that is not understood', [calico("app == 'db' || has(tier)"), defaultDeny()], 'unknown'],
     ['is rejected by the API server', [policy('p', { app: 'api' }, { ingress: [{ ports: tcp('80') }] })], 'unknown'],
   ])('one that %s', (_, policies, expected) => {
     expect(verdict(...policies)).toBe(expected);

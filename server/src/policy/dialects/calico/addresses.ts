@@ -1,0 +1,142 @@
+/** The ends that are no pods: ranges, domains, and the network sets and host endpoints that selectors match too. */
+import { cidrs, type Cidr } from '../../../kubernetes/cidr';
+import { addedLabels, Labels, writtenLabels } from '../../../kubernetes/labels';
+import { isPositive } from '../../../kubernetes/selector';
+import type { Truth } from '../../../kubernetes/truth';
+import type { Field } from '../../../manifests/field';
+import { describeResource, type Resource } from '../../../manifests/resource';
+import { doubtsAbout } from '../../../manifests/unknown';
+import { leavesOf, testCondition, type Condition } from '../../condition';
+import type { ObjectLookup } from '../../dialect';
+import type { AddressesPeer, DomainsPeer, Peer, UnknownPeer } from '../../policy';
+import { unplacedPeer } from '../../unread';
+import { isGlobal, typesOf } from './kinds';
+import { NAME_LABEL } from './selectors';
+
+export const SET_TYPES = ['NetworkSet', 'GlobalNetworkSet'].flatMap(typesOf);
+export const HOST_TYPES = typesOf('HostEndpoint');
+
+/** The host endpoints that Calico makes by itself have the labels of their nodes. */
+const NODE_LABEL =
+  /^(beta\.)?kubernetes\.io\/(hostname|os|arch|role)$|^(node|node-role|topology)\.kubernetes\.io\/|^projectcalico\.org\/created-by$|^(kubernetes-host|host-endpoint)$/;
+
+const EVERYWHERE = cidrs(['0.0.0.0/0', '::/0']);
+
+/** A policy, and the objects around it. */
+export interface Reading {
+  readonly resource: Resource;
+  readonly objects: ObjectLookup;
+}
+
+export interface MatchedSet {
+  readonly set: Resource;
+  readonly truth: Truth;
+}
+
+/** Unknown peers for those of some values that a template has yet to fill in. */
+export function templatedPeers(resource: Resource, fields: readonly Field[]): UnknownPeer[] {
+  return fields.flatMap((field) =>
+    doubtsAbout([field.unknown], resource).map((doubt) => ({ kind: 'unknown', field, doubt }) as const),
+  );
+}
+
+/** The same for a list, or its items. */
+export function templatedItems(resource: Resource, list: Field): UnknownPeer[] {
+  return templatedPeers(resource, [list, ...list.items()]);
+}
+
+export function narrowPeer(peer: Peer, limits: readonly Peer[]): Peer {
+  return limits.length === 0 ? peer : { ...peer, and: [...(peer.and ?? []), ...limits] };
+}
+
+export function rangesPeer(field: Field, ranges: readonly Cidr[], holes: readonly Cidr[] = []): AddressesPeer {
+  const blocks = ranges.map((cidr) => ({ cidr, except: holes.filter(({ family }) => family === cidr.family) }));
+  return { kind: 'addresses', blocks, matchesInside: true, field };
+}
+
+export function everywhereIn(families: readonly Cidr['family'][] = ['ipv4', 'ipv6']): Cidr[] {
+  return EVERYWHERE.filter(({ family }) => families.includes(family));
+}
+
+/** Alternatives for `nets` and `notNets`, or undefined if a side has neither. */
+export function readNets(resource: Resource, side: Field): Peer[] | undefined {
+  const [nets, notNets] = [side.get('nets'), side.get('notNets')];
+  const [ranges, holes] = [cidrs(nets.texts()), cidrs(notNets.texts())];
+  const [otherRanges, otherHoles] = [templatedItems(resource, nets), templatedItems(resource, notNets)];
+  if (ranges.length + otherRanges.length > 0) {
+    const known = ranges.length > 0 ? [rangesPeer(nets, ranges, holes)] : [];
+    return [...known, ...otherRanges].map((peer) => narrowPeer(peer, otherHoles));
+  }
+  if (holes.length === 0) return otherHoles.length > 0 ? otherHoles : undefined;
+  // A rule with ranges of one family is not applied to the other.
+  return [narrowPeer(rangesPeer(notNets, everywhereIn(holes.map(({ family }) => family)), holes), otherHoles)];
+}
+
+/** A star stands for one or more parts of a name, and a name has at most one. */
+export function readDomains(list: Field, field = list): DomainsPeer[] {
+  const patterns = (list.unknown ? [list.text() ?? ''] : list.texts()).map((text) => {
+    const escaped = text.replace(/\.$/, '').replace(/[^\w-]/g, '\\$&');
+    return { text, regex: new RegExp(`^${escaped.replace('\\*', '.+')}$`, 'i') };
+  });
+  return patterns.length > 0 ? [{ kind: 'domains', patterns, field }] : [];
+}
+
+/** @param types Those of network sets, or of host endpoints. */
+export function findMatching(types: readonly string[], condition: Condition, reading: Reading): MatchedSet[] {
+  const { resource, objects } = reading;
+  return types
+    .flatMap((type) => objects.ofType(type))
+    .flatMap((set) => {
+      const isNamespaced = set.kind === 'NetworkSet';
+      const labels = {
+        pod: Labels.NONE.with(
+          addedLabels('Calico', { [NAME_LABEL]: set.kind === 'HostEndpoint' ? undefined : set.name }),
+          writtenLabels(set.root.get('metadata', 'labels')),
+        ),
+        namespace: isNamespaced ? objects.namespaceLabels(set.namespace, set) : Labels.NONE,
+        account: Labels.NONE,
+      };
+      const truth = testCondition(condition, (holder) => labels[holder]);
+      return truth !== 'no' && objects.together(resource, set) ? [{ set, truth }] : [];
+    });
+}
+
+/** @param field The selector that matches the set, since findings about the rule belong there. */
+export function peersOfSet(matched: MatchedSet, field: Field, resource: Resource): Peer[] {
+  const { set } = matched;
+  const nets = set.root.get('spec', 'nets');
+  const ranges = cidrs(nets.texts());
+  const peers = [
+    ...(ranges.length > 0 ? [rangesPeer(field, ranges)] : []),
+    ...readDomains(set.root.get('spec', 'allowedEgressDomains'), field),
+    ...templatedItems(set, nets),
+  ];
+  return peers.map((peer) => narrowPeer(peer, doubtMatch(matched, field, resource)));
+}
+
+export function doubtMatch({ set, truth }: MatchedSet, field: Field, resource: Resource): UnknownPeer[] {
+  if (truth === 'yes') return [];
+  const cause = `The files do not show whether a selector of ${describeResource(resource)} matches ${describeResource(set)}.`;
+  const remedy = isGlobal(set)
+    ? 'Spell out its labels.'
+    : 'Add the manifest of its Namespace, and spell out its labels.';
+  return [{ kind: 'unknown', field, doubt: { cause, remedy, at: field.span } }];
+}
+
+/** Whether it matches a host endpoint of the files, or asks for a label that nodes have. */
+export function selectsHosts(condition: Condition, reading: Reading): boolean {
+  const asksForNode = leavesOf(condition).some(
+    (leaf) =>
+      leaf.test === 'label' &&
+      leaf.of === 'pod' &&
+      isPositive(leaf.requirement) &&
+      NODE_LABEL.test(leaf.requirement.key),
+  );
+  const mayBeHost = testCondition(condition, (holder) => (holder === 'pod' ? Labels.UNKNOWN : Labels.NONE)) !== 'no';
+  return mayBeHost && (asksForNode || findMatching(HOST_TYPES, condition, reading).length > 0);
+}
+
+/** Some of the nodes, and the files do not show which. */
+export function hostsPeer(resource: Resource, field: Field): Peer {
+  return { kind: 'party', parties: ['nodes'], field, and: [unplacedPeer(resource, field, 'host endpoints')] };
+}

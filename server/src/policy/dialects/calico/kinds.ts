@@ -1,0 +1,17 @@
+import type { Resource } from '../../../manifests/resource';
+
+export const PUBLIC_GROUP = 'projectcalico.org';
+/** Where Calico stores the same kinds. An object that is written there gets no defaults, and fewer checks. */
+const STORAGE_GROUP = 'crd.projectcalico.org';
+
+export function typesOf(kind: string): string[] {
+  return [PUBLIC_GROUP, STORAGE_GROUP].map((group) => `${kind}.${group}`);
+}
+
+export function isStoredDirectly({ group }: Resource): boolean {
+  return group === STORAGE_GROUP;
+}
+
+export function isGlobal({ kind }: Resource): boolean {
+  return kind.includes('Global');
+}

@@ -1,0 +1,76 @@
+/** The place of a policy: its tier, and its order there. */
+import type { Doubt } from '../../../manifests/doubt';
+import type { Field } from '../../../manifests/field';
+import { isLiteral } from '../../../manifests/placeholders';
+import { doubtsAbout } from '../../../manifests/unknown';
+import { ADMIN_TIER, BASELINE_TIER, DEFAULT_TIER, type Policy, type Section, type Tier } from '../../policy';
+import type { Reading } from './addresses';
+import { typesOf } from './kinds';
+
+export const TIER_TYPES = typesOf('Tier');
+
+export interface TierFacts {
+  readonly tier: Tier;
+  /** Whether it denies what none of its rules matches. Undefined if the files do not show that. */
+  readonly isolates: boolean | undefined;
+  /** Why its order or its default action is not known. */
+  readonly doubt?: Doubt | undefined;
+}
+
+/** Older releases have the last two names for the tiers of admin policies. */
+export const BUILT_IN_TIERS = new Map<string, TierFacts>([
+  [DEFAULT_TIER.name, { tier: DEFAULT_TIER, isolates: true }],
+  [ADMIN_TIER.name, { tier: ADMIN_TIER, isolates: false }],
+  [BASELINE_TIER.name, { tier: BASELINE_TIER, isolates: false }],
+  ['adminnetworkpolicy', { tier: ADMIN_TIER, isolates: false }],
+  ['baselineadminnetworkpolicy', { tier: BASELINE_TIER, isolates: false }],
+]);
+
+/** What has no order comes last. */
+export function readOrder(field: Field): number {
+  const order = Number(field.text() || NaN);
+  return Number.isNaN(order) ? Infinity : order;
+}
+
+export function findTier({ resource, objects }: Reading): TierFacts {
+  const field = resource.root.get('spec', 'tier');
+  const name = field.text() || DEFAULT_TIER.name;
+  const builtIn = BUILT_IN_TIERS.get(name);
+  if (builtIn) return builtIn;
+  const found = TIER_TYPES.flatMap((type) => objects.resolve(resource, type, '', name) ?? [])[0];
+  if (!found) {
+    const missing = {
+      cause: `No file shows the order and the default action of Tier "${name}".`,
+      remedy: 'Add its manifest, or pass --cluster.',
+      at: field.span,
+    };
+    const doubt = doubtsAbout([field.unknown], resource)[0] ?? missing;
+    return { tier: { name, order: Infinity }, isolates: undefined, doubt };
+  }
+  const spec = found.root.get('spec');
+  const [order, action] = [spec.get('order'), spec.get('defaultAction')];
+  const [doubt] = doubtsAbout([spec.unknown, order.unknown, action.unknown], found);
+  const isolates = (spec.unknown ?? action.unknown) ? undefined : action.text() !== 'Pass';
+  return { tier: { name, order: readOrder(order) }, isolates, doubt };
+}
+
+export function tieBreakOf({ resource: { name, namespace, kind } }: Reading): string | undefined {
+  return isLiteral(name) ? `${name}/${namespace}/${kind}` : undefined;
+}
+
+/**
+ * A policy whose place is not known was read as the last. Wherever it really is, the outcome is either that one, or the
+ * one that it has as the first. So a copy in doubt goes to the front, and what both places agree on stays decided.
+ */
+export function withEarliestPlace(policy: Policy, facts: TierFacts): Policy[] {
+  const { resource, tier } = policy;
+  const [orderDoubt] = doubtsAbout([resource.root.get('spec', 'order').unknown], resource);
+  const first = { ...policy, inactive: undefined, asWritten: [], writer: undefined };
+  const inTier = orderDoubt ? [{ ...first, order: -Infinity, doubt: orderDoubt }] : [];
+  const { doubt, isolates = true } = facts;
+  if (!doubt) return [policy, ...inTier];
+  const close = (section: Section | undefined): Section | undefined => section && { ...section, isolates };
+  const earliest = { name: `${tier.name}, at the earliest`, order: -Infinity };
+  const ahead = { ...first, tier: earliest, ingress: close(policy.ingress), egress: close(policy.egress), doubt };
+  return [policy, ...inTier, orderDoubt ? { ...ahead, order: -Infinity } : ahead];
+}

@@ -1,0 +1,125 @@
+import { append } from '../../../manifests/edits/edit';
+import type { Field } from '../../../manifests/field';
+import { doubtsAbout } from '../../../manifests/unknown';
+import { allOf, type Condition, type Holder } from '../../condition';
+import type { PolicyWriter } from '../../dialect';
+import { doubtUnreadable } from '../../invalid';
+import {
+  DEFAULT_TIER,
+  DIRECTIONS,
+  type Direction,
+  type InactiveSection,
+  type Policy,
+  type Section,
+  type Subjects,
+} from '../../policy';
+import { doubtTemplatedPolicy } from '../../unread';
+import { POLICY_TYPE } from '../kubernetes/write';
+import { selectsHosts, type Reading } from './addresses';
+import { isGlobal, isStoredDirectly } from './kinds';
+import { findTier, readOrder, tieBreakOf, withEarliestPlace, type TierFacts } from './order';
+import { matchesClientPort } from './ports';
+import { readRules } from './rules';
+import { choosePods, lowerSelector, type Candidates } from './selectors';
+
+/** A policy with one of these applies to host endpoints alone, whatever its selector. */
+export const HOST_SWITCHES = ['preDNAT', 'doNotTrack'];
+
+export function readPolicies(reading: Reading, writer?: PolicyWriter): Policy[] {
+  const { resource } = reading;
+  const spec = resource.root.get('spec');
+  const switches = HOST_SWITCHES.map((key) => spec.get(key).boolean());
+  if (switches.includes(true)) return [];
+  const [facts, types] = [findTier(reading), spec.get('types')];
+  const typeDoubts = doubtsAbout(
+    [types, ...types.items()].map(({ unknown }) => unknown),
+    resource,
+  );
+  const governed = typeDoubts.length > 0 ? DIRECTIONS : findDirections(reading);
+  const sectionOf = (direction: Direction): Section => readSection(direction, facts, reading);
+  const left = DIRECTIONS.filter((each) => !governed.includes(each) && spec.get(each).items().length > 0);
+  const policy: Policy = {
+    resource,
+    name: resource.name,
+    subject: readSubject(spec, reading),
+    tier: facts.tier,
+    order: readOrder(spec.get('order')),
+    tieBreak: tieBreakOf(reading),
+    ingress: governed.includes('ingress') ? sectionOf('ingress') : undefined,
+    egress: governed.includes('egress') ? sectionOf('egress') : undefined,
+    inactive: left.length > 0 ? left.map((each) => describeInactive(each, sectionOf(each), types)) : undefined,
+    writer,
+  };
+  if (spec.unknown) return doubtUnreadable([{ ...policy, order: -Infinity }], doubtTemplatedPolicy(resource));
+  const [doubt] = [...typeDoubts, ...doubtsAbout(switches, resource)];
+  return withEarliestPlace(doubt ? { ...policy, doubt, asWritten: [policy] } : policy, facts);
+}
+
+function findDirections({ resource }: Reading): readonly Direction[] {
+  const spec = resource.root.get('spec');
+  const types = spec.get('types').texts();
+  if (types.length > 0) return DIRECTIONS.filter((direction) => types.includes(POLICY_TYPE[direction]));
+  if (isStoredDirectly(resource)) return DIRECTIONS;
+  const written = DIRECTIONS.filter((each) => spec.get(each).items().length > 0 || spec.get(each).unknown);
+  return written.length > 0 ? written : ['ingress'];
+}
+
+function readSubject(spec: Field, reading: Reading): Subjects {
+  const { resource } = reading;
+  const lowerFor = (candidates: Candidates): Condition => {
+    const lower = (key: string, of: Holder): Condition =>
+      lowerSelector({ resource, field: spec.get(key), of, candidates });
+    const byNamespace = isGlobal(resource) ? [lower('namespaceSelector', 'namespace')] : [];
+    return allOf([lower('selector', 'pod'), ...byNamespace, lower('serviceAccountSelector', 'account')]);
+  };
+  const pods = choosePods(lowerFor('pods'), resource, spec, isGlobal(resource) ? undefined : resource.namespace);
+  const field = spec.get('selector');
+  return {
+    ...pods,
+    podSelector: pods.podSelector ?? { requirements: [], field },
+    field,
+    selectsOthers:
+      isGlobal(resource) &&
+      (spec.get('applyOnForward').boolean() === true || selectsHosts(lowerFor('others'), reading)),
+  };
+}
+
+function readSection(direction: Direction, facts: TierFacts, reading: Reading): Section {
+  const spec = reading.resource.root.get('spec');
+  const rulesAt = spec.get(direction);
+  const type = spec
+    .get('types')
+    .items()
+    .find((item) => item.text() === POLICY_TYPE[direction]);
+  return {
+    rules: readRules(rulesAt, direction, reading),
+    isolates: facts.isolates ?? false,
+    cause: rulesAt.exists ? rulesAt : (type ?? spec.get('selector')),
+    surprise: findSurprise(rulesAt, type, facts, reading),
+    rulesAt,
+  };
+}
+
+function findSurprise(
+  list: Field,
+  type: Field | undefined,
+  { tier }: TierFacts,
+  { resource }: Reading,
+): string | undefined {
+  const rules = list.items();
+  const actions = rules.map((rule) => rule.get('action').text());
+  if (rules.some((rule) => matchesClientPort(rule.get('source')) === 'no'))
+    return "The ports under source are those of the client. A server's belong under destination.";
+  if (!type && rules.length === 0 && isStoredDirectly(resource))
+    return `With no types, a policy in ${resource.group} restricts both directions.`;
+  if (tier !== DEFAULT_TIER)
+    return `Tier "${tier.name}" denies what none of its rules allows or passes, so later tiers have no say.`;
+  return rules.length > 0 && !actions.includes('Allow') && !actions.includes('Pass')
+    ? 'A policy that only denies or logs also denies whatever its rules do not match.'
+    : undefined;
+}
+
+function describeInactive(direction: Direction, section: Section, types: Field): InactiveSection {
+  const type = POLICY_TYPE[direction];
+  return { direction, section, types, fix: { title: `Add ${type} to types`, edits: [append(types, type)] } };
+}

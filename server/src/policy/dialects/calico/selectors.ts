@@ -1,0 +1,131 @@
+/** Lowers selector expressions, with the labels that Calico adds, to requirements and conditions. */
+import { addedLabels, Labels, NAMESPACE_NAME_LABEL } from '../../../kubernetes/labels';
+import type { Operator, Piece, Requirement } from '../../../kubernetes/selector';
+import type { Field } from '../../../manifests/field';
+import type { Resource } from '../../../manifests/resource';
+import { doubtAbout } from '../../../manifests/unknown';
+import { ACCOUNT_NAME, allOf, anyOf, negate, testCondition, type Condition, type Holder } from '../../condition';
+import type { PodsPeer } from '../../policy';
+import { parseExpression, type Comparison, type Expression, type Word } from './expression';
+
+export const NAME_LABEL = 'projectcalico.org/name';
+const ORCHESTRATOR_LABEL = 'projectcalico.org/orchestrator';
+const ORCHESTRATOR = Labels.NONE.with(addedLabels('Calico', { [ORCHESTRATOR_LABEL]: 'k8s' }));
+
+const NAME_KEYS = { namespace: NAMESPACE_NAME_LABEL, account: ACCOUNT_NAME } as const;
+
+/** A pod has the names and the labels of its namespace and its service account under these. */
+const INHERITED = [
+  { of: 'namespace', name: 'projectcalico.org/namespace', prefix: 'pcns.' },
+  { of: 'account', name: 'projectcalico.org/serviceaccount', prefix: 'pcsa.' },
+] as const;
+
+/** What a selector is tried on. Network sets and host endpoints may lack a namespace, and have no orchestrator. */
+export type Candidates = 'pods' | 'others';
+
+export interface SelectorPlace {
+  readonly resource: Resource;
+  readonly field: Field;
+  /** Whose labels it names. */
+  readonly of: Holder;
+  readonly candidates: Candidates;
+}
+
+/** Calico cannot tell an empty text from a missing one. */
+export function isWritten(field: Field): boolean {
+  return field.exists && field.text() !== '';
+}
+
+/** One that is missing holds for everything. */
+export function lowerSelector(place: SelectorPlace): Condition {
+  const { resource, field } = place;
+  if (!isWritten(field)) return allOf([]);
+  const parsed = parseExpression(field.string() ?? '?');
+  if (parsed.kind !== 'fault') return lowerExpression(parsed, place);
+  if (field.unknown) return { test: 'unknown', doubt: doubtAbout(field.unknown, resource) };
+  const cause = `The selector at ${field.path} of ${resource.kind} "${resource.name}" cannot be read: ${parsed.reason}.`;
+  return { test: 'unknown', doubt: { cause, remedy: 'Write it more plainly.', at: field.span } };
+}
+
+export function lowerExpression(expression: Expression, place: SelectorPlace): Condition {
+  switch (expression.kind) {
+    case 'and':
+      return allOf(expression.parts.map((part) => lowerExpression(part, place)));
+    case 'or':
+      return anyOf(expression.parts.map((part) => lowerExpression(part, place)));
+    case 'not':
+      return negate(lowerExpression(expression.part, place));
+    case 'all':
+      return place.of === 'pod' ? allOf([]) : hasHolder(place.of, place);
+    case 'global':
+      return place.of === 'namespace' ? negate(hasHolder(place.of, place)) : allOf([]);
+    case 'template':
+      return { test: 'unknown', doubt: doubtAbout({ templated: place.field }, place.resource) };
+    case 'comparison':
+      return lowerComparison(expression, place);
+  }
+}
+
+/**
+ * Takes the plain requirements out of a condition, so that indexes can use them and slips in them are found.
+ * @param owner The map that holds `selector` and `namespaceSelector`.
+ * @param namespace The only one in which it looks, if it is confined.
+ */
+export function choosePods(condition: Condition, resource: Resource, owner: Field, namespace?: string): PodsPeer {
+  const conjuncts = condition.test === 'all' ? condition.parts : [condition];
+  const [labelsAt, namespacesAt] = [owner.get('selector'), owner.get('namespaceSelector')];
+  const found: Record<'pod' | 'namespace', Requirement[]> = { pod: [], namespace: [] };
+  const rest = conjuncts.filter((part) => {
+    if (part.test !== 'label' || part.of === 'account') return true;
+    if (part.of === 'namespace' ? namespace !== undefined : part.requirement.field.key !== 'selector') return true;
+    found[part.of].push(part.requirement);
+    return false;
+  });
+  return {
+    kind: 'pods',
+    resource,
+    podSelector: isWritten(labelsAt) ? { requirements: found.pod, field: labelsAt } : undefined,
+    scope: namespace ?? {
+      requirements: found.namespace,
+      field: isWritten(namespacesAt) ? namespacesAt : (found.namespace[0]?.field ?? namespacesAt),
+    },
+    condition: rest.length > 0 ? allOf(rest) : undefined,
+    field: owner,
+    skipsHostNetwork: true,
+  };
+}
+
+export function requireLabel(of: Holder, key: string, operator: Operator, values: string[], field: Field): Condition {
+  return { test: 'label', of, requirement: { key, operator, values, field, spelling: { key: undefined, values: [] } } };
+}
+
+function hasHolder(of: keyof typeof NAME_KEYS, { field, candidates }: SelectorPlace): Condition {
+  return candidates === 'pods' ? allOf([]) : requireLabel(of, NAME_KEYS[of], 'Exists', [], field);
+}
+
+function lowerComparison({ operator, key: written, values: words }: Comparison, place: SelectorPlace): Condition {
+  const { field, candidates } = place;
+  const { of, key, word } = resolveKey(written, place.of);
+  if (operator === 'Exists' && !word && of !== 'pod') return hasHolder(of, place);
+  const pieceOf = ({ start, end }: Word): Piece => ({ field, isInKey: false, start, end });
+  const spelling = { key: word && pieceOf(word), values: words.map(pieceOf) };
+  const values = words.map(({ text }) => text);
+  const condition: Condition =
+    operator === 'In' || operator === 'NotIn' || operator === 'Exists'
+      ? { test: 'label', of, requirement: { key, operator, values, field, spelling } }
+      : { test: operator, of, key, value: values.join(), spelling };
+  if (candidates !== 'pods' || of !== 'pod' || key !== ORCHESTRATOR_LABEL) return condition;
+  const truth = testCondition(condition, () => ORCHESTRATOR);
+  return truth === 'unknown' ? condition : (truth === 'yes' ? allOf : anyOf)([]);
+}
+
+/** The label that a key stands for, with the text that spells it unless Calico has a name of its own for it. */
+function resolveKey(word: Word, of: Holder): { of: Holder; key: string; word?: Word } {
+  const { text, start, end } = word;
+  if (of !== 'pod') return text === NAME_LABEL ? { of, key: NAME_KEYS[of] } : { of, key: text, word };
+  const inherited = INHERITED.find(({ name, prefix }) => text === name || text.startsWith(prefix));
+  if (!inherited) return { of, key: text, word };
+  if (text === inherited.name) return { of: inherited.of, key: NAME_KEYS[inherited.of] };
+  const { length } = inherited.prefix;
+  return resolveKey({ text: text.slice(length), start: start + length, end }, inherited.of);
+}
