@@ -54,7 +54,7 @@ test.each([
 
 test.each<[string, Files]>([
   ['.jobnet.yaml:1', { '.jobnet.yaml': 'generate: { egres: true }' }],
-  ['.jobnet.yaml was not read: it is not text', { '.jobnet.yaml': new Uint8Array([0, 1, 255, 0, 0, 254, 7]) }],
+  ['it is not text', { '.jobnet.yaml': new Uint8Array([0, 1, 255, 0, 0, 254, 7]) }],
   ['client.yaml', { 'client.yaml': `${yaml(deployment('client'))}oops: [` }],
 ])('neither prints nor writes while it has to say "%s"', (message, files) => {
   const { generate, folder } = workspace({ 'ray.yaml': demo, ...files });

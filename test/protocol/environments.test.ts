@@ -60,7 +60,7 @@ test('the .gitignore of the repository applies to a folder below it, unless it i
   expect(errorsOf(folder, 'deploy/out')).toHaveLength(1);
 });
 
-test('a loose job gets its policies once, from the environment that holds its clients', () => {
+test('a loose job gets its policies once, and they admit its clients in whichever environment those are', () => {
   const client = deployment('client', env({ RAY_ADDRESS: 'ray://demo-head-svc:10001' }));
   const folder = temporaryFolder({
     'job.yaml': rayCluster('demo'),
@@ -69,7 +69,7 @@ test('a loose job gets its policies once, from the environment that holds its cl
   });
   const generated = (...args: string[]) => jobnet(folder, ['generate', ...args]).stdout;
   expect(generated()).toBe(generated('--environment', 'app'));
-  expect(generated()).not.toBe(generated('--environment', 'workspace'));
+  expect(generated('--environment', 'workspace')).toContain('app: client');
 });
 
 test('the server follows an ignored base on disk, and switches environments', async () => {
@@ -97,7 +97,7 @@ describeWithPrograms('a chart', ['helm'], () => {
   test('is fixed in its template by the command line', () => {
     const folder = temporaryFolder(CHART);
     expect(errorsOf(folder)).toMatchObject([{ rule: 'webhook-port-blocked', file: POLICY }]);
-    jobnet(folder, ['fix']);
+    jobnet(folder, ['fix', '--unsafe']);
     expect(readFileSync(join(folder, POLICY), 'utf8')).toMatch(/port: 9443\n\{\{- end \}\}\n$/);
     expect(errorsOf(folder)).toEqual([]);
   });

@@ -22,13 +22,12 @@ import { FAMILIES, PROFILES } from '../generate/scopes';
 import { describeEdits } from '../generate/steps';
 import { printBlock } from '../manifests/edits/print';
 import type { JobFamily } from '../operators/recipes';
-import { readText } from '../sources/disk';
 import { unique, uniqueBy } from '../util/collections';
 import { listed } from '../util/words';
 import { printNotes } from './generate-notes';
 import { writePolicies, type WriteOptions } from './generate-write';
 import { commandWithInput, repeated, withInput, type Input, type InputOptions } from './input';
-import { inert, shownPath, warn } from './output';
+import { inert, warn } from './output';
 
 interface GenerateFlags extends InputOptions, WriteOptions, Choices {
   readonly for?: readonly string[];
@@ -68,7 +67,7 @@ export function addGenerate(program: Command): void {
 
 function generate(input: Input, flags: GenerateFlags): void {
   const targets = chosenTargets(input, flags).map((target) => sharedTarget(target, input.workspace.environments()));
-  const refusal = unreadableConfig(input) ?? refusalToGenerate(input.workspace, targets);
+  const refusal = refusalToGenerate(input.workspace, targets);
   if (refusal !== undefined) throw new Error(refusal);
   if (targets.length === 0) return warn('found no job or webhook server to generate policies for');
   const { profile = STANDARD_PROFILE } = flags;
@@ -88,15 +87,6 @@ function generate(input: Input, flags: GenerateFlags): void {
       return { outcome, notes: [...needs, ...outcome.advice, ...unread] };
     }),
   );
-}
-
-/** The workspace takes settings that cannot be read for an empty file. */
-function unreadableConfig({ workspace, paths }: Input): string | undefined {
-  const problems = unique(['', ...paths].map((path) => workspace.rootOf(`${path}/`).configPath)).flatMap((path) => {
-    const contents = readText(path);
-    return contents && 'unreadable' in contents ? `${shownPath(path)} was not read: ${contents.unreadable}` : [];
-  });
-  return problems.length > 0 ? `No policies were generated, because ${listed(problems)}.` : undefined;
 }
 
 /** The policies, under comments that give the edits which they depend on. */

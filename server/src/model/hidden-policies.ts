@@ -23,16 +23,15 @@ export interface Guarded {
 
 /** Names the kinds that could overrule the visible policies, if any could. */
 export function doubtHiddenPolicies(guarded: readonly Guarded[], hidden: readonly HiddenPolicies[] = []): Doubt[] {
-  const nouns = hidden
-    .filter(({ kind, namespace }) =>
-      guarded.some(
-        ({ pods, isIsolated, mayLeave }) =>
-          ['', pods.namespace].includes(namespace) &&
-          !(isIsolated && kind.isBaseline) &&
-          (mayLeave === true || !kind.isFirewall),
-      ),
-    )
-    .map(({ kind }) => kind.noun ?? kind.type.replace(/\..*/, ''));
+  const mayOverrule = ({ kind, namespace }: HiddenPolicies): boolean =>
+    guarded.some(
+      ({ pods, isIsolated }) => ['', pods.namespace].includes(namespace) && !(isIsolated && kind.isBaseline),
+    );
+  return doubtAllOf(hidden.filter(mayOverrule));
+}
+
+export function doubtAllOf(hidden: readonly HiddenPolicies[] = []): Doubt[] {
+  const nouns = hidden.map(({ kind }) => kind.noun ?? kind.type.replace(/\..*/, ''));
   if (nouns.length === 0) return [];
   const cause = `Any ${listed(unique(nouns), 'or')} could decide otherwise, and the cluster does not show them to this account.`;
   return [{ cause, remedy: 'Use an account that may list them.', isSlight: true }];

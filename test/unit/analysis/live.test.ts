@@ -1,10 +1,12 @@
 import { describe, expect, test } from 'vitest';
+import { measureCoverage } from '../../../server/src/analysis/coverage/coverage';
 import { LiveCluster } from '../../../server/src/analysis/live/cluster';
 import type { LiveObject, Snapshot } from '../../../server/src/analysis/live/snapshot';
 import { trimmed } from '../../../server/src/analysis/live/trim';
 import { clusterText, compareWithCluster, hasDifferences } from '../../../server/src/features/cluster/compare';
 import { PortSet } from '../../../server/src/kubernetes/ports';
 import { explain } from '../../../server/src/reachability/explain';
+import { finish } from '../../../server/src/util/steps';
 import { CALLERS, replica, runningPod, TEAM_NAMESPACES, TEAM_POLICY } from '../../support/live';
 import {
   defaultDeny,
@@ -182,6 +184,8 @@ describe('live objects', () => {
     ]);
     const [from, to] = model.allPods();
     expect(explain(model, { from, to, ports: PortSet.of(80) }).verdict).toBe('unknown');
+    const { gaps } = finish(measureCoverage(workspace, workspace.environments()));
+    expect(gaps).toMatchObject([{ cause: expect.stringContaining('Any CiliumNetworkPolicy') }]);
   });
 
   test('decide which DNS rule works', () => {

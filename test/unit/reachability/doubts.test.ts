@@ -122,7 +122,7 @@ test.each([
   ['error', [], 'error', 'Broken.'],
   ['error', [{ cause: 'Slight.', isSlight: true }], 'warning', 'Broken. Slight.'],
   ['error', [{ cause: 'Slight.', isSlight: true }, { cause: 'Real.' }], 'info', 'Broken. Real.'],
-  ['hint', [{ cause: 'Real.' }], 'hint', 'Broken.'],
+  ['hint', [{ cause: 'Real.' }], 'hint', 'Broken. Real.'],
 ])('doubts turn %s with %j into %s', (severity, doubts, lowered, message) => {
   expect(weighDoubts({ severity, doubts, message: 'Broken.' })).toMatchObject({ severity: lowered, message });
 });

@@ -1,5 +1,6 @@
 /** What was read, and what was not checked. */
 import type { Doubt } from '../../manifests/doubt';
+import { doubtAllOf } from '../../model/hidden-policies';
 import type { Subject } from '../../model/prediction';
 import { unique } from '../../util/collections';
 import type { Steps } from '../../util/steps';
@@ -53,7 +54,9 @@ export function* measureCoverage(workspace: Workspace, environments: readonly En
       for (const gap of unique(doubts.map((doubt) => gaps.add(doubt)))) gap.flows.add(environment, flow.resource);
       yield;
     }
-    for (const doubt of environment.doubtsAboutAlarms()) gaps.add(doubt);
+    const hidden = doubtAllOf(environment.model.config.hiddenPolicies);
+    const held = environment.doubtsAboutAlarms().filter(({ isSlight }) => !isSlight || hidden.length === 0);
+    for (const doubt of [...held, ...hidden]) gaps.add(doubt);
   }
   return {
     objects: objects.total,
