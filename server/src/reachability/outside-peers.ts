@@ -5,23 +5,33 @@ import { matches } from '../kubernetes/selector';
 import { and, sameText, some, truthOf, type Truth } from '../kubernetes/truth';
 import { isLiteral } from '../manifests/placeholders';
 import { isPodGroup, type Address, type Pods } from '../model/endpoints';
-import { apiServerPorts, podRanges } from '../model/platform';
+import { apiServerPorts, INTERNET, podRanges } from '../model/platform';
 import { labelsOf, targetPortOn, type Service } from '../model/services';
 import { findPlugin } from '../policy/dialects';
 import {
-  rulesOf,
+  allowingRules,
   type AddressesPeer,
+  type DomainPattern,
   type DomainsPeer,
   type Party,
   type PartyPeer,
+  type Peer,
+  type PolicyRule,
   type ServicePeer,
 } from '../policy/policy';
 import { CLOSED, either, onCondition, UNDECIDED, type Access } from './access';
 import type { Gate } from './matching';
 
+const DNS_PORTS = PortSet.of(53).union(PortSet.of(53, 'UDP'));
+const LINK_LOCAL = cidrs(['169.254.0.0/16', 'fe80::/10']);
+
 export function matchAddresses({ model, other }: Gate, { blocks, matchesInside }: AddressesPeer): Truth {
   if (other.kind === 'address') {
-    const byAddress = some(blocks, (block) => holds(block, other.ranges));
+    // Neither the internet nor an API server is link-local, as the metadata address is that many policies deny.
+    const isRouted = other === INTERNET || other.usual !== undefined;
+    const byAddress = some(blocks, (block) =>
+      isRouted && LINK_LOCAL.some((range) => includes(range, block.cidr)) ? 'no' : holds(block, other.ranges),
+    );
     if (byAddress === 'no' || !other.party || matchesInside) return byAddress;
     // An API server may run outside the cluster, where every plugin sees its address.
     return matchesInside === undefined && findPlugin(model.objects).matchesNodesByAddress === 'yes'
@@ -39,15 +49,23 @@ export function matchAddresses({ model, other }: Gate, { blocks, matchesInside }
 
 export function matchDomains(gate: Gate, { patterns, needsLookupFilter }: DomainsPeer): Truth {
   const { other, host } = gate;
-  if (other.kind === 'pods' || other.party === 'nodes' || (needsLookupFilter && !filtersLookups(gate))) return 'no';
-  if (host === undefined || !isLiteral(host)) return 'unknown';
-  return some(patterns, ({ text, regex }) => (isLiteral(text) ? truthOf(regex.test(host)) : 'unknown'));
+  if (other.kind === 'pods' || other.party === 'nodes') return 'no';
+  const byName = matchHost(patterns, host);
+  return needsLookupFilter && byName !== 'no' && findLookupFault(gate) ? 'no' : byName;
 }
 
-export function filtersLookups({ policies }: Gate): boolean {
-  return policies.some(
-    (policy) => policy.doubt ?? rulesOf(policy, 'egress').some(({ filters }) => filters === 'lookups'),
-  );
+/** Why the proxy that rules for domains need never sees an answer for the host: no rule uses it, or it refuses the name. */
+export function findLookupFault({ policies, host }: Gate): 'unfiltered' | 'refused' | undefined {
+  if (policies.some((policy) => policy.doubt && policy.egress)) return undefined;
+  const rules = policies.flatMap((policy) => allowingRules(policy, 'egress'));
+  const filtering = rules.filter(({ filters }) => filters === 'lookups');
+  if (filtering.length === 0) return 'unfiltered';
+  // Beside a rule that admits the same traffic unfiltered, the proxy lets every name through.
+  const isLetThrough = ({ filters, lookups, ports, peers }: PolicyRule): boolean =>
+    filters === 'lookups'
+      ? !lookups || matchHost(lookups, host) !== 'no'
+      : ports.some(({ numbers }) => numbers.has(53, 'UDP')) || (ports.length === 0 && peers.some(mayBeDnsServer));
+  return rules.some(isLetThrough) ? undefined : 'refused';
 }
 
 export function matchParties(gate: Gate, { parties }: PartyPeer): Truth {
@@ -61,22 +79,42 @@ export function matchParties(gate: Gate, { parties }: PartyPeer): Truth {
 export function matchService(gate: Gate, peer: ServicePeer): Access {
   const { model, other, subject, policies } = gate;
   const { namespace, service: wanted } = peer;
-  if (other.kind === 'address') {
-    const ports = apiServerPorts(model.config);
-    const isApiServer = wanted === 'kubernetes' && namespace === 'default';
-    return isApiServer ? onCondition(isAddressOf('api-server', other, gate), { sure: ports, possible: ports }) : CLOSED;
-  }
   const from = subject.resource ?? policies[0]?.resource;
-  const inNamespace = namespace === undefined ? 'yes' : sameText(namespace, other.namespace);
-  if (inNamespace === 'no' || !from) return CLOSED;
+  if (!from) return CLOSED;
   const isWanted = (service: Service): Truth =>
     typeof wanted === 'string' ? sameText(wanted, service.name) : matches(wanted, labelsOf(service));
-  const services = model.servicesIn([other.namespace], from).filter((service) => isWanted(service) !== 'no');
+  const findIn = (place: string | undefined): Service[] =>
+    model.servicesIn(place === undefined ? place : [place], from).filter((service) => isWanted(service) !== 'no');
+  if (other.kind === 'address') {
+    const ports = apiServerPorts(model.config);
+    if (wanted === 'kubernetes' && (namespace ?? 'default') === 'default')
+      return onCondition(isAddressOf('api-server', other, gate), { sure: ports, possible: ports });
+    // A Service with no selector leads to whatever addresses its EndpointSlices list.
+    return findIn(namespace).some(({ selector }) => !selector) ? UNDECIDED : CLOSED;
+  }
+  const inNamespace = namespace === undefined ? 'yes' : sameText(namespace, other.namespace);
+  if (inNamespace === 'no') return CLOSED;
+  const services = findIn(other.namespace);
+  if (services.length > 0) {
+    return services
+      .map((service) => onCondition(and(inNamespace, isWanted(service)), portsBehind(service, other)))
+      .reduce(either);
+  }
+  if (wanted === 'kube-dns' && other.namespace === 'kube-system' && other.labels.get('k8s-app')?.value === wanted)
+    return onCondition(inNamespace, { sure: DNS_PORTS, possible: DNS_PORTS });
   // A Service that is in no file may lead to any pod of its namespace.
-  if (services.length === 0) return UNDECIDED;
-  return services
-    .map((service) => onCondition(and(inNamespace, isWanted(service)), portsBehind(service, other)))
-    .reduce(either);
+  const isElsewhere =
+    namespace === undefined && typeof wanted === 'string' && (wanted === 'kubernetes' || findIn(undefined).length > 0);
+  return isElsewhere && isLiteral(other.namespace) ? CLOSED : UNDECIDED;
+}
+
+function matchHost(patterns: readonly DomainPattern[], host: string | undefined): Truth {
+  if (host === undefined || !isLiteral(host)) return 'unknown';
+  return some(patterns, ({ text, regex }) => (isLiteral(text) ? truthOf(regex.test(host)) : 'unknown'));
+}
+
+function mayBeDnsServer(peer: Peer): boolean {
+  return peer.kind === 'pods' ? typeof peer.scope !== 'string' : peer.kind !== 'domains';
 }
 
 function portsBehind({ selector, ports }: Service, pods: Pods): Access {

@@ -1,21 +1,35 @@
 import { PortSet } from '../kubernetes/ports';
 import { describeEndpoint } from '../model/flows';
+import type { Blockade } from '../reachability/blockades';
+import { findIsolators } from '../reachability/reasons';
 import { capitalised } from '../util/words';
 import { blockedFlowRule } from './support/blocked-flow';
+import type { Report } from './support/rule';
 
 export const apiServerBlocked = blockedFlowRule({
   id: 'api-server-blocked',
   kind: 'api-server',
   about: ({ from }) => from.id,
-  fixTitle({ flow: { to, ports } }) {
+  fixTitle(blockade) {
+    const { to, ports } = withoutGuessedPlace(blockade).flow;
     const narrowed = to.kind === 'address' && to.usual ? ports.subtract(to.usual.anywhereOn) : PortSet.NONE;
     const limit = narrowed.isEmpty ? '' : ` (${String(narrowed)} to private addresses only)`;
     return `Add the egress rule for the API server on ${String(ports)}${limit}`;
   },
-  refine(report, [{ flow, closed }]) {
+  refine(plain, [{ flow, closed }]) {
+    const report: Report = { ...plain, fixes: (all) => plain.fixes?.(all.map(withoutGuessedPlace)) ?? [] };
     if (report.severity !== 'info' || closed.covers(flow.ports)) return report;
     const open = String(flow.ports.subtract(closed));
     const message = `${capitalised(describeEndpoint(flow.from))} can reach the API server only on ${open}. Policies see the port of its endpoint, not of its Service, and on some clusters that is ${String(closed)}. Set cluster.apiServer.ports in .jobnet.yaml to settle it.`;
     return { ...report, message };
   },
 });
+
+/** Where every policy that could take the rule can name the API server, the fix need not guess its addresses. */
+function withoutGuessedPlace(blockade: Blockade): Blockade {
+  const { flow, gate, closed } = blockade;
+  const isNamed = findIsolators(gate, closed).every(({ writer }) => writer?.namesParties);
+  return isNamed && flow.to.kind === 'address'
+    ? { ...blockade, flow: { ...flow, to: { ...flow.to, usual: undefined } } }
+    : blockade;
+}

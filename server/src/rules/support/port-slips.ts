@@ -75,7 +75,7 @@ export function servicePortSlipOf({ port, destinations }: WrittenPort, model: Mo
     model.servicesOf(group).flatMap((service) =>
       service.ports.flatMap((servicePort) => {
         const target = targetPortOn(group, servicePort);
-        return target !== undefined && servicePort.protocol === port.protocol
+        return target !== undefined && servicePort.protocol === (port.protocol ?? servicePort.protocol)
           ? [{ service, servicePort, group, target }]
           : [];
       }),

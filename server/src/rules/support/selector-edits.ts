@@ -50,7 +50,9 @@ export function valueSpanOf(requirement: Requirement, value: string): Span {
 }
 
 export function requirementSpan(requirement: Requirement): Span {
-  return isExpression(requirement) || requirement.spelling ? keySpanOf(requirement) : requirement.field.fullSpan;
+  const { key, values } = spellingOf(requirement);
+  if (key?.isInKey) return requirement.field.fullSpan;
+  return !key && values[0] ? spanOfPiece(values[0]) : keySpanOf(requirement);
 }
 
 /** Replaces what a subject or a peer asks of a pod's own labels, in the syntax of its policy. */

@@ -52,9 +52,10 @@ export function readSubjects(resource: Resource, field: Field): Subjects | undef
 /** An item of `fromEndpoints` or `toEndpoints`. */
 export function readEndpoints(resource: Resource, field: Field): Peer[] {
   const sorted = sortRequirements(resource, field);
-  const { pod, namespace, reserved } = sorted;
+  const { pod, namespace, reserved, conditions } = sorted;
   if (reserved.length === 0) return [podsPeerOf(resource, field, sorted)];
-  const asksForPods = [...pod, ...namespace].some(isPositive);
+  const onAccount = conditions.flatMap((condition) => (condition.test === 'label' ? condition.requirement : []));
+  const asksForPods = [...pod, ...namespace, ...onAccount].some(isPositive);
   const parties = RESERVED_PARTIES.filter(([name]) => !asksForPods && admitsIdentity(reserved, name));
   const others: Peer = { kind: 'party', parties: [...new Set(parties.map(([, party]) => party))], field };
   return admitsIdentity(reserved, undefined) ? [podsPeerOf(resource, field, sorted), others] : [others];

@@ -5,7 +5,7 @@ import type { Field } from '../../../manifests/field';
 import { isLiteral } from '../../../manifests/placeholders';
 import { groupBy, unique } from '../../../util/collections';
 import type { PolicyWriter, Restriction } from '../../dialect';
-import { rulesOf, type Peer, type PodsPeer, type Policy, type PolicyRule } from '../../policy';
+import type { Peer, PodsPeer, Policy, PolicyRule } from '../../policy';
 import { specOf, type RuleSpec, type SelectorSpec } from '../../specs';
 import { isNamespaced, MOST_PORTS } from './keys';
 import { ALL_LOOKUPS, printEntries, printNamespaces, printPeers, printPolicy, printPorts, printRules } from './print';
@@ -41,10 +41,7 @@ function addRule(policy: Policy, rule: RuleSpec): Edit[] {
   const isLocal = isNamespaced(policy.resource);
   // A cluster-wide policy has to name the namespace.
   if (!rulesAt || (!isLocal && !isLiteral(rule.namespace))) return [];
-  const namesDomains = rulesOf(policy, 'egress').some(({ peers }) => peers.some(({ kind }) => kind === 'domains'));
-  const isLookup = rule.direction === 'egress' && DNS_PORTS.covers(rule.ports);
-  const filtersLookups = rule.filtersLookups ?? (isLookup && namesDomains);
-  return printRules({ ...rule, filtersLookups }, isLocal).map((value) => append(rulesAt, value));
+  return printRules(rule, isLocal).map((value) => append(rulesAt, value));
 }
 
 function addPorts(rule: PolicyRule, ports: PortSet): Edit[] {
