@@ -92,7 +92,7 @@ describeWithPrograms('a real API server with CRDs', ['etcd', 'kube-apiserver'], 
     );
   });
 
-  test.each(PLUGIN_POLICIES)('a live $kind makes unknown what it could decide, and no more', ({ kind, live }) => {
+  test.each(PLUGIN_POLICIES)('a live $kind isolates the pods that it selects, and no others', ({ kind, live }) => {
     const reach = (name: string) =>
       json(
         [deployment(name)],
@@ -106,8 +106,8 @@ describeWithPrograms('a real API server with CRDs', ['etcd', 'kube-apiserver'], 
         '--cluster',
       );
     const { verdict, explanation } = reach(live.metadata.name);
-    expect(verdict).toBe('unknown');
-    expect(explanation.join('\n')).toContain(`${kind} "${live.metadata.name}" could decide it`);
+    expect(verdict).toBe('denied');
+    expect(explanation.join('\n')).toContain(`${kind} "${live.metadata.name}" isolates the pods`);
     expect(reach('api').verdict).toBe('allowed');
   });
 

@@ -4,7 +4,10 @@ import { endpointsNamed } from '../../../server/src/analysis/connections';
 import { PortSet, PROTOCOLS } from '../../../server/src/kubernetes/ports';
 import { verdictOn } from '../../../server/src/reachability/access';
 import { accessBetween } from '../../../server/src/reachability/evaluate';
-import { namespace, object, template } from '../../support/manifests';
+import { ciliumPolicy, clusterwidePolicy, dnsRule, endpoints, NAMESPACE_KEY, toPorts } from '../../support/cilium';
+import { exercise } from '../../support/exercise';
+import { namespace, object, rayCluster, template } from '../../support/manifests';
+import { mutants } from '../../support/mutations';
 import {
   isAllowedByCilium,
   type AccountPod,
@@ -183,4 +186,31 @@ test('every verdict is that of a naive evaluator, also beside NetworkPolicies', 
   });
   fc.assert(property, { seed: 1409, numRuns: 200 });
   expect([...seen].sort()).toEqual(['allowed', 'denied']);
-}, 60_000);
+});
+
+test('mutated policies are analysed, fixed and shown without a failure', () => {
+  const own = { 'k8s:ray.io/cluster': 'demo' };
+  const policies = [
+    ciliumPolicy('demo', own, {
+      ingress: [
+        { fromEndpoints: [endpoints(own), endpoints({ [NAMESPACE_KEY]: 'lab' })], fromRequires: [endpoints(own)] },
+        { fromEntities: ['cluster'], toPorts: toPorts(8265, 'client') },
+      ],
+      egress: [dnsRule('*'), { toFQDNs: [{ matchPattern: '*.example.com' }] }],
+    }),
+    clusterwidePolicy(
+      'guard',
+      {},
+      {
+        enableDefaultDeny: { egress: false },
+        egress: [{ toServices: [{ k8sServiceSelector: { selector: endpoints(own) } }] }],
+        egressDeny: [{ toCIDRSet: [{ cidr: '10.0.0.0/8', except: ['10.1.0.0/16'] }, { cidrGroupSelector: {} }] }],
+      },
+    ),
+  ];
+  const cursors = fc.array(fc.noBias(fc.nat()), { minLength: 3, maxLength: 3 });
+  const property = fc.property(mutants([{ 'p.yaml': policies }]), cursors, (files, offsets) => {
+    expect(exercise(analyse({ ...files, 'ray.yaml': rayCluster('demo') }).workspace, offsets)).toEqual([]);
+  });
+  fc.assert(property, { seed: 1409, numRuns: 40 });
+});
