@@ -1,21 +1,15 @@
 /** Every selector that a resource spells out, with the way to find what it selects. */
-import { matches, readLabelSelector, readSelector, type Selector } from '../kubernetes/selector';
+import { matches, readLabelSelector, readSelector, type Requirement, type Selector } from '../kubernetes/selector';
+import { isWholePiece, spanOfPiece, spellingOf } from '../kubernetes/spelling';
 import type { Field } from '../manifests/field';
 import { typeOf, type Resource } from '../manifests/resource';
 import type { PodGroup, Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
 import type { Subject } from '../model/prediction';
-import { selectionsOf, type Selection } from '../model/selections';
 import type { Policy, Scope } from '../policy/policy';
 import { uniqueBy } from '../util/collections';
-import {
-  knownServices,
-  matchesAmong,
-  namespacesMatching,
-  podsMatching,
-  wellKnownMatching,
-  type Match,
-} from './selectable';
+import { ofServices, policySelectors, selectionSelectors } from './policy-selectors';
+import { matchesAmong, namespacesMatching, podsMatching, type Match } from './selectable';
 import { isAt, subjectsAt, type Place } from './view';
 
 export interface WrittenSelector {
@@ -26,6 +20,14 @@ export interface WrittenSelector {
   readonly find: (selector: Selector, from?: Resource) => Match[];
   /** For a peer: whether a selector in this place could take in some pods outside the workspace. */
   readonly admits?: (selector: Selector, pods: Pods) => boolean;
+  /** What `find` asks for besides the selector, with alternatives and negations that no label selector can say. */
+  readonly logic?: Logic | undefined;
+}
+
+export interface Logic {
+  /** The requirements in it, none of which has to hold by itself. */
+  readonly mentions: readonly Requirement[];
+  readonly findWithout: WrittenSelector['find'];
 }
 
 /** Kinds whose `spec.selector` chooses pods of their own namespace, and that play no other part in the model. */
@@ -35,12 +37,8 @@ export function selectorsOf(subject: Subject, model: Model): WrittenSelector[] {
   const { resource, prediction } = subject;
   const all = [
     ...serviceSelectors(subject, model),
-    ...[...policiesOf(subject).flatMap(selectionsOf), ...(prediction.selections ?? [])].flatMap((selection) =>
-      selectionSelectors(selection, model),
-    ),
-    ...policiesOf(subject).flatMap(({ doubt, subject: { podSelector, scope } }) =>
-      doubt ? [ofPods(resource, podSelector, scope, model)] : [],
-    ),
+    ...policiesOf(subject).flatMap((policy) => policySelectors(policy, model)),
+    ...(prediction.selections ?? []).flatMap((selection) => selectionSelectors(selection, model)),
     ...(prediction.pods ?? []).flatMap((group) => [ownSelector(group), ...placementSelectors(group, model)]),
     ...resource.root
       .get('webhooks')
@@ -51,13 +49,37 @@ export function selectorsOf(subject: Subject, model: Model): WrittenSelector[] {
       : []),
   ];
   const written = all.filter(({ selector: { field } }) => field.exists && !field.node?.derived);
-  return uniqueBy(written, ({ selector }) => selector.field.path);
+  return uniqueBy(written, ({ noun, selector }) => `${noun} ${selector.field.path}`);
 }
 
+/** All that it asks about, be that required or one of several choices. */
+export function requirementsOf({
+  selector,
+  logic,
+}: Pick<WrittenSelector, 'selector' | 'logic'>): readonly Requirement[] {
+  return logic ? [...selector.requirements, ...logic.mentions] : selector.requirements;
+}
+
+/** Where one text is a selector of pods and of namespaces, the words under the cursor decide. */
 export function selectorAt(place: Place): WrittenSelector | undefined {
-  return subjectsAt(place)
-    .flatMap((subject) => selectorsOf(subject, place.model))
-    .find(({ selector }) => isAt(place, selector.field.fullSpan));
+  const all = subjectsAt(place).flatMap((subject) => selectorsOf(subject, place.model));
+  const isOn = ({ field }: Selector | Requirement): boolean => isAt(place, field.fullSpan);
+  return (
+    all.find((written) => requirementAt(place, written)) ??
+    all.find((written) => isOn(written.selector) || requirementsOf(written).some(isOn))
+  );
+}
+
+export function requirementAt(place: Place, written: WrittenSelector): Requirement | undefined {
+  return requirementsOf(written).find((requirement) => {
+    const { key, values } = spellingOf(requirement);
+    const { field } = requirement;
+    // A field that holds a whole expression is shared by all of its requirements.
+    const isShared =
+      key?.isInKey === false ? key.field === field : values.some((each) => each.field === field && !isWholePiece(each));
+    if (!isShared) return isAt(place, field.fullSpan);
+    return [...(key ? [key] : []), ...values].some((piece) => isAt(place, spanOfPiece(piece)));
+  });
 }
 
 /** A policy that the API server would reject is read anyway: its author needs the editor's help most. */
@@ -78,24 +100,6 @@ function ofNamespaces(resource: Resource, selector: Selector, model: Model): Wri
     noun: 'namespace',
     find: (each, from = resource) => namespacesMatching(each, from, model),
   };
-}
-
-function selectionSelectors(
-  { resource, podSelector, scope, condition, use }: Selection,
-  model: Model,
-): WrittenSelector[] {
-  const find = (selector: Selector, from = resource): Match[] => {
-    const query = { resource: from, podSelector: selector, scope, condition };
-    const found = podsMatching(query, model);
-    if (use !== 'peer' || found.some(({ isSure }) => isSure)) return found;
-    return [...found, ...uniqueBy(wellKnownMatching(query, model), ({ target }) => target.id)];
-  };
-  const admits = (selector: Selector, pods: Pods): boolean =>
-    use === 'peer' && model.selects({ resource, podSelector: selector, scope }, pods) !== 'no';
-  return [
-    ...(podSelector ? [{ resource, selector: podSelector, noun: 'pod group' as const, find, admits }] : []),
-    ...(typeof scope === 'string' ? [] : [ofNamespaces(resource, scope, model)]),
-  ];
 }
 
 /** A controller only ever manages the pods that it made. */
@@ -131,11 +135,7 @@ function placementSelectors({ resource, template, namespace }: PodGroup, model: 
 
 function serviceSelectors({ resource, prediction: { serviceSelection } }: Subject, model: Model): WrittenSelector[] {
   if (!serviceSelection) return [];
-  const find = (selector: Selector): Match[] =>
-    matchesAmong(knownServices(model, resource, serviceSelection.namespaces), ({ labels }) =>
-      matches(selector, labels),
-    );
-  return [{ resource, selector: serviceSelection.selector, noun: 'Service', find }];
+  return [ofServices(resource, serviceSelection.selector, serviceSelection.namespaces, model)];
 }
 
 function webhookSelectors(resource: Resource, webhook: Field, model: Model): WrittenSelector[] {

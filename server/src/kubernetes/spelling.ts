@@ -15,21 +15,48 @@ export function textOfPiece(piece: Piece): string {
   return textAround(piece).slice(piece.start, piece.end);
 }
 
-/** The whole scalar, where the piece is all of it, or where escapes or folded lines move its characters. */
+export function isWholePiece(piece: Piece): boolean {
+  return piece.end - piece.start === textAround(piece).length;
+}
+
+/** The whole scalar, where the piece is all of it, or where its characters cannot be found. */
 export function spanOfPiece(piece: Piece): Span {
   const { field, isInKey, start, end } = piece;
-  const [span, text] = [isInKey ? field.keySpan : field.span, textAround(piece)];
-  const offset = end - start === text.length ? -1 : span.file.text.slice(span.start, span.end).indexOf(text);
-  return offset === -1 ? span : { file: span.file, start: span.start + offset + start, end: span.start + offset + end };
+  const span = isInKey ? field.keySpan : field.span;
+  const offsets = isWholePiece(piece) ? [] : alignText(textAround(piece), span.file.text.slice(span.start, span.end));
+  const first = offsets[start];
+  if (first === undefined) return span;
+  return { file: span.file, start: span.start + first, end: span.start + first + end - start };
 }
 
 export function replacePiece(piece: Piece, replacement: string): Edit {
-  const text = textAround(piece);
-  const changed = text.slice(0, piece.start) + replacement + text.slice(piece.end);
-  return piece.isInKey ? rename(piece.field, changed) : set(piece.field, changed);
+  return replacePieces([piece], replacement);
 }
 
-function wholeOf(field: Field, isInKey: boolean): Piece {
+/** @param pieces Of one value or key, and apart from each other. */
+export function replacePieces(pieces: readonly [Piece, ...Piece[]], replacement: string): Edit {
+  const [{ field, isInKey }] = pieces;
+  const changed = pieces
+    .toSorted((a, b) => b.start - a.start)
+    .reduce((text, { start, end }) => text.slice(0, start) + replacement + text.slice(end), textAround(pieces[0]));
+  return isInKey ? rename(field, changed) : set(field, changed);
+}
+
+/** Where each character of a value is in its source, which adds quotes, escapes and the indentation of folded lines. */
+function alignText(text: string, source: string): number[] {
+  const offsets: number[] = [];
+  let at = /^(?:["']|[|>].*\n)/.exec(source)?.[0].length ?? 0;
+  const isSame = (a: string, b: string): boolean => a === b || (/\s/.test(a) && /\s/.test(b));
+  for (let index = 0; index < text.length; index += 1) {
+    while (at < source.length && !isSame(source.charAt(at), text.charAt(index))) at += 1;
+    if (at === source.length) return [];
+    offsets.push(at);
+    at += 1;
+  }
+  return offsets;
+}
+
+export function wholeOf(field: Field, isInKey: boolean): Piece {
   return { field, isInKey, start: 0, end: textAround({ field, isInKey }).length };
 }
 

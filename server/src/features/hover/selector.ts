@@ -1,9 +1,9 @@
-import type { Selector } from '../../kubernetes/selector';
+import type { Requirement } from '../../kubernetes/selector';
 import { unique } from '../../util/collections';
 import { plural } from '../../util/words';
 import { bullets, code, link, md, paragraphs, type Markdown } from '../markdown';
 import { placeOf, type Match } from '../selectable';
-import { selectorAt } from '../selectors';
+import { requirementsOf, selectorAt } from '../selectors';
 import type { Place } from '../view';
 import { labelLine } from './label';
 
@@ -17,18 +17,18 @@ export function selectorHover(place: Place): Markdown | undefined {
     matches.length > 0 &&
     paragraphs(
       md`**${verb} ${plural(matches.length, noun)}**`,
-      bullets(matches, (match) => matchLines(match, selector)),
+      bullets(matches, (match) => matchLines(match, requirementsOf(written))),
     );
   const [sure, unsure] = [found.filter(({ isSure }) => isSure), found.filter(({ isSure }) => !isSure)];
   return paragraphs(
     found.length === 0 && md`**Selects no ${noun}** in this workspace.`,
     section('Selects', sure),
     section('May select', unsure),
-    selector.requirements.length === 0 && md`An empty selector also selects whatever is in no file.`,
+    selector.requirements.length === 0 && !written.logic && md`An empty selector also selects whatever is in no file.`,
   );
 }
 
-function matchLines({ target }: Match, { requirements }: Selector): Markdown[] {
+function matchLines({ target }: Match, requirements: readonly Requirement[]): Markdown[] {
   const labels = unique(requirements.map(({ key }) => key)).flatMap((key) => {
     const label = target.labels.get(key);
     if (label) return [labelLine(label)];

@@ -18,8 +18,12 @@ export interface Connected {
 
 export function findConnected(start: Word, workspace: Workspace, configured: ConfiguredLabels): Connected {
   const environments = workspace.environments();
-  const usesOfSelector = (written: WrittenSelector, model: Model): Use[] =>
-    usesIn({ ...written, find: (selector) => findWidely(written, selector, model, configured) }, start);
+  const usesOfSelector = (written: WrittenSelector, model: Model): Use[] => {
+    const widen = (find: WrittenSelector['find']) => (selector: Selector) =>
+      findWidely({ ...written, find }, selector, model, configured);
+    const logic = written.logic && { ...written.logic, findWithout: widen(written.logic.findWithout) };
+    return usesIn({ ...written, find: widen(written.find), logic }, start);
+  };
   const inForce = environments.flatMap((each) =>
     selectorsIn(each).flatMap((written) => usesOfSelector(written, each.model)),
   );
@@ -68,7 +72,7 @@ function follow(start: Word, uses: readonly Use[]): Connected {
   const wordsOf = ({ word, labels }: Use): Word[] => [
     word,
     ...labels.flatMap(({ label }) =>
-      labelWords(label).filter(({ isMapKey }) => isMapKey === (start.value === undefined)),
+      labelWords(label).filter(({ piece }) => piece.isInKey === (start.value === undefined)),
     ),
   ];
   const usesByWord = groupBy(

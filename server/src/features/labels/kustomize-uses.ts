@@ -1,6 +1,7 @@
 /** The `labelSelector` of a patch or a replacement, which sees the labels that objects have midway through a build. */
 import type { Workspace } from '../../analysis/workspace';
 import { Labels, writtenLabels } from '../../kubernetes/labels';
+import { wholeOf } from '../../kubernetes/spelling';
 import { Field } from '../../manifests/field';
 import { readManifests, type Manifests } from '../../manifests/read';
 import type { SourceFile } from '../../manifests/source-file';
@@ -28,7 +29,7 @@ export function kustomizeUses({ key, value }: Word, workspace: Workspace): Use[]
       const label = all.get(key);
       return label?.value === own ? [{ label, target: { id: describeId(idOf(object)), labels: all } }] : [];
     });
-    return [{ word: { key, value, field: selector, isMapKey: false, isInSelectorText: true }, labels }];
+    return [{ word: { key, value, piece: wholeOf(selector, false), isInSelectorText: true }, labels }];
   });
 }
 

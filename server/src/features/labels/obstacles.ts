@@ -2,17 +2,16 @@
 import { posix } from 'node:path';
 import type { Environment } from '../../analysis/environment';
 import type { Label } from '../../kubernetes/labels';
+import { textOfPiece } from '../../kubernetes/spelling';
 import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
 import { describeResource } from '../../manifests/resource';
 import { isLivePath, positionAt, visibleSpan, type Span } from '../../manifests/source-file';
-import type { Subject } from '../../model/prediction';
-import { uniqueBy } from '../../util/collections';
 import { capitalised } from '../../util/words';
-import { policiesOf, selectorsOf } from '../selectors';
 import { isAt, subjectsAt, type Place } from '../view';
 import type { ConfiguredLabels } from './configured';
 import { findSelectorText } from './text-selectors';
+import { findUnfollowedUser } from './unfollowed';
 import type { CarriedLabel } from './uses';
 import { spanOf, type Word } from './words';
 
@@ -43,7 +42,7 @@ export function obstacleTo(
     operatorOwned(words, labels, environments) ??
     findConfiguredUse(words, labels, configured) ??
     notEditable(words) ??
-    usedOutOfSight(labels, environments) ??
+    usedOutOfSight(words, labels, environments) ??
     refuseSelectorText(labels, environments)
   );
 }
@@ -108,12 +107,12 @@ function refuseSelectorText(
 
 function notEditable(words: readonly Word[]): Refusal | undefined {
   for (const word of words) {
-    const { key, value, field, isMapKey, isInSelectorText } = word;
+    const { key, value, piece, isInSelectorText } = word;
+    const { field, isInKey } = piece;
     if (isLivePath(spanOf(word).file.path)) return Refusal.at(word, 'is in the cluster, which JobNet never changes');
     if (isShared(field)) return Refusal.at(word, 'is shared through a YAML anchor, so it cannot be edited safely');
     const text = value ?? key;
-    const isValue = isInSelectorText ?? (field.text() ?? '') === text;
-    const isSpelt = isMapKey ? field.key === text : isValue && !field.node?.derived;
+    const isSpelt = (isInSelectorText ?? textOfPiece(piece) === text) && (isInKey || !field.node?.derived);
     if (!isSpelt || !isLiteral(text))
       return Refusal.at(word, 'does not spell the label out, so it cannot be edited safely');
   }
@@ -125,29 +124,11 @@ function isShared(field: Field | undefined): boolean {
   return Boolean(field.node?.alias ?? field.node?.shared ?? field.entry?.merged) || isShared(field.parent);
 }
 
-/** The rules of Cilium and Calico and the fields of unfamiliar kinds are not followed, and would be left behind. */
-function usedOutOfSight(labels: readonly CarriedLabel[], environments: readonly Environment[]): Refusal | undefined {
-  const namespaces = new Set(labels.map(({ target }) => target.resource?.namespace));
-  const pairs = uniqueBy(labels, ({ label }) => label.value).map(({ label }) => label);
-  for (const environment of environments) {
-    for (const subject of environment.subjects()) {
-      const { resource, prediction } = subject;
-      const isUnfamiliar =
-        prediction.gap?.unfamiliar !== undefined &&
-        namespaces.has(resource.namespace) &&
-        selectorsOf(subject, environment.model).length === 0;
-      if (!isUnfamiliar && !policiesOf(subject).some(({ doubt }) => doubt)) continue;
-      const terms = termsOf(subject);
-      if (pairs.some(({ key, value }) => terms.includes(` ${key} ${value} `)))
-        return new Refusal(`${describeResource(resource)} uses this label in a way that JobNet does not follow.`);
-    }
-  }
-  return undefined;
-}
-
-/** The words of a spec, so that `app: api` and `app == 'api'` read alike. A Cilium policy's subject is followed. */
-function termsOf({ resource: { root } }: Subject): string {
-  const specs = [root.get('spec').json(), root.get('specs').json()];
-  const text = JSON.stringify(specs, (key, value: unknown) => (key === 'endpointSelector' ? undefined : value));
-  return text.replace(/[^\w./-]+/g, ' ');
+function usedOutOfSight(
+  [word]: readonly Word[],
+  labels: readonly CarriedLabel[],
+  environments: readonly Environment[],
+): Refusal | undefined {
+  const user = word && findUnfollowedUser(word, labels, environments);
+  return user && new Refusal(`${describeResource(user)} uses this label in a way that JobNet does not follow.`);
 }

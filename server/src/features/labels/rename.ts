@@ -3,20 +3,24 @@ import type { Environment } from '../../analysis/environment';
 import type { Finding } from '../../analysis/findings';
 import { editedTexts, splicesFor } from '../../analysis/splices';
 import type { Workspace } from '../../analysis/workspace';
+import { replacePieces } from '../../kubernetes/spelling';
 import { labelValue, qualifiedName } from '../../kubernetes/validation/formats';
-import { rename, set, type Edit } from '../../manifests/edits/edit';
+import { set, type Edit } from '../../manifests/edits/edit';
 import { describeResource, identityOf } from '../../manifests/resource';
 import { visibleSpan, type Span, type Splice } from '../../manifests/source-file';
+import { meaningOf } from '../../model/meaning';
+import { DIRECTIONS, rulesOf } from '../../policy/policy';
 import type { LabelTest } from '../../rendering/kustomize/inputs';
 import { renameInSelector } from '../../rendering/kustomize/selector-text';
-import { uniqueBy } from '../../util/collections';
+import { groupBy, uniqueBy } from '../../util/collections';
+import { requirementsOf } from '../selectors';
 import type { Place } from '../view';
 import { ConfiguredLabels } from './configured';
 import { findConnected } from './connected';
 import { labelTests } from './kustomize-uses';
 import { describeLine, obstacleTo, overwriterAt, Refusal } from './obstacles';
 import { selectorsIn } from './uses';
-import { idOf, spanOf, wordAt, type Word } from './words';
+import { idOf, scalarIdOf, spanOf, wordAt, type Word } from './words';
 
 export interface Renaming {
   readonly word: Word;
@@ -50,13 +54,18 @@ export function renameTo(name: string, { word, text, words }: Renaming, workspac
   const isKey = word.value === undefined;
   const fault = isKey ? qualifiedName(name) : labelValue(name);
   if (fault) throw new Refusal(`"${name}" is not a valid label ${isKey ? 'key' : 'value'}: it ${fault}.`);
-  const taken = words.find(({ field, isMapKey }) => isMapKey && field.parent?.get(name).node);
+  const taken = words.find(
+    ({ piece }) => piece.isInKey && piece.field.parent?.get(piece.field.key.slice(0, piece.start) + name).node,
+  );
   if (taken) throw Refusal.at(taken, `already has a label "${name}"`);
 
-  const edit = (each: Word): Edit => editOf(each, name);
-  const splices = splicesFor(workspace, words.map(edit));
+  const byScalar = [...groupBy(words, ({ piece }) => scalarIdOf(piece)).values()];
+  const splices = splicesFor(
+    workspace,
+    byScalar.map((each) => editOf(each, name)),
+  );
   if (!splices) {
-    const stuck = words.find((each) => !splicesFor(workspace, [edit(each)])) ?? word;
+    const [stuck] = byScalar.find((each) => !splicesFor(workspace, [editOf(each, name)])) ?? [word];
     throw Refusal.at(stuck, 'cannot be edited safely: it is computed, or its document does not parse');
   }
 
@@ -71,14 +80,20 @@ export function renameTo(name: string, { word, text, words }: Renaming, workspac
   return splices;
 }
 
-function editOf({ key, value, field, isMapKey, isInSelectorText }: Word, name: string): Edit {
-  if (isMapKey) return rename(field, name);
-  return set(field, isInSelectorText ? renameInSelector(field.text() ?? '', key, value, name) : name);
+/** One edit for all the words of a key or value, since each edit replaces it whole. */
+function editOf([{ key, value, piece, isInSelectorText }, ...more]: readonly [Word, ...Word[]], name: string): Edit {
+  if (isInSelectorText) return set(piece.field, renameInSelector(piece.field.text() ?? '', key, value, name));
+  return replacePieces([piece, ...more.map((each) => each.piece)], name);
+}
+
+interface Selected {
+  readonly owner: string;
+  readonly selected: string;
 }
 
 /** What a rename has to leave as it is. */
 interface Outcome {
-  readonly selected: ReturnType<typeof selectedBy>;
+  readonly selected: ReadonlyMap<string, Selected>;
   readonly labelTests: readonly LabelTest[];
   /** The steps of builds that fail, and the settings that are not valid. */
   readonly faults: readonly Finding[];
@@ -86,7 +101,10 @@ interface Outcome {
 
 function outcomeFor(keys: readonly string[], workspace: Workspace): Outcome {
   return {
-    selected: selectedBy(keys, workspace.environments()),
+    selected: new Map([
+      ...selectedBy(keys, workspace.environments()),
+      ...selectedBesidesPods(workspace.environments()),
+    ]),
     labelTests: labelTests(workspace),
     faults: workspace.findings().filter(({ rule }) => rule === 'input-skipped' || rule === 'invalid-config'),
   };
@@ -104,18 +122,36 @@ function describeHarm(before: Outcome, after: Outcome): string | undefined {
 }
 
 /** What each selector that asks about one of the keys selects, in a form that outlasts an edit. */
-function selectedBy(
-  keys: readonly string[],
-  environments: readonly Environment[],
-): Map<string, { owner: string; selected: string }> {
+function selectedBy(keys: readonly string[], environments: readonly Environment[]): Map<string, Selected> {
   const entries = environments.flatMap((environment) =>
     selectorsIn(environment)
-      .filter(({ selector }) => selector.requirements.some(({ key }) => keys.includes(key)))
-      .map(({ resource, selector, find }) => {
-        const id = JSON.stringify([environment.name, resource.file.path, identityOf(resource), selector.field.path]);
+      .filter((written) => requirementsOf(written).some(({ key }) => keys.includes(key)))
+      .map(({ resource, selector, noun, find }) => {
+        const id = JSON.stringify([
+          environment.name,
+          resource.file.path,
+          identityOf(resource),
+          noun,
+          selector.field.path,
+        ]);
         const selected = find(selector).map(({ target, isSure }) => `${target.id} ${String(isSure)}`);
         return [id, { owner: describeResource(resource), selected: selected.sort().join() }] as const;
       }),
   );
   return new Map(entries);
+}
+
+/** A selector of pods may also choose sets of addresses by their labels, which a policy holds as further peers. */
+function selectedBesidesPods(environments: readonly Environment[]): [string, Selected][] {
+  return environments.flatMap((environment) =>
+    environment.subjects().flatMap(({ resource, prediction: { policies = [] } }): [string, Selected][] => {
+      if (policies.length === 0) return [];
+      const peers = policies
+        .flatMap((policy) => DIRECTIONS.flatMap((direction) => rulesOf(policy, direction)))
+        .flatMap((rule) => rule.peers.map((peer) => (peer.kind === 'addresses' ? peer.blocks : peer.kind)));
+      const selected = meaningOf([peers, policies.map(({ subject }) => subject.selectsOthers)]);
+      const id = JSON.stringify([environment.name, resource.file.path, identityOf(resource)]);
+      return [[id, { owner: describeResource(resource), selected }]];
+    }),
+  );
 }

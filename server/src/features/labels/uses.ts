@@ -3,7 +3,7 @@ import type { Environment } from '../../analysis/environment';
 import type { Label } from '../../kubernetes/labels';
 import type { Requirement } from '../../kubernetes/selector';
 import type { Selectable } from '../selectable';
-import { selectorsOf, type WrittenSelector } from '../selectors';
+import { requirementsOf, selectorsOf, type WrittenSelector } from '../selectors';
 import { requirementWords, type Word } from './words';
 
 export interface CarriedLabel {
@@ -17,7 +17,7 @@ export interface Use {
   readonly labels: readonly CarriedLabel[];
 }
 
-type Finder = Pick<WrittenSelector, 'selector' | 'find'>;
+type Finder = Pick<WrittenSelector, 'selector' | 'find' | 'logic'>;
 
 export function selectorsIn(environment: Environment): WrittenSelector[] {
   return environment.subjects().flatMap((subject) => selectorsOf(subject, environment.model));
@@ -29,7 +29,7 @@ export function usesOf(word: Pick<Word, 'key' | 'value'>, environments: readonly
 }
 
 export function usesIn(written: Finder, { key, value }: Pick<Word, 'key' | 'value'>): Use[] {
-  return written.selector.requirements
+  return requirementsOf(written)
     .filter((requirement) => requirement.key === key)
     .flatMap((requirement) =>
       requirementWords(requirement)
@@ -39,8 +39,11 @@ export function usesIn(written: Finder, { key, value }: Pick<Word, 'key' | 'valu
 }
 
 /** @param value One of the requirement's values, to leave out the others. */
-export function labelsBehind({ selector, find }: Finder, requirement: Requirement, value?: string): CarriedLabel[] {
+export function labelsBehind(written: Finder, requirement: Requirement, value?: string): CarriedLabel[] {
   const { key, operator } = requirement;
+  const { selector, logic } = written;
+  // Logic that asks about the key may be what rules its labels out.
+  const find = logic?.mentions.some((each) => each.key === key) ? logic.findWithout : written.find;
   const values = value === undefined ? requirement.values : [value];
   // A negative requirement depends on the labels that it rules out.
   const asked: Requirement = { ...requirement, values, operator: operator?.endsWith('In') ? 'In' : 'Exists' };

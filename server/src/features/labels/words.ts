@@ -1,31 +1,34 @@
 /** The keys and values of labels and selectors, as pieces of text that a cursor can stand on. */
 import { writtenLabels, type Label } from '../../kubernetes/labels';
-import { isExpression, valueFields, type Requirement } from '../../kubernetes/selector';
-import type { Field } from '../../manifests/field';
+import type { Piece, Requirement } from '../../kubernetes/selector';
+import { spanOfPiece, spellingOf, textOfPiece, wholeOf } from '../../kubernetes/spelling';
 import { typeOf } from '../../manifests/resource';
 import { visibleSpan, type Span } from '../../manifests/source-file';
 import type { Subject } from '../../model/prediction';
-import { selectorsOf } from '../selectors';
+import { requirementsOf, selectorsOf } from '../selectors';
 import { isAt, subjectsAt, type Place } from '../view';
 
 export interface Word {
   readonly key: string;
   /** Undefined when the word is the key. */
   readonly value: string | undefined;
-  readonly field: Field;
-  /** It is spelt by the key of the field, and not by its value. */
-  readonly isMapKey: boolean;
-  /** The field holds a whole selector, as in `app=api,tier!=db`. */
+  readonly piece: Piece;
+  /** The piece is a whole selector, as in `app=api,tier!=db`. */
   readonly isInSelectorText?: boolean;
 }
 
-export function spanOf({ field, isMapKey }: Word): Span {
-  return isMapKey ? field.keySpan : field.span;
+export function spanOf({ piece }: Word): Span {
+  return spanOfPiece(piece);
 }
 
 /** Equal for one piece of text, however many objects and environments are built from it. */
-export function idOf(word: Word): string {
-  const { file, start } = visibleSpan(spanOf(word));
+export function idOf({ piece }: Word): string {
+  return `${piece.start} ${scalarIdOf(piece)}`;
+}
+
+/** Equal for the pieces of one key or value. */
+export function scalarIdOf({ field, isInKey }: Piece): string {
+  const { file, start } = visibleSpan(isInKey ? field.keySpan : field.span);
   return `${start} ${file.path}`;
 }
 
@@ -33,17 +36,18 @@ export function idOf(word: Word): string {
 export function labelWords({ key, value, origin: field }: Label): Word[] {
   if (typeof field === 'string') return [];
   return [
-    { key, value: undefined, field, isMapKey: true },
-    { key, value, field, isMapKey: false },
+    { key, value: undefined, piece: wholeOf(field, true) },
+    { key, value, piece: wholeOf(field, false) },
   ];
 }
 
+/** A key that the text only implies has no word. */
 export function requirementWords(requirement: Requirement): Word[] {
-  const { key, field } = requirement;
-  const isMapKey = !isExpression(requirement);
+  const { key } = requirement;
+  const spelling = spellingOf(requirement);
   return [
-    { key, value: undefined, field: isMapKey ? field : field.get('key'), isMapKey },
-    ...valueFields(requirement).map((item) => ({ key, value: item.text() ?? '', field: item, isMapKey: false })),
+    ...(spelling.key ? [{ key, value: undefined, piece: spelling.key }] : []),
+    ...spelling.values.map((piece) => ({ key, value: textOfPiece(piece), piece })),
   ];
 }
 
@@ -58,7 +62,7 @@ export function wordAt(place: Place): Word | undefined {
   return subjectsAt(place)
     .flatMap((subject) => [
       ...visibleLabels(subject).flatMap(labelWords),
-      ...selectorsOf(subject, place.model).flatMap(({ selector }) => selector.requirements.flatMap(requirementWords)),
+      ...selectorsOf(subject, place.model).flatMap(requirementsOf).flatMap(requirementWords),
     ])
     .find((word) => isAt(place, spanOf(word)));
 }

@@ -41,6 +41,11 @@ export function isPolicy(resource: Resource): boolean {
   return KINDS.has(typeOf(resource));
 }
 
+/** The types of the objects that a policy may refer to. */
+export function relatedTypesOf(policy: Resource): readonly string[] {
+  return (isPolicy(policy) ? BY_TYPE.get(typeOf(policy))?.relatedTypes : undefined) ?? [];
+}
+
 /** None for an object that is no policy. */
 export function lowerPolicies(resource: Resource, objects: ObjectLookup): Policy[] {
   const faults = validateObject(resource).filter(({ severity }) => severity === 'error');
