@@ -121,19 +121,17 @@ test('refuses a name that is not valid, is taken, or changes what is selected', 
 });
 
 test('refuses what it cannot edit or follow', async () => {
-  const cilium = object('cilium.io/v2', 'CiliumNetworkPolicy', 'in', {
-    spec: { endpointSelector: {}, ingress: [{ fromEndpoints: [{ matchLabels: { 'k8s:app': 'web' } }] }] },
-  });
+  const unfamiliar = object('example.com/v1', 'Guard', 'in', { spec: { protects: { app: 'web' } } });
   const editor = await startServer({
     'api.yaml': textOf(deployment('api'))
       .replace('matchLabels:', 'matchLabels: &own')
       .replace(' labels:\n        app: api', ' labels: *own'),
-    'web.yaml': [deployment('web'), cilium],
+    'web.yaml': [deployment('web'), unfamiliar],
     'db.yaml': deployment('db'),
     'policy.yaml': policy('db', { app: 'db' }),
   });
   await expect(prepare(editor, 'api.yaml', 'app: a|pi')).rejects.toThrow('Line 9 of api.yaml is shared through');
-  await expect(prepare(editor, 'web.yaml', ' app: w|eb')).rejects.toThrow('CiliumNetworkPolicy "in" uses this label');
+  await expect(prepare(editor, 'web.yaml', ' app: w|eb')).rejects.toThrow('Guard "in" uses this label');
   await editor.type('policy.yaml', `${editor.text('policy.yaml')}  ingress: [\n`);
   await expect(rename(editor, 'db.yaml', 'app: d|b', 'sql')).rejects.toThrow('policy.yaml cannot be edited safely');
 });

@@ -10,7 +10,11 @@ export const TOKEN = 'a-token-that-must-never-be-shown';
 const KINDS = {
   '/api/v1': { namespaces: 'Namespace', pods: 'Pod', services: 'Service' },
   '/apis/networking.k8s.io/v1': { networkpolicies: 'NetworkPolicy' },
+  '/apis/cilium.io/v2': { ciliumnetworkpolicies: 'CiliumNetworkPolicy', ciliumcidrgroups: 'CiliumCIDRGroup' },
+  '/apis/projectcalico.org/v3': { networkpolicies: 'NetworkPolicy', tiers: 'Tier' },
+  '/apis/crd.projectcalico.org/v1': { networkpolicies: 'NetworkPolicy', tiers: 'Tier' },
 } as Record<string, Record<string, string>>;
+const CLUSTER_WIDE = ['Namespace', 'CiliumCIDRGroup', 'Tier'];
 
 export interface Call {
   method: string;
@@ -19,7 +23,7 @@ export interface Call {
 }
 
 export type Answer = { status?: number; headers?: Record<string, string>; body?: unknown } | 'hang';
-type Stored = { kind: string; metadata: { namespace?: string; labels?: Record<string, string> } };
+type Stored = { apiVersion: string; kind: string; metadata: { namespace?: string; labels?: Record<string, string> } };
 
 /** One context for each user, named after it. The first is the current one. */
 export function writeKubeconfig(file: string, cluster: object, users: Record<string, object>) {
@@ -60,23 +64,31 @@ export async function startMockCluster(kubeconfig: string, objects: object[] = [
 
 function usualAnswer({ method, url: { pathname, searchParams } }: Call, objects: Stored[]): Answer {
   if (method === 'POST') return { status: 201 };
-  if (pathname === '/apis')
-    return { body: { groups: [{ name: 'networking.k8s.io', versions: [{ groupVersion: 'networking.k8s.io/v1' }] }] } };
+  if (pathname === '/apis') {
+    // A group of custom resources is only there if it has an object.
+    const served = new Set(['networking.k8s.io/v1', ...objects.map(({ apiVersion }) => apiVersion)]);
+    const versions = [...served].filter((each) => `/apis/${each}` in KINDS);
+    const groups = versions.map((groupVersion) => ({ name: groupVersion.split('/')[0], versions: [{ groupVersion }] }));
+    return { body: { groups } };
+  }
   if (pathname in KINDS) {
     const resources = Object.entries(KINDS[pathname]).map(([name, kind]) => ({
       name,
       kind,
-      namespaced: kind !== 'Namespace',
+      namespaced: !CLUSTER_WIDE.includes(kind),
     }));
     return { body: { resources } };
   }
-  const [, root, namespace, plural] = /^(.*?\/v1)(?:\/namespaces\/([^/]+))?\/(\w+)$/.exec(pathname) ?? [];
+  const [, root, namespace, plural] = /^(.*?\/v\d)(?:\/namespaces\/([^/]+))?\/(\w+)$/.exec(pathname) ?? [];
   const kind = KINDS[root]?.[plural];
   if (!kind) return { status: 404 };
   const [key, value] = searchParams.get('labelSelector')?.split('=') ?? [];
   const items = objects.filter(
     ({ metadata, ...rest }) =>
-      rest.kind === kind && metadata.namespace === namespace && (!key || metadata.labels?.[key] === value),
+      rest.kind === kind &&
+      root.endsWith(`/${rest.apiVersion}`) &&
+      metadata.namespace === namespace &&
+      (!key || metadata.labels?.[key] === value),
   );
   return { body: { items } };
 }

@@ -4,6 +4,7 @@ import type { Span } from '../manifests/source-file';
 import { relatedTypesOf } from '../policy/dialects';
 import { labelsBehind } from './labels/uses';
 import { requirementWords, spanOf } from './labels/words';
+import { servicesNamedBy } from './policy-rules';
 import { servicePeersOf } from './policy-selectors';
 import { originOf, placeOf } from './selectable';
 import { policiesOf, requirementAt, requirementsOf, selectorAt } from './selectors';
@@ -34,11 +35,7 @@ function selectedAt(place: Place): Span[] | undefined {
 function servicePeerAt(place: Place): Span[] | undefined {
   for (const policy of subjectsAt(place).flatMap(policiesOf)) {
     const peer = servicePeersOf(policy).find(({ field }) => isAt(place, field.fullSpan));
-    if (!peer) continue;
-    return place.model
-      .servicesIn(peer.namespace === undefined ? undefined : [peer.namespace], policy.resource)
-      .filter(({ name }) => name === peer.service)
-      .map(({ resource }) => nameSpan(resource));
+    if (peer) return servicesNamedBy(peer, policy.resource, place.model).map(({ resource }) => nameSpan(resource));
   }
   return undefined;
 }

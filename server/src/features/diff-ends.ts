@@ -1,12 +1,15 @@
 /** The ends between which two models are compared: their pod groups, and whoever else their policies speak of. */
 import { toLabelMap } from '../kubernetes/labels';
 import { ANY } from '../manifests/placeholders';
-import type { Endpoint, PodGroup, Pods } from '../model/endpoints';
+import { isPodGroup, type Endpoint, type PodGroup, type Pods } from '../model/endpoints';
 import { meaningOf } from '../model/meaning';
 import type { Model } from '../model/model';
+import { apiServer, NODES } from '../model/platform';
 import { selectionsOf, type Selection } from '../model/selections';
-import type { Policy } from '../policy/policy';
-import { ELSEWHERE, imagineAddresses, imaginePod, imagineSelected } from '../reachability/witnesses';
+import { labelsOf } from '../model/services';
+import { DIRECTIONS, rulesOf, type Policy } from '../policy/policy';
+import { imagineMatching, PASSER_BY } from '../reachability/strangers';
+import { ELSEWHERE, imagineAddresses, imaginePod } from '../reachability/witnesses';
 import { compareText, groupBy, unique, uniqueBy } from '../util/collections';
 
 export interface End {
@@ -17,6 +20,8 @@ export interface End {
   /** Its connections with strangers and addresses matter too. */
   readonly isSubject: boolean;
   readonly isReplicated: boolean;
+  /** For an outside host, the name by which it is called. */
+  readonly host?: string;
   /** Its labels, its ports or its policies differ. */
   readonly isChanged: boolean;
 }
@@ -37,14 +42,31 @@ export function endsToCompare(before: Model, after: Model, isWanted: GroupFilter
 
   const [dropped, added] = [older.policiesNotIn(newer), newer.policiesNotIn(older)];
   const unmatched = [...older.unmatchedSelections(dropped), ...newer.unmatchedSelections(added)];
-  const subjects = new Set(unmatched.filter(({ within }) => !within).map((each) => imaginedFor(each).id));
+  const subjects = new Set(
+    unmatched
+      .filter(({ within }) => !within)
+      .flatMap(imaginedFor)
+      .map(({ id }) => id),
+  );
   // The template of a cluster-wide runtime is in no namespace that a stranger could share.
   const namespaces = [ELSEWHERE, ...older.namespaces, ...newer.namespaces].filter((namespace) => namespace !== ANY);
   const strangers = namespaces.map((namespace) => imaginePod(namespace));
   const outsiders = uniqueBy(
-    [...strangers, ...unmatched.map(imaginedFor), ...imagineAddresses([...older.policies, ...newer.policies])],
+    [...strangers, ...unmatched.flatMap(imaginedFor), ...imagineAddresses([...older.policies, ...newer.policies])],
     ({ id }) => id,
   ).map((each) => end(each.id, [each], [each], subjects.has(each.id)));
+
+  const peers = [...dropped, ...added]
+    .flatMap((policy) => DIRECTIONS.flatMap((direction) => rulesOf(policy, direction)))
+    .flatMap((rule) => rule.peers.flatMap((peer) => [peer, ...(peer.and ?? [])]));
+  const parties = peers.flatMap((peer) => (peer.kind === 'party' ? peer.parties : []));
+  if (parties.includes('api-server'))
+    outsiders.push(end('api-server', [apiServer(before.config)], [apiServer(after.config)], false));
+  if (parties.includes('nodes')) outsiders.push(end('nodes', [NODES], [NODES], false));
+  for (const text of unique(
+    peers.flatMap((peer) => (peer.kind === 'domains' ? peer.patterns : [])).map((each) => each.text),
+  ))
+    outsiders.push({ ...end(`host:${text}`, [PASSER_BY], [PASSER_BY], false), host: text.replace(/\*+/g, 'any-name') });
 
   const byId = (a: End, b: End): number => compareText(a.id, b.id);
   return [...outsiders.sort(byId), ...groups.sort(byId)];
@@ -79,6 +101,8 @@ class Side {
     const pods = ends.filter((each) => each.kind === 'pods');
     const facts = pods.map((each) => [
       [each.labels, each.ports, each.hostNetwork, model.objects.namespaceLabels(each.namespace, each.resource)],
+      isPodGroup(each) && model.labelsOf('account', each, each.resource),
+      isPodGroup(each) && model.servicesOf(each).map((service) => [service, labelsOf(service)]),
       model.policiesOn(each).map((policy) => this.meaningOf(policy)),
       model.config.cluster?.podCIDRs,
     ]);
@@ -102,7 +126,6 @@ class Side {
   }
 }
 
-function imaginedFor(selection: Selection): Pods {
-  const [{ namespace, labels }] = imagineSelected(selection);
-  return imaginePod(namespace, toLabelMap(labels.all));
+function imaginedFor(selection: Selection): Pods[] {
+  return imagineMatching([selection]).map(({ namespace, labels }) => imaginePod(namespace, toLabelMap(labels.all)));
 }

@@ -13,7 +13,7 @@ import { compareText, unique, uniqueBy } from '../util/collections';
 import { endsToCompare, type End, type GroupFilter } from './diff-ends';
 
 export interface ConnectionChange {
-  /** A pod group id, `ip:RANGE`, or an imagined `pod:NAMESPACE[:key=value,…]`. */
+  /** A pod group id, `ip:RANGE`, `host:NAME`, `api-server`, `nodes`, or an imagined `pod:NAMESPACE[:key=value,…]`. */
   readonly from: string;
   readonly to: string;
   readonly ports: PortSet;
@@ -47,8 +47,8 @@ export function compareModels(before: Model, after: Model, isWanted: GroupFilter
   const opened: ConnectionChange[] = [];
   const closed: ConnectionChange[] = [];
   for (const [from, to] of changedPairs(endsToCompare(before, after, isWanted))) {
-    const was = accessAmong(from.before, to.before, before);
-    const is = accessAmong(from.after, to.after, after);
+    const was = accessAmong(from.before, to.before, before, to.host);
+    const is = accessAmong(from.after, to.after, after, to.host);
     opened.push(...gained(from, to, was, is));
     closed.push(...gained(from, to, is, was));
   }
@@ -64,15 +64,22 @@ function* changedPairs(ends: readonly End[]): Generator<[End, End]> {
   const changed = ends.filter(({ isChanged }) => isChanged);
   for (const from of ends) {
     for (const to of from.isChanged ? ends : changed) {
+      // No rule knows a caller by its domain.
+      if (from.host !== undefined) continue;
       if (from === to ? from.isReplicated : from.isSubject || to.isSubject) yield [from, to];
     }
   }
 }
 
 /** Pods that are not there have no connection, and alternatives that disagree leave it unknown. */
-function accessAmong(sources: readonly Endpoint[], destinations: readonly Endpoint[], model: Model): Access {
+function accessAmong(
+  sources: readonly Endpoint[],
+  destinations: readonly Endpoint[],
+  model: Model,
+  host?: string,
+): Access {
   const accesses = sources.flatMap((from) =>
-    destinations.filter((to) => canMeet(from, to, model)).map((to) => accessBetween(model, from, to)),
+    destinations.filter((to) => canMeet(from, to, model)).map((to) => accessBetween(model, from, to, host)),
   );
   return accesses.length > 0 ? accesses.reduce(oneOf) : CLOSED;
 }

@@ -1,7 +1,18 @@
 /** The rules of policies, as the editor finds them. */
+import { matches } from '../kubernetes/selector';
+import type { Resource } from '../manifests/resource';
 import type { PodGroup } from '../model/endpoints';
 import type { Model } from '../model/model';
-import { DIRECTIONS, podsPeersOf, rulesOf, type Direction, type Policy, type PolicyRule } from '../policy/policy';
+import { labelsOf, type Service } from '../model/services';
+import {
+  DIRECTIONS,
+  podsPeersOf,
+  rulesOf,
+  type Direction,
+  type Policy,
+  type PolicyRule,
+  type ServicePeer,
+} from '../policy/policy';
 import { unique } from '../util/collections';
 import { podsMatching, type Match } from './selectable';
 import { policiesOf } from './selectors';
@@ -13,13 +24,15 @@ export interface PlacedRule {
   readonly rule: PolicyRule;
 }
 
+/** One text may be lowered to several rules, of which the one with the port at the cursor comes first. */
 export function ruleAt(place: Place): PlacedRule | undefined {
-  return subjectsAt(place)
+  const found = subjectsAt(place)
     .flatMap(policiesOf)
     .flatMap((policy) =>
       DIRECTIONS.flatMap((direction) => rulesOf(policy, direction).map((rule) => ({ policy, direction, rule }))),
     )
-    .find(({ rule: { field } }) => !field.node?.derived && isAt(place, field.fullSpan));
+    .filter(({ rule: { field } }) => !field.node?.derived && isAt(place, field.fullSpan));
+  return found.find(({ rule }) => rule.ports.some(({ field }) => isAt(place, field.fullSpan))) ?? found[0];
 }
 
 /** The pod groups that a policy applies to. */
@@ -31,5 +44,17 @@ export function governedBy(policy: Policy, model: Model): Match<PodGroup>[] {
 export function destinationsOf({ policy, direction, rule }: PlacedRule, model: Model): PodGroup[] {
   if (direction === 'ingress') return governedBy(policy, model).map(({ target }) => target);
   if (rule.peers.length === 0) return model.podsSelected({ resource: policy.resource });
-  return unique(podsPeersOf(rule.peers).flatMap((peer) => model.podsSelected(peer)));
+  const behindServices = rule.peers
+    .filter((peer) => peer.kind === 'service')
+    .flatMap((peer) => servicesNamedBy(peer, policy.resource, model))
+    .flatMap((service) => model.backendsOf(service));
+  return unique([...podsPeersOf(rule.peers).flatMap((peer) => model.podsSelected(peer)), ...behindServices]);
+}
+
+export function servicesNamedBy({ namespace, service: wanted }: ServicePeer, from: Resource, model: Model): Service[] {
+  return model
+    .servicesIn(namespace === undefined ? undefined : [namespace], from)
+    .filter((service) =>
+      typeof wanted === 'string' ? service.name === wanted : matches(wanted, labelsOf(service)) === 'yes',
+    );
 }

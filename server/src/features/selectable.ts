@@ -5,6 +5,7 @@ import type { Truth } from '../kubernetes/truth';
 import { isLiteral } from '../manifests/placeholders';
 import { nameSpan, type Resource } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
+import { accountNameOf } from '../model/admission/accounts';
 import type { PodGroup, Pods } from '../model/endpoints';
 import { type Model } from '../model/model';
 import { labelsOf } from '../model/services';
@@ -72,6 +73,14 @@ export function knownServices(model: Model, from: Resource, namespaces?: readonl
     id: `${service.namespace}/Service/${service.name}`,
     labels: labelsOf(service),
     resource: service.resource,
+  }));
+}
+
+/** Those under which some pods run. */
+export function knownAccounts(groups: readonly PodGroup[], model: Model): Selectable[] {
+  return groups.map((group) => ({
+    id: `${group.namespace}/ServiceAccount/${accountNameOf(group).name}`,
+    labels: model.labelsOf('account', group, group.resource),
   }));
 }
 

@@ -30,16 +30,9 @@ export function spanOfPiece(piece: Piece): Span {
 }
 
 export function replacePiece(piece: Piece, replacement: string): Edit {
-  return replacePieces([piece], replacement);
-}
-
-/** @param pieces Of one value or key, and apart from each other. */
-export function replacePieces(pieces: readonly [Piece, ...Piece[]], replacement: string): Edit {
-  const [{ field, isInKey }] = pieces;
-  const changed = pieces
-    .toSorted((a, b) => b.start - a.start)
-    .reduce((text, { start, end }) => text.slice(0, start) + replacement + text.slice(end), textAround(pieces[0]));
-  return isInKey ? rename(field, changed) : set(field, changed);
+  const text = textAround(piece);
+  const changed = text.slice(0, piece.start) + replacement + text.slice(piece.end);
+  return piece.isInKey ? rename(piece.field, changed) : set(piece.field, changed);
 }
 
 /** Where each character of a value is in its source, which adds quotes, escapes and the indentation of folded lines. */

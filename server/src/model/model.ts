@@ -225,7 +225,7 @@ export class Model {
     );
   }
 
-  private labelsOf(holder: Holder, pods: Pods, from: Resource): Labels {
+  labelsOf(holder: Holder, pods: Pods, from: Resource): Labels {
     if (holder === 'pod') return pods.labels;
     const asking = pods.resource ?? from;
     if (holder === 'namespace') return pods.namespaceLabels ?? this.objects.namespaceLabels(pods.namespace, asking);

@@ -8,6 +8,7 @@ import type { Edit, Fix, Value } from '../manifests/edits/edit';
 import type { Resource } from '../manifests/resource';
 import type { Direction, Peer, PodsPeer, Policy, PolicyPort, PolicyRule } from './policy';
 import type { PolicySpec, RuleSpec, SelectorSpec } from './specs';
+import type { Storage, Syntax } from './syntax';
 
 export interface Dialect {
   readonly kinds: readonly PolicyKind[];
@@ -15,6 +16,9 @@ export interface Dialect {
   readonly relatedTypes?: readonly string[];
   /** The network plugin that the use of its kinds reveals. */
   readonly plugin?: Plugin;
+  /** Undefined where selectors and ports are written as in a NetworkPolicy. */
+  readonly syntax?: Syntax;
+  readonly storage?: Storage;
   /** Reads whatever it can, also of a policy that is not valid. */
   readonly lower: (resource: Resource, objects: ObjectLookup) => Policy[];
   /** What the API server or the plugin would reject or drop, in a policy or in an object of a related type. */

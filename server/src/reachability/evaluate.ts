@@ -9,8 +9,8 @@ import { decide } from './decide';
 import type { Gate } from './matching';
 
 /** The ports on which one end can open a connection to another. It must pass the egress and the ingress gate. */
-export function accessBetween(model: Model, from: Endpoint, to: Endpoint): Access {
-  return DIRECTIONS.map((direction) => sideAccess(gatesOf(model, from, to, direction))).reduce(both);
+export function accessBetween(model: Model, from: Endpoint, to: Endpoint, host?: string): Access {
+  return DIRECTIONS.map((direction) => sideAccess(gatesOf(model, from, to, direction, host))).reduce(both);
 }
 
 /** Alternatives that disagree leave the answer unknown. */

@@ -1,13 +1,18 @@
 /** The ends that a peer of a rule would take in, and that no file need show. */
+import { cidrs } from '../kubernetes/cidr';
 import { isPositive, type Requirement, type Selector } from '../kubernetes/selector';
 import type { Field } from '../manifests/field';
 import type { Address, Endpoint, Pods } from '../model/endpoints';
+import { address } from '../model/platform';
 import type { Condition, Holder } from '../policy/condition';
 import { podsPeersOf, type Peer, type PodQuery, type Policy } from '../policy/policy';
 import { ELSEWHERE, imagineAddresses, imaginePod, imagineSelected } from './witnesses';
 
 /** A pod with no labels, in a namespace that has none either and that no policy names. */
 export const [STRANGER] = imagineSelected({});
+
+/** A public address that is reserved for documentation, so that no rule is likely to be for it in particular. */
+export const PASSER_BY = address('any address', cidrs(['192.0.2.213']));
 
 /** Alternatives multiply, so those of a long condition are cut short. */
 const MOST_CHOICES = 16;

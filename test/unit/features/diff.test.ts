@@ -8,6 +8,7 @@ import {
   env,
   inNamespace,
   namespace,
+  object,
   pods,
   policy,
   service,
@@ -139,4 +140,55 @@ test('a cluster-wide runtime brings no strangers of its own', () => {
   const { opened } = compareModels(analyse([]).model, analyse([trainingRuntime('torch')]).model);
   const strangers = opened.map(({ from }) => from).filter((from) => from.startsWith('pod:'));
   expect(strangers).toEqual(['pod:any-other-namespace']);
+});
+
+describe('other dialects', () => {
+  const cilium = (...egress: object[]) =>
+    object('cilium.io/v2', 'CiliumNetworkPolicy', 'p', {
+      spec: { endpointSelector: { matchLabels: { app: 'api' } }, egress },
+    });
+  const lookups = {
+    toEndpoints: [{}],
+    toPorts: [{ ports: [{ port: '53' }], rules: { dns: [{ matchPattern: '*' }] } }],
+  };
+  const https = [{ ports: [{ port: '443', protocol: 'TCP' }] }];
+
+  test('a changed domain is an end of its own', () => {
+    const to = (matchName: string) => [api, cilium(lookups, { toFQDNs: [{ matchName }], toPorts: https })];
+    expect(changes(to('a.example'), to('b.example'))).toEqual([
+      '+ ml/Deployment/api -> host:b.example: port 443',
+      '- ml/Deployment/api -> host:a.example: port 443',
+    ]);
+  });
+
+  test('so is the API server', () => {
+    const after = cilium(lookups, { toEntities: ['kube-apiserver'], toPorts: https });
+    expect(changes([api, cilium(lookups)], [api, after])).toEqual(['+ ml/Deployment/api -> api-server: port 443']);
+  });
+
+  test('a Service that a rule names moves the connection with its selector', () => {
+    const rest = [
+      api,
+      deployment('a'),
+      deployment('b'),
+      cilium({ toServices: [{ k8sService: { serviceName: 'db', namespace: 'ml' } }] }),
+    ];
+    const leadingTo = (app: string) => [...rest, service('db', [{ port: 80 }], { selector: { app } })];
+    expect(changes(leadingTo('a'), leadingTo('b'))).toEqual([
+      '+ ml/Deployment/api -> ml/Deployment/b: all ports',
+      '- ml/Deployment/api -> ml/Deployment/a: all ports',
+    ]);
+  });
+
+  test('each alternative of a selector gets a pod', () => {
+    const calico = (...ingress: object[]) =>
+      object('projectcalico.org/v3', 'NetworkPolicy', 'p', {
+        spec: { selector: "app == 'api'", types: ['Ingress'], ingress },
+      });
+    const after = calico({ action: 'Allow', source: { selector: "role == 'a' || role == 'b'" } });
+    expect(changes([api, calico()], [api, after])).toEqual([
+      '+ pods with role=a in ml -> ml/Deployment/api: all ports',
+      '+ pods with role=b in ml -> ml/Deployment/api: all ports',
+    ]);
+  });
 });

@@ -115,6 +115,40 @@ describe('unauthenticated-port-exposed', () => {
       expect(severities(rayCluster('demo'), isolated(), antrea)).toEqual(['info']);
     });
 
+    test.each([
+      [{ fromEntities: ['world'] }, ['warning']],
+      [{ fromEntities: ['cluster'] }, ['warning']],
+      [
+        { fromEndpoints: [{ matchExpressions: [{ key: 'io.kubernetes.pod.namespace', operator: 'Exists' }] }] },
+        ['warning'],
+      ],
+      [{ fromEndpoints: [{}] }, []],
+      [{ fromEntities: ['host', 'kube-apiserver'] }, []],
+    ])("about Cilium's rule %j", (rule, expected) => {
+      const cilium = (more: object = {}) =>
+        object('cilium.io/v2', 'CiliumNetworkPolicy', 'c', {
+          spec: { endpointSelector: {}, ingress: [rule], ...more },
+        });
+      expect(severities(rayCluster('demo'), cilium())).toEqual(expected);
+      expect(severities(rayCluster('demo'), cilium({ ingressDeny: [{ fromEntities: ['all'] }] }))).toEqual([]);
+    });
+
+    test.each([
+      [{}, ['warning']],
+      [{ namespaceSelector: 'all()' }, ['warning']],
+      [{ notNets: ['10.0.0.0/8'] }, ['warning']],
+      [{ namespaceSelector: 'all()', selector: "role == 'a' || role starts with 'b'" }, ['info']],
+      [{ namespaceSelector: "team == 'a' || team == 'b'" }, []],
+      [{ selector: 'all()' }, []],
+    ])("about Calico's source %j", (source, expected) => {
+      const calico = (...before: object[]) =>
+        object('projectcalico.org/v3', 'NetworkPolicy', 'c', {
+          spec: { ingress: [...before, { action: 'Allow', source }] },
+        });
+      expect(severities(rayCluster('demo'), calico())).toEqual(expected);
+      expect(severities(rayCluster('demo'), calico({ action: 'Deny' }))).toEqual([]);
+    });
+
     test('about each rule, though an earlier one lets everyone in', () => {
       const rules = [{ ports: tcp(8265) }, { from: [{ namespaceSelector: {} }], ports: tcp(8265) }];
       expect(severities(rayCluster('demo'), isolated(...rules))).toEqual(['warning', 'warning']);

@@ -2,6 +2,8 @@ import { NAMESPACE_NAME, NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { typeOf } from '../../manifests/resource';
 import type { Subject } from '../../model/prediction';
 import { selectionsOf } from '../../model/selections';
+import { leavesOf } from '../../policy/condition';
+import { DIRECTIONS, rulesOf } from '../../policy/policy';
 import { compareText, unique } from '../../util/collections';
 import type { Environment } from '../environment';
 
@@ -34,8 +36,14 @@ function namespacesOf({ resource, prediction: { pods = [], services = [], polici
   if (typeOf(resource) === 'Namespace') return [resource.name];
   const named = policies
     .flatMap(selectionsOf)
-    .flatMap(({ scope }) => (typeof scope === 'string' ? [] : scope.requirements))
+    .flatMap(({ scope, condition }) => [
+      ...(typeof scope === 'string' ? [] : scope.requirements),
+      ...leavesOf(condition).flatMap((leaf) => (leaf.test === 'label' ? leaf.requirement : [])),
+    ])
     .flatMap(({ key, operator, values }) => (key === NAMESPACE_NAME_LABEL && operator === 'In' ? values : []));
+  const ofServices = policies
+    .flatMap((policy) => DIRECTIONS.flatMap((direction) => rulesOf(policy, direction)))
+    .flatMap(({ peers }) => peers.flatMap((peer) => (peer.kind === 'service' ? (peer.namespace ?? []) : [])));
   const isPlaced = pods.length + services.length + policies.length > 0 || resource.root.get('spec').exists;
-  return [...(isPlaced ? [resource.namespace] : []), ...named];
+  return [...(isPlaced ? [resource.namespace] : []), ...named, ...ofServices];
 }

@@ -4,6 +4,7 @@ import { couldEqual, isLiteral } from '../../manifests/placeholders';
 import { splitApiVersion, type Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
+import { aliasesOf } from '../../policy/dialects';
 import { groupBy } from '../../util/collections';
 import type { LiveCluster, LiveEntry } from './cluster';
 
@@ -53,9 +54,11 @@ export class Overlap {
   }
 
   private written(like: Resource): Resource[] {
-    return this.model.objects
-      .namesakesOf(like)
-      .filter(({ provenance, group }) => provenance !== 'cluster' && group === like.group);
+    return aliasesOf(like).flatMap((alias) =>
+      this.model.objects
+        .namesakesOf(alias)
+        .filter(({ provenance, group }) => provenance !== 'cluster' && group === alias.group),
+    );
   }
 }
 

@@ -10,7 +10,8 @@ import { couldEqual, isLiteral } from '../../manifests/placeholders';
 import { identityOf, nameSpan, typeOf, type Resource } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import type { PodGroup } from '../../model/endpoints';
-import { isPolicy, STANDARD_TYPE } from '../../policy/dialects';
+import { aliasesOf, isPolicy, storageOf } from '../../policy/dialects';
+import type { Storage } from '../../policy/syntax';
 import { compareText, minBy, unique } from '../../util/collections';
 
 /** Kubernetes copies these from the node. */
@@ -47,17 +48,18 @@ export function policyDrift(environment: Environment, live: LiveCluster): Policy
   const byIdentity = new Map(applied.map(({ resource }) => [identityOf(resource), resource]));
   const wasRead = (policy: Resource): boolean =>
     !live.snapshot.unread.some(
-      ({ type, namespace }) => type === typeOf(policy) && ['', policy.namespace].includes(namespace),
+      ({ type, namespace }) =>
+        aliasesOf(policy).some((alias) => type === typeOf(alias)) && ['', policy.namespace].includes(namespace),
     );
   const ours = written
     .filter((policy) => !policy.incomplete && isLiteral(identityOf(policy)) && wasRead(policy))
     .flatMap((policy) => {
-      const theirs = byIdentity.get(identityOf(policy));
+      const theirs = aliasesOf(policy).flatMap((alias) => byIdentity.get(identityOf(alias)) ?? [])[0];
       if (!theirs) return [driftOf(policy, 'not-applied')];
       const fields = differingFields(policy, theirs);
       return fields.length > 0 ? [driftOf(policy, 'changed', fields)] : [];
     });
-  const names = new Set(written.map(identityOf));
+  const names = new Set(written.flatMap(aliasesOf).map(identityOf));
   // A policy that an operator made is in no repository.
   const strays = applied.filter(({ resource, owner }) => !owner && !names.has(identityOf(resource)));
   return [...ours, ...strays.map(({ resource }) => driftOf(resource, 'only-in-cluster'))];
@@ -103,34 +105,31 @@ function differingFields(written: Resource, applied: Resource): string[] {
 
 /** The fields of a spec as comparable text, with the defaults that the API server fills in. */
 function partsOf(policy: Resource): Map<string, string | undefined> {
-  const spec = policy.root.get('spec');
-  const isPlain = typeOf(policy) === STANDARD_TYPE;
-  const types = ['Ingress', ...(spec.get('egress').items().length > 0 ? ['Egress'] : [])];
-  const defaults: [string, Json][] = [
-    ['spec.podSelector', {}],
-    ['spec.policyTypes', types],
-  ];
+  const [spec, storage] = [policy.root.get('spec'), storageOf(typeOf(policy))];
+  const defaults = Object.entries(storage.defaultsOf?.(spec) ?? {}).map(
+    ([key, value]) => [`spec.${key}`, value] as const,
+  );
   const fields = [...spec.entries(), policy.root.get('specs')].map((field): [string, Json] => [
     field.parent === spec ? `spec.${field.key}` : field.key,
     field.json() ?? null,
   ]);
   return new Map(
-    [...(isPlain ? defaults : []), ...fields]
-      .map(([path, value]) => [path, canonical(value, path, isPlain)] as const)
+    [...defaults, ...fields]
+      .map(([path, value]) => [path, canonical(value, path.replace(/^spec\./, ''), storage)] as const)
       .filter(([, text]) => text !== undefined),
   );
 }
 
-/** Undefined for what means the same as leaving it out. Order means nothing in a NetworkPolicy. */
-function canonical(value: Json, key: string, isUnordered: boolean): string | undefined {
-  if (value === null || (key === 'protocol' && value === 'TCP')) return undefined;
+/** Undefined for what means the same as leaving it out. */
+function canonical(value: Json, key: string, storage: Storage): string | undefined {
+  if (value === null || storage.isImplied(key, value)) return undefined;
   if (typeof value !== 'object') return JSON.stringify(value);
   if (Array.isArray(value)) {
-    const items = (value as Json[]).map((item) => canonical(item, '', isUnordered) ?? '{}');
-    return items.length > 0 ? `[${(isUnordered ? items.sort(compareText) : items).join()}]` : undefined;
+    const items = (value as Json[]).map((item) => canonical(item, '', storage) ?? '{}');
+    return items.length > 0 ? `[${(storage.isUnordered ? items.sort(compareText) : items).join()}]` : undefined;
   }
   const entries = Object.entries(value).flatMap(([name, item]) => {
-    const text = canonical(item ?? null, key === 'matchLabels' ? '' : name, isUnordered);
+    const text = canonical(item ?? null, key === 'matchLabels' ? '' : name, storage);
     return text === undefined ? [] : `${JSON.stringify(name)}:${text}`;
   });
   return entries.length === 0 && key === 'matchLabels' ? undefined : `{${entries.sort(compareText).join()}}`;

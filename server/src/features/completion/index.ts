@@ -8,13 +8,18 @@ import { contains, visibleSpan, type Span } from '../../manifests/source-file';
 import { isKustomization } from '../../rendering/kustomize/kustomization';
 import { hideUrlCredentials } from '../../util/url-credentials';
 import type { Place } from '../view';
+import { dialectLabelSuggestions, selectorTextSuggestions } from './dialect-labels';
 import { labelSuggestions, namespaceSuggestions } from './labels';
 import { outlineAt, type Outline } from './outline';
 import { portSuggestions } from './ports';
 import { policySnippets, ruleSnippets, type Snippet } from './snippets';
 import type { Site, Suggestion } from './suggestion';
 
-const PROVIDERS: readonly ((site: Site) => Suggestion[])[] = [labelSuggestions, namespaceSuggestions, portSuggestions];
+const PROVIDERS: readonly ((site: Site) => Suggestion[])[] = [
+  (site) => dialectLabelSuggestions(site) ?? labelSuggestions(site),
+  namespaceSuggestions,
+  portSuggestions,
+];
 
 const MOST_SUGGESTIONS = 200;
 
@@ -39,16 +44,19 @@ export function completionsAt(place: Place): Completions | undefined {
   const outline = outlineAt(place.file, place.offset);
   if (!outline) return undefined;
   const site = siteOf(outline, place);
-  const all = site ? PROVIDERS.flatMap((provider) => provider(site)).filter(holdsNoCredential) : [];
+  const inText = site && selectorTextSuggestions(site);
+  if (!inText && outline.isInSentence) return undefined;
+  const replaces = inText ? outline.inner.word : outline.word;
+  const all = (inText ?? (site ? PROVIDERS.flatMap((provider) => provider(site)) : [])).filter(holdsNoCredential);
   const isCut = all.length > MOST_SUGGESTIONS;
-  const typed = place.file.text.slice(outline.word.start, place.offset).replace(/^["']/, '');
+  const typed = place.file.text.slice(replaces.start, place.offset).replace(/^["']/, '');
   const suggestions = isCut ? all.filter(({ value }) => String(value).includes(typed)).slice(0, MOST_SUGGESTIONS) : all;
   const snippets = site ? ruleSnippets(site) : isRoomForPolicy(outline) ? policySnippets(place.model) : [];
   const items = [
-    ...suggestions.map((suggestion) => written(suggestion, outline)),
+    ...suggestions.map((suggestion) => (inText ? writtenInText(suggestion) : written(suggestion, outline))),
     ...snippets.map((snippet) => expanded(snippet, outline)),
   ];
-  return { replaces: outline.word, items, isCut };
+  return { replaces, items, isCut };
 }
 
 function holdsNoCredential({ value }: Suggestion): boolean {
@@ -83,6 +91,10 @@ function written({ kind, value, detail }: Suggestion, { document, word, hasColon
   const isQuoted = isJsonText(textOf(document)) || /^["']/.test(textOf(word));
   const text = isQuoted ? printJson(value) : printFlow(value);
   return { kind, label: String(value), detail, text: kind === 'key' && !hasColon ? `${text}: ` : text };
+}
+
+function writtenInText({ kind, value, detail, text = String(value) }: Suggestion): Completion {
+  return { kind, label: String(value), detail, text };
 }
 
 function expanded({ value, ...snippet }: Snippet, { document, brackets }: Outline): Completion {

@@ -79,7 +79,7 @@ function withinReach(site: Site, selector: Field): readonly Selectable[] {
   return pods.length > 0 ? pods : model.allPods();
 }
 
-function namespacesOf({ model, resource }: Site): Selectable[] {
+export function namespacesOf({ model, resource }: Site): Selectable[] {
   return knownNamespaces(
     model,
     resource,
@@ -88,7 +88,7 @@ function namespacesOf({ model, resource }: Site): Selectable[] {
 }
 
 /** @param textOf What a label suggests, if anything. */
-function suggest(
+export function suggest(
   kind: Suggestion['kind'],
   targets: readonly Selectable[],
   textOf: (label: Label) => string | false,

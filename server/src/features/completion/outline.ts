@@ -8,7 +8,9 @@ import { tokensOf, type Token } from './tokens';
 
 /** A private-use character, put at the cursor so that there is always a word there. */
 const CURSOR = '\uE000';
-const WORD = new RegExp(`^["']?[\\w./-]*${CURSOR}[\\w./-]*["']?`);
+/** A key may have a prefix, as `k8s:app` does. */
+const WORD = new RegExp(`^["']?(?:[\\w-]+:(?=[\\w${CURSOR}]))?[\\w./-]*${CURSOR}[\\w./-]*["']?`);
+const INNER_WORD = new RegExp(`(?<![\\w./-])[\\w./-]*${CURSOR}[\\w./-]*`);
 /** Deeper than any manifest, and shallow enough to copy a path for each value. */
 const MOST_DEPTH = 100;
 
@@ -21,6 +23,10 @@ export interface Outline {
   readonly role: 'key' | 'value';
   /** What a completion replaces, with its quotes. */
   readonly word: Span;
+  /** For a value that is a text of several words: the one at the cursor, and the text before it with its quote. */
+  readonly inner: { readonly word: Span; readonly before: string };
+  /** The value has other words before the cursor, so that nothing replaces it whole. */
+  readonly isInSentence: boolean;
   readonly hasColon: boolean;
   /** The brackets that directly enclose the word. */
   readonly brackets: 'map' | 'list' | undefined;
@@ -36,7 +42,7 @@ interface Frame {
 
 type Tree = Record<Step, unknown>;
 
-/** Undefined in a comment, a block scalar or the middle of a sentence. */
+/** Undefined in a comment or a block scalar. */
 export function outlineAt(file: SourceFile, offset: number): Outline | undefined {
   const empty = { file, start: offset, end: offset };
   const document = [...documentSpans(file)].findLast(({ start }) => start <= offset) ?? empty;
@@ -70,12 +76,30 @@ export function outlineAt(file: SourceFile, offset: number): Outline | undefined
     }
   }
 
-  const word = cursor && WORD.exec(cursor.token.text)?.[0];
-  if (!cursor || word === undefined) return undefined;
+  const part = cursor && INNER_WORD.exec(cursor.token.text);
+  if (!cursor || !part) return undefined;
   const { token, path, role, brackets } = cursor;
   const [root, start] = [Field.root(derivedNode(tree as Json, document)), document.start + token.start];
-  const span = { file, start, end: start + word.length - CURSOR.length };
-  return { document, root, field: root.get(...path), role, word: span, hasColon: token.kind === 'key', brackets };
+  const spanOf = (from: number, found: string): Span => ({
+    file,
+    start: from,
+    end: from + found.length - CURSOR.length,
+  });
+  const inner = { word: spanOf(start + part.index, part[0]), before: token.text.slice(0, part.index) };
+  const whole = WORD.exec(token.text)?.[0];
+  const word = whole === undefined ? inner.word : spanOf(start, whole);
+  const field = root.get(...path);
+  return {
+    document,
+    root,
+    field,
+    role,
+    word,
+    inner,
+    isInSentence: whole === undefined,
+    hasColon: token.kind === 'key',
+    brackets,
+  };
 }
 
 /** Ends the collections that a new line has left, among them brackets that were never closed. */

@@ -1,18 +1,20 @@
-import { protocolOf } from '../../kubernetes/ports';
+import { PROTOCOLS, type Protocol } from '../../kubernetes/ports';
 import type { Field } from '../../manifests/field';
 import type { PodGroup } from '../../model/endpoints';
 import { readService } from '../../model/services';
-import { readAsWritten } from '../../policy/dialects';
+import { readAsWritten, syntaxOf } from '../../policy/dialects';
 import { DIRECTIONS, rulesOf } from '../../policy/policy';
 import { uniqueBy } from '../../util/collections';
-import { destinationsOf } from '../policy-rules';
+import { destinationsOf, type PlacedRule } from '../policy-rules';
 import { endsWith, type Site, type Suggestion } from './suggestion';
 
 /** The ports that a rule, a Service or a webhook can lead to. */
 export function portSuggestions(site: Site): Suggestion[] {
   const { field, role, resource, model } = site;
   const { parent } = field;
-  if (role !== 'value' || !parent) return [];
+  const form = syntaxOf(resource)?.portForm;
+  const isItem = form === 'item' && typeof field.step === 'number';
+  if ((role !== 'value' && !isItem) || !parent) return [];
   if (endsWith(field, 'clientConfig', 'service', 'port')) {
     const service = model.service(resource, parent.get('namespace').text() ?? '', parent.get('name').text() ?? '');
     return (
@@ -20,27 +22,30 @@ export function portSuggestions(site: Site): Suggestion[] {
     );
   }
   const isTarget = resource.kind === 'Service' && endsWith(field, 'ports', '#', 'targetPort');
-  const groups = isTarget ? model.backendsOf(readService(resource)) : ruleDestinations(site);
+  const placed = isTarget ? undefined : findRule(site);
+  const groups = isTarget ? model.backendsOf(readService(resource)) : placed ? destinationsOf(placed, model) : [];
+  const written = parent.get('protocol').text()?.toUpperCase();
+  const protocol = isItem ? placed?.rule.ports[0]?.protocol : PROTOCOLS.find((each) => each === written);
   return uniqueBy(
-    groups.flatMap((group) => portsOf(group, parent.get('protocol'))),
+    groups.flatMap((group) => portsOf(group, protocol)),
     ({ value }) => value,
-  );
+  ).map((each) => (form === 'text' ? { ...each, value: String(each.value) } : each));
 }
 
-function ruleDestinations({ field, resource, model }: Site): PodGroup[] {
+function findRule({ field, resource, model }: Site): PlacedRule | undefined {
   const holds = (outer: Field): boolean => field.path.startsWith(`${outer.path}[`);
-  if (field.key !== 'port' && typeof field.step !== 'number') return [];
+  if (field.key !== 'port' && typeof field.step !== 'number') return undefined;
   return readAsWritten(resource, model.objects).flatMap((policy) =>
     DIRECTIONS.flatMap((direction) => {
       const inactive = policy.inactive?.find((each) => each.direction === direction)?.section.rules ?? [];
       const rule = [...rulesOf(policy, direction), ...inactive].find(({ portsAt }) => holds(portsAt));
-      return rule ? destinationsOf({ policy, direction, rule }, model) : [];
+      return rule ? [{ policy, direction, rule }] : [];
     }),
-  );
+  )[0];
 }
 
-function portsOf({ id, listeners, ports = [] }: PodGroup, written: Field): Suggestion[] {
-  const fits = (protocol: string): boolean => !written.exists || protocolOf(written.text()) === protocol;
+function portsOf({ id, listeners, ports = [] }: PodGroup, wanted: Protocol | undefined): Suggestion[] {
+  const fits = (protocol: Protocol): boolean => (wanted ?? protocol) === protocol;
   const suggest = (value: string | number, what: string): Suggestion => ({
     kind: 'value',
     value,

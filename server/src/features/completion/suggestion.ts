@@ -13,6 +13,8 @@ export interface Suggestion {
   readonly kind: 'key' | 'value';
   readonly value: string | number;
   readonly detail: string;
+  /** Within a text, what is inserted if that is more than the value. */
+  readonly text?: string;
 }
 
 /** Whether the last steps to a field are these. `#` stands for any index. */

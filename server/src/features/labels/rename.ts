@@ -3,16 +3,17 @@ import type { Environment } from '../../analysis/environment';
 import type { Finding } from '../../analysis/findings';
 import { editedTexts, splicesFor } from '../../analysis/splices';
 import type { Workspace } from '../../analysis/workspace';
-import { replacePieces } from '../../kubernetes/spelling';
+import { isWholePiece, replacePiece, textOfPiece } from '../../kubernetes/spelling';
 import { labelValue, qualifiedName } from '../../kubernetes/validation/formats';
-import { set, type Edit } from '../../manifests/edits/edit';
+import { textOf } from '../../manifests/documents';
+import { set } from '../../manifests/edits/edit';
 import { describeResource, identityOf } from '../../manifests/resource';
 import { visibleSpan, type Span, type Splice } from '../../manifests/source-file';
 import { meaningOf } from '../../model/meaning';
 import { DIRECTIONS, rulesOf } from '../../policy/policy';
 import type { LabelTest } from '../../rendering/kustomize/inputs';
 import { renameInSelector } from '../../rendering/kustomize/selector-text';
-import { groupBy, uniqueBy } from '../../util/collections';
+import { uniqueBy } from '../../util/collections';
 import { requirementsOf } from '../selectors';
 import type { Place } from '../view';
 import { ConfiguredLabels } from './configured';
@@ -20,7 +21,7 @@ import { findConnected } from './connected';
 import { labelTests } from './kustomize-uses';
 import { describeLine, obstacleTo, overwriterAt, Refusal } from './obstacles';
 import { selectorsIn } from './uses';
-import { idOf, scalarIdOf, spanOf, wordAt, type Word } from './words';
+import { idOf, spanOf, wordAt, type Word } from './words';
 
 export interface Renaming {
   readonly word: Word;
@@ -59,16 +60,7 @@ export function renameTo(name: string, { word, text, words }: Renaming, workspac
   );
   if (taken) throw Refusal.at(taken, `already has a label "${name}"`);
 
-  const byScalar = [...groupBy(words, ({ piece }) => scalarIdOf(piece)).values()];
-  const splices = splicesFor(
-    workspace,
-    byScalar.map((each) => editOf(each, name)),
-  );
-  if (!splices) {
-    const [stuck] = byScalar.find((each) => !splicesFor(workspace, [editOf(each, name)])) ?? [word];
-    throw Refusal.at(stuck, 'cannot be edited safely: it is computed, or its document does not parse');
-  }
-
+  const splices = spliceWords(words, name, workspace);
   const keys = isKey ? [word.key, name] : [word.key];
   const before = outcomeFor(keys, workspace);
   const after = workspace.trial((trial) => {
@@ -80,10 +72,22 @@ export function renameTo(name: string, { word, text, words }: Renaming, workspac
   return splices;
 }
 
-/** One edit for all the words of a key or value, since each edit replaces it whole. */
-function editOf([{ key, value, piece, isInSelectorText }, ...more]: readonly [Word, ...Word[]], name: string): Edit {
-  if (isInSelectorText) return set(piece.field, renameInSelector(piece.field.text() ?? '', key, value, name));
-  return replacePieces([piece, ...more.map((each) => each.piece)], name);
+/** @throws Refusal */
+function spliceWords(words: readonly Word[], name: string, workspace: Workspace): Splice[] {
+  return words.flatMap((word) => {
+    const { key, value, piece, isInSelectorText } = word;
+    const edit = isInSelectorText
+      ? set(piece.field, renameInSelector(piece.field.text() ?? '', key, value, name))
+      : replacePiece(piece, name);
+    const whole = splicesFor(workspace, [edit]);
+    if (!whole) throw Refusal.at(word, 'cannot be edited safely: it is computed, or its document does not parse');
+    if (isWholePiece(piece)) return whole;
+    // Within a longer text a label needs no quotes, and changing just its letters keeps the escapes and the lines.
+    const exact = { ...spanOf(word), text: name };
+    const splice = exact.file.template ? exact.file.template.transfer(exact) : exact;
+    if (splice && textOf(exact) === textOfPiece(piece)) return splice;
+    throw Refusal.at(word, 'does not spell the label out, so it cannot be edited safely');
+  });
 }
 
 interface Selected {

@@ -29,13 +29,16 @@ export function usesOf(word: Pick<Word, 'key' | 'value'>, environments: readonly
 }
 
 export function usesIn(written: Finder, { key, value }: Pick<Word, 'key' | 'value'>): Use[] {
-  return requirementsOf(written)
+  const asking = requirementsOf(written)
     .filter((requirement) => requirement.key === key)
     .flatMap((requirement) =>
       requirementWords(requirement)
         .filter((word) => word.value === value)
-        .map((word) => ({ word, labels: labelsBehind(written, requirement, value) })),
+        .map((word) => ({ word, requirement })),
     );
+  // The words of one selector are one label to its author, also where an alternative matches nothing today.
+  const labels = asking.flatMap(({ requirement }) => labelsBehind(written, requirement, value));
+  return asking.map(({ word }) => ({ word, labels }));
 }
 
 /** @param value One of the requirement's values, to leave out the others. */

@@ -22,14 +22,9 @@ export function spanOf({ piece }: Word): Span {
 }
 
 /** Equal for one piece of text, however many objects and environments are built from it. */
-export function idOf({ piece }: Word): string {
-  return `${piece.start} ${scalarIdOf(piece)}`;
-}
-
-/** Equal for the pieces of one key or value. */
-export function scalarIdOf({ field, isInKey }: Piece): string {
+export function idOf({ piece: { field, isInKey, start: offset } }: Word): string {
   const { file, start } = visibleSpan(isInKey ? field.keySpan : field.span);
-  return `${start} ${file.path}`;
+  return `${offset} ${start} ${file.path}`;
 }
 
 /** The key and the value. A label that an operator adds has no words. */

@@ -1,6 +1,6 @@
 import { nameSpan } from '../../manifests/resource';
 import type { Subject } from '../../model/prediction';
-import { unique } from '../../util/collections';
+import { groupBy, uniqueBy } from '../../util/collections';
 import { plural } from '../../util/words';
 import type { View } from '../view';
 import type { Lens } from './lens';
@@ -11,7 +11,12 @@ export function jobLenses({ resource, prediction: { isJob, pods = [] } }: Subjec
   const { model, environment } = view;
   const at = resource.root.span;
   const covered = pods.map((group) => ({ group, policies: model.policiesOn(group) }));
-  const all = unique(covered.flatMap(({ policies }) => policies));
+  // One object may be lowered to several policies, and an operator derives several of other names.
+  const byResource = groupBy(
+    covered.flatMap(({ policies }) => policies),
+    (policy) => policy.resource,
+  );
+  const all = [...byResource.values()].flatMap((policies) => uniqueBy(policies, ({ name }) => name));
   const bare = covered.filter(({ group, policies }) => policies.length === 0 && !group.identity.incidental);
   const title = plural(all.length, 'policy', 'policies');
   const which = all.length > 0 ? `${plural(bare.length, 'pod group')} ` : '';

@@ -14,8 +14,9 @@ import { accessBetween, policyVariants, sideAccess } from '../../reachability/ev
 import { explain, explainSide } from '../../reachability/explain';
 import { matchPeer, matchPorts, type Gate, type Intent } from '../../reachability/matching';
 import { groupBy, unique } from '../../util/collections';
+import { servicesNamedBy } from '../policy-rules';
 import { addressParty, partyOf, type Link, type Party } from './links';
-import { addressIn, isNarrow, peerParty, type KnownPeer } from './peers';
+import { addressIn, isDrawn, isNarrow, peerParty, type KnownPeer } from './peers';
 
 /** A peer that selects more pod groups than this is drawn as one node, with their number. */
 const MOST_NAMED_GROUPS = 3;
@@ -77,7 +78,7 @@ function openingsOf(side: Side): Opening[] {
     .policiesOn(group)
     .flatMap((policy) =>
       allowingRules(policy, direction).flatMap((rule) =>
-        rule.peers.flatMap((peer) => (peer.kind === 'unknown' ? [] : { rule, peer })),
+        rule.peers.flatMap((peer) => (isDrawn(peer) ? { rule, peer } : [])),
       ),
     );
   return [
@@ -119,7 +120,9 @@ function groupOpening(side: Side, { rule }: Admission, other: PodGroup, openToAl
 }
 
 /** None for a peer that takes addresses or whole namespaces. */
-function groupsSelected({ model }: Side, { peer }: Admission): PodGroup[] {
+function groupsSelected({ model, group }: Side, { peer }: Admission): PodGroup[] {
+  if (peer.kind === 'service')
+    return unique(servicesNamedBy(peer, group.resource, model).flatMap((service) => model.backendsOf(service)));
   if (peer.kind !== 'pods' || !isNarrow(peer)) return [];
   return model.podsSelected(peer).filter((group) => model.selects(peer, group) === 'yes');
 }

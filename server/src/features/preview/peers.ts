@@ -12,6 +12,10 @@ import { addressParty, ANY_NAMESPACE, ANY_POD, assumedParty, type Party } from '
 /** A peer that can be drawn. */
 export type KnownPeer = Exclude<Peer, UnknownPeer>;
 
+export function isDrawn(peer: Peer): peer is KnownPeer {
+  return peer.kind !== 'unknown' && (peer.kind !== 'party' || peer.parties.length > 0);
+}
+
 /** Whether it picks pods or addresses, rather than whole namespaces. */
 export function isNarrow(peer: KnownPeer): boolean {
   return peer.kind !== 'pods' || !takesAllPods(peer);

@@ -6,6 +6,7 @@ import type { Dialect, ObjectLookup, Plugin, PolicyKind } from '../dialect';
 import { asksForIgnored, doubtIgnored } from '../ignored-labels';
 import { doubtUnreadable, leavesMeaningPlain } from '../invalid';
 import type { Policy } from '../policy';
+import { isDefaultProtocol, type ServedName, type Storage, type Syntax } from '../syntax';
 import { doubtPolicy } from '../unread';
 import { admin } from './admin';
 import { calico } from './calico';
@@ -39,6 +40,23 @@ export function policyKindOf(type: string): PolicyKind | undefined {
 
 export function isPolicy(resource: Resource): boolean {
   return KINDS.has(typeOf(resource));
+}
+
+/** Those that are worth reading from a cluster. */
+export const LIVE_TYPES = DIALECT_TYPES.filter((type) => !BY_TYPE.get(type)?.storage?.inertTypes?.includes(type));
+
+export function syntaxOf(policy: Resource): Syntax | undefined {
+  return isPolicy(policy) ? BY_TYPE.get(typeOf(policy))?.syntax : undefined;
+}
+
+export function storageOf(type: string): Storage {
+  return BY_TYPE.get(type)?.storage ?? { isImplied: isDefaultProtocol };
+}
+
+/** Every group and name under which a cluster may show an object, the preferred first. */
+export function aliasesOf<T extends ServedName>(object: T): T[] {
+  const aliases = storageOf(`${object.kind}.${object.group}`).aliasesOf?.(object);
+  return aliases ? aliases.map((alias) => ({ ...object, ...alias })) : [object];
 }
 
 /** The types of the objects that a policy may refer to. */

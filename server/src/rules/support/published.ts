@@ -1,21 +1,18 @@
 /** Ports that run code, and to which a Service or a route leads callers from outside the cluster. */
-import { cidrs } from '../../kubernetes/cidr';
 import { PortSet } from '../../kubernetes/ports';
 import type { Doubt } from '../../manifests/doubt';
 import { nameSpan } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
-import { address, NODES } from '../../model/platform';
+import { NODES } from '../../model/platform';
 import { targetPortOn, type Publication, type Service } from '../../model/services';
 import { onCondition } from '../../reachability/access';
 import { blockadesOf } from '../../reachability/blockades';
 import { findEntry, findEntryByDefault, type Admission } from '../../reachability/query';
+import { PASSER_BY } from '../../reachability/strangers';
 import { capitalised } from '../../util/words';
 import { describeExposure } from './exposure';
 import type { Report } from './rule';
-
-/** A public address that is reserved for documentation, so that no rule is likely to be for it in particular. */
-const PASSER_BY = address('any address', cidrs(['192.0.2.213']));
 
 /**
  * @param ports Those of the group that run code for anyone.

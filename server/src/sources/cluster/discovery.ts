@@ -39,7 +39,7 @@ export class Discovery {
 
   /** @param type As `typeOf` gives it. */
   async find(type: string, wantedVersion?: string): Promise<Found> {
-    const { kind, group } = split(type);
+    const { kind, group } = splitType(type);
     for (const apiVersion of this.groups.get(group) ?? []) {
       if (wantedVersion !== undefined && apiVersion !== wantedVersion) continue;
       const list = await this.resourcesOf(apiVersion);
@@ -69,7 +69,7 @@ function rootOf(apiVersion: string): string {
   return `${apiVersion.includes('/') ? '/apis' : '/api'}/${apiVersion}`;
 }
 
-function split(type: string): { kind: string; group: string } {
+export function splitType(type: string): { kind: string; group: string } {
   const [kind = '', ...group] = type.split('.');
   return { kind, group: group.join('.') };
 }

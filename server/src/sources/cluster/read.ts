@@ -2,20 +2,22 @@ import { isNamespaceName, type Interest } from '../../analysis/live/interest';
 import type { LiveObject, Snapshot, Unread } from '../../analysis/live/snapshot';
 import { trimmed } from '../../analysis/live/trim';
 import { describeLabels, toLabelMap } from '../../kubernetes/labels';
+import { splitApiVersion } from '../../manifests/resource';
 import { DNS_SERVERS, NODE_LOCAL_DNS } from '../../model/platform';
-import { DIALECT_TYPES } from '../../policy/dialects';
+import { aliasesOf, LIVE_TYPES, policyKindOf } from '../../policy/dialects';
+import type { ServedName } from '../../policy/syntax';
 import { groupBy, unique, uniqueBy } from '../../util/collections';
 import { inParallel } from '../../util/parallel';
 import { listed } from '../../util/words';
 import { withApi, type Api, type ApiOptions } from './api';
-import { collectionPath, Discovery, type Found, type Served } from './discovery';
+import { collectionPath, Discovery, splitType, type Found, type Served } from './discovery';
 
 /** All that is ever listed. */
 const TYPES = [
   'Namespace',
   'Pod',
   'Service',
-  ...DIALECT_TYPES,
+  ...LIVE_TYPES,
   'MutatingWebhookConfiguration.admissionregistration.k8s.io',
   'ValidatingWebhookConfiguration.admissionregistration.k8s.io',
   'TrainingRuntime.trainer.kubeflow.org',
@@ -50,7 +52,7 @@ export function readCluster(interest: Interest, options: ApiOptions): Promise<Sn
       const result = served === 'unavailable' ? { failure: 'not available' } : await list(api, served, namespace);
       return { type, namespace, ...result };
     });
-    const unread = listings.filter(({ objects }) => !objects);
+    const unread = listings.filter((listing) => !listing.objects && !isReadElsewhere(listing, listings));
     const named = unread.some(({ type }) => type === 'Namespace') ? await namespacesByName(api, namespaces) : [];
     const [apiServer, dnsPods] = await Promise.all([readApiServer(api), readDnsPods(api)]);
     const missing = (await findAll(interest.types, discovery)).flatMap(({ type, served }) =>
@@ -61,12 +63,43 @@ export function readCluster(interest: Interest, options: ApiOptions): Promise<Sn
     return {
       context: api.context.name,
       namespaces,
-      objects: [...listings.flatMap(({ objects = [] }) => objects), ...named, ...moreDns],
+      objects: [...dropAliases(listings.flatMap(({ objects = [] }) => objects)), ...named, ...moreDns],
       apiServer,
       dnsPods,
       unread: unread.map(({ type, namespace }) => ({ type, namespace })),
       notes: notesOn(unread, hidden, missing),
     };
+  });
+}
+
+/** Whether another API group, which serves the same objects, gave the list. */
+function isReadElsewhere({ type, namespace }: Unread, listings: readonly Listing[]): boolean {
+  const types = aliasesOf({ ...splitType(type), name: '' }).map(({ kind, group }) => `${kind}.${group}`);
+  // A group that does not answer fails once for all namespaces.
+  const others = listings.filter(
+    (other) => other.type !== type && types.includes(other.type) && ['', other.namespace].includes(namespace),
+  );
+  return others.length > 0 && others.every(({ objects }) => objects);
+}
+
+/** Keeps one of the copies of an object that several API groups serve. */
+function dropAliases(objects: readonly LiveObject[]): LiveObject[] {
+  const nameOf = ({
+    apiVersion,
+    kind,
+    metadata: { name, namespace },
+  }: LiveObject): ServedName & { namespace?: string } => ({
+    group: splitApiVersion(apiVersion)[0],
+    kind,
+    name,
+    namespace,
+  });
+  const present = new Set(objects.map((object) => JSON.stringify(nameOf(object))));
+  return objects.filter((object) => {
+    const own = nameOf(object);
+    // Within one group, two names are two objects.
+    const preferred = aliasesOf(own).find((alias) => present.has(JSON.stringify(alias)));
+    return !preferred || preferred.group === own.group;
   });
 }
 
@@ -124,7 +157,7 @@ function notesOn(unread: readonly Listing[], hidden: readonly string[], missing:
   const lists = Array.from(groupBy(unread, ({ type, failure = '' }) => `${type} ${failure}`).values(), (same) => {
     const [{ type, namespace, failure }] = same;
     const where = namespace && ` in ${listed(same.map((each) => `"${each.namespace}"`))}`;
-    return `the ${type.replace(/\..*/, '')} list${where}${failure === 'forbidden' ? '' : ` (${failure ?? ''})`}`;
+    return `the ${policyKindOf(type)?.noun ?? splitType(type).kind} list${where}${failure === 'forbidden' ? '' : ` (${failure ?? ''})`}`;
   });
   const unknown = unique([...lists, ...hidden]);
   return [

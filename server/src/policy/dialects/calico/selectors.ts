@@ -15,7 +15,7 @@ const ORCHESTRATOR = Labels.NONE.with(addedLabels('Calico', { [ORCHESTRATOR_LABE
 const NAME_KEYS = { namespace: NAMESPACE_NAME_LABEL, account: ACCOUNT_NAME } as const;
 
 /** A pod has the names and the labels of its namespace and its service account under these. */
-const INHERITED = [
+export const INHERITED = [
   { of: 'namespace', name: 'projectcalico.org/namespace', prefix: 'pcns.' },
   { of: 'account', name: 'projectcalico.org/serviceaccount', prefix: 'pcsa.' },
 ] as const;
@@ -120,7 +120,7 @@ function lowerComparison({ operator, key: written, values: words }: Comparison, 
 }
 
 /** The label that a key stands for, with the text that spells it unless Calico has a name of its own for it. */
-function resolveKey(word: Word, of: Holder): { of: Holder; key: string; word?: Word } {
+export function resolveKey(word: Word, of: Holder): { of: Holder; key: string; word?: Word } {
   const { text, start, end } = word;
   if (of !== 'pod') return text === NAME_LABEL ? { of, key: NAME_KEYS[of] } : { of, key: text, word };
   const inherited = INHERITED.find(({ name, prefix }) => text === name || text.startsWith(prefix));

@@ -2,6 +2,7 @@
 import type { Dialect } from '../../dialect';
 import { CIDR_GROUP, IGNORED_LABEL } from './keys';
 import { readPolicies } from './read';
+import { storage, syntax } from './syntax';
 import { validateCilium } from './validate';
 
 export const cilium: Dialect = {
@@ -14,6 +15,8 @@ export const cilium: Dialect = {
     matchesNodesByAddress: 'unknown',
     ignoredLabels: { keys: IGNORED_LABEL, by: 'Cilium' },
   },
+  syntax,
+  storage,
   lower: readPolicies,
   validate: validateCilium,
 };
