@@ -58,7 +58,14 @@ export function policySpec(draft: PolicyDraft, style: PolicyStyle = {}): PolicyS
 export function distinctEdits(edits: readonly Edit[]): Edit[] {
   return uniqueBy(edits, (edit) => {
     const { file, start } = edit.field.span;
-    return JSON.stringify([edit.action, file.path, start, edit.field.path, 'value' in edit ? edit.value : undefined]);
+    return JSON.stringify([
+      edit.action,
+      file.path,
+      start,
+      edit.field.path,
+      'index' in edit && edit.index,
+      'value' in edit ? edit.value : undefined,
+    ]);
   });
 }
 

@@ -1,5 +1,5 @@
 /** The words of a requirement, wherever its dialect spells them. */
-import { rename, set, type Edit } from '../manifests/edits/edit';
+import { changeText, rename, setPart, type Edit } from '../manifests/edits/edit';
 import type { Field } from '../manifests/field';
 import type { Span } from '../manifests/source-file';
 import { isExpression, valueFields, type Piece, type Requirement, type Spelling } from './selector';
@@ -30,9 +30,9 @@ export function spanOfPiece(piece: Piece): Span {
 }
 
 export function replacePiece(piece: Piece, replacement: string): Edit {
-  const text = textAround(piece);
-  const changed = text.slice(0, piece.start) + replacement + text.slice(piece.end);
-  return piece.isInKey ? rename(piece.field, changed) : set(piece.field, changed);
+  const { field, isInKey, start, end } = piece;
+  const part = { start, end, text: replacement };
+  return isInKey ? rename(field, changeText(field.key, [part])) : setPart(field, part);
 }
 
 /** Where each character of a value is in its source, which adds quotes, escapes and the indentation of folded lines. */

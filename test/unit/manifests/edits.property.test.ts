@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { append, remove, rename, set, type Edit } from '../../../server/src/manifests/edits/edit';
+import { append, insert, remove, rename, set, type Edit } from '../../../server/src/manifests/edits/edit';
 import type { Field, Step } from '../../../server/src/manifests/field';
 import type { Json } from '../../../server/src/manifests/nodes';
 import { applied, rootOf } from './support';
@@ -67,11 +67,20 @@ function pathsOf(value: Json, path: Step[] = []): Step[][] {
 
 const GONE = 'removed item';
 
+/** The items to put before those of a list, by index. They join it last, since every path means the list as written. */
+const INSERTED = new WeakMap<object, Json[][]>();
+
 /** Makes one edit, and the same change to a plain copy of the document. */
 function editAt(root: Field, model: Json, path: Step[], choice: number, value: Json, id: number): Edit {
   const field = root.get(...path);
   const holder = path.slice(0, -1).reduce((node, step) => node[step], model);
   const step = path.at(-1)!;
+  if (choice > 5 && typeof step === 'number') {
+    const before = INSERTED.get(holder) ?? [];
+    INSERTED.set(holder, before);
+    (before[step] ??= []).push(value);
+    return insert(field.parent!, step, value);
+  }
   if (choice === 0) {
     holder[step] = GONE;
     return remove(field);
@@ -95,11 +104,15 @@ function editAt(root: Field, model: Json, path: Step[], choice: number, value: J
 function withoutGone(value: Json): Json {
   if (value === null || typeof value !== 'object') return value;
   const kept = Object.entries(value).flatMap(([key, item]) => (item === GONE ? [] : [[key, withoutGone(item!)]]));
-  return Array.isArray(value) ? kept.map(([, item]) => item) : Object.fromEntries(kept);
+  if (!Array.isArray(value)) return Object.fromEntries(kept);
+  return value.flatMap((item, at) => [
+    ...(INSERTED.get(value)?.[at] ?? []),
+    ...(item === GONE ? [] : [withoutGone(item)]),
+  ]);
 }
 
 test('after any edits, a document reads as exactly the expected value and keeps every comment', () => {
-  const wishes = fc.array(fc.tuple(fc.nat(), fc.nat(5), tree(2)), { minLength: 1, maxLength: 4 });
+  const wishes = fc.array(fc.tuple(fc.nat(), fc.nat(7), tree(2)), { minLength: 1, maxLength: 4 });
   const choices = fc.array(fc.nat(59), { minLength: 40, maxLength: 40 });
   const property = fc.property(mapOf(tree(3), 1), choices, wishes, (value, picks, wanted) => {
     let next = 0;
@@ -111,8 +124,11 @@ test('after any edits, a document reads as exactly the expected value and keeps 
     const edits = wanted.flatMap(([place, choice, item], id) => {
       const path = free[place % free.length];
       if (!path) return [];
-      free = free.filter((other) => other.some((step, at) => at < path.length && step !== path[at]));
-      return editAt(root, model, path, choice, item, id);
+      const edit = editAt(root, model, path, choice, item, id);
+      // The item after an insertion can still be changed or removed, and the list around it cannot be replaced.
+      const isApart = (other: Step[]) => other.some((step, at) => at < path.length && step !== path[at]);
+      free = free.filter((other) => isApart(other) || (edit.action === 'insert' && other.length >= path.length));
+      return edit;
     });
     const result = applied(text, edits);
     const story = `${text}\n${JSON.stringify(edits.map((edit) => ({ ...edit, field: edit.field.path })))}\n${result}`;

@@ -2,6 +2,8 @@ import { describe, expect, test } from 'vitest';
 import {
   addDocument,
   append,
+  insert,
+  setPart,
   Commented,
   remove,
   rename,
@@ -221,4 +223,36 @@ test('YAML inside a literal block is edited in place', () => {
 
 test('text in a comment cannot start a field', () => {
   expect(printBlock([new Commented('a\nb: 1\u2028c: 2', 1)])).toBe('# a\n# b: 1 c: 2\n- 1');
+});
+
+describe('insert', () => {
+  const second = (root: Field) => insert(root.get('a'), 1, 'new');
+  check([
+    [
+      'goes above the comment on the next item',
+      'a:\n  - x # x\n  # y\n  - y\n',
+      second,
+      'a:\n  - x # x\n  - new\n  # y\n  - y\n',
+    ],
+    ['goes between brackets', 'a: [x, y]', second, 'a: [x, new, y]'],
+    ['appends past the end', 'a:\n- x\n', second, 'a:\n- x\n- new\n'],
+    [
+      'takes the place of a removed item',
+      'a:\n- x\n- y\n- z\n',
+      (root) => [second(root), remove(root.get('a', 1))],
+      'a:\n- x\n- new\n- z\n',
+    ],
+  ]);
+});
+
+describe('setPart', () => {
+  const part = (root: Field, start: number, text: string) => setPart(root.get('a'), { start, end: start + 1, text });
+  check([
+    [
+      'joins changes to one text',
+      'a: k == v',
+      (root) => [part(root, 0, 'key'), part(root, 5, 'value')],
+      'a: key == value',
+    ],
+  ]);
 });

@@ -1,4 +1,4 @@
-/** Takes members out of a collection that keeps at least one, and adds others at its end. */
+/** Takes members out of a collection that keeps at least one, and adds others. */
 import { lineEnd, lineStart, type Span, type Splice } from '../source-file';
 import type { Value } from './edit';
 import type { Page } from './page';
@@ -13,10 +13,12 @@ interface Change {
   /** The entries or items that its own text spells, in order. */
   readonly members: readonly Member[];
   readonly entries: readonly (readonly [string, Value])[];
+  /** Items to put before the member of an index, which stays. */
+  readonly inserted: ReadonlyMap<number, readonly Value[]>;
   readonly items: readonly Value[];
 }
 
-export function changeBlock(page: Page, { collection, members, entries, items }: Change): Splice[] {
+export function changeBlock(page: Page, { collection, members, entries, inserted, items }: Change): Splice[] {
   const column = page.column(collection.start);
   const margin = ' '.repeat(column);
   const cuts: { start: number; end: number }[] = [];
@@ -37,6 +39,14 @@ export function changeBlock(page: Page, { collection, members, entries, items }:
     const comments = page.commentsIn(start, end).map((comment) => `\n${margin}${comment}`);
     return page.splice(line - (page.text[line - 2] === '\r' ? 2 : 1), end, comments.join(''));
   });
+  for (const [at, values] of inserted) {
+    const start = commentsAbove(
+      page,
+      dashAfter(page, members[at - 1], collection),
+      members[at - 1]?.end ?? page.span.start,
+    );
+    splices.push(page.insert(start, `${page.block(values, column)}\n${margin}`));
+  }
   if (entries.length + items.length === 0) return splices;
   const added = page.block(items.length > 0 ? items : Object.fromEntries(entries), column);
   // People write a template's metadata above its spec.
@@ -45,7 +55,7 @@ export function changeBlock(page: Page, { collection, members, entries, items }:
   return [...splices, page.insert(page.blockEnd(collection.end, column), `\n${margin}${added}`)];
 }
 
-export function changeFlow(page: Page, { members, entries, items }: Change): Splice[] {
+export function changeFlow(page: Page, { members, entries, inserted, items }: Change): Splice[] {
   const last = members.at(-1);
   const lastKept = members.findLast(({ removed }) => !removed);
   if (!last || !lastKept) return [];
@@ -55,7 +65,15 @@ export function changeFlow(page: Page, { members, entries, items }: Change): Spl
   });
   if (last.removed) cuts.push([lastKept.end, last.end]);
   const splices = cuts.map(([start, end]) => page.splice(start, end, page.rescued(start, end, true)));
-  const print = (value: Value): string => page.quotedLike(last, value) ?? page.inline(value, last.start);
+  const printLike = (member: Span, value: Value): string =>
+    page.quotedLike(member, value) ?? page.inline(value, member.start);
+  const print = (value: Value): string => printLike(last, value);
+  for (const [at, values] of inserted) {
+    const next = members[at] ?? last;
+    const { start } = next;
+    const after = page.startsLine(start) ? `,\n${page.margin(start)}` : ', ';
+    splices.push(page.insert(start, values.map((value) => printLike(next, value) + after).join('')));
+  }
   const added = [...items.map(print), ...entries.map(([key, value]) => `${print(key)}: ${print(value)}`)];
   if (added.length === 0) return splices;
   const separator = page.startsLine(last.start) ? `\n${page.margin(last.start)}` : ' ';
@@ -65,6 +83,18 @@ export function changeFlow(page: Page, { members, entries, items }: Change): Spl
   if (rest === undefined || separator === ' ') return [...splices, page.insert(last.end, `,${text}`)];
   // A comment that ends the line stays beside the member that it is about.
   return [...splices, page.insert(last.end, comma ? '' : ','), page.insert(end, text + (comma ?? ''))];
+}
+
+/** Where the comment lines start that stand right above an item, at its column, and so are about it. */
+function commentsAbove(page: Page, dash: number, limit: number): number {
+  const comment = `${' '.repeat(page.column(dash))}#`;
+  let start = dash;
+  while (page.startsLine(start) && lineStart(page.text, start) > limit) {
+    const above = lineStart(page.text, lineStart(page.text, start) - 1);
+    if (above < limit || !page.text.startsWith(comment, above)) break;
+    start = above + comment.length - 1;
+  }
+  return start;
 }
 
 function dashAfter(page: Page, previous: Span | undefined, list: Span): number {

@@ -1,6 +1,6 @@
 import type { Field, Step } from '../field';
 import { isLiteral } from '../placeholders';
-import { Commented, isValueList, type Edit, type Value } from './edit';
+import { changeText, Commented, isValueList, type Edit, type TextChange, type Value } from './edit';
 
 /**
  * Everything that a set of edits does at and below one field. Steps always mean the document as it is written, so the
@@ -9,12 +9,13 @@ import { Commented, isValueList, type Edit, type Value } from './edit';
 export class Draft {
   readonly children = new Map<Step, Draft>();
   readonly appended: Value[] = [];
-  /** Only a narrowed draft has any. */
-  readonly prepended: Value[] = [];
+  /** By the index of the item that they go before. */
+  readonly inserted = new Map<number, Value[]>();
   /** Stands in for the written value. */
   replacement: Value | undefined;
   newKey: string | undefined;
   removed = false;
+  private parts: readonly TextChange[] = [];
 
   constructor(readonly field: Field) {}
 
@@ -28,7 +29,7 @@ export class Draft {
   record(steps: readonly Step[], edit: Edit, written: Value | undefined): boolean {
     const current = this.replacement === undefined ? written : this.replacement;
     const [step, ...rest] = steps;
-    if (this.removed && !(step === undefined && edit.action !== 'append')) return false;
+    if (this.removed && !(step === undefined && edit.action !== 'append' && edit.action !== 'insert')) return false;
     if (typeof step === 'number') {
       const item = isValueList(current) ? current[step] : undefined;
       return item !== undefined && this.child(step).record(rest, edit, item);
@@ -38,10 +39,15 @@ export class Draft {
     }
     switch (edit.action) {
       case 'set':
-        [this.replacement, this.removed] = [edit.value, false];
+        [this.replacement, this.removed] = [this.joinParts(edit, written), false];
         this.children.clear();
+        this.inserted.clear();
         this.appended.length = 0;
         return true;
+      case 'insert':
+        this.inserted.set(edit.index, [...(this.inserted.get(edit.index) ?? []), edit.value]);
+        // An item that a build added, or moved, has no place in this text.
+        return isValueList(current) && sameValue(current[edit.index], edit.field.get(edit.index).json());
       case 'rename':
         this.newKey = edit.key;
         return (
@@ -61,13 +67,24 @@ export class Draft {
     return this.applyTo(this.field.json());
   }
 
+  /** The value of an edit, with the earlier changes to other parts of the same text. */
+  private joinParts({ field, value, part }: Edit & { action: 'set' }, written: Value | undefined): Value {
+    this.parts = part ? [...this.parts.filter(({ start, end }) => end <= part.start || start >= part.end), part] : [];
+    return this.parts.length > 1 && typeof written === 'string' && written === field.text()
+      ? changeText(written, this.parts)
+      : value;
+  }
+
   private applyTo(written: Value | undefined): Value | undefined {
     if (this.removed) return undefined;
     const base = this.replacement === undefined ? written : this.replacement;
-    if (this.children.size === 0 && this.appended.length === 0) return base;
+    if (this.children.size + this.inserted.size + this.appended.length === 0) return base;
     if (isValueList(base) || this.appended.length > 0) {
       const items = isValueList(base) ? base : [];
-      const kept = items.map((item, at) => (this.children.has(at) ? this.child(at).applyTo(item) : item));
+      const kept = items.flatMap((item, at) => [
+        ...(this.inserted.get(at) ?? []),
+        this.children.has(at) ? this.child(at).applyTo(item) : item,
+      ]);
       return [...kept.filter((item) => item !== undefined), ...this.appended];
     }
     const entries = new Map(entriesOf(base));
@@ -86,7 +103,7 @@ export class Draft {
       const isAt = (offset: number): boolean => items.every((item, at) => sameValue(item.json(), value[offset + at]));
       const added = value.length - items.length;
       if (added > 0 && !isAt(0) && isAt(added)) {
-        draft.prepended.push(...value.slice(0, added));
+        draft.inserted.set(0, value.slice(0, added));
         return draft;
       }
       // Items that differ are the first to go, which keeps the comments of the others beside them.

@@ -14,9 +14,18 @@ export class Commented {
 
 /** A change to the meaning of a document. `toSplices` turns it into the smallest change to the text. */
 export type Edit =
-  | { readonly action: 'set' | 'append' | 'add-document'; readonly field: Field; readonly value: Value }
+  | { readonly action: 'set'; readonly field: Field; readonly value: Value; readonly part?: TextChange }
+  | { readonly action: 'append' | 'add-document'; readonly field: Field; readonly value: Value }
+  | { readonly action: 'insert'; readonly field: Field; readonly value: Value; readonly index: number }
   | { readonly action: 'rename'; readonly field: Field; readonly key: string }
   | { readonly action: 'remove'; readonly field: Field };
+
+/** Offsets are into the value of a scalar. */
+export interface TextChange {
+  readonly start: number;
+  readonly end: number;
+  readonly text: string;
+}
 
 /** An edit that has not been proved yet. */
 export interface Fix {
@@ -47,6 +56,22 @@ export function set(field: Field, value: Value): Edit {
 /** Adds an item to a list, which need not exist yet. */
 export function append(list: Field, value: Value): Edit {
   return { action: 'append', field: list, value };
+}
+
+/** Adds an item before the one that a list has at an index now, or at its end if it has none there. */
+export function insert(list: Field, index: number, value: Value): Edit {
+  return list.get(index).node ? { action: 'insert', field: list, value, index } : append(list, value);
+}
+
+/** Replaces a part of a text. Changes to other parts of it can be made together with this one. */
+export function setPart(field: Field, part: TextChange): Edit {
+  return { action: 'set', field, value: changeText(field.text() ?? '', [part]), part };
+}
+
+export function changeText(text: string, parts: readonly TextChange[]): string {
+  return parts
+    .toSorted((a, b) => b.start - a.start)
+    .reduce((result, part) => result.slice(0, part.start) + part.text + result.slice(part.end), text);
 }
 
 export function rename(field: Field, key: string): Edit {

@@ -12,7 +12,7 @@ export interface Layout {
 const DEFAULT_LAYOUT: Layout = { indent: 2, indentLists: true };
 
 /** Lists under these keys hold a few short words, and people write them on one line. */
-const INLINE_LISTS = new Set(['policyTypes', 'values']);
+const INLINE_LISTS = new Set(['policyTypes', 'types', 'values']);
 
 const ONE_LINE_SCALARS = { lineWidth: 0, flowCollectionPadding: false, blockQuote: false, doubleQuotedAsJSON: true };
 

@@ -23,7 +23,6 @@ export function write(page: Page, whole: Draft): Splice[] {
   if (node.alias || draft.replacement !== undefined || isBarePair || (spelled.every(isGone) && !keepsAnchor)) {
     return replace(page, field, node, value);
   }
-  if (draft.prepended.length > 0) return prepend(page, field, node, draft.prepended);
   const inner: Splice[] = [];
   const entries: [string, Value][] = [];
   for (const child of draft.children.values()) {
@@ -38,13 +37,23 @@ export function write(page: Page, whole: Draft): Splice[] {
       inner.push(page.splice(entry.start, entry.end, page.quotedLike(entry, child.newKey) ?? printFlow(child.newKey)));
     }
   }
+  // What was to go before a removed item goes before the next one that stays.
+  let waiting: Value[] = [];
+  const inserted = new Map<number, Value[]>();
+  for (const [at, item] of field.items().entries()) {
+    waiting.push(...(draft.inserted.get(at) ?? []));
+    if (isGone(item) || waiting.length === 0) continue;
+    inserted.set(at, waiting);
+    waiting = [];
+  }
   const change = {
     collection: node,
     members: spelled
       .map((member) => ({ ...member.fullSpan, key: member.key, removed: isGone(member) }))
       .sort((a, b) => a.start - b.start),
     entries,
-    items: draft.appended,
+    inserted,
+    items: [...waiting, ...draft.appended],
   };
   // Of two insertions at one offset, the one into the inner collection must come first.
   return [...inner, ...(isFlow(node) ? changeFlow(page, change) : changeBlock(page, change))];
@@ -62,16 +71,6 @@ export function addDocuments(page: Page, values: readonly Value[]): Splice[] {
     page.insert(node.start, '{"apiVersion": "v1", "kind": "List", "items": ['),
     page.insert(node.end, `${values.map((value) => `, ${page.inline(value, node.start)}`).join('')}]}`),
   ];
-}
-
-function prepend(page: Page, list: Field, node: Node, items: readonly Value[]): Splice[] {
-  if (isFlow(node)) {
-    const first = list.get(0).fullSpan;
-    const printed = items.map((item) => page.quotedLike(first, item) ?? page.inline(item, first.start));
-    return [page.insert(node.start + 1, `${printed.join(', ')}, `)];
-  }
-  const column = page.column(node.start);
-  return [page.insert(node.start, `${page.block(items, column)}\n${' '.repeat(column)}`)];
 }
 
 function replace(page: Page, field: Field, node: Node, value: Value): Splice[] {
