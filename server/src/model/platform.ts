@@ -103,6 +103,9 @@ export const DNS_SERVERS: readonly DnsServer[] = [
   { platform: 'node-local', port: 53, endpoint: address('NodeLocal DNS', cidrs(['169.254.20.10'])) },
 ];
 
+/** Cluster DNS asks them for outside names. */
+export const UPSTREAM_RESOLVERS = address('its upstream resolvers');
+
 export const NODE_LOCAL_DNS = { namespace: 'kube-system', labels: { 'k8s-app': 'node-local-dns' } };
 
 /** The configuration, with what only a live cluster can add to it. */

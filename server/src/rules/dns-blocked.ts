@@ -1,7 +1,14 @@
+import { UPSTREAM_RESOLVERS } from '../model/platform';
+import { admissionFixes } from './support/admit';
 import { blockedFlowRule } from './support/blocked-flow';
 
 export const dnsBlocked = blockedFlowRule({
   id: 'dns-blocked',
   kind: 'dns',
   fixTitle: () => 'Add the DNS rule',
+  // Only the DNS pods need the resolvers, so a policy that covers other pods too is no place for that rule.
+  refine: (report, blockades, model) =>
+    blockades.every(({ flow }) => flow.to === UPSTREAM_RESOLVERS)
+      ? { ...report, fixes: (all) => admissionFixes('Let cluster DNS reach its resolvers', all, model) }
+      : report,
 });

@@ -5,6 +5,7 @@ import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { DNS_SERVERS, dnsServers, type DnsServer, type Settings } from '../../model/platform';
 import { mayUsePodNetwork } from '../../model/pod-groups';
+import { upstreamFlows } from './upstream-dns';
 
 const REASON = 'Pods look up names in cluster DNS.';
 const NEEDS = {
@@ -30,12 +31,12 @@ export function dnsLookups(settings: Settings): readonly Lookup[] {
   return lookups;
 }
 
-export function dnsFlows(from: PodGroup, { config }: Model): Flow[] {
+export function dnsFlows(from: PodGroup, model: Model): Flow[] {
   const dnsPolicy = from.template.get('spec', 'dnsPolicy').text();
   if (!mayUsePodNetwork(from) || dnsPolicy === 'None' || dnsPolicy === 'Default') return [];
   const { resource } = from;
   const evidence = nameSpan(resource);
-  return dnsLookups(config).map(({ to, ports, need, alternatives }) => ({
+  const lookups = dnsLookups(model.config).map(({ to, ports, need, alternatives }): Flow => ({
     from,
     to,
     ports,
@@ -45,6 +46,7 @@ export function dnsFlows(from: PodGroup, { config }: Model): Flow[] {
     alternatives,
     admitAs: ALL_PODS,
   }));
+  return lookups.concat(upstreamFlows(from, model));
 }
 
 function lookupsAt(servers: readonly DnsServer[]): Lookup[] {

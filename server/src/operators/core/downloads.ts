@@ -122,7 +122,7 @@ function indexesIn(script: string, model: Model): readonly string[] {
   return sources.length > 0 && destinationsOf(model).some(([, { serves }]) => serves?.includes(PIP)) ? [PIP] : sources;
 }
 
-function isJob({ runsToCompletion, resource }: PodGroup, model: Model): boolean {
+export function isJob({ runsToCompletion, resource }: PodGroup, model: Model): boolean {
   return runsToCompletion || model.predictionOf(resource)?.isJob === true;
 }
 
