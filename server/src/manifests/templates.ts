@@ -149,6 +149,8 @@ function nameOf(expression: Expression): string {
 
 function holdsCollection(path: readonly Step[]): boolean {
   const [owner, last] = [path.at(-2), path.at(-1)];
+  // The ports of a rule's source or destination are numbers and names, not maps.
+  if (typeof last === 'number' && owner === 'ports' && /^(source|destination)$/.test(String(path.at(-3)))) return false;
   if (typeof last === 'number') return typeof owner === 'string' && COLLECTIONS.has(owner) && !LISTS_OF_TEXT.has(owner);
   return last !== undefined && COLLECTIONS.has(last) && (owner === undefined || !FREE_FORM.has(owner));
 }

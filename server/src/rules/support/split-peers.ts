@@ -22,6 +22,7 @@ export function splitPeerOf({ resource, podSelector, scope, within }: Selection,
   if (!within || typeof scope !== 'string' || !podSelector?.requirements.some(isPositive)) return undefined;
   const { peers } = within.rule;
   const at = peers.indexOf(within.peer);
+  if (at === -1) return undefined;
   for (const namespacePeer of [peers[at - 1], peers[at + 1]]) {
     if (namespacePeer?.kind !== 'pods' || typeof namespacePeer.scope === 'string' || namespacePeer.podSelector)
       continue;

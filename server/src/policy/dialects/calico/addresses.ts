@@ -9,7 +9,7 @@ import { doubtsAbout } from '../../../manifests/unknown';
 import { leavesOf, testCondition, type Condition } from '../../condition';
 import type { ObjectLookup } from '../../dialect';
 import type { AddressesPeer, DomainsPeer, Peer, UnknownPeer } from '../../policy';
-import { unplacedPeer } from '../../unread';
+import { unplacedPeer, unreadPeer } from '../../unread';
 import { isGlobal, typesOf } from './kinds';
 import { NAME_LABEL } from './selectors';
 
@@ -40,9 +40,11 @@ export function templatedPeers(resource: Resource, fields: readonly Field[]): Un
   );
 }
 
-/** The same for a list, or its items. */
-export function templatedItems(resource: Resource, list: Field): UnknownPeer[] {
-  return templatedPeers(resource, [list, ...list.items()]);
+/** Unknown peers for what a list of ranges holds besides ranges: templates, variables and mistakes. */
+export function unreadRanges(resource: Resource, list: Field): UnknownPeer[] {
+  return (list.unknown ? [list] : list.items())
+    .filter((item) => cidrs([item.text() ?? '']).length === 0)
+    .flatMap((item) => (item.unknown ? templatedPeers(resource, [item]) : unreadPeer(resource, item)));
 }
 
 export function narrowPeer(peer: Peer, limits: readonly Peer[]): Peer {
@@ -62,7 +64,7 @@ export function everywhereIn(families: readonly Cidr['family'][] = ['ipv4', 'ipv
 export function readNets(resource: Resource, side: Field): Peer[] | undefined {
   const [nets, notNets] = [side.get('nets'), side.get('notNets')];
   const [ranges, holes] = [cidrs(nets.texts()), cidrs(notNets.texts())];
-  const [otherRanges, otherHoles] = [templatedItems(resource, nets), templatedItems(resource, notNets)];
+  const [otherRanges, otherHoles] = [unreadRanges(resource, nets), unreadRanges(resource, notNets)];
   if (ranges.length + otherRanges.length > 0) {
     const known = ranges.length > 0 ? [rangesPeer(nets, ranges, holes)] : [];
     return [...known, ...otherRanges].map((peer) => narrowPeer(peer, otherHoles));
@@ -109,7 +111,7 @@ export function peersOfSet(matched: MatchedSet, field: Field, resource: Resource
   const peers = [
     ...(ranges.length > 0 ? [rangesPeer(field, ranges)] : []),
     ...readDomains(set.root.get('spec', 'allowedEgressDomains'), field),
-    ...templatedItems(set, nets),
+    ...unreadRanges(set, nets),
   ];
   return peers.map((peer) => narrowPeer(peer, doubtMatch(matched, field, resource)));
 }

@@ -4,6 +4,7 @@ import { typesOf } from './kinds';
 import { TIER_TYPES } from './order';
 import { readPolicies } from './read';
 import { storage, syntax } from './syntax';
+import { validate } from './validate';
 
 /** Calico only logs what these would do. */
 const STAGED_TYPES = ['StagedNetworkPolicy', 'StagedGlobalNetworkPolicy', 'StagedKubernetesNetworkPolicy'].flatMap(
@@ -17,4 +18,5 @@ export const calico: Dialect = {
   storage: { ...storage, inertTypes: STAGED_TYPES },
   plugin: { id: 'calico', matchesPodsByAddress: 'yes', matchesNodesByAddress: 'yes' },
   lower: (resource, objects) => readPolicies({ resource, objects }),
+  validate,
 };

@@ -2,7 +2,6 @@ import { append } from '../../../manifests/edits/edit';
 import type { Field } from '../../../manifests/field';
 import { doubtsAbout } from '../../../manifests/unknown';
 import { allOf, type Condition, type Holder } from '../../condition';
-import type { PolicyWriter } from '../../dialect';
 import { doubtUnreadable } from '../../invalid';
 import {
   DEFAULT_TIER,
@@ -21,11 +20,12 @@ import { findTier, readOrder, tieBreakOf, withEarliestPlace, type TierFacts } fr
 import { matchesClientPort } from './ports';
 import { readRules } from './rules';
 import { choosePods, lowerSelector, type Candidates } from './selectors';
+import { writer } from './write';
 
 /** A policy with one of these applies to host endpoints alone, whatever its selector. */
 export const HOST_SWITCHES = ['preDNAT', 'doNotTrack'];
 
-export function readPolicies(reading: Reading, writer?: PolicyWriter): Policy[] {
+export function readPolicies(reading: Reading): Policy[] {
   const { resource } = reading;
   const spec = resource.root.get('spec');
   const switches = HOST_SWITCHES.map((key) => spec.get(key).boolean());
@@ -52,7 +52,11 @@ export function readPolicies(reading: Reading, writer?: PolicyWriter): Policy[] 
   };
   if (spec.unknown) return doubtUnreadable([{ ...policy, order: -Infinity }], doubtTemplatedPolicy(resource));
   const [doubt] = [...typeDoubts, ...doubtsAbout(switches, resource)];
-  return withEarliestPlace(doubt ? { ...policy, doubt, asWritten: [policy] } : policy, facts);
+  const placed = withEarliestPlace(doubt ? { ...policy, doubt, asWritten: [policy] } : policy, facts);
+  if (!resource.incomplete) return placed;
+  // All of it is going to be in doubt, and then the earliest place takes in every outcome.
+  const { tier, order, ingress, egress } = placed.at(-1) ?? policy;
+  return [{ ...policy, tier, order, ingress, egress }];
 }
 
 function findDirections({ resource }: Reading): readonly Direction[] {

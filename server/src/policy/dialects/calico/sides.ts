@@ -17,7 +17,7 @@ import {
   readNets,
   selectsHosts,
   SET_TYPES,
-  templatedItems,
+  unreadRanges,
   templatedPeers,
   type Reading,
 } from './addresses';
@@ -75,7 +75,7 @@ function withUnselected(pods: Peer, field: Field, reading: Reading): Peer[] {
   const named = lowerSelector({ resource, field, of: 'pod', candidates: 'others' });
   const limits = findMatching(SET_TYPES, named, reading).flatMap((matched): Peer[] => {
     const nets = matched.set.root.get('spec', 'nets');
-    const doubts = [...doubtMatch(matched, field, resource), ...templatedItems(matched.set, nets)];
+    const doubts = [...doubtMatch(matched, field, resource), ...unreadRanges(matched.set, nets)];
     return doubts.length > 0 ? doubts : [rangesPeer(field, everywhereIn(), cidrs(nets.texts()))];
   });
   const outside: Peer[] = selectsHosts(named, reading)

@@ -1,0 +1,124 @@
+/** Selectors, rules and policies in Calico's syntax. */
+import { parseCidr } from '../../../kubernetes/cidr';
+import { NAMESPACE_NAME_LABEL } from '../../../kubernetes/labels';
+import { MAX_PORT, PortSet, PROTOCOLS, type Protocol } from '../../../kubernetes/ports';
+import { Commented, type Value } from '../../../manifests/edits/edit';
+import { groupBy } from '../../../util/collections';
+import { DEFAULT_ORDER, DEFAULT_TIER, type Direction, type Policy } from '../../policy';
+import {
+  namespaceSpec,
+  opensAllPorts,
+  type PeerSpec,
+  type PolicySpec,
+  type RuleSpec,
+  type SelectorSpec,
+} from '../../specs';
+import { POLICY_TYPE } from '../kubernetes/write';
+import { findDenial } from './denials';
+import { PUBLIC_GROUP } from './kinds';
+import { PEER_SIDE } from './rules';
+import { NAME_LABEL } from './selectors';
+
+type Side = Readonly<Record<string, Value | undefined>>;
+
+const API_SERVER = { services: { name: 'kubernetes', namespace: 'default' } };
+
+/** It joins the tier of the policy that blocks the flow, since no later tier would be asked. */
+export function printPolicy(spec: PolicySpec, blocker?: Policy): Value {
+  const { name, namespace, annotations, podSelector, directions, rules } = spec;
+  const { group = PUBLIC_GROUP, version = 'v3', root } = blocker?.resource ?? {};
+  const tier = root?.get('spec', 'tier').text() || DEFAULT_TIER.name;
+  // Older releases want the tier before the name, and allow no other dot.
+  const prefix = tier !== DEFAULT_TIER.name || blocker?.name.startsWith(`${tier}.`) ? `${tier}.` : '';
+  const listOf = (direction: Direction): Value | undefined => {
+    const values = rules.filter((rule) => rule.direction === direction).flatMap((rule) => printRules(rule));
+    return values.length > 0 ? values : undefined;
+  };
+  return {
+    apiVersion: `${group}/${version}`,
+    kind: 'NetworkPolicy',
+    metadata: { name: prefix + name.replaceAll('.', '-'), namespace, annotations },
+    spec: {
+      tier: tier === DEFAULT_TIER.name ? undefined : tier,
+      order: blocker && chooseOrder(blocker, rules),
+      selector: joinTerms(printTerms(podSelector)),
+      types: directions.map((direction) => POLICY_TYPE[direction]),
+      ingress: listOf('ingress'),
+      egress: listOf('egress'),
+    },
+  };
+}
+
+/**
+ * A rule of Calico has one peer and one protocol, so it can take several.
+ * @param isGlobal They go into a policy whose selectors look in every namespace.
+ */
+export function printRules(rule: RuleSpec, isGlobal = false): Value[] {
+  const { direction, party, ports, comment } = rule;
+  const protocols = opensAllPorts(rule) ? [undefined] : PROTOCOLS.filter((each) => ports.ranges(each).length > 0);
+  const values =
+    party === 'api-server' && direction === 'egress'
+      ? [{ action: 'Allow', destination: API_SERVER }]
+      : printSides(rule, isGlobal).flatMap((side) =>
+          protocols.map((protocol) => {
+            const sides = { source: undefined, destination: undefined, [PEER_SIDE[direction]]: side };
+            const listed = protocol && printPorts(ports, protocol);
+            const destination = listed ? { ...(direction === 'egress' && side), ports: listed } : sides.destination;
+            return { action: 'Allow', protocol, source: sides.source, destination };
+          }),
+        );
+  return values.map((value, at) => (at === 0 ? new Commented(comment, value) : value));
+}
+
+/** Undefined for every port of the protocol. */
+export function printPorts(ports: PortSet, protocol: Protocol): Value[] | undefined {
+  if (ports.covers(PortSet.range(1, MAX_PORT, protocol))) return undefined;
+  return ports.ranges(protocol).map(([first, last]) => (first === last ? first : `${first}:${last}`));
+}
+
+export function printTerms({ matchLabels = {}, matchExpressions = [] }: SelectorSpec): string[] {
+  const exact = Object.entries(matchLabels).map(([key, value]) => ({ key, operator: 'In', values: [value] }));
+  return [...exact, ...matchExpressions].map(({ key: written, operator, values = [] }) => {
+    const key = written === NAMESPACE_NAME_LABEL ? NAME_LABEL : written;
+    const quoted = values.map((value) => `'${value}'`).join(', ');
+    if (operator === 'Exists' || operator === 'DoesNotExist') return `${operator === 'Exists' ? '' : '!'}has(${key})`;
+    if (values.length === 1) return `${key} ${operator === 'In' ? '==' : '!='} ${quoted}`;
+    return `${key} ${operator === 'In' ? 'in' : 'not in'} {${quoted}}`;
+  });
+}
+
+export function joinTerms(terms: readonly string[]): string {
+  return terms.join(' && ') || 'all()';
+}
+
+/** A selector of nothing but negations would also match what is in no namespace. */
+export function printNamespaces(selector: SelectorSpec): string {
+  const terms = printTerms(selector);
+  const isNegative = terms.length > 0 && terms.every((term) => /^!| != | not in /.test(term));
+  return joinTerms(isNegative ? [`has(${NAME_LABEL})`, ...terms] : terms);
+}
+
+/** Just ahead of a policy that denies the flow. Otherwise it has none and comes last, so that every denial still holds. */
+function chooseOrder(blocker: Policy, rules: readonly RuleSpec[]): number | undefined {
+  if (!rules.some((rule) => findDenial(blocker, rule))) return undefined;
+  return Number.isFinite(blocker.order) ? Math.ceil(blocker.order) - 1 : DEFAULT_ORDER;
+}
+
+function printSides({ peers, namespace }: RuleSpec, isGlobal: boolean): (Side | undefined)[] {
+  if (peers.length === 0) return [undefined];
+  const blocks = peers.flatMap(({ ipBlock }) => ipBlock ?? []);
+  const alike = groupBy(blocks, ({ cidr, except }) => (except?.length ? cidr : parseCidr(cidr)?.family));
+  const own = isGlobal ? namespaceSpec(namespace) : undefined;
+  return [
+    ...peers.filter(({ ipBlock }) => !ipBlock).map((peer) => printPods(peer, own)),
+    ...[...alike.values()].map((same) => ({ nets: same.map(({ cidr }) => cidr), notNets: same[0].except })),
+  ];
+}
+
+function printPods({ podSelector = {}, namespaceSelector }: PeerSpec, own: SelectorSpec | undefined): Side {
+  const [terms, namespaces] = [printTerms(podSelector), namespaceSelector ?? own];
+  return {
+    namespaceSelector: namespaces && printNamespaces(namespaces),
+    selector: terms.length > 0 || !namespaces ? joinTerms(terms) : undefined,
+  };
+}

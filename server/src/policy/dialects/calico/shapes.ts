@@ -1,0 +1,116 @@
+/** Checks of single values, for the policies and the objects that they refer to. */
+import { parseAddress, parseCidr, withPrefix } from '../../../kubernetes/cidr';
+import { isPort } from '../../../kubernetes/ports';
+import { fixOf, quoted, rejected, type Check } from '../../../kubernetes/validation/problem';
+import { anything, changeTo, integer, isUnknown, oneOf, struct, text } from '../../../kubernetes/validation/shapes';
+import { set, type Fix } from '../../../manifests/edits/edit';
+import type { Field } from '../../../manifests/field';
+import { closestTypo } from '../../../util/words';
+import { parseExpression } from './expression';
+import { parseRange } from './ports';
+
+type StructOptions = NonNullable<Parameters<typeof struct>[1]>;
+
+/** Newer releases and Calico Enterprise have more fields, so only a slip for a known one is reported. */
+export function openStruct(fields: Readonly<Record<string, Check>>, options: StructOptions = {}): Check {
+  const [names, known] = [Object.keys(fields), struct(fields, options)];
+  const isNew = ({ key }: Field): boolean =>
+    !names.includes(key) && !Object.hasOwn(options.confusions ?? {}, key) && closestTypo(key, names) === undefined;
+  return (field, problems) => {
+    const others = field
+      .entries()
+      .filter(isNew)
+      .map(({ key }) => [key, anything] as const);
+    (others.length > 0 ? struct({ ...fields, ...Object.fromEntries(others) }, options) : known)(field, problems);
+  };
+}
+
+/** For a field of NetworkPolicy, or one that stands at the wrong depth. */
+export function misplaced(reason: string): Check {
+  return (field, problems) => void problems.push(rejected(field, reason, { at: field.keySpan }));
+}
+
+/** For a fault that leaves no doubt about what its author meant. */
+export function plainly(check: Check): Check {
+  return (field, problems) => {
+    const before = problems.length;
+    check(field, problems);
+    problems.push(...problems.splice(before).map((problem) => ({ ...problem, isMeaningPlain: true })));
+  };
+}
+
+const selectorText = text(findSelectorFault, (field, value) => {
+  const repaired = repairSelector(value);
+  return findSelectorFault(repaired) ? undefined : changeTo(field, repaired);
+});
+
+export const selector: Check = (field, problems) => {
+  if (field.node?.kind !== 'map') selectorText(field, problems);
+  else problems.push(rejected(field, `it must be an expression such as "app == 'web'", not a map`));
+};
+
+const protocolName = oneOf('TCP', 'UDP', 'ICMP', 'ICMPv6', 'SCTP', 'UDPLite');
+const protocolNumber = integer(1, 255);
+
+export const protocol: Check = (field, problems) => {
+  if (field.string() === undefined) protocolNumber(field, problems);
+  else if (!/^[1-9]\d{0,2}$/.test(field.string() ?? '')) protocolName(field, problems);
+};
+
+export const port: Check = (field, problems) => {
+  if (isUnknown(field)) return;
+  const written = field.text();
+  if (written === undefined) return void problems.push(rejected(field, 'it must be a number, a range or a name'));
+  const [range, dashed] = [parseRange(written), parseRange(written.replace('-', ':'))];
+  if (range && !(range.every(isPort) && range[0] <= range[1])) {
+    const reason = range.every(isPort) ? 'ends before it starts' : 'is not between 1 and 65535';
+    problems.push(rejected(field, `${written} ${reason}`));
+  } else if (!range && dashed) {
+    const message = `Calico takes ${quoted(written)} for the name of a port. A range has a colon.`;
+    problems.push({ severity: 'warning', at: field.span, message, fix: changeTo(field, dashed.join(':')) });
+  } else if (!range && (field.string() === undefined || !/^[\w.-]{1,128}$/.test(written))) {
+    problems.push(rejected(field, `${quoted(written)} is no number, range or name`));
+  }
+};
+
+/** A network set takes single addresses too. */
+export const addressOrRange = text((value) =>
+  (parseCidr(value) ?? parseAddress(value)) ? undefined : 'is no address or range',
+);
+
+/** Calico's API server is stricter about the ranges of a rule than Felix is. */
+export const exactRange: Check = (field, problems) => {
+  const value = field.string() ?? '';
+  const [single, range] = [parseAddress(value), parseCidr(value)];
+  const hasHostBits = range && range.first !== parseAddress(value.split('/')[0] ?? '')?.first;
+  if (!single && !hasHostBits) return addressOrRange(field, problems);
+  const fix: Fix | undefined = single && fixOf(`Change to ${withPrefix(single)}`, set(field, withPrefix(single)));
+  const reason = single ? 'needs a prefix length' : 'has bits set beyond its prefix';
+  problems.push({ ...rejected(field, `${quoted(value)} ${reason}`, { fix }), isMeaningPlain: single !== undefined });
+};
+
+export const number: Check = (field, problems) => {
+  if (isUnknown(field) || (field.node?.kind === 'scalar' && typeof field.node.value === 'number')) return;
+  const value = Number(field.text() || NaN);
+  const fix = Number.isFinite(value) ? fixOf(`Write ${value} without quotes`, set(field, value)) : undefined;
+  problems.push({ ...rejected(field, 'it must be a number', { fix }), isMeaningPlain: fix !== undefined });
+};
+
+export const flag: Check = (field, problems) => {
+  if (field.boolean() === undefined && !isUnknown(field)) problems.push(rejected(field, 'it must be true or false'));
+};
+
+function findSelectorFault(value: string): string | undefined {
+  const parsed = parseExpression(value);
+  if (parsed.kind !== 'fault' || parsed.isTooDeep) return undefined;
+  return `is no selector: ${parsed.reason} at character ${parsed.at + 1}`;
+}
+
+/** Mends line breaks, a single equals sign, and values without quotes. */
+function repairSelector(value: string): string {
+  return value
+    .replace(/\s+/g, ' ')
+    .trim()
+    .replace(/(?<=[\w./-]) ?= ?(?!=)/g, ' == ')
+    .replace(/([=!]=) ?([\w./-]+)/g, "$1 '$2'");
+}

@@ -1,0 +1,134 @@
+import { cidrs } from '../../../kubernetes/cidr';
+import { rejected, type Check, type Problem } from '../../../kubernetes/validation/problem';
+import { anything, integer, isEmpty, isUnknown, listOf, oneOf, text } from '../../../kubernetes/validation/shapes';
+import { set } from '../../../manifests/edits/edit';
+import type { Field } from '../../../manifests/field';
+import type { Direction } from '../../policy';
+import { parseExpression, termsOf } from './expression';
+import { parseRange, readProtocol } from './ports';
+import { PEER_SIDE } from './rules';
+import { addressOrRange, exactRange, misplaced, openStruct, port, protocol, selector } from './shapes';
+
+export interface Strictness {
+  readonly isGlobal: boolean;
+  /** Calico's API server sees it, and not only the schema of a CRD and Felix. */
+  readonly isServed: boolean;
+}
+
+const SIDES = ['source', 'destination'] as const;
+const ICMP_VERSIONS = new Map(Object.entries({ ICMP: '4', 1: '4', ICMPv6: '6', 58: '6' }));
+
+const icmp = openStruct({ type: integer(0, 254), code: integer(0, 255) });
+
+/** `global()` can only stand alone, and only for the namespaces of a rule. */
+export function selectorWithout(kind: 'global' | 'combined global', { isServed }: Strictness): Check {
+  return (field, problems) => {
+    selector(field, problems);
+    const parsed = isServed && field.text()?.includes('global(') ? parseExpression(field.text() ?? '') : undefined;
+    if (!parsed || parsed.kind === 'fault' || (kind === 'combined global' && parsed.kind === 'global')) return;
+    if (termsOf(parsed).some((term) => term.kind === 'global'))
+      problems.push(rejected(field, 'global() can only be the whole namespaceSelector of a rule'));
+  };
+}
+
+export function ruleList(direction: Direction, strictness: Strictness): Check {
+  const ranges = listOf(strictness.isServed ? exactRange : addressOrRange);
+  const side = openStruct(
+    {
+      selector: selectorWithout('global', strictness),
+      namespaceSelector: selectorWithout('combined global', strictness),
+      nets: ranges,
+      ports: listOf(port),
+      notSelector: selector,
+      notNets: ranges,
+      notPorts: listOf(port),
+      serviceAccounts: openStruct({ names: listOf(text()), selector }),
+      services: openStruct({ name: text(), namespace: text() }, { required: ['name'] }),
+      domains: listOf(text()),
+      protocol: misplaced('the protocol belongs to the rule, beside its action'),
+    },
+    { confusions: { podSelector: 'selector', ipBlock: 'nets', cidr: 'nets' } },
+  );
+  const underSide = misplaced('it belongs under source or destination');
+  const fields = {
+    action: oneOf('Allow', 'Deny', 'Log', 'Pass'),
+    protocol,
+    source: side,
+    destination: side,
+    notProtocol: protocol,
+    ipVersion: integer(4, 6),
+    icmp,
+    notICMP: icmp,
+    http: anything,
+    metadata: anything,
+    ports: misplaced('it belongs under destination'),
+    selector: underSide,
+    namespaceSelector: underSide,
+    nets: underSide,
+  };
+  const whole: Check = (rule, problems) => {
+    checkProtocol(rule, problems);
+    checkRequests(rule, direction, problems);
+    for (const key of SIDES) checkService(rule.get(key), direction, strictness, problems);
+    if (strictness.isServed) checkFamilies(rule, problems);
+  };
+  return listOf(openStruct(fields, { required: ['action'], confusions: { from: 'source', to: 'destination' }, whole }));
+}
+
+function checkProtocol(rule: Field, problems: Problem[]): void {
+  const [written, version] = [rule.get('protocol'), rule.get('ipVersion')];
+  if (isUnknown(written)) return;
+  const lists = SIDES.flatMap((side) => [rule.get(side, 'ports'), rule.get(side, 'notPorts')]);
+  const numbered = lists.find((list) => list.texts().some(parseRange));
+  const any = lists.find((list) => list.items().length > 0);
+  if (!written.exists && numbered) {
+    const fix = { title: 'Add "protocol: TCP"', edits: [set(written, 'TCP')] };
+    problems.push(rejected(numbered, 'port numbers need a protocol', { fix }));
+  } else if (written.exists && any && !readProtocol(written)) {
+    problems.push(rejected(any, 'only TCP, UDP and SCTP have ports'));
+  }
+  const needed = ICMP_VERSIONS.get(written.text() ?? '');
+  if (rule.get('icmp').exists && !needed)
+    problems.push(rejected(rule.get('icmp'), 'it needs the protocol ICMP or ICMPv6'));
+  if (needed && version.exists && !isUnknown(version) && version.text() !== needed)
+    problems.push(rejected(version, `the protocol needs version ${needed}`));
+}
+
+function checkRequests(rule: Field, direction: Direction, problems: Problem[]): void {
+  const [http, action, written] = [rule.get('http'), rule.get('action'), rule.get('protocol')];
+  if (!http.exists) return;
+  const isTcp = !written.exists || isUnknown(written) || readProtocol(written) === 'TCP';
+  const isAllow = isUnknown(action) || action.text() === 'Allow';
+  if (direction === 'egress' || !isAllow || !isTcp)
+    problems.push(rejected(http, 'only an ingress rule that allows TCP can match requests'));
+}
+
+function checkService(side: Field, direction: Direction, { isGlobal }: Strictness, problems: Problem[]): void {
+  const service = side.get('services');
+  if (!service.exists || isUnknown(service)) return;
+  const ports = side.key === 'destination' ? ['ports', 'notPorts'] : [];
+  const rival = ['selector', 'notSelector', 'namespaceSelector', 'nets', 'notNets', 'serviceAccounts', ...ports].find(
+    (key) => !isEmpty(side.get(key)),
+  );
+  if (side.key !== PEER_SIDE[direction]) {
+    problems.push(rejected(service, `an ${direction} rule can only name a Service as its ${PEER_SIDE[direction]}`));
+  } else if (rival) {
+    problems.push(rejected(service, `it cannot stand beside "${rival}"`));
+  } else if (isGlobal && isEmpty(service.get('namespace'))) {
+    problems.push(rejected(service, 'a global policy has to give the namespace'));
+  }
+}
+
+function checkFamilies(rule: Field, problems: Problem[]): void {
+  const items = SIDES.flatMap((side) => [...rule.get(side, 'nets').items(), ...rule.get(side, 'notNets').items()]);
+  const version = rule.get('ipVersion').integer();
+  let family = typeof version === 'number' ? `ipv${version}` : undefined;
+  for (const item of items) {
+    const [range] = cidrs([item.text() ?? '']);
+    if (!range) continue;
+    family ??= range.family;
+    if (range.family !== family) return void problems.push(rejected(item, 'a rule cannot mix IPv4 and IPv6'));
+    if (item.parent?.key === 'notNets' && range.text.endsWith('/0'))
+      problems.push(rejected(item, 'it leaves no address for the rule to match'));
+  }
+}
