@@ -231,3 +231,22 @@ test.each([
   expect([reach(8265), reach(8100)]).toEqual(['denied', 'allowed']);
   expect(analysed.findings()).toEqual([]);
 });
+
+test('the API server is named by its Service, and a Deny for one address stays in front', () => {
+  const operator = deployment('operator', { image: 'quay.io/kuberay/operator:v1.4.0' });
+  const spec = `  selector: app == 'operator'
+  egress:
+    - {action: Deny, destination: {nets: [169.254.169.254/32]}}
+    - {action: Deny}
+`;
+  const analysed = analyse({ 'all.yaml': operator, 'policy.yaml': header() + spec });
+  expect(analysed.fix('api-server-blocked').fix('dns-blocked').findings()).toEqual([]);
+  expect(analysed.text('policy.yaml').match(/254\/32|name: kubernetes|UDP|Deny\}/g)).toEqual(['254/32', 'name: kubernetes', 'UDP', 'Deny}']);
+});
+
+test("a Service's labels give way to those of its pods, and the other terms stay", () => {
+  const labelled = { ...service('web', [{ port: 80 }]), metadata: { name: 'web', namespace: 'ml', labels: { svc: 'front' } } };
+  const rest = "(has(a) || !has(b))";
+  const text = fixed('selector-matches-nothing', rule(`selector: svc == 'front' && ${rest}`), { objects: [...APPS, labelled] });
+  expect(text).toBe(`\n${rule(`selector: app == 'web' && ${rest}`)}`);
+});

@@ -1,5 +1,5 @@
 /** Finds the rule that a new one has to come before, going by what the two say. The proof of the fix has the last word. */
-import { cidrs, coverage } from '../../../kubernetes/cidr';
+import { cidrs, coverage, PRIVATE_RANGES } from '../../../kubernetes/cidr';
 import { addedLabels, Labels, NAMESPACE_NAME_LABEL } from '../../../kubernetes/labels';
 import { PortSet } from '../../../kubernetes/ports';
 import { matches } from '../../../kubernetes/selector';
@@ -8,6 +8,7 @@ import { testCondition } from '../../condition';
 import { rulesOf, type Peer, type Policy, type PolicyRule } from '../../policy';
 import type { PeerSpec, RuleSpec, SelectorSpec } from '../../specs';
 
+const POD_RANGES = [...PRIVATE_RANGES, ...cidrs(['100.64.0.0/10'])];
 const ANYWHERE: PeerSpec = { ipBlock: { cidr: '0.0.0.0/0' } };
 
 /** One that only takes some addresses out of a range is left in force, as its author wants. */
@@ -29,8 +30,9 @@ function numbersOf({ ports, exceptPorts = [] }: PolicyRule): PortSet {
 
 function mayDeny(peer: Peer, { ipBlock, podSelector, namespaceSelector }: PeerSpec, { namespace }: RuleSpec): boolean {
   if (peer.kind === 'addresses') {
-    const ranges = cidrs(ipBlock ? [ipBlock.cidr] : []);
-    return !ipBlock || peer.blocks.some((block) => ranges.some((range) => coverage(block, range) === 'all'));
+    const ranges = ipBlock ? cidrs([ipBlock.cidr]) : POD_RANGES;
+    const shares = peer.blocks.flatMap((block) => ranges.map((range) => coverage(block, range)));
+    return shares.includes('all') || (!ipBlock && shares.includes('some'));
   }
   if (peer.kind !== 'pods') return peer.kind !== 'domains';
   if (ipBlock) return false;

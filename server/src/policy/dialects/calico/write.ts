@@ -12,6 +12,7 @@ import { joinTerms, printNamespaces, printPolicy, printPorts, printRules, printT
 import { lowerExpression } from './selectors';
 
 export const writer: PolicyWriter = {
+  namesParties: true,
   print: printPolicy,
   addRule,
   addPorts,
