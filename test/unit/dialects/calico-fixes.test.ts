@@ -241,12 +241,22 @@ test('the API server is named by its Service, and a Deny for one address stays i
 `;
   const analysed = analyse({ 'all.yaml': operator, 'policy.yaml': header() + spec });
   expect(analysed.fix('api-server-blocked').fix('dns-blocked').findings()).toEqual([]);
-  expect(analysed.text('policy.yaml').match(/254\/32|name: kubernetes|UDP|Deny\}/g)).toEqual(['254/32', 'name: kubernetes', 'UDP', 'Deny}']);
+  expect(analysed.text('policy.yaml').match(/254\/32|name: kubernetes|UDP|Deny\}/g)).toEqual([
+    '254/32',
+    'name: kubernetes',
+    'UDP',
+    'Deny}',
+  ]);
 });
 
 test("a Service's labels give way to those of its pods, and the other terms stay", () => {
-  const labelled = { ...service('web', [{ port: 80 }]), metadata: { name: 'web', namespace: 'ml', labels: { svc: 'front' } } };
-  const rest = "(has(a) || !has(b))";
-  const text = fixed('selector-matches-nothing', rule(`selector: svc == 'front' && ${rest}`), { objects: [...APPS, labelled] });
+  const labelled = {
+    ...service('web', [{ port: 80 }]),
+    metadata: { name: 'web', namespace: 'ml', labels: { svc: 'front' } },
+  };
+  const rest = '(has(a) || !has(b))';
+  const text = fixed('selector-matches-nothing', rule(`selector: svc == 'front' && ${rest}`), {
+    objects: [...APPS, labelled],
+  });
   expect(text).toBe(`\n${rule(`selector: app == 'web' && ${rest}`)}`);
 });

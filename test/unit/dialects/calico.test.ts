@@ -9,6 +9,7 @@ import {
   namespace,
   object,
   policy,
+  rayCluster,
   service,
   template,
 } from '../../support/manifests';
@@ -138,6 +139,14 @@ test("the workspace's version of a policy replaces the copy that a cluster store
     return analysed.reach(WEB, API, 80);
   };
   expect([reachBeside('p'), reachBeside('other')]).toEqual(['allowed', 'denied']);
+});
+
+test('a tier that denies ssh stops a job only if it passes nothing on', () => {
+  const noSsh = { ...DENY, protocol: 'TCP', destination: { ports: [22] } };
+  const under = (...rules: object[]) =>
+    analyse([rayCluster('demo'), tier('a', { order: 1 }), calicoPolicy('a.p', { tier: 'a', ingress: rules })]);
+  expect(under(noSsh, { action: 'Pass' }).findings()).toEqual([]);
+  expect(under(noSsh).finding('job-traffic-blocked').message).toContain('later tiers have no say');
 });
 
 describe('cluster DNS that cannot reach its resolvers', () => {

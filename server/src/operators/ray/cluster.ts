@@ -1,11 +1,12 @@
 /** What any cluster spec becomes, whichever kind holds it. */
 import type { LabelMap } from '../../kubernetes/labels';
-import { PortSet } from '../../kubernetes/ports';
+import { MAX_PORT, PortSet } from '../../kubernetes/ports';
 import type { Field } from '../../manifests/field';
 import { doubtsAbout } from '../../manifests/unknown';
 import { envValue } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
 import { flowsAmong, type Flow, type Need } from '../../model/flows';
+import { listenerPorts } from '../../model/listeners';
 import type { Model } from '../../model/model';
 import type { Prediction } from '../../model/prediction';
 import { apiServerFlow } from '../core/needs';
@@ -20,6 +21,9 @@ import { clusterServices, outsideFlows, unknownEntrances, type ClusterServices }
 import { sinceV1, type Cluster } from './spec';
 
 type Purpose = Omit<Need, 'kind'>;
+
+/** No random port lies below these, so a rule that denies ssh does no harm. */
+const UNPRIVILEGED = PortSet.range(1024, MAX_PORT);
 
 const RANDOM_PORTS: Purpose = {
   severity: 'error',
@@ -107,7 +111,10 @@ function nodeFlows(cluster: Cluster, { head, workers }: ClusterPods): Flow[] {
   const specs = [cluster.head, ...cluster.workers];
   const pinned = new Map(specs.map((spec, at) => [nodes[at], pinnedPorts(spec)]));
   const need = [...pinned.values()].every(Boolean) ? PINNED_PORTS : RANDOM_PORTS;
-  const flows = flowsAmong(nodes, need, (to) => pinned.get(to) ?? PortSet.ALL_TCP);
+  const essential = UNPRIVILEGED.union(listenerPorts(nodes.flatMap(({ listeners }) => listeners)));
+  const flows = flowsAmong(nodes, need, (to) => pinned.get(to) ?? PortSet.ALL_TCP).map((flow) =>
+    flow.ports === PortSet.ALL_TCP ? { ...flow, essential } : flow,
+  );
 
   // A node that is open on all ports needs nothing more.
   const addIfPinned = (from: PodGroup, to: PodGroup, port: number | undefined, purpose: Purpose): void => {

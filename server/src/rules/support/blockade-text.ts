@@ -44,7 +44,8 @@ export function describeBlocked({ flow, closed }: Blockade): string {
 
 export function causeOf({ gate, closed, flow }: Blockade): Cause {
   const { direction, subject } = gate;
-  const denial = denyingRule(gate, closed);
+  const harmful = closed.intersect(flow.essential ?? closed);
+  const denial = denyingRule(gate, harmful.isEmpty ? closed : harmful);
   if (denial) {
     return {
       at: denial.rule.field.span,
