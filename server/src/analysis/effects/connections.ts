@@ -17,6 +17,8 @@ interface Difference {
   readonly probe: Probe;
   readonly opened: PortSet;
   readonly closed: PortSet;
+  /** Something unknown decides whether the connection is open, before the edit or after it. */
+  readonly isInDoubt: boolean;
 }
 
 export function observeConnections(revision: Revision, isKnownElsewhere: (query: PodQuery) => boolean): Observation {
@@ -32,7 +34,8 @@ export function observeConnections(revision: Revision, isKnownElsewhere: (query:
       const differences = readings.flatMap(({ probe, after }) => {
         const before = accessOf(probe, 'before', model, survey.rejected);
         const [opened, closed] = [portsGained(before, after), portsGained(after, before)];
-        return opened.isEmpty && closed.isEmpty ? [] : [{ probe, opened, closed }];
+        const isInDoubt = !after.sure.covers(opened) || !before.sure.covers(closed);
+        return opened.isEmpty && closed.isEmpty ? [] : [{ probe, opened, closed, isInDoubt }];
       });
       return costsOf(differences, survey, anchor.resource, model);
     });
@@ -54,13 +57,14 @@ function costsOf(differences: readonly Difference[], { dropped }: Survey, anchor
     ({ probe }) => !wasNamedInVain(probe.subject.before) && !wasNamedInVain(probe.other.before),
   );
   const changes = known
-    .sort((a, b) => rankOf(a.probe) - rankOf(b.probe))
-    .flatMap(({ probe, opened, closed, needed }): Cost[] => {
+    .sort((a, b) => Number(a.isInDoubt) - Number(b.isInDoubt) || rankOf(a.probe) - rankOf(b.probe))
+    .flatMap(({ probe, opened, closed, needed, isInDoubt }): Cost[] => {
+      const [lets, cuts] = isInDoubt ? ['may let', 'may cut'] : ['lets', 'cuts'];
       const { from, to } = describeEnds(probe);
       const unneeded = opened.subtract(needed);
       return [
-        ...(unneeded.isEmpty ? [] : [{ kind: 'opens', text: `lets ${from} reach ${to}${on(unneeded)}` } as const]),
-        ...(closed.isEmpty ? [] : [{ kind: 'closes', text: `cuts ${from} off from ${to}${on(closed)}` } as const]),
+        ...(unneeded.isEmpty ? [] : [{ kind: 'opens', text: `${lets} ${from} reach ${to}${on(unneeded)}` } as const]),
+        ...(closed.isEmpty ? [] : [{ kind: 'closes', text: `${cuts} ${from} off from ${to}${on(closed)}` } as const]),
       ];
     });
   return isSupported && known.length === harmful.length ? changes : [...changes, ...dropped.map(costOfGuess)];

@@ -220,9 +220,12 @@ function freeName(
     [pods.resource ? writtenName(pods.resource) : pods.id, role, 'allow', draft.flows[0]?.need.kind].join('-'),
     240,
   );
+  // A dialect may put the name of a tier in front.
   const isTaken = (name: string): boolean =>
     taken.has(name) ||
-    model.policiesIn(pods.namespace).some((policy) => [policy.name, writtenName(policy.resource)].includes(name));
+    model
+      .policiesIn(pods.namespace)
+      .some((policy) => [policy.name, writtenName(policy.resource)].some((own) => `.${own}`.endsWith(`.${name}`)));
   const name = firstFreeName(stem, isTaken);
   taken.add(name);
   return name;
