@@ -249,3 +249,18 @@ test("completion in Calico's selectors and ports", async () => {
   expect(await rule('destination:\n        ports: [¦]')).toEqual(['ports: [8080]', 'ports: [http]']);
   expect(await rule('destination:\n        ports:\n          - ¦')).toEqual(['- 8080', '- http']);
 });
+
+test('the preview frames a choice of namespaces, and takes a port of every protocol as one', async () => {
+  const dns =
+    '{toEndpoints: [{matchLabels: {io.kubernetes.pod.namespace: kube-system, k8s-app: kube-dns}}], toPorts: [{ports: [{port: "53"}]}]}';
+  const source = `{selector: "role == 'a' || role == 'b'", namespaceSelector: "team == 'x' || team == 'y'"}`;
+  const editor = await startServer({
+    'api.yaml': deployment('api'),
+    'dns.yaml': `${CILIUM}spec: {endpointSelector: {}, egress: [${dns}]}\n`,
+    'p.yaml': `${CALICO}spec: {ingress: [{action: Allow, source: ${source}}]}\n`,
+  });
+  const cursor = { uri: editor.uri('api.yaml'), position: { line: 0, character: 0 } };
+  const { graph } = await editor.request<Preview>(PREVIEW_REQUEST, { cursor, variant: 'written' });
+  expect(graph.edges.map(({ title }) => title).sort()).toEqual(['api → Cluster DNS', 'role=a or role=b → api']);
+  expect(JSON.stringify(graph)).toContain('"team=x or team=y"');
+});

@@ -3,6 +3,7 @@ import type { PortSet } from '../kubernetes/ports';
 import type { Doubt } from '../manifests/doubt';
 import type { Endpoint, Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
+import { address } from '../model/platform';
 import { allowingRules, type Peer, type Policy, type PolicyRule } from '../policy/policy';
 import { both, CLOSED, type Access } from './access';
 import { decide } from './decide';
@@ -42,11 +43,14 @@ export function findAdmissions(model: Model, question: Question): Admission[] {
   const { pods, ports, isWanted, knownCallers } = question;
   const policies = model.policiesOn(pods);
   const gateFor = (other: Endpoint): Gate => ({ model, direction: 'ingress', subject: pods, other, policies });
+  // A long list of ranges costs little when none of them is in question.
+  const mayBeWanted = (peer: Peer): boolean =>
+    peer.kind !== 'addresses' || peer.blocks.some(({ cidr }) => isWanted(address(cidr.text, [cidr])));
   return policies.flatMap((policy) =>
     allowingRules(policy, 'ingress').flatMap((rule) => {
       const named = matchPorts(gateFor(pods), rule).sure.intersect(ports);
       if (named.isEmpty) return [];
-      return (rule.peers.length > 0 ? rule.peers : [undefined]).flatMap((peer) =>
+      return (rule.peers.length > 0 ? rule.peers.filter(mayBeWanted) : [undefined]).flatMap((peer) =>
         [...imagineCallers(peer, pods, policies), ...((peer && knownCallers?.(peer)) ?? [])]
           .filter((caller) => isWanted(caller) && (!peer || matchPeer(gateFor(caller), peer) === 'yes'))
           .map((caller) => ({ policy, rule, peer, ...enterBy(policy, rule, gateFor(caller), named) }))

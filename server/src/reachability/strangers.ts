@@ -5,7 +5,7 @@ import type { Field } from '../manifests/field';
 import type { Address, Endpoint, Pods } from '../model/endpoints';
 import { address } from '../model/platform';
 import type { Condition, Holder } from '../policy/condition';
-import { podsPeersOf, type Peer, type PodQuery, type Policy } from '../policy/policy';
+import { podsPeersOf, rulesOf, type Peer, type PodQuery, type Policy } from '../policy/policy';
 import { ELSEWHERE, imagineAddresses, imaginePod, imagineSelected } from './witnesses';
 
 /** A pod with no labels, in a namespace that has none either and that no policy names. */
@@ -25,15 +25,19 @@ type Choice = readonly { readonly of: Holder; readonly requirement: Requirement 
 /** Every pod group that a policy selects asks about the same peers. */
 const IMAGINED = new WeakMap<Peer, readonly Pods[]>();
 
+/** Telling ranges apart takes the square of their number, and many pods are under the same policies. */
+const ADDRESSES = new WeakMap<Policy, { readonly among: readonly Policy[]; readonly addresses: readonly Address[] }>();
+
 /**
  * Candidates, of which the peer may still rule some out.
  * @param peer Undefined for a rule that has none.
  * @param policies All that are on the pods, whose ranges tell addresses apart.
  */
 export function imagineCallers(peer: Peer | undefined, pods: Pods, policies: readonly Policy[]): readonly Endpoint[] {
-  if (!peer) return [STRANGER, imaginePod(pods.namespace), ...imagineAddresses(policies)];
+  if (!peer) return [STRANGER, imaginePod(pods.namespace), ...imagineAddressesUnder(policies)];
   const parts = podsPeersOf([peer]);
-  if (parts.length === 0) return peer.kind === 'addresses' || peer.kind === 'party' ? imagineAddresses(policies) : [];
+  if (parts.length === 0)
+    return peer.kind === 'addresses' || peer.kind === 'party' ? imagineAddressesUnder(policies) : [];
   const imagined = IMAGINED.get(peer) ?? imagineMatching(parts);
   IMAGINED.set(peer, imagined);
   return imagined;
@@ -69,6 +73,21 @@ export function isInAnyNamespace({ namespace, namespaceLabels }: Pods): boolean 
 /** Whether an imagined address stands for the internet at large, and not for a range that someone chose. */
 export function isAnyAddress({ ranges }: Address): boolean {
   return ranges.every(({ text }) => WIDE_RANGE.test(text));
+}
+
+function imagineAddressesUnder(policies: readonly Policy[]): readonly Address[] {
+  const among = policies.filter((policy) => rulesOf(policy, 'ingress').some(({ peers }) => peers.some(namesAddresses)));
+  const last = among.at(-1);
+  const known = last && ADDRESSES.get(last);
+  if (known?.among.length === among.length && known.among.every((policy, at) => policy === among[at]))
+    return known.addresses;
+  const addresses = imagineAddresses(among.map((policy) => ({ ...policy, egress: undefined })));
+  if (last) ADDRESSES.set(last, { among, addresses });
+  return addresses;
+}
+
+function namesAddresses({ kind, and = [] }: Peer): boolean {
+  return kind === 'addresses' || and.some(namesAddresses);
 }
 
 /** @param isMet False for the choices that fail it. */

@@ -106,7 +106,7 @@ function peerOpenings(side: Side, admission: Admission, openToAll: PortSet): Ope
     [intent],
   );
   const admitted = sideAccess(gates).sure.intersect(rulePorts(gates, rule));
-  const ports = admitted.subtract(openToAll).subtract(neededByPeer(side, admission, others));
+  const ports = admitted.subtract(openToAll).subtract(withOtherProtocols(neededByPeer(side, admission, others), rule));
   return [{ party, state: 'open', ports, rule, explain: () => explained(gates, ports) }];
 }
 
@@ -114,7 +114,12 @@ function groupOpening(side: Side, { rule }: Admission, other: PodGroup, openToAl
   const { model, group, direction } = side;
   const [from, to] = direction === 'ingress' ? [other, group] : [group, other];
   const admitted = accessBetween(model, from, to).sure.intersect(rulePorts(gatesTo(side, other), rule));
-  const ports = admitted.subtract(openToAll).subtract(neededPorts(side, (end) => end === other));
+  const ports = admitted.subtract(openToAll).subtract(
+    withOtherProtocols(
+      neededPorts(side, (end) => end === other),
+      rule,
+    ),
+  );
   const party = partyOf(other, group.resource);
   return { party, state: 'open', ports, rule, explain: () => explain(model, { from, to, ports }).sides };
 }
@@ -153,6 +158,12 @@ function neededByPeer(side: Side, { peer }: Admission, selected: readonly PodGro
 
 function neededPorts(side: Side, isWanted: (other: Endpoint) => boolean): PortSet {
   return PortSet.union(side.flows.filter((flow) => isWanted(otherEnd(side, flow))).map(portsFor));
+}
+
+/** One port that a rule names for every protocol is called for if it is needed in any. */
+function withOtherProtocols(needed: PortSet, { ports }: PolicyRule): PortSet {
+  const alike = ports.filter(({ single, numbers }) => single && numbers.overlaps(needed));
+  return PortSet.union([needed, ...alike.map(({ numbers }) => numbers)]);
 }
 
 /** A need for every TCP port is rightly met by a rule without ports. */

@@ -4,10 +4,19 @@ import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { describeSelector, type Selector } from '../../kubernetes/selector';
 import type { Address } from '../../model/endpoints';
 import { address } from '../../model/platform';
-import { describeCondition } from '../../policy/condition';
-import { describeParties, takesAllPods, type Peer, type PodsPeer, type UnknownPeer } from '../../policy/policy';
+import { allOf, describeCondition, leavesOf, type Condition } from '../../policy/condition';
+import {
+  describeParties,
+  takesAllPods,
+  type PartyPeer,
+  type Peer,
+  type PodsPeer,
+  type UnknownPeer,
+} from '../../policy/policy';
 import { capitalised, plural } from '../../util/words';
 import { addressParty, ANY_NAMESPACE, ANY_POD, assumedParty, type Party } from './links';
+
+const SHORT_NAMES = { 'api-server': 'API server', nodes: 'nodes', outside: 'outside', proxy: 'proxy' } as const;
 
 /** A peer that can be drawn. */
 export type KnownPeer = Exclude<Peer, UnknownPeer>;
@@ -33,7 +42,7 @@ export function peerParty(peer: KnownPeer, groups: number): Party {
     case 'domains':
       return addressParty(peer.patterns.map(({ text }) => text).join(', '), '', span);
     case 'party':
-      return addressParty(capitalised(describeParties(peer)), '', span);
+      return partiesParty(peer);
     case 'service': {
       const name = typeof peer.service === 'string' ? peer.service : describeSelector(peer.service);
       return assumedParty(`Service ${name}`, peer.namespace ?? ANY_NAMESPACE, '', span);
@@ -54,10 +63,22 @@ export function addressIn(peer: KnownPeer): Address | undefined {
   return address(cidr.text, [inside ?? cidr]);
 }
 
+/** A card has room for one name in its title. */
+function partiesParty(peer: PartyPeer): Party {
+  const title = capitalised(describeParties({ ...peer, parties: peer.parties.slice(0, 1) }));
+  const others = peer.parties.slice(1).map((party) => SHORT_NAMES[party]);
+  return addressParty(title, others.length > 0 ? `and ${others.join(', ')}` : '', peer.field.span);
+}
+
 function podsParty(peer: PodsPeer, groups: number): Party {
-  const { podSelector, scope, condition, field } = peer;
-  const namespace = typeof scope === 'string' ? scope : namespacesText(scope);
-  if (!isNarrow(peer)) return assumedParty(ANY_POD, namespace, '', field.span);
+  const { podSelector, scope, field } = peer;
+  const parts = peer.condition?.test === 'all' ? peer.condition.parts : peer.condition ? [peer.condition] : [];
+  const isOfFrame = (part: Condition): boolean =>
+    typeof scope !== 'string' && leavesOf(part).every((leaf) => 'of' in leaf && leaf.of === 'namespace');
+  const ofPods = parts.filter((part) => !isOfFrame(part));
+  const condition = ofPods.length > 0 ? allOf(ofPods) : undefined;
+  const namespace = typeof scope === 'string' ? scope : namespacesText(scope, parts.filter(isOfFrame));
+  if (takesAllPods({ ...peer, condition })) return assumedParty(ANY_POD, namespace, '', field.span);
   const subtitle = groups > 0 ? plural(groups, 'pod group') : 'no known pod';
   const labels = [podSelector && describeSelector(podSelector), condition && describeCondition(condition)]
     .filter(Boolean)
@@ -65,7 +86,11 @@ function podsParty(peer: PodsPeer, groups: number): Party {
   return assumedParty(labels.includes('=') ? labels : `Pods with ${labels}`, namespace, subtitle, field.span);
 }
 
-function namespacesText(selector: Selector): string {
+function namespacesText(selector: Selector, conditions: readonly Condition[]): string {
+  if (conditions.length > 0) {
+    const logic = describeCondition(allOf(conditions)).replaceAll('namespace: ', '');
+    return [describeSelector(selector), logic].filter(Boolean).join(', ');
+  }
   const [first, ...rest] = selector.requirements;
   if (!first) return ANY_NAMESPACE;
   const isByName = rest.length === 0 && first.key === NAMESPACE_NAME_LABEL && first.operator === 'In';
