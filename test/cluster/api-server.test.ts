@@ -220,7 +220,7 @@ describeWithPrograms('a real API server', ['etcd', 'kube-apiserver'], (programs)
     expect(stderr).toBe(
       'jobnet: the login to "expired" has expired or was refused. Log in again. Going on without the cluster.\n',
     );
-    expect([stdout, status]).toEqual(['No findings.\n', 0]);
+    expect([stdout, status]).toEqual([expect.stringMatching(/^No findings\.\nRead /), 0]);
     expect(run(CALLERS, 'compare', '--context', 'expired')).toMatchObject({ stdout: '', status: 2 });
   });
 

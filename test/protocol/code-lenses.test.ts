@@ -28,7 +28,7 @@ test('a job follows the policies of other files, and the editor is told to ask a
   const editor = await startServer(FILES);
   const [generate] = await lenses(editor, 'ray.yaml');
   expect(generate).toMatchObject({ title: 'unprotected: generate', command: 'jobnet.generatePolicy' });
-  expect(await editor.request('jobnet/generate', { target: generate.arguments![0] })).toHaveProperty('yaml');
+  expect(await editor.request('jobnet/generate', { target: generate.arguments![0] })).toHaveProperty('review');
 
   const before = editor.lensRefreshes;
   const head = policy('head', { 'ray.io/node-type': 'head' });
