@@ -54,6 +54,8 @@ export interface Pods {
   readonly labels: Labels;
   /** For imagined pods in an imagined namespace. */
   readonly namespaceLabels?: Labels;
+  /** Those of its service account, for an imagined pod that needs a particular one. */
+  readonly accountLabels?: Labels;
   /** Undefined when the declared ports are not known. */
   readonly ports: readonly ContainerPort[] | undefined;
   readonly hostNetwork: boolean;

@@ -229,7 +229,7 @@ export class Model {
     if (holder === 'pod') return pods.labels;
     const asking = pods.resource ?? from;
     if (holder === 'namespace') return pods.namespaceLabels ?? this.objects.namespaceLabels(pods.namespace, asking);
-    if (!isPodGroup(pods)) return Labels.UNKNOWN;
+    if (!isPodGroup(pods)) return pods.accountLabels ?? Labels.UNKNOWN;
     const { name } = accountNameOf(pods);
     const account = this.objects.resolve(asking, 'ServiceAccount', pods.namespace, name);
     const written = account ? writtenLabels(account.root.get('metadata', 'labels')) : [];

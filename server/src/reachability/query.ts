@@ -1,14 +1,14 @@
 /** Who could reach some pods on some ports, including pods that do not exist yet. */
-import type { PortSet } from '../kubernetes/ports';
+import { PortSet } from '../kubernetes/ports';
 import type { Doubt } from '../manifests/doubt';
 import type { Endpoint, Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
 import { address } from '../model/platform';
-import { allowingRules, type Peer, type Policy, type PolicyRule } from '../policy/policy';
+import { rulesOf, type Peer, type Policy, type PolicyRule } from '../policy/policy';
 import { both, CLOSED, type Access } from './access';
 import { decide } from './decide';
 import { findDoubts, findSideDoubts } from './doubts';
-import { gatesOf, leavesOpen, sideAccess } from './evaluate';
+import { gatesOf, leavesOpen, policyVariants, sideAccess } from './evaluate';
 import { matchPeer, matchPorts, type Gate } from './matching';
 import { imagineCallers } from './strangers';
 
@@ -17,6 +17,8 @@ export interface Question {
   readonly ports: PortSet;
   /** Leaves out the callers that do not matter, before any is evaluated. */
   readonly isWanted: (caller: Endpoint) => boolean;
+  /** Spares imagining the callers of a peer that cannot have a wanted one. */
+  readonly skipsPeer?: (peer: Peer) => boolean;
   /** Pods of the workspace to try against a peer, besides the imagined ones. */
   readonly knownCallers?: (peer: Peer) => readonly Endpoint[];
 }
@@ -40,23 +42,28 @@ export interface Admission extends Entry {
 
 /** A peer or a port that cannot be read is no evidence of who gets in, so it admits nobody here. */
 export function findAdmissions(model: Model, question: Question): Admission[] {
-  const { pods, ports, isWanted, knownCallers } = question;
+  const { pods, ports, isWanted, skipsPeer, knownCallers } = question;
   const policies = model.policiesOn(pods);
   const gateFor = (other: Endpoint): Gate => ({ model, direction: 'ingress', subject: pods, other, policies });
   // A long list of ranges costs little when none of them is in question.
   const mayBeWanted = (peer: Peer): boolean =>
-    peer.kind !== 'addresses' || peer.blocks.some(({ cidr }) => isWanted(address(cidr.text, [cidr])));
+    peer.kind === 'addresses'
+      ? peer.blocks.some(({ cidr }) => isWanted(address(cidr.text, [cidr])))
+      : !skipsPeer?.(peer);
   return policies.flatMap((policy) =>
-    allowingRules(policy, 'ingress').flatMap((rule) => {
-      const named = matchPorts(gateFor(pods), rule).sure.intersect(ports);
-      if (named.isEmpty) return [];
-      return (rule.peers.length > 0 ? rule.peers.filter(mayBeWanted) : [undefined]).flatMap((peer) =>
-        [...imagineCallers(peer, pods, policies), ...((peer && knownCallers?.(peer)) ?? [])]
-          .filter((caller) => isWanted(caller) && (!peer || matchPeer(gateFor(caller), peer) === 'yes'))
-          .map((caller) => ({ policy, rule, peer, ...enterBy(policy, rule, gateFor(caller), named) }))
-          .filter(({ access }) => !access.possible.isEmpty),
-      );
-    }),
+    rulesOf(policy, 'ingress')
+      .filter(isOpening)
+      .flatMap((rule) => {
+        const peers = rule.peers.length > 0 ? rule.peers.filter(mayBeWanted) : [undefined];
+        const named = peers.length > 0 ? matchPorts(gateFor(pods), rule).sure.intersect(ports) : PortSet.NONE;
+        if (named.isEmpty) return [];
+        return peers.flatMap((peer) =>
+          [...imagineCallers(peer, pods, policies), ...((peer && knownCallers?.(peer)) ?? [])]
+            .filter((caller) => isWanted(caller) && (!peer || matchPeer(gateFor(caller), peer) === 'yes'))
+            .map((caller) => ({ policy, rule, peer, ...enterBy(policy, rule, gateFor(caller), named) }))
+            .filter(({ access }) => !access.possible.isEmpty),
+        );
+      }),
   );
 }
 
@@ -67,8 +74,21 @@ export function findEntry(model: Model, caller: Endpoint, pods: Pods, ports: Por
 
 /** The same for the ports on which it would get in with no rule to allow it, because nothing isolates the pods. */
 export function findEntryByDefault(model: Model, caller: Endpoint, pods: Pods, ports: PortSet): Entry {
-  const gates = gatesOf(model, caller, pods, 'ingress').map((gate) => keepAllowing(gate, undefined));
+  if (isShut(model, pods)) return { caller, access: CLOSED, doubts: [] };
+  const gates = gatesOf(model, caller, pods, 'ingress').map((gate) => dropRules(gate, isOpening));
   return enterThrough(gates, caller, ports);
+}
+
+/** A rule that passes particular ports on picks them out as one that allows does. One for all ports only delegates. */
+function isOpening({ action, ports }: PolicyRule): boolean {
+  return action === 'allow' || (action === 'pass' && ports.length > 0);
+}
+
+/** The usual case, which needs no evaluation: the pods are surely isolated, and no rule leads around that. */
+function isShut(model: Model, pods: Pods): boolean {
+  const isolates = (policy: Policy): boolean => !!policy.ingress?.isolates && model.governs(policy, pods) === 'yes';
+  const passes = (policy: Policy): boolean => rulesOf(policy, 'ingress').some(({ action }) => action === 'pass');
+  return !pods.hostNetwork && policyVariants(model, pods).every((each) => each.some(isolates) && !each.some(passes));
 }
 
 function enterThrough(gates: readonly Gate[], caller: Endpoint, ports: PortSet): Entry {
@@ -79,21 +99,29 @@ function enterThrough(gates: readonly Gate[], caller: Endpoint, ports: PortSet):
 function enterBy(policy: Policy, rule: PolicyRule, { model, subject, other }: Gate, ports: PortSet): Entry {
   const gates = gatesOf(model, other, subject, 'ingress');
   const own = gates.find(({ policies }) => policies.includes(policy));
-  const alone = own && keepAllowing(own, rule);
+  // The first rule that allows would hide the others.
+  const alone = own && dropRules(own, (each) => each !== rule && each.action === 'allow');
   const step = alone && decide(alone).steps.find((each) => each.rule === rule);
   const whole = enterThrough(gates, other, ports);
-  const access = both(step?.ports ?? CLOSED, whole.access);
+  const matched = both(step?.ports ?? CLOSED, whole.access);
+  const access = rule.action === 'pass' ? both(matched, openedByPassing(gates)) : matched;
   if (!alone || access.sure.covers(access.possible)) return { caller: other, access, doubts: [] };
   const doubts = policy.doubt ? [policy.doubt] : findDoubts(alone, ports);
   return { caller: other, access, doubts: doubts.length > 0 ? doubts : whole.doubts };
 }
 
-/** The gate without its rules that allow, except for one. The first rule that matches would hide the others. */
-function keepAllowing(gate: Gate, kept: PolicyRule | undefined): Gate {
+/** The ports that would be closed if they were not passed on, and that no later tier has a say in. */
+function openedByPassing(gates: readonly Gate[]): Access {
+  const passing = sideAccess(gates.map((gate) => dropRules(gate, ({ action }) => action === 'allow')));
+  const anyway = sideAccess(gates.map((gate) => dropRules(gate, isOpening)));
+  return { sure: passing.sure.subtract(anyway.possible), possible: passing.possible.subtract(anyway.sure) };
+}
+
+function dropRules(gate: Gate, isDropped: (rule: PolicyRule) => boolean): Gate {
   if (leavesOpen(gate.policies, 'ingress')) return gate;
   const policies = gate.policies.map((policy) => {
     const { ingress } = policy;
-    const rules = ingress?.rules.filter((rule) => rule === kept || rule.action !== 'allow') ?? [];
+    const rules = ingress?.rules.filter((rule) => !isDropped(rule)) ?? [];
     return ingress ? { ...policy, ingress: { ...ingress, rules } } : policy;
   });
   return { ...gate, policies };

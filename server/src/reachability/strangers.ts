@@ -6,7 +6,7 @@ import type { Address, Endpoint, Pods } from '../model/endpoints';
 import { address } from '../model/platform';
 import type { Condition, Holder } from '../policy/condition';
 import { podsPeersOf, rulesOf, type Peer, type PodQuery, type Policy } from '../policy/policy';
-import { ELSEWHERE, imagineAddresses, imaginePod, imagineSelected } from './witnesses';
+import { ELSEWHERE, imagineAccount, imagineAddresses, imaginePod, imagineSelected } from './witnesses';
 
 /** A pod with no labels, in a namespace that has none either and that no policy names. */
 export const [STRANGER] = imagineSelected({});
@@ -61,7 +61,8 @@ export function imagineMatching(queries: readonly PodQuery[]): Pods[] {
       requirements: [...plain, ...choice].flatMap(({ of, requirement }) => (of === holder ? requirement : [])),
       field,
     });
-    return imagineSelected({ podSelector: selectorOf('pod'), scope: home ?? selectorOf('namespace') })[0];
+    const [pod] = imagineSelected({ podSelector: selectorOf('pod'), scope: home ?? selectorOf('namespace') });
+    return imagineAccount(pod, selectorOf('account').requirements);
   });
 }
 

@@ -39,6 +39,12 @@ export function imagineSelected({ podSelector, scope }: Omit<PodQuery, 'resource
   ];
 }
 
+/** The same pod under a service account that has no more labels than some requirements take. */
+export function imagineAccount(pod: Pods, requirements: readonly Requirement[]): Pods {
+  if (requirements.length === 0) return pod;
+  return { ...pod, accountLabels: Labels.NONE.with(addedLabels(ORIGIN, labelsAround(requirements)[0])) };
+}
+
 /** One address of each range that some policies name, outside the smaller ranges within it. */
 export function imagineAddresses(policies: readonly Policy[]): Address[] {
   const named = policies

@@ -29,7 +29,12 @@ export const unauthenticatedPortExposed: Rule = {
     for (const group of pods) {
       const ports = listenerPorts(group.listeners.filter(isUnguarded));
       if (ports.isEmpty) continue;
-      const admissions = findAdmissions(model, { pods: group, ports, isWanted: (caller) => !!audienceOf(caller) });
+      const admissions = findAdmissions(model, {
+        pods: group,
+        ports,
+        isWanted: (caller) => !!audienceOf(caller),
+        skipsPeer: isForOneNamespace,
+      });
       for (const ofRule of groupBy(admissions, ({ rule }) => rule).values()) yield reportRule(ofRule, group, model);
       yield* reportPublished(group, ports, admissions, model);
       yield* reportLeftOut(group, pods, model);
@@ -37,10 +42,14 @@ export const unauthenticatedPortExposed: Rule = {
   },
 };
 
+function isForOneNamespace(peer: Peer): boolean {
+  return podsPeersOf([peer]).some(({ scope }) => typeof scope === 'string');
+}
+
 function audienceOf(caller: Endpoint): Audience | undefined {
   if (caller.kind === 'address') return isAnyAddress(caller) ? 'addresses' : undefined;
   if (!isInAnyNamespace(caller)) return undefined;
-  return caller.labels.all.length > 0 ? 'labelled' : 'pods';
+  return caller.labels.all.length > 0 || caller.accountLabels?.all.length ? 'labelled' : 'pods';
 }
 
 function reportRule(admissions: readonly [Admission, ...Admission[]], group: PodGroup, model: Model): Report {
@@ -84,7 +93,8 @@ function describeAudience({ caller }: Admission, peer: Peer): string {
     const isWhole = peer.kind !== 'addresses' || peer.blocks.some(({ except }) => except.length === 0);
     return isWhole && !peer.and ? 'every address' : 'every address that it does not except';
   }
-  if (audienceOf(caller) === 'labelled') return 'any pod that takes the right labels, in every namespace';
+  if (audienceOf(caller) === 'labelled')
+    return `any pod that takes the right ${caller.labels.all.length > 0 ? 'labels' : 'service account'}, in every namespace`;
   const rulesOut = podsPeersOf([peer]).some(
     ({ podSelector, scope, condition }) =>
       condition !== undefined ||

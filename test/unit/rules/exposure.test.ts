@@ -109,6 +109,37 @@ describe('unauthenticated-port-exposed', () => {
       expect(severities(rayCluster('demo'), isolated(), baseline)).toEqual([]);
     });
 
+    const calico = (...ingress: object[]) =>
+      object('projectcalico.org/v3', 'NetworkPolicy', 'ml/calico', {
+        spec: { ingress: [{ action: 'Allow', source: { selector: 'all()' } }, ...ingress] },
+      });
+    const passing = (port: number) => ({ action: 'Pass', protocol: 'TCP', destination: { ports: [port] } });
+
+    test('so a rule that passes the port on opens it, unless a later tier decides', () => {
+      const opened = analyse([rayCluster('demo'), calico(passing(8265))]).findings('hint');
+      expect(opened).toContain(`warning ${RULE}`);
+      expect(opened).not.toContain('hint job-unprotected');
+      expect(severities(rayCluster('demo'), calico(passing(8080)))).toEqual([]);
+
+      const ingress = [
+        { action: 'Pass', from: [{ namespaces: {} }], ports: [{ portNumber: { protocol: 'TCP', port: 8265 } }] },
+        { action: 'Deny', from: [{ namespaces: {} }] },
+      ];
+      const first = { ...admin('Pass'), spec: { priority: 1, subject: { namespaces: {} }, ingress } };
+      expect(severities(rayCluster('demo'), first)).toEqual(['warning']);
+      expect(severities(rayCluster('demo'), first, isolated())).toEqual([]);
+      expect(analyse([rayCluster('demo'), first, wide]).finding(RULE).message).toMatch(/^NetworkPolicy "p"/);
+    });
+
+    test('so a service account of any namespace counts as a label does', () => {
+      const serviceAccounts = { names: ['notebook'] };
+      const anywhere = calico({ action: 'Allow', source: { namespaceSelector: 'all()', serviceAccounts } });
+      const { severity, message } = analyse([rayCluster('demo'), anywhere]).finding(RULE);
+      expect(severity).toBe('info');
+      expect(message).toContain('any pod that takes the right service account, in every namespace');
+      expect(severities(rayCluster('demo'), calico({ action: 'Allow', source: { serviceAccounts } }))).toEqual([]);
+    });
+
     test('so a kind that is not evaluated gives a note', () => {
       const spec = { appliedTo: [{ podSelector: {} }], ingress: [{ action: 'Allow' }] };
       const antrea = object('crd.antrea.io/v1beta1', 'ClusterNetworkPolicy', 'open', { spec });
