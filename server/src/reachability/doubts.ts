@@ -104,10 +104,7 @@ function doubtOwnPart(gate: Gate, policy: Policy, peer: Peer): Doubt[] {
     case 'addresses':
       return doubtAddresses(gate, peer);
     case 'domains':
-      return inPolicy(
-        `names domains, and the files do not show the name of ${other.id}`,
-        'Check the connection in a cluster.',
-      );
+      return inPolicy(`names domains, and ${describeUnknownHost(gate)}`, 'Check the connection in a cluster.');
     case 'party':
       return inPolicy(
         `names a part of the cluster that ${other.id} belongs to only in some clusters`,
@@ -116,6 +113,13 @@ function doubtOwnPart(gate: Gate, policy: Policy, peer: Peer): Doubt[] {
     case 'service':
       return inPolicy('names a Service whose pods the files do not show', 'Add its manifest, or pass --cluster.');
   }
+}
+
+function describeUnknownHost({ subject, other, host }: Gate): string {
+  if (host !== undefined && isLiteral(host)) return 'one of them is a template';
+  return other === INTERNET
+    ? `the files do not show which outside host is called by ${describeEndpoint(subject)}`
+    : `the files do not show the host name of ${other.id}`;
 }
 
 function doubtPods(peer: PodsPeer, pods: Pods, model: Model): Doubt[] {

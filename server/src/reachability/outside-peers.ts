@@ -50,6 +50,9 @@ export function matchAddresses({ model, other }: Gate, { blocks, matchesInside }
 export function matchDomains(gate: Gate, { patterns, needsLookupFilter }: DomainsPeer): Truth {
   const { other, host } = gate;
   if (other.kind === 'pods' || other.party === 'nodes') return 'no';
+  // NodeLocal DNS and the metadata server are called by address.
+  if (host === undefined && other.ranges.every((range) => LINK_LOCAL.some((local) => includes(local, range))))
+    return 'no';
   const byName = matchHost(patterns, host);
   return needsLookupFilter && byName !== 'no' && findLookupFault(gate) ? 'no' : byName;
 }
@@ -108,7 +111,7 @@ export function matchService(gate: Gate, peer: ServicePeer): Access {
   return isElsewhere && isLiteral(other.namespace) ? CLOSED : UNDECIDED;
 }
 
-function matchHost(patterns: readonly DomainPattern[], host: string | undefined): Truth {
+export function matchHost(patterns: readonly DomainPattern[], host: string | undefined): Truth {
   if (host === undefined || !isLiteral(host)) return 'unknown';
   return some(patterns, ({ text, regex }) => (isLiteral(text) ? truthOf(regex.test(host)) : 'unknown'));
 }

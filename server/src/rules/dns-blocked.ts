@@ -1,8 +1,10 @@
 import { UPSTREAM_RESOLVERS } from '../model/platform';
 import { admissionFixes } from './support/admit';
 import { blockedFlowRule } from './support/blocked-flow';
+import { findRefusedLookups } from './support/refused-lookups';
+import type { Rule } from './support/rule';
 
-export const dnsBlocked = blockedFlowRule({
+const blockedLookups = blockedFlowRule({
   id: 'dns-blocked',
   kind: 'dns',
   fixTitle: () => 'Add the DNS rule',
@@ -12,3 +14,9 @@ export const dnsBlocked = blockedFlowRule({
       ? { ...report, fixes: (all) => admissionFixes('Let cluster DNS reach its resolvers', all, model) }
       : report,
 });
+
+export const dnsBlocked: Rule = {
+  ...blockedLookups,
+  onlyWith: 'policies',
+  check: ({ prediction: { policies = [] } }, model) => findRefusedLookups(policies, model),
+};

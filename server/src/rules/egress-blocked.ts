@@ -1,8 +1,10 @@
 import { markerOf } from '../generate/marker';
 import { identityOf } from '../manifests/resource';
 import { INTERNET } from '../model/platform';
+import { allowingRules } from '../policy/policy';
 import type { Blockade } from '../reachability/blockades';
 import { isolatingPolicies } from '../reachability/evaluate';
+import { matchHost } from '../reachability/outside-peers';
 import { blockedFlowRule } from './support/blocked-flow';
 import type { Rule } from './support/rule';
 import { explainUnseenLookups, noteIdleDomains } from './support/unseen-lookups';
@@ -16,6 +18,9 @@ const blockedDownloads = blockedFlowRule({
   refine(report, blockades) {
     const unseen = explainUnseenLookups(report, blockades);
     if (unseen) return unseen;
+    const missed = blockades.find(missesDomains)?.flow.host;
+    if (missed !== undefined)
+      return { ...report, message: `${report.message} No domain that is allowed matches ${missed}.` };
     if (!blockades.every(isCutOffByChoice)) return report;
     const advice =
       'The policy was generated without internet access: generate it again with the internet allowed if the job needs that.';
@@ -28,6 +33,13 @@ export const egressBlocked: Rule = {
   onlyWith: 'policies',
   check: ({ prediction: { policies = [] } }, model) => noteIdleDomains(policies, model),
 };
+
+function missesDomains({ flow, gate }: Blockade): boolean {
+  const domains = gate.policies
+    .flatMap((policy) => allowingRules(policy, 'egress'))
+    .flatMap(({ peers }) => peers.filter((peer) => peer.kind === 'domains'));
+  return domains.length > 0 && domains.every(({ patterns }) => matchHost(patterns, flow.host) === 'no');
+}
 
 /** Generating asks whether to open the internet, and says what a no cuts off. */
 function isCutOffByChoice({ flow, gate }: Blockade): boolean {

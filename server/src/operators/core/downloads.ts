@@ -10,6 +10,7 @@ import type { PodGroup } from '../../model/endpoints';
 import type { Connection, Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { address, configuredPods, INTERNET, standIn } from '../../model/platform';
+import { rulesOf, type Policy } from '../../policy/policy';
 import { isDefined, unique } from '../../util/collections';
 import { namedHostsOf, withoutCredentials } from './named-hosts';
 
@@ -26,6 +27,19 @@ const REDIRECTS = [
   { source: /^hf:/, variable: /^HF_(ENDPOINT|HUB_OFFLINE)$/ },
   { source: /^s3a?:/, variable: /(AWS|S3|MINIO).*ENDPOINT/ },
   { source: /^pip$/, variable: /^(PIP|UV)_(INDEX_URL|NO_INDEX)$/ },
+];
+
+/** The host that a kind of download calls first, and those that it is sent on to for the files, of which any may do. */
+const KNOWN_HOSTS = [
+  {
+    source: /^hf:/,
+    host: 'huggingface.co',
+    stores: ['cas-server.xethub', 'cas-bridge.xethub', 'us.aws.cdn', 'us.gcp.cdn', 'cdn-lfs-us-1', 'cdn-lfs-eu-1'].map(
+      (name) => `${name}.hf.co`,
+    ),
+  },
+  { source: /^pip$/, host: 'pypi.org', stores: ['files.pythonhosted.org'] },
+  { source: /^gs:/, host: 'storage.googleapis.com', stores: [] },
 ];
 
 const MINIO = standIn(
@@ -56,8 +70,18 @@ export function downloadFlows(from: PodGroup, source: string, evidence: Span, mo
   const alternatives = /^s3a?:/.test(source)
     ? [INTERNET, MINIO].flatMap((to) => [9000, 80].map((other) => ({ from, to, ports: PortSet.of(other) })))
     : undefined;
-  const host = /^https?:\/\/([^:]+)/.exec(origin(source))?.[1];
-  return [{ from, to: INTERNET, ports: PortSet.of(port), host, alternatives, ...common }];
+  const known = KNOWN_HOSTS.find((each) => each.source.test(source));
+  const host = known?.host ?? /^(?:https?:\/\/|abfss?:\/\/(?=.*\.))([^:]+)/.exec(origin(source))?.[1];
+  const flow = { from, to: INTERNET, ports: PortSet.of(port), host, alternatives, ...common };
+  const [store, ...others] = known?.stores ?? [];
+  if (store === undefined || !model.policiesOn(from).some(tellsHostsApart)) return [flow];
+  return [flow, { ...flow, host: store, alternatives: others.map((other) => ({ host: other })) }];
+}
+
+function tellsHostsApart(policy: Policy): boolean {
+  return rulesOf(policy, 'egress').some(
+    ({ peers, lookups }) => lookups !== undefined || peers.some(({ kind }) => kind === 'domains'),
+  );
 }
 
 /** What any job is seen to download in its command or environment, and the destinations that every job needs. */

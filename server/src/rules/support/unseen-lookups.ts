@@ -87,7 +87,7 @@ function findIdleRule({ gate, closed }: Blockade): PlacedRule | undefined {
 }
 
 /** Alternatives, those first that change the lookups of no other pods than the policy for the domains selects. */
-function proxyEdits(gate: Gate, host: Policy): Edit[][] {
+export function proxyEdits(gate: Gate, host: Policy): Edit[][] {
   const lookups = findFlows(gate, 'dns');
   const admits = (rule: PolicyRule, { to, ports }: Flow): boolean =>
     matchRule({ ...gate, other: to, host: undefined }, rule).sure.overlaps(ports);

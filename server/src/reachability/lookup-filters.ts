@@ -1,0 +1,58 @@
+/** Which names some pods can look up, where a proxy filters their lookups. */
+import { some, type Truth } from '../kubernetes/truth';
+import type { Doubt } from '../manifests/doubt';
+import { waysOf, type Flow } from '../model/flows';
+import type { Model } from '../model/model';
+import { allowingRules, describePolicy, type DomainPattern, type Policy, type PolicyRule } from '../policy/policy';
+import { capitalised } from '../util/words';
+import { gatesOf, isolatingPolicies } from './evaluate';
+import { matchRule, type Gate } from './matching';
+import { matchHost } from './outside-peers';
+
+/** All the rules that admit lookups at one DNS server, of which at least one filters them. */
+export interface LookupFilter {
+  readonly gate: Gate;
+  readonly openings: readonly Opening[];
+}
+
+interface Opening {
+  readonly policy: Policy;
+  readonly rule: PolicyRule;
+  readonly isSure: boolean;
+}
+
+/** One for each choice among alternative policies. A filter that names a server shows that the cluster has that one. */
+export function findLookupFilters(model: Model, lookup: Flow): LookupFilter[] {
+  const ways = waysOf(lookup).map(({ from, to, ports }) =>
+    gatesOf(model, from, to, 'egress').map((gate) => {
+      const openings = gate.policies.flatMap((policy) =>
+        allowingRules(policy, 'egress').flatMap((rule) => {
+          const { sure, possible } = matchRule(gate, rule);
+          const isSure = sure.overlaps(ports) && model.governs(policy, gate.subject) === 'yes';
+          return possible.overlaps(ports) ? { policy, rule, isSure } : [];
+        }),
+      );
+      return { gate, openings };
+    }),
+  );
+  // The proxy refuses nothing for pods that no policy isolates.
+  const isInForce = ({ gate, openings }: LookupFilter): boolean =>
+    isolatingPolicies(gate).length > 0 && openings.some(({ rule, isSure }) => isSure && rule.lookups);
+  return ways.find((way) => way.some(isInForce))?.filter(isInForce) ?? [];
+}
+
+/** Beside a rule that admits the same traffic unfiltered, the proxy lets every name through. */
+export function letsThrough({ openings }: LookupFilter, name: string | undefined): Truth {
+  return some(openings, ({ rule: { lookups }, isSure }) => {
+    const byName = !lookups || lookups.some(({ text }) => /^\*+\.?$/.test(text)) ? 'yes' : matchHost(lookups, name);
+    return byName === 'yes' && !isSure ? 'unknown' : byName;
+  });
+}
+
+export function listPatterns({ openings }: LookupFilter): DomainPattern[] {
+  return openings.flatMap(({ rule }) => rule.lookups ?? []);
+}
+
+export function doubtFilter(policy: Policy, rule: PolicyRule, what: string, remedy: string): Doubt {
+  return { cause: `${capitalised(describePolicy(policy))} filters lookups, and ${what}.`, remedy, at: rule.field.span };
+}
