@@ -25,7 +25,7 @@ const LAYERS = [
 const FRONT_ENDS = ['lsp', 'cli'];
 
 /** What only a dialect may mention. */
-const DIALECT_WORDS = '/cilium|calico|antrea|AdminNetworkPolicy|(Cluster|Global)NetworkPolicy|EgressFirewall/i';
+const DIALECT_WORDS = '/cilium|calico|antrea|AdminNetworkPolicy|(?<!Ray)(Cluster|Global)NetworkPolicy|EgressFirewall/i';
 const NO_DIALECTS = [
   `Literal[value=${DIALECT_WORDS}]`,
   `TemplateElement[value.raw=${DIALECT_WORDS}]`,

@@ -3,7 +3,7 @@ import { toLabelMap, type LabelMap } from '../kubernetes/labels';
 import { selectorOf } from '../kubernetes/selector';
 import type { Edit } from '../manifests/edits/edit';
 import { ANY, isLiteral } from '../manifests/placeholders';
-import type { Resource } from '../manifests/resource';
+import { writtenName, type Resource } from '../manifests/resource';
 import { isPodGroup, type PodGroup, type Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
 import { UNRELIABLE_LABEL } from '../model/platform';
@@ -107,10 +107,7 @@ function carries(group: PodGroup, labels: LabelMap): boolean {
   return Object.entries(labels).every(([key, value]) => group.labels.get(key)?.value === value);
 }
 
-function jobLabelValue({ kind, name, provenance, root }: Resource, role = ''): string {
+function jobLabelValue(resource: Resource, role = ''): string {
   // Overlays may rename a resource, and all of them get the label from its one manifest.
-  const { file, start, end } = root.get('metadata', 'name').span;
-  const isRenamable = provenance === 'kustomize' && isLiteral(name);
-  const written = isRenamable ? file.text.slice(start, end).replace(/["']/g, '') : name;
-  return sanitisedName(`${kind}-${faithfulName(written)}.${role}`, 63);
+  return sanitisedName(`${resource.kind}-${faithfulName(writtenName(resource))}.${role}`, 63);
 }

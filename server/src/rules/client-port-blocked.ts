@@ -7,7 +7,7 @@ import { describeEndpoint, type Connection } from '../model/flows';
 import { describeListener, listenerPorts, servesOutsiders } from '../model/listeners';
 import type { Model } from '../model/model';
 import { address, configuredPods } from '../model/platform';
-import { allowingRules, takesAllPods, type Policy, type PolicyRule } from '../policy/policy';
+import { allowingRules, takesAllPods, type PolicyRule } from '../policy/policy';
 import { possibleBlockadesOf, type Blockade } from '../reachability/blockades';
 import { isolatingPolicies } from '../reachability/evaluate';
 import { resolvePort } from '../reachability/matching';

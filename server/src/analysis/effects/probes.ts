@@ -72,7 +72,7 @@ export class Surveyor {
       (query) => !kept.has(meaningOf(query)) && asksForLabel(query) && !this.model.evidentlySelectsSome(query),
     );
     const wasRejected = change.before?.doubt !== undefined && change.after?.doubt === undefined;
-    return { probes, dropped, rejected: wasRejected ? change.before?.resource : undefined };
+    return { probes, dropped, rejected: wasRejected ? change.before.resource : undefined };
   }
 
   private probesAsSubject(pods: Versions<Pods>, all: readonly Policy[]): Probe[] {
