@@ -2,7 +2,7 @@
 import type { Choices } from '../config/generate';
 import { isPodGroup, type Endpoint, type Pods } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
-import { describePolicy, DIRECTIONS } from '../policy/policy';
+import { DEFAULT_ORDER, describePolicy, DIRECTIONS } from '../policy/policy';
 import { unique } from '../util/collections';
 import { capitalised, listed } from '../util/words';
 import { clientListeners } from './demands';
@@ -41,11 +41,24 @@ export function adviceOn(needs: readonly Needs[], choices: Choices): string[] {
     ...(names.length > 0
       ? [`Policies add up, so what ${listed(names)} ${names.length > 1 ? 'admit' : 'admits'} stays open.`]
       : []),
+    ...overtakenDenials(needs),
     ...uncalledServices(needs),
     ...needs.flatMap(({ own, surroundings }) => strandedClients(own, surroundings)),
     ...(choices.egress ? [] : spreadIsolation(needs)),
     ...uncoveredPods(needs),
   ];
+}
+
+function overtakenDenials(needs: readonly Needs[]): string[] {
+  const policies = needs.flatMap(({ scope, own, surroundings }) =>
+    DIRECTIONS.filter((direction) => own[direction].length > 0).flatMap((direction) =>
+      scope.subjects.flatMap((pods) => surroundings.overtaken(pods, direction)),
+    ),
+  );
+  return unique(policies.map(describePolicy)).map(
+    (name) =>
+      `What these policies admit overrides the Deny rules of ${name}. To keep those in force, it has to decide first, as with an order below ${DEFAULT_ORDER} in the default tier.`,
+  );
 }
 
 /** No policy can admit egress without limiting it. */

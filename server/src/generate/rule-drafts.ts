@@ -4,6 +4,7 @@ import type { Edit, Value } from '../manifests/edits/edit';
 import { ANY } from '../manifests/placeholders';
 import { type Endpoint, type Pods } from '../model/endpoints';
 import type { Demand } from '../model/flows';
+import { NODES } from '../model/platform';
 import { printRule } from '../policy/dialects';
 import type { Direction } from '../policy/policy';
 import { namespaceSpec, namespacesSpec, selectorSpec, type PeerSpec, type RuleSpec } from '../policy/specs';
@@ -25,6 +26,8 @@ export interface RuleDraft {
   readonly assumptions: readonly string[];
   /** What makes the peers carry the labels that the rule selects. */
   readonly edits: readonly Edit[];
+  /** The names to which a rule for DNS limits the lookups. */
+  readonly lookups?: readonly string[] | undefined;
 }
 
 export function subjectOf({ from, to }: Demand, direction: Direction): Endpoint {
@@ -51,13 +54,17 @@ export function draftRules(flows: readonly Demand[], direction: Direction, model
 }
 
 /** The rule as it is to be written, under a comment that says why it is there. */
-export function ruleSpec({ direction, subjects, peers, ports, flows, assumptions }: RuleDraft): RuleSpec {
+export function ruleSpec({ direction, subjects, peers, ports, flows, assumptions, lookups }: RuleDraft): RuleSpec {
   const reasons = unique(flows.map(({ need }) => need.reason));
   const caveats = unique(assumptions).flatMap((assumption) => assumption.split(/(?<=\.) /));
   const ends = flows.flatMap((flow) => othersOf(flow, direction));
   const parties = unique(ends.map((end) => (end.kind === 'address' ? end.party : undefined)));
   const [{ namespace }, comment] = [subjects[0], [...reasons, ...caveats].join('\n')];
-  return { direction, namespace, peers, party: parties.length === 1 ? parties[0] : undefined, ports, comment };
+  // Compared by identity, since clients may have the same ranges.
+  const isForNodes = ({ ipBlock }: PeerSpec): boolean => NODES.admittedAs.some((own) => own.ipBlock === ipBlock);
+  const nodePeers = peers.some(isForNodes) ? peers.filter(isForNodes) : undefined;
+  const party = parties.length === 1 ? parties[0] : undefined;
+  return { direction, namespace, peers, party, nodePeers, ports, lookups, comment };
 }
 
 export function ruleValue(draft: RuleDraft): Value {

@@ -3,7 +3,8 @@ import type { PortSet } from '../kubernetes/ports';
 import { isPodGroup, type Endpoint, type PodGroup, type Pods } from '../model/endpoints';
 import { waysOf, type Demand } from '../model/flows';
 import type { Model } from '../model/model';
-import { DIRECTIONS, type Direction, type Policy } from '../policy/policy';
+import { specificDenials } from '../policy/denials';
+import { DEFAULT_ORDER, DEFAULT_TIER, DIRECTIONS, type Direction, type Policy } from '../policy/policy';
 import { gateAccess, isolatingPolicies } from '../reachability/evaluate';
 import { unique } from '../util/collections';
 import { assumeEnds } from './assumed-ends';
@@ -29,6 +30,15 @@ export class Surroundings {
   isolating(pods: Pods, direction: Direction): Policy[] {
     return isolatingPolicies({ policies: this.policiesOn(pods), direction }).filter(
       (policy) => this.model.governs(policy, pods) === 'yes',
+    );
+  }
+
+  /** The policies on some pods with a specific Deny that comes too late for what a NetworkPolicy admits. */
+  overtaken(pods: Pods, direction: Direction): Policy[] {
+    const isLater = ({ tier, order }: Policy): boolean =>
+      tier.name === DEFAULT_TIER.name ? order > DEFAULT_ORDER : tier.order > DEFAULT_TIER.order;
+    return this.policiesOn(pods).filter(
+      (policy) => isLater(policy) && specificDenials(policy, direction).some(({ overrides }) => !overrides),
     );
   }
 

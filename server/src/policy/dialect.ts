@@ -63,17 +63,26 @@ export interface ObjectLookup {
   together(a: Resource, b: Resource): boolean;
 }
 
+/** A policy that stops a flow. */
+export interface Blocker {
+  readonly policy: Policy;
+  /** Undefined where it denies the flow because no rule matches. */
+  readonly denial?: PolicyRule | undefined;
+}
+
 /** The edits that fixes are made of, in a policy's own syntax. Each gives none for what its dialect cannot say. */
 export interface PolicyWriter {
   /** It writes the `party` of a rule, and so assumes nothing about its addresses. */
   readonly namesParties?: boolean;
+  /** It writes the `onlyFor` of a rule. */
+  readonly limitsRules?: boolean;
   /**
    * A new policy, in the namespace of its pods.
-   * @param blocker The policy that denies what the new one admits, which has to decide before it.
+   * @param blocker What denies the flows that the new policy admits, which has to decide before it.
    */
-  print(spec: PolicySpec, blocker?: Policy): Value;
-  /** Adds a rule that allows, ahead of any of the policy's own that would deny the same. */
-  addRule(policy: Policy, rule: RuleSpec): Edit[];
+  print(spec: PolicySpec, blocker?: Blocker): Value;
+  /** Adds a rule that allows, ahead of some of the policy's denials and behind those that come before them. */
+  addRule(policy: Policy, rule: RuleSpec, denials?: readonly PolicyRule[]): Edit[];
   /** With every TCP port, the rule loses its list of ports. */
   addPorts(rule: PolicyRule, ports: PortSet): Edit[];
   /** Sends the lookups that a rule admits through the proxy that rules for domains need. */

@@ -26,8 +26,12 @@ export interface RuleSpec {
   /** Whom all the peers stand for. A dialect that can name it does so, in place of their addresses. */
   readonly party?: Party | undefined;
   readonly ports: PortSet;
-  /** It is for DNS, and sends the lookups through the proxy that rules for domains need. */
-  readonly filtersLookups?: boolean;
+  /** It admits the nodes too. A dialect that can name them does so, in place of these of its peers. */
+  readonly nodePeers?: readonly PeerSpec[] | undefined;
+  /** It is for DNS, and sends the lookups through a proxy that lets the names of these patterns through. */
+  readonly lookups?: readonly string[] | undefined;
+  /** It holds for these of the policy's pods alone. */
+  readonly onlyFor?: SelectorSpec | undefined;
   readonly comment: string;
 }
 

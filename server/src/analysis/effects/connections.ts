@@ -7,11 +7,18 @@ import { type Model } from '../../model/model';
 import type { PodQuery, Policy } from '../../policy/policy';
 import type { Access } from '../../reachability/access';
 import { gatesOf, sideAccess } from '../../reachability/evaluate';
+import type { Gate } from '../../reachability/matching';
 import { describeWitness } from '../../reachability/witnesses';
 import type { Cost, Observation } from './cost';
 import { neededPorts } from './needs';
 import { Surveyor, type Probe, type Survey } from './probes';
 import { existingVersions, type Revision, type Versions } from './revision';
+import { describeBypassed, readSafeguards, type Safeguards } from './safeguards';
+
+interface Reading {
+  readonly access: Access;
+  readonly safeguards: Safeguards;
+}
 
 interface Difference {
   readonly probe: Probe;
@@ -27,17 +34,20 @@ export function observeConnections(revision: Revision, isKnownElsewhere: (query:
   if (!anchor) return () => [];
   const surveys = new Surveyor(revision, isKnownElsewhere).surveys().map((survey) => ({
     survey,
-    readings: survey.probes.map((probe) => ({ probe, after: accessOf(probe, 'after', model) })),
+    readings: survey.probes.map((probe) => ({ probe, after: readProbe(probe, 'after', model) })),
   }));
   return () =>
     surveys.flatMap(({ survey, readings }) => {
-      const differences = readings.flatMap(({ probe, after }) => {
-        const before = accessOf(probe, 'before', model, survey.rejected);
+      const bypasses: Cost[] = [];
+      const differences = readings.flatMap(({ probe, after: { access: after, safeguards } }) => {
+        const { access: before, safeguards: earlier } = readProbe(probe, 'before', model, survey.rejected);
         const [opened, closed] = [portsGained(before, after), portsGained(after, before)];
+        for (const name of describeBypassed(earlier, safeguards, opened))
+          bypasses.push({ kind: 'bypasses', text: `overrides ${name}` });
         const isInDoubt = !after.sure.covers(opened) || !before.sure.covers(closed);
         return opened.isEmpty && closed.isEmpty ? [] : [{ probe, opened, closed, isInDoubt }];
       });
-      return costsOf(differences, survey, anchor.resource, model);
+      return [...bypasses, ...costsOf(differences, survey, anchor.resource, model)];
     });
 }
 
@@ -78,16 +88,17 @@ function costOfGuess({ podSelector, scope }: PodQuery): Cost {
   return { kind: 'guesses', text: `assumes that there is no pod ${which.join(' ')}` };
 }
 
-function accessOf(
+function readProbe(
   { direction, subject, other }: Probe,
   side: keyof Versions<unknown>,
   model: Model,
   leftOut?: Resource,
-): Access {
+): Reading {
   const [from, to] = direction === 'ingress' ? [other[side], subject[side]] : [subject[side], other[side]];
   const gates = gatesOf(model, from, to, direction);
   const isKept = ({ resource }: Policy): boolean => !leftOut || identityOf(resource) !== identityOf(leftOut);
-  return sideAccess(leftOut ? gates.map((gate) => ({ ...gate, policies: gate.policies.filter(isKept) })) : gates);
+  const kept: Gate[] = leftOut ? gates.map((gate) => ({ ...gate, policies: gate.policies.filter(isKept) })) : gates;
+  return { access: sideAccess(kept), safeguards: readSafeguards(kept) };
 }
 
 function portsGained(was: Access, is: Access): PortSet {

@@ -1,5 +1,5 @@
 /** In the order in which a title names them. */
-export const COST_KINDS = ['opens', 'closes', 'skips', 'intercepts', 'redirects', 'guesses'] as const;
+export const COST_KINDS = ['bypasses', 'opens', 'closes', 'skips', 'intercepts', 'redirects', 'guesses'] as const;
 
 /** Something that a fix gives up. */
 export interface Cost {

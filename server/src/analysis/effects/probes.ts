@@ -5,6 +5,7 @@ import type { Resource } from '../../manifests/resource';
 import type { Endpoint, PodGroup, Pods } from '../../model/endpoints';
 import { meaningOf } from '../../model/meaning';
 import { type Model } from '../../model/model';
+import { NODES } from '../../model/platform';
 import {
   DIRECTIONS,
   podsPeersOf,
@@ -130,6 +131,7 @@ export class Surveyor {
     const policies = unique([...changed, ...model.policiesOn(subject.after)]);
     const witnesses = [
       ...imagineAddresses(policies),
+      ...(changed.some((policy) => namesNodes(policy, direction)) ? [NODES] : []),
       imagineSelected({})[0],
       imaginePod(subject.after.namespace),
       ...policies.flatMap((policy) => peersOf(policy, direction)).flatMap((query) => this.witnessesOf(query, 'peer')),
@@ -186,6 +188,12 @@ function peersOf(policy: Policy, direction: Direction, isWanted?: (rule: PolicyR
   return rulesOf(policy, direction)
     .filter((rule) => isWanted?.(rule) ?? true)
     .flatMap(({ peers }) => podsPeersOf(peers));
+}
+
+function namesNodes(policy: Policy, direction: Direction): boolean {
+  return rulesOf(policy, direction).some(({ peers }) =>
+    peers.some((peer) => peer.kind === 'party' && peer.parties.includes('nodes')),
+  );
 }
 
 function queriesOf(policy: Policy | undefined): PodQuery[] {

@@ -66,8 +66,8 @@ export function candidateAt(workspace: Workspace, finding: Finding, position: nu
   });
 }
 
-export function goalOf(finding: Finding, { newFile, environment, isWorkaround }: Candidate): Goal {
-  return { finding, environment: newFile && environment?.name, isWorkaround };
+export function goalOf(finding: Finding, { newFile, environment, isWorkaround, leavesNote }: Candidate): Goal {
+  return { finding, environment: newFile && environment?.name, isWorkaround, leavesNote };
 }
 
 /** A fault in one fix costs neither the finding nor the fixes of any other. */

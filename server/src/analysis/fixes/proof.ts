@@ -25,6 +25,8 @@ export interface Goal {
   readonly environment?: string | undefined;
   /** The finding may stay, if its flows are no longer blocked. */
   readonly isWorkaround?: boolean | undefined;
+  /** An error or a warning may stay as a note. */
+  readonly leavesNote?: boolean | undefined;
 }
 
 export interface Proof {
@@ -78,7 +80,14 @@ export function signatureOf({ rule, about }: Finding): string {
 
 function areCleared(trial: Trial, { goals }: Claim): boolean {
   const { before, after } = trial.compare();
-  const [earlier, later] = [groupBy(before, signatureOf), groupBy(after, signatureOf)];
+  const lessened = new Set(
+    goals
+      .filter(({ finding, leavesNote }) => leavesNote === true && atLeast(finding.severity, 'warning'))
+      .map(({ finding }) => signatureOf(finding)),
+  );
+  const counts = (finding: Finding): boolean =>
+    atLeast(finding.severity, 'warning') || !lessened.has(signatureOf(finding));
+  const [earlier, later] = [groupBy(before.filter(counts), signatureOf), groupBy(after.filter(counts), signatureOf)];
   const count = (findings: readonly Finding[] | undefined, environment: string | undefined): number =>
     findings?.filter(({ environments }) => environment === undefined || environments.includes(environment)).length ?? 0;
   const [workarounds, removals] = [
@@ -89,7 +98,9 @@ function areCleared(trial: Trial, { goals }: Claim): boolean {
     ([signature, [{ environment }, ...more]]) =>
       count(later.get(signature), environment) + more.length < count(earlier.get(signature), environment),
   );
-  const stillBlocked = new Set(workarounds.length > 0 ? after.flatMap((finding) => finding.blockedFlows()) : []);
+  const stillBlocked = new Set(
+    workarounds.length > 0 ? after.filter(counts).flatMap((finding) => finding.blockedFlows()) : [],
+  );
   const isRevisited = new Set(before.map(({ at }) => at.file.path));
   return (
     areGone &&

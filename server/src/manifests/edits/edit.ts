@@ -35,6 +35,8 @@ export interface Fix {
   readonly newFile?: { readonly stem: string; readonly objects: readonly Value[] };
   /** It admits the flows that a mistake blocks, and leaves the mistake. It is only offered where it is safe. */
   readonly isWorkaround?: boolean;
+  /** It leaves ports closed that a flow can do without, so its finding may stay as a note. */
+  readonly leavesNote?: boolean;
   readonly tradeOff?: TradeOff | undefined;
 }
 

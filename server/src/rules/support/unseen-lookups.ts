@@ -95,7 +95,7 @@ export function proxyEdits(gate: Gate, host: Policy): Edit[][] {
     .filter(({ rule }) => !rule.filters && lookups.some((flow) => admits(rule, flow)))
     .map(({ policy, rule }) => ({ policy, edits: policy.writer?.filterLookups?.(rule) ?? [] }));
   const added = draftRules(lookups, 'egress', gate.model).flatMap(
-    (draft) => host.writer?.addRule(host, { ...ruleSpec(draft), filtersLookups: true }) ?? [],
+    (draft) => host.writer?.addRule(host, { ...ruleSpec(draft), lookups: ['*'] }) ?? [],
   );
   const editsIn = (isHost: boolean): Edit[][] =>
     inPlace.filter(({ policy }) => (policy === host) === isHost).map(({ edits }) => edits);

@@ -4,7 +4,8 @@ import { NAMESPACE_NAME_LABEL } from '../../../kubernetes/labels';
 import { MAX_PORT, PortSet, PROTOCOLS, type Protocol } from '../../../kubernetes/ports';
 import { Commented, type Value } from '../../../manifests/edits/edit';
 import { groupBy } from '../../../util/collections';
-import { DEFAULT_ORDER, DEFAULT_TIER, type Direction, type Policy } from '../../policy';
+import type { Blocker } from '../../dialect';
+import { DEFAULT_ORDER, DEFAULT_TIER, type Direction } from '../../policy';
 import {
   namespaceSpec,
   opensAllPorts,
@@ -14,9 +15,8 @@ import {
   type SelectorSpec,
 } from '../../specs';
 import { POLICY_TYPE } from '../kubernetes/write';
-import { findDenial } from './denials';
 import { PUBLIC_GROUP } from './kinds';
-import { PEER_SIDE } from './rules';
+import { OWN_SIDE, PEER_SIDE } from './rules';
 import { NAME_LABEL } from './selectors';
 
 type Side = Readonly<Record<string, Value | undefined>>;
@@ -24,12 +24,12 @@ type Side = Readonly<Record<string, Value | undefined>>;
 const API_SERVER = { services: { name: 'kubernetes', namespace: 'default' } };
 
 /** It joins the tier of the policy that blocks the flow, since no later tier would be asked. */
-export function printPolicy(spec: PolicySpec, blocker?: Policy): Value {
+export function printPolicy(spec: PolicySpec, blocker?: Blocker): Value {
   const { name, namespace, annotations, podSelector, directions, rules } = spec;
-  const { group = PUBLIC_GROUP, version = 'v3', root } = blocker?.resource ?? {};
+  const { group = PUBLIC_GROUP, version = 'v3', root } = blocker?.policy.resource ?? {};
   const tier = root?.get('spec', 'tier').text() || DEFAULT_TIER.name;
   // Older releases want the tier before the name, and allow no other dot.
-  const prefix = tier !== DEFAULT_TIER.name || blocker?.name.startsWith(`${tier}.`) ? `${tier}.` : '';
+  const prefix = tier !== DEFAULT_TIER.name || blocker?.policy.name.startsWith(`${tier}.`) ? `${tier}.` : '';
   const listOf = (direction: Direction): Value | undefined => {
     const values = rules.filter((rule) => rule.direction === direction).flatMap((rule) => printRules(rule));
     return values.length > 0 ? values : undefined;
@@ -40,7 +40,7 @@ export function printPolicy(spec: PolicySpec, blocker?: Policy): Value {
     metadata: { name: prefix + name.replaceAll('.', '-'), namespace, annotations },
     spec: {
       tier: tier === DEFAULT_TIER.name ? undefined : tier,
-      order: blocker && chooseOrder(blocker, rules),
+      order: blocker && chooseOrder(blocker),
       selector: joinTerms(printTerms(podSelector)),
       types: directions.map((direction) => POLICY_TYPE[direction]),
       ingress: listOf('ingress'),
@@ -54,16 +54,17 @@ export function printPolicy(spec: PolicySpec, blocker?: Policy): Value {
  * @param isGlobal They go into a policy whose selectors look in every namespace.
  */
 export function printRules(rule: RuleSpec, isGlobal = false): Value[] {
-  const { direction, party, ports, comment } = rule;
+  const { direction, namespace, party, ports, onlyFor, comment } = rule;
+  const own = onlyFor && printPods({ podSelector: onlyFor }, isGlobal ? namespaceSpec(namespace) : undefined);
   const protocols = opensAllPorts(rule) ? [undefined] : PROTOCOLS.filter((each) => ports.ranges(each).length > 0);
   const values =
     party === 'api-server' && direction === 'egress'
-      ? [{ action: 'Allow', destination: API_SERVER }]
+      ? [{ action: 'Allow', source: own, destination: API_SERVER }]
       : printSides(rule, isGlobal).flatMap((side) =>
           protocols.map((protocol) => {
-            const sides = { source: undefined, destination: undefined, [PEER_SIDE[direction]]: side };
+            const sides = { [OWN_SIDE[direction]]: own, [PEER_SIDE[direction]]: side };
             const listed = protocol && printPorts(ports, protocol);
-            const destination = listed ? { ...(direction === 'egress' && side), ports: listed } : sides.destination;
+            const destination = listed ? { ...sides.destination, ports: listed } : sides.destination;
             return { action: 'Allow', protocol, source: sides.source, destination };
           }),
         );
@@ -99,9 +100,9 @@ export function printNamespaces(selector: SelectorSpec): string {
 }
 
 /** Just ahead of a policy that denies the flow. Otherwise it has none and comes last, so that every denial still holds. */
-function chooseOrder(blocker: Policy, rules: readonly RuleSpec[]): number | undefined {
-  if (!rules.some((rule) => findDenial(blocker, rule))) return undefined;
-  return Number.isFinite(blocker.order) ? Math.ceil(blocker.order) - 1 : DEFAULT_ORDER;
+function chooseOrder({ policy: { order }, denial }: Blocker): number | undefined {
+  if (!denial) return undefined;
+  return Number.isFinite(order) ? Math.ceil(order) - 1 : DEFAULT_ORDER;
 }
 
 function printSides({ peers, namespace }: RuleSpec, isGlobal: boolean): (Side | undefined)[] {

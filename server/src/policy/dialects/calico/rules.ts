@@ -7,7 +7,7 @@ import { matchesClientPort, protocolsOf, readPorts } from './ports';
 import { intersect, readSide } from './sides';
 
 export const PEER_SIDE = { ingress: 'source', egress: 'destination' } as const;
-const OWN_SIDE = { ingress: 'destination', egress: 'source' } as const;
+export const OWN_SIDE = { ingress: 'destination', egress: 'source' } as const;
 
 const ACTIONS: readonly Action[] = ['allow', 'deny', 'pass'];
 

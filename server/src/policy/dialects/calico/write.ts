@@ -4,7 +4,6 @@ import type { Field } from '../../../manifests/field';
 import type { PolicyWriter, PortChange, Restriction } from '../../dialect';
 import type { PodsPeer, Policy, PolicyPort, PolicyRule } from '../../policy';
 import type { RuleSpec, SelectorSpec } from '../../specs';
-import { findDenial } from './denials';
 import { conjunctsOf, parseExpression } from './expression';
 import { isGlobal } from './kinds';
 import { protocolsOf, readProtocol } from './ports';
@@ -13,6 +12,7 @@ import { lowerExpression } from './selectors';
 
 export const writer: PolicyWriter = {
   namesParties: true,
+  limitsRules: true,
   print: printPolicy,
   addRule,
   addPorts,
@@ -29,10 +29,10 @@ export const writer: PolicyWriter = {
   restrict,
 };
 
-function addRule(policy: Policy, rule: RuleSpec): Edit[] {
+function addRule(policy: Policy, rule: RuleSpec, denials: readonly PolicyRule[] = []): Edit[] {
   const list = policy[rule.direction]?.rulesAt;
   if (!list) return [];
-  let place = Number(findDenial(policy, rule)?.field.step ?? list.items().length);
+  let place = Math.min(list.items().length, ...denials.map(({ field }) => Number(field.step)));
   // A rule that logs is about what the next one denies, or the end of the tier.
   while (list.get(place - 1, 'action').text() === 'Log') place -= 1;
   return printRules(rule, isGlobal(policy.resource)).map((value) => insert(list, place, value));

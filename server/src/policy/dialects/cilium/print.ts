@@ -13,7 +13,7 @@ import {
 } from '../../specs';
 import { MOST_PORTS, NAMESPACE_KEY, NAMESPACE_LABELS, NAMESPACED, PEER_PREFIX } from './keys';
 
-export const ALL_LOOKUPS: Value = { dns: [{ matchPattern: '*' }] };
+export const ALL_LOOKUPS = printLookups(['*']);
 
 const ENTITIES: Readonly<Record<Party, readonly string[]>> = {
   'api-server': ['kube-apiserver'],
@@ -45,17 +45,21 @@ export function printPolicy({ name, namespace, annotations, podSelector, directi
  */
 export function printRules(rule: RuleSpec, isNamespaced: boolean): Value[] {
   const entries = opensAllPorts(rule) ? undefined : printEntries(rule.ports);
-  const toPorts = rule.filtersLookups ? entries?.map((entry) => ({ ...entry, rules: ALL_LOOKUPS })) : entries;
+  const rules = rule.lookups && printLookups(rule.lookups);
+  const toPorts = rules ? entries?.map((entry) => ({ ...entry, rules })) : entries;
   return printPeers(rule, isNamespaced).map(([key, items]) => new Commented(rule.comment, { [key]: items, toPorts }));
 }
 
-export function printPeers({ direction, namespace, peers, party }: RuleSpec, isNamespaced: boolean): PeerList[] {
+export function printPeers(rule: RuleSpec, isNamespaced: boolean): PeerList[] {
+  const { direction, namespace, peers, party, nodePeers } = rule;
   const prefix = PEER_PREFIX[direction];
   if (party ?? peers.length === 0) return [[`${prefix}Entities`, party ? ENTITIES[party] : ['all']]];
   const home = isNamespaced ? undefined : namespaceSpec(namespace);
   const lists: PeerList[] = [
     [`${prefix}Endpoints`, peers.filter(({ ipBlock }) => !ipBlock).map((peer) => printSelector(peer, home))],
-    [`${prefix}CIDRSet`, peers.flatMap(({ ipBlock }) => ipBlock ?? [])],
+    [`${prefix}CIDRSet`, peers.filter((peer) => !nodePeers?.includes(peer)).flatMap(({ ipBlock }) => ipBlock ?? [])],
+    // A range of addresses does not match the nodes in it.
+    [`${prefix}Entities`, nodePeers ? ENTITIES.nodes : []],
   ];
   return lists.filter(([, items]) => items.length > 0);
 }
@@ -87,6 +91,10 @@ export function printNamespaces({ matchLabels = {}, matchExpressions = [] }: Sel
     matchLabels: Object.fromEntries(exact),
     matchExpressions: exact.length + expressions.length > 0 ? expressions : everywhere,
   };
+}
+
+function printLookups(patterns: readonly string[]): Value {
+  return { dns: patterns.map((text) => (text.includes('*') ? { matchPattern: text } : { matchName: text })) };
 }
 
 function printSelector({ podSelector = {}, namespaceSelector }: PeerSpec, home: SelectorSpec | undefined): Value {
