@@ -86,8 +86,13 @@ export default defineConfig(
   LAYERS.map(restrictions),
   {
     files: ['server/src/**/*.ts', 'client/**/*.ts'],
-    // The other two only list names: the values of a setting, and the kinds that have no namespace.
-    ignores: ['server/src/policy/dialects/**', 'server/src/config/cluster.ts', 'server/src/manifests/resource.ts'],
+    // The others only list names: the values of a setting, and the scopes, fields and versions of kinds.
+    ignores: [
+      'server/src/policy/dialects/**',
+      'server/src/config/cluster.ts',
+      'server/src/manifests/{resource,telltales}.ts',
+      'server/src/kubernetes/validation/versions.ts',
+    ],
     rules: { 'no-restricted-syntax': ['error', ...NO_DIALECTS] },
   },
 );

@@ -5,6 +5,7 @@ import type { Finding } from '../analysis/findings';
 import { provedFixes } from '../analysis/fixes/offers';
 import type { Workspace } from '../analysis/workspace';
 import { atLeast, rankOf, SEVERITIES, type Severity } from '../config/severity';
+import type { Doubt } from '../manifests/doubt';
 import { finish } from '../util/steps';
 import { listed, plural } from '../util/words';
 import type { FixTitles, Format } from './formats/format';
@@ -13,6 +14,7 @@ import { printJsonResult } from './formats/json';
 import { printSarifResult } from './formats/sarif';
 import { printTextResult } from './formats/text';
 import { commandWithInput, formatOption, withInput, type Input, type InputOptions } from './input';
+import { findInputGaps } from './input-gaps';
 import { EXIT, warn } from './output';
 
 const FORMATS = {
@@ -63,7 +65,9 @@ function check(input: Input, { format, failOn, fixes, strict = false }: CheckOpt
   const { workspace, environments } = input;
   const findings = workspace.findings().filter((finding) => holdsIn(finding, input));
   const measured = finish(measureCoverage(workspace, environments));
-  const coverage = measured.objects > 0 ? measured : { ...measured, gaps: [...measured.gaps, NOTHING_READ] };
+  const asGap = (doubt: Doubt): CoverageGap => ({ ...doubt, flows: 0, lostKinds: [] });
+  const inputGaps = measured.objects > 0 ? findInputGaps(input).map(asGap) : [NOTHING_READ];
+  const coverage = { ...measured, gaps: [...measured.gaps, ...inputGaps, ...input.clusterGaps.map(asGap)] };
   const failures = coverage.gaps.filter((gap) => gap === NOTHING_READ || gap.lostKinds.length > 0);
   const fatalGaps = new Set(strict ? coverage.gaps : failures);
   if (fatalGaps.size > 0) process.exitCode = EXIT.failure;

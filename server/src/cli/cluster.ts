@@ -2,6 +2,7 @@ import { InvalidArgumentError, Option, type Command } from 'commander';
 import { LiveCluster } from '../analysis/live/cluster';
 import { interestOf } from '../analysis/live/interest';
 import type { Workspace } from '../analysis/workspace';
+import type { Doubt } from '../manifests/doubt';
 import { readCluster } from '../sources/cluster/read';
 import { messageOf } from '../util/words';
 import { warn } from './output';
@@ -21,14 +22,16 @@ export function addClusterOptions(command: Command): Command {
     .option('--request-timeout <seconds>', 'the time limit on each call to the cluster (default: 30)', parseSeconds);
 }
 
-/** Without the cluster, the files still get their answer. */
-export async function joinCluster(workspaces: readonly Workspace[], options: ClusterOptions): Promise<void> {
-  if (!options.cluster) return;
+/** Without the cluster, the files still get their answer. Returns the gap that this leaves. */
+export async function joinCluster(workspaces: readonly Workspace[], options: ClusterOptions): Promise<Doubt[]> {
+  if (!options.cluster) return [];
   try {
     const live = await connect(workspaces, options);
     live.snapshot.notes.forEach(warn);
+    return [];
   } catch (error) {
     warn(`${messageOf(error)}. Going on without the cluster.`);
+    return [{ cause: `The cluster was not read: ${messageOf(error)}.`, remedy: 'Mend that, or leave out --cluster.' }];
   }
 }
 

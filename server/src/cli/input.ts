@@ -2,6 +2,7 @@
 import { Option, type Command } from 'commander';
 import type { Environment } from '../analysis/environment';
 import type { Workspace } from '../analysis/workspace';
+import type { Doubt } from '../manifests/doubt';
 import { renderCharts } from '../sources/charts';
 import { kindOf, loadFile, readText, STANDARD_INPUT } from '../sources/disk';
 import { loadWorkspace } from '../sources/load';
@@ -21,6 +22,8 @@ export interface Input {
   readonly workspace: Workspace;
   /** The files and folders that were named, as the workspace knows them. */
   readonly paths: readonly string[];
+  /** Why a cluster that was asked for is not in the workspace. */
+  readonly clusterGaps: readonly Doubt[];
   /** Those that the command covers. */
   readonly environments: readonly Environment[];
 }
@@ -56,8 +59,8 @@ export async function withInput(
   if (names.some(isStandardInput)) loadFile(workspace, workspacePath(STANDARD_INPUT_NAME), readText(STANDARD_INPUT));
   keepLargeHeapTight();
   await renderCharts(workspace);
-  await joinCluster([workspace], options);
-  await run({ workspace, paths, environments: chosenEnvironments(workspace, options) });
+  const clusterGaps = await joinCluster([workspace], options);
+  await run({ workspace, paths, clusterGaps, environments: chosenEnvironments(workspace, options) });
   for (const { path, message } of workspace.failures()) {
     warn(`${shownPath(path)}: internal error: ${message}`);
     process.exitCode = EXIT.failure;

@@ -8,6 +8,7 @@ import { isLiteral } from './placeholders';
 import { describeResource, identityOf, resourcesIn, type Resource, type ResourceOptions } from './resource';
 import { salvagedRoot } from './salvage';
 import type { SourceFile, Span } from './source-file';
+import { glimpseType } from './telltales';
 
 /** Something wrong with the text itself, before any object is understood. */
 export interface ReadProblem {
@@ -132,7 +133,14 @@ export function skipped(file: SourceFile, cause: string): ReadProblem {
 }
 
 export function mayBeManifest(text: string): boolean {
-  return (text.includes('apiVersion') && text.includes('kind')) || (MISSPELT_VERSION.test(text) && /kind/i.test(text));
+  if (text.includes('apiVersion') && text.includes('kind')) return true;
+  return (MISSPELT_VERSION.test(text) && /kind/i.test(text)) || lacksHeaderKey(text);
+}
+
+function lacksHeaderKey(text: string): boolean {
+  if (!text.includes('\nspec:') || !/^metadata:/m.test(text)) return false;
+  for (const span of documentSpans({ path: '', text })) if (glimpseType(textOf(span))) return true;
+  return false;
 }
 
 export function configuresTool({ group, version, kind }: Resource): boolean {

@@ -5,6 +5,7 @@ import type { Doubt } from './doubt';
 import type { Field } from './field';
 import { isLiteral, RANDOM } from './placeholders';
 import type { SourceFile, Span } from './source-file';
+import { inferHeader } from './telltales';
 
 /** How an object got into an environment. */
 export type Provenance = 'file' | 'kustomize' | 'helm' | 'cluster';
@@ -24,7 +25,7 @@ export interface Resource {
   readonly provenance: Provenance;
   /** Its document could not be read whole, so only its kind and place are evidence. */
   readonly incomplete: boolean;
-  /** It has `apiversion` or the like for `apiVersion` or `kind`, and is read as it was meant. */
+  /** Its `apiVersion` or `kind` is misspelt or missing, and it is read as it was meant. */
   readonly hasMisspeltKey?: boolean;
   /** No file spells it out. It stands for what a file that was not read may hold. */
   readonly standsInFor?: Doubt;
@@ -79,8 +80,10 @@ export function headerField(root: Field, key: 'apiVersion' | 'kind'): Field {
 /** With a key amiss, the rest of the header has to show that this is meant for Kubernetes. */
 function resourcesWithMisspeltKey(root: Field, options: ResourceOptions): Resource[] {
   const [apiVersion = '', kind] = [headerField(root, 'apiVersion').string(), headerField(root, 'kind').string()];
-  if (!kind || !/^([a-z\d.-]+\/)?v\d+((alpha|beta)\d+)?$/.test(apiVersion)) return [];
-  return expand(root, apiVersion, kind, options)
+  const isWhole = kind && /^([a-z\d.-]+\/)?v\d+((alpha|beta)\d+)?$/.test(apiVersion);
+  const meant = isWhole ? { apiVersion, kind } : inferHeader(root);
+  if (!meant) return [];
+  return expand(root, meant.apiVersion, meant.kind, options)
     .filter(({ name }) => name !== '')
     .map((resource) => ({ ...resource, hasMisspeltKey: true }));
 }

@@ -7,8 +7,12 @@ import type { Field } from '../manifests/field';
 import type { Resource } from '../manifests/resource';
 import { contains } from '../manifests/source-file';
 import { unique } from '../util/collections';
-import { DIRECTIONS, rulesOf, type Policy, type Section } from './policy';
+import { isTypoOf } from '../util/words';
+import { DIRECTIONS, rulesOf, type Direction, type Policy, type Section } from './policy';
 import { putInDoubt } from './unread';
+
+/** Whatever these hold is no rule. */
+const ASIDES = ['annotations', 'managedFields', 'status'];
 
 /** Whether the policy, once a fault is mended, can only say what it is read to say now. */
 export function leavesMeaningPlain({ at, isMeaningPlain }: Problem, { root }: Resource): boolean {
@@ -39,6 +43,44 @@ export function doubtUnreadable(written: readonly Policy[], doubt: Doubt): Polic
       asWritten: at === 0 ? written : [],
     };
   });
+}
+
+/** All of its text is known, so it has no say in a direction that it does not speak of, however badly. */
+export function doubtInvalid(written: readonly Policy[], doubt: Doubt): Policy[] {
+  return doubtUnreadable(written, doubt).map((wide, at) => {
+    const policy = written[at];
+    if (!policy || DIRECTIONS.every((direction) => !policy[direction])) return wide;
+    const [ingress, egress] = DIRECTIONS.map((direction) => narrowSection(policy, direction, wide[direction]));
+    return { ...wide, ingress, egress };
+  });
+}
+
+function narrowSection(policy: Policy, direction: Direction, wide: Section | undefined): Section | undefined {
+  const [section, mentions] = [policy[direction], countMentions(policy.resource.root, direction)];
+  if (!section) return mentions > 0 ? wide : undefined;
+  // Its one list is not the one for rules that allow.
+  const onlyDenies = mentions === 1 && section.rulesAt?.node === undefined && section.cause.items().length > 0;
+  const hasDenial = section.rules.length > 0 && section.rules.every(({ action }) => action === 'deny');
+  return wide && onlyDenies && hasDenial
+    ? { ...wide, rules: wide.rules.filter(({ action }) => action === 'deny') }
+    : wide;
+}
+
+/** Counts the keys and list items that name a direction, at any depth and in any spelling. */
+function countMentions(field: Field, direction: Direction): number {
+  const resembles = (word: string): boolean => {
+    const stem = word.toLowerCase().replace(/[-_]?(deny|rules)$/, '');
+    return stem === direction || (!DIRECTIONS.some((each) => each === stem) && isTypoOf(stem, direction));
+  };
+  const isList = (each: Field): boolean => each.node?.kind !== 'scalar' || each.unknown !== undefined;
+  const entries = field.entries().filter(({ key }) => !ASIDES.includes(key));
+  const isTypes = /types$/i.test(field.key);
+  const words = [
+    ...entries.filter(isList).map(({ key }) => key),
+    ...(isTypes ? [field, ...field.items()].flatMap((each) => each.text()?.split(/\W+/) ?? []) : []),
+  ];
+  const below = [...entries, ...field.items()].map((child) => countMentions(child, direction));
+  return below.reduce((total, count) => total + count, words.filter(resembles).length);
 }
 
 function isPlainText(requirement: Requirement): boolean {

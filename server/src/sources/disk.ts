@@ -19,6 +19,9 @@ export type Contents =
 /** So much of a file that is too large is searched for the kinds that it holds. */
 const GLIMPSED_BYTES = 32 * 2 ** 20;
 
+/** kubectl cannot read it either, so as it stands it holds no policy that is in force. */
+const NOT_IN_FORCE: Glimpse = { ...NO_CONTENTS, mayMatter: true };
+
 const CAUSES = new Map([
   ['EACCES', 'permission is denied'],
   ['EPERM', 'permission is denied'],
@@ -32,6 +35,8 @@ export function readText(file: string | typeof STANDARD_INPUT, { isNamed = false
   try {
     if (file !== STANDARD_INPUT) {
       const stats = fs.statSync(file, { throwIfNoEntry: false });
+      if (!stats && fs.lstatSync(file, { throwIfNoEntry: false }))
+        return { unreadable: 'it is a link that leads nowhere', glimpse: NOT_IN_FORCE };
       if (!stats || stats.isDirectory()) return undefined;
       // Reading a pipe or a device might never end, so only a pipe that the user names is read.
       if (!stats.isFile() && !(isNamed && stats.isFIFO())) return { unreadable: 'it is not a regular file' };
@@ -42,8 +47,7 @@ export function readText(file: string | typeof STANDARD_INPUT, { isNamed = false
     const bytes = readStart(file);
     if (bytes.length > LIMITS.fileBytes)
       return { unreadable: `it is larger than ${LIMITS.fileBytes / 2 ** 20} MB`, glimpse: glimpseStart(bytes) };
-    // kubectl cannot read it either, so as it stands it holds no policy that is in force.
-    return decode(bytes) ?? { unreadable: 'it is not text', glimpse: { ...NO_CONTENTS, mayMatter: true } };
+    return decode(bytes) ?? { unreadable: 'it is not text', glimpse: NOT_IN_FORCE };
   } catch (error) {
     return ['ENOENT', 'ENOTDIR'].includes(codeOf(error)) ? undefined : { unreadable: causeOf(error) };
   }
@@ -69,6 +73,10 @@ export function kindOf(path: string): 'file' | 'folder' | undefined {
     // Whatever else is wrong with it shows when it is read.
     return ['ENOENT', 'ENOTDIR'].includes(codeOf(error)) ? undefined : 'file';
   }
+}
+
+export function isRegularFile(path: string): boolean {
+  return fs.statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
 }
 
 /** With links resolved, or as given if it does not exist. */

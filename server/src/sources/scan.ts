@@ -40,13 +40,17 @@ export class Scanner {
     for (const found of this.steps()) if (found) yield found;
   }
 
-  /** For a folder that the user names. If git ignores every file in it, those files are what is meant. */
+  /** For a folder that the user names. If git ignores it as a whole, or every file in it, those files are what is meant. */
   *scanNamed(): Generator<Found> {
-    yield* this.scan();
-    if (this.count > 0 || isRepositoryTop(this.top)) return;
-    // A folder below it that is ignored by name stays so, unless the pattern is for everything.
-    if (this.gitIgnores.ignores(childOf(this.top, ANY_MANIFEST)))
+    if (this.gitIgnores.ignores(childOf(this.top, ANY_MANIFEST)) && !isRepositoryTop(this.top))
       this.gitIgnores = new GitIgnores(childOf(this.top, ''), () => undefined);
+    yield* this.scan();
+    if (this.count === 0) yield* this.scanWithIgnored();
+  }
+
+  /** A folder that git ignores by name stays out. The top of a repository yields nothing, since its patterns are meant. */
+  *scanWithIgnored(): Generator<Found> {
+    if (isRepositoryTop(this.top)) return;
     this.takesIgnoredFiles = true;
     this.visited.clear();
     yield* this.scan();
@@ -94,7 +98,9 @@ export class Scanner {
 
   private kindOfEntry(entry: fs.Dirent, path: string): 'file' | 'folder' | undefined {
     if (!entry.isSymbolicLink()) return entry.isDirectory() ? 'folder' : entry.isFile() ? 'file' : undefined;
-    return this.leadsInside(path) ? undefined : kindOf(path);
+    if (this.leadsInside(path)) return undefined;
+    // Emacs locks a file with a link that leads nowhere. Any other such link is reported when it is read.
+    return kindOf(path) ?? (entry.name.startsWith('.#') ? undefined : 'file');
   }
 }
 

@@ -4,6 +4,7 @@ import { documentSpans, textOf } from '../../manifests/documents';
 import { ANY } from '../../manifests/placeholders';
 import { mayBeManifest } from '../../manifests/read';
 import { isClusterScoped } from '../../manifests/resource';
+import { glimpseType } from '../../manifests/telltales';
 import { isInertKind } from '../../operators/core/unknown-objects';
 import { unique } from '../../util/collections';
 
@@ -63,7 +64,9 @@ export function vitalKinds(kinds: readonly string[], { operators = {} }: Config)
 
 function glimpseDocument(text: string): Contents {
   if (!mayBeManifest(text)) return NO_CONTENTS;
-  const own = kindsMatching(TOP_LEVEL_KIND, text);
+  const written = kindsMatching(TOP_LEVEL_KIND, text);
+  const inferred = written.some((kind) => /^\w/.test(kind)) ? undefined : glimpseType(text);
+  const own = inferred ? [inferred.kind] : written;
   const isEnvelope = own.some((kind) => ENVELOPE.test(kind));
   const kinds = isEnvelope ? kindsMatching(KIND_AT_ANY_DEPTH, text).map((kind) => kind.replace(/List$/, '')) : own;
   const isInert = (kind: string): boolean =>

@@ -1,5 +1,7 @@
 /** What was read, and what was not checked. */
+import { doubtVersion } from '../../kubernetes/validation/versions';
 import type { Doubt } from '../../manifests/doubt';
+import type { Flow } from '../../model/flows';
 import { doubtAllOf } from '../../model/hidden-policies';
 import type { Subject } from '../../model/prediction';
 import { unique } from '../../util/collections';
@@ -8,6 +10,7 @@ import type { Environment } from '../environment';
 import type { Workspace } from '../workspace';
 import { vitalKinds } from './contents';
 import { GapList, type CoverageGap } from './gap-list';
+import { flowsHiddenByRules } from './rules-off';
 import { Tally } from './tally';
 import { unreadSources, type UnreadSource } from './unread';
 
@@ -49,7 +52,7 @@ export function* measureCoverage(workspace: Workspace, environments: readonly En
       addGapsOf(subject, gaps, workspace);
       if (++visited % OBJECTS_PER_STEP === 0) yield;
     }
-    for (const { flow, doubts } of environment.uncheckedFlows()) {
+    for (const [flow, doubts] of doubtsByFlow(workspace, environment)) {
       unchecked.add(environment, flow.resource);
       for (const gap of unique(doubts.map((doubt) => gaps.add(doubt)))) gap.flows.add(environment, flow.resource);
       yield;
@@ -67,8 +70,17 @@ export function* measureCoverage(workspace: Workspace, environments: readonly En
   };
 }
 
+function doubtsByFlow(workspace: Workspace, environment: Environment): Map<Flow, readonly Doubt[]> {
+  const byFlow = new Map(environment.uncheckedFlows().map(({ flow, doubts }) => [flow, doubts]));
+  for (const [flow, doubt] of flowsHiddenByRules(workspace, environment))
+    byFlow.set(flow, [...(byFlow.get(flow) ?? []), doubt]);
+  return byFlow;
+}
+
 function addGapsOf({ resource, prediction }: Subject, gaps: GapList, workspace: Workspace): void {
-  const { gap, doubts, policies } = prediction;
+  const { gap, policies } = prediction;
+  const version = prediction.pods && doubtVersion(resource);
+  const doubts = version ? [version, ...(prediction.doubts ?? [])] : prediction.doubts;
   const likely = gap?.isUnlikely ? undefined : gap;
   if (!likely && !doubts?.length && !policies?.some(({ doubt }) => doubt)) return;
   const root = workspace.rootOf(resource.file.path);

@@ -5,6 +5,7 @@ import { compareText } from '../../util/collections';
 import { labels, selector } from './labels';
 import { networkPolicy, RULE_LISTS } from './network-policy';
 import type { Check, Problem } from './problem';
+import { checkVersion } from './versions';
 import { mutatingWebhooks, validatingWebhooks } from './webhook';
 import { controllerSpec, embeddedTemplates, jobSpec, metadata, podSpec, template, within } from './workloads';
 
@@ -49,6 +50,7 @@ export function validate(resource: Resource): readonly Problem[] {
     whole(root, problems);
     if (problems.length === 0) knownValid.add(resource);
   } else {
+    checkVersion(resource, problems);
     metadata(root.get('metadata'), problems);
     (JOB_GROUPS.test(group) ? embeddedTemplates : SPECS.get(type))?.(root.get('spec'), problems);
   }

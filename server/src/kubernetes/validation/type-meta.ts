@@ -1,7 +1,8 @@
 /** Headers that kubectl refuses. Such an object is never applied, though its file looks as if it were in force. */
 import { rename } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
-import { headerField, typeOf, type Resource } from '../../manifests/resource';
+import { headerField, nameSpan, typeOf, type Resource } from '../../manifests/resource';
+import { PLUGIN_NAMES } from '../../manifests/telltales';
 import { isTypoOf } from '../../util/words';
 import { fixOf, quoted, rejected, type Problem } from './problem';
 import { changeTo } from './shapes';
@@ -63,12 +64,15 @@ export class TypeChecker {
     this.known = new Set([...BUILT_IN_BY_TYPE.keys(), ...predicted]);
   }
 
-  /** `apiversion:` or `Kind:`, on an object of a known type. */
+  /** `apiversion:`, `Kind:` or a missing key, on an object of a known type. */
   findMisspeltKeys(resource: Resource): Problem[] {
     if (!resource.hasMisspeltKey || !this.known.has(typeOf(resource))) return [];
     return (['apiVersion', 'kind'] as const).flatMap((key): Problem | [] => {
       const field = headerField(resource.root, key);
-      if (field.key === key) return [];
+      if (field.key === key) {
+        const message = `kubectl refuses this object, because it has no ${key}. It is read as ${typeOf(resource)}.`;
+        return field.string() ? [] : { severity: 'error', at: nameSpan(resource), message };
+      }
       const message = `kubectl refuses this object, because it has no ${key}: ${quoted(field.key)} must be ${key}.`;
       return { severity: 'error', at: field.keySpan, message, fix: fixOf(`Change to ${key}`, rename(field, key)) };
     });
@@ -79,9 +83,18 @@ export class TypeChecker {
     const exact = BUILT_IN_BY_TYPE.get(type);
     if (exact ? exact.version === resource.version : this.known.has(type)) return undefined;
     if (!this.meanings.has(type)) this.meanings.set(type, exact ?? this.guessType(resource));
-    const meant = this.meanings.get(type);
+    const meant = this.meanings.get(type) ?? this.guessPolicyType(resource);
     // Files of other tools borrow the two keys, and seldom the name as well.
     return meant && resource.name !== '' ? describeFault(resource, meant) : undefined;
+  }
+
+  /** A kind of policy under a plugin's group that lacks it, or under a group that only resembles the plugin's. */
+  private guessPolicyType({ kind, group, root }: Resource): ApiType | undefined {
+    const plugin = PLUGIN_NAMES.find((name) => group.includes(name));
+    const namesakes = plugin && kind.endsWith('NetworkPolicy') ? this.types.filter((type) => type.kind === kind) : [];
+    if (!plugin || namesakes.length === 0) return undefined;
+    const own = this.types.filter((type) => type.group.includes(plugin) && type.kind.endsWith(kind));
+    return (root.get('spec', 'podSelector').exists ? undefined : own[0]) ?? namesakes[0];
   }
 
   private guessType({ kind, group }: Resource): ApiType | undefined {

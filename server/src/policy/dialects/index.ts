@@ -1,10 +1,11 @@
 /** The only door to the dialects. Nothing that comes through it says which dialect a policy is in. */
 import { validate, type Problem } from '../../kubernetes/validation';
+import { doubtVersion } from '../../kubernetes/validation/versions';
 import type { Doubt } from '../../manifests/doubt';
 import { typeOf, type Resource } from '../../manifests/resource';
 import type { Dialect, ObjectLookup, Plugin, PolicyKind } from '../dialect';
 import { asksForIgnored, doubtIgnored } from '../ignored-labels';
-import { doubtUnreadable, leavesMeaningPlain } from '../invalid';
+import { doubtInvalid, doubtUnreadable, leavesMeaningPlain } from '../invalid';
 import type { Policy } from '../policy';
 import { isDefaultProtocol, type ServedName, type Storage, type Syntax } from '../syntax';
 import { doubtPolicy } from '../unread';
@@ -66,18 +67,26 @@ export function relatedTypesOf(policy: Resource): readonly string[] {
 
 /** None for an object that is no policy. */
 export function lowerPolicies(resource: Resource, objects: ObjectLookup): Policy[] {
+  const version = isPolicy(resource) ? doubtVersion(resource) : undefined;
+  if (version) return lowerInDoubt(resource, objects, version, doubtInvalid);
   const faults = validateObject(resource).filter(({ severity }) => severity === 'error');
   if (faults.every((fault) => leavesMeaningPlain(fault, resource)))
     return readAsWritten(resource, objects).map((policy) => underPlugin(policy, objects));
-  return lowerInDoubt(resource, objects, doubtPolicy(resource, 'it is not valid', 'Correct what is reported in it.'));
+  const doubt = doubtPolicy(resource, 'it is not valid', 'Correct what is reported in it.');
+  return lowerInDoubt(resource, objects, doubt, doubtInvalid);
 }
 
 /** For a policy of which only a part can be trusted. */
-export function lowerInDoubt(resource: Resource, objects: ObjectLookup, doubt: Doubt): Policy[] {
+export function lowerInDoubt(
+  resource: Resource,
+  objects: ObjectLookup,
+  doubt: Doubt,
+  widen = doubtUnreadable,
+): Policy[] {
   // No mistake can make a firewall allow anything.
   if (policyKindOf(typeOf(resource))?.isFirewall)
     return readAsWritten({ ...resource, incomplete: true }, objects).map((policy) => ({ ...policy, resource }));
-  return doubtUnreadable(
+  return widen(
     readAsWritten(resource, objects).flatMap((policy) => policy.asWritten ?? policy),
     doubt,
   );

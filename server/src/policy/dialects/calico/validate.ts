@@ -1,6 +1,7 @@
 /** What Calico's API server would reject, and what the CRDs or Felix would of an object that is stored directly. */
 import { rejected, type Check, type Problem } from '../../../kubernetes/validation/problem';
 import { anything, distinct, isUnknown, listOf, oneOf, text } from '../../../kubernetes/validation/shapes';
+import { checkSlippedKeys } from '../../../kubernetes/validation/slipped-keys';
 import type { Field } from '../../../manifests/field';
 import type { Resource } from '../../../manifests/resource';
 import { isGlobal, isStoredDirectly } from './kinds';
@@ -19,6 +20,11 @@ const policyName = text((name) =>
 const networkSet = openStruct({ nets: listOf(addressOrRange), allowedEgressDomains: listOf(text()) });
 const tier = openStruct({ order: number, defaultAction: oneOf('Deny', 'Pass') });
 
+const SPEC_KEYS = [
+  ...['selector', 'namespaceSelector', 'serviceAccountSelector', 'podSelector', 'types', 'ingress', 'egress'],
+  ...['order', 'tier', 'applyOnForward', ...HOST_SWITCHES, 'nets', 'defaultAction'],
+];
+
 const POLICY_SPECS = [false, true].map((isGlobal) =>
   [false, true].map((isServed) => policySpec({ isGlobal, isServed })),
 );
@@ -31,6 +37,7 @@ export function validate(resource: Resource): readonly Problem[] {
   if (knownValid.has(resource)) return problems;
   const { kind, root } = resource;
   const [spec, name, isServed] = [root.get('spec'), root.get('metadata', 'name'), !isStoredDirectly(resource)];
+  checkSlippedKeys(root, SPEC_KEYS, problems);
   if (kind === 'Tier') checkTier(resource, problems);
   else if (kind.endsWith('NetworkSet')) networkSet(spec, problems);
   else if (/^(Staged)?(Global)?NetworkPolicy$/.test(kind)) {

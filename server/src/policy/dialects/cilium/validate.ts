@@ -2,6 +2,7 @@ import { readSelector } from '../../../kubernetes/selector';
 import { spanOfPiece, spellingOf } from '../../../kubernetes/spelling';
 import { fixOf, quoted, rejected, treacherous, type Check, type Problem } from '../../../kubernetes/validation/problem';
 import { anything, isUnknown, isUnknownText, listOf } from '../../../kubernetes/validation/shapes';
+import { checkSlippedKeys } from '../../../kubernetes/validation/slipped-keys';
 import { append, remove, set, type Fix } from '../../../manifests/edits/edit';
 import type { Field } from '../../../manifests/field';
 import { typeOf, type Resource } from '../../../manifests/resource';
@@ -44,6 +45,7 @@ const spec = growing(
   },
   { confusions: { podSelector: 'endpointSelector', selector: 'endpointSelector' }, whole: checkSpec },
 );
+const SPEC_KEYS = ['endpointSelector', 'nodeSelector', 'podSelector', 'enableDefaultDeny', ...RULE_LISTS];
 const specs = listOf(spec);
 const cidrGroup = growing({ externalCIDRs: listOf(cidr) }, { confusions: { cidrs: 'externalCIDRs' } });
 
@@ -54,7 +56,9 @@ export function validateCilium(resource: Resource): Problem[] {
   const problems: Problem[] = [];
   if (knownValid.has(resource) || resource.hasMisspeltKey) return problems;
   const { root } = resource;
-  if (typeOf(resource) === CIDR_GROUP) cidrGroup(root.get('spec'), problems);
+  const isGroup = typeOf(resource) === CIDR_GROUP;
+  checkSlippedKeys(root, isGroup ? ['externalCIDRs'] : SPEC_KEYS, problems);
+  if (isGroup) cidrGroup(root.get('spec'), problems);
   else {
     if (root.get('spec').exists) spec(root.get('spec'), problems);
     specs(root.get('specs'), problems);
@@ -91,6 +95,8 @@ function rulesOf(direction: Direction, action: 'allow' | 'deny'): Check {
   const confusions = {
     ...Object.fromEntries(['Endpoints', 'Entities', 'CIDR', 'CIDRSet'].map((kind) => [opposite + kind, prefix + kind])),
     [prefix]: `${prefix}Endpoints`,
+    [`${prefix}Pods`]: `${prefix}Endpoints`,
+    [`${prefix}Pod`]: `${prefix}Endpoints`,
     ports: 'toPorts',
     fromPorts: 'toPorts',
   };

@@ -1,0 +1,59 @@
+/** What the user named and JobNet got nothing from, which another input would otherwise cover up. */
+import { glimpseContents, vitalKinds } from '../analysis/coverage/contents';
+import { isWithin } from '../analysis/files';
+import { shapesLayout } from '../analysis/grouping/plans';
+import type { Workspace } from '../analysis/workspace';
+import type { Doubt } from '../manifests/doubt';
+import { mayBeManifest } from '../manifests/read';
+import { isRegularFile, kindOf, readRegularFile } from '../sources/disk';
+import { scannerFor } from '../sources/load';
+import { workspacePath } from '../sources/paths';
+import { listed } from '../util/words';
+import { STANDARD_INPUT_NAME, type Input } from './input';
+import { shownPath } from './output';
+
+const CHECK_COMMAND = 'See whether the command that writes it has failed.';
+
+export function findInputGaps({ workspace, paths }: Input): Doubt[] {
+  const piped = workspacePath(STANDARD_INPUT_NAME);
+  const isPipedEmpty = workspace.file(piped) !== undefined && !showsManifests(workspace, piped);
+  return [
+    ...(isPipedEmpty ? [{ cause: 'Standard input holds no Kubernetes object.', remedy: CHECK_COMMAND }] : []),
+    ...paths
+      .filter((path) => !isExcluded(workspace, path))
+      .flatMap((path) => (kindOf(path) === 'folder' ? doubtFolder(workspace, path) : doubtFile(workspace, path))),
+  ];
+}
+
+function isExcluded(workspace: Workspace, path: string): boolean {
+  const root = workspace.rootOf(path);
+  return path !== root.folder && root.excludes(kindOf(path) === 'folder' ? `${path}/` : path);
+}
+
+/** A glob or a commit hook names YAML of any kind, so a file on disk only counts if it is blank. */
+function doubtFile(workspace: Workspace, path: string): Doubt[] {
+  if (showsManifests(workspace, path)) return [];
+  if (isRegularFile(path) && workspace.file(path)?.text.trim() !== '') return [];
+  return [{ cause: `${shownPath(path)} holds no Kubernetes object.`, remedy: CHECK_COMMAND }];
+}
+
+function doubtFolder(workspace: Workspace, folder: string): Doubt[] {
+  // The working folder is read when nothing is named, so it says nothing about what is meant.
+  if (folder === workspacePath('.')) return [];
+  const { config } = workspace.rootOf(folder);
+  const ignored = Array.from(scannerFor(workspace, folder).scanWithIgnored(), ({ path }) => path)
+    .filter((path) => !workspace.file(path))
+    .filter((path) => vitalKinds(glimpseContents(readRegularFile(path) ?? '').kinds, config).length > 0);
+  if (ignored.length > 0) {
+    const cause = `What git ignores in ${shownPath(folder)} was not read: ${listed(ignored.map(shownPath))}.`;
+    return [{ cause, remedy: 'Name the files as well, or list them under "exclude" in .jobnet.yaml.' }];
+  }
+  if (workspace.paths().some((path) => isWithin(folder, path) && showsManifests(workspace, path))) return [];
+  return [{ cause: `${shownPath(folder)} holds no Kubernetes object.`, remedy: 'Fill the folder, or leave it out.' }];
+}
+
+/** A file that cannot be read or built has a gap of its own. */
+function showsManifests(workspace: Workspace, path: string): boolean {
+  const text = workspace.file(path)?.text ?? '';
+  return mayBeManifest(text) || shapesLayout(path) || workspace.unreadableContents(path) !== undefined;
+}

@@ -1,0 +1,37 @@
+/** The versions of custom resources. One that JobNet does not know may be a later one, so it is no error. */
+import type { Doubt } from '../../manifests/doubt';
+import { describeResource, headerField, typeOf, type Resource } from '../../manifests/resource';
+import { quoted, treacherous, type Problem } from './problem';
+
+/** By type or by group, the usual version first. Tetragon shares Cilium's group, with versions of its own. */
+const VERSIONS = new Map([
+  ['CiliumNetworkPolicy.cilium.io', ['v2']],
+  ['CiliumClusterwideNetworkPolicy.cilium.io', ['v2']],
+  ['CiliumCIDRGroup.cilium.io', ['v2', 'v2alpha1']],
+  ['projectcalico.org', ['v3']],
+  ['crd.projectcalico.org', ['v1']],
+  ['policy.networking.k8s.io', ['v1alpha1', 'v1alpha2']],
+  ['ray.io', ['v1', 'v1alpha1']],
+  ['batch.volcano.sh', ['v1alpha1']],
+  ['jobset.x-k8s.io', ['v1alpha2', 'v1alpha1']],
+  ['leaderworkerset.x-k8s.io', ['v1']],
+  ['trainer.kubeflow.org', ['v1alpha1']],
+  ['kubeflow.org', ['v1', 'v2beta1', 'v1beta1', 'v1beta2', 'v1alpha1', 'v1alpha2', 'v1alpha3', 'v2alpha1']],
+  ['sparkoperator.k8s.io', ['v1beta2', 'v1beta1', 'v1alpha1']],
+]);
+
+export function doubtVersion(resource: Resource): Doubt | undefined {
+  const { group, version, provenance, incomplete, name, root } = resource;
+  const known = VERSIONS.get(typeOf(resource)) ?? VERSIONS.get(group);
+  if (!known || known.includes(version) || provenance === 'cluster' || incomplete || name === '') return undefined;
+  return {
+    cause: `${describeResource(resource)} may never be applied: JobNet knows no version ${quoted(version)} of this kind.`,
+    remedy: `Unless your cluster serves it, use one that it does, such as ${group}/${known[0] ?? ''}.`,
+    at: headerField(root, 'apiVersion').span,
+  };
+}
+
+export function checkVersion(resource: Resource, problems: Problem[]): void {
+  const doubt = doubtVersion(resource);
+  if (doubt) problems.push(treacherous(headerField(resource.root, 'apiVersion'), `${doubt.cause} ${doubt.remedy}`));
+}
