@@ -206,6 +206,8 @@ function doubtOrder(steps: readonly Step[]): Doubt[] {
       );
     if (!rival) return [];
     const cause = `${capitalised(describePolicy(policy))} and ${describePolicy(rival.policy)} disagree, and either may decide first.`;
-    return { cause, remedy: 'Give them different priorities.', at: nameSpan(policy.resource) };
+    const hasPriority = [policy, rival.policy].every(({ resource }) => resource.root.get('spec', 'priority').exists);
+    const remedy = hasPriority ? 'Give them different priorities.' : 'Give the policy of Calico a different order.';
+    return { cause, remedy, at: nameSpan(policy.resource) };
   });
 }

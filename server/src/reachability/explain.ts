@@ -141,7 +141,10 @@ function missReason(gate: Gate, { policy, rule, peers }: RuleFit, ports: PortSet
     return { text: `${name} came nearest: it opens ${String(ports)}, but not for ${gate.other.id}.`, at };
   const open = matchPorts(gate, rule).possible;
   const verb = peers === 'yes' ? 'admits' : 'may admit';
-  const limit = open.isEmpty ? 'its port names stand for no port of the destination' : `only on ${String(open)}`;
+  const none = rule.ports.some((port) => port.name !== undefined)
+    ? 'its port names stand for no port of the destination'
+    : 'it lists no port';
+  const limit = open.isEmpty ? none : `only on ${String(open)}`;
   return { text: `${name} came nearest: it ${verb} ${gate.other.id}, but ${limit}.`, at };
 }
 

@@ -4,8 +4,9 @@ import { PortSet } from '../kubernetes/ports';
 import { matches } from '../kubernetes/selector';
 import { and, sameText, some, truthOf, type Truth } from '../kubernetes/truth';
 import { isLiteral } from '../manifests/placeholders';
-import { isPodGroup, type Address, type Pods } from '../model/endpoints';
+import type { Address, Pods } from '../model/endpoints';
 import { apiServerPorts, INTERNET, podRanges } from '../model/platform';
+import { findParty, PLUGIN_PROXY } from '../model/plugin-proxy';
 import { labelsOf, targetPortOn, type Service } from '../model/services';
 import { findPlugin } from '../policy/dialects';
 import {
@@ -26,6 +27,7 @@ const DNS_PORTS = PortSet.of(53).union(PortSet.of(53, 'UDP'));
 const LINK_LOCAL = cidrs(['169.254.0.0/16', 'fe80::/10']);
 
 export function matchAddresses({ model, other }: Gate, { blocks, matchesInside }: AddressesPeer): Truth {
+  if (other === PLUGIN_PROXY) return 'no';
   if (other.kind === 'address') {
     // Neither the internet nor an API server is link-local, as the metadata address is that many policies deny.
     const isRouted = other === INTERNET || other.usual !== undefined;
@@ -132,15 +134,13 @@ function isAddressOf(party: Party, address: Address, { model }: Gate): Truth {
   const apiServer = cidrs(model.config.cluster?.apiServer?.addresses ?? []);
   const isListed =
     apiServer.length > 0 && address.ranges.every((range) => apiServer.some((own) => includes(own, range)));
-  const actual = address.party ?? (isListed ? 'api-server' : 'outside');
+  const actual = findParty(address) ?? (isListed ? 'api-server' : 'outside');
   if (party === actual) return 'yes';
   // An API server runs on a node in some clusters, and outside in others.
   return actual === 'api-server' && party !== 'proxy' ? 'unknown' : 'no';
 }
 
-/** An ingress controller that no file shows may be the plugin's own. */
 function arePodsOf(party: Party, pods: Pods): Truth {
-  if (party === 'proxy') return !isPodGroup(pods) && !isLiteral(pods.namespace) ? 'unknown' : 'no';
   return truthOf(party === 'nodes' && pods.hostNetwork);
 }
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { deployment, object, policy, rayCluster, tcp, yaml } from '../../support/manifests';
+import { deployment, DNS_RULE, object, policy, rayCluster, tcp, yaml } from '../../support/manifests';
 import { analyse } from '../../support/workspace';
 
 const [WEB, API, OUTSIDE] = ['ml/Deployment/web', 'ml/Deployment/api', 'ip:203.0.113.7'];
@@ -25,9 +25,21 @@ describe('FQDNNetworkPolicy', () => {
     expect(others).toEqual(['denied', 'denied', 'denied']);
   });
 
-  test('may isolate egress, and leaves ingress alone', () => {
+  test('isolates egress, and leaves ingress alone', () => {
     const analysed = among(fqdn('v1alpha1', { matches: [{ name: 'example.com' }] }));
-    expect([analysed.reach(WEB, API, 80), analysed.reach(API, WEB, 80)]).toEqual(['unknown', 'allowed']);
+    const verdicts = [analysed.reach(WEB, API, 80), analysed.reach(WEB, OUTSIDE, 80), analysed.reach(API, WEB, 80)];
+    expect(verdicts).toEqual(['denied', 'unknown', 'allowed']);
+    expect(analysed.reach(WEB, 'pod:kube-system:k8s-app=kube-dns', 53, 'UDP')).toBe('allowed');
+  });
+
+  test.each([
+    [{}, ['error job-traffic-blocked']],
+    ['${SELECTOR}', []],
+    [{ matchLabels: '${LABELS}' }, []],
+  ])('alone, with the selector %j, cuts workers off and no lookup', (podSelector, findings) => {
+    const spec = { podSelector, egress: [{ matches: [{ name: 'example.com' }], ports: tcp(443) }] };
+    const alone = object('networking.gke.io/v1alpha1', 'FQDNNetworkPolicy', 'hub', { spec });
+    expect(analyse([rayCluster('demo'), alone]).findings()).toEqual(findings);
   });
 
   test('does not hide a blocked lookup', () => {
@@ -52,6 +64,19 @@ describe('EKS', () => {
       object('networking.k8s.aws/v1alpha1', 'ApplicationNetworkPolicy', 'a', { spec }),
     );
     expect([analysed.reach(WEB, OUTSIDE, 443), analysed.reach(WEB, API, 443)]).toEqual(['unknown', 'denied']);
+  });
+
+  test('an ApplicationNetworkPolicy alone cuts off what none of its rules could allow', () => {
+    const alone = (...more: object[]) => {
+      const egress = [{ to: [{ domainNames: ['example.com'] }], ports: tcp(443) }, ...more];
+      const spec = { podSelector: {}, policyTypes: ['Egress'], egress };
+      const application = object('networking.k8s.aws/v1alpha1', 'ApplicationNetworkPolicy', 'a', { spec });
+      return analyse([rayCluster('demo'), application])
+        .findings()
+        .sort();
+    };
+    expect(alone()).toEqual(['error dns-blocked', 'error job-traffic-blocked']);
+    expect(alone({ to: [{ podSelector: {} }] }, DNS_RULE)).toEqual([]);
   });
 
   test.each([

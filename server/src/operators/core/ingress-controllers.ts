@@ -9,6 +9,7 @@ import { commandLineOf, findFlag } from '../../model/containers';
 import { type Endpoint, type PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import { address, configuredPods, NODES, PLATFORM_PODS, standIn } from '../../model/platform';
+import { PLUGIN_PROXY } from '../../model/plugin-proxy';
 import { selectionsOf, type Selection } from '../../model/selections';
 import { namespaceSpec, selectorSpec, type PeerSpec } from '../../policy/specs';
 
@@ -71,6 +72,7 @@ const ELSEWHERE = `ingress-${ANY}`;
 
 export function proxiesFor(entrance: Entrance, to: PodGroup, model: Model): Proxies {
   const className = classOf(entrance, model);
+  if (className?.includes('cilium')) return { callers: [PLUGIN_PROXY], others: [] };
   const found = inWorkspace(entrance, className, model);
   if (found.length > 0) {
     // On the host network it has the address of a node, which no selector matches.
@@ -84,6 +86,8 @@ export function proxiesFor(entrance: Entrance, to: PodGroup, model: Model): Prox
     return { callers: callers ?? [configuredPods(configured, ANY, id)], others: [] };
   }
   const others = [address('a proxy outside the pod network'), ...unexplainedPeers(to, model)];
+  // A class that no known controller has may be Cilium's, under another name or as the default.
+  if (!CONTROLLERS.some((controller) => controller.className.test(className ?? ''))) others.push(PLUGIN_PROXY);
   return { ...assumed(entrance, className), others, isAssumed: true };
 }
 

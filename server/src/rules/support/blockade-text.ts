@@ -35,7 +35,9 @@ export function worstOf(blockades: readonly [Blockade, ...Blockade[]]): Blockade
 
 /** A clause: who cannot reach what, and the consequence. */
 export function describeBlocked({ flow, closed }: Blockade): string {
-  const { from, to, need, among, resource } = flow;
+  const { from, to, need, among, resource, essential } = flow;
+  if (among && essential && !closed.overlaps(essential))
+    return `the pods of ${describeResource(resource)} cannot reach each other on ${String(closed)}, which they are not known to use`;
   const what = among
     ? `the pods of ${describeResource(resource)} cannot reach each other on all the ports that they use`
     : `${describeEndpoint(from)} cannot reach ${describeEndpoint(to)} on ${String(closed)}`;
@@ -56,10 +58,11 @@ export function causeOf({ gate, closed, flow }: Blockade): Cause {
   const nearest = nearestRule(ruleFits(gate, flow.ports));
   if (nearest) {
     const { policy, rule, ports } = nearest;
-    const shortfall =
-      ports === 'denied'
-        ? `admits that traffic only on ${String(matchPorts(gate, rule).possible)}`
-        : 'opens the port only for other peers';
+    const open = matchPorts(gate, rule).possible;
+    const limit = open.isEmpty
+      ? 'has a rule for that traffic, which opens no port'
+      : `admits that traffic only on ${String(open)}`;
+    const shortfall = ports === 'denied' ? limit : 'opens the port only for other peers';
     const at = (ports === 'denied' ? rule.portsAt : rule.peersAt).keySpan;
     return { at, text: `${capitalised(describePolicy(policy))} ${shortfall}.`, isGeneral: false };
   }

@@ -21,6 +21,12 @@ export function outlineApplicationPolicy(resource: Resource): Policy[] {
   return [{ ...policy, egress: egress && rules && { ...egress, rules } }];
 }
 
+export function isolateApplication({ resource, name, subject, tier, order, ingress, egress }: Policy): Policy {
+  const close = (section: Section | undefined): Section | undefined =>
+    section && { rules: [], isolates: section.isolates, cause: section.cause, rulesAt: undefined };
+  return { resource, name, subject, tier, order, ingress: close(ingress), egress: close(egress) };
+}
+
 export function outlineClusterPolicy(resource: Resource): Policy[] {
   const spec = resource.root.get('spec');
   // Nothing orders its priorities among those of Kubernetes' own kinds, so it may come first in its tier.

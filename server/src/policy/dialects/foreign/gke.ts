@@ -1,8 +1,13 @@
+import { PortSet } from '../../../kubernetes/ports';
 import type { Resource } from '../../../manifests/resource';
 import { DEFAULT_ORDER, DEFAULT_TIER, type Direction, type Policy, type Section } from '../../policy';
 import { blanketRule, unplacedPeer } from '../../unread';
 import { POLICY_TYPE } from '../kubernetes/write';
 import { listItems, readPorts, selectPods } from './parts';
+
+const LOOKUPS = PortSet.of(53).union(PortSet.of(53, 'UDP'));
+/** Only what NetworkPolicy leaves undecided gets here, so a lookup that one of those denies stays denied. */
+const AFTER_DEFAULT = { name: 'gke-domains', order: DEFAULT_TIER.order + 1 };
 
 /**
  * GKE's FQDNNetworkPolicy adds domains to what NetworkPolicy allows. An archived controller has the same group and kind,
@@ -31,4 +36,13 @@ export function outlineFqdnPolicy(resource: Resource): Policy[] {
       egress: outlineSection('egress'),
     },
   ];
+}
+
+/** GKE's own kind, whose rules have `matches`, denies all other egress except lookups. */
+export function isolateForDomains({ resource, name, subject, order }: Policy): Policy | undefined {
+  const cause = resource.root.get('spec', 'egress');
+  if (!cause.items().some((rule) => rule.get('matches').exists)) return undefined;
+  const ports = [{ protocol: undefined, name: undefined, numbers: LOOKUPS, field: cause }];
+  const egress = { rules: [{ ...blanketRule('pass', cause), ports }], isolates: true, cause, rulesAt: undefined };
+  return { resource, name, subject, tier: AFTER_DEFAULT, order, ingress: undefined, egress };
 }

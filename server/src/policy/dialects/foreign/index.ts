@@ -1,21 +1,29 @@
 /** Kinds that JobNet knows of and does not evaluate. Each leaves unknown what it could decide, and nothing else. */
+import type { Field } from '../../../manifests/field';
+import { isLiteral } from '../../../manifests/placeholders';
 import { typeOf, type Resource } from '../../../manifests/resource';
 import type { Dialect, PolicyKind } from '../../dialect';
 import type { Policy, Section } from '../../policy';
 import { doubtPolicy } from '../../unread';
 import { outlineAntrea } from './antrea';
-import { outlineApplicationPolicy, outlineClusterPolicy } from './eks';
-import { outlineFqdnPolicy } from './gke';
+import { isolateApplication, outlineApplicationPolicy, outlineClusterPolicy } from './eks';
+import { isolateForDomains, outlineFqdnPolicy } from './gke';
 import { outlineEgressFirewall } from './openshift';
 
 interface ForeignKind extends PolicyKind {
   /** Policies that take in all that the object could decide. */
   readonly outline: (resource: Resource) => Policy[];
+  /** A policy for what the object is sure to close, whatever its rules turn out to allow. */
+  readonly isolate?: (outline: Policy) => Policy | undefined;
 }
 
 const KINDS: readonly ForeignKind[] = [
-  { type: 'FQDNNetworkPolicy.networking.gke.io', outline: outlineFqdnPolicy },
-  { type: 'ApplicationNetworkPolicy.networking.k8s.aws', outline: outlineApplicationPolicy },
+  { type: 'FQDNNetworkPolicy.networking.gke.io', outline: outlineFqdnPolicy, isolate: isolateForDomains },
+  {
+    type: 'ApplicationNetworkPolicy.networking.k8s.aws',
+    outline: outlineApplicationPolicy,
+    isolate: isolateApplication,
+  },
   { type: 'ClusterNetworkPolicy.networking.k8s.aws', noun: 'EKS ClusterNetworkPolicy', outline: outlineClusterPolicy },
   { type: 'NetworkPolicy.crd.antrea.io', noun: 'Antrea NetworkPolicy', outline: outlineAntrea },
   { type: 'ClusterNetworkPolicy.crd.antrea.io', noun: 'Antrea ClusterNetworkPolicy', outline: outlineAntrea },
@@ -25,8 +33,27 @@ const KINDS: readonly ForeignKind[] = [
 
 export const foreign: Dialect = {
   kinds: KINDS,
-  lower: (resource) => (KINDS.find(({ type }) => type === typeOf(resource))?.outline(resource) ?? []).map(doubtOutline),
+  lower(resource) {
+    const kind = KINDS.find(({ type }) => type === typeOf(resource));
+    return (kind?.outline(resource) ?? []).flatMap((outline) => {
+      const isolation = isSubjectKnown(outline) ? kind?.isolate?.(outline) : undefined;
+      return isolation ? [doubtOutline(dropIsolation(outline)), isolation] : [doubtOutline(outline)];
+    });
+  },
 };
+
+/** An outline takes a selector that is missing or a template to select every pod. */
+function isSubjectKnown({ subject: { podSelector }, doubt }: Policy): boolean {
+  const isWritten = (field: Field): boolean =>
+    !field.unknown && isLiteral(field.text() ?? '') && [...field.entries(), ...field.items()].every(isWritten);
+  return !doubt && podSelector.field.exists && isWritten(podSelector.field);
+}
+
+/** Beside the sure isolation, one in doubt would leave unknown the lookups that GKE lets through. */
+function dropIsolation(outline: Policy): Policy {
+  const { egress } = outline;
+  return { ...outline, egress: egress && { ...egress, isolates: false } };
+}
 
 /** No rule is sure to match, so none keeps a later one from having its say. */
 function doubtOutline({ resource, name, subject, tier, order, ingress, egress }: Policy): Policy {

@@ -1,0 +1,15 @@
+import type { Party } from '../policy/policy';
+import type { Address } from './endpoints';
+import { NODES } from './platform';
+
+/** It has an identity of its own, which no selector and no range matches. Only Cilium's kinds can name it. */
+export const PLUGIN_PROXY: Address = {
+  kind: 'address',
+  id: "Cilium's ingress proxy",
+  ranges: NODES.ranges,
+  admittedAs: NODES.admittedAs,
+};
+
+export function findParty(address: Address): Party | undefined {
+  return address === PLUGIN_PROXY ? 'proxy' : address.party;
+}
