@@ -2,6 +2,7 @@
 import type { Endpoint, Listener, Listening } from '../model/endpoints';
 import type { Demand } from '../model/flows';
 import { describeListener, listenerPorts } from '../model/listeners';
+import { PLUGIN_PROXY } from '../model/plugin-proxy';
 import type { PeerSpec } from '../policy/specs';
 import { groupBy, unique } from '../util/collections';
 import { listed } from '../util/words';
@@ -21,6 +22,8 @@ interface Exposure {
   readonly isWithheld: boolean;
 }
 
+const PROXY_NOTE = `Left closed for ${PLUGIN_PROXY.id}, which no NetworkPolicy can name. Admit it in a policy of the plugin's own kind.`;
+
 export function withoutExposure(
   demands: readonly Demand[],
   subjects: readonly Listening[],
@@ -28,7 +31,8 @@ export function withoutExposure(
 ): Guarded {
   const dangerous = new Map<Endpoint, readonly Listener[]>(subjects.map((pods) => [pods, model.unguardedOf(pods)]));
   const exposures: Exposure[] = [];
-  const kept = demands.flatMap((demand) => {
+  const named = demands.filter(({ from }) => from !== PLUGIN_PROXY);
+  const kept = named.flatMap((demand) => {
     const exposed = dangerous.get(demand.to)?.filter(({ port }) => demand.ports.has(port)) ?? [];
     if (exposed.length === 0 || demand.need.kind === 'job') return demand;
     const isWithheld = admitsEveryone(demand, model);
@@ -37,7 +41,10 @@ export function withoutExposure(
     return ports.isEmpty ? [] : isWithheld ? { ...demand, ports } : demand;
   });
   const alike = groupBy(exposures, ({ source, isWithheld }) => JSON.stringify([source, isWithheld]));
-  return { demands: kept, notes: Array.from(alike.values(), describeExposures) };
+  return {
+    demands: kept,
+    notes: [...Array.from(alike.values(), describeExposures), ...(named.length < demands.length ? [PROXY_NOTE] : [])],
+  };
 }
 
 function describeExposures(same: readonly [Exposure, ...Exposure[]]): string {

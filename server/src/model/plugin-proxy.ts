@@ -2,10 +2,10 @@ import type { Party } from '../policy/policy';
 import type { Address } from './endpoints';
 import { NODES } from './platform';
 
-/** It has an identity of its own, which no selector and no range matches. Only Cilium's kinds can name it. */
+/** It has an identity of its own, which no selector and no range matches. Only the plugin's kinds can name it. */
 export const PLUGIN_PROXY: Address = {
   kind: 'address',
-  id: "Cilium's ingress proxy",
+  id: "the network plugin's ingress proxy",
   ranges: NODES.ranges,
   admittedAs: NODES.admittedAs,
 };

@@ -44,6 +44,8 @@ export interface Plugin {
   readonly matchesPodsByAddress: Truth;
   /** Whether it matches the nodes in it, and so an API server that runs on one. */
   readonly matchesNodesByAddress: Truth;
+  /** Matches the classes of Ingresses and Gateways that its own proxy serves, and their controllers. */
+  readonly proxyClass?: RegExp;
   readonly ignoredLabels?: IgnoredLabels;
 }
 

@@ -206,8 +206,8 @@ function doubtOrder(steps: readonly Step[]): Doubt[] {
       );
     if (!rival) return [];
     const cause = `${capitalised(describePolicy(policy))} and ${describePolicy(rival.policy)} disagree, and either may decide first.`;
-    const hasPriority = [policy, rival.policy].every(({ resource }) => resource.root.get('spec', 'priority').exists);
-    const remedy = hasPriority ? 'Give them different priorities.' : 'Give the policy of Calico a different order.';
+    const ordered = [policy, rival.policy].find(({ resource }) => resource.root.get('spec', 'order').exists);
+    const remedy = ordered ? `Give ${describePolicy(ordered)} a different order.` : 'Give them different priorities.';
     return { cause, remedy, at: nameSpan(policy.resource) };
   });
 }

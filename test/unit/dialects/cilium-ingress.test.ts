@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { generatePolicies, printPolicies } from '../../../server/src/generate/generate';
 import { ciliumPolicy, toPorts } from '../../support/cilium';
 import { object, rayCluster } from '../../support/manifests';
 import { analyse } from '../../support/workspace';
@@ -47,4 +48,11 @@ test('a denied port that the job never picks is not said to stop it', () => {
   const spec = { ingress: [{ fromEndpoints: [{}] }], ingressDeny: [{ fromEndpoints: [{}], toPorts: toPorts(22) }] };
   const { message } = analyse([rayCluster('demo'), ciliumPolicy('in', {}, spec)]).finding('job-traffic-blocked');
   expect(message).toContain('on port 22, which they are not known to use');
+});
+
+test('generated NetworkPolicies open no range for a proxy that they cannot name', () => {
+  const { model } = route('cilium');
+  const { policies } = generatePolicies(model.allPods()[0].resource, model, { egress: false, internet: false });
+  expect(printPolicies(policies)).toContain('NetworkPolicy');
+  expect(printPolicies(policies)).not.toContain('ipBlock');
 });

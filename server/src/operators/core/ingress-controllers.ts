@@ -11,6 +11,7 @@ import type { Model } from '../../model/model';
 import { address, configuredPods, NODES, PLATFORM_PODS, standIn } from '../../model/platform';
 import { PLUGIN_PROXY } from '../../model/plugin-proxy';
 import { selectionsOf, type Selection } from '../../model/selections';
+import { isServedByPlugin } from '../../policy/dialects';
 import { namespaceSpec, selectorSpec, type PeerSpec } from '../../policy/specs';
 
 export const INGRESS = 'ingress';
@@ -72,7 +73,7 @@ const ELSEWHERE = `ingress-${ANY}`;
 
 export function proxiesFor(entrance: Entrance, to: PodGroup, model: Model): Proxies {
   const className = classOf(entrance, model);
-  if (className?.includes('cilium')) return { callers: [PLUGIN_PROXY], others: [] };
+  if (isServedByPlugin(className ?? '')) return { callers: [PLUGIN_PROXY], others: [] };
   const found = inWorkspace(entrance, className, model);
   if (found.length > 0) {
     // On the host network it has the address of a node, which no selector matches.
@@ -86,7 +87,7 @@ export function proxiesFor(entrance: Entrance, to: PodGroup, model: Model): Prox
     return { callers: callers ?? [configuredPods(configured, ANY, id)], others: [] };
   }
   const others = [address('a proxy outside the pod network'), ...unexplainedPeers(to, model)];
-  // A class that no known controller has may be Cilium's, under another name or as the default.
+  // A class that no known controller has may be the plugin's, under another name or as the default.
   if (!CONTROLLERS.some((controller) => controller.className.test(className ?? ''))) others.push(PLUGIN_PROXY);
   return { ...assumed(entrance, className), others, isAssumed: true };
 }

@@ -111,6 +111,10 @@ export function findPlugin(objects: ObjectLookup): Plugin {
   return (another ? undefined : only?.plugin) ?? UNKNOWN_PLUGIN;
 }
 
+export function isServedByPlugin(className: string): boolean {
+  return DIALECTS.some(({ plugin }) => plugin?.proxyClass?.test(className));
+}
+
 /** The plugin is looked up last, since a policy that asks is lowered again whenever one of the plugin's own changes. */
 function underPlugin(policy: Policy, objects: ObjectLookup): Policy {
   for (const { plugin } of DIALECTS) {

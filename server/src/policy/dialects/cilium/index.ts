@@ -13,6 +13,7 @@ export const cilium: Dialect = {
     matchesPodsByAddress: 'no',
     // That takes the agent's `policy-cidr-match-mode=nodes`.
     matchesNodesByAddress: 'unknown',
+    proxyClass: /cilium/,
     ignoredLabels: { keys: IGNORED_LABEL, by: 'Cilium' },
   },
   syntax,
