@@ -5,7 +5,6 @@ import { ANY } from '../manifests/placeholders';
 import { type Endpoint, type Pods } from '../model/endpoints';
 import type { Demand } from '../model/flows';
 import { NODES } from '../model/platform';
-import { findParty } from '../model/plugin-proxy';
 import { printRule } from '../policy/dialects';
 import type { Direction } from '../policy/policy';
 import { namespaceSpec, namespacesSpec, selectorSpec, type PeerSpec, type RuleSpec } from '../policy/specs';
@@ -59,7 +58,7 @@ export function ruleSpec({ direction, subjects, peers, ports, flows, assumptions
   const reasons = unique(flows.map(({ need }) => need.reason));
   const caveats = unique(assumptions).flatMap((assumption) => assumption.split(/(?<=\.) /));
   const ends = flows.flatMap((flow) => othersOf(flow, direction));
-  const parties = unique(ends.map((end) => (end.kind === 'address' ? findParty(end) : undefined)));
+  const parties = unique(ends.map((end) => (end.kind === 'address' ? end.party : undefined)));
   const [{ namespace }, comment] = [subjects[0], [...reasons, ...caveats].join('\n')];
   // Compared by identity, since clients may have the same ranges.
   const isForNodes = ({ ipBlock }: PeerSpec): boolean => NODES.admittedAs.some((own) => own.ipBlock === ipBlock);

@@ -18,7 +18,7 @@ export interface Address {
   /** How messages name it. */
   readonly id: string;
   /** Which part of the cluster it is, if any. */
-  readonly party?: Extract<Party, 'api-server' | 'nodes'>;
+  readonly party?: Exclude<Party, 'outside'>;
   /** It lies somewhere in these. */
   readonly ranges: readonly Cidr[];
   /** How a rule admits it. With no peer, the rule is open to all. */

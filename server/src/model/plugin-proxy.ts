@@ -1,4 +1,3 @@
-import type { Party } from '../policy/policy';
 import type { Address } from './endpoints';
 import { NODES } from './platform';
 
@@ -6,10 +5,7 @@ import { NODES } from './platform';
 export const PLUGIN_PROXY: Address = {
   kind: 'address',
   id: "the network plugin's ingress proxy",
+  party: 'proxy',
   ranges: NODES.ranges,
   admittedAs: NODES.admittedAs,
 };
-
-export function findParty(address: Address): Party | undefined {
-  return address === PLUGIN_PROXY ? 'proxy' : address.party;
-}

@@ -6,7 +6,7 @@ import { and, sameText, some, truthOf, type Truth } from '../kubernetes/truth';
 import { isLiteral } from '../manifests/placeholders';
 import type { Address, Pods } from '../model/endpoints';
 import { apiServerPorts, INTERNET, podRanges } from '../model/platform';
-import { findParty, PLUGIN_PROXY } from '../model/plugin-proxy';
+import { PLUGIN_PROXY } from '../model/plugin-proxy';
 import { labelsOf, targetPortOn, type Service } from '../model/services';
 import { findPlugin } from '../policy/dialects';
 import {
@@ -134,7 +134,7 @@ function isAddressOf(party: Party, address: Address, { model }: Gate): Truth {
   const apiServer = cidrs(model.config.cluster?.apiServer?.addresses ?? []);
   const isListed =
     apiServer.length > 0 && address.ranges.every((range) => apiServer.some((own) => includes(own, range)));
-  const actual = findParty(address) ?? (isListed ? 'api-server' : 'outside');
+  const actual = address.party ?? (isListed ? 'api-server' : 'outside');
   if (party === actual) return 'yes';
   // An API server runs on a node in some clusters, and outside in others.
   return actual === 'api-server' && party !== 'proxy' ? 'unknown' : 'no';
