@@ -49,6 +49,7 @@ export function readText(file: string | typeof STANDARD_INPUT, { isNamed = false
       return { unreadable: `it is larger than ${LIMITS.fileBytes / 2 ** 20} MB`, glimpse: glimpseStart(bytes) };
     return decode(bytes) ?? { unreadable: 'it is not text', glimpse: NOT_IN_FORCE };
   } catch (error) {
+    if (codeOf(error) === 'ELOOP') return { unreadable: causeOf(error), glimpse: NOT_IN_FORCE };
     return ['ENOENT', 'ENOTDIR'].includes(codeOf(error)) ? undefined : { unreadable: causeOf(error) };
   }
 }
