@@ -4,6 +4,7 @@ import { rayService } from '../../support/ray';
 import { generate } from './support';
 
 const HEAD = 'ml/RayCluster/demo/head';
+const EXPOSED = 'unauthenticated-port-exposed';
 const NGINX = 'app.kubernetes.io/name=ingress-nginx';
 
 const ingress = (ingressClassName?: string, name = 'demo-head-svc', number = 8265) =>
@@ -16,6 +17,12 @@ const httpRoute = object('gateway.networking.k8s.io/v1', 'HTTPRoute', 'web', {
     rules: [{ backendRefs: [{ name: 'demo-head-svc', port: 8265 }] }],
   },
 });
+
+/** The route publishes the dashboard whatever the policies say, and no generated rule may add to that. */
+function expectOnlyRouteNoted(after: ReturnType<typeof generate>['after']) {
+  expect(after.findings('info').filter((finding) => finding.endsWith(EXPOSED))).toEqual([`info ${EXPOSED}`]);
+  expect(after.finding(EXPOSED).message).toMatch(/^(Ingress|HTTPRoute) "web" publishes/);
+}
 
 describe.each([{}, { profile: 'native' }, { namespace: 'ml' }, { namespace: 'ml', any: 'RayCluster' }])(
   'with %j, a dashboard',
@@ -30,7 +37,7 @@ describe.each([{}, { profile: 'native' }, { namespace: 'ml' }, { namespace: 'ml'
       expect(after.reach(`pod:tenant:${label}`, HEAD, 8265)).toBe('denied');
       expect(after.reach(`pod:${usual}:${label}`, HEAD, 8265)).toBe('allowed');
       expect(after.findings()).toEqual([]);
-      expect(after.findings('info')).not.toContain('info unauthenticated-port-exposed');
+      expectOnlyRouteNoted(after);
       expect(remarks).toContain('set peers.ingress.namespace');
     });
   },
@@ -42,7 +49,7 @@ test('a configured proxy without a namespace is not admitted from all of them', 
   expect(after.reach('pod:tenant:app=edge', HEAD, 8265)).toBe('denied');
   expect(after.reach('pod:ml:app=edge', HEAD, 8265)).toBe('allowed');
   expect(after.findings()).toEqual([]);
-  expect(after.findings('info')).not.toContain('info unauthenticated-port-exposed');
+  expectOnlyRouteNoted(after);
 });
 
 test('a port that only serves admits the proxy from any namespace', () => {
