@@ -1,7 +1,7 @@
 /** Why the files cannot decide a connection. */
 import { cidrs, coverage } from '../kubernetes/cidr';
 import type { PortSet } from '../kubernetes/ports';
-import { matches } from '../kubernetes/selector';
+import { matches, type Requirement } from '../kubernetes/selector';
 import type { Doubt } from '../manifests/doubt';
 import { isLiteral } from '../manifests/placeholders';
 import { describeResource, nameSpan } from '../manifests/resource';
@@ -25,6 +25,7 @@ import { decide, type Step } from './decide';
 import { destinationOf, matchPeer, resolvePort, type Gate } from './matching';
 
 const RENDER = 'Check the rendered manifests, or give the value.';
+const SHOW_PODS = 'Add the manifests of those pods, state their labels under peers in .jobnet.yaml, or pass --cluster.';
 /** Stands for the public internet, whose addresses a rule takes in whole or not at all. */
 const PUBLIC = cidrs(['8.0.0.0/7', '32.0.0.0/3', '128.0.0.0/3']);
 
@@ -69,6 +70,10 @@ export function doubtNamespace(
   const owner = isLiteral(pods.namespace) ? resource : pods.resource;
   if (!owner)
     return [{ cause: `The files do not show where ${pods.id} runs.`, remedy: 'Say so under peers in .jobnet.yaml.' }];
+  if (owner === pods.resource && isPodGroup(pods) && pods.hypothetical) {
+    const cause = `No file shows in which namespace jobs are made from ${describeResource(owner)}.`;
+    return [{ cause, remedy: 'Add the manifest of such a job.', at: nameSpan(owner) }];
+  }
   const remedy =
     owner.provenance === 'helm' ? "Give the release's namespace under environments in .jobnet.yaml." : RENDER;
   return [{ cause: `The namespace of ${describeResource(owner)} is not known.`, remedy, at: nameSpan(owner) }];
@@ -131,17 +136,27 @@ function doubtPods(peer: PodsPeer, pods: Pods, model: Model): Doubt[] {
     const cause = `No file shows the labels of namespace "${pods.namespace}".`;
     doubts.push(isUndeclared ? { cause, remedy, at: peer.field.span } : doubtLabels(peer, pods));
   }
-  if (podSelector && matches(podSelector, pods.labels) === 'unknown') doubts.push(doubtLabels(peer, pods));
+  if (podSelector && matches(podSelector, pods.labels) === 'unknown')
+    doubts.push(
+      isPodGroup(pods) || !podSelector.requirements.every(isSpeltOut) ? doubtLabels(peer, pods) : doubtStandIn(pods),
+    );
   if (model.meetsCondition(peer, pods) !== 'unknown') return doubts;
   const stated = leavesOf(condition).flatMap((leaf) => (leaf.test === 'unknown' ? leaf.doubt : []));
   return [...doubts, ...(stated.length > 0 ? stated : [doubtLabels(peer, pods)])];
 }
 
+function isSpeltOut({ key, operator, values }: Requirement): boolean {
+  return operator !== undefined && [key, ...values].every(isLiteral);
+}
+
+/** One cause for all the policies that select them, since one answer settles them all. */
+function doubtStandIn(pods: Pods): Doubt {
+  return { cause: `The files do not show the labels of ${describeEndpoint(pods)}.`, remedy: SHOW_PODS };
+}
+
 function doubtLabels({ resource, field }: PodsPeer, pods: Pods): Doubt {
   const cause = `The files do not show whether a selector of ${describeResource(resource)} matches ${describeEndpoint(pods)}.`;
-  const remedy = isPodGroup(pods)
-    ? 'Select by labels that the files spell out.'
-    : 'Add the manifests of those pods, state their labels under peers in .jobnet.yaml, or pass --cluster.';
+  const remedy = isPodGroup(pods) ? 'Select by labels that the files spell out.' : SHOW_PODS;
   return { cause, remedy, at: field.span };
 }
 

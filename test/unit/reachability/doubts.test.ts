@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { weighDoubts } from '../../../server/src/analysis/severity';
+import { trainerManager, trainingRuntime } from '../../support/jobs';
 import {
   defaultDeny,
   deployment,
@@ -12,6 +13,7 @@ import {
   tcp,
   yaml,
 } from '../../support/manifests';
+import { rayJob } from '../../support/ray';
 import { analyse, type Files } from '../../support/workspace';
 
 const DEMO = { 'ray.io/cluster': 'demo' };
@@ -63,6 +65,28 @@ describe('a flow that is not checked has the cause', () => {
     expect(causesIn([rayCluster('demo'), admin('Allow'), admin('Deny')])).toEqual([
       expect.stringMatching(/"allow" and .*"deny" disagree/),
     ]);
+  });
+
+  test('that the labels of an operator are not shown, once for all the policies that select it', () => {
+    const operator = { namespaceSelector: {}, ...pods({ 'app.kubernetes.io/name': 'kuberay' }) };
+    const from = [{ podSelector: {} }, operator];
+    const jobs = ['a', 'b'].flatMap((name) => [
+      rayJob(`${name}/job`),
+      policy(`${name}/for-${name}`, {}, { ingress: [{ from }] }),
+    ]);
+    expect(causesIn(jobs)).toEqual([
+      'The files do not show where the KubeRay operator runs.',
+      'The files do not show the labels of the KubeRay operator.',
+    ]);
+  });
+
+  test('that no job shows where a runtime is used', () => {
+    const from = [{ namespaceSelector: { matchLabels: { trains: 'yes' } } }];
+    const manager = trainerManager();
+    const guard = policy(`${manager.metadata.namespace}/guard`, {}, { ingress: [{ from }] });
+    expect(causesIn([trainingRuntime('torch'), manager, guard])).toContain(
+      'No file shows in which namespace jobs are made from ClusterTrainingRuntime "torch".',
+    );
   });
 
   test('and a flow that is open whatever the doubt has none', () => {
