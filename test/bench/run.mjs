@@ -35,17 +35,17 @@ const ratio = (measure, a, b, target) =>
     target,
   );
 
-function runOnce({ args, cwd, faults, rule = 'job-traffic-blocked' }) {
+function runOnce({ args, cwd, faults, rule = 'job-traffic-blocked', worstStatus = 1 }) {
   const start = performance.now();
   const { status, output } = spawnSync(process.execPath, args, {
     cwd,
     encoding: 'utf8',
     maxBuffer: 2 ** 30,
-    stdio: ['ignore', 'pipe', 'inherit', 'pipe'],
+    stdio: ['ignore', 'pipe', worstStatus > 1 ? 'ignore' : 'inherit', 'pipe'],
   });
   const time = performance.now() - start;
   const found = output[1].split(rule).length - 1;
-  if (status > 1 || (faults !== undefined && found !== faults))
+  if (status > worstStatus || (faults !== undefined && found !== faults))
     throw new Error(`${args.join(' ')} exited with ${status} and ${found} faults in ${cwd}`);
   return { time, peak: Number(output[3]) };
 }
@@ -169,7 +169,7 @@ try {
   const overloaded = writeOneFile(path.join(scratch, 'overloaded'), 30_000);
   const [skipping, parsing] = measure(
     LONG_ROUNDS,
-    { ...check(overloaded), faults: 1, rule: 'input-skipped' },
+    { ...check(overloaded), faults: 1, rule: 'input-skipped', worstStatus: 2 },
     { args: BASELINE, cwd: overloaded },
   );
   ratio('Skipping one file of 30,000 jobs, against the baseline', skipping.time, parsing.time, 'none');

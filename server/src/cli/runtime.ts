@@ -7,8 +7,12 @@ const LARGE_WORKSPACE = 64e6;
 /** The analysis is spread over many small functions. Optimising them all costs more than a run ever wins back. */
 export function tuneCompiler(): void {
   setFlagsFromString('--no-turbo-inlining');
-  // This is six times the default. Later versions have no such flag, and would complain of it.
-  if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=400000');
+  // Later versions lack some of these flags, and would complain of them.
+  if (!process.versions.node.startsWith('20.')) return;
+  // This is three times the default.
+  setFlagsFromString('--interrupt-budget=200000');
+  // Most of what is read stays alive, so a young generation that grows slowly is only copied more often.
+  setFlagsFromString('--semi-space-growth-factor=16');
 }
 
 /** Otherwise the heap may grow to several times what is live before it is collected. */

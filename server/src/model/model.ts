@@ -33,6 +33,7 @@ export class Model {
   private readonly allPolicies: Table<Policy>;
   private readonly services: SelectorIndex<Service>;
   private readonly servicesByName: Table<Service>;
+  private readonly published: SelectorIndex<Service>;
   private readonly subjects: Table<Subject, Resource>;
   private readonly flows: Table<Flow, Resource>;
   private readonly gaps: Table<Gap>;
@@ -50,6 +51,7 @@ export class Model {
     this.allPolicies = new Table<Policy>(scheduler, byResource);
     this.services = new SelectorIndex(scheduler);
     this.servicesByName = new Table<Service>(scheduler, byResource);
+    this.published = new SelectorIndex(scheduler);
     this.subjects = new Table<Subject, Resource>(scheduler, byResource);
     this.flows = new Table<Flow, Resource>(scheduler, byResource);
     this.gaps = new Table(scheduler, (a, b) => compareText(a.at.file.path, b.at.file.path));
@@ -70,6 +72,7 @@ export class Model {
       this.servicesByName.put(service.namespace, service);
       this.servicesByName.put(EVERYWHERE, service);
       if (service.selector) this.services.add(service.namespace, service.selector, service);
+      if (service.selector && service.publication) this.published.add(service.namespace, service.selector, service);
     }
     this.admission.add(subject.prediction);
     if (gap) this.addGap(gap);
@@ -175,8 +178,9 @@ export class Model {
       .filter(({ resource }) => this.objects.together(from, resource));
   }
 
-  servicesOf(group: PodGroup): Service[] {
-    return this.services
+  /** @param onlyPublished Spares a look at the others, of which every job has some. */
+  servicesOf(group: PodGroup, { onlyPublished = false } = {}): Service[] {
+    return (onlyPublished ? this.published : this.services)
       .candidates(group)
       .filter(({ selector }) => selector && matches(selector, group.labels) !== 'no')
       .filter(({ resource }) => this.objects.together(resource, group.resource));

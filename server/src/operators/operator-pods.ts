@@ -6,6 +6,9 @@ import type { Model } from '../model/model';
 import { configuredPods, standIn } from '../model/platform';
 import type { SystemIdentity } from './system';
 
+/** The flows of every job hold on to them. */
+const USUAL_PODS = new WeakMap<SystemIdentity, Pods>();
+
 /** Whether a resource is the workload that runs a system's operator. */
 export function runsOperator({ operator }: SystemIdentity, resource: Resource): boolean {
   if (!operator || resource.group !== 'apps') return false;
@@ -25,10 +28,16 @@ export function operatorPods(system: SystemIdentity, from: Resource | undefined,
   const usual = usualOperatorPods(system);
   const configured = model.config.peers?.operators?.[system.id];
   if (configured?.labels) return [{ ...configuredPods(configured, ANY, usual.id), installation: usual.installation }];
-  return [{ ...usual, namespace: configured?.namespace ?? ANY }];
+  return [configured?.namespace === undefined ? usual : { ...usual, namespace: configured.namespace }];
 }
 
-export function usualOperatorPods({ id, name, operator }: SystemIdentity): Pods {
+export function usualOperatorPods(system: SystemIdentity): Pods {
+  const usual = USUAL_PODS.get(system) ?? imagineOperator(system);
+  USUAL_PODS.set(system, usual);
+  return usual;
+}
+
+function imagineOperator({ id, name, operator }: SystemIdentity): Pods {
   const labels = Labels.NONE.with(
     optionalLabels(name, operator?.sometimes ?? {}),
     addedLabels(name, operator?.labels ?? {}),

@@ -3,14 +3,15 @@ import { isPositive, type Requirement } from '../kubernetes/selector';
 import { describeResource } from '../manifests/resource';
 import type { Condition } from './condition';
 import type { IgnoredLabels } from './dialect';
-import { DIRECTIONS, podsPeersOf, rulesOf, type PodsPeer, type Policy, type Section } from './policy';
+import { DIRECTIONS, rulesOf, type Peer, type PodsPeer, type Policy, type Section } from './policy';
 
 export function asksForIgnored(policy: Policy, { keys }: IgnoredLabels): boolean {
-  const asks = ({ podSelector }: PodsPeer): boolean =>
-    podSelector?.requirements.some(({ key }) => keys.test(key)) ?? false;
+  const asks = (peer: Peer): boolean =>
+    (peer.kind === 'pods' && !!peer.podSelector?.requirements.some(({ key }) => keys.test(key))) ||
+    !!peer.and?.some(asks);
   return (
     asks(policy.subject) ||
-    DIRECTIONS.some((direction) => rulesOf(policy, direction).some(({ peers }) => podsPeersOf(peers).some(asks)))
+    DIRECTIONS.some((direction) => rulesOf(policy, direction).some(({ peers }) => peers.some(asks)))
   );
 }
 

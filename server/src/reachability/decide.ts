@@ -101,9 +101,9 @@ function orderTurns({ direction }: Gate, policies: readonly Policy[]): (readonly
   for (const policy of policies) {
     const { order } = policy;
     const rules = policy[direction]?.rules ?? [];
-    const first = rules.filter(({ overrides }) => overrides);
-    if (first.length > 0) turns.push({ policy, rules: first, order: -Infinity });
-    turns.push({ policy, rules: first.length > 0 ? rules.filter(({ overrides }) => !overrides) : rules, order });
+    const isSplit = rules.some(({ overrides }) => overrides);
+    if (isSplit) turns.push({ policy, rules: rules.filter(({ overrides }) => overrides), order: -Infinity });
+    turns.push({ policy, rules: isSplit ? rules.filter(({ overrides }) => !overrides) : rules, order });
   }
   if (turns.every(({ policy, order }) => order === turns[0]?.order && policy.tieBreak === undefined)) return [turns];
   return [...groupBy(turns, ({ order }) => order).values()]

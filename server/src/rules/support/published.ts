@@ -27,7 +27,7 @@ export function reportPublished(
   const reported = PortSet.union(
     admissions.flatMap(({ caller, access }) => (caller.kind === 'address' ? access.possible : [])),
   );
-  const byServices = model.servicesOf(group).flatMap((service) => {
+  const byServices = model.servicesOf(group, { onlyPublished: true }).flatMap((service) => {
     if (!service.publication || !model.backendsOf(service).includes(group)) return [];
     const targets = service.ports.map((port) => PortSet.of(targetPortOn(group, port) ?? 0, port.protocol));
     const published = PortSet.union(targets).intersect(ports).subtract(reported);
