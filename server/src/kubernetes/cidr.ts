@@ -59,6 +59,7 @@ export function withPrefix({ text, family }: Cidr): string {
   return text.includes('/') ? text : `${text}/${family === 'ipv4' ? 32 : 128}`;
 }
 
+export const ALL_ADDRESSES = cidrs(['0.0.0.0/0', '::/0']);
 export const PRIVATE_RANGES = cidrs(['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', 'fc00::/7']);
 
 export function includes(outer: Cidr, inner: Cidr): boolean {

@@ -118,3 +118,8 @@ export class PortSet {
     return new PortSet(bounds);
   }
 }
+
+export const DNS_PORTS = PortSet.of(53).union(PortSet.of(53, 'UDP'));
+
+/** Where Linux picks a port for a client or a listener, unless a node is set up otherwise. */
+export const EPHEMERAL_PORTS = PortSet.range(32768, 60999);

@@ -1,7 +1,7 @@
 /** Stand-ins for the ends that a workspace rarely holds. */
 import type { Config } from '../config/schema';
 import type { PodPeer } from '../config/values';
-import { cidrs, PRIVATE_RANGES, withPrefix, type Cidr } from '../kubernetes/cidr';
+import { ALL_ADDRESSES, cidrs, PRIVATE_RANGES, withPrefix, type Cidr } from '../kubernetes/cidr';
 import { addedLabels, describeLabels, Labels, optionalLabels, type LabelMap } from '../kubernetes/labels';
 import { PortSet, type Protocol } from '../kubernetes/ports';
 import { ANY } from '../manifests/placeholders';
@@ -9,7 +9,6 @@ import type { Address, Endpoint, Pods, UsualPlace } from './endpoints';
 import type { HiddenPolicies } from './hidden-policies';
 
 const PLATFORM = 'the platform';
-const EVERYWHERE = cidrs(['0.0.0.0/0', '::/0']);
 
 export function standIn(id: string, namespace: string, labels: Labels, ports?: Pods['ports']): Pods {
   return { kind: 'pods', id, namespace, labels, ports, hostNetwork: false };
@@ -26,7 +25,7 @@ export function configuredPods(peer: PodPeer, fallbackNamespace: string, id?: st
 /** Admitted by its ranges, or by a rule that is open to all when they are not known. */
 export function address(id: string, ranges: readonly Cidr[] = []): Address {
   const admittedAs = ranges.map((range) => ({ ipBlock: { cidr: withPrefix(range) } }));
-  return { kind: 'address', id, ranges: ranges.length > 0 ? ranges : EVERYWHERE, admittedAs };
+  return { kind: 'address', id, ranges: ranges.length > 0 ? ranges : ALL_ADDRESSES, admittedAs };
 }
 
 const NOT_PUBLIC = ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', '100.64.0.0/10', '169.254.0.0/16'];

@@ -147,6 +147,10 @@ export interface DomainPattern {
   readonly regex: RegExp;
 }
 
+export function takesEveryName({ text }: DomainPattern): boolean {
+  return /^\*+\.?$/.test(text);
+}
+
 /** Outside hosts, by name. */
 export interface DomainsPeer extends PeerBase {
   readonly kind: 'domains';

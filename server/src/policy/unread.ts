@@ -7,7 +7,7 @@ import { describeResource, nameSpan, type Resource } from '../manifests/resource
 import { doubtAbout, isUnknown, type Unknown } from '../manifests/unknown';
 import type { Action, Peer, Policy, PolicyPort, PolicyRule, Section, UnknownPeer } from './policy';
 
-const RENDER = 'Check the rendered manifests, or give the value.';
+export const RENDER = 'Check the rendered manifests, or give the value.';
 
 /** @param what A clause, such as "it is not valid". */
 export function doubtPolicy(resource: Resource, what: string, remedy: string): Doubt {
@@ -57,4 +57,9 @@ export function putInDoubt(policy: Policy, doubt: Doubt, actions: readonly Actio
 export function underSwitch(isOn: boolean | Unknown, policies: readonly Policy[]): readonly Policy[] {
   if (!isUnknown(isOn)) return isOn ? policies : [];
   return policies.map((policy) => ({ ...policy, doubt: doubtAbout(isOn, policy.resource) }));
+}
+
+/** The items of a list, or the template that stands for them, in which every field then reads as missing. */
+export function listItems(list: Field): Field[] {
+  return list.unknown ? [list] : list.items();
 }

@@ -19,12 +19,12 @@ import {
   type Policy,
   type PolicyRule,
 } from '../policy/policy';
+import { RENDER } from '../policy/unread';
 import { uniqueBy } from '../util/collections';
 import { capitalised } from '../util/words';
 import { decide, type Step } from './decide';
 import { destinationOf, matchPeer, resolvePort, type Gate } from './matching';
 
-const RENDER = 'Check the rendered manifests, or give the value.';
 const SHOW_PODS = 'Add the manifests of those pods, state their labels under peers in .jobnet.yaml, or pass --cluster.';
 /** Stands for the public internet, whose addresses a rule takes in whole or not at all. */
 const PUBLIC = cidrs(['8.0.0.0/7', '32.0.0.0/3', '128.0.0.0/3']);

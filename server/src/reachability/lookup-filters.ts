@@ -3,7 +3,14 @@ import { some, type Truth } from '../kubernetes/truth';
 import type { Doubt } from '../manifests/doubt';
 import { waysOf, type Flow } from '../model/flows';
 import type { Model } from '../model/model';
-import { allowingRules, describePolicy, type DomainPattern, type Policy, type PolicyRule } from '../policy/policy';
+import {
+  allowingRules,
+  describePolicy,
+  takesEveryName,
+  type DomainPattern,
+  type Policy,
+  type PolicyRule,
+} from '../policy/policy';
 import { capitalised } from '../util/words';
 import { gatesOf, isolatingPolicies } from './evaluate';
 import { matchRule, type Gate } from './matching';
@@ -44,7 +51,7 @@ export function findLookupFilters(model: Model, lookup: Flow): LookupFilter[] {
 /** Beside a rule that admits the same traffic unfiltered, the proxy lets every name through. */
 export function letsThrough({ openings }: LookupFilter, name: string | undefined): Truth {
   return some(openings, ({ rule: { lookups }, isSure }) => {
-    const byName = !lookups || lookups.some(({ text }) => /^\*+\.?$/.test(text)) ? 'yes' : matchHost(lookups, name);
+    const byName = !lookups || lookups.some(takesEveryName) ? 'yes' : matchHost(lookups, name);
     return byName === 'yes' && !isSure ? 'unknown' : byName;
   });
 }

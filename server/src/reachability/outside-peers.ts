@@ -1,6 +1,6 @@
 /** Matches the peers that name an end by something other than its labels. */
 import { cidrs, coverage, includes, type Cidr, type IpBlock } from '../kubernetes/cidr';
-import { PortSet } from '../kubernetes/ports';
+import { DNS_PORTS, PortSet } from '../kubernetes/ports';
 import { matches } from '../kubernetes/selector';
 import { and, sameText, some, truthOf, type Truth } from '../kubernetes/truth';
 import { isLiteral } from '../manifests/placeholders';
@@ -23,7 +23,6 @@ import {
 import { CLOSED, either, onCondition, UNDECIDED, type Access } from './access';
 import type { Gate } from './matching';
 
-const DNS_PORTS = PortSet.of(53).union(PortSet.of(53, 'UDP'));
 const LINK_LOCAL = cidrs(['169.254.0.0/16', 'fe80::/10']);
 
 export function matchAddresses({ model, other }: Gate, { blocks, matchesInside }: AddressesPeer): Truth {

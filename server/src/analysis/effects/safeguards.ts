@@ -3,7 +3,7 @@ import { Labels } from '../../kubernetes/labels';
 import { PortSet, PROTOCOLS } from '../../kubernetes/ports';
 import { meaningOf } from '../../model/meaning';
 import { isCatchAll, specificDenials } from '../../policy/denials';
-import { allowingRules, describePolicy, type Policy, type PolicyRule } from '../../policy/policy';
+import { allowingRules, describePolicy, takesEveryName, type Policy, type PolicyRule } from '../../policy/policy';
 import { decide } from '../../reachability/decide';
 import { matchRule, type Gate } from '../../reachability/matching';
 
@@ -71,7 +71,7 @@ function findDenials(gate: Gate): RuleInForce[] {
 }
 
 function limitsContent({ filters, lookups }: PolicyRule): boolean {
-  return filters !== undefined && !lookups?.some(({ text }) => /^\*+\.?$/.test(text));
+  return filters !== undefined && !lookups?.some(takesEveryName);
 }
 
 function onAnyProtocol(ports: PortSet): PortSet {

@@ -25,6 +25,11 @@ export function rejected(field: Field, reason: string, { at = field.span, fix }:
   return { severity: 'error', at, message: `The API server rejects ${field.path}: ${reason}.`, ...(fix && { fix }) };
 }
 
+/** For a field of another kind of policy or of rule, or one that stands at the wrong depth. */
+export function misplaced(reason: string): Check {
+  return (field, problems) => void problems.push(rejected(field, reason, { at: field.keySpan }));
+}
+
 export function treacherous(field: Field, message: string, { at = field.span, fix }: Details = {}): Problem {
   return { severity: 'warning', at, message, ...(fix && { fix }) };
 }

@@ -1,14 +1,11 @@
 /** The shapes of traffic within a job that training frameworks share. */
 import type { Severity } from '../../config/severity';
-import { PortSet } from '../../kubernetes/ports';
+import { EPHEMERAL_PORTS, PortSet } from '../../kubernetes/ports';
 import { nameSpan } from '../../manifests/resource';
 import { isKnown, isUnknown } from '../../manifests/unknown';
 import type { PodGroup } from '../../model/endpoints';
 import { flowsAmong, type Flow, type Need } from '../../model/flows';
 import type { PortSetting } from '../../model/port-settings';
-
-/** Where Linux picks a listening port, unless a node is set up otherwise. */
-const EPHEMERAL = PortSet.range(32768, 60999);
 
 /** From each of some groups to each of others. A lone pod always reaches itself. */
 export function flowsBetween(
@@ -47,7 +44,7 @@ export function collectiveFlows(groups: readonly PodGroup[], severity: Severity)
 
 /** Only all ports are dependable, though a policy that opens the kernel's usual range will most likely do. */
 export function onKernelPorts(flow: Flow): Flow {
-  return { essential: EPHEMERAL, ...flow };
+  return { essential: EPHEMERAL_PORTS, ...flow };
 }
 
 /** Every process first calls one leader. The rule for the rest of their traffic admits this too. */

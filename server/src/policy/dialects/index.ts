@@ -34,6 +34,9 @@ export const DIALECT_TYPES: readonly string[] = [...BY_TYPE.keys()];
 
 const UNKNOWN_PLUGIN: Plugin = { id: 'other', matchesPodsByAddress: 'unknown', matchesNodesByAddress: 'yes' };
 
+/** Lowering and the rule for invalid manifests both ask, so an object that its dialect accepts is checked once. */
+const knownValid = new WeakSet<Resource>();
+
 /** @param type As `typeOf` gives it. */
 export function policyKindOf(type: string): PolicyKind | undefined {
   return KINDS.get(type);
@@ -98,7 +101,9 @@ export function readAsWritten(resource: Resource, objects: ObjectLookup): Policy
 
 /** What the API server, or the plugin whose object it is, would say to any object. */
 export function validateObject(resource: Resource): readonly Problem[] {
-  const own = resource.incomplete ? undefined : BY_TYPE.get(typeOf(resource))?.validate?.(resource);
+  const isSettled = resource.incomplete || knownValid.has(resource);
+  const own = isSettled ? undefined : BY_TYPE.get(typeOf(resource))?.validate?.(resource);
+  if (own?.length === 0) knownValid.add(resource);
   return own?.length ? [...validate(resource), ...own] : validate(resource);
 }
 

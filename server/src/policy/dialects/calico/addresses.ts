@@ -1,5 +1,5 @@
 /** The ends that are no pods: ranges, domains, and the network sets and host endpoints that selectors match too. */
-import { cidrs, type Cidr } from '../../../kubernetes/cidr';
+import { ALL_ADDRESSES, cidrs, type Cidr } from '../../../kubernetes/cidr';
 import { addedLabels, Labels, writtenLabels } from '../../../kubernetes/labels';
 import { isPositive } from '../../../kubernetes/selector';
 import type { Truth } from '../../../kubernetes/truth';
@@ -9,7 +9,7 @@ import { doubtsAbout } from '../../../manifests/unknown';
 import { leavesOf, testCondition, type Condition } from '../../condition';
 import type { ObjectLookup } from '../../dialect';
 import type { AddressesPeer, DomainsPeer, Peer, UnknownPeer } from '../../policy';
-import { unplacedPeer, unreadPeer } from '../../unread';
+import { listItems, unplacedPeer, unreadPeer } from '../../unread';
 import { isGlobal, typesOf } from './kinds';
 import { NAME_LABEL } from './selectors';
 
@@ -19,8 +19,6 @@ export const HOST_TYPES = typesOf('HostEndpoint');
 /** The host endpoints that Calico makes by itself have the labels of their nodes. */
 const NODE_LABEL =
   /^(beta\.)?kubernetes\.io\/(hostname|os|arch|role)$|^(node|node-role|topology)\.kubernetes\.io\/|^projectcalico\.org\/created-by$|^(kubernetes-host|host-endpoint)$/;
-
-const EVERYWHERE = cidrs(['0.0.0.0/0', '::/0']);
 
 /** A policy, and the objects around it. */
 export interface Reading {
@@ -42,7 +40,7 @@ export function templatedPeers(resource: Resource, fields: readonly Field[]): Un
 
 /** Unknown peers for what a list of ranges holds besides ranges: templates, variables and mistakes. */
 export function unreadRanges(resource: Resource, list: Field): UnknownPeer[] {
-  return (list.unknown ? [list] : list.items())
+  return listItems(list)
     .filter((item) => cidrs([item.text() ?? '']).length === 0)
     .flatMap((item) => (item.unknown ? templatedPeers(resource, [item]) : unreadPeer(resource, item)));
 }
@@ -57,7 +55,7 @@ export function rangesPeer(field: Field, ranges: readonly Cidr[], holes: readonl
 }
 
 export function everywhereIn(families: readonly Cidr['family'][] = ['ipv4', 'ipv6']): Cidr[] {
-  return EVERYWHERE.filter(({ family }) => families.includes(family));
+  return ALL_ADDRESSES.filter(({ family }) => families.includes(family));
 }
 
 /** Alternatives for `nets` and `notNets`, or undefined if a side has neither. */

@@ -1,14 +1,11 @@
 /** The protocols and ports of a rule. */
-import { MAX_PORT, PortSet, PROTOCOLS, type Protocol } from '../../../kubernetes/ports';
+import { EPHEMERAL_PORTS, MAX_PORT, PortSet, PROTOCOLS, type Protocol } from '../../../kubernetes/ports';
 import { truthOf, type Truth } from '../../../kubernetes/truth';
 import type { Field } from '../../../manifests/field';
 import type { PolicyPort, PolicyRule } from '../../policy';
-import { templatedPort } from '../../unread';
+import { listItems, templatedPort } from '../../unread';
 
 const PROTOCOL_NUMBERS: Readonly<Record<Protocol, string>> = { TCP: '6', UDP: '17', SCTP: '132' };
-
-/** Linux gives a client a port from this range. */
-const CLIENT_PORTS = PortSet.range(32768, 60999);
 
 /** Undefined for one that has no ports, such as ICMP. */
 export function readProtocol(field: Field): Protocol | undefined {
@@ -46,13 +43,13 @@ export function matchesClientPort(source: Field): Truth {
   if (!listed || !except || [...listed, ...except].some(({ field }) => field.unknown)) return 'unknown';
   const numbersOf = (ports: readonly PolicyPort[]): PortSet => PortSet.union(ports.map(({ numbers }) => numbers));
   const matched = (listed.length > 0 ? numbersOf(listed) : PortSet.ALL_TCP).subtract(numbersOf(except));
-  return matched.covers(CLIENT_PORTS) || !matched.overlaps(CLIENT_PORTS)
-    ? truthOf(matched.covers(CLIENT_PORTS))
+  return matched.covers(EPHEMERAL_PORTS) || !matched.overlaps(EPHEMERAL_PORTS)
+    ? truthOf(matched.covers(EPHEMERAL_PORTS))
     : 'unknown';
 }
 
 function readList(list: Field, protocols: readonly Protocol[], protocolAt: Field): PolicyPort[] {
-  return (list.unknown ? [list] : list.items()).flatMap((field): PolicyPort[] => {
+  return listItems(list).flatMap((field): PolicyPort[] => {
     const text = field.text() ?? '';
     const each = protocols.length === PROTOCOLS.length ? [undefined] : protocols;
     const templated = templatedPort(field, [text]);

@@ -1,7 +1,7 @@
 import type { Field } from '../../../manifests/field';
 import { describeResource, type Resource } from '../../../manifests/resource';
 import type { Action, Direction, Peer, PolicyRule, UnknownPeer } from '../../policy';
-import { blanketRule } from '../../unread';
+import { blanketRule, listItems } from '../../unread';
 import { everywhereIn, rangesPeer, templatedPeers, type Reading } from './addresses';
 import { matchesClientPort, protocolsOf, readPorts } from './ports';
 import { intersect, readSide } from './sides';
@@ -17,7 +17,7 @@ const SIDE_KEYS =
 
 /** A rule that only logs decides nothing, and is left out. */
 export function readRules(list: Field, direction: Direction, reading: Reading): PolicyRule[] {
-  return (list.unknown ? [list] : list.items()).flatMap((field) => {
+  return listItems(list).flatMap((field) => {
     const templated = templatedPeers(reading.resource, [field]);
     if (templated.length > 0) return ACTIONS.map((action) => blanketRule(action, field, templated));
     const written = field.get('action');

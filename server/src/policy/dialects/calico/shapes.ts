@@ -25,11 +25,6 @@ export function openStruct(fields: Readonly<Record<string, Check>>, options: Str
   };
 }
 
-/** For a field of NetworkPolicy, or one that stands at the wrong depth. */
-export function misplaced(reason: string): Check {
-  return (field, problems) => void problems.push(rejected(field, reason, { at: field.keySpan }));
-}
-
 /** For a fault that leaves no doubt about what its author meant. */
 export function plainly(check: Check): Check {
   return (field, problems) => {

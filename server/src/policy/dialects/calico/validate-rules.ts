@@ -1,5 +1,5 @@
 import { cidrs } from '../../../kubernetes/cidr';
-import { rejected, type Check, type Problem } from '../../../kubernetes/validation/problem';
+import { misplaced, rejected, type Check, type Problem } from '../../../kubernetes/validation/problem';
 import { anything, integer, isEmpty, isUnknown, listOf, oneOf, text } from '../../../kubernetes/validation/shapes';
 import { set } from '../../../manifests/edits/edit';
 import type { Field } from '../../../manifests/field';
@@ -7,7 +7,7 @@ import type { Direction } from '../../policy';
 import { parseExpression, termsOf } from './expression';
 import { parseRange, readProtocol } from './ports';
 import { PEER_SIDE } from './rules';
-import { addressOrRange, exactRange, misplaced, openStruct, port, protocol, selector } from './shapes';
+import { addressOrRange, exactRange, openStruct, port, protocol, selector } from './shapes';
 
 export interface Strictness {
   readonly isGlobal: boolean;

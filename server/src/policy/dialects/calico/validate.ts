@@ -1,5 +1,5 @@
 /** What Calico's API server would reject, and what the CRDs or Felix would of an object that is stored directly. */
-import { rejected, type Check, type Problem } from '../../../kubernetes/validation/problem';
+import { misplaced, rejected, type Check, type Problem } from '../../../kubernetes/validation/problem';
 import { anything, distinct, isUnknown, listOf, oneOf, text } from '../../../kubernetes/validation/shapes';
 import { checkSlippedKeys } from '../../../kubernetes/validation/slipped-keys';
 import type { Field } from '../../../manifests/field';
@@ -7,7 +7,7 @@ import type { Resource } from '../../../manifests/resource';
 import { isGlobal, isStoredDirectly } from './kinds';
 import { BUILT_IN_TIERS } from './order';
 import { HOST_SWITCHES } from './read';
-import { addressOrRange, flag, misplaced, number, openStruct, plainly } from './shapes';
+import { addressOrRange, flag, number, openStruct, plainly } from './shapes';
 import { ruleList, selectorWithout, type Strictness } from './validate-rules';
 
 const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
@@ -29,12 +29,8 @@ const POLICY_SPECS = [false, true].map((isGlobal) =>
   [false, true].map((isServed) => policySpec({ isGlobal, isServed })),
 );
 
-/** An object is asked about when it is lowered, and again when it is checked. */
-const knownValid = new WeakSet<Resource>();
-
 export function validate(resource: Resource): readonly Problem[] {
   const problems: Problem[] = [];
-  if (knownValid.has(resource)) return problems;
   const { kind, root } = resource;
   const [spec, name, isServed] = [root.get('spec'), root.get('metadata', 'name'), !isStoredDirectly(resource)];
   checkSlippedKeys(root, SPEC_KEYS, problems);
@@ -44,7 +40,6 @@ export function validate(resource: Resource): readonly Problem[] {
     POLICY_SPECS[Number(isGlobal(resource))]?.[Number(isServed)]?.(spec, problems);
     if (isServed && name.exists) policyName(name, problems);
   }
-  if (problems.length === 0) knownValid.add(resource);
   return isServed ? problems : problems.map(blameFelix);
 }
 

@@ -7,7 +7,7 @@ import type { Resource } from '../../../manifests/resource';
 import { isDefined } from '../../../util/collections';
 import type { ObjectLookup } from '../../dialect';
 import type { DomainPattern, Party, Peer, PodsPeer } from '../../policy';
-import { unplacedPeer, unreadPeer } from '../../unread';
+import { listItems, unplacedPeer, unreadPeer } from '../../unread';
 import { CIDR_GROUP, type PeerKind } from './keys';
 import { readEndpoints, readPlainRequirements } from './selectors';
 
@@ -98,7 +98,7 @@ function readEntity(resource: Resource, field: Field): Peer[] {
 
 function readCidrSet(resource: Resource, item: Field, objects: ObjectLookup): Peer[] {
   const [except, name, selector] = [item.get('except'), item.get('cidrGroupRef'), item.get('cidrGroupSelector')];
-  const holes = except.unknown ? [except] : except.items();
+  const holes = listItems(except);
   if (!name.exists && !selector.exists) return [readRanges(resource, item, [item.get('cidr')], holes)];
   const groups = name.exists
     ? [objects.resolve(resource, CIDR_GROUP, '', name.text() ?? '')].filter(isDefined)

@@ -3,7 +3,7 @@ import type { Field } from '../../../manifests/field';
 import { ANY } from '../../../manifests/placeholders';
 import { groupBy, isDefined } from '../../../util/collections';
 import type { PolicyPort, PolicyRule } from '../../policy';
-import { templatedPort } from '../../unread';
+import { listItems, templatedPort } from '../../unread';
 import { readDomain } from './peers';
 
 export type Opening = Pick<PolicyRule, 'ports' | 'filters' | 'lookups'>;
@@ -11,10 +11,10 @@ export type Opening = Pick<PolicyRule, 'ports' | 'filters' | 'lookups'>;
 /** What a rule opens: one part for each way in which the entries of its `toPorts` are filtered. */
 export function readOpenings(rule: Field): Opening[] {
   const [list, icmps] = [rule.get('toPorts'), rule.get('icmps')];
-  const entries = listedIn(list);
-  if (entries.length === 0) return [{ ports: listedIn(icmps).length > 0 ? [noPort(icmps)] : [] }];
+  const entries = listItems(list);
+  if (entries.length === 0) return [{ ports: listItems(icmps).length > 0 ? [noPort(icmps)] : [] }];
   return [...groupBy(entries, filterOf)].map(([filters, alike]) => {
-    const ports = alike.flatMap((entry) => listedIn(entry.unknown ? entry : entry.get('ports'))).map(readPort);
+    const ports = alike.flatMap((entry) => listItems(entry.unknown ? entry : entry.get('ports'))).map(readPort);
     return {
       // An entry that lists no port opens none.
       ports: ports.length > 0 ? ports : [noPort(list)],
@@ -24,24 +24,19 @@ export function readOpenings(rule: Field): Opening[] {
   });
 }
 
-/** The items of a list, or the template that stands for them. */
-export function listedIn(list: Field): Field[] {
-  return list.unknown ? [list] : list.items();
-}
-
 function filterOf(entry: Field): PolicyRule['filters'] {
   const rules = entry.get('rules');
   // A template may hold DNS rules, and taking it to lack them would raise a false alarm about `toFQDNs`.
-  if (entry.unknown ?? rules.unknown ?? listedIn(rules.get('dns')).length > 0) return 'lookups';
+  if (entry.unknown ?? rules.unknown ?? listItems(rules.get('dns')).length > 0) return 'lookups';
   const isProxied =
-    rules.entries().some((list) => listedIn(list).length > 0) ||
+    rules.entries().some((list) => listItems(list).length > 0) ||
     entry.get('serverNames').exists ||
     entry.get('listener').exists;
   return isProxied ? 'requests' : undefined;
 }
 
 function readLookups(entry: Field): NonNullable<PolicyRule['lookups']> {
-  const patterns = listedIn(entry.get('rules', 'dns')).map(readDomain);
+  const patterns = listItems(entry.get('rules', 'dns')).map(readDomain);
   return patterns.length > 0 && patterns.every(isDefined) ? patterns : [{ text: ANY, regex: /^/ }];
 }
 

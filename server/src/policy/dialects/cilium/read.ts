@@ -14,10 +14,10 @@ import {
   type PolicyRule,
   type Section,
 } from '../../policy';
-import { blanketRule, doubtTemplatedPolicy, unreadPeer } from '../../unread';
+import { blanketRule, doubtTemplatedPolicy, listItems, unreadPeer } from '../../unread';
 import { DENY_KEY, PEER_KINDS, PEER_PREFIX, specsOf, type PeerKind } from './keys';
 import { allPods, PEER_READERS } from './peers';
-import { listedIn, readOpenings } from './ports';
+import { readOpenings } from './ports';
 import { readRequired, readSubjects } from './selectors';
 import { writer } from './write';
 
@@ -91,7 +91,7 @@ function readRules(reading: Reading, field: Field, action: 'allow' | 'deny'): Po
   const { peers, peersAt } = readPeers(reading, field);
   const portsAt = field.get('toPorts');
   // Ports alone are open to every peer, and a rule with neither matches nothing.
-  if (peers.length === 0 && (peersAt.exists || listedIn(portsAt).length === 0)) return [];
+  if (peers.length === 0 && (peersAt.exists || listItems(portsAt).length === 0)) return [];
   const overrides = action === 'deny';
   return readOpenings(field).map((opening) => ({ action, peers, ...opening, overrides, field, peersAt, portsAt }));
 }
@@ -104,7 +104,7 @@ function readPeers({ resource, objects, direction }: Reading, rule: Field): { pe
     const { key } = list;
     const isPeerList = key.startsWith(prefix) && key !== 'toPorts' && key !== `${prefix}Requires`;
     if (!list.exists || (!isPeerList && isLiteral(key))) continue;
-    const [kind, items] = [PEER_KINDS.find((each) => prefix + each === key), listedIn(list)];
+    const [kind, items] = [PEER_KINDS.find((each) => prefix + each === key), listItems(list)];
     if (kind && items.length === 0) {
       if (EMPTYING.includes(kind)) return { peers: [], peersAt: list };
       continue;
@@ -120,7 +120,7 @@ function readPeers({ resource, objects, direction }: Reading, rule: Field): { pe
 /** Older releases keep other pods out of the `fromEndpoints` of every policy, and newer ones reject the field. */
 function readRequires({ resource, direction }: Reading, rule: Field): PolicyRule[] {
   const list = rule.get(`${PEER_PREFIX[direction]}Requires`);
-  return listedIn(list).map((item) => {
+  return listItems(list).map((item) => {
     const doubt = {
       cause: `${describeResource(resource)} has ${list.key}, which only older releases of Cilium accept.`,
       remedy: 'Write the requirement into the selectors of the rules.',

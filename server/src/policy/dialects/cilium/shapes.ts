@@ -47,11 +47,6 @@ export function growing(fields: Readonly<Record<string, Check>>, options: Option
   };
 }
 
-/** For a field that belongs to another kind of policy or of rule. */
-export function misplaced(reason: string): Check {
-  return (field, problems) => void problems.push(rejected(field, reason, { at: field.keySpan }));
-}
-
 export const anyText = text();
 const valueText = text(labelValue);
 

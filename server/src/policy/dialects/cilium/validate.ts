@@ -1,6 +1,14 @@
 import { readSelector } from '../../../kubernetes/selector';
 import { spanOfPiece, spellingOf } from '../../../kubernetes/spelling';
-import { fixOf, quoted, rejected, treacherous, type Check, type Problem } from '../../../kubernetes/validation/problem';
+import {
+  fixOf,
+  misplaced,
+  quoted,
+  rejected,
+  treacherous,
+  type Check,
+  type Problem,
+} from '../../../kubernetes/validation/problem';
 import { anything, isUnknown, isUnknownText, listOf } from '../../../kubernetes/validation/shapes';
 import { checkSlippedKeys } from '../../../kubernetes/validation/slipped-keys';
 import { append, remove, set, type Fix } from '../../../manifests/edits/edit';
@@ -19,7 +27,7 @@ import {
   specsOf,
   splitKey,
 } from './keys';
-import { anyText, cidr, cidrRule, domain, dropped, entity, growing, misplaced, port, selector } from './shapes';
+import { anyText, cidr, cidrRule, domain, dropped, entity, growing, port, selector } from './shapes';
 
 const layer7 = growing({ dns: listOf(domain), http: listOf(anything) });
 const service = growing({
@@ -49,12 +57,9 @@ const SPEC_KEYS = ['endpointSelector', 'nodeSelector', 'podSelector', 'enableDef
 const specs = listOf(spec);
 const cidrGroup = growing({ externalCIDRs: listOf(cidr) }, { confusions: { cidrs: 'externalCIDRs' } });
 
-/** Each object is asked about twice, and nearly all are valid. */
-const knownValid = new WeakSet<Resource>();
-
 export function validateCilium(resource: Resource): Problem[] {
   const problems: Problem[] = [];
-  if (knownValid.has(resource) || resource.hasMisspeltKey) return problems;
+  if (resource.hasMisspeltKey) return problems;
   const { root } = resource;
   const isGroup = typeOf(resource) === CIDR_GROUP;
   checkSlippedKeys(root, isGroup ? ['externalCIDRs'] : SPEC_KEYS, problems);
@@ -64,7 +69,6 @@ export function validateCilium(resource: Resource): Problem[] {
     specs(root.get('specs'), problems);
     if (isNamespaced(resource)) for (const each of specsOf(resource)) checkNamespaced(resource, each, problems);
   }
-  if (problems.length === 0) knownValid.add(resource);
   return problems;
 }
 

@@ -15,9 +15,9 @@ import {
   type Subjects,
   type Tier,
 } from '../../policy';
-import { unplacedPeer, unreadPeer } from '../../unread';
+import { listItems, unplacedPeer, unreadPeer } from '../../unread';
 import { PEERS_KEY } from '../kubernetes/write';
-import { listItems, readPorts, readRange, selectPods } from './parts';
+import { readPorts, readRange, selectPods } from './parts';
 
 const ACTIONS = new Map<string | undefined, Action>([
   ['Allow', 'allow'],

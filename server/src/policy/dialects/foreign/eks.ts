@@ -1,10 +1,9 @@
 /** The kinds of EKS, which are NetworkPolicy and AdminNetworkPolicy with domains among their peers. */
 import type { Resource } from '../../../manifests/resource';
 import { ADMIN_TIER, BASELINE_TIER, DIRECTIONS, type Direction, type Policy, type Section } from '../../policy';
-import { doubtTemplatedPolicy, putInDoubt, unplacedPeer } from '../../unread';
+import { doubtTemplatedPolicy, listItems, putInDoubt, unplacedPeer } from '../../unread';
 import { readAdminPolicy } from '../admin';
 import { readNetworkPolicy } from '../kubernetes/read';
-import { listItems } from './parts';
 
 export function outlineApplicationPolicy(resource: Resource): Policy[] {
   const policy = readNetworkPolicy(resource);

@@ -1,11 +1,10 @@
-import { PortSet } from '../../../kubernetes/ports';
+import { DNS_PORTS } from '../../../kubernetes/ports';
 import type { Resource } from '../../../manifests/resource';
 import { DEFAULT_ORDER, DEFAULT_TIER, type Direction, type Policy, type Section } from '../../policy';
-import { blanketRule, unplacedPeer } from '../../unread';
+import { blanketRule, listItems, unplacedPeer } from '../../unread';
 import { POLICY_TYPE } from '../kubernetes/write';
-import { listItems, readPorts, selectPods } from './parts';
+import { readPorts, selectPods } from './parts';
 
-const LOOKUPS = PortSet.of(53).union(PortSet.of(53, 'UDP'));
 /** Only what NetworkPolicy leaves undecided gets here, so a lookup that one of those denies stays denied. */
 const AFTER_DEFAULT = { name: 'gke-domains', order: DEFAULT_TIER.order + 1 };
 
@@ -42,7 +41,7 @@ export function outlineFqdnPolicy(resource: Resource): Policy[] {
 export function isolateForDomains({ resource, name, subject, order }: Policy): Policy | undefined {
   const cause = resource.root.get('spec', 'egress');
   if (!cause.items().some((rule) => rule.get('matches').exists)) return undefined;
-  const ports = [{ protocol: undefined, name: undefined, numbers: LOOKUPS, field: cause }];
+  const ports = [{ protocol: undefined, name: undefined, numbers: DNS_PORTS, field: cause }];
   const egress = { rules: [{ ...blanketRule('pass', cause), ports }], isolates: true, cause, rulesAt: undefined };
   return { resource, name, subject, tier: AFTER_DEFAULT, order, ingress: undefined, egress };
 }

@@ -1,8 +1,8 @@
 import type { Field } from '../../../manifests/field';
 import type { Resource } from '../../../manifests/resource';
 import type { Peer, Policy, Tier } from '../../policy';
-import { blanketRule, unplacedPeer } from '../../unread';
-import { listItems, readPorts, readRange, selectPods } from './parts';
+import { blanketRule, listItems, unplacedPeer } from '../../unread';
+import { readPorts, readRange, selectPods } from './parts';
 
 /** A connection has to pass the firewall whatever any policy allows, and what the firewall allows they still decide. */
 const FIREWALL_TIER: Tier = { name: 'egress-firewall', order: -Infinity };

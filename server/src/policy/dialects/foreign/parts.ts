@@ -5,7 +5,7 @@ import { readSelector } from '../../../kubernetes/selector';
 import type { Field } from '../../../manifests/field';
 import type { Resource } from '../../../manifests/resource';
 import type { Peer, PolicyPort, Scope, Subjects } from '../../policy';
-import { templatedPort, unreadPeer } from '../../unread';
+import { listItems, templatedPort, unreadPeer } from '../../unread';
 
 /** @param selector Where it is missing or a template, every pod of the scope is taken. */
 export function selectPods(resource: Resource, selector: Field, scope: Scope): Subjects {
@@ -30,9 +30,4 @@ export function readPorts(list: Field): PolicyPort[] {
     const numbers = PortSet.range(first || 1, Number(end ?? (first || MAX_PORT)), protocol);
     return { protocol, name: undefined, numbers, field };
   });
-}
-
-/** The items of a list, or the template that stands for them, in which every field then reads as missing. */
-export function listItems(list: Field): Field[] {
-  return list.unknown ? [list] : list.items();
 }
