@@ -38,6 +38,8 @@ export interface Policy {
   readonly tier: Tier;
   /** The lowest in a tier decides first. */
   readonly order: number;
+  /** Its manifest gives the order under that name, so a tie can be broken there. */
+  readonly statesOrder?: boolean;
   /** Sorts policies of one order. Where one of them lacks it, any of them may come first. */
   readonly tieBreak?: string;
   /** Undefined for a direction in which it has no say. */

@@ -221,7 +221,7 @@ function doubtOrder(steps: readonly Step[]): Doubt[] {
       );
     if (!rival) return [];
     const cause = `${capitalised(describePolicy(policy))} and ${describePolicy(rival.policy)} disagree, and either may decide first.`;
-    const ordered = [policy, rival.policy].find(({ resource }) => resource.root.get('spec', 'order').exists);
+    const ordered = [policy, rival.policy].find(({ statesOrder }) => statesOrder);
     const remedy = ordered ? `Give ${describePolicy(ordered)} a different order.` : 'Give them different priorities.';
     return { cause, remedy, at: nameSpan(policy.resource) };
   });

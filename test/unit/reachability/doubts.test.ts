@@ -67,6 +67,15 @@ describe('a flow that is not checked has the cause', () => {
     ]);
   });
 
+  test('that a Calico policy has the order of a NetworkPolicy, and is told to change its own', () => {
+    const denying = object('projectcalico.org/v3', 'NetworkPolicy', 'ml/zzz', {
+      spec: { order: 1000, ingress: [{ action: 'Deny' }] },
+    });
+    const [environment] = analyse([rayCluster('demo'), denying, allowDemo('default')]).workspace.environments();
+    const remedies = environment.uncheckedFlows().flatMap(({ doubts }) => doubts.map(({ remedy }) => remedy));
+    expect([...new Set(remedies)]).toEqual(['Give NetworkPolicy "zzz" a different order.']);
+  });
+
   test('that the labels of an operator are not shown, once for all the policies that select it', () => {
     const operator = { namespaceSelector: {}, ...pods({ 'app.kubernetes.io/name': 'kuberay' }) };
     const from = [{ podSelector: {} }, operator];

@@ -44,6 +44,7 @@ export function readPolicies(reading: Reading): Policy[] {
     subject: readSubject(spec, reading),
     tier: facts.tier,
     order: readOrder(spec.get('order')),
+    statesOrder: spec.get('order').exists,
     tieBreak: tieBreakOf(reading),
     ingress: governed.includes('ingress') ? sectionOf('ingress') : undefined,
     egress: governed.includes('egress') ? sectionOf('egress') : undefined,
