@@ -2,6 +2,7 @@ import { workspace, type ExtensionContext } from 'vscode';
 import { LanguageClient, TransportKind } from 'vscode-languageclient/node';
 import type { InitializationOptions } from '../../server/src/lsp/protocol';
 import { batchFileEvents } from './file-events';
+import { dropRepeats } from './other-extensions';
 
 // Files are chosen by name, because other extensions give manifests languages of their own, such as `helm`.
 const MANIFEST_PATTERNS = ['**/*.{yaml,yml,json}', '**/Kustomization'];
@@ -15,7 +16,7 @@ export function createClient(extension: ExtensionContext): LanguageClient {
       documentSelector: MANIFEST_PATTERNS.map((pattern) => ({ scheme: 'file', pattern })),
       // A function, so that a restarted server learns that the workspace has become trusted.
       initializationOptions: (): InitializationOptions => ({ trusted: workspace.isTrusted, commands: true }),
-      middleware: { workspace: { didChangeWatchedFile: batchFileEvents(() => client) } },
+      middleware: { ...dropRepeats(extension), workspace: { didChangeWatchedFile: batchFileEvents(() => client) } },
     },
   );
   return client;

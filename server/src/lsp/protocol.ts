@@ -8,6 +8,8 @@ export interface InitializationOptions {
   readonly trusted?: boolean;
   /** The client implements the `jobnet.*` commands. */
   readonly commands?: boolean;
+  /** yaml-language-server runs too, with schemas for the files that match these patterns. */
+  readonly yamlServer?: boolean | { readonly schemaFiles?: readonly string[] };
 }
 
 export const GENERATE_COMMAND = 'jobnet.generatePolicy';

@@ -8,6 +8,7 @@ import { workspacePath } from '../sources/paths';
 import { Background } from './background';
 import { toPath } from './convert';
 import type { InitializationOptions } from './protocol';
+import { findYamlServer, type YamlServer } from './yaml-server';
 
 /** One part of the server. It registers its handlers, and returns what it adds to the capabilities. */
 export type Feature = (session: Session) => ServerCapabilities;
@@ -20,6 +21,7 @@ export interface Cursor {
 /** The state that all features share. */
 export class Session {
   readonly options: InitializationOptions;
+  readonly yamlServer: YamlServer | undefined;
   readonly background = new Background(this);
   folders: readonly string[] = [];
   workspace: Workspace;
@@ -35,6 +37,7 @@ export class Session {
     readonly client: InitializeParams,
   ) {
     this.options = (client.initializationOptions as InitializationOptions | null | undefined) ?? {};
+    this.yamlServer = findYamlServer(this.options);
     // Older clients name one folder in a field that the protocol has since deprecated.
     const { rootUri } = client as { rootUri?: string | null };
     this.workspace = this.useFolders(client.workspaceFolders?.map(({ uri }) => uri) ?? (rootUri ? [rootUri] : []));

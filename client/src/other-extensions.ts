@@ -1,0 +1,79 @@
+/** Drops what another extension, such as Red Hat's YAML, already offers or reports at the same place. */
+import {
+  commands,
+  CompletionItemKind,
+  CompletionList,
+  languages,
+  type CompletionItem,
+  type Diagnostic,
+  type ExtensionContext,
+} from 'vscode';
+import type { Middleware } from 'vscode-languageclient/node';
+
+/** The sources of yaml-language-server's diagnostics. */
+const YAML_SERVER = /^(YAML|yaml-schema)/;
+
+/** The rules that can say what a parser or a schema says too. */
+const STRUCTURE_RULES: readonly unknown[] = ['yaml-syntax', 'invalid-manifest', 'invalid-config'];
+
+export function dropRepeats(extension: ExtensionContext): Middleware {
+  return { ...dropRepeatedCompletions(), ...dropRepeatedDiagnostics(extension) };
+}
+
+function dropRepeatedCompletions(): Middleware {
+  // The editor can only ask all providers at once, so JobNet hears its own question and has to pass over it.
+  const asked = new Set<string>();
+  return {
+    async provideCompletionItem(document, position, context, token, next) {
+      const question = [document.uri, document.version, document.offsetAt(position)].join(' ');
+      if (asked.delete(question)) return undefined;
+      const own = await next(document, position, context, token);
+      if (!(own instanceof CompletionList) || own.items.length === 0 || token.isCancellationRequested) return own;
+      asked.add(question);
+      const others = await commands.executeCommand<CompletionList>(
+        'vscode.executeCompletionItemProvider',
+        document.uri,
+        position,
+      );
+      asked.delete(question);
+      // The editor falls back on the words of the document, which it does not show beside real items.
+      const taken = new Set(others.items.filter(({ kind }) => kind !== CompletionItemKind.Text).map(labelOf));
+      const left = own.items.filter((item) => !taken.has(labelOf(item)));
+      return new CompletionList(left, own.isIncomplete);
+    },
+  };
+}
+
+function dropRepeatedDiagnostics({ subscriptions }: ExtensionContext): Middleware {
+  /** For each file with a finding about its structure. The YAML server may report before JobNet or after it. */
+  const refreshers = new Map<string, () => void>();
+  subscriptions.push(
+    languages.onDidChangeDiagnostics(({ uris }) => {
+      for (const uri of uris) refreshers.get(uri.toString())?.();
+    }),
+  );
+  return {
+    handleDiagnostics(uri, own, next) {
+      let shown: Diagnostic[] | undefined;
+      const refresh = (): void => {
+        const others = languages.getDiagnostics(uri).filter(({ source = '' }) => YAML_SERVER.test(source));
+        const left = own.filter(
+          (each) => !isAboutStructure(each) || !others.some(({ range }) => range.intersection(each.range)),
+        );
+        // Showing them is a change of diagnostics too, which must not lead to another.
+        if (shown?.length !== left.length || left.some((each, at) => each !== shown?.[at])) next(uri, (shown = left));
+      };
+      if (own.some(isAboutStructure)) refreshers.set(uri.toString(), refresh);
+      else refreshers.delete(uri.toString());
+      refresh();
+    },
+  };
+}
+
+function isAboutStructure({ code }: Diagnostic): boolean {
+  return STRUCTURE_RULES.includes(typeof code === 'object' ? code.value : code);
+}
+
+function labelOf({ label }: CompletionItem): string {
+  return typeof label === 'string' ? label : label.label;
+}
