@@ -3,10 +3,10 @@ import { parseAddress } from '../kubernetes/cidr';
 import type { Endpoint, PodGroup } from '../model/endpoints';
 import type { Model } from '../model/model';
 import { address, apiServer } from '../model/platform';
-import { placeHost } from '../operators/core/destinations';
 import type { Access } from '../reachability/access';
 import { accessBetween } from '../reachability/evaluate';
 import { readPodName } from '../reachability/pod-names';
+import { placeHost } from '../traffic/downloads/destinations';
 
 export interface OpenConnection {
   readonly from: PodGroup;

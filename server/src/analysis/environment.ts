@@ -1,3 +1,5 @@
+import { Checker } from '../checking/checker';
+import type { Report, Rule } from '../checking/rule';
 import type { RuleId } from '../config/rule-ids';
 import type { Config } from '../config/schema';
 import { type Doubt } from '../manifests/doubt';
@@ -11,11 +13,9 @@ import { Model } from '../model/model';
 import type { Gap, Prediction, Subject } from '../model/prediction';
 import { selectionsOf } from '../model/selections';
 import { byResource } from '../model/selector-index';
-import { predictSkippedFile } from '../operators/core/unknown-objects';
 import { Registry } from '../operators/registry';
 import { systemsFor } from '../operators/systems';
-import { Checker } from '../rules/support/checker';
-import type { Report, Rule } from '../rules/support/rule';
+import { predictSkippedFile } from '../operators/unknown/objects';
 import { compareText } from '../util/collections';
 import { finish, type Steps } from '../util/steps';
 import { messageOf } from '../util/words';

@@ -1,11 +1,11 @@
 /** What the user sees of the reports that are about one thing. */
+import type { Note, Report } from '../checking/rule';
 import type { RuleId } from '../config/rule-ids';
 import { rankOf, type Severity } from '../config/severity';
 import type { Fix } from '../manifests/edits/edit';
 import { hideQuotedSecrets } from '../manifests/secrets/shown-text';
 import { visibleSpan, type Span } from '../manifests/source-file';
 import { isPodGroup } from '../model/endpoints';
-import type { Note, Report } from '../rules/support/rule';
 import { groupBy, minBy, unique, uniqueBy } from '../util/collections';
 import { listed, plural } from '../util/words';
 import type { Environment, Reported } from './environment';

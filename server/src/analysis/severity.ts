@@ -1,5 +1,5 @@
+import type { Report } from '../checking/rule';
 import { capped } from '../config/severity';
-import type { Report } from '../rules/support/rule';
 
 /** The one place where doubts lower a severity. The finding then names the strongest of them. */
 export function weighDoubts(report: Report): Report {

@@ -1,8 +1,8 @@
 /** What a template merely copies from Helm values is reported where the value is written. */
+import type { Report } from '../checking/rule';
 import type { RuleId } from '../config/rule-ids';
 import type { Resource } from '../manifests/resource';
 import { visibleSpan, type Span } from '../manifests/source-file';
-import type { Report } from '../rules/support/rule';
 import { isIgnored } from './ignore-comments';
 
 /** A report on a Secret stays, because only its template shows which of the quoted words must be hidden. */

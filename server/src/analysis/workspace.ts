@@ -1,3 +1,4 @@
+import type { Rule } from '../checking/rule';
 import type { Config } from '../config/schema';
 import type { SourceFile } from '../manifests/source-file';
 import type { HelmResult, Release } from '../rendering/helm/release';
@@ -5,7 +6,6 @@ import { Renderings } from '../rendering/helm/renderings';
 import type { Inputs } from '../rendering/inputs';
 import type { Remote } from '../rendering/remote';
 import { RULES } from '../rules';
-import type { Rule } from '../rules/support/rule';
 import { unique, uniqueBy } from '../util/collections';
 import type { Steps } from '../util/steps';
 import { UNKNOWN_CONTENTS, type Contents } from './coverage/contents';

@@ -6,12 +6,12 @@ import { isPodGroup, type Address, type Endpoint, type PodGroup } from '../model
 import type { Demand } from '../model/flows';
 import type { Model } from '../model/model';
 import { INTERNET } from '../model/platform';
-import { servingDestinations } from '../operators/core/destinations';
-import { findKnownHosts } from '../operators/core/download-hosts';
-import { isStorageScheme } from '../operators/core/download-sources';
-import { isRedirected } from '../operators/core/downloads';
-import { namedHostsOf, type NamedHost } from '../operators/core/named-hosts';
-import { callsTo, serviceNamed, usualPortOf } from '../operators/core/service-calls';
+import { callsTo, serviceNamed, usualPortOf } from '../traffic/calls/service-calls';
+import { servingDestinations } from '../traffic/downloads/destinations';
+import { isRedirected } from '../traffic/downloads/downloads';
+import { findKnownHosts } from '../traffic/downloads/known-hosts';
+import { isStorageScheme } from '../traffic/downloads/transfers';
+import { namedHostsOf, type NamedHost } from '../traffic/hosts/named-hosts';
 import { compareText, groupBy, unique } from '../util/collections';
 import type { Needs } from './needs';
 

@@ -4,10 +4,10 @@ import { domainAddress, isOnInternet, isPrivateName } from '../model/domains';
 import type { Address, Endpoint } from '../model/endpoints';
 import type { Demand } from '../model/flows';
 import { INTERNET } from '../model/platform';
-import { listDomainsOf } from '../operators/core/download-hosts';
 import type { PolicyPrinter } from '../policy/dialect';
 import type { Direction } from '../policy/policy';
 import { namespaceSpec, type PeerSpec } from '../policy/specs';
+import { listDomainsOf } from '../traffic/downloads/known-hosts';
 
 /** On GKE and AKS, and wherever the control plane is not on the pod network, its calls arrive through a tunnel. */
 const TUNNEL_ENDS: readonly PeerSpec[] = [

@@ -10,10 +10,10 @@ import type { Endpoint, Pods } from '../model/endpoints';
 import { bannedPorts, endsOf, matchEnd, type Selected } from '../model/ends';
 import type { Model } from '../model/model';
 import { address, standIn } from '../model/platform';
-import { placeHost } from '../operators/core/destinations';
 import type { PeerSpec, SelectorSpec } from '../policy/specs';
 import { gatesOf, sideAccess } from '../reachability/evaluate';
 import { ROLES } from '../reachability/proof/search';
+import { placeHost } from '../traffic/downloads/destinations';
 import { isDefined, unique } from '../util/collections';
 import { othersOf, type RuleDraft } from './rule-drafts';
 

@@ -7,10 +7,10 @@ import { isPodGroup, type Endpoint, type Listening, type PodGroup } from '../mod
 import type { Demand } from '../model/flows';
 import type { Model } from '../model/model';
 import { standIn } from '../model/platform';
-import { demandsOnAllDestinations, unseenDestinationsIn } from '../operators/core/destinations';
-import { lookupsOf } from '../operators/core/dns';
 import type { JobFamily, Profile } from '../operators/recipes';
 import { systemsFor } from '../operators/systems';
+import { lookupsOf } from '../traffic/dns/lookups';
+import { demandsOnAllDestinations, unseenDestinationsIn } from '../traffic/downloads/destinations';
 import { compareText, groupBy, unique } from '../util/collections';
 import { faithfulName, sanitisedName } from './names';
 import { impliesLabels } from './redundancy';

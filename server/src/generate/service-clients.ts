@@ -8,7 +8,7 @@ import { isUnguarded, servesOutsiders } from '../model/listeners';
 import type { Model } from '../model/model';
 import { configuredPods } from '../model/platform';
 import { isForMetrics, targetPortOn, type Service } from '../model/services';
-import { isOfJob } from '../operators/core/exposure';
+import { isOfJob } from '../traffic/backends';
 import { demandsTo } from './known-callers';
 import type { Scope } from './scopes';
 

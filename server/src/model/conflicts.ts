@@ -1,6 +1,7 @@
 /** Needs that a promise forbids. */
 import type { Ban } from '../config/intent';
 import { cidrs } from '../kubernetes/cidr';
+import type { Span } from '../manifests/source-file';
 import { isOnInternet } from './domains';
 import { bannedPorts, describeEnd, endsOf, matchEnd, type Selected } from './ends';
 import type { Endpoint } from './endpoints';
@@ -32,4 +33,8 @@ export function findConflicts(connection: Connection, { config, objects }: Pick<
 export function describeBan({ reason, from, to }: Ban): string {
   const text = reason?.trim().replace(/\s+/g, ' ').replace(/\.$/, '');
   return text ? `the promise "${text}"` : `the promise to keep ${describeEnd(from)} from ${describeEnd(to)}`;
+}
+
+export function locateBan({ field }: Ban): Span {
+  return field.get('from').keySpan;
 }

@@ -1,5 +1,6 @@
 import type { Config } from '../config/schema';
 import { addedLabels, Labels, NAMESPACE_NAME_LABEL, writtenLabels } from '../kubernetes/labels';
+import type { Field } from '../manifests/field';
 import { compareResources, identityOf, typeOf, type Resource } from '../manifests/resource';
 import { unique } from '../util/collections';
 import type { Scheduler } from './incremental';
@@ -176,4 +177,13 @@ function closeness(from: Resource, to: Resource): number {
   let shared = 0;
   while (shared < ours.length && ours[shared] === theirs[shared]) shared += 1;
   return shared + (shared === theirs.length ? 0.5 : 0);
+}
+
+/** The entries of the ConfigMaps in the workspace that a pod template mounts. */
+export function mountedFiles(template: Field, owner: Resource, objects: Objects): Field[] {
+  return template
+    .get('spec', 'volumes')
+    .items()
+    .flatMap((volume) => volume.get('configMap', 'name').text() ?? [])
+    .flatMap((name) => objects.resolve(owner, 'ConfigMap', owner.namespace, name)?.root.get('data').entries() ?? []);
 }

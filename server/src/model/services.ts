@@ -111,3 +111,6 @@ export function isForMetrics({ name, ports }: Service, port: ServicePort): boole
   const isAllMetrics = ports.length === 1 && /-metrics(-service|-svc)?$/.test(name);
   return isAllMetrics || /metrics/.test(`${port.name ?? ''} ${port.target}`);
 }
+
+/** The sign that some Service has a UDP port. Few do, so it spares most policies a search for one. */
+export const UDP_SERVICE = 'udp-service';

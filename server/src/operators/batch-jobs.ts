@@ -1,6 +1,6 @@
-import { JOB_NAME_LABEL } from './core/workloads';
 import { describedFamilies } from './described/family';
 import type { System } from './system';
+import { JOB_NAME_LABEL } from './workloads';
 
 const BATCH = { id: 'batch', name: 'Kubernetes' };
 const [JOB, CRON_JOB] = ['Job.batch', 'CronJob.batch'];

@@ -11,14 +11,14 @@ import { PLATFORM_PODS } from '../model/platform';
 import { createPodGroup, unknownsOf, type PodDraft } from '../model/pod-groups';
 import type { Prediction, Subject } from '../model/prediction';
 import { gather } from '../util/collections';
-import { predictWithHeader } from './core/headers';
-import { predictObserved } from './core/running';
-import { predictSkipped, predictUnreadable, predictUnfamiliar } from './core/unknown-objects';
-import { doubtOperator } from './core/unknown-operators';
-import { webhookFlows } from './core/webhooks';
 import { CustomApis } from './custom-apis';
+import { webhookFlows } from './kubernetes/webhooks';
+import { predictObserved } from './live-objects';
 import { runsOperator, usualOperatorPods } from './operator-pods';
 import type { Adapter, System } from './system';
+import { predictWithHeader } from './unknown/headers';
+import { predictSkipped, predictUnreadable, predictUnfamiliar } from './unknown/objects';
+import { doubtOperator } from './unknown/operators';
 
 type Hook = 'expand' | 'uses' | 'declare' | 'admit' | 'admission' | 'flowsOf' | 'flowsUnder' | 'carry';
 

@@ -1,3 +1,7 @@
+import { blockedFlowRule } from '../checking/blocked-flows/blocked-flow-rule';
+import { worstOf } from '../checking/blocked-flows/wording';
+import type { Report } from '../checking/rule';
+import { namedNamespace } from '../checking/selectors/other-namespace';
 import { PortSet } from '../kubernetes/ports';
 import type { Doubt } from '../manifests/doubt';
 import { describeEndpoint } from '../model/flows';
@@ -6,10 +10,6 @@ import type { Blockade } from '../reachability/blockades';
 import { matchPorts } from '../reachability/matching';
 import { findIsolators, ruleFits } from '../reachability/reasons';
 import { capitalised } from '../util/words';
-import { worstOf } from './support/blockade-text';
-import { blockedFlowRule } from './support/blocked-flow';
-import { namedNamespace } from './support/other-namespace';
-import type { Report } from './support/rule';
 
 const MAY_MATCH_API_PODS: Doubt = {
   cause: "Whether a rule for the pods of OpenShift's API server matches it depends on the network plugin.",

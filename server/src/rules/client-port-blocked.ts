@@ -1,3 +1,8 @@
+import { admissionFixes } from '../checking/blocked-flows/admit';
+import { blockedFlowRule, unlessPartlyOpen } from '../checking/blocked-flows/blocked-flow-rule';
+import { generality } from '../checking/blocked-flows/wording';
+import { findRulesListing, isOpenToNobody } from '../checking/ports/listed-ports';
+import type { Report, Rule } from '../checking/rule';
 import { awaitedListeners, defaultClientFlows } from '../generate/default-clients';
 import { PortSet } from '../kubernetes/ports';
 import type { Fix } from '../manifests/edits/edit';
@@ -13,11 +18,6 @@ import { isolatingPolicies } from '../reachability/evaluate';
 import { resolvePort } from '../reachability/matching';
 import { minBy } from '../util/collections';
 import { listed } from '../util/words';
-import { admissionFixes } from './support/admit';
-import { generality } from './support/blockade-text';
-import { blockedFlowRule, unlessPartlyOpen } from './support/blocked-flow';
-import { findRulesListing, isOpenToNobody } from './support/listed-ports';
-import type { Report, Rule } from './support/rule';
 
 export const clientPortBlocked: Rule = {
   ...blockedFlowRule({

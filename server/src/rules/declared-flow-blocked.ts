@@ -1,7 +1,7 @@
+import { blockedFlowRule, byDestination } from '../checking/blocked-flows/blocked-flow-rule';
+import { causeOf, worstOf } from '../checking/blocked-flows/wording';
 import { identityOf } from '../manifests/resource';
 import { describeEndpoint } from '../model/flows';
-import { causeOf, worstOf } from './support/blockade-text';
-import { blockedFlowRule, byDestination } from './support/blocked-flow';
 
 export const declaredFlowBlocked = blockedFlowRule({
   id: 'declared-flow-blocked',

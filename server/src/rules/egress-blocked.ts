@@ -1,3 +1,6 @@
+import { blockedFlowRule } from '../checking/blocked-flows/blocked-flow-rule';
+import { explainUnseenLookups, noteIdleDomains } from '../checking/blocked-flows/unseen-lookups';
+import type { Rule } from '../checking/rule';
 import { markerOf } from '../generate/marker';
 import { identityOf } from '../manifests/resource';
 import { isOnInternet } from '../model/domains';
@@ -7,9 +10,6 @@ import type { Blockade } from '../reachability/blockades';
 import { isolatingPolicies } from '../reachability/evaluate';
 import type { Gate } from '../reachability/matching';
 import { matchHost } from '../reachability/outside-peers';
-import { blockedFlowRule } from './support/blocked-flow';
-import type { Rule } from './support/rule';
-import { explainUnseenLookups, noteIdleDomains } from './support/unseen-lookups';
 
 const blockedDownloads = blockedFlowRule({
   id: 'egress-blocked',

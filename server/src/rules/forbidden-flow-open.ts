@@ -1,12 +1,13 @@
 /** Says how a promise is broken. `analysis/promises` asks for these reports, since they are about no one resource. */
+import type { Note, Report } from '../checking/rule';
 import type { Ban } from '../config/intent';
 import { describeLabels, NAMESPACE_NAME_LABEL, toLabelMap } from '../kubernetes/labels';
 import { PROTOCOLS, type PortSet } from '../kubernetes/ports';
 import type { Doubt } from '../manifests/doubt';
 import { isLiteral } from '../manifests/placeholders';
 import { identityOf, nameSpan } from '../manifests/resource';
-import { visibleSpan, type Span } from '../manifests/source-file';
-import { describeBan, findConflicts } from '../model/conflicts';
+import { visibleSpan } from '../manifests/source-file';
+import { describeBan, findConflicts, locateBan } from '../model/conflicts';
 import { isPodGroup, type Endpoint, type Pods } from '../model/endpoints';
 import { describeEnd, endsOf, matchEnd } from '../model/ends';
 import { describeEndpoint, type Flow } from '../model/flows';
@@ -18,7 +19,6 @@ import { gatesOf } from '../reachability/evaluate';
 import type { Breach } from '../reachability/proof/breaches';
 import { uniqueBy } from '../util/collections';
 import { capitalised } from '../util/words';
-import type { Note, Report } from './support/rule';
 
 /** A port that reads as "any", where all are open. */
 const EXAMPLE_PORT = 80;
@@ -55,10 +55,6 @@ export function reportUnproved(ban: Ban, { cause, remedy, at }: Doubt, breach?: 
       ...(rule ? [{ at: rule.at, message: `${capitalised(describePolicy(rule.policy))} may let it through.` }] : []),
     ],
   };
-}
-
-export function locateBan({ field }: Ban): Span {
-  return field.get('from').keySpan;
 }
 
 /** A namespace whose name is a template may turn out to be one that a policy isolates. */

@@ -1,3 +1,4 @@
+import type { Rule } from '../checking/rule';
 import { apiServerBlocked } from './api-server-blocked';
 import { clientPortBlocked } from './client-port-blocked';
 import { declaredFlowBlocked } from './declared-flow-blocked';
@@ -28,7 +29,6 @@ import { sidecarBlocksCompletion } from './sidecar-blocks-completion';
 import { sidecarStartupRace } from './sidecar-startup-race';
 import { statusPortBlocked } from './status-port-blocked';
 import { statusServerExposed } from './status-server-exposed';
-import type { Rule } from './support/rule';
 import { unauthenticatedPortExposed } from './unauthenticated-port-exposed';
 import { webhookMissesJob } from './webhook-misses-job';
 import { webhookPortBlocked } from './webhook-port-blocked';

@@ -1,4 +1,4 @@
-import type { Rule } from './support/rule';
+import type { Rule } from '../checking/rule';
 
 /** For an object that an adapter gave up on. Files that cannot be read are reported before any rule runs. */
 export const inputSkipped: Rule = {

@@ -1,6 +1,6 @@
+import type { Report, Rule } from '../checking/rule';
 import type { Dormancy } from '../model/prediction';
 import { validateObject } from '../policy/dialects';
-import type { Report, Rule } from './support/rule';
 
 export const invalidManifest: Rule = {
   id: 'invalid-manifest',

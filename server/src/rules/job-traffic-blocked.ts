@@ -1,6 +1,6 @@
+import { blockedFlowRule } from '../checking/blocked-flows/blocked-flow-rule';
 import { describeResource, identityOf } from '../manifests/resource';
 import { isPodGroup } from '../model/endpoints';
-import { blockedFlowRule } from './support/blocked-flow';
 
 export const jobTrafficBlocked = blockedFlowRule({
   id: 'job-traffic-blocked',

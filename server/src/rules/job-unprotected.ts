@@ -1,3 +1,4 @@
+import type { Rule } from '../checking/rule';
 import { generatePolicies } from '../generate/generate';
 import { PortSet } from '../kubernetes/ports';
 import { addDocument } from '../manifests/edits/edit';
@@ -5,7 +6,6 @@ import { describeResource, identityOf, nameSpan } from '../manifests/resource';
 import type { PodGroup } from '../model/endpoints';
 import { findEntryByDefault } from '../reachability/query';
 import { STRANGER } from '../reachability/strangers';
-import type { Rule } from './support/rule';
 
 export const jobUnprotected: Rule = {
   id: 'job-unprotected',

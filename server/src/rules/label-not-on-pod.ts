@@ -1,3 +1,6 @@
+import type { Mistake, Rule } from '../checking/rule';
+import { replaceByLabels, requirementSpan } from '../checking/selectors/edits';
+import { nearlySelected, stopsAtParent } from '../checking/selectors/lost-labels';
 import { distinctEdits } from '../generate/policy-value';
 import { selectorsFor } from '../generate/selectors';
 import { describeRequirement, isExpression, type Requirement } from '../kubernetes/selector';
@@ -9,9 +12,6 @@ import type { Selection } from '../model/selections';
 import { doubtNamespace } from '../reachability/doubts';
 import { groupBy, unique } from '../util/collections';
 import { listed } from '../util/words';
-import { nearlySelected, stopsAtParent } from './support/lost-labels';
-import type { Mistake, Rule } from './support/rule';
-import { replaceByLabels, requirementSpan } from './support/selector-edits';
 
 interface Miss {
   readonly selection: Selection;

@@ -1,8 +1,8 @@
+import type { Rule } from '../checking/rule';
 import { describeResource, nameSpan } from '../manifests/resource';
 import { serversOf } from '../model/admission/servers';
 import { describeOutage } from '../model/admission/webhooks';
 import { describeEndpoint } from '../model/flows';
-import type { Rule } from './support/rule';
 
 export const meshBlocksWebhook: Rule = {
   id: 'mesh-blocks-webhook',

@@ -1,10 +1,10 @@
+import { atServer, blockedFlowRule } from '../checking/blocked-flows/blocked-flow-rule';
 import { capped } from '../config/severity';
 import { isPodGroup } from '../model/endpoints';
 import type { Model } from '../model/model';
 import { takesAllPods, type Peer } from '../policy/policy';
 import type { Blockade } from '../reachability/blockades';
 import { ruleFits, type RuleFit } from '../reachability/reasons';
-import { atServer, blockedFlowRule } from './support/blocked-flow';
 
 const SOUNDS_LIKE_MONITORING = /monitor|prom|observ|metric|telemetry|otel|scrap/i;
 

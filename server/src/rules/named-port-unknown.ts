@@ -1,3 +1,5 @@
+import { changePort, idleNames, portSpan, servicePortSlipOf, type WrittenPort } from '../checking/ports/slips';
+import type { Mistake, Rule } from '../checking/rule';
 import { PortSet } from '../kubernetes/ports';
 import type { Fix } from '../manifests/edits/edit';
 import type { ContainerPort, PodGroup } from '../model/endpoints';
@@ -7,8 +9,6 @@ import { declarationSpan } from '../model/pod-groups';
 import { targetPortOn } from '../model/services';
 import { unique, uniqueBy } from '../util/collections';
 import { isTypoOf, listed } from '../util/words';
-import { changePort, idleNames, portSpan, servicePortSlipOf, type WrittenPort } from './support/port-slips';
-import type { Mistake, Rule } from './support/rule';
 
 export const namedPortUnknown: Rule = {
   id: 'named-port-unknown',

@@ -1,7 +1,7 @@
+import type { Rule } from '../checking/rule';
 import { remove, type Fix } from '../manifests/edits/edit';
 import type { NamespaceFlag } from '../model/admission/webhooks';
 import { listed } from '../util/words';
-import type { Rule } from './support/rule';
 
 const SEVERITY = { rejected: 'error', doubtful: 'info', ignored: 'info' } as const;
 

@@ -1,3 +1,5 @@
+import type { Mistake, Rule } from '../checking/rule';
+import { changeKey, changeValue, requirementSpan, selectNamespaces } from '../checking/selectors/edits';
 import { NAMESPACE_NAME_LABEL, type Label } from '../kubernetes/labels';
 import { describeRequirement, isPositive, satisfies, type Requirement, type Selector } from '../kubernetes/selector';
 import { set, type Edit, type Fix } from '../manifests/edits/edit';
@@ -10,8 +12,6 @@ import { namespacesSpec } from '../policy/specs';
 import type { Blockade } from '../reachability/blockades';
 import { groupBy, unique } from '../util/collections';
 import { isTypoOf, listed } from '../util/words';
-import type { Mistake, Rule } from './support/rule';
-import { changeKey, changeValue, requirementSpan, selectNamespaces } from './support/selector-edits';
 
 /** Platforms set these on their own namespaces. */
 const PLATFORM_LABEL = /(^|\.)openshift\.io\/|^kubernetes\.azure\.com\/|^addonmanager\.kubernetes\.io\//;

@@ -1,6 +1,6 @@
+import { blockedFlowRule } from '../checking/blocked-flows/blocked-flow-rule';
 import { identityOf } from '../manifests/resource';
 import { describeEndpoint } from '../model/flows';
-import { blockedFlowRule } from './support/blocked-flow';
 
 export const operatorTrafficBlocked = blockedFlowRule({
   id: 'operator-traffic-blocked',

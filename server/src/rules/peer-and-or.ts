@@ -1,9 +1,9 @@
+import type { Rule } from '../checking/rule';
+import { splitPeerOf } from '../checking/selectors/split-peers';
 import { describeSelector } from '../kubernetes/selector';
 import type { Edit } from '../manifests/edits/edit';
 import { nameSpan } from '../manifests/resource';
 import { specOf } from '../policy/specs';
-import type { Rule } from './support/rule';
-import { splitPeerOf } from './support/split-peers';
 
 export const peerAndOr: Rule = {
   id: 'peer-and-or',

@@ -1,5 +1,5 @@
+import type { Rule } from '../checking/rule';
 import { capitalised } from '../util/words';
-import type { Rule } from './support/rule';
 
 export const policyTypeMissing: Rule = {
   id: 'policy-type-missing',

@@ -1,15 +1,14 @@
+import { isOpenToNobody } from '../checking/ports/listed-ports';
+import { addPort, changePort, idlePorts, isAlreadyOpen, portMistake, type WrittenPort } from '../checking/ports/slips';
+import type { Mistake, Rule } from '../checking/rule';
 import { isPort, PortSet } from '../kubernetes/ports';
 import type { PodGroup } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
 import type { Model } from '../model/model';
 import type { Subject } from '../model/prediction';
 import { declarationSpan } from '../model/pod-groups';
-import { targetPortOn } from '../model/services';
-import { UDP_SERVICE } from '../operators/core/services';
+import { targetPortOn, UDP_SERVICE } from '../model/services';
 import { allowingRules, takesAllPods } from '../policy/policy';
-import { isOpenToNobody } from './support/listed-ports';
-import { addPort, changePort, idlePorts, isAlreadyOpen, portMistake, type WrittenPort } from './support/port-slips';
-import type { Mistake, Rule } from './support/rule';
 
 export const protocolMismatch: Rule = {
   id: 'protocol-mismatch',

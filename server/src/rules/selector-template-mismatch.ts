@@ -1,3 +1,5 @@
+import type { Rule } from '../checking/rule';
+import { changeValue, requirementSpan } from '../checking/selectors/edits';
 import { Labels, writtenLabels } from '../kubernetes/labels';
 import { describeRequirement, isPositive, satisfies, type Requirement } from '../kubernetes/selector';
 import { remove, set, type Fix } from '../manifests/edits/edit';
@@ -6,8 +8,6 @@ import type { PodGroup } from '../model/endpoints';
 import type { Model } from '../model/model';
 import { selectionsOf } from '../model/selections';
 import { listed } from '../util/words';
-import type { Rule } from './support/rule';
-import { changeValue, requirementSpan } from './support/selector-edits';
 
 export const selectorTemplateMismatch: Rule = {
   id: 'selector-template-mismatch',

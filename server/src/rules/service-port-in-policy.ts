@@ -1,8 +1,8 @@
+import { addPort, changePort, idlePorts, isAlreadyOpen, portMistake, servicePortSlipOf } from '../checking/ports/slips';
+import type { Rule } from '../checking/rule';
 import { PortSet } from '../kubernetes/ports';
 import { describeEndpoint } from '../model/flows';
 import { declarationSpan } from '../model/pod-groups';
-import { addPort, changePort, idlePorts, isAlreadyOpen, portMistake, servicePortSlipOf } from './support/port-slips';
-import type { Rule } from './support/rule';
 
 export const servicePortInPolicy: Rule = {
   id: 'service-port-in-policy',

@@ -1,17 +1,26 @@
+import { admissionFixes } from '../checking/blocked-flows/admit';
+import {
+  atServer,
+  blockedFlowRule,
+  byDestination,
+  unlessPartlyOpen,
+  UNPROVEN,
+  type Blockades,
+} from '../checking/blocked-flows/blocked-flow-rule';
+import { causeOf } from '../checking/blocked-flows/wording';
+import { findRulesListing, isOpenToNobody } from '../checking/ports/listed-ports';
+import type { Report, Rule } from '../checking/rule';
 import { PortSet } from '../kubernetes/ports';
 import { identityOf } from '../manifests/resource';
 import { isPodGroup, type PodGroup } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
 import type { Model } from '../model/model';
 import { isForMetrics, type Service } from '../model/services';
-import { backendsAt } from '../operators/core/services';
 import { describePolicy, takesAllPods } from '../policy/policy';
+import { blockadesOf, type Blockade } from '../reachability/blockades';
 import { isolatingPolicies } from '../reachability/evaluate';
+import { backendsAt } from '../traffic/backends';
 import { capitalised } from '../util/words';
-import { blockedFlowRule, byDestination, unlessPartlyOpen, UNPROVEN } from './support/blocked-flow';
-import { findRulesListing, isOpenToNobody } from './support/listed-ports';
-import type { Report, Rule } from './support/rule';
-import { joinShutOutCallers } from './support/shut-out-callers';
 
 export const serviceTrafficBlocked: Rule = {
   ...blockedFlowRule({
@@ -79,4 +88,33 @@ function isUnreachable(ports: PortSet, group: PodGroup, model: Model): boolean {
 /** The same number under another protocol is a matter for protocol-mismatch. */
 function isListedForTcp(ports: PortSet, group: PodGroup, model: Model): boolean {
   return findRulesListing(PortSet.ofEach(ports.ranges('UDP').flat()), group, model).length > 0;
+}
+
+/** Moves a caller's report to the server, where it merges with those of the others. */
+function joinShutOutCallers(report: Report, blockades: Blockades, model: Model): Report {
+  if (!blockades.every((each) => shutsOutOthers(each, model))) return report;
+  const [{ flow }] = blockades;
+  const title = `Allow the callers of ${describeEndpoint(flow.to)} to reach ${String(flow.ports)}`;
+  return {
+    ...atServer(report, blockades),
+    about: byDestination(flow),
+    fixes: (all) => admissionFixes(title, all, model),
+  };
+}
+
+function shutsOutOthers(blockade: Blockade, model: Model): boolean {
+  const { flow, gate } = blockade;
+  if (gate.direction !== 'ingress' || flow.need.isInferred || !isPodGroup(flow.to) || !causeOf(blockade).isGeneral)
+    return false;
+  return model
+    .flowsAt(flow.to.resource)
+    .some(
+      (other) =>
+        other.need.kind === flow.need.kind &&
+        !other.need.isInferred &&
+        other.to === flow.to &&
+        other.resource !== flow.resource &&
+        other.ports.overlaps(flow.ports) &&
+        blockadesOf(model, other).length > 0,
+    );
 }

@@ -1,8 +1,8 @@
+import { injectionNote, remediesFor, UNLESS_NATIVE, withSidecars, type Injected } from '../checking/admission/sidecars';
+import type { Rule } from '../checking/rule';
 import { describeResource, nameSpan } from '../manifests/resource';
 import type { Shutdown } from '../model/mesh';
 import { minBy } from '../util/collections';
-import type { Rule } from './support/rule';
-import { injectionNote, remediesFor, UNLESS_NATIVE, withSidecars, type Injected } from './support/sidecars';
 
 const FAULTS: Record<Exclude<Shutdown['when'], 'always'>, string> = {
   never: 'nothing stops it, so they keep running after the work ends and never complete',

@@ -1,3 +1,12 @@
+import {
+  injectionNote,
+  noteAt,
+  remediesFor,
+  UNLESS_NATIVE,
+  withSidecars,
+  type Injected,
+} from '../checking/admission/sidecars';
+import type { Report, Rule } from '../checking/rule';
 import type { Field } from '../manifests/field';
 import { describeResource, nameSpan } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
@@ -6,8 +15,6 @@ import { isPodGroup } from '../model/endpoints';
 import type { Flow } from '../model/flows';
 import type { Model } from '../model/model';
 import { minBy } from '../util/collections';
-import type { Report, Rule } from './support/rule';
-import { injectionNote, noteAt, remediesFor, UNLESS_NATIVE, withSidecars, type Injected } from './support/sidecars';
 
 const CLIENT =
   /(^|[\s;&|(/])(curl|wget|nc|kubectl|helm|psql|pg_isready|pg_dump|mysql|mysqldump|redis-cli|mongosh|grpcurl|gsutil|aws|git (clone|fetch|pull)|(pip3?|npm|apt|apt-get) install)(\s|$)/;

@@ -1,4 +1,4 @@
-import { blockedFlowRule, byDestination } from './support/blocked-flow';
+import { blockedFlowRule, byDestination } from '../checking/blocked-flows/blocked-flow-rule';
 
 export const statusPortBlocked = blockedFlowRule({
   id: 'status-port-blocked',

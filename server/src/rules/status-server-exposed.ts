@@ -1,3 +1,5 @@
+import { restrictingFixes, spanOf, type Opening } from '../checking/ports/restrict';
+import type { Report, Rule } from '../checking/rule';
 import { defaultClientFlows } from '../generate/default-clients';
 import { PortSet } from '../kubernetes/ports';
 import { isPositive, matches, readSelector } from '../kubernetes/selector';
@@ -14,8 +16,6 @@ import { findAdmissions, type Admission } from '../reachability/query';
 import { STRANGER } from '../reachability/strangers';
 import { groupBy, isDefined, unique } from '../util/collections';
 import { capitalised } from '../util/words';
-import { restrictingFixes, spanOf, type Opening } from './support/restrict';
-import type { Report, Rule } from './support/rule';
 
 interface Server {
   readonly group: PodGroup;

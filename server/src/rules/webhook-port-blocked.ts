@@ -1,11 +1,11 @@
+import { atServer, blockedFlowRule, byDestination } from '../checking/blocked-flows/blocked-flow-rule';
+import { worstOf } from '../checking/blocked-flows/wording';
+import type { Report } from '../checking/rule';
 import { NAMESPACE_NAME_LABEL } from '../kubernetes/labels';
 import { isPositive, type Selector } from '../kubernetes/selector';
 import { podsPeersOf } from '../policy/policy';
 import type { Blockade } from '../reachability/blockades';
 import { denyingRule, ruleFits } from '../reachability/reasons';
-import { worstOf } from './support/blockade-text';
-import { atServer, blockedFlowRule, byDestination } from './support/blocked-flow';
-import type { Report } from './support/rule';
 
 const KONNECTIVITY =
   'The API server is not a pod, so no pod or namespace selector admits it. Such a rule can appear to work on clusters with konnectivity, such as GKE and AKS, where its calls come from an agent pod in kube-system.';

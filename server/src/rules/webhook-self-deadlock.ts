@@ -1,3 +1,6 @@
+import { addExpression, excludeNamespace, scopeSpan, turnOff } from '../checking/admission/webhook-edits';
+import type { Report, Rule } from '../checking/rule';
+import { doubtUnwrittenNamespace } from '../checking/selectors/unwritten-namespace';
 import { Labels } from '../kubernetes/labels';
 import { isPositive, satisfies } from '../kubernetes/selector';
 import { some, type Truth } from '../kubernetes/truth';
@@ -10,9 +13,6 @@ import { describeWebhook, type Webhook } from '../model/admission/webhooks';
 import { describeEndpoint } from '../model/flows';
 import type { Model } from '../model/model';
 import { capitalised } from '../util/words';
-import type { Report, Rule } from './support/rule';
-import { doubtUnwrittenNamespace } from './support/unwritten-namespace';
-import { addExpression, excludeNamespace, scopeSpan, turnOff } from './support/webhook-edits';
 
 export const webhookSelfDeadlock: Rule = {
   id: 'webhook-self-deadlock',

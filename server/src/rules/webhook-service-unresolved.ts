@@ -1,3 +1,8 @@
+import type { Note, Report, Rule } from '../checking/rule';
+import { nearlySelected, stopsAtParent } from '../checking/selectors/lost-labels';
+import { nearMissFix, nearMissOf } from '../checking/selectors/near-miss';
+import { matchesElsewhere } from '../checking/selectors/other-namespace';
+import { doubtSeparation } from '../checking/selectors/unwritten-namespace';
 import { describeSelector, type Selector } from '../kubernetes/selector';
 import { isUnknownText } from '../kubernetes/validation/shapes';
 import { set, type Fix } from '../manifests/edits/edit';
@@ -12,11 +17,6 @@ import type { Model } from '../model/model';
 import type { Service, ServicePort } from '../model/services';
 import { isDefined } from '../util/collections';
 import { capitalised, closestTypo, isTypoOf, listed } from '../util/words';
-import { nearlySelected, stopsAtParent } from './support/lost-labels';
-import { nearMissFix, nearMissOf } from './support/near-miss';
-import { matchesElsewhere } from './support/other-namespace';
-import type { Note, Report, Rule } from './support/rule';
-import { doubtSeparation } from './support/unwritten-namespace';
 
 const WEBHOOK_PORT_NAME = /hook|admission/;
 

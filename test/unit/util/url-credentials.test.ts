@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { withoutCredentials } from '../../../server/src/operators/core/named-hosts';
+import { withoutCredentials } from '../../../server/src/traffic/hosts/named-hosts';
 import { hideUrlCredentials } from '../../../server/src/util/url-credentials';
 
 /** What stands between « and » is to be hidden. */

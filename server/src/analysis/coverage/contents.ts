@@ -5,8 +5,8 @@ import { ANY } from '../../manifests/placeholders';
 import { mayBeManifest } from '../../manifests/read';
 import { isClusterScoped } from '../../manifests/resource';
 import { glimpseType } from '../../manifests/telltales';
-import { isInertKind } from '../../operators/core/unknown-objects';
 import { systemsFor } from '../../operators/systems';
+import { isInertKind } from '../../operators/unknown/objects';
 import { unique } from '../../util/collections';
 
 export interface Contents {

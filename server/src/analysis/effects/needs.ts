@@ -7,11 +7,11 @@ import { waysOf, type Demand, type Flow } from '../../model/flows';
 import { isUnguarded, listenerPorts } from '../../model/listeners';
 import type { Model } from '../../model/model';
 import { NODES } from '../../model/platform';
-import { dnsLookups } from '../../operators/core/dns';
 import { lowerPeers } from '../../policy/dialects';
 import type { Direction } from '../../policy/policy';
 import { opensAllPorts, type PeerSpec } from '../../policy/specs';
 import { matchPeers } from '../../reachability/matching';
+import { dnsLookups } from '../../traffic/dns/lookups';
 import type { Probe } from './probes';
 
 /**

@@ -6,7 +6,7 @@ import { readManifests } from '../../manifests/read';
 import { splitApiVersion, type Resource } from '../../manifests/resource';
 import { LIVE_PREFIX, type SourceFile } from '../../manifests/source-file';
 import { DNS_SERVERS, NODE_LOCAL_DNS, type DnsServer, type Settings } from '../../model/platform';
-import { VOLATILE_LABEL } from '../../operators/core/running';
+import { VOLATILE_LABEL } from '../../operators/live-objects';
 import { DIALECT_TYPES, policyKindOf, STANDARD_TYPE } from '../../policy/dialects';
 import { controllerOf, runningOwners, type RunningGroup, type RunningOwner } from './running';
 import type { LiveObject, Owner, Snapshot, Unread } from './snapshot';

@@ -1,4 +1,5 @@
 /** Makes a report that rests on live objects one about the workspace. */
+import type { Note, Report } from '../../checking/rule';
 import type { Config } from '../../config/schema';
 import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
@@ -9,7 +10,6 @@ import type { Model } from '../../model/model';
 import { selectionsOf } from '../../model/selections';
 import type { Blockade } from '../../reachability/blockades';
 import { guardedBy } from '../../reachability/evaluate';
-import type { Note, Report } from '../../rules/support/rule';
 import { isDefined, unique, uniqueBy } from '../../util/collections';
 import { listed } from '../../util/words';
 import type { LiveCluster } from './cluster';

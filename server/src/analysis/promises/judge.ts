@@ -9,7 +9,7 @@ import { findBreaches, type Vacancies } from '../../reachability/proof/prove';
 import type { FailureKind } from '../../rendering/failure';
 import { isFetchedPath } from '../../rendering/remote';
 import { reportBreaches, reportUnproved } from '../../rules/forbidden-flow-open';
-import { reportIdleEntries } from '../../rules/support/idle-entries';
+import { reportIdleEntries } from '../../rules/selector-matches-nothing/idle-entries';
 import { groupBy } from '../../util/collections';
 import type { Steps } from '../../util/steps';
 import { messageOf } from '../../util/words';

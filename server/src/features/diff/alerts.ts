@@ -1,11 +1,11 @@
 /** What a reviewer has to see, and only the findings or the settings of both versions show. */
 import type { Finding } from '../../analysis/findings';
 import type { Workspace } from '../../analysis/workspace';
+import type { Report } from '../../checking/rule';
 import type { RuleId } from '../../config/rule-ids';
 import { atLeast } from '../../config/severity';
 import { contains } from '../../manifests/source-file';
 import { meaningOf } from '../../model/meaning';
-import type { Report } from '../../rules/support/rule';
 import { groupBy, unique } from '../../util/collections';
 import type { Alert, DiffSection } from './report';
 import type { Deployment } from './unreadable';

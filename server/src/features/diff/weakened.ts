@@ -4,10 +4,9 @@ import type { Config } from '../../config/schema';
 import { includes } from '../../kubernetes/cidr';
 import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
-import { describeBan } from '../../model/conflicts';
+import { describeBan, locateBan } from '../../model/conflicts';
 import { holdsName } from '../../model/domains';
 import { bannedPorts, declaredPorts, describeEnd, endsOf, type Ends, type Selected } from '../../model/ends';
-import { locateBan } from '../../rules/forbidden-flow-open';
 import { capitalised } from '../../util/words';
 import type { Alert } from './report';
 

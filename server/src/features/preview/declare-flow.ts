@@ -17,7 +17,7 @@ import type { PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import type { Peer, PodsPeer } from '../../policy/policy';
 import { specOf } from '../../policy/specs';
-import { reportIdleEntries } from '../../rules/support/idle-entries';
+import { reportIdleEntries } from '../../rules/selector-matches-nothing/idle-entries';
 import { groupBy, uniqueBy } from '../../util/collections';
 import { editSetting } from '../settings-edit';
 import type { Link, Unneeded } from './links';

@@ -4,8 +4,8 @@ import { describeResource, nameSpan, type Resource } from '../../manifests/resou
 import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { ObjectName, Objects } from '../../model/objects';
-import { apiServerFlow } from '../core/needs';
-import { urlFlows } from '../core/url-flows';
+import { apiServerFlow } from '../../traffic/accounts/api-server';
+import { urlFlows } from '../../traffic/calls/url-flows';
 import { describedFamilies } from '../described/family';
 import type { Adapter, System } from '../system';
 import { artifactFlows } from './artifacts';

@@ -6,9 +6,9 @@ import type { PodGroup } from '../../model/endpoints';
 import { inferred, type Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { Objects } from '../../model/objects';
+import { urlFlows } from '../../traffic/calls/url-flows';
+import { downloadFlows } from '../../traffic/downloads/downloads';
 import { uniqueBy } from '../../util/collections';
-import { downloadFlows } from '../core/downloads';
-import { urlFlows } from '../core/url-flows';
 import { collectedArtifacts, type WorkflowPods } from './pods';
 import { callsIn, controllerSetting, settingOf, type Workflow } from './workflow';
 

@@ -1,7 +1,7 @@
 import { PortSet } from '../../kubernetes/ports';
 import type { Field } from '../../manifests/field';
 import type { Flow } from '../../model/flows';
-import { flowsBetween } from '../core/job-traffic';
+import { flowsBetween } from '../frameworks/job-traffic';
 import type { WorkflowPods } from './pods';
 import { callsIn, type Template, type Workflow } from './workflow';
 

@@ -2,8 +2,8 @@
 import type { Field } from '../../manifests/field';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { textOf } from '../core/host-references';
-import { asInferred, programFlows } from '../core/program-flows';
+import { asInferred, programFlows } from '../../traffic/calls/program-flows';
+import { textOf } from '../../traffic/hosts/host-references';
 import type { WorkflowPods } from './pods';
 import { callsIn, type Workflow } from './workflow';
 

@@ -7,7 +7,7 @@ import type { Field } from '../../manifests/field';
 import { ANY, HASH, INDEX, NONZERO, TIME } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
 import type { Read, Unknown } from '../../manifests/unknown';
-import { parsePortList } from '../core/port-lists';
+import { parsePortList } from '../frameworks/port-lists';
 import { flagField, stepsOf, takeStep, unknownAt, type PathStep } from './paths';
 
 /** What is known of the pod group that a scope is for. */

@@ -14,7 +14,7 @@ import {
   unknownServicePorts,
   type Service,
 } from '../../model/services';
-import { readPublication } from '../core/publication';
+import { readPublication } from '../ingress/publication';
 import { decide } from './conditions';
 import { membersNamed, readPairs, type Member, type Named } from './pods';
 import { Scope } from './scope';

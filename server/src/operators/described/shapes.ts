@@ -12,7 +12,7 @@ import {
   sshPortsOf,
   tensorflowFlows,
   undeclaredFlows,
-} from '../core/job-traffic';
+} from '../frameworks/job-traffic';
 import { decide } from './conditions';
 import { membersNamed, type Member } from './pods';
 import type { Scope } from './scope';

@@ -15,9 +15,9 @@ import { mayExceedOne } from '../../model/pod-groups';
 import { portSetting, servicePortsFor, type PortSetting } from '../../model/port-settings';
 import { derivedService, type Service } from '../../model/services';
 import type { Policy } from '../../policy/policy';
-import { containerRunning } from '../core/installation';
-import { statefulSetLabels } from '../core/workloads';
+import { containerRunning } from '../installation';
 import type { AdapterContext } from '../system';
+import { statefulSetLabels } from '../workloads';
 
 export const DOMINO = {
   id: 'domino',

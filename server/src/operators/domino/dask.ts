@@ -3,7 +3,7 @@ import type { Listener, PodGroup } from '../../model/endpoints';
 import { containerPortOn, listening, type PortSetting } from '../../model/port-settings';
 import type { Policy } from '../../policy/policy';
 import { underSwitch } from '../../policy/unread';
-import { flowsOnPorts } from '../core/job-traffic';
+import { flowsOnPorts } from '../frameworks/job-traffic';
 import {
   clientFlows,
   globalThenOwnLabels,

@@ -1,7 +1,7 @@
 import { PortSet } from '../../kubernetes/ports';
 import { addedPort } from '../../model/pod-groups';
 import { derivedService } from '../../model/services';
-import { collectiveFlows } from '../core/job-traffic';
+import { collectiveFlows } from '../frameworks/job-traffic';
 import { clientFlows, globalThenOwnLabels, rolePods, roleService, type Predictor } from './cluster';
 import { clusterPolicy, openRule, peer } from './policies';
 

@@ -6,8 +6,7 @@ import { containerPortOn, listening, servicePortsFor, type PortSetting } from '.
 import { derivedService } from '../../model/services';
 import type { Policy } from '../../policy/policy';
 import { underSwitch } from '../../policy/unread';
-import { rendezvousFlows } from '../core/job-traffic';
-import { RAY_HEAD } from '../core/ray-head';
+import { RAY_HEAD, rendezvousFlows } from '../frameworks/job-traffic';
 import {
   clientFlows,
   portAt,

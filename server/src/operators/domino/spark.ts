@@ -6,7 +6,7 @@ import { containerPortOn, listening, portSetting, servicePortsFor, type PortSett
 import { derivedService, type Service } from '../../model/services';
 import type { Policy } from '../../policy/policy';
 import { underSwitch } from '../../policy/unread';
-import { flowsBetween, flowsOnPorts } from '../core/job-traffic';
+import { flowsBetween, flowsOnPorts } from '../frameworks/job-traffic';
 import {
   clientFlows,
   labelsIn,

@@ -7,7 +7,7 @@ import type { Resource } from '../../manifests/resource';
 import { envValue } from '../../model/containers';
 import type { Objects } from '../../model/objects';
 import { isDefined } from '../../util/collections';
-import { containerRunning, imageTag, isBefore, parseVersion, type Version } from '../core/installation';
+import { containerRunning, imageTag, isBefore, parseVersion, type Version } from '../installation';
 
 export const ISTIO = {
   id: 'istio',

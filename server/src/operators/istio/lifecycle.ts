@@ -10,8 +10,7 @@ import {
 } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
 import type { Shutdown } from '../../model/mesh';
-import type { Objects } from '../../model/objects';
-import { mountedFiles } from '../core/installation';
+import { mountedFiles, type Objects } from '../../model/objects';
 import { isProxy } from './enrolment';
 
 const WAITS = /:15020\/healthz\/ready|(localhost|127\.0\.0\.1)[: ]15021|:15000\/(ready|server_info)|pilot-agent\s+wait/;

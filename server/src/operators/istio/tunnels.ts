@@ -4,7 +4,7 @@ import { isPodGroup, type Endpoint, type PodGroup, type Pods } from '../../model
 import { inferred, type Demand, type Flow, type Need } from '../../model/flows';
 import { tunnelPortBetween } from '../../model/mesh';
 import type { Model } from '../../model/model';
-import { GATEWAY_LABEL } from '../core/usual-proxies';
+import { GATEWAY_LABEL } from '../ingress/usual-proxies';
 import { isPartOfIstio, namespaceModeOf } from './enrolment';
 import { GATEWAY, isByAddress, isWaypoint, waypointFor } from './waypoints';
 

@@ -8,9 +8,9 @@ import type { Model } from '../../model/model';
 import { standIn } from '../../model/platform';
 import { addedPort } from '../../model/pod-groups';
 import { labelsOf, targetPortOn } from '../../model/services';
-import { predictUnfamiliar } from '../core/unknown-objects';
-import { GATEWAY_LABEL } from '../core/usual-proxies';
+import { GATEWAY_LABEL } from '../ingress/usual-proxies';
 import type { Adapter } from '../system';
+import { predictUnfamiliar } from '../unknown/objects';
 import { ISTIO } from './installation';
 
 export const GATEWAY = 'Gateway.gateway.networking.k8s.io';

@@ -8,12 +8,12 @@ import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { mayExceedOne, type PodDraft } from '../../model/pod-groups';
 import { derivedService, type Service } from '../../model/services';
+import { apiServerFlow } from '../../traffic/accounts/api-server';
 import { sum } from '../../util/collections';
-import { undeclaredFlows } from '../core/job-traffic';
-import { apiServerFlow } from '../core/needs';
-import { hasManualSelector, jobLabels } from '../core/workloads';
 import { describedFamilies } from '../described/family';
+import { undeclaredFlows } from '../frameworks/job-traffic';
 import type { Adapter, System } from '../system';
+import { hasManualSelector, jobLabels } from '../workloads';
 
 export const JOBSET_NAME = 'jobset.sigs.k8s.io/jobset-name';
 const REPLICATED_JOB_NAME = 'jobset.sigs.k8s.io/replicatedjob-name';

@@ -1,10 +1,10 @@
 /** Two operators serve MPIJob, with other labels and another way to start the workers. The version tells which. */
 import type { Description } from '../../config/operators';
 import { toLabelMap } from '../../kubernetes/labels';
-import { jobLabels } from '../core/workloads';
 import { describedFamilies } from '../described/family';
 import { describedAdapter } from '../described/system';
 import type { System } from '../system';
+import { jobLabels } from '../workloads';
 import { describeReplicas, JOB_ROLE, REPLICA_INDEX, REPLICA_TYPE } from './replicas';
 import { TRAINING_OPERATOR } from './training-operator';
 

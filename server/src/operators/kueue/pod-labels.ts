@@ -5,16 +5,8 @@ import { ANY, isLiteral } from '../../manifests/placeholders';
 import { typeOf, type Resource } from '../../manifests/resource';
 import { commandLineOf } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
-import type { Objects } from '../../model/objects';
-import {
-  containerRunning,
-  gateIn,
-  imageTag,
-  isBefore,
-  mountedFiles,
-  parseVersion,
-  type Version,
-} from '../core/installation';
+import { mountedFiles, type Objects } from '../../model/objects';
+import { containerRunning, gateIn, imageTag, isBefore, parseVersion, type Version } from '../installation';
 import { KUEUE, QUEUE_LABEL } from './operator';
 
 const LABELS_QUEUES: Version = [0, 17, 0];

@@ -3,7 +3,7 @@ import { PortSet } from '../../kubernetes/ports';
 import { ANY } from '../../manifests/placeholders';
 import type { Listener } from '../../model/endpoints';
 import { assumed } from '../../model/flows';
-import { RAY_HEAD } from '../core/ray-head';
+import { RAY_HEAD } from '../frameworks/job-traffic';
 import { operatorPods } from '../operator-pods';
 import { familyPods, type JobFamily } from '../recipes';
 import { KUBERAY } from './operator';

@@ -3,7 +3,7 @@ import { some, truthOf, type Truth } from '../../kubernetes/truth';
 import { couldEqual, isLiteral } from '../../manifests/placeholders';
 import { variablesOf } from '../../model/containers';
 import type { Listener } from '../../model/endpoints';
-import { imageTag, isBefore, parseVersion, type Version } from '../core/installation';
+import { imageTag, isBefore, parseVersion, type Version } from '../installation';
 import { laterField } from './releases';
 import type { Cluster } from './spec';
 

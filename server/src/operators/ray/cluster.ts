@@ -6,7 +6,7 @@ import type { PodGroup } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { Prediction } from '../../model/prediction';
-import { apiServerFlow } from '../core/needs';
+import { apiServerFlow } from '../../traffic/accounts/api-server';
 import type { AdapterContext } from '../system';
 import { codeFlarePolicies } from './codeflare';
 import { historyUploads } from './history';

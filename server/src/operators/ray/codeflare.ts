@@ -12,7 +12,7 @@ import type { Objects } from '../../model/objects';
 import { derivedPolicy } from '../../policy/dialects';
 import type { Policy } from '../../policy/policy';
 import { sha256 } from '../../util/digest';
-import { containerRunning, imageTag, isBefore, parseVersion, type Version } from '../core/installation';
+import { containerRunning, imageTag, isBefore, parseVersion, type Version } from '../installation';
 import { KUBERAY } from './operator';
 
 export const CODEFLARE = {

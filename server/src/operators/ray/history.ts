@@ -3,8 +3,8 @@ import type { Field } from '../../manifests/field';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { downloadFlows } from '../core/downloads';
-import { endpointFlows } from '../core/url-flows';
+import { endpointFlows } from '../../traffic/calls/url-flows';
+import { downloadFlows } from '../../traffic/downloads/downloads';
 import { historyCollector } from './pods';
 import type { Cluster } from './spec';
 

@@ -5,7 +5,7 @@ import { nameSpan, type Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { Dormancy, Objection } from '../../model/prediction';
 import type { Service } from '../../model/services';
-import { isBefore } from '../core/installation';
+import { isBefore } from '../installation';
 import { nativePolicyField } from './native-policy';
 import { closedGate, type Installation } from './operator';
 import { historyCollector } from './pods';

@@ -5,16 +5,8 @@ import { ANY, isLiteral } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import { commandLineOf, findFlag } from '../../model/containers';
-import type { Objects } from '../../model/objects';
-import {
-  alphaGateIn,
-  containerRunning,
-  imageTag,
-  isBefore,
-  mountedFiles,
-  parseVersion,
-  type Version,
-} from '../core/installation';
+import { mountedFiles, type Objects } from '../../model/objects';
+import { alphaGateIn, containerRunning, imageTag, isBefore, parseVersion, type Version } from '../installation';
 
 export const KUBERAY = {
   id: 'kuberay',

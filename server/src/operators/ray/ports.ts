@@ -8,7 +8,7 @@ import type { Listener } from '../../model/endpoints';
 import { containerPorts } from '../../model/pod-groups';
 import { listening } from '../../model/port-settings';
 import { tcpServicePort, type ServicePort } from '../../model/services';
-import { RAY_HEAD } from '../core/ray-head';
+import { RAY_HEAD } from '../frameworks/job-traffic';
 import { guardsOf } from './authentication';
 import { deploysThroughAgent } from './releases';
 import { hasServeService, type Cluster, type NodeSpec } from './spec';

@@ -8,7 +8,7 @@ import type { Endpoint, PodGroup } from '../../model/endpoints';
 import { assumed, type Demand, type FlowKind } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { address, configuredPods } from '../../model/platform';
-import { isBefore } from '../core/installation';
+import { isBefore } from '../installation';
 import { operatorPods } from '../operator-pods';
 import type { Embedding, Profile } from '../recipes';
 import { installationFor, KUBERAY } from './operator';

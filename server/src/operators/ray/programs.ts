@@ -3,12 +3,12 @@ import type { Field } from '../../manifests/field';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { transfersIn } from '../core/download-sources';
-import { transferFlows } from '../core/downloads';
-import { textOf, textsOfMap, type GivenText } from '../core/host-references';
-import { hasGpu } from '../core/kernel-ports';
-import { hubTransfer } from '../core/model-servers';
-import { asInferred, programFlows } from '../core/program-flows';
+import { asInferred, programFlows } from '../../traffic/calls/program-flows';
+import { transferFlows } from '../../traffic/downloads/downloads';
+import { hubTransfer } from '../../traffic/downloads/model-servers';
+import { transfersIn } from '../../traffic/downloads/transfers';
+import { textOf, textsOfMap, type GivenText } from '../../traffic/hosts/host-references';
+import { hasGpu } from '../frameworks/kernel-ports';
 
 const MODEL = 'model_loading_config';
 

@@ -7,8 +7,8 @@ import type { Endpoint, PodGroup } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { address, configuredPods, INTERNET } from '../../model/platform';
-import { downloadFlows } from '../core/downloads';
-import { callsTo } from '../core/service-calls';
+import { callsTo } from '../../traffic/calls/service-calls';
+import { downloadFlows } from '../../traffic/downloads/downloads';
 import { laterField } from './releases';
 import { annotationOf, type Cluster } from './spec';
 

@@ -2,7 +2,7 @@
 import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
-import { isBefore, type Version } from '../core/installation';
+import { isBefore, type Version } from '../installation';
 import type { Installation } from './operator';
 
 /** The release that first reads each field. The schema of v1alpha1 has none of them. */

@@ -3,11 +3,11 @@ import type { Field } from '../../manifests/field';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
+import { urlFlows } from '../../traffic/calls/url-flows';
+import { downloadFlows, transferFlows } from '../../traffic/downloads/downloads';
+import { extraIndexTransfers, packageSource, PIP } from '../../traffic/downloads/transfers';
+import { textsOfMap } from '../../traffic/hosts/host-references';
 import { unique } from '../../util/collections';
-import { extraIndexTransfers, packageSource, PIP } from '../core/download-sources';
-import { downloadFlows, transferFlows } from '../core/downloads';
-import { textsOfMap } from '../core/host-references';
-import { urlFlows } from '../core/url-flows';
 
 const REMOTE = /^(https?|s3|gs|azure|abfss):\/\//;
 

@@ -13,11 +13,11 @@ import {
   type Service,
   type ServicePort,
 } from '../../model/services';
-import type { Entrance } from '../core/ingress-controllers';
-import type { Version } from '../core/installation';
-import { loadBalancerFlows } from '../core/load-balancers';
-import { readPublication } from '../core/publication';
-import { routedFlows } from '../core/routes';
+import type { Entrance } from '../ingress/controllers';
+import { loadBalancerFlows } from '../ingress/load-balancers';
+import { readPublication } from '../ingress/publication';
+import { routedFlows } from '../ingress/routes';
+import type { Version } from '../installation';
 import { closedGate } from './operator';
 import { defaultLabels } from './pods';
 import { headServicePorts } from './ports';

@@ -4,9 +4,9 @@ import { isPodGroup, type PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { envValue } from '../../model/containers';
-import { textsOfMap, textsOfWords, type GivenText } from '../core/host-references';
-import { asInferred, programFlows } from '../core/program-flows';
-import { endpointFlows, urlFlows } from '../core/url-flows';
+import { asInferred, programFlows } from '../../traffic/calls/program-flows';
+import { endpointFlows, urlFlows } from '../../traffic/calls/url-flows';
+import { textsOfMap, textsOfWords, type GivenText } from '../../traffic/hosts/host-references';
 import { operatorPods } from '../operator-pods';
 import { SPARK, type Application } from './application';
 

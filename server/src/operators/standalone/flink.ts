@@ -6,9 +6,9 @@ import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { Objects } from '../../model/objects';
-import { apiServerFlow } from '../core/needs';
-import { joinFixedPorts, type NeededPorts } from '../core/port-lists';
+import { apiServerFlow } from '../../traffic/accounts/api-server';
 import { FLINK_NEEDS, KUBERNETES_HA, REST_API } from '../flink/needs';
+import { joinFixedPorts, type NeededPorts } from '../frameworks/port-lists';
 import type { System } from '../system';
 import { readFlinkSettings, type FlinkSettings } from './flink-settings';
 import {

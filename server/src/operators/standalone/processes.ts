@@ -7,8 +7,8 @@ import { commandLineOf } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { KERNEL_PORTS, parsePortList, UNKNOWN_PORT, type NeededPorts } from '../core/port-lists';
-import { serviceNamed } from '../core/service-calls';
+import { serviceNamed } from '../../traffic/calls/service-calls';
+import { KERNEL_PORTS, parsePortList, UNKNOWN_PORT, type NeededPorts } from '../frameworks/port-lists';
 
 /** A container that runs one of the programs of such a cluster. */
 export interface Process<Role extends string> {

@@ -8,8 +8,8 @@ import type { Listener, PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { Objects } from '../../model/objects';
-import { KERNEL_PORTS, type NeededPorts } from '../core/port-lists';
 import { flagField } from '../described/paths';
+import { KERNEL_PORTS, type NeededPorts } from '../frameworks/port-lists';
 import type { System } from '../system';
 import {
   clusterFlow,

@@ -11,7 +11,7 @@ import type { PodGroup } from '../../model/endpoints';
 import type { Objects } from '../../model/objects';
 import type { Admission } from '../../model/prediction';
 import { unique } from '../../util/collections';
-import { imageTag, isBefore, parseVersion, type Version } from '../core/installation';
+import { imageTag, isBefore, parseVersion, type Version } from '../installation';
 
 const MANAGED = 'managed-namespaces';
 const IGNORED = 'ignored-namespaces';

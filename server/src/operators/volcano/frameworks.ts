@@ -9,12 +9,12 @@ import { unique } from '../../util/collections';
 import {
   collectiveFlows,
   mpiFlows,
+  RAY_HEAD,
   rayNodeFlows,
   rendezvousFlows,
   tensorflowFlows,
   undeclaredFlows,
-} from '../core/job-traffic';
-import { RAY_HEAD } from '../core/ray-head';
+} from '../frameworks/job-traffic';
 import type { Plugins } from './plugins';
 
 /** A plugin only names a port that the container does not declare already. */

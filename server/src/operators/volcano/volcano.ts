@@ -11,8 +11,8 @@ import { derivedService, tcpServicePort, type Service } from '../../model/servic
 import { derivedPolicy, STANDARD_TYPE } from '../../policy/dialects';
 import type { Policy } from '../../policy/policy';
 import { underSwitch } from '../../policy/unread';
-import { sshPortsOf } from '../core/job-traffic';
 import { describedFamilies } from '../described/family';
+import { sshPortsOf } from '../frameworks/job-traffic';
 import type { AdapterContext, System } from '../system';
 import { volcanoAdmission } from './admission';
 import { pluginFlows, pluginListeners, pluginPorts, rayHeadPorts } from './frameworks';

@@ -6,8 +6,8 @@ import { holdsName, METADATA_HOSTS, UNLISTED_HOST } from '../../model/domains';
 import { matchEnd, type Selected } from '../../model/ends';
 import type { Model } from '../../model/model';
 import { address, apiServer, NODES } from '../../model/platform';
-import { placeHost } from '../../operators/core/destinations';
 import { rulesOf, type Direction, type Peer, type Policy } from '../../policy/policy';
+import { placeHost } from '../../traffic/downloads/destinations';
 import { unique, uniqueBy } from '../../util/collections';
 import type { Sketch } from './sketch';
 

@@ -8,12 +8,12 @@ import type { Resource } from '../../../manifests/resource';
 import type { PodGroup } from '../../../model/endpoints';
 import type { Prediction } from '../../../model/prediction';
 import { derivedService, tcpServicePort } from '../../../model/services';
-import { downloadFlows } from '../../core/downloads';
-import { flowsBetween } from '../../core/job-traffic';
-import { apiServerFlow } from '../../core/needs';
-import { statefulSetLabels } from '../../core/workloads';
+import { apiServerFlow } from '../../../traffic/accounts/api-server';
+import { downloadFlows } from '../../../traffic/downloads/downloads';
+import { flowsBetween } from '../../frameworks/job-traffic';
 import { LEADER_WORKER_SET_NAME, WORKER_INDEX } from '../../leader-worker-set';
 import type { AdapterContext } from '../../system';
+import { statefulSetLabels } from '../../workloads';
 import type { Step } from './steps';
 
 const PORT = 50051;

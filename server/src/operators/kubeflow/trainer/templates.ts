@@ -7,7 +7,7 @@ import type { Flow } from '../../../model/flows';
 import type { Model } from '../../../model/model';
 import { mayExceedOne } from '../../../model/pod-groups';
 import type { Policy } from '../../../policy/policy';
-import { dnsFlows } from '../../core/dns';
+import { dnsFlows } from '../../../traffic/dns/lookups';
 import type { Adapter } from '../../system';
 import { JOBSET_NAME } from '../job-set';
 import { NOTEBOOK, PROFILE_LABEL } from '../platform';

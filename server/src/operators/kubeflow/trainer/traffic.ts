@@ -1,7 +1,7 @@
 import { capped, type Severity } from '../../../config/severity';
 import type { PodGroup } from '../../../model/endpoints';
 import type { Flow } from '../../../model/flows';
-import { collectiveFlows, mpiFlows, rendezvousFlows, undeclaredFlows } from '../../core/job-traffic';
+import { collectiveFlows, mpiFlows, rendezvousFlows, undeclaredFlows } from '../../frameworks/job-traffic';
 import { frameworkOf, INITIALIZERS, type Runtime } from './runtime';
 import { RENDEZVOUS_PORT, type Step } from './steps';
 

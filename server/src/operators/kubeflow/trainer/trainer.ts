@@ -1,6 +1,6 @@
 import { doubtsAbout } from '../../../manifests/unknown';
 import { mayExceedOne } from '../../../model/pod-groups';
-import { sshPortsOf } from '../../core/job-traffic';
+import { sshPortsOf } from '../../frameworks/job-traffic';
 import type { Adapter, System } from '../../system';
 import { restartAgentFlows, restartStrategyOf, subdomainServices } from '../job-set';
 import { ANY_JOB } from './any-job';

@@ -1,0 +1,75 @@
+/** One cause gives one finding: when a slip in a policy is what denies a flow, the slip is reported, not the flow. */
+import type { RuleId } from '../config/rule-ids';
+import { atLeast } from '../config/severity';
+import { describeResource, type Resource } from '../manifests/resource';
+import { describeEndpoint, type Flow } from '../model/flows';
+import type { Policy } from '../policy/policy';
+import type { Blockade } from '../reachability/blockades';
+import { gateAccess } from '../reachability/evaluate';
+import type { Intent } from '../reachability/matching';
+import { unique } from '../util/collections';
+import { admissionFixes } from './blocked-flows/admit';
+import { describeBlocked, flowNotes, severityOf, worstOf } from './blocked-flows/wording';
+import type { Mistake, Report } from './rule';
+import { UNWRITTEN_NAMESPACE } from './selectors/unwritten-namespace';
+
+export interface Suspect {
+  readonly rule: RuleId;
+  readonly resource: Resource;
+  readonly policies: readonly Policy[];
+  readonly mistake: Mistake;
+  readonly intent: Intent;
+}
+
+/** The mistakes without which the flow would pass. None if it would be blocked anyway. */
+export function culpritsOf({ gate, closed, flow }: Blockade, suspects: readonly Suspect[]): Suspect[] {
+  const isMeantFor = (policy: Policy, { intent }: Suspect): boolean =>
+    intent.selects?.(policy.subject.podSelector, gate.subject) === true;
+  const relevant = suspects.filter((suspect) =>
+    suspect.policies.some((policy) => gate.policies.includes(policy) || isMeantFor(policy, suspect)),
+  );
+  const passesWithout = (corrected: readonly Suspect[]): boolean => {
+    const meant = corrected.flatMap((suspect) => suspect.policies.filter((policy) => isMeantFor(policy, suspect)));
+    const asMeant = (policy: Policy): Policy =>
+      corrected.find(({ intent }) => intent.policy?.resource === policy.resource)?.intent.policy ?? policy;
+    const spared = corrected.flatMap(({ intent, policies }) => (intent.spares?.(gate.subject) ? policies : []));
+    const policies = unique([...gate.policies, ...meant])
+      .filter((policy) => !spared.includes(policy))
+      .map(asMeant);
+    const { possible } = gateAccess({ ...gate, policies, intents: corrected.map(({ intent }) => intent) });
+    return flow.anyPort ? possible.overlaps(closed) : possible.covers(closed);
+  };
+  if (relevant.length === 0 || !passesWithout(relevant)) return [];
+  return relevant.reduceRight((needed, suspect) => {
+    const others = needed.filter((other) => other !== suspect);
+    return passesWithout(others) ? others : needed;
+  }, relevant);
+}
+
+/** The mistake, at the severity of the flows that it denies, and naming them. */
+export function blamed(mistake: Mistake, blockades: readonly [Blockade, ...Blockade[]]): Report {
+  const worst = worstOf(blockades);
+  const severity = severityOf(worst);
+  return {
+    ...mistake,
+    severity: atLeast(severity, mistake.severity) ? severity : mistake.severity,
+    message: `${mistake.message} As a result, ${describeBlocked(worst)}.`,
+    related: [...(mistake.related ?? []), ...flowNotes(blockades)],
+    restsOnAbsence: false,
+    // A blocked flow proves the slip, unless the slip is only where the objects are assumed to be.
+    doubts: mistake.doubts?.filter((doubt) => doubt === UNWRITTEN_NAMESPACE),
+    blockades,
+    *fixes(all) {
+      yield* mistake.fixes?.(all) ?? [];
+      const title = `Add a rule for ${describeFlow(worst.flow)}, and leave this as it is`;
+      const forms = [...admissionFixes(title, all, worst.gate.model)].filter((fix) => fix.title === title);
+      yield* forms.map((fix) => ({ ...fix, isWorkaround: true }));
+    },
+  };
+}
+
+function describeFlow({ from, to, among, resource }: Flow): string {
+  return among
+    ? `the traffic within ${describeResource(resource)}`
+    : `${describeEndpoint(from)} to reach ${describeEndpoint(to)}`;
+}

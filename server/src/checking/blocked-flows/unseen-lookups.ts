@@ -1,0 +1,107 @@
+/** A rule for domains that admits nothing, because the DNS proxy never sees an answer for the name. */
+import { draftRules, ruleSpec } from '../../generate/rule-drafts';
+import type { Edit, Fix } from '../../manifests/edits/edit';
+import { describeEndpoint, type Flow, type FlowKind } from '../../model/flows';
+import type { Model } from '../../model/model';
+import { INTERNET } from '../../model/platform';
+import { allowingRules, describePolicy, type Peer, type Policy, type PolicyRule } from '../../policy/policy';
+import type { Blockade } from '../../reachability/blockades';
+import { gatesOf } from '../../reachability/evaluate';
+import { matchRule, type Gate } from '../../reachability/matching';
+import { findLookupFault } from '../../reachability/outside-peers';
+import { denyingRule } from '../../reachability/reasons';
+import { capitalised } from '../../util/words';
+import type { Report } from '../rule';
+import { describeBlocked, worstOf } from './wording';
+
+const ONLY_BY_PROXY = 'only works for lookups that pass the DNS proxy, and no rule for these pods sends them there';
+const USE_PROXY = 'Send DNS lookups through the DNS proxy';
+
+interface PlacedRule {
+  readonly policy: Policy;
+  readonly rule: PolicyRule;
+}
+
+/** The report with this as its cause, if it is. */
+export function explainUnseenLookups(
+  report: Report,
+  blockades: readonly [Blockade, ...Blockade[]],
+): Report | undefined {
+  const worst = worstOf(blockades);
+  const { gate, closed } = worst;
+  const idle = findIdleRule(worst);
+  if (!idle || denyingRule(gate, closed)) return undefined;
+  const names = `${capitalised(describePolicy(idle.policy))} admits domains in ${idle.rule.peersAt.key}`;
+  const blocked = capitalised(describeBlocked(worst));
+  const filter = egressRulesOf(gate).find(({ rule }) => rule.filters === 'lookups');
+  const message = filter
+    ? `${blocked}. ${names}, but the DNS rules of ${describePolicy(filter.policy)} do not let the pods look up ${gate.host ?? ''}.`
+    : `${blocked}. ${names}, which ${ONLY_BY_PROXY}.`;
+  const title = filter ? 'Let the DNS proxy look up every name' : USE_PROXY;
+  return {
+    ...report,
+    message,
+    at: (filter ? filter.rule.portsAt : idle.rule.peersAt).keySpan,
+    fixes: () => proxyEdits(gate, idle.policy).map((edits): Fix => ({ title, edits })),
+  };
+}
+
+/** A note on each such rule of some policies. Where the pods show a download, the blocked flow says more. */
+export function noteIdleDomains(policies: readonly Policy[], model: Model): Report[] {
+  return policies.flatMap((policy) => {
+    const rule = allowingRules(policy, 'egress').find(({ peers }) => peers.some(needsProxy));
+    const gates = (rule ? model.podsSelected(policy.subject) : [])
+      .filter((group) => model.governs(policy, group) === 'yes')
+      .flatMap((group) => gatesOf(model, group, INTERNET, 'egress'))
+      .filter((gate) => findLookupFault(gate) === 'unfiltered');
+    const [gate] = gates;
+    if (!rule || !gate || gates.some((each) => findFlows(each, 'download').length > 0)) return [];
+    return {
+      severity: 'info',
+      message: `This admits nothing for ${describeEndpoint(gate.subject)}: it ${ONLY_BY_PROXY}.`,
+      at: rule.peersAt.keySpan,
+      restsOnAbsence: true,
+      fixes: () => proxyEdits(gate, policy).map((edits): Fix => ({ title: USE_PROXY, edits })),
+    };
+  });
+}
+
+function needsProxy(peer: Peer): boolean {
+  return peer.kind === 'domains' && peer.needsLookupFilter === true;
+}
+
+export function findFlows({ model, subject }: Gate, kind: FlowKind): Flow[] {
+  const flows = subject.resource ? model.flowsAt(subject.resource) : [];
+  return flows.filter(({ from, need }) => from === subject && need.kind === kind);
+}
+
+/** One that could admit the flow if the proxy saw the lookups. */
+function findIdleRule({ gate, closed }: Blockade): PlacedRule | undefined {
+  const trust = (peer: Peer): Peer => (peer.kind === 'domains' ? { ...peer, needsLookupFilter: false } : peer);
+  const idle = egressRulesOf(gate).find(
+    ({ rule }) =>
+      rule.peers.some(needsProxy) &&
+      matchRule(gate, { ...rule, peers: rule.peers.map(trust) }).possible.overlaps(closed),
+  );
+  return idle && findLookupFault(gate) ? idle : undefined;
+}
+
+/** Alternatives, those first that change the lookups of no other pods than the policy for the domains selects. */
+export function proxyEdits(gate: Gate, host: Policy): Edit[][] {
+  const lookups = findFlows(gate, 'dns');
+  const admits = (rule: PolicyRule, { to, ports }: Flow): boolean =>
+    matchRule({ ...gate, other: to, host: undefined }, rule).sure.overlaps(ports);
+  const inPlace = egressRulesOf(gate)
+    .filter(({ rule }) => !rule.filters && lookups.some((flow) => admits(rule, flow)))
+    .map(({ policy, rule }) => ({ policy, edits: policy.writer?.filterLookups?.(rule) ?? [] }));
+  const added = draftRules(lookups, 'egress', gate.model).flatMap(
+    (draft) => host.writer?.addRule(host, { ...ruleSpec(draft), lookups: ['*'] }) ?? [],
+  );
+  const editsIn = (isHost: boolean): Edit[][] =>
+    inPlace.filter(({ policy }) => (policy === host) === isHost).map(({ edits }) => edits);
+  return [...editsIn(true), added, ...editsIn(false)].filter(({ length }) => length > 0);
+}
+
+function egressRulesOf({ policies }: Gate): PlacedRule[] {
+  return policies.flatMap((policy) => allowingRules(policy, 'egress').map((rule) => ({ policy, rule })));
+}

@@ -1,0 +1,129 @@
+import type { RuleId } from '../config/rule-ids';
+import { atLeast } from '../config/severity';
+import type { Doubt } from '../manifests/doubt';
+import type { Resource } from '../manifests/resource';
+import type { Span } from '../manifests/source-file';
+import type { Flow } from '../model/flows';
+import type { Scheduler } from '../model/incremental';
+import type { Model } from '../model/model';
+import type { Dormancy, Subject } from '../model/prediction';
+import { selectionsOf } from '../model/selections';
+import { byResource } from '../model/selector-index';
+import { Table } from '../model/table';
+import { judgeFlow, type Blockade } from '../reachability/blockades';
+import { gather, groupBy } from '../util/collections';
+import { blamed, culpritsOf, type Suspect } from './blame';
+import { noteConflicts } from './conflicts';
+import { gapsBehindAbsence, gapsBehindBlockades } from './gap-doubts';
+import type { Report, Rule } from './rule';
+import { mayPassOnceApplied, UNWRITTEN_NAMESPACE } from './selectors/unwritten-namespace';
+
+const CLUSTER_WIDE = '';
+
+export interface CheckerOutput {
+  report(rule: RuleId, report: Report, resource: Resource): void;
+  /** Hears of a flow that is neither sure to pass nor sure to be blocked. */
+  doubt(flow: Flow, doubts: readonly Doubt[]): void;
+  /** Hears what keeps a report from being an error or a warning. */
+  doubtAlarm(doubts: readonly Doubt[]): void;
+  isSilenced(rule: RuleId, at: Span): boolean;
+  /** Hears what a rule has thrown. The other rules still run. */
+  fail(what: string, resource: Resource, error: unknown): void;
+}
+
+/** Runs the rules, and gives each blocked flow to the mistake that explains it or else to the rule for its kind. */
+export class Checker {
+  private readonly suspects: Table<Suspect>;
+
+  constructor(
+    scheduler: Scheduler,
+    private readonly model: Model,
+    private readonly rules: readonly Rule[],
+    private readonly output: CheckerOutput,
+  ) {
+    this.suspects = new Table<Suspect>(scheduler, byResource);
+  }
+
+  /** Runs for every resource before any `check`. */
+  inspect(subject: Subject): void {
+    const { resource, prediction } = subject;
+    const { policies = [], selections: own = [] } = prediction;
+    const selections = own.concat(gather(policies, selectionsOf));
+    if (selections.length + policies.length === 0) return;
+    const inspected = { resource, prediction, selections };
+    for (const { id, mistakes } of this.rules) {
+      if (!mistakes) continue;
+      try {
+        for (const mistake of mistakes(inspected, this.model)) {
+          if (!mistake.latent) this.report(id, mistake, resource);
+          const { intent } = mistake;
+          // A mistake that nobody will hear of must not stand in for the flow that it blocks.
+          if (!intent || this.output.isSilenced(id, mistake.at)) continue;
+          this.suspects.put(intent.namespace ?? resource.namespace, { rule: id, resource, policies, mistake, intent });
+        }
+      } catch (error) {
+        this.output.fail(`rule ${id}`, resource, error);
+      }
+    }
+  }
+
+  check(subject: Subject, flows: readonly Flow[]): void {
+    const { resource } = subject;
+    const unexplained = this.unexplainedBlockades(flows, resource);
+    for (const { id, check, onlyWith, blocked } of this.rules) {
+      try {
+        if (check && (!onlyWith || subject.prediction[onlyWith]))
+          for (const report of check(subject, this.model)) this.report(id, report, resource);
+        if (!blocked || unexplained.length === 0) continue;
+        const own = unexplained.filter(({ flow }) => flow.need.kind === blocked.kind);
+        if (own.length > 0) for (const report of blocked.report(own, this.model)) this.report(id, report, resource);
+      } catch (error) {
+        this.output.fail(`rule ${id}`, resource, error);
+      }
+    }
+  }
+
+  private unexplainedBlockades(flows: readonly Flow[], resource: Resource): Blockade[] {
+    const unexplained: Blockade[] = [];
+    const explained: { suspect: Suspect; blockade: Blockade }[] = [];
+    for (const blockade of gather(flows, (flow) => this.blockadesOf(flow))) {
+      const suspects = [blockade.gate.subject.namespace, CLUSTER_WIDE].flatMap((key) => this.suspects.get(key));
+      const culprits = culpritsOf(blockade, suspects);
+      const { isInferred } = blockade.flow.need;
+      if (isInferred ? culprits.every(({ mistake }) => mistake.latent) : culprits.length === 0)
+        unexplained.push(blockade);
+      if (!isInferred) explained.push(...culprits.map((suspect) => ({ suspect, blockade })));
+    }
+    for (const [suspect, [first, ...rest]] of groupBy(explained, (pair) => pair.suspect)) {
+      const report = blamed(suspect.mistake, [first.blockade, ...rest.map(({ blockade }) => blockade)]);
+      this.report(suspect.rule, report, resource);
+    }
+    return unexplained;
+  }
+
+  private blockadesOf(flow: Flow): readonly Blockade[] {
+    const { blockades, doubts } = judgeFlow(this.model, flow);
+    if (doubts.length > 0 && !flow.need.isInferred) this.output.doubt(flow, doubts);
+    return blockades;
+  }
+
+  private report(rule: RuleId, found: Report, resource: Resource): void {
+    const report = noteConflicts(found, this.model);
+    const own = [...(report.doubts ?? []), ...gapsBehindBlockades(report, this.model)];
+    if (!own.includes(UNWRITTEN_NAMESPACE) && report.blockades?.every((each) => mayPassOnceApplied(each, this.model)))
+      own.push(UNWRITTEN_NAMESPACE);
+    if (own.length > 0 && atLeast(report.severity, 'warning') && !this.output.isSilenced(rule, report.at))
+      this.output.doubtAlarm(own);
+    const dormant = report.blockades && this.model.predictionOf(resource)?.dormant;
+    const doubts = [
+      ...own,
+      ...gapsBehindAbsence(report, resource, this.model),
+      ...(dormant ? [doubtDormancy(dormant)] : []),
+    ];
+    this.output.report(rule, doubts.length > 0 ? { ...report, doubts } : report, resource);
+  }
+}
+
+function doubtDormancy({ reason, evidence }: Dormancy): Doubt {
+  return { cause: reason, remedy: 'Turn the feature on.', at: evidence };
+}

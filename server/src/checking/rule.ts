@@ -1,0 +1,68 @@
+import type { RuleId } from '../config/rule-ids';
+import type { Severity } from '../config/severity';
+import { type Doubt } from '../manifests/doubt';
+import type { Fix } from '../manifests/edits/edit';
+import type { Span } from '../manifests/source-file';
+import type { FlowKind } from '../model/flows';
+import type { Guarded } from '../model/hidden-policies';
+import type { Model } from '../model/model';
+import type { Prediction, Subject } from '../model/prediction';
+import type { Selection } from '../model/selections';
+import type { Blockade } from '../reachability/blockades';
+import type { Intent } from '../reachability/matching';
+
+/** A rule sees one resource at a time, and asks the model for the rest. What it asks decides when it runs again. */
+export interface Rule {
+  readonly id: RuleId;
+  readonly check?: (subject: Subject, model: Model) => Iterable<Report>;
+  /** Spares `check` the resources whose prediction lacks this part, which for most rules is most of them. */
+  readonly onlyWith?: keyof Prediction;
+  /** Slips in the selectors or ports of a resource, which may turn out to be why a flow is denied. */
+  readonly mistakes?: (subject: Inspected, model: Model) => Iterable<Mistake>;
+  /** Gets the resource's blocked flows of one kind, except those that a mistake explains. */
+  readonly blocked?: {
+    readonly kind: FlowKind;
+    readonly report: (blockades: readonly Blockade[], model: Model) => Iterable<Report>;
+  };
+}
+
+export interface Inspected extends Subject {
+  /** Every pod selector that is written in the resource. */
+  readonly selections: readonly Selection[];
+}
+
+export interface Note {
+  readonly at: Span;
+  readonly message: string;
+}
+
+/** Reports of one rule at one place, about one thing, become one finding. */
+export interface Report {
+  readonly severity: Severity;
+  readonly message: string;
+  /** The narrowest span that the user would edit. */
+  readonly at: Span;
+  readonly related?: readonly Note[];
+  /** What it is about, where one place can have several findings of a rule. It must not hold an offset. */
+  readonly about?: string;
+  /** It would be wrong if the model lacked something, so each gap is a doubt about it. */
+  readonly restsOnAbsence?: boolean;
+  /** What it rests on that the files cannot show. These lower its severity. */
+  readonly doubts?: readonly Doubt[];
+  readonly blockades?: readonly Blockade[];
+  /** The pods that it says are too open. */
+  readonly exposed?: Guarded;
+  /**
+   * Candidates, starting with the one that opens the least. They are only built and proved on demand. Of those that
+   * share a title, the first that works is offered.
+   * @param blockades Those of all the reports that became the same finding.
+   */
+  readonly fixes?: (blockades: readonly Blockade[]) => Iterable<Fix>;
+}
+
+export interface Mistake extends Report {
+  /** What the author meant. */
+  readonly intent?: Intent;
+  /** It is only worth a finding if it denies a flow. */
+  readonly latent?: boolean;
+}

@@ -1,0 +1,94 @@
+/** Looks for pods that a selector would match if it looked in another namespace. */
+import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
+import { isPositive, matches, type Requirement } from '../../kubernetes/selector';
+import { set, type Fix } from '../../manifests/edits/edit';
+import type { Field } from '../../manifests/field';
+import { isLiteral } from '../../manifests/placeholders';
+import type { Resource } from '../../manifests/resource';
+import { isPodGroup, type PodGroup, type Pods } from '../../model/endpoints';
+import type { Model } from '../../model/model';
+import { type Selection } from '../../model/selections';
+import { takesAllPods, type Scope } from '../../policy/policy';
+import { namespaceSpec } from '../../policy/specs';
+import type { Blockade } from '../../reachability/blockades';
+import { unique } from '../../util/collections';
+import { selectNamespaces } from './edits';
+
+export interface Elsewhere {
+  readonly pods: readonly [Pods, ...Pods[]];
+  /** The workspace shows the namespace where the selector does look, so the pods are hardly there as well. */
+  readonly isScopeKnown: boolean;
+}
+
+/** The one namespace that a scope names, if that is all it does. */
+export function namedNamespace(scope: Scope): string | undefined {
+  if (typeof scope === 'string') return scope;
+  const [only, ...more] = scope.requirements;
+  const isName = only?.key === NAMESPACE_NAME_LABEL && only.operator === 'In' && only.values.length === 1;
+  return isName && more.length === 0 ? only.values[0] : undefined;
+}
+
+/** Pods in another namespace that a selector names in particular, unless a policy there already does. */
+export function matchesElsewhere(selection: Selection, model: Model): Elsewhere | undefined {
+  const { resource, podSelector, scope, use } = selection;
+  const name = namedNamespace(scope);
+  if (!podSelector || name === undefined) return undefined;
+  if (use === 'monitor' && monitorScope(resource).exists) return undefined;
+  const platform = model.wellKnownPods.filter((pods) => use === 'peer' && isLiteral(pods.namespace));
+  const [first, ...rest] = [...model.podsSelected({ resource, podSelector }), ...platform].filter((pods) => {
+    if (matches(podSelector, pods.labels) !== 'yes' || !isLiteral(pods.namespace) || pods.namespace === name)
+      return false;
+    if (!isPodGroup(pods)) return name === resource.namespace;
+    const isOwnLabel = ({ key }: Requirement): boolean =>
+      typeof pods.labels.get(key)?.origin !== 'string' || key in pods.identity.owner;
+    return (
+      podSelector.requirements.filter(isPositive).some(isOwnLabel) && (use === 'peer' || !isClaimed(pods, use, model))
+    );
+  });
+  if (!first) return undefined;
+  const isScopeKnown =
+    name === resource.namespace ||
+    model.evidentlySelectsSome({ resource, scope: name }, ({ namespace }) => namespace === name);
+  return { pods: [first, ...rest], isScopeKnown };
+}
+
+/** One for each namespace with such pods, starting with those whose flows are denied. */
+export function namespaceFixes(selection: Selection, { pods }: Elsewhere, blockades: readonly Blockade[]): Fix[] {
+  const { resource, scope, within, use } = selection;
+  const needed = pods.filter((each) => blockades.some(({ gate }) => gate.other === each));
+  const namespaces = unique([...needed, ...pods].map(({ namespace }) => namespace));
+  if (use === 'monitor') return namespaces.map((namespace) => monitorNamespaceFix(resource, namespace));
+  const fixes = namespaces.map((namespace) =>
+    within || typeof scope !== 'string'
+      ? {
+          title: `Look for the pods in namespace "${namespace}"`,
+          edits: selectNamespaces(selection, namespaceSpec(namespace)),
+        }
+      : {
+          title: `Move the ${resource.kind} to namespace "${namespace}"`,
+          edits: [set(resource.root.get('metadata', 'namespace'), namespace)],
+        },
+  );
+  if (typeof scope === 'string' || !namespaces.includes(resource.namespace)) return fixes;
+  // Overlays put a base into different namespaces, and no one name is right in all of them.
+  const title = `Look for the pods in namespace "${resource.namespace}"`;
+  return [...fixes, { title, edits: selectNamespaces(selection, undefined) }];
+}
+
+/** Without it, a monitor only looks in its own namespace. */
+export function monitorScope({ root }: Resource): Field {
+  return root.get('spec', 'namespaceSelector');
+}
+
+export function monitorNamespaceFix(monitor: Resource, namespace: string): Fix {
+  return {
+    title: `Look in namespace "${namespace}"`,
+    edits: [set(monitorScope(monitor), { matchNames: [namespace] })],
+  };
+}
+
+function isClaimed(group: PodGroup, use: Selection['use'], model: Model): boolean {
+  if (use === 'monitor') return false;
+  if (use === 'service') return model.servicesOf(group).length > 0;
+  return model.policiesOn(group).some(({ subject }) => typeof subject.scope === 'string' && !takesAllPods(subject));
+}

@@ -1,0 +1,139 @@
+/** The proxies that carry traffic from outside, as each controller and each platform usually runs them. */
+import { cidrs } from '../../kubernetes/cidr';
+import { addedLabels, APP_NAME_LABEL, Labels, NAMESPACE_NAME_LABEL, type LabelMap } from '../../kubernetes/labels';
+import { ANY } from '../../manifests/placeholders';
+import type { Resource } from '../../manifests/resource';
+import type { Endpoint, Pods } from '../../model/endpoints';
+import { address, NODES, standIn } from '../../model/platform';
+import type { Objects } from '../../model/objects';
+import { namespaceSpec, selectorSpec, type PeerSpec } from '../../policy/specs';
+import { findPlatforms, isPlainlyOnOpenShift } from '../../traffic/platform-signs';
+
+export interface UsualProxies {
+  readonly callers: readonly Endpoint[];
+  readonly admitAs?: readonly PeerSpec[] | undefined;
+}
+
+export interface GatewayName {
+  readonly name: string;
+  readonly namespace: string;
+}
+
+interface Controller {
+  /** Matches the names that its classes and their `controller` usually have. */
+  readonly className: RegExp;
+  readonly image: RegExp;
+  /** The values of `app.kubernetes.io/name` that its charts use. */
+  readonly names: readonly string[];
+}
+
+export const GATEWAY_LABEL = 'gateway.networking.k8s.io/gateway-name';
+export const ENVOY_GATEWAY_LABEL = 'gateway.envoyproxy.io/owning-gateway-name';
+export const ISTIO_GATEWAY = { istio: 'ingressgateway' };
+
+export const CONTROLLERS: readonly Controller[] = [
+  { className: /nginx/, image: /ingress-nginx\/controller|nginx-ingress/, names: ['ingress-nginx', 'nginx-ingress'] },
+  { className: /traefik/, image: /(^|\/)traefik(:|@|$)/, names: ['traefik'] },
+  {
+    className: /haproxy/,
+    image: /haproxy-ingress|kubernetes-ingress/,
+    names: ['haproxy-ingress', 'kubernetes-ingress'],
+  },
+  { className: /openshift/, image: /haproxy-router/, names: [] },
+];
+
+export const CONTROLLER_IMAGE = new RegExp(CONTROLLERS.map(({ image }) => image.source).join('|'));
+
+/** Load balancers of clouds, which call pods from the network of the nodes or from Google's front ends. */
+const CLOUD_CLASS = /(^|[^a-z])(alb|gce|gke|azure)([^a-z]|$)/;
+const GOOGLE = cidrs(['130.211.0.0/22', '35.191.0.0/16']);
+
+/** No real namespace has this name, so only a peer that looks beyond the job's namespace can match. */
+export const ELSEWHERE = `ingress-${ANY}`;
+
+/** OpenShift gives both labels to the namespaces of its routers. The second is the older. */
+const ROUTER_GROUP = { 'policy-group.network.openshift.io/ingress': '' };
+const ROUTER_LABELS = { ...ROUTER_GROUP, 'network.openshift.io/policy-group': 'ingress' };
+
+const ROUTER: Pods = {
+  ...imagineProxy('the OpenShift router', {}, 'openshift-ingress'),
+  namespaceLabels: Labels.UNKNOWN.with(
+    addedLabels('the platform', { ...ROUTER_LABELS, [NAMESPACE_NAME_LABEL]: 'openshift-ingress' }),
+  ),
+};
+
+/** OpenShift counts whatever comes from the host network as a pod of this namespace, and not of the router's own. */
+const HOST_ROUTER: Pods = {
+  ...imagineProxy('the OpenShift router on the host network', {}, 'openshift-host-network'),
+  namespaceLabels: Labels.NONE.with(
+    addedLabels('the platform', {
+      ...ROUTER_LABELS,
+      'policy-group.network.openshift.io/host-network': '',
+      [NAMESPACE_NAME_LABEL]: 'openshift-host-network',
+    }),
+  ),
+};
+
+/** For a route that only a router on the host network can serve. */
+export function findHostRouter(route: Resource, objects: Objects): UsualProxies | undefined {
+  const controllers = objects
+    .ofType('IngressController.operator.openshift.io')
+    .filter((controller) => objects.together(route, controller));
+  const isOnHost = ({ root }: Resource): boolean =>
+    root.get('spec', 'endpointPublishingStrategy', 'type').text() === 'HostNetwork';
+  // Every cluster has the default one, whether or not a file shows it.
+  if (!controllers.some(({ name }) => name === 'default') || !controllers.every(isOnHost)) return undefined;
+  return { callers: [HOST_ROUTER], admitAs: [{ namespaceSelector: selectorSpec(ROUTER_GROUP) }] };
+}
+
+/** An Ingress with no class goes to the platform's own controller, unless another has been made the default. */
+export function assumeDefaultProxies(route: Resource, objects: Objects): UsualProxies {
+  if (isPlainlyOnOpenShift(route, objects)) return assumeProxies('openshift');
+  const platforms = findPlatforms(objects);
+  const classes = ['', ...platforms.filter((platform) => platform === 'openshift' || platform === 'gke')];
+  const all = classes.map((className) => assumeProxies(className));
+  return {
+    callers: all.flatMap(({ callers }) => callers),
+    admitAs: all.flatMap(
+      ({ callers, admitAs }) => admitAs ?? callers.flatMap((end) => (end.kind === 'address' ? end.admittedAs : [])),
+    ),
+  };
+}
+
+export function assumeProxies(
+  className: string,
+  gateway?: GatewayName,
+  istioLabels: LabelMap = ISTIO_GATEWAY,
+): UsualProxies {
+  if (className.includes('webapprouting'))
+    return { callers: [imagineProxy('the application routing add-on', {}, 'app-routing-system')] };
+  if (CLOUD_CLASS.test(className)) {
+    const ranges = /gce|gke/.test(className) ? [...NODES.ranges, ...GOOGLE] : NODES.ranges;
+    return { callers: ranges.map((range) => address('the load balancer', [range])) };
+  }
+  if (gateway && !className.includes('traefik')) {
+    const labels = { [GATEWAY_LABEL]: gateway.name };
+    const admitAs = [
+      { namespaceSelector: namespaceSpec(gateway.namespace), podSelector: selectorSpec(labels) },
+      { namespaceSelector: {}, podSelector: selectorSpec({ [ENVOY_GATEWAY_LABEL]: gateway.name }) },
+    ];
+    return { callers: [imagineProxy(`Gateway "${gateway.name}"`, labels, gateway.namespace)], admitAs };
+  }
+  if (className.includes('openshift')) {
+    const namespaces = [selectorSpec(ROUTER_GROUP), namespaceSpec(ROUTER.namespace)];
+    return { callers: [ROUTER], admitAs: namespaces.map((namespaceSelector) => ({ namespaceSelector })) };
+  }
+  if (className.includes('istio')) return { callers: [imagineProxy('the Istio gateway', istioLabels)] };
+  const known = CONTROLLERS.filter((controller) => controller.className.test(className));
+  const values = (known.length > 0 ? known : CONTROLLERS).flatMap(({ names }) => names);
+  return {
+    callers: [imagineProxy('the ingress controller', { [APP_NAME_LABEL]: values[0] ?? ANY })],
+    admitAs: [
+      { namespaceSelector: {}, podSelector: { matchExpressions: [{ key: APP_NAME_LABEL, operator: 'In', values }] } },
+    ],
+  };
+}
+
+export function imagineProxy(id: string, labels: LabelMap, namespace = ELSEWHERE): Pods {
+  return standIn(id, namespace, Labels.NONE.with(addedLabels('the platform', labels)));
+}

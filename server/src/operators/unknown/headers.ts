@@ -1,0 +1,47 @@
+import type { Problem } from '../../kubernetes/validation';
+import type { TypeChecker, TypeFault } from '../../kubernetes/validation/type-meta';
+import type { Doubt } from '../../manifests/doubt';
+import { describeResource, nameSpan, typeOf, type Resource } from '../../manifests/resource';
+import { visibleSpan } from '../../manifests/source-file';
+import type { Objects } from '../../model/objects';
+import type { Prediction } from '../../model/prediction';
+import { predictUnreadable } from './objects';
+
+/**
+ * Adds what kubectl would say to the header of an object. The slip is the one finding: where the type is plain the
+ * object is predicted as it was meant, and otherwise it is unknown rather than absent.
+ */
+export function predictWithHeader(
+  resource: Resource,
+  types: TypeChecker,
+  objects: Objects,
+  predict: () => Prediction,
+): Prediction {
+  if (resource.provenance === 'cluster') return predict();
+  const fault = types.findTypeFault(resource);
+  const problems: Problem[] = types.findMisspeltKeys(resource);
+  if (!fault && problems.length === 0) return predict();
+  if (fault && !isMeantForOlderClusters(resource, fault, objects)) problems.push(fault.problem);
+  const meant = { ...resource, ...(fault && { kind: fault.meant.kind, group: fault.meant.group }) };
+  const prediction =
+    typeOf(meant) === typeOf(resource) ? predict() : predictUnreadable(meant, objects, doubtHeader(resource));
+  return { ...prediction, objections: [...problems, ...(prediction.objections ?? [])] };
+}
+
+function doubtHeader(resource: Resource): Doubt {
+  const cause = `${describeResource(resource)} was not analysed: no current cluster has its type.`;
+  return { cause, remedy: 'Correct its apiVersion and kind.', at: nameSpan(resource) };
+}
+
+/** A repository may keep an old version beside the current one, and a chart may ask the cluster which it serves. */
+function isMeantForOlderClusters(resource: Resource, fault: TypeFault, objects: Objects): boolean {
+  const { problem, meant, wasServed } = fault;
+  if (!wasServed) return false;
+  const { text } = visibleSpan(problem.at).file;
+  const isChosenByHelm =
+    resource.file.template !== undefined && (text.includes('.Capabilities') || !text.includes(`/${resource.version}`));
+  return (
+    isChosenByHelm ||
+    objects.namesakesOf(resource).some(({ group, version }) => group === meant.group && version === meant.version)
+  );
+}

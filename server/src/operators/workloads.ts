@@ -1,0 +1,94 @@
+import { addedLabels, toLabelMap, writtenLabels, type Label, type LabelMap } from '../kubernetes/labels';
+import { readLabelSelector, readSelector } from '../kubernetes/selector';
+import type { Field } from '../manifests/field';
+import { HASH, INDEX, TIME } from '../manifests/placeholders';
+import type { Resource } from '../manifests/resource';
+import { assumeIfUnknown } from '../manifests/unknown';
+import { mayExceedOne, type PodDraft } from '../model/pod-groups';
+import type { Adapter } from './system';
+
+export const JOB_NAME_LABEL = 'batch.kubernetes.io/job-name';
+
+/** The labels that the Job controller adds to pods. */
+export function jobLabels(jobName: string, { indexed = false } = {}): Label[] {
+  return addedLabels('the Job controller', {
+    [JOB_NAME_LABEL]: jobName,
+    'job-name': jobName,
+    'batch.kubernetes.io/controller-uid': HASH,
+    'controller-uid': HASH,
+    'batch.kubernetes.io/job-completion-index': indexed ? INDEX : undefined,
+  });
+}
+
+export function statefulSetLabels(name: string): Label[] {
+  return addedLabels('the StatefulSet controller', {
+    'statefulset.kubernetes.io/pod-name': `${name}-${INDEX}`,
+    'apps.kubernetes.io/pod-index': INDEX,
+    'controller-revision-hash': HASH,
+  });
+}
+
+/** A Job needs a selector with `manualSelector`, and may not choose one without it, which settles a templated value. */
+export function hasManualSelector(spec: Field): boolean {
+  return assumeIfUnknown(spec.get('manualSelector').boolean(), spec.get('selector').exists) ?? false;
+}
+
+function selectedBy(spec: Field): LabelMap {
+  return toLabelMap(writtenLabels(spec.get('selector', 'matchLabels')));
+}
+
+/** A workload that keeps copies of one template running. */
+function controller(added: (resource: Resource) => Label[]): Adapter {
+  return (resource, { pods }) => {
+    const spec = resource.root.get('spec');
+    const replicated = resource.kind === 'DaemonSet' || mayExceedOne(spec.get('replicas'));
+    const identity = { owner: selectedBy(spec) };
+    const ownSelector = (resource.group === 'apps' ? readSelector : readLabelSelector)(spec.get('selector'));
+    return {
+      pods: [pods({ template: spec.get('template'), overrides: added(resource), identity, replicated })],
+      ownSelector,
+    };
+  };
+}
+
+function jobDraft(spec: Field, jobName: string): PodDraft {
+  const isManual = hasManualSelector(spec);
+  const labels = jobLabels(jobName, { indexed: spec.get('completionMode').text() === 'Indexed' });
+  return {
+    template: spec.get('template'),
+    overrides: isManual ? labels.filter(({ value }) => value === INDEX) : labels,
+    identity: { owner: isManual ? selectedBy(spec) : { [JOB_NAME_LABEL]: jobName } },
+    replicated: mayExceedOne(spec.get('parallelism')),
+    runsToCompletion: true,
+  };
+}
+
+const job: Adapter = ({ root, name }, { pods }) => {
+  const spec = root.get('spec');
+  const ownSelector = hasManualSelector(spec) ? readSelector(spec.get('selector')) : undefined;
+  return { pods: [pods(jobDraft(spec, name))], ownSelector };
+};
+
+const cronJob: Adapter = ({ root, name }, { pods }) => {
+  const jobTemplate = root.get('spec', 'jobTemplate');
+  const parents = { 'the Job template': jobTemplate.get('metadata', 'labels') };
+  return { pods: [pods({ ...jobDraft(jobTemplate.get('spec'), `${name}-${TIME}`), parents })] };
+};
+
+const pod: Adapter = ({ root }, { pods }) => {
+  const runsToCompletion = ['Never', 'OnFailure'].includes(root.get('spec', 'restartPolicy').text() ?? '');
+  return { pods: [pods({ template: root, identity: { owner: {} }, replicated: false, runsToCompletion })] };
+};
+
+export const WORKLOAD_KINDS: Readonly<Record<string, Adapter>> = {
+  Pod: pod,
+  ReplicationController: controller(() => []),
+  'ReplicaSet.apps': controller(() => []),
+  'Deployment.apps': controller(() => addedLabels('the Deployment controller', { 'pod-template-hash': HASH })),
+  'StatefulSet.apps': controller(({ name }) => statefulSetLabels(name)),
+  'DaemonSet.apps': controller(() =>
+    addedLabels('the DaemonSet controller', { 'controller-revision-hash': HASH, 'pod-template-generation': INDEX }),
+  ),
+  'Job.batch': job,
+  'CronJob.batch': cronJob,
+};

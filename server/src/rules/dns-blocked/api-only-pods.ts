@@ -1,0 +1,48 @@
+/** A pod finds the address of the API server in its environment, so one that calls nothing else needs no DNS. */
+import { includes, parseAddress, PRIVATE_RANGES, type IpBlock } from '../../kubernetes/cidr';
+import { PortSet } from '../../kubernetes/ports';
+import { isPodGroup } from '../../model/endpoints';
+import type { Model } from '../../model/model';
+import { apiServer, apiServerPorts } from '../../model/platform';
+import { allowingRules, type Peer, type PolicyRule } from '../../policy/policy';
+import type { Blockade } from '../../reachability/blockades';
+import { matchPeers, matchPorts, type Gate } from '../../reachability/matching';
+import { namedHostsOf } from '../../traffic/hosts/named-hosts';
+
+const HTTPS = PortSet.of(443);
+/** In addresses. A wider public range is more than the endpoints of one control plane. */
+const SMALL_RANGE = 256n;
+
+/** @param spare Rules that open no more than these ports are passed over. */
+export function callsOnlyApiServer({ flow: { from }, gate }: Blockade, model: Model, spare?: PortSet): boolean {
+  if (gate.direction !== 'egress' || !isPodGroup(from)) return false;
+  const rules = gate.policies
+    .flatMap((policy) => allowingRules(policy, 'egress'))
+    .filter((rule) => !spare?.covers(matchPorts(gate, rule).possible));
+  const toApiServer = { ...gate, other: apiServer(model.config) };
+  if (rules.length === 0 || !rules.every((rule) => isForApiServer(rule, toApiServer))) return false;
+  const needs = model.flowsAt(from.resource).filter((flow) => flow.from === from);
+  return (
+    needs.every(({ need }) => need.kind === 'dns' || need.kind === 'api-server') &&
+    namedHostsOf(from, model.objects).every(({ host }) => parseAddress(host))
+  );
+}
+
+function isForApiServer(rule: PolicyRule, gate: Gate): boolean {
+  const { peers } = rule;
+  if (peers.length > 0 && peers.every(namesControlPlane)) return true;
+  const isNarrow = peers.length > 0 && peers.every((peer) => peer.kind === 'addresses' && peer.blocks.every(isLocal));
+  if (rule.ports.length === 0) return isNarrow && matchPeers(gate, rule) === 'yes';
+  const { possible } = matchPorts(gate, rule);
+  // Much else listens on 443, so there the addresses have to show it.
+  return apiServerPorts(gate.model.config).covers(possible) && (isNarrow || !possible.overlaps(HTTPS));
+}
+
+function namesControlPlane(peer: Peer): boolean {
+  if (peer.kind === 'service') return peer.service === 'kubernetes';
+  return peer.kind === 'party' && peer.parties.length > 0 && peer.parties.every((party) => party === 'api-server');
+}
+
+function isLocal({ cidr }: IpBlock): boolean {
+  return cidr.last - cidr.first < SMALL_RANGE || PRIVATE_RANGES.some((range) => includes(range, cidr));
+}

@@ -1,0 +1,162 @@
+/** Judges the legacy chain from a pod's service account to a PodSecurityPolicy that admits the pod. */
+import { describePrivilegedInit, nodeAgentAdvice, noteAt } from '../../checking/admission/sidecars';
+import type { Report } from '../../checking/rule';
+import { UNWRITTEN_NAMESPACE } from '../../checking/selectors/unwritten-namespace';
+import { set, type Fix } from '../../manifests/edits/edit';
+import type { Doubt } from '../../manifests/doubt';
+import { isLiteral } from '../../manifests/placeholders';
+import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
+import { accountNameOf, type PspGrant } from '../../model/admission/accounts';
+import {
+  bindingsPossiblyIn,
+  forbiddenBy,
+  grantsOf,
+  POD_SECURITY_POLICY,
+  roleName,
+} from '../../model/admission/psp-grants';
+import type { PodGroup } from '../../model/endpoints';
+import type { Sidecar } from '../../model/mesh';
+import type { Objects } from '../../model/objects';
+import { closestTypo, listed } from '../../util/words';
+import { grantFix, mayBeBoundOnceApplied, missingLinkOf, type Chain, type MissingLink } from './psp-links';
+
+/** A chain that leads to no policy that would do. */
+interface Broken extends Chain {
+  readonly group: PodGroup;
+  /** The policies of the workspace. */
+  readonly policies: readonly Resource[];
+  /** The names of those that the account may use. */
+  readonly usable: readonly string[];
+  readonly link: MissingLink | undefined;
+  readonly doubts: readonly Doubt[];
+}
+
+/** PodSecurityPolicy is gone from current clusters, so it only counts where the workspace holds one or could name one. */
+export function chainReport(group: PodGroup, objects: Objects): Report | undefined {
+  const { resource, namespace, mesh } = group;
+  const given = group.account?.pspGrant;
+  const policies = objects.ofType(POD_SECURITY_POLICY).filter((policy) => objects.together(resource, policy));
+  if (!given && policies.length === 0) return undefined;
+  const named = given?.policyAt.text() || undefined;
+  const sidecar = mesh?.sidecar?.usesNodeAgent() === 'yes' ? undefined : mesh?.sidecar;
+  const account = { name: accountNameOf(group).name, namespace, user: resource };
+  if ((!sidecar && named === undefined) || !isLiteral(account.name + (named ?? ''))) return undefined;
+
+  const admits = (policy: Resource): boolean =>
+    !sidecar || forbiddenBy(policy, sidecar.privilegedInit.capabilities).length === 0;
+  const adequate = policies.filter(admits).map(({ name }) => name);
+  const isDefined = (name: string): boolean => policies.some((policy) => policy.name === name);
+  const grants = grantsOf(account, objects);
+  const usable = named !== undefined && given?.grantee === account.name ? [named, ...grants.policies] : grants.policies;
+  // A policy that is not in the workspace may allow anything, unless its name is a slip for one that is.
+  const mayDo = (name: string): boolean => (isDefined(name) ? adequate.includes(name) : !closestTypo(name, adequate));
+  if (usable.some(mayDo)) return undefined;
+
+  const chain = { account, grants, wanted: named === undefined ? adequate : [named], objects };
+  const doubts = bindingsPossiblyIn(account, objects).flatMap((binding) => {
+    const { policies: granted, dangling } = grantsOf(account, objects, [binding]);
+    return granted.some(mayDo) || dangling.length > 0 ? doubtBinding(binding, account.name) : [];
+  });
+  if (mayBeBoundOnceApplied(account, objects)) doubts.push(UNWRITTEN_NAMESPACE);
+  const broken = { ...chain, group, policies, usable, link: missingLinkOf(chain), doubts };
+  const isUnproven = !broken.link && grants.dangling.length > 0;
+  if (given && named !== undefined) {
+    if (!usable.includes(named))
+      return isUnproven ? unproven(broken, `PodSecurityPolicy "${named}"`) : notGranted(broken, given, named);
+    const meant = isDefined(named) ? undefined : closestTypo(named, adequate);
+    if (meant !== undefined) return misspelt(broken, given, meant);
+  }
+  if (!sidecar) return undefined;
+  if (!isUnproven) return tooStrict(broken, sidecar, adequate);
+  return unproven(broken, `a PodSecurityPolicy that admits ${describePrivilegedInit(sidecar)}`);
+}
+
+function doubtBinding(binding: Resource, account: string): Doubt {
+  return {
+    cause: `${describeResource(binding)} may apply to ServiceAccount "${account}", but a template hides the namespace of one of them.`,
+    remedy: 'Write the namespace in the file, or check the rendered manifests.',
+    at: nameSpan(binding),
+  };
+}
+
+/** A role that is not in the workspace may grant anything, and a ClusterRole is usually installed by someone else. */
+function unproven(broken: Broken, needed: string): Report | undefined {
+  const { account, grants, group, wanted } = broken;
+  const [binding] = grants.dangling;
+  const isLocal = grants.dangling.every(({ root }) => root.get('roleRef', 'kind').text() === 'Role');
+  if (!binding || !isLocal || wanted.length === 0) return undefined;
+  return {
+    ...placeOf(broken),
+    severity: 'info',
+    message: `${describeResource(binding)} refers to Role "${roleName(binding)}", which is not in the workspace. Unless that lets ServiceAccount "${account.name}" use ${needed}, ${rejection(group)}.`,
+  };
+}
+
+function notGranted(broken: Broken, { grantee }: PspGrant, named: string): Report {
+  const { account, group, link } = broken;
+  return {
+    ...placeOf(broken),
+    severity: 'warning',
+    message: `ServiceAccount "${account.name}" may not use PodSecurityPolicy "${named}", so ${rejection(group)}. The operator's RoleBinding is only for the account that it would generate, "${grantee}", and ${link?.text ?? 'no other RoleBinding grants it'}.`,
+    fixes: () => [...(link?.fixes ?? []), grantFix(account, named)],
+  };
+}
+
+function misspelt(broken: Broken, { policyAt }: PspGrant, meant: string): Report {
+  return {
+    ...placeOf(broken),
+    severity: 'warning',
+    message: `The workspace has no PodSecurityPolicy "${policyAt.text() ?? ''}", but it has "${meant}". Unless the first exists elsewhere, ${rejection(broken.group)}.`,
+    at: policyAt.span,
+    fixes: () => [{ title: `Change to "${meant}"`, edits: [set(policyAt, meant)] }],
+  };
+}
+
+function tooStrict(broken: Broken, sidecar: Sidecar, adequate: readonly string[]): Report {
+  const { account, group, policies, usable, link } = broken;
+  const refusals = policies
+    .filter(({ name }) => usable.includes(name))
+    .map(
+      (each) => `${describeResource(each)} forbids ${listed(forbiddenBy(each, sidecar.privilegedInit.capabilities))}`,
+    );
+  const cause = link?.text ?? (refusals.length > 0 ? listed(refusals) : 'no RoleBinding grants it any');
+  const isEnforced = policies.length > 0;
+  const grant = (policy: string): Fix =>
+    group.account?.pspGrant?.grantee === account.name
+      ? { title: `Use PodSecurityPolicy "${policy}"`, edits: [set(group.account.pspGrant.policyAt, policy)] }
+      : grantFix(account, policy);
+  const tradeOff = { cost: 'grants privileges that no file asks for', isLastResort: true };
+  return {
+    ...placeOf(broken),
+    severity: link || (isEnforced && sidecar.usesNodeAgent() === 'no') ? 'warning' : 'info',
+    message: `ServiceAccount "${account.name}" may use no PodSecurityPolicy that admits ${describePrivilegedInit(sidecar)}: ${cause}. So ${isEnforced ? '' : 'wherever PodSecurityPolicy is enforced, '}${rejection(group)}. ${nodeAgentAdvice(sidecar)}`,
+    // Without an attempt at the chain, nothing shows that these pods were meant to have such privileges.
+    fixes: () => [...(link?.fixes ?? []), ...adequate.map(grant).map((fix) => (link ? fix : { ...fix, tradeOff }))],
+  };
+}
+
+function placeOf({
+  group,
+  account,
+  policies,
+  wanted,
+  usable,
+  link,
+  doubts,
+}: Broken): Pick<Report, 'at' | 'about' | 'related' | 'doubts'> {
+  const { field } = accountNameOf(group);
+  const involved = policies.filter(({ name }) => wanted.includes(name) || usable.includes(name));
+  return {
+    at: field?.exists ? field.span : nameSpan(group.resource),
+    about: `account ${account.name}`,
+    doubts,
+    related: [
+      ...noteAt(link?.at, 'The chain breaks here.'),
+      ...involved.map((policy) => ({ at: nameSpan(policy), message: `${describeResource(policy)} is defined here.` })),
+    ],
+  };
+}
+
+function rejection({ resource }: PodGroup): string {
+  return `the pods of ${describeResource(resource)} are rejected`;
+}

@@ -1,0 +1,214 @@
+import type { Mistake, Rule } from '../../checking/rule';
+import { keySpanOf, replaceByLabels, valueSpanOf } from '../../checking/selectors/edits';
+import { nearlySelected, stopsAtParent } from '../../checking/selectors/lost-labels';
+import { nearMissFix, nearMissOf, type NearMiss } from '../../checking/selectors/near-miss';
+import {
+  matchesElsewhere,
+  namedNamespace,
+  namespaceFixes,
+  type Elsewhere,
+} from '../../checking/selectors/other-namespace';
+import { splitPeerOf } from '../../checking/selectors/split-peers';
+import { doubtSeparation } from '../../checking/selectors/unwritten-namespace';
+import { selectorsFor } from '../../generate/selectors';
+import { describeLabels } from '../../kubernetes/labels';
+import { describeRequirement, describeSelector, isPositive, matches } from '../../kubernetes/selector';
+import type { Fix } from '../../manifests/edits/edit';
+import type { Field } from '../../manifests/field';
+import { isLiteral } from '../../manifests/placeholders';
+import { describeResource, nameSpan } from '../../manifests/resource';
+import type { PodGroup, Pods } from '../../model/endpoints';
+import { describeEndpoint } from '../../model/flows';
+import type { Model } from '../../model/model';
+import { peerOf, type Selection } from '../../model/selections';
+import { doubtNamespace } from '../../reachability/doubts';
+import { groupBy } from '../../util/collections';
+import { capitalised, isTypoOf } from '../../util/words';
+import { misplacedLabels, type Misplaced, type SelectionOfPods } from './misplaced-labels';
+import { unmatchedServices } from './service-near-miss';
+
+interface Miss {
+  readonly selection: SelectionOfPods;
+  readonly near: NearMiss;
+}
+
+/** Every selector that misses searches every unfamiliar object, in every environment. */
+const printedObjects = new WeakMap<Field, string>();
+
+export const selectorMatchesNothing: Rule = {
+  id: 'selector-matches-nothing',
+  onlyWith: 'serviceSelection',
+  *check({ resource, prediction: { serviceSelection } }, model) {
+    const report = serviceSelection && unmatchedServices(resource, serviceSelection, model);
+    if (report) yield report;
+  },
+  *mistakes({ selections }, model) {
+    const misses: Miss[] = [];
+    let movedTo: readonly Pods[] = [];
+    for (const selection of selections.filter((each) => matchesNothing(each, model))) {
+      // The peers of a policy in the wrong namespace look in the wrong namespace too, which is the same mistake.
+      if (
+        looksBeside(selection) &&
+        movedTo.some(({ namespace: scope }) => model.podsSelected({ ...selection, scope }).length > 0)
+      )
+        continue;
+      const near = nearMissOf(selection, model);
+      // It may name a job that is made from a template, unless it is a slip for a job that is here.
+      if (near?.kind !== 'typo' && model.selectsSome(selection)) continue;
+      if (near && isTemplateAtFault(near, model)) continue;
+      const elsewhere = near ? undefined : matchesElsewhere(selection, model);
+      if (mayMatchUnfamiliarPods(selection, model)) continue;
+      const misplaced = (near ?? elsewhere) ? undefined : misplacedLabels(selection, model);
+      if (elsewhere && selection.use === 'subject') movedTo = elsewhere.pods;
+      if (near) misses.push({ selection, near });
+      else if (elsewhere) yield inOtherNamespace(selection, elsewhere, selections, model);
+      else if (misplaced) yield withMisplacedLabels(selection, misplaced);
+      else if (!namesWellKnownPods(selection, model)) yield withoutEvidence(selection);
+    }
+    // The same slip in the subject and in a peer is one mistake, and correcting only one of them would cut pods off.
+    const bySlip = groupBy(misses, ({ near }) => describeRequirement(near.requirement));
+    for (const [about, same] of bySlip) yield { ...withNearMiss(same, model), about };
+  },
+};
+
+function matchesNothing(selection: Selection, model: Model): selection is SelectionOfPods {
+  // A selector that asks for no label is meant for whatever pods come, as a default deny is.
+  if (!selection.podSelector?.requirements.some(isPositive)) return false;
+  if (peerOf(selection)?.selectsOthers || model.evidentlySelectsSome(selection)) return false;
+  // These are left to webhook-service-unresolved, peer-and-or, namespace-label-unset and label-not-on-pod.
+  if (selection.use === 'service' && model.admission.webhooksCalling(selection.resource).length > 0) return false;
+  if (splitPeerOf(selection, model)) return false;
+  const name = namedNamespace(selection.scope);
+  const isMeant = ({ namespace }: PodGroup): boolean => name === undefined || isTypoOf(name, namespace);
+  const anywhere = { ...selection, scope: undefined };
+  if (typeof selection.scope !== 'string' && model.evidentlySelectsSome(anywhere, isMeant)) return false;
+  return !nearlySelected(selection, model).some(stopsAtParent);
+}
+
+/** The workload's own selector asks for the same label, so selector-template-mismatch has the cause. */
+function isTemplateAtFault({ requirement, groups: [{ resource }] }: NearMiss, model: Model): boolean {
+  const own = model.predictionOf(resource)?.ownSelector?.requirements ?? [];
+  return own.some((each) => describeRequirement(each) === describeRequirement(requirement));
+}
+
+function looksBeside({ within }: Selection): boolean {
+  return typeof within?.peer.scope === 'string';
+}
+
+function namesWellKnownPods({ podSelector }: SelectionOfPods, model: Model): boolean {
+  return model.wellKnownPods.some(({ labels }) => {
+    const known = podSelector.requirements.filter(({ key }) => labels.get(key));
+    return known.some(isPositive) && matches({ requirements: known }, labels) !== 'no';
+  });
+}
+
+/** An object of an unfamiliar kind that mentions a selected value, or owns a selected key, may create the pods. */
+function mayMatchUnfamiliarPods({ podSelector, scope }: SelectionOfPods, model: Model): boolean {
+  return model.gapsIn(typeof scope === 'string' ? scope : undefined).some(({ unfamiliar }) => {
+    if (!unfamiliar) return false;
+    const text = printedObjects.get(unfamiliar) ?? JSON.stringify(unfamiliar.json());
+    printedObjects.set(unfamiliar, text);
+    const domain = unfamiliar.get('apiVersion').text()?.split('/')[0]?.split('.').slice(-2).join('.') ?? '';
+    const name = unfamiliar.get('metadata', 'name').text();
+    return podSelector.requirements.some(
+      ({ key, values }) =>
+        key.includes(`${domain}/`) ||
+        values.some((value) => text.includes(JSON.stringify(value)) || (name && value.startsWith(`${name}-`))),
+    );
+  });
+}
+
+function noPod({ podSelector, scope }: SelectionOfPods): string {
+  const name = namedNamespace(scope);
+  const where = name !== undefined && isLiteral(name) ? ` in namespace "${name}"` : '';
+  return `No known pod${where} matches ${describeSelector(podSelector)}`;
+}
+
+function withoutEvidence(selection: SelectionOfPods): Mistake {
+  const message = `${noPod(selection)}. That is fine if the pods are defined elsewhere.`;
+  return { severity: 'info', message, at: selection.podSelector.field.keySpan, restsOnAbsence: true };
+}
+
+function withNearMiss(misses: readonly [Miss, ...Miss[]], model: Model): Mistake {
+  const [{ selection, near }] = misses;
+  const { kind, requirement, written, label, groups } = near;
+  const slips = misses.map((miss) => miss.near);
+  const { resource } = groups[0];
+  const owner = describeResource(resource);
+  const evidence =
+    kind === 'overwritten' && typeof label.origin === 'string'
+      ? `${capitalised(label.origin)} sets ${label.key} to "${label.value}" on the pods of ${owner}.`
+      : `The pods of ${owner} have ${label.key}=${label.value}.`;
+  const origin = typeof label.origin === 'string' ? nameSpan(resource) : label.origin.fullSpan;
+  return {
+    severity: 'warning',
+    message: `${noPod(selection)}, so ${consequenceOf(selection)}. ${evidence}`,
+    at: kind === 'key' || written === undefined ? keySpanOf(requirement) : valueSpanOf(requirement, written),
+    related: [{ at: origin, message: `This gives the pods ${label.key}=${label.value}.` }],
+    restsOnAbsence: true,
+    doubts: doubtNamespace(selection, groups[0], model),
+    intent: {
+      selects: (part, pods) =>
+        misses.some((miss) => miss.selection.podSelector === part && miss.near.groups.some((group) => group === pods)),
+    },
+    fixes: () => (isLiteral(label.value) ? [nearMissFix(near, slips)] : useStableLabel(misses, model)),
+  };
+}
+
+function withMisplacedLabels(selection: SelectionOfPods, { evidence, ...rest }: Misplaced): Mistake {
+  const message = `${noPod(selection)}, so ${consequenceOf(selection)}. ${evidence}`;
+  return { ...rest, severity: 'warning', message, at: selection.podSelector.field.keySpan, restsOnAbsence: true };
+}
+
+function consequenceOf({ use, within }: Selection): string {
+  const consequences = {
+    subject: 'the policy applies to no pod',
+    peer: within?.rule.action === 'allow' ? 'this peer admits nobody' : 'this peer matches nobody',
+    service: 'the Service has no endpoints',
+    monitor: 'nothing is scraped',
+  };
+  return consequences[use];
+}
+
+/** No selector can spell a generated value, so other labels have to stand for the job. */
+function useStableLabel(misses: readonly [Miss, ...Miss[]], model: Model): Fix[] {
+  const { label, groups } = misses[0].near;
+  const job = model.podsOf(groups[0].resource).filter(({ labels }) => labels.get(label.key)?.value === label.value);
+  const [selection] = selectorsFor(job, model);
+  if (!selection) return [];
+  const replaced = misses.flatMap(({ near }) => replaceByLabels(near.requirement, selection.labels, near.written));
+  const title = `${selection.edits.length > 0 ? 'Label the pods and select' : 'Select'} ${describeLabels(selection.labels)}`;
+  return [{ title, edits: [...replaced, ...selection.edits] }];
+}
+
+function inOtherNamespace(
+  selection: SelectionOfPods,
+  elsewhere: Elsewhere,
+  all: readonly Selection[],
+  model: Model,
+): Mistake {
+  const { podSelector, scope, within } = selection;
+  const [first] = elsewhere.pods;
+  const advice = looksBeside(selection)
+    ? ' A peer that names no namespace only looks in the namespace of its policy.'
+    : '';
+  const part = within ? (typeof scope === 'string' ? within.peer : scope) : podSelector;
+  const movedTo = selection.use === 'subject' ? first.namespace : undefined;
+  const movingPeers = all.filter(looksBeside).map((each) => each.within?.peer);
+  return {
+    severity: elsewhere.isScopeKnown ? 'warning' : 'info',
+    message: `${noPod(selection)}, so ${consequenceOf(selection)}. It matches ${describeEndpoint(first)} in namespace "${first.namespace}".${advice}`,
+    at: podSelector.field.keySpan,
+    related: first.resource && [{ at: nameSpan(first.resource), message: 'The matching pods come from here.' }],
+    restsOnAbsence: true,
+    doubts: doubtSeparation(selection, elsewhere.pods, model),
+    intent: {
+      namespace: movedTo,
+      selects: (asked, pods) =>
+        asked === part
+          ? elsewhere.pods.includes(pods)
+          : pods.namespace === movedTo && movingPeers.some((peer) => peer === asked),
+    },
+    fixes: (blockades) => namespaceFixes(selection, elsewhere, blockades),
+  };
+}

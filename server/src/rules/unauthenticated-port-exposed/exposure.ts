@@ -1,0 +1,32 @@
+/** What a finding says of ports that run code and are too open, and how sure it is. */
+import type { Report } from '../../checking/rule';
+import { describeResource } from '../../manifests/resource';
+import type { Listener, PodGroup } from '../../model/endpoints';
+import { describeListener, isUnguarded } from '../../model/listeners';
+import type { Entry } from '../../reachability/query';
+import { listed } from '../../util/words';
+
+export interface Exposure extends Pick<Report, 'severity' | 'doubts'> {
+  readonly listeners: readonly Listener[];
+  /** Such as `Ray Client (10001) of RayCluster "demo"`. */
+  readonly what: string;
+  /** A sentence. */
+  readonly harm: string;
+}
+
+export function describeExposure(group: PodGroup, { access, doubts }: Pick<Entry, 'access' | 'doubts'>): Exposure {
+  const isSure = !access.sure.isEmpty;
+  const open = isSure ? access.sure : access.possible;
+  const listeners = group.listeners.filter((listener) => isUnguarded(listener) && open.has(listener.port));
+  const isBare = listeners.some(({ mayBeAuthenticated }) => !mayBeAuthenticated);
+  const guard = listeners.some(({ mayBeAuthenticated }) => mayBeAuthenticated)
+    ? 'Unless something that the files do not show turns on authentication,'
+    : 'No authentication covers that, so';
+  return {
+    listeners,
+    what: `${listed(listeners.map(describeListener))} of ${describeResource(group.resource)}`,
+    harm: `${guard} whoever connects can run code in the job.`,
+    severity: isBare && (isSure || doubts.length > 0) ? 'warning' : 'info',
+    doubts: isSure ? [] : doubts,
+  };
+}

@@ -1,0 +1,153 @@
+import { opensPort, restrictingFixes, spanOf, type Opening } from '../../checking/ports/restrict';
+import type { Report, Rule } from '../../checking/rule';
+import { defaultClientFlows, unattended } from '../../generate/default-clients';
+import { PortSet } from '../../kubernetes/ports';
+import { isPositive } from '../../kubernetes/selector';
+import type { Fix } from '../../manifests/edits/edit';
+import { isLiteral } from '../../manifests/placeholders';
+import { describeResource, nameSpan } from '../../manifests/resource';
+import type { Endpoint, PodGroup } from '../../model/endpoints';
+import { isUnguarded, listenerPorts } from '../../model/listeners';
+import type { Model } from '../../model/model';
+import { describePolicy, podsPeersOf, type Peer } from '../../policy/policy';
+import { namespacesSpec } from '../../policy/specs';
+import { findAdmissions, findEntryByDefault, type Admission } from '../../reachability/query';
+import { isAnyAddress, isInAnyNamespace, STRANGER } from '../../reachability/strangers';
+import { groupBy, isDefined, minBy, unique } from '../../util/collections';
+import { capitalised } from '../../util/words';
+import { describeExposure } from './exposure';
+import { reportPublished } from './published';
+
+/** The widest first. Labels keep nobody out who can create a pod, and yet they show that someone chose the callers. */
+const AUDIENCES = ['addresses', 'pods', 'labelled'] as const;
+type Audience = (typeof AUDIENCES)[number];
+
+export const unauthenticatedPortExposed: Rule = {
+  id: 'unauthenticated-port-exposed',
+  onlyWith: 'pods',
+  *check({ prediction: { pods = [] } }, model) {
+    for (const group of pods) {
+      const ports = listenerPorts(group.listeners.filter(isUnguarded));
+      if (ports.isEmpty) continue;
+      const admissions = findAdmissions(model, {
+        pods: group,
+        ports,
+        isWanted: (caller) => !!audienceOf(caller),
+        skipsPeer: isForOneNamespace,
+      });
+      for (const ofRule of groupBy(admissions, ({ rule }) => rule).values()) yield reportRule(ofRule, group, model);
+      yield* reportPublished(group, ports, admissions, model);
+      yield* reportLeftOut(group, pods, model);
+    }
+  },
+};
+
+function isForOneNamespace(peer: Peer): boolean {
+  return podsPeersOf([peer]).some(({ scope }) => typeof scope === 'string');
+}
+
+function audienceOf(caller: Endpoint): Audience | undefined {
+  if (caller.kind === 'address') return isAnyAddress(caller) ? 'addresses' : undefined;
+  if (!isInAnyNamespace(caller)) return undefined;
+  return caller.labels.all.length > 0 || caller.accountLabels?.all.length ? 'labelled' : 'pods';
+}
+
+function reportRule(admissions: readonly [Admission, ...Admission[]], group: PodGroup, model: Model): Report {
+  const isLabelled = ({ caller }: Admission): boolean => audienceOf(caller) === 'labelled';
+  const isNarrowed = admissions.every(isLabelled);
+  const wide = admissions.filter((each) => isLabelled(each) === isNarrowed);
+  const rank = ({ caller, access }: Admission): number =>
+    AUDIENCES.findIndex((each) => each === audienceOf(caller)) + (access.sure.isEmpty ? AUDIENCES.length : 0);
+  const worst = minBy(wide, rank) ?? admissions[0];
+  const { policy, rule, peer, access } = worst;
+  const { what, harm, listeners, severity, doubts } = describeExposure(group, worst);
+  const opening = {
+    policy,
+    rule,
+    widePeers: unique(wide.map((each) => each.peer).filter(isDefined)),
+    ports: access.possible,
+  };
+  const whom = peer ? describeAudience(worst, peer) : describeEveryone(wide);
+  return {
+    severity: isNarrowed ? 'info' : severity,
+    message: `${capitalised(describePolicy(policy))} ${access.sure.isEmpty ? 'may open' : 'opens'} ${what} to ${whom}. ${harm}`,
+    at: spanOf(opening, group),
+    about: isNarrowed ? 'labelled pods' : 'strangers',
+    doubts,
+    exposed: { pods: group, isIsolated: true },
+    related: listeners
+      .slice(0, 1)
+      .map(({ port }) => ({ at: nameSpan(group.resource), message: `Its pods listen on port ${port}.` })),
+    fixes: () => (isNarrowed ? limitToNamespaces(opening, model) : restrictToClients(opening, model)),
+  };
+}
+
+function describeEveryone(admissions: readonly Admission[]): string {
+  const admits = (audience: Audience): boolean => admissions.some(({ caller }) => audienceOf(caller) === audience);
+  if (!admits('pods')) return 'every address';
+  return admits('addresses') ? 'every pod and every address' : 'every pod of every namespace';
+}
+
+function describeAudience({ caller }: Admission, peer: Peer): string {
+  if (caller.kind === 'address') {
+    const isWhole = peer.kind !== 'addresses' || peer.blocks.some(({ except }) => except.length === 0);
+    return isWhole && !peer.and ? 'every address' : 'every address that it does not except';
+  }
+  if (audienceOf(caller) === 'labelled')
+    return `any pod that takes the right ${caller.labels.all.length > 0 ? 'labels' : 'service account'}, in every namespace`;
+  const rulesOut = podsPeersOf([peer]).some(
+    ({ podSelector, scope, condition }) =>
+      condition !== undefined ||
+      [podSelector, scope].some((each) => typeof each === 'object' && !each.requirements.every(isPositive)),
+  );
+  return rulesOut ? 'every pod of every namespace that it does not rule out' : 'every pod of every namespace';
+}
+
+/** A job with no policy at all gets a hint. One whose other pods are isolated was meant to be protected. */
+function reportLeftOut(group: PodGroup, siblings: readonly PodGroup[], model: Model): Report[] {
+  const ports = listenerPorts(group.listeners.filter(isUnguarded));
+  const entry = findEntryByDefault(model, STRANGER, group, ports);
+  const isIsolated = (other: PodGroup): boolean =>
+    findEntryByDefault(model, STRANGER, other, PortSet.ALL).access.possible.isEmpty;
+  if (entry.access.sure.isEmpty || !siblings.some(isIsolated)) return [];
+  const { what, harm } = describeExposure(group, entry);
+  return [
+    {
+      severity: 'info',
+      message: `Policies isolate only some pods of the job, and leave ${what} open to every pod of every namespace. ${harm}`,
+      at: nameSpan(group.resource),
+      about: `left out of ${describeResource(group.resource)}`,
+      restsOnAbsence: true,
+      exposed: { pods: group, isIsolated: false },
+    },
+  ];
+}
+
+/** Mends the rule for all the pods of its policy. A port that awaits clients, and has none, keeps the default ones. */
+function restrictToClients(opening: Opening, model: Model): Fix[] {
+  const exposed = model
+    .podsSelected(opening.policy.subject)
+    .flatMap((group) =>
+      group.listeners
+        .filter((listener) => isUnguarded(listener) && opensPort(opening.rule, group, listener.port))
+        .map((listener) => ({ group, listener })),
+    );
+  const assumed = exposed.flatMap(({ group, listener }) =>
+    unattended(group, model.flowsAt(group.resource)).includes(listener)
+      ? defaultClientFlows(group, [listener], model)
+      : [],
+  );
+  const ports = listenerPorts(exposed.map(({ listener }) => listener));
+  return restrictingFixes({ ...opening, ports }, model, (served) => [...served, ...assumed]);
+}
+
+/** Only when the workspace shows where the labelled pods are. */
+function limitToNamespaces({ policy: { resource, writer }, widePeers }: Opening, model: Model): Fix[] {
+  const edits = podsPeersOf(widePeers).flatMap((peer) => {
+    const { podSelector, condition } = peer;
+    const values = unique(model.podsSelected({ resource, podSelector, condition }).map(({ namespace }) => namespace));
+    if (values.length === 0 || !values.every(isLiteral)) return [];
+    return writer?.selectNamespaces(peer, namespacesSpec(values)) ?? [];
+  });
+  return [{ title: 'Restrict the rule to the namespaces of the pods that it names', edits }];
+}

@@ -1,0 +1,171 @@
+import { withoutValue, withValue } from '../../checking/admission/webhook-edits';
+import type { Report, Rule } from '../../checking/rule';
+import { requirementSpan } from '../../checking/selectors/edits';
+import { doubtUnwrittenNamespace } from '../../checking/selectors/unwritten-namespace';
+import { sanitisedName } from '../../generate/names';
+import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
+import { describeRequirement, isPositive, matches, type Requirement } from '../../kubernetes/selector';
+import { append, remove, set, type Fix } from '../../manifests/edits/edit';
+import { isLiteral } from '../../manifests/placeholders';
+import { describeResource, identityOf, nameSpan } from '../../manifests/resource';
+import { isServedBy, type WebhookNeed } from '../../model/admission/needs';
+import {
+  conditionsHold,
+  creationOf,
+  intercepts,
+  podCreationOf,
+  rulesMatch,
+  selectorsMatch,
+  unmetBy,
+  type Request,
+  type Unmet,
+} from '../../model/admission/requests';
+import { describeWebhook, type Webhook } from '../../model/admission/webhooks';
+import type { Model } from '../../model/model';
+import type { Subject } from '../../model/prediction';
+import { isDefined, uniqueBy } from '../../util/collections';
+import { capitalised, listed } from '../../util/words';
+import { reportUnlabelledRequests } from './unlabelled-requests';
+
+/** A request that the rules of a webhook name, and the requirements of its selectors that it fails. */
+interface Miss extends Unmet {
+  readonly webhook: Webhook;
+  readonly request: Request;
+}
+
+type Need = Pick<WebhookNeed, 'severity' | 'evidence' | 'consequence' | 'condition'>;
+
+export const webhookMissesJob: Rule = {
+  id: 'webhook-misses-job',
+  *check(subject, model) {
+    const { resource, prediction } = subject;
+    for (const webhook of prediction.webhooks ?? []) yield* reportUnlabelledRequests(webhook, model);
+    if (!prediction.pods?.length && !prediction.gap?.unfamiliar) return;
+    const own = resource.group === '' && resource.kind === 'Pod' ? [] : [creationOf(resource)];
+    for (const request of [...own, ...(prediction.pods ?? []).map(podCreationOf)]) {
+      for (const webhook of model.admission.webhooksOn(request)) {
+        const miss = missOf(webhook, request, model);
+        const need = miss && (statedNeed(miss, subject, model) ?? impliedNeed(miss, subject, model));
+        if (need && !isLeftToTwin(miss, model)) yield reportOf(miss, need, model);
+      }
+    }
+  },
+};
+
+function missOf(webhook: Webhook, request: Request, { objects }: Model): Miss | undefined {
+  if (rulesMatch(webhook, request, objects) === 'no' || selectorsMatch(webhook, request, objects) !== 'no') return;
+  if (conditionsHold(webhook, request) === 'no') return;
+  return { webhook, request, ...unmetBy(webhook, request, objects) };
+}
+
+function statedNeed({ webhook, request }: Miss, { prediction }: Subject, model: Model): Need | undefined {
+  return prediction.webhookNeeds?.find(
+    (need) => need.request.pods === request.pods && isServedBy(webhook, need.server, model),
+  );
+}
+
+/** With no system to say so, the evidence is a label that opts in, or a rule for this very custom resource. */
+function impliedNeed(miss: Miss, { resource, prediction }: Subject, model: Model): Need | undefined {
+  const { webhook, request, byNamespace, byObject } = miss;
+  // Someone wrote an exclusion for it, or it never asked for a webhook that is optional.
+  if (!byNamespace.every(isPositive) || byObject.length > 0) return undefined;
+  const { objectSelector, rules } = webhook;
+  const optsIn = objectSelector.requirements.some(isPositive) && matches(objectSelector, request.labels) === 'yes';
+  const isNamed = request.group.includes('.') && rules.some(({ groups }) => groups.includes(request.group));
+  if (!optsIn && !isNamed) return undefined;
+  const isJob = prediction.isJob ?? request.pods?.runsToCompletion ?? false;
+  return {
+    severity: isJob && (optsIn || isDedicatedTo(request.group, webhook, model)) ? 'warning' : 'info',
+    evidence: nameSpan(resource),
+    consequence: webhook.type === 'mutating' ? 'it misses what the webhook would add' : 'it goes unchecked',
+  };
+}
+
+/** An operator's own webhooks name no custom resource of another, as those of a policy engine or a queue do. */
+function isDedicatedTo(group: string, { resource }: Webhook, model: Model): boolean {
+  const groups = model.admission.webhooksOf(resource).flatMap(({ rules }) => rules.flatMap((rule) => rule.groups));
+  return groups.every((other) => other === group || !other.includes('.'));
+}
+
+/** One job can be split among webhooks with complementary selectors, or among several installations. */
+function isLeftToTwin({ webhook, request }: Miss, model: Model): boolean {
+  const isTwin = ({ type, name, path, service }: Webhook): boolean =>
+    type === webhook.type &&
+    (name === webhook.name ||
+      (path === webhook.path && (path !== undefined || service?.name === webhook.service?.name)));
+  return model.admission
+    .webhooksOn(request)
+    .some((other) => isTwin(other) && intercepts(other, request, model.objects) !== 'no');
+}
+
+function reportOf(miss: Miss, need: Need, model: Model): Report {
+  const { webhook, request, byNamespace, byObject } = miss;
+  const { owner, namespace, pods } = request;
+  const what = `${pods && owner.kind !== 'Pod' ? 'the pods of ' : ''}${describeResource(owner)}`;
+  const clause = (selector: string, requirements: readonly Requirement[]): string[] =>
+    requirements.length > 0 ? [`${selector} asks for ${requirements.map(describeRequirement).join(', ')}`] : [];
+  const reasons = [
+    ...clause(webhook.registration ? 'its scope' : 'its namespaceSelector', byNamespace),
+    ...clause('its objectSelector', byObject),
+  ];
+  const [first] = [...byNamespace, ...byObject];
+  return {
+    severity: need.severity,
+    message: `${capitalised(describeWebhook(webhook))} skips ${what} in namespace "${namespace}", because ${listed(reasons)}. As a result, ${need.consequence}.`,
+    at: first && !webhook.registration ? requirementSpan(first) : webhook.field.span,
+    about: byObject.length > 0 ? identityOf(owner) : namespace,
+    related: [{ at: need.evidence, message: `${describeResource(owner)} needs the webhook.` }],
+    doubts: byObject.length > 0 ? [] : doubtUnwrittenNamespace([owner], model),
+    fixes: () => fixesOf(miss, need, model),
+  };
+}
+
+function* fixesOf(miss: Miss, { condition }: Need, model: Model): Iterable<Fix> {
+  const { webhook, request, byNamespace, byObject } = miss;
+  if (!isLiteral(request.namespace) && byNamespace.length > 0) return;
+  const forNamespace = byNamespace.map((requirement) => admitNamespace(miss, requirement, model));
+  if (condition && byObject.length > 0) {
+    const { title, name, expression } = condition;
+    const edits = [
+      remove(webhook.objectSelector.field),
+      append(webhook.field.get('matchConditions'), { name, expression }),
+    ];
+    yield combined([...forNamespace, { title, edits }]);
+  }
+  yield combined([...forNamespace, ...byObject.map((requirement) => admitObject(request, requirement, model))]);
+}
+
+function admitObject({ owner, pods }: Request, requirement: Requirement, model: Model): Fix {
+  const {
+    key,
+    values: [value = sanitisedName(owner.name, 63)],
+  } = requirement;
+  const maps = pods ? model.podsOf(owner).map(({ labelsAt }) => labelsAt) : [owner.root.get('metadata', 'labels')];
+  const labels = uniqueBy(maps.filter(isDefined), ({ path }) => path).map((map) => map.get(key));
+  return isPositive(requirement)
+    ? { title: `Add the label ${key}=${value}`, edits: labels.map((label) => set(label, value)) }
+    : { title: `Remove the label ${key}`, edits: labels.filter(({ exists }) => exists).map(remove) };
+}
+
+function admitNamespace({ webhook, request }: Miss, requirement: Requirement, model: Model): Fix {
+  const { namespace, owner } = request;
+  const { key, operator, values } = requirement;
+  if (key === NAMESPACE_NAME_LABEL) {
+    return operator === 'In'
+      ? { title: `Add "${namespace}" to the managed namespaces`, edits: withValue(webhook, requirement, namespace) }
+      : { title: `Stop ignoring namespace "${namespace}"`, edits: withoutValue(webhook, requirement, namespace) };
+  }
+  const label = model.objects.resolve(owner, 'Namespace', '', namespace)?.root.get('metadata', 'labels', key);
+  const value = values[0] ?? 'true';
+  return {
+    title: isPositive(requirement)
+      ? `Label the Namespace "${namespace}" with ${key}=${value}`
+      : `Remove the label ${key} from the Namespace "${namespace}"`,
+    edits: label ? [isPositive(requirement) ? set(label, value) : remove(label)] : [],
+  };
+}
+
+function combined(fixes: readonly Fix[]): Fix {
+  const titles = fixes.map(({ title }, at) => (at === 0 ? title : title.charAt(0).toLowerCase() + title.slice(1)));
+  return { title: titles.join(', and '), edits: fixes.flatMap(({ edits }) => edits) };
+}

@@ -1,0 +1,146 @@
+/** Calls to the API server, and which pods make them, whatever their system. */
+import { addedLabels, Labels } from '../../kubernetes/labels';
+import { PortSet } from '../../kubernetes/ports';
+import type { Field } from '../../manifests/field';
+import { nameSpan, type Resource } from '../../manifests/resource';
+import type { Span } from '../../manifests/source-file';
+import { roleName, roleOf } from '../../model/admission/psp-grants';
+import { commandLineOf, findFlag, isSwitchedOn, settingsOf } from '../../model/containers';
+import type { PodGroup, Pods } from '../../model/endpoints';
+import { inferred, type Flow, type Need } from '../../model/flows';
+import type { Model } from '../../model/model';
+import type { Objects } from '../../model/objects';
+import { apiServer, apiServerPorts, standIn } from '../../model/platform';
+import { selectionsOf } from '../../model/selections';
+import { findPlatforms } from '../platform-signs';
+import { findAccount, isAccountOfItsOwn, type UsedAccount } from './service-accounts';
+
+/** A selector for these pods works on OpenShift unless the control plane is hosted, so the verdict is unknown. */
+const OPENSHIFT_API: Pods = {
+  ...standIn(
+    "OpenShift's API server",
+    'openshift-kube-apiserver',
+    Labels.NONE.with(addedLabels('the platform', { app: 'openshift-kube-apiserver', apiserver: 'true' })),
+  ),
+  hostNetwork: true,
+};
+
+export function apiServerFlow(from: PodGroup, need: Omit<Need, 'kind'>, evidence: Span, model: Model): Flow {
+  const { config } = model;
+  return {
+    from,
+    to: apiServer(config),
+    ports: apiServerPorts(config),
+    anyPort: config.cluster?.apiServer?.ports === undefined,
+    need: { ...need, kind: 'api-server' },
+    resource: from.resource,
+    evidence,
+    ...(namesOpenShiftApi(from, model) && { alternatives: [{ to: OPENSHIFT_API, ports: PortSet.of(6443) }] }),
+  };
+}
+
+function namesOpenShiftApi(from: PodGroup, model: Model): boolean {
+  if (!findPlatforms(model.objects).includes('openshift')) return false;
+  return model
+    .policiesOn(from)
+    .flatMap(selectionsOf)
+    .filter(
+      ({ within, scope }) =>
+        within?.direction === 'egress' && (typeof scope === 'string' || scope.requirements.length > 0),
+    )
+    .some((selection) => model.selects(selection, OPENSHIFT_API) === 'yes');
+}
+
+const NEED = {
+  severity: 'error',
+  reason: 'The controller watches and changes objects through the API server.',
+  consequence: 'it reconciles nothing',
+} as const;
+
+/** The binding may be in another repository, and the client may be for another cluster. */
+const CALLING = inferred({
+  severity: 'warning',
+  reason: 'The pods run a client of the API server, or name its Service.',
+  consequence: 'their calls to it time out',
+} as const);
+
+/** The kubelet and admission exercise these roles on a pod's behalf. */
+const NOT_FOR_CALLS = /^system:(openshift:scc:|image-puller$)|(^|[:.-])psp([:.-]|$)|podsecuritypolicy/;
+/** Charts grant `get` and `list` in case a feature is turned on. These verbs are what a running program asks for. */
+const ACTIVE_VERB = /^(watch|create|update|patch|delete|\*)$/;
+const CALLS_API = /(^|[\s/;&|(])(kubectl|oc|helm)(\s|$)/;
+
+export function apiServerCalls(group: PodGroup, model: Model): Flow[] {
+  const known = controllerFlows(group, model);
+  return known.length > 0 ? known : boundAccountFlows(group, model);
+}
+
+/** A known operator needs the API server, and so does anything that elects a leader through it. */
+function controllerFlows(group: PodGroup, model: Model): Flow[] {
+  if (group.role !== undefined) return [];
+  if (model.objects.isOperator(group.resource)) return [apiServerFlow(group, NEED, nameSpan(group.resource), model)];
+  const words = group.containers.flatMap(commandLineOf);
+  const flag = findFlag(words, 'leader-elect') ?? findFlag(words, 'enable-leader-election');
+  return flag && isSwitchedOn(flag) === 'yes' ? [apiServerFlow(group, NEED, flag.field.span, model)] : [];
+}
+
+function boundAccountFlows(group: PodGroup, model: Model): Flow[] {
+  const { objects } = model;
+  const account = group.account?.isInherited ? undefined : findAccount(group, objects);
+  if (!account || !mountsToken(group, account)) return [];
+  const bindings = objects
+    .usersOf(account)
+    .filter((binding) => objects.together(group.resource, binding) && permitsCalls(binding, objects));
+  const active = bindings.find((binding) => isActive(binding, objects));
+  const binding = active ?? bindings[0];
+  const evidence = account.field?.span ?? nameSpan(group.resource);
+  if (!binding)
+    return runsClient(group) || namesApiServer(group) ? [apiServerFlow(group, CALLING, evidence, model)] : [];
+  const need = {
+    severity: 'warning',
+    reason: `ServiceAccount "${account.name}" is bound to a role, and its token is mounted.`,
+    consequence: `nothing can use the role "${roleName(binding)}" of ServiceAccount "${account.name}"`,
+  } as const;
+  const isPlain = runsClient(group) || (active !== undefined && isAccountOfItsOwn(group, account, model));
+  return [apiServerFlow(group, isPlain ? need : inferred(need), evidence, model)];
+}
+
+/** The setting of the pod wins over that of the account. A projected token with an audience is for another server. */
+function mountsToken({ template }: PodGroup, { resource }: UsedAccount): boolean {
+  const own = template.get('spec', 'automountServiceAccountToken');
+  const setting = own.exists ? own : resource?.root.get('automountServiceAccountToken');
+  if (setting?.boolean() !== false) return true;
+  return template
+    .get('spec', 'volumes')
+    .items()
+    .flatMap((volume) => volume.get('projected', 'sources').items())
+    .some(
+      (source) => source.get('serviceAccountToken').exists && !source.get('serviceAccountToken', 'audience').exists,
+    );
+}
+
+function permitsCalls(binding: Resource, objects: Objects): boolean {
+  const role = roleOf(binding, objects);
+  if (!role) return !NOT_FOR_CALLS.test(roleName(binding));
+  const rules = role.root.get('rules');
+  if (role.root.get('aggregationRule').exists || rules.unknown) return true;
+  return verbsOf(rules).some((verb) => verb !== 'use');
+}
+
+function isActive(binding: Resource, objects: Objects): boolean {
+  const role = roleOf(binding, objects);
+  if (!role) return /^(cluster-admin|admin|edit)$/.test(roleName(binding));
+  return verbsOf(role.root.get('rules')).some((verb) => ACTIVE_VERB.test(verb));
+}
+
+function verbsOf(rules: Field): string[] {
+  return rules.items().flatMap((rule) => rule.get('verbs').texts());
+}
+
+function runsClient({ containers }: PodGroup): boolean {
+  return containers.flatMap(commandLineOf).some((word) => CALLS_API.test(word.text() ?? ''));
+}
+
+function namesApiServer({ containers }: PodGroup): boolean {
+  return containers.flatMap(settingsOf).some((setting) => setting.text()?.includes('://kubernetes.default'));
+}

@@ -1,0 +1,149 @@
+/** Where pods get the credentials of a cloud: from the metadata server, an agent on the node, or a token service. */
+import { cidrs } from '../../kubernetes/cidr';
+import { PortSet } from '../../kubernetes/ports';
+import type { Field } from '../../manifests/field';
+import { ANY } from '../../manifests/placeholders';
+import { nameSpan } from '../../manifests/resource';
+import type { Span } from '../../manifests/source-file';
+import { envValue } from '../../model/containers';
+import type { PodGroup } from '../../model/endpoints';
+import { inferred, type Flow, type Need } from '../../model/flows';
+import type { Model } from '../../model/model';
+import { address, INTERNET } from '../../model/platform';
+import { declarationSpan } from '../../model/pod-groups';
+import { annotationOf } from '../../model/pod-metadata';
+import { findPlugin } from '../../policy/dialects';
+import { downloadFlows } from '../downloads/downloads';
+import { findPlatforms } from '../platform-signs';
+import { findAccount, isAccountOfItsOwn, type UsedAccount } from './service-accounts';
+
+type Way = Pick<Flow, 'to' | 'ports' | 'isRare'>;
+
+const GCS_FUSE = 'gke-gcsfuse/volumes';
+const POOL_WITH_IDENTITY = 'iam.gke.io/gke-metadata-server-enabled';
+const AZURE_LABEL = 'azure.workload.identity/use';
+
+const GKE_METADATA = { to: address('the GKE metadata server', cidrs(['169.254.169.254'])), ports: PortSet.of(80) };
+/** Without Dataplane V2, the node redirects the call before any policy sees it. */
+const GKE_REDIRECTED = { to: address('the GKE metadata server', cidrs(['169.254.169.252'])), ports: PortSet.of(988) };
+const EKS_AGENT = [
+  { to: address('the EKS Pod Identity agent', cidrs(['169.254.170.23'])), ports: PortSet.of(80) },
+  { to: address('the EKS Pod Identity agent', cidrs(['fd00:ec2::23'])), ports: PortSet.of(80) },
+];
+const AGENT_URL = /^http:\/\/(169\.254\.170\.23|\[fd00:ec2::23\])/;
+
+export function identityFlows(group: PodGroup, model: Model): Flow[] {
+  const account = findAccount(group, model.objects);
+  const mounts = annotationOf(group, GCS_FUSE);
+  const azure = group.labels.get(AZURE_LABEL)?.value === 'true';
+  if (!account && !mounts && !azure) return [];
+  return [
+    ...googleFlows(group, account, mounts?.text() === 'true' ? mounts : undefined, model),
+    ...(account ? awsFlows(group, account, model) : []),
+    ...(azure ? azureFlows(group, model) : []),
+  ];
+}
+
+/** On a pool without Workload Identity the same address hands out the node's credentials, so GKE alone is no reason. */
+function googleFlows(
+  from: PodGroup,
+  account: UsedAccount | undefined,
+  mounts: Field | undefined,
+  model: Model,
+): Flow[] {
+  const reason = 'GKE Workload Identity gets its tokens from the metadata server.';
+  if (mounts) {
+    const need = needOf(reason, 'gcsfuse mounts no bucket');
+    const storage = needOf('The gcsfuse sidecar reads its bucket from Cloud Storage.', need.consequence);
+    return [
+      ...toAnyOf(findMetadataServers(model), from, need, mounts.span),
+      ...downloadFlows(from, 'gs://', mounts.span, model).map((flow) => ({ ...flow, need: storage })),
+    ];
+  }
+  if (!account) return [];
+  const need = needOf(reason, 'the pods get no token for Google Cloud');
+  if (hasAnnotation(account, 'iam.gke.io/gcp-service-account'))
+    return toAnyOf(
+      findMetadataServers(model),
+      from,
+      weighByAccount(need, from, account, model),
+      declarationSpan(from, account),
+    );
+  // IAM may name the account itself, which then has no annotation.
+  const pool = from.template.get('spec', 'nodeSelector', POOL_WITH_IDENTITY);
+  return pool.text() === 'true' ? toAnyOf(findMetadataServers(model), from, inferred(need), pool.span) : [];
+}
+
+/** Dataplane V2 is the usual one. It matches no pod by address, so a plugin that does is the other. */
+function findMetadataServers({ objects }: Model): Way[] {
+  return [GKE_METADATA, { ...GKE_REDIRECTED, isRare: findPlugin(objects).matchesPodsByAddress !== 'yes' }];
+}
+
+function awsFlows(from: PodGroup, account: UsedAccount, model: Model): Flow[] {
+  const [evidence, consequence] = [declarationSpan(from, account), 'the pods get no credentials for AWS'];
+  if (hasAnnotation(account, 'eks.amazonaws.com/role-arn')) {
+    const need = needOf('The pods trade their token for an IAM role at AWS STS.', consequence);
+    const region = variableOf(from, 'AWS_REGION') ?? variableOf(from, 'AWS_DEFAULT_REGION') ?? ANY;
+    const hosts = [`sts.${region}.amazonaws.com`, 'sts.amazonaws.com'] as const;
+    return toTokenService(hosts, from, weighByAccount(need, from, account, model), evidence, model);
+  }
+  const need = needOf('With EKS Pod Identity, an agent on the node hands out credentials.', consequence);
+  if (AGENT_URL.test(variableOf(from, 'AWS_CONTAINER_CREDENTIALS_FULL_URI') ?? ''))
+    return toAnyOf(EKS_AGENT, from, need, evidence);
+  if (account.name === 'default' || !findPlatforms(model.objects).includes('eks')) return [];
+  // An association lives in AWS, and the agent gives nothing to an account that has none.
+  return toAnyOf(EKS_AGENT, from, inferred(need, 'hint'), evidence);
+}
+
+function azureFlows(from: PodGroup, model: Model): Flow[] {
+  const need = needOf('Azure Workload Identity signs in at Microsoft Entra.', 'the pods get no token for Azure');
+  const origin = from.labels.get(AZURE_LABEL)?.origin;
+  const evidence = typeof origin === 'object' ? origin.span : nameSpan(from.resource);
+  const stated = /^https:\/\/([\w.-]+)/.exec(variableOf(from, 'AZURE_AUTHORITY_HOST') ?? '')?.[1];
+  return toTokenService([stated ?? 'login.microsoftonline.com'], from, need, evidence, model);
+}
+
+/** A rule admits them all, and a policy may reach any one. */
+function toAnyOf(ends: readonly Way[], from: PodGroup, need: Need, evidence: Span): Flow[] {
+  return ends.map((end) => {
+    const alternatives = ends.filter((other) => other !== end);
+    return { from, to: end.to, ports: end.ports, need, resource: from.resource, evidence, alternatives };
+  });
+}
+
+/** It is reached as a download is: through a configured destination, a proxy or the internet. */
+function toTokenService(
+  [host, ...others]: readonly [string, ...string[]],
+  from: PodGroup,
+  need: Need,
+  evidence: Span,
+  model: Model,
+): Flow[] {
+  const ways = [host, ...others].flatMap((each) => downloadFlows(from, `https://${each}`, evidence, model));
+  const configured = ways.filter(({ to }) => to !== INTERNET);
+  if (configured.length > 0) return configured.map((flow) => ({ ...flow, need }));
+  const alternatives = others.map((other) => ({ host: other }));
+  return ways.slice(0, 1).map((flow) => ({ ...flow, need, host, alternatives }));
+}
+
+/** A shared account may have its identity for any of its pods. Those of one job under the same policies all lose it. */
+function weighByAccount(need: Need, group: PodGroup, account: UsedAccount, model: Model): Need {
+  const isAlike = (other: PodGroup): boolean => {
+    if (other.resource !== group.resource) return false;
+    const [own, others] = [model.policiesOn(group), model.policiesOn(other)];
+    return [...own, ...others].every((policy) => !policy.egress || (own.includes(policy) && others.includes(policy)));
+  };
+  return isAccountOfItsOwn(group, account, model, isAlike) ? need : inferred(need);
+}
+
+function needOf(reason: string, consequence: string): Need {
+  return { kind: 'download', severity: 'warning', reason, consequence };
+}
+
+function hasAnnotation({ resource }: UsedAccount, key: string): boolean {
+  return Boolean(resource?.root.get('metadata', 'annotations', key).text());
+}
+
+function variableOf({ containers }: PodGroup, name: string): string | undefined {
+  return containers.map((container) => envValue(container, name)).find(Boolean);
+}

@@ -1,0 +1,93 @@
+import { PLATFORMS } from '../../config/cluster';
+import { PortSet } from '../../kubernetes/ports';
+import { nameSpan, type Resource } from '../../manifests/resource';
+import type { PodGroup } from '../../model/endpoints';
+import type { Flow, Need } from '../../model/flows';
+import type { Model } from '../../model/model';
+import type { Settings } from '../../model/platform';
+import { mayUsePodNetwork } from '../../model/pod-groups';
+import { groupBy, uniqueBy } from '../../util/collections';
+import { DNS_ON_NODES, findPlatforms, isPlainlyOnOpenShift } from '../platform-signs';
+import { chooseDnsServers, type DnsChoice } from './servers';
+import { upstreamFlows } from './upstream';
+
+const REASON = 'Pods look up names in cluster DNS.';
+const NEEDS = {
+  UDP: { kind: 'dns', severity: 'error', reason: REASON, consequence: 'no name resolves' },
+  TCP: {
+    kind: 'dns',
+    severity: 'warning',
+    reason: REASON,
+    consequence: 'lookups with long answers, which need TCP, fail',
+  },
+} satisfies Record<string, Need>;
+
+const ALL_PODS = [{ namespaceSelector: {} }];
+
+type Lookup = Pick<Flow, 'to' | 'ports' | 'need' | 'alternatives' | 'alsoTo'>;
+
+/** Every pod has these flows, so their parts are shared. */
+const LOOKUPS = new WeakMap<Settings, Map<string, readonly Lookup[]>>();
+
+/** One for each protocol, whose alternatives are all the servers that the configuration does not rule out. */
+export function dnsLookups(settings: Settings): readonly Lookup[] {
+  const stated = settings.cluster?.platform;
+  const lookups = lookupsOn(settings, stated ? [stated, DNS_ON_NODES] : PLATFORMS, stated === 'openshift');
+  return uniqueBy(lookups, ({ need }) => need).map((lookup) => ({ ...lookup, alsoTo: undefined }));
+}
+
+/** At the servers of the platform that the manifests show. */
+export function lookupsOf(resource: Resource | undefined, { config, objects }: Model): readonly Lookup[] {
+  const platforms = findPlatforms(objects);
+  const isOpenShift =
+    platforms.includes('openshift') &&
+    (resource ? isPlainlyOnOpenShift(resource, objects) : config.cluster?.platform !== undefined);
+  return lookupsOn(config, platforms, isOpenShift);
+}
+
+export function dnsFlows(from: PodGroup, model: Model): Flow[] {
+  const dnsPolicy = from.template.get('spec', 'dnsPolicy').text();
+  if (!mayUsePodNetwork(from) || dnsPolicy === 'None' || dnsPolicy === 'Default') return [];
+  const { resource } = from;
+  const evidence = nameSpan(resource);
+  const lookups = lookupsOf(resource, model).map(({ to, ports, need, alternatives, alsoTo }): Flow => ({
+    from,
+    to,
+    ports,
+    need,
+    resource,
+    evidence,
+    alternatives,
+    admitAs: ALL_PODS,
+    alsoTo,
+  }));
+  return lookups.concat(upstreamFlows(from, model));
+}
+
+function lookupsOn(settings: Settings, platforms: readonly string[], isOpenShift: boolean): readonly Lookup[] {
+  const known = LOOKUPS.get(settings) ?? new Map<string, readonly Lookup[]>();
+  const key = isOpenShift ? 'only openshift' : platforms.join();
+  const lookups = known.get(key) ?? lookupsAt(chooseDnsServers(settings, platforms, isOpenShift));
+  LOOKUPS.set(settings, known.set(key, lookups));
+  return lookups;
+}
+
+function lookupsAt({ admitted, accepted, rare }: DnsChoice): Lookup[] {
+  const byPort = [...groupBy(admitted, ({ port }) => port).values()];
+  return (['UDP', 'TCP'] as const).flatMap((protocol) =>
+    byPort.map(([first, ...rest]) => ({
+      to: first.endpoint,
+      alsoTo: rest.length > 0 ? rest.map(({ endpoint }) => endpoint) : undefined,
+      ports: PortSet.of(first.port, protocol),
+      need: NEEDS[protocol],
+      alternatives: accepted
+        .filter((other) => other !== first)
+        .map((other) => ({
+          to: other.endpoint,
+          alsoTo: undefined,
+          ports: PortSet.of(other.port, protocol),
+          isRare: rare.includes(other),
+        })),
+    })),
+  );
+}

@@ -1,0 +1,98 @@
+/** Cluster DNS has to ask resolvers outside the cluster for every name that is not its own. */
+import { toLabelMap } from '../../kubernetes/labels';
+import { PortSet } from '../../kubernetes/ports';
+import { isPositive, selectorOf } from '../../kubernetes/selector';
+import type { Span } from '../../manifests/source-file';
+import type { PodGroup, Pods } from '../../model/endpoints';
+import type { Flow, Need } from '../../model/flows';
+import type { Model } from '../../model/model';
+import { dnsServers, INTERNET, NODE_LOCAL_DNS, UPSTREAM_RESOLVERS } from '../../model/platform';
+import { allowingRules, type Policy } from '../../policy/policy';
+import { gather } from '../../util/collections';
+import { isJob, isRedirected, containerDownloads } from '../downloads/downloads';
+import { namedHostsOf } from '../hosts/named-hosts';
+
+const LOOKUP = PortSet.of(53, 'UDP');
+const NEED: Need = {
+  kind: 'dns',
+  severity: 'warning',
+  reason: 'Cluster DNS asks upstream resolvers for outside names.',
+  consequence: 'no outside name resolves',
+};
+
+/** Endings that are no likely name of a namespace, as in `service.namespace`. */
+const OUTSIDE_NAME = /\.(com|net|org|io|edu|gov|co|example|internal)$/;
+
+/** For a job that needs an outside name, while a policy has a say in the egress of cluster DNS. */
+export function upstreamFlows(job: PodGroup, model: Model): Flow[] {
+  if (!isJob(job, model)) return [];
+  const [first, ...others] = findGuardedServers(job, model);
+  const evidence = first && findOutsideName(job, model);
+  if (!first || !evidence) return [];
+  const alternatives = others.map((from) => ({ from }));
+  return [
+    { from: first, to: UPSTREAM_RESOLVERS, ports: LOOKUP, need: NEED, resource: job.resource, evidence, alternatives },
+  ];
+}
+
+/** The pods that may be cluster DNS. None if one of them is free to ask, or if the files cannot tell which they are. */
+function findGuardedServers(job: PodGroup, model: Model): readonly Pods[] {
+  const known = dnsServers(model.config);
+  const standIns = gather(known, ({ endpoint }) => (endpoint.kind === 'pods' ? [endpoint] : []));
+  const guardsOf = (pods: Pods): Policy[] => model.policiesOn(pods).filter(({ egress }) => egress);
+  if (standIns.every((pods) => guardsOf(pods).length === 0)) return [];
+  const findWritten = (namespace: string, labels: Readonly<Record<string, string>>): PodGroup[] =>
+    model
+      .podsSelected({ resource: job.resource, podSelector: selectorOf(labels, job.template), scope: namespace })
+      .filter((group) => group.namespace === namespace && !group.labels.open);
+  // NodeLocal DNS asks the resolvers itself, from the host network.
+  if (findWritten(NODE_LOCAL_DNS.namespace, NODE_LOCAL_DNS.labels).length > 0) return [];
+  const written = standIns.flatMap(({ namespace, labels }) =>
+    findWritten(namespace, toLabelMap(labels.all.filter(({ optional }) => !optional))),
+  );
+  if (written.length === 0 && namesOtherServer(standIns, model)) return [];
+  const servers = written.length > 0 ? written : chooseStandIns(standIns, model);
+  const isGuarded = (pods: Pods): boolean => guardsOf(pods).length > 0 && !guardsOf(pods).some(namesResolver);
+  return servers.every(isGuarded) ? servers : [];
+}
+
+/** Those that a policy singles out, else those in a namespace that has policies, else those of the commonest platform. */
+function chooseStandIns(standIns: readonly Pods[], model: Model): readonly Pods[] {
+  const selectedBy = (isEvidence: (policy: Policy) => boolean): Pods[] =>
+    standIns.filter((pods) =>
+      model.policiesOn(pods).some((policy) => isEvidence(policy) && model.governs(policy, pods) === 'yes'),
+    );
+  return (
+    [
+      selectedBy(({ subject }) => subject.podSelector.requirements.some(isPositive)),
+      selectedBy(({ subject }) => typeof subject.scope === 'string'),
+    ].find(({ length }) => length > 0) ?? standIns.filter(({ namespace }) => namespace === standIns[0]?.namespace)
+  );
+}
+
+/** A policy for DNS pods with labels that JobNet does not know shows that the stand-ins are not this cluster's. */
+function namesOtherServer(standIns: readonly Pods[], model: Model): boolean {
+  return model
+    .everyPolicy()
+    .some(
+      (policy) =>
+        policy.subject.podSelector.requirements.some(({ values }) => /(core|kube)-?dns/i.test(values.join())) &&
+        standIns.every((pods) => model.governs(policy, pods) === 'no'),
+    );
+}
+
+/** No file shows where the resolvers are, so addresses that a rule opens for lookups are taken to be theirs. */
+function namesResolver(policy: Policy): boolean {
+  return allowingRules(policy, 'egress').some(
+    ({ peers, ports }) =>
+      peers.some(({ kind }) => kind === 'addresses') &&
+      (ports.length === 0 || ports.some(({ numbers }) => numbers.overlaps(LOOKUP))),
+  );
+}
+
+/** Behind a proxy, the pods look up no outside name themselves. */
+function findOutsideName(job: PodGroup, model: Model): Span | undefined {
+  if (isRedirected(job, '', model)) return undefined;
+  const named = namedHostsOf(job, model.objects).find(({ host }) => OUTSIDE_NAME.test(host));
+  return named?.field.span ?? containerDownloads(job, model).find(({ to }) => to === INTERNET)?.evidence;
+}

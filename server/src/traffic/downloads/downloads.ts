@@ -1,0 +1,173 @@
+import { cidrs, parseAddress } from '../../kubernetes/cidr';
+import { addedLabels, Labels } from '../../kubernetes/labels';
+import { PortSet } from '../../kubernetes/ports';
+import { ANY } from '../../manifests/placeholders';
+import type { Span } from '../../manifests/source-file';
+import { commandLineOf, variablesOf } from '../../model/containers';
+import type { PodGroup } from '../../model/endpoints';
+import { inferred, type Flow, type Need } from '../../model/flows';
+import type { Model } from '../../model/model';
+import { address, INTERNET, standIn } from '../../model/platform';
+import { rulesOf, type Policy } from '../../policy/policy';
+import { gather } from '../../util/collections';
+import { textsGivenTo, type GivenText } from '../hosts/host-references';
+import { namedHostsOf, withoutCredentials } from '../hosts/named-hosts';
+import { connectionsTo, destinationsOf, servingDestinations, standingFlows } from './destinations';
+import { findInstaller } from './installers';
+import { findKnownHosts } from './known-hosts';
+import { modelTransfers } from './model-servers';
+import { isStorageScheme, PIP, transfersIn, type Transfer } from './transfers';
+
+const PROXY = /^(https?|all)_proxy$/i;
+const SWITCHED_OFF = /^(0|false)$/i;
+/** The pod itself, and the metadata server, which may hand out the node's credentials and needs a better sign than a URL. */
+const NEVER_A_STORE = /^((127\.\d+|169\.254|0\.0)\.\d+\.\d+|metadata\.(google\.internal|goog)\.?)$/i;
+
+/** Settings that send a kind of download somewhere else. */
+const REDIRECTS = [
+  { source: /^hf:/, setting: /^(HF_(ENDPOINT|HUB_OFFLINE)|TRANSFORMERS_OFFLINE|(VLLM|SGLANG)_USE_MODELSCOPE)$/ },
+  {
+    source: /^s3a?:/,
+    setting: /(AWS|S3|MINIO).*ENDPOINT|fs\.s3a\.(.*\.)?endpoint$|^(s3-)?endpoint-url$|^s3\.endpoint$/,
+  },
+  { source: /^pip$/, setting: /^(PIP|UV)_(INDEX_URL|NO_INDEX)$/ },
+];
+
+const MINIO = standIn(
+  'an object store in the cluster',
+  ANY,
+  Labels.NONE.with(addedLabels('the platform', { app: 'minio', 'app.kubernetes.io/name': 'minio' })),
+);
+
+interface Circumstances {
+  readonly isUpload?: boolean | undefined;
+  /** What the program is told besides its containers' own settings. */
+  readonly settings?: readonly GivenText[];
+}
+
+/**
+ * The flows that fetch something: to the destination that is configured for it, or else to the internet.
+ * @param source A URL, `PIP`, or the word of another installer.
+ */
+export function downloadFlows(
+  from: PodGroup,
+  source: string,
+  evidence: Span,
+  model: Model,
+  { isUpload, settings }: Circumstances = {},
+): Flow[] {
+  const [verb, preposition] = isUpload ? ['upload', 'to'] : ['download', 'from'];
+  const installer = findInstaller(source);
+  const what = source === PIP ? 'Python packages' : (installer?.packages ?? `${preposition} ${describeSource(source)}`);
+  const who = isJob(from, model) ? 'job' : 'workload';
+  const need: Need = {
+    kind: 'download',
+    severity: 'warning',
+    reason: `The ${who} ${verb}s ${what}.`,
+    consequence: `the ${who} cannot ${verb} ${what}`,
+  };
+  const common = { need, resource: from.resource, evidence };
+  const configured = servingDestinations(source, model);
+  if (configured.length > 0)
+    return configured.flatMap((named) => connectionsTo(named, from, model)).map((each) => ({ ...each, ...common }));
+  if (isRedirected(from, source, model, settings) || isInCluster(source, from, model)) return [];
+  if (installer) return [{ from, to: INTERNET, ports: installer.ports, ...common }];
+  const port = Number(/^https?:\/\/.*:(\d+)$/.exec(origin(source))?.[1] ?? (source.startsWith('http:') ? 80 : 443));
+  // An S3 bucket may as well be in a store of the team's own, on its usual ports.
+  const alternatives = /^s3a?:/.test(source)
+    ? [INTERNET, MINIO].flatMap((to) => [9000, 80].map((other) => ({ from, to, ports: PortSet.of(other) })))
+    : undefined;
+  const known = findKnownHosts(source);
+  const host = known?.host ?? /^(?:https?:\/\/|abfss?:\/\/(?=.*\.))([^:]+)/.exec(origin(source))?.[1];
+  if (NEVER_A_STORE.test(host ?? '')) return [];
+  if (host !== undefined && parseAddress(host))
+    return [{ from, to: address(host, cidrs([host])), ports: PortSet.of(port), ...common }];
+  const flow = { from, to: INTERNET, ports: PortSet.of(port), host, alternatives, ...common };
+  const [store, ...others] = known?.stores ?? [];
+  if (store === undefined || !model.policiesOn(from).some(tellsHostsApart)) return [flow];
+  return [flow, { ...flow, host: store, alternatives: others.map((other) => ({ host: other })) }];
+}
+
+function tellsHostsApart(policy: Policy): boolean {
+  return rulesOf(policy, 'egress').some(
+    ({ peers, lookups }) => lookups !== undefined || peers.some(({ kind }) => kind === 'domains'),
+  );
+}
+
+/** What pods are seen to fetch or send in their commands and variables, and the destinations that every job needs. */
+export function containerDownloads(from: PodGroup, model: Model): Flow[] {
+  const commands = gather(from.containers, (container) => transfersIn(commandLineOf(container)));
+  const models = gather(from.containers, (container) => modelTransfers(from, container, model.objects));
+  // A server may only be told of a store, and hand its address to clients.
+  if (!isJob(from, model))
+    return transferFlows(from, [...commands.map((each) => ({ ...each, isInferred: true })), ...models], model);
+  const variables = gather(from.containers, (container) => variablesOf(container, from.resource, model.objects));
+  // A custom resource's overrides come last among the containers, and replace a variable of the same name.
+  const values = new Map(variables.map(({ name, value }) => [name, value]));
+  const inVariables = gather([...values], ([name, value]) => transfersIn([value], name));
+  return [...transferFlows(from, [...commands, ...inVariables, ...models], model), ...standingFlows(from, model)];
+}
+
+export function transferFlows(
+  from: PodGroup,
+  transfers: readonly Transfer[],
+  model: Model,
+  settings: readonly GivenText[] = [],
+): Flow[] {
+  return transfers.flatMap(({ source, field, isUpload, isIndex, isInferred }) => {
+    // A destination that serves pip stands for any index.
+    const meant = isIndex && servingDestinations(PIP, model).length > 0 ? PIP : source;
+    const flows = downloadFlows(from, meant, field.span, model, { isUpload, settings });
+    return isInferred ? flows.map((flow) => ({ ...flow, need: inferred(flow.need) })) : flows;
+  });
+}
+
+/** To the destinations that serve a host which some pods are given. Whether they call it is up to the program. */
+export function destinationCalls(from: PodGroup, model: Model): Flow[] {
+  if (!destinationsOf(model).some(([, { serves }]) => serves)) return [];
+  // What a job fetches from an object store is a download, which has flows of its own.
+  const hosts = namedHostsOf(from, model.objects).filter(
+    ({ scheme }) => !isStorageScheme(scheme) || !isJob(from, model),
+  );
+  return hosts.flatMap(({ host, location, field }) => {
+    const [reason, consequence] = [`The pods connect to ${host}.`, `connections to ${host} time out`];
+    const need = { kind: 'download', severity: 'info', reason, consequence } as const;
+    const common = { need, resource: from.resource, evidence: field.span };
+    return servingDestinations(location, model)
+      .flatMap((named) => connectionsTo(named, from, model))
+      .map((each) => ({ ...each, ...common }));
+  });
+}
+
+export function isJob({ runsToCompletion, resource }: PodGroup, model: Model): boolean {
+  return runsToCompletion || model.predictionOf(resource)?.isJob === true;
+}
+
+function describeSource(source: string): string {
+  if (!source.endsWith('://')) return origin(source);
+  return source === 'hf://' ? 'Hugging Face' : 'its object store';
+}
+
+/** The scheme and host alone, since the rest of a URL may hold a secret. */
+function origin(url: string): string {
+  return withoutCredentials(url).replace(/^([^:]*:\/\/[^/?#]*).*$/s, '$1');
+}
+
+/** With a proxy or a mirror, the files do not show where the download goes. A Service among them is a call of its own. */
+export function isRedirected(group: PodGroup, source: string, model: Model, more: readonly GivenText[] = []): boolean {
+  const redirect = REDIRECTS.find((each) => each.source.test(source))?.setting ?? findInstaller(source)?.mirror;
+  const redirects = (name: string): boolean => PROXY.test(name) || redirect?.test(name) === true;
+  const given = [...group.containers.flatMap((each) => textsGivenTo(each, group.resource, model.objects)), ...more];
+  return (
+    given.some(({ setting, text }) => redirects(setting) && !SWITCHED_OFF.test(text)) ||
+    (source.startsWith('s3') && given.some(({ text }) => text.includes(' --endpoint-url'))) ||
+    (group.settings ?? []).some((map) => map.entries().some(({ key }) => redirects(key)))
+  );
+}
+
+function isInCluster(source: string, { resource, namespace }: PodGroup, model: Model): boolean {
+  // The namespace in `service.namespace` may be spelt like the domain of a country, as `ml` is.
+  const [, name, where = ''] = /^https?:\/\/([^.:]+)\.([^.:]+)(?::\d+)?$/.exec(origin(source)) ?? [];
+  if (name !== undefined && (where === namespace || model.service(resource, where, name))) return true;
+  return /^https?:\/\/([^./]+|.*\.svc(\.[^:]*)?(:\d+)?)$/.test(origin(source));
+}
