@@ -1,13 +1,14 @@
 import { EventEmitter, Uri, ViewColumn, window, workspace, type TextDocumentContentProvider } from 'vscode';
 import type { LanguageClient } from 'vscode-languageclient/node';
 import { CLUSTER_DOCUMENT_REQUEST, CLUSTER_SCHEME } from '../../server/src/lsp/cluster-protocol';
-import { isLivePath, LIVE_PREFIX } from '../../server/src/manifests/source-file';
+import { isLivePath, isUntitledPath, LIVE_PREFIX, UNTITLED_PREFIX } from '../../server/src/manifests/source-file';
 
 const COMPARISON = Uri.from({ scheme: CLUSTER_SCHEME, path: '/Comparison with Cluster.txt' });
 const GONE = '# JobNet is not connected to a cluster that has this object.\n';
 
-/** For a path as the analysis knows it, which may be that of a live object. */
+/** For a path as the analysis knows it, which may be that of a live object or an untitled document. */
 export function uriOfPath(path: string): Uri {
+  if (isUntitledPath(path)) return Uri.from({ scheme: 'untitled', path: path.slice(UNTITLED_PREFIX.length) });
   return isLivePath(path)
     ? Uri.from({ scheme: CLUSTER_SCHEME, path: `/${path.slice(LIVE_PREFIX.length)}` })
     : Uri.file(path);

@@ -1,4 +1,4 @@
-import { spawn, type SpawnOptions } from 'node:child_process';
+import { spawn, type ChildProcess, type SpawnOptions } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
@@ -26,21 +26,27 @@ export async function startServer(
   spawnOptions: SpawnOptions = {},
   beforeReading?: BeforeReading,
 ) {
+  const editor = launchServer(files, spawnOptions);
+  const ended = editor.exited.then(([status]) => expect.fail(`The server ended with status ${status}.`));
+  // The connection leaves a request unanswered for ever when the other end is gone.
+  await Promise.race([editor.initialize({ trusted: true, commands: true, ...options }, beforeReading), ended]);
+  return editor;
+}
+
+/** Starts the server, and sends it nothing. */
+export function launchServer(files: Files, spawnOptions: SpawnOptions = {}) {
   const folder = temporaryFolder(files);
   const child = spawn(process.execPath, [CLI, 'lsp', '--stdio'], {
     ...spawnOptions,
     stdio: ['pipe', 'pipe', 'inherit'],
   });
   const connection = createProtocolConnection(child.stdout!, child.stdin!);
-  const editor = new Editor(connection, folder);
+  const editor = new Editor(connection, folder, child);
   onTestFinished(() => {
     connection.dispose();
     child.kill();
     expect(editor.errors).toEqual([]);
   });
-  // The connection leaves a request unanswered for ever when the other end is gone.
-  const ended = once(child, 'exit').then(([status]) => expect.fail(`The server ended with status ${status}.`));
-  await Promise.race([editor.initialize({ trusted: true, commands: true, ...options }, beforeReading), ended]);
   return editor;
 }
 
@@ -51,6 +57,8 @@ export class Editor {
   readonly published: { uri: string; diagnostics: Diagnostic[] }[] = [];
   readonly progress: { kind: string; percentage?: number; cancellable?: boolean }[] = [];
   readonly errors: string[] = [];
+  /** Gives the server's exit status and the signal that ended it. */
+  readonly exited: Promise<unknown[]>;
   lensRefreshes = 0;
   onProgressBegin: (() => void) | undefined;
   onPublished: (() => void) | undefined;
@@ -60,9 +68,13 @@ export class Editor {
   constructor(
     readonly connection: ProtocolConnection,
     readonly folder: string,
-  ) {}
+    readonly server: ChildProcess,
+  ) {
+    this.exited = once(server, 'exit');
+  }
 
-  async initialize(initializationOptions: object, beforeReading?: BeforeReading) {
+  /** @param params Replace those of a capable client with one folder. */
+  async initialize(initializationOptions: object, beforeReading?: BeforeReading, params: object = {}) {
     const { connection } = this;
     const { promise: indexed, resolve, reject } = withResolvers();
     connection.onNotification('textDocument/publishDiagnostics', ({ uri, diagnostics }) => {
@@ -97,13 +109,15 @@ export class Editor {
           didChangeWatchedFiles: { dynamicRegistration: true },
         },
       },
+      ...params,
     });
     await connection.sendNotification('initialized', {});
     await indexed;
   }
 
+  /** A name such as `untitled:Untitled-1` stands for itself. */
   uri(name: string) {
-    return pathToFileURL(path.join(this.folder, name)).href;
+    return name.startsWith('untitled:') ? name : pathToFileURL(path.join(this.folder, name)).href;
   }
 
   text(name: string) {
@@ -160,7 +174,7 @@ export class Editor {
 
   async apply({ changes = {} }: WorkspaceEdit) {
     for (const [uri, edits] of Object.entries(changes)) {
-      const name = decodeURIComponent(uri.slice(this.uri('').length + 1));
+      const name = uri.startsWith('untitled:') ? uri : decodeURIComponent(uri.slice(this.uri('').length + 1));
       await this.type(name, TextDocument.applyEdits(this.document(name), edits));
     }
   }

@@ -1,6 +1,7 @@
 import { Disposable, StatusBarAlignment, window } from 'vscode';
 import * as protocol from '../../../server/src/lsp/protocol';
 import type { Feature } from '../feature';
+import { isEditable } from '../files';
 import { inform, registerCommand, withoutIcons } from '../messages';
 
 const COMMAND = 'jobnet.switchEnvironment';
@@ -15,7 +16,7 @@ export const environmentStatus: Feature = ({ client }) => {
 
   const ask = async (): Promise<protocol.EnvironmentsResult> => {
     const uri = window.activeTextEditor?.document.uri;
-    if (uri?.scheme !== 'file') return NONE;
+    if (!uri || !isEditable(uri)) return NONE;
     const params: protocol.EnvironmentsParams = { uri: client.code2ProtocolConverter.asUri(uri) };
     return client.sendRequest<protocol.EnvironmentsResult>(protocol.ENVIRONMENTS_REQUEST, params);
   };

@@ -33,7 +33,8 @@ export async function applyAndSave(result: GenerateResult, client: LanguageClien
 }
 
 async function save(document: TextDocument): Promise<void> {
-  const { uri } = document;
+  const { uri, isUntitled } = document;
+  if (isUntitled) return;
   // Auto-save may have been first.
   if (!(await document.save()) && document.isDirty) {
     throw new Error(`${workspace.asRelativePath(uri)} cannot be saved, so the whole change was taken back.`);

@@ -10,6 +10,7 @@ import {
 } from '../../../server/src/lsp/preview-protocol';
 import { GENERATE_COMMAND, TARGETS_REQUEST, type TargetInfo } from '../../../server/src/lsp/protocol';
 import type { FeatureContext } from '../feature';
+import { isEditable } from '../files';
 import { cursorOf, pickTarget } from '../targets';
 import { exportMermaid, exportSvg } from './exports';
 import type { PreviewScreen, Screen } from './messages';
@@ -45,7 +46,7 @@ export class PolicyPreview {
   }
 
   follow(editor: TextEditor | undefined): void {
-    if (editor?.document.uri.scheme !== 'file') return;
+    if (!editor || !isEditable(editor.document.uri)) return;
     const cursor = wasRevealed(editor) ? undefined : cursorOf(this.context.client);
     this.focus = { ...this.focus, cursor };
     if (cursor) this.panel.refresh();

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import ignore from 'ignore';
 import { readConfig, type ConfigFile } from '../config/read';
 import { CONFIG_FILE, type Config } from '../config/schema';
-import type { SourceFile } from '../manifests/source-file';
+import { isUntitledPath, UNTITLED_PREFIX, type SourceFile } from '../manifests/source-file';
 import { isWithin } from '../util/paths';
 import type { FileReport } from './findings';
 
@@ -37,8 +37,9 @@ export class Root {
     return this.exclusions.ignores(path.slice(this.folder.length).replace(/^\//, ''));
   }
 
+  /** An untitled document goes by its name. */
   relative(path: string): string {
-    return posix.relative(this.folder, path);
+    return isUntitledPath(path) ? path.slice(UNTITLED_PREFIX.length) : posix.relative(this.folder, path);
   }
 
   reports(): FileReport[] {

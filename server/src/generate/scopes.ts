@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import { Labels } from '../kubernetes/labels';
 import { isLiteral } from '../manifests/placeholders';
 import { describeResource, displayName, identityOf, typeOf, type Resource } from '../manifests/resource';
+import { isUntitledPath } from '../manifests/source-file';
 import { isPodGroup, type Endpoint, type Listening, type PodGroup } from '../model/endpoints';
 import type { Demand } from '../model/flows';
 import type { Model } from '../model/model';
@@ -155,7 +156,7 @@ function variantAmong(resource: Resource, alternatives: readonly Resource[]): st
   const holdsAll = (folder: string): boolean => alternatives.every(({ file }) => file.path.startsWith(`${folder}/`));
   while (!holdsAll(shared) && shared !== posix.dirname(shared)) shared = posix.dirname(shared);
   const place = alternatives.filter(({ file }) => file.path === path).indexOf(resource);
-  const name = posix.relative(shared, path).replace(/\.\w+$/, '');
+  const name = (isUntitledPath(path) ? posix.basename(path) : posix.relative(shared, path)).replace(/\.\w+$/, '');
   return faithfulName(place > 0 ? `${name}/${place + 1}` : name, '/');
 }
 

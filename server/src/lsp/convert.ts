@@ -1,17 +1,31 @@
 import type { Location, Range, TextEdit, WorkspaceEdit } from 'vscode-languageserver';
 import { URI } from 'vscode-uri';
-import { isLivePath, LIVE_PREFIX, positionAt, visibleSpan, type Span, type Splice } from '../manifests/source-file';
+import {
+  isLivePath,
+  isUntitledPath,
+  LIVE_PREFIX,
+  positionAt,
+  UNTITLED_PREFIX,
+  visibleSpan,
+  type Span,
+  type Splice,
+} from '../manifests/source-file';
 import { workspacePath } from '../sources/paths';
 import { groupBy } from '../util/collections';
 import { CLUSTER_SCHEME } from './cluster-protocol';
 
-/** Undefined for a document that is not a file. */
+const UNTITLED_SCHEME = 'untitled';
+
+/** Undefined for a document that is neither a file nor untitled, such as an earlier version in a diff. */
 export function toPath(uri: string): string | undefined {
   const parsed = URI.parse(uri);
+  if (parsed.scheme === UNTITLED_SCHEME) return UNTITLED_PREFIX + parsed.path;
   return parsed.scheme === 'file' ? workspacePath(parsed.fsPath) : undefined;
 }
 
 export function toUri(path: string): string {
+  if (isUntitledPath(path))
+    return URI.from({ scheme: UNTITLED_SCHEME, path: path.slice(UNTITLED_PREFIX.length) }).toString();
   if (!isLivePath(path)) return URI.file(path).toString();
   return URI.from({ scheme: CLUSTER_SCHEME, path: `/${path.slice(LIVE_PREFIX.length)}` }).toString();
 }

@@ -12,6 +12,7 @@ import { TextDocument } from 'vscode-languageserver-textdocument';
 import { describeTestData } from '../analysis/coverage/wording';
 import { isManifestName } from '../analysis/files';
 import { CONFIG_FILE } from '../config/schema';
+import { isUntitledPath } from '../manifests/source-file';
 import { kindOf, loadFile } from '../sources/disk';
 import { loadFound, scannerFor } from '../sources/load';
 import type { Found, Scanner } from '../sources/scan';
@@ -83,7 +84,9 @@ export class FileSync {
 
   private typed(document: TextDocument): void {
     const path = toPath(document.uri);
-    if (path !== undefined && isManifestName(path)) this.session.typed(path, document.getText());
+    if (path === undefined) return;
+    const isManifest = isUntitledPath(path) ? document.languageId === 'yaml' : isManifestName(path);
+    if (isManifest) this.session.typed(path, document.getText());
   }
 
   private closed({ uri }: TextDocument): void {

@@ -1,4 +1,3 @@
-import { posix } from 'node:path';
 import { CreateFile, ErrorCodes, ResponseError, type TextDocumentEdit } from 'vscode-languageserver';
 import { anchorOf, pathOf } from '../analysis/generation/placement';
 import { refusalToGenerate } from '../analysis/generation/refusal';
@@ -136,7 +135,7 @@ function widerTargets(workspace: Workspace): NamespaceTarget[] {
 function describeTarget(target: Target, workspace: Workspace): Omit<TargetInfo, 'atCursor'> {
   const { resource, environment } = target;
   const path = pathOf(resource);
-  const place = posix.relative(workspace.rootOf(path).folder, path);
+  const place = workspace.rootOf(path).relative(path);
   const built = resource.provenance === 'file' ? [] : [environment.name];
   return {
     id: targetId(target),

@@ -2,7 +2,7 @@ import type { Connection, InitializeParams, Position, ServerCapabilities } from 
 import type { LiveCluster } from '../analysis/live/cluster';
 import { Workspace } from '../analysis/workspace';
 import { viewOf, type Place } from '../features/view';
-import { offsetAt, type SourceFile } from '../manifests/source-file';
+import { isUntitledPath, offsetAt, type SourceFile } from '../manifests/source-file';
 import { DISK } from '../sources/load';
 import { workspacePath } from '../sources/paths';
 import { Background } from './background';
@@ -88,7 +88,7 @@ export class Session {
 
   changedOnDisk(uri: string): void {
     const path = toPath(uri);
-    if (path === undefined) return;
+    if (path === undefined || isUntitledPath(path)) return;
     this.workspace.refresh(path);
     for (const listener of this.diskListeners) listener(path);
     this.background.changed();

@@ -46,6 +46,13 @@ export function isLivePath(path: string): boolean {
   return path.startsWith(LIVE_PREFIX);
 }
 
+/** An editor's document that has never been saved has a path that starts like this, and lies in no folder. */
+export const UNTITLED_PREFIX = 'untitled:/';
+
+export function isUntitledPath(path: string): boolean {
+  return path.startsWith(UNTITLED_PREFIX);
+}
+
 /** Where the user would look for a span: in the template, if its text was rendered from one. */
 export function visibleSpan(span: Span): Span {
   return span.file.template?.locate(span) ?? span;

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { isLivePath } from '../manifests/source-file';
+import { isLivePath, isUntitledPath } from '../manifests/source-file';
 
 /** The form in which the analysis knows a file: absolute, with forward slashes. */
 export function workspacePath(nativePath: string): string {
@@ -7,7 +7,7 @@ export function workspacePath(nativePath: string): string {
 }
 
 export function relativePath(from: string, to: string): string {
-  return isLivePath(to) ? to : path.relative(from, to).replaceAll(path.sep, '/');
+  return isLivePath(to) || isUntitledPath(to) ? to : path.relative(from, to).replaceAll(path.sep, '/');
 }
 
 /** The page about a rule. It is shipped beside `dist/`, where this code runs, so that it opens without a network. */

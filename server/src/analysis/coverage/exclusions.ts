@@ -1,7 +1,7 @@
 /** The line of the configuration that leaves a source out. */
 import { posix } from 'node:path';
 import { CONFIG_FILE } from '../../config/schema';
-import type { SourceFile } from '../../manifests/source-file';
+import { isUntitledPath, type SourceFile } from '../../manifests/source-file';
 import type { Root } from '../files';
 import { isBuildFile } from '../grouping/layout';
 
@@ -18,7 +18,7 @@ export function excludeLine(patterns: readonly string[]): string {
 /** In the syntax of `.gitignore`. A chart or a kustomization is left out with its whole folder, unless that is the root. */
 export function exclusionOf(file: SourceFile, root: Root): string | undefined {
   const path = root.relative(file.path);
-  if (path === CONFIG_FILE || path === '-' || path.startsWith('../')) return undefined;
+  if (path === CONFIG_FILE || path === '-' || path.startsWith('../') || isUntitledPath(file.path)) return undefined;
   const folder = posix.dirname(path);
   const isWholeFolder = isBuildFile(path) && folder !== '.';
   return `/${isWholeFolder ? `${folder}/` : path}`.replace(/[[\]*?\\]/g, '\\$&');

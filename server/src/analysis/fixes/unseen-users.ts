@@ -1,5 +1,4 @@
 /** Finds what builds on an edited file, and could not be compared. */
-import { posix } from 'node:path';
 import type { Splice } from '../../manifests/source-file';
 import { unique } from '../../util/collections';
 import { listed } from '../../util/words';
@@ -9,7 +8,7 @@ import type { Workspace } from '../workspace';
 /** A clause for the title of a fix, for each such file. */
 export function findUnseenUsers(workspace: Workspace, splices: readonly Splice[]): string[] {
   return unique(splices.map(({ file }) => file.path)).flatMap((path) => {
-    const name = posix.relative(workspace.rootOf(path).folder, path);
+    const name = workspace.rootOf(path).relative(path);
     if (workspace.isReferenced(path)) return `edits ${name}, whose other users were not read`;
     const unbuilt = failedUsers(workspace, path);
     return unbuilt.length > 0 ? `edits ${name}, whose effect on ${listed(unbuilt)} could not be checked` : [];

@@ -4,7 +4,7 @@ import { printPolicies } from '../../generate/generate';
 import { statedNamespace } from '../../generate/policy-value';
 import type { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
-import { visibleSpan } from '../../manifests/source-file';
+import { isUntitledPath, visibleSpan } from '../../manifests/source-file';
 import { CHART_FILE, isChartContent } from '../../rendering/helm/release';
 import { isFetchedPath } from '../../rendering/remote';
 import { isDefined, unique } from '../../util/collections';
@@ -22,6 +22,8 @@ export interface Placement {
   /** The kustomization that has to list the file. */
   readonly kustomization?: Field | undefined;
   readonly isTemplate?: boolean;
+  /** The path of the untitled document that holds the target. Nothing lies beside it, so it takes the policies too. */
+  readonly untitled?: string;
 }
 
 export class Placer {
@@ -84,6 +86,7 @@ export class Placer {
     const outcome = this.run.generate(target);
     if (!anchor || anchor.provenance === 'cluster') return { outcome, folder: this.workspace.rootOf('').folder };
     const path = pathOf(anchor);
+    if (isUntitledPath(path)) return { outcome, folder: this.workspace.rootOf(path).folder, untitled: path };
     const isTemplate = anchor.provenance === 'helm';
     // The objects of a packed dependency are shown in Chart.yaml.
     const below = isTemplate && posix.basename(path) === CHART_FILE ? 'templates' : '';

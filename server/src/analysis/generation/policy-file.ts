@@ -30,13 +30,23 @@ export function withPolicies(text: string, yaml: string, scope: Scope): string |
   if (sameValue(valuesOf(documents.flatMap(({ own }) => own)), valuesOf(fresh))) return text;
 
   const written = `${SEPARATOR.test(first.source) && yaml !== '' ? '---\n' : ''}${yaml}`;
-  const replacement = text.includes('\r\n') ? written.replaceAll('\n', '\r\n') : written;
+  const replacement = matchLineEnds(written, text);
   return documents.map((each) => (each === first ? replacement : each.own.length > 0 ? '' : each.source)).join('');
+}
+
+/** The text with policies as its last documents. */
+export function appendPolicies(text: string, yaml: string): string {
+  if (yaml === '') return text;
+  return text + matchLineEnds(`${text.endsWith('\n') ? '' : '\n'}---\n${yaml}`, text);
 }
 
 /** Whether a text has the policies of a target that differs from a scope in its namespace alone. */
 export function holdsPoliciesElsewhere(text: string, { target, namespace }: Scope): boolean {
   return resourcesIn(text).some((resource) => markerOf(resource)?.target === target && homeOf(resource) !== namespace);
+}
+
+function matchLineEnds(written: string, text: string): string {
+  return text.includes('\r\n') ? written.replaceAll('\n', '\r\n') : written;
 }
 
 function homeOf(resource: Resource): string {

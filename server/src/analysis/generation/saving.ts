@@ -14,7 +14,7 @@ import { scopeOf, type AnyTarget } from '../targets';
 import type { Workspace } from '../workspace';
 import { folderOf, listedPaths } from './layers';
 import { pathOf, Placer, type Placement } from './placement';
-import { holdsPoliciesElsewhere, withPolicies } from './policy-file';
+import { appendPolicies, holdsPoliciesElsewhere, withPolicies } from './policy-file';
 import { notesOnUnread } from './refusal';
 import { earlierPolicy, type Outcome, type Run } from './run';
 
@@ -98,7 +98,7 @@ export class Saver {
 
   /** The file that has the policies already, or else the first name that nothing has. */
   private fileFor(target: AnyTarget, yaml: string, earlier?: string): PolicyFile {
-    const { folder, outcome } = this.placer.place(target);
+    const { folder, outcome, untitled } = this.placer.place(target);
     const { scope } = outcome;
     const plain = this.filesNamed(folder, scope.stem);
     const qualified = this.filesNamed(folder, `${scope.stem}-${faithfulName(scope.namespace)}`);
@@ -108,6 +108,10 @@ export class Saver {
       const before = this.textAt(path);
       const after = before === undefined ? yaml : withPolicies(before, yaml, scope);
       if (after !== undefined) return { path, before, after };
+    }
+    if (untitled !== undefined) {
+      const before = this.textAt(untitled) ?? '';
+      return { path: untitled, before, after: appendPolicies(before, yaml) };
     }
     const collides =
       this.hasNamesake(target) || plain.taken.some((path) => holdsPoliciesElsewhere(this.textAt(path) ?? '', scope));

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import ignore from 'ignore';
 import { RELEASE_NAME, type EnvironmentSettings } from '../../config/environments';
-import type { SourceFile } from '../../manifests/source-file';
+import { isUntitledPath, type SourceFile } from '../../manifests/source-file';
 import { CHART_FILE, isChartContent, type Release } from '../../rendering/helm/release';
 import { isKustomization, KUSTOMIZATION_NAMES } from '../../rendering/kustomize/kustomization';
 import { isComponent, unusedKustomizations } from '../../rendering/kustomize/roots';
@@ -51,7 +51,7 @@ const FLUX_OBJECT = /^apiVersion: *["']?kustomize\.toolkit\.fluxcd\.io/m;
 
 /** Whether the file stands for a whole chart or kustomization, so that a change to it can change the layout. */
 export function isBuildFile(path: string): boolean {
-  return isKustomization(path) || posix.basename(path) === CHART_FILE;
+  return (isKustomization(path) || posix.basename(path) === CHART_FILE) && !isUntitledPath(path);
 }
 
 export function* layoutOf(files: GroupedFiles): Steps<Layout> {

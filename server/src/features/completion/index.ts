@@ -4,7 +4,7 @@ import { isJsonText, textOf } from '../../manifests/documents';
 import { layoutOf, printBlock, printFlow, printJson } from '../../manifests/edits/print';
 import { configuresTool, mayBeManifest } from '../../manifests/read';
 import { resourcesIn } from '../../manifests/resource';
-import { contains, visibleSpan, type Span } from '../../manifests/source-file';
+import { contains, isUntitledPath, visibleSpan, type Span } from '../../manifests/source-file';
 import { isKustomization } from '../../rendering/kustomize/kustomization';
 import { hideUrlCredentials } from '../../util/url-credentials';
 import type { Place } from '../view';
@@ -82,8 +82,8 @@ function isRoomForPolicy({ document, word }: Outline): boolean {
   const { file } = word;
   const isEmptyWithin = ({ start, end }: Pick<Span, 'start' | 'end'>): boolean =>
     !/^[ \t]*(?!---)[^\s#]/m.test(file.text.slice(start, word.start) + file.text.slice(word.end, end));
-  if (!/\.ya?ml$/i.test(file.path) || isKustomization(file.path) || posix.basename(file.path) === CONFIG_FILE)
-    return false;
+  const isYaml = /\.ya?ml$/i.test(file.path) || isUntitledPath(file.path);
+  if (!isYaml || isKustomization(file.path) || posix.basename(file.path) === CONFIG_FILE) return false;
   return isEmptyWithin(document) && (mayBeManifest(file.text) || isEmptyWithin({ start: 0, end: file.text.length }));
 }
 

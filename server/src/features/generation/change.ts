@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import type { ReadFile } from '../../analysis/file-store';
 import { refusalToSave } from '../../analysis/generation/broken-builds';
 import { pathOf } from '../../analysis/generation/placement';
-import { withPolicies } from '../../analysis/generation/policy-file';
+import { appendPolicies, withPolicies } from '../../analysis/generation/policy-file';
 import { Run } from '../../analysis/generation/run';
 import { Saver, type Saving } from '../../analysis/generation/saving';
 import { editedTexts, splicesFor } from '../../analysis/splices';
@@ -11,6 +11,7 @@ import { scopeOf, type AnyTarget } from '../../analysis/targets';
 import type { Workspace } from '../../analysis/workspace';
 import { CONFIG_FILE } from '../../config/schema';
 import { choicesFrom } from '../../generate/questions';
+import { isUntitledPath } from '../../manifests/source-file';
 import { unique } from '../../util/collections';
 import { listed } from '../../util/words';
 import { findMissingSettings } from './missing-settings';
@@ -85,7 +86,7 @@ function planPolicies({ workspace, readFile, findTarget, ticked }: GenerationReq
   const run = new Run([target], (earlier) => (ticked ? choicesFrom(ticked, scopeOf(target), model) : earlier));
   const saving = new Saver(workspace, run, readFile).plan(target);
   const { outcome, path, yaml } = saving;
-  const isNew = yaml !== '' && readFile(path) === undefined;
+  const isNew = yaml !== '' && !isUntitledPath(path) && readFile(path) === undefined;
   return {
     title: outcome.scope.title,
     policyPath: yaml === '' ? undefined : path,
@@ -103,7 +104,8 @@ function changedFiles(saving: Saving, isNew: boolean, workspace: Workspace): Fil
   const edited = editedTexts(splices);
   // The policies may share their file with a manifest that gets a label.
   const labelled = edited.get(path);
-  const policies = labelled === undefined ? after : (withPolicies(labelled, yaml, outcome.scope) ?? labelled);
+  const policies =
+    labelled === undefined ? after : (withPolicies(labelled, yaml, outcome.scope) ?? appendPolicies(labelled, yaml));
   const others = [...edited].filter(([other]) => other !== path);
   return [
     { path, before, after: policies, isNew },
@@ -111,10 +113,11 @@ function changedFiles(saving: Saving, isNew: boolean, workspace: Workspace): Fil
   ].filter((file) => file.isNew || file.after !== (file.before ?? ''));
 }
 
-function describePolicyFile({ path, before, after, yaml }: Saving, isNew: boolean): string[] {
+function describePolicyFile({ path, before, after, yaml, outcome }: Saving, isNew: boolean): string[] {
   const name = posix.basename(path);
   if (isNew) return [`create ${name}`];
   if (after === (before ?? '')) return [];
+  if (withPolicies(before ?? '', yaml, outcome.scope) === undefined) return [`add the policies to ${name}`];
   return [`${yaml === '' ? 'remove' : 'replace'} the generated policies in ${name}, and any edits to them`];
 }
 

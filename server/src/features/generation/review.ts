@@ -1,5 +1,4 @@
 /** A generated change as a person reads it. */
-import { posix } from 'node:path';
 import { structuredPatch, type StructuredPatchHunk } from 'diff';
 import type { Workspace } from '../../analysis/workspace';
 import { shownLines } from '../../manifests/secrets/shown-text';
@@ -25,7 +24,7 @@ function diffFile(file: FileChange, workspace: Workspace): FileDiff {
     shownLines({ file: { path: file.path, text }, start: 0, end: text.length }).split(/\r?\n/);
   const [before, after] = [hideSecrets(file.before), hideSecrets(file.after)];
   return {
-    name: posix.relative(workspace.rootOf(file.path).folder, file.path),
+    name: workspace.rootOf(file.path).relative(file.path),
     isNew: file.isNew,
     hunks: hunksOf(file, CONTEXT_LINES).map((hunk) => showHunk(hunk, before, after)),
   };

@@ -1,5 +1,4 @@
 /** Turns reasons and needs into sentences with places. */
-import { posix } from 'node:path';
 import type { Workspace } from '../../analysis/workspace';
 import { isLivePath, positionAt, visibleSpan, type Span } from '../../manifests/source-file';
 import type { Flow } from '../../model/flows';
@@ -20,7 +19,7 @@ export function locator(workspace: Workspace, hidden: ReadonlySet<string> = new 
     const isLive = isLivePath(file.path);
     if (hidden.has(file.path) || !(isLive || workspace.file(file.path))) return undefined;
     const range = { start: positionAt(file, start), end: positionAt(file, end) };
-    const name = isLive ? file.path : posix.relative(workspace.rootOf(file.path).folder, file.path);
+    const name = isLive ? file.path : workspace.rootOf(file.path).relative(file.path);
     return { path: file.path, label: `${name}:${range.start.line + 1}`, range };
   };
 }
