@@ -1,11 +1,9 @@
-import { spawnSync } from 'node:child_process';
-import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { build } from 'esbuild';
 import { thirdPartyNotices } from './lib/notices.mjs';
-import { exampleFolder, root } from './lib/paths.mjs';
-import { spreadAsAssign } from './lib/spread.mjs';
+import { root } from './lib/paths.mjs';
 
 const require = createRequire(import.meta.url);
 const yamlFolder = path.dirname(require.resolve('yaml/package.json'));
@@ -21,8 +19,6 @@ const common = {
   format: 'cjs',
   outdir: dist,
   logLevel: 'warning',
-  // See `spreadAsAssign`.
-  supported: { 'object-rest-spread': false },
   alias: {
     // The Node build of `yaml` reads a debugging variable from the environment for every token, which is slow.
     yaml: path.join(yamlFolder, 'browser/index.js'),
@@ -37,23 +33,12 @@ const apart = (filter, name) => ({
   setup: ({ onResolve }) => onResolve({ filter }, () => ({ path: `./${name}.js`, external: true })),
 });
 const analysing = {
-  plugins: [
-    apart(/^\.\/kubeconfig$/, 'cluster'),
-    apart(/^\.\.\/lsp\/server$/, 'server'),
-    spreadAsAssign(/js-yaml\.mjs$|server.src.+\.ts$/, readFileSync(path.join(root, 'tsconfig.json'), 'utf8')),
-  ],
-  supported: { ...common.supported, 'dynamic-import': false },
+  plugins: [apart(/^\.\/kubeconfig$/, 'cluster'), apart(/^\.\.\/lsp\/server$/, 'server')],
+  supported: { 'dynamic-import': false },
 };
 
-const main = await build({ ...common, ...analysing, entryPoints: ['server/src/cli/main.ts'], write: false });
-const mainSource = `(function (require, __filename, __dirname) {${main.outputFiles[0].text}\n})`;
-
 const bundles = [
-  {
-    entryPoints: { cli: 'server/src/cli/launch.ts' },
-    banner: { js: '#!/usr/bin/env node' },
-    define: { MAIN_SOURCE: JSON.stringify(mainSource) },
-  },
+  { entryPoints: { cli: 'server/src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' }, ...analysing },
   { entryPoints: { server: 'server/src/lsp/server.ts' }, ...analysing },
   { entryPoints: { cluster: 'server/src/sources/cluster/kubeconfig.ts' } },
   { entryPoints: { extension: 'client/src/extension.ts' }, external: ['vscode'] },
@@ -64,9 +49,4 @@ const bundles = [
 rmSync(dist, { recursive: true, force: true });
 const results = await Promise.all(bundles.map((bundle) => build({ ...common, ...bundle })));
 chmodSync(path.join(dist, 'cli.js'), 0o755);
-writeFileSync(
-  path.join(dist, 'THIRD-PARTY-NOTICES.txt'),
-  thirdPartyNotices([main, ...results].map(({ metafile }) => metafile)),
-);
-// The example has errors, so the status says nothing. Without the bytecode, JobNet only starts more slowly.
-spawnSync(process.execPath, [path.join(root, 'scripts/lib/save-bytecode.cjs'), 'check'], { cwd: exampleFolder });
+writeFileSync(path.join(dist, 'THIRD-PARTY-NOTICES.txt'), thirdPartyNotices(results.map(({ metafile }) => metafile)));

@@ -57,8 +57,7 @@ describeWithPrograms('in a real editor', ['code-server', 'chromium'], () => {
 test('npm pack, then a global install', async () => {
   const prefix = path.join(scratch, 'global');
   const [{ filename, files }] = JSON.parse(await run(clone, 'npm', 'pack', '--json', '--pack-destination', scratch));
-  const bytecode = `dist/cli-${process.version}-${process.platform}-${process.arch}.bytecode`;
-  expect(files.map((file) => file.path).filter((file) => !SHIPPED.test(file))).toEqual([bytecode]);
+  expect(files.map((file) => file.path).filter((file) => !SHIPPED.test(file))).toEqual([]);
 
   await run(scratch, 'npm', 'install', '--global', '--prefix', prefix, `./${filename}`);
   await expectWorkingInstall(path.join(prefix, 'lib/node_modules/jobnet'), path.join(prefix, 'bin/jobnet'));

@@ -13,7 +13,10 @@ import { EXIT, warn } from './output';
 import { addPods } from './pods';
 import { clearProgress } from './progress';
 import { addReach } from './reach';
+import { turnOffInlining } from './runtime';
 import { addValidate } from './validate';
+
+turnOffInlining();
 
 const program = new Command('jobnet')
   .description('Check, fix and generate the network policies of Kubernetes batch and ML jobs.')
