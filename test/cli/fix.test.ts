@@ -22,6 +22,7 @@ test.each([
   ['CRLF', (text: string) => Buffer.from(text.replaceAll('\n', '\r\n'))],
   ['a byte order mark', (text: string) => Buffer.from(`\uFEFF${text}`)],
   ['UTF-16', (text: string) => Buffer.from(`\uFEFF${text}`, 'utf16le')],
+  ['Windows-1252', (text: string) => Buffer.from(`# caf\xe9 \x96 5 \x80\n${text}# d\xe9j\xe0\n`, 'latin1')],
 ])('keeps %s and the mode of the file, and leaves nothing behind', (_, encode) => {
   const folder = temporaryFolder({ 'a.yaml': encode(TEXT) });
   const file = path.join(folder, 'a.yaml');

@@ -1,48 +1,49 @@
-import { isUtf8 } from 'node:buffer';
+import { getBOMEncoding, legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { diffArrays } from 'diff';
+import { groupBy } from '../util/collections';
 
-/** How a file's text is stored, so that a fix can store it the same way. */
-export interface Encoding {
-  /** `latin1` stands for any single-byte code page: YAML's own syntax is ASCII, and the other bytes are kept. */
-  readonly charset: 'utf8' | 'utf16le' | 'utf16be' | 'latin1';
-  readonly byteOrderMark: boolean;
+const BYTE_ORDER_MARK = '\uFEFF';
+
+/** What a byte that is not valid UTF-8 is read as, such as the `é` of Windows-1252. */
+const REPLACEMENT = '\uFFFD';
+
+/** A word, punctuation, or a run of non-ASCII characters. Decoding changes no ASCII, so bytes split as their text does. */
+const TOKEN = /\w+|[^\w\x80-\uffff]+|[\x80-\uffff]+/g;
+
+/** Reads bytes as kubectl does: in the encoding that a byte order mark names, and otherwise as UTF-8. */
+export function decodeText(bytes: Uint8Array): string {
+  return legacyHookDecode(bytes);
 }
 
-const MARK = '\uFEFF';
-const MARKS = [
-  ['utf8', [0xef, 0xbb, 0xbf]],
-  ['utf16le', [0xff, 0xfe]],
-  ['utf16be', [0xfe, 0xff]],
-] as const;
-
-export const PLAIN_UTF8: Encoding = { charset: 'utf8', byteOrderMark: false };
-
-/** Whether bytes that were read as UTF-8 show no sign of a mark, of another encoding or of binary data. */
-export function isPlainUtf8(text: string): boolean {
-  return !text.startsWith(MARK) && !text.includes('\uFFFD') && !text.includes('\0');
+/** Encodes the edited text of a file so that the bytes outside the edits stay as they were. */
+export function encodeEdited(original: Buffer, edited: string): Buffer {
+  const encoding = getBOMEncoding(original);
+  const text = encoding ? BYTE_ORDER_MARK + edited : edited;
+  if (encoding === 'utf-16le') return Buffer.from(text, 'utf16le');
+  if (encoding === 'utf-16be') return Buffer.from(text, 'utf16le').swap16();
+  return text.includes(REPLACEMENT) ? spliceUtf8(original, text) : Buffer.from(text);
 }
 
-/** Undefined for bytes that are not text. Otherwise `encode` gives back exactly the same bytes. */
-export function decode(bytes: Uint8Array): { text: string; encoding: Encoding } | undefined {
-  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  const marked = MARKS.find(([, mark]) => mark.every((byte, at) => bytes[at] === byte))?.[0];
-  const charset = marked ?? unmarkedCharset(buffer);
-  if (charset === 'utf8' && !isUtf8(buffer)) return undefined;
-  if (charset.startsWith('utf16') && bytes.length % 2 === 1) return undefined;
-  const text = charset === 'utf16be' ? Buffer.from(buffer).swap16().toString('utf16le') : buffer.toString(charset);
-  if (text.includes('\0')) return undefined;
-  return { text: marked ? text.slice(MARK.length) : text, encoding: { charset, byteOrderMark: marked !== undefined } };
+/** A replacement character does not say which bytes it stands for, so they are copied from the original. */
+function spliceUtf8(original: Buffer, edited: string): Buffer {
+  const tokens = splitTokens(original.toString('latin1')).map((token) => Buffer.from(token, 'latin1'));
+  const changes = diffArrays(tokens.map(String), splitTokens(edited)).map((change) => ({
+    ...change,
+    bytes: change.added ? [] : tokens.splice(0, change.count),
+  }));
+  // Text that a fix moves is removed in one place and added in another.
+  const removed = groupBy(
+    changes.flatMap((change) => (change.removed ? change.bytes : [])),
+    String,
+  );
+  const encodeAdded = (token: string): Buffer => removed.get(token)?.shift() ?? Buffer.from(token);
+  return Buffer.concat(
+    changes
+      .filter((change) => !change.removed)
+      .flatMap(({ added, value, bytes }) => (added ? value.map(encodeAdded) : bytes)),
+  );
 }
 
-export function encode(text: string, { charset, byteOrderMark }: Encoding): Uint8Array {
-  const marked = byteOrderMark ? MARK + text : text;
-  if (charset === 'utf16be') return Buffer.from(marked, 'utf16le').swap16();
-  // A character from outside the code page can only have come from a fix, where it is part of a comment.
-  return Buffer.from(charset === 'latin1' ? marked.replace(/[\u0100-\u{10ffff}]/gu, '?') : marked, charset);
-}
-
-/** A manifest starts with an ASCII character, which in UTF-16 has a zero byte on one side. */
-function unmarkedCharset(bytes: Buffer): Encoding['charset'] {
-  if (bytes[0] === 0 && bytes[2] === 0) return 'utf16be';
-  if (bytes[1] === 0 && bytes[3] === 0) return 'utf16le';
-  return isUtf8(bytes) ? 'utf8' : 'latin1';
+function splitTokens(text: string): string[] {
+  return text.match(TOKEN) ?? [];
 }

@@ -7,20 +7,21 @@ import {
   type Contents as Glimpse,
 } from '../analysis/coverage/contents';
 import type { Workspace } from '../analysis/workspace';
-import { decode, isPlainUtf8, PLAIN_UTF8, type Encoding } from '../manifests/encoding';
+import { decodeText } from '../manifests/encoding';
 import { LIMITS } from '../manifests/limits';
 import { messageOf } from '../util/words';
 
 export const STANDARD_INPUT = 0;
 
-export type Contents =
-  { readonly text: string; readonly encoding: Encoding } | { readonly unreadable: string; readonly glimpse?: Glimpse };
+export type Contents = { readonly text: string } | { readonly unreadable: string; readonly glimpse?: Glimpse };
 
 /** So much of a file that is too large is searched for the kinds that it holds. */
 const GLIMPSED_BYTES = 32 * 2 ** 20;
 
 /** kubectl cannot read it either, so as it stands it holds no policy that is in force. */
 const NOT_IN_FORCE: Glimpse = { ...NO_CONTENTS, mayMatter: true };
+
+const NOT_TEXT = 'it is not text in UTF-8, or in UTF-16 with a byte order mark';
 
 const CAUSES = new Map([
   ['EACCES', 'permission is denied'],
@@ -40,14 +41,9 @@ export function readText(file: string | typeof STANDARD_INPUT, { isNamed = false
       if (!stats || stats.isDirectory()) return undefined;
       // Reading a pipe or a device might never end, so only a pipe that the user names is read.
       if (!stats.isFile() && !(isNamed && stats.isFIFO())) return { unreadable: 'it is not a regular file' };
-      // Node reads text much faster than bytes.
-      const text = stats.isFile() && stats.size <= LIMITS.fileBytes ? fs.readFileSync(file, 'utf8') : undefined;
-      if (text !== undefined && isPlainUtf8(text)) return { text, encoding: PLAIN_UTF8 };
+      if (stats.isFile() && stats.size <= LIMITS.fileBytes) return readContents(fs.readFileSync(file));
     }
-    const bytes = readStart(file);
-    if (bytes.length > LIMITS.fileBytes)
-      return { unreadable: `it is larger than ${LIMITS.fileBytes / 2 ** 20} MB`, glimpse: glimpseStart(bytes) };
-    return decode(bytes) ?? { unreadable: 'it is not text', glimpse: NOT_IN_FORCE };
+    return readContents(readStart(file));
   } catch (error) {
     if (codeOf(error) === 'ELOOP') return { unreadable: causeOf(error), glimpse: NOT_IN_FORCE };
     return ['ENOENT', 'ENOTDIR'].includes(codeOf(error)) ? undefined : { unreadable: causeOf(error) };
@@ -102,6 +98,16 @@ export function causeOf(error: unknown): string {
   return CAUSES.get(codeOf(error)) ?? messageOf(error);
 }
 
+function readContents(bytes: Buffer): Contents {
+  const text = decodeText(bytes);
+  if (bytes.length > LIMITS.fileBytes) {
+    const glimpse = glimpseStart(text, { isCutShort: bytes.length === GLIMPSED_BYTES });
+    return { unreadable: `it is larger than ${LIMITS.fileBytes / 2 ** 20} MB`, glimpse };
+  }
+  // YAML allows no null character, and nearly every binary file has one.
+  return text.includes('\0') ? { unreadable: NOT_TEXT, glimpse: NOT_IN_FORCE } : { text };
+}
+
 function readStart(file: string | typeof STANDARD_INPUT): Buffer {
   const descriptor = file === STANDARD_INPUT ? file : fs.openSync(file, 'r');
   try {
@@ -119,11 +125,10 @@ function readStart(file: string | typeof STANDARD_INPUT): Buffer {
 }
 
 /** Most large files are data sets, which show no object and so leave nothing in doubt. */
-function glimpseStart(bytes: Buffer): Glimpse {
-  const charset = (['latin1', 'utf16le'] as const).find((each) => bytes.includes('apiVersion', 0, each));
-  if (!charset) return NO_CONTENTS;
-  const seen = glimpseContents((charset === 'latin1' ? undefined : decode(bytes)?.text) ?? bytes.toString(charset));
-  return seen.kinds.length > 0 && bytes.length === GLIMPSED_BYTES ? joinContents([seen, UNKNOWN_CONTENTS]) : seen;
+function glimpseStart(text: string, { isCutShort }: { isCutShort: boolean }): Glimpse {
+  if (!text.includes('apiVersion')) return NO_CONTENTS;
+  const seen = glimpseContents(text);
+  return seen.kinds.length > 0 && isCutShort ? joinContents([seen, UNKNOWN_CONTENTS]) : seen;
 }
 
 function codeOf(error: unknown): string {

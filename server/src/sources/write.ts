@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { encode } from '../manifests/encoding';
+import { encodeEdited } from '../manifests/encoding';
 import { causeOf, readText, realPath } from './disk';
 
 export interface FileChange {
@@ -77,6 +77,7 @@ function stage({ before, after }: FileChange, { target, fresh, backup }: Staged)
   fs.accessSync(target, fs.constants.W_OK);
   const { mode, uid, gid } = fs.statSync(target);
   const attributes = { mode, chown: { uid, gid } };
-  writeFileAtomic.sync(fresh, Buffer.from(encode(after, contents.encoding)), attributes);
-  writeFileAtomic.sync(backup, fs.readFileSync(target), { ...attributes, fsync: false });
+  const original = fs.readFileSync(target);
+  writeFileAtomic.sync(fresh, encodeEdited(original, after), attributes);
+  writeFileAtomic.sync(backup, original, { ...attributes, fsync: false });
 }

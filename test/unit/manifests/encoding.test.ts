@@ -1,39 +1,39 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
-import { decode, encode } from '../../../server/src/manifests/encoding';
+import { describe, expect, test } from 'vitest';
+import { decodeText, encodeEdited } from '../../../server/src/manifests/encoding';
 
 const TEXT = 'a: é😀\r\n';
 
 test.each([
-  ['utf8', false, Buffer.from(TEXT)],
-  ['utf8', true, Buffer.from(`\uFEFF${TEXT}`)],
-  ['utf16le', true, Buffer.from(`\uFEFF${TEXT}`, 'utf16le')],
-  ['utf16le', false, Buffer.from(TEXT, 'utf16le')],
-  ['utf16be', true, Buffer.from(`\uFEFF${TEXT}`, 'utf16le').swap16()],
-])('reads %s, byte order mark: %s', (charset, byteOrderMark, bytes) => {
-  expect(decode(bytes)).toEqual({ text: TEXT, encoding: { charset, byteOrderMark } });
+  ['UTF-8', (text: string) => Buffer.from(text)],
+  ['UTF-8 with a byte order mark', (text: string) => Buffer.from(`\uFEFF${text}`)],
+  ['UTF-16 from PowerShell', (text: string) => Buffer.from(`\uFEFF${text}`, 'utf16le')],
+  ['big-endian UTF-16', (text: string) => Buffer.from(`\uFEFF${text}`, 'utf16le').swap16()],
+])('reads and writes %s', (_, encode) => {
+  expect(decodeText(encode(TEXT))).toBe(TEXT);
+  expect(encodeEdited(encode(TEXT), `${TEXT}b: ü\r\n`)).toEqual(encode(`${TEXT}b: ü\r\n`));
 });
 
-test('a fix to a file in a code page keeps its other bytes', () => {
-  const { text, encoding } = decode(Buffer.from('# caf\xe9\na: 1', 'latin1'))!;
-  expect(encode(text.replace('1', '2'), encoding)).toEqual(Buffer.from('# caf\xe9\na: 2', 'latin1'));
-});
+describe('bytes that are not UTF-8', () => {
+  const toBytes = (text: string) => Buffer.from(text, 'latin1');
 
-test.each([
-  ['an image', [0x89, 0x50, 0x4e, 0x47, 0, 0, 0, 13]],
-  ['UTF-32', [0xff, 0xfe, 0, 0, 0x61, 0, 0, 0]],
-  ['UTF-16 that is cut short', [0xff, 0xfe, 0x61]],
-])('refuses %s', (_, bytes) => {
-  expect(decode(Uint8Array.from(bytes))).toBeUndefined();
-});
-
-test('whatever is decoded encodes to the same bytes', () => {
-  const marks = fc.constantFrom<number[]>([], [0xef, 0xbb, 0xbf], [0xff, 0xfe], [0xfe, 0xff]);
-  const property = fc.property(marks, fc.uint8Array(), (mark, rest) => {
-    const bytes = Uint8Array.from([...mark, ...rest]);
-    const decoded = decode(bytes);
-    fc.pre(decoded !== undefined);
-    expect([...encode(decoded.text, decoded.encoding)]).toEqual([...bytes]);
+  // The letters é and è both read as the replacement character, so only their place tells them apart.
+  test.each([
+    ['a value on their line changes', 'a: 1 # caf\xe9\n', 'a: 2 # caf\xe9\n'],
+    ['a line is added after them', 'a: 1 # caf\xe9\nc: 3\n', 'a: 1 # caf\xe9\n  b: 2\nc: 3\n'],
+    ['a line with others is removed', 'a: 1 # \xe9\nb: 2 # \xe8\n', 'b: 2 # \xe8\n'],
+    ['their line moves', '# \xe9 \xe8\na: 1\nb: 2\nc: 3\n', 'a: 1\nb: 2\nc: 3\n# \xe9 \xe8\n'],
+    ['UTF-8 is in the same file', '\xef\xbb\xbfa: \xc3\xa9 # \xe9\n', '\xef\xbb\xbfb: \xc3\xa9 # \xe9\n'],
+  ])('are kept when %s', (_, before, after) => {
+    expect(encodeEdited(toBytes(before), decodeText(toBytes(after)))).toEqual(toBytes(after));
   });
-  fc.assert(property, { seed: 1, numRuns: 500 });
+
+  test('are kept on both sides of an edit, whatever they are', () => {
+    const anyBytes = fc.uint8Array().map((bytes) => Buffer.from(bytes).toString('latin1'));
+    const property = fc.property(anyBytes, anyBytes, (above, below) => {
+      const withPort = (port: number) => toBytes(`#${above}\nport: ${port}\n#${below}`);
+      expect(encodeEdited(withPort(80), decodeText(withPort(8080)))).toEqual(withPort(8080));
+    });
+    fc.assert(property, { seed: 1, numRuns: 500 });
+  });
 });

@@ -5,7 +5,7 @@ import { devNull } from 'node:os';
 import path from 'node:path';
 import { CHART_FILE } from '../../rendering/helm/release';
 import { isDigest, type ChartRemote } from '../../rendering/remote';
-import { isRegularFile } from '../disk';
+import { isRegularFile, readRegularFile } from '../disk';
 import type { Download } from './cache';
 import { ProgramFailure, runProgram, type Job } from './program';
 
@@ -37,7 +37,7 @@ export async function downloadChart(remote: ChartRemote, job: Job): Promise<Down
     .flatMap((entry) => (entry.isDirectory() ? path.join(unpacked, entry.name) : []))
     .find((each) => isRegularFile(path.join(each, CHART_FILE)));
   if (folder === undefined) throw new Error('the archive holds no chart');
-  const description = fs.readFileSync(path.join(folder, CHART_FILE), 'utf8');
+  const description = readRegularFile(path.join(folder, CHART_FILE)) ?? '';
   const label = /^version: *["']?([\w.+-]+)/m.exec(description)?.[1] ?? remote.version;
   return {
     folder,
