@@ -5,7 +5,7 @@ import { temporaryFolder } from '../support/folder';
 import { describeWithPrograms } from '../support/programs';
 import { commitExample, runShell } from '../support/repository';
 
-const GUIDE = readFileSync(new URL('../../docs/ci.md', import.meta.url), 'utf8');
+const GUIDE = readFileSync(new URL('../../docs/guides/gate-a-pull-request.md', import.meta.url), 'utf8');
 
 describeWithPrograms('the guide to CI', ['bash', 'git'], () => {
   test('each command exits as the page says', { timeout: 180_000 }, () => {

@@ -25,7 +25,7 @@ A workspace is a partial view of a cluster, so severity says how sure JobNet is.
 
 | Severity | Meaning |
 | --- | --- |
-| \`error\` | The files prove that something breaks or is rejected, or a [promise](promises.md) is not kept. |
+| \`error\` | The files prove that something breaks or is rejected, or a [promise](reference/promises.md) is not kept. |
 | \`warning\` | It very likely breaks or is unsafe, and the message gives the evidence. |
 | \`info\` | It depends on intent, or on something outside the workspace. |
 | \`hint\` | An offer. It is not listed in the Problems panel. |
@@ -33,7 +33,7 @@ A workspace is a partial view of a cluster, so severity says how sure JobNet is.
 One cause gives one finding: when a slip in a selector or a port is what denies a flow, the slip is reported, at the
 flow's severity. A quick fix is only offered once JobNet has analysed the edited text, and the preferred one opens the
 least. \`# jobnet-ignore: rule-id reason\`, on or above a line, silences a rule there, and
-[\`.jobnet.yaml\`](configuration.md) changes its severity everywhere.
+[\`.jobnet.yaml\`](reference/configuration.md) changes its severity everywhere.
 
 | Rule | Reported when |
 | --- | --- |

@@ -48,5 +48,5 @@ test('every example of .jobnet.yaml outside the rules is valid', () => {
 
 test('the configuration page names every key of its own sections', () => {
   const keys = [[], ['cluster'], ['peers'], ['destinations', 'any']].flatMap(knownKeys);
-  expect(keys.filter((key) => !new RegExp(`\`${key}[\`.]`).test(read('docs/configuration.md')))).toEqual([]);
+  expect(keys.filter((key) => !new RegExp(`\`${key}[\`.]`).test(read('docs/reference/configuration.md')))).toEqual([]);
 });
