@@ -1,3 +1,4 @@
+import type { Ban } from '../config/intent';
 import type { RuleId } from '../config/rule-ids';
 import type { Severity } from '../config/severity';
 import { type Doubt } from '../manifests/doubt';
@@ -10,6 +11,7 @@ import type { Prediction, Subject } from '../model/prediction';
 import type { Selection } from '../model/selections';
 import type { Blockade } from '../reachability/blockades';
 import type { Intent } from '../reachability/matching';
+import type { Witness } from '../reachability/proof/search';
 
 /** A rule sees one resource at a time, and asks the model for the rest. What it asks decides when it runs again. */
 export interface Rule {
@@ -52,6 +54,8 @@ export interface Report {
   readonly blockades?: readonly Blockade[];
   /** The pods that it says are too open. */
   readonly exposed?: Guarded;
+  /** The promise that it says is broken or unproved, and a connection that shows it. */
+  readonly promise?: { readonly ban: Ban; readonly witness: Witness | undefined };
   /**
    * Candidates, starting with the one that opens the least. They are only built and proved on demand. Of those that
    * share a title, the first that works is offered.

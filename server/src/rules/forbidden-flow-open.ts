@@ -50,6 +50,7 @@ export function reportUnproved(ban: Ban, { cause, remedy, at }: Doubt, breach?: 
     message: `${capitalised(describeBan(ban))} cannot be proved${example}. ${cause} ${remedy}`,
     at: locateBan(ban),
     about: `${identifyBan(ban)} unproved ${cause}`,
+    promise: { ban, witness: breach },
     related: [
       ...(at ? [{ at, message: cause }] : []),
       ...(rule ? [{ at: rule.at, message: `${capitalised(describePolicy(rule.policy))} may let it through.` }] : []),
@@ -91,6 +92,7 @@ function reportBroken(ban: Ban, breach: Breach, { model, environment, isShown }:
     message: `${capitalised(describeBan(ban))} is broken: ${describeConnection(breach, 'can')}. ${cause}${conflict}${suggestCommand(breach, environment)}`,
     at: culprit && isShown(visibleSpan(culprit).file.path) ? culprit : locateBan(ban),
     about: `${identifyBan(ban)} ${subject} ${direction} ${String(ports)}`,
+    promise: { ban, witness: breach },
     related,
   };
 }
