@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { measureCoverage } from '../../server/src/analysis/coverage/coverage';
-import type { Finding } from '../../server/src/analysis/findings';
+import type { Finding } from '../../server/src/analysis/findings/finding';
 import { provedFixes } from '../../server/src/analysis/fixes/offers';
 import { editedTexts } from '../../server/src/analysis/splices';
 import type { Workspace } from '../../server/src/analysis/workspace';

@@ -7,10 +7,10 @@ import { compareResources, describeResource, type Resource } from '../manifests/
 import { visibleSpan } from '../manifests/source-file';
 import type { PodGroup } from '../model/endpoints';
 import type { Flow } from '../model/flows';
+import type { Gap } from '../model/gaps';
 import { Scheduler, type Task } from '../model/incremental';
 import { Table } from '../model/table';
-import { Model } from '../model/model';
-import type { Gap, Prediction, Subject } from '../model/prediction';
+import { Model, type Prediction, type Subject } from '../model/model';
 import { selectionsOf } from '../model/selections';
 import { byResource } from '../model/selector-index';
 import { Registry } from '../operators/registry';
@@ -20,8 +20,8 @@ import { compareText } from '../util/collections';
 import { finish, type Steps } from '../util/steps';
 import { messageOf } from '../util/words';
 import { describeOverload, FileLoads } from './file-loads';
+import { isIgnored, isIgnoredAtSource } from './ignore-comments';
 import type { Journal } from './journal';
-import { isIgnoredAtSource, moveToValues } from './value-reports';
 import type { LiveCluster } from './live/cluster';
 import { Overlap } from './live/overlap';
 import { relateToWorkspace } from './live/reports';
@@ -36,12 +36,16 @@ const JOIN_ROUNDS = 3;
 /** Stands in until a resource's first prediction. */
 const UNPREDICTED: Prediction = {};
 
-/** A report, with where it came from. */
-export interface Reported {
+/** A report, with the rule that made it and what that rule was checking. */
+export interface RuleReport {
   readonly rule: RuleId;
   readonly report: Report;
-  readonly resource: Resource;
-  readonly environment: Environment;
+  /** Undefined for a report on the text of a file. */
+  readonly environment?: Environment;
+  /** Undefined for a report on a file or on a whole environment. */
+  readonly resource?: Resource;
+  /** There is no other environment, so the message need not name this one. */
+  readonly isEverywhere?: boolean;
 }
 
 /** A fault in JobNet itself, which left part of its work on a file undone. */
@@ -72,7 +76,7 @@ export class Environment {
   private readonly scheduler = new Scheduler();
   private readonly registry: Registry;
   private readonly checker: Checker;
-  private readonly reports: Table<Reported>;
+  private readonly reports: Table<RuleReport & { resource: Resource }>;
   private readonly failed = new Table<Failure>(this.scheduler, (a, b) => compareText(a.path, b.path));
   private readonly alarmDoubts = new Table<Doubt>(this.scheduler, (a, b) => compareText(a.cause, b.cause));
   private readonly unchecked = new Table<UncheckedFlow>(this.scheduler, (a, b) => byResource(a.flow, b.flow));
@@ -94,7 +98,7 @@ export class Environment {
   ) {
     this.registry = new Registry(systemsFor(config));
     this.model = new Model(this.scheduler, live?.complete(config) ?? config, this.registry.wellKnownPods);
-    this.reports = new Table<Reported>(this.scheduler, byResource, onChange);
+    this.reports = new Table<RuleReport & { resource: Resource }>(this.scheduler, byResource, onChange);
     this.checker = new Checker(this.scheduler, this.model, rules, {
       report: (rule, raw, resource) => {
         const report = live ? relateToWorkspace(raw, resource, { live, model: this.model, stated: config }) : raw;
@@ -181,7 +185,7 @@ export class Environment {
     return this.subjectsIn(path).length + this.loads.pairsIn(path);
   }
 
-  reportsIn(path: string): readonly Reported[] {
+  reportsIn(path: string): readonly RuleReport[] {
     return this.reports.get(path);
   }
 
@@ -313,4 +317,12 @@ export class Environment {
     const message = `${what} failed on ${describeResource(resource)}: ${messageOf(error)}`;
     this.failed.put('', { path: resource.file.path, message });
   }
+}
+
+/** A report on a Secret stays, because only its template shows which of the quoted words must be hidden. */
+function moveToValues(rule: RuleId, report: Report, resource: Resource): Report {
+  const { at, related = [] } = report;
+  const origin = resource.kind === 'Secret' ? undefined : at.file.template?.findOrigin(at);
+  if (!origin || isIgnored(rule, visibleSpan(at))) return report;
+  return { ...report, at: origin, related: [{ at, message: 'The template uses the value here.' }, ...related] };
 }

@@ -1,4 +1,5 @@
-import { lineText, positionAt, type Span } from '../manifests/source-file';
+import type { RuleId } from '../config/rule-ids';
+import { lineText, positionAt, visibleSpan, type Span } from '../manifests/source-file';
 
 export const IGNORE_MARK = 'jobnet-ignore:';
 
@@ -18,4 +19,10 @@ export function isIgnored(rule: string, { file, start }: Span): boolean {
       return true;
   }
   return false;
+}
+
+/** Whether a comment silences a rule at a place, or at the value that is copied there. */
+export function isIgnoredAtSource(rule: RuleId, at: Span): boolean {
+  const origin = at.file.template?.findOrigin(at);
+  return isIgnored(rule, visibleSpan(at)) || (origin !== undefined && isIgnored(rule, origin));
 }

@@ -1,4 +1,4 @@
-import type { Subject } from '../model/prediction';
+import type { Subject } from '../model/model';
 
 /** The predictions of an environment that were taken back since some moment, and those that were made. */
 export class Journal {

@@ -1,10 +1,10 @@
 import { faithfulName } from '../generate/names';
-import { familyScope, namespaceScope, resourceScope, type Scope } from '../generate/scopes';
-import { scopeAcross, sourceOf, type View } from '../generate/views';
+import { familyScope, namespaceScope, resourceScope } from '../generate/scopes';
+import { scopeAcross, sourceOf, type Scope, type View } from '../generate/views';
 import { displayName, identityOf, type Resource } from '../manifests/resource';
 import { visibleSpan } from '../manifests/source-file';
 import { isPodGroup } from '../model/endpoints';
-import type { Subject } from '../model/prediction';
+import type { Subject } from '../model/model';
 import type { JobFamily } from '../operators/recipes';
 import { groupBy, unique } from '../util/collections';
 import type { Environment } from './environment';

@@ -8,20 +8,20 @@ import type { Remote } from '../rendering/remote';
 import { RULES } from '../rules';
 import { unique, uniqueBy } from '../util/collections';
 import type { Steps } from '../util/steps';
-import { UNKNOWN_CONTENTS, type Contents } from './coverage/contents';
-import { Environment, type Failure } from './environment';
-import { problemReports, type FileState } from './file-state';
-import { FileStore, NO_DISK, type Disk } from './file-store';
-import { Root, rootAmong } from './files';
-import { FindingMerger } from './finding-merger';
-import type { FindingChanges } from './finding-store';
-import { type FileReport, type Finding, type Suppressed } from './findings';
+import { Environment, type Failure, type RuleReport } from './environment';
+import { UNKNOWN_CONTENTS, type Contents } from './files/contents';
+import { Root, rootAmong } from './files/root';
+import { problemReports, type FileState } from './files/state';
+import { FileStore, NO_DISK, type Disk } from './files/store';
+import type { Finding, Suppressed } from './findings/finding';
+import type { Views } from './findings/merge-reports';
+import { FindingMerger } from './findings/merger';
+import type { FindingChanges } from './findings/store';
 import { describeFiles, type GroupedFiles } from './grouping/files';
 import { Grouping } from './grouping/grouping';
 import type { Member, PlacedOmission } from './grouping/member';
 import type { PlainFile } from './grouping/plain-files';
 import { Journal } from './journal';
-import type { Views } from './merge-reports';
 import { PromiseJudge } from './promises/judge';
 import type { LiveCluster } from './live/cluster';
 
@@ -427,7 +427,7 @@ export class Workspace {
     for (const path of [...this.store.forget(), ...this.paths()]) this.merger.stale.add(path);
   }
 
-  private reportsIn(path: string): FileReport[] {
+  private reportsIn(path: string): RuleReport[] {
     const [root, state] = [this.rootOf(path), this.store.get(path)];
     const environments = this.reportedIn.has(path) ? this.grouping.environments() : [];
     const problems = this.grouping.isInChart(path) ? [] : (state?.manifests.value.problems ?? []);

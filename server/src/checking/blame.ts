@@ -6,29 +6,33 @@ import { describeEndpoint, type Flow } from '../model/flows';
 import type { Policy } from '../policy/policy';
 import type { Blockade } from '../reachability/blockades';
 import { gateAccess } from '../reachability/evaluate';
-import type { Intent } from '../reachability/matching';
+import type { Intent } from '../reachability/gate';
 import { unique } from '../util/collections';
 import { admissionFixes } from './blocked-flows/admit';
 import { describeBlocked, flowNotes, severityOf, worstOf } from './blocked-flows/wording';
-import type { Mistake, Report } from './rule';
+import type { Report } from './rule';
 import { UNWRITTEN_NAMESPACE } from './selectors/unwritten-namespace';
 
-export interface Suspect {
+/** A report of a mistake in some policies, kept until it is known which flows the mistake denies. */
+export interface ReportWithIntent {
   readonly rule: RuleId;
   readonly resource: Resource;
   readonly policies: readonly Policy[];
-  readonly mistake: Mistake;
+  readonly mistake: Report;
   readonly intent: Intent;
 }
 
 /** The mistakes without which the flow would pass. None if it would be blocked anyway. */
-export function culpritsOf({ gate, closed, flow }: Blockade, suspects: readonly Suspect[]): Suspect[] {
-  const isMeantFor = (policy: Policy, { intent }: Suspect): boolean =>
+export function culpritsOf(
+  { gate, closed, flow }: Blockade,
+  suspects: readonly ReportWithIntent[],
+): ReportWithIntent[] {
+  const isMeantFor = (policy: Policy, { intent }: ReportWithIntent): boolean =>
     intent.selects?.(policy.subject.podSelector, gate.subject) === true;
   const relevant = suspects.filter((suspect) =>
     suspect.policies.some((policy) => gate.policies.includes(policy) || isMeantFor(policy, suspect)),
   );
-  const passesWithout = (corrected: readonly Suspect[]): boolean => {
+  const passesWithout = (corrected: readonly ReportWithIntent[]): boolean => {
     const meant = corrected.flatMap((suspect) => suspect.policies.filter((policy) => isMeantFor(policy, suspect)));
     const asMeant = (policy: Policy): Policy =>
       corrected.find(({ intent }) => intent.policy?.resource === policy.resource)?.intent.policy ?? policy;
@@ -47,7 +51,7 @@ export function culpritsOf({ gate, closed, flow }: Blockade, suspects: readonly 
 }
 
 /** The mistake, at the severity of the flows that it denies, and naming them. */
-export function blamed(mistake: Mistake, blockades: readonly [Blockade, ...Blockade[]]): Report {
+export function blamed(mistake: Report, blockades: readonly [Blockade, ...Blockade[]]): Report {
   const worst = worstOf(blockades);
   const severity = severityOf(worst);
   return {

@@ -5,14 +5,13 @@ import type { Resource } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
 import type { Flow } from '../model/flows';
 import type { Scheduler } from '../model/incremental';
-import type { Model } from '../model/model';
-import type { Dormancy, Subject } from '../model/prediction';
+import type { Dormancy, Model, Subject } from '../model/model';
 import { selectionsOf } from '../model/selections';
 import { byResource } from '../model/selector-index';
 import { Table } from '../model/table';
 import { judgeFlow, type Blockade } from '../reachability/blockades';
 import { gather, groupBy } from '../util/collections';
-import { blamed, culpritsOf, type Suspect } from './blame';
+import { blamed, culpritsOf, type ReportWithIntent } from './blame';
 import { noteConflicts } from './conflicts';
 import { gapsBehindAbsence, gapsBehindBlockades } from './gap-doubts';
 import type { Report, Rule } from './rule';
@@ -33,7 +32,7 @@ export interface CheckerOutput {
 
 /** Runs the rules, and gives each blocked flow to the mistake that explains it or else to the rule for its kind. */
 export class Checker {
-  private readonly suspects: Table<Suspect>;
+  private readonly suspects: Table<ReportWithIntent>;
 
   constructor(
     scheduler: Scheduler,
@@ -41,7 +40,7 @@ export class Checker {
     private readonly rules: readonly Rule[],
     private readonly output: CheckerOutput,
   ) {
-    this.suspects = new Table<Suspect>(scheduler, byResource);
+    this.suspects = new Table<ReportWithIntent>(scheduler, byResource);
   }
 
   /** Runs for every resource before any `check`. */
@@ -85,7 +84,7 @@ export class Checker {
 
   private unexplainedBlockades(flows: readonly Flow[], resource: Resource): Blockade[] {
     const unexplained: Blockade[] = [];
-    const explained: { suspect: Suspect; blockade: Blockade }[] = [];
+    const explained: { suspect: ReportWithIntent; blockade: Blockade }[] = [];
     for (const blockade of gather(flows, (flow) => this.blockadesOf(flow))) {
       const suspects = [blockade.gate.subject.namespace, CLUSTER_WIDE].flatMap((key) => this.suspects.get(key));
       const culprits = culpritsOf(blockade, suspects);

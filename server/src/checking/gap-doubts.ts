@@ -1,8 +1,8 @@
 /** Which of the things that a model lacks could make a report wrong. */
 import type { Resource } from '../manifests/resource';
 import type { Endpoint } from '../model/endpoints';
+import type { Gap, PossibleOperator } from '../model/gaps';
 import type { Model } from '../model/model';
-import type { Gap, PossibleOperator } from '../model/prediction';
 import { blockadesOf, type Blockade } from '../reachability/blockades';
 import type { Report } from './rule';
 

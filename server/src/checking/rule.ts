@@ -6,12 +6,11 @@ import type { Fix } from '../manifests/edits/edit';
 import type { Span } from '../manifests/source-file';
 import type { FlowKind } from '../model/flows';
 import type { Guarded } from '../model/hidden-policies';
-import type { Model } from '../model/model';
-import type { Prediction, Subject } from '../model/prediction';
+import type { Model, Prediction, Subject } from '../model/model';
 import type { Selection } from '../model/selections';
 import type { Blockade } from '../reachability/blockades';
-import type { Intent } from '../reachability/matching';
 import type { Witness } from '../reachability/proof/search';
+import type { Intent } from '../reachability/gate';
 
 /** A rule sees one resource at a time, and asks the model for the rest. What it asks decides when it runs again. */
 export interface Rule {
@@ -20,7 +19,7 @@ export interface Rule {
   /** Spares `check` the resources whose prediction lacks this part, which for most rules is most of them. */
   readonly onlyWith?: keyof Prediction;
   /** Slips in the selectors or ports of a resource, which may turn out to be why a flow is denied. */
-  readonly mistakes?: (subject: Inspected, model: Model) => Iterable<Mistake>;
+  readonly mistakes?: (subject: Inspected, model: Model) => Iterable<Report>;
   /** Gets the resource's blocked flows of one kind, except those that a mistake explains. */
   readonly blocked?: {
     readonly kind: FlowKind;
@@ -62,11 +61,8 @@ export interface Report {
    * @param blockades Those of all the reports that became the same finding.
    */
   readonly fixes?: (blockades: readonly Blockade[]) => Iterable<Fix>;
-}
-
-export interface Mistake extends Report {
-  /** What the author meant. */
+  /** What the author meant. Only the reports of `mistakes` have one. */
   readonly intent?: Intent;
-  /** It is only worth a finding if it denies a flow. */
+  /** The slip is only worth a finding if it denies a flow. */
   readonly latent?: boolean;
 }

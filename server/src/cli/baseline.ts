@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { baselinePathOf, type Baseline } from '../analysis/baseline/baseline';
 import { EntryMaker, type Entry } from '../analysis/baseline/entry';
 import { printBaseline, refusalToReplace } from '../analysis/baseline/format';
-import type { Finding } from '../analysis/findings';
+import type { Finding } from '../analysis/findings/finding';
 import { readBaseline } from '../sources/baseline';
 import { kindOf, readRegularFile } from '../sources/disk';
 import { workspacePath } from '../sources/paths';

@@ -2,7 +2,7 @@ import { InvalidArgumentError, Option, type Command } from 'commander';
 import { isRecordable } from '../analysis/baseline/baseline';
 import { measureCoverage } from '../analysis/coverage/coverage';
 import type { CoverageGap } from '../analysis/coverage/gap-list';
-import type { Finding, Suppressed } from '../analysis/findings';
+import type { Finding, Suppressed } from '../analysis/findings/finding';
 import { provedFixes } from '../analysis/fixes/offers';
 import type { Workspace } from '../analysis/workspace';
 import { atLeast, rankOf, SEVERITIES, type Severity } from '../config/severity';

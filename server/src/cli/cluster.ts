@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import { interestOf } from '../analysis/cluster-interest';
 import { LiveCluster } from '../analysis/live/cluster';
-import { interestOf } from '../analysis/live/interest';
 import type { Workspace } from '../analysis/workspace';
 import type { Doubt } from '../manifests/doubt';
 import { readCluster } from '../sources/cluster/read';

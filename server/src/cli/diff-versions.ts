@@ -1,7 +1,7 @@
 /** Pairs the environments of two versions, and compares each pair. */
 import { posix } from 'node:path';
 import type { Environment } from '../analysis/environment';
-import { LOOSE_ENVIRONMENT } from '../analysis/findings';
+import { LOOSE_ENVIRONMENT } from '../analysis/findings/finding';
 import type { Workspace } from '../analysis/workspace';
 import { findAlerts } from '../features/diff/alerts';
 import { compareModels } from '../features/diff/compare';

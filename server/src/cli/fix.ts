@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import type { Finding } from '../analysis/findings';
+import type { Finding } from '../analysis/findings/finding';
 import { fixAll, type UnfixedFinding } from '../analysis/fixes/fix-all';
 import { RULE_IDS } from '../config/rule-ids';
 import { atLeast } from '../config/severity';

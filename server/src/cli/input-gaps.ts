@@ -1,6 +1,6 @@
 /** What the user named and JobNet got nothing from, which another input would otherwise cover up. */
-import { glimpseContents, vitalKinds } from '../analysis/coverage/contents';
-import { isBuildFile } from '../analysis/grouping/layout';
+import { glimpseContents, vitalKinds } from '../analysis/files/contents';
+import { isBuildFile } from '../analysis/files/root';
 import type { Workspace } from '../analysis/workspace';
 import type { Doubt } from '../manifests/doubt';
 import { mayBeManifest } from '../manifests/read';

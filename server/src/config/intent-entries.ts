@@ -4,8 +4,7 @@ import type { Field } from '../manifests/field';
 import { closestTypo } from '../util/words';
 import type { End } from './ends';
 import { flowsSection, neverSection } from './intent';
-import type { ConfigFile, ConfigProblem } from './read';
-import type { Config } from './schema';
+import type { Config, ConfigFile, ConfigProblem } from './schema';
 
 /** @param valueOf What a field says, as the schema is to see it. */
 export function readIntent(root: Field, { destinations = {} }: Config, valueOf: (field: Field) => unknown): ConfigFile {

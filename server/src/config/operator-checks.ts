@@ -1,6 +1,13 @@
 /** What the schema cannot say about the description of an operator: that its parts agree. */
+import * as z from 'zod';
 import { closestTypo, listed } from '../util/words';
-import type { Description, FlowDescription, PodsDescription, TrafficDescription } from './operators';
+import {
+  description,
+  type Description,
+  type FlowDescription,
+  type PodsDescription,
+  type TrafficDescription,
+} from './operators';
 import { referencesIn } from './references';
 
 /** The ends of a flow that are not pods of the job. */
@@ -14,7 +21,7 @@ interface Problem {
   readonly message: string;
 }
 
-export function* descriptionProblems(description: Description): Iterable<Problem> {
+function* descriptionProblems(description: Description): Iterable<Problem> {
   const {
     pods,
     labels = {},
@@ -115,3 +122,20 @@ function unknown(path: Problem['path'], name: string, known: readonly string[], 
   const advice = choices.length > 0 ? `. Use ${listed(choices, 'or', choices.length)}` : '';
   return [{ path, message: `"${name}" is not ${what}${advice}` }];
 }
+
+export const operatorsSection = z
+  .record(
+    z.string(),
+    description.superRefine((value, context) => {
+      for (const problem of descriptionProblems(value)) context.addIssue({ code: 'custom', ...problem });
+    }),
+  )
+  .superRefine((all, context) => {
+    const entries = Object.entries(all);
+    for (const [id, { kind }] of entries) {
+      const [first] = entries.find(([, other]) => other.kind === kind) ?? [id];
+      if (first !== id)
+        context.addIssue({ code: 'custom', path: [id, 'kind'], message: `"${first}" describes it already` });
+    }
+  })
+  .describe('Operators of your own, by an id of your choice. Their jobs get the same checks and generated policies.');

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { descriptionProblems } from './operator-checks';
 import {
   conditional,
   count,
@@ -94,7 +93,7 @@ const traffic = z.strictObject({
   ...conditional,
 });
 
-const description = z.strictObject({
+export const description = z.strictObject({
   kind: z
     .string()
     .regex(/^[A-Z]\w*(\.[a-z0-9-]+){2,}$/, 'Expected the kind and its API group, such as TrainingRun.example.com')
@@ -132,20 +131,3 @@ export type PodsDescription = z.infer<typeof pods>;
 export type FlowDescription = z.infer<typeof flow>;
 export type ServiceDescription = z.infer<typeof service>;
 export type TrafficDescription = z.infer<typeof traffic>;
-
-export const operatorsSection = z
-  .record(
-    z.string(),
-    description.superRefine((value, context) => {
-      for (const problem of descriptionProblems(value)) context.addIssue({ code: 'custom', ...problem });
-    }),
-  )
-  .superRefine((all, context) => {
-    const entries = Object.entries(all);
-    for (const [id, { kind }] of entries) {
-      const [first] = entries.find(([, other]) => other.kind === kind) ?? [id];
-      if (first !== id)
-        context.addIssue({ code: 'custom', path: [id, 'kind'], message: `"${first}" describes it already` });
-    }
-  })
-  .describe('Operators of your own, by an id of your choice. Their jobs get the same checks and generated policies.');

@@ -1,7 +1,7 @@
 import type * as z from 'zod';
 import type { Duplicate } from '../manifests/convert';
 import { textOf } from '../manifests/documents';
-import { rename, set, type Fix } from '../manifests/edits/edit';
+import { rename, set } from '../manifests/edits/edit';
 import { Field, type Step } from '../manifests/field';
 import { LimitExceeded } from '../manifests/limits';
 import { isList, type Json } from '../manifests/nodes';
@@ -11,21 +11,10 @@ import { isDefined } from '../util/collections';
 import { closestTypo } from '../util/words';
 import { readIntent } from './intent-entries';
 import { knownKeys } from './json-schema';
-import { configSchema, type Config } from './schema';
+import { configSchema, type ConfigFile, type ConfigProblem } from './schema';
 
 /** The settings are checked again for each that is left out. */
 const MOST_MISTAKES = 100;
-
-export interface ConfigProblem {
-  readonly at: Span;
-  readonly message: string;
-  readonly fix?: Fix;
-}
-
-export interface ConfigFile {
-  readonly config: Config;
-  readonly problems: readonly ConfigProblem[];
-}
 
 /** Reads `.jobnet.yaml`. A wrong setting is reported and left out, and the others still apply. */
 export function readConfig(file: SourceFile): ConfigFile {

@@ -1,11 +1,13 @@
 import * as z from 'zod';
+import type { Fix } from '../manifests/edits/edit';
+import type { Span } from '../manifests/source-file';
 import { clusterSection } from './cluster';
 import { codeFlareSection } from './codeflare';
 import { destinationsSection } from './destinations';
 import { environmentsSection } from './environments';
 import { generateSection } from './generate';
 import { flowsSection, neverSection, type Ban, type DeclaredFlow } from './intent';
-import { operatorsSection } from './operators';
+import { operatorsSection } from './operator-checks';
 import { peersSection } from './peers';
 import { RULE_IDS } from './rule-ids';
 import { SEVERITIES } from './severity';
@@ -43,4 +45,15 @@ export const configSchema = z
 export interface Config extends Omit<z.infer<typeof configSchema>, 'flows' | 'never'> {
   readonly flows?: readonly DeclaredFlow[] | undefined;
   readonly never?: readonly Ban[] | undefined;
+}
+
+export interface ConfigProblem {
+  readonly at: Span;
+  readonly message: string;
+  readonly fix?: Fix;
+}
+
+export interface ConfigFile {
+  readonly config: Config;
+  readonly problems: readonly ConfigProblem[];
 }

@@ -1,6 +1,6 @@
 /** Which files JobNet put together, and why. */
 import type { Environment } from '../analysis/environment';
-import { LOOSE_ENVIRONMENT } from '../analysis/findings';
+import { LOOSE_ENVIRONMENT } from '../analysis/findings/finding';
 import { TAKEN } from '../analysis/grouping/joins';
 import type { Member } from '../analysis/grouping/member';
 import type { PlainFile } from '../analysis/grouping/plain-files';

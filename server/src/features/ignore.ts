@@ -1,5 +1,5 @@
 import { CST, Lexer } from 'yaml';
-import type { Finding } from '../analysis/findings';
+import type { Finding } from '../analysis/findings/finding';
 import { IGNORE_MARK } from '../analysis/ignore-comments';
 import { isJsonText } from '../manifests/documents';
 import { lineEnd, lineStart, type Splice } from '../manifests/source-file';

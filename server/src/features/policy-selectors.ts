@@ -17,7 +17,24 @@ import {
   wellKnownMatching,
   type Match,
 } from './selectable';
-import type { WrittenSelector } from './selectors';
+
+interface Logic {
+  /** The requirements in it, none of which has to hold by itself. */
+  readonly mentions: readonly Requirement[];
+  readonly findWithout: WrittenSelector['find'];
+}
+
+export interface WrittenSelector {
+  readonly resource: Resource;
+  readonly selector: Selector;
+  readonly noun: 'pod group' | 'namespace' | 'Service';
+  /** What a selector in this place would select. Among alternatives, it sees those that `from` sees. */
+  readonly find: (selector: Selector, from?: Resource) => Match[];
+  /** For a peer: whether a selector in this place could take in some pods outside the workspace. */
+  readonly admits?: (selector: Selector, pods: Pods) => boolean;
+  /** What `find` asks for besides the selector, with alternatives and negations that no label selector can say. */
+  readonly logic?: Logic | undefined;
+}
 
 /** Also those of a policy in doubt and of rules that do nothing, which a rename must not leave behind. */
 export function policySelectors(policy: Policy, model: Model): WrittenSelector[] {

@@ -3,32 +3,13 @@ import { matches, readLabelSelector, readSelector, type Requirement, type Select
 import { isWholePiece, spanOfPiece, spellingOf } from '../kubernetes/spelling';
 import type { Field } from '../manifests/field';
 import { typeOf, type Resource } from '../manifests/resource';
-import type { PodGroup, Pods } from '../model/endpoints';
-import type { Model } from '../model/model';
-import type { Subject } from '../model/prediction';
+import type { PodGroup } from '../model/endpoints';
+import type { Model, Subject } from '../model/model';
 import type { Policy, Scope } from '../policy/policy';
 import { uniqueBy } from '../util/collections';
-import { ofServices, policySelectors, selectionSelectors } from './policy-selectors';
+import { ofServices, policySelectors, selectionSelectors, type WrittenSelector } from './policy-selectors';
 import { matchesAmong, namespacesMatching, podsMatching, type Match } from './selectable';
 import { isAt, subjectsAt, type Place } from './view';
-
-export interface WrittenSelector {
-  readonly resource: Resource;
-  readonly selector: Selector;
-  readonly noun: 'pod group' | 'namespace' | 'Service';
-  /** What a selector in this place would select. Among alternatives, it sees those that `from` sees. */
-  readonly find: (selector: Selector, from?: Resource) => Match[];
-  /** For a peer: whether a selector in this place could take in some pods outside the workspace. */
-  readonly admits?: (selector: Selector, pods: Pods) => boolean;
-  /** What `find` asks for besides the selector, with alternatives and negations that no label selector can say. */
-  readonly logic?: Logic | undefined;
-}
-
-export interface Logic {
-  /** The requirements in it, none of which has to hold by itself. */
-  readonly mentions: readonly Requirement[];
-  readonly findWithout: WrittenSelector['find'];
-}
 
 /** Kinds whose `spec.selector` chooses pods of their own namespace, and that play no other part in the model. */
 const POD_SELECTING = /^(PodDisruptionBudget\.policy|\w+\.security\.istio\.io)$/;

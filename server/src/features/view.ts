@@ -1,9 +1,8 @@
 import type { Environment } from '../analysis/environment';
-import { LOOSE_ENVIRONMENT } from '../analysis/findings';
+import { LOOSE_ENVIRONMENT } from '../analysis/findings/finding';
 import type { Workspace } from '../analysis/workspace';
 import { contains, visibleSpan, type SourceFile, type Span } from '../manifests/source-file';
-import type { Model } from '../model/model';
-import type { Subject } from '../model/prediction';
+import type { Model, Subject } from '../model/model';
 
 /** One file, and what is known around it. */
 export interface View {

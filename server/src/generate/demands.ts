@@ -8,8 +8,8 @@ import type { Model } from '../model/model';
 import { address, configuredPods, INTERNET, scraper } from '../model/platform';
 import { unattended } from './default-clients';
 import { demandsTo } from './known-callers';
-import type { Scope } from './scopes';
 import { serviceClientDemands } from './service-clients';
+import type { Scope } from './views';
 
 const ANYONE = address('anyone');
 

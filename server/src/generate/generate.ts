@@ -24,9 +24,9 @@ import { distinctEdits, type PolicyStyle } from './policy-value';
 import { keepPromises } from './promises';
 import { adviceOn, limitsOf } from './remarks';
 import { subjectOf } from './rule-drafts';
-import { PROFILES, resourceScope, type Scope } from './scopes';
+import { PROFILES, resourceScope } from './scopes';
 import { selectorsFor, type PodSelection } from './selectors';
-import { keyOfEnd, viewsOf } from './views';
+import { keyOfEnd, viewsOf, type Scope } from './views';
 
 export const STANDARD_PROFILE = 'standard';
 

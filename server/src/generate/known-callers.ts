@@ -1,8 +1,7 @@
 import type { Listening } from '../model/endpoints';
 import type { Demand } from '../model/flows';
 import { groupBy } from '../util/collections';
-import type { Scope } from './scopes';
-import { keyOfEnd } from './views';
+import { keyOfEnd, type Scope } from './views';
 
 const demandsByDestination = new WeakMap<readonly Demand[], ReadonlyMap<string, readonly Demand[]>>();
 

@@ -10,9 +10,10 @@ import { listed } from '../util/words';
 import { awaitsNamespace, clientListeners, isMonitored, unscrapedListeners } from './demands';
 import { isEnforcedBy } from './dialect-remarks';
 import { profilesFor, STANDARD_PROFILE } from './generate';
-import { describeNamespace, type Scope } from './scopes';
+import { describeNamespace } from './scopes';
 import { configuredClientsOf, findServedPorts } from './service-clients';
 import { Surroundings } from './surroundings';
+import type { Scope } from './views';
 
 export interface Question {
   readonly id: string;

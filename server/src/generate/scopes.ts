@@ -16,38 +16,10 @@ import { compareText, groupBy, unique } from '../util/collections';
 import { faithfulName, sanitisedName } from './names';
 import { impliesLabels } from './redundancy';
 import { certainLabels } from './selectors';
-import type { Views } from './views';
+import type { Scope } from './views';
 
 /** A system that a team describes has none. */
 export const PROFILES: readonly Profile[] = systemsFor({}).flatMap(({ profiles = [] }) => profiles);
-
-export interface Scope {
-  /** As the marker names it. */
-  readonly target: string;
-  /** As a sentence names it. */
-  readonly title: string;
-  /** What its policies and its file are named after. */
-  readonly stem: string;
-  /** Set for one of several definitions of an object. */
-  readonly variant?: string | undefined;
-  readonly namespace: string;
-  /** Set when it is one resource. */
-  readonly resource?: Resource;
-  /** The pods to isolate, the broadest first. */
-  readonly subjects: readonly Listening[];
-  /** Set for a whole namespace: the subject that stands for all its pods. */
-  readonly everyPod?: Listening;
-  /** The subjects that take clients and download, by job. */
-  readonly jobs: readonly (readonly Listening[])[];
-  /** The pod groups of the workspace that a wider subject covers, each with that subject. */
-  readonly standIns?: ReadonlyMap<Endpoint, Listening>;
-  readonly demands: readonly Demand[];
-  readonly caveats: readonly string[];
-  /** The scope in each environment that its policies will apply in. */
-  readonly views?: Views;
-  /** The demands of all those views. */
-  readonly sharedDemands?: readonly Demand[];
-}
 
 /** Picks the resources of a namespace that a scope covers. */
 type Covers = (resource: Resource) => boolean;

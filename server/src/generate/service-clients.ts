@@ -10,7 +10,7 @@ import { configuredPods } from '../model/platform';
 import { isForMetrics, targetPortOn, type Service } from '../model/services';
 import { isOfJob } from '../traffic/backends';
 import { demandsTo } from './known-callers';
-import type { Scope } from './scopes';
+import type { Scope } from './views';
 
 /** One port of the pods behind a Service. */
 export interface ServedPort {

@@ -1,13 +1,41 @@
 /** A loose manifest can be in several environments, and so can its policies. Each has its own view of it. */
 import { describeSelector } from '../kubernetes/selector';
 import { identityOf, type Resource } from '../manifests/resource';
-import { isPodGroup, type Endpoint, type Listener, type Pods } from '../model/endpoints';
+import { isPodGroup, type Endpoint, type Listener, type Listening, type Pods } from '../model/endpoints';
+import type { Demand } from '../model/flows';
 import { isUnguarded } from '../model/listeners';
 import type { Model } from '../model/model';
 import type { PodQuery } from '../policy/policy';
 import { groupBy } from '../util/collections';
 import type { DraftingModel } from './rule-drafts';
-import type { Scope } from './scopes';
+
+export interface Scope {
+  /** As the marker names it. */
+  readonly target: string;
+  /** As a sentence names it. */
+  readonly title: string;
+  /** What its policies and its file are named after. */
+  readonly stem: string;
+  /** Set for one of several definitions of an object. */
+  readonly variant?: string | undefined;
+  readonly namespace: string;
+  /** Set when it is one resource. */
+  readonly resource?: Resource;
+  /** The pods to isolate, the broadest first. */
+  readonly subjects: readonly Listening[];
+  /** Set for a whole namespace: the subject that stands for all its pods. */
+  readonly everyPod?: Listening;
+  /** The subjects that take clients and download, by job. */
+  readonly jobs: readonly (readonly Listening[])[];
+  /** The pod groups of the workspace that a wider subject covers, each with that subject. */
+  readonly standIns?: ReadonlyMap<Endpoint, Listening>;
+  readonly demands: readonly Demand[];
+  readonly caveats: readonly string[];
+  /** The scope in each environment that its policies will apply in. */
+  readonly views?: Views;
+  /** The demands of all those views. */
+  readonly sharedDemands?: readonly Demand[];
+}
 
 /** A scope as one environment sees it. */
 export interface View {

@@ -1,4 +1,4 @@
-import type { Read } from '../manifests/unknown';
+import type { Read } from '../manifests/field';
 import { listed } from '../util/words';
 
 export const PROTOCOLS = ['TCP', 'UDP', 'SCTP'] as const;

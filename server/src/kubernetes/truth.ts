@@ -1,5 +1,5 @@
+import type { Unknown } from '../manifests/field';
 import { couldEqual } from '../manifests/placeholders';
-import type { Unknown } from '../manifests/unknown';
 
 /** Three answers, not two: what the files cannot show is unknown, and only a decided answer may raise an alarm. */
 export type Truth = 'yes' | 'no' | 'unknown';

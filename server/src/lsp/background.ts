@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import type { Finding } from '../analysis/findings';
+import type { Finding } from '../analysis/findings/finding';
 import type { Workspace } from '../analysis/workspace';
 import { viewOf, type View } from '../features/view';
 import type { SourceFile } from '../manifests/source-file';

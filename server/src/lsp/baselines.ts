@@ -1,5 +1,5 @@
 import { baselinePathOf, type Baseline } from '../analysis/baseline/baseline';
-import type { Finding } from '../analysis/findings';
+import type { Finding } from '../analysis/findings/finding';
 import { readBaseline } from '../sources/baseline';
 import { isWithin } from '../util/paths';
 import type { Session } from './session';

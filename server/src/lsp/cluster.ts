@@ -1,7 +1,7 @@
 import type { Diagnostic } from 'vscode-languageserver';
+import { interestOf } from '../analysis/cluster-interest';
 import type { Environment } from '../analysis/environment';
 import { LiveCluster } from '../analysis/live/cluster';
-import { interestOf } from '../analysis/live/interest';
 import { targetsAmong } from '../analysis/targets';
 import type { Workspace } from '../analysis/workspace';
 import { clusterText, compareWithCluster } from '../features/cluster/compare';

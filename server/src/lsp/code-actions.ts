@@ -1,5 +1,5 @@
 import { CodeActionKind, type CodeAction, type CodeActionParams } from 'vscode-languageserver';
-import type { Finding } from '../analysis/findings';
+import type { Finding } from '../analysis/findings/finding';
 import { provedFixes } from '../analysis/fixes/offers';
 import { targetId } from '../analysis/targets';
 import { ignoreSplice } from '../features/ignore';

@@ -1,6 +1,6 @@
 import { DiagnosticSeverity, type Diagnostic } from 'vscode-languageserver';
-import type { Finding } from '../analysis/findings';
-import { standsAlone } from '../analysis/partial-view';
+import type { Finding } from '../analysis/findings/finding';
+import { standsAlone } from '../analysis/findings/partial-view';
 import type { Severity } from '../config/severity';
 import { rulePagePath } from '../sources/paths';
 import { unique } from '../util/collections';

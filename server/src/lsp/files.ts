@@ -10,7 +10,7 @@ import {
 } from 'vscode-languageserver';
 import { TextDocument } from 'vscode-languageserver-textdocument';
 import { describeTestData } from '../analysis/coverage/wording';
-import { isManifestName } from '../analysis/files';
+import { isManifestName } from '../analysis/files/root';
 import { CONFIG_FILE } from '../config/schema';
 import { isUntitledPath } from '../manifests/source-file';
 import { kindOf, loadFile } from '../sources/disk';

@@ -1,5 +1,5 @@
-import type { Finding } from '../analysis/findings';
-import { standsAlone } from '../analysis/partial-view';
+import type { Finding } from '../analysis/findings/finding';
+import { standsAlone } from '../analysis/findings/partial-view';
 import { Workspace } from '../analysis/workspace';
 import { invalidManifest } from '../rules/invalid-manifest';
 import { readRegularFile } from '../sources/disk';

@@ -1,4 +1,4 @@
-import { isManifestName } from '../analysis/files';
+import { isManifestName } from '../analysis/files/root';
 import type { Workspace } from '../analysis/workspace';
 import { unfinishedPlaces } from '../manifests/unfinished';
 import type { Session } from './session';

@@ -1,7 +1,15 @@
 import { entryOf, toJson, type Entry, type Json, type Node } from './nodes';
 import { isLiteral } from './placeholders';
 import type { Span } from './source-file';
-import type { Read, Unknown } from './unknown';
+
+/** A value that a template has yet to fill in. It may turn out to be anything, so it is not the default. */
+export interface Unknown {
+  /** The field that holds the template. */
+  readonly templated: Field;
+}
+
+/** What reading a field gives: its value, undefined if it is absent or of another type, or the reason it is unknown. */
+export type Read<T> = T | undefined | Unknown;
 
 export type Step = string | number;
 

@@ -1,5 +1,3 @@
-import type { Edit } from './edits/edit';
-
 /** One version of a file's text. A change makes a new object, so identity tells whether a span is current. */
 export interface SourceFile {
   /** Absolute, with forward slashes on every platform. */
@@ -17,8 +15,6 @@ export interface TemplateMap {
   transfer(splice: Splice): Splice | undefined;
   /** The value that the template copies to this place, in the file that gives it. */
   findOrigin(span: Span): Span | undefined;
-  /** An edit of such a copy, as an edit of the value. Only a trial shows whether it has the same effect. */
-  redirect(edit: Edit): Edit | undefined;
 }
 
 /** Offsets count UTF-16 code units, and `end` is exclusive. */
@@ -115,4 +111,8 @@ function lineStarts(file: SourceFile): readonly number[] {
   for (let at = file.text.indexOf('\n'); at !== -1; at = file.text.indexOf('\n', at + 1)) starts.push(at + 1);
   knownLineStarts.set(file, starts);
   return starts;
+}
+
+export function placeKey({ file, start }: Span): string {
+  return `${start} ${file.path}`;
 }

@@ -1,15 +1,6 @@
 import type { Doubt } from './doubt';
-import type { Field } from './field';
+import type { Unknown } from './field';
 import { describeResource, type Resource } from './resource';
-
-/** A value that a template has yet to fill in. It may turn out to be anything, so it is not the default. */
-export interface Unknown {
-  /** The field that holds the template. */
-  readonly templated: Field;
-}
-
-/** What reading a field gives: its value, undefined if it is absent or of another type, or the reason it is unknown. */
-export type Read<T> = T | undefined | Unknown;
 
 export function isUnknown(read: unknown): read is Unknown {
   return typeof read === 'object' && read !== null && 'templated' in read;

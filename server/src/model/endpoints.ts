@@ -6,7 +6,7 @@ import type { Field } from '../manifests/field';
 import type { Resource } from '../manifests/resource';
 import type { Party } from '../policy/policy';
 import type { PeerSpec } from '../policy/specs';
-import type { Account } from './admission/accounts';
+import type { Account } from './accounts';
 import type { Mesh, WaitingInit } from './mesh';
 
 /** One end of a connection. */
@@ -163,4 +163,12 @@ export interface Listener {
 
 export function isPodGroup(endpoint: Endpoint): endpoint is PodGroup {
   return endpoint.kind === 'pods' && endpoint.resource !== undefined;
+}
+
+/** The account that some pods run as, with the text that decides it if there is any. */
+export function accountNameOf({ account, template }: PodGroup): { readonly name: string; readonly field?: Field } {
+  if (account) return account;
+  const spellings = ['serviceAccountName', 'serviceAccount'].map((key) => template.get('spec', key));
+  const field = spellings.find((each) => each.text());
+  return { name: field?.text() ?? 'default', field };
 }

@@ -3,11 +3,17 @@
  * recorded, so a change reruns just the tasks that saw the old value, and a rerun first takes back what it wrote.
  */
 import type { Steps } from '../util/steps';
-import type { Row } from './table';
 
 /** Something that a task writes to. */
 export interface Ledger<T> {
   remove(value: T): void;
+}
+
+/** Something that a task reads, and that reruns its readers when it changes. */
+export interface Readable {
+  /** Returns whether the task is new to it. */
+  addReader(task: Task): boolean;
+  removeReader(task: Task): void;
 }
 
 const NOTHING: readonly never[] = [];
@@ -18,7 +24,7 @@ export class Scheduler {
   private readonly waiting: Set<Task>[] = [];
   private runs = 0;
   /** What the running task has done. It keeps exact copies, since an array that has grown holds spare room. */
-  private readonly reads: Row<unknown>[] = [];
+  private readonly reads: Readable[] = [];
   private readonly ledgers: Ledger<unknown>[] = [];
   private readonly values: unknown[] = [];
 
@@ -55,7 +61,7 @@ export class Scheduler {
     }
   }
 
-  recordRead(row: Row<unknown>): void {
+  recordRead(row: Readable): void {
     if (this.current && row.addReader(this.current)) this.reads.push(row);
   }
 
@@ -96,7 +102,7 @@ export class Scheduler {
 }
 
 export class Task {
-  reads: readonly Row<unknown>[] = NOTHING;
+  reads: readonly Readable[] = NOTHING;
   /** Where it wrote each of `values`. */
   ledgers: readonly Ledger<unknown>[] = NOTHING;
   values: readonly unknown[] = NOTHING;

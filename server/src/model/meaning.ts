@@ -14,7 +14,7 @@ const PROVENANCE = new Set([
   'fix',
   'types',
   'asWritten',
-  'writer',
+  'editedAs',
   'spelling',
 ]);
 

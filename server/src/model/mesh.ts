@@ -1,11 +1,11 @@
 /** What a service mesh does to a pod group. Rules read this, and know no mesh by name. */
+import type { Labels } from '../kubernetes/labels';
 import type { Selector } from '../kubernetes/selector';
 import type { Truth } from '../kubernetes/truth';
 import type { Fix } from '../manifests/edits/edit';
 import type { Field } from '../manifests/field';
 import type { Resource } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
-import type { PodGroup } from './endpoints';
 
 export interface Mesh {
   /** As messages name it. */
@@ -23,7 +23,15 @@ export interface Mesh {
   /** The policy on requests that keeps callers from outside the mesh off a port, if one does. */
   readonly refusalOn: (port: number) => Refusal | undefined;
   /** Whether some pods are neither in the mesh nor part of it. */
-  readonly isOutsider: (caller: PodGroup) => boolean;
+  readonly isOutsider: (caller: MeshCandidate) => boolean;
+}
+
+/** As much of a pod group as it takes to tell its place in a mesh. */
+export interface MeshCandidate {
+  readonly resource: Resource;
+  readonly labels: Labels;
+  readonly containers: readonly Field[];
+  readonly mesh?: Mesh;
 }
 
 export interface Refusal {
@@ -83,6 +91,6 @@ export interface RequestPolicy {
 }
 
 /** The port on which policies see the traffic between two groups, if the mesh tunnels it. */
-export function tunnelPortBetween(from: PodGroup, to: PodGroup): number | undefined {
+export function tunnelPortBetween(from: MeshCandidate, to: MeshCandidate): number | undefined {
   return from.mesh && !(from.mesh.sidecar && to.mesh?.sidecar) ? to.mesh?.tunnelPort : undefined;
 }

@@ -1,23 +1,67 @@
 import { addedLabels, Labels, writtenLabels } from '../kubernetes/labels';
-import { matches } from '../kubernetes/selector';
+import { matches, type Selector } from '../kubernetes/selector';
 import { and, sameText, type Truth } from '../kubernetes/truth';
+import type { Problem } from '../kubernetes/validation';
+import type { Doubt } from '../manifests/doubt';
 import { ANY, isLiteral } from '../manifests/placeholders';
 import type { Resource } from '../manifests/resource';
+import type { Span } from '../manifests/source-file';
 import { ACCOUNT_NAME, testCondition, type Holder } from '../policy/condition';
 import type { PodQuery, Policy, Scope } from '../policy/policy';
 import { compareText } from '../util/collections';
-import { accountNameOf } from './admission/accounts';
 import { AdmissionIndex } from './admission/admission-index';
-import { isPodGroup, type PodGroup, type Pods } from './endpoints';
+import type { Admission } from './admission/needs';
+import { accountNameOf, isPodGroup, type PodGroup, type Pods } from './endpoints';
 import type { Flow } from './flows';
+import type { Gap } from './gaps';
 import type { Scheduler } from './incremental';
+import type { RequestPolicy } from './mesh';
+import type { Selection, ServiceSelection } from './selections';
 import { Table } from './table';
 import { Objects } from './objects';
 import type { Settings } from './platform';
 import { PodIndex } from './pod-index';
-import type { Gap, Prediction, Subject } from './prediction';
 import { byResource, SelectorIndex } from './selector-index';
 import type { Service } from './services';
+
+/** What one resource puts into a cluster, and what it needs there. */
+export interface Prediction extends Admission {
+  readonly pods?: readonly PodGroup[];
+  /** Its pods form a batch or ML job, which JobNet offers to protect. */
+  readonly isJob?: boolean;
+  readonly services?: readonly Service[];
+  readonly policies?: readonly Policy[];
+  /** Its pod selectors, other than those of its policies. */
+  readonly selections?: readonly Selection[];
+  /** The selector of a built-in workload, which has to match its own template. */
+  readonly ownSelector?: Selector;
+  readonly serviceSelection?: ServiceSelection;
+  readonly requestPolicy?: RequestPolicy;
+  /** It may create pods that cannot be predicted. */
+  readonly gap?: Gap;
+  /** What is unknown about it, and leaves a flow or a pod unchecked. */
+  readonly doubts?: readonly Doubt[];
+  readonly objections?: readonly Problem[];
+  /** It would not run as things stand. It is predicted as if it did, and its blocked flows are only notes. */
+  readonly dormant?: Dormancy | undefined;
+  /** Asked for once the pods and Services of every resource are known. */
+  readonly flows?: (model: Model) => Iterable<Flow>;
+}
+
+export interface Dormancy {
+  /** The text that asks for a feature. */
+  readonly at: Span;
+  /** The text that shows the feature to be off. */
+  readonly evidence: Span;
+  /** A full sentence. */
+  readonly reason: string;
+}
+
+/** A resource with everything that follows from it. */
+export interface Subject {
+  readonly resource: Resource;
+  readonly prediction: Prediction;
+}
 
 const EVERYWHERE = '';
 const OPERATORS = 'operators';

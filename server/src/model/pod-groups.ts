@@ -1,10 +1,10 @@
 import { Labels, writtenLabels, type Label } from '../kubernetes/labels';
 import { isPort, protocolOf } from '../kubernetes/ports';
-import type { Field } from '../manifests/field';
+import type { Field, Unknown } from '../manifests/field';
 import { checkCount, LIMITS } from '../manifests/limits';
 import { displayName, nameSpan, typeOf, type Resource } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
-import { assumeIfUnknown, dropUnknown, isKnown, isUnknown, type Unknown } from '../manifests/unknown';
+import { assumeIfUnknown, dropUnknown, isKnown, isUnknown } from '../manifests/unknown';
 import type { ContainerPort, Identity, Listener, LostLabel, PodGroup } from './endpoints';
 import type { Objects } from './objects';
 

@@ -1,7 +1,7 @@
 /** Ports that a resource may move. Where a template has yet to fill one in, it is unknown, and not the usual one. */
 import { isPort } from '../kubernetes/ports';
-import type { Field } from '../manifests/field';
-import { isKnown, isUnknown, type Read, type Unknown } from '../manifests/unknown';
+import type { Field, Read, Unknown } from '../manifests/field';
+import { isKnown, isUnknown } from '../manifests/unknown';
 import type { ContainerPort, Listener } from './endpoints';
 import { addedPort } from './pod-groups';
 import { tcpServicePort, type ServicePort } from './services';

@@ -2,9 +2,9 @@ import { addedLabels, Labels, writtenLabels, type LabelMap } from '../kubernetes
 import { isPort, protocolOf, type Protocol } from '../kubernetes/ports';
 import { readLabelSelector, selectorOf, type Selector } from '../kubernetes/selector';
 import type { Doubt } from '../manifests/doubt';
-import type { Field } from '../manifests/field';
+import type { Field, Unknown } from '../manifests/field';
 import type { Resource } from '../manifests/resource';
-import { dropUnknown, type Unknown } from '../manifests/unknown';
+import { dropUnknown } from '../manifests/unknown';
 import type { Pods } from './endpoints';
 
 export interface Service {

@@ -1,4 +1,4 @@
-import type { Ledger, Scheduler, Task } from './incremental';
+import type { Ledger, Readable, Scheduler, Task } from './incremental';
 
 const NOTHING: readonly never[] = [];
 /** Up to this length a list is copied to grow, since pushing reserves room for sixteen more and a set takes as much. */
@@ -14,7 +14,7 @@ interface RowOwner {
 }
 
 /** The values under one key, and the tasks that have read them. There are many rows, so each is kept small. */
-export class Row<T> implements Ledger<T> {
+export class Row<T> implements Ledger<T>, Readable {
   private values: T[] | undefined;
   /** Those of `values` that are yet to be taken out. */
   private removed: T[] | undefined;
@@ -30,7 +30,6 @@ export class Row<T> implements Ledger<T> {
     return (this.values?.length ?? 0) - (this.removed?.length ?? 0);
   }
 
-  /** Returns whether the task is new to it. */
   addReader(task: Task): boolean {
     const { readers } = this;
     if (readers instanceof Set) return readers.size < readers.add(task).size;

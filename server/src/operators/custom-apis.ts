@@ -1,7 +1,7 @@
 import { validateCustom } from '../kubernetes/validation';
 import { doubtVersion } from '../kubernetes/validation/versions';
 import { typeOf, type Resource } from '../manifests/resource';
-import type { Prediction } from '../model/prediction';
+import type { Prediction } from '../model/model';
 import type { Api, System } from './system';
 
 /** Applies what the systems declare about their resources under `apis`. */

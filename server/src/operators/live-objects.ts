@@ -3,9 +3,9 @@ import { toLabelMap, writtenLabels } from '../kubernetes/labels';
 import { isLiteral } from '../manifests/placeholders';
 import { nameSpan, type Resource } from '../manifests/resource';
 import type { PodGroup } from '../model/endpoints';
+import type { Prediction } from '../model/model';
 import type { Objects } from '../model/objects';
 import { createPodGroup } from '../model/pod-groups';
-import type { Prediction } from '../model/prediction';
 import { lowerInDoubt, STANDARD_TYPE } from '../policy/dialects';
 
 /** The label keys that change from one release of a workload to the next. */

@@ -1,15 +1,15 @@
 import { ENTRY_POINT_TYPES } from '../gitops';
 import { TypeChecker } from '../kubernetes/validation/type-meta';
+import type { Unknown } from '../manifests/field';
 import { checkCount, LimitExceeded, LIMITS } from '../manifests/limits';
 import { typeOf, type Resource } from '../manifests/resource';
-import { doubtsAbout, type Unknown } from '../manifests/unknown';
+import { doubtsAbout } from '../manifests/unknown';
 import type { PodGroup, Pods } from '../model/endpoints';
 import type { Flow } from '../model/flows';
-import type { Model } from '../model/model';
+import type { Model, Prediction, Subject } from '../model/model';
 import type { Objects } from '../model/objects';
 import { PLATFORM_PODS } from '../model/platform';
 import { createPodGroup, unknownsOf, type PodDraft } from '../model/pod-groups';
-import type { Prediction, Subject } from '../model/prediction';
 import { gather } from '../util/collections';
 import { CustomApis } from './custom-apis';
 import { webhookFlows } from './kubernetes/webhooks';

@@ -1,13 +1,13 @@
 import type { LabelMap } from '../kubernetes/labels';
 import type { CustomApi } from '../kubernetes/validation';
+import type { Unknown } from '../manifests/field';
 import type { Resource } from '../manifests/resource';
-import type { Unknown } from '../manifests/unknown';
+import type { Admission } from '../model/admission/needs';
 import type { PodGroup, Pods } from '../model/endpoints';
 import type { Demand, Flow } from '../model/flows';
-import type { Model } from '../model/model';
+import type { Model, Prediction, Subject } from '../model/model';
 import type { ObjectName, Objects } from '../model/objects';
 import type { PodDraft } from '../model/pod-groups';
-import type { Admission, Prediction, Subject } from '../model/prediction';
 import type { Policy } from '../policy/policy';
 import type { JobFamily, Profile } from './recipes';
 

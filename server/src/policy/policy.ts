@@ -2,6 +2,7 @@
  * The one form to which every kind of policy is lowered. For each direction of a pod, its policies decide tier by tier,
  * and within a tier by their order. The first rule that matches a connection decides it.
  */
+import type { DialectChoice } from '../config/generate';
 import type { IpBlock } from '../kubernetes/cidr';
 import type { PortSet, Protocol } from '../kubernetes/ports';
 import type { Selector } from '../kubernetes/selector';
@@ -11,7 +12,6 @@ import type { Field } from '../manifests/field';
 import type { Resource } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
 import type { Condition } from './condition';
-import type { PolicyWriter } from './dialect';
 
 export const DIRECTIONS = ['ingress', 'egress'] as const;
 export type Direction = (typeof DIRECTIONS)[number];
@@ -51,8 +51,8 @@ export interface Policy {
   readonly doubt?: Doubt;
   /** For a policy in doubt, what can be read of it. Its author needs the editor's help most. */
   readonly asWritten?: readonly Policy[];
-  /** Undefined where JobNet writes no fix. */
-  readonly writer?: PolicyWriter;
+  /** The dialect in which `writerOf` edits it. Undefined where JobNet writes no fix. */
+  readonly editedAs?: DialectChoice;
 }
 
 /** What a policy says about one direction. */

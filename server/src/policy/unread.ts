@@ -1,10 +1,10 @@
 /** The parts of a policy that JobNet cannot read, which a dialect lowers to all that they could mean. */
 import { PortSet } from '../kubernetes/ports';
 import type { Doubt } from '../manifests/doubt';
-import type { Field } from '../manifests/field';
+import type { Field, Unknown } from '../manifests/field';
 import { ANY, isLiteral } from '../manifests/placeholders';
 import { describeResource, nameSpan, type Resource } from '../manifests/resource';
-import { doubtAbout, isUnknown, type Unknown } from '../manifests/unknown';
+import { doubtAbout, isUnknown } from '../manifests/unknown';
 import type { Action, Peer, Policy, PolicyPort, PolicyRule, Section, UnknownPeer } from './policy';
 
 export const RENDER = 'Check the rendered manifests, or give the value.';

@@ -10,7 +10,8 @@ import { uniqueBy } from '../util/collections';
 import type { Access } from './access';
 import { findDoubts } from './doubts';
 import { gateAccess, gatesOf, isolatingPolicies, leavesOpen } from './evaluate';
-import { matchPorts, type Gate } from './matching';
+import type { Gate } from './gate';
+import { matchPorts } from './matching';
 import { ruleFits } from './reasons';
 
 /** A gate that is sure to stop a flow. */

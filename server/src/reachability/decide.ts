@@ -3,7 +3,8 @@ import { PortSet } from '../kubernetes/ports';
 import type { Action, Policy, PolicyRule } from '../policy/policy';
 import { compareText, groupBy } from '../util/collections';
 import type { Access } from './access';
-import { isMeantToSelect, matchRule, type Gate } from './matching';
+import type { Gate } from './gate';
+import { isMeantToSelect, matchRule } from './matching';
 
 export interface Decision {
   readonly access: Access;

@@ -24,7 +24,8 @@ import { RENDER } from '../policy/unread';
 import { uniqueBy } from '../util/collections';
 import { capitalised } from '../util/words';
 import { decide, type Step } from './decide';
-import { destinationOf, matchPeer, resolvePort, type Gate } from './matching';
+import type { Gate } from './gate';
+import { destinationOf, matchPeer, resolvePort } from './matching';
 import { hostOf } from './outside-peers';
 
 const SHOW_PODS = 'Add the manifests of those pods, state their labels under peers in .jobnet.yaml, or pass --cluster.';

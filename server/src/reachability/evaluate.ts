@@ -6,7 +6,7 @@ import { DIRECTIONS, type Direction, type Policy } from '../policy/policy';
 import { groupBy, unique } from '../util/collections';
 import { both, oneOf, OPEN, type Access } from './access';
 import { decide } from './decide';
-import type { Gate } from './matching';
+import type { Gate } from './gate';
 
 /** The ports on which one end can open a connection to another. It must pass the egress and the ingress gate. */
 export function accessBetween(model: Model, from: Endpoint, to: Endpoint, host?: string): Access {

@@ -21,7 +21,8 @@ import { verdictOn, type Verdict } from './access';
 import { decide, type Step } from './decide';
 import { findSideDoubts } from './doubts';
 import { gateAccess, gatesOf, guardedBy, isolatingPolicies, sideAccess } from './evaluate';
-import { matchPorts, type Gate } from './matching';
+import type { Gate } from './gate';
+import { matchPorts } from './matching';
 import { nearestRule, ruleFits, type RuleFit } from './reasons';
 
 const VERBS = {

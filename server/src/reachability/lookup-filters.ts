@@ -13,7 +13,8 @@ import {
 } from '../policy/policy';
 import { capitalised } from '../util/words';
 import { gatesOf, isolatingPolicies } from './evaluate';
-import { matchRule, type Gate } from './matching';
+import type { Gate } from './gate';
+import { matchRule } from './matching';
 import { matchHost } from './outside-peers';
 
 /** All the rules that admit lookups at one DNS server, of which at least one filters them. */

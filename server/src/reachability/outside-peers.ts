@@ -22,7 +22,7 @@ import {
   type ServicePeer,
 } from '../policy/policy';
 import { CLOSED, either, onCondition, UNDECIDED, type Access } from './access';
-import type { Gate } from './matching';
+import type { Gate } from './gate';
 
 const LINK_LOCAL = cidrs(['169.254.0.0/16', 'fe80::/10']);
 

@@ -9,7 +9,8 @@ import { both, CLOSED, type Access } from './access';
 import { decide } from './decide';
 import { findDoubts, findSideDoubts } from './doubts';
 import { gatesOf, leavesOpen, policyVariants, sideAccess } from './evaluate';
-import { matchPeer, matchPorts, type Gate } from './matching';
+import type { Gate } from './gate';
+import { matchPeer, matchPorts } from './matching';
 import { imagineCallers } from './strangers';
 
 export interface Question {

@@ -6,7 +6,8 @@ import { minBy } from '../util/collections';
 import { verdictOn, type Verdict } from './access';
 import { decide } from './decide';
 import { isolatingPolicies } from './evaluate';
-import { matchPeers, matchPorts, matchSubject, type Gate } from './matching';
+import type { Gate } from './gate';
+import { matchPeers, matchPorts, matchSubject } from './matching';
 
 /** How one rule that allows fares against a connection. */
 export interface RuleFit {

@@ -1,15 +1,32 @@
 import { posix } from 'node:path';
 import type { Doubt } from '../manifests/doubt';
+import { Field } from '../manifests/field';
+import type { Node } from '../manifests/nodes';
 import type { Manifests } from '../manifests/read';
 import type { SourceFile, Span } from '../manifests/source-file';
 import { isWithin } from '../util/paths';
 import type { Deferred, Steps } from '../util/steps';
 import { hideUrlCredentials } from '../util/url-credentials';
 import { BuildError, MissingTarget, Unsupported, type BuildFailure } from './failure';
-import { isChartContent, releaseKey, type Release, type Rendered, type Rendering } from './helm/release';
-import type { Kustomization } from './kustomize/build';
-import type { LabelTest } from './kustomize/targets';
+import type { Rendered, Rendering } from './helm/output';
+import { isChartContent, releaseKey, type Release } from './helm/release';
 import { KEEP_A_COPY, refusalToFetch, remoteKey, type Remote } from './remote';
+
+/** A `labelSelector` that was tried on an object. */
+export interface LabelTest {
+  readonly selector: Field;
+  /** As it was at that step of the build. */
+  readonly object: Node;
+  readonly isMatch: boolean;
+}
+
+export interface Kustomization {
+  readonly root: Field;
+  /** What its paths start from. */
+  readonly folder: string;
+  /** The file that it was read from, unless it is in none. */
+  readonly path?: string;
+}
 
 /** All that a build knows of the outside world. */
 export interface BuildFiles {

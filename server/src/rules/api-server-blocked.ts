@@ -5,6 +5,7 @@ import { namedNamespace } from '../checking/selectors/other-namespace';
 import { PortSet } from '../kubernetes/ports';
 import type { Doubt } from '../manifests/doubt';
 import { describeEndpoint } from '../model/flows';
+import { writerOf } from '../policy/dialects';
 import { podsPeersOf } from '../policy/policy';
 import type { Blockade } from '../reachability/blockades';
 import { matchPorts } from '../reachability/matching';
@@ -50,7 +51,7 @@ function selectsOpenShiftApiPods({ gate, flow }: Blockade): boolean {
 /** Where every policy that could take the rule can name the API server, the fix need not guess its addresses. */
 function withoutGuessedPlace(blockade: Blockade): Blockade {
   const { flow, gate, closed } = blockade;
-  const isNamed = findIsolators(gate, closed).every(({ writer }) => writer?.namesParties);
+  const isNamed = findIsolators(gate, closed).every((policy) => writerOf(policy)?.namesParties);
   return isNamed && flow.to.kind === 'address'
     ? { ...blockade, flow: { ...flow, to: { ...flow.to, usual: undefined } } }
     : blockade;

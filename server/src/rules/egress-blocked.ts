@@ -5,10 +5,11 @@ import { markerOf } from '../generate/marker';
 import { identityOf } from '../manifests/resource';
 import { isOnInternet } from '../model/domains';
 import { INTERNET } from '../model/platform';
+import { writerOf } from '../policy/dialects';
 import { allowingRules } from '../policy/policy';
 import type { Blockade } from '../reachability/blockades';
 import { isolatingPolicies } from '../reachability/evaluate';
-import type { Gate } from '../reachability/matching';
+import type { Gate } from '../reachability/gate';
 import { matchHost } from '../reachability/outside-peers';
 
 const blockedDownloads = blockedFlowRule({
@@ -46,7 +47,7 @@ function missesDomains({ flow, gate }: Blockade): boolean {
 }
 
 function canNameHosts(gate: Gate): boolean {
-  return isolatingPolicies(gate).every(({ writer }) => writer?.namesDomains);
+  return isolatingPolicies(gate).every((policy) => writerOf(policy)?.namesDomains);
 }
 
 /** Generating asks whether to open the internet, and says what a no cuts off. */

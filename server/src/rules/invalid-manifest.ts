@@ -1,5 +1,5 @@
 import type { Report, Rule } from '../checking/rule';
-import type { Dormancy } from '../model/prediction';
+import type { Dormancy } from '../model/model';
 import { validateObject } from '../policy/dialects';
 
 export const invalidManifest: Rule = {

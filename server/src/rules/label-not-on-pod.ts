@@ -1,4 +1,4 @@
-import type { Mistake, Rule } from '../checking/rule';
+import type { Report, Rule } from '../checking/rule';
 import { replaceByLabels, requirementSpan } from '../checking/selectors/edits';
 import { nearlySelected, stopsAtParent } from '../checking/selectors/lost-labels';
 import { distinctEdits } from '../generate/policy-value';
@@ -33,7 +33,7 @@ export const labelNotOnPod: Rule = {
   },
 };
 
-function mistakeOf(text: string, misses: readonly [Miss, ...Miss[]], model: Model): Mistake {
+function mistakeOf(text: string, misses: readonly [Miss, ...Miss[]], model: Model): Report {
   const [{ requirement, group, label }] = misses;
   const owner = describeResource(group.resource);
   const holder = label.staysOn === `the ${group.resource.kind}` ? owner : `${label.staysOn ?? ''} of ${owner}`;

@@ -1,5 +1,5 @@
 import { changePort, idleNames, portSpan, servicePortSlipOf, type WrittenPort } from '../checking/ports/slips';
-import type { Mistake, Rule } from '../checking/rule';
+import type { Report, Rule } from '../checking/rule';
 import { PortSet } from '../kubernetes/ports';
 import type { Fix } from '../manifests/edits/edit';
 import type { ContainerPort, PodGroup } from '../model/endpoints';
@@ -24,7 +24,7 @@ export const namedPortUnknown: Rule = {
   },
 };
 
-function mistakeOf(name: string, written: WrittenPort, group: PodGroup, model: Model): Mistake {
+function mistakeOf(name: string, written: WrittenPort, group: PodGroup, model: Model): Report {
   const declared = uniqueBy(
     written.destinations.flatMap(({ ports = [] }) => ports).filter((port) => port.protocol === written.port.protocol),
     ({ port }) => port,

@@ -1,4 +1,4 @@
-import type { Mistake, Rule } from '../checking/rule';
+import type { Report, Rule } from '../checking/rule';
 import { changeKey, changeValue, requirementSpan, selectNamespaces } from '../checking/selectors/edits';
 import { NAMESPACE_NAME_LABEL, type Label } from '../kubernetes/labels';
 import { describeRequirement, isPositive, satisfies, type Requirement, type Selector } from '../kubernetes/selector';
@@ -79,12 +79,7 @@ function nearMissOf({ key, values }: Requirement, from: Resource, model: Model):
   return undefined;
 }
 
-function mistakeOf(
-  text: string,
-  uses: readonly [Unset, ...Unset[]],
-  near: NearMiss | undefined,
-  model: Model,
-): Mistake {
+function mistakeOf(text: string, uses: readonly [Unset, ...Unset[]], near: NearMiss | undefined, model: Model): Report {
   const [{ requirement, selection }] = uses;
   const evidence = near
     ? `Namespace "${near.namespace.name}" has ${near.label.key}=${near.label.value}.`

@@ -3,6 +3,7 @@ import { splitPeerOf } from '../checking/selectors/split-peers';
 import { describeSelector } from '../kubernetes/selector';
 import type { Edit } from '../manifests/edits/edit';
 import { nameSpan } from '../manifests/resource';
+import { writerOf } from '../policy/dialects';
 import { specOf } from '../policy/specs';
 
 export const peerAndOr: Rule = {
@@ -14,7 +15,8 @@ export const peerAndOr: Rule = {
       const { podPeer, podSelector, namespacePeer, namespaceSelector, meant } = split;
       const namespaces = describeSelector(namespaceSelector);
       const whole = namespaces ? `every pod of the namespaces with ${namespaces}` : 'every pod of every namespace';
-      const { policy: { writer } = {}, within } = selection;
+      const { policy, within } = selection;
+      const writer = writerOf(policy);
       const merge = (): Edit[] =>
         writer && within
           ? [...writer.selectPods(namespacePeer, specOf(podSelector)), ...writer.removePeers(within.rule, [podPeer])]

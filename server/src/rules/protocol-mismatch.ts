@@ -1,11 +1,10 @@
 import { isOpenToNobody } from '../checking/ports/listed-ports';
 import { addPort, changePort, idlePorts, isAlreadyOpen, portMistake, type WrittenPort } from '../checking/ports/slips';
-import type { Mistake, Rule } from '../checking/rule';
+import type { Report, Rule } from '../checking/rule';
 import { isPort, PortSet } from '../kubernetes/ports';
 import type { PodGroup } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
-import type { Model } from '../model/model';
-import type { Subject } from '../model/prediction';
+import type { Model, Subject } from '../model/model';
 import { declarationSpan } from '../model/pod-groups';
 import { targetPortOn, UDP_SERVICE } from '../model/services';
 import { allowingRules, takesAllPods } from '../policy/policy';
@@ -51,7 +50,7 @@ export const protocolMismatch: Rule = {
 };
 
 /** A Service sends UDP to a number that a rule lists for TCP alone. With no protocol, or twice, that is a slip. */
-function* findForgottenUdp({ prediction: { policies = [] } }: Subject, model: Model): Iterable<Mistake> {
+function* findForgottenUdp({ prediction: { policies = [] } }: Subject, model: Model): Iterable<Report> {
   for (const policy of policies) {
     if (!model.objects.signs.has(UDP_SERVICE) || takesAllPods(policy.subject)) continue;
     for (const rule of allowingRules(policy, 'ingress')) {

@@ -16,6 +16,7 @@ import { isPodGroup, type PodGroup } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
 import type { Model } from '../model/model';
 import { isForMetrics, type Service } from '../model/services';
+import { writerOf } from '../policy/dialects';
 import { describePolicy, takesAllPods } from '../policy/policy';
 import { blockadesOf, type Blockade } from '../reachability/blockades';
 import { isolatingPolicies } from '../reachability/evaluate';
@@ -67,7 +68,7 @@ function findPortsLeftOut(service: Service, model: Model): Report[] {
       fixes: () => [
         {
           title: `Add ${String(closed)} to the rule`,
-          edits: policy.writer?.addPorts(rule, closed) ?? [],
+          edits: writerOf(policy)?.addPorts(rule, closed) ?? [],
           tradeOff: UNPROVEN,
         },
       ],

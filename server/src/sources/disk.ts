@@ -5,7 +5,7 @@ import {
   NO_CONTENTS,
   UNKNOWN_CONTENTS,
   type Contents as Glimpse,
-} from '../analysis/coverage/contents';
+} from '../analysis/files/contents';
 import type { Workspace } from '../analysis/workspace';
 import { decodeText } from '../manifests/encoding';
 import { LIMITS } from '../manifests/limits';

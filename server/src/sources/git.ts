@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, posix } from 'node:path';
-import { isManifestName } from '../analysis/files';
+import { isManifestName } from '../analysis/files/root';
 import { LIMITS } from '../manifests/limits';
 import { withoutLogin } from '../rendering/remote';
 import { isWithin } from '../util/paths';

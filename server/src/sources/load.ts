@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
-import { glimpseContents } from '../analysis/coverage/contents';
-import type { Disk } from '../analysis/file-store';
-import { LOOSE_ENVIRONMENT } from '../analysis/findings';
-import { isBuildFile } from '../analysis/grouping/layout';
+import { glimpseContents } from '../analysis/files/contents';
+import { isBuildFile } from '../analysis/files/root';
+import type { Disk } from '../analysis/files/store';
+import { LOOSE_ENVIRONMENT } from '../analysis/findings/finding';
 import { Workspace } from '../analysis/workspace';
 import { CONFIG_FILE } from '../config/schema';
 import { ENTRY_POINT_SIGN } from '../gitops';

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { posix } from 'node:path';
-import { isManifestName } from '../analysis/files';
+import { isManifestName } from '../analysis/files/root';
 import { LIMITS } from '../manifests/limits';
 import { compareText } from '../util/collections';
 import { isWithin } from '../util/paths';

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
+import type { Finding } from '../../../server/src/analysis/findings/finding';
 import { provedFixes } from '../../../server/src/analysis/fixes/offers';
 import { editedTexts } from '../../../server/src/analysis/splices';
-import type { Finding } from '../../../server/src/analysis/findings';
 import { blockadesOf } from '../../../server/src/reachability/blockades';
 import { policies, WORKLOADS } from '../../support/arbitraries';
 import { yaml } from '../../support/manifests';

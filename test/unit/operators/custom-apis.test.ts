@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { vitalKinds } from '../../../server/src/analysis/coverage/contents';
+import { vitalKinds } from '../../../server/src/analysis/files/contents';
 import { doubtsOf } from '../../support/flows';
 import { argo } from '../../support/jobs';
 import { object, rayCluster, template } from '../../support/manifests';

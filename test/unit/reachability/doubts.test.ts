@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { weighDoubts } from '../../../server/src/analysis/severity';
+import { weighDoubts } from '../../../server/src/analysis/findings/merge-reports';
 import { trainerManager, trainingRuntime } from '../../support/jobs';
 import {
   defaultDeny,

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import type { RuleId } from '../../config/rule-ids';
 import { groupBy } from '../../util/collections';
-import type { Root } from '../files';
-import type { Finding } from '../findings';
+import type { Root } from '../files/root';
+import type { Finding } from '../findings/finding';
 import type { Workspace } from '../workspace';
 import { covers, EntryMaker, isAtSamePlace, objectKeyOf, type Entry } from './entry';
 

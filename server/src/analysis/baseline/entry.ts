@@ -7,7 +7,7 @@ import { hideQuotedSecrets } from '../../manifests/secrets/shown-text';
 import type { Blockade } from '../../reachability/blockades';
 import { compareText, unique } from '../../util/collections';
 import { hideUrlCredentials } from '../../util/url-credentials';
-import { LOOSE_ENVIRONMENT, QUOTING_RULES, type Finding } from '../findings';
+import { LOOSE_ENVIRONMENT, QUOTING_RULES, type Finding } from '../findings/finding';
 import type { Workspace } from '../workspace';
 import { AddressFinder, type Address } from './address';
 
@@ -100,7 +100,7 @@ export function describeTopic(about: string, { rule, at }: Finding): string {
 }
 
 function describeSubject(each: Finding['reports'][number], finding: Finding): string {
-  const resource = 'resource' in each ? each.resource : undefined;
+  const { resource } = each;
   const id = resource ? [resource.namespace, resource.kind, displayName(resource)].filter(Boolean).join('/') : '';
   return [id, describeTopic(each.report.about ?? '', finding)].filter(Boolean).join(': ');
 }

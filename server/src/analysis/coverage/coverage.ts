@@ -2,17 +2,18 @@
 import type { Doubt } from '../../manifests/doubt';
 import type { Flow } from '../../model/flows';
 import { doubtAllOf } from '../../model/hidden-policies';
-import type { Subject } from '../../model/prediction';
+import type { Subject } from '../../model/model';
 import { isFetchedPath } from '../../rendering/remote';
 import { unique } from '../../util/collections';
 import type { Steps } from '../../util/steps';
 import type { Environment } from '../environment';
+import { vitalKinds } from '../files/contents';
 import type { Workspace } from '../workspace';
-import { vitalKinds } from './contents';
 import { GapList, type CoverageGap } from './gap-list';
 import { flowsHiddenByRules } from './rules-off';
 import { Tally } from './tally';
-import { unreadSources, type UnreadSource } from './unread';
+import type { UnreadSource } from './unbuilt';
+import { unreadSources } from './unread';
 
 export interface Coverage {
   readonly objects: number;

@@ -1,7 +1,9 @@
 /** The builds and charts that an environment lacks, as unread sources. */
 import { posix } from 'node:path';
 import { CONFIG_FILE } from '../../config/schema';
+import type { Doubt } from '../../manifests/doubt';
 import { hideQuotedSecrets } from '../../manifests/secrets/shown-text';
+import { placeKey, type Span } from '../../manifests/source-file';
 import { CHART_FILE } from '../../rendering/helm/release';
 import { isKustomization } from '../../rendering/kustomize/kustomization';
 import { groupBy, unique } from '../../util/collections';
@@ -9,13 +11,32 @@ import { isWithin } from '../../util/paths';
 import type { Steps } from '../../util/steps';
 import { listed, plural } from '../../util/words';
 import type { Environment } from '../environment';
-import { isBuildFile } from '../grouping/layout';
+import { glimpseContents, joinContents, UNKNOWN_CONTENTS, type Contents } from '../files/contents';
+import { remedyOrExclusion } from '../files/exclusions';
+import { isBuildFile } from '../files/root';
 import type { PlacedOmission } from '../grouping/member';
-import { groupByCause, placeKey } from '../grouping/omissions';
+import { groupByCause } from '../grouping/omissions';
 import type { Workspace } from '../workspace';
-import { glimpseContents, joinContents, UNKNOWN_CONTENTS, type Contents } from './contents';
-import { remedyOrExclusion } from './exclusions';
-import type { UnreadSource } from './unread';
+
+export interface UnreadSource extends Doubt {
+  readonly at: Span;
+  /**
+   * - `file`: it could not be opened, or is past a limit.
+   * - `pods`: an object or a file has more pods than the limits allow.
+   * - `settings`: `.jobnet.yaml` could not be opened.
+   * - `document`: it is not valid YAML.
+   * - `failed`: a build or a chart failed.
+   * - `pending`: Helm has yet to finish.
+   * - `unsupported`: JobNet never reads such a thing, as with a remote base or a plugin.
+   */
+  readonly kind: 'file' | 'pods' | 'settings' | 'document' | 'failed' | 'pending' | 'unsupported';
+  /** The kinds of object that it visibly holds. */
+  readonly kinds: readonly string[];
+  /** The whole of a document that does not parse. */
+  readonly document?: Span;
+  /** The one gap for all the sources that have its cause, if they are many. */
+  readonly sharedGap?: Doubt | undefined;
+}
 
 /** One omission, with what all the builds that share it show of their objects. */
 interface Unbuilt extends PlacedOmission {

@@ -8,7 +8,7 @@ import { type Model } from '../../model/model';
 import type { PodQuery, Policy } from '../../policy/policy';
 import type { Access } from '../../reachability/access';
 import { gatesOf, sideAccess } from '../../reachability/evaluate';
-import type { Gate } from '../../reachability/matching';
+import type { Gate } from '../../reachability/gate';
 import { describeWitness } from '../../reachability/witnesses';
 import type { Cost, Observation } from './cost';
 import { findNeededPorts } from './needs';

@@ -19,7 +19,7 @@ import { PASSER_BY } from '../../reachability/strangers';
 import { ELSEWHERE, imagineAddresses, imaginePod, imagineSelected } from '../../reachability/witnesses';
 import { unique, uniqueBy } from '../../util/collections';
 import { canMeet } from '../connections';
-import { LOOSE_ENVIRONMENT } from '../findings';
+import { LOOSE_ENVIRONMENT } from '../findings/finding';
 import { existingVersions, type Change, type Revision, type Versions } from './revision';
 
 /** One direction of one connection, to be evaluated on both sides of an edit. */

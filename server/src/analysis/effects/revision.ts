@@ -4,7 +4,7 @@ import { identityOf, type Resource } from '../../manifests/resource';
 import type { Webhook } from '../../model/admission/webhooks';
 import type { PodGroup } from '../../model/endpoints';
 import { meaningOf } from '../../model/meaning';
-import type { Subject } from '../../model/prediction';
+import type { Subject } from '../../model/model';
 import type { Policy } from '../../policy/policy';
 import { groupBy, isDefined, unique } from '../../util/collections';
 import type { Environment } from '../environment';

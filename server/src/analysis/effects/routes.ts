@@ -2,8 +2,7 @@
 import { describeResource } from '../../manifests/resource';
 import { describeEndpoint } from '../../model/flows';
 import { meaningOf } from '../../model/meaning';
-import type { Model } from '../../model/model';
-import type { Subject } from '../../model/prediction';
+import type { Model, Subject } from '../../model/model';
 import type { Service } from '../../model/services';
 import { listed } from '../../util/words';
 import type { Cost, Observation } from './cost';

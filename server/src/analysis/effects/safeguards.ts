@@ -5,7 +5,8 @@ import { meaningOf } from '../../model/meaning';
 import { isCatchAll, specificDenials } from '../../policy/denials';
 import { allowingRules, describePolicy, takesEveryName, type Policy, type PolicyRule } from '../../policy/policy';
 import { decide } from '../../reachability/decide';
-import { matchRule, type Gate } from '../../reachability/matching';
+import type { Gate } from '../../reachability/gate';
+import { matchRule } from '../../reachability/matching';
 
 interface RuleInForce {
   readonly policy: Policy;

@@ -3,7 +3,7 @@ import type { Requirement, Selector } from '../../kubernetes/selector';
 import type { Truth } from '../../kubernetes/truth';
 import { describeResource, identityOf, type Resource } from '../../manifests/resource';
 import { interceptionsBy, type Interception } from '../../model/admission/interceptions';
-import { isServedBy } from '../../model/admission/needs';
+import { isServedBy } from '../../model/admission/servers';
 import { describeWebhook, type Webhook } from '../../model/admission/webhooks';
 import type { PodGroup } from '../../model/endpoints';
 import { meaningOf } from '../../model/meaning';

@@ -3,7 +3,7 @@ import { printJson } from '../../manifests/edits/print';
 import type { Splice } from '../../manifests/source-file';
 import { RULES } from '../../rules';
 import { groupBy } from '../../util/collections';
-import type { Candidate, Finding } from '../findings';
+import type { Candidate, Finding } from '../findings/finding';
 import { editedTexts } from '../splices';
 import type { Workspace } from '../workspace';
 import { actionOf, candidateAt, goalOf, guardProof, provedFixes, type ProvedFix } from './offers';

@@ -2,7 +2,7 @@
 import type { Splice } from '../../manifests/source-file';
 import { isDefined, unique } from '../../util/collections';
 import { messageOf } from '../../util/words';
-import type { Candidate, Finding } from '../findings';
+import type { Candidate, Finding } from '../findings/finding';
 import type { Workspace } from '../workspace';
 import { splicesOfCandidates } from './overlay';
 import { prove, signatureOf, type Goal } from './proof';

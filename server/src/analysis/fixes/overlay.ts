@@ -3,9 +3,10 @@ import { printPolicies } from '../../generate/generate';
 import { distinctEdits } from '../../generate/policy-value';
 import { append, type Edit } from '../../manifests/edits/edit';
 import type { Splice } from '../../manifests/source-file';
+import { LineMap } from '../../rendering/helm/template-map';
 import { setting } from '../../rendering/kustomize/kustomization';
 import { firstFreeName } from '../../util/words';
-import type { Candidate } from '../findings';
+import type { Candidate } from '../findings/finding';
 import { Layers } from '../generation/layers';
 import { splicesFor } from '../splices';
 import type { Workspace } from '../workspace';
@@ -32,6 +33,7 @@ export function splicesOfCandidates(workspace: Workspace, candidates: readonly C
 
 /** What a template cannot take may be an edit of the values that it copies. */
 function placeEdit(workspace: Workspace, edit: Edit): Edit {
-  const redirected = edit.field.span.file.template?.redirect(edit);
+  const { template } = edit.field.span.file;
+  const redirected = template instanceof LineMap ? template.redirect(edit) : undefined;
   return redirected && !splicesFor(workspace, [edit]) ? redirected : edit;
 }

@@ -3,7 +3,7 @@ import { atLeast } from '../../config/severity';
 import type { SourceFile, Splice } from '../../manifests/source-file';
 import { groupBy, unique } from '../../util/collections';
 import { observeEffects } from '../effects/effects';
-import type { Finding } from '../findings';
+import type { Finding } from '../findings/finding';
 import { editedTexts, spliceTo } from '../splices';
 import type { Trial, Workspace } from '../workspace';
 import { findUnseenUsers } from './unseen-users';

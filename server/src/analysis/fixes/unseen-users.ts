@@ -2,7 +2,7 @@
 import type { Splice } from '../../manifests/source-file';
 import { unique } from '../../util/collections';
 import { listed } from '../../util/words';
-import { LOOSE_ENVIRONMENT } from '../findings';
+import { LOOSE_ENVIRONMENT } from '../findings/finding';
 import type { Workspace } from '../workspace';
 
 /** A clause for the title of a fix, for each such file. */

@@ -10,7 +10,7 @@ import { isFetchedPath } from '../../rendering/remote';
 import { isDefined, unique } from '../../util/collections';
 import { isWithin } from '../../util/paths';
 import type { Environment } from '../environment';
-import { findReference } from '../fetched-reports';
+import { findReference } from '../findings/fetched-reports';
 import { contentsOf, sharedTarget, type AnyTarget, type NamespaceTarget, type Target } from '../targets';
 import type { Workspace } from '../workspace';
 import { addsToSelectors, keepsNamespace, Layers, namespaceIn, withThoseAbove, type Layer } from './layers';

@@ -8,7 +8,7 @@ import { isLiteral } from '../../manifests/placeholders';
 import { setting } from '../../rendering/kustomize/kustomization';
 import { isFetchedPath } from '../../rendering/remote';
 import { groupBy } from '../../util/collections';
-import type { ReadFile } from '../file-store';
+import type { ReadFile } from '../files/store';
 import { splicesFor } from '../splices';
 import { scopeOf, type AnyTarget } from '../targets';
 import type { Workspace } from '../workspace';

@@ -2,9 +2,9 @@ import type { Resource } from '../../manifests/resource';
 import type { SourceFile, Span } from '../../manifests/source-file';
 import type { Renderings } from '../../rendering/helm/renderings';
 import type { BuildFiles } from '../../rendering/inputs';
-import { standInsFor } from '../coverage/stand-ins';
-import type { FileStore } from '../file-store';
-import { rootAmong, type Root } from '../files';
+import { rootAmong, type Root } from '../files/root';
+import { standInsFor } from '../files/stand-ins';
+import type { FileStore } from '../files/store';
 
 /** What the grouping knows of the workspace. `file` also finds what lies outside it. */
 export interface GroupedFiles extends BuildFiles {

@@ -2,14 +2,14 @@
 import { posix } from 'node:path';
 import ignore from 'ignore';
 import { RELEASE_NAME, type EnvironmentSettings } from '../../config/environments';
-import { isUntitledPath, type SourceFile } from '../../manifests/source-file';
+import type { SourceFile } from '../../manifests/source-file';
 import { CHART_FILE, isChartContent, type Release } from '../../rendering/helm/release';
 import { isKustomization, KUSTOMIZATION_NAMES } from '../../rendering/kustomize/kustomization';
 import { isComponent, unusedKustomizations } from '../../rendering/kustomize/roots';
 import { compareText } from '../../util/collections';
 import { foldersAbove, isWithin } from '../../util/paths';
 import type { Steps } from '../../util/steps';
-import { type Root } from '../files';
+import { isBuildFile, type Root } from '../files/root';
 import { firstLine, type GroupedFiles } from './files';
 import { commentedOut } from './fragments';
 import type { Omission, Recipe } from './part';
@@ -48,11 +48,6 @@ export interface Layout {
 
 /** Flux has a custom resource named Kustomization, which is a manifest whatever its file is called. */
 const FLUX_OBJECT = /^apiVersion: *["']?kustomize\.toolkit\.fluxcd\.io/m;
-
-/** Whether the file stands for a whole chart or kustomization, so that a change to it can change the layout. */
-export function isBuildFile(path: string): boolean {
-  return (isKustomization(path) || posix.basename(path) === CHART_FILE) && !isUntitledPath(path);
-}
 
 export function* layoutOf(files: GroupedFiles): Steps<Layout> {
   const markers = files

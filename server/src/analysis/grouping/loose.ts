@@ -2,8 +2,7 @@ import type { Resource } from '../../manifests/resource';
 import { isPolicy } from '../../policy/dialects';
 import { groupBy, unique } from '../../util/collections';
 import type { Steps } from '../../util/steps';
-import type { Environment } from '../environment';
-import type { FileReport } from '../findings';
+import type { Environment, RuleReport } from '../environment';
 import { LooseIndex } from './joins';
 import type { Member } from './member';
 import { reportRival, reportUnlisted, reportUnreached } from './not-deployed';
@@ -73,7 +72,7 @@ export class LooseManifests {
     return this.refusals.get(path)?.some((each) => each.resource === resource) ?? false;
   }
 
-  reportsIn(path: string): FileReport[] {
+  reportsIn(path: string): RuleReport[] {
     const { resources = [], kustomization, role } = this.plainFiles.special.get(path) ?? {};
     const policy = kustomization && resources.find(isPolicy);
     if (policy) return reportUnlisted(policy, kustomization);

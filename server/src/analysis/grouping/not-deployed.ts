@@ -7,11 +7,10 @@ import type { SourceFile } from '../../manifests/source-file';
 import { kustomizationDocument } from '../../rendering/kustomize/documents';
 import { setting } from '../../rendering/kustomize/kustomization';
 import { listed } from '../../util/words';
-import type { Environment } from '../environment';
-import type { FileReport } from '../findings';
+import type { Environment, RuleReport } from '../environment';
 
 /** One finding for the file, since one line lists all that it holds. */
-export function reportUnlisted(policy: Resource, kustomization: SourceFile): FileReport[] {
+export function reportUnlisted(policy: Resource, kustomization: SourceFile): RuleReport[] {
   const node = kustomizationDocument(kustomization)?.root;
   if (!node) return [];
   const resources = setting(Field.root(node), 'resources');
@@ -28,7 +27,7 @@ export function reportUnlisted(policy: Resource, kustomization: SourceFile): Fil
 }
 
 /** It may be applied by hand or from another repository, so this is only a note. */
-export function reportUnreached(policy: Resource, clusters: readonly string[]): FileReport {
+export function reportUnreached(policy: Resource, clusters: readonly string[]): RuleReport {
   const message =
     `${describeResource(policy)} would apply in ${listed(clusters)}, but no entry point deploys its file, so it is ` +
     'left out there. If something else applies it, name it under "environments" in .jobnet.yaml.';
@@ -36,7 +35,7 @@ export function reportUnreached(policy: Resource, clusters: readonly string[]): 
 }
 
 /** A loose policy that has the name of a built one joins no environment. Unless it says the same, it goes unchecked. */
-export function reportRival(policy: Resource, environments: readonly Environment[]): FileReport[] {
+export function reportRival(policy: Resource, environments: readonly Environment[]): RuleReport[] {
   const specOf = ({ root }: Resource): unknown => root.get('spec').json();
   const built = environments.flatMap(({ model }) => model.objects.namesakesOf(policy));
   const [first] = built;

@@ -1,10 +1,9 @@
 import type { Doubt } from '../../manifests/doubt';
-import type { Span } from '../../manifests/source-file';
-import type { Gap } from '../../model/prediction';
+import { placeKey } from '../../manifests/source-file';
+import type { Gap } from '../../model/gaps';
 import { compareText, groupBy, isSameList, unique, uniqueBy } from '../../util/collections';
 import { listed, plural } from '../../util/words';
-import type { Environment } from '../environment';
-import type { FileReport } from '../findings';
+import type { Environment, RuleReport } from '../environment';
 import type { Omission } from './part';
 
 /** It names no omission, so it stays true while they come and go. */
@@ -23,7 +22,7 @@ type Some<T> = readonly [T, ...T[]];
 export class Omissions {
   private byEnvironment: ReadonlyMap<Environment, readonly Omission[]> = new Map();
   private readonly gapNamespaces = new WeakMap<Environment, readonly (string | undefined)[]>();
-  private notes: ReadonlyMap<string, readonly FileReport[]> = new Map();
+  private notes: ReadonlyMap<string, readonly RuleReport[]> = new Map();
 
   /** @param onChange Hears the path of each file whose reports may have changed. */
   constructor(
@@ -52,7 +51,7 @@ export class Omissions {
   }
 
   /** One for each cause, however many environments it leaves incomplete. */
-  reportsIn(path: string): readonly FileReport[] {
+  reportsIn(path: string): readonly RuleReport[] {
     return this.notes.get(path) ?? [];
   }
 
@@ -92,11 +91,7 @@ export function groupByCause<T extends Pick<Omission, 'at' | 'kind' | 'cause'>>(
   return [...groups, ...groupBy(rest, ({ at, cause }) => `${placeKey(at)} ${cause}`).values()];
 }
 
-export function placeKey({ file, start }: Span): string {
-  return `${start} ${file.path}`;
-}
-
-function noteOn(same: Some<Named>): FileReport {
+function noteOn(same: Some<Named>): RuleReport {
   const [{ at, cause }] = same;
   const names = unique(same.map(({ environment }) => environment)).sort(compareText);
   const subject = names.length > 1 ? `Environments ${listed(names)} are` : `Environment ${listed(names)} is`;

@@ -2,7 +2,7 @@ import { deployerOf } from '../../gitops';
 import { identityOf, type Resource } from '../../manifests/resource';
 import type { BuildFailure } from '../../rendering/failure';
 import { Inputs } from '../../rendering/inputs';
-import { isSameNode } from '../../rendering/kustomize/tree';
+import { isSameNode } from '../../rendering/tree';
 import { isSameList, uniqueBy } from '../../util/collections';
 import { stepThrough, type Steps } from '../../util/steps';
 import type { GroupedFiles } from './files';

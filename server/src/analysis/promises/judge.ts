@@ -13,11 +13,10 @@ import { reportIdleEntries } from '../../rules/selector-matches-nothing/idle-ent
 import { groupBy } from '../../util/collections';
 import type { Steps } from '../../util/steps';
 import { messageOf } from '../../util/words';
-import type { Environment, Failure } from '../environment';
-import { type EnvironmentReport, type FileReport } from '../findings';
+import type { Environment, Failure, RuleReport } from '../environment';
+import type { Views } from '../findings/merge-reports';
 import type { Grouping } from '../grouping/grouping';
 import { Journal } from '../journal';
-import type { Views } from '../merge-reports';
 import { divideNamespaces, surveyNamespaces } from './territories';
 
 /** What is about to be read, is switched off, or is only the contents of a Secret. */
@@ -32,7 +31,7 @@ export interface JudgeOptions {
 }
 
 export class PromiseJudge {
-  private reports: ReadonlyMap<string, readonly FileReport[]> = new Map();
+  private reports: ReadonlyMap<string, readonly RuleReport[]> = new Map();
   /** Hears of every change since the last judgement began. */
   private journal = new Journal();
   private environments: readonly Environment[] = [];
@@ -49,7 +48,7 @@ export class PromiseJudge {
     return [...this.reports.keys()];
   }
 
-  reportsIn(path: string): readonly FileReport[] {
+  reportsIn(path: string): readonly RuleReport[] {
     return this.reports.get(path) ?? [];
   }
 
@@ -76,7 +75,7 @@ export class PromiseJudge {
 
   private *judge(): Steps {
     const { grouping, environments } = this;
-    const found: (FileReport | EnvironmentReport)[] = [];
+    const found: RuleReport[] = [];
     for (const own of groupBy(environments.filter(hasIntent), ({ model }) => configPathOf(model.config)).values()) {
       const isIncomplete = own.some((each) => grouping.memberOf(each)?.omissions.length);
       found.push(
@@ -106,7 +105,7 @@ export class PromiseJudge {
     for (const path of [...before.keys(), ...this.reports.keys()]) this.options.onChange(path);
   }
 
-  private *judgeBan(ban: Ban, territories: ReadonlyMap<Environment, Territory>): Steps<EnvironmentReport[]> {
+  private *judgeBan(ban: Ban, territories: ReadonlyMap<Environment, Territory>): Steps<RuleReport[]> {
     const [{ grouping }, { isExcluded }] = [this, this.options];
     const isShown = (path: string): boolean => !isExcluded(path) && !isLivePath(path) && !isFetchedPath(path);
     const deployed = [...territories].filter(([environment]) => !grouping.doubtAbout(environment));
@@ -116,7 +115,7 @@ export class PromiseJudge {
     // New namespaces meet only cluster-wide policies, so an environment that has none says nothing about them.
     const guarding = deployed.filter(([, territory]) => hasClusterPolicy(territory));
     const answering = vacant.from && vacant.to ? (guarding.length > 0 ? guarding : deployed.slice(0, 1)) : undefined;
-    const [reports, isAlone]: [EnvironmentReport[], boolean] = [[], this.environments.length === 1];
+    const [reports, isAlone]: [RuleReport[], boolean] = [[], this.environments.length === 1];
     for (const [environment, territory] of territories) {
       const isJudged = answering
         ? answering.some(([each]) => each === environment)

@@ -8,8 +8,8 @@ import type { Territory } from '../../reachability/proof/places';
 import type { Place } from '../../reachability/proof/sketch';
 import { groupBy, unique, uniqueBy } from '../../util/collections';
 import type { Environment } from '../environment';
-import { LOOSE_ENVIRONMENT } from '../findings';
-import type { Views } from '../merge-reports';
+import { LOOSE_ENVIRONMENT } from '../findings/finding';
+import type { Views } from '../findings/merge-reports';
 
 /** What one environment has in each namespace. */
 export interface Survey {

@@ -8,6 +8,7 @@ import type { Edit, Fix } from '../../manifests/edits/edit';
 import type { Endpoint } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import { UPSTREAM_RESOLVERS } from '../../model/platform';
+import { writerOf } from '../../policy/dialects';
 import {
   allowingRules,
   DIRECTIONS,
@@ -73,7 +74,7 @@ function findMissing(blockades: readonly Blockade[], model: Model): Missing[] {
 function findMissingLookups({ draft, gates }: Missing, model: Model): Missing[] {
   if (!draft.peers.some(({ domain }) => domain !== undefined)) return [];
   const unseen = gates.filter(
-    (gate) => gate.blockers.every(({ policy }) => policy.writer?.namesDomains) && findLookupFault(gate),
+    (gate) => gate.blockers.every(({ policy }) => writerOf(policy)?.namesDomains) && findLookupFault(gate),
   );
   const lookups = unique(unseen.flatMap((gate) => findFlows(gate, 'dns')));
   return draftRules(lookups, 'egress', model).map((each) => ({ draft: { ...each, lookups: ['*'] }, gates: unseen }));
@@ -122,9 +123,9 @@ function placeRules(missing: readonly Missing[], strategy: Strategy, model: Mode
 }
 
 function canHost(policy: Policy, draft: RuleDraft, { hosts }: Strategy, model: Model): boolean {
-  if (hosts === 'none' || !policy.writer || !policy[draft.direction]?.rulesAt || !isEditable(policy.resource))
-    return false;
-  if (hosts === 'limited') return policy.writer.limitsRules === true;
+  const writer = writerOf(policy);
+  if (hosts === 'none' || !writer || !policy[draft.direction]?.rulesAt || !isEditable(policy.resource)) return false;
+  if (hosts === 'limited') return writer.limitsRules === true;
   if (hosts === 'shared' && isNeededByAll(draft)) return true;
   const wanted = [...draft.subjects, ...draft.flows.flatMap(({ among = [] }) => among)];
   return hosts === 'any' || selectsOnly(policy.subject, wanted, model);
@@ -150,16 +151,16 @@ function extendPolicy(host: Policy, missing: Missing, { hosts, widen }: Strategy
   if (hosts === 'limited') {
     return selectorsFor(unique(gates.map(({ subject }) => subject)), model).flatMap(({ labels, edits }) => {
       const onlyFor = selectorSpec(withoutCommonLabels(labels, host.resource));
-      return [...edits, ...(host.writer?.addRule(host, { ...spec, onlyFor }, denials) ?? [])];
+      return [...edits, ...(writerOf(host)?.addRule(host, { ...spec, onlyFor }, denials) ?? [])];
     });
   }
   const rule =
     widen && !draft.lookups
       ? allowingRules(host, draft.direction).find((each) => namesJustThePeers(each, missing))
       : undefined;
-  if (!rule) return host.writer?.addRule(host, spec, denials) ?? [];
+  if (!rule) return writerOf(host)?.addRule(host, spec, denials) ?? [];
   const closed = PortSet.union(gates.map((gate) => draft.ports.subtract(matchPorts(gate, rule).sure)));
-  return host.writer?.addPorts(rule, draft.ports.covers(PortSet.ALL_TCP) ? draft.ports : closed) ?? [];
+  return writerOf(host)?.addPorts(rule, draft.ports.covers(PortSet.ALL_TCP) ? draft.ports : closed) ?? [];
 }
 
 function namesJustThePeers(rule: PolicyRule, { draft, gates }: Missing): boolean {

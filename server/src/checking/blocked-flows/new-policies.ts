@@ -8,10 +8,10 @@ import { writtenName, type Resource } from '../../manifests/resource';
 import { isPodGroup, type Pods } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import type { Blocker } from '../../policy/dialect';
-import { standardWriter } from '../../policy/dialects';
+import { standardWriter, writerOf } from '../../policy/dialects';
 import { DIRECTIONS } from '../../policy/policy';
 import type { PolicySpec } from '../../policy/specs';
-import type { Gate } from '../../reachability/matching';
+import type { Gate } from '../../reachability/gate';
 import { groupBy, minBy, unique } from '../../util/collections';
 import { firstFreeName } from '../../util/words';
 import { withoutCommonLabels, writtenAt } from './common-labels';
@@ -56,7 +56,7 @@ function printAhead(blockers: readonly Blocker[], spec: PolicySpec): Value {
     .filter(({ denial }) => denial)
     .sort((a, b) => a.policy.tier.order - b.policy.tier.order || a.policy.order - b.policy.order);
   const blocker = denying[0] ?? minBy(blockers, ({ policy }) => generality(policy));
-  return (blocker?.policy.writer ?? standardWriter).print(spec, blocker);
+  return (writerOf(blocker?.policy) ?? standardWriter).print(spec, blocker);
 }
 
 /** The same rules for one overlay alone, for when an edit of its base would open the flow in the others too. */

@@ -6,7 +6,8 @@ import type { Blocker } from '../../policy/dialect';
 import { allowingRules } from '../../policy/policy';
 import type { Blockade } from '../../reachability/blockades';
 import { decide, type Step } from '../../reachability/decide';
-import { matchRule, type Gate } from '../../reachability/matching';
+import type { Gate } from '../../reachability/gate';
+import { matchRule } from '../../reachability/matching';
 import { findIsolators } from '../../reachability/reasons';
 import { unique } from '../../util/collections';
 

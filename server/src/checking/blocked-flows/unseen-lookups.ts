@@ -4,10 +4,12 @@ import type { Edit, Fix } from '../../manifests/edits/edit';
 import { describeEndpoint, type Flow, type FlowKind } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { INTERNET } from '../../model/platform';
+import { writerOf } from '../../policy/dialects';
 import { allowingRules, describePolicy, type Peer, type Policy, type PolicyRule } from '../../policy/policy';
 import type { Blockade } from '../../reachability/blockades';
 import { gatesOf } from '../../reachability/evaluate';
-import { matchRule, type Gate } from '../../reachability/matching';
+import type { Gate } from '../../reachability/gate';
+import { matchRule } from '../../reachability/matching';
 import { findLookupFault } from '../../reachability/outside-peers';
 import { denyingRule } from '../../reachability/reasons';
 import { capitalised } from '../../util/words';
@@ -93,9 +95,9 @@ export function proxyEdits(gate: Gate, host: Policy): Edit[][] {
     matchRule({ ...gate, other: to, host: undefined }, rule).sure.overlaps(ports);
   const inPlace = egressRulesOf(gate)
     .filter(({ rule }) => !rule.filters && lookups.some((flow) => admits(rule, flow)))
-    .map(({ policy, rule }) => ({ policy, edits: policy.writer?.filterLookups?.(rule) ?? [] }));
+    .map(({ policy, rule }) => ({ policy, edits: writerOf(policy)?.filterLookups?.(rule) ?? [] }));
   const added = draftRules(lookups, 'egress', gate.model).flatMap(
-    (draft) => host.writer?.addRule(host, { ...ruleSpec(draft), lookups: ['*'] }) ?? [],
+    (draft) => writerOf(host)?.addRule(host, { ...ruleSpec(draft), lookups: ['*'] }) ?? [],
   );
   const editsIn = (isHost: boolean): Edit[][] =>
     inPlace.filter(({ policy }) => (policy === host) === isHost).map(({ edits }) => edits);

@@ -7,9 +7,11 @@ import type { Span } from '../../manifests/source-file';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
+import { writerOf } from '../../policy/dialects';
 import type { Peer, Policy, PolicyPort, PolicyRule } from '../../policy/policy';
 import { gateAccess } from '../../reachability/evaluate';
-import { matchRule, resolvePort, type Gate } from '../../reachability/matching';
+import type { Gate } from '../../reachability/gate';
+import { matchRule, resolvePort } from '../../reachability/matching';
 import { uniqueBy } from '../../util/collections';
 
 /** An ingress rule that opens some ports too widely. */
@@ -37,13 +39,14 @@ export function spanOf({ rule, widePeers: [peer], ports }: Opening, group: PodGr
  */
 export function restrictingFixes(opening: Opening, model: Model, toAdmit: (served: Flow[]) => Flow[]): Fix[] {
   const { policy, rule, widePeers, ports } = opening;
-  if (!policy.writer || rule.field.node?.derived) return [];
+  const writer = writerOf(policy);
+  if (!writer || rule.field.node?.derived) return [];
   const groups = model.podsSelected(policy.subject);
   const flows = toAdmit(groups.flatMap((group) => servedFlows(opening, group, model)));
   const drafts = draftRules(flows, 'ingress', model);
   const written = portsOf(rule, groups);
   if (!ports.covers(written) && rule.ports.some((port) => wouldSpread(port, ports, groups))) return [];
-  const edits = policy.writer.restrict({
+  const edits = writer.restrict({
     policy,
     direction: 'ingress',
     rule,

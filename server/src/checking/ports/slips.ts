@@ -4,10 +4,10 @@ import { type Doubt } from '../../manifests/doubt';
 import type { Edit, Fix } from '../../manifests/edits/edit';
 import type { Span } from '../../manifests/source-file';
 import type { PodGroup } from '../../model/endpoints';
-import type { Model } from '../../model/model';
-import type { Subject } from '../../model/prediction';
+import type { Model, Subject } from '../../model/model';
 import { targetPortOn, type Service, type ServicePort } from '../../model/services';
 import { type PortChange } from '../../policy/dialect';
+import { writerOf } from '../../policy/dialects';
 import {
   allowingRules,
   DIRECTIONS,
@@ -20,7 +20,7 @@ import {
 import { doubtNamespace } from '../../reachability/doubts';
 import { resolvePort } from '../../reachability/matching';
 import { unique } from '../../util/collections';
-import type { Inspected, Mistake } from '../rule';
+import type { Inspected, Report } from '../rule';
 
 /** Several rules ask in one inspection, and each inspection has an object of its own. */
 const knownIdlePorts = new WeakMap<Inspected, readonly WrittenPort[]>();
@@ -110,7 +110,7 @@ export function isAlreadyOpen({ policy, direction, rule }: WrittenPort, group: P
 export function portMistake(
   written: WrittenPort,
   meant: { port: number; protocol: Protocol },
-): Pick<Mistake, 'severity' | 'at' | 'intent' | 'latent' | 'doubts'> {
+): Pick<Report, 'severity' | 'at' | 'intent' | 'latent' | 'doubts'> {
   const ports = PortSet.of(meant.port, meant.protocol);
   return {
     severity: 'warning',
@@ -125,11 +125,11 @@ export function portMistake(
 /** The form of a correction that closes nothing, since a pod may listen on a port that it does not declare. */
 export function addPort({ policy, rule }: WrittenPort, { port, protocol }: { port: number; protocol: Protocol }): Fix {
   const ports = PortSet.of(port, protocol);
-  return { title: `Add ${String(ports)} to the rule`, edits: policy.writer?.addPorts(rule, ports) ?? [] };
+  return { title: `Add ${String(ports)} to the rule`, edits: writerOf(policy)?.addPorts(rule, ports) ?? [] };
 }
 
 export function changePort({ policy, rule, port }: WrittenPort, change: PortChange): Edit[] {
-  return policy.writer?.changePort(rule, port, change) ?? [];
+  return writerOf(policy)?.changePort(rule, port, change) ?? [];
 }
 
 export function portSpan({ port }: WrittenPort): Span {

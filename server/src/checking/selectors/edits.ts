@@ -4,6 +4,7 @@ import { replacePiece, spanOfPiece, spellingOf, textOfPiece } from '../../kubern
 import { append, remove, rename, set, type Edit } from '../../manifests/edits/edit';
 import type { Span } from '../../manifests/source-file';
 import { peerOf, type Selection } from '../../model/selections';
+import { writerOf } from '../../policy/dialects';
 import { type SelectorSpec } from '../../policy/specs';
 
 export function changeKey(requirement: Requirement, key: string): Edit[] {
@@ -58,11 +59,11 @@ export function requirementSpan(requirement: Requirement): Span {
 /** Replaces what a subject or a peer asks of a pod's own labels, in the syntax of its policy. */
 export function selectPods(selection: Selection, selector: SelectorSpec): Edit[] {
   const peer = peerOf(selection);
-  return (peer && selection.policy?.writer?.selectPods(peer, selector)) ?? [];
+  return (peer && writerOf(selection.policy)?.selectPods(peer, selector)) ?? [];
 }
 
 /** @param selector Undefined for the namespace of the policy. */
 export function selectNamespaces(selection: Selection, selector: SelectorSpec | undefined): Edit[] {
   const peer = peerOf(selection);
-  return (peer && selection.policy?.writer?.selectNamespaces(peer, selector)) ?? [];
+  return (peer && writerOf(selection.policy)?.selectNamespaces(peer, selector)) ?? [];
 }

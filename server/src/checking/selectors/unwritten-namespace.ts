@@ -10,7 +10,7 @@ import type { Selection } from '../../model/selections';
 import { allowingRules, podsPeersOf } from '../../policy/policy';
 import type { Blockade } from '../../reachability/blockades';
 import { gateAccess } from '../../reachability/evaluate';
-import type { Intent } from '../../reachability/matching';
+import type { Intent } from '../../reachability/gate';
 import { namedNamespace } from './other-namespace';
 
 export const UNWRITTEN_NAMESPACE: Doubt = {

@@ -1,6 +1,6 @@
 import { digest } from '../../analysis/baseline/address';
 import { describeTopic, EntryMaker, objectKeyOf } from '../../analysis/baseline/entry';
-import type { Finding } from '../../analysis/findings';
+import type { Finding } from '../../analysis/findings/finding';
 import type { Workspace } from '../../analysis/workspace';
 import { groupBy } from '../../util/collections';
 

@@ -1,6 +1,6 @@
 import type { Coverage } from '../../analysis/coverage/coverage';
 import type { CoverageGap } from '../../analysis/coverage/gap-list';
-import type { Finding, Suppressed } from '../../analysis/findings';
+import type { Finding, Suppressed } from '../../analysis/findings/finding';
 import type { Input } from '../input';
 
 /** Proves the fixes of a finding as they are read. Undefined for a finding whose fixes are not to be looked for. */

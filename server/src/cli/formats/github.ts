@@ -1,5 +1,5 @@
 import { describeCoverage, describeGap, describeTestData } from '../../analysis/coverage/wording';
-import type { Finding } from '../../analysis/findings';
+import type { Finding } from '../../analysis/findings/finding';
 import type { Severity } from '../../config/severity';
 import { placeOf, printable, type Place } from '../output';
 import type { CheckResult } from './format';

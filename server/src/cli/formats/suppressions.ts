@@ -1,4 +1,4 @@
-import type { Suppressed } from '../../analysis/findings';
+import type { Suppressed } from '../../analysis/findings/finding';
 import { listed, plural } from '../../util/words';
 import type { CheckResult } from './format';
 

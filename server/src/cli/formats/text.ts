@@ -2,7 +2,7 @@ import { isatty } from 'node:tty';
 import { createColors } from 'picocolors';
 import type { Coverage } from '../../analysis/coverage/coverage';
 import { describeCoverage, describeGap, describeTestData } from '../../analysis/coverage/wording';
-import type { Finding } from '../../analysis/findings';
+import type { Finding } from '../../analysis/findings/finding';
 import { atLeast, SEVERITIES, type Severity } from '../../config/severity';
 import { shownLines } from '../../manifests/secrets/shown-text';
 import { plural } from '../../util/words';

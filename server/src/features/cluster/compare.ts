@@ -1,6 +1,6 @@
 /** What applying the workspace would change in a cluster. */
 import { Environment } from '../../analysis/environment';
-import { LOOSE_ENVIRONMENT } from '../../analysis/findings';
+import { LOOSE_ENVIRONMENT } from '../../analysis/findings/finding';
 import { LiveCluster } from '../../analysis/live/cluster';
 import { nameSpan } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';

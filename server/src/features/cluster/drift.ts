@@ -1,7 +1,7 @@
 /** Where a cluster differs from what the workspace says. */
+import { writtenSubjects } from '../../analysis/cluster-interest';
 import type { Environment } from '../../analysis/environment';
 import type { LiveCluster } from '../../analysis/live/cluster';
-import { writtenSubjects } from '../../analysis/live/interest';
 import { carries } from '../../analysis/live/overlap';
 import type { RunningGroup } from '../../analysis/live/running';
 import type { LabelMap } from '../../kubernetes/labels';

@@ -1,6 +1,6 @@
 /** Which policies go to a server-side dry run, and where its answers belong. */
+import { writtenSubjects } from '../../analysis/cluster-interest';
 import type { Environment } from '../../analysis/environment';
-import { writtenSubjects } from '../../analysis/live/interest';
 import type { Target } from '../../analysis/targets';
 import { generatePolicies, printPolicies } from '../../generate/generate';
 import type { Field } from '../../manifests/field';

@@ -1,5 +1,5 @@
 /** What a reviewer has to see, and only the findings or the settings of both versions show. */
-import type { Finding } from '../../analysis/findings';
+import type { Finding } from '../../analysis/findings/finding';
 import type { Workspace } from '../../analysis/workspace';
 import type { Report } from '../../checking/rule';
 import type { RuleId } from '../../config/rule-ids';
@@ -74,7 +74,7 @@ function listSightings({ workspace, environment }: Deployment): Sighting[] {
   const { never = [] } = environment.model.config;
   return listWatchedFindings(workspace).flatMap(({ finding: { rule, reports }, isCommentedOut }) =>
     reports
-      .filter((each) => 'environment' in each && each.environment === environment)
+      .filter((each) => each.environment === environment)
       .filter(({ report }) => rule === PROMISE_RULE || atLeast(report.severity, 'warning') || isPublished(report))
       .map(({ report }) => {
         const places = [report, ...(report.related ?? [])].map(({ at }) => at);

@@ -1,6 +1,6 @@
 /** Which environments of two versions are the same one, under another name. */
 import type { Environment } from '../../analysis/environment';
-import { LOOSE_ENVIRONMENT } from '../../analysis/findings';
+import { LOOSE_ENVIRONMENT } from '../../analysis/findings/finding';
 import { identityOf } from '../../manifests/resource';
 import type { Rename } from './compare';
 

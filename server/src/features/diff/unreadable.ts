@@ -1,6 +1,7 @@
 /** Policies that a change makes invalid or unreadable. Nobody can say what such a change does to connections. */
 import { posix } from 'node:path';
-import { unreadSources, type UnreadSource } from '../../analysis/coverage/unread';
+import type { UnreadSource } from '../../analysis/coverage/unbuilt';
+import { unreadSources } from '../../analysis/coverage/unread';
 import type { Environment } from '../../analysis/environment';
 import type { Workspace } from '../../analysis/workspace';
 import { identityOf, nameSpan, type Resource } from '../../manifests/resource';

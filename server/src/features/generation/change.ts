@@ -1,6 +1,6 @@
 /** The policies of a target, and all that they depend on, as one change to the files. It changes none of them. */
 import { posix } from 'node:path';
-import type { ReadFile } from '../../analysis/file-store';
+import type { ReadFile } from '../../analysis/files/store';
 import { refusalToSave } from '../../analysis/generation/broken-builds';
 import { pathOf } from '../../analysis/generation/placement';
 import { appendPolicies, withPolicies } from '../../analysis/generation/policy-file';

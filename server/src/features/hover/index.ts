@@ -1,4 +1,4 @@
-import { LOOSE_ENVIRONMENT } from '../../analysis/findings';
+import { LOOSE_ENVIRONMENT } from '../../analysis/findings/finding';
 import { code, md, paragraphs, type Markdown } from '../markdown';
 import type { Place } from '../view';
 import { podsHover } from './pods';

@@ -1,6 +1,6 @@
 /** Renames a label together with everything that is connected to it, or says why that cannot be done. */
 import type { Environment } from '../../analysis/environment';
-import type { Finding } from '../../analysis/findings';
+import type { Finding } from '../../analysis/findings/finding';
 import { editedTexts, splicesFor } from '../../analysis/splices';
 import type { Workspace } from '../../analysis/workspace';
 import { isWholePiece, replacePiece, textOfPiece } from '../../kubernetes/spelling';
@@ -11,8 +11,8 @@ import { describeResource, identityOf } from '../../manifests/resource';
 import { visibleSpan, type Span, type Splice } from '../../manifests/source-file';
 import { meaningOf } from '../../model/meaning';
 import { DIRECTIONS, rulesOf } from '../../policy/policy';
+import type { LabelTest } from '../../rendering/inputs';
 import { renameInSelector } from '../../rendering/kustomize/selector-text';
-import type { LabelTest } from '../../rendering/kustomize/targets';
 import { uniqueBy } from '../../util/collections';
 import { requirementsOf } from '../selectors';
 import type { Place } from '../view';

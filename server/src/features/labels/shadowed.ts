@@ -10,7 +10,8 @@ import type { SourceFile } from '../../manifests/source-file';
 import { isPolicy, readAsWritten } from '../../policy/dialects';
 import { isChartContent } from '../../rendering/helm/release';
 import { isKustomization, KUSTOMIZATION_NAMES, settingItems } from '../../rendering/kustomize/kustomization';
-import { selectorsOf, type WrittenSelector } from '../selectors';
+import type { WrittenSelector } from '../policy-selectors';
+import { selectorsOf } from '../selectors';
 
 /** The selectors of the policies that a build reads or leaves out, each as it would select in that build. */
 export function spelledSelectors(

@@ -2,8 +2,9 @@
 import type { Environment } from '../../analysis/environment';
 import type { Label } from '../../kubernetes/labels';
 import type { Requirement } from '../../kubernetes/selector';
+import type { WrittenSelector } from '../policy-selectors';
 import type { Selectable } from '../selectable';
-import { requirementsOf, selectorsOf, type WrittenSelector } from '../selectors';
+import { requirementsOf, selectorsOf } from '../selectors';
 import { requirementWords, type Word } from './words';
 
 export interface CarriedLabel {

@@ -4,7 +4,7 @@ import type { Piece, Requirement } from '../../kubernetes/selector';
 import { spanOfPiece, spellingOf, textOfPiece, wholeOf } from '../../kubernetes/spelling';
 import { typeOf } from '../../manifests/resource';
 import { visibleSpan, type Span } from '../../manifests/source-file';
-import type { Subject } from '../../model/prediction';
+import type { Subject } from '../../model/model';
 import { requirementsOf, selectorsOf } from '../selectors';
 import { isAt, subjectsAt, type Place } from '../view';
 

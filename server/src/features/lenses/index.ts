@@ -1,5 +1,5 @@
 import { visibleSpan } from '../../manifests/source-file';
-import type { Subject } from '../../model/prediction';
+import type { Subject } from '../../model/model';
 import type { View } from '../view';
 import { jobLenses } from './job';
 import type { Lens } from './lens';

@@ -1,5 +1,5 @@
 import { nameSpan } from '../../manifests/resource';
-import type { Subject } from '../../model/prediction';
+import type { Subject } from '../../model/model';
 import { unique } from '../../util/collections';
 import { plural } from '../../util/words';
 import { governedBy } from '../policy-rules';

@@ -1,6 +1,6 @@
 import { nameSpan } from '../../manifests/resource';
 import { interceptionsBy } from '../../model/admission/interceptions';
-import type { Subject } from '../../model/prediction';
+import type { Subject } from '../../model/model';
 import { plural } from '../../util/words';
 import type { View } from '../view';
 import type { Lens } from './lens';

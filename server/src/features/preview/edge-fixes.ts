@@ -1,5 +1,5 @@
 import type { Environment } from '../../analysis/environment';
-import type { Finding } from '../../analysis/findings';
+import type { Finding } from '../../analysis/findings/finding';
 import { provedFixes } from '../../analysis/fixes/offers';
 import type { Target } from '../../analysis/targets';
 import type { Workspace } from '../../analysis/workspace';

@@ -5,7 +5,7 @@ import type { Workspace } from '../../analysis/workspace';
 import { describeResource, type Resource } from '../../manifests/resource';
 import { contains, visibleSpan, type Span } from '../../manifests/source-file';
 import { isPodGroup } from '../../model/endpoints';
-import type { Subject } from '../../model/prediction';
+import type { Subject } from '../../model/model';
 import { selectionsOf } from '../../model/selections';
 import { unique } from '../../util/collections';
 import { plural } from '../../util/words';

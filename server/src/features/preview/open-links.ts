@@ -12,7 +12,8 @@ import { allowingRules, DIRECTIONS, type Direction, type PolicyRule } from '../.
 import { both } from '../../reachability/access';
 import { accessBetween, policyVariants, sideAccess } from '../../reachability/evaluate';
 import { explain, explainSide } from '../../reachability/explain';
-import { matchPeer, matchPorts, type Gate, type Intent } from '../../reachability/matching';
+import type { Gate, Intent } from '../../reachability/gate';
+import { matchPeer, matchPorts } from '../../reachability/matching';
 import { groupBy, unique } from '../../util/collections';
 import { servicesNamedBy } from '../policy-rules';
 import { addressParty, partyOf, type Link, type Party } from './links';

@@ -3,7 +3,7 @@ import { Field } from '../../manifests/field';
 import { derivedNode, type Node } from '../../manifests/nodes';
 import { identityOf, resourcesIn, type Resource } from '../../manifests/resource';
 import { BuildError } from '../../rendering/failure';
-import { emptyMap, withValue } from '../../rendering/kustomize/tree';
+import { emptyMap, withValue } from '../../rendering/tree';
 import type { Steps } from '../../util/steps';
 import type { DeployContext, Deployer } from '../deployer';
 import { nameCluster, podNamespaceOf } from './destination';

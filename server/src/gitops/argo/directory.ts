@@ -6,7 +6,7 @@ import { unique } from '../../util/collections';
 import type { Steps } from '../../util/steps';
 import { compileGlob } from './globs';
 import { requireLiteral } from './locations';
-import type { SourceContext } from './sources';
+import type { SourceContext } from './source-context';
 import { withoutEmpty } from './yaml';
 
 type Filter = (path: string) => boolean;

@@ -11,8 +11,7 @@ import { isDefined } from '../../util/collections';
 import type { Steps } from '../../util/steps';
 import { compileGlob, fixedFolderOf } from './globs';
 import { joinWithin, locateMatches, requireLiteral } from './locations';
-import type { SourceContext } from './sources';
-import { expandVariables, expandVariablesIn } from './variables';
+import { expandVariables, expandVariablesIn, type SourceContext } from './source-context';
 import { parseInlineYaml } from './yaml';
 
 /**

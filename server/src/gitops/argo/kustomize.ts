@@ -7,10 +7,9 @@ import { BuildError } from '../../rendering/failure';
 import { buildKustomization, kustomizedResources, readKustomization } from '../../rendering/kustomize/build';
 import { setting } from '../../rendering/kustomize/kustomization';
 import { kustomizationIn } from '../../rendering/kustomize/references';
-import { emptyMap, withValue } from '../../rendering/kustomize/tree';
+import { emptyMap, withValue } from '../../rendering/tree';
 import type { Steps } from '../../util/steps';
-import type { SourceContext } from './sources';
-import { expandVariables, expandVariablesIn } from './variables';
+import { expandVariables, expandVariablesIn, type SourceContext } from './source-context';
 import { mergeNodes } from './yaml';
 
 /** @throws BuildError */

@@ -4,7 +4,6 @@ import { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
 import { BuildError, Unsupported } from '../../rendering/failure';
 import { CHART_FILE } from '../../rendering/helm/release';
-import type { Inputs } from '../../rendering/inputs';
 import { documentsOf, rootsOf } from '../../rendering/kustomize/documents';
 import { kustomizationIn } from '../../rendering/kustomize/references';
 import type { Steps } from '../../util/steps';
@@ -12,20 +11,9 @@ import { fillNamespace } from './destination';
 import { readDirectory } from './directory';
 import { renderHelmSource } from './helm';
 import { buildKustomizeSource } from './kustomize';
-import { locateFolder, type Location } from './locations';
+import { locateFolder } from './locations';
+import type { ApplicationContext, SourceContext } from './source-context';
 import { mergeNodes, withoutEmpty } from './yaml';
-
-export interface ApplicationContext {
-  readonly inputs: Inputs;
-  readonly entry: Resource;
-  /** For objects that write none. */
-  readonly namespace: string;
-}
-
-export interface SourceContext extends ApplicationContext, Location {
-  /** With what `.argocd-source` files override. */
-  readonly source: Field;
-}
 
 const TOOLS = ['kustomize', 'helm', 'directory', 'plugin'] as const;
 type Tool = (typeof TOOLS)[number];

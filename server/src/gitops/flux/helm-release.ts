@@ -8,7 +8,7 @@ import { renderChart } from '../../rendering/helm/chart';
 import type { Release } from '../../rendering/helm/release';
 import type { Inputs } from '../../rendering/inputs';
 import { buildKustomization, type BuiltObject } from '../../rendering/kustomize/build';
-import { emptyMap } from '../../rendering/kustomize/tree';
+import { emptyMap } from '../../rendering/tree';
 import { sha256 } from '../../util/digest';
 import type { Steps } from '../../util/steps';
 import type { DeployContext, Deployer, Reference } from '../deployer';

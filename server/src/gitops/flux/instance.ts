@@ -4,7 +4,7 @@ import { Field } from '../../manifests/field';
 import { derivedNode, type Json } from '../../manifests/nodes';
 import { typeOf, type Resource } from '../../manifests/resource';
 import { buildKustomization, kustomizedResources, type BuiltObject } from '../../rendering/kustomize/build';
-import { emptyMap } from '../../rendering/kustomize/tree';
+import { emptyMap } from '../../rendering/tree';
 import type { Deployer, Reference } from '../deployer';
 import { fluxKustomization } from './kustomization';
 import { withItems } from './overlay';

@@ -10,7 +10,7 @@ import type { Span } from '../../manifests/source-file';
 import { holdsCollection } from '../../manifests/templates';
 import { BuildError } from '../../rendering/failure';
 import type { BuiltObject } from '../../rendering/kustomize/build';
-import { mapItems, textAt } from '../../rendering/kustomize/tree';
+import { mapItems, textAt } from '../../rendering/tree';
 import { stepThrough, type Steps } from '../../util/steps';
 import { evaluate, isCopy, parseExpressions } from './envsubst';
 import type { Variables } from './variables';

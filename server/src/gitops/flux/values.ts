@@ -8,7 +8,7 @@ import { BuildError, Unsupported } from '../../rendering/failure';
 import { VALUES_FILE } from '../../rendering/helm/release';
 import { setValue } from '../../rendering/helm/set-value';
 import { documentsOf, inlineDocuments } from '../../rendering/kustomize/documents';
-import { emptyMap, isAbsent, mapChildren, rewritten, withEntry } from '../../rendering/kustomize/tree';
+import { emptyMap, isAbsent, mapChildren, rewritten, withEntry } from '../../rendering/tree';
 import type { DeployContext } from '../deployer';
 import { dataReference } from './variables';
 

@@ -3,9 +3,10 @@ import type { Field } from '../../manifests/field';
 import type { Span } from '../../manifests/source-file';
 import { hideUrlCredentials } from '../../util/url-credentials';
 
+/** Something wrong in one object, which shows without looking at any other. */
 export interface Problem {
-  /** The API server rejects an `error`. It accepts a `warning`, but not with the meaning that the text suggests. */
-  readonly severity: 'error' | 'warning';
+  /** An `error` is rejected. A `warning` is accepted, but not with the meaning that the text suggests. */
+  readonly severity: 'error' | 'warning' | 'info';
   readonly at: Span;
   readonly message: string;
   readonly fix?: Fix;

@@ -5,13 +5,17 @@ import type { Scheduler } from '../incremental';
 import { Table } from '../table';
 import type { RequestPolicy } from '../mesh';
 import type { Objects } from '../objects';
-import type { Prediction } from '../prediction';
 import { byResource } from '../selector-index';
 import type { Service } from '../services';
-import type { Request } from './requests';
-import type { Webhook } from './webhooks';
+import type { Admission } from './needs';
+import type { Request, Webhook } from './webhooks';
 
 const EVERYWHERE = '';
+
+interface Additions extends Admission {
+  readonly pods?: readonly PodGroup[];
+  readonly requestPolicy?: RequestPolicy;
+}
 
 /** The part of the model that holds webhooks and the mesh. */
 export class AdmissionIndex {
@@ -28,7 +32,7 @@ export class AdmissionIndex {
     this.tunnelled = new Table<PodGroup>(scheduler, byResource);
   }
 
-  add({ webhooks = [], pods = [], requestPolicy }: Prediction): void {
+  add({ webhooks = [], pods = [], requestPolicy }: Additions): void {
     for (const webhook of webhooks) {
       const { resource, service, rules } = webhook;
       this.webhooks.put(`of ${identityOf(resource)}`, webhook);

@@ -4,7 +4,7 @@
  */
 import { satisfies } from '../../kubernetes/selector';
 import { every, not, sameText, some, type Truth } from '../../kubernetes/truth';
-import type { Request } from './requests';
+import type { Request } from './webhooks';
 
 const STRING = String.raw`(?:'[^'\\]*'|"[^"\\]*")`;
 const TOKEN = new RegExp(String.raw`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|&&|\|\||[=!]=|\w+|\S`, 'g');

@@ -3,8 +3,8 @@ import { describeRequirement } from '../../kubernetes/selector';
 import { some, type Truth } from '../../kubernetes/truth';
 import type { Resource } from '../../manifests/resource';
 import type { PodGroup } from '../endpoints';
-import { conditionsHold, creationOf, intercepts, podCreationOf, rulesMatch, unmetBy, type Request } from './requests';
-import type { Webhook } from './webhooks';
+import { conditionsHold, creationOf, intercepts, podCreationOf, rulesMatch, unmetBy } from './requests';
+import type { Request, Webhook } from './webhooks';
 import type { Model } from '../model';
 import { groupBy } from '../../util/collections';
 

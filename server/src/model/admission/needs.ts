@@ -1,9 +1,6 @@
 import type { Severity } from '../../config/severity';
 import type { Span } from '../../manifests/source-file';
-import type { Model } from '../model';
-import type { Request } from './requests';
-import { podsBehind } from './servers';
-import type { Webhook } from './webhooks';
+import type { NamespaceFlag, Request, Webhook } from './webhooks';
 
 /** A request that has to pass the webhooks of some server, if that server has any for it. */
 export interface WebhookNeed {
@@ -26,9 +23,10 @@ export interface ServerSigns {
   readonly jobLabel?: string;
 }
 
-export function isServedBy(webhook: Webhook, { pattern }: ServerSigns, model: Model): boolean {
-  if (pattern.test(webhook.name) || pattern.test(webhook.service?.name ?? '')) return true;
-  return podsBehind(webhook, model).some(({ containers }) =>
-    containers.some((container) => pattern.test(container.get('image').text() ?? '')),
-  );
+/** The webhooks that a resource provides, and those that it relies on. */
+export interface Admission {
+  readonly webhooks?: readonly Webhook[];
+  readonly webhookNeeds?: readonly WebhookNeed[];
+  /** Of these flags of a webhook server, only one may list namespaces. */
+  readonly namespaceFlags?: readonly NamespaceFlag[];
 }

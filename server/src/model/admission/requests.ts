@@ -2,28 +2,11 @@
 import { Labels, writtenLabels } from '../../kubernetes/labels';
 import { matches, satisfies, type Requirement, type Selector } from '../../kubernetes/selector';
 import { and, every, sameText, some, truthOf, type Truth } from '../../kubernetes/truth';
-import type { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
 import type { PodGroup } from '../endpoints';
 import type { Objects } from '../objects';
 import { evaluateCondition } from './conditions';
-import type { Webhook, WebhookRule } from './webhooks';
-
-export interface Request {
-  readonly operation: string;
-  readonly group: string;
-  readonly version: string;
-  /** As rules name it: `pods`, or `pods/binding` for a subresource. */
-  readonly plural: string;
-  /** Empty for a cluster-scoped object. */
-  readonly namespace: string;
-  readonly labels: Labels;
-  /** The manifest or pod template, where there is one. */
-  readonly object: Field | undefined;
-  /** What causes the request. */
-  readonly owner: Resource;
-  readonly pods?: PodGroup;
-}
+import type { Request, Webhook, WebhookRule } from './webhooks';
 
 export interface Unmet {
   readonly byNamespace: readonly Requirement[];

@@ -5,6 +5,7 @@ import type { PodGroup } from '../endpoints';
 import type { Model } from '../model';
 import { findOverreach } from '../ownership';
 import { targetPortOn, type Service, type ServicePort } from '../services';
+import type { ServerSigns } from './needs';
 import type { Webhook } from './webhooks';
 
 export interface WebhookServer {
@@ -77,4 +78,11 @@ export function mentionsPort({ group, port }: WebhookServer): boolean {
   if (!group.ports || [...group.ports, ...group.listeners].some((known) => known.port === port)) return true;
   const number = new RegExp(String.raw`(?<!\d)${port}(?!\d)`);
   return group.containers.flatMap(settingsOf).some((setting) => number.test(setting.text() ?? ''));
+}
+
+export function isServedBy(webhook: Webhook, { pattern }: ServerSigns, model: Model): boolean {
+  if (pattern.test(webhook.name) || pattern.test(webhook.service?.name ?? '')) return true;
+  return podsBehind(webhook, model).some(({ containers }) =>
+    containers.some((container) => pattern.test(container.get('image').text() ?? '')),
+  );
 }

@@ -1,9 +1,11 @@
+import { Labels } from '../../kubernetes/labels';
 import { readSelector, type Selector } from '../../kubernetes/selector';
 import type { Edit, Fix } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
 import { dropUnknown } from '../../manifests/unknown';
+import type { PodGroup } from '../endpoints';
 
 /** Something that the API server calls: an admission webhook, a conversion webhook or an aggregated API. */
 export interface Webhook {
@@ -136,4 +138,20 @@ function readScope(field: Field): Selector {
   const key = parts.map((part) => part.text() ?? '').find((text) => !isLiteral(text));
   if (key === undefined) return readSelector(field);
   return { requirements: [{ key, operator: 'Exists', values: [], field }], field };
+}
+
+export interface Request {
+  readonly operation: string;
+  readonly group: string;
+  readonly version: string;
+  /** As rules name it: `pods`, or `pods/binding` for a subresource. */
+  readonly plural: string;
+  /** Empty for a cluster-scoped object. */
+  readonly namespace: string;
+  readonly labels: Labels;
+  /** The manifest or pod template, where there is one. */
+  readonly object: Field | undefined;
+  /** What causes the request. */
+  readonly owner: Resource;
+  readonly pods?: PodGroup;
 }

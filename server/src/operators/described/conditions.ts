@@ -1,7 +1,8 @@
 /** Decides the `when` and `unless` of a description. */
 import type { Condition, Conditional, Test } from '../../config/operator-values';
 import { isWord } from '../../config/references';
-import { isUnknown, type Unknown } from '../../manifests/unknown';
+import type { Unknown } from '../../manifests/field';
+import { isUnknown } from '../../manifests/unknown';
 import { unknownAt } from './paths';
 import type { Scope } from './scope';
 

@@ -1,8 +1,8 @@
 /** Follows the paths of a description. */
-import { Field } from '../../manifests/field';
+import { Field, type Unknown } from '../../manifests/field';
 import { derivedNode } from '../../manifests/nodes';
 import { placeholder } from '../../manifests/placeholders';
-import { isUnknown, type Unknown } from '../../manifests/unknown';
+import { isUnknown } from '../../manifests/unknown';
 import { commandLineOf, findFlag, mayHideFlag } from '../../model/containers';
 
 /** A key, a list position, or the text between brackets. */

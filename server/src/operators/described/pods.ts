@@ -1,11 +1,11 @@
 import type { Description, PodsDescription } from '../../config/operators';
 import { addedLabels, optionalLabels, writtenLabels, type Label, type LabelMap } from '../../kubernetes/labels';
 import { composeField } from '../../manifests/compose';
-import type { Field } from '../../manifests/field';
+import type { Field, Unknown } from '../../manifests/field';
 import { ANY, isLiteral } from '../../manifests/placeholders';
 import { nameSpan, type Resource } from '../../manifests/resource';
-import { dropUnknown, isUnknown, type Unknown } from '../../manifests/unknown';
-import { accountIn, type Account } from '../../model/admission/accounts';
+import { dropUnknown, isUnknown } from '../../manifests/unknown';
+import { accountIn, type Account } from '../../model/accounts';
 import type { Listener, PodGroup } from '../../model/endpoints';
 import { addedPort, containerPorts, type PodDraft } from '../../model/pod-groups';
 import type { AdapterContext } from '../system';

@@ -3,10 +3,9 @@ import type { PortValue } from '../../config/operator-values';
 import { isWord, substitute, type Word } from '../../config/references';
 import type { LabelMap } from '../../kubernetes/labels';
 import { isPort } from '../../kubernetes/ports';
-import type { Field } from '../../manifests/field';
+import type { Field, Read, Unknown } from '../../manifests/field';
 import { ANY, HASH, INDEX, NONZERO, TIME } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
-import type { Read, Unknown } from '../../manifests/unknown';
 import { parsePortList } from '../frameworks/port-lists';
 import { flagField, stepsOf, takeStep, unknownAt, type PathStep } from './paths';
 

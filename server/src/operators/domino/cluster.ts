@@ -2,9 +2,9 @@
 import { addedLabels, Labels, toLabelMap, writtenLabels, type Label, type LabelMap } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
 import { selectorOf } from '../../kubernetes/selector';
-import type { Field } from '../../manifests/field';
+import type { Field, Unknown } from '../../manifests/field';
 import { nameSpan, type Resource } from '../../manifests/resource';
-import { isUnknown, type Unknown } from '../../manifests/unknown';
+import { isUnknown } from '../../manifests/unknown';
 import { asContainer, commandLineOf, findFlag, isSwitchedOn } from '../../model/containers';
 import type { ContainerPort, Listener, PodGroup, Pods } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';

@@ -1,4 +1,4 @@
-import type { Unknown } from '../../manifests/unknown';
+import type { Unknown } from '../../manifests/field';
 import type { Listener, PodGroup } from '../../model/endpoints';
 import { containerPortOn, listening, type PortSetting } from '../../model/port-settings';
 import type { Policy } from '../../policy/policy';

@@ -1,9 +1,10 @@
 /** The parts of the policies that the operator creates. All of them isolate ingress only. */
 import type { LabelMap } from '../../kubernetes/labels';
 import type { Protocol } from '../../kubernetes/ports';
+import type { Unknown } from '../../manifests/field';
 import type { Json } from '../../manifests/nodes';
 import { ANY } from '../../manifests/placeholders';
-import { assumeIfUnknown, type Unknown } from '../../manifests/unknown';
+import { assumeIfUnknown } from '../../manifests/unknown';
 import type { PortSetting } from '../../model/port-settings';
 import { derivedPolicy } from '../../policy/dialects';
 import type { Policy } from '../../policy/policy';

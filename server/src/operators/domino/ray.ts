@@ -1,5 +1,6 @@
 import { writtenLabels, type Label } from '../../kubernetes/labels';
-import { assumeIfUnknown, isUnknown, type Unknown } from '../../manifests/unknown';
+import type { Unknown } from '../../manifests/field';
+import { assumeIfUnknown, isUnknown } from '../../manifests/unknown';
 import type { ContainerPort } from '../../model/endpoints';
 import { flowsAmong } from '../../model/flows';
 import { containerPortOn, listening, servicePortsFor, type PortSetting } from '../../model/port-settings';

@@ -1,6 +1,6 @@
 import { writtenLabels } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
-import type { Unknown } from '../../manifests/unknown';
+import type { Unknown } from '../../manifests/field';
 import type { Listener, PodGroup } from '../../model/endpoints';
 import { containerPortOn, listening, portSetting, servicePortsFor, type PortSetting } from '../../model/port-settings';
 import { derivedService, type Service } from '../../model/services';

@@ -5,6 +5,7 @@ import { ANY } from '../../manifests/placeholders';
 import { nameSpan } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import type { PodGroup } from '../../model/endpoints';
+import type { MeshCandidate } from '../../model/mesh';
 import type { Objects } from '../../model/objects';
 import { mayUsePodNetwork } from '../../model/pod-groups';
 import { annotationOf } from '../../model/pod-metadata';
@@ -66,7 +67,7 @@ export function injectedLabels({ labels, resource, role }: PodGroup): Label[] {
 }
 
 /** istiod and gateways carry the labels of the mesh too, and are no applications behind a proxy. */
-export function isPartOfIstio({ labels, containers }: PodGroup): boolean {
+export function isPartOfIstio({ labels, containers }: MeshCandidate): boolean {
   return labels.get('app')?.value === 'istiod' || (containers.length === 1 && containers.every(isProxy));
 }
 

@@ -1,4 +1,5 @@
 import type { ContainerPort, PodGroup } from '../../model/endpoints';
+import type { MeshCandidate } from '../../model/mesh';
 import type { Objects } from '../../model/objects';
 import type { System } from '../system';
 import { AUTHORIZATION_POLICY, authorizationPolicy, refusalOn } from './authorization';
@@ -47,6 +48,6 @@ function enrol(group: PodGroup, objects: Objects): PodGroup {
   return enrolled;
 }
 
-function isOutsider(caller: PodGroup): boolean {
+function isOutsider(caller: MeshCandidate): boolean {
   return !caller.mesh && !isPartOfIstio(caller) && !isWaypoint(caller.resource);
 }

@@ -1,11 +1,11 @@
 /** The CodeFlare operator, which adds policies, mutual TLS and a proxy to every Ray cluster, with no opt-in. */
 import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { embeddedYaml } from '../../manifests/embedded';
-import type { Field } from '../../manifests/field';
+import type { Field, Unknown } from '../../manifests/field';
 import type { Json } from '../../manifests/nodes';
 import { HASH, isLiteral } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
-import { assumeIfUnknown, type Unknown } from '../../manifests/unknown';
+import { assumeIfUnknown } from '../../manifests/unknown';
 import { commandLineOf, findFlag } from '../../model/containers';
 import type { Listener } from '../../model/endpoints';
 import type { Objects } from '../../model/objects';

@@ -1,11 +1,10 @@
 /** The policies that KubeRay derives from `networkPolicy` in a cluster spec. */
 import type { LabelMap } from '../../kubernetes/labels';
-import { validateRuleList } from '../../kubernetes/validation';
+import { validateRuleList, type Problem } from '../../kubernetes/validation';
 import { set } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import type { Json } from '../../manifests/nodes';
 import { isLiteral } from '../../manifests/placeholders';
-import type { Objection } from '../../model/prediction';
 import { derivedPolicy, STANDARD_TYPE } from '../../policy/dialects';
 import { DIRECTIONS, type Direction, type Policy } from '../../policy/policy';
 import { doubtPolicy, putInDoubt } from '../../policy/unread';
@@ -23,7 +22,7 @@ const MODES = new Map<string, readonly Direction[]>([
 
 interface NativePolicies {
   readonly policies: readonly Policy[];
-  readonly objections: readonly Objection[];
+  readonly objections: readonly Problem[];
 }
 
 export function nativePolicyField(cluster: Cluster): Field | undefined {
@@ -96,13 +95,13 @@ function groupEntries(field: Field): Field[] {
   return field.get('workerGroups').items();
 }
 
-function modeObjections(field: Field, directions: readonly Direction[] | undefined): Objection[] {
+function modeObjections(field: Field, directions: readonly Direction[] | undefined): Problem[] {
   const mode = field.get('mode');
   if (!directions && !mode.unknown) {
     return [unknownValue(mode, [...MODES.keys()], 'The API server rejects this mode')];
   }
   return [field.get('head'), field.get('worker'), ...groupEntries(field)].flatMap((holder) =>
-    DIRECTIONS.flatMap((direction): readonly Objection[] => {
+    DIRECTIONS.flatMap((direction): readonly Problem[] => {
       const rules = holder.get(`${direction}Rules`);
       if (!rules.exists) return [];
       if (!directions || directions.includes(direction) || !rules.get(0).exists) {
@@ -115,7 +114,7 @@ function modeObjections(field: Field, directions: readonly Direction[] | undefin
   );
 }
 
-function groupObjections(field: Field, { workers }: Cluster): Objection[] {
+function groupObjections(field: Field, { workers }: Cluster): Problem[] {
   const names = workers.map(({ groupName }) => groupName);
   if (!names.every(isLiteral)) return [];
   return groupEntries(field)
@@ -124,7 +123,7 @@ function groupObjections(field: Field, { workers }: Cluster): Objection[] {
     .map((name) => unknownValue(name, names, 'KubeRay creates no pods, because no worker group has this name'));
 }
 
-function unknownValue(field: Field, valid: readonly string[], what: string): Objection {
+function unknownValue(field: Field, valid: readonly string[], what: string): Problem {
   const meant = closestTypo(field.text() ?? '', valid);
   return {
     severity: 'error',

@@ -1,6 +1,7 @@
 /** What the nodes of a cluster need from each other. */
 import { EPHEMERAL_PORTS, MAX_PORT, PortSet } from '../../kubernetes/ports';
-import { isUnknown, type Unknown } from '../../manifests/unknown';
+import type { Unknown } from '../../manifests/field';
+import { isUnknown } from '../../manifests/unknown';
 import { envValue } from '../../model/containers';
 import type { Endpoint, PodGroup } from '../../model/endpoints';
 import { flowsAmong, type Flow, type Need } from '../../model/flows';

@@ -1,9 +1,10 @@
 /** What the API server accepts, and KubeRay then cannot run. */
 import { describeRequirement, satisfies } from '../../kubernetes/selector';
+import type { Problem } from '../../kubernetes/validation';
 import { isLiteral } from '../../manifests/placeholders';
 import { nameSpan, type Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
-import type { Dormancy, Objection } from '../../model/prediction';
+import type { Dormancy } from '../../model/model';
 import type { Service } from '../../model/services';
 import { isBefore } from '../installation';
 import { nativePolicyField } from './native-policy';
@@ -36,7 +37,7 @@ const PROTECTIONS = [
   ['authOptions', 'sets up no tokens'],
 ] as const;
 
-export function nameObjections(managed: Managed): Objection[] {
+export function nameObjections(managed: Managed): Problem[] {
   const { kind, name } = managed.resource;
   const isOld = shortensNames(managed);
   const longest = (isOld ? LONGEST_OLD_NAMES : LONGEST_NAMES).get(kind) ?? Infinity;
@@ -46,7 +47,7 @@ export function nameObjections(managed: Managed): Objection[] {
   return [{ severity: 'warning', at: nameSpan(managed.resource), message }];
 }
 
-export function releaseObjections({ operator, spec }: Cluster): Objection[] {
+export function releaseObjections({ operator, spec }: Cluster): Problem[] {
   const version = operator?.version;
   if (!version) return [];
   return PROTECTIONS.filter(([key]) => isBefore(version, FIRST_RELEASES[key]) && spec.get(key).exists).map(
@@ -58,8 +59,8 @@ export function releaseObjections({ operator, spec }: Cluster): Objection[] {
   );
 }
 
-export function headObjections({ head, codeFlare }: Cluster, pods: PodGroup, service: Service): Objection[] {
-  const objections = (service.selector?.requirements ?? []).flatMap((requirement): Objection[] => {
+export function headObjections({ head, codeFlare }: Cluster, pods: PodGroup, service: Service): Problem[] {
+  const objections = (service.selector?.requirements ?? []).flatMap((requirement): Problem[] => {
     const origin = pods.labels.get(requirement.key)?.origin ?? '';
     if (typeof origin === 'string' || satisfies(requirement, pods.labels) !== 'no') return [];
     const message = `The head Service selects ${describeRequirement(requirement)}, so with this label it has no endpoints.`;
@@ -77,7 +78,7 @@ export function headObjections({ head, codeFlare }: Cluster, pods: PodGroup, ser
 }
 
 /** No policy can make up for these, and they look just like a blocked dashboard. */
-export function dashboardObjections(cluster: Cluster, service: Service): Objection[] {
+export function dashboardObjections(cluster: Cluster, service: Service): Problem[] {
   const { head, resource } = cluster;
   const declared = head.container.get('ports');
   if (!isLiteral(JSON.stringify(declared.json() ?? ''))) return [];

@@ -7,11 +7,11 @@ import {
   type Label,
   type LabelMap,
 } from '../../kubernetes/labels';
-import { Field } from '../../manifests/field';
+import { Field, type Unknown } from '../../manifests/field';
 import { derivedNode } from '../../manifests/nodes';
 import { INDEX, placeholder, RANDOM } from '../../manifests/placeholders';
 import { nameSpan } from '../../manifests/resource';
-import { assumeIfUnknown, type Unknown } from '../../manifests/unknown';
+import { assumeIfUnknown } from '../../manifests/unknown';
 import { envValue } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
 import { addedPort, mayExceedOne, type PodDraft } from '../../model/pod-groups';

@@ -1,8 +1,7 @@
 /** Where Ray listens. `rayStartParams` move a listener, and `containerPort` only moves the Services. */
 import { isPort } from '../../kubernetes/ports';
 import { embeddedYaml } from '../../manifests/embedded';
-import type { Field } from '../../manifests/field';
-import type { Read, Unknown } from '../../manifests/unknown';
+import type { Field, Read, Unknown } from '../../manifests/field';
 import { commandLineOf } from '../../model/containers';
 import type { Listener } from '../../model/endpoints';
 import { containerPorts } from '../../model/pod-groups';

@@ -1,8 +1,8 @@
 /** The Services that KubeRay creates, and the traffic that they let in from outside. */
 import { APP_NAME_LABEL } from '../../kubernetes/labels';
-import { Field } from '../../manifests/field';
+import { Field, type Unknown } from '../../manifests/field';
 import { derivedNode } from '../../manifests/nodes';
-import { isUnknown, type Unknown } from '../../manifests/unknown';
+import { isUnknown } from '../../manifests/unknown';
 import { envValue } from '../../model/containers';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';

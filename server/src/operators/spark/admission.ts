@@ -1,7 +1,7 @@
 import { nameSpan } from '../../manifests/resource';
-import type { ServerSigns, WebhookNeed } from '../../model/admission/needs';
+import type { Admission, ServerSigns, WebhookNeed } from '../../model/admission/needs';
 import { podCreationOf } from '../../model/admission/requests';
-import type { Admission, Subject } from '../../model/prediction';
+import type { Subject } from '../../model/model';
 
 const SERVER: ServerSigns = { pattern: /spark-?operator/, jobLabel: 'sparkoperator.k8s.io/launched-by-spark-operator' };
 

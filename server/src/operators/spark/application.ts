@@ -1,6 +1,6 @@
-import type { Field } from '../../manifests/field';
+import type { Field, Read } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
-import { isUnknown, type Read } from '../../manifests/unknown';
+import { isUnknown } from '../../manifests/unknown';
 import { portSetting, type PortSetting } from '../../model/port-settings';
 
 /** A SparkApplication, or the template that scheduled ones are made from. */

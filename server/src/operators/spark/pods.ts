@@ -1,8 +1,7 @@
 import { addedLabels, optionalLabels, writtenLabels, type Label } from '../../kubernetes/labels';
-import type { Field } from '../../manifests/field';
+import type { Field, Unknown } from '../../manifests/field';
 import { ANY, HASH, INDEX } from '../../manifests/placeholders';
-import type { Unknown } from '../../manifests/unknown';
-import { accountIn, type Account } from '../../model/admission/accounts';
+import { accountIn, type Account } from '../../model/accounts';
 import { asContainer } from '../../model/containers';
 import type { ContainerPort, Listener, PodGroup } from '../../model/endpoints';
 import { containerPorts, mayExceedOne } from '../../model/pod-groups';

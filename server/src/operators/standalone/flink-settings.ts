@@ -1,8 +1,7 @@
 /** Reads the settings of a Flink process from wherever its container is given them. */
 import { embeddedYaml } from '../../manifests/embedded';
-import type { Field } from '../../manifests/field';
+import type { Field, Read, Unknown } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
-import type { Read, Unknown } from '../../manifests/unknown';
 import { commandLineOf, variablesOf } from '../../model/containers';
 import type { Objects } from '../../model/objects';
 import { lookUp } from '../described/paths';

@@ -1,6 +1,7 @@
 /** A Flink cluster that is written as plain workloads, as in Flink's guide to standalone deployments. */
+import type { Unknown } from '../../manifests/field';
 import { nameSpan } from '../../manifests/resource';
-import { dropUnknown, isUnknown, type Unknown } from '../../manifests/unknown';
+import { dropUnknown, isUnknown } from '../../manifests/unknown';
 import { envValue } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';

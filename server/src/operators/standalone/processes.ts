@@ -1,8 +1,8 @@
 /** What the clusters that are plain workloads have in common: a manager, and workers that are told its address. */
 import { selectorOf } from '../../kubernetes/selector';
-import type { Field } from '../../manifests/field';
+import type { Field, Read, Unknown } from '../../manifests/field';
 import type { Span } from '../../manifests/source-file';
-import { isUnknown, type Read, type Unknown } from '../../manifests/unknown';
+import { isUnknown } from '../../manifests/unknown';
 import { commandLineOf } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';

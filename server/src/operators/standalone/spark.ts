@@ -1,8 +1,8 @@
 /** A Spark cluster in standalone mode: a master and workers that are plain workloads. */
-import type { Field } from '../../manifests/field';
+import type { Field, Read, Unknown } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
 import { nameSpan } from '../../manifests/resource';
-import { dropUnknown, isUnknown, type Read, type Unknown } from '../../manifests/unknown';
+import { dropUnknown, isUnknown } from '../../manifests/unknown';
 import { commandLineOf, envValue, settingsOf, variablesOf } from '../../model/containers';
 import type { Listener, PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';

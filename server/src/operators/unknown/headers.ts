@@ -3,8 +3,8 @@ import type { TypeChecker, TypeFault } from '../../kubernetes/validation/type-me
 import type { Doubt } from '../../manifests/doubt';
 import { describeResource, nameSpan, typeOf, type Resource } from '../../manifests/resource';
 import { visibleSpan } from '../../manifests/source-file';
+import type { Prediction } from '../../model/model';
 import type { Objects } from '../../model/objects';
-import type { Prediction } from '../../model/prediction';
 import { predictUnreadable } from './objects';
 
 /**

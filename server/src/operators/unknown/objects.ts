@@ -3,8 +3,8 @@ import type { Doubt } from '../../manifests/doubt';
 import { entryOf, type Node } from '../../manifests/nodes';
 import { skipped } from '../../manifests/read';
 import { describeResource, nameSpan, typeOf, type Resource } from '../../manifests/resource';
+import type { Prediction } from '../../model/model';
 import type { Objects } from '../../model/objects';
-import type { Prediction } from '../../model/prediction';
 import { isPolicy, lowerInDoubt } from '../../policy/dialects';
 
 /** Objects that start no pod, direct no traffic and restrict none. */

@@ -1,7 +1,7 @@
 import { isLiteral } from '../../manifests/placeholders';
 import { describeResource, type Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
-import type { Gap } from '../../model/prediction';
+import type { Gap } from '../../model/gaps';
 import { listed } from '../../util/words';
 import type { System } from '../system';
 

@@ -5,11 +5,11 @@ import { append, remove, set, type Edit } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import { ANY } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
+import type { Admission } from '../../model/admission/needs';
 import { calledThrough, type NamespaceFlag, type Registration, type Webhook } from '../../model/admission/webhooks';
 import { commandLineOf, findFlag, mayHideFlag } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
 import type { Objects } from '../../model/objects';
-import type { Admission } from '../../model/prediction';
 import { unique } from '../../util/collections';
 import { imageTag, isBefore, parseVersion, type Version } from '../installation';
 

@@ -1,10 +1,10 @@
 /** What needs Volcano's webhooks. */
 import { nameSpan } from '../../manifests/resource';
-import type { ServerSigns, WebhookNeed } from '../../model/admission/needs';
+import type { Admission, ServerSigns, WebhookNeed } from '../../model/admission/needs';
 import { creationOf, podCreationOf } from '../../model/admission/requests';
 import type { PodGroup } from '../../model/endpoints';
+import type { Subject } from '../../model/model';
 import type { Objects } from '../../model/objects';
-import type { Admission, Subject } from '../../model/prediction';
 import { admissionServerOf } from './admission-server';
 import { JOB_NAME } from './operator';
 

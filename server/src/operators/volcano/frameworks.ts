@@ -1,6 +1,6 @@
 /** What the plugins for distributed frameworks add to the tasks of a job. */
-import type { Field } from '../../manifests/field';
-import { dropUnknown, type Unknown } from '../../manifests/unknown';
+import type { Field, Unknown } from '../../manifests/field';
+import { dropUnknown } from '../../manifests/unknown';
 import type { ContainerPort, Listener, PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import { containerPorts } from '../../model/pod-groups';

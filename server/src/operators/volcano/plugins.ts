@@ -1,6 +1,5 @@
 /** Reads `spec.plugins`, where each plugin has a list of arguments in the syntax of Go's `flag` package. */
-import type { Field } from '../../manifests/field';
-import type { Unknown } from '../../manifests/unknown';
+import type { Field, Unknown } from '../../manifests/field';
 import { goBoolean } from '../../model/containers';
 import type { PortSetting } from '../../model/port-settings';
 

@@ -4,7 +4,7 @@ import { validate, type Problem } from '../../kubernetes/validation';
 import { doubtVersion } from '../../kubernetes/validation/versions';
 import type { Doubt } from '../../manifests/doubt';
 import { typeOf, type Resource } from '../../manifests/resource';
-import type { Dialect, ObjectLookup, Plugin, PolicyKind, PolicyPrinter } from '../dialect';
+import type { Dialect, ObjectLookup, Plugin, PolicyKind, PolicyPrinter, PolicyWriter } from '../dialect';
 import { asksForIgnored, doubtIgnored } from '../ignored-labels';
 import { doubtInvalid, doubtUnreadable, leavesMeaningPlain } from '../invalid';
 import type { Policy } from '../policy';
@@ -12,14 +12,17 @@ import { isDefaultProtocol, type ServedName, type Storage, type Syntax } from '.
 import { doubtPolicy } from '../unread';
 import { admin } from './admin';
 import { calico, printer as calicoPrinter } from './calico';
+import { calicoWriter } from './calico/write';
 import { cilium, printer as ciliumPrinter } from './cilium';
+import { ciliumWriter } from './cilium/write';
 import { foreign } from './foreign';
 import { kubernetes, printer as standardPrinter } from './kubernetes';
+import { standardWriter } from './kubernetes/write';
 
 /** NetworkPolicy is the form that operators create and that JobNet generates by default. */
 export { NETWORK_POLICY as STANDARD_TYPE } from './kubernetes';
 export { derivedPolicy, lowerPeers, printDerived, type PolicyDerivation } from './kubernetes/derived';
-export { printPorts, printRule, writer as standardWriter } from './kubernetes/write';
+export { printPorts, printRule, standardWriter } from './kubernetes/write';
 
 const DIALECTS: readonly Dialect[] = [kubernetes, admin, cilium, calico, foreign];
 
@@ -27,6 +30,12 @@ const PRINTER_BY_ID: Readonly<Record<DialectChoice, PolicyPrinter>> = {
   kubernetes: standardPrinter,
   cilium: ciliumPrinter,
   calico: calicoPrinter,
+};
+
+const WRITER_BY_ID: Readonly<Record<DialectChoice, PolicyWriter>> = {
+  kubernetes: standardWriter,
+  cilium: ciliumWriter,
+  calico: calicoWriter,
 };
 
 /** The standard one comes first. */
@@ -55,6 +64,11 @@ export function policyKindOf(type: string): PolicyKind | undefined {
 /** The standard one by default. */
 export function printerFor(choice?: DialectChoice): PolicyPrinter {
   return choice ? PRINTER_BY_ID[choice] : standardPrinter;
+}
+
+/** What edits a policy in its own syntax. Undefined where JobNet writes no fix. */
+export function writerOf(policy: Policy | undefined): PolicyWriter | undefined {
+  return policy?.editedAs && WRITER_BY_ID[policy.editedAs];
 }
 
 export function isPolicy(resource: Resource): boolean {

@@ -4,7 +4,7 @@ import type { Policy, PolicyRule } from '../../policy/policy';
 import { uniqueBy } from '../../util/collections';
 import { CLOSED, either, OPEN, type Access } from '../access';
 import { decide, type Decision, type Step } from '../decide';
-import type { Gate } from '../matching';
+import type { Gate } from '../gate';
 
 /** With no rule, it is the ports that no policy decides. */
 export interface Opening {

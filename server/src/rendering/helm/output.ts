@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
+import type { SourceFile } from '../../manifests/source-file';
 import { groupBy } from '../../util/collections';
-import type { Steps } from '../../util/steps';
-import { CHART_FILE, type Release, type Subchart } from './release';
+import type { Deferred, Steps } from '../../util/steps';
+import { CHART_FILE, type HelmFailure, type Release, type Subchart } from './release';
 import { renderedFile, type RenderedFile } from './template-map';
 import type { FindFile } from './values';
 
@@ -46,4 +47,14 @@ function findTemplate(place: Place, subcharts: readonly Subchart[]): Place {
   const subchart = subcharts.find(({ key }) => key === name) ?? subcharts.find((each) => each.name === name);
   if (subchart?.folder === undefined) return place;
   return findTemplate({ folder: subchart.folder, path, keys: [...place.keys, subchart.key] }, subchart.subcharts);
+}
+
+/** What Helm made of the files on disk. */
+export type Rendering = Rendered | HelmFailure;
+
+export interface Rendered {
+  readonly release: Release;
+  /** By path, as Helm read them. The defaults of its charts are among them. */
+  readonly valuesFiles: ReadonlyMap<string, SourceFile | undefined>;
+  readonly files: Deferred<readonly ChartOutput[]>;
 }

@@ -11,7 +11,6 @@ import { printSorted } from './release';
 import type { StandIns } from './stand-ins';
 import { statementsOf } from './statements';
 import { couldWrite, depthOf, type TemplateLine } from './template-lines';
-import type { LineMap } from './template-map';
 import { usesIn, type Use } from './uses';
 import type { Chart } from './values';
 
@@ -32,7 +31,14 @@ export interface Passage {
   readonly offset: number;
 }
 
-export function findPassages(file: SourceFile, map: LineMap, context: RenderContext): Passage[] {
+/** A template whose lines are paired with those of its output. */
+interface AlignedTemplate {
+  readonly file: SourceFile;
+  readonly lines: { readonly source: readonly TemplateLine[] };
+  lineAt(offset: number): OutputLine | undefined;
+}
+
+export function findPassages(file: SourceFile, map: AlignedTemplate, context: RenderContext): Passage[] {
   const uses = usesIn(statementsOf(map.file)).filter(
     ({ statement: { role, isInDefine } }) => (role === 'write' || role === 'pairs') && !isInDefine,
   );
@@ -57,7 +63,7 @@ export function pairChildren({
 
 class PassageFinder {
   constructor(
-    private readonly map: LineMap,
+    private readonly map: AlignedTemplate,
     private readonly uses: readonly Use[],
     private readonly values: Field,
   ) {}

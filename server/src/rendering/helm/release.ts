@@ -1,11 +1,8 @@
 import { posix } from 'node:path';
 import type { Node } from '../../manifests/nodes';
 import { placeholder } from '../../manifests/placeholders';
-import type { SourceFile } from '../../manifests/source-file';
 import { compareText, unique } from '../../util/collections';
 import { isWithin } from '../../util/paths';
-import type { Deferred } from '../../util/steps';
-import type { ChartOutput } from './output';
 
 export const CHART_FILE = 'Chart.yaml';
 export const VALUES_FILE = 'values.yaml';
@@ -47,16 +44,6 @@ export interface Subchart {
 }
 
 export type HelmResult = { readonly output: string } | HelmFailure;
-
-/** What Helm made of the files on disk. */
-export type Rendering = Rendered | HelmFailure;
-
-export interface Rendered {
-  readonly release: Release;
-  /** By path, as Helm read them. The defaults of its charts are among them. */
-  readonly valuesFiles: ReadonlyMap<string, SourceFile | undefined>;
-  readonly files: Deferred<readonly ChartOutput[]>;
-}
 
 export interface HelmFailure {
   /** A clause, such as `helm is not on PATH`. */

@@ -1,16 +1,8 @@
 /** Keeps what Helm made of each release. */
 import { posix } from 'node:path';
 import { Deferred } from '../../util/steps';
-import { splitOutput } from './output';
-import {
-  chartFoldersOf,
-  releaseKey,
-  VALUES_FILE,
-  type HelmResult,
-  type Release,
-  type Rendered,
-  type Rendering,
-} from './release';
+import { splitOutput, type Rendered, type Rendering } from './output';
+import { chartFoldersOf, releaseKey, VALUES_FILE, type HelmResult, type Release } from './release';
 import type { FindFile } from './values';
 
 export class Renderings {

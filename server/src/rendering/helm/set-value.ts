@@ -4,7 +4,7 @@ import { LIMITS } from '../../manifests/limits';
 import { derivedNode, entryOf, type Node, type Scalar } from '../../manifests/nodes';
 import type { Span } from '../../manifests/source-file';
 import { BuildError } from '../failure';
-import { emptyMap, rewritten, withValue } from '../kustomize/tree';
+import { emptyMap, rewritten, withValue } from '../tree';
 
 export interface SetOptions {
   /** As `--set-string`: the value stays text. */

@@ -1,7 +1,7 @@
 /** Helm refuses a placeholder in a name, and templates change its text. A plain word or number stands in for each while Helm runs. */
 import { isList, toJson, type Json, type Node } from '../../manifests/nodes';
 import { unique } from '../../util/collections';
-import { mapChildren } from '../kustomize/tree';
+import { mapChildren } from '../tree';
 import { namespaceOf, type Release } from './release';
 
 const PLACEHOLDER = /‹[^‹›]*›/g;

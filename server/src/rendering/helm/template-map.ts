@@ -66,6 +66,7 @@ export class LineMap implements TemplateMap {
     return findOrigin(this.passages, span);
   }
 
+  /** An edit of a copied value, as an edit of the value itself. Only a trial shows whether it has the same effect. */
   redirect(edit: Edit): Edit | undefined {
     return redirectEdit(this.passages, edit);
   }

@@ -7,7 +7,7 @@ import { entryOf, type Node } from '../../manifests/nodes';
 import { parseSpan } from '../../manifests/parse';
 import type { SourceFile } from '../../manifests/source-file';
 import { isDefined } from '../../util/collections';
-import { emptyMap, isSameNode } from '../kustomize/tree';
+import { emptyMap, isSameNode } from '../tree';
 import { VALUES_FILE, type Release, type Subchart } from './release';
 
 export type FindFile = (path: string) => SourceFile | undefined;

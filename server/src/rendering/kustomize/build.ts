@@ -9,7 +9,7 @@ import { resourcesIn, type Resource } from '../../manifests/resource';
 import type { SourceFile } from '../../manifests/source-file';
 import { stepThrough, type Steps } from '../../util/steps';
 import { BuildError, Unsupported } from '../failure';
-import { Inputs } from '../inputs';
+import { Inputs, type Kustomization } from '../inputs';
 import { documentsOf, kustomizationDocument, rootsOf, withKustomizeTypes } from './documents';
 import { addHashSuffix } from './generators';
 import { malformedFields, setting, settingItems } from './kustomization';
@@ -21,14 +21,6 @@ import { inlineRoots, isInline, kustomizationIn, referencedDocuments, referenced
 import type { Gathered, Scope } from './scope';
 import { runGenerators, runTransformers } from './transformers';
 import { declareVar, substituteVars } from './vars';
-
-export interface Kustomization {
-  readonly root: Field;
-  /** What its paths start from. */
-  readonly folder: string;
-  /** The file that it was read from, unless it is in none. */
-  readonly path?: string;
-}
 
 export interface BuiltObject {
   readonly root: Node;

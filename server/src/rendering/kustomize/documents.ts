@@ -5,7 +5,7 @@ import { derivedNode, toJson, type Node, type ScalarNode } from '../../manifests
 import { parseBlock, parseFile, type Document } from '../../manifests/parse';
 import type { SourceFile, Span } from '../../manifests/source-file';
 import { BuildError } from '../failure';
-import { isAbsent, mapChildren } from './tree';
+import { isAbsent, mapChildren } from '../tree';
 
 const parsedFiles = new WeakMap<SourceFile, readonly Document[]>();
 const parsedScalars = new WeakMap<ScalarNode, readonly Document[]>();

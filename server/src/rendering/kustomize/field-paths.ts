@@ -4,9 +4,9 @@ import { LIMITS } from '../../manifests/limits';
 import { derivedNode, entryOf, toJson, type ListNode, type Node, type ScalarNode } from '../../manifests/nodes';
 import { printBlock, printJson } from '../../manifests/edits/print';
 import { BuildError } from '../failure';
+import { emptyMap, isAbsent, mapItems, rewritten, textAt, withValue } from '../tree';
 import { inlineDocuments, rootsOf } from './documents';
 import { compilePattern } from './targets';
-import { emptyMap, isAbsent, mapItems, rewritten, textAt, withValue } from './tree';
 
 export interface PathUpdate {
   /** The path as it is written, or where it would be. */

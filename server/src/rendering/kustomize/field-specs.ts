@@ -4,9 +4,9 @@ import { entryOf, type Node } from '../../manifests/nodes';
 import type { Span } from '../../manifests/source-file';
 import { dropUnknown } from '../../manifests/unknown';
 import { uniqueBy } from '../../util/collections';
+import { emptyMap, isAbsent, mapItems, sizeChecked, withValue } from '../tree';
 import { setting } from './kustomization';
 import { hasType, readTypeFilter, type BuildObject, type TypeFilter } from './objects';
-import { emptyMap, isAbsent, mapItems, sizeChecked, withValue } from './tree';
 
 /** Where a transformer works in objects of some type. A path passes through lists without naming them. */
 export interface FieldSpec extends TypeFilter {

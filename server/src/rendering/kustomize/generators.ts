@@ -6,13 +6,13 @@ import { compareText } from '../../util/collections';
 import { sha256 } from '../../util/digest';
 import type { Steps } from '../../util/steps';
 import { BuildError, MissingTarget } from '../failure';
+import { emptyMap, rewritten, withEntry, withValue } from '../tree';
 import { updateFields } from './field-specs';
 import { setting } from './kustomization';
 import { addPairs } from './metadata';
 import { BuildObject, describeId, objectsWithId } from './objects';
 import { referencedFile } from './references';
 import type { Scope } from './scope';
-import { emptyMap, rewritten, withEntry, withValue } from './tree';
 
 type GeneratedKind = 'ConfigMap' | 'Secret';
 

@@ -6,12 +6,12 @@ import { stepThrough, type Steps } from '../../util/steps';
 import { BuildError, Unsupported } from '../failure';
 import { renderChart } from '../helm/chart';
 import { CHART_FILE, VALUES_FILE, type Release } from '../helm/release';
+import { isAbsent, mapChildren } from '../tree';
 import { withKustomizeTypes } from './documents';
 import { setting, settingItems } from './kustomization';
 import { BuildObject, describeId, keyOf } from './objects';
 import { referencedFile, resolve } from './references';
 import type { Scope } from './scope';
-import { isAbsent, mapChildren } from './tree';
 
 /** What the older field `helmChartInflationGenerator` calls the settings of `helmCharts`. */
 const OLDER_NAMES = new Map(

@@ -1,11 +1,11 @@
 import type { Field } from '../../manifests/field';
 import { derivedNode, entryOf, type Node } from '../../manifests/nodes';
 import type { Steps } from '../../util/steps';
+import { mapChildren, mapItems, textAt, withValue } from '../tree';
 import { updateFields, type FieldSpec } from './field-specs';
 import { setting } from './kustomization';
 import type { BuildObject } from './objects';
 import { compilePattern } from './targets';
-import { mapChildren, mapItems, textAt, withValue } from './tree';
 
 /** Applies an entry of `images` to the containers of any kind of object, wherever they are, and to the given fields. */
 export function* setImage(objects: readonly BuildObject[], entry: Field, specs: readonly FieldSpec[]): Steps {

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { Field } from '../../manifests/field';
 import { derivedNode, entryOf, toJson, type Node } from '../../manifests/nodes';
 import { BuildError, MissingTarget } from '../failure';
-import { emptyMap, isAbsent, sizeChecked, withValue } from './tree';
+import { emptyMap, isAbsent, sizeChecked, withValue } from '../tree';
 
 /** @throws BuildError */
 export function applyJsonPatch(root: Node, operations: Node): Node {

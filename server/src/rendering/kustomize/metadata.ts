@@ -4,10 +4,10 @@ import type { Field } from '../../manifests/field';
 import { entryOf, type Node } from '../../manifests/nodes';
 import { dropUnknown } from '../../manifests/unknown';
 import { stepThrough, type Steps } from '../../util/steps';
+import { emptyMap, isAbsent, mapChildren, mapItems, rewritten, textAt, withEntry, withValue } from '../tree';
 import { updateFields, type Change, type FieldSpec } from './field-specs';
 import { setting } from './kustomization';
 import { hasType, type BuildObject } from './objects';
-import { emptyMap, isAbsent, mapChildren, mapItems, rewritten, textAt, withEntry, withValue } from './tree';
 
 const NEVER_RENAMED = ['CustomResourceDefinition', 'APIService', 'Namespace'];
 const BINDINGS = ['RoleBinding', 'ClusterRoleBinding'];

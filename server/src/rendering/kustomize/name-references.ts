@@ -2,11 +2,11 @@
 import { entryOf, type MapNode, type Node } from '../../manifests/nodes';
 import { groupBy, unique } from '../../util/collections';
 import type { Steps } from '../../util/steps';
+import { mapItems, rewritten, textAt, withValue } from '../tree';
 import { nameReferences } from './configuration';
 import { updateFields, type NameReference } from './field-specs';
 import { hasType, type BuildObject } from './objects';
 import type { Gathered } from './scope';
-import { mapItems, rewritten, textAt, withValue } from './tree';
 
 type Candidates = (name: string | undefined) => BuildObject[];
 

@@ -1,7 +1,7 @@
 import { Field } from '../../manifests/field';
 import type { Node } from '../../manifests/nodes';
 import { splitApiVersion } from '../../manifests/resource';
-import { textAt } from './tree';
+import { textAt } from '../tree';
 
 /** A filter on types. What it leaves out or empty matches anything. */
 export interface TypeFilter {

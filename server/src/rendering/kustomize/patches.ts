@@ -2,6 +2,7 @@ import type { Field } from '../../manifests/field';
 import { entryOf, type MapNode, type Node } from '../../manifests/nodes';
 import { stepThrough, type Steps } from '../../util/steps';
 import { BuildError, MissingTarget } from '../failure';
+import { withEntry, withValue } from '../tree';
 import { documentsOf, rootsOf } from './documents';
 import { applyJsonPatch } from './json-patch';
 import { setting } from './kustomization';
@@ -11,7 +12,6 @@ import { inlineRoots, isInline, referencedFile } from './references';
 import type { Scope } from './scope';
 import { strategicMerge } from './strategic-merge';
 import { targetTest } from './targets';
-import { withEntry, withValue } from './tree';
 
 /** An entry of `patches` or `patchesJson6902`: either kind of patch, inline or in a file. */
 export function* applyPatch(scope: Scope, entry: Field): Steps {

@@ -5,6 +5,7 @@ import { dropUnknown } from '../../manifests/unknown';
 import { stepThrough, type Steps } from '../../util/steps';
 import { BuildError, MissingTarget } from '../failure';
 import type { Inputs } from '../inputs';
+import { isAbsent, rewritten, sizeChecked, textAt } from '../tree';
 import { isBooleanWord } from './documents';
 import { updateAt, valueAt } from './field-paths';
 import { setting } from './kustomization';
@@ -13,7 +14,6 @@ import { referencedDocuments } from './references';
 import type { Scope } from './scope';
 import { valueToCopy } from './secret-values';
 import { hasLiteralId, matchesAnyId, matchesMetadata, selectsById, selectsByMetadata } from './targets';
-import { isAbsent, rewritten, sizeChecked, textAt } from './tree';
 
 /** An entry of `replacements`: one replacement, or the path of a file with one or several. */
 export function* applyReplacements(scope: Scope, entry: Field): Steps {

@@ -1,8 +1,8 @@
 import { entryOf, type ListNode, type MapNode, type Node } from '../../manifests/nodes';
 import { isDefined } from '../../util/collections';
 import { BuildError } from '../failure';
+import { isAbsent, textAt, withEntry, withValue } from '../tree';
 import type { MergeSchema } from './merge-keys';
-import { isAbsent, textAt, withEntry, withValue } from './tree';
 
 const DIRECTIVE = '$patch';
 

@@ -1,19 +1,10 @@
 /** How patches and replacements choose their objects. */
 import type { Field } from '../../manifests/field';
-import type { Node } from '../../manifests/nodes';
 import { BuildError } from '../failure';
 import type { Inputs } from '../inputs';
 import { setting } from './kustomization';
 import type { BuildObject, ObjectId } from './objects';
 import { readTerm, splitTerms } from './selector-text';
-
-/** A `labelSelector` that was tried on an object. */
-export interface LabelTest {
-  readonly selector: Field;
-  /** As it was at that step of the build. */
-  readonly object: Node;
-  readonly isMatch: boolean;
-}
 
 const ID_PARTS = ['group', 'version', 'kind', 'name', 'namespace'] as const;
 const MOST_REPEATS = 4;

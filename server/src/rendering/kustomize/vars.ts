@@ -3,6 +3,7 @@ import type { Node, Scalar } from '../../manifests/nodes';
 import { splitApiVersion } from '../../manifests/resource';
 import { stepThrough, type Steps } from '../../util/steps';
 import { MissingTarget } from '../failure';
+import { mapChildren, rewritten } from '../tree';
 import { fieldSpecs } from './configuration';
 import { valueAt } from './field-paths';
 import { updateFields } from './field-specs';
@@ -10,7 +11,6 @@ import { setting } from './kustomization';
 import { hasType, readTypeFilter } from './objects';
 import type { Gathered } from './scope';
 import { valueToCopy } from './secret-values';
-import { mapChildren, rewritten } from './tree';
 
 export function declareVar({ objects, vars }: Gathered, entry: Field): void {
   const reference = setting(entry, 'objRef');

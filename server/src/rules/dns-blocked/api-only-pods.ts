@@ -6,7 +6,8 @@ import type { Model } from '../../model/model';
 import { apiServer, apiServerPorts } from '../../model/platform';
 import { allowingRules, type Peer, type PolicyRule } from '../../policy/policy';
 import type { Blockade } from '../../reachability/blockades';
-import { matchPeers, matchPorts, type Gate } from '../../reachability/matching';
+import type { Gate } from '../../reachability/gate';
+import { matchPeers, matchPorts } from '../../reachability/matching';
 import { namedHostsOf } from '../../traffic/hosts/named-hosts';
 
 const HTTPS = PortSet.of(443);

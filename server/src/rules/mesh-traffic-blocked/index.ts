@@ -6,6 +6,7 @@ import { isPodGroup, type PodGroup } from '../../model/endpoints';
 import { describeEndpoint } from '../../model/flows';
 import { tunnelPortBetween } from '../../model/mesh';
 import type { Model } from '../../model/model';
+import { writerOf } from '../../policy/dialects';
 import {
   allowingRules,
   describePolicy,
@@ -94,7 +95,7 @@ function* rulesWithoutTunnel(policy: Policy, direction: Direction, model: Model)
       fixes: () => [
         {
           title: `Add the mesh rule for the tunnel on ${String(PortSet.of(port))}`,
-          edits: policy.writer?.addPorts(rule, PortSet.of(port)) ?? [],
+          edits: writerOf(policy)?.addPorts(rule, PortSet.of(port)) ?? [],
         },
       ],
     };

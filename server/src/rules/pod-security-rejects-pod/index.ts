@@ -11,7 +11,7 @@ import type { Report, Rule } from '../../checking/rule';
 import { set } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import { describeResource, nameSpan } from '../../manifests/resource';
-import { accountNameOf } from '../../model/admission/accounts';
+import { accountNameOf } from '../../model/endpoints';
 import type { Objects } from '../../model/objects';
 import { uniqueBy } from '../../util/collections';
 import { chainReport } from './psp-chain';

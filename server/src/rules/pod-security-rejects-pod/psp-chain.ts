@@ -6,7 +6,7 @@ import { set, type Fix } from '../../manifests/edits/edit';
 import type { Doubt } from '../../manifests/doubt';
 import { isLiteral } from '../../manifests/placeholders';
 import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
-import { accountNameOf, type PspGrant } from '../../model/admission/accounts';
+import type { PspGrant } from '../../model/accounts';
 import {
   bindingsPossiblyIn,
   forbiddenBy,
@@ -14,7 +14,7 @@ import {
   POD_SECURITY_POLICY,
   roleName,
 } from '../../model/admission/psp-grants';
-import type { PodGroup } from '../../model/endpoints';
+import { accountNameOf, type PodGroup } from '../../model/endpoints';
 import type { Sidecar } from '../../model/mesh';
 import type { Objects } from '../../model/objects';
 import { closestTypo, listed } from '../../util/words';

@@ -1,4 +1,4 @@
-import type { Mistake, Rule } from '../../checking/rule';
+import type { Report, Rule } from '../../checking/rule';
 import { keySpanOf, replaceByLabels, valueSpanOf } from '../../checking/selectors/edits';
 import { nearlySelected, stopsAtParent } from '../../checking/selectors/lost-labels';
 import { nearMissFix, nearMissOf, type NearMiss } from '../../checking/selectors/near-miss';
@@ -124,12 +124,12 @@ function noPod({ podSelector, scope }: SelectionOfPods): string {
   return `No known pod${where} matches ${describeSelector(podSelector)}`;
 }
 
-function withoutEvidence(selection: SelectionOfPods): Mistake {
+function withoutEvidence(selection: SelectionOfPods): Report {
   const message = `${noPod(selection)}. That is fine if the pods are defined elsewhere.`;
   return { severity: 'info', message, at: selection.podSelector.field.keySpan, restsOnAbsence: true };
 }
 
-function withNearMiss(misses: readonly [Miss, ...Miss[]], model: Model): Mistake {
+function withNearMiss(misses: readonly [Miss, ...Miss[]], model: Model): Report {
   const [{ selection, near }] = misses;
   const { kind, requirement, written, label, groups } = near;
   const slips = misses.map((miss) => miss.near);
@@ -155,7 +155,7 @@ function withNearMiss(misses: readonly [Miss, ...Miss[]], model: Model): Mistake
   };
 }
 
-function withMisplacedLabels(selection: SelectionOfPods, { evidence, ...rest }: Misplaced): Mistake {
+function withMisplacedLabels(selection: SelectionOfPods, { evidence, ...rest }: Misplaced): Report {
   const message = `${noPod(selection)}, so ${consequenceOf(selection)}. ${evidence}`;
   return { ...rest, severity: 'warning', message, at: selection.podSelector.field.keySpan, restsOnAbsence: true };
 }
@@ -186,7 +186,7 @@ function inOtherNamespace(
   elsewhere: Elsewhere,
   all: readonly Selection[],
   model: Model,
-): Mistake {
+): Report {
   const { podSelector, scope, within } = selection;
   const [first] = elsewhere.pods;
   const advice = looksBeside(selection)

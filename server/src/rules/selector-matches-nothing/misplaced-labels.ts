@@ -1,5 +1,5 @@
 /** Looks for evidence that a pod selector holds labels that belong to something else. */
-import type { Mistake } from '../../checking/rule';
+import type { Report } from '../../checking/rule';
 import { selectPods } from '../../checking/selectors/edits';
 import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { describeSelector, isExpression, isPositive, matches, type Selector } from '../../kubernetes/selector';
@@ -9,11 +9,12 @@ import { describeEndpoint } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { Selection } from '../../model/selections';
 import { labelsOf } from '../../model/services';
+import { writerOf } from '../../policy/dialects';
 import { takesAllPods } from '../../policy/policy';
 import { asExpressions, specOf } from '../../policy/specs';
 import { isDefined } from '../../util/collections';
 
-export interface Misplaced extends Pick<Mistake, 'related' | 'intent' | 'fixes'> {
+export interface Misplaced extends Pick<Report, 'related' | 'intent' | 'fixes'> {
   /** Full sentences. */
   readonly evidence: string;
 }
@@ -89,6 +90,6 @@ function ofNamespace({ resource, podSelector, policy, within }: SelectionOfPods,
     intent: {
       selects: (part, { namespace }) => (part === podSelector || part === within.peer) && isMatched(namespace),
     },
-    fixes: () => [policy?.writer?.turnIntoNamespaces(within.peer)].filter(isDefined),
+    fixes: () => [writerOf(policy)?.turnIntoNamespaces(within.peer)].filter(isDefined),
   };
 }

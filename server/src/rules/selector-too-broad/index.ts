@@ -1,4 +1,4 @@
-import type { Mistake, Report, Rule } from '../../checking/rule';
+import type { Report, Rule } from '../../checking/rule';
 import { selectPods } from '../../checking/selectors/edits';
 import { markerOf } from '../../generate/marker';
 import { describeSelector, matches, type Selector } from '../../kubernetes/selector';
@@ -29,7 +29,7 @@ export const selectorTooBroad: Rule = {
   },
 };
 
-function checkPolicy(selection: Selection, model: Model): Mistake | undefined {
+function checkPolicy(selection: Selection, model: Model): Report | undefined {
   const { resource, podSelector } = selection;
   const overreach = overreachOf(selection, false, model);
   if (!podSelector || !overreach) return undefined;

@@ -1,5 +1,5 @@
 /** `namespaceSelector: {}` takes every namespace, and is often written for one. */
-import type { Mistake } from '../../checking/rule';
+import type { Report } from '../../checking/rule';
 import { selectNamespaces, selectPods } from '../../checking/selectors/edits';
 import type { Resource } from '../../manifests/resource';
 import type { Model } from '../../model/model';
@@ -15,7 +15,7 @@ const NAMED_NAMESPACE = {
 };
 
 /** The evidence is the name of the policy. It says nothing of a rule that another of its rules lives up to, or of DNS. */
-export function findLoneNamespaceSelector(selection: Selection, model: Model): Mistake | undefined {
+export function findLoneNamespaceSelector(selection: Selection, model: Model): Report | undefined {
   const { resource, scope, podSelector, within, policy } = selection;
   if (!within || typeof scope === 'string' || scope.requirements.length > 0 || !scope.field.exists) return undefined;
   const { direction, rule } = within;

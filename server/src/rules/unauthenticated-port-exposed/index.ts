@@ -9,6 +9,7 @@ import { describeResource, nameSpan } from '../../manifests/resource';
 import type { Endpoint, PodGroup } from '../../model/endpoints';
 import { isUnguarded, listenerPorts } from '../../model/listeners';
 import type { Model } from '../../model/model';
+import { writerOf } from '../../policy/dialects';
 import { describePolicy, podsPeersOf, type Peer } from '../../policy/policy';
 import { namespacesSpec } from '../../policy/specs';
 import { findAdmissions, findEntryByDefault, type Admission } from '../../reachability/query';
@@ -142,12 +143,13 @@ function restrictToClients(opening: Opening, model: Model): Fix[] {
 }
 
 /** Only when the workspace shows where the labelled pods are. */
-function limitToNamespaces({ policy: { resource, writer }, widePeers }: Opening, model: Model): Fix[] {
+function limitToNamespaces({ policy, widePeers }: Opening, model: Model): Fix[] {
+  const { resource } = policy;
   const edits = podsPeersOf(widePeers).flatMap((peer) => {
     const { podSelector, condition } = peer;
     const values = unique(model.podsSelected({ resource, podSelector, condition }).map(({ namespace }) => namespace));
     if (values.length === 0 || !values.every(isLiteral)) return [];
-    return writer?.selectNamespaces(peer, namespacesSpec(values)) ?? [];
+    return writerOf(policy)?.selectNamespaces(peer, namespacesSpec(values)) ?? [];
   });
   return [{ title: 'Restrict the rule to the namespaces of the pods that it names', edits }];
 }

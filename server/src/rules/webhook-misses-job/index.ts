@@ -8,7 +8,7 @@ import { describeRequirement, isPositive, matches, type Requirement } from '../.
 import { append, remove, set, type Fix } from '../../manifests/edits/edit';
 import { isLiteral } from '../../manifests/placeholders';
 import { describeResource, identityOf, nameSpan } from '../../manifests/resource';
-import { isServedBy, type WebhookNeed } from '../../model/admission/needs';
+import type { WebhookNeed } from '../../model/admission/needs';
 import {
   conditionsHold,
   creationOf,
@@ -17,12 +17,11 @@ import {
   rulesMatch,
   selectorsMatch,
   unmetBy,
-  type Request,
   type Unmet,
 } from '../../model/admission/requests';
-import { describeWebhook, type Webhook } from '../../model/admission/webhooks';
-import type { Model } from '../../model/model';
-import type { Subject } from '../../model/prediction';
+import { isServedBy } from '../../model/admission/servers';
+import { describeWebhook, type Request, type Webhook } from '../../model/admission/webhooks';
+import type { Model, Subject } from '../../model/model';
 import { isDefined, uniqueBy } from '../../util/collections';
 import { capitalised, listed } from '../../util/words';
 import { reportUnlabelledRequests } from './unlabelled-requests';

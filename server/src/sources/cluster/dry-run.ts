@@ -1,4 +1,4 @@
-import { isNamespaceName } from '../../analysis/live/interest';
+import { isNamespaceName } from '../../analysis/cluster-interest';
 import type { Answer, Complaint, Submission } from '../../features/cluster/validation';
 import { isLiteral } from '../../manifests/placeholders';
 import { typeOf, type Resource } from '../../manifests/resource';

@@ -1,4 +1,4 @@
-import { isNamespaceName, type Interest } from '../../analysis/live/interest';
+import { isNamespaceName, type Interest } from '../../analysis/cluster-interest';
 import type { LiveObject, Snapshot, Unread } from '../../analysis/live/snapshot';
 import { trimmed } from '../../analysis/live/trim';
 import { describeLabels, toLabelMap } from '../../kubernetes/labels';

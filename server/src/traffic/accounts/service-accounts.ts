@@ -1,9 +1,8 @@
 /** What the service account of some pods says about them. */
 import type { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
-import { accountNameOf } from '../../model/admission/accounts';
 import { RBAC, subjectsOf } from '../../model/admission/psp-grants';
-import type { PodGroup } from '../../model/endpoints';
+import { accountNameOf, type PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import type { ObjectName, Objects } from '../../model/objects';
 

@@ -4,7 +4,7 @@ import { derivedNode, type MapNode, type Node } from '../../../manifests/nodes';
 import { isLiteral, placeholder } from '../../../manifests/placeholders';
 import { resourcesIn, type Resource } from '../../../manifests/resource';
 import { BuildError, Unsupported } from '../../../rendering/failure';
-import { emptyMap, withValue } from '../../../rendering/kustomize/tree';
+import { emptyMap, withValue } from '../../../rendering/tree';
 import type { Steps } from '../../../util/steps';
 import type { DeployContext, Deployer } from '../../deployer';
 import { podNamespaceOf } from '../destination';

@@ -4,7 +4,7 @@ import type { Field } from '../../../manifests/field';
 import type { Json, MapNode } from '../../../manifests/nodes';
 import type { Inputs } from '../../../rendering/inputs';
 import { documentsOf, rootsOf } from '../../../rendering/kustomize/documents';
-import { emptyMap } from '../../../rendering/kustomize/tree';
+import { emptyMap } from '../../../rendering/tree';
 import { compareText, unique } from '../../../util/collections';
 import { compileGlob, fixedFolderOf } from '../globs';
 import { normalizeName } from '../go-template/functions';

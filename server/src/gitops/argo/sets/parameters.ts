@@ -2,7 +2,7 @@
 import type { Field } from '../../../manifests/field';
 import { derivedNode, type Entry, type Json, type MapNode, type Node } from '../../../manifests/nodes';
 import type { Span } from '../../../manifests/source-file';
-import { emptyMap } from '../../../rendering/kustomize/tree';
+import { emptyMap } from '../../../rendering/tree';
 import type { Templating } from './templating';
 
 /** In the form that the templates of the ApplicationSet take. */

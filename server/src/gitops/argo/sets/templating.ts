@@ -4,7 +4,7 @@ import { entryOf, toJson, type Json, type MapNode, type Node, type ScalarNode } 
 import { isLiteral, placeholder } from '../../../manifests/placeholders';
 import type { Span } from '../../../manifests/source-file';
 import { BuildError, Unsupported } from '../../../rendering/failure';
-import { mapItems, rewritten, sizeChecked } from '../../../rendering/kustomize/tree';
+import { mapItems, rewritten, sizeChecked } from '../../../rendering/tree';
 import { runTemplate } from '../go-template/evaluate';
 import { parseTemplate, type Statement } from '../go-template/parse';
 import { printValue, TemplateFault, UnknownValue } from '../go-template/values';

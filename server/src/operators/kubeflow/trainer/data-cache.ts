@@ -6,7 +6,7 @@ import { derivedNode } from '../../../manifests/nodes';
 import { HASH, NONZERO } from '../../../manifests/placeholders';
 import type { Resource } from '../../../manifests/resource';
 import type { PodGroup } from '../../../model/endpoints';
-import type { Prediction } from '../../../model/prediction';
+import type { Prediction } from '../../../model/model';
 import { derivedService, tcpServicePort } from '../../../model/services';
 import { apiServerFlow } from '../../../traffic/accounts/api-server';
 import { downloadFlows } from '../../../traffic/downloads/downloads';

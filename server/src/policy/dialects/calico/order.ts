@@ -65,7 +65,7 @@ export function tieBreakOf({ resource: { name, namespace, kind } }: Reading): st
 export function withEarliestPlace(policy: Policy, facts: TierFacts): Policy[] {
   const { resource, tier } = policy;
   const [orderDoubt] = doubtsAbout([resource.root.get('spec', 'order').unknown], resource);
-  const first = { ...policy, inactive: undefined, asWritten: [], writer: undefined };
+  const first = { ...policy, inactive: undefined, asWritten: [], editedAs: undefined };
   const inTier = orderDoubt ? [{ ...first, order: -Infinity, doubt: orderDoubt }] : [];
   const { doubt, isolates = true } = facts;
   if (!doubt) return [policy, ...inTier];

@@ -20,7 +20,6 @@ import { findTier, readOrder, tieBreakOf, withEarliestPlace, type TierFacts } fr
 import { matchesClientPort } from './ports';
 import { readRules } from './rules';
 import { choosePods, lowerSelector, type Candidates } from './selectors';
-import { writer } from './write';
 
 /** A policy with one of these applies to host endpoints alone, whatever its selector. */
 export const HOST_SWITCHES = ['preDNAT', 'doNotTrack'];
@@ -49,7 +48,7 @@ export function readPolicies(reading: Reading): Policy[] {
     ingress: governed.includes('ingress') ? sectionOf('ingress') : undefined,
     egress: governed.includes('egress') ? sectionOf('egress') : undefined,
     inactive: left.length > 0 ? left.map((each) => describeInactive(each, sectionOf(each), types)) : undefined,
-    writer,
+    editedAs: 'calico',
   };
   if (spec.unknown) return doubtUnreadable([{ ...policy, order: -Infinity }], doubtTemplatedPolicy(resource));
   const [doubt] = [...typeDoubts, ...doubtsAbout(switches, resource)];

@@ -10,7 +10,7 @@ import { protocolsOf, readProtocol } from './ports';
 import { joinTerms, printNamespaces, printPolicy, printPorts, printRules, printTerms } from './print';
 import { lowerExpression } from './selectors';
 
-export const writer: PolicyWriter = {
+export const calicoWriter: PolicyWriter = {
   namesParties: true,
   limitsRules: true,
   print: printPolicy,

@@ -19,7 +19,6 @@ import { DENY_KEY, PEER_KINDS, PEER_PREFIX, specsOf, type PeerKind } from './key
 import { allPods, PEER_READERS } from './peers';
 import { readOpenings } from './ports';
 import { readRequired, readSubjects } from './selectors';
-import { writer } from './write';
 
 const EMPTY_RULE = 'Unlike in a NetworkPolicy, an empty rule admits nothing.';
 const ONLY_DENIES =
@@ -47,7 +46,7 @@ function readSpec(resource: Resource, spec: Field, objects: ObjectLookup): Polic
   if (!subject) return [];
   const common = { resource, name: resource.name, subject, tier: DEFAULT_TIER, order: DEFAULT_ORDER };
   const [ingress, egress] = DIRECTIONS.map((direction) => readSection({ resource, objects, direction }, spec));
-  const policy = { ...common, ingress, egress, writer };
+  const policy = { ...common, ingress, egress, editedAs: 'cilium' as const };
   const [mayIngress, mayEgress] = DIRECTIONS.map((direction) => readTemplatedPart(resource, spec, direction));
   if (!mayIngress && !mayEgress) return [policy];
   const doubt = doubtTemplatedPolicy(resource);

@@ -13,7 +13,7 @@ import { sortRequirements } from './selectors';
 
 const DNS_PORTS = PortSet.union([53, 5353].flatMap((port) => [PortSet.of(port), PortSet.of(port, 'UDP')]));
 
-export const writer: PolicyWriter = {
+export const ciliumWriter: PolicyWriter = {
   namesParties: true,
   namesDomains: true,
   print: printPolicy,

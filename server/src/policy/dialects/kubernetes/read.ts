@@ -18,7 +18,7 @@ import {
   type Section,
 } from '../../policy';
 import { templatedPort, unreadPeer } from '../../unread';
-import { PEERS_KEY, POLICY_TYPE, writer } from './write';
+import { PEERS_KEY, POLICY_TYPE } from './write';
 
 const IMPLIED_INGRESS = 'With no policyTypes, a policy of egress rules restricts ingress too.';
 
@@ -32,7 +32,7 @@ export function readNetworkPolicy(resource: Resource, spec = resource.root.get('
     order: DEFAULT_ORDER,
     ingress: readSection(resource, spec, 'ingress'),
     egress: readSection(resource, spec, 'egress'),
-    writer,
+    editedAs: 'kubernetes',
   } as const;
   const left = DIRECTIONS.filter((direction) => !policy[direction] && spec.get(direction).items().length > 0);
   return left.length === 0 ? policy : { ...policy, inactive: left.map((each) => readInactive(resource, spec, each)) };

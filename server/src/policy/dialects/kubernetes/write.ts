@@ -7,7 +7,7 @@ import { opensAllPorts, replaceDomains, type PolicySpec, type RuleSpec } from '.
 export const POLICY_TYPE = { ingress: 'Ingress', egress: 'Egress' } as const;
 export const PEERS_KEY = { ingress: 'from', egress: 'to' } as const;
 
-export const writer: PolicyWriter = {
+export const standardWriter: PolicyWriter = {
   print: printPolicy,
   addRule(policy, rule) {
     const rulesAt = policy[rule.direction]?.rulesAt;

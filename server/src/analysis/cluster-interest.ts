@@ -1,11 +1,11 @@
-import { NAMESPACE_NAME, NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
-import { typeOf } from '../../manifests/resource';
-import type { Subject } from '../../model/prediction';
-import { selectionsOf } from '../../model/selections';
-import { leavesOf } from '../../policy/condition';
-import { DIRECTIONS, rulesOf } from '../../policy/policy';
-import { compareText, unique } from '../../util/collections';
-import type { Environment } from '../environment';
+import { NAMESPACE_NAME, NAMESPACE_NAME_LABEL } from '../kubernetes/labels';
+import { typeOf } from '../manifests/resource';
+import type { Subject } from '../model/model';
+import { selectionsOf } from '../model/selections';
+import { leavesOf } from '../policy/condition';
+import { DIRECTIONS, rulesOf } from '../policy/policy';
+import { compareText, unique } from '../util/collections';
+import type { Environment } from './environment';
 
 /** What a workspace needs to know of a cluster. */
 export interface Interest {

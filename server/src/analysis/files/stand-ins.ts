@@ -1,13 +1,15 @@
 /** What an unread file may hold joins its environments as incomplete objects, so that it is unknown and not absent. */
+import type { Doubt } from '../../manifests/doubt';
 import { Field } from '../../manifests/field';
 import { derivedNode } from '../../manifests/nodes';
 import { ANY } from '../../manifests/placeholders';
 import { resourcesIn, type Resource } from '../../manifests/resource';
+import type { SourceFile, Span } from '../../manifests/source-file';
 import { STANDARD_TYPE } from '../../policy/dialects';
 import { unique } from '../../util/collections';
-import { unreadableOf, type FileState } from '../file-state';
-import type { Root } from '../files';
-import { doubtFile } from './unread';
+import { remedyOrExclusion } from './exclusions';
+import type { Root } from './root';
+import { unreadableOf, type FileState, type Unreadable } from './state';
 
 const [POLICY_KIND = '', ...POLICY_GROUP] = STANDARD_TYPE.split('.');
 const POLICY = { apiVersion: `${POLICY_GROUP.join('.')}/v1`, kind: POLICY_KIND };
@@ -27,4 +29,13 @@ export function standInsFor(state: FileState, root: Root, isBuildInput: boolean)
     });
   const { policyNamespaces, otherNamespaces } = unreadable.contents;
   return [...standIns(POLICY, policyNamespaces), ...standIns(POD, otherNamespaces)];
+}
+
+export function doubtFile(file: SourceFile, { cause, contents }: Unreadable, root: Root): Doubt & { at: Span } {
+  const action = contents.kinds.length > 0 ? 'Split it into smaller parts' : 'Make it readable';
+  return {
+    cause: `${root.relative(file.path)} was not analysed: ${cause}.`,
+    remedy: remedyOrExclusion(action, file, root),
+    at: { file, start: 0, end: 0 },
+  };
 }

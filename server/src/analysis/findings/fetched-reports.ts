@@ -1,18 +1,15 @@
 /** Nobody edits the cache, so what is found in a fetched file is shown where the workspace brings that file in. */
 import { posix } from 'node:path';
-import type { Severity } from '../config/severity';
-import { isLivePath, positionAt, visibleSpan, type Span } from '../manifests/source-file';
-import { isPodGroup } from '../model/endpoints';
-import type { Inputs } from '../rendering/inputs';
-import { fetchedFolderOf, isFetchedPath } from '../rendering/remote';
-import type { Environment, Reported } from './environment';
-import type { FileReport } from './findings';
-
-type AnyReport = FileReport | Reported;
+import type { Severity } from '../../config/severity';
+import { isLivePath, positionAt, visibleSpan, type Span } from '../../manifests/source-file';
+import { isPodGroup } from '../../model/endpoints';
+import type { Inputs } from '../../rendering/inputs';
+import { fetchedFolderOf, isFetchedPath } from '../../rendering/remote';
+import type { Environment, RuleReport } from '../environment';
 
 interface Host {
   /** As the rules placed them. */
-  reportsIn(path: string): AnyReport[];
+  reportsIn(path: string): RuleReport[];
   /** Those of one environment's builds, or of all. */
   inputsOf(environment: Environment | undefined): readonly Inputs[];
   /** Hears the path of each file whose reports may have changed. */
@@ -28,7 +25,7 @@ export class FetchedReports {
 
   constructor(private readonly host: Host) {}
 
-  reportsIn(path: string): AnyReport[] {
+  reportsIn(path: string): RuleReport[] {
     if (isFetchedPath(path)) {
       for (const [home, sources] of this.sources) if (sources.has(path)) this.host.onChange(home);
       return this.moveReports(path, path);
@@ -41,9 +38,9 @@ export class FetchedReports {
   }
 
   /** Gives those of a fetched file's reports that belong in one file, and tells any other file that gains some. */
-  private moveReports(source: string, wanted: string): AnyReport[] {
+  private moveReports(source: string, wanted: string): RuleReport[] {
     const moved = this.host.reportsIn(source).map((each) => {
-      const inputs = this.host.inputsOf('environment' in each ? each.environment : undefined);
+      const inputs = this.host.inputsOf(each.environment);
       return moveReport(each, findReference(source, inputs));
     });
     for (const home of new Set(moved.map(homeOf))) {
@@ -70,7 +67,7 @@ export function findReference(path: string, inputs: readonly Inputs[]): Span | u
   return undefined;
 }
 
-function moveReport(each: AnyReport, reference: Span | undefined): AnyReport {
+function moveReport(each: RuleReport, reference: Span | undefined): RuleReport {
   if (!reference) return each;
   const { report } = each;
   const at = visibleSpan(report.at);
@@ -91,17 +88,17 @@ function moveReport(each: AnyReport, reference: Span | undefined): AnyReport {
 }
 
 /** Whether an object of the user's has a part in it, such as a job that a fetched policy blocks. */
-function involvesWorkspace(each: AnyReport): boolean {
+function involvesWorkspace(each: RuleReport): boolean {
   const { blockades = [], related = [] } = each.report;
   const ends = blockades.flatMap(({ flow }) => [flow.from, flow.to].filter(isPodGroup));
   const files = [
-    ...('resource' in each ? [each.resource.file] : []),
+    ...(each.resource ? [each.resource.file] : []),
     ...ends.map(({ resource }) => resource.file),
     ...[...related.map(({ at }) => at), ...blockades.map(({ flow }) => flow.evidence)].map(({ file }) => file),
   ];
   return files.some(({ path }) => !isFetchedPath(path) && !isLivePath(path));
 }
 
-function homeOf({ report }: AnyReport): string {
+function homeOf({ report }: RuleReport): string {
   return visibleSpan(report.at).file.path;
 }

@@ -1,5 +1,5 @@
-import { compareText } from '../util/collections';
-import type { Finding } from './findings';
+import { compareText } from '../../util/collections';
+import type { Finding } from './finding';
 
 /** The findings of the files whose findings changed, as they were and as they are. */
 export interface FindingChanges {

@@ -1,5 +1,4 @@
-import type { Field } from '../../manifests/field';
-import type { PodGroup } from '../endpoints';
+import type { Field } from '../manifests/field';
 
 /** The service account of some pods, where their template does not name it. */
 export interface Account {
@@ -23,12 +22,4 @@ export interface PspGrant {
 export function accountIn(fields: readonly Field[], inheritedFrom?: Field): Account | undefined {
   const field = fields.find((each) => each.text());
   return field && { name: field.text() ?? '', field, isInherited: field.node === inheritedFrom?.node };
-}
-
-/** The account that some pods run as, with the text that decides it if there is any. */
-export function accountNameOf({ account, template }: PodGroup): { readonly name: string; readonly field?: Field } {
-  if (account) return account;
-  const spellings = ['serviceAccountName', 'serviceAccount'].map((key) => template.get('spec', key));
-  const field = spellings.find((each) => each.text());
-  return { name: field?.text() ?? 'default', field };
 }

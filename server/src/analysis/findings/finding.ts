@@ -1,14 +1,14 @@
 /** What the user sees of the reports that are about one thing. */
-import type { Note, Report } from '../checking/rule';
-import type { RuleId } from '../config/rule-ids';
-import { rankOf, type Severity } from '../config/severity';
-import type { Fix } from '../manifests/edits/edit';
-import { hideQuotedSecrets } from '../manifests/secrets/shown-text';
-import { visibleSpan, type Span } from '../manifests/source-file';
-import { isPodGroup } from '../model/endpoints';
-import { groupBy, minBy, unique, uniqueBy } from '../util/collections';
-import { listed, plural } from '../util/words';
-import type { Environment, Reported } from './environment';
+import type { Note, Report } from '../../checking/rule';
+import type { RuleId } from '../../config/rule-ids';
+import { rankOf, type Severity } from '../../config/severity';
+import type { Fix } from '../../manifests/edits/edit';
+import { hideQuotedSecrets } from '../../manifests/secrets/shown-text';
+import { placeKey, visibleSpan, type Span } from '../../manifests/source-file';
+import { isPodGroup } from '../../model/endpoints';
+import { groupBy, minBy, unique, uniqueBy } from '../../util/collections';
+import { listed, plural } from '../../util/words';
+import type { Environment, RuleReport } from '../environment';
 
 export const LOOSE_ENVIRONMENT = 'workspace';
 
@@ -47,32 +47,17 @@ export interface Candidate extends Fix {
   readonly environment: Environment | undefined;
 }
 
-/** A report about a file itself, which belongs to no environment. */
-export interface FileReport {
-  readonly rule: RuleId;
-  readonly report: Report;
-}
-
-/** A report about an environment as a whole. */
-export interface EnvironmentReport extends FileReport {
-  readonly environment: Environment;
-  /** There is no other environment, so its message need not name this one. */
-  readonly isEverywhere: boolean;
-}
-
-export type AnyReport = FileReport | EnvironmentReport | Reported;
-
 /** The reports that become one finding. */
-export type Group = [AnyReport, ...AnyReport[]];
+export type Group = [RuleReport, ...RuleReport[]];
 
-export function environmentOf(each: AnyReport): Environment | undefined {
-  return 'environment' in each ? each.environment : undefined;
+export function environmentOf(each: RuleReport): Environment | undefined {
+  return each.environment;
 }
 
 /** @param isEverywhere It holds wherever its objects are, so its message need not name environments. */
 export function findingOf(group: Group, isEverywhere: boolean): Finding {
   // A report that names a blocked flow says more than the bare mistake behind it.
-  const weight = ({ report }: FileReport): number =>
+  const weight = ({ report }: RuleReport): number =>
     rankOf(report.severity) * 2 + Number(report.blockades !== undefined);
   const lead = minBy(group, (each) => -weight(each)) ?? group[0];
   const { rule, report } = lead;
@@ -83,7 +68,6 @@ export function findingOf(group: Group, isEverywhere: boolean): Finding {
   const notes = [lead, ...group]
     .flatMap((each) => each.report.related ?? [])
     .map((note) => ({ at: visibleSpan(note.at), message: note.message }));
-  const placeOf = ({ file, start }: Span): string => `${start} ${file.path}`;
   return {
     rule,
     severity: report.severity,
@@ -93,8 +77,8 @@ export function findingOf(group: Group, isEverywhere: boolean): Finding {
       isEverywhere || environments.length === 0 ? '' : ` (In ${listed(environments, 'and', 5)}.)`,
     ].join(''),
     at,
-    related: uniqueBy(notes, (note) => placeOf(note.at))
-      .filter((note) => placeOf(note.at) !== placeOf(at))
+    related: uniqueBy(notes, (note) => placeKey(note.at))
+      .filter((note) => placeKey(note.at) !== placeKey(at))
       .slice(0, MOST_RELATED),
     environments,
     about: report.about ?? '',
@@ -110,14 +94,14 @@ export function findingOf(group: Group, isEverywhere: boolean): Finding {
   };
 }
 
-function blockedFlowsOf(each: AnyReport): string[] {
+function blockedFlowsOf(each: RuleReport): string[] {
   return (each.report.blockades ?? []).map(({ flow: { from, to, ports }, gate }) =>
     JSON.stringify([environmentOf(each)?.name, from.id, to.id, ports, gate.direction]),
   );
 }
 
 /** Several monitors or webhook configurations can need one connection, so it is the pods' owners that count. */
-function othersAffected(lead: Report, reports: readonly FileReport[]): number {
+function othersAffected(lead: Report, reports: readonly RuleReport[]): number {
   const needing = (report: Report): unknown[] =>
     (report.blockades ?? []).flatMap(({ flow }) =>
       [flow.from, flow.to].filter(isPodGroup).map(({ resource }) => resource),

@@ -2,8 +2,7 @@
 import { posix } from 'node:path';
 import { CONFIG_FILE } from '../../config/schema';
 import { isUntitledPath, type SourceFile } from '../../manifests/source-file';
-import type { Root } from '../files';
-import { isBuildFile } from '../grouping/layout';
+import { isBuildFile, type Root } from './root';
 
 /** The sentence that tells how to mend a source, or else to leave it out. */
 export function remedyOrExclusion(action: string, file: SourceFile, root: Root): string {

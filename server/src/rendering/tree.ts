@@ -1,6 +1,6 @@
 /** Changed copies of nodes. A copy keeps the span of the written collection, and shares all that did not change. */
-import { Field, type Step } from '../../manifests/field';
-import { LIMITS } from '../../manifests/limits';
+import { Field, type Step } from '../manifests/field';
+import { LIMITS } from '../manifests/limits';
 import {
   derivedNode,
   entryOf,
@@ -9,9 +9,9 @@ import {
   type MapNode,
   type Node,
   type Scalar,
-} from '../../manifests/nodes';
-import type { Span } from '../../manifests/source-file';
-import { BuildError } from '../failure';
+} from '../manifests/nodes';
+import type { Span } from '../manifests/source-file';
+import { BuildError } from './failure';
 
 export function textAt(node: Node | undefined, ...steps: readonly Step[]): string | undefined {
   return (

@@ -1,23 +1,15 @@
 /** Merges the reports of all rules and environments into what the user sees. */
-import type { Config } from '../config/schema';
-import { rankOf } from '../config/severity';
-import type { Doubt } from '../manifests/doubt';
-import type { Resource } from '../manifests/resource';
-import { visibleSpan } from '../manifests/source-file';
-import { compareText, groupBy, minBy, unique } from '../util/collections';
-import type { Environment, Reported } from './environment';
-import {
-  environmentOf,
-  findingOf,
-  LOOSE_ENVIRONMENT,
-  type AnyReport,
-  type Finding,
-  type Group,
-  type Suppressed,
-} from './findings';
-import { isIgnored } from './ignore-comments';
+import type { Report } from '../../checking/rule';
+import type { Config } from '../../config/schema';
+import { capped, rankOf } from '../../config/severity';
+import type { Doubt } from '../../manifests/doubt';
+import type { Resource } from '../../manifests/resource';
+import { visibleSpan } from '../../manifests/source-file';
+import { compareText, groupBy, minBy, unique } from '../../util/collections';
+import type { Environment, RuleReport } from '../environment';
+import { isIgnored } from '../ignore-comments';
+import { environmentOf, findingOf, LOOSE_ENVIRONMENT, type Finding, type Group, type Suppressed } from './finding';
 import { standsAlone } from './partial-view';
-import { weighDoubts } from './severity';
 
 /** How the files are grouped. */
 export interface Views {
@@ -32,7 +24,7 @@ export interface Views {
 
 /** The findings of one file, in its order. */
 export function mergeReports(
-  reports: readonly AnyReport[],
+  reports: readonly RuleReport[],
   config: Config,
   views: Views,
   onSuppressed: (suppressed: Suppressed) => void,
@@ -54,8 +46,8 @@ export function mergeReports(
     .sort((a, b) => a.at.start - b.at.start || compareText(a.rule, b.rule) || compareText(a.about, b.about));
 }
 
-function weighReport(each: AnyReport, views: Views): AnyReport {
-  const stray = 'environment' in each && !standsAlone(each.rule) && views.doubtAbout(each.environment);
+function weighReport(each: RuleReport, views: Views): RuleReport {
+  const stray = each.environment && !standsAlone(each.rule) && views.doubtAbout(each.environment);
   const report = stray ? { ...each.report, doubts: [stray, ...(each.report.doubts ?? [])] } : each.report;
   return report.doubts?.length ? { ...each, report: weighDoubts(report) } : each;
 }
@@ -85,23 +77,21 @@ function joinedAcrossEnvironments(groups: readonly Group[]): readonly Group[] {
  * is only as sure as it is in the least complete.
  */
 function acrossViews(group: Group, views: Views): Finding[] {
-  const loose = group.filter(
-    (each): each is Reported => 'resource' in each && each.environment.name === LOOSE_ENVIRONMENT,
+  const loose = group.flatMap(({ resource, report, environment }) =>
+    resource && environment?.name === LOOSE_ENVIRONMENT ? [{ resource, report }] : [],
   );
   const isAbsence = group.every(
-    (each) => 'resource' in each && each.report.restsOnAbsence && views.sharersOf(each.resource),
+    (each) => each.resource !== undefined && each.report.restsOnAbsence && views.sharersOf(each.resource),
   );
   const reporting = new Set(group.map(environmentOf));
   const holdsIn = (environment: Environment): boolean => reporting.has(environment);
   if (loose.length === 0) {
     // Where it has no pods to go by, the silence of the loose environment says nothing.
-    const isMissedByAll = (each: AnyReport): boolean =>
-      'resource' in each &&
+    const isMissedByAll = (each: RuleReport): boolean =>
+      each.resource !== undefined &&
       !views.hasLoosePods(each.resource.namespace) &&
       (views.sharersOf(each.resource) ?? []).every(holdsIn);
-    return !isAbsence || group.every(isMissedByAll)
-      ? [findingOf(group, 'isEverywhere' in group[0] && group[0].isEverywhere)]
-      : [];
+    return !isAbsence || group.every(isMissedByAll) ? [findingOf(group, group[0].isEverywhere === true)] : [];
   }
   const sharers = loose.map(({ resource, report }) => {
     const all = views.sharersOf(resource) ?? [];
@@ -120,4 +110,13 @@ function acrossViews(group: Group, views: Views): Finding[] {
   );
   const weakest = minBy(surest, ({ report }) => rankOf(report.severity));
   return [{ ...finding(), ...(weakest && { severity: weakest.report.severity }) }];
+}
+
+/** The one place where doubts lower a severity. The finding then names the strongest of them. */
+export function weighDoubts(report: Report): Report {
+  const { doubts = [], severity, message } = report;
+  const strongest = doubts.find(({ isSlight }) => !isSlight) ?? doubts[0];
+  if (!strongest) return report;
+  const lowered = capped(severity, strongest.isSlight ? 'warning' : 'info');
+  return { ...report, severity: lowered, message: `${message} ${strongest.cause}` };
 }

@@ -1,14 +1,13 @@
 import { posix } from 'node:path';
-import { CONFIG_FILE } from '../config/schema';
-import { readManifests, readManifestsInSteps, skipped, type Manifests, type ReadProblem } from '../manifests/read';
-import { identityOf, type Resource, type ResourceOptions } from '../manifests/resource';
-import type { SourceFile } from '../manifests/source-file';
-import { Deferred, type Steps } from '../util/steps';
-import { messageOf } from '../util/words';
-import { glimpseContents, type Contents } from './coverage/contents';
-import type { Failure } from './environment';
-import type { Root } from './files';
-import type { FileReport } from './findings';
+import { CONFIG_FILE } from '../../config/schema';
+import { readManifests, readManifestsInSteps, skipped, type Manifests, type ReadProblem } from '../../manifests/read';
+import { identityOf, type Resource, type ResourceOptions } from '../../manifests/resource';
+import type { SourceFile } from '../../manifests/source-file';
+import { Deferred, type Steps } from '../../util/steps';
+import { messageOf } from '../../util/words';
+import type { Failure, RuleReport } from '../environment';
+import { glimpseContents, type Contents } from './contents';
+import type { Root } from './root';
 
 const PROBLEM_RULES = {
   syntax: { rule: 'yaml-syntax', severity: 'error' },
@@ -78,7 +77,7 @@ export function mayHoldLastGood({ earlier, manifests }: FileState): boolean {
   return earlier !== undefined && (!manifests.isDone || manifests.value.problems.length > 0);
 }
 
-export function problemReports(problems: readonly ReadProblem[]): FileReport[] {
+export function problemReports(problems: readonly ReadProblem[]): RuleReport[] {
   return problems.map(({ kind, at, message }) => {
     const { rule, severity } = PROBLEM_RULES[kind];
     return { rule, report: { severity, at, message } };

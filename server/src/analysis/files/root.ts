@@ -1,10 +1,12 @@
 import { posix } from 'node:path';
 import ignore from 'ignore';
-import { readConfig, type ConfigFile } from '../config/read';
-import { CONFIG_FILE, type Config } from '../config/schema';
-import { isUntitledPath, UNTITLED_PREFIX, type SourceFile } from '../manifests/source-file';
-import { isWithin } from '../util/paths';
-import type { FileReport } from './findings';
+import { readConfig } from '../../config/read';
+import { CONFIG_FILE, type Config, type ConfigFile } from '../../config/schema';
+import { isUntitledPath, UNTITLED_PREFIX, type SourceFile } from '../../manifests/source-file';
+import { CHART_FILE } from '../../rendering/helm/release';
+import { isKustomization } from '../../rendering/kustomize/kustomization';
+import { isWithin } from '../../util/paths';
+import type { RuleReport } from '../environment';
 
 const MANIFEST_NAME = /\.(ya?ml|json)$|\/Kustomization$/i;
 
@@ -42,7 +44,7 @@ export class Root {
     return isUntitledPath(path) ? path.slice(UNTITLED_PREFIX.length) : posix.relative(this.folder, path);
   }
 
-  reports(): FileReport[] {
+  reports(): RuleReport[] {
     return this.settings.problems.map(({ at, message, fix }) => ({
       rule: 'invalid-config',
       report: { severity: 'error', at, message, fixes: () => (fix ? [fix] : []) },
@@ -55,4 +57,9 @@ export function rootAmong(roots: readonly [Root, ...Root[]], path: string): Root
   if (roots.length === 1) return roots[0];
   const holding = roots.filter(({ folder }) => isWithin(folder, path));
   return holding.sort((a, b) => b.folder.length - a.folder.length)[0] ?? roots[0];
+}
+
+/** Whether the file stands for a whole chart or kustomization, so that a change to it can change the layout. */
+export function isBuildFile(path: string): boolean {
+  return (isKustomization(path) || posix.basename(path) === CHART_FILE) && !isUntitledPath(path);
 }

@@ -1,7 +1,7 @@
 /** What can be said of a file while others are unread. */
-import type { RuleId } from '../config/rule-ids';
-import { type Doubt } from '../manifests/doubt';
-import type { FileReport } from './findings';
+import type { RuleId } from '../../config/rule-ids';
+import { type Doubt } from '../../manifests/doubt';
+import type { RuleReport } from '../environment';
 
 const UNREAD_FILES: Doubt = {
   cause: 'Not all files were read, so this may be wrong.',
@@ -16,7 +16,7 @@ export function standsAlone(rule: unknown): boolean {
 }
 
 /** Even a blocked flow proves nothing, since the policy that admits it may be in an unread file. */
-export function doubtUnreadFiles<T extends FileReport>(each: T): T {
+export function doubtUnreadFiles<T extends RuleReport>(each: T): T {
   const { rule, report } = each;
   if (standsAlone(rule) || rule === 'input-skipped') return each;
   return { ...each, report: { ...report, doubts: [UNREAD_FILES, ...(report.doubts ?? [])] } };

@@ -1,9 +1,10 @@
-import type { Manifests } from '../manifests/read';
-import type { SourceFile } from '../manifests/source-file';
-import type { Remote } from '../rendering/remote';
-import { compareText, unique } from '../util/collections';
-import { foldersAbove, isWithin } from '../util/paths';
-import { Deferred } from '../util/steps';
+import type { Manifests } from '../../manifests/read';
+import type { SourceFile } from '../../manifests/source-file';
+import type { Remote } from '../../rendering/remote';
+import { compareText, unique } from '../../util/collections';
+import { foldersAbove, isWithin } from '../../util/paths';
+import { Deferred } from '../../util/steps';
+import { isManifestName, type Root } from './root';
 import {
   fileState,
   guardedRead,
@@ -13,8 +14,7 @@ import {
   type FileState,
   type OnFailure,
   type Unreadable,
-} from './file-state';
-import { isManifestName, type Root } from './files';
+} from './state';
 
 /** The text of a regular file on disk. */
 export type ReadFile = (path: string) => string | undefined;

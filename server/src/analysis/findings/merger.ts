@@ -1,18 +1,18 @@
-import type { SourceFile } from '../manifests/source-file';
-import type { Inputs } from '../rendering/inputs';
-import { compareText } from '../util/collections';
-import type { Environment } from './environment';
+import type { SourceFile } from '../../manifests/source-file';
+import type { Inputs } from '../../rendering/inputs';
+import { compareText } from '../../util/collections';
+import type { Environment, RuleReport } from '../environment';
+import type { Root } from '../files/root';
 import { FetchedReports } from './fetched-reports';
-import type { Root } from './files';
-import { FindingStore } from './finding-store';
-import type { FileReport, Suppressed } from './findings';
+import type { Suppressed } from './finding';
 import { mergeReports, type Views } from './merge-reports';
 import { doubtUnreadFiles } from './partial-view';
+import { FindingStore } from './store';
 
 interface Host {
   readonly views: Views;
   /** From every source, as they were placed. */
-  reportsIn(path: string): FileReport[];
+  reportsIn(path: string): RuleReport[];
   inputsOf(environment: Environment | undefined): readonly Inputs[];
   rootOf(path: string): Root;
   file(path: string): SourceFile | undefined;
@@ -64,7 +64,7 @@ export class FindingMerger {
     return [...this.suppressedByPath].sort(([a], [b]) => compareText(a, b)).flatMap(([, all]) => all);
   }
 
-  private reportsIn(path: string): FileReport[] {
+  private reportsIn(path: string): RuleReport[] {
     const reports = this.host.reportsIn(path);
     return this.isPartial ? reports.filter(({ report }) => !report.restsOnAbsence).map(doubtUnreadFiles) : reports;
   }

@@ -1,8 +1,23 @@
-/** The variables of Argo CD's build environment, which some options of a source may use. */
+/** What one source of an Application is built with, including the variables of Argo CD's build environment. */
+import { Field } from '../../manifests/field';
 import type { Node } from '../../manifests/nodes';
 import { placeholder } from '../../manifests/placeholders';
-import { mapChildren, rewritten } from '../../rendering/kustomize/tree';
-import type { SourceContext } from './sources';
+import type { Resource } from '../../manifests/resource';
+import type { Inputs } from '../../rendering/inputs';
+import { mapChildren, rewritten } from '../../rendering/tree';
+import type { Location } from './locations';
+
+export interface ApplicationContext {
+  readonly inputs: Inputs;
+  readonly entry: Resource;
+  /** For objects that write none. */
+  readonly namespace: string;
+}
+
+export interface SourceContext extends ApplicationContext, Location {
+  /** With what `.argocd-source` files override. */
+  readonly source: Field;
+}
 
 /** The reader of manifests has made a placeholder of each, unless a program wrote the text. */
 const VARIABLE = /‹\$\{(ARGOCD_\w+)\}›|\$\{(ARGOCD_\w+)\}|\$(ARGOCD_\w+)/g;
