@@ -1,24 +1,18 @@
 import * as z from 'zod';
 import type { Step } from '../manifests/field';
+import { findForms, listKeys, type Schema } from '../manifests/schema';
 import { configSchema } from './schema';
 
-type Schema = z.core.JSONSchema.JSONSchema;
+let derived: Schema | undefined;
 
-/** The schema of `.jobnet.yaml` that editors use, kept in `syntaxes/jobnet.schema.json`. */
+/** The schema of `.jobnet.yaml`, which is also kept in `syntaxes/jobnet.schema.json` for other tools. */
 export function configJsonSchema(): Schema {
-  return z.toJSONSchema(configSchema, { target: 'draft-7', io: 'input' });
+  return (derived ??= z.toJSONSchema(configSchema, { target: 'draft-7', io: 'input' }) as Schema);
 }
 
 /** The keys that the map at a path may have, or none if it takes any. */
 export function knownKeys(path: readonly Step[]): string[] {
-  const schema = path.reduce<Schema | undefined>((parent, step) => {
-    const child =
-      typeof step === 'number' ? parent?.items : (parent?.properties?.[step] ?? parent?.additionalProperties);
-    return asSchema(child);
-  }, configJsonSchema());
-  return asSchema(schema?.propertyNames)?.enum?.map(String) ?? Object.keys(schema?.properties ?? {});
-}
-
-function asSchema(value: Schema['items']): Schema | undefined {
-  return typeof value === 'object' && !Array.isArray(value) ? value : undefined;
+  return findForms(configJsonSchema(), path)
+    .flatMap(listKeys)
+    .map(([key]) => key);
 }

@@ -41,8 +41,8 @@ const scalar = z.union([z.string(), z.number(), z.boolean()]);
 const test = z.union([
   scalar,
   z.array(scalar).min(1),
-  z.strictObject({ exists: z.boolean() }),
-  z.strictObject({ above: z.union([z.int(), text]) }),
+  z.strictObject({ exists: z.boolean().describe('Whether the field must be there, or must not.') }),
+  z.strictObject({ above: z.union([z.int(), text]).describe('The field must be greater than this.') }),
 ]);
 const tests = z.record(z.string().refine(isReference), test);
 const condition = z.union([tests, z.array(tests).min(1)], {

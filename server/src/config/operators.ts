@@ -64,7 +64,13 @@ const service = z.strictObject({
   pods: z.string().optional().describe('The pods that it selects. All of the job by default.'),
   headless: z.boolean().optional().describe('It has no cluster IP.'),
   ports: z
-    .array(z.strictObject({ name: z.string().optional(), port: portValue, targetPort: portValue.optional() }))
+    .array(
+      z.strictObject({
+        name: z.string().optional().describe('The name of the port.'),
+        port: portValue.describe('The port that callers use.'),
+        targetPort: portValue.optional().describe('The port of the pods that it leads to.'),
+      }),
+    )
     .optional()
     .describe('Its TCP ports. Those of the pods by default.'),
   selector: labelTexts.optional().describe('More labels in its selector.'),

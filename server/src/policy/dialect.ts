@@ -7,6 +7,7 @@ import type { Truth } from '../kubernetes/truth';
 import type { Problem } from '../kubernetes/validation';
 import type { Edit, Fix, Value } from '../manifests/edits/edit';
 import type { Resource } from '../manifests/resource';
+import type { KindSchema } from '../manifests/schema';
 import type { Direction, Party, Peer, PodsPeer, Policy, PolicyPort, PolicyRule } from './policy';
 import type { PolicySpec, RuleSpec, SelectorSpec } from './specs';
 import type { Storage, Syntax } from './syntax';
@@ -15,6 +16,8 @@ export interface Dialect {
   readonly kinds: readonly PolicyKind[];
   /** The types of other objects that its policies refer to, such as tiers and sets of addresses. */
   readonly relatedTypes?: readonly string[];
+  /** What may be written in its kinds, the most usual first. */
+  readonly schemas: readonly KindSchema[];
   /** The network plugin that the use of its kinds reveals. */
   readonly plugin?: Plugin;
   /** Undefined where selectors and ports are written as in a NetworkPolicy. */

@@ -2,7 +2,7 @@ import ipaddr from 'ipaddr.js';
 import type { Field } from '../../manifests/field';
 import { includes, parseAddress, parseCidr, withPrefix, type Cidr } from '../cidr';
 import { rejected, treacherous, type Check, type Problem } from './problem';
-import { changeTo, listOf, struct, text } from './shapes';
+import { changeTo, listOf, struct, text, withHelp } from './shapes';
 
 const cidrText = text(
   (value) => (parseCidr(value) ? undefined : 'must be an address and a prefix length, such as 10.0.0.0/8'),
@@ -13,7 +13,13 @@ const cidrText = text(
   },
 );
 
-export const ipBlock: Check = struct({ cidr, except: listOf(cidr) }, { required: ['cidr'], whole: checkExceptions });
+export const ipBlock: Check = struct(
+  {
+    cidr: withHelp('A range of addresses, such as 10.0.0.0/8.', cidr),
+    except: withHelp('Smaller ranges to leave out of it.', listOf(cidr)),
+  },
+  { required: ['cidr'], whole: checkExceptions },
+);
 
 function cidr(field: Field, problems: Problem[]): void {
   if (field.string() !== '' || typeof field.step === 'number') cidrText(field, problems);

@@ -5,7 +5,7 @@ import { closestTypo } from '../../util/words';
 import { OPERATORS } from '../selector';
 import { labelValue, qualifiedName, unlessEmpty } from './formats';
 import { fixOf, quoted, rejected, treacherous, type Check, type Problem } from './problem';
-import { isEmpty, isUnknown, isUnknownText, listOf, mapOf, oneOf, spelling, struct, text } from './shapes';
+import { isEmpty, isUnknown, isUnknownText, listOf, mapOf, oneOf, spelling, struct, text, withHelp } from './shapes';
 
 const valueText = text(labelValue);
 
@@ -18,14 +18,39 @@ export const labels: Check = mapOf((label, problems) => {
   problems.push(treacherous(label, message));
 });
 
-const expression = struct(
-  { key: text(unlessEmpty(qualifiedName)), operator: oneOf(...OPERATORS), values: listOf(valueText) },
-  { required: ['key', 'operator'], confusions: { value: 'values' }, whole: checkValueCount },
-);
+interface SelectorParts {
+  readonly labels: Check;
+  readonly key: Check;
+  readonly value: Check;
+  /** Checks one item of `matchExpressions` as a whole. */
+  readonly expression: Check;
+}
 
-const SELECTOR_FIELDS = { matchLabels: labels, matchExpressions: listOf(expression) };
+export const selector = selectorOf({
+  labels,
+  key: text(unlessEmpty(qualifiedName)),
+  value: valueText,
+  expression: checkValueCount,
+});
 
-export const selector: Check = struct(SELECTOR_FIELDS, { confusions: { labels: 'matchLabels' }, explain: bareLabels });
+/** A label selector whose keys and values follow rules of their own. */
+export function selectorOf(parts: SelectorParts): Check {
+  const expression = struct(
+    {
+      key: withHelp('The key of the label.', parts.key),
+      operator: withHelp('How the label is tested.', oneOf(...OPERATORS)),
+      values: withHelp('The values for In and NotIn.', listOf(parts.value)),
+    },
+    { required: ['key', 'operator'], confusions: { value: 'values' }, whole: parts.expression },
+  );
+  return struct(
+    {
+      matchLabels: withHelp('Labels that must all have these values.', parts.labels),
+      matchExpressions: withHelp('Tests of labels that must all hold.', listOf(expression)),
+    },
+    { confusions: { labels: 'matchLabels' }, explain: bareLabels, whenEmpty: 'Selects everything.' },
+  );
+}
 
 function checkKey(label: Field, problems: Problem[]): void {
   const { key } = label;
@@ -50,11 +75,11 @@ function checkValueCount(requirement: Field, problems: Problem[]): void {
 }
 
 /** Labels written straight under a selector, as a Service would have them. */
-export function bareLabels(strays: readonly Field[]): Problem | undefined {
+function bareLabels(strays: readonly Field[]): Problem | undefined {
   const [first] = strays;
   const parent = first?.parent;
   const isLabel = (stray: Field): boolean =>
-    stray.text() !== undefined && closestTypo(stray.key, Object.keys(SELECTOR_FIELDS)) === undefined;
+    stray.text() !== undefined && closestTypo(stray.key, Object.keys(selector.schema?.properties ?? {})) === undefined;
   if (!parent || !strays.every(isLabel)) return undefined;
   const edits = strays.flatMap((stray) => [
     remove(stray),

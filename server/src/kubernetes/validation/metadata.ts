@@ -13,8 +13,12 @@ import {
   mapOf,
   struct,
   text,
+  withHelp,
+  withSchema,
   type Format,
 } from './shapes';
+
+export const SPEC_HELP = 'Whom the policy is for, and its rules.';
 
 const ANNOTATION_BYTES = 256 * 1024;
 /** Nobody takes `APP_NAME` for a valid name, so it is there to be replaced. */
@@ -32,12 +36,12 @@ const eachAnnotation = mapOf((annotation, problems) => {
 export function objectWith(fields: Readonly<Record<string, Check>>, scope: 'namespaced' | 'cluster'): Check {
   const metadata = struct(
     {
-      name: lowerCase(dnsSubdomain),
+      name: withHelp('The name of this object.', lowerCase(dnsSubdomain)),
       generateName: lowerCase((prefix) => dnsSubdomain(prefix.replace(/-$/, 'a'))),
       // kubectl clears the namespace of a cluster-scoped object.
-      namespace: scope === 'namespaced' ? lowerCase(dnsLabel) : anyText,
-      labels,
-      annotations,
+      namespace: scope === 'namespaced' ? withHelp('The namespace that it belongs to.', lowerCase(dnsLabel)) : anyText,
+      labels: withHelp('Labels of this object itself. They select nothing.', labels),
+      annotations: withHelp('Notes for people and tools.', withSchema(eachAnnotation.schema, annotations)),
       finalizers: listOf(text(qualifiedName)),
       ownerReferences: listOf(anything),
       managedFields: listOf(anything),
@@ -52,7 +56,12 @@ export function objectWith(fields: Readonly<Record<string, Check>>, scope: 'name
     { whole: checkNamed },
   );
   return struct(
-    { apiVersion: anything, kind: anything, metadata, ...fields },
+    {
+      apiVersion: withHelp('The API group and version of the kind.', anything),
+      kind: withHelp('The kind of object.', anything),
+      metadata: withHelp('Its name, and where it belongs.', metadata),
+      ...fields,
+    },
     { required: ['metadata'], explain: leftoverStatus },
   );
 }

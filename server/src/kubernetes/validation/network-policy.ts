@@ -5,36 +5,74 @@ import { isPort, MAX_PORT, PROTOCOLS } from '../ports';
 import { portName } from './formats';
 import { ipBlock } from './ip-block';
 import { selector } from './labels';
-import { objectWith } from './metadata';
+import { objectWith, SPEC_HELP } from './metadata';
 import { fixOf, rejected, treacherous, type Check, type Problem } from './problem';
-import { integer, isUnknown, listOf, oneOf, struct, text, unquote } from './shapes';
+import { describeKind, integer, isUnknown, listOf, oneOf, struct, text, unquote, withHelp } from './shapes';
 
 const portNumber = integer(1, MAX_PORT);
 const namedPort = text(portName, repairPort);
 
 const port = struct(
   {
-    port: (field, problems) => (field.string() === undefined ? portNumber : namedPort)(field, problems),
-    endPort: portNumber,
-    protocol: oneOf(...PROTOCOLS),
+    port: withHelp('A port of the pod, not of its Service, by number or name.', (field, problems) =>
+      (field.string() === undefined ? portNumber : namedPort)(field, problems),
+    ),
+    protocol: withHelp('TCP unless it says otherwise.', oneOf(...PROTOCOLS)),
+    endPort: withHelp('The last port of a range that starts at "port".', portNumber),
   },
   { whole: checkRange },
 );
 
-const peer = struct({ podSelector: selector, namespaceSelector: selector, ipBlock }, { whole: checkPeer });
+export const ports = withHelp('The ports that the rule is for. Without it, all of them.', listOf(port));
+
+export const PEER_FIELDS = {
+  podSelector: withHelp(
+    "Pods by their labels: in the policy's namespace, unless namespaceSelector is beside it.",
+    selector,
+  ),
+  namespaceSelector: withHelp('Namespaces by their labels. Beside podSelector, both must match.', selector),
+  ipBlock: withHelp('A range of addresses, for what is no pod.', ipBlock),
+};
+
+const peer = struct(PEER_FIELDS, { whole: checkPeer });
 
 /** The rule lists of a NetworkPolicy, which some custom resources embed. */
-export const RULE_LISTS = {
-  ingress: listOf(struct({ from: listOf(peer), ports: listOf(port) }, { confusions: { to: 'from' } })),
-  egress: listOf(struct({ to: listOf(peer), ports: listOf(port) }, { confusions: { from: 'to' } })),
-} as const;
+export const RULE_LISTS = { ingress: listRules('from', peer), egress: listRules('to', peer) } as const;
 
-const spec = struct(
-  { podSelector: selector, policyTypes: listOf(oneOf('Ingress', 'Egress'), checkTypeCount), ...RULE_LISTS },
-  { confusions: { selector: 'podSelector', types: 'policyTypes' } },
+export const SPEC_FIELDS = {
+  podSelector: withHelp('The pods of this namespace that the policy is for.', selector),
+  policyTypes: withHelp(
+    'The directions in which these pods are closed to all that no rule admits.',
+    listOf(oneOf('Ingress', 'Egress'), checkTypeCount),
+  ),
+  ...RULE_LISTS,
+};
+
+export const networkPolicy = policyWith(SPEC_FIELDS);
+
+export const NETWORK_POLICY_SCHEMA = describeKind(
+  'networking.k8s.io/v1',
+  'NetworkPolicy',
+  'Isolates pods, and lists the connections that they still allow.',
+  networkPolicy,
 );
 
-export const networkPolicy: Check = objectWith({ spec }, 'namespaced');
+export function policyWith(specFields: Readonly<Record<string, Check>>): Check {
+  const spec = struct(specFields, { confusions: { selector: 'podSelector', types: 'policyTypes' } });
+  return objectWith({ spec: withHelp(SPEC_HELP, spec) }, 'namespaced');
+}
+
+export function listRules(peersKey: 'from' | 'to', eachPeer: Check): Check {
+  const [opposite, peersHelp, rulesHelp] =
+    peersKey === 'from'
+      ? ['to', 'Who may connect. Any one peer is enough. Without it, anyone.', 'The connections that the pods accept.']
+      : ['from', 'Where the pods may connect. Without it, anywhere.', 'The connections that the pods may make.'];
+  const rule = struct(
+    { [peersKey]: withHelp(peersHelp, listOf(eachPeer)), ports },
+    { confusions: { [opposite]: peersKey } },
+  );
+  return withHelp(rulesHelp, listOf(rule));
+}
 
 function repairPort(field: Field, value: string): Fix | undefined {
   if (isPort(field.integer())) return unquote(field);

@@ -1,5 +1,6 @@
 import type { Edit, Fix } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
+import type { Schema } from '../../manifests/schema';
 import type { Span } from '../../manifests/source-file';
 import { hideUrlCredentials } from '../../util/url-credentials';
 
@@ -15,7 +16,11 @@ export interface Problem {
 }
 
 /** Adds whatever is wrong at or below a field to a list. */
-export type Check = (field: Field, problems: Problem[]) => void;
+export interface Check {
+  (field: Field, problems: Problem[]): void;
+  /** What it accepts, so that completion offers the very fields and values that are checked. */
+  readonly schema?: Schema | undefined;
+}
 
 interface Details {
   readonly at?: Span;

@@ -2,6 +2,7 @@
 import { rename, set, type Fix } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
+import type { KindSchema, Schema } from '../../manifests/schema';
 import { dropUnknown } from '../../manifests/unknown';
 import { closestTypo, listed } from '../../util/words';
 import { fixOf, quoted, rejected, type Check, type Problem } from './problem';
@@ -17,9 +18,29 @@ interface StructOptions {
   readonly explain?: (strays: readonly Field[]) => Problem | undefined;
   /** Checks the fields together, once each of them is known to be valid. */
   readonly whole?: Check;
+  /** What `{}` means here. */
+  readonly whenEmpty?: string;
 }
 
 export const anything: Check = () => undefined;
+
+export const flag = withSchema({ type: 'boolean' }, (field, problems) => {
+  if (field.boolean() === undefined && !isUnknown(field)) problems.push(rejected(field, 'it must be true or false'));
+});
+
+export function withSchema(schema: Schema | undefined, check: Check): Check {
+  return Object.assign((field: Field, problems: Problem[]) => check(field, problems), { schema });
+}
+
+/** Gives a field its line of help. Completion offers no field without one, such as those that only a server writes. */
+export function withHelp(description: string, check: Check): Check {
+  return withSchema({ ...check.schema, description }, check);
+}
+
+/** @param whole The check of an object of this kind, from `objectWith`. */
+export function describeKind(apiVersion: string, kind: string, description: string, whole: Check): KindSchema {
+  return { ...whole.schema, apiVersion, kind, description };
+}
 
 /** Whether a template, or a variable of Kustomize or a pipeline, fills in this value, which can then have any type. */
 export function isUnknown(field: Field): boolean {
@@ -33,16 +54,18 @@ export function isUnknownText(value: string): boolean {
 
 export function struct(fields: Readonly<Record<string, Check>>, options: StructOptions = {}): Check {
   const checks = new Map(Object.entries(fields));
-  const { required, whole } = options;
-  return (field, problems) => {
+  const { required, whole, whenEmpty } = options;
+  const properties = Object.fromEntries(
+    [...checks].flatMap(([key, { schema }]) => (schema?.description ? [[key, schema] as const] : [])),
+  );
+  return withSchema({ type: 'object', properties, required, whenEmpty }, (field, problems) => {
     if (!hasKind(field, 'map', problems)) return;
     const before = problems.length;
     const strays: Field[] = [];
     let isOpen = false;
     for (const child of field.entries()) {
       const check = checks.get(child.key);
-      // Keys such as `$patch` mark a patch, which leaves out what it does not change.
-      if (!check && (isUnknownText(child.key) || child.key.startsWith('$'))) isOpen = true;
+      if (!check && isOpenKey(child.key)) isOpen = true;
       else if (!check) strays.push(child);
       else if (child.exists) check(child, problems);
     }
@@ -57,21 +80,37 @@ export function struct(fields: Readonly<Record<string, Check>>, options: StructO
       if (isEmpty(field.get(name))) problems.push(rejected(field.get(name), 'it is required'));
     });
     if (whole && problems.slice(before).every(({ severity }) => severity !== 'error')) whole(field, problems);
-  };
+  });
+}
+
+/** A map to which later releases may add fields, so a stray one is only reported if it resembles a known one. */
+export function openStruct(fields: Readonly<Record<string, Check>>, options: StructOptions = {}): Check {
+  const [names, known] = [Object.keys(fields), struct(fields, options)];
+  const isNovel = ({ key }: { key: string }): boolean =>
+    !Object.hasOwn(fields, key) &&
+    !Object.hasOwn(options.confusions ?? {}, key) &&
+    !isOpenKey(key) &&
+    !closestTypo(key, names);
+  return withSchema(known.schema, (field, problems) => {
+    const novel = field.node?.kind === 'map' ? field.node.entries.filter(isNovel) : [];
+    if (novel.length === 0) known(field, problems);
+    else
+      struct({ ...fields, ...Object.fromEntries(novel.map(({ key }) => [key, anything])) }, options)(field, problems);
+  });
 }
 
 export function listOf(item: Check, whole?: Check): Check {
-  return (field, problems) => {
+  return withSchema({ type: 'array', items: item.schema }, (field, problems) => {
     if (!hasKind(field, 'list', problems)) return;
     for (const child of field.items()) item(child, problems);
     whole?.(field, problems);
-  };
+  });
 }
 
 export function mapOf(entry: Check): Check {
-  return (field, problems) => {
+  return withSchema({ type: 'object' }, (field, problems) => {
     if (hasKind(field, 'map', problems)) for (const child of field.entries()) entry(child, problems);
-  };
+  });
 }
 
 export function text(format?: Format, repair?: (field: Field, value: string) => Fix | undefined): Check {
@@ -84,10 +123,11 @@ export function text(format?: Format, repair?: (field: Field, value: string) => 
 }
 
 export function oneOf(...allowed: readonly string[]): Check {
-  return text(
+  const check = text(
     (value) => (allowed.includes(value) ? undefined : `must be ${listed(allowed, 'or', allowed.length)}`),
     (field, value) => changeTo(field, closestTypo(value, allowed)),
   );
+  return withSchema({ enum: allowed }, check);
 }
 
 export function integer(least: number, most: number): Check {
@@ -134,6 +174,11 @@ export function spelling(field: Field): string {
 
 export function isEmpty(field: Field): boolean {
   return !field.exists || field.string() === '' || (field.node?.kind === 'list' && field.node.items.length === 0);
+}
+
+/** A template may stand for any key. One such as `$patch` marks a patch, which leaves out what it does not change. */
+function isOpenKey(key: string): boolean {
+  return isUnknownText(key) || key.startsWith('$');
 }
 
 function hasKind(field: Field, kind: 'map' | 'list', problems: Problem[]): boolean {

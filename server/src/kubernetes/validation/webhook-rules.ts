@@ -1,17 +1,23 @@
 import { set } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import { fixOf, quoted, rejected, treacherous, type Check, type Problem } from './problem';
-import { changeTo, isUnknownText, listOf, oneOf, struct, text } from './shapes';
+import { changeTo, isUnknownText, listOf, oneOf, struct, text, withHelp } from './shapes';
 
 const filled = text((value) => (value === '' ? 'must not be empty' : undefined));
 
 export const webhookRule: Check = struct(
   {
-    operations: listOf(oneOf('CREATE', 'UPDATE', 'DELETE', 'CONNECT', '*'), checkLoneWildcard),
-    apiGroups: listOf(apiGroup, checkLoneWildcard),
-    apiVersions: listOf(filled, checkLoneWildcard),
-    resources: listOf(resource, checkOverlaps),
-    scope: oneOf('Cluster', 'Namespaced', '*'),
+    operations: withHelp(
+      'What is done to the object.',
+      listOf(oneOf('CREATE', 'UPDATE', 'DELETE', 'CONNECT', '*'), checkLoneWildcard),
+    ),
+    apiGroups: withHelp('API groups, such as batch. That of pods is "".', listOf(apiGroup, checkLoneWildcard)),
+    apiVersions: withHelp('Versions, such as v1, or "*".', listOf(filled, checkLoneWildcard)),
+    resources: withHelp('Lower-case plurals, such as pods or rayclusters.', listOf(resource, checkOverlaps)),
+    scope: withHelp(
+      'Whether it is for objects in namespaces, for the others, or for both.',
+      oneOf('Cluster', 'Namespaced', '*'),
+    ),
   },
   { required: ['operations', 'apiGroups', 'apiVersions', 'resources'], confusions: { verbs: 'operations' } },
 );

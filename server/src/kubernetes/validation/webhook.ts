@@ -5,46 +5,118 @@ import { dnsLabel, dnsSubdomain, qualifiedName, unlessEmpty } from './formats';
 import { selector } from './labels';
 import { objectWith } from './metadata';
 import { rejected, type Check, type Problem } from './problem';
-import { changeTo, distinct, integer, isUnknown, listOf, oneOf, struct, text } from './shapes';
+import {
+  changeTo,
+  describeKind,
+  distinct,
+  integer,
+  isUnknown,
+  listOf,
+  oneOf,
+  struct,
+  text,
+  withHelp,
+  withSchema,
+} from './shapes';
 import { webhookRule } from './webhook-rules';
 
 const MOST_CONDITIONS = 64;
+const REVIEW_VERSIONS = ['v1', 'v1beta1'];
 
 const service = struct(
   {
-    name: text(),
-    namespace: text(),
-    path: text(servicePath, (field, path) => (servicePath(`/${path}`) ? undefined : changeTo(field, `/${path}`))),
-    port: integer(1, MAX_PORT),
+    name: withHelp('The name of the Service.', text()),
+    namespace: withHelp('The namespace of the Service.', text()),
+    path: withHelp(
+      'The path of the URL that is called.',
+      text(servicePath, (field, path) => (servicePath(`/${path}`) ? undefined : changeTo(field, `/${path}`))),
+    ),
+    port: withHelp('A port of the Service. 443 unless it says otherwise.', integer(1, MAX_PORT)),
   },
   { required: ['name', 'namespace'] },
 );
 
 const matchCondition = struct(
-  { name: text(unlessEmpty(qualifiedName)), expression: text(unlessEmpty(celCondition)) },
+  {
+    name: withHelp('A name for this condition.', text(unlessEmpty(qualifiedName))),
+    expression: withHelp('A CEL expression that must be true of the request.', text(unlessEmpty(celCondition))),
+  },
   { required: ['name', 'expression'] },
 );
 
 const WEBHOOK_FIELDS = {
-  name: text(unlessEmpty(webhookName)),
-  clientConfig: struct({ url: text(webhookUrl), service, caBundle: text(base64) }, { whole: checkOneTarget }),
-  rules: listOf(webhookRule),
-  failurePolicy: oneOf('Fail', 'Ignore'),
-  matchPolicy: oneOf('Exact', 'Equivalent'),
-  namespaceSelector: selector,
-  objectSelector: selector,
-  sideEffects: oneOf('None', 'NoneOnDryRun'),
-  timeoutSeconds: integer(1, 30),
-  admissionReviewVersions: listOf(text(reviewVersion), checkReviewVersions),
-  matchConditions: listOf(matchCondition, checkConditions),
+  name: withHelp('A name of at least three parts, such as pods.example.com.', text(unlessEmpty(webhookName))),
+  clientConfig: withHelp(
+    'How the API server reaches the server.',
+    struct(
+      {
+        url: withHelp('An https address, for a server that has no Service.', text(webhookUrl)),
+        service: withHelp('The Service in front of the server.', service),
+        caBundle: withHelp("The authority that signed the server's certificate, in base64.", text(base64)),
+      },
+      { whole: checkOneTarget },
+    ),
+  ),
+  rules: withHelp('The requests that it intercepts.', listOf(webhookRule)),
+  failurePolicy: withHelp(
+    'What happens to a request when the server cannot be reached. Fail by default.',
+    oneOf('Fail', 'Ignore'),
+  ),
+  matchPolicy: withHelp(
+    'Whether it also intercepts other versions of the same resource.',
+    oneOf('Exact', 'Equivalent'),
+  ),
+  namespaceSelector: withHelp('Limits it to namespaces with these labels.', selector),
+  objectSelector: withHelp('Limits it to objects with these labels.', selector),
+  sideEffects: withHelp('Whether the server changes anything but the object.', oneOf('None', 'NoneOnDryRun')),
+  timeoutSeconds: withHelp('How long the API server waits, from 1 to 30. 10 by default.', integer(1, 30)),
+  admissionReviewVersions: withHelp(
+    'The versions of AdmissionReview that the server reads.',
+    listOf(withSchema({ enum: REVIEW_VERSIONS }, text(reviewVersion)), checkReviewVersions),
+  ),
+  matchConditions: withHelp(
+    'Further tests of a request, which must all hold.',
+    listOf(matchCondition, checkConditions),
+  ),
 };
 
 export const validatingWebhooks = configuration(WEBHOOK_FIELDS);
-export const mutatingWebhooks = configuration({ ...WEBHOOK_FIELDS, reinvocationPolicy: oneOf('Never', 'IfNeeded') });
+export const mutatingWebhooks = configuration({
+  ...WEBHOOK_FIELDS,
+  reinvocationPolicy: withHelp(
+    'Whether it is called again after a later webhook changes the object.',
+    oneOf('Never', 'IfNeeded'),
+  ),
+});
+
+const API_VERSION = 'admissionregistration.k8s.io/v1';
+
+export const WEBHOOK_SCHEMAS = [
+  describeKind(
+    API_VERSION,
+    'ValidatingWebhookConfiguration',
+    'Has a server accept or refuse objects.',
+    validatingWebhooks,
+  ),
+  describeKind(
+    API_VERSION,
+    'MutatingWebhookConfiguration',
+    'Has a server change objects before they are stored.',
+    mutatingWebhooks,
+  ),
+];
 
 function configuration(fields: Readonly<Record<string, Check>>): Check {
   const webhook = struct(fields, { required: ['name', 'clientConfig', 'sideEffects', 'admissionReviewVersions'] });
-  return objectWith({ webhooks: listOf(webhook, distinct('name')) }, 'cluster');
+  return objectWith(
+    {
+      webhooks: withHelp(
+        'The webhooks, each with its server and the requests that it intercepts.',
+        listOf(webhook, distinct('name')),
+      ),
+    },
+    'cluster',
+  );
 }
 
 function webhookName(name: string): string | undefined {
@@ -90,7 +162,7 @@ function checkOneTarget(config: Field, problems: Problem[]): void {
 function checkReviewVersions(list: Field, problems: Problem[]): void {
   distinct()(list, problems);
   const versions = list.items();
-  const isUsable = (version: Field): boolean => isUnknown(version) || /^v1(beta1)?$/.test(version.string() ?? '');
+  const isUsable = (version: Field): boolean => isUnknown(version) || REVIEW_VERSIONS.includes(version.string() ?? '');
   if (versions.length > 0 && !versions.some(isUsable)) problems.push(rejected(list, 'it must include v1 or v1beta1'));
 }
 

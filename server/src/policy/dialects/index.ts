@@ -51,6 +51,8 @@ const BY_TYPE = new Map(
 /** The types of policies, and of the objects that they refer to. */
 export const DIALECT_TYPES: readonly string[] = [...BY_TYPE.keys()];
 
+export const POLICY_SCHEMAS = DIALECTS.flatMap(({ schemas }) => schemas);
+
 const UNKNOWN_PLUGIN: Plugin = { id: 'other', matchesPodsByAddress: 'unknown', matchesNodesByAddress: 'yes' };
 
 /** Lowering and the rule for invalid manifests both ask, so an object that its dialect accepts is checked once. */

@@ -29,6 +29,7 @@ import {
   unreadPeer,
 } from '../../unread';
 import { PEERS_KEY } from '../kubernetes/write';
+import { SCHEMAS } from './schemas';
 
 const ACTIONS = new Map<string | undefined, Action>([
   ['Allow', 'allow'],
@@ -43,6 +44,7 @@ export const admin: Dialect = {
     { type: 'BaselineAdminNetworkPolicy.policy.networking.k8s.io', isBaseline: true },
     { type: 'ClusterNetworkPolicy.policy.networking.k8s.io' },
   ],
+  schemas: SCHEMAS,
   lower(resource) {
     const spec = resource.root.get('spec');
     const policy = readAdminPolicy(resource);

@@ -6,7 +6,7 @@ import { TIER_TYPES } from './order';
 import { printInOrder, spellName } from './print';
 import { readPolicies } from './read';
 import { storage, syntax } from './syntax';
-import { validate } from './validate';
+import { SCHEMAS, validate } from './validate';
 
 /** Calico only logs what these would do. */
 const STAGED_TYPES = ['StagedNetworkPolicy', 'StagedGlobalNetworkPolicy', 'StagedKubernetesNetworkPolicy'].flatMap(
@@ -16,6 +16,7 @@ const STAGED_TYPES = ['StagedNetworkPolicy', 'StagedGlobalNetworkPolicy', 'Stage
 export const calico: Dialect = {
   kinds: ['NetworkPolicy', 'GlobalNetworkPolicy'].flatMap(typesOf).map((type) => ({ type, noun: 'Calico policy' })),
   relatedTypes: [...TIER_TYPES, ...SET_TYPES, ...HOST_TYPES, ...STAGED_TYPES],
+  schemas: SCHEMAS,
   syntax,
   storage: { ...storage, inertTypes: STAGED_TYPES },
   plugin: { id: 'calico', matchesPodsByAddress: 'yes', matchesNodesByAddress: 'yes' },

@@ -4,6 +4,8 @@ export const PUBLIC_GROUP = 'projectcalico.org';
 /** Where Calico stores the same kinds. An object that is written there gets no defaults, and fewer checks. */
 const STORAGE_GROUP = 'crd.projectcalico.org';
 
+export const API_VERSIONS = [`${PUBLIC_GROUP}/v3`, `${STORAGE_GROUP}/v1`];
+
 export function typesOf(kind: string): string[] {
   return [PUBLIC_GROUP, STORAGE_GROUP].map((group) => `${kind}.${group}`);
 }

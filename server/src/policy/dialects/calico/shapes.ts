@@ -2,28 +2,10 @@
 import { parseAddress, parseCidr, withPrefix } from '../../../kubernetes/cidr';
 import { isPort } from '../../../kubernetes/ports';
 import { fixOf, quoted, rejected, type Check } from '../../../kubernetes/validation/problem';
-import { anything, changeTo, integer, isUnknown, oneOf, struct, text } from '../../../kubernetes/validation/shapes';
+import { changeTo, integer, isUnknown, oneOf, text, withSchema } from '../../../kubernetes/validation/shapes';
 import { set, type Fix } from '../../../manifests/edits/edit';
-import type { Field } from '../../../manifests/field';
-import { closestTypo } from '../../../util/words';
 import { parseExpression } from './expression';
 import { parseRange } from './ports';
-
-type StructOptions = NonNullable<Parameters<typeof struct>[1]>;
-
-/** Newer releases and Calico Enterprise have more fields, so only a slip for a known one is reported. */
-export function openStruct(fields: Readonly<Record<string, Check>>, options: StructOptions = {}): Check {
-  const [names, known] = [Object.keys(fields), struct(fields, options)];
-  const isNew = ({ key }: Field): boolean =>
-    !names.includes(key) && !Object.hasOwn(options.confusions ?? {}, key) && closestTypo(key, names) === undefined;
-  return (field, problems) => {
-    const others = field
-      .entries()
-      .filter(isNew)
-      .map(({ key }) => [key, anything] as const);
-    (others.length > 0 ? struct({ ...fields, ...Object.fromEntries(others) }, options) : known)(field, problems);
-  };
-}
 
 /** For a fault that leaves no doubt about what its author meant. */
 export function plainly(check: Check): Check {
@@ -47,10 +29,10 @@ export const selector: Check = (field, problems) => {
 const protocolName = oneOf('TCP', 'UDP', 'ICMP', 'ICMPv6', 'SCTP', 'UDPLite');
 const protocolNumber = integer(1, 255);
 
-export const protocol: Check = (field, problems) => {
+export const protocol = withSchema(protocolName.schema, (field, problems) => {
   if (field.string() === undefined) protocolNumber(field, problems);
   else if (!/^[1-9]\d{0,2}$/.test(field.string() ?? '')) protocolName(field, problems);
-};
+});
 
 export const port: Check = (field, problems) => {
   if (isUnknown(field)) return;
@@ -89,10 +71,6 @@ export const number: Check = (field, problems) => {
   const value = Number(field.text() || NaN);
   const fix = Number.isFinite(value) ? fixOf(`Write ${value} without quotes`, set(field, value)) : undefined;
   problems.push({ ...rejected(field, 'it must be a number', { fix }), isMeaningPlain: fix !== undefined });
-};
-
-export const flag: Check = (field, problems) => {
-  if (field.boolean() === undefined && !isUnknown(field)) problems.push(rejected(field, 'it must be true or false'));
 };
 
 function findSelectorFault(value: string): string | undefined {

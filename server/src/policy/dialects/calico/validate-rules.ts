@@ -1,13 +1,24 @@
 import { cidrs } from '../../../kubernetes/cidr';
 import { misplaced, rejected, type Check, type Problem } from '../../../kubernetes/validation/problem';
-import { anything, integer, isEmpty, isUnknown, listOf, oneOf, text } from '../../../kubernetes/validation/shapes';
+import {
+  anything,
+  integer,
+  isEmpty,
+  isUnknown,
+  listOf,
+  oneOf,
+  openStruct,
+  text,
+  withHelp,
+  withSchema,
+} from '../../../kubernetes/validation/shapes';
 import { set } from '../../../manifests/edits/edit';
 import type { Field } from '../../../manifests/field';
 import type { Direction } from '../../policy';
 import { parseExpression, termsOf } from './expression';
 import { parseRange, readProtocol } from './ports';
 import { PEER_SIDE } from './rules';
-import { addressOrRange, exactRange, openStruct, port, protocol, selector } from './shapes';
+import { addressOrRange, exactRange, port, protocol, selector } from './shapes';
 
 export interface Strictness {
   readonly isGlobal: boolean;
@@ -18,7 +29,10 @@ export interface Strictness {
 const SIDES = ['source', 'destination'] as const;
 const ICMP_VERSIONS = new Map(Object.entries({ ICMP: '4', 1: '4', ICMPv6: '6', 58: '6' }));
 
-const icmp = openStruct({ type: integer(0, 254), code: integer(0, 255) });
+const icmp = openStruct({
+  type: withHelp('The ICMP type.', integer(0, 254)),
+  code: withHelp('The ICMP code.', integer(0, 255)),
+});
 
 /** `global()` can only stand alone, and only for the namespaces of a rule. */
 export function selectorWithout(kind: 'global' | 'combined global', { isServed }: Strictness): Check {
@@ -35,31 +49,52 @@ export function ruleList(direction: Direction, strictness: Strictness): Check {
   const ranges = listOf(strictness.isServed ? exactRange : addressOrRange);
   const side = openStruct(
     {
-      selector: selectorWithout('global', strictness),
-      namespaceSelector: selectorWithout('combined global', strictness),
-      nets: ranges,
-      ports: listOf(port),
-      notSelector: selector,
-      notNets: ranges,
-      notPorts: listOf(port),
-      serviceAccounts: openStruct({ names: listOf(text()), selector }),
-      services: openStruct({ name: text(), namespace: text() }, { required: ['name'] }),
-      domains: listOf(text()),
+      selector: withHelp("Pods by an expression, such as app == 'web'.", selectorWithout('global', strictness)),
+      namespaceSelector: withHelp(
+        'Namespaces by an expression. all() is every one.',
+        selectorWithout('combined global', strictness),
+      ),
+      nets: withHelp('Ranges of addresses.', ranges),
+      ports: withHelp('Numbers, names, or ranges such as "8000:8010". The rule needs a protocol.', listOf(port)),
+      notSelector: withHelp('Pods to leave out.', selector),
+      notNets: withHelp('Ranges of addresses to leave out.', ranges),
+      notPorts: withHelp('Ports to leave out.', listOf(port)),
+      serviceAccounts: withHelp(
+        'Pods by their service accounts.',
+        openStruct({
+          names: withHelp('The names of the accounts.', listOf(text())),
+          selector: withHelp('The accounts by an expression.', selector),
+        }),
+      ),
+      services: withHelp(
+        'The pods and ports behind one Service.',
+        openStruct(
+          {
+            name: withHelp('The name of the Service.', text()),
+            namespace: withHelp('The namespace of the Service.', text()),
+          },
+          { required: ['name'] },
+        ),
+      ),
+      domains: withHelp('Outside hosts by name, in the commercial editions only.', listOf(text())),
       protocol: misplaced('the protocol belongs to the rule, beside its action'),
     },
     { confusions: { podSelector: 'selector', ipBlock: 'nets', cidr: 'nets' } },
   );
   const underSide = misplaced('it belongs under source or destination');
   const fields = {
-    action: oneOf('Allow', 'Deny', 'Log', 'Pass'),
-    protocol,
-    source: side,
-    destination: side,
-    notProtocol: protocol,
-    ipVersion: integer(4, 6),
-    icmp,
-    notICMP: icmp,
-    http: anything,
+    action: withHelp(
+      'What happens to a connection that matches. Pass leaves it to the next tier.',
+      oneOf('Allow', 'Deny', 'Log', 'Pass'),
+    ),
+    protocol: withHelp('The protocol. Without it, all of them.', protocol),
+    source: withHelp('Where the connection comes from.', side),
+    destination: withHelp('Where it goes, with the ports.', side),
+    notProtocol: withHelp('A protocol to leave out.', protocol),
+    ipVersion: withHelp('4 or 6.', integer(4, 6)),
+    icmp: withHelp('The ICMP messages that it matches.', icmp),
+    notICMP: withHelp('ICMP messages to leave out.', icmp),
+    http: withHelp('The HTTP requests that it matches, behind a proxy.', anything),
     metadata: anything,
     ports: misplaced('it belongs under destination'),
     selector: underSide,

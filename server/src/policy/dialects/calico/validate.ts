@@ -1,13 +1,26 @@
 /** What Calico's API server would reject, and what the CRDs or Felix would of an object that is stored directly. */
+import { objectWith, SPEC_HELP } from '../../../kubernetes/validation/metadata';
 import { misplaced, rejected, type Check, type Problem } from '../../../kubernetes/validation/problem';
-import { anything, distinct, isUnknown, listOf, oneOf, text } from '../../../kubernetes/validation/shapes';
+import {
+  anything,
+  describeKind,
+  distinct,
+  flag,
+  isUnknown,
+  listOf,
+  oneOf,
+  openStruct,
+  text,
+  withHelp,
+} from '../../../kubernetes/validation/shapes';
 import { checkSlippedKeys } from '../../../kubernetes/validation/slipped-keys';
 import type { Field } from '../../../manifests/field';
-import type { Resource } from '../../../manifests/resource';
-import { isGlobal, isStoredDirectly } from './kinds';
+import { isClusterScoped, type Resource } from '../../../manifests/resource';
+import type { KindSchema } from '../../../manifests/schema';
+import { API_VERSIONS, isGlobal, isStoredDirectly } from './kinds';
 import { BUILT_IN_TIERS } from './order';
 import { HOST_SWITCHES } from './read';
-import { addressOrRange, flag, number, openStruct, plainly } from './shapes';
+import { addressOrRange, number, plainly } from './shapes';
 import { ruleList, selectorWithout, type Strictness } from './validate-rules';
 
 const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
@@ -17,8 +30,14 @@ const policyName = text((name) =>
   POLICY_NAME.test(name) ? undefined : 'can only have lower-case letters, digits and dashes, and one dot after a tier',
 );
 
-const networkSet = openStruct({ nets: listOf(addressOrRange), allowedEgressDomains: listOf(text()) });
-const tier = openStruct({ order: number, defaultAction: oneOf('Deny', 'Pass') });
+const networkSet = openStruct({
+  nets: withHelp('The addresses and ranges in the set.', listOf(addressOrRange)),
+  allowedEgressDomains: listOf(text()),
+});
+const tier = openStruct({
+  order: withHelp('Tiers with a lower number decide first.', number),
+  defaultAction: withHelp('What happens when its policies select a pod and no rule matches.', oneOf('Deny', 'Pass')),
+});
 
 const SPEC_KEYS = [
   ...['selector', 'namespaceSelector', 'serviceAccountSelector', 'podSelector', 'types', 'ingress', 'egress'],
@@ -28,6 +47,24 @@ const SPEC_KEYS = [
 const POLICY_SPECS = [false, true].map((isGlobal) =>
   [false, true].map((isServed) => policySpec({ isGlobal, isServed })),
 );
+
+export const SCHEMAS = API_VERSIONS.flatMap((apiVersion) => {
+  const describe = (kind: string, help: string, spec: Check): KindSchema =>
+    describeKind(apiVersion, kind, help, objectWith({ spec }, isClusterScoped(kind) ? 'cluster' : 'namespaced'));
+  const specOf = (isGlobal: boolean): Check => withHelp(SPEC_HELP, policySpec({ isGlobal, isServed: true }));
+  const addresses = withHelp('The addresses.', networkSet);
+  return [
+    describe('NetworkPolicy', "Calico's policy, with ordered rules that can also deny.", specOf(false)),
+    describe('GlobalNetworkPolicy', "Calico's policy for pods of any namespace, or for hosts.", specOf(true)),
+    describe('NetworkSet', 'Addresses that the Calico policies of a namespace select by label.', addresses),
+    describe('GlobalNetworkSet', 'Addresses that any Calico policy can select by label.', addresses),
+    describe(
+      'Tier',
+      'A group of Calico policies that decides before or after others.',
+      withHelp('Its place in the order.', tier),
+    ),
+  ];
+});
 
 export function validate(resource: Resource): readonly Problem[] {
   const problems: Problem[] = [];
@@ -54,18 +91,27 @@ function policySpec(strictness: Strictness): Check {
     strictness.isGlobal ? check : misplaced('only a GlobalNetworkPolicy has this field');
   return openStruct(
     {
-      selector,
-      types: listOf(oneOf('Ingress', 'Egress'), strictness.isServed ? plainly(distinct()) : undefined),
-      ingress: ruleList('ingress', strictness),
-      egress: ruleList('egress', strictness),
-      order: number,
-      tier: text(),
-      serviceAccountSelector: selector,
+      selector: withHelp("The pods that the policy is for, as in app == 'web'. all() is every one.", selector),
+      types: withHelp(
+        'The directions in which these pods are closed to all that no rule admits.',
+        listOf(oneOf('Ingress', 'Egress'), strictness.isServed ? plainly(distinct()) : undefined),
+      ),
+      ingress: withHelp(
+        'Rules for incoming connections. The first that matches decides.',
+        ruleList('ingress', strictness),
+      ),
+      egress: withHelp(
+        'Rules for outgoing connections. The first that matches decides.',
+        ruleList('egress', strictness),
+      ),
+      order: withHelp('Policies with a lower number decide first. A NetworkPolicy of Kubernetes has 1000.', number),
+      tier: withHelp('The Tier that it belongs to. "default" unless it says otherwise.', text()),
+      serviceAccountSelector: withHelp('Limits it to pods whose service account matches.', selector),
       performanceHints: listOf(anything),
-      namespaceSelector: onlyGlobal(selector),
-      preDNAT: onlyGlobal(flag),
-      doNotTrack: onlyGlobal(flag),
-      applyOnForward: onlyGlobal(flag),
+      namespaceSelector: onlyGlobal(withHelp('Limits it to the namespaces that match.', selector)),
+      preDNAT: onlyGlobal(withHelp('For hosts: decides before addresses are translated.', flag)),
+      doNotTrack: onlyGlobal(withHelp('For hosts: decides without tracking connections.', flag)),
+      applyOnForward: onlyGlobal(withHelp('For hosts: also decides what they forward.', flag)),
     },
     { confusions: { podSelector: 'selector', policyTypes: 'types' }, whole: checkHostSwitches },
   );

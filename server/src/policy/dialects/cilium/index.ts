@@ -4,7 +4,7 @@ import { CIDR_GROUP, IGNORED_LABEL } from './keys';
 import { printPolicy } from './print';
 import { readPolicies } from './read';
 import { storage, syntax } from './syntax';
-import { validateCilium } from './validate';
+import { SCHEMAS, validateCilium } from './validate';
 
 const NAMESPACED_TYPE = 'CiliumNetworkPolicy.cilium.io';
 
@@ -19,6 +19,7 @@ export const cilium: Dialect = {
     proxyClass: /cilium/,
     ignoredLabels: { keys: IGNORED_LABEL, by: 'Cilium' },
   },
+  schemas: SCHEMAS,
   syntax,
   storage,
   lower: readPolicies,

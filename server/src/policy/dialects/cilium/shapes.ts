@@ -1,12 +1,10 @@
 /** Checks of the parts of a rule. The API server holds a policy to Cilium's schema, and the agent checks the rest. */
 import { includes, parseAddress, parseCidr, withPrefix } from '../../../kubernetes/cidr';
 import { isPort, MAX_PORT, PROTOCOLS } from '../../../kubernetes/ports';
-import { OPERATORS } from '../../../kubernetes/selector';
 import { labelValue, portName, qualifiedName } from '../../../kubernetes/validation/formats';
-import { bareLabels } from '../../../kubernetes/validation/labels';
+import { selectorOf } from '../../../kubernetes/validation/labels';
 import { fixOf, quoted, rejected, treacherous, type Check, type Problem } from '../../../kubernetes/validation/problem';
 import {
-  anything,
   changeTo,
   integer,
   isEmpty,
@@ -15,16 +13,15 @@ import {
   listOf,
   mapOf,
   oneOf,
-  struct,
+  openStruct,
   text,
+  withHelp,
+  withSchema,
 } from '../../../kubernetes/validation/shapes';
 import { rename, set, type Fix } from '../../../manifests/edits/edit';
 import type { Field } from '../../../manifests/field';
-import { closestTypo } from '../../../util/words';
 import { NAMESPACE_LABELS, splitKey } from './keys';
 import { ENTITIES, WORLDS } from './peers';
-
-type Options = NonNullable<Parameters<typeof struct>[1]>;
 
 /** For a fault that the API server lets through. */
 export function dropped(field: Field, reason: string, { at = field.span, fix }: Partial<Problem> = {}): Problem {
@@ -32,44 +29,23 @@ export function dropped(field: Field, reason: string, { at = field.span, fix }: 
   return { severity: 'error', at, message, ...(fix && { fix }) };
 }
 
-/** A map to which later releases may add fields, so a stray one is only reported if it resembles a known one. */
-export function growing(fields: Readonly<Record<string, Check>>, options: Options = {}): Check {
-  const [names, check] = [Object.keys(fields), struct(fields, options)];
-  const isNovel = ({ key }: { key: string }): boolean =>
-    !Object.hasOwn(fields, key) && !Object.hasOwn(options.confusions ?? {}, key) && !closestTypo(key, names);
-  return (field, problems) => {
-    const novel = field.node?.kind === 'map' ? field.node.entries.filter(isNovel) : [];
-    if (novel.length === 0) check(field, problems);
-    else {
-      const more = novel.filter(({ key }) => !isUnknownText(key) && !key.startsWith('$'));
-      struct({ ...fields, ...Object.fromEntries(more.map(({ key }) => [key, anything])) }, options)(field, problems);
-    }
-  };
-}
-
 export const anyText = text();
 const valueText = text(labelValue);
 
-const expression = struct(
-  { key: anyText, operator: oneOf(...OPERATORS), values: listOf(anyText) },
-  { required: ['key', 'operator'], confusions: { value: 'values' }, whole: checkExpression },
-);
-
-export const selector: Check = struct(
-  {
-    matchLabels: mapOf((label, problems) => {
-      checkKey(label.key, label, label.keySpan, problems);
-      valueText(label, problems);
-    }),
-    matchExpressions: listOf(expression),
-  },
-  { confusions: { labels: 'matchLabels' }, explain: bareLabels },
-);
+export const selector = selectorOf({
+  labels: mapOf((label, problems) => {
+    checkKey(label.key, label, label.keySpan, problems);
+    valueText(label, problems);
+  }),
+  key: anyText,
+  value: anyText,
+  expression: checkExpression,
+});
 
 const knownEntity = oneOf(...ENTITIES.keys());
-export const entity: Check = (field, problems) => {
+export const entity = withSchema(knownEntity.schema, (field, problems) => {
   if (!WORLDS.has(field.string() ?? '')) knownEntity(field, problems);
-};
+});
 
 /** Older releases take a bare address. */
 export const cidr: Check = (field, problems) => {
@@ -85,8 +61,13 @@ const cidrText = text((value) =>
   (parseCidr(value) ?? parseAddress(value)) ? undefined : 'must be an address and a prefix length, such as 10.0.0.0/8',
 );
 
-export const cidrRule: Check = growing(
-  { cidr, except: listOf(cidr), cidrGroupRef: anyText, cidrGroupSelector: selector },
+export const cidrRule: Check = openStruct(
+  {
+    cidr: withHelp('A range of addresses outside the cluster.', cidr),
+    except: withHelp('Smaller ranges to leave out of it.', listOf(cidr)),
+    cidrGroupRef: withHelp('The name of a CiliumCIDRGroup.', anyText),
+    cidrGroupSelector: withHelp('CiliumCIDRGroups by their labels.', selector),
+  },
   { whole: checkCidrRule },
 );
 
@@ -98,10 +79,23 @@ const domainName = text(
 const domainPattern = text((value) =>
   /^[-\w.*]+$/.test(value) && !/^\.|\.\./.test(value) ? undefined : 'must be a domain name, in which "*" is a wildcard',
 );
-export const domain: Check = growing({ matchName: domainName, matchPattern: domainPattern }, { whole: checkDomain });
+export const domain: Check = openStruct(
+  {
+    matchName: withHelp('One domain name.', domainName),
+    matchPattern: withHelp(
+      'Domain names, in which "*" stands for part of one label. Alone, it stands for all.',
+      domainPattern,
+    ),
+  },
+  { whole: checkDomain },
+);
 
 const protocol = oneOf(...PROTOCOLS, 'ANY', 'VRRP', 'IGMP', 'GRE', 'IPIP', 'IPV6', 'ESP', 'AH');
-export const port: Check = growing({ port: checkPortText, endPort: integer(0, MAX_PORT), protocol });
+export const port: Check = openStruct({
+  port: withHelp('A port of the pod: a number in quotes, or a name.', checkPortText),
+  endPort: withHelp('The last port of a range that starts at "port".', integer(0, MAX_PORT)),
+  protocol: withHelp('ANY unless it says otherwise.', protocol),
+});
 
 function checkPortText(field: Field, problems: Problem[]): void {
   const [written, before] = [field.string(), problems.length];

@@ -9,7 +9,17 @@ import {
   type Check,
   type Problem,
 } from '../../../kubernetes/validation/problem';
-import { anything, isUnknown, isUnknownText, listOf } from '../../../kubernetes/validation/shapes';
+import {
+  anything,
+  describeKind,
+  flag,
+  isUnknown,
+  isUnknownText,
+  listOf,
+  openStruct,
+  withHelp,
+} from '../../../kubernetes/validation/shapes';
+import { objectWith, SPEC_HELP } from '../../../kubernetes/validation/metadata';
 import { checkSlippedKeys } from '../../../kubernetes/validation/slipped-keys';
 import { append, remove, set, type Fix } from '../../../manifests/edits/edit';
 import type { Field } from '../../../manifests/field';
@@ -21,33 +31,64 @@ import {
   isPodSource,
   MOST_PORTS,
   NAMESPACE_KEY,
+  NAMESPACED,
   PEER_KINDS,
   PEER_PREFIX,
   RULE_LISTS,
   specsOf,
   splitKey,
 } from './keys';
-import { anyText, cidr, cidrRule, domain, dropped, entity, growing, port, selector } from './shapes';
+import { anyText, cidr, cidrRule, domain, dropped, entity, port, selector } from './shapes';
 
-const layer7 = growing({ dns: listOf(domain), http: listOf(anything) });
-const service = growing({
-  k8sService: growing({ serviceName: anyText, namespace: anyText }, { confusions: { name: 'serviceName' } }),
-  k8sServiceSelector: growing({ selector, namespace: anyText }, { required: ['selector'] }),
+const layer7 = openStruct({
+  dns: withHelp('Names that may be looked up. toFQDNs only works behind such a rule.', listOf(domain)),
+  http: withHelp('The HTTP requests that may pass.', listOf(anything)),
 });
-const flag: Check = (field, problems) => {
-  if (field.boolean() === undefined && !isUnknown(field)) problems.push(rejected(field, 'it must be true or false'));
-};
+const service = openStruct({
+  k8sService: withHelp(
+    'One Service by its name.',
+    openStruct(
+      {
+        serviceName: withHelp('The name of the Service.', anyText),
+        namespace: withHelp('The namespace of the Service.', anyText),
+      },
+      { confusions: { name: 'serviceName' } },
+    ),
+  ),
+  k8sServiceSelector: withHelp(
+    'Services by their labels.',
+    openStruct(
+      {
+        selector: withHelp('The labels of the Services.', selector),
+        namespace: withHelp('The namespace of the Services.', anyText),
+      },
+      { required: ['selector'] },
+    ),
+  ),
+});
 
-const spec = growing(
+const spec = openStruct(
   {
-    endpointSelector: selector,
-    nodeSelector: selector,
-    ingress: rulesOf('ingress', 'allow'),
-    egress: rulesOf('egress', 'allow'),
-    ingressDeny: rulesOf('ingress', 'deny'),
-    egressDeny: rulesOf('egress', 'deny'),
-    enableDefaultDeny: growing({ ingress: flag, egress: flag }),
-    description: anyText,
+    endpointSelector: withHelp('The pods that the policy is for.', selector),
+    nodeSelector: withHelp('The nodes that a cluster-wide policy is for, in place of pods.', selector),
+    ingress: withHelp(
+      'The connections that the pods accept. Any rule closes them to all others.',
+      rulesOf('ingress', 'allow'),
+    ),
+    egress: withHelp(
+      'The connections that the pods may make. Any rule closes them to all others.',
+      rulesOf('egress', 'allow'),
+    ),
+    ingressDeny: withHelp('Incoming connections that are denied, whatever allows them.', rulesOf('ingress', 'deny')),
+    egressDeny: withHelp('Outgoing connections that are denied, whatever allows them.', rulesOf('egress', 'deny')),
+    enableDefaultDeny: withHelp(
+      'Lets the policy add rules without isolating the pods.',
+      openStruct({
+        ingress: withHelp('Whether its ingress rules close the pods to all else.', flag),
+        egress: withHelp('Whether its egress rules close the pods to all else.', flag),
+      }),
+    ),
+    description: withHelp('What the policy is for, in words.', anyText),
     labels: anything,
     policyTypes: misplaced('there is no such field. A direction is isolated by having a rule'),
   },
@@ -55,7 +96,33 @@ const spec = growing(
 );
 const SPEC_KEYS = ['endpointSelector', 'nodeSelector', 'podSelector', 'enableDefaultDeny', ...RULE_LISTS];
 const specs = listOf(spec);
-const cidrGroup = growing({ externalCIDRs: listOf(cidr) }, { confusions: { cidrs: 'externalCIDRs' } });
+const cidrGroup = openStruct(
+  { externalCIDRs: withHelp('The ranges of addresses in the group.', listOf(cidr)) },
+  { confusions: { cidrs: 'externalCIDRs' } },
+);
+
+const POLICY_FIELDS = { spec: withHelp(SPEC_HELP, spec), specs: withHelp('Several specs in one object.', specs) };
+
+export const SCHEMAS = [
+  describeKind(
+    'cilium.io/v2',
+    NAMESPACED,
+    "Cilium's policy, which can also deny, and name domains and entities.",
+    objectWith(POLICY_FIELDS, 'namespaced'),
+  ),
+  describeKind(
+    'cilium.io/v2',
+    'CiliumClusterwideNetworkPolicy',
+    "Cilium's policy for pods of any namespace, or for nodes.",
+    objectWith(POLICY_FIELDS, 'cluster'),
+  ),
+  describeKind(
+    'cilium.io/v2',
+    'CiliumCIDRGroup',
+    'Ranges of addresses that Cilium policies refer to by name.',
+    objectWith({ spec: withHelp('The ranges.', cidrGroup) }, 'cluster'),
+  ),
+];
 
 export function validateCilium(resource: Resource): Problem[] {
   const problems: Problem[] = [];
@@ -74,26 +141,38 @@ export function validateCilium(resource: Resource): Problem[] {
 
 function rulesOf(direction: Direction, action: 'allow' | 'deny'): Check {
   const [prefix, opposite] = [PEER_PREFIX[direction], PEER_PREFIX[direction === 'ingress' ? 'egress' : 'ingress']];
-  const entry = growing(
+  const entry = openStruct(
     {
-      ports: listOf(port),
-      rules: action === 'allow' ? layer7 : misplaced('a deny rule cannot look at requests'),
+      ports: withHelp('Ports, of which any one will do.', listOf(port)),
+      rules:
+        action === 'allow'
+          ? withHelp('Limits what may be asked on these ports.', layer7)
+          : misplaced('a deny rule cannot look at requests'),
       port: misplaced('a port belongs in the list "ports"'),
     },
     { whole: (field, problems) => checkEntry(field, direction, problems) },
   );
   const peers = {
-    [`${prefix}Endpoints`]: listOf(selector),
-    [`${prefix}Entities`]: listOf(entity),
-    [`${prefix}CIDR`]: listOf(cidr),
-    [`${prefix}CIDRSet`]: listOf(cidrRule),
-    [`${prefix}Nodes`]: listOf(selector),
+    [`${prefix}Endpoints`]: withHelp(
+      "Pods by their labels: in the policy's namespace, unless a label names another.",
+      listOf(selector),
+    ),
+    [`${prefix}Entities`]: withHelp(
+      'Peers that Cilium knows by name, such as kube-apiserver or world.',
+      listOf(entity),
+    ),
+    [`${prefix}CIDR`]: withHelp('Ranges of addresses outside the cluster.', listOf(cidr)),
+    [`${prefix}CIDRSet`]: withHelp('Ranges of addresses with exceptions, or groups of them.', listOf(cidrRule)),
+    [`${prefix}Nodes`]: withHelp('Nodes by their labels.', listOf(selector)),
     [`${prefix}Groups`]: listOf(anything),
     [`${prefix}Requires`]: listOf(selector),
-    toServices: direction === 'egress' ? listOf(service) : misplaced('only an egress rule can name Services'),
+    toServices:
+      direction === 'egress'
+        ? withHelp('The pods or addresses behind Services.', listOf(service))
+        : misplaced('only an egress rule can name Services'),
     toFQDNs:
       direction === 'egress' && action === 'allow'
-        ? listOf(domain)
+        ? withHelp('Outside hosts by their domain names.', listOf(domain))
         : misplaced('only an egress rule that allows can name domains'),
   };
   const confusions = {
@@ -105,9 +184,17 @@ function rulesOf(direction: Direction, action: 'allow' | 'deny'): Check {
     fromPorts: 'toPorts',
   };
   return listOf(
-    growing(
-      { ...peers, toPorts: listOf(entry), icmps: listOf(anything) },
-      { confusions, whole: (field, problems) => checkRule(field, prefix, problems) },
+    openStruct(
+      {
+        ...peers,
+        toPorts: withHelp('The ports that the rule is for. Without it, all of them.', listOf(entry)),
+        icmps: withHelp('The ICMP messages that the rule is for.', listOf(anything)),
+      },
+      {
+        confusions,
+        whenEmpty: 'Isolates the pods, and matches nothing.',
+        whole: (field, problems) => checkRule(field, prefix, problems),
+      },
     ),
   );
 }

@@ -9,6 +9,7 @@ import { outlineAntrea } from './antrea';
 import { isolateApplication, outlineApplicationPolicy, outlineClusterPolicy } from './eks';
 import { isolateForDomains, outlineFqdnPolicy } from './gke';
 import { outlineEgressFirewall } from './openshift';
+import { SCHEMAS } from './schemas';
 
 interface ForeignKind extends PolicyKind {
   /** Policies that take in all that the object could decide. */
@@ -33,6 +34,7 @@ const KINDS: readonly ForeignKind[] = [
 
 export const foreign: Dialect = {
   kinds: KINDS,
+  schemas: SCHEMAS,
   lower(resource) {
     const kind = KINDS.find(({ type }) => type === typeOf(resource));
     return (kind?.outline(resource) ?? []).flatMap((outline) => {

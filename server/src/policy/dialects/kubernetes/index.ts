@@ -1,3 +1,4 @@
+import { NETWORK_POLICY_SCHEMA } from '../../../kubernetes/validation/network-policy';
 import { isLiteral } from '../../../manifests/placeholders';
 import type { Dialect, PolicyPrinter } from '../../dialect';
 import { doubtUnreadable } from '../../invalid';
@@ -10,6 +11,7 @@ export const NETWORK_POLICY = 'NetworkPolicy.networking.k8s.io';
 
 export const kubernetes: Dialect = {
   kinds: [{ type: NETWORK_POLICY }],
+  schemas: [NETWORK_POLICY_SCHEMA],
   storage: {
     defaultsOf: (spec) => ({
       podSelector: {},

@@ -1,0 +1,52 @@
+/** The part of JSON Schema that says what may be written at a place. */
+import type { Step } from './field';
+
+export interface Schema {
+  /** One line of help. */
+  readonly description?: string | undefined;
+  readonly type?: string | undefined;
+  readonly properties?: Readonly<Record<string, Schema>> | undefined;
+  readonly required?: readonly string[] | undefined;
+  readonly additionalProperties?: Schema | boolean | undefined;
+  readonly propertyNames?: Schema | undefined;
+  readonly items?: Schema | undefined;
+  readonly anyOf?: readonly Schema[] | undefined;
+  readonly enum?: readonly (string | number)[] | undefined;
+  readonly const?: string | number | undefined;
+  /** An empty map means something here, which this says. It is no word of JSON Schema. */
+  readonly whenEmpty?: string | undefined;
+}
+
+/** The schema of one kind of object. Its description says what the kind is for. */
+export interface KindSchema extends Schema {
+  readonly apiVersion: string;
+  readonly kind: string;
+}
+
+/** Each form that the value at a path may take. None where the schema knows no such place. */
+export function findForms(root: Schema, path: readonly Step[]): Schema[] {
+  return path.reduce((parents, step) => parents.flatMap((parent) => listForms(childOf(parent, step))), listForms(root));
+}
+
+/** The keys that a map may have, each with the schema of its value. None if it takes any key. */
+export function listKeys(map: Schema): [key: string, value: Schema][] {
+  const keys = map.propertyNames?.enum?.map(String) ?? Object.keys(map.properties ?? {});
+  return keys.map((key) => [key, childOf(map, key) ?? {}]);
+}
+
+/** The only values that a scalar may have. None if it may have any. */
+export function listValues(scalar: Schema): readonly (string | number | boolean)[] {
+  if (scalar.type === 'boolean') return [true, false];
+  return scalar.enum ?? (scalar.const === undefined ? [] : [scalar.const]);
+}
+
+function childOf({ items, properties = {}, additionalProperties }: Schema, step: Step): Schema | undefined {
+  if (typeof step === 'number') return items;
+  if (Object.hasOwn(properties, step)) return properties[step];
+  return typeof additionalProperties === 'object' ? additionalProperties : undefined;
+}
+
+function listForms(schema: Schema | undefined): Schema[] {
+  if (!schema?.anyOf) return schema ? [schema] : [];
+  return schema.anyOf.flatMap((form) => listForms({ description: schema.description, ...form }));
+}
