@@ -1,10 +1,7 @@
 import { expect, test } from 'vitest';
-import { parseAllDocuments } from 'yaml';
-import type { CompletionItem, CompletionList, TextEdit } from 'vscode-languageserver';
-import { TextDocument } from 'vscode-languageserver-textdocument';
-import { startServer, type Editor } from '../support/lsp';
+import { accept, complete, expectLabels, labelsAt } from '../support/completion';
+import { startServer } from '../support/lsp';
 import { deployment, namespace, rayCluster, service, webhookConfiguration } from '../support/manifests';
-import { analyse } from '../support/workspace';
 
 const FILES = {
   'ray.yaml': rayCluster('demo'),
@@ -22,30 +19,6 @@ const POLICY = header('apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy');
 const SERVICE = header('apiVersion: v1\nkind: Service');
 const RAY_POLICY = `${POLICY}  podSelector:\n    matchLabels:\n      ray.io/cluster: demo\n`;
 const API_POLICY = `${POLICY}  podSelector: { matchLabels: { app: api } }\n`;
-
-/** @param text A `¦` marks the cursor. */
-async function complete(editor: Editor, text: string, name = 'new.yaml') {
-  await editor.type(name, text.replace('¦', ''));
-  const position = editor.document(name).positionAt(text.indexOf('¦'));
-  const params = { textDocument: { uri: editor.uri(name) }, position };
-  return (await editor.request<CompletionList | null>('textDocument/completion', params))?.items ?? [];
-}
-
-/** The text after choosing an item, with a snippet expanded as editors do. */
-async function accept(editor: Editor, text: string, label: string, name = 'new.yaml') {
-  const items = await complete(editor, text, name);
-  const item: CompletionItem = items.find((each) => each.label === label) ?? expect.fail(`no ${label} at:\n${text}`);
-  const { range, newText } = item.textEdit as TextEdit;
-  const indent = /^ */.exec(editor.text(name).split('\n')[range.start.line])![0];
-  const expanded = newText.replace(/\$\{1:(.*?)\}/, '$1').replaceAll('\n', `\n${indent}`);
-  return TextDocument.applyEdits(editor.document(name), [{ range, newText: expanded }]);
-}
-
-async function expectLabels(editor: Editor, cases: [text: string, labels: string[]][]) {
-  for (const [text, labels] of cases) {
-    expect.soft((await complete(editor, text)).map(({ label }) => label).sort(), text).toEqual(labels.toSorted());
-  }
-}
 
 test('completes labels in block and flow style, whether or not the document parses', async () => {
   const editor = await startServer(FILES);
@@ -105,6 +78,20 @@ test('completes namespaces and ports', async () => {
   }
 });
 
+test('a number that is typed stays that number', async () => {
+  const ports = [
+    { name: 'tcp-8080', containerPort: 8080 },
+    { name: 'http', containerPort: 80 },
+  ];
+  const editor = await startServer({ 'api.yaml': deployment('api', { ports }) });
+  const rule = `${API_POLICY}  ingress:\n    - ports:\n        - port: `;
+  expect(await labelsAt(editor, `${rule}80¦`)).toEqual(['http']);
+  // An editor goes on filtering the list that opened at the space, so no digit may match in that either.
+  const items = await complete(editor, `${rule}¦`);
+  expect(items.map(({ label }) => label)).toEqual(['8080', 'tcp-8080', '80', 'http']);
+  expect(items.filter(({ filterText }) => /\d/.test(filterText!))).toEqual([]);
+});
+
 test('stays quiet where it has no business', async () => {
   await expectLabels(await startServer(FILES), [
     ['name: ci\nselector:\n  matchLabels:\n    ¦\nnamespace: x', []],
@@ -112,53 +99,7 @@ test('stays quiet where it has no business', async () => {
     ['apiVersion: skaffold/v4\nkind: Config\ndeploy:\n  namespace: ¦', []],
     [`${POLICY}  podSelector:\n    matchLabels:\n      # app: ¦`, []],
     ['apiVersion: v1\nkind: ConfigMap\ndata:\n  text: |\n    matchLabels:\n      app: ¦', []],
-    [`${API_POLICY}  ¦`, []],
-    [`${API_POLICY}  ingress:\n    - from: []\n      ¦`, []],
+    ['name: ci\nkind: ¦', []],
     [`${SERVICE}  ingress:\n    - ¦`, []],
   ]);
-});
-
-test('offers each snippet where it fits, and each expands to a valid policy', async () => {
-  const editor = await startServer(FILES);
-  const [ingress, egress] = [
-    ['allow-job-traffic', 'allow-webhook-port'],
-    ['allow-job-traffic', 'allow-dns'],
-  ];
-  const cases: [string, string[]][] = [
-    ['¦', ['default-deny', 'default-deny-egress']],
-    [`${API_POLICY}---\n# Next.\nde¦\n`, ['default-deny', 'default-deny-egress']],
-    [`${RAY_POLICY}  ingress:\n    - ¦\n`, ingress],
-    [`${API_POLICY}  ingress:\n    - from: []\n    al¦\n`, ingress],
-    [`${RAY_POLICY}  egress:\n  - to: []\n  - ¦\n`, egress],
-    [`${API_POLICY}  egress: [¦]\n`, egress],
-  ];
-  await expectLabels(editor, cases);
-  for (const [text, labels] of cases) {
-    for (const label of labels) {
-      const expanded = await accept(editor, text, label);
-      const found = analyse({ 'new.yaml': expanded }).findings();
-      expect(
-        found.filter((finding) => /syntax|invalid/.test(finding)),
-        expanded,
-      ).toEqual([]);
-      const { spec } = parseAllDocuments(expanded).at(-1)!.toJS();
-      const rule = (spec.ingress ?? spec.egress)?.at(-1);
-      expect(label === 'default-deny' ? spec.policyTypes : (rule.ports ?? rule.from ?? rule.to), expanded).not.toEqual(
-        [],
-      );
-    }
-  }
-});
-
-test('the snippets open the traffic that they name', async () => {
-  const editor = await startServer(FILES);
-  const withSnippet = async (text: string, label: string) =>
-    analyse({ ...FILES, 'new.yaml': await accept(editor, text, label) });
-  const [head, workers] = ['ml/RayCluster/demo/head', 'ml/RayCluster/demo/workers'];
-  const own = await withSnippet(`${RAY_POLICY}  ingress:\n    - ¦\n`, 'allow-job-traffic');
-  expect([own.reach(workers, head, 6379), own.reach('ml/Deployment/api', head, 6379)]).toEqual(['allowed', 'denied']);
-  const webhook = await withSnippet(`${API_POLICY}  ingress:\n    - ¦\n`, 'allow-webhook-port');
-  expect(webhook.reach('ip:203.0.113.7', 'ml/Deployment/api', 8443)).toBe('allowed');
-  const dns = await withSnippet(`${API_POLICY}  egress:\n    - ¦\n`, 'allow-dns');
-  expect(dns.reach('ml/Deployment/api', 'pod:kube-system:k8s-app=kube-dns', 53, 'UDP')).toBe('allowed');
 });

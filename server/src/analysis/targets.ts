@@ -42,6 +42,11 @@ export function targetsAmong(subjects: readonly Subject[], environment: Environm
     .map(({ resource }) => ({ environment, resource }));
 }
 
+/** Every job and webhook server, each once. */
+export function listTargets(environments: readonly Environment[]): Target[] {
+  return distinctTargets(environments.flatMap((environment) => targetsAmong(environment.subjects(), environment)));
+}
+
 /** Names one target among all builds and alternatives. */
 export function targetId(target: AnyTarget): string {
   const { name } = target.environment;

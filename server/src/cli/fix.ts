@@ -1,7 +1,7 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import type { Finding } from '../analysis/findings/finding';
 import { fixAll, type UnfixedFinding } from '../analysis/fixes/fix-all';
-import { RULE_IDS } from '../config/rule-ids';
+import { isRuleId, RULE_IDS } from '../config/rule-ids';
 import { atLeast } from '../config/severity';
 import { closestTypo, plural } from '../util/words';
 import { Changes, loadUnnamedOverlays } from './changes';
@@ -30,7 +30,7 @@ export function addFix(program: Command): void {
 }
 
 function parseRule(id: string, earlier?: readonly string[]): string[] {
-  if (RULE_IDS.some((known) => known === id)) return repeated(id, earlier);
+  if (isRuleId(id)) return repeated(id, earlier);
   const meant = closestTypo(id, RULE_IDS);
   throw new InvalidArgumentError(`There is no such rule.${meant === undefined ? '' : ` Did you mean ${meant}?`}`);
 }

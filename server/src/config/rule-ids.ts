@@ -45,3 +45,7 @@ export const RULE_SUMMARIES = {
 export type RuleId = keyof typeof RULE_SUMMARIES;
 
 export const RULE_IDS = Object.keys(RULE_SUMMARIES) as RuleId[];
+
+export function isRuleId(text: string): text is RuleId {
+  return Object.hasOwn(RULE_SUMMARIES, text);
+}

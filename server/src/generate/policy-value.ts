@@ -16,6 +16,8 @@ export interface PolicyStyle {
   readonly namespace?: string | null | undefined;
   /** Write no `matchLabels`, since `commonLabels` would add to them labels that the pods may lack. */
   readonly expressions?: boolean;
+  /** Write no marker, for text that its author will go on to edit. */
+  readonly isUnmarked?: boolean;
 }
 
 export interface PolicyDraft {
@@ -44,7 +46,7 @@ export function policySpec(draft: PolicyDraft, style: PolicyStyle = {}): PolicyS
   return {
     name,
     namespace: namespace ?? undefined,
-    annotations,
+    annotations: style.isUnmarked ? undefined : annotations,
     podSelector,
     directions,
     rules: rules.map(styledRule),

@@ -1,14 +1,19 @@
 import {
   CompletionItemKind,
+  CompletionTriggerKind,
   InsertTextFormat,
   InsertTextMode,
+  type Command,
+  type CompletionClientCapabilities,
   type CompletionItem,
   type CompletionList,
 } from 'vscode-languageserver';
-import { completionsAt, type Completion } from '../features/completion';
+import { findCompletions } from '../features/completion';
+import type { Completion } from '../features/completion/suggestion';
 import { textOf } from '../manifests/documents';
 import { lineStart, type Span } from '../manifests/source-file';
 import { toRange } from './convert';
+import { GENERATE_COMMAND } from './protocol';
 import type { Feature } from './session';
 
 const KINDS = {
@@ -17,46 +22,66 @@ const KINDS = {
   snippet: CompletionItemKind.Snippet,
 } satisfies Record<Completion['kind'], CompletionItemKind>;
 
-const SUGGEST_AGAIN = { title: 'Suggest values', command: 'editor.action.triggerSuggest' };
+/** With `auto`, VS Code shows nothing where there is nothing to suggest. */
+const SUGGEST_AGAIN = { title: 'Suggest', command: 'editor.action.triggerSuggest', arguments: [{ auto: true }] };
 
 export const completion: Feature = (session) => {
-  const takesSnippets = session.client.capabilities.textDocument?.completion?.completionItem?.snippetSupport ?? false;
-  session.connection.onCompletion(({ textDocument, position }): CompletionList | null => {
+  const { client, options, yamlServer } = session;
+  const capabilities = client.capabilities.textDocument?.completion ?? {};
+  session.connection.onCompletion(({ textDocument, position, context }): CompletionList | null => {
     const place = session.placeAt(textDocument.uri, position);
-    const found = place && completionsAt(place);
+    if (!place) return null;
+    const found = findCompletions(place, session.workspace, {
+      isAsked: context?.triggerKind !== CompletionTriggerKind.TriggerCharacter,
+      offersStructure: !yamlServer?.hasSchemaFor(place.file),
+    });
     if (!found) return null;
-    const items = found.items.map((item) => ({
-      ...toItem(item, found.replaces, takesSnippets),
-      command: session.options.commands && item.text.endsWith(': ') ? SUGGEST_AGAIN : undefined,
+    const usable = found.items.filter(({ generates }) => generates === undefined || options.commands);
+    const items = usable.map((item, index) => ({
+      ...toItem(item, found.replaces, capabilities),
+      sortText: String(index).padStart(String(usable.length).length, '0'),
+      command: options.commands ? toCommand(item) : undefined,
     }));
-    return { isIncomplete: found.isCut || place.isPartial, items };
+    return { isIncomplete: (found.isCut ?? false) || place.isPartial, items };
   });
   return { completionProvider: { triggerCharacters: [' '] } };
 };
 
-function toItem(
-  { kind, label, detail, text, blank }: Completion,
-  replaces: Span,
-  takesSnippets: boolean,
-): CompletionItem {
-  const isSnippet = kind === 'snippet' && takesSnippets;
-  const before = textOf({ ...replaces, start: lineStart(replaces.file.text, replaces.start), end: replaces.start });
-  // An editor adds the indentation of the line to a snippet, and nothing to plain text.
-  const indented = text.replaceAll('\n', `\n${' '.repeat((isSnippet ? before.trimStart() : before).length)}`);
+function toItem(item: Completion, replaces: Span, capabilities: CompletionClientCapabilities): CompletionItem {
+  const { kind, label, detail, help, filter = label, text, tail = '', blank, also } = item;
+  const { snippetSupport, insertTextModeSupport } = capabilities.completionItem ?? {};
+  const isSnippet = snippetSupport === true && (tail !== '' || blank !== undefined);
+  const takesAsIs = insertTextModeSupport?.valueSet.includes(InsertTextMode.asIs) ?? false;
+  // Editors that do not say otherwise add the indentation of the line to a snippet, and nothing to plain text.
+  const addsIndent = !takesAsIs && (isSnippet || capabilities.insertTextMode === InsertTextMode.adjustIndentation);
+  const written = isSnippet ? toSnippet(item) : text + tail;
+  const documentation = kind === 'snippet' ? text : help;
   return {
     label,
     detail,
     kind: KINDS[kind],
-    documentation: kind === 'snippet' ? text : undefined,
+    documentation: documentation === detail ? undefined : documentation,
     // Editors filter by the text that is replaced, which may begin with a quote.
-    filterText: (/^["']/.exec(textOf(replaces))?.[0] ?? '') + label,
+    filterText: (/^["']/.exec(textOf(replaces))?.[0] ?? '') + filter,
     insertTextFormat: isSnippet ? InsertTextFormat.Snippet : InsertTextFormat.PlainText,
-    insertTextMode: isSnippet ? InsertTextMode.adjustIndentation : InsertTextMode.asIs,
-    textEdit: { range: toRange(replaces), newText: isSnippet ? withTabStop(indented, blank) : indented },
+    insertTextMode: takesAsIs ? InsertTextMode.asIs : undefined,
+    textEdit: { range: toRange(replaces), newText: addsIndent ? removeIndent(written, replaces) : written },
+    additionalTextEdits: also && [{ range: toRange(also), newText: also.text }],
   };
 }
 
-function withTabStop(text: string, blank: string | undefined): string {
-  const escaped = text.replace(/[\\$]/g, '\\$&');
-  return blank === undefined ? escaped : escaped.replace(blank, () => `\${1:${blank}}`);
+function toSnippet({ text, tail = '', blank }: Completion): string {
+  const escape = (part: string): string => part.replace(/[\\$]/g, '\\$&');
+  const head = blank === undefined ? escape(text) : escape(text).replaceAll(blank, () => `\${1:${blank}}`);
+  return `${head}$0${escape(tail)}`;
+}
+
+function removeIndent(text: string, { file, start }: Span): string {
+  const indent = /^ */.exec(file.text.slice(lineStart(file.text, start), start))?.[0] ?? '';
+  return text.replaceAll(`\n${indent}`, '\n');
+}
+
+function toCommand({ leadsOn, generates }: Completion): Command | undefined {
+  if (generates !== undefined) return { title: 'Generate', command: GENERATE_COMMAND, arguments: [generates] };
+  return leadsOn ? SUGGEST_AGAIN : undefined;
 }

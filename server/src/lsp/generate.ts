@@ -5,6 +5,7 @@ import { earlierChoices } from '../analysis/generation/run';
 import { spliceTo } from '../analysis/splices';
 import {
   distinctTargets,
+  listTargets,
   namespaceTargets,
   scopeOf,
   targetId,
@@ -44,7 +45,7 @@ export const generation: Feature = (session) => {
     await session.background.caughtUp();
     const cursor = uri !== undefined && position ? session.cursorAt(uri, position) : undefined;
     const atCursor = new Set(targetsAt(cursor, session).map(({ resource }) => resource));
-    return resourceTargets(session.workspace).map((target) => ({
+    return listTargets(session.workspace.environments()).map((target) => ({
       ...describeTarget(target, session.workspace),
       atCursor: atCursor.has(target.resource),
     }));
@@ -115,15 +116,9 @@ function toDocumentEdit({ path, before = '', after }: FileChange): TextDocumentE
 
 function targetWithId(id: string, workspace: Workspace): AnyTarget {
   const isMeant = (target: AnyTarget): boolean => targetId(target) === id;
-  const target = resourceTargets(workspace).find(isMeant) ?? widerTargets(workspace).find(isMeant);
+  const target = listTargets(workspace.environments()).find(isMeant) ?? widerTargets(workspace).find(isMeant);
   if (!target) throw new ResponseError(ErrorCodes.InvalidParams, 'That resource is no longer in the workspace.');
   return target;
-}
-
-function resourceTargets(workspace: Workspace): Target[] {
-  return distinctTargets(
-    workspace.environments().flatMap((environment) => targetsAmong(environment.subjects(), environment)),
-  );
 }
 
 function widerTargets(workspace: Workspace): NamespaceTarget[] {

@@ -25,6 +25,8 @@ export interface Dialect {
   readonly storage?: Storage;
   /** Reads whatever it can, also of a policy that is not valid. */
   readonly lower: (resource: Resource, objects: ObjectLookup) => Policy[];
+  /** A rule as the items to add to one of its policies. */
+  readonly printRules?: (rule: RuleSpec, policy: Resource) => Value[];
   /** What the API server or the plugin would reject or drop, in a policy or in an object of a related type. */
   readonly validate?: (resource: Resource) => readonly Problem[];
 }

@@ -1,20 +1,27 @@
 import { posix } from 'node:path';
+import type { Workspace } from '../../analysis/workspace';
+import { configJsonSchema } from '../../config/json-schema';
+import { isRuleId, RULE_SUMMARIES } from '../../config/rule-ids';
 import { CONFIG_FILE } from '../../config/schema';
-import { isJsonText, textOf } from '../../manifests/documents';
-import { layoutOf, printBlock, printFlow, printJson } from '../../manifests/edits/print';
-import { configuresTool, mayBeManifest } from '../../manifests/read';
-import { resourcesIn } from '../../manifests/resource';
-import { contains, isUntitledPath, visibleSpan, type Span } from '../../manifests/source-file';
-import { isKustomization } from '../../rendering/kustomize/kustomization';
+import type { Field } from '../../manifests/field';
+import { lineStart, type Span } from '../../manifests/source-file';
+import { uniqueBy } from '../../util/collections';
 import { hideUrlCredentials } from '../../util/url-credentials';
 import type { Place } from '../view';
 import { dialectLabelSuggestions, selectorTextSuggestions } from './dialect-labels';
+import { completeIgnoredRules } from './ignore-comment';
+import { canBecomePolicy, completeHeader, findKindSchema, isEmptyDocument } from './kinds';
 import { labelSuggestions, namespaceSuggestions } from './labels';
 import { outlineAt, type Outline } from './outline';
+import { completePolicies } from './policy-snippets';
 import { portSuggestions } from './ports';
-import { policySnippets, ruleSnippets, type Snippet } from './snippets';
-import type { Site, Suggestion } from './suggestion';
+import { completeRules } from './rule-snippets';
+import { findSite } from './site';
+import { completeStructure } from './structure';
+import type { Completion, Site, Suggestion } from './suggestion';
+import { writeSuggestion } from './writing';
 
+/** The labels, namespaces and ports that the workspace has. */
 const PROVIDERS: readonly ((site: Site) => Suggestion[])[] = [
   (site) => dialectLabelSuggestions(site) ?? labelSuggestions(site),
   namespaceSuggestions,
@@ -23,82 +30,92 @@ const PROVIDERS: readonly ((site: Site) => Suggestion[])[] = [
 
 const MOST_SUGGESTIONS = 200;
 
-export interface Completion {
-  readonly kind: Suggestion['kind'] | 'snippet';
-  readonly label: string;
-  readonly detail: string;
-  /** Lines after the first are indented from the column where it starts. */
-  readonly text: string;
-  /** The part of the text to leave selected. */
-  readonly blank?: string | undefined;
-}
-
 export interface Completions {
   readonly replaces: Span;
   readonly items: readonly Completion[];
   /** Typing on may bring up others. */
-  readonly isCut: boolean;
+  readonly isCut?: boolean;
 }
 
-export function completionsAt(place: Place): Completions | undefined {
+export interface CompletionOptions {
+  /** The user asked for the list, or began a word. Otherwise a space opened it. */
+  readonly isAsked: boolean;
+  /** No other server offers the kinds and fields of this file. */
+  readonly offersStructure: boolean;
+}
+
+export function findCompletions(
+  place: Place,
+  workspace: Workspace,
+  options: CompletionOptions,
+): Completions | undefined {
   const outline = outlineAt(place.file, place.offset);
-  if (!outline) return undefined;
-  const site = siteOf(outline, place);
+  if (!outline) return completeIgnoredRules(place);
+  if (!options.isAsked && isIndenting(place)) return undefined;
+  const site = findSite(outline, place, workspace);
   const inText = site && selectorTextSuggestions(site);
-  if (!inText && outline.isInSentence) return undefined;
-  const replaces = inText ? outline.inner.word : outline.word;
-  const all = (inText ?? (site ? PROVIDERS.flatMap((provider) => provider(site)) : [])).filter(holdsNoCredential);
+  if (inText) return limit(inText.map(writeInText), outline.inner.word, place);
+  if (outline.isInSentence) return undefined;
+
+  const structure = options.offersStructure ? completeFromSchema(outline, site, options.isAsked) : [];
+  if (!site && canBecomePolicy(outline) && isEmptyDocument(outline)) {
+    const { items, isCut } = completePolicies(outline, place, workspace);
+    return { replaces: outline.word, items: [...structure, ...items], isCut };
+  }
+  const found = site ? PROVIDERS.flatMap((provider) => provider(site)) : [];
+  const suggestions = found.map((suggestion) => writeSuggestion(suggestion, outline));
+  const items = uniqueBy([...structure, ...suggestions], ({ label }) => label);
+  return limit([...items, ...(site ? completeRules(site) : [])], outline.word, place);
+}
+
+function completeFromSchema(outline: Outline, site: Site | undefined, isAsked: boolean): Completion[] {
+  const { path } = outline.document.file;
+  if (posix.basename(path) === CONFIG_FILE)
+    return completeStructure(configJsonSchema(), outline, isAsked).map(explainRule);
+  if (!site) return canBecomePolicy(outline) ? completeHeader(outline) : [];
+  const schema = findKindSchema(site.resource);
+  // In a List, the object is not the root of its document.
+  const depth = site.resource.root === outline.root ? 0 : ['items', 0].length;
+  const items = schema ? completeStructure(schema, { ...outline, path: outline.path.slice(depth) }, isAsked) : [];
+  return items.map((item) =>
+    item.freeValue && hasKnownValues(item.freeValue, site) ? { ...item, leadsOn: true } : item,
+  );
+}
+
+function hasKnownValues(field: Field, site: Site): boolean {
+  return PROVIDERS.some((provider) => provider({ ...site, field, role: 'value' }).length > 0);
+}
+
+function isIndenting({ file, offset }: Place): boolean {
+  return file.text.slice(lineStart(file.text, offset), offset).trim() === '';
+}
+
+function explainRule(item: Completion): Completion {
+  const summary = isRuleId(item.label) ? RULE_SUMMARIES[item.label] : undefined;
+  return summary === undefined ? item : { ...item, detail: summary, help: summary };
+}
+
+function limit(found: readonly Completion[], replaces: Span, { file, offset }: Place): Completions {
+  const typed = file.text.slice(replaces.start, offset).replace(/^["']/, '');
+  const all = found
+    .filter(({ label }) => hideUrlCredentials(label) === label)
+    .flatMap((item) => spareNumber(item, typed));
   const isCut = all.length > MOST_SUGGESTIONS;
-  const typed = place.file.text.slice(replaces.start, place.offset).replace(/^["']/, '');
-  const suggestions = isCut ? all.filter(({ value }) => String(value).includes(typed)).slice(0, MOST_SUGGESTIONS) : all;
-  const snippets = site ? ruleSnippets(site) : isRoomForPolicy(outline) ? policySnippets(place.model) : [];
-  const items = [
-    ...suggestions.map((suggestion) => (inText ? writtenInText(suggestion) : written(suggestion, outline))),
-    ...snippets.map((snippet) => expanded(snippet, outline)),
-  ];
+  const items = isCut ? all.filter(({ label }) => label.includes(typed)).slice(0, MOST_SUGGESTIONS) : all;
   return { replaces, items, isCut };
 }
 
-function holdsNoCredential({ value }: Suggestion): boolean {
-  return hideUrlCredentials(String(value)) === String(value);
+/**
+ * A number is whole at every key, so Enter after `port: 80` must not accept 8080. An editor goes on
+ * filtering a list that it already has, so a number is also found by the words about it, and never by its digits.
+ */
+function spareNumber(item: Completion, typed: string): Completion[] {
+  if (item.kind !== 'value' || !/\d/.test(item.label)) return [item];
+  if (/^\d+$/.test(typed)) return [];
+  const filter = /^\d+$/.test(item.label) ? item.detail.replace(/\d/g, '') : undefined;
+  return [{ ...item, filter: item.filter ?? filter }];
 }
 
-/** Undefined unless the document is a Kubernetes object. */
-function siteOf(outline: Outline, { model, subjects, file }: Place): Site | undefined {
-  const { document, root, field } = outline;
-  const all = resourcesIn(root, { defaultNamespace: model.config.defaultNamespace ?? 'default' });
-  const typed = all.find((each) => each.root === root || field.path.startsWith(`${each.root.path}.`));
-  if (!typed || configuresTool(typed)) return undefined;
-  // Kustomize or Helm may have given it another namespace than its text shows.
-  const built = subjects.find(
-    ({ resource }) =>
-      resource.provenance !== 'file' && contains(document, file.path, visibleSpan(resource.root.span).start),
-  );
-  return { ...outline, model, resource: { ...typed, namespace: built?.resource.namespace ?? typed.namespace } };
-}
-
-/** An empty document, in a file that is empty too or holds other manifests. */
-function isRoomForPolicy({ document, word }: Outline): boolean {
-  const { file } = word;
-  const isEmptyWithin = ({ start, end }: Pick<Span, 'start' | 'end'>): boolean =>
-    !/^[ \t]*(?!---)[^\s#]/m.test(file.text.slice(start, word.start) + file.text.slice(word.end, end));
-  const isYaml = /\.ya?ml$/i.test(file.path) || isUntitledPath(file.path);
-  if (!isYaml || isKustomization(file.path) || posix.basename(file.path) === CONFIG_FILE) return false;
-  return isEmptyWithin(document) && (mayBeManifest(file.text) || isEmptyWithin({ start: 0, end: file.text.length }));
-}
-
-function written({ kind, value, detail }: Suggestion, { document, word, hasColon }: Outline): Completion {
-  const isQuoted = isJsonText(textOf(document)) || /^["']/.test(textOf(word));
-  const text = isQuoted ? printJson(value) : printFlow(value);
-  return { kind, label: String(value), detail, text: kind === 'key' && !hasColon ? `${text}: ` : text };
-}
-
-function writtenInText({ kind, value, detail, text = String(value) }: Suggestion): Completion {
+function writeInText({ kind, value, detail, text = String(value) }: Suggestion): Completion {
   return { kind, label: String(value), detail, text };
-}
-
-function expanded({ value, ...snippet }: Snippet, { document, brackets }: Outline): Completion {
-  const { text } = document.file;
-  const inline = isJsonText(textOf(document)) ? printJson(value) : printFlow(value);
-  return { ...snippet, kind: 'snippet', text: brackets ? inline : printBlock(value, layoutOf(text)) };
 }

@@ -20,6 +20,10 @@ export interface Outline {
   readonly root: Field;
   /** For a value, its field. For a key, the map that gets it, or the list item that it begins. */
   readonly field: Field;
+  /** The steps from the root to `field`. */
+  readonly path: readonly Step[];
+  /** The other keys of the map at the cursor, even those that have no value yet. */
+  readonly keys: readonly string[];
   readonly role: 'key' | 'value';
   /** What a completion replaces, with its quotes. */
   readonly word: Span;
@@ -93,6 +97,8 @@ export function outlineAt(file: SourceFile, offset: number): Outline | undefined
     document,
     root,
     field,
+    path,
+    keys: keysAt(tree, path),
     role,
     word,
     inner,
@@ -134,6 +140,11 @@ function put(tree: Tree, [step, ...rest]: readonly Step[], value: Json | undefin
   if (typeof tree[step] !== 'object' || !tree[step])
     tree[step] = typeof rest[0] === 'number' ? [] : Object.create(null);
   put(tree[step] as Tree, rest, value);
+}
+
+function keysAt(tree: Tree, path: readonly Step[]): string[] {
+  const map = path.reduce<unknown>((parent, step) => (parent as Tree | null | undefined)?.[step], tree);
+  return typeof map === 'object' && map && !Array.isArray(map) ? Object.keys(map) : [];
 }
 
 function unquoted(text: string): string {

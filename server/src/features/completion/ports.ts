@@ -50,6 +50,8 @@ function portsOf({ id, listeners, ports = [] }: PodGroup, wanted: Protocol | und
     kind: 'value',
     value,
     detail: `${what}, on ${id}`,
+    // Typing a number must close the list, also of a port that is named `tcp-8080`.
+    filter: (typeof value === 'string' ? value : what).replace(/\d/g, ''),
   });
   return [
     ...(fits('TCP') ? listeners : []).map(({ port, name }) => suggest(port, name)),

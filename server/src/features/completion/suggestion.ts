@@ -1,4 +1,6 @@
+import type { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
+import type { Splice } from '../../manifests/source-file';
 import type { Model } from '../../model/model';
 import type { Outline } from './outline';
 
@@ -11,10 +13,36 @@ export interface Site extends Outline {
 /** A key or a value that may stand at the cursor. */
 export interface Suggestion {
   readonly kind: 'key' | 'value';
-  readonly value: string | number;
+  readonly value: string | number | boolean;
   readonly detail: string;
   /** Within a text, what is inserted if that is more than the value. */
   readonly text?: string;
+  /** What typing is matched against, if not the value. */
+  readonly filter?: string | undefined;
+}
+
+/** An item of the list, with the text that it writes. */
+export interface Completion {
+  readonly kind: Suggestion['kind'] | 'snippet';
+  readonly label: string;
+  readonly detail: string;
+  readonly help?: string | undefined;
+  /** What typing is matched against, if not the label. */
+  readonly filter?: string | undefined;
+  /** Lines after the first have their whole indentation. */
+  readonly text: string;
+  /** The closing brackets, which are written after the cursor. */
+  readonly tail?: string | undefined;
+  /** The part of the text to leave selected. */
+  readonly blank?: string | undefined;
+  /** A change elsewhere in the document that belongs to it. */
+  readonly also?: Splice | undefined;
+  /** It ends where a key or a value is due, so the list should open again. */
+  readonly leadsOn?: boolean;
+  /** The field that it begins, if the schema lets that have any scalar. */
+  readonly freeValue?: Field | undefined;
+  /** It writes nothing, and has policies generated for the target with this id. */
+  readonly generates?: string;
 }
 
 /** Whether the last steps to a field are these. `#` stands for any index. */

@@ -3,11 +3,13 @@ import type { DialectChoice } from '../../config/generate';
 import { validate, type Problem } from '../../kubernetes/validation';
 import { doubtVersion } from '../../kubernetes/validation/versions';
 import type { Doubt } from '../../manifests/doubt';
+import type { Value } from '../../manifests/edits/edit';
 import { typeOf, type Resource } from '../../manifests/resource';
 import type { Dialect, ObjectLookup, Plugin, PolicyKind, PolicyPrinter, PolicyWriter } from '../dialect';
 import { asksForIgnored, doubtIgnored } from '../ignored-labels';
 import { doubtInvalid, doubtUnreadable, leavesMeaningPlain } from '../invalid';
 import type { Policy } from '../policy';
+import type { RuleSpec } from '../specs';
 import { isDefaultProtocol, type ServedName, type Storage, type Syntax } from '../syntax';
 import { doubtPolicy } from '../unread';
 import { admin } from './admin';
@@ -82,6 +84,11 @@ export const LIVE_TYPES = DIALECT_TYPES.filter((type) => !BY_TYPE.get(type)?.sto
 
 export function syntaxOf(policy: Resource): Syntax | undefined {
   return isPolicy(policy) ? BY_TYPE.get(typeOf(policy))?.syntax : undefined;
+}
+
+/** None for a kind that JobNet does not write. */
+export function printRulesIn(policy: Resource, rule: RuleSpec): Value[] {
+  return (isPolicy(policy) ? BY_TYPE.get(typeOf(policy))?.printRules?.(rule, policy) : undefined) ?? [];
 }
 
 export function storageOf(type: string): Storage {

@@ -1,9 +1,9 @@
 import type { Dialect, PolicyPrinter } from '../../dialect';
 import { DEFAULT_ORDER } from '../../policy';
 import { HOST_TYPES, SET_TYPES } from './addresses';
-import { typesOf } from './kinds';
+import { isGlobal, typesOf } from './kinds';
 import { TIER_TYPES } from './order';
-import { printInOrder, spellName } from './print';
+import { printInOrder, printRules, spellName } from './print';
 import { readPolicies } from './read';
 import { storage, syntax } from './syntax';
 import { SCHEMAS, validate } from './validate';
@@ -21,6 +21,7 @@ export const calico: Dialect = {
   storage: { ...storage, inertTypes: STAGED_TYPES },
   plugin: { id: 'calico', matchesPodsByAddress: 'yes', matchesNodesByAddress: 'yes' },
   lower: (resource, objects) => readPolicies({ resource, objects }),
+  printRules: (rule, policy) => printRules(rule, isGlobal(policy)),
   validate,
 };
 

@@ -1,7 +1,7 @@
 /** CiliumNetworkPolicy and CiliumClusterwideNetworkPolicy, as read from Cilium's source shortly before 1.20. */
 import type { Dialect, PolicyPrinter } from '../../dialect';
-import { CIDR_GROUP, IGNORED_LABEL } from './keys';
-import { printPolicy } from './print';
+import { CIDR_GROUP, IGNORED_LABEL, isNamespaced } from './keys';
+import { printPolicy, printRules } from './print';
 import { readPolicies } from './read';
 import { storage, syntax } from './syntax';
 import { SCHEMAS, validateCilium } from './validate';
@@ -23,6 +23,7 @@ export const cilium: Dialect = {
   syntax,
   storage,
   lower: readPolicies,
+  printRules: (rule, policy) => printRules(rule, isNamespaced(policy)),
   validate: validateCilium,
 };
 

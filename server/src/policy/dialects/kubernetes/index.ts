@@ -5,7 +5,7 @@ import { doubtUnreadable } from '../../invalid';
 import { doubtTemplatedPolicy } from '../../unread';
 import { isDefaultProtocol } from '../../syntax';
 import { readNetworkPolicy } from './read';
-import { printPolicy } from './write';
+import { printPolicy, printRule } from './write';
 
 export const NETWORK_POLICY = 'NetworkPolicy.networking.k8s.io';
 
@@ -20,6 +20,7 @@ export const kubernetes: Dialect = {
     isImplied: isDefaultProtocol,
     isUnordered: true,
   },
+  printRules: (rule) => [printRule(rule)],
   lower(resource) {
     const policy = readNetworkPolicy(resource);
     const isSettled = resource.root.get('spec', 'policyTypes').texts().every(isLiteral);

@@ -1,0 +1,98 @@
+/** The kinds that can be written with completion, and the two lines that choose one. */
+import { posix } from 'node:path';
+import { CONFIG_FILE } from '../../config/schema';
+import { WEBHOOK_SCHEMAS } from '../../kubernetes/validation/webhook';
+import { textOf } from '../../manifests/documents';
+import { mayBeManifest } from '../../manifests/read';
+import { splitApiVersion, type Resource } from '../../manifests/resource';
+import type { KindSchema, Schema } from '../../manifests/schema';
+import { lineStart, type Splice } from '../../manifests/source-file';
+import { POLICY_SCHEMAS } from '../../policy/dialects';
+import { isKustomization } from '../../rendering/kustomize/kustomization';
+import { uniqueBy } from '../../util/collections';
+import type { Outline } from './outline';
+import { completeStructure } from './structure';
+import type { Completion } from './suggestion';
+import { writeInline } from './writing';
+
+const SCHEMAS = [...POLICY_SCHEMAS, ...WEBHOOK_SCHEMAS];
+const HEADER_KEYS = ['apiVersion', 'kind'];
+const CONTENT = /^[ \t]*(?!---)[^\s#]/m;
+const BLANK_VERSION = /^apiVersion:[ \t]*(?=\r?$)/m;
+
+/** All that can be said of an object before its kind is known. */
+const HEADER: Schema = {
+  type: 'object',
+  properties: Object.fromEntries(HEADER_KEYS.map((key) => [key, SCHEMAS[0]?.properties?.[key] ?? {}])),
+};
+
+export function findKindSchema({ group, kind }: Resource): KindSchema | undefined {
+  return SCHEMAS.find((each) => each.kind === kind && groupOf(each) === group);
+}
+
+/** Whether a document has no key but those of any Kubernetes object, in a file that holds nothing but manifests. */
+export function canBecomePolicy({ root, document: { file, start, end } }: Outline): boolean {
+  if (isKustomization(file.path) || posix.basename(file.path) === CONFIG_FILE) return false;
+  const others = file.text.slice(0, start) + file.text.slice(end);
+  return (
+    (!CONTENT.test(others) || mayBeManifest(others)) &&
+    root.entries().every(({ key }) => SCHEMAS.some(({ properties = {} }) => Object.hasOwn(properties, key)))
+  );
+}
+
+/** Whether a YAML document holds nothing but comments and the word at the cursor. */
+export function isEmptyDocument({ document, word: { file, start, end } }: Outline): boolean {
+  const rest = file.text.slice(document.start, start) + file.text.slice(end, document.end);
+  return !file.path.endsWith('.json') && !CONTENT.test(rest);
+}
+
+export function completeHeader(outline: Outline): Completion[] {
+  const [key, deeper] = outline.path;
+  if (outline.role === 'key') return key === undefined ? completeStructure(HEADER, outline, false) : [];
+  if (deeper !== undefined) return [];
+  if (key === 'kind') return completeKinds(outline);
+  return key === 'apiVersion' ? completeVersions(outline) : [];
+}
+
+function completeKinds(outline: Outline): Completion[] {
+  const written = outline.root.get('apiVersion').string();
+  const fitting = SCHEMAS.filter(({ apiVersion }) => apiVersion === (written ?? apiVersion));
+  // A kind that is served under two groups is one choice.
+  return uniqueBy(fitting, ({ kind, description = '' }) => kind + description).map((schema) => {
+    const { kind, apiVersion, description } = schema;
+    const isNamesake = fitting.find((each) => each.kind === kind) !== schema;
+    const version = `${writeInline('apiVersion', outline)}: ${writeInline(apiVersion, outline)}`;
+    const lacksVersion = written === undefined;
+    return {
+      kind: 'value',
+      label: isNamesake ? `${kind} (${groupOf(schema)})` : kind,
+      detail: apiVersion,
+      help: description,
+      text: writeInline(kind, outline) + (lacksVersion && outline.brackets ? `, ${version}` : ''),
+      also: lacksVersion && !outline.brackets ? addVersionLine(apiVersion, outline) : undefined,
+    };
+  });
+}
+
+function addVersionLine(apiVersion: string, { document, word }: Outline): Splice {
+  const { file } = word;
+  const blank = BLANK_VERSION.exec(textOf(document));
+  const start = blank ? document.start + blank.index : lineStart(file.text, word.start);
+  const text = `apiVersion: ${apiVersion}${blank ? '' : '\n'}`;
+  return { file, start, end: start + (blank?.[0].length ?? 0), text };
+}
+
+function completeVersions(outline: Outline): Completion[] {
+  const written = outline.root.get('kind').string();
+  const fitting = SCHEMAS.filter(({ kind }) => kind === (written ?? kind));
+  return uniqueBy(fitting, ({ apiVersion }) => apiVersion).map(({ apiVersion }) => ({
+    kind: 'value',
+    label: apiVersion,
+    detail: fitting.flatMap((each) => (each.apiVersion === apiVersion ? each.kind : [])).join(', '),
+    text: writeInline(apiVersion, outline),
+  }));
+}
+
+function groupOf({ apiVersion }: KindSchema): string {
+  return splitApiVersion(apiVersion)[0];
+}

@@ -1,0 +1,82 @@
+/** Whole policies, for a document that is still empty. */
+import { posix } from 'node:path';
+import { refusalToGenerate } from '../../analysis/generation/refusal';
+import { earlierPolicy } from '../../analysis/generation/run';
+import { listTargets, scopeOf, targetId, type Target } from '../../analysis/targets';
+import type { Workspace } from '../../analysis/workspace';
+import { generateFor } from '../../generate/generate';
+import { describeResource, displayName } from '../../manifests/resource';
+import { visibleSpan } from '../../manifests/source-file';
+import type { Model } from '../../model/model';
+import { printerFor } from '../../policy/dialects';
+import type { Direction } from '../../policy/policy';
+import type { RuleSpec } from '../../policy/specs';
+import type { Place } from '../view';
+import type { Outline } from './outline';
+import { draftDnsRules } from './rule-snippets';
+import type { Completion } from './suggestion';
+import { writeDocuments } from './writing';
+
+/** Policies are generated for each at every request. Typing more of a name brings up the others. */
+const MOST_JOBS = 10;
+const PREFIX = 'policy-for-';
+const BLANK_NAMESPACE = 'my-namespace';
+
+export function completePolicies(
+  outline: Outline,
+  { file, offset, model, isBehind }: Place,
+  workspace: Workspace,
+): { items: Completion[]; isCut: boolean } {
+  const typed = file.text.slice(outline.word.start, offset).toLowerCase();
+  const distance = ({ resource }: Target): number =>
+    posix.relative(file.path, visibleSpan(resource.root.span).file.path).split('/').length;
+  // A policy for half of a job's peers would cut off the others.
+  const targets = (isBehind || workspace.isPartial ? [] : listTargets(workspace.environments()))
+    .filter((target) => labelOf(target).includes(typed))
+    .sort((a, b) => distance(a) - distance(b));
+  const forJobs = targets.slice(0, MOST_JOBS).flatMap((target) => completeForJob(target, outline, workspace));
+  return { items: [...completeDenials(outline, model), ...forJobs], isCut: isBehind || targets.length > MOST_JOBS };
+}
+
+function completeDenials(outline: Outline, model: Model): Completion[] {
+  const printer = printerFor(model.config.generate?.dialect);
+  const denyAll = (label: string, detail: string, directions: Direction[], rules: RuleSpec[]): Completion => {
+    const policy = printer.print({
+      name: 'default-deny',
+      namespace: BLANK_NAMESPACE,
+      podSelector: {},
+      directions,
+      rules,
+    });
+    return { kind: 'snippet', label, detail, text: writeDocuments([policy], outline), blank: BLANK_NAMESPACE };
+  };
+  return [
+    denyAll('default-deny', 'Deny all ingress in a namespace', ['ingress'], []),
+    denyAll(
+      'default-deny-egress',
+      'Deny all ingress and egress in a namespace, except DNS',
+      ['ingress', 'egress'],
+      draftDnsRules(model, BLANK_NAMESPACE),
+    ),
+  ];
+}
+
+function completeForJob(target: Target, outline: Outline, workspace: Workspace): Completion[] {
+  const { resource, environment } = target;
+  const scope = scopeOf(target);
+  if (earlierPolicy(scope, environment.model)) return [];
+  const job = `${describeResource(resource)} in namespace "${resource.namespace}"`;
+  const common = { kind: 'snippet', label: labelOf(target) } as const;
+  const handOver = (detail: string): Completion[] => [{ ...common, detail, text: '', generates: targetId(target) }];
+  if (refusalToGenerate(workspace, [target]) !== undefined)
+    return handOver(`Says what must be mended first, for ${job}`);
+  // Without the marker the text is the author's own, which `jobnet generate` never writes over.
+  const { policies, edits } = generateFor(scope, environment.model, { style: { isUnmarked: true } });
+  return edits.length > 0 || policies.length === 0
+    ? handOver(`Opens a review, since ${job} has to change too`)
+    : [{ ...common, detail: `Admit only what ${job} needs`, text: writeDocuments(policies, outline) }];
+}
+
+function labelOf({ resource }: Target): string {
+  return `${PREFIX}${resource.kind}-${displayName(resource)}`.toLowerCase();
+}

@@ -1,0 +1,168 @@
+/** The rules that most policies need, for a rule that is still empty. Each dialect prints them its own way. */
+import { selectorsFor } from '../../generate/selectors';
+import { toLabelMap } from '../../kubernetes/labels';
+import { DNS_PORTS, PortSet } from '../../kubernetes/ports';
+import { Commented } from '../../manifests/edits/edit';
+import { describeResource } from '../../manifests/resource';
+import type { PodGroup, Pods } from '../../model/endpoints';
+import type { Need } from '../../model/flows';
+import type { Model } from '../../model/model';
+import { apiServer, apiServerPorts, dnsServers, scraper } from '../../model/platform';
+import { printRulesIn, readAsWritten } from '../../policy/dialects';
+import { DIRECTIONS } from '../../policy/policy';
+import { namespaceSpec, selectorSpec, type PeerSpec, type RuleSpec } from '../../policy/specs';
+import { unique } from '../../util/collections';
+import { governedBy } from '../policy-rules';
+import { endsWith, type Completion, type Site } from './suggestion';
+import { writeItems } from './writing';
+
+const MOST_JOBS = 5;
+/** What controller-runtime listens on unless it is told otherwise. */
+const USUAL_PORTS = { webhook: 9443, metrics: 8080 };
+/** From the range for examples, so that a rule whose blank is not filled in opens nothing. */
+const BLANK_RANGE = '203.0.113.0/24';
+
+interface RuleSnippet extends Pick<RuleSpec, 'peers' | 'party'> {
+  readonly label: string;
+  readonly detail: string;
+  /** All of them by default. */
+  readonly ports?: PortSet;
+  /** A value in it that the user will want to replace. */
+  readonly blank?: string | undefined;
+}
+
+const FOR_BOTH_DIRECTIONS: readonly RuleSnippet[] = [
+  { label: 'allow-same-namespace', detail: 'Allow every pod of this namespace', peers: [{ podSelector: {} }] },
+  {
+    label: 'allow-namespace',
+    detail: 'Allow every pod of another namespace',
+    peers: [{ namespaceSelector: namespaceSpec('my-namespace') }],
+    blank: 'my-namespace',
+  },
+  {
+    label: 'allow-addresses',
+    detail: 'Allow a range of addresses outside the cluster',
+    peers: [{ ipBlock: { cidr: BLANK_RANGE } }],
+    blank: BLANK_RANGE,
+  },
+];
+
+export function completeRules(site: Site): Completion[] {
+  const { field, role, resource, model, brackets, hasColon, keys } = site;
+  const list = typeof field.step === 'number' ? field.parent : field;
+  const direction = DIRECTIONS.find((each) => endsWith(list, 'spec', each) || endsWith(list, 'specs', '#', each));
+  if (!direction || role !== 'key' || hasColon || brackets === 'map' || keys.length > 0) return [];
+  const groups = readAsWritten(resource, model.objects)
+    .flatMap((policy) => governedBy(policy, model))
+    .map(({ target }) => target);
+  const snippets = [
+    ...draftJobTraffic(groups, model),
+    ...(direction === 'egress'
+      ? [...draftDns(model), draftApiServer(model)]
+      : [draftWebhookPort(groups, model), draftMetrics(groups, model)]),
+    ...FOR_BOTH_DIRECTIONS,
+  ];
+  const namespace = resource.namespace || (groups[0]?.namespace ?? 'my-namespace');
+  return snippets.flatMap((snippet) => {
+    const { label, detail, blank, peers, party, ports = PortSet.ALL_TCP } = snippet;
+    const rules = printRulesIn(resource, { direction, namespace, peers, party, ports, comment: detail });
+    const text = writeItems(
+      rules.map((rule) => (rule instanceof Commented ? rule.value : rule)),
+      site,
+    );
+    return rules.length > 0 ? [{ kind: 'snippet', label, detail, blank, text }] : [];
+  });
+}
+
+export function draftDnsRules(model: Model, namespace: string): RuleSpec[] {
+  return draftDns(model).map(({ peers, ports = DNS_PORTS }) => ({
+    direction: 'egress',
+    namespace,
+    peers,
+    ports,
+    comment: 'Lookups in cluster DNS.',
+  }));
+}
+
+function draftDns({ config }: Model): RuleSnippet[] {
+  return dnsServers(config)
+    .slice(0, 1)
+    .map(({ endpoint, port }) => ({
+      label: 'allow-dns',
+      detail: 'Allow lookups in cluster DNS',
+      peers: endpoint.kind === 'address' ? endpoint.admittedAs : [selectPods(endpoint)],
+      ports: PortSet.of(port, 'UDP').union(PortSet.of(port)),
+    }));
+}
+
+function draftApiServer({ config }: Model): RuleSnippet {
+  const { admittedAs } = apiServer(config);
+  return {
+    label: 'allow-api-server',
+    detail: 'Allow calls to the API server',
+    party: 'api-server',
+    peers: admittedAs.length > 0 ? admittedAs : [{ ipBlock: { cidr: BLANK_RANGE } }],
+    ports: apiServerPorts(config),
+    blank: BLANK_RANGE,
+  };
+}
+
+/** One for each job that the policy selects, or else one to fill in. */
+function draftJobTraffic(groups: readonly PodGroup[], model: Model): RuleSnippet[] {
+  const draft = (whose: string, peers: readonly PeerSpec[], blank?: string): RuleSnippet => ({
+    label: 'allow-job-traffic',
+    detail: `Allow traffic among the pods of ${whose}`,
+    peers,
+    blank,
+  });
+  const jobs = unique(groups.map(({ resource }) => resource)).filter((job) => model.predictionOf(job)?.isJob);
+  const known = jobs.slice(0, MOST_JOBS).flatMap((job) => {
+    const selections = selectorsFor(model.podsOf(job), model);
+    if (selections.length === 0 || selections.some(({ edits }) => edits.length > 0)) return [];
+    const peers = selections.map(({ labels }) => ({ podSelector: selectorSpec(labels) }));
+    return [draft(describeResource(job), peers)];
+  });
+  return known.length > 0 ? known : [draft('a job', [{ podSelector: selectorSpec({ app: 'my-job' }) }], 'my-job')];
+}
+
+function draftWebhookPort(groups: readonly PodGroup[], model: Model): RuleSnippet {
+  return {
+    label: 'allow-webhook-port',
+    detail: 'Let the API server, which is not a pod, call a webhook',
+    peers: apiServer(model.config).admittedAs,
+    ...findServedPorts('webhook', groups, model),
+  };
+}
+
+function draftMetrics(groups: readonly PodGroup[], model: Model): RuleSnippet {
+  return {
+    label: 'allow-metrics',
+    detail: 'Let the metrics scraper read metrics',
+    peers: [selectPods(scraper(model.config))],
+    ...findServedPorts('metrics', groups, model),
+  };
+}
+
+/** Where the files show none, the usual port is left to be replaced. */
+function findServedPorts(
+  kind: Need['kind'] & keyof typeof USUAL_PORTS,
+  groups: readonly PodGroup[],
+  model: Model,
+): Pick<RuleSnippet, 'ports' | 'blank'> {
+  const served = PortSet.union(
+    groups.flatMap((group) =>
+      model
+        .flowsAt(group.resource)
+        .flatMap(({ need, to, ports }) => (need.kind === kind && to === group ? [ports] : [])),
+    ),
+  );
+  return served.isEmpty
+    ? { ports: PortSet.of(USUAL_PORTS[kind]), blank: String(USUAL_PORTS[kind]) }
+    : { ports: served };
+}
+
+function selectPods({ namespace, labels }: Pods): PeerSpec {
+  const certain = toLabelMap(labels.all.filter(({ optional }) => !optional));
+  const podSelector = Object.keys(certain).length > 0 ? selectorSpec(certain) : undefined;
+  return { namespaceSelector: namespaceSpec(namespace), podSelector };
+}

@@ -1,0 +1,60 @@
+/** Spells what a completion inserts in the style of the text around the cursor: block, flow or JSON. */
+import { isJsonText, textOf } from '../../manifests/documents';
+import type { Value } from '../../manifests/edits/edit';
+import { layoutOf, printBlock, printFlow, printJson } from '../../manifests/edits/print';
+import { lineStart } from '../../manifests/source-file';
+import type { Outline } from './outline';
+import type { Completion, Suggestion } from './suggestion';
+
+/** The collections that a value opens with, outermost first. A scalar has none. */
+export type Opening = readonly ('map' | 'list')[];
+
+export const DASH = '- ';
+
+export function writeSuggestion({ kind, value, detail, filter }: Suggestion, outline: Outline): Completion {
+  const written = kind === 'key' ? writeKey(String(value), [], outline) : { text: writeInline(value, outline) };
+  return { kind, label: String(value), detail, filter, ...written };
+}
+
+/** A key with its colon, up to where its value or the first part of that goes. */
+export function writeKey(key: string, opening: Opening, outline: Outline, column = columnOf(outline)): Written {
+  const name = writeInline(key, outline);
+  if (outline.hasColon) return { text: name };
+  if (outline.brackets === 'list') return wrap('{', writeKey(key, opening, { ...outline, brackets: 'map' }), '}');
+  if (outline.brackets || opening.length === 0) {
+    const value = opening.reduceRight<Written>(
+      (inner, each) => (each === 'map' ? wrap('{', inner, '}') : wrap('[', inner, ']')),
+      { text: '', leadsOn: true },
+    );
+    return wrap(`${name}: `, value, '');
+  }
+  const { indent, indentLists } = layoutOf(outline.document.file.text);
+  const below = opening[0] === 'map' ? ' '.repeat(indent) : ' '.repeat(indentLists ? indent : 0) + DASH;
+  return { text: `${name}:\n${' '.repeat(column)}${below}`, leadsOn: true };
+}
+
+export function writeInline(value: Value, { document, word }: Outline): string {
+  return isJsonText(textOf(document)) || /^["']/.test(textOf(word)) ? printJson(value) : printFlow(value);
+}
+
+/** Items of the list at the cursor. */
+export function writeItems(items: readonly Value[], outline: Outline): string {
+  if (outline.brackets) return items.map((item) => writeInline(item, outline)).join(', ');
+  const dashWidth = typeof outline.field.step === 'number' ? DASH.length : 0;
+  const block = printBlock(items, layoutOf(outline.document.file.text)).slice(dashWidth);
+  return block.replaceAll('\n', `\n${' '.repeat(columnOf(outline) - dashWidth)}`);
+}
+
+export function writeDocuments(documents: readonly Value[], { document }: Outline): string {
+  return documents.map((each) => printBlock(each, layoutOf(document.file.text))).join('\n---\n');
+}
+
+type Written = Pick<Completion, 'text' | 'tail' | 'leadsOn'>;
+
+function wrap(before: string, { text, tail = '', ...rest }: Written, after: string): Written {
+  return { ...rest, text: before + text, tail: tail + after };
+}
+
+export function columnOf({ word: { file, start } }: Outline): number {
+  return start - lineStart(file.text, start);
+}

@@ -1,0 +1,115 @@
+import { expect, test } from 'vitest';
+import { deployment, rayCluster, yaml } from '../../support/manifests';
+import { analyse } from '../../support/workspace';
+import { openWorkbench } from '../support/browser';
+import type { Workbench } from '../support/workbench';
+
+const FILES = {
+  'ray.yaml': yaml(rayCluster('demo')),
+  'notebook.yaml': yaml(deployment('notebook', { ports: [{ name: 'web', containerPort: 8080 }] })),
+};
+const [HEAD, WORKERS, NOTEBOOK] = ['ml/RayCluster/demo/head', 'ml/RayCluster/demo/workers', 'ml/Deployment/notebook'];
+
+/** Types as a person does, who looks at the list before pressing Enter. */
+function typistIn({ page }: Workbench) {
+  const list = page.locator('.suggest-widget.visible');
+  const type = (keys: string) => page.keyboard.type(keys, { delay: 40 });
+  return {
+    list,
+    type,
+    /** Types the start of a label, unless the item is on top already, and accepts it. */
+    async choose(label: string, keys = label.slice(0, 4)) {
+      await type(keys);
+      await list.locator('.monaco-list-row.focused .label-name').getByText(label, { exact: true }).waitFor();
+      await page.keyboard.press('Enter');
+      await list.locator('.monaco-list-row.focused').getByText(label, { exact: true }).waitFor({ state: 'hidden' });
+    },
+    /** Starts a line, some levels of indentation further out. */
+    async newLine(levelsOut = 0) {
+      await page.keyboard.press('Enter');
+      for (let left = levelsOut; left > 0; left--) await page.keyboard.press('Shift+Tab');
+    },
+  };
+}
+
+async function openEmptyFile() {
+  const editor = await openWorkbench({ files: { ...FILES, 'policy.yaml': '' }, open: 'policy.yaml' });
+  await editor.page.locator('.statusbar-item', { hasText: 'JobNet' }).first().waitFor();
+  await editor.page.locator('.editor-group-container .view-lines').click();
+  return editor;
+}
+
+test('types a working policy for a job key by key, with completion alone', async () => {
+  const editor = await openEmptyFile();
+  const { choose, type, newLine, list } = typistIn(editor);
+  await choose('kind', 'ki');
+  await list.waitFor();
+  await editor.screenshot('completion-kinds');
+  await choose('NetworkPolicy', 'Netw');
+  await newLine();
+  await choose('metadata');
+  await choose('name');
+  await type('demo-only');
+  await newLine();
+  await choose('namespace', 'names');
+  await choose('ml', 'm');
+  await newLine(1);
+  await choose('spec');
+  await list.getByText('policyTypes').waitFor();
+  await editor.screenshot('completion-fields');
+  await choose('podSelector');
+  await choose('matchLabels', 'matchL');
+  await choose('ray.io/cluster', 'ray.io/c');
+  await choose('demo', '');
+  await newLine(2);
+  await choose('policyTypes');
+  await choose('Ingress', '');
+  await newLine(1);
+  await choose('ingress');
+  await list.getByText('allow-job-traffic').waitFor();
+  await editor.screenshot('completion-rules');
+  await choose('allow-job-traffic', 'allow-j');
+  await newLine(5);
+  await choose('from');
+  await choose('podSelector');
+  await choose('matchLabels', 'matchL');
+  await choose('app', 'app');
+  await choose('notebook', '');
+  await newLine(4);
+  await choose('ports');
+  await choose('port', 'port');
+  await list.getByText('10001').waitFor();
+  await editor.screenshot('completion-ports');
+  await choose('10001', 'Client');
+  await editor.save();
+
+  await expect.poll(() => editor.savedText('policy.yaml')).toContain('10001');
+  const result = analyse({ ...FILES, 'policy.yaml': editor.savedText('policy.yaml') });
+  expect(result.findings()).toEqual([]);
+  expect(result.reach(WORKERS, HEAD, 6379)).toBe('allowed');
+  expect([10001, 8265].map((port) => result.reach(NOTEBOOK, HEAD, port))).toEqual(['allowed', 'denied']);
+});
+
+test('keeps a port that is typed, though a longer one is on offer', async () => {
+  const start = 'apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata: { name: web, namespace: ml }\n';
+  const policy = `${start}spec:\n  podSelector: { matchLabels: { app: notebook } }\n  ingress:\n    - ports:\n        - port:`;
+  const editor = await openWorkbench({ files: { ...FILES, 'policy.yaml': policy }, open: 'policy.yaml' });
+  const { type, list } = typistIn(editor);
+  await editor.page.locator('.codelens-decoration a', { hasText: 'selects' }).first().waitFor();
+  await editor.goTo(8, 99);
+  await type(' ');
+  await list.getByText('8080').first().waitFor();
+  await type('80\n');
+  await expect.poll(() => editor.editorText()).toMatch(/- port: 80\n/);
+});
+
+test('writes the policies for a job into an untitled document', async () => {
+  const editor = await openEmptyFile();
+  await editor.runCommand('File: New Untitled Text File');
+  await editor.runCommand('Change Language Mode');
+  await editor.page.getByPlaceholder('Select Language Mode').fill('yaml');
+  await editor.pick('(yaml)');
+  await typistIn(editor).choose('policy-for-raycluster-demo', 'policy-for-r');
+  await editor.page.locator('.codelens-decoration a', { hasText: 'selects' }).first().waitFor();
+  expect(await editor.editorText()).toContain('\n      ray.io/cluster: demo\n');
+});

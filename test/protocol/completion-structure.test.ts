@@ -1,0 +1,164 @@
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { RULE_IDS } from '../../server/src/config/rule-ids';
+import { accept, choose, complete, expectLabels, insert, labelsAt } from '../support/completion';
+import { launchServer, startServer } from '../support/lsp';
+import { deployment } from '../support/manifests';
+
+const FILES = { 'api.yaml': deployment('api', { ports: [{ name: 'http', containerPort: 8443 }] }) };
+const HEAD = 'apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\n';
+const POLICY = `${HEAD}metadata:\n  name: new\n  namespace: ml\nspec:\n`;
+const BY_SPACE = { triggerKind: 2, triggerCharacter: ' ' };
+
+test.each(['new.yaml', 'untitled:Untitled-1'])('writes a policy in %s by choosing alone', async (name) => {
+  const editor = await startServer(FILES);
+  let text = '¦';
+  const pick = async (...labels: string[]) => {
+    for (const label of labels) text = await choose(editor, text, label, name);
+  };
+  const type = (keys: string) => (text = text.replace('¦', `${keys}¦`));
+  await pick('kind', 'NetworkPolicy');
+  type('\n');
+  await pick('metadata', 'name');
+  type('new\n  ');
+  await pick('namespace', 'ml');
+  type('\n');
+  await pick('spec', 'podSelector', 'matchLabels', 'app', 'api');
+  type('\n  ');
+  await pick('policyTypes', 'Ingress');
+  type('\n  ');
+  await pick('ingress', 'ports', 'port', 'http');
+  type('\n          ');
+  await pick('protocol', 'TCP');
+  type('\n      ');
+  await pick('from', 'podSelector', '{}');
+  expect(text).toBe(`${POLICY}  podSelector:
+    matchLabels:
+      app: api
+  policyTypes:
+    - Ingress
+  ingress:
+    - ports:
+        - port: http
+          protocol: TCP
+      from:
+        - podSelector: {}¦`);
+});
+
+test('a kind brings its apiVersion, and each narrows the other', async () => {
+  const editor = await startServer(FILES);
+  for (const text of ['kind: Netw¦\n', 'apiVersion:\nkind: ¦\n', 'apiVersion: networking.k8s.io/v1\nkind: ¦\n']) {
+    expect(await accept(editor, text, 'NetworkPolicy')).toBe(HEAD);
+  }
+  expect(parse(await accept(editor, '{"kind": ¦}', 'NetworkPolicy', 'new.json'))).toEqual(parse(HEAD));
+  const calico = await accept(editor, 'kind: Netw¦', 'NetworkPolicy (projectcalico.org)');
+  expect(calico).toBe('apiVersion: projectcalico.org/v3\nkind: NetworkPolicy');
+  await expectLabels(editor, [
+    ['apiVersion: cilium.io/v2\nkind: ¦', ['CiliumNetworkPolicy', 'CiliumClusterwideNetworkPolicy', 'CiliumCIDRGroup']],
+    ['apiVersion: ¦\nkind: MutatingWebhookConfiguration', ['admissionregistration.k8s.io/v1']],
+    ['apiVersion: apps/v1\nkind: ¦', []],
+  ]);
+});
+
+test('offers the fields that are missing and the values that are allowed', async () => {
+  const editor = await startServer(FILES);
+  const rule = `${POLICY}  ingress:\n    - `;
+  await expectLabels(editor, [
+    [`${POLICY}  ¦`, ['podSelector', 'policyTypes', 'ingress', 'egress']],
+    [`${POLICY}  egress:\n  ¦\n  podSelector: {}`.replace('egress:', 'egress: []'), ['policyTypes', 'ingress']],
+    [`${rule}from:\n        - ¦`, ['podSelector', 'namespaceSelector', 'ipBlock']],
+    [`${rule}from: [{ipBlock: {¦}}]`, ['cidr', 'except']],
+    [`${rule}ports:\n        - protocol: ¦`, ['TCP', 'UDP', 'SCTP']],
+    [`${POLICY}  policyTypes:\n    ¦`, ['Ingress', 'Egress']],
+    [`${POLICY}  policyTypes:\r\n  - Ingress\r\n  - ¦\r\n`, ['Egress']],
+    [`${POLICY}  policyTypes: [Egress, ¦]`, ['Ingress']],
+    [
+      `apiVersion: v1\nkind: List\nitems:\n- kind: NetworkPolicy\n  apiVersion: networking.k8s.io/v1\n  ¦`,
+      ['metadata', 'spec'],
+    ],
+  ]);
+  expect(await accept(editor, `${POLICY}  policyTypes: ¦`, 'Egress')).toBe(`${POLICY}  policyTypes: [Egress]`);
+  expect(await accept(editor, `${rule}from: [¦]`, 'ipBlock')).toBe(`${rule}from: [{ipBlock: {}}]`);
+});
+
+test('a space opens no list that Enter would accept by mistake', async () => {
+  const editor = await startServer(FILES);
+  for (const text of [`${POLICY}  ¦`, `${POLICY}  policyTypes: ¦`, `${POLICY}  podSelector: ¦`]) {
+    expect(await labelsAt(editor, text, 'new.yaml', BY_SPACE), text).toEqual([]);
+  }
+  expect(await labelsAt(editor, `${POLICY}  policyTypes:\n  - ¦`, 'new.yaml', BY_SPACE)).toEqual(['Ingress', 'Egress']);
+});
+
+test('opens the list again only where something can be chosen', async () => {
+  const editor = await startServer(FILES);
+  const items = await complete(editor, `${HEAD}metadata:\n  ¦`);
+  const leadsOn = (key: string) => items.find(({ label }) => label === key)!.command !== undefined;
+  expect([leadsOn('name'), leadsOn('namespace')]).toEqual([false, true]);
+});
+
+test('every kind that is offered has fields, each with help and a valid way to write it', async () => {
+  const editor = await startServer({});
+  const kinds = await labelsAt(editor, 'kind: ¦');
+  expect(kinds).toEqual(
+    expect.arrayContaining([
+      'NetworkPolicy',
+      'CiliumNetworkPolicy',
+      'GlobalNetworkPolicy',
+      'AdminNetworkPolicy',
+      'ValidatingWebhookConfiguration',
+    ]),
+  );
+  async function countFieldsBelow(text: string, depth: number): Promise<number> {
+    const keys = (await complete(editor, text)).filter(({ kind }) => kind === 10);
+    const document = editor.document('new.yaml');
+    let count = keys.length;
+    for (const key of keys) {
+      const next = insert(key, document);
+      expect.soft(key.detail, `help for ${key.label} in\n${text}`).toMatch(/\w/);
+      expect(() => parse(next.replace('¦', '')), next).not.toThrow();
+      const isBlock = /\n *(- )?¦/.test(next);
+      if (isBlock && depth < 4 && !/labels/i.test(key.label)) count += await countFieldsBelow(next, depth + 1);
+    }
+    return count;
+  }
+  for (const kind of kinds) {
+    const header = await accept(editor, 'kind: ¦', kind);
+    expect(await countFieldsBelow(`${header}\n¦`, 0), kind).toBeGreaterThan(5);
+  }
+}, 180_000);
+
+test('completes the keys and values of .jobnet.yaml, with help', async () => {
+  const editor = await startServer(FILES);
+  const name = '.jobnet.yaml';
+  const top = await complete(editor, '¦', name);
+  expect(top.map(({ label }) => label)).toEqual(expect.arrayContaining(['rules', 'exclude', 'cluster', 'generate']));
+  expect(top.filter(({ detail }) => !detail)).toEqual([]);
+  const rules = await complete(editor, 'rules:\n  ¦', name);
+  expect(rules.map(({ label }) => label)).toEqual(RULE_IDS);
+  expect(rules[0].detail).toBe('A Kubernetes manifest does not parse.');
+  expect(await labelsAt(editor, 'rules:\n  dns-blocked: ¦', name)).toEqual(expect.arrayContaining(['off', 'error']));
+  expect(parse(await accept(editor, 'rules:\n  dns-blocked: ¦', 'off', name))).toEqual({
+    rules: { 'dns-blocked': 'off' },
+  });
+  expect(await labelsAt(editor, 'generate:\n  dialect: ¦', name)).toEqual(expect.arrayContaining(['cilium', 'calico']));
+});
+
+test('completes rule ids in an ignore comment, but not in its reason', async () => {
+  const editor = await startServer(FILES);
+  const comment = `${POLICY}  # jobnet-ignore:`;
+  expect(await labelsAt(editor, `${comment} ¦`, 'new.yaml', BY_SPACE)).toEqual(RULE_IDS);
+  expect(await accept(editor, `${comment}¦`, 'dns-blocked')).toBe(`${comment} dns-blocked`);
+  expect(await accept(editor, `${comment} dns¦-x why`, 'dns-blocked')).toBe(`${comment} dns-blocked why`);
+  const next = await labelsAt(editor, `${POLICY}  egress: [] # jobnet-ignore: dns-blocked, ¦`);
+  expect(next).toEqual(RULE_IDS.filter((id) => id !== 'dns-blocked'));
+  expect(await labelsAt(editor, `${comment} dns-blocked ¦`)).toEqual([]);
+});
+
+test('sends a plain client plain text, and no command', async () => {
+  const editor = launchServer(FILES);
+  await editor.initialize({}, undefined, { capabilities: { window: { workDoneProgress: true } } });
+  const items = await complete(editor, `${POLICY}  ingress:\n    - ¦`);
+  expect(items.filter((item) => item.insertTextFormat !== 1 || item.insertTextMode || item.command)).toEqual([]);
+  const allowed = parse(await accept(editor, `${POLICY}  ingress:\n    - ¦`, 'allow-addresses')).spec.ingress;
+  expect(allowed).toEqual([{ from: [{ ipBlock: { cidr: '203.0.113.0/24' } }] }]);
+});
