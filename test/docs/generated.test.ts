@@ -21,19 +21,17 @@ test('the index of rules is current', async () => {
   const rows = Object.entries(RULE_SUMMARIES).map(([id, summary]) => `| [\`${id}\`](rules/${id}.md) | ${summary} |`);
   const page = `# Rules
 
-A workspace is a partial view of a cluster, so severity says how sure JobNet is.
+Your files show only part of a cluster, so the severity of a finding says how sure JobNet is.
 
 | Severity | Meaning |
 | --- | --- |
 | \`error\` | The files prove that something breaks or is rejected, or a [promise](reference/promises.md) is not kept. |
 | \`warning\` | It very likely breaks or is unsafe, and the message gives the evidence. |
-| \`info\` | It depends on intent, or on something outside the workspace. |
-| \`hint\` | An offer. It is not listed in the Problems panel. |
+| \`info\`, also called a note | It depends on your intent, or on something outside the workspace. |
+| \`hint\` | A suggestion, which the Problems panel does not list. |
 
-One cause gives one finding: when a slip in a selector or a port is what denies a flow, the slip is reported, at the
-flow's severity. A quick fix is only offered once JobNet has analysed the edited text, and the preferred one opens the
-least. \`# jobnet-ignore: rule-id reason\`, on or above a line, silences a rule there, and
-[\`.jobnet.yaml\`](reference/configuration.md) changes its severity everywhere.
+One cause gives one finding. If a mistake in a selector or a port blocks a flow, JobNet reports the mistake, with the
+severity of that flow. [Fix a finding](guides/fix-a-finding.md) shows how to fix or silence one.
 
 | Rule | Reported when |
 | --- | --- |

@@ -50,3 +50,17 @@ test('the configuration page names every key of its own sections', () => {
   const keys = [[], ['cluster'], ['peers'], ['destinations', 'any']].flatMap(knownKeys);
   expect(keys.filter((key) => !new RegExp(`\`${key}[\`.]`).test(read('docs/reference/configuration.md')))).toEqual([]);
 });
+
+test.each([
+  ['Cold check of 1,000 jobs', /checks 1,000 jobs in (\S+ ms)/],
+  ['Edit to diagnostics at 10,000 jobs', /after an edit in (\S+ ms)/],
+])('the README gives the time that the benchmark measured for "%s"', (measure, claim) => {
+  const measured = new RegExp(`^\\| ${measure}.*?([\\d.,]+ ms)`, 'm').exec(read('docs/performance.md'))?.[1];
+  expect(measured).toBeDefined();
+  expect(claim.exec(read('README.md').replace(/\s+/g, ' '))?.[1]).toBe(measured);
+});
+
+test('the README lists every guide and reference page', () => {
+  const listed = PAGES.filter((page) => /^docs\/(guides\/|reference\/)?[^/]+$/.test(page));
+  expect(listed.filter((page) => !read('README.md').includes(`](${page})`))).toEqual([]);
+});
