@@ -1,6 +1,6 @@
+import { familyScope, namespaceScope, resourceScope } from '../generate/build-scope';
 import { faithfulName } from '../generate/names';
-import { familyScope, namespaceScope, resourceScope } from '../generate/scopes';
-import { scopeAcross, sourceOf, type Scope, type View } from '../generate/views';
+import { scopeAcross, sourceOf, type Scope, type View } from '../generate/scope';
 import { displayName, identityOf, type Resource } from '../manifests/resource';
 import { visibleSpan } from '../manifests/source-file';
 import { isPodGroup } from '../model/endpoints';

@@ -3,17 +3,19 @@ import { atLeast } from '../config/severity';
 import type { Doubt } from '../manifests/doubt';
 import type { Resource } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
+import { describeBan, findConflicts, locateBan } from '../model/conflicts';
+import type { Endpoint } from '../model/endpoints';
 import type { Flow } from '../model/flows';
+import type { Gap, PossibleOperator } from '../model/gaps';
 import type { Scheduler } from '../model/incremental';
 import type { Dormancy, Model, Subject } from '../model/model';
 import { selectionsOf } from '../model/selections';
 import { byResource } from '../model/selector-index';
 import { Table } from '../model/table';
-import { judgeFlow, type Blockade } from '../reachability/blockades';
-import { gather, groupBy } from '../util/collections';
+import { blockadesOf, judgeFlow, type Blockade } from '../reachability/blockades';
+import { gather, groupBy, unique } from '../util/collections';
+import { listed } from '../util/words';
 import { blamed, culpritsOf, type ReportWithIntent } from './blame';
-import { noteConflicts } from './conflicts';
-import { gapsBehindAbsence, gapsBehindBlockades } from './gap-doubts';
 import type { Report, Rule } from './rule';
 import { mayPassOnceApplied, UNWRITTEN_NAMESPACE } from './selectors/unwritten-namespace';
 
@@ -125,4 +127,46 @@ export class Checker {
 
 function doubtDormancy({ reason, evidence }: Dormancy): Doubt {
   return { cause: reason, remedy: 'Turn the feature on.', at: evidence };
+}
+
+/** A blocked flow that a promise forbids gets no fix, since only its author knows which of the two is wrong. */
+function noteConflicts(report: Report, model: Model): Report {
+  const { blockades, message, related = [], fixes } = report;
+  if (!model.config.never || !blockades) return report;
+  const bans = unique(blockades.flatMap(({ flow, closed }) => findConflicts({ ...flow, ports: closed }, model)));
+  if (bans.length === 0) return report;
+  return {
+    ...report,
+    message: `${message} This need conflicts with ${listed(bans.map(describeBan))}, so one of them has to change.`,
+    related: [...bans.map((ban) => ({ at: locateBan(ban), message: 'This promise forbids it.' })), ...related],
+    fixes(all) {
+      const permitted = all.filter(({ flow, closed }) => findConflicts({ ...flow, ports: closed }, model).length === 0);
+      return permitted.length > 0 ? (fixes?.(permitted) ?? []) : [];
+    },
+  };
+}
+
+/**
+ * Which of the things that a model lacks could make a report wrong.
+ * Something unread may hold what the report misses. One such gap says as much as several.
+ */
+function gapsBehindAbsence({ restsOnAbsence }: Report, resource: Resource, model: Model): Gap[] {
+  const gaps = restsOnAbsence ? model.gapsIn(resource.namespace) : [];
+  return gaps.filter(({ unfamiliar }) => !unfamiliar).slice(0, 1);
+}
+
+/** Workloads that may be an operator, and that as one would let every flow of the report pass. */
+function gapsBehindBlockades({ blockades = [] }: Report, model: Model): Gap[] {
+  if (blockades.length === 0) return [];
+  return model
+    .possibleOperators()
+    .filter(({ possibleOperator: operator }) => operator && blockades.every((each) => mayLift(operator, each, model)));
+}
+
+function mayLift({ pods, systems, guardedGroups }: PossibleOperator, { flow, gate }: Blockade, model: Model): boolean {
+  if (gate.direction === 'ingress' && guardedGroups.includes(gate.subject.resource?.group ?? '')) return true;
+  const replace = (end: Endpoint): Endpoint =>
+    end.kind !== 'address' && systems.includes(end.installation?.system ?? '') ? pods : end;
+  const [from, to] = [replace(flow.from), replace(flow.to)];
+  return (from !== flow.from || to !== flow.to) && blockadesOf(model, { ...flow, from, to }).length === 0;
 }

@@ -17,9 +17,9 @@ import {
 } from '../analysis/targets';
 import { CLIENT_CHOICES, DIALECT_CHOICES, generateSection, type Choices } from '../config/generate';
 import { namespaceName } from '../config/values';
+import { PROFILES } from '../generate/build-scope';
+import { describeEdits } from '../generate/describe-edits';
 import { printPolicies, profilesFor, STANDARD_PROFILE } from '../generate/generate';
-import { PROFILES } from '../generate/scopes';
-import { describeEdits } from '../generate/steps';
 import { printBlock } from '../manifests/edits/print';
 import { familiesIn, findFamily } from '../operators/families';
 import type { JobFamily } from '../operators/recipes';

@@ -2,14 +2,11 @@ import * as z from 'zod';
 import type { Fix } from '../manifests/edits/edit';
 import type { Span } from '../manifests/source-file';
 import { clusterSection } from './cluster';
-import { codeFlareSection } from './codeflare';
-import { destinationsSection } from './destinations';
-import { environmentsSection } from './environments';
 import { generateSection } from './generate';
 import { flowsSection, neverSection, type Ban, type DeclaredFlow } from './intent';
 import { operatorsSection } from './operator-checks';
-import { peersSection } from './peers';
 import { RULE_IDS } from './rule-ids';
+import { codeFlareSection, destinationsSection, environmentsSection, peersSection } from './sections';
 import { SEVERITIES } from './severity';
 import { namespaceName } from './values';
 

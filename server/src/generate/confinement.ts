@@ -1,13 +1,13 @@
 /** Anyone who can create a pod can give it any label, so a port that runs code is only opened to named namespaces. */
 import { PortSet } from '../kubernetes/ports';
 import { isPodGroup, type Pods } from '../model/endpoints';
-import { listenerPorts } from '../model/listeners';
 import { tunnelPortBetween } from '../model/mesh';
+import { listenerPorts } from '../model/ports';
 import { namespacesSpec, type PeerSpec, type SelectorSpec } from '../policy/specs';
 import { unique } from '../util/collections';
 import { listed } from '../util/words';
 import type { RuleDraft } from './rule-drafts';
-import type { SharedModel } from './views';
+import type { SharedModel } from './scope';
 
 /** Where proxies are usually installed, by a key or a value of the labels that select them. */
 const PROXY_NAMESPACES: ReadonlyMap<string, readonly string[]> = new Map([

@@ -3,13 +3,13 @@ import type { Choices } from '../config/generate';
 import { PortSet } from '../kubernetes/ports';
 import { isPodGroup, type Endpoint, type Listener, type Listening } from '../model/endpoints';
 import { assumed, type Demand, type FlowKind } from '../model/flows';
-import { isUnguarded, servesOutsiders } from '../model/listeners';
 import type { Model } from '../model/model';
 import { address, configuredPods, INTERNET, scraper } from '../model/platform';
+import { isUnguarded, servesOutsiders } from '../model/ports';
 import { unattended } from './default-clients';
 import { demandsTo } from './known-callers';
+import type { Scope } from './scope';
 import { serviceClientDemands } from './service-clients';
-import type { Scope } from './views';
 
 const ANYONE = address('anyone');
 

@@ -11,8 +11,8 @@ import { MARKER, markerText, type Marker } from './marker';
 import { faithfulName, sanitisedName } from './names';
 import type { Needs } from './needs';
 import { policySpec, writtenNamespace, type PolicyStyle } from './policy-value';
+import type { Scope } from './scope';
 import type { PodSelection } from './selectors';
-import type { Scope } from './views';
 
 /** Leaves room for a number, and for the prefix of an overlay. */
 const NAME_LENGTH = 200;

@@ -1,13 +1,13 @@
 /** Rules that go into the job's own resource, for its operator to make the policies from. */
-import { set, type Edit } from '../manifests/edits/edit';
 import { sameValue } from '../manifests/edits/draft';
+import { set, type Edit } from '../manifests/edits/edit';
 import type { Embedding } from '../operators/recipes';
 import { joinRules } from './joined-rules';
 import { merged, orderedRules } from './layout';
 import type { Needs } from './needs';
 import { withoutRedundancy } from './redundancy';
 import { ruleValue, subjectOf, type RuleDraft } from './rule-drafts';
-import { keyOfEnd } from './views';
+import { keyOfEnd } from './scope';
 
 export interface Embedded {
   /** None if the field says this already. */

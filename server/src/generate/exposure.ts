@@ -1,14 +1,14 @@
 /** Keeps ports that run code from being opened to everyone, whatever asks for it. */
 import type { Endpoint, Listener, Listening } from '../model/endpoints';
 import type { Demand } from '../model/flows';
-import { describeListener, listenerPorts } from '../model/listeners';
-import { PLUGIN_PROXY } from '../model/plugin-proxy';
+import { PLUGIN_PROXY } from '../model/platform';
+import { describeListener, listenerPorts } from '../model/ports';
 import type { PeerSpec } from '../policy/specs';
 import { groupBy, unique } from '../util/collections';
 import { listed } from '../util/words';
 import { isInAnyNamespace, selectsEverything } from './confinement';
 import { draftRules } from './rule-drafts';
-import type { SharedModel } from './views';
+import type { SharedModel } from './scope';
 
 export interface Guarded {
   readonly demands: readonly Demand[];

@@ -11,6 +11,7 @@ import { printerFor } from '../policy/dialects';
 import type { Direction } from '../policy/policy';
 import { unique, uniqueBy } from '../util/collections';
 import { listed } from '../util/words';
+import { PROFILES, resourceScope } from './build-scope';
 import { cutOffBy } from './cut-off';
 import { adviseOnDialect, describeUnnamed } from './dialect-remarks';
 import { documentsOf } from './documents';
@@ -24,9 +25,8 @@ import { distinctEdits, type PolicyStyle } from './policy-value';
 import { keepPromises } from './promises';
 import { adviceOn, limitsOf } from './remarks';
 import { subjectOf } from './rule-drafts';
-import { PROFILES, resourceScope } from './scopes';
+import { keyOfEnd, viewsOf, type Scope } from './scope';
 import { selectorsFor, type PodSelection } from './selectors';
-import { keyOfEnd, viewsOf, type Scope } from './views';
 
 export const STANDARD_PROFILE = 'standard';
 

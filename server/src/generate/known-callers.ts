@@ -1,7 +1,7 @@
 import type { Listening } from '../model/endpoints';
 import type { Demand } from '../model/flows';
 import { groupBy } from '../util/collections';
-import { keyOfEnd, type Scope } from './views';
+import { keyOfEnd, type Scope } from './scope';
 
 const demandsByDestination = new WeakMap<readonly Demand[], ReadonlyMap<string, readonly Demand[]>>();
 

@@ -9,9 +9,9 @@ import { confineRule } from './confinement';
 import type { Exclusion } from './narrowing';
 import { selectsAll, withoutRedundancy, type PlacedRule } from './redundancy';
 import { draftRules, subjectOf, type RuleDraft } from './rule-drafts';
+import type { SharedModel } from './scope';
 import { selectorsFor, type PodSelection } from './selectors';
 import type { Side } from './surroundings';
-import type { SharedModel } from './views';
 
 const KIND_ORDER: readonly FlowKind[] = [
   'job',

@@ -3,7 +3,7 @@ import { groupBy } from '../util/collections';
 import { merged, orderedRules, type Section } from './layout';
 import type { Needs } from './needs';
 import type { RuleDraft } from './rule-drafts';
-import { keyOfEnd } from './views';
+import { keyOfEnd } from './scope';
 
 /** Services and search paths make many names, so the proxy lets all through. The rules for domains set the limit. */
 const EVERY_NAME = ['*'];

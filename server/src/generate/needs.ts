@@ -14,9 +14,9 @@ import { withoutExposure } from './exposure';
 import { nameEnds } from './named-ends';
 import { withoutConflicts } from './promises';
 import { subjectOf } from './rule-drafts';
+import { keyOfEnd, sharedModels, type SharedModel, type View, type Views } from './scope';
 import { selectorsFor } from './selectors';
 import { Surroundings, type Side } from './surroundings';
-import { keyOfEnd, sharedModels, type SharedModel, type View, type Views } from './views';
 
 export interface Needs extends View {
   readonly shared: SharedModel;

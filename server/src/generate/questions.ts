@@ -1,19 +1,19 @@
 /** The choices for a scope as boxes to tick. A choice that would change nothing is not asked. */
 import type { Choices } from '../config/generate';
 import type { Listener } from '../model/endpoints';
-import { describeListener, listenerPorts } from '../model/listeners';
 import type { Model } from '../model/model';
 import { INTERNET, scraper } from '../model/platform';
+import { describeListener, listenerPorts } from '../model/ports';
 import { printerFor, PRINTERS } from '../policy/dialects';
 import { unique } from '../util/collections';
 import { listed } from '../util/words';
+import { describeNamespace } from './build-scope';
 import { awaitsNamespace, clientListeners, isMonitored, unscrapedListeners } from './demands';
 import { isEnforcedBy } from './dialect-remarks';
 import { profilesFor, STANDARD_PROFILE } from './generate';
-import { describeNamespace } from './scopes';
+import type { Scope } from './scope';
 import { configuredClientsOf, findServedPorts } from './service-clients';
 import { Surroundings } from './surroundings';
-import type { Scope } from './views';
 
 export interface Question {
   readonly id: string;

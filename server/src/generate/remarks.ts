@@ -10,9 +10,9 @@ import { clientListeners } from './demands';
 import { markerOf } from './marker';
 import { isolatedForEgress, type Needs } from './needs';
 import { othersOf } from './rule-drafts';
+import { keyOfEnd, type Scope } from './scope';
 import { selectorsFor, type SelectingModel } from './selectors';
 import type { Side } from './surroundings';
-import { keyOfEnd, type Scope } from './views';
 
 const HOLDS_ADDRESS = /(^|_)(URL|URI|DSN|HOST|ENDPOINT|CONN|CONNECTION_STRING)$/i;
 

@@ -7,7 +7,7 @@ import { writtenName, type Resource } from '../manifests/resource';
 import { isPodGroup, type PodGroup, type Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
 import { UNRELIABLE_LABEL } from '../model/platform';
-import { labelPods } from '../model/pod-metadata';
+import { labelPods } from '../model/pod-groups';
 import { groupBy } from '../util/collections';
 import { faithfulName, sanitisedName } from './names';
 

@@ -4,13 +4,13 @@ import type { PodPeer } from '../config/values';
 import { PortSet } from '../kubernetes/ports';
 import { isPodGroup, type PodGroup } from '../model/endpoints';
 import { assumed, type Demand } from '../model/flows';
-import { isUnguarded, servesOutsiders } from '../model/listeners';
 import type { Model } from '../model/model';
 import { configuredPods } from '../model/platform';
+import { isUnguarded, servesOutsiders } from '../model/ports';
 import { isForMetrics, targetPortOn, type Service } from '../model/services';
 import { isOfJob } from '../traffic/backends';
 import { demandsTo } from './known-callers';
-import type { Scope } from './views';
+import type { Scope } from './scope';
 
 /** One port of the pods behind a Service. */
 export interface ServedPort {

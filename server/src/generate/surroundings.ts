@@ -10,7 +10,7 @@ import { unique } from '../util/collections';
 import { assumeEnds } from './assumed-ends';
 import { isGeneratedFor, markerOf } from './marker';
 import { subjectOf } from './rule-drafts';
-import type { Scope } from './views';
+import type { Scope } from './scope';
 
 /** What one direction of the policies has to admit. */
 export type Side = Readonly<Record<Direction, readonly Demand[]>>;

@@ -17,8 +17,8 @@ import {
 import type { Workspace } from '../analysis/workspace';
 import { planChange, type FileChange, type GeneratedChange } from '../features/generation/change';
 import { reviewChange } from '../features/generation/review';
+import { describeNamespace } from '../generate/build-scope';
 import { questionsFor } from '../generate/questions';
-import { describeNamespace } from '../generate/scopes';
 import { displayName } from '../manifests/resource';
 import { contains, visibleSpan } from '../manifests/source-file';
 import { likelyFamilies } from '../operators/families';

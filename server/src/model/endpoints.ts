@@ -6,8 +6,25 @@ import type { Field } from '../manifests/field';
 import type { Resource } from '../manifests/resource';
 import type { Party } from '../policy/policy';
 import type { PeerSpec } from '../policy/specs';
-import type { Account } from './accounts';
 import type { Mesh, WaitingInit } from './mesh';
+
+/** The service account of some pods, where their template does not name it. */
+export interface Account {
+  readonly name: string;
+  /** The text that decides it. */
+  readonly field: Field;
+  /** These pods have it because another group of their job does, so its roles are not meant for them. */
+  readonly isInherited?: boolean;
+  readonly pspGrant?: PspGrant;
+}
+
+/** The PodSecurityPolicy that an operator grants. */
+export interface PspGrant {
+  /** Where the resource names a PodSecurityPolicy, or could. */
+  readonly policyAt: Field;
+  /** The account that the operator lets use that policy, which need not be this one. */
+  readonly grantee: string;
+}
 
 /** One end of a connection. */
 export type Endpoint = Pods | Address;
@@ -171,4 +188,10 @@ export function accountNameOf({ account, template }: PodGroup): { readonly name:
   const spellings = ['serviceAccountName', 'serviceAccount'].map((key) => template.get('spec', key));
   const field = spellings.find((each) => each.text());
   return { name: field?.text() ?? 'default', field };
+}
+
+/** The account in the first of some fields that names one. */
+export function accountIn(fields: readonly Field[], inheritedFrom?: Field): Account | undefined {
+  const field = fields.find((each) => each.text());
+  return field && { name: field.text() ?? '', field, isInherited: field.node === inheritedFrom?.node };
 }

@@ -45,6 +45,15 @@ export const NODES: Address = {
   party: 'nodes',
 };
 
+/** It has an identity of its own, which no selector and no range matches. Only the plugin's kinds can name it. */
+export const PLUGIN_PROXY: Address = {
+  kind: 'address',
+  id: "the network plugin's ingress proxy",
+  party: 'proxy',
+  ranges: NODES.ranges,
+  admittedAs: NODES.admittedAs,
+};
+
 /** A rule for port 443 of every address would open the whole web. */
 const USUAL_API_SERVER: UsualPlace = {
   ranges: PRIVATE_RANGES,

@@ -1,5 +1,6 @@
 import { Labels, writtenLabels, type Label } from '../kubernetes/labels';
 import { isPort, protocolOf } from '../kubernetes/ports';
+import { set, type Edit } from '../manifests/edits/edit';
 import type { Field, Unknown } from '../manifests/field';
 import { checkCount, LIMITS } from '../manifests/limits';
 import { displayName, nameSpan, typeOf, type Resource } from '../manifests/resource';
@@ -7,6 +8,8 @@ import type { Span } from '../manifests/source-file';
 import { assumeIfUnknown, dropUnknown, isKnown, isUnknown } from '../manifests/unknown';
 import type { ContainerPort, Identity, Listener, LostLabel, PodGroup } from './endpoints';
 import type { Objects } from './objects';
+
+export type MetadataMap = 'labels' | 'annotations';
 
 /** What an adapter says about a pod group. The rest is read from the template. */
 export interface PodDraft {
@@ -171,4 +174,26 @@ function lostLabels({ kind, root }: Resource, draft: PodDraft, labels: Labels): 
 /** Where some pods declare a port or an account. One that no field spells out is shown at the name of their resource. */
 export function declarationSpan({ resource }: PodGroup, { field }: { readonly field?: Field | undefined }): Span {
   return field?.span ?? nameSpan(resource);
+}
+
+/** Edits that label or annotate the pods of a group, wherever their resource has room for that. */
+export function annotationOf({ annotations }: PodGroup, key: string): Field | undefined {
+  return annotations.findLast((map) => map.exists && map.get(key).exists)?.get(key);
+}
+
+/** No edit for pods that users cannot label. */
+export function labelPods(group: PodGroup, key: string, value: string): Edit[] {
+  if (group.labelAlone) return [group.labelAlone(key, value)];
+  return group.labelsAt ? [set(group.labelsAt.get(key), value)] : writeTemplate(group, 'labels', key, value);
+}
+
+export function annotate(group: PodGroup, key: string, value: string): Edit[] {
+  const field = annotationOf(group, key) ?? group.annotations.at(-1)?.get(key);
+  if (field && group.labelsAt) return [set(field, value)];
+  return group.annotateAlone ? [group.annotateAlone(key, value)] : writeTemplate(group, 'annotations', key, value);
+}
+
+function writeTemplate({ template, identity }: PodGroup, map: MetadataMap, key: string, value: string): Edit[] {
+  const spec = identity.defaultSpec;
+  return spec === undefined ? [] : [set(template, { metadata: { [map]: { [key]: value } }, spec })];
 }

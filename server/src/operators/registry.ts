@@ -1,5 +1,7 @@
 import { ENTRY_POINT_TYPES } from '../gitops';
+import { validateCustom } from '../kubernetes/validation';
 import { TypeChecker } from '../kubernetes/validation/type-meta';
+import { doubtVersion } from '../kubernetes/validation/versions';
 import type { Unknown } from '../manifests/field';
 import { checkCount, LimitExceeded, LIMITS } from '../manifests/limits';
 import { typeOf, type Resource } from '../manifests/resource';
@@ -11,14 +13,41 @@ import type { Objects } from '../model/objects';
 import { PLATFORM_PODS } from '../model/platform';
 import { createPodGroup, unknownsOf, type PodDraft } from '../model/pod-groups';
 import { gather } from '../util/collections';
-import { CustomApis } from './custom-apis';
 import { webhookFlows } from './kubernetes/webhooks';
 import { predictObserved } from './live-objects';
 import { runsOperator, usualOperatorPods } from './operator-pods';
-import type { Adapter, System } from './system';
+import type { Adapter, Api, System } from './system';
 import { predictWithHeader } from './unknown/headers';
-import { predictSkipped, predictUnreadable, predictUnfamiliar } from './unknown/objects';
+import { predictSkipped, predictUnfamiliar, predictUnreadable } from './unknown/objects';
 import { doubtOperator } from './unknown/operators';
+
+/** Applies what the systems declare about their resources under `apis`. */
+class CustomApis {
+  private readonly apis: ReadonlyMap<string, Api>;
+
+  constructor(systems: readonly System[]) {
+    this.apis = new Map(systems.flatMap(({ apis = {} }) => Object.entries(apis)));
+  }
+
+  /** The API server drops the namespace of a cluster-scoped object. */
+  inScope(resource: Resource): Resource {
+    const isMisplaced = resource.namespace !== '' && this.apiOf(resource)?.isClusterScoped;
+    return isMisplaced ? { ...resource, namespace: '' } : resource;
+  }
+
+  addProblems(resource: Resource, prediction: Prediction): Prediction {
+    const api = this.apiOf(resource);
+    const problems = api ? validateCustom(resource, api) : [];
+    if (problems.length === 0) return prediction;
+    const { objections = [], doubts = [], pods } = prediction;
+    const doubt = pods && api?.versions && doubtVersion(resource, api.versions);
+    return { ...prediction, objections: [...problems, ...objections], doubts: doubt ? [doubt, ...doubts] : doubts };
+  }
+
+  private apiOf(resource: Resource): Api | undefined {
+    return this.apis.get(typeOf(resource)) ?? this.apis.get(resource.group);
+  }
+}
 
 type Hook = 'expand' | 'uses' | 'declare' | 'admit' | 'admission' | 'flowsOf' | 'flowsUnder' | 'carry';
 

@@ -13,7 +13,7 @@ import { notebooks, profiles } from './kubeflow/platform';
 import { trainer } from './kubeflow/trainer/trainer';
 import { trainingOperator } from './kubeflow/training-operator';
 import { kubernetes } from './kubernetes/kubernetes';
-import { kueue } from './kueue/kueue';
+import { kueue } from './kueue';
 import { leaderWorkerSet } from './leader-worker-set';
 import { openShiftTemplates } from './openshift-template';
 import { codeFlare } from './ray/app-wrapper';

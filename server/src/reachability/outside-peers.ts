@@ -6,8 +6,7 @@ import { and, sameText, some, truthOf, type Truth } from '../kubernetes/truth';
 import { isLiteral } from '../manifests/placeholders';
 import { isOnInternet } from '../model/domains';
 import type { Address, Pods } from '../model/endpoints';
-import { apiServerPorts, podRanges } from '../model/platform';
-import { PLUGIN_PROXY } from '../model/plugin-proxy';
+import { apiServerPorts, PLUGIN_PROXY, podRanges } from '../model/platform';
 import { labelsOf, targetPortOn, type Service } from '../model/services';
 import { findPlugin } from '../policy/dialects';
 import {

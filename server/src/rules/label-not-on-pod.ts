@@ -1,6 +1,6 @@
 import type { Report, Rule } from '../checking/rule';
 import { replaceByLabels, requirementSpan } from '../checking/selectors/edits';
-import { nearlySelected, stopsAtParent } from '../checking/selectors/lost-labels';
+import { nearlySelected, stopsAtParent } from '../checking/selectors/near-miss';
 import { distinctEdits } from '../generate/policy-value';
 import { selectorsFor } from '../generate/selectors';
 import { describeRequirement, isExpression, type Requirement } from '../kubernetes/selector';

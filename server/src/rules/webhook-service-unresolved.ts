@@ -1,6 +1,5 @@
 import type { Note, Report, Rule } from '../checking/rule';
-import { nearlySelected, stopsAtParent } from '../checking/selectors/lost-labels';
-import { nearMissFix, nearMissOf } from '../checking/selectors/near-miss';
+import { nearlySelected, nearMissFix, nearMissOf, stopsAtParent } from '../checking/selectors/near-miss';
 import { matchesElsewhere } from '../checking/selectors/other-namespace';
 import { doubtSeparation } from '../checking/selectors/unwritten-namespace';
 import { describeSelector, type Selector } from '../kubernetes/selector';

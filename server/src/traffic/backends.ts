@@ -2,8 +2,8 @@
 import { PortSet } from '../kubernetes/ports';
 import type { PodGroup } from '../model/endpoints';
 import type { Need } from '../model/flows';
-import { servesOutsiders } from '../model/listeners';
 import type { Model } from '../model/model';
+import { servesOutsiders } from '../model/ports';
 import { targetPortOn, type Service, type ServicePort } from '../model/services';
 
 export interface Backend {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { resourceScope } from '../../../server/src/generate/scopes';
-import { choicesFrom, questionsFor } from '../../../server/src/generate/questions';
 import { findMissingSettings } from '../../../server/src/features/generation/missing-settings';
+import { resourceScope } from '../../../server/src/generate/build-scope';
+import { choicesFrom, questionsFor } from '../../../server/src/generate/questions';
 import { deployment, env, object, rayCluster, service, template, webhookConfiguration } from '../../support/manifests';
 import { analyse } from '../../support/workspace';
 import { generate, outcomesOf, type Flags } from './support';

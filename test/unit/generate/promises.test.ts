@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { familyScope } from '../../../server/src/generate/build-scope';
 import { generateFor, printPolicies } from '../../../server/src/generate/generate';
-import { familyScope } from '../../../server/src/generate/scopes';
 import { familiesIn } from '../../../server/src/operators/families';
 import { withGeneratedPolicies } from '../../support/generated';
 import { defaultDeny, deployment, namespace, rayCluster } from '../../support/manifests';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { maskArguments } from '../../../server/src/manifests/secrets/mask-arguments';
+import { maskArguments } from '../../../server/src/manifests/secrets/mask-text';
 import { shownLines } from '../../../server/src/manifests/secrets/shown-text';
 import { analyse } from '../../support/workspace';
 

@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { EACH } from '../../../server/src/rendering/helm/expressions';
-import { parseStatements } from '../../../server/src/rendering/helm/statements';
-import { usesIn } from '../../../server/src/rendering/helm/uses';
+import { parseStatements, usesIn } from '../../../server/src/rendering/helm/statements';
 
 const describeUses = (text: string) =>
   usesIn(parseStatements(text)).map(

@@ -1,4 +1,6 @@
 /** What was read, and what was not checked. */
+import { CONFIG_FILE } from '../../config/schema';
+import { atLeast } from '../../config/severity';
 import type { Doubt } from '../../manifests/doubt';
 import type { Flow } from '../../model/flows';
 import { doubtAllOf } from '../../model/hidden-policies';
@@ -9,9 +11,7 @@ import type { Steps } from '../../util/steps';
 import type { Environment } from '../environment';
 import { vitalKinds } from '../files/contents';
 import type { Workspace } from '../workspace';
-import { GapList, type CoverageGap } from './gap-list';
-import { flowsHiddenByRules } from './rules-off';
-import { Tally } from './tally';
+import { GapList, Tally, type CoverageGap } from './gap-list';
 import type { UnreadSource } from './unbuilt';
 import { unreadSources } from './unread';
 
@@ -108,4 +108,21 @@ function lostKindsOf({ kind, kinds, at }: UnreadSource, workspace: Workspace): s
       .some((finding) => finding.rule === 'yaml-syntax' && finding.at.start === at.start);
   const isBeyondReach = kind === 'pending' || isFetchedPath(at.file.path);
   return isReported || isBeyondReach ? [] : vitalKinds(kinds, workspace.rootOf(at.file.path).config);
+}
+
+/** A rule that is off hides its findings, and the flows that it would report are blocked all the same. */
+function* flowsHiddenByRules(workspace: Workspace, environment: Environment): Iterable<[Flow, Doubt]> {
+  const { rules = {} } = environment.model.config;
+  if (!Object.values(rules).includes('off')) return;
+  for (const path of workspace.paths()) {
+    if (workspace.rootOf(path).excludes(path)) continue;
+    for (const { rule, report } of environment.reportsIn(path)) {
+      if (rules[rule] !== 'off' || report.doubts?.length || !atLeast(report.severity, 'warning')) continue;
+      const doubt = {
+        cause: `A policy blocks traffic that is needed, and the rule ${rule} is off.`,
+        remedy: `Turn it on in ${CONFIG_FILE}, or set it to info.`,
+      };
+      for (const { flow } of report.blockades ?? []) yield [flow, doubt];
+    }
+  }
 }

@@ -6,8 +6,8 @@ import { groupBy } from '../../util/collections';
 import type { Candidate, Finding } from '../findings/finding';
 import { editedTexts } from '../splices';
 import type { Workspace } from '../workspace';
+import { splicesOfCandidates } from './candidate-splices';
 import { actionOf, candidateAt, goalOf, guardProof, provedFixes, type ProvedFix } from './offers';
-import { splicesOfCandidates } from './overlay';
 import { prove, signatureOf } from './proof';
 
 /** Each pass fixes all that it can, and a further one is only needed for what those fixes moved or made fixable. */

@@ -4,7 +4,7 @@ import { isDefined, unique } from '../../util/collections';
 import { messageOf } from '../../util/words';
 import type { Candidate, Finding } from '../findings/finding';
 import type { Workspace } from '../workspace';
-import { splicesOfCandidates } from './overlay';
+import { splicesOfCandidates } from './candidate-splices';
 import { prove, signatureOf, type Goal } from './proof';
 
 /** Correcting a slip can expose the next one. So many of those may be corrected in the same fix. */

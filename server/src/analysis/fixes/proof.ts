@@ -2,11 +2,11 @@
 import { atLeast } from '../../config/severity';
 import type { SourceFile, Splice } from '../../manifests/source-file';
 import { groupBy, unique } from '../../util/collections';
+import { listed } from '../../util/words';
 import { observeEffects } from '../effects/effects';
-import type { Finding } from '../findings/finding';
+import { LOOSE_ENVIRONMENT, type Finding } from '../findings/finding';
 import { editedTexts, spliceTo } from '../splices';
 import type { Trial, Workspace } from '../workspace';
-import { findUnseenUsers } from './unseen-users';
 
 /** An edit, and what it is meant to achieve. */
 export interface Claim {
@@ -159,4 +159,27 @@ function isPartOf(part: Finding, whole: Finding): boolean {
     part.environments.length < whole.environments.length &&
     part.environments.every((name) => whole.environments.includes(name))
   );
+}
+
+/**
+ * Finds what builds on an edited file, and could not be compared.
+ * A clause for the title of a fix, for each such file.
+ */
+function findUnseenUsers(workspace: Workspace, splices: readonly Splice[]): string[] {
+  return unique(splices.map(({ file }) => file.path)).flatMap((path) => {
+    const name = workspace.rootOf(path).relative(path);
+    if (workspace.isReferenced(path)) return `edits ${name}, whose other users were not read`;
+    const unbuilt = failedUsers(workspace, path);
+    return unbuilt.length > 0 ? `edits ${name}, whose effect on ${listed(unbuilt)} could not be checked` : [];
+  });
+}
+
+function failedUsers(workspace: Workspace, path: string): string[] {
+  const environments = workspace.environmentsOf(path);
+  if (environments.some(({ name }) => name === LOOSE_ENVIRONMENT)) return [];
+  return environments
+    .filter((environment) =>
+      workspace.omissionsIn([environment]).some(({ kind }) => kind === 'failed' || kind === 'pending'),
+    )
+    .map(({ name }) => name);
 }

@@ -1,5 +1,5 @@
+import { nameTarget } from '../../generate/build-scope';
 import { markerOf } from '../../generate/marker';
-import { nameTarget } from '../../generate/scopes';
 import type { Resource } from '../../manifests/resource';
 import { isFetchedPath } from '../../rendering/remote';
 import { uniqueBy } from '../../util/collections';

@@ -1,6 +1,6 @@
 /** Puts generated policies into the text of a file that may hold earlier ones, and other objects too. */
 import { markerOf } from '../../generate/marker';
-import type { Scope } from '../../generate/views';
+import type { Scope } from '../../generate/scope';
 import { sameValue } from '../../manifests/edits/draft';
 import type { Json } from '../../manifests/nodes';
 import { readManifests } from '../../manifests/read';

@@ -1,10 +1,10 @@
 /** Generation for several targets at once, with the choices that each was generated with before. */
 import type { Choices } from '../../config/generate';
-import { generateFor, printPolicies, type GenerateOptions, type Generated } from '../../generate/generate';
+import { generateFor, printPolicies, type Generated, type GenerateOptions } from '../../generate/generate';
 import { markerOf } from '../../generate/marker';
 import { faithfulName } from '../../generate/names';
+import { sourceOf, viewsOf, type Scope } from '../../generate/scope';
 import { Surroundings } from '../../generate/surroundings';
-import { sourceOf, viewsOf, type Scope } from '../../generate/views';
 import type { Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';

@@ -1,7 +1,7 @@
 /** Finds what an environment could start from: kustomizations, charts and the entries of the configuration. */
 import { posix } from 'node:path';
 import ignore from 'ignore';
-import { RELEASE_NAME, type EnvironmentSettings } from '../../config/environments';
+import { RELEASE_NAME, type EnvironmentSettings } from '../../config/sections';
 import type { SourceFile } from '../../manifests/source-file';
 import { CHART_FILE, isChartContent, type Release } from '../../rendering/helm/release';
 import { isKustomization, KUSTOMIZATION_NAMES } from '../../rendering/kustomize/kustomization';

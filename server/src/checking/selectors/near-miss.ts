@@ -3,12 +3,18 @@ import type { Label } from '../../kubernetes/labels';
 import { isPositive, satisfies, type Requirement } from '../../kubernetes/selector';
 import type { Fix } from '../../manifests/edits/edit';
 import { isLiteral } from '../../manifests/placeholders';
-import type { PodGroup } from '../../model/endpoints';
+import type { LostLabel, PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import { selectionsOf, type Selection } from '../../model/selections';
 import { minBy, unique } from '../../util/collections';
 import { isTypoOf } from '../../util/words';
 import { changeKey, changeValue } from './edits';
+
+/** A pod group that a selector would match if some labels written near it reached its pods. */
+export interface NearlySelected {
+  readonly group: PodGroup;
+  readonly lost: readonly { readonly requirement: Requirement; readonly label: LostLabel }[];
+}
 
 /** The strongest evidence first. */
 const KINDS = ['overwritten', 'typo', 'key', 'renamed', 'stale'] as const;
@@ -127,4 +133,27 @@ function unclaimedJob(candidates: readonly Candidate[], { resource }: Selection,
   );
   const renamed = unclaimed.find(({ kind }) => kind === 'renamed');
   return renamed ?? (unique(candidates.map(({ group }) => group.resource)).length === 1 ? unclaimed[0] : undefined);
+}
+
+export function nearlySelected({ resource, podSelector, scope }: Selection, model: Model): NearlySelected[] {
+  const requirements = podSelector?.requirements ?? [];
+  const groups = unique(requirements.filter(isPositive).flatMap(({ key }) => model.podsLosingLabel(key)));
+  return groups.flatMap((group) => {
+    const failing = requirements.filter((requirement) => satisfies(requirement, group.labels) === 'no');
+    const lost = failing.flatMap((requirement) => {
+      const label = group.lostLabels.find(
+        (candidate) => isPositive(requirement) && satisfies(requirement, group.labels.with([candidate])) === 'yes',
+      );
+      return label ? [{ requirement, label }] : [];
+    });
+    if (lost.length === 0 || lost.length < failing.length) return [];
+    // A namespace selector may have a mistake of its own, so only a plain namespace narrows the search.
+    const isInScope = typeof scope !== 'string' || model.inScope(scope, group, resource) !== 'no';
+    return isInScope && model.objects.together(resource, group.resource) ? [{ group, lost }] : [];
+  });
+}
+
+/** A value that the operator overwrites is on the pod template already, which is another mistake. */
+export function stopsAtParent({ lost }: NearlySelected): boolean {
+  return lost.every(({ label }) => label.staysOn !== undefined);
 }

@@ -1,6 +1,13 @@
+/** What the formats of `check` share: the result that they print, and the parts that several of them show. */
+import { posix } from 'node:path';
 import type { Coverage } from '../../analysis/coverage/coverage';
 import type { CoverageGap } from '../../analysis/coverage/gap-list';
 import type { Finding, Suppressed } from '../../analysis/findings/finding';
+import { kindOf } from '../../sources/disk';
+import { workspacePath } from '../../sources/paths';
+import { repositoryOf } from '../../sources/scan';
+import { isWithin } from '../../util/paths';
+import { listed, plural } from '../../util/words';
 import type { Input } from '../input';
 
 /** Proves the fixes of a finding as they are read. Undefined for a finding whose fixes are not to be looked for. */
@@ -31,3 +38,34 @@ export interface CheckResult {
 }
 
 export type Format = (result: CheckResult) => void;
+
+export function countSuppressed(suppressed: readonly Suppressed[]): Record<'comments' | 'rules' | 'baseline', number> {
+  const count = (means: Suppressed['by']): number => suppressed.filter(({ by }) => by === means).length;
+  return { comments: count('comment'), rules: count('rules'), baseline: count('baseline') };
+}
+
+/** The lines of a summary about what was not shown. None if there is nothing to say. */
+export function describeSuppressed({ suppressed, stale = [] }: CheckResult): string[] {
+  const { comments, rules, baseline } = countSuppressed(suppressed);
+  const parts = [
+    comments > 0 && `${comments} by ignore comments`,
+    rules > 0 && `${rules} by "rules"`,
+    baseline > 0 && `${baseline} by the baseline`,
+  ].filter((part) => part !== false);
+  const entries = plural(stale.length, 'stale entry', 'stale entries');
+  return [
+    parts.length > 0 && `Suppressed ${plural(suppressed.length, 'finding')}: ${listed(parts)}.`,
+    stale.length > 0 && `The baseline has ${entries}. --write-baseline drops what is no longer found.`,
+  ].filter((line) => line !== false);
+}
+
+/**
+ * The folder that a code host takes paths to start from: the top of the repository that is being checked, or the
+ * working directory without one. A submodule counts as part of the repository that the command runs in.
+ */
+export function findRepositoryRoot([first]: readonly string[]): string {
+  const here = workspacePath('.');
+  const own = repositoryOf(here);
+  if (first === undefined || (own !== undefined && isWithin(own, `${first}/`))) return own ?? here;
+  return repositoryOf(kindOf(first) === 'folder' ? first : posix.dirname(first)) ?? own ?? here;
+}

@@ -2,9 +2,7 @@ import { describeCoverage, describeGap, describeTestData } from '../../analysis/
 import type { Finding } from '../../analysis/findings/finding';
 import type { Severity } from '../../config/severity';
 import { placeOf, printable, type Place } from '../output';
-import type { CheckResult } from './format';
-import { findRepositoryRoot } from './repository-root';
-import { describeSuppressed } from './suppressions';
+import { describeSuppressed, findRepositoryRoot, type CheckResult } from './format';
 
 const COMMANDS: Record<Severity, string | undefined> = {
   error: 'error',

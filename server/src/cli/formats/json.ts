@@ -1,7 +1,6 @@
 import { describeGap } from '../../analysis/coverage/wording';
 import { placeOf, printJson } from '../output';
-import type { CheckResult } from './format';
-import { countSuppressed } from './suppressions';
+import { countSuppressed, type CheckResult } from './format';
 
 export function printJsonResult(result: CheckResult): void {
   const { findings, suppressed, stale, fixTitles, coverage, fatalGaps, testData } = result;

@@ -1,15 +1,18 @@
 import { version } from '../../../../package.json';
+import { digest } from '../../analysis/baseline/address';
+import { describeTopic, EntryMaker, objectKeyOf } from '../../analysis/baseline/entry';
 import { describeGap } from '../../analysis/coverage/wording';
+import type { Finding } from '../../analysis/findings/finding';
+import type { Workspace } from '../../analysis/workspace';
+import { RULE_SUMMARIES, type RuleId } from '../../config/rule-ids';
 import type { Severity } from '../../config/severity';
 import { isLivePath, type Span } from '../../manifests/source-file';
-import { unique } from '../../util/collections';
+import { readRegularFile } from '../../sources/disk';
+import { rulePagePath } from '../../sources/paths';
+import { groupBy, unique } from '../../util/collections';
 import { hideUrlCredentials } from '../../util/url-credentials';
 import { placeOf, printJson } from '../output';
-import { makeFingerprints } from './fingerprints';
-import type { CheckResult } from './format';
-import { findRepositoryRoot } from './repository-root';
-import { describeRule } from './sarif-rules';
-import { countSuppressed } from './suppressions';
+import { countSuppressed, findRepositoryRoot, type CheckResult } from './format';
 
 const LEVELS: Record<Severity, string> = { error: 'error', warning: 'warning', info: 'note', hint: 'note' };
 
@@ -90,4 +93,40 @@ function locationOf(span: Span, root: string): object {
       region: { startLine: line, startColumn: column, endLine, endColumn },
     },
   };
+}
+
+/** The help is the rule's own page, since no address serves it. */
+function describeRule(id: RuleId): object {
+  const summary = RULE_SUMMARIES[id];
+  const page = readRegularFile(rulePagePath(id))?.replaceAll('\r\n', '\n') ?? summary;
+  // A link to another page would lead nowhere from a log.
+  const markdown = page
+    .replace(/^# .*\s+/, '')
+    .replace(/\[([^\]]+)\]\((?!https:)[^)\s]+\)/g, '$1')
+    .trim();
+  const [opening = summary] = markdown.split('\n\n');
+  const [prose = summary] = markdown.split(/\n+## /);
+  return {
+    id,
+    shortDescription: { text: summary },
+    fullDescription: { text: opening.replaceAll('\n', ' ') },
+    help: { text: prose, markdown },
+  };
+}
+
+/** An id for each finding, which lasts while lines move, the file is reformatted or the finding spreads. */
+function makeFingerprints(findings: readonly Finding[], workspace: Workspace, root: string): Map<Finding, string> {
+  const fingerprints = new Map<Finding, string>();
+  for (const inFile of groupBy(findings, ({ at }) => at.file.path).values()) {
+    const maker = new EntryMaker(workspace, root);
+    const alike = groupBy(
+      inFile.toSorted((a, b) => a.at.start - b.at.start),
+      (finding) => {
+        const entry = maker.describe(finding);
+        return digest([objectKeyOf(entry), entry.field, entry.content, describeTopic(finding.about, finding)], 32);
+      },
+    );
+    for (const [id, same] of alike) same.forEach((finding, at) => fingerprints.set(finding, `${id}:${at + 1}`));
+  }
+  return fingerprints;
 }

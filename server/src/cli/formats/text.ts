@@ -7,8 +7,7 @@ import { atLeast, SEVERITIES, type Severity } from '../../config/severity';
 import { shownLines } from '../../manifests/secrets/shown-text';
 import { plural } from '../../util/words';
 import { describePlace, inert, placeOf, printable } from '../output';
-import type { CheckResult, FixTitles } from './format';
-import { describeSuppressed } from './suppressions';
+import { describeSuppressed, type CheckResult, type FixTitles } from './format';
 
 const FRAME_WIDTH = 120;
 

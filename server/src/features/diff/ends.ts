@@ -1,5 +1,5 @@
 /** The ends between which two models are compared: their pod groups, and whoever else their policies speak of. */
-import { toLabelMap } from '../../kubernetes/labels';
+import { NAMESPACE_NAME_LABEL, toLabelMap } from '../../kubernetes/labels';
 import { ANY } from '../../manifests/placeholders';
 import { isPodGroup, type Endpoint, type PodGroup, type Pods } from '../../model/endpoints';
 import { meaningOf } from '../../model/meaning';
@@ -8,10 +8,10 @@ import { apiServer, NODES } from '../../model/platform';
 import { selectionsOf, type Selection } from '../../model/selections';
 import { labelsOf } from '../../model/services';
 import { DIRECTIONS, rulesOf, type Policy } from '../../policy/policy';
+import { namePod } from '../../reachability/pod-names';
 import { imagineMatching, PASSER_BY } from '../../reachability/strangers';
-import { ELSEWHERE, imagineAddresses, imaginePod } from '../../reachability/witnesses';
+import { ELSEWHERE, imagineAddresses, imaginePod, imagineSelected } from '../../reachability/witnesses';
 import { compareText, groupBy, unique, uniqueBy } from '../../util/collections';
-import { imagineAround, imagineIn } from './spare-ends';
 
 export interface End {
   /** A renamed pod group goes by its new id. */
@@ -188,4 +188,31 @@ class Side {
 
 function imaginedFor(selection: Selection): Pods[] {
   return imagineMatching([selection]).map(({ namespace, labels }) => imaginePod(namespace, toLabelMap(labels.all)));
+}
+
+/**
+ * Pods that no file holds and that an edit may still admit, such as those with a further value of an `In`.
+ * The pods on either side of each line that a selector draws.
+ */
+function imagineAround(selection: Selection): Pods[] {
+  return [...imagineMatching([selection]), ...imagineSelected(selection)].map(
+    ({ namespace, labels, namespaceLabels }) => {
+      const pod = imaginePod(namespace, toLabelMap(labels.all));
+      const traits = namespaceLabels?.all.filter(({ key }) => key !== NAMESPACE_NAME_LABEL) ?? [];
+      if (namespace !== ELSEWHERE || traits.length === 0) return pod;
+      return {
+        ...pod,
+        id: namePod(namespace, [toLabelMap(labels.all), toLabelMap(traits), undefined]),
+        namespaceLabels,
+      };
+    },
+  );
+}
+
+/** The pods that a selector would take in, once a namespace has the labels that it asks for. */
+function imagineIn(namespaces: readonly string[], selection: Selection): Pods[] {
+  if (typeof selection.scope === 'string') return [];
+  return namespaces.flatMap((namespace) =>
+    imagineMatching([selection]).map(({ labels }) => imaginePod(namespace, toLabelMap(labels.all))),
+  );
 }

@@ -3,7 +3,7 @@ import { PortSet } from '../../kubernetes/ports';
 import { nameSpan } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import type { PodGroup } from '../../model/endpoints';
-import { isUnguarded, listenerPorts } from '../../model/listeners';
+import { isUnguarded, listenerPorts } from '../../model/ports';
 import { isAnyAddress } from '../../reachability/strangers';
 import { ELSEWHERE } from '../../reachability/witnesses';
 import { groupBy, isDefined } from '../../util/collections';

@@ -1,8 +1,8 @@
 import { PortSet } from '../../kubernetes/ports';
 import { nameSpan } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
-import { isUnguarded } from '../../model/listeners';
 import type { Model } from '../../model/model';
+import { isUnguarded } from '../../model/ports';
 import { targetPortOn } from '../../model/services';
 import { resolvePort } from '../../reachability/matching';
 import { capitalised } from '../../util/words';

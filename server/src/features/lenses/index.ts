@@ -1,10 +1,8 @@
 import { visibleSpan } from '../../manifests/source-file';
 import type { Subject } from '../../model/model';
 import type { View } from '../view';
-import { jobLenses } from './job';
 import type { Lens } from './lens';
-import { policyLenses } from './policy';
-import { webhookLenses } from './webhook';
+import { jobLenses, policyLenses, webhookLenses } from './providers';
 
 const PROVIDERS: readonly ((subject: Subject, view: View) => Lens[])[] = [policyLenses, jobLenses, webhookLenses];
 

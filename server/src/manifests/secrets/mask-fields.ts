@@ -3,7 +3,7 @@ import { textOf } from '../documents';
 import type { Field } from '../field';
 import type { Span } from '../source-file';
 import type { Mask } from './mask';
-import { maskLines } from './mask-lines';
+import { maskLines } from './mask-text';
 import { mayHoldSecret, showsSecret } from './signs';
 
 /** Any other field is hidden, as it may be a misspelt `data`, or an annotation with a copy of the object. */

@@ -6,10 +6,8 @@ import { withinLimits } from '../limits';
 import { parseSpan } from '../parse';
 import { lineEnd, lineStart, type SourceFile, type Span } from '../source-file';
 import { Mask, stars } from './mask';
-import { maskArguments } from './mask-arguments';
 import { maskFields } from './mask-fields';
-import { maskLines } from './mask-lines';
-import { maskValues } from './mask-values';
+import { maskArguments, maskLines, maskValues } from './mask-text';
 import { mayHoldSecret } from './signs';
 
 interface LazyDocument {

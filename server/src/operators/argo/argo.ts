@@ -5,7 +5,7 @@ import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { ObjectName, Objects } from '../../model/objects';
 import { apiServerFlow } from '../../traffic/accounts/api-server';
-import { urlFlows } from '../../traffic/calls/url-flows';
+import { urlFlows } from '../../traffic/calls/flows';
 import { describedFamilies } from '../described/family';
 import type { Adapter, System } from '../system';
 import { artifactFlows } from './artifacts';

@@ -6,7 +6,7 @@ import type { PodGroup } from '../../model/endpoints';
 import { inferred, type Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { Objects } from '../../model/objects';
-import { urlFlows } from '../../traffic/calls/url-flows';
+import { urlFlows } from '../../traffic/calls/flows';
 import { downloadFlows } from '../../traffic/downloads/downloads';
 import { uniqueBy } from '../../util/collections';
 import { collectedArtifacts, type WorkflowPods } from './pods';

@@ -2,7 +2,7 @@
 import type { Field } from '../../manifests/field';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { asInferred, programFlows } from '../../traffic/calls/program-flows';
+import { asInferred, programFlows } from '../../traffic/calls/flows';
 import { textOf } from '../../traffic/hosts/host-references';
 import type { WorkflowPods } from './pods';
 import { callsIn, type Workflow } from './workflow';

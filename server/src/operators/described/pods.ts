@@ -1,16 +1,16 @@
 import type { Description, PodsDescription } from '../../config/operators';
 import { addedLabels, optionalLabels, writtenLabels, type Label, type LabelMap } from '../../kubernetes/labels';
-import { composeField } from '../../manifests/compose';
+import { composeField, type Parts } from '../../manifests/compose';
 import type { Field, Unknown } from '../../manifests/field';
 import { ANY, isLiteral } from '../../manifests/placeholders';
 import { nameSpan, type Resource } from '../../manifests/resource';
+import type { Span } from '../../manifests/source-file';
 import { dropUnknown, isUnknown } from '../../manifests/unknown';
-import { accountIn, type Account } from '../../model/accounts';
-import type { Listener, PodGroup } from '../../model/endpoints';
+import { accountIn, type Account, type Listener, type PodGroup } from '../../model/endpoints';
 import { addedPort, containerPorts, type PodDraft } from '../../model/pod-groups';
+import { groupBy } from '../../util/collections';
 import type { AdapterContext } from '../system';
 import { decide } from './conditions';
-import { mergeTemplates } from './merged-templates';
 import { Scope } from './scope';
 
 /** A label that holds one of these beside the name does not stand for the whole job. */
@@ -180,4 +180,25 @@ function countOf(replicas: PodsDescription['replicas'], scope: Scope): number {
   if (typeof replicas !== 'string') return replicas ?? Infinity;
   const field = scope.field(replicas);
   return field.exists ? (dropUnknown(field.integer()) ?? Infinity) : 1;
+}
+
+/** One pod template with the specs of several, the strongest last. The metadata is left to the caller. */
+function mergeTemplates(templates: readonly Field[], cause: Span): Field {
+  return composeField({ spec: merge(templates.map((template) => template.get('spec'))) }, cause);
+}
+
+/** Maps merge by key, and lists of named items by name. */
+function merge(layers: readonly Field[]): Parts | undefined {
+  const written = layers.filter(({ exists }) => exists);
+  if (written.length <= 1) return written[0];
+  if (written.every(({ node }) => node?.kind === 'map')) {
+    const byKey = groupBy(
+      written.flatMap((layer) => layer.entries()),
+      ({ key }) => key,
+    );
+    return Object.fromEntries(Array.from(byKey, ([key, values]) => [key, merge(values)]));
+  }
+  const items = written.flatMap((layer) => layer.items());
+  if (items.length === 0 || !items.every((item) => item.get('name').exists)) return written.at(-1);
+  return Array.from(groupBy(items, (item) => item.get('name').text()).values(), (same) => merge(same) ?? null);
 }

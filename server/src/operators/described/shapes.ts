@@ -2,7 +2,7 @@
 import type { TrafficDescription } from '../../config/operators';
 import { capped } from '../../config/severity';
 import type { Flow } from '../../model/flows';
-import type { PortSetting } from '../../model/port-settings';
+import type { PortSetting } from '../../model/ports';
 import { unique } from '../../util/collections';
 import {
   collectiveFlows,

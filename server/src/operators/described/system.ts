@@ -5,7 +5,7 @@ import { describeResource, nameSpan, type Resource } from '../../manifests/resou
 import { doubtsAbout } from '../../manifests/unknown';
 import type { Flow } from '../../model/flows';
 import type { Model, Prediction } from '../../model/model';
-import { urlFlows } from '../../traffic/calls/url-flows';
+import { urlFlows } from '../../traffic/calls/flows';
 import { unique } from '../../util/collections';
 import { listed } from '../../util/words';
 import { loadBalancerFlows } from '../ingress/load-balancers';

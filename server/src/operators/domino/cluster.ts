@@ -12,7 +12,7 @@ import type { Model } from '../../model/model';
 import type { Objects } from '../../model/objects';
 import { standIn } from '../../model/platform';
 import { mayExceedOne } from '../../model/pod-groups';
-import { portSetting, servicePortsFor, type PortSetting } from '../../model/port-settings';
+import { portSetting, servicePortsFor, type PortSetting } from '../../model/ports';
 import { derivedService, type Service } from '../../model/services';
 import type { Policy } from '../../policy/policy';
 import { containerRunning } from '../installation';

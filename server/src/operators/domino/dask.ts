@@ -1,6 +1,6 @@
 import type { Unknown } from '../../manifests/field';
 import type { Listener, PodGroup } from '../../model/endpoints';
-import { containerPortOn, listening, type PortSetting } from '../../model/port-settings';
+import { containerPortOn, listening, type PortSetting } from '../../model/ports';
 import type { Policy } from '../../policy/policy';
 import { underSwitch } from '../../policy/unread';
 import { flowsOnPorts } from '../frameworks/job-traffic';

@@ -1,5 +1,6 @@
 import { PortSet } from '../../kubernetes/ports';
 import { doubtsAbout } from '../../manifests/unknown';
+import type { PodGroup } from '../../model/endpoints';
 import {
   derivedService,
   readServicePorts,
@@ -9,7 +10,6 @@ import {
 } from '../../model/services';
 import { describedFamilies } from '../described/family';
 import type { Adapter, System } from '../system';
-import { withAccount } from './accounts';
 import { clientFlows, DOMINO, outsidePods, readCluster, type Cluster, type Predictor } from './cluster';
 import { predictDask } from './dask';
 import { predictMpi } from './mpi';
@@ -94,4 +94,19 @@ function proxyPorts({ spec }: Cluster): ServicePort[] {
   if (list.items().length === 0) return [tcpServicePort(undefined, 8899)];
   // The policy has no fallback from `targetPort` to `port`.
   return readServicePorts(list).filter(({ field }) => field?.get('targetPort').exists);
+}
+
+/** The operator generates an account unless the resource names one, and grants the policy only to the generated one. */
+function withAccount(group: PodGroup): PodGroup {
+  const { group: apiGroup, kind, name, root } = group.resource;
+  if (apiGroup !== 'distributed-compute.dominodatalab.com') return group;
+  const spec = root.get('spec');
+  const grantee = `${name}-${kind.replace('Cluster', '').toLowerCase()}`;
+  // Early releases have another name for the field.
+  const own = [spec.get('serviceAccount', 'name'), spec.get('serviceAccountName')].find((field) => field.text());
+  const policyAt = spec.get('podSecurityPolicy');
+  return {
+    ...group,
+    account: { name: own?.text() ?? grantee, field: own ?? policyAt, pspGrant: { policyAt, grantee } },
+  };
 }

@@ -5,7 +5,7 @@ import type { Unknown } from '../../manifests/field';
 import type { Json } from '../../manifests/nodes';
 import { ANY } from '../../manifests/placeholders';
 import { assumeIfUnknown } from '../../manifests/unknown';
-import type { PortSetting } from '../../model/port-settings';
+import type { PortSetting } from '../../model/ports';
 import { derivedPolicy } from '../../policy/dialects';
 import type { Policy } from '../../policy/policy';
 import { selectorSpec, type PeerSpec } from '../../policy/specs';

@@ -3,7 +3,7 @@ import type { Unknown } from '../../manifests/field';
 import { assumeIfUnknown, isUnknown } from '../../manifests/unknown';
 import type { ContainerPort } from '../../model/endpoints';
 import { flowsAmong } from '../../model/flows';
-import { containerPortOn, listening, servicePortsFor, type PortSetting } from '../../model/port-settings';
+import { containerPortOn, listening, servicePortsFor, type PortSetting } from '../../model/ports';
 import { derivedService } from '../../model/services';
 import type { Policy } from '../../policy/policy';
 import { underSwitch } from '../../policy/unread';

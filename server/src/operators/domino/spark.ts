@@ -2,7 +2,7 @@ import { writtenLabels } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
 import type { Unknown } from '../../manifests/field';
 import type { Listener, PodGroup } from '../../model/endpoints';
-import { containerPortOn, listening, portSetting, servicePortsFor, type PortSetting } from '../../model/port-settings';
+import { containerPortOn, listening, portSetting, servicePortsFor, type PortSetting } from '../../model/ports';
 import { derivedService, type Service } from '../../model/services';
 import type { Policy } from '../../policy/policy';
 import { underSwitch } from '../../policy/unread';

@@ -5,7 +5,7 @@ import { nameSpan } from '../../manifests/resource';
 import { isKnown, isUnknown } from '../../manifests/unknown';
 import type { Listener, PodGroup } from '../../model/endpoints';
 import { flowsAmong, type Flow, type Need } from '../../model/flows';
-import type { PortSetting } from '../../model/port-settings';
+import type { PortSetting } from '../../model/ports';
 import { configuresCollectives, configuresMpiPorts, hasGpu, kernelPortsOf, randomRayPortsIn } from './kernel-ports';
 
 /** The servers of a Ray head, whichever operator runs it. */

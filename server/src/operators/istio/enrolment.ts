@@ -7,8 +7,7 @@ import type { Span } from '../../manifests/source-file';
 import type { PodGroup } from '../../model/endpoints';
 import type { MeshCandidate } from '../../model/mesh';
 import type { Objects } from '../../model/objects';
-import { mayUsePodNetwork } from '../../model/pod-groups';
-import { annotationOf } from '../../model/pod-metadata';
+import { annotationOf, mayUsePodNetwork } from '../../model/pod-groups';
 import { ISTIO } from './installation';
 
 export const INJECT = 'sidecar.istio.io/inject';

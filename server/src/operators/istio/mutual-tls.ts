@@ -5,7 +5,7 @@ import { isLiteral } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { Objects } from '../../model/objects';
-import { annotate, annotationOf } from '../../model/pod-metadata';
+import { annotate, annotationOf } from '../../model/pod-groups';
 import { rootNamespace } from './installation';
 
 export const PEER_AUTHENTICATION = 'PeerAuthentication.security.istio.io';

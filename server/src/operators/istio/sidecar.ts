@@ -4,11 +4,11 @@ import { isInitContainer } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
 import type { Remedy, Sidecar } from '../../model/mesh';
 import type { Objects } from '../../model/objects';
-import { annotate, annotationOf, labelPods } from '../../model/pod-metadata';
+import { annotate, annotationOf, labelPods } from '../../model/pod-groups';
 import { INJECT, writtenProxy } from './enrolment';
 import {
-  holdSetting,
   holdsByDefault,
+  holdSetting,
   injectsSeccompProfile,
   isOlderThan,
   nativeByDefault,

@@ -9,7 +9,7 @@ import type { Model } from '../../model/model';
 import { configuredPods } from '../../model/platform';
 import { apiServerFlow } from '../../traffic/accounts/api-server';
 import { backendsAt } from '../../traffic/backends';
-import { programFlows } from '../../traffic/calls/program-flows';
+import { programFlows } from '../../traffic/calls/flows';
 import { callsToHost } from '../../traffic/calls/service-calls';
 import { downloadFlows } from '../../traffic/downloads/downloads';
 import { textOf } from '../../traffic/hosts/host-references';

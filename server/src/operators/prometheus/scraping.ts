@@ -5,7 +5,7 @@ import type { PodGroup, Pods } from '../../model/endpoints';
 import { inferred, type Flow, type Need } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { scraper } from '../../model/platform';
-import { annotationOf } from '../../model/pod-metadata';
+import { annotationOf } from '../../model/pod-groups';
 import { findDeployedServers, findScrapers } from './scrapers';
 
 const SCRAPING: Need = {

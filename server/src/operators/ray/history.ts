@@ -3,7 +3,7 @@ import type { Field } from '../../manifests/field';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { endpointFlows } from '../../traffic/calls/url-flows';
+import { endpointFlows } from '../../traffic/calls/flows';
 import { downloadFlows } from '../../traffic/downloads/downloads';
 import { historyCollector } from './pods';
 import type { Cluster } from './spec';

@@ -1,12 +1,17 @@
+import { envValue, goBoolean } from '../../model/containers';
+import type { PodGroup } from '../../model/endpoints';
+import type { Objects } from '../../model/objects';
 import type { Adapter, System } from '../system';
 import { ANY_CLUSTER } from './any-cluster';
 import { predictCluster } from './cluster';
 import { KUBERAY } from './operator';
+import { USUAL_PORTS } from './ports';
 import { PROFILES } from './profiles';
 import { rayCronJob, rayJob } from './ray-job';
 import { rayService } from './ray-service';
-import { readCluster } from './spec';
-import { withWaitingInit } from './waiting-init';
+import { NODE_TYPE_LABEL, readCluster } from './spec';
+
+const SWITCH = 'ENABLE_INIT_CONTAINER_INJECTION';
 
 const rayCluster: Adapter = (resource, context) => {
   const cluster = readCluster(resource, resource.root.get('spec'), resource.name, context.objects);
@@ -27,3 +32,14 @@ export const kubeRay: System = {
     'RayCronJob.ray.io': rayCronJob,
   },
 };
+
+/** KubeRay holds each worker in an init container until the head answers. That only matters beside a sidecar. */
+function withWaitingInit(group: PodGroup, objects: Objects): PodGroup {
+  if (!group.mesh?.sidecar || group.labels.get(NODE_TYPE_LABEL)?.value !== 'worker') return group;
+  const operators = objects.operatorsOf(KUBERAY.id, group.resource);
+  const isOff = operators
+    .flatMap(({ root }) => root.get('spec', 'template', 'spec', 'containers').items())
+    .some((container) => goBoolean(envValue(container, SWITCH) ?? '') === false);
+  const advice = `KubeRay leaves that container out if its operator has ${SWITCH}=false.`;
+  return isOff ? group : { ...group, waitingInit: { name: 'wait-gcs-ready', port: USUAL_PORTS['gcs-server'], advice } };
+}

@@ -5,7 +5,7 @@ import type { Field, Read, Unknown } from '../../manifests/field';
 import { commandLineOf } from '../../model/containers';
 import type { Listener } from '../../model/endpoints';
 import { containerPorts } from '../../model/pod-groups';
-import { listening } from '../../model/port-settings';
+import { listening } from '../../model/ports';
 import { tcpServicePort, type ServicePort } from '../../model/services';
 import { RAY_HEAD } from '../frameworks/job-traffic';
 import { guardsOf } from './authentication';

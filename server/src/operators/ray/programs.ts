@@ -3,7 +3,7 @@ import type { Field } from '../../manifests/field';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { asInferred, programFlows } from '../../traffic/calls/program-flows';
+import { asInferred, programFlows } from '../../traffic/calls/flows';
 import { transferFlows } from '../../traffic/downloads/downloads';
 import { hubTransfer } from '../../traffic/downloads/model-servers';
 import { transfersIn } from '../../traffic/downloads/transfers';

@@ -3,7 +3,7 @@ import type { Field } from '../../manifests/field';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { urlFlows } from '../../traffic/calls/url-flows';
+import { urlFlows } from '../../traffic/calls/flows';
 import { downloadFlows, transferFlows } from '../../traffic/downloads/downloads';
 import { extraIndexTransfers, packageSource, PIP } from '../../traffic/downloads/transfers';
 import { textsOfMap } from '../../traffic/hosts/host-references';

@@ -1,7 +1,7 @@
 import type { Field, Read } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
 import { isUnknown } from '../../manifests/unknown';
-import { portSetting, type PortSetting } from '../../model/port-settings';
+import { portSetting, type PortSetting } from '../../model/ports';
 
 /** A SparkApplication, or the template that scheduled ones are made from. */
 export interface Application {

@@ -1,11 +1,10 @@
 /** What an application fetches, reads and writes outside its own pods. */
 import type { Field } from '../../manifests/field';
+import { envValue } from '../../model/containers';
 import { isPodGroup, type PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { envValue } from '../../model/containers';
-import { asInferred, programFlows } from '../../traffic/calls/program-flows';
-import { endpointFlows, urlFlows } from '../../traffic/calls/url-flows';
+import { asInferred, endpointFlows, programFlows, urlFlows } from '../../traffic/calls/flows';
 import { textsOfMap, textsOfWords, type GivenText } from '../../traffic/hosts/host-references';
 import { operatorPods } from '../operator-pods';
 import { SPARK, type Application } from './application';

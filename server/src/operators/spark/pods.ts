@@ -1,11 +1,10 @@
 import { addedLabels, optionalLabels, writtenLabels, type Label } from '../../kubernetes/labels';
 import type { Field, Unknown } from '../../manifests/field';
 import { ANY, HASH, INDEX } from '../../manifests/placeholders';
-import { accountIn, type Account } from '../../model/accounts';
 import { asContainer } from '../../model/containers';
-import type { ContainerPort, Listener, PodGroup } from '../../model/endpoints';
+import { accountIn, type Account, type ContainerPort, type Listener, type PodGroup } from '../../model/endpoints';
 import { containerPorts, mayExceedOne } from '../../model/pod-groups';
-import { containerPortOn, listening, portSetting } from '../../model/port-settings';
+import { containerPortOn, listening, portSetting } from '../../model/ports';
 import type { AdapterContext } from '../system';
 import {
   APP_NAME,

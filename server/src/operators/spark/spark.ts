@@ -2,19 +2,20 @@ import { isPort, PortSet } from '../../kubernetes/ports';
 import { TIME } from '../../manifests/placeholders';
 import { nameSpan } from '../../manifests/resource';
 import { isUnknown } from '../../manifests/unknown';
+import type { Admission, ServerSigns, WebhookNeed } from '../../model/admission/needs';
+import { podCreationOf } from '../../model/admission/requests';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';
-import type { Model, Prediction } from '../../model/model';
-import { portSetting } from '../../model/port-settings';
+import type { Model, Prediction, Subject } from '../../model/model';
+import { portSetting } from '../../model/ports';
 import { derivedService, tcpServicePort, type Service } from '../../model/services';
 import { derivedPolicy } from '../../policy/dialects';
 import type { Policy } from '../../policy/policy';
 import { apiServerFlow } from '../../traffic/accounts/api-server';
+import { describedFamilies } from '../described/family';
 import { flowsBetween, flowsOnPorts, onKernelPorts } from '../frameworks/job-traffic';
 import { scrapeFlows } from '../prometheus/scraping';
 import type { AdapterContext, System } from '../system';
-import { sparkAdmission } from './admission';
-import { ANY_APPLICATION, APPLICATION_TYPES } from './any-application';
 import {
   APP_NAME,
   blockManagerPort,
@@ -26,6 +27,35 @@ import {
 } from './application';
 import { dataFlows } from './data';
 import { sparkPods, SUBMISSION } from './pods';
+
+const SERVER: ServerSigns = { pattern: /spark-?operator/, jobLabel: 'sparkoperator.k8s.io/launched-by-spark-operator' };
+
+/** `spark-submit` has no option for these settings of a role, so the operator's pod webhook applies them. */
+const APPLIED_BY_WEBHOOK = `volumeMounts configMaps env envFrom tolerations affinity sidecars initContainers gpu
+  securityContext podSecurityContext schedulerName priorityClassName hostNetwork hostAliases dnsConfig lifecycle ports
+  nodeSelector terminationGracePeriodSeconds shareProcessNamespace`.split(/\s+/);
+
+const APPLICATION_TYPES = [
+  'SparkApplication.sparkoperator.k8s.io',
+  'ScheduledSparkApplication.sparkoperator.k8s.io',
+] as const;
+
+const [kind, ...alsoFor] = APPLICATION_TYPES;
+
+/** The Spark applications that a scheduler or a notebook will submit to a namespace. */
+const ANY_APPLICATION = describedFamilies(
+  SPARK,
+  {
+    kind,
+    labels: { 'sparkoperator.k8s.io/launched-by-spark-operator': 'true' },
+    pods: { driver: { labels: { 'spark-role': 'driver' } }, executor: {} },
+    traffic: [{ shape: 'undeclared' }],
+    flows: [
+      { from: 'driver', to: 'api-server', reason: 'The Spark driver creates its executors through the API server.' },
+    ],
+  },
+  { alsoFor },
+);
 
 const CREATING_EXECUTORS: Omit<Need, 'kind'> = {
   severity: 'error',
@@ -128,4 +158,22 @@ function executorPolicy(application: Application): Policy[] {
   };
   const cause = spec.get('sparkVersion');
   return [derivedPolicy(resource, { name: `${name}-policy`, createdBy: SPARK.name, cause, spec: policy })];
+}
+
+function sparkAdmission({ resource, prediction: { pods = [] } }: Subject): Admission | undefined {
+  if (resource.group !== 'sparkoperator.k8s.io') return undefined;
+  const spec = resource.root.get('spec', ...(resource.kind.startsWith('Scheduled') ? ['template'] : []));
+  const shared = ['sparkConfigMap', 'hadoopConfigMap', 'batchScheduler'].map((key) => spec.get(key));
+  const webhookNeeds = pods.map((group): WebhookNeed => {
+    const own = APPLIED_BY_WEBHOOK.map((key) => spec.get(group.role ?? '', key));
+    const setting = [...own, ...shared].find(({ exists }) => exists);
+    return {
+      request: podCreationOf(group),
+      server: SERVER,
+      severity: setting ? 'warning' : 'info',
+      evidence: setting?.keySpan ?? nameSpan(resource),
+      consequence: setting ? `${setting.path} never reaches the pods` : 'settings that only it applies would be lost',
+    };
+  });
+  return { webhookNeeds };
 }

@@ -4,7 +4,7 @@ import { dropUnknown } from '../../manifests/unknown';
 import type { ContainerPort, Listener, PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import { containerPorts } from '../../model/pod-groups';
-import { containerPortOn, listening } from '../../model/port-settings';
+import { containerPortOn, listening } from '../../model/ports';
 import { unique } from '../../util/collections';
 import {
   collectiveFlows,

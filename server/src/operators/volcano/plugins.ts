@@ -1,7 +1,7 @@
 /** Reads `spec.plugins`, where each plugin has a list of arguments in the syntax of Go's `flag` package. */
 import type { Field, Unknown } from '../../manifests/field';
 import { goBoolean } from '../../model/containers';
-import type { PortSetting } from '../../model/port-settings';
+import type { PortSetting } from '../../model/ports';
 
 type Flags = Readonly<Record<string, string | boolean | PortSetting>>;
 

@@ -16,9 +16,8 @@ import { childrenOf, fieldsAt, isTruthy, overlaps, stepsTo } from './expressions
 import { pairChildren, type Passage } from './passages';
 import { CHART_FILE } from './release';
 import type { StandIns } from './stand-ins';
-import { parseStatements, statementsOf } from './statements';
+import { parseStatements, statementsOf, usesIn, type Use } from './statements';
 import type { RenderedFile } from './template-map';
-import { usesIn, type Use } from './uses';
 import type { Chart } from './values';
 
 /** YAML reads these as the same text with or without quotes. */

@@ -9,9 +9,8 @@ import { findObstacles } from './conditions';
 import { childrenOf, fieldsAt } from './expressions';
 import { printSorted } from './release';
 import type { StandIns } from './stand-ins';
-import { statementsOf } from './statements';
+import { statementsOf, usesIn, type Use } from './statements';
 import { couldWrite, depthOf, type TemplateLine } from './template-lines';
-import { usesIn, type Use } from './uses';
 import type { Chart } from './values';
 
 /** What a template was rendered with. */

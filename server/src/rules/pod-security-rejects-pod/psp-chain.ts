@@ -2,11 +2,10 @@
 import { describePrivilegedInit, nodeAgentAdvice, noteAt } from '../../checking/admission/sidecars';
 import type { Report } from '../../checking/rule';
 import { UNWRITTEN_NAMESPACE } from '../../checking/selectors/unwritten-namespace';
-import { set, type Fix } from '../../manifests/edits/edit';
 import type { Doubt } from '../../manifests/doubt';
+import { set, type Fix } from '../../manifests/edits/edit';
 import { isLiteral } from '../../manifests/placeholders';
 import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
-import type { PspGrant } from '../../model/accounts';
 import {
   bindingsPossiblyIn,
   forbiddenBy,
@@ -14,7 +13,7 @@ import {
   POD_SECURITY_POLICY,
   roleName,
 } from '../../model/admission/psp-grants';
-import { accountNameOf, type PodGroup } from '../../model/endpoints';
+import { accountNameOf, type PodGroup, type PspGrant } from '../../model/endpoints';
 import type { Sidecar } from '../../model/mesh';
 import type { Objects } from '../../model/objects';
 import { closestTypo, listed } from '../../util/words';

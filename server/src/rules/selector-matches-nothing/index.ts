@@ -1,7 +1,12 @@
 import type { Report, Rule } from '../../checking/rule';
 import { keySpanOf, replaceByLabels, valueSpanOf } from '../../checking/selectors/edits';
-import { nearlySelected, stopsAtParent } from '../../checking/selectors/lost-labels';
-import { nearMissFix, nearMissOf, type NearMiss } from '../../checking/selectors/near-miss';
+import {
+  nearlySelected,
+  nearMissFix,
+  nearMissOf,
+  stopsAtParent,
+  type NearMiss,
+} from '../../checking/selectors/near-miss';
 import {
   matchesElsewhere,
   namedNamespace,

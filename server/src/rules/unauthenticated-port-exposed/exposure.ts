@@ -2,7 +2,7 @@
 import type { Report } from '../../checking/rule';
 import { describeResource } from '../../manifests/resource';
 import type { Listener, PodGroup } from '../../model/endpoints';
-import { describeListener, isUnguarded } from '../../model/listeners';
+import { describeListener, isUnguarded } from '../../model/ports';
 import type { Entry } from '../../reachability/query';
 import { listed } from '../../util/words';
 

@@ -1,8 +1,8 @@
 import { isPort, PortSet } from '../../kubernetes/ports';
 import type { PodGroup } from '../../model/endpoints';
 import { describeEndpoint, type Flow, type Need } from '../../model/flows';
-import { servesOutsiders } from '../../model/listeners';
 import type { Model } from '../../model/model';
+import { servesOutsiders } from '../../model/ports';
 import type { Service } from '../../model/services';
 import { groupBy } from '../../util/collections';
 import { capitalised } from '../../util/words';

@@ -1,5 +1,5 @@
 /** The `destinations` of `.jobnet.yaml`, as the far ends of flows. */
-import type { Destination } from '../../config/destinations';
+import type { Destination } from '../../config/sections';
 import { cidrs } from '../../kubernetes/cidr';
 import { PortSet } from '../../kubernetes/ports';
 import { matches, selectorOf } from '../../kubernetes/selector';

@@ -1,7 +1,7 @@
 /** How a TrainJob changes the pods of its runtime. Each release of Trainer has another field for it. */
 import { append, set, type Edit } from '../../../manifests/edits/edit';
 import type { Field } from '../../../manifests/field';
-import type { MetadataMap } from '../../../model/pod-metadata';
+import type { MetadataMap } from '../../../model/pod-groups';
 
 export interface Patches {
   /** Partial pod templates, in the order in which they apply. */

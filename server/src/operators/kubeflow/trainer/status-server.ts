@@ -13,7 +13,7 @@ import type { Flow } from '../../../model/flows';
 import type { Model } from '../../../model/model';
 import { mountedFiles, type Objects } from '../../../model/objects';
 import { standIn } from '../../../model/platform';
-import { portSetting } from '../../../model/port-settings';
+import { portSetting } from '../../../model/ports';
 import type { PeerSpec } from '../../../policy/specs';
 import { alphaGateIn } from '../../installation';
 import { operatorPods, runsOperator } from '../../operator-pods';

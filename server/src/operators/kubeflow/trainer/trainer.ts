@@ -1,16 +1,50 @@
+import { PortSet } from '../../../kubernetes/ports';
+import { ANY } from '../../../manifests/placeholders';
 import { doubtsAbout } from '../../../manifests/unknown';
+import { isPodGroup, type Pods } from '../../../model/endpoints';
+import { assumed } from '../../../model/flows';
 import { mayExceedOne } from '../../../model/pod-groups';
 import { sshPortsOf } from '../../frameworks/job-traffic';
+import { operatorPods } from '../../operator-pods';
+import { familyPods, type JobFamily } from '../../recipes';
 import type { Adapter, System } from '../../system';
-import { restartAgentFlows, restartStrategyOf, subdomainServices } from '../job-set';
-import { ANY_JOB } from './any-job';
+import { JOBSET_NAME, restartAgentFlows, restartStrategyOf, subdomainServices } from '../job-set';
 import { dataCacheOf } from './data-cache';
 import { CLUSTER_RUNTIME, GROUP, RUNTIME, TRAIN_JOB, TRAINER } from './operator';
 import { frameworkOf, runtimeNameOf, runtimeOf, stepOf } from './runtime';
-import { awaitedStatusFlows, statusFlows, withStatusServer } from './status-server';
+import {
+  awaitedStatusFlows,
+  CALLERS,
+  DEFAULT_PORT,
+  STATUS_REASON,
+  statusFlows,
+  withStatusServer,
+} from './status-server';
 import { jobSetOf, replicatedJobsOf, trainJobDraft } from './steps';
 import { flowsUnder, predictRuntime } from './templates';
 import { trainingFlows } from './traffic';
+
+const TRAINING = assumed('job', 'Training processes talk to each other on ports that the kernel picks.');
+const STATUS = assumed('status', STATUS_REASON);
+
+/** The TrainJobs that the SDK will submit to a namespace. */
+const ANY_JOB: JobFamily = {
+  kind: 'TrainJob',
+  types: [TRAIN_JOB, RUNTIME, CLUSTER_RUNTIME],
+  isFromSdk: true,
+  noun: 'TrainJob',
+  in: (namespace, model) => {
+    const pods = familyPods('the pods of any TrainJob', namespace, { [JOBSET_NAME]: ANY });
+    const reports = operatorPods(TRAINER, undefined, model).flatMap((to) =>
+      statusPorts(to).map((port) => ({ from: pods, to, ports: PortSet.of(port), need: STATUS, admitAs: CALLERS })),
+    );
+    return {
+      pods: [pods],
+      demands: [{ from: pods, to: pods, ports: PortSet.ALL_TCP, need: TRAINING }, ...reports],
+      caveats: ['Trainer puts no label of its own on pods, so they cover every JobSet here, and no data cache.'],
+    };
+  },
+};
 
 const predictTrainJob: Adapter = (resource, context) => {
   const runtime = runtimeOf(resource, context.objects);
@@ -55,3 +89,8 @@ export const trainer: System = {
   flowsOf: awaitedStatusFlows,
   flowsUnder,
 };
+
+function statusPorts(manager: Pods): number[] {
+  if (!isPodGroup(manager)) return [DEFAULT_PORT];
+  return manager.listeners.filter(({ purpose }) => purpose === 'status').map(({ port }) => port);
+}

@@ -1,13 +1,28 @@
-/** The labels that Kueue puts on the pods of a workload as it admits it. */
-import { addedLabels, NAMESPACE_NAME } from '../../kubernetes/labels';
-import { embeddedYaml } from '../../manifests/embedded';
-import { ANY, isLiteral } from '../../manifests/placeholders';
-import { typeOf, type Resource } from '../../manifests/resource';
-import { commandLineOf } from '../../model/containers';
-import type { PodGroup } from '../../model/endpoints';
-import { mountedFiles, type Objects } from '../../model/objects';
-import { containerRunning, gateIn, imageTag, isBefore, parseVersion, type Version } from '../installation';
-import { KUEUE, QUEUE_LABEL } from './operator';
+/** Kueue, which queues workloads and labels their pods as it admits them. */
+import { addedLabels, NAMESPACE_NAME } from '../kubernetes/labels';
+import { embeddedYaml } from '../manifests/embedded';
+import { ANY, isLiteral } from '../manifests/placeholders';
+import { typeOf, type Resource } from '../manifests/resource';
+import type { ServerSigns } from '../model/admission/needs';
+import { creationOf, podCreationOf } from '../model/admission/requests';
+import { commandLineOf } from '../model/containers';
+import type { PodGroup } from '../model/endpoints';
+import { mountedFiles, type Objects } from '../model/objects';
+import { containerRunning, gateIn, imageTag, isBefore, parseVersion, type Version } from './installation';
+import type { System } from './system';
+
+const KUEUE = {
+  id: 'kueue',
+  name: 'Kueue',
+  operator: {
+    image: /\/kueue\/kueue([:@]|$)/,
+    labels: { 'app.kubernetes.io/name': 'kueue', 'control-plane': 'controller-manager' },
+    namespaces: ['kueue-system'],
+  },
+};
+
+/** The label by which a workload names its LocalQueue. */
+const QUEUE_LABEL = 'kueue.x-k8s.io/queue-name';
 
 const LABELS_QUEUES: Version = [0, 17, 0];
 const QUEUE_LABELS_GATE = 'AssignQueueLabelsForPods';
@@ -29,7 +44,8 @@ interface Queueing {
   readonly through: 'job' | 'wrapper' | 'pods';
 }
 
-export function withQueueLabels(group: PodGroup, objects: Objects): PodGroup {
+/** The labels that Kueue puts on the pods of a workload as it admits it. */
+function withQueueLabels(group: PodGroup, objects: Objects): PodGroup {
   const queueing = queueingOf(group);
   if (!queueing) return group;
   const { queue, through } = queueing;
@@ -82,3 +98,20 @@ function labelsQueues(resource: Resource, objects: Objects): boolean {
   const isOff = (gateIn(commandLineOf(container), QUEUE_LABELS_GATE) ?? configured?.boolean()) === false;
   return !isOff && !isBefore(parseVersion(imageTag(container)), LABELS_QUEUES);
 }
+
+const SERVER: ServerSigns = { pattern: /kueue/ };
+
+/** Kueue creates no pods. Its webhooks hold back a workload that names a queue, until there is quota for it. */
+export const kueue: System = {
+  ...KUEUE,
+  kinds: {},
+  admit: withQueueLabels,
+  admission({ resource, prediction: { pods = [] } }) {
+    const queue = resource.root.get('metadata', 'labels', QUEUE_LABEL);
+    if (!queue.exists) return undefined;
+    const [pod] = resource.kind === 'Pod' ? pods : [];
+    const request = pod ? podCreationOf(pod) : creationOf(resource);
+    const consequence = 'Kueue does not hold it back, and it starts without quota';
+    return { webhookNeeds: [{ request, server: SERVER, severity: 'warning', evidence: queue.span, consequence }] };
+  },
+};

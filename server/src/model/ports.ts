@@ -1,13 +1,31 @@
-/** Ports that a resource may move. Where a template has yet to fill one in, it is unknown, and not the usual one. */
-import { isPort } from '../kubernetes/ports';
+/** The ports of pod groups: those that a manifest sets, and those that something listens on. */
+import { isPort, PortSet } from '../kubernetes/ports';
 import type { Field, Read, Unknown } from '../manifests/field';
 import { isKnown, isUnknown } from '../manifests/unknown';
 import type { ContainerPort, Listener } from './endpoints';
 import { addedPort } from './pod-groups';
 import { tcpServicePort, type ServicePort } from './services';
 
+/** Whoever reaches it can run code in the job. */
+export function isUnguarded({ runsCode, authenticated }: Listener): boolean {
+  return runsCode === true && !authenticated;
+}
+
+export function servesOutsiders({ purpose }: Listener): boolean {
+  return purpose === 'client' || purpose === 'serving';
+}
+
+export function listenerPorts(listeners: readonly Listener[]): PortSet {
+  return PortSet.ofEach(listeners.map(({ port }) => port));
+}
+
+export function describeListener({ name, port }: Listener): string {
+  return `${name} (${port})`;
+}
+
 export type PortSetting = number | Unknown;
 
+/** Ports that a resource may move. Where a template has yet to fill one in, it is unknown, and not the usual one. */
 export function portSetting<Usual extends Read<number>>(field: Field | undefined, usual: Usual): PortSetting | Usual {
   const port = field?.integer();
   return isPort(port) || isUnknown(port) ? port : usual;

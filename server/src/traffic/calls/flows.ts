@@ -1,3 +1,4 @@
+/** Makes the flows for the programs and URLs that a pod's command line or settings name. */
 import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
 import type { PodGroup } from '../../model/endpoints';
@@ -5,10 +6,33 @@ import { inferred, type Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { INTERNET } from '../../model/platform';
 import { servingDestinations } from '../downloads/destinations';
-import { downloadFlows } from '../downloads/downloads';
-import { isPublicName, isStorageScheme } from '../downloads/transfers';
+import { downloadFlows, transferFlows } from '../downloads/downloads';
+import { isPublicName, isStorageScheme, transfersIn } from '../downloads/transfers';
+import { hostsInText, type GivenText } from '../hosts/host-references';
 import { withoutCredentials } from '../hosts/named-hosts';
 import { callsToHost } from './service-calls';
+
+/**
+ * What a program needs by the settings that its operator hands it, apart from those of its containers.
+ * @param others Further settings of the program, which may send a download to a mirror.
+ */
+export function programFlows(
+  from: PodGroup,
+  texts: readonly GivenText[],
+  model: Model,
+  others: readonly GivenText[] = [],
+): Flow[] {
+  const transfers = texts.flatMap(({ field, setting }) => transfersIn([field], setting));
+  return [
+    ...transferFlows(from, transfers, model, [...texts, ...others]),
+    ...texts.flatMap(hostsInText).flatMap((reference) => callsToHost(reference, from, model)),
+  ];
+}
+
+/** For pods that run parts of a program, and may or may not use what it is given. */
+export function asInferred(flow: Flow): Flow {
+  return flow.need.isInferred ? flow : { ...flow, need: inferred(flow.need) };
+}
 
 /** The endpoint of an object store is often written without a scheme. */
 const BARE_ENDPOINT = /^[\w.-]+(:\d+|\.(com|net|org|io|svc|local))$/;

@@ -15,8 +15,8 @@ import { demandsOnAllDestinations, unseenDestinationsIn } from '../traffic/downl
 import { compareText, groupBy, unique } from '../util/collections';
 import { faithfulName, sanitisedName } from './names';
 import { impliesLabels } from './redundancy';
+import type { Scope } from './scope';
 import { certainLabels } from './selectors';
-import type { Scope } from './views';
 
 /** A system that a team describes has none. */
 export const PROFILES: readonly Profile[] = systemsFor({}).flatMap(({ profiles = [] }) => profiles);
