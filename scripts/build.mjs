@@ -22,8 +22,6 @@ const common = {
   alias: {
     // The Node build of `yaml` reads a debugging variable from the environment for every token, which is slow.
     yaml: path.join(yamlFolder, 'browser/index.js'),
-    // The Kubernetes client asks for Node's own, which prints a deprecation warning from Node 21 on.
-    punycode: require.resolve('punycode/punycode.js'),
   },
 };
 
@@ -33,14 +31,14 @@ const apart = (filter, name) => ({
   setup: ({ onResolve }) => onResolve({ filter }, () => ({ path: `./${name}.js`, external: true })),
 });
 const analysing = {
-  plugins: [apart(/^\.\/kubeconfig$/, 'cluster'), apart(/^\.\.\/lsp\/server$/, 'server')],
+  plugins: [apart(/^\.\/transport$/, 'cluster'), apart(/^\.\.\/lsp\/server$/, 'server')],
   supported: { 'dynamic-import': false },
 };
 
 const bundles = [
   { entryPoints: { cli: 'server/src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' }, ...analysing },
   { entryPoints: { server: 'server/src/lsp/server.ts' }, ...analysing },
-  { entryPoints: { cluster: 'server/src/sources/cluster/kubeconfig.ts' } },
+  { entryPoints: { cluster: 'server/src/sources/cluster/transport.ts' } },
   { entryPoints: { extension: 'client/src/extension.ts' }, external: ['vscode'] },
   { entryPoints: { webview: 'client/webview/main.ts' }, platform: 'browser', format: 'iife', target: 'es2023' },
 ];

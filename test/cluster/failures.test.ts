@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import type { ApiOptions } from '../../server/src/sources/cluster/api';
@@ -10,8 +10,7 @@ import { startMockCluster, TOKEN } from '../support/mock-cluster';
 const PODS = '/api/v1/namespaces/ml/pods';
 
 async function start() {
-  const folder = temporaryFolder();
-  const kubeconfig = path.join(folder, 'kubeconfig');
+  const kubeconfig = path.join(temporaryFolder(), 'kubeconfig');
   const mock = await startMockCluster(kubeconfig);
   vi.stubEnv('KUBECONFIG', kubeconfig);
   onTestFinished(() => {
@@ -24,7 +23,7 @@ async function start() {
       () => expect.fail('it was read'),
       ({ message }) => message,
     );
-  return { mock, folder, kubeconfig, read, failure };
+  return { mock, kubeconfig, read, failure };
 }
 
 test('a list starts again when its continue token expires', async () => {
@@ -76,7 +75,7 @@ test.each([
 test('a login that expires midway fails the whole reading', async () => {
   const { mock, failure } = await start();
   mock.intercept = ({ url }) => (url.pathname === PODS ? { status: 401, body: { message: TOKEN } } : undefined);
-  expect(await failure()).toBe('the login to "mock" has expired or was refused. Log in again');
+  expect(await failure()).toMatch(/^the login to "mock" has expired or was refused\. [\w ,:/]+$/);
 });
 
 test('a call has a time limit, and can be cancelled', async () => {
@@ -99,35 +98,14 @@ test('a kubeconfig that is missing, broken or lacks the context leads nowhere', 
   const { mock, kubeconfig, failure } = await start();
   expect(await failure({ context: 'other' })).toBe('the kubeconfig has no context named "other". Choose "mock"');
   writeFileSync(kubeconfig, `users: [{ token: ${TOKEN}`);
-  expect(await failure()).toBe(`${kubeconfig} cannot be read as a kubeconfig`);
+  expect(await failure()).toBe(`${kubeconfig} cannot be read as a kubeconfig: line 1 is not valid YAML`);
+  writeFileSync(kubeconfig, `users: [{ user: { as-groups: ${TOKEN} } }]`);
+  expect(await failure()).toBe(
+    `${kubeconfig} cannot be read as a kubeconfig: users[0].user["as-groups"] has the wrong type`,
+  );
+  writeFileSync(kubeconfig, '');
+  expect(await failure()).toBe('the kubeconfig has no current context');
   vi.stubEnv('KUBECONFIG', `${kubeconfig}.gone`);
   expect(await failure()).toBe(`there is no kubeconfig at ${kubeconfig}.gone`);
   expect(mock.calls).toEqual([]);
-});
-
-test('a login program is found beside the kubeconfig, and what it prints is not passed on', async () => {
-  const { mock, folder, read, failure } = await start();
-  const logInWith = (script: string) => {
-    writeFileSync(path.join(folder, 'login'), `#!/bin/sh\n${script}\n`);
-    chmodSync(path.join(folder, 'login'), 0o755);
-    mock.logInAs({ exec: { command: './login' } });
-  };
-  logInWith(`echo '{"status": {"token": "${TOKEN}"}}'`);
-  expect((await read()).context).toBe('mock');
-  logInWith(`echo ${TOKEN}`);
-  expect(await failure()).toBe('the login to "mock" failed: its program did not print a credential');
-  logInWith(`echo "${TOKEN} is too old" >&2; exit 1`);
-  expect(await failure()).toBe('the login to "mock" failed: … is too old');
-});
-
-test('a login program that waits is ended on cancelling', async () => {
-  const { mock, folder, read } = await start();
-  const [pidFile, controller] = [path.join(folder, 'pid'), new AbortController()];
-  mock.logInAs({ exec: { command: 'sh', args: ['-c', 'echo $$ > "$0"; exec sleep 600', pidFile] } });
-  const reading = read({ signal: controller.signal });
-  const pid = () => Number(existsSync(pidFile) && readFileSync(pidFile, 'utf8'));
-  await expect.poll(pid, { timeout: 30_000 }).toBeGreaterThan(0);
-  controller.abort();
-  await expect(reading).rejects.toMatchObject({ name: 'AbortError' });
-  await vi.waitFor(() => expect(() => process.kill(pid(), 0)).toThrow('ESRCH'), 30_000);
 });

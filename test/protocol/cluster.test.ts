@@ -1,17 +1,20 @@
+import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { CancellationTokenSource, LSPErrorCodes, type CompletionList } from 'vscode-languageserver/node';
-import type { CompareResult, ValidateResult } from '../../server/src/lsp/cluster-protocol';
+import type { CompareResult, DryRunNotes, ValidateResult } from '../../server/src/lsp/cluster-protocol';
+import { createCertificate, type Certificate } from '../support/certificates';
 import { temporaryFolder } from '../support/folder';
 import { CALLERS, replica, TEAM_NAMESPACES, TEAM_POLICY } from '../support/live';
 import { startServer } from '../support/lsp';
 import { defaultDeny, policy, rayCluster, yaml } from '../support/manifests';
-import { startMockCluster } from '../support/mock-cluster';
+import { deviceCodeUser, startMockCluster } from '../support/mock-cluster';
+import { describeWithPrograms } from '../support/programs';
 import type { Files } from '../support/workspace';
 
-async function start(files: Files, options = {}) {
+async function start(files: Files, options = {}, certificate?: Certificate) {
   const KUBECONFIG = path.join(temporaryFolder(), 'kubeconfig');
-  const mock = await startMockCluster(KUBECONFIG, [...TEAM_NAMESPACES, TEAM_POLICY, replica('legacy', 1)]);
+  const mock = await startMockCluster(KUBECONFIG, [...TEAM_NAMESPACES, TEAM_POLICY, replica('legacy', 1)], certificate);
   onTestFinished(() => mock.stop());
   return { mock, editor: await startServer(files, options, { env: { ...process.env, KUBECONFIG } }) };
 }
@@ -88,4 +91,73 @@ test('validate marks written policies, drafts, and the job of a generated one', 
   expect(starts(await validate({ uri: 'untitled:draft', draft: yaml(TEAM_POLICY) }))).toEqual([
     ['untitled:draft', port],
   ]);
+});
+
+/** Starts with a server that warns about every policy, and follows the notes that are left. */
+async function startWithNotes(files: Files) {
+  const { mock, editor } = await start(files);
+  const warning = { status: 201, headers: { Warning: '299 - "spec.podSelector: is odd"' } };
+  mock.intercept = ({ method }) => (method === 'POST' ? warning : undefined);
+  const namesIn = (notes: DryRunNotes) => notes.files.map(({ uri }) => path.basename(uri)).sort();
+  const updates: string[][] = [];
+  editor.connection.onNotification('jobnet/cluster/dryRunNotes', (notes) => void updates.push(namesIn(notes)));
+  const validate = () => editor.request<ValidateResult>('jobnet/cluster/validate', {});
+  return { mock, editor, warning, namesIn, validate, left: expect.poll(() => updates.at(-1), { timeout: 30_000 }) };
+}
+
+const POLICIES = { 'a.yaml': policy('a', {}), 'b.yaml': policy('b', {}), 'c.yaml': policy('c', {}) };
+
+test('a dry-run note goes when its file changes, in the editor or on disk', async () => {
+  const { editor, namesIn, validate, left } = await startWithNotes(POLICIES);
+  expect(namesIn(await validate())).toEqual(['a.yaml', 'b.yaml', 'c.yaml']);
+  await editor.type('a.yaml', `# The note would be a line off.\n${editor.text('a.yaml')}`);
+  await left.toEqual(['b.yaml', 'c.yaml']);
+  writeFileSync(path.join(editor.folder, 'b.yaml'), yaml(policy('b', { app: 'b' })));
+  await editor.changedOnDisk({ 'b.yaml': 'changed' });
+  await left.toEqual(['c.yaml']);
+});
+
+test('a dry-run note goes when another file changes its policy', async () => {
+  const kustomization = (namespace: string) => `resources: [a.yaml]\nnamespace: ${namespace}\n`;
+  const files = { 'a.yaml': POLICIES['a.yaml'], 'kustomization.yaml': kustomization('ml') };
+  const { editor, namesIn, validate, left } = await startWithNotes(files);
+  expect(namesIn(await validate())).toEqual(['a.yaml']);
+  await editor.type('kustomization.yaml', kustomization('web'));
+  await left.toEqual([]);
+});
+
+test('a policy that is edited while the API server answers gets no note', async () => {
+  const { mock, editor, warning, namesIn, validate } = await startWithNotes(POLICIES);
+  mock.intercept = async ({ method }) => {
+    if (method !== 'POST') return undefined;
+    await editor.type('a.yaml', policy('a', { app: 'a' }));
+    // An answer shows that the server has got the edit.
+    await editor.request('textDocument/hover', editor.at('a.yaml', 'app'));
+    return warning;
+  };
+  const result = await validate();
+  expect(namesIn(result)).toEqual(['b.yaml', 'c.yaml']);
+  expect(result.summary).toContain('Run it again for the 1 policy edited since.');
+});
+
+describeWithPrograms('a device code', ['openssl'], () => {
+  test('is shown while its program waits, as progress if the client asks for that', async () => {
+    const { mock, editor } = await start(CALLERS, {}, createCertificate('server'));
+    const prompt = expect.stringContaining('https://login.test/device and enter the code ABCD-1234');
+    const messages: unknown[] = [];
+    editor.connection.onNotification('window/showMessage', (message) => void messages.push(message));
+    for (const [params, shown] of [
+      [{}, messages],
+      [{ workDoneToken: 'login' }, editor.progress],
+    ] as const) {
+      const approval = path.join(temporaryFolder(), 'approval');
+      mock.logInAs(deviceCodeUser(approval));
+      const connecting = editor.request('jobnet/cluster/connect', params);
+      await expect.poll(() => shown.at(-1), { timeout: 30_000 }).toMatchObject({ message: prompt });
+      writeFileSync(approval, '');
+      expect(await connecting).toMatchObject({ context: 'mock' });
+    }
+    expect(messages).toHaveLength(1);
+    expect(editor.progress.at(-1)).toEqual({ kind: 'end' });
+  });
 });

@@ -1,11 +1,15 @@
 /** A stand-in for an API server on loopback, for the answers that a real one cannot be made to give. */
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
+import type { TLSSocket } from 'node:tls';
+import { toBase64, type Certificate } from './certificates';
 
 export const TOKEN = 'a-token-that-must-never-be-shown';
+export const EXEC_VERSION = 'client.authentication.k8s.io/v1';
 
 const KINDS = {
   '/api/v1': { namespaces: 'Namespace', pods: 'Pod', services: 'Service' },
@@ -20,6 +24,9 @@ export interface Call {
   method: string;
   url: URL;
   body: string;
+  headers: IncomingMessage['headersDistinct'];
+  /** The common name in the client's certificate. */
+  subject?: string;
 }
 
 export type Answer = { status?: number; headers?: Record<string, string>; body?: unknown } | 'hang';
@@ -37,22 +44,47 @@ export function writeKubeconfig(file: string, cluster: object, users: Record<str
   writeFileSync(file, JSON.stringify(config));
 }
 
-/** Serves the objects as the context `mock`. Set `intercept` to answer some calls otherwise. */
-export async function startMockCluster(kubeconfig: string, objects: object[] = []) {
-  const server = createServer(async (request, response) => {
-    const call = { method: request.method!, url: new URL(request.url!, mock.server), body: await text(request) };
+/** A user whose login program prints a device code, and then waits until the file `approval` exists. */
+export function deviceCodeUser(approval: string) {
+  const script = `echo 'To sign in, open https://login.test/device and enter the code ABCD-1234.' >&2
+    until [ -e "$0" ]; do sleep 0.1; done
+    echo '{"apiVersion": "${EXEC_VERSION}", "kind": "ExecCredential", "status": {"token": "${TOKEN}"}}'`;
+  const args = ['-c', script, approval];
+  return { exec: { apiVersion: EXEC_VERSION, interactiveMode: 'IfAvailable', command: '/bin/sh', args } };
+}
+
+/**
+ * Serves the objects as the context `mock`. Set `intercept` to answer some calls otherwise.
+ * @param certificate Makes it serve TLS, without which no client logs in.
+ */
+export async function startMockCluster(kubeconfig: string, objects: object[] = [], certificate?: Certificate) {
+  const server = certificate
+    ? createTlsServer({ ...certificate, requestCert: true, rejectUnauthorized: false })
+    : createServer();
+  server.on('request', async (request: IncomingMessage, response: ServerResponse) => {
+    const call = {
+      method: request.method!,
+      url: new URL(request.url!, mock.server),
+      headers: request.headersDistinct,
+      subject: certificate && ((request.socket as TLSSocket).getPeerCertificate().subject?.CN as string),
+      body: await text(request),
+    };
     mock.calls.push(call);
-    const answer = mock.intercept(call) ?? usualAnswer(call, objects as Stored[]);
+    const answer = (await mock.intercept(call)) ?? usualAnswer(call, objects as Stored[]);
     if (answer === 'hang') return;
     response.writeHead(answer.status ?? 200, answer.headers).end(JSON.stringify(answer.body ?? {}));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { port } = server.address() as AddressInfo;
   const mock = {
-    server: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    port,
+    server: `${certificate ? 'https' : 'http'}://127.0.0.1:${port}`,
     calls: [] as Call[],
-    intercept: (() => undefined) as (call: Call) => Answer | undefined,
-    logInAs(user: object) {
-      writeKubeconfig(kubeconfig, { server: mock.server, 'insecure-skip-tls-verify': true }, { mock: user });
+    intercept: (() => undefined) as (call: Call) => Answer | undefined | Promise<Answer | undefined>,
+    /** @param cluster Replaces fields of the kubeconfig's cluster. */
+    logInAs(user: object, cluster: object = {}) {
+      const trust = { 'certificate-authority-data': certificate && toBase64(certificate.cert) };
+      writeKubeconfig(kubeconfig, { server: mock.server, ...trust, ...cluster }, { mock: user });
     },
     stop() {
       server.close().closeAllConnections();

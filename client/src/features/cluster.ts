@@ -1,106 +1,161 @@
-import { commands, Disposable, languages, ProgressLocation, StatusBarAlignment, window, workspace } from 'vscode';
-import { State, type LanguageClient } from 'vscode-languageclient/node';
+import { randomUUID } from 'node:crypto';
+import {
+  commands,
+  Disposable,
+  languages,
+  ProgressLocation,
+  StatusBarAlignment,
+  ThemeColor,
+  window,
+  workspace,
+  type StatusBarItem,
+  type TextDocument,
+} from 'vscode';
+import { State, WorkDoneProgress, type LanguageClient } from 'vscode-languageclient/node';
 import {
   CLUSTER_SCHEME,
   COMPARE_REQUEST,
   CONNECT_REQUEST,
   CONTEXTS_REQUEST,
   DISCONNECT_REQUEST,
+  DRY_RUN_NOTES_NOTIFICATION,
   VALIDATE_REQUEST,
+  type CompareParams,
   type CompareResult,
   type ConnectResult,
   type ContextInfo,
+  type DryRunNotes,
   type ValidateParams,
   type ValidateResult,
 } from '../../../server/src/lsp/cluster-protocol';
+import { messageOf } from '../../../server/src/util/words';
 import { ClusterDocuments } from '../cluster-documents';
 import type { Feature } from '../feature';
-import { inform, registerCommand, unlessCancelled, withoutIcons } from '../messages';
+import { inform, registerCommand, unlessCancelled, withoutIcons, withoutLinks } from '../messages';
 
 const CONNECT = 'jobnet.connectToCluster';
 const DISCONNECT = 'jobnet.disconnectFromCluster';
 
+/** The reading of a cluster that the server uses. */
+interface Reading extends ConnectResult {
+  readonly time: Date;
+  /** Why the latest try to read it again failed. */
+  readonly failure?: string;
+}
+
 /** Connects to a cluster, compares with it and validates on it. Each command may be given the name of a context. */
 export const cluster: Feature = ({ client }) => {
   const documents = new ClusterDocuments(client);
-  const verdicts = languages.createDiagnosticCollection('jobnet-dry-run');
+  const notes = languages.createDiagnosticCollection('jobnet-dry-run');
   const item = window.createStatusBarItem('cluster', StatusBarAlignment.Right);
   item.name = 'JobNet Cluster';
   item.command = CONNECT;
-  let connected: string | undefined;
+  let reading: Reading | undefined;
 
-  const show = (result: ConnectResult | undefined): void => {
-    connected = result?.context;
+  const use = (next: Reading | undefined): void => {
+    reading = next;
     documents.refresh();
-    item.text = `$(cloud) ${withoutIcons(connected ?? '')}`;
-    item.tooltip = [
-      'JobNet has read this cluster. Click to read it again or to disconnect.',
-      ...(result?.notes ?? []),
-    ].join('\n');
-    if (result) item.show();
-    else item.hide();
+    showStatus(item, reading);
   };
 
   const contextFor = async (argument: unknown, title: string): Promise<string | undefined> =>
-    typeof argument === 'string' ? argument : (connected ?? chooseContext(client, title));
+    typeof argument === 'string' ? argument : (reading?.context ?? chooseContext(client, title));
+
+  /** After a failure the server goes on with what it read before, which the status bar then marks as stale. */
+  const read = async <Result extends ConnectResult>(
+    method: string,
+    title: string,
+    params: CompareParams,
+  ): Promise<Result | undefined> => {
+    try {
+      const result = await ask<Result>(client, method, title, params);
+      if (result) use({ context: result.context, notes: result.notes, time: new Date() });
+      return result;
+    } catch (error) {
+      if (reading && reading.context === params.context) use({ ...reading, failure: messageOf(error) });
+      throw error;
+    }
+  };
+
+  const showNotes = ({ files }: DryRunNotes): void => {
+    const convert = client.protocol2CodeConverter;
+    notes.clear();
+    for (const { uri, diagnostics } of files) notes.set(convert.asUri(uri), diagnostics.map(convert.asDiagnostic));
+  };
 
   const connect = async (argument: unknown): Promise<void> => {
     const context =
-      typeof argument === 'string' ? argument : await chooseContext(client, 'Connect to Cluster', connected);
-    const result = await ask<ConnectResult>(client, CONNECT_REQUEST, 'Reading the cluster', { context });
-    if (!result) return;
-    show(result);
-    if (result.notes.length > 0) inform(result.notes.join(' '));
+      typeof argument === 'string' ? argument : await chooseContext(client, 'Connect to Cluster', reading);
+    const result = await read(CONNECT_REQUEST, 'Reading the cluster', { context });
+    if (result?.notes.length) inform(result.notes.join(' '));
   };
 
   const disconnect = async (): Promise<void> => {
     await client.sendRequest(DISCONNECT_REQUEST);
-    verdicts.clear();
-    show(undefined);
+    notes.clear();
+    use(undefined);
   };
 
   const compare = async (argument: unknown): Promise<void> => {
-    const params = { uri: activeDocument(client).uri, context: await contextFor(argument, 'Compare with Cluster') };
-    const result = await ask<CompareResult>(client, COMPARE_REQUEST, 'Comparing with the cluster', params);
-    if (!result) return;
-    show(result);
-    await documents.showComparison(result.text);
+    const { uri } = describeDocument(client, window.activeTextEditor?.document);
+    const params = { uri, context: await contextFor(argument, 'Compare with Cluster') };
+    const result = await read<CompareResult>(COMPARE_REQUEST, 'Comparing with the cluster', params);
+    if (result) await documents.showComparison(result.text);
   };
 
   const validate = async (argument: unknown): Promise<void> => {
-    const params = { ...activeDocument(client), context: await contextFor(argument, 'Validate on Cluster') };
+    const document = window.activeTextEditor?.document;
+    const context = await contextFor(argument, 'Validate on Cluster');
+    const params = { ...describeDocument(client, document), context };
     const result = await ask<ValidateResult>(client, VALIDATE_REQUEST, 'Asking the API server for a dry run', params);
     if (!result) return;
-    const convert = client.protocol2CodeConverter;
-    verdicts.clear();
-    for (const { uri, diagnostics } of result.files)
-      verdicts.set(convert.asUri(uri), await convert.asDiagnostics(diagnostics));
-    inform(result.summary);
+    // The server follows the edits of files, but it has only the one text of a draft.
+    const isOutdated = document?.isUntitled && (document.isClosed || document.getText() !== params.draft);
+    showNotes(isOutdated ? { files: [] } : result);
+    inform(isOutdated ? 'The text was edited during the dry run. Run it again.' : result.summary);
   };
 
   return Disposable.from(
     item,
-    verdicts,
+    notes,
     registerCommand(CONNECT, 'JobNet could not read the cluster', connect),
     registerCommand(DISCONNECT, 'JobNet could not disconnect', disconnect),
     registerCommand('jobnet.compareWithCluster', 'JobNet could not compare with the cluster', compare),
     registerCommand('jobnet.validateOnCluster', 'JobNet could not validate on the cluster', validate),
     workspace.registerTextDocumentContentProvider(CLUSTER_SCHEME, documents),
-    // The server's answer was about the text as it was.
+    client.onNotification(DRY_RUN_NOTES_NOTIFICATION, showNotes),
     workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
-      if (contentChanges.length > 0) verdicts.delete(document.uri);
+      if (document.isUntitled && contentChanges.length > 0) notes.delete(document.uri);
     }),
     workspace.onDidCloseTextDocument(({ uri, isUntitled }) => {
-      if (isUntitled) verdicts.delete(uri);
+      if (isUntitled) notes.delete(uri);
     }),
-    // A server that starts again has read no cluster.
+    // A server that starts again has read no cluster, and could not say when a note is outdated.
     client.onDidChangeState(({ newState }) => {
-      if (newState === State.Stopped) show(undefined);
+      if (newState !== State.Stopped) return;
+      notes.clear();
+      use(undefined);
     }),
   );
 };
 
-async function chooseContext(client: LanguageClient, title: string, connected?: string): Promise<string | undefined> {
+function showStatus(item: StatusBarItem, reading: Reading | undefined): void {
+  if (!reading) return item.hide();
+  const { context, notes, time, failure } = reading;
+  const name = withoutIcons(context);
+  item.text = failure ? `$(warning) ${name} (stale)` : `$(cloud) ${name}`;
+  item.backgroundColor = failure ? new ThemeColor('statusBarItem.warningBackground') : undefined;
+  item.tooltip = [
+    ...(failure ? [`JobNet could not read this cluster again: ${failure}`] : []),
+    `Findings use what was read on ${time.toLocaleString()}. Click to read it again or to disconnect.`,
+    ...notes,
+  ].join('\n');
+  item.show();
+}
+
+async function chooseContext(client: LanguageClient, title: string, reading?: Reading): Promise<string | undefined> {
+  const connected = reading?.context;
+  const state = reading?.failure ? 'stale' : 'connected';
   const contexts = await client.sendRequest<ContextInfo[]>(CONTEXTS_REQUEST, {});
   if (contexts.length === 0) throw new Error('the kubeconfig has no context.');
   const rank = ({ name, isCurrent }: ContextInfo): number => Number(name === connected) * 2 + Number(isCurrent);
@@ -109,7 +164,7 @@ async function chooseContext(client: LanguageClient, title: string, connected?: 
     .map(({ name, server, isCurrent }) => ({
       name,
       label: withoutIcons(name),
-      description: name === connected ? 'connected: read it again' : isCurrent ? 'current context' : '',
+      description: name === connected ? `${state}: read it again` : isCurrent ? 'current context' : '',
       detail: withoutIcons(server),
     }));
   const leave = { name: undefined, label: '$(debug-disconnect) Disconnect' };
@@ -133,13 +188,31 @@ async function ask<T>(
   return unlessCancelled(
     window.withProgress(
       { location: ProgressLocation.Notification, title: `JobNet: ${title}`, cancellable: true },
-      (_, token) => client.sendRequest<T>(method, params, token),
+      async (progress, token) => {
+        // This notification stays for as long as the login lasts, so a device code is safe in it.
+        const workDoneToken = randomUUID();
+        const listener = client.onProgress(WorkDoneProgress.type, workDoneToken, ({ message }) => {
+          if (message) progress.report({ message: linkAddresses(message) });
+        });
+        try {
+          return await client.sendRequest<T>(method, { ...params, workDoneToken }, token);
+        } finally {
+          listener.dispose();
+        }
+      },
     ),
   );
 }
 
-function activeDocument(client: LanguageClient): Pick<ValidateParams, 'uri' | 'draft'> {
-  const document = window.activeTextEditor?.document;
+/** Makes each web address a link that shows where it leads. No other text can become one. */
+function linkAddresses(message: string): string {
+  return withoutLinks(message).replace(
+    /https?:\/\/[^\s"'<>()[\]]*[^\s"'<>()[\].,:;]/g,
+    (address) => `[${address.replace(/\?.*/, '')}](${address})`,
+  );
+}
+
+function describeDocument(client: LanguageClient, document?: TextDocument): Pick<ValidateParams, 'uri' | 'draft'> {
   if (!document) return {};
   return {
     uri: client.code2ProtocolConverter.asUri(document.uri),

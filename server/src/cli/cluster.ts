@@ -1,13 +1,19 @@
+import { isatty } from 'node:tty';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { interestOf } from '../analysis/cluster-interest';
 import { LiveCluster } from '../analysis/live/cluster';
 import type { Workspace } from '../analysis/workspace';
 import type { Doubt } from '../manifests/doubt';
+import type { ApiOptions } from '../sources/cluster/api';
+import type { CredentialCache } from '../sources/cluster/login';
 import { readCluster } from '../sources/cluster/read';
 import { messageOf } from '../util/words';
-import { warn } from './output';
+import { inert, warn } from './output';
 
 const MOST_SECONDS = 3600;
+
+/** A command that both reads the cluster and asks for a dry run logs in once. */
+const credentials: CredentialCache = new Map();
 
 export interface ClusterOptions {
   readonly cluster?: boolean;
@@ -37,11 +43,14 @@ export async function joinCluster(workspaces: readonly Workspace[], options: Clu
 
 export async function connect(workspaces: readonly Workspace[], options: ClusterOptions): Promise<LiveCluster> {
   const interest = interestOf(workspaces.flatMap((workspace) => workspace.environments()));
-  const live = new LiveCluster(
-    await readCluster(interest, { context: options.context, timeout: options.requestTimeout }),
-  );
+  const live = new LiveCluster(await readCluster(interest, toApiOptions(options)));
   for (const workspace of workspaces) workspace.setCluster(live);
   return live;
+}
+
+export function toApiOptions({ context, requestTimeout }: ClusterOptions): ApiOptions {
+  const show = (text: string): void => void process.stderr.write(text.split(/\r?\n/).map(inert).join('\n'));
+  return { context, timeout: requestTimeout, credentials, loginConsole: { isTerminal: isatty(0), show } };
 }
 
 function parseSeconds(text: string): number {

@@ -8,7 +8,7 @@ import {
   type Validation,
 } from '../features/cluster/validation';
 import { dryRun } from '../sources/cluster/dry-run';
-import { connect } from './cluster';
+import { connect, toApiOptions } from './cluster';
 import { chosenEnvironments, commandWithInput, formatOption, withInput, type Input, type InputOptions } from './input';
 import { EXIT, placeOf, printJson, printLines, warn } from './output';
 
@@ -37,7 +37,7 @@ async function validate({ workspace }: Input, options: ValidateOptions): Promise
   const environments = chosenEnvironments(workspace, options);
   const targets = options.generated ? environments.flatMap((each) => targetsAmong(each.subjects(), each)) : [];
   const submissions = [...writtenPolicies(environments), ...distinctTargets(targets).flatMap(generatedPolicies)];
-  return validationOf(await dryRun(submissions, { context: options.context, timeout: options.requestTimeout }));
+  return validationOf(await dryRun(submissions, toApiOptions(options)));
 }
 
 function print(validation: Validation, { format }: ValidateOptions): void {

@@ -1,5 +1,5 @@
 /** The requests about a live cluster. The client imports this file, so it holds only names and types. */
-import type { PublishDiagnosticsParams } from 'vscode-languageserver';
+import type { PublishDiagnosticsParams, WorkDoneProgressParams } from 'vscode-languageserver';
 
 /** The scheme of live objects, whose text `CLUSTER_DOCUMENT_REQUEST` gives for a `{ uri }`. */
 export const CLUSTER_SCHEME = 'jobnet-cluster';
@@ -18,7 +18,8 @@ export interface ContextInfo {
 export const CONNECT_REQUEST = 'jobnet/cluster/connect';
 export const DISCONNECT_REQUEST = 'jobnet/cluster/disconnect';
 
-export interface ConnectParams {
+/** What a login program prints is reported as progress under `workDoneToken`, and with no token shown as a message. */
+export interface ConnectParams extends WorkDoneProgressParams {
   /** The kubeconfig's current one by default. */
   readonly context?: string;
 }
@@ -48,7 +49,13 @@ export interface ValidateParams extends CompareParams {
   readonly draft?: string | undefined;
 }
 
-export interface ValidateResult {
-  readonly summary: string;
+export interface DryRunNotes {
   readonly files: readonly PublishDiagnosticsParams[];
 }
+
+export interface ValidateResult extends DryRunNotes {
+  readonly summary: string;
+}
+
+/** From the server, when an edit has outdated some notes of the latest dry run. It holds the `DryRunNotes` that remain. */
+export const DRY_RUN_NOTES_NOTIFICATION = 'jobnet/cluster/dryRunNotes';

@@ -1,4 +1,11 @@
-import type { Diagnostic } from 'vscode-languageserver';
+import {
+  MessageType,
+  ShowMessageNotification,
+  type Connection,
+  type Diagnostic,
+  type ProgressToken,
+  type WorkDoneProgressReporter,
+} from 'vscode-languageserver';
 import { interestOf } from '../analysis/cluster-interest';
 import type { Environment } from '../analysis/environment';
 import { LiveCluster } from '../analysis/live/cluster';
@@ -8,83 +15,130 @@ import { clusterText, compareWithCluster } from '../features/cluster/compare';
 import {
   describeValidation,
   generatedPolicies,
+  keepCurrentAnswers,
   policiesIn,
+  remarksOn,
   validationOf,
   writtenPolicies,
+  type Answer,
   type Remark,
   type Submission,
 } from '../features/cluster/validation';
 import { positionAt, visibleSpan, type Span } from '../manifests/source-file';
-import { clusterContexts } from '../sources/cluster/api';
+import { clusterContexts, type ApiOptions } from '../sources/cluster/api';
 import { dryRun } from '../sources/cluster/dry-run';
+import type { CredentialCache } from '../sources/cluster/login';
+import type { LoginConsole } from '../sources/cluster/login-program';
 import { readCluster } from '../sources/cluster/read';
 import { relativePath } from '../sources/paths';
 import { groupBy } from '../util/collections';
+import { plural } from '../util/words';
 import {
   CLUSTER_DOCUMENT_REQUEST,
   COMPARE_REQUEST,
   CONNECT_REQUEST,
   CONTEXTS_REQUEST,
   DISCONNECT_REQUEST,
+  DRY_RUN_NOTES_NOTIFICATION,
   VALIDATE_REQUEST,
   type CompareParams,
   type CompareResult,
-  type ConnectParams,
   type ConnectResult,
   type ContextInfo,
+  type DryRunNotes,
   type ValidateParams,
   type ValidateResult,
 } from './cluster-protocol';
 import { toLivePath, toPath, toRange, toUri } from './convert';
 import { SEVERITIES } from './diagnostics';
-import type { Feature, Session } from './session';
+import type { Feature } from './session';
 import { onTrustedRequest } from './trust';
+
+type RequestOptions = ApiOptions & { readonly signal: AbortSignal };
+
+/** The latest dry run, with the answers that the client shows notes for. */
+interface Noted {
+  readonly params: ValidateParams;
+  readonly answers: readonly Answer[];
+}
+
+const NOTHING_NOTED: Noted = { params: {}, answers: [] };
 
 /** Nothing here runs unless the client asks for it. */
 export const cluster: Feature = (session) => {
   const { connection } = session;
   /** Ends the reading that is under way, so that it cannot undo a later request. */
   let reading = new AbortController();
+  let noted = NOTHING_NOTED;
+  const credentials: CredentialCache = new Map();
 
   const use = (live: LiveCluster | undefined): void => {
     session.workspace.setCluster(live);
     session.background.changed();
   };
 
-  const connect = async ({ context }: ConnectParams, cancelled: AbortSignal): Promise<LiveCluster> => {
+  const connect = async (options: RequestOptions): Promise<LiveCluster> => {
     reading.abort();
     reading = new AbortController();
-    const signal = AbortSignal.any([cancelled, reading.signal]);
+    const signal = AbortSignal.any([options.signal, reading.signal]);
     await session.background.caughtUp();
-    const live = new LiveCluster(await readCluster(interestOf(session.workspace.environments()), { context, signal }));
+    const live = new LiveCluster(
+      await readCluster(interestOf(session.workspace.environments()), { ...options, signal }),
+    );
     use(live);
     return live;
   };
 
-  onClusterRequest(session, CONTEXTS_REQUEST, (): Promise<ContextInfo[]> => clusterContexts());
-  onClusterRequest(session, CONNECT_REQUEST, async (params: ConnectParams, signal): Promise<ConnectResult> => {
-    const { context, notes } = (await connect(params, signal)).snapshot;
+  /** A kubeconfig can run programs, so an untrusted workspace gets no further than this. */
+  const onClusterRequest = (
+    method: string,
+    handle: (params: ValidateParams, options: RequestOptions) => Promise<unknown>,
+  ): void => {
+    const refusal = 'a cluster is only contacted from a trusted workspace';
+    onTrustedRequest<ValidateParams>(session, method, refusal, async (params, signal) => {
+      const loginConsole = new EditorLoginConsole(connection, params.workDoneToken);
+      try {
+        return await handle(params, { context: params.context, signal, credentials, loginConsole });
+      } finally {
+        loginConsole.close();
+      }
+    });
+  };
+
+  onClusterRequest(CONTEXTS_REQUEST, (): Promise<ContextInfo[]> => clusterContexts());
+  onClusterRequest(CONNECT_REQUEST, async (_, options): Promise<ConnectResult> => {
+    const { context, notes } = (await connect(options)).snapshot;
     return { context, notes };
   });
-  onClusterRequest(session, COMPARE_REQUEST, async (params: CompareParams, signal): Promise<CompareResult> => {
-    const live = await connect(params, signal);
+  onClusterRequest(COMPARE_REQUEST, async (params, options): Promise<CompareResult> => {
+    const live = await connect(options);
     await session.background.caughtUp();
     const { workspace } = session;
     const report = compareWithCluster(environmentsFor(params, workspace), live, (span) => placeIn(workspace, span));
     return { context: report.context, notes: report.notes, text: `${clusterText(report).join('\n')}\n` };
   });
-  onClusterRequest(session, VALIDATE_REQUEST, async (params: ValidateParams, signal): Promise<ValidateResult> => {
+  onClusterRequest(VALIDATE_REQUEST, async (params, options): Promise<ValidateResult> => {
     await session.background.caughtUp();
-    const submissions = submissionsFor(params, session.workspace);
-    const validation = validationOf(await dryRun(submissions, { context: params.context, signal }));
-    const files = Array.from(
-      groupBy(validation.remarks, ({ at }) => at.file.path),
-      ([path, remarks]) => ({ uri: path === params.uri ? path : toUri(path), diagnostics: remarks.map(toDiagnostic) }),
-    );
-    return { summary: describeValidation(validation), files };
+    const answers = await dryRun(submissionsFor(params, session.workspace), options);
+    // The user may have gone on editing while the API server answered.
+    await session.background.caughtUp();
+    const current = keepCurrentAnswers(answers, submissionsFor(params, session.workspace));
+    noted = { params, answers: current.filter((answer) => remarksOn(answer).length > 0) };
+    const outdated = answers.length - current.length;
+    const caveat = outdated > 0 ? ` Run it again for the ${plural(outdated, 'policy', 'policies')} edited since.` : '';
+    return { summary: describeValidation(validationOf(answers)) + caveat, ...toNotes(current, params) };
+  });
+  session.background.onSettled(() => {
+    const { params, answers } = noted;
+    if (answers.length === 0) return;
+    noted = { params, answers: keepCurrentAnswers(answers, submissionsFor(params, session.workspace)) };
+    if (noted.answers.length < answers.length)
+      void connection.sendNotification(DRY_RUN_NOTES_NOTIFICATION, toNotes(noted.answers, params));
   });
   connection.onRequest(DISCONNECT_REQUEST, (): void => {
     reading.abort();
+    credentials.clear();
+    noted = NOTHING_NOTED;
     use(undefined);
   });
   connection.onRequest(
@@ -95,13 +149,36 @@ export const cluster: Feature = (session) => {
   return {};
 };
 
-/** A kubeconfig can run programs, so an untrusted workspace gets no further than this. */
-function onClusterRequest(
-  session: Session,
-  method: string,
-  handle: (params: ValidateParams, signal: AbortSignal) => Promise<unknown>,
-): void {
-  onTrustedRequest(session, method, 'a cluster is only contacted from a trusted workspace', handle);
+/** Shows what a login program prints. Standard input carries the protocol, so the program never gets a terminal. */
+class EditorLoginConsole implements LoginConsole {
+  readonly isTerminal = false;
+  private printed = '';
+  private progress: WorkDoneProgressReporter | undefined;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly token: ProgressToken | undefined,
+  ) {}
+
+  show(text: string): void {
+    const { window } = this.connection;
+    this.printed += text;
+    if (text.trim() === '') return;
+    // All that was printed is repeated, since an address and its code may come apart.
+    const message = this.printed.trim();
+    if (this.token === undefined) {
+      void this.connection.sendNotification(ShowMessageNotification.type, { type: MessageType.Warning, message });
+    } else if (this.progress) {
+      this.progress.report(message);
+    } else {
+      this.progress = window.attachWorkDoneProgress(this.token);
+      this.progress.begin('Logging in', undefined, message);
+    }
+  }
+
+  close(): void {
+    this.progress?.done();
+  }
 }
 
 function environmentsFor({ uri = '' }: CompareParams, workspace: Workspace): Environment[] {
@@ -123,6 +200,15 @@ function submissionsFor(params: ValidateParams, workspace: Workspace): Submissio
 function placeIn(workspace: Workspace, span: Span): string {
   const { file, start } = visibleSpan(span);
   return `${relativePath(workspace.rootOf(file.path).folder, file.path)}:${positionAt(file, start).line + 1}`;
+}
+
+function toNotes(answers: readonly Answer[], { uri }: ValidateParams): DryRunNotes {
+  const files = Array.from(
+    groupBy(validationOf(answers).remarks, ({ at }) => at.file.path),
+    // A draft has its address for a path.
+    ([path, remarks]) => ({ uri: path === uri ? path : toUri(path), diagnostics: remarks.map(toDiagnostic) }),
+  );
+  return { files };
 }
 
 function toDiagnostic({ severity, message, at }: Remark): Diagnostic {

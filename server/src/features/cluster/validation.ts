@@ -8,7 +8,7 @@ import { readManifests } from '../../manifests/read';
 import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
 import { visibleSpan, type SourceFile, type Span } from '../../manifests/source-file';
 import { isPolicy } from '../../policy/dialects';
-import { uniqueBy } from '../../util/collections';
+import { isSameList, uniqueBy } from '../../util/collections';
 import { listed, plural } from '../../util/words';
 
 export interface Submission {
@@ -46,9 +46,10 @@ export interface Validation {
 /** A policy that several environments hold alike is sent once. */
 export function writtenPolicies(environments: readonly Environment[]): Submission[] {
   const policies = environments.flatMap(writtenSubjects).map(({ resource }) => resource);
-  return uniqueBy(policies.filter(isPolicy), ({ file, namespace, root }) =>
-    JSON.stringify([file.path, namespace, root.json()]),
-  ).map((policy) => ({ policy }));
+  return uniqueBy(
+    policies.filter(isPolicy).map((policy) => ({ policy })),
+    identifySubmission,
+  );
 }
 
 export function policiesIn(file: SourceFile, defaultNamespace: string): Submission[] {
@@ -72,6 +73,24 @@ export function validationOf(answers: readonly Answer[]): Validation {
   return { accepted: answers.length - unchecked - rejected, rejected, unchecked, remarks };
 }
 
+/**
+ * The answers that still hold: their policy would be sent as it was, and the files that they mark are unchanged. An edit
+ * elsewhere can change a policy, as one of a chart's values or of a patch does.
+ * @param submissions What would be sent now.
+ */
+export function keepCurrentAnswers(answers: readonly Answer[], submissions: readonly Submission[]): Answer[] {
+  const current = new Map(submissions.map((submission) => [identifySubmission(submission), submission]));
+  const markedTexts = (answer: Answer): string[] => remarksOn(answer).map(({ at }) => at.file.text);
+  return answers.filter((answer) => {
+    const submission = current.get(identifySubmission(answer.submission));
+    return submission && isSameList(markedTexts(answer), markedTexts({ ...answer, submission }));
+  });
+}
+
+function identifySubmission({ policy: { file, namespace, root } }: Submission): string {
+  return JSON.stringify([file.path, namespace, root.json()]);
+}
+
 export function describeValidation({ accepted, rejected, unchecked }: Validation): string {
   if (accepted + rejected + unchecked === 0) return 'There is no policy to validate.';
   const parts = [
@@ -82,7 +101,7 @@ export function describeValidation({ accepted, rejected, unchecked }: Validation
   return `The API server ${listed(parts)}. Nothing was changed.`;
 }
 
-function remarksOn({ submission: { policy, generatedFor }, complaints, unchecked }: Answer): Remark[] {
+export function remarksOn({ submission: { policy, generatedFor }, complaints, unchecked }: Answer): Remark[] {
   const subject = `${generatedFor ? 'the generated ' : ''}${describeResource(policy)}`;
   const placed = (span: Span): Span => visibleSpan(generatedFor ? nameSpan(generatedFor) : span);
   if (unchecked !== undefined)

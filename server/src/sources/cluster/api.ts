@@ -1,10 +1,9 @@
-import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
-import type { RequestOptions } from 'node:https';
-import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
-import { messageOf, plural } from '../../util/words';
 import type { Context } from './kubeconfig';
+import type { CredentialCache } from './login';
+import type { LoginConsole } from './login-program';
+import type { Transport } from './transport';
 
 const DEFAULT_TIMEOUT_SECONDS = 30;
 const MOST_ATTEMPTS = 5;
@@ -17,6 +16,8 @@ export interface ApiOptions {
   /** The limit on each call, in seconds. */
   readonly timeout?: number | undefined;
   readonly signal?: AbortSignal | undefined;
+  readonly loginConsole?: LoginConsole | undefined;
+  readonly credentials?: CredentialCache | undefined;
 }
 
 export interface Reply {
@@ -37,21 +38,17 @@ interface Page {
 }
 
 export async function clusterContexts(): Promise<Context[]> {
-  return (await import('./kubeconfig')).contexts();
+  return (await import('./transport')).listContexts();
 }
 
-/** Logs in and does some work. When that ends, so do the calls that are still under way. */
+/** Does some work on a cluster. When that ends, so do the calls and the login that are still under way. */
 export async function withApi<T>(options: ApiOptions, work: (api: Api) => Promise<T>): Promise<T> {
-  const { context: name, timeout = DEFAULT_TIMEOUT_SECONDS } = options;
+  const { timeout = DEFAULT_TIMEOUT_SECONDS } = options;
   const ended = new AbortController();
   const signal = AbortSignal.any([ended.signal, ...(options.signal ? [options.signal] : [])]);
   try {
-    const { logIn } = await import('./kubeconfig');
-    const overdue = setTimeout(timeout * 1000, undefined, { signal }).then(() => {
-      throw new Error(`the login did not end within ${plural(timeout, 'second')}`);
-    });
-    const { context, options: credentials } = await Promise.race([overdue, logIn(name, signal)]);
-    return await work(new Api(context, credentials, timeout, signal));
+    const { Transport } = await import('./transport');
+    return await work(new Api(new Transport({ ...options, signal }, timeout), timeout, signal));
   } finally {
     ended.abort();
   }
@@ -60,11 +57,14 @@ export async function withApi<T>(options: ApiOptions, work: (api: Api) => Promis
 /** All the calls that JobNet can make: there is no way to send a write that is not a dry run. */
 export class Api {
   constructor(
-    readonly context: Context,
-    private readonly credentials: RequestOptions,
+    private readonly transport: Transport,
     private readonly timeout: number,
     private readonly signal: AbortSignal,
   ) {}
+
+  get context(): Context {
+    return this.transport.context;
+  }
 
   get(path: string, query: Readonly<Record<string, string>> = {}): Promise<Reply> {
     return this.send(path, query);
@@ -97,41 +97,16 @@ export class Api {
   }
 
   private async send(path: string, query: Readonly<Record<string, string>>, body?: string): Promise<Reply> {
-    const { name, server } = this.context;
+    const { server } = this.context;
     const url = new URL(server + path);
     url.search = new URLSearchParams(query).toString();
     for (let attempt = 1; ; attempt += 1) {
-      const [response, content] = await this.exchange(url, body);
+      const { response, content } = await this.transport.send(url, body);
       const status = response.statusCode ?? 0;
-      if (status === 401) throw new Error(`the login to "${name}" has expired or was refused. Log in again`);
       const wait = secondsToWait(response);
       if (wait === undefined) return { status, body: this.parsed(content, status), warnings: warningsOf(response) };
       if (attempt === MOST_ATTEMPTS || wait > this.timeout) throw new Error(`${server} is too busy. Try again later`);
       await setTimeout(wait * 1000, undefined, { signal: this.signal });
-    }
-  }
-
-  private async exchange(url: URL, body: string | undefined): Promise<[IncomingMessage, string]> {
-    const limit = AbortSignal.timeout(Math.ceil(this.timeout * 1000));
-    const headers = { Accept: 'application/json', 'Content-Type': 'application/json', 'User-Agent': 'jobnet' };
-    // Loaded here, so that start-up does not pay for it.
-    const { default: client } = await (url.protocol === 'http:' ? import('node:http') : import('node:https'));
-    try {
-      const request = client.request(url, {
-        ...this.credentials,
-        method: body === undefined ? 'GET' : 'POST',
-        headers: Object.assign(headers, this.credentials.headers),
-        signal: AbortSignal.any([this.signal, limit]),
-      });
-      const [response] = (await once(request.end(body), 'response')) as [IncomingMessage];
-      request.on('error', (error) => response.destroy(error));
-      return [response, await text(response)];
-    } catch (error) {
-      this.signal.throwIfAborted();
-      const what = limit.aborted
-        ? `did not answer within ${plural(this.timeout, 'second')}`
-        : `cannot be reached (${(error as NodeJS.ErrnoException).code ?? messageOf(error)})`;
-      throw new Error(`${this.context.server} ${what}`, { cause: error });
     }
   }
 

@@ -1,16 +1,15 @@
 /**
- * The only user of the Kubernetes client library, which the build puts into a bundle of its own. The library's own
- * search for a kubeconfig is not used, because it falls back to localhost and to the credentials of a pod.
+ * Reads and merges kubeconfig files as kubectl does. Unlike kubectl, it never falls back to localhost or to the
+ * credentials of a pod.
  */
-import { spawn, type SpawnOptions } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import type { RequestOptions } from 'node:https';
-import { homedir } from 'node:os';
+import { devNull, homedir } from 'node:os';
 import path from 'node:path';
-import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
-import { ExecAuth } from '@kubernetes/client-node/dist/exec_auth.js';
+import { parseAllDocuments } from 'yaml';
+import * as z from 'zod';
 import { uniqueBy } from '../../util/collections';
-import { listed, messageOf } from '../../util/words';
+import { listed } from '../../util/words';
+import { readText } from '../disk';
 
 export interface Context {
   readonly name: string;
@@ -20,90 +19,149 @@ export interface Context {
   readonly isCurrent: boolean;
 }
 
-export function contexts(): Context[] {
-  return contextsOf(load());
+/** A context with the entries that it names. */
+export interface ResolvedContext {
+  readonly context: Context;
+  readonly address: URL;
+  readonly cluster: ClusterEntry;
+  readonly user: UserEntry;
 }
 
-/** Logs in, which may run a program that the kubeconfig names. */
-export async function logIn(
-  name: string | undefined,
-  signal: AbortSignal,
-): Promise<{ context: Context; options: RequestOptions }> {
-  const config = load();
-  const all = contextsOf(config);
-  const context = all.find((each) => (name === undefined ? each.isCurrent : each.name === name));
-  if (!context) {
-    const names = all.map((each) => `"${each.name}"`);
-    const lack = name === undefined ? 'no current context' : `no context named "${name}"`;
-    throw new Error(`the kubeconfig has ${lack}${all.length > 0 ? `. Choose ${listed(names, 'or', 20)}` : ''}`);
-  }
-  config.setCurrentContext(context.name);
-  endProgramsOn(signal, config);
-  const options: RequestOptions = {};
-  try {
-    await config.applyToHTTPSOptions(options);
-  } catch (error) {
-    throw new Error(`the login to "${context.name}" failed: ${loginFailure(error)}`, { cause: error });
-  }
-  return { context, options };
-}
+type Kubeconfig = z.output<ReturnType<typeof createSchema>>;
+export type ClusterEntry = Kubeconfig['clusters'][number]['cluster'];
+export type UserEntry = Kubeconfig['users'][number]['user'];
 
-/** The library offers no way to end a login program, and one that waits for a browser would keep JobNet running. */
-function endProgramsOn(signal: AbortSignal, config: KubeConfig): void {
-  const execFn = (command: string, args: readonly string[] = [], options?: SpawnOptions): unknown =>
-    spawn(command, args, { ...options, signal });
-  for (const authenticator of config['authenticators'] as object[]) {
-    if (authenticator instanceof ExecAuth) Object.assign(authenticator, { execFn });
-  }
-}
+// To kubectl, a field that is null or empty is the same as one that is absent.
+const text = z.preprocess((value) => value ?? '', z.string());
+const flag = z.preprocess((value) => value ?? false, z.union([z.boolean(), z.stringbool()]));
+const fileIn = (folder: string) => text.transform((name) => name && path.resolve(folder, name));
+const listOf = <Item extends z.ZodType>(item: Item) => z.preprocess((value) => value ?? [], z.array(item));
+const mapOf = <Value extends z.ZodType>(value: Value) => z.preprocess((map) => map ?? {}, z.record(z.string(), value));
+const fields = <Shape extends z.ZodRawShape>(shape: Shape) => z.preprocess((value) => value ?? {}, z.object(shape));
 
-function contextsOf(config: KubeConfig): Context[] {
-  return config.getContexts().flatMap(({ name, cluster, namespace = 'default' }) => {
-    const address = config.getCluster(cluster)?.server ?? '';
-    if (!URL.canParse(address)) return [];
-    const { origin, pathname } = new URL(address);
-    const server = origin + pathname.replace(/\/$/, '');
-    return [{ name, server, namespace, isCurrent: name === config.getCurrentContext() }];
+/** @param folder That of the file, where its relative paths start. */
+function createSchema(folder: string) {
+  return fields({
+    'current-context': text,
+    clusters: listOf(fields({ name: text, cluster: createClusterSchema(folder) })),
+    users: listOf(fields({ name: text, user: createUserSchema(folder) })),
+    contexts: listOf(fields({ name: text, context: fields({ cluster: text, user: text, namespace: text }) })),
   });
 }
 
-/** As with kubectl, the first file that defines something wins. */
-function load(): KubeConfig {
+function createClusterSchema(folder: string) {
+  return fields({
+    server: text,
+    'tls-server-name': text,
+    'insecure-skip-tls-verify': flag,
+    'certificate-authority': fileIn(folder),
+    'certificate-authority-data': text,
+    'proxy-url': text,
+    'disable-compression': flag,
+    extensions: listOf(fields({ name: text, extension: z.unknown().optional() })),
+  });
+}
+
+function createUserSchema(folder: string) {
+  const exec = z.object({
+    apiVersion: text,
+    // A bare name is looked up on PATH.
+    command: text.transform((name) => (path.basename(name) === name ? name : path.resolve(folder, name))),
+    args: listOf(text),
+    env: listOf(fields({ name: text, value: text })),
+    installHint: text,
+    provideClusterInfo: flag,
+    interactiveMode: text,
+  });
+  return fields({
+    'client-certificate': fileIn(folder),
+    'client-certificate-data': text,
+    'client-key': fileIn(folder),
+    'client-key-data': text,
+    token: text,
+    tokenFile: fileIn(folder),
+    username: text,
+    password: text,
+    as: text,
+    'as-uid': text,
+    'as-groups': listOf(text),
+    'as-user-extra': mapOf(listOf(text)),
+    'auth-provider': z.object({ name: text, config: mapOf(text) }).nullish(),
+    exec: exec.nullish(),
+  });
+}
+
+/** The contexts that lead to a server. */
+export function listContexts(): Context[] {
+  const config = loadKubeconfig();
+  return config.contexts.flatMap((entry) => resolveContext(entry, config)?.context ?? []);
+}
+
+/** @param name The current context by default. */
+export function findContext(name: string | undefined): ResolvedContext {
+  const config = loadKubeconfig();
+  const wanted = name ?? config['current-context'];
+  const entry = config.contexts.find((each) => each.name === wanted);
+  if (!entry) {
+    const names = config.contexts.map((each) => `"${each.name}"`);
+    const lack = wanted ? `no context named "${wanted}"` : 'no current context';
+    throw new Error(`the kubeconfig has ${lack}${names.length > 0 ? `. Choose ${listed(names, 'or', 20)}` : ''}`);
+  }
+  const resolved = resolveContext(entry, config);
+  if (!resolved) throw new Error(`the kubeconfig has no valid server for the context "${wanted}"`);
+  return resolved;
+}
+
+function resolveContext(
+  { name, context }: Kubeconfig['contexts'][number],
+  config: Kubeconfig,
+): ResolvedContext | undefined {
+  const cluster = config.clusters.find((each) => each.name === context.cluster)?.cluster;
+  const address = cluster && parseAddress(cluster.server);
+  if (!address || !['http:', 'https:'].includes(address.protocol)) return undefined;
+  const server = address.origin + address.pathname.replace(/\/+$/, '');
+  return {
+    context: { name, server, namespace: context.namespace || 'default', isCurrent: name === config['current-context'] },
+    address,
+    cluster,
+    user: config.users.find((each) => each.name === context.user)?.user ?? createUserSchema('').parse({}),
+  };
+}
+
+/** An address with no scheme, such as `localhost:8001`, is plain HTTP. */
+export function parseAddress(written: string): URL | undefined {
+  const address = written.includes('://') ? written : `http://${written}`;
+  return URL.canParse(address) ? new URL(address) : undefined;
+}
+
+/** The first file that defines a name gives the whole entry. Files that do not exist are passed over. */
+function loadKubeconfig(): Kubeconfig {
   const named = (process.env.KUBECONFIG ?? '').split(path.delimiter).filter(Boolean);
   const candidates = named.length > 0 ? named : [path.join(homedir(), '.kube', 'config')];
-  const parts = candidates.filter((file) => existsSync(file)).map(loadFile);
+  const parts = candidates.flatMap((file) => loadFile(file) ?? []);
   if (parts.length === 0) throw new Error(`there is no kubeconfig at ${listed(candidates, 'or')}`);
-  const merged = <T extends { name: string }>(pick: (part: KubeConfig) => T[]): T[] =>
+  const merge = <Entry extends { name: string }>(pick: (part: Kubeconfig) => Entry[]): Entry[] =>
     uniqueBy(parts.flatMap(pick), ({ name }) => name);
-  const config = new KubeConfig();
-  config.loadFromOptions({
-    clusters: merged(({ clusters }) => clusters),
-    users: merged(({ users }) => users),
-    contexts: merged((part) => part.contexts),
-    currentContext: parts.find(({ currentContext }) => currentContext)?.currentContext ?? '',
-  });
-  return config;
+  return {
+    'current-context': parts.map((part) => part['current-context']).find(Boolean) ?? '',
+    clusters: merge(({ clusters }) => clusters),
+    users: merge(({ users }) => users),
+    contexts: merge(({ contexts }) => contexts),
+  };
 }
 
-function loadFile(file: string): KubeConfig {
-  const config = new KubeConfig();
-  try {
-    config.loadFromFile(path.resolve(file), { onInvalidEntry: 'filter' });
-  } catch (error) {
-    // The parser's message quotes the file, credentials included.
-    throw new Error(`${file} cannot be read as a kubeconfig`, { cause: error });
-  }
-  // The library would look for the program in the working directory, which is the workspace.
-  for (const user of config.users) {
-    const exec = user.exec as { command?: string } | undefined;
-    if (exec?.command && /[/\\]/.test(exec.command)) exec.command = path.resolve(path.dirname(file), exec.command);
-  }
-  return config;
-}
-
-/** A login program may print anything, so whatever is long enough to be a token is left out. */
-function loginFailure(error: unknown): string {
-  if (error instanceof SyntaxError) return 'its program did not print a credential';
-  const [line = ''] = messageOf(error).trim().split('\n', 1);
-  return line.replace(/[\w+=.-]{24,}/g, '…').replace(/\.$/, '') || 'its program gave no reason';
+/** No message quotes the file, since it holds credentials. */
+function loadFile(file: string): Kubeconfig | undefined {
+  const contents = file !== devNull && existsSync(file) && readText(file, { isNamed: true });
+  if (!contents) return undefined;
+  const refuse = (why: string): never => {
+    throw new Error(`${file} cannot be read as a kubeconfig: ${why}`);
+  };
+  if (!('text' in contents)) return refuse(contents.unreadable);
+  const [document] = parseAllDocuments(contents.text, { merge: true, uniqueKeys: false, logLevel: 'silent' });
+  const [error] = document?.errors ?? [];
+  if (error) return refuse(`line ${error.linePos?.[0].line ?? 1} is not valid YAML`);
+  const result = createSchema(path.dirname(file)).safeParse(document?.toJS());
+  if (result.success) return result.data;
+  return refuse(`${z.core.toDotPath(result.error.issues[0]?.path ?? []) || 'its content'} has the wrong type`);
 }

@@ -1,0 +1,175 @@
+/** Turns a kubeconfig's user into the headers and the client certificate of a call, with kubectl's precedence. */
+import { readFileSync } from 'node:fs';
+import type { OutgoingHttpHeaders } from 'node:http';
+import { causeOf } from '../disk';
+import type { ClusterEntry, ResolvedContext, UserEntry } from './kubeconfig';
+import { runLoginProgram, type Credential, type LoginOptions, type LoginProgram } from './login-program';
+
+const EXEC_EXTENSION = 'client.authentication.k8s.io/exec';
+
+export interface Identity {
+  readonly headers?: OutgoingHttpHeaders | undefined;
+  readonly cert?: string | undefined;
+  readonly key?: string | undefined;
+}
+
+/** What login programs have printed, by all that they were told. A front end keeps one, so that nobody logs in twice. */
+export type CredentialCache = Map<string, Credential>;
+
+export class Login {
+  /** The run of the login program that is under way, which all calls wait for. */
+  private running: Promise<Credential> | undefined;
+  private hasRun = false;
+
+  constructor(
+    private readonly resolved: ResolvedContext,
+    private readonly options: LoginOptions,
+    private readonly cache: CredentialCache = new Map(),
+  ) {}
+
+  /** Ask before each call, since a token can expire or be replaced in its file at any time. */
+  async identify(): Promise<Identity> {
+    const { address, user } = this.resolved;
+    const impersonation = toImpersonationHeaders(user);
+    // As with kubectl, the user's credentials never travel without TLS.
+    const identity = address.protocol === 'https:' ? await this.authenticate() : {};
+    const inAddress = toBasicHeaders(decodeURIComponent(address.username), decodeURIComponent(address.password));
+    return { ...identity, headers: { ...identity.headers, ...inAddress, ...impersonation } };
+  }
+
+  /** What to do when the server refuses the login. */
+  get remedy(): string {
+    const { address, user } = this.resolved;
+    if (address.protocol === 'http:') return 'As with kubectl, credentials are only sent to an https:// server';
+    return user['auth-provider'] ? 'Run any kubectl command to renew it' : 'Log in again';
+  }
+
+  /** Forgets a credential that the server refused. True if it was left from earlier, so a new login is worth a try. */
+  discardCredential(): boolean {
+    const { exec } = this.resolved.user;
+    return !!exec && this.cache.delete(this.keyOf(exec)) && !this.hasRun;
+  }
+
+  private async authenticate(): Promise<Identity> {
+    const { user } = this.resolved;
+    const cert = readPem(user, 'client-certificate');
+    const key = cert && readPem(user, 'client-key');
+    if (cert && !key) throw new Error('its client certificate has no key');
+    const headers = toBearerHeaders(readToken(user)) ?? toBasicHeaders(user.username, user.password);
+    const provider = user['auth-provider'];
+    if (provider && !headers) return { headers: toBearerHeaders(readIdToken(provider)), cert, key };
+    if (!user.exec || headers || cert) return { headers, cert, key };
+    const { token, clientCertificateData, clientKeyData } = await this.obtainCredential(user.exec);
+    return {
+      headers: toBearerHeaders(token ?? ''),
+      cert: clientCertificateData ?? undefined,
+      key: clientKeyData ?? undefined,
+    };
+  }
+
+  private async obtainCredential(program: LoginProgram): Promise<Credential> {
+    const key = this.keyOf(program);
+    const cached = this.cache.get(key);
+    if (cached && !(Date.parse(cached.expirationTimestamp ?? '') <= Date.now())) return cached;
+    const cluster = program.provideClusterInfo ? describeCluster(this.resolved.cluster) : undefined;
+    this.running ??= runLoginProgram(program, cluster, this.options).then((credential) => {
+      this.cache.set(key, credential);
+      [this.running, this.hasRun] = [undefined, true];
+      return credential;
+    });
+    return this.running;
+  }
+
+  private keyOf(program: LoginProgram): string {
+    return JSON.stringify([program, this.resolved.cluster]);
+  }
+}
+
+/** A certificate or a key is given as a file, or in base64 in the field of the same name with `-data`. */
+export function readPem<Name extends string>(
+  entry: Record<NoInfer<Name> | `${NoInfer<Name>}-data`, string>,
+  name: Name,
+): string | undefined {
+  const [file, data] = [entry[name], entry[`${name}-data`]];
+  if (data) return Buffer.from(data, 'base64').toString();
+  return file ? readNamedFile(file, name) : undefined;
+}
+
+function readNamedFile(file: string, field: string): string {
+  try {
+    return readFileSync(file, 'utf8');
+  } catch (error) {
+    throw new Error(`the ${field} ${file} cannot be read: ${causeOf(error)}`, { cause: error });
+  }
+}
+
+/** The file wins, since it is the one that gets renewed. */
+function readToken({ token, tokenFile }: UserEntry): string {
+  if (!tokenFile) return token;
+  try {
+    const stored = readNamedFile(tokenFile, 'tokenFile').trim();
+    if (!stored) throw new Error(`the tokenFile ${tokenFile} is empty`);
+    return stored;
+  } catch (error) {
+    if (token) return token;
+    throw error;
+  }
+}
+
+/**
+ * JobNet does not renew this token. That would use up the refresh token, and JobNet never writes a kubeconfig, so
+ * kubectl would be left with one that no longer works.
+ */
+function readIdToken({ name, config }: NonNullable<UserEntry['auth-provider']>): string {
+  if (name !== 'oidc') throw new Error(`kubectl no longer has the auth-provider "${name}". Use a login program (exec)`);
+  const token = config['id-token'];
+  if (!token) throw new Error('it has no id-token yet. Run any kubectl command to get one');
+  return token;
+}
+
+function toBearerHeaders(token: string): OutgoingHttpHeaders | undefined {
+  return token ? { Authorization: `Bearer ${token.trim()}` } : undefined;
+}
+
+function toBasicHeaders(username: string, password: string): OutgoingHttpHeaders | undefined {
+  return username ? { Authorization: `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}` } : undefined;
+}
+
+function toImpersonationHeaders(user: UserEntry): OutgoingHttpHeaders {
+  const headers: (readonly [name: string, values: readonly string[]])[] = [
+    ['Impersonate-User', [user.as].filter(Boolean)],
+    ['Impersonate-Uid', [user['as-uid']].filter(Boolean)],
+    ['Impersonate-Group', user['as-groups']],
+    ...Object.entries(user['as-user-extra']).map(
+      ([key, values]) => [`Impersonate-Extra-${escapeHeaderName(key)}`, values] as const,
+    ),
+  ];
+  const present = headers.filter(([, values]) => values.length > 0);
+  if (present.length > 0 && !user.as) throw new Error('as-uid, as-groups and as-user-extra need a user under "as"');
+  // Node writes each character of a header as one byte, and the server reads UTF-8.
+  const encode = (value: string): string => Buffer.from(value).toString('latin1');
+  return Object.fromEntries(present.map(([name, values]) => [name, values.map(encode)]));
+}
+
+function escapeHeaderName(name: string): string {
+  return name.replace(/[^\w!#$&'*+.^`|~-]+/gu, (illegal) =>
+    Buffer.from(illegal).toString('hex').toUpperCase().replace(/../g, '%$&'),
+  );
+}
+
+/** The `spec.cluster` of an ExecCredential, which leaves out what is not set. */
+function describeCluster(cluster: ClusterEntry): object {
+  const authority = readPem(cluster, 'certificate-authority') ?? '';
+  const fields = {
+    server: cluster.server,
+    'tls-server-name': cluster['tls-server-name'],
+    'insecure-skip-tls-verify': cluster['insecure-skip-tls-verify'],
+    'certificate-authority-data': Buffer.from(authority).toString('base64'),
+    'proxy-url': cluster['proxy-url'],
+    'disable-compression': cluster['disable-compression'],
+  };
+  return {
+    ...Object.fromEntries(Object.entries(fields).filter(([, value]) => value)),
+    config: cluster.extensions.find(({ name }) => name === EXEC_EXTENSION)?.extension ?? null,
+  };
+}

@@ -1,0 +1,239 @@
+/** Each form of kubeconfig, tried with JobNet and with kubectl. The server must see the same from both. */
+import { execFile } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { devNull } from 'node:os';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import { expect, onTestFinished, test } from 'vitest';
+import { createCertificate, toBase64 } from '../support/certificates';
+import { CLI } from '../support/cli';
+import { temporaryFolder } from '../support/folder';
+import { deviceCodeUser, EXEC_VERSION, startMockCluster, TOKEN, writeKubeconfig } from '../support/mock-cluster';
+import { startHttpProxy, startSocksProxy } from '../support/mock-proxy';
+import { describeWithPrograms } from '../support/programs';
+
+const BEARER = { authorization: [`Bearer ${TOKEN}`] };
+/** No resolver knows this name, so only a proxy can lead to it. */
+const NAME = 'cluster.test';
+
+describeWithPrograms('a kubeconfig in JobNet', ['openssl'], () => {
+  testForms(process.execPath, [CLI, 'compare', '.']);
+});
+
+describeWithPrograms('a kubeconfig in kubectl', ['openssl', 'kubectl'], ({ kubectl }) => {
+  testForms(kubectl, ['get', '--raw', '/apis']);
+});
+
+function testForms(client: string, args: string[]) {
+  async function start({ tls = true, names = ['IP:127.0.0.1'] } = {}) {
+    const [folder, certificate] = [temporaryFolder(), createCertificate('server', names)];
+    const kubeconfig = path.join(folder, 'kubeconfig');
+    const mock = await startMockCluster(kubeconfig, [], tls ? certificate : undefined);
+    onTestFinished(() => mock.stop());
+    const write = (name: string, text: string) => {
+      writeFileSync(path.join(folder, name), text, { mode: 0o700 });
+      return path.join(folder, name);
+    };
+    const run = (env: object = {}) =>
+      promisify(execFile)(client, args, {
+        cwd: temporaryFolder({ 'ml.yaml': { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'ml' } } }),
+        env: { PATH: process.env.PATH, HOME: folder, KUBECONFIG: kubeconfig, ...env },
+      });
+    /** Runs the client, and gives all that its last call said about who it is. */
+    const identify = async (env?: object) => {
+      await run(env);
+      const { headers, subject } = mock.calls.at(-1)!;
+      const telling = Object.entries(headers).filter(([name]) => /^(authorization|impersonate)/.test(name));
+      return { ...Object.fromEntries(telling), subject };
+    };
+    /** A login program beside the kubeconfig, which saves what it is told as `login.told`. */
+    const loginProgram = (status: object, fields: object = {}) => {
+      write('login.json', JSON.stringify({ apiVersion: EXEC_VERSION, kind: 'ExecCredential', status }));
+      write('login', '#!/bin/sh\necho "[$KUBERNETES_EXEC_INFO, \\"$1 $TEAM\\"]" >> "$0.told"; cat "$0.json"');
+      return { exec: { apiVersion: EXEC_VERSION, interactiveMode: 'Never', command: './login', ...fields } };
+    };
+    const told = () => JSON.parse(readFileSync(path.join(folder, 'login.told'), 'utf8'));
+    return { mock, folder, kubeconfig, certificate, write, run, identify, loginProgram, told };
+  }
+
+  test('a tokenFile is found beside the kubeconfig, and wins over a token while it can be read', async () => {
+    const { mock, write, identify } = await start();
+    write('token', `${TOKEN}\n`);
+    for (const user of [
+      { tokenFile: 'token' },
+      { tokenFile: 'token', token: 'old' },
+      { tokenFile: 'x', token: TOKEN },
+    ]) {
+      mock.logInAs(user);
+      expect(await identify()).toEqual(BEARER);
+    }
+  });
+
+  test('a client certificate is a file or data', async () => {
+    const { mock, write, identify } = await start();
+    const { cert, key } = createCertificate('jo');
+    write('jo.crt', cert);
+    mock.logInAs({ 'client-certificate': 'jo.crt', 'client-key-data': toBase64(key) });
+    expect(await identify()).toEqual({ subject: 'jo' });
+  });
+
+  test('a password is sent as basic authentication', async () => {
+    const { mock, identify } = await start();
+    mock.logInAs({ username: 'jo', password: 'pä:ss' });
+    expect(await identify()).toEqual({ authorization: [`Basic ${toBase64('jo:pä:ss')}`] });
+  });
+
+  test('the id-token of the oidc provider is sent', async () => {
+    const { mock, identify } = await start();
+    const token = `e30.${Buffer.from('{"exp":99999999999}').toString('base64url')}.x`;
+    const config = { 'id-token': token, 'client-id': 'test', 'idp-issuer-url': mock.server };
+    mock.logInAs({ 'auth-provider': { name: 'oidc', config } });
+    expect(await identify()).toEqual({ authorization: [`Bearer ${token}`] });
+  });
+
+  test('impersonation has a user, a uid, groups and extras', async () => {
+    const { mock, identify } = await start();
+    const extra = { 'team.test/scopes': ['view', 'edit'] };
+    mock.logInAs({ token: TOKEN, as: 'zoë', 'as-uid': '7', 'as-groups': ['ml', 'a, b'], 'as-user-extra': extra });
+    expect(await identify()).toEqual({
+      ...BEARER,
+      'impersonate-user': [Buffer.from('zoë').toString('latin1')],
+      'impersonate-uid': ['7'],
+      'impersonate-group': ['ml', 'a, b'],
+      'impersonate-extra-team.test%2fscopes': ['view', 'edit'],
+    });
+  });
+
+  test('groups without a user are refused', async () => {
+    const { mock, run } = await start();
+    mock.logInAs({ token: TOKEN, 'as-groups': ['ml'] });
+    await expect(run()).rejects.toThrow(/groups .* a user/);
+    expect(mock.calls).toEqual([]);
+  });
+
+  test('a login program runs once, with its arguments and variables', async () => {
+    const { mock, identify, loginProgram, told } = await start();
+    mock.logInAs(loginProgram({ token: TOKEN }, { args: ['get'], env: [{ name: 'TEAM', value: 'ml' }] }));
+    expect(await identify()).toEqual(BEARER);
+    const request = { apiVersion: EXEC_VERSION, kind: 'ExecCredential', spec: { interactive: false } };
+    expect(told()).toEqual([request, 'get ml']);
+  });
+
+  test('provideClusterInfo tells a login program about the cluster', async () => {
+    const { mock, certificate, write, identify, loginProgram, told } = await start({ names: [`DNS:${NAME}`] });
+    mock.logInAs(loginProgram({ token: TOKEN }, { provideClusterInfo: true }), {
+      'certificate-authority-data': null,
+      'certificate-authority': write('ca.crt', certificate.cert),
+      'tls-server-name': NAME,
+      extensions: [{ name: 'client.authentication.k8s.io/exec', extension: { audience: 'ml' } }],
+    });
+    expect(await identify()).toEqual(BEARER);
+    expect(told()[0].spec.cluster).toEqual({
+      server: mock.server,
+      'tls-server-name': NAME,
+      'certificate-authority-data': toBase64(certificate.cert),
+      config: { audience: 'ml' },
+    });
+  });
+
+  test('a login program can give a certificate, and is not run beside a token', async () => {
+    const { mock, identify, loginProgram } = await start();
+    const { cert, key } = createCertificate('jo');
+    const user = loginProgram({ clientCertificateData: cert, clientKeyData: key });
+    mock.logInAs(user);
+    expect(await identify()).toEqual({ subject: 'jo' });
+    mock.logInAs({ ...user, token: TOKEN });
+    expect(await identify()).toEqual(BEARER);
+  });
+
+  test('a device code is shown while its program waits', async () => {
+    const { mock, folder, write, run } = await start();
+    mock.logInAs(deviceCodeUser(path.join(folder, 'approval')));
+    const running = run();
+    running.child.stderr!.on('data', (text) => String(text).includes('ABCD-1234') && write('approval', ''));
+    expect((await running).stderr).toContain('open https://login.test/device and enter the code ABCD-1234.\n');
+    expect(mock.calls.at(-1)!.headers).toMatchObject(BEARER);
+  });
+
+  test.each(['http://', ''])(
+    'a server at %s127.0.0.1 is reached without TLS, and gets no credentials',
+    async (scheme) => {
+      const { mock, certificate, identify } = await start({ tls: false });
+      const cluster = {
+        server: `${scheme}127.0.0.1:${mock.port}`,
+        'certificate-authority-data': toBase64(certificate.cert),
+      };
+      mock.logInAs({ token: TOKEN, as: 'jo' }, cluster);
+      expect(await identify()).toEqual({ 'impersonate-user': ['jo'] });
+    },
+  );
+
+  test('a certificate of another authority or name is refused, unless the kubeconfig says not to check', async () => {
+    const { mock, run, identify } = await start();
+    const other = toBase64(createCertificate('other').cert);
+    for (const cluster of [{ 'certificate-authority-data': other }, { 'tls-server-name': NAME }]) {
+      mock.logInAs({ token: TOKEN }, cluster);
+      await expect(run()).rejects.toThrow(/cert/i);
+    }
+    expect(mock.calls).toEqual([]);
+    mock.logInAs({ token: TOKEN }, { 'certificate-authority-data': null, 'insecure-skip-tls-verify': true });
+    expect(await identify()).toEqual(BEARER);
+  });
+
+  test('KUBECONFIG may list empty and missing files, and the first definition of a name wins', async () => {
+    const { mock, folder, kubeconfig, write, identify } = await start();
+    const blanks = [
+      '',
+      '# Nothing yet.\n',
+      'apiVersion: v1\nkind: Config\nclusters: null\nusers:\ncurrent-context: ""',
+    ];
+    const user = write('user', `users: [{ name: mock, user: { token: ${TOKEN} } }]`);
+    const later = path.join(folder, 'later');
+    writeKubeconfig(later, { server: mock.server }, { later: { token: 'later' } });
+    mock.logInAs({ token: 'old', as: 'jo' });
+    const files = [...blanks.map((text, at) => write(`blank-${at}`, text)), '', devNull, `${user}.gone`];
+    expect(await identify({ KUBECONFIG: [...files, user, kubeconfig, later].join(path.delimiter) })).toEqual(BEARER);
+  });
+
+  test.each(['HTTPS_PROXY', 'https_proxy'])('%s leads to a server, with its login', async (variable) => {
+    const { mock, identify } = await start({ names: [`DNS:${NAME}`] });
+    const proxy = await startHttpProxy(mock.port);
+    mock.logInAs({ token: TOKEN }, { server: `https://${NAME}:6443` });
+    expect(await identify({ [variable]: `jo:p%40ss@${proxy.host}`, NO_PROXY: 'other.test' })).toEqual(BEARER);
+    expect(new Set(proxy.asked)).toEqual(new Set([`${NAME}:6443 Basic ${toBase64('jo:p@ss')}`]));
+  });
+
+  test('HTTP_PROXY leads to a server without TLS', async () => {
+    const { mock, run } = await start({ tls: false });
+    const proxy = await startHttpProxy(mock.port);
+    mock.logInAs({}, { server: `http://${NAME}:8001` });
+    await run({ HTTP_PROXY: `http://${proxy.host}` });
+    expect(new Set(proxy.asked)).toEqual(new Set([`http://${NAME}:8001`]));
+  });
+
+  test('a server on loopback is reached directly, unless the kubeconfig has a proxy-url', async () => {
+    const { mock, certificate, identify } = await start();
+    const [ambient, named] = [await startHttpProxy(mock.port), await startHttpProxy(mock.port, certificate)];
+    expect(await identify({ HTTPS_PROXY: ambient.host })).toEqual(BEARER);
+    const { cert, key } = createCertificate('jo');
+    const user = { 'client-certificate-data': toBase64(cert), 'client-key-data': toBase64(key) };
+    mock.logInAs(user, { 'proxy-url': `https://${named.host}` });
+    expect(await identify({ HTTPS_PROXY: ambient.host, NO_PROXY: '*' })).toEqual({ subject: 'jo' });
+    expect([ambient.asked, named.asked[0]]).toEqual([[], `127.0.0.1:${mock.port}`]);
+  });
+
+  test('a SOCKS5 proxy resolves the name of the server', async () => {
+    const { mock, identify } = await start({ names: [`DNS:${NAME}`] });
+    const proxy = await startSocksProxy(mock.port);
+    mock.logInAs({ token: TOKEN }, { server: `https://${NAME}`, 'proxy-url': `socks5://${proxy.host}` });
+    expect(await identify()).toEqual(BEARER);
+    expect(proxy.asked[0]).toBe(`${NAME}:443`);
+  });
+
+  test('the refusal of a proxy is a failure, and no answer of the server', async () => {
+    const { mock, run } = await start();
+    const proxy = Object.assign(await startHttpProxy(mock.port), { refuses: true });
+    mock.logInAs({ token: TOKEN }, { 'proxy-url': `http://${proxy.host}` });
+    await expect(run()).rejects.toThrow(/through the proxy .*407|Proxy Authentication Required/);
+  });
+}

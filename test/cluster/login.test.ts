@@ -1,0 +1,109 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { withApi, type ApiOptions } from '../../server/src/sources/cluster/api';
+import { createCertificate } from '../support/certificates';
+import { temporaryFolder } from '../support/folder';
+import { startMockCluster, TOKEN } from '../support/mock-cluster';
+import { describeWithPrograms } from '../support/programs';
+
+async function start() {
+  const folder = temporaryFolder();
+  const kubeconfig = path.join(folder, 'kubeconfig');
+  const mock = await startMockCluster(kubeconfig, [], createCertificate('server'));
+  vi.stubEnv('KUBECONFIG', kubeconfig);
+  onTestFinished(() => {
+    mock.stop();
+    vi.unstubAllEnvs();
+  });
+  /** The script gets a file of its own as `$0`. */
+  const scratch = path.join(folder, 'scratch');
+  const runs = (script: string, fields = {}) => ({ exec: { command: 'sh', args: ['-c', script, scratch], ...fields } });
+  const call = (options: ApiOptions = {}) => withApi(options, (api) => api.get('/apis'));
+  const tokens = () => mock.calls.map(({ headers }) => headers.authorization![0].replace('Bearer ', ''));
+  return { mock, scratch, runs, call, tokens };
+}
+
+/** Prints the token `1` on its first run, `2` on the next, and so on. */
+const counting = (expiry = '') =>
+  `echo >> "$0"; echo '{"status": {"expirationTimestamp": "${expiry}", "token": "'$(wc -l < "$0")'"}}'`;
+
+describeWithPrograms('a login', ['openssl'], () => {
+  test('says why it failed, and shows no token', async () => {
+    const { mock, scratch, runs, call } = await start();
+    const failures: [user: object, why: string][] = [
+      [runs(`echo ${TOKEN}`), 'its program did not print a credential'],
+      [runs(`echo "${TOKEN} is too old" >&2; exit 1`), '… is too old'],
+      [runs('exit 3'), 'sh ended with status 3'],
+      [runs('', { interactiveMode: 'Always' }), 'its program needs a terminal (interactiveMode: Always)'],
+      [{ exec: { command: 'no-login', installHint: 'Ask your\nteam.' } }, 'no-login is not installed. Ask your team'],
+      [{ tokenFile: scratch }, `the tokenFile ${scratch} cannot be read: it does not exist`],
+      [
+        { 'auth-provider': { name: 'gcp' } },
+        'kubectl no longer has the auth-provider "gcp". Use a login program (exec)',
+      ],
+    ];
+    for (const [user, why] of failures) {
+      mock.logInAs(user);
+      await expect(call()).rejects.toHaveProperty('message', `the login to "mock" failed: ${why}`);
+    }
+    expect(mock.calls).toEqual([]);
+  });
+
+  test('is kept until the server refuses it, and is then tried anew once', async () => {
+    const { mock, runs, call, tokens } = await start();
+    const credentials = new Map();
+    mock.logInAs(runs(counting()));
+    await call({ credentials });
+    await call({ credentials });
+    mock.intercept = () => ({ status: 401 });
+    await expect(call({ credentials })).rejects.toThrow('has expired or was refused. Log in again');
+    expect(tokens()).toEqual(['1', '1', '1', '2']);
+  });
+
+  test('is renewed once it has expired', async () => {
+    const { mock, runs, call, tokens } = await start();
+    const credentials = new Map();
+    mock.logInAs(runs(counting('2001-01-01T00:00:00Z')));
+    await call({ credentials });
+    await call({ credentials });
+    expect(tokens()).toEqual(['1', '2']);
+  });
+
+  test('follows a tokenFile that is replaced between calls', async () => {
+    const { mock, scratch, tokens } = await start();
+    mock.logInAs({ tokenFile: scratch });
+    await withApi({}, async (api) => {
+      for (const token of ['old', 'new']) {
+        writeFileSync(scratch, token);
+        await api.get('/apis');
+      }
+    });
+    expect(tokens()).toEqual(['old', 'new']);
+  });
+
+  test('goes to a server under its path', async () => {
+    const { mock, call } = await start();
+    mock.logInAs({ token: TOKEN }, { server: `${mock.server}/clusters/ml/` });
+    await call();
+    expect(mock.calls.map(({ url }) => url.pathname)).toEqual(['/clusters/ml/apis']);
+  });
+
+  test('ends a silent program at the time limit', async () => {
+    const { mock, runs, call } = await start();
+    mock.logInAs(runs('exec sleep 600'));
+    await expect(call({ timeout: 1 })).rejects.toThrow('its program did not end within 1 second');
+  });
+
+  test('ends a waiting program on cancelling', async () => {
+    const { mock, scratch, runs, call } = await start();
+    const controller = new AbortController();
+    mock.logInAs(runs('echo $$ > "$0"; exec sleep 600'));
+    const calling = call({ signal: controller.signal });
+    const pid = () => Number(existsSync(scratch) && readFileSync(scratch, 'utf8'));
+    await expect.poll(pid, { timeout: 30_000 }).toBeGreaterThan(0);
+    controller.abort();
+    await expect(calling).rejects.toMatchObject({ name: 'AbortError' });
+    await vi.waitFor(() => expect(() => process.kill(pid(), 0)).toThrow('ESRCH'), 30_000);
+  });
+});

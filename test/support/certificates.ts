@@ -1,0 +1,23 @@
+import { execFileSync } from 'node:child_process';
+
+export interface Certificate {
+  cert: string;
+  key: string;
+}
+
+/**
+ * A self-signed certificate from `openssl`, for a server or a client. It is its own authority.
+ * @param names As in `IP:127.0.0.1` or `DNS:cluster.test`.
+ */
+export function createCertificate(subject: string, names = ['IP:127.0.0.1']): Certificate {
+  const options = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -keyout -'.split(' ');
+  const identity = ['-subj', `/CN=${subject}`, '-addext', `subjectAltName=${names.join(',')}`];
+  const printed = execFileSync('openssl', [...options, ...identity], { encoding: 'utf8', stdio: 'pipe' });
+  const [key, cert] = printed.split(/(?=-----BEGIN CERTIFICATE)/);
+  return { cert, key };
+}
+
+/** As the `-data` fields of a kubeconfig hold it. */
+export function toBase64(text: string) {
+  return Buffer.from(text).toString('base64');
+}
