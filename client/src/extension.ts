@@ -8,6 +8,7 @@ import { fetchRemotes } from './features/fetch';
 import { generatePolicy } from './features/generate-policy';
 import { openExample } from './features/open-example';
 import { previewAndExplain } from './features/preview';
+import { reportCursor } from './features/report-cursor';
 import { restartOnTrust } from './features/restart-on-trust';
 import { showPlaces } from './features/show-places';
 import { createClient } from './language-client';
@@ -20,6 +21,7 @@ const FEATURES: readonly Feature[] = [
   generatePolicy,
   openExample,
   previewAndExplain,
+  reportCursor,
   restartOnTrust,
   showPlaces,
 ];

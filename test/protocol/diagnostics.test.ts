@@ -37,19 +37,6 @@ test('keeps the findings of other files while a document is half typed', async (
   await editor.problems('policy.yaml').toEqual(['client-port-blocked']);
 });
 
-test('keeps them while a document parses but has no name, until it is finished', async () => {
-  const editor = await startServer({ ...FILES, 'apps/notebook.yaml': deployment('notebook') });
-  await editor.type('apps/notebook.yaml');
-  await editor.codeActions('apps/notebook.yaml', 'kind');
-  const unfinished = yaml(FILES['apps/notebook.yaml'], policy('next', {})).replace('name: next', 'name:');
-  await editor.type('apps/notebook.yaml', unfinished);
-  await editor.problems('apps/notebook.yaml').toEqual(['invalid-manifest']);
-  await editor.codeActions('apps/notebook.yaml', 'kind');
-  await editor.problems('policy.yaml').toEqual([]);
-  await editor.type('apps/notebook.yaml', FILES['apps/notebook.yaml']);
-  await editor.problems('policy.yaml').toEqual(['client-port-blocked']);
-});
-
 test('follows a renamed file and a deleted folder', async () => {
   const editor = await startServer(FILES);
   await editor.problems('policy.yaml').toEqual(['client-port-blocked']);

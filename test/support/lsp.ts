@@ -62,7 +62,7 @@ export class Editor {
   lensRefreshes = 0;
   onProgressBegin: (() => void) | undefined;
   onPublished: (() => void) | undefined;
-  private readonly buffers = new Map<string, string>();
+  readonly buffers = new Map<string, string>();
   private version = 0;
 
   constructor(

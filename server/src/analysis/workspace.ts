@@ -35,7 +35,7 @@ export interface WorkspaceOptions {
 
 /** Changes that are taken back afterwards. */
 export interface Trial {
-  setText(path: string, text: string): void;
+  readonly setText: Workspace['setFile'];
   /** What the trial has done to the findings so far. */
   compare(): FindingChanges;
   /** What it has done to the predictions, as of the last question that was asked. */
@@ -360,9 +360,9 @@ export class Workspace {
     const journals = new Map(this.environments().map((environment) => [environment, new Journal()]));
     for (const [environment, journal] of journals) environment.journals.add(journal);
     const originals = new Map<string, FileState | undefined>();
-    const setText = (path: string, text: string): void => {
+    const setText: Trial['setText'] = (path, text, options) => {
       if (!originals.has(path)) originals.set(path, this.files.get(path));
-      this.setFile(path, text);
+      this.setFile(path, text, options);
     };
     try {
       return this.merger.findings.track((changes) =>

@@ -6,7 +6,7 @@ import { COVERAGE_NOTIFICATION, type CoverageInfo } from './protocol';
 import type { Feature } from './session';
 import { inSlices } from './slices';
 
-/** Coverage looks at the whole workspace, so it waits for a pause in the typing. */
+/** Coverage looks at the whole workspace, so it waits for a finished line and a pause in the typing. */
 const QUIET_MS = 400;
 
 /** Tells the client what was not checked, whenever that changes. */
@@ -18,7 +18,7 @@ export const coverage: Feature = (session) => {
     const isCurrent = (): boolean => background.revision === revision;
     await setTimeout(QUIET_MS, undefined, { ref: false });
     await background.caughtUp();
-    if (!isCurrent()) return;
+    if (!isCurrent() || session.typing.line) return;
     const { workspace } = session;
     const measured = await inSlices(measureCoverage(workspace, workspace.environments()), isCurrent);
     const info = measured && toInfo(measured.value);

@@ -5,10 +5,10 @@ import type { Severity } from '../config/severity';
 import { rulePagePath } from '../sources/paths';
 import { unique } from '../util/collections';
 import { stepThrough } from '../util/steps';
-import { Baselines } from './baselines';
 import { toLocation, toRange, toUri } from './convert';
-import { watchHalfTyped } from './half-typed';
+import { CURSOR_NOTIFICATION, type CursorParams } from './protocol';
 import type { Feature } from './session';
+import { ShownFindings } from './shown-findings';
 
 export const SEVERITIES: Record<Severity, DiagnosticSeverity> = {
   error: DiagnosticSeverity.Error,
@@ -20,11 +20,9 @@ export const SEVERITIES: Record<Severity, DiagnosticSeverity> = {
 /** Publishes the findings of every file, open or not, whenever they change. Open files come first. */
 export const diagnostics: Feature = (session) => {
   const published = new Map<string, string>();
-  /** The files that were published ahead of the analysis, or are held back while another is half typed. */
+  /** The files whose diagnostics may be out of date, or were published ahead of the analysis. */
   const provisional = new Set<string>();
-  const halfTyped = watchHalfTyped(session);
-  const baselines = new Baselines(session);
-  let { workspace } = session;
+  const shown = new ShownFindings(session);
   let lastSent = Promise.resolve();
 
   const publish = (path: string, current: Diagnostic[]): void => {
@@ -37,36 +35,35 @@ export const diagnostics: Feature = (session) => {
       .catch((error: unknown) => session.logFailure(error));
   };
 
+  session.connection.onNotification(CURSOR_NOTIFICATION, ({ cursor }: CursorParams = {}) =>
+    session.typing.cursorMoved(cursor && session.cursorAt(cursor.uri, cursor.position)),
+  );
+
   session.background.publisher = {
     own(path, findings) {
+      if (session.typing.line?.file.path === path) return;
       const earlier = JSON.parse(published.get(path) ?? '[]') as Diagnostic[];
       publish(path, [
-        ...baselines.sift(path, findings).map(toDiagnostic),
+        ...shown.sift(path, findings).map(toDiagnostic),
         ...earlier.filter(({ code }) => !standsAlone(code)),
       ]);
       provisional.add(path);
     },
 
     first(byPath) {
+      if (session.typing.line) return;
       for (const [path, findings] of byPath) {
-        publish(path, baselines.sift(path, findings).map(toDiagnostic));
+        publish(path, shown.sift(path, findings).map(toDiagnostic));
         provisional.add(path);
       }
     },
 
     *all() {
-      // A new workspace knows nothing of what the old one had published.
-      const leftOver = workspace === session.workspace ? [] : published.keys();
-      workspace = session.workspace;
-      for (const path of [...leftOver, ...workspace.takeChangedPaths(), ...baselines.takeChangedPaths()])
-        provisional.add(path);
-      const only = halfTyped();
+      for (const path of shown.update()) provisional.add(path);
       const open = [...session.open.keys()].filter((path) => provisional.has(path));
-      for (const path of only === undefined ? unique([...open, ...provisional]) : [only]) {
+      for (const path of unique([...open, ...provisional])) {
         const current: Diagnostic[] = [];
-        yield* stepThrough(baselines.sift(path, workspace.findingsIn(path)), (finding) =>
-          current.push(toDiagnostic(finding)),
-        );
+        yield* stepThrough(shown.findingsIn(path), (finding) => current.push(toDiagnostic(finding)));
         publish(path, current);
         provisional.delete(path);
         // An answer would otherwise queue up behind thousands of these.

@@ -4,6 +4,7 @@ import {
   DidChangeWatchedFilesNotification,
   FileChangeType,
   TextDocuments,
+  TextDocumentSaveReason,
   TextDocumentSyncKind,
   type FileEvent,
   type ServerCapabilities,
@@ -41,18 +42,21 @@ type Reading = Generator;
 
 export class FileSync {
   readonly capabilities: ServerCapabilities = {
-    textDocumentSync: { openClose: true, change: TextDocumentSyncKind.Incremental, save: true },
+    textDocumentSync: { openClose: true, change: TextDocumentSyncKind.Incremental, willSave: true, save: true },
     workspace: { workspaceFolders: { supported: true, changeNotifications: true } },
   };
   private readonly documents = new TextDocuments(TextDocument);
   /** Reading goes on in the background, one job after another. */
   private queue = Promise.resolve();
+  /** Such a save comes at any pause between two keys, and so finishes no line. */
+  private isAutoSaving = false;
 
   constructor(private readonly session: Session) {
     const { connection } = session;
     this.documents.onDidChangeContent(({ document }) => this.typed(document));
     this.documents.onDidClose(({ document }) => this.closed(document));
-    this.documents.onDidSave(({ document }) => session.changedOnDisk(document.uri));
+    this.documents.onWillSave(({ reason }) => (this.isAutoSaving = reason === TextDocumentSaveReason.AfterDelay));
+    this.documents.onDidSave(({ document }) => this.saved(document));
     this.documents.listen(connection);
     connection.onDidChangeWatchedFiles(({ changes }) => this.enqueue(() => this.changedOnDisk(changes)));
   }
@@ -89,9 +93,16 @@ export class FileSync {
     if (isManifest) this.session.typed(path, document.getText());
   }
 
+  private saved({ uri }: TextDocument): void {
+    if (!this.isAutoSaving) this.session.typing.finish();
+    this.isAutoSaving = false;
+    this.session.changedOnDisk(uri);
+  }
+
   private closed({ uri }: TextDocument): void {
     const path = toPath(uri);
     if (path === undefined || !this.session.open.delete(path)) return;
+    this.session.typing.finish();
     if (this.belongs(path)) loadFile(this.session.workspace, path);
     else this.session.workspace.removeFile(path);
     this.session.background.changed();

@@ -1,32 +1,97 @@
+/** Follows the line that is being typed. What such a line seems to mean is an accident, and gone a few keys later. */
 import { isManifestName } from '../analysis/files/root';
-import type { Workspace } from '../analysis/workspace';
-import { unfinishedPlaces } from '../manifests/unfinished';
-import type { Session } from './session';
+import { lineStart, offsetAt, positionAt, type SourceFile } from '../manifests/source-file';
+import { isUnfinishedAt } from '../manifests/unfinished';
+import { addsNoValue, findChange, isKeystroke } from './keystrokes';
 
-/**
- * Returns a function that names the file being typed in, while it has more loose ends than when it was opened or saved.
- * What such a text seems to mean for other files is an accident, and would be gone a few keys later.
- */
-export function watchHalfTyped(session: Session): () => string | undefined {
-  const accepted = new Map<string, number>();
-  session.onDiskChange((path) => {
-    if (isManifestName(path)) accepted.delete(session.typingIn ?? path);
-  });
-  return () => {
-    const { typingIn: path, workspace } = session;
-    if (path === undefined || !session.open.has(path)) {
-      accepted.clear();
-      return undefined;
-    }
-    const count = looseEnds(workspace, path);
-    if (count > (accepted.get(path) ?? count)) return path;
-    accepted.set(path, count);
-    return undefined;
-  };
+/** How long no key must come for a line to count as finished, when nothing else says so. */
+const [SHORT_PAUSE_MS, LONG_PAUSE_MS] = [3000, 10_000];
+
+/** The file as it was before the first key. One object stands for the line until it is finished. */
+export interface Origin {
+  readonly file: SourceFile;
+  /** That of the analysis, at that moment. */
+  readonly revision: number;
 }
 
-function looseEnds(workspace: Workspace, path: string): number {
-  const file = workspace.file(path);
-  const faults = workspace.findingsIn(path).filter(({ rule }) => rule === 'yaml-syntax' || rule === 'invalid-manifest');
-  return faults.length + (file ? unfinishedPlaces(file) : 0);
+/** It takes in the lines below for as long as they only open further keys and lists. */
+export interface HalfTypedLine {
+  readonly origin: Origin;
+  readonly file: SourceFile;
+  readonly cursor: number;
+  /** The text itself shows that something is missing at the cursor. */
+  readonly isBlank: boolean;
+}
+
+interface Analysis {
+  readonly revision: number;
+  changed(): void;
+}
+
+export class Typing {
+  private current: HalfTypedLine | undefined;
+  private pause: NodeJS.Timeout | undefined;
+  private isCursorReported = false;
+
+  constructor(private readonly analysis: Analysis) {}
+
+  get line(): HalfTypedLine | undefined {
+    return this.current;
+  }
+
+  /**
+   * Call it before the analysis hears of the edit.
+   * @param before Undefined for a file that has just been opened.
+   */
+  edited(path: string, before: string | undefined, text: string): void {
+    if (before === text) return;
+    this.follow(before === undefined ? undefined : this.lineAfterEdit({ path, text: before }, { path, text }));
+  }
+
+  /** @param cursor Undefined when it is in no manifest. */
+  cursorMoved(cursor: { readonly file: SourceFile; readonly offset: number } | undefined): void {
+    this.isCursorReported = true;
+    const line = this.current;
+    if (!line) return;
+    if (cursor?.file.path !== line.file.path || !isOnLine(line, cursor.offset)) this.finish();
+  }
+
+  /** Findings that another file causes must not wait for the line. */
+  changedOnDisk(path: string): void {
+    if (isManifestName(path) && path !== this.current?.file.path) this.finish();
+  }
+
+  finish(): void {
+    if (!this.current) return;
+    this.follow(undefined);
+    this.analysis.changed();
+  }
+
+  private lineAfterEdit(before: SourceFile, file: SourceFile): HalfTypedLine | undefined {
+    const line = this.current?.file.path === file.path ? this.current : undefined;
+    if (file.text === line?.origin.file.text) return undefined;
+    const change = findChange(before.text, file.text);
+    if (!change) return line && { ...line, file, cursor: offsetAt(file, positionAt(line.file, line.cursor)) };
+    const { cursor, start, inserted, isWithinLine } = change;
+    const isBlank = isUnfinishedAt(file, cursor);
+    // Enter at the end of a line shows as a new line below it.
+    const goesOn =
+      line && (isOnLine(line, start) || (!isWithinLine && inserted.trim() === '' && isOnLine(line, start - 1)));
+    if (!isKeystroke(change) && !(isBlank && (goesOn === true || addsNoValue(change)))) return undefined;
+    return { origin: goesOn ? line.origin : { file: before, revision: this.analysis.revision }, file, cursor, isBlank };
+  }
+
+  private follow(line: HalfTypedLine | undefined): void {
+    this.current = line;
+    clearTimeout(this.pause);
+    if (!line || (line.isBlank && this.isCursorReported)) return;
+    const delay = line.isBlank || this.isCursorReported ? LONG_PAUSE_MS : SHORT_PAUSE_MS;
+    this.pause = setTimeout(() => this.finish(), delay).unref();
+  }
+}
+
+/** A change of the text does not show which of several blank lines has the cursor, so they count as one. */
+function isOnLine({ file: { text }, cursor }: HalfTypedLine, offset: number): boolean {
+  const between = text.slice(Math.min(cursor, offset), Math.max(cursor, offset));
+  return !between.includes('\n') || (text.slice(lineStart(text, cursor), cursor) + between).trim() === '';
 }

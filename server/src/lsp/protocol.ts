@@ -12,6 +12,14 @@ export interface InitializationOptions {
   readonly yamlServer?: boolean | { readonly schemaFiles?: readonly string[] };
 }
 
+/** From the client, whenever its cursor moves. It carries `CursorParams`. Leaving a line finishes it. */
+export const CURSOR_NOTIFICATION = 'jobnet/cursor';
+
+export interface CursorParams {
+  /** Without one, the line is finished wherever the cursor is. */
+  readonly cursor?: { readonly uri: string; readonly position: Position };
+}
+
 export const GENERATE_COMMAND = 'jobnet.generatePolicy';
 
 /** The jobs and webhook servers that policies can be generated for. */

@@ -7,6 +7,7 @@ import { DISK } from '../sources/load';
 import { workspacePath } from '../sources/paths';
 import { Background } from './background';
 import { toPath } from './convert';
+import { Typing } from './half-typed';
 import type { InitializationOptions } from './protocol';
 import { findYamlServer, type YamlServer } from './yaml-server';
 
@@ -23,6 +24,7 @@ export class Session {
   readonly options: InitializationOptions;
   readonly yamlServer: YamlServer | undefined;
   readonly background = new Background(this);
+  readonly typing = new Typing(this.background);
   folders: readonly string[] = [];
   workspace: Workspace;
   /** The text of each file that is open in an editor. */
@@ -80,6 +82,7 @@ export class Session {
   }
 
   typed(path: string, text: string): void {
+    this.typing.edited(path, this.open.get(path), text);
     this.open.set(path, text);
     this.typingIn = path;
     this.workspace.setFile(path, text, { typing: true });
@@ -90,6 +93,7 @@ export class Session {
     const path = toPath(uri);
     if (path === undefined || isUntitledPath(path)) return;
     this.workspace.refresh(path);
+    this.typing.changedOnDisk(path);
     for (const listener of this.diskListeners) listener(path);
     this.background.changed();
   }

@@ -1,26 +1,56 @@
+/** Tells from the text around a cursor that its author has more to write there. */
 import { documentSpans, textOf } from './documents';
-import type { SourceFile } from './source-file';
+import { lineEnd, type SourceFile } from './source-file';
+import { tokensOf } from './syntax';
 
 const HEADER = [/^apiVersion: +\S/m, /^kind: +\S/m, /^metadata:/m];
 const NAME = /\b(name|generateName): +\S/;
+const POLICY_KIND = /^kind: +\w+Policy\b/m;
+const COMMENT = /(?<=^|\s)#.*/g;
 
-/** How many places look as if someone is still typing there: part of a header, or a key with nothing under it. */
-export function unfinishedPlaces(file: SourceFile): number {
-  let count = 0;
-  for (const text of Array.from(documentSpans(file), textOf)) {
-    const header = HEADER.filter((line) => line.test(text));
-    if (header.length === 0) continue;
-    const lacksSpec = /^kind: NetworkPolicy\s/m.test(`${text}\n`) && !/^spec:/m.test(text);
-    if (header.length < HEADER.length || !NAME.test(text) || lacksSpec) count += 1;
-    count += blankKeys(text.split('\n').filter((line) => /^\s*[^\s#]/.test(line)));
+/** Whether the cursor is where a value is still missing, or at the end of an object that has only begun. */
+export function isUnfinishedAt(file: SourceFile, cursor: number): boolean {
+  for (const document of documentSpans(file)) {
+    if (document.end < cursor) continue;
+    const [before, after] = [textOf({ ...document, end: cursor }), textOf({ ...document, start: cursor })];
+    if (/["']$/.test(before) && after.startsWith(before.slice(-1))) return true;
+    const [written, rest] = [before.replace(COMMENT, '').trimEnd(), after.replace(COMMENT, '')];
+    return lacksValue(written, rest) || lacksColon(written, rest) || (rest.trim() === '' && lacksBody(written));
   }
-  return count;
+  return false;
 }
 
-function blankKeys(lines: readonly string[]): number {
-  return lines.filter((line, at) => {
-    const [next, column] = [lines[at + 1] ?? '', line.search(/[^ -]/)];
-    // A list may start in the column of its key.
-    return line.trimEnd().endsWith(':') && next.search(/\S/) <= column && next[column] !== '-';
-  }).length;
+/** @param written Ends in the last character before the cursor that is not a space. */
+function lacksValue(written: string, rest: string): boolean {
+  const line = written.slice(written.lastIndexOf('\n') + 1);
+  if (!/([:,[{]|(^|\s)-)$/.test(line)) return false;
+  if (/^\s*[,\]}]/.test(rest)) return true;
+  if (rest.slice(0, lineEnd(rest, 0)).trim() !== '') return false;
+  const next = /^ *\S/m.exec(rest)?.[0] ?? '';
+  const column = line.endsWith('-') ? line.length - 1 : line.search(/[^ -]/);
+  // A list may start in the column of its key.
+  const isListBelow = line.endsWith(':') && next[column] === '-';
+  return next.length - 1 <= column && !isListBelow;
+}
+
+/** In braces, a word by itself is a valid key with no value. */
+function lacksColon(written: string, rest: string): boolean {
+  if (!/^[\w./"'-]*\s*[,}]/.test(rest)) return false;
+  const isInMap: boolean[] = [];
+  let isAtKey = false;
+  for (const { type } of tokensOf(written)) {
+    if (type === 'flow-map-start' || type === 'flow-seq-start') isInMap.push(type === 'flow-map-start');
+    else if (type === 'flow-map-end' || type === 'flow-seq-end') isInMap.pop();
+    else if (type !== 'comma' && type !== 'map-value-ind') continue;
+    isAtKey = type === 'flow-map-start' || (type === 'comma' && isInMap.at(-1) === true);
+  }
+  return isAtKey;
+}
+
+/** A policy without a `spec` is valid, and denies everything. */
+function lacksBody(document: string): boolean {
+  const header = HEADER.filter((line) => line.test(document));
+  if (header.length === 0) return false;
+  const lacksSpec = POLICY_KIND.test(document) && !/^specs?:/m.test(document);
+  return header.length < HEADER.length || !NAME.test(document) || lacksSpec;
 }

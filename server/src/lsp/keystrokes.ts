@@ -1,0 +1,72 @@
+/** Works out from two versions of a text what was done to it, since a client may send whole texts and no ranges. */
+import { sum } from '../util/collections';
+
+/** In characters. A client may send a few quick keys as one change. */
+const MOST_KEYS = 3;
+
+/** Editors add the second of these when the first is typed. */
+const PAIR = /(\{\}|\[\]|\(\)|""|'')$/;
+
+export interface Change {
+  /** In the earlier text. */
+  readonly start: number;
+  /** Where it leaves the cursor in the later text. */
+  readonly cursor: number;
+  readonly removed: string;
+  readonly inserted: string;
+  readonly isWithinLine: boolean;
+}
+
+/** Undefined if only blank lines differ: editors indent those, and trim them along with the next change. */
+export function findChange(before: string, after: string): Change | undefined {
+  const [earlier, later] = [before.split('\n'), after.split('\n')];
+  const lines = countCommonEnds(earlier, later, (a, b) => a === b || (a?.trim() === '' && b?.trim() === ''));
+  const [oldLines, newLines] = [sliceMiddle(earlier, lines), sliceMiddle(later, lines)];
+  if (oldLines.length + newLines.length === 0) return undefined;
+  const [oldText, newText] = [oldLines.join('\n'), newLines.join('\n')];
+  const isWithinLine = oldLines.length === 1 && newLines.length === 1;
+  const { head, tail } = countCommonEnds(oldText, newText, (a, b) => a === b);
+  const inserted = newText.slice(head, newText.length - tail);
+  const lengthAbove = (all: readonly string[]): number => sum(all.slice(0, lines.head).map((line) => line.length + 1));
+  return {
+    start: lengthAbove(earlier) + head,
+    cursor: Math.min(lengthAbove(later) + head + inserted.length - Number(PAIR.test(inserted)), after.length),
+    removed: oldText.slice(head, oldText.length - tail),
+    inserted,
+    isWithinLine,
+  };
+}
+
+/** Whether keys other than Enter could have made a change. One key also replaces a selection. */
+export function isKeystroke({ removed, inserted, isWithinLine }: Change): boolean {
+  if (!isWithinLine) return false;
+  if (removed === '' || inserted === '') return (removed + inserted).trim().length <= MOST_KEYS;
+  return inserted.replace(PAIR, '{').length === 1;
+}
+
+/** Whether a change makes room for a value and gives none, as Enter, a completed key or a deleted word does. */
+export function addsNoValue({ removed, inserted }: Change): boolean {
+  return !removed.trim().includes('\n') && inserted.split('\n').every((line) => /(^|[:-])$/.test(line.trim()));
+}
+
+interface CommonEnds {
+  readonly head: number;
+  readonly tail: number;
+}
+
+/** The tail comes first, so that a change that could have been made at several places is found at the earliest. */
+function countCommonEnds(
+  a: ArrayLike<string>,
+  b: ArrayLike<string>,
+  isSame: (a: string | undefined, b: string | undefined) => boolean,
+): CommonEnds {
+  const shortest = Math.min(a.length, b.length);
+  let [head, tail] = [0, 0];
+  while (tail < shortest && isSame(a[a.length - 1 - tail], b[b.length - 1 - tail])) tail += 1;
+  while (head < shortest - tail && isSame(a[head], b[head])) head += 1;
+  return { head, tail };
+}
+
+function sliceMiddle(lines: readonly string[], { head, tail }: CommonEnds): string[] {
+  return lines.slice(head, lines.length - tail);
+}
