@@ -162,3 +162,14 @@ describe('writing several files', () => {
     expect(readFileSync(changes[0].path, 'utf8')).toBe('\uFEFFold');
   });
 });
+
+test('corrects a misspelt ignore comment, and leaves alone what that comment is about', () => {
+  const text = yaml(deployment('trainer'), policy('p', { app: 'trianer' })).replace(
+    'trianer',
+    '$& # jobnet-ignore: selector-matches-nothnig',
+  );
+  const folder = temporaryFolder({ 'all.yaml': text });
+  expect(jobnet(folder, ['check']).stdout).toContain('There is no rule "selector-matches-nothnig"');
+  expect(jobnet(folder, ['fix']).status).toBe(0);
+  expect(readFileSync(path.join(folder, 'all.yaml'), 'utf8')).toBe(text.replace('nothnig', 'nothing'));
+});

@@ -30,3 +30,13 @@ test('offers none where a comment would be data', async () => {
     expect((await editor.codeActions(name, 'trianer')).map(({ title }) => title)).not.toContain(TITLE);
   }
 });
+
+test('a misspelt rule in a comment gets a finding, whose fix makes the comment work', async () => {
+  const text = yaml(MISSPELT).replace('trianer', '$& # jobnet-ignore: selector-matches-nothnig it comes later');
+  const editor = await startServer({ 'app.yaml': deployment('trainer'), 'policy.yaml': text });
+  await editor.problems('policy.yaml').toEqual(['selector-matches-nothing', 'ignored-rule-unknown']);
+  const actions = await editor.codeActions('policy.yaml', 'nothnig', ['quickfix']);
+  await editor.apply(actions.find(({ title }) => title === 'Change to selector-matches-nothing')!.edit!);
+  expect(editor.text('policy.yaml')).toBe(text.replace('nothnig', 'nothing'));
+  await editor.problems('policy.yaml').toEqual([]);
+});

@@ -21,6 +21,7 @@ import { describeFiles, type GroupedFiles } from './grouping/files';
 import { Grouping } from './grouping/grouping';
 import type { Member, PlacedOmission } from './grouping/member';
 import type { PlainFile } from './grouping/plain-files';
+import { reportUnknownRules } from './ignore-comments';
 import { Journal } from './journal';
 import { PromiseJudge } from './promises/judge';
 import type { LiveCluster } from './live/cluster';
@@ -433,6 +434,7 @@ export class Workspace {
     const problems = this.grouping.isInChart(path) ? [] : (state?.manifests.value.problems ?? []);
     return [
       ...(path === root.configPath ? root.reports() : problemReports(problems)),
+      ...(state ? reportUnknownRules(state.file) : []),
       ...this.grouping.omissions.reportsIn(path),
       ...this.grouping.looseManifests.reportsIn(path),
       ...this.promises.reportsIn(path),

@@ -3,6 +3,7 @@ export const RULE_SUMMARIES = {
   'yaml-syntax': 'A Kubernetes manifest does not parse.',
   'invalid-manifest': 'The API server would reject an object, or accept it with another meaning.',
   'invalid-config': 'A setting in .jobnet.yaml is not valid.',
+  'ignored-rule-unknown': 'An ignore comment names a rule that does not exist.',
   'input-skipped': 'A file could not be read or rendered.',
   'policy-type-missing': 'Rules are ignored because policyTypes omits their direction.',
   'selector-matches-nothing': 'A selector matches no known pod.',

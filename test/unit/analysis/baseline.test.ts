@@ -51,7 +51,7 @@ const APPS = [deployment('api'), deployment('frontend'), deployment('worker')];
 
 describe('an entry survives', () => {
   // The examples of these are about the text itself, which reformatting changes.
-  const textual = ['yaml-syntax', 'invalid-config', 'input-skipped', 'invalid-manifest'];
+  const textual = ['yaml-syntax', 'invalid-config', 'input-skipped', 'invalid-manifest', 'ignored-rule-unknown'];
   const rules = DOCUMENTED_RULES.filter((rule) => !textual.includes(rule));
 
   test.each(rules)('reformatting and reordering, for %s', (rule) => {

@@ -8,7 +8,7 @@ const UNREAD_FILES: Doubt = {
   remedy: 'Reload the window, and let the reading finish.',
 };
 
-const OWN_RULES: readonly RuleId[] = ['yaml-syntax', 'invalid-manifest', 'invalid-config'];
+const OWN_RULES: readonly RuleId[] = ['yaml-syntax', 'invalid-manifest', 'invalid-config', 'ignored-rule-unknown'];
 
 /** Whether the findings of a rule hold whatever the other files say. */
 export function standsAlone(rule: unknown): boolean {

@@ -27,8 +27,10 @@ export function splicesOfCandidates(workspace: Workspace, candidates: readonly C
     if (kustomization) edits.push(append(setting(kustomization, 'resources'), posix.basename(path)));
     created.set(path, { file: { path, text: '' }, start: 0, end: 0, text: printPolicies(newFile.objects) });
   }
-  const splices = splicesFor(workspace, candidates.length > 1 ? distinctEdits(edits) : edits);
-  return splices && [...splices, ...created.values()];
+  const ofText = candidates.flatMap(({ splices = [] }) => splices);
+  if (edits.length === 0 && ofText.length > 0) return ofText;
+  const ofValues = splicesFor(workspace, candidates.length > 1 ? distinctEdits(edits) : edits);
+  return ofValues && [...ofValues, ...ofText, ...created.values()];
 }
 
 /** What a template cannot take may be an edit of the values that it copies. */

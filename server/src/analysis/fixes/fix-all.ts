@@ -193,8 +193,12 @@ function placeOf(finding: Finding): string {
   return `${finding.at.file.path} ${finding.at.start} ${signatureOf(finding)}`;
 }
 
-/** Correcting slips may open a blocked flow, which then needs no rule of its own. */
+/**
+ * Correcting an ignore comment may silence a finding, which must then stay unfixed. Correcting other slips may open a
+ * blocked flow, which then needs no rule of its own.
+ */
 function slipsFirst(findings: readonly Finding[]): Finding[] {
-  const addsRule = ({ rule }: Finding): number => Number(RULES.some(({ id, blocked }) => id === rule && blocked));
-  return findings.toSorted((a, b) => addsRule(a) - addsRule(b));
+  const rankOf = ({ rule }: Finding): number =>
+    rule === 'ignored-rule-unknown' ? -1 : Number(RULES.some(({ id, blocked }) => id === rule && blocked));
+  return findings.toSorted((a, b) => rankOf(a) - rankOf(b));
 }

@@ -5,6 +5,7 @@ import { groupBy, unique } from '../../util/collections';
 import { listed } from '../../util/words';
 import { observeEffects } from '../effects/effects';
 import { LOOSE_ENVIRONMENT, type Finding } from '../findings/finding';
+import { standsAlone } from '../findings/partial-view';
 import { editedTexts, spliceTo } from '../splices';
 import type { Trial, Workspace } from '../workspace';
 
@@ -125,7 +126,7 @@ function shiftsBlame(trial: Trial): boolean {
 
 /** What was not valid was not analysed either, so whatever shows up now was there all along. */
 function wereUnread({ goals }: Claim): boolean {
-  return goals.every(({ finding: { rule } }) => rule === 'invalid-manifest' || rule === 'invalid-config');
+  return goals.every(({ finding: { rule } }) => standsAlone(rule));
 }
 
 function newProblem(trial: Trial, claim: Claim): Finding | undefined {

@@ -1,5 +1,6 @@
 import type { Field } from '../field';
 import type { Scalar } from '../nodes';
+import type { Splice } from '../source-file';
 
 /** A value to write. */
 export type Value = Scalar | Commented | readonly Value[] | { readonly [key: string]: Value | undefined };
@@ -31,6 +32,8 @@ export interface TextChange {
 export interface Fix {
   readonly title: string;
   readonly edits: readonly Edit[];
+  /** Changes to text that is no value, such as a comment. */
+  readonly splices?: readonly Splice[];
   /** Objects to add for one environment alone. They go into a file of this name, in the overlay that builds `beside`. */
   readonly newFile?: { readonly stem: string; readonly beside: string; readonly objects: readonly Value[] };
   /** It admits the flows that a mistake blocks, and leaves the mistake. It is only offered where it is safe. */
