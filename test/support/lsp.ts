@@ -7,14 +7,35 @@ import { expect, onTestFinished } from 'vitest';
 import { TextDocument } from 'vscode-languageserver-textdocument';
 import {
   createProtocolConnection,
+  type ClientCapabilities,
   type CodeAction,
   type Diagnostic,
+  type InitializeParams,
+  type InitializeResult,
   type ProtocolConnection,
   type WorkspaceEdit,
 } from 'vscode-languageserver/node';
 import { CLI } from './cli';
 import { temporaryFolder } from './folder';
 import { textOf, type Files } from './workspace';
+
+/** What VS Code declares, as far as the server asks. */
+export const CAPABILITIES = {
+  window: { workDoneProgress: true },
+  textDocument: {
+    codeAction: { codeActionLiteralSupport: { codeActionKind: { valueSet: [] } }, isPreferredSupport: true },
+    completion: { completionItem: { snippetSupport: true } },
+    hover: { contentFormat: ['markdown', 'plaintext'] },
+    publishDiagnostics: { relatedInformation: true, codeDescriptionSupport: true },
+    rename: { prepareSupport: true },
+  },
+  workspace: {
+    codeLens: { refreshSupport: true },
+    workspaceFolders: true,
+    workspaceEdit: { documentChanges: true, resourceOperations: ['create'] },
+    didChangeWatchedFiles: { dynamicRegistration: true },
+  },
+} satisfies ClientCapabilities;
 
 /** Reading starts by asking for a progress bar, so it stands still until this is done. */
 type BeforeReading = (editor: Editor, progress: { token: string }) => Promise<void>;
@@ -74,7 +95,11 @@ export class Editor {
   }
 
   /** @param params Replace those of a capable client with one folder. */
-  async initialize(initializationOptions: object, beforeReading?: BeforeReading, params: object = {}) {
+  async initialize(
+    initializationOptions: object,
+    beforeReading?: BeforeReading,
+    params: Partial<InitializeParams> = {},
+  ) {
     const { connection } = this;
     const { promise: indexed, resolve, reject } = withResolvers();
     connection.onNotification('textDocument/publishDiagnostics', ({ uri, diagnostics }) => {
@@ -95,24 +120,17 @@ export class Editor {
       if (value.kind === 'end') resolve();
     });
     connection.listen();
-    await connection.sendRequest('initialize', {
+    const { capabilities = CAPABILITIES } = params;
+    const result = await connection.sendRequest<InitializeResult>('initialize', {
       processId: process.pid,
       workspaceFolders: [{ uri: this.uri(''), name: 'test' }],
       initializationOptions,
-      capabilities: {
-        window: { workDoneProgress: true },
-        textDocument: { rename: { prepareSupport: true }, completion: { completionItem: { snippetSupport: true } } },
-        workspace: {
-          codeLens: { refreshSupport: true },
-          workspaceFolders: true,
-          workspaceEdit: { documentChanges: true, resourceOperations: ['create'] },
-          didChangeWatchedFiles: { dynamicRegistration: true },
-        },
-      },
+      capabilities,
       ...params,
     });
     await connection.sendNotification('initialized', {});
-    await indexed;
+    if (capabilities.window?.workDoneProgress) await indexed;
+    return result;
   }
 
   /** A name such as `untitled:Untitled-1` stands for itself. */

@@ -5,6 +5,9 @@ import { hideUrlCredentials } from '../util/url-credentials';
 /** A longer list is cut. */
 const MOST_ITEMS = 10;
 
+/** An escaped character, a code span with or without padding, the end of a link that has no address, or other markup. */
+const MARKUP = /\\(.)|(`+)(?: (.*?) |(.*?))\2|\]\(\)|[[*_]/g;
+
 /** Markup, or the target of a link, which only a front end can spell. */
 type Part = string | Span;
 
@@ -58,6 +61,14 @@ export function bullets<T>(
 
 export function printMarkdown({ parts }: Markdown, addressOf: (place: Span) => string): string {
   return parts.map((part) => (typeof part === 'string' ? part : addressOf(part))).join('');
+}
+
+/** For a reader that would show markup as it is. A link becomes its text. */
+export function printPlainText(text: Markdown): string {
+  return printMarkdown(text, () => '').replace(
+    MARKUP,
+    (_, character?: string, _fence?: string, padded?: string, bare?: string) => character ?? padded ?? bare ?? '',
+  );
 }
 
 /** Besides markup, it breaks up what renderers would turn into a link by themselves. */

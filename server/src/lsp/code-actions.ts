@@ -1,4 +1,13 @@
-import { CodeActionKind, type CodeAction, type CodeActionParams } from 'vscode-languageserver';
+import {
+  CodeActionKind,
+  LSPErrorCodes,
+  ResponseError,
+  type CodeAction,
+  type CodeActionParams,
+  type Command,
+  type ServerCapabilities,
+  type WorkspaceEdit,
+} from 'vscode-languageserver';
 import type { Finding } from '../analysis/findings/finding';
 import { provedFixes } from '../analysis/fixes/offers';
 import { targetId } from '../analysis/targets';
@@ -6,6 +15,7 @@ import { ignoreSplice } from '../features/ignore';
 import { describeResource } from '../manifests/resource';
 import { offsetAt, positionAt } from '../manifests/source-file';
 import { uniqueBy } from '../util/collections';
+import { fitDiagnostic } from './capabilities';
 import { toWorkspaceEdit } from './convert';
 import { toDiagnostic } from './diagnostics';
 import { targetsAt } from './generate';
@@ -14,25 +24,59 @@ import type { Feature, Session } from './session';
 
 const GENERATE_KIND = `${CodeActionKind.Refactor}.jobnet.generate`;
 
+/** The server's own command, whose argument is the edit of a fix. */
+const APPLY_COMMAND = 'jobnet.applyFix';
+
 /** No fix is ever a `source.fixAll` action: fixes open traffic, so none may run on save. */
 export const codeActions: Feature = (session) => {
-  session.connection.onCodeAction(async (params) => {
-    const wants = (kind: string): boolean =>
-      params.context.only?.some((only) => `${kind}.`.startsWith(`${only}.`)) ?? true;
-    if (session.background.isIndexing) return [];
-    // Editors ask at every move of the cursor, which must not hold up hover or completion.
-    await session.background.caughtUp();
-    const findings = wants(CodeActionKind.QuickFix) ? findingsAt(params, session) : [];
-    const fixes = findings.flatMap((finding) => quickFixes(finding, session));
-    session.logRecordedFailures();
-    return [
-      ...fixes,
-      ...uniqueBy(findings, ({ rule }) => rule).flatMap(ignoreActions),
-      ...(wants(GENERATE_KIND) && session.options.commands ? generateActions(params, session) : []),
-    ];
-  });
-  return { codeActionProvider: { codeActionKinds: [CodeActionKind.QuickFix, GENERATE_KIND] } };
+  const { textDocument, workspace } = session.client.capabilities;
+  if (textDocument?.codeAction?.codeActionLiteralSupport) return serveActions(session);
+  return workspace?.applyEdit ? serveCommands(session) : {};
 };
+
+function serveActions(session: Session): ServerCapabilities {
+  const { capabilities } = session.client;
+  session.connection.onCodeAction(async (params) =>
+    (await findActions(params, session)).map((action) => ({
+      ...action,
+      diagnostics: action.diagnostics?.map((diagnostic) => fitDiagnostic(diagnostic, capabilities)),
+      isPreferred: capabilities.textDocument?.codeAction?.isPreferredSupport ? action.isPreferred : undefined,
+    })),
+  );
+  return { codeActionProvider: { codeActionKinds: [CodeActionKind.QuickFix, GENERATE_KIND] } };
+}
+
+/** For a client that takes only commands. It hands the chosen one back, and is then asked to make the edit. */
+function serveCommands(session: Session): ServerCapabilities {
+  const { connection } = session;
+  const toCommand = ({ title, edit, command }: CodeAction): Command =>
+    command ?? { title, command: APPLY_COMMAND, arguments: [edit] };
+  connection.onCodeAction(async (params) => (await findActions(params, session)).map(toCommand));
+  connection.onExecuteCommand(async ({ command, arguments: given }) => {
+    const [edit] = (given ?? []) as WorkspaceEdit[];
+    if (command !== APPLY_COMMAND || !edit)
+      throw new ResponseError(LSPErrorCodes.RequestFailed, `The only command is ${APPLY_COMMAND}, with an edit.`);
+    const { applied, failureReason = 'The editor refused the edit.' } = await connection.workspace.applyEdit({ edit });
+    if (!applied) throw new ResponseError(LSPErrorCodes.RequestFailed, failureReason);
+  });
+  return { codeActionProvider: true, executeCommandProvider: { commands: [APPLY_COMMAND] } };
+}
+
+async function findActions(params: CodeActionParams, session: Session): Promise<CodeAction[]> {
+  const wants = (kind: string): boolean =>
+    params.context.only?.some((only) => `${kind}.`.startsWith(`${only}.`)) ?? true;
+  if (session.background.isIndexing) return [];
+  // Editors ask at every move of the cursor, which must not hold up hover or completion.
+  await session.background.caughtUp();
+  const findings = wants(CodeActionKind.QuickFix) ? findingsAt(params, session) : [];
+  const fixes = findings.flatMap((finding) => quickFixes(finding, session));
+  session.logRecordedFailures();
+  return [
+    ...fixes,
+    ...uniqueBy(findings, ({ rule }) => rule).flatMap(ignoreActions),
+    ...(wants(GENERATE_KIND) && session.options.commands ? generateActions(params, session) : []),
+  ];
+}
 
 /** Anywhere on the line of a finding will do, since its span is often one short word. */
 function findingsAt({ textDocument, range }: CodeActionParams, session: Session): Finding[] {

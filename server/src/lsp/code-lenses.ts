@@ -68,9 +68,11 @@ function watchSetting(session: Session, onChange: () => void): () => Promise<boo
   return async () => {
     if (didChangeConfiguration?.dynamicRegistration && !isRegistered) {
       isRegistered = true;
-      await connection.client.register(DidChangeConfigurationNotification.type, { section: SECTION });
+      // A client that refuses still gets lenses.
+      connection.client.register(DidChangeConfigurationNotification.type, { section: SECTION }).catch(() => undefined);
     }
-    const settings = configuration ? ((await connection.workspace.getConfiguration(SECTION)) as Settings | null) : sent;
+    const asked = configuration ? connection.workspace.getConfiguration(SECTION).catch(() => sent) : sent;
+    const settings = (await asked) as Settings | null | undefined;
     return settings?.codeLens !== false;
   };
 }

@@ -5,6 +5,7 @@ import type { Severity } from '../config/severity';
 import { rulePagePath } from '../sources/paths';
 import { unique } from '../util/collections';
 import { stepThrough } from '../util/steps';
+import { fitDiagnostic } from './capabilities';
 import { toLocation, toRange, toUri } from './convert';
 import { CURSOR_NOTIFICATION, type CursorParams } from './protocol';
 import type { Feature } from './session';
@@ -30,8 +31,9 @@ export const diagnostics: Feature = (session) => {
     if (text === (published.get(path) ?? '[]')) return;
     if (current.length > 0) published.set(path, text);
     else published.delete(path);
+    const fitted = current.map((diagnostic) => fitDiagnostic(diagnostic, session.client.capabilities));
     lastSent = session.connection
-      .sendDiagnostics({ uri: toUri(path), diagnostics: current })
+      .sendDiagnostics({ uri: toUri(path), diagnostics: fitted })
       .catch((error: unknown) => session.logFailure(error));
   };
 

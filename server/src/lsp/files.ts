@@ -124,10 +124,12 @@ export class FileSync {
     session.background.beginIndexing();
     let isWhole = false;
     try {
-      const progress = await session.connection.window.createWorkDoneProgress();
-      progress.begin('JobNet', 0, 'Reading manifests', true);
-      const steps = inPercent(reading, (percent) => progress.report(percent));
-      const ended = await inSlices(steps, () => !progress.token.isCancellationRequested).finally(() => progress.done());
+      // A client may refuse to show it.
+      const progress = await session.connection.window.createWorkDoneProgress().catch(() => undefined);
+      progress?.begin('JobNet', 0, 'Reading manifests', true);
+      const steps = inPercent(reading, (percent) => progress?.report(percent));
+      const isWanted = (): boolean => !progress?.token.isCancellationRequested;
+      const ended = await inSlices(steps, isWanted).finally(() => progress?.done());
       isWhole = ended !== undefined;
       return isWhole;
     } finally {

@@ -1,0 +1,26 @@
+/** Leaves out of what the server sends whatever the client did not declare that it understands. */
+import { MarkupKind, type ClientCapabilities, type Diagnostic, type MarkupContent } from 'vscode-languageserver';
+import { printMarkdown, printPlainText, type Markdown } from '../features/markdown';
+import { positionAt, type Span } from '../manifests/source-file';
+import { toUri } from './convert';
+
+export function fitDiagnostic(diagnostic: Diagnostic, { textDocument }: ClientCapabilities): Diagnostic {
+  const { codeDescriptionSupport, relatedInformation } = textDocument?.publishDiagnostics ?? {};
+  return {
+    ...diagnostic,
+    codeDescription: codeDescriptionSupport ? diagnostic.codeDescription : undefined,
+    relatedInformation: relatedInformation ? diagnostic.relatedInformation : undefined,
+  };
+}
+
+/** @param formats Those that the client takes in this place, the one that it prefers first. */
+export function fitMarkup(text: Markdown, formats: readonly MarkupKind[] = []): MarkupContent {
+  return formats[0] === MarkupKind.Markdown
+    ? { kind: MarkupKind.Markdown, value: printMarkdown(text, addressOf) }
+    : { kind: MarkupKind.PlainText, value: printPlainText(text) };
+}
+
+/** `toUri` encodes brackets and spaces, so no file name can end the link early. */
+function addressOf({ file, start }: Span): string {
+  return `${toUri(file.path)}#L${positionAt(file, start).line + 1}`;
+}
