@@ -28,7 +28,10 @@ export async function startServer(nodeArgs, folder, jobs, jobsFolder = '.') {
 
   connection.listen();
   const workspaceFolders = [{ uri: pathToFileURL(folder).href, name: 'bench' }];
-  await connection.sendRequest('initialize', { processId: process.pid, capabilities: {}, workspaceFolders });
+  // As in VS Code, the client watches the files.
+  const capabilities = { workspace: { didChangeWatchedFiles: { dynamicRegistration: true } } };
+  connection.onRequest('client/registerCapability', () => null);
+  await connection.sendRequest('initialize', { processId: process.pid, capabilities, workspaceFolders });
   const indexed = until(() => faulty.size === jobs / FAULT_EVERY);
   await connection.sendNotification('initialized', {});
 

@@ -62,6 +62,7 @@ export function launchServer(files: Files, spawnOptions: SpawnOptions = {}) {
     stdio: ['pipe', 'pipe', 'inherit'],
   });
   const connection = createProtocolConnection(child.stdout!, child.stdin!);
+  connection.listen();
   const editor = new Editor(connection, folder, child);
   onTestFinished(() => {
     connection.dispose();
@@ -119,7 +120,6 @@ export class Editor {
       if (value.kind === 'begin') this.onProgressBegin?.();
       if (value.kind === 'end') resolve();
     });
-    connection.listen();
     const { capabilities = CAPABILITIES } = params;
     const result = await connection.sendRequest<InitializeResult>('initialize', {
       processId: process.pid,

@@ -10,6 +10,7 @@ import type { Feature, Session } from './session';
 export const charts: Feature = (session) => {
   const renderer = new Renderer(session);
   session.background.onSettled(() => renderer.catchUp());
+  session.shutdownSignal.addEventListener('abort', () => renderer.stop());
   session.onDiskChange((path) => renderer.changedOnDisk(path));
   return {};
 };
@@ -46,6 +47,10 @@ class Renderer {
     this.startWaiting(workspace);
   }
 
+  stop(): void {
+    for (const key of this.running.keys()) this.forget(key);
+  }
+
   private forget(key: string): void {
     this.current.delete(key);
     this.running.get(key)?.abort();
@@ -53,6 +58,7 @@ class Renderer {
   }
 
   private startWaiting(workspace: Workspace): void {
+    if (this.session.shutdownSignal.aborted) return;
     const room = Math.min(availableParallelism(), MOST_AT_ONCE) - this.running.size;
     for (const release of this.waiting.splice(0, room)) void this.render(release, workspace);
   }

@@ -1,7 +1,6 @@
 /** Keeps the workspace equal to what the user sees: the files on disk, under the text of open editors. */
 import { posix } from 'node:path';
 import {
-  DidChangeWatchedFilesNotification,
   FileChangeType,
   TextDocuments,
   TextDocumentSaveReason,
@@ -22,6 +21,7 @@ import type { Steps } from '../util/steps';
 import { toPath, toUri } from './convert';
 import type { Session } from './session';
 import { inSlices } from './slices';
+import { Watcher } from './watcher';
 
 /** A change to one of these can change which files belong to the workspace. */
 const SCOPE_FILES = new Set([CONFIG_FILE, '.gitignore']);
@@ -46,6 +46,7 @@ export class FileSync {
     workspace: { workspaceFolders: { supported: true, changeNotifications: true } },
   };
   private readonly documents = new TextDocuments(TextDocument);
+  private readonly watcher: Watcher;
   /** Reading goes on in the background, one job after another. */
   private queue = Promise.resolve();
   /** Such a save comes at any pause between two keys, and so finishes no line. */
@@ -58,20 +59,18 @@ export class FileSync {
     this.documents.onWillSave(({ reason }) => (this.isAutoSaving = reason === TextDocumentSaveReason.AfterDelay));
     this.documents.onDidSave(({ document }) => this.saved(document));
     this.documents.listen(connection);
-    connection.onDidChangeWatchedFiles(({ changes }) => this.enqueue(() => this.changedOnDisk(changes)));
+    this.watcher = new Watcher(session, {
+      enqueue: (job) => this.enqueue(job),
+      readChanges: (events) => this.changedOnDisk(events),
+      readAll: () => this.index(),
+    });
   }
 
   /** Call it once the client is ready for requests. */
   start(): void {
     const { connection, client } = this.session;
-    const { didChangeWatchedFiles, workspaceFolders } = client.capabilities.workspace ?? {};
-    if (didChangeWatchedFiles?.dynamicRegistration) {
-      // Everything is watched, because moving or deleting a folder is reported for the folder alone.
-      connection.client
-        .register(DidChangeWatchedFilesNotification.type, { watchers: [{ globPattern: '**/*' }] })
-        .catch((error: unknown) => this.session.logFailure(error));
-    }
-    if (workspaceFolders) {
+    this.watcher.askClient();
+    if (client.capabilities.workspace?.workspaceFolders) {
       connection.workspace.onDidChangeWorkspaceFolders(({ added, removed }) => {
         const kept = this.session.folders.filter((folder) => !removed.some(({ uri }) => toPath(uri) === folder));
         this.session.useFolders([...kept.map(toUri), ...added.map(({ uri }) => uri)], this.session.workspace.cluster);
@@ -114,6 +113,7 @@ export class FileSync {
   }
 
   private async index(): Promise<void> {
+    await this.watcher.renew();
     const { workspace } = this.session;
     if (await this.withProgress(this.readAll())) workspace.setPartial(false);
   }
@@ -153,6 +153,10 @@ export class FileSync {
     for (const [path, text] of open) workspace.setFile(path, text, { typing: true });
     const found: Found[] = [];
     for (const folder of folders) {
+      if (kindOf(folder) === undefined) {
+        this.session.connection.console.warn(`The workspace folder ${folder} does not exist.`);
+        continue;
+      }
       const scanner = scannerFor(workspace, folder);
       for (const step of scanner.steps()) {
         if (step) found.push(step);

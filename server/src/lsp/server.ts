@@ -20,6 +20,7 @@ import { fetching } from './fetch';
 import { FileSync } from './files';
 import { generation } from './generate';
 import { hover } from './hover';
+import { exitOnStopSignals, guardLifecycle } from './lifecycle';
 import { navigation } from './navigation';
 import { preview } from './preview';
 import { Session, type Feature } from './session';
@@ -48,11 +49,14 @@ export function startServer(transport: 'stdio' | 'node-ipc'): void {
     transport === 'stdio'
       ? [input, new StreamMessageWriter(process.stdout)]
       : [new IPCMessageReader(process), new IPCMessageWriter(process)];
-  const connection = createConnection(ProposedFeatures.all, reader, hidingCredentials(writer));
+  const messageStrategy = guardLifecycle(writer);
+  const connection = createConnection(ProposedFeatures.all, reader, hidingCredentials(writer), { messageStrategy });
+  exitOnStopSignals();
   connection.onInitialize((params) => {
     const session = new Session(connection, params);
     const files = new FileSync(session);
     connection.onInitialized(() => files.start());
+    connection.onShutdown(() => session.shutDown());
     const capabilities = FEATURES.reduce<ServerCapabilities>(
       (all, feature) => ({ ...all, ...feature(session) }),
       files.capabilities,

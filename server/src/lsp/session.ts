@@ -4,7 +4,7 @@ import { Workspace } from '../analysis/workspace';
 import { viewOf, type Place } from '../features/view';
 import { isUntitledPath, offsetAt, type SourceFile } from '../manifests/source-file';
 import { DISK } from '../sources/load';
-import { workspacePath } from '../sources/paths';
+import { workingFolder } from '../sources/paths';
 import { Background } from './background';
 import { toPath } from './convert';
 import { Typing } from './half-typed';
@@ -31,6 +31,7 @@ export class Session {
   readonly open = new Map<string, string>();
   /** The file that was opened or changed in an editor last. */
   typingIn: string | undefined;
+  private readonly shutdown = new AbortController();
   private readonly loggedFailures = new Set<string>();
   private readonly diskListeners: ((path: string) => void)[] = [];
 
@@ -49,7 +50,7 @@ export class Session {
   /** Starts over with an empty workspace. */
   useFolders(uris: readonly string[], cluster?: LiveCluster): Workspace {
     this.folders = uris.flatMap((uri) => toPath(uri) ?? []);
-    const [first = workspacePath('.'), ...rest] = this.folders;
+    const [first = workingFolder(), ...rest] = this.folders;
     const workspace = new Workspace({ roots: [first, ...rest], disk: DISK });
     workspace.setCluster(cluster);
     return (this.workspace = workspace);
@@ -96,6 +97,15 @@ export class Session {
     this.typing.changedOnDisk(path);
     for (const listener of this.diskListeners) listener(path);
     this.background.changed();
+  }
+
+  /** Aborts when the client asks the server to shut down. */
+  get shutdownSignal(): AbortSignal {
+    return this.shutdown.signal;
+  }
+
+  shutDown(): void {
+    this.shutdown.abort();
   }
 
   logFailure(error: unknown): void {

@@ -7,7 +7,7 @@ import type { Session } from './session';
  * @param refusal The clause that such a workspace gets for an answer.
  */
 export function onTrustedRequest<Params>(
-  { connection, options }: Session,
+  { connection, options, shutdownSignal }: Session,
   method: string,
   refusal: string,
   handle: (params: Partial<Params>, signal: AbortSignal) => Promise<unknown>,
@@ -17,7 +17,7 @@ export function onTrustedRequest<Params>(
     token.onCancellationRequested(() => controller.abort());
     try {
       if (options.trusted !== true) throw new Error(refusal);
-      return await handle(params ?? {}, controller.signal);
+      return await handle(params ?? {}, AbortSignal.any([controller.signal, shutdownSignal]));
     } catch (error) {
       const isCancelled = error instanceof Error && error.name === 'AbortError';
       const code = isCancelled ? LSPErrorCodes.RequestCancelled : LSPErrorCodes.RequestFailed;

@@ -1,5 +1,5 @@
 /** What Helm needs beside the workspace lies in a private temporary folder, for as long as Helm runs. */
-import { promises as fs } from 'node:fs';
+import { promises as fs, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, posix, relative, sep } from 'node:path';
 import ignore from 'ignore';
@@ -39,8 +39,9 @@ export class Stage {
     return paths;
   }
 
-  async remove(): Promise<void> {
-    if (this.folder !== undefined) await fs.rm(this.folder, { recursive: true, force: true, maxRetries: 3 });
+  /** Synchronous, so that it also works while the process exits. */
+  remove(): void {
+    if (this.folder !== undefined) rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
   }
 
   private async pathOf(name: string): Promise<string> {

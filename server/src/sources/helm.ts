@@ -1,6 +1,7 @@
 import { execFile, type ExecFileException } from 'node:child_process';
 import { devNull } from 'node:os';
 import { dirname } from 'node:path';
+import { onExit } from 'signal-exit';
 import { isLiteral } from '../manifests/placeholders';
 import { builtInApiVersions } from '../rendering/helm/capabilities';
 import {
@@ -31,6 +32,7 @@ const SKIP_SCHEMA = '--skip-schema-validation';
  */
 export async function renderRelease(release: Release, options: HelmOptions = {}): Promise<HelmResult> {
   const stage = new Stage();
+  const forgetStage = onExit(() => stage.remove());
   try {
     return await runHelm(await stageArguments(release, stage), release, options);
   } catch (error) {
@@ -39,7 +41,8 @@ export async function renderRelease(release: Release, options: HelmOptions = {})
       failure: `its files could not be put together in a temporary folder: ${causeOf(error).replace(/,.*/s, '')}`,
     };
   } finally {
-    await stage.remove();
+    forgetStage();
+    stage.remove();
   }
 }
 
@@ -68,6 +71,7 @@ function quoteField(text: string): string {
 
 async function runHelm(args: readonly string[], release: Release, options: HelmOptions): Promise<HelmResult> {
   const { timeoutMs = TIMEOUT_MS, signal } = options;
+  signal?.throwIfAborted();
   const { error, stdout, stderr } = await new Promise<{
     error: ExecFileException | null;
     stdout: string;
@@ -81,9 +85,16 @@ async function runHelm(args: readonly string[], release: Release, options: HelmO
       killSignal: 'SIGKILL' as const,
       maxBuffer: MOST_OUTPUT_BYTES,
       windowsHide: true,
-      signal,
     };
-    execFile('helm', args, settings, (error, stdout, stderr) => resolve({ error, stdout, stderr }));
+    const helm = execFile('helm', args, settings, (error, stdout, stderr) => {
+      forgetHelm();
+      signal?.removeEventListener('abort', kill);
+      resolve({ error, stdout, stderr });
+    });
+    // Helm goes on rendering after SIGINT and SIGTERM, so neither Ctrl+C nor Node's own `signal` option ends it.
+    const kill = (): void => void helm.kill('SIGKILL');
+    const forgetHelm = onExit(kill);
+    signal?.addEventListener('abort', kill);
   });
   signal?.throwIfAborted();
   return error ? failureOf(error, stderr, release, timeoutMs) : { output: stdout };

@@ -1,9 +1,19 @@
+import { homedir } from 'node:os';
 import path from 'node:path';
 import { isLivePath, isUntitledPath } from '../manifests/source-file';
 
 /** The form in which the analysis knows a file: absolute, with forward slashes. */
 export function workspacePath(nativePath: string): string {
   return path.resolve(nativePath).replaceAll(path.sep, '/');
+}
+
+/** The home folder stands in for a working directory that has been deleted. */
+export function workingFolder(): string {
+  try {
+    return workspacePath('.');
+  } catch {
+    return workspacePath(homedir());
+  }
 }
 
 export function relativePath(from: string, to: string): string {
