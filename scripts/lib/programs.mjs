@@ -1,17 +1,17 @@
 import { accessSync, constants, existsSync, readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { root } from './paths.mjs';
+import { toolsFolder } from './paths.mjs';
 
 const EXTENSIONS = process.platform === 'win32' ? ['.exe', '.cmd'] : [''];
 
-/** PATH, followed by the folders that `.ci/run` installs programs into. */
+/** PATH, followed by the folders that `npm test` installs programs into. */
 export function searchPath() {
-  const tools = path.join(root, '.tools');
-  const installed = existsSync(tools) ? readdirSync(tools).map((name) => path.join(tools, name, 'bin')) : [];
+  const names = existsSync(toolsFolder) ? readdirSync(toolsFolder) : [];
+  const installed = names.map((name) => path.join(toolsFolder, name, 'bin'));
   return [process.env.PATH, ...installed].filter(Boolean).join(path.delimiter);
 }
 
-/** The full path of the first of the named programs that is installed, or undefined. */
+/** The full path of the first of the named programs that is installed, or undefined. A name can be a full path. */
 export function findProgram(...names) {
   const folders = searchPath().split(path.delimiter).filter(Boolean);
   return names

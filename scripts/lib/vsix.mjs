@@ -1,15 +1,7 @@
 import { createVSIX } from '@vscode/vsce';
 import { root, vsixFile } from './paths.mjs';
 
-/** Packs the current build into `vsixFile`. */
+/** Builds the extension and packs it into `vsixFile`, as `vsce package` does. */
 export async function packageExtension() {
-  await createVSIX({
-    cwd: root,
-    packagePath: vsixFile,
-    // Every library is bundled.
-    dependencies: false,
-    // The README's links lead to files that the package holds.
-    allowMissingRepository: true,
-    rewriteRelativeLinks: false,
-  });
+  await createVSIX({ cwd: root, packagePath: vsixFile });
 }

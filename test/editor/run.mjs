@@ -48,7 +48,6 @@ async function runBrowserTests() {
 function skip(reason) {
   const acceptable = process.env.CI !== 'true';
   const rule = '!'.repeat(100);
-  console.error(`\n${rule}\nEDITOR TESTS ${acceptable ? 'SKIPPED' : 'FAILED'}. ${reason}`);
-  console.error(`docs/development.md says how to install them.\n${rule}\n`);
+  console.error(`\n${rule}\nEDITOR TESTS ${acceptable ? 'SKIPPED' : 'FAILED'}. ${reason}\n${rule}\n`);
   return acceptable;
 }

@@ -1,5 +1,6 @@
 import { chromium } from 'playwright-core';
 import { findProgram } from '../../../scripts/lib/programs.mjs';
+import { CHROMIUM_NAMES } from '../../../scripts/lib/tools.mjs';
 import { PATIENCE } from './patience.mjs';
 
 const OFFLINE = [
@@ -12,7 +13,7 @@ const OFFLINE = [
 ];
 
 export function findChromium() {
-  return findProgram('chromium', 'chromium-browser', 'google-chrome');
+  return findProgram(...CHROMIUM_NAMES);
 }
 
 /** A page in a headless browser that can reach nothing but this machine. */

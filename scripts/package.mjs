@@ -1,3 +1,0 @@
-import { packageExtension } from './lib/vsix.mjs';
-
-await packageExtension();
