@@ -8,7 +8,7 @@ const ROOT = path.join(import.meta.dirname, '../..');
 const DOCS = readdirSync(path.join(ROOT, 'docs'), { recursive: true, encoding: 'utf8' }).filter((name) =>
   name.endsWith('.md'),
 );
-const PAGES = ['README.md', ...DOCS.map((name) => `docs/${name}`)];
+const PAGES = ['README.md', 'CHANGELOG.md', ...DOCS.map((name) => `docs/${name}`)];
 
 const read = (page: string) => readFileSync(path.resolve(ROOT, page), 'utf8');
 
