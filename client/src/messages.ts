@@ -1,7 +1,7 @@
 import { commands, window, type Disposable } from 'vscode';
 import { LSPErrorCodes, ResponseError } from 'vscode-languageclient/node';
 import { REFUSAL_CODE } from '../../server/src/lsp/protocol';
-import { messageOf } from '../../server/src/util/words';
+import { describeError } from '../../server/src/util/words';
 
 export function inform(message: string): void {
   void window.showInformationMessage(withoutLinks(message));
@@ -24,7 +24,7 @@ export async function reportingFailure(failure: string, work: () => Promise<void
       // A notification would show its first line only, and the remedy comes last.
       void window.showErrorMessage(failure, { modal: true, detail: error.message });
     } else {
-      void window.showErrorMessage(withoutLinks(`${failure}: ${messageOf(error)}`));
+      void window.showErrorMessage(withoutLinks(`${failure}: ${describeError(error)}`));
     }
   }
 }

@@ -1,6 +1,6 @@
 /** The page on which a generated change is read before it is applied. */
 import type { DiffLine, FileDiff } from '../../server/src/features/generation/view';
-import { plural } from '../../server/src/util/words';
+import { pluralise } from '../../server/src/util/words';
 import { element, type Child, type Markup } from '../src/preview/drawing/markup';
 import type { ReviewScreen } from '../src/preview/messages';
 import { button } from './controls';
@@ -15,8 +15,8 @@ const LINE_STYLES = {
 export function reviewPage({ review, isAskingAgain }: ReviewScreen): Markup {
   const { title, steps, notes, files, fingerprint } = review;
   const saved = files.some(({ isNew }) => !isNew)
-    ? `Apply saves ${plural(files.length, 'file')}, your unsaved edits included.`
-    : `Apply creates ${plural(files.length, 'file')}.`;
+    ? `Apply saves ${pluralise(files.length, 'file')}, your unsaved edits included.`
+    : `Apply creates ${pluralise(files.length, 'file')}.`;
   return element(
     'main',
     { class: 'review' },

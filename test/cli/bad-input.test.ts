@@ -1,5 +1,5 @@
-import { chmodSync, copyFileSync } from 'node:fs';
 import { spawnSync } from 'node:child_process';
+import { chmodSync, copyFileSync } from 'node:fs';
 import path from 'node:path';
 import { Command } from 'commander';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -88,7 +88,7 @@ test('the first file past the limit on their number says so, and those before it
   Object.assign(LIMITS, { files: 1 });
   onTestFinished(() => void Object.assign(LIMITS, { files }));
   const folder = temporaryFolder({ 'a.yaml': MISSPELT, 'b/a.yaml': MISSPELT, 'c.yaml': MISSPELT });
-  expect(loadWorkspace([folder], folder).findings()).toMatchObject([
+  expect(loadWorkspace([folder], folder).listFindings()).toMatchObject([
     { rule: 'selector-matches-nothing', at: { file: { path: `${folder}/a.yaml` } } },
     { rule: 'input-skipped', message: expect.stringContaining('it and all after it') },
   ]);

@@ -27,10 +27,10 @@ function contentsOf(folder: string) {
     .map(({ parentPath, name }) => [path.join(parentPath, name), readIn(parentPath, name)]);
 }
 
-const USERS_OF_CHARTS: Record<string, { filesFor: (server: Remotes) => Files; savedIn: string }> = {
+const USERS_OF_CHARTS: Record<string, { getFilesFor: (server: Remotes) => Files; savedIn: string }> = {
   'an Application': {
     savedIn: 'apps',
-    filesFor: ({ host }) => ({
+    getFilesFor: ({ host }) => ({
       'apps/ray.yaml': object('argoproj.io/v1alpha1', 'Application', 'argocd/ray', {
         spec: {
           source: { repoURL: `${host}/charts`, chart: 'ray', targetRevision: '1.0.0' },
@@ -41,7 +41,7 @@ const USERS_OF_CHARTS: Record<string, { filesFor: (server: Remotes) => Files; sa
   },
   'a HelmRelease': {
     savedIn: 'apps',
-    filesFor: ({ url }) => ({
+    getFilesFor: ({ url }) => ({
       'apps/kustomization.yaml': { resources: ['ray.yaml'] },
       'apps/ray.yaml': [
         object('source.toolkit.fluxcd.io/v1', 'HelmRepository', 'charts', { spec: { url: `${url}/charts` } }),
@@ -55,7 +55,7 @@ const USERS_OF_CHARTS: Record<string, { filesFor: (server: Remotes) => Files; sa
   },
   'a kustomization': {
     savedIn: 'apps',
-    filesFor: ({ url }) => ({
+    getFilesFor: ({ url }) => ({
       'apps/kustomization.yaml': {
         helmCharts: [{ name: 'ray', version: '1.0.0', repo: `${url}/charts`, releaseName: 'a' }],
       },
@@ -63,7 +63,7 @@ const USERS_OF_CHARTS: Record<string, { filesFor: (server: Remotes) => Files; sa
   },
   'a dependency': {
     savedIn: 'app/templates',
-    filesFor: ({ url }) => ({
+    getFilesFor: ({ url }) => ({
       'app/Chart.yaml': {
         apiVersion: 'v2',
         name: 'app',
@@ -111,7 +111,7 @@ describeWithPrograms('jobnet fetch', ['git', 'helm', 'tar'], () => {
 
   test.for(Object.entries(USERS_OF_CHARTS))(
     'gets the chart of %s, whose policies are then generated in the workspace',
-    async ([, { filesFor, savedIn }]) => {
+    async ([, { getFilesFor: filesFor, savedIn }]) => {
       const server = await serveRemotes();
       server.publish('ray', '1.0.0', { 'templates/ray.yaml': rayCluster('demo') });
       const folder = temporaryFolder(filesFor(server));

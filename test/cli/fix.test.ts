@@ -69,7 +69,7 @@ test('writes nothing if a file changed since it was read', async () => {
   const folder = temporaryFolder({ 'a.yaml': TEXT, 'b.yaml': TEXT });
   const workspace = await loadWorkspace([folder], folder);
   const changes = new Changes({ workspace, paths: [folder], environments: [] });
-  for (const file of workspace.paths()) if (changes.admit(file)) workspace.setFile(file, FIXED);
+  for (const file of workspace.listPaths()) if (changes.admit(file)) workspace.setFile(file, FIXED);
   writeFileSync(path.join(folder, 'b.yaml'), '# Mine.\n');
   expect(() => changes.write()).toThrow('b.yaml: it changed since it was read');
   expect(['a.yaml', 'b.yaml'].map((name) => readFileSync(path.join(folder, name), 'utf8'))).toEqual([

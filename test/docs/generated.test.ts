@@ -1,17 +1,17 @@
 /** Files that are derived from the source. After a change, `npx vitest run test/docs --update` rewrites them. */
 import Ajv from 'ajv';
 import { expect, test } from 'vitest';
-import { configJsonSchema } from '../../server/src/config/json-schema';
+import { buildConfigJsonSchema } from '../../server/src/config/json-schema';
 import { RULE_SUMMARIES } from '../../server/src/config/rule-ids';
 
 test('the schema of .jobnet.yaml is current', async () => {
-  await expect(`${JSON.stringify(configJsonSchema(), undefined, 2)}\n`).toMatchFileSnapshot(
+  await expect(`${JSON.stringify(buildConfigJsonSchema(), undefined, 2)}\n`).toMatchFileSnapshot(
     '../../syntaxes/jobnet.schema.json',
   );
 });
 
 test('the schema tells a right setting from a wrong one', () => {
-  const isValid = new Ajv({ strict: false }).compile(configJsonSchema());
+  const isValid = new Ajv({ strict: false }).compile(buildConfigJsonSchema());
   expect(isValid({ rules: { 'dns-blocked': 'off' }, cluster: { dns: 'openshift' } })).toBe(true);
   expect(isValid({ rules: { 'dns-blokced': 'off' } })).toBe(false);
   expect(isValid({ cluster: { dsn: 'openshift' } })).toBe(false);

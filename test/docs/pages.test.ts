@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { knownKeys } from '../../server/src/config/json-schema';
+import { listKnownKeys } from '../../server/src/config/json-schema';
 import { readConfig } from '../../server/src/config/read';
 
 const ROOT = path.join(import.meta.dirname, '../..');
@@ -47,7 +47,7 @@ test('every example of .jobnet.yaml outside the rules is valid', () => {
 });
 
 test('the configuration page names every key of its own sections', () => {
-  const keys = [[], ['cluster'], ['peers'], ['destinations', 'any']].flatMap(knownKeys);
+  const keys = [[], ['cluster'], ['peers'], ['destinations', 'any']].flatMap(listKnownKeys);
   expect(keys.filter((key) => !new RegExp(`\`${key}[\`.]`).test(read('docs/reference/configuration.md')))).toEqual([]);
 });
 

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { runTemplate } from '../../server/src/gitops/argo/go-template/evaluate';
 import { parseTemplate } from '../../server/src/gitops/argo/go-template/parse';
-import { loadWorkspace } from '../../server/src/sources/load';
 import { renderRelease } from '../../server/src/sources/helm';
+import { loadWorkspace } from '../../server/src/sources/load';
 import { application, applicationSet, causesOf, list, marker, markersOf, resourcesOf, source } from '../support/argo';
 import { temporaryFolder } from '../support/folder';
 import { yaml } from '../support/manifests';
@@ -15,8 +15,10 @@ const chart = (name: string) => ({ apiVersion: 'v2', name, version: '1.0.0' });
 async function deploy(files: Files) {
   const folder = temporaryFolder(files);
   const workspace = loadWorkspace([folder], folder);
-  const isWaiting = () => workspace.omissionsIn(workspace.environments()).some(({ kind }) => kind === 'pending');
-  while (isWaiting()) for (const each of workspace.releases()) workspace.setRendering(each, await renderRelease(each));
+  const isWaiting = () =>
+    workspace.listBuildGapsIn(workspace.listEnvironments()).some(({ kind }) => kind === 'pending');
+  while (isWaiting())
+    for (const each of workspace.listReleases()) workspace.setRendering(each, await renderRelease(each));
   return { workspace };
 }
 

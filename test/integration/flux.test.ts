@@ -11,11 +11,11 @@ import { analyse, type Files } from '../support/workspace';
 
 const resourcesIn = (workspace: Workspace, kind: string) =>
   workspace
-    .environments()
-    .flatMap((environment) => environment.subjects().map(({ resource }) => resource))
+    .listEnvironments()
+    .flatMap((environment) => environment.listSubjects().map(({ resource }) => resource))
     .filter((resource) => resource.kind === kind);
 const gapsOf = (workspace: Workspace) =>
-  workspace.omissionsIn(workspace.environments()).map(({ kind, cause }) => `${kind}: ${cause}`);
+  workspace.listBuildGapsIn(workspace.listEnvironments()).map(({ kind, cause }) => `${kind}: ${cause}`);
 
 describeWithPrograms('a Flux Kustomization', ['kustomize'], ({ kustomize }) => {
   test('builds what kustomize builds from the edited kustomization', () => {
@@ -182,6 +182,8 @@ test.each([
   ],
 ])('a chart in a $kind is there to be fetched, and is missed only in its namespace', (source, spec, remote) => {
   const { workspace } = analyse(cluster([source, helmRelease('ml/echo', { ...spec, targetNamespace: 'vision' })]));
-  expect(workspace.remotes()).toEqual([{ kind: 'chart', name: 'echo', ...remote }]);
-  expect(workspace.omissionsIn(workspace.environments())).toMatchObject([{ kind: 'remote', namespace: 'vision' }]);
+  expect(workspace.listRemotes()).toEqual([{ kind: 'chart', name: 'echo', ...remote }]);
+  expect(workspace.listBuildGapsIn(workspace.listEnvironments())).toMatchObject([
+    { kind: 'remote', namespace: 'vision' },
+  ]);
 });

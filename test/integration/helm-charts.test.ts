@@ -96,8 +96,8 @@ describeWithPrograms('helmCharts', ['helm', 'kustomize'], () => {
     const workspace = loadWorkspace([`${folder}/top`], folder);
     await renderCharts(workspace);
     const built = workspace
-      .environments()
-      .flatMap((each) => each.subjects().map(({ resource }) => resource.root.json()));
+      .listEnvironments()
+      .flatMap((each) => each.listSubjects().map(({ resource }) => resource.root.json()));
     expect(byName(built)).toEqual(byName(parseAllDocuments(output).map((document) => document.toJS())));
   });
 
@@ -111,9 +111,9 @@ describeWithPrograms('helmCharts', ['helm', 'kustomize'], () => {
       'dev/kustomization.yaml': overlay({ a: 'x', b: 'y' }),
       'prod/kustomization.yaml': overlay({ b: 'y', a: 'x' }),
     });
-    expect(workspace.releases()).toHaveLength(1);
-    const origins = workspace.environments().flatMap((environment) =>
-      environment.subjects().flatMap(({ resource: { root, file } }) => {
+    expect(workspace.listReleases()).toHaveLength(1);
+    const origins = workspace.listEnvironments().flatMap((environment) =>
+      environment.listSubjects().flatMap(({ resource: { root, file } }) => {
         const value = root.get('data', 'a');
         return value.exists ? file.template!.findOrigin(value.span)?.file.path.split('/').at(-2) : [];
       }),
@@ -124,8 +124,8 @@ describeWithPrograms('helmCharts', ['helm', 'kustomize'], () => {
   test('asks for a chart that is not at home, and pulls nothing', async () => {
     const repo = 'https://charts.example';
     const workspace = await analyseCharts({ 'kustomization.yaml': chart({ repo, version: '2.1.0' }) });
-    expect(workspace.remotes()).toEqual([{ kind: 'chart', url: repo, name: 'app', version: '2.1.0' }]);
-    expect(workspace.omissionsIn(workspace.environments())).toMatchObject([{ kind: 'remote' }]);
+    expect(workspace.listRemotes()).toEqual([{ kind: 'chart', url: repo, name: 'app', version: '2.1.0' }]);
+    expect(workspace.listBuildGapsIn(workspace.listEnvironments())).toMatchObject([{ kind: 'remote' }]);
   });
 
   test('takes the default environment from its chart, and gets its policies beside the kustomization', async () => {
@@ -134,7 +134,7 @@ describeWithPrograms('helmCharts', ['helm', 'kustomize'], () => {
       'prod/deny.yaml': defaultDeny(),
       'prod/kustomization.yaml': { ...chart({}), resources: ['deny.yaml'], helmGlobals: { chartHome: '../charts' } },
     };
-    expect((await analyseCharts(files)).environments().map(({ name }) => name)).toEqual(['workspace', 'prod']);
+    expect((await analyseCharts(files)).listEnvironments().map(({ name }) => name)).toEqual(['workspace', 'prod']);
     const folder = temporaryFolder(files);
     expect(jobnet(folder, ['check']).status).toBe(1);
     jobnet(folder, ['generate', '--write']);

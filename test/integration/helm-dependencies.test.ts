@@ -115,7 +115,7 @@ describeWithPrograms('the dependencies of a chart', ['helm'], () => {
     const using = (name: string) => marked(name, { dependencies: [local('db')] });
     const broken = chartFiles('db', { 'templates/a.yaml': '{{ required "set a host" .Values.host }}' });
     const workspace = await analyseCharts({ ...using('a'), ...using('b'), ...broken });
-    const causes = workspace.omissionsIn(workspace.environments()).map(({ cause }) => cause);
+    const causes = workspace.listBuildGapsIn(workspace.listEnvironments()).map(({ cause }) => cause);
     expect(causes).toEqual([expect.stringMatching(/says: db\/templates\/a.yaml:1.*set a host$/), causes[0]]);
   });
 
@@ -130,7 +130,7 @@ describeWithPrograms('the dependencies of a chart', ['helm'], () => {
       ...marked('disk'),
       ...marked('off'),
     });
-    const contents = workspace.environments().map((each) => [each.name, each.subjects().length]);
+    const contents = workspace.listEnvironments().map((each) => [each.name, each.listSubjects().length]);
     expect(Object.fromEntries(contents)).toEqual({ workspace: 0, app: 3, database: 1 });
   });
 
@@ -146,7 +146,7 @@ describeWithPrograms('the dependencies of a chart', ['helm'], () => {
       );
       const text = yaml(rayCluster('demo'), fence).replaceAll('  namespace: ml\n', '');
       const workspace = await analyseCharts(chartFiles('app', { 'templates/all.yaml': text }));
-      return workspace.findings().map(({ severity, rule }) => `${severity} ${rule}`);
+      return workspace.listFindings().map(({ severity, rule }) => `${severity} ${rule}`);
     };
     expect(await findingsWith({})).toContain('error dns-blocked');
     expect(await findingsWith({ matchLabels: { 'k8s-app': 'kube-dns' } })).not.toContain('error dns-blocked');

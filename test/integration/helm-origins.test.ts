@@ -2,14 +2,14 @@ import { writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { measureCoverage } from '../../server/src/analysis/coverage/coverage';
 import type { Finding } from '../../server/src/analysis/findings/finding';
-import { provedFixes } from '../../server/src/analysis/fixes/offers';
-import { editedTexts } from '../../server/src/analysis/splices';
+import { proveFixes } from '../../server/src/analysis/fixes/offers';
+import { computeEditedTexts } from '../../server/src/analysis/splices';
 import type { Workspace } from '../../server/src/analysis/workspace';
-import { shownLines } from '../../server/src/manifests/secrets/shown-text';
+import { getShownLines } from '../../server/src/manifests/secrets/shown-text';
 import type { Span } from '../../server/src/manifests/source-file';
 import { renderCharts } from '../../server/src/sources/charts';
 import { loadWorkspace } from '../../server/src/sources/load';
-import { finish } from '../../server/src/util/steps';
+import { runToEnd } from '../../server/src/util/steps';
 import { analyseCharts, chartFiles } from '../support/helm';
 import { defaultDeny, deployment, policy, rayCluster, service, webhookConfiguration, yaml } from '../support/manifests';
 import { describeWithPrograms } from '../support/programs';
@@ -33,21 +33,23 @@ const gate = (template: string, values: string, more: Files = {}) =>
     'values.yaml': values,
     ...more,
   });
-const folderOf = (workspace: Workspace) => workspace.rootOf('').folder;
+const folderOf = (workspace: Workspace) => workspace.getRoot('').folder;
 const problemsIn = (workspace: Workspace) =>
-  workspace.findings().filter(({ severity }) => /error|warning/.test(severity));
+  workspace.listFindings().filter(({ severity }) => /error|warning/.test(severity));
 const show = (workspace: Workspace, { file, start, end }: Span) =>
   `${file.path.slice(folderOf(workspace).length + 1)} ${file.text.slice(start, end)}`;
 const objectsIn = (workspace: Workspace) =>
-  workspace.environments().map((each) => each.subjects().map(({ resource }) => resource.root.json()));
+  workspace.listEnvironments().map((each) => each.listSubjects().map(({ resource }) => resource.root.json()));
 const gapsIn = (workspace: Workspace) =>
-  finish(measureCoverage(workspace, workspace.environments())).gaps.map(({ cause, remedy }) => `${cause} ${remedy}`);
+  runToEnd(measureCoverage(workspace, workspace.listEnvironments())).gaps.map(
+    ({ cause, remedy }) => `${cause} ${remedy}`,
+  );
 
 /** Changes files without running Helm, and holds that Helm then gives the same objects. */
 async function expectFollowed(workspace: Workspace, texts: ReadonlyMap<string, string>) {
   for (const [path, text] of texts) workspace.setFile(path, text);
   const followed = objectsIn(workspace);
-  expect(workspace.omissions()).toEqual([]);
+  expect(workspace.describeBuildGaps()).toEqual([]);
   for (const [path, text] of texts) writeFileSync(path, text);
   const fresh = loadWorkspace([folderOf(workspace)], folderOf(workspace));
   await renderCharts(fresh);
@@ -55,8 +57,8 @@ async function expectFollowed(workspace: Workspace, texts: ReadonlyMap<string, s
 }
 
 async function applyFirstFix(workspace: Workspace, finding: Finding) {
-  const [fix] = provedFixes(workspace, finding);
-  const texts = editedTexts(fix.splices);
+  const [fix] = proveFixes(workspace, finding);
+  const texts = computeEditedTexts(fix.splices);
   await expectFollowed(workspace, texts);
   expect(problemsIn(workspace)).toEqual([]);
   return [...texts.values()].join();
@@ -167,7 +169,7 @@ describeWithPrograms('a value that a template copies', ['helm'], () => {
     const workspace = await analyseCharts(gate(PORT, 'port: 443\n', more));
     const [finding] = problemsIn(workspace);
     expect(show(workspace, finding.at)).toBe('gate/values.yaml 443');
-    const edited = [...provedFixes(workspace, finding)].flatMap(({ splices }) => splices.map(({ file }) => file.path));
+    const edited = [...proveFixes(workspace, finding)].flatMap(({ splices }) => splices.map(({ file }) => file.path));
     expect(edited.filter((path) => path.endsWith('values.yaml'))).toEqual([]);
   });
 
@@ -188,13 +190,15 @@ describeWithPrograms('a value that a template copies', ['helm'], () => {
   test('is silenced by a comment in either place', async () => {
     const comment = ' # jobnet-ignore: service-port-in-policy, webhook-port-blocked\n';
     for (const files of [gate(PORT, `port: 443${comment}`), gate(PORT.trimEnd() + comment, 'port: 443')])
-      expect((await analyseCharts(files)).findings().map(({ rule }) => rule)).not.toContain('service-port-in-policy');
+      expect((await analyseCharts(files)).listFindings().map(({ rule }) => rule)).not.toContain(
+        'service-port-in-policy',
+      );
   });
 });
 
 test('the lines of values are shown without their secrets', () => {
   const text = 'auth:\n  rootPassword: hunter2\n  privateKey: |\n    hunter3\n  port: 443\nrules:\n  - key: app\n';
-  const shown = shownLines({ file: { path: '/values.yaml', text }, start: 0, end: text.length });
+  const shown = getShownLines({ file: { path: '/values.yaml', text }, start: 0, end: text.length });
   expect(shown).toBe(text.replace(/hunter\d|\|/g, (secret) => '*'.repeat(secret.length)));
 });
 

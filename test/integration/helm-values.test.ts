@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { derivedNode, toJson } from '../../server/src/manifests/nodes';
+import { deriveNode, toJson } from '../../server/src/manifests/nodes';
 import type { Release } from '../../server/src/rendering/helm/release';
 import { setValue } from '../../server/src/rendering/helm/set-value';
 import { temporaryFolder } from '../support/folder';
@@ -27,7 +27,7 @@ async function echo(chart: string, release: Partial<Release>) {
   return { ...resources[0], values: resources[0].root.get('values').json() };
 }
 
-const text = (value: string) => derivedNode(value, inlineValues('{}'));
+const text = (value: string) => deriveNode(value, inlineValues('{}'));
 
 describeWithPrograms('the values of a release', ['helm'], () => {
   const files = { 'values.yaml': 'a: 1\nb: 1\nc: 1\nd: 1\n', 'more.yaml': 'b: 3\nc: 3\n' };
@@ -50,7 +50,7 @@ describeWithPrograms('the values of a release', ['helm'], () => {
 
   test('keep their placeholders, as do the name and the namespace', async () => {
     const written = { host: 'db.‹${ZONE}›', '‹key›': ['‹{{ index . "a: b" }}›'] };
-    const values = [derivedNode(written, inlineValues('{}'))];
+    const values = [deriveNode(written, inlineValues('{}'))];
     expect(await echo(writeChart(), { name: '‹${APP}›', namespace: 'team-‹${TEAM}›', values })).toMatchObject({
       name: '‹${APP}›-echo',
       namespace: 'team-‹${TEAM}›',
@@ -66,7 +66,7 @@ describeWithPrograms('the values of a release', ['helm'], () => {
         '(list (int .Values.webPort) (printf "db:%d" (int .Values.ports.db)))',
       ),
     });
-    const values = [derivedNode({ webPort: '‹${WEB}›', ports: { db: '‹${DB}›' } }, inlineValues('{}'))];
+    const values = [deriveNode({ webPort: '‹${WEB}›', ports: { db: '‹${DB}›' } }, inlineValues('{}'))];
     expect((await echo(chart, { values })).values).toEqual(['‹${WEB}›', 'db:‹${DB}›']);
   });
 

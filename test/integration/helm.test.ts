@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { addDocument, append, remove, set, type Edit } from '../../server/src/manifests/edits/edit';
+import { addDocument, appendItem, removeField, setField, type Edit } from '../../server/src/manifests/edits/edit';
 import { toSplices } from '../../server/src/manifests/edits/splices';
 import type { Field } from '../../server/src/manifests/field';
 import { readManifests } from '../../server/src/manifests/read';
-import { applySplices, positionAt, visibleSpan, type SourceFile } from '../../server/src/manifests/source-file';
+import { applySplices, toPosition, toVisibleSpan, type SourceFile } from '../../server/src/manifests/source-file';
 import { followEdits } from '../../server/src/rendering/helm/follow-edits';
 import { splitOutput } from '../../server/src/rendering/helm/output';
-import { finish } from '../../server/src/util/steps';
 import { renderRelease } from '../../server/src/sources/helm';
+import { runToEnd } from '../../server/src/util/steps';
 import { temporaryFolder } from '../support/folder';
 import { describeWithPrograms } from '../support/programs';
 
@@ -65,7 +65,9 @@ async function render(text = TEMPLATE) {
   const result = await renderRelease(release);
   if ('failure' in result) throw new Error(result.failure);
   const template = { path: `${release.chart}/templates/all.yaml`, text };
-  const [file] = finish(splitOutput(result.output, release, (path) => (path === template.path ? template : undefined)));
+  const [file] = runToEnd(
+    splitOutput(result.output, release, (path) => (path === template.path ? template : undefined)),
+  );
   const objects = objectsOf(file);
   return { file, template, policy: objects.NetworkPolicy, service: objects.Service };
 }
@@ -81,8 +83,8 @@ function valuesOf(file: SourceFile) {
 }
 
 function shown(field: Field) {
-  const { file, start, end } = visibleSpan(field.span);
-  return `${positionAt(file, start).line + 1} ${file.text.slice(start, end)}`;
+  const { file, start, end } = toVisibleSpan(field.span);
+  return `${toPosition(file, start).line + 1} ${file.text.slice(start, end)}`;
 }
 
 function transferred(edit: Edit) {
@@ -110,17 +112,22 @@ describeWithPrograms('a rendered chart', ['helm'], () => {
 
   describe('takes an edit of literal text, and predicts what Helm makes of it', () => {
     test.for<[string, (policy: Field) => Edit, string, string]>([
-      ['a value', (policy) => set(portsOf(policy).get(0, 'port'), 9443), '        - port: 443', '        - port: 9443'],
-      ['a removal', (policy) => remove(portsOf(policy).get(0)), '        - port: 443\n', ''],
+      [
+        'a value',
+        (policy) => setField(portsOf(policy).get(0, 'port'), 9443),
+        '        - port: 443',
+        '        - port: 9443',
+      ],
+      ['a removal', (policy) => removeField(portsOf(policy).get(0)), '        - port: 443\n', ''],
       [
         'an entry after a computed value',
-        (policy) => set(portsOf(policy).get(1, 'protocol'), 'UDP'),
+        (policy) => setField(portsOf(policy).get(1, 'protocol'), 'UDP'),
         '{{ .Values.port }}',
         '{{ .Values.port }}\n          protocol: UDP',
       ],
       [
         'an item, outside the condition on the last one',
-        (policy) => append(portsOf(policy), { port: 9443 }),
+        (policy) => appendItem(portsOf(policy), { port: 9443 }),
         '8443\n        {{- end }}',
         '8443\n        {{- end }}\n        - port: 9443',
       ],
@@ -135,13 +142,13 @@ describeWithPrograms('a rendered chart', ['helm'], () => {
   test('refuses an edit that is not certain', async () => {
     const { policy, service } = await render();
     const edits = {
-      computed: set(portsOf(policy).get(1, 'port'), 81),
-      included: set(policy.get('spec', 'podSelector', 'matchLabels', 'team'), 'other'),
-      repeated: set(service.get('spec', 'ports', 1, 'protocol'), 'TCP'),
-      lookalikeOfAnotherBranch: set(policy.get('spec', 'egress', 0, 'ports', 0, 'port'), 5353),
-      acrossAnAction: remove(policy.get('spec', 'ingress')),
+      computed: setField(portsOf(policy).get(1, 'port'), 81),
+      included: setField(policy.get('spec', 'podSelector', 'matchLabels', 'team'), 'other'),
+      repeated: setField(service.get('spec', 'ports', 1, 'protocol'), 'TCP'),
+      lookalikeOfAnotherBranch: setField(policy.get('spec', 'egress', 0, 'ports', 0, 'port'), 5353),
+      acrossAnAction: removeField(policy.get('spec', 'ingress')),
       afterALoop: addDocument(service, { kind: 'Other' }),
-      code: set(portsOf(policy).get(0, 'port'), '{{ fail }}'),
+      code: setField(portsOf(policy).get(0, 'port'), '{{ fail }}'),
     };
     expect(
       Object.entries(edits)

@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { toJson, type Node } from '../../server/src/manifests/nodes';
 import { parseFile } from '../../server/src/manifests/parse';
-import { idOf, keyOf } from '../../server/src/rendering/kustomize/objects';
+import { getId, makeKey } from '../../server/src/rendering/kustomize/objects';
 import { temporaryFolder } from '../support/folder';
 import { buildRoot, kustomizeFixtures } from '../support/kustomize';
 import { describeWithPrograms } from '../support/programs';
 
 function byId(roots: readonly Node[]) {
-  return Object.fromEntries(roots.map((root) => [keyOf(idOf(root)), toJson(root)]));
+  return Object.fromEntries(roots.map((root) => [makeKey(getId(root)), toJson(root)]));
 }
 
 describeWithPrograms('the in-process build', ['kustomize'], ({ kustomize }) => {

@@ -2,13 +2,13 @@
 import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { endpointsNamed } from '../../server/src/analysis/connections';
+import { listEndpointsNamed } from '../../server/src/analysis/connections';
 import { fixAll } from '../../server/src/analysis/fixes/fix-all';
-import { atLeast } from '../../server/src/config/severity';
+import { isAtLeast } from '../../server/src/config/severity';
 import { PortSet } from '../../server/src/kubernetes/ports';
 import type { Endpoint } from '../../server/src/model/endpoints';
 import type { Model } from '../../server/src/model/model';
-import { accessBetween } from '../../server/src/reachability/evaluate';
+import { evaluateConnection } from '../../server/src/reachability/evaluate';
 import { policies, WORKLOADS } from '../support/arbitraries';
 import { temporaryFolder } from '../support/folder';
 import { deployment, env, service } from '../support/manifests';
@@ -72,13 +72,13 @@ const workspaces = fc
   });
 
 const modelOf = ({ workspace }: Analysed, name: string) =>
-  workspace.environments().find((each) => each.name === name)!.model;
+  workspace.listEnvironments().find((each) => each.name === name)!.model;
 
 /** A job may use any protocol on the ports that it needs, and its short-lived helpers count as part of it. */
 function neededBetween(from: Endpoint, to: Endpoint, model: Model) {
   const standsFor = (end, meant) =>
     end.id === meant.id || (end.identity?.incidental && end.resource === meant.resource);
-  const flows = [from, to].flatMap((end) => (end.resource ? model.flowsAt(end.resource) : []));
+  const flows = [from, to].flatMap((end) => (end.resource ? model.listFlowsAt(end.resource) : []));
   const own = flows.filter(
     (flow) => standsFor(to, flow.to) && (flow.among ?? [flow.from]).some((each) => standsFor(from, each)),
   );
@@ -89,12 +89,12 @@ function neededBetween(from: Endpoint, to: Endpoint, model: Model) {
 /** What changed between each two ends, as texts: needed openings, and everything else. */
 function compare(before: Model, after: Model) {
   const [opened, harmful]: string[][] = [[], []];
-  const ids = [...before.allPods().map(({ id }) => id), ...STRANGERS];
+  const ids = [...before.listAllPods().map(({ id }) => id), ...STRANGERS];
   for (const [fromId, toId] of ids.flatMap((a) => ids.map((b) => [a, b]))) {
-    const [from, to] = [fromId, toId].map((id) => endpointsNamed(id, before)[0]);
+    const [from, to] = [fromId, toId].map((id) => listEndpointsNamed(id, before)[0]);
     if (fromId === toId && !from.replicated) continue;
-    const was = accessBetween(before, from, to);
-    const is = accessBetween(after, endpointsNamed(fromId, after)[0], endpointsNamed(toId, after)[0]);
+    const was = evaluateConnection(before, from, to);
+    const is = evaluateConnection(after, listEndpointsNamed(fromId, after)[0], listEndpointsNamed(toId, after)[0]);
     const closed = was.sure.subtract(is.sure).union(was.possible.subtract(is.possible));
     const gained = is.sure.subtract(was.sure).union(is.possible.subtract(was.possible));
     const unneeded = gained.subtract(neededBetween(from, to, before));
@@ -111,13 +111,13 @@ describeWithPrograms('a plain fix', ['kustomize'], ({ kustomize }) => {
     fc.assert(
       fc.property(workspaces, (files) => {
         const { workspace } = analyse(files);
-        const { applied, left } = fixAll(workspace, { isWanted: ({ severity }) => atLeast(severity, 'warning') });
-        expect(workspace.failures()).toEqual([]);
+        const { applied, left } = fixAll(workspace, { isWanted: ({ severity }) => isAtLeast(severity, 'warning') });
+        expect(workspace.listFailures()).toEqual([]);
         seen.inOverlay += applied.filter(({ title }) => title.endsWith(' only')).length;
         seen.withheld += left.filter(({ fix }) => fix?.safety === 'unsafe').length;
         if (applied.length === 0) return;
         const fixed = Object.fromEntries(
-          workspace.paths().map((path) => [path.slice(ROOT.length + 1), workspace.file(path)!.text]),
+          workspace.listPaths().map((path) => [path.slice(ROOT.length + 1), workspace.file(path)!.text]),
         );
         const [before, after, folder] = [analyse(files), analyse(fixed), temporaryFolder(fixed)];
         for (const name of OVERLAYS) {

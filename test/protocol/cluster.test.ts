@@ -102,13 +102,20 @@ async function startWithNotes(files: Files) {
   const updates: string[][] = [];
   editor.connection.onNotification('jobnet/cluster/dryRunNotes', (notes) => void updates.push(namesIn(notes)));
   const validate = () => editor.request<ValidateResult>('jobnet/cluster/validate', {});
-  return { mock, editor, warning, namesIn, validate, left: expect.poll(() => updates.at(-1), { timeout: 30_000 }) };
+  return {
+    mock,
+    editor,
+    warning,
+    listNamesIn: namesIn,
+    validate,
+    left: expect.poll(() => updates.at(-1), { timeout: 30_000 }),
+  };
 }
 
 const POLICIES = { 'a.yaml': policy('a', {}), 'b.yaml': policy('b', {}), 'c.yaml': policy('c', {}) };
 
 test('a dry-run note goes when its file changes, in the editor or on disk', async () => {
-  const { editor, namesIn, validate, left } = await startWithNotes(POLICIES);
+  const { editor, listNamesIn: namesIn, validate, left } = await startWithNotes(POLICIES);
   expect(namesIn(await validate())).toEqual(['a.yaml', 'b.yaml', 'c.yaml']);
   await editor.type('a.yaml', `# The note would be a line off.\n${editor.text('a.yaml')}`);
   await left.toEqual(['b.yaml', 'c.yaml']);
@@ -120,14 +127,14 @@ test('a dry-run note goes when its file changes, in the editor or on disk', asyn
 test('a dry-run note goes when another file changes its policy', async () => {
   const kustomization = (namespace: string) => `resources: [a.yaml]\nnamespace: ${namespace}\n`;
   const files = { 'a.yaml': POLICIES['a.yaml'], 'kustomization.yaml': kustomization('ml') };
-  const { editor, namesIn, validate, left } = await startWithNotes(files);
+  const { editor, listNamesIn: namesIn, validate, left } = await startWithNotes(files);
   expect(namesIn(await validate())).toEqual(['a.yaml']);
   await editor.type('kustomization.yaml', kustomization('web'));
   await left.toEqual([]);
 });
 
 test('a policy that is edited while the API server answers gets no note', async () => {
-  const { mock, editor, warning, namesIn, validate } = await startWithNotes(POLICIES);
+  const { mock, editor, warning, listNamesIn: namesIn, validate } = await startWithNotes(POLICIES);
   mock.intercept = async ({ method }) => {
     if (method !== 'POST') return undefined;
     await editor.type('a.yaml', policy('a', { app: 'a' }));

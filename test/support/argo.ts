@@ -1,5 +1,5 @@
 /** Workspaces that Argo CD deploys. */
-import { identityOf } from '../../server/src/manifests/resource';
+import { getIdentity } from '../../server/src/manifests/resource';
 import { object } from './manifests';
 import type { Analysed } from './workspace';
 
@@ -48,11 +48,11 @@ export function marker(name: string) {
 
 /** By environment, each marker as `namespace/name`. An environment without any is left out. */
 export function markersOf({ workspace }: Pick<Analysed, 'workspace'>) {
-  const entries = workspace.environments().map((environment) => {
-    const markers = environment.subjects().filter(({ resource }) => resource.kind === 'ConfigMap');
+  const entries = workspace.listEnvironments().map((environment) => {
+    const markers = environment.listSubjects().filter(({ resource }) => resource.kind === 'ConfigMap');
     return [
       environment.name,
-      markers.map(({ resource }) => identityOf(resource).replace('ConfigMap/', '')).sort(),
+      markers.map(({ resource }) => getIdentity(resource).replace('ConfigMap/', '')).sort(),
     ] as const;
   });
   return Object.fromEntries(entries.filter(([, markers]) => markers.length > 0));
@@ -65,11 +65,11 @@ export function allMarkers(analysed: Analysed) {
 
 /** Why something was not deployed. */
 export function causesOf({ workspace }: Pick<Analysed, 'workspace'>) {
-  return [...new Set(workspace.omissionsIn(workspace.environments()).map(({ cause }) => cause))];
+  return [...new Set(workspace.listBuildGapsIn(workspace.listEnvironments()).map(({ cause }) => cause))];
 }
 
 /** The objects of a kind in all environments. */
 export function resourcesOf({ workspace }: Pick<Analysed, 'workspace'>, kind: string) {
-  const subjects = workspace.environments().flatMap((environment) => environment.subjects());
+  const subjects = workspace.listEnvironments().flatMap((environment) => environment.listSubjects());
   return [...new Set(subjects.map(({ resource }) => resource))].filter((resource) => resource.kind === kind);
 }

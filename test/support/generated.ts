@@ -1,7 +1,7 @@
 /** Checks the promise of `jobnet generate`: its policies admit every flow of a resource, and nobody else. */
 import { expect } from 'vitest';
-import { endpointsNamed } from '../../server/src/analysis/connections';
-import { editedTexts } from '../../server/src/analysis/splices';
+import { listEndpointsNamed } from '../../server/src/analysis/connections';
+import { computeEditedTexts } from '../../server/src/analysis/splices';
 import { isNamed } from '../../server/src/analysis/targets';
 import { assumeEnds } from '../../server/src/generate/assumed-ends';
 import { generatePolicies, printPolicies } from '../../server/src/generate/generate';
@@ -10,8 +10,8 @@ import { isPodGroup } from '../../server/src/model/endpoints';
 import type { Connection } from '../../server/src/model/flows';
 import type { Model } from '../../server/src/model/model';
 import { INTERNET } from '../../server/src/model/platform';
-import { verdictOn } from '../../server/src/reachability/access';
-import { accessBetween, gatesOf, sideAccess } from '../../server/src/reachability/evaluate';
+import { judgePorts } from '../../server/src/reachability/access';
+import { evaluateConnection, evaluateGates, listGates } from '../../server/src/reachability/evaluate';
 import { analyse, type Analysed, type Files } from './workspace';
 
 /** A port that no system gives a meaning, so a rule only opens it by opening all. */
@@ -29,7 +29,7 @@ export function withGeneratedPolicies(files: Files | object[], reference: string
   });
   expect(policies, `policies for ${reference}`).not.toHaveLength(0);
   const splices = toSplices(edits) ?? expect.fail(`the labels for ${reference} cannot be written`);
-  for (const [path, text] of editedTexts(splices)) analysed.workspace.setFile(path, text);
+  for (const [path, text] of computeEditedTexts(splices)) analysed.workspace.setFile(path, text);
   return analysed.write('generated.yaml', printPolicies(policies));
 }
 
@@ -51,18 +51,18 @@ export function expectLeastPrivilege(files: Files | object[], reference: string,
 }
 
 function resourceNamed({ model }: Analysed, reference: string) {
-  const group = model.allPods().find(({ resource }) => isNamed(resource, reference));
+  const group = model.listAllPods().find(({ resource }) => isNamed(resource, reference));
   return group?.resource ?? expect.fail(`no resource with pods is named ${reference}`);
 }
 
 function expectFlowsAdmitted(analysed: Analysed, reference: string) {
   const [{ model }, resource] = [analysed, resourceNamed(analysed, reference)];
-  const flows = model.flowsAt(resource);
+  const flows = model.listFlowsAt(resource);
   expect(flows, `the flows of ${reference}`).not.toHaveLength(0);
   for (const { from, to, ports } of flows.flatMap((flow) => asAssumed(flow, model))) {
     for (const [direction, end] of [['egress', from] as const, ['ingress', to] as const]) {
       if (end.kind !== 'pods' || end.resource !== resource) continue;
-      const verdict = verdictOn(sideAccess(gatesOf(model, from, to, direction)), ports);
+      const verdict = judgePorts(evaluateGates(listGates(model, from, to, direction)), ports);
       // The rule for the internet leaves out private ranges, so it is not certain for every address.
       const good = to === INTERNET ? ['allowed', 'unknown'] : ['allowed'];
       expect(good, `${direction} of ${from.id} to ${to.id} on ${ports}`).toContain(verdict);
@@ -83,15 +83,18 @@ export function asAssumed({ from, to, ports }: Connection, model: Model): Connec
 
 function expectStrangerDenied(analysed: Analysed, reference: string, egress: boolean, stranger?: string) {
   const [{ model }, resource] = [analysed, resourceNamed(analysed, reference)];
-  const [neighbour] = endpointsNamed(stranger ?? `pod:${resource.namespace}`, model);
+  const [neighbour] = listEndpointsNamed(stranger ?? `pod:${resource.namespace}`, model);
   // A selector for the other groups may cover a short-lived helper too, which listens on nothing.
-  for (const group of model.podsOf(resource).filter(({ identity }) => !identity.incidental)) {
+  for (const group of model.listPods(resource).filter(({ identity }) => !identity.incidental)) {
     // Clients default to the job's namespace, and webhooks are open to all, so only their ports may be open.
     const offered = model
-      .flowsAt(resource)
+      .listFlowsAt(resource)
       .filter(({ to, from }) => to === group && from.kind === 'address')
       .map(({ ports }) => ports);
-    const open = offered.reduce((left, ports) => left.subtract(ports), accessBetween(model, neighbour, group).possible);
+    const open = offered.reduce(
+      (left, ports) => left.subtract(ports),
+      evaluateConnection(model, neighbour, group).possible,
+    );
     const clientPorts = group.listeners.filter(({ awaitsClients }) => awaitsClients).map(({ port }) => port);
     const unexpected = open.ranges('TCP').filter(([first, last]) => first !== last || !clientPorts.includes(first));
     expect(unexpected, `ports of ${group.id} that are open to a stranger`).toEqual([]);

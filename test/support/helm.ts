@@ -7,7 +7,7 @@ import { Inputs } from '../../server/src/rendering/inputs';
 import { renderCharts } from '../../server/src/sources/charts';
 import { renderRelease } from '../../server/src/sources/helm';
 import { DISK, loadWorkspace } from '../../server/src/sources/load';
-import { finish } from '../../server/src/util/steps';
+import { runToEnd } from '../../server/src/util/steps';
 import { temporaryFolder } from './folder';
 import type { Files } from './workspace';
 
@@ -21,7 +21,7 @@ export async function deployRelease(release: Release) {
   const workspace = new Workspace({ roots: [release.chart], disk: DISK });
   const build = () => {
     const inputs = new Inputs(workspace.buildFiles);
-    return { inputs, resources: finish(inputs.run(renderChart(inputs, release, inlineValues('{}')))) ?? [] };
+    return { inputs, resources: runToEnd(inputs.run(renderChart(inputs, release, inlineValues('{}')))) ?? [] };
   };
   for (const each of build().inputs.releases.values()) workspace.setRendering(each, await renderRelease(each));
   return build();

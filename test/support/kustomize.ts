@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Workspace } from '../../server/src/analysis/workspace';
 import { Inputs } from '../../server/src/rendering/inputs';
 import { buildKustomization, readKustomization } from '../../server/src/rendering/kustomize/build';
-import { finish } from '../../server/src/util/steps';
+import { runToEnd } from '../../server/src/util/steps';
 
 const FIXTURES = join(import.meta.dirname, '../fixtures/kustomize');
 
@@ -26,6 +26,6 @@ export function buildRoot(texts: ReadonlyMap<string, string>) {
   for (const [path, text] of texts) workspace.setFile(path, text);
   const inputs = new Inputs(workspace.buildFiles);
   const kustomization = readKustomization(inputs, inputs.find('/overlay/kustomization.yaml')!);
-  const objects = kustomization ? finish(buildKustomization(inputs, kustomization)) : [];
+  const objects = kustomization ? runToEnd(buildKustomization(inputs, kustomization)) : [];
   return { objects, read: inputs.read, failures: inputs.failures };
 }

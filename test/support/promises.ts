@@ -16,8 +16,8 @@ export function tenant(name: string, ...ingress: object[]) {
 }
 
 export function breachesOf(analysed: Analysed) {
-  expect(analysed.workspace.failures()).toEqual([]);
-  return analysed.workspace.findings().filter(({ rule }) => rule === 'forbidden-flow-open');
+  expect(analysed.workspace.listFailures()).toEqual([]);
+  return analysed.workspace.listFindings().filter(({ rule }) => rule === 'forbidden-flow-open');
 }
 
 /** The arguments of the command that a message suggests. */

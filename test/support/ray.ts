@@ -40,7 +40,7 @@ export function kubeRayOperator(container: object = {}, spec: object = {}) {
 /** The flows of some kind at the pods of a group's resource, as "from > to: ports". */
 export function flowsOf(analysed: Analysed, groupId: string, kind: string) {
   return analysed.model
-    .flowsAt(analysed.group(groupId).resource)
+    .listFlowsAt(analysed.group(groupId).resource)
     .filter(({ need }) => need.kind === kind)
     .map(({ from, to, ports }) => `${from.id.split('/').at(-1)} > ${to.id.split('/').at(-1)}: ${ports}`)
     .sort();

@@ -1,12 +1,12 @@
 import { expect } from 'vitest';
-import { endpointsNamed } from '../../server/src/analysis/connections';
-import { provedFixes } from '../../server/src/analysis/fixes/offers';
-import { editedTexts } from '../../server/src/analysis/splices';
+import { listEndpointsNamed } from '../../server/src/analysis/connections';
+import { proveFixes } from '../../server/src/analysis/fixes/offers';
+import { computeEditedTexts } from '../../server/src/analysis/splices';
 import { Workspace } from '../../server/src/analysis/workspace';
-import { atLeast, type Severity } from '../../server/src/config/severity';
+import { isAtLeast, type Severity } from '../../server/src/config/severity';
 import { PortSet, type Protocol } from '../../server/src/kubernetes/ports';
-import { verdictOn } from '../../server/src/reachability/access';
-import { accessBetween } from '../../server/src/reachability/evaluate';
+import { judgePorts } from '../../server/src/reachability/access';
+import { evaluateConnection } from '../../server/src/reachability/evaluate';
 import { yaml } from './manifests';
 
 export const ROOT = '/repo';
@@ -41,21 +41,21 @@ export class Analysed {
   }
 
   get model() {
-    return this.checked().environments()[0].model;
+    return this.checked().listEnvironments()[0].model;
   }
 
   /** Every finding from a severity up, as "severity rule". Compare the whole list, so that an extra one fails too. */
   findings(floor: Severity = 'warning') {
     return this.checked()
-      .findings()
-      .filter(({ severity }) => atLeast(severity, floor))
+      .listFindings()
+      .filter(({ severity }) => isAtLeast(severity, floor))
       .map(({ severity, rule }) => `${severity} ${rule}`);
   }
 
   /** The first finding of a rule, with the file and the text that it marks. */
   finding(rule: string) {
     const finding = this.checked()
-      .findings()
+      .listFindings()
       .find((each) => each.rule === rule);
     expect(finding, `a finding of ${rule}`).toBeDefined();
     const { file, start, end } = finding!.at;
@@ -69,7 +69,7 @@ export class Analysed {
 
   /** All that the user is offered, with what each gives up. */
   fixTitles(rule: string) {
-    return Array.from(provedFixes(this.workspace, this.finding(rule)), ({ title }) => title);
+    return Array.from(proveFixes(this.workspace, this.finding(rule)), ({ title }) => title);
   }
 
   /** Applies the preferred fix, or the first whose title contains some text. */
@@ -77,23 +77,25 @@ export class Analysed {
     const fixes = this.corrections(rule);
     const fix = fixes.find((each) => each.title.includes(title));
     expect(fix, `a fix for ${rule} among ${JSON.stringify(fixes.map((each) => each.title))}`).toBeDefined();
-    for (const [path, text] of editedTexts(fix!.splices)) this.workspace.setFile(path, text);
+    for (const [path, text] of computeEditedTexts(fix!.splices)) this.workspace.setFile(path, text);
     return this;
   }
 
   /** The ends are written as for `jobnet reach`. */
   reach(from: string, to: string, port: number, protocol: Protocol = 'TCP') {
     const { model } = this;
-    const [source, destination] = [from, to].map((end) => endpointsNamed(end, model)[0] ?? expect.fail(`no ${end}`));
-    return verdictOn(accessBetween(model, source, destination), PortSet.of(port, protocol));
+    const [source, destination] = [from, to].map(
+      (end) => listEndpointsNamed(end, model)[0] ?? expect.fail(`no ${end}`),
+    );
+    return judgePorts(evaluateConnection(model, source, destination), PortSet.of(port, protocol));
   }
 
   podIds() {
-    return this.model.allPods().map(({ id }) => id);
+    return this.model.listAllPods().map(({ id }) => id);
   }
 
   group(id: string) {
-    return this.model.allPods().find((group) => group.id === id) ?? expect.fail(`no ${id} in ${this.podIds()}`);
+    return this.model.listAllPods().find((group) => group.id === id) ?? expect.fail(`no ${id} in ${this.podIds()}`);
   }
 
   labels(id: string) {
@@ -102,11 +104,11 @@ export class Analysed {
 
   /** The fixes that clear the finding itself. */
   private corrections(rule: string) {
-    return [...provedFixes(this.workspace, this.finding(rule))].filter(({ isWorkaround }) => !isWorkaround);
+    return [...proveFixes(this.workspace, this.finding(rule))].filter(({ isWorkaround }) => !isWorkaround);
   }
 
   private checked() {
-    expect(this.workspace.failures().map(({ message }) => message)).toEqual([]);
+    expect(this.workspace.listFailures().map(({ message }) => message)).toEqual([]);
     return this.workspace;
   }
 }

@@ -28,7 +28,7 @@ import {
   type ValidateParams,
   type ValidateResult,
 } from '../../../server/src/lsp/cluster-protocol';
-import { messageOf } from '../../../server/src/util/words';
+import { describeError } from '../../../server/src/util/words';
 import { ClusterDocuments } from '../cluster-documents';
 import type { Feature } from '../feature';
 import { inform, registerCommand, unlessCancelled, withoutIcons, withoutLinks } from '../messages';
@@ -72,7 +72,7 @@ export const cluster: Feature = ({ client }) => {
       if (result) use({ context: result.context, notes: result.notes, time: new Date() });
       return result;
     } catch (error) {
-      if (reading && reading.context === params.context) use({ ...reading, failure: messageOf(error) });
+      if (reading && reading.context === params.context) use({ ...reading, failure: describeError(error) });
       throw error;
     }
   };

@@ -1,6 +1,6 @@
 import { commands, Disposable, StatusBarAlignment, window, workspace, type QuickPickItem } from 'vscode';
 import { COVERAGE_NOTIFICATION, type CoverageInfo, type GapInfo } from '../../../server/src/lsp/protocol';
-import { plural } from '../../../server/src/util/words';
+import { pluralise } from '../../../server/src/util/words';
 import type { Feature } from '../feature';
 import { inform, registerCommand, withoutIcons } from '../messages';
 
@@ -15,7 +15,7 @@ export const coverageStatus: Feature = ({ client }) => {
 
   const update = (coverage: CoverageInfo): void => {
     latest = coverage;
-    const count = plural(coverage.gaps.length, 'gap');
+    const count = pluralise(coverage.gaps.length, 'gap');
     item.text = `$(eye-closed) JobNet: ${count}`;
     item.tooltip = `${coverage.summary} Click to see what was not checked.`;
     item.accessibilityInformation = { label: `JobNet has ${count}`, role: 'button' };

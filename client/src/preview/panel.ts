@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Uri, ViewColumn, window, type ExtensionContext, type Webview, type WebviewPanel } from 'vscode';
-import { messageOf } from '../../../server/src/util/words';
+import { describeError } from '../../../server/src/util/words';
 import { uriOfPath } from '../cluster-documents';
 import { reportingFailure } from '../messages';
 import { offeredPlace, parseAction, type Action, type Screen } from './messages';
@@ -64,7 +64,7 @@ export class Panel {
     this.isLoading = true;
     void this.options
       .load()
-      .catch((error: unknown): Screen => ({ kind: 'notice', text: messageOf(error) }))
+      .catch((error: unknown): Screen => ({ kind: 'notice', text: describeError(error) }))
       .then((screen) => {
         this.isLoading = false;
         this.show(screen);

@@ -1,9 +1,9 @@
 import { NAMESPACE_NAME, NAMESPACE_NAME_LABEL } from '../kubernetes/labels';
-import { typeOf } from '../manifests/resource';
+import { getType } from '../manifests/resource';
 import type { Subject } from '../model/model';
-import { selectionsOf } from '../model/selections';
-import { leavesOf } from '../policy/condition';
-import { DIRECTIONS, rulesOf } from '../policy/policy';
+import { listSelections } from '../model/selections';
+import { listLeaves } from '../policy/condition';
+import { DIRECTIONS, listRules } from '../policy/policy';
 import { compareText, unique } from '../util/collections';
 import type { Environment } from './environment';
 
@@ -14,16 +14,16 @@ export interface Interest {
   readonly types: readonly string[];
 }
 
-export function interestOf(environments: readonly Environment[]): Interest {
-  const subjects = environments.flatMap(writtenSubjects);
+export function computeInterest(environments: readonly Environment[]): Interest {
+  const subjects = environments.flatMap(listWrittenSubjects);
   return {
-    namespaces: unique(subjects.flatMap(namespacesOf)).filter(isNamespaceName).sort(compareText),
-    types: unique(subjects.filter(({ resource }) => !resource.incomplete).map(({ resource }) => typeOf(resource))),
+    namespaces: unique(subjects.flatMap(listNamespaces)).filter(isNamespaceName).sort(compareText),
+    types: unique(subjects.filter(({ resource }) => !resource.incomplete).map(({ resource }) => getType(resource))),
   };
 }
 
-export function writtenSubjects(environment: Environment): Subject[] {
-  return environment.subjects().filter(({ resource }) => resource.provenance !== 'cluster');
+export function listWrittenSubjects(environment: Environment): Subject[] {
+  return environment.listSubjects().filter(({ resource }) => resource.provenance !== 'cluster');
 }
 
 /** Names end up in the path of a request, so nothing else may pass for one. */
@@ -32,17 +32,17 @@ export function isNamespaceName(text: string): boolean {
 }
 
 /** Where it has pods, Services or policies, and the namespaces that its policies name. */
-function namespacesOf({ resource, prediction: { pods = [], services = [], policies = [] } }: Subject): string[] {
-  if (typeOf(resource) === 'Namespace') return [resource.name];
+function listNamespaces({ resource, prediction: { pods = [], services = [], policies = [] } }: Subject): string[] {
+  if (getType(resource) === 'Namespace') return [resource.name];
   const named = policies
-    .flatMap(selectionsOf)
+    .flatMap(listSelections)
     .flatMap(({ scope, condition }) => [
       ...(typeof scope === 'string' ? [] : scope.requirements),
-      ...leavesOf(condition).flatMap((leaf) => (leaf.test === 'label' ? leaf.requirement : [])),
+      ...listLeaves(condition).flatMap((leaf) => (leaf.test === 'label' ? leaf.requirement : [])),
     ])
     .flatMap(({ key, operator, values }) => (key === NAMESPACE_NAME_LABEL && operator === 'In' ? values : []));
   const ofServices = policies
-    .flatMap((policy) => DIRECTIONS.flatMap((direction) => rulesOf(policy, direction)))
+    .flatMap((policy) => DIRECTIONS.flatMap((direction) => listRules(policy, direction)))
     .flatMap(({ peers }) => peers.flatMap((peer) => (peer.kind === 'service' ? (peer.namespace ?? []) : [])));
   const isPlaced = pods.length + services.length + policies.length > 0 || resource.root.get('spec').exists;
   return [...(isPlaced ? [resource.namespace] : []), ...named, ...ofServices];

@@ -2,23 +2,23 @@ import { Checker } from '../checking/checker';
 import type { Report, Rule } from '../checking/rule';
 import type { RuleId } from '../config/rule-ids';
 import type { Config } from '../config/schema';
-import { type Doubt } from '../manifests/doubt';
+import type { Doubt } from '../manifests/doubt';
 import { compareResources, describeResource, type Resource } from '../manifests/resource';
-import { visibleSpan } from '../manifests/source-file';
+import { toVisibleSpan } from '../manifests/source-file';
 import type { PodGroup } from '../model/endpoints';
 import type { Flow } from '../model/flows';
 import type { Gap } from '../model/gaps';
 import { Scheduler, type Task } from '../model/incremental';
-import { Table } from '../model/table';
 import { Model, type Prediction, type Subject } from '../model/model';
-import { selectionsOf } from '../model/selections';
+import { listSelections } from '../model/selections';
 import { byResource } from '../model/selector-index';
+import { Table } from '../model/table';
 import { Registry } from '../operators/registry';
-import { systemsFor } from '../operators/systems';
+import { listSystemsFor } from '../operators/systems';
 import { predictSkippedFile } from '../operators/unknown/objects';
 import { compareText } from '../util/collections';
-import { finish, type Steps } from '../util/steps';
-import { messageOf } from '../util/words';
+import { runToEnd, type Steps } from '../util/steps';
+import { describeError } from '../util/words';
 import { describeOverload, FileLoads } from './file-loads';
 import { isIgnored, isIgnoredAtSource } from './ignore-comments';
 import type { Journal } from './journal';
@@ -96,7 +96,7 @@ export class Environment {
     onChange: (path: string) => void,
     private readonly live?: LiveCluster,
   ) {
-    this.registry = new Registry(systemsFor(config));
+    this.registry = new Registry(listSystemsFor(config));
     this.model = new Model(this.scheduler, live?.complete(config) ?? config, this.registry.wellKnownPods);
     this.reports = new Table<RuleReport & { resource: Resource }>(this.scheduler, byResource, onChange);
     this.checker = new Checker(this.scheduler, this.model, rules, {
@@ -104,7 +104,7 @@ export class Environment {
         const report = live ? relateToWorkspace(raw, resource, { live, model: this.model, stated: config }) : raw;
         if (!report) return;
         const placed = moveToValues(rule, report, resource);
-        this.reports.put(visibleSpan(placed.at).file.path, { rule, report: placed, resource, environment: this });
+        this.reports.put(toVisibleSpan(placed.at).file.path, { rule, report: placed, resource, environment: this });
       },
       doubt: (flow, doubts) => this.unchecked.put('', { flow, doubts }),
       doubtAlarm: (doubts) => doubts.forEach((doubt) => this.alarmDoubts.put('', doubt)),
@@ -145,9 +145,9 @@ export class Environment {
   }
 
   /** How a cluster and the objects of the workspace correspond. */
-  overlapWith(live: LiveCluster): Overlap {
+  computeOverlap(live: LiveCluster): Overlap {
     const predicted: PodGroup[] = [];
-    // This runs after every edit, so it does without the order that `allPods` gives.
+    // This runs after every edit, so it does without the order that `listAllPods` gives.
     for (const [source, resources] of this.sources) {
       if (source === LIVE) continue;
       for (const units of resources.values())
@@ -159,8 +159,12 @@ export class Environment {
   /** Checks, step by step, the resources that can give some files their findings, and leaves the others waiting. */
   checkFirst(paths: readonly string[]): Steps {
     return this.scheduler.runAhead(STAGE.check, () => {
-      const wanted = new Set(paths.flatMap((path) => this.subjectsIn(path)).flatMap((each) => this.affectedBy(each)));
-      return this.units().flatMap(({ subject, tasks }) => (wanted.has(subject.resource) && tasks[STAGE.check]) || []);
+      const wanted = new Set(
+        paths.flatMap((path) => this.listSubjectsIn(path)).flatMap((each) => this.listAffectedBy(each)),
+      );
+      return this.listUnits().flatMap(
+        ({ subject, tasks }) => (wanted.has(subject.resource) && tasks[STAGE.check]) || [],
+      );
     });
   }
 
@@ -169,66 +173,66 @@ export class Environment {
     for (const source of this.sources.keys()) yield* this.supply(source, []);
   }
 
-  subjects(): Subject[] {
-    return this.units()
+  listSubjects(): Subject[] {
+    return this.listUnits()
       .map(({ subject }) => subject)
       .sort((a, b) => compareResources(a.resource, b.resource));
   }
 
   /** The resources that are defined in a file, or rendered from it. */
-  subjectsIn(path: string): readonly Subject[] {
+  listSubjectsIn(path: string): readonly Subject[] {
     return this.subjectsByPath.get(path);
   }
 
   /** How much has to be analysed again when a file changes, in objects and pairs of pod groups. */
-  workIn(path: string): number {
-    return this.subjectsIn(path).length + this.loads.pairsIn(path);
+  countWorkIn(path: string): number {
+    return this.listSubjectsIn(path).length + this.loads.countPairsIn(path);
   }
 
-  reportsIn(path: string): readonly RuleReport[] {
+  listReportsIn(path: string): readonly RuleReport[] {
     return this.reports.get(path);
   }
 
   /** Each resource with the connections that it needs, in no particular order. */
-  *analysed(): Iterable<Readonly<Pick<Unit, 'subject' | 'flows'>>> {
+  *listAnalysed(): Iterable<Readonly<Pick<Unit, 'subject' | 'flows'>>> {
     for (const source of this.sources.values()) for (const units of source.values()) yield* units;
   }
 
   /** What keeps some report from being an error or a warning. */
-  doubtsAboutAlarms(): readonly Doubt[] {
+  listDoubtsAboutAlarms(): readonly Doubt[] {
     return this.alarmDoubts.get('');
   }
 
-  uncheckedFlows(): readonly UncheckedFlow[] {
+  listUncheckedFlows(): readonly UncheckedFlow[] {
     return this.unchecked.get('');
   }
 
-  failures(): readonly Failure[] {
+  listFailures(): readonly Failure[] {
     return this.failed.get('');
   }
 
   /** Lets in the live objects that the workspace does not replace. Returns whether that changed anything. */
   private joinLive(): boolean {
     if (!this.live || this.joinsLeft === 0) return false;
-    const [before, after] = [this.sources.get(LIVE), this.overlapWith(this.live).survivors()];
+    const [before, after] = [this.sources.get(LIVE), this.computeOverlap(this.live).listSurvivors()];
     const isSame = after.length === (before?.size ?? 0) && after.every((resource) => before?.has(resource));
     this.joinsLeft = isSame ? 0 : this.joinsLeft - 1;
-    if (!isSame) finish(this.supply(LIVE, after));
+    if (!isSame) runToEnd(this.supply(LIVE, after));
     return !isSame;
   }
 
-  private units(): Unit[] {
+  private listUnits(): Unit[] {
     return [...this.sources.values()].flatMap((source) => [...source.values()].flat());
   }
 
   /** A blocked flow is found by the resource that needs it, and shown on the policy that blocks it. */
-  private affectedBy({ resource, prediction: { policies = [] } }: Subject): Resource[] {
+  private listAffectedBy({ resource, prediction: { policies = [] } }: Subject): Resource[] {
     const governed = policies
-      .flatMap(selectionsOf)
-      .flatMap((selection) => (selection.use === 'subject' ? this.model.podsSelected(selection) : []));
+      .flatMap(listSelections)
+      .flatMap((selection) => (selection.use === 'subject' ? this.model.selectPods(selection) : []));
     return [resource, ...governed.map((group) => group.resource)].flatMap((each) => [
       each,
-      ...this.model.flowsAt(each).map((flow) => flow.resource),
+      ...this.model.listFlowsAt(each).map((flow) => flow.resource),
     ]);
   }
 
@@ -236,7 +240,7 @@ export class Environment {
     try {
       return this.registry.expand(resource).map((each) => this.createUnit(each));
     } catch (error) {
-      return [this.createUnit(resource, `unwrapping failed on ${describeResource(resource)}: ${messageOf(error)}`)];
+      return [this.createUnit(resource, `unwrapping failed on ${describeResource(resource)}: ${describeError(error)}`)];
     }
   }
 
@@ -268,7 +272,7 @@ export class Environment {
       case STAGE.predict:
         this.replaceSubject(unit, { resource, prediction: this.predict(unit) });
         model.add(unit.subject);
-        this.subjectsByPath.put(visibleSpan(resource.root.span).file.path, unit.subject);
+        this.subjectsByPath.put(toVisibleSpan(resource.root.span).file.path, unit.subject);
         break;
       case STAGE.relate:
         unit.flows = registry.flowsOf(unit.subject, model);
@@ -292,7 +296,7 @@ export class Environment {
   }
 
   private predictAgain(path: string): void {
-    for (const { subject, tasks } of this.units())
+    for (const { subject, tasks } of this.listUnits())
       if (subject.resource.file.path === path) tasks[STAGE.predict]?.invalidate();
   }
 
@@ -314,7 +318,7 @@ export class Environment {
   }
 
   private fail(what: string, resource: Resource, error: unknown): void {
-    const message = `${what} failed on ${describeResource(resource)}: ${messageOf(error)}`;
+    const message = `${what} failed on ${describeResource(resource)}: ${describeError(error)}`;
     this.failed.put('', { path: resource.file.path, message });
   }
 }
@@ -323,6 +327,6 @@ export class Environment {
 function moveToValues(rule: RuleId, report: Report, resource: Resource): Report {
   const { at, related = [] } = report;
   const origin = resource.kind === 'Secret' ? undefined : at.file.template?.findOrigin(at);
-  if (!origin || isIgnored(rule, visibleSpan(at))) return report;
+  if (!origin || isIgnored(rule, toVisibleSpan(at))) return report;
   return { ...report, at: origin, related: [{ at, message: 'The template uses the value here.' }, ...related] };
 }

@@ -24,7 +24,7 @@ export class FileLoads {
   change(path: string, before: number, after: number): void {
     if (before === after) return;
     const wasOverloaded = this.isOverloaded(path);
-    const load = this.changed(path, before, after);
+    const load = this.changeLoad(path, before, after);
     if (load.groups > 0) this.loads.set(path, load);
     else this.loads.delete(path);
     if (this.isOverloaded(path) !== wasOverloaded) this.onCrossing(path);
@@ -32,15 +32,15 @@ export class FileLoads {
 
   /** @param without The pod groups of one resource, which are left out. */
   isOverloaded(path: string, without = 0): boolean {
-    const { groups, pairs } = this.changed(path, without, 0);
+    const { groups, pairs } = this.changeLoad(path, without, 0);
     return groups > LIMITS.filePodGroups || pairs > LIMITS.filePodPairs;
   }
 
-  pairsIn(path: string): number {
+  countPairsIn(path: string): number {
     return this.loads.get(path)?.pairs ?? 0;
   }
 
-  private changed(path: string, before: number, after: number): Load {
+  private changeLoad(path: string, before: number, after: number): Load {
     const { groups, pairs } = this.loads.get(path) ?? NONE;
     return { groups: groups - before + after, pairs: pairs - before ** 2 + after ** 2 };
   }

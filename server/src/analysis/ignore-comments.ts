@@ -1,10 +1,10 @@
 /** The comments that silence rules: `# jobnet-ignore: rule-id, rule-id reason`. */
 import { RULE_IDS, type RuleId } from '../config/rule-ids';
 import type { Fix } from '../manifests/edits/edit';
-import { lineText, positionAt, visibleSpan, type SourceFile, type Span } from '../manifests/source-file';
-import { tokensOf } from '../manifests/syntax';
+import { findLineText, toPosition, toVisibleSpan, type SourceFile, type Span } from '../manifests/source-file';
+import { tokenise } from '../manifests/syntax';
 import { isFetchedPath } from '../rendering/remote';
-import { closestTypo, listed } from '../util/words';
+import { findClosestTypo, formatList } from '../util/words';
 import type { RuleReport } from './environment';
 
 export const IGNORE_MARK = 'jobnet-ignore:';
@@ -22,9 +22,9 @@ interface NamedRule {
 
 /** Whether `# jobnet-ignore: rule-id` stands on the line of a span, or among the comment lines just above it. */
 export function isIgnored(rule: string, { file, start }: Span): boolean {
-  const { line: first } = positionAt(file, start);
+  const { line: first } = toPosition(file, start);
   for (let line = first; line >= 0; line -= 1) {
-    const text = lineText(file, line) ?? '';
+    const text = findLineText(file, line) ?? '';
     if (line < first && !text.trimStart().startsWith('#')) break;
     if (findNamedRules(text).some(({ id }) => id === rule)) return true;
   }
@@ -34,18 +34,18 @@ export function isIgnored(rule: string, { file, start }: Span): boolean {
 /** Whether a comment silences a rule at a place, or at the value that is copied there. */
 export function isIgnoredAtSource(rule: RuleId, at: Span): boolean {
   const origin = at.file.template?.findOrigin(at);
-  return isIgnored(rule, visibleSpan(at)) || (origin !== undefined && isIgnored(rule, origin));
+  return isIgnored(rule, toVisibleSpan(at)) || (origin !== undefined && isIgnored(rule, origin));
 }
 
 /** The `ignored-rule-unknown` reports of a file. What only looks like a comment, inside a text value, gets none. */
 export function reportUnknownRules(file: SourceFile): RuleReport[] {
   if (!file.text.includes(IGNORE_MARK) || isFetchedPath(file.path)) return [];
   const reports: RuleReport[] = [];
-  for (const { type, text, start } of tokensOf(file.text)) {
+  for (const { type, text, start } of tokenise(file.text)) {
     if (type !== 'comment') continue;
     for (const [index, { id, offset }] of findNamedRules(text).entries()) {
       // After a comma, a plain word is the start of the reason, as in "dns-blocked, since it needs none".
-      const isReason = index > 0 && !/[-_]/.test(id) && closestTypo(id, RULE_IDS) === undefined;
+      const isReason = index > 0 && !/[-_]/.test(id) && findClosestTypo(id, RULE_IDS) === undefined;
       if (isReason || RULE_IDS.some((known) => known === id)) continue;
       reports.push(reportUnknownRule(id, { file, start: start + offset, end: start + offset + id.length }));
       if (reports.length === MOST_REPORTS) return reports;
@@ -63,10 +63,10 @@ function findNamedRules(text: string): NamedRule[] {
 }
 
 function reportUnknownRule(id: string, at: Span): RuleReport {
-  const typo = closestTypo(id, RULE_IDS);
+  const typo = findClosestTypo(id, RULE_IDS);
   const meant = typo === undefined ? guessRules(id) : [typo];
   const quoted = meant.map((rule) => `"${rule}"`);
-  const advice = meant.length > 0 ? ` Did you mean ${listed(quoted, 'or')}?` : '';
+  const advice = meant.length > 0 ? ` Did you mean ${formatList(quoted, 'or')}?` : '';
   const changeTo = (text: string): Fix => ({
     title: `Change to ${text}`,
     edits: [],
@@ -85,7 +85,7 @@ function guessRules(name: string): string[] {
   const words = name.toLowerCase().split(/[-_]/);
   const guesses = RULE_IDS.filter((rule) => {
     const own = rule.split('-');
-    return words.every((word) => own.some((each) => each.startsWith(word)) || closestTypo(word, own) !== undefined);
+    return words.every((word) => own.some((each) => each.startsWith(word)) || findClosestTypo(word, own) !== undefined);
   });
   return guesses.length <= MOST_GUESSES ? guesses : [];
 }

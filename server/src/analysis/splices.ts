@@ -7,7 +7,7 @@ import { groupBy, isDefined } from '../util/collections';
 import type { Workspace } from './workspace';
 
 /** The changes that some edits make to the user's files. Undefined unless all of them can be written there. */
-export function splicesFor(workspace: Workspace, edits: readonly Edit[]): Splice[] | undefined {
+export function computeSplices(workspace: Workspace, edits: readonly Edit[]): Splice[] | undefined {
   const splices = toSplices(edits)?.map((splice) =>
     splice.file.template ? splice.file.template.transfer(splice) : splice,
   );
@@ -18,13 +18,13 @@ export function splicesFor(workspace: Workspace, edits: readonly Edit[]): Splice
 }
 
 /** The new text of each file that the splices change, by path. */
-export function editedTexts(splices: readonly Splice[]): Map<string, string> {
+export function computeEditedTexts(splices: readonly Splice[]): Map<string, string> {
   const byPath = groupBy(splices, ({ file }) => file.path);
   return new Map([...byPath].map(([path, own]) => [path, applySplices(own[0].file.text, own)]));
 }
 
 /** The one splice that turns a file into a new text. */
-export function spliceTo(file: SourceFile, text: string): Splice {
+export function makeSpliceTo(file: SourceFile, text: string): Splice {
   const shortest = Math.min(file.text.length, text.length);
   let [head, tail] = [0, 0];
   while (head < shortest && file.text[head] === text[head]) head += 1;

@@ -1,8 +1,8 @@
-import { familyScope, namespaceScope, resourceScope } from '../generate/build-scope';
-import { faithfulName } from '../generate/names';
-import { scopeAcross, sourceOf, type Scope, type View } from '../generate/scope';
-import { displayName, identityOf, type Resource } from '../manifests/resource';
-import { visibleSpan } from '../manifests/source-file';
+import { buildFamilyScope, buildNamespaceScope, buildResourceScope } from '../generate/build-scope';
+import { makeFaithfulName } from '../generate/names';
+import { getSource, joinViews, type Scope, type ScopeView } from '../generate/scope';
+import { getDisplayName, getIdentity, type Resource } from '../manifests/resource';
+import { toVisibleSpan } from '../manifests/source-file';
 import { isPodGroup } from '../model/endpoints';
 import type { Subject } from '../model/model';
 import type { JobFamily } from '../operators/recipes';
@@ -31,10 +31,10 @@ export interface NamespaceTarget {
 export type AnyTarget = Target | NamespaceTarget;
 
 /** The jobs and webhook servers among some resources. */
-export function targetsAmong(subjects: readonly Subject[], environment: Environment): Target[] {
+export function listTargetsAmong(subjects: readonly Subject[], environment: Environment): Target[] {
   const servesWebhook = (resource: Resource): boolean =>
     environment.model
-      .flowsAt(resource)
+      .listFlowsAt(resource)
       .some(({ need, to }) => need.kind === 'webhook' && isPodGroup(to) && to.resource === resource);
   return subjects
     .filter(({ resource }) => resource.provenance !== 'cluster')
@@ -44,52 +44,56 @@ export function targetsAmong(subjects: readonly Subject[], environment: Environm
 
 /** Every job and webhook server, each once. */
 export function listTargets(environments: readonly Environment[]): Target[] {
-  return distinctTargets(environments.flatMap((environment) => targetsAmong(environment.subjects(), environment)));
+  return dropRepeatedTargets(
+    environments.flatMap((environment) => listTargetsAmong(environment.listSubjects(), environment)),
+  );
 }
 
 /** Names one target among all builds and alternatives. */
-export function targetId(target: AnyTarget): string {
+export function makeTargetId(target: AnyTarget): string {
   const { name } = target.environment;
   if (!('resource' in target)) return JSON.stringify([name, target.namespace, target.family?.kind ?? '']);
   const { resource } = target;
-  return JSON.stringify([resource.provenance === 'file' ? '' : name, resource.file.path, identityOf(resource)]);
+  return JSON.stringify([resource.provenance === 'file' ? '' : name, resource.file.path, getIdentity(resource)]);
 }
 
-export function scopeOf(target: AnyTarget): Scope {
-  if ('resource' in target) return scopeAcross([resourceView(target), ...(target.twins ?? []).map(resourceView)]);
+export function buildScope(target: AnyTarget): Scope {
+  if ('resource' in target) return joinViews([makeResourceView(target), ...(target.twins ?? []).map(makeResourceView)]);
   const { environment, namespace, family, sharers = [], isAddition } = target;
-  const sources = new Set(sharers.length > 0 ? contentsOf(target).inside.map(sourceOf) : []);
+  const sources = new Set(sharers.length > 0 ? getContents(target).inside.map(getSource) : []);
   const isShared = (resource: Resource): boolean =>
-    resource.provenance === 'cluster' || sources.has(sourceOf(resource));
-  const variant = isAddition ? faithfulName(environment.name, '/') : undefined;
-  const viewIn = ({ name, model }: Environment, covers?: typeof isShared): View => {
-    const scope = family ? familyScope(family, namespace, model, covers) : namespaceScope(namespace, model, covers);
+    resource.provenance === 'cluster' || sources.has(getSource(resource));
+  const variant = isAddition ? makeFaithfulName(environment.name, '/') : undefined;
+  const viewIn = ({ name, model }: Environment, covers?: typeof isShared): ScopeView => {
+    const scope = family
+      ? buildFamilyScope(family, namespace, model, covers)
+      : buildNamespaceScope(namespace, model, covers);
     return { environment: name, model, scope: { ...scope, variant } };
   };
-  return scopeAcross([viewIn(environment), ...sharers.map((sharer) => viewIn(sharer, isShared))]);
+  return joinViews([viewIn(environment), ...sharers.map((sharer) => viewIn(sharer, isShared))]);
 }
 
 /** Several environments can hold a loose job, which is still one target. The one with the most of its peers comes first. */
-export function distinctTargets(targets: readonly Target[]): Target[] {
+export function dropRepeatedTargets(targets: readonly Target[]): Target[] {
   const knownPeers = ({ environment, resource }: Target): number =>
-    environment.model.flowsAt(resource).filter(({ from, to }) => isPodGroup(from) && isPodGroup(to)).length;
-  return [...groupBy(targets, targetId).values()].map((same) => {
+    environment.model.listFlowsAt(resource).filter(({ from, to }) => isPodGroup(from) && isPodGroup(to)).length;
+  return [...groupBy(targets, makeTargetId).values()].map((same) => {
     const [first, ...twins] = same.sort((a, b) => knownPeers(b) - knownPeers(a));
     return { ...first, twins };
   });
 }
 
 /** The namespaces with pods, each in the environments that add to what the loose manifests put there. */
-export function namespaceTargets(environments: readonly Environment[]): NamespaceTarget[] {
-  const seen = new Set<ReturnType<typeof sourceOf>>();
+export function listNamespaceTargets(environments: readonly Environment[]): NamespaceTarget[] {
+  const seen = new Set<ReturnType<typeof getSource>>();
   return environments.flatMap((environment) => {
     const fresh = environment.model
-      .allPods()
+      .listAllPods()
       .filter(({ resource }) => resource.namespace && resource.provenance !== 'cluster')
-      .filter(({ resource }) => !seen.has(sourceOf(resource)));
-    for (const { resource } of fresh) seen.add(sourceOf(resource));
+      .filter(({ resource }) => !seen.has(getSource(resource)));
+    for (const { resource } of fresh) seen.add(getSource(resource));
     return unique(fresh.map(({ namespace }) => namespace)).map((namespace) =>
-      sharedNamespace({ environment, namespace }, environments),
+      shareNamespace({ environment, namespace }, environments),
     );
   });
 }
@@ -98,23 +102,23 @@ export function namespaceTargets(environments: readonly Environment[]): Namespac
  * The target with all the environments that its policies will apply in, whichever one it was found in.
  * @param environments All of the workspace, the loose one first.
  */
-export function sharedTarget(target: AnyTarget, environments: readonly Environment[]): AnyTarget {
-  if (!('resource' in target)) return sharedNamespace(target, environments);
+export function shareTarget(target: AnyTarget, environments: readonly Environment[]): AnyTarget {
+  if (!('resource' in target)) return shareNamespace(target, environments);
   if (target.resource.provenance !== 'file') return target;
   const twins = environments.flatMap((environment) => {
-    const resource = twinIn(environment, target.resource);
+    const resource = findTwinIn(environment, target.resource);
     return resource ? { environment, resource } : [];
   });
-  return distinctTargets(twins)[0] ?? target;
+  return dropRepeatedTargets(twins)[0] ?? target;
 }
 
 /** The Namespace of a target, and the resources of the workspace that have pods in it. */
-export function contentsOf({ environment: { model }, namespace }: NamespaceTarget): {
+export function getContents({ environment: { model }, namespace }: NamespaceTarget): {
   declared: Resource | undefined;
   inside: Resource[];
 } {
   const groups = model
-    .allPods()
+    .listAllPods()
     .filter((group) => group.namespace === namespace && group.resource.provenance !== 'cluster');
   return {
     declared: model.objects.resolve(undefined, 'Namespace', '', namespace),
@@ -122,33 +126,33 @@ export function contentsOf({ environment: { model }, namespace }: NamespaceTarge
   };
 }
 
-function sharedNamespace(target: NamespaceTarget, environments: readonly Environment[]): NamespaceTarget {
-  const { declared, inside } = contentsOf(target);
+function shareNamespace(target: NamespaceTarget, environments: readonly Environment[]): NamespaceTarget {
+  const { declared, inside } = getContents(target);
   const contents = declared && declared.provenance !== 'cluster' ? [declared, ...inside] : inside;
   const [environment = target.environment, ...sharers] = contents.every(({ provenance }) => provenance === 'file')
-    ? environments.filter((each) => contents.every((resource) => twinIn(each, resource)))
+    ? environments.filter((each) => contents.every((resource) => findTwinIn(each, resource)))
     : [];
   const [loose = environment] = environments;
-  const isAddition = environment !== loose && inside.some((resource) => twinIn(loose, resource));
+  const isAddition = environment !== loose && inside.some((resource) => findTwinIn(loose, resource));
   return { ...target, environment, sharers, isAddition };
 }
 
-function twinIn(environment: Environment, resource: Resource): Resource | undefined {
-  const source = sourceOf(resource);
-  const subjects = environment.subjectsIn(visibleSpan(resource.root.span).file.path);
+function findTwinIn(environment: Environment, resource: Resource): Resource | undefined {
+  const source = getSource(resource);
+  const subjects = environment.listSubjectsIn(toVisibleSpan(resource.root.span).file.path);
   return (
     subjects.find((subject) => subject.resource === resource) ??
-    subjects.find((subject) => sourceOf(subject.resource) === source)
+    subjects.find((subject) => getSource(subject.resource) === source)
   )?.resource;
 }
 
-function resourceView({ environment: { name, model }, resource }: Target): View {
-  return { environment: name, model, scope: resourceScope(resource, model) };
+function makeResourceView({ environment: { name, model }, resource }: Target): ScopeView {
+  return { environment: name, model, scope: buildResourceScope(resource, model) };
 }
 
 /** Whether `Kind/name` or `namespace/Kind/name` names a resource. The kind may have its group, and any case. */
 export function isNamed(resource: Resource, reference: string): boolean {
   const [name, kind = '', namespace = resource.namespace] = reference.split('/').reverse();
   const kinds = [resource.kind, `${resource.kind}.${resource.group}`].map((text) => text.toLowerCase());
-  return name === displayName(resource) && kinds.includes(kind.toLowerCase()) && namespace === resource.namespace;
+  return name === getDisplayName(resource) && kinds.includes(kind.toLowerCase()) && namespace === resource.namespace;
 }

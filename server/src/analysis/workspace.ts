@@ -10,21 +10,21 @@ import { unique, uniqueBy } from '../util/collections';
 import type { Steps } from '../util/steps';
 import { Environment, type Failure, type RuleReport } from './environment';
 import { UNKNOWN_CONTENTS, type Contents } from './files/contents';
-import { Root, rootAmong } from './files/root';
-import { problemReports, type FileState } from './files/state';
+import { pickRoot, Root } from './files/root';
+import { reportProblems, type FileState } from './files/state';
 import { FileStore, NO_DISK, type Disk } from './files/store';
-import type { Finding, Suppressed } from './findings/finding';
-import type { Views } from './findings/merge-reports';
+import type { Finding, SuppressedFinding } from './findings/finding';
+import type { LooseSharing } from './findings/merge-reports';
 import { FindingMerger } from './findings/merger';
 import type { FindingChanges } from './findings/store';
 import { describeFiles, type GroupedFiles } from './grouping/files';
+import type { GroupedEnvironment, PlacedBuildGap } from './grouping/grouped-environment';
 import { Grouping } from './grouping/grouping';
-import type { Member, PlacedOmission } from './grouping/member';
 import type { PlainFile } from './grouping/plain-files';
 import { reportUnknownRules } from './ignore-comments';
 import { Journal } from './journal';
-import { PromiseJudge } from './promises/judge';
 import type { LiveCluster } from './live/cluster';
+import { PromiseJudge } from './promises/judge';
 
 export interface WorkspaceOptions {
   /** Absolute, with forward slashes. The first also serves files that lie in none. */
@@ -54,7 +54,7 @@ export class Workspace {
   private readonly rules: readonly Rule[];
   private readonly store: FileStore;
   private readonly files: ReadonlyMap<string, FileState>;
-  private readonly renderings = new Renderings((path) => this.store.saved(path));
+  private readonly renderings = new Renderings((path) => this.store.getSaved(path));
   private grouping: Grouping;
   private promises: PromiseJudge;
   private live: LiveCluster | undefined;
@@ -63,17 +63,17 @@ export class Workspace {
   /** Files that an environment has ever had a report on. The others need not be asked about in each. */
   private readonly reportedIn = new Set<string>();
   private readonly otherFailures = new Map<string, Failure>();
-  private readonly views: Views = {
-    sharersOf: (resource) => this.grouping.looseManifests.sharersOf(resource),
+  private readonly views: LooseSharing = {
+    listSharers: (resource) => this.grouping.looseManifests.listSharers(resource),
     isKeptApart: (resource) => this.grouping.looseManifests.isKeptApart(resource),
-    hasLoosePods: (namespace) => this.grouping.loose.model.podNamespaces().includes(namespace),
+    hasLoosePods: (namespace) => this.grouping.loose.model.listPodNamespaces().includes(namespace),
     doubtAbout: (environment) => this.grouping.doubtAbout(environment),
   };
   private readonly merger = new FindingMerger({
     views: this.views,
-    reportsIn: (path) => this.reportsIn(path),
-    inputsOf: (environment) => this.inputsOf(environment),
-    rootOf: (path) => this.rootOf(path),
+    listReportsIn: (path) => this.listReportsIn(path),
+    listInputs: (environment) => this.listInputs(environment),
+    getRoot: (path) => this.getRoot(path),
     file: (path) => this.file(path),
   });
 
@@ -82,7 +82,7 @@ export class Workspace {
     this.rules = rules;
     this.store = new FileStore(
       { ...NO_DISK, ...disk },
-      (path) => this.rootOf(path),
+      (path) => this.getRoot(path),
       (failure) => this.addFailure(failure),
     );
     this.files = this.store.own;
@@ -93,7 +93,7 @@ export class Workspace {
 
   /** @param typing The text is an editor's buffer, which may be broken for a moment. */
   setFile(path: string, text: string, { typing = false } = {}): void {
-    const state = this.store.stateWith(path, text, typing);
+    const state = this.store.createStateWith(path, text, typing);
     if (state !== this.files.get(path)) this.replace(path, state);
   }
 
@@ -103,17 +103,17 @@ export class Workspace {
   }
 
   /** The limit that a file is past, as a clause. */
-  pastLimit(path: string): string | undefined {
+  describePastLimit(path: string): string | undefined {
     return this.files.get(path)?.manifests.value.pastLimit;
   }
 
   /** @param cause A clause, such as "it is larger than 20 MB". */
   setUnreadable(path: string, cause: string, contents = UNKNOWN_CONTENTS): void {
-    this.replace(path, this.store.stateOf({ path, text: '' }, { cause, contents }));
+    this.replace(path, this.store.getState({ path, text: '' }, { cause, contents }));
   }
 
   /** What was seen of a file whose text could not be had. */
-  unreadableContents(path: string): Contents | undefined {
+  findUnreadableContents(path: string): Contents | undefined {
     return this.files.get(path)?.unreadable?.contents;
   }
 
@@ -137,21 +137,21 @@ export class Workspace {
 
   /** A file or folder changed on disk, so whatever was read from it by reference is read again. */
   refresh(path: string): void {
-    if (this.store.forgetListings(path)) this.grouping.fileChanged(path);
+    if (this.store.forgetListings(path)) this.grouping.onFileChanged(path);
     for (const forgotten of this.store.forget(path)) {
-      this.grouping.fileChanged(forgotten);
+      this.grouping.onFileChanged(forgotten);
       this.merger.stale.add(forgotten);
     }
   }
 
   /** What Helm has to render. Until `setRendering` gives the result, the environments of a release are incomplete. */
-  releases(): Release[] {
-    return this.grouping.releases();
+  listReleases(): Release[] {
+    return this.grouping.listReleases();
   }
 
   /** The releases of the builds that a file goes into. */
-  releasesOf(path: string): Release[] {
-    return this.grouping.releases(path);
+  listReleasesOf(path: string): Release[] {
+    return this.grouping.listReleases(path);
   }
 
   /** Each edit of inline values makes another release, so those that are no longer wanted have to be let go. */
@@ -161,25 +161,25 @@ export class Workspace {
 
   setRendering(release: Release, result: HelmResult): void {
     this.renderings.set(release, result);
-    this.grouping.rendered(release);
+    this.grouping.onRendered(release);
   }
 
   /** What the builds need from outside the repository, whether it has been fetched or not. */
-  remotes(): Remote[] {
-    return this.grouping.remotes();
+  listRemotes(): Remote[] {
+    return this.grouping.listRemotes();
   }
 
   /** What the builds of one environment read, or those of all. */
-  inputsOf(environment: Environment | undefined): Inputs[] {
-    const environments = environment ? [environment] : this.grouping.environments();
+  listInputs(environment: Environment | undefined): Inputs[] {
+    const environments = environment ? [environment] : this.grouping.listEnvironments();
     return environments.flatMap(
-      (each) => this.grouping.memberOf(each)?.plan.layers.map(({ part }) => part.inputs) ?? [],
+      (each) => this.grouping.findGrouped(each)?.plan.layers.map(({ part }) => part.inputs) ?? [],
     );
   }
 
   /** Something has been fetched, so the builds look for their remotes again. */
   refreshRemotes(): void {
-    this.grouping.fetched();
+    this.grouping.onFetched();
   }
 
   get cluster(): LiveCluster | undefined {
@@ -201,15 +201,15 @@ export class Workspace {
   setPartial(isPartial: boolean): void {
     if (isPartial === this.merger.isPartial) return;
     this.merger.isPartial = isPartial;
-    for (const path of [...this.paths(), ...this.merger.findings.paths()]) this.merger.stale.add(path);
+    for (const path of [...this.listPaths(), ...this.merger.findings.listPaths()]) this.merger.stale.add(path);
   }
 
-  paths(): string[] {
+  listPaths(): string[] {
     return [...this.files.keys()];
   }
 
-  rootOf(path: string): Root {
-    return rootAmong(this.roots, path);
+  getRoot(path: string): Root {
+    return pickRoot(this.roots, path);
   }
 
   /** The number of files that are known to wait for the analysis. */
@@ -220,53 +220,53 @@ export class Workspace {
   /** Does only the waiting builds, unless told to pause, and gives the environments as far as they are known. */
   updateBuilds(shouldPause?: () => boolean): Environment[] {
     this.grouping.update(shouldPause);
-    return this.grouping.environments();
+    return this.grouping.listEnvironments();
   }
 
   /** Does the waiting work, unless told to pause. Returns whether all is done. */
   settle(shouldPause?: () => boolean): boolean {
     if (!this.grouping.update(shouldPause)) return false;
-    if (!this.grouping.environments().every((environment) => environment.settle(shouldPause))) return false;
+    if (!this.grouping.listEnvironments().every((environment) => environment.settle(shouldPause))) return false;
     if (!this.promises.settle(shouldPause)) return false;
     return this.merger.settle(shouldPause);
   }
 
   /** The findings of some files, ahead of the rest of the analysis, which may add to them. Start again after a change. */
-  *firstFindingsIn(paths: readonly string[]): Steps<Map<string, readonly Finding[]>> {
+  *findFirstFindingsIn(paths: readonly string[]): Steps<Map<string, readonly Finding[]>> {
     while (this.grouping.step()) yield;
-    for (const environment of unique(paths.flatMap((path) => this.grouping.environmentsOf(path))))
+    for (const environment of unique(paths.flatMap((path) => this.grouping.listEnvironmentsOf(path))))
       yield* environment.checkFirst(paths);
     for (const path of paths) this.merger.merge(path);
     return new Map(paths.map((path) => [path, this.merger.findings.get(path)]));
   }
 
-  environments(): Environment[] {
+  listEnvironments(): Environment[] {
     this.settle();
-    return this.grouping.environments();
+    return this.grouping.listEnvironments();
   }
 
   /** The environments that a file has a bearing on: as a manifest, or as an input of a build or a chart. */
-  environmentsOf(path: string): Environment[] {
+  listEnvironmentsOf(path: string): Environment[] {
     this.settle();
-    return this.grouping.environmentsOf(path);
+    return this.grouping.listEnvironmentsOf(path);
   }
 
   /** The environment in which to answer questions about a file. */
-  environmentOf(path: string): Environment {
+  getEnvironment(path: string): Environment {
     this.settle();
-    return this.environmentSoFar(path);
+    return this.getEnvironmentSoFar(path);
   }
 
-  /** As `environmentOf`, but it leaves the waiting work undone. */
-  environmentSoFar(path: string): Environment {
-    const candidates = this.grouping.environmentsOf(path);
+  /** As `getEnvironment`, but it leaves the waiting work undone. */
+  getEnvironmentSoFar(path: string): Environment {
+    const candidates = this.grouping.listEnvironmentsOf(path);
     const [chosen] = this.preferred.flatMap((name) => candidates.filter((environment) => environment.name === name));
     return chosen ?? candidates[0] ?? this.grouping.loose;
   }
 
   /** The paths of the kustomizations that an environment is the build of. */
-  rootKustomizations(environment: Environment): readonly string[] {
-    const layers = this.grouping.memberOf(environment)?.plan.layers ?? [];
+  listRootKustomizations(environment: Environment): readonly string[] {
+    const layers = this.grouping.findGrouped(environment)?.plan.layers ?? [];
     return unique(layers.flatMap(({ part }) => part.inputs.kustomizations.flatMap(({ path }) => path ?? [])));
   }
 
@@ -277,71 +277,71 @@ export class Workspace {
   }
 
   /** What an environment is made of. */
-  memberOf(environment: Environment): Member | undefined {
-    return this.grouping.memberOf(environment);
+  findGrouped(environment: Environment): GroupedEnvironment | undefined {
+    return this.grouping.findGrouped(environment);
   }
 
   /** The role of a file that no build reads. */
-  plainFile(path: string): PlainFile | undefined {
+  findPlainFile(path: string): PlainFile | undefined {
     this.settle();
-    return this.grouping.plainFile(path);
+    return this.grouping.findPlainFile(path);
   }
 
   /** What it costs to try out a change of a file. */
-  workOf(path: string): number {
+  countWork(path: string): number {
     this.settle();
-    return this.grouping.workOf(path);
+    return this.grouping.countWork(path);
   }
 
-  /** Makes an environment the answer of `environmentOf` for every file that is in it. */
+  /** Makes an environment the answer of `getEnvironment` for every file that is in it. */
   prefer(name: string): void {
     this.preferred = unique([name, ...this.preferred]);
   }
 
-  findingsIn(path: string): readonly Finding[] {
+  listFindingsIn(path: string): readonly Finding[] {
     this.settle();
     return this.merger.findings.get(path);
   }
 
-  findings(): Finding[] {
+  listFindings(): Finding[] {
     this.settle();
-    return this.merger.findings.all();
+    return this.merger.findings.listAll();
   }
 
   /** What ignore comments and `rules` keep out of `findings`. */
-  suppressed(): Suppressed[] {
+  listSuppressed(): SuppressedFinding[] {
     this.settle();
-    return this.merger.suppressed();
+    return this.merger.listSuppressed();
   }
 
   /** Equal texts stand for the same thing that an environment lacks, because it could not be built or rendered. */
-  omissions(): string[] {
+  describeBuildGaps(): string[] {
     this.settle();
-    return this.grouping.omissions.descriptions();
+    return this.grouping.buildGaps.listDescriptions();
   }
 
-  omissionsIn(environments: readonly Environment[]): PlacedOmission[] {
+  listBuildGapsIn(environments: readonly Environment[]): PlacedBuildGap[] {
     this.settle();
-    return this.grouping.omissionsIn(environments);
+    return this.grouping.listBuildGapsIn(environments);
   }
 
   /** The files that were not read whole, other than those that only other environments would hold. */
-  faultyFilesIn(environments: readonly Environment[]): FileState[] {
+  listFaultyFilesIn(environments: readonly Environment[]): FileState[] {
     this.settle();
     const bearsOnThem = (path: string): boolean => {
-      const own = this.grouping.environmentsOf(path);
+      const own = this.grouping.listEnvironmentsOf(path);
       // A file that no environment claims would be a loose manifest, which any of them may be related to.
       return own.length === 0 || own.some((each) => environments.includes(each));
     };
     return this.store
-      .states()
+      .listStates()
       .filter(({ file: { path } }) => !this.grouping.isInChart(path))
       .filter(({ unreadable, manifests: { value } }) => unreadable ?? value.pastLimit ?? value.broken)
       .filter(({ file: { path } }) => bearsOnThem(path));
   }
 
-  failures(): Failure[] {
-    const all = this.environments().flatMap((environment) => environment.failures());
+  listFailures(): Failure[] {
+    const all = this.listEnvironments().flatMap((environment) => environment.listFailures());
     return uniqueBy([...all, ...this.otherFailures.values()], ({ path, message }) => path + message);
   }
 
@@ -358,7 +358,7 @@ export class Workspace {
 
   /** Lets `work` change files and look at the outcome, then restores them. Trials may be nested. */
   trial<T>(work: (trial: Trial) => T): T {
-    const journals = new Map(this.environments().map((environment) => [environment, new Journal()]));
+    const journals = new Map(this.listEnvironments().map((environment) => [environment, new Journal()]));
     for (const [environment, journal] of journals) environment.journals.add(journal);
     const originals = new Map<string, FileState | undefined>();
     const setText: Trial['setText'] = (path, text, options) => {
@@ -402,7 +402,7 @@ export class Workspace {
   private createJudge(): PromiseJudge {
     return new PromiseJudge(this.grouping, {
       views: this.views,
-      isExcluded: (path) => this.rootOf(path).excludes(path),
+      isExcluded: (path) => this.getRoot(path).excludes(path),
       onChange: (path) => this.merger.stale.add(path),
       onFailure: (failure) => this.addFailure(failure),
     });
@@ -412,7 +412,7 @@ export class Workspace {
     this.store.set(path, state);
     this.merger.stale.add(path);
     if (this.roots.some(({ configPath }) => configPath === path)) this.reconfigure();
-    else this.grouping.fileChanged(path);
+    else this.grouping.onFileChanged(path);
   }
 
   /** Settings bear on everything, down to the namespace that an object is read with. */
@@ -422,23 +422,23 @@ export class Workspace {
     const [first, ...rest] = before;
     this.roots = [reread(first), ...rest.map(reread)];
     this.grouping = this.createGrouping();
-    for (const path of this.promises.paths()) this.merger.stale.add(path);
+    for (const path of this.promises.listPaths()) this.merger.stale.add(path);
     this.promises = this.createJudge();
-    this.store.reconfigured((path) => rootAmong(before, path));
-    for (const path of [...this.store.forget(), ...this.paths()]) this.merger.stale.add(path);
+    this.store.reconfigure((path) => pickRoot(before, path));
+    for (const path of [...this.store.forget(), ...this.listPaths()]) this.merger.stale.add(path);
   }
 
-  private reportsIn(path: string): RuleReport[] {
-    const [root, state] = [this.rootOf(path), this.store.get(path)];
-    const environments = this.reportedIn.has(path) ? this.grouping.environments() : [];
+  private listReportsIn(path: string): RuleReport[] {
+    const [root, state] = [this.getRoot(path), this.store.get(path)];
+    const environments = this.reportedIn.has(path) ? this.grouping.listEnvironments() : [];
     const problems = this.grouping.isInChart(path) ? [] : (state?.manifests.value.problems ?? []);
     return [
-      ...(path === root.configPath ? root.reports() : problemReports(problems)),
+      ...(path === root.configPath ? root.listReports() : reportProblems(problems)),
       ...(state ? reportUnknownRules(state.file) : []),
-      ...this.grouping.omissions.reportsIn(path),
-      ...this.grouping.looseManifests.reportsIn(path),
-      ...this.promises.reportsIn(path),
-      ...environments.flatMap((environment) => environment.reportsIn(path)),
+      ...this.grouping.buildGaps.listReportsIn(path),
+      ...this.grouping.looseManifests.listReportsIn(path),
+      ...this.promises.listReportsIn(path),
+      ...environments.flatMap((environment) => environment.listReportsIn(path)),
     ];
   }
 }

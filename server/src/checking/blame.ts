@@ -1,15 +1,15 @@
 /** One cause gives one finding: when a slip in a policy is what denies a flow, the slip is reported, not the flow. */
 import type { RuleId } from '../config/rule-ids';
-import { atLeast } from '../config/severity';
+import { isAtLeast } from '../config/severity';
 import { describeResource, type Resource } from '../manifests/resource';
 import { describeEndpoint, type Flow } from '../model/flows';
 import type { Policy } from '../policy/policy';
 import type { Blockade } from '../reachability/blockades';
-import { gateAccess } from '../reachability/evaluate';
+import { evaluateGate } from '../reachability/evaluate';
 import type { Intent } from '../reachability/gate';
 import { unique } from '../util/collections';
-import { admissionFixes } from './blocked-flows/admit';
-import { describeBlocked, flowNotes, severityOf, worstOf } from './blocked-flows/wording';
+import { suggestAdmissionFixes } from './blocked-flows/admit';
+import { describeBlocked, getSeverity, noteFlows, pickWorst } from './blocked-flows/wording';
 import type { Report } from './rule';
 import { UNWRITTEN_NAMESPACE } from './selectors/unwritten-namespace';
 
@@ -23,7 +23,7 @@ export interface ReportWithIntent {
 }
 
 /** The mistakes without which the flow would pass. None if it would be blocked anyway. */
-export function culpritsOf(
+export function findCulprits(
   { gate, closed, flow }: Blockade,
   suspects: readonly ReportWithIntent[],
 ): ReportWithIntent[] {
@@ -40,7 +40,7 @@ export function culpritsOf(
     const policies = unique([...gate.policies, ...meant])
       .filter((policy) => !spared.includes(policy))
       .map(asMeant);
-    const { possible } = gateAccess({ ...gate, policies, intents: corrected.map(({ intent }) => intent) });
+    const { possible } = evaluateGate({ ...gate, policies, intents: corrected.map(({ intent }) => intent) });
     return flow.anyPort ? possible.overlaps(closed) : possible.covers(closed);
   };
   if (relevant.length === 0 || !passesWithout(relevant)) return [];
@@ -51,14 +51,14 @@ export function culpritsOf(
 }
 
 /** The mistake, at the severity of the flows that it denies, and naming them. */
-export function blamed(mistake: Report, blockades: readonly [Blockade, ...Blockade[]]): Report {
-  const worst = worstOf(blockades);
-  const severity = severityOf(worst);
+export function blameMistake(mistake: Report, blockades: readonly [Blockade, ...Blockade[]]): Report {
+  const worst = pickWorst(blockades);
+  const severity = getSeverity(worst);
   return {
     ...mistake,
-    severity: atLeast(severity, mistake.severity) ? severity : mistake.severity,
+    severity: isAtLeast(severity, mistake.severity) ? severity : mistake.severity,
     message: `${mistake.message} As a result, ${describeBlocked(worst)}.`,
-    related: [...(mistake.related ?? []), ...flowNotes(blockades)],
+    related: [...(mistake.related ?? []), ...noteFlows(blockades)],
     restsOnAbsence: false,
     // A blocked flow proves the slip, unless the slip is only where the objects are assumed to be.
     doubts: mistake.doubts?.filter((doubt) => doubt === UNWRITTEN_NAMESPACE),
@@ -66,7 +66,7 @@ export function blamed(mistake: Report, blockades: readonly [Blockade, ...Blocka
     *fixes(all) {
       yield* mistake.fixes?.(all) ?? [];
       const title = `Add a rule for ${describeFlow(worst.flow)}, and leave this as it is`;
-      const forms = [...admissionFixes(title, all, worst.gate.model)].filter((fix) => fix.title === title);
+      const forms = [...suggestAdmissionFixes(title, all, worst.gate.model)].filter((fix) => fix.title === title);
       yield* forms.map((fix) => ({ ...fix, isWorkaround: true }));
     },
   };

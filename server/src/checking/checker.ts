@@ -1,5 +1,5 @@
 import type { RuleId } from '../config/rule-ids';
-import { atLeast } from '../config/severity';
+import { isAtLeast } from '../config/severity';
 import type { Doubt } from '../manifests/doubt';
 import type { Resource } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
@@ -9,13 +9,13 @@ import type { Flow } from '../model/flows';
 import type { Gap, PossibleOperator } from '../model/gaps';
 import type { Scheduler } from '../model/incremental';
 import type { Dormancy, Model, Subject } from '../model/model';
-import { selectionsOf } from '../model/selections';
+import { listSelections } from '../model/selections';
 import { byResource } from '../model/selector-index';
 import { Table } from '../model/table';
-import { blockadesOf, judgeFlow, type Blockade } from '../reachability/blockades';
+import { findBlockades, judgeFlow, type Blockade } from '../reachability/blockades';
 import { gather, groupBy, unique } from '../util/collections';
-import { listed } from '../util/words';
-import { blamed, culpritsOf, type ReportWithIntent } from './blame';
+import { formatList } from '../util/words';
+import { blameMistake, findCulprits, type ReportWithIntent } from './blame';
 import type { Report, Rule } from './rule';
 import { mayPassOnceApplied, UNWRITTEN_NAMESPACE } from './selectors/unwritten-namespace';
 
@@ -49,7 +49,7 @@ export class Checker {
   inspect(subject: Subject): void {
     const { resource, prediction } = subject;
     const { policies = [], selections: own = [] } = prediction;
-    const selections = own.concat(gather(policies, selectionsOf));
+    const selections = own.concat(gather(policies, listSelections));
     if (selections.length + policies.length === 0) return;
     const inspected = { resource, prediction, selections };
     for (const { id, mistakes } of this.rules) {
@@ -70,7 +70,7 @@ export class Checker {
 
   check(subject: Subject, flows: readonly Flow[]): void {
     const { resource } = subject;
-    const unexplained = this.unexplainedBlockades(flows, resource);
+    const unexplained = this.listUnexplainedBlockades(flows, resource);
     for (const { id, check, onlyWith, blocked } of this.rules) {
       try {
         if (check && (!onlyWith || subject.prediction[onlyWith]))
@@ -84,25 +84,25 @@ export class Checker {
     }
   }
 
-  private unexplainedBlockades(flows: readonly Flow[], resource: Resource): Blockade[] {
+  private listUnexplainedBlockades(flows: readonly Flow[], resource: Resource): Blockade[] {
     const unexplained: Blockade[] = [];
     const explained: { suspect: ReportWithIntent; blockade: Blockade }[] = [];
-    for (const blockade of gather(flows, (flow) => this.blockadesOf(flow))) {
+    for (const blockade of gather(flows, (flow) => this.findOwnBlockades(flow))) {
       const suspects = [blockade.gate.subject.namespace, CLUSTER_WIDE].flatMap((key) => this.suspects.get(key));
-      const culprits = culpritsOf(blockade, suspects);
+      const culprits = findCulprits(blockade, suspects);
       const { isInferred } = blockade.flow.need;
       if (isInferred ? culprits.every(({ mistake }) => mistake.latent) : culprits.length === 0)
         unexplained.push(blockade);
       if (!isInferred) explained.push(...culprits.map((suspect) => ({ suspect, blockade })));
     }
     for (const [suspect, [first, ...rest]] of groupBy(explained, (pair) => pair.suspect)) {
-      const report = blamed(suspect.mistake, [first.blockade, ...rest.map(({ blockade }) => blockade)]);
+      const report = blameMistake(suspect.mistake, [first.blockade, ...rest.map(({ blockade }) => blockade)]);
       this.report(suspect.rule, report, resource);
     }
     return unexplained;
   }
 
-  private blockadesOf(flow: Flow): readonly Blockade[] {
+  private findOwnBlockades(flow: Flow): readonly Blockade[] {
     const { blockades, doubts } = judgeFlow(this.model, flow);
     if (doubts.length > 0 && !flow.need.isInferred) this.output.doubt(flow, doubts);
     return blockades;
@@ -110,15 +110,15 @@ export class Checker {
 
   private report(rule: RuleId, found: Report, resource: Resource): void {
     const report = noteConflicts(found, this.model);
-    const own = [...(report.doubts ?? []), ...gapsBehindBlockades(report, this.model)];
+    const own = [...(report.doubts ?? []), ...listGapsBehindBlockades(report, this.model)];
     if (!own.includes(UNWRITTEN_NAMESPACE) && report.blockades?.every((each) => mayPassOnceApplied(each, this.model)))
       own.push(UNWRITTEN_NAMESPACE);
-    if (own.length > 0 && atLeast(report.severity, 'warning') && !this.output.isSilenced(rule, report.at))
+    if (own.length > 0 && isAtLeast(report.severity, 'warning') && !this.output.isSilenced(rule, report.at))
       this.output.doubtAlarm(own);
-    const dormant = report.blockades && this.model.predictionOf(resource)?.dormant;
+    const dormant = report.blockades && this.model.findPrediction(resource)?.dormant;
     const doubts = [
       ...own,
-      ...gapsBehindAbsence(report, resource, this.model),
+      ...listGapsBehindAbsence(report, resource, this.model),
       ...(dormant ? [doubtDormancy(dormant)] : []),
     ];
     this.output.report(rule, doubts.length > 0 ? { ...report, doubts } : report, resource);
@@ -137,7 +137,7 @@ function noteConflicts(report: Report, model: Model): Report {
   if (bans.length === 0) return report;
   return {
     ...report,
-    message: `${message} This need conflicts with ${listed(bans.map(describeBan))}, so one of them has to change.`,
+    message: `${message} This need conflicts with ${formatList(bans.map(describeBan))}, so one of them has to change.`,
     related: [...bans.map((ban) => ({ at: locateBan(ban), message: 'This promise forbids it.' })), ...related],
     fixes(all) {
       const permitted = all.filter(({ flow, closed }) => findConflicts({ ...flow, ports: closed }, model).length === 0);
@@ -150,16 +150,16 @@ function noteConflicts(report: Report, model: Model): Report {
  * Which of the things that a model lacks could make a report wrong.
  * Something unread may hold what the report misses. One such gap says as much as several.
  */
-function gapsBehindAbsence({ restsOnAbsence }: Report, resource: Resource, model: Model): Gap[] {
-  const gaps = restsOnAbsence ? model.gapsIn(resource.namespace) : [];
+function listGapsBehindAbsence({ restsOnAbsence }: Report, resource: Resource, model: Model): Gap[] {
+  const gaps = restsOnAbsence ? model.listGapsIn(resource.namespace) : [];
   return gaps.filter(({ unfamiliar }) => !unfamiliar).slice(0, 1);
 }
 
 /** Workloads that may be an operator, and that as one would let every flow of the report pass. */
-function gapsBehindBlockades({ blockades = [] }: Report, model: Model): Gap[] {
+function listGapsBehindBlockades({ blockades = [] }: Report, model: Model): Gap[] {
   if (blockades.length === 0) return [];
   return model
-    .possibleOperators()
+    .listPossibleOperators()
     .filter(({ possibleOperator: operator }) => operator && blockades.every((each) => mayLift(operator, each, model)));
 }
 
@@ -168,5 +168,5 @@ function mayLift({ pods, systems, guardedGroups }: PossibleOperator, { flow, gat
   const replace = (end: Endpoint): Endpoint =>
     end.kind !== 'address' && systems.includes(end.installation?.system ?? '') ? pods : end;
   const [from, to] = [replace(flow.from), replace(flow.to)];
-  return (from !== flow.from || to !== flow.to) && blockadesOf(model, { ...flow, from, to }).length === 0;
+  return (from !== flow.from || to !== flow.to) && findBlockades(model, { ...flow, from, to }).length === 0;
 }

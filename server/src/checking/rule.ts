@@ -1,7 +1,7 @@
 import type { Ban } from '../config/intent';
 import type { RuleId } from '../config/rule-ids';
 import type { Severity } from '../config/severity';
-import { type Doubt } from '../manifests/doubt';
+import type { Doubt } from '../manifests/doubt';
 import type { Fix } from '../manifests/edits/edit';
 import type { Span } from '../manifests/source-file';
 import type { FlowKind } from '../model/flows';
@@ -9,8 +9,8 @@ import type { Guarded } from '../model/hidden-policies';
 import type { Model, Prediction, Subject } from '../model/model';
 import type { Selection } from '../model/selections';
 import type { Blockade } from '../reachability/blockades';
-import type { Witness } from '../reachability/proof/search';
 import type { Intent } from '../reachability/gate';
+import type { Witness } from '../reachability/proof/search';
 
 /** A rule sees one resource at a time, and asks the model for the rest. What it asks decides when it runs again. */
 export interface Rule {
@@ -19,7 +19,7 @@ export interface Rule {
   /** Spares `check` the resources whose prediction lacks this part, which for most rules is most of them. */
   readonly onlyWith?: keyof Prediction;
   /** Slips in the selectors or ports of a resource, which may turn out to be why a flow is denied. */
-  readonly mistakes?: (subject: Inspected, model: Model) => Iterable<Report>;
+  readonly mistakes?: (subject: InspectedSubject, model: Model) => Iterable<Report>;
   /** Gets the resource's blocked flows of one kind, except those that a mistake explains. */
   readonly blocked?: {
     readonly kind: FlowKind;
@@ -27,7 +27,7 @@ export interface Rule {
   };
 }
 
-export interface Inspected extends Subject {
+export interface InspectedSubject extends Subject {
   /** Every pod selector that is written in the resource. */
   readonly selections: readonly Selection[];
 }

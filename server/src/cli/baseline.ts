@@ -1,21 +1,21 @@
 /** `check --baseline` and `check --write-baseline`. */
 import { posix } from 'node:path';
-import { baselinePathOf, type Baseline } from '../analysis/baseline/baseline';
-import { EntryMaker, type Entry } from '../analysis/baseline/entry';
-import { printBaseline, refusalToReplace } from '../analysis/baseline/format';
+import { findBaselinePath, type Baseline } from '../analysis/baseline/baseline';
+import { EntryMaker, type BaselineEntry } from '../analysis/baseline/entry';
+import { findRefusalToReplace, printBaseline } from '../analysis/baseline/format';
 import type { Finding } from '../analysis/findings/finding';
 import { readBaseline } from '../sources/baseline';
-import { kindOf, readRegularFile } from '../sources/disk';
-import { workspacePath } from '../sources/paths';
+import { findKind, readRegularFile } from '../sources/disk';
+import { toWorkspacePath } from '../sources/paths';
 import { writeTogether } from '../sources/write';
 import { unique } from '../util/collections';
 import { isWithin } from '../util/paths';
-import { listed, plural } from '../util/words';
+import { formatList, pluralise } from '../util/words';
 import type { StaleEntry } from './formats/format';
 import type { Input } from './input';
-import { shownPath, warn } from './output';
+import { formatPath, printWarning } from './output';
 
-export interface Sifted {
+export interface BaselineSplit {
   readonly reported: readonly Finding[];
   readonly accepted: readonly Finding[];
   /** Undefined without a baseline. */
@@ -23,17 +23,17 @@ export interface Sifted {
 }
 
 /** @param named The flag's value: a file, false for none, or undefined for those that the settings name. */
-export function applyBaselines(input: Input, findings: readonly Finding[], named?: string | false): Sifted {
+export function applyBaselines(input: Input, findings: readonly Finding[], named?: string | false): BaselineSplit {
   const { workspace } = input;
-  const paths = named === undefined ? listConfiguredBaselines(input) : named === false ? [] : [workspacePath(named)];
+  const paths = named === undefined ? listConfiguredBaselines(input) : named === false ? [] : [toWorkspacePath(named)];
   if (paths.length === 0) return { reported: findings, accepted: [], stale: undefined };
   const accepted = new Set<Finding>();
   const growth = new Map<Finding, string>();
   const stale = paths.map(openBaseline).flatMap((baseline) => {
     // The findings of other environments count too, or their entries would seem stale.
     const own = workspace
-      .findings()
-      .filter(({ at }) => named !== undefined || baselinePathOf(workspace.rootOf(at.file.path)) === baseline.path);
+      .listFindings()
+      .filter(({ at }) => named !== undefined || findBaselinePath(workspace.getRoot(at.file.path)) === baseline.path);
     const comparison = baseline.compare(own, workspace);
     const maker = new EntryMaker(workspace, baseline.folder);
     for (const finding of comparison.accepted.keys()) accepted.add(finding);
@@ -41,8 +41,8 @@ export function applyBaselines(input: Input, findings: readonly Finding[], named
       growth.set(finding, describeGrowth(entry, maker.describe(finding)));
     const used = new Set([...comparison.accepted.values(), ...comparison.outgrown.values()]);
     return baseline.entries
-      .filter((entry) => !used.has(entry) && isCovered(baseline.pathOf(entry), input))
-      .map((entry) => ({ file: shownPath(baseline.pathOf(entry)), rule: entry.rule, object: entry.object }));
+      .filter((entry) => !used.has(entry) && isCovered(baseline.getPath(entry), input))
+      .map((entry) => ({ file: formatPath(baseline.getPath(entry)), rule: entry.rule, object: entry.object }));
   });
   const reported = findings
     .filter((finding) => !accepted.has(finding))
@@ -54,29 +54,29 @@ export function applyBaselines(input: Input, findings: readonly Finding[], named
 }
 
 export function writeBaseline(input: Input, findings: readonly Finding[], name: string): void {
-  const path = workspacePath(name);
-  const before = kindOf(path) === undefined ? '' : readRegularFile(path);
-  const refusal = before === undefined ? 'is no file that can be read.' : before && refusalToReplace(before);
+  const path = toWorkspacePath(name);
+  const before = findKind(path) === undefined ? '' : readRegularFile(path);
+  const refusal = before === undefined ? 'is no file that can be read.' : before && findRefusalToReplace(before);
   if (refusal) throw new Error(`${name} was left alone, as it ${refusal}`);
   const maker = new EntryMaker(input.workspace, posix.dirname(path));
   const after = printBaseline(findings.map((finding) => maker.describe(finding)));
   const failure = after === before ? undefined : writeTogether([{ path, before: before ?? '', after }]);
   if (failure) throw new Error(`${name}: ${failure.cause}, so no baseline was written`);
-  const setting = `baseline: ${input.workspace.rootOf(path).relative(path)}`;
+  const setting = `baseline: ${input.workspace.getRoot(path).toRelative(path)}`;
   const advice = listConfiguredBaselines(input).includes(path)
     ? ''
     : ` To use it in every check and in the editor, add "${setting}" to .jobnet.yaml.`;
-  warn(`recorded ${plural(findings.length, 'finding')} in ${name}.${advice}`);
+  printWarning(`recorded ${pluralise(findings.length, 'finding')} in ${name}.${advice}`);
 }
 
 function listConfiguredBaselines({ workspace, paths }: Input): string[] {
-  const roots = [workspacePath('.'), ...paths].map((path) => workspace.rootOf(`${path}/`));
-  return unique(roots.flatMap((root) => baselinePathOf(root) ?? []));
+  const roots = [toWorkspacePath('.'), ...paths].map((path) => workspace.getRoot(`${path}/`));
+  return unique(roots.flatMap((root) => findBaselinePath(root) ?? []));
 }
 
 function openBaseline(path: string): Baseline {
   const baseline = readBaseline(path);
-  if (typeof baseline === 'string') throw new Error(`the baseline ${shownPath(path)} ${baseline}`);
+  if (typeof baseline === 'string') throw new Error(`the baseline ${formatPath(path)} ${baseline}`);
   return baseline;
 }
 
@@ -86,11 +86,11 @@ function isCovered(path: string, { paths, workspace }: Input): boolean {
 }
 
 /** The message of a finding leads with one of its cases, which may be an old one. */
-function describeGrowth(recorded: Entry, found: Entry): string {
+function describeGrowth(recorded: BaselineEntry, found: BaselineEntry): string {
   const added = (['flows', 'about', 'environments'] as const)
     .map((key) => found[key].filter((text) => !recorded[key].includes(text)))
     .find(({ length }) => length > 0);
   return added
-    ? `New since the baseline: ${listed(added, 'and', 3)}.`
+    ? `New since the baseline: ${formatList(added, 'and', 3)}.`
     : `The baseline has this at the severity ${recorded.severity}.`;
 }

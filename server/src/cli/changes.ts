@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
 import { isFetchedPath } from '../rendering/remote';
-import { realPath } from '../sources/disk';
+import { resolveRealPath } from '../sources/disk';
 import { loadOverlays } from '../sources/load';
-import { workspacePath } from '../sources/paths';
+import { toWorkspacePath } from '../sources/paths';
 import { writeTogether, type FileChange } from '../sources/write';
 import { isWithin } from '../util/paths';
 import { STANDARD_INPUT_NAME, type Input } from './input';
-import { shownPath, warn } from './output';
+import { formatPath, printWarning } from './output';
 import { printPatch } from './patch';
 
 /** Takes what a command changed in the workspace back to disk. */
@@ -16,37 +16,40 @@ export class Changes {
   private readonly bounds: readonly string[];
 
   constructor(private readonly input: Input) {
-    this.bounds = [workspacePath('.'), ...input.paths].map((path) => workspacePath(realPath(path)));
+    this.bounds = [toWorkspacePath('.'), ...input.paths].map((path) => toWorkspacePath(resolveRealPath(path)));
   }
 
   /** Whether a file may be changed. Call it before the change, so that the text that was read is remembered. */
   admit(path: string): boolean {
     // A file that is yet to be made has no real path of its own.
-    const real = workspacePath(realPath(posix.join(realPath(posix.dirname(path)), posix.basename(path))));
+    const real = toWorkspacePath(
+      resolveRealPath(posix.join(resolveRealPath(posix.dirname(path)), posix.basename(path))),
+    );
     const isInside = !isFetchedPath(real) && this.bounds.some((bound) => isWithin(bound, `${real}/`));
-    if (!isInside && !this.refused.has(path)) warn(`${shownPath(path)}: left alone, as it lies outside the workspace`);
+    if (!isInside && !this.refused.has(path))
+      printWarning(`${formatPath(path)}: left alone, as it lies outside the workspace`);
     if (!isInside) this.refused.add(path);
     else if (!this.originals.has(path)) this.originals.set(path, this.input.workspace.file(path)?.text ?? '');
     return isInside;
   }
 
   printDiff(): void {
-    for (const { path, before, after } of this.changed()) {
+    for (const { path, before, after } of this.listChanged()) {
       printPatch(path, before, after);
     }
   }
 
   /** Writes all of the files, or none. */
   write(): void {
-    const changed = this.changed();
-    if (changed.some(({ path }) => path === workspacePath(STANDARD_INPUT_NAME))) {
+    const changed = this.listChanged();
+    if (changed.some(({ path }) => path === toWorkspacePath(STANDARD_INPUT_NAME))) {
       throw new Error('standard input cannot be changed, so nothing was written. Use --dry-run to see the changes.');
     }
     const failure = writeTogether(changed);
-    if (failure) throw new Error(`${shownPath(failure.path)}: ${failure.cause}, so nothing was written`);
+    if (failure) throw new Error(`${formatPath(failure.path)}: ${failure.cause}, so nothing was written`);
   }
 
-  private changed(): FileChange[] {
+  private listChanged(): FileChange[] {
     return [...this.originals]
       .map(([path, before]) => ({ path, before, after: this.input.workspace.file(path)?.text ?? before }))
       .filter(({ before, after }) => before !== after);
@@ -55,5 +58,5 @@ export class Changes {
 
 /** A change to a base has to hold under its overlays and in its clusters, also if only the base was named. */
 export function loadUnnamedOverlays({ workspace, paths }: Input): boolean {
-  return loadOverlays(workspace, workspacePath('.'), paths);
+  return loadOverlays(workspace, toWorkspacePath('.'), paths);
 }

@@ -2,29 +2,29 @@ import { InvalidArgumentError, Option, type Command } from 'commander';
 import { isRecordable } from '../analysis/baseline/baseline';
 import { measureCoverage } from '../analysis/coverage/coverage';
 import type { CoverageGap } from '../analysis/coverage/gap-list';
-import type { Finding, Suppressed } from '../analysis/findings/finding';
-import { provedFixes } from '../analysis/fixes/offers';
+import type { Finding, SuppressedFinding } from '../analysis/findings/finding';
+import { proveFixes } from '../analysis/fixes/offers';
 import type { Workspace } from '../analysis/workspace';
-import { atLeast, rankOf, SEVERITIES, type Severity } from '../config/severity';
+import { isAtLeast, rankSeverity, SEVERITIES, type Severity } from '../config/severity';
 import type { Doubt } from '../manifests/doubt';
-import { finish } from '../util/steps';
-import { listed, plural } from '../util/words';
+import { runToEnd } from '../util/steps';
+import { formatList, pluralise } from '../util/words';
 import { applyBaselines, writeBaseline } from './baseline';
-import type { FixTitles, Format } from './formats/format';
+import type { FixTitles, OutputFormat } from './formats/format';
 import { printGithubResult } from './formats/github';
 import { printJsonResult } from './formats/json';
 import { printSarifResult } from './formats/sarif';
 import { printTextResult } from './formats/text';
-import { commandWithInput, formatOption, withInput, type Input, type InputOptions } from './input';
+import { addCommandWithInput, formatOption, withInput, type Input, type InputOptions } from './input';
 import { findInputGaps } from './input-gaps';
-import { EXIT, shownPath, warn } from './output';
+import { EXIT, formatPath, printWarning } from './output';
 
 const FORMATS = {
   text: printTextResult,
   json: printJsonResult,
   sarif: printSarifResult,
   github: printGithubResult,
-} satisfies Record<string, Format>;
+} satisfies Record<string, OutputFormat>;
 
 /** Each proof is a small analysis of its own, and nobody acts on more fixes than this from one listing. */
 const USUAL_FIXES = 20;
@@ -50,7 +50,7 @@ interface CheckOptions extends InputOptions {
 }
 
 export function addCheck(program: Command): void {
-  commandWithInput(program, 'check', 'print findings')
+  addCommandWithInput(program, 'check', 'print findings')
     .addOption(formatOption(Object.keys(FORMATS)))
     .addOption(
       new Option('--fail-on <severity>', 'exit with 1 on a finding of this severity or above')
@@ -73,16 +73,16 @@ export function addCheck(program: Command): void {
       ]),
     )
     .option('--no-suppressed', 'leave suppressed findings out of SARIF, for a reader that would show them as open')
-    .action((paths: string[], options: CheckOptions) => withInput(paths, options, (input) => check(input, options)));
+    .action((paths: string[], options: CheckOptions) => withInput(paths, options, (input) => runCheck(input, options)));
 }
 
-function check(input: Input, options: CheckOptions): void {
+function runCheck(input: Input, options: CheckOptions): void {
   const { format, failOn, fixes, strict = false } = options;
   const { workspace, environments } = input;
-  const all = workspace.findings().filter((finding) => holdsIn(finding, input));
-  const measured = finish(measureCoverage(workspace, environments));
+  const all = workspace.listFindings().filter((finding) => holdsIn(finding, input));
+  const measured = runToEnd(measureCoverage(workspace, environments));
   const asGap = (doubt: Doubt): CoverageGap => ({ ...doubt, flows: 0, lostKinds: [] });
-  const testData = input.testData.map(shownPath);
+  const testData = input.testData.map(formatPath);
   const inputGaps = measured.objects > 0 ? findInputGaps(input).map(asGap) : [NOTHING_READ];
   const coverage = { ...measured, gaps: [...measured.gaps, ...inputGaps, ...input.clusterGaps.map(asGap)] };
   // A program whose only manifests are test data has nothing to deploy, which is no sign of a mistaken path.
@@ -90,18 +90,18 @@ function check(input: Input, options: CheckOptions): void {
     gap === NOTHING_READ ? testData.length === 0 : gap.lostKinds.length > 0,
   );
   const fatalGaps = new Set(strict ? coverage.gaps : failures);
-  const isComplete = fatalGaps.size === 0 && workspace.failures().length === 0;
+  const isComplete = fatalGaps.size === 0 && workspace.listFailures().length === 0;
   const {
     reported: findings,
     accepted,
     stale,
   } = applyBaselines(input, all, chooseBaseline(input, all, isComplete, options));
   const suppressed = [
-    ...workspace.suppressed().filter(({ finding }) => holdsIn(finding, input)),
-    ...accepted.map((finding): Suppressed => ({ finding, by: 'baseline' })),
+    ...workspace.listSuppressed().filter(({ finding }) => holdsIn(finding, input)),
+    ...accepted.map((finding): SuppressedFinding => ({ finding, by: 'baseline' })),
   ];
   if (fatalGaps.size > 0) process.exitCode = EXIT.failure;
-  else if (failOn !== 'never' && findings.some(({ severity }) => atLeast(severity, failOn)))
+  else if (failOn !== 'never' && findings.some(({ severity }) => isAtLeast(severity, failOn)))
     process.exitCode = EXIT.findings;
   FORMATS[format]({
     input,
@@ -115,11 +115,11 @@ function check(input: Input, options: CheckOptions): void {
     testData,
   });
   for (const { cause, lostKinds, remedy } of failures) {
-    const lost = lostKinds.length > 0 ? ` It holds ${listed(lostKinds)}.` : '';
-    warn(`the check is incomplete. ${cause}${lost} ${remedy}`);
+    const lost = lostKinds.length > 0 ? ` It holds ${formatList(lostKinds)}.` : '';
+    printWarning(`the check is incomplete. ${cause}${lost} ${remedy}`);
   }
   if (fatalGaps.size > failures.length)
-    warn(`--strict allows no gap, and the check has ${plural(fatalGaps.size, 'gap')}.`);
+    printWarning(`--strict allows no gap, and the check has ${pluralise(fatalGaps.size, 'gap')}.`);
 }
 
 /** With `--write-baseline` it first writes the file, so that the run shows what a later check will. */
@@ -132,14 +132,16 @@ function chooseBaseline(
   const { baseline, writeBaseline: name, failOn } = options;
   if (name === undefined) return baseline;
   if (!isComplete) {
-    warn('no baseline was written, as it would lack the findings of what was not checked.');
+    printWarning('no baseline was written, as it would lack the findings of what was not checked.');
     return false;
   }
   // A hint is an offer, which needs no accepting unless it fails the run.
   const wanted = findings.filter(({ severity }) => severity !== 'hint' || failOn === 'hint');
   writeBaseline(input, wanted.filter(isRecordable), name);
   if (!wanted.every(isRecordable))
-    warn('a baseline takes no file or setting that could not be read. Correct it, or list the file under "exclude".');
+    printWarning(
+      'a baseline takes no file or setting that could not be read. Correct it, or list the file under "exclude".',
+    );
   return name;
 }
 
@@ -151,20 +153,22 @@ function parseCount(text: string): number {
 function fixTitlesOf(findings: readonly Finding[], count: number | undefined, workspace: Workspace): FixTitles {
   // A hint is an offer, and its fix is to generate policies, which `jobnet generate` shows better.
   const wanted = findings.filter(({ severity }) => severity !== 'hint' || count === Infinity);
-  const worst = wanted.sort((a, b) => rankOf(b.severity) - rankOf(a.severity)).slice(0, count ?? USUAL_FIXES);
-  const chosen = new Set(count === undefined ? affordable(worst, workspace) : worst);
+  const worst = wanted
+    .sort((a, b) => rankSeverity(b.severity) - rankSeverity(a.severity))
+    .slice(0, count ?? USUAL_FIXES);
+  const chosen = new Set(count === undefined ? limitToAffordable(worst, workspace) : worst);
   function* titlesOf(finding: Finding): Iterable<string> {
-    for (const { title } of provedFixes(workspace, finding)) yield title;
+    for (const { title } of proveFixes(workspace, finding)) yield title;
   }
   return (finding) => (chosen.has(finding) ? titlesOf(finding) : undefined);
 }
 
 /** The first findings, up to the one whose proof uses up the usual work. */
-function affordable(findings: readonly Finding[], workspace: Workspace): Finding[] {
+function limitToAffordable(findings: readonly Finding[], workspace: Workspace): Finding[] {
   let spent = 0;
   return findings.filter(({ at: { file } }) => {
     if (spent >= USUAL_WORK) return false;
-    spent += workspace.workOf(file.path);
+    spent += workspace.countWork(file.path);
     return true;
   });
 }

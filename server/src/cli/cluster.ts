@@ -1,14 +1,14 @@
 import { isatty } from 'node:tty';
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { interestOf } from '../analysis/cluster-interest';
+import { computeInterest } from '../analysis/cluster-interest';
 import { LiveCluster } from '../analysis/live/cluster';
 import type { Workspace } from '../analysis/workspace';
 import type { Doubt } from '../manifests/doubt';
 import type { ApiOptions } from '../sources/cluster/api';
 import type { CredentialCache } from '../sources/cluster/login';
 import { readCluster } from '../sources/cluster/read';
-import { messageOf } from '../util/words';
-import { inert, warn } from './output';
+import { describeError } from '../util/words';
+import { makeInert, printWarning } from './output';
 
 const MOST_SECONDS = 3600;
 
@@ -33,23 +33,25 @@ export async function joinCluster(workspaces: readonly Workspace[], options: Clu
   if (!options.cluster) return [];
   try {
     const live = await connect(workspaces, options);
-    live.snapshot.notes.forEach(warn);
+    live.snapshot.notes.forEach(printWarning);
     return [];
   } catch (error) {
-    warn(`${messageOf(error)}. Going on without the cluster.`);
-    return [{ cause: `The cluster was not read: ${messageOf(error)}.`, remedy: 'Mend that, or leave out --cluster.' }];
+    printWarning(`${describeError(error)}. Going on without the cluster.`);
+    return [
+      { cause: `The cluster was not read: ${describeError(error)}.`, remedy: 'Mend that, or leave out --cluster.' },
+    ];
   }
 }
 
 export async function connect(workspaces: readonly Workspace[], options: ClusterOptions): Promise<LiveCluster> {
-  const interest = interestOf(workspaces.flatMap((workspace) => workspace.environments()));
+  const interest = computeInterest(workspaces.flatMap((workspace) => workspace.listEnvironments()));
   const live = new LiveCluster(await readCluster(interest, toApiOptions(options)));
   for (const workspace of workspaces) workspace.setCluster(live);
   return live;
 }
 
 export function toApiOptions({ context, requestTimeout }: ClusterOptions): ApiOptions {
-  const show = (text: string): void => void process.stderr.write(text.split(/\r?\n/).map(inert).join('\n'));
+  const show = (text: string): void => void process.stderr.write(text.split(/\r?\n/).map(makeInert).join('\n'));
   return { context, timeout: requestTimeout, credentials, loginConsole: { isTerminal: isatty(0), show } };
 }
 

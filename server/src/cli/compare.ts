@@ -7,7 +7,7 @@ import {
   type ClusterReport,
 } from '../features/cluster/compare';
 import { connect } from './cluster';
-import { chosenEnvironments, commandWithInput, formatOption, withInput, type InputOptions } from './input';
+import { addCommandWithInput, chooseEnvironments, formatOption, withInput, type InputOptions } from './input';
 import { describePlace, EXIT, printJson, printLines } from './output';
 
 const FAILS = {
@@ -15,13 +15,13 @@ const FAILS = {
   change: hasDifferences,
 } satisfies Record<string, (report: ClusterReport) => boolean>;
 
-interface CompareOptions extends InputOptions {
+interface CompareFlags extends InputOptions {
   readonly format: 'text' | 'json';
   readonly failOn?: keyof typeof FAILS;
 }
 
 export function addCompare(program: Command): void {
-  commandWithInput(
+  addCommandWithInput(
     program,
     'compare',
     'print what applying the workspace would change in a cluster, and what has drifted',
@@ -32,11 +32,11 @@ export function addCompare(program: Command): void {
         Object.keys(FAILS),
       ),
     )
-    .action((paths: string[], options: CompareOptions) =>
+    .action((paths: string[], options: CompareFlags) =>
       // There is nothing to go on with offline, so the cluster is read here, where a failure ends the run.
       withInput(paths, { ...options, cluster: false }, async ({ workspace }) => {
         const live = await connect([workspace], options);
-        const report = compareWithCluster(chosenEnvironments(workspace, options), live, describePlace);
+        const report = compareWithCluster(chooseEnvironments(workspace, options), live, describePlace);
         if (options.format === 'json') printJson(clusterJson(report));
         else printLines(clusterText(report));
         if (options.failOn && FAILS[options.failOn](report)) process.exitCode = EXIT.findings;

@@ -9,13 +9,13 @@ import { findRenamedEnvironments } from '../features/diff/environments';
 import type { DiffReport } from '../features/diff/report';
 import { findNewlyUnreadSources } from '../features/diff/unreadable';
 import type { PodGroup } from '../model/endpoints';
-import { relativePath } from '../sources/paths';
+import { toRelativePath } from '../sources/paths';
 import { unique } from '../util/collections';
 import { isWithin } from '../util/paths';
-import { isCovered, unknownEnvironment, type InputOptions } from './input';
+import { isCovered, makeUnknownEnvironmentError, type InputOptions } from './input';
 
 /** One of the two things that are compared. */
-export interface Version {
+export interface ComparedVersion {
   /** As the user wrote it. */
   readonly name: string;
   readonly workspace: Workspace;
@@ -27,11 +27,11 @@ export interface Version {
 
 /** An environment that a side lacks is compared with its loose manifests. */
 export function compareVersions(
-  before: Version,
-  after: Version,
+  before: ComparedVersion,
+  after: ComparedVersion,
   { environment }: InputOptions,
 ): Omit<DiffReport, 'notes' | 'describePlace'> {
-  const [byOldName, newer] = [environmentsOf(before), environmentsOf(after)];
+  const [byOldName, newer] = [getEnvironments(before), getEnvironments(after)];
   const renames = findRenamedEnvironments(byOldName, newer);
   const newName = (name: string): string => renames.find(({ from }) => from === name)?.to ?? name;
   const older = new Map([...byOldName].map(([name, each]) => [newName(name), each]));
@@ -39,14 +39,14 @@ export function compareVersions(
   const names = unique(
     [...newer.keys(), ...byOldName.keys()].filter((name) => isCovered(name, environment)).map(newName),
   );
-  if (names.length === 0) throw unknownEnvironment(environment, all);
-  const oneSided = names.flatMap((name) => namespacesJoinedOnce(name, older, newer));
+  if (names.length === 0) throw makeUnknownEnvironmentError(environment, all);
+  const oneSided = names.flatMap((name) => listNamespacesJoinedOnce(name, older, newer));
   if (oneSided.length > 0) for (const { workspace } of [before, after]) workspace.joinNamespaces(unique(oneSided));
   const compared = names.flatMap((name) => {
     const [was, is] = [older, newer].map((side) => side.get(name) ?? side.get(LOOSE_ENVIRONMENT));
     if (!was || !is) return [];
     const only = older.has(name) === newer.has(name) ? undefined : (older.get(name) ?? newer.get(name));
-    const held = only && new Set(only.model.allPods().map(({ id }) => id));
+    const held = only && new Set(only.model.listAllPods().map(({ id }) => id));
     const isWanted = ({ id }: PodGroup): boolean => held?.has(id) ?? true;
     const old = { workspace: before.workspace, environment: was, path: before.path };
     const current = { workspace: after.workspace, environment: is, path: after.path };
@@ -65,13 +65,13 @@ export function compareVersions(
 }
 
 /** Loose pods that join an environment on one side alone would seem to come or go, and what breaks for them would not show. */
-function namespacesJoinedOnce(name: string, ...sides: readonly ReadonlyMap<string, Environment>[]): string[] {
+function listNamespacesJoinedOnce(name: string, ...sides: readonly ReadonlyMap<string, Environment>[]): string[] {
   if (name === LOOSE_ENVIRONMENT || !sides.every((side) => side.has(name))) return [];
   const [was = [], is = []] = sides.map((side) =>
     unique(
       side
         .get(name)
-        ?.model.allPods()
+        ?.model.listAllPods()
         .flatMap(({ resource }) => (resource.provenance === 'file' ? resource.namespace : [])) ?? [],
     ),
   );
@@ -79,14 +79,14 @@ function namespacesJoinedOnce(name: string, ...sides: readonly ReadonlyMap<strin
 }
 
 /** By their names below what was read, so that `old/prod` meets `new/prod`. */
-function environmentsOf({ workspace, path }: Version): Map<string, Environment> {
+function getEnvironments({ workspace, path }: ComparedVersion): Map<string, Environment> {
   const nameOf = ({ name }: Environment): string => {
-    const top = workspace.rootOf(`${path}/`).folder;
+    const top = workspace.getRoot(`${path}/`).folder;
     const below = posix.join(top, name);
     // A build at the very top is named after that folder, which differs from copy to copy.
-    const isTop = name === posix.basename(top) && !workspace.paths().some((each) => isWithin(below, each));
+    const isTop = name === posix.basename(top) && !workspace.listPaths().some((each) => isWithin(below, each));
     const folder = isTop ? top : below;
-    return name !== LOOSE_ENVIRONMENT && isWithin(path, `${folder}/`) ? relativePath(path, folder) || '.' : name;
+    return name !== LOOSE_ENVIRONMENT && isWithin(path, `${folder}/`) ? toRelativePath(path, folder) || '.' : name;
   };
-  return new Map(workspace.environments().map((environment) => [nameOf(environment), environment]));
+  return new Map(workspace.listEnvironments().map((environment) => [nameOf(environment), environment]));
 }

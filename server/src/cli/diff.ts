@@ -1,19 +1,19 @@
 import { posix } from 'node:path';
 import { Option, type Command } from 'commander';
 import { isUnchanged } from '../features/diff/compare';
-import { diffMarkdown, diffText } from '../features/diff/print';
-import { diffJson, type DiffReport } from '../features/diff/report';
-import { visibleSpan, type Span } from '../manifests/source-file';
-import { kindOf } from '../sources/disk';
-import { snapshotOf } from '../sources/git';
-import { relativePath, workspacePath } from '../sources/paths';
+import { formatDiffMarkdown, formatDiffText } from '../features/diff/print';
+import { toDiffJson, type DiffReport } from '../features/diff/report';
+import { toVisibleSpan, type Span } from '../manifests/source-file';
+import { findKind } from '../sources/disk';
+import { copyRevision } from '../sources/git';
+import { toRelativePath, toWorkspacePath } from '../sources/paths';
 import { unique } from '../util/collections';
 import { isWithin } from '../util/paths';
-import { listed } from '../util/words';
+import { formatList } from '../util/words';
 import { addClusterOptions, joinCluster } from './cluster';
-import { compareVersions, type Version } from './diff-versions';
+import { compareVersions, type ComparedVersion } from './diff-versions';
 import { formatOption, type InputOptions } from './input';
-import { EXIT, placeOf, printJson, printLines, warn } from './output';
+import { EXIT, printJson, printLines, printWarning, toPrintedPlace } from './output';
 import { keepLargeHeapTight } from './runtime';
 import { analyseWorkspace, readFiles, renderWorkspace } from './stages';
 
@@ -46,50 +46,50 @@ export function addDiff(program: Command): void {
       ).choices(Object.keys(FAILS)),
     )
     .action(async (older: string, newer: string, options: DiffOptions) => {
-      const [before, after] = [await read(older), await read(newer)];
+      const [before, after] = [await readVersion(older), await readVersion(newer)];
       await joinCluster([before.workspace, after.workspace], options);
-      diff(before, after, options);
+      runDiff(before, after, options);
     });
 }
 
-function diff(before: Version, after: Version, options: DiffOptions): void {
+function runDiff(before: ComparedVersion, after: ComparedVersion, options: DiffOptions): void {
   const { format, failOn } = options;
   const report: DiffReport = {
     ...compareVersions(before, after, options),
     ...noteUnread(before, after),
-    describePlace: (span) => placeIn(holds(after, span) || !holds(before, span) ? after : before, span),
+    describePlace: (span) => getPlaceIn(holds(after, span) || !holds(before, span) ? after : before, span),
   };
-  if (format === 'json') printJson(diffJson(report));
-  else printLines(format === 'text' ? diffText(report) : diffMarkdown(report));
+  if (format === 'json') printJson(toDiffJson(report));
+  else printLines(format === 'text' ? formatDiffText(report) : formatDiffMarkdown(report));
   if (failOn && FAILS[failOn](report)) process.exitCode = EXIT.findings;
   for (const { name, workspace } of [before, after]) {
-    for (const { message } of workspace.failures()) {
-      warn(`${name}: internal error: ${message}`);
+    for (const { message } of workspace.listFailures()) {
+      printWarning(`${name}: internal error: ${message}`);
       process.exitCode = EXIT.failure;
     }
   }
 }
 
 /** What is on disk wins over a revision of the same name. */
-async function read(name: string): Promise<Version> {
-  const here = workspacePath('.');
-  if (kindOf(name) !== undefined) return load(name, workspacePath(name), here);
+async function readVersion(name: string): Promise<ComparedVersion> {
+  const here = toWorkspacePath('.');
+  if (findKind(name) !== undefined) return loadRevision(name, toWorkspacePath(name), here);
   const [, revision = name, inner] = /^((?:[^:{]|\{[^}]*\})+):(.*)$/s.exec(name) ?? [];
-  const snapshot = snapshotOf(revision, here);
+  const snapshot = copyRevision(revision, here);
   if (!snapshot) throw new Error(`${name}: no such file, folder or git revision`);
   try {
     const { top, home } = snapshot;
     // As in git, a path starts at the top of the repository unless it begins with a dot.
     const path = inner === undefined ? home : posix.join(/^\.\.?(\/|$)/.test(inner) ? home : top, inner, '.');
-    if (!isWithin(top, `${path}/`) || kindOf(path) === undefined)
+    if (!isWithin(top, `${path}/`) || findKind(path) === undefined)
       throw new Error(`${name}: the revision has no such path`);
-    return await load(name, path, home);
+    return await loadRevision(name, path, home);
   } finally {
     snapshot.remove();
   }
 }
 
-async function load(name: string, path: string, home: string): Promise<Version> {
+async function loadRevision(name: string, path: string, home: string): Promise<ComparedVersion> {
   const workspace = readFiles([path], home);
   keepLargeHeapTight();
   await renderWorkspace(workspace);
@@ -98,21 +98,21 @@ async function load(name: string, path: string, home: string): Promise<Version> 
 }
 
 /** An object that could not be read looks like one that was removed, so the reader has to know. */
-function noteUnread(before: Version, after: Version): Pick<DiffReport, 'notes' | 'briefNotes'> {
+function noteUnread(before: ComparedVersion, after: ComparedVersion): Pick<DiffReport, 'notes' | 'briefNotes'> {
   const [was = [], is = []] = [before, after].map((version) =>
     version.workspace
-      .findings()
+      .listFindings()
       .filter(({ rule }) => ['yaml-syntax', 'input-skipped', 'invalid-config'].includes(rule))
       .map(({ rule, at, message }) => ({
-        key: JSON.stringify([rule, relativePath(version.path, at.file.path), at.file.text.slice(at.start, at.end)]),
-        place: placeIn(version, at),
-        note: `In ${version.name}, ${placeIn(version, at)} was not read in full. ${message}`,
+        key: JSON.stringify([rule, toRelativePath(version.path, at.file.path), at.file.text.slice(at.start, at.end)]),
+        place: getPlaceIn(version, at),
+        note: `In ${version.name}, ${getPlaceIn(version, at)} was not read in full. ${message}`,
       })),
   );
   const old = new Set(was.map(({ key }) => key));
   const lasting = is.filter(({ key }) => old.has(key));
   const isLasting = new Set(lasting.map(({ key }) => key));
-  const places = listed(unique(lasting.map(({ place }) => place)));
+  const places = formatList(unique(lasting.map(({ place }) => place)));
   return {
     notes: [...was, ...is].map(({ note }) => note),
     briefNotes: [
@@ -122,10 +122,10 @@ function noteUnread(before: Version, after: Version): Pick<DiffReport, 'notes' |
   };
 }
 
-function holds({ workspace }: Version, span: Span): boolean {
-  return workspace.file(visibleSpan(span).file.path) !== undefined;
+function holds({ workspace }: ComparedVersion, span: Span): boolean {
+  return workspace.file(toVisibleSpan(span).file.path) !== undefined;
 }
 
-function placeIn({ home }: Version, span: Span): string {
-  return `${relativePath(home, visibleSpan(span).file.path)}:${placeOf(span).line}`;
+function getPlaceIn({ home }: ComparedVersion, span: Span): string {
+  return `${toRelativePath(home, toVisibleSpan(span).file.path)}:${toPrintedPlace(span).line}`;
 }

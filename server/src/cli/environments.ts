@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { composeEnvironment, unplacedFiles, type Composition, type Source } from '../features/composition';
-import { kindOf } from '../sources/disk';
-import { workspacePath } from '../sources/paths';
+import { composeEnvironment, listUnplacedFiles, type Composition, type FileSource } from '../features/composition';
+import { findKind } from '../sources/disk';
+import { toWorkspacePath } from '../sources/paths';
 import { isWithin } from '../util/paths';
-import { commandWithInput, formatOption, withInput, type Input, type InputOptions } from './input';
-import { describePlace, placeOf, printJson, printLines, shownPath } from './output';
+import { addCommandWithInput, formatOption, withInput, type Input, type InputOptions } from './input';
+import { describePlace, formatPath, printJson, printLines, toPrintedPlace } from './output';
 
 interface EnvironmentsOptions extends InputOptions {
   readonly format: 'text' | 'json';
@@ -12,19 +12,22 @@ interface EnvironmentsOptions extends InputOptions {
 }
 
 export function addEnvironments(program: Command): void {
-  commandWithInput(program, 'environments', 'print which files are judged together, and why')
+  addCommandWithInput(program, 'environments', 'print which files are judged together, and why')
     .option('--file <path>', 'show only where this file or folder ends up')
     .addOption(formatOption(['text', 'json']))
     .action((paths: string[], options: EnvironmentsOptions) => {
-      if (options.file !== undefined && kindOf(options.file) === undefined)
+      if (options.file !== undefined && findKind(options.file) === undefined)
         throw new Error(`${options.file}: no such file or folder`);
-      return withInput(paths, options, (input) => print(input, options));
+      return withInput(paths, options, (input) => printEnvironments(input, options));
     });
 }
 
-function print({ workspace, environments }: Input, { format, file, environment }: EnvironmentsOptions): void {
-  const wanted = file === undefined ? undefined : workspacePath(file);
-  const narrow = (sources: readonly Source[]): readonly Source[] =>
+function printEnvironments(
+  { workspace, environments }: Input,
+  { format, file, environment }: EnvironmentsOptions,
+): void {
+  const wanted = file === undefined ? undefined : toWorkspacePath(file);
+  const narrow = (sources: readonly FileSource[]): readonly FileSource[] =>
     wanted === undefined
       ? sources
       : sources
@@ -34,9 +37,9 @@ function print({ workspace, environments }: Input, { format, file, environment }
     .map((each) => composeEnvironment(workspace, each))
     .map((each) => ({ ...each, sources: narrow(each.sources) }))
     .filter(({ sources }) => sources.length > 0);
-  const unplaced = environment === undefined ? narrow(unplacedFiles(workspace)) : [];
+  const unplaced = environment === undefined ? narrow(listUnplacedFiles(workspace)) : [];
   if (format === 'json')
-    return printJson({ environments: compositions.map(toJson), unplaced: unplaced.map(sourceToJson) });
+    return printJson({ environments: compositions.map(toJson), unplaced: unplaced.map(toSourceJson) });
   const lines = [
     ...compositions.flatMap(({ name, reason, sources }) => [`${name}: ${reason}`, ...sources.flatMap(toLines)]),
     ...(unplaced.length > 0 ? ['In no environment', ...unplaced.flatMap(toLines)] : []),
@@ -45,19 +48,19 @@ function print({ workspace, environments }: Input, { format, file, environment }
   printLines(lines.length > 0 ? lines : [nothing]);
 }
 
-function toLines({ reason, at, through, paths, leftOut }: Source): string[] {
+function toLines({ reason, at, through, paths, leftOut }: FileSource): string[] {
   return [
     `  ${reason}${at ? ` (${describePlace(at)})` : ''}${through.length > 0 ? `, through ${through.join(' → ')}` : ''}`,
-    ...paths.map((path) => `    ${shownPath(path)}`),
+    ...paths.map((path) => `    ${formatPath(path)}`),
     ...leftOut.map((cause) => `    left out: ${cause}`),
   ];
 }
 
 function toJson({ name, reason, sources }: Composition): unknown {
-  return { name, reason, sources: sources.map(sourceToJson) };
+  return { name, reason, sources: sources.map(toSourceJson) };
 }
 
-function sourceToJson({ reason, at, through, paths, leftOut }: Source): unknown {
-  const place = at && placeOf(at);
-  return { reason, file: place?.file, line: place?.line, through, files: paths.map(shownPath), leftOut };
+function toSourceJson({ reason, at, through, paths, leftOut }: FileSource): unknown {
+  const place = at && toPrintedPlace(at);
+  return { reason, file: place?.file, line: place?.line, through, files: paths.map(formatPath), leftOut };
 }

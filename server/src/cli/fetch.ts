@@ -1,11 +1,11 @@
 import { constants } from 'node:os';
 import type { Command } from 'commander';
 import type { Remote } from '../rendering/remote';
-import { cacheFolder, entryOf, findFetched } from '../sources/fetch/cache';
+import { findFetched, getCacheFolder, getEntry } from '../sources/fetch/cache';
 import { fetchRemotes } from '../sources/fetch/fetch';
 import { describeOutcome, summariseOutcomes } from '../sources/fetch/outcome';
 import { PATHS_ARGUMENT, readInput } from './input';
-import { EXIT, printLines, warn } from './output';
+import { EXIT, printLines, printWarning } from './output';
 import { clearProgress, PROGRESS_INTERVAL_MS, showProgress } from './progress';
 import { renderWorkspace } from './stages';
 
@@ -24,7 +24,7 @@ export function addFetch(program: Command): void {
 async function fetchWorkspace(names: readonly string[]): Promise<void> {
   // An entry stays hidden until it is brought up to date, so that what its older revision needed is not fetched.
   const current = new Set<string>();
-  const disk = { findFetched: (remote: Remote) => (current.has(entryOf(remote)) ? findFetched(remote) : undefined) };
+  const disk = { findFetched: (remote: Remote) => (current.has(getEntry(remote)) ? findFetched(remote) : undefined) };
   const { workspace } = readInput(names, { disk });
   const signal = abortOnStopSignals();
   let count = { done: 0, total: 0 };
@@ -37,22 +37,22 @@ async function fetchWorkspace(names: readonly string[]): Promise<void> {
       findRemotes: async () => {
         workspace.refreshRemotes();
         await renderWorkspace(workspace);
-        return workspace.remotes();
+        return workspace.listRemotes();
       },
       onProgress: (done, total) => (count = { done, total }),
       onOutcome: (outcome) => {
-        current.add(entryOf(outcome.remote));
+        current.add(getEntry(outcome.remote));
         clearProgress();
         printLines([describeOutcome(outcome)]);
       },
     });
     clearProgress();
-    printLines([summariseOutcomes(outcomes) + (outcomes.length > 0 ? ` The cache is ${cacheFolder()}` : '')]);
+    printLines([summariseOutcomes(outcomes) + (outcomes.length > 0 ? ` The cache is ${getCacheFolder()}` : '')]);
     if (outcomes.some(({ status }) => status === 'failed')) process.exitCode = EXIT.findings;
   } catch (error) {
     clearProgress();
     if (!signal.aborted) throw error;
-    warn('interrupted. What was fetched in full stays in the cache.');
+    printWarning('interrupted. What was fetched in full stays in the cache.');
   } finally {
     clearInterval(timer);
   }

@@ -2,11 +2,11 @@ import { InvalidArgumentError, type Command } from 'commander';
 import type { Finding } from '../analysis/findings/finding';
 import { fixAll, type UnfixedFinding } from '../analysis/fixes/fix-all';
 import { isRuleId, RULE_IDS } from '../config/rule-ids';
-import { atLeast } from '../config/severity';
-import { closestTypo, plural } from '../util/words';
+import { isAtLeast } from '../config/severity';
+import { findClosestTypo, pluralise } from '../util/words';
 import { Changes, loadUnnamedOverlays } from './changes';
 import { holdsIn } from './check';
-import { commandWithInput, repeated, withInput, type Input, type InputOptions } from './input';
+import { addCommandWithInput, collectOption, withInput, type Input, type InputOptions } from './input';
 import { describePlace, printLines } from './output';
 import { withProgress } from './progress';
 import { renderWorkspace } from './stages';
@@ -18,7 +18,7 @@ interface FixOptions extends InputOptions {
 }
 
 export function addFix(program: Command): void {
-  commandWithInput(program, 'fix', 'apply the safe fix of each error and warning')
+  addCommandWithInput(program, 'fix', 'apply the safe fix of each error and warning')
     .option('--unsafe', 'also apply fixes that close a connection, open more than is needed or narrow a webhook')
     .option(
       '--rule <id>',
@@ -26,26 +26,26 @@ export function addFix(program: Command): void {
       parseRule,
     )
     .option('--dry-run', 'print the changes as a diff, and write nothing')
-    .action((paths: string[], options: FixOptions) => withInput(paths, options, (input) => fix(input, options)));
+    .action((paths: string[], options: FixOptions) => withInput(paths, options, (input) => runFix(input, options)));
 }
 
 function parseRule(id: string, earlier?: readonly string[]): string[] {
-  if (isRuleId(id)) return repeated(id, earlier);
-  const meant = closestTypo(id, RULE_IDS);
+  if (isRuleId(id)) return collectOption(id, earlier);
+  const meant = findClosestTypo(id, RULE_IDS);
   throw new InvalidArgumentError(`There is no such rule.${meant === undefined ? '' : ` Did you mean ${meant}?`}`);
 }
 
-async function fix(input: Input, options: FixOptions): Promise<void> {
+async function runFix(input: Input, options: FixOptions): Promise<void> {
   const { workspace } = input;
-  const named = new Set([...workspace.paths(), ...workspace.findings().map(({ at }) => at.file.path)]);
-  const known = new Set(workspace.environments());
+  const named = new Set([...workspace.listPaths(), ...workspace.listFindings().map(({ at }) => at.file.path)]);
+  const known = new Set(workspace.listEnvironments());
   if (loadUnnamedOverlays(input)) await renderWorkspace(workspace);
-  const overlays = workspace.environments().filter((each) => !known.has(each));
+  const overlays = workspace.listEnvironments().filter((each) => !known.has(each));
   const covered = { ...input, environments: [...input.environments, ...overlays] };
   const isWanted = (finding: Finding): boolean =>
     holdsIn(finding, covered) &&
     (overlays.length === 0 || named.has(finding.at.file.path)) &&
-    (options.rule?.includes(finding.rule) ?? atLeast(finding.severity, 'warning'));
+    (options.rule?.includes(finding.rule) ?? isAtLeast(finding.severity, 'warning'));
   const changes = new Changes(input);
   const allowsUnsafe = options.unsafe === true || options.rule !== undefined;
   const { applied, left } = withProgress('Proving fixes', (onProgress) =>
@@ -58,9 +58,9 @@ async function fix(input: Input, options: FixOptions): Promise<void> {
   printLines([
     ...applied.map(({ finding, title }) => describeOutcome(finding, title)),
     ...left.map((each) => describeOutcome(each.finding, describeObstacle(each, isWithheld(each)))),
-    `${options.dryRun ? 'Would apply' : 'Applied'} ${plural(applied.length, 'fix', 'fixes')}.`,
+    `${options.dryRun ? 'Would apply' : 'Applied'} ${pluralise(applied.length, 'fix', 'fixes')}.`,
     ...(withheld > 0
-      ? [`Left ${plural(withheld, 'unsafe fix', 'unsafe fixes')}. Review with --unsafe --dry-run.`]
+      ? [`Left ${pluralise(withheld, 'unsafe fix', 'unsafe fixes')}. Review with --unsafe --dry-run.`]
       : []),
   ]);
 }

@@ -1,19 +1,19 @@
-import { refusalToSave } from '../analysis/generation/broken-builds';
+import { findRefusalToSave } from '../analysis/generation/broken-builds';
 import { findOrphans } from '../analysis/generation/orphans';
-import type { Run } from '../analysis/generation/run';
+import type { GenerationRun } from '../analysis/generation/run';
 import { Saver, type Saving } from '../analysis/generation/saving';
-import { editedTexts, splicesFor } from '../analysis/splices';
+import { computeEditedTexts, computeSplices } from '../analysis/splices';
 import type { Workspace } from '../analysis/workspace';
 import { describeNamespace } from '../generate/build-scope';
-import { distinctEdits } from '../generate/policy-value';
+import { dropRepeatedEdits } from '../generate/policy-value';
 import type { Edit } from '../manifests/edits/edit';
-import { visibleSpan } from '../manifests/source-file';
+import { toVisibleSpan } from '../manifests/source-file';
 import { loadFile, readRegularFile } from '../sources/disk';
-import { plural } from '../util/words';
+import { pluralise } from '../util/words';
 import { Changes, loadUnnamedOverlays } from './changes';
 import { printNotes } from './generate-notes';
 import type { Input } from './input';
-import { EXIT, printLines, shownPath, warn } from './output';
+import { EXIT, formatPath, printLines, printWarning } from './output';
 import { printPatch } from './patch';
 
 export interface WriteOptions {
@@ -23,7 +23,7 @@ export interface WriteOptions {
 }
 
 /** `jobnet generate --write`, and `--check`, which fails if that would change anything. */
-export function writePolicies(input: Input, run: Run, options: WriteOptions): void {
+export function writePolicies(input: Input, run: GenerationRun, options: WriteOptions): void {
   const { workspace } = input;
   const saver = new Saver(workspace, run, readRegularFile);
   const accepted: Saving[] = [];
@@ -33,7 +33,7 @@ export function writePolicies(input: Input, run: Run, options: WriteOptions): vo
     const saving = saver.plan(target);
     const { scope } = saving.outcome;
     // The environments that share a source share its policy file.
-    const source = 'resource' in target ? visibleSpan(target.resource.root.span) : undefined;
+    const source = 'resource' in target ? toVisibleSpan(target.resource.root.span) : undefined;
     const key = JSON.stringify([
       saving.path,
       source?.file.path,
@@ -43,8 +43,8 @@ export function writePolicies(input: Input, run: Run, options: WriteOptions): vo
     ]);
     if (planned.has(key)) {
       if (planned.get(key) === saving.yaml) continue;
-      warn(
-        `${scope.title}: ${target.environment.name} needs other policies than ${shownPath(saving.path)} has for another environment`,
+      printWarning(
+        `${scope.title}: ${target.environment.name} needs other policies than ${formatPath(saving.path)} has for another environment`,
       );
       process.exitCode = EXIT.findings;
       continue;
@@ -52,7 +52,7 @@ export function writePolicies(input: Input, run: Run, options: WriteOptions): vo
     planned.set(key, saving.yaml);
     distinct.push(saving);
     if (saving.replaces && !options.force && !options.dryRun && !options.check) {
-      refuse(saving, workspace);
+      refuseUnsafeSaving(saving, workspace);
     } else {
       saver.accept(saving);
       accepted.push(saving);
@@ -69,7 +69,7 @@ export function writePolicies(input: Input, run: Run, options: WriteOptions): vo
   for (const path of texts.keys()) if (!workspace.file(path)) loadFile(workspace, path);
   if (![...texts.keys()].every((path) => changes.admit(path))) throw new Error('nothing was written');
   loadUnnamedOverlays(input);
-  const refusal = refusalToSave(workspace, texts);
+  const refusal = findRefusalToSave(workspace, texts);
   if (refusal !== undefined) throw new Error(refusal);
   for (const [path, text] of texts) workspace.setFile(path, text);
   if (options.dryRun) return changes.printDiff();
@@ -81,25 +81,28 @@ export function writePolicies(input: Input, run: Run, options: WriteOptions): vo
 /** `--write` deletes no file, so these are left for the user to remove. */
 export function reportOrphans({ workspace, environments }: Input): void {
   for (const { path, target } of findOrphans(workspace, environments)) {
-    warn(`${shownPath(path)}: has policies for ${target}, which is not among the files that were read. Delete them.`);
+    printWarning(
+      `${formatPath(path)}: has policies for ${target}, which is not among the files that were read. Delete them.`,
+    );
     process.exitCode = EXIT.findings;
   }
 }
 
 function reportOutdated(savings: readonly Saving[], changes: Changes): void {
   const outdated = savings.filter(({ before = '', after, edits }) => before !== after || edits.length > 0);
-  if (outdated.length === 0) return printLines([`The policies of ${plural(savings.length, 'target')} are up to date.`]);
+  if (outdated.length === 0)
+    return printLines([`The policies of ${pluralise(savings.length, 'target')} are up to date.`]);
   changes.printDiff();
   for (const { before, outcome } of outdated)
-    warn(`${outcome.scope.title}: its policies are ${before === undefined ? 'not saved' : 'out of date'}`);
-  warn('to save these changes, run the same command with --force in place of --check');
+    printWarning(`${outcome.scope.title}: its policies are ${before === undefined ? 'not saved' : 'out of date'}`);
+  printWarning('to save these changes, run the same command with --force in place of --check');
   process.exitCode = EXIT.findings;
 }
 
-function refuse({ path, before = '', after, edits, outcome }: Saving, workspace: Workspace): void {
+function refuseUnsafeSaving({ path, before = '', after, edits, outcome }: Saving, workspace: Workspace): void {
   const texts = withEdits(new Map(before === after ? [] : [[path, after]]), edits, workspace);
   for (const [each, text] of texts) printPatch(each, each === path ? before : (workspace.file(each)?.text ?? ''), text);
-  warn(
+  printWarning(
     `${outcome.scope.title}: left alone, as what is saved differs from what would be generated. --force replaces it.`,
   );
   process.exitCode = EXIT.findings;
@@ -110,8 +113,8 @@ function withEdits(
   edits: readonly Edit[],
   workspace: Workspace,
 ): Map<string, string> {
-  const splices = edits.length > 0 ? splicesFor(workspace, distinctEdits(edits)) : [];
-  const edited = splices && editedTexts(splices);
+  const splices = edits.length > 0 ? computeSplices(workspace, dropRepeatedEdits(edits)) : [];
+  const edited = splices && computeEditedTexts(splices);
   if (!edited || [...edited.keys()].some((path) => texts.has(path))) {
     throw new Error('the edits that these policies need overlap, so nothing was written. Choose one with --for.');
   }
@@ -124,6 +127,6 @@ function describeSaving({ path, before, after, steps, outcome: { scope } }: Savi
   );
   const title = isAmbiguous ? `${scope.title} in ${describeNamespace(scope.namespace)}` : scope.title;
   const verb = before === undefined ? 'create' : 'update';
-  const done = [...(after === (before ?? '') ? [] : [`${verb} ${shownPath(path)}`]), ...steps];
+  const done = [...(after === (before ?? '') ? [] : [`${verb} ${formatPath(path)}`]), ...steps];
   return done.length > 0 ? [`${title}:`, ...done.map((step) => `  ${step}`)] : [`${title}: up to date`];
 }

@@ -1,16 +1,16 @@
 import { Option, type Command } from 'commander';
 import * as z from 'zod';
 import type { Environment } from '../analysis/environment';
-import { anchorOf } from '../analysis/generation/placement';
-import { notesOnUnread, refusalToGenerate } from '../analysis/generation/refusal';
-import { Run, type Outcome } from '../analysis/generation/run';
+import { findAnchor } from '../analysis/generation/placement';
+import { findRefusalToGenerate, listNotesOnUnread } from '../analysis/generation/refusal';
+import { GenerationRun, type GeneratedScope } from '../analysis/generation/run';
 import {
-  distinctTargets,
+  buildScope,
+  dropRepeatedTargets,
   isNamed,
-  namespaceTargets,
-  scopeOf,
-  sharedTarget,
-  targetsAmong,
+  listNamespaceTargets,
+  listTargetsAmong,
+  shareTarget,
   type AnyTarget,
   type NamespaceTarget,
   type Target,
@@ -19,16 +19,16 @@ import { CLIENT_CHOICES, DIALECT_CHOICES, generateSection, type Choices } from '
 import { namespaceName } from '../config/values';
 import { PROFILES } from '../generate/build-scope';
 import { describeEdits } from '../generate/describe-edits';
-import { printPolicies, profilesFor, STANDARD_PROFILE } from '../generate/generate';
+import { listProfilesFor, printPolicies, STANDARD_PROFILE } from '../generate/generate';
 import { printBlock } from '../manifests/edits/print';
-import { familiesIn, findFamily } from '../operators/families';
+import { findFamily, listFamiliesIn } from '../operators/families';
 import type { JobFamily } from '../operators/recipes';
 import { unique, uniqueBy } from '../util/collections';
-import { listed } from '../util/words';
+import { formatList } from '../util/words';
 import { printNotes } from './generate-notes';
 import { reportOrphans, writePolicies, type WriteOptions } from './generate-write';
-import { commandWithInput, repeated, withInput, type Input, type InputOptions } from './input';
-import { inert, warn } from './output';
+import { addCommandWithInput, collectOption, withInput, type Input, type InputOptions } from './input';
+import { makeInert, printWarning } from './output';
 
 interface GenerateFlags extends InputOptions, WriteOptions, Choices {
   readonly for?: readonly string[];
@@ -38,14 +38,14 @@ interface GenerateFlags extends InputOptions, WriteOptions, Choices {
 }
 
 export function addGenerate(program: Command): void {
-  commandWithInput(program, 'generate', 'print least-privilege policies for jobs and webhook servers')
+  addCommandWithInput(program, 'generate', 'print least-privilege policies for jobs and webhook servers')
     .addOption(
       new Option('--for <Kind/name>', 'only for this resource (repeatable)')
-        .argParser(repeated)
+        .argParser(collectOption)
         .conflicts(['namespace', 'any']),
     )
-    .option('--namespace <name>', 'for all of this namespace, with a default deny (repeatable)', repeated)
-    .option('--any <Kind>', 'with --namespace: instead for any job of this kind there (repeatable)', repeated)
+    .option('--namespace <name>', 'for all of this namespace, with a default deny (repeatable)', collectOption)
+    .option('--any <Kind>', 'with --namespace: instead for any job of this kind there (repeatable)', collectOption)
     .addOption(new Option('--clients <who>', 'who may use a job').choices(CLIENT_CHOICES))
     .option('--monitoring', 'open metrics ports to the scraper, even where no monitor asks for it')
     .option('--no-monitoring', 'open only the metrics ports that the workspace scrapes')
@@ -70,26 +70,26 @@ export function addGenerate(program: Command): void {
         'dryRun',
       ]),
     )
-    .action((paths: string[], flags: GenerateFlags) => withInput(paths, flags, (input) => generate(input, flags)));
+    .action((paths: string[], flags: GenerateFlags) => withInput(paths, flags, (input) => runGenerate(input, flags)));
 }
 
-function generate(input: Input, flags: GenerateFlags): void {
-  const targets = chosenTargets(input, flags).map((target) => sharedTarget(target, input.workspace.environments()));
-  const refusal = refusalToGenerate(input.workspace, targets);
+function runGenerate(input: Input, flags: GenerateFlags): void {
+  const targets = chooseTargets(input, flags).map((target) => shareTarget(target, input.workspace.listEnvironments()));
+  const refusal = findRefusalToGenerate(input.workspace, targets);
   if (refusal !== undefined) throw new Error(refusal);
   if (flags.check && !flags.for && !flags.namespace) reportOrphans(input);
-  if (targets.length === 0) return warn('found no job or webhook server to generate policies for');
+  if (targets.length === 0) return printWarning('found no job or webhook server to generate policies for');
   const { profile = STANDARD_PROFILE } = flags;
   const fits = (target: AnyTarget): boolean =>
-    profilesFor(scopeOf(target), target.environment.model).some(({ id }) => id === profile);
+    listProfilesFor(buildScope(target), target.environment.model).some(({ id }) => id === profile);
   if (profile !== STANDARD_PROFILE && !targets.some(fits))
     throw new Error(`the profile "${profile}" fits none of these resources`);
   const chosen = z.object(generateSection.shape).parse(flags);
-  const run = new Run(targets, (earlier) => ({ ...earlier, ...chosen }));
+  const run = new GenerationRun(targets, (earlier) => ({ ...earlier, ...chosen }));
   if (flags.write || flags.check) return writePolicies(input, run, flags);
-  const outcomes = run.together();
-  process.stdout.write(outcomes.map(printed).join('---\n'));
-  const unread = notesOnUnread(input.workspace, targets);
+  const outcomes = run.generateTogether();
+  process.stdout.write(outcomes.map(printScope).join('---\n'));
+  const unread = listNotesOnUnread(input.workspace, targets);
   printNotes(
     outcomes.map((outcome) => {
       const needs = describeEdits(outcome).map((step) => `To make this work, ${step}. --write does so.`);
@@ -99,29 +99,29 @@ function generate(input: Input, flags: GenerateFlags): void {
 }
 
 /** The policies, under comments that give the edits which they depend on. */
-function printed(outcome: Outcome): string {
+function printScope(outcome: GeneratedScope): string {
   const { embedded, policies, scope } = outcome;
   const fields =
     embedded && 'value' in embedded ? printBlock({ [embedded.field.key]: embedded.value }).split('\n') : [];
   const needs = describeEdits(outcome).map((step) => `Needed for ${scope.title}: ${step}.`);
-  const comments = [...needs, ...fields.map((line) => `  ${line}`)].map((line) => `# ${inert(line)}\n`);
+  const comments = [...needs, ...fields.map((line) => `  ${line}`)].map((line) => `# ${makeInert(line)}\n`);
   return comments.join('') + printPolicies(policies);
 }
 
-function chosenTargets(input: Input, flags: GenerateFlags): AnyTarget[] {
+function chooseTargets(input: Input, flags: GenerateFlags): AnyTarget[] {
   const { environments } = input;
-  if (flags.namespace) return chosenNamespaces(input, flags.namespace, flags.any);
+  if (flags.namespace) return chooseNamespaces(input, flags.namespace, flags.any);
   if (flags.any) throw new Error('--any needs --namespace');
-  return distinctTargets(
-    flags.for?.flatMap((reference) => targetsNamed(reference, input)) ??
-      environments.flatMap((environment) => targetsAmong(environment.subjects(), environment)),
+  return dropRepeatedTargets(
+    flags.for?.flatMap((reference) => listTargetsNamed(reference, input)) ??
+      environments.flatMap((environment) => listTargetsAmong(environment.listSubjects(), environment)),
   );
 }
 
-function targetsNamed(reference: string, { environments }: Input): Target[] {
+function listTargetsNamed(reference: string, { environments }: Input): Target[] {
   const named = environments.flatMap((environment) =>
     environment
-      .subjects()
+      .listSubjects()
       .filter(({ resource, prediction }) => prediction.pods?.length && isNamed(resource, reference))
       .map(({ resource }) => ({ environment, resource })),
   );
@@ -129,31 +129,31 @@ function targetsNamed(reference: string, { environments }: Input): Target[] {
   return named;
 }
 
-function chosenNamespaces({ environments }: Input, names: readonly string[], kinds?: readonly string[]): AnyTarget[] {
-  const populated = namespaceTargets(environments);
+function chooseNamespaces({ environments }: Input, names: readonly string[], kinds?: readonly string[]): AnyTarget[] {
+  const populated = listNamespaceTargets(environments);
   return unique(names).flatMap((namespace) => {
     if (!namespaceName.safeParse(namespace).success) throw new Error(`"${namespace}" is not the name of a namespace`);
     const found = populated.filter((target) => target.namespace === namespace);
-    if (found.length === 0 && !kinds) warn(`the workspace has no pods in namespace "${namespace}"`);
-    const targets = found.length > 0 ? found : emptyNamespaceTargets(namespace, environments);
+    if (found.length === 0 && !kinds) printWarning(`the workspace has no pods in namespace "${namespace}"`);
+    const targets = found.length > 0 ? found : listEmptyNamespaceTargets(namespace, environments);
     if (!kinds) return targets;
     return targets.flatMap((target) => {
-      const families = familiesIn(target.environment.model.config);
-      return unique(kinds.map((kind) => familyNamed(kind, families))).map((family) => ({ ...target, family }));
+      const families = listFamiliesIn(target.environment.model.config);
+      return unique(kinds.map((kind) => requireFamily(kind, families))).map((family) => ({ ...target, family }));
     });
   });
 }
 
 /** A namespace with no pods belongs to the environments that declare it, or else to the first. */
-function emptyNamespaceTargets(namespace: string, environments: readonly Environment[]): NamespaceTarget[] {
+function listEmptyNamespaceTargets(namespace: string, environments: readonly Environment[]): NamespaceTarget[] {
   const all = environments.map((environment) => ({ environment, namespace }));
-  const declaring = uniqueBy(all.filter(anchorOf), anchorOf);
+  const declaring = uniqueBy(all.filter(findAnchor), findAnchor);
   return declaring.length > 0 ? declaring : all.slice(0, 1);
 }
 
-function familyNamed(kind: string, families: readonly JobFamily[]): JobFamily {
+function requireFamily(kind: string, families: readonly JobFamily[]): JobFamily {
   const family = findFamily(kind, families);
   if (family) return family;
   const kinds = families.map((each) => each.kind);
-  throw new Error(`--any takes ${listed(kinds, 'or', kinds.length)}`);
+  throw new Error(`--any takes ${formatList(kinds, 'or', kinds.length)}`);
 }

@@ -3,12 +3,12 @@ import { Option, type Command } from 'commander';
 import type { Environment } from '../analysis/environment';
 import type { Workspace } from '../analysis/workspace';
 import type { Doubt } from '../manifests/doubt';
-import { kindOf, loadFile, readText, STANDARD_INPUT } from '../sources/disk';
+import { findKind, loadFile, readText, STANDARD_INPUT } from '../sources/disk';
 import type { LoadOptions } from '../sources/load';
-import { workspacePath } from '../sources/paths';
-import { listed } from '../util/words';
+import { toWorkspacePath } from '../sources/paths';
+import { formatList } from '../util/words';
 import { addClusterOptions, joinCluster, type ClusterOptions } from './cluster';
-import { EXIT, shownPath, warn } from './output';
+import { EXIT, formatPath, printWarning } from './output';
 import { keepLargeHeapTight } from './runtime';
 import { analyseWorkspace, readFiles, renderWorkspace } from './stages';
 
@@ -31,7 +31,7 @@ export interface Input {
   readonly environments: readonly Environment[];
 }
 
-export function commandWithInput(program: Command, name: string, description: string): Command {
+export function addCommandWithInput(program: Command, name: string, description: string): Command {
   const command = program
     .command(name)
     .description(description)
@@ -44,7 +44,7 @@ export function formatOption(formats: readonly string[]): Option {
   return new Option('--format <format>', 'how to print the result').choices(formats).default('text');
 }
 
-export function repeated(value: string, earlier: readonly string[] = []): string[] {
+export function collectOption(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
 }
 
@@ -63,10 +63,10 @@ export async function withInput(
     paths,
     testData,
     clusterGaps,
-    environments: chosenEnvironments(workspace, options),
+    environments: chooseEnvironments(workspace, options),
   });
-  for (const { path, message } of workspace.failures()) {
-    warn(`${shownPath(path)}: internal error: ${message}`);
+  for (const { path, message } of workspace.listFailures()) {
+    printWarning(`${formatPath(path)}: internal error: ${message}`);
     process.exitCode = EXIT.failure;
   }
 }
@@ -76,12 +76,15 @@ export function readInput(
   options: LoadOptions = {},
 ): Pick<Input, 'workspace' | 'paths' | 'testData'> {
   const onDisk = names.length > 0 ? names.filter((name) => !isStandardInput(name)) : ['.'];
-  const missing = onDisk.find((name) => kindOf(name) === undefined);
+  const missing = onDisk.find((name) => findKind(name) === undefined);
   if (missing !== undefined) throw new Error(`${missing}: no such file or folder`);
-  const paths = onDisk.map(workspacePath);
+  const paths = onDisk.map(toWorkspacePath);
   const testData = new Set<string>();
-  const workspace = readFiles(paths, workspacePath('.'), { ...options, onTestData: (folder) => testData.add(folder) });
-  if (names.some(isStandardInput)) loadFile(workspace, workspacePath(STANDARD_INPUT_NAME), readText(STANDARD_INPUT));
+  const workspace = readFiles(paths, toWorkspacePath('.'), {
+    ...options,
+    onTestData: (folder) => testData.add(folder),
+  });
+  if (names.some(isStandardInput)) loadFile(workspace, toWorkspacePath(STANDARD_INPUT_NAME), readText(STANDARD_INPUT));
   keepLargeHeapTight();
   return { workspace, paths, testData: [...testData] };
 }
@@ -91,12 +94,12 @@ function isStandardInput(name: string): boolean {
   return name === STANDARD_INPUT_NAME || name === '/dev/stdin';
 }
 
-export function chosenEnvironments(workspace: Workspace, { environment }: InputOptions): Environment[] {
-  const all = workspace.environments();
+export function chooseEnvironments(workspace: Workspace, { environment }: InputOptions): Environment[] {
+  const all = workspace.listEnvironments();
   const chosen = all.filter(({ name }) => isCovered(name, environment));
   if (chosen.length > 0) return chosen;
   const names = all.map(({ name }) => name);
-  throw unknownEnvironment(environment, names);
+  throw makeUnknownEnvironmentError(environment, names);
 }
 
 export function isCovered(name: string, wanted: string | undefined): boolean {
@@ -104,7 +107,7 @@ export function isCovered(name: string, wanted: string | undefined): boolean {
   return wanted === undefined || name === wanted || name === wanted.replace(/^\.\/(?=.)|(?<=.)\/$/g, '');
 }
 
-export function unknownEnvironment(wanted: string | undefined, names: readonly string[]): Error {
+export function makeUnknownEnvironmentError(wanted: string | undefined, names: readonly string[]): Error {
   const choices = names.map((name) => `"${name}"`);
-  return new Error(`no environment is named "${wanted ?? ''}". Choose ${listed(choices, 'or', 20)}.`);
+  return new Error(`no environment is named "${wanted ?? ''}". Choose ${formatList(choices, 'or', 20)}.`);
 }

@@ -1,6 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../../../package.json';
-import { messageOf } from '../util/words';
+import { describeError } from '../util/words';
 import { addCheck } from './check';
 import { addCompare } from './compare';
 import { addDiff } from './diff';
@@ -9,7 +9,7 @@ import { addFetch } from './fetch';
 import { addFix } from './fix';
 import { addGenerate } from './generate';
 import { addLsp } from './lsp';
-import { EXIT, warn } from './output';
+import { EXIT, printWarning } from './output';
 import { addPods } from './pods';
 import { clearProgress } from './progress';
 import { addReach } from './reach';
@@ -46,6 +46,6 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) =>
 
 program.parseAsync().catch((error: unknown) => {
   clearProgress();
-  if (!(error instanceof CommanderError)) warn(messageOf(error));
+  if (!(error instanceof CommanderError)) printWarning(describeError(error));
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : EXIT.failure;
 });

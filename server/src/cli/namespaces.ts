@@ -1,7 +1,7 @@
 import type { Pods } from '../model/endpoints';
-import { closestTypo } from '../util/words';
+import { findClosestTypo } from '../util/words';
 import type { Input } from './input';
-import { warn } from './output';
+import { printWarning } from './output';
 
 /** Every cluster has these. */
 const STANDARD_NAMESPACES = ['default', 'kube-system', 'kube-public', 'kube-node-lease'];
@@ -16,27 +16,29 @@ export function checkNamespaceOf({ id, namespace, namespaceLabels }: Pods, { wor
   const existing = new Set([
     ...STANDARD_NAMESPACES,
     ...environments.flatMap(({ model }) => [
-      ...model.podNamespaces(),
+      ...model.listPodNamespaces(),
       ...model.objects.ofType('Namespace').map(({ name }) => name),
       ...Object.keys(model.config.cluster?.namespaces ?? {}),
     ]),
   ]);
   if (existing.has(namespace)) return;
   const word = new RegExp(`(?<![\\w-])${namespace.replace(/\W/g, '\\$&')}(?![\\w-])`);
-  const isMentioned = workspace.paths().some((path) => word.test(workspace.file(path)?.text ?? ''));
+  const isMentioned = workspace.listPaths().some((path) => word.test(workspace.file(path)?.text ?? ''));
   const meant = isMentioned ? undefined : findSlip(namespace, [...existing]);
   if (meant !== undefined) {
     throw new Error(
       `${id}: no file has a namespace "${namespace}". Did you mean "${meant}"? If it exists, list it under cluster.namespaces in .jobnet.yaml.`,
     );
   }
-  if (environments.every(({ model }) => model.policiesIn(namespace).length === 0))
-    warn(`${id}: no file has a namespace "${namespace}", so the answer is for one with no policies of its own.`);
+  if (environments.every(({ model }) => model.listPoliciesIn(namespace).length === 0))
+    printWarning(
+      `${id}: no file has a namespace "${namespace}", so the answer is for one with no policies of its own.`,
+    );
 }
 
 function findSlip(written: string, namespaces: readonly string[]): string | undefined {
   // `tenant` is no slip for `tenant-a`, but the stem of a family of names.
   const unrelated = namespaces.filter((name) => !name.startsWith(`${written}-`) && !written.startsWith(`${name}-`));
   const isSwapped = (name: string): boolean => name.length === 2 && name === written.slice(1) + written.charAt(0);
-  return closestTypo(written, unrelated) ?? unrelated.find(isSwapped);
+  return findClosestTypo(written, unrelated) ?? unrelated.find(isSwapped);
 }

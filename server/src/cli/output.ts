@@ -1,12 +1,12 @@
-import { escaped } from '../manifests/edits/print';
-import { positionAt, visibleSpan, type Span } from '../manifests/source-file';
-import { relativePath } from '../sources/paths';
+import { escapeText } from '../manifests/edits/print';
+import { toPosition, toVisibleSpan, type Span } from '../manifests/source-file';
+import { toRelativePath } from '../sources/paths';
 import { hideUrlCredentials, hideUrlCredentialsIn } from '../util/url-credentials';
 
 export const EXIT = { findings: 1, failure: 2 } as const;
 
 /** Lines and columns start at 1. */
-export interface Place {
+export interface PrintedPlace {
   readonly file: string;
   readonly line: number;
   readonly column: number;
@@ -14,16 +14,16 @@ export interface Place {
   readonly endColumn: number;
 }
 
-export function shownPath(path: string): string {
-  return relativePath(process.cwd(), path);
+export function formatPath(path: string): string {
+  return toRelativePath(process.cwd(), path);
 }
 
 /** @param base The folder that the path starts base. */
-export function placeOf(span: Span, base = process.cwd()): Place {
-  const { file, start, end } = visibleSpan(span);
-  const [from, to] = [positionAt(file, start), positionAt(file, end)];
+export function toPrintedPlace(span: Span, base = process.cwd()): PrintedPlace {
+  const { file, start, end } = toVisibleSpan(span);
+  const [from, to] = [toPosition(file, start), toPosition(file, end)];
   return {
-    file: relativePath(base, file.path),
+    file: toRelativePath(base, file.path),
     line: from.line + 1,
     column: from.character + 1,
     endLine: to.line + 1,
@@ -32,30 +32,30 @@ export function placeOf(span: Span, base = process.cwd()): Place {
 }
 
 export function describePlace(span: Span): string {
-  const { file, line } = placeOf(span);
+  const { file, line } = toPrintedPlace(span);
   return `${file}:${line}`;
 }
 
 /** Text from manifests must not move the cursor, change colours, reorder a line or start a new one. */
-export function inert(text: string): string {
+export function makeInert(text: string): string {
   return text.replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, (character) =>
     character === '\t' ? ' ' : '\ufffd',
   );
 }
 
-/** Any text that is about to be printed, other than a line of a file: see `shownLines` for those. */
-export function printable(text: string): string {
-  return inert(hideUrlCredentials(text));
+/** Any text that is about to be printed, other than a line of a file: see `getShownLines` for those. */
+export function makePrintable(text: string): string {
+  return makeInert(hideUrlCredentials(text));
 }
 
 export function printLines(lines: readonly string[]): void {
-  process.stdout.write(lines.map((line) => `${printable(line)}\n`).join(''));
+  process.stdout.write(lines.map((line) => `${makePrintable(line)}\n`).join(''));
 }
 
 export function printJson(value: unknown): void {
-  process.stdout.write(`${escaped(JSON.stringify(hideUrlCredentialsIn(value), undefined, 2))}\n`);
+  process.stdout.write(`${escapeText(JSON.stringify(hideUrlCredentialsIn(value), undefined, 2))}\n`);
 }
 
-export function warn(message: string): void {
-  process.stderr.write(`jobnet: ${printable(message)}\n`);
+export function printWarning(message: string): void {
+  process.stderr.write(`jobnet: ${makePrintable(message)}\n`);
 }

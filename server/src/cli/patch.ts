@@ -1,11 +1,11 @@
 import { structuredPatch } from 'diff';
-import { shownLines } from '../manifests/secrets/shown-text';
-import { printLines, shownPath } from './output';
+import { getShownLines } from '../manifests/secrets/shown-text';
+import { formatPath, printLines } from './output';
 
 /** The true texts are compared, and each line is then printed as it may be shown. */
 export function printPatch(path: string, before: string, after: string): void {
-  const name = shownPath(path);
-  const [older, newer] = [linesToShow(path, before), linesToShow(path, after)];
+  const name = formatPath(path);
+  const [older, newer] = [listLinesToShow(path, before), listLinesToShow(path, after)];
   const hunks = structuredPatch(name, name, before, after).hunks.flatMap((hunk) => {
     let [oldAt, newAt] = [hunk.oldStart - 1, hunk.newStart - 1];
     const lines = hunk.lines.map((line) => {
@@ -15,16 +15,19 @@ export function printPatch(path: string, before: string, after: string): void {
       // An unchanged line is hidden if either version hides it.
       return sign + ([was, is].find((shown) => shown !== undefined && !line.startsWith(shown, 1)) ?? was ?? is ?? '');
     });
-    return [`@@ -${rangeOf(hunk.oldStart, hunk.oldLines)} +${rangeOf(hunk.newStart, hunk.newLines)} @@`, ...lines];
+    return [
+      `@@ -${formatRange(hunk.oldStart, hunk.oldLines)} +${formatRange(hunk.newStart, hunk.newLines)} @@`,
+      ...lines,
+    ];
   });
   printLines([`--- ${name}`, `+++ ${name}`, ...hunks]);
 }
 
-function linesToShow(path: string, text: string): string[] {
-  return shownLines({ file: { path, text }, start: 0, end: text.length }).split(/\r?\n/);
+function listLinesToShow(path: string, text: string): string[] {
+  return getShownLines({ file: { path, text }, start: 0, end: text.length }).split(/\r?\n/);
 }
 
 /** An empty range is named by the line before it. */
-function rangeOf(start: number, count: number): string {
+function formatRange(start: number, count: number): string {
   return `${count === 0 ? start - 1 : start},${count}`;
 }

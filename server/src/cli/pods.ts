@@ -3,8 +3,8 @@ import { isLiteral } from '../manifests/placeholders';
 import { nameSpan } from '../manifests/resource';
 import type { PodGroup } from '../model/endpoints';
 import { groupBy, unique } from '../util/collections';
-import { commandWithInput, formatOption, withInput, type Input, type InputOptions } from './input';
-import { describePlace, placeOf, printJson, printLines } from './output';
+import { addCommandWithInput, formatOption, withInput, type Input, type InputOptions } from './input';
+import { describePlace, printJson, printLines, toPrintedPlace } from './output';
 
 interface PodsOptions extends InputOptions {
   readonly format: 'text' | 'json';
@@ -16,11 +16,11 @@ interface Listed {
 }
 
 export function addPods(program: Command): void {
-  commandWithInput(program, 'pods', 'print the predicted pod groups')
+  addCommandWithInput(program, 'pods', 'print the predicted pod groups')
     .addOption(formatOption(['text', 'json']))
     .action((paths: string[], options: PodsOptions) =>
       withInput(paths, options, (input) => {
-        const listed = distinctGroups(input);
+        const listed = listDistinctGroups(input);
         if (options.format === 'json') printJson({ pods: listed.map(toJson) });
         else if (listed.length === 0) printLines(['No pods.']);
         else printLines(listed.flatMap((each) => toLines(each, input.environments.length > 1)));
@@ -29,8 +29,8 @@ export function addPods(program: Command): void {
 }
 
 /** A group that is the same in several environments is listed once. */
-function distinctGroups({ environments }: Input): Listed[] {
-  const all = environments.flatMap(({ name, model }) => model.allPods().map((group) => ({ group, name })));
+function listDistinctGroups({ environments }: Input): Listed[] {
+  const all = environments.flatMap(({ name, model }) => model.listAllPods().map((group) => ({ group, name })));
   const alike = groupBy(all, ({ group: { id, resource, labels } }) =>
     JSON.stringify([id, describePlace(resource.root.span), labels.all.map(({ key, value }) => [key, value])]),
   );
@@ -41,7 +41,7 @@ function distinctGroups({ environments }: Input): Listed[] {
 }
 
 function toJson({ group, environments }: Listed): unknown {
-  const { file, line } = placeOf(nameSpan(group.resource));
+  const { file, line } = toPrintedPlace(nameSpan(group.resource));
   return {
     id: group.id,
     labels: Object.fromEntries(group.labels.all.map(({ key, value }) => [key, isLiteral(value) ? value : null])),

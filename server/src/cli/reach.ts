@@ -1,12 +1,12 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import { canMeet, endpointsNamed, openConnections } from '../analysis/connections';
+import { canMeet, listEndpointsNamed, openConnections } from '../analysis/connections';
 import { isPort, PortSet, PROTOCOLS, type Protocol } from '../kubernetes/ports';
-import { explain, type Explanation } from '../reachability/explain';
+import { explainAccess, type Explanation } from '../reachability/explain';
 import { groupBy, unique } from '../util/collections';
-import { closestTypo, listed } from '../util/words';
-import { commandWithInput, formatOption, withInput, type Input, type InputOptions } from './input';
+import { findClosestTypo, formatList } from '../util/words';
+import { addCommandWithInput, formatOption, withInput, type Input, type InputOptions } from './input';
 import { checkNamespaceOf } from './namespaces';
-import { describePlace, placeOf, printJson, printLines } from './output';
+import { describePlace, printJson, printLines, toPrintedPlace } from './output';
 
 interface ReachOptions extends InputOptions {
   readonly from?: string;
@@ -17,11 +17,11 @@ interface ReachOptions extends InputOptions {
 }
 
 export function addReach(program: Command): void {
-  commandWithInput(program, 'reach', 'explain one connection, or print all of them')
+  addCommandWithInput(program, 'reach', 'explain one connection, or print all of them')
     .option('--from <endpoint>', 'a pod group id, ip:ADDRESS, host:NAME, api-server, or pod:NAMESPACE[:key=value,...]')
     .option('--to <endpoint>', 'as --from')
     .option('--port <number>', 'the port of the destination pod', parsePort)
-    .option('--protocol <protocol>', listed(PROTOCOLS, 'or'), parseProtocol, 'TCP')
+    .option('--protocol <protocol>', formatList(PROTOCOLS, 'or'), parseProtocol, 'TCP')
     .addOption(formatOption(['text', 'json']))
     .action((paths: string[], options: ReachOptions) => {
       const { from, to, port, protocol, format } = options;
@@ -42,7 +42,7 @@ function parsePort(text: string): number {
 function parseProtocol(text: string): Protocol {
   const protocol = PROTOCOLS.find((known) => known === text.toUpperCase());
   if (protocol) return protocol;
-  throw new InvalidArgumentError(`A protocol is ${listed(PROTOCOLS, 'or')}.`);
+  throw new InvalidArgumentError(`A protocol is ${formatList(PROTOCOLS, 'or')}.`);
 }
 
 function explainOne(input: Input, source: string, destination: string, ports: PortSet): Explanation {
@@ -51,34 +51,36 @@ function explainOne(input: Input, source: string, destination: string, ports: Po
   );
   for (const { model } of input.environments.slice(0, 1)) {
     const imagined = unique([source, destination]).filter((end) => end.startsWith('pod:'));
-    for (const pods of imagined.flatMap((end) => endpointsNamed(end, model)))
+    for (const pods of imagined.flatMap((end) => listEndpointsNamed(end, model)))
       if (pods.kind !== 'address') checkNamespaceOf(pods, input);
   }
   const answers = input.environments.flatMap(({ name, model }) =>
-    endpointsNamed(source, model).flatMap((from) =>
-      endpointsNamed(destination, model)
+    listEndpointsNamed(source, model).flatMap((from) =>
+      listEndpointsNamed(destination, model)
         .filter((to) => canMeet(from, to, model))
-        .map((to) => ({ name, explanation: explain(model, { from, to, ports }) })),
+        .map((to) => ({ name, explanation: explainAccess(model, { from, to, ports }) })),
     ),
   );
   const [first] = answers;
-  if (!first) throw new Error(whyNoAnswer(input, [source, destination]));
+  if (!first) throw new Error(explainNoAnswer(input, [source, destination]));
   const byVerdict = [...groupBy(answers, ({ explanation }) => explanation.verdict)];
   if (byVerdict.length === 1) return first.explanation;
   // Alternatives within one environment leave the answer open, as no option could choose between them.
   if (unique(answers.map(({ name }) => name)).length === 1) {
     return { verdict: 'unknown', sides: answers.flatMap(({ explanation }) => explanation.sides) };
   }
-  const verdicts = byVerdict.map(([verdict, same]) => `${verdict} in ${listed(unique(same.map(({ name }) => name)))}`);
+  const verdicts = byVerdict.map(
+    ([verdict, same]) => `${verdict} in ${formatList(unique(same.map(({ name }) => name)))}`,
+  );
   throw new Error(`it is ${verdicts.join('; ')}. Choose with --environment.`);
 }
 
-function whyNoAnswer({ environments }: Input, ends: readonly string[]): string {
-  const missing = ends.find((end) => environments.every(({ model }) => endpointsNamed(end, model).length === 0));
+function explainNoAnswer({ environments }: Input, ends: readonly string[]): string {
+  const missing = ends.find((end) => environments.every(({ model }) => listEndpointsNamed(end, model).length === 0));
   if (missing === undefined) return 'no environment holds both ends';
-  const meant = closestTypo(
+  const meant = findClosestTypo(
     missing,
-    environments.flatMap(({ model }) => model.allPods().map(({ id }) => id)),
+    environments.flatMap(({ model }) => model.listAllPods().map(({ id }) => id)),
   );
   const advice = meant === undefined ? '"jobnet pods" lists the pod groups.' : `Did you mean ${meant}?`;
   return `${missing} is not a pod group, ip:ADDRESS, host:NAME or pod:NAMESPACE[:key=value,...]. ${advice}`;
@@ -93,7 +95,7 @@ function printOne({ verdict, sides }: Explanation, format: ReachOptions['format'
   const directions = sides.map((side) => ({
     direction: side.direction,
     verdict: side.verdict,
-    reasons: side.reasons.map(({ text, at }) => ({ message: text, ...(at && placeOf(at)) })),
+    reasons: side.reasons.map(({ text, at }) => ({ message: text, ...(at && toPrintedPlace(at)) })),
   }));
   printJson({ verdict, explanation, directions });
 }

@@ -12,11 +12,11 @@ export function readFiles(paths: readonly string[], home: string, options: LoadO
 export async function renderWorkspace(workspace: Workspace): Promise<void> {
   if (!canShowProgress()) return renderCharts(workspace);
   buildEnvironments(workspace);
-  let releases = workspace.releases();
+  let releases = workspace.listReleases();
   const countRendered = (): number => releases.filter((release) => workspace.buildFiles.rendering(release)).length;
   const show = (): void => {
     // What a chart deploys can ask for further ones.
-    if (countRendered() === releases.length) releases = workspace.releases();
+    if (countRendered() === releases.length) releases = workspace.listReleases();
     showProgress('Rendering charts', countRendered(), releases.length);
   };
   if (releases.length > 0) show();
@@ -33,17 +33,17 @@ export function analyseWorkspace(workspace: Workspace): void {
   if (!canShowProgress()) return void workspace.settle();
   const environments = buildEnvironments(workspace);
   for (const [done, environment] of environments.entries())
-    environment.settle(showingProgress('Analysing environments', done, environments.length));
-  workspace.settle(showingProgress('Collecting findings'));
+    environment.settle(makeProgressReporter('Analysing environments', done, environments.length));
+  workspace.settle(makeProgressReporter('Collecting findings'));
   clearProgress();
 }
 
 function buildEnvironments(workspace: Workspace): Environment[] {
-  return workspace.updateBuilds(showingProgress('Building environments'));
+  return workspace.updateBuilds(makeProgressReporter('Building environments'));
 }
 
 /** The analysis asks between its steps whether to pause, which is the moment to redraw the line. */
-function showingProgress(...line: Parameters<typeof showProgress>): () => boolean {
+function makeProgressReporter(...line: Parameters<typeof showProgress>): () => boolean {
   return () => {
     showProgress(...line);
     return false;

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { distinctTargets, targetsAmong } from '../analysis/targets';
+import { dropRepeatedTargets, listTargetsAmong } from '../analysis/targets';
 import {
   describeValidation,
   generatedPolicies,
@@ -9,8 +9,15 @@ import {
 } from '../features/cluster/validation';
 import { dryRun } from '../sources/cluster/dry-run';
 import { connect, toApiOptions } from './cluster';
-import { chosenEnvironments, commandWithInput, formatOption, withInput, type Input, type InputOptions } from './input';
-import { EXIT, placeOf, printJson, printLines, warn } from './output';
+import {
+  addCommandWithInput,
+  chooseEnvironments,
+  formatOption,
+  withInput,
+  type Input,
+  type InputOptions,
+} from './input';
+import { EXIT, printJson, printLines, printWarning, toPrintedPlace } from './output';
 
 interface ValidateOptions extends InputOptions {
   readonly format: 'text' | 'json';
@@ -18,7 +25,7 @@ interface ValidateOptions extends InputOptions {
 }
 
 export function addValidate(program: Command): void {
-  commandWithInput(program, 'validate', 'ask the API server, in a dry run, whether it accepts the policies')
+  addCommandWithInput(program, 'validate', 'ask the API server, in a dry run, whether it accepts the policies')
     .option('--generated', 'also those that JobNet would generate for each job and webhook server')
     .addOption(formatOption(['text', 'json']))
     .action((paths: string[], options: ValidateOptions) =>
@@ -33,15 +40,15 @@ export function addValidate(program: Command): void {
 
 async function validate({ workspace }: Input, options: ValidateOptions): Promise<Validation> {
   // Only generation has a use for what the cluster holds.
-  if (options.generated) (await connect([workspace], options)).snapshot.notes.forEach(warn);
-  const environments = chosenEnvironments(workspace, options);
-  const targets = options.generated ? environments.flatMap((each) => targetsAmong(each.subjects(), each)) : [];
-  const submissions = [...writtenPolicies(environments), ...distinctTargets(targets).flatMap(generatedPolicies)];
+  if (options.generated) (await connect([workspace], options)).snapshot.notes.forEach(printWarning);
+  const environments = chooseEnvironments(workspace, options);
+  const targets = options.generated ? environments.flatMap((each) => listTargetsAmong(each.listSubjects(), each)) : [];
+  const submissions = [...writtenPolicies(environments), ...dropRepeatedTargets(targets).flatMap(generatedPolicies)];
   return validationOf(await dryRun(submissions, toApiOptions(options)));
 }
 
 function print(validation: Validation, { format }: ValidateOptions): void {
-  const remarks = validation.remarks.map(({ at, ...remark }) => ({ ...remark, ...placeOf(at) }));
+  const remarks = validation.remarks.map(({ at, ...remark }) => ({ ...remark, ...toPrintedPlace(at) }));
   if (format === 'json') return printJson({ ...validation, remarks });
   printLines([
     ...remarks.map(({ file, line, column, severity, message }) => `${file}:${line}:${column}: ${severity}: ${message}`),

@@ -12,14 +12,14 @@ const plainEnd = podPeer.extend({
   destination: z.string().optional().describe('The name of one of the destinations.'),
 });
 
-export type PlainEnd = z.infer<typeof plainEnd>;
+export type PlainConfiguredEnd = z.infer<typeof plainEnd>;
 
 export const end = plainEnd
   .extend({ except: z.array(plainEnd.refine(hasOneForm, ONE_FORM)).optional().describe('Ends to leave out.') })
   .refine(hasOneForm, ONE_FORM);
 
-export type End = z.infer<typeof end>;
+export type ConfiguredEnd = z.infer<typeof end>;
 
-function hasOneForm(written: PlainEnd): boolean {
+function hasOneForm(written: PlainConfiguredEnd): boolean {
   return FORMS.filter((keys) => keys.some((key) => written[key] !== undefined)).length <= 1;
 }

@@ -1,15 +1,18 @@
 /** Reads the entries of `flows` and `never`, each whole or not at all: with a key left out, it would say more. */
 import type * as z from 'zod';
 import type { Field } from '../manifests/field';
-import { closestTypo } from '../util/words';
-import type { End } from './ends';
+import { findClosestTypo } from '../util/words';
+import type { ConfiguredEnd } from './ends';
 import { flowsSection, neverSection } from './intent';
 import type { Config, ConfigFile, ConfigProblem } from './schema';
 
 /** @param valueOf What a field says, as the schema is to see it. */
 export function readIntent(root: Field, { destinations = {} }: Config, valueOf: (field: Field) => unknown): ConfigFile {
   const problems: ConfigProblem[] = [];
-  const readEntries = <T extends { from: End; to: End }>(key: string, schema: z.ZodType<T>): (T & { field: Field })[] =>
+  const readEntries = <T extends { from: ConfiguredEnd; to: ConfiguredEnd }>(
+    key: string,
+    schema: z.ZodType<T>,
+  ): (T & { field: Field })[] =>
     root
       .get(key)
       .items()
@@ -23,13 +26,13 @@ export function readIntent(root: Field, { destinations = {} }: Config, valueOf: 
   return { config: { ...(flows.length > 0 && { flows }), ...(never.length > 0 && { never }) }, problems };
 }
 
-function endsOf(entry: Field): Field[] {
+function listEnds(entry: Field): Field[] {
   return [entry.get('from'), entry.get('to')].flatMap((end) => [end, ...end.get('except').items()]);
 }
 
 /** Elsewhere a key with no value is not set. Here that would turn a half-typed end into "anything". */
 function findBlanks(entry: Field): ConfigProblem[] {
-  return endsOf(entry)
+  return listEnds(entry)
     .flatMap((end) => end.entries())
     .flatMap((setting) => [setting, ...setting.entries()])
     .filter(({ exists }) => !exists)
@@ -37,11 +40,11 @@ function findBlanks(entry: Field): ConfigProblem[] {
 }
 
 function findUnknownDestinations(entry: Field, names: readonly string[]): ConfigProblem[] {
-  return endsOf(entry).flatMap((end) => {
+  return listEnds(entry).flatMap((end) => {
     const field = end.get('destination');
     const name = field.text();
     if (name === undefined || names.includes(name)) return [];
-    const meant = closestTypo(name, names);
+    const meant = findClosestTypo(name, names);
     const advice = meant === undefined ? '' : ` Did you mean "${meant}"?`;
     return { at: field.span, message: `"${field.path}" is not valid. No destination is named "${name}".${advice}` };
   });

@@ -1,6 +1,6 @@
 /** What the schema cannot say about the description of an operator: that its parts agree. */
 import * as z from 'zod';
-import { closestTypo, listed } from '../util/words';
+import { findClosestTypo, formatList } from '../util/words';
 import {
   description,
   type Description,
@@ -8,7 +8,7 @@ import {
   type PodsDescription,
   type TrafficDescription,
 } from './operators';
-import { referencesIn } from './references';
+import { listReferencesIn } from './references';
 
 /** The ends of a flow that are not pods of the job. */
 export const OPERATOR = 'operator';
@@ -16,12 +16,12 @@ export const API_SERVER = 'api-server';
 
 const NAME_TAKEN = 'Flows use this name for something else';
 
-interface Problem {
+interface SchemaIssue {
   readonly path: (string | number)[];
   readonly message: string;
 }
 
-function* descriptionProblems(description: Description): Iterable<Problem> {
+function* checkDescription(description: Description): Iterable<SchemaIssue> {
   const {
     pods,
     labels = {},
@@ -39,17 +39,18 @@ function* descriptionProblems(description: Description): Iterable<Problem> {
     if ([...groups, OPERATOR, API_SERVER].includes(name)) yield { path, message: NAME_TAKEN };
     if (Object.keys(neighbour.labels).length === 0) yield { path, message: 'Expected at least one label' };
   }
-  for (const [name, group] of Object.entries(pods)) yield* podsProblems(name, group);
+  for (const [name, group] of Object.entries(pods)) yield* checkPods(name, group);
   for (const [at, key] of identifiedBy.entries())
-    yield* unknown(['identifiedBy', at], key, Object.keys(labels), 'a key under labels');
+    yield* reportUnknownName(['identifiedBy', at], key, Object.keys(labels), 'a key under labels');
   for (const [at, service] of services.entries()) {
-    if (service.pods !== undefined) yield* unknown(['services', at, 'pods'], service.pods, groups, 'a name under pods');
+    if (service.pods !== undefined)
+      yield* reportUnknownName(['services', at, 'pods'], service.pods, groups, 'a name under pods');
   }
-  for (const [at, flow] of flows.entries()) yield* flowProblems(['flows', at], flow, description);
-  for (const [at, each] of traffic.entries()) yield* trafficProblems(['traffic', at], each, description);
+  for (const [at, flow] of flows.entries()) yield* checkFlow(['flows', at], flow, description);
+  for (const [at, each] of traffic.entries()) yield* checkTraffic(['traffic', at], each, description);
 }
 
-function* podsProblems(name: string, group: PodsDescription): Iterable<Problem> {
+function* checkPods(name: string, group: PodsDescription): Iterable<SchemaIssue> {
   if ([OPERATOR, API_SERVER].includes(name)) yield { path: ['pods', name], message: NAME_TAKEN };
   if (group.template && group.podSpec)
     yield { path: ['pods', name, 'podSpec'], message: 'Give either template or podSpec' };
@@ -64,22 +65,22 @@ function* podsProblems(name: string, group: PodsDescription): Iterable<Problem> 
   const named = [
     [template, podSpec, mergedTemplates, replicas, labelsFrom, annotationsFrom, serviceAccount, downloads].flat(),
     conditions.flatMap((tests) => Object.keys(tests)),
-    referencesIn(JSON.stringify(group)),
+    listReferencesIn(JSON.stringify(group)),
   ].flat();
   if (named.some((path) => /^item\b/.test(String(path)))) {
     yield { path: ['pods', name], message: 'It refers to "item", which needs "each"' };
   }
 }
 
-function* flowProblems(
-  path: Problem['path'],
+function* checkFlow(
+  path: SchemaIssue['path'],
   flow: FlowDescription,
   { pods, operator, neighbours }: Description,
-): Iterable<Problem> {
-  const [from, to] = [groupsNamed(flow.from, pods), groupsNamed(flow.to, pods)];
+): Iterable<SchemaIssue> {
+  const [from, to] = [listGroupsNamed(flow.from, pods), listGroupsNamed(flow.to, pods)];
   const groups = Object.keys({ ...pods, ...neighbours });
-  for (const name of from) yield* unknown([...path, 'from'], name, [...groups, OPERATOR], 'a source');
-  for (const name of to) yield* unknown([...path, 'to'], name, [...groups, API_SERVER], 'a destination');
+  for (const name of from) yield* reportUnknownName([...path, 'from'], name, [...groups, OPERATOR], 'a source');
+  for (const name of to) yield* reportUnknownName([...path, 'to'], name, [...groups, API_SERVER], 'a destination');
   if (from.includes(OPERATOR) && Object.keys(operator?.labels ?? {}).length === 0) {
     yield {
       path: [...path, 'from'],
@@ -88,15 +89,15 @@ function* flowProblems(
   }
 }
 
-function* trafficProblems(
-  path: Problem['path'],
+function* checkTraffic(
+  path: SchemaIssue['path'],
   traffic: TrafficDescription,
   { pods }: Description,
-): Iterable<Problem> {
+): Iterable<SchemaIssue> {
   const { shape, leader, ports } = traffic;
   for (const key of ['pods', 'leader'] as const) {
-    for (const name of groupsNamed(traffic[key] ?? [], pods))
-      yield* unknown([...path, key], name, Object.keys(pods), 'a name under pods');
+    for (const name of listGroupsNamed(traffic[key] ?? [], pods))
+      yield* reportUnknownName([...path, key], name, Object.keys(pods), 'a name under pods');
   }
   const hasLeader = shape === 'rendezvous' || shape === 'mpi';
   const needsPorts = shape === 'rendezvous' || shape === 'all-to-all';
@@ -108,18 +109,23 @@ function* trafficProblems(
 }
 
 /** `workers/gpu` names one of the groups that the `each` of `workers` makes. */
-function groupsNamed(names: string | readonly string[], pods: Description['pods']): string[] {
+function listGroupsNamed(names: string | readonly string[], pods: Description['pods']): string[] {
   return [names].flat().map((name) => {
     const [key = name] = name.split('/');
     return pods[key]?.each === undefined || name in pods ? name : key;
   });
 }
 
-function unknown(path: Problem['path'], name: string, known: readonly string[], what: string): Problem[] {
+function reportUnknownName(
+  path: SchemaIssue['path'],
+  name: string,
+  known: readonly string[],
+  what: string,
+): SchemaIssue[] {
   if (known.includes(name)) return [];
-  const meant = closestTypo(name, known);
+  const meant = findClosestTypo(name, known);
   const choices = (meant === undefined ? known : [meant]).map((each) => `"${each}"`);
-  const advice = choices.length > 0 ? `. Use ${listed(choices, 'or', choices.length)}` : '';
+  const advice = choices.length > 0 ? `. Use ${formatList(choices, 'or', choices.length)}` : '';
   return [{ path, message: `"${name}" is not ${what}${advice}` }];
 }
 
@@ -127,7 +133,7 @@ export const operatorsSection = z
   .record(
     z.string(),
     description.superRefine((value, context) => {
-      for (const problem of descriptionProblems(value)) context.addIssue({ code: 'custom', ...problem });
+      for (const problem of checkDescription(value)) context.addIssue({ code: 'custom', ...problem });
     }),
   )
   .superRefine((all, context) => {

@@ -1,7 +1,7 @@
 /** The value types that the parts of an operator's description share. */
 import * as z from 'zod';
-import { listed } from '../util/words';
-import { FIELD_PATH, isReference, referencesIn, WORDS } from './references';
+import { formatList } from '../util/words';
+import { FIELD_PATH, isReference, listReferencesIn, WORDS } from './references';
 import { port } from './values';
 
 export const path = z.string().regex(FIELD_PATH, 'Expected the path of a field, such as spec.worker.template');
@@ -9,8 +9,8 @@ export const path = z.string().regex(FIELD_PATH, 'Expected the path of a field, 
 export const text = z
   .string()
   .refine(
-    (value) => referencesIn(value).every(isReference),
-    `Expected each $(…) to hold the path of a field, ${listed(WORDS, 'or', WORDS.length)}`,
+    (value) => listReferencesIn(value).every(isReference),
+    `Expected each $(…) to hold the path of a field, ${formatList(WORDS, 'or', WORDS.length)}`,
   );
 
 export const labelTexts = z.record(z.string(), text);
@@ -20,20 +20,26 @@ export const RANDOM_PORT = 'random';
 
 const NOT_A_PORT = 'Expected a port number, or a reference such as $(spec.port:8080)';
 
-function portText(pattern: RegExp): z.ZodString {
-  const namesFields = (value: string): boolean => !pattern.test(value) || referencesIn(value).every(isReference);
+function makePortTextSchema(pattern: RegExp): z.ZodString {
+  const namesFields = (value: string): boolean => !pattern.test(value) || listReferencesIn(value).every(isReference);
   return z.string().regex(pattern, NOT_A_PORT).refine(namesFields, NOT_A_PORT);
 }
 
-export const portValue = z.union([port, portText(/^\$\(\w+[.[][^:)]+(:\d+)?\)$/)], NOT_A_PORT);
-export const flowPort = z.union([port, portText(/^(random|\$\(\w+[.[][^:)]+(:(\d+|random))?\))$/)], NOT_A_PORT);
+export const portValue = z.union([port, makePortTextSchema(/^\$\(\w+[.[][^:)]+(:\d+)?\)$/)], NOT_A_PORT);
+export const flowPort = z.union(
+  [port, makePortTextSchema(/^(random|\$\(\w+[.[][^:)]+(:(\d+|random))?\))$/)],
+  NOT_A_PORT,
+);
 
-export function oneOrMore<Item extends z.ZodType>(item: Item, what: string): z.ZodUnion<[Item, z.ZodArray<Item>]> {
+export function makeOneOrMoreSchema<Item extends z.ZodType>(
+  item: Item,
+  what: string,
+): z.ZodUnion<[Item, z.ZodArray<Item>]> {
   return z.union([item, z.array(item).min(1)], { error: `Expected ${what}, or a list of them` });
 }
 
-export const paths = oneOrMore(path, 'the path of a field');
-export const names = oneOrMore(z.string(), 'a name');
+export const paths = makeOneOrMoreSchema(path, 'the path of a field');
+export const names = makeOneOrMoreSchema(z.string(), 'a name');
 export const severity = z.enum(['error', 'warning', 'info']);
 export const count = z.union([z.int().min(1), path], { error: 'Expected a number, or the path of a field' });
 
@@ -56,9 +62,9 @@ export const conditional = {
 
 export type PortValue = z.infer<typeof portValue>;
 export type Test = z.infer<typeof test>;
-export type Condition = z.infer<typeof condition>;
+export type FieldCondition = z.infer<typeof condition>;
 
 export interface Conditional {
-  readonly when?: Condition | undefined;
-  readonly unless?: Condition | undefined;
+  readonly when?: FieldCondition | undefined;
+  readonly unless?: FieldCondition | undefined;
 }

@@ -13,7 +13,7 @@ export const WORDS = [
   'hash',
   'any',
 ] as const;
-export type Word = (typeof WORDS)[number];
+export type ReferenceWord = (typeof WORDS)[number];
 
 /** Starts at the resource, at the item that `each` is on, or at the pod spec or the flags of a group. */
 const ONE_PATH = String.raw`(spec|metadata|item|pod|flag)(\.[\w-]+|\[[\w./-]+\])*`;
@@ -25,7 +25,7 @@ const WORD_SET: ReadonlySet<string> = new Set(WORDS);
 
 const REFERENCE = /\$\(([^:)]*)(?::([^)]*))?\)/g;
 
-export function isWord(name: string): name is Word {
+export function isWord(name: string): name is ReferenceWord {
   return WORD_SET.has(name);
 }
 
@@ -33,14 +33,14 @@ export function isReference(name: string): boolean {
   return isWord(name) || FIELD_PATH.test(name);
 }
 
-export function referencesIn(text: string): string[] {
-  return partsOf(text).flatMap((part) => (typeof part === 'string' ? [] : part.name));
+export function listReferencesIn(text: string): string[] {
+  return splitIntoParts(text).flatMap((part) => (typeof part === 'string' ? [] : part.name));
 }
 
 /** Undefined when a reference has neither a value nor a default, as in `$(spec.queue:default)`. */
-export function substitute(text: string, valueOf: (name: string) => string | undefined): string | undefined {
+export function substituteReferences(text: string, valueOf: (name: string) => string | undefined): string | undefined {
   let result = '';
-  for (const part of partsOf(text)) {
+  for (const part of splitIntoParts(text)) {
     const value = typeof part === 'string' ? part : (valueOf(part.name) ?? part.fallback);
     if (value === undefined) return undefined;
     result += value;
@@ -48,15 +48,15 @@ export function substitute(text: string, valueOf: (name: string) => string | und
   return result;
 }
 
-type Part = string | { readonly name: string; readonly fallback: string | undefined };
+type TextPart = string | { readonly name: string; readonly fallback: string | undefined };
 
 /** Descriptions hold few texts, and every job reads each of them. */
-const PARSED = new Map<string, readonly Part[]>();
+const PARSED = new Map<string, readonly TextPart[]>();
 
-function partsOf(text: string): readonly Part[] {
+function splitIntoParts(text: string): readonly TextPart[] {
   const known = PARSED.get(text);
   if (known) return known;
-  const parts: Part[] = [];
+  const parts: TextPart[] = [];
   let end = 0;
   for (const { 0: whole, 1: name = '', 2: fallback, index } of text.matchAll(REFERENCE)) {
     parts.push(text.slice(end, index), { name, fallback });

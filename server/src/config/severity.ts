@@ -3,14 +3,14 @@ export const SEVERITIES = ['hint', 'info', 'warning', 'error'] as const;
 
 export type Severity = (typeof SEVERITIES)[number];
 
-export function rankOf(severity: Severity): number {
+export function rankSeverity(severity: Severity): number {
   return SEVERITIES.indexOf(severity);
 }
 
-export function atLeast(severity: Severity, floor: Severity): boolean {
-  return rankOf(severity) >= rankOf(floor);
+export function isAtLeast(severity: Severity, floor: Severity): boolean {
+  return rankSeverity(severity) >= rankSeverity(floor);
 }
 
-export function capped(severity: Severity, ceiling: Severity): Severity {
-  return atLeast(severity, ceiling) ? ceiling : severity;
+export function capSeverity(severity: Severity, ceiling: Severity): Severity {
+  return isAtLeast(severity, ceiling) ? ceiling : severity;
 }

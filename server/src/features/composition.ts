@@ -1,20 +1,20 @@
 /** Which files JobNet put together, and why. */
 import type { Environment } from '../analysis/environment';
 import { LOOSE_ENVIRONMENT } from '../analysis/findings/finding';
+import type { GroupedEnvironment } from '../analysis/grouping/grouped-environment';
 import { TAKEN } from '../analysis/grouping/joins';
-import type { Member } from '../analysis/grouping/member';
 import type { PlainFile } from '../analysis/grouping/plain-files';
 import { visitsAbove, type Layer } from '../analysis/grouping/rollout';
 import { describeTie } from '../analysis/grouping/ties';
 import type { Workspace } from '../analysis/workspace';
-import { hideQuotedSecrets } from '../manifests/secrets/shown-text';
 import { nameSpan, type Resource } from '../manifests/resource';
+import { hideQuotedSecrets } from '../manifests/secrets/shown-text';
 import type { Span } from '../manifests/source-file';
-import { fetchedFolderOf } from '../rendering/remote';
+import { findFetchedFolder } from '../rendering/remote';
 import { compareText, groupBy, unique } from '../util/collections';
 
 /** Files that are in an environment for one reason. */
-export interface Source {
+export interface FileSource {
   readonly reason: string;
   /** The entry point that deploys them. */
   readonly at?: Span | undefined;
@@ -29,7 +29,7 @@ export interface Composition {
   readonly name: string;
   /** Why it is an environment. */
   readonly reason: string;
-  readonly sources: readonly Source[];
+  readonly sources: readonly FileSource[];
 }
 
 const LOOSE_REASONS: Partial<Record<PlainFile['role'], string>> = {
@@ -38,30 +38,31 @@ const LOOSE_REASONS: Partial<Record<PlainFile['role'], string>> = {
 };
 
 export function composeEnvironment(workspace: Workspace, environment: Environment): Composition {
-  const member = workspace.memberOf(environment);
-  const layers = member?.plan.layers.map((layer) => sourceOfLayer(layer, workspace)) ?? [];
-  const byReason = groupBy(member?.plain ?? [], ([path, [resource]]) =>
-    member && resource ? whyPlain(member, resource, workspace.plainFile(path)) : '',
+  const grouped = workspace.findGrouped(environment);
+  const layers = grouped?.plan.layers.map((layer) => getSourceOfLayer(layer, workspace)) ?? [];
+  const byReason = groupBy(grouped?.plain ?? [], ([path, [resource]]) =>
+    grouped && resource ? explainPlainFile(grouped, resource, workspace.findPlainFile(path)) : '',
   );
-  const plain = Array.from(byReason, ([reason, files]): Source => {
+  const plain = Array.from(byReason, ([reason, files]): FileSource => {
     return { reason, through: [], paths: files.map(([path]) => path).sort(compareText), leftOut: [] };
   });
   const sources = [...layers, ...plain.sort((a, b) => compareText(a.reason, b.reason))];
-  return { name: environment.name, reason: member ? whyEnvironment(member) : '', sources };
+  return { name: environment.name, reason: grouped ? explainEnvironment(grouped) : '', sources };
 }
 
 /** The files with Kubernetes objects that are in no environment, by the reason. */
-export function unplacedFiles(workspace: Workspace): Source[] {
+export function listUnplacedFiles(workspace: Workspace): FileSource[] {
   const placed = new Set(
     workspace
-      .environments()
+      .listEnvironments()
       .flatMap((each) => composeEnvironment(workspace, each).sources.flatMap(({ paths }) => paths)),
   );
-  const reasons = workspace.paths().flatMap((path) => {
-    const file = placed.has(path) || workspace.rootOf(path).excludes(path) ? undefined : workspace.file(path);
+  const reasons = workspace.listPaths().flatMap((path) => {
+    const file = placed.has(path) || workspace.getRoot(path).excludes(path) ? undefined : workspace.file(path);
     if (!file || workspace.buildFiles.manifests(file).value.resources.length === 0) return [];
-    if (workspace.plainFile(path)) return { path, reason: 'a patch, or commented out in the kustomization beside it' };
-    return workspace.environmentsOf(path).length > 0
+    if (workspace.findPlainFile(path))
+      return { path, reason: 'a patch, or commented out in the kustomization beside it' };
+    return workspace.listEnvironmentsOf(path).length > 0
       ? []
       : { path, reason: 'part of a component or a chart that nothing uses' };
   });
@@ -76,7 +77,7 @@ export function unplacedFiles(workspace: Workspace): Source[] {
   );
 }
 
-function whyEnvironment({ plan: { name, isConfigured, isCopy, doubt, layers } }: Member): string {
+function explainEnvironment({ plan: { name, isConfigured, isCopy, doubt, layers } }: GroupedEnvironment): string {
   if (name === LOOSE_ENVIRONMENT) return 'the manifests that nothing builds or deploys';
   if (isConfigured) return 'named in the configuration';
   if (isCopy) return 'a committed copy of a build';
@@ -84,10 +85,10 @@ function whyEnvironment({ plan: { name, isConfigured, isCopy, doubt, layers } }:
   return layers.some(({ via }) => via) ? 'what some entry points deploy to one cluster' : 'nothing else builds on it';
 }
 
-function sourceOfLayer(layer: Layer, workspace: Workspace): Source {
-  const { recipe, inputs, omissions } = layer.part;
+function getSourceOfLayer(layer: Layer, workspace: Workspace): FileSource {
+  const { recipe, inputs, buildGaps } = layer.part;
   const read = [...inputs.read].flatMap(([path, file]) => (file ? path : []));
-  const rendered = inputs.charts.size > 0 ? workspace.paths().filter((path) => inputs.rendersFile(path)) : [];
+  const rendered = inputs.charts.size > 0 ? workspace.listPaths().filter((path) => inputs.rendersFile(path)) : [];
   return {
     reason: `${layer.via ? 'deployed' : 'read'} ${layer.via ? 'by' : 'from'} ${recipe.title}`,
     at: layer.via && nameSpan(layer.via.entry),
@@ -95,12 +96,12 @@ function sourceOfLayer(layer: Layer, workspace: Workspace): Source {
       .slice(1)
       .reverse()
       .map(({ entry, deployer }) => `${deployer.name} "${entry.name}"`),
-    paths: unique([...read, ...rendered].map((path) => fetchedFolderOf(path) ?? path)).sort(compareText),
-    leftOut: omissions.map(({ cause, at }) => hideQuotedSecrets(cause, at)),
+    paths: unique([...read, ...rendered].map((path) => findFetchedFolder(path) ?? path)).sort(compareText),
+    leftOut: buildGaps.map(({ cause, at }) => hideQuotedSecrets(cause, at)),
   };
 }
 
-function whyPlain({ join }: Member, resource: Resource, file: PlainFile | undefined): string {
+function explainPlainFile({ join }: GroupedEnvironment, resource: Resource, file: PlainFile | undefined): string {
   if (file?.role === 'owned') return 'listed under "manifests" in the configuration';
   const tie = join?.joined.get(resource);
   if (tie === undefined) return (file && LOOSE_REASONS[file.role]) ?? 'loose';

@@ -1,53 +1,53 @@
 import type { Field } from '../manifests/field';
 import { nameSpan } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
-import { relatedTypesOf } from '../policy/dialects';
-import { labelsBehind } from './labels/uses';
-import { requirementWords, spanOf } from './labels/words';
-import { servicesNamedBy } from './policy-rules';
-import { servicePeersOf } from './policy-selectors';
-import { originOf, placeOf } from './selectable';
-import { policiesOf, requirementAt, requirementsOf, selectorAt } from './selectors';
-import { isAt, subjectsAt, type Place } from './view';
+import { listRelatedTypes } from '../policy/dialects';
+import { listLabelsBehind } from './labels/uses';
+import { getSpan, listRequirementWords } from './labels/words';
+import { listServicesNamedBy } from './policy-rules';
+import { listServicePeers } from './policy-selectors';
+import { findOrigin, findPlace } from './selectable';
+import { findRequirementAt, findSelectorAt, listPolicies, listRequirements } from './selectors';
+import { isAt, listSubjectsAt, type CursorPlace } from './view';
 
-export function definitionsAt(place: Place): Span[] {
-  return selectedAt(place) ?? servicePeerAt(place) ?? relatedObjectAt(place) ?? webhookServiceAt(place);
+export function listDefinitionsAt(place: CursorPlace): Span[] {
+  return listSelectedAt(place) ?? listServicePeerAt(place) ?? listRelatedObjectAt(place) ?? listWebhookServiceAt(place);
 }
 
 /** From one requirement to the labels behind it, and from the rest of a selector to all that it selects. */
-function selectedAt(place: Place): Span[] | undefined {
-  const written = selectorAt(place);
+function listSelectedAt(place: CursorPlace): Span[] | undefined {
+  const written = findSelectorAt(place);
   if (!written) return undefined;
   const { selector, find } = written;
-  const requirement = requirementAt(place, written);
+  const requirement = findRequirementAt(place, written);
   if (requirement) {
-    const word = requirementWords(requirement).find((each) => isAt(place, spanOf(each)));
-    return labelsBehind(written, requirement, word?.value).flatMap(
-      ({ label, target }) => originOf(label, target) ?? [],
+    const word = listRequirementWords(requirement).find((each) => isAt(place, getSpan(each)));
+    return listLabelsBehind(written, requirement, word?.value).flatMap(
+      ({ label, target }) => findOrigin(label, target) ?? [],
     );
   }
   return find(selector).flatMap(({ target }) => {
-    const [label] = requirementsOf(written).flatMap(({ key }) => target.labels.get(key) ?? []);
-    return (label ? originOf(label, target) : placeOf(target)) ?? [];
+    const [label] = listRequirements(written).flatMap(({ key }) => target.labels.get(key) ?? []);
+    return (label ? findOrigin(label, target) : findPlace(target)) ?? [];
   });
 }
 
-function servicePeerAt(place: Place): Span[] | undefined {
-  for (const policy of subjectsAt(place).flatMap(policiesOf)) {
-    const peer = servicePeersOf(policy).find(({ field }) => isAt(place, field.fullSpan));
-    if (peer) return servicesNamedBy(peer, policy.resource, place.model).map(({ resource }) => nameSpan(resource));
+function listServicePeerAt(place: CursorPlace): Span[] | undefined {
+  for (const policy of listSubjectsAt(place).flatMap(listPolicies)) {
+    const peer = listServicePeers(policy).find(({ field }) => isAt(place, field.fullSpan));
+    if (peer) return listServicesNamedBy(peer, policy.resource, place.model).map(({ resource }) => nameSpan(resource));
   }
   return undefined;
 }
 
 /** From a name in a policy to the tier or the set of addresses that has it. */
-function relatedObjectAt(place: Place): Span[] | undefined {
+function listRelatedObjectAt(place: CursorPlace): Span[] | undefined {
   const textAt = (field: Field): string | undefined =>
     isAt(place, field.fullSpan)
       ? (field.string() ?? [...field.entries(), ...field.items()].map(textAt).find(Boolean))
       : undefined;
-  const found = subjectsAt(place).flatMap(({ resource }) => {
-    const types = relatedTypesOf(resource);
+  const found = listSubjectsAt(place).flatMap(({ resource }) => {
+    const types = listRelatedTypes(resource);
     const name =
       types.length > 0
         ? resource.root
@@ -64,8 +64,8 @@ function relatedObjectAt(place: Place): Span[] | undefined {
 }
 
 /** Of an admission webhook, or the conversion webhook of a CustomResourceDefinition. */
-function webhookServiceAt(place: Place): Span[] {
-  return subjectsAt(place).flatMap(({ resource }) => {
+function listWebhookServiceAt(place: CursorPlace): Span[] {
+  return listSubjectsAt(place).flatMap(({ resource }) => {
     const { root } = resource;
     const isOn = (webhook: Field): boolean =>
       ['name', 'clientConfig'].some((key) => webhook.get(key).exists && isAt(place, webhook.get(key).fullSpan));

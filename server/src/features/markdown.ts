@@ -1,5 +1,5 @@
 /** The one way to build Markdown, so that text from a manifest is never read as markup, a link or a command. */
-import { visibleSpan, type Span } from '../manifests/source-file';
+import { toVisibleSpan, type Span } from '../manifests/source-file';
 import { hideUrlCredentials } from '../util/url-credentials';
 
 /** A longer list is cut. */
@@ -9,54 +9,54 @@ const MOST_ITEMS = 10;
 const MARKUP = /\\(.)|(`+)(?: (.*?) |(.*?))\2|\]\(\)|[[*_]/g;
 
 /** Markup, or the target of a link, which only a front end can spell. */
-type Part = string | Span;
+type MarkdownPart = string | Span;
 
 export interface Markdown {
-  readonly parts: readonly Part[];
+  readonly parts: readonly MarkdownPart[];
 }
 
 /** A template whose fixed parts are markup, and whose strings stay text. */
 export function md(markup: TemplateStringsArray, ...values: readonly (Markdown | string | number)[]): Markdown {
-  const partsOf = (value: Markdown | string | number = ''): readonly Part[] =>
-    typeof value === 'object' ? value.parts : [escaped(String(value))];
+  const partsOf = (value: Markdown | string | number = ''): readonly MarkdownPart[] =>
+    typeof value === 'object' ? value.parts : [escapeText(String(value))];
   return { parts: markup.flatMap((piece, at) => [piece, ...partsOf(values[at])]) };
 }
 
 export function code(text: string): Markdown {
-  return { parts: [codeSpan(text)] };
+  return { parts: [formatCodeSpan(text)] };
 }
 
 /** For Markdown that holds no link, and so can be built as strings. */
-export function codeSpan(text: string): string {
+export function formatCodeSpan(text: string): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
   const [fence, padding] = ['`'.repeat(longest + 1), longest > 0 || text === '' ? ' ' : ''];
-  return fence + padding + oneLine(text) + padding + fence;
+  return fence + padding + toOneLine(text) + padding + fence;
 }
 
 /** Without a place, it is plain text. */
-export function link(text: string, to: Span | undefined): Markdown {
-  return to ? { parts: [`[${escaped(text)}](`, visibleSpan(to), ')'] } : md`${text}`;
+export function renderLink(text: string, to: Span | undefined): Markdown {
+  return to ? { parts: [`[${escapeText(text)}](`, toVisibleSpan(to), ')'] } : md`${text}`;
 }
 
-export function joined(items: readonly Markdown[], separator: string): Markdown {
+export function joinMarkdown(items: readonly Markdown[], separator: string): Markdown {
   return { parts: items.flatMap(({ parts }, at) => (at > 0 ? [separator, ...parts] : parts)) };
 }
 
-export function paragraphs(...items: readonly (Markdown | false | undefined)[]): Markdown {
-  return joined(
+export function joinParagraphs(...items: readonly (Markdown | false | undefined)[]): Markdown {
+  return joinMarkdown(
     items.flatMap((item) => (item && item.parts.length > 0 ? [item] : [])),
     '\n\n',
   );
 }
 
 /** A list that says so when it is cut. An item may be several lines: those after the first are nested under it. */
-export function bullets<T>(
+export function renderBullets<T>(
   items: readonly T[],
   linesOf: (item: T) => readonly Markdown[],
   most = MOST_ITEMS,
 ): Markdown {
-  const shown = items.slice(0, most).map((item) => md`- ${joined(linesOf(item), '\n  - ')}`);
-  return joined(items.length > most ? [...shown, md`- … and ${items.length - most} more`] : shown, '\n');
+  const shown = items.slice(0, most).map((item) => md`- ${joinMarkdown(linesOf(item), '\n  - ')}`);
+  return joinMarkdown(items.length > most ? [...shown, md`- … and ${items.length - most} more`] : shown, '\n');
 }
 
 export function printMarkdown({ parts }: Markdown, addressOf: (place: Span) => string): string {
@@ -72,10 +72,10 @@ export function printPlainText(text: Markdown): string {
 }
 
 /** Besides markup, it breaks up what renderers would turn into a link by themselves. */
-function escaped(text: string): string {
-  return oneLine(text).replace(/[\\`*_[\]<>&~|#$!@]|:(?=\/\/)|(?<=www)\.|^[-+=]/gi, '\\$&');
+function escapeText(text: string): string {
+  return toOneLine(text).replace(/[\\`*_[\]<>&~|#$!@]|:(?=\/\/)|(?<=www)\.|^[-+=]/gi, '\\$&');
 }
 
-function oneLine(text: string): string {
+function toOneLine(text: string): string {
   return hideUrlCredentials(text).replace(/[\p{C}\u2028\u2029]/gu, ' ');
 }

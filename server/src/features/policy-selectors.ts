@@ -5,16 +5,16 @@ import { and } from '../kubernetes/truth';
 import type { Resource } from '../manifests/resource';
 import type { Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
-import { selectionsOf, type Selection } from '../model/selections';
-import { leavesOf, testCondition, type Condition, type Holder } from '../policy/condition';
-import { DIRECTIONS, rulesOf, type Policy, type ServicePeer } from '../policy/policy';
+import { listSelections, type Selection } from '../model/selections';
+import { listLeaves, testCondition, type Condition, type Holder } from '../policy/condition';
+import { DIRECTIONS, listRules, type Policy, type ServicePeer } from '../policy/policy';
 import { uniqueBy } from '../util/collections';
 import {
-  knownServices,
+  listKnownServices,
+  listNamespacesMatching,
+  listPodsMatching,
+  listWellKnownMatching,
   matchesAmong,
-  namespacesMatching,
-  podsMatching,
-  wellKnownMatching,
   type Match,
 } from './selectable';
 
@@ -37,53 +37,56 @@ export interface WrittenSelector {
 }
 
 /** Also those of a policy in doubt and of rules that do nothing, which a rename must not leave behind. */
-export function policySelectors(policy: Policy, model: Model): WrittenSelector[] {
+export function listPolicySelectors(policy: Policy, model: Model): WrittenSelector[] {
   const dormant = Object.fromEntries((policy.inactive ?? []).map(({ direction, section }) => [direction, section]));
   const whole: Policy = { ...policy, ...dormant, doubt: undefined };
   return [
-    ...selectionsOf(whole).flatMap((selection) => selectionSelectors(selection, model)),
-    ...servicePeersOf(whole).flatMap(({ service, namespace }) =>
+    ...listSelections(whole).flatMap((selection) => listSelectionSelectors(selection, model)),
+    ...listServicePeers(whole).flatMap(({ service, namespace }) =>
       typeof service === 'string'
         ? []
-        : ofServices(policy.resource, service, namespace === undefined ? undefined : [namespace], model),
+        : selectServices(policy.resource, service, namespace === undefined ? undefined : [namespace], model),
     ),
   ];
 }
 
-export function selectionSelectors(selection: Selection, model: Model): WrittenSelector[] {
-  return [...ofSelectedPods(selection, model), ...ofSelectedNamespaces(selection, model)];
+export function listSelectionSelectors(selection: Selection, model: Model): WrittenSelector[] {
+  return [...listPodSelectors(selection, model), ...listNamespaceSelectors(selection, model)];
 }
 
-export function servicePeersOf(policy: Policy): ServicePeer[] {
-  return DIRECTIONS.flatMap((direction) => rulesOf(policy, direction))
+export function listServicePeers(policy: Policy): ServicePeer[] {
+  return DIRECTIONS.flatMap((direction) => listRules(policy, direction))
     .flatMap(({ peers, onlyFor = [] }) => [...peers, ...onlyFor])
     .flatMap((peer) => [peer, ...(peer.and ?? [])])
     .filter((peer) => peer.kind === 'service');
 }
 
 /** @param namespaces Undefined for all of them. */
-export function ofServices(
+export function selectServices(
   resource: Resource,
   selector: Selector,
   namespaces: readonly string[] | undefined,
   model: Model,
 ): WrittenSelector {
   const find = (each: Selector): Match[] =>
-    matchesAmong(knownServices(model, resource, namespaces), ({ labels }) => matches(each, labels));
+    matchesAmong(listKnownServices(model, resource, namespaces), ({ labels }) => matches(each, labels));
   return { resource, selector, noun: 'Service', find };
 }
 
-function ofSelectedPods({ resource, podSelector, scope, condition, use }: Selection, model: Model): WrittenSelector[] {
+function listPodSelectors(
+  { resource, podSelector, scope, condition, use }: Selection,
+  model: Model,
+): WrittenSelector[] {
   const mentions = findMentions(condition, 'pod');
-  const selector = podSelector?.field.exists ? podSelector : selectorAround(mentions);
+  const selector = podSelector?.field.exists ? podSelector : findSelectorAround(mentions);
   if (!selector) return [];
   const findUnder =
     (limit: Condition | undefined) =>
     (each: Selector, from = resource): Match[] => {
       const query = { resource: from, podSelector: each, scope, condition: limit };
-      const found = podsMatching(query, model);
+      const found = listPodsMatching(query, model);
       if (use !== 'peer' || found.some(({ isSure }) => isSure)) return found;
-      return [...found, ...uniqueBy(wellKnownMatching(query, model), ({ target }) => target.id)];
+      return [...found, ...uniqueBy(listWellKnownMatching(query, model), ({ target }) => target.id)];
     };
   const admits = (each: Selector, pods: Pods): boolean =>
     use === 'peer' && model.selects({ resource, podSelector: each, scope }, pods) !== 'no';
@@ -91,15 +94,15 @@ function ofSelectedPods({ resource, podSelector, scope, condition, use }: Select
   return [{ resource, selector, noun: 'pod group', find: findUnder(condition), admits, logic }];
 }
 
-function ofSelectedNamespaces({ resource, scope, condition }: Selection, model: Model): WrittenSelector[] {
+function listNamespaceSelectors({ resource, scope, condition }: Selection, model: Model): WrittenSelector[] {
   const mentions = findMentions(condition, 'namespace');
   // A keyword in a list may stand for every namespace, and is no selector.
   const isKeyword = ({ field }: Selector): boolean => typeof field.step === 'number' && field.text() !== undefined;
   const isWritten = typeof scope !== 'string' && scope.field.exists && !isKeyword(scope);
-  const selector = isWritten ? scope : selectorAround(mentions);
+  const selector = isWritten ? scope : findSelectorAround(mentions);
   if (!selector) return [];
   const findWithout = (each: Selector, from = resource): Match[] =>
-    namespacesMatching(each, from, model).filter(({ target }) => typeof scope !== 'string' || target.id === scope);
+    listNamespacesMatching(each, from, model).filter(({ target }) => typeof scope !== 'string' || target.id === scope);
   if (!condition || mentions.length === 0) return [{ resource, selector, noun: 'namespace', find: findWithout }];
 
   const conjuncts = condition.test === 'all' ? condition.parts : [condition];
@@ -118,7 +121,7 @@ function ofSelectedNamespaces({ resource, scope, condition }: Selection, model: 
 
 /** A test of a part of a value names only its key. */
 function findMentions(condition: Condition | undefined, holder: Holder): Requirement[] {
-  return leavesOf(condition).flatMap((leaf): Requirement | [] => {
+  return listLeaves(condition).flatMap((leaf): Requirement | [] => {
     if (!('of' in leaf) || leaf.of !== holder) return [];
     if (leaf.test === 'label') return leaf.requirement;
     const piece = leaf.spelling?.key;
@@ -127,6 +130,6 @@ function findMentions(condition: Condition | undefined, holder: Holder): Require
   });
 }
 
-function selectorAround([first]: readonly Requirement[]): Selector | undefined {
+function findSelectorAround([first]: readonly Requirement[]): Selector | undefined {
   return first && { requirements: [], field: first.field };
 }

@@ -5,9 +5,9 @@ import type { Truth } from '../kubernetes/truth';
 import { isLiteral } from '../manifests/placeholders';
 import { nameSpan, type Resource } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
-import { accountNameOf, type PodGroup, type Pods } from '../model/endpoints';
-import { type Model } from '../model/model';
-import { labelsOf } from '../model/services';
+import { getAccountName, type PodGroup, type Pods } from '../model/endpoints';
+import type { Model } from '../model/model';
+import { getLabels } from '../model/services';
 import type { PodQuery } from '../policy/policy';
 import { compareText, unique } from '../util/collections';
 
@@ -31,29 +31,29 @@ export function matchesAmong<T extends Selectable>(targets: readonly T[], test: 
   });
 }
 
-export function podsMatching(query: PodQuery, model: Model): Match<PodGroup>[] {
-  return matchesAmong(model.podsSelected(query), (group) => model.selects(query, group));
+export function listPodsMatching(query: PodQuery, model: Model): Match<PodGroup>[] {
+  return matchesAmong(model.selectPods(query), (group) => model.selects(query, group));
 }
 
 /** The pods outside the workspace that a selector names by a label, such as those of cluster DNS. */
-export function wellKnownMatching(query: PodQuery, model: Model): Match<Pods>[] {
+export function listWellKnownMatching(query: PodQuery, model: Model): Match<Pods>[] {
   const named = query.podSelector?.requirements.filter(isPositive) ?? [];
   const candidates = model.wellKnownPods.filter(({ labels }) => named.some(({ key }) => labels.get(key)));
   return matchesAmong(candidates, (pods) => model.selects(query, pods));
 }
 
-export function namespacesMatching(selector: Selector, from: Resource, model: Model): Match[] {
+export function listNamespacesMatching(selector: Selector, from: Resource, model: Model): Match[] {
   const named = selector.requirements.flatMap(({ key, values }) => (key === NAMESPACE_NAME_LABEL ? values : []));
-  return matchesAmong(knownNamespaces(model, from, named), ({ labels }) => matches(selector, labels));
+  return matchesAmong(listKnownNamespaces(model, from, named), ({ labels }) => matches(selector, labels));
 }
 
 /** Those that have a manifest, are configured or hold pods, and any others that the caller knows of. */
-export function knownNamespaces(model: Model, from?: Resource, others: readonly string[] = []): Selectable[] {
+export function listKnownNamespaces(model: Model, from?: Resource, others: readonly string[] = []): Selectable[] {
   const { objects, config } = model;
   const names = unique([
     ...objects.ofType('Namespace').map(({ name }) => name),
     ...Object.keys(config.cluster?.namespaces ?? {}),
-    ...model.podNamespaces(),
+    ...model.listPodNamespaces(),
     ...others,
   ]);
   return names
@@ -61,33 +61,33 @@ export function knownNamespaces(model: Model, from?: Resource, others: readonly 
     .sort(compareText)
     .map((id) => ({
       id,
-      labels: objects.namespaceLabels(id, from),
+      labels: objects.getNamespaceLabels(id, from),
       resource: objects.resolve(from, 'Namespace', '', id),
     }));
 }
 
 /** In some namespaces, or in all. */
-export function knownServices(model: Model, from: Resource, namespaces?: readonly string[]): Selectable[] {
-  return model.servicesIn(namespaces, from).map((service) => ({
+export function listKnownServices(model: Model, from: Resource, namespaces?: readonly string[]): Selectable[] {
+  return model.listServicesIn(namespaces, from).map((service) => ({
     id: `${service.namespace}/Service/${service.name}`,
-    labels: labelsOf(service),
+    labels: getLabels(service),
     resource: service.resource,
   }));
 }
 
 /** Those under which some pods run. */
-export function knownAccounts(groups: readonly PodGroup[], model: Model): Selectable[] {
+export function listKnownAccounts(groups: readonly PodGroup[], model: Model): Selectable[] {
   return groups.map((group) => ({
-    id: `${group.namespace}/ServiceAccount/${accountNameOf(group).name}`,
-    labels: model.labelsOf('account', group, group.resource),
+    id: `${group.namespace}/ServiceAccount/${getAccountName(group).name}`,
+    labels: model.getLabels('account', group, group.resource),
   }));
 }
 
-export function placeOf({ resource }: Selectable): Span | undefined {
+export function findPlace({ resource }: Selectable): Span | undefined {
   return resource && nameSpan(resource);
 }
 
 /** Where a label is written, or else the resource that causes it. */
-export function originOf({ origin }: Label, target: Selectable): Span | undefined {
-  return typeof origin === 'string' ? placeOf(target) : origin.keySpan;
+export function findOrigin({ origin }: Label, target: Selectable): Span | undefined {
+  return typeof origin === 'string' ? findPlace(target) : origin.keySpan;
 }

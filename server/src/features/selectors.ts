@@ -1,32 +1,32 @@
 /** Every selector that a resource spells out, with the way to find what it selects. */
 import { matches, readLabelSelector, readSelector, type Requirement, type Selector } from '../kubernetes/selector';
-import { isWholePiece, spanOfPiece, spellingOf } from '../kubernetes/spelling';
+import { getSpanOfPiece, getSpelling, isWholePiece } from '../kubernetes/spelling';
 import type { Field } from '../manifests/field';
-import { typeOf, type Resource } from '../manifests/resource';
+import { getType, type Resource } from '../manifests/resource';
 import type { PodGroup } from '../model/endpoints';
 import type { Model, Subject } from '../model/model';
-import type { Policy, Scope } from '../policy/policy';
+import type { NamespaceScope, Policy } from '../policy/policy';
 import { uniqueBy } from '../util/collections';
-import { ofServices, policySelectors, selectionSelectors, type WrittenSelector } from './policy-selectors';
-import { matchesAmong, namespacesMatching, podsMatching, type Match } from './selectable';
-import { isAt, subjectsAt, type Place } from './view';
+import { listPolicySelectors, listSelectionSelectors, selectServices, type WrittenSelector } from './policy-selectors';
+import { listNamespacesMatching, listPodsMatching, matchesAmong, type Match } from './selectable';
+import { isAt, listSubjectsAt, type CursorPlace } from './view';
 
 /** Kinds whose `spec.selector` chooses pods of their own namespace, and that play no other part in the model. */
 const POD_SELECTING = /^(PodDisruptionBudget\.policy|\w+\.security\.istio\.io)$/;
 
-export function selectorsOf(subject: Subject, model: Model): WrittenSelector[] {
+export function listSelectors(subject: Subject, model: Model): WrittenSelector[] {
   const { resource, prediction } = subject;
   const all = [
-    ...serviceSelectors(subject, model),
-    ...policiesOf(subject).flatMap((policy) => policySelectors(policy, model)),
-    ...(prediction.selections ?? []).flatMap((selection) => selectionSelectors(selection, model)),
-    ...(prediction.pods ?? []).flatMap((group) => [ownSelector(group), ...placementSelectors(group, model)]),
+    ...listServiceSelectors(subject, model),
+    ...listPolicies(subject).flatMap((policy) => listPolicySelectors(policy, model)),
+    ...(prediction.selections ?? []).flatMap((selection) => listSelectionSelectors(selection, model)),
+    ...(prediction.pods ?? []).flatMap((group) => [makeOwnSelector(group), ...listPlacementSelectors(group, model)]),
     ...resource.root
       .get('webhooks')
       .items()
-      .flatMap((webhook) => webhookSelectors(resource, webhook, model)),
-    ...(POD_SELECTING.test(typeOf(resource))
-      ? [ofPods(resource, readSelector(resource.root.get('spec', 'selector')), resource.namespace, model)]
+      .flatMap((webhook) => listWebhookSelectors(resource, webhook, model)),
+    ...(POD_SELECTING.test(getType(resource))
+      ? [selectPods(resource, readSelector(resource.root.get('spec', 'selector')), resource.namespace, model)]
       : []),
   ];
   const written = all.filter(({ selector: { field } }) => field.exists && !field.node?.derived);
@@ -34,7 +34,7 @@ export function selectorsOf(subject: Subject, model: Model): WrittenSelector[] {
 }
 
 /** All that it asks about, be that required or one of several choices. */
-export function requirementsOf({
+export function listRequirements({
   selector,
   logic,
 }: Pick<WrittenSelector, 'selector' | 'logic'>): readonly Requirement[] {
@@ -42,49 +42,54 @@ export function requirementsOf({
 }
 
 /** Where one text is a selector of pods and of namespaces, the words under the cursor decide. */
-export function selectorAt(place: Place): WrittenSelector | undefined {
-  const all = subjectsAt(place).flatMap((subject) => selectorsOf(subject, place.model));
+export function findSelectorAt(place: CursorPlace): WrittenSelector | undefined {
+  const all = listSubjectsAt(place).flatMap((subject) => listSelectors(subject, place.model));
   const isOn = ({ field }: Selector | Requirement): boolean => isAt(place, field.fullSpan);
   return (
-    all.find((written) => requirementAt(place, written)) ??
-    all.find((written) => isOn(written.selector) || requirementsOf(written).some(isOn))
+    all.find((written) => findRequirementAt(place, written)) ??
+    all.find((written) => isOn(written.selector) || listRequirements(written).some(isOn))
   );
 }
 
-export function requirementAt(place: Place, written: WrittenSelector): Requirement | undefined {
-  return requirementsOf(written).find((requirement) => {
-    const { key, values } = spellingOf(requirement);
+export function findRequirementAt(place: CursorPlace, written: WrittenSelector): Requirement | undefined {
+  return listRequirements(written).find((requirement) => {
+    const { key, values } = getSpelling(requirement);
     const { field } = requirement;
     // A field that holds a whole expression is shared by all of its requirements.
     const isShared =
       key?.isInKey === false ? key.field === field : values.some((each) => each.field === field && !isWholePiece(each));
     if (!isShared) return isAt(place, field.fullSpan);
-    return [...(key ? [key] : []), ...values].some((piece) => isAt(place, spanOfPiece(piece)));
+    return [...(key ? [key] : []), ...values].some((piece) => isAt(place, getSpanOfPiece(piece)));
   });
 }
 
 /** A policy that the API server would reject is read anyway: its author needs the editor's help most. */
-export function policiesOf({ resource, prediction: { policies = [] } }: Subject): readonly Policy[] {
+export function listPolicies({ resource, prediction: { policies = [] } }: Subject): readonly Policy[] {
   return resource.incomplete ? policies : policies.flatMap((policy) => policy.asWritten ?? policy);
 }
 
-function ofPods(resource: Resource, selector: Selector, scope: Scope | undefined, model: Model): WrittenSelector {
+function selectPods(
+  resource: Resource,
+  selector: Selector,
+  scope: NamespaceScope | undefined,
+  model: Model,
+): WrittenSelector {
   const find = (podSelector: Selector, from = resource): Match[] =>
-    podsMatching({ resource: from, podSelector, scope }, model);
+    listPodsMatching({ resource: from, podSelector, scope }, model);
   return { resource, selector, noun: 'pod group', find };
 }
 
-function ofNamespaces(resource: Resource, selector: Selector, model: Model): WrittenSelector {
+function selectNamespaces(resource: Resource, selector: Selector, model: Model): WrittenSelector {
   return {
     resource,
     selector,
     noun: 'namespace',
-    find: (each, from = resource) => namespacesMatching(each, from, model),
+    find: (each, from = resource) => listNamespacesMatching(each, from, model),
   };
 }
 
 /** A controller only ever manages the pods that it made. */
-function ownSelector(group: PodGroup): WrittenSelector {
+function makeOwnSelector(group: PodGroup): WrittenSelector {
   const { resource, template } = group;
   const field = (template.parent ?? template).get('selector');
   return {
@@ -96,7 +101,7 @@ function ownSelector(group: PodGroup): WrittenSelector {
 }
 
 /** Affinity and spreading choose pods by label too, so a rename must not leave them behind. */
-function placementSelectors({ resource, template, namespace }: PodGroup, model: Model): WrittenSelector[] {
+function listPlacementSelectors({ resource, template, namespace }: PodGroup, model: Model): WrittenSelector[] {
   const spec = template.get('spec');
   const terms = ['podAffinity', 'podAntiAffinity']
     .flatMap((kind) => spec.get('affinity', kind).entries())
@@ -108,18 +113,21 @@ function placementSelectors({ resource, template, namespace }: PodGroup, model: 
     const scopes = [...listed, ...(namespaces.field.exists ? [namespaces] : [])];
     const find = (podSelector: Selector): Match[] =>
       (scopes.length > 0 ? scopes : [namespace]).flatMap((scope) =>
-        podsMatching({ resource, podSelector, scope }, model),
+        listPodsMatching({ resource, podSelector, scope }, model),
       );
-    return [{ resource, selector: pods, noun: 'pod group', find }, ofNamespaces(resource, namespaces, model)];
+    return [{ resource, selector: pods, noun: 'pod group', find }, selectNamespaces(resource, namespaces, model)];
   });
 }
 
-function serviceSelectors({ resource, prediction: { serviceSelection } }: Subject, model: Model): WrittenSelector[] {
+function listServiceSelectors(
+  { resource, prediction: { serviceSelection } }: Subject,
+  model: Model,
+): WrittenSelector[] {
   if (!serviceSelection) return [];
-  return [ofServices(resource, serviceSelection.selector, serviceSelection.namespaces, model)];
+  return [selectServices(resource, serviceSelection.selector, serviceSelection.namespaces, model)];
 }
 
-function webhookSelectors(resource: Resource, webhook: Field, model: Model): WrittenSelector[] {
+function listWebhookSelectors(resource: Resource, webhook: Field, model: Model): WrittenSelector[] {
   const namespaces = readSelector(webhook.get('namespaceSelector'));
   const interceptsPods = webhook
     .get('rules')
@@ -127,7 +135,7 @@ function webhookSelectors(resource: Resource, webhook: Field, model: Model): Wri
     .flatMap((rule) => rule.get('resources').texts())
     .some((name) => /^(pods|\*)(\/\*)?$/.test(name));
   return [
-    ofNamespaces(resource, namespaces, model),
-    ...(interceptsPods ? [ofPods(resource, readSelector(webhook.get('objectSelector')), namespaces, model)] : []),
+    selectNamespaces(resource, namespaces, model),
+    ...(interceptsPods ? [selectPods(resource, readSelector(webhook.get('objectSelector')), namespaces, model)] : []),
   ];
 }

@@ -1,11 +1,11 @@
 import type { Environment } from '../analysis/environment';
 import { LOOSE_ENVIRONMENT } from '../analysis/findings/finding';
 import type { Workspace } from '../analysis/workspace';
-import { contains, visibleSpan, type SourceFile, type Span } from '../manifests/source-file';
+import { contains, toVisibleSpan, type SourceFile, type Span } from '../manifests/source-file';
 import type { Model, Subject } from '../model/model';
 
 /** One file, and what is known around it. */
-export interface View {
+export interface FileView {
   readonly file: SourceFile;
   readonly environment: Environment;
   readonly model: Model;
@@ -16,31 +16,31 @@ export interface View {
 }
 
 /** A cursor in a file. */
-export interface Place extends View {
+export interface CursorPlace extends FileView {
   readonly offset: number;
 }
 
 /** @param shouldPause Ends the wait for the analysis, which leaves the view with what is there so far. */
-export function viewOf(workspace: Workspace, file: SourceFile, shouldPause?: () => boolean): View {
+export function openView(workspace: Workspace, file: SourceFile, shouldPause?: () => boolean): FileView {
   const isBehind = !workspace.settle(shouldPause);
-  const environment = workspace.environmentSoFar(file.path);
+  const environment = workspace.getEnvironmentSoFar(file.path);
   const subjects = environment
-    .subjectsIn(file.path)
-    .filter(({ resource }) => visibleSpan(resource.root.span).file.text === file.text);
+    .listSubjectsIn(file.path)
+    .filter(({ resource }) => toVisibleSpan(resource.root.span).file.text === file.text);
   return { file, environment, model: environment.model, subjects, isBehind };
 }
 
-export function isAt({ file, offset }: Pick<Place, 'file' | 'offset'>, span: Span): boolean {
-  const visible = visibleSpan(span);
+export function isAt({ file, offset }: Pick<CursorPlace, 'file' | 'offset'>, span: Span): boolean {
+  const visible = toVisibleSpan(span);
   return contains(visible, file.path, offset) && visible.file.text === file.text;
 }
 
 /** The resource under the cursor, and those that it wraps. */
-export function subjectsAt(place: Place): Subject[] {
+export function listSubjectsAt(place: CursorPlace): Subject[] {
   const { environment, subjects, isBehind } = place;
   // A kustomization or a patch defines no resource, and writes parts of any. Until the analysis is done, all look so.
   if (subjects.length === 0 && !isBehind && environment.name !== LOOSE_ENVIRONMENT)
-    return environment.subjects().filter(({ resource }) => resource.provenance === 'kustomize');
+    return environment.listSubjects().filter(({ resource }) => resource.provenance === 'kustomize');
   // A rendered resource has no one extent in its template.
   return subjects.filter(({ resource }) => resource.provenance !== 'file' || isAt(place, resource.root.fullSpan));
 }

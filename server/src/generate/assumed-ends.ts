@@ -6,8 +6,8 @@ import type { PortSet } from '../kubernetes/ports';
 import { isLiteral } from '../manifests/placeholders';
 import type { Endpoint, Installation, Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
-import { address } from '../model/platform';
-import { listed } from '../util/words';
+import { makeAddress } from '../model/platform';
+import { formatList } from '../util/words';
 
 export type PlacingModel = Pick<Model, 'config' | 'objects' | 'wellKnownPods'>;
 
@@ -25,11 +25,11 @@ export function assumeEnds(other: Endpoint, ports: PortSet, subject: Pods, model
     const { ranges, anywhereOn, assumption } = other.usual;
     const narrowed = ports.subtract(anywhereOn);
     return [
-      { ends: ranges.map((range) => address(other.id, [range])), ports: narrowed, assumption },
+      { ends: ranges.map((range) => makeAddress(other.id, [range])), ports: narrowed, assumption },
       { ends: [other], ports: ports.subtract(narrowed) },
     ].filter((part) => !part.ports.isEmpty);
   }
-  const installation = unplacedInstallation(other, subject, model);
+  const installation = findUnplacedInstallation(other, subject, model);
   if (!installation) return [{ ends: [other], ports }];
   const { namespaces } = installation;
   const ends = (namespaces.length > 0 ? namespaces : [subject.namespace]).map((namespace) => ({ ...other, namespace }));
@@ -37,13 +37,13 @@ export function assumeEnds(other: Endpoint, ports: PortSet, subject: Pods, model
 }
 
 /** For the pods of an operator whose namespace is not known: a stand-in, or a chart that is not the subject's own. */
-export function unplacedInstallation(pods: Pods, subject: Pods, model: PlacingModel): Installation | undefined {
+export function findUnplacedInstallation(pods: Pods, subject: Pods, model: PlacingModel): Installation | undefined {
   const { namespace, resource, installation } = pods;
   if (isLiteral(namespace) || !resource) return isLiteral(namespace) ? undefined : installation;
   if (namespace === subject.namespace) return undefined;
   const usual = model.wellKnownPods
     .flatMap((each) => each.installation ?? [])
-    .find(({ system }) => model.objects.operatorsOf(system, resource).includes(resource));
+    .find(({ system }) => model.objects.listOperators(system, resource).includes(resource));
   const configured = usual && model.config.peers?.operators?.[usual.system]?.namespace;
   return usual && configured !== undefined ? { ...usual, namespaces: [configured] } : usual;
 }
@@ -55,6 +55,8 @@ function describeInstallation(
   if (config.peers?.operators?.[system]?.namespace !== undefined) return undefined;
   const quoted = namespaces.map((namespace) => `"${namespace}"`);
   const place =
-    quoted.length > 0 ? `namespace ${listed(quoted, 'or', 5)}, where it is usually installed` : 'the same namespace';
+    quoted.length > 0
+      ? `namespace ${formatList(quoted, 'or', 5)}, where it is usually installed`
+      : 'the same namespace';
   return `${name} is taken to run in ${place}. If it runs elsewhere, set peers.operators.${system}.namespace in .jobnet.yaml.`;
 }

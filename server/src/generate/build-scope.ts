@@ -2,52 +2,52 @@
 import { posix } from 'node:path';
 import { Labels } from '../kubernetes/labels';
 import { isLiteral } from '../manifests/placeholders';
-import { describeResource, displayName, identityOf, typeOf, type Resource } from '../manifests/resource';
+import { describeResource, getDisplayName, getIdentity, getType, type Resource } from '../manifests/resource';
 import { isUntitledPath } from '../manifests/source-file';
 import { isPodGroup, type Endpoint, type Listening, type PodGroup } from '../model/endpoints';
 import type { Demand } from '../model/flows';
 import type { Model } from '../model/model';
-import { standIn } from '../model/platform';
+import { makeStandIn } from '../model/platform';
 import type { JobFamily, Profile } from '../operators/recipes';
-import { systemsFor } from '../operators/systems';
-import { lookupsOf } from '../traffic/dns/lookups';
-import { demandsOnAllDestinations, unseenDestinationsIn } from '../traffic/downloads/destinations';
+import { listSystemsFor } from '../operators/systems';
+import { listLookups } from '../traffic/dns/lookups';
+import { listDemandsOnAllDestinations, listUnseenDestinationsIn } from '../traffic/downloads/destinations';
 import { compareText, groupBy, unique } from '../util/collections';
-import { faithfulName, sanitisedName } from './names';
+import { makeFaithfulName, sanitiseName } from './names';
 import { impliesLabels } from './redundancy';
 import type { Scope } from './scope';
-import { certainLabels } from './selectors';
+import { getCertainLabels } from './selectors';
 
 /** A system that a team describes has none. */
-export const PROFILES: readonly Profile[] = systemsFor({}).flatMap(({ profiles = [] }) => profiles);
+export const PROFILES: readonly Profile[] = listSystemsFor({}).flatMap(({ profiles = [] }) => profiles);
 
 /** Picks the resources of a namespace that a scope covers. */
 type Covers = (resource: Resource) => boolean;
 
-export function resourceScope(resource: Resource, model: Model): Scope {
-  const subjects = model.podsOf(resource);
+export function buildResourceScope(resource: Resource, model: Model): Scope {
+  const subjects = model.listPods(resource);
   const namesakes = model.objects.namesakesOf(resource);
-  const kind = namesakes.some(({ group }) => group !== resource.group) ? typeOf(resource) : resource.kind;
+  const kind = namesakes.some(({ group }) => group !== resource.group) ? getType(resource) : resource.kind;
   const alternatives = namesakes.filter(({ group }) => group === resource.group);
   return {
     target: nameTarget(resource),
     title: describeResource(resource),
-    stem: `${sanitisedName(kind.replaceAll('.', '-'))}-${faithfulName(resource.name)}`,
-    variant: alternatives.length > 1 ? variantAmong(resource, alternatives) : undefined,
+    stem: `${sanitiseName(kind.replaceAll('.', '-'))}-${makeFaithfulName(resource.name)}`,
+    variant: alternatives.length > 1 ? nameVariant(resource, alternatives) : undefined,
     namespace: subjects[0]?.namespace ?? resource.namespace,
     resource,
     subjects,
     jobs: [subjects],
-    demands: model.flowsAt(resource),
+    demands: model.listFlowsAt(resource),
     caveats: [],
   };
 }
 
-export function namespaceScope(namespace: string, model: Model, covers?: Covers): Scope {
-  const everyPod = { ...standIn('default-deny', namespace, Labels.NONE), listeners: [] };
-  const byResource = groupBy(groupsIn(namespace, model, covers), ({ resource }) => resource);
+export function buildNamespaceScope(namespace: string, model: Model, covers?: Covers): Scope {
+  const everyPod = { ...makeStandIn('default-deny', namespace, Labels.NONE), listeners: [] };
+  const byResource = groupBy(listGroupsIn(namespace, model, covers), ({ resource }) => resource);
   const resources = [...byResource.keys()];
-  const unseen = unseenDestinationsIn(namespace, model);
+  const unseen = listUnseenDestinationsIn(namespace, model);
   return {
     target: 'namespace',
     title: describeNamespace(namespace),
@@ -55,10 +55,10 @@ export function namespaceScope(namespace: string, model: Model, covers?: Covers)
     namespace,
     everyPod,
     subjects: [everyPod, ...[...byResource.values()].flat(), ...unseen.map(({ pods }) => pods)],
-    jobs: resources.filter((resource) => model.predictionOf(resource)?.isJob).map((job) => model.podsOf(job)),
+    jobs: resources.filter((resource) => model.findPrediction(resource)?.isJob).map((job) => model.listPods(job)),
     demands: [
-      ...dnsDemands(everyPod, resources[0], model),
-      ...unique(resources.flatMap((resource) => model.flowsAt(resource))),
+      ...listDnsDemands(everyPod, resources[0], model),
+      ...unique(resources.flatMap((resource) => model.listFlowsAt(resource))),
       ...unseen.flatMap(({ demands }) => demands),
     ],
     caveats: ['This is a default deny: pods and connections that the workspace does not show are cut off.'],
@@ -66,19 +66,19 @@ export function namespaceScope(namespace: string, model: Model, covers?: Covers)
 }
 
 /** The jobs of the kind that the workspace does hold are isolated too, so what they need is needed by all. */
-export function familyScope(family: JobFamily, namespace: string, model: Model, covers?: Covers): Scope {
+export function buildFamilyScope(family: JobFamily, namespace: string, model: Model, covers?: Covers): Scope {
   const { pods, demands, caveats } = family.in(namespace, model);
   const widened = new Map<Endpoint, Listening>();
-  for (const group of groupsIn(namespace, model, covers)) {
+  for (const group of listGroupsIn(namespace, model, covers)) {
     const labels = Object.fromEntries(group.labels.all.map(({ key, value }) => [key, value]));
-    const narrowest = pods.findLast((each) => impliesLabels(labels, certainLabels(each)));
+    const narrowest = pods.findLast((each) => impliesLabels(labels, getCertainLabels(each)));
     if (narrowest) widened.set(group, narrowest);
   }
   const resources = unique([...widened.keys()].filter(isPodGroup).map(({ resource }) => resource));
   const admitsEachOther = demands.some(({ need }) => need.kind === 'job');
   // A declared flow is only for the pods that it names, so those get a policy of their own.
   const isForSome = ({ need }: Pick<Demand, 'need'>): boolean => need.kind === 'declared';
-  const seen = unique(resources.flatMap((resource) => model.flowsAt(resource)))
+  const seen = unique(resources.flatMap((resource) => model.listFlowsAt(resource)))
     .filter(({ from, to, need }) => need.kind !== 'job' || !admitsEachOther || !widened.has(from) || !widened.has(to))
     .map((flow) => {
       const { from, to, ports, need, admitAs, host, alternatives } = flow;
@@ -89,15 +89,15 @@ export function familyScope(family: JobFamily, namespace: string, model: Model, 
   return {
     target: `any/${family.kind}`,
     title: `any ${family.noun} in ${describeNamespace(namespace)}`,
-    stem: `any-${sanitisedName(family.kind)}`,
+    stem: `any-${sanitiseName(family.kind)}`,
     namespace,
     subjects: [...pods, ...named.filter(isPodGroup).filter((group) => widened.has(group))],
     jobs: [pods],
     standIns: widened,
     demands: [
       ...demands,
-      ...pods.flatMap((each) => dnsDemands(each, resources[0], model)),
-      ...pods.flatMap((each) => demandsOnAllDestinations(each, model)),
+      ...pods.flatMap((each) => listDnsDemands(each, resources[0], model)),
+      ...pods.flatMap((each) => listDemandsOnAllDestinations(each, model)),
       ...seen,
     ],
     caveats: [
@@ -111,28 +111,28 @@ export function describeNamespace(namespace: string): string {
   return isLiteral(namespace) ? `namespace "${namespace}"` : 'the release namespace';
 }
 
-function groupsIn(namespace: string, model: Model, covers: Covers = () => true): PodGroup[] {
-  const groups = model.allPods().filter((group) => group.namespace === namespace && covers(group.resource));
-  return groups.sort((a, b) => compareText(identityOf(a.resource), identityOf(b.resource)));
+function listGroupsIn(namespace: string, model: Model, covers: Covers = () => true): PodGroup[] {
+  const groups = model.listAllPods().filter((group) => group.namespace === namespace && covers(group.resource));
+  return groups.sort((a, b) => compareText(getIdentity(a.resource), getIdentity(b.resource)));
 }
 
 /** @param neighbour A resource of the namespace, which shows its platform. */
-function dnsDemands(from: Listening, neighbour: Resource | undefined, model: Model): Demand[] {
-  return lookupsOf(neighbour, model).map((lookup) => ({ from, ...lookup }));
+function listDnsDemands(from: Listening, neighbour: Resource | undefined, model: Model): Demand[] {
+  return listLookups(neighbour, model).map((lookup) => ({ from, ...lookup }));
 }
 
 /** The part of its path that the others lack, which is the same in every checkout. */
-function variantAmong(resource: Resource, alternatives: readonly Resource[]): string {
+function nameVariant(resource: Resource, alternatives: readonly Resource[]): string {
   const { path } = resource.file;
   let shared = posix.dirname(path);
   const holdsAll = (folder: string): boolean => alternatives.every(({ file }) => file.path.startsWith(`${folder}/`));
   while (!holdsAll(shared) && shared !== posix.dirname(shared)) shared = posix.dirname(shared);
   const place = alternatives.filter(({ file }) => file.path === path).indexOf(resource);
   const name = (isUntitledPath(path) ? posix.basename(path) : posix.relative(shared, path)).replace(/\.\w+$/, '');
-  return faithfulName(place > 0 ? `${name}/${place + 1}` : name, '/');
+  return makeFaithfulName(place > 0 ? `${name}/${place + 1}` : name, '/');
 }
 
 /** A resource as the marker of its policies names it. */
 export function nameTarget(resource: Resource): string {
-  return `${typeOf(resource)}/${displayName(resource).replace(/\s/g, '_')}`;
+  return `${getType(resource)}/${getDisplayName(resource).replace(/\s/g, '_')}`;
 }

@@ -1,17 +1,17 @@
 /** The hosts that the manifests give to pods whose egress is limited, and that no generated rule admits. */
-import { cidrs, coverage, parseAddress } from '../kubernetes/cidr';
+import { measureCoverage, parseAddress, parseCidrs } from '../kubernetes/cidr';
 import type { Span } from '../manifests/source-file';
 import { holdsName, isPrivateName } from '../model/domains';
 import { isPodGroup, type Address, type Endpoint, type PodGroup } from '../model/endpoints';
 import type { Demand } from '../model/flows';
 import type { Model } from '../model/model';
 import { INTERNET } from '../model/platform';
-import { callsTo, serviceNamed, usualPortOf } from '../traffic/calls/service-calls';
-import { servingDestinations } from '../traffic/downloads/destinations';
+import { callsTo, findServiceNamed, findUsualPort } from '../traffic/calls/service-calls';
+import { listServingDestinations } from '../traffic/downloads/destinations';
 import { isRedirected } from '../traffic/downloads/downloads';
 import { findKnownHosts } from '../traffic/downloads/known-hosts';
 import { isStorageScheme } from '../traffic/downloads/transfers';
-import { namedHostsOf, type NamedHost } from '../traffic/hosts/named-hosts';
+import { listNamedHosts, type NamedHost } from '../traffic/hosts/named-hosts';
 import { compareText, groupBy, unique } from '../util/collections';
 import type { Needs } from './needs';
 
@@ -32,7 +32,7 @@ interface Mention {
 }
 
 /** As `host:port`, or as `s3://bucket`. */
-export function closedHosts(needs: readonly Needs[]): string[] {
+export function listClosedHosts(needs: readonly Needs[]): string[] {
   // A field of the job, such as the address of Redis, counts for all its pods, though only some may need the host.
   const alike = groupBy(needs.flatMap(mentionsIn), ({ host, at }) => JSON.stringify([host, at.file.path, at.start]));
   const closed = [...alike.values()].filter((same) => !same.some(({ isOpen }) => isOpen));
@@ -48,8 +48,8 @@ function mentionsIn({ scope, restricted: subjects, demands, model }: Needs): Men
     .filter((group) => restricted.has(selected(group)))
     .flatMap((group) => {
       const caller = { group, demands: bySource.get(selected(group)) ?? [], selected };
-      return namedHostsOf(group, model.objects)
-        .map((named) => behindAlias(named, group, model))
+      return listNamedHosts(group, model.objects)
+        .map((named) => resolveAlias(named, group, model))
         .map((named) => ({
           host: describeHost(named),
           at: named.field.span,
@@ -59,14 +59,14 @@ function mentionsIn({ scope, restricted: subjects, demands, model }: Needs): Men
 }
 
 /** A Service of type ExternalName only gives another host a name in the cluster. */
-function behindAlias(named: NamedHost, group: PodGroup, model: Model): NamedHost {
-  const host = serviceNamed(named.host, group, model)?.resource.root.get('spec', 'externalName').text();
+function resolveAlias(named: NamedHost, group: PodGroup, model: Model): NamedHost {
+  const host = findServiceNamed(named.host, group, model)?.resource.root.get('spec', 'externalName').text();
   return host === undefined ? named : { ...named, host };
 }
 
 function isAdmitted(named: NamedHost, { group, demands, selected }: Caller, model: Model): boolean {
   const { host, scheme, location } = named;
-  if (servingDestinations(location, model).length > 0) return true;
+  if (listServingDestinations(location, model).length > 0) return true;
   if (isStorageScheme(scheme)) {
     const store = findKnownHosts(location)?.host;
     const isForStore = (demand: Demand): boolean =>
@@ -74,15 +74,15 @@ function isAdmitted(named: NamedHost, { group, demands, selected }: Caller, mode
     return isRedirected(group, location, model) || demands.some(isForStore);
   }
   if (API_SERVER_NAME.test(host)) return demands.some(({ need }) => need.kind === 'api-server');
-  const service = serviceNamed(host, group, model);
-  if (service && model.backendsOf(service).length > 0) {
+  const service = findServiceNamed(host, group, model);
+  if (service && model.listBackends(service).length > 0) {
     return callsTo(named, group, model).every(
       (call) =>
         (isPodGroup(call.to) && call.to.resource === group.resource) ||
         demands.some(({ to, ports }) => to === selected(call.to) && ports.overlaps(call.ports)),
     );
   }
-  const port = named.port ?? usualPortOf(scheme);
+  const port = named.port ?? findUsualPort(scheme);
   return demands.some(({ to, ports }) => {
     if (to.id.endsWith(` at ${host}`)) return true;
     return to.kind === 'address' && port !== undefined && ports.has(port) && holdsHost(to, host);
@@ -94,13 +94,13 @@ function holdsHost(destination: Address, host: string): boolean {
   if (destination.domain !== undefined && !single) return holdsName(destination.domain, host);
   if (!single) return destination === INTERNET && !isPrivateName(host);
   return destination.admittedAs.some(({ ipBlock, domain }) =>
-    cidrs(ipBlock && domain === undefined ? [ipBlock.cidr] : []).some(
-      (cidr) => coverage({ cidr, except: cidrs(ipBlock?.except ?? []) }, single) === 'all',
+    parseCidrs(ipBlock && domain === undefined ? [ipBlock.cidr] : []).some(
+      (cidr) => measureCoverage({ cidr, except: parseCidrs(ipBlock?.except ?? []) }, single) === 'all',
     ),
   );
 }
 
-function describeHost({ host, scheme, port = usualPortOf(scheme) }: NamedHost): string {
+function describeHost({ host, scheme, port = findUsualPort(scheme) }: NamedHost): string {
   if (isStorageScheme(scheme)) return `${scheme ?? ''}://${host}`;
   if (port === undefined) return host;
   return `${host.includes(':') ? `[${host}]` : host}:${port}`;

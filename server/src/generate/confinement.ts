@@ -1,11 +1,11 @@
 /** Anyone who can create a pod can give it any label, so a port that runs code is only opened to named namespaces. */
 import { PortSet } from '../kubernetes/ports';
 import { isPodGroup, type Pods } from '../model/endpoints';
-import { tunnelPortBetween } from '../model/mesh';
-import { listenerPorts } from '../model/ports';
-import { namespacesSpec, type PeerSpec, type SelectorSpec } from '../policy/specs';
+import { findTunnelPortBetween } from '../model/mesh';
+import { computeListenerPorts } from '../model/ports';
+import { makeNamespacesSpec, type PeerSpec, type SelectorSpec } from '../policy/specs';
 import { unique } from '../util/collections';
-import { listed } from '../util/words';
+import { formatList } from '../util/words';
 import type { RuleDraft } from './rule-drafts';
 import type { SharedModel } from './scope';
 
@@ -25,12 +25,14 @@ const PROXY_NAMESPACES: ReadonlyMap<string, readonly string[]> = new Map([
 export function confineRule(rule: RuleDraft, model: SharedModel): RuleDraft[] {
   const unplaced = rule.direction === 'ingress' ? rule.peers.filter(isInAnyNamespace) : [];
   if (unplaced.length === 0) return [rule];
-  const harmless = rule.ports.subtract(PortSet.union(rule.subjects.map((pods) => portsRunningCode(pods, model))));
+  const harmless = rule.ports.subtract(
+    PortSet.union(rule.subjects.map((pods) => computePortsRunningCode(pods, model))),
+  );
   const dangerous = rule.ports.subtract(harmless);
   const confined = {
     ...rule,
     ports: dangerous,
-    peers: rule.peers.map((peer) => (unplaced.includes(peer) ? inUsualNamespaces(peer) : peer)),
+    peers: rule.peers.map((peer) => (unplaced.includes(peer) ? confineToUsualNamespaces(peer) : peer)),
     assumptions: [...rule.assumptions, ...unique(unplaced.map(describeAssumption))],
   };
   return [confined, { ...rule, ports: harmless }].filter(({ ports }) => !ports.isEmpty);
@@ -45,27 +47,27 @@ export function selectsEverything({ matchLabels = {}, matchExpressions = [] }: S
 }
 
 /** The tunnel of a mesh leads to every port. */
-function portsRunningCode(pods: Pods, model: SharedModel): PortSet {
-  const ports = listenerPorts(model.unguardedOf(pods));
-  const tunnel = !ports.isEmpty && isPodGroup(pods) ? tunnelPortBetween(pods, pods) : undefined;
+function computePortsRunningCode(pods: Pods, model: SharedModel): PortSet {
+  const ports = computeListenerPorts(model.unguardedOf(pods));
+  const tunnel = !ports.isEmpty && isPodGroup(pods) ? findTunnelPortBetween(pods, pods) : undefined;
   return tunnel === undefined ? ports : ports.union(PortSet.of(tunnel));
 }
 
-function inUsualNamespaces({ podSelector = {} }: PeerSpec): PeerSpec {
-  const usual = proxyNamespaces(podSelector);
-  return usual.length > 0 ? { namespaceSelector: namespacesSpec(usual), podSelector } : { podSelector };
+function confineToUsualNamespaces({ podSelector = {} }: PeerSpec): PeerSpec {
+  const usual = listProxyNamespaces(podSelector);
+  return usual.length > 0 ? { namespaceSelector: makeNamespacesSpec(usual), podSelector } : { podSelector };
 }
 
 function describeAssumption({ podSelector = {} }: PeerSpec): string {
-  const usual = proxyNamespaces(podSelector).map((namespace) => `"${namespace}"`);
+  const usual = listProxyNamespaces(podSelector).map((namespace) => `"${namespace}"`);
   return usual.length > 0
-    ? `This port runs code, so the proxy is only admitted from namespace ${listed(usual, 'or', Infinity)}. ` +
+    ? `This port runs code, so the proxy is only admitted from namespace ${formatList(usual, 'or', Infinity)}. ` +
         'If it runs elsewhere, set peers.ingress.namespace in .jobnet.yaml, or the namespace of its chart.'
     : 'This port runs code, so a caller whose namespace is not known is only admitted from the same namespace. ' +
         'If it runs elsewhere, give its namespace under environments or peers in .jobnet.yaml.';
 }
 
-function proxyNamespaces({ matchLabels = {}, matchExpressions = [] }: SelectorSpec): string[] {
+function listProxyNamespaces({ matchLabels = {}, matchExpressions = [] }: SelectorSpec): string[] {
   const words = [...Object.entries(matchLabels).flat(), ...matchExpressions.flatMap(({ values = [] }) => values)];
   return unique(words.flatMap((word) => PROXY_NAMESPACES.get(word) ?? []));
 }

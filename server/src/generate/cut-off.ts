@@ -6,8 +6,8 @@ import type { Demand } from '../model/flows';
 import { INTERNET } from '../model/platform';
 import type { PolicyPrinter } from '../policy/dialect';
 import { groupBy, unique } from '../util/collections';
-import { listed } from '../util/words';
-import { closedHosts } from './closed-hosts';
+import { formatList } from '../util/words';
+import { listClosedHosts } from './closed-hosts';
 import { hasDomain } from './named-ends';
 import type { Needs } from './needs';
 
@@ -31,7 +31,7 @@ export function cutOffBy(needs: readonly Needs[], { internet }: Choices, { names
   const losses = unique(lost.map(({ need }) => need.consequence));
   const jobs = needs.flatMap(({ scope }) => scope.jobs.flat());
   const isCutOff = !internet && (losses.length > 0 || jobs.some((pods) => restricted.has(pods)));
-  const hosts = closedHosts(needs).filter((host) => !losses.some((loss) => names(loss, host)));
+  const hosts = listClosedHosts(needs).filter((host) => !losses.some((loss) => names(loss, host)));
   return [
     ...(isCutOff ? [describeInternet(losses, needsNames || named.size + hosts.length > 0)] : []),
     ...(named.size > 0 && !internet ? [ONLY_BY_NAME] : []),
@@ -46,7 +46,7 @@ function describeInternet(losses: readonly string[], namesHosts: boolean): strin
   const downloads = losses.filter((loss) => SAME_LOSS.test(loss));
   const shortened = downloads.map((loss, at) => (at > 0 ? loss.replace(SAME_LOSS, '') : loss));
   const clauses = [
-    ...(downloads.length > 0 ? [listed(shortened, 'or', Infinity)] : []),
+    ...(downloads.length > 0 ? [formatList(shortened, 'or', Infinity)] : []),
     ...losses.filter((loss) => !downloads.includes(loss)),
   ];
   return (
@@ -58,7 +58,7 @@ function describeInternet(losses: readonly string[], namesHosts: boolean): strin
 /** @param key Where a destination says what the dialect can write. */
 function describeHosts(hosts: readonly string[], key: string): string {
   return (
-    `No rule admits ${listed(hosts, 'or', Infinity)}, which the manifests name. To admit a host, give its ${key} ` +
+    `No rule admits ${formatList(hosts, 'or', Infinity)}, which the manifests name. To admit a host, give its ${key} ` +
     'and ports under "destinations" in .jobnet.yaml, and how its URL starts under "serves".'
   );
 }

@@ -3,12 +3,12 @@ import { nameSpan } from '../manifests/resource';
 import type { Listener, Listening, PodGroup } from '../model/endpoints';
 import type { Demand, Flow } from '../model/flows';
 import type { Model } from '../model/model';
-import { configuredPods } from '../model/platform';
+import { makeConfiguredPods } from '../model/platform';
 
 /** The flows to assume for a job that awaits clients when the workspace shows none: as configured, or its namespace. */
-export function defaultClientFlows(group: PodGroup, listeners: readonly Listener[], model: Model): Flow[] {
+export function listDefaultClientFlows(group: PodGroup, listeners: readonly Listener[], model: Model): Flow[] {
   const { resource, namespace } = group;
-  const clients = (model.config.peers?.clients ?? [{}]).map((peer) => configuredPods(peer, namespace));
+  const clients = (model.config.peers?.clients ?? [{}]).map((peer) => makeConfiguredPods(peer, namespace));
   return listeners.flatMap(({ name, port }) => {
     const reason = `Clients connect to ${name}.`;
     const need = { kind: 'client', severity: 'info', reason, consequence: 'no client can connect' } as const;
@@ -23,13 +23,13 @@ export function defaultClientFlows(group: PodGroup, listeners: readonly Listener
   });
 }
 
-export function awaitedListeners({ listeners }: Listening): Listener[] {
+export function listAwaitedListeners({ listeners }: Listening): Listener[] {
   return listeners.filter(({ awaitsClients }) => awaitsClients);
 }
 
 /** The awaited listeners of each purpose that has no known client. A user of a dashboard says nothing about serving. */
-export function unattended(group: Listening, flows: readonly Demand[]): Listener[] {
+export function listUnattendedListeners(group: Listening, flows: readonly Demand[]): Listener[] {
   const called = flows.filter(({ need, to }) => need.kind === 'client' && !need.isInferred && to === group);
   const attended = group.listeners.filter(({ port }) => called.some(({ ports }) => ports.has(port)));
-  return awaitedListeners(group).filter(({ purpose }) => attended.every((other) => other.purpose !== purpose));
+  return listAwaitedListeners(group).filter(({ purpose }) => attended.every((other) => other.purpose !== purpose));
 }

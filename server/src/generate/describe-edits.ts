@@ -2,30 +2,30 @@
 import { posix } from 'node:path';
 import type { Value } from '../manifests/edits/edit';
 import { printJson } from '../manifests/edits/print';
-import { positionAt, visibleSpan } from '../manifests/source-file';
+import { toPosition, toVisibleSpan } from '../manifests/source-file';
 import { groupBy, unique } from '../util/collections';
-import { listed } from '../util/words';
-import type { Generated } from './generate';
+import { formatList } from '../util/words';
+import type { GeneratedPolicies } from './generate';
 import { JOB_LABEL } from './selectors';
 
 /** Clauses such as `set spec.networkPolicy in job.yaml (line 9)`. */
-export function describeEdits({ edits, embedded }: Generated): string[] {
+export function describeEdits({ edits, embedded }: GeneratedPolicies): string[] {
   const changes = edits.map((edit) => {
-    const { file, start } = visibleSpan(edit.field.span);
-    const label = edit !== embedded && 'value' in edit ? labelIn(edit.value) : undefined;
+    const { file, start } = toVisibleSpan(edit.field.span);
+    const label = edit !== embedded && 'value' in edit ? findLabelIn(edit.value) : undefined;
     const what = label === undefined ? `set ${edit.field.path}` : `add the label "${JOB_LABEL}: ${label}" to the pods`;
-    return { what: `${what} in ${posix.basename(file.path)}`, line: String(positionAt(file, start).line + 1) };
+    return { what: `${what} in ${posix.basename(file.path)}`, line: String(toPosition(file, start).line + 1) };
   });
   return Array.from(
     groupBy(changes, ({ what }) => what),
     ([what, same]) => {
       const lines = unique(same.map(({ line }) => line));
-      return `${what} (${lines.length > 1 ? 'lines' : 'line'} ${listed(lines, 'and', 6)})`;
+      return `${what} (${lines.length > 1 ? 'lines' : 'line'} ${formatList(lines, 'and', 6)})`;
     },
   );
 }
 
 /** The value is that of the label, or a whole template that has it. */
-function labelIn(value: Value): string | undefined {
+function findLabelIn(value: Value): string | undefined {
   return typeof value === 'string' ? value : printJson(value).split(`"${JOB_LABEL}":"`)[1]?.split('"')[0];
 }

@@ -1,13 +1,13 @@
 /** What the choice of a dialect means for the reader of generated policies. */
 import { PortSet } from '../kubernetes/ports';
-import { typeOf } from '../manifests/resource';
+import { getType } from '../manifests/resource';
 import type { Endpoint } from '../model/endpoints';
 import { INTERNET } from '../model/platform';
 import type { PolicyPrinter } from '../policy/dialect';
 import { PRINTERS } from '../policy/dialects';
 import { describePolicy } from '../policy/policy';
 import { groupBy, unique } from '../util/collections';
-import { capitalised, listed } from '../util/words';
+import { capitalise, formatList } from '../util/words';
 import { ALLOW_THE_INTERNET } from './cut-off';
 import { findStandIn, hasDomain } from './named-ends';
 import type { Needs } from './needs';
@@ -23,12 +23,12 @@ export function describeUnnamed(needs: readonly Needs[], printer: PolicyPrinter,
   });
   const cause = printer.namesDomains
     ? 'Pods that do not use cluster DNS cannot reach a host by name'
-    : `${capitalised(printer.noun)} cannot name a host`;
+    : `${capitalise(printer.noun)} cannot name a host`;
   const able = PRINTERS.filter(({ namesDomains }) => namesDomains && !printer.namesDomains).map(({ id }) => id);
-  const remedy = `Give its addresses in .jobnet.yaml${able.length > 0 ? `, or use the dialect ${listed(able, 'or')}` : ''}.`;
+  const remedy = `Give its addresses in .jobnet.yaml${able.length > 0 ? `, or use the dialect ${formatList(able, 'or')}` : ''}.`;
   return [...groupBy(unnamed, ({ to, standIn }) => `${to.id} ${standIn?.id ?? ''}`).values()].map((same) => {
     const [{ to, standIn }] = same;
-    const names = listed(unique(same.map((each) => each.to.domain)), 'and', Infinity);
+    const names = formatList(unique(same.map((each) => each.to.domain)), 'and', Infinity);
     const what = to.id.includes(names) ? to.id : `${names} (${to.id})`;
     const ports = String(PortSet.union(same.map((each) => each.ports)));
     if (standIn && standIn !== INTERNET) return `${cause}, so the configured addresses stand in for ${what}.`;
@@ -42,8 +42,8 @@ export function adviseOnDialect(needs: readonly Needs[], printer: PolicyPrinter)
   const plugin = needs[0]?.model.config.cluster?.plugin;
   const replaced = needs.flatMap(({ scope, model, surroundings }) =>
     scope.subjects
-      .flatMap((pods) => model.policiesOn(pods))
-      .filter((policy) => !printer.types.includes(typeOf(policy.resource)) && surroundings.isOurs(policy)),
+      .flatMap((pods) => model.listPoliciesOn(pods))
+      .filter((policy) => !printer.types.includes(getType(policy.resource)) && surroundings.isOurs(policy)),
   );
   const names = unique(replaced.map(describePolicy));
   return [
@@ -52,7 +52,7 @@ export function adviseOnDialect(needs: readonly Needs[], printer: PolicyPrinter)
       : [`cluster.plugin is "${plugin ?? ''}" in .jobnet.yaml, and that plugin does not enforce ${printer.noun}.`]),
     ...(names.length > 0
       ? [
-          `These are of another kind than ${listed(names)}, which applying them does not replace. Delete or prune the earlier policies in the cluster.`,
+          `These are of another kind than ${formatList(names)}, which applying them does not replace. Delete or prune the earlier policies in the cluster.`,
         ]
       : []),
   ];

@@ -1,15 +1,15 @@
 /** Rules that go into the job's own resource, for its operator to make the policies from. */
-import { sameValue } from '../manifests/edits/draft';
-import { set, type Edit } from '../manifests/edits/edit';
+import { isSameValue } from '../manifests/edits/draft';
+import { setField, type Edit } from '../manifests/edits/edit';
 import type { Embedding } from '../operators/recipes';
 import { joinRules } from './joined-rules';
-import { merged, orderedRules } from './layout';
 import type { Needs } from './needs';
+import { draftOrderedRules, mergeRules } from './policy-contents';
 import { withoutRedundancy } from './redundancy';
-import { ruleValue, subjectOf, type RuleDraft } from './rule-drafts';
-import { keyOfEnd } from './scope';
+import { getSubject, toRuleValue, type RuleDraft } from './rule-drafts';
+import { makeKeyOfEnd } from './scope';
 
-export interface Embedded {
+export interface EmbeddedPolicy {
   /** None if the field says this already. */
   readonly edit: Edit | undefined;
   readonly rules: readonly RuleDraft[];
@@ -19,7 +19,7 @@ export interface EmbeddingNeeds extends Needs {
   readonly embedding: Embedding | undefined;
 }
 
-export function embed(embedding: Embedding, needs: readonly EmbeddingNeeds[]): Embedded {
+export function embedPolicy(embedding: Embedding, needs: readonly EmbeddingNeeds[]): EmbeddedPolicy {
   const rules: RuleDraft[] = [];
   const egress = needs.some(({ restricted }) => restricted.length > 0);
   const value = embedding.valueOf((group, direction) => {
@@ -27,15 +27,16 @@ export function embed(embedding: Embedding, needs: readonly EmbeddingNeeds[]): E
     const views = needs.map((view) => {
       const demands = view.own[direction].filter(
         (demand) =>
-          keyOfEnd(subjectOf(demand, direction)) === keyOfEnd(group) && !view.embedding?.implies(demand, direction),
+          makeKeyOfEnd(getSubject(demand, direction)) === makeKeyOfEnd(group) &&
+          !view.embedding?.implies(demand, direction),
       );
-      const placed = orderedRules(demands, direction, view.shared).map((rule) => ({ selection, rule }));
+      const placed = draftOrderedRules(demands, direction, view.shared).map((rule) => ({ selection, rule }));
       return { environment: view.environment, placed: withoutRedundancy(placed) };
     });
-    const needed = merged(joinRules(views).map(({ rule }) => rule));
+    const needed = mergeRules(joinRules(views).map(({ rule }) => rule));
     rules.push(...needed);
-    return needed.map(ruleValue);
+    return needed.map(toRuleValue);
   }, egress);
-  const isWritten = sameValue(embedding.field.json(), value);
-  return { edit: isWritten ? undefined : set(embedding.field, value), rules };
+  const isWritten = isSameValue(embedding.field.json(), value);
+  return { edit: isWritten ? undefined : setField(embedding.field, value), rules };
 }

@@ -2,20 +2,20 @@
 import type { Endpoint, Listener, Listening } from '../model/endpoints';
 import type { Demand } from '../model/flows';
 import { PLUGIN_PROXY } from '../model/platform';
-import { describeListener, listenerPorts } from '../model/ports';
+import { computeListenerPorts, describeListener } from '../model/ports';
 import type { PeerSpec } from '../policy/specs';
 import { groupBy, unique } from '../util/collections';
-import { listed } from '../util/words';
+import { formatList } from '../util/words';
 import { isInAnyNamespace, selectsEverything } from './confinement';
 import { draftRules } from './rule-drafts';
 import type { SharedModel } from './scope';
 
-export interface Guarded {
+export interface GuardedDemands {
   readonly demands: readonly Demand[];
   readonly notes: readonly string[];
 }
 
-interface Exposure {
+interface ExposedDemand {
   readonly source: string;
   readonly exposed: readonly Listener[];
   /** It gets no rule. */
@@ -28,16 +28,16 @@ export function withoutExposure(
   demands: readonly Demand[],
   subjects: readonly Listening[],
   model: SharedModel,
-): Guarded {
+): GuardedDemands {
   const dangerous = new Map<Endpoint, readonly Listener[]>(subjects.map((pods) => [pods, model.unguardedOf(pods)]));
-  const exposures: Exposure[] = [];
+  const exposures: ExposedDemand[] = [];
   const named = demands.filter(({ from }) => from !== PLUGIN_PROXY);
   const kept = named.flatMap((demand) => {
     const exposed = dangerous.get(demand.to)?.filter(({ port }) => demand.ports.has(port)) ?? [];
     if (exposed.length === 0 || demand.need.kind === 'job') return demand;
     const isWithheld = admitsEveryone(demand, model);
     if (isWithheld || demand.from.kind === 'address') exposures.push({ source: demand.from.id, exposed, isWithheld });
-    const ports = isWithheld ? demand.ports.subtract(listenerPorts(exposed)) : demand.ports;
+    const ports = isWithheld ? demand.ports.subtract(computeListenerPorts(exposed)) : demand.ports;
     return ports.isEmpty ? [] : isWithheld ? { ...demand, ports } : demand;
   });
   const alike = groupBy(exposures, ({ source, isWithheld }) => JSON.stringify([source, isWithheld]));
@@ -47,9 +47,9 @@ export function withoutExposure(
   };
 }
 
-function describeExposures(same: readonly [Exposure, ...Exposure[]]): string {
+function describeExposures(same: readonly [ExposedDemand, ...ExposedDemand[]]): string {
   const [{ source, isWithheld }] = same;
-  const names = listed(unique(same.flatMap(({ exposed }) => exposed.map(describeListener))));
+  const names = formatList(unique(same.flatMap(({ exposed }) => exposed.map(describeListener))));
   if (!isWithheld) return `Turn on authentication: ${source} can run code through ${names}, as the manifests ask.`;
   return (
     `Left closed: ${names} for ${source}. Only a rule for everyone would admit that, and whoever connects ` +

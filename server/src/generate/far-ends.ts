@@ -1,12 +1,12 @@
 /** The rules for pods outside a scope that another policy isolates. */
-import { selectorOf } from '../kubernetes/selector';
+import { makeSelector } from '../kubernetes/selector';
 import { isLiteral } from '../manifests/placeholders';
 import type { PodGroup } from '../model/endpoints';
-import { listed } from '../util/words';
-import { joinRules, keyOfRule } from './joined-rules';
-import { placeRules, sectionsOf, type Section } from './layout';
+import { formatList } from '../util/words';
+import { joinRules, makeKeyOfRule } from './joined-rules';
 import type { Needs } from './needs';
-import type { PlacedRule } from './redundancy';
+import { placeRules, splitIntoPolicies, type PolicyContents } from './policy-contents';
+import type { SelectionRule } from './redundancy';
 
 /** Targets that are generated together, and need not repeat each other's rules. */
 export interface Batch {
@@ -16,34 +16,34 @@ export interface Batch {
 }
 
 export interface FarEnds {
-  readonly sections: readonly Section[];
+  readonly sections: readonly PolicyContents[];
   /** The rules that are left out, as sentences. */
-  readonly omissions: readonly string[];
+  readonly buildGaps: readonly string[];
 }
 
 /** @param isConfined The policies will be moved into one namespace. */
-export function farEndsOf(needs: readonly Needs[], batch: Batch | undefined, isConfined: boolean): FarEnds {
-  const omissions: string[] = [];
+export function getFarEnds(needs: readonly Needs[], batch: Batch | undefined, isConfined: boolean): FarEnds {
+  const buildGaps: string[] = [];
   const rules = needs.map((view) => {
     const { environment, surroundings, demands, shared } = view;
-    const lacking = surroundings.lackingAtFarEnds(demands, batch?.covers ?? (() => false));
+    const lacking = surroundings.findLackingAtFarEnds(demands, batch?.covers ?? (() => false));
     const placed = placeRules(lacking, shared).filter((each) => {
-      const obstacle = obstacleTo(each, view, needs, isConfined);
-      if (obstacle === undefined) return batch?.claim(keyOfRule(each), environment) ?? true;
+      const obstacle = findObstacleTo(each, view, needs, isConfined);
+      if (obstacle === undefined) return batch?.claim(makeKeyOfRule(each), environment) ?? true;
       const where = needs.length > 1 ? ` in ${environment}` : '';
-      omissions.push(
+      buildGaps.push(
         `${each.selection.pods[0].id} needs an ${each.rule.direction} rule${where} too, which is left out because ${obstacle}.`,
       );
       return false;
     });
     return { environment, placed };
   });
-  return { sections: sectionsOf(joinRules(rules), { ingress: [], egress: [] }), omissions };
+  return { sections: splitIntoPolicies(joinRules(rules), { ingress: [], egress: [] }), buildGaps };
 }
 
 /** Why a rule cannot be among the policies of the scope, as a clause. */
-function obstacleTo(
-  { selection: { pods, labels }, rule }: PlacedRule,
+function findObstacleTo(
+  { selection: { pods, labels }, rule }: SelectionRule,
   { scope }: Needs,
   needs: readonly Needs[],
   isConfined: boolean,
@@ -53,10 +53,10 @@ function obstacleTo(
   if (isAway && isConfined) return 'the kustomization would move it to another namespace';
   if (needs.length === 1 || !resource) return undefined;
   if (isAway && !isLiteral(namespace)) return 'the namespace of those pods is not known';
-  const query = { resource, podSelector: selectorOf(labels, resource.root), scope: namespace };
+  const query = { resource, podSelector: makeSelector(labels, resource.root), scope: namespace };
   const open = needs.filter(({ model, surroundings }) =>
-    model.podsSelected(query).some((group) => surroundings.isolating(group, rule.direction).length === 0),
+    model.selectPods(query).some((group) => surroundings.listIsolating(group, rule.direction).length === 0),
   );
   if (open.length === 0) return undefined;
-  return `its policy would isolate such pods in ${listed(open.map(({ environment }) => environment))}`;
+  return `its policy would isolate such pods in ${formatList(open.map(({ environment }) => environment))}`;
 }

@@ -7,26 +7,26 @@ import type { Endpoint, Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
 import type { Profile } from '../operators/recipes';
 import type { PolicyPrinter } from '../policy/dialect';
-import { printerFor } from '../policy/dialects';
+import { getPrinterFor } from '../policy/dialects';
 import type { Direction } from '../policy/policy';
 import { unique, uniqueBy } from '../util/collections';
-import { listed } from '../util/words';
-import { PROFILES, resourceScope } from './build-scope';
+import { formatList } from '../util/words';
+import { buildResourceScope, PROFILES } from './build-scope';
 import { cutOffBy } from './cut-off';
 import { adviseOnDialect, describeUnnamed } from './dialect-remarks';
-import { documentsOf } from './documents';
-import { embed, type EmbeddingNeeds } from './embedded';
-import { farEndsOf, type Batch } from './far-ends';
+import { buildPolicyDocuments } from './documents';
+import { embedPolicy, type EmbeddingNeeds } from './embedded';
+import { getFarEnds, type Batch } from './far-ends';
 import { joinRules } from './joined-rules';
-import { placeRules, sectionsOf, type Section } from './layout';
 import { addLookupRules } from './lookup-rules';
-import { needsOf } from './needs';
-import { distinctEdits, type PolicyStyle } from './policy-value';
+import { listNeeds } from './needs';
+import { placeRules, splitIntoPolicies, type PolicyContents } from './policy-contents';
+import { dropRepeatedEdits, type PolicyStyle } from './policy-value';
 import { keepPromises } from './promises';
-import { adviceOn, limitsOf } from './remarks';
-import { subjectOf } from './rule-drafts';
-import { keyOfEnd, viewsOf, type Scope } from './scope';
-import { selectorsFor, type PodSelection } from './selectors';
+import { adviseOn, describeLimits } from './remarks';
+import { getSubject } from './rule-drafts';
+import { getViews, makeKeyOfEnd, type Scope } from './scope';
+import { chooseSelectors, type PodSelection } from './selectors';
 
 export const STANDARD_PROFILE = 'standard';
 
@@ -40,7 +40,7 @@ export interface GenerateOptions extends Choices {
   readonly batch?: Batch;
 }
 
-export interface Generated {
+export interface GeneratedPolicies {
   readonly policies: readonly Value[];
   readonly printer: PolicyPrinter;
   /** What the manifests need too: labels on pod templates, or the field that a profile writes. */
@@ -53,28 +53,28 @@ export interface Generated {
   readonly advice: readonly string[];
 }
 
-export function generatePolicies(resource: Resource, model: Model, options: GenerateOptions = {}): Generated {
-  return generateFor(resourceScope(resource, model), model, options);
+export function generatePolicies(resource: Resource, model: Model, options: GenerateOptions = {}): GeneratedPolicies {
+  return generateFor(buildResourceScope(resource, model), model, options);
 }
 
-export function generateFor(scope: Scope, model: Model, options: GenerateOptions): Generated {
+export function generateFor(scope: Scope, model: Model, options: GenerateOptions): GeneratedPolicies {
   const choices = { ...model.config.generate, ...options };
-  const profile = profileFor(scope, choices, model);
+  const profile = findProfileFor(scope, choices, model);
   // An operator makes standard policies of the rules that it is given, and the rest go with those.
   const isEmbedded = scope.resource && profile?.embedding?.(scope.resource, model);
-  const [chosen, printer] = [printerFor(choices.dialect), printerFor(isEmbedded ? undefined : choices.dialect)];
-  const needs = needsOf(viewsOf(scope, model), choices, profile, printer).map((view) => ({
+  const [chosen, printer] = [getPrinterFor(choices.dialect), getPrinterFor(isEmbedded ? undefined : choices.dialect)];
+  const needs = listNeeds(getViews(scope, model), choices, profile, printer).map((view) => ({
     ...view,
     embedding: view.scope.resource && profile?.embedding?.(view.scope.resource, view.model),
   }));
   const embedding = needs[0]?.embedding;
-  const embedded = embedding && embed(embedding, needs);
+  const embedded = embedding && embedPolicy(embedding, needs);
   const subjects = uniqueBy(
     needs.flatMap((view) => view.scope.subjects),
-    keyOfEnd,
+    makeKeyOfEnd,
   );
-  const far = farEndsOf(needs, options.batch, options.isConfined ?? false);
-  const drafted = [...addLookupRules(nearSections(needs, subjects), needs), ...far.sections];
+  const far = getFarEnds(needs, options.batch, options.isConfined ?? false);
+  const drafted = [...addLookupRules(listNearSections(needs, subjects), needs), ...far.sections];
   const { sections, notes: conflicts } = keepPromises(
     drafted,
     needs.map((view) => view.model),
@@ -88,7 +88,7 @@ export function generateFor(scope: Scope, model: Model, options: GenerateOptions
       : [`The operator only creates ${printer.title}, so the dialect ${chosen.id} is not used.`]),
     ...cutOffBy(needs, choices, printer),
     ...describeUnnamed(needs, printer, choices.internet),
-    ...needs.flatMap((view) => limitsOf(view, choices)),
+    ...needs.flatMap((view) => describeLimits(view, choices)),
     ...needs.flatMap(({ exposures }) => exposures),
     ...conflicts,
   ]);
@@ -97,21 +97,21 @@ export function generateFor(scope: Scope, model: Model, options: GenerateOptions
   const rules = [...sections.flatMap((section) => section.rules), ...(embedded?.rules ?? [])];
   const parts = [...sections.flatMap((section) => [section.selection, ...section.rules]), ...(embedded?.rules ?? [])];
   return {
-    policies: documentsOf(
+    policies: buildPolicyDocuments(
       sections,
       { marker, notes, style: options.style ?? {}, printer },
       { ...scope, subjects },
       needs,
     ),
-    edits: distinctEdits([...parts.flatMap(({ edits }) => edits), ...(embedded?.edit ? [embedded.edit] : [])]),
+    edits: dropRepeatedEdits([...parts.flatMap(({ edits }) => edits), ...(embedded?.edit ? [embedded.edit] : [])]),
     printer,
     embedded: embedded?.edit,
     notes,
     advice: unique([
       ...rules.flatMap(({ assumptions }) => assumptions),
-      ...(embedding ? [] : adviceOn(needs, choices)),
+      ...(embedding ? [] : adviseOn(needs, choices)),
       ...adviseOnDialect(needs, printer),
-      ...far.omissions,
+      ...far.buildGaps,
     ]),
   };
 }
@@ -120,21 +120,21 @@ export function printPolicies(policies: readonly Value[]): string {
   return policies.map((policy) => `${printBlock(policy)}\n`).join('---\n');
 }
 
-export function profilesFor({ resource }: Scope, model: Model): Profile[] {
+export function listProfilesFor({ resource }: Scope, model: Model): Profile[] {
   return PROFILES.filter(({ fits }) => resource && fits(resource, model));
 }
 
 /** A profile is a default for the jobs that it fits, and the others get the standard form. */
-function profileFor(scope: Scope, { profile = STANDARD_PROFILE }: Choices, model: Model): Profile | undefined {
+function findProfileFor(scope: Scope, { profile = STANDARD_PROFILE }: Choices, model: Model): Profile | undefined {
   const ids = [STANDARD_PROFILE, ...PROFILES.map(({ id }) => id)];
-  if (!ids.includes(profile)) throw new Error(`no profile is named "${profile}". Choose ${listed(ids, 'or', 20)}.`);
-  return profilesFor(scope, model).find(({ id }) => id === profile);
+  if (!ids.includes(profile)) throw new Error(`no profile is named "${profile}". Choose ${formatList(ids, 'or', 20)}.`);
+  return listProfilesFor(scope, model).find(({ id }) => id === profile);
 }
 
 /** @param subjects One for the same pods in all views. */
-function nearSections(needs: readonly EmbeddingNeeds[], subjects: readonly Pods[]): Section[] {
-  const byKey = new Map(subjects.map((pods) => [keyOfEnd(pods), pods]));
-  const subjectFor = (pods: Pods): Pods => byKey.get(keyOfEnd(pods)) ?? pods;
+function listNearSections(needs: readonly EmbeddingNeeds[], subjects: readonly Pods[]): PolicyContents[] {
+  const byKey = new Map(subjects.map((pods) => [makeKeyOfEnd(pods), pods]));
+  const subjectFor = (pods: Pods): Pods => byKey.get(makeKeyOfEnd(pods)) ?? pods;
   const onSubjects = ({ pods: [first, ...rest], ...selection }: PodSelection): PodSelection => ({
     ...selection,
     pods: [subjectFor(first), ...rest.map(subjectFor)],
@@ -142,15 +142,15 @@ function nearSections(needs: readonly EmbeddingNeeds[], subjects: readonly Pods[
   const views = needs.map(({ environment, scope, own, restricted, embedding, shared }) => {
     const isWrittenOut = (pods: Endpoint): boolean => !embedding?.groups.some((group) => group === pods);
     const selections = (pods: readonly Pods[]): PodSelection[] =>
-      selectorsFor(pods.filter(isWrittenOut), shared).map(onSubjects);
+      chooseSelectors(pods.filter(isWrittenOut), shared).map(onSubjects);
     const side = byDirection((direction) =>
-      own[direction].filter((demand) => isWrittenOut(subjectOf(demand, direction))),
+      own[direction].filter((demand) => isWrittenOut(getSubject(demand, direction))),
     );
     const placed = placeRules(side, shared).map(({ selection, rule }) => ({ selection: onSubjects(selection), rule }));
     return { environment, placed, ingress: selections(scope.subjects), egress: selections(restricted) };
   });
   const isolated = byDirection((direction) => views.flatMap((view) => view[direction]));
-  return sectionsOf(joinRules(views), isolated, subjects);
+  return splitIntoPolicies(joinRules(views), isolated, subjects);
 }
 
 function byDirection<T>(valueOf: (direction: Direction) => T): Record<Direction, T> {

@@ -1,25 +1,25 @@
 /** Makes one list of the rules that the views of a scope need. */
 import { groupBy, unique } from '../util/collections';
-import { listed } from '../util/words';
-import { withoutRedundancy, type PlacedRule } from './redundancy';
+import { formatList } from '../util/words';
+import { withoutRedundancy, type SelectionRule } from './redundancy';
 
 export interface RulesOfView {
   readonly environment: string;
-  readonly placed: readonly PlacedRule[];
+  readonly placed: readonly SelectionRule[];
 }
 
 /** A reason that holds in some environments only names them, as findings do. */
-export function joinRules(views: readonly RulesOfView[]): readonly PlacedRule[] {
+export function joinRules(views: readonly RulesOfView[]): readonly SelectionRule[] {
   if (views.length === 1) return views.flatMap(({ placed }) => placed);
   const all = views.flatMap(({ environment, placed }) => placed.map((each) => ({ ...each, environment })));
-  const joined = [...groupBy(all, keyOfRule).values()].map((same): PlacedRule => {
+  const joined = [...groupBy(all, makeKeyOfRule).values()].map((same): SelectionRule => {
     const byReason = groupBy(
       same.flatMap(({ rule, environment }) => rule.flows.map((flow) => ({ flow, environment }))),
       ({ flow }) => flow.need.reason,
     );
     const flows = [...byReason].flatMap(([reason, alike]) => {
       const environments = unique(alike.map(({ environment }) => environment));
-      const where = environments.length < views.length ? ` (In ${listed(environments)}.)` : '';
+      const where = environments.length < views.length ? ` (In ${formatList(environments)}.)` : '';
       return alike.map(({ flow }) => ({ ...flow, need: { ...flow.need, reason: reason + where } }));
     });
     const [{ selection, rule }] = same;
@@ -29,6 +29,9 @@ export function joinRules(views: readonly RulesOfView[]): readonly PlacedRule[] 
   return withoutRedundancy(joined);
 }
 
-export function keyOfRule({ selection: { pods, labels }, rule: { direction, peers, ports } }: PlacedRule): string {
+export function makeKeyOfRule({
+  selection: { pods, labels },
+  rule: { direction, peers, ports },
+}: SelectionRule): string {
   return JSON.stringify([pods[0].namespace, labels, direction, peers, ports]);
 }

@@ -1,13 +1,13 @@
 import type { Listening } from '../model/endpoints';
 import type { Demand } from '../model/flows';
 import { groupBy } from '../util/collections';
-import { keyOfEnd, type Scope } from './scope';
+import { makeKeyOfEnd, type Scope } from './scope';
 
 const demandsByDestination = new WeakMap<readonly Demand[], ReadonlyMap<string, readonly Demand[]>>();
 
 /** In any view, since a port that one environment shows a user of needs no assumed ones. */
-export function demandsTo(pods: Listening, { demands, sharedDemands = demands }: Scope): readonly Demand[] {
-  const index = demandsByDestination.get(sharedDemands) ?? groupBy(sharedDemands, ({ to }) => keyOfEnd(to));
+export function listDemandsTo(pods: Listening, { demands, sharedDemands = demands }: Scope): readonly Demand[] {
+  const index = demandsByDestination.get(sharedDemands) ?? groupBy(sharedDemands, ({ to }) => makeKeyOfEnd(to));
   demandsByDestination.set(sharedDemands, index);
-  return index.get(keyOfEnd(pods))?.map((demand) => ({ ...demand, to: pods })) ?? [];
+  return index.get(makeKeyOfEnd(pods))?.map((demand) => ({ ...demand, to: pods })) ?? [];
 }

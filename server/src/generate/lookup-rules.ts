@@ -1,33 +1,36 @@
 /** A rule for domains admits nothing unless the plugin sees the answers to the lookups of its pods. */
 import { groupBy } from '../util/collections';
-import { merged, orderedRules, type Section } from './layout';
 import type { Needs } from './needs';
+import { draftOrderedRules, mergeRules, type PolicyContents } from './policy-contents';
 import type { RuleDraft } from './rule-drafts';
-import { keyOfEnd } from './scope';
+import { makeKeyOfEnd } from './scope';
 
 /** Services and search paths make many names, so the proxy lets all through. The rules for domains set the limit. */
 const EVERY_NAME = ['*'];
 
 /** Each policy with such a rule gets its own rule for DNS, so that the lookups of other pods do not pass the proxy. */
-export function addLookupRules(sections: readonly Section[], needs: readonly Needs[]): readonly Section[] {
+export function addLookupRules(
+  sections: readonly PolicyContents[],
+  needs: readonly Needs[],
+): readonly PolicyContents[] {
   if (!sections.some(namesDomains)) return sections;
   const views = needs.map(({ demands, shared }) => {
     const lookups = demands.filter(({ need }) => need.kind === 'dns');
-    return { shared, byCaller: groupBy(lookups, ({ from }) => keyOfEnd(from)) };
+    return { shared, byCaller: groupBy(lookups, ({ from }) => makeKeyOfEnd(from)) };
   });
   return sections.map((section) => {
     if (!namesDomains(section)) return section;
     const drafts = views.flatMap(({ shared, byCaller }) => {
-      const lookups = section.selection.pods.flatMap((pods) => byCaller.get(keyOfEnd(pods)) ?? []);
-      return merged(orderedRules(lookups, 'egress', shared));
+      const lookups = section.selection.pods.flatMap((pods) => byCaller.get(makeKeyOfEnd(pods)) ?? []);
+      return mergeRules(draftOrderedRules(lookups, 'egress', shared));
     });
-    const proxied = merged(drafts).map((rule) => ({ ...rule, lookups: EVERY_NAME }));
+    const proxied = mergeRules(drafts).map((rule) => ({ ...rule, lookups: EVERY_NAME }));
     const others = section.rules.filter((rule) => !proxied.some((each) => replaces(each, rule)));
     return { ...section, rules: [...proxied, ...others] };
   });
 }
 
-function namesDomains({ rules }: Section): boolean {
+function namesDomains({ rules }: PolicyContents): boolean {
   return rules.some(({ peers }) => peers.some(({ domain }) => domain !== undefined));
 }
 

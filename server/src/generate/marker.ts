@@ -19,14 +19,14 @@ export interface Marker {
   readonly choices: Choices;
 }
 
-export function markerText({ target, namespace, variant, choices }: Marker): string {
+export function printMarker({ target, namespace, variant, choices }: Marker): string {
   const { clients, monitoring, egress, internet, dialect, profile } = choices;
   const settings = Object.entries({ namespace, variant, clients, monitoring, egress, internet, dialect, profile });
   const words = settings.flatMap(([key, value]) => (value === undefined ? [] : `${key}=${String(value)}`));
   return [target, ...words].join(' ');
 }
 
-export function markerOf({ root }: Resource): Marker | undefined {
+export function readMarker({ root }: Resource): Marker | undefined {
   const [target, ...words] = root.get('metadata', 'annotations', MARKER).text()?.trim().split(/\s+/) ?? [];
   if (target === undefined) return undefined;
   const settings = new Map(words.map((word) => [word.split('=', 1).join(), word.slice(word.indexOf('=') + 1)]));
@@ -41,6 +41,6 @@ export function markerOf({ root }: Resource): Marker | undefined {
 
 /** Whether a policy was generated for a target in a namespace, in any of its variants. */
 export function isGeneratedFor({ resource }: Pick<Policy, 'resource'>, target: string, namespace: string): boolean {
-  const marker = markerOf(resource);
+  const marker = readMarker(resource);
   return marker?.target === target && (marker.namespace ?? resource.namespace) === namespace;
 }

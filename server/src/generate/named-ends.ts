@@ -1,19 +1,19 @@
 /** Fits the ends that are no pods to what a dialect can name: outside hosts, and parts of the cluster. */
 import type { Choices } from '../config/generate';
-import { domainAddress, isOnInternet, isPrivateName } from '../model/domains';
+import { isOnInternet, isPrivateName, makeDomainAddress } from '../model/domains';
 import type { Address, Endpoint } from '../model/endpoints';
 import type { Demand } from '../model/flows';
 import { INTERNET } from '../model/platform';
 import type { PolicyPrinter } from '../policy/dialect';
 import type { Direction } from '../policy/policy';
-import { namespaceSpec, type PeerSpec } from '../policy/specs';
+import { makeNamespaceSpec, type PeerSpec } from '../policy/specs';
 import { listDomainsOf } from '../traffic/downloads/known-hosts';
 
 /** On GKE and AKS, and wherever the control plane is not on the pod network, its calls arrive through a tunnel. */
 const TUNNEL_ENDS: readonly PeerSpec[] = [
   { party: 'nodes' },
   ...['k8s-app', 'app'].map((key) => ({
-    namespaceSelector: namespaceSpec('kube-system'),
+    namespaceSelector: makeNamespaceSpec('kube-system'),
     podSelector: { matchLabels: { [key]: 'konnectivity-agent' } },
   })),
 ];
@@ -48,7 +48,7 @@ export function findStandIn(to: Address): Address | undefined {
 function findNamedEnds(demand: Demand, to: Address): Address[] {
   if (hasDomain(to)) return [to];
   const isUnplaced = to === INTERNET || to.admittedAs.length === 0;
-  return isUnplaced ? listDomainsOf(demand).map((domain) => domainAddress(to.id, domain)) : [];
+  return isUnplaced ? listDomainsOf(demand).map((domain) => makeDomainAddress(to.id, domain)) : [];
 }
 
 function nameCaller(demand: Demand, from: Address, printer: PolicyPrinter): Demand {

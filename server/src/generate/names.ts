@@ -3,14 +3,14 @@ import { sha256 } from '../util/digest';
 const HASH_LENGTH = 6;
 
 /** Makes text fit for a name or a label value. A name that has to be cut ends in a hash, and so stays distinct. */
-export function sanitisedName(text: string, maxLength = 253): string {
+export function sanitiseName(text: string, maxLength = 253): string {
   const name = text
     .toLowerCase()
     .replace(/‹[^›]*›/g, '')
     .replace(/[^a-z0-9]+/g, (run) => (run === '.' ? run : '-'))
     .replace(/^[-.]|[-.]$/g, '');
   if (name.length <= maxLength) return name;
-  return `${name.slice(0, maxLength - HASH_LENGTH - 1).replace(/[-.]$/, '')}-${hashOf(text)}`;
+  return `${name.slice(0, maxLength - HASH_LENGTH - 1).replace(/[-.]$/, '')}-${hashText(text)}`;
 }
 
 /**
@@ -18,12 +18,12 @@ export function sanitisedName(text: string, maxLength = 253): string {
  * `etl`, a hash keeps it distinct.
  * @param separator Becomes a dash, and is not worth a hash.
  */
-export function faithfulName(text: string, separator = '-'): string {
+export function makeFaithfulName(text: string, separator = '-'): string {
   const dashed = text.replaceAll(separator, '-');
-  const name = sanitisedName(dashed.replaceAll('.', '-'));
-  return name === dashed ? name : sanitisedName(`${name}-${hashOf(text)}`);
+  const name = sanitiseName(dashed.replaceAll('.', '-'));
+  return name === dashed ? name : sanitiseName(`${name}-${hashText(text)}`);
 }
 
-function hashOf(text: string): string {
+function hashText(text: string): string {
   return sha256(text).slice(0, HASH_LENGTH);
 }

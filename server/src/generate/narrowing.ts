@@ -1,21 +1,21 @@
 /** A selector takes in more than the pods that need it, so a rule is narrowed where it would also take in an end of a promise. */
 import type { Ban } from '../config/intent';
-import { cidrs, includes, withPrefix } from '../kubernetes/cidr';
-import { addedLabels, Labels, NAMESPACE_NAME_LABEL, type LabelMap } from '../kubernetes/labels';
-import { sameText } from '../kubernetes/truth';
+import { includes, parseCidrs, withPrefix } from '../kubernetes/cidr';
+import { Labels, makeAddedLabels, NAMESPACE_NAME_LABEL, type LabelMap } from '../kubernetes/labels';
+import { isSameText } from '../kubernetes/truth';
 import { ANY } from '../manifests/placeholders';
 import { describeBan } from '../model/conflicts';
 import { holdsName } from '../model/domains';
 import type { Endpoint, Pods } from '../model/endpoints';
-import { bannedPorts, endsOf, matchEnd, type Selected } from '../model/ends';
+import { computeBannedPorts, matchEnd, resolveEnds, type ResolvedEnd } from '../model/ends';
 import type { Model } from '../model/model';
-import { address, standIn } from '../model/platform';
+import { makeAddress, makeStandIn } from '../model/platform';
 import type { PeerSpec, SelectorSpec } from '../policy/specs';
-import { gatesOf, sideAccess } from '../reachability/evaluate';
+import { evaluateGates, listGates } from '../reachability/evaluate';
 import { ROLES } from '../reachability/proof/search';
 import { placeHost } from '../traffic/downloads/destinations';
 import { isDefined, unique } from '../util/collections';
-import { othersOf, type RuleDraft } from './rule-drafts';
+import { listOthers, type RuleDraft } from './rule-drafts';
 
 export type Exclusion = NonNullable<SelectorSpec['matchExpressions']>[number];
 
@@ -29,8 +29,8 @@ const EVERYONE: readonly PeerSpec[] = [
 export function narrowPeers(written: RuleDraft, labels: LabelMap, model: Model): RuleDraft {
   return (model.config.never ?? []).reduce((rule, ban) => {
     if (!mayBreak(rule, labels, ban, model)) return rule;
-    const end = endsOf(ban, model.config)[ROLES[rule.direction].other];
-    const needed = rule.flows.flatMap((flow) => othersOf(flow, rule.direction));
+    const end = resolveEnds(ban, model.config)[ROLES[rule.direction].other];
+    const needed = rule.flows.flatMap((flow) => listOthers(flow, rule.direction));
     const peers = (rule.peers.length > 0 || end.pods ? rule.peers : EVERYONE)
       .map((peer) => (mayTakeIn(peer, rule, ban, model) ? narrowPeer(peer, end, needed) : peer))
       .filter(isDefined);
@@ -43,9 +43,9 @@ export function narrowPeers(written: RuleDraft, labels: LabelMap, model: Model):
 export function mayBreak(rule: RuleDraft, labels: LabelMap, ban: Ban, model: Model): boolean {
   const { direction, subjects, ports, peers } = rule;
   const subject = imagineSelected(subjects[0].namespace, labels);
-  const own = endsOf(ban, model.config)[ROLES[direction].own];
+  const own = resolveEnds(ban, model.config)[ROLES[direction].own];
   return (
-    ports.overlaps(bannedPorts(ban)) &&
+    ports.overlaps(computeBannedPorts(ban)) &&
     matchEnd(own, subject, model.objects) !== 'no' &&
     (peers.length > 0 ? peers : EVERYONE).some((peer) => mayTakeIn(peer, rule, ban, model)) &&
     !(direction === 'egress' && isStoppedOnArrival(subject, rule, ban, model))
@@ -53,17 +53,17 @@ export function mayBreak(rule: RuleDraft, labels: LabelMap, ban: Ban, model: Mod
 }
 
 function mayTakeIn(peer: PeerSpec, { direction, subjects }: RuleDraft, ban: Ban, model: Model): boolean {
-  const end = endsOf(ban, model.config)[ROLES[direction].other];
+  const end = resolveEnds(ban, model.config)[ROLES[direction].other];
   const { ipBlock, domain, namespaceSelector, podSelector } = peer;
   if (ipBlock?.cidr.endsWith('/0') && domain !== undefined) return mayLeadTo(domain, end, model);
   if (ipBlock) {
-    const [block, holes] = [cidrs([ipBlock.cidr]), cidrs(ipBlock.except ?? [])];
+    const [block, holes] = [parseCidrs([ipBlock.cidr]), parseCidrs(ipBlock.except ?? [])];
     const ranges = end.ranges.filter((range) => !holes.some((hole) => includes(hole, range)));
     const takesDomains = end.domains.length > 0 && ipBlock.cidr.endsWith('/0');
-    return takesDomains || matchEnd({ ...end, ranges }, address('', block), model.objects, domain) !== 'no';
+    return takesDomains || matchEnd({ ...end, ranges }, makeAddress('', block), model.objects, domain) !== 'no';
   }
   if (!namespaceSelector && !podSelector) return end.isAnything;
-  return namespacesOf(namespaceSelector, subjects[0].namespace).some(
+  return listNamespaces(namespaceSelector, subjects[0].namespace).some(
     (namespace) =>
       !(ban.acrossNamespaces && namespace === subjects[0].namespace) &&
       matchEnd(end, imaginePeer(namespace, peer, end), model.objects) !== 'no',
@@ -71,37 +71,37 @@ function mayTakeIn(peer: PeerSpec, { direction, subjects }: RuleDraft, ban: Ban,
 }
 
 /** A rule that names a host admits whatever addresses that has, and no exception to a range narrows it. */
-function mayLeadTo(domain: string, end: Selected, model: Model): boolean {
+function mayLeadTo(domain: string, end: ResolvedEnd, model: Model): boolean {
   if (end.domains.some((banned) => holdsName(domain, banned))) return true;
   return matchEnd(end, placeHost('', domain, model), model.objects) !== 'no';
 }
 
 /** A rule that lets pods out breaks nothing while the namespaces of the promise do not let them in. */
 function isStoppedOnArrival(caller: Pods, { ports }: RuleDraft, ban: Ban, model: Model): boolean {
-  const { to } = endsOf(ban, model.config);
+  const { to } = resolveEnds(ban, model.config);
   if ((to.pods?.namespace ?? to.pods?.namespaceLabels) === undefined) return false;
-  const names = unique([...model.objects.ofType('Namespace').map(({ name }) => name), ...model.podNamespaces()]);
+  const names = unique([...model.objects.ofType('Namespace').map(({ name }) => name), ...model.listPodNamespaces()]);
   const targets = names
     .filter((name) => !(ban.acrossNamespaces && name === caller.namespace))
     .map((name) => imagineSelected(name, to.pods?.labels ?? {}))
     .filter((target) => matchEnd(to, target, model.objects) !== 'no');
-  const forbidden = ports.intersect(bannedPorts(ban));
+  const forbidden = ports.intersect(computeBannedPorts(ban));
   // The policies of the caller's own namespace may be among those that are being written.
   return (
     (targets.length > 0 || ban.acrossNamespaces === true) &&
     targets.every(
       (target) =>
         target.namespace !== caller.namespace &&
-        !sideAccess(gatesOf(model, caller, target, 'ingress')).possible.overlaps(forbidden),
+        !evaluateGates(listGates(model, caller, target, 'ingress')).possible.overlaps(forbidden),
     )
   );
 }
 
 /** Undefined if nothing is left of it. */
-function narrowPeer(peer: PeerSpec, end: Selected, needed: readonly Endpoint[]): PeerSpec | undefined {
+function narrowPeer(peer: PeerSpec, end: ResolvedEnd, needed: readonly Endpoint[]): PeerSpec | undefined {
   const { ipBlock, podSelector, namespaceSelector } = peer;
   if (ipBlock) {
-    const [block] = cidrs([ipBlock.cidr]);
+    const [block] = parseCidrs([ipBlock.cidr]);
     if (!block || end.isAnything) return peer;
     if (end.ranges.some((range) => includes(range, block))) return undefined;
     const holes = end.ranges.filter((range) => includes(block, range)).map(withPrefix);
@@ -110,29 +110,32 @@ function narrowPeer(peer: PeerSpec, end: Selected, needed: readonly Endpoint[]):
   }
   const pods = needed.filter((each) => each.kind === 'pods');
   const byLabel = findExclusion(end.pods?.labels, pods);
-  if (byLabel) return { ...peer, podSelector: exclude(podSelector, byLabel) };
-  if (!namespaceSelector || namespacesOf(namespaceSelector, ANY)[0] !== ANY) return peer;
+  if (byLabel) return { ...peer, podSelector: excludeFromSelector(podSelector, byLabel) };
+  if (!namespaceSelector || listNamespaces(namespaceSelector, ANY)[0] !== ANY) return peer;
   const { namespace, namespaceLabels = {} } = end.pods ?? {};
   const [[key, value] = []] = Object.entries(namespace ? { [NAMESPACE_NAME_LABEL]: namespace } : namespaceLabels);
   if (key === undefined || value === undefined) return peer;
-  return { ...peer, namespaceSelector: exclude(namespaceSelector, { key, operator: 'NotIn', values: [value] }) };
+  return {
+    ...peer,
+    namespaceSelector: excludeFromSelector(namespaceSelector, { key, operator: 'NotIn', values: [value] }),
+  };
 }
 
 /** Leaves out one of the labels that a promise asks for, and that none of the pods has. */
 export function findExclusion(labels: LabelMap | undefined, pods: readonly Pods[]): Exclusion | undefined {
   const [key, value] =
     Object.entries(labels ?? {}).find(([key, value]) =>
-      pods.every((each) => sameText(each.labels.get(key)?.value ?? '', value) === 'no'),
+      pods.every((each) => isSameText(each.labels.get(key)?.value ?? '', value) === 'no'),
     ) ?? [];
   return key === undefined || value === undefined ? undefined : { key, operator: 'NotIn', values: [value] };
 }
 
-export function exclude(selector: SelectorSpec | undefined, exclusion: Exclusion): SelectorSpec {
+export function excludeFromSelector(selector: SelectorSpec | undefined, exclusion: Exclusion): SelectorSpec {
   return { ...selector, matchExpressions: [...(selector?.matchExpressions ?? []), exclusion] };
 }
 
 /** The names that a selector lists, or else a placeholder. */
-function namespacesOf(selector: SelectorSpec | undefined, own: string): readonly string[] {
+function listNamespaces(selector: SelectorSpec | undefined, own: string): readonly string[] {
   if (!selector) return [own];
   const listed = selector.matchExpressions?.find(
     ({ key, operator }) => key === NAMESPACE_NAME_LABEL && operator === 'In',
@@ -141,19 +144,23 @@ function namespacesOf(selector: SelectorSpec | undefined, own: string): readonly
 }
 
 function imagineSelected(namespace: string, labels: LabelMap): Pods {
-  return standIn('', namespace, Labels.UNKNOWN.with(addedLabels('a selector', labels)));
+  return makeStandIn('', namespace, Labels.UNKNOWN.with(makeAddedLabels('a selector', labels)));
 }
 
 /** A key that is excluded for the value that an end asks for is as good as absent, as far as that end can tell. */
-function imaginePeer(namespace: string, { podSelector = {}, namespaceSelector = {} }: PeerSpec, end: Selected): Pods {
+function imaginePeer(
+  namespace: string,
+  { podSelector = {}, namespaceSelector = {} }: PeerSpec,
+  end: ResolvedEnd,
+): Pods {
   const { labels = {}, namespaceLabels, namespace: name = '' } = end.pods ?? {};
   const labelsOf = ({ matchLabels = {}, matchExpressions = [] }: SelectorSpec, asked: LabelMap): Labels =>
-    Labels.NONE.with(addedLabels('a selector', matchLabels)).withOthersBut(
+    Labels.NONE.with(makeAddedLabels('a selector', matchLabels)).withOthersBut(
       matchExpressions.flatMap(({ key, operator, values }) =>
         operator === 'NotIn' && values?.includes(asked[key] ?? '') ? key : [],
       ),
     );
-  const pods = standIn('', namespace, labelsOf(podSelector, labels));
+  const pods = makeStandIn('', namespace, labelsOf(podSelector, labels));
   const asked = { ...namespaceLabels, [NAMESPACE_NAME_LABEL]: name };
   return namespace === ANY ? { ...pods, namespaceLabels: labelsOf(namespaceSelector, asked) } : pods;
 }

@@ -1,60 +1,65 @@
 /** What the policies of a scope have to admit, in each view of it. */
 import type { Choices } from '../config/generate';
-import { matches, selectorOf } from '../kubernetes/selector';
+import { makeSelector, matches } from '../kubernetes/selector';
 import { isLiteral } from '../manifests/placeholders';
 import { isPodGroup, type Endpoint, type Listening } from '../model/endpoints';
 import type { Demand } from '../model/flows';
 import type { Profile } from '../operators/recipes';
-import { systemsFor } from '../operators/systems';
+import { listSystemsFor } from '../operators/systems';
 import type { PolicyPrinter } from '../policy/dialect';
 import { DIRECTIONS, type Direction } from '../policy/policy';
 import { groupBy } from '../util/collections';
-import { chosenDemands } from './demands';
+import { listChosenDemands } from './demands';
 import { withoutExposure } from './exposure';
 import { nameEnds } from './named-ends';
 import { withoutConflicts } from './promises';
-import { subjectOf } from './rule-drafts';
-import { keyOfEnd, sharedModels, type SharedModel, type View, type Views } from './scope';
-import { selectorsFor } from './selectors';
-import { Surroundings, type Side } from './surroundings';
+import { getSubject } from './rule-drafts';
+import { makeKeyOfEnd, shareModels, type ScopeView, type ScopeViews, type SharedModel } from './scope';
+import { chooseSelectors } from './selectors';
+import { Surroundings, type DemandsByDirection } from './surroundings';
 
-export interface Needs extends View {
+export interface Needs extends ScopeView {
   readonly shared: SharedModel;
   readonly surroundings: Surroundings;
   /** All that may be admitted, at either end. */
   readonly demands: readonly Demand[];
   /** What the policies on the subjects admit. */
-  readonly own: Side;
+  readonly own: DemandsByDirection;
   /** The subjects whose egress is limited. */
   readonly restricted: readonly Listening[];
   /** What is left closed or is dangerous, as sentences. */
   readonly exposures: readonly string[];
 }
 
-export function needsOf(views: Views, choices: Choices, profile: Profile | undefined, printer: PolicyPrinter): Needs[] {
-  const sharedModelOf = sharedModels(views);
-  const isShownElsewhere = showingOf(views);
+export function listNeeds(
+  views: ScopeViews,
+  choices: Choices,
+  profile: Profile | undefined,
+  printer: PolicyPrinter,
+): Needs[] {
+  const sharedModelOf = shareModels(views);
+  const isShownElsewhere = makeShownTest(views);
   // Pods that another policy isolates for egress need their rules, whatever was chosen.
-  const isolated = new Set(views.flatMap(isolatedForEgress).map(keyOfEnd));
+  const isolated = new Set(views.flatMap(listIsolatedForEgress).map(makeKeyOfEnd));
   return views.map((view) => {
     const { scope, model } = view;
     const [shared, surroundings] = [sharedModelOf(model), new Surroundings(scope, model)];
     const wanted = [
-      ...chosenDemands(scope, choices, model),
+      ...listChosenDemands(scope, choices, model),
       ...((scope.resource && profile?.demands?.(scope.resource, model)) ?? []),
     ].filter((demand) => !isShownElsewhere(demand, view));
-    const carried = systemsFor(model.config).reduce(
+    const carried = listSystemsFor(model.config).reduce(
       (all, { carryAssumed }) => carryAssumed?.(all, scope, model) ?? all,
       wanted,
     );
     const permitted = withoutConflicts(nameEnds(carried, printer, choices), model);
     const { demands, notes } = withoutExposure(permitted.demands, scope.subjects, shared);
     const exposures = [...permitted.notes, ...notes];
-    const restricted = scope.subjects.filter((pods) => choices.egress === true || isolated.has(keyOfEnd(pods)));
+    const restricted = scope.subjects.filter((pods) => choices.egress === true || isolated.has(makeKeyOfEnd(pods)));
     const sideOf = (direction: Direction, subjects: readonly Endpoint[]): Demand[] => {
       const selected = new Set(subjects);
       return demands
-        .filter((demand) => selected.has(subjectOf(demand, direction)))
+        .filter((demand) => selected.has(getSubject(demand, direction)))
         .filter((demand) => scope.target !== 'namespace' || !surroundings.isGeneratedElsewhere(demand, direction));
     };
     const own = { ingress: sideOf('ingress', scope.subjects), egress: sideOf('egress', restricted) };
@@ -62,15 +67,15 @@ export function needsOf(views: Views, choices: Choices, profile: Profile | undef
   });
 }
 
-export function isolatedForEgress({ scope, model }: View): Listening[] {
+export function listIsolatedForEgress({ scope, model }: ScopeView): Listening[] {
   const surroundings = new Surroundings(scope, model);
-  return scope.subjects.filter((pods) => surroundings.isolating(pods, 'egress').length > 0);
+  return scope.subjects.filter((pods) => surroundings.listIsolating(pods, 'egress').length > 0);
 }
 
 /** An environment without an operator or a proxy only assumes where it runs. That yields to one which holds it. */
-function showingOf(views: Views): (demand: Demand, view: View) => boolean {
+function makeShownTest(views: ScopeViews): (demand: Demand, view: ScopeView) => boolean {
   const keyOf = (demand: Demand, direction: Direction): string =>
-    JSON.stringify([direction, keyOfEnd(subjectOf(demand, direction)), demand.need.consequence, demand.ports]);
+    JSON.stringify([direction, makeKeyOfEnd(getSubject(demand, direction)), demand.need.consequence, demand.ports]);
   const otherOf = ({ from, to }: Demand, direction: Direction): Endpoint => (direction === 'ingress' ? from : to);
   const shown = groupBy(
     (views.length > 1 ? views : []).flatMap((view) =>
@@ -91,8 +96,8 @@ function showingOf(views: Views): (demand: Demand, view: View) => boolean {
         if (view === own) return false;
         if (!assumed.installation) return true;
         // An operator with labels of its own is another install than the usual one.
-        return selectorsFor([group], view.model).some(
-          ({ labels }) => matches(selectorOf(labels, group.resource.root), assumed.labels) !== 'no',
+        return chooseSelectors([group], view.model).some(
+          ({ labels }) => matches(makeSelector(labels, group.resource.root), assumed.labels) !== 'no',
         );
       });
     });

@@ -3,12 +3,12 @@ import type { Edit } from '../manifests/edits/edit';
 import type { Field } from '../manifests/field';
 import { isLiteral } from '../manifests/placeholders';
 import type { Resource } from '../manifests/resource';
-import { type Pods } from '../model/endpoints';
+import type { Pods } from '../model/endpoints';
 import type { Direction } from '../policy/policy';
-import { asExpressions, selectorSpec, type PolicySpec, type RuleSpec, type SelectorSpec } from '../policy/specs';
+import { asExpressions, makeSelectorSpec, type PolicySpec, type RuleSpec, type SelectorSpec } from '../policy/specs';
 import { uniqueBy } from '../util/collections';
-import { exclude, type Exclusion } from './narrowing';
-import { ruleSpec, type RuleDraft } from './rule-drafts';
+import { excludeFromSelector, type Exclusion } from './narrowing';
+import { toRuleSpec, type RuleDraft } from './rule-drafts';
 
 /** Ways to write the same policy, for a file that Kustomize will change. */
 export interface PolicyStyle {
@@ -33,16 +33,16 @@ export interface PolicyDraft {
   readonly annotations?: Readonly<Record<string, string>>;
 }
 
-export function policySpec(draft: PolicyDraft, style: PolicyStyle = {}): PolicySpec {
+export function toPolicySpec(draft: PolicyDraft, style: PolicyStyle = {}): PolicySpec {
   const { name, pods, labels, excluded = [], directions, rules, beside, annotations } = draft;
-  const { namespace = isSetByBuild(pods, beside) ? null : writtenNamespace(pods), expressions } = style;
+  const { namespace = isSetByBuild(pods, beside) ? null : findWrittenNamespace(pods), expressions } = style;
   const styled = (selector: SelectorSpec): SelectorSpec => (expressions ? asExpressions(selector) : selector);
   const styledRule = (rule: RuleDraft): RuleSpec =>
-    ruleSpec({
+    toRuleSpec({
       ...rule,
       peers: rule.peers.map((peer) => ({ ...peer, podSelector: peer.podSelector && styled(peer.podSelector) })),
     });
-  const podSelector = styled(excluded.reduce(exclude, selectorSpec(labels)));
+  const podSelector = styled(excluded.reduce(excludeFromSelector, makeSelectorSpec(labels)));
   return {
     name,
     namespace: namespace ?? undefined,
@@ -54,7 +54,7 @@ export function policySpec(draft: PolicyDraft, style: PolicyStyle = {}): PolicyS
 }
 
 /** Several rules may ask for the same label on the same template, or the same rule in the same list. */
-export function distinctEdits(edits: readonly Edit[]): Edit[] {
+export function dropRepeatedEdits(edits: readonly Edit[]): Edit[] {
   return uniqueBy(edits, (edit) => {
     const { file, start } = edit.field.span;
     return JSON.stringify([
@@ -69,8 +69,8 @@ export function distinctEdits(edits: readonly Edit[]): Edit[] {
 }
 
 /** A resource that leaves its namespace to `kubectl -n` or to Helm gets a policy that does the same. */
-export function writtenNamespace({ namespace, resource }: Pods): string | undefined {
-  const isImplied = resource?.namespace === namespace && !statedNamespace(resource.root);
+export function findWrittenNamespace({ namespace, resource }: Pods): string | undefined {
+  const isImplied = resource?.namespace === namespace && !findStatedNamespace(resource.root);
   return isLiteral(namespace) && !isImplied ? namespace : undefined;
 }
 
@@ -81,7 +81,7 @@ function isSetByBuild({ namespace }: Pods, beside: Resource | undefined): boolea
 }
 
 /** An object that another one wraps takes the wrapper's namespace. */
-export function statedNamespace(field: Field | undefined): Field | undefined {
+export function findStatedNamespace(field: Field | undefined): Field | undefined {
   const own = field?.get('metadata', 'namespace');
-  return own?.exists ? own : field && statedNamespace(field.parent);
+  return own?.exists ? own : field && findStatedNamespace(field.parent);
 }

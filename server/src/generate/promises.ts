@@ -2,24 +2,24 @@
 import type { Ban } from '../config/intent';
 import { PortSet } from '../kubernetes/ports';
 import { describeBan, findConflicts } from '../model/conflicts';
-import { bannedPorts, endsOf } from '../model/ends';
+import { computeBannedPorts, resolveEnds } from '../model/ends';
 import { describeEndpoint, type Demand } from '../model/flows';
 import type { Model } from '../model/model';
 import { ROLES } from '../reachability/proof/search';
 import { groupBy, unique, uniqueBy } from '../util/collections';
-import type { Guarded } from './exposure';
-import type { Section } from './layout';
+import type { GuardedDemands } from './exposure';
 import { findExclusion, mayBreak, narrowPeers, type Exclusion } from './narrowing';
+import type { PolicyContents } from './policy-contents';
 import type { RuleDraft } from './rule-drafts';
 import type { PodSelection } from './selectors';
 
 /** Takes out the needs that a promise forbids outright. */
-export function withoutConflicts(demands: readonly Demand[], model: Model): Guarded {
+export function withoutConflicts(demands: readonly Demand[], model: Model): GuardedDemands {
   if (!model.config.never) return { demands, notes: [] };
   const notes: string[] = [];
   const kept = demands.flatMap((demand) => {
     const bans = findConflicts(demand, model);
-    const ports = demand.ports.subtract(PortSet.union(bans.map(bannedPorts)));
+    const ports = demand.ports.subtract(PortSet.union(bans.map(computeBannedPorts)));
     notes.push(...bans.map((ban) => describeConflict(demand, ban, 'It conflicts with')));
     return bans.length === 0 ? demand : ports.isEmpty ? [] : { ...demand, ports };
   });
@@ -28,12 +28,12 @@ export function withoutConflicts(demands: readonly Demand[], model: Model): Guar
 
 /** @param models Those of the environments that the policies will apply in. */
 export function keepPromises(
-  sections: readonly Section[],
+  sections: readonly PolicyContents[],
   models: readonly Model[],
-): { sections: readonly Section[]; notes: string[] } {
+): { sections: readonly PolicyContents[]; notes: string[] } {
   if (!models.some(({ config }) => config.never)) return { sections, notes: [] };
   const notes: string[] = [];
-  const kept = sections.flatMap((section): Section[] => {
+  const kept = sections.flatMap((section): PolicyContents[] => {
     const { selection } = section;
     const narrowed = section.rules.map((rule) =>
       models.reduce<Narrowed>((each, model) => narrowRule(each, selection, model), { rule, excluded: [], notes: [] }),
@@ -70,12 +70,12 @@ function narrowRule(start: Narrowed, { labels, pods }: PodSelection, model: Mode
     (narrowed, ban): Narrowed => {
       const { rule, excluded, notes } = narrowed;
       if (!mayBreak(rule, labels, ban, model)) return narrowed;
-      const exclusion = findExclusion(endsOf(ban, model.config)[ROLES[rule.direction].own].pods?.labels, pods);
+      const exclusion = findExclusion(resolveEnds(ban, model.config)[ROLES[rule.direction].own].pods?.labels, pods);
       if (exclusion)
         return { rule, notes, excluded: uniqueBy([...excluded, exclusion], (each) => JSON.stringify(each)) };
-      const losses = rule.flows.filter(({ ports }) => ports.overlaps(bannedPorts(ban)));
+      const losses = rule.flows.filter(({ ports }) => ports.overlaps(computeBannedPorts(ban)));
       return {
-        rule: { ...rule, ports: rule.ports.subtract(bannedPorts(ban)) },
+        rule: { ...rule, ports: rule.ports.subtract(computeBannedPorts(ban)) },
         excluded,
         notes: [...notes, ...losses.map((flow) => describeConflict(flow, ban, 'A rule for it could break'))],
       };
@@ -85,6 +85,6 @@ function narrowRule(start: Narrowed, { labels, pods }: PodSelection, model: Mode
 }
 
 function describeConflict({ from, to, ports }: Demand, ban: Ban, verb: string): string {
-  const closed = String(ports.intersect(bannedPorts(ban)));
+  const closed = String(ports.intersect(computeBannedPorts(ban)));
   return `Left closed: ${describeEndpoint(from)} to ${describeEndpoint(to)} on ${closed}. ${verb} ${describeBan(ban)}.`;
 }

@@ -2,17 +2,17 @@
 import type { Choices } from '../config/generate';
 import type { Listener } from '../model/endpoints';
 import type { Model } from '../model/model';
-import { INTERNET, scraper } from '../model/platform';
-import { describeListener, listenerPorts } from '../model/ports';
-import { printerFor, PRINTERS } from '../policy/dialects';
+import { getScraper, INTERNET } from '../model/platform';
+import { computeListenerPorts, describeListener } from '../model/ports';
+import { getPrinterFor, PRINTERS } from '../policy/dialects';
 import { unique } from '../util/collections';
-import { listed } from '../util/words';
+import { formatList } from '../util/words';
 import { describeNamespace } from './build-scope';
-import { awaitsNamespace, clientListeners, isMonitored, unscrapedListeners } from './demands';
+import { awaitsNamespace, isMonitored, listClientListeners, listUnscrapedListeners } from './demands';
 import { isEnforcedBy } from './dialect-remarks';
-import { profilesFor, STANDARD_PROFILE } from './generate';
+import { listProfilesFor, STANDARD_PROFILE } from './generate';
 import type { Scope } from './scope';
-import { configuredClientsOf, findServedPorts } from './service-clients';
+import { findServedPorts, listConfiguredClients } from './service-clients';
 import { Surroundings } from './surroundings';
 
 export interface Question {
@@ -30,26 +30,29 @@ export interface Question {
 const [INGRESS, EGRESS, FORM, DIALECT] = ['Ingress', 'Egress', 'Form', 'Dialect'];
 
 /** With none of these ticked, the policies are standard ones. */
-const OTHER_PRINTERS = PRINTERS.filter((printer) => printer !== printerFor());
+const OTHER_PRINTERS = PRINTERS.filter((printer) => printer !== getPrinterFor());
 
 /** @param earlier The choices that were made when it was last generated. */
-export function questionsFor(scope: Scope, earlier: Choices, model: Model): Question[] {
-  const { clients, monitoring, egress, internet, profile, dialect } = { ...defaultsFor(scope, model), ...earlier };
-  const listeners = scope.jobs.flatMap(clientListeners).map(([, listener]) => listener);
+export function listQuestionsFor(scope: Scope, earlier: Choices, model: Model): Question[] {
+  const { clients, monitoring, egress, internet, profile, dialect } = {
+    ...getDefaultChoices(scope, model),
+    ...earlier,
+  };
+  const listeners = scope.jobs.flatMap(listClientListeners).map(([, listener]) => listener);
   const services = unique(findServedPorts(scope, model).map(({ service }) => `Service "${service.name}"`));
-  const portsOf = (some: readonly Listener[]): string => listed(unique(some.map(describeListener)));
+  const portsOf = (some: readonly Listener[]): string => formatList(unique(some.map(describeListener)));
   const guarded = listeners.filter(({ authenticated }) => authenticated);
-  const metrics = listenerPorts(unscrapedListeners(scope).map(([, listener]) => listener));
+  const metrics = computeListenerPorts(listUnscrapedListeners(scope).map(([, listener]) => listener));
   const downloads = unique(scope.demands.filter(({ to }) => to === INTERNET).map(({ need }) => need.reason));
   const surroundings = new Surroundings(scope, model);
-  const isRestricted = scope.subjects.every((pods) => surroundings.isolating(pods, 'egress').length > 0);
-  const profiles = profilesFor(scope, model);
+  const isRestricted = scope.subjects.every((pods) => surroundings.listIsolating(pods, 'egress').length > 0);
+  const profiles = listProfilesFor(scope, model);
   const questions: (Question | false)[] = [
     listeners.length + services.length > 0 && {
       id: 'namespace',
       heading: INGRESS,
       label: `Clients: every pod in ${describeNamespace(scope.namespace)}`,
-      detail: `Opens ${listed([...unique(listeners.map(describeListener)), ...services])}.`,
+      detail: `Opens ${formatList([...unique(listeners.map(describeListener)), ...services])}.`,
       isTicked: clients !== 'known',
     },
     guarded.length > 0 && {
@@ -64,7 +67,7 @@ export function questionsFor(scope: Scope, earlier: Choices, model: Model): Ques
       id: 'monitoring',
       heading: INGRESS,
       label: 'Monitoring',
-      detail: `Opens ${String(metrics)} to ${describeNamespace(scraper(model.config).namespace)}.`,
+      detail: `Opens ${String(metrics)} to ${describeNamespace(getScraper(model.config).namespace)}.`,
       isTicked: monitoring === true,
     },
     !isRestricted && {
@@ -105,13 +108,13 @@ export function questionsFor(scope: Scope, earlier: Choices, model: Model): Ques
 }
 
 /** Only where the answers differ from the defaults, so that a later change to the configuration still applies. */
-export function choicesFrom(ticked: readonly string[], scope: Scope, model: Model): Choices {
-  const asked = questionsFor(scope, {}, model);
+export function readChoices(ticked: readonly string[], scope: Scope, model: Model): Choices {
+  const asked = listQuestionsFor(scope, {}, model);
   const isChanged = (...ids: string[]): boolean =>
     asked.some(({ id, isTicked }) => ids.includes(id) && isTicked !== ticked.includes(id));
-  const profiles = profilesFor(scope, model).map(({ id }) => id);
+  const profiles = listProfilesFor(scope, model).map(({ id }) => id);
   const clients = (['anyone', 'namespace'] as const).find((id) => ticked.includes(id)) ?? 'known';
-  const dialect = (OTHER_PRINTERS.find(({ id }) => ticked.includes(id)) ?? printerFor()).id;
+  const dialect = (OTHER_PRINTERS.find(({ id }) => ticked.includes(id)) ?? getPrinterFor()).id;
   return {
     ...(isChanged('namespace', 'anyone') && { clients }),
     ...(isChanged('monitoring') && { monitoring: ticked.includes('monitoring') }),
@@ -121,15 +124,15 @@ export function choicesFrom(ticked: readonly string[], scope: Scope, model: Mode
         internet: ticked.includes('internet'),
       }),
     ...(isChanged(...profiles) && { profile: profiles.find((id) => ticked.includes(id)) ?? STANDARD_PROFILE }),
-    ...(dialect !== printerFor(model.config.generate?.dialect).id && { dialect }),
+    ...(dialect !== getPrinterFor(model.config.generate?.dialect).id && { dialect }),
   };
 }
 
-function defaultsFor(scope: Scope, model: Model): Choices {
+function getDefaultChoices(scope: Scope, model: Model): Choices {
   const configured = model.config.generate ?? {};
   const servesNamespace =
     scope.jobs.flat().some((pods) => awaitsNamespace(pods, scope, model).length > 0) ||
-    findServedPorts(scope, model).some(({ to, isCalled }) => !isCalled && !configuredClientsOf(to, model));
+    findServedPorts(scope, model).some(({ to, isCalled }) => !isCalled && !listConfiguredClients(to, model));
   return {
     clients: servesNamespace ? 'namespace' : 'known',
     monitoring: isMonitored(configured, model),

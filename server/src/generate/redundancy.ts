@@ -4,29 +4,29 @@ import { PortSet } from '../kubernetes/ports';
 import { ANY } from '../manifests/placeholders';
 import { isForPods, opensAllPorts, type PeerSpec, type SelectorSpec } from '../policy/specs';
 import { groupBy } from '../util/collections';
-import { type RuleDraft } from './rule-drafts';
+import type { RuleDraft } from './rule-drafts';
 import type { PodSelection } from './selectors';
 
-type Expression = NonNullable<SelectorSpec['matchExpressions']>[number];
+type MatchExpression = NonNullable<SelectorSpec['matchExpressions']>[number];
 
 /** A rule, on the pods that one selector picks. */
-export interface PlacedRule {
+export interface SelectionRule {
   readonly selection: PodSelection;
   readonly rule: RuleDraft;
 }
 
 /** Of two rules that say the same, the earlier stays. */
-export function withoutRedundancy(placed: readonly PlacedRule[]): PlacedRule[] {
+export function withoutRedundancy(placed: readonly SelectionRule[]): SelectionRule[] {
   const current = new Map(placed.map((each) => [each, each.rule]));
-  const bySubject = groupBy(placed, ({ selection }) => ownerOf(selection));
+  const bySubject = groupBy(placed, ({ selection }) => findOwner(selection));
   for (const own of placed.toReversed()) {
-    const owner = ownerOf(own.selection);
+    const owner = findOwner(own.selection);
     const near = [...(bySubject.get(owner) ?? []), ...((owner && bySubject.get(undefined)) ?? [])];
     const wider = near
       .filter((other) => other !== own && selectsAll(other.selection, own.selection))
       .flatMap((other) => current.get(other) ?? [])
       .filter(({ direction }) => direction === own.rule.direction);
-    const rest = remainderOf(own.rule, wider);
+    const rest = findRemainder(own.rule, wider);
     if (rest) current.set(own, rest);
     else current.delete(own);
   }
@@ -45,11 +45,11 @@ export function impliesLabels(labels: LabelMap, wanted: LabelMap): boolean {
 }
 
 /** Only a selector for the same resource, or for a stand-in, can cover another. */
-function ownerOf({ pods: [{ resource }] }: PodSelection): object | undefined {
+function findOwner({ pods: [{ resource }] }: PodSelection): object | undefined {
   return resource;
 }
 
-function remainderOf(rule: RuleDraft, wider: readonly RuleDraft[]): RuleDraft | undefined {
+function findRemainder(rule: RuleDraft, wider: readonly RuleDraft[]): RuleDraft | undefined {
   const missingFor = (peer: PeerSpec | undefined): PortSet => {
     const admitting = wider.filter(
       ({ peers }) => peers.length === 0 || (peer && peers.some((each) => covers(each, peer))),
@@ -88,7 +88,7 @@ function isImplied({ matchLabels = {}, matchExpressions = [] }: SelectorSpec, by
   );
 }
 
-function isNarrower(narrow: Expression, wide: Expression): boolean {
+function isNarrower(narrow: MatchExpression, wide: MatchExpression): boolean {
   if (narrow.operator !== 'In' || wide.operator !== 'In') return JSON.stringify(narrow) === JSON.stringify(wide);
   return narrow.key === wide.key && (narrow.values ?? []).every((value) => wide.values?.includes(value));
 }

@@ -5,22 +5,22 @@ import { isPodGroup, type Endpoint, type Pods } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
 import { DEFAULT_ORDER, describePolicy, DIRECTIONS } from '../policy/policy';
 import { unique } from '../util/collections';
-import { capitalised, listed } from '../util/words';
-import { clientListeners } from './demands';
-import { markerOf } from './marker';
-import { isolatedForEgress, type Needs } from './needs';
-import { othersOf } from './rule-drafts';
-import { keyOfEnd, type Scope } from './scope';
-import { selectorsFor, type SelectingModel } from './selectors';
-import type { Side } from './surroundings';
+import { capitalise, formatList } from '../util/words';
+import { listClientListeners } from './demands';
+import { readMarker } from './marker';
+import { listIsolatedForEgress, type Needs } from './needs';
+import { listOthers } from './rule-drafts';
+import { makeKeyOfEnd, type Scope } from './scope';
+import { chooseSelectors, type SelectingModel } from './selectors';
+import type { DemandsByDirection } from './surroundings';
 
 const HOLDS_ADDRESS = /(^|_)(URL|URI|DSN|HOST|ENDPOINT|CONN|CONNECTION_STRING)$/i;
 
 /** What the policies fail to cover. This stays true of them, so it is written above them. */
-export function limitsOf({ scope, own, shared }: Needs, choices: Choices): string[] {
+export function describeLimits({ scope, own, shared }: Needs, choices: Choices): string[] {
   return [
-    ...(choices.clients === 'anyone' ? unguarded(scope) : []),
-    ...unselectable(scope, own, shared),
+    ...(choices.clients === 'anyone' ? describeUnguarded(scope) : []),
+    ...describeUnselectable(scope, own, shared),
     ...scope.subjects
       .filter(({ hostNetwork }) => hostNetwork)
       .map((pods) => `Most network plugins apply no policy to ${describeEndpoint(pods)}, because of hostNetwork.`),
@@ -28,34 +28,34 @@ export function limitsOf({ scope, own, shared }: Needs, choices: Choices): strin
 }
 
 /** What holds for the workspace as it is now. */
-export function adviceOn(needs: readonly Needs[], choices: Choices): string[] {
+export function adviseOn(needs: readonly Needs[], choices: Choices): string[] {
   const generous = needs
     .flatMap(({ scope, surroundings }) =>
       scope.subjects.flatMap((pods) =>
         DIRECTIONS.flatMap((direction) =>
-          surroundings.isolating(pods, direction).filter((policy) => policy[direction]?.rules.length),
+          surroundings.listIsolating(pods, direction).filter((policy) => policy[direction]?.rules.length),
         ),
       ),
     )
-    .filter(({ resource }) => !markerOf(resource));
+    .filter(({ resource }) => !readMarker(resource));
   const names = unique(generous.map(describePolicy));
   return [
     ...(names.length > 0
-      ? [`Policies add up, so what ${listed(names)} ${names.length > 1 ? 'admit' : 'admits'} stays open.`]
+      ? [`Policies add up, so what ${formatList(names)} ${names.length > 1 ? 'admit' : 'admits'} stays open.`]
       : []),
-    ...overtakenDenials(needs),
-    ...uncalledServices(needs),
-    ...needs.flatMap(strandedClients),
-    ...needs.flatMap(hiddenAddresses),
+    ...describeOvertakenDenials(needs),
+    ...describeUncalledServices(needs),
+    ...needs.flatMap(describeStrandedClients),
+    ...needs.flatMap(describeHiddenAddresses),
     ...(choices.egress ? [] : spreadIsolation(needs)),
-    ...uncoveredPods(needs),
+    ...describeUncoveredPods(needs),
   ];
 }
 
-function overtakenDenials(needs: readonly Needs[]): string[] {
+function describeOvertakenDenials(needs: readonly Needs[]): string[] {
   const policies = needs.flatMap(({ scope, own, surroundings }) =>
     DIRECTIONS.filter((direction) => own[direction].length > 0).flatMap((direction) =>
-      scope.subjects.flatMap((pods) => surroundings.overtaken(pods, direction)),
+      scope.subjects.flatMap((pods) => surroundings.listOvertaken(pods, direction)),
     ),
   );
   return unique(policies.map(describePolicy)).map(
@@ -66,78 +66,84 @@ function overtakenDenials(needs: readonly Needs[]): string[] {
 
 /** No policy can admit egress without limiting it. */
 function spreadIsolation(needs: readonly Needs[]): string[] {
-  const isolating = needs.filter((view) => isolatedForEgress(view).length > 0).map(({ environment }) => environment);
+  const isolating = needs
+    .filter((view) => listIsolatedForEgress(view).length > 0)
+    .map(({ environment }) => environment);
   if (isolating.length === 0 || isolating.length === needs.length) return [];
   return [
-    `Another policy limits the egress of these pods in ${listed(isolating)}. The rules for that limit it in every environment.`,
+    `Another policy limits the egress of these pods in ${formatList(isolating)}. The rules for that limit it in every environment.`,
   ];
 }
 
 /** The policies for the loose pods of a namespace also isolate those that an environment adds. */
-function uncoveredPods(needs: readonly Needs[]): string[] {
+function describeUncoveredPods(needs: readonly Needs[]): string[] {
   const adding = needs.filter(({ scope, model }) => {
     if (scope.target !== 'namespace') return false;
     const covered = new Set<Endpoint>(scope.subjects);
-    return model.allPods().some((pods) => pods.namespace === scope.namespace && !covered.has(pods));
+    return model.listAllPods().some((pods) => pods.namespace === scope.namespace && !covered.has(pods));
   });
   const names = adding.map(({ environment }) => environment);
   return names.length > 0
-    ? [`The default deny also isolates the pods that come from ${listed(names)}, so they need policies of their own.`]
+    ? [
+        `The default deny also isolates the pods that come from ${formatList(names)}, so they need policies of their own.`,
+      ]
     : [];
 }
 
-function unguarded({ jobs }: Scope): string[] {
-  const open = jobs.flatMap(clientListeners).filter(([, { authenticated }]) => !authenticated);
+function describeUnguarded({ jobs }: Scope): string[] {
+  const open = jobs.flatMap(listClientListeners).filter(([, { authenticated }]) => !authenticated);
   const names = unique(open.map(([, { name }]) => name));
   return names.length > 0
-    ? [`Nothing checks credentials on ${listed(names)}, so only the namespace is admitted there.`]
+    ? [`Nothing checks credentials on ${formatList(names)}, so only the namespace is admitted there.`]
     : [];
 }
 
-function unselectable({ subjects }: Scope, own: Side, model: SelectingModel): string[] {
+function describeUnselectable({ subjects }: Scope, own: DemandsByDirection, model: SelectingModel): string[] {
   const peers = DIRECTIONS.flatMap((direction) =>
-    own[direction].flatMap((demand) => (demand.admitAs && direction === 'ingress' ? [] : othersOf(demand, direction))),
+    own[direction].flatMap((demand) =>
+      demand.admitAs && direction === 'ingress' ? [] : listOthers(demand, direction),
+    ),
   );
   return unique<Endpoint>([...subjects, ...peers])
     .filter(isPodGroup)
-    .filter((group) => selectorsFor([group], model).length === 0)
+    .filter((group) => chooseSelectors([group], model).length === 0)
     .map(
       (group) =>
         `No label singles out ${describeEndpoint(group)}, and JobNet cannot add one, so no rule covers those pods.`,
     );
 }
 
-function uncalledServices(needs: readonly Needs[]): string[] {
-  const called = new Set(needs.flatMap(({ own }) => own.ingress.map(({ to }) => keyOfEnd(to))));
+function describeUncalledServices(needs: readonly Needs[]): string[] {
+  const called = new Set(needs.flatMap(({ own }) => own.ingress.map(({ to }) => makeKeyOfEnd(to))));
   const services = needs
     .flatMap(({ scope, model }) =>
       scope.subjects
-        .filter((pods) => !called.has(keyOfEnd(pods)))
+        .filter((pods) => !called.has(makeKeyOfEnd(pods)))
         .filter(isPodGroup)
-        .flatMap((group) => model.servicesOf(group)),
+        .flatMap((group) => model.listServices(group)),
     )
     .filter(({ derived }) => !derived);
   const names = unique(services.map(({ name }) => `"${name}"`));
   return names.length > 0
-    ? [`Nothing in the workspace calls Service ${listed(names, 'or')}, so no rule admits a caller.`]
+    ? [`Nothing in the workspace calls Service ${formatList(names, 'or')}, so no rule admits a caller.`]
     : [];
 }
 
 /** A rule for pods that are only assumed would have to select their whole namespace. */
-function strandedClients({ own, surroundings, scope, restricted }: Needs): string[] {
+function describeStrandedClients({ own, surroundings, scope, restricted }: Needs): string[] {
   const isAssumed = (end: Endpoint): end is Pods => end.kind === 'pods' && !end.resource && end.labels.open;
   const clients = own.ingress.filter(({ need }) => need.kind === 'client').map(({ from }) => from);
   const isDeniedHere = ({ namespace }: Pods): boolean =>
     namespace === scope.namespace && restricted.some((pods) => pods === scope.everyPod);
   const stranded = clients
     .filter(isAssumed)
-    .filter((pods) => isDeniedHere(pods) || surroundings.isolating(pods, 'egress').length > 0);
+    .filter((pods) => isDeniedHere(pods) || surroundings.listIsolating(pods, 'egress').length > 0);
   return unique(
-    stranded.map(({ id }) => `${capitalised(id)} are isolated for egress, so clients there need an egress rule too.`),
+    stranded.map(({ id }) => `${capitalise(id)} are isolated for egress, so clients there need an egress rule too.`),
   );
 }
 
-function hiddenAddresses({ restricted }: Needs): string[] {
+function describeHiddenAddresses({ restricted }: Needs): string[] {
   return restricted.filter(isPodGroup).flatMap((group) => {
     const names = group.containers
       .flatMap((container) => container.get('env').items())
@@ -145,6 +151,6 @@ function hiddenAddresses({ restricted }: Needs): string[] {
       .map((variable) => variable.get('name').text() ?? '')
       .filter((name) => HOLDS_ADDRESS.test(name));
     if (names.length === 0) return [];
-    return `A Secret gives ${listed(unique(names))} to ${describeResource(group.resource)}. JobNet reads no Secret, so check that a rule admits that address.`;
+    return `A Secret gives ${formatList(unique(names))} to ${describeResource(group.resource)}. JobNet reads no Secret, so check that a rule admits that address.`;
   });
 }

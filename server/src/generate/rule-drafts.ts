@@ -8,10 +8,10 @@ import { NODES } from '../model/platform';
 import { mayUsePodNetwork } from '../model/pod-groups';
 import { printRule } from '../policy/dialects';
 import type { Direction } from '../policy/policy';
-import { namespaceSpec, namespacesSpec, selectorSpec, type PeerSpec, type RuleSpec } from '../policy/specs';
+import { makeNamespaceSpec, makeNamespacesSpec, makeSelectorSpec, type PeerSpec, type RuleSpec } from '../policy/specs';
 import { groupBy, unique, uniqueBy } from '../util/collections';
-import { assumeEnds, unplacedInstallation, type AssumedEnds, type PlacingModel } from './assumed-ends';
-import { selectorsFor, type SelectingModel } from './selectors';
+import { assumeEnds, findUnplacedInstallation, type AssumedEnds, type PlacingModel } from './assumed-ends';
+import { chooseSelectors, type SelectingModel } from './selectors';
 
 export type DraftingModel = PlacingModel & SelectingModel;
 
@@ -31,18 +31,18 @@ export interface RuleDraft {
   readonly lookups?: readonly string[] | undefined;
 }
 
-export function subjectOf({ from, to }: Demand, direction: Direction): Endpoint {
+export function getSubject({ from, to }: Demand, direction: Direction): Endpoint {
   return direction === 'ingress' ? to : from;
 }
 
 /** The ends that a rule for a flow admits. */
-export function othersOf(flow: Demand, direction: Direction): readonly Endpoint[] {
+export function listOthers(flow: Demand, direction: Direction): readonly Endpoint[] {
   return flow.among ?? (direction === 'ingress' ? [flow.from] : [flow.to, ...(flow.alsoTo ?? [])]);
 }
 
 export function draftRules(flows: readonly Demand[], direction: Direction, model: DraftingModel): RuleDraft[] {
-  const perSubject = [...groupBy(flows, (flow) => subjectOf(flow, direction))].flatMap(([subject, own]) =>
-    subject.kind === 'pods' ? subjectRules(subject, own, direction, model) : [],
+  const perSubject = [...groupBy(flows, (flow) => getSubject(flow, direction))].flatMap(([subject, own]) =>
+    subject.kind === 'pods' ? draftSubjectRules(subject, own, direction, model) : [],
   );
   const alike = groupBy(perSubject, ({ subjects, peers, ports }) =>
     JSON.stringify([subjects[0].namespace, peers, ports]),
@@ -55,10 +55,10 @@ export function draftRules(flows: readonly Demand[], direction: Direction, model
 }
 
 /** The rule as it is to be written, under a comment that says why it is there. */
-export function ruleSpec({ direction, subjects, peers, ports, flows, assumptions, lookups }: RuleDraft): RuleSpec {
+export function toRuleSpec({ direction, subjects, peers, ports, flows, assumptions, lookups }: RuleDraft): RuleSpec {
   const reasons = unique(flows.map(({ need }) => need.reason));
   const caveats = unique(assumptions).flatMap((assumption) => assumption.split(/(?<=\.) /));
-  const ends = flows.flatMap((flow) => othersOf(flow, direction));
+  const ends = flows.flatMap((flow) => listOthers(flow, direction));
   const parties = unique(ends.map((end) => (end.kind === 'address' ? end.party : undefined)));
   const [{ namespace }, comment] = [subjects[0], [...reasons, ...caveats].join('\n')];
   // Compared by identity, since clients may have the same ranges.
@@ -68,11 +68,11 @@ export function ruleSpec({ direction, subjects, peers, ports, flows, assumptions
   return { direction, namespace, peers, party, nodePeers, ports, lookups, comment };
 }
 
-export function ruleValue(draft: RuleDraft): Value {
-  return printRule(ruleSpec(draft));
+export function toRuleValue(draft: RuleDraft): Value {
+  return printRule(toRuleSpec(draft));
 }
 
-function subjectRules(
+function draftSubjectRules(
   subject: Pods,
   flows: readonly Demand[],
   direction: Direction,
@@ -80,7 +80,7 @@ function subjectRules(
 ): RuleDraft[] {
   const byNeed = groupBy(flows, ({ need, ports }) => need.reason + JSON.stringify(ports));
   const drafts = [...byNeed.values()].flatMap((alike) =>
-    admissionsOf(alike, subject, direction, model).map((admission) => ({
+    draftAdmissions(alike, subject, direction, model).map((admission) => ({
       direction,
       subjects: [subject] as const,
       flows: alike,
@@ -96,7 +96,7 @@ function subjectRules(
 }
 
 /** How to admit the other ends of flows that share their ports. It takes two rules if the ports have different peers. */
-function admissionsOf(
+function draftAdmissions(
   flows: readonly [Demand, ...Demand[]],
   subject: Pods,
   direction: Direction,
@@ -105,7 +105,7 @@ function admissionsOf(
   const [{ ports }] = flows;
   const isStated = ({ admitAs }: Demand): boolean => direction === 'ingress' && admitAs !== undefined;
   const stated = flows.filter(isStated).map(({ admitAs = [] }) => admitAs);
-  const others = unique(flows.filter((flow) => !isStated(flow)).flatMap((flow) => othersOf(flow, direction)));
+  const others = unique(flows.filter((flow) => !isStated(flow)).flatMap((flow) => listOthers(flow, direction)));
   const parts = others.flatMap((other) => {
     // Where calls from an address come from depends on the cluster's network, so no range is assumed for those.
     if (other.kind === 'address')
@@ -117,7 +117,7 @@ function admissionsOf(
   const all: AssumedEnds[] = [...parts, ...(stated.length > 0 ? [{ ends: [], ports }] : [])];
   return [...groupBy(all, (part) => JSON.stringify(part.ports)).values()].flatMap((same) => {
     const ends = same.flatMap((part) => part.ends);
-    const admitted = peersOf(ends, stated, subject, model);
+    const admitted = findPeers(ends, stated, subject, model);
     const assumptions = same.flatMap(({ assumption }) => assumption ?? []);
     return admitted ? { ...admitted, ports: same[0].ports, assumptions } : [];
   });
@@ -127,7 +127,7 @@ function admissionsOf(
  * Undefined when no peer can stand for the other ends, since a rule without peers would admit everyone.
  * @param given Lists of peers that stand for further ends. An empty one stands for everyone.
  */
-function peersOf(
+function findPeers(
   others: readonly Endpoint[],
   given: readonly (readonly PeerSpec[])[],
   subject: Pods,
@@ -135,16 +135,16 @@ function peersOf(
 ): Pick<RuleDraft, 'peers' | 'edits'> | undefined {
   const stated = [...given, ...others.flatMap((other) => (other.kind === 'address' ? [other.admittedAs] : []))];
   if (stated.some((peers) => peers.length === 0)) return { peers: [], edits: [] };
-  const selections = selectorsFor(
+  const selections = chooseSelectors(
     others.filter((other) => other.kind === 'pods'),
     model,
   );
   const selected = selections.map(({ labels, pods: [pods] }): PeerSpec => {
-    const usual = unplacedInstallation(pods, subject, model)?.namespaces;
+    const usual = findUnplacedInstallation(pods, subject, model)?.namespaces;
     const isBeside = usual ? usual.length === 0 : pods.namespace === subject.namespace && pods.namespace !== ANY;
-    if (isBeside) return { podSelector: selectorSpec(labels) };
-    const podSelector = Object.keys(labels).length > 0 ? selectorSpec(labels) : undefined;
-    return { namespaceSelector: usual ? namespacesSpec(usual) : namespaceSpec(pods.namespace), podSelector };
+    if (isBeside) return { podSelector: makeSelectorSpec(labels) };
+    const podSelector = Object.keys(labels).length > 0 ? makeSelectorSpec(labels) : undefined;
+    return { namespaceSelector: usual ? makeNamespacesSpec(usual) : makeNamespaceSpec(pods.namespace), podSelector };
   });
   const peers = uniqueBy([...selected, ...stated.flat()], (peer) => JSON.stringify(peer));
   return peers.length > 0 ? { peers, edits: selections.flatMap(({ edits }) => edits) } : undefined;

@@ -1,6 +1,6 @@
 /** A loose manifest can be in several environments, and so can its policies. Each has its own view of it. */
 import { describeSelector } from '../kubernetes/selector';
-import { identityOf, type Resource } from '../manifests/resource';
+import { getIdentity, type Resource } from '../manifests/resource';
 import { isPodGroup, type Endpoint, type Listener, type Listening, type Pods } from '../model/endpoints';
 import type { Demand } from '../model/flows';
 import type { Model } from '../model/model';
@@ -32,19 +32,19 @@ export interface Scope {
   readonly demands: readonly Demand[];
   readonly caveats: readonly string[];
   /** The scope in each environment that its policies will apply in. */
-  readonly views?: Views;
+  readonly views?: ScopeViews;
   /** The demands of all those views. */
   readonly sharedDemands?: readonly Demand[];
 }
 
 /** A scope as one environment sees it. */
-export interface View {
+export interface ScopeView {
   readonly environment: string;
   readonly scope: Scope;
   readonly model: Model;
 }
 
-export type Views = readonly [View, ...View[]];
+export type ScopeViews = readonly [ScopeView, ...ScopeView[]];
 
 /** The model of one view, with the answers that have to hold in all of them. */
 export interface SharedModel extends DraftingModel {
@@ -53,44 +53,44 @@ export interface SharedModel extends DraftingModel {
 }
 
 /** The first view gives the scope its names. */
-export function scopeAcross([first, ...rest]: Views): Scope {
+export function joinViews([first, ...rest]: ScopeViews): Scope {
   const sharedDemands = [first, ...rest].flatMap(({ scope }) => scope.demands);
-  const share = (view: View): View => ({ ...view, scope: { ...view.scope, sharedDemands } });
+  const share = (view: ScopeView): ScopeView => ({ ...view, scope: { ...view.scope, sharedDemands } });
   return { ...first.scope, sharedDemands, views: [share(first), ...rest.map(share)] };
 }
 
-export function viewsOf(scope: Scope, model: Model): Views {
+export function getViews(scope: Scope, model: Model): ScopeViews {
   return scope.views ?? [{ environment: '', scope, model }];
 }
 
 /** Equal for one object of a plain manifest in all environments, though each unwraps wrapped objects anew. */
-export function sourceOf(resource: Resource): Resource | string {
-  return resource.provenance === 'file' ? placeOf(resource) : resource;
+export function getSource(resource: Resource): Resource | string {
+  return resource.provenance === 'file' ? getPlace(resource) : resource;
 }
 
 /** Equal for the same pods in all views. */
-export function keyOfEnd(end: Endpoint): string {
-  return isPodGroup(end) ? `${end.id} ${placeOf(end.resource)}` : end.id;
+export function makeKeyOfEnd(end: Endpoint): string {
+  return isPodGroup(end) ? `${end.id} ${getPlace(end.resource)}` : end.id;
 }
 
 /** Gives the shared model for each view. A label singles out a loose job only if it does so wherever the job is. */
-export function sharedModels(views: Views): (model: Model) => SharedModel {
+export function shareModels(views: ScopeViews): (model: Model) => SharedModel {
   const subjects = groupBy(
     views.flatMap(({ scope }) => scope.subjects),
-    keyOfEnd,
+    makeKeyOfEnd,
   );
   const unguardedOf = (pods: Endpoint): Listener[] =>
-    (subjects.get(keyOfEnd(pods)) ?? (isPodGroup(pods) ? [pods] : [])).flatMap(({ listeners }) =>
+    (subjects.get(makeKeyOfEnd(pods)) ?? (isPodGroup(pods) ? [pods] : [])).flatMap(({ listeners }) =>
       listeners.filter(isUnguarded),
     );
-  const found = new Map<string, ReturnType<Model['podsSelected']>>();
-  const selectedAnywhere = (query: PodQuery): ReturnType<Model['podsSelected']> => {
-    const key = JSON.stringify([placeOf(query.resource), query.podSelector && describeSelector(query.podSelector)]);
-    const isOwn = ({ resource }: Pods): boolean => !!resource && sourceOf(resource) === sourceOf(query.resource);
+  const found = new Map<string, ReturnType<Model['selectPods']>>();
+  const selectedAnywhere = (query: PodQuery): ReturnType<Model['selectPods']> => {
+    const key = JSON.stringify([getPlace(query.resource), query.podSelector && describeSelector(query.podSelector)]);
+    const isOwn = ({ resource }: Pods): boolean => !!resource && getSource(resource) === getSource(query.resource);
     const selected =
       found.get(key) ??
       views.flatMap(({ model }) => {
-        const groups = model.podsSelected(query);
+        const groups = model.selectPods(query);
         return groups.some(isOwn) ? groups.filter((group) => !isOwn(group)) : [];
       });
     found.set(key, selected);
@@ -100,15 +100,15 @@ export function sharedModels(views: Views): (model: Model) => SharedModel {
     config: model.config,
     objects: model.objects,
     wellKnownPods: model.wellKnownPods,
-    podsOf: (resource) => model.podsOf(resource),
-    podsSelected: (query) => [
-      ...model.podsSelected(query),
+    listPods: (resource) => model.listPods(resource),
+    selectPods: (query) => [
+      ...model.selectPods(query),
       ...(views.length > 1 && query.resource.provenance === 'file' ? selectedAnywhere(query) : []),
     ],
     unguardedOf,
   });
 }
 
-function placeOf(resource: Resource): string {
-  return `${resource.file.path} ${resource.root.node?.start ?? ''} ${identityOf(resource)}`;
+function getPlace(resource: Resource): string {
+  return `${resource.file.path} ${resource.root.node?.start ?? ''} ${getIdentity(resource)}`;
 }

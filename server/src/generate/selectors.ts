@@ -1,20 +1,20 @@
 /** Finds the labels that select some pod groups and no others. */
 import { toLabelMap, type LabelMap } from '../kubernetes/labels';
-import { selectorOf } from '../kubernetes/selector';
+import { makeSelector } from '../kubernetes/selector';
 import type { Edit } from '../manifests/edits/edit';
 import { ANY, isLiteral } from '../manifests/placeholders';
-import { writtenName, type Resource } from '../manifests/resource';
+import { getWrittenName, type Resource } from '../manifests/resource';
 import { isPodGroup, type PodGroup, type Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
 import { UNRELIABLE_LABEL } from '../model/platform';
 import { labelPods } from '../model/pod-groups';
 import { groupBy } from '../util/collections';
-import { faithfulName, sanitisedName } from './names';
+import { makeFaithfulName, sanitiseName } from './names';
 
 /** Added to pod templates when no stable label singles out a job. */
 export const JOB_LABEL = 'jobnet/job';
 
-export type SelectingModel = Pick<Model, 'podsOf' | 'podsSelected'>;
+export type SelectingModel = Pick<Model, 'listPods' | 'selectPods'>;
 
 export interface PodSelection<T extends Pods = Pods> {
   readonly labels: LabelMap;
@@ -24,31 +24,31 @@ export interface PodSelection<T extends Pods = Pods> {
 }
 
 /** As few selectors as will do. Pods that no label can single out are left out. */
-export function selectorsFor(pods: readonly Pods[], model: SelectingModel): PodSelection[] {
+export function chooseSelectors(pods: readonly Pods[], model: SelectingModel): PodSelection[] {
   const standIns = pods
     .filter((each) => !isPodGroup(each))
-    .map((each): PodSelection => ({ labels: certainLabels(each), pods: [each], edits: [] }));
+    .map((each): PodSelection => ({ labels: getCertainLabels(each), pods: [each], edits: [] }));
   const families = [...groupBy(pods.filter(isPodGroup), ({ resource }) => resource).values()].flatMap((owned) => [
-    ...groupBy(owned, familyOf).values(),
+    ...groupBy(owned, getFamily).values(),
   ]);
   return [...families.flatMap((groups) => selectWithinFamily(groups, model)), ...standIns];
 }
 
 /** The labels to select a stand-in by. */
-export function certainLabels({ labels }: Pods): LabelMap {
+export function getCertainLabels({ labels }: Pods): LabelMap {
   return toLabelMap(labels.all.filter(({ value, optional }) => (isLiteral(value) || value === ANY) && !optional));
 }
 
 /** The groups of a resource that share their owner labels. A submitter, for one, has other labels than its cluster. */
-function familyOf({ identity }: PodGroup): string {
+function getFamily({ identity }: PodGroup): string {
   return JSON.stringify(identity.owner);
 }
 
 function selectWithinFamily(groups: readonly [PodGroup, ...PodGroup[]], model: SelectingModel): PodSelection[] {
   const [first, ...rest] = groups;
-  const siblings = model.podsOf(first.resource);
-  const family = siblings.filter((sibling) => familyOf(sibling) === familyOf(first));
-  const owner = ownerLabels(first, family, model);
+  const siblings = model.listPods(first.resource);
+  const family = siblings.filter((sibling) => getFamily(sibling) === getFamily(first));
+  const owner = findOwnerLabels(first, family, model);
   if (!owner) return [];
   const labels = { ...owner.labels };
   // Labels that an edit is about to add are on the family alone.
@@ -65,7 +65,7 @@ function selectWithinFamily(groups: readonly [PodGroup, ...PodGroup[]], model: S
   return [{ labels, pods: groups, edits: owner.edits }];
 }
 
-function ownerLabels(
+function findOwnerLabels(
   group: PodGroup,
   family: readonly PodGroup[],
   model: SelectingModel,
@@ -90,8 +90,8 @@ function ownerLabels(
   if (single ?? singlesOut(labels, group, model)) return { labels, edits: [] };
 
   // A second family, such as a submitter beside its cluster, needs a value of its own.
-  const isMain = model.podsOf(resource)[0] === family[0];
-  const value = jobLabelValue(resource, isMain ? undefined : family[0]?.role);
+  const isMain = model.listPods(resource)[0] === family[0];
+  const value = getJobLabelValue(resource, isMain ? undefined : family[0]?.role);
   const edits = members.flatMap((member) => labelPods(member, JOB_LABEL, value));
   return edits.length > 0 && edits.length === members.length ? { labels: { [JOB_LABEL]: value }, edits } : undefined;
 }
@@ -99,7 +99,7 @@ function ownerLabels(
 function singlesOut(labels: LabelMap, { resource, namespace }: PodGroup, model: SelectingModel): boolean {
   if (Object.keys(labels).length === 0) return false;
   return model
-    .podsSelected({ resource, podSelector: selectorOf(labels, resource.root), scope: namespace })
+    .selectPods({ resource, podSelector: makeSelector(labels, resource.root), scope: namespace })
     .every((other) => other.resource === resource || !carries(other, labels));
 }
 
@@ -107,7 +107,7 @@ function carries(group: PodGroup, labels: LabelMap): boolean {
   return Object.entries(labels).every(([key, value]) => group.labels.get(key)?.value === value);
 }
 
-function jobLabelValue(resource: Resource, role = ''): string {
+function getJobLabelValue(resource: Resource, role = ''): string {
   // Overlays may rename a resource, and all of them get the label from its one manifest.
-  return sanitisedName(`${resource.kind}-${faithfulName(writtenName(resource))}.${role}`, 63);
+  return sanitiseName(`${resource.kind}-${makeFaithfulName(getWrittenName(resource))}.${role}`, 63);
 }

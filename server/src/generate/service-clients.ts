@@ -3,13 +3,13 @@ import type { Choices } from '../config/generate';
 import type { PodPeer } from '../config/values';
 import { PortSet } from '../kubernetes/ports';
 import { isPodGroup, type PodGroup } from '../model/endpoints';
-import { assumed, type Demand } from '../model/flows';
+import { assumeNeed, type Demand } from '../model/flows';
 import type { Model } from '../model/model';
-import { configuredPods } from '../model/platform';
+import { makeConfiguredPods } from '../model/platform';
 import { isUnguarded, servesOutsiders } from '../model/ports';
-import { isForMetrics, targetPortOn, type Service } from '../model/services';
+import { findTargetPortOn, isForMetrics, type Service } from '../model/services';
 import { isOfJob } from '../traffic/backends';
-import { demandsTo } from './known-callers';
+import { listDemandsTo } from './known-callers';
 import type { Scope } from './scope';
 
 /** One port of the pods behind a Service. */
@@ -20,19 +20,21 @@ export interface ServedPort {
   readonly isCalled: boolean;
 }
 
-export function serviceClientDemands(scope: Scope, { clients }: Choices, model: Model): Demand[] {
+export function listServiceClientDemands(scope: Scope, { clients }: Choices, model: Model): Demand[] {
   return findServedPorts(scope, model).flatMap(({ service, to, ports, isCalled }) => {
-    const configured = configuredClientsOf(to, model);
+    const configured = listConfiguredClients(to, model);
     const isShared = clients ? clients !== 'known' : !isCalled && !configured;
     const admit = (from: Demand['from'], who: string): Demand => ({
       from,
       to,
       ports,
-      need: assumed('client', `${who} may use Service "${service.name}".`),
+      need: assumeNeed('client', `${who} may use Service "${service.name}".`),
     });
     return [
-      ...(isShared ? [admit(scope.everyPod ?? configuredPods({}, to.namespace), 'Every pod in the namespace')] : []),
-      ...(configured ?? []).map((peer) => admit(configuredPods(peer, to.namespace), 'The configured clients')),
+      ...(isShared
+        ? [admit(scope.everyPod ?? makeConfiguredPods({}, to.namespace), 'Every pod in the namespace')]
+        : []),
+      ...(configured ?? []).map((peer) => admit(makeConfiguredPods(peer, to.namespace), 'The configured clients')),
     ];
   });
 }
@@ -40,7 +42,7 @@ export function serviceClientDemands(scope: Scope, { clients }: Choices, model: 
 export function findServedPorts(scope: Scope, model: Model): ServedPort[] {
   return scope.subjects.filter(isPodGroup).flatMap((to) => {
     if (to.identity.incidental) return [];
-    const callers = demandsTo(to, scope).filter(({ from, need }) => {
+    const callers = listDemandsTo(to, scope).filter(({ from, need }) => {
       const isOwn = isPodGroup(from) && from.resource === to.resource;
       // A job that calls its own Service has it for its rendezvous. A server that does still has other clients.
       if (isOwn) return need.kind === 'service' && (to.runsToCompletion || isOfJob(to, model));
@@ -48,7 +50,7 @@ export function findServedPorts(scope: Scope, model: Model): ServedPort[] {
     });
     return findClientServices(to, model).flatMap((service) =>
       service.ports.flatMap((servicePort) => {
-        const port = targetPortOn(to, servicePort);
+        const port = findTargetPortOn(to, servicePort);
         if (port === undefined || isForMetrics(service, servicePort) || !isForCallers(port, to, service)) return [];
         const ports = PortSet.of(port, servicePort.protocol);
         const own = callers.filter((demand) => demand.ports.covers(ports));
@@ -59,7 +61,7 @@ export function findServedPorts(scope: Scope, model: Model): ServedPort[] {
 }
 
 /** `peers.clients` names the clients of jobs, and says nothing about other workloads. */
-export function configuredClientsOf(group: PodGroup, model: Model): readonly PodPeer[] | undefined {
+export function listConfiguredClients(group: PodGroup, model: Model): readonly PodPeer[] | undefined {
   return isOfJob(group, model) ? model.config.peers?.clients : undefined;
 }
 
@@ -67,8 +69,8 @@ export function configuredClientsOf(group: PodGroup, model: Model): readonly Pod
 function findClientServices(group: PodGroup, model: Model): Service[] {
   const isJob = isOfJob(group, model);
   const services = model
-    .servicesOf(group)
-    .filter((service) => !(service.derived && isJob) && model.backendsOf(service).includes(group));
+    .listServices(group)
+    .filter((service) => !(service.derived && isJob) && model.listBackends(service).includes(group));
   const balanced = services.filter(({ headless }) => !headless);
   const hasOther = balanced.some((service) => service.ports.some((port) => !isForMetrics(service, port)));
   return isJob || group.runsToCompletion || hasOther ? balanced : services;

@@ -1,19 +1,19 @@
 /** The policies that are there already, and what they mean for new ones. */
 import type { PortSet } from '../kubernetes/ports';
 import { isPodGroup, type Endpoint, type PodGroup, type Pods } from '../model/endpoints';
-import { waysOf, type Demand } from '../model/flows';
+import { listWays, type Demand } from '../model/flows';
 import type { Model } from '../model/model';
-import { specificDenials } from '../policy/denials';
+import { listSpecificDenials } from '../policy/denials';
 import { DEFAULT_ORDER, DEFAULT_TIER, DIRECTIONS, type Direction, type Policy } from '../policy/policy';
-import { gateAccess, isolatingPolicies } from '../reachability/evaluate';
+import { evaluateGate, listIsolatingPolicies } from '../reachability/evaluate';
 import { unique } from '../util/collections';
 import { assumeEnds } from './assumed-ends';
-import { isGeneratedFor, markerOf } from './marker';
-import { subjectOf } from './rule-drafts';
+import { isGeneratedFor, readMarker } from './marker';
+import { getSubject } from './rule-drafts';
 import type { Scope } from './scope';
 
 /** What one direction of the policies has to admit. */
-export type Side = Readonly<Record<Direction, readonly Demand[]>>;
+export type DemandsByDirection = Readonly<Record<Direction, readonly Demand[]>>;
 
 /** Leaves out what was generated for the scope before, so that generating again gives the same. */
 export class Surroundings {
@@ -27,26 +27,26 @@ export class Surroundings {
   }
 
   /** The policies that are sure to isolate some pods. */
-  isolating(pods: Pods, direction: Direction): Policy[] {
-    return isolatingPolicies({ policies: this.policiesOn(pods), direction }).filter(
+  listIsolating(pods: Pods, direction: Direction): Policy[] {
+    return listIsolatingPolicies({ policies: this.listPoliciesOn(pods), direction }).filter(
       (policy) => this.model.governs(policy, pods) === 'yes',
     );
   }
 
   /** The policies on some pods with a specific Deny that comes too late for what a NetworkPolicy admits. */
-  overtaken(pods: Pods, direction: Direction): Policy[] {
+  listOvertaken(pods: Pods, direction: Direction): Policy[] {
     const isLater = ({ tier, order }: Policy): boolean =>
       tier.name === DEFAULT_TIER.name ? order > DEFAULT_ORDER : tier.order > DEFAULT_TIER.order;
-    return this.policiesOn(pods).filter(
-      (policy) => isLater(policy) && specificDenials(policy, direction).some(({ overrides }) => !overrides),
+    return this.listPoliciesOn(pods).filter(
+      (policy) => isLater(policy) && listSpecificDenials(policy, direction).some(({ overrides }) => !overrides),
     );
   }
 
   /** Whether the policies that were generated for something else have a rule for this. */
   isGeneratedElsewhere(demand: Demand, direction: Direction): boolean {
-    const subject = subjectOf(demand, direction);
-    const isGenerated = ({ resource }: Policy): boolean => markerOf(resource) !== undefined;
-    const policies = isPodGroup(subject) ? this.isolating(subject, direction).filter(isGenerated) : [];
+    const subject = getSubject(demand, direction);
+    const isGenerated = ({ resource }: Policy): boolean => readMarker(resource) !== undefined;
+    const policies = isPodGroup(subject) ? this.listIsolating(subject, direction).filter(isGenerated) : [];
     return policies.length > 0 && this.admits(policies, demand, direction);
   }
 
@@ -54,27 +54,29 @@ export class Surroundings {
    * A connection needs a rule at each end that is isolated. These are the rules that the far ends lack.
    * @param isCovered Whether some pods get policies of their own along with these.
    */
-  lackingAtFarEnds(demands: readonly Demand[], isCovered: (group: PodGroup) => boolean): Side {
+  findLackingAtFarEnds(demands: readonly Demand[], isCovered: (group: PodGroup) => boolean): DemandsByDirection {
     const own = new Set<Endpoint>(this.scope.subjects);
     const lacking = (direction: Direction, among: readonly Demand[]): Demand[] =>
       among.filter((demand) => {
-        const far = subjectOf(demand, direction);
+        const far = getSubject(demand, direction);
         if (own.has(far) || !isPodGroup(far) || isCovered(far)) return false;
-        return this.isolating(far, direction).length > 0 && !this.admits(this.policiesOn(far), demand, direction);
+        return (
+          this.listIsolating(far, direction).length > 0 && !this.admits(this.listPoliciesOn(far), demand, direction)
+        );
       });
-    const touching = demands.filter((demand) => DIRECTIONS.some((direction) => own.has(subjectOf(demand, direction))));
+    const touching = demands.filter((demand) => DIRECTIONS.some((direction) => own.has(getSubject(demand, direction))));
     const egress = lacking('egress', touching);
     // A caller finds its destination by name.
     const callers = unique(egress.map(({ from }) => from)).filter(isPodGroup);
     const lookups = callers.flatMap((caller) =>
-      this.model.flowsAt(caller.resource).filter(({ from, need }) => from === caller && need.kind === 'dns'),
+      this.model.listFlowsAt(caller.resource).filter(({ from, need }) => from === caller && need.kind === 'dns'),
     );
-    const unresolved = lookups.filter((flow) => waysOf(flow).every((way) => lacking('egress', [way]).length > 0));
+    const unresolved = lookups.filter((flow) => listWays(flow).every((way) => lacking('egress', [way]).length > 0));
     return { ingress: lacking('ingress', touching), egress: [...egress, ...unresolved] };
   }
 
-  private policiesOn(pods: Pods): Policy[] {
-    return this.model.policiesOn(pods).filter((policy) => !this.isOurs(policy));
+  private listPoliciesOn(pods: Pods): Policy[] {
+    return this.model.listPoliciesOn(pods).filter((policy) => !this.isOurs(policy));
   }
 
   private admits(policies: readonly Policy[], { from, to, ports }: Demand, direction: Direction): boolean {
@@ -82,7 +84,7 @@ export class Surroundings {
     if (subject.kind === 'address') return true;
     const { model } = this;
     const opens = (end: Endpoint, wanted: PortSet): boolean =>
-      gateAccess({ model, direction, subject, other: end, policies }).sure.covers(wanted);
+      evaluateGate({ model, direction, subject, other: end, policies }).sure.covers(wanted);
     if (other.kind === 'address' && direction === 'ingress') return opens(other, ports);
     return assumeEnds(other, ports, subject, model).every((part) => part.ends.every((end) => opens(end, part.ports)));
   }

@@ -1,4 +1,4 @@
-import { typeOf, type Resource } from '../manifests/resource';
+import { getType, type Resource } from '../manifests/resource';
 import { application } from './argo/application';
 import { applicationSet } from './argo/sets/application-set';
 import type { Deployer } from './deployer';
@@ -23,6 +23,6 @@ export const ENTRY_POINT_TYPES: readonly string[] = [...DEPLOYERS.keys()];
 export const ENTRY_POINT_SIGN = /fluxcd\.|argoproj\.io/;
 
 /** Undefined unless the resource is an entry point. */
-export function deployerOf(resource: Resource): Deployer | undefined {
-  return resource.incomplete ? undefined : DEPLOYERS.get(typeOf(resource));
+export function findDeployer(resource: Resource): Deployer | undefined {
+  return resource.incomplete ? undefined : DEPLOYERS.get(getType(resource));
 }

@@ -3,8 +3,8 @@ import { posix } from 'node:path';
 import type { Span } from '../manifests/source-file';
 import type { Inputs } from '../rendering/inputs';
 import { unique } from '../util/collections';
-import { foldersAbove, isWithin } from '../util/paths';
-import { checkoutsAround, type Checkout } from './checkouts';
+import { isWithin, listFoldersAbove } from '../util/paths';
+import { listCheckoutsAround, type Checkout } from './checkouts';
 
 /** A git repository, as an entry point names it. */
 export interface GitSource {
@@ -32,37 +32,37 @@ const PINNED = /^([\da-f]{7,64}$|refs\/tags\/|(.*[-/])?v?\d+\.\d+)/;
 export function locateSource(inputs: Inputs, source: GitSource, path: string): string | undefined {
   const { url, version, at } = source;
   const here = findInWorkingTree(inputs, source, path);
-  return here ?? (url === undefined ? undefined : inputs.fetched({ kind: 'git', url, version }, at));
+  return here ?? (url === undefined ? undefined : inputs.requireFetched({ kind: 'git', url, version }, at));
 }
 
 /** As the controllers join them: neither `..` nor a leading slash leaves the source. */
-export function pathInSource(top: string, path: string): string {
+export function getPathInSource(top: string, path: string): string {
   return posix.join(top, posix.join('/', path)).replace(/(?<=.)\/$/, '');
 }
 
 function findInWorkingTree(inputs: Inputs, source: GitSource, path: string): string | undefined {
   const { url, version, at, isBootstrap } = source;
-  const checkouts = checkoutsAround(inputs, at.file.path);
-  const hasPath = (top: string): boolean => inputs.filesBelow(pathInSource(top, path)).length > 0;
+  const checkouts = listCheckoutsAround(inputs, at.file.path);
+  const hasPath = (top: string): boolean => inputs.listFilesBelow(getPathInSource(top, path)).length > 0;
   const named = (spell: (url: string) => string): Checkout[] =>
     url === undefined ? [] : checkouts.filter(({ urls }) => urls.some((own) => spell(own) === spell(url)));
 
-  const [same] = named(addressOf);
+  const [same] = named(getAddress);
   // Every repository and every branch has a top folder, so that path proves nothing.
-  const isTop = pathInSource('/', path) === '/';
+  const isTop = getPathInSource('/', path) === '/';
   if (same && !same.isSubmodule && isMainLine(version, same)) return same.top;
   if (same) {
     const isOtherBranch = !same.isSubmodule && !isBootstrap && !PINNED.test(version);
     return hasPath(same.top) && !(isTop && isOtherBranch) ? same.top : undefined;
   }
   // A fork or a mirror keeps the name of the repository, but so do many that are just called "charts".
-  const fork = named(nameOf).find(({ top }) => hasPath(top));
+  const fork = named(getName).find(({ top }) => hasPath(top));
   if (fork) return fork.top;
 
   const own = checkouts.find(({ isSubmodule }) => !isSubmodule);
-  const tops = unique([...(own ? [own.top] : []), ...foldersNear(inputs, at.file.path, own)]);
+  const tops = unique([...(own ? [own.top] : []), ...listFoldersNear(inputs, at.file.path, own)]);
   if (isTop) return isBootstrap ? tops[0] : undefined;
-  const isHolder = (top: string): boolean => isWithin(pathInSource(top, path), at.file.path);
+  const isHolder = (top: string): boolean => isWithin(getPathInSource(top, path), at.file.path);
   const hasRemotes = Boolean(own?.urls.length);
   if (!isBootstrap && url !== undefined && own && hasRemotes) return isHolder(own.top) ? own.top : undefined;
   // The folder around the text may have a name as common as "base", so the likeliest top comes before it.
@@ -77,25 +77,25 @@ function isMainLine(version: string, { branches }: Checkout): boolean {
 }
 
 /** The workspace folder, those between it and a file, and those above it. */
-function foldersNear(inputs: Inputs, path: string, checkout: Checkout | undefined): string[] {
-  const served = inputs.workspaceFolder(path);
+function listFoldersNear(inputs: Inputs, path: string, checkout: Checkout | undefined): string[] {
+  const served = inputs.getWorkspaceFolder(path);
   // A command may name a folder outside the one that it runs in.
   const workspace = isWithin(served, path) ? served : posix.dirname(path);
-  const inner = foldersAbove(path).filter((folder) => isWithin(workspace, folder));
+  const inner = listFoldersAbove(path).filter((folder) => isWithin(workspace, folder));
   // Folders such as /tmp and /home are no repository, and a path such as ./etc must not be found from there.
-  const outer = foldersAbove(workspace).filter((folder) => posix.dirname(folder) !== '/');
+  const outer = listFoldersAbove(workspace).filter((folder) => posix.dirname(folder) !== '/');
   const above = checkout ? outer.filter((folder) => isWithin(checkout.top, folder)) : outer.slice(0, MOST_LEVELS_UP);
   return [workspace, ...inner.reverse(), ...above];
 }
 
 /** `host/owner/name`, which is the same over SSH and HTTPS. */
-function addressOf(url: string): string {
+function getAddress(url: string): string {
   return url
     .toLowerCase()
     .replace(/^([\w+]+:\/\/)?([^/]*@)?([^/:]*)(:\d+(?=\/))?[:/]*/, '$3/')
     .replace(/(\.git)?\/*$/, '');
 }
 
-function nameOf(url: string): string {
-  return posix.basename(addressOf(url));
+function getName(url: string): string {
+  return posix.basename(getAddress(url));
 }

@@ -50,7 +50,7 @@ function withoutDottedEnd(text: string): string {
 }
 
 /** For ranges that are known to be valid. */
-export function cidrs(texts: readonly string[]): Cidr[] {
+export function parseCidrs(texts: readonly string[]): Cidr[] {
   return texts.flatMap((text) => parseCidr(text) ?? parseAddress(text) ?? []);
 }
 
@@ -59,15 +59,15 @@ export function withPrefix({ text, family }: Cidr): string {
   return text.includes('/') ? text : `${text}/${family === 'ipv4' ? 32 : 128}`;
 }
 
-export const ALL_ADDRESSES = cidrs(['0.0.0.0/0', '::/0']);
-export const PRIVATE_RANGES = cidrs(['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', 'fc00::/7']);
+export const ALL_ADDRESSES = parseCidrs(['0.0.0.0/0', '::/0']);
+export const PRIVATE_RANGES = parseCidrs(['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', 'fc00::/7']);
 
 export function includes(outer: Cidr, inner: Cidr): boolean {
   return outer.family === inner.family && outer.first <= inner.first && inner.last <= outer.last;
 }
 
 /** How many addresses of a range a block holds. */
-export function coverage({ cidr, except }: IpBlock, range: Cidr): 'all' | 'some' | 'none' {
+export function measureCoverage({ cidr, except }: IpBlock, range: Cidr): 'all' | 'some' | 'none' {
   // Two CIDRs are either nested or apart.
   const shared = includes(cidr, range) ? range : includes(range, cidr) ? cidr : undefined;
   if (!shared || except.some((hole) => includes(hole, shared))) return 'none';

@@ -1,5 +1,5 @@
 import type { Field } from '../manifests/field';
-import { isLiteral, placeholder } from '../manifests/placeholders';
+import { isLiteral, makePlaceholder } from '../manifests/placeholders';
 import type { Truth } from './truth';
 
 export const NAMESPACE_NAME = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
@@ -58,12 +58,12 @@ export class Labels {
 }
 
 /** The labels of a map in a manifest. */
-export function writtenLabels(map: Field): Label[] {
-  return map.entries().map((field) => ({ key: field.key, value: labelValue(field.text() ?? ''), origin: field }));
+export function readLabels(map: Field): Label[] {
+  return map.entries().map((field) => ({ key: field.key, value: toLabelValue(field.text() ?? ''), origin: field }));
 }
 
 /** The labels that an operator or controller adds. Keys whose value is undefined are left out. */
-export function addedLabels(by: string, values: Readonly<Record<string, string | undefined>>): Label[] {
+export function makeAddedLabels(by: string, values: Readonly<Record<string, string | undefined>>): Label[] {
   const labels: Label[] = [];
   for (const key in values) {
     const value = values[key];
@@ -72,13 +72,13 @@ export function addedLabels(by: string, values: Readonly<Record<string, string |
   return labels;
 }
 
-export function optionalLabels(by: string, values: Readonly<Record<string, string | undefined>>): Label[] {
-  return addedLabels(by, values).map(({ key, value, origin }) => ({ key, value, origin, optional: true }));
+export function makeOptionalLabels(by: string, values: Readonly<Record<string, string | undefined>>): Label[] {
+  return makeAddedLabels(by, values).map(({ key, value, origin }) => ({ key, value, origin, optional: true }));
 }
 
 /** Labels that depend on a setting, and that pods may or may not have while it is unknown. */
-export function labelsIf(isSet: Truth, by: string, values: LabelMap): Label[] {
-  return isSet === 'no' ? [] : (isSet === 'yes' ? addedLabels : optionalLabels)(by, values);
+export function makeLabelsIf(isSet: Truth, by: string, values: LabelMap): Label[] {
+  return isSet === 'no' ? [] : (isSet === 'yes' ? makeAddedLabels : makeOptionalLabels)(by, values);
 }
 
 export function toLabelMap(labels: readonly Label[]): LabelMap {
@@ -92,6 +92,6 @@ export function describeLabels(labels: LabelMap): string {
 }
 
 /** No label may hold `$(name)`, so something fills it in. Elsewhere it is text, which Kubernetes expands in a command. */
-export function labelValue(text: string): string {
-  return text.includes('$(') ? text.replace(/(?<!‹)\$\([\w.-]+\)/g, placeholder) : text;
+export function toLabelValue(text: string): string {
+  return text.includes('$(') ? text.replace(/(?<!‹)\$\([\w.-]+\)/g, makePlaceholder) : text;
 }

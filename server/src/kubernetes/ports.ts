@@ -1,5 +1,5 @@
 import type { Read } from '../manifests/field';
-import { listed } from '../util/words';
+import { formatList } from '../util/words';
 
 export const PROTOCOLS = ['TCP', 'UDP', 'SCTP'] as const;
 export type Protocol = (typeof PROTOCOLS)[number];
@@ -12,7 +12,7 @@ export type PortRange = readonly [first: number, last: number];
 /** The protocols lie end to end on one number line. No protocol has a port 0, so their ranges never join. */
 const STRIDE = MAX_PORT + 1;
 
-export function protocolOf(text: string | undefined): Protocol {
+export function getProtocol(text: string | undefined): Protocol {
   return PROTOCOLS.find((protocol) => protocol === text?.toUpperCase()) ?? 'TCP';
 }
 
@@ -101,9 +101,9 @@ export class PortSet {
       const ranges = this.ranges(protocol).map(([first, last]) => (first === last ? `${first}` : `${first}-${last}`));
       if (ranges[0] === `1-${MAX_PORT}`) return `all ${protocol} ports`;
       const prefix = protocol === 'TCP' && used.length === 1 ? '' : `${protocol} `;
-      return `${prefix}${/^\d+$/.test(ranges.join()) ? 'port' : 'ports'} ${listed(ranges, 'and', 6)}`;
+      return `${prefix}${/^\d+$/.test(ranges.join()) ? 'port' : 'ports'} ${formatList(ranges, 'and', 6)}`;
     });
-    return parts.length > 0 ? listed(parts) : 'no port';
+    return parts.length > 0 ? formatList(parts) : 'no port';
   }
 
   private combine(other: PortSet, keep: (ours: boolean, theirs: boolean) => boolean): PortSet {

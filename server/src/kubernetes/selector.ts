@@ -1,7 +1,7 @@
 import type { Field } from '../manifests/field';
 import { isLiteral } from '../manifests/placeholders';
-import { labelValue, type LabelMap, type Labels } from './labels';
-import { every, not, sameText, some, type Truth } from './truth';
+import { toLabelValue, type LabelMap, type Labels } from './labels';
+import { every, isSameText, not, some, type Truth } from './truth';
 
 export const OPERATORS = ['In', 'NotIn', 'Exists', 'DoesNotExist'] as const;
 export type Operator = (typeof OPERATORS)[number];
@@ -47,7 +47,7 @@ export function readSelector(field: Field): Selector {
     .map((item) => ({
       key: item.get('key').text() ?? '',
       operator: OPERATORS.find((operator) => operator === item.get('operator').text()),
-      values: item.get('values').texts().map(labelValue),
+      values: item.get('values').texts().map(toLabelValue),
       field: item,
     }));
   return { requirements: readLabelSelector(field.get('matchLabels')).requirements.concat(expressions), field };
@@ -58,14 +58,14 @@ export function readLabelSelector(field: Field): Selector {
   const requirements = field.entries().map((entry): Requirement => ({
     key: entry.key,
     operator: 'In',
-    values: [labelValue(entry.text() ?? '')],
+    values: [toLabelValue(entry.text() ?? '')],
     field: entry,
   }));
   return { requirements, field };
 }
 
 /** A selector that an operator derives, attributed to the field that causes it. */
-export function selectorOf(labels: LabelMap, field: Field): Selector {
+export function makeSelector(labels: LabelMap, field: Field): Selector {
   return {
     requirements: Object.entries(labels).map(([key, value]) => ({ key, operator: 'In', values: [value], field })),
     field,
@@ -82,7 +82,7 @@ export function satisfies({ key, operator, values }: Requirement, labels: Labels
   let found: Truth;
   if (!label) found = labels.mayHave(key) ? 'unknown' : 'no';
   else if (operator === 'Exists' || operator === 'DoesNotExist') found = 'yes';
-  else found = some(values, (value) => sameText(value, label.value));
+  else found = some(values, (value) => isSameText(value, label.value));
   if (found === 'yes' && label?.optional) found = 'unknown';
   return operator === 'In' || operator === 'Exists' ? found : not(found);
 }
@@ -97,7 +97,7 @@ export function isExpression({ field }: Requirement): boolean {
 }
 
 /** The fields that hold a requirement's values, in their order. */
-export function valueFields(requirement: Requirement): Field[] {
+export function listValueFields(requirement: Requirement): Field[] {
   return isExpression(requirement) ? requirement.field.get('values').items() : [requirement.field];
 }
 

@@ -1,29 +1,31 @@
 /** The words of a requirement, wherever its dialect spells them. */
-import { changeText, rename, setPart, type Edit } from '../manifests/edits/edit';
+import { changeText, renameKey, setPart, type Edit } from '../manifests/edits/edit';
 import type { Field } from '../manifests/field';
 import type { Span } from '../manifests/source-file';
-import { isExpression, valueFields, type Piece, type Requirement, type Spelling } from './selector';
+import { isExpression, listValueFields, type Piece, type Requirement, type Spelling } from './selector';
 
-export function spellingOf(requirement: Requirement): Spelling {
+export function getSpelling(requirement: Requirement): Spelling {
   if (requirement.spelling) return requirement.spelling;
   const { field } = requirement;
-  const key = isExpression(requirement) ? wholeOf(field.get('key'), false) : wholeOf(field, true);
-  return { key, values: valueFields(requirement).map((value) => wholeOf(value, false)) };
+  const key = isExpression(requirement) ? getWhole(field.get('key'), false) : getWhole(field, true);
+  return { key, values: listValueFields(requirement).map((value) => getWhole(value, false)) };
 }
 
-export function textOfPiece(piece: Piece): string {
-  return textAround(piece).slice(piece.start, piece.end);
+export function getTextOfPiece(piece: Piece): string {
+  return getTextAround(piece).slice(piece.start, piece.end);
 }
 
 export function isWholePiece(piece: Piece): boolean {
-  return piece.end - piece.start === textAround(piece).length;
+  return piece.end - piece.start === getTextAround(piece).length;
 }
 
 /** The whole scalar, where the piece is all of it, or where its characters cannot be found. */
-export function spanOfPiece(piece: Piece): Span {
+export function getSpanOfPiece(piece: Piece): Span {
   const { field, isInKey, start, end } = piece;
   const span = isInKey ? field.keySpan : field.span;
-  const offsets = isWholePiece(piece) ? [] : alignText(textAround(piece), span.file.text.slice(span.start, span.end));
+  const offsets = isWholePiece(piece)
+    ? []
+    : alignText(getTextAround(piece), span.file.text.slice(span.start, span.end));
   const first = offsets[start];
   if (first === undefined) return span;
   return { file: span.file, start: span.start + first, end: span.start + first + end - start };
@@ -32,7 +34,7 @@ export function spanOfPiece(piece: Piece): Span {
 export function replacePiece(piece: Piece, replacement: string): Edit {
   const { field, isInKey, start, end } = piece;
   const part = { start, end, text: replacement };
-  return isInKey ? rename(field, changeText(field.key, [part])) : setPart(field, part);
+  return isInKey ? renameKey(field, changeText(field.key, [part])) : setPart(field, part);
 }
 
 /** Where each character of a value is in its source, which adds quotes, escapes and the indentation of folded lines. */
@@ -49,10 +51,10 @@ function alignText(text: string, source: string): number[] {
   return offsets;
 }
 
-export function wholeOf(field: Field, isInKey: boolean): Piece {
-  return { field, isInKey, start: 0, end: textAround({ field, isInKey }).length };
+export function getWhole(field: Field, isInKey: boolean): Piece {
+  return { field, isInKey, start: 0, end: getTextAround({ field, isInKey }).length };
 }
 
-function textAround({ field, isInKey }: Pick<Piece, 'field' | 'isInKey'>): string {
+function getTextAround({ field, isInKey }: Pick<Piece, 'field' | 'isInKey'>): string {
   return isInKey ? field.key : (field.text() ?? '');
 }

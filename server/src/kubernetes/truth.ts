@@ -4,13 +4,13 @@ import { couldEqual } from '../manifests/placeholders';
 /** Three answers, not two: what the files cannot show is unknown, and only a decided answer may raise an alarm. */
 export type Truth = 'yes' | 'no' | 'unknown';
 
-export function truthOf(condition: boolean | Unknown): Truth {
+export function toTruth(condition: boolean | Unknown): Truth {
   if (typeof condition !== 'boolean') return 'unknown';
   return condition ? 'yes' : 'no';
 }
 
 export function not(truth: Truth): Truth {
-  return truth === 'unknown' ? truth : truthOf(truth === 'no');
+  return truth === 'unknown' ? truth : toTruth(truth === 'no');
 }
 
 export function and(a: Truth, b: Truth): Truth {
@@ -19,15 +19,15 @@ export function and(a: Truth, b: Truth): Truth {
 }
 
 export function every<T>(items: readonly T[], test: (item: T) => Truth): Truth {
-  return decidedBy('no', items, test) ?? 'yes';
+  return findDecidingTruth('no', items, test) ?? 'yes';
 }
 
 export function some<T>(items: readonly T[], test: (item: T) => Truth): Truth {
-  return decidedBy('yes', items, test) ?? 'no';
+  return findDecidingTruth('yes', items, test) ?? 'no';
 }
 
 /** Undefined if every item gives the opposite of the deciding answer. */
-function decidedBy<T>(deciding: Truth, items: readonly T[], test: (item: T) => Truth): Truth | undefined {
+function findDecidingTruth<T>(deciding: Truth, items: readonly T[], test: (item: T) => Truth): Truth | undefined {
   let result: Truth | undefined;
   for (let at = 0; at < items.length && result !== deciding; at += 1) {
     const truth = test(items[at] as T);
@@ -37,7 +37,7 @@ function decidedBy<T>(deciding: Truth, items: readonly T[], test: (item: T) => T
 }
 
 /** Compares texts that may hold placeholders. */
-export function sameText(a: string, b: string): Truth {
+export function isSameText(a: string, b: string): Truth {
   if (a === b) return 'yes';
   return couldEqual(a, b) ? 'unknown' : 'no';
 }

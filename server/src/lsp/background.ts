@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Finding } from '../analysis/findings/finding';
 import type { Workspace } from '../analysis/workspace';
-import { viewOf, type View } from '../features/view';
+import { openView, type FileView } from '../features/view';
 import type { SourceFile } from '../manifests/source-file';
 import { FirstLooks } from './first-looks';
 import { inSlices, timeSlice } from './slices';
@@ -49,14 +49,14 @@ export class Background {
   constructor(private readonly host: Host) {}
 
   /** Never waits long. */
-  viewOf(file: SourceFile): View {
+  viewOf(file: SourceFile): FileView {
     const { workspace } = this.host;
     const isWorthWaiting = !this.hasWaitedInVain && workspace.backlog <= SHORT_BACKLOG;
-    const view = viewOf(workspace, file, timeSlice(isWorthWaiting ? PATIENCE_MS : 0));
+    const view = openView(workspace, file, timeSlice(isWorthWaiting ? PATIENCE_MS : 0));
     this.hasWaitedInVain = view.isBehind;
     this.start();
     const own = view.isBehind && view.subjects.length === 0 && this.firstLooks.workspaceOf(file.path);
-    return own ? { ...viewOf(own, file, timeSlice()), isBehind: true } : view;
+    return own ? { ...openView(own, file, timeSlice()), isBehind: true } : view;
   }
 
   /** For answers that would be wrong if they were partial. Other messages are served meanwhile. */
@@ -120,7 +120,7 @@ export class Background {
   }
 
   private async takeFirstLook(path: string, text: string): Promise<void> {
-    const findings = await this.firstLooks.take(path, text, this.host.workspace.rootOf(path).folder);
+    const findings = await this.firstLooks.take(path, text, this.host.workspace.getRoot(path).folder);
     if (findings) this.publisher?.own(path, findings);
   }
 
@@ -142,7 +142,7 @@ export class Background {
   private *catchUp(): Generator {
     const { workspace, open } = this.host;
     if (this.isFarBehind && open.size > 0) {
-      const findings = yield* workspace.firstFindingsIn([...open.keys()]);
+      const findings = yield* workspace.findFirstFindingsIn([...open.keys()]);
       this.firstLooks.dropAll();
       this.publisher?.first(findings);
     }

@@ -1,4 +1,4 @@
-import { baselinePathOf, type Baseline } from '../analysis/baseline/baseline';
+import { findBaselinePath, type Baseline } from '../analysis/baseline/baseline';
 import type { Finding } from '../analysis/findings/finding';
 import { readBaseline } from '../sources/baseline';
 import { isWithin } from '../util/paths';
@@ -23,7 +23,7 @@ export class Baselines {
   /** The findings of a file that its baseline does not accept. */
   sift(path: string, findings: readonly Finding[]): readonly Finding[] {
     const { workspace } = this.session;
-    const baselinePath = findings.length > 0 ? baselinePathOf(workspace.rootOf(path)) : undefined;
+    const baselinePath = findings.length > 0 ? findBaselinePath(workspace.getRoot(path)) : undefined;
     const accepted =
       baselinePath === undefined ? undefined : this.open(baselinePath)?.compare(findings, workspace).accepted;
     return accepted ? findings.filter((finding) => !accepted.has(finding)) : findings;
@@ -31,7 +31,7 @@ export class Baselines {
 
   /** The files to publish again, if a baseline has changed since the last call. */
   takeChangedPaths(): string[] {
-    const paths = this.hasChanged ? this.session.workspace.findings().map(({ at }) => at.file.path) : [];
+    const paths = this.hasChanged ? this.session.workspace.listFindings().map(({ at }) => at.file.path) : [];
     this.hasChanged = false;
     return paths;
   }

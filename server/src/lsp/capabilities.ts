@@ -1,7 +1,7 @@
 /** Leaves out of what the server sends whatever the client did not declare that it understands. */
 import { MarkupKind, type ClientCapabilities, type Diagnostic, type MarkupContent } from 'vscode-languageserver';
 import { printMarkdown, printPlainText, type Markdown } from '../features/markdown';
-import { positionAt, type Span } from '../manifests/source-file';
+import { toPosition, type Span } from '../manifests/source-file';
 import { toUri } from './convert';
 
 export function fitDiagnostic(diagnostic: Diagnostic, { textDocument }: ClientCapabilities): Diagnostic {
@@ -22,5 +22,5 @@ export function fitMarkup(text: Markdown, formats: readonly MarkupKind[] = []): 
 
 /** `toUri` encodes brackets and spaces, so no file name can end the link early. */
 function addressOf({ file, start }: Span): string {
-  return `${toUri(file.path)}#L${positionAt(file, start).line + 1}`;
+  return `${toUri(file.path)}#L${toPosition(file, start).line + 1}`;
 }

@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { posix } from 'node:path';
 import type { Workspace } from '../analysis/workspace';
-import { chartFoldersOf, isChartContent, releaseKey, type Release } from '../rendering/helm/release';
+import { isChartContent, listChartFolders, makeReleaseKey, type Release } from '../rendering/helm/release';
 import { renderRelease } from '../sources/helm';
 import { isWithin } from '../util/paths';
 import type { Feature, Session } from './session';
@@ -34,15 +34,16 @@ class Renderer {
 
   catchUp(): void {
     const { workspace, open, typingIn } = this.session;
-    const releases = workspace.releases();
-    const wanted = new Set(workspace === this.workspace ? releases.map(releaseKey) : []);
+    const releases = workspace.listReleases();
+    const wanted = new Set(workspace === this.workspace ? releases.map(makeReleaseKey) : []);
     this.workspace = workspace;
     for (const key of this.current.keys()) if (!wanted.has(key)) this.forget(key);
-    const missing = releases.filter((release) => !this.current.has(releaseKey(release)));
+    const missing = releases.filter((release) => !this.current.has(makeReleaseKey(release)));
     if (missing.length + this.running.size === 0) workspace.keepRenderings(releases);
     const paths = [...open.keys()].sort((a, b) => Number(b === typingIn) - Number(a === typingIn));
-    const urgent = missing.length > 1 ? paths.flatMap((path) => workspace.releasesOf(path)).map(releaseKey) : [];
-    const rankOf = (release: Release): number => urgent.indexOf(releaseKey(release)) + 1 || urgent.length + 1;
+    const urgent =
+      missing.length > 1 ? paths.flatMap((path) => workspace.listReleasesOf(path)).map(makeReleaseKey) : [];
+    const rankOf = (release: Release): number => urgent.indexOf(makeReleaseKey(release)) + 1 || urgent.length + 1;
     this.waiting = missing.sort((a, b) => rankOf(a) - rankOf(b));
     this.startWaiting(workspace);
   }
@@ -64,7 +65,7 @@ class Renderer {
   }
 
   private async render(release: Release, workspace: Workspace): Promise<void> {
-    const [key, controller] = [releaseKey(release), new AbortController()];
+    const [key, controller] = [makeReleaseKey(release), new AbortController()];
     this.current.set(key, release);
     this.running.set(key, controller);
     try {
@@ -86,5 +87,5 @@ class Renderer {
 function isRenderedFrom(release: Release, path: string): boolean {
   const isPartOf = (chart: string): boolean =>
     isChartContent(chart, path) || posix.dirname(path) === chart || isWithin(path, `${chart}/`);
-  return release.values.includes(path) || chartFoldersOf(release).some(isPartOf);
+  return release.values.includes(path) || listChartFolders(release).some(isPartOf);
 }

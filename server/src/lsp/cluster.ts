@@ -6,10 +6,10 @@ import {
   type ProgressToken,
   type WorkDoneProgressReporter,
 } from 'vscode-languageserver';
-import { interestOf } from '../analysis/cluster-interest';
+import { computeInterest } from '../analysis/cluster-interest';
 import type { Environment } from '../analysis/environment';
 import { LiveCluster } from '../analysis/live/cluster';
-import { targetsAmong } from '../analysis/targets';
+import { listTargetsAmong } from '../analysis/targets';
 import type { Workspace } from '../analysis/workspace';
 import { clusterText, compareWithCluster } from '../features/cluster/compare';
 import {
@@ -24,15 +24,15 @@ import {
   type Remark,
   type Submission,
 } from '../features/cluster/validation';
-import { positionAt, visibleSpan, type Span } from '../manifests/source-file';
+import { toPosition, toVisibleSpan, type Span } from '../manifests/source-file';
 import { clusterContexts, type ApiOptions } from '../sources/cluster/api';
 import { dryRun } from '../sources/cluster/dry-run';
 import type { CredentialCache } from '../sources/cluster/login';
 import type { LoginConsole } from '../sources/cluster/login-program';
 import { readCluster } from '../sources/cluster/read';
-import { relativePath } from '../sources/paths';
+import { toRelativePath } from '../sources/paths';
 import { groupBy } from '../util/collections';
-import { plural } from '../util/words';
+import { pluralise } from '../util/words';
 import {
   CLUSTER_DOCUMENT_REQUEST,
   COMPARE_REQUEST,
@@ -83,7 +83,7 @@ export const cluster: Feature = (session) => {
     const signal = AbortSignal.any([options.signal, reading.signal]);
     await session.background.caughtUp();
     const live = new LiveCluster(
-      await readCluster(interestOf(session.workspace.environments()), { ...options, signal }),
+      await readCluster(computeInterest(session.workspace.listEnvironments()), { ...options, signal }),
     );
     use(live);
     return live;
@@ -125,7 +125,8 @@ export const cluster: Feature = (session) => {
     const current = keepCurrentAnswers(answers, submissionsFor(params, session.workspace));
     noted = { params, answers: current.filter((answer) => remarksOn(answer).length > 0) };
     const outdated = answers.length - current.length;
-    const caveat = outdated > 0 ? ` Run it again for the ${plural(outdated, 'policy', 'policies')} edited since.` : '';
+    const caveat =
+      outdated > 0 ? ` Run it again for the ${pluralise(outdated, 'policy', 'policies')} edited since.` : '';
     return { summary: describeValidation(validationOf(answers)) + caveat, ...toNotes(current, params) };
   });
   session.background.onSettled(() => {
@@ -144,7 +145,7 @@ export const cluster: Feature = (session) => {
   connection.onRequest(
     CLUSTER_DOCUMENT_REQUEST,
     ({ uri }: { uri: string }): string | null =>
-      session.workspace.cluster?.resourceAt(toLivePath(uri))?.file.text ?? null,
+      session.workspace.cluster?.findResourceAt(toLivePath(uri))?.file.text ?? null,
   );
   return {};
 };
@@ -183,23 +184,25 @@ class EditorLoginConsole implements LoginConsole {
 
 function environmentsFor({ uri = '' }: CompareParams, workspace: Workspace): Environment[] {
   const path = uri.startsWith('file:') ? toPath(uri) : undefined;
-  const isPlaced = path !== undefined && workspace.environmentsOf(path).length > 0;
-  return isPlaced ? [workspace.environmentOf(path)] : workspace.environments();
+  const isPlaced = path !== undefined && workspace.listEnvironmentsOf(path).length > 0;
+  return isPlaced ? [workspace.getEnvironment(path)] : workspace.listEnvironments();
 }
 
 function submissionsFor(params: ValidateParams, workspace: Workspace): Submission[] {
   const { uri, draft } = params;
   if (uri !== undefined && draft !== undefined)
-    return policiesIn({ path: uri, text: draft }, workspace.rootOf('').config.defaultNamespace ?? 'default');
+    return policiesIn({ path: uri, text: draft }, workspace.getRoot('').config.defaultNamespace ?? 'default');
   const environments = environmentsFor(params, workspace);
   const path = (uri && toPath(uri)) ?? '';
-  const targets = environments.flatMap((environment) => targetsAmong(environment.subjectsIn(path), environment));
+  const targets = environments.flatMap((environment) =>
+    listTargetsAmong(environment.listSubjectsIn(path), environment),
+  );
   return [...writtenPolicies(environments), ...targets.flatMap(generatedPolicies)];
 }
 
 function placeIn(workspace: Workspace, span: Span): string {
-  const { file, start } = visibleSpan(span);
-  return `${relativePath(workspace.rootOf(file.path).folder, file.path)}:${positionAt(file, start).line + 1}`;
+  const { file, start } = toVisibleSpan(span);
+  return `${toRelativePath(workspace.getRoot(file.path).folder, file.path)}:${toPosition(file, start).line + 1}`;
 }
 
 function toNotes(answers: readonly Answer[], { uri }: ValidateParams): DryRunNotes {

@@ -9,11 +9,11 @@ import {
   type WorkspaceEdit,
 } from 'vscode-languageserver';
 import type { Finding } from '../analysis/findings/finding';
-import { provedFixes } from '../analysis/fixes/offers';
-import { targetId } from '../analysis/targets';
+import { proveFixes } from '../analysis/fixes/offers';
+import { makeTargetId } from '../analysis/targets';
 import { ignoreSplice } from '../features/ignore';
 import { describeResource } from '../manifests/resource';
-import { offsetAt, positionAt } from '../manifests/source-file';
+import { toOffset, toPosition } from '../manifests/source-file';
 import { uniqueBy } from '../util/collections';
 import { fitDiagnostic } from './capabilities';
 import { toWorkspaceEdit } from './convert';
@@ -82,15 +82,15 @@ async function findActions(params: CodeActionParams, session: Session): Promise<
 function findingsAt({ textDocument, range }: CodeActionParams, session: Session): Finding[] {
   const file = session.cursorAt(textDocument.uri, range.start)?.file;
   if (!file) return [];
-  const start = offsetAt(file, { line: range.start.line, character: 0 });
+  const start = toOffset(file, { line: range.start.line, character: 0 });
   return session.workspace
-    .findingsIn(file.path)
-    .filter(({ at }) => at.end >= start && positionAt(file, at.start).line <= range.end.line);
+    .listFindingsIn(file.path)
+    .filter(({ at }) => at.end >= start && toPosition(file, at.start).line <= range.end.line);
 }
 
 function quickFixes(finding: Finding, { workspace, client }: Session): CodeAction[] {
   const canCreate = client.capabilities.workspace?.workspaceEdit?.resourceOperations?.includes('create') ?? false;
-  const fixes = [...provedFixes(workspace, finding)].filter(({ newPaths }) => canCreate || newPaths.length === 0);
+  const fixes = [...proveFixes(workspace, finding)].filter(({ newPaths }) => canCreate || newPaths.length === 0);
   return fixes.map(({ title, splices, newPaths, safety }, at) => ({
     title,
     kind: CodeActionKind.QuickFix,
@@ -110,6 +110,10 @@ function ignoreActions(finding: Finding): CodeAction[] {
 function generateActions({ textDocument, range }: CodeActionParams, session: Session): CodeAction[] {
   return targetsAt(session.cursorAt(textDocument.uri, range.start), session).map((target) => {
     const title = `Generate Network Policy for ${describeResource(target.resource)}`;
-    return { title, kind: GENERATE_KIND, command: { title, command: GENERATE_COMMAND, arguments: [targetId(target)] } };
+    return {
+      title,
+      kind: GENERATE_KIND,
+      command: { title, command: GENERATE_COMMAND, arguments: [makeTargetId(target)] },
+    };
   });
 }

@@ -5,10 +5,10 @@ import {
   type Command,
   type Location,
 } from 'vscode-languageserver';
-import { targetId } from '../analysis/targets';
-import { lensesIn } from '../features/lenses';
+import { makeTargetId } from '../analysis/targets';
+import { listLensesIn } from '../features/lenses';
 import type { Lens } from '../features/lenses/lens';
-import { viewOf } from '../features/view';
+import { openView } from '../features/view';
 import { toLocation, toPath, toRange } from './convert';
 import { GENERATE_COMMAND, LENS_PLACES_REQUEST, SHOW_PLACES_COMMAND, type LensReference } from './protocol';
 import type { Feature, Session } from './session';
@@ -32,7 +32,7 @@ export const codeLenses: Feature = (session) => {
   const lensesOf = async (uri: string): Promise<Lens[]> => {
     await session.background.caughtUp();
     const file = session.workspace.file(toPath(uri) ?? '');
-    return file ? lensesIn(viewOf(session.workspace, file)) : [];
+    return file ? listLensesIn(openView(session.workspace, file)) : [];
   };
 
   connection.onCodeLens(async ({ textDocument: { uri } }): Promise<CodeLens[]> => {
@@ -51,7 +51,8 @@ export const codeLenses: Feature = (session) => {
 };
 
 function commandOf({ title, shows, generates }: Lens, reference: LensReference): Command | undefined {
-  if (generates) return { title: `${title}: generate`, command: GENERATE_COMMAND, arguments: [targetId(generates)] };
+  if (generates)
+    return { title: `${title}: generate`, command: GENERATE_COMMAND, arguments: [makeTargetId(generates)] };
   return shows?.length ? { title, command: SHOW_PLACES_COMMAND, arguments: [reference] } : undefined;
 }
 

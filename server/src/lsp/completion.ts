@@ -10,8 +10,8 @@ import {
 } from 'vscode-languageserver';
 import { findCompletions } from '../features/completion';
 import type { Completion } from '../features/completion/suggestion';
-import { textOf } from '../manifests/documents';
-import { lineStart, type Span } from '../manifests/source-file';
+import { getText } from '../manifests/documents';
+import { findLineStart, type Span } from '../manifests/source-file';
 import { toRange } from './convert';
 import { GENERATE_COMMAND } from './protocol';
 import type { Feature } from './session';
@@ -62,7 +62,7 @@ function toItem(item: Completion, replaces: Span, capabilities: CompletionClient
     kind: KINDS[kind],
     documentation: documentation === detail ? undefined : documentation,
     // Editors filter by the text that is replaced, which may begin with a quote.
-    filterText: (/^["']/.exec(textOf(replaces))?.[0] ?? '') + filter,
+    filterText: (/^["']/.exec(getText(replaces))?.[0] ?? '') + filter,
     insertTextFormat: isSnippet ? InsertTextFormat.Snippet : InsertTextFormat.PlainText,
     insertTextMode: takesAsIs ? InsertTextMode.asIs : undefined,
     textEdit: { range: toRange(replaces), newText: addsIndent ? removeIndent(written, replaces) : written },
@@ -77,7 +77,7 @@ function toSnippet({ text, tail = '', blank }: Completion): string {
 }
 
 function removeIndent(text: string, { file, start }: Span): string {
-  const indent = /^ */.exec(file.text.slice(lineStart(file.text, start), start))?.[0] ?? '';
+  const indent = /^ */.exec(file.text.slice(findLineStart(file.text, start), start))?.[0] ?? '';
   return text.replaceAll(`\n${indent}`, '\n');
 }
 

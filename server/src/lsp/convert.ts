@@ -4,13 +4,13 @@ import {
   isLivePath,
   isUntitledPath,
   LIVE_PREFIX,
-  positionAt,
+  toPosition,
+  toVisibleSpan,
   UNTITLED_PREFIX,
-  visibleSpan,
   type Span,
   type Splice,
 } from '../manifests/source-file';
-import { workspacePath } from '../sources/paths';
+import { toWorkspacePath } from '../sources/paths';
 import { groupBy } from '../util/collections';
 import { CLUSTER_SCHEME } from './cluster-protocol';
 
@@ -20,7 +20,7 @@ const UNTITLED_SCHEME = 'untitled';
 export function toPath(uri: string): string | undefined {
   const parsed = URI.parse(uri);
   if (parsed.scheme === UNTITLED_SCHEME) return UNTITLED_PREFIX + parsed.path;
-  return parsed.scheme === 'file' ? workspacePath(parsed.fsPath) : undefined;
+  return parsed.scheme === 'file' ? toWorkspacePath(parsed.fsPath) : undefined;
 }
 
 export function toUri(path: string): string {
@@ -35,12 +35,12 @@ export function toLivePath(uri: string): string {
 }
 
 export function toRange(span: Span): Range {
-  const { file, start, end } = visibleSpan(span);
-  return { start: positionAt(file, start), end: positionAt(file, end) };
+  const { file, start, end } = toVisibleSpan(span);
+  return { start: toPosition(file, start), end: toPosition(file, end) };
 }
 
 export function toLocation(span: Span): Location {
-  return { uri: toUri(visibleSpan(span).file.path), range: toRange(span) };
+  return { uri: toUri(toVisibleSpan(span).file.path), range: toRange(span) };
 }
 
 /** @param newPaths The files to create first. */

@@ -20,7 +20,7 @@ export const coverage: Feature = (session) => {
     await background.caughtUp();
     if (!isCurrent() || session.typing.line) return;
     const { workspace } = session;
-    const measured = await inSlices(measureCoverage(workspace, workspace.environments()), isCurrent);
+    const measured = await inSlices(measureCoverage(workspace, workspace.listEnvironments()), isCurrent);
     const info = measured && toInfo(measured.value);
     if (!info || JSON.stringify(info) === lastSent) return;
     lastSent = JSON.stringify(info);

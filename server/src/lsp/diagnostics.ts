@@ -2,7 +2,7 @@ import { DiagnosticSeverity, type Diagnostic } from 'vscode-languageserver';
 import type { Finding } from '../analysis/findings/finding';
 import { standsAlone } from '../analysis/findings/partial-view';
 import type { Severity } from '../config/severity';
-import { rulePagePath } from '../sources/paths';
+import { getRulePagePath } from '../sources/paths';
 import { unique } from '../util/collections';
 import { stepThrough } from '../util/steps';
 import { fitDiagnostic } from './capabilities';
@@ -65,7 +65,7 @@ export const diagnostics: Feature = (session) => {
       const open = [...session.open.keys()].filter((path) => provisional.has(path));
       for (const path of unique([...open, ...provisional])) {
         const current: Diagnostic[] = [];
-        yield* stepThrough(shown.findingsIn(path), (finding) => current.push(toDiagnostic(finding)));
+        yield* stepThrough(shown.listFindingsIn(path), (finding) => current.push(toDiagnostic(finding)));
         publish(path, current);
         provisional.delete(path);
         // An answer would otherwise queue up behind thousands of these.
@@ -80,7 +80,7 @@ export function toDiagnostic({ rule, severity, message, at, related }: Finding):
   return {
     source: 'jobnet',
     code: rule,
-    codeDescription: { href: toUri(rulePagePath(rule)) },
+    codeDescription: { href: toUri(getRulePagePath(rule)) },
     severity: SEVERITIES[severity],
     message,
     range: toRange(at),

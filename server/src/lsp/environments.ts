@@ -17,8 +17,8 @@ export const environments: Feature = (session) => {
     await session.background.caughtUp();
     const [path, { workspace }] = [toPath(uri), session];
     if (path === undefined) return { names: [] };
-    const names = workspace.environmentsOf(path).map(({ name }) => name);
-    return names.length > 0 ? { names, current: workspace.environmentOf(path).name } : { names };
+    const names = workspace.listEnvironmentsOf(path).map(({ name }) => name);
+    return names.length > 0 ? { names, current: workspace.getEnvironment(path).name } : { names };
   });
   connection.onRequest(CHOOSE_ENVIRONMENT_REQUEST, ({ name }: ChooseEnvironmentParams): void => {
     session.workspace.prefer(name);

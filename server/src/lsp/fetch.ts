@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { CHART_FILE } from '../rendering/helm/release';
-import { describeRemote, fetchedFolderOf, type Remote } from '../rendering/remote';
+import { describeRemote, findFetchedFolder, type Remote } from '../rendering/remote';
 import { renderCharts } from '../sources/charts';
 import { findFetched, readStamp, watchCache } from '../sources/fetch/cache';
 import { fetchRemotes } from '../sources/fetch/fetch';
@@ -20,13 +20,13 @@ export const fetching: Feature = (session) => {
     await background.caughtUp();
     const { workspace } = session;
     const changed = new Set<string | undefined>();
-    for (const remote of workspace.remotes()) {
+    for (const remote of workspace.listRemotes()) {
       const [folder, revision] = [findFetched(remote), readStamp(remote)?.revision];
       if (folder === undefined || revisions.get(folder) === revision) continue;
       revisions.set(folder, revision);
       changed.add(folder);
     }
-    const charts = workspace.releases().filter(({ chart }) => changed.has(fetchedFolderOf(chart)));
+    const charts = workspace.listReleases().filter(({ chart }) => changed.has(findFetchedFolder(chart)));
     for (const path of [...changed, ...charts.map(({ chart }) => posix.join(chart, CHART_FILE))])
       if (path !== undefined) session.changedOnDisk(toUri(path));
     workspace.refreshRemotes();
@@ -40,7 +40,7 @@ export const fetching: Feature = (session) => {
     await renderCharts(session.workspace);
     background.changed();
     await background.caughtUp();
-    return session.workspace.remotes();
+    return session.workspace.listRemotes();
   };
 
   const refusal = 'nothing is downloaded for a workspace that is not trusted';

@@ -13,10 +13,10 @@ import { describeTestData } from '../analysis/coverage/wording';
 import { isManifestName } from '../analysis/files/root';
 import { CONFIG_FILE } from '../config/schema';
 import { isUntitledPath } from '../manifests/source-file';
-import { kindOf, loadFile } from '../sources/disk';
-import { loadFound, scannerFor } from '../sources/load';
-import type { Found, Scanner } from '../sources/scan';
-import { foldersAbove } from '../util/paths';
+import { findKind, loadFile } from '../sources/disk';
+import { loadFound, makeScanner } from '../sources/load';
+import type { ScannedFile, Scanner } from '../sources/scan';
+import { listFoldersAbove } from '../util/paths';
 import type { Steps } from '../util/steps';
 import { toPath, toUri } from './convert';
 import type { Session } from './session';
@@ -109,7 +109,7 @@ export class FileSync {
 
   private belongs(path: string): boolean {
     const { folders, workspace } = this.session;
-    return folders.some((folder) => !scannerFor(workspace, folder).leavesOut(path));
+    return folders.some((folder) => !makeScanner(workspace, folder).leavesOut(path));
   }
 
   private async index(): Promise<void> {
@@ -151,21 +151,21 @@ export class FileSync {
     const { workspace, folders, open } = this.session;
     for (const folder of folders) yield* this.read({ path: posix.join(folder, CONFIG_FILE) });
     for (const [path, text] of open) workspace.setFile(path, text, { typing: true });
-    const found: Found[] = [];
+    const found: ScannedFile[] = [];
     for (const folder of folders) {
-      if (kindOf(folder) === undefined) {
+      if (findKind(folder) === undefined) {
         this.session.connection.console.warn(`The workspace folder ${folder} does not exist.`);
         continue;
       }
-      const scanner = scannerFor(workspace, folder);
-      for (const step of scanner.steps()) {
+      const scanner = makeScanner(workspace, folder);
+      for (const step of scanner.walk()) {
         if (step) found.push(step);
         yield;
       }
       for (const line of describeTestData(scanner.testData)) this.session.connection.console.info(line);
     }
     const wanted = new Set([...found.map(({ path }) => path), ...open.keys()]);
-    for (const path of workspace.paths()) if (!wanted.has(path)) workspace.removeFile(path);
+    for (const path of workspace.listPaths()) if (!wanted.has(path)) workspace.removeFile(path);
     for (const [at, each] of found.entries()) {
       yield* this.read(each);
       yield at / found.length;
@@ -183,7 +183,7 @@ export class FileSync {
   /** Adds the events that concern the workspace's own files to `changes`. */
   private *sortOut(events: readonly FileEvent[], changes: Change[]): Steps {
     const { workspace, folders } = this.session;
-    const scanners = folders.map((folder) => scannerFor(workspace, folder));
+    const scanners = folders.map((folder) => makeScanner(workspace, folder));
     for (const { uri, type } of events) {
       this.session.changedOnDisk(uri);
       const path = toPath(uri);
@@ -197,16 +197,16 @@ export class FileSync {
     const { workspace, open } = this.session;
     // A folder that goes is reported without its files.
     const deleted = new Set(changes.flatMap(({ path, type }) => (type === FileChangeType.Deleted ? path : [])));
-    for (const path of deleted.size > 0 ? workspace.paths() : []) {
-      if (foldersAbove(path).some((folder) => deleted.has(folder))) yield* this.read({ path });
+    for (const path of deleted.size > 0 ? workspace.listPaths() : []) {
+      if (listFoldersAbove(path).some((folder) => deleted.has(folder))) yield* this.read({ path });
       yield;
     }
     for (const [at, { path, type, scanner }] of changes.entries()) {
       const isFound = !scanner.leadsInside(path);
       if (isManifestName(path) && isFound) yield* this.read({ path });
       else if (type !== FileChangeType.Changed && !open.has(path)) workspace.removeFile(path);
-      const isNewFolder = isFound && type === FileChangeType.Created && kindOf(path) === 'folder';
-      for (const step of isNewFolder && !scanner.leavesOut(`${path}/`) ? scanner.steps(path) : []) {
+      const isNewFolder = isFound && type === FileChangeType.Created && findKind(path) === 'folder';
+      for (const step of isNewFolder && !scanner.leavesOut(`${path}/`) ? scanner.walk(path) : []) {
         if (step) yield* this.read(step);
         yield;
       }
@@ -214,7 +214,7 @@ export class FileSync {
     }
   }
 
-  private *read(found: Found): Steps {
+  private *read(found: ScannedFile): Steps {
     if (!this.session.open.has(found.path)) yield* loadFound(this.session.workspace, found);
   }
 }

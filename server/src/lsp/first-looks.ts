@@ -28,7 +28,7 @@ export class FirstLooks {
     workspace.setFile(path, text);
     this.workspaces.set(path, workspace);
 
-    const ended = await inSlices(workspace.firstFindingsIn([path]), () => this.workspaces.get(path) === workspace);
+    const ended = await inSlices(workspace.findFirstFindingsIn([path]), () => this.workspaces.get(path) === workspace);
     const findings = ended?.value.get(path);
     // A patch that was not read may make an object valid, so then only the findings about the text are sure.
     return findings?.filter(

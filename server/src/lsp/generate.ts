@@ -1,29 +1,29 @@
 import { CreateFile, ErrorCodes, ResponseError, type TextDocumentEdit } from 'vscode-languageserver';
-import { anchorOf, pathOf } from '../analysis/generation/placement';
-import { refusalToGenerate } from '../analysis/generation/refusal';
-import { earlierChoices } from '../analysis/generation/run';
-import { spliceTo } from '../analysis/splices';
+import { findAnchor, getPath } from '../analysis/generation/placement';
+import { findRefusalToGenerate } from '../analysis/generation/refusal';
+import { getEarlierChoices } from '../analysis/generation/run';
+import { makeSpliceTo } from '../analysis/splices';
 import {
-  distinctTargets,
+  buildScope,
+  dropRepeatedTargets,
+  listNamespaceTargets,
   listTargets,
-  namespaceTargets,
-  scopeOf,
-  targetId,
-  targetsAmong,
+  listTargetsAmong,
+  makeTargetId,
   type AnyTarget,
   type NamespaceTarget,
   type Target,
 } from '../analysis/targets';
 import type { Workspace } from '../analysis/workspace';
-import { planChange, type FileChange, type GeneratedChange } from '../features/generation/change';
+import { planChange, type GeneratedChange, type ProposedFile } from '../features/generation/change';
 import { reviewChange } from '../features/generation/review';
 import { describeNamespace } from '../generate/build-scope';
-import { questionsFor } from '../generate/questions';
-import { displayName } from '../manifests/resource';
-import { contains, visibleSpan } from '../manifests/source-file';
-import { likelyFamilies } from '../operators/families';
+import { listQuestionsFor } from '../generate/questions';
+import { getDisplayName } from '../manifests/resource';
+import { contains, toVisibleSpan } from '../manifests/source-file';
+import { listLikelyFamilies } from '../operators/families';
 import { readRegularFile } from '../sources/disk';
-import { messageOf } from '../util/words';
+import { describeError } from '../util/words';
 import { toRange, toUri } from './convert';
 import {
   GENERATE_REQUEST,
@@ -45,7 +45,7 @@ export const generation: Feature = (session) => {
     await session.background.caughtUp();
     const cursor = uri !== undefined && position ? session.cursorAt(uri, position) : undefined;
     const atCursor = new Set(targetsAt(cursor, session).map(({ resource }) => resource));
-    return listTargets(session.workspace.environments()).map((target) => ({
+    return listTargets(session.workspace.listEnvironments()).map((target) => ({
       ...describeTarget(target, session.workspace),
       atCursor: atCursor.has(target.resource),
     }));
@@ -60,8 +60,8 @@ export const generation: Feature = (session) => {
     await session.background.caughtUp();
     const target = targetWithId(params.target, session.workspace);
     refuseIfUnread(target, session.workspace);
-    const [scope, { model }] = [scopeOf(target), target.environment];
-    return { title: scope.title, questions: questionsFor(scope, earlierChoices(scope, model), model) };
+    const [scope, { model }] = [buildScope(target), target.environment];
+    return { title: scope.title, questions: listQuestionsFor(scope, getEarlierChoices(scope, model), model) };
   });
 
   connection.onRequest(GENERATE_REQUEST, async (params: GenerateParams): Promise<GenerateResult> => {
@@ -74,7 +74,7 @@ export const generation: Feature = (session) => {
       return resultOf(change, workspace);
     } catch (error) {
       // A plain error would reach the user behind the name of the request.
-      throw new ResponseError(ErrorCodes.InvalidParams, messageOf(error));
+      throw new ResponseError(ErrorCodes.InvalidParams, describeError(error));
     }
   });
   return {};
@@ -82,14 +82,14 @@ export const generation: Feature = (session) => {
 
 export function targetsAt(cursor: Cursor | undefined, { workspace }: Session): Target[] {
   if (!cursor) return [];
-  const environment = workspace.environmentOf(cursor.file.path);
-  return targetsAmong(environment.subjectsIn(cursor.file.path), environment).filter(({ resource }) =>
-    contains(visibleSpan(resource.root.fullSpan), cursor.file.path, cursor.offset),
+  const environment = workspace.getEnvironment(cursor.file.path);
+  return listTargetsAmong(environment.listSubjectsIn(cursor.file.path), environment).filter(({ resource }) =>
+    contains(toVisibleSpan(resource.root.fullSpan), cursor.file.path, cursor.offset),
   );
 }
 
 function refuseIfUnread(target: AnyTarget, workspace: Workspace): void {
-  const refusal = refusalToGenerate(workspace, [target]);
+  const refusal = findRefusalToGenerate(workspace, [target]);
   if (refusal !== undefined) throw new ResponseError(REFUSAL_CODE, refusal);
 }
 
@@ -106,8 +106,8 @@ function resultOf(change: GeneratedChange, workspace: Workspace): GenerateResult
   };
 }
 
-function toDocumentEdit({ path, before = '', after }: FileChange): TextDocumentEdit {
-  const splice = spliceTo({ path, text: before }, after);
+function toDocumentEdit({ path, before = '', after }: ProposedFile): TextDocumentEdit {
+  const splice = makeSpliceTo({ path, text: before }, after);
   return {
     textDocument: { uri: toUri(path), version: null },
     edits: [{ range: toRange(splice), newText: splice.text }],
@@ -115,26 +115,26 @@ function toDocumentEdit({ path, before = '', after }: FileChange): TextDocumentE
 }
 
 function targetWithId(id: string, workspace: Workspace): AnyTarget {
-  const isMeant = (target: AnyTarget): boolean => targetId(target) === id;
-  const target = listTargets(workspace.environments()).find(isMeant) ?? widerTargets(workspace).find(isMeant);
+  const isMeant = (target: AnyTarget): boolean => makeTargetId(target) === id;
+  const target = listTargets(workspace.listEnvironments()).find(isMeant) ?? widerTargets(workspace).find(isMeant);
   if (!target) throw new ResponseError(ErrorCodes.InvalidParams, 'That resource is no longer in the workspace.');
   return target;
 }
 
 function widerTargets(workspace: Workspace): NamespaceTarget[] {
-  return namespaceTargets(workspace.environments()).flatMap((target) =>
-    [undefined, ...likelyFamilies(target.environment.model)].map((family) => ({ ...target, family })),
+  return listNamespaceTargets(workspace.listEnvironments()).flatMap((target) =>
+    [undefined, ...listLikelyFamilies(target.environment.model)].map((family) => ({ ...target, family })),
   );
 }
 
 function describeTarget(target: Target, workspace: Workspace): Omit<TargetInfo, 'atCursor'> {
   const { resource, environment } = target;
-  const path = pathOf(resource);
-  const place = workspace.rootOf(path).relative(path);
+  const path = getPath(resource);
+  const place = workspace.getRoot(path).toRelative(path);
   const built = resource.provenance === 'file' ? [] : [environment.name];
   return {
-    id: targetId(target),
-    label: `${resource.kind}/${displayName(resource)}`,
+    id: makeTargetId(target),
+    label: `${resource.kind}/${getDisplayName(resource)}`,
     description: [resource.namespace, place, ...built].filter(Boolean).join(' · '),
     uri: toUri(path),
   };
@@ -142,13 +142,13 @@ function describeTarget(target: Target, workspace: Workspace): Omit<TargetInfo, 
 
 function describeNamespaceTarget(target: NamespaceTarget, workspace: Workspace): TargetInfo {
   const { family, namespace, environment } = target;
-  const anchor = anchorOf(target);
+  const anchor = findAnchor(target);
   const what = family ? 'does not keep them apart' : 'default deny, and rules for every pod';
   return {
-    id: targetId(target),
+    id: makeTargetId(target),
     label: `${family ? `Any ${family.noun}` : 'Everything'} in ${describeNamespace(namespace)}`,
-    description: [what, ...(workspace.environments().length > 1 ? [environment.name] : [])].join(' · '),
-    uri: toUri(anchor ? pathOf(anchor) : workspace.rootOf('').folder),
+    description: [what, ...(workspace.listEnvironments().length > 1 ? [environment.name] : [])].join(' · '),
+    uri: toUri(anchor ? getPath(anchor) : workspace.getRoot('').folder),
     atCursor: false,
   };
 }

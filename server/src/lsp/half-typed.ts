@@ -1,6 +1,6 @@
 /** Follows the line that is being typed. What such a line seems to mean is an accident, and gone a few keys later. */
 import { isManifestName } from '../analysis/files/root';
-import { lineStart, offsetAt, positionAt, type SourceFile } from '../manifests/source-file';
+import { findLineStart, toOffset, toPosition, type SourceFile } from '../manifests/source-file';
 import { isUnfinishedAt } from '../manifests/unfinished';
 import { addsNoValue, findChange, isKeystroke } from './keystrokes';
 
@@ -71,7 +71,7 @@ export class Typing {
     const line = this.current?.file.path === file.path ? this.current : undefined;
     if (file.text === line?.origin.file.text) return undefined;
     const change = findChange(before.text, file.text);
-    if (!change) return line && { ...line, file, cursor: offsetAt(file, positionAt(line.file, line.cursor)) };
+    if (!change) return line && { ...line, file, cursor: toOffset(file, toPosition(line.file, line.cursor)) };
     const { cursor, start, inserted, isWithinLine } = change;
     const isBlank = isUnfinishedAt(file, cursor);
     // Enter at the end of a line shows as a new line below it.
@@ -93,5 +93,5 @@ export class Typing {
 /** A change of the text does not show which of several blank lines has the cursor, so they count as one. */
 function isOnLine({ file: { text }, cursor }: HalfTypedLine, offset: number): boolean {
   const between = text.slice(Math.min(cursor, offset), Math.max(cursor, offset));
-  return !between.includes('\n') || (text.slice(lineStart(text, cursor), cursor) + between).trim() === '';
+  return !between.includes('\n') || (text.slice(findLineStart(text, cursor), cursor) + between).trim() === '';
 }

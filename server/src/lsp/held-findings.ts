@@ -1,8 +1,8 @@
 /** What is shown while a line is half typed: the findings from before its first key, less those that it mends. */
 import type { Finding } from '../analysis/findings/finding';
-import { signatureOf } from '../analysis/fixes/proof';
 import { standsAlone } from '../analysis/findings/partial-view';
-import { spliceTo } from '../analysis/splices';
+import { makeSignature } from '../analysis/fixes/proof';
+import { makeSpliceTo } from '../analysis/splices';
 import type { RuleId } from '../config/rule-ids';
 import type { SourceFile, Span } from '../manifests/source-file';
 import { groupBy } from '../util/collections';
@@ -40,7 +40,7 @@ export class HeldFindings {
   /** Takes in a key. A finding that it mends stays away, whatever the next keys do. */
   update({ file, isBlank }: HalfTypedLine, current: FindingsByPath, changedPaths: readonly string[]): void {
     for (const path of [file.path, ...changedPaths]) this.paths.add(path);
-    const typed = spliceTo(this.origin.file, file.text);
+    const typed = makeSpliceTo(this.origin.file, file.text);
     this.move = (span) => (span.file.path === file.path ? moveSpan(span, typed, file) : span);
     const [gone, added]: [Finding[], Finding[]] = [[], []];
     for (const path of this.paths) {
@@ -61,7 +61,7 @@ export class HeldFindings {
   }
 
   /** With their places in the text that they were found in. */
-  findingsIn(path: string): Finding[] {
+  listFindingsIn(path: string): Finding[] {
     return (this.before.get(path) ?? []).filter((finding) => !this.mended.has(finding));
   }
 
@@ -78,8 +78,8 @@ function findSurplus(
   others: readonly Finding[],
   isAtSamePlace: (finding: Finding, other: Finding) => boolean,
 ): Finding[] {
-  const othersBySignature = groupBy(others, signatureOf);
-  return [...groupBy(findings, signatureOf)].flatMap(([signature, alike]) => {
+  const othersBySignature = groupBy(others, makeSignature);
+  return [...groupBy(findings, makeSignature)].flatMap(([signature, alike]) => {
     const counterparts = othersBySignature.get(signature) ?? [];
     if (counterparts.length >= alike.length) return [];
     return alike.filter((finding) => !counterparts.some((other) => isAtSamePlace(finding, other)));

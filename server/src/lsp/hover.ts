@@ -1,5 +1,5 @@
 import { hoverAt } from '../features/hover';
-import { md, paragraphs } from '../features/markdown';
+import { joinParagraphs, md } from '../features/markdown';
 import { fitMarkup } from './capabilities';
 import type { Feature } from './session';
 
@@ -10,7 +10,7 @@ export const hover: Feature = (session) => {
   session.connection.onHover(({ textDocument, position }) => {
     const place = session.placeAt(textDocument.uri, position);
     const text = place && hoverAt(place);
-    return text ? { contents: fitMarkup(paragraphs(text, place.isPartial && INCOMPLETE), formats) } : null;
+    return text ? { contents: fitMarkup(joinParagraphs(text, place.isPartial && INCOMPLETE), formats) } : null;
   });
   return { hoverProvider: true };
 };

@@ -1,7 +1,7 @@
 import { LSPErrorCodes, ResponseError, type Location, type TextDocumentPositionParams } from 'vscode-languageserver';
-import { definitionsAt } from '../features/definition';
-import { Refusal } from '../features/labels/obstacles';
-import { referencesAt } from '../features/labels/references';
+import { listDefinitionsAt } from '../features/definition';
+import { RenameRefusal } from '../features/labels/obstacles';
+import { findReferencesAt } from '../features/labels/references';
 import { prepareRename, renameTo, type Renaming } from '../features/labels/rename';
 import type { Span } from '../manifests/source-file';
 import { uniqueBy } from '../util/collections';
@@ -13,13 +13,13 @@ export const navigation: Feature = (session) => {
   const { connection } = session;
   connection.onDefinition(({ textDocument, position }) => {
     const place = session.placeAt(textDocument.uri, position);
-    return toLocations(place ? definitionsAt(place) : []);
+    return toLocations(place ? listDefinitionsAt(place) : []);
   });
 
   connection.onReferences(async ({ textDocument, position, context }) => {
     const place = await session.completePlaceAt(textDocument.uri, position);
     if (!place) return [];
-    const { labels, selectors } = referencesAt(place, session.workspace.environments());
+    const { labels, selectors } = findReferencesAt(place, session.workspace.listEnvironments());
     return toLocations(context.includeDeclaration ? [...labels, ...selectors] : selectors);
   });
 
@@ -31,10 +31,10 @@ export const navigation: Feature = (session) => {
     try {
       const renaming = place && prepareRename(place, session.workspace);
       if (renaming && session.workspace.isPartial)
-        throw new Refusal('Not all files were read, so a rename could miss some uses.');
+        throw new RenameRefusal('Not all files were read, so a rename could miss some uses.');
       return renaming ? answer(renaming) : null;
     } catch (error) {
-      if (error instanceof Refusal) throw new ResponseError(LSPErrorCodes.RequestFailed, error.message);
+      if (error instanceof RenameRefusal) throw new ResponseError(LSPErrorCodes.RequestFailed, error.message);
       throw error;
     }
   };

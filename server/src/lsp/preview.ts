@@ -1,11 +1,11 @@
 import { ErrorCodes, ResponseError } from 'vscode-languageserver';
-import { targetId } from '../analysis/targets';
+import { makeTargetId } from '../analysis/targets';
 import { edgeFixes } from '../features/preview/edge-fixes';
 import { explainConnection, nextChoices } from '../features/preview/explain-connection';
 import { focusOf, type FocusQuery } from '../features/preview/focus';
 import { previewOf } from '../features/preview/preview';
 import { hideUrlCredentialsIn } from '../util/url-credentials';
-import { messageOf } from '../util/words';
+import { describeError } from '../util/words';
 import { toWorkspaceEdit } from './convert';
 import {
   CHOICES_REQUEST,
@@ -57,7 +57,10 @@ export const preview: Feature = (session) => {
     await session.background.caughtUp();
     const query = queryOf(params, session);
     const focus = focusOf(session.workspace, query);
-    return { current: focus && targetId(focus), choices: answer(() => nextChoices(session.workspace, query, params)) };
+    return {
+      current: focus && makeTargetId(focus),
+      choices: answer(() => nextChoices(session.workspace, query, params)),
+    };
   });
 
   connection.onRequest(EXPLAIN_REQUEST, async (params: ExplainParams) => {
@@ -78,6 +81,6 @@ function answer<T>(work: () => T): T {
   try {
     return hideUrlCredentialsIn(work());
   } catch (error) {
-    throw new ResponseError(ErrorCodes.InvalidParams, messageOf(error));
+    throw new ResponseError(ErrorCodes.InvalidParams, describeError(error));
   }
 }

@@ -1,8 +1,8 @@
 import type { Connection, InitializeParams, Position, ServerCapabilities } from 'vscode-languageserver';
 import type { LiveCluster } from '../analysis/live/cluster';
 import { Workspace } from '../analysis/workspace';
-import { viewOf, type Place } from '../features/view';
-import { isUntitledPath, offsetAt, type SourceFile } from '../manifests/source-file';
+import { openView, type CursorPlace } from '../features/view';
+import { isUntitledPath, toOffset, type SourceFile } from '../manifests/source-file';
 import { DISK } from '../sources/load';
 import { workingFolder } from '../sources/paths';
 import { Background } from './background';
@@ -58,11 +58,11 @@ export class Session {
 
   cursorAt(uri: string, position: Position): Cursor | undefined {
     const file = this.workspace.file(toPath(uri) ?? '');
-    return file && { file, offset: offsetAt(file, position) };
+    return file && { file, offset: toOffset(file, position) };
   }
 
   /** Never waits long. `isPartial` says that files are still being read or analysed. */
-  placeAt(uri: string, position: Position): (Place & { readonly isPartial: boolean }) | undefined {
+  placeAt(uri: string, position: Position): (CursorPlace & { readonly isPartial: boolean }) | undefined {
     const cursor = this.cursorAt(uri, position);
     if (!cursor) return undefined;
     const view = this.background.viewOf(cursor.file);
@@ -71,10 +71,10 @@ export class Session {
   }
 
   /** For answers that must miss nothing. */
-  async completePlaceAt(uri: string, position: Position): Promise<Place | undefined> {
+  async completePlaceAt(uri: string, position: Position): Promise<CursorPlace | undefined> {
     await this.background.caughtUp();
     const cursor = this.cursorAt(uri, position);
-    return cursor && { ...viewOf(this.workspace, cursor.file), offset: cursor.offset };
+    return cursor && { ...openView(this.workspace, cursor.file), offset: cursor.offset };
   }
 
   /** The listener hears of every file and folder that is saved, created or removed, be it in the workspace or not. */
@@ -114,7 +114,7 @@ export class Session {
 
   /** Logs each failure that the analysis has recorded, once. */
   logRecordedFailures(): void {
-    for (const { path, message } of this.workspace.failures()) {
+    for (const { path, message } of this.workspace.listFailures()) {
       if (!this.loggedFailures.has(message)) this.connection.console.error(`${path}: ${message}`);
       this.loggedFailures.add(message);
     }

@@ -25,7 +25,7 @@ export class ShownFindings {
     // A new workspace knows nothing of what the old one had found.
     const leftOver = workspace === this.analysed?.workspace ? [] : [...this.latest.keys()];
     const changed = [...leftOver, ...workspace.takeChangedPaths(), ...this.baselines.takeChangedPaths()];
-    const current = changed.map((path) => [path, workspace.findingsIn(path)] as const);
+    const current = changed.map((path) => [path, workspace.listFindingsIn(path)] as const);
     if (line?.origin !== this.held?.origin) {
       for (const path of this.held?.paths ?? []) changed.push(path);
       this.held = line && this.hold(line.origin, current);
@@ -39,10 +39,10 @@ export class ShownFindings {
     return unique([...changed, ...(this.held?.paths ?? [])]);
   }
 
-  findingsIn(path: string): readonly Finding[] {
+  listFindingsIn(path: string): readonly Finding[] {
     const { held } = this;
     if (!held) return this.sift(path, this.latest.get(path) ?? []);
-    return this.sift(path, held.findingsIn(path)).map((finding) => held.relocate(finding));
+    return this.sift(path, held.listFindingsIn(path)).map((finding) => held.relocate(finding));
   }
 
   /** For findings that come ahead of the analysis. */
@@ -57,14 +57,14 @@ export class ShownFindings {
     // A trial of other settings would analyse the whole workspace without a pause.
     const willLatestDo =
       workspace === this.analysed?.workspace &&
-      (origin.revision === this.analysed.revision || path === workspace.rootOf(path).configPath);
+      (origin.revision === this.analysed.revision || path === workspace.getRoot(path).configPath);
     if (willLatestDo) return new HeldFindings(origin, new Map(this.latest));
     // The first key came before the line above it was analysed, whose findings are due all the same.
     const tried = workspace.trial((trial) => {
       trial.setText(path, text, { typing: true });
       const { before, after } = trial.compare();
       const paths = unique([...before, ...after].map(({ at }) => at.file.path));
-      return paths.map((each) => [each, workspace.findingsIn(each)] as const);
+      return paths.map((each) => [each, workspace.listFindingsIn(each)] as const);
     });
     const held = new HeldFindings(origin, new Map([...this.latest, ...changed, ...tried]));
     for (const [each] of tried) held.paths.add(each);

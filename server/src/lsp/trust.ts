@@ -1,5 +1,5 @@
 import { LSPErrorCodes, ResponseError, type CancellationToken } from 'vscode-languageserver';
-import { messageOf } from '../util/words';
+import { describeError } from '../util/words';
 import type { Session } from './session';
 
 /**
@@ -21,7 +21,7 @@ export function onTrustedRequest<Params>(
     } catch (error) {
       const isCancelled = error instanceof Error && error.name === 'AbortError';
       const code = isCancelled ? LSPErrorCodes.RequestCancelled : LSPErrorCodes.RequestFailed;
-      throw new ResponseError(code, `${messageOf(error)}.`);
+      throw new ResponseError(code, `${describeError(error)}.`);
     }
   });
 }

@@ -7,9 +7,9 @@ import {
   ShowMessageNotification,
   type FileEvent,
 } from 'vscode-languageserver';
-import { kindOf } from '../sources/disk';
+import { findKind } from '../sources/disk';
 import { watchExistence, watchTree } from '../sources/watch';
-import { messageOf } from '../util/words';
+import { describeError } from '../util/words';
 import { toUri } from './convert';
 import type { Session } from './session';
 
@@ -83,7 +83,7 @@ export class Watcher {
   private warnOnce(error: unknown): void {
     if (this.hasWarned) return;
     this.hasWarned = true;
-    const message = `JobNet may miss files that change outside the editor: ${messageOf(error)}`;
+    const message = `JobNet may miss files that change outside the editor: ${describeError(error)}`;
     void this.session.connection.sendNotification(ShowMessageNotification.type, { type: MessageType.Warning, message });
   }
 }
@@ -91,7 +91,7 @@ export class Watcher {
 /** A folder that is there may have replaced another, whose files then went with it. */
 function changeTypesOf(path: string, isRenamed: boolean): FileChangeType[] {
   if (!isRenamed) return [FileChangeType.Changed];
-  const kind = kindOf(path);
+  const kind = findKind(path);
   if (kind === 'folder') return [FileChangeType.Deleted, FileChangeType.Created];
   return [kind === 'file' ? FileChangeType.Created : FileChangeType.Deleted];
 }

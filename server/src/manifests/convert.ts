@@ -40,14 +40,14 @@ export class Converter {
     private readonly template: Template | undefined,
   ) {}
 
-  spanOf([start, end]: readonly [number, number, ...number[]]): Span {
+  getSpan([start, end]: readonly [number, number, ...number[]]): Span {
     const { file, start: offset, end: last } = this.document;
     return { file, start: Math.min(offset + start, last), end: Math.min(offset + Math.max(start, end), last) };
   }
 
   /** @throws LimitExceeded */
   convert(yaml: ParsedNode): Node {
-    if (isAlias(yaml)) return this.resolveAlias(yaml.source, this.spanOf(yaml.range));
+    if (isAlias(yaml)) return this.resolveAlias(yaml.source, this.getSpan(yaml.range));
     const { deepest, budget } = this;
     const [depth, spent] = [this.path.length, budget.spent];
     checkNesting(depth);
@@ -70,18 +70,18 @@ export class Converter {
   }
 
   private scalar({ source, type, tag, range }: YamlScalar.Parsed): ScalarNode {
-    const { file, start, end } = this.spanOf(range);
+    const { file, start, end } = this.getSpan(range);
     const style = type === 'PLAIN' ? 'plain' : type?.startsWith('BLOCK') ? 'block' : 'quoted';
     const text = this.template?.restore(source, { start: range[0], end: range[1], style, path: this.path }) ?? source;
     const isTyped = tag === undefined ? style === 'plain' : /:(int|float|bool|null)$/.test(tag);
     // Measuring also makes V8 join the pieces of a quoted text, which take thirty times its size.
     this.budget.spend(Math.floor(Buffer.byteLength(text) / BYTES_PER_VALUE));
-    const last = style === 'block' ? start + blockLength(file.text.slice(start, end)) : end;
+    const last = style === 'block' ? start + measureBlock(file.text.slice(start, end)) : end;
     return { kind: 'scalar', value: isTyped ? resolvePlain(text) : text, file, start, end: last };
   }
 
   private list(yaml: YAMLSeq.Parsed): ListNode {
-    const { file, start, end } = this.spanOf(yaml.range);
+    const { file, start, end } = this.getSpan(yaml.range);
     const items = yaml.items.map((item, at) => this.child(item, at));
     const last = items.at(-1);
     const flow = yaml.flow ?? false;
@@ -89,7 +89,7 @@ export class Converter {
   }
 
   private map(yaml: YAMLMap.Parsed): MapNode {
-    const { file, start, end } = this.spanOf(yaml.range);
+    const { file, start, end } = this.getSpan(yaml.range);
     const entries = new Map<string, Entry>();
     let lastEnd = start;
     for (const pair of yaml.items) {
@@ -138,6 +138,6 @@ export class Converter {
 }
 
 /** Blank lines after a block scalar are part of it only if its header says `+`. */
-export function blockLength(text: string): number {
+export function measureBlock(text: string): number {
   return (/^.\d?\+/.test(text) ? text.replace(/\r?\n$/, '') : text.trimEnd()).length;
 }

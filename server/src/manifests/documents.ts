@@ -10,18 +10,18 @@ const MAY_HOLD_BOUNDARY = /[\r\n](---|\.\.\.|%)|\uFEFF|^[.%]/;
  * Cuts a file into documents before any parsing, as kubectl does, so that an open quote in one cannot swallow the
  * next.
  */
-export function* documentSpans(file: SourceFile): Generator<Span> {
+export function* listDocumentSpans(file: SourceFile): Generator<Span> {
   let start = 0;
   // The full pattern is tried at every character, which is slow on megabytes that hold no boundary at all.
   const boundaries = MAY_HOLD_BOUNDARY.test(file.text) ? file.text.matchAll(BOUNDARY) : [];
   for (const { 0: marker, 1: line, 2: mark, index } of boundaries) {
-    if (index > start) yield* jsonObjects({ file, start, end: index });
+    if (index > start) yield* listJsonObjects({ file, start, end: index });
     start = (line ?? mark) ? index + marker.length : index;
   }
-  if (file.text.length > start) yield* jsonObjects({ file, start, end: file.text.length });
+  if (file.text.length > start) yield* listJsonObjects({ file, start, end: file.text.length });
 }
 
-export function textOf({ file, start, end }: Span): string {
+export function getText({ file, start, end }: Span): string {
   return file.text.slice(start, end);
 }
 
@@ -30,8 +30,8 @@ export function isJsonText(text: string): boolean {
 }
 
 /** kubectl reads JSON objects one after another, as `jq` prints them. */
-function* jsonObjects(span: Span): Generator<Span> {
-  const text = textOf(span);
+function* listJsonObjects(span: Span): Generator<Span> {
+  const text = getText(span);
   let start = 0;
   if (isJsonText(text)) {
     let [depth, inString, closed] = [0, false, false];

@@ -1,4 +1,4 @@
-import { entryOf, toJson, type Entry, type Json, type Node } from './nodes';
+import { findEntry, toJson, type Entry, type Json, type Node } from './nodes';
 import { isLiteral } from './placeholders';
 import type { Span } from './source-file';
 
@@ -37,9 +37,9 @@ export class Field {
   // Nothing is called more often, and most calls take a step or two, so those need no loop.
   get(first?: Step, second?: Step, ...rest: readonly Step[]): Field {
     if (first === undefined) return this;
-    const child = new Field(childOf(this.node, first), this, first);
+    const child = new Field(findChild(this.node, first), this, first);
     if (second === undefined) return child;
-    const grandchild = new Field(childOf(child.node, second), child, second);
+    const grandchild = new Field(findChild(child.node, second), child, second);
     return rest.length === 0 ? grandchild : grandchild.get(...rest);
   }
 
@@ -53,7 +53,7 @@ export class Field {
   }
 
   get entry(): Entry | undefined {
-    return typeof this.step === 'string' ? entryOf(this.parent?.node, this.step) : undefined;
+    return typeof this.step === 'string' ? findEntry(this.parent?.node, this.step) : undefined;
   }
 
   /** The narrowest text that stands for this field: its scalar, else its key, else the nearest place that exists. */
@@ -148,7 +148,7 @@ export class Field {
   }
 }
 
-function childOf(node: Node | undefined, step: Step): Node | undefined {
-  if (typeof step === 'string') return entryOf(node, step)?.value;
+function findChild(node: Node | undefined, step: Step): Node | undefined {
+  if (typeof step === 'string') return findEntry(node, step)?.value;
   return node?.kind === 'list' ? node.items[step] : undefined;
 }

@@ -29,7 +29,7 @@ export const LIMITS = {
 export class LimitExceeded extends Error {}
 
 /** Undefined for work that goes past a limit. */
-export function withinLimits<T>(work: () => T): T | undefined {
+export function runWithinLimits<T>(work: () => T): T | undefined {
   try {
     return work();
   } catch (error) {

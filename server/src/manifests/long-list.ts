@@ -1,6 +1,6 @@
 /** Finds the items of a `kind: List` by their layout alone, so that a dump of a whole cluster is parsed item by item. */
 import { isJsonText } from './documents';
-import { entryOf, type Node } from './nodes';
+import { findEntry, type Node } from './nodes';
 import type { Span } from './source-file';
 
 type Range = Pick<Span, 'start' | 'end'>;
@@ -24,7 +24,7 @@ export function cutList(text: string): CutList | undefined {
 
 /** Puts the parsed items into the parsed envelope. */
 export function withItems(envelope: Node | undefined, items: readonly Node[]): Node | undefined {
-  const [entry, last] = [entryOf(envelope, 'items'), items.at(-1)];
+  const [entry, last] = [findEntry(envelope, 'items'), items.at(-1)];
   if (envelope?.kind !== 'map' || entry?.value.kind !== 'list' || !last) return undefined;
   const value = { ...entry.value, items, end: entry.value.flow ? entry.value.end : last.end };
   const entries = envelope.entries.map((each) => (each === entry ? { ...entry, value } : each));
@@ -42,7 +42,7 @@ function cutYaml(text: string): CutList | undefined {
     const next = boundary.exec(text);
     const end = next?.index ?? text.length;
     items.push({ start, end, text: ' '.repeat(dash.length) + text.slice(start + dash.length, end) });
-    if (next?.[1] === undefined) return { envelope: blanked(text, { start: first + dash.length, end }), items };
+    if (next?.[1] === undefined) return { envelope: blankRange(text, { start: first + dash.length, end }), items };
     start = end;
   }
 }
@@ -62,7 +62,7 @@ function cutJson(text: string): CutList | undefined {
       const between = text.slice(items.at(-1)?.end ?? opened, index).trim();
       if (between !== (depth === 1 || items.length === 0 ? '' : ',')) return undefined;
       if (depth === 1)
-        return items.length > 0 ? { envelope: blanked(text, { start: opened, end: index }), items } : undefined;
+        return items.length > 0 ? { envelope: blankRange(text, { start: opened, end: index }), items } : undefined;
       start = index;
     } else if (depth === 2 && token === '}') {
       items.push({ start, end: index + 1, text: text.slice(start, index + 1) });
@@ -71,7 +71,7 @@ function cutJson(text: string): CutList | undefined {
   return undefined;
 }
 
-function blanked(text: string, { start, end }: Range): string {
+function blankRange(text: string, { start, end }: Range): string {
   const last = text[end - 1] === '\n' ? '\n' : ' ';
   return text.slice(0, start) + last.padStart(end - start) + text.slice(end);
 }

@@ -54,16 +54,16 @@ export interface Entry extends Span {
 const INDEXED_FROM = 64;
 const indexes = new WeakMap<readonly Entry[], ReadonlyMap<string, Entry>>();
 
-export function entryOf(node: Node | undefined, key: string): Entry | undefined {
+export function findEntry(node: Node | undefined, key: string): Entry | undefined {
   if (node?.kind !== 'map') return undefined;
   const { entries } = node;
-  if (entries.length >= INDEXED_FROM) return indexOf(entries).get(key);
+  if (entries.length >= INDEXED_FROM) return indexEntries(entries).get(key);
   // The hottest loop of all, and an index is much cheaper than an iterator until the code has been optimised.
   for (let at = 0; at < entries.length; at += 1) if (entries[at]?.key === key) return entries[at];
   return undefined;
 }
 
-function indexOf(entries: readonly Entry[]): ReadonlyMap<string, Entry> {
+function indexEntries(entries: readonly Entry[]): ReadonlyMap<string, Entry> {
   const index = indexes.get(entries) ?? new Map(entries.map((entry) => [entry.key, entry]));
   indexes.set(entries, index);
   return index;
@@ -85,13 +85,13 @@ export function isList(value: Json | undefined): value is readonly Json[] {
 }
 
 /** A value that no file spells out, attributed to the text that causes it. */
-export function derivedNode(value: Json, cause: Span): Node {
+export function deriveNode(value: Json, cause: Span): Node {
   const { file, start, end } = cause;
   if (value === null || typeof value !== 'object') return { kind: 'scalar', value, file, start, end, derived: true };
   if (isList(value))
-    return { kind: 'list', items: value.map((item) => derivedNode(item, cause)), file, start, end, derived: true };
+    return { kind: 'list', items: value.map((item) => deriveNode(item, cause)), file, start, end, derived: true };
   const entries = Object.keys(value)
     .filter((key) => value[key] !== undefined)
-    .map((key) => ({ key, value: derivedNode(value[key] ?? null, cause), file, start, end }));
+    .map((key) => ({ key, value: deriveNode(value[key] ?? null, cause), file, start, end }));
   return { kind: 'map', entries, file, start, end, derived: true };
 }

@@ -1,11 +1,11 @@
-import { finish, type Steps } from '../util/steps';
+import { runToEnd, type Steps } from '../util/steps';
 import { Converter, type Duplicate, type SyntaxFault } from './convert';
-import { documentSpans, isJsonText, textOf } from './documents';
+import { getText, isJsonText, listDocumentSpans } from './documents';
 import { checkCount, checkSize, LIMITS, ValueBudget } from './limits';
 import { cutList, withItems } from './long-list';
 import type { Node } from './nodes';
-import { quickParse } from './quick-parse';
-import { lineEnd, type SourceFile, type Span } from './source-file';
+import { parseQuickly } from './quick-parse';
+import { findLineEnd, type SourceFile, type Span } from './source-file';
 import { describeFault, parseYaml } from './syntax';
 import { Template } from './templates';
 
@@ -35,17 +35,17 @@ export interface ParseOptions {
 /** @throws LimitExceeded */
 export function parseFile(file: SourceFile): Document[] {
   const budget = new ValueBudget();
-  return Array.from(documentSpans(file), (span) => parseSpan(span, textOf(span), { budget }));
+  return Array.from(listDocumentSpans(file), (span) => parseSpan(span, getText(span), { budget }));
 }
 
 /**
  * @param text Stands in for the span's own text, and has the same length.
  * @throws LimitExceeded
  */
-export function parseSpan(span: Span, text = textOf(span), options: ParseOptions = {}): Document {
+export function parseSpan(span: Span, text = getText(span), options: ParseOptions = {}): Document {
   const { rendered = span.file.template !== undefined, budget = new ValueBudget() } = options;
   return isLong(text)
-    ? finish(parseLong(span, text, { rendered, budget }))
+    ? runToEnd(parseLong(span, text, { rendered, budget }))
     : parseWhole(span, text, { rendered, budget });
 }
 
@@ -91,7 +91,7 @@ function parseWhole(span: Span, text: string, { rendered, budget }: Required<Par
   const yaml = spaced.replace(/\r(?!\n)/g, '\n');
   const template = rendered ? undefined : Template.of(yaml);
   const document = template ? parseTemplate(span, yaml, template, budget) : parseText(span, yaml, budget);
-  const conflict = conflictIn(span, text);
+  const conflict = findConflictIn(span, text);
   return conflict ? { ...document, error: conflict, incomplete: true } : document;
 }
 
@@ -100,7 +100,7 @@ function parseWhole(span: Span, text: string, { rendered, budget }: Required<Par
  * @throws LimitExceeded
  */
 export function parseBlock({ file, start, end }: Span): Document[] {
-  const body = Math.min(lineEnd(file.text, start), end);
+  const body = Math.min(findLineEnd(file.text, start), end);
   const text = file.text.slice(body, end);
   const margin = /\n( *)\S/.exec(text)?.[1] ?? '';
   const documents: Document[] = [];
@@ -113,7 +113,7 @@ export function parseBlock({ file, start, end }: Span): Document[] {
 }
 
 function parseText(span: Span, text: string, budget: ValueBudget, template?: Template): Document {
-  const ordinary = template ? undefined : quickParse(span, text, budget);
+  const ordinary = template ? undefined : parseQuickly(span, text, budget);
   if (!ordinary) return parseFully(span, text, budget, template);
   return { span, root: ordinary, error: undefined, incomplete: false, duplicates: [] };
 }
@@ -123,7 +123,7 @@ export function parseFully(span: Span, text: string, budget: ValueBudget, templa
   const { contents, error: fault } = parseYaml(text);
   const converter = new Converter(span, budget, template);
   const root = contents ? converter.convert(contents) : undefined;
-  const error = fault ? { at: converter.spanOf(fault.pos), message: describeFault(fault) } : converter.error;
+  const error = fault ? { at: converter.getSpan(fault.pos), message: describeFault(fault) } : converter.error;
   budget.spend(error ? BROKEN_DOCUMENT_COST : DOCUMENT_COST);
   return { span, root, error, incomplete: error !== undefined, duplicates: converter.duplicates };
 }
@@ -141,9 +141,9 @@ function parseTemplate(span: Span, text: string, template: Template, budget: Val
   return { span, root, error: undefined, incomplete: true, duplicates: [] };
 }
 
-function conflictIn({ file, start }: Span, text: string): SyntaxFault | undefined {
+function findConflictIn({ file, start }: Span, text: string): SyntaxFault | undefined {
   const at = text.search(/^(<{7}|={7}|>{7})( |$)/m);
   if (at === -1) return undefined;
-  const marker = { file, start: start + at, end: lineEnd(file.text, start + at) };
+  const marker = { file, start: start + at, end: findLineEnd(file.text, start + at) };
   return { at: marker, message: 'A merge conflict is not resolved' };
 }

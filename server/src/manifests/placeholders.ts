@@ -3,20 +3,20 @@
  * value, so a policy that an operator derives from a generated name still selects the pods with that name. No valid
  * Kubernetes name or label contains the brackets, and they read well in messages.
  */
-export function placeholder(name: string): string {
+export function makePlaceholder(name: string): string {
   return `‹${name.replace(/[‹›]/g, '')}›`;
 }
 
 /** The five characters that Kubernetes and operators append to generated names. */
-export const RANDOM = placeholder('random');
+export const RANDOM = makePlaceholder('random');
 /** A number that differs from pod to pod. */
-export const INDEX = placeholder('index');
+export const INDEX = makePlaceholder('index');
 /** Like an index, and never zero. */
-export const NONZERO = placeholder('index from 1');
+export const NONZERO = makePlaceholder('index from 1');
 /** A number that differs from run to run. */
-export const TIME = placeholder('time');
-export const HASH = placeholder('hash');
-export const ANY = placeholder('any');
+export const TIME = makePlaceholder('time');
+export const HASH = makePlaceholder('hash');
+export const ANY = makePlaceholder('any');
 
 const SUFFIX = '[bcdfghjklmnpqrstvwxz2456789]{5}';
 /** KubeRay 1.3 and older put this before the five characters. */
@@ -46,7 +46,7 @@ export function isSpelt(text: string): boolean {
 }
 
 /** A text and the generated names that it could be. Two spelt texts can only be equal if they share one of these. */
-export function spellingsOf(text: string): string[] {
+export function listSpellings(text: string): string[] {
   if (!ENDS_IN_SUFFIX.test(text)) return [text];
   const stem = text.replace(ENDS_IN_SUFFIX, '');
   return [text, stem + RANDOM, ...(stem.endsWith(INFIX) ? [stem.slice(0, -INFIX.length) + RANDOM] : [])];

@@ -12,12 +12,12 @@ import {
   type Event,
   type ScalarEvent,
 } from 'js-yaml';
-import { interned } from '../util/interned';
-import { blockLength } from './convert';
+import { internText } from '../util/interned';
+import { measureBlock } from './convert';
 import type { ValueBudget } from './limits';
 import type { Entry, Node } from './nodes';
 import { resolvePlain } from './scalars';
-import { lineStart, type Span } from './source-file';
+import { findLineStart, type Span } from './source-file';
 
 /** Both are far within the limits, so that only the full parser has to enforce those. */
 const [MOST_CHARACTERS, MOST_DEPTH] = [200_000, 50];
@@ -36,7 +36,7 @@ type ValueEvent = Extract<Event, { tagStart: number }>;
 class Unusual extends Error {}
 
 /** Undefined for anchors, tags, empty values, repeated keys, errors and the like. */
-export function quickParse(span: Span, text: string, budget: ValueBudget): Node | undefined {
+export function parseQuickly(span: Span, text: string, budget: ValueBudget): Node | undefined {
   if (text.length > MOST_CHARACTERS || UNUSUAL.test(text)) return undefined;
   try {
     const events = parseEvents(text, { maxDepth: MOST_DEPTH });
@@ -74,10 +74,10 @@ class EventReader {
     // Copying drops the spare capacity of an array, which would otherwise be most of a workspace's memory.
     if (event.type === EVENT_ID.SEQUENCE) {
       const items = this.items().slice();
-      return { kind: 'list', items, flow, file, start, end: this.endOf(start, flow, items.at(-1)) };
+      return { kind: 'list', items, flow, file, start, end: this.getEnd(start, flow, items.at(-1)) };
     }
     const entries = this.entries().slice();
-    return { kind: 'map', entries, flow, file, start, end: this.endOf(start, flow, entries.at(-1)?.value) };
+    return { kind: 'map', entries, flow, file, start, end: this.getEnd(start, flow, entries.at(-1)?.value) };
   }
 
   private take(): ValueEvent {
@@ -104,7 +104,7 @@ class EventReader {
       const name = this.node();
       const key = name.kind === 'scalar' ? name.value : undefined;
       if (typeof key !== 'string' || key === '<<') throw new Unusual();
-      entries.push({ key: interned(key), value: this.node(), file: name.file, start: name.start, end: name.end });
+      entries.push({ key: internText(key), value: this.node(), file: name.file, start: name.start, end: name.end });
     }
     if (hasRepeatedKey(entries)) throw new Unusual();
     return entries;
@@ -113,7 +113,7 @@ class EventReader {
   private scalar(event: ScalarEvent): Node {
     const { style, valueStart, valueEnd } = event;
     if (valueStart === -1 || style === SCALAR_STYLE.FOLDED_BLOCK) throw new Unusual();
-    if (style === SCALAR_STYLE.LITERAL_BLOCK) return this.literalBlock(event);
+    if (style === SCALAR_STYLE.LITERAL_BLOCK) return this.readLiteralBlock(event);
     if (!event.fast && this.text.slice(valueStart, valueEnd).includes('\n')) throw new Unusual();
     const text = getScalarValue(this.text, event);
     const quote = Number(style !== SCALAR_STYLE.PLAIN);
@@ -122,20 +122,20 @@ class EventReader {
     return { kind: 'scalar', value, file, start: offset + valueStart - quote, end: offset + valueEnd + quote };
   }
 
-  private literalBlock(event: ScalarEvent): Node {
+  private readLiteralBlock(event: ScalarEvent): Node {
     const { text, document } = this;
     const { valueStart, valueEnd } = event;
-    const header = text.slice(lineStart(text, valueStart - 1), valueStart);
+    const header = text.slice(findLineStart(text, valueStart - 1), valueStart);
     const body = text.slice(valueStart, valueEnd);
     if (!LITERAL_HEADER.test(header) || !/^ +\S/.test(body) || !body.endsWith('\n') || /\n +\r?\n/.test(body))
       throw new Unusual();
     const at = text.lastIndexOf('|', valueStart - 1);
     const start = document.start + at;
-    const end = start + blockLength(text.slice(at, valueEnd));
+    const end = start + measureBlock(text.slice(at, valueEnd));
     return { kind: 'scalar', value: getScalarValue(text, event), file: document.file, start, end };
   }
 
-  private endOf(start: number, flow: boolean, last: Node | undefined): number {
+  private getEnd(start: number, flow: boolean, last: Node | undefined): number {
     const lastEnd = last?.end ?? start + 1;
     if (!flow) return lastEnd;
     const offset = this.document.start;

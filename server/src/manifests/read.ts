@@ -1,12 +1,12 @@
 import { groupBy } from '../util/collections';
-import { finish, type Steps } from '../util/steps';
-import { documentSpans, textOf } from './documents';
+import { runToEnd, type Steps } from '../util/steps';
+import { getText, listDocumentSpans } from './documents';
 import { Field } from './field';
 import { checkCount, checkSize, LimitExceeded, LIMITS, ValueBudget } from './limits';
 import { isLong, parseLong, parseSpan, type Document } from './parse';
 import { isLiteral } from './placeholders';
-import { describeResource, identityOf, resourcesIn, type Resource, type ResourceOptions } from './resource';
-import { salvagedRoot } from './salvage';
+import { describeResource, getIdentity, readResources, type Resource, type ResourceOptions } from './resource';
+import { salvageRoot } from './salvage';
 import type { SourceFile, Span } from './source-file';
 import { glimpseType } from './telltales';
 
@@ -32,7 +32,7 @@ export interface BrokenDocument {
   readonly error: Span;
 }
 
-interface Candidate {
+interface DocumentText {
   readonly span: Span;
   /** As long as the span, with whatever need not be parsed blanked. */
   readonly text: string;
@@ -49,7 +49,7 @@ const MOST_DUPLICATES = 100;
 
 /** Reads the Kubernetes objects of a YAML or JSON file. Any other document is passed over without being parsed. */
 export function readManifests(file: SourceFile, options: ResourceOptions): Manifests {
-  return finish(readManifestsInSteps(file, options));
+  return runToEnd(readManifestsInSteps(file, options));
 }
 
 export function* readManifestsInSteps(file: SourceFile, options: ResourceOptions): Steps<Manifests> {
@@ -58,7 +58,7 @@ export function* readManifestsInSteps(file: SourceFile, options: ResourceOptions
   const broken: BrokenDocument[] = [];
   const parsing = { rendered: (options.provenance ?? 'file') !== 'file', budget: new ValueBudget() };
   try {
-    for (const { span, text } of yield* candidatesIn(file)) {
+    for (const { span, text } of yield* listCandidatesIn(file)) {
       const document = isLong(text) ? yield* parseLong(span, text, parsing) : parseSpan(span, text, parsing);
       const mayBeObject = addDocument(document, options, resources, problems);
       if (mayBeObject && document.error) broken.push({ document: span, error: document.error.at });
@@ -67,7 +67,7 @@ export function* readManifestsInSteps(file: SourceFile, options: ResourceOptions
     checkDefinitions(resources);
   } catch (error) {
     if (!(error instanceof LimitExceeded)) throw error;
-    return { file, resources: [], problems: [skipped(file, error.message)], pastLimit: error.message };
+    return { file, resources: [], problems: [reportSkipped(file, error.message)], pastLimit: error.message };
   }
   // An array that has grown holds spare room, and there is one for each file.
   return { file, resources: resources.slice(), problems, ...(broken.length > 0 && { broken }) };
@@ -77,16 +77,16 @@ export function* readManifestsInSteps(file: SourceFile, options: ResourceOptions
  * The documents that may be Kubernetes objects.
  * @throws LimitExceeded
  */
-function* candidatesIn(file: SourceFile): Steps<Candidate[]> {
+function* listCandidatesIn(file: SourceFile): Steps<DocumentText[]> {
   if (!mayBeManifest(file.text)) return [];
   checkSize('it', file.text, LIMITS.fileBytes);
-  const candidates: Candidate[] = [];
+  const candidates: DocumentText[] = [];
   let lines = 0;
-  for (const span of documentSpans(file)) {
-    const written = textOf(span);
+  for (const span of listDocumentSpans(file)) {
+    const written = getText(span);
     if (!mayBeManifest(written)) continue;
     const text = withoutSchemas(written);
-    lines += linesIn(text);
+    lines += countLines(text);
     checkCount('it has', lines, LIMITS.lines, 'lines');
     checkCount('it has', candidates.push({ span, text }), LIMITS.objects, 'objects');
     yield;
@@ -105,31 +105,31 @@ function addDocument(
   problems: ReadProblem[],
 ): boolean {
   const { incomplete } = document;
-  const parsed = incomplete ? salvagedRoot(document) : document.root;
+  const parsed = incomplete ? salvageRoot(document) : document.root;
   const root = parsed && options.refine ? options.refine(parsed) : parsed;
-  const found = root ? resourcesIn(Field.root(root), incomplete ? { ...options, incomplete } : options) : [];
+  const found = root ? readResources(Field.root(root), incomplete ? { ...options, incomplete } : options) : [];
   const objects = found.filter((resource) => !configuresTool(resource));
   for (const object of objects) resources.push(hasUnknownType(object) ? { ...object, incomplete: true } : object);
   checkCount('it has', resources.length, LIMITS.objects, 'objects');
   const isManifest = found.length > 0 ? objects.length > 0 : hasTopLevelType(document.span);
-  if (isManifest) for (const problem of problemsOf(document)) problems.push(problem);
+  if (isManifest) for (const problem of listProblems(document)) problems.push(problem);
   return found.length === 0 || objects.length > 0;
 }
 
 function checkDefinitions(resources: readonly Resource[]): void {
   if (resources.length <= LIMITS.definitions) return;
   const named = resources.filter(({ name }) => name !== '' && isLiteral(name));
-  for (const same of groupBy(named, identityOf).values())
+  for (const same of groupBy(named, getIdentity).values())
     checkCount(`it defines ${describeResource(same[0])}`, same.length, LIMITS.definitions, 'times');
 }
 
-function linesIn(text: string): number {
+function countLines(text: string): number {
   let count = 0;
   for (let at = text.indexOf('\n'); at !== -1; at = text.indexOf('\n', at + 1)) count += 1;
   return count;
 }
 
-export function skipped(file: SourceFile, cause: string): ReadProblem {
+export function reportSkipped(file: SourceFile, cause: string): ReadProblem {
   return { kind: 'skipped', at: { file, start: 0, end: 0 }, message: `This file was not analysed: ${cause}.` };
 }
 
@@ -140,7 +140,7 @@ export function mayBeManifest(text: string): boolean {
 
 function lacksHeaderKey(text: string): boolean {
   if (!text.includes('\nspec:') || !/^metadata:/m.test(text)) return false;
-  for (const span of documentSpans({ path: '', text })) if (glimpseType(textOf(span))) return true;
+  for (const span of listDocumentSpans({ path: '', text })) if (glimpseType(getText(span))) return true;
   return false;
 }
 
@@ -153,11 +153,11 @@ function hasUnknownType({ group, version, kind }: Resource): boolean {
 }
 
 function hasTopLevelType(span: Span): boolean {
-  const text = textOf(span);
+  const text = getText(span);
   return /^apiVersion *:/m.test(text) && /^kind *:/m.test(text);
 }
 
-function problemsOf({ error, duplicates }: Document): ReadProblem[] {
+function listProblems({ error, duplicates }: Document): ReadProblem[] {
   if (error) return [{ kind: 'syntax', at: error.at, message: `${error.message}. This document was not analysed.` }];
   return duplicates.slice(0, MOST_DUPLICATES).map(({ kept }) => ({
     kind: 'duplicate-key',

@@ -1,5 +1,5 @@
 import { compareText } from '../util/collections';
-import { interned, internedPair } from '../util/interned';
+import { internPair, internText } from '../util/interned';
 import { isTypoOf } from '../util/words';
 import type { Doubt } from './doubt';
 import type { Field } from './field';
@@ -68,30 +68,30 @@ export function isClusterScoped(kind: string): boolean {
 }
 
 /** The objects of a document: none if it is not Kubernetes, and several if it is a list. */
-export function resourcesIn(document: Field, options: ResourceOptions): Resource[] {
+export function readResources(document: Field, options: ResourceOptions): Resource[] {
   const root = withoutSopsKey(document);
   const [apiVersion, kind] = [root.get('apiVersion').string(), root.get('kind').string()];
-  return apiVersion && kind ? expand(root, apiVersion, kind, options) : resourcesWithMisspeltKey(root, options);
+  return apiVersion && kind ? expandList(root, apiVersion, kind, options) : listResourcesWithMisspeltKey(root, options);
 }
 
 /** The field that stands for a key of the header, however that is spelt. */
-export function headerField(root: Field, key: 'apiVersion' | 'kind'): Field {
+export function getHeaderField(root: Field, key: 'apiVersion' | 'kind'): Field {
   const exact = root.get(key);
   return exact.node ? exact : (root.entries().find((field) => isTypoOf(field.key, key)) ?? exact);
 }
 
 /** With a key amiss, the rest of the header has to show that this is meant for Kubernetes. */
-function resourcesWithMisspeltKey(root: Field, options: ResourceOptions): Resource[] {
-  const [apiVersion = '', kind] = [headerField(root, 'apiVersion').string(), headerField(root, 'kind').string()];
+function listResourcesWithMisspeltKey(root: Field, options: ResourceOptions): Resource[] {
+  const [apiVersion = '', kind] = [getHeaderField(root, 'apiVersion').string(), getHeaderField(root, 'kind').string()];
   const isWhole = kind && /^([a-z\d.-]+\/)?v\d+((alpha|beta)\d+)?$/.test(apiVersion);
   const meant = isWhole ? { apiVersion, kind } : inferHeader(root);
   if (!meant) return [];
-  return expand(root, meant.apiVersion, meant.kind, options)
+  return expandList(root, meant.apiVersion, meant.kind, options)
     .filter(({ name }) => name !== '')
     .map((resource) => ({ ...resource, hasMisspeltKey: true }));
 }
 
-function expand(root: Field, apiVersion: string, kind: string, options: ResourceOptions): Resource[] {
+function expandList(root: Field, apiVersion: string, kind: string, options: ResourceOptions): Resource[] {
   if (kind.endsWith('List') && root.get('items').node) {
     // The items of a typed list, as the API server prints it, leave out their own type.
     return root
@@ -99,10 +99,10 @@ function expand(root: Field, apiVersion: string, kind: string, options: Resource
       .items()
       .flatMap((item) => {
         const [ownVersion, ownKind] = [item.get('apiVersion').string(), item.get('kind').string()];
-        const misspelt = ownVersion && ownKind ? [] : resourcesWithMisspeltKey(item, options);
+        const misspelt = ownVersion && ownKind ? [] : listResourcesWithMisspeltKey(item, options);
         if (misspelt.length > 0) return misspelt;
         const itemKind = ownKind ?? kind.slice(0, -'List'.length);
-        return itemKind ? expand(item, ownVersion ?? apiVersion, itemKind, options) : [];
+        return itemKind ? expandList(item, ownVersion ?? apiVersion, itemKind, options) : [];
       });
   }
   const metadata = root.get('metadata');
@@ -110,9 +110,9 @@ function expand(root: Field, apiVersion: string, kind: string, options: Resource
   const [group, version] = splitApiVersion(apiVersion);
   return [
     {
-      group: interned(group),
-      version: interned(version),
-      kind: interned(kind),
+      group: internText(group),
+      version: internText(version),
+      kind: internText(kind),
       name: metadata.get('name').text() ?? (prefix === undefined ? '' : prefix + RANDOM),
       namespace: isClusterScoped(kind) ? '' : metadata.get('namespace').text() || options.defaultNamespace,
       root,
@@ -129,23 +129,23 @@ export function splitApiVersion(apiVersion: string): [group: string, version: st
 }
 
 /** `Kind.group`, or `Kind` alone in the core group. */
-export function typeOf({ kind, group }: Resource): string {
-  return group ? internedPair(kind, group) : kind;
+export function getType({ kind, group }: Resource): string {
+  return group ? internPair(kind, group) : kind;
 }
 
 /** Equal for two definitions of the same object. */
-export function identityOf(resource: Resource): string {
-  return `${typeOf(resource)}/${resource.namespace}/${resource.name}`;
+export function getIdentity(resource: Resource): string {
+  return `${getType(resource)}/${resource.namespace}/${resource.name}`;
 }
 
 /** The name as it stands in ids: `prefix-*` with `generateName`. */
-export function displayName({ name }: Resource): string {
+export function getDisplayName({ name }: Resource): string {
   return name.replace(RANDOM, '*');
 }
 
 /** `RayCluster "demo"`, for messages. */
 export function describeResource(resource: Resource): string {
-  return `${resource.kind} "${displayName(resource)}"`;
+  return `${resource.kind} "${getDisplayName(resource)}"`;
 }
 
 export function nameSpan({ root }: Resource): Span {
@@ -162,7 +162,7 @@ export function compareResources(a: Resource, b: Resource): number {
 }
 
 /** The name as its manifest spells it, before Kustomize adds a prefix or a suffix. */
-export function writtenName({ name, provenance, root }: Resource): string {
+export function getWrittenName({ name, provenance, root }: Resource): string {
   const { file, start, end } = root.get('metadata', 'name').span;
   return provenance === 'kustomize' && isLiteral(name) ? file.text.slice(start, end).replace(/["']/g, '') : name;
 }

@@ -1,5 +1,5 @@
-import { textOf } from './documents';
-import { entryOf, type Entry, type MapNode, type Node } from './nodes';
+import { getText } from './documents';
+import { findEntry, type Entry, type MapNode, type Node } from './nodes';
 import { parseSpan, type Document } from './parse';
 import type { Span } from './source-file';
 
@@ -10,38 +10,38 @@ const MOST_LINES = 50_000;
  * What was understood of an incomplete document, with the type, name and namespace that its single lines still show.
  * One open quote would otherwise make an object vanish, and findings in other files flicker.
  */
-export function salvagedRoot({ span, root }: Document): Node | undefined {
-  const lines = linesOf(span);
+export function salvageRoot({ span, root }: Document): Node | undefined {
+  const lines = listLines(span);
   // In a top-level list, such as an Ansible playbook, no key belongs to the document itself.
   if (root?.kind === 'list') return root;
   const margin = lines.reduce((least, { indent }) => Math.min(least, indent), Infinity);
   const topLevel = lines.filter(({ indent }) => indent === margin);
-  const entries = entriesAt(topLevel, ['apiVersion', 'kind']);
+  const entries = listEntriesAt(topLevel, ['apiVersion', 'kind']);
   const header = topLevel.find(({ key }) => key === 'metadata');
   if (header) {
     const below = lines.slice(lines.indexOf(header) + 1);
     const end = below.findIndex(({ indent }) => indent <= margin);
     const block = below.slice(0, end === -1 ? undefined : end);
-    const identity = entriesAt(
+    const identity = listEntriesAt(
       block.filter(({ indent }) => indent === block[0]?.indent),
       ['name', 'generateName', 'namespace'],
     );
-    const value = overlaid(entryOf(root, 'metadata')?.value, identity, header.span);
+    const value = overlayEntries(findEntry(root, 'metadata')?.value, identity, header.span);
     entries.push({ ...header.span, key: 'metadata', value });
   }
-  return overlaid(root, entries, span);
+  return overlayEntries(root, entries, span);
 }
 
-interface Line {
+interface SalvagedLine {
   readonly indent: number;
   readonly key: string;
   readonly span: Span;
 }
 
 /** The first lines that start with a key. */
-function linesOf(span: Span): Line[] {
-  const lines: Line[] = [];
-  for (const { 0: line, 1: margin = '', 2: key = '', index } of textOf(span).matchAll(KEY_LINE)) {
+function listLines(span: Span): SalvagedLine[] {
+  const lines: SalvagedLine[] = [];
+  for (const { 0: line, 1: margin = '', 2: key = '', index } of getText(span).matchAll(KEY_LINE)) {
     const start = span.start + index;
     const end = start + line.replace(/,$/, '').length;
     lines.push({ indent: margin.length, key, span: { file: span.file, start: start + margin.length, end } });
@@ -50,16 +50,16 @@ function linesOf(span: Span): Line[] {
   return lines;
 }
 
-function entriesAt(lines: readonly Line[], keys: readonly string[]): Entry[] {
+function listEntriesAt(lines: readonly SalvagedLine[], keys: readonly string[]): Entry[] {
   return keys.flatMap((key) => {
     const line = lines.find((candidate) => candidate.key === key);
     const parsed = line && parseSpan(line.span);
-    const entry = parsed?.incomplete ? undefined : entryOf(parsed?.root, key);
+    const entry = parsed?.incomplete ? undefined : findEntry(parsed?.root, key);
     return entry?.value.kind === 'scalar' ? entry : [];
   });
 }
 
-function overlaid(base: Node | undefined, entries: readonly Entry[], span: Span): MapNode {
+function overlayEntries(base: Node | undefined, entries: readonly Entry[], span: Span): MapNode {
   if (base?.kind !== 'map') return { ...span, kind: 'map', entries };
   const others = base.entries.filter(({ key }) => entries.every((entry) => entry.key !== key));
   return { ...base, entries: [...entries, ...others] };

@@ -25,13 +25,16 @@ export interface KindSchema extends Schema {
 
 /** Each form that the value at a path may take. None where the schema knows no such place. */
 export function findForms(root: Schema, path: readonly Step[]): Schema[] {
-  return path.reduce((parents, step) => parents.flatMap((parent) => listForms(childOf(parent, step))), listForms(root));
+  return path.reduce(
+    (parents, step) => parents.flatMap((parent) => listForms(findChild(parent, step))),
+    listForms(root),
+  );
 }
 
 /** The keys that a map may have, each with the schema of its value. None if it takes any key. */
 export function listKeys(map: Schema): [key: string, value: Schema][] {
   const keys = map.propertyNames?.enum?.map(String) ?? Object.keys(map.properties ?? {});
-  return keys.map((key) => [key, childOf(map, key) ?? {}]);
+  return keys.map((key) => [key, findChild(map, key) ?? {}]);
 }
 
 /** The only values that a scalar may have. None if it may have any. */
@@ -40,7 +43,7 @@ export function listValues(scalar: Schema): readonly (string | number | boolean)
   return scalar.enum ?? (scalar.const === undefined ? [] : [scalar.const]);
 }
 
-function childOf({ items, properties = {}, additionalProperties }: Schema, step: Step): Schema | undefined {
+function findChild({ items, properties = {}, additionalProperties }: Schema, step: Step): Schema | undefined {
   if (typeof step === 'number') return items;
   if (Object.hasOwn(properties, step)) return properties[step];
   return typeof additionalProperties === 'object' ? additionalProperties : undefined;

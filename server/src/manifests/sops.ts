@@ -1,7 +1,7 @@
 /** SOPS encrypts single values, and keeps its own records under a `sops` key that is gone once the file is decrypted. */
 import { sha256 } from '../util/digest';
 import { Field } from './field';
-import { entryOf, type Node } from './nodes';
+import { findEntry, type Node } from './nodes';
 
 export const ENCRYPTED_VALUE = String.raw`ENC\[AES256_GCM,[^\s[\]]*\]`;
 
@@ -16,7 +16,7 @@ export function nameCiphertext(text: string): string {
 
 /** A checksum covers all the values of such a document, so only SOPS can change it. */
 export function isEncrypted(root: Node | undefined): boolean {
-  return entryOf(entryOf(root, 'sops')?.value, 'mac') !== undefined;
+  return findEntry(findEntry(root, 'sops')?.value, 'mac') !== undefined;
 }
 
 export function withoutSopsKey(root: Field): Field {

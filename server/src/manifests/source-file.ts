@@ -50,7 +50,7 @@ export function isUntitledPath(path: string): boolean {
 }
 
 /** Where the user would look for a span: in the template, if its text was rendered from one. */
-export function visibleSpan(span: Span): Span {
+export function toVisibleSpan(span: Span): Span {
   return span.file.template?.locate(span) ?? span;
 }
 
@@ -68,8 +68,8 @@ export function applySplices(text: string, splices: readonly Splice[]): string {
   return result + text.slice(done);
 }
 
-export function positionAt(file: SourceFile, offset: number): Position {
-  const starts = lineStarts(file);
+export function toPosition(file: SourceFile, offset: number): Position {
+  const starts = listLineStarts(file);
   let [low, high] = [0, starts.length - 1];
   while (low < high) {
     const middle = Math.ceil((low + high) / 2);
@@ -80,23 +80,23 @@ export function positionAt(file: SourceFile, offset: number): Position {
 }
 
 /** A position past the end of its line is at that end, as the Language Server Protocol has it. */
-export function offsetAt(file: SourceFile, { line, character }: Position): number {
-  const start = lineStarts(file)[line] ?? file.text.length;
-  return Math.min(start + character, lineEnd(file.text, start));
+export function toOffset(file: SourceFile, { line, character }: Position): number {
+  const start = listLineStarts(file)[line] ?? file.text.length;
+  return Math.min(start + character, findLineEnd(file.text, start));
 }
 
 /** The text of a line without its line end, or undefined outside the file. */
-export function lineText(file: SourceFile, line: number): string | undefined {
-  const start = lineStarts(file)[line];
-  return start === undefined ? undefined : file.text.slice(start, lineEnd(file.text, start));
+export function findLineText(file: SourceFile, line: number): string | undefined {
+  const start = listLineStarts(file)[line];
+  return start === undefined ? undefined : file.text.slice(start, findLineEnd(file.text, start));
 }
 
-export function lineStart(text: string, offset: number): number {
+export function findLineStart(text: string, offset: number): number {
   return offset === 0 ? 0 : text.lastIndexOf('\n', offset - 1) + 1;
 }
 
 /** The offset before the line end, whether that is LF or CRLF. */
-export function lineEnd(text: string, offset: number): number {
+export function findLineEnd(text: string, offset: number): number {
   const newline = text.indexOf('\n', offset);
   if (newline === -1) return text.length;
   return text[newline - 1] === '\r' ? Math.max(offset, newline - 1) : newline;
@@ -104,7 +104,7 @@ export function lineEnd(text: string, offset: number): number {
 
 const knownLineStarts = new WeakMap<SourceFile, readonly number[]>();
 
-function lineStarts(file: SourceFile): readonly number[] {
+function listLineStarts(file: SourceFile): readonly number[] {
   const known = knownLineStarts.get(file);
   if (known) return known;
   const starts = [0];

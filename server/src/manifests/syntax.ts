@@ -2,7 +2,7 @@
 import { Composer, CST, Lexer, Parser, type ParsedNode, type YAMLError } from 'yaml';
 import { checkNesting, LimitExceeded, LIMITS } from './limits';
 
-export interface Syntax {
+export interface SyntaxTree {
   readonly contents: ParsedNode | null;
   readonly error: YAMLError | undefined;
 }
@@ -25,8 +25,8 @@ const REPAIR_CHARACTERS = 2_000_000;
 const MOST_REPAIRS = 100;
 
 /** @throws LimitExceeded */
-export function parseYaml(text: string): Syntax {
-  const strict = compose(text);
+export function parseYaml(text: string): SyntaxTree {
+  const strict = composeTree(text);
   if (!strict.error) return strict;
   let repaired = text;
   for (let round = 1; round <= Math.min(MOST_REPAIRS, REPAIR_CHARACTERS / text.length); round += 1) {
@@ -34,7 +34,7 @@ export function parseYaml(text: string): Syntax {
     if (next === undefined) break;
     repaired = next;
   }
-  const lenient = repaired === text ? strict : compose(repaired);
+  const lenient = repaired === text ? strict : composeTree(repaired);
   return lenient.error ? strict : lenient;
 }
 
@@ -47,7 +47,7 @@ export function describeFault({ message }: YAMLError): string {
 }
 
 /** The tokens of a text, with the body of a plain or block scalar as one `scalar`. */
-export function* tokensOf(text: string): Generator<Token> {
+export function* tokenise(text: string): Generator<Token> {
   let [start, inScalar] = [0, false];
   for (const lexeme of new Lexer().lex(text)) {
     const type: Token['type'] = inScalar ? 'scalar' : CST.tokenType(lexeme);
@@ -58,10 +58,10 @@ export function* tokensOf(text: string): Generator<Token> {
   }
 }
 
-function compose(text: string): Syntax {
+function composeTree(text: string): SyntaxTree {
   // Scalars and merge keys are resolved later instead, because kubectl follows no published schema.
   const composer = new Composer({ schema: 'failsafe', uniqueKeys: false });
-  const [first, second] = withoutStackTraces(() => [...composer.compose(boundedParse(text), true, text.length)]);
+  const [first, second] = withoutStackTraces(() => [...composer.compose(parseWithinBounds(text), true, text.length)]);
   const errors = [first, second].flatMap((document) => document?.errors ?? []);
   const error = errors.find(({ message }) => !TOLERATED.test(message));
   return { contents: first?.contents ?? null, error };
@@ -79,7 +79,7 @@ function withoutStackTraces<T>(work: () => T): T {
 }
 
 /** Stops while the depth is still only an array's length, before the composer recurses into it. */
-function* boundedParse(text: string): Generator<CST.Token> {
+function* parseWithinBounds(text: string): Generator<CST.Token> {
   const parser = new Parser();
   let count = 0;
   for (const lexeme of new Lexer().lex(text)) {
@@ -88,14 +88,14 @@ function* boundedParse(text: string): Generator<CST.Token> {
       if (token.type === 'error') return yield* parser.end();
     }
     checkNesting(parser.stack.length - 2);
-    count += weightOf(lexeme);
+    count += weighToken(lexeme);
     if (count > LIMITS.tokens) throw new LimitExceeded(`a document has more than ${LIMITS.tokens} tokens`);
   }
   yield* parser.end();
 }
 
 /** By the memory that it takes: a bracket or dash can open a collection, and a scalar is built piece by piece. */
-function weightOf(lexeme: string): number {
+function weighToken(lexeme: string): number {
   if (lexeme === '[' || lexeme === '{' || lexeme === '-') return 4;
   return lexeme.startsWith(' ') || lexeme.startsWith('#') ? 1 : Math.max(1, lexeme.length / 3);
 }
@@ -106,16 +106,16 @@ function weightOf(lexeme: string): number {
  */
 function joinOutdentedLines(text: string): string | undefined {
   const open: number[] = [];
-  for (const { type, start, text: token } of tokensOf(text)) {
+  for (const { type, start, text: token } of tokenise(text)) {
     if (type === 'flow-map-start' || type === 'flow-seq-start') open.push(start);
     else if (type === 'flow-map-end' || type === 'flow-seq-end') open.pop();
     const isCutQuote = type?.endsWith('quoted-scalar') && quoteEnd(text, start) !== start + token.length;
-    if (isCutQuote || type === 'flow-error-end') return joined(text, open[0] ?? start);
+    if (isCutQuote || type === 'flow-error-end') return joinLines(text, open[0] ?? start);
   }
   return undefined;
 }
 
-function joined(text: string, start: number): string | undefined {
+function joinLines(text: string, start: number): string | undefined {
   const part = /(?<![^\s[{,:])["']|(?<=\s)#.*|[[\]{}]/g;
   let [result, depth] = [text.slice(0, start), 0];
   part.lastIndex = start;

@@ -1,7 +1,7 @@
 /** Hides template expressions, placeholders of scripts and encrypted values from the YAML parser, and brings them back as placeholders. */
 import type { Step } from './field';
 import { LimitExceeded, LIMITS } from './limits';
-import { placeholder } from './placeholders';
+import { makePlaceholder } from './placeholders';
 import { findScriptPlaceholders, type Mark } from './script-placeholders';
 import { ENCRYPTED_VALUE, isCiphertext, nameCiphertext } from './sops';
 
@@ -36,7 +36,7 @@ const LISTS_OF_TEXT = new Set<Step | undefined>(['values', 'policyTypes', 'excep
 const FREE_FORM = new Set<Step>(['labels', 'matchLabels', 'annotations', 'data', 'stringData', 'rayStartParams']);
 const COMMANDS = new Set<Step | undefined>(['command', 'args', 'entrypoint']);
 
-interface Expression {
+interface TemplateSpan {
   readonly text: string;
   /** Nothing but other expressions shares its line. */
   readonly standsAlone: boolean;
@@ -54,7 +54,7 @@ export interface ScalarPlace {
 export class Template {
   /** An expression may add or remove whole fields. */
   hidesShape = false;
-  private readonly expressions = new Map<number, Expression>();
+  private readonly expressions = new Map<number, TemplateSpan>();
   /** The offsets of expressions that a plain manifest could hold too, for a shell or another program to expand. */
   private readonly incidental = new Set<number>();
 
@@ -80,7 +80,7 @@ export class Template {
 
   /** Undefined for a text with no expression. */
   static of(text: string): Template | undefined {
-    const formal = /\{[{%#]|\$[{A-Z_]|ENC\[/.test(text) ? mask(text) : text;
+    const formal = /\{[{%#]|\$[{A-Z_]|ENC\[/.test(text) ? maskTemplates(text) : text;
     const marks = [...findScriptPlaceholders(formal)];
     if (formal === text && marks.length === 0) return undefined;
     return new Template(text, maskMarks(formal, marks), new Set(marks.map(({ start }) => start)));
@@ -103,7 +103,7 @@ export class Template {
     const key = path.findLast((step) => typeof step === 'string');
     const isScript = style === 'block' || (COMMANDS.has(key) && /\s/.test(value));
     const isPayload = isScript || (style === 'quoted' && path.at(-2) === 'annotations');
-    const found: Expression[] = [];
+    const found: TemplateSpan[] = [];
     // The header of a block scalar can hold a comment.
     const first = style === 'block' ? this.masked.indexOf('\n', start) : start;
     for (const { index } of this.masked.slice(first, end).matchAll(MASK)) {
@@ -122,16 +122,16 @@ export class Template {
       const expression = found[next++];
       if (!expression) return filler;
       const isText = expression.isInformal ? isProse : isScript && isVariable(expression);
-      return isText ? expression.text : placeholder(nameOf(expression));
+      return isText ? expression.text : makePlaceholder(getName(expression));
     });
     // Text between control expressions may be left out or repeated, so nothing from the first one on is certain.
     const control = style === 'block' ? undefined : found.find(({ text }) => CONTROL.test(text));
-    const certain = control ? restored.indexOf(placeholder(nameOf(control))) : restored.length;
-    return control ? restored.slice(0, certain) + placeholder(restored.slice(certain)) : restored;
+    const certain = control ? restored.indexOf(makePlaceholder(getName(control))) : restored.length;
+    return control ? restored.slice(0, certain) + makePlaceholder(restored.slice(certain)) : restored;
   }
 }
 
-function mask(original: string): string {
+function maskTemplates(original: string): string {
   let [masked, count] = ['', 0];
   for (const { 0: text, index } of original.matchAll(EXPRESSION)) {
     count += 1;
@@ -156,12 +156,12 @@ function standsAlone(text: string, start: number, end: number): boolean {
   return before.slice(before.lastIndexOf('\n') + 1).trim() === '' && /^[ \t]*(\r?\n|$)/.test(after);
 }
 
-function isVariable({ text }: Expression): boolean {
+function isVariable({ text }: TemplateSpan): boolean {
   return text.startsWith('$') && !text.startsWith('${{');
 }
 
 /** The same for two spellings of one expression, because equal placeholders stand for equal values. */
-function nameOf(expression: Expression): string {
+function getName(expression: TemplateSpan): string {
   const { text, isInformal } = expression;
   if (isInformal) return text;
   if (isCiphertext(text)) return nameCiphertext(text);

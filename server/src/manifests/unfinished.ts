@@ -1,7 +1,7 @@
 /** Tells from the text around a cursor that its author has more to write there. */
-import { documentSpans, textOf } from './documents';
-import { lineEnd, type SourceFile } from './source-file';
-import { tokensOf } from './syntax';
+import { getText, listDocumentSpans } from './documents';
+import { findLineEnd, type SourceFile } from './source-file';
+import { tokenise } from './syntax';
 
 const HEADER = [/^apiVersion: +\S/m, /^kind: +\S/m, /^metadata:/m];
 const NAME = /\b(name|generateName): +\S/;
@@ -10,9 +10,9 @@ const COMMENT = /(?<=^|\s)#.*/g;
 
 /** Whether the cursor is where a value is still missing, or at the end of an object that has only begun. */
 export function isUnfinishedAt(file: SourceFile, cursor: number): boolean {
-  for (const document of documentSpans(file)) {
+  for (const document of listDocumentSpans(file)) {
     if (document.end < cursor) continue;
-    const [before, after] = [textOf({ ...document, end: cursor }), textOf({ ...document, start: cursor })];
+    const [before, after] = [getText({ ...document, end: cursor }), getText({ ...document, start: cursor })];
     if (/["']$/.test(before) && after.startsWith(before.slice(-1))) return true;
     const [written, rest] = [before.replace(COMMENT, '').trimEnd(), after.replace(COMMENT, '')];
     return lacksValue(written, rest) || lacksColon(written, rest) || (rest.trim() === '' && lacksBody(written));
@@ -25,7 +25,7 @@ function lacksValue(written: string, rest: string): boolean {
   const line = written.slice(written.lastIndexOf('\n') + 1);
   if (!/([:,[{]|(^|\s)-)$/.test(line)) return false;
   if (/^\s*[,\]}]/.test(rest)) return true;
-  if (rest.slice(0, lineEnd(rest, 0)).trim() !== '') return false;
+  if (rest.slice(0, findLineEnd(rest, 0)).trim() !== '') return false;
   const next = /^ *\S/m.exec(rest)?.[0] ?? '';
   const column = line.endsWith('-') ? line.length - 1 : line.search(/[^ -]/);
   // A list may start in the column of its key.
@@ -38,7 +38,7 @@ function lacksColon(written: string, rest: string): boolean {
   if (!/^[\w./"'-]*\s*[,}]/.test(rest)) return false;
   const isInMap: boolean[] = [];
   let isAtKey = false;
-  for (const { type } of tokensOf(written)) {
+  for (const { type } of tokenise(written)) {
     if (type === 'flow-map-start' || type === 'flow-seq-start') isInMap.push(type === 'flow-map-start');
     else if (type === 'flow-map-end' || type === 'flow-seq-end') isInMap.pop();
     else if (type !== 'comma' && type !== 'map-value-ind') continue;

@@ -21,7 +21,7 @@ export function dropUnknown<T>(read: T | Unknown): T | undefined {
 }
 
 /** The doubts about those of some reads that are unknown. */
-export function doubtsAbout(reads: readonly unknown[], resource: Resource): Doubt[] {
+export function doubtUnknowns(reads: readonly unknown[], resource: Resource): Doubt[] {
   return reads.filter(isUnknown).map((read) => doubtAbout(read, resource));
 }
 

@@ -1,21 +1,21 @@
 /** Needs that a promise forbids. */
 import type { Ban } from '../config/intent';
-import { cidrs } from '../kubernetes/cidr';
+import { parseCidrs } from '../kubernetes/cidr';
 import type { Span } from '../manifests/source-file';
 import { isOnInternet } from './domains';
-import { bannedPorts, describeEnd, endsOf, matchEnd, type Selected } from './ends';
 import type { Endpoint } from './endpoints';
+import { computeBannedPorts, describeEnd, matchEnd, resolveEnds, type ResolvedEnd } from './ends';
 import type { Connection } from './flows';
 import type { Model } from './model';
 
 /** Only an end that takes in every public address is sure to take in the internet. */
-const PUBLIC_EDGES = cidrs(['1.0.0.0/8', '223.0.0.0/8']);
+const PUBLIC_EDGES = parseCidrs(['1.0.0.0/8', '223.0.0.0/8']);
 
 /** The promises that no policy could keep while it admits a connection. */
 export function findConflicts(connection: Connection, { config, objects }: Pick<Model, 'config' | 'objects'>): Ban[] {
   const { from, to, ports, host } = connection;
   const isNeighbourly = from.kind === 'pods' && to.kind === 'pods' && from.namespace === to.namespace;
-  const takesIn = (end: Selected, endpoint: Endpoint, name?: string): boolean =>
+  const takesIn = (end: ResolvedEnd, endpoint: Endpoint, name?: string): boolean =>
     matchEnd(
       end,
       endpoint.kind === 'address' && isOnInternet(endpoint) ? { ...endpoint, ranges: PUBLIC_EDGES } : endpoint,
@@ -23,8 +23,8 @@ export function findConflicts(connection: Connection, { config, objects }: Pick<
       name,
     ) === 'yes';
   return (config.never ?? []).filter((ban) => {
-    if ((ban.acrossNamespaces && isNeighbourly) || !bannedPorts(ban).overlaps(ports)) return false;
-    const ends = endsOf(ban, config);
+    if ((ban.acrossNamespaces && isNeighbourly) || !computeBannedPorts(ban).overlaps(ports)) return false;
+    const ends = resolveEnds(ban, config);
     return takesIn(ends.from, from) && takesIn(ends.to, to, host);
   });
 }

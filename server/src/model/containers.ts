@@ -1,11 +1,11 @@
 /** Reads what a container is told: its environment and its command line. */
-import { truthOf, type Truth } from '../kubernetes/truth';
+import { toTruth, type Truth } from '../kubernetes/truth';
 import type { Field } from '../manifests/field';
 import { isPlaceholder } from '../manifests/placeholders';
 import type { Resource } from '../manifests/resource';
 import type { Objects } from './objects';
 
-export interface Variable {
+export interface EnvVariable {
   readonly name: string;
   /** Holds nothing when the value comes from somewhere that the files do not show. */
   readonly value: Field;
@@ -20,19 +20,19 @@ export interface Flag {
 }
 
 /** The literal value of a variable in `env`. */
-export function envValue(container: Field, name: string): string | undefined {
+export function readEnvValue(container: Field, name: string): string | undefined {
   return container.get('env').named(name)?.get('value').text();
 }
 
 /** The variables of a container, with those from ConfigMaps in the workspace. */
-export function variablesOf(container: Field, owner: Resource, objects: Objects): Variable[] {
+export function listVariables(container: Field, owner: Resource, objects: Objects): EnvVariable[] {
   const dataOf = (reference: Field): Field | undefined => {
     const name = reference.exists ? reference.get('name').text() : undefined;
     return name === undefined
       ? undefined
       : objects.resolve(owner, 'ConfigMap', owner.namespace, name)?.root.get('data');
   };
-  const variables: Variable[] = [];
+  const variables: EnvVariable[] = [];
   for (const source of container.get('envFrom').items()) {
     const prefix = source.get('prefix').text() ?? '';
     for (const value of dataOf(source.get('configMapRef'))?.entries() ?? [])
@@ -51,7 +51,7 @@ export function asContainer(parts: { readonly env?: Field; readonly args?: Field
   return Object.entries(parts).flatMap(([key, field]) => (field.exists ? field.under(key) : []));
 }
 
-export function commandLineOf(container: Field): Field[] {
+export function readCommandLine(container: Field): Field[] {
   return container.get('command').items().concat(container.get('args').items());
 }
 
@@ -78,7 +78,7 @@ export function mayHideFlag(words: readonly Field[]): boolean {
 
 /** Whether a template fills in the program, or the whole script of a shell. */
 export function runsUnknownCommand(container: Field): boolean {
-  const words = commandLineOf(container).map((word) => word.text() ?? '');
+  const words = readCommandLine(container).map((word) => word.text() ?? '');
   const option = /(^|\/)[a-z]{0,2}sh$/.test(words[0] ?? '')
     ? words.findIndex((word) => /^-[a-z]*c[a-z]*$/.test(word))
     : -1;
@@ -88,21 +88,21 @@ export function runsUnknownCommand(container: Field): boolean {
 /** Whether a boolean flag is on. Its value may be a template or a variable, while a word after it is any argument. */
 export function isSwitchedOn(flag: Flag | undefined): Truth {
   if (!flag) return 'no';
-  const value = goBoolean(flag.value);
-  if (value !== undefined) return truthOf(value);
+  const value = parseGoBoolean(flag.value);
+  if (value !== undefined) return toTruth(value);
   return flag.value === '' || flag.valueField !== flag.field ? 'yes' : 'unknown';
 }
 
 /** As Go's `strconv.ParseBool` reads the value of a flag. */
-export function goBoolean(text: string): boolean | undefined {
+export function parseGoBoolean(text: string): boolean | undefined {
   if (/^(1|t|T|true|True|TRUE)$/.test(text)) return true;
   return /^(0|f|F|false|False|FALSE)$/.test(text) ? false : undefined;
 }
 
 /** The words of its command line, and the literal values of its variables. */
-export function settingsOf(container: Field): Field[] {
+export function listSettings(container: Field): Field[] {
   const variables = container.get('env').items();
-  return [...commandLineOf(container), ...variables.map((variable) => variable.get('value'))];
+  return [...readCommandLine(container), ...variables.map((variable) => variable.get('value'))];
 }
 
 export function isInitContainer({ parent }: Field): boolean {

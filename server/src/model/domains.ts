@@ -1,13 +1,13 @@
 /** Outside hosts that are known by name. */
-import { cidrs, coverage, type Cidr } from '../kubernetes/cidr';
+import { measureCoverage, parseCidrs, type Cidr } from '../kubernetes/cidr';
 import type { Address, Endpoint } from './endpoints';
-import { address, INTERNET } from './platform';
+import { INTERNET, makeAddress } from './platform';
 
 const PRIVATE_NAME = /^[^.]+$|\.(svc|local|internal|lan|corp|intranet|home\.arpa)$/;
 
 /** The names by which Google Cloud and AWS serve the metadata address. */
 export const METADATA_HOSTS = ['metadata.google.internal', 'instance-data.ec2.internal'];
-const METADATA_ADDRESS = cidrs(['169.254.169.254']);
+const METADATA_ADDRESS = parseCidrs(['169.254.169.254']);
 
 /** Under a top-level domain that is reserved, and so in no rule. */
 export const UNLISTED_HOST = 'unlisted.invalid';
@@ -17,9 +17,9 @@ export const UNLISTED_HOST = 'unlisted.invalid';
  * @param domain A name, in which a star stands for one label.
  * @param given None if they are not known.
  */
-export function domainAddress(id: string, domain: string, given: readonly Cidr[] = []): Address {
+export function makeDomainAddress(id: string, domain: string, given: readonly Cidr[] = []): Address {
   const ranges = given.length === 0 && METADATA_HOSTS.includes(domain) ? METADATA_ADDRESS : given;
-  const placed = address(id, ranges);
+  const placed = makeAddress(id, ranges);
   const [standIn] = ranges.length > 0 ? placed.admittedAs : INTERNET.admittedAs;
   return { ...placed, domain, admittedAs: [...placed.admittedAs, { ...standIn, domain }] };
 }
@@ -43,15 +43,15 @@ export function holdsName(domain: string, host: string): boolean {
 /** The ranges that a rule for the internet admits. */
 export function listPublicRanges(): Cidr[] {
   return INTERNET.admittedAs.flatMap(({ ipBlock }) => {
-    const except = cidrs(ipBlock?.except ?? []);
+    const except = parseCidrs(ipBlock?.except ?? []);
     const carve = (range: Cidr, prefix: number): Cidr[] => {
-      const share = coverage({ cidr: range, except }, range);
+      const share = measureCoverage({ cidr: range, except }, range);
       if (share !== 'some') return share === 'all' ? [range] : [];
       const halves = [range.first, (range.first + range.last + 1n) / 2n].map(
         (first) => `${[24n, 16n, 8n, 0n].map((shift) => (first >> shift) & 255n).join('.')}/${prefix + 1}`,
       );
-      return cidrs(halves).flatMap((half) => carve(half, prefix + 1));
+      return parseCidrs(halves).flatMap((half) => carve(half, prefix + 1));
     };
-    return cidrs(['0.0.0.0/0']).flatMap((all) => carve(all, 0));
+    return parseCidrs(['0.0.0.0/0']).flatMap((all) => carve(all, 0));
   });
 }

@@ -183,7 +183,7 @@ export function isPodGroup(endpoint: Endpoint): endpoint is PodGroup {
 }
 
 /** The account that some pods run as, with the text that decides it if there is any. */
-export function accountNameOf({ account, template }: PodGroup): { readonly name: string; readonly field?: Field } {
+export function getAccountName({ account, template }: PodGroup): { readonly name: string; readonly field?: Field } {
   if (account) return account;
   const spellings = ['serviceAccountName', 'serviceAccount'].map((key) => template.get('spec', key));
   const field = spellings.find((each) => each.text());
@@ -191,7 +191,7 @@ export function accountNameOf({ account, template }: PodGroup): { readonly name:
 }
 
 /** The account in the first of some fields that names one. */
-export function accountIn(fields: readonly Field[], inheritedFrom?: Field): Account | undefined {
+export function findAccountIn(fields: readonly Field[], inheritedFrom?: Field): Account | undefined {
   const field = fields.find((each) => each.text());
   return field && { name: field.text() ?? '', field, isInherited: field.node === inheritedFrom?.node };
 }

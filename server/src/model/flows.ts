@@ -3,7 +3,7 @@ import { PortSet } from '../kubernetes/ports';
 import { describeResource, nameSpan, type Resource } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
 import type { PeerSpec } from '../policy/specs';
-import { type Endpoint, type PodGroup } from './endpoints';
+import type { Endpoint, PodGroup } from './endpoints';
 
 /** Each kind has one rule that reports it when it is blocked. */
 export type FlowKind =
@@ -69,7 +69,7 @@ export interface Flow extends Connection {
 }
 
 /** A flow, followed by each of its alternatives as a flow of its own. */
-export function waysOf(flow: Flow): Flow[] {
+export function listWays(flow: Flow): Flow[] {
   return [flow, ...(flow.alternatives ?? []).map((other) => ({ ...flow, ...other, alternatives: undefined }))];
 }
 
@@ -80,17 +80,17 @@ export type Demand = Pick<
 >;
 
 /** A need that no file shows, and that generation admits by choice. */
-export function assumed(kind: FlowKind, reason: string): Need {
+export function assumeNeed(kind: FlowKind, reason: string): Need {
   return { kind, severity: 'info', reason, consequence: 'that access is lost' };
 }
 
 /** @param severity `hint` where most pods that show the same do not have the need. */
-export function inferred<T extends Omit<Need, 'kind'>>(need: T, severity: 'info' | 'hint' = 'info'): T {
+export function markInferred<T extends Omit<Need, 'kind'>>(need: T, severity: 'info' | 'hint' = 'info'): T {
   return { ...need, severity, isInferred: true };
 }
 
 /** Flows in both directions between every two pods of a job. */
-export function flowsAmong(
+export function listFlowsAmong(
   groups: readonly PodGroup[],
   need: Omit<Need, 'kind'>,
   portsOf: (to: PodGroup) => PortSet = () => PortSet.ALL_TCP,

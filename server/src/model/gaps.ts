@@ -7,7 +7,7 @@ import type { PodGroup } from './endpoints';
 export interface Gap extends Doubt {
   readonly at: Span;
   /** The namespace that it concerns, or undefined for all. */
-  readonly namespace: string | undefined;
+  readonly namespace?: string | undefined;
   /** An object of an unfamiliar kind. Its pods can only have labels that it hints at. */
   readonly unfamiliar?: Field;
   /** A workload that may be an operator. It weakens only the blocked flows that it would then let pass. */

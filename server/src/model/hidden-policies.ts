@@ -2,7 +2,7 @@
 import type { Doubt } from '../manifests/doubt';
 import type { PolicyKind } from '../policy/dialect';
 import { unique } from '../util/collections';
-import { listed } from '../util/words';
+import { formatList } from '../util/words';
 import type { Pods } from './endpoints';
 
 /** A list of policies of another kind than NetworkPolicy, which could not be read. */
@@ -33,6 +33,6 @@ export function doubtHiddenPolicies(guarded: readonly Guarded[], hidden: readonl
 export function doubtAllOf(hidden: readonly HiddenPolicies[] = []): Doubt[] {
   const nouns = hidden.map(({ kind }) => kind.noun ?? kind.type.replace(/\..*/, ''));
   if (nouns.length === 0) return [];
-  const cause = `Any ${listed(unique(nouns), 'or')} could decide otherwise, and the cluster does not show them to this account.`;
+  const cause = `Any ${formatList(unique(nouns), 'or')} could decide otherwise, and the cluster does not show them to this account.`;
   return [{ cause, remedy: 'Use an account that may list them.', isSlight: true }];
 }

@@ -73,7 +73,7 @@ export class Scheduler {
   }
 
   /** Remembers the answers of a lookup while one task runs, during which what it may read cannot change. */
-  memoised<Key, Answer>(lookUp: (key: Key) => Answer): (key: Key) => Answer {
+  memoise<Key, Answer>(lookUp: (key: Key) => Answer): (key: Key) => Answer {
     let answers = new Map<Key, Answer>();
     let run = -1;
     return (key) => {
@@ -94,9 +94,9 @@ export class Scheduler {
       task.work(task.stage);
     } finally {
       this.current = undefined;
-      task.reads = taken(this.reads);
-      task.ledgers = taken(this.ledgers);
-      task.values = taken(this.values);
+      task.reads = takeAll(this.reads);
+      task.ledgers = takeAll(this.ledgers);
+      task.values = takeAll(this.values);
     }
   }
 }
@@ -127,6 +127,6 @@ export class Task {
   }
 }
 
-function taken<T>(items: T[]): readonly T[] {
+function takeAll<T>(items: T[]): readonly T[] {
   return items.length === 0 ? NOTHING : items.splice(0);
 }

@@ -19,7 +19,7 @@ const PROVENANCE = new Set([
 ]);
 
 /** Equal for two parts of a model that say the same, wherever and however they are written. */
-export function meaningOf(value: unknown): string {
+export function serializeMeaning(value: unknown): string {
   return JSON.stringify([value], (key, item: unknown) => {
     if (PROVENANCE.has(key)) return undefined;
     if (item instanceof Field) return item.json();

@@ -21,7 +21,7 @@ export interface Mesh {
   /** Ways to let such callers use one port, or else every port of the resource's pods. */
   readonly exemptions: (port: number | undefined) => Fix[];
   /** The policy on requests that keeps callers from outside the mesh off a port, if one does. */
-  readonly refusalOn: (port: number) => Refusal | undefined;
+  readonly refusalOn: (port: number) => MeshRefusal | undefined;
   /** Whether some pods are neither in the mesh nor part of it. */
   readonly isOutsider: (caller: MeshCandidate) => boolean;
 }
@@ -34,7 +34,7 @@ export interface MeshCandidate {
   readonly mesh?: Mesh;
 }
 
-export interface Refusal {
+export interface MeshRefusal {
   readonly policy: Resource;
   /** It denies them in so many words. Otherwise no policy allows them, though one that no file shows might. */
   readonly isDenial: boolean;
@@ -91,6 +91,6 @@ export interface RequestPolicy {
 }
 
 /** The port on which policies see the traffic between two groups, if the mesh tunnels it. */
-export function tunnelPortBetween(from: MeshCandidate, to: MeshCandidate): number | undefined {
+export function findTunnelPortBetween(from: MeshCandidate, to: MeshCandidate): number | undefined {
   return from.mesh && !(from.mesh.sidecar && to.mesh?.sidecar) ? to.mesh?.tunnelPort : undefined;
 }

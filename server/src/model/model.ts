@@ -1,28 +1,28 @@
-import { addedLabels, Labels, writtenLabels } from '../kubernetes/labels';
+import { Labels, makeAddedLabels, readLabels } from '../kubernetes/labels';
 import { matches, type Selector } from '../kubernetes/selector';
-import { and, sameText, type Truth } from '../kubernetes/truth';
+import { and, isSameText, type Truth } from '../kubernetes/truth';
 import type { Problem } from '../kubernetes/validation';
 import type { Doubt } from '../manifests/doubt';
 import { ANY, isLiteral } from '../manifests/placeholders';
 import type { Resource } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
 import { ACCOUNT_NAME, testCondition, type Holder } from '../policy/condition';
-import type { PodQuery, Policy, Scope } from '../policy/policy';
+import type { NamespaceScope, PodQuery, Policy } from '../policy/policy';
 import { compareText } from '../util/collections';
 import { AdmissionIndex } from './admission/admission-index';
 import type { Admission } from './admission/needs';
-import { accountNameOf, isPodGroup, type PodGroup, type Pods } from './endpoints';
+import { getAccountName, isPodGroup, type PodGroup, type Pods } from './endpoints';
 import type { Flow } from './flows';
 import type { Gap } from './gaps';
 import type { Scheduler } from './incremental';
 import type { RequestPolicy } from './mesh';
-import type { Selection, ServiceSelection } from './selections';
-import { Table } from './table';
 import { Objects } from './objects';
 import type { Settings } from './platform';
 import { PodIndex } from './pod-index';
+import type { Selection, ServiceSelection } from './selections';
 import { byResource, SelectorIndex } from './selector-index';
 import type { Service } from './services';
+import { Table } from './table';
 
 /** What one resource puts into a cluster, and what it needs there. */
 export interface Prediction extends Admission {
@@ -71,7 +71,7 @@ export class Model {
   readonly objects: Objects;
   readonly admission: AdmissionIndex;
   /** The policies that select these pods or may, of any kind. Alternatives that are equally near are all there. */
-  readonly policiesOn: (pods: Pods) => readonly Policy[];
+  readonly listPoliciesOn: (pods: Pods) => readonly Policy[];
   private readonly pods: PodIndex;
   private readonly policies: SelectorIndex<Policy>;
   private readonly allPolicies: Table<Policy>;
@@ -99,7 +99,7 @@ export class Model {
     this.subjects = new Table<Subject, Resource>(scheduler, byResource);
     this.flows = new Table<Flow, Resource>(scheduler, byResource);
     this.gaps = new Table(scheduler, (a, b) => compareText(a.at.file.path, b.at.file.path));
-    this.policiesOn = scheduler.memoised((pods) => this.findPoliciesOn(pods));
+    this.listPoliciesOn = scheduler.memoise((pods) => this.findPoliciesOn(pods));
   }
 
   add(subject: Subject): void {
@@ -133,40 +133,40 @@ export class Model {
   }
 
   /** The flows that start or end at the pods of a resource, whoever needs them. */
-  flowsAt(resource: Resource): Flow[] {
+  listFlowsAt(resource: Resource): Flow[] {
     return [...this.flows.get(resource)];
   }
 
   /** Only for resources that have pods. */
-  predictionOf(resource: Resource): Prediction | undefined {
+  findPrediction(resource: Resource): Prediction | undefined {
     return this.subjects.get(resource)[0]?.prediction;
   }
 
-  podsOf(resource: Resource): readonly PodGroup[] {
-    return this.predictionOf(resource)?.pods ?? [];
+  listPods(resource: Resource): readonly PodGroup[] {
+    return this.findPrediction(resource)?.pods ?? [];
   }
 
-  allPods(): PodGroup[] {
-    return [...this.pods.candidates(undefined, [])];
+  listAllPods(): PodGroup[] {
+    return [...this.pods.listCandidates(undefined, [])];
   }
 
-  podsIn(namespace: string): PodGroup[] {
-    return this.pods.candidates(namespace, []).filter((group) => group.namespace === namespace);
+  listPodsIn(namespace: string): PodGroup[] {
+    return this.pods.listCandidates(namespace, []).filter((group) => group.namespace === namespace);
   }
 
   /** The namespaces that hold pods. For the editor: a task that asked would not be rerun when they change. */
-  podNamespaces(): string[] {
-    return this.pods.namespaces();
+  listPodNamespaces(): string[] {
+    return this.pods.listNamespaces();
   }
 
   /** The groups that a selection matches or may match. With no scope, it looks in every namespace. */
-  podsSelected(query: PodQuery): PodGroup[] {
-    return this.candidatesFor(query).filter((group) => this.reaches(query, group));
+  selectPods(query: PodQuery): PodGroup[] {
+    return this.listCandidatesFor(query).filter((group) => this.reaches(query, group));
   }
 
   /** Stops at the first, which matters when a selector takes thousands. */
   selectsSome(query: PodQuery, isWanted: (group: PodGroup) => boolean = () => true): boolean {
-    return this.candidatesFor(query).some((group) => this.reaches(query, group) && isWanted(group));
+    return this.listCandidatesFor(query).some((group) => this.reaches(query, group) && isWanted(group));
   }
 
   /** Leaves out the templates that only match if a job with just the right name is made from them. */
@@ -186,17 +186,17 @@ export class Model {
     return byPlace === 'no' ? byPlace : and(byPlace, this.meetsCondition(query, pods));
   }
 
-  inScope(scope: Scope, pods: Pods, from: Resource): Truth {
-    if (typeof scope === 'string') return sameText(scope, pods.namespace);
-    return scope.requirements.length === 0 ? 'yes' : matches(scope, this.labelsOf('namespace', pods, from));
+  inScope(scope: NamespaceScope, pods: Pods, from: Resource): Truth {
+    if (typeof scope === 'string') return isSameText(scope, pods.namespace);
+    return scope.requirements.length === 0 ? 'yes' : matches(scope, this.getLabels('namespace', pods, from));
   }
 
   meetsCondition({ condition, resource }: PodQuery, pods: Pods): Truth {
-    return condition ? testCondition(condition, (holder) => this.labelsOf(holder, pods, resource)) : 'yes';
+    return condition ? testCondition(condition, (holder) => this.getLabels(holder, pods, resource)) : 'yes';
   }
 
-  podsLosingLabel(key: string): readonly PodGroup[] {
-    return this.pods.losing(key);
+  listPodsLosingLabel(key: string): readonly PodGroup[] {
+    return this.pods.listLosing(key);
   }
 
   governs({ subject, doubt }: Policy, pods: Pods): Truth {
@@ -205,66 +205,66 @@ export class Model {
   }
 
   /** Every policy of the environment. Each edit of one reruns a task that asks. */
-  everyPolicy(): readonly Policy[] {
+  listAllPolicies(): readonly Policy[] {
     return this.allPolicies.get(EVERYWHERE);
   }
 
-  policiesIn(namespace: string): readonly Policy[] {
-    return this.policies.inNamespace(namespace);
+  listPoliciesIn(namespace: string): readonly Policy[] {
+    return this.policies.listInNamespace(namespace);
   }
 
   service(from: Resource, namespace: string, name: string): Service | undefined {
     return this.servicesByName
       .get(`${namespace}/${name}`)
-      .find(({ resource }) => this.objects.together(from, resource));
+      .find(({ resource }) => this.objects.areTogether(from, resource));
   }
 
   /** With all their alternatives. */
-  everyService(namespace = EVERYWHERE): readonly Service[] {
+  listAllServices(namespace = EVERYWHERE): readonly Service[] {
     return this.servicesByName.get(namespace);
   }
 
   /** @param namespaces Undefined for all of them. */
-  servicesIn(namespaces: readonly string[] | undefined, from: Resource): Service[] {
+  listServicesIn(namespaces: readonly string[] | undefined, from: Resource): Service[] {
     return (namespaces ?? [EVERYWHERE])
       .flatMap((namespace) => this.servicesByName.get(namespace))
-      .filter(({ resource }) => this.objects.together(from, resource));
+      .filter(({ resource }) => this.objects.areTogether(from, resource));
   }
 
   /** @param onlyPublished Spares a look at the others, of which every job has some. */
-  servicesOf(group: PodGroup, { onlyPublished = false } = {}): Service[] {
+  listServices(group: PodGroup, { onlyPublished = false } = {}): Service[] {
     return (onlyPublished ? this.published : this.services)
-      .candidates(group)
+      .listCandidates(group)
       .filter(({ selector }) => selector && matches(selector, group.labels) !== 'no')
-      .filter(({ resource }) => this.objects.together(resource, group.resource));
+      .filter(({ resource }) => this.objects.areTogether(resource, group.resource));
   }
 
   /** The groups behind a Service. Those that could only match through labels that are not known are left out. */
-  backendsOf({ resource, selector, namespace }: Service): PodGroup[] {
+  listBackends({ resource, selector, namespace }: Service): PodGroup[] {
     if (!selector) return [];
-    return this.podsSelected({ resource, podSelector: selector, scope: namespace }).filter(
+    return this.selectPods({ resource, podSelector: selector, scope: namespace }).filter(
       (group) => group.namespace === namespace && selector.requirements.every(({ key }) => group.labels.get(key)),
     );
   }
 
   /** The workloads whose image is a template, and that may be an operator. */
-  possibleOperators(): readonly Gap[] {
+  listPossibleOperators(): readonly Gap[] {
     return this.gaps.get(OPERATORS);
   }
 
   /** What the model lacks in a namespace, or in any. */
-  gapsIn(namespace: string | undefined): Gap[] {
+  listGapsIn(namespace: string | undefined): Gap[] {
     return this.gaps
       .get(EVERYWHERE)
-      .filter((gap) => !namespace || !gap.namespace || sameText(namespace, gap.namespace) !== 'no');
+      .filter((gap) => !namespace || !gap.namespace || isSameText(namespace, gap.namespace) !== 'no');
   }
 
-  private candidatesFor({ podSelector, scope }: PodQuery): readonly PodGroup[] {
-    return this.pods.candidates(typeof scope === 'string' ? scope : undefined, podSelector?.requirements ?? []);
+  private listCandidatesFor({ podSelector, scope }: PodQuery): readonly PodGroup[] {
+    return this.pods.listCandidates(typeof scope === 'string' ? scope : undefined, podSelector?.requirements ?? []);
   }
 
   private reaches(query: PodQuery, group: PodGroup): boolean {
-    return this.selects(query, group) !== 'no' && this.objects.together(query.resource, group.resource);
+    return this.selects(query, group) !== 'no' && this.objects.areTogether(query.resource, group.resource);
   }
 
   private findPoliciesOn(pods: Pods): Policy[] {
@@ -272,24 +272,27 @@ export class Model {
     // A template or a stand-in that could be in any namespace is in none in particular.
     const isUnplaced = !isLiteral(namespace) && resource !== undefined && namespace !== ANY;
     const candidates = isUnplaced
-      ? this.everyPolicy()
-      : this.policies.candidates(pods).concat(this.policies.candidates(pods, EVERYWHERE));
+      ? this.listAllPolicies()
+      : this.policies.listCandidates(pods).concat(this.policies.listCandidates(pods, EVERYWHERE));
     return candidates.filter(
       (policy) =>
         this.governs(policy, pods) !== 'no' &&
         (namespace !== ANY || typeof policy.subject.scope !== 'string') &&
-        (!resource || this.objects.together(resource, policy.resource)),
+        (!resource || this.objects.areTogether(resource, policy.resource)),
     );
   }
 
-  labelsOf(holder: Holder, pods: Pods, from: Resource): Labels {
+  getLabels(holder: Holder, pods: Pods, from: Resource): Labels {
     if (holder === 'pod') return pods.labels;
     const asking = pods.resource ?? from;
-    if (holder === 'namespace') return pods.namespaceLabels ?? this.objects.namespaceLabels(pods.namespace, asking);
+    if (holder === 'namespace') return pods.namespaceLabels ?? this.objects.getNamespaceLabels(pods.namespace, asking);
     if (!isPodGroup(pods)) return pods.accountLabels ?? Labels.UNKNOWN;
-    const { name } = accountNameOf(pods);
+    const { name } = getAccountName(pods);
     const account = this.objects.resolve(asking, 'ServiceAccount', pods.namespace, name);
-    const written = account ? writtenLabels(account.root.get('metadata', 'labels')) : [];
-    return (account ? Labels.NONE : Labels.UNKNOWN).with(written, addedLabels('its name', { [ACCOUNT_NAME]: name }));
+    const written = account ? readLabels(account.root.get('metadata', 'labels')) : [];
+    return (account ? Labels.NONE : Labels.UNKNOWN).with(
+      written,
+      makeAddedLabels('its name', { [ACCOUNT_NAME]: name }),
+    );
   }
 }

@@ -1,7 +1,7 @@
 import type { Config } from '../config/schema';
-import { addedLabels, Labels, NAMESPACE_NAME_LABEL, writtenLabels } from '../kubernetes/labels';
+import { Labels, makeAddedLabels, NAMESPACE_NAME_LABEL, readLabels } from '../kubernetes/labels';
 import type { Field } from '../manifests/field';
-import { compareResources, identityOf, typeOf, type Resource } from '../manifests/resource';
+import { compareResources, getIdentity, getType, type Resource } from '../manifests/resource';
 import { unique } from '../util/collections';
 import type { Ledger, Scheduler } from './incremental';
 import { Table } from './table';
@@ -65,8 +65,8 @@ export class Objects {
     this.signs = new Signs(scheduler);
     this.byName = new Table(scheduler, compareResources);
     this.byTag = new Table(scheduler, compareResources);
-    this.bestClosenessFrom = scheduler.memoised(() => new Map<string, number>());
-    this.namesakesOf = scheduler.memoised(({ kind, namespace, name }) =>
+    this.bestClosenessFrom = scheduler.memoise(() => new Map<string, number>());
+    this.namesakesOf = scheduler.memoise(({ kind, namespace, name }) =>
       this.byName.get(nameKey(kind, namespace, name)),
     );
   }
@@ -74,11 +74,11 @@ export class Objects {
   /** @param operatorOf The ids of the systems whose operator this workload runs. */
   add(resource: Resource, operatorOf: readonly string[]): void {
     this.byName.put(nameKey(resource.kind, resource.namespace, resource.name), resource);
-    this.byTag.put(typeOf(resource), resource);
-    if (resource.namespace) this.byTag.put(`${typeOf(resource)} ${resource.namespace}`, resource);
+    this.byTag.put(getType(resource), resource);
+    if (resource.namespace) this.byTag.put(`${getType(resource)} ${resource.namespace}`, resource);
     for (const system of operatorOf) this.byTag.put(`operator ${system}`, resource);
     if (resource.kind === 'Namespace')
-      for (const { key, value } of writtenLabels(resource.root.get('metadata', 'labels')))
+      for (const { key, value } of readLabels(resource.root.get('metadata', 'labels')))
         this.byTag.put(`labelled ${key}=${value}`, resource);
     if (operatorOf.length > 0) this.operators.add(resource);
   }
@@ -90,15 +90,15 @@ export class Objects {
 
   /** Whether some resource is made from this one, or from an alternative of it. */
   isUsed(used: ObjectName): boolean {
-    return this.usersOf(used).length > 0;
+    return this.listUsers(used).length > 0;
   }
 
-  usersOf({ kind, namespace, name }: ObjectName): readonly Resource[] {
+  listUsers({ kind, namespace, name }: ObjectName): readonly Resource[] {
     return this.byTag.get(`uses ${nameKey(kind, namespace, name)}`);
   }
 
   /** The Namespaces whose manifests write a label. */
-  namespacesLabelled(key: string, value: string): readonly Resource[] {
+  listNamespacesLabelled(key: string, value: string): readonly Resource[] {
     return this.byTag.get(`labelled ${key}=${value}`);
   }
 
@@ -113,35 +113,35 @@ export class Objects {
   }
 
   /** The workloads that run a system's operator and share a cluster with `from`. */
-  operatorsOf(system: string, from: Resource | undefined): Resource[] {
-    return this.byTag.get(`operator ${system}`).filter((operator) => !from || this.together(from, operator));
+  listOperators(system: string, from: Resource | undefined): Resource[] {
+    return this.byTag.get(`operator ${system}`).filter((operator) => !from || this.areTogether(from, operator));
   }
 
   /** Follows a reference. Of alternatives it takes the one in the same file, then the one in the nearest folder. */
   resolve(from: Resource | undefined, type: string, namespace: string, name: string): Resource | undefined {
     const dot = type.indexOf('.');
     const namesakes = this.byName.get(nameKey(dot === -1 ? type : type.slice(0, dot), namespace, name));
-    const candidates = namesakes.filter((other) => typeOf(other) === type);
-    return from ? nearest(from, candidates)[0] : candidates[0];
+    const candidates = namesakes.filter((other) => getType(other) === type);
+    return from ? pickNearest(from, candidates)[0] : candidates[0];
   }
 
   /** Whether two objects end up in one cluster: neither has an alternative that lies nearer to the other. */
-  together(a: Resource, b: Resource): boolean {
+  areTogether(a: Resource, b: Resource): boolean {
     return a === b || (this.sees(a, b) && this.sees(b, a));
   }
 
   /** The labels of a namespace. With no manifest and no configuration, only its name is known. */
-  namespaceLabels(name: string, from?: Resource): Labels {
+  getNamespaceLabels(name: string, from?: Resource): Labels {
     const namesakes = this.byName.get(nameKey('Namespace', '', name));
     const sole = namesakes.length === 1 ? namesakes[0] : undefined;
     const known = sole && this.soleLabels.get(sole);
     if (known) return known;
-    const labels = this.labelsFrom(name, this.resolve(from, 'Namespace', '', name), namesakes);
+    const labels = this.getLabelsFrom(name, this.resolve(from, 'Namespace', '', name), namesakes);
     if (sole) this.soleLabels.set(sole, labels);
     return labels;
   }
 
-  private labelsFrom(name: string, found: Resource | undefined, namesakes: readonly Resource[]): Labels {
+  private getLabelsFrom(name: string, found: Resource | undefined, namesakes: readonly Resource[]): Labels {
     // An operator that stands for a Namespace adds its labels to one that is also written out.
     const implied = found ? namesakes.filter(({ root }) => root.node?.derived) : [];
     const declared =
@@ -149,27 +149,27 @@ export class Objects {
     const known = this.config.cluster?.namespaces ?? {};
     const configured = Object.hasOwn(known, name) ? known[name] : undefined;
     return ((declared ?? configured) ? Labels.NONE : Labels.UNKNOWN).with(
-      addedLabels('the configuration', configured ?? {}),
-      implied.flatMap(({ root }) => writtenLabels(root.get('metadata', 'labels'))),
-      declared ? writtenLabels(declared.root.get('metadata', 'labels')) : [],
-      addedLabels('the API server', { [NAMESPACE_NAME_LABEL]: name }),
+      makeAddedLabels('the configuration', configured ?? {}),
+      implied.flatMap(({ root }) => readLabels(root.get('metadata', 'labels'))),
+      declared ? readLabels(declared.root.get('metadata', 'labels')) : [],
+      makeAddedLabels('the API server', { [NAMESPACE_NAME_LABEL]: name }),
     );
   }
 
   private sees(from: Resource, target: Resource): boolean {
     const namesakes = this.namesakesOf(target);
     if (namesakes.length <= 1) return true;
-    const identity = identityOf(target);
-    if (identityOf(from) === identity && namesakes.includes(from)) return false;
+    const identity = getIdentity(target);
+    if (getIdentity(from) === identity && namesakes.includes(from)) return false;
     const known = this.bestClosenessFrom(from);
     const best =
       known.get(identity) ??
       namesakes.reduce(
-        (most, other) => (other.group === target.group ? Math.max(most, closeness(from, other)) : most),
+        (most, other) => (other.group === target.group ? Math.max(most, measureCloseness(from, other)) : most),
         0,
       );
     known.set(identity, best);
-    return closeness(from, target) >= best || this.isStrayPolicy(target, from);
+    return measureCloseness(from, target) >= best || this.isStrayPolicy(target, from);
   }
 
   /** A loose policy that is the nearest definition for no workload was still written for one, so all of them see it. */
@@ -177,12 +177,12 @@ export class Objects {
     if (!isPolicyKind(policy.kind) || isPolicyKind(from.kind)) return false;
     const definitions = this.namesakesOf(policy).filter(({ group }) => group === policy.group);
     if (![from, ...definitions].every(({ provenance }) => provenance === 'file')) return false;
-    const byType = unique([typeOf(from), ...WORKLOAD_TYPES]).map((type) =>
+    const byType = unique([getType(from), ...WORKLOAD_TYPES]).map((type) =>
       this.ofType(type, policy.namespace || undefined),
     );
     const comparisons = definitions.length * byType.reduce((sum, { length }) => sum + length, 0);
     if (comparisons > MOST_COMPARISONS) return false;
-    return !byType.flat().some((workload) => nearest(workload, definitions).includes(policy));
+    return !byType.flat().some((workload) => pickNearest(workload, definitions).includes(policy));
   }
 }
 
@@ -194,15 +194,15 @@ function nameKey(kind: string, namespace: string, name: string): string {
   return `${kind}/${namespace}/${name}`;
 }
 
-function nearest(from: Resource, candidates: readonly Resource[]): readonly Resource[] {
+function pickNearest(from: Resource, candidates: readonly Resource[]): readonly Resource[] {
   if (candidates.length <= 1) return candidates;
-  const scores = candidates.map((candidate) => closeness(from, candidate));
+  const scores = candidates.map((candidate) => measureCloseness(from, candidate));
   const best = scores.reduce((a, b) => Math.max(a, b));
   return candidates.filter((_, at) => scores[at] === best);
 }
 
 /** More shared folders count first, and fewer folders below those break a tie. */
-function closeness(from: Resource, to: Resource): number {
+function measureCloseness(from: Resource, to: Resource): number {
   const isSameBuild = from.provenance !== 'file' && from.provenance === to.provenance;
   if (isSameBuild || from.file.path === to.file.path) return Infinity;
   const [ours, theirs] = [from.file.path.split('/').slice(0, -1), to.file.path.split('/').slice(0, -1)];
@@ -212,7 +212,7 @@ function closeness(from: Resource, to: Resource): number {
 }
 
 /** The entries of the ConfigMaps in the workspace that a pod template mounts. */
-export function mountedFiles(template: Field, owner: Resource, objects: Objects): Field[] {
+export function listMountedFiles(template: Field, owner: Resource, objects: Objects): Field[] {
   return template
     .get('spec', 'volumes')
     .items()

@@ -2,7 +2,7 @@
 import type { Labels } from '../kubernetes/labels';
 import { isPositive, type Selector } from '../kubernetes/selector';
 import { isLiteral } from '../manifests/placeholders';
-import { identityOf, type Resource } from '../manifests/resource';
+import { getIdentity, type Resource } from '../manifests/resource';
 import { minBy, unique } from '../util/collections';
 
 const RELEASE_KEYS = ['app.kubernetes.io/instance', 'release'];
@@ -13,12 +13,12 @@ const SCAFFOLD_KEY = 'control-plane';
 const ROLLOUT = /(^|-)(canary|blue|green|preview|stable|primary|baseline)(-|$)/;
 
 /** Pods or a Service. */
-export interface Labelled {
+export interface LabelledPods {
   readonly resource: Resource;
   readonly labels: Labels;
 }
 
-export interface Overreach<T extends Labelled> {
+export interface Overreach<T extends LabelledPods> {
   /** The label that would keep the selector to its own. */
   readonly key: string;
   readonly value: string;
@@ -31,7 +31,7 @@ export interface Overreach<T extends Labelled> {
  * The evidence is a label or the name of the object that selects.
  * @param isDedicated Such an object is for one application as a rule, as a Service is and a policy is not.
  */
-export function findOverreach<T extends Labelled>(
+export function findOverreach<T extends LabelledPods>(
   selecting: Resource,
   selector: Selector,
   selected: readonly T[],
@@ -51,9 +51,9 @@ export function findOverreach<T extends Labelled>(
     const value = isEitherEnough ? (labelled ?? named) : [labelled].find((each) => each === named);
     if (value === undefined || ROLLOUT.test(value)) continue;
     const own = known.filter((each) => valueOf(each) === value);
-    const identities = own.map(({ resource }) => identityOf(resource));
+    const identities = own.map(({ resource }) => getIdentity(resource));
     const strangers = known.filter(
-      (each) => !isKin(valueOf(each) ?? '', value, unit) && !identities.includes(identityOf(each.resource)),
+      (each) => !isKin(valueOf(each) ?? '', value, unit) && !identities.includes(getIdentity(each.resource)),
     );
     if (strangers.length > 0) return { key, value, unit, own, strangers };
   }
@@ -67,7 +67,7 @@ function asksForOneKind({ requirements }: Selector): boolean {
 }
 
 /** The value of the workload that has the same name, or else the longest that the name starts with. */
-function findNamed<T extends Labelled>(
+function findNamed<T extends LabelledPods>(
   name: string,
   candidates: readonly T[],
   valueOf: (candidate: T) => string | undefined,
@@ -81,7 +81,7 @@ function findNamed<T extends Labelled>(
 }
 
 /** The parts of one application are often named after it, as `shop` and `shop-worker` are. */
-function isKin(other: string, value: string, unit: Overreach<Labelled>['unit']): boolean {
+function isKin(other: string, value: string, unit: Overreach<LabelledPods>['unit']): boolean {
   if (other === value || ROLLOUT.test(other)) return true;
   return unit === 'application' && (startsWithWords(other, value) || startsWithWords(value, other));
 }

@@ -1,8 +1,8 @@
 /** Stand-ins for the ends that a workspace rarely holds. */
 import type { Config } from '../config/schema';
 import type { PodPeer } from '../config/values';
-import { ALL_ADDRESSES, cidrs, PRIVATE_RANGES, withPrefix, type Cidr } from '../kubernetes/cidr';
-import { addedLabels, describeLabels, Labels, optionalLabels, type LabelMap } from '../kubernetes/labels';
+import { ALL_ADDRESSES, parseCidrs, PRIVATE_RANGES, withPrefix, type Cidr } from '../kubernetes/cidr';
+import { describeLabels, Labels, makeAddedLabels, makeOptionalLabels, type LabelMap } from '../kubernetes/labels';
 import { PortSet, type Protocol } from '../kubernetes/ports';
 import { ANY } from '../manifests/placeholders';
 import type { Address, Endpoint, Pods, UsualPlace } from './endpoints';
@@ -10,20 +10,20 @@ import type { HiddenPolicies } from './hidden-policies';
 
 const PLATFORM = 'the platform';
 
-export function standIn(id: string, namespace: string, labels: Labels, ports?: Pods['ports']): Pods {
+export function makeStandIn(id: string, namespace: string, labels: Labels, ports?: Pods['ports']): Pods {
   return { kind: 'pods', id, namespace, labels, ports, hostNetwork: false };
 }
 
 /** Pods that the configuration describes. They may have more labels than it lists. */
-export function configuredPods(peer: PodPeer, fallbackNamespace: string, id?: string): Pods {
+export function makeConfiguredPods(peer: PodPeer, fallbackNamespace: string, id?: string): Pods {
   const { namespace = fallbackNamespace, labels = {} } = peer;
   const which = describeLabels(labels) ? `pods with ${describeLabels(labels)}` : 'the pods';
-  const known = Labels.UNKNOWN.with(addedLabels('the configuration', labels));
-  return standIn(id ?? `${which} in namespace "${namespace}"`, namespace, known);
+  const known = Labels.UNKNOWN.with(makeAddedLabels('the configuration', labels));
+  return makeStandIn(id ?? `${which} in namespace "${namespace}"`, namespace, known);
 }
 
 /** Admitted by its ranges, or by a rule that is open to all when they are not known. */
-export function address(id: string, ranges: readonly Cidr[] = []): Address {
+export function makeAddress(id: string, ranges: readonly Cidr[] = []): Address {
   const admittedAs = ranges.map((range) => ({ ipBlock: { cidr: withPrefix(range) } }));
   return { kind: 'address', id, ranges: ranges.length > 0 ? ranges : ALL_ADDRESSES, admittedAs };
 }
@@ -32,13 +32,13 @@ const NOT_PUBLIC = ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', '100.64.0.0
 
 /** A rule for any address may be meant for it, and one that JobNet writes leaves out private and link-local ranges. */
 export const INTERNET: Address = {
-  ...address('the internet'),
+  ...makeAddress('the internet'),
   admittedAs: [{ ipBlock: { cidr: '0.0.0.0/0', except: NOT_PUBLIC } }],
 };
 
 /** The files do not show their addresses, which are private in most clusters. */
 export const NODES: Address = {
-  ...address(
+  ...makeAddress(
     'the nodes',
     PRIVATE_RANGES.filter(({ family }) => family === 'ipv4'),
   ),
@@ -62,28 +62,28 @@ const USUAL_API_SERVER: UsualPlace = {
     'The API server is taken to have a private address. If its endpoint is public, set cluster.apiServer.addresses in .jobnet.yaml.',
 };
 
-export function apiServer(config: Config): Address {
-  const ranges = cidrs(config.cluster?.apiServer?.addresses ?? []);
+export function getApiServer(config: Config): Address {
+  const ranges = parseCidrs(config.cluster?.apiServer?.addresses ?? []);
   return {
-    ...address('the API server', ranges),
+    ...makeAddress('the API server', ranges),
     party: 'api-server',
     ...(ranges.length === 0 && { usual: USUAL_API_SERVER }),
   };
 }
 
 /** Policies see the port of the endpoint, which is one of these. */
-export function apiServerPorts({ cluster }: Config): PortSet {
+export function computeApiServerPorts({ cluster }: Config): PortSet {
   return PortSet.ofEach(cluster?.apiServer?.ports ?? (cluster?.platform === 'openshift' ? [6443] : [443, 6443]));
 }
 
-export function podRanges(config: Config): readonly Cidr[] {
-  return config.cluster?.podCIDRs ? cidrs(config.cluster.podCIDRs) : PRIVATE_RANGES;
+export function listPodRanges(config: Config): readonly Cidr[] {
+  return config.cluster?.podCIDRs ? parseCidrs(config.cluster.podCIDRs) : PRIVATE_RANGES;
 }
 
 /** @param assumed Its namespace, unless the configuration gives one. */
-export function scraper(config: Config, assumed = 'monitoring'): Pods {
+export function getScraper(config: Config, assumed = 'monitoring'): Pods {
   const peer = config.peers?.scraper ?? {};
-  return configuredPods(peer, assumed, `the metrics scraper in namespace "${peer.namespace ?? assumed}"`);
+  return makeConfiguredPods(peer, assumed, `the metrics scraper in namespace "${peer.namespace ?? assumed}"`);
 }
 
 export interface DnsServer {
@@ -92,28 +92,28 @@ export interface DnsServer {
   readonly port: number;
 }
 
-function dnsPods(namespace: string, port: number, labels: LabelMap, sometimes: LabelMap = {}): Pods {
+function makeDnsPods(namespace: string, port: number, labels: LabelMap, sometimes: LabelMap = {}): Pods {
   const named = (name: string, protocol: Protocol): NonNullable<Pods['ports']>[number] => ({ name, port, protocol });
-  const known = Labels.NONE.with(addedLabels(PLATFORM, labels), optionalLabels(PLATFORM, sometimes));
-  return standIn('cluster DNS', namespace, known, [named('dns', 'UDP'), named('dns-tcp', 'TCP')]);
+  const known = Labels.NONE.with(makeAddedLabels(PLATFORM, labels), makeOptionalLabels(PLATFORM, sometimes));
+  return makeStandIn('cluster DNS', namespace, known, [named('dns', 'UDP'), named('dns-tcp', 'TCP')]);
 }
 
 const CORE_DNS = { 'app.kubernetes.io/name': 'coredns', 'eks.amazonaws.com/component': 'coredns' };
 
 /** The most common first. */
 export const DNS_SERVERS: readonly DnsServer[] = [
-  { platform: 'kubernetes', port: 53, endpoint: dnsPods('kube-system', 53, { 'k8s-app': 'kube-dns' }, CORE_DNS) },
-  { platform: 'kubernetes', port: 53, endpoint: dnsPods('kube-system', 53, { 'k8s-app': 'coredns' }, CORE_DNS) },
+  { platform: 'kubernetes', port: 53, endpoint: makeDnsPods('kube-system', 53, { 'k8s-app': 'kube-dns' }, CORE_DNS) },
+  { platform: 'kubernetes', port: 53, endpoint: makeDnsPods('kube-system', 53, { 'k8s-app': 'coredns' }, CORE_DNS) },
   {
     platform: 'openshift',
     port: 5353,
-    endpoint: dnsPods('openshift-dns', 5353, { 'dns.operator.openshift.io/daemonset-dns': 'default' }),
+    endpoint: makeDnsPods('openshift-dns', 5353, { 'dns.operator.openshift.io/daemonset-dns': 'default' }),
   },
-  { platform: 'node-local', port: 53, endpoint: address('NodeLocal DNS', cidrs(['169.254.20.10'])) },
+  { platform: 'node-local', port: 53, endpoint: makeAddress('NodeLocal DNS', parseCidrs(['169.254.20.10'])) },
 ];
 
 /** Cluster DNS asks them for outside names. */
-export const UPSTREAM_RESOLVERS = address('its upstream resolvers');
+export const UPSTREAM_RESOLVERS = makeAddress('its upstream resolvers');
 
 export const NODE_LOCAL_DNS = { namespace: 'kube-system', labels: { 'k8s-app': 'node-local-dns' } };
 
@@ -124,7 +124,7 @@ export interface Settings extends Config {
 }
 
 /** Those that are configured, else those that are seen to run, else any that the platform can have. */
-export function dnsServers({ cluster, runningDns }: Settings): readonly DnsServer[] {
+export function listDnsServers({ cluster, runningDns }: Settings): readonly DnsServer[] {
   if (cluster?.dns) return DNS_SERVERS.filter(({ platform }) => platform === cluster.dns);
   if (runningDns || !cluster?.platform) return runningDns ?? DNS_SERVERS;
   return DNS_SERVERS.filter(({ platform }) => (platform === 'openshift') === (cluster.platform === 'openshift'));
@@ -154,6 +154,6 @@ const WELL_KNOWN: Readonly<Record<string, LabelMap>> = {
 export const PLATFORM_PODS: readonly Pods[] = [
   ...DNS_SERVERS.flatMap(({ endpoint }) => (endpoint.kind === 'pods' ? [endpoint] : [])),
   ...Object.entries(WELL_KNOWN).map(([id, labels]) =>
-    standIn(id, ANY, Labels.NONE.with(addedLabels(PLATFORM, labels))),
+    makeStandIn(id, ANY, Labels.NONE.with(makeAddedLabels(PLATFORM, labels))),
   ),
 ];

@@ -1,9 +1,9 @@
-import { Labels, writtenLabels, type Label } from '../kubernetes/labels';
-import { isPort, protocolOf } from '../kubernetes/ports';
-import { set, type Edit } from '../manifests/edits/edit';
+import { Labels, readLabels, type Label } from '../kubernetes/labels';
+import { getProtocol, isPort } from '../kubernetes/ports';
+import { setField, type Edit } from '../manifests/edits/edit';
 import type { Field, Unknown } from '../manifests/field';
 import { checkCount, LIMITS } from '../manifests/limits';
-import { displayName, nameSpan, typeOf, type Resource } from '../manifests/resource';
+import { getDisplayName, getType, nameSpan, type Resource } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
 import { assumeIfUnknown, dropUnknown, isKnown, isUnknown } from '../manifests/unknown';
 import type { ContainerPort, Identity, Listener, LostLabel, PodGroup } from './endpoints';
@@ -50,12 +50,12 @@ export interface PodDraft {
 export function createPodGroup(resource: Resource, draft: PodDraft, objects: Objects): PodGroup {
   const { role, template, namespace = resource.namespace, extraPorts = [] } = draft;
   const [spec, ownLabels] = [template.get('spec'), template.get('metadata', 'labels')];
-  const written = writtenLabels(ownLabels);
+  const written = readLabels(ownLabels);
   const isOpen = draft.partlyUnknown === true || ownLabels.unknown !== undefined;
   const labels = (isOpen ? Labels.UNKNOWN : Labels.NONE).with(draft.defaults ?? [], written, draft.overrides ?? []);
   const containers = spec.get('containers').items();
   const initContainers = spec.get('initContainers').items();
-  const ports = declaredPorts(containers, initContainers);
+  const ports = listDeclaredPorts(containers, initContainers);
   checkCount('a pod template has', written.length, LIMITS.podParts, 'labels');
   checkCount('a pod template has', containers.length + initContainers.length, LIMITS.podParts, 'containers');
   checkCount('a pod template has', ports?.length ?? 0, LIMITS.podParts, 'ports');
@@ -73,7 +73,7 @@ export function createPodGroup(resource: Resource, draft: PodDraft, objects: Obj
     mutualTlsMode: draft.mutualTlsMode,
     hypothetical: draft.hypothetical,
     annotations: [template.get('metadata', 'annotations'), ...(draft.annotations ?? [])],
-    lostLabels: lostLabels(resource, draft, labels),
+    lostLabels: listLostLabels(resource, draft, labels),
     identity: draft.identity,
     account: draft.account,
     containers: containers.concat(initContainers, draft.extraContainers ?? []),
@@ -88,13 +88,13 @@ export function createPodGroup(resource: Resource, draft: PodDraft, objects: Obj
 }
 
 /** What a template leaves open about a pod group, such that some of its flows or listeners cannot be checked. */
-export function unknownsOf(draft: PodDraft): Unknown[] {
+export function listUnknowns(draft: PodDraft): Unknown[] {
   const { template, extraPorts = [], listeners = [] } = draft;
   const unknowns = [readHostNetwork(draft), ...extraPorts, ...listeners].filter(isUnknown);
   for (const container of template.get('spec', 'containers').items()) {
     for (const port of container.get('ports').items()) {
       // Services, monitors and operators find a port by its name, so no flow depends on one that has none.
-      const unknown = port.get('name').exists ? unknownPartOf(port) : undefined;
+      const unknown = port.get('name').exists ? findUnknownPart(port) : undefined;
       if (unknown) unknowns.push(unknown);
     }
   }
@@ -107,19 +107,19 @@ export function mayUsePodNetwork({ hostNetwork, template, containers }: PodGroup
   return !hostNetwork || [template.get('spec'), ...containers].some((holder) => holder.get('hostNetwork').unknown);
 }
 
-export function containerPorts(container: Field): ContainerPort[] {
+export function readContainerPorts(container: Field): ContainerPort[] {
   return container
     .get('ports')
     .items()
     .flatMap((field) => {
       const port = field.get('containerPort').integer();
-      const protocol = protocolOf(field.get('protocol').text());
+      const protocol = getProtocol(field.get('protocol').text());
       return isPort(port) ? [{ name: field.get('name').text(), port, protocol, field }] : [];
     });
 }
 
 /** A TCP port that an operator declares on the pods. */
-export function addedPort(name: string | undefined, port: number): ContainerPort {
+export function makeAddedPort(name: string | undefined, port: number): ContainerPort {
   return { name, port, protocol: 'TCP' };
 }
 
@@ -134,30 +134,33 @@ function readHostNetwork({ hostNetwork, template }: PodDraft): boolean | Unknown
   return field.exists && (field.boolean() ?? false);
 }
 
-function unknownPartOf(port: Field): Unknown | undefined {
+function findUnknownPart(port: Field): Unknown | undefined {
   return port.get('containerPort').unknown ?? port.get('protocol').unknown;
 }
 
-function declaredPorts(containers: readonly Field[], initContainers: readonly Field[]): ContainerPort[] | undefined {
-  if (containers.some((container) => container.get('ports').items().some(unknownPartOf))) return undefined;
+function listDeclaredPorts(
+  containers: readonly Field[],
+  initContainers: readonly Field[],
+): ContainerPort[] | undefined {
+  if (containers.some((container) => container.get('ports').items().some(findUnknownPart))) return undefined;
   const sidecars = initContainers.filter((container) => container.get('restartPolicy').text() === 'Always');
   return containers
-    .flatMap(containerPorts)
-    .concat(sidecars.flatMap(containerPorts).map((port) => ({ ...port, uncertain: true })));
+    .flatMap(readContainerPorts)
+    .concat(sidecars.flatMap(readContainerPorts).map((port) => ({ ...port, uncertain: true })));
 }
 
 function groupId(resource: Resource, namespace: string, role: string | undefined, objects: Objects): string {
   // Built-in workloads have no role, so their ids never collide with those of a custom resource.
   const collides = role !== undefined && objects.namesakesOf(resource).some((other) => isOtherCustom(other, resource));
-  const parts = [resource.namespace ? namespace : '*', collides ? typeOf(resource) : resource.kind];
-  return [...parts, displayName(resource), ...(role === undefined ? [] : [role])].join('/');
+  const parts = [resource.namespace ? namespace : '*', collides ? getType(resource) : resource.kind];
+  return [...parts, getDisplayName(resource), ...(role === undefined ? [] : [role])].join('/');
 }
 
 function isOtherCustom({ group }: Resource, resource: Resource): boolean {
   return group !== resource.group && group.includes('.');
 }
 
-function lostLabels({ kind, root }: Resource, draft: PodDraft, labels: Labels): LostLabel[] {
+function listLostLabels({ kind, root }: Resource, draft: PodDraft, labels: Labels): LostLabel[] {
   const lost: LostLabel[] = [];
   const note = (map: Field, staysOn?: string): void =>
     map.entries().forEach((origin) => {
@@ -172,28 +175,28 @@ function lostLabels({ kind, root }: Resource, draft: PodDraft, labels: Labels): 
 }
 
 /** Where some pods declare a port or an account. One that no field spells out is shown at the name of their resource. */
-export function declarationSpan({ resource }: PodGroup, { field }: { readonly field?: Field | undefined }): Span {
+export function getDeclarationSpan({ resource }: PodGroup, { field }: { readonly field?: Field | undefined }): Span {
   return field?.span ?? nameSpan(resource);
 }
 
 /** Edits that label or annotate the pods of a group, wherever their resource has room for that. */
-export function annotationOf({ annotations }: PodGroup, key: string): Field | undefined {
+export function findAnnotation({ annotations }: PodGroup, key: string): Field | undefined {
   return annotations.findLast((map) => map.exists && map.get(key).exists)?.get(key);
 }
 
 /** No edit for pods that users cannot label. */
 export function labelPods(group: PodGroup, key: string, value: string): Edit[] {
   if (group.labelAlone) return [group.labelAlone(key, value)];
-  return group.labelsAt ? [set(group.labelsAt.get(key), value)] : writeTemplate(group, 'labels', key, value);
+  return group.labelsAt ? [setField(group.labelsAt.get(key), value)] : writeTemplate(group, 'labels', key, value);
 }
 
-export function annotate(group: PodGroup, key: string, value: string): Edit[] {
-  const field = annotationOf(group, key) ?? group.annotations.at(-1)?.get(key);
-  if (field && group.labelsAt) return [set(field, value)];
+export function annotatePods(group: PodGroup, key: string, value: string): Edit[] {
+  const field = findAnnotation(group, key) ?? group.annotations.at(-1)?.get(key);
+  if (field && group.labelsAt) return [setField(field, value)];
   return group.annotateAlone ? [group.annotateAlone(key, value)] : writeTemplate(group, 'annotations', key, value);
 }
 
 function writeTemplate({ template, identity }: PodGroup, map: MetadataMap, key: string, value: string): Edit[] {
   const spec = identity.defaultSpec;
-  return spec === undefined ? [] : [set(template, { metadata: { [map]: { [key]: value } }, spec })];
+  return spec === undefined ? [] : [setField(template, { metadata: { [map]: { [key]: value } }, spec })];
 }

@@ -1,14 +1,14 @@
 import type { Requirement } from '../kubernetes/selector';
-import { isLiteral, isSpelt, placeholder, spellingsOf } from '../manifests/placeholders';
+import { isLiteral, isSpelt, listSpellings, makePlaceholder } from '../manifests/placeholders';
 import { unique } from '../util/collections';
 import type { PodGroup } from './endpoints';
 import type { Ledger, Scheduler } from './incremental';
 import { byResource } from './selector-index';
 import { Table, type Row } from './table';
 
-const ALL = placeholder('all');
+const ALL = makePlaceholder('all');
 /** Files the groups whose namespace, or value for a label, is not known. Any selector might match them. */
-const UNKNOWN = placeholder('unknown');
+const UNKNOWN = makePlaceholder('unknown');
 
 /** Finds the pod groups that a selector could match without scanning them all. */
 export class PodIndex implements Ledger<PodGroup> {
@@ -26,24 +26,24 @@ export class PodIndex implements Ledger<PodGroup> {
     this.byNamespace.put(ALL, group);
     this.byNamespace.put(isLiteral(group.namespace) ? group.namespace : UNKNOWN, group);
     for (const key of unique(group.lostLabels.map((label) => label.key))) this.byLostKey.put(key, group);
-    for (const [key, table] of this.byLabel) for (const row of rowsFor(table, group, key)) row.add(group);
+    for (const [key, table] of this.byLabel) for (const row of listRowsFor(table, group, key)) row.add(group);
     this.scheduler.recordWrite(this, group);
   }
 
   remove(group: PodGroup): void {
-    for (const [key, table] of this.byLabel) for (const row of rowsFor(table, group, key)) row.remove(group);
+    for (const [key, table] of this.byLabel) for (const row of listRowsFor(table, group, key)) row.remove(group);
   }
 
   /** A superset of the groups in a namespace (or in any) that meet the requirements: the smallest on file. */
-  candidates(namespace: string | undefined, requirements: readonly Requirement[]): readonly PodGroup[] {
+  listCandidates(namespace: string | undefined, requirements: readonly Requirement[]): readonly PodGroup[] {
     let table = this.byNamespace;
     let keys = namespace !== undefined && isLiteral(namespace) ? [namespace, UNKNOWN] : [ALL];
     for (const { key, operator, values } of requirements) {
       if (operator !== 'In' || !isLiteral(key) || !values.every(isSpelt)) continue;
-      const byValue = this.indexOf(key);
+      const byValue = this.getIndex(key);
       const wanted = [UNKNOWN];
-      for (const value of values) wanted.push(...spellingsOf(value));
-      if (sizeOf(byValue, wanted) >= sizeOf(table, keys)) continue;
+      for (const value of values) wanted.push(...listSpellings(value));
+      if (countRows(byValue, wanted) >= countRows(table, keys)) continue;
       table = byValue;
       keys = wanted;
     }
@@ -52,30 +52,30 @@ export class PodIndex implements Ledger<PodGroup> {
   }
 
   /** Not recorded as a read, so no task may use it. */
-  namespaces(): string[] {
+  listNamespaces(): string[] {
     return this.byNamespace.keys().filter(isLiteral);
   }
 
   /** The groups near which a label with this key was written in vain. */
-  losing(key: string): readonly PodGroup[] {
+  listLosing(key: string): readonly PodGroup[] {
     return this.byLostKey.get(key);
   }
 
-  private indexOf(key: string): Table<PodGroup> {
+  private getIndex(key: string): Table<PodGroup> {
     let table = this.byLabel.get(key);
     if (table) return table;
     this.byLabel.set(key, (table = new Table<PodGroup>(this.scheduler, byResource)));
-    for (const group of this.byNamespace.peek(ALL)) for (const row of rowsFor(table, group, key)) row.add(group);
+    for (const group of this.byNamespace.peek(ALL)) for (const row of listRowsFor(table, group, key)) row.add(group);
     return table;
   }
 }
 
-function rowsFor(table: Table<PodGroup>, { labels }: PodGroup, key: string): Row<PodGroup>[] {
+function listRowsFor(table: Table<PodGroup>, { labels }: PodGroup, key: string): Row<PodGroup>[] {
   const value = labels.get(key)?.value;
   if (value === undefined) return labels.open ? [table.row(UNKNOWN)] : [];
-  return (isSpelt(value) ? spellingsOf(value) : [UNKNOWN]).map((spelling) => table.row(spelling));
+  return (isSpelt(value) ? listSpellings(value) : [UNKNOWN]).map((spelling) => table.row(spelling));
 }
 
-function sizeOf(table: Table<PodGroup>, keys: readonly string[]): number {
+function countRows(table: Table<PodGroup>, keys: readonly string[]): number {
   return keys.reduce((sum, key) => sum + table.count(key), 0);
 }

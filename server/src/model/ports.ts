@@ -3,8 +3,8 @@ import { isPort, PortSet } from '../kubernetes/ports';
 import type { Field, Read, Unknown } from '../manifests/field';
 import { isKnown, isUnknown } from '../manifests/unknown';
 import type { ContainerPort, Listener } from './endpoints';
-import { addedPort } from './pod-groups';
-import { tcpServicePort, type ServicePort } from './services';
+import { makeAddedPort } from './pod-groups';
+import { makeTcpServicePort, type ServicePort } from './services';
 
 /** Whoever reaches it can run code in the job. */
 export function isUnguarded({ runsCode, authenticated }: Listener): boolean {
@@ -15,7 +15,7 @@ export function servesOutsiders({ purpose }: Listener): boolean {
   return purpose === 'client' || purpose === 'serving';
 }
 
-export function listenerPorts(listeners: readonly Listener[]): PortSet {
+export function computeListenerPorts(listeners: readonly Listener[]): PortSet {
   return PortSet.ofEach(listeners.map(({ port }) => port));
 }
 
@@ -26,21 +26,24 @@ export function describeListener({ name, port }: Listener): string {
 export type PortSetting = number | Unknown;
 
 /** Ports that a resource may move. Where a template has yet to fill one in, it is unknown, and not the usual one. */
-export function portSetting<Usual extends Read<number>>(field: Field | undefined, usual: Usual): PortSetting | Usual {
+export function readPortSetting<Usual extends Read<number>>(
+  field: Field | undefined,
+  usual: Usual,
+): PortSetting | Usual {
   const port = field?.integer();
   return isPort(port) || isUnknown(port) ? port : usual;
 }
 
-export function containerPortOn(name: string, port: PortSetting): ContainerPort | Unknown {
-  return isUnknown(port) ? port : addedPort(name, port);
+export function getContainerPortOn(name: string, port: PortSetting): ContainerPort | Unknown {
+  return isUnknown(port) ? port : makeAddedPort(name, port);
 }
 
-export function listening(port: Read<number>, listener: Omit<Listener, 'port'>): (Listener | Unknown)[] {
+export function listenOn(port: Read<number>, listener: Omit<Listener, 'port'>): (Listener | Unknown)[] {
   if (port === undefined) return [];
   return [isUnknown(port) ? port : { port, ...listener }];
 }
 
 /** Those of some container ports that are known, under the same names and numbers. */
-export function servicePortsFor(ports: readonly (ContainerPort | Unknown)[]): ServicePort[] {
-  return ports.filter(isKnown).map(({ name, port }) => tcpServicePort(name, port));
+export function listServicePortsFor(ports: readonly (ContainerPort | Unknown)[]): ServicePort[] {
+  return ports.filter(isKnown).map(({ name, port }) => makeTcpServicePort(name, port));
 }

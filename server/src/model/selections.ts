@@ -1,21 +1,21 @@
 import type { Selector } from '../kubernetes/selector';
 import {
   DIRECTIONS,
-  podsPeersOf,
-  rulesOf,
+  listPodsPeers,
+  listRules,
   type Direction,
+  type NamespaceScope,
   type PodQuery,
   type PodsPeer,
   type Policy,
   type PolicyRule,
-  type Scope,
 } from '../policy/policy';
 
 /** A written choice of pods. Rules check it, and the editor navigates from it. */
 export interface Selection extends PodQuery {
   /** Undefined for a peer that takes whole namespaces. */
   readonly podSelector: Selector | undefined;
-  readonly scope: Scope;
+  readonly scope: NamespaceScope;
   readonly use: 'subject' | 'peer' | 'service' | 'monitor';
   readonly policy?: Policy;
   /** For a peer, where it stands. */
@@ -30,7 +30,7 @@ export interface ServiceSelection {
 }
 
 /** The selectors of a policy that a person wrote. Those that an operator derives are left out. */
-export function selectionsOf(policy: Policy): Selection[] {
+export function listSelections(policy: Policy): Selection[] {
   if (policy.doubt) return [];
   const selections: Selection[] = [];
   const add = ({ resource, podSelector, scope, condition }: PodsPeer, within?: Selection['within']): void =>
@@ -38,9 +38,9 @@ export function selectionsOf(policy: Policy): Selection[] {
   const isDerived = policy.createdBy !== undefined;
   if (!isDerived) add(policy.subject);
   for (const direction of DIRECTIONS) {
-    for (const rule of rulesOf(policy, direction)) {
+    for (const rule of listRules(policy, direction)) {
       if (isDerived && rule.field.node?.derived) continue;
-      for (const peer of podsPeersOf(rule.onlyFor ? [...rule.peers, ...rule.onlyFor] : rule.peers))
+      for (const peer of listPodsPeers(rule.onlyFor ? [...rule.peers, ...rule.onlyFor] : rule.peers))
         add(peer, { direction, rule, peer });
     }
   }
@@ -48,6 +48,6 @@ export function selectionsOf(policy: Policy): Selection[] {
 }
 
 /** The subject or the peer that a selection of a policy stands for. */
-export function peerOf({ policy, within }: Selection): PodsPeer | undefined {
+export function findPeer({ policy, within }: Selection): PodsPeer | undefined {
   return within?.peer ?? policy?.subject;
 }

@@ -1,18 +1,18 @@
 import type { Requirement, Selector } from '../kubernetes/selector';
-import { ANY, isLiteral, isSpelt, spellingsOf } from '../manifests/placeholders';
+import { ANY, isLiteral, isSpelt, listSpellings } from '../manifests/placeholders';
 import { compareResources, type Resource } from '../manifests/resource';
 import { compareText, minBy, unique } from '../util/collections';
 import type { Pods } from './endpoints';
 import type { Scheduler } from './incremental';
 import { Table } from './table';
 
-interface Named {
+interface NamedInResource {
   readonly resource: Resource;
   readonly name: string;
 }
 
 /** Finds the policies or Services that could select a pod without scanning its namespace. */
-export class SelectorIndex<T extends Named> {
+export class SelectorIndex<T extends NamedInResource> {
   private readonly byNamespace: Table<T>;
   /** By namespace, those whose selector asks for no particular label value. */
   private readonly general: Table<T>;
@@ -32,29 +32,29 @@ export class SelectorIndex<T extends Named> {
       ({ key, operator, values }) =>
         operator === 'In' && values.length === 1 && isLiteral(key) && values.every(isSpelt),
     );
-    const rowOf = ({ key, values }: Requirement): string => labelRow(namespace, key, values.join());
+    const rowOf = ({ key, values }: Requirement): string => makeLabelRow(namespace, key, values.join());
     // One label that every selected pod must have is enough to find it, and the rarest finds the fewest others.
     const rarest = minBy(exact, (requirement) => this.byLabel.count(rowOf(requirement)));
     if (!rarest) return this.general.put(namespace, item);
-    for (const value of [...rarest.values.flatMap(spellingsOf), ANY]) {
-      this.byLabel.put(labelRow(namespace, rarest.key, value), item);
+    for (const value of [...rarest.values.flatMap(listSpellings), ANY]) {
+      this.byLabel.put(makeLabelRow(namespace, rarest.key, value), item);
     }
     const keys = this.keys.get(namespace) ?? new Set();
     if (!keys.has(rarest.key)) this.general.touch(namespace);
     this.keys.set(namespace, keys.add(rarest.key));
   }
 
-  inNamespace(namespace: string): readonly T[] {
+  listInNamespace(namespace: string): readonly T[] {
     return this.byNamespace.get(namespace);
   }
 
   /** A superset of the items that select these pods, among those that are filed under a namespace. */
-  candidates({ namespace: own, labels }: Pods, namespace = own): readonly T[] {
+  listCandidates({ namespace: own, labels }: Pods, namespace = own): readonly T[] {
     let found = this.general.get(namespace);
     for (const key of this.keys.get(namespace) ?? []) {
       const value = labels.get(key)?.value ?? (labels.open ? ANY : undefined);
-      for (const spelling of value === undefined ? [] : spellingsOf(value)) {
-        const more = this.byLabel.get(labelRow(namespace, key, spelling));
+      for (const spelling of value === undefined ? [] : listSpellings(value)) {
+        const more = this.byLabel.get(makeLabelRow(namespace, key, spelling));
         if (more.length > 0) found = unique(found.concat(more)).sort(byResourceAndName);
       }
     }
@@ -63,12 +63,12 @@ export class SelectorIndex<T extends Named> {
 }
 
 /** A value that is not known finds everything that is filed under its key. */
-function labelRow(namespace: string, key: string, value: string): string {
+function makeLabelRow(namespace: string, key: string, value: string): string {
   return `${namespace} ${key}=${isSpelt(value) ? value : ANY}`;
 }
 
 /** The label that an item is filed under depends on earlier edits, so it must not order the items of one resource. */
-function byResourceAndName(a: Named, b: Named): number {
+function byResourceAndName(a: NamedInResource, b: NamedInResource): number {
   return compareResources(a.resource, b.resource) || compareText(a.name, b.name);
 }
 

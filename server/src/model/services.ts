@@ -1,6 +1,6 @@
-import { addedLabels, Labels, writtenLabels, type LabelMap } from '../kubernetes/labels';
-import { isPort, protocolOf, type Protocol } from '../kubernetes/ports';
-import { readLabelSelector, selectorOf, type Selector } from '../kubernetes/selector';
+import { Labels, makeAddedLabels, readLabels, type LabelMap } from '../kubernetes/labels';
+import { getProtocol, isPort, type Protocol } from '../kubernetes/ports';
+import { makeSelector, readLabelSelector, type Selector } from '../kubernetes/selector';
 import type { Doubt } from '../manifests/doubt';
 import type { Field, Unknown } from '../manifests/field';
 import type { Resource } from '../manifests/resource';
@@ -60,7 +60,7 @@ export function readServicePorts(list: Field): ServicePort[] {
   return list.items().flatMap((field) => {
     const [port, target] = [field.get('port').integer(), field.get('targetPort')];
     if (!isPort(port)) return [];
-    const protocol = protocolOf(field.get('protocol').text());
+    const protocol = getProtocol(field.get('protocol').text());
     return [
       {
         name: field.get('name').text(),
@@ -74,35 +74,39 @@ export function readServicePorts(list: Field): ServicePort[] {
 }
 
 /** The numbers in a list of Service ports that a template fills in. No flow through those ports is predicted. */
-export function unknownServicePorts(list: Field): Unknown[] {
+export function listUnknownServicePorts(list: Field): Unknown[] {
   const numbers = list.items().flatMap((field) => [field.get('port'), field.get('targetPort')]);
   return [list, ...numbers].flatMap((field) => field.unknown ?? []);
 }
 
 /** A Service that an operator creates for a resource. */
-export function derivedService(
+export function makeDerivedService(
   resource: Resource,
   name: string,
   labels: LabelMap,
   { ports = [], headless = false, publication }: Partial<Pick<Service, 'ports' | 'headless' | 'publication'>> = {},
 ): Service {
-  const selector = selectorOf(labels, resource.root.get('metadata', 'name'));
+  const selector = makeSelector(labels, resource.root.get('metadata', 'name'));
   return { resource, name, namespace: resource.namespace, selector, ports, headless, derived: true, publication };
 }
 
 /** A Service's own labels. Operators label theirs like the pods behind them, and may add more. */
-export function labelsOf({ resource, selector, derived }: Service): Labels {
-  if (!derived) return Labels.NONE.with(writtenLabels(resource.root.get('metadata', 'labels')));
+export function getLabels({ resource, selector, derived }: Service): Labels {
+  if (!derived) return Labels.NONE.with(readLabels(resource.root.get('metadata', 'labels')));
   const selected = (selector?.requirements ?? []).map(({ key, values }) => [key, values.join()] as const);
-  return Labels.UNKNOWN.with(addedLabels('the operator', Object.fromEntries(selected)));
+  return Labels.UNKNOWN.with(makeAddedLabels('the operator', Object.fromEntries(selected)));
 }
 
-export function tcpServicePort(name: string | undefined, port: number, target: number | string = port): ServicePort {
+export function makeTcpServicePort(
+  name: string | undefined,
+  port: number,
+  target: number | string = port,
+): ServicePort {
   return { name, port, protocol: 'TCP', target };
 }
 
 /** The port of the pods that a Service port leads to. Undefined when they do not declare the name. */
-export function targetPortOn(pods: Pods, { target, protocol }: ServicePort): number | undefined {
+export function findTargetPortOn(pods: Pods, { target, protocol }: ServicePort): number | undefined {
   if (typeof target === 'number') return target;
   return pods.ports?.find((port) => port.name === target && port.protocol === protocol)?.port;
 }

@@ -9,7 +9,7 @@ const RECENT = 64;
 const SHARE_TO_REMOVE = 1 / 16;
 
 interface RowOwner {
-  changed(key: unknown): void;
+  onChanged(key: unknown): void;
   drop(key: unknown): void;
 }
 
@@ -69,7 +69,7 @@ export class Row<T> implements Ledger<T>, Readable {
     return this.values ?? NOTHING;
   }
 
-  sorted(compare: (a: T, b: T) => number): readonly T[] {
+  sort(compare: (a: T, b: T) => number): readonly T[] {
     if (this.removed) this.takeOutRemoved();
     if (!this.isSorted) this.values?.sort(compare);
     this.isSorted = true;
@@ -78,11 +78,11 @@ export class Row<T> implements Ledger<T>, Readable {
 
   announce(): void {
     if (this.readers !== NOTHING) for (const reader of this.readers) reader.invalidate();
-    this.table.changed(this.key);
+    this.table.onChanged(this.key);
   }
 
   private takeOutRemoved(): void {
-    if (this.values && this.removed) this.values = without(this.values, this.removed);
+    if (this.values && this.removed) this.values = withoutItems(this.values, this.removed);
     this.removed = undefined;
   }
 
@@ -113,7 +113,7 @@ export class Table<T, Key = string> implements RowOwner {
     const row = this.scheduler.current ? this.row(key) : this.rows.get(key);
     if (!row) return NOTHING;
     this.scheduler.recordRead(row);
-    return row.sorted(this.compare);
+    return row.sort(this.compare);
   }
 
   /** In no order, and not recorded as a read: use it only where a change could not alter the task's result. */
@@ -143,7 +143,7 @@ export class Table<T, Key = string> implements RowOwner {
     this.rows.get(key)?.announce();
   }
 
-  changed(key: Key): void {
+  onChanged(key: Key): void {
     this.onChange?.(key);
   }
 
@@ -153,7 +153,7 @@ export class Table<T, Key = string> implements RowOwner {
 }
 
 /** Several tasks can put the same value, so each removal takes out one occurrence. */
-function without<T>(values: readonly T[], removed: readonly T[]): T[] {
+function withoutItems<T>(values: readonly T[], removed: readonly T[]): T[] {
   const owed = new Map<T, number>();
   for (const value of removed) owed.set(value, (owed.get(value) ?? 0) + 1);
   return values.filter((value) => {

@@ -1,4 +1,4 @@
-import { describedFamilies } from './described/family';
+import { defineFamilies } from './described/family';
 import type { System } from './system';
 import { JOB_NAME_LABEL } from './workloads';
 
@@ -10,7 +10,7 @@ export const batchJobs: System = {
   ...BATCH,
   kinds: {},
   jobTypes: [JOB, CRON_JOB],
-  families: describedFamilies(
+  families: defineFamilies(
     BATCH,
     { kind: JOB, labels: { [JOB_NAME_LABEL]: '$(name)' }, pods: { job: {} } },
     {

@@ -2,11 +2,11 @@
 import type { Config } from '../config/schema';
 import type { Model } from '../model/model';
 import type { JobFamily } from './recipes';
-import { systemsFor } from './systems';
+import { listSystemsFor } from './systems';
 
 /** A description replaces the family of its kind. A kind whose name an earlier family has is named with its API group. */
-export function familiesIn(config: Config): JobFamily[] {
-  const all = systemsFor(config).flatMap(({ families = [] }) => families);
+export function listFamiliesIn(config: Config): JobFamily[] {
+  const all = listSystemsFor(config).flatMap(({ families = [] }) => families);
   const current = all.filter((family) => all.findLast(({ types }) => types[0] === family.types[0]) === family);
   return current.map((family) => {
     const isFirst = current.find(({ kind }) => kind === family.kind) === family;
@@ -24,11 +24,11 @@ export function findFamily(name: string, families: readonly JobFamily[]): JobFam
 }
 
 /** Those whose jobs mostly come from an SDK, and those of which the workspace holds a job or the operator. */
-export function likelyFamilies({ config, objects }: Model): JobFamily[] {
-  const installed = systemsFor(config)
-    .filter(({ id }) => objects.operatorsOf(id, undefined).length > 0)
+export function listLikelyFamilies({ config, objects }: Model): JobFamily[] {
+  const installed = listSystemsFor(config)
+    .filter(({ id }) => objects.listOperators(id, undefined).length > 0)
     .flatMap(({ kinds }) => Object.keys(kinds));
-  return familiesIn(config).filter(
+  return listFamiliesIn(config).filter(
     ({ isFromSdk, types }) =>
       isFromSdk === true || types.some((type) => installed.includes(type) || objects.ofType(type).length > 0),
   );

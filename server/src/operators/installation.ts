@@ -1,7 +1,7 @@
 /** What the workload of an operator says about how it was installed. */
 import type { Field } from '../manifests/field';
 import type { Resource } from '../manifests/resource';
-import { goBoolean } from '../model/containers';
+import { parseGoBoolean } from '../model/containers';
 
 export type Version = readonly [major: number, minor: number, patch: number];
 
@@ -11,7 +11,7 @@ export function parseVersion(text: string | undefined): Version | undefined {
   return major === undefined ? undefined : [Number(major), Number(minor), Number(patch)];
 }
 
-export function imageTag(container: Field): string | undefined {
+export function findImageTag(container: Field): string | undefined {
   return /:([^:/@]+)(?:@.*)?$/.exec(container.get('image').text() ?? '')?.[1];
 }
 
@@ -21,17 +21,17 @@ export function isBefore(version: Version | undefined, other: Version): boolean 
 }
 
 /** The container of a workload that runs an image, else its first. */
-export function containerRunning({ root }: Resource, image: RegExp): Field {
+export function findContainerRunning({ root }: Resource, image: RegExp): Field {
   const containers = root.get('spec', 'template', 'spec', 'containers');
   return containers.items().find((each) => image.test(each.get('image').text() ?? '')) ?? containers.get(0);
 }
 
 /** What a command line says about a feature. `--feature-gates` may be given more than once, each with a list. */
-export function gateIn(words: readonly Field[], gate: string): boolean | undefined {
+export function readGate(words: readonly Field[], gate: string): boolean | undefined {
   const line = words.map((word) => word.text() ?? '').join(' ');
-  return goBoolean([...line.matchAll(new RegExp(`\\b${gate}=(\\w+)`, 'g'))].at(-1)?.[1] ?? '');
+  return parseGoBoolean([...line.matchAll(new RegExp(`\\b${gate}=(\\w+)`, 'g'))].at(-1)?.[1] ?? '');
 }
 
-export function alphaGateIn(words: readonly Field[], gate: string): boolean | undefined {
-  return gateIn(words, gate) ?? gateIn(words, 'AllAlpha');
+export function readAlphaGate(words: readonly Field[], gate: string): boolean | undefined {
+  return readGate(words, gate) ?? readGate(words, 'AllAlpha');
 }

@@ -1,14 +1,14 @@
 /** Kueue, which queues workloads and labels their pods as it admits them. */
-import { addedLabels, NAMESPACE_NAME } from '../kubernetes/labels';
-import { embeddedYaml } from '../manifests/embedded';
+import { makeAddedLabels, NAMESPACE_NAME } from '../kubernetes/labels';
+import { parseEmbeddedYaml } from '../manifests/embedded';
 import { ANY, isLiteral } from '../manifests/placeholders';
-import { typeOf, type Resource } from '../manifests/resource';
+import { getType, type Resource } from '../manifests/resource';
 import type { ServerSigns } from '../model/admission/needs';
-import { creationOf, podCreationOf } from '../model/admission/requests';
-import { commandLineOf } from '../model/containers';
+import { makeCreationRequest, makePodCreationRequest } from '../model/admission/requests';
+import { readCommandLine } from '../model/containers';
 import type { PodGroup } from '../model/endpoints';
-import { mountedFiles, type Objects } from '../model/objects';
-import { containerRunning, gateIn, imageTag, isBefore, parseVersion, type Version } from './installation';
+import { listMountedFiles, type Objects } from '../model/objects';
+import { findContainerRunning, findImageTag, isBefore, parseVersion, readGate, type Version } from './installation';
 import type { System } from './system';
 
 const KUEUE = {
@@ -46,23 +46,23 @@ interface Queueing {
 
 /** The labels that Kueue puts on the pods of a workload as it admits it. */
 function withQueueLabels(group: PodGroup, objects: Objects): PodGroup {
-  const queueing = queueingOf(group);
+  const queueing = findQueueing(group);
   if (!queueing) return group;
   const { queue, through } = queueing;
   const namesQueues = labelsQueues(group.resource, objects);
-  const added = addedLabels(KUEUE.name, {
+  const added = makeAddedLabels(KUEUE.name, {
     [QUEUE_LABEL]: through === 'pods' && !group.labels.get(QUEUE_LABEL) ? queue : undefined,
     'kueue.x-k8s.io/managed': through === 'pods' ? 'true' : undefined,
-    'kueue.x-k8s.io/podset': through === 'job' ? podSetOf(group) : ANY,
+    'kueue.x-k8s.io/podset': through === 'job' ? getPodSet(group) : ANY,
     'kueue.x-k8s.io/local-queue-name': namesQueues ? queue : undefined,
-    'kueue.x-k8s.io/cluster-queue-name': namesQueues ? clusterQueueOf(queue, group.resource, objects) : undefined,
+    'kueue.x-k8s.io/cluster-queue-name': namesQueues ? findClusterQueue(queue, group.resource, objects) : undefined,
   });
   const labels = group.labels.with(added);
   const lostLabels = group.lostLabels.filter(({ key, value }) => labels.get(key)?.value !== value);
   return { ...group, labels, lostLabels };
 }
 
-function queueingOf({ resource, labels, template }: PodGroup): Queueing | undefined {
+function findQueueing({ resource, labels, template }: PodGroup): Queueing | undefined {
   const { root, kind, group } = resource;
   const wrapper = root.parent?.parent?.parent?.parent;
   const isWrapped = wrapper?.get('kind').text() === 'AppWrapper';
@@ -70,18 +70,18 @@ function queueingOf({ resource, labels, template }: PodGroup): Queueing | undefi
   const queue = (isWrapped ? wrapper : job)?.get('metadata', 'labels', QUEUE_LABEL).text();
   if (queue && isWrapped) return { queue, through: 'wrapper' };
   if (queue && JOB_GROUPS.has(group) && kind !== 'Notebook') return { queue, through: 'job' };
-  const ofPods = queue && SERVING_TYPES.has(typeOf(resource)) ? queue : labels.get(QUEUE_LABEL)?.value;
+  const ofPods = queue && SERVING_TYPES.has(getType(resource)) ? queue : labels.get(QUEUE_LABEL)?.value;
   return ofPods ? { queue: ofPods, through: 'pods' } : undefined;
 }
 
 /** A helper pod is made from the template of some other role. */
-function podSetOf({ role = 'main', identity }: PodGroup): string {
+function getPodSet({ role = 'main', identity }: PodGroup): string {
   if (identity.incidental) return ANY;
   return isLiteral(role) ? role.toLowerCase() : role;
 }
 
 /** Undefined for a name that is no DNS label, which Kueue leaves out. */
-function clusterQueueOf(queue: string, resource: Resource, objects: Objects): string | undefined {
+function findClusterQueue(queue: string, resource: Resource, objects: Objects): string | undefined {
   const localQueue = objects.resolve(resource, 'LocalQueue.kueue.x-k8s.io', resource.namespace, queue);
   const name = localQueue?.root.get('spec', 'clusterQueue').text() ?? ANY;
   return !isLiteral(name) || NAMESPACE_NAME.test(name) ? name : undefined;
@@ -89,14 +89,14 @@ function clusterQueueOf(queue: string, resource: Resource, objects: Objects): st
 
 /** A controller that is not in the workspace is taken to be a current one. */
 function labelsQueues(resource: Resource, objects: Objects): boolean {
-  const [controller] = objects.operatorsOf(KUEUE.id, resource);
+  const [controller] = objects.listOperators(KUEUE.id, resource);
   if (!controller) return true;
-  const container = containerRunning(controller, KUEUE.operator.image);
-  const configured = mountedFiles(controller.root.get('spec', 'template'), controller, objects)
-    .map((file) => embeddedYaml(file).get('featureGates', QUEUE_LABELS_GATE))
+  const container = findContainerRunning(controller, KUEUE.operator.image);
+  const configured = listMountedFiles(controller.root.get('spec', 'template'), controller, objects)
+    .map((file) => parseEmbeddedYaml(file).get('featureGates', QUEUE_LABELS_GATE))
     .find(({ exists }) => exists);
-  const isOff = (gateIn(commandLineOf(container), QUEUE_LABELS_GATE) ?? configured?.boolean()) === false;
-  return !isOff && !isBefore(parseVersion(imageTag(container)), LABELS_QUEUES);
+  const isOff = (readGate(readCommandLine(container), QUEUE_LABELS_GATE) ?? configured?.boolean()) === false;
+  return !isOff && !isBefore(parseVersion(findImageTag(container)), LABELS_QUEUES);
 }
 
 const SERVER: ServerSigns = { pattern: /kueue/ };
@@ -110,7 +110,7 @@ export const kueue: System = {
     const queue = resource.root.get('metadata', 'labels', QUEUE_LABEL);
     if (!queue.exists) return undefined;
     const [pod] = resource.kind === 'Pod' ? pods : [];
-    const request = pod ? podCreationOf(pod) : creationOf(resource);
+    const request = pod ? makePodCreationRequest(pod) : makeCreationRequest(resource);
     const consequence = 'Kueue does not hold it back, and it starts without quota';
     return { webhookNeeds: [{ request, server: SERVER, severity: 'warning', evidence: queue.span, consequence }] };
   },

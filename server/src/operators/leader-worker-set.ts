@@ -1,4 +1,4 @@
-import { describedSystem } from './described/system';
+import { defineSystem } from './described/system';
 
 export const LEADER_WORKER_SET_NAME = 'leaderworkerset.sigs.k8s.io/name';
 export const WORKER_INDEX = 'leaderworkerset.sigs.k8s.io/worker-index';
@@ -6,7 +6,7 @@ export const WORKER_INDEX = 'leaderworkerset.sigs.k8s.io/worker-index';
 const TEMPLATES = 'spec.leaderWorkerTemplate';
 const reason = 'The pods of a group work together, on ports that the operator does not fix.';
 
-export const leaderWorkerSet = describedSystem('lws', {
+export const leaderWorkerSet = defineSystem('lws', {
   kind: 'LeaderWorkerSet.leaderworkerset.x-k8s.io',
   versions: ['v1'],
   name: 'LeaderWorkerSet',

@@ -1,5 +1,5 @@
 /** The documents that JobNet itself writes about a live cluster. */
-import { toLabelMap, writtenLabels } from '../kubernetes/labels';
+import { readLabels, toLabelMap } from '../kubernetes/labels';
 import { isLiteral } from '../manifests/placeholders';
 import { nameSpan, type Resource } from '../manifests/resource';
 import type { PodGroup } from '../model/endpoints';
@@ -14,18 +14,18 @@ export const VOLATILE_LABEL = /(^|[/.-])(version|chart|revision|generation|hash|
 /** Undefined for any other resource. */
 export function predictObserved(resource: Resource, objects: Objects): Prediction | undefined {
   if (resource.provenance !== 'cluster') return undefined;
-  if (resource.root.get('running').exists) return { pods: runningGroups(resource, objects) };
+  if (resource.root.get('running').exists) return { pods: listRunningGroups(resource, objects) };
   return resource.root.get('unread').exists ? predictUnread(resource, objects) : undefined;
 }
 
 /** These pods have been through their operator and through admission, so nothing is added to them. */
-function runningGroups(resource: Resource, objects: Objects): PodGroup[] {
+function listRunningGroups(resource: Resource, objects: Objects): PodGroup[] {
   return resource.root
     .get('running')
     .items()
     .map((entry, at) => {
       const template = at === 0 ? resource.root.get('spec', 'template') : entry.get('template');
-      const lasting = writtenLabels(template.get('metadata', 'labels')).filter(
+      const lasting = readLabels(template.get('metadata', 'labels')).filter(
         ({ key, value }) => isLiteral(value) && !VOLATILE_LABEL.test(key),
       );
       const draft = {

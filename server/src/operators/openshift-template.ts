@@ -1,8 +1,8 @@
 /** An OpenShift Template holds whole objects, which are analysed as `oc process` would print them. */
 import { Field } from '../manifests/field';
-import { derivedNode, entryOf, type Node, type Scalar } from '../manifests/nodes';
-import { placeholder } from '../manifests/placeholders';
-import { resourcesIn, typeOf, type Resource } from '../manifests/resource';
+import { deriveNode, findEntry, type Node, type Scalar } from '../manifests/nodes';
+import { makePlaceholder } from '../manifests/placeholders';
+import { getType, readResources, type Resource } from '../manifests/resource';
 import type { System } from './system';
 
 /** Before OpenShift 3.6 the kind had no group, and `oc` still reads that form. */
@@ -23,38 +23,38 @@ export const openShiftTemplates: System = {
 
 function processTemplate(resource: Resource): Resource[] {
   const { root, namespace: defaultNamespace, provenance } = resource;
-  if (resource.kind !== 'Template' || !TYPES.includes(typeOf(resource)) || !root.node) return [];
+  if (resource.kind !== 'Template' || !TYPES.includes(getType(resource)) || !root.node) return [];
   const parameters: Parameters = new Map(
     root
       .get('parameters')
       .items()
       .map((parameter) => [parameter.get('name').text() ?? '', parameter.get('value').text() || undefined]),
   );
-  const processed = Field.root(substitute(root.node, parameters));
+  const processed = Field.root(substituteParameters(root.node, parameters));
   const labels = processed.get('labels').node;
   return processed
     .get('objects')
     .items()
     .map((object) => (object.get('kind').text() === 'Pod' ? withLabels(object, labels) : object))
-    .flatMap((object) => resourcesIn(object, { defaultNamespace, provenance }));
+    .flatMap((object) => readResources(object, { defaultNamespace, provenance }));
 }
 
-function substitute(node: Node, parameters: Parameters): Node {
+function substituteParameters(node: Node, parameters: Parameters): Node {
   switch (node.kind) {
     case 'list':
-      return { ...node, items: node.items.map((item) => substitute(item, parameters)) };
+      return { ...node, items: node.items.map((item) => substituteParameters(item, parameters)) };
     case 'map': {
       const entries = node.entries.map((entry) => ({
         ...entry,
         key: String(fillIn(entry.key, parameters)),
-        value: substitute(entry.value, parameters),
+        value: substituteParameters(entry.value, parameters),
       }));
       return { ...node, entries };
     }
     case 'scalar': {
       const value = typeof node.value === 'string' ? fillIn(node.value, parameters) : node.value;
       // A derived value is never edited, so no fix writes over a reference.
-      return value === node.value ? node : derivedNode(value, node);
+      return value === node.value ? node : deriveNode(value, node);
     }
   }
 }
@@ -62,7 +62,7 @@ function substitute(node: Node, parameters: Parameters): Node {
 /** `${{NAME}}` by itself gives a number or a boolean, where `${NAME}` always gives text. */
 function fillIn(text: string, parameters: Parameters): Scalar {
   const filled = text.replace(REFERENCE, (reference, name: string) =>
-    parameters.has(name) ? (parameters.get(name) ?? placeholder(`\${${name}}`)) : reference,
+    parameters.has(name) ? (parameters.get(name) ?? makePlaceholder(`\${${name}}`)) : reference,
   );
   if (!/^‹?\$\{\{[^{}]*\}\}›?$/.test(text)) return filled;
   if (/^-?\d+$/.test(filled)) return Number(filled);
@@ -71,10 +71,10 @@ function fillIn(text: string, parameters: Parameters): Scalar {
 
 /** A Template labels its objects and not their pod templates, so this only bears on a bare Pod. */
 function withLabels(pod: Field, labels: Node | undefined): Field {
-  const [root, metadata] = [pod.node, entryOf(pod.node, 'metadata')];
+  const [root, metadata] = [pod.node, findEntry(pod.node, 'metadata')];
   if (labels?.kind !== 'map' || root?.kind !== 'map' || metadata?.value.kind !== 'map') return pod;
-  const own = entryOf(metadata.value, 'labels');
-  const kept = own?.value.kind === 'map' ? own.value.entries.filter(({ key }) => !entryOf(labels, key)) : [];
+  const own = findEntry(metadata.value, 'labels');
+  const kept = own?.value.kind === 'map' ? own.value.entries.filter(({ key }) => !findEntry(labels, key)) : [];
   const value = { ...labels, entries: [...kept, ...labels.entries], derived: true };
   const entries = [...metadata.value.entries.filter((entry) => entry !== own), { ...metadata, key: 'labels', value }];
   const labelled = { ...metadata, value: { ...metadata.value, entries } };

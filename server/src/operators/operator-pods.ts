@@ -1,9 +1,9 @@
-import { addedLabels, Labels, optionalLabels } from '../kubernetes/labels';
+import { Labels, makeAddedLabels, makeOptionalLabels } from '../kubernetes/labels';
 import { ANY } from '../manifests/placeholders';
 import type { Resource } from '../manifests/resource';
 import type { Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
-import { configuredPods, standIn } from '../model/platform';
+import { makeConfiguredPods, makeStandIn } from '../model/platform';
 import type { SystemIdentity } from './system';
 
 /** The flows of every job hold on to them. */
@@ -22,16 +22,17 @@ export function runsOperator({ operator }: SystemIdentity, resource: Resource): 
 }
 
 /** The operator's pods: those in the workspace, else as configured, else its well-known labels in any namespace. */
-export function operatorPods(system: SystemIdentity, from: Resource | undefined, model: Model): Pods[] {
-  const found = model.objects.operatorsOf(system.id, from).flatMap((operator) => model.podsOf(operator));
+export function listOperatorPods(system: SystemIdentity, from: Resource | undefined, model: Model): Pods[] {
+  const found = model.objects.listOperators(system.id, from).flatMap((operator) => model.listPods(operator));
   if (found.length > 0) return found;
-  const usual = usualOperatorPods(system);
+  const usual = getUsualOperatorPods(system);
   const configured = model.config.peers?.operators?.[system.id];
-  if (configured?.labels) return [{ ...configuredPods(configured, ANY, usual.id), installation: usual.installation }];
+  if (configured?.labels)
+    return [{ ...makeConfiguredPods(configured, ANY, usual.id), installation: usual.installation }];
   return [configured?.namespace === undefined ? usual : { ...usual, namespace: configured.namespace }];
 }
 
-export function usualOperatorPods(system: SystemIdentity): Pods {
+export function getUsualOperatorPods(system: SystemIdentity): Pods {
   const usual = USUAL_PODS.get(system) ?? imagineOperator(system);
   USUAL_PODS.set(system, usual);
   return usual;
@@ -39,9 +40,9 @@ export function usualOperatorPods(system: SystemIdentity): Pods {
 
 function imagineOperator({ id, name, operator }: SystemIdentity): Pods {
   const labels = Labels.NONE.with(
-    optionalLabels(name, operator?.sometimes ?? {}),
-    addedLabels(name, operator?.labels ?? {}),
+    makeOptionalLabels(name, operator?.sometimes ?? {}),
+    makeAddedLabels(name, operator?.labels ?? {}),
   );
   const installation = { system: id, name, namespaces: operator?.namespaces ?? [] };
-  return { ...standIn(`the ${name} operator`, ANY, labels), installation };
+  return { ...makeStandIn(`the ${name} operator`, ANY, labels), installation };
 }

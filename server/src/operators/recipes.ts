@@ -1,12 +1,12 @@
 /** What a system can contribute to generation, beyond the flows of its jobs. */
-import { addedLabels, Labels, type LabelMap } from '../kubernetes/labels';
+import { Labels, makeAddedLabels, type LabelMap } from '../kubernetes/labels';
 import type { Value } from '../manifests/edits/edit';
 import type { Field } from '../manifests/field';
 import type { Resource } from '../manifests/resource';
 import type { Listener, Listening, PodGroup } from '../model/endpoints';
 import type { Demand } from '../model/flows';
 import type { Model } from '../model/model';
-import { standIn } from '../model/platform';
+import { makeStandIn } from '../model/platform';
 import type { Direction } from '../policy/policy';
 
 /** Another form for the policies of one job. */
@@ -56,11 +56,11 @@ export interface FamilyMembers {
 }
 
 /** @param labels A value of `ANY` selects every pod that has the label. */
-export function familyPods(
+export function makeFamilyPods(
   id: string,
   namespace: string,
   labels: LabelMap,
   listeners: readonly Listener[] = [],
 ): Listening {
-  return { ...standIn(id, namespace, Labels.NONE.with(addedLabels('the operator', labels))), listeners };
+  return { ...makeStandIn(id, namespace, Labels.NONE.with(makeAddedLabels('the operator', labels))), listeners };
 }

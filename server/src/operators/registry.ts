@@ -4,26 +4,26 @@ import { TypeChecker } from '../kubernetes/validation/type-meta';
 import { doubtVersion } from '../kubernetes/validation/versions';
 import type { Unknown } from '../manifests/field';
 import { checkCount, LimitExceeded, LIMITS } from '../manifests/limits';
-import { typeOf, type Resource } from '../manifests/resource';
-import { doubtsAbout } from '../manifests/unknown';
+import { getType, type Resource } from '../manifests/resource';
+import { doubtUnknowns } from '../manifests/unknown';
 import type { PodGroup, Pods } from '../model/endpoints';
 import type { Flow } from '../model/flows';
 import type { Model, Prediction, Subject } from '../model/model';
 import type { Objects } from '../model/objects';
 import { PLATFORM_PODS } from '../model/platform';
-import { createPodGroup, unknownsOf, type PodDraft } from '../model/pod-groups';
+import { createPodGroup, listUnknowns, type PodDraft } from '../model/pod-groups';
 import { gather } from '../util/collections';
-import { webhookFlows } from './kubernetes/webhooks';
+import { predictWebhookFlows } from './kubernetes/webhooks';
 import { predictObserved } from './live-objects';
-import { runsOperator, usualOperatorPods } from './operator-pods';
-import type { Adapter, Api, System } from './system';
+import { getUsualOperatorPods, runsOperator } from './operator-pods';
+import type { Adapter, ServedApi, System } from './system';
 import { predictWithHeader } from './unknown/headers';
 import { predictSkipped, predictUnfamiliar, predictUnreadable } from './unknown/objects';
 import { doubtOperator } from './unknown/operators';
 
 /** Applies what the systems declare about their resources under `apis`. */
 class CustomApis {
-  private readonly apis: ReadonlyMap<string, Api>;
+  private readonly apis: ReadonlyMap<string, ServedApi>;
 
   constructor(systems: readonly System[]) {
     this.apis = new Map(systems.flatMap(({ apis = {} }) => Object.entries(apis)));
@@ -31,12 +31,12 @@ class CustomApis {
 
   /** The API server drops the namespace of a cluster-scoped object. */
   inScope(resource: Resource): Resource {
-    const isMisplaced = resource.namespace !== '' && this.apiOf(resource)?.isClusterScoped;
+    const isMisplaced = resource.namespace !== '' && this.findApi(resource)?.isClusterScoped;
     return isMisplaced ? { ...resource, namespace: '' } : resource;
   }
 
   addProblems(resource: Resource, prediction: Prediction): Prediction {
-    const api = this.apiOf(resource);
+    const api = this.findApi(resource);
     const problems = api ? validateCustom(resource, api) : [];
     if (problems.length === 0) return prediction;
     const { objections = [], doubts = [], pods } = prediction;
@@ -44,8 +44,8 @@ class CustomApis {
     return { ...prediction, objections: [...problems, ...objections], doubts: doubt ? [doubt, ...doubts] : doubts };
   }
 
-  private apiOf(resource: Resource): Api | undefined {
-    return this.apis.get(typeOf(resource)) ?? this.apis.get(resource.group);
+  private findApi(resource: Resource): ServedApi | undefined {
+    return this.apis.get(getType(resource)) ?? this.apis.get(resource.group);
   }
 }
 
@@ -76,7 +76,10 @@ export class Registry {
     this.adapters = new Map(this.systems.flatMap(({ kinds }) => Object.entries(kinds)));
     this.apis = new CustomApis(systems);
     this.types = new TypeChecker([...this.adapters.keys(), ...ENTRY_POINT_TYPES]);
-    this.wellKnownPods = [...PLATFORM_PODS, ...this.systems.filter(({ operator }) => operator).map(usualOperatorPods)];
+    this.wellKnownPods = [
+      ...PLATFORM_PODS,
+      ...this.systems.filter(({ operator }) => operator).map(getUsualOperatorPods),
+    ];
   }
 
   /** The resource, followed by the objects that it wraps. */
@@ -109,7 +112,7 @@ export class Registry {
   private predictByType(resource: Resource, objects: Objects): Prediction {
     const observed = predictObserved(resource, objects);
     if (observed) return observed;
-    const adapter = this.adapters.get(typeOf(resource));
+    const adapter = this.adapters.get(getType(resource));
     if (!adapter) return predictUnfamiliar(resource);
     // An object with no name yet is still being typed, or is a fragment for a patch.
     if (resource.name === '') return {};
@@ -120,7 +123,7 @@ export class Registry {
     const pods = (draft: PodDraft): PodGroup => {
       count += 1;
       checkCount('it has', count, LIMITS.podGroups, 'pod groups');
-      unknowns.push(...unknownsOf(draft));
+      unknowns.push(...listUnknowns(draft));
       return admitted(createPodGroup(resource, draft, objects));
     };
     try {
@@ -143,7 +146,7 @@ export class Registry {
       for (const flowsOf of hooks.flowsOf) flows.push(...flowsOf(group, model));
     for (const policy of prediction.policies ?? [])
       for (const flowsUnder of hooks.flowsUnder) flows.push(...flowsUnder(policy, model));
-    for (const webhook of prediction.webhooks ?? []) flows.push(...webhookFlows(webhook, model));
+    for (const webhook of prediction.webhooks ?? []) flows.push(...predictWebhookFlows(webhook, model));
     // The copy is kept, since a list that has grown holds spare room.
     return hooks.carry.reduce((current, carry) => gather(current, (flow) => carry(flow, model)), flows).slice();
   }
@@ -164,6 +167,6 @@ export class Registry {
 /** Joins the doubts of an adapter and those about its pod groups, which often share a field. */
 function addDoubts(prediction: Prediction, unknowns: readonly Unknown[], resource: Resource): Prediction {
   if (unknowns.length === 0 && !prediction.doubts?.length) return prediction;
-  const all = [...(prediction.doubts ?? []), ...doubtsAbout(unknowns, resource)];
+  const all = [...(prediction.doubts ?? []), ...doubtUnknowns(unknowns, resource)];
   return { ...prediction, doubts: [...new Map(all.map((doubt) => [doubt.cause, doubt])).values()] };
 }

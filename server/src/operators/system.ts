@@ -20,7 +20,7 @@ export interface System {
   /** By `Kind.group`. */
   readonly kinds: Readonly<Record<string, Adapter>>;
   /** What the API server knows of its resources, by `Kind.group`, or by the group alone for all its kinds. */
-  readonly apis?: Readonly<Record<string, Api>>;
+  readonly apis?: Readonly<Record<string, ServedApi>>;
   /** The kinds that are jobs, by `Kind.group`. A check fails if a file that holds one cannot be read. */
   readonly jobTypes?: readonly string[];
   /** The kinds that jobs are made from, which are read from a live cluster too. */
@@ -39,7 +39,7 @@ export interface System {
   /** What a flow becomes on the wire, as a mesh decides. */
   readonly carry?: (flow: Flow, model: Model) => Flow[];
   /** The same for what generated policies admit by choice, and for the jobs that are in no file. */
-  readonly carryAssumed?: (demands: readonly Demand[], isolated: Isolated, model: Model) => Demand[];
+  readonly carryAssumed?: (demands: readonly Demand[], isolated: IsolatedPods, model: Model) => Demand[];
   /** The flows that it gives to any pod group. */
   readonly flowsOf?: (group: PodGroup, model: Model) => Iterable<Flow>;
   /** The flows of jobs that are in no file, and that a policy would govern. */
@@ -49,12 +49,12 @@ export interface System {
 }
 
 /** The pods that policies are generated for. */
-export interface Isolated {
+export interface IsolatedPods {
   readonly subjects: readonly Pods[];
   readonly jobs: readonly (readonly Pods[])[];
 }
 
-export interface Api extends CustomApi {
+export interface ServedApi extends CustomApi {
   readonly isClusterScoped?: boolean;
 }
 

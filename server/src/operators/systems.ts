@@ -2,7 +2,7 @@ import type { Config } from '../config/schema';
 import { argo } from './argo/argo';
 import { batchJobs } from './batch-jobs';
 import { dask } from './dask/dask';
-import { describedSystem } from './described/system';
+import { defineSystem } from './described/system';
 import { domino } from './domino/domino';
 import { flink } from './flink/flink';
 import { routes } from './ingress/routes';
@@ -64,11 +64,11 @@ const BUILT_IN: readonly System[] = [
 const WITH_DESCRIBED = new WeakMap<object, readonly System[]>();
 
 /** A team's own descriptions come last, and so replace a built-in adapter for the same kind. */
-export function systemsFor({ operators }: Config): readonly System[] {
+export function listSystemsFor({ operators }: Config): readonly System[] {
   if (!operators) return BUILT_IN;
   const systems = WITH_DESCRIBED.get(operators) ?? [
     ...BUILT_IN,
-    ...Object.entries(operators).map(([id, description]) => describedSystem(id, description)),
+    ...Object.entries(operators).map(([id, description]) => defineSystem(id, description)),
   ];
   WITH_DESCRIBED.set(operators, systems);
   return systems;

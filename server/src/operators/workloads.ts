@@ -1,4 +1,4 @@
-import { addedLabels, toLabelMap, writtenLabels, type Label, type LabelMap } from '../kubernetes/labels';
+import { makeAddedLabels, readLabels, toLabelMap, type Label, type LabelMap } from '../kubernetes/labels';
 import { readLabelSelector, readSelector } from '../kubernetes/selector';
 import type { Field } from '../manifests/field';
 import { HASH, INDEX, TIME } from '../manifests/placeholders';
@@ -10,8 +10,8 @@ import type { Adapter } from './system';
 export const JOB_NAME_LABEL = 'batch.kubernetes.io/job-name';
 
 /** The labels that the Job controller adds to pods. */
-export function jobLabels(jobName: string, { indexed = false } = {}): Label[] {
-  return addedLabels('the Job controller', {
+export function listJobLabels(jobName: string, { indexed = false } = {}): Label[] {
+  return makeAddedLabels('the Job controller', {
     [JOB_NAME_LABEL]: jobName,
     'job-name': jobName,
     'batch.kubernetes.io/controller-uid': HASH,
@@ -20,8 +20,8 @@ export function jobLabels(jobName: string, { indexed = false } = {}): Label[] {
   });
 }
 
-export function statefulSetLabels(name: string): Label[] {
-  return addedLabels('the StatefulSet controller', {
+export function listStatefulSetLabels(name: string): Label[] {
+  return makeAddedLabels('the StatefulSet controller', {
     'statefulset.kubernetes.io/pod-name': `${name}-${INDEX}`,
     'apps.kubernetes.io/pod-index': INDEX,
     'controller-revision-hash': HASH,
@@ -33,16 +33,16 @@ export function hasManualSelector(spec: Field): boolean {
   return assumeIfUnknown(spec.get('manualSelector').boolean(), spec.get('selector').exists) ?? false;
 }
 
-function selectedBy(spec: Field): LabelMap {
-  return toLabelMap(writtenLabels(spec.get('selector', 'matchLabels')));
+function readSelectedLabels(spec: Field): LabelMap {
+  return toLabelMap(readLabels(spec.get('selector', 'matchLabels')));
 }
 
 /** A workload that keeps copies of one template running. */
-function controller(added: (resource: Resource) => Label[]): Adapter {
+function makeControllerAdapter(added: (resource: Resource) => Label[]): Adapter {
   return (resource, { pods }) => {
     const spec = resource.root.get('spec');
     const replicated = resource.kind === 'DaemonSet' || mayExceedOne(spec.get('replicas'));
-    const identity = { owner: selectedBy(spec) };
+    const identity = { owner: readSelectedLabels(spec) };
     const ownSelector = (resource.group === 'apps' ? readSelector : readLabelSelector)(spec.get('selector'));
     return {
       pods: [pods({ template: spec.get('template'), overrides: added(resource), identity, replicated })],
@@ -51,44 +51,46 @@ function controller(added: (resource: Resource) => Label[]): Adapter {
   };
 }
 
-function jobDraft(spec: Field, jobName: string): PodDraft {
+function draftJobPods(spec: Field, jobName: string): PodDraft {
   const isManual = hasManualSelector(spec);
-  const labels = jobLabels(jobName, { indexed: spec.get('completionMode').text() === 'Indexed' });
+  const labels = listJobLabels(jobName, { indexed: spec.get('completionMode').text() === 'Indexed' });
   return {
     template: spec.get('template'),
     overrides: isManual ? labels.filter(({ value }) => value === INDEX) : labels,
-    identity: { owner: isManual ? selectedBy(spec) : { [JOB_NAME_LABEL]: jobName } },
+    identity: { owner: isManual ? readSelectedLabels(spec) : { [JOB_NAME_LABEL]: jobName } },
     replicated: mayExceedOne(spec.get('parallelism')),
     runsToCompletion: true,
   };
 }
 
-const job: Adapter = ({ root, name }, { pods }) => {
+const predictJob: Adapter = ({ root, name }, { pods }) => {
   const spec = root.get('spec');
   const ownSelector = hasManualSelector(spec) ? readSelector(spec.get('selector')) : undefined;
-  return { pods: [pods(jobDraft(spec, name))], ownSelector };
+  return { pods: [pods(draftJobPods(spec, name))], ownSelector };
 };
 
-const cronJob: Adapter = ({ root, name }, { pods }) => {
+const predictCronJob: Adapter = ({ root, name }, { pods }) => {
   const jobTemplate = root.get('spec', 'jobTemplate');
   const parents = { 'the Job template': jobTemplate.get('metadata', 'labels') };
-  return { pods: [pods({ ...jobDraft(jobTemplate.get('spec'), `${name}-${TIME}`), parents })] };
+  return { pods: [pods({ ...draftJobPods(jobTemplate.get('spec'), `${name}-${TIME}`), parents })] };
 };
 
-const pod: Adapter = ({ root }, { pods }) => {
+const predictPod: Adapter = ({ root }, { pods }) => {
   const runsToCompletion = ['Never', 'OnFailure'].includes(root.get('spec', 'restartPolicy').text() ?? '');
   return { pods: [pods({ template: root, identity: { owner: {} }, replicated: false, runsToCompletion })] };
 };
 
 export const WORKLOAD_KINDS: Readonly<Record<string, Adapter>> = {
-  Pod: pod,
-  ReplicationController: controller(() => []),
-  'ReplicaSet.apps': controller(() => []),
-  'Deployment.apps': controller(() => addedLabels('the Deployment controller', { 'pod-template-hash': HASH })),
-  'StatefulSet.apps': controller(({ name }) => statefulSetLabels(name)),
-  'DaemonSet.apps': controller(() =>
-    addedLabels('the DaemonSet controller', { 'controller-revision-hash': HASH, 'pod-template-generation': INDEX }),
+  Pod: predictPod,
+  ReplicationController: makeControllerAdapter(() => []),
+  'ReplicaSet.apps': makeControllerAdapter(() => []),
+  'Deployment.apps': makeControllerAdapter(() =>
+    makeAddedLabels('the Deployment controller', { 'pod-template-hash': HASH }),
   ),
-  'Job.batch': job,
-  'CronJob.batch': cronJob,
+  'StatefulSet.apps': makeControllerAdapter(({ name }) => listStatefulSetLabels(name)),
+  'DaemonSet.apps': makeControllerAdapter(() =>
+    makeAddedLabels('the DaemonSet controller', { 'controller-revision-hash': HASH, 'pod-template-generation': INDEX }),
+  ),
+  'Job.batch': predictJob,
+  'CronJob.batch': predictCronJob,
 };

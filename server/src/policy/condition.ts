@@ -1,7 +1,7 @@
 /** Choices of pods that a label selector cannot express: alternatives, negations, parts of a value, service accounts. */
 import type { Labels } from '../kubernetes/labels';
 import { describeRequirement, satisfies, type Operator, type Requirement, type Spelling } from '../kubernetes/selector';
-import { every, not, some, truthOf, type Truth } from '../kubernetes/truth';
+import { every, not, some, toTruth, type Truth } from '../kubernetes/truth';
 import type { Doubt } from '../manifests/doubt';
 import { isLiteral } from '../manifests/placeholders';
 
@@ -40,15 +40,15 @@ const OPPOSITES: Readonly<Record<Operator, Operator>> = {
 
 /** With no parts, it holds for everything. */
 export function allOf(parts: readonly Condition[]): Condition {
-  return join('all', parts);
+  return joinConditions('all', parts);
 }
 
 /** With no parts, it holds for nothing. */
 export function anyOf(parts: readonly Condition[]): Condition {
-  return join('any', parts);
+  return joinConditions('any', parts);
 }
 
-export function negate(condition: Condition): Condition {
+export function negateCondition(condition: Condition): Condition {
   if (condition.test === 'not') return condition.part;
   if ('parts' in condition && condition.parts.length === 0) return condition.test === 'all' ? anyOf([]) : allOf([]);
   if (condition.test !== 'label' || !condition.requirement.operator) return { test: 'not', part: condition };
@@ -58,7 +58,7 @@ export function negate(condition: Condition): Condition {
   };
 }
 
-function join(test: 'all' | 'any', parts: readonly Condition[]): Condition {
+function joinConditions(test: 'all' | 'any', parts: readonly Condition[]): Condition {
   const flat = parts.flatMap((part) => ('parts' in part && part.test === test ? part.parts : [part]));
   return flat.length === 1 && flat[0] ? flat[0] : { test, parts: flat };
 }
@@ -80,17 +80,17 @@ export function testCondition(condition: Condition, labelsOf: (holder: Holder) =
       const label = labels.get(condition.key);
       if (!label) return labels.mayHave(condition.key) ? 'unknown' : 'no';
       if (!isLiteral(label.value + condition.value)) return 'unknown';
-      const truth = truthOf(TEXT_TESTS[condition.test](label.value, condition.value));
+      const truth = toTruth(TEXT_TESTS[condition.test](label.value, condition.value));
       return truth === 'yes' && label.optional ? 'unknown' : truth;
     }
   }
 }
 
 /** The conditions within it that are made of no others. */
-export function leavesOf(condition: Condition | undefined): Condition[] {
+export function listLeaves(condition: Condition | undefined): Condition[] {
   if (!condition) return [];
-  if ('parts' in condition) return condition.parts.flatMap(leavesOf);
-  return condition.test === 'not' ? leavesOf(condition.part) : [condition];
+  if ('parts' in condition) return condition.parts.flatMap(listLeaves);
+  return condition.test === 'not' ? listLeaves(condition.part) : [condition];
 }
 
 export function describeCondition(condition: Condition): string {

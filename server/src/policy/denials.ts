@@ -1,7 +1,14 @@
 /** Tells the Deny that stands for a default from the one that somebody aimed at certain traffic. */
 import { MAX_PORT, PortSet, PROTOCOLS } from '../kubernetes/ports';
-import { BASELINE_TIER, rulesOf, takesAllPods } from './policy';
-import type { Direction, Peer, Policy, PolicyRule } from './policy';
+import {
+  BASELINE_TIER,
+  listRules,
+  takesAllPods,
+  type Direction,
+  type Peer,
+  type Policy,
+  type PolicyRule,
+} from './policy';
 
 /** It names no port and no peer in particular, so exceptions are meant to go ahead of it. */
 export function isCatchAll({ peers, ports, exceptPorts }: PolicyRule): boolean {
@@ -12,9 +19,9 @@ export function isCatchAll({ peers, ports, exceptPorts }: PolicyRule): boolean {
 }
 
 /** A baseline is there to be overridden, and the rules of a policy in doubt only stand for what it could say. */
-export function specificDenials(policy: Policy, direction: Direction): PolicyRule[] {
+export function listSpecificDenials(policy: Policy, direction: Direction): PolicyRule[] {
   if (policy.doubt || policy.tier.name === BASELINE_TIER.name) return [];
-  return rulesOf(policy, direction).filter((rule) => rule.action === 'deny' && !isCatchAll(rule));
+  return listRules(policy, direction).filter((rule) => rule.action === 'deny' && !isCatchAll(rule));
 }
 
 function namesNobody(peer: Peer): boolean {

@@ -10,7 +10,7 @@ import type { Resource } from '../manifests/resource';
 import type { KindSchema } from '../manifests/schema';
 import type { Direction, Party, Peer, PodsPeer, Policy, PolicyPort, PolicyRule } from './policy';
 import type { PolicySpec, RuleSpec, SelectorSpec } from './specs';
-import type { Storage, Syntax } from './syntax';
+import type { DialectSyntax, Storage } from './syntax';
 
 export interface Dialect {
   readonly kinds: readonly PolicyKind[];
@@ -21,7 +21,7 @@ export interface Dialect {
   /** The network plugin that the use of its kinds reveals. */
   readonly plugin?: Plugin;
   /** Undefined where selectors and ports are written as in a NetworkPolicy. */
-  readonly syntax?: Syntax;
+  readonly syntax?: DialectSyntax;
   readonly storage?: Storage;
   /** Reads whatever it can, also of a policy that is not valid. */
   readonly lower: (resource: Resource, objects: ObjectLookup) => Policy[];
@@ -67,8 +67,8 @@ export interface ObjectLookup {
   readonly config: Config;
   ofType(type: string, namespace?: string): readonly Resource[];
   resolve(from: Resource | undefined, type: string, namespace: string, name: string): Resource | undefined;
-  namespaceLabels(name: string, from?: Resource): Labels;
-  together(a: Resource, b: Resource): boolean;
+  getNamespaceLabels(name: string, from?: Resource): Labels;
+  areTogether(a: Resource, b: Resource): boolean;
 }
 
 /** Writes the policies that are generated in a dialect. */

@@ -3,7 +3,7 @@ import { isPositive, type Requirement } from '../kubernetes/selector';
 import { describeResource } from '../manifests/resource';
 import type { Condition } from './condition';
 import type { IgnoredLabels } from './dialect';
-import { DIRECTIONS, rulesOf, type Peer, type PodsPeer, type Policy, type Section } from './policy';
+import { DIRECTIONS, listRules, type Peer, type PodsPeer, type Policy, type Section } from './policy';
 
 export function asksForIgnored(policy: Policy, { keys }: IgnoredLabels): boolean {
   const asks = (peer: Peer): boolean =>
@@ -11,7 +11,7 @@ export function asksForIgnored(policy: Policy, { keys }: IgnoredLabels): boolean
     !!peer.and?.some(asks);
   return (
     asks(policy.subject) ||
-    DIRECTIONS.some((direction) => rulesOf(policy, direction).some(({ peers }) => peers.some(asks)))
+    DIRECTIONS.some((direction) => listRules(policy, direction).some(({ peers }) => peers.some(asks)))
   );
 }
 

@@ -8,7 +8,7 @@ import type { Resource } from '../manifests/resource';
 import { contains } from '../manifests/source-file';
 import { unique } from '../util/collections';
 import { isTypoOf } from '../util/words';
-import { DIRECTIONS, rulesOf, type Direction, type Policy, type Section } from './policy';
+import { DIRECTIONS, listRules, type Direction, type Policy, type Section } from './policy';
 import { putInDoubt } from './unread';
 
 /** Whatever these hold is no rule. */
@@ -29,7 +29,7 @@ export function doubtUnreadable(written: readonly Policy[], doubt: Doubt): Polic
   return written.map((policy, at) => {
     const { subject, resource } = policy;
     const requirements = subject.podSelector.requirements.filter(isPlainText);
-    const actions = DIRECTIONS.flatMap((direction) => rulesOf(policy, direction)).map(({ action }) => action);
+    const actions = DIRECTIONS.flatMap((direction) => listRules(policy, direction)).map(({ action }) => action);
     const mayIsolate = DIRECTIONS.every((direction) => policy[direction]?.isolates ?? true);
     const section: Section = { rules: [], isolates: mayIsolate, cause: resource.root, rulesAt: undefined };
     const widened = {

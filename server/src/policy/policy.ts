@@ -51,7 +51,7 @@ export interface Policy {
   readonly doubt?: Doubt;
   /** For a policy in doubt, what can be read of it. Its author needs the editor's help most. */
   readonly asWritten?: readonly Policy[];
-  /** The dialect in which `writerOf` edits it. Undefined where JobNet writes no fix. */
+  /** The dialect in which `findWriter` edits it. Undefined where JobNet writes no fix. */
   readonly editedAs?: DialectChoice;
 }
 
@@ -101,7 +101,7 @@ export interface PolicyRule {
 }
 
 /** Where a pod selector looks: in one namespace, or in those that a selector matches. */
-export type Scope = string | Selector;
+export type NamespaceScope = string | Selector;
 
 /** A choice of pods. */
 export interface PodQuery {
@@ -109,7 +109,7 @@ export interface PodQuery {
   readonly resource: Resource;
   readonly podSelector?: Selector | undefined;
   /** With none, it looks in every namespace. */
-  readonly scope?: Scope | undefined;
+  readonly scope?: NamespaceScope | undefined;
   /** What else has to hold, that no label selector can say. */
   readonly condition?: Condition | undefined;
 }
@@ -125,7 +125,7 @@ interface PeerBase {
 export interface PodsPeer extends PeerBase, PodQuery {
   readonly kind: 'pods';
   readonly podSelector: Selector | undefined;
-  readonly scope: Scope;
+  readonly scope: NamespaceScope;
   /** It never matches a pod on the host network. Otherwise that depends on the network plugin. */
   readonly skipsHostNetwork?: boolean;
   /** Its selector also chooses things that are no pods, so matching none is no mistake. */
@@ -211,20 +211,20 @@ export interface PolicyPort {
   readonly protocolAt?: Field;
 }
 
-export function rulesOf(policy: Policy, direction: Direction): readonly PolicyRule[] {
+export function listRules(policy: Policy, direction: Direction): readonly PolicyRule[] {
   return policy[direction]?.rules ?? [];
 }
 
-export function allowingRules(policy: Policy, direction: Direction): PolicyRule[] {
-  return rulesOf(policy, direction).filter(({ action }) => action === 'allow');
+export function listAllowingRules(policy: Policy, direction: Direction): PolicyRule[] {
+  return listRules(policy, direction).filter(({ action }) => action === 'allow');
 }
 
 /** Those that choose pods by their labels, also where they only narrow another peer. */
-export function podsPeersOf(peers: readonly Peer[]): PodsPeer[] {
+export function listPodsPeers(peers: readonly Peer[]): PodsPeer[] {
   const found: PodsPeer[] = [];
   for (const peer of peers) {
     if (peer.kind === 'pods') found.push(peer);
-    if (peer.and) found.push(...podsPeersOf(peer.and));
+    if (peer.and) found.push(...listPodsPeers(peer.and));
   }
   return found;
 }
@@ -234,7 +234,7 @@ export function takesAllPods({ podSelector, condition }: PodQuery): boolean {
   return !podSelector?.requirements.length && !condition;
 }
 
-export function subjectSpan({ subject }: Policy): Span {
+export function getSubjectSpan({ subject }: Policy): Span {
   return subject.podSelector.field.keySpan;
 }
 

@@ -4,7 +4,7 @@ import { PortSet } from '../kubernetes/ports';
 import type { Selector } from '../kubernetes/selector';
 import { ANY, isLiteral } from '../manifests/placeholders';
 import { uniqueBy } from '../util/collections';
-import { listed } from '../util/words';
+import { formatList } from '../util/words';
 import type { Direction, Party } from './policy';
 
 export type SelectorSpec = {
@@ -66,12 +66,12 @@ export function replaceDomains(rule: RuleSpec): RuleSpec {
   const domains = rule.peers.flatMap(({ domain }) => domain ?? []);
   if (domains.length === 0) return rule;
   const blocks = rule.peers.map((peer) => (peer.domain === undefined ? peer : { ipBlock: peer.ipBlock }));
-  const comment = `${rule.comment}\nThis kind of policy cannot name ${listed(domains, 'or', Infinity)}, so addresses stand in.`;
+  const comment = `${rule.comment}\nThis kind of policy cannot name ${formatList(domains, 'or', Infinity)}, so addresses stand in.`;
   return { ...rule, peers: uniqueBy(blocks, (peer) => JSON.stringify(peer)), comment };
 }
 
 /** A selector that was read, to be written in another place. */
-export function specOf({ requirements }: Pick<Selector, 'requirements'>): SelectorSpec {
+export function toSelectorSpec({ requirements }: Pick<Selector, 'requirements'>): SelectorSpec {
   const isExact = ({ operator, values }: (typeof requirements)[number]): boolean =>
     operator === 'In' && values.length === 1;
   const exact = requirements.filter(isExact).map(({ key, values }) => [key, values.join()] as const);
@@ -83,7 +83,7 @@ export function specOf({ requirements }: Pick<Selector, 'requirements'>): Select
 }
 
 /** A label whose value is `ANY` only has to exist. */
-export function selectorSpec(labels: LabelMap): SelectorSpec {
+export function makeSelectorSpec(labels: LabelMap): SelectorSpec {
   const exact = Object.entries(labels).filter(([, value]) => value !== ANY);
   const present = Object.keys(labels).filter((key) => labels[key] === ANY);
   return {
@@ -100,13 +100,13 @@ export function asExpressions({ matchLabels = {}, matchExpressions = [] }: Selec
 }
 
 /** Selects one namespace, or all of them when its name is not known. */
-export function namespaceSpec(namespace: string): SelectorSpec {
+export function makeNamespaceSpec(namespace: string): SelectorSpec {
   return isLiteral(namespace) ? { matchLabels: { [NAMESPACE_NAME_LABEL]: namespace } } : {};
 }
 
 /** Selects some namespaces by name. With no name, it selects all. */
-export function namespacesSpec(names: readonly string[]): SelectorSpec {
+export function makeNamespacesSpec(names: readonly string[]): SelectorSpec {
   const [only, ...more] = names;
   if (more.length > 0) return { matchExpressions: [{ key: NAMESPACE_NAME_LABEL, operator: 'In', values: names }] };
-  return only === undefined ? {} : namespaceSpec(only);
+  return only === undefined ? {} : makeNamespaceSpec(only);
 }

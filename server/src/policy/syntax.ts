@@ -5,7 +5,7 @@ import type { Resource } from '../manifests/resource';
 import type { Holder } from './condition';
 
 /** For completion, whose text is too unfinished to be lowered. */
-export interface Syntax {
+export interface DialectSyntax {
   /** The keys that only this dialect has, in a selector of pods or of namespaces. */
   readonly ownKeys: readonly { readonly key: string; readonly in: Holder; readonly detail: string }[];
   /** The labels of a pod that no selector of it can see. */

@@ -19,30 +19,30 @@ export function doubtTemplatedPolicy(resource: Resource): Doubt {
 }
 
 /** A peer that is a template, or makes no sense. */
-export function unreadPeer(resource: Resource, field: Field): UnknownPeer {
+export function makeUnreadPeer(resource: Resource, field: Field): UnknownPeer {
   const cause = `${describeResource(resource)} has a peer that cannot be read.`;
   return { kind: 'unknown', field, doubt: { cause, remedy: RENDER, at: field.span } };
 }
 
 /** @param what Such as "nodes by their labels". */
-export function unplacedPeer(resource: Resource, field: Field, what: string): UnknownPeer {
+export function makeUnplacedPeer(resource: Resource, field: Field, what: string): UnknownPeer {
   const cause = `${describeResource(resource)} names ${what}, whose addresses the files do not show.`;
   const remedy = 'Name the addresses in the rule, or check the connection in a cluster.';
   return { kind: 'unknown', field, isOutside: true, doubt: { cause, remedy, at: field.span } };
 }
 
-export function unplacedDomains(resource: Resource, field: Field): UnknownPeer {
-  return { ...unplacedPeer(resource, field, 'domains'), isByName: true };
+export function makeUnplacedDomains(resource: Resource, field: Field): UnknownPeer {
+  return { ...makeUnplacedPeer(resource, field, 'domains'), isByName: true };
 }
 
 /** A port that could be any, if a template has yet to fill in one of its parts. */
-export function templatedPort(field: Field, parts: readonly (string | undefined)[]): PolicyPort | undefined {
+export function findTemplatedPort(field: Field, parts: readonly (string | undefined)[]): PolicyPort | undefined {
   const isTemplated = parts.some((text) => !isLiteral(text ?? ''));
   return isTemplated ? { protocol: undefined, name: ANY, numbers: PortSet.NONE, field } : undefined;
 }
 
 /** A rule that no list spells out, for every port. */
-export function blanketRule(action: Action, field: Field, peers: readonly Peer[] = []): PolicyRule {
+export function makeBlanketRule(action: Action, field: Field, peers: readonly Peer[] = []): PolicyRule {
   return { action, peers, ports: [], field, peersAt: field, portsAt: field };
 }
 
@@ -50,7 +50,7 @@ export function blanketRule(action: Action, field: Field, peers: readonly Peer[]
 export function putInDoubt(policy: Policy, doubt: Doubt, actions: readonly Action[]): Policy {
   const widen = (section: Section | undefined): Section | undefined => {
     const field = policy.resource.root.get('metadata', 'name');
-    const rules = actions.map((action) => blanketRule(action, field, [{ kind: 'unknown', field, doubt }]));
+    const rules = actions.map((action) => makeBlanketRule(action, field, [{ kind: 'unknown', field, doubt }]));
     return section && { rules, isolates: section.isolates, cause: field, rulesAt: undefined };
   };
   const { resource, name, subject, tier, order } = policy;
@@ -58,7 +58,7 @@ export function putInDoubt(policy: Policy, doubt: Doubt, actions: readonly Actio
 }
 
 /** For policies that an operator creates unless a switch says otherwise. */
-export function underSwitch(isOn: boolean | Unknown, policies: readonly Policy[]): readonly Policy[] {
+export function applySwitch(isOn: boolean | Unknown, policies: readonly Policy[]): readonly Policy[] {
   if (!isUnknown(isOn)) return isOn ? policies : [];
   return policies.map((policy) => ({ ...policy, doubt: doubtAbout(isOn, policy.resource) }));
 }

@@ -35,12 +35,12 @@ export function onCondition(condition: Truth, access: Access): Access {
   return condition === 'no' ? CLOSED : { sure: PortSet.NONE, possible: access.possible };
 }
 
-export function without(access: Access, excluded: Access): Access {
+export function subtractAccess(access: Access, excluded: Access): Access {
   return { sure: access.sure.subtract(excluded.possible), possible: access.possible.subtract(excluded.sure) };
 }
 
 /** Denied as soon as one of the ports is. */
-export function verdictOn({ sure, possible }: Access, ports: PortSet): Verdict {
+export function judgePorts({ sure, possible }: Access, ports: PortSet): Verdict {
   if (sure.covers(ports)) return 'allowed';
   return possible.covers(ports) ? 'unknown' : 'denied';
 }

@@ -1,18 +1,18 @@
-import { coverage, type IpBlock } from '../kubernetes/cidr';
+import { measureCoverage, type IpBlock } from '../kubernetes/cidr';
 import type { PortSet } from '../kubernetes/ports';
 import { isPositive } from '../kubernetes/selector';
 import type { Doubt } from '../manifests/doubt';
 import { isPodGroup, type Endpoint } from '../model/endpoints';
-import { waysOf, type Flow } from '../model/flows';
+import { listWays, type Flow } from '../model/flows';
 import type { Model } from '../model/model';
-import { allowingRules, DIRECTIONS, type Direction } from '../policy/policy';
+import { DIRECTIONS, listAllowingRules, type Direction } from '../policy/policy';
 import { uniqueBy } from '../util/collections';
 import type { Access } from './access';
 import { findDoubts } from './doubts';
-import { gateAccess, gatesOf, isolatingPolicies, leavesOpen } from './evaluate';
+import { evaluateGate, leavesOpen, listGates, listIsolatingPolicies } from './evaluate';
 import type { Gate } from './gate';
 import { matchPorts } from './matching';
-import { ruleFits } from './reasons';
+import { listRuleFits } from './reasons';
 
 /** A gate that is sure to stop a flow. */
 export interface Blockade {
@@ -33,20 +33,20 @@ export interface Judgement {
 const PASSES: Judgement = { blockades: [], doubts: [] };
 
 export function judgeFlow(model: Model, flow: Flow): Judgement {
-  const unsure = possibleBlockadesOf(model, flow);
+  const unsure = findPossibleBlockades(model, flow);
   if (unsure.length === 0) return PASSES;
-  const blockades = blockadesOf(model, flow);
+  const blockades = findBlockades(model, flow);
   return { blockades, doubts: blockades.length > 0 ? [] : findFlowDoubts(model, flow, unsure) };
 }
 
 /** Empty when the flow, or one of its alternatives, may pass. */
-export function blockadesOf(model: Model, flow: Flow): Blockade[] {
-  const blockades = closedGates(model, flow, 'possible');
+export function findBlockades(model: Model, flow: Flow): Blockade[] {
+  const blockades = listClosedGates(model, flow, 'possible');
   if (blockades.length === 0 || !flow.alternatives) return blockades;
   if (flow.need.kind === 'dns' && blockades.some(namesServer)) return blockades;
-  const ways = waysOf(flow)
+  const ways = listWays(flow)
     .filter((way) => !way.isRare || isNamed(model, way))
-    .map((way) => (way === flow ? blockades : closedGates(model, way, 'possible')));
+    .map((way) => (way === flow ? blockades : listClosedGates(model, way, 'possible')));
   // The way that some rule already aims at is the one to report and to fix.
   return (ways.find((way) => way.some(isAimedAt)) ?? blockades).filter(({ variant }) =>
     ways.every((way) => way.some((other) => other.variant === variant)),
@@ -54,16 +54,16 @@ export function blockadesOf(model: Model, flow: Flow): Blockade[] {
 }
 
 /** The gates that may stop a flow. A fix for a flow that is only assumed has to open them all. */
-export function possibleBlockadesOf(model: Model, flow: Flow): Blockade[] {
-  return closedGates(model, flow, 'sure');
+export function findPossibleBlockades(model: Model, flow: Flow): Blockade[] {
+  return listClosedGates(model, flow, 'sure');
 }
 
 /** None if one of its ways is open. */
 function findFlowDoubts(model: Model, flow: Flow, unsure: readonly Blockade[]): Doubt[] {
   const isUsable = (way: Flow): boolean => !way.isRare || isNamed(model, way);
-  const ways = waysOf(flow)
+  const ways = listWays(flow)
     .filter(isUsable)
-    .map((way) => (way === flow ? unsure : possibleBlockadesOf(model, way)));
+    .map((way) => (way === flow ? unsure : findPossibleBlockades(model, way)));
   const isOpen = (blockades: readonly Blockade[]): boolean =>
     blockades.every(({ closed }) => flow.anyPort && !closed.covers(flow.ports));
   if (ways.some(isOpen)) return [];
@@ -74,7 +74,7 @@ function findFlowDoubts(model: Model, flow: Flow, unsure: readonly Blockade[]): 
 /** A policy for one DNS server in particular shows that this is the one that the cluster has. */
 function namesServer({ gate }: Blockade): boolean {
   if (gate.direction !== 'ingress') return false;
-  return isolatingPolicies(gate).some(
+  return listIsolatingPolicies(gate).some(
     (policy) =>
       policy.subject.podSelector.requirements.some(isPositive) && gate.model.governs(policy, gate.subject) === 'yes',
   );
@@ -84,10 +84,10 @@ function namesServer({ gate }: Blockade): boolean {
 function isNamed(model: Model, { from, to, ports }: Flow): boolean {
   const ranges = to.kind === 'address' ? to.ranges : [];
   const isAimed = (block: IpBlock): boolean =>
-    block.cidr.first > 0n && ranges.some((range) => coverage(block, range) !== 'none');
-  return gatesOf(model, from, to, 'egress').some((gate) =>
+    block.cidr.first > 0n && ranges.some((range) => measureCoverage(block, range) !== 'none');
+  return listGates(model, from, to, 'egress').some((gate) =>
     gate.policies
-      .flatMap((policy) => allowingRules(policy, 'egress'))
+      .flatMap((policy) => listAllowingRules(policy, 'egress'))
       .some(
         (rule) =>
           (rule.ports.length > 0 && matchPorts(gate, rule).possible.overlaps(ports)) ||
@@ -97,15 +97,15 @@ function isNamed(model: Model, { from, to, ports }: Flow): boolean {
 }
 
 function isAimedAt({ gate, closed }: Blockade): boolean {
-  return ruleFits(gate, closed).some(({ rule, peers }) => rule.peers.length > 0 && peers === 'yes');
+  return listRuleFits(gate, closed).some(({ rule, peers }) => rule.peers.length > 0 && peers === 'yes');
 }
 
-function closedGates(model: Model, flow: Flow, open: keyof Access): Blockade[] {
+function listClosedGates(model: Model, flow: Flow, open: keyof Access): Blockade[] {
   const found: Blockade[] = [];
   for (const direction of DIRECTIONS) {
     if (!mayBeGuarded(model, direction === 'ingress' ? flow.to : flow.from, direction)) continue;
-    gatesOf(model, flow.from, flow.to, direction, flow.host).forEach((gate, variant) => {
-      const closed = flow.ports.subtract(gateAccess(gate)[open]);
+    listGates(model, flow.from, flow.to, direction, flow.host).forEach((gate, variant) => {
+      const closed = flow.ports.subtract(evaluateGate(gate)[open]);
       if (!closed.isEmpty) found.push({ flow, gate, variant, closed });
     });
   }
@@ -115,5 +115,5 @@ function closedGates(model: Model, flow: Flow, open: keyof Access): Blockade[] {
 function mayBeGuarded(model: Model, end: Endpoint, direction: Direction): boolean {
   // Pods that are only assumed to be in a namespace say nothing about the policies there.
   if (end.kind === 'address' || end.isFromPeer || (end.labels.open && !isPodGroup(end))) return false;
-  return !leavesOpen(model.policiesOn(end), direction);
+  return !leavesOpen(model.listPoliciesOn(end), direction);
 }

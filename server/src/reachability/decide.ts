@@ -9,11 +9,11 @@ import { isMeantToSelect, matchRule } from './matching';
 export interface Decision {
   readonly access: Access;
   /** In the order in which they apply. */
-  readonly steps: readonly Step[];
+  readonly steps: readonly DecisionStep[];
 }
 
 /** A rule that matches, or a policy that isolates, on the ports that can get so far. */
-export interface Step {
+export interface DecisionStep {
   readonly policy: Policy;
   /** Undefined where the policy denies what no rule of its tier matched. */
   readonly rule: PolicyRule | undefined;
@@ -31,8 +31,8 @@ interface Turn {
   readonly order: number;
 }
 
-export function decide(gate: Gate): Decision {
-  const steps: Step[] = [];
+export function decideGate(gate: Gate): Decision {
+  const steps: DecisionStep[] = [];
   let undecided = PortSet.ALL;
   for (const tier of splitIntoTiers(gate)) {
     undecided = decideTier(gate, tier, undecided, steps);
@@ -49,7 +49,7 @@ export function decide(gate: Gate): Decision {
 }
 
 /** Adds the steps of one tier, and returns the ports that may go on to the next. */
-function decideTier(gate: Gate, policies: readonly Policy[], entering: PortSet, steps: Step[]): PortSet {
+function decideTier(gate: Gate, policies: readonly Policy[], entering: PortSet, steps: DecisionStep[]): PortSet {
   let [unmatched, passed] = [entering, PortSet.NONE];
   /** For a policy that may not apply, the ports that its rules match if it does. */
   const matchedIfApplied = new Map<Policy, PortSet>();

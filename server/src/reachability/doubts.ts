@@ -1,5 +1,5 @@
 /** Why the files cannot decide a connection. */
-import { cidrs, coverage } from '../kubernetes/cidr';
+import { measureCoverage, parseCidrs } from '../kubernetes/cidr';
 import type { PortSet } from '../kubernetes/ports';
 import { matches, type Requirement } from '../kubernetes/selector';
 import type { Doubt } from '../manifests/doubt';
@@ -10,7 +10,7 @@ import { isPodGroup, type Endpoint, type Pods } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
 import type { Model } from '../model/model';
 import { INTERNET } from '../model/platform';
-import { leavesOf } from '../policy/condition';
+import { listLeaves } from '../policy/condition';
 import { findPlugin } from '../policy/dialects';
 import {
   describePolicy,
@@ -22,22 +22,22 @@ import {
 } from '../policy/policy';
 import { RENDER } from '../policy/unread';
 import { uniqueBy } from '../util/collections';
-import { capitalised } from '../util/words';
-import { decide, type Step } from './decide';
+import { capitalise } from '../util/words';
+import { decideGate, type DecisionStep } from './decide';
 import type { Gate } from './gate';
-import { destinationOf, matchPeer, resolvePort } from './matching';
-import { hostOf } from './outside-peers';
+import { getDestination, matchPeer, resolvePort } from './matching';
+import { findHost } from './outside-peers';
 
 const SHOW_PODS = 'Add the manifests of those pods, state their labels under peers in .jobnet.yaml, or pass --cluster.';
 /** Stands for the public internet, whose addresses a rule takes in whole or not at all. */
-const PUBLIC = cidrs(['8.0.0.0/7', '32.0.0.0/3', '128.0.0.0/3']);
+const PUBLIC = parseCidrs(['8.0.0.0/7', '32.0.0.0/3', '128.0.0.0/3']);
 
 /** @param gates Those of one direction: one for each choice among alternative policies. */
 export function findSideDoubts(gates: readonly Gate[], ports: PortSet): Doubt[] {
   const doubts = gates.flatMap((gate) => findDoubts(gate, ports));
   const rival = gates[1]?.policies.find((policy) => !gates[0]?.policies.includes(policy));
   if (doubts.length > 0 || !rival) return uniqueBy(doubts, ({ cause }) => cause);
-  const cause = `${capitalised(describePolicy(rival))} has several definitions, which disagree.`;
+  const cause = `${capitalise(describePolicy(rival))} has several definitions, which disagree.`;
   return [
     {
       cause,
@@ -49,14 +49,14 @@ export function findSideDoubts(gates: readonly Gate[], ports: PortSet): Doubt[] 
 
 /** The doubts that leave some of the ports neither open nor closed. */
 export function findDoubts(gate: Gate, ports: PortSet): Doubt[] {
-  const { access, steps } = decide(gate);
+  const { access, steps } = decideGate(gate);
   const open = ports.intersect(access.possible).subtract(access.sure);
   if (open.isEmpty) return [];
   const bearing = steps.filter((step) => step.ports.possible.overlaps(open));
   const unsure = bearing.filter(({ ports: { sure, possible } }) => possible.subtract(sure).overlaps(open));
   const doubts = [
     ...(gate.subject.hostNetwork ? [doubtHostNetwork(gate.subject)] : []),
-    ...unsure.flatMap(({ policy, rule }) => doubtsOfStep(gate, policy, rule)),
+    ...unsure.flatMap(({ policy, rule }) => listDoubtsOfStep(gate, policy, rule)),
     ...doubtOrder(bearing),
   ];
   return uniqueBy(doubts, ({ cause }) => cause);
@@ -82,7 +82,7 @@ export function doubtNamespace(
   return [{ cause: `The namespace of ${describeResource(owner)} is not known.`, remedy, at: nameSpan(owner) }];
 }
 
-function doubtsOfStep(gate: Gate, policy: Policy, rule: PolicyRule | undefined): Doubt[] {
+function listDoubtsOfStep(gate: Gate, policy: Policy, rule: PolicyRule | undefined): Doubt[] {
   if (policy.doubt) return [policy.doubt];
   const { model, subject } = gate;
   return [
@@ -104,7 +104,7 @@ function doubtOwnPart(gate: Gate, policy: Policy, peer: Peer): Doubt[] {
   if (peer.kind === 'unknown') return [peer.doubt];
   if (other.kind === 'pods' && other.hostNetwork) return [doubtHostNetwork(other)];
   const inPolicy = (what: string, remedy: string): Doubt[] => [
-    { cause: `${capitalised(describePolicy(policy))} ${what}.`, remedy, at: peer.field.span },
+    { cause: `${capitalise(describePolicy(policy))} ${what}.`, remedy, at: peer.field.span },
   ];
   switch (peer.kind) {
     case 'pods':
@@ -124,7 +124,7 @@ function doubtOwnPart(gate: Gate, policy: Policy, peer: Peer): Doubt[] {
 }
 
 function describeUnknownHost(gate: Gate): string {
-  const [{ subject, other }, host] = [gate, hostOf(gate)];
+  const [{ subject, other }, host] = [gate, findHost(gate)];
   if (host !== undefined && isLiteral(host)) return 'one of them is a template';
   return other === INTERNET
     ? `the files do not show which outside host is called by ${describeEndpoint(subject)}`
@@ -135,7 +135,7 @@ function doubtPods(peer: PodsPeer, pods: Pods, model: Model): Doubt[] {
   const { podSelector, scope, resource, condition } = peer;
   const doubts = doubtNamespace(peer, pods, model);
   if (doubts.length === 0 && model.inScope(scope, pods, resource) === 'unknown') {
-    const isUndeclared = model.objects.namespaceLabels(pods.namespace, resource).open;
+    const isUndeclared = model.objects.getNamespaceLabels(pods.namespace, resource).open;
     const remedy = 'Add its manifest, or list them under cluster.namespaces in .jobnet.yaml.';
     const cause = `No file shows the labels of namespace "${pods.namespace}".`;
     doubts.push(isUndeclared ? { cause, remedy, at: peer.field.span } : doubtLabels(peer, pods));
@@ -145,7 +145,7 @@ function doubtPods(peer: PodsPeer, pods: Pods, model: Model): Doubt[] {
     else doubts.push(isPodGroup(pods) ? doubtLabels(peer, pods) : doubtStandIn(pods));
   }
   if (model.meetsCondition(peer, pods) !== 'unknown') return doubts;
-  const stated = leavesOf(condition).flatMap((leaf) => (leaf.test === 'unknown' ? leaf.doubt : []));
+  const stated = listLeaves(condition).flatMap((leaf) => (leaf.test === 'unknown' ? leaf.doubt : []));
   return [...doubts, ...(stated.length > 0 ? stated : [doubtLabels(peer, pods)])];
 }
 
@@ -183,9 +183,9 @@ function doubtAddresses({ model, other }: Gate, { blocks, matchesInside, field }
           'Set cluster.podCIDRs in .jobnet.yaml, or select the pods by label.',
         );
   }
-  if (isOnInternet(other) && blocks.some((block) => PUBLIC.every((range) => coverage(block, range) === 'all')))
+  if (isOnInternet(other) && blocks.some((block) => PUBLIC.every((range) => measureCoverage(block, range) === 'all')))
     return [];
-  if (other.party && blocks.some((block) => other.ranges.every((range) => coverage(block, range) === 'all'))) {
+  if (other.party && blocks.some((block) => other.ranges.every((range) => measureCoverage(block, range) === 'all'))) {
     return doubt(
       `The network plugin may not match ${other.id} by address.`,
       'Name it as the plugin does, in a policy of its kind.',
@@ -197,7 +197,7 @@ function doubtAddresses({ model, other }: Gate, { blocks, matchesInside, field }
 }
 
 function doubtPorts(gate: Gate, policy: Policy, { ports, exceptPorts = [] }: PolicyRule): Doubt[] {
-  const destination: Endpoint = destinationOf(gate);
+  const destination: Endpoint = getDestination(gate);
   return [...ports, ...exceptPorts].flatMap((port) => {
     const { sure, possible } = resolvePort(port, destination);
     if (sure.covers(possible)) return [];
@@ -217,7 +217,7 @@ function doubtHostNetwork(pods: Pods): Doubt {
   };
 }
 
-function doubtOrder(steps: readonly Step[]): Doubt[] {
+function doubtOrder(steps: readonly DecisionStep[]): Doubt[] {
   const tied = steps.filter(({ isTied, ports }) => isTied && !ports.sure.isEmpty);
   return tied.flatMap(({ policy, action }, at) => {
     const rival = tied
@@ -230,7 +230,7 @@ function doubtOrder(steps: readonly Step[]): Doubt[] {
           other.policy.order === policy.order,
       );
     if (!rival) return [];
-    const cause = `${capitalised(describePolicy(policy))} and ${describePolicy(rival.policy)} disagree, and either may decide first.`;
+    const cause = `${capitalise(describePolicy(policy))} and ${describePolicy(rival.policy)} disagree, and either may decide first.`;
     const ordered = [policy, rival.policy].find(({ statesOrder }) => statesOrder);
     const remedy = ordered ? `Give ${describePolicy(ordered)} a different order.` : 'Give them different priorities.';
     return { cause, remedy, at: nameSpan(policy.resource) };

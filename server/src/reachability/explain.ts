@@ -9,21 +9,21 @@ import type { Model } from '../model/model';
 import {
   DEFAULT_TIER,
   describePolicy,
-  rulesOf,
-  subjectSpan,
+  getSubjectSpan,
+  listRules,
   type Direction,
   type Policy,
   type PolicyRule,
 } from '../policy/policy';
 import { groupBy } from '../util/collections';
-import { capitalised } from '../util/words';
-import { verdictOn, type Verdict } from './access';
-import { decide, type Step } from './decide';
+import { capitalise } from '../util/words';
+import { judgePorts, type Verdict } from './access';
+import { decideGate, type DecisionStep } from './decide';
 import { findSideDoubts } from './doubts';
-import { gateAccess, gatesOf, guardedBy, isolatingPolicies, sideAccess } from './evaluate';
+import { evaluateGate, evaluateGates, listGates, listIsolatingPolicies, toGuarded } from './evaluate';
 import type { Gate } from './gate';
 import { matchPorts } from './matching';
-import { nearestRule, ruleFits, type RuleFit } from './reasons';
+import { findNearestRule, listRuleFits, type RuleFit } from './reasons';
 
 const VERBS = {
   allow: ['admits %', 'may admit %'],
@@ -52,9 +52,9 @@ export interface Explanation {
   readonly sides: readonly SideExplanation[];
 }
 
-export function explain(model: Model, { from, to, ports, host }: Connection): Explanation {
+export function explainAccess(model: Model, { from, to, ports, host }: Connection): Explanation {
   const sides = (['egress', 'ingress'] as const).flatMap(
-    (direction) => explainSide(gatesOf(model, from, to, direction, host), ports) ?? [],
+    (direction) => explainSide(listGates(model, from, to, direction, host), ports) ?? [],
   );
   const worst = (['denied', 'unknown'] as const).find((verdict) => sides.some((side) => side.verdict === verdict));
   return { verdict: worst ?? 'allowed', sides };
@@ -64,16 +64,18 @@ export function explain(model: Model, { from, to, ports, host }: Connection): Ex
 export function explainSide(gates: readonly Gate[], ports: PortSet): SideExplanation | undefined {
   if (!gates[0]) return undefined;
   const { model, direction, subject } = gates[0];
-  const verdict = verdictOn(sideAccess(gates), ports);
+  const verdict = judgePorts(evaluateGates(gates), ports);
   const end = `${direction === 'egress' ? 'from' : 'to'} ${subject.id}`;
   const reasons: Reason[] = gates.flatMap((gate, at) => [
-    ...(gates.length > 1 ? [{ text: `With alternative ${at + 1} it is ${verdictOn(gateAccess(gate), ports)}:` }] : []),
-    ...gateReasons(gate, ports),
+    ...(gates.length > 1
+      ? [{ text: `With alternative ${at + 1} it is ${judgePorts(evaluateGate(gate), ports)}:` }]
+      : []),
+    ...explainGate(gate, ports),
   ]);
-  if (direction === 'ingress') reasons.push(...model.admission.requestPoliciesOn(subject).map(meshReason));
-  const summary = `${capitalised(direction)} ${end} is ${verdict}`;
+  if (direction === 'ingress') reasons.push(...model.admission.listRequestPoliciesOn(subject).map(explainMesh));
+  const summary = `${capitalise(direction)} ${end} is ${verdict}`;
   const mayLeave = direction === 'egress' && gates[0].other.kind === 'address' && verdict !== 'denied';
-  const guarded = gates.map((gate) => ({ ...guardedBy(gate), mayLeave }));
+  const guarded = gates.map((gate) => ({ ...toGuarded(gate), mayLeave }));
   const hidden = doubtHiddenPolicies(guarded, model.config.hiddenPolicies);
   const doubts = [...(verdict === 'unknown' ? findSideDoubts(gates, ports) : []), ...hidden];
   return {
@@ -85,22 +87,22 @@ export function explainSide(gates: readonly Gate[], ports: PortSet): SideExplana
   };
 }
 
-function meshReason({ resource }: RequestPolicy): Reason {
+function explainMesh({ resource }: RequestPolicy): Reason {
   const text = `${describeResource(resource)} also selects the destination and was not evaluated, so the mesh may still refuse requests.`;
   return { text, at: nameSpan(resource) };
 }
 
 /** Tier by tier, as far as the connection gets. */
-function gateReasons(gate: Gate, ports: PortSet): Reason[] {
-  const { access, steps } = decide(gate);
+function explainGate(gate: Gate, ports: PortSet): Reason[] {
+  const { access, steps } = decideGate(gate);
   const bearing = steps.filter((step) => !step.policy.doubt && step.ports.possible.overlaps(ports));
   const reasons = [...groupBy(bearing, ({ policy }) => policy.tier.name).values()].flatMap((tier) =>
-    tierReasons(gate, tier, ports),
+    explainTier(gate, tier, ports),
   );
   const isDecidedEarly = bearing.some(({ policy, action, ports: { sure } }) => {
     return policy.tier.order < DEFAULT_TIER.order && action !== 'pass' && sure.overlaps(ports);
   });
-  const isUnisolated = isolatingPolicies(gate).length === 0 && !isDecidedEarly;
+  const isUnisolated = listIsolatingPolicies(gate).length === 0 && !isDecidedEarly;
   const isPassedOn = !isUnisolated && access.sure.covers(ports) && bearing.every(({ action }) => action === 'pass');
   return [
     ...reasons,
@@ -109,25 +111,29 @@ function gateReasons(gate: Gate, ports: PortSet): Reason[] {
   ];
 }
 
-function tierReasons(gate: Gate, steps: readonly [Step, ...Step[]], ports: PortSet): Reason[] {
-  const isolating = isolatingPolicies(gate).filter(({ tier }) => tier.name === steps[0].policy.tier.name);
+function explainTier(gate: Gate, steps: readonly [DecisionStep, ...DecisionStep[]], ports: PortSet): Reason[] {
+  const isolating = listIsolatingPolicies(gate).filter(({ tier }) => tier.name === steps[0].policy.tier.name);
   const isolations = isolating.map((policy) => {
     const verb = gate.model.governs(policy, gate.subject) === 'yes' ? 'isolates' : 'may isolate';
-    return { text: `${capitalised(describePolicy(policy))} ${verb} the pods.`, at: subjectSpan(policy) };
+    return { text: `${capitalise(describePolicy(policy))} ${verb} the pods.`, at: getSubjectSpan(policy) };
   });
   const matching = steps.filter(({ rule }) => rule);
   const deciding = matching.filter((step) => step.ports.sure.covers(ports));
   const shown = deciding.length > 0 && matching.every(({ action }) => action === 'allow') ? deciding : matching;
-  if (shown.length > 0) return [...isolations, ...shown.flatMap((step) => stepReason(gate, step, ports))];
-  const fits = ruleFits(gate, ports);
-  const nearest = nearestRule(fits) ?? fits.find((fit) => fit.peers !== 'no' || fit.ports !== 'denied');
+  if (shown.length > 0) return [...isolations, ...shown.flatMap((step) => explainStep(gate, step, ports))];
+  const fits = listRuleFits(gate, ports);
+  const nearest = findNearestRule(fits) ?? fits.find((fit) => fit.peers !== 'no' || fit.ports !== 'denied');
   return [
     ...isolations,
-    nearest ? missReason(gate, nearest, ports) : { text: 'No rule admits this peer or this port.' },
+    nearest ? explainMiss(gate, nearest, ports) : { text: 'No rule admits this peer or this port.' },
   ];
 }
 
-function stepReason({ direction }: Gate, { policy, rule, action, ports: matched }: Step, ports: PortSet): Reason[] {
+function explainStep(
+  { direction }: Gate,
+  { policy, rule, action, ports: matched }: DecisionStep,
+  ports: PortSet,
+): Reason[] {
   if (!rule) return [];
   const isSure = matched.sure.overlaps(ports);
   const what = matched.possible.covers(ports) ? 'it' : `only ${String(matched.possible.intersect(ports))}`;
@@ -136,7 +142,7 @@ function stepReason({ direction }: Gate, { policy, rule, action, ports: matched 
   return [{ text, at: rule.field.span }];
 }
 
-function missReason(gate: Gate, { policy, rule, peers }: RuleFit, ports: PortSet): Reason {
+function explainMiss(gate: Gate, { policy, rule, peers }: RuleFit, ports: PortSet): Reason {
   const [name, at] = [nameRule(policy, gate.direction, rule), rule.field.span];
   if (peers === 'no')
     return { text: `${name} came nearest: it opens ${String(ports)}, but not for ${gate.other.id}.`, at };
@@ -152,6 +158,6 @@ function missReason(gate: Gate, { policy, rule, peers }: RuleFit, ports: PortSet
 /** By its name, or else by its place in the list that it is written in. */
 function nameRule(policy: Policy, direction: Direction, rule: PolicyRule): string {
   const [name, { step }] = [rule.field.get('name').text(), rule.field];
-  const index = typeof step === 'number' && !policy.createdBy ? step : rulesOf(policy, direction).indexOf(rule);
+  const index = typeof step === 'number' && !policy.createdBy ? step : listRules(policy, direction).indexOf(rule);
   return `Rule ${name === undefined ? index + 1 : `"${name}"`} of ${describePolicy(policy)}`;
 }

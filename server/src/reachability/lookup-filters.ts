@@ -1,18 +1,18 @@
 /** Which names some pods can look up, where a proxy filters their lookups. */
 import { some, type Truth } from '../kubernetes/truth';
 import type { Doubt } from '../manifests/doubt';
-import { waysOf, type Flow } from '../model/flows';
+import { listWays, type Flow } from '../model/flows';
 import type { Model } from '../model/model';
 import {
-  allowingRules,
   describePolicy,
+  listAllowingRules,
   takesEveryName,
   type DomainPattern,
   type Policy,
   type PolicyRule,
 } from '../policy/policy';
-import { capitalised } from '../util/words';
-import { gatesOf, isolatingPolicies } from './evaluate';
+import { capitalise } from '../util/words';
+import { listGates, listIsolatingPolicies } from './evaluate';
 import type { Gate } from './gate';
 import { matchRule } from './matching';
 import { matchHost } from './outside-peers';
@@ -20,10 +20,10 @@ import { matchHost } from './outside-peers';
 /** All the rules that admit lookups at one DNS server, of which at least one filters them. */
 export interface LookupFilter {
   readonly gate: Gate;
-  readonly openings: readonly Opening[];
+  readonly openings: readonly LookupOpening[];
 }
 
-interface Opening {
+interface LookupOpening {
   readonly policy: Policy;
   readonly rule: PolicyRule;
   readonly isSure: boolean;
@@ -31,10 +31,10 @@ interface Opening {
 
 /** One for each choice among alternative policies. A filter that names a server shows that the cluster has that one. */
 export function findLookupFilters(model: Model, lookup: Flow): LookupFilter[] {
-  const ways = waysOf(lookup).map(({ from, to, ports }) =>
-    gatesOf(model, from, to, 'egress').map((gate) => {
+  const ways = listWays(lookup).map(({ from, to, ports }) =>
+    listGates(model, from, to, 'egress').map((gate) => {
       const openings = gate.policies.flatMap((policy) =>
-        allowingRules(policy, 'egress').flatMap((rule) => {
+        listAllowingRules(policy, 'egress').flatMap((rule) => {
           const { sure, possible } = matchRule(gate, rule);
           const isSure = sure.overlaps(ports) && model.governs(policy, gate.subject) === 'yes';
           return possible.overlaps(ports) ? { policy, rule, isSure } : [];
@@ -45,7 +45,7 @@ export function findLookupFilters(model: Model, lookup: Flow): LookupFilter[] {
   );
   // The proxy refuses nothing for pods that no policy isolates.
   const isInForce = ({ gate, openings }: LookupFilter): boolean =>
-    isolatingPolicies(gate).length > 0 && openings.some(({ rule, isSure }) => isSure && rule.lookups);
+    listIsolatingPolicies(gate).length > 0 && openings.some(({ rule, isSure }) => isSure && rule.lookups);
   return ways.find((way) => way.some(isInForce))?.filter(isInForce) ?? [];
 }
 
@@ -62,5 +62,5 @@ export function listPatterns({ openings }: LookupFilter): DomainPattern[] {
 }
 
 export function doubtFilter(policy: Policy, rule: PolicyRule, what: string, remedy: string): Doubt {
-  return { cause: `${capitalised(describePolicy(policy))} filters lookups, and ${what}.`, remedy, at: rule.field.span };
+  return { cause: `${capitalise(describePolicy(policy))} filters lookups, and ${what}.`, remedy, at: rule.field.span };
 }

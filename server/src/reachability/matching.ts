@@ -6,13 +6,13 @@ import { couldEqual, isLiteral } from '../manifests/placeholders';
 import { isOnInternet } from '../model/domains';
 import type { Endpoint, Pods } from '../model/endpoints';
 import { DNS_SERVERS } from '../model/platform';
-import type { Peer, PodsPeer, PolicyPort, PolicyRule, Scope } from '../policy/policy';
-import { both, CLOSED, either, OPEN, onCondition, without, type Access } from './access';
+import type { NamespaceScope, Peer, PodsPeer, PolicyPort, PolicyRule } from '../policy/policy';
+import { both, CLOSED, either, onCondition, OPEN, subtractAccess, type Access } from './access';
 import type { Gate } from './gate';
 import {
+  isCalledByAddress,
   isForApiServer,
   matchAddresses,
-  isCalledByAddress,
   matchDomains,
   matchParties,
   matchService,
@@ -48,7 +48,7 @@ export function matchPeer(gate: Gate, peer: Peer): Truth {
 
 export function matchPorts(gate: Gate, { ports, exceptPorts }: PolicyRule): Access {
   const listed = ports.length === 0 ? OPEN : resolvePorts(gate, ports);
-  return exceptPorts ? without(listed, resolvePorts(gate, exceptPorts)) : listed;
+  return exceptPorts ? subtractAccess(listed, resolvePorts(gate, exceptPorts)) : listed;
 }
 
 /** The numbers that a port of a rule stands for on one destination. */
@@ -71,7 +71,7 @@ export function isMeantToSelect({ intents }: Gate, part: Selector | Peer, pods: 
   return intents?.some((intent) => intent.selects?.(part, pods)) ?? false;
 }
 
-export function destinationOf({ direction, subject, other }: Gate): Endpoint {
+export function getDestination({ direction, subject, other }: Gate): Endpoint {
   return direction === 'ingress' ? subject : other;
 }
 
@@ -86,7 +86,7 @@ function reachOf(gate: Gate, peer: Peer): Access {
 function resolvePorts(gate: Gate, ports: readonly PolicyPort[]): Access {
   let access = CLOSED;
   for (const port of ports) {
-    access = either(access, resolvePort(port, destinationOf(gate)));
+    access = either(access, resolvePort(port, getDestination(gate)));
     const meant = gate.intents && PortSet.union(gate.intents.flatMap((intent) => intent.opens?.(port) ?? []));
     if (meant) access = either(access, { sure: meant, possible: meant });
   }
@@ -122,7 +122,7 @@ function matchPods(gate: Gate, peer: PodsPeer, pods: Pods): Truth {
   const isMeant = isMeantToSelect(gate, typeof scope === 'string' ? peer : scope, pods);
   if (!isMeant && isBeyondRelease(peer, pods)) return 'no';
   const byPlace = and(
-    isMeant ? 'yes' : gate.model.inScope(scopeOf(peer, gate), pods, resource),
+    isMeant ? 'yes' : gate.model.inScope(getScope(peer, gate), pods, resource),
     gate.model.meetsCondition(peer, pods),
   );
   // Most plugins see the node's address in place of a pod on the host network.
@@ -136,7 +136,7 @@ function isBeyondRelease({ podSelector, scope, resource }: PodsPeer, pods: Pods)
 }
 
 /** A policy only applies within its own namespace, so where that has no known name it is the namespace of the subject. */
-function scopeOf({ scope, resource }: PodsPeer, { subject }: Gate): Scope {
+function getScope({ scope, resource }: PodsPeer, { subject }: Gate): NamespaceScope {
   const isOwn = scope === resource.namespace && scope !== subject.namespace;
   return isOwn && !(isLiteral(scope) && isLiteral(subject.namespace)) ? subject.namespace : scope;
 }

@@ -1,16 +1,16 @@
 /** Matches the peers that name an end by something other than its labels. */
-import { cidrs, coverage, includes, PRIVATE_RANGES, type Cidr, type IpBlock } from '../kubernetes/cidr';
+import { includes, measureCoverage, parseCidrs, PRIVATE_RANGES, type Cidr, type IpBlock } from '../kubernetes/cidr';
 import { DNS_PORTS, PortSet } from '../kubernetes/ports';
 import { matches } from '../kubernetes/selector';
-import { and, sameText, some, truthOf, type Truth } from '../kubernetes/truth';
+import { and, isSameText, some, toTruth, type Truth } from '../kubernetes/truth';
 import { isLiteral } from '../manifests/placeholders';
 import { isOnInternet } from '../model/domains';
 import type { Address, Pods } from '../model/endpoints';
-import { apiServerPorts, PLUGIN_PROXY, podRanges } from '../model/platform';
-import { labelsOf, targetPortOn, type Service } from '../model/services';
+import { computeApiServerPorts, listPodRanges, PLUGIN_PROXY } from '../model/platform';
+import { findTargetPortOn, getLabels, type Service } from '../model/services';
 import { findPlugin } from '../policy/dialects';
 import {
-  allowingRules,
+  listAllowingRules,
   type AddressesPeer,
   type DomainPattern,
   type DomainsPeer,
@@ -23,7 +23,7 @@ import {
 import { CLOSED, either, onCondition, UNDECIDED, type Access } from './access';
 import type { Gate } from './gate';
 
-const LINK_LOCAL = cidrs(['169.254.0.0/16', 'fe80::/10']);
+const LINK_LOCAL = parseCidrs(['169.254.0.0/16', 'fe80::/10']);
 
 export function matchAddresses({ model, other }: Gate, { blocks, matchesInside }: AddressesPeer): Truth {
   if (other === PLUGIN_PROXY) return 'no';
@@ -40,11 +40,11 @@ export function matchAddresses({ model, other }: Gate, { blocks, matchesInside }
       : 'unknown';
   }
   if (other.hostNetwork) return 'unknown';
-  const byAddress = some(blocks, (block) => holdsPods(block, podRanges(model.config)));
+  const byAddress = some(blocks, (block) => holdsPods(block, listPodRanges(model.config)));
   if (byAddress === 'no') return 'no';
   return and(
     byAddress,
-    matchesInside === undefined ? findPlugin(model.objects).matchesPodsByAddress : truthOf(matchesInside),
+    matchesInside === undefined ? findPlugin(model.objects).matchesPodsByAddress : toTruth(matchesInside),
   );
 }
 
@@ -63,22 +63,22 @@ export function isForApiServer({ peers, ports }: PolicyRule): boolean {
 export function matchDomains(gate: Gate, { patterns, needsLookupFilter }: DomainsPeer): Truth {
   const { other } = gate;
   if (other.kind === 'pods' || other.party === 'nodes' || isCalledByAddress(gate)) return 'no';
-  const byName = matchHost(patterns, hostOf(gate));
+  const byName = matchHost(patterns, findHost(gate));
   return needsLookupFilter && byName !== 'no' && findLookupFault(gate) ? 'no' : byName;
 }
 
 /** True of DNS itself and of the metadata server, which no rule for a domain therefore opens. */
 export function isCalledByAddress(gate: Gate): boolean {
   const { other } = gate;
-  if (other.kind !== 'address' || hostOf(gate) !== undefined) return false;
+  if (other.kind !== 'address' || findHost(gate) !== undefined) return false;
   return other.isNameless ?? other.ranges.every((range) => LINK_LOCAL.some((local) => includes(local, range)));
 }
 
 /** Why the proxy that rules for domains need never sees an answer for the host: no rule uses it, or it refuses the name. */
 export function findLookupFault(gate: Gate): 'unfiltered' | 'refused' | undefined {
-  const [{ policies }, host] = [gate, hostOf(gate)];
+  const [{ policies }, host] = [gate, findHost(gate)];
   if (policies.some((policy) => policy.doubt && policy.egress)) return undefined;
-  const rules = policies.flatMap((policy) => allowingRules(policy, 'egress'));
+  const rules = policies.flatMap((policy) => listAllowingRules(policy, 'egress'));
   const filtering = rules.filter(({ filters }) => filters === 'lookups');
   if (filtering.length === 0) return 'unfiltered';
   // Beside a rule that admits the same traffic unfiltered, the proxy lets every name through.
@@ -103,22 +103,22 @@ export function matchService(gate: Gate, peer: ServicePeer): Access {
   const from = subject.resource ?? policies[0]?.resource;
   if (!from) return CLOSED;
   const isWanted = (service: Service): Truth =>
-    typeof wanted === 'string' ? sameText(wanted, service.name) : matches(wanted, labelsOf(service));
+    typeof wanted === 'string' ? isSameText(wanted, service.name) : matches(wanted, getLabels(service));
   const findIn = (place: string | undefined): Service[] =>
-    model.servicesIn(place === undefined ? place : [place], from).filter((service) => isWanted(service) !== 'no');
+    model.listServicesIn(place === undefined ? place : [place], from).filter((service) => isWanted(service) !== 'no');
   if (other.kind === 'address') {
-    const ports = apiServerPorts(model.config);
+    const ports = computeApiServerPorts(model.config);
     if (wanted === 'kubernetes' && (namespace ?? 'default') === 'default')
       return onCondition(isAddressOf('api-server', other, gate), { sure: ports, possible: ports });
     // A Service with no selector leads to whatever addresses its EndpointSlices list.
     return findIn(namespace).some(({ selector }) => !selector) ? UNDECIDED : CLOSED;
   }
-  const inNamespace = namespace === undefined ? 'yes' : sameText(namespace, other.namespace);
+  const inNamespace = namespace === undefined ? 'yes' : isSameText(namespace, other.namespace);
   if (inNamespace === 'no') return CLOSED;
   const services = findIn(other.namespace);
   if (services.length > 0) {
     return services
-      .map((service) => onCondition(and(inNamespace, isWanted(service)), portsBehind(service, other)))
+      .map((service) => onCondition(and(inNamespace, isWanted(service)), computePortsBehind(service, other)))
       .reduce(either);
   }
   if (wanted === 'kube-dns' && other.namespace === 'kube-system' && other.labels.get('k8s-app')?.value === wanted)
@@ -129,29 +129,29 @@ export function matchService(gate: Gate, peer: ServicePeer): Access {
   return isElsewhere && isLiteral(other.namespace) ? CLOSED : UNDECIDED;
 }
 
-export function hostOf({ host, other }: Gate): string | undefined {
+export function findHost({ host, other }: Gate): string | undefined {
   return host ?? (other.kind === 'address' ? other.domain : undefined);
 }
 
 export function matchHost(patterns: readonly DomainPattern[], host: string | undefined): Truth {
   if (host === undefined || !isLiteral(host)) return 'unknown';
-  return some(patterns, ({ text, regex }) => (isLiteral(text) ? truthOf(regex.test(host)) : 'unknown'));
+  return some(patterns, ({ text, regex }) => (isLiteral(text) ? toTruth(regex.test(host)) : 'unknown'));
 }
 
 function mayBeDnsServer(peer: Peer): boolean {
   return peer.kind === 'pods' ? typeof peer.scope !== 'string' : peer.kind !== 'domains';
 }
 
-function portsBehind({ selector, ports }: Service, pods: Pods): Access {
+function computePortsBehind({ selector, ports }: Service, pods: Pods): Access {
   if (!selector) return CLOSED;
-  const targets = ports.map((port) => PortSet.of(targetPortOn(pods, port) ?? 0, port.protocol));
+  const targets = ports.map((port) => PortSet.of(findTargetPortOn(pods, port) ?? 0, port.protocol));
   const known = ports.length > 0 ? PortSet.union(targets) : PortSet.ALL;
   const isResolved = pods.ports !== undefined || ports.every(({ target }) => typeof target === 'number');
   return onCondition(matches(selector, pods.labels), { sure: known, possible: isResolved ? known : PortSet.ALL });
 }
 
 function isAddressOf(party: Party, address: Address, { model }: Gate): Truth {
-  const apiServer = cidrs(model.config.cluster?.apiServer?.addresses ?? []);
+  const apiServer = parseCidrs(model.config.cluster?.apiServer?.addresses ?? []);
   const isListed =
     apiServer.length > 0 && address.ranges.every((range) => apiServer.some((own) => includes(own, range)));
   const actual = address.party ?? (isListed ? 'api-server' : 'outside');
@@ -161,11 +161,11 @@ function isAddressOf(party: Party, address: Address, { model }: Gate): Truth {
 }
 
 function arePodsOf(party: Party, pods: Pods): Truth {
-  return truthOf(party === 'nodes' && pods.hostNetwork);
+  return toTruth(party === 'nodes' && pods.hostNetwork);
 }
 
 function holds(block: IpBlock, ranges: readonly Cidr[]): Truth {
-  const shares = ranges.map((range) => coverage(block, range));
+  const shares = ranges.map((range) => measureCoverage(block, range));
   if (shares.every((share) => share === 'none')) return 'no';
   return shares.every((share) => share === 'all') ? 'yes' : 'unknown';
 }

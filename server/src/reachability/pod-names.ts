@@ -2,9 +2,9 @@
  * How the command line names an imagined pod: `pod:NAMESPACE[:LABELS[:NAMESPACE_LABELS[:ACCOUNT_LABELS]]]`, each a list
  * of `key=value`. A dash stands for a list of no labels, and an empty list for what the files show.
  */
-import { addedLabels, Labels, NAMESPACE_NAME_LABEL, type LabelMap } from '../kubernetes/labels';
+import { Labels, makeAddedLabels, NAMESPACE_NAME_LABEL, type LabelMap } from '../kubernetes/labels';
 import type { Pods } from '../model/endpoints';
-import { standIn } from '../model/platform';
+import { makeStandIn } from '../model/platform';
 import { ACCOUNT_NAME } from '../policy/condition';
 import { compareText } from '../util/collections';
 
@@ -33,10 +33,10 @@ export function readPodName(text: string): Pods | undefined {
     const written = Object.fromEntries(
       pairs.map(([key = '', value]) => [key === ACCOUNT_KEY ? ACCOUNT_NAME : key, value]),
     );
-    return Labels.NONE.with(addedLabels('the question', { ...written, ...more }));
+    return Labels.NONE.with(makeAddedLabels('the question', { ...written, ...more }));
   };
   return {
-    ...standIn(text, namespace, labelsAt(0)),
+    ...makeStandIn(text, namespace, labelsAt(0)),
     ...(rest[1] && { namespaceLabels: labelsAt(1, { [NAMESPACE_NAME_LABEL]: namespace }) }),
     ...(rest[2] && { accountLabels: labelsAt(2) }),
   };

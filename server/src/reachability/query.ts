@@ -3,17 +3,17 @@ import { PortSet } from '../kubernetes/ports';
 import type { Doubt } from '../manifests/doubt';
 import type { Endpoint, Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
-import { address } from '../model/platform';
-import { rulesOf, type Peer, type Policy, type PolicyRule } from '../policy/policy';
+import { makeAddress } from '../model/platform';
+import { listRules, type Peer, type Policy, type PolicyRule } from '../policy/policy';
 import { both, CLOSED, type Access } from './access';
-import { decide } from './decide';
+import { decideGate } from './decide';
 import { findDoubts, findSideDoubts } from './doubts';
-import { gatesOf, leavesOpen, policyVariants, sideAccess } from './evaluate';
+import { evaluateGates, leavesOpen, listGates, listPolicyVariants } from './evaluate';
 import type { Gate } from './gate';
 import { matchPeer, matchPorts } from './matching';
 import { imagineCallers } from './strangers';
 
-export interface Question {
+export interface CallerQuery {
   readonly pods: Pods;
   readonly ports: PortSet;
   /** Leaves out the callers that do not matter, before any is evaluated. */
@@ -25,7 +25,7 @@ export interface Question {
 }
 
 /** How far one caller gets. */
-export interface Entry {
+export interface CallerAccess {
   readonly caller: Endpoint;
   /** Among the ports in question. */
   readonly access: Access;
@@ -34,7 +34,7 @@ export interface Entry {
 }
 
 /** A rule that names a caller and lets it in, whether or not another rule does too. */
-export interface Admission extends Entry {
+export interface AdmittingRule extends CallerAccess {
   readonly policy: Policy;
   readonly rule: PolicyRule;
   /** Undefined for a rule that has no peers. */
@@ -42,17 +42,17 @@ export interface Admission extends Entry {
 }
 
 /** A peer or a port that cannot be read is no evidence of who gets in, so it admits nobody here. */
-export function findAdmissions(model: Model, question: Question): Admission[] {
+export function findAdmissions(model: Model, question: CallerQuery): AdmittingRule[] {
   const { pods, ports, isWanted, skipsPeer, knownCallers } = question;
-  const policies = model.policiesOn(pods);
+  const policies = model.listPoliciesOn(pods);
   const gateFor = (other: Endpoint): Gate => ({ model, direction: 'ingress', subject: pods, other, policies });
   // A long list of ranges costs little when none of them is in question.
   const mayBeWanted = (peer: Peer): boolean =>
     peer.kind === 'addresses'
-      ? peer.blocks.some(({ cidr }) => isWanted(address(cidr.text, [cidr])))
+      ? peer.blocks.some(({ cidr }) => isWanted(makeAddress(cidr.text, [cidr])))
       : !skipsPeer?.(peer);
   return policies.flatMap((policy) =>
-    rulesOf(policy, 'ingress')
+    listRules(policy, 'ingress')
       .filter(isOpening)
       .flatMap((rule) => {
         const peers = rule.peers.length > 0 ? rule.peers.filter(mayBeWanted) : [undefined];
@@ -69,14 +69,14 @@ export function findAdmissions(model: Model, question: Question): Admission[] {
 }
 
 /** Whatever lets the caller in, be that a rule or the lack of any policy. */
-export function findEntry(model: Model, caller: Endpoint, pods: Pods, ports: PortSet): Entry {
-  return enterThrough(gatesOf(model, caller, pods, 'ingress'), caller, ports);
+export function findEntry(model: Model, caller: Endpoint, pods: Pods, ports: PortSet): CallerAccess {
+  return enterThrough(listGates(model, caller, pods, 'ingress'), caller, ports);
 }
 
 /** The same for the ports on which it would get in with no rule to allow it, because nothing isolates the pods. */
-export function findEntryByDefault(model: Model, caller: Endpoint, pods: Pods, ports: PortSet): Entry {
+export function findEntryByDefault(model: Model, caller: Endpoint, pods: Pods, ports: PortSet): CallerAccess {
   if (isShut(model, pods)) return { caller, access: CLOSED, doubts: [] };
-  const gates = gatesOf(model, caller, pods, 'ingress').map((gate) => dropRules(gate, isOpening));
+  const gates = listGates(model, caller, pods, 'ingress').map((gate) => dropRules(gate, isOpening));
   return enterThrough(gates, caller, ports);
 }
 
@@ -88,33 +88,35 @@ function isOpening({ action, ports }: PolicyRule): boolean {
 /** The usual case, which needs no evaluation: the pods are surely isolated, and no rule leads around that. */
 function isShut(model: Model, pods: Pods): boolean {
   const isolates = (policy: Policy): boolean => !!policy.ingress?.isolates && model.governs(policy, pods) === 'yes';
-  const passes = (policy: Policy): boolean => rulesOf(policy, 'ingress').some(({ action }) => action === 'pass');
-  return !pods.hostNetwork && policyVariants(model, pods).every((each) => each.some(isolates) && !each.some(passes));
+  const passes = (policy: Policy): boolean => listRules(policy, 'ingress').some(({ action }) => action === 'pass');
+  return (
+    !pods.hostNetwork && listPolicyVariants(model, pods).every((each) => each.some(isolates) && !each.some(passes))
+  );
 }
 
-function enterThrough(gates: readonly Gate[], caller: Endpoint, ports: PortSet): Entry {
-  const access = both(sideAccess(gates), { sure: ports, possible: ports });
+function enterThrough(gates: readonly Gate[], caller: Endpoint, ports: PortSet): CallerAccess {
+  const access = both(evaluateGates(gates), { sure: ports, possible: ports });
   return { caller, access, doubts: access.sure.covers(access.possible) ? [] : findSideDoubts(gates, ports) };
 }
 
-function enterBy(policy: Policy, rule: PolicyRule, { model, subject, other }: Gate, ports: PortSet): Entry {
-  const gates = gatesOf(model, other, subject, 'ingress');
+function enterBy(policy: Policy, rule: PolicyRule, { model, subject, other }: Gate, ports: PortSet): CallerAccess {
+  const gates = listGates(model, other, subject, 'ingress');
   const own = gates.find(({ policies }) => policies.includes(policy));
   // The first rule that allows would hide the others.
   const alone = own && dropRules(own, (each) => each !== rule && each.action === 'allow');
-  const step = alone && decide(alone).steps.find((each) => each.rule === rule);
+  const step = alone && decideGate(alone).steps.find((each) => each.rule === rule);
   const whole = enterThrough(gates, other, ports);
   const matched = both(step?.ports ?? CLOSED, whole.access);
-  const access = rule.action === 'pass' ? both(matched, openedByPassing(gates)) : matched;
+  const access = rule.action === 'pass' ? both(matched, evaluatePassing(gates)) : matched;
   if (!alone || access.sure.covers(access.possible)) return { caller: other, access, doubts: [] };
   const doubts = policy.doubt ? [policy.doubt] : findDoubts(alone, ports);
   return { caller: other, access, doubts: doubts.length > 0 ? doubts : whole.doubts };
 }
 
 /** The ports that would be closed if they were not passed on, and that no later tier has a say in. */
-function openedByPassing(gates: readonly Gate[]): Access {
-  const passing = sideAccess(gates.map((gate) => dropRules(gate, ({ action }) => action === 'allow')));
-  const anyway = sideAccess(gates.map((gate) => dropRules(gate, isOpening)));
+function evaluatePassing(gates: readonly Gate[]): Access {
+  const passing = evaluateGates(gates.map((gate) => dropRules(gate, ({ action }) => action === 'allow')));
+  const anyway = evaluateGates(gates.map((gate) => dropRules(gate, isOpening)));
   return { sure: passing.sure.subtract(anyway.possible), possible: passing.possible.subtract(anyway.sure) };
 }
 

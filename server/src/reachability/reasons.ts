@@ -1,11 +1,11 @@
 /** Which policies and rules lie behind the answer of a gate. */
 import type { PortSet } from '../kubernetes/ports';
 import type { Truth } from '../kubernetes/truth';
-import { allowingRules, type Policy, type PolicyRule } from '../policy/policy';
+import { listAllowingRules, type Policy, type PolicyRule } from '../policy/policy';
 import { minBy } from '../util/collections';
-import { verdictOn, type Verdict } from './access';
-import { decide } from './decide';
-import { isolatingPolicies } from './evaluate';
+import { judgePorts, type Verdict } from './access';
+import { decideGate } from './decide';
+import { listIsolatingPolicies } from './evaluate';
 import type { Gate } from './gate';
 import { matchPeers, matchPorts, matchSubject } from './matching';
 
@@ -19,25 +19,25 @@ export interface RuleFit {
 
 /** Those whose tier denies some of the ports because no rule matched them. Where none does, all that isolate the pods. */
 export function findIsolators(gate: Gate, ports: PortSet): Policy[] {
-  const ends = decide(gate).steps.filter((step) => !step.rule && step.ports.sure.overlaps(ports));
-  return ends.length > 0 ? ends.map(({ policy }) => policy) : isolatingPolicies(gate);
+  const ends = decideGate(gate).steps.filter((step) => !step.rule && step.ports.sure.overlaps(ports));
+  return ends.length > 0 ? ends.map(({ policy }) => policy) : listIsolatingPolicies(gate);
 }
 
-export function ruleFits(gate: Gate, ports: PortSet): RuleFit[] {
+export function listRuleFits(gate: Gate, ports: PortSet): RuleFit[] {
   return findIsolators(gate, ports).flatMap((policy) =>
-    allowingRules(policy, gate.direction)
+    listAllowingRules(policy, gate.direction)
       .filter((rule) => matchSubject(gate, rule) !== 'no')
       .map((rule) => ({
         policy,
         rule,
         peers: matchPeers(gate, rule),
-        ports: verdictOn(matchPorts(gate, rule), ports),
+        ports: judgePorts(matchPorts(gate, rule), ports),
       })),
   );
 }
 
 /** Of the rules that fail, the likeliest attempt: one that names the peer, else one that names the port. */
-export function nearestRule(fits: readonly RuleFit[]): RuleFit | undefined {
+export function findNearestRule(fits: readonly RuleFit[]): RuleFit | undefined {
   const attempts = fits.filter(({ rule, peers, ports }) =>
     ports === 'denied' ? peers === 'yes' && rule.peers.length > 0 : peers === 'no' && rule.ports.length > 0,
   );
@@ -45,8 +45,8 @@ export function nearestRule(fits: readonly RuleFit[]): RuleFit | undefined {
 }
 
 /** The rule that denies some of the ports, if that is why they are closed. */
-export function denyingRule(gate: Gate, ports: PortSet): { policy: Policy; rule: PolicyRule } | undefined {
+export function findDenyingRule(gate: Gate, ports: PortSet): { policy: Policy; rule: PolicyRule } | undefined {
   const { policy, rule } =
-    decide(gate).steps.find((step) => step.rule?.action === 'deny' && step.ports.sure.overlaps(ports)) ?? {};
+    decideGate(gate).steps.find((step) => step.rule?.action === 'deny' && step.ports.sure.overlaps(ports)) ?? {};
   return policy && rule && { policy, rule };
 }

@@ -1,18 +1,18 @@
 /** The ends that a peer of a rule would take in, and that no file need show. */
-import { cidrs } from '../kubernetes/cidr';
+import { parseCidrs } from '../kubernetes/cidr';
 import { isPositive, type Requirement, type Selector } from '../kubernetes/selector';
 import type { Field } from '../manifests/field';
 import type { Address, Endpoint, Pods } from '../model/endpoints';
-import { address } from '../model/platform';
+import { makeAddress } from '../model/platform';
 import type { Condition, Holder } from '../policy/condition';
-import { podsPeersOf, rulesOf, type Peer, type PodQuery, type Policy } from '../policy/policy';
+import { listPodsPeers, listRules, type Peer, type PodQuery, type Policy } from '../policy/policy';
 import { ELSEWHERE, imagineAccount, imagineAddresses, imaginePod, imagineSelected } from './witnesses';
 
 /** A pod with no labels, in a namespace that has none either and that no policy names. */
 export const [STRANGER] = imagineSelected({});
 
 /** A public address that is reserved for documentation, so that no rule is likely to be for it in particular. */
-export const PASSER_BY = address('any address', cidrs(['192.0.2.213']));
+export const PASSER_BY = makeAddress('any address', parseCidrs(['192.0.2.213']));
 
 /** Alternatives multiply, so those of a long condition are cut short. */
 const MOST_CHOICES = 16;
@@ -20,7 +20,7 @@ const MOST_CHOICES = 16;
 const WIDE_RANGE = /\/[0-3]$/;
 
 /** Requirements that together meet a condition. */
-type Choice = readonly { readonly of: Holder; readonly requirement: Requirement }[];
+type Alternative = readonly { readonly of: Holder; readonly requirement: Requirement }[];
 
 /** Every pod group that a policy selects asks about the same peers. */
 const IMAGINED = new WeakMap<Peer, readonly Pods[]>();
@@ -35,7 +35,7 @@ const ADDRESSES = new WeakMap<Policy, { readonly among: readonly Policy[]; reado
  */
 export function imagineCallers(peer: Peer | undefined, pods: Pods, policies: readonly Policy[]): readonly Endpoint[] {
   if (!peer) return [STRANGER, imaginePod(pods.namespace), ...imagineAddressesUnder(policies)];
-  const parts = podsPeersOf([peer]);
+  const parts = listPodsPeers([peer]);
   if (parts.length === 0)
     return peer.kind === 'addresses' || peer.kind === 'party' ? imagineAddressesUnder(policies) : [];
   const imagined = IMAGINED.get(peer) ?? imagineMatching(parts);
@@ -48,7 +48,7 @@ export function imagineMatching(queries: readonly PodQuery[]): Pods[] {
   const field = queries[0]?.resource.root;
   if (!field) return [];
   const home = queries.map(({ scope }) => scope).find((scope) => typeof scope === 'string');
-  const plain = queries.flatMap(({ podSelector, scope }): Choice => [
+  const plain = queries.flatMap(({ podSelector, scope }): Alternative => [
     ...(podSelector?.requirements ?? []).map((requirement) => ({ of: 'pod' as const, requirement })),
     ...(typeof scope === 'object' ? scope.requirements : []).map((requirement) => ({
       of: 'namespace' as const,
@@ -77,7 +77,9 @@ export function isAnyAddress({ ranges }: Address): boolean {
 }
 
 function imagineAddressesUnder(policies: readonly Policy[]): readonly Address[] {
-  const among = policies.filter((policy) => rulesOf(policy, 'ingress').some(({ peers }) => peers.some(namesAddresses)));
+  const among = policies.filter((policy) =>
+    listRules(policy, 'ingress').some(({ peers }) => peers.some(namesAddresses)),
+  );
   const last = among.at(-1);
   const known = last && ADDRESSES.get(last);
   if (known?.among.length === among.length && known.among.every((policy, at) => policy === among[at]))
@@ -92,7 +94,7 @@ function namesAddresses({ kind, and = [] }: Peer): boolean {
 }
 
 /** @param isMet False for the choices that fail it. */
-function findChoices(condition: Condition, isMet: boolean, field: Field): Choice[] {
+function findChoices(condition: Condition, isMet: boolean, field: Field): Alternative[] {
   switch (condition.test) {
     case 'not':
       return findChoices(condition.part, !isMet, field);

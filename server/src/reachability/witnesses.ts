@@ -2,36 +2,42 @@
  * Imagined ends. Policies treat alike all the pods and addresses that their selectors and ranges cannot tell apart, so
  * a few witnesses speak for whatever no file shows.
  */
-import { cidrs, includes, type Cidr } from '../kubernetes/cidr';
-import { addedLabels, describeLabels, Labels, NAMESPACE_NAME_LABEL, toLabelMap } from '../kubernetes/labels';
-import type { LabelMap } from '../kubernetes/labels';
+import { includes, parseCidrs, type Cidr } from '../kubernetes/cidr';
+import {
+  describeLabels,
+  Labels,
+  makeAddedLabels,
+  NAMESPACE_NAME_LABEL,
+  toLabelMap,
+  type LabelMap,
+} from '../kubernetes/labels';
 import { isPositive, type Requirement } from '../kubernetes/selector';
-import { isLiteral, placeholder } from '../manifests/placeholders';
+import { isLiteral, makePlaceholder } from '../manifests/placeholders';
 import { isPodGroup, type Address, type Endpoint, type Pods } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
-import { address, standIn } from '../model/platform';
-import { DIRECTIONS, rulesOf, type PodQuery, type Policy } from '../policy/policy';
+import { makeAddress, makeStandIn } from '../model/platform';
+import { DIRECTIONS, listRules, type PodQuery, type Policy } from '../policy/policy';
 import { compareText, uniqueBy } from '../util/collections';
 
 /** The namespace of a stranger that is in none of those that the workspace names. */
 export const ELSEWHERE = 'any-other-namespace';
 export const EVERY_ADDRESS = '0.0.0.0/0';
 
-const SOME_VALUE = placeholder('value');
+const SOME_VALUE = makePlaceholder('value');
 const ORIGIN = 'the comparison';
 
 /** A pod with just these labels. Its id is the one that `jobnet reach` takes. */
 export function imaginePod(namespace: string, labels: LabelMap = {}): Pods {
   const pairs = Object.entries(labels).map((entry) => entry.join('='));
   const id = ['pod', namespace, ...(pairs.length > 0 ? [pairs.sort(compareText).join()] : [])].join(':');
-  return standIn(id, namespace, Labels.NONE.with(addedLabels(ORIGIN, labels)));
+  return makeStandIn(id, namespace, Labels.NONE.with(makeAddedLabels(ORIGIN, labels)));
 }
 
 /** The first is selected. Each of the others differs in one label, and takes another listed or excluded value. */
 export function imagineSelected({ podSelector, scope }: Omit<PodQuery, 'resource'>): [Pods, ...Pods[]] {
-  const [labels, ...otherLabels] = labelsAround(podSelector?.requirements ?? []);
+  const [labels, ...otherLabels] = getLabelsAround(podSelector?.requirements ?? []);
   const [home, ...otherHomes] =
-    typeof scope === 'string' ? [{ [NAMESPACE_NAME_LABEL]: scope }] : labelsAround(scope?.requirements ?? []);
+    typeof scope === 'string' ? [{ [NAMESPACE_NAME_LABEL]: scope }] : getLabelsAround(scope?.requirements ?? []);
   return [
     imagineWithin(home, labels),
     ...otherLabels.map((each) => imagineWithin(home, each)),
@@ -42,23 +48,23 @@ export function imagineSelected({ podSelector, scope }: Omit<PodQuery, 'resource
 /** The same pod under a service account that has no more labels than some requirements take. */
 export function imagineAccount(pod: Pods, requirements: readonly Requirement[]): Pods {
   if (requirements.length === 0) return pod;
-  return { ...pod, accountLabels: Labels.NONE.with(addedLabels(ORIGIN, labelsAround(requirements)[0])) };
+  return { ...pod, accountLabels: Labels.NONE.with(makeAddedLabels(ORIGIN, getLabelsAround(requirements)[0])) };
 }
 
 /** One address of each range that some policies name, outside the smaller ranges within it. */
 export function imagineAddresses(policies: readonly Policy[]): Address[] {
   const named = policies
-    .flatMap((policy) => DIRECTIONS.flatMap((direction) => rulesOf(policy, direction)))
+    .flatMap((policy) => DIRECTIONS.flatMap((direction) => listRules(policy, direction)))
     .flatMap(({ peers }) => peers.flatMap((peer) => [peer, ...(peer.and ?? [])]))
     .flatMap((peer) => (peer.kind === 'addresses' ? peer.blocks : []))
     .flatMap(({ cidr, except }) => [cidr, ...except]);
-  const ranges = uniqueBy([...cidrs([EVERY_ADDRESS]), ...named], ({ family, first, last }) =>
+  const ranges = uniqueBy([...parseCidrs([EVERY_ADDRESS]), ...named], ({ family, first, last }) =>
     [family, first, last].join(),
   );
   return ranges.flatMap((range) => {
     const holes = ranges.filter((other) => other !== range && includes(range, other));
-    const free = firstOutside(range, holes);
-    return free > range.last ? [] : [address(`ip:${range.text}`, [{ ...range, first: free, last: free }])];
+    const free = findFirstOutside(range, holes);
+    return free > range.last ? [] : [makeAddress(`ip:${range.text}`, [{ ...range, first: free, last: free }])];
   });
 }
 
@@ -80,11 +86,11 @@ function imagineWithin(namespaceLabels: LabelMap, labels: LabelMap): Pods {
   const namespace = name === undefined || name === SOME_VALUE ? ELSEWHERE : name;
   const pod = imaginePod(namespace, labels);
   if (namespace !== ELSEWHERE && Object.keys(others).length === 0) return pod;
-  const known = addedLabels(ORIGIN, { ...others, [NAMESPACE_NAME_LABEL]: namespace });
+  const known = makeAddedLabels(ORIGIN, { ...others, [NAMESPACE_NAME_LABEL]: namespace });
   return { ...pod, namespaceLabels: Labels.NONE.with(known) };
 }
 
-function labelsAround(requirements: readonly Requirement[]): [LabelMap, ...LabelMap[]] {
+function getLabelsAround(requirements: readonly Requirement[]): [LabelMap, ...LabelMap[]] {
   const decided = requirements.filter(({ key, operator }) => isLiteral(key) && operator !== undefined);
   const valuesOf = ({ values }: Requirement): readonly string[] => (values.length > 0 ? values : [SOME_VALUE]);
   const least = Object.fromEntries(decided.filter(isPositive).map((each) => [each.key, valuesOf(each)[0] ?? '']));
@@ -96,7 +102,7 @@ function labelsAround(requirements: readonly Requirement[]): [LabelMap, ...Label
   return [least, ...others];
 }
 
-function firstOutside(range: Cidr, holes: readonly Cidr[]): bigint {
+function findFirstOutside(range: Cidr, holes: readonly Cidr[]): bigint {
   return holes
     .toSorted((a, b) => Number(a.first - b.first))
     .reduce((next, { first, last }) => (first <= next && next <= last ? last + 1n : next), range.first);

@@ -9,11 +9,11 @@ import type { Deferred, Steps } from '../util/steps';
 import { hideUrlCredentials } from '../util/url-credentials';
 import { BuildError, MissingTarget, Unsupported, type BuildFailure } from './failure';
 import type { Rendered, Rendering } from './helm/output';
-import { isChartContent, releaseKey, type Release } from './helm/release';
-import { KEEP_A_COPY, refusalToFetch, remoteKey, type Remote } from './remote';
+import { isChartContent, makeReleaseKey, type Release } from './helm/release';
+import { findRefusalToFetch, KEEP_A_COPY, makeRemoteKey, type Remote } from './remote';
 
 /** A `labelSelector` that was tried on an object. */
-export interface LabelTest {
+export interface PatchTargetTest {
   readonly selector: Field;
   /** As it was at that step of the build. */
   readonly object: Node;
@@ -35,17 +35,17 @@ export interface BuildFiles {
   /** Asked on every build, so it should remember its answers. */
   manifests(file: SourceFile): Deferred<Manifests>;
   /** The paths of the YAML and JSON files at any depth, in order. */
-  filesBelow(folder: string): readonly string[];
+  listFilesBelow(folder: string): readonly string[];
   /** The names of the files and folders in a folder on disk, in order. */
-  namesIn(folder: string): readonly string[];
+  listNamesIn(folder: string): readonly string[];
   /** Undefined until Helm has finished. */
   rendering(release: Release): Rendering | undefined;
   /** Those of the releases that differ only in their inline values, the latest first. */
-  similarRenderings(release: Release): readonly Rendered[];
+  listSimilarRenderings(release: Release): readonly Rendered[];
   /** The folder that holds a checkout or a chart, if it has been fetched. */
   fetched(remote: Remote): string | undefined;
   /** The workspace folder that serves a path. */
-  workspaceFolder(path: string): string;
+  getWorkspaceFolder(path: string): string;
 }
 
 /** Reads the outside world for one build, and records what the build depends on and what went wrong. */
@@ -66,7 +66,7 @@ export class Inputs {
   readonly failures: BuildFailure[] = [];
   /** What is not checked, though the build is whole. */
   readonly doubts: Doubt[] = [];
-  readonly labelTests: LabelTest[] = [];
+  readonly labelTests: PatchTargetTest[] = [];
   private readonly peeked = new Set<string>();
   /** Why a kustomization may not use a path, as a clause. Set where a controller sees only part of the disk. */
   refusePath: ((path: string) => string | undefined) | undefined;
@@ -136,36 +136,36 @@ export class Inputs {
     return this.files.file(path);
   }
 
-  namesIn(folder: string): readonly string[] {
+  listNamesIn(folder: string): readonly string[] {
     this.listedFolders.add(folder);
-    return this.files.namesIn(folder);
+    return this.files.listNamesIn(folder);
   }
 
   /** Listing a file does not read it. */
-  filesBelow(folder: string): readonly string[] {
+  listFilesBelow(folder: string): readonly string[] {
     this.listedFolders.add(folder);
-    return this.files.filesBelow(folder);
+    return this.files.listFilesBelow(folder);
   }
 
-  *manifestsOf(file: SourceFile): Steps<Manifests> {
+  *getManifests(file: SourceFile): Steps<Manifests> {
     const manifests = yield* this.files.manifests(file);
     this.hasBrokenManifest ||= manifests.problems.length > 0;
     return manifests;
   }
 
-  rendering(release: Release): Rendering | undefined {
-    this.releases.set(releaseKey(release), release);
+  findRendering(release: Release): Rendering | undefined {
+    this.releases.set(makeReleaseKey(release), release);
     return this.files.rendering(release);
   }
 
-  similarRenderings(release: Release): readonly Rendered[] {
-    return this.files.similarRenderings(release);
+  listSimilarRenderings(release: Release): readonly Rendered[] {
+    return this.files.listSimilarRenderings(release);
   }
 
   /** @throws BuildError unless it has been fetched. */
-  fetched(remote: Remote, at: Span): string {
-    this.remotes.set(remoteKey(remote), remote);
-    const refusal = refusalToFetch(remote);
+  requireFetched(remote: Remote, at: Span): string {
+    this.remotes.set(makeRemoteKey(remote), remote);
+    const refusal = findRefusalToFetch(remote);
     const folder = refusal === undefined ? this.files.fetched(remote) : undefined;
     if (folder !== undefined) {
       if (!this.fetchedAt.has(folder)) this.fetchedAt.set(folder, at);
@@ -180,13 +180,13 @@ export class Inputs {
     });
   }
 
-  workspaceFolder(path: string): string {
-    return this.files.workspaceFolder(path);
+  getWorkspaceFolder(path: string): string {
+    return this.files.getWorkspaceFolder(path);
   }
 
   /** A folder as a word of a shell command that is run in the root of its workspace. */
-  folderArgument(folder: string): string {
-    const path = posix.relative(this.workspaceFolder(`${folder}/`), folder).replace(/^-/, './-') || '.';
+  getFolderArgument(folder: string): string {
+    const path = posix.relative(this.getWorkspaceFolder(`${folder}/`), folder).replace(/^-/, './-') || '.';
     return /^[\w./@+-]+$/.test(path) ? path : `'${path.replaceAll("'", `'\\''`)}'`;
   }
 

@@ -49,7 +49,7 @@ const VERSION_RANGE = /^[\w*^~<>=!][\w*^~<>=!|,.+ -]*$/;
 const OTHER_TAG = /^(?!v?\d|x$)\w[\w.-]*$/i;
 const UNFILLED = /\$[{(]|\{\{|‹/;
 
-export function remoteKey(remote: Remote): string {
+export function makeRemoteKey(remote: Remote): string {
   return JSON.stringify([remote.kind, remote.url, remote.kind === 'chart' ? remote.name : '', remote.version]);
 }
 
@@ -65,7 +65,7 @@ export function withoutLogin(url: string): string {
 }
 
 /** Why something is never fetched, as a clause. Whatever passes can be handed to `git` and `helm` as plain data. */
-export function refusalToFetch(remote: Remote): string | undefined {
+export function findRefusalToFetch(remote: Remote): string | undefined {
   const { kind, url, version } = remote;
   const name = kind === 'chart' ? remote.name : '';
   if (UNFILLED.test(url + name + version)) return 'part of its name is filled in later';
@@ -83,10 +83,10 @@ export function isDigest(version: string): boolean {
 }
 
 /** The top of the checkout or chart in the cache that holds a path. Undefined for any file of the user's. */
-export function fetchedFolderOf(path: string): string | undefined {
+export function findFetchedFolder(path: string): string | undefined {
   return path.includes(ENTRY_PREFIX) ? FETCHED_FOLDER.exec(path)?.[0] : undefined;
 }
 
 export function isFetchedPath(path: string): boolean {
-  return fetchedFolderOf(path) !== undefined;
+  return findFetchedFolder(path) !== undefined;
 }

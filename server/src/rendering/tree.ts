@@ -2,8 +2,8 @@
 import { Field, type Step } from '../manifests/field';
 import { LIMITS } from '../manifests/limits';
 import {
-  derivedNode,
-  entryOf,
+  deriveNode,
+  findEntry,
   type Entry,
   type ListNode,
   type MapNode,
@@ -13,7 +13,7 @@ import {
 import type { Span } from '../manifests/source-file';
 import { BuildError } from './failure';
 
-export function textAt(node: Node | undefined, ...steps: readonly Step[]): string | undefined {
+export function findTextAt(node: Node | undefined, ...steps: readonly Step[]): string | undefined {
   return (
     node &&
     Field.root(node)
@@ -26,18 +26,18 @@ export function isAbsent(node: Node | undefined): node is undefined | (Node & { 
   return node === undefined || (node.kind === 'scalar' && node.value === null);
 }
 
-export function emptyMap({ file, start, end }: Span): MapNode {
+export function makeEmptyMap({ file, start, end }: Span): MapNode {
   return { kind: 'map', entries: [], file, start, end, derived: true };
 }
 
 export function withEntry(map: MapNode, entry: Entry): MapNode {
-  const old = entryOf(map, entry.key);
+  const old = findEntry(map, entry.key);
   return { ...map, entries: old ? map.entries.map((each) => (each === old ? entry : each)) : [...map.entries, entry] };
 }
 
 /** A value that another file supplies takes its key from `keySpan`, so that key and value stay in one place. */
 export function withValue(map: MapNode, key: string, value: Node | undefined, keySpan?: Span): MapNode {
-  const old = entryOf(map, key);
+  const old = findEntry(map, key);
   if (old?.value === value) return map;
   if (!value) return { ...map, entries: map.entries.filter((entry) => entry !== old) };
   if (old?.value.file === value.file && old.value.start === value.start) return withEntry(map, { ...old, value });
@@ -57,8 +57,8 @@ export function mapChildren(node: Node, change: (child: Node, step: Step) => Nod
 }
 
 /** The value that Kustomize computes from a written one, and that is shown in its place. */
-export function rewritten(node: Node, value: Scalar): Node {
-  return node.kind === 'scalar' && node.value === value ? node : derivedNode(value, node.alias ?? node);
+export function rewriteScalar(node: Node, value: Scalar): Node {
+  return node.kind === 'scalar' && node.value === value ? node : deriveNode(value, node.alias ?? node);
 }
 
 /** Whether two builds made the same value from the same text. */
@@ -94,8 +94,8 @@ function isSameSpan(a: Span, b: Span): boolean {
  * Copying a value into itself doubles it, so a few lines could otherwise fill the memory.
  * @throws BuildError
  */
-export function sizeChecked(root: Node, cause: Span): Node {
-  const { bytes, depth } = extentOf(root);
+export function checkSize(root: Node, cause: Span): Node {
+  const { bytes, depth } = measureExtent(root);
   if (bytes > LIMITS.fileBytes || depth > LIMITS.nesting) throw new BuildError(cause, 'it makes an object too large');
   return root;
 }
@@ -110,13 +110,13 @@ const BYTES_PER_VALUE = LIMITS.fileBytes / LIMITS.values;
 const REMEMBERED_BYTES = 500 * BYTES_PER_VALUE;
 const knownExtents = new WeakMap<Node, Extent>();
 
-function extentOf(node: Node): Extent {
+function measureExtent(node: Node): Extent {
   if (node.kind === 'scalar') return { bytes: Math.max(BYTES_PER_VALUE, String(node.value).length), depth: 0 };
   const known = knownExtents.get(node);
   if (known) return known;
   const extent = { bytes: BYTES_PER_VALUE, depth: 0 };
   for (const child of node.kind === 'list' ? node.items : node.entries.map(({ value }) => value)) {
-    const { bytes, depth } = extentOf(child);
+    const { bytes, depth } = measureExtent(child);
     extent.bytes += bytes;
     extent.depth = Math.max(extent.depth, depth + 1);
   }

@@ -1,38 +1,38 @@
-import { admissionFixes } from '../checking/blocked-flows/admit';
-import { blockedFlowRule, unlessPartlyOpen } from '../checking/blocked-flows/blocked-flow-rule';
-import { generality } from '../checking/blocked-flows/wording';
+import { suggestAdmissionFixes } from '../checking/blocked-flows/admit';
+import { defineBlockedFlowRule, dropIfPartlyOpen } from '../checking/blocked-flows/blocked-flow-rule';
+import { rateGenerality } from '../checking/blocked-flows/wording';
 import { findRulesListing, isOpenToNobody } from '../checking/ports/listed-ports';
 import type { Report, Rule } from '../checking/rule';
-import { awaitedListeners, defaultClientFlows } from '../generate/default-clients';
+import { listAwaitedListeners, listDefaultClientFlows } from '../generate/default-clients';
 import { PortSet } from '../kubernetes/ports';
 import type { Fix } from '../manifests/edits/edit';
-import { describeResource, identityOf, nameSpan } from '../manifests/resource';
+import { describeResource, getIdentity, nameSpan } from '../manifests/resource';
 import { isPodGroup, type Endpoint, type Listener, type PodGroup } from '../model/endpoints';
 import { describeEndpoint, type Connection } from '../model/flows';
 import type { Model } from '../model/model';
-import { address, configuredPods } from '../model/platform';
-import { describeListener, listenerPorts, servesOutsiders } from '../model/ports';
-import { allowingRules, takesAllPods, type PolicyRule } from '../policy/policy';
-import { possibleBlockadesOf, type Blockade } from '../reachability/blockades';
-import { isolatingPolicies } from '../reachability/evaluate';
+import { makeAddress, makeConfiguredPods } from '../model/platform';
+import { computeListenerPorts, describeListener, servesOutsiders } from '../model/ports';
+import { listAllowingRules, takesAllPods, type PolicyRule } from '../policy/policy';
+import { findPossibleBlockades, type Blockade } from '../reachability/blockades';
+import { listIsolatingPolicies } from '../reachability/evaluate';
 import { resolvePort } from '../reachability/matching';
 import { minBy } from '../util/collections';
-import { listed } from '../util/words';
+import { formatList } from '../util/words';
 
 export const clientPortBlocked: Rule = {
-  ...blockedFlowRule({
+  ...defineBlockedFlowRule({
     id: 'client-port-blocked',
     kind: 'client',
-    about: ({ from, resource, ports }) => `${from.id} ${identityOf(resource)} ${String(ports)}`,
-    fixTitle: ({ flow }) => titleOf(flow.ports, describeEndpoint(flow.from)),
-    moreFixes: widerFixes,
+    about: ({ from, resource, ports }) => `${from.id} ${getIdentity(resource)} ${String(ports)}`,
+    fixTitle: ({ flow }) => makeTitle(flow.ports, describeEndpoint(flow.from)),
+    moreFixes: suggestWiderFixes,
     refine: (report, blockades, model) =>
       blockades.some((blockade) => isNodePortForgotten(blockade, model))
         ? { ...report, severity: 'warning' }
-        : unlessPartlyOpen(report, blockades),
+        : dropIfPartlyOpen(report, blockades),
   }),
   onlyWith: 'pods',
-  check: ({ prediction }, model) => (prediction.pods ?? []).flatMap((group) => closedToAll(group, model) ?? []),
+  check: ({ prediction }, model) => (prediction.pods ?? []).flatMap((group) => reportClosedToAll(group, model) ?? []),
 };
 
 /** A rule that lists the port for other peers shows that it was closed to the outside on purpose. */
@@ -40,12 +40,12 @@ function isNodePortForgotten({ flow }: Blockade, model: Model): boolean {
   const { from, to, ports, need, resource } = flow;
   if (!need.isInferred || need.severity !== 'info' || from.kind !== 'address' || !isPodGroup(to)) return false;
   if (findRulesListing(ports, to, model).length > 0) return false;
-  const siblings = model.flowsAt(to.resource).filter((other) => other.resource === resource && other.from === from);
-  return isOpenToNobody(ports, to, model) || siblings.some((other) => possibleBlockadesOf(model, other).length === 0);
+  const siblings = model.listFlowsAt(to.resource).filter((other) => other.resource === resource && other.from === from);
+  return isOpenToNobody(ports, to, model) || siblings.some((other) => findPossibleBlockades(model, other).length === 0);
 }
 
 /** Opening a client port is a security decision, so it is only opened to anyone when it checks who is calling. */
-function* widerFixes(blockades: readonly Blockade[], model: Model): Iterable<Fix> {
+function* suggestWiderFixes(blockades: readonly Blockade[], model: Model): Iterable<Fix> {
   const inbound = blockades.filter(({ gate }) => gate.direction === 'ingress');
   const [first] = inbound;
   if (!first) return;
@@ -56,47 +56,47 @@ function* widerFixes(blockades: readonly Blockade[], model: Model): Iterable<Fix
         ? { ...blockade, flow: { ...blockade.flow, from: clients, admitAs: undefined } }
         : blockade,
     );
-    const title = titleOf(ports, who);
+    const title = makeTitle(ports, who);
     // These are wide enough without the form that opens the port on other pods too.
-    return [...admissionFixes(title, [...besides, ...widened], model)].filter((fix) => fix.title === title);
+    return [...suggestAdmissionFixes(title, [...besides, ...widened], model)].filter((fix) => fix.title === title);
   };
   if (isPodGroup(from)) {
-    const neighbours = configuredPods({}, from.namespace);
+    const neighbours = makeConfiguredPods({}, from.namespace);
     yield* admitting(neighbours.id, neighbours);
     if (isPodGroup(to) && to.namespace !== from.namespace) {
       // The job's own namespace does not take in this client, which keeps its own rule.
-      const own = configuredPods({}, to.namespace);
+      const own = makeConfiguredPods({}, to.namespace);
       yield* admitting(`${describeEndpoint(from)} and ${own.id}`, own, inbound);
     }
   }
-  if (inbound.every(({ flow }) => isAuthenticated(flow))) yield* admitting('anyone', address('anyone'));
+  if (inbound.every(({ flow }) => isAuthenticated(flow))) yield* admitting('anyone', makeAddress('anyone'));
 }
 
-function titleOf(ports: PortSet, who: string): string {
+function makeTitle(ports: PortSet, who: string): string {
   return ports.covers(PortSet.ALL_TCP) ? `Open all ports to ${who}` : `Add the client ${String(ports)} for ${who}`;
 }
 
 function isAuthenticated({ to, ports }: Connection): boolean {
   const listeners = isPodGroup(to) ? to.listeners.filter(({ authenticated }) => authenticated) : [];
-  return listenerPorts(listeners).covers(ports);
+  return computeListenerPorts(listeners).covers(ports);
 }
 
 /** A job that admits no outsider may be closed on purpose, so this is only worth a note. */
-function closedToAll(group: PodGroup, model: Model): Report | undefined {
-  const listeners = awaitedListeners(group).filter(({ purpose }) => purpose === 'client');
+function reportClosedToAll(group: PodGroup, model: Model): Report | undefined {
+  const listeners = listAwaitedListeners(group).filter(({ purpose }) => purpose === 'client');
   // Most network plugins do not isolate pods on the host network.
   if (listeners.length === 0 || group.hostNetwork) return undefined;
-  const policies = model.policiesOn(group);
-  const isolating = isolatingPolicies({ policies, direction: 'ingress' });
-  const policy = minBy(isolating, generality);
+  const policies = model.listPoliciesOn(group);
+  const isolating = listIsolatingPolicies({ policies, direction: 'ingress' });
+  const policy = minBy(isolating, rateGenerality);
   if (!policy || policies.some(({ doubt }) => doubt)) return undefined;
-  const ports = listenerPorts(group.listeners.filter(servesOutsiders));
+  const ports = computeListenerPorts(group.listeners.filter(servesOutsiders));
   const isOpen = policies.some((each) =>
-    allowingRules(each, 'ingress').some((rule) => admitsOutsider(rule, group, ports, model)),
+    listAllowingRules(each, 'ingress').some((rule) => admitsOutsider(rule, group, ports, model)),
   );
   // Where an outsider is known, its own flow says what is wrong.
   const isCalled = model
-    .flowsAt(group.resource)
+    .listFlowsAt(group.resource)
     .some(({ need, to }) => ['client', 'operator'].includes(need.kind) && to === group);
   if (isOpen || isCalled || model.governs(policy, group) !== 'yes') return undefined;
 
@@ -105,7 +105,7 @@ function closedToAll(group: PodGroup, model: Model): Report | undefined {
   const names = listeners.map(describeListener);
   return {
     severity: 'info',
-    message: `Nothing outside ${describeResource(group.resource)} can reach ${listed(names, 'or')}. If it has clients, they are locked out.`,
+    message: `Nothing outside ${describeResource(group.resource)} can reach ${formatList(names, 'or')}. If it has clients, they are locked out.`,
     at: takesAllPods(policy.subject) ? name : cause,
     about: group.id,
     related: [
@@ -132,9 +132,9 @@ function admitsOutsider(rule: PolicyRule, group: PodGroup, ports: PortSet, model
 }
 
 function* openToDefaultClients(group: PodGroup, listener: Listener, model: Model): Iterable<Fix> {
-  const flows = defaultClientFlows(group, [listener], model);
-  const title = `Add the client port ${listener.port} for ${listed(flows.map(({ from }) => from.id))}`;
-  const gates = flows.flatMap((flow) => possibleBlockadesOf(model, flow));
-  yield* admissionFixes(title, gates, model);
-  yield* widerFixes(gates, model);
+  const flows = listDefaultClientFlows(group, [listener], model);
+  const title = `Add the client port ${listener.port} for ${formatList(flows.map(({ from }) => from.id))}`;
+  const gates = flows.flatMap((flow) => findPossibleBlockades(model, flow));
+  yield* suggestAdmissionFixes(title, gates, model);
+  yield* suggestWiderFixes(gates, model);
 }

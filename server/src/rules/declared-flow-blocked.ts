@@ -1,20 +1,20 @@
-import { blockedFlowRule, byDestination } from '../checking/blocked-flows/blocked-flow-rule';
-import { causeOf, worstOf } from '../checking/blocked-flows/wording';
-import { identityOf } from '../manifests/resource';
+import { byDestination, defineBlockedFlowRule } from '../checking/blocked-flows/blocked-flow-rule';
+import { getCause, pickWorst } from '../checking/blocked-flows/wording';
+import { getIdentity } from '../manifests/resource';
 import { describeEndpoint } from '../model/flows';
 
-export const declaredFlowBlocked = blockedFlowRule({
+export const declaredFlowBlocked = defineBlockedFlowRule({
   id: 'declared-flow-blocked',
   kind: 'declared',
-  about: (flow) => `${identityOf(flow.resource)} ${byDestination(flow)}`,
+  about: (flow) => `${getIdentity(flow.resource)} ${byDestination(flow)}`,
   fixTitle: ({ flow }) => `Allow the declared flow to ${describeEndpoint(flow.to)} on ${String(flow.ports)}`,
   refine(report, blockades) {
-    const worst = worstOf(blockades);
+    const worst = pickWorst(blockades);
     // The entry vouches for the caller, whether or not a file has it. It is right, so the finding goes to the policy.
     return {
       ...report,
       severity: 'error',
-      at: causeOf(worst).at,
+      at: getCause(worst).at,
       message: `${report.message} ${worst.flow.need.reason}`,
     };
   },

@@ -1,21 +1,21 @@
-import { blockedFlowRule } from '../checking/blocked-flows/blocked-flow-rule';
+import { defineBlockedFlowRule } from '../checking/blocked-flows/blocked-flow-rule';
 import { explainUnseenLookups, noteIdleDomains } from '../checking/blocked-flows/unseen-lookups';
 import type { Rule } from '../checking/rule';
-import { markerOf } from '../generate/marker';
-import { identityOf } from '../manifests/resource';
+import { readMarker } from '../generate/marker';
+import { getIdentity } from '../manifests/resource';
 import { isOnInternet } from '../model/domains';
 import { INTERNET } from '../model/platform';
-import { writerOf } from '../policy/dialects';
-import { allowingRules } from '../policy/policy';
+import { findWriter } from '../policy/dialects';
+import { listAllowingRules } from '../policy/policy';
 import type { Blockade } from '../reachability/blockades';
-import { isolatingPolicies } from '../reachability/evaluate';
+import { listIsolatingPolicies } from '../reachability/evaluate';
 import type { Gate } from '../reachability/gate';
 import { matchHost } from '../reachability/outside-peers';
 
-const blockedDownloads = blockedFlowRule({
+const blockedDownloads = defineBlockedFlowRule({
   id: 'egress-blocked',
   kind: 'download',
-  about: ({ resource, to }) => `${identityOf(resource)} ${to.id}`,
+  about: ({ resource, to }) => `${getIdentity(resource)} ${to.id}`,
   fixTitle({ flow: { to, ports }, gate }) {
     const isWidened = to === INTERNET || (isOnInternet(to) && !canNameHosts(gate));
     return `Allow ${gate.direction} to ${isWidened ? 'public addresses' : to.id} on ${String(ports)}`;
@@ -41,18 +41,18 @@ export const egressBlocked: Rule = {
 
 function missesDomains({ flow, gate }: Blockade): boolean {
   const domains = gate.policies
-    .flatMap((policy) => allowingRules(policy, 'egress'))
+    .flatMap((policy) => listAllowingRules(policy, 'egress'))
     .flatMap(({ peers }) => peers.filter((peer) => peer.kind === 'domains'));
   return domains.length > 0 && domains.every(({ patterns }) => matchHost(patterns, flow.host) === 'no');
 }
 
 function canNameHosts(gate: Gate): boolean {
-  return isolatingPolicies(gate).every((policy) => writerOf(policy)?.namesDomains);
+  return listIsolatingPolicies(gate).every((policy) => findWriter(policy)?.namesDomains);
 }
 
 /** Generating asks whether to open the internet, and says what a no cuts off. */
 function isCutOffByChoice({ flow, gate }: Blockade): boolean {
-  const markers = isolatingPolicies(gate).flatMap(({ resource }) => markerOf(resource) ?? []);
+  const markers = listIsolatingPolicies(gate).flatMap(({ resource }) => readMarker(resource) ?? []);
   const needsInternet = isOnInternet(flow.to) && (flow.host === undefined || !canNameHosts(gate));
   return needsInternet && markers.length > 0 && markers.every(({ choices }) => !choices.internet);
 }

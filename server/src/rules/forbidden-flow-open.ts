@@ -5,20 +5,20 @@ import { describeLabels, NAMESPACE_NAME_LABEL, toLabelMap } from '../kubernetes/
 import { PROTOCOLS, type PortSet } from '../kubernetes/ports';
 import type { Doubt } from '../manifests/doubt';
 import { isLiteral } from '../manifests/placeholders';
-import { identityOf, nameSpan } from '../manifests/resource';
-import { visibleSpan } from '../manifests/source-file';
+import { getIdentity, nameSpan } from '../manifests/resource';
+import { toVisibleSpan } from '../manifests/source-file';
 import { describeBan, findConflicts, locateBan } from '../model/conflicts';
 import { isPodGroup, type Endpoint, type Pods } from '../model/endpoints';
-import { describeEnd, endsOf, matchEnd } from '../model/ends';
+import { describeEnd, matchEnd, resolveEnds } from '../model/ends';
 import { describeEndpoint, type Flow } from '../model/flows';
 import type { Model } from '../model/model';
 import { describePolicy } from '../policy/policy';
-import { verdictOn } from '../reachability/access';
-import { decide } from '../reachability/decide';
-import { gatesOf } from '../reachability/evaluate';
+import { judgePorts } from '../reachability/access';
+import { decideGate } from '../reachability/decide';
+import { listGates } from '../reachability/evaluate';
 import type { Breach } from '../reachability/proof/breaches';
 import { uniqueBy } from '../util/collections';
-import { capitalised } from '../util/words';
+import { capitalise } from '../util/words';
 
 /** A port that reads as "any", where all are open. */
 const EXAMPLE_PORT = 80;
@@ -47,13 +47,13 @@ export function reportUnproved(ban: Ban, { cause, remedy, at }: Doubt, breach?: 
   const rule = breach?.rule && breach.policy && { at: breach.rule.field.span, policy: breach.policy };
   return {
     severity: 'error',
-    message: `${capitalised(describeBan(ban))} cannot be proved${example}. ${cause} ${remedy}`,
+    message: `${capitalise(describeBan(ban))} cannot be proved${example}. ${cause} ${remedy}`,
     at: locateBan(ban),
     about: `${identifyBan(ban)} unproved ${cause}`,
     promise: { ban, witness: breach },
     related: [
       ...(at ? [{ at, message: cause }] : []),
-      ...(rule ? [{ at: rule.at, message: `${capitalised(describePolicy(rule.policy))} may let it through.` }] : []),
+      ...(rule ? [{ at: rule.at, message: `${capitalise(describePolicy(rule.policy))} may let it through.` }] : []),
     ],
   };
 }
@@ -62,7 +62,7 @@ export function reportUnproved(ban: Ban, { cause, remedy, at }: Doubt, breach?: 
 function doubtUnnamedNamespace(breach: Breach, model: Model): Breach {
   const guarded = breach.direction === 'ingress' ? breach.to : breach.from;
   if (!breach.isSure || breach.policy || guarded.kind !== 'pods' || isLiteral(guarded.namespace)) return breach;
-  if (!model.everyPolicy().some((policy) => policy[breach.direction]?.isolates)) return breach;
+  if (!model.listAllPolicies().some((policy) => policy[breach.direction]?.isolates)) return breach;
   return { ...breach, isSure: false, doubts: [doubtPlace(guarded, model)] };
 }
 
@@ -74,7 +74,7 @@ function reportBroken(ban: Ban, breach: Breach, { model, environment, isShown }:
     ? guarded.resource
     : model.objects.resolve(undefined, 'Namespace', '', namespace);
   const cause = policy
-    ? `${capitalised(describePolicy(policy))} lets it through.`
+    ? `${capitalise(describePolicy(policy))} lets it through.`
     : `No policy isolates ${describeWitness(guarded)} for ${direction}.`;
   const culprit = rule?.field.span ?? (manifest && nameSpan(manifest));
   const need = findNeedBehind(ban, breach, model);
@@ -86,11 +86,11 @@ function reportBroken(ban: Ban, breach: Breach, { model, environment, isShown }:
     ...(culprit ? [{ at: culprit, message: cause }] : []),
     ...(need ? [{ at: need.evidence, message: need.need.reason }] : []),
   ];
-  const subject = policy ? identityOf(policy.resource) : isPodGroup(guarded) ? guarded.id : namespace;
+  const subject = policy ? getIdentity(policy.resource) : isPodGroup(guarded) ? guarded.id : namespace;
   return {
     severity: 'error',
-    message: `${capitalised(describeBan(ban))} is broken: ${describeConnection(breach, 'can')}. ${cause}${conflict}${suggestCommand(breach, environment)}`,
-    at: culprit && isShown(visibleSpan(culprit).file.path) ? culprit : locateBan(ban),
+    message: `${capitalise(describeBan(ban))} is broken: ${describeConnection(breach, 'can')}. ${cause}${conflict}${suggestCommand(breach, environment)}`,
+    at: culprit && isShown(toVisibleSpan(culprit).file.path) ? culprit : locateBan(ban),
     about: `${identifyBan(ban)} ${subject} ${direction} ${String(ports)}`,
     promise: { ban, witness: breach },
     related,
@@ -144,16 +144,16 @@ function findNeedBehind(ban: Ban, { from, to, rule, direction }: Breach, model: 
   const guarded = direction === 'ingress' ? to : from;
   if (guarded.kind === 'address') return undefined;
   const passesAlike = (flow: Flow): boolean =>
-    gatesOf(model, flow.from, flow.to, direction, flow.host)
+    listGates(model, flow.from, flow.to, direction, flow.host)
       .filter(({ subject }) => subject.namespace === guarded.namespace)
-      .map(decide)
+      .map(decideGate)
       .some(
         ({ access, steps }) =>
-          verdictOn(access, flow.ports) === 'allowed' && (!rule || steps.some((step) => step.rule === rule)),
+          judgePorts(access, flow.ports) === 'allowed' && (!rule || steps.some((step) => step.rule === rule)),
       );
   return model
-    .podsIn(guarded.namespace)
-    .flatMap(({ resource }) => model.flowsAt(resource))
+    .listPodsIn(guarded.namespace)
+    .flatMap(({ resource }) => model.listFlowsAt(resource))
     .find((flow) => !flow.need.isInferred && findConflicts(flow, model).includes(ban) && passesAlike(flow));
 }
 
@@ -162,7 +162,7 @@ function explainDoubt(ban: Ban, { from, to, rule, doubts: [first] }: Breach, mod
   if (first && isByName)
     return { ...first, remedy: 'Give the addresses of those domains under destinations in .jobnet.yaml.' };
   if (first) return first;
-  const ends = endsOf(ban, model.config);
+  const ends = resolveEnds(ban, model.config);
   const unsure = [from, to].find((end, at) => matchEnd(at === 0 ? ends.from : ends.to, end, model.objects) !== 'yes');
   if (unsure?.kind === 'pods') return doubtPlace(unsure, model);
   return {
@@ -172,7 +172,7 @@ function explainDoubt(ban: Ban, { from, to, rule, doubts: [first] }: Breach, mod
 }
 
 function doubtPlace({ namespace, namespaceLabels }: Pods, model: Model): Doubt {
-  const owner = model.podsIn(namespace)[0]?.resource ?? model.policiesIn(namespace)[0]?.resource;
+  const owner = model.listPodsIn(namespace)[0]?.resource ?? model.listPoliciesIn(namespace)[0]?.resource;
   const at = owner && nameSpan(owner);
   if (!isLiteral(namespace)) {
     const remedy = "Write it out, or give the release's namespace under environments in .jobnet.yaml.";

@@ -12,10 +12,10 @@ export const invalidManifest: Rule = {
       about: message,
       fixes: () => (fix ? [fix] : []),
     })),
-    ...(dormant ? [dormancyNote(dormant)] : []),
+    ...(dormant ? [reportDormancy(dormant)] : []),
   ],
 };
 
-function dormancyNote({ at, evidence, reason }: Dormancy): Report {
+function reportDormancy({ at, evidence, reason }: Dormancy): Report {
   return { severity: 'info', at, message: reason, related: [{ at: evidence, message: 'The feature is off here.' }] };
 }

@@ -2,7 +2,7 @@ import type { Rule } from '../checking/rule';
 import { generatePolicies } from '../generate/generate';
 import { PortSet } from '../kubernetes/ports';
 import { addDocument } from '../manifests/edits/edit';
-import { describeResource, identityOf, nameSpan } from '../manifests/resource';
+import { describeResource, getIdentity, nameSpan } from '../manifests/resource';
 import type { PodGroup } from '../model/endpoints';
 import { findEntryByDefault } from '../reachability/query';
 import { STRANGER } from '../reachability/strangers';
@@ -14,13 +14,13 @@ export const jobUnprotected: Rule = {
     const isOpen = (group: PodGroup): boolean =>
       !findEntryByDefault(model, STRANGER, group, PortSet.ALL).access.sure.isEmpty;
     if (!isJob || !pods[0] || !pods.every(isOpen)) return;
-    const isSelected = pods.some((group) => model.policiesOn(group).length > 0);
+    const isSelected = pods.some((group) => model.listPoliciesOn(group).length > 0);
     const lack = isSelected ? 'isolates the ingress of' : 'selects';
     yield {
       severity: 'hint',
       message: `No policy ${lack} the pods of ${describeResource(resource)}, so any pod in the cluster can reach them${isSelected ? ' unless a rule denies it' : ''}.`,
       at: nameSpan(resource),
-      about: identityOf(resource),
+      about: getIdentity(resource),
       restsOnAbsence: true,
       exposed: { pods: pods[0], isIsolated: false },
       fixes() {

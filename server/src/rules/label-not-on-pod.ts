@@ -1,17 +1,17 @@
 import type { Report, Rule } from '../checking/rule';
-import { replaceByLabels, requirementSpan } from '../checking/selectors/edits';
-import { nearlySelected, stopsAtParent } from '../checking/selectors/near-miss';
-import { distinctEdits } from '../generate/policy-value';
-import { selectorsFor } from '../generate/selectors';
+import { getRequirementSpan, replaceByLabels } from '../checking/selectors/edits';
+import { listNearlySelected, stopsAtParent } from '../checking/selectors/near-miss';
+import { dropRepeatedEdits } from '../generate/policy-value';
+import { chooseSelectors } from '../generate/selectors';
 import { describeRequirement, isExpression, type Requirement } from '../kubernetes/selector';
-import { set, type Fix } from '../manifests/edits/edit';
+import { setField, type Fix } from '../manifests/edits/edit';
 import { describeResource } from '../manifests/resource';
 import type { LostLabel, PodGroup } from '../model/endpoints';
 import type { Model } from '../model/model';
 import type { Selection } from '../model/selections';
 import { doubtNamespace } from '../reachability/doubts';
 import { groupBy, unique } from '../util/collections';
-import { listed } from '../util/words';
+import { formatList } from '../util/words';
 
 interface Miss {
   readonly selection: Selection;
@@ -24,16 +24,16 @@ export const labelNotOnPod: Rule = {
   id: 'label-not-on-pod',
   mistakes({ selections }, model) {
     const misses = selections.flatMap((selection) =>
-      nearlySelected(selection, model)
+      listNearlySelected(selection, model)
         .filter(stopsAtParent)
         .flatMap(({ group, lost }) => lost.map((each) => ({ ...each, selection, group }))),
     );
     const byLabel = groupBy(misses, ({ requirement }) => describeRequirement(requirement));
-    return [...byLabel].map(([text, same]) => mistakeOf(text, same, model));
+    return [...byLabel].map(([text, same]) => reportMistake(text, same, model));
   },
 };
 
-function mistakeOf(text: string, misses: readonly [Miss, ...Miss[]], model: Model): Report {
+function reportMistake(text: string, misses: readonly [Miss, ...Miss[]], model: Model): Report {
   const [{ requirement, group, label }] = misses;
   const owner = describeResource(group.resource);
   const holder = label.staysOn === `the ${group.resource.kind}` ? owner : `${label.staysOn ?? ''} of ${owner}`;
@@ -44,7 +44,7 @@ function mistakeOf(text: string, misses: readonly [Miss, ...Miss[]], model: Mode
   return {
     severity: 'warning',
     message: `The label ${text} is on ${holder}, and never reaches its pods.`,
-    at: requirementSpan(requirement),
+    at: getRequirementSpan(requirement),
     about: text,
     related: misses.map((miss) => ({
       at: miss.label.origin.fullSpan,
@@ -70,18 +70,18 @@ function matchesSomePod({ resource, podSelector, scope }: Selection, model: Mode
 
 function labelTemplates(misses: readonly Miss[]): Fix {
   const edits = misses.flatMap(({ group: { labelsAt, labelAlone }, label: { key, value } }) =>
-    labelsAt ? set(labelsAt.get(key), value) : (labelAlone?.(key, value) ?? []),
+    labelsAt ? setField(labelsAt.get(key), value) : (labelAlone?.(key, value) ?? []),
   );
-  const distinct = distinctEdits(edits);
-  const keys = listed(unique(misses.map(({ label }) => label.key)));
+  const distinct = dropRepeatedEdits(edits);
+  const keys = formatList(unique(misses.map(({ label }) => label.key)));
   return { title: `Put ${keys} on the pod ${distinct.length > 1 ? 'templates' : 'template'}`, edits: distinct };
 }
 
 function* selectOperatorLabels(misses: readonly Miss[], model: Model): Iterable<Fix> {
-  const [selection, ...more] = selectorsFor(unique(misses.map(({ group }) => group)), model);
+  const [selection, ...more] = chooseSelectors(unique(misses.map(({ group }) => group)), model);
   if (!selection || more.length > 0 || selection.edits.length > 0) return;
   const edits = unique(misses.map(({ requirement }) => requirement))
     .filter((requirement) => !isExpression(requirement))
     .flatMap((requirement) => replaceByLabels(requirement, selection.labels));
-  yield { title: `Select ${listed(Object.keys(selection.labels))} instead`, edits };
+  yield { title: `Select ${formatList(Object.keys(selection.labels))} instead`, edits };
 }

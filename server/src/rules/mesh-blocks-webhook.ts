@@ -1,6 +1,6 @@
 import type { Rule } from '../checking/rule';
 import { describeResource, nameSpan } from '../manifests/resource';
-import { serversOf } from '../model/admission/servers';
+import { listServers } from '../model/admission/servers';
 import { describeOutage } from '../model/admission/webhooks';
 import { describeEndpoint } from '../model/flows';
 
@@ -9,7 +9,7 @@ export const meshBlocksWebhook: Rule = {
   onlyWith: 'webhooks',
   *check({ prediction }, model) {
     for (const webhook of prediction.webhooks ?? []) {
-      for (const { group, port } of serversOf(webhook, model)) {
+      for (const { group, port } of listServers(webhook, model)) {
         const { mesh } = group;
         if (!mesh) continue;
         const where = `port ${port} of ${describeEndpoint(group)}`;

@@ -1,23 +1,23 @@
-import { atServer, blockedFlowRule } from '../checking/blocked-flows/blocked-flow-rule';
-import { capped } from '../config/severity';
+import { defineBlockedFlowRule, moveToServer } from '../checking/blocked-flows/blocked-flow-rule';
+import { capSeverity } from '../config/severity';
 import { isPodGroup } from '../model/endpoints';
 import type { Model } from '../model/model';
 import { takesAllPods, type Peer } from '../policy/policy';
 import type { Blockade } from '../reachability/blockades';
-import { ruleFits, type RuleFit } from '../reachability/reasons';
+import { listRuleFits, type RuleFit } from '../reachability/reasons';
 
 const SOUNDS_LIKE_MONITORING = /monitor|prom|observ|metric|telemetry|otel|scrap/i;
 
-export const metricsPortBlocked = blockedFlowRule({
+export const metricsPortBlocked = defineBlockedFlowRule({
   id: 'metrics-port-blocked',
   kind: 'metrics',
   about: ({ to, ports }) => `${to.kind === 'pods' ? to.namespace : ''} ${String(ports)}`,
   fixTitle: ({ flow }) => `Add the metrics port rule: allow scraping on ${String(flow.ports)}`,
   refine(found, blockades, model) {
-    const report = atServer(found, blockades);
+    const report = moveToServer(found, blockades);
     const advice = model.config.peers?.scraper ? undefined : findReasonToDoubt(blockades, model);
     return advice
-      ? { ...report, severity: capped(report.severity, 'info'), message: `${report.message} ${advice}` }
+      ? { ...report, severity: capSeverity(report.severity, 'info'), message: `${report.message} ${advice}` }
       : report;
   },
 });
@@ -45,7 +45,7 @@ function isScraped({ flow: { resource, from } }: Blockade, model: Model): boolea
 
 /** Whoever lists the ports of these very pods has most likely overlooked this one. */
 function forgetsPort({ flow, gate }: Blockade): boolean {
-  return ruleFits(gate, flow.ports).some(
+  return listRuleFits(gate, flow.ports).some(
     ({ policy, rule, ports }) => ports === 'denied' && rule.ports.length > 0 && !takesAllPods(policy.subject),
   );
 }
@@ -58,7 +58,7 @@ function mayAdmitAnotherScraper({ flow, gate }: Blockade, model: Model): boolean
     const isKnown = peer.kind === 'pods' && typeof peer.scope === 'string' && model.selectsSome(peer);
     return rule.ports.length > 0 && !isKnown;
   };
-  return ruleFits(gate, flow.ports).some(
+  return listRuleFits(gate, flow.ports).some(
     (fit) => fit.ports !== 'denied' && fit.rule.peers.some((peer) => mayBeScraper(fit, peer)),
   );
 }

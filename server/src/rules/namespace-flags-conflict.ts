@@ -1,7 +1,7 @@
 import type { Rule } from '../checking/rule';
-import { remove, type Fix } from '../manifests/edits/edit';
+import { removeField, type Fix } from '../manifests/edits/edit';
 import type { NamespaceFlag } from '../model/admission/webhooks';
-import { listed } from '../util/words';
+import { formatList } from '../util/words';
 
 const SEVERITY = { rejected: 'error', doubtful: 'info', ignored: 'info' } as const;
 
@@ -16,13 +16,15 @@ export const namespaceFlagsConflict: Rule = {
       yield {
         severity: 'error',
         message: [
-          `${listed([first.name, second.name])} are both set, so the server exits at start-up.`,
+          `${formatList([first.name, second.name])} are both set, so the server exits at start-up.`,
           ...explanations,
         ].join(' '),
         at: second.words[0].span,
         related: [{ at: first.words[0].span, message: `${first.name} is set here.` }],
         fixes: () =>
-          first.trouble?.kind === 'rejected' ? [keep(second, first)] : [keep(first, second), keep(second, first)],
+          first.trouble?.kind === 'rejected'
+            ? [suggestKeeping(second, first)]
+            : [suggestKeeping(first, second), suggestKeeping(second, first)],
       };
       return;
     }
@@ -34,16 +36,16 @@ export const namespaceFlagsConflict: Rule = {
         message: explanation,
         at: flag.words[0].span,
         about: flag.name,
-        fixes: () => (kind === 'doubtful' ? [] : [removal(flag)]),
+        fixes: () => (kind === 'doubtful' ? [] : [suggestRemoval(flag)]),
       };
     }
   },
 };
 
-function removal({ name, words }: NamespaceFlag): Fix {
-  return { title: `Remove ${name}`, edits: words.map(remove) };
+function suggestRemoval({ name, words }: NamespaceFlag): Fix {
+  return { title: `Remove ${name}`, edits: words.map(removeField) };
 }
 
-function keep(kept: NamespaceFlag, dropped: NamespaceFlag): Fix {
-  return { ...removal(dropped), title: `Keep only ${kept.name}` };
+function suggestKeeping(kept: NamespaceFlag, dropped: NamespaceFlag): Fix {
+  return { ...suggestRemoval(dropped), title: `Keep only ${kept.name}` };
 }

@@ -1,17 +1,17 @@
 import type { Report, Rule } from '../checking/rule';
-import { changeKey, changeValue, requirementSpan, selectNamespaces } from '../checking/selectors/edits';
+import { changeKey, changeValue, getRequirementSpan, selectNamespaces } from '../checking/selectors/edits';
 import { NAMESPACE_NAME_LABEL, type Label } from '../kubernetes/labels';
 import { describeRequirement, isPositive, satisfies, type Requirement, type Selector } from '../kubernetes/selector';
-import { set, type Edit, type Fix } from '../manifests/edits/edit';
+import { setField, type Edit, type Fix } from '../manifests/edits/edit';
 import { isLiteral } from '../manifests/placeholders';
 import { nameSpan, type Resource } from '../manifests/resource';
 import type { Model } from '../model/model';
 import { PLATFORM_NAMESPACE } from '../model/platform';
 import type { Selection } from '../model/selections';
-import { namespacesSpec } from '../policy/specs';
+import { makeNamespacesSpec } from '../policy/specs';
 import type { Blockade } from '../reachability/blockades';
 import { groupBy, unique } from '../util/collections';
-import { isTypoOf, listed } from '../util/words';
+import { formatList, isTypoOf } from '../util/words';
 
 /** Platforms set these on their own namespaces. */
 const PLATFORM_LABEL = /(^|\.)openshift\.io\/|^kubernetes\.azure\.com\/|^addonmanager\.kubernetes\.io\//;
@@ -23,7 +23,7 @@ interface Unset {
 }
 
 /** A declared Namespace that the author probably had in mind, and the label that it has instead. */
-interface NearMiss {
+interface NamespaceNearMiss {
   readonly namespace: Resource;
   readonly label: Label;
   readonly written: string;
@@ -40,9 +40,9 @@ export const namespaceLabelUnset: Rule = {
     });
     for (const [text, uses] of groupBy(unset, ({ requirement }) => describeRequirement(requirement))) {
       const { requirement } = uses[0];
-      const near = nearMissOf(requirement, resource, model);
+      const near = findNearMiss(requirement, resource, model);
       // Every namespace has its name as a label, so an unknown name is just a namespace with no manifest.
-      if (near ?? requirement.key !== NAMESPACE_NAME_LABEL) yield mistakeOf(text, uses, near, model);
+      if (near ?? requirement.key !== NAMESPACE_NAME_LABEL) yield reportMistake(text, uses, near, model);
     }
   },
 };
@@ -53,21 +53,22 @@ function isUnset(requirement: Requirement, from: Resource, model: Model): boolea
   if (key === NAMESPACE_NAME_LABEL) {
     const isKnown = (name: string): boolean =>
       PLATFORM_NAMESPACE.test(name) ||
-      !model.objects.namespaceLabels(name, from).open ||
+      !model.objects.getNamespaceLabels(name, from).open ||
       model.selectsSome({ resource: from, scope: name });
     return values.length > 0 && !values.some(isKnown);
   }
   const { objects, config } = model;
-  const lacksIt = (name: string): boolean => satisfies(requirement, objects.namespaceLabels(name, from)) === 'no';
+  const lacksIt = (name: string): boolean => satisfies(requirement, objects.getNamespaceLabels(name, from)) === 'no';
   // With a label for each tenant, asking every namespace for each policy would take the square of their number.
-  if (!values.every((value) => objects.namespacesLabelled(key, value).every(({ name }) => lacksIt(name)))) return false;
+  if (!values.every((value) => objects.listNamespacesLabelled(key, value).every(({ name }) => lacksIt(name))))
+    return false;
   const declared = objects.ofType('Namespace').map(({ name }) => name);
   return [...declared, ...Object.keys(config.cluster?.namespaces ?? {})].every(lacksIt);
 }
 
-function nearMissOf({ key, values }: Requirement, from: Resource, model: Model): NearMiss | undefined {
+function findNearMiss({ key, values }: Requirement, from: Resource, model: Model): NamespaceNearMiss | undefined {
   for (const namespace of model.objects.ofType('Namespace')) {
-    for (const label of model.objects.namespaceLabels(namespace.name, from).all) {
+    for (const label of model.objects.getNamespaceLabels(namespace.name, from).all) {
       const isMeantKey =
         isTypoOf(key, label.key) || (label.key === NAMESPACE_NAME_LABEL && /(^|[/.-])(name|namespace|ns)$/.test(key));
       const written = values.find((value) =>
@@ -79,7 +80,12 @@ function nearMissOf({ key, values }: Requirement, from: Resource, model: Model):
   return undefined;
 }
 
-function mistakeOf(text: string, uses: readonly [Unset, ...Unset[]], near: NearMiss | undefined, model: Model): Report {
+function reportMistake(
+  text: string,
+  uses: readonly [Unset, ...Unset[]],
+  near: NamespaceNearMiss | undefined,
+  model: Model,
+): Report {
   const [{ requirement, selection }] = uses;
   const evidence = near
     ? `Namespace "${near.namespace.name}" has ${near.label.key}=${near.label.value}.`
@@ -87,7 +93,7 @@ function mistakeOf(text: string, uses: readonly [Unset, ...Unset[]], near: NearM
   return {
     severity: near ? 'warning' : 'info',
     message: `No Namespace in the workspace has the label ${text}. ${evidence}`,
-    at: requirementSpan(requirement),
+    at: getRequirementSpan(requirement),
     about: text,
     related: near && [{ at: nameSpan(near.namespace), message: 'This Namespace lacks the label.' }],
     restsOnAbsence: true,
@@ -103,19 +109,19 @@ function mistakeOf(text: string, uses: readonly [Unset, ...Unset[]], near: NearM
         );
       },
     },
-    fixes: (blockades) => fixesOf(uses, near, blockades, model),
+    fixes: (blockades) => suggestFixes(uses, near, blockades, model),
   };
 }
 
-function* fixesOf(
+function* suggestFixes(
   uses: readonly [Unset, ...Unset[]],
-  near: NearMiss | undefined,
+  near: NamespaceNearMiss | undefined,
   blockades: readonly Blockade[],
   model: Model,
 ): Iterable<Fix> {
   const [{ requirement, selection }] = uses;
   const replaceSelectors = (names: readonly string[]): Edit[] =>
-    uses.flatMap((use) => selectNamespaces(use.selection, namespacesSpec(names)));
+    uses.flatMap((use) => selectNamespaces(use.selection, makeNamespacesSpec(names)));
   if (near) {
     const { label, written } = near;
     const isKey = label.key !== requirement.key;
@@ -126,12 +132,12 @@ function* fixesOf(
   }
   const blocked = blockades.flatMap(({ gate: { other } }) => (other.kind === 'pods' ? [other.namespace] : []));
   const names = unique([...(near ? [near.namespace.name] : []), ...blocked]).filter(isLiteral);
-  const quoted = listed(names.map((name) => `"${name}"`));
+  const quoted = formatList(names.map((name) => `"${name}"`));
   if (names.length > 0 && requirement.key !== NAMESPACE_NAME_LABEL) {
     const edits = names.flatMap((name) => {
       const namespace = model.objects.resolve(selection.resource, 'Namespace', '', name);
       return namespace
-        ? [set(namespace.root.get('metadata', 'labels', requirement.key), requirement.values[0] ?? 'true')]
+        ? [setField(namespace.root.get('metadata', 'labels', requirement.key), requirement.values[0] ?? 'true')]
         : [];
     });
     yield { title: `Label the Namespace ${quoted}`, edits };

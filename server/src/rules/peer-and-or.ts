@@ -3,8 +3,8 @@ import { splitPeerOf } from '../checking/selectors/split-peers';
 import { describeSelector } from '../kubernetes/selector';
 import type { Edit } from '../manifests/edits/edit';
 import { nameSpan } from '../manifests/resource';
-import { writerOf } from '../policy/dialects';
-import { specOf } from '../policy/specs';
+import { findWriter } from '../policy/dialects';
+import { toSelectorSpec } from '../policy/specs';
 
 export const peerAndOr: Rule = {
   id: 'peer-and-or',
@@ -16,10 +16,13 @@ export const peerAndOr: Rule = {
       const namespaces = describeSelector(namespaceSelector);
       const whole = namespaces ? `every pod of the namespaces with ${namespaces}` : 'every pod of every namespace';
       const { policy, within } = selection;
-      const writer = writerOf(policy);
+      const writer = findWriter(policy);
       const merge = (): Edit[] =>
         writer && within
-          ? [...writer.selectPods(namespacePeer, specOf(podSelector)), ...writer.removePeers(within.rule, [podPeer])]
+          ? [
+              ...writer.selectPods(namespacePeer, toSelectorSpec(podSelector)),
+              ...writer.removePeers(within.rule, [podPeer]),
+            ]
           : [];
       yield {
         severity: 'warning',

@@ -1,5 +1,5 @@
 import type { Rule } from '../checking/rule';
-import { capitalised } from '../util/words';
+import { capitalise } from '../util/words';
 
 export const policyTypeMissing: Rule = {
   id: 'policy-type-missing',
@@ -8,7 +8,7 @@ export const policyTypeMissing: Rule = {
       for (const { direction, section, types, fix } of policy.inactive ?? []) {
         yield {
           severity: 'warning',
-          message: `The ${direction} rules do nothing, because ${types.key} lacks ${capitalised(direction)}. This policy neither restricts nor allows ${direction}.`,
+          message: `The ${direction} rules do nothing, because ${types.key} lacks ${capitalise(direction)}. This policy neither restricts nor allows ${direction}.`,
           at: types.keySpan,
           about: direction,
           related: [{ at: section.cause.keySpan, message: 'These rules are ignored.' }],

@@ -1,13 +1,13 @@
 import type { Rule } from '../checking/rule';
-import { changeValue, requirementSpan } from '../checking/selectors/edits';
-import { Labels, writtenLabels } from '../kubernetes/labels';
+import { changeValue, getRequirementSpan } from '../checking/selectors/edits';
+import { Labels, readLabels } from '../kubernetes/labels';
 import { describeRequirement, isPositive, satisfies, type Requirement } from '../kubernetes/selector';
-import { remove, set, type Fix } from '../manifests/edits/edit';
+import { removeField, setField, type Fix } from '../manifests/edits/edit';
 import { describeResource } from '../manifests/resource';
 import type { PodGroup } from '../model/endpoints';
 import type { Model } from '../model/model';
-import { selectionsOf } from '../model/selections';
-import { listed } from '../util/words';
+import { listSelections } from '../model/selections';
+import { formatList } from '../util/words';
 
 export const selectorTemplateMismatch: Rule = {
   id: 'selector-template-mismatch',
@@ -16,14 +16,14 @@ export const selectorTemplateMismatch: Rule = {
     const [group] = pods;
     if (!ownSelector || !group?.template.exists || group.labels.open) return;
     // The API server looks at the template alone, before any controller adds its labels.
-    const labels = Labels.NONE.with(writtenLabels(group.template.get('metadata', 'labels')));
+    const labels = Labels.NONE.with(readLabels(group.template.get('metadata', 'labels')));
     const failing = ownSelector.requirements.filter((requirement) => satisfies(requirement, labels) === 'no');
     const [first] = failing;
     if (!first) return;
     yield {
       severity: 'error',
-      message: `The selector of ${describeResource(resource)} asks for ${listed(failing.map(describeRequirement))}, which its pod template does not match. The API server rejects it.`,
-      at: requirementSpan(first),
+      message: `The selector of ${describeResource(resource)} asks for ${formatList(failing.map(describeRequirement))}, which its pod template does not match. The API server rejects it.`,
+      at: getRequirementSpan(first),
       related: [
         { at: group.template.get('metadata', 'labels').keySpan, message: 'These are the labels of the template.' },
       ],
@@ -38,10 +38,10 @@ export const selectorTemplateMismatch: Rule = {
 /** Services or policies ask for what the selector does, and none for what the template has. */
 function isTemplateAlone(failing: readonly Requirement[], group: PodGroup, model: Model): boolean {
   const selectors = [
-    ...model.servicesIn([group.namespace], group.resource).map(({ selector }) => selector),
+    ...model.listServicesIn([group.namespace], group.resource).map(({ selector }) => selector),
     ...model
-      .policiesIn(group.namespace)
-      .flatMap(selectionsOf)
+      .listPoliciesIn(group.namespace)
+      .flatMap(listSelections)
       .map(({ podSelector }) => podSelector),
   ];
   const asked = selectors
@@ -69,7 +69,7 @@ function alignSelector(failing: readonly Requirement[], labels: Labels): Fix {
 function alignTemplate(failing: readonly Requirement[], { template }: PodGroup): Fix {
   const edits = failing.map((requirement) => {
     const label = template.get('metadata', 'labels', requirement.key);
-    return isPositive(requirement) ? set(label, requirement.values[0] ?? 'true') : remove(label);
+    return isPositive(requirement) ? setField(label, requirement.values[0] ?? 'true') : removeField(label);
   });
   return { title: 'Make the template match the selector', edits };
 }

@@ -1,14 +1,21 @@
-import { addPort, changePort, idlePorts, isAlreadyOpen, portMistake, servicePortSlipOf } from '../checking/ports/slips';
+import {
+  addPort,
+  changePort,
+  describePortMistake,
+  findServicePortSlip,
+  isAlreadyOpen,
+  listIdlePorts,
+} from '../checking/ports/slips';
 import type { Rule } from '../checking/rule';
 import { PortSet } from '../kubernetes/ports';
 import { describeEndpoint } from '../model/flows';
-import { declarationSpan } from '../model/pod-groups';
+import { getDeclarationSpan } from '../model/pod-groups';
 
 export const servicePortInPolicy: Rule = {
   id: 'service-port-in-policy',
   *mistakes(subject, model) {
-    for (const written of idlePorts(subject, model)) {
-      const slip = servicePortSlipOf(written, model);
+    for (const written of listIdlePorts(subject, model)) {
+      const slip = findServicePortSlip(written, model);
       if (!slip) continue;
       const { service, servicePort, group, target } = slip;
       const { protocol } = servicePort;
@@ -16,9 +23,9 @@ export const servicePortInPolicy: Rule = {
       if (isAlreadyOpen(written, group, PortSet.of(target, protocol))) continue;
       const named = written.port.name === undefined ? `Port ${servicePort.port}` : `The port "${written.port.name}"`;
       yield {
-        ...portMistake(written, { port: target, protocol }),
+        ...describePortMistake(written, { port: target, protocol }),
         message: `${named} belongs to Service "${service.name}". Policies see the port on which packets arrive at ${describeEndpoint(group)}, and that is ${target}.`,
-        related: [{ at: declarationSpan(group, servicePort), message: `The Service sends this port to ${target}.` }],
+        related: [{ at: getDeclarationSpan(group, servicePort), message: `The Service sends this port to ${target}.` }],
         fixes: () => [
           { title: `Use the pod's port ${target}`, edits: changePort(written, { port: target }) },
           addPort(written, { port: target, protocol }),

@@ -1,40 +1,40 @@
-import { admissionFixes } from '../checking/blocked-flows/admit';
+import { suggestAdmissionFixes } from '../checking/blocked-flows/admit';
 import {
-  atServer,
-  blockedFlowRule,
   byDestination,
-  unlessPartlyOpen,
+  defineBlockedFlowRule,
+  dropIfPartlyOpen,
+  moveToServer,
   UNPROVEN,
   type Blockades,
 } from '../checking/blocked-flows/blocked-flow-rule';
-import { causeOf } from '../checking/blocked-flows/wording';
+import { getCause } from '../checking/blocked-flows/wording';
 import { findRulesListing, isOpenToNobody } from '../checking/ports/listed-ports';
 import type { Report, Rule } from '../checking/rule';
 import { PortSet } from '../kubernetes/ports';
-import { identityOf } from '../manifests/resource';
+import { getIdentity } from '../manifests/resource';
 import { isPodGroup, type PodGroup } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
 import type { Model } from '../model/model';
 import { isForMetrics, type Service } from '../model/services';
-import { writerOf } from '../policy/dialects';
+import { findWriter } from '../policy/dialects';
 import { describePolicy, takesAllPods } from '../policy/policy';
-import { blockadesOf, type Blockade } from '../reachability/blockades';
-import { isolatingPolicies } from '../reachability/evaluate';
-import { backendsAt } from '../traffic/backends';
-import { capitalised } from '../util/words';
+import { findBlockades, type Blockade } from '../reachability/blockades';
+import { listIsolatingPolicies } from '../reachability/evaluate';
+import { listBackendsAt } from '../traffic/backends';
+import { capitalise } from '../util/words';
 
 export const serviceTrafficBlocked: Rule = {
-  ...blockedFlowRule({
+  ...defineBlockedFlowRule({
     id: 'service-traffic-blocked',
     kind: 'service',
     about(flow) {
-      const caller = isPodGroup(flow.from) ? identityOf(flow.from.resource) : flow.from.id;
+      const caller = isPodGroup(flow.from) ? getIdentity(flow.from.resource) : flow.from.id;
       // Replicas that cannot reach each other are one mistake, whichever ports each setting names.
       return `${caller} ${flow.from === flow.to ? flow.to.id : byDestination(flow)}`;
     },
     fixTitle: ({ flow }) => `Allow ${describeEndpoint(flow.from)} to reach ${String(flow.ports)}`,
     refine(found, blockades, model) {
-      const report = unlessPartlyOpen(found, blockades);
+      const report = dropIfPartlyOpen(found, blockades);
       return report && joinShutOutCallers(report, blockades, model);
     },
   }),
@@ -49,8 +49,8 @@ export const serviceTrafficBlocked: Rule = {
 function findPortsLeftOut(service: Service, model: Model): Report[] {
   const backends = service.ports
     .filter((port) => !isForMetrics(service, port))
-    .flatMap((port) => backendsAt(service, port, model));
-  return model.backendsOf(service).flatMap((group) => {
+    .flatMap((port) => listBackendsAt(service, port, model));
+  return model.listBackends(service).flatMap((group) => {
     const served = backends.filter((backend) => backend.group === group).map(({ ports }) => ports);
     const closed = PortSet.union(served.filter((ports) => isUnreachable(ports, group, model)));
     if (closed.isEmpty) return [];
@@ -61,14 +61,14 @@ function findPortsLeftOut(service: Service, model: Model): Report[] {
     const { policy, rule } = listing;
     return {
       severity: 'info',
-      message: `${capitalised(describePolicy(policy))} opens some ports of Service "${service.name}", and nothing can reach ${describeEndpoint(group)} on ${String(closed)}. If it has callers there, they are locked out.`,
+      message: `${capitalise(describePolicy(policy))} opens some ports of Service "${service.name}", and nothing can reach ${describeEndpoint(group)} on ${String(closed)}. If it has callers there, they are locked out.`,
       at: rule.portsAt.keySpan,
       about: `${group.id} ${String(closed)}`,
       related: [{ at: service.resource.root.get('spec', 'ports').keySpan, message: 'The Service offers these ports.' }],
       fixes: () => [
         {
           title: `Add ${String(closed)} to the rule`,
-          edits: writerOf(policy)?.addPorts(rule, closed) ?? [],
+          edits: findWriter(policy)?.addPorts(rule, closed) ?? [],
           tradeOff: UNPROVEN,
         },
       ],
@@ -79,10 +79,10 @@ function findPortsLeftOut(service: Service, model: Model): Report[] {
 /** Where a caller is known, its own flow says what is wrong. */
 function isUnreachable(ports: PortSet, group: PodGroup, model: Model): boolean {
   return (
-    isolatingPolicies({ policies: model.policiesOn(group), direction: 'ingress' }).length > 0 &&
+    listIsolatingPolicies({ policies: model.listPoliciesOn(group), direction: 'ingress' }).length > 0 &&
     isOpenToNobody(ports, group, model) &&
     !isListedForTcp(ports, group, model) &&
-    !model.flowsAt(group.resource).some((flow) => flow.to === group && flow.ports.overlaps(ports))
+    !model.listFlowsAt(group.resource).some((flow) => flow.to === group && flow.ports.overlaps(ports))
   );
 }
 
@@ -97,18 +97,18 @@ function joinShutOutCallers(report: Report, blockades: Blockades, model: Model):
   const [{ flow }] = blockades;
   const title = `Allow the callers of ${describeEndpoint(flow.to)} to reach ${String(flow.ports)}`;
   return {
-    ...atServer(report, blockades),
+    ...moveToServer(report, blockades),
     about: byDestination(flow),
-    fixes: (all) => admissionFixes(title, all, model),
+    fixes: (all) => suggestAdmissionFixes(title, all, model),
   };
 }
 
 function shutsOutOthers(blockade: Blockade, model: Model): boolean {
   const { flow, gate } = blockade;
-  if (gate.direction !== 'ingress' || flow.need.isInferred || !isPodGroup(flow.to) || !causeOf(blockade).isGeneral)
+  if (gate.direction !== 'ingress' || flow.need.isInferred || !isPodGroup(flow.to) || !getCause(blockade).isGeneral)
     return false;
   return model
-    .flowsAt(flow.to.resource)
+    .listFlowsAt(flow.to.resource)
     .some(
       (other) =>
         other.need.kind === flow.need.kind &&
@@ -116,6 +116,6 @@ function shutsOutOthers(blockade: Blockade, model: Model): boolean {
         other.to === flow.to &&
         other.resource !== flow.resource &&
         other.ports.overlaps(flow.ports) &&
-        blockadesOf(model, other).length > 0,
+        findBlockades(model, other).length > 0,
     );
 }

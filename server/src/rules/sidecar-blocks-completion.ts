@@ -1,4 +1,10 @@
-import { injectionNote, remediesFor, UNLESS_NATIVE, withSidecars, type Injected } from '../checking/admission/sidecars';
+import {
+  noteInjection,
+  suggestRemedies,
+  UNLESS_NATIVE,
+  withSidecars,
+  type InjectedPods,
+} from '../checking/admission/sidecars';
 import type { Rule } from '../checking/rule';
 import { describeResource, nameSpan } from '../manifests/resource';
 import type { Shutdown } from '../model/mesh';
@@ -16,7 +22,7 @@ export const sidecarBlocksCompletion: Rule = {
   *check({ resource, prediction }) {
     const stuck = withSidecars(prediction.pods)
       .filter(({ group, sidecar }) => group.runsToCompletion && sidecar.isNative() !== 'yes')
-      .flatMap(faultOf);
+      .flatMap(listFault);
     const worst = minBy(stuck, ({ isCertain }) => Number(!isCertain));
     if (!worst) return;
     const { sidecar, mesh, fault, field, isCertain } = worst;
@@ -25,15 +31,17 @@ export const sidecarBlocksCompletion: Rule = {
       severity: isCertain ? 'warning' : 'info',
       message: `The pods of ${describeResource(resource)} get a sidecar of ${mesh.name}, and ${fault}.${isClassic ? '' : ` ${UNLESS_NATIVE}`}`,
       at: (field ?? sidecar.classicBy)?.span ?? nameSpan(resource),
-      related: [injectionNote(worst), { at: nameSpan(resource), message: 'Its pods have to complete.' }],
+      related: [noteInjection(worst), { at: nameSpan(resource), message: 'Its pods have to complete.' }],
       // Where sidecars are known to be classic, the likeliest reason is nodes that are too old for native ones.
       fixes: () =>
-        remediesFor(stuck, isClassic ? ['wrap', 'native', 'opt-out'] : ['native', 'wrap', 'opt-out'], isCertain),
+        suggestRemedies(stuck, isClassic ? ['wrap', 'native', 'opt-out'] : ['native', 'wrap', 'opt-out'], isCertain),
     };
   },
 };
 
-function faultOf(injected: Injected): (Injected & Pick<Shutdown, 'field'> & { fault: string; isCertain: boolean })[] {
+function listFault(
+  injected: InjectedPods,
+): (InjectedPods & Pick<Shutdown, 'field'> & { fault: string; isCertain: boolean })[] {
   const { when, field } = injected.sidecar.shutdown();
   if (when === 'always') return [];
   const isCertain = when !== 'on-success' && injected.sidecar.isNative() === 'no';

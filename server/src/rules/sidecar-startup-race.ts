@@ -1,16 +1,16 @@
 import {
-  injectionNote,
-  noteAt,
-  remediesFor,
+  makeNoteAt,
+  noteInjection,
+  suggestRemedies,
   UNLESS_NATIVE,
   withSidecars,
-  type Injected,
+  type InjectedPods,
 } from '../checking/admission/sidecars';
 import type { Report, Rule } from '../checking/rule';
 import type { Field } from '../manifests/field';
 import { describeResource, nameSpan } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
-import { commandLineOf, isInitContainer, settingsOf } from '../model/containers';
+import { isInitContainer, listSettings, readCommandLine } from '../model/containers';
 import { isPodGroup } from '../model/endpoints';
 import type { Flow } from '../model/flows';
 import type { Model } from '../model/model';
@@ -22,7 +22,7 @@ const REMOTE_URL = /\b(?!file:|local:)[a-z][a-z0-9+]*:\/\/(?!localhost|127\.0\.0
 const RETRIES = /\b(until|while)\s|--retry\b/;
 
 /** Something that runs before the proxy is ready and shows that it uses the network. */
-interface Start extends Injected {
+interface EarlyStart extends InjectedPods {
   readonly evidence: Span | undefined;
   readonly isLikely: boolean;
   readonly message: string;
@@ -34,19 +34,19 @@ export const sidecarStartupRace: Rule = {
   onlyWith: 'pods',
   *check({ prediction }, model) {
     const classic = withSidecars(prediction.pods).filter(({ sidecar }) => sidecar.isNative() !== 'yes');
-    yield* reportOf(
+    yield* buildReport(
       'init',
-      classic.flatMap((each) => initStarts(each, each.group.runsToCompletion || prediction.isJob === true, model)),
+      classic.flatMap((each) => listInitStarts(each, each.group.runsToCompletion || prediction.isJob === true, model)),
     );
-    yield* reportOf(
+    yield* buildReport(
       'main',
-      classic.flatMap((each) => mainStart(each, model) ?? []),
+      classic.flatMap((each) => findMainStart(each, model) ?? []),
     );
   },
 };
 
-function reportOf(about: 'init' | 'main', starts: readonly Start[]): Report[] {
-  const isCertain = ({ isLikely, sidecar }: Start): boolean => isLikely && sidecar.isNative() === 'no';
+function buildReport(about: 'init' | 'main', starts: readonly EarlyStart[]): Report[] {
+  const isCertain = ({ isLikely, sidecar }: EarlyStart): boolean => isLikely && sidecar.isNative() === 'no';
   const worst = minBy(starts, (start) => Number(!isCertain(start)));
   if (!worst) return [];
   const { group, sidecar, evidence, message, strict } = worst;
@@ -57,25 +57,25 @@ function reportOf(about: 'init' | 'main', starts: readonly Start[]): Report[] {
     at: about === 'init' ? (evidence ?? name) : name,
     about,
     related: [
-      injectionNote(worst),
-      ...noteAt(evidence, 'This uses the network.'),
-      ...noteAt(strict?.span, 'This demands mutual TLS.'),
+      noteInjection(worst),
+      ...makeNoteAt(evidence, 'This uses the network.'),
+      ...makeNoteAt(strict?.span, 'This demands mutual TLS.'),
     ],
-    fixes: () => remediesFor(starts, about === 'init' ? ['native', 'opt-out'] : ['hold', 'native']),
+    fixes: () => suggestRemedies(starts, about === 'init' ? ['native', 'opt-out'] : ['hold', 'native']),
   };
   return [report];
 }
 
 /** Pods that keep running are restarted until the proxy is up, so only a pod that has to complete is at risk. */
-function mainStart(injected: Injected, model: Model): Start | undefined {
+function findMainStart(injected: InjectedPods, model: Model): EarlyStart | undefined {
   const { group, sidecar, mesh } = injected;
   if (!group.runsToCompletion || sidecar.isAwaited()) return undefined;
   const containers = group.containers.filter((container) => !isInitContainer(container));
   const inits = group.containers.filter(isInitContainer);
-  const flow = callsOf(injected, model).find(({ evidence }) => !inits.some((init) => holds(init, evidence)));
-  const evidence = containers.flatMap((container) => networkUseOf(container) ?? [])[0]?.span ?? flow?.evidence;
+  const flow = listCalls(injected, model).find(({ evidence }) => !inits.some((init) => holds(init, evidence)));
+  const evidence = containers.flatMap((container) => findNetworkUse(container) ?? [])[0]?.span ?? flow?.evidence;
   if (!evidence && sidecar.isNative() !== 'no') return undefined;
-  const retries = containers.flatMap(commandLineOf).some((word) => RETRIES.test(word.text() ?? ''));
+  const retries = containers.flatMap(readCommandLine).some((word) => RETRIES.test(word.text() ?? ''));
   return {
     ...injected,
     evidence,
@@ -88,7 +88,7 @@ function mainStart(injected: Injected, model: Model): Start | undefined {
  * Init containers all finish before a classic sidecar starts. They have no network, or one outside the mesh.
  * @param isJob The init containers of a server often share its variables, so there only a command shows a call.
  */
-function initStarts(injected: Injected, isJob: boolean, model: Model): Start[] {
+function listInitStarts(injected: InjectedPods, isJob: boolean, model: Model): EarlyStart[] {
   const { group, sidecar } = injected;
   const start = (
     name: string,
@@ -96,7 +96,7 @@ function initStarts(injected: Injected, isJob: boolean, model: Model): Start[] {
     isBypassed: boolean,
     strict: Field | undefined,
     advice = '',
-  ): Start[] => {
+  ): EarlyStart[] => {
     const isCutOff = isBypassed ? 'no' : sidecar.usesNodeAgent();
     if (isCutOff === 'no' && !strict) return [];
     const fault =
@@ -111,11 +111,11 @@ function initStarts(injected: Injected, isJob: boolean, model: Model): Start[] {
   const written = group.containers
     .filter((container) => isInitContainer(container) && container.get('restartPolicy').text() !== 'Always')
     .flatMap((container) => {
-      const words = commandLineOf(container);
+      const words = readCommandLine(container);
       const places = isJob || words.some(runsClient) ? [container] : words;
-      const calls = callsOf(injected, model).filter(({ evidence }) => places.some((place) => holds(place, evidence)));
-      const evidence = calls[0]?.evidence ?? (isJob ? networkUseOf(container) : words.find(runsClient))?.span;
-      const strict = calls.flatMap((call) => strictAt(call) ?? [])[0];
+      const calls = listCalls(injected, model).filter(({ evidence }) => places.some((place) => holds(place, evidence)));
+      const evidence = calls[0]?.evidence ?? (isJob ? findNetworkUse(container) : words.find(runsClient))?.span;
+      const strict = calls.flatMap((call) => findStrictAt(call) ?? [])[0];
       return evidence
         ? start(container.get('name').text() ?? '', evidence, sidecar.isBypassedBy(container), strict)
         : [];
@@ -127,21 +127,21 @@ function initStarts(injected: Injected, isJob: boolean, model: Model): Start[] {
   return [...written, ...start(waitingInit.name, undefined, isBypassed, strict, waitingInit.advice)];
 }
 
-function callsOf({ group }: Injected, model: Model): Flow[] {
+function listCalls({ group }: InjectedPods, model: Model): Flow[] {
   return model
-    .flowsAt(group.resource)
+    .listFlowsAt(group.resource)
     .filter(({ from, need }) => from === group && !need.isInferred && !['dns', 'mesh'].includes(need.kind));
 }
 
-function strictAt({ to, ports }: Flow): Field | undefined {
+function findStrictAt({ to, ports }: Flow): Field | undefined {
   const [[port] = []] = ports.ranges('TCP');
   return isPodGroup(to) && port !== undefined ? to.mesh?.strictOn(port) : undefined;
 }
 
-function networkUseOf(container: Field): Field | undefined {
+function findNetworkUse(container: Field): Field | undefined {
   return (
-    settingsOf(container).find((field) => REMOTE_URL.test(field.text() ?? '')) ??
-    commandLineOf(container).find(runsClient)
+    listSettings(container).find((field) => REMOTE_URL.test(field.text() ?? '')) ??
+    readCommandLine(container).find(runsClient)
   );
 }
 

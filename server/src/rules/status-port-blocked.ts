@@ -1,6 +1,6 @@
-import { blockedFlowRule, byDestination } from '../checking/blocked-flows/blocked-flow-rule';
+import { byDestination, defineBlockedFlowRule } from '../checking/blocked-flows/blocked-flow-rule';
 
-export const statusPortBlocked = blockedFlowRule({
+export const statusPortBlocked = defineBlockedFlowRule({
   id: 'status-port-blocked',
   kind: 'status',
   about: byDestination,

@@ -1,21 +1,21 @@
-import { restrictingFixes, spanOf, type Opening } from '../checking/ports/restrict';
+import { getSpan, suggestRestrictingFixes, type WideOpening } from '../checking/ports/restrict';
 import type { Report, Rule } from '../checking/rule';
-import { defaultClientFlows } from '../generate/default-clients';
+import { listDefaultClientFlows } from '../generate/default-clients';
 import { PortSet } from '../kubernetes/ports';
 import { isPositive, matches, readSelector } from '../kubernetes/selector';
 import type { Fix } from '../manifests/edits/edit';
 import { Field } from '../manifests/field';
-import { derivedNode } from '../manifests/nodes';
+import { deriveNode } from '../manifests/nodes';
 import { describeResource, nameSpan } from '../manifests/resource';
 import { isPodGroup, type Endpoint, type Listener, type PodGroup } from '../model/endpoints';
 import type { Model } from '../model/model';
 import { describeListener } from '../model/ports';
-import { describePolicy, podsPeersOf, takesAllPods, type Peer } from '../policy/policy';
-import { specOf, type PeerSpec } from '../policy/specs';
-import { findAdmissions, type Admission } from '../reachability/query';
+import { describePolicy, listPodsPeers, takesAllPods, type Peer } from '../policy/policy';
+import { toSelectorSpec, type PeerSpec } from '../policy/specs';
+import { findAdmissions, type AdmittingRule } from '../reachability/query';
 import { STRANGER } from '../reachability/strangers';
 import { groupBy, isDefined, unique } from '../util/collections';
-import { capitalised } from '../util/words';
+import { capitalise } from '../util/words';
 
 interface Server {
   readonly group: PodGroup;
@@ -37,24 +37,24 @@ export const statusServerExposed: Rule = {
     ),
 };
 
-function findOthersAdmitted({ group, listener }: Server, model: Model): Admission[] {
+function findOthersAdmitted({ group, listener }: Server, model: Model): AdmittingRule[] {
   const users = (listener.admitAs ?? []).map((spec) =>
-    readSelector(Field.root(derivedNode(spec.podSelector ?? {}, group.resource.root.span))),
+    readSelector(Field.root(deriveNode(spec.podSelector ?? {}, group.resource.root.span))),
   );
   const isWanted = (caller: Endpoint): boolean => {
     if (caller.kind === 'address') return true;
     // Labels that match nothing here may well be those of jobs that are never in git.
     if (!isPodGroup(caller)) return caller.labels.all.length === 0;
-    const isJob = model.predictionOf(caller.resource)?.isJob === true;
+    const isJob = model.findPrediction(caller.resource)?.isJob === true;
     return caller !== group && !isJob && users.every((selector) => matches(selector, caller.labels) === 'no');
   };
   // A peer that takes whole namespaces is too wide whatever they hold.
   const knownCallers = (peer: Peer): PodGroup[] =>
-    peer.kind === 'pods' && !takesAllPods(peer) ? model.podsSelected(peer) : [];
+    peer.kind === 'pods' && !takesAllPods(peer) ? model.selectPods(peer) : [];
   return findAdmissions(model, { pods: group, ports: PortSet.of(listener.port), isWanted, knownCallers });
 }
 
-function reportOn(admissions: readonly [Admission, ...Admission[]], server: Server, model: Model): Report {
+function reportOn(admissions: readonly [AdmittingRule, ...AdmittingRule[]], server: Server, model: Model): Report {
   const { group, listener } = server;
   const { policy, rule, access, doubts } = admissions.find((each) => !each.access.sure.isEmpty) ?? admissions[0];
   const widePeers = unique(admissions.map(({ peer }) => peer).filter(isDefined));
@@ -64,8 +64,8 @@ function reportOn(admissions: readonly [Admission, ...Admission[]], server: Serv
   const isSure = !access.sure.isEmpty;
   return {
     severity: !listener.dormant && (isSure || doubts.length > 0) ? 'warning' : 'info',
-    message: `${capitalised(describePolicy(policy))} ${isSure ? 'opens' : 'may open'} ${describeListener(listener)} to ${who}. Only jobs report there, and others could flood ${describeResource(group.resource)} with requests.`,
-    at: spanOf(opening, group),
+    message: `${capitalise(describePolicy(policy))} ${isSure ? 'opens' : 'may open'} ${describeListener(listener)} to ${who}. Only jobs report there, and others could flood ${describeResource(group.resource)} with requests.`,
+    at: getSpan(opening, group),
     about: String(listener.port),
     doubts,
     exposed: { pods: group, isIsolated: true },
@@ -74,24 +74,24 @@ function reportOn(admissions: readonly [Admission, ...Admission[]], server: Serv
   };
 }
 
-function restrictToJobs(opening: Opening, { group, listener }: Server, model: Model): Fix[] {
-  const admitAs = (listener.admitAs ?? []).flatMap((users) => withinScopeOf(opening, users));
-  const [assumed] = defaultClientFlows(group, [listener], model);
-  if (!assumed || admitAs.length === 0) return restrictingFixes(opening, model, (served) => served);
+function restrictToJobs(opening: WideOpening, { group, listener }: Server, model: Model): Fix[] {
+  const admitAs = (listener.admitAs ?? []).flatMap((users) => listWithinScope(opening, users));
+  const [assumed] = listDefaultClientFlows(group, [listener], model);
+  if (!assumed || admitAs.length === 0) return suggestRestrictingFixes(opening, model, (served) => served);
   const reporting = { ...assumed, admitAs, need: { ...assumed.need, reason: `Jobs report to ${listener.name}.` } };
-  return restrictingFixes(opening, model, (served) => [
+  return suggestRestrictingFixes(opening, model, (served) => [
     reporting,
     ...served.filter(({ need }) => need.kind !== 'status'),
   ]);
 }
 
 /** The fix must not admit the jobs of a namespace that the rule left out. */
-function withinScopeOf({ widePeers }: Opening, users: PeerSpec): PeerSpec[] {
+function listWithinScope({ widePeers }: WideOpening, users: PeerSpec): PeerSpec[] {
   if (widePeers.length === 0) return [users];
-  return podsPeersOf(widePeers)
+  return listPodsPeers(widePeers)
     .filter(({ podSelector }) => !podSelector?.requirements.some(isPositive))
     .map(({ scope }) => ({
-      namespaceSelector: typeof scope === 'string' ? undefined : specOf(scope),
+      namespaceSelector: typeof scope === 'string' ? undefined : toSelectorSpec(scope),
       podSelector: users.podSelector,
     }));
 }

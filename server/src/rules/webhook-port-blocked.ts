@@ -1,31 +1,31 @@
-import { atServer, blockedFlowRule, byDestination } from '../checking/blocked-flows/blocked-flow-rule';
-import { worstOf } from '../checking/blocked-flows/wording';
+import { byDestination, defineBlockedFlowRule, moveToServer } from '../checking/blocked-flows/blocked-flow-rule';
+import { pickWorst } from '../checking/blocked-flows/wording';
 import type { Report } from '../checking/rule';
 import { NAMESPACE_NAME_LABEL } from '../kubernetes/labels';
 import { isPositive, type Selector } from '../kubernetes/selector';
-import { podsPeersOf } from '../policy/policy';
+import { listPodsPeers } from '../policy/policy';
 import type { Blockade } from '../reachability/blockades';
-import { denyingRule, ruleFits } from '../reachability/reasons';
+import { findDenyingRule, listRuleFits } from '../reachability/reasons';
 
 const KONNECTIVITY =
   'The API server is not a pod, so no pod or namespace selector admits it. Such a rule can appear to work on clusters with konnectivity, such as GKE and AKS, where its calls come from an agent pod in kube-system.';
 
-export const webhookPortBlocked = blockedFlowRule({
+export const webhookPortBlocked = defineBlockedFlowRule({
   id: 'webhook-port-blocked',
   kind: 'webhook',
   about: byDestination,
   fixTitle: ({ flow }) => `Add the webhook port rule: allow the API server to reach ${String(flow.ports)}`,
-  refine: (report, blockades) => judgeSelectors(atServer(report, blockades), worstOf(blockades)),
+  refine: (report, blockades) => judgeSelectors(moveToServer(report, blockades), pickWorst(blockades)),
 });
 
 /** A port that is open to pods may work after all, depending on where the cluster's API server calls from. */
 function judgeSelectors(report: Report, { gate, closed }: Blockade): Report | undefined {
-  if (denyingRule(gate, closed)) return report;
-  const fits = ruleFits(gate, closed).filter(
-    ({ ports, rule }) => ports !== 'denied' && podsPeersOf(rule.peers).length > 0,
+  if (findDenyingRule(gate, closed)) return report;
+  const fits = listRuleFits(gate, closed).filter(
+    ({ ports, rule }) => ports !== 'denied' && listPodsPeers(rule.peers).length > 0,
   );
   if (fits.length === 0) return report;
-  const peers = fits.flatMap(({ rule }) => podsPeersOf(rule.peers));
+  const peers = fits.flatMap(({ rule }) => listPodsPeers(rule.peers));
   if (
     peers.some(
       (peer) =>

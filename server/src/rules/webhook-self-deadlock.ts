@@ -1,4 +1,4 @@
-import { addExpression, excludeNamespace, scopeSpan, turnOff } from '../checking/admission/webhook-edits';
+import { addExpression, excludeNamespace, getScopeSpan, turnOff } from '../checking/admission/webhook-edits';
 import type { Report, Rule } from '../checking/rule';
 import { doubtUnwrittenNamespace } from '../checking/selectors/unwritten-namespace';
 import { Labels } from '../kubernetes/labels';
@@ -7,12 +7,12 @@ import { some, type Truth } from '../kubernetes/truth';
 import type { Fix } from '../manifests/edits/edit';
 import { isLiteral } from '../manifests/placeholders';
 import { nameSpan } from '../manifests/resource';
-import { conditionsHold, intercepts, podCreationOf, rulesMatch } from '../model/admission/requests';
-import { podsBehind, serversOf, serviceOf } from '../model/admission/servers';
+import { conditionsHold, intercepts, makePodCreationRequest, rulesMatch } from '../model/admission/requests';
+import { findService, listPodsBehind, listServers } from '../model/admission/servers';
 import { describeWebhook, type Request, type Webhook } from '../model/admission/webhooks';
 import { describeEndpoint } from '../model/flows';
 import type { Model } from '../model/model';
-import { capitalised } from '../util/words';
+import { capitalise } from '../util/words';
 
 export const webhookSelfDeadlock: Rule = {
   id: 'webhook-self-deadlock',
@@ -20,24 +20,24 @@ export const webhookSelfDeadlock: Rule = {
   *check({ prediction }, model) {
     for (const webhook of prediction.webhooks ?? []) {
       if (!webhook.failsClosed || webhook.rules.length === 0) continue;
-      const own = ownCreations(webhook, model);
+      const own = listOwnCreations(webhook, model);
       const certain = own.find((request) => blocksStart(webhook, request, model) === 'yes');
       const request = certain ?? own.find((each) => onlyOptOutCouldSave(webhook, each, model));
       if (!request) continue;
       // A configuration names the namespace of its Service, and a server that registers itself runs wherever it is put.
       const mayBeExempt = webhook.registration && webhook.namespaceSelector.requirements.length > 0;
       const doubts = mayBeExempt ? doubtUnwrittenNamespace([request.owner], model) : [];
-      yield { ...reportOf(webhook, request, certain !== undefined), doubts };
+      yield { ...buildReport(webhook, request, certain !== undefined), doubts };
     }
   },
 };
 
 /** The pods of a Service that is not in the workspace are at least in its namespace. */
-function ownCreations(webhook: Webhook, model: Model): Request[] {
-  const servers = serversOf(webhook, model).map(({ group }) => group);
-  const groups = servers.length > 0 ? servers : podsBehind(webhook, model);
-  if (groups.length > 0 || !webhook.service) return groups.map(podCreationOf);
-  const service = serviceOf(webhook, model);
+function listOwnCreations(webhook: Webhook, model: Model): Request[] {
+  const servers = listServers(webhook, model).map(({ group }) => group);
+  const groups = servers.length > 0 ? servers : listPodsBehind(webhook, model);
+  if (groups.length > 0 || !webhook.service) return groups.map(makePodCreationRequest);
+  const service = findService(webhook, model);
   if (service && !service.selector) return [];
   const pod = { operation: 'CREATE', group: '', version: 'v1', plural: 'pods', object: undefined };
   return [{ ...pod, namespace: webhook.service.namespace, labels: Labels.UNKNOWN, owner: webhook.resource }];
@@ -51,7 +51,7 @@ function blocksStart(webhook: Webhook, creation: Request, { objects }: Model): T
 
 function onlyOptOutCouldSave(webhook: Webhook, request: Request, { objects }: Model): boolean {
   if (!request.pods || rulesMatch(webhook, request, objects) !== 'yes') return false;
-  const labels = objects.namespaceLabels(request.namespace, request.owner);
+  const labels = objects.getNamespaceLabels(request.namespace, request.owner);
   return (
     intercepts(webhook, request, objects) === 'unknown' &&
     conditionsHold(webhook, request) === 'yes' &&
@@ -59,7 +59,7 @@ function onlyOptOutCouldSave(webhook: Webhook, request: Request, { objects }: Mo
   );
 }
 
-function reportOf(webhook: Webhook, request: Request, isCertain: boolean): Report {
+function buildReport(webhook: Webhook, request: Request, isCertain: boolean): Report {
   const { pods, namespace } = request;
   const own = pods
     ? `its own pods, those of ${describeEndpoint(pods)}`
@@ -67,14 +67,14 @@ function reportOf(webhook: Webhook, request: Request, isCertain: boolean): Repor
   const doubt = isCertain ? '' : ' The files do not show whether its selectors exempt them.';
   return {
     severity: isCertain ? 'warning' : 'info',
-    message: `${capitalised(describeWebhook(webhook))} fails closed and ${isCertain ? 'intercepts' : 'may intercept'} ${own}. Once they are all gone, none can start again until someone deletes the webhook.${doubt}`,
-    at: scopeSpan(webhook),
+    message: `${capitalise(describeWebhook(webhook))} fails closed and ${isCertain ? 'intercepts' : 'may intercept'} ${own}. Once they are all gone, none can start again until someone deletes the webhook.${doubt}`,
+    at: getScopeSpan(webhook),
     related: pods && [{ at: nameSpan(pods.resource), message: 'These pods serve the webhook.' }],
-    fixes: () => fixesOf(webhook, request),
+    fixes: () => suggestFixes(webhook, request),
   };
 }
 
-function* fixesOf(webhook: Webhook, { namespace, pods }: Request): Iterable<Fix> {
+function* suggestFixes(webhook: Webhook, { namespace, pods }: Request): Iterable<Fix> {
   if (isLiteral(namespace)) {
     yield { title: `Exclude the webhook's own namespace "${namespace}"`, edits: excludeNamespace(webhook, namespace) };
   }

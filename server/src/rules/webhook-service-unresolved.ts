@@ -1,21 +1,21 @@
 import type { Note, Report, Rule } from '../checking/rule';
-import { nearlySelected, nearMissFix, nearMissOf, stopsAtParent } from '../checking/selectors/near-miss';
+import { findNearMiss, listNearlySelected, stopsAtParent, suggestNearMissFix } from '../checking/selectors/near-miss';
 import { matchesElsewhere } from '../checking/selectors/other-namespace';
 import { doubtSeparation } from '../checking/selectors/unwritten-namespace';
 import { describeSelector, type Selector } from '../kubernetes/selector';
 import { isUnknownText } from '../kubernetes/validation/shapes';
-import { set, type Fix } from '../manifests/edits/edit';
+import { setField, type Fix } from '../manifests/edits/edit';
 import { isLiteral } from '../manifests/placeholders';
 import { describeResource, nameSpan } from '../manifests/resource';
-import { endpointsOf, mentionsPort, serversOf, serviceOf, servicePortOf } from '../model/admission/servers';
+import { findService, findServicePort, listEndpoints, listServers, mentionsPort } from '../model/admission/servers';
 import { describeOutage, describeWebhook, type ServiceReference, type Webhook } from '../model/admission/webhooks';
-import { commandLineOf, findFlag } from '../model/containers';
+import { findFlag, readCommandLine } from '../model/containers';
 import type { PodGroup } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
 import type { Model } from '../model/model';
 import type { Service, ServicePort } from '../model/services';
 import { isDefined } from '../util/collections';
-import { capitalised, closestTypo, isTypoOf, listed } from '../util/words';
+import { capitalise, findClosestTypo, formatList, isTypoOf } from '../util/words';
 
 const WEBHOOK_PORT_NAME = /hook|admission/;
 
@@ -23,29 +23,35 @@ const WEBHOOK_PORT_NAME = /hook|admission/;
 export const webhookServiceUnresolved: Rule = {
   id: 'webhook-service-unresolved',
   onlyWith: 'webhooks',
-  check: ({ prediction }, model) => (prediction.webhooks ?? []).flatMap((webhook) => firstBreak(webhook, model) ?? []),
+  check: ({ prediction }, model) =>
+    (prediction.webhooks ?? []).flatMap((webhook) => reportFirstBreak(webhook, model) ?? []),
 };
 
-function firstBreak(webhook: Webhook, model: Model): Report | undefined {
+function reportFirstBreak(webhook: Webhook, model: Model): Report | undefined {
   const reference = webhook.service;
   if (reference?.port === undefined) return undefined;
-  const service = serviceOf(webhook, model);
-  if (!service) return misnamed(webhook, reference, model);
+  const service = findService(webhook, model);
+  if (!service) return reportMisnamed(webhook, reference, model);
   const spec = service.resource.root.get('spec');
   const isReadInFull = spec.get('ports').items().length === service.ports.length && !spec.get('ports').unknown;
   if (service.derived || spec.get('type').text() === 'ExternalName' || !isReadInFull) return undefined;
-  const servicePort = servicePortOf(webhook, service);
+  const servicePort = findServicePort(webhook, service);
   if (!servicePort) return lacksPort(webhook, reference, service);
   if (!service.selector) return undefined;
-  const backends = model.backendsOf(service);
+  const backends = model.listBackends(service);
   if (backends.length === 0) return selectsNoPod(webhook, service, service.selector, model);
   return (
-    wrongTarget(webhook, service, servicePort, backends) ?? selectsOthers(webhook, service, service.selector, model)
+    reportWrongTarget(webhook, service, servicePort, backends) ??
+    selectsOthers(webhook, service, service.selector, model)
   );
 }
 
 /** A Service that is not here may be anywhere. Only a namesake or a near name suggests a slip. */
-function misnamed(webhook: Webhook, { name, namespace, field }: ServiceReference, model: Model): Report | undefined {
+function reportMisnamed(
+  webhook: Webhook,
+  { name, namespace, field }: ServiceReference,
+  model: Model,
+): Report | undefined {
   if (webhook.registration || isUnknownText(name + namespace)) return undefined;
   const near = model.objects
     .ofType('Service')
@@ -55,11 +61,11 @@ function misnamed(webhook: Webhook, { name, namespace, field }: ServiceReference
   const key = near.name === name ? 'namespace' : 'name';
   return {
     severity: 'warning',
-    message: `${capitalised(describeWebhook(webhook))} calls Service "${namespace}/${name}", but the workspace has "${near.namespace}/${near.name}". Unless the first exists elsewhere, ${describeOutage(webhook)}.`,
+    message: `${capitalise(describeWebhook(webhook))} calls Service "${namespace}/${name}", but the workspace has "${near.namespace}/${near.name}". Unless the first exists elsewhere, ${describeOutage(webhook)}.`,
     at: field.get(key).span,
     related: [{ at: nameSpan(near), message: 'This Service comes nearest.' }],
     restsOnAbsence: true,
-    fixes: () => [{ title: `Change to "${near[key]}"`, edits: [set(field.get(key), near[key])] }],
+    fixes: () => [{ title: `Change to "${near[key]}"`, edits: [setField(field.get(key), near[key])] }],
   };
 }
 
@@ -70,14 +76,17 @@ function lacksPort(webhook: Webhook, { port, field }: ServiceReference, service:
   );
   const candidates = likely.length > 0 ? likely : ports.filter(({ name = '' }) => !/metrics|health/.test(name));
   const written = field.get('port');
-  const has = ports.length > 0 ? `has only ${listed(ports.map((each) => String(each.port)))}` : 'has no TCP port';
+  const has = ports.length > 0 ? `has only ${formatList(ports.map((each) => String(each.port)))}` : 'has no TCP port';
   return {
     severity: webhook.failsClosed ? 'error' : 'warning',
-    message: `${capitalised(describeWebhook(webhook))} calls port ${String(port)}${written.exists ? '' : ' (the default)'} of Service "${service.name}", which ${has}, so ${describeOutage(webhook)}.`,
+    message: `${capitalise(describeWebhook(webhook))} calls port ${String(port)}${written.exists ? '' : ' (the default)'} of Service "${service.name}", which ${has}, so ${describeOutage(webhook)}.`,
     at: (written.exists ? written : field.get('name')).span,
     related: [{ at: service.resource.root.get('spec', 'ports').keySpan, message: 'The ports of the Service.' }],
     fixes: () =>
-      candidates.map((each) => ({ title: `Call port ${each.port} of the Service`, edits: [set(written, each.port)] })),
+      candidates.map((each) => ({
+        title: `Call port ${each.port} of the Service`,
+        edits: [setField(written, each.port)],
+      })),
   };
 }
 
@@ -85,12 +94,12 @@ function selectsNoPod(webhook: Webhook, service: Service, podSelector: Selector,
   const { resource, namespace: scope } = service;
   const selection = { resource, podSelector, scope, use: 'service' } as const;
   // Pods that may match, or a label that stops at a parent, which label-not-on-pod reports.
-  const isExplained = nearlySelected(selection, model).some(stopsAtParent);
+  const isExplained = listNearlySelected(selection, model).some(stopsAtParent);
   if (isExplained || model.selectsSome(selection)) return undefined;
-  const near = nearMissOf(selection, model);
+  const near = findNearMiss(selection, model);
   const elsewhere = matchesElsewhere(selection, model)?.pods[0];
-  const neighbour = model.podsSelected({ resource, scope }).find((group) => !group.runsToCompletion);
-  const nearest = near?.groups[0] ?? elsewhere ?? (model.gapsIn(scope).length === 0 ? neighbour : undefined);
+  const neighbour = model.selectPods({ resource, scope }).find((group) => !group.runsToCompletion);
+  const nearest = near?.groups[0] ?? elsewhere ?? (model.listGapsIn(scope).length === 0 ? neighbour : undefined);
   let evidence = nearest ? '' : ' That is fine if the pods are defined elsewhere.';
   if (near) evidence = ` The pods of ${describeEndpoint(near.groups[0])} have ${near.label.key}=${near.label.value}.`;
   else if (elsewhere) evidence = ` It matches ${describeEndpoint(elsewhere)} in namespace "${elsewhere.namespace}".`;
@@ -106,14 +115,14 @@ function selectsNoPod(webhook: Webhook, service: Service, podSelector: Selector,
     doubts: elsewhere && !near ? doubtSeparation(selection, [elsewhere], model) : [],
     *fixes() {
       if (near) {
-        yield nearMissFix(near, [near]);
+        yield suggestNearMissFix(near, [near]);
         return;
       }
-      const port = servicePortOf(webhook, service);
+      const port = findServicePort(webhook, service);
       const serves = (group: PodGroup): boolean =>
         group.ports?.some((declared) => [declared.name, declared.port].includes(port?.target)) ?? false;
-      for (const group of model.podsSelected({ resource, scope }).filter(serves)) {
-        const edits = [set(podSelector.field, group.identity.owner)];
+      for (const group of model.selectPods({ resource, scope }).filter(serves)) {
+        const edits = [setField(podSelector.field, group.identity.owner)];
         if (Object.keys(group.identity.owner).length > 0)
           yield { title: `Select the pods of ${describeEndpoint(group)}`, edits };
       }
@@ -122,7 +131,7 @@ function selectsNoPod(webhook: Webhook, service: Service, podSelector: Selector,
 }
 
 /** A name has to be declared. A number need not be, so it is only doubted when the pods show another webhook port. */
-function wrongTarget(
+function reportWrongTarget(
   webhook: Webhook,
   service: Service,
   { target, field }: ServicePort,
@@ -135,7 +144,7 @@ function wrongTarget(
       : mentionsPort({ group, port: target });
   if (!field || backends.some(isServed)) return undefined;
   const names = backends.flatMap(({ ports = [] }) => ports.map(({ name }) => name)).filter(isDefined);
-  const meant = (isName ? closestTypo(target, names) : undefined) ?? backends.map(webhookPortOf).find(isDefined);
+  const meant = (isName ? findClosestTypo(target, names) : undefined) ?? backends.map(findWebhookPort).find(isDefined);
   if (!isName && meant === undefined) return undefined;
   const declared = backends.flatMap(({ ports = [] }) => ports.map(({ port }) => port));
   const fault = isName
@@ -153,33 +162,33 @@ function wrongTarget(
     fixes: () =>
       (meant === undefined ? declared.slice(0, Number(declared.length === 1)) : [meant]).map((port) => ({
         title: `Send calls to port ${port}`,
-        edits: [set(targetPort, port)],
+        edits: [setField(targetPort, port)],
       })),
   };
 }
 
-function webhookPortOf({ ports, containers }: PodGroup): number | undefined {
-  const words = containers.flatMap(commandLineOf);
+function findWebhookPort({ ports, containers }: PodGroup): number | undefined {
+  const words = containers.flatMap(readCommandLine);
   const flag = findFlag(words, 'webhook-port') ?? findFlag(words, 'secure-port');
   if (flag && /^\d+$/.test(flag.value)) return Number(flag.value);
   return ports?.find(({ name = '' }) => WEBHOOK_PORT_NAME.test(name))?.port;
 }
 
 function selectsOthers(webhook: Webhook, service: Service, selector: Selector, model: Model): Report | undefined {
-  const servers = serversOf(webhook, model).map(({ group }) => group);
-  const strays = endpointsOf(webhook, model).filter(({ group }) => !servers.includes(group));
+  const servers = listServers(webhook, model).map(({ group }) => group);
+  const strays = listEndpoints(webhook, model).filter(({ group }) => !servers.includes(group));
   const others = strays.map(({ group }) => group);
   const fault = strays.some(mentionsPort) ? 'belong to another controller' : 'show no sign of serving its webhook port';
   const [server] = servers;
   if (!server || others.length === 0) return undefined;
   const narrow = ({ key, value }: { key: string; value: string }): Fix => ({
     title: `Also select ${key}=${value}`,
-    edits: [set(selector.field.get(key), value)],
+    edits: [setField(selector.field.get(key), value)],
   });
   return {
     // A short job is an endpoint only while it runs.
     severity: others.every(({ resource }) => resource.kind === 'Job') ? 'info' : 'warning',
-    message: `Service "${service.name}" also selects the pods of ${listed(others.map(({ resource }) => describeResource(resource)))}, which ${fault}, so some calls to ${describeWebhook(webhook)} fail.`,
+    message: `Service "${service.name}" also selects the pods of ${formatList(others.map(({ resource }) => describeResource(resource)))}, which ${fault}, so some calls to ${describeWebhook(webhook)} fail.`,
     at: selector.field.keySpan,
     related: [
       callNote(webhook),
@@ -196,5 +205,5 @@ function selectsOthers(webhook: Webhook, service: Service, selector: Selector, m
 
 function callNote(webhook: Webhook): Note {
   const at = (webhook.service?.field.get('name') ?? webhook.field).span;
-  return { at, message: `${capitalised(describeWebhook(webhook))} is served here.` };
+  return { at, message: `${capitalise(describeWebhook(webhook))} is served here.` };
 }

@@ -1,14 +1,14 @@
 import { availableParallelism } from 'node:os';
 import type { Workspace } from '../analysis/workspace';
-import { inParallel } from '../util/parallel';
+import { mapInParallel } from '../util/parallel';
 import { renderRelease } from './helm';
 
 /** Runs Helm for every release of a workspace, a few at a time. What a chart deploys can ask for further ones. */
 export async function renderCharts(workspace: Workspace): Promise<void> {
   for (;;) {
-    const waiting = workspace.releases().filter((release) => !workspace.buildFiles.rendering(release));
+    const waiting = workspace.listReleases().filter((release) => !workspace.buildFiles.rendering(release));
     if (waiting.length === 0) return;
-    await inParallel(
+    await mapInParallel(
       waiting,
       async (release) => workspace.setRendering(release, await renderRelease(release)),
       availableParallelism(),

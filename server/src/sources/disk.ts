@@ -9,11 +9,11 @@ import {
 import type { Workspace } from '../analysis/workspace';
 import { decodeText } from '../manifests/encoding';
 import { LIMITS } from '../manifests/limits';
-import { messageOf } from '../util/words';
+import { describeError } from '../util/words';
 
 export const STANDARD_INPUT = 0;
 
-export type Contents = { readonly text: string } | { readonly unreadable: string; readonly glimpse?: Glimpse };
+export type ReadResult = { readonly text: string } | { readonly unreadable: string; readonly glimpse?: Glimpse };
 
 /** So much of a file that is too large is searched for the kinds that it holds. */
 const GLIMPSED_BYTES = 32 * 2 ** 20;
@@ -33,7 +33,7 @@ const CAUSES = new Map([
 ]);
 
 /** Undefined if there is no such file. */
-export function readText(file: string | typeof STANDARD_INPUT, { isNamed = false } = {}): Contents | undefined {
+export function readText(file: string | typeof STANDARD_INPUT, { isNamed = false } = {}): ReadResult | undefined {
   try {
     if (file !== STANDARD_INPUT) {
       const stats = fs.statSync(file, { throwIfNoEntry: false });
@@ -46,8 +46,8 @@ export function readText(file: string | typeof STANDARD_INPUT, { isNamed = false
     }
     return readContents(readStart(file));
   } catch (error) {
-    if (codeOf(error) === 'ELOOP') return { unreadable: causeOf(error), glimpse: NOT_IN_FORCE };
-    return ['ENOENT', 'ENOTDIR'].includes(codeOf(error)) ? undefined : { unreadable: causeOf(error) };
+    if (getCode(error) === 'ELOOP') return { unreadable: describeReadError(error), glimpse: NOT_IN_FORCE };
+    return ['ENOENT', 'ENOTDIR'].includes(getCode(error)) ? undefined : { unreadable: describeReadError(error) };
   }
 }
 
@@ -64,12 +64,12 @@ export function loadFile(workspace: Workspace, path: string, contents = readText
   else workspace.setUnreadable(path, contents.unreadable, contents.glimpse);
 }
 
-export function kindOf(path: string): 'file' | 'folder' | undefined {
+export function findKind(path: string): 'file' | 'folder' | undefined {
   try {
     return fs.statSync(path).isDirectory() ? 'folder' : 'file';
   } catch (error) {
     // Whatever else is wrong with it shows when it is read.
-    return ['ENOENT', 'ENOTDIR'].includes(codeOf(error)) ? undefined : 'file';
+    return ['ENOENT', 'ENOTDIR'].includes(getCode(error)) ? undefined : 'file';
   }
 }
 
@@ -87,7 +87,7 @@ export function isRegularFile(path: string): boolean {
 }
 
 /** With links resolved, or as given if it does not exist. */
-export function realPath(path: string): string {
+export function resolveRealPath(path: string): string {
   try {
     return fs.realpathSync.native(path);
   } catch {
@@ -95,11 +95,11 @@ export function realPath(path: string): string {
   }
 }
 
-export function causeOf(error: unknown): string {
-  return CAUSES.get(codeOf(error)) ?? messageOf(error);
+export function describeReadError(error: unknown): string {
+  return CAUSES.get(getCode(error)) ?? describeError(error);
 }
 
-function readContents(bytes: Buffer): Contents {
+function readContents(bytes: Buffer): ReadResult {
   const text = decodeText(bytes);
   if (bytes.length > LIMITS.fileBytes) {
     const glimpse = glimpseStart(text, { isCutShort: bytes.length === GLIMPSED_BYTES });
@@ -132,6 +132,6 @@ function glimpseStart(text: string, { isCutShort }: { isCutShort: boolean }): Gl
   return seen.kinds.length > 0 && isCutShort ? joinContents([seen, UNKNOWN_CONTENTS]) : seen;
 }
 
-function codeOf(error: unknown): string {
+function getCode(error: unknown): string {
   return error instanceof Error && 'code' in error ? String(error.code) : '';
 }

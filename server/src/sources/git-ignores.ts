@@ -23,7 +23,7 @@ export class GitIgnores {
   /** @param path Within the top folder. */
   ignores(path: string): boolean {
     if (path.length <= this.top.length) return false;
-    const files = this.filesFor(parentOf(path));
+    const files = this.getFilesFor(getParent(path));
     if (files === 'ignored' || NEVER_ENTERED.has(posix.basename(path))) return true;
     let isIgnored = false;
     for (const { base, patterns } of files) {
@@ -34,29 +34,29 @@ export class GitIgnores {
   }
 
   /** Those that count in a folder, the nearest last. */
-  private filesFor(folder: string): readonly IgnoreFile[] | 'ignored' {
+  private getFilesFor(folder: string): readonly IgnoreFile[] | 'ignored' {
     const files = this.known.get(folder) ?? this.read(folder);
     this.known.set(folder, files);
     return files;
   }
 
   private read(folder: string): readonly IgnoreFile[] | 'ignored' {
-    const above = folder.length > this.top.length ? this.filesFor(parentOf(folder)) : [];
+    const above = folder.length > this.top.length ? this.getFilesFor(getParent(folder)) : [];
     if (above === 'ignored' || this.ignores(folder)) return 'ignored';
     const text = this.readPatterns(`${folder}.gitignore`);
     const own = text === undefined ? [] : [{ base: folder, patterns: ignore(OPTIONS).add(text) }];
-    return [...above.map((file) => admitting(file, folder)), ...own];
+    return [...above.map((file) => admitPath(file, folder)), ...own];
   }
 }
 
 /** A nearer file can take back a folder that this one lists, which must then not hide what is in that folder. */
-function admitting(file: IgnoreFile, folder: string): IgnoreFile {
+function admitPath(file: IgnoreFile, folder: string): IgnoreFile {
   const path = folder.slice(file.base.length);
   if (!file.patterns.test(path).ignored) return file;
   const exception = `!/${path.replace(/[\\*?[\]]/g, '\\$&')}`;
   return { ...file, patterns: ignore(OPTIONS).add(file.patterns).add(exception) };
 }
 
-function parentOf(path: string): string {
+function getParent(path: string): string {
   return path.slice(0, path.lastIndexOf('/', path.length - 2) + 1);
 }

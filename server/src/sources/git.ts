@@ -7,8 +7,8 @@ import { isManifestName } from '../analysis/files/root';
 import { LIMITS } from '../manifests/limits';
 import { withoutLogin } from '../rendering/remote';
 import { isWithin } from '../util/paths';
-import { realPath } from './disk';
-import { workspacePath } from './paths';
+import { resolveRealPath } from './disk';
+import { toWorkspacePath } from './paths';
 
 const MOST_OUTPUT_BYTES = 2 ** 30;
 const LINK_MODE = '120000';
@@ -17,7 +17,7 @@ const BUILD_FILE = /^(Chart\.yaml|kustomization\.ya?ml|Kustomization)$/;
 const SETTINGS_FILE = /^\.(gitignore|gitmodules|sourceignore)$/;
 
 /** A temporary copy of the manifests of one revision. */
-export interface Snapshot {
+export interface RevisionCopy {
   /** What stands for the top of the repository. */
   readonly top: string;
   /** What stands for the folder in which the revision was asked for. */
@@ -33,16 +33,16 @@ interface Blob {
 }
 
 /** Undefined unless the folder is in a repository that has the revision. */
-export function snapshotOf(revision: string, folder: string): Snapshot | undefined {
+export function copyRevision(revision: string, folder: string): RevisionCopy | undefined {
   if (revision.startsWith('-')) return undefined;
-  const named = git(folder, ['rev-parse', '--verify', '--quiet', '--end-of-options', revision]);
+  const named = runGit(folder, ['rev-parse', '--verify', '--quiet', '--end-of-options', revision]);
   const id = named.stdout.toString().trim();
   if (named.status !== 0 || !/^[0-9a-f]+$/.test(id)) return undefined;
-  const prefix = outputOf(folder, ['rev-parse', '--show-prefix'])
+  const prefix = readGitOutput(folder, ['rev-parse', '--show-prefix'])
     .toString()
     .replace(/\/?\n$/, '');
-  const blobs = blobsOf(id, folder);
-  const top = workspacePath(realPath(fs.mkdtempSync(posix.join(workspacePath(tmpdir()), 'jobnet-'))));
+  const blobs = listBlobs(id, folder);
+  const top = toWorkspacePath(resolveRealPath(fs.mkdtempSync(posix.join(toWorkspacePath(tmpdir()), 'jobnet-'))));
   const remove = (): void => fs.rmSync(top, { recursive: true, force: true });
   try {
     const home = posix.join(top, prefix);
@@ -56,8 +56,8 @@ export function snapshotOf(revision: string, folder: string): Snapshot | undefin
   }
 }
 
-function blobsOf(id: string, folder: string): Blob[] {
-  const lines = outputOf(folder, ['ls-tree', '-r', '-z', '--long', '--full-tree', id]).toString().split('\0');
+function listBlobs(id: string, folder: string): Blob[] {
+  const lines = readGitOutput(folder, ['ls-tree', '-r', '-z', '--long', '--full-tree', id]).toString().split('\0');
   const blobs = lines.flatMap((line): Blob[] => {
     const [, mode, blob, size, path] = /^(\d+) blob (\w+) +(\d+)\t(.*)$/s.exec(line) ?? [];
     if (blob === undefined || path === undefined || path.split(/[/\\]/).includes('..')) return [];
@@ -75,7 +75,7 @@ function blobsOf(id: string, folder: string): Blob[] {
 
 /** They tell which sources of an entry point are this repository. */
 function writeRemotes(top: string, folder: string): void {
-  const urls = git(folder, ['config', '--get-regexp', '^remote[.].*[.]url$'])
+  const urls = runGit(folder, ['config', '--get-regexp', '^remote[.].*[.]url$'])
     .stdout.toString()
     .match(/(?<= )\S+$/gm);
   fs.mkdirSync(posix.join(top, '.git'), { recursive: true });
@@ -86,7 +86,7 @@ function writeRemotes(top: string, folder: string): void {
 function writeBlobs(blobs: readonly Blob[], top: string, folder: string): void {
   const isTooLarge = ({ size }: Blob): boolean => size > LIMITS.fileBytes;
   const ids = blobs.filter((blob) => !isTooLarge(blob)).map(({ id }) => `${id}\n`);
-  const batch = outputOf(folder, ['cat-file', '--batch'], ids.join(''));
+  const batch = readGitOutput(folder, ['cat-file', '--batch'], ids.join(''));
   const links = new Map<string, string>();
   let offset = 0;
   for (const blob of blobs) {
@@ -112,17 +112,17 @@ function writeLinks(links: ReadonlyMap<string, string>, top: string): void {
   // Windows lets few users make links, and git does not make them there either.
   if (process.platform === 'win32') return;
   for (const [path, target] of links) fs.symlinkSync(target, path);
-  const leaving = [...links.keys()].filter((path) => !isWithin(top, `${realPath(path)}/`));
+  const leaving = [...links.keys()].filter((path) => !isWithin(top, `${resolveRealPath(path)}/`));
   for (const path of leaving) fs.unlinkSync(path);
 }
 
-function outputOf(folder: string, args: readonly string[], input?: string): Buffer {
-  const { status, stdout, stderr } = git(folder, args, input);
+function readGitOutput(folder: string, args: readonly string[], input?: string): Buffer {
+  const { status, stdout, stderr } = runGit(folder, args, input);
   if (status !== 0) throw new Error(`git says: ${stderr.toString().trim()}`);
   return stdout;
 }
 
-function git(
+function runGit(
   folder: string,
   args: readonly string[],
   input = '',

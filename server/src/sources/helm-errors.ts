@@ -38,18 +38,18 @@ export function describeHelmError(stderr: string, charts: readonly string[]): st
   const places = Array.from(error.matchAll(PLACE), ([, each = '']) => each);
   const place = (places.findLast((each) => each.includes('/charts/')) ?? places[0])?.replace(/^.*\/charts\//, '');
   const reason = /execution error at \(.*?\): (.*)/s.exec(error)?.[1];
-  const facts = reason === undefined ? harmlessPartsOf(error) : ownMessageIn(reason, charts, place);
+  const facts = reason === undefined ? listHarmlessParts(error) : listOwnMessageIn(reason, charts, place);
   if (facts.length > 0) return `helm says: ${[...(place ? [place] : []), ...facts].join(': ')}`;
   return `helm failed${place ? ` at ${place}` : ''}. Its message may quote a secret: run "helm template" to see it`;
 }
 
-function harmlessPartsOf(error: string): string[] {
+function listHarmlessParts(error: string): string[] {
   const parts = HARMLESS.flatMap((pattern) => pattern.exec(error)?.[0].trim() ?? []);
   return /function ".*" not defined/.test(error) ? [...parts, 'a function is not defined'] : parts;
 }
 
 /** As much of the reason as the chart's author wrote out, in the template that failed or in one beside it. */
-function ownMessageIn(reason: string, charts: readonly string[], place = ''): string[] {
+function listOwnMessageIn(reason: string, charts: readonly string[], place = ''): string[] {
   const folders = unique(['templates', posix.dirname(place.replace(/^[^/]*\//, ''))]);
   const [longest] = folders
     .flatMap((folder) => charts.map((chart) => posix.join(chart, folder)))

@@ -14,7 +14,7 @@ import {
 } from '../rendering/helm/release';
 import type { StandIns } from '../rendering/helm/stand-ins';
 import { groupBy } from '../util/collections';
-import { kindOf, listNames, readRegularFile } from './disk';
+import { findKind, listNames, readRegularFile } from './disk';
 
 export class Stage {
   private folder: string | undefined;
@@ -22,7 +22,7 @@ export class Stage {
   /** The folder to hand to Helm: the chart's own, or one of links that also holds its dependencies. */
   async placeChart({ chart, replacesDefaults, subcharts = [] }: Release): Promise<string> {
     if (!replacesDefaults && areInPlace(chart, subcharts)) return chart;
-    const staged = await this.pathOf('chart');
+    const staged = await this.getPath('chart');
     await linkEntries(chart, staged, (name) => name !== 'charts' && !(replacesDefaults && name === VALUES_FILE));
     await placeSubcharts(chart, staged, subcharts);
     return staged;
@@ -32,7 +32,7 @@ export class Stage {
   async placeValues({ values }: Release, standIns: StandIns): Promise<string[]> {
     const paths: string[] = [];
     for (const each of values) {
-      const path = typeof each === 'string' ? each : await this.pathOf(`values-${paths.length}.json`);
+      const path = typeof each === 'string' ? each : await this.getPath(`values-${paths.length}.json`);
       if (typeof each !== 'string') await fs.writeFile(path, standIns.printJson(toJson(each)), { mode: 0o600 });
       paths.push(path);
     }
@@ -44,7 +44,7 @@ export class Stage {
     if (this.folder !== undefined) rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
   }
 
-  private async pathOf(name: string): Promise<string> {
+  private async getPath(name: string): Promise<string> {
     this.folder ??= await fs.mkdtemp(join(tmpdir(), 'jobnet-helm-'));
     return join(this.folder, name);
   }
@@ -87,9 +87,9 @@ async function placePackagedFiles(chart: string, target: string): Promise<void> 
     readRegularFile(join(chart, '.helmignore')) ?? '',
   );
   const isPacked = (path: string): boolean =>
-    !patterns.ignores(relative(chart, path).replaceAll(sep, '/') + (kindOf(path) === 'folder' ? '/' : ''));
+    !patterns.ignores(relative(chart, path).replaceAll(sep, '/') + (findKind(path) === 'folder' ? '/' : ''));
   const templates = join(chart, 'templates');
-  const paths = kindOf(templates) === 'folder' ? await fs.readdir(templates, { recursive: true }) : [];
+  const paths = findKind(templates) === 'folder' ? await fs.readdir(templates, { recursive: true }) : [];
   const isLinkable = paths.every((path) => isPacked(join(templates, path)));
   await linkEntries(chart, target, (name) =>
     name === 'templates' ? isLinkable : name !== 'charts' && isPacked(join(chart, name)),
@@ -103,7 +103,7 @@ async function linkEntries(source: string, target: string, isWanted: (name: stri
   for (const name of listNames(source).filter(isWanted)) {
     const [from, to] = [join(source, name), join(target, name)];
     // Windows lets any user link a folder, but not a file.
-    if (process.platform === 'win32' && kindOf(from) === 'file') await fs.copyFile(from, to);
+    if (process.platform === 'win32' && findKind(from) === 'file') await fs.copyFile(from, to);
     else await fs.symlink(from, to, 'junction');
   }
 }

@@ -3,16 +3,16 @@ import { devNull } from 'node:os';
 import { dirname } from 'node:path';
 import { onExit } from 'signal-exit';
 import { isLiteral } from '../manifests/placeholders';
-import { builtInApiVersions } from '../rendering/helm/capabilities';
+import { listBuiltInApiVersions } from '../rendering/helm/capabilities';
 import {
-  chartFoldersOf,
-  namespaceOf,
+  getNamespace,
+  listChartFolders,
   type HelmFailure,
   type HelmResult,
   type Release,
 } from '../rendering/helm/release';
 import { StandIns } from '../rendering/helm/stand-ins';
-import { causeOf } from './disk';
+import { describeReadError } from './disk';
 import { describeHelmError } from './helm-errors';
 import { Stage } from './helm-stage';
 
@@ -38,7 +38,7 @@ export async function renderRelease(release: Release, options: HelmOptions = {})
   } catch (error) {
     options.signal?.throwIfAborted();
     return {
-      failure: `its files could not be put together in a temporary folder: ${causeOf(error).replace(/,.*/s, '')}`,
+      failure: `its files could not be put together in a temporary folder: ${describeReadError(error).replace(/,.*/s, '')}`,
     };
   } finally {
     forgetStage();
@@ -55,8 +55,8 @@ async function stageArguments(release: Release, stage: Stage): Promise<string[]>
     '--skip-tests',
     ...(release.skipsHooks ? ['--no-hooks'] : []),
     ...(kubeVersion !== undefined && isLiteral(kubeVersion) ? [`--kube-version=${kubeVersion}`] : []),
-    `--api-versions=${[...builtInApiVersions(), ...apiVersions].map(quoteField).join()}`,
-    `--namespace=${standIns.hide(namespaceOf(release))}`,
+    `--api-versions=${[...listBuiltInApiVersions(), ...apiVersions].map(quoteField).join()}`,
+    `--namespace=${standIns.hide(getNamespace(release))}`,
     ...(await stage.placeValues(release, standIns)).map((path) => `--values=${quoteField(path)}`),
     '--',
     standIns.hide(release.name),
@@ -97,14 +97,14 @@ async function runHelm(args: readonly string[], release: Release, options: HelmO
     signal?.addEventListener('abort', kill);
   });
   signal?.throwIfAborted();
-  return error ? failureOf(error, stderr, release, timeoutMs) : { output: stdout };
+  return error ? toFailure(error, stderr, release, timeoutMs) : { output: stdout };
 }
 
 function withoutHelmSettings(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !/^HELM_(KUBE|DEBUG)/.test(name)));
 }
 
-function failureOf(error: ExecFileException, stderr: string, release: Release, timeoutMs: number): HelmFailure {
+function toFailure(error: ExecFileException, stderr: string, release: Release, timeoutMs: number): HelmFailure {
   if (error.code === 'ENOENT') return { failure: 'helm is not on PATH', remedy: 'install-helm' };
   if (error.code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER') return { failure: 'helm printed too much' };
   if (error.killed) return { failure: `helm took more than ${timeoutMs / 1000} seconds` };
@@ -116,5 +116,5 @@ function failureOf(error: ExecFileException, stderr: string, release: Release, t
       failure: `it depends on ${missing}, which "helm dependency build" would put in charts/`,
       remedy: 'build-dependencies',
     };
-  return { failure: describeHelmError(stderr, chartFoldersOf(release)) };
+  return { failure: describeHelmError(stderr, listChartFolders(release)) };
 }

@@ -9,20 +9,20 @@ import { ENTRY_POINT_SIGN } from '../gitops';
 import { mayBeManifest } from '../manifests/read';
 import { CHART_FILE } from '../rendering/helm/release';
 import { isKustomization, KUSTOMIZATION_NAMES } from '../rendering/kustomize/kustomization';
-import { fetchedFolderOf } from '../rendering/remote';
+import { findFetchedFolder } from '../rendering/remote';
 import { unique } from '../util/collections';
-import { foldersAbove, isWithin } from '../util/paths';
-import { finish, type Steps } from '../util/steps';
-import { kindOf, listNames, loadFile, readRegularFile, readText } from './disk';
+import { isWithin, listFoldersAbove } from '../util/paths';
+import { runToEnd, type Steps } from '../util/steps';
+import { findKind, listNames, loadFile, readRegularFile, readText } from './disk';
 import { findFetched } from './fetch/cache';
-import { repositoryOf, Scanner, type Found } from './scan';
+import { findRepository, Scanner, type ScannedFile } from './scan';
 
 /** In characters. A larger text is only kept if there is a use for it, since a few dozen would fill the memory. */
 const LARGE_TEXT = 1_000_000;
 
 export const DISK: Disk = {
   readFile: readRegularFile,
-  listFolder: (folder) => (kindOf(folder) === 'folder' ? listManifests(folder) : []),
+  listFolder: (folder) => (findKind(folder) === 'folder' ? listManifests(folder) : []),
   listNames,
   findFetched,
 };
@@ -49,16 +49,16 @@ export function loadWorkspace(
   home: string,
   { disk, onTestData, onFile }: LoadOptions = {},
 ): Workspace {
-  const configured = paths.filter((path) => kindOf(posix.join(path, CONFIG_FILE)) === 'file');
+  const configured = paths.filter((path) => findKind(posix.join(path, CONFIG_FILE)) === 'file');
   const [first = home, ...rest] = unique([...configured, home]);
   const workspace = new Workspace({ roots: [first, ...rest], disk: { ...DISK, ...disk } });
   let count = 0;
   for (const root of [first, ...rest]) loadFile(workspace, posix.join(root, CONFIG_FILE));
   for (const path of paths) {
-    const scanner = kindOf(path) === 'folder' ? scannerFor(workspace, path) : undefined;
+    const scanner = findKind(path) === 'folder' ? makeScanner(workspace, path) : undefined;
     const found = scanner?.scanNamed() ?? [{ path, isNamed: true }];
     for (const each of found) {
-      if (!workspace.file(each.path)) finish(loadFound(workspace, each));
+      if (!workspace.file(each.path)) runToEnd(loadFound(workspace, each));
       onFile?.(++count);
     }
     for (const folder of scanner?.testData ?? []) if (!paths.includes(folder)) onTestData?.(folder);
@@ -68,8 +68,8 @@ export function loadWorkspace(
 
 /** Reads the files that decide how one is understood: the settings, and a chart or kustomization above it. */
 export function loadSurroundings(workspace: Workspace, path: string): void {
-  const { folder: top, configPath } = workspace.rootOf(path);
-  const markers = foldersAbove(path)
+  const { folder: top, configPath } = workspace.getRoot(path);
+  const markers = listFoldersAbove(path)
     .filter((folder) => isWithin(top, `${folder}/`))
     .flatMap((folder) => [CHART_FILE, ...KUSTOMIZATION_NAMES].map((name) => posix.join(folder, name)));
   for (const each of [configPath, ...markers]) if (each !== path) loadFile(workspace, each);
@@ -80,11 +80,11 @@ export function loadSurroundings(workspace: Workspace, path: string): void {
  * Kustomizations are looked for below `home`, and entry points in its whole repository.
  */
 export function loadOverlays(workspace: Workspace, home: string, named: readonly string[]): boolean {
-  const top = repositoryOf(home) ?? home;
+  const top = findRepository(home) ?? home;
   if (named.includes(top)) return false;
-  const given = workspace.paths();
-  const known = new Set(workspace.environments());
-  const unread = Array.from(scannerFor(workspace, top).scan(), ({ path }) => path).filter(
+  const given = workspace.listPaths();
+  const known = new Set(workspace.listEnvironments());
+  const unread = Array.from(makeScanner(workspace, top).scan(), ({ path }) => path).filter(
     (path) => !workspace.file(path),
   );
   const entryPoints = unread.filter((path) => ENTRY_POINT_SIGN.test(readRegularFile(path) ?? ''));
@@ -95,22 +95,22 @@ export function loadOverlays(workspace: Workspace, home: string, named: readonly
   for (const path of others) loadFile(workspace, path);
   // The environments that a loose manifest joins do not build on it.
   const users = given
-    .map((path) => workspace.environmentsOf(path))
+    .map((path) => workspace.listEnvironmentsOf(path))
     .filter(([first]) => first?.name !== LOOSE_ENVIRONMENT);
   const overlays = unique(users.flat()).filter((each) => !known.has(each));
-  const inputs = overlays.flatMap((environment) => workspace.inputsOf(environment));
+  const inputs = overlays.flatMap((environment) => workspace.listInputs(environment));
   const kept = new Set(inputs.flatMap(({ read }) => [...read.keys()]));
   for (const path of others) if (!kept.has(path)) workspace.removeFile(path);
   return overlays.length > 0;
 }
 
-export function scannerFor(workspace: Workspace, folder: string): Scanner {
+export function makeScanner(workspace: Workspace, folder: string): Scanner {
   // Some CI services only keep a cache that lies in the workspace, and its files are still not the user's.
-  const top = fetchedFolderOf(folder);
-  return new Scanner(folder, (path) => fetchedFolderOf(path) !== top || workspace.rootOf(path).excludes(path));
+  const top = findFetchedFolder(folder);
+  return new Scanner(folder, (path) => findFetchedFolder(path) !== top || workspace.getRoot(path).excludes(path));
 }
 
-export function* loadFound(workspace: Workspace, { path, skipped, isNamed }: Found): Steps {
+export function* loadFound(workspace: Workspace, { path, skipped, isNamed }: ScannedFile): Steps {
   loadFile(workspace, path, skipped === undefined ? readText(path, { isNamed }) : { unreadable: skipped });
   const text = workspace.file(path)?.text ?? '';
   // Helm reads a chart's templates, and as they are seldom YAML, trying to is slow.
@@ -118,7 +118,7 @@ export function* loadFound(workspace: Workspace, { path, skipped, isNamed }: Fou
   yield* workspace.parse(path);
   // It may have been edited meanwhile.
   if (text.length <= LARGE_TEXT || workspace.file(path)?.text !== text) return;
-  const cause = workspace.pastLimit(path);
+  const cause = workspace.describePastLimit(path);
   if (cause !== undefined) workspace.setUnreadable(path, cause, glimpseContents(text));
   // ML repositories hold data sets in JSON. A build that needs such a file still finds it.
   else if (!mayBeManifest(text) && !isBuildFile(path) && posix.basename(path) !== CONFIG_FILE)

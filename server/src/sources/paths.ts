@@ -3,24 +3,24 @@ import path from 'node:path';
 import { isLivePath, isUntitledPath } from '../manifests/source-file';
 
 /** The form in which the analysis knows a file: absolute, with forward slashes. */
-export function workspacePath(nativePath: string): string {
+export function toWorkspacePath(nativePath: string): string {
   return path.resolve(nativePath).replaceAll(path.sep, '/');
 }
 
 /** The home folder stands in for a working directory that has been deleted. */
 export function workingFolder(): string {
   try {
-    return workspacePath('.');
+    return toWorkspacePath('.');
   } catch {
-    return workspacePath(homedir());
+    return toWorkspacePath(homedir());
   }
 }
 
-export function relativePath(from: string, to: string): string {
+export function toRelativePath(from: string, to: string): string {
   return isLivePath(to) || isUntitledPath(to) ? to : path.relative(from, to).replaceAll(path.sep, '/');
 }
 
 /** The page about a rule. It is shipped beside `dist/`, where this code runs, so that it opens without a network. */
-export function rulePagePath(rule: string): string {
+export function getRulePagePath(rule: string): string {
   return path.join(__dirname, '../docs/rules', `${rule}.md`);
 }

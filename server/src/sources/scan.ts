@@ -4,9 +4,9 @@ import { isManifestName } from '../analysis/files/root';
 import { LIMITS } from '../manifests/limits';
 import { compareText } from '../util/collections';
 import { isWithin } from '../util/paths';
-import { causeOf, kindOf, realPath } from './disk';
+import { describeReadError, findKind, resolveRealPath } from './disk';
 import { GitIgnores } from './git-ignores';
-import { workspacePath } from './paths';
+import { toWorkspacePath } from './paths';
 
 /** The folders in which test runners keep their input, which is often wrong on purpose and is never deployed. */
 
@@ -25,7 +25,7 @@ const CONVENTIONS = [
 
 const TEST_DATA = new RegExp(`/(${CONVENTIONS.map(({ source }) => source).join('|')})/`, 'i');
 
-export interface Found {
+export interface ScannedFile {
   readonly path: string;
   /** Why it is not to be read. */
   readonly skipped?: string;
@@ -49,27 +49,27 @@ export class Scanner {
     private readonly top: string,
     private readonly isExcluded: (path: string) => boolean = () => false,
   ) {
-    const inRepository = new GitIgnores(childOf(repositoryOf(top) ?? top, ''));
+    const inRepository = new GitIgnores(getChild(findRepository(top) ?? top, ''));
     // Whoever names an ignored folder wants it read, be the pattern `out/` or `out/*`.
-    this.gitIgnores = inRepository.ignores(childOf(top, ANY_MANIFEST))
-      ? new GitIgnores(childOf(top, ''))
+    this.gitIgnores = inRepository.ignores(getChild(top, ANY_MANIFEST))
+      ? new GitIgnores(getChild(top, ''))
       : inRepository;
   }
 
-  *scan(): Generator<Found> {
-    for (const found of this.steps()) if (found) yield found;
+  *scan(): Generator<ScannedFile> {
+    for (const found of this.walk()) if (found) yield found;
   }
 
   /** For a folder that the user names. If git ignores it as a whole, or every file in it, those files are what is meant. */
-  *scanNamed(): Generator<Found> {
-    if (this.gitIgnores.ignores(childOf(this.top, ANY_MANIFEST)) && !isRepositoryTop(this.top))
-      this.gitIgnores = new GitIgnores(childOf(this.top, ''), () => undefined);
+  *scanNamed(): Generator<ScannedFile> {
+    if (this.gitIgnores.ignores(getChild(this.top, ANY_MANIFEST)) && !isRepositoryTop(this.top))
+      this.gitIgnores = new GitIgnores(getChild(this.top, ''), () => undefined);
     yield* this.scan();
     if (this.count === 0) yield* this.scanWithIgnored();
   }
 
   /** A folder that git ignores by name stays out. The top of a repository yields nothing, since its patterns are meant. */
-  *scanWithIgnored(): Generator<Found> {
+  *scanWithIgnored(): Generator<ScannedFile> {
     if (isRepositoryTop(this.top)) return;
     this.takesIgnoredFiles = true;
     this.visited.clear();
@@ -77,32 +77,32 @@ export class Scanner {
   }
 
   /** Also yields for whatever it passes over, so that a caller can pause in a large tree with no manifest. */
-  *steps(folder = this.top): Generator<Found | undefined> {
-    const real = realPath(folder);
+  *walk(folder = this.top): Generator<ScannedFile | undefined> {
+    const real = resolveRealPath(folder);
     if (this.visited.has(real)) return;
     this.visited.add(real);
     let entries: fs.Dirent[];
     try {
       entries = fs.readdirSync(folder, { withFileTypes: true }).sort((a, b) => compareText(a.name, b.name));
     } catch (error) {
-      yield { path: folder, skipped: causeOf(error) };
+      yield { path: folder, skipped: describeReadError(error) };
       return;
     }
     for (const entry of entries) {
       if (this.count > LIMITS.files) return;
-      const path = childOf(folder, entry.name);
-      const kind = this.kindOfEntry(entry, path);
+      const path = getChild(folder, entry.name);
+      const kind = this.findKindOfEntry(entry, path);
       if (kind === 'folder' && !this.ignores(`${path}/`)) {
         const startsTestData = isTestData(this.top, `${path}/`) && !isTestData(this.top, `${folder}/`);
-        yield* startsTestData ? this.passOver(path) : this.steps(path);
+        yield* startsTestData ? this.passOver(path) : this.walk(path);
       }
-      yield kind === 'file' && isManifestName(path) && !this.ignores(path) ? this.counted(path) : undefined;
+      yield kind === 'file' && isManifestName(path) && !this.ignores(path) ? this.countFound(path) : undefined;
     }
   }
 
   /** What a link leads to inside the folder is found under its own name. */
   leadsInside(path: string): boolean {
-    const [top, real] = [workspacePath(realPath(this.top)), workspacePath(realPath(path))];
+    const [top, real] = [toWorkspacePath(resolveRealPath(this.top)), toWorkspacePath(resolveRealPath(path))];
     const unlinked = posix.join(top, posix.relative(this.top, path));
     return real !== path && real !== unlinked && isWithin(top, `${real}/`);
   }
@@ -114,7 +114,7 @@ export class Scanner {
 
   /** Looks only as far as the first file, to learn whether the folder is worth a mention. */
   private *passOver(folder: string): Generator<undefined> {
-    for (const found of this.steps(folder)) {
+    for (const found of this.walk(folder)) {
       if (found) return void this.testData.push(folder);
       yield;
     }
@@ -125,27 +125,27 @@ export class Scanner {
     return (path.endsWith('/') || !this.takesIgnoredFiles) && this.gitIgnores.ignores(path);
   }
 
-  private counted(path: string): Found {
+  private countFound(path: string): ScannedFile {
     this.count += 1;
     const isOver = this.count > LIMITS.files;
     return isOver ? { path, skipped: `it and all after it are past the limit of ${LIMITS.files} files` } : { path };
   }
 
-  private kindOfEntry(entry: fs.Dirent, path: string): 'file' | 'folder' | undefined {
+  private findKindOfEntry(entry: fs.Dirent, path: string): 'file' | 'folder' | undefined {
     if (!entry.isSymbolicLink()) return entry.isDirectory() ? 'folder' : entry.isFile() ? 'file' : undefined;
     if (this.leadsInside(path)) return undefined;
     // Emacs locks a file with a link that leads nowhere. Any other such link is reported when it is read.
-    return kindOf(path) ?? (entry.name.startsWith('.#') ? undefined : 'file');
+    return findKind(path) ?? (entry.name.startsWith('.#') ? undefined : 'file');
   }
 }
 
 /** As `posix.join` for a path that is already normal, which is several times as fast. */
-function childOf(folder: string, name: string): string {
+function getChild(folder: string, name: string): string {
   return folder.endsWith('/') ? folder + name : `${folder}/${name}`;
 }
 
 /** The top of the git repository that holds a folder, which may be the folder itself. */
-export function repositoryOf(folder: string): string | undefined {
+export function findRepository(folder: string): string | undefined {
   let current = folder;
   while (!isRepositoryTop(current) && posix.dirname(current) !== current && current.includes('/'))
     current = posix.dirname(current);
@@ -153,7 +153,7 @@ export function repositoryOf(folder: string): string | undefined {
 }
 
 function isRepositoryTop(folder: string): boolean {
-  return kindOf(posix.join(folder, '.git')) !== undefined;
+  return findKind(posix.join(folder, '.git')) !== undefined;
 }
 
 /** Whether a path lies in a folder of test data below `top`. A folder ends in a slash, and counts as lying in itself. */

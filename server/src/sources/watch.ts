@@ -4,7 +4,7 @@ import { posix } from 'node:path';
 import { watch, type FSWatcher } from 'chokidar';
 import { isWithin } from '../util/paths';
 import { GitIgnores } from './git-ignores';
-import { workspacePath } from './paths';
+import { toWorkspacePath } from './paths';
 
 const POLL_INTERVAL_MS = 1000;
 
@@ -22,7 +22,7 @@ export async function watchTree(top: string, listener: TreeListener): Promise<FS
     isWithin(top, `${folder}/`) && (posix.basename(folder) === 'charts' || !gitIgnores.ignores(`${folder}/`));
   const watcher = watch(top, {
     // A watch on each file would use up the system's watches or file descriptors in a repository with a data set.
-    ignored: (path, stats) => stats !== undefined && (stats.isFile() || !isWatched(workspacePath(path))),
+    ignored: (path, stats) => stats !== undefined && (stats.isFile() || !isWatched(toWorkspacePath(path))),
     ignorePermissionErrors: true,
     // Persistent watchers share their watches, so a new one would inherit those of folders that no longer exist.
     persistent: false,
@@ -30,7 +30,7 @@ export async function watchTree(top: string, listener: TreeListener): Promise<FS
   // The raw events of a folder name its files too, and none is dropped for coming soon after another.
   watcher.on('raw', (event, name: string | null, details) => {
     const { watchedPath } = details as { watchedPath: string };
-    listener.onChange(posix.join(workspacePath(watchedPath), name ?? ''), event === 'rename');
+    listener.onChange(posix.join(toWorkspacePath(watchedPath), name ?? ''), event === 'rename');
   });
   watcher.on('error', (error) => listener.onError(error));
   await new Promise<void>((resolve) => watcher.once('ready', resolve));

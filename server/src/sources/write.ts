@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { encodeEdited } from '../manifests/encoding';
-import { causeOf, readText, realPath } from './disk';
+import { describeReadError, readText, resolveRealPath } from './disk';
 
 export interface FileChange {
   readonly path: string;
@@ -37,7 +37,7 @@ export function writeTogether(changes: readonly FileChange[]): WriteFailure | un
       current = change.path;
       const file = planStaging(change.path);
       staged.push(file);
-      stage(change, file);
+      stageChange(change, file);
     }
     for (const file of staged) {
       current = file.path;
@@ -50,7 +50,7 @@ export function writeTogether(changes: readonly FileChange[]): WriteFailure | un
       if (backup === undefined) fs.rmSync(target);
       else fs.renameSync(backup, target);
     }
-    return { path: current, cause: causeOf(error) };
+    return { path: current, cause: describeReadError(error) };
   } finally {
     const temporary = staged.flatMap(({ fresh, backup }) => (backup === undefined ? [fresh] : [fresh, backup]));
     for (const file of temporary.filter((each) => fs.existsSync(each))) fs.rmSync(file);
@@ -58,12 +58,12 @@ export function writeTogether(changes: readonly FileChange[]): WriteFailure | un
 }
 
 function planStaging(given: string): Staged {
-  const target = realPath(given);
+  const target = resolveRealPath(given);
   const sibling = (): string => path.join(path.dirname(target), `.jobnet-${randomUUID()}`);
   return { path: given, target, fresh: sibling(), backup: fs.existsSync(target) ? sibling() : undefined };
 }
 
-function stage({ before, after }: FileChange, { target, fresh, backup }: Staged): void {
+function stageChange({ before, after }: FileChange, { target, fresh, backup }: Staged): void {
   const contents = readText(target);
   if (!contents && before === '') {
     // A chart that only wraps a dependency has no folder of templates yet.

@@ -37,12 +37,12 @@ const ANNOTATED_KINDS = new Set(['ServiceAccount', 'Service', 'Ingress', 'Gatewa
 const OPENSHIFT_PEER = /^openshift-[a-z-]+$|\.openshift\.io\//;
 
 export function declarePlatform(resource: Resource, { signs }: Objects): void {
-  if (resource.kind === 'Ingress' && !routeClassOf(resource)?.includes('openshift'))
-    signs.add(`${OTHER_INGRESS} ${placeOf(resource)}`);
-  for (const sign of signsIn(resource)) {
+  if (resource.kind === 'Ingress' && !findRouteClass(resource)?.includes('openshift'))
+    signs.add(`${OTHER_INGRESS} ${getPlace(resource)}`);
+  for (const sign of listSignsIn(resource)) {
     signs.add(SOME_PLATFORM);
     signs.add(sign);
-    signs.add(`${sign} ${placeOf(resource)}`);
+    signs.add(`${sign} ${getPlace(resource)}`);
   }
 }
 
@@ -57,16 +57,16 @@ export function findPlatforms({ config, signs }: Objects): readonly Sign[] {
 export function isPlainlyOnOpenShift(resource: Resource, { config, signs }: Objects): boolean {
   if (config.cluster?.platform) return config.cluster.platform === 'openshift';
   if (!signs.has('openshift')) return false;
-  const place = placeOf(resource);
+  const place = getPlace(resource);
   return [...SIGNS, OTHER_INGRESS].every((sign) => signs.has(`${sign} ${place}`) === (sign === 'openshift'));
 }
 
 /** A build is deployed as a whole. Of other manifests, only those of one folder are taken to belong together. */
-function placeOf({ provenance, file }: Resource): string {
+function getPlace({ provenance, file }: Resource): string {
   return provenance === 'kustomize' ? provenance : posix.dirname(file.path);
 }
 
-function signsIn(resource: Resource): readonly Sign[] {
+function listSignsIn(resource: Resource): readonly Sign[] {
   const { group, kind, name, namespace, root } = resource;
   if (group.endsWith('.openshift.io') || (kind === 'Namespace' ? name : namespace).startsWith('openshift-'))
     return ['openshift'];
@@ -83,11 +83,11 @@ function signsIn(resource: Resource): readonly Sign[] {
     .get('metadata', 'annotations')
     .entries()
     .map(({ key }) => key)
-    .concat(routeClassOf(resource) ?? root.get('provisioner').text() ?? []);
+    .concat(findRouteClass(resource) ?? root.get('provisioner').text() ?? []);
   return VENDOR_NAMES.filter(([, pattern]) => names.some((each) => pattern.test(each))).map(([platform]) => platform);
 }
 
-export function routeClassOf({ root }: Resource): string | undefined {
+export function findRouteClass({ root }: Resource): string | undefined {
   return (
     root.get('spec', 'ingressClassName').text() ??
     root.get('spec', 'gatewayClassName').text() ??

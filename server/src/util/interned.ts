@@ -5,7 +5,7 @@ const [MOST_KNOWN, LONGEST] = [5000, 100];
  * One copy of a text that is repeated often, as the keys of manifests are. It is the engine's own copy, which compares
  * to a literal by address and, unlike a slice, does not keep the text of a whole file alive.
  */
-export function interned(text: string): string {
+export function internText(text: string): string {
   const known = KNOWN.get(text);
   if (known !== undefined || KNOWN.size >= MOST_KNOWN || text.length > LONGEST) return known ?? text;
   const [own = text] = Object.keys({ [text]: true });
@@ -17,10 +17,10 @@ const PAIRS = new Map<string, Map<string, string>>();
 let pairCount = 0;
 
 /** Two texts with a dot between them. A text that has just been joined is slow to compare and to look up. */
-export function internedPair(first: string, second: string): string {
+export function internPair(first: string, second: string): string {
   const known = PAIRS.get(first)?.get(second);
   if (known !== undefined) return known;
-  const pair = interned(`${first}.${second}`);
+  const pair = internText(`${first}.${second}`);
   if (pairCount++ < MOST_KNOWN) PAIRS.set(first, (PAIRS.get(first) ?? new Map<string, string>()).set(second, pair));
   return pair;
 }

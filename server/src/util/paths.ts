@@ -6,7 +6,7 @@ export function isWithin(folder: string, path: string): boolean {
 }
 
 /** The nearest comes first. */
-export function foldersAbove(path: string): string[] {
+export function listFoldersAbove(path: string): string[] {
   const folder = posix.dirname(path);
-  return folder === path ? [] : [folder, ...foldersAbove(folder)];
+  return folder === path ? [] : [folder, ...listFoldersAbove(folder)];
 }

@@ -2,7 +2,7 @@
 export type Steps<Result = void> = Generator<void, Result, void>;
 
 /** Does the work without a pause. */
-export function finish<Result>(steps: Steps<Result>): Result {
+export function runToEnd<Result>(steps: Steps<Result>): Result {
   let step = steps.next();
   while (!step.done) step = steps.next();
   return step.value;
@@ -29,7 +29,7 @@ export class Deferred<Result> {
   }
 
   get value(): Result {
-    return 'done' in this.state ? this.state.value : finish(this[Symbol.iterator]());
+    return 'done' in this.state ? this.state.value : runToEnd(this[Symbol.iterator]());
   }
 
   *[Symbol.iterator](): Steps<Result> {

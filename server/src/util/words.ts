@@ -1,28 +1,28 @@
 import { distance } from 'fastest-levenshtein';
 import { minBy } from './collections';
 
-export function plural(count: number, noun: string, many = `${noun}s`): string {
+export function pluralise(count: number, noun: string, many = `${noun}s`): string {
   return `${count} ${count === 1 ? noun : many}`;
 }
 
 /** "a", "a and b", "a, b and c", "a, b, c and 2 more". */
-export function listed(words: readonly string[], conjunction: 'and' | 'or' = 'and', most = 3): string {
+export function formatList(words: readonly string[], conjunction: 'and' | 'or' = 'and', most = 3): string {
   const shown = words.length > most + 1 ? [...words.slice(0, most), `${words.length - most} more`] : words;
   return shown.length > 1 ? `${shown.slice(0, -1).join(', ')} ${conjunction} ${shown.at(-1) ?? ''}` : shown.join('');
 }
 
-export function capitalised(text: string): string {
+export function capitalise(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
 /** The stem, or else the first of `stem-2`, `stem-3` and so on that is free. */
-export function firstFreeName(stem: string, isTaken: (name: string) => boolean, separator = '-'): string {
+export function pickFirstFreeName(stem: string, isTaken: (name: string) => boolean, separator = '-'): string {
   let name = stem;
   for (let count = 2; isTaken(name); count += 1) name = `${stem}${separator}${count}`;
   return name;
 }
 
-export function messageOf(error: unknown): string {
+export function describeError(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
@@ -40,7 +40,7 @@ export function isTypoOf(written: string, intended: string): boolean {
   return distance(a, b) <= (differing >= 8 ? 2 : Number(differing >= 4 || (!shared && a.length !== b.length)));
 }
 
-export function closestTypo(written: string, candidates: Iterable<string>): string | undefined {
+export function findClosestTypo(written: string, candidates: Iterable<string>): string | undefined {
   const near = [...candidates].filter((candidate) => isTypoOf(written, candidate));
   return minBy(near, (candidate) => distance(written, candidate));
 }
@@ -60,6 +60,6 @@ function withoutSharedWords(a: string, b: string): [shared: boolean, length: num
 }
 
 /** Breaks a text into lines between its words. */
-export function wrapped(text: string, width: number): string[] {
+export function wrapText(text: string, width: number): string[] {
   return Array.from(text.matchAll(new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S+`, 'g')), ([line]) => line);
 }

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { parseAllDocuments, stringify } from 'yaml';
 import { Baseline, isRecordable } from '../../../server/src/analysis/baseline/baseline';
-import { EntryMaker, type Entry } from '../../../server/src/analysis/baseline/entry';
+import { EntryMaker, type BaselineEntry } from '../../../server/src/analysis/baseline/entry';
 import { parseBaseline, printBaseline } from '../../../server/src/analysis/baseline/format';
 import { defaultDeny, deployment, object, pods, policy, rayCluster, tcp, yaml } from '../../support/manifests';
 import { DOCUMENTED_RULES, filesOf, pageOf } from '../../support/rule-pages';
@@ -13,7 +13,7 @@ function record(files: Files | object[]) {
   const maker = new EntryMaker(workspace, ROOT);
   return printBaseline(
     workspace
-      .findings()
+      .listFindings()
       .filter(isRecordable)
       .map((finding) => maker.describe(finding)),
   );
@@ -22,8 +22,11 @@ function record(files: Files | object[]) {
 /** The rules of the findings that a baseline leaves, other than hints. */
 function report(baseline: string, files: Files | object[]) {
   const { workspace } = analyse(files);
-  const findings = workspace.findings().filter(({ severity }) => severity !== 'hint');
-  const { accepted } = new Baseline(`${ROOT}/b.json`, parseBaseline(baseline) as Entry[]).compare(findings, workspace);
+  const findings = workspace.listFindings().filter(({ severity }) => severity !== 'hint');
+  const { accepted } = new Baseline(`${ROOT}/b.json`, parseBaseline(baseline) as BaselineEntry[]).compare(
+    findings,
+    workspace,
+  );
   return findings.filter((finding) => !accepted.has(finding)).map(({ rule }) => rule);
 }
 

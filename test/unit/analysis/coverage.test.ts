@@ -1,13 +1,13 @@
 import { describe, expect, test } from 'vitest';
 import { measureCoverage } from '../../../server/src/analysis/coverage/coverage';
 import { describeGap } from '../../../server/src/analysis/coverage/wording';
-import { finish } from '../../../server/src/util/steps';
+import { runToEnd } from '../../../server/src/util/steps';
 import { INJECTED } from '../../support/admission';
 import { defaultDeny, deployment, env, object, policy, rayCluster, template, yaml } from '../../support/manifests';
 import { rayJob } from '../../support/ray';
 import { analyse, ROOT, type Analysed, type Files } from '../../support/workspace';
 
-const coverageOf = ({ workspace }: Analysed) => finish(measureCoverage(workspace, workspace.environments()));
+const coverageOf = ({ workspace }: Analysed) => runToEnd(measureCoverage(workspace, workspace.listEnvironments()));
 const gapsOf = (analysed: Analysed) => coverageOf(analysed).gaps.map(describeGap);
 const saying = (...texts: string[]) => texts.map((text) => expect.stringContaining(text));
 
@@ -31,7 +31,7 @@ test('what overlays share counts once, also under other names', () => {
 
 test('counting pauses for requests, however large the workspace', () => {
   const { workspace } = analyse(Array.from({ length: 1000 }, (_, at) => object('v1', 'ConfigMap', `a-${at}`)));
-  expect([...measureCoverage(workspace, workspace.environments())].length).toBeGreaterThanOrEqual(5);
+  expect([...measureCoverage(workspace, workspace.listEnvironments())].length).toBeGreaterThanOrEqual(5);
 });
 
 test('a job that is past a limit is one gap, which fails the check', () => {

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { measureCoverage } from '../../../server/src/analysis/coverage/coverage';
-import { provedFixes } from '../../../server/src/analysis/fixes/offers';
-import { finish } from '../../../server/src/util/steps';
+import { proveFixes } from '../../../server/src/analysis/fixes/offers';
+import { runToEnd } from '../../../server/src/util/steps';
 import { application, REPOSITORY, withoutNamespace } from '../../support/argo';
 import { configMap, fluxSource, kustomization } from '../../support/flux';
 import { defaultDeny, deployment, namespace, pods, policy, rayCluster, yaml } from '../../support/manifests';
@@ -54,14 +54,14 @@ const edits = fc.oneof(
 const pauses = fc.option(fc.nat(60), { freq: 2 });
 
 function snapshot({ workspace }: Analysed) {
-  const environments = workspace.environments();
+  const environments = workspace.listEnvironments();
   return {
-    findings: workspace.findings().map(({ rule, severity, message, at, environments: names }) => ({
+    findings: workspace.listFindings().map(({ rule, severity, message, at, environments: names }) => ({
       summary: `${at.file.path}:${at.start} ${severity} ${rule} in ${names.join()}`,
       message,
     })),
-    environments: environments.map((each) => `${each.name}: ${each.subjects().length}`),
-    gaps: finish(measureCoverage(workspace, environments))
+    environments: environments.map((each) => `${each.name}: ${each.listSubjects().length}`),
+    gaps: runToEnd(measureCoverage(workspace, environments))
       .gaps.map(({ cause }) => cause)
       .sort(),
   };
@@ -86,8 +86,8 @@ test('after any edits of entry points, deployed files and loose ones, the analys
           warm.workspace.settle(() => steps++ >= pause);
           continue;
         }
-        const [first] = warm.workspace.findings();
-        if (first) provedFixes(warm.workspace, first).next();
+        const [first] = warm.workspace.listFindings();
+        if (first) proveFixes(warm.workspace, first).next();
         const cold = snapshot(analyse(Object.fromEntries([...files].sort())));
         findings += cold.findings.length;
         expect(snapshot(warm)).toEqual(cold);

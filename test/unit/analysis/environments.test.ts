@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from 'vitest';
 import { Workspace } from '../../../server/src/analysis/workspace';
 import { Registry } from '../../../server/src/operators/registry';
-import { finish } from '../../../server/src/util/steps';
+import { runToEnd } from '../../../server/src/util/steps';
 import {
   defaultDeny,
   deployment,
@@ -38,19 +38,21 @@ function overlays(objects: object[], roots: Record<string, object>): Files {
 function withChart(objects: object[], others: Files = {}) {
   const text = textOf(objects).replaceAll('  namespace: ml\n', '');
   const files = analyse({ 'chart/Chart.yaml': { name: 'gate' }, 'chart/templates/all.yaml': text, ...others });
-  files.workspace.setRendering(files.workspace.releases()[0], {
+  files.workspace.setRendering(files.workspace.listReleases()[0], {
     output: `---\n# Source: gate/templates/all.yaml\n${text}`,
   });
   return files;
 }
 
 function names({ workspace }: Analysed, path?: string) {
-  return (path ? workspace.environmentsOf(`${ROOT}/${path}`) : workspace.environments()).map(({ name }) => name);
+  return (path ? workspace.listEnvironmentsOf(`${ROOT}/${path}`) : workspace.listEnvironments()).map(
+    ({ name }) => name,
+  );
 }
 
 function resourcesOf({ workspace }: Analysed, name: string) {
-  const environment = workspace.environments().find((each) => each.name === name)!;
-  return environment.subjects().map(({ resource }) => resource);
+  const environment = workspace.listEnvironments().find((each) => each.name === name)!;
+  return environment.listSubjects().map(({ resource }) => resource);
 }
 
 describe('grouping', () => {
@@ -143,7 +145,7 @@ describe('grouping', () => {
     }
     workspace.setFile('/a/job.yaml', textOf(rayCluster('demo')));
     workspace.setFile('/b/deny.yaml', textOf(defaultDeny()));
-    const blocked = workspace.findings().find(({ rule }) => rule === 'job-traffic-blocked');
+    const blocked = workspace.listFindings().find(({ rule }) => rule === 'job-traffic-blocked');
     expect(blocked?.environments).toEqual(['a/prod', 'b/prod', 'workspace']);
   });
 
@@ -159,7 +161,7 @@ describe('grouping', () => {
   test('the chosen environment answers for every file that is in it', () => {
     const { workspace } = analyse({ ...overlays([rayCluster('demo')], { dev: {}, prod: {} }) });
     const current = () =>
-      ['base/all.yaml', 'dev/kustomization.yaml'].map((path) => workspace.environmentOf(`${ROOT}/${path}`).name);
+      ['base/all.yaml', 'dev/kustomization.yaml'].map((path) => workspace.getEnvironment(`${ROOT}/${path}`).name);
     expect(current()).toEqual(['dev', 'dev']);
     workspace.prefer('prod');
     expect(current()).toEqual(['prod', 'dev']);
@@ -312,7 +314,7 @@ describe('edits', () => {
     ];
     const outcome = (files: Analysed) => [
       names(files),
-      files.workspace.findings().map(({ at, message }) => `${at.file.path} ${at.start} ${message}`),
+      files.workspace.listFindings().map(({ at, message }) => `${at.file.path} ${at.start} ${message}`),
     ];
     const [edited, current] = [analyse(start), new Map<string, string | object>(Object.entries(start))];
     for (const [path, contents] of steps) {
@@ -337,7 +339,7 @@ test('the environment of an open file is checked before any other is predicted',
     'b/deny.yaml': defaultDeny(),
   });
   const predict = vi.spyOn(Registry.prototype, 'predict');
-  finish(workspace.firstFindingsIn([`${ROOT}/b/deny.yaml`]));
+  runToEnd(workspace.findFirstFindingsIn([`${ROOT}/b/deny.yaml`]));
   const kinds = predict.mock.calls.map(([{ kind }]) => kind);
   predict.mockRestore();
   expect(kinds).toEqual(['RayCluster', 'NetworkPolicy']);
@@ -345,7 +347,7 @@ test('the environment of an open file is checked before any other is predicted',
 
 test('an edit in one overlay builds no other', () => {
   const files = analyse(overlays([rayCluster('demo')], { a: {}, b: {} }));
-  const builds = () => files.workspace.environments().flatMap((each) => files.workspace.inputsOf(each));
+  const builds = () => files.workspace.listEnvironments().flatMap((each) => files.workspace.listInputs(each));
   const before = builds();
   files.write('b/kustomization.yaml', { resources: ['../base'], namePrefix: 'b-' });
   expect(builds().map((inputs, at) => inputs === before[at])).toEqual([true, false]);

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { provedFixes } from '../../../server/src/analysis/fixes/offers';
+import { proveFixes } from '../../../server/src/analysis/fixes/offers';
 import { Workspace } from '../../../server/src/analysis/workspace';
 import { REMOTE_FILE } from '../../../server/src/rendering/remote';
 import { defaultDeny, deployment, namespace, policy, rayCluster } from '../../support/manifests';
@@ -28,7 +28,8 @@ function analyse(own: Files, fetched: Record<string, Files>) {
   });
   const write = (path: string, contents: string | object) => workspace.setFile(`/repo/${path}`, textOf(contents));
   for (const [path, contents] of Object.entries(own)) write(path, contents);
-  const findings = () => workspace.findings().filter(({ severity }) => severity === 'error' || severity === 'warning');
+  const findings = () =>
+    workspace.listFindings().filter(({ severity }) => severity === 'error' || severity === 'warning');
   /** As "severity rule path: marked text". */
   const shown = () =>
     findings().map(
@@ -41,7 +42,9 @@ const baseWith = (...objects: object[]) => ({
   base: { 'deploy/kustomization.yaml': { resources: ['all.yaml'] }, 'deploy/all.yaml': objects },
 });
 const kinds = ({ workspace }: ReturnType<typeof analyse>) =>
-  workspace.environments().flatMap((environment) => environment.subjects().map(({ resource }) => resource.kind));
+  workspace
+    .listEnvironments()
+    .flatMap((environment) => environment.listSubjects().map(({ resource }) => resource.kind));
 
 describe('a kustomization', () => {
   test('reads fetched bases, components, files and patches', () => {
@@ -60,7 +63,7 @@ describe('a kustomization', () => {
         patch: { [REMOTE_FILE]: { ...deployment('api'), $patch: 'delete' } },
       },
     );
-    expect(analysed.workspace.omissions()).toEqual([]);
+    expect(analysed.workspace.describeBuildGaps()).toEqual([]);
     expect(kinds(analysed).sort()).toEqual(['Namespace', 'NetworkPolicy']);
   });
 
@@ -72,7 +75,7 @@ describe('a kustomization', () => {
       { 'app/kustomization.yaml': { resources: [url] }, 'own.yaml': defaultDeny() },
       { base },
     );
-    expect(workspace.omissions()).toEqual([expect.stringContaining('leads out of the repository')]);
+    expect(workspace.describeBuildGaps()).toEqual([expect.stringContaining('leads out of the repository')]);
   });
 
   test.for([
@@ -81,7 +84,7 @@ describe('a kustomization', () => {
     ['file:///srv/git/base//deploy', 'Keep a copy'],
   ])('that lacks %s gets the remedy "%s"', ([url, remedy]) => {
     const { workspace } = analyse({ 'kustomization.yaml': { resources: [url] } }, {});
-    expect(workspace.omissionsIn(workspace.environments())).toMatchObject([
+    expect(workspace.listBuildGapsIn(workspace.listEnvironments())).toMatchObject([
       { remedy: expect.stringContaining(remedy) },
     ]);
   });
@@ -100,7 +103,7 @@ describe('a finding in a fetched file', () => {
 
   test('is fixed in the workspace only', () => {
     const { workspace, findings } = analyse(overlay, baseWith(isolating));
-    const paths = [...provedFixes(workspace, findings()[0])].flatMap(({ splices }) =>
+    const paths = [...proveFixes(workspace, findings()[0])].flatMap(({ splices }) =>
       splices.map(({ file }) => file.path),
     );
     expect(paths).toContain('/repo/prod/kustomization.yaml');

@@ -2,9 +2,9 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import type { Finding } from '../../../server/src/analysis/findings/finding';
-import { provedFixes } from '../../../server/src/analysis/fixes/offers';
-import { editedTexts } from '../../../server/src/analysis/splices';
-import { blockadesOf } from '../../../server/src/reachability/blockades';
+import { proveFixes } from '../../../server/src/analysis/fixes/offers';
+import { computeEditedTexts } from '../../../server/src/analysis/splices';
+import { findBlockades } from '../../../server/src/reachability/blockades';
 import { policies, WORKLOADS } from '../../support/arbitraries';
 import { yaml } from '../../support/manifests';
 import { analyse, ROOT, type Analysed } from '../../support/workspace';
@@ -21,12 +21,12 @@ function commented(objects: object[]) {
 }
 
 function workingFlows({ workspace }: Analysed) {
-  const [environment] = workspace.environments();
+  const [environment] = workspace.listEnvironments();
   const { model } = environment;
   return environment
-    .subjects()
-    .flatMap(({ resource }) => model.flowsAt(resource))
-    .filter((flow) => blockadesOf(model, flow).length === 0)
+    .listSubjects()
+    .flatMap(({ resource }) => model.listFlowsAt(resource))
+    .filter((flow) => findBlockades(model, flow).length === 0)
     .map(({ from, to, ports }) => `${from.id} -> ${to.id} ${ports}`);
 }
 
@@ -48,12 +48,12 @@ test('a fix clears its finding, changes nothing else in the file, and closes no 
       const files = { 'jobs.yaml': commented(workloads.flat()), 'policies.yaml': commented(written) };
       const before = analyse(files);
       const count = ({ workspace }: Analysed, { rule, about }: Finding) =>
-        workspace.findings().filter((each) => each.rule === rule && each.about === about).length;
-      for (const finding of before.workspace.findings()) {
-        for (const { action, splices, isWorkaround } of provedFixes(before.workspace, finding)) {
+        workspace.listFindings().filter((each) => each.rule === rule && each.about === about).length;
+      for (const finding of before.workspace.listFindings()) {
+        for (const { action, splices, isWorkaround } of proveFixes(before.workspace, finding)) {
           if (isWorkaround) continue;
           rulesFixed.add(finding.rule);
-          const edited = [...editedTexts(splices)].map(([path, text]) => [path.slice(ROOT.length + 1), text]);
+          const edited = [...computeEditedTexts(splices)].map(([path, text]) => [path.slice(ROOT.length + 1), text]);
           // A new workspace, so that nothing of the proof is taken on trust.
           const after = analyse({ ...files, ...Object.fromEntries(edited) });
           expect(count(after, finding)).toBeLessThan(count(before, finding));

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { provedFixes } from '../../../server/src/analysis/fixes/offers';
+import { proveFixes } from '../../../server/src/analysis/fixes/offers';
 import { policies, WORKLOADS } from '../../support/arbitraries';
 import { policy, yaml } from '../../support/manifests';
 import { analyse, ROOT, type Analysed } from '../../support/workspace';
@@ -48,7 +48,7 @@ const edits = fc.oneof(
 
 function snapshot(analysed: Analysed) {
   analysed.findings();
-  return analysed.workspace.findings().map(({ rule, severity, message, at, related, environments }) => ({
+  return analysed.workspace.listFindings().map(({ rule, severity, message, at, related, environments }) => ({
     rule,
     severity,
     message,
@@ -79,8 +79,8 @@ test('after any sequence of edits, pauses and proofs, the findings are those of 
           warm.workspace.settle(() => steps++ >= pause);
           continue;
         }
-        const [first] = warm.workspace.findings();
-        if (first) provedFixes(warm.workspace, first).next();
+        const [first] = warm.workspace.listFindings();
+        if (first) proveFixes(warm.workspace, first).next();
         const cold = snapshot(analyse(Object.fromEntries([...files].sort())));
         findings += cold.length;
         expect(snapshot(warm)).toEqual(cold);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { measureCoverage } from '../../../server/src/analysis/coverage/coverage';
-import { finish } from '../../../server/src/util/steps';
+import { runToEnd } from '../../../server/src/util/steps';
 import { application, withoutNamespace } from '../../support/argo';
 import { cluster as fluxCluster, kustomization } from '../../support/flux';
 import {
@@ -33,7 +33,7 @@ function root(objects: object[], folder = 'deploy/app'): Files {
 }
 
 function names({ workspace }: Analysed, path: string) {
-  return workspace.environmentsOf(`${ROOT}/${path}`).map(({ name }) => name);
+  return workspace.listEnvironmentsOf(`${ROOT}/${path}`).map(({ name }) => name);
 }
 
 const joins = (built: object[], loose: object) =>
@@ -116,7 +116,7 @@ describe('a loose object', () => {
   test('is analysed once beside any number of unrelated roots', () => {
     const roots = ['a', 'b', 'c'].map((name) => root([deployment(`${name}/api`)], name));
     const { workspace } = analyse(Object.assign({ 'job.yaml': [rayCluster('demo'), allowDemo] }, ...roots));
-    expect(workspace.environments().map((each) => each.subjects().length)).toEqual([2, 1, 1, 1]);
+    expect(workspace.listEnvironments().map((each) => each.listSubjects().length)).toEqual([2, 1, 1, 1]);
   });
 });
 
@@ -212,7 +212,7 @@ describe('a cluster of entry points', () => {
       'apps/old/kustomization.yaml': { resources: ['../base'] },
       ...root([rayCluster('web/demo'), defaultDeny('web')], 'apps/by-hand'),
     });
-    const blocked = files.workspace.findings().filter(({ rule }) => rule === 'job-traffic-blocked');
+    const blocked = files.workspace.listFindings().filter(({ rule }) => rule === 'job-traffic-blocked');
     expect(blocked.map(({ severity, environments }) => `${severity} ${environments.join()}`).sort()).toEqual([
       'error apps/by-hand',
       'info apps/old',
@@ -239,7 +239,7 @@ test('one cause gives one note and one gap, however many builds it stops', () =>
       Object.fromEntries([...'abcde'].map((name) => [`${name}/kustomization.yaml`, { resources: [resource(name)] }])),
     );
   const gapsOf = ({ workspace }: Analysed) =>
-    finish(measureCoverage(workspace, workspace.environments())).gaps.map(({ cause }) => cause);
+    runToEnd(measureCoverage(workspace, workspace.listEnvironments())).gaps.map(({ cause }) => cause);
   const [local, remote] = [broken(() => '../gone'), broken((name) => `https://example.com/${name}.git`)];
   expect([local.findings('info'), remote.findings('info')]).toEqual([['info input-skipped'], ['info input-skipped']]);
   expect(gapsOf(local)).toEqual([expect.stringMatching(/^5 sources .* in a, b, c and 2 more: "..\/gone" is neither/)]);
@@ -249,12 +249,12 @@ test('one cause gives one note and one gap, however many builds it stops', () =>
 
 test('a selector with a placeholder is one gap, however many pod groups it may select', () => {
   const { workspace } = analyse({ 'all.yaml': [rayCluster('demo'), policy('demo', { 'ray.io/cluster': '__NAME__' })] });
-  expect(finish(measureCoverage(workspace, workspace.environments())).gaps).toHaveLength(1);
+  expect(runToEnd(measureCoverage(workspace, workspace.listEnvironments())).gaps).toHaveLength(1);
 });
 
 test('a kustomization that was moved away from what it lists is one gap', () => {
   const { workspace } = analyse({ 'old/kustomization.yaml': { resources: ['../a', '../b', '../c'] } });
-  expect(finish(measureCoverage(workspace, workspace.environments())).gaps.map(({ cause }) => cause)).toEqual([
+  expect(runToEnd(measureCoverage(workspace, workspace.listEnvironments())).gaps.map(({ cause }) => cause)).toEqual([
     expect.stringMatching(/"..\/a" is neither .* 2 other entries of it fail too\.$/),
   ]);
 });
@@ -267,7 +267,7 @@ test('a stray that does not build fails no run', () => {
       'argo/kustomization.yaml': list,
       'argo/old.yaml': application('old', 'old'),
     });
-    return finish(measureCoverage(workspace, workspace.environments())).gaps.map((gap) => gap.lostKinds);
+    return runToEnd(measureCoverage(workspace, workspace.listEnvironments())).gaps.map((gap) => gap.lostKinds);
   };
   expect([lostKinds('resources:\n- old.yaml\n'), lostKinds('resources:\n#- old.yaml\n')]).toEqual([
     [['NetworkPolicy']],

@@ -2,11 +2,11 @@ import { describe, expect, test } from 'vitest';
 import { measureCoverage } from '../../../server/src/analysis/coverage/coverage';
 import { LiveCluster } from '../../../server/src/analysis/live/cluster';
 import type { LiveObject, Snapshot } from '../../../server/src/analysis/live/snapshot';
-import { trimmed } from '../../../server/src/analysis/live/trim';
+import { trimObject } from '../../../server/src/analysis/live/trim';
 import { clusterText, compareWithCluster, hasDifferences } from '../../../server/src/features/cluster/compare';
 import { PortSet } from '../../../server/src/kubernetes/ports';
-import { explain } from '../../../server/src/reachability/explain';
-import { finish } from '../../../server/src/util/steps';
+import { explainAccess } from '../../../server/src/reachability/explain';
+import { runToEnd } from '../../../server/src/util/steps';
 import { CALLERS, replica, runningPod, TEAM_NAMESPACES, TEAM_POLICY } from '../../support/live';
 import {
   defaultDeny,
@@ -29,7 +29,7 @@ function connected(files: Files | object[], objects: object[], more: Partial<Sna
   const live = new LiveCluster({
     context: 'test',
     namespaces: ['ml'],
-    objects: (objects as LiveObject[]).map(trimmed),
+    objects: (objects as LiveObject[]).map(trimObject),
     apiServer: undefined,
     dnsPods: undefined,
     unread: [],
@@ -39,7 +39,7 @@ function connected(files: Files | object[], objects: object[], more: Partial<Sna
   analysed.workspace.setCluster(live);
   return Object.assign(analysed, {
     live,
-    compare: () => compareWithCluster(analysed.workspace.environments(), live, ({ file }) => file.path),
+    compare: () => compareWithCluster(analysed.workspace.listEnvironments(), live, ({ file }) => file.path),
   });
 }
 
@@ -169,8 +169,8 @@ describe('live objects', () => {
     ['BaselineAdminNetworkPolicy.policy.networking.k8s.io', '', 'denied', 'error'],
   ])('of the kind %s, forbidden in "%s", leave a denial %s', (type, namespace, verdict, severity) => {
     const analysed = connected([rayCluster('demo'), defaultDeny()], [], { unread: [{ type, namespace }] });
-    const [from, to] = analysed.model.allPods();
-    expect(explain(analysed.model, { from, to, ports: PortSet.of(80) }).verdict).toBe(verdict);
+    const [from, to] = analysed.model.listAllPods();
+    expect(explainAccess(analysed.model, { from, to, ports: PortSet.of(80) }).verdict).toBe(verdict);
     expect(analysed.findings()).toContain(`${severity} job-traffic-blocked`);
   });
 
@@ -178,13 +178,13 @@ describe('live objects', () => {
     const unread = [{ type: 'CiliumNetworkPolicy.cilium.io', namespace: 'ml' }];
     const objects = [rayCluster('demo'), deployment('frontend'), policy('p', { app: 'frontned' })];
     const { workspace, model } = connected(objects, [], { unread });
-    expect(workspace.findings()).toMatchObject([
+    expect(workspace.listFindings()).toMatchObject([
       { rule: 'job-unprotected', message: expect.stringContaining('Any CiliumNetworkPolicy could decide otherwise') },
       { rule: 'selector-matches-nothing', severity: 'warning' },
     ]);
-    const [from, to] = model.allPods();
-    expect(explain(model, { from, to, ports: PortSet.of(80) }).verdict).toBe('unknown');
-    const { gaps } = finish(measureCoverage(workspace, workspace.environments()));
+    const [from, to] = model.listAllPods();
+    expect(explainAccess(model, { from, to, ports: PortSet.of(80) }).verdict).toBe('unknown');
+    const { gaps } = runToEnd(measureCoverage(workspace, workspace.listEnvironments()));
     expect(gaps).toMatchObject([{ cause: expect.stringContaining('Any CiliumNetworkPolicy') }]);
   });
 

@@ -48,8 +48,8 @@ function longestStretch(changes: ((workspace: Workspace) => void)[], onDisk: Fil
     pause();
   }
   vi.restoreAllMocks();
-  expect(workspace.failures()).toEqual([]);
-  expect(workspace.findings().filter(({ rule }) => rule === 'input-skipped')).toEqual([]);
+  expect(workspace.listFailures()).toEqual([]);
+  expect(workspace.listFindings().filter(({ rule }) => rule === 'input-skipped')).toEqual([]);
   return longest;
 }
 
@@ -115,7 +115,7 @@ describe('the work between two pauses does not grow with', () => {
         [
           write({ 'chart/Chart.yaml': { name: 'apps' }, 'chart/templates/all.yaml': apps(count) }),
           (workspace) =>
-            workspace.setRendering(workspace.releases()[0], {
+            workspace.setRendering(workspace.listReleases()[0], {
               output: `---\n# Source: apps/templates/all.yaml\n${textOf(apps(count))}`,
             }),
         ],
@@ -162,8 +162,8 @@ test('a fault in reading one file is reported, and the others are analysed', () 
   vi.spyOn(ValueBudget.prototype, 'spend').mockImplementationOnce(() => {
     throw new Error('out of order');
   });
-  expect(workspace.failures()).toEqual([{ path: `${ROOT}/a.yaml`, message: 'reading failed: out of order' }]);
-  expect(workspace.environments()[0].model.allPods()).toMatchObject([{ id: 'ml/Deployment/b' }]);
+  expect(workspace.listFailures()).toEqual([{ path: `${ROOT}/a.yaml`, message: 'reading failed: out of order' }]);
+  expect(workspace.listEnvironments()[0].model.listAllPods()).toMatchObject([{ id: 'ml/Deployment/b' }]);
 });
 
 test.each([
@@ -175,11 +175,13 @@ test.each([
   ['a file that a chart installs as it is', 'chart/crds/a.yaml', { 'chart/Chart.yaml': { name: 'apps' } }],
 ])('a fault in reading %s is reported too', (_, path, others) => {
   const files = analyse(others);
-  for (const release of files.workspace.releases()) files.workspace.setRendering(release, { output: '' });
+  for (const release of files.workspace.listReleases()) files.workspace.setRendering(release, { output: '' });
   files.workspace.settle();
   files.write(path, deployment('a'));
   vi.spyOn(ValueBudget.prototype, 'spend').mockImplementationOnce(() => {
     throw new Error('out of order');
   });
-  expect(files.workspace.failures()).toEqual([{ path: `${ROOT}/${path}`, message: 'reading failed: out of order' }]);
+  expect(files.workspace.listFailures()).toEqual([
+    { path: `${ROOT}/${path}`, message: 'reading failed: out of order' },
+  ]);
 });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { fixAll } from '../../../server/src/analysis/fixes/fix-all';
-import { atLeast } from '../../../server/src/config/severity';
+import { isAtLeast } from '../../../server/src/config/severity';
 import {
   defaultDeny,
   deployment,
@@ -27,7 +27,7 @@ const guardedDb = (...ingress: object[]) => policy('db', { app: 'db' }, { policy
 
 /** Runs a plain `jobnet fix`, and gives the titles of what it applied. */
 function fixSafely({ workspace }: Analysed) {
-  const { applied } = fixAll(workspace, { isWanted: ({ severity }) => atLeast(severity, 'warning') });
+  const { applied } = fixAll(workspace, { isWanted: ({ severity }) => isAtLeast(severity, 'warning') });
   return applied.map(({ title }) => title);
 }
 
@@ -288,7 +288,7 @@ describe('under overlays', () => {
     });
     fixSafely(analysed);
     expect(analysed.text('dev/db-allow-service.yaml')).toBe('# Mine.\n');
-    expect(analysed.workspace.paths()).toContain(`${ROOT}/dev/db-allow-service-2.yaml`);
+    expect(analysed.workspace.listPaths()).toContain(`${ROOT}/dev/db-allow-service-2.yaml`);
   });
 
   test.each([{}, { rules: { 'input-skipped': 'off' } }])(
@@ -304,7 +304,7 @@ describe('under overlays', () => {
       const analysed = analyse({ ...overlays([rayCluster('demo'), narrow], { prod }), '.jobnet.yaml': config });
       expect(fixSafely(analysed)).toHaveLength(1);
       expect(analysed.text('base/all.yaml')).toContain('port: 6379');
-      expect(analysed.workspace.omissions()).toEqual([]);
+      expect(analysed.workspace.describeBuildGaps()).toEqual([]);
     },
   );
 });

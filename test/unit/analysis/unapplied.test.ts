@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { measureCoverage } from '../../../server/src/analysis/coverage/coverage';
-import { finish } from '../../../server/src/util/steps';
+import { runToEnd } from '../../../server/src/util/steps';
 import { defaultDeny, rayCluster, yaml } from '../../support/manifests';
 import { analyse, type Analysed } from '../../support/workspace';
 
@@ -9,7 +9,7 @@ const [CILIUM, CALICO] = ['cilium.io/v2 CiliumNetworkPolicy', 'projectcalico.org
 const written = (type: string, body: string) =>
   `apiVersion: ${type.replace(' ', '\nkind: ')}\nmetadata: { name: p, namespace: ml }\n${body}\n`;
 const gapsOf = ({ workspace }: Analysed) =>
-  finish(measureCoverage(workspace, workspace.environments())).gaps.map(({ cause }) => cause);
+  runToEnd(measureCoverage(workspace, workspace.listEnvironments())).gaps.map(({ cause }) => cause);
 const without = (key: string, each: object) => yaml(each).replace(new RegExp(`^${key}:.*\n`, 'm'), '');
 
 test.each(['apiVersion', 'kind'])('a job or a policy with no %s is reported, and read as meant', (key) => {

@@ -97,8 +97,8 @@ test('a rule that throws is reported, and the others still run', () => {
   };
   const workspace = new Workspace({ roots: [ROOT], rules: [throwing, ...RULES] });
   workspace.setFile(`${ROOT}/a.yaml`, yaml(rayCluster('demo'), allowing(tcp(6379))));
-  expect(workspace.findings().map(({ rule }) => rule)).toContain(RULE);
-  expect(workspace.failures()[0].message).toBe('rule job-unprotected failed on RayCluster "demo": out of order');
+  expect(workspace.listFindings().map(({ rule }) => rule)).toContain(RULE);
+  expect(workspace.listFailures()[0].message).toBe('rule job-unprotected failed on RayCluster "demo": out of order');
 });
 
 test('an edit checks again only the resources that depend on it', () => {
@@ -125,6 +125,6 @@ test('the analysis can pause between two Kustomize builds', () => {
   for (const name of ['a', 'b', 'c'])
     workspace.setFile(`${ROOT}/${name}/kustomization.yaml`, 'patches: [{path: patch.yaml}]');
   const progress = new Set<number>();
-  for (const steps = workspace.firstFindingsIn([]); !steps.next().done;) progress.add(built.size);
+  for (const steps = workspace.findFirstFindingsIn([]); !steps.next().done;) progress.add(built.size);
   expect([...progress]).toEqual([0, 1, 2, 3]);
 });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { MOST_NESTING, parseExpression, termsOf } from '../../../server/src/policy/dialects/calico/expression';
+import { listTerms, MOST_NESTING, parseExpression } from '../../../server/src/policy/dialects/calico/expression';
 import { deployment } from '../../support/manifests';
 import { analyse } from '../../support/workspace';
 import { POD_WORDS, trees } from './calico-arbitraries';
@@ -63,7 +63,7 @@ test('every word of a selector knows its place', () => {
     const parsed = parseExpression(text);
     if (parsed.kind === 'fault') return expect.fail(`${text}: ${parsed.reason}`);
     expect([parsed.start, parsed.end]).toEqual([0, text.length]);
-    const words = termsOf(parsed).flatMap((term) => (term.kind === 'comparison' ? [term.key, ...term.values] : []));
+    const words = listTerms(parsed).flatMap((term) => (term.kind === 'comparison' ? [term.key, ...term.values] : []));
     expect(words.map(({ start, end }) => text.slice(start, end))).toEqual(words.map((word) => word.text));
     expect(words).toHaveLength(text.match(/['"][^'"]*['"]|[\w./-]*(app|role|org\/\w+|team|trust)/g)!.length);
   });

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { endpointsNamed } from '../../../server/src/analysis/connections';
+import { listEndpointsNamed } from '../../../server/src/analysis/connections';
 import { PortSet } from '../../../server/src/kubernetes/ports';
-import { verdictOn } from '../../../server/src/reachability/access';
+import { judgePorts } from '../../../server/src/reachability/access';
 import { findSideDoubts } from '../../../server/src/reachability/doubts';
-import { accessBetween, gatesOf } from '../../../server/src/reachability/evaluate';
+import { evaluateConnection, listGates } from '../../../server/src/reachability/evaluate';
 import { namespace, object, pods, policy, tcp, template } from '../../support/manifests';
 import { analyse } from '../../support/workspace';
 import { policies, standardPolicies, tiers } from './calico-arbitraries';
@@ -94,15 +94,15 @@ function compare({ tiers: tierList, written, standard }: Case, isHiding: boolean
     ],
   });
   const { model } = analysed;
-  const ends = ENDS.map((end) => ({ ...end, endpoint: endpointsNamed(end.id, model)[0]! }));
+  const ends = ENDS.map((end) => ({ ...end, endpoint: listEndpointsNamed(end.id, model)[0]! }));
   return ends.flatMap((from) =>
     ends.flatMap((to) => {
-      const access = accessBetween(model, from.endpoint, to.endpoint);
+      const access = evaluateConnection(model, from.endpoint, to.endpoint);
       return PROBES.map(([protocol, port]) => {
         const ports = PortSet.of(port, protocol);
-        const verdict = verdictOn(access, ports);
+        const verdict = judgePorts(access, ports);
         const doubtsOf = (direction: 'ingress' | 'egress') =>
-          findSideDoubts(gatesOf(model, from.endpoint, to.endpoint, direction), ports);
+          findSideDoubts(listGates(model, from.endpoint, to.endpoint, direction), ports);
         const causes = verdict === 'unknown' ? [...doubtsOf('egress'), ...doubtsOf('ingress')] : [];
         const expected = isAllowed(world, { from: from.ip, to: to.ip, protocol, port }) ? 'allowed' : 'denied';
         return { what: `${from.id} > ${to.id} ${protocol} ${port}`, verdict, expected, causes };

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { LiveCluster } from '../../../server/src/analysis/live/cluster';
 import { PortSet } from '../../../server/src/kubernetes/ports';
-import { explain } from '../../../server/src/reachability/explain';
+import { explainAccess } from '../../../server/src/reachability/explain';
 import {
   defaultDeny,
   deployment,
@@ -88,7 +88,7 @@ test('an explanation follows the tiers, and counts the rules that only log', () 
     inTier('a', { action: 'Pass' }),
     ingress({ action: 'Log' }, DENY),
   ]);
-  const { sides } = explain(analysed.model, {
+  const { sides } = explainAccess(analysed.model, {
     from: analysed.group(WEB),
     to: analysed.group(API),
     ports: PortSet.of(80),

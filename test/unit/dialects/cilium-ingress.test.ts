@@ -52,7 +52,7 @@ test('a denied port that the job never picks is not said to stop it', () => {
 
 test('generated NetworkPolicies open no range for a proxy that they cannot name', () => {
   const { model } = route('cilium');
-  const { policies } = generatePolicies(model.allPods()[0].resource, model, { egress: false, internet: false });
+  const { policies } = generatePolicies(model.listAllPods()[0].resource, model, { egress: false, internet: false });
   expect(printPolicies(policies)).toContain('NetworkPolicy');
   expect(printPolicies(policies)).not.toContain('ipBlock');
 });

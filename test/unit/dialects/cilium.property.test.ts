@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { endpointsNamed } from '../../../server/src/analysis/connections';
+import { listEndpointsNamed } from '../../../server/src/analysis/connections';
 import { PortSet, PROTOCOLS } from '../../../server/src/kubernetes/ports';
-import { verdictOn } from '../../../server/src/reachability/access';
-import { accessBetween } from '../../../server/src/reachability/evaluate';
+import { judgePorts } from '../../../server/src/reachability/access';
+import { evaluateConnection } from '../../../server/src/reachability/evaluate';
 import { ciliumPolicy, clusterwidePolicy, dnsRule, endpoints, NAMESPACE_KEY, toPorts } from '../../support/cilium';
 import { exercise } from '../../support/exercise';
 import { namespace, object, rayCluster, template } from '../../support/manifests';
@@ -168,14 +168,14 @@ test('every verdict is that of a naive evaluator, also beside NetworkPolicies', 
     const ends = [
       ...pods.map((end, at) => ({ end, id: `${end.namespace}/Pod/p${at}` })),
       ...ADDRESSES.map((end) => ({ end, id: `ip:${end}` })),
-    ].map((each) => ({ ...each, endpoint: endpointsNamed(each.id, model)[0] }));
+    ].map((each) => ({ ...each, endpoint: listEndpointsNamed(each.id, model)[0] }));
     const wrong = ends.flatMap((from) =>
       ends.flatMap((to) => {
-        const access = accessBetween(model, from.endpoint, to.endpoint);
+        const access = evaluateConnection(model, from.endpoint, to.endpoint);
         return PROTOCOLS.flatMap((protocol) =>
           PORTS.flatMap((number) => {
             const isAllowed = isAllowedByCilium(cluster, { from: from.end, to: to.end, port: number, protocol });
-            const verdict = verdictOn(access, PortSet.of(number, protocol));
+            const verdict = judgePorts(access, PortSet.of(number, protocol));
             seen.add(verdict);
             const isRight = verdict === (isAllowed ? 'allowed' : 'denied');
             return isRight ? [] : `${from.id} to ${to.id} on ${protocol} ${number} is ${verdict}`;

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { measureCoverage } from '../../../server/src/analysis/coverage/coverage';
 import { readDomain } from '../../../server/src/policy/dialects/cilium/peers';
-import { finish } from '../../../server/src/util/steps';
+import { runToEnd } from '../../../server/src/util/steps';
 import { ciliumPolicy, clusterwidePolicy, dnsRule, endpoints, NAMESPACE_KEY, toPorts } from '../../support/cilium';
 import { defaultDeny, deployment, namespace, object, pods, policy, service } from '../../support/manifests';
 import { analyse, type Analysed } from '../../support/workspace';
@@ -26,7 +26,7 @@ function outbound(rule: object, ...more: object[]) {
   return [API, NOTEBOOK, OUTSIDE].map((to) => analysed.reach(WEB, to, 80)).join(' ');
 }
 
-const gapsOf = ({ workspace }: Analysed) => finish(measureCoverage(workspace, workspace.environments())).gaps;
+const gapsOf = ({ workspace }: Analysed) => runToEnd(measureCoverage(workspace, workspace.listEnvironments())).gaps;
 
 const group = (name: string, externalCIDRs: string[], labels = {}) => ({
   apiVersion: 'cilium.io/v2alpha1',
@@ -99,7 +99,7 @@ describe('peers', () => {
   ])('the pattern %s against %s', (matchPattern, host, expected) => {
     const [{ resource }] = analyse([
       ciliumPolicy('p', {}, { egress: [{ toFQDNs: [{ matchPattern }] }] }),
-    ]).model.everyPolicy();
+    ]).model.listAllPolicies();
     const item = resource.root.get('spec', 'egress', 0, 'toFQDNs', 0);
     expect(readDomain(item)?.regex.test(host)).toBe(expected);
   });

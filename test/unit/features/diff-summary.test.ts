@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { compareModels } from '../../../server/src/features/diff/compare';
 import { describePorts, printPhrase } from '../../../server/src/features/diff/phrase';
-import { diffText } from '../../../server/src/features/diff/print';
+import { formatDiffText } from '../../../server/src/features/diff/print';
 import { deployment, inNamespace, namespace, pods, policy, tcp } from '../../support/manifests';
 import { analyse } from '../../support/workspace';
 
@@ -64,7 +64,11 @@ test('the sentences stand for each changed connection once, and for no other', (
       const modelOf = (own: typeof old) =>
         analyse([...FIXED, ...policiesOf(shared, 's'), ...policiesOf(own, 'p')]).model;
       const comparison = compareModels(modelOf(old), modelOf(current));
-      const said = diffText({ sections: [{ ...comparison, environments: [] }], notes: [], describePlace: () => '' })
+      const said = formatDiffText({
+        sections: [{ ...comparison, environments: [] }],
+        notes: [],
+        describePlace: () => '',
+      })
         .map((line) => /^ {2}([+-]) (.*) may (?:now|no longer) reach (.*?) on (.*)$/.exec(line))
         .flatMap((match) => {
           const [, sign, sources = '', destinations = '', ports] = match ?? [];

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { compareModels } from '../../../server/src/features/diff/compare';
-import { diffMarkdown, diffText } from '../../../server/src/features/diff/print';
+import { formatDiffMarkdown, formatDiffText } from '../../../server/src/features/diff/print';
 import { trainingRuntime } from '../../support/jobs';
 import {
   defaultDeny,
@@ -27,7 +27,7 @@ function reportOf(before: object[], after: object[]) {
 
 /** The lines of the text format that name a connection. */
 function changes(before: object[], after: object[]) {
-  return diffText(reportOf(before, after))
+  return formatDiffText(reportOf(before, after))
     .filter((line) => /^ {2}[+-]/.test(line))
     .map((line) => line.trim());
 }
@@ -164,7 +164,7 @@ describe('flows', () => {
 describe('summaries', () => {
   const apps = ['a', 'b', 'c', 'd'].map((name) => deployment(name));
   const neighbours = { from: [{ podSelector: {} }], ports: tcp(80) };
-  const text = (before: object[], after: object[]) => diffText(reportOf(before, after));
+  const text = (before: object[], after: object[]) => formatDiffText(reportOf(before, after));
 
   test('one edited rule is one line, under the policy', () => {
     expect(text([...apps, api, admitting()], [...apps, api, admitting(neighbours)])).toEqual([
@@ -240,7 +240,7 @@ describe('renames', () => {
   ];
 
   test('a workload that is renamed with its policy changes nothing', () => {
-    expect(diffText(reportOf(guarded('api'), guarded('store')))).toEqual([
+    expect(formatDiffText(reportOf(guarded('api'), guarded('store')))).toEqual([
       'Renames:',
       '  = ml/Deployment/api is now ml/Deployment/store',
       '',
@@ -273,12 +273,14 @@ describe('renames', () => {
 describe('Markdown', () => {
   test('keeps names from manifests as text', () => {
     const odd = deployment('a|b`<img>\n# c');
-    expect(diffMarkdown(reportOf([], [odd]))).toContain('### Adds `` ml/Deployment/a|b`<img> # c `` (`all.yaml:1`)');
+    expect(formatDiffMarkdown(reportOf([], [odd]))).toContain(
+      '### Adds `` ml/Deployment/a|b`<img> # c `` (`all.yaml:1`)',
+    );
   });
 
   test('leaves no name outside code', () => {
     const calling = [api, service('api', [{ port: 80 }]), deployment('zq/zq', env({ API: 'http://api.ml' }))];
-    const lines = diffMarkdown(
+    const lines = formatDiffMarkdown(
       reportOf(calling, [...calling, policy('zq/zq', { zq: 'zq' }), defaultDeny('zq', ['Egress'])]),
     );
     expect(lines.join()).toContain('zq');
@@ -289,7 +291,7 @@ describe('Markdown', () => {
     const names = Array.from({ length: 43 }, (_, at) => `app-${at}`);
     const rest = [api, ...names.map((name) => deployment(name))];
     const rules = names.map((app, at) => ({ from: [pods({ app })], ports: tcp(1000 + at) }));
-    expect(diffMarkdown(reportOf([...rest, admitting()], [...rest, admitting(...rules)])).at(-1)).toBe(
+    expect(formatDiffMarkdown(reportOf([...rest, admitting()], [...rest, admitting(...rules)])).at(-1)).toBe(
       'And 3 more, which the text format lists.',
     );
   });

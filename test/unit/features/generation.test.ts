@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { targetsAmong } from '../../../server/src/analysis/targets';
+import { listTargetsAmong } from '../../../server/src/analysis/targets';
 import { Workspace } from '../../../server/src/analysis/workspace';
 import { planChange } from '../../../server/src/features/generation/change';
 import { object, rayClusterSpec, yaml } from '../../support/manifests';
@@ -11,8 +11,8 @@ function plan(files: Record<string, string>, folders = ['/a', '/b']) {
   const workspace = new Workspace({ roots: ['/a', '/b'] });
   for (const [path, text] of Object.entries(files)) workspace.setFile(path, text);
   const findTarget = () => {
-    const environment = workspace.environmentOf('/b/job.yaml');
-    return targetsAmong(environment.subjects(), environment)[0];
+    const environment = workspace.getEnvironment('/b/job.yaml');
+    return listTargetsAmong(environment.listSubjects(), environment)[0];
   };
   const answers = { 'peers.operators.kuberay.namespace': 'ray-ops' };
   return planChange({ workspace, folders, findTarget, answers, readFile: (path) => files[path] });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { editedTexts } from '../../../server/src/analysis/splices';
+import { computeEditedTexts } from '../../../server/src/analysis/splices';
 import { edgeFixes } from '../../../server/src/features/preview/edge-fixes';
 import { portLabel } from '../../../server/src/features/preview/port-labels';
 import { previewOf } from '../../../server/src/features/preview/preview';
@@ -222,10 +222,10 @@ describe('the focus', () => {
 describe('with generated policies', () => {
   test('leaves only what is needed, and changes nothing in the workspace', () => {
     const analysed = analyse([rayCluster('demo'), client('notebook')]);
-    const before = [preview(analysed), analysed.workspace.paths(), analysed.findings('hint')];
+    const before = [preview(analysed), analysed.workspace.listPaths(), analysed.findings('hint')];
     expect(edges(analysed)).toContain('open Anyone → demo: all ports');
     expect(edges(analysed, 'generated').filter((edge) => !edge.startsWith('allowed'))).toEqual([]);
-    expect([preview(analysed), analysed.workspace.paths(), analysed.findings('hint')]).toEqual(before);
+    expect([preview(analysed), analysed.workspace.listPaths(), analysed.findings('hint')]).toEqual(before);
   });
 
   test('includes the labels that the policies need, and links to no text that is not there', () => {
@@ -256,7 +256,7 @@ describe('with generated policies', () => {
     const text = textOf(rayCluster('demo')).replace('  namespace: ml\n', '');
     const analysed = analyse({ 'chart/Chart.yaml': { name: 'ray' }, 'chart/templates/job.yaml': text });
     const { workspace } = analysed;
-    workspace.setRendering(workspace.releases()[0], { output: `---\n# Source: ray/templates/job.yaml\n${text}` });
+    workspace.setRendering(workspace.listReleases()[0], { output: `---\n# Source: ray/templates/job.yaml\n${text}` });
     expect(exposed(analysed, 'chart/templates/job.yaml')).toEqual([true, false, true]);
   });
 
@@ -304,7 +304,8 @@ test('proves the fixes of the chosen edge alone', () => {
   const fixesOf = (title: string) =>
     edgeFixes(analysed.workspace, target, graph.edges.find((edge) => edge.title === title)!.id);
   expect(fixesOf('demo → Cluster DNS')).toEqual([]);
-  for (const [path, text] of editedTexts(fixesOf('other → head')[0].splices)) analysed.workspace.setFile(path, text);
+  for (const [path, text] of computeEditedTexts(fixesOf('other → head')[0].splices))
+    analysed.workspace.setFile(path, text);
   expect(edges(analysed).filter((edge) => edge.includes('→ head'))).toEqual([
     'blocked notebook → head: TCP 10001',
     'allowed other → head: TCP 10001',

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { familiesIn, findFamily, likelyFamilies } from '../../../server/src/operators/families';
+import { findFamily, listFamiliesIn, listLikelyFamilies } from '../../../server/src/operators/families';
 import { flinkDeployment, JOB_FIXTURES } from '../../support/jobs';
-import { defaultDeny, template, object } from '../../support/manifests';
+import { defaultDeny, object, template } from '../../support/manifests';
 import { analyse } from '../../support/workspace';
 import { generate } from './support';
 
@@ -12,12 +12,12 @@ const DENY = defaultDeny('ml', ['Ingress', 'Egress']);
 const PARTICULAR = /Workflow|data cache|^Domino (Spark|MPI)/;
 
 test.each(Object.entries(JOB_FIXTURES))('--any takes %s', (_, job) => {
-  expect(findFamily(typeOf(job), familiesIn({}))?.types).toContain(typeOf(job));
+  expect(findFamily(typeOf(job), listFamiliesIn({}))?.types).toContain(typeOf(job));
 });
 
 test('a name that two kinds share stands for the more usual', () => {
   const types = ['RayCluster', 'DaskCluster', 'Job', 'CronJob'].map(
-    (kind) => findFamily(kind, familiesIn({}))?.types[0],
+    (kind) => findFamily(kind, listFamiliesIn({}))?.types[0],
   );
   expect(types).toEqual(['RayCluster.ray.io', 'DaskCluster.kubernetes.dask.org', 'Job.batch', 'Job.batch']);
 });
@@ -76,7 +76,7 @@ describe('a described kind', () => {
 
   test('is not if its pods share no label', () => {
     expect(
-      findFamily('Run', familiesIn(analyse({ '.jobnet.yaml': settings({}), 'deny.yaml': DENY }).model.config)),
+      findFamily('Run', listFamiliesIn(analyse({ '.jobnet.yaml': settings({}), 'deny.yaml': DENY }).model.config)),
     ).toBeUndefined();
   });
 
@@ -87,6 +87,6 @@ describe('a described kind', () => {
 });
 
 test('the editor offers the kinds that SDKs submit, and those that the workspace shows', () => {
-  const kinds = likelyFamilies(analyse([flinkDeployment('a')]).model).map(({ kind }) => kind);
+  const kinds = listLikelyFamilies(analyse([flinkDeployment('a')]).model).map(({ kind }) => kind);
   expect(kinds).toEqual(['RayCluster', 'TrainJob', 'FlinkDeployment']);
 });

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { DIALECT_CHOICES } from '../../../server/src/config/generate';
 import { printPolicies } from '../../../server/src/generate/generate';
-import { certainLabels } from '../../../server/src/generate/selectors';
+import { getCertainLabels } from '../../../server/src/generate/selectors';
 import { PROTOCOLS } from '../../../server/src/kubernetes/ports';
 import type { Endpoint } from '../../../server/src/model/endpoints';
 import { asAssumed } from '../../support/generated';
@@ -42,7 +42,7 @@ function listNeeds(analysed: Analysed, flags: Flags) {
       return Object.entries(NAMES).find(([, name]) => name === host?.replace('*', 'eu'))?.[0] ?? API_SERVER;
     const labels = end.resource
       ? Object.fromEntries(end.labels.all.map(({ key, value }) => [key, value]))
-      : certainLabels(end);
+      : getCertainLabels(end);
     const key = JSON.stringify([end.namespace, labels]);
     if (!pods.has(key)) pods.set(key, { namespace: end.namespace, labels });
     return pods.get(key)!;

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { findMissingSettings } from '../../../server/src/features/generation/missing-settings';
-import { resourceScope } from '../../../server/src/generate/build-scope';
-import { choicesFrom, questionsFor } from '../../../server/src/generate/questions';
+import { buildResourceScope } from '../../../server/src/generate/build-scope';
+import { listQuestionsFor, readChoices } from '../../../server/src/generate/questions';
 import { deployment, env, object, rayCluster, service, template, webhookConfiguration } from '../../support/manifests';
 import { analyse } from '../../support/workspace';
 import { generate, outcomesOf, type Flags } from './support';
@@ -174,11 +174,11 @@ test('Calico policies decide where a NetworkPolicy would, ahead of a later Deny 
 test('the editor offers the dialects that the plugin could enforce, and records a change from the setting', () => {
   const ask = (config: object) => {
     const analysed = analyse({ '.jobnet.yaml': config, 'all.yaml': [autoscaled] });
-    const [{ model }, scope] = [analysed, resourceScope(analysed.group(HEAD).resource, analysed.model)];
-    const offered = questionsFor(scope, {}, model).filter(({ heading }) => heading === 'Dialect');
+    const [{ model }, scope] = [analysed, buildResourceScope(analysed.group(HEAD).resource, analysed.model)];
+    const offered = listQuestionsFor(scope, {}, model).filter(({ heading }) => heading === 'Dialect');
     return {
       offered: offered.map(({ id, isTicked }) => (isTicked ? `[${id}]` : id)),
-      choose: (...ticked: string[]) => choicesFrom(ticked, scope, model).dialect,
+      choose: (...ticked: string[]) => readChoices(ticked, scope, model).dialect,
     };
   };
   expect(ask({ cluster: { plugin: 'calico' } }).offered).toEqual(['calico']);

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { chosenDemands } from '../../../server/src/generate/demands';
+import { listChosenDemands } from '../../../server/src/generate/demands';
 import { printPolicies } from '../../../server/src/generate/generate';
 import { isPodGroup } from '../../../server/src/model/endpoints';
 import { INTERNET } from '../../../server/src/model/platform';
-import { verdictOn } from '../../../server/src/reachability/access';
-import { accessBetween, gatesOf, sideAccess } from '../../../server/src/reachability/evaluate';
+import { judgePorts } from '../../../server/src/reachability/access';
+import { evaluateConnection, evaluateGates, listGates } from '../../../server/src/reachability/evaluate';
 import { asAssumed } from '../../support/generated';
 import type { Analysed } from '../../support/workspace';
 import { generateFor, workspaces } from './samples';
@@ -16,16 +16,18 @@ const SETTINGS = { seed: 20_261_225, numRuns: 80 };
 /** The connections that are needed or were chosen, and are not sure to be open. */
 function unmet(analysed: Analysed, flags: Flags) {
   const { model } = analysed;
-  const demands = outcomesOf(analysed, flags).flatMap(({ scope }) => chosenDemands(scope, flags, model));
+  const demands = outcomesOf(analysed, flags).flatMap(({ scope }) => listChosenDemands(scope, flags, model));
   const lookups = model
-    .allPods()
-    .flatMap(({ resource }) => model.flowsAt(resource).filter(({ need }) => need.kind === 'dns'));
+    .listAllPods()
+    .flatMap(({ resource }) => model.listFlowsAt(resource).filter(({ need }) => need.kind === 'dns'));
   const needed = [...demands, ...lookups].flatMap((demand) => asAssumed(demand, model));
   const all = needed.flatMap(({ from, to, ports }) => {
     // The policies of a client that is only assumed are not JobNet's to write.
     const source = from.kind === 'pods' && !isPodGroup(from) && from.labels.open ? undefined : from;
-    const access = source ? accessBetween(model, source, to) : sideAccess(gatesOf(model, from, to, 'ingress'));
-    const verdict = verdictOn(access, ports);
+    const access = source
+      ? evaluateConnection(model, source, to)
+      : evaluateGates(listGates(model, from, to, 'ingress'));
+    const verdict = judgePorts(access, ports);
     return verdict === 'allowed' || (verdict === 'unknown' && to === INTERNET)
       ? []
       : `${from.id} -> ${to.id}: ${ports}`;

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { markerOf } from '../../../server/src/generate/marker';
-import { choicesFrom, questionsFor } from '../../../server/src/generate/questions';
+import { readMarker } from '../../../server/src/generate/marker';
+import { listQuestionsFor, readChoices } from '../../../server/src/generate/questions';
 import {
   defaultDeny,
   deployment,
@@ -294,7 +294,7 @@ test('the CodeFlare profile opens the client port to anyone only with mutual TLS
 test('the marker is read as far as it is understood', () => {
   const annotations = { 'jobnet/generated': 'RayCluster.ray.io/demo egress=true clients=friends colour=blue' };
   const { model } = analyse([{ ...defaultDeny(), metadata: { name: 'old', namespace: 'ml', annotations } }]);
-  expect(markerOf(model.policiesIn('ml')[0].resource)).toEqual({
+  expect(readMarker(model.listPoliciesIn('ml')[0].resource)).toEqual({
     target: 'RayCluster.ray.io/demo',
     choices: { egress: true },
   });
@@ -304,8 +304,8 @@ describe('the questions', () => {
   function asked(objects: object[]) {
     const analysed = analyse(objects);
     const [{ scope }] = outcomesOf(analysed);
-    const ids = questionsFor(scope, {}, analysed.model).map(({ id, isTicked }) => (isTicked ? `[${id}]` : id));
-    return { ids, choices: (...ticked: string[]) => choicesFrom(ticked, scope, analysed.model) };
+    const ids = listQuestionsFor(scope, {}, analysed.model).map(({ id, isTicked }) => (isTicked ? `[${id}]` : id));
+    return { ids, choices: (...ticked: string[]) => readChoices(ticked, scope, analysed.model) };
   }
 
   test('are those that would change something', () => {

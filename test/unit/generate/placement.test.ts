@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { Run } from '../../../server/src/analysis/generation/run';
+import { GenerationRun } from '../../../server/src/analysis/generation/run';
 import { Saver } from '../../../server/src/analysis/generation/saving';
-import { distinctTargets, namespaceTargets, targetsAmong } from '../../../server/src/analysis/targets';
+import { dropRepeatedTargets, listNamespaceTargets, listTargetsAmong } from '../../../server/src/analysis/targets';
 import { unique } from '../../../server/src/util/collections';
 import { deployment, env, namespace, rayCluster, service } from '../../support/manifests';
 import { analyse, ROOT, type Files } from '../../support/workspace';
@@ -9,11 +9,11 @@ import { analyse, ROOT, type Files } from '../../support/workspace';
 /** The text of each file that saving would write, for some namespaces or else for all jobs. */
 function saved(files: Files, namespaces?: string[]) {
   const { workspace } = analyse(files);
-  const environments = workspace.environments();
+  const environments = workspace.listEnvironments();
   const targets = namespaces
-    ? namespaceTargets(environments).filter((target) => namespaces.includes(target.namespace))
-    : distinctTargets(environments.flatMap((each) => targetsAmong(each.subjects(), each)));
-  const saver = new Saver(workspace, new Run(targets, (earlier) => earlier), () => undefined);
+    ? listNamespaceTargets(environments).filter((target) => namespaces.includes(target.namespace))
+    : dropRepeatedTargets(environments.flatMap((each) => listTargetsAmong(each.listSubjects(), each)));
+  const saver = new Saver(workspace, new GenerationRun(targets, (earlier) => earlier), () => undefined);
   return targets.map((target) => {
     const saving = saver.plan(target);
     saver.accept(saving);

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { familyScope } from '../../../server/src/generate/build-scope';
+import { buildFamilyScope } from '../../../server/src/generate/build-scope';
 import { generateFor, printPolicies } from '../../../server/src/generate/generate';
-import { familiesIn } from '../../../server/src/operators/families';
+import { listFamiliesIn } from '../../../server/src/operators/families';
 import { withGeneratedPolicies } from '../../support/generated';
 import { defaultDeny, deployment, namespace, rayCluster } from '../../support/manifests';
 import { APART, confirmedBreaches, tenant } from '../../support/promises';
@@ -72,8 +72,8 @@ test.each([
 test('policies for any job of a kind give a declared flow only to the job that it names', () => {
   const objects = [rayCluster('demo'), rayCluster('other'), deployment('data/db')];
   const analysed = analyse({ '.jobnet.yaml': { flows: [FLOW] }, 'all.yaml': objects });
-  const family = familiesIn({}).find(({ kind }) => kind === 'RayCluster')!;
-  const { policies } = generateFor(familyScope(family, 'ml', analysed.model), analysed.model, { egress: true });
+  const family = listFamiliesIn({}).find(({ kind }) => kind === 'RayCluster')!;
+  const { policies } = generateFor(buildFamilyScope(family, 'ml', analysed.model), analysed.model, { egress: true });
   analysed.write('generated.yaml', printPolicies(policies));
   const callers = [WORKERS, 'ml/RayCluster/other/workers'];
   expect(callers.map((from) => analysed.reach(from, 'data/Deployment/db', 6566))).toEqual(['allowed', 'denied']);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { notesOnUnread, refusalToGenerate } from '../../../server/src/analysis/generation/refusal';
-import { distinctTargets, targetsAmong } from '../../../server/src/analysis/targets';
+import { findRefusalToGenerate, listNotesOnUnread } from '../../../server/src/analysis/generation/refusal';
+import { dropRepeatedTargets, listTargetsAmong } from '../../../server/src/analysis/targets';
 import { LIMITS } from '../../../server/src/manifests/limits';
 import { defaultDeny, deployment, object, rayCluster, yaml } from '../../support/manifests';
 import { analyse, ROOT, type Analysed, type Files } from '../../support/workspace';
@@ -10,11 +10,13 @@ const broken = (each: object) => `${yaml(each)}oops: [\n`;
 const CHART = { apiVersion: 'v2', name: 'app', version: '1.0.0' };
 
 function targetsIn({ workspace }: Analysed) {
-  return distinctTargets(workspace.environments().flatMap((each) => targetsAmong(each.subjects(), each)));
+  return dropRepeatedTargets(
+    workspace.listEnvironments().flatMap((each) => listTargetsAmong(each.listSubjects(), each)),
+  );
 }
 
 function refusalIn(analysed: Analysed) {
-  return refusalToGenerate(analysed.workspace, targetsIn(analysed));
+  return findRefusalToGenerate(analysed.workspace, targetsIn(analysed));
 }
 
 const besideJob = (files: Files) => analyse({ 'ray.yaml': demo, ...files });
@@ -79,7 +81,7 @@ describe('refuses', () => {
       'prod/kustomization.yaml': { resources: ['../base', 'client.yaml'] },
     });
     const inDev = targetsIn(analysed).filter(({ environment }) => environment.name === 'dev');
-    expect(refusalToGenerate(analysed.workspace, inDev)).toContain('prod/kustomization.yaml');
+    expect(findRefusalToGenerate(analysed.workspace, inDev)).toContain('prod/kustomization.yaml');
   });
 });
 
@@ -109,7 +111,7 @@ describe('does not refuse', () => {
   test('a remote base, which gets a note without its address', () => {
     const analysed = besideJob({ 'app/kustomization.yaml': { resources: ['https://me:hunter2@example.com/base'] } });
     expect(refusalIn(analysed)).toBeUndefined();
-    const notes = notesOnUnread(analysed.workspace, targetsIn(analysed)).join();
+    const notes = listNotesOnUnread(analysed.workspace, targetsIn(analysed)).join();
     expect(notes).toContain('app/kustomization.yaml:2');
     expect(notes).not.toContain('hunter2');
   });

@@ -1,14 +1,14 @@
 import { describe, expect, test } from 'vitest';
-import { endpointsNamed } from '../../../server/src/analysis/connections';
-import { Run } from '../../../server/src/analysis/generation/run';
+import { listEndpointsNamed } from '../../../server/src/analysis/connections';
+import { GenerationRun } from '../../../server/src/analysis/generation/run';
 import { Saver } from '../../../server/src/analysis/generation/saving';
-import { editedTexts, splicesFor } from '../../../server/src/analysis/splices';
-import { namespaceTargets, targetsAmong } from '../../../server/src/analysis/targets';
-import { distinctEdits } from '../../../server/src/generate/policy-value';
-import { familiesIn, findFamily } from '../../../server/src/operators/families';
+import { computeEditedTexts, computeSplices } from '../../../server/src/analysis/splices';
+import { listNamespaceTargets, listTargetsAmong } from '../../../server/src/analysis/targets';
+import { dropRepeatedEdits } from '../../../server/src/generate/policy-value';
 import { PortSet } from '../../../server/src/kubernetes/ports';
-import { verdictOn } from '../../../server/src/reachability/access';
-import { accessBetween } from '../../../server/src/reachability/evaluate';
+import { findFamily, listFamiliesIn } from '../../../server/src/operators/families';
+import { judgePorts } from '../../../server/src/reachability/access';
+import { evaluateConnection } from '../../../server/src/reachability/evaluate';
 import {
   defaultDeny,
   deployment,
@@ -48,28 +48,28 @@ function looseWith(loose: object, builds: Record<string, object[]>): Files {
 
 /** Saves the policies of the jobs that the loose environment has, or of a namespace. Returns what changed. */
 function save({ workspace }: Analysed, { namespace, any, ...choices }: Flags = {}) {
-  const environments = workspace.environments();
+  const environments = workspace.listEnvironments();
   const targets = namespace
-    ? namespaceTargets(environments)
+    ? listNamespaceTargets(environments)
         .filter((target) => target.namespace === namespace)
-        .map((target) => ({ ...target, family: findFamily(any ?? '', familiesIn({})) }))
-    : targetsAmong(environments[0].subjects(), environments[0]);
-  const saver = new Saver(workspace, new Run(targets, () => choices), () => undefined);
+        .map((target) => ({ ...target, family: findFamily(any ?? '', listFamiliesIn({})) }))
+    : listTargetsAmong(environments[0].listSubjects(), environments[0]);
+  const saver = new Saver(workspace, new GenerationRun(targets, () => choices), () => undefined);
   const savings = targets.map((target) => {
     const saving = saver.plan(target);
     saver.accept(saving);
     return saving;
   });
-  const splices = splicesFor(workspace, distinctEdits(savings.flatMap(({ edits }) => edits))) ?? [];
-  const texts = new Map([...saver.texts, ...editedTexts(splices)]);
+  const splices = computeSplices(workspace, dropRepeatedEdits(savings.flatMap(({ edits }) => edits))) ?? [];
+  const texts = new Map([...saver.texts, ...computeEditedTexts(splices)]);
   for (const [path, text] of texts) workspace.setFile(path, text);
   return { text: [...texts.values()].join(''), notes: savings.flatMap(({ notes }) => notes).join('\n') };
 }
 
 function isOpen({ workspace }: Analysed, environment: string, from: string, to: string, port = 8265) {
-  const { model } = workspace.environments().find(({ name }) => name === environment)!;
-  const [source, destination] = [from, to].map((end) => endpointsNamed(end, model)[0]);
-  return verdictOn(accessBetween(model, source, destination), PortSet.of(port)) === 'allowed';
+  const { model } = workspace.listEnvironments().find(({ name }) => name === environment)!;
+  const [source, destination] = [from, to].map((end) => listEndpointsNamed(end, model)[0]);
+  return judgePorts(evaluateConnection(model, source, destination), PortSet.of(port)) === 'allowed';
 }
 
 describe('a loose job', () => {

@@ -1,12 +1,12 @@
 import { expect } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { Run } from '../../../server/src/analysis/generation/run';
-import { editedTexts, splicesFor } from '../../../server/src/analysis/splices';
-import { distinctTargets, isNamed, targetsAmong, type AnyTarget } from '../../../server/src/analysis/targets';
+import { GenerationRun } from '../../../server/src/analysis/generation/run';
+import { computeEditedTexts, computeSplices } from '../../../server/src/analysis/splices';
+import { dropRepeatedTargets, isNamed, listTargetsAmong, type AnyTarget } from '../../../server/src/analysis/targets';
 import type { Choices } from '../../../server/src/config/generate';
 import { printPolicies } from '../../../server/src/generate/generate';
-import { distinctEdits } from '../../../server/src/generate/policy-value';
-import { familiesIn, findFamily } from '../../../server/src/operators/families';
+import { dropRepeatedEdits } from '../../../server/src/generate/policy-value';
+import { findFamily, listFamiliesIn } from '../../../server/src/operators/families';
 import { analyse, type Analysed, type Files } from '../../support/workspace';
 
 /** As the flags of `jobnet generate`. */
@@ -17,20 +17,20 @@ export interface Flags extends Choices {
 }
 
 export function outcomesOf({ workspace }: Analysed, { for: reference, namespace, any, ...choices }: Flags = {}) {
-  const environments = workspace.environments();
-  const jobs = distinctTargets(
-    environments.flatMap((environment) => targetsAmong(environment.subjects(), environment)),
+  const environments = workspace.listEnvironments();
+  const jobs = dropRepeatedTargets(
+    environments.flatMap((environment) => listTargetsAmong(environment.listSubjects(), environment)),
   );
   const targets: AnyTarget[] = namespace
     ? [
         {
           environment: environments[0],
           namespace,
-          family: findFamily(any ?? '', familiesIn(environments[0].model.config)),
+          family: findFamily(any ?? '', listFamiliesIn(environments[0].model.config)),
         },
       ]
     : jobs.filter(({ resource }) => !reference || isNamed(resource, reference));
-  return new Run(targets, (earlier) => ({ ...earlier, ...choices })).together();
+  return new GenerationRun(targets, (earlier) => ({ ...earlier, ...choices })).generateTogether();
 }
 
 /** Generates, makes the edits, and adds the policies as `generated.yaml`. */
@@ -38,9 +38,9 @@ export function generate(files: Files | object[], flags: Flags = {}) {
   const analysed = analyse(files);
   const outcomes = outcomesOf(analysed, flags);
   const text = printPolicies(outcomes.flatMap(({ policies }) => policies));
-  const edits = distinctEdits(outcomes.flatMap((outcome) => outcome.edits));
-  const splices = edits.length > 0 ? (splicesFor(analysed.workspace, edits) ?? expect.fail('the edits fail')) : [];
-  for (const [path, edited] of editedTexts(splices)) analysed.workspace.setFile(path, edited);
+  const edits = dropRepeatedEdits(outcomes.flatMap((outcome) => outcome.edits));
+  const splices = edits.length > 0 ? (computeSplices(analysed.workspace, edits) ?? expect.fail('the edits fail')) : [];
+  for (const [path, edited] of computeEditedTexts(splices)) analysed.workspace.setFile(path, edited);
   const policies = parseAllDocuments(text).map((document) => document.toJS());
   return {
     after: analysed.write('generated.yaml', text),

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { textOf } from '../../../server/src/manifests/documents';
+import { getText } from '../../../server/src/manifests/documents';
 import {
   allMarkers,
   application,
@@ -164,7 +164,7 @@ test('an ApplicationSet that Kustomize patches keeps its expressions', () => {
 
 test('a value that is one parameter stands where that is written', () => {
   const [application] = resourcesOf(generate([list({ n: 'team' })], '{{n}}'), 'Application');
-  expect(textOf(application!.root.get('spec', 'destination', 'namespace').span)).toBe('team');
+  expect(getText(application!.root.get('spec', 'destination', 'namespace').span)).toBe('team');
 });
 
 test('what another program fills in stays unknown', () => {

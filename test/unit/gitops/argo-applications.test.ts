@@ -132,7 +132,7 @@ describe('a Helm source', () => {
   };
   const releasesOf = (from: object) =>
     deploy(from, FILES)
-      .workspace.releases()
+      .workspace.listReleases()
       .map(({ values, ...rest }) => ({
         ...rest,
         values: values.map((each) => (typeof each === 'string' ? each.slice(ROOT.length + 1) : toJson(each))),
@@ -181,7 +181,7 @@ describe('a Helm source', () => {
     ['oci://registry.example.com/charts/ray', undefined, 'oci://registry.example.com/charts'],
   ])('in %s is remote', (repoURL, chart, url) => {
     const { workspace } = deploy({ repoURL, chart, targetRevision: '1.2.3' }, {});
-    expect(workspace.remotes()).toEqual([{ kind: 'chart', url, name: 'ray', version: '1.2.3' }]);
+    expect(workspace.listRemotes()).toEqual([{ kind: 'chart', url, name: 'ray', version: '1.2.3' }]);
   });
 });
 

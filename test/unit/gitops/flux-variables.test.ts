@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { remove, set } from '../../../server/src/manifests/edits/edit';
+import { removeField, setField } from '../../../server/src/manifests/edits/edit';
 import { toSplices } from '../../../server/src/manifests/edits/splices';
 import { applySplices } from '../../../server/src/manifests/source-file';
 import { allMarkers, causesOf, marker, resourcesOf } from '../../support/argo';
@@ -194,8 +194,8 @@ describe('a fault in a value', () => {
 
   test('leaves the definition text, and never removes it', () => {
     const port = sampleOf('numbers:\n  - ${PORT}', { substitute: { PORT: '80' } }).root.get('numbers', 0);
-    expect(applySplices(port.span.file.text, toSplices([set(port, 8080)])!)).toContain('PORT: "8080"');
-    expect(toSplices([remove(port)])).toBeUndefined();
+    expect(applySplices(port.span.file.text, toSplices([setField(port, 8080)])!)).toContain('PORT: "8080"');
+    expect(toSplices([removeField(port)])).toBeUndefined();
   });
 
   test('is not claimed for a value that is secret', () => {

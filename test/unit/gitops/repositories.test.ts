@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { loadWorkspace } from '../../../server/src/sources/load';
 import { marker, REPOSITORY } from '../../support/argo';
-import { temporaryFolder } from '../../support/folder';
 import { cluster, fluxSource, kustomization } from '../../support/flux';
+import { temporaryFolder } from '../../support/folder';
 import type { Files } from '../../support/workspace';
 
 const remote = (url: string) => `[core]\n\tbare = false\n[remote "origin"]\n\turl = ${url}\n`;
@@ -28,14 +28,14 @@ function outcomeOf(git: Files, { url = REPOSITORY, ref, path = './apps', top = '
   const folder = temporaryFolder({ ...Object.fromEntries(files.map(([name, text]) => [top + name, text])), ...git });
   const [cwd, ...paths] = run.map((each) => join(folder, top, each));
   const workspace = loadWorkspace(paths.length > 0 ? paths : [cwd], cwd);
-  const environments = workspace.environments();
+  const environments = workspace.listEnvironments();
   const isDeployed = environments.some((each) =>
-    each.subjects().some(({ resource }) => resource.namespace === 'deployed'),
+    each.listSubjects().some(({ resource }) => resource.namespace === 'deployed'),
   );
   return isDeployed
     ? 'here'
     : workspace
-        .omissionsIn(environments)
+        .listBuildGapsIn(environments)
         .map(({ kind }) => kind)
         .join();
 }

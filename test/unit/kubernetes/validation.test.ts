@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { validate, validateRuleList } from '../../../server/src/kubernetes/validation';
+import { validateResource, validateRuleList } from '../../../server/src/kubernetes/validation';
 import { applied, read, rootOf, spanText } from '../manifests/support';
 
 const object = (type: string, body: string, name = 'a') =>
@@ -39,7 +39,7 @@ function problemsOf(text: string) {
   const { resources, problems } = read(text);
   expect(problems).toEqual([]);
   expect(resources).toHaveLength(1);
-  return validate(resources[0]!);
+  return validateResource(resources[0]!);
 }
 
 /** A manifest, the text that its one problem marks, and what the fix writes, if it has one. */

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { cidrs, coverage, parseCidr } from '../../../server/src/kubernetes/cidr';
-import { addedLabels, Labels, optionalLabels } from '../../../server/src/kubernetes/labels';
+import { measureCoverage, parseCidr, parseCidrs } from '../../../server/src/kubernetes/cidr';
+import { Labels, makeAddedLabels, makeOptionalLabels } from '../../../server/src/kubernetes/labels';
 import { PortSet } from '../../../server/src/kubernetes/ports';
 import { describeSelector, matches, readSelector } from '../../../server/src/kubernetes/selector';
 import { RANDOM } from '../../../server/src/manifests/placeholders';
@@ -9,8 +9,8 @@ import { rootOf } from '../manifests/support';
 
 describe('selectors', () => {
   const labels = Labels.NONE.with(
-    addedLabels('test', { app: 'web', job: `etl-${RANDOM}` }),
-    optionalLabels('test', { index: '0' }),
+    makeAddedLabels('test', { app: 'web', job: `etl-${RANDOM}` }),
+    makeOptionalLabels('test', { index: '0' }),
   );
   const expression = (text: string) => `matchExpressions: [{${text}}]`;
 
@@ -98,6 +98,8 @@ describe('address ranges', () => {
     ['::ffff:10.1.0.0/64', [], '::1', 'all'],
     ['00000::/8', [], '::1', 'all'],
   ])('%s except %j holds of %s: %s', (cidr, except, range, answer) => {
-    expect(coverage({ cidr: parseCidr(cidr)!, except: cidrs(except) }, cidrs([range])[0]!)).toBe(answer);
+    expect(measureCoverage({ cidr: parseCidr(cidr)!, except: parseCidrs(except) }, parseCidrs([range])[0]!)).toBe(
+      answer,
+    );
   });
 });

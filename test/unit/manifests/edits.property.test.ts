@@ -1,7 +1,14 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { append, insert, remove, rename, set, type Edit } from '../../../server/src/manifests/edits/edit';
+import {
+  appendItem,
+  insertItem,
+  removeField,
+  renameKey,
+  setField,
+  type Edit,
+} from '../../../server/src/manifests/edits/edit';
 import type { Field, Step } from '../../../server/src/manifests/field';
 import type { Json } from '../../../server/src/manifests/nodes';
 import { applied, rootOf } from './support';
@@ -79,26 +86,26 @@ function editAt(root: Field, model: Json, path: Step[], choice: number, value: J
     const before = INSERTED.get(holder) ?? [];
     INSERTED.set(holder, before);
     (before[step] ??= []).push(value);
-    return insert(field.parent!, step, value);
+    return insertItem(field.parent!, step, value);
   }
   if (choice === 0) {
     holder[step] = GONE;
-    return remove(field);
+    return removeField(field);
   }
   if (choice === 1 && typeof step === 'string') {
     [holder[`new${id}`], holder[step]] = [holder[step], GONE];
-    return rename(field, `new${id}`);
+    return renameKey(field, `new${id}`);
   }
   if (choice < 4 && Array.isArray(holder[step] ?? [])) {
     (holder[step] ??= []).push(value);
-    return append(field, value);
+    return appendItem(field, value);
   }
   if (choice < 4 && typeof holder[step] === 'object') {
     holder[step].made = { here: value };
-    return set(field.get('made', 'here'), value);
+    return setField(field.get('made', 'here'), value);
   }
   holder[step] = value;
-  return set(field, value);
+  return setField(field, value);
 }
 
 function withoutGone(value: Json): Json {

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { Field } from '../../../server/src/manifests/field';
-import { derivedNode, type Json } from '../../../server/src/manifests/nodes';
+import { deriveNode, type Json } from '../../../server/src/manifests/nodes';
 import { isUnknown } from '../../../server/src/manifests/unknown';
 
 const fieldOf = (spec: Json) =>
-  Field.root(derivedNode({ spec }, { file: { path: '/a.yaml', text: '' }, start: 0, end: 0 })).get('spec', 'value');
+  Field.root(deriveNode({ spec }, { file: { path: '/a.yaml', text: '' }, start: 0, end: 0 })).get('spec', 'value');
 const readsOf = (spec: Json) =>
   [fieldOf(spec).integer(), fieldOf(spec).boolean()].map((read) => (isUnknown(read) ? read.templated.path : read));
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { validate } from '../../../server/src/kubernetes/validation';
-import { addDocument, append, remove, rename, set } from '../../../server/src/manifests/edits/edit';
+import { validateResource } from '../../../server/src/kubernetes/validation';
+import { addDocument, appendItem, removeField, renameKey, setField } from '../../../server/src/manifests/edits/edit';
 import type { Field } from '../../../server/src/manifests/field';
 import { applied, read } from './support';
 
@@ -64,13 +64,19 @@ test('mutated manifests are read, validated and edited without a crash, and no e
   const syntaxErrors = (text: string) => read(text).problems.filter(({ kind }) => kind === 'syntax').length;
   const property = fc.property(mutant, fc.nat(), (text, pick) => {
     const { resources, problems } = read(text);
-    const findings = resources.flatMap(validate);
+    const findings = resources.flatMap(validateResource);
     const fields = resources.flatMap(({ root }) => fieldsOf(root));
     const spans = [...[...problems, ...findings].map(({ at }) => at), ...fields.map(({ fullSpan }) => fullSpan)];
     expect(spans.filter(({ start, end }) => !(0 <= start && start <= end && end <= text.length))).toEqual([]);
     const field = fields[pick % fields.length];
     if (!field) return;
-    const edits = [set(field, { a: [1] }), append(field, 1), remove(field), rename(field, 'b'), addDocument(field, {})];
+    const edits = [
+      setField(field, { a: [1] }),
+      appendItem(field, 1),
+      removeField(field),
+      renameKey(field, 'b'),
+      addDocument(field, {}),
+    ];
     const fix = findings[pick % findings.length]?.fix?.edits ?? [];
     for (const result of [applied(text, fix), applied(text, [edits[pick % edits.length]!])]) {
       if (result !== undefined) expect(syntaxErrors(result)).toBeLessThanOrEqual(syntaxErrors(text));

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { maskArguments } from '../../../server/src/manifests/secrets/mask-text';
-import { shownLines } from '../../../server/src/manifests/secrets/shown-text';
+import { getShownLines } from '../../../server/src/manifests/secrets/shown-text';
 import { analyse } from '../../support/workspace';
 
 /** What stands between « and » is to be hidden. */
@@ -33,9 +33,9 @@ spec:
         - hunter2
         - a/b
 `;
-  const [pod] = analyse({ 'pod.yaml': text }).model.allPods();
+  const [pod] = analyse({ 'pod.yaml': text }).model.listAllPods();
   const lines = pod!.containers[0]!.get('args')
     .items()
-    .map(({ span }) => shownLines(span).trim());
+    .map(({ span }) => getShownLines(span).trim());
   expect(lines).toEqual(['- --api-key', '- *******', '- a/b']);
 });

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { ValueBudget } from '../../../server/src/manifests/limits';
 import { parseFully } from '../../../server/src/manifests/parse';
-import { quickParse } from '../../../server/src/manifests/quick-parse';
+import { parseQuickly } from '../../../server/src/manifests/quick-parse';
 import { policy, rayCluster, tcp } from '../../support/manifests';
 
 const OBJECTS = [
@@ -21,7 +21,7 @@ const TEXTS = OBJECTS.flatMap((object) => [
 /** Returns whether the quick parser took the text. */
 function expectAgreement(text: string) {
   const span = { file: { path: '/a.yaml', text: `# Before.\n${text}` }, start: 10, end: 10 + text.length };
-  const quick = quickParse(span, text, new ValueBudget());
+  const quick = parseQuickly(span, text, new ValueBudget());
   if (quick)
     expect(parseFully(span, text, new ValueBudget())).toMatchObject({ error: undefined, duplicates: [], root: quick });
   return quick !== undefined;

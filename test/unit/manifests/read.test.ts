@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { LIMITS } from '../../../server/src/manifests/limits';
-import { identityOf, nameSpan } from '../../../server/src/manifests/resource';
-import { offsetAt } from '../../../server/src/manifests/source-file';
+import { getIdentity, nameSpan } from '../../../server/src/manifests/resource';
+import { toOffset } from '../../../server/src/manifests/source-file';
 import { fileOf, read, rootOf, spanText } from './support';
 
 const pod = (name: string) => `apiVersion: v1\nkind: Pod\nmetadata:\n  name: ${name}\n  namespace: ml\n`;
@@ -10,7 +10,7 @@ const json = (name: string, indent = '') =>
 
 function summary(text: string) {
   const { resources, problems } = read(text);
-  const objects = resources.map((resource) => identityOf(resource) + (resource.incomplete ? ' incomplete' : ''));
+  const objects = resources.map((resource) => getIdentity(resource) + (resource.incomplete ? ' incomplete' : ''));
   return [...objects, ...problems.map(({ kind }) => kind)];
 }
 
@@ -173,5 +173,5 @@ test.each([
 
 test('a position past the end of its line is at that end', () => {
   const file = fileOf('a: 1\r\nb: 2');
-  expect([0, 1, 2].map((line) => offsetAt(file, { line, character: 7 }))).toEqual([4, 10, 10]);
+  expect([0, 1, 2].map((line) => toOffset(file, { line, character: 7 }))).toEqual([4, 10, 10]);
 });

@@ -20,7 +20,7 @@ test('an encrypted value is unknown, and is not repeated', () => {
   const own = policy('own', { app: encrypted('c2VjcmV0') }, { ingress: [{ ports: tcp(encrypted('cG9ydA==')) }] });
   const analysed = analyse([{ ...own, sops }]);
   expect(analysed.findings()).toEqual([]);
-  expect(JSON.stringify(analysed.workspace.findings().map(({ message }) => message))).not.toContain('c2VjcmV0');
+  expect(JSON.stringify(analysed.workspace.listFindings().map(({ message }) => message))).not.toContain('c2VjcmV0');
 });
 
 test('a Secret whose very kind is encrypted leaves other findings standing', () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { provedFixes } from '../../../server/src/analysis/fixes/offers';
+import { proveFixes } from '../../../server/src/analysis/fixes/offers';
 import { flinkDeployment, sparkApplication } from '../../support/jobs';
 import { deployment, DNS_RULE, env, object, policy, tcp, template } from '../../support/manifests';
 import { preview } from '../../support/preview';
@@ -80,7 +80,7 @@ describe('the API server, for a bound account', () => {
         '.jobnet.yaml': { cluster: { apiServer: { addresses: ['10.0.0.2'], ports: [443] } } },
         'all.yaml': [runningAs('app'), ...granted(verb), limited()],
       });
-      const [fix] = provedFixes(analysed.workspace, analysed.finding('api-server-blocked'));
+      const [fix] = proveFixes(analysed.workspace, analysed.finding('api-server-blocked'));
       return fix!.safety === 'safe';
     };
     expect([isFixSafe('watch'), isFixSafe('get')]).toEqual([true, false]);

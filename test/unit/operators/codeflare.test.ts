@@ -16,7 +16,7 @@ describe('CodeFlare', () => {
     const analysed = analyse([rayCluster('demo'), operator(), notebook]);
     expect(analysed.findings('hint')).toEqual([]);
     const names = [HEAD, WORKERS].flatMap((id) =>
-      analysed.model.policiesOn(analysed.group(id)).map(({ name }) => name),
+      analysed.model.listPoliciesOn(analysed.group(id)).map(({ name }) => name),
     );
     expect(names).toEqual(['demo-head-6161c9cb', 'demo-workers-13d907d0']);
     expect([8443, 10001, 8265].map((port) => analysed.reach('pod:lab', HEAD, port))).toEqual([

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { vitalKinds } from '../../../server/src/analysis/files/contents';
+import { listVitalKinds } from '../../../server/src/analysis/files/contents';
 import { doubtsOf } from '../../support/flows';
 import { argo } from '../../support/jobs';
 import { object, rayCluster, template } from '../../support/manifests';
@@ -36,5 +36,5 @@ test('a cluster-scoped kind is in no namespace, whatever its manifest says', () 
 
 test('the kinds that must not go unread are those of the systems and the descriptions', () => {
   const jobs = ['RayService', 'TrainingRuntime', 'AppWrapper', 'CronWorkflow', 'FlinkDeployment', 'Run'];
-  expect(vitalKinds([...jobs, 'Deployment', 'Certificate'], { operators: OPERATORS })).toEqual(jobs);
+  expect(listVitalKinds([...jobs, 'Deployment', 'Certificate'], { operators: OPERATORS })).toEqual(jobs);
 });

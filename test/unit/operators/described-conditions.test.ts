@@ -134,7 +134,7 @@ test.each([
 ])('the mistake in %j is reported', (description, text) => {
   expect(
     described(description)
-      .workspace.findings()
+      .workspace.listFindings()
       .map(({ message }) => message),
   ).toContainEqual(expect.stringContaining(text));
 });

@@ -94,13 +94,13 @@ test.each([
   [{ flows: [{ from: 'main', to: 'main', ports: ['http'] }] }, 'Expected a port number'],
   [{ services: [{ name: 'a', pods: 'head' }] }, '"head" is not a name under pods'],
 ])('the wrong description %j is reported in the settings', (description, message) => {
-  const findings = described(description, run()).workspace.findingsIn('/repo/.jobnet.yaml');
+  const findings = described(description, run()).workspace.listFindingsIn('/repo/.jobnet.yaml');
   expect(findings.map((finding) => finding.message)).toEqual([expect.stringContaining(message)]);
 });
 
 test('of two descriptions of a kind, the first applies', () => {
   const of = (name: string) => ({ kind: KIND, pods: { [name]: { template: 'spec.template' } } });
   const analysed = analyse({ '.jobnet.yaml': { operators: { one: of('a'), two: of('b') } }, 'all.yaml': run() });
-  expect(analysed.workspace.findingsIn('/repo/.jobnet.yaml')[0].message).toContain('"one" describes it already');
+  expect(analysed.workspace.listFindingsIn('/repo/.jobnet.yaml')[0].message).toContain('"one" describes it already');
   expect(analysed.podIds()).toEqual(['ml/Run/a/a']);
 });

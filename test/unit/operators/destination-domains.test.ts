@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { endpointsNamed } from '../../../server/src/analysis/connections';
+import { listEndpointsNamed } from '../../../server/src/analysis/connections';
 import { ciliumPolicy, dnsRule, toPorts } from '../../support/cilium';
 import { object, template } from '../../support/manifests';
 import { analyse } from '../../support/workspace';
@@ -95,6 +95,6 @@ describe('host:NAME', () => {
   });
 
   test.each(['host:', 'host:a b', 'host:10.0.0.1'])('"%s" is no end', (text) => {
-    expect(endpointsNamed(text, analyse([job]).model)).toEqual([]);
+    expect(listEndpointsNamed(text, analyse([job]).model)).toEqual([]);
   });
 });

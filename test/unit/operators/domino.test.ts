@@ -97,7 +97,7 @@ describe("the operator's policies", () => {
     edited.findings();
     edited.write('lab.yaml', files).findings();
     edited.write('all.yaml', '');
-    const messages = (analysed: Analysed) => analysed.workspace.findings().map(({ message }) => message);
+    const messages = (analysed: Analysed) => analysed.workspace.listFindings().map(({ message }) => message);
     expect(messages(edited)).toEqual(messages(analyse({ 'lab.yaml': files })));
   });
 

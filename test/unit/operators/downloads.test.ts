@@ -31,8 +31,8 @@ const MINIO = [deployment('store/minio'), service('store/minio', [{ port: 9000 }
 function needsIn(files: Files | object[]) {
   const { model } = analyse(files);
   const lines = model
-    .allPods()
-    .flatMap(({ resource }) => model.flowsAt(resource))
+    .listAllPods()
+    .flatMap(({ resource }) => model.listFlowsAt(resource))
     .filter(({ need }) => need.kind === 'download' || need.kind === 'service')
     .map(
       ({ from, need }) =>

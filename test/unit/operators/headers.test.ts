@@ -88,6 +88,6 @@ test.each([
     'templates/a.yaml': header('VERSION CronJob').replace('VERSION', version),
   });
   const output = `---\n# Source: app/templates/a.yaml\n${header('batch/v1beta1 CronJob')}`;
-  analysed.workspace.setRendering(analysed.workspace.releases()[0], { output });
+  analysed.workspace.setRendering(analysed.workspace.listReleases()[0], { output });
   expect(analysed.findings()).toEqual(findings);
 });

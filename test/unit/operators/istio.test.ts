@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { PortSet } from '../../../server/src/kubernetes/ports';
-import { explain } from '../../../server/src/reachability/explain';
+import { explainAccess } from '../../../server/src/reachability/explain';
 import { AMBIENT, INJECTED, job } from '../../support/admission';
 import { expectLeastPrivilege, withGeneratedPolicies } from '../../support/generated';
 import {
@@ -153,7 +153,7 @@ test.each([
   const authorization = object('security.istio.io/v1', 'AuthorizationPolicy', id, { spec });
   const analysed = analyse([deployment('api'), deployment('web'), authorization]);
   const [from, to] = ['web', 'api'].map((name) => analysed.group(`ml/Deployment/${name}`));
-  const { verdict, sides } = explain(analysed.model, { from, to, ports: PortSet.of(80) });
+  const { verdict, sides } = explainAccess(analysed.model, { from, to, ports: PortSet.of(80) });
   const texts = sides.flatMap(({ reasons }) => reasons.map(({ text }) => text));
   expect([verdict, texts.some((text) => /^AuthorizationPolicy .* not evaluated/.test(text))]).toEqual([
     'allowed',

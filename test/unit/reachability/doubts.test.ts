@@ -26,8 +26,8 @@ const DB = [
 ];
 
 function causesIn(files: Files | object[]) {
-  const [environment] = analyse(files).workspace.environments();
-  return [...new Set(environment.uncheckedFlows().flatMap(({ doubts }) => doubts.map(({ cause }) => cause)))];
+  const [environment] = analyse(files).workspace.listEnvironments();
+  return [...new Set(environment.listUncheckedFlows().flatMap(({ doubts }) => doubts.map(({ cause }) => cause)))];
 }
 
 describe('a flow that is not checked has the cause', () => {
@@ -71,8 +71,8 @@ describe('a flow that is not checked has the cause', () => {
     const denying = object('projectcalico.org/v3', 'NetworkPolicy', 'ml/zzz', {
       spec: { order: 1000, ingress: [{ action: 'Deny' }] },
     });
-    const [environment] = analyse([rayCluster('demo'), denying, allowDemo('default')]).workspace.environments();
-    const remedies = environment.uncheckedFlows().flatMap(({ doubts }) => doubts.map(({ remedy }) => remedy));
+    const [environment] = analyse([rayCluster('demo'), denying, allowDemo('default')]).workspace.listEnvironments();
+    const remedies = environment.listUncheckedFlows().flatMap(({ doubts }) => doubts.map(({ remedy }) => remedy));
     expect([...new Set(remedies)]).toEqual(['Give NetworkPolicy "zzz" a different order.']);
   });
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { endpointsNamed } from '../../../server/src/analysis/connections';
+import { listEndpointsNamed } from '../../../server/src/analysis/connections';
 import { PortSet } from '../../../server/src/kubernetes/ports';
-import { explain } from '../../../server/src/reachability/explain';
+import { explainAccess } from '../../../server/src/reachability/explain';
 import { defaultDeny, deployment, object, pods, policy, rayCluster, tcp } from '../../support/manifests';
 import { analyse } from '../../support/workspace';
 
@@ -75,8 +75,8 @@ test('an explanation names the policies that isolate and the rule that came near
     ...APPS,
     policy('p', { app: 'api' }, { ingress: [{ from: [pods({ app: 'web' })], ports: tcp(443) }] }),
   ]);
-  const [[source], [destination]] = [endpointsNamed(WEB, model), endpointsNamed(API, model)];
-  const { sides } = explain(model, { from: source, to: destination, ports: PortSet.of(80) });
+  const [[source], [destination]] = [listEndpointsNamed(WEB, model), listEndpointsNamed(API, model)];
+  const { sides } = explainAccess(model, { from: source, to: destination, ports: PortSet.of(80) });
   expect(sides.map(({ summary, reasons }) => [summary, ...reasons.map(({ text }) => text)])).toEqual([
     [`Egress from ${WEB} is allowed.`, 'No policy isolates the pods for egress.'],
     [
@@ -93,5 +93,5 @@ test.each([
 ])('the nearest rule is not said to admit more than it does: %j on %s', (peer, port, text) => {
   const analysed = analyse([...APPS, policy('p', { app: 'api' }, { ingress: [{ from: [peer], ports: tcp(port) }] })]);
   const connection = { from: analysed.group(WEB), to: analysed.group(API), ports: PortSet.of(80) };
-  expect(explain(analysed.model, connection).sides[1].reasons.at(-1)?.text).toContain(text);
+  expect(explainAccess(analysed.model, connection).sides[1].reasons.at(-1)?.text).toContain(text);
 });

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { append, set, type Edit } from '../../../server/src/manifests/edits/edit';
+import { appendItem, setField, type Edit } from '../../../server/src/manifests/edits/edit';
 import { toSplices } from '../../../server/src/manifests/edits/splices';
 import { Field } from '../../../server/src/manifests/field';
 import type { Node } from '../../../server/src/manifests/nodes';
-import { applySplices, positionAt, type Span } from '../../../server/src/manifests/source-file';
+import { applySplices, toPosition, type Span } from '../../../server/src/manifests/source-file';
 import { buildRoot, kustomizeFixtures, splitFiles } from '../../support/kustomize';
 
 const BASE = `#- /base/kustomization.yaml
@@ -29,7 +29,7 @@ function build(root: string) {
 }
 
 function place(span: Span) {
-  return `${span.file.path}:${positionAt(span.file, span.start).line + 1} ${span.file.text.slice(span.start, span.end)}`;
+  return `${span.file.path}:${toPosition(span.file, span.start).line + 1} ${span.file.text.slice(span.start, span.end)}`;
 }
 
 function textAfter(edit: Edit) {
@@ -48,13 +48,13 @@ describe('origins', () => {
       '/base/policy.yaml:8 app: api',
       '/overlay/kustomization.yaml:3 env: prod',
     ]);
-    expect(textAfter(set(labels.get('team'), 'ml'))).toContain('      app: api\n      team: ml\n  ingress:');
+    expect(textAfter(setField(labels.get('team'), 'ml'))).toContain('      app: api\n      team: ml\n  ingress:');
   });
 
   test('a computed name is shown where the name is written, and cannot be edited', () => {
     const name = build('resources: [../base]\nnamePrefix: p-').policy.get('metadata', 'name');
     expect([name.text(), place(name.span)]).toEqual(['p-api', '/base/policy.yaml:4 api']);
-    expect(toSplices([set(name, 'other')])).toBeUndefined();
+    expect(toSplices([setField(name, 'other')])).toBeUndefined();
   });
 
   test('an inline patch has its true lines, and takes the edits of the list that it supplies', () => {
@@ -69,7 +69,7 @@ patches:
           - ports:
               - port: 443`).policy.get('spec', 'ingress', 0, 'ports');
     expect(place(ports.get(0, 'port').span)).toBe('/overlay/kustomization.yaml:10 443');
-    expect(textAfter(append(ports, { port: 9443 }))).toContain(
+    expect(textAfter(appendItem(ports, { port: 9443 }))).toContain(
       '              - port: 443\n              - port: 9443\n',
     );
   });

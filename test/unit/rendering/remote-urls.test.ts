@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { readRemoteReference } from '../../../server/src/rendering/kustomize/remote-urls';
-import { refusalToFetch } from '../../../server/src/rendering/remote';
+import { findRefusalToFetch } from '../../../server/src/rendering/remote';
 
 test.for([
   ['https://github.com/org/repo', 'https://github.com/org/repo', '', ''],
@@ -19,7 +19,7 @@ test.for([
 ])('%s is in a repository', ([written, url, path, version]) => {
   const found = readRemoteReference(written)!;
   expect(found).toEqual({ remote: { kind: 'git', url, version }, path });
-  expect(refusalToFetch(found.remote)).toBeUndefined();
+  expect(findRefusalToFetch(found.remote)).toBeUndefined();
 });
 
 test.for([

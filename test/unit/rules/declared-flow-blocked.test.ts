@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { editedTexts } from '../../../server/src/analysis/splices';
+import { computeEditedTexts } from '../../../server/src/analysis/splices';
 import { edgeFixes } from '../../../server/src/features/preview/edge-fixes';
 import { ciliumPolicy } from '../../support/cilium';
 import {
@@ -90,7 +90,7 @@ test.each([
   expect(edge.state).toBe('open');
   const [offer] = edgeFixes(analysed.workspace, preview(analysed).target, edge.id);
   expect(offer).toMatchObject({ title: 'Declare this flow in .jobnet.yaml', newPaths: ['/repo/.jobnet.yaml'] });
-  for (const [path, text] of editedTexts(offer.splices)) analysed.workspace.setFile(path, text);
+  for (const [path, text] of computeEditedTexts(offer.splices)) analysed.workspace.setFile(path, text);
   expect(analysed.findings()).toEqual([]);
   const inbound = statesOf(analysed, '→ store');
   expect(inbound.map(({ state }) => state)).toEqual(['allowed']);

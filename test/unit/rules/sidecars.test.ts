@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { provedFixes } from '../../../server/src/analysis/fixes/offers';
+import { proveFixes } from '../../../server/src/analysis/fixes/offers';
 import { AMBIENT, INJECTED, job, peerAuthentication, volcanoJob, withIstio, written } from '../../support/admission';
 import { dominoCluster, trainJob } from '../../support/jobs';
 import { deployment, env, object, rayCluster, service } from '../../support/manifests';
@@ -103,7 +103,7 @@ describe(COMPLETION, () => {
 
   test('prefers opting out when a job is sure to hang and nothing else is left', () => {
     const analysed = analyse([INJECTED, job(), istiod('1.22.0')]);
-    const [fix] = provedFixes(analysed.workspace, analysed.finding(COMPLETION));
+    const [fix] = proveFixes(analysed.workspace, analysed.finding(COMPLETION));
     expect(fix).toMatchObject({ title: expect.stringMatching(/^Opt out/), safety: 'unsafe' });
   });
 

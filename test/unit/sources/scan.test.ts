@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { workspacePath } from '../../../server/src/sources/paths';
+import { toWorkspacePath } from '../../../server/src/sources/paths';
 import { Scanner } from '../../../server/src/sources/scan';
 import { temporaryFolder } from '../../support/folder';
 
 function found(files: Record<string, string>, below = '') {
-  const top = workspacePath(temporaryFolder(files));
+  const top = toWorkspacePath(temporaryFolder(files));
   return Array.from(new Scanner(top + below).scan(), ({ path }) => path.slice(top.length + 1));
 }
 
@@ -20,7 +20,7 @@ test.each(['env', 'env [1]'])('a nearer .gitignore takes the folder %s back, and
 });
 
 test('nothing in an ignored folder can be taken back', () => {
-  const top = workspacePath(temporaryFolder({ '.gitignore': 'out/\n', 'out/.gitignore': '!*.yaml\n' }));
+  const top = toWorkspacePath(temporaryFolder({ '.gitignore': 'out/\n', 'out/.gitignore': '!*.yaml\n' }));
   expect(new Scanner(top).leavesOut(`${top}/out/a.yaml`)).toBe(true);
 });
 

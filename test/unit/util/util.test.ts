@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { groupBy, minBy, uniqueBy } from '../../../server/src/util/collections';
-import { closestTypo, isTypoOf, listed } from '../../../server/src/util/words';
+import { findClosestTypo, formatList, isTypoOf } from '../../../server/src/util/words';
 
 test.each([
   ['haed', 'head', true],
@@ -16,14 +16,14 @@ test.each([
 });
 
 test('the closest of several near misses wins', () => {
-  expect(closestTypo('monitorin', ['monitorings', 'monitoring', 'web'])).toBe('monitoring');
-  expect(closestTypo('db', ['web'])).toBeUndefined();
+  expect(findClosestTypo('monitorin', ['monitorings', 'monitoring', 'web'])).toBe('monitoring');
+  expect(findClosestTypo('db', ['web'])).toBeUndefined();
 });
 
 test('a long list is cut short, but never by one word', () => {
-  expect(listed(['a'])).toBe('a');
-  expect(listed([...'abcd'], 'or')).toBe('a, b, c or d');
-  expect(listed([...'abcde'])).toBe('a, b, c and 2 more');
+  expect(formatList(['a'])).toBe('a');
+  expect(formatList([...'abcd'], 'or')).toBe('a, b, c or d');
+  expect(formatList([...'abcde'])).toBe('a, b, c and 2 more');
 });
 
 test('grouping keeps order, and the first of equals wins', () => {

@@ -1,15 +1,15 @@
 /** Says where a span lies by objects, keys and values, so that no change of layout changes the answer. */
 import { createHash } from 'node:crypto';
-import { documentSpans, textOf } from '../../manifests/documents';
-import { withinLimits } from '../../manifests/limits';
-import { entryOf, type Entry, type Node } from '../../manifests/nodes';
+import { getText, listDocumentSpans } from '../../manifests/documents';
+import { runWithinLimits } from '../../manifests/limits';
+import { findEntry, type Entry, type Node } from '../../manifests/nodes';
 import { parseSpan } from '../../manifests/parse';
-import { shownLines } from '../../manifests/secrets/shown-text';
-import { lineStart, type SourceFile, type Span } from '../../manifests/source-file';
+import { getShownLines } from '../../manifests/secrets/shown-text';
+import { findLineStart, type SourceFile, type Span } from '../../manifests/source-file';
 import { compareText } from '../../util/collections';
 import { HIDDEN } from '../../util/url-credentials';
 
-export interface Address {
+export interface FindingAddress {
   /** As written, such as `NetworkPolicy ml/api`. Empty in a document that is no object. */
   readonly object: string;
   /** Such as `spec.containers[main].ports[]`. It has no indexes, which a new item would shift. */
@@ -18,31 +18,31 @@ export interface Address {
   readonly content: string;
 }
 
-const NOWHERE: Address = { object: '', field: '', content: '' };
+const NOWHERE: FindingAddress = { object: '', field: '', content: '' };
 
 /** Parses each document once, and only if it is asked about. */
-export class AddressFinder {
+export class FindingAddresses {
   private readonly documents = new Map<SourceFile, readonly Span[]>();
   private readonly roots = new Map<Span, Node | undefined>();
 
   /** @param takesSpec Digests the whole `spec` of the object, where it has one. */
-  find({ file, start }: Span, takesSpec: boolean): Address {
-    const documents = this.documents.get(file) ?? [...documentSpans(file)];
+  find({ file, start }: Span, takesSpec: boolean): FindingAddress {
+    const documents = this.documents.get(file) ?? [...listDocumentSpans(file)];
     this.documents.set(file, documents);
     const document = documents.findLast((span) => span.start <= start);
     if (!document) return NOWHERE;
-    if (!this.roots.has(document)) this.roots.set(document, withinLimits(() => parseSpan(document))?.root);
+    if (!this.roots.has(document)) this.roots.set(document, runWithinLimits(() => parseSpan(document))?.root);
     const root = this.roots.get(document);
-    return root ? descend(root, start, takesSpec) : NOWHERE;
+    return root ? descendToAddress(root, start, takesSpec) : NOWHERE;
   }
 }
 
 /** 48 bits tell apart the few values that one field ever has, and keep a line short. */
-export function digest(value: unknown, length = 12): string {
+export function makeDigest(value: unknown, length = 12): string {
   return createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, length);
 }
 
-function descend(root: Node, offset: number, takesSpec: boolean): Address {
+function descendToAddress(root: Node, offset: number, takesSpec: boolean): FindingAddress {
   let [owner, field] = [root, ''];
   let unnamedItem: Node | undefined;
   let [node, isUnderKey] = [root, false];
@@ -65,20 +65,20 @@ function descend(root: Node, offset: number, takesSpec: boolean): Address {
       if (holds(entry)) break;
     }
   }
-  const spec = takesSpec ? entryOf(owner, 'spec')?.value : undefined;
+  const spec = takesSpec ? findEntry(owner, 'spec')?.value : undefined;
   const telling = spec ?? unnamedItem ?? (node.kind === 'scalar' ? node : undefined);
-  return { object: describeObject(owner), field, content: telling ? digest(toCanonical(telling)) : '' };
+  return { object: describeObject(owner), field, content: telling ? makeDigest(toCanonical(telling)) : '' };
 }
 
 function describeObject(node: Node): string {
-  const [kind, metadata] = [readText(node, 'kind'), entryOf(node, 'metadata')?.value];
+  const [kind, metadata] = [readText(node, 'kind'), findEntry(node, 'metadata')?.value];
   const name = readText(metadata, 'name') || readText(metadata, 'generateName');
   const qualified = [readText(metadata, 'namespace'), name].filter(Boolean).join('/');
   return kind === '' ? '' : `${kind} ${qualified}`.trimEnd();
 }
 
 function readText(map: Node | undefined, key: string): string {
-  const value = entryOf(map, key)?.value;
+  const value = findEntry(map, key)?.value;
   return value?.kind === 'scalar' && value.value !== null && !holdsSecret(value) ? String(value.value) : '';
 }
 
@@ -97,5 +97,5 @@ function showKey(entry: Entry): string {
 }
 
 function holdsSecret(span: Span): boolean {
-  return !shownLines(span).startsWith(textOf(span), span.start - lineStart(span.file.text, span.start));
+  return !getShownLines(span).startsWith(getText(span), span.start - findLineStart(span.file.text, span.start));
 }

@@ -4,7 +4,7 @@ import { groupBy } from '../../util/collections';
 import type { Root } from '../files/root';
 import type { Finding } from '../findings/finding';
 import type { Workspace } from '../workspace';
-import { covers, EntryMaker, isAtSamePlace, objectKeyOf, type Entry } from './entry';
+import { covers, EntryMaker, isAtSamePlace, makeObjectKey, type BaselineEntry } from './entry';
 
 /** Each of these means that a document or a setting was not read, so accepting it would hide whatever that holds. */
 const UNRECORDABLE: readonly RuleId[] = ['yaml-syntax', 'invalid-config'];
@@ -14,45 +14,48 @@ export function isRecordable({ rule }: Finding): boolean {
 }
 
 /** The baseline that `.jobnet.yaml` names. */
-export function baselinePathOf({ folder, config: { baseline } }: Root): string | undefined {
+export function findBaselinePath({ folder, config: { baseline } }: Root): string | undefined {
   return baseline === undefined || posix.isAbsolute(baseline) ? baseline : posix.join(folder, baseline);
 }
 
-export interface Comparison {
+export interface BaselineMatch {
   /** The entry that accepts each finding. An entry accepts only one. */
-  readonly accepted: ReadonlyMap<Finding, Entry>;
+  readonly accepted: ReadonlyMap<Finding, BaselineEntry>;
   /** For a finding that has changed or spread since it was recorded, the entry that no longer covers it. */
-  readonly outgrown: ReadonlyMap<Finding, Entry>;
+  readonly outgrown: ReadonlyMap<Finding, BaselineEntry>;
 }
 
 /** The findings that a team has accepted for now. */
 export class Baseline {
   readonly folder: string;
-  private readonly byFile: ReadonlyMap<string, readonly Entry[]>;
+  private readonly byFile: ReadonlyMap<string, readonly BaselineEntry[]>;
 
   constructor(
     readonly path: string,
-    readonly entries: readonly Entry[],
+    readonly entries: readonly BaselineEntry[],
   ) {
     this.folder = posix.dirname(path);
-    this.byFile = groupBy(entries, (entry) => this.pathOf(entry));
+    this.byFile = groupBy(entries, (entry) => this.getPath(entry));
   }
 
-  pathOf({ file }: Entry): string {
+  getPath({ file }: BaselineEntry): string {
     return posix.join(this.folder, file);
   }
 
-  compare(findings: readonly Finding[], workspace: Workspace): Comparison {
-    const [accepted, outgrown] = [new Map<Finding, Entry>(), new Map<Finding, Entry>()];
+  compare(findings: readonly Finding[], workspace: Workspace): BaselineMatch {
+    const [accepted, outgrown] = [new Map<Finding, BaselineEntry>(), new Map<Finding, BaselineEntry>()];
     for (const [path, inFile] of groupBy(findings.filter(isRecordable), ({ at }) => at.file.path)) {
       const recorded = this.byFile.get(path);
       if (!recorded) continue;
-      const [maker, byObject] = [new EntryMaker(workspace, this.folder), groupBy(recorded, objectKeyOf)];
+      const [maker, byObject] = [new EntryMaker(workspace, this.folder), groupBy(recorded, makeObjectKey)];
       const found = inFile.map((finding) => ({ finding, entry: maker.describe(finding) }));
-      const taken = new Set<Entry>();
-      const pair = (pairs: Map<Finding, Entry>, fits: (recorded: Entry, found: Entry) => boolean): void => {
+      const taken = new Set<BaselineEntry>();
+      const pair = (
+        pairs: Map<Finding, BaselineEntry>,
+        fits: (recorded: BaselineEntry, found: BaselineEntry) => boolean,
+      ): void => {
         for (const { finding, entry } of found.filter((each) => !accepted.has(each.finding))) {
-          const match = byObject.get(objectKeyOf(entry))?.find((each) => !taken.has(each) && fits(each, entry));
+          const match = byObject.get(makeObjectKey(entry))?.find((each) => !taken.has(each) && fits(each, entry));
           if (!match) continue;
           taken.add(match);
           pairs.set(finding, match);
@@ -67,7 +70,7 @@ export class Baseline {
   }
 }
 
-function overlaps(recorded: Entry, found: Entry): boolean {
+function overlaps(recorded: BaselineEntry, found: BaselineEntry): boolean {
   const known = new Set([...recorded.flows, ...recorded.about]);
   return isAtSamePlace(recorded, found) && [...found.flows, ...found.about].some((text) => known.has(text));
 }

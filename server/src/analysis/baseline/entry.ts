@@ -1,18 +1,18 @@
 /** What a baseline records of a finding. Users store these values, so a change to one makes old findings new. */
 import { posix } from 'node:path';
-import { atLeast, type Severity } from '../../config/severity';
+import { isAtLeast, type Severity } from '../../config/severity';
 import { PROTOCOLS, type PortSet } from '../../kubernetes/ports';
-import { displayName } from '../../manifests/resource';
+import { getDisplayName } from '../../manifests/resource';
 import { hideQuotedSecrets } from '../../manifests/secrets/shown-text';
 import type { Blockade } from '../../reachability/blockades';
 import { compareText, unique } from '../../util/collections';
 import { hideUrlCredentials } from '../../util/url-credentials';
 import { LOOSE_ENVIRONMENT, QUOTING_RULES, type Finding } from '../findings/finding';
 import type { Workspace } from '../workspace';
-import { AddressFinder, type Address } from './address';
+import { FindingAddresses, type FindingAddress } from './address';
 
 /** One finding merges many reports, and can grow. The three lists say how far it reached, and each is sorted. */
-export interface Entry extends Address {
+export interface BaselineEntry extends FindingAddress {
   readonly file: string;
   /** Any text, since a later release may know more rules. */
   readonly rule: string;
@@ -25,7 +25,7 @@ export interface Entry extends Address {
 }
 
 export class EntryMaker {
-  private readonly addresses = new AddressFinder();
+  private readonly addresses = new FindingAddresses();
 
   /** @param folder Paths are relative to it. */
   constructor(
@@ -33,7 +33,7 @@ export class EntryMaker {
     private readonly folder: string,
   ) {}
 
-  describe(finding: Finding): Entry {
+  describe(finding: Finding): BaselineEntry {
     const { rule, severity, at, reports } = finding;
     // A broken promise names one witness, so only the whole policy shows whether the breach has widened.
     const takesSpec = rule === 'forbidden-flow-open';
@@ -57,12 +57,12 @@ export class EntryMaker {
   private nameEnvironments(names: readonly string[], path: string): string[] {
     // Loose objects join whatever environments are related, and are no more deployed for that.
     if (names.includes(LOOSE_ENVIRONMENT)) return [LOOSE_ENVIRONMENT];
-    const { folder, config } = this.workspace.rootOf(path);
+    const { folder, config } = this.workspace.getRoot(path);
     // What is built from the root itself has the name of that folder, which differs from one clone to the next.
     const isRootItself = (name: string): boolean =>
       name === posix.basename(folder) &&
       config.environments?.[name] === undefined &&
-      this.workspace.buildFiles.namesIn(posix.join(folder, name)).length === 0;
+      this.workspace.buildFiles.listNamesIn(posix.join(folder, name)).length === 0;
     return names.map(
       (name) => posix.relative(this.folder, isRootItself(name) ? folder : posix.join(folder, name)) || '.',
     );
@@ -70,15 +70,15 @@ export class EntryMaker {
 }
 
 /** Equal for two entries of one rule in one object. */
-export function objectKeyOf({ file, rule, object }: Entry): string {
+export function makeObjectKey({ file, rule, object }: BaselineEntry): string {
   return [file, rule, object].join('\0');
 }
 
 /** Whether a finding is no worse and no wider than one that was recorded for its rule and object. */
-export function covers(recorded: Entry, found: Entry): boolean {
+export function covers(recorded: BaselineEntry, found: BaselineEntry): boolean {
   return (
     isAtSamePlace(recorded, found) &&
-    atLeast(recorded.severity, found.severity) &&
+    isAtLeast(recorded.severity, found.severity) &&
     includesAll(recorded.environments, found.environments) &&
     includesAll(recorded.flows, found.flows) &&
     includesAll(recorded.about, found.about)
@@ -86,7 +86,7 @@ export function covers(recorded: Entry, found: Entry): boolean {
 }
 
 /** Flows say exactly what is broken, so an edit of the policy that leaves them as they are is nothing new. */
-export function isAtSamePlace(recorded: Entry, found: Entry): boolean {
+export function isAtSamePlace(recorded: BaselineEntry, found: BaselineEntry): boolean {
   const isOnlyFlows = found.flows.length > 0 && found.about.length === 0;
   return isOnlyFlows || (found.field === recorded.field && found.content === recorded.content);
 }
@@ -101,7 +101,7 @@ export function describeTopic(about: string, { rule, at }: Finding): string {
 
 function describeSubject(each: Finding['reports'][number], finding: Finding): string {
   const { resource } = each;
-  const id = resource ? [resource.namespace, resource.kind, displayName(resource)].filter(Boolean).join('/') : '';
+  const id = resource ? [resource.namespace, resource.kind, getDisplayName(resource)].filter(Boolean).join('/') : '';
   return [id, describeTopic(each.report.about ?? '', finding)].filter(Boolean).join(': ');
 }
 

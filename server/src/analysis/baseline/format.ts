@@ -4,30 +4,30 @@
  */
 import * as z from 'zod';
 import { SEVERITIES } from '../../config/severity';
-import { escaped } from '../../manifests/edits/print';
+import { escapeText } from '../../manifests/edits/print';
 import { compareText } from '../../util/collections';
-import { objectKeyOf, type Entry } from './entry';
+import { makeObjectKey, type BaselineEntry } from './entry';
 
 const FORMAT = 'jobnet-baseline';
 const VERSION = 1;
 
 const REWRITE = 'Restore it, or record it anew with "jobnet check --write-baseline".';
 
-export function printBaseline(entries: readonly Entry[]): string {
+export function printBaseline(entries: readonly BaselineEntry[]): string {
   const findings = entries
-    .map((entry) => ({ entry, key: `${objectKeyOf(entry)}\0${entry.field}\0${JSON.stringify(entry)}` }))
+    .map((entry) => ({ entry, key: `${makeObjectKey(entry)}\0${entry.field}\0${JSON.stringify(entry)}` }))
     .sort((a, b) => compareText(a.key, b.key))
     .map(({ entry }) =>
       Object.fromEntries(
         Object.entries<string | readonly string[]>({ ...entry }).filter(([, { length }]) => length > 0),
       ),
     );
-  return `${escaped(JSON.stringify({ format: FORMAT, version: VERSION, findings }, undefined, 2))}\n`;
+  return `${escapeText(JSON.stringify({ format: FORMAT, version: VERSION, findings }, undefined, 2))}\n`;
 }
 
 /** Gives the entries, or else the fault as sentences that follow the file's name. It quotes nothing from the file. */
-export function parseBaseline(text: string): Entry[] | string {
-  const foreign = refusalToReplace(text);
+export function parseBaseline(text: string): BaselineEntry[] | string {
+  const foreign = findRefusalToReplace(text);
   if (foreign !== undefined) return foreign;
   const parsed = createSchema().safeParse(parseJson(text));
   if (parsed.success) return parsed.data.findings;
@@ -39,7 +39,7 @@ export function parseBaseline(text: string): Entry[] | string {
 }
 
 /** A damaged baseline may be written over, but no other file, and none that a later release wrote. */
-export function refusalToReplace(text: string): string | undefined {
+export function findRefusalToReplace(text: string): string | undefined {
   if (!new RegExp(`"format"\\s*:\\s*"${FORMAT}"`).test(text)) return 'is not a JobNet baseline.';
   const version = z.object({ version: z.int() }).safeParse(parseJson(text)).data?.version ?? VERSION;
   if (version <= VERSION) return undefined;
@@ -47,7 +47,7 @@ export function refusalToReplace(text: string): string | undefined {
 }
 
 /** Built on demand, because most runs have no baseline. */
-function createSchema(): z.ZodType<{ findings: Entry[] }> {
+function createSchema(): z.ZodType<{ findings: BaselineEntry[] }> {
   const [text, texts] = [z.string().default(''), z.array(z.string()).default([])];
   const entry = z.object({
     file: z.string(),

@@ -1,6 +1,6 @@
 /** What was read, and what was not checked. */
 import { CONFIG_FILE } from '../../config/schema';
-import { atLeast } from '../../config/severity';
+import { isAtLeast } from '../../config/severity';
 import type { Doubt } from '../../manifests/doubt';
 import type { Flow } from '../../model/flows';
 import { doubtAllOf } from '../../model/hidden-policies';
@@ -9,11 +9,11 @@ import { isFetchedPath } from '../../rendering/remote';
 import { unique } from '../../util/collections';
 import type { Steps } from '../../util/steps';
 import type { Environment } from '../environment';
-import { vitalKinds } from '../files/contents';
+import { listVitalKinds } from '../files/contents';
 import type { Workspace } from '../workspace';
 import { GapList, Tally, type CoverageGap } from './gap-list';
 import type { UnreadSource } from './unbuilt';
-import { unreadSources } from './unread';
+import { listUnreadSources } from './unread';
 
 export interface Coverage {
   readonly objects: number;
@@ -37,18 +37,18 @@ const OBJECTS_PER_STEP = 200;
 /** Start again after a change of the workspace. */
 export function* measureCoverage(workspace: Workspace, environments: readonly Environment[]): Steps<Coverage> {
   const [objects, flows, unchecked, gaps] = [new Tally(), new Tally(), new Tally(), new GapList()];
-  for (const source of yield* unreadSources(workspace, environments)) {
+  for (const source of yield* listUnreadSources(workspace, environments)) {
     const { lostKinds } = source.document
       ? gaps.addDocument(source, source.document)
       : gaps.add(source.sharedGap ?? source);
-    for (const kind of lostKindsOf(source, workspace)) lostKinds.add(kind);
+    for (const kind of listLostKinds(source, workspace)) lostKinds.add(kind);
   }
   if (workspace.isPartial) gaps.add(PARTIAL_READ);
   const inUse = new Set<Environment>();
   let visited = 0;
   for (const environment of environments) {
-    for (const doubt of doubtsOfBuilds(workspace, environment)) gaps.add(doubt);
-    for (const { subject, flows: needed } of environment.analysed()) {
+    for (const doubt of listBuildDoubts(workspace, environment)) gaps.add(doubt);
+    for (const { subject, flows: needed } of environment.listAnalysed()) {
       if (subject.resource.standsInFor) continue;
       inUse.add(environment);
       objects.add(environment, subject.resource);
@@ -56,13 +56,13 @@ export function* measureCoverage(workspace: Workspace, environments: readonly En
       addGapsOf(subject, gaps, workspace);
       if (++visited % OBJECTS_PER_STEP === 0) yield;
     }
-    for (const [flow, doubts] of doubtsByFlow(workspace, environment)) {
+    for (const [flow, doubts] of groupDoubtsByFlow(workspace, environment)) {
       unchecked.add(environment, flow.resource);
       for (const gap of unique(doubts.map((doubt) => gaps.add(doubt)))) gap.flows.add(environment, flow.resource);
       yield;
     }
     const hidden = doubtAllOf(environment.model.config.hiddenPolicies);
-    const held = environment.doubtsAboutAlarms().filter(({ isSlight }) => !isSlight || hidden.length === 0);
+    const held = environment.listDoubtsAboutAlarms().filter(({ isSlight }) => !isSlight || hidden.length === 0);
     for (const doubt of [...held, ...hidden]) gaps.add(doubt);
   }
   return {
@@ -70,18 +70,18 @@ export function* measureCoverage(workspace: Workspace, environments: readonly En
     environments: inUse.size,
     flows: flows.total,
     uncheckedFlows: unchecked.total,
-    gaps: gaps.gaps(),
+    gaps: gaps.listGaps(),
   };
 }
 
-function doubtsOfBuilds(workspace: Workspace, environment: Environment): Doubt[] {
-  const doubts = workspace.inputsOf(environment).flatMap((inputs) => inputs.doubts);
-  return doubts.filter(({ at }) => !at || !workspace.rootOf(at.file.path).excludes(at.file.path));
+function listBuildDoubts(workspace: Workspace, environment: Environment): Doubt[] {
+  const doubts = workspace.listInputs(environment).flatMap((inputs) => inputs.doubts);
+  return doubts.filter(({ at }) => !at || !workspace.getRoot(at.file.path).excludes(at.file.path));
 }
 
-function doubtsByFlow(workspace: Workspace, environment: Environment): Map<Flow, readonly Doubt[]> {
-  const byFlow = new Map(environment.uncheckedFlows().map(({ flow, doubts }) => [flow, doubts]));
-  for (const [flow, doubt] of flowsHiddenByRules(workspace, environment))
+function groupDoubtsByFlow(workspace: Workspace, environment: Environment): Map<Flow, readonly Doubt[]> {
+  const byFlow = new Map(environment.listUncheckedFlows().map(({ flow, doubts }) => [flow, doubts]));
+  for (const [flow, doubt] of listFlowsHiddenByRules(workspace, environment))
     byFlow.set(flow, [...(byFlow.get(flow) ?? []), doubt]);
   return byFlow;
 }
@@ -90,34 +90,34 @@ function addGapsOf({ resource, prediction }: Subject, gaps: GapList, workspace: 
   const { gap, policies, doubts } = prediction;
   const likely = gap?.isUnlikely ? undefined : gap;
   if (!likely && !doubts?.length && !policies?.some(({ doubt }) => doubt)) return;
-  const root = workspace.rootOf(resource.file.path);
+  const root = workspace.getRoot(resource.file.path);
   if (root.excludes(resource.file.path)) return;
   for (const doubt of [...(doubts ?? []), ...(policies ?? []).flatMap((policy) => policy.doubt ?? [])]) gaps.add(doubt);
   if (!likely) return;
   if (likely.unfamiliar && !likely.skipped) return gaps.addObjectOfKind(likely, resource);
   const { lostKinds } = gaps.add(likely);
-  if (likely.skipped === 'limit') for (const kind of vitalKinds([resource.kind], root.config)) lostKinds.add(kind);
+  if (likely.skipped === 'limit') for (const kind of listVitalKinds([resource.kind], root.config)) lostKinds.add(kind);
 }
 
-function lostKindsOf({ kind, kinds, at }: UnreadSource, workspace: Workspace): string[] {
+function listLostKinds({ kind, kinds, at }: UnreadSource, workspace: Workspace): string[] {
   // A syntax error that is reported fails the check already, as the finding that it is.
   const isReported =
     kind === 'document' &&
     workspace
-      .findingsIn(at.file.path)
+      .listFindingsIn(at.file.path)
       .some((finding) => finding.rule === 'yaml-syntax' && finding.at.start === at.start);
   const isBeyondReach = kind === 'pending' || isFetchedPath(at.file.path);
-  return isReported || isBeyondReach ? [] : vitalKinds(kinds, workspace.rootOf(at.file.path).config);
+  return isReported || isBeyondReach ? [] : listVitalKinds(kinds, workspace.getRoot(at.file.path).config);
 }
 
 /** A rule that is off hides its findings, and the flows that it would report are blocked all the same. */
-function* flowsHiddenByRules(workspace: Workspace, environment: Environment): Iterable<[Flow, Doubt]> {
+function* listFlowsHiddenByRules(workspace: Workspace, environment: Environment): Iterable<[Flow, Doubt]> {
   const { rules = {} } = environment.model.config;
   if (!Object.values(rules).includes('off')) return;
-  for (const path of workspace.paths()) {
-    if (workspace.rootOf(path).excludes(path)) continue;
-    for (const { rule, report } of environment.reportsIn(path)) {
-      if (rules[rule] !== 'off' || report.doubts?.length || !atLeast(report.severity, 'warning')) continue;
+  for (const path of workspace.listPaths()) {
+    if (workspace.getRoot(path).excludes(path)) continue;
+    for (const { rule, report } of environment.listReportsIn(path)) {
+      if (rules[rule] !== 'off' || report.doubts?.length || !isAtLeast(report.severity, 'warning')) continue;
       const doubt = {
         cause: `A policy blocks traffic that is needed, and the rule ${rule} is off.`,
         remedy: `Turn it on in ${CONFIG_FILE}, or set it to info.`,

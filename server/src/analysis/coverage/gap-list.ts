@@ -1,8 +1,8 @@
 import type { Doubt } from '../../manifests/doubt';
 import { describeResource, type Resource } from '../../manifests/resource';
-import { contains, visibleSpan, type Span } from '../../manifests/source-file';
+import { contains, toVisibleSpan, type Span } from '../../manifests/source-file';
 import { compareText } from '../../util/collections';
-import { listed } from '../../util/words';
+import { formatList } from '../../util/words';
 import type { Environment } from '../environment';
 
 interface Count {
@@ -42,7 +42,7 @@ export interface CoverageGap extends Doubt {
   readonly lostKinds: readonly string[];
 }
 
-interface Entry {
+interface GapEntry {
   readonly doubt: Doubt;
   readonly flows: Tally;
   readonly lostKinds: Set<string>;
@@ -52,14 +52,14 @@ interface Entry {
 
 /** Gathers doubts into one gap for each cause. */
 export class GapList {
-  private readonly entries: Entry[] = [];
-  private readonly byKey = new Map<string, Entry>();
-  private readonly documents = new Map<string, { readonly span: Span; readonly entry: Entry }[]>();
+  private readonly entries: GapEntry[] = [];
+  private readonly byKey = new Map<string, GapEntry>();
+  private readonly documents = new Map<string, { readonly span: Span; readonly entry: GapEntry }[]>();
 
   /** Returns the gap that the doubt belongs to. */
-  add(doubt: Doubt): Entry {
-    const keys = keysOf(doubt);
-    const known = keys.map((key) => this.byKey.get(key)).find((each) => each) ?? this.documentAround(doubt.at);
+  add(doubt: Doubt): GapEntry {
+    const keys = listKeys(doubt);
+    const known = keys.map((key) => this.byKey.get(key)).find((each) => each) ?? this.findDocumentAround(doubt.at);
     const entry = known ?? { doubt, flows: new Tally(), lostKinds: new Set(), objects: new Set() };
     if (!known) this.entries.push(entry);
     for (const key of keys) this.byKey.set(key, entry);
@@ -67,7 +67,7 @@ export class GapList {
   }
 
   /** Every later doubt about the text of a broken document has the same cause. */
-  addDocument(doubt: Doubt, span: Span): Entry {
+  addDocument(doubt: Doubt, span: Span): GapEntry {
     const entry = this.add(doubt);
     const others = this.documents.get(span.file.path) ?? [];
     others.push({ span, entry });
@@ -80,12 +80,12 @@ export class GapList {
   }
 
   /** In the order of their places. */
-  gaps(): CoverageGap[] {
+  listGaps(): CoverageGap[] {
     return this.entries
       .map(({ doubt: { cause, remedy, at }, flows, lostKinds, objects }) => ({
-        cause: objects.size > 0 ? `${cause} This concerns ${listed([...objects].sort(compareText))}.` : cause,
+        cause: objects.size > 0 ? `${cause} This concerns ${formatList([...objects].sort(compareText))}.` : cause,
         remedy,
-        at: at && visibleSpan(at),
+        at: at && toVisibleSpan(at),
         flows: flows.total,
         lostKinds: [...lostKinds],
       }))
@@ -97,15 +97,15 @@ export class GapList {
       );
   }
 
-  private documentAround(at: Span | undefined): Entry | undefined {
+  private findDocumentAround(at: Span | undefined): GapEntry | undefined {
     return at && this.documents.get(at.file.path)?.find(({ span }) => contains(span, at.file.path, at.start))?.entry;
   }
 }
 
 /** Overlays give the objects of a base other names, and a doubt about the base is still one gap. */
-function keysOf({ cause, at }: Doubt): string[] {
+function listKeys({ cause, at }: Doubt): string[] {
   if (!at) return [cause];
-  const { file, start, end } = visibleSpan(at);
+  const { file, start, end } = toVisibleSpan(at);
   const place = `${start} ${file.path} ${cause.replace(/^(\w+) "[^"]*"/, '$1')}`;
   // An empty span stands for a whole file, which the cause need not name.
   return end === 0 ? [place] : [cause, place];

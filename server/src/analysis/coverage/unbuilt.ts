@@ -9,13 +9,13 @@ import { isKustomization } from '../../rendering/kustomize/kustomization';
 import { groupBy, unique } from '../../util/collections';
 import { isWithin } from '../../util/paths';
 import type { Steps } from '../../util/steps';
-import { listed, plural } from '../../util/words';
+import { formatList, pluralise } from '../../util/words';
 import type { Environment } from '../environment';
 import { glimpseContents, joinContents, UNKNOWN_CONTENTS, type Contents } from '../files/contents';
-import { remedyOrExclusion } from '../files/exclusions';
+import { describeRemedyOrExclusion } from '../files/exclusions';
 import { isBuildFile } from '../files/root';
-import type { PlacedOmission } from '../grouping/member';
-import { groupByCause } from '../grouping/omissions';
+import { groupByCause } from '../grouping/build-gaps';
+import type { PlacedBuildGap } from '../grouping/grouped-environment';
 import type { Workspace } from '../workspace';
 
 export interface UnreadSource extends Doubt {
@@ -38,22 +38,22 @@ export interface UnreadSource extends Doubt {
   readonly sharedGap?: Doubt | undefined;
 }
 
-/** One omission, with what all the builds that share it show of their objects. */
-interface Unbuilt extends PlacedOmission {
-  readonly kind: Exclude<PlacedOmission['kind'], 'secret' | 'optional'>;
+/** One gap, with what all the builds that share it show of their objects. */
+interface Unbuilt extends PlacedBuildGap {
+  readonly kind: Exclude<PlacedBuildGap['kind'], 'secret' | 'optional'>;
   readonly contents: Contents;
 }
 
-export function* unbuiltSources(workspace: Workspace, environments: readonly Environment[]): Steps<UnreadSource[]> {
-  const omissions = workspace
-    .omissionsIn(environments)
-    .filter(({ at: { file } }) => !workspace.rootOf(file.path).excludes(file.path));
+export function* listUnbuiltSources(workspace: Workspace, environments: readonly Environment[]): Steps<UnreadSource[]> {
+  const buildGaps = workspace
+    .listBuildGapsIn(environments)
+    .filter(({ at: { file } }) => !workspace.getRoot(file.path).excludes(file.path));
   const unbuilt: Unbuilt[] = [];
-  for (const same of groupBy(omissions, ({ at, cause }) => `${placeKey(at)} ${cause}`).values()) {
+  for (const same of groupBy(buildGaps, ({ at, cause }) => `${placeKey(at)} ${cause}`).values()) {
     const [{ kind, ...first }] = same;
     if (kind === 'secret' || kind === 'optional') continue;
     const contents =
-      kind === 'unsupported' || kind === 'remote' ? UNKNOWN_CONTENTS : yield* contentsBehind(same, workspace);
+      kind === 'unsupported' || kind === 'remote' ? UNKNOWN_CONTENTS : yield* glimpseContentsBehind(same, workspace);
     if (contents.mayMatter) unbuilt.push({ ...first, kind, contents });
   }
   return groupByCause(unbuilt).flatMap((same) => {
@@ -62,13 +62,16 @@ export function* unbuiltSources(workspace: Workspace, environments: readonly Env
     // Nothing is refused over these, so each needs no sentence of its own.
     if (sharedGap && same[0].kind !== 'failed' && same[0].kind !== 'pending')
       return same.map(({ at }): UnreadSource => ({ ...sharedGap, at, kind: 'unsupported', kinds: [], sharedGap }));
-    return same.map((each) => ({ ...describe(each, workspace), sharedGap }));
+    return same.map((each) => ({ ...describeUnbuilt(each, workspace), sharedGap }));
   });
 }
 
-function describe({ at, kind, cause, remedy, contents, entryPoint }: Unbuilt, workspace: Workspace): UnreadSource {
+function describeUnbuilt(
+  { at, kind, cause, remedy, contents, entryPoint }: Unbuilt,
+  workspace: Workspace,
+): UnreadSource {
   const { file } = at;
-  const name = nameOf(file.path, workspace);
+  const name = getName(file.path, workspace);
   const build = isKustomization(file.path) ? `The kustomization in ${name}` : (entryPoint?.replace(/^t/, 'T') ?? name);
   const sentence =
     posix.basename(file.path) === CHART_FILE
@@ -76,7 +79,7 @@ function describe({ at, kind, cause, remedy, contents, entryPoint }: Unbuilt, wo
       : `${build} ${kind === 'failed' ? 'does not build' : 'was read in part'}: ${hideQuotedSecrets(cause, at)}`;
   return {
     cause: `${sentence.replace(/\.$/, '')}.`,
-    remedy: kind === 'pending' ? `${remedy}.` : remedyOrExclusion(remedy, file, workspace.rootOf(file.path)),
+    remedy: kind === 'pending' ? `${remedy}.` : describeRemedyOrExclusion(remedy, file, workspace.getRoot(file.path)),
     at,
     kind: kind === 'remote' ? 'unsupported' : kind,
     kinds: contents.kinds,
@@ -85,14 +88,14 @@ function describe({ at, kind, cause, remedy, contents, entryPoint }: Unbuilt, wo
 
 function describeAll(same: readonly [Unbuilt, ...Unbuilt[]], workspace: Workspace): UnreadSource['sharedGap'] {
   const [{ at, kind, cause, remedy }] = same;
-  const names = listed(unique(same.map((each) => nameOf(each.at.file.path, workspace))));
+  const names = formatList(unique(same.map((each) => getName(each.at.file.path, workspace))));
   if (kind === 'remote')
     return { at, cause: `${same.length} remote sources have not been fetched, in ${names}.`, remedy: `${remedy}.` };
   if (same.some((each) => each.cause !== cause)) {
-    const first = describe(same[0], workspace);
+    const first = describeUnbuilt(same[0], workspace);
     return {
       at,
-      cause: `${first.cause} ${plural(same.length - 1, 'other entry', 'other entries')} of it fail too.`,
+      cause: `${first.cause} ${pluralise(same.length - 1, 'other entry', 'other entries')} of it fail too.`,
       remedy: first.remedy,
     };
   }
@@ -105,12 +108,15 @@ function describeAll(same: readonly [Unbuilt, ...Unbuilt[]], workspace: Workspac
 }
 
 /** A chart or a kustomization goes by its folder. */
-function nameOf(path: string, workspace: Workspace): string {
-  return workspace.rootOf(path).relative(isBuildFile(path) ? posix.dirname(path) : path) || '.';
+function getName(path: string, workspace: Workspace): string {
+  return workspace.getRoot(path).toRelative(isBuildFile(path) ? posix.dirname(path) : path) || '.';
 }
 
 /** A chart shows its templates. A build shows the files that it did read, and may lack anything. */
-function* contentsBehind(same: readonly [PlacedOmission, ...PlacedOmission[]], workspace: Workspace): Steps<Contents> {
+function* glimpseContentsBehind(
+  same: readonly [PlacedBuildGap, ...PlacedBuildGap[]],
+  workspace: Workspace,
+): Steps<Contents> {
   const [{ at, chart }] = same;
   const paths = new Set(chart === undefined ? same.flatMap(({ inputs }) => [...inputs]) : []);
   const folder = chart ?? posix.dirname(at.file.path);
@@ -119,7 +125,7 @@ function* contentsBehind(same: readonly [PlacedOmission, ...PlacedOmission[]], w
     chart === undefined
       ? isKustomization(at.file.path) && posix.dirname(path) === folder
       : /^(templates|charts)\//.test(posix.relative(folder, path));
-  for (const path of workspace.paths()) if (isWithin(folder, path) && isListed(path)) paths.add(path);
+  for (const path of workspace.listPaths()) if (isWithin(folder, path) && isListed(path)) paths.add(path);
   const isWhole =
     chart !== undefined &&
     paths.size > 0 &&
@@ -127,7 +133,7 @@ function* contentsBehind(same: readonly [PlacedOmission, ...PlacedOmission[]], w
   const parts = isWhole ? [] : [UNKNOWN_CONTENTS];
   for (const path of paths) {
     const text = workspace.file(path)?.text ?? '';
-    const contents = workspace.unreadableContents(path) ?? glimpseContents(text);
+    const contents = workspace.findUnreadableContents(path) ?? glimpseContents(text);
     // A template that shows no kind takes its objects from elsewhere.
     const isOpaque = contents.kinds.length === 0 && path.includes('/templates/') && text.includes('{{');
     parts.push(isOpaque ? UNKNOWN_CONTENTS : contents);

@@ -1,29 +1,29 @@
 /** The sources of a workspace that were not read, as `check` lists them and as generation refuses over them. */
-import { textOf } from '../../manifests/documents';
-import { placeKey, positionAt } from '../../manifests/source-file';
+import { getText } from '../../manifests/documents';
+import { placeKey, toPosition } from '../../manifests/source-file';
 import type { Gap } from '../../model/gaps';
 import { uniqueBy } from '../../util/collections';
 import type { Steps } from '../../util/steps';
 import type { Environment } from '../environment';
 import { glimpseContents } from '../files/contents';
-import { remedyOrExclusion } from '../files/exclusions';
-import { type Root } from '../files/root';
+import { describeRemedyOrExclusion } from '../files/exclusions';
+import type { Root } from '../files/root';
 import { doubtFile } from '../files/stand-ins';
-import { unreadableOf, type FileState } from '../files/state';
+import { findUnreadable, type FileState } from '../files/state';
 import type { Workspace } from '../workspace';
-import { unbuiltSources, type UnreadSource } from './unbuilt';
+import { listUnbuiltSources, type UnreadSource } from './unbuilt';
 
 /** Leaves out what is excluded, and what plainly holds nothing that bears on traffic. */
-export function* unreadSources(workspace: Workspace, environments: readonly Environment[]): Steps<UnreadSource[]> {
-  const unbuilt = yield* unbuiltSources(workspace, environments);
+export function* listUnreadSources(workspace: Workspace, environments: readonly Environment[]): Steps<UnreadSource[]> {
+  const unbuilt = yield* listUnbuiltSources(workspace, environments);
   const found: UnreadSource[] = [];
-  for (const state of workspace.faultyFilesIn(environments)) {
-    found.push(...describeFile(state, workspace.rootOf(state.file.path)));
+  for (const state of workspace.listFaultyFilesIn(environments)) {
+    found.push(...describeFile(state, workspace.getRoot(state.file.path)));
     yield;
   }
   for (const { model } of environments) {
-    for (const gap of model.gapsIn(undefined))
-      if (gap.skipped === 'limit') found.push(...describeSkipped(gap, workspace.rootOf(gap.at.file.path)));
+    for (const gap of model.listGapsIn(undefined))
+      if (gap.skipped === 'limit') found.push(...describeSkipped(gap, workspace.getRoot(gap.at.file.path)));
     yield;
   }
   // A broken patch is both a failed build and a broken document.
@@ -32,8 +32,8 @@ export function* unreadSources(workspace: Workspace, environments: readonly Envi
 }
 
 function describeFile(state: FileState, root: Root): UnreadSource[] {
-  const [{ file, manifests }, unreadable] = [state, unreadableOf(state)];
-  const name = root.relative(file.path);
+  const [{ file, manifests }, unreadable] = [state, findUnreadable(state)];
+  const name = root.toRelative(file.path);
   if (unreadable && file.path === root.configPath) {
     const cause = `The settings in ${name} were not read: ${unreadable.cause}.`;
     return [{ ...doubtFile(file, unreadable, root), cause, kind: 'settings', kinds: [] }];
@@ -45,12 +45,12 @@ function describeFile(state: FileState, root: Root): UnreadSource[] {
   }
   const { broken = [] } = manifests.value;
   return broken.flatMap(({ document, error }): UnreadSource | [] => {
-    const { kinds, mayMatter } = glimpseContents(textOf(document));
+    const { kinds, mayMatter } = glimpseContents(getText(document));
     if (!mayMatter) return [];
-    const line = positionAt(file, error.start).line + 1;
+    const line = toPosition(file, error.start).line + 1;
     return {
       cause: `A document in ${name} was not analysed: line ${line} is not valid YAML.`,
-      remedy: remedyOrExclusion('Correct it', file, root),
+      remedy: describeRemedyOrExclusion('Correct it', file, root),
       at: error,
       kind: 'document',
       document,
@@ -62,6 +62,6 @@ function describeFile(state: FileState, root: Root): UnreadSource[] {
 /** An object, or a whole file, whose pods turn out to be past a limit. */
 function describeSkipped({ cause, at }: Gap, root: Root): UnreadSource[] {
   if (root.excludes(at.file.path)) return [];
-  const remedy = remedyOrExclusion('Split it into smaller parts', at.file, root);
+  const remedy = describeRemedyOrExclusion('Split it into smaller parts', at.file, root);
   return [{ cause, remedy, at, kind: 'pods', kinds: [] }];
 }

@@ -1,15 +1,16 @@
-import { listed, plural } from '../../util/words';
+import { formatList, pluralise } from '../../util/words';
 import type { Coverage } from './coverage';
 import type { CoverageGap } from './gap-list';
 
 export function describeCoverage({ objects, environments, flows, uncheckedFlows }: Coverage): string {
-  const checked = uncheckedFlows > 0 ? `${flows - uncheckedFlows} of ${plural(flows, 'flow')}` : plural(flows, 'flow');
-  return `Read ${plural(objects, 'object')} in ${plural(environments, 'environment')}, and checked ${checked}.`;
+  const checked =
+    uncheckedFlows > 0 ? `${flows - uncheckedFlows} of ${pluralise(flows, 'flow')}` : pluralise(flows, 'flow');
+  return `Read ${pluralise(objects, 'object')} in ${pluralise(environments, 'environment')}, and checked ${checked}.`;
 }
 
 /** What was not checked, without what would close the gap. */
 export function describeCause({ cause, flows }: CoverageGap): string {
-  return flows > 0 ? `${cause} That leaves ${plural(flows, 'flow')} unchecked.` : cause;
+  return flows > 0 ? `${cause} That leaves ${pluralise(flows, 'flow')} unchecked.` : cause;
 }
 
 export function describeGap(gap: CoverageGap): string {
@@ -19,5 +20,7 @@ export function describeGap(gap: CoverageGap): string {
 /** One line, or none if no folder was left out. */
 export function describeTestData(folders: readonly string[]): string[] {
   if (folders.length === 0) return [];
-  return [`Left out the test data in ${listed(folders)}. To check it, name its path or open its files in the editor.`];
+  return [
+    `Left out the test data in ${formatList(folders)}. To check it, name its path or open its files in the editor.`,
+  ];
 }

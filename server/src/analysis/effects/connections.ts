@@ -1,22 +1,22 @@
 /** Compares the connections before and after an edit. */
 import { PortSet } from '../../kubernetes/ports';
 import { describeSelector } from '../../kubernetes/selector';
-import { identityOf, type Resource } from '../../manifests/resource';
+import { getIdentity, type Resource } from '../../manifests/resource';
 import { UNLISTED_HOST } from '../../model/domains';
 import { isPodGroup, type Endpoint } from '../../model/endpoints';
-import { type Model } from '../../model/model';
+import type { Model } from '../../model/model';
 import type { PodQuery, Policy } from '../../policy/policy';
 import type { Access } from '../../reachability/access';
-import { gatesOf, sideAccess } from '../../reachability/evaluate';
+import { evaluateGates, listGates } from '../../reachability/evaluate';
 import type { Gate } from '../../reachability/gate';
 import { describeWitness } from '../../reachability/witnesses';
 import type { Cost, Observation } from './cost';
 import { findNeededPorts } from './needs';
-import { Surveyor, type Probe, type Survey } from './probes';
-import { existingVersions, type Revision, type Versions } from './revision';
+import { ProbePlanner, type Probe, type ProbeSet } from './probes';
+import { listExistingVersions, type BeforeAndAfter, type Revision } from './revision';
 import { describeBypassed, readSafeguards, type Safeguards } from './safeguards';
 
-interface Reading {
+interface ProbeResult {
   readonly access: Access;
   readonly safeguards: Safeguards;
 }
@@ -31,9 +31,9 @@ interface Difference {
 
 export function observeConnections(revision: Revision, isKnownElsewhere: (query: PodQuery) => boolean): Observation {
   const { model } = revision.environment;
-  const [anchor] = revision.subjects.flatMap(existingVersions);
+  const [anchor] = revision.subjects.flatMap(listExistingVersions);
   if (!anchor) return () => [];
-  const surveys = new Surveyor(revision, isKnownElsewhere).surveys().map((survey) => ({
+  const surveys = new ProbePlanner(revision, isKnownElsewhere).planProbeSets().map((survey) => ({
     survey,
     readings: survey.probes.map((probe) => ({ probe, after: readProbe(probe, 'after', model) })),
   }));
@@ -42,17 +42,22 @@ export function observeConnections(revision: Revision, isKnownElsewhere: (query:
       const bypasses: Cost[] = [];
       const differences = readings.flatMap(({ probe, after: { access: after, safeguards } }) => {
         const { access: before, safeguards: earlier } = readProbe(probe, 'before', model, survey.rejected);
-        const [opened, closed] = [portsGained(before, after), portsGained(after, before)];
+        const [opened, closed] = [computePortsGained(before, after), computePortsGained(after, before)];
         for (const name of describeBypassed(earlier, safeguards, opened))
           bypasses.push({ kind: 'bypasses', text: `overrides ${name}` });
         const isInDoubt = !after.sure.covers(opened) || !before.sure.covers(closed);
         return opened.isEmpty && closed.isEmpty ? [] : [{ probe, opened, closed, isInDoubt }];
       });
-      return [...bypasses, ...costsOf(differences, survey, anchor.resource, model)];
+      return [...bypasses, ...computeCosts(differences, survey, anchor.resource, model)];
     });
 }
 
-function costsOf(differences: readonly Difference[], { dropped }: Survey, anchor: Resource, model: Model): Cost[] {
+function computeCosts(
+  differences: readonly Difference[],
+  { dropped }: ProbeSet,
+  anchor: Resource,
+  model: Model,
+): Cost[] {
   const neededPorts = findNeededPorts(anchor, model);
   const judged = differences.map((difference) => ({
     ...difference,
@@ -69,20 +74,24 @@ function costsOf(differences: readonly Difference[], { dropped }: Survey, anchor
     ({ probe }) => !wasNamedInVain(probe.subject.before) && !wasNamedInVain(probe.other.before),
   );
   const changes = known
-    .sort((a, b) => Number(a.isInDoubt) - Number(b.isInDoubt) || rankOf(a.probe) - rankOf(b.probe))
+    .sort((a, b) => Number(a.isInDoubt) - Number(b.isInDoubt) || getRank(a.probe) - getRank(b.probe))
     .flatMap(({ probe, opened, closed, needed, isInDoubt }): Cost[] => {
       const [lets, cuts] = isInDoubt ? ['may let', 'may cut'] : ['lets', 'cuts'];
       const { from, to } = describeEnds(probe);
       const unneeded = opened.subtract(needed);
       return [
-        ...(unneeded.isEmpty ? [] : [{ kind: 'opens', text: `${lets} ${from} reach ${to}${on(unneeded)}` } as const]),
-        ...(closed.isEmpty ? [] : [{ kind: 'closes', text: `${cuts} ${from} off from ${to}${on(closed)}` } as const]),
+        ...(unneeded.isEmpty
+          ? []
+          : [{ kind: 'opens', text: `${lets} ${from} reach ${to}${describeOnPorts(unneeded)}` } as const]),
+        ...(closed.isEmpty
+          ? []
+          : [{ kind: 'closes', text: `${cuts} ${from} off from ${to}${describeOnPorts(closed)}` } as const]),
       ];
     });
-  return isSupported && known.length === harmful.length ? changes : [...changes, ...dropped.map(costOfGuess)];
+  return isSupported && known.length === harmful.length ? changes : [...changes, ...dropped.map(priceGuess)];
 }
 
-function costOfGuess({ podSelector, scope }: PodQuery): Cost {
+function priceGuess({ podSelector, scope }: PodQuery): Cost {
   const [labels, namespaces] = [podSelector, scope].map((each) =>
     typeof each === 'object' ? describeSelector(each) : '',
   );
@@ -92,25 +101,25 @@ function costOfGuess({ podSelector, scope }: PodQuery): Cost {
 
 function readProbe(
   { direction, subject, other }: Probe,
-  side: keyof Versions<unknown>,
+  side: keyof BeforeAndAfter<unknown>,
   model: Model,
   leftOut?: Resource,
-): Reading {
+): ProbeResult {
   const [from, to] = direction === 'ingress' ? [other[side], subject[side]] : [subject[side], other[side]];
   // An address that stands for any other goes by none of the names that a rule lists.
   const host = to.kind === 'address' ? (to.domain ?? UNLISTED_HOST) : undefined;
-  const gates = gatesOf(model, from, to, direction, host);
-  const isKept = ({ resource }: Policy): boolean => !leftOut || identityOf(resource) !== identityOf(leftOut);
+  const gates = listGates(model, from, to, direction, host);
+  const isKept = ({ resource }: Policy): boolean => !leftOut || getIdentity(resource) !== getIdentity(leftOut);
   const kept: Gate[] = leftOut ? gates.map((gate) => ({ ...gate, policies: gate.policies.filter(isKept) })) : gates;
-  return { access: sideAccess(kept), safeguards: readSafeguards(kept) };
+  return { access: evaluateGates(kept), safeguards: readSafeguards(kept) };
 }
 
-function portsGained(was: Access, is: Access): PortSet {
+function computePortsGained(was: Access, is: Access): PortSet {
   return is.sure.subtract(was.sure).union(is.possible.subtract(was.possible));
 }
 
 /** A title has room for one example, and known pods and the whole internet say the most. */
-function rankOf({ subject, other }: Probe): number {
+function getRank({ subject, other }: Probe): number {
   const ofOther = other.after.kind === 'address' ? 0 : isPodGroup(other.after) ? 1 : 2;
   return (isPodGroup(subject.after) ? 0 : 3) + ofOther;
 }
@@ -120,6 +129,6 @@ function describeEnds({ direction, subject, other }: Probe): { from: string; to:
   return direction === 'ingress' ? { from: far, to: own } : { from: own, to: far };
 }
 
-function on(ports: PortSet): string {
+function describeOnPorts(ports: PortSet): string {
   return ports.covers(PortSet.ALL) ? '' : ` on ${String(ports)}`;
 }

@@ -1,7 +1,7 @@
 /** What an edit does beyond clearing a finding: to connections, webhooks and Services, in every environment. */
 import type { PodQuery } from '../../policy/policy';
 import { groupBy, unique } from '../../util/collections';
-import { listed } from '../../util/words';
+import { formatList } from '../../util/words';
 import type { Environment } from '../environment';
 import type { Journal } from '../journal';
 import { observeConnections } from './connections';
@@ -42,6 +42,6 @@ function describeCosts(costs: readonly LocatedCost[], environments: number): str
   if (!example) return [];
   const same = costs.filter(({ text }) => text === example.text);
   const names = unique(same.map(({ environment }) => environment));
-  const where = names.length < environments ? ` in ${listed(names)}` : '';
+  const where = names.length < environments ? ` in ${formatList(names)}` : '';
   return [`${example.text}${where}${same.length < costs.length ? ', among others' : ''}`];
 }

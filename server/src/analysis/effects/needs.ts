@@ -1,17 +1,17 @@
 /** What a safe fix may open: the flows that the files show, to the peers that they show. */
-import { draftRules, othersOf, subjectOf } from '../../generate/rule-drafts';
+import { draftRules, getSubject, listOthers } from '../../generate/rule-drafts';
 import { PortSet } from '../../kubernetes/ports';
 import type { Resource } from '../../manifests/resource';
 import { isPodGroup, type Endpoint, type Pods } from '../../model/endpoints';
-import { waysOf, type Demand, type Flow } from '../../model/flows';
+import { listWays, type Demand, type Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { NODES } from '../../model/platform';
-import { isUnguarded, listenerPorts } from '../../model/ports';
+import { computeListenerPorts, isUnguarded } from '../../model/ports';
 import { lowerPeers } from '../../policy/dialects';
 import type { Direction } from '../../policy/policy';
 import { opensAllPorts, type PeerSpec } from '../../policy/specs';
 import { matchPeers } from '../../reachability/matching';
-import { dnsLookups } from '../../traffic/dns/lookups';
+import { listDnsLookups } from '../../traffic/dns/lookups';
 import type { Probe } from './probes';
 
 /**
@@ -23,7 +23,7 @@ export function findNeededPorts(anchor: Resource, model: Model): (probe: Probe) 
   return ({ direction, subject, other }) => {
     const wants =
       known[direction].get(subject.before) ??
-      demandsOn(subject.before, direction, model).map((demand) => wantOf(demand, direction, anchor, model));
+      listDemandsOn(subject.before, direction, model).map((demand) => wantOf(demand, direction, anchor, model));
     known[direction].set(subject.before, wants);
     const met = wants.filter(({ isMetBy }) => isMetBy(other));
     return PortSet.union(met.map(({ ports }) => (opensAllPorts({ peers: [{}], ports }) ? PortSet.ALL : ports)));
@@ -42,7 +42,7 @@ function wantOf(demand: Demand, direction: Direction, anchor: Resource, model: M
     domain !== undefined && after.kind === 'address' && after.domain === domain;
   // The addresses that would stand in for a name are the internet, which no safe fix opens.
   if (domain !== undefined && !hasKnownPlace(demand.to)) return { ports: demand.ports, isMetBy: isNamed };
-  const peers = othersOf(demand, direction);
+  const peers = listOthers(demand, direction);
   const isStated = direction === 'ingress' && demand.admitAs !== undefined && demand.from.kind === 'pods';
   const assumed = peers.every(isPodGroup) && !isStated ? [] : [isStated ? demand : { ...demand, admitAs: undefined }];
   const rules = draftRules(assumed, direction, model).map(({ peers: specs, subjects: [subject] }) => ({
@@ -58,18 +58,18 @@ function wantOf(demand: Demand, direction: Direction, anchor: Resource, model: M
   };
 }
 
-function demandsOn(subject: Pods, direction: Direction, model: Model): Demand[] {
+function listDemandsOn(subject: Pods, direction: Direction, model: Model): Demand[] {
   // Every pod looks up names, also those that no file shows.
-  const lookups = dnsLookups(model.config).flatMap(({ alternatives = [], ...lookup }) =>
+  const lookups = listDnsLookups(model.config).flatMap(({ alternatives = [], ...lookup }) =>
     [{}, ...alternatives].map((way) => ({ ...lookup, ...way, from: subject })),
   );
   // Building again makes new resources, so the subject's own may not be the one that the model has.
   const resources = subject.resource ? model.objects.namesakesOf(subject.resource) : [];
   const flows = resources
     .filter(({ file }) => file.path === subject.resource?.file.path)
-    .flatMap((resource) => model.flowsAt(resource))
-    .filter((flow) => isSameOrHelper(subject, subjectOf(flow, direction)))
-    .flatMap(waysOf);
+    .flatMap((resource) => model.listFlowsAt(resource))
+    .filter((flow) => isSameOrHelper(subject, getSubject(flow, direction)))
+    .flatMap(listWays);
   return [...(direction === 'egress' ? lookups : []), ...flows.filter((flow) => isShown(flow, model))];
 }
 
@@ -94,7 +94,7 @@ function hasKnownPlace(end: Endpoint): boolean {
 /** A port that runs code is for the job itself, its operator, and callers whose own manifests ask for it. */
 function publishesCode(flow: Flow, model: Model): boolean {
   const { from, to, ports, need, resource } = flow;
-  if (!isPodGroup(to) || !listenerPorts(to.listeners.filter(isUnguarded)).overlaps(ports)) return false;
+  if (!isPodGroup(to) || !computeListenerPorts(to.listeners.filter(isUnguarded)).overlaps(ports)) return false;
   if (need.kind === 'job' || (isPodGroup(from) && from.resource === resource)) return false;
   return need.kind !== 'operator' || draftRules([flow], 'ingress', model).some(({ peers }) => peers.some(isAnywhere));
 }

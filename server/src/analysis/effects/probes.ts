@@ -3,13 +3,13 @@ import { toLabelMap } from '../../kubernetes/labels';
 import { isPositive, matches } from '../../kubernetes/selector';
 import type { Resource } from '../../manifests/resource';
 import type { Endpoint, PodGroup, Pods } from '../../model/endpoints';
-import { meaningOf } from '../../model/meaning';
-import { type Model } from '../../model/model';
+import { serializeMeaning } from '../../model/meaning';
+import type { Model } from '../../model/model';
 import { NODES } from '../../model/platform';
 import {
   DIRECTIONS,
-  podsPeersOf,
-  rulesOf,
+  listPodsPeers,
+  listRules,
   type Direction,
   type PodQuery,
   type Policy,
@@ -20,17 +20,17 @@ import { ELSEWHERE, imagineAddresses, imaginePod, imagineSelected } from '../../
 import { unique, uniqueBy } from '../../util/collections';
 import { canMeet } from '../connections';
 import { LOOSE_ENVIRONMENT } from '../findings/finding';
-import { existingVersions, type Change, type Revision, type Versions } from './revision';
+import { listExistingVersions, type BeforeAndAfter, type Change, type Revision } from './revision';
 
 /** One direction of one connection, to be evaluated on both sides of an edit. */
 export interface Probe {
   readonly direction: Direction;
-  readonly subject: Versions<Pods>;
-  readonly other: Versions<Endpoint>;
+  readonly subject: BeforeAndAfter<Pods>;
+  readonly other: BeforeAndAfter<Endpoint>;
 }
 
 /** The probes for one changed policy or pod group. */
-export interface Survey {
+export interface ProbeSet {
   readonly probes: readonly Probe[];
   /** The selectors that the edit took away, and that matched no known pod. */
   readonly dropped: readonly PodQuery[];
@@ -38,7 +38,7 @@ export interface Survey {
   readonly rejected?: Resource | undefined;
 }
 
-export class Surveyor {
+export class ProbePlanner {
   private readonly model: Model;
 
   /** @param isKnownElsewhere Whether a selector takes some pods of another environment. */
@@ -49,113 +49,115 @@ export class Surveyor {
     this.model = revision.environment.model;
   }
 
-  surveys(): Survey[] {
+  planProbeSets(): ProbeSet[] {
     const { policies, relabelled, namespaces } = this.revision;
     const ofPolicies = policies.map((change) => this.surveyPolicy(change));
     if (relabelled.length + namespaces.size === 0) return ofPolicies;
-    const all = this.model.everyPolicy();
-    const strangers = [...namespaces.keys()].map((namespace) => unchanged(imaginePod(namespace)));
+    const all = this.model.listAllPolicies();
+    const strangers = [...namespaces.keys()].map((namespace) => asUnchanged(imaginePod(namespace)));
     const ofPods = [...relabelled, ...strangers].map((pods) => ({
-      probes: [...this.probesAsSubject(pods, all), ...this.probesAsPeer(pods, all)],
+      probes: [...this.planProbesAsSubject(pods, all), ...this.planProbesAsPeer(pods, all)],
       dropped: [],
     }));
     return [...ofPolicies, ...ofPods];
   }
 
-  private surveyPolicy(change: Change<Policy>): Survey {
-    const versions = existingVersions(change);
-    const subjects = distinct(versions.flatMap((policy) => this.subjectsOf(policy)));
+  private surveyPolicy(change: Change<Policy>): ProbeSet {
+    const versions = listExistingVersions(change);
+    const subjects = dropRepeatedPairs(versions.flatMap((policy) => this.listSubjects(policy)));
     const probes = DIRECTIONS.flatMap((direction) => {
-      const named = changedPeers(change, direction).flatMap((query) => this.endsOf(query, 'peer'));
-      return subjects.flatMap((subject) => this.probesOf(subject, direction, named, versions));
+      const named = listChangedPeers(change, direction).flatMap((query) => this.listEnds(query, 'peer'));
+      return subjects.flatMap((subject) => this.planProbes(subject, direction, named, versions));
     });
-    const kept = new Set(queriesOf(change.after).map(meaningOf));
-    const dropped = queriesOf(change.before).filter(
-      (query) => !kept.has(meaningOf(query)) && asksForLabel(query) && !this.model.evidentlySelectsSome(query),
+    const kept = new Set(listQueries(change.after).map(serializeMeaning));
+    const dropped = listQueries(change.before).filter(
+      (query) => !kept.has(serializeMeaning(query)) && asksForLabel(query) && !this.model.evidentlySelectsSome(query),
     );
     const wasRejected = change.before?.doubt !== undefined && change.after?.doubt === undefined;
     return { probes, dropped, rejected: wasRejected ? change.before.resource : undefined };
   }
 
-  private probesAsSubject(pods: Versions<Pods>, all: readonly Policy[]): Probe[] {
+  private planProbesAsSubject(pods: BeforeAndAfter<Pods>, all: readonly Policy[]): Probe[] {
     // The earlier labels of a namespace are gone from the model, so any cluster-wide policy may have selected it.
     const clusterWide = all.filter((policy) => typeof policy.subject.scope !== 'string');
     const policies = unique([
-      ...this.model.policiesOn(pods.before),
-      ...this.model.policiesOn(pods.after),
+      ...this.model.listPoliciesOn(pods.before),
+      ...this.model.listPoliciesOn(pods.after),
       ...clusterWide,
     ]);
     return DIRECTIONS.flatMap((direction) => {
       const named = policies
-        .flatMap((policy) => peersOf(policy, direction))
-        .flatMap((each) => this.endsOf(each, 'peer'));
-      return this.probesOf(pods, direction, named, policies);
+        .flatMap((policy) => listPeers(policy, direction))
+        .flatMap((each) => this.listEnds(each, 'peer'));
+      return this.planProbes(pods, direction, named, policies);
     });
   }
 
-  private probesAsPeer(pods: Versions<Pods>, all: readonly Policy[]): Probe[] {
+  private planProbesAsPeer(pods: BeforeAndAfter<Pods>, all: readonly Policy[]): Probe[] {
     const { namespace, resource } = pods.after;
     const changedKeys = this.revision.namespaces.get(namespace) ?? [];
     const isInScope = ({ scope, resource: from }: PodQuery): boolean =>
       scope === undefined ||
       this.model.inScope(scope, pods.after, from) !== 'no' ||
       (typeof scope !== 'string' && scope.requirements.some(({ key }) => changedKeys.includes(key)));
-    const othersFor = (query: PodQuery): Versions<Pods>[] => {
+    const othersFor = (query: PodQuery): BeforeAndAfter<Pods>[] => {
       const { podSelector } = query;
       if (resource) {
-        const maySelect = existingVersions(pods).some(
+        const maySelect = listExistingVersions(pods).some(
           ({ labels }) => !podSelector || matches(podSelector, labels) !== 'no',
         );
         return maySelect ? [pods] : [];
       }
       if (podSelector?.requirements.some(isPositive) && this.model.selectsSome({ ...query, scope: namespace }))
         return [];
-      return [unchanged(imaginePod(namespace, toLabelMap(imagineSelected({ podSelector })[0].labels.all)))];
+      return [asUnchanged(imaginePod(namespace, toLabelMap(imagineSelected({ podSelector })[0].labels.all)))];
     };
     return all.flatMap((policy) =>
       DIRECTIONS.flatMap((direction) =>
-        distinct(peersOf(policy, direction).filter(isInScope).flatMap(othersFor)).flatMap((other) =>
-          this.subjectsOf(policy).map((subject) => ({ direction, subject, other })),
+        dropRepeatedPairs(listPeers(policy, direction).filter(isInScope).flatMap(othersFor)).flatMap((other) =>
+          this.listSubjects(policy).map((subject) => ({ direction, subject, other })),
         ),
       ),
     );
   }
 
   /** Whoever the changed rules do not name is treated like one of the witnesses of the rules on the subject. */
-  private probesOf(
-    subject: Versions<Pods>,
+  private planProbes(
+    subject: BeforeAndAfter<Pods>,
     direction: Direction,
-    named: readonly Versions<Endpoint>[],
+    named: readonly BeforeAndAfter<Endpoint>[],
     changed: readonly Policy[],
   ): Probe[] {
     const { model } = this;
-    const policies = unique([...changed, ...model.policiesOn(subject.after)]);
+    const policies = unique([...changed, ...model.listPoliciesOn(subject.after)]);
     const witnesses = [
       ...imagineAddresses(policies),
       ...imagineHosts(policies, direction),
       ...(changed.some((policy) => namesNodes(policy, direction)) ? [NODES] : []),
       imagineSelected({})[0],
       imaginePod(subject.after.namespace),
-      ...policies.flatMap((policy) => peersOf(policy, direction)).flatMap((query) => this.witnessesOf(query, 'peer')),
+      ...policies
+        .flatMap((policy) => listPeers(policy, direction))
+        .flatMap((query) => this.listWitnesses(query, 'peer')),
     ];
-    return distinct([...named, ...witnesses.map(unchanged)])
+    return dropRepeatedPairs([...named, ...witnesses.map(asUnchanged)])
       .filter(({ after }) => (after === subject.after ? isReplicated(after) : canMeet(after, subject.after, model)))
       .map((other) => ({ direction, subject, other }));
   }
 
-  private subjectsOf(policy: Policy): Versions<Pods>[] {
-    return this.endsOf(policy.subject, 'subject');
+  private listSubjects(policy: Policy): BeforeAndAfter<Pods>[] {
+    return this.listEnds(policy.subject, 'subject');
   }
 
-  private endsOf(query: PodQuery, use: 'subject' | 'peer'): Versions<Pods>[] {
+  private listEnds(query: PodQuery, use: 'subject' | 'peer'): BeforeAndAfter<Pods>[] {
     const isEvident = ({ hypothetical, labels }: PodGroup): boolean =>
       !hypothetical || !query.podSelector || matches(query.podSelector, labels) === 'yes';
-    const groups = this.model.podsSelected(query).filter(isEvident);
-    return [...groups.map(this.revision.versionsOf), ...this.witnessesOf(query, use).map(unchanged)];
+    const groups = this.model.selectPods(query).filter(isEvident);
+    return [...groups.map(this.revision.versionsOf), ...this.listWitnesses(query, use).map(asUnchanged)];
   }
 
   /** A selector that asks for labels, and finds known pods by them, stands for those pods and needs no witness. */
-  private witnessesOf(query: PodQuery, use: 'subject' | 'peer'): Pods[] {
+  private listWitnesses(query: PodQuery, use: 'subject' | 'peer'): Pods[] {
     const witnesses = imagineSelected(query);
     const isSpecific = query.podSelector?.requirements.some(isPositive) && witnesses[0].namespace !== ELSEWHERE;
     // The loose environment is only a part of the others, and a policy for pods that are not here does nothing here.
@@ -175,39 +177,39 @@ export class Surveyor {
 }
 
 /** The peers of the rules that differ. All of them, if the policy also changed in what it applies to. */
-function changedPeers({ before, after }: Change<Policy>, direction: Direction): PodQuery[] {
+function listChangedPeers({ before, after }: Change<Policy>, direction: Direction): PodQuery[] {
   const frameOf = (policy: Policy | undefined): string =>
-    meaningOf(policy && { ...policy, ingress: undefined, egress: policy[direction]?.isolates });
+    serializeMeaning(policy && { ...policy, ingress: undefined, egress: policy[direction]?.isolates });
   const isSameFrame = frameOf(before) === frameOf(after);
   const onlyIn = (ours: Policy | undefined, theirs: Policy | undefined): PodQuery[] => {
-    const shared = new Set(theirs && isSameFrame ? rulesOf(theirs, direction).map(meaningOf) : []);
-    return ours ? peersOf(ours, direction, (rule) => !shared.has(meaningOf(rule))) : [];
+    const shared = new Set(theirs && isSameFrame ? listRules(theirs, direction).map(serializeMeaning) : []);
+    return ours ? listPeers(ours, direction, (rule) => !shared.has(serializeMeaning(rule))) : [];
   };
   return [...onlyIn(before, after), ...onlyIn(after, before)];
 }
 
-function peersOf(policy: Policy, direction: Direction, isWanted?: (rule: PolicyRule) => boolean): PodQuery[] {
-  return rulesOf(policy, direction)
+function listPeers(policy: Policy, direction: Direction, isWanted?: (rule: PolicyRule) => boolean): PodQuery[] {
+  return listRules(policy, direction)
     .filter((rule) => isWanted?.(rule) ?? true)
-    .flatMap(({ peers }) => podsPeersOf(peers));
+    .flatMap(({ peers }) => listPodsPeers(peers));
 }
 
 /** One outside host for each name or pattern that the policies list. */
 function imagineHosts(policies: readonly Policy[], direction: Direction): Endpoint[] {
   return policies
-    .flatMap((policy) => rulesOf(policy, direction))
+    .flatMap((policy) => listRules(policy, direction))
     .flatMap(({ peers }) => peers.flatMap((peer) => (peer.kind === 'domains' ? peer.patterns : [])))
     .map(({ text }) => ({ ...PASSER_BY, id: text, domain: text }));
 }
 
 function namesNodes(policy: Policy, direction: Direction): boolean {
-  return rulesOf(policy, direction).some(({ peers }) =>
+  return listRules(policy, direction).some(({ peers }) =>
     peers.some((peer) => peer.kind === 'party' && peer.parties.includes('nodes')),
   );
 }
 
-function queriesOf(policy: Policy | undefined): PodQuery[] {
-  return policy ? [policy.subject, ...DIRECTIONS.flatMap((direction) => peersOf(policy, direction))] : [];
+function listQueries(policy: Policy | undefined): PodQuery[] {
+  return policy ? [policy.subject, ...DIRECTIONS.flatMap((direction) => listPeers(policy, direction))] : [];
 }
 
 function asksForLabel({ podSelector, scope }: PodQuery): boolean {
@@ -219,14 +221,14 @@ function isReplicated(end: Endpoint | PodGroup): boolean {
   return !('replicated' in end) || end.replicated;
 }
 
-function unchanged<T extends Endpoint>(end: T): Versions<T> {
+function asUnchanged<T extends Endpoint>(end: T): BeforeAndAfter<T> {
   return { before: end, after: end };
 }
 
-function distinct<T extends Endpoint>(ends: readonly Versions<T>[]): Versions<T>[] {
+function dropRepeatedPairs<T extends Endpoint>(ends: readonly BeforeAndAfter<T>[]): BeforeAndAfter<T>[] {
   return uniqueBy(ends, ({ after }) =>
     after.kind === 'pods' && after.resource
       ? after
-      : after.id + meaningOf(after.kind === 'pods' && after.namespaceLabels),
+      : after.id + serializeMeaning(after.kind === 'pods' && after.namespaceLabels),
   );
 }

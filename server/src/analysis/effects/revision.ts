@@ -1,9 +1,9 @@
 /** What an edit changed in one environment. Whatever was only read or built again, and means the same, is left out. */
-import { writtenLabels } from '../../kubernetes/labels';
-import { identityOf, type Resource } from '../../manifests/resource';
+import { readLabels } from '../../kubernetes/labels';
+import { getIdentity, type Resource } from '../../manifests/resource';
 import type { Webhook } from '../../model/admission/webhooks';
 import type { PodGroup } from '../../model/endpoints';
-import { meaningOf } from '../../model/meaning';
+import { serializeMeaning } from '../../model/meaning';
 import type { Subject } from '../../model/model';
 import type { Policy } from '../../policy/policy';
 import { groupBy, isDefined, unique } from '../../util/collections';
@@ -11,12 +11,12 @@ import type { Environment } from '../environment';
 import type { Journal } from '../journal';
 
 /** One thing on both sides of an edit. */
-export interface Versions<T> {
+export interface BeforeAndAfter<T> {
   readonly before: T;
   readonly after: T;
 }
 
-export type Change<T> = Versions<T | undefined>;
+export type Change<T> = BeforeAndAfter<T | undefined>;
 
 export interface Revision {
   readonly environment: Environment;
@@ -25,11 +25,11 @@ export interface Revision {
   readonly policies: readonly Change<Policy>[];
   readonly webhooks: readonly Change<Webhook>[];
   /** The pod groups whose labels or ports differ, or the labels of whose namespace do. */
-  readonly relabelled: readonly Versions<PodGroup>[];
+  readonly relabelled: readonly BeforeAndAfter<PodGroup>[];
   /** The keys of the labels that differ, by namespace. */
   readonly namespaces: ReadonlyMap<string, readonly string[]>;
   /** Finds what a pod group of the edited model was before. */
-  readonly versionsOf: (group: PodGroup) => Versions<PodGroup>;
+  readonly versionsOf: (group: PodGroup) => BeforeAndAfter<PodGroup>;
 }
 
 /** Call it while the edit is in force. */
@@ -41,7 +41,7 @@ export function readRevision(environment: Environment, { removed, added }: Journ
     pairUp(
       [...removed].flatMap((subject) => partsOf(subject) ?? []),
       [...added].flatMap((subject) => partsOf(subject) ?? []),
-      (part) => `${part.resource.file.path} ${identityOf(part.resource)} ${nameOf(part)}`,
+      (part) => `${part.resource.file.path} ${getIdentity(part.resource)} ${nameOf(part)}`,
     );
   const named = ({ name }: { readonly name: string }): string => name;
   const subjects = pair(
@@ -53,11 +53,11 @@ export function readRevision(environment: Environment, { removed, added }: Journ
     ({ id }) => id,
   ).filter(isOnBothSides);
   const earlier = new Map(groups.map(({ before, after }) => [after, before]));
-  const versionsOf = (after: PodGroup): Versions<PodGroup> => ({ before: earlier.get(after) ?? after, after });
-  const namespaces = relabelledNamespaces(subjects);
+  const versionsOf = (after: PodGroup): BeforeAndAfter<PodGroup> => ({ before: earlier.get(after) ?? after, after });
+  const namespaces = getRelabelledNamespaces(subjects);
   const inNamespaces =
-    namespaces.size > 0 ? environment.model.allPods().filter(({ namespace }) => namespaces.has(namespace)) : [];
-  const relabelled = groups.filter(({ before, after }) => traitsOf(before) !== traitsOf(after));
+    namespaces.size > 0 ? environment.model.listAllPods().filter(({ namespace }) => namespaces.has(namespace)) : [];
+  const relabelled = groups.filter(({ before, after }) => serializeTraits(before) !== serializeTraits(after));
   return {
     environment,
     subjects,
@@ -69,20 +69,20 @@ export function readRevision(environment: Environment, { removed, added }: Journ
   };
 }
 
-export function isOnBothSides<T>(change: Change<T>): change is Versions<T> {
+export function isOnBothSides<T>(change: Change<T>): change is BeforeAndAfter<T> {
   return change.before !== undefined && change.after !== undefined;
 }
 
-export function existingVersions<T>({ before, after }: Change<T>): T[] {
+export function listExistingVersions<T>({ before, after }: Change<T>): T[] {
   return [before, after].filter(isDefined);
 }
 
 function differs({ before, after }: Change<unknown>): boolean {
-  return meaningOf(before) !== meaningOf(after);
+  return serializeMeaning(before) !== serializeMeaning(after);
 }
 
-function traitsOf({ labels, ports, hostNetwork }: PodGroup): string {
-  return meaningOf([labels, ports, hostNetwork]);
+function serializeTraits({ labels, ports, hostNetwork }: PodGroup): string {
+  return serializeMeaning([labels, ports, hostNetwork]);
 }
 
 /** Things that share a key are paired in their order. */
@@ -94,9 +94,9 @@ function pairUp<T>(before: readonly T[], after: readonly T[], keyOf: (item: T) =
   });
 }
 
-function relabelledNamespaces(subjects: readonly Change<Subject>[]): Map<string, string[]> {
+function getRelabelledNamespaces(subjects: readonly Change<Subject>[]): Map<string, string[]> {
   const labelsOf = (subject: Subject | undefined): Map<string, string> => {
-    const labels = subject ? writtenLabels(subject.resource.root.get('metadata', 'labels')) : [];
+    const labels = subject ? readLabels(subject.resource.root.get('metadata', 'labels')) : [];
     return new Map(labels.map(({ key, value }) => [key, value]));
   };
   const entries = subjects.flatMap(({ before, after }) => {

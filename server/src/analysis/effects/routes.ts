@@ -1,20 +1,20 @@
 /** Compares where Services, monitors and webhooks send their traffic before and after an edit. */
 import { describeResource } from '../../manifests/resource';
 import { describeEndpoint } from '../../model/flows';
-import { meaningOf } from '../../model/meaning';
+import { serializeMeaning } from '../../model/meaning';
 import type { Model, Subject } from '../../model/model';
 import type { Service } from '../../model/services';
-import { listed } from '../../util/words';
+import { formatList } from '../../util/words';
 import type { Cost, Observation } from './cost';
 import { isOnBothSides, type Revision } from './revision';
 
 export function observeRoutes({ environment: { model }, subjects, relabelled }: Revision): Observation {
   const rerouted = subjects
     .filter(isOnBothSides)
-    .filter(({ before, after }) => routesOf(before) !== routesOf(after))
+    .filter(({ before, after }) => serializeRoutes(before) !== serializeRoutes(after))
     .map(({ after }) => describeRerouting(after, model));
   const moved = relabelled.flatMap(({ before, after }) => {
-    const [was, is] = [model.servicesOf(before), model.servicesOf(after)];
+    const [was, is] = [model.listServices(before), model.listServices(after)];
     const onlyIn = (ours: readonly Service[], theirs: readonly Service[]): string[] =>
       ours.filter((service) => !service.derived && !theirs.includes(service)).map(({ name }) => `Service "${name}"`);
     return [
@@ -25,9 +25,11 @@ export function observeRoutes({ environment: { model }, subjects, relabelled }: 
   return () => [...rerouted, ...moved].map((text): Cost => ({ kind: 'redirects', text }));
 }
 
-function routesOf({ prediction: { services = [], selections, serviceSelection, webhooks = [] } }: Subject): string {
+function serializeRoutes({
+  prediction: { services = [], selections, serviceSelection, webhooks = [] },
+}: Subject): string {
   const written = services.filter(({ derived }) => !derived);
-  return meaningOf([
+  return serializeMeaning([
     written.map(({ selector, ports }) => [
       selector,
       ports.map(({ port, protocol, target }) => [port, protocol, target]),
@@ -39,7 +41,7 @@ function routesOf({ prediction: { services = [], selections, serviceSelection, w
 }
 
 function describeRerouting({ resource, prediction: { services = [] } }: Subject, model: Model): string {
-  const backends = services.flatMap((service) => model.backendsOf(service)).map(describeEndpoint);
+  const backends = services.flatMap((service) => model.listBackends(service)).map(describeEndpoint);
   const name = describeResource(resource);
-  return backends.length > 0 ? `sends the traffic of ${name} to ${listed(backends)}` : `changes what ${name} calls`;
+  return backends.length > 0 ? `sends the traffic of ${name} to ${formatList(backends)}` : `changes what ${name} calls`;
 }

@@ -1,10 +1,10 @@
 /** Rules that hold traffic back on purpose. Opening a way around one has a cost, even for a flow that is needed. */
 import { Labels } from '../../kubernetes/labels';
 import { PortSet, PROTOCOLS } from '../../kubernetes/ports';
-import { meaningOf } from '../../model/meaning';
-import { isCatchAll, specificDenials } from '../../policy/denials';
-import { allowingRules, describePolicy, takesEveryName, type Policy, type PolicyRule } from '../../policy/policy';
-import { decide } from '../../reachability/decide';
+import { serializeMeaning } from '../../model/meaning';
+import { isCatchAll, listSpecificDenials } from '../../policy/denials';
+import { describePolicy, listAllowingRules, takesEveryName, type Policy, type PolicyRule } from '../../policy/policy';
+import { decideGate } from '../../reachability/decide';
 import type { Gate } from '../../reachability/gate';
 import { matchRule } from '../../reachability/matching';
 
@@ -25,7 +25,7 @@ export interface Safeguards {
 export function readSafeguards(gates: readonly Gate[]): Safeguards {
   const allowing = gates.flatMap((gate) =>
     gate.policies.flatMap((policy) =>
-      allowingRules(policy, gate.direction).map((rule) => ({ policy, rule, ports: matchRule(gate, rule).sure })),
+      listAllowingRules(policy, gate.direction).map((rule) => ({ policy, rule, ports: matchRule(gate, rule).sure })),
     ),
   );
   return {
@@ -38,7 +38,9 @@ export function readSafeguards(gates: readonly Gate[]): Safeguards {
 /** Names each safeguard that an edit gets around, as in `a Deny rule of NetworkPolicy "db"`. */
 export function describeBypassed(before: Safeguards, after: Safeguards, opened: PortSet): string[] {
   const stillDenied = (rule: PolicyRule): PortSet =>
-    PortSet.union(after.denials.filter((each) => meaningOf(each.rule) === meaningOf(rule)).map(({ ports }) => ports));
+    PortSet.union(
+      after.denials.filter((each) => serializeMeaning(each.rule) === serializeMeaning(rule)).map(({ ports }) => ports),
+    );
   const denials = opened.isEmpty
     ? []
     : before.denials.filter(({ rule, ports }) => ports.subtract(stillDenied(rule)).overlaps(opened));
@@ -56,7 +58,7 @@ export function describeBypassed(before: Safeguards, after: Safeguards, opened: 
 /** The specific ones that get their turn, or would if no default denied the connection first. */
 function findDenials(gate: Gate): RuleInForce[] {
   const { direction, other } = gate;
-  const specific = new Set(gate.policies.flatMap((policy) => specificDenials(policy, direction)));
+  const specific = new Set(gate.policies.flatMap((policy) => listSpecificDenials(policy, direction)));
   if (specific.size === 0) return [];
   const policies = gate.policies.map((policy): Policy => {
     const section = policy[direction];
@@ -66,7 +68,7 @@ function findDenials(gate: Gate): RuleInForce[] {
   });
   // A Deny for a label such as `quarantine` is for pods that get it later.
   const relabelled = other.kind === 'pods' ? { ...other, labels: Labels.UNKNOWN.with(other.labels.all) } : other;
-  return decide({ ...gate, other: relabelled, policies }).steps.flatMap(({ policy, rule, ports }) =>
+  return decideGate({ ...gate, other: relabelled, policies }).steps.flatMap(({ policy, rule, ports }) =>
     rule && specific.has(rule) ? [{ policy, rule, ports: ports.possible }] : [],
   );
 }

@@ -1,12 +1,12 @@
 /** Compares what each webhook intercepts before and after an edit. */
 import type { Requirement, Selector } from '../../kubernetes/selector';
 import type { Truth } from '../../kubernetes/truth';
-import { describeResource, identityOf, type Resource } from '../../manifests/resource';
-import { interceptionsBy, type Interception } from '../../model/admission/interceptions';
+import { describeResource, getIdentity, type Resource } from '../../manifests/resource';
+import { listInterceptionsBy, type Interception } from '../../model/admission/interceptions';
 import { isServedBy } from '../../model/admission/servers';
 import { describeWebhook, type Webhook } from '../../model/admission/webhooks';
 import type { PodGroup } from '../../model/endpoints';
-import { meaningOf } from '../../model/meaning';
+import { serializeMeaning } from '../../model/meaning';
 import type { Model } from '../../model/model';
 import type { Cost, Observation } from './cost';
 import type { Change, Revision } from './revision';
@@ -16,36 +16,39 @@ const RANK: Readonly<Record<Truth, number>> = { no: 0, unknown: 1, yes: 2 };
 export function observeWebhooks({ environment, webhooks, relabelled }: Revision): Observation {
   const { model } = environment;
   const changed = new Set(webhooks.map(({ after }) => after));
-  const others = relabelled.length > 0 ? environment.subjects().flatMap((each) => each.prediction.webhooks ?? []) : [];
+  const others =
+    relabelled.length > 0 ? environment.listSubjects().flatMap((each) => each.prediction.webhooks ?? []) : [];
   const observations = [
-    ...webhooks.map((change) => observe(change, model, () => model.allPods())),
+    ...webhooks.map((change) => observeWebhook(change, model, () => model.listAllPods())),
     ...others
       .filter((webhook) => !changed.has(webhook))
       .map((webhook) =>
-        observe({ before: webhook, after: webhook }, model, (side) => relabelled.map((versions) => versions[side])),
+        observeWebhook({ before: webhook, after: webhook }, model, (side) =>
+          relabelled.map((versions) => versions[side]),
+        ),
       ),
   ];
   return () => observations.flatMap((compare) => compare());
 }
 
-function observe(
+function observeWebhook(
   { before, after }: Change<Webhook>,
   model: Model,
   groupsOn: (side: 'before' | 'after') => readonly PodGroup[],
 ): Observation {
-  const now = after ? interceptionsBy(after, model, groupsOn('after')) : [];
+  const now = after ? listInterceptionsBy(after, model, groupsOn('after')) : [];
   const bystanders = now.filter(({ workload }) => after && !needsWebhook(workload, after, model));
   return () => {
-    const earlier = before ? interceptionsBy(before, model, groupsOn('before')) : [];
+    const earlier = before ? listInterceptionsBy(before, model, groupsOn('before')) : [];
     const named = before ?? after;
     if (!named) return [];
     const name = describeWebhook(named);
     const texts = {
       skips: [
-        ...moreSureIn(earlier, now).map((workload) => `lets ${describeResource(workload)} bypass ${name}`),
+        ...listSurerIn(earlier, now).map((workload) => `lets ${describeResource(workload)} bypass ${name}`),
         ...(before && mayCheckLess(before, after) ? [`narrows what ${name} checks`] : []),
       ],
-      intercepts: moreSureIn(bystanders, earlier).map(
+      intercepts: listSurerIn(bystanders, earlier).map(
         (workload) => `puts ${describeResource(workload)} behind ${name}`,
       ),
     };
@@ -53,22 +56,24 @@ function observe(
   };
 }
 
-function moreSureIn(ours: readonly Interception[], theirs: readonly Interception[]): Resource[] {
-  const verdicts = new Map(theirs.map(({ workload, verdict }) => [identityOf(workload), verdict]));
+function listSurerIn(ours: readonly Interception[], theirs: readonly Interception[]): Resource[] {
+  const verdicts = new Map(theirs.map(({ workload, verdict }) => [getIdentity(workload), verdict]));
   return ours
-    .filter(({ workload, verdict }) => RANK[verdict] > RANK[verdicts.get(identityOf(workload)) ?? 'no'])
+    .filter(({ workload, verdict }) => RANK[verdict] > RANK[verdicts.get(getIdentity(workload)) ?? 'no'])
     .map(({ workload }) => workload);
 }
 
 function needsWebhook(workload: Resource, webhook: Webhook, model: Model): boolean {
-  return model.predictionOf(workload)?.webhookNeeds?.some(({ server }) => isServedBy(webhook, server, model)) ?? false;
+  return (
+    model.findPrediction(workload)?.webhookNeeds?.some(({ server }) => isServedBy(webhook, server, model)) ?? false
+  );
 }
 
 /** The objects that a webhook is there for are mostly in no file, so its terms are compared as well. */
 function mayCheckLess(before: Webhook, after: Webhook | undefined): boolean {
   if (!after || (before.failsClosed && !after.failsClosed)) return true;
   const lacks = (ours: readonly unknown[], theirs: readonly unknown[]): boolean =>
-    ours.some((each) => !theirs.map(meaningOf).includes(meaningOf(each)));
+    ours.some((each) => !theirs.map(serializeMeaning).includes(serializeMeaning(each)));
   return (
     lacks(before.rules, after.rules) ||
     lacks(after.conditions, before.conditions) ||

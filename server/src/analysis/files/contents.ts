@@ -1,11 +1,11 @@
 /** What a text that was not parsed still shows of its objects. */
 import type { Config } from '../../config/schema';
-import { documentSpans, textOf } from '../../manifests/documents';
+import { getText, listDocumentSpans } from '../../manifests/documents';
 import { ANY } from '../../manifests/placeholders';
 import { mayBeManifest } from '../../manifests/read';
 import { isClusterScoped } from '../../manifests/resource';
 import { glimpseType } from '../../manifests/telltales';
-import { systemsFor } from '../../operators/systems';
+import { listSystemsFor } from '../../operators/systems';
 import { isInertKind } from '../../operators/unknown/objects';
 import { unique } from '../../util/collections';
 
@@ -43,7 +43,7 @@ const MAY_NAME_A_HOST = /:\/\/|\.svc\b|\w:\d{2}|host|addr|url|endpoint|server|se
 export function glimpseContents(text: string): Contents {
   const documents: Contents[] = [];
   if (!mayBeManifest(text)) return NO_CONTENTS;
-  for (const span of documentSpans({ path: '', text })) documents.push(glimpseDocument(textOf(span)));
+  for (const span of listDocumentSpans({ path: '', text })) documents.push(glimpseDocument(getText(span)));
   // The copy lets go of the text, which a matched substring would keep in memory.
   return structuredClone(joinContents(documents));
 }
@@ -58,35 +58,35 @@ export function joinContents(parts: readonly Contents[]): Contents {
 }
 
 /** The kinds of policy, job and webhook among some, which are what a check is run for. */
-export function vitalKinds(kinds: readonly string[], config: Config): string[] {
-  const jobs = systemsFor(config).flatMap(({ jobTypes = [] }) => jobTypes.map((type) => type.split('.')[0]));
+export function listVitalKinds(kinds: readonly string[], config: Config): string[] {
+  const jobs = listSystemsFor(config).flatMap(({ jobTypes = [] }) => jobTypes.map((type) => type.split('.')[0]));
   return kinds.filter((kind) => POLICY.test(kind) || JOB_OR_WEBHOOK.test(kind) || jobs.includes(kind));
 }
 
 function glimpseDocument(text: string): Contents {
   if (!mayBeManifest(text)) return NO_CONTENTS;
-  const written = kindsMatching(TOP_LEVEL_KIND, text);
+  const written = listKindsMatching(TOP_LEVEL_KIND, text);
   const inferred = written.some((kind) => /^\w/.test(kind)) ? undefined : glimpseType(text);
   const own = inferred ? [inferred.kind] : written;
   const isEnvelope = own.some((kind) => ENVELOPE.test(kind));
-  const kinds = isEnvelope ? kindsMatching(KIND_AT_ANY_DEPTH, text).map((kind) => kind.replace(/List$/, '')) : own;
+  const kinds = isEnvelope ? listKindsMatching(KIND_AT_ANY_DEPTH, text).map((kind) => kind.replace(/List$/, '')) : own;
   const isInert = (kind: string): boolean =>
     kind === 'ConfigMap' ? !MAY_NAME_A_HOST.test(text) : isInertKind(kind) || (isEnvelope && kind === '');
   const isSingle = kinds.length === 1 && !isEnvelope;
   const policyNamespaces = kinds
     .filter((kind) => POLICY.test(kind))
-    .map((kind) => (isSingle && !isClusterScoped(kind) ? namespaceIn(text) : ANY));
+    .map((kind) => (isSingle && !isClusterScoped(kind) ? findNamespaceIn(text) : ANY));
   const otherNamespaces = kinds
     .filter((kind) => !POLICY.test(kind) && kind !== 'ConfigMap' && !isInert(kind))
-    .map(() => (isSingle ? (namespaceIn(text) ?? ANY) : ANY));
+    .map(() => (isSingle ? (findNamespaceIn(text) ?? ANY) : ANY));
   return { kinds, mayMatter: !kinds.every(isInert), policyNamespaces, otherNamespaces };
 }
 
-function kindsMatching(pattern: RegExp, text: string): string[] {
+function listKindsMatching(pattern: RegExp, text: string): string[] {
   return unique(Array.from(text.matchAll(pattern), ([, first, second]) => first ?? second ?? ''));
 }
 
-function namespaceIn(text: string): string | undefined {
+function findNamespaceIn(text: string): string | undefined {
   const written = NAMESPACE.exec(text)?.[1];
   return written === undefined || /^[a-z0-9-]+$/.test(written) ? written : ANY;
 }

@@ -5,8 +5,8 @@ import { isUntitledPath, type SourceFile } from '../../manifests/source-file';
 import { isBuildFile, type Root } from './root';
 
 /** The sentence that tells how to mend a source, or else to leave it out. */
-export function remedyOrExclusion(action: string, file: SourceFile, root: Root): string {
-  const pattern = exclusionOf(file, root);
+export function describeRemedyOrExclusion(action: string, file: SourceFile, root: Root): string {
+  const pattern = findExclusion(file, root);
   return pattern === undefined ? `${action}.` : `${action}, or add this to ${CONFIG_FILE}: ${excludeLine([pattern])}`;
 }
 
@@ -15,8 +15,8 @@ export function excludeLine(patterns: readonly string[]): string {
 }
 
 /** In the syntax of `.gitignore`. A chart or a kustomization is left out with its whole folder, unless that is the root. */
-export function exclusionOf(file: SourceFile, root: Root): string | undefined {
-  const path = root.relative(file.path);
+export function findExclusion(file: SourceFile, root: Root): string | undefined {
+  const path = root.toRelative(file.path);
   if (path === CONFIG_FILE || path === '-' || path.startsWith('../') || isUntitledPath(file.path)) return undefined;
   const folder = posix.dirname(path);
   const isWholeFolder = isBuildFile(path) && folder !== '.';

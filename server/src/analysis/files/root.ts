@@ -40,11 +40,11 @@ export class Root {
   }
 
   /** An untitled document goes by its name. */
-  relative(path: string): string {
+  toRelative(path: string): string {
     return isUntitledPath(path) ? path.slice(UNTITLED_PREFIX.length) : posix.relative(this.folder, path);
   }
 
-  reports(): RuleReport[] {
+  listReports(): RuleReport[] {
     return this.settings.problems.map(({ at, message, fix }) => ({
       rule: 'invalid-config',
       report: { severity: 'error', at, message, fixes: () => (fix ? [fix] : []) },
@@ -53,7 +53,7 @@ export class Root {
 }
 
 /** The innermost root that holds a path, or else the first. */
-export function rootAmong(roots: readonly [Root, ...Root[]], path: string): Root {
+export function pickRoot(roots: readonly [Root, ...Root[]], path: string): Root {
   if (roots.length === 1) return roots[0];
   const holding = roots.filter(({ folder }) => isWithin(folder, path));
   return holding.sort((a, b) => b.folder.length - a.folder.length)[0] ?? roots[0];

@@ -1,10 +1,16 @@
 import { posix } from 'node:path';
 import { CONFIG_FILE } from '../../config/schema';
-import { readManifests, readManifestsInSteps, skipped, type Manifests, type ReadProblem } from '../../manifests/read';
-import { identityOf, type Resource, type ResourceOptions } from '../../manifests/resource';
+import {
+  readManifests,
+  readManifestsInSteps,
+  reportSkipped,
+  type Manifests,
+  type ReadProblem,
+} from '../../manifests/read';
+import { getIdentity, type Resource, type ResourceOptions } from '../../manifests/resource';
 import type { SourceFile } from '../../manifests/source-file';
 import { Deferred, type Steps } from '../../util/steps';
-import { messageOf } from '../../util/words';
+import { describeError } from '../../util/words';
 import type { Failure, RuleReport } from '../environment';
 import { glimpseContents, type Contents } from './contents';
 import type { Root } from './root';
@@ -39,18 +45,27 @@ export interface Unreadable {
 /** Hears of a fault in JobNet itself that kept a file from being read. */
 export type OnFailure = (failure: Failure) => void;
 
-export function fileState(file: SourceFile, root: Root, onFailure: OnFailure, unreadable?: Unreadable): FileState {
+export function createFileState(
+  file: SourceFile,
+  root: Root,
+  onFailure: OnFailure,
+  unreadable?: Unreadable,
+): FileState {
   const nothing = { file, resources: [], problems: [] };
   if (posix.basename(file.path) === CONFIG_FILE || root.excludes(file.path))
     return { file, unreadable, manifests: Deferred.of(nothing) };
   if (unreadable !== undefined)
-    return { file, unreadable, manifests: Deferred.of({ ...nothing, problems: [skipped(file, unreadable.cause)] }) };
+    return {
+      file,
+      unreadable,
+      manifests: Deferred.of({ ...nothing, problems: [reportSkipped(file, unreadable.cause)] }),
+    };
   const defaultNamespace = root.config.defaultNamespace ?? 'default';
-  return { file, manifests: new Deferred(guardedRead(file, { defaultNamespace }, onFailure)) };
+  return { file, manifests: new Deferred(readGuarded(file, { defaultNamespace }, onFailure)) };
 }
 
 /** Why a file as a whole was not analysed, if it was not. */
-export function unreadableOf({ file, unreadable, manifests }: FileState): Unreadable | undefined {
+export function findUnreadable({ file, unreadable, manifests }: FileState): Unreadable | undefined {
   const cause = manifests.value.pastLimit;
   if (unreadable || cause === undefined) return unreadable;
   const contents = glimpses.get(file) ?? glimpseContents(file.text);
@@ -69,7 +84,7 @@ export function isReadAlike(path: string, before: Root, after: Root): boolean {
 export function withLastGood(state: FileState, previous: FileState): FileState {
   // Otherwise fast typing in a large file would keep every version in memory.
   const earlier = previous.manifests.isDone ? previous.manifests : (previous.earlier ?? previous.manifests);
-  return { ...state, earlier, manifests: new Deferred(filledIn(state.manifests, earlier)) };
+  return { ...state, earlier, manifests: new Deferred(readFilledIn(state.manifests, earlier)) };
 }
 
 /** A broken buffer may hold on to objects that the same text on disk does not have. */
@@ -77,28 +92,30 @@ export function mayHoldLastGood({ earlier, manifests }: FileState): boolean {
   return earlier !== undefined && (!manifests.isDone || manifests.value.problems.length > 0);
 }
 
-export function problemReports(problems: readonly ReadProblem[]): RuleReport[] {
+export function reportProblems(problems: readonly ReadProblem[]): RuleReport[] {
   return problems.map(({ kind, at, message }) => {
     const { rule, severity } = PROBLEM_RULES[kind];
     return { rule, report: { severity, at, message } };
   });
 }
 
-export function* guardedRead(file: SourceFile, options: ResourceOptions, onFailure: OnFailure): Steps<Manifests> {
+export function* readGuarded(file: SourceFile, options: ResourceOptions, onFailure: OnFailure): Steps<Manifests> {
   try {
     return file.text.length < SHORT_TEXT ? readManifests(file, options) : yield* readManifestsInSteps(file, options);
   } catch (error) {
-    onFailure({ path: file.path, message: `reading failed: ${messageOf(error)}` });
+    onFailure({ path: file.path, message: `reading failed: ${describeError(error)}` });
     return { file, resources: [], problems: [] };
   }
 }
 
-function* filledIn(typed: Deferred<Manifests>, earlier: Deferred<Manifests>): Steps<Manifests> {
+function* readFilledIn(typed: Deferred<Manifests>, earlier: Deferred<Manifests>): Steps<Manifests> {
   const manifests = yield* typed;
   if (!manifests.problems.some(({ kind }) => kind === 'syntax')) return manifests;
   const isWhole = ({ incomplete }: Resource): boolean => !incomplete;
   const whole = manifests.resources.filter(isWhole);
-  const current = new Set(whole.map(identityOf));
-  const kept = (yield* earlier).resources.filter((resource) => isWhole(resource) && !current.has(identityOf(resource)));
+  const current = new Set(whole.map(getIdentity));
+  const kept = (yield* earlier).resources.filter(
+    (resource) => isWhole(resource) && !current.has(getIdentity(resource)),
+  );
   return kept.length === 0 ? manifests : { ...manifests, resources: [...whole, ...kept] };
 }

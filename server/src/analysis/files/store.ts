@@ -2,14 +2,14 @@ import type { Manifests } from '../../manifests/read';
 import type { SourceFile } from '../../manifests/source-file';
 import type { Remote } from '../../rendering/remote';
 import { compareText, unique } from '../../util/collections';
-import { foldersAbove, isWithin } from '../../util/paths';
+import { isWithin, listFoldersAbove } from '../../util/paths';
 import { Deferred } from '../../util/steps';
 import { isManifestName, type Root } from './root';
 import {
-  fileState,
-  guardedRead,
+  createFileState,
   isReadAlike,
   mayHoldLastGood,
+  readGuarded,
   withLastGood,
   type FileState,
   type OnFailure,
@@ -49,7 +49,7 @@ export class FileStore {
 
   constructor(
     readonly disk: Disk,
-    private readonly rootOf: (path: string) => Root,
+    private readonly getRoot: (path: string) => Root,
     private readonly onFailure: OnFailure,
   ) {}
 
@@ -65,21 +65,21 @@ export class FileStore {
   }
 
   /** Those of the workspace, and those that were read by reference. */
-  states(): FileState[] {
+  listStates(): FileState[] {
     const referenced = [...this.referenced].flatMap(([path, state]) => (state && !this.own.has(path) ? state : []));
     return [...this.own.values(), ...referenced];
   }
 
-  stateOf(file: SourceFile, unreadable?: Unreadable): FileState {
-    return fileState(file, this.rootOf(file.path), this.onFailure, unreadable);
+  getState(file: SourceFile, unreadable?: Unreadable): FileState {
+    return createFileState(file, this.getRoot(file.path), this.onFailure, unreadable);
   }
 
   /** The state that a text gives a file, which is the one in memory if nothing would change. */
-  stateWith(path: string, text: string, isTyped: boolean): FileState {
+  createStateWith(path: string, text: string, isTyped: boolean): FileState {
     const previous = this.get(path);
     const isSame = previous?.file.text === text && previous.unreadable === undefined;
     if (isSame && (isTyped || !mayHoldLastGood(previous))) return previous;
-    const state = this.stateOf(isSame ? previous.file : { path, text });
+    const state = this.getState(isSame ? previous.file : { path, text });
     return isTyped && previous ? withLastGood(state, previous) : state;
   }
 
@@ -87,14 +87,14 @@ export class FileStore {
   find(path: string): SourceFile | undefined {
     if (!this.own.has(path) && !this.referenced.has(path)) {
       const text = this.disk.readFile(path);
-      this.referenced.set(path, text === undefined ? undefined : this.stateOf({ path, text }));
+      this.referenced.set(path, text === undefined ? undefined : this.getState({ path, text }));
     }
     const state = this.get(path);
     return state?.unreadable === undefined ? state?.file : undefined;
   }
 
   /** Those in memory, and those on disk. */
-  filesBelow(folder: string): string[] {
+  listFilesBelow(folder: string): string[] {
     const onDisk = this.listings.get(folder) ?? this.disk.listFolder(folder);
     this.listings.set(folder, onDisk);
     const inMemory =
@@ -102,7 +102,7 @@ export class FileStore {
     return unique([...inMemory, ...onDisk]).sort(compareText);
   }
 
-  namesIn(folder: string): readonly string[] {
+  listNamesIn(folder: string): readonly string[] {
     const names = this.names.get(folder) ?? this.disk.listNames(folder);
     this.names.set(folder, names);
     return names;
@@ -118,17 +118,17 @@ export class FileStore {
   }
 
   /** The file as it is on disk, which an editor's buffer may differ from. */
-  saved(path: string): SourceFile | undefined {
+  getSaved(path: string): SourceFile | undefined {
     const [file, text] = [this.find(path), this.disk.readFile(path)];
     return text === undefined || text === file?.text ? file : { path, text };
   }
 
   /** A build needs the objects even of a file that is excluded from the findings. */
-  manifests(file: SourceFile): Deferred<Manifests> {
-    const [root, state] = [this.rootOf(file.path), this.get(file.path)];
+  readManifests(file: SourceFile): Deferred<Manifests> {
+    const [root, state] = [this.getRoot(file.path), this.get(file.path)];
     if (state && !root.excludes(file.path)) return state.manifests;
     const manifests =
-      this.excluded.get(file) ?? new Deferred(guardedRead(file, { defaultNamespace: 'default' }, this.onFailure));
+      this.excluded.get(file) ?? new Deferred(readGuarded(file, { defaultNamespace: 'default' }, this.onFailure));
     this.excluded.set(file, manifests);
     return manifests;
   }
@@ -143,9 +143,9 @@ export class FileStore {
   }
 
   /** Drops what was read under settings that no longer hold. */
-  reconfigured(rootBefore: (path: string) => Root): void {
+  reconfigure(rootBefore: (path: string) => Root): void {
     for (const [path, { file, unreadable }] of this.own) {
-      if (!isReadAlike(path, rootBefore(path), this.rootOf(path))) this.own.set(path, this.stateOf(file, unreadable));
+      if (!isReadAlike(path, rootBefore(path), this.getRoot(path))) this.own.set(path, this.getState(file, unreadable));
     }
   }
 }
@@ -154,7 +154,7 @@ export class FileStore {
 function indexByFolder(paths: readonly string[]): Map<string, string[]> {
   const index = new Map<string, string[]>();
   for (const path of paths)
-    for (const folder of foldersAbove(path)) {
+    for (const folder of listFoldersAbove(path)) {
       const own = index.get(folder) ?? [];
       index.set(folder, own);
       own.push(path);

@@ -1,17 +1,17 @@
 /** Nobody edits the cache, so what is found in a fetched file is shown where the workspace brings that file in. */
 import { posix } from 'node:path';
 import type { Severity } from '../../config/severity';
-import { isLivePath, positionAt, visibleSpan, type Span } from '../../manifests/source-file';
+import { isLivePath, toPosition, toVisibleSpan, type Span } from '../../manifests/source-file';
 import { isPodGroup } from '../../model/endpoints';
 import type { Inputs } from '../../rendering/inputs';
-import { fetchedFolderOf, isFetchedPath } from '../../rendering/remote';
+import { findFetchedFolder, isFetchedPath } from '../../rendering/remote';
 import type { Environment, RuleReport } from '../environment';
 
-interface Host {
+interface ReportSources {
   /** As the rules placed them. */
-  reportsIn(path: string): RuleReport[];
+  listReportsIn(path: string): RuleReport[];
   /** Those of one environment's builds, or of all. */
-  inputsOf(environment: Environment | undefined): readonly Inputs[];
+  listInputs(environment: Environment | undefined): readonly Inputs[];
   /** Hears the path of each file whose reports may have changed. */
   onChange(path: string): void;
 }
@@ -23,14 +23,14 @@ export class FetchedReports {
   /** For a file of the workspace, the fetched files whose reports it has shown since it was last asked about. */
   private readonly sources = new Map<string, Set<string>>();
 
-  constructor(private readonly host: Host) {}
+  constructor(private readonly host: ReportSources) {}
 
-  reportsIn(path: string): RuleReport[] {
+  listReportsIn(path: string): RuleReport[] {
     if (isFetchedPath(path)) {
       for (const [home, sources] of this.sources) if (sources.has(path)) this.host.onChange(home);
       return this.moveReports(path, path);
     }
-    const [own, sources] = [this.host.reportsIn(path), this.sources.get(path)];
+    const [own, sources] = [this.host.listReportsIn(path), this.sources.get(path)];
     if (!sources) return own;
     this.sources.delete(path);
     // They are moved anew, because an edit shifts the reference and leaves the fetched objects as they are.
@@ -39,29 +39,29 @@ export class FetchedReports {
 
   /** Gives those of a fetched file's reports that belong in one file, and tells any other file that gains some. */
   private moveReports(source: string, wanted: string): RuleReport[] {
-    const moved = this.host.reportsIn(source).map((each) => {
-      const inputs = this.host.inputsOf(each.environment);
+    const moved = this.host.listReportsIn(source).map((each) => {
+      const inputs = this.host.listInputs(each.environment);
       return moveReport(each, findReference(source, inputs));
     });
-    for (const home of new Set(moved.map(homeOf))) {
+    for (const home of new Set(moved.map(getHome))) {
       const sources = this.sources.get(home) ?? new Set();
       if (home === source || sources.has(source)) continue;
       this.sources.set(home, sources.add(source));
       if (home !== wanted) this.host.onChange(home);
     }
-    return moved.filter((each) => homeOf(each) === wanted);
+    return moved.filter((each) => getHome(each) === wanted);
   }
 }
 
 /** The text of the user's that brings in a fetched file, be it through other fetched ones. */
 export function findReference(path: string, inputs: readonly Inputs[]): Span | undefined {
-  const folders = new Set([fetchedFolderOf(path)]);
+  const folders = new Set([findFetchedFolder(path)]);
   for (const folder of folders) {
     for (const { fetchedAt } of inputs) {
       const written = folder === undefined ? undefined : fetchedAt.get(folder);
-      const at = written && visibleSpan(written);
+      const at = written && toVisibleSpan(written);
       if (at && !isFetchedPath(at.file.path)) return at;
-      if (at) folders.add(fetchedFolderOf(at.file.path));
+      if (at) folders.add(findFetchedFolder(at.file.path));
     }
   }
   return undefined;
@@ -70,9 +70,9 @@ export function findReference(path: string, inputs: readonly Inputs[]): Span | u
 function moveReport(each: RuleReport, reference: Span | undefined): RuleReport {
   if (!reference) return each;
   const { report } = each;
-  const at = visibleSpan(report.at);
-  const name = posix.relative(posix.dirname(fetchedFolderOf(at.file.path) ?? ''), at.file.path);
-  const place = `${name}:${positionAt(at.file, at.start).line + 1}`;
+  const at = toVisibleSpan(report.at);
+  const name = posix.relative(posix.dirname(findFetchedFolder(at.file.path) ?? ''), at.file.path);
+  const place = `${name}:${toPosition(at.file, at.start).line + 1}`;
   return {
     ...each,
     report: {
@@ -99,6 +99,6 @@ function involvesWorkspace(each: RuleReport): boolean {
   return files.some(({ path }) => !isFetchedPath(path) && !isLivePath(path));
 }
 
-function homeOf({ report }: RuleReport): string {
-  return visibleSpan(report.at).file.path;
+function getHome({ report }: RuleReport): string {
+  return toVisibleSpan(report.at).file.path;
 }

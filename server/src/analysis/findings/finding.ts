@@ -1,13 +1,13 @@
 /** What the user sees of the reports that are about one thing. */
 import type { Note, Report } from '../../checking/rule';
 import type { RuleId } from '../../config/rule-ids';
-import { rankOf, type Severity } from '../../config/severity';
+import { rankSeverity, type Severity } from '../../config/severity';
 import type { Fix } from '../../manifests/edits/edit';
 import { hideQuotedSecrets } from '../../manifests/secrets/shown-text';
-import { placeKey, visibleSpan, type Span } from '../../manifests/source-file';
+import { placeKey, toVisibleSpan, type Span } from '../../manifests/source-file';
 import { isPodGroup } from '../../model/endpoints';
 import { groupBy, minBy, unique, uniqueBy } from '../../util/collections';
-import { listed, plural } from '../../util/words';
+import { formatList, pluralise } from '../../util/words';
 import type { Environment, RuleReport } from '../environment';
 
 export const LOOSE_ENVIRONMENT = 'workspace';
@@ -29,52 +29,52 @@ export interface Finding {
   /** Tells it from other findings of its rule, wherever edits move it. */
   readonly about: string;
   /** The reports that it was merged from. */
-  readonly reports: Readonly<Group>;
+  readonly reports: Readonly<ReportGroup>;
   /** A key for each flow that it reports as blocked, in one environment or in each. */
   readonly blockedFlows: (environment?: string) => string[];
-  /** Not proved yet: see `provedFixes`. */
-  readonly candidates: () => Iterable<Candidate>;
+  /** Not proved yet: see `proveFixes`. */
+  readonly candidates: () => Iterable<CandidateFix>;
 }
 
 /** A finding that is not shown, because of an ignore comment, `rules` or a baseline. */
-export interface Suppressed {
+export interface SuppressedFinding {
   readonly finding: Finding;
   readonly by: 'comment' | 'rules' | 'baseline';
 }
 
-export interface Candidate extends Fix {
+export interface CandidateFix extends Fix {
   /** Whose report it comes from. */
   readonly environment: Environment | undefined;
 }
 
 /** The reports that become one finding. */
-export type Group = [RuleReport, ...RuleReport[]];
+export type ReportGroup = [RuleReport, ...RuleReport[]];
 
-export function environmentOf(each: RuleReport): Environment | undefined {
+export function findEnvironment(each: RuleReport): Environment | undefined {
   return each.environment;
 }
 
 /** @param isEverywhere It holds wherever its objects are, so its message need not name environments. */
-export function findingOf(group: Group, isEverywhere: boolean): Finding {
+export function mergeIntoFinding(group: ReportGroup, isEverywhere: boolean): Finding {
   // A report that names a blocked flow says more than the bare mistake behind it.
   const weight = ({ report }: RuleReport): number =>
-    rankOf(report.severity) * 2 + Number(report.blockades !== undefined);
+    rankSeverity(report.severity) * 2 + Number(report.blockades !== undefined);
   const lead = minBy(group, (each) => -weight(each)) ?? group[0];
   const { rule, report } = lead;
-  const at = visibleSpan(report.at);
-  const byEnvironment = groupBy([lead, ...group.filter((each) => each !== lead)], environmentOf);
+  const at = toVisibleSpan(report.at);
+  const byEnvironment = groupBy([lead, ...group.filter((each) => each !== lead)], findEnvironment);
   const environments = [...byEnvironment.keys()].flatMap((environment) => environment?.name ?? []).sort();
-  const others = othersAffected(report, byEnvironment.get(environmentOf(lead)) ?? []);
+  const others = countOthersAffected(report, byEnvironment.get(findEnvironment(lead)) ?? []);
   const notes = [lead, ...group]
     .flatMap((each) => each.report.related ?? [])
-    .map((note) => ({ at: visibleSpan(note.at), message: note.message }));
+    .map((note) => ({ at: toVisibleSpan(note.at), message: note.message }));
   return {
     rule,
     severity: report.severity,
     message: [
       QUOTING_RULES.includes(rule) ? hideQuotedSecrets(report.message, at) : report.message,
-      others > 0 ? ` This also affects ${plural(others, 'other resource')}.` : '',
-      isEverywhere || environments.length === 0 ? '' : ` (In ${listed(environments, 'and', 5)}.)`,
+      others > 0 ? ` This also affects ${pluralise(others, 'other resource')}.` : '',
+      isEverywhere || environments.length === 0 ? '' : ` (In ${formatList(environments, 'and', 5)}.)`,
     ].join(''),
     at,
     related: uniqueBy(notes, (note) => placeKey(note.at))
@@ -84,7 +84,7 @@ export function findingOf(group: Group, isEverywhere: boolean): Finding {
     about: report.about ?? '',
     reports: group,
     blockedFlows: (name) =>
-      group.filter((each) => name === undefined || environmentOf(each)?.name === name).flatMap(blockedFlowsOf),
+      group.filter((each) => name === undefined || findEnvironment(each)?.name === name).flatMap(listBlockedFlows),
     *candidates() {
       for (const [environment, same] of byEnvironment) {
         const blockades = same.flatMap((each) => each.report.blockades ?? []);
@@ -94,14 +94,14 @@ export function findingOf(group: Group, isEverywhere: boolean): Finding {
   };
 }
 
-function blockedFlowsOf(each: RuleReport): string[] {
+function listBlockedFlows(each: RuleReport): string[] {
   return (each.report.blockades ?? []).map(({ flow: { from, to, ports }, gate }) =>
-    JSON.stringify([environmentOf(each)?.name, from.id, to.id, ports, gate.direction]),
+    JSON.stringify([findEnvironment(each)?.name, from.id, to.id, ports, gate.direction]),
   );
 }
 
 /** Several monitors or webhook configurations can need one connection, so it is the pods' owners that count. */
-function othersAffected(lead: Report, reports: readonly RuleReport[]): number {
+function countOthersAffected(lead: Report, reports: readonly RuleReport[]): number {
   const needing = (report: Report): unknown[] =>
     (report.blockades ?? []).flatMap(({ flow }) =>
       [flow.from, flow.to].filter(isPodGroup).map(({ resource }) => resource),

@@ -1,20 +1,27 @@
 /** Merges the reports of all rules and environments into what the user sees. */
 import type { Report } from '../../checking/rule';
 import type { Config } from '../../config/schema';
-import { capped, rankOf } from '../../config/severity';
+import { capSeverity, rankSeverity } from '../../config/severity';
 import type { Doubt } from '../../manifests/doubt';
 import type { Resource } from '../../manifests/resource';
-import { visibleSpan } from '../../manifests/source-file';
+import { toVisibleSpan } from '../../manifests/source-file';
 import { compareText, groupBy, minBy, unique } from '../../util/collections';
 import type { Environment, RuleReport } from '../environment';
 import { isIgnored } from '../ignore-comments';
-import { environmentOf, findingOf, LOOSE_ENVIRONMENT, type Finding, type Group, type Suppressed } from './finding';
+import {
+  findEnvironment,
+  LOOSE_ENVIRONMENT,
+  mergeIntoFinding,
+  type Finding,
+  type ReportGroup,
+  type SuppressedFinding,
+} from './finding';
 import { standsAlone } from './partial-view';
 
 /** How the files are grouped. */
-export interface Views {
+export interface LooseSharing {
   /** The other environments that have a loose object, or undefined if it is not loose. */
-  sharersOf(resource: Resource): readonly Environment[] | undefined;
+  listSharers(resource: Resource): readonly Environment[] | undefined;
   /** Whether a loose object is kept from the environment that it was written for. */
   isKeptApart(resource: Resource): boolean;
   hasLoosePods(namespace: string): boolean;
@@ -26,16 +33,16 @@ export interface Views {
 export function mergeReports(
   reports: readonly RuleReport[],
   config: Config,
-  views: Views,
-  onSuppressed: (suppressed: Suppressed) => void,
+  views: LooseSharing,
+  onSuppressed: (suppressed: SuppressedFinding) => void,
 ): Finding[] {
   if (reports.length === 0) return [];
   const groups = groupBy(
     reports.map((each) => weighReport(each, views)),
-    ({ rule, report }) => `${visibleSpan(report.at).start} ${rule} ${report.about ?? ''}`,
+    ({ rule, report }) => `${toVisibleSpan(report.at).start} ${rule} ${report.about ?? ''}`,
   );
-  return joinedAcrossEnvironments([...groups.values()])
-    .flatMap((group) => acrossViews(group, views))
+  return joinAcrossEnvironments([...groups.values()])
+    .flatMap((group) => judgeAcrossEnvironments(group, views))
     .flatMap((finding) => {
       const severity = config.rules?.[finding.rule];
       const rated = severity === undefined || severity === 'off' ? finding : { ...finding, severity };
@@ -46,24 +53,24 @@ export function mergeReports(
     .sort((a, b) => a.at.start - b.at.start || compareText(a.rule, b.rule) || compareText(a.about, b.about));
 }
 
-function weighReport(each: RuleReport, views: Views): RuleReport {
+function weighReport(each: RuleReport, views: LooseSharing): RuleReport {
   const stray = each.environment && !standsAlone(each.rule) && views.doubtAbout(each.environment);
   const report = stray ? { ...each.report, doubts: [stray, ...(each.report.doubts ?? [])] } : each.report;
   return report.doubts?.length ? { ...each, report: weighDoubts(report) } : each;
 }
 
 /** Overlays give the objects of a base different names, and a fault of the base is still one finding. */
-function joinedAcrossEnvironments(groups: readonly Group[]): readonly Group[] {
+function joinAcrossEnvironments(groups: readonly ReportGroup[]): readonly ReportGroup[] {
   if (groups.length === 1) return groups;
   const alike = groupBy(
     groups,
-    ([{ rule, report }]) => `${visibleSpan(report.at).start} ${rule} ${report.message.replace(/"[^"]*"/g, '')}`,
+    ([{ rule, report }]) => `${toVisibleSpan(report.at).start} ${rule} ${report.message.replace(/"[^"]*"/g, '')}`,
   );
   return [...alike.values()].flatMap((candidates) => {
-    const joined: Group[] = [];
+    const joined: ReportGroup[] = [];
     for (const group of candidates.toSorted(([a], [b]) => compareText(a.report.about ?? '', b.report.about ?? ''))) {
-      const environments = new Set(group.map(environmentOf));
-      const host = joined.find((other) => !other.some((each) => environments.has(environmentOf(each))));
+      const environments = new Set(group.map(findEnvironment));
+      const host = joined.find((other) => !other.some((each) => environments.has(findEnvironment(each))));
       if (host) host.push(...group);
       else joined.push([...group]);
     }
@@ -76,39 +83,39 @@ function joinedAcrossEnvironments(groups: readonly Group[]): readonly Group[] {
  * finding about a loose object counts only if it holds in one of those. If it rests on absence it must hold in all, and
  * is only as sure as it is in the least complete.
  */
-function acrossViews(group: Group, views: Views): Finding[] {
+function judgeAcrossEnvironments(group: ReportGroup, views: LooseSharing): Finding[] {
   const loose = group.flatMap(({ resource, report, environment }) =>
     resource && environment?.name === LOOSE_ENVIRONMENT ? [{ resource, report }] : [],
   );
   const isAbsence = group.every(
-    (each) => each.resource !== undefined && each.report.restsOnAbsence && views.sharersOf(each.resource),
+    (each) => each.resource !== undefined && each.report.restsOnAbsence && views.listSharers(each.resource),
   );
-  const reporting = new Set(group.map(environmentOf));
+  const reporting = new Set(group.map(findEnvironment));
   const holdsIn = (environment: Environment): boolean => reporting.has(environment);
   if (loose.length === 0) {
     // Where it has no pods to go by, the silence of the loose environment says nothing.
     const isMissedByAll = (each: RuleReport): boolean =>
       each.resource !== undefined &&
       !views.hasLoosePods(each.resource.namespace) &&
-      (views.sharersOf(each.resource) ?? []).every(holdsIn);
-    return !isAbsence || group.every(isMissedByAll) ? [findingOf(group, group[0].isEverywhere === true)] : [];
+      (views.listSharers(each.resource) ?? []).every(holdsIn);
+    return !isAbsence || group.every(isMissedByAll) ? [mergeIntoFinding(group, group[0].isEverywhere === true)] : [];
   }
   const sharers = loose.map(({ resource, report }) => {
-    const all = views.sharersOf(resource) ?? [];
+    const all = views.listSharers(resource) ?? [];
     if (isAbsence || all.length === 0) return all;
     const policies = (report.blockades ?? []).flatMap(({ gate }) =>
       gate.policies.map((each) => each.resource.file.path),
     );
-    const places = unique([visibleSpan(report.at).file.path, ...policies]);
-    return all.filter((environment) => places.every((path) => environment.subjectsIn(path).length > 0));
+    const places = unique([toVisibleSpan(report.at).file.path, ...policies]);
+    return all.filter((environment) => places.every((path) => environment.listSubjectsIn(path).length > 0));
   });
-  const finding = (): Finding => findingOf(group, sharers.flat().every(holdsIn));
+  const finding = (): Finding => mergeIntoFinding(group, sharers.flat().every(holdsIn));
   if (!isAbsence) return reporting.size > 1 || sharers.some(({ length }) => length === 0) ? [finding()] : [];
   if (!sharers.flat().every(holdsIn) || loose.every(({ resource }) => views.isKeptApart(resource))) return [];
-  const surest = [...groupBy(group, environmentOf).values()].map(
-    (own) => minBy(own, ({ report }) => -rankOf(report.severity)) ?? own[0],
+  const surest = [...groupBy(group, findEnvironment).values()].map(
+    (own) => minBy(own, ({ report }) => -rankSeverity(report.severity)) ?? own[0],
   );
-  const weakest = minBy(surest, ({ report }) => rankOf(report.severity));
+  const weakest = minBy(surest, ({ report }) => rankSeverity(report.severity));
   return [{ ...finding(), ...(weakest && { severity: weakest.report.severity }) }];
 }
 
@@ -117,6 +124,6 @@ export function weighDoubts(report: Report): Report {
   const { doubts = [], severity, message } = report;
   const strongest = doubts.find(({ isSlight }) => !isSlight) ?? doubts[0];
   if (!strongest) return report;
-  const lowered = capped(severity, strongest.isSlight ? 'warning' : 'info');
+  const lowered = capSeverity(severity, strongest.isSlight ? 'warning' : 'info');
   return { ...report, severity: lowered, message: `${message} ${strongest.cause}` };
 }

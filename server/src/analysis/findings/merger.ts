@@ -4,17 +4,17 @@ import { compareText } from '../../util/collections';
 import type { Environment, RuleReport } from '../environment';
 import type { Root } from '../files/root';
 import { FetchedReports } from './fetched-reports';
-import type { Suppressed } from './finding';
-import { mergeReports, type Views } from './merge-reports';
+import type { SuppressedFinding } from './finding';
+import { mergeReports, type LooseSharing } from './merge-reports';
 import { doubtUnreadFiles } from './partial-view';
 import { FindingStore } from './store';
 
-interface Host {
-  readonly views: Views;
+interface MergerSources {
+  readonly views: LooseSharing;
   /** From every source, as they were placed. */
-  reportsIn(path: string): RuleReport[];
-  inputsOf(environment: Environment | undefined): readonly Inputs[];
-  rootOf(path: string): Root;
+  listReportsIn(path: string): RuleReport[];
+  listInputs(environment: Environment | undefined): readonly Inputs[];
+  getRoot(path: string): Root;
   file(path: string): SourceFile | undefined;
 }
 
@@ -25,13 +25,13 @@ export class FindingMerger {
   readonly stale = new Set<string>();
   /** While some files are unread, nothing is reported as absent, and most other findings are only notes. */
   isPartial = false;
-  private readonly suppressedByPath = new Map<string, Suppressed[]>();
+  private readonly suppressedByPath = new Map<string, SuppressedFinding[]>();
   private readonly fetchedReports: FetchedReports;
 
-  constructor(private readonly host: Host) {
+  constructor(private readonly host: MergerSources) {
     this.fetchedReports = new FetchedReports({
-      reportsIn: (path) => this.reportsIn(path),
-      inputsOf: (environment) => host.inputsOf(environment),
+      listReportsIn: (path) => this.listReportsIn(path),
+      listInputs: (environment) => host.listInputs(environment),
       onChange: (path) => this.stale.add(path),
     });
   }
@@ -46,8 +46,12 @@ export class FindingMerger {
   }
 
   merge(path: string): void {
-    const [root, file, reports] = [this.host.rootOf(path), this.host.file(path), this.fetchedReports.reportsIn(path)];
-    const suppressed: Suppressed[] = [];
+    const [root, file, reports] = [
+      this.host.getRoot(path),
+      this.host.file(path),
+      this.fetchedReports.listReportsIn(path),
+    ];
+    const suppressed: SuppressedFinding[] = [];
     const shown = root.excludes(path) ? [] : reports;
     const findings = mergeReports(shown, root.config, this.host.views, (each) => suppressed.push(each));
     // The last good objects of a broken file point into text that is gone.
@@ -60,12 +64,12 @@ export class FindingMerger {
     this.stale.delete(path);
   }
 
-  suppressed(): Suppressed[] {
+  listSuppressed(): SuppressedFinding[] {
     return [...this.suppressedByPath].sort(([a], [b]) => compareText(a, b)).flatMap(([, all]) => all);
   }
 
-  private reportsIn(path: string): RuleReport[] {
-    const reports = this.host.reportsIn(path);
+  private listReportsIn(path: string): RuleReport[] {
+    const reports = this.host.listReportsIn(path);
     return this.isPartial ? reports.filter(({ report }) => !report.restsOnAbsence).map(doubtUnreadFiles) : reports;
   }
 }

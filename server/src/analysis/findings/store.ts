@@ -26,12 +26,12 @@ export class FindingStore {
     if (findings.length + previous.length > 0) this.unreported.add(path);
   }
 
-  all(): Finding[] {
+  listAll(): Finding[] {
     return [...this.byPath].sort(([a], [b]) => compareText(a, b)).flatMap(([, findings]) => findings);
   }
 
   /** The files that have findings. */
-  paths(): string[] {
+  listPaths(): string[] {
     return [...this.byPath.keys()];
   }
 

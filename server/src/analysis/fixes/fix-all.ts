@@ -3,12 +3,12 @@ import { printJson } from '../../manifests/edits/print';
 import type { Splice } from '../../manifests/source-file';
 import { RULES } from '../../rules';
 import { groupBy } from '../../util/collections';
-import type { Candidate, Finding } from '../findings/finding';
-import { editedTexts } from '../splices';
+import type { CandidateFix, Finding } from '../findings/finding';
+import { computeEditedTexts } from '../splices';
 import type { Workspace } from '../workspace';
-import { splicesOfCandidates } from './candidate-splices';
-import { actionOf, candidateAt, goalOf, guardProof, provedFixes, type ProvedFix } from './offers';
-import { prove, signatureOf } from './proof';
+import { computeCandidateSplices } from './candidate-splices';
+import { findCandidateAt, getAction, guardProof, makeGoal, proveFixes, type ProvedFix } from './offers';
+import { makeSignature, proveClaim } from './proof';
 
 /** Each pass fixes all that it can, and a further one is only needed for what those fixes moved or made fixable. */
 const MOST_PASSES = 50;
@@ -44,7 +44,7 @@ export function fixAll(
 ): { applied: AppliedFix[]; left: UnfixedFinding[] } {
   const fixer = new Fixer(workspace, options);
   for (let pass = 0; pass < MOST_PASSES; pass += 1) if (!fixer.runPass()) break;
-  return { applied: fixer.applied, left: fixer.left() };
+  return { applied: fixer.applied, left: fixer.listUnfixed() };
 }
 
 class Fixer {
@@ -63,17 +63,17 @@ class Fixer {
   /** Returns whether it fixed anything. */
   runPass(): boolean {
     const before = this.applied.length;
-    const findings = this.wanted();
+    const findings = this.listWanted();
     let done = 0;
-    for (const alike of groupBy(slipsFirst(findings), ({ rule }) => rule).values()) {
+    for (const alike of groupBy(sortSlipsFirst(findings), ({ rule }) => rule).values()) {
       this.fixAlike(alike, (count) => this.options.onProgress?.(before + done + count, before + findings.length));
       done += alike.length;
     }
     return this.applied.length > before;
   }
 
-  left(): UnfixedFinding[] {
-    return this.wanted().map((finding) => ({ finding, fix: this.declined.get(placeOf(finding)) }));
+  listUnfixed(): UnfixedFinding[] {
+    return this.listWanted().map((finding) => ({ finding, fix: this.declined.get(getPlace(finding)) }));
   }
 
   /**
@@ -93,34 +93,34 @@ class Fixer {
     }
   }
 
-  private wanted(): Finding[] {
-    return this.workspace.findings().filter(this.options.isWanted);
+  private listWanted(): Finding[] {
+    return this.workspace.listFindings().filter(this.options.isWanted);
   }
 
   /** Earlier fixes may have moved or cleared it. */
   private findAgain(finding: Finding): Finding | undefined {
     const { rule, about, at } = finding;
-    const alike = this.workspace.findingsIn(at.file.path).filter((now) => now.rule === rule && now.about === about);
+    const alike = this.workspace.listFindingsIn(at.file.path).filter((now) => now.rule === rule && now.about === about);
     const found =
-      alike.find((now) => now.at.start === at.start) ?? alike.find((now) => !this.declined.has(placeOf(now)));
+      alike.find((now) => now.at.start === at.start) ?? alike.find((now) => !this.declined.has(getPlace(now)));
     return found && this.options.isWanted(found) ? found : undefined;
   }
 
   /** Returns whether it applied a safe fix. */
   private fixAlone(finding: Finding): boolean {
-    if (this.declined.has(placeOf(finding))) return false;
+    if (this.declined.has(getPlace(finding))) return false;
     const fix = this.choose(finding);
     this.position = fix?.position ?? 0;
     const isAllowed = fix?.safety === 'safe' || (fix?.safety === 'unsafe' && this.options.allowsUnsafe === true);
     if (isAllowed && this.apply(fix.splices, [{ finding, title: fix.title }])) return fix.safety === 'safe';
-    this.declined.set(placeOf(finding), fix);
+    this.declined.set(getPlace(finding), fix);
     return false;
   }
 
   /** Whoever allows unsafe fixes wants the mistake itself corrected. */
   private choose(finding: Finding): ProvedFix | undefined {
     let workaround: ProvedFix | undefined;
-    for (const fix of provedFixes(this.workspace, finding)) {
+    for (const fix of proveFixes(this.workspace, finding)) {
       if (!fix.isWorkaround || !this.options.allowsUnsafe)
         return fix.safety === 'last-resort' ? (workaround ?? fix) : fix;
       workaround ??= fix;
@@ -132,27 +132,30 @@ class Fixer {
   private fixTogether(findings: readonly Finding[]): boolean {
     const { workspace } = this;
     const batch = withoutNamesakes(
-      [...new Set(findings)].map((finding) => ({ finding, candidate: candidateAt(workspace, finding, this.position) })),
+      [...new Set(findings)].map((finding) => ({
+        finding,
+        candidate: findCandidateAt(workspace, finding, this.position),
+      })),
     );
     const [first] = findings;
     if (this.options.allowsUnsafe && batch?.some(({ candidate }) => candidate.isWorkaround)) return false;
     if (!batch || !first) return batch !== undefined;
     const proof = guardProof(workspace, first, () => {
-      const splices = splicesOfCandidates(
+      const splices = computeCandidateSplices(
         workspace,
         batch.map(({ candidate }) => candidate),
       );
       return (
         splices &&
-        prove(workspace, { splices, goals: batch.map(({ finding, candidate }) => goalOf(finding, candidate)) })
+        proveClaim(workspace, { splices, goals: batch.map(({ finding, candidate }) => makeGoal(finding, candidate)) })
       );
     });
-    const fixes = batch.map(({ finding, candidate }) => ({ finding, title: actionOf(candidate) }));
+    const fixes = batch.map(({ finding, candidate }) => ({ finding, title: getAction(candidate) }));
     return proof?.costs.length === 0 && this.apply(proof.splices, fixes);
   }
 
   private apply(splices: readonly Splice[], fixes: readonly AppliedFix[]): boolean {
-    const texts = editedTexts(splices);
+    const texts = computeEditedTexts(splices);
     if (![...texts.keys()].every((path) => this.options.canEdit?.(path) ?? true)) return false;
     for (const [path, text] of texts) this.workspace.setFile(path, text);
     this.applied.push(...fixes);
@@ -163,7 +166,7 @@ class Fixer {
 
 interface Attempt {
   readonly finding: Finding;
-  readonly candidate: Candidate;
+  readonly candidate: CandidateFix;
 }
 
 /**
@@ -189,15 +192,15 @@ function identifyObject(value: Value): string {
   return JSON.stringify([kind, metadata]);
 }
 
-function placeOf(finding: Finding): string {
-  return `${finding.at.file.path} ${finding.at.start} ${signatureOf(finding)}`;
+function getPlace(finding: Finding): string {
+  return `${finding.at.file.path} ${finding.at.start} ${makeSignature(finding)}`;
 }
 
 /**
  * Correcting an ignore comment may silence a finding, which must then stay unfixed. Correcting other slips may open a
  * blocked flow, which then needs no rule of its own.
  */
-function slipsFirst(findings: readonly Finding[]): Finding[] {
+function sortSlipsFirst(findings: readonly Finding[]): Finding[] {
   const rankOf = ({ rule }: Finding): number =>
     rule === 'ignored-rule-unknown' ? -1 : Number(RULES.some(({ id, blocked }) => id === rule && blocked));
   return findings.toSorted((a, b) => rankOf(a) - rankOf(b));

@@ -1,11 +1,11 @@
 /** The fixes to offer for a finding: the candidates of its rule that can be proved, the safe ones first. */
 import type { Splice } from '../../manifests/source-file';
 import { isDefined, unique } from '../../util/collections';
-import { messageOf } from '../../util/words';
-import type { Candidate, Finding } from '../findings/finding';
+import { describeError } from '../../util/words';
+import type { CandidateFix, Finding } from '../findings/finding';
 import type { Workspace } from '../workspace';
-import { splicesOfCandidates } from './candidate-splices';
-import { prove, signatureOf, type Goal } from './proof';
+import { computeCandidateSplices } from './candidate-splices';
+import { makeSignature, proveClaim, type Goal } from './proof';
 
 /** Correcting a slip can expose the next one. So many of those may be corrected in the same fix. */
 const MOST_FOLLOW_UPS = 3;
@@ -30,21 +30,21 @@ export interface ProvedFix {
   readonly position: number;
 }
 
-interface Placed extends Candidate {
+interface RankedCandidate extends CandidateFix {
   readonly position: number;
 }
 
 /** Each safe fix is proved as it is asked for. The others wait until no safe one is left. */
-export function* provedFixes(workspace: Workspace, finding: Finding): Generator<ProvedFix> {
+export function* proveFixes(workspace: Workspace, finding: Finding): Generator<ProvedFix> {
   const safeTitles = new Set<string>();
   const others = new Map<string, ProvedFix>();
   let isMended = false;
-  const isNeedless = (candidate: Candidate): boolean =>
+  const isNeedless = (candidate: CandidateFix): boolean =>
     safeTitles.has(candidate.title) ||
-    safeTitles.has(actionOf(candidate)) ||
+    safeTitles.has(getAction(candidate)) ||
     (isMended && candidate.isWorkaround === true);
   for (const [candidate, fix] of proveEach(workspace, finding, MOST_FOLLOW_UPS, isNeedless)) {
-    const title = actionOf(candidate);
+    const title = getAction(candidate);
     if (fix.safety === 'safe') {
       safeTitles.add(title);
       others.delete(title);
@@ -58,15 +58,15 @@ export function* provedFixes(workspace: Workspace, finding: Finding): Generator<
 }
 
 /** Builds no later candidate than it has to. */
-export function candidateAt(workspace: Workspace, finding: Finding, position: number): Placed | undefined {
+export function findCandidateAt(workspace: Workspace, finding: Finding, position: number): RankedCandidate | undefined {
   return guardProof(workspace, finding, () => {
-    for (const candidate of currentCandidates(workspace, finding))
+    for (const candidate of listCurrentCandidates(workspace, finding))
       if (candidate.position === position) return candidate;
     return undefined;
   });
 }
 
-export function goalOf(finding: Finding, { newFile, environment, isWorkaround, leavesNote }: Candidate): Goal {
+export function makeGoal(finding: Finding, { newFile, environment, isWorkaround, leavesNote }: CandidateFix): Goal {
   return { finding, environment: newFile && environment?.name, isWorkaround, leavesNote };
 }
 
@@ -75,7 +75,7 @@ export function guardProof<T>(workspace: Workspace, { rule, at }: Finding, work:
   try {
     return work();
   } catch (error) {
-    workspace.addFailure({ path: at.file.path, message: `a fix for ${rule} failed: ${messageOf(error)}` });
+    workspace.addFailure({ path: at.file.path, message: `a fix for ${rule} failed: ${describeError(error)}` });
     return undefined;
   }
 }
@@ -84,14 +84,14 @@ function* proveEach(
   workspace: Workspace,
   finding: Finding,
   mostFollowUps: number,
-  isNeedless: (candidate: Candidate) => boolean,
-): Generator<[Candidate, ProvedFix]> {
+  isNeedless: (candidate: CandidateFix) => boolean,
+): Generator<[CandidateFix, ProvedFix]> {
   const tried = new Set<string>();
-  for (const candidate of candidatesOf(workspace, finding)) {
+  for (const candidate of listCandidates(workspace, finding)) {
     if (isNeedless(candidate)) continue;
     const fix = guardProof(workspace, finding, () => {
-      const splices = splicesOfCandidates(workspace, [candidate]);
-      const isNew = splices !== undefined && tried.size < tried.add(fingerprintOf(splices)).size;
+      const splices = computeCandidateSplices(workspace, [candidate]);
+      const isNew = splices !== undefined && tried.size < tried.add(makeFingerprint(splices)).size;
       return isNew ? proveCandidate(workspace, finding, candidate, splices, mostFollowUps) : undefined;
     });
     if (fix) yield [candidate, fix];
@@ -109,52 +109,52 @@ function findFollowUp(workspace: Workspace, exposed: Finding): ProvedFix | undef
   return first?.[1];
 }
 
-export function actionOf({ title, newFile, environment }: Candidate): string {
+export function getAction({ title, newFile, environment }: CandidateFix): string {
   return newFile && environment ? `${title}, in ${environment.name} only` : title;
 }
 
 /** A trial rebuilds parts of the model, so all candidates but the first are built together, between two trials. */
-function* candidatesOf(workspace: Workspace, finding: Finding): Generator<Placed> {
-  const first = candidateAt(workspace, finding, 0);
+function* listCandidates(workspace: Workspace, finding: Finding): Generator<RankedCandidate> {
+  const first = findCandidateAt(workspace, finding, 0);
   if (!first) return;
-  const isFirstInOrder = rankOf(first) === 0;
+  const isFirstInOrder = rankFix(first) === 0;
   if (isFirstInOrder) yield first;
-  const all = guardProof(workspace, finding, () => [...currentCandidates(workspace, finding)]) ?? [];
-  yield* all.slice(isFirstInOrder ? 1 : 0).sort((a, b) => rankOf(a) - rankOf(b));
+  const all = guardProof(workspace, finding, () => [...listCurrentCandidates(workspace, finding)]) ?? [];
+  yield* all.slice(isFirstInOrder ? 1 : 0).sort((a, b) => rankFix(a) - rankFix(b));
 }
 
 /** One edit of a base is better than one of each overlay, if it is safe. */
-function rankOf({ tradeOff, newFile, isWorkaround }: Candidate): number {
+function rankFix({ tradeOff, newFile, isWorkaround }: CandidateFix): number {
   if (tradeOff) return tradeOff.isLastResort ? 5 : 4;
   return Number(newFile !== undefined) + (isWorkaround ? 2 : 0);
 }
 
-function* currentCandidates(workspace: Workspace, finding: Finding): Generator<Placed> {
+function* listCurrentCandidates(workspace: Workspace, finding: Finding): Generator<RankedCandidate> {
   const isSame = (other: Finding): boolean =>
-    other.at.start === finding.at.start && signatureOf(other) === signatureOf(finding);
+    other.at.start === finding.at.start && makeSignature(other) === makeSignature(finding);
   let position = 0;
-  for (const candidate of workspace.findingsIn(finding.at.file.path).find(isSame)?.candidates() ?? []) {
+  for (const candidate of workspace.listFindingsIn(finding.at.file.path).find(isSame)?.candidates() ?? []) {
     yield { ...candidate, position };
     position += 1;
   }
 }
 
-function fingerprintOf(splices: readonly Splice[]): string {
+function makeFingerprint(splices: readonly Splice[]): string {
   return JSON.stringify(splices.map(({ file, start, end, text }) => [file.path, start, end, text]));
 }
 
 function proveCandidate(
   workspace: Workspace,
   finding: Finding,
-  candidate: Placed,
+  candidate: RankedCandidate,
   splices: readonly Splice[],
   mostFollowUps: number,
 ): ProvedFix | undefined {
   const { tradeOff, position, isWorkaround = false } = candidate;
   const followUps: ProvedFix[] = [];
-  const proof = prove(workspace, {
+  const proof = proveClaim(workspace, {
     splices,
-    goals: [goalOf(finding, candidate)],
+    goals: [makeGoal(finding, candidate)],
     tolerated: tradeOff?.causes,
     followUp(exposed) {
       const next = followUps.length < mostFollowUps && !isWorkaround ? findFollowUp(workspace, exposed) : undefined;
@@ -164,7 +164,7 @@ function proveCandidate(
   });
   if (!proof) return undefined;
   const further = followUps.map(({ action }) => action.charAt(0).toLowerCase() + action.slice(1));
-  const action = unique([actionOf(candidate), ...further]).join(', and ');
+  const action = unique([getAction(candidate), ...further]).join(', and ');
   const declared = [tradeOff?.cost, ...followUps.map(({ declaredCost }) => declaredCost)].filter(isDefined);
   const costs = [...declared, ...proof.costs];
   return {

@@ -1,12 +1,12 @@
 /** A fix is only offered once the edited text has been analysed, and compared with what it was in every environment. */
-import { atLeast } from '../../config/severity';
+import { isAtLeast } from '../../config/severity';
 import type { SourceFile, Splice } from '../../manifests/source-file';
 import { groupBy, unique } from '../../util/collections';
-import { listed } from '../../util/words';
+import { formatList } from '../../util/words';
 import { observeEffects } from '../effects/effects';
 import { LOOSE_ENVIRONMENT, type Finding } from '../findings/finding';
 import { standsAlone } from '../findings/partial-view';
-import { editedTexts, spliceTo } from '../splices';
+import { computeEditedTexts, makeSpliceTo } from '../splices';
 import type { Trial, Workspace } from '../workspace';
 
 /** An edit, and what it is meant to achieve. */
@@ -30,7 +30,7 @@ export interface Goal {
   readonly leavesNote?: boolean | undefined;
 }
 
-export interface Proof {
+export interface FixProof {
   /** With those of the follow-ups. */
   readonly splices: readonly Splice[];
   /** What the edit gives up, as clauses. With none it is safe. */
@@ -38,35 +38,36 @@ export interface Proof {
 }
 
 /** Undefined unless the findings go, no error or warning is new, and whatever built before still does. */
-export function prove(workspace: Workspace, claim: Claim): Proof | undefined {
-  const knownFailures = new Set(workspace.failures().map(({ message }) => message));
-  const knownOmissions = new Set(workspace.omissions());
+export function proveClaim(workspace: Workspace, claim: Claim): FixProof | undefined {
+  const knownFailures = new Set(workspace.listFailures().map(({ message }) => message));
+  const knownBuildGaps = new Set(workspace.describeBuildGaps());
   const outcome = workspace.trial((trial) => {
     const originals = new Map<string, SourceFile>();
     const apply = (splices: readonly Splice[]): void => {
       for (const { file } of splices) if (!originals.has(file.path)) originals.set(file.path, file);
-      for (const [path, text] of editedTexts(splices)) trial.setText(path, text);
+      for (const [path, text] of computeEditedTexts(splices)) trial.setText(path, text);
     };
     apply(claim.splices);
     let hasFollowUps = false;
-    for (let exposed = newProblem(trial, claim); exposed; exposed = newProblem(trial, claim)) {
+    for (let exposed = findNewProblem(trial, claim); exposed; exposed = findNewProblem(trial, claim)) {
       const next = areCleared(trial, claim) ? claim.followUp?.(exposed) : undefined;
       if (!next) return undefined;
       apply(next);
       hasFollowUps = true;
     }
     // A rule that fails on the edited text reports nothing, which must not pass for a proof.
-    const failure = workspace.failures().find(({ message }) => !knownFailures.has(message));
+    const failure = workspace.listFailures().find(({ message }) => !knownFailures.has(message));
     if (failure) throw new Error(failure.message);
     const files = [...originals.values()];
     const isBroken =
-      files.some(({ path }) => workspace.pastLimit(path) !== undefined) ||
-      workspace.omissions().some((omission) => !knownOmissions.has(omission));
+      files.some(({ path }) => workspace.describePastLimit(path) !== undefined) ||
+      workspace.describeBuildGaps().some((buildGap) => !knownBuildGaps.has(buildGap));
     if (isBroken || !areCleared(trial, claim) || (!wereUnread(claim) && shiftsBlame(trial))) return undefined;
-    const combined = (): Splice[] => files.map((file) => spliceTo(file, workspace.file(file.path)?.text ?? file.text));
+    const combined = (): Splice[] =>
+      files.map((file) => makeSpliceTo(file, workspace.file(file.path)?.text ?? file.text));
     const splices = hasFollowUps ? combined() : claim.splices;
     // JobNet's own settings are deployed nowhere.
-    const isDeployed = files.some(({ path }) => path !== workspace.rootOf(path).configPath);
+    const isDeployed = files.some(({ path }) => path !== workspace.getRoot(path).configPath);
     return { splices, compare: observeEffects(isDeployed ? trial.journals : new Map()) };
   });
   if (!outcome) return undefined;
@@ -75,7 +76,7 @@ export function prove(workspace: Workspace, claim: Claim): Proof | undefined {
 }
 
 /** Tells a finding from the others of its file, wherever edits move it. */
-export function signatureOf({ rule, about }: Finding): string {
+export function makeSignature({ rule, about }: Finding): string {
   return `${rule} ${about}`;
 }
 
@@ -83,19 +84,22 @@ function areCleared(trial: Trial, { goals }: Claim): boolean {
   const { before, after } = trial.compare();
   const lessened = new Set(
     goals
-      .filter(({ finding, leavesNote }) => leavesNote === true && atLeast(finding.severity, 'warning'))
-      .map(({ finding }) => signatureOf(finding)),
+      .filter(({ finding, leavesNote }) => leavesNote === true && isAtLeast(finding.severity, 'warning'))
+      .map(({ finding }) => makeSignature(finding)),
   );
   const counts = (finding: Finding): boolean =>
-    atLeast(finding.severity, 'warning') || !lessened.has(signatureOf(finding));
-  const [earlier, later] = [groupBy(before.filter(counts), signatureOf), groupBy(after.filter(counts), signatureOf)];
+    isAtLeast(finding.severity, 'warning') || !lessened.has(makeSignature(finding));
+  const [earlier, later] = [
+    groupBy(before.filter(counts), makeSignature),
+    groupBy(after.filter(counts), makeSignature),
+  ];
   const count = (findings: readonly Finding[] | undefined, environment: string | undefined): number =>
     findings?.filter(({ environments }) => environment === undefined || environments.includes(environment)).length ?? 0;
   const [workarounds, removals] = [
     goals.filter((goal) => goal.isWorkaround),
     goals.filter((goal) => !goal.isWorkaround),
   ];
-  const areGone = [...groupBy(removals, ({ finding }) => signatureOf(finding))].every(
+  const areGone = [...groupBy(removals, ({ finding }) => makeSignature(finding))].every(
     ([signature, [{ environment }, ...more]]) =>
       count(later.get(signature), environment) + more.length < count(earlier.get(signature), environment),
   );
@@ -117,7 +121,7 @@ function areCleared(trial: Trial, { goals }: Claim): boolean {
 function shiftsBlame(trial: Trial): boolean {
   const blamesOf = (findings: readonly Finding[]): string[] =>
     findings
-      .filter(({ severity }) => atLeast(severity, 'warning'))
+      .filter(({ severity }) => isAtLeast(severity, 'warning'))
       .flatMap(({ rule, blockedFlows }) => blockedFlows().map((flow) => `${rule} ${flow}`));
   const { before, after } = trial.compare();
   const known = new Set(blamesOf(before));
@@ -129,19 +133,19 @@ function wereUnread({ goals }: Claim): boolean {
   return goals.every(({ finding: { rule } }) => standsAlone(rule));
 }
 
-function newProblem(trial: Trial, claim: Claim): Finding | undefined {
+function findNewProblem(trial: Trial, claim: Claim): Finding | undefined {
   const { goals, tolerated } = claim;
   const wasUnread = wereUnread(claim);
   const isProblem = ({ rule, severity }: Finding): boolean =>
-    wasUnread ? rule === 'yaml-syntax' : rule !== tolerated && atLeast(severity, 'warning');
+    wasUnread ? rule === 'yaml-syntax' : rule !== tolerated && isAtLeast(severity, 'warning');
   // Overlays name their objects differently, so what is left of a finding in the others may have a new signature.
   const isRemainder = (finding: Finding): boolean =>
     goals.some((goal) => goal.environment !== undefined && isPartOf(finding, goal.finding));
   const { before, after } = trial.compare();
-  const known = groupBy(before.filter(isProblem), signatureOf);
+  const known = groupBy(before.filter(isProblem), makeSignature);
   const problems = groupBy(
     after.filter((finding) => isProblem(finding) && !isRemainder(finding)),
-    signatureOf,
+    makeSignature,
   );
   return [...problems].flatMap(([signature, findings]) => {
     const old = known.get(signature) ?? [];
@@ -168,19 +172,19 @@ function isPartOf(part: Finding, whole: Finding): boolean {
  */
 function findUnseenUsers(workspace: Workspace, splices: readonly Splice[]): string[] {
   return unique(splices.map(({ file }) => file.path)).flatMap((path) => {
-    const name = workspace.rootOf(path).relative(path);
+    const name = workspace.getRoot(path).toRelative(path);
     if (workspace.isReferenced(path)) return `edits ${name}, whose other users were not read`;
-    const unbuilt = failedUsers(workspace, path);
-    return unbuilt.length > 0 ? `edits ${name}, whose effect on ${listed(unbuilt)} could not be checked` : [];
+    const unbuilt = listFailedUsers(workspace, path);
+    return unbuilt.length > 0 ? `edits ${name}, whose effect on ${formatList(unbuilt)} could not be checked` : [];
   });
 }
 
-function failedUsers(workspace: Workspace, path: string): string[] {
-  const environments = workspace.environmentsOf(path);
+function listFailedUsers(workspace: Workspace, path: string): string[] {
+  const environments = workspace.listEnvironmentsOf(path);
   if (environments.some(({ name }) => name === LOOSE_ENVIRONMENT)) return [];
   return environments
     .filter((environment) =>
-      workspace.omissionsIn([environment]).some(({ kind }) => kind === 'failed' || kind === 'pending'),
+      workspace.listBuildGapsIn([environment]).some(({ kind }) => kind === 'failed' || kind === 'pending'),
     )
     .map(({ name }) => name);
 }

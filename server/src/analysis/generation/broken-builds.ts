@@ -5,35 +5,37 @@ import type { Environment } from '../environment';
 import type { Workspace } from '../workspace';
 
 /** Why some new texts may not be saved: an overlay patches every policy, say, and fails on one of the new ones. */
-export function refusalToSave(workspace: Workspace, texts: ReadonlyMap<string, string>): string | undefined {
+export function findRefusalToSave(workspace: Workspace, texts: ReadonlyMap<string, string>): string | undefined {
   // A chart is not rendered again in a trial.
   const built = workspace
-    .environments()
+    .listEnvironments()
     .filter((environment) =>
       workspace
-        .inputsOf(environment)
+        .listInputs(environment)
         .some(({ charts, kustomizations }) => charts.size === 0 || kustomizations.length > 0),
     );
   if (built.length === 0 || texts.size === 0) return undefined;
-  const describeOmissions = (): string[] =>
+  const describeBuildGaps = (): string[] =>
     built.flatMap((environment) =>
-      workspace.omissionsIn([environment]).map(({ at: { file }, cause }) => {
-        const name = posix.relative(workspace.rootOf(file.path).folder, file.path);
+      workspace.listBuildGapsIn([environment]).map(({ at: { file }, cause }) => {
+        const name = posix.relative(workspace.getRoot(file.path).folder, file.path);
         return `${environment.name} would no longer build (${name}: ${cause})`;
       }),
     );
-  const known = new Set(describeOmissions());
-  const clusters = built.filter((environment) => workspace.memberOf(environment)?.plan.policyFolders);
-  const namespaces = new Map(clusters.map((environment) => [environment, namespacesIn(environment)]));
+  const known = new Set(describeBuildGaps());
+  const clusters = built.filter((environment) => workspace.findGrouped(environment)?.plan.policyFolders);
+  const namespaces = new Map(clusters.map((environment) => [environment, listNamespacesIn(environment)]));
   const created = clusters.length > 0 ? [...texts.keys()].filter((path) => !workspace.file(path)) : [];
   return workspace.trial((trial) => {
     for (const [path, text] of texts) trial.setText(path, text);
-    const broken = describeOmissions().find((omission) => !known.has(omission));
+    const broken = describeBuildGaps().find((buildGap) => !known.has(buildGap));
     if (broken)
       return `No policies were saved, because ${broken}. Narrow the target of that patch, or place the policies by hand.`;
-    const unreached = created.find((path) => workspace.findingsIn(path).some(({ rule }) => rule === 'not-deployed'));
+    const unreached = created.find((path) =>
+      workspace.listFindingsIn(path).some(({ rule }) => rule === 'not-deployed'),
+    );
     if (unreached !== undefined) {
-      const name = workspace.rootOf(unreached).relative(unreached);
+      const name = workspace.getRoot(unreached).toRelative(unreached);
       return `No policies were saved, because nothing would deploy ${name}. Print them, and place them in a file that an entry point takes.`;
     }
     const [astray] = [...namespaces].flatMap(([environment, own]) =>
@@ -46,16 +48,18 @@ export function refusalToSave(workspace: Workspace, texts: ReadonlyMap<string, s
   });
 }
 
-function namespacesIn(environment: Environment): Set<string> {
+function listNamespacesIn(environment: Environment): Set<string> {
   return new Set(
-    environment.subjects().map(({ resource: { kind, name, namespace } }) => (kind === 'Namespace' ? name : namespace)),
+    environment
+      .listSubjects()
+      .map(({ resource: { kind, name, namespace } }) => (kind === 'Namespace' ? name : namespace)),
   );
 }
 
 /** Several clusters can deploy one folder, and a policy for a namespace that one of them lacks stops its whole layer. */
 function describeAstray(environment: Environment, namespaces: ReadonlySet<string>, paths: readonly string[]): string[] {
   return paths
-    .flatMap((path) => environment.subjectsIn(path))
+    .flatMap((path) => environment.listSubjectsIn(path))
     .filter(({ resource: { namespace } }) => namespace !== '' && isLiteral(namespace) && !namespaces.has(namespace))
     .map(
       ({ resource }) =>

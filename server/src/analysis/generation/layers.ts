@@ -4,14 +4,14 @@ import { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
 import { dropUnknown } from '../../manifests/unknown';
 import type { Inputs } from '../../rendering/inputs';
-import { kustomizationDocument } from '../../rendering/kustomize/documents';
-import { KUSTOMIZATION_NAMES, setting, settingItems } from '../../rendering/kustomize/kustomization';
+import { findKustomizationDocument } from '../../rendering/kustomize/documents';
+import { KUSTOMIZATION_NAMES, readSetting, readSettingItems } from '../../rendering/kustomize/kustomization';
 import { groupBy, minBy, unique } from '../../util/collections';
 import type { Environment } from '../environment';
 import type { Workspace } from '../workspace';
 
 /** One use of a kustomization, or of a folder that an entry point deploys. A base that is included twice is two layers. */
-export interface Layer {
+export interface BuildLayer {
   /** With what an entry point adds to it. Undefined for a folder that is deployed as it is. */
   readonly settings: Field | undefined;
   /** As its file spells it. Without one, a file in the folder is deployed unlisted. */
@@ -21,23 +21,23 @@ export interface Layer {
   readonly path: string;
   /** The files and folders that it includes. */
   readonly listed: readonly string[];
-  readonly above: Layer | undefined;
+  readonly above: BuildLayer | undefined;
 }
 
 /** Bases that each use the next one twice would otherwise take for ever. */
 const MOST_LAYERS = 10_000;
 
-export class Layers {
-  readonly all: Layer[] = [];
+export class BuildLayers {
+  readonly all: BuildLayer[] = [];
   private inner = 0;
-  private readonly roots: { readonly root: Layer; readonly inputs: Inputs }[] = [];
-  private readonly byListedPath: ReadonlyMap<string, readonly { readonly layer: Layer }[]>;
+  private readonly roots: { readonly root: BuildLayer; readonly inputs: Inputs }[] = [];
+  private readonly byListedPath: ReadonlyMap<string, readonly { readonly layer: BuildLayer }[]>;
 
   constructor(
     private readonly workspace: Workspace,
     environment: Environment,
   ) {
-    for (const { part, via } of workspace.memberOf(environment)?.plan.layers ?? []) {
+    for (const { part, via } of workspace.findGrouped(environment)?.plan.layers ?? []) {
       const first = this.all.length;
       for (const { root, folder, path } of part.inputs.kustomizations) this.add(folder, path, root, undefined);
       if (via && part.inputs.kustomizations.length === 0) this.addFolder(part.resources);
@@ -49,25 +49,30 @@ export class Layers {
   }
 
   /** The layers that list a file, and whose objects can end up in a namespace. */
-  listing(path: string, namespace: string): Layer[] {
+  findLayersListing(path: string, namespace: string): BuildLayer[] {
     const layers = this.byListedPath.get(path)?.map(({ layer }) => layer) ?? [];
     return layers.filter((layer) => keepsNamespace(layer, namespace));
   }
 
   /** The top layer of the build that a file goes into, or else of the only build. */
-  rootReading(path: string): Layer | undefined {
+  findRootReading(path: string): BuildLayer | undefined {
     const { roots } = this;
     return (roots.find(({ inputs }) => inputs.reads(path)) ?? (roots.length === 1 ? roots[0] : undefined))?.root;
   }
 
-  private add(folder: string, path: string | undefined, settings: Field | undefined, above: Layer | undefined): void {
+  private add(
+    folder: string,
+    path: string | undefined,
+    settings: Field | undefined,
+    above: BuildLayer | undefined,
+  ): void {
     const file = path === undefined ? undefined : this.workspace.file(path);
-    const node = file && kustomizationDocument(file)?.root;
+    const node = file && findKustomizationDocument(file)?.root;
     const kustomization = node && Field.root(node);
     const effective = settings ?? kustomization;
     if (!effective || withThoseAbove(above).some((each) => each.path === path)) return;
     if (above && ++this.inner > MOST_LAYERS) return;
-    const listed = listedPaths(effective, folder);
+    const listed = listListedPaths(effective, folder);
     const own = path ?? listed.find((each) => this.workspace.file(each)) ?? folder;
     const layer = { settings: effective, kustomization, folder, path: own, listed, above };
     this.all.push(layer);
@@ -95,34 +100,36 @@ export class Layers {
 }
 
 /** The lowest comes first. */
-export function withThoseAbove(layer: Layer | undefined): Layer[] {
+export function withThoseAbove(layer: BuildLayer | undefined): BuildLayer[] {
   return layer ? [layer, ...withThoseAbove(layer.above)] : [];
 }
 
 /** Whether an object that a layer lists in a namespace is still there when the build is done. */
-export function keepsNamespace(layer: Layer, namespace: string): boolean {
-  const outermost = withThoseAbove(layer).findLast((each) => namespaceIn(each) !== undefined);
-  return outermost === undefined || namespaceIn(outermost) === namespace;
+export function keepsNamespace(layer: BuildLayer, namespace: string): boolean {
+  const outermost = withThoseAbove(layer).findLast((each) => findNamespaceIn(each) !== undefined);
+  return outermost === undefined || findNamespaceIn(outermost) === namespace;
 }
 
-export function namespaceIn({ settings }: Layer): string | undefined {
-  return settings && setting(settings, 'namespace').text();
+export function findNamespaceIn({ settings }: BuildLayer): string | undefined {
+  return settings && readSetting(settings, 'namespace').text();
 }
 
-export function addsToSelectors({ settings: kustomization }: Layer): boolean {
+export function addsToSelectors({ settings: kustomization }: BuildLayer): boolean {
   if (!kustomization) return false;
   return (
-    setting(kustomization, 'commonLabels').exists ||
-    settingItems(kustomization, 'labels').some((entry) => dropUnknown(setting(entry, 'includeSelectors').boolean()))
+    readSetting(kustomization, 'commonLabels').exists ||
+    readSettingItems(kustomization, 'labels').some((entry) =>
+      dropUnknown(readSetting(entry, 'includeSelectors').boolean()),
+    )
   );
 }
 
-export function folderOf(kustomization: Field): string {
+export function getFolder(kustomization: Field): string {
   return posix.dirname(kustomization.span.file.path);
 }
 
-export function listedPaths(kustomization: Field, folder = folderOf(kustomization)): string[] {
-  return settingItems(kustomization, 'resources', 'bases', 'components').map((entry) =>
+export function listListedPaths(kustomization: Field, folder = getFolder(kustomization)): string[] {
+  return readSettingItems(kustomization, 'resources', 'bases', 'components').map((entry) =>
     posix.join(folder, entry.text() ?? ''),
   );
 }

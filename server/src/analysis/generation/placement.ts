@@ -1,23 +1,30 @@
 /** Where generated policies are saved, and the form that they need to come out of Kustomize as they were meant. */
 import { posix } from 'node:path';
 import { printPolicies } from '../../generate/generate';
-import { statedNamespace } from '../../generate/policy-value';
+import { findStatedNamespace } from '../../generate/policy-value';
 import type { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
-import { isUntitledPath, visibleSpan } from '../../manifests/source-file';
+import { isUntitledPath, toVisibleSpan } from '../../manifests/source-file';
 import { CHART_FILE, isChartContent } from '../../rendering/helm/release';
 import { isFetchedPath } from '../../rendering/remote';
 import { isDefined, unique } from '../../util/collections';
 import { isWithin } from '../../util/paths';
 import type { Environment } from '../environment';
 import { findReference } from '../findings/fetched-reports';
-import { contentsOf, sharedTarget, type AnyTarget, type NamespaceTarget, type Target } from '../targets';
+import { getContents, shareTarget, type AnyTarget, type NamespaceTarget, type Target } from '../targets';
 import type { Workspace } from '../workspace';
-import { addsToSelectors, keepsNamespace, Layers, namespaceIn, withThoseAbove, type Layer } from './layers';
-import type { Outcome, Run } from './run';
+import {
+  addsToSelectors,
+  BuildLayers,
+  findNamespaceIn,
+  keepsNamespace,
+  withThoseAbove,
+  type BuildLayer,
+} from './layers';
+import type { GeneratedScope, GenerationRun } from './run';
 
 export interface Placement {
-  readonly outcome: Outcome;
+  readonly outcome: GeneratedScope;
   readonly folder: string;
   /** The kustomization that has to list the file. */
   readonly kustomization?: Field | undefined;
@@ -27,66 +34,67 @@ export interface Placement {
 }
 
 export class Placer {
-  private readonly layers = new Map<Environment, Layers>();
+  private readonly layers = new Map<Environment, BuildLayers>();
   private readonly placements = new Map<AnyTarget, Placement>();
   /** Nothing is saved in a base outside the workspace. */
   private readonly ownPaths: ReadonlySet<string>;
 
   constructor(
     private readonly workspace: Workspace,
-    private readonly run: Run,
+    private readonly run: GenerationRun,
   ) {
-    this.ownPaths = new Set(workspace.paths());
+    this.ownPaths = new Set(workspace.listPaths());
   }
 
   place(target: AnyTarget): Placement {
     const placed = this.placements.get(target);
     if (placed) return placed;
-    const shared = sharedTarget(target, this.workspace.environments());
-    const placement = this.besideReference(shared) ?? this.inBuild(shared) ?? this.besideAnchor(shared);
+    const shared = shareTarget(target, this.workspace.listEnvironments());
+    const placement = this.placeBesideReference(shared) ?? this.placeInBuild(shared) ?? this.placeBesideAnchor(shared);
     this.placements.set(target, placement);
     return placement;
   }
 
   /** Nothing is saved in the cache, so the policies of a fetched job go beside the text that brings it in. */
-  private besideReference(target: AnyTarget): Placement | undefined {
-    const anchor = 'resource' in target ? target.resource : anchorOf(target);
-    if (!anchor || !isFetchedPath(pathOf(anchor))) return undefined;
+  private placeBesideReference(target: AnyTarget): Placement | undefined {
+    const anchor = 'resource' in target ? target.resource : findAnchor(target);
+    if (!anchor || !isFetchedPath(getPath(anchor))) return undefined;
     const { environment } = target;
-    const path = findReference(pathOf(anchor), this.workspace.inputsOf(environment))?.file.path;
-    const layers = this.layersOf(environment);
+    const path = findReference(getPath(anchor), this.workspace.listInputs(environment))?.file.path;
+    const layers = this.getLayers(environment);
     const namespace = 'resource' in target ? anchor.namespace : target.namespace;
-    const listing = layers.all.find((layer) => layer.path === path) ?? layers.listing(path ?? '', namespace)[0];
+    const listing =
+      layers.all.find((layer) => layer.path === path) ?? layers.findLayersListing(path ?? '', namespace)[0];
     const root = withThoseAbove(listing).at(-1);
-    if (root) return this.inLayer(target, root, [root]);
+    if (root) return this.placeInLayer(target, root, [root]);
     const outcome = this.run.generate(target);
-    if (path === undefined) return { outcome, folder: this.workspace.rootOf('').folder };
-    const chart = this.workspace.releases().find((release) => isChartContent(release.chart, path))?.chart;
+    if (path === undefined) return { outcome, folder: this.workspace.getRoot('').folder };
+    const chart = this.workspace.listReleases().find((release) => isChartContent(release.chart, path))?.chart;
     return chart === undefined
       ? { outcome, folder: posix.dirname(path) }
       : { outcome, folder: posix.join(chart, 'templates'), isTemplate: true };
   }
 
-  private inBuild(target: AnyTarget): Placement | undefined {
-    const anchor = 'resource' in target ? target.resource : anchorOf(target);
+  private placeInBuild(target: AnyTarget): Placement | undefined {
+    const anchor = 'resource' in target ? target.resource : findAnchor(target);
     if (!anchor || !this.isInLayer(anchor, target.environment)) return undefined;
-    const placement = 'resource' in target ? this.besideSource(target) : this.inLayerOfNamespace(target);
+    const placement = 'resource' in target ? this.placeBesideSource(target) : this.placeInLayerOfNamespace(target);
     if (placement) return placement;
-    const layers = this.layersOf(target.environment);
-    const [holder = layers.rootReading(pathOf(anchor))] = layers.listing(
-      pathOf(anchor),
+    const layers = this.getLayers(target.environment);
+    const [holder = layers.findRootReading(getPath(anchor))] = layers.findLayersListing(
+      getPath(anchor),
       'resource' in target ? anchor.namespace : target.namespace,
     );
     const root = withThoseAbove(holder).at(-1);
-    return root && this.inLayer(target, root, [root]);
+    return root && this.placeInLayer(target, root, [root]);
   }
 
-  private besideAnchor(target: AnyTarget): Placement {
-    const anchor = 'resource' in target ? target.resource : anchorOf(target);
+  private placeBesideAnchor(target: AnyTarget): Placement {
+    const anchor = 'resource' in target ? target.resource : findAnchor(target);
     const outcome = this.run.generate(target);
-    if (!anchor || anchor.provenance === 'cluster') return { outcome, folder: this.workspace.rootOf('').folder };
-    const path = pathOf(anchor);
-    if (isUntitledPath(path)) return { outcome, folder: this.workspace.rootOf(path).folder, untitled: path };
+    if (!anchor || anchor.provenance === 'cluster') return { outcome, folder: this.workspace.getRoot('').folder };
+    const path = getPath(anchor);
+    if (isUntitledPath(path)) return { outcome, folder: this.workspace.getRoot(path).folder, untitled: path };
     const isTemplate = anchor.provenance === 'helm';
     // The objects of a packed dependency are shown in Chart.yaml.
     const below = isTemplate && posix.basename(path) === CHART_FILE ? 'templates' : '';
@@ -94,22 +102,22 @@ export class Placer {
   }
 
   /** A job in a base serves every overlay, so policies go beside it only if they are the same in all. */
-  private besideSource(target: Target): Placement | undefined {
-    const path = pathOf(target.resource);
-    const [layer] = this.layersOf(target.environment).listing(path, target.resource.namespace);
+  private placeBesideSource(target: Target): Placement | undefined {
+    const path = getPath(target.resource);
+    const [layer] = this.getLayers(target.environment).findLayersListing(path, target.resource.namespace);
     if (!layer || !this.ownPaths.has(layer.path)) return undefined;
-    const twins = this.workspace.environmentsOf(path).flatMap((environment) =>
+    const twins = this.workspace.listEnvironmentsOf(path).flatMap((environment) =>
       environment
-        .subjectsIn(path)
+        .listSubjectsIn(path)
         .filter(({ resource }) => resource.root.node?.start === target.resource.root.node?.start)
         .map(({ resource }) => ({ environment, resource })),
     );
-    const above = unique(twins.map(({ environment }) => environment)).flatMap((each) => this.layersOf(each).all);
-    const written = twins.flatMap(({ resource }) => statedNamespace(resource.root) ?? []);
+    const above = unique(twins.map(({ environment }) => environment)).flatMap((each) => this.getLayers(each).all);
+    const written = twins.flatMap(({ resource }) => findStatedNamespace(resource.root) ?? []);
     const namespace = written.find(({ node }) => node?.file.path === path)?.text() ?? null;
     const options = {
       style: { namespace, expressions: above.some(addsToSelectors) },
-      isConfined: above.some((each) => twins.some(({ resource }) => namespaceIn(each) === resource.namespace)),
+      isConfined: above.some((each) => twins.some(({ resource }) => findNamespaceIn(each) === resource.namespace)),
     };
     const outcome = this.run.generate(target, options);
     const text = printPolicies(outcome.policies);
@@ -120,47 +128,51 @@ export class Placer {
   }
 
   /** The lowest layer that holds the namespace and all its pods, and whose every build needs the same policies. */
-  private inLayerOfNamespace(target: NamespaceTarget): Placement | undefined {
+  private placeInLayerOfNamespace(target: NamespaceTarget): Placement | undefined {
     const { environment, namespace } = target;
-    const holdersOf = (resources: readonly Resource[]): Layer[] =>
+    const holdersOf = (resources: readonly Resource[]): BuildLayer[] =>
       resources
         .filter((resource) => this.isInLayer(resource, environment))
-        .flatMap((resource) => this.layersOf(environment).listing(pathOf(resource), namespace));
-    const { declared, inside } = contentsOf(target);
+        .flatMap((resource) => this.getLayers(environment).findLayersListing(getPath(resource), namespace));
+    const { declared, inside } = getContents(target);
     // An environment of several builds may declare the namespace in one, and have the pods in another.
-    const whole = layersAboveAll(holdersOf([...inside, ...(declared ? [declared] : [])]));
-    const candidates = whole.length > 0 ? whole : layersAboveAll(holdersOf(inside));
+    const whole = listLayersAboveAll(holdersOf([...inside, ...(declared ? [declared] : [])]));
+    const candidates = whole.length > 0 ? whole : listLayersAboveAll(holdersOf(inside));
     const [holder] = holdersOf(inside);
     // Below the layer that gives the pods their namespace, they are not in it yet.
-    const naming = withThoseAbove(holder).find((layer) => namespaceIn(layer) === namespace);
+    const naming = withThoseAbove(holder).find((layer) => findNamespaceIn(layer) === namespace);
     for (const layer of candidates.slice(Math.max(naming ? candidates.indexOf(naming) : 0, 0))) {
-      const placement = this.ownPaths.has(layer.path) ? this.inSharedLayer(target, layer) : undefined;
+      const placement = this.ownPaths.has(layer.path) ? this.placeInSharedLayer(target, layer) : undefined;
       if (placement) return placement;
     }
     return undefined;
   }
 
-  private inSharedLayer(target: NamespaceTarget, layer: Layer): Placement | undefined {
-    const environments = this.workspace.environmentsOf(layer.path);
-    const uses = environments.flatMap((each) => this.layersOf(each).all.filter(({ path }) => path === layer.path));
+  private placeInSharedLayer(target: NamespaceTarget, layer: BuildLayer): Placement | undefined {
+    const environments = this.workspace.listEnvironmentsOf(layer.path);
+    const uses = environments.flatMap((each) => this.getLayers(each).all.filter(({ path }) => path === layer.path));
     if (!uses.every((use) => keepsNamespace(use, target.namespace))) return undefined;
     const above = uses.flatMap(withThoseAbove);
-    const placement = this.inLayer(target, layer, above);
+    const placement = this.placeInLayer(target, layer, above);
     const text = printPolicies(placement.outcome.policies);
     const isShared = environments
       .filter((environment) => environment !== target.environment)
       .every(
         (environment) =>
-          printPolicies(this.inLayer({ ...target, environment }, layer, above).outcome.policies) === text,
+          printPolicies(this.placeInLayer({ ...target, environment }, layer, above).outcome.policies) === text,
       );
     return isShared ? placement : undefined;
   }
 
   /** @param changing The layers that will change the policies. */
-  private inLayer(target: AnyTarget, { kustomization, folder }: Layer, changing: readonly Layer[]): Placement {
+  private placeInLayer(
+    target: AnyTarget,
+    { kustomization, folder }: BuildLayer,
+    changing: readonly BuildLayer[],
+  ): Placement {
     const outcome = this.run.generate(target, {
       style: { expressions: changing.some(addsToSelectors) },
-      isConfined: changing.some((layer) => namespaceIn(layer) !== undefined),
+      isConfined: changing.some((layer) => findNamespaceIn(layer) !== undefined),
     });
     return { outcome, folder, kustomization };
   }
@@ -168,33 +180,34 @@ export class Placer {
   private isInLayer(resource: Resource, environment: Environment): boolean {
     const { provenance, namespace } = resource;
     if (provenance !== 'file') return provenance === 'kustomize';
-    return this.layersOf(environment).listing(pathOf(resource), namespace).length > 0;
+    return this.getLayers(environment).findLayersListing(getPath(resource), namespace).length > 0;
   }
 
-  private layersOf(environment: Environment): Layers {
-    const layers = this.layers.get(environment) ?? new Layers(this.workspace, environment);
+  private getLayers(environment: Environment): BuildLayers {
+    const layers = this.layers.get(environment) ?? new BuildLayers(this.workspace, environment);
     this.layers.set(environment, layers);
     return layers;
   }
 }
 
-export function pathOf({ root }: Resource): string {
-  return visibleSpan(root.span).file.path;
+export function getPath({ root }: Resource): string {
+  return toVisibleSpan(root.span).file.path;
 }
 
 /**
  * What the policies of a namespace are saved with. What is built comes before what is loose, which other environments
  * share. The Namespace comes before the pods only if its folder holds them too.
  */
-export function anchorOf(target: NamespaceTarget): Resource | undefined {
-  const { declared, inside } = contentsOf(target);
-  const holdsPods = declared && inside.every((resource) => isWithin(posix.dirname(pathOf(declared)), pathOf(resource)));
+export function findAnchor(target: NamespaceTarget): Resource | undefined {
+  const { declared, inside } = getContents(target);
+  const holdsPods =
+    declared && inside.every((resource) => isWithin(posix.dirname(getPath(declared)), getPath(resource)));
   const candidates = (holdsPods ? [declared, ...inside] : [...inside, declared]).filter(isDefined);
   return candidates.find(({ provenance }) => provenance === 'kustomize' || provenance === 'helm') ?? candidates[0];
 }
 
 /** The layers that are, or include, each of some. The lowest comes first. */
-function layersAboveAll(layers: readonly Layer[]): Layer[] {
+function listLayersAboveAll(layers: readonly BuildLayer[]): BuildLayer[] {
   const chains = unique(layers).map(withThoseAbove);
   return chains[0]?.filter((layer) => chains.every((chain) => chain.includes(layer))) ?? [];
 }

@@ -1,7 +1,7 @@
 /** Puts generated policies into the text of a file that may hold earlier ones, and other objects too. */
-import { markerOf } from '../../generate/marker';
+import { readMarker } from '../../generate/marker';
 import type { Scope } from '../../generate/scope';
-import { sameValue } from '../../manifests/edits/draft';
+import { isSameValue } from '../../manifests/edits/draft';
 import type { Json } from '../../manifests/nodes';
 import { readManifests } from '../../manifests/read';
 import type { Resource } from '../../manifests/resource';
@@ -13,21 +13,21 @@ const SEPARATOR = /^(?=---(?:\s|$))/m;
  * mean the same keeps its comments and layout. Undefined if it has none of those policies.
  */
 export function withPolicies(text: string, yaml: string, scope: Scope): string | undefined {
-  const fresh = resourcesIn(yaml);
+  const fresh = listResourcesIn(yaml);
   // The namespace may be left to `kubectl` or to Kustomize.
-  const homes = [scope.namespace, ...fresh.map(homeOf)];
+  const homes = [scope.namespace, ...fresh.map(getHome)];
   const isOurs = (resource: Resource): boolean => {
-    const { target, variant = scope.variant } = markerOf(resource) ?? {};
-    return target === scope.target && variant === scope.variant && homes.includes(homeOf(resource));
+    const { target, variant = scope.variant } = readMarker(resource) ?? {};
+    return target === scope.target && variant === scope.variant && homes.includes(getHome(resource));
   };
   const documents = text.split(SEPARATOR).map((source) => {
-    const resources = resourcesIn(source);
+    const resources = listResourcesIn(source);
     return { source, own: resources.every(isOurs) ? resources : [] };
   });
   const first = documents.find(({ own }) => own.length > 0);
   if (!first) return undefined;
   const valuesOf = (resources: readonly Resource[]): Json[] => resources.map(({ root }) => root.json() ?? null);
-  if (sameValue(valuesOf(documents.flatMap(({ own }) => own)), valuesOf(fresh))) return text;
+  if (isSameValue(valuesOf(documents.flatMap(({ own }) => own)), valuesOf(fresh))) return text;
 
   const written = `${SEPARATOR.test(first.source) && yaml !== '' ? '---\n' : ''}${yaml}`;
   const replacement = matchLineEnds(written, text);
@@ -42,17 +42,19 @@ export function appendPolicies(text: string, yaml: string): string {
 
 /** Whether a text has the policies of a target that differs from a scope in its namespace alone. */
 export function holdsPoliciesElsewhere(text: string, { target, namespace }: Scope): boolean {
-  return resourcesIn(text).some((resource) => markerOf(resource)?.target === target && homeOf(resource) !== namespace);
+  return listResourcesIn(text).some(
+    (resource) => readMarker(resource)?.target === target && getHome(resource) !== namespace,
+  );
 }
 
 function matchLineEnds(written: string, text: string): string {
   return text.includes('\r\n') ? written.replaceAll('\n', '\r\n') : written;
 }
 
-function homeOf(resource: Resource): string {
-  return markerOf(resource)?.namespace ?? resource.namespace;
+function getHome(resource: Resource): string {
+  return readMarker(resource)?.namespace ?? resource.namespace;
 }
 
-function resourcesIn(text: string): readonly Resource[] {
+function listResourcesIn(text: string): readonly Resource[] {
   return readManifests({ path: '', text }, { defaultNamespace: '' }).resources;
 }

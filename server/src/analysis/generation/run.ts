@@ -1,22 +1,22 @@
 /** Generation for several targets at once, with the choices that each was generated with before. */
 import type { Choices } from '../../config/generate';
-import { generateFor, printPolicies, type Generated, type GenerateOptions } from '../../generate/generate';
-import { markerOf } from '../../generate/marker';
-import { faithfulName } from '../../generate/names';
-import { sourceOf, viewsOf, type Scope } from '../../generate/scope';
+import { generateFor, printPolicies, type GeneratedPolicies, type GenerateOptions } from '../../generate/generate';
+import { readMarker } from '../../generate/marker';
+import { makeFaithfulName } from '../../generate/names';
+import { getSource, getViews, type Scope } from '../../generate/scope';
 import { Surroundings } from '../../generate/surroundings';
 import type { Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import { groupBy, uniqueBy } from '../../util/collections';
-import { scopeOf, type AnyTarget } from '../targets';
+import { buildScope, type AnyTarget } from '../targets';
 
-export interface Outcome extends Generated {
+export interface GeneratedScope extends GeneratedPolicies {
   readonly scope: Scope;
 }
 
-export class Run {
-  private readonly resources: ReadonlySet<ReturnType<typeof sourceOf>>;
+export class GenerationRun {
+  private readonly resources: ReadonlySet<ReturnType<typeof getSource>>;
   private readonly namespaces: ReadonlySet<string>;
   /** The target that writes each rule that several would. */
   private readonly claims = new Map<string, string>();
@@ -26,58 +26,61 @@ export class Run {
     /** Gives the choices for a target, from those that it was last generated with. */
     private readonly choose: (earlier: Choices) => Choices,
   ) {
-    this.resources = new Set(targets.flatMap((target) => ('resource' in target ? sourceOf(target.resource) : [])));
+    this.resources = new Set(targets.flatMap((target) => ('resource' in target ? getSource(target.resource) : [])));
     this.namespaces = new Set(
       targets.flatMap((target) => ('resource' in target || target.family ? [] : target.namespace)),
     );
   }
 
-  generate(target: AnyTarget, options: Pick<GenerateOptions, 'variant' | 'style' | 'isConfined'> = {}): Outcome {
+  generate(target: AnyTarget, options: Pick<GenerateOptions, 'variant' | 'style' | 'isConfined'> = {}): GeneratedScope {
     const { model } = target.environment;
-    const scope = scopeOf(target);
-    const claimant = keyOf(scope);
+    const scope = buildScope(target);
+    const claimant = makeKey(scope);
     const batch = {
       covers: (group: PodGroup): boolean =>
-        this.resources.has(sourceOf(group.resource)) || this.namespaces.has(group.namespace),
+        this.resources.has(getSource(group.resource)) || this.namespaces.has(group.namespace),
       claim: (rule: string, environment: string): boolean => {
         if (!this.claims.has(environment + rule)) this.claims.set(environment + rule, claimant);
         return this.claims.get(environment + rule) === claimant;
       },
     };
-    return { scope, ...generateFor(scope, model, { ...this.choose(earlierChoices(scope, model)), ...options, batch }) };
+    return {
+      scope,
+      ...generateFor(scope, model, { ...this.choose(getEarlierChoices(scope, model)), ...options, batch }),
+    };
   }
 
   /** For one stream of YAML, where the policies of several environments must not share a name. */
-  together(): Outcome[] {
+  generateTogether(): GeneratedScope[] {
     const outcomes = this.targets.map((target) => ({ target, outcome: this.generate(target) }));
-    return [...groupBy(outcomes, ({ outcome }) => keyOf(outcome.scope)).values()].flatMap((twins) => {
+    return [...groupBy(outcomes, ({ outcome }) => makeKey(outcome.scope)).values()].flatMap((twins) => {
       if (twins.length === 1) return twins[0].outcome;
       const distinct = uniqueBy(twins, ({ outcome }) => printPolicies(outcome.policies));
       if (distinct.length === 1) return twins[0].outcome;
       return distinct.map(({ target }) =>
-        this.generate(target, { variant: faithfulName(target.environment.name, '/') }),
+        this.generate(target, { variant: makeFaithfulName(target.environment.name, '/') }),
       );
     });
   }
 }
 
 /** One of the policies that were generated for a scope before. */
-export function earlierPolicy(scope: Scope, model: Model): Resource | undefined {
-  return viewsOf(scope, model)
+export function findEarlierPolicy(scope: Scope, model: Model): Resource | undefined {
+  return getViews(scope, model)
     .flatMap((view) => {
       const surroundings = new Surroundings(view.scope, view.model);
       return view.scope.subjects
-        .flatMap((pods) => view.model.policiesOn(pods))
+        .flatMap((pods) => view.model.listPoliciesOn(pods))
         .filter((policy) => surroundings.isOurs(policy));
     })
-    .find((policy) => markerOf(policy.resource)?.variant === scope.variant)?.resource;
+    .find((policy) => readMarker(policy.resource)?.variant === scope.variant)?.resource;
 }
 
-export function earlierChoices(scope: Scope, model: Model): Choices {
-  const earlier = earlierPolicy(scope, model);
-  return (earlier && markerOf(earlier)?.choices) ?? {};
+export function getEarlierChoices(scope: Scope, model: Model): Choices {
+  const earlier = findEarlierPolicy(scope, model);
+  return (earlier && readMarker(earlier)?.choices) ?? {};
 }
 
-function keyOf({ namespace, target, variant }: Scope): string {
+function makeKey({ namespace, target, variant }: Scope): string {
   return JSON.stringify([namespace, target, variant]);
 }

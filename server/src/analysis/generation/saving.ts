@@ -2,24 +2,24 @@
 import { posix } from 'node:path';
 import { describeEdits } from '../../generate/describe-edits';
 import { printPolicies } from '../../generate/generate';
-import { faithfulName } from '../../generate/names';
-import { append, type Edit } from '../../manifests/edits/edit';
+import { makeFaithfulName } from '../../generate/names';
+import { appendItem, type Edit } from '../../manifests/edits/edit';
 import { isLiteral } from '../../manifests/placeholders';
-import { setting } from '../../rendering/kustomize/kustomization';
+import { readSetting } from '../../rendering/kustomize/kustomization';
 import { isFetchedPath } from '../../rendering/remote';
 import { groupBy } from '../../util/collections';
 import type { ReadFile } from '../files/store';
-import { splicesFor } from '../splices';
-import { scopeOf, type AnyTarget } from '../targets';
+import { computeSplices } from '../splices';
+import { buildScope, type AnyTarget } from '../targets';
 import type { Workspace } from '../workspace';
-import { folderOf, listedPaths } from './layers';
-import { pathOf, Placer, type Placement } from './placement';
+import { getFolder, listListedPaths } from './layers';
+import { getPath, Placer, type Placement } from './placement';
 import { appendPolicies, holdsPoliciesElsewhere, withPolicies } from './policy-file';
-import { notesOnUnread } from './refusal';
-import { earlierPolicy, type Outcome, type Run } from './run';
+import { listNotesOnUnread } from './refusal';
+import { findEarlierPolicy, type GeneratedScope, type GenerationRun } from './run';
 
 export interface Saving {
-  readonly outcome: Outcome;
+  readonly outcome: GeneratedScope;
   readonly yaml: string;
   readonly path: string;
   /** The text of the file, unless it is new. */
@@ -45,12 +45,12 @@ export class Saver {
 
   constructor(
     private readonly workspace: Workspace,
-    run: Run,
+    run: GenerationRun,
     private readonly readFile: ReadFile,
   ) {
     this.placer = new Placer(workspace, run);
-    this.unread = notesOnUnread(workspace, run.targets);
-    this.byStem = groupBy(run.targets, (target) => scopeOf(target).stem);
+    this.unread = listNotesOnUnread(workspace, run.targets);
+    this.byStem = groupBy(run.targets, (target) => buildScope(target).stem);
   }
 
   plan(target: AnyTarget): Saving {
@@ -58,19 +58,19 @@ export class Saver {
     const { outcome, isTemplate } = placement;
     const printed = printPolicies(outcome.policies);
     const yaml = isTemplate ? printed.replaceAll('{{', '{{ "{{" }}') : printed;
-    const earlier = earlierPolicy(outcome.scope, target.environment.model);
+    const earlier = findEarlierPolicy(outcome.scope, target.environment.model);
     const earlierPath =
-      earlier && earlier.provenance !== 'cluster' && !isFetchedPath(pathOf(earlier)) ? pathOf(earlier) : undefined;
-    const file = this.fileFor(target, yaml, earlierPath);
+      earlier && earlier.provenance !== 'cluster' && !isFetchedPath(getPath(earlier)) ? getPath(earlier) : undefined;
+    const file = this.getFileFor(target, yaml, earlierPath);
 
     // Policies that were moved away from the job are taken to be deployed from where they are.
     const isMoved = posix.dirname(file.path) !== placement.folder;
     const isDeployed = file.path === earlierPath && (earlier?.provenance === 'kustomize' || isMoved);
     const wanted = [
       { edits: outcome.edits, steps: describeEdits(outcome) },
-      ...(yaml === '' || isDeployed ? [] : listing(placement, file.path)),
+      ...(yaml === '' || isDeployed ? [] : planListing(placement, file.path)),
     ].filter(({ edits }) => edits.length > 0);
-    const possible = wanted.filter(({ edits }) => splicesFor(this.workspace, edits));
+    const possible = wanted.filter(({ edits }) => computeSplices(this.workspace, edits));
     const edits = possible.flatMap((each) => each.edits);
     const byHand = wanted.filter((each) => !possible.includes(each)).flatMap(({ steps }) => steps);
     return {
@@ -97,24 +97,25 @@ export class Saver {
   }
 
   /** The file that has the policies already, or else the first name that nothing has. */
-  private fileFor(target: AnyTarget, yaml: string, earlier?: string): PolicyFile {
+  private getFileFor(target: AnyTarget, yaml: string, earlier?: string): PolicyFile {
     const { folder, outcome, untitled } = this.placer.place(target);
     const { scope } = outcome;
-    const plain = this.filesNamed(folder, scope.stem);
-    const qualified = this.filesNamed(folder, `${scope.stem}-${faithfulName(scope.namespace)}`);
+    const plain = this.getFilesNamed(folder, scope.stem);
+    const qualified = this.getFilesNamed(folder, `${scope.stem}-${makeFaithfulName(scope.namespace)}`);
     const isAddition = !scope.resource && scope.variant !== undefined;
     const named = [...plain.taken, ...qualified.taken].filter((path) => !isAddition || !this.mayBeLoose(path));
     for (const path of [...(earlier === undefined ? [] : [earlier]), ...named]) {
-      const before = this.textAt(path);
+      const before = this.findTextAt(path);
       const after = before === undefined ? yaml : withPolicies(before, yaml, scope);
       if (after !== undefined) return { path, before, after };
     }
     if (untitled !== undefined) {
-      const before = this.textAt(untitled) ?? '';
+      const before = this.findTextAt(untitled) ?? '';
       return { path: untitled, before, after: appendPolicies(before, yaml) };
     }
     const collides =
-      this.hasNamesake(target) || plain.taken.some((path) => holdsPoliciesElsewhere(this.textAt(path) ?? '', scope));
+      this.hasNamesake(target) ||
+      plain.taken.some((path) => holdsPoliciesElsewhere(this.findTextAt(path) ?? '', scope));
     return {
       path: collides && isLiteral(scope.namespace) ? qualified.free : plain.free,
       before: undefined,
@@ -124,7 +125,7 @@ export class Saver {
 
   /** The policies for the loose pods of a namespace can be in the same folder as those that an environment adds. */
   private mayBeLoose(path: string): boolean {
-    return this.texts.has(path) || this.workspace.environmentsOf(path)[0] === this.workspace.environments()[0];
+    return this.texts.has(path) || this.workspace.listEnvironmentsOf(path)[0] === this.workspace.listEnvironments()[0];
   }
 
   /** Whether a target in another namespace is about to be saved under the same name. */
@@ -138,28 +139,28 @@ export class Saver {
   }
 
   /** The numbered files of a stem that exist, and the next. */
-  private filesNamed(folder: string, stem: string): { taken: string[]; free: string } {
+  private getFilesNamed(folder: string, stem: string): { taken: string[]; free: string } {
     const taken: string[] = [];
     for (;;) {
       const path = posix.join(folder, `${stem}-network-policy${taken.length > 0 ? `-${taken.length + 1}` : ''}.yaml`);
-      if (this.textAt(path) === undefined) return { taken, free: path };
+      if (this.findTextAt(path) === undefined) return { taken, free: path };
       taken.push(path);
     }
   }
 
-  private textAt(path: string): string | undefined {
+  private findTextAt(path: string): string | undefined {
     return this.texts.get(path) ?? this.workspace.file(path)?.text ?? this.readFile(path);
   }
 }
 
 function isSameManifest(a: AnyTarget, b: AnyTarget): boolean {
   if (!('resource' in a && 'resource' in b)) return a === b;
-  return pathOf(a.resource) === pathOf(b.resource) && a.resource.root.node?.start === b.resource.root.node?.start;
+  return getPath(a.resource) === getPath(b.resource) && a.resource.root.node?.start === b.resource.root.node?.start;
 }
 
-function listing({ kustomization }: Placement, path: string): { edits: Edit[]; steps: string[] }[] {
-  if (!kustomization || listedPaths(kustomization).includes(path)) return [];
-  const entry = posix.relative(folderOf(kustomization), path);
+function planListing({ kustomization }: Placement, path: string): { edits: Edit[]; steps: string[] }[] {
+  if (!kustomization || listListedPaths(kustomization).includes(path)) return [];
+  const entry = posix.relative(getFolder(kustomization), path);
   const name = kustomization.span.file.path.split('/').slice(-2).join('/');
-  return [{ edits: [append(setting(kustomization, 'resources'), entry)], steps: [`list ${entry} in ${name}`] }];
+  return [{ edits: [appendItem(readSetting(kustomization, 'resources'), entry)], steps: [`list ${entry} in ${name}`] }];
 }

@@ -1,18 +1,18 @@
 /** Decides which rollouts share a cluster. Their entry points seldom say, since "in-cluster" is any cluster. */
 import { posix } from 'node:path';
 import { EVERY_CLUSTER } from '../../gitops/deployer';
-import { identityOf, type Resource } from '../../manifests/resource';
+import { getIdentity, type Resource } from '../../manifests/resource';
 import { groupBy } from '../../util/collections';
-import { foldersAbove, isWithin } from '../../util/paths';
+import { isWithin, listFoldersAbove } from '../../util/paths';
 import { HOME, type Layer } from './rollout';
 
-export interface Placed {
+export interface PlacedLayers {
   /** The file that it starts from. */
   readonly path: string;
   readonly layers: readonly Layer[];
 }
 
-export interface Cluster<T> {
+export interface ClusterPlan<T> {
   readonly members: readonly T[];
   /** Its first member tells it from the other clusters of its folder, with which it may share the rest. */
   readonly isVariant?: boolean;
@@ -29,11 +29,11 @@ const ACCESSORY =
 const OFTEN_REPEATED = /^(Namespace|CustomResourceDefinition|AppProject|(Git|Helm|OCI)Repository)$/;
 
 /** They share a cluster unless two define the same object. Then the folders that they lie in tell the clusters apart. */
-export function sortIntoClusters<T extends Placed>(rollouts: readonly T[], top: string): Cluster<T>[] {
+export function sortIntoClusters<T extends PlacedLayers>(rollouts: readonly T[], top: string): ClusterPlan<T>[] {
   const isHome = (folder: string): boolean =>
     isWithin(top, folder) && FOLDER_OF_CLUSTERS.test(posix.dirname(folder)) && !LAYER_OF_CLUSTER.test(folder);
   const homeOf = (rollout: T): string =>
-    namesItsClusters(rollout) ? '' : (foldersAbove(rollout.path).find(isHome) ?? '');
+    namesItsClusters(rollout) ? '' : (listFoldersAbove(rollout.path).find(isHome) ?? '');
   return [...groupBy(rollouts, homeOf).values()].flatMap(splitRivals);
 }
 
@@ -48,19 +48,19 @@ export function isAccessory(resource: Resource): boolean {
 }
 
 /** The deepest folder that holds some files. */
-export function commonFolder([first = '', ...rest]: readonly string[]): string {
-  return foldersAbove(first).find((folder) => rest.every((path) => isWithin(folder, path))) ?? '/';
+export function getCommonFolder([first = '', ...rest]: readonly string[]): string {
+  return listFoldersAbove(first).find((folder) => rest.every((path) => isWithin(folder, path))) ?? '/';
 }
 
 /** The entry points of a hub say where everything goes, so their folders need not. */
-function namesItsClusters({ layers }: Placed): boolean {
+function namesItsClusters({ layers }: PlacedLayers): boolean {
   const deployed = layers.filter(({ part }) => part.resources.length > part.entryPoints.length);
   return deployed.length > 0 && deployed.every(({ cluster }) => cluster !== HOME && cluster !== EVERY_CLUSTER);
 }
 
-function splitRivals<T extends Placed>(rollouts: readonly T[]): Cluster<T>[] {
+function splitRivals<T extends PlacedLayers>(rollouts: readonly T[]): ClusterPlan<T>[] {
   if (findRivals(rollouts, isOftenRepeated).size === 0) return [{ members: rollouts }];
-  const folder = commonFolder(rollouts.map(({ path }) => path));
+  const folder = getCommonFolder(rollouts.map(({ path }) => path));
   const branchOf = ({ path }: T): string => posix.relative(folder, posix.dirname(path)).split('/')[0] ?? '';
   const branches = [...groupBy(rollouts, branchOf).values()];
   if (branches.length > 1) return branches.flatMap(splitRivals);
@@ -71,7 +71,7 @@ function splitRivals<T extends Placed>(rollouts: readonly T[]): Cluster<T>[] {
  * The words in which the names of rival files differ tell their clusters: `jobs-dev.yaml` goes with `guard-dev.yaml`.
  * A file without such a word and without a rival is in all of them.
  */
-function splitFolder<T extends Placed>(rollouts: readonly T[]): Cluster<T>[] {
+function splitFolder<T extends PlacedLayers>(rollouts: readonly T[]): ClusterPlan<T>[] {
   const rivals = findRivals(rollouts, isAccessory);
   if (rivals.size === 0) return [{ members: rollouts }];
   const wordsOf = ({ path }: T): string[] => posix.parse(path).name.split(/[-_.]/);
@@ -97,14 +97,17 @@ function splitFolder<T extends Placed>(rollouts: readonly T[]): Cluster<T>[] {
 }
 
 /** For each rollout, the others that define one of its objects too. */
-function findRivals<T extends Placed>(rollouts: readonly T[], ignores: (each: Resource) => boolean): Map<T, Set<T>> {
+function findRivals<T extends PlacedLayers>(
+  rollouts: readonly T[],
+  ignores: (each: Resource) => boolean,
+): Map<T, Set<T>> {
   const [owners, rivals] = [new Map<string, T>(), new Map<T, Set<T>>()];
   const note = (one: T, other: T): unknown => rivals.set(one, (rivals.get(one) ?? new Set<T>()).add(other));
   for (const rollout of rollouts.length > 1 ? rollouts : []) {
     for (const { part, cluster } of rollout.layers) {
       for (const resource of part.resources) {
         if (ignores(resource)) continue;
-        const key = `${cluster} ${identityOf(resource)}`;
+        const key = `${cluster} ${getIdentity(resource)}`;
         const owner = owners.get(key) ?? rollout;
         owners.set(key, owner);
         if (owner === rollout) continue;

@@ -1,6 +1,6 @@
 /** Recognises loose files that repeat what a build makes, as a committed `install.yaml` does. */
 import { isLiteral } from '../../manifests/placeholders';
-import { typeOf, type Resource } from '../../manifests/resource';
+import { getType, type Resource } from '../../manifests/resource';
 import { stepThrough, type Steps } from '../../util/steps';
 import { isAccessory, isOftenRepeated } from './clusters';
 import type { Part } from './part';
@@ -32,7 +32,7 @@ export class BuiltNames {
 
   /** One name in an unknown namespace is too little to go by. */
   private isBuilt(resource: Resource, isOneOfSeveral: boolean): boolean {
-    const namespaces = this.namespaces.get(keyOf(resource));
+    const namespaces = this.namespaces.get(makeKey(resource));
     if (!namespaces) return false;
     const mayBeElsewhere = (): boolean =>
       !resource.root.get('metadata', 'namespace').exists || ![...namespaces.keys()].every(isLiteral);
@@ -40,7 +40,7 @@ export class BuiltNames {
   }
 
   private count(resource: Resource, change: number): boolean {
-    const key = keyOf(resource);
+    const key = makeKey(resource);
     const counts = this.namespaces.get(key) ?? new Map<string, number>();
     const count = (counts.get(resource.namespace) ?? 0) + change;
     if (count > 0) counts.set(resource.namespace, count);
@@ -51,6 +51,6 @@ export class BuiltNames {
   }
 }
 
-function keyOf(resource: Resource): string {
-  return `${typeOf(resource)}/${resource.name}`;
+function makeKey(resource: Resource): string {
+  return `${getType(resource)}/${resource.name}`;
 }

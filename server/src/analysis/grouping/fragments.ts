@@ -1,6 +1,6 @@
 /** Files beside a kustomization that it does not use at present, and that are not meant for `kubectl apply` either. */
 import { posix } from 'node:path';
-import { typeOf, type Resource } from '../../manifests/resource';
+import { getType, type Resource } from '../../manifests/resource';
 import type { SourceFile } from '../../manifests/source-file';
 import { STANDARD_TYPE } from '../../policy/dialects';
 import type { GroupedFiles } from './files';
@@ -22,10 +22,10 @@ export function isUnusedInput(
   kustomizations: ReadonlyMap<string, SourceFile>,
   files: GroupedFiles,
 ): boolean {
-  const kustomization = kustomizationNear(file, kustomizations);
+  const kustomization = findKustomizationNear(file, kustomizations);
   return (
     kustomization !== undefined &&
-    (commentedOut(kustomization).includes(file.path) || isPatch(file, kustomizations, files))
+    (listCommentedOut(kustomization).includes(file.path) || isPatch(file, kustomizations, files))
   );
 }
 
@@ -35,7 +35,7 @@ export function isPatch(
   kustomizations: ReadonlyMap<string, SourceFile>,
   files: GroupedFiles,
 ): boolean {
-  const kustomization = kustomizationNear(file, kustomizations);
+  const kustomization = findKustomizationNear(file, kustomizations);
   if (!kustomization) return false;
   const name = posix.relative(posix.dirname(kustomization.path), file.path);
   return (
@@ -46,13 +46,13 @@ export function isPatch(
 }
 
 /** The files and folders that a kustomization would use, but for a `#`. */
-export function commentedOut({ path: own, text }: SourceFile): string[] {
+export function listCommentedOut({ path: own, text }: SourceFile): string[] {
   return Array.from(text.matchAll(/^ *#[# ]*(?:- +(?:path: +)?|path: +)["']?([^\s"']+)/gm), ([, path = '']) =>
     posix.join(posix.dirname(own), path).replace(/\/$/, ''),
   );
 }
 
-function kustomizationNear(
+function findKustomizationNear(
   { path }: SourceFile,
   kustomizations: ReadonlyMap<string, SourceFile>,
 ): SourceFile | undefined {
@@ -63,6 +63,6 @@ function kustomizationNear(
 
 function isPartial(resource: Resource): boolean {
   const { kind, root, incomplete } = resource;
-  const steps = TELLTALE_FIELDS.get(typeOf(resource)) ?? TELLTALE_FIELDS.get(kind);
+  const steps = TELLTALE_FIELDS.get(getType(resource)) ?? TELLTALE_FIELDS.get(kind);
   return !incomplete && steps !== undefined && root.get(...steps).node === undefined;
 }

@@ -1,22 +1,22 @@
 import type { Config } from '../../config/schema';
-import { deployerOf, ENTRY_POINT_SIGN } from '../../gitops';
+import { ENTRY_POINT_SIGN, findDeployer } from '../../gitops';
 import type { Doubt } from '../../manifests/doubt';
 import type { Resource } from '../../manifests/resource';
-import { releaseKey, type Release } from '../../rendering/helm/release';
+import { makeReleaseKey, type Release } from '../../rendering/helm/release';
 import type { Inputs } from '../../rendering/inputs';
 import type { Remote } from '../../rendering/remote';
 import { sum, unique } from '../../util/collections';
 import type { Steps } from '../../util/steps';
 import type { Environment } from '../environment';
 import { isBuildFile, type Root } from '../files/root';
+import { BuildGaps } from './build-gaps';
 import type { GroupedFiles } from './files';
-import { layoutOf, type Layout } from './layout';
+import { GroupedEnvironment, type PlacedBuildGap } from './grouped-environment';
+import { takeInventory, type Inventory } from './inventory';
 import { LooseManifests } from './loose';
-import { Member, type PlacedOmission } from './member';
-import { Omissions } from './omissions';
-import { Parts, type Part } from './part';
+import { PartCache, type Part } from './part';
 import { PlainFiles, type PlainFile } from './plain-files';
-import { loosePlan, planBundles, planEnvironments, withDistinctNames, type Plan } from './plans';
+import { planBundles, planEnvironments, planLooseEnvironment, withDistinctNames, type Plan } from './plans';
 import { TieFinder } from './ties';
 
 export interface GroupingOptions {
@@ -36,11 +36,11 @@ export class Grouping {
   /** It is there from the start, so that a question never has to wait for the layout. */
   readonly loose: Environment;
   readonly looseManifests: LooseManifests;
-  readonly omissions: Omissions;
-  private layout: Layout | undefined;
+  readonly buildGaps: BuildGaps;
+  private layout: Inventory | undefined;
   /** The loose one comes first. */
-  private members: readonly Member[];
-  private readonly parts: Parts;
+  private members: readonly GroupedEnvironment[];
+  private readonly parts: PartCache;
   private readonly entryPoints = new Map<string, readonly Resource[]>();
   private readonly plainFiles: PlainFiles;
   private readonly changedPaths = new Set<string>();
@@ -48,27 +48,27 @@ export class Grouping {
   private running: Steps | undefined;
 
   constructor(private readonly options: GroupingOptions) {
-    this.parts = new Parts(options.files);
-    this.omissions = new Omissions(options.onChange, (path) => options.files.rootOf(path).excludes(path));
-    const plan = loosePlan(options.files);
+    this.parts = new PartCache(options.files);
+    this.buildGaps = new BuildGaps(options.onChange, (path) => options.files.getRoot(path).excludes(path));
+    const plan = planLooseEnvironment(options.files);
     this.loose = options.createEnvironment(plan.name, plan.root);
-    const member = new Member(this.loose, plan);
-    this.members = [member];
+    const grouped = new GroupedEnvironment(this.loose, plan);
+    this.members = [grouped];
     const finder = new TieFinder(options.config);
     this.plainFiles = new PlainFiles(options.files, finder);
-    this.looseManifests = new LooseManifests(member, this.plainFiles, finder, options.onChange);
+    this.looseManifests = new LooseManifests(grouped, this.plainFiles, finder, options.onChange);
   }
 
-  fileChanged(path: string): void {
+  onFileChanged(path: string): void {
     this.changedPaths.add(path);
   }
 
-  rendered(release: Release): void {
-    const key = releaseKey(release);
+  onRendered(release: Release): void {
+    const key = makeReleaseKey(release);
     this.otherChanges.push(({ releases }) => releases.has(key));
   }
 
-  fetched(): void {
+  onFetched(): void {
     this.otherChanges.push(({ remotes }) => remotes.size > 0);
   }
 
@@ -82,7 +82,7 @@ export class Grouping {
   /** Does one piece of the waiting work. Returns whether there was any. */
   step(): boolean {
     if (!this.isBehind) return false;
-    this.running ??= this.round();
+    this.running ??= this.runRound();
     if (this.running.next().done) this.running = undefined;
     return true;
   }
@@ -94,51 +94,51 @@ export class Grouping {
   }
 
   /** As far as `update` has got. The loose environment comes first. */
-  environments(): Environment[] {
+  listEnvironments(): Environment[] {
     return this.members.map(({ environment }) => environment);
   }
 
   /** The environments that a file has a bearing on, as far as `update` has got. */
-  environmentsOf(path: string): Environment[] {
-    return this.members.filter((member) => member.holds(path)).map(({ environment }) => environment);
+  listEnvironmentsOf(path: string): Environment[] {
+    return this.members.filter((grouped) => grouped.holds(path)).map(({ environment }) => environment);
   }
 
-  memberOf(environment: Environment): Member | undefined {
+  findGrouped(environment: Environment): GroupedEnvironment | undefined {
     this.update();
-    return this.members.find((member) => member.environment === environment);
+    return this.members.find((grouped) => grouped.environment === environment);
   }
 
-  plainFile(path: string): PlainFile | undefined {
+  findPlainFile(path: string): PlainFile | undefined {
     return this.plainFiles.byPath.get(path);
   }
 
   /** How much has to be done again when a file changes, in the unit of `Environment.workIn`. */
-  workOf(path: string): number {
-    const rebuilt = this.allParts().filter(({ inputs }) => inputs.kustomizations.length > 0 && inputs.reads(path));
+  countWork(path: string): number {
+    const rebuilt = this.listAllParts().filter(({ inputs }) => inputs.kustomizations.length > 0 && inputs.reads(path));
     return sum([
-      ...this.environments().map((environment) => environment.workIn(path)),
+      ...this.listEnvironments().map((environment) => environment.countWorkIn(path)),
       ...rebuilt.map(({ resources }) => resources.length * WORK_TO_BUILD),
     ]);
   }
 
   /** @param path Only those of the builds that this file goes into, or that its entry points ask for. */
-  releases(path?: string): Release[] {
+  listReleases(path?: string): Release[] {
     this.update();
-    const parts = this.allParts().filter(
+    const parts = this.listAllParts().filter(
       ({ inputs, recipe }) =>
         path === undefined || inputs.reads(path) || recipe.basis?.some((each) => each?.file.path === path),
     );
     return [...new Map(parts.flatMap(({ inputs }) => [...inputs.releases])).values()];
   }
 
-  remotes(): Remote[] {
+  listRemotes(): Remote[] {
     this.update();
-    return [...new Map(this.allParts().flatMap(({ inputs }) => [...inputs.remotes])).values()];
+    return [...new Map(this.listAllParts().flatMap(({ inputs }) => [...inputs.remotes])).values()];
   }
 
   /** Why an environment is probably deployed nowhere. */
   doubtAbout(environment: Environment): Doubt | undefined {
-    return this.members.find((member) => member.environment === environment)?.plan.doubt;
+    return this.members.find((grouped) => grouped.environment === environment)?.plan.doubt;
   }
 
   /** Its text is Helm's business, and need not be YAML. */
@@ -146,14 +146,14 @@ export class Grouping {
     return this.layout?.isInChart(path) ?? false;
   }
 
-  omissionsIn(environments: readonly Environment[]): PlacedOmission[] {
+  listBuildGapsIn(environments: readonly Environment[]): PlacedBuildGap[] {
     const wanted = new Set(environments);
     return this.members
       .filter(({ environment }) => wanted.has(environment))
-      .flatMap((member) => member.placeOmissions());
+      .flatMap((grouped) => grouped.placeBuildGaps());
   }
 
-  private allParts(): Part[] {
+  private listAllParts(): Part[] {
     return unique(this.members.flatMap(({ parts }) => parts));
   }
 
@@ -162,56 +162,57 @@ export class Grouping {
   }
 
   /** Takes in the changes so far. Those that come during a pause wait for the next round. */
-  private *round(): Steps {
+  private *runRound(): Steps {
     const { files, onChange } = this.options;
     const [changed, others] = [[...this.changedPaths], this.otherChanges.splice(0)];
     this.changedPaths.clear();
     yield* this.parts.outdate(
       (inputs) => changed.some((path) => inputs.dependsOn(path)) || others.some((affects) => affects(inputs)),
     );
-    const layout = this.layout && !changed.some(isBuildFile) ? this.layout : yield* layoutOf(files);
-    yield* this.noteEntryPoints(this.layout ? changed : files.paths(), layout);
-    const sources = { layout, entryPoints: this.entryPoints, parts: this.parts, files };
+    const inventory = this.layout && !changed.some(isBuildFile) ? this.layout : yield* takeInventory(files);
+    yield* this.noteEntryPoints(this.layout ? changed : files.paths(), inventory);
+    const sources = { layout: inventory, entryPoints: this.entryPoints, parts: this.parts, files };
     const plans = yield* planEnvironments(sources);
     const parts = plans.flatMap(({ layers }) => layers.map(({ part }) => part));
-    for (const recipe of layout.spareComponents) parts.push(yield* this.parts.build(recipe));
-    const different = yield* this.plainFiles.update(changed, layout, parts);
+    for (const recipe of inventory.spareComponents) parts.push(yield* this.parts.build(recipe));
+    const different = yield* this.plainFiles.update(changed, inventory, parts);
     const bundles = yield* planBundles(this.plainFiles.special, sources);
     this.parts.sweep();
 
     const isRenamed = yield* this.reshape(withDistinctNames([...plans, ...bundles]));
     // Messages name environments, and what is said of a file depends on whether it lies in a chart.
-    if (isRenamed || layout.chartFolders.join() !== this.layout?.chartFolders.join()) files.paths().forEach(onChange);
-    this.layout = layout;
+    if (isRenamed || inventory.chartFolders.join() !== this.layout?.chartFolders.join())
+      files.paths().forEach(onChange);
+    this.layout = inventory;
     yield* this.looseManifests.update(different, this.members.slice(1));
-    this.omissions.update(new Map(this.members.map((each) => [each.environment, each.omissions])), this.loose);
+    this.buildGaps.update(new Map(this.members.map((each) => [each.environment, each.buildGaps])), this.loose);
   }
 
-  private *noteEntryPoints(paths: readonly string[], layout: Layout): Steps {
+  private *noteEntryPoints(paths: readonly string[], inventory: Inventory): Steps {
     const { files } = this.options;
     for (const path of paths) {
       yield;
       this.entryPoints.delete(path);
       const file = files.has(path) ? files.file(path) : undefined;
       if (!file || !ENTRY_POINT_SIGN.test(file.text)) continue;
-      if (files.rootOf(path).excludes(path) || layout.isInChart(path)) continue;
-      const found = (yield* files.manifests(file)).resources.filter(deployerOf);
+      if (files.getRoot(path).excludes(path) || inventory.isInChart(path)) continue;
+      const found = (yield* files.manifests(file)).resources.filter(findDeployer);
       if (found.length > 0) this.entryPoints.set(path, found);
     }
   }
 
   /** Returns whether an environment came or went. */
   private *reshape(plans: readonly Plan[]): Steps<boolean> {
-    const before = new Map(this.members.map((member) => [member.plan.name, member]));
-    const members: Member[] = [];
+    const before = new Map(this.members.map((grouped) => [grouped.plan.name, grouped]));
+    const members: GroupedEnvironment[] = [];
     let isRenamed = false;
     for (const plan of plans) {
       const old = before.get(plan.name);
       before.delete(plan.name);
-      const member = old ?? new Member(this.options.createEnvironment(plan.name, plan.root), plan);
+      const grouped = old ?? new GroupedEnvironment(this.options.createEnvironment(plan.name, plan.root), plan);
       isRenamed ||= !old || old.plan.doubt !== plan.doubt;
-      yield* member.follow(plan);
-      members.push(member);
+      yield* grouped.follow(plan);
+      members.push(grouped);
       yield;
     }
     for (const { environment } of before.values()) yield* environment.dispose();

@@ -1,11 +1,11 @@
 /** Finds the loose objects that are related to an environment, at a cost that follows the environment's own size. */
 import { posix } from 'node:path';
-import { identityOf, type Resource } from '../../manifests/resource';
+import { getIdentity, type Resource } from '../../manifests/resource';
 import { stepThrough, type Steps } from '../../util/steps';
-import { tieKey, type TieFinder } from './ties';
+import { makeTieKey, type TieFinder } from './ties';
 
 /** An environment, as far as it decides what joins it. */
-export interface Host {
+export interface JoinHost {
   readonly own: readonly Resource[];
   /** Entry points say which policies it holds. A loose one joins only from these folders, or with loose pods. */
   readonly policyFolders?: readonly string[] | undefined;
@@ -28,7 +28,7 @@ type Index = Map<string, Set<Resource>>;
 
 /** The reason of an object that joins whatever it is related to. */
 export const TAKEN = 'taken';
-const ANY_NAMESPACE = tieKey('namespaces');
+const ANY_NAMESPACE = makeTieKey('namespaces');
 /** A loose policy for the whole cluster would otherwise bring every loose workload into every environment. */
 const ONLY_DIRECT = /^(namespaces|any-pods|astray) /;
 /** More objects than this with one label are no sign that a selector meant them, and named the wrong namespace. */
@@ -54,15 +54,15 @@ export class LooseIndex {
   }
 
   /** Takes in what was set. Returns a test for the joins that this outdates. */
-  *update(): Steps<(join: Join, host: Pick<Host, 'takesAll'>) => boolean> {
+  *update(): Steps<(join: Join, host: Pick<JoinHost, 'takesAll'>) => boolean> {
     for (const [path, resources] of this.unindexed) {
-      yield* stepThrough(this.byPath.get(path) ?? [], (resource) => this.file(resource, 'delete'));
-      yield* stepThrough(resources, (resource) => this.file(resource, 'add'));
+      yield* stepThrough(this.byPath.get(path) ?? [], (resource) => this.fileResource(resource, 'delete'));
+      yield* stepThrough(resources, (resource) => this.fileResource(resource, 'add'));
       if (resources.length > 0) this.byPath.set(path, resources);
       else this.byPath.delete(path);
       this.unindexed.delete(path);
     }
-    const ties = this.changed.map((resource) => this.finder.tiesOf(resource));
+    const ties = this.changed.map((resource) => this.finder.getTies(resource));
     this.changed = [];
     return ({ sought, offered }, { takesAll }) =>
       ties.some(
@@ -71,13 +71,13 @@ export class LooseIndex {
       );
   }
 
-  *join(host: Host): Steps<Join> {
-    const [sought, offered] = [new Set(host.namespaces.map((each) => tieKey('in', each))), new Set<string>()];
+  *join(host: JoinHost): Steps<Join> {
+    const [sought, offered] = [new Set(host.namespaces.map((each) => makeTieKey('in', each))), new Set<string>()];
     const found = new Map<Resource, string>();
     if (host.takesAll)
       for (const resources of this.byPath.values()) for (const each of resources) found.set(each, TAKEN);
     yield* stepThrough(host.own, (resource) => {
-      const { offers, wants } = this.finder.tiesOf(resource);
+      const { offers, wants } = this.finder.getTies(resource);
       for (const key of wants) sought.add(key);
       for (const key of offers) offered.add(key);
     });
@@ -85,11 +85,11 @@ export class LooseIndex {
       for (const other of others ?? []) if (!found.has(other)) found.set(other, key);
     };
     // The first tie that is found is the one that the user is told, and a shared namespace is the plainest.
-    for (const key of sought) if (key.startsWith(tieKey('in'))) meet(this.offering.get(key), key);
-    for (const key of sought) meet(this.matching(key, this.offering, offered), key);
-    for (const key of offered) meet(this.matching(key, this.wanting, this.offering), key);
+    for (const key of sought) if (key.startsWith(makeTieKey('in'))) meet(this.offering.get(key), key);
+    for (const key of sought) meet(this.listMatching(key, this.offering, offered), key);
+    for (const key of offered) meet(this.listMatching(key, this.wanting, this.offering), key);
     for (const [resource] of found) {
-      const { wants, companions, isPolicy } = this.finder.tiesOf(resource);
+      const { wants, companions, isPolicy } = this.finder.getTies(resource);
       // A policy that will be refused must not bring the pods that it selects.
       for (const key of isPolicy && host.policyFolders ? [] : [...wants, ...companions])
         if (sought.size < sought.add(key).size && !ONLY_DIRECT.test(key)) meet(this.offering.get(key), key);
@@ -101,32 +101,32 @@ export class LooseIndex {
   }
 
   /** @param satisfied The keys that the side that wants them offers too. */
-  private matching(key: string, index: Index, satisfied: Pick<Index, 'has'>): Iterable<Resource> {
+  private listMatching(key: string, index: Index, satisfied: Pick<Index, 'has'>): Iterable<Resource> {
     const others = index.get(key);
     if (!others || key === ANY_NAMESPACE) return [];
-    return key.startsWith(tieKey('astray')) && (satisfied.has(key) || others.size > MOST_ASTRAY) ? [] : others;
+    return key.startsWith(makeTieKey('astray')) && (satisfied.has(key) || others.size > MOST_ASTRAY) ? [] : others;
   }
 
-  private admit(found: Map<Resource, string>, { own, policyFolders }: Host): Pick<Join, 'joined' | 'refused'> {
+  private admit(found: Map<Resource, string>, { own, policyFolders }: JoinHost): Pick<Join, 'joined' | 'refused'> {
     if (found.size === 0) return { joined: found, refused: [] };
-    const defined = new Set(own.map(identityOf));
+    const defined = new Set(own.map(getIdentity));
     const folderOf = ({ file }: Resource): string => posix.dirname(file.path);
-    const workloads = [...found.keys()].filter((each) => this.finder.tiesOf(each).hasPods);
+    const workloads = [...found.keys()].filter((each) => this.finder.getTies(each).hasPods);
     const folders = policyFolders && new Set([...policyFolders, ...workloads.map(folderOf)]);
-    const labels = new Set(workloads.flatMap((each) => this.finder.tiesOf(each).offers));
+    const labels = new Set(workloads.flatMap((each) => this.finder.getTies(each).offers));
     // A policy that singles out pods which are applied by hand was written for them.
     const isUndeployed = (resource: Resource): boolean => {
-      const { isPolicy, subjectLabels } = this.finder.tiesOf(resource);
+      const { isPolicy, subjectLabels } = this.finder.getTies(resource);
       const isForLoosePods = subjectLabels.length > 0 && subjectLabels.every((label) => labels.has(label));
       return isPolicy && folders !== undefined && !folders.has(folderOf(resource)) && !isForLoosePods;
     };
-    const refused = [...found.keys()].filter((each) => defined.has(identityOf(each)) || isUndeployed(each));
+    const refused = [...found.keys()].filter((each) => defined.has(getIdentity(each)) || isUndeployed(each));
     for (const resource of refused) found.delete(resource);
     return { joined: found, refused };
   }
 
-  private file(resource: Resource, change: 'add' | 'delete'): void {
-    const { offers, wants } = this.finder.tiesOf(resource);
+  private fileResource(resource: Resource, change: 'add' | 'delete'): void {
+    const { offers, wants } = this.finder.getTies(resource);
     const fileUnder = (index: Index, key: string): void => {
       const resources = index.get(key) ?? new Set();
       resources[change](resource);

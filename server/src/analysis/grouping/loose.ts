@@ -3,8 +3,8 @@ import { isPolicy } from '../../policy/dialects';
 import { groupBy, unique } from '../../util/collections';
 import type { Steps } from '../../util/steps';
 import type { Environment, RuleReport } from '../environment';
+import type { GroupedEnvironment } from './grouped-environment';
 import { LooseIndex } from './joins';
-import type { Member } from './member';
 import { reportRival, reportUnlisted, reportUnreached } from './not-deployed';
 import type { PlainFiles } from './plain-files';
 import type { Plan } from './plans';
@@ -14,14 +14,14 @@ import type { TieFinder } from './ties';
 export class LooseManifests {
   private readonly index: LooseIndex;
   /** The environments other than the loose one. */
-  private others: readonly Member[] = [];
+  private others: readonly GroupedEnvironment[] = [];
   /** By path: the loose objects that environments refuse although they are related. */
   private refusals = new Map<string, readonly { readonly resource: Resource; readonly plan: Plan }[]>();
   private wantedNamespaces: readonly string[] = [];
 
   /** @param onChange Hears the path of each file whose reports may have changed. */
   constructor(
-    private readonly own: Member,
+    private readonly own: GroupedEnvironment,
     private readonly plainFiles: PlainFiles,
     finder: TieFinder,
     private readonly onChange: (path: string) => void,
@@ -32,11 +32,11 @@ export class LooseManifests {
   /** From the next update on, every environment takes the loose objects of these namespaces, related or not. */
   want(namespaces: readonly string[]): void {
     this.wantedNamespaces = unique([...this.wantedNamespaces, ...namespaces]);
-    for (const member of this.others) member.join = undefined;
+    for (const grouped of this.others) grouped.join = undefined;
   }
 
   /** @param paths The files whose objects or role changed. */
-  *update(paths: readonly string[], others: readonly Member[]): Steps {
+  *update(paths: readonly string[], others: readonly GroupedEnvironment[]): Steps {
     this.others = others;
     for (const path of paths) {
       const { role, resources = [] } = this.plainFiles.byPath.get(path) ?? {};
@@ -54,12 +54,12 @@ export class LooseManifests {
   }
 
   /** The other environments that have a loose object, or undefined if it is not loose. */
-  sharersOf(resource: Resource): Environment[] | undefined {
+  listSharers(resource: Resource): Environment[] | undefined {
     const { path } = resource.file;
     const written = this.own.plain.get(path);
     if (!written) return undefined;
     // An object that another one wraps is not among those that are written, and goes where its file does.
-    const isShared = ({ plain, join }: Member): boolean =>
+    const isShared = ({ plain, join }: GroupedEnvironment): boolean =>
       plain.has(path) && (join?.joined.has(resource) === true || !written.includes(resource));
     return this.others.filter(isShared).map(({ environment }) => environment);
   }
@@ -72,7 +72,7 @@ export class LooseManifests {
     return this.refusals.get(path)?.some((each) => each.resource === resource) ?? false;
   }
 
-  reportsIn(path: string): RuleReport[] {
+  listReportsIn(path: string): RuleReport[] {
     const { resources = [], kustomization, role } = this.plainFiles.special.get(path) ?? {};
     const policy = kustomization && resources.find(isPolicy);
     if (policy) return reportUnlisted(policy, kustomization);
@@ -85,7 +85,7 @@ export class LooseManifests {
       );
     const unreached = this.refusals
       .get(path)
-      ?.filter(({ resource, plan }) => plan.policyFolders && isPolicy(resource) && !this.sharersOf(resource)?.length);
+      ?.filter(({ resource, plan }) => plan.policyFolders && isPolicy(resource) && !this.listSharers(resource)?.length);
     if (!unreached) return [];
     return [...groupBy(unreached, ({ resource }) => resource)].map(([resource, own]) => {
       const clusters = own.map(({ plan }) => plan.name);
@@ -97,15 +97,15 @@ export class LooseManifests {
     const isOutdated = yield* this.index.update();
     const index = this.index.isEmpty ? undefined : this.index;
     const owned = [...this.plainFiles.special.values()].filter(({ role }) => role === 'owned');
-    for (const member of this.others) {
-      const { name, isConfigured = false } = member.plan;
+    for (const grouped of this.others) {
+      const { name, isConfigured = false } = grouped.plan;
       const own = isConfigured
         ? owned.flatMap(({ owners, resources }) => (owners.includes(name) ? resources : []))
         : [];
-      const isCurrent = member.join
-        ? member.owns(own) && !isOutdated(member.join, { takesAll: isConfigured })
-        : !index && member.owns(own) && own.length + member.plain.size === 0;
-      if (!isCurrent) (yield* member.rejoin(index, own, this.wantedNamespaces)).forEach(this.onChange);
+      const isCurrent = grouped.join
+        ? grouped.owns(own) && !isOutdated(grouped.join, { takesAll: isConfigured })
+        : !index && grouped.owns(own) && own.length + grouped.plain.size === 0;
+      if (!isCurrent) (yield* grouped.rejoin(index, own, this.wantedNamespaces)).forEach(this.onChange);
     }
   }
 }

@@ -1,19 +1,19 @@
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { append } from '../../manifests/edits/edit';
+import { appendItem } from '../../manifests/edits/edit';
 import { Field } from '../../manifests/field';
 import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
 import type { SourceFile } from '../../manifests/source-file';
-import { kustomizationDocument } from '../../rendering/kustomize/documents';
-import { setting } from '../../rendering/kustomize/kustomization';
-import { listed } from '../../util/words';
+import { findKustomizationDocument } from '../../rendering/kustomize/documents';
+import { readSetting } from '../../rendering/kustomize/kustomization';
+import { formatList } from '../../util/words';
 import type { Environment, RuleReport } from '../environment';
 
 /** One finding for the file, since one line lists all that it holds. */
 export function reportUnlisted(policy: Resource, kustomization: SourceFile): RuleReport[] {
-  const node = kustomizationDocument(kustomization)?.root;
+  const node = findKustomizationDocument(kustomization)?.root;
   if (!node) return [];
-  const resources = setting(Field.root(node), 'resources');
+  const resources = readSetting(Field.root(node), 'resources');
   const entry = posix.relative(posix.dirname(kustomization.path), policy.file.path);
   const name = posix.relative(posix.dirname(policy.file.path), kustomization.path);
   const report = {
@@ -21,7 +21,7 @@ export function reportUnlisted(policy: Resource, kustomization: SourceFile): Rul
     at: nameSpan(policy),
     message: `${describeResource(policy)} is not deployed: ${name} does not list ${entry}, and nothing else uses it.`,
     related: [{ at: resources.keySpan, message: 'It is missing here.' }],
-    fixes: () => [{ title: `List ${entry} in ${name}`, edits: [append(resources, entry)] }],
+    fixes: () => [{ title: `List ${entry} in ${name}`, edits: [appendItem(resources, entry)] }],
   } as const;
   return [{ rule: 'not-deployed', report }];
 }
@@ -29,7 +29,7 @@ export function reportUnlisted(policy: Resource, kustomization: SourceFile): Rul
 /** It may be applied by hand or from another repository, so this is only a note. */
 export function reportUnreached(policy: Resource, clusters: readonly string[]): RuleReport {
   const message =
-    `${describeResource(policy)} would apply in ${listed(clusters)}, but no entry point deploys its file, so it is ` +
+    `${describeResource(policy)} would apply in ${formatList(clusters)}, but no entry point deploys its file, so it is ` +
     'left out there. If something else applies it, name it under "environments" in .jobnet.yaml.';
   return { rule: 'not-deployed', report: { severity: 'info', at: nameSpan(policy), message, about: policy.name } };
 }

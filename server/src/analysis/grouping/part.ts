@@ -1,5 +1,6 @@
-import { deployerOf } from '../../gitops';
-import { identityOf, type Resource } from '../../manifests/resource';
+import { findDeployer } from '../../gitops';
+import { getIdentity, type Resource } from '../../manifests/resource';
+import type { Gap } from '../../model/gaps';
 import type { BuildFailure } from '../../rendering/failure';
 import { Inputs } from '../../rendering/inputs';
 import { isSameNode } from '../../rendering/tree';
@@ -23,11 +24,7 @@ export interface Recipe {
 }
 
 /** Something that an environment should hold, and does not. */
-export interface Omission extends BuildFailure {
-  readonly remedy: string;
-  /** The only namespace in which it is missed. */
-  readonly namespace?: string | undefined;
-}
+export type BuildGap = Gap & BuildFailure;
 
 /** The outcome of a recipe. */
 export interface Part {
@@ -36,11 +33,11 @@ export interface Part {
   /** An object that a rebuild leaves as it was stays the same `Resource`. */
   readonly resources: readonly Resource[];
   readonly entryPoints: readonly Resource[];
-  readonly omissions: readonly Omission[];
+  readonly buildGaps: readonly BuildGap[];
 }
 
 /** Keeps each part until something that it depends on changes. */
-export class Parts {
+export class PartCache {
   private readonly byKey = new Map<string, Part>();
   private readonly outdated = new Set<string>();
   private readonly used = new Set<string>();
@@ -71,20 +68,20 @@ export class Parts {
 
   private *rebuild(recipe: Recipe, old: Part | undefined): Steps<Part> {
     const inputs = new Inputs(this.files);
-    const before = new Map(old?.resources.map((resource) => [identityOf(resource), resource]));
+    const before = new Map(old?.resources.map((resource) => [getIdentity(resource), resource]));
     const resources: Resource[] = [];
     yield* stepThrough((yield* inputs.run(recipe.build(inputs))) ?? [], (resource) => {
-      const [earlier, { node }] = [old && before.get(identityOf(resource)), resource.root];
-      const isKept = earlier && node && isSameNode(node, earlier.root.node) && before.delete(identityOf(resource));
+      const [earlier, { node }] = [old && before.get(getIdentity(resource)), resource.root];
+      const isKept = earlier && node && isSameNode(node, earlier.root.node) && before.delete(getIdentity(resource));
       resources.push(isKept ? earlier : resource);
     });
     for (const path of inputs.read.keys())
       if (!inputs.rendersFile(path)) resources.push(...this.files.standInsFor(path, true));
-    const omissions = uniqueBy(inputs.failures, ({ at }) => `${at.start} ${at.file.path}`).map((failure) => ({
+    const buildGaps = uniqueBy(inputs.failures, ({ at }) => `${at.start} ${at.file.path}`).map((failure) => ({
       ...failure,
       remedy: failure.remedy ?? recipe.remedy(inputs),
       namespace: recipe.namespace,
     }));
-    return { recipe, inputs, resources, entryPoints: resources.filter(deployerOf), omissions };
+    return { recipe, inputs, resources, entryPoints: resources.filter(findDeployer), buildGaps };
   }
 }

@@ -3,14 +3,14 @@ import { posix } from 'node:path';
 import type { Resource } from '../../manifests/resource';
 import type { SourceFile } from '../../manifests/source-file';
 import { isPolicy } from '../../policy/dialects';
-import { kustomizationDocument } from '../../rendering/kustomize/documents';
+import { findKustomizationDocument } from '../../rendering/kustomize/documents';
 import { isSameList, unique } from '../../util/collections';
-import { foldersAbove } from '../../util/paths';
+import { listFoldersAbove } from '../../util/paths';
 import type { Steps } from '../../util/steps';
 import { BuiltNames } from './copies';
 import type { GroupedFiles } from './files';
 import { isUnusedInput } from './fragments';
-import type { Layout } from './layout';
+import type { Inventory } from './inventory';
 import type { Part } from './part';
 import type { TieFinder } from './ties';
 
@@ -43,7 +43,7 @@ export class PlainFiles {
   /** The files that lie in a folder of policies just below a kustomization. */
   private readonly belowKustomizations = new Set<string>();
   private readonly built = new BuiltNames();
-  private layout: Layout | undefined;
+  private layout: Inventory | undefined;
   private used: ReadonlySet<string> = new Set();
   private usedFolders: ReadonlySet<string> = new Set();
   private parts: readonly Part[] = [];
@@ -54,27 +54,27 @@ export class PlainFiles {
   ) {}
 
   /** Returns the paths whose objects or role changed. */
-  *update(changed: readonly string[], layout: Layout, parts: readonly Part[]): Steps<string[]> {
-    const paths = new Set(layout === this.layout ? changed : [...changed, ...this.files.paths()]);
-    this.layout = layout;
+  *update(changed: readonly string[], inventory: Inventory, parts: readonly Part[]): Steps<string[]> {
+    const paths = new Set(inventory === this.layout ? changed : [...changed, ...this.files.paths()]);
+    this.layout = inventory;
     if (!isSameList(parts, this.parts)) for (const path of yield* this.takeIn(parts)) paths.add(path);
     // Whether a policy counts as left out depends on the files beside it.
     const folders = new Set(
-      (layout.kustomizations.size > 0 ? changed : [])
-        .filter((path) => layout.isNearKustomization(path))
+      (inventory.kustomizations.size > 0 ? changed : [])
+        .filter((path) => inventory.isNearKustomization(path))
         .map((path) => posix.dirname(path)),
     );
     for (const path of folders.size > 0 ? this.byPath.keys() : [])
       if (folders.has(posix.dirname(path))) paths.add(path);
     const different: string[] = [];
     for (const path of paths) {
-      const [before, after] = [this.byPath.get(path), yield* this.classify(path, layout)];
+      const [before, after] = [this.byPath.get(path), yield* this.classify(path, inventory)];
       if (!isAlike(before, after)) different.push(path);
       if (after) this.byPath.set(path, after);
       else this.byPath.delete(path);
       if (after && after.role !== 'loose') this.special.set(path, after);
       else this.special.delete(path);
-      if (after && isBelowKustomization(path, layout)) this.belowKustomizations.add(path);
+      if (after && isBelowKustomization(path, inventory)) this.belowKustomizations.add(path);
       else this.belowKustomizations.delete(path);
       yield;
     }
@@ -94,16 +94,17 @@ export class PlainFiles {
     return [...this.special.keys(), ...this.belowKustomizations];
   }
 
-  private *classify(path: string, layout: Layout): Steps<PlainFile | undefined> {
-    const resources = this.isPlain(path, layout) ? yield* this.resourcesIn(path) : [];
+  private *classify(path: string, inventory: Inventory): Steps<PlainFile | undefined> {
+    const resources = this.isPlain(path, inventory) ? yield* this.listResourcesIn(path) : [];
     if (resources.length === 0) return undefined;
-    const owners = layout.configured.filter(({ takes }) => takes?.(path)).map(({ name }) => name);
+    const owners = inventory.configured.filter(({ takes }) => takes?.(path)).map(({ name }) => name);
     const plain = { resources, owners };
     if (owners.length > 0) return { ...plain, role: 'owned' };
     const file = this.files.file(path);
-    if (file && isUnusedInput(file, layout.kustomizations, this.files)) return { ...plain, role: 'fragment' };
+    if (file && isUnusedInput(file, inventory.kustomizations, this.files)) return { ...plain, role: 'fragment' };
     const isCopy = this.built.isCopy(resources);
-    const kustomization = this.usedFolders.size > 0 ? this.leavingOut(path, resources, layout) : undefined;
+    const kustomization =
+      this.usedFolders.size > 0 ? this.findKustomizationLeavingOut(path, resources, inventory) : undefined;
     const isNamesake = (built: Resource): boolean =>
       resources.some(({ kind, name }) => kind === built.kind && name === built.name);
     // A namesake in another overlay does not make up for it.
@@ -118,44 +119,48 @@ export class PlainFiles {
     return this.parts.some(({ inputs, resources }) => inputs.read.has(path) && resources.some(isSuch));
   }
 
-  private isPlain(path: string, layout: Layout): boolean {
+  private isPlain(path: string, inventory: Inventory): boolean {
     const { files } = this;
-    if (!files.has(path) || this.used.has(path) || files.rootOf(path).excludes(path)) return false;
-    return !layout.isInChart(path);
+    if (!files.has(path) || this.used.has(path) || files.getRoot(path).excludes(path)) return false;
+    return !inventory.isInChart(path);
   }
 
-  private *resourcesIn(path: string): Steps<readonly Resource[]> {
+  private *listResourcesIn(path: string): Steps<readonly Resource[]> {
     const file = this.files.file(path);
     const written = file ? (yield* this.files.manifests(file)).resources : [];
     return written.length > 0 ? written : this.files.standInsFor(path, false);
   }
 
   /** A policy among other files that are applied by hand, such as a sample job, is taken to be applied with them. */
-  private leavingOut(path: string, resources: readonly Resource[], layout: Layout): SourceFile | undefined {
+  private findKustomizationLeavingOut(
+    path: string,
+    resources: readonly Resource[],
+    inventory: Inventory,
+  ): SourceFile | undefined {
     const folder = posix.dirname(path);
     const isBeside = this.usedFolders.has(folder);
     if (
-      !(isBeside || isBelowKustomization(path, layout)) ||
+      !(isBeside || isBelowKustomization(path, inventory)) ||
       !resources.some((each) => isPolicy(each) && !each.standsInFor)
     )
       return undefined;
-    const [kustomization] = foldersAbove(path).flatMap((each) => layout.kustomizations.get(each) ?? []);
-    if (!kustomization || !this.used.has(kustomization.path) || kustomizationDocument(kustomization)?.error)
+    const [kustomization] = listFoldersAbove(path).flatMap((each) => inventory.kustomizations.get(each) ?? []);
+    if (!kustomization || !this.used.has(kustomization.path) || findKustomizationDocument(kustomization)?.error)
       return undefined;
     // One that builds no policy leaves them to be applied in another way.
     if (!isBeside && !this.builds(kustomization, isPolicy)) return undefined;
     const beside = unique([path, ...this.files.paths().filter((other) => posix.dirname(other) === folder)])
-      .flatMap((other) => (this.isPlain(other, layout) && this.files.file(other)) || [])
-      .filter((file) => !isUnusedInput(file, layout.kustomizations, this.files));
+      .flatMap((other) => (this.isPlain(other, inventory) && this.files.file(other)) || [])
+      .filter((file) => !isUnusedInput(file, inventory.kustomizations, this.files));
     return beside.some((file) => this.hasPods(this.files.manifests(file).value.resources)) ? undefined : kustomization;
   }
 
   private hasPods(resources: readonly Resource[]): boolean {
-    return resources.some((resource) => this.finder.tiesOf(resource).hasPods);
+    return resources.some((resource) => this.finder.getTies(resource).hasPods);
   }
 }
 
-function isBelowKustomization(path: string, { kustomizations }: Layout): boolean {
+function isBelowKustomization(path: string, { kustomizations }: Inventory): boolean {
   if (kustomizations.size === 0) return false;
   const folder = posix.dirname(path);
   return kustomizations.has(posix.dirname(folder)) && FOLDER_OF_POLICIES.test(folder);

@@ -5,16 +5,16 @@ import type { Doubt } from '../../manifests/doubt';
 import { compareText, groupBy } from '../../util/collections';
 import { isWithin } from '../../util/paths';
 import type { Steps } from '../../util/steps';
-import { firstFreeName } from '../../util/words';
+import { pickFirstFreeName } from '../../util/words';
 import type { Root } from '../files/root';
 import { LOOSE_ENVIRONMENT } from '../findings/finding';
-import { commonFolder, sortIntoClusters, type Cluster, type Placed } from './clusters';
+import { getCommonFolder, sortIntoClusters, type ClusterPlan, type PlacedLayers } from './clusters';
 import type { GroupedFiles } from './files';
-import type { Omission } from './part';
+import type { BuildGap } from './part';
 import type { PlainFile } from './plain-files';
-import { fileRecipe } from './recipes';
+import { makeFileRecipe } from './recipes';
 import { HOME, type Layer } from './rollout';
-import { startAll, type Sources, type Started } from './starts';
+import { startAll, type Sources, type StartedRollout } from './starts';
 import { findStrays } from './strays';
 
 /** What an environment holds besides the loose manifests that join it. */
@@ -33,7 +33,7 @@ export interface Plan {
   /** Why it is probably deployed nowhere. */
   readonly doubt?: Doubt | undefined;
   /** What it lacks whatever its layers give. */
-  readonly omissions: readonly Omission[];
+  readonly buildGaps: readonly BuildGap[];
 }
 
 /** Without the cluster that it was written for, what it lacks and what it blocks prove nothing. */
@@ -42,14 +42,14 @@ const STRAY: Doubt = {
   remedy: 'Have a cluster deploy it, or list it under "exclude" in .jobnet.yaml.',
 };
 
-export function loosePlan(files: GroupedFiles): Plan {
-  return { name: LOOSE_ENVIRONMENT, root: files.roots()[0], layers: [], omissions: [] };
+export function planLooseEnvironment(files: GroupedFiles): Plan {
+  return { name: LOOSE_ENVIRONMENT, root: files.roots()[0], layers: [], buildGaps: [] };
 }
 
 /** The loose environment comes first. */
 export function* planEnvironments(sources: Sources): Steps<Plan[]> {
   const started = yield* startAll(sources);
-  const clusters: Cluster<Started>[] = [];
+  const clusters: ClusterPlan<StartedRollout>[] = [];
   const strays = findStrays(started, sources.layout);
   const sharing = started.filter((each) => hasEntryPoints(each) && each.kind !== 'configured' && !each.isBootstrap);
   for (const own of groupBy(sharing, (each) => `${strays.has(each)} ${each.root.folder}`).values()) {
@@ -59,16 +59,16 @@ export function* planEnvironments(sources: Sources): Steps<Plan[]> {
   const clustered = new Set(clusters.flatMap(({ members }) => members));
   const byFirst = new Map(clusters.map((cluster) => [cluster.members[0], cluster]));
   // An entry point that deploys nothing from here says nothing of a cluster, so its file stays loose.
-  const isLoose = (each: Started): boolean => each.kind === 'file' && !each.isBootstrap && !clustered.has(each);
+  const isLoose = (each: StartedRollout): boolean => each.kind === 'file' && !each.isBootstrap && !clustered.has(each);
   const plans = started.flatMap((each) => {
     const cluster = clustered.has(each) || isLoose(each) ? byFirst.get(each) : { members: [each] };
     const doubt = strays.has(each) ? STRAY : undefined;
-    return cluster ? plansOf(each, cluster).map((plan) => ({ ...plan, doubt })) : [];
+    return cluster ? draftPlans(each, cluster).map((plan) => ({ ...plan, doubt })) : [];
   });
   const loose = started.filter(isLoose);
   const layers = loose.flatMap((each) => each.layers.filter(({ via }) => via));
-  const omissions = loose.flatMap(({ refusals }) => refusals.map(({ omission }) => omission));
-  return [{ ...loosePlan(sources.files), layers, omissions }, ...plans];
+  const buildGaps = loose.flatMap(({ refusals }) => refusals.map(({ buildGap }) => buildGap));
+  return [{ ...planLooseEnvironment(sources.files), layers, buildGaps }, ...plans];
 }
 
 /** The copies of one folder are applied together, unless they are variants of each other. */
@@ -79,34 +79,34 @@ export function* planBundles(special: ReadonlyMap<string, PlainFile>, { parts, f
     copies.sort(([a], [b]) => compareText(a, b)),
     ([path]) => posix.dirname(path),
   )) {
-    const placed: (Placed & { isBundle: boolean })[] = [];
+    const placed: (PlacedLayers & { isBundle: boolean })[] = [];
     for (const [path, { role }] of own) {
-      const layers = [{ part: yield* parts.build(fileRecipe(path, files)), cluster: HOME }];
+      const layers = [{ part: yield* parts.build(makeFileRecipe(path, files)), cluster: HOME }];
       placed.push({ path, layers, isBundle: role === 'bundle' });
     }
-    const root = files.rootOf(`${folder}/`);
+    const root = files.getRoot(`${folder}/`);
     for (const { members, isVariant = members.length === 1 } of sortIntoClusters(placed, folder)) {
       if (!members.some(({ isBundle }) => isBundle)) continue;
-      const name = root.relative((isVariant && members[0]?.path) || folder) || posix.basename(folder);
-      plans.push({ name, root, layers: members.flatMap(({ layers }) => layers), omissions: [], isCopy: true });
+      const name = root.toRelative((isVariant && members[0]?.path) || folder) || posix.basename(folder);
+      plans.push({ name, root, layers: members.flatMap(({ layers }) => layers), buildGaps: [], isCopy: true });
     }
   }
   return plans;
 }
 
-function hasEntryPoints({ layers }: Started): boolean {
+function hasEntryPoints({ layers }: StartedRollout): boolean {
   return layers.some(({ via }) => via);
 }
 
-function deploysAnything({ layers }: Started): boolean {
+function deploysAnything({ layers }: StartedRollout): boolean {
   return layers.some(
     ({ via, part }) => via && (part.resources.length > part.entryPoints.length || part.inputs.charts.size > 0),
   );
 }
 
 /** One for the cluster that holds the entry points, and one for each other that they deploy something to. */
-function plansOf(first: Started, { members, isVariant }: Cluster<Started>): Plan[] {
-  const name = nameOf(first, isVariant ? [first] : members);
+function draftPlans(first: StartedRollout, { members, isVariant }: ClusterPlan<StartedRollout>): Plan[] {
+  const name = getName(first, isVariant ? [first] : members);
   const layers = members.flatMap(withoutRedeployed);
   const isFilled = new Set(layers.filter(({ part }) => part.resources.length > 0).map(({ cluster }) => cluster));
   isFilled.delete(EVERY_CLUSTER);
@@ -125,10 +125,10 @@ function plansOf(first: Started, { members, isVariant }: Cluster<Started>): Plan
     policyFolders: byCluster.get(cluster)?.some(isDeployedFolder)
       ? members.filter(({ kind }) => kind === 'file' && cluster === HOME).map(({ path }) => posix.dirname(path))
       : undefined,
-    omissions: [
-      ...(cluster === HOME ? members.flatMap(({ omissions = [] }) => omissions) : []),
-      ...missedAnywhere.filter((layer) => placeOf(layer) !== cluster).flatMap(({ part }) => part.omissions),
-      ...refusals.filter((each) => placeOf(each) === cluster).map(({ omission }) => omission),
+    buildGaps: [
+      ...(cluster === HOME ? members.flatMap(({ buildGaps = [] }) => buildGaps) : []),
+      ...missedAnywhere.filter((layer) => placeOf(layer) !== cluster).flatMap(({ part }) => part.buildGaps),
+      ...refusals.filter((each) => placeOf(each) === cluster).map(({ buildGap }) => buildGap),
     ],
   }));
 }
@@ -138,22 +138,22 @@ function isDeployedFolder({ via, part }: Layer): boolean {
 }
 
 /** A start that deploys itself is in the cluster once, as it is deployed. */
-function withoutRedeployed(started: Started): readonly Layer[] {
-  return redeployerOf(started) ? started.layers.filter(({ via }) => via) : started.layers;
+function withoutRedeployed(started: StartedRollout): readonly Layer[] {
+  return findRedeployer(started) ? started.layers.filter(({ via }) => via) : started.layers;
 }
 
-function redeployerOf({ kind, path, layers }: Started): Layer | undefined {
+function findRedeployer({ kind, path, layers }: StartedRollout): Layer | undefined {
   if (kind === 'configured' || kind === 'chart') return undefined;
   return layers.find(({ via, cluster, part }) => via && cluster === HOME && part.inputs.read.has(path));
 }
 
-function nameOf(first: Started, members: readonly Started[]): string {
+function getName(first: StartedRollout, members: readonly StartedRollout[]): string {
   if (first.kind === 'configured' || !hasEntryPoints(first)) return first.name;
   const paths = members.map(({ path }) => path);
-  const deployed = members.length === 1 ? redeployerOf(first)?.part.inputs.kustomizations[0]?.folder : undefined;
-  const folder = deployed !== undefined && isWithin(deployed, first.path) ? deployed : commonFolder(paths);
+  const deployed = members.length === 1 ? findRedeployer(first)?.part.inputs.kustomizations[0]?.folder : undefined;
+  const folder = deployed !== undefined && isWithin(deployed, first.path) ? deployed : getCommonFolder(paths);
   const isAlone = members.length === 1 && first.kind === 'file' && deployed === undefined;
-  return isAlone ? first.name : first.root.relative(folder) || posix.basename(first.root.folder);
+  return isAlone ? first.name : first.root.toRelative(folder) || posix.basename(first.root.folder);
 }
 
 /** The folders of a multi-root workspace often have the same layout, and their own names tell them apart. */
@@ -164,7 +164,7 @@ export function withDistinctNames(plans: readonly Plan[]): Plan[] {
     const isShared = at > 0 && others.some((other) => other.root !== plan.root);
     const hub = others.some((other) => other.root === plan.root) ? plan.hub : undefined;
     const stem = [isShared && posix.basename(plan.root.folder), hub, plan.name].filter(Boolean).join('/');
-    const name = firstFreeName(stem, (each) => names.has(each));
+    const name = pickFirstFreeName(stem, (each) => names.has(each));
     names.add(name);
     return { ...plan, name };
   });

@@ -1,11 +1,11 @@
 /** Follows the entry points in some parts to everything that they deploy, as their controllers would. */
-import { deployerOf } from '../../gitops';
+import { findDeployer } from '../../gitops';
 import type { Deployer, Reference } from '../../gitops/deployer';
-import { describeResource, identityOf, nameSpan, type Resource } from '../../manifests/resource';
+import { describeResource, getIdentity, nameSpan, type Resource } from '../../manifests/resource';
 import type { Steps } from '../../util/steps';
 import type { GroupedFiles } from './files';
-import type { Omission, Part, Parts } from './part';
-import { entryPointRecipe, referenceKey, type Referents } from './recipes';
+import type { BuildGap, Part, PartCache } from './part';
+import { makeEntryPointRecipe, makeReferenceKey, type Referents } from './recipes';
 
 /** The cluster that holds the first entry points. */
 export const HOME = '';
@@ -32,7 +32,7 @@ export interface Visit {
 export interface RolloutOptions {
   /** Sets its parts apart from those of other rollouts. */
   readonly key: string;
-  readonly parts: Parts;
+  readonly parts: PartCache;
   readonly files: GroupedFiles;
   /** Looks for an object that no layer holds. */
   readonly findElsewhere: (reference: Reference, entry: Resource) => Resource | undefined;
@@ -43,7 +43,7 @@ const indexes = new WeakMap<Part, ReadonlyMap<string, Resource>>();
 export class Rollout {
   readonly layers: Layer[] = [];
   /** The entry points that were not followed. */
-  readonly refusals: { readonly omission: Omission; readonly cluster: string }[] = [];
+  readonly refusals: { readonly buildGap: BuildGap; readonly cluster: string }[] = [];
   private readonly seen = new Set<string>();
   private readonly referable = new Map<string, Resource | undefined>();
   private waiting: Visit[] = [];
@@ -59,7 +59,7 @@ export class Rollout {
     this.layers.push(layer);
     this.supersedeStart(layer);
     for (const entry of layer.part.entryPoints) {
-      const deployer = deployerOf(entry);
+      const deployer = findDeployer(entry);
       if (deployer && this.admits({ entry, deployer, layer })) this.waiting.push({ entry, deployer, layer });
     }
   }
@@ -67,39 +67,39 @@ export class Rollout {
   /** A start that deploys itself is in the cluster as it is deployed, with its patches and variables. */
   private supersedeStart({ via, part, cluster }: Layer): void {
     if (!via || via.layer.via || cluster !== HOME) return;
-    const redeployed = new Set(part.resources.map(placeOf));
-    if (!redeployed.has(placeOf(via.entry))) return;
-    const isStale = ({ entry, layer }: Visit): boolean => layer === via.layer && redeployed.has(placeOf(entry));
-    for (const visit of this.waiting.filter(isStale)) this.seen.delete(keyOf(visit));
+    const redeployed = new Set(part.resources.map(getPlace));
+    if (!redeployed.has(getPlace(via.entry))) return;
+    const isStale = ({ entry, layer }: Visit): boolean => layer === via.layer && redeployed.has(getPlace(entry));
+    for (const visit of this.waiting.filter(isStale)) this.seen.delete(makeKey(visit));
     this.waiting = this.waiting.filter((visit) => !isStale(visit));
-    for (const [key, resource] of indexOf(part)) this.referable.set(`${cluster} ${key}`, resource);
+    for (const [key, resource] of getIndex(part)) this.referable.set(`${cluster} ${key}`, resource);
   }
 
   private admits({ entry, layer }: Visit): boolean {
     const above = visitsAbove(layer);
-    const depth = above.findIndex((each) => keyOf(each) === keyOf({ entry, layer }));
+    const depth = above.findIndex((each) => makeKey(each) === makeKey({ entry, layer }));
     const recursions = above.filter((each) => isSameText(each.entry, entry)).length;
     if ((depth !== -1 && !isSelfManagement(above.slice(0, depth + 1))) || recursions >= MOST_RECURSIONS) {
       const circle = [entry, ...above.slice(0, depth > 0 ? depth + 1 : 1).map((each) => each.entry)].reverse();
       const cause = `entry points deploy each other in a circle (${circle.map(describeResource).join(' → ')})`;
       return this.refuse(entry, layer, cause, 'Take one of them out of what the other deploys');
     }
-    if (this.seen.has(keyOf({ entry, layer }))) return false;
-    this.seen.add(keyOf({ entry, layer }));
+    if (this.seen.has(makeKey({ entry, layer }))) return false;
+    this.seen.add(makeKey({ entry, layer }));
     if (this.seen.size !== MOST_ENTRY_POINTS + 1) return this.seen.size <= MOST_ENTRY_POINTS;
     const cause = `this and all after it are past the limit of ${MOST_ENTRY_POINTS} entry points`;
     return this.refuse(entry, layer, cause, 'Check the folders that they deploy by themselves');
   }
 
   private refuse(entry: Resource, { cluster }: Layer, cause: string, remedy: string): false {
-    this.refusals.push({ omission: { at: nameSpan(entry), kind: 'unsupported', cause, remedy }, cluster });
+    this.refusals.push({ buildGap: { at: nameSpan(entry), kind: 'unsupported', cause, remedy }, cluster });
     return false;
   }
 
   /** One that misses an object goes last, since another layer may yet bring it. Most that do so deploy folders. */
   private takeReady(): Visit[] {
     const { waiting } = this;
-    const complete = waiting.filter((visit) => ![...this.referentsOf(visit, false).values()].includes(undefined));
+    const complete = waiting.filter((visit) => ![...this.getReferents(visit, false).values()].includes(undefined));
     const folders = waiting.filter(({ deployer }) => deployer.deploysFolders);
     const own = waiting.filter(({ entry, deployer, layer }) => !layer.via && deployer.mayDeployItself?.(entry));
     const ready =
@@ -112,9 +112,9 @@ export class Rollout {
 
   private *follow(visit: Visit): Steps {
     const { key, parts, files } = this.options;
-    const recipe = entryPointRecipe(
-      `${key} ${keyOf(visit)}`,
-      { ...visit, referents: this.referentsOf(visit, true) },
+    const recipe = makeEntryPointRecipe(
+      `${key} ${makeKey(visit)}`,
+      { ...visit, referents: this.getReferents(visit, true) },
       files,
     );
     const cluster = visit.deployer.cluster?.(visit.entry) ?? visit.layer.cluster;
@@ -122,12 +122,12 @@ export class Rollout {
     yield;
   }
 
-  private referentsOf({ entry, deployer, layer }: Visit, mayLookElsewhere: boolean): Referents {
+  private getReferents({ entry, deployer, layer }: Visit, mayLookElsewhere: boolean): Referents {
     const referents = new Map<string, Resource | undefined>();
     const referrers = [entry];
     for (const referrer of referrers) {
       for (const reference of deployer.references?.(referrer) ?? []) {
-        const key = referenceKey(reference);
+        const key = makeReferenceKey(reference);
         if (referents.has(key)) continue;
         const found =
           this.findIn(layer.cluster, key) ??
@@ -141,7 +141,8 @@ export class Rollout {
 
   private findIn(cluster: string, key: string): Resource | undefined {
     let found = this.referable.get(`${cluster} ${key}`);
-    for (const layer of found ? [] : this.layers) if (layer.cluster === cluster) found ??= indexOf(layer.part).get(key);
+    for (const layer of found ? [] : this.layers)
+      if (layer.cluster === cluster) found ??= getIndex(layer.part).get(key);
     this.referable.set(`${cluster} ${key}`, found);
     return found;
   }
@@ -158,20 +159,20 @@ function isSelfManagement(circle: readonly Visit[]): boolean {
   return deploying.length <= 1 || deploying.some(({ deployer, entry }) => deployer.deploysController?.(entry));
 }
 
-function keyOf({ entry, layer }: Pick<Visit, 'entry' | 'layer'>): string {
-  return `${layer.cluster} ${identityOf(entry)}`;
+function makeKey({ entry, layer }: Pick<Visit, 'entry' | 'layer'>): string {
+  return `${layer.cluster} ${getIdentity(entry)}`;
 }
 
 function isSameText(a: Resource, b: Resource): boolean {
-  return placeOf(a) === placeOf(b);
+  return getPlace(a) === getPlace(b);
 }
 
-function placeOf({ file, root }: Resource): string {
+function getPlace({ file, root }: Resource): string {
   return `${root.node?.start ?? 0} ${file.path}`;
 }
 
-function indexOf(part: Part): ReadonlyMap<string, Resource> {
-  const index = indexes.get(part) ?? new Map(part.resources.map((resource) => [identityOf(resource), resource]));
+function getIndex(part: Part): ReadonlyMap<string, Resource> {
+  const index = indexes.get(part) ?? new Map(part.resources.map((resource) => [getIdentity(resource), resource]));
   indexes.set(part, index);
   return index;
 }

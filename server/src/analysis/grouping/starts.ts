@@ -1,52 +1,52 @@
 /** Builds whatever nothing else deploys, and follows the entry points in it. */
 import { posix } from 'node:path';
-import { deployerOf } from '../../gitops';
+import { findDeployer } from '../../gitops';
 import type { Reference } from '../../gitops/deployer';
-import { typeOf, type Resource } from '../../manifests/resource';
+import { getType, type Resource } from '../../manifests/resource';
 import { CHART_FILE } from '../../rendering/helm/release';
 import { compareText, groupBy } from '../../util/collections';
-import { foldersAbove, isWithin } from '../../util/paths';
+import { isWithin, listFoldersAbove } from '../../util/paths';
 import type { Steps } from '../../util/steps';
 import type { GroupedFiles } from './files';
 import { isPatch } from './fragments';
-import type { Layout, Start } from './layout';
-import type { Part, Parts } from './part';
-import { fileRecipe } from './recipes';
+import type { Inventory, Start } from './inventory';
+import type { Part, PartCache } from './part';
+import { makeFileRecipe } from './recipes';
 import { Rollout } from './rollout';
 
 /** A start, with everything that follows from it. */
-export interface Started extends Start, Pick<Rollout, 'layers' | 'refusals'> {
+export interface StartedRollout extends Start, Pick<Rollout, 'layers' | 'refusals'> {
   readonly isBootstrap: boolean;
 }
 
 export interface Sources {
-  readonly layout: Layout;
+  readonly layout: Inventory;
   /** The entry points as they are written, by path. */
   readonly entryPoints: ReadonlyMap<string, readonly Resource[]>;
-  readonly parts: Parts;
+  readonly parts: PartCache;
   readonly files: GroupedFiles;
 }
 
 /** In the order of the layout, followed by the files that hold entry points. */
-export function* startAll(sources: Sources): Steps<Started[]> {
+export function* startAll(sources: Sources): Steps<StartedRollout[]> {
   const { layout, entryPoints, files } = sources;
   const all = [...layout.configured.map((start) => withOwnEntryPoints(start, sources)), ...layout.found];
   for (const path of [...entryPoints.keys()].sort(compareText)) {
-    const [root, file] = [files.rootOf(path), files.file(path)];
+    const [root, file] = [files.getRoot(path), files.file(path)];
     if (file && isPatch(file, layout.kustomizations, files)) continue;
-    all.push({ kind: 'file', path, name: root.relative(path), root, recipes: [fileRecipe(path, files)] });
+    all.push({ kind: 'file', path, name: root.toRelative(path), root, recipes: [makeFileRecipe(path, files)] });
   }
-  const rankOf = rankerOf(sources);
-  const findElsewhere = finderOfWritten(sources);
+  const rankOf = makeRanker(sources);
+  const findElsewhere = makeFinderOfWritten(sources);
   let candidates = all.toSorted((a, b) => rankOf(a) - rankOf(b));
   for (;;) {
-    const [started, users] = [new Map<Start, Started>(), new Map<string, Start>()];
+    const [started, users] = [new Map<Start, StartedRollout>(), new Map<string, Start>()];
     for (const start of candidates) {
       if (start.kind !== 'configured' && users.has(start.path)) continue;
-      const result = yield* run(start, sources, findElsewhere);
+      const result = yield* runStart(start, sources, findElsewhere);
       started.set(start, result);
       for (const { part } of result.layers)
-        for (const path of pathsUsedBy(part)) if (path !== start.path) users.set(path, start);
+        for (const path of listPathsUsedBy(part)) if (path !== start.path) users.set(path, start);
     }
     // A later start may turn out to deploy an earlier one, which then must not count as a user of others.
     const used = new Set([...started.keys()].filter(({ kind, path }) => kind !== 'configured' && users.has(path)));
@@ -55,12 +55,12 @@ export function* startAll(sources: Sources): Steps<Started[]> {
   }
 }
 
-export function* pathsUsedBy({ inputs }: Part): Iterable<string> {
+export function* listPathsUsedBy({ inputs }: Part): Iterable<string> {
   yield* inputs.read.keys();
   for (const chart of inputs.charts) yield posix.join(chart, CHART_FILE);
 }
 
-function* run(start: Start, { parts, files }: Sources, findWritten: Finder): Steps<Started> {
+function* runStart(start: Start, { parts, files }: Sources, findWritten: Finder): Steps<StartedRollout> {
   const own: Part[] = [];
   for (const recipe of start.recipes) own.push(yield* parts.build(recipe));
   const isBootstrap = own.some(({ entryPoints }) => entryPoints.some(isBootstrapEntry));
@@ -76,14 +76,14 @@ function* run(start: Start, { parts, files }: Sources, findWritten: Finder): Ste
 function withOwnEntryPoints(start: Start, { entryPoints, files }: Sources): Start {
   if (!start.takes) return start;
   const paths = [...entryPoints.keys()].filter(start.takes).sort(compareText);
-  return { ...start, recipes: [...start.recipes, ...paths.map((path) => fileRecipe(path, files))] };
+  return { ...start, recipes: [...start.recipes, ...paths.map((path) => makeFileRecipe(path, files))] };
 }
 
 /** Those that are likeliest to deploy others get the lowest ranks, so that few are built in vain. */
-function rankerOf({ layout, entryPoints }: Sources): (start: Start) => number {
+function makeRanker({ layout, entryPoints }: Sources): (start: Start) => number {
   const ranks = new Map<string, number>();
   for (const [path, entries] of entryPoints) {
-    const deploysFolders = entries.some((entry) => deployerOf(entry)?.deploysFolders);
+    const deploysFolders = entries.some((entry) => findDeployer(entry)?.deploysFolders);
     const rank = entries.some(isBootstrapEntry) ? 1 : deploysFolders ? 3 : 5;
     const folder = posix.dirname(path);
     ranks.set(folder, Math.min(rank, ranks.get(folder) ?? rank));
@@ -97,13 +97,13 @@ function rankerOf({ layout, entryPoints }: Sources): (start: Start) => number {
 }
 
 function isBootstrapEntry(entry: Resource): boolean {
-  return deployerOf(entry)?.isBootstrap?.(entry) ?? false;
+  return findDeployer(entry)?.isBootstrap?.(entry) ?? false;
 }
 
 type Finder = (reference: Reference, entry: Resource) => Resource | undefined;
 
 /** Of the objects as the files spell them, it finds the one that lies nearest, unless two are equally near. */
-function finderOfWritten({ files, layout }: Sources): Finder {
+function makeFinderOfWritten({ files, layout }: Sources): Finder {
   let byName: ReadonlyMap<string, readonly Resource[]> | undefined;
   const written = (): Resource[] =>
     files
@@ -112,11 +112,11 @@ function finderOfWritten({ files, layout }: Sources): Finder {
       .flatMap((path) => files.file(path) ?? [])
       .flatMap((file) => files.manifests(file).value.resources);
   return ({ type, namespace, name }, entry) => {
-    byName ??= groupBy(written(), (resource) => `${typeOf(resource)}/${resource.name}`);
+    byName ??= groupBy(written(), (resource) => `${getType(resource)}/${resource.name}`);
     const namesakes = (byName.get(`${type}/${name}`) ?? []).filter(
       (each) => each.namespace === namespace || !each.root.get('metadata', 'namespace').exists,
     );
-    const nearest = foldersAbove(entry.file.path)
+    const nearest = listFoldersAbove(entry.file.path)
       .map((folder) => namesakes.filter(({ file }) => isWithin(folder, file.path)))
       .find(({ length }) => length > 0);
     return nearest?.length === 1 ? nearest[0] : undefined;

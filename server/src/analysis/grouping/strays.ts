@@ -2,9 +2,9 @@ import { posix } from 'node:path';
 import { isPolicy } from '../../policy/dialects';
 import { isKustomization } from '../../rendering/kustomize/kustomization';
 import { groupBy } from '../../util/collections';
-import type { Layout } from './layout';
+import type { Inventory } from './inventory';
 import type { Layer } from './rollout';
-import type { Started } from './starts';
+import type { StartedRollout } from './starts';
 
 /**
  * The starts whose entry points no cluster holds: those that are commented out, those that a deployed folder leaves
@@ -12,17 +12,17 @@ import type { Started } from './starts';
  * policies for all its pods, any other build is one too, since it would be judged without them. So is an overlay that
  * the bootstrapped clusters pass over for another of the same base.
  */
-export function findStrays(started: readonly Started[], layout: Layout): Set<Started> {
+export function findStrays(started: readonly StartedRollout[], inventory: Inventory): Set<StartedRollout> {
   const following = started.filter(({ layers }) => layers.some(({ via }) => via));
-  const bootstrapped = new Set(following.filter(({ isBootstrap }) => isBootstrap).flatMap(controllersOf));
+  const bootstrapped = new Set(following.filter(({ isBootstrap }) => isBootstrap).flatMap(listControllers));
   const deployers = groupBy(
-    following.flatMap((start) => foldersOfEntryPoints(start).map((folder) => ({ start, folder }))),
+    following.flatMap((start) => listFoldersOfEntryPoints(start).map((folder) => ({ start, folder }))),
     ({ folder }) => folder,
   );
-  const isLeftOut = (start: Started): boolean => {
+  const isLeftOut = (start: StartedRollout): boolean => {
     const folder = posix.dirname(start.path);
-    if (start.kind !== 'file') return layout.commentedOut.has(folder);
-    return layout.commentedOut.has(start.path) || (deployers.get(folder) ?? []).some((each) => each.start !== start);
+    if (start.kind !== 'file') return inventory.commentedOut.has(folder);
+    return inventory.commentedOut.has(start.path) || (deployers.get(folder) ?? []).some((each) => each.start !== start);
   };
   const guarded = new Set(
     following.filter((each) => each.isBootstrap && hasClusterPolicy(each)).map(({ root }) => root),
@@ -32,7 +32,7 @@ export function findStrays(started: readonly Started[], layout: Layout): Set<Sta
     started
       .filter(({ kind, isBootstrap }) => kind !== 'configured' && !isBootstrap)
       .filter((start) => {
-        const controllers = controllersOf(start);
+        const controllers = listControllers(start);
         if (controllers.length === 0) return guarded.has(start.root) || isPassedOver(start);
         return isLeftOut(start) || controllers.some((each) => bootstrapped.has(each));
       }),
@@ -40,7 +40,7 @@ export function findStrays(started: readonly Started[], layout: Layout): Set<Sta
 }
 
 /** Returns a test for an overlay that lies beside one that some cluster deploys, and builds on the same base. */
-function findPassedOver(clusters: readonly Started[]): (start: Started) => boolean {
+function findPassedOver(clusters: readonly StartedRollout[]): (start: StartedRollout) => boolean {
   const parentOf = (path: string): string => posix.dirname(posix.dirname(path));
   const readBy = ({ part }: Layer): string[] => [...part.inputs.read.keys()].filter(isKustomization);
   const bases = new Set<string>();
@@ -51,17 +51,17 @@ function findPassedOver(clusters: readonly Started[]): (start: Started) => boole
     bases.size > 0 && layers.flatMap(readBy).some((path) => bases.has(`${parentOf(own)} ${path}`));
 }
 
-function hasClusterPolicy({ layers }: Started): boolean {
+function hasClusterPolicy({ layers }: StartedRollout): boolean {
   return layers.some(({ part }) => part.resources.some((each) => each.namespace === '' && isPolicy(each)));
 }
 
 /** The end of the API group, which all the kinds of one controller share. */
-function controllersOf({ layers }: Started): string[] {
+function listControllers({ layers }: StartedRollout): string[] {
   return layers.flatMap(({ via }) => via?.entry.group.split('.').slice(-2).join('.') ?? []);
 }
 
 /** Those from which an entry point takes further ones. */
-function foldersOfEntryPoints({ layers }: Started): string[] {
+function listFoldersOfEntryPoints({ layers }: StartedRollout): string[] {
   return layers.flatMap(({ via, part }) =>
     via?.deployer.deploysFolders && !via.deployer.isGenerator
       ? part.entryPoints.map(({ file }) => posix.dirname(file.path))

@@ -1,20 +1,20 @@
 /** The evidence that two objects belong in one cluster: one of them wants a key that the other offers. */
 import type { Config } from '../../config/schema';
-import { NAMESPACE_NAME_LABEL, writtenLabels } from '../../kubernetes/labels';
+import { NAMESPACE_NAME_LABEL, readLabels } from '../../kubernetes/labels';
 import type { Selector } from '../../kubernetes/selector';
 import { isLiteral } from '../../manifests/placeholders';
-import { typeOf, type Resource } from '../../manifests/resource';
+import { getType, type Resource } from '../../manifests/resource';
 import { Scheduler } from '../../model/incremental';
 import type { Prediction } from '../../model/model';
 import { Objects } from '../../model/objects';
 import { PLATFORM_PODS } from '../../model/platform';
-import { selectionsOf, type Selection } from '../../model/selections';
+import { listSelections, type Selection } from '../../model/selections';
 import { runsOperator } from '../../operators/operator-pods';
 import { Registry } from '../../operators/registry';
 import type { System } from '../../operators/system';
-import { systemsFor } from '../../operators/systems';
+import { listSystemsFor } from '../../operators/systems';
 import { unique } from '../../util/collections';
-import { foldersAbove } from '../../util/paths';
+import { listFoldersAbove } from '../../util/paths';
 import { mentionsIn } from './mentions';
 
 /** A key is its kind, a space and a subject. Each kind has a clause on how a loose object is related. */
@@ -36,7 +36,7 @@ const REASONS = {
   'unplaced-policy': () => 'names no namespace, like some related pods',
 } satisfies Record<string, (subject: string) => string>;
 
-export function tieKey(kind: keyof typeof REASONS, subject = ''): string {
+export function makeTieKey(kind: keyof typeof REASONS, subject = ''): string {
   return `${kind} ${subject}`;
 }
 
@@ -60,7 +60,7 @@ export interface Ties {
 
 const PLATFORM_KEYS = unique(PLATFORM_PODS.map(({ namespace }) => namespace))
   .filter(isLiteral)
-  .map((namespace) => tieKey('platform', namespace));
+  .map((namespace) => makeTieKey('platform', namespace));
 
 /** Predicts each object by itself, since which others it meets is what the ties decide. */
 export class TieFinder {
@@ -70,12 +70,12 @@ export class TieFinder {
   private readonly known = new WeakMap<Resource, Ties>();
 
   constructor(private readonly config: Config) {
-    this.systems = systemsFor(config);
+    this.systems = listSystemsFor(config);
     this.registry = new Registry(this.systems);
     this.nothingElse = new Objects(new Scheduler(), config);
   }
 
-  tiesOf(resource: Resource): Ties {
+  getTies(resource: Resource): Ties {
     const ties = this.known.get(resource) ?? this.find(resource);
     this.known.set(resource, ties);
     return ties;
@@ -100,60 +100,63 @@ export class TieFinder {
     const [offers, wants, companions]: [string[], string[], string[]] = [[], [], []];
 
     if (namespace !== '') {
-      offers.push(tieKey('in', namespace));
-      if (isReachable || kind === 'Namespace') offers.push(tieKey('pods', namespace));
-      if (isPlaced || namespace !== 'default') wants.push(tieKey('in', namespace));
+      offers.push(makeTieKey('in', namespace));
+      if (isReachable || kind === 'Namespace') offers.push(makeTieKey('pods', namespace));
+      if (isPlaced || namespace !== 'default') wants.push(makeTieKey('in', namespace));
     } else if (!isPolicy) {
-      offers.push(tieKey('named', name), ...(isCustom(group) ? [tieKey('group', group)] : []));
+      offers.push(makeTieKey('named', name), ...(isCustom(group) ? [makeTieKey('group', group)] : []));
     }
-    if (isCustom(group)) wants.push(tieKey('group', group));
-    if (kind === 'Namespace') offers.push(tieKey('namespaces'), ...labelKeys('namespace-label', resource));
+    if (isCustom(group)) wants.push(makeTieKey('group', group));
+    if (kind === 'Namespace') offers.push(makeTieKey('namespaces'), ...listLabelKeys('namespace-label', resource));
     if (hasPods) {
-      offers.push(tieKey('any-pods'));
+      offers.push(makeTieKey('any-pods'));
       wants.push(...PLATFORM_KEYS);
     }
-    if (isPolicy) offers.push(tieKey('platform', namespace));
-    if (policies.some(({ subject }) => typeof subject.scope !== 'string')) wants.push(tieKey('any-pods'));
+    if (isPolicy) offers.push(makeTieKey('platform', namespace));
+    if (policies.some(({ subject }) => typeof subject.scope !== 'string')) wants.push(makeTieKey('any-pods'));
     const labelKinds = isPlaced ? (['label', 'astray'] as const) : (['label', 'unplaced'] as const);
     for (const { key, value } of pods.flatMap(({ labels }) => labels.all))
-      offers.push(...labelKinds.map((each) => tieKey(each, `${key}=${value}`)));
+      offers.push(...labelKinds.map((each) => makeTieKey(each, `${key}=${value}`)));
     for (const selection of [
-      ...policies.flatMap(selectionsOf),
+      ...policies.flatMap(listSelections),
       ...predictions.flatMap((each) => each.selections ?? []),
     ])
-      wants.push(...keysWantedBy(selection, isPlaced));
+      wants.push(...listKeysWantedBy(selection, isPlaced));
 
-    const folders = foldersAbove(resource.file.path);
-    offers.push(tieKey('folder', `${namespace} ${folders[0] ?? ''}`));
+    const folders = listFoldersAbove(resource.file.path);
+    offers.push(makeTieKey('folder', `${namespace} ${folders[0] ?? ''}`));
     if (!isPlaced) {
-      const near = folders.slice(0, 2).map((folder) => tieKey('near', `${namespace} ${folder}`));
+      const near = folders.slice(0, 2).map((folder) => makeTieKey('near', `${namespace} ${folder}`));
       companions.push(
-        tieKey('folder', `${namespace} ${folders[0] ?? ''}`),
-        ...(hasPods ? [tieKey('unplaced-policy')] : []),
+        makeTieKey('folder', `${namespace} ${folders[0] ?? ''}`),
+        ...(hasPods ? [makeTieKey('unplaced-policy')] : []),
       );
-      if (isPolicy) offers.push(...near, tieKey('unplaced-policy'));
+      if (isPolicy) offers.push(...near, makeTieKey('unplaced-policy'));
       if (hasPods) wants.push(...near);
     }
     this.addMentions(resource, offers, wants);
     const subjectLabels = policies
-      .flatMap(({ subject }) => pairsOf(subject.podSelector))
-      .map((each) => tieKey('label', each));
+      .flatMap(({ subject }) => listPairs(subject.podSelector))
+      .map((each) => makeTieKey('label', each));
     return { offers: unique(offers), wants: unique(wants), companions, isPolicy, subjectLabels, hasPods };
   }
 
   private addMentions(resource: Resource, offers: string[], wants: string[]): void {
     const mentions = mentionsIn(resource);
-    wants.push(...mentions.namespaces.map((each) => tieKey('pods', each)));
-    wants.push(...mentions.names.map((each) => tieKey('named', each)));
-    offers.push(...mentions.interceptedGroups.filter(isCustom).map((each) => tieKey('group', each)));
+    wants.push(...mentions.namespaces.map((each) => makeTieKey('pods', each)));
+    wants.push(...mentions.names.map((each) => makeTieKey('named', each)));
+    offers.push(...mentions.interceptedGroups.filter(isCustom).map((each) => makeTieKey('group', each)));
     for (const system of this.systems) {
       const { id, operator, kinds } = system;
       if (!operator) continue;
-      const isOwnKind = typeOf(resource) in kinds;
-      if (isOwnKind || mentions.words.has(id)) wants.push(tieKey('operator', id));
+      const isOwnKind = getType(resource) in kinds;
+      if (isOwnKind || mentions.words.has(id)) wants.push(makeTieKey('operator', id));
       // Its settings for the whole cluster lie in its own namespace.
       if (runsOperator(system, resource) || (isOwnKind && operator.namespaces?.includes(resource.namespace)))
-        offers.push(tieKey('operator', id), ...(operator.guardedGroups ?? []).map((each) => tieKey('group', each)));
+        offers.push(
+          makeTieKey('operator', id),
+          ...(operator.guardedGroups ?? []).map((each) => makeTieKey('group', each)),
+        );
     }
   }
 
@@ -170,30 +173,32 @@ export class TieFinder {
 }
 
 /** Where both namespaces are known, they say more than a label that many applications use. */
-function keysWantedBy({ scope, podSelector }: Selection, isPlaced: boolean): string[] {
-  const labels = podSelector ? pairsOf(podSelector) : [];
+function listKeysWantedBy({ scope, podSelector }: Selection, isPlaced: boolean): string[] {
+  const labels = podSelector ? listPairs(podSelector) : [];
   const keysFor = (isNamespaceKnown: boolean): string[] =>
     labels.flatMap((label) =>
-      isNamespaceKnown ? [tieKey('unplaced', label), tieKey('astray', label)] : tieKey('label', label),
+      isNamespaceKnown ? [makeTieKey('unplaced', label), makeTieKey('astray', label)] : makeTieKey('label', label),
     );
   if (typeof scope === 'string') return keysFor(isPlaced);
   const names = scope.requirements.filter(({ key }) => key === NAMESPACE_NAME_LABEL).flatMap(({ values }) => values);
   const asksForLabels = scope.requirements.some(({ key }) => key !== NAMESPACE_NAME_LABEL);
   return [
-    ...names.map((name) => tieKey('pods', name)),
-    ...(asksForLabels ? [tieKey('namespaces'), ...pairsOf(scope).map((each) => tieKey('namespace-label', each))] : []),
+    ...names.map((name) => makeTieKey('pods', name)),
+    ...(asksForLabels
+      ? [makeTieKey('namespaces'), ...listPairs(scope).map((each) => makeTieKey('namespace-label', each))]
+      : []),
     ...keysFor(names.length > 0),
   ];
 }
 
-function pairsOf({ requirements }: Selector): string[] {
+function listPairs({ requirements }: Selector): string[] {
   return requirements.flatMap(({ key, operator, values }) =>
     operator === 'In' ? values.map((value) => `${key}=${value}`) : [],
   );
 }
 
-function labelKeys(kind: 'namespace-label', { root }: Resource): string[] {
-  return writtenLabels(root.get('metadata', 'labels')).map(({ key, value }) => tieKey(kind, `${key}=${value}`));
+function listLabelKeys(kind: 'namespace-label', { root }: Resource): string[] {
+  return readLabels(root.get('metadata', 'labels')).map(({ key, value }) => makeTieKey(kind, `${key}=${value}`));
 }
 
 function isCustom(group: string): boolean {

@@ -1,5 +1,5 @@
 import type { Config } from '../../config/schema';
-import { addedLabels, Labels, toLabelMap } from '../../kubernetes/labels';
+import { Labels, makeAddedLabels, toLabelMap } from '../../kubernetes/labels';
 import { Commented, type Value } from '../../manifests/edits/edit';
 import { printBlock } from '../../manifests/edits/print';
 import { readManifests } from '../../manifests/read';
@@ -7,8 +7,8 @@ import { splitApiVersion, type Resource } from '../../manifests/resource';
 import { LIVE_PREFIX, type SourceFile } from '../../manifests/source-file';
 import { DNS_SERVERS, NODE_LOCAL_DNS, type DnsServer, type Settings } from '../../model/platform';
 import { VOLATILE_LABEL } from '../../operators/live-objects';
-import { DIALECT_TYPES, policyKindOf, STANDARD_TYPE } from '../../policy/dialects';
-import { controllerOf, runningOwners, type RunningGroup, type RunningOwner } from './running';
+import { DIALECT_TYPES, findPolicyKind, STANDARD_TYPE } from '../../policy/dialects';
+import { findController, listRunningOwners, type RunningGroup, type RunningOwner } from './running';
 import type { LiveObject, Owner, Snapshot, Unread } from './snapshot';
 
 /** The API group of what stands for a custom resource, so that no reference to the real one resolves to it. */
@@ -36,17 +36,19 @@ export class LiveCluster {
   ) {
     const { objects, unread, dnsPods = [] } = snapshot;
     this.entries = [
-      ...objects.filter(({ kind }) => kind !== 'Pod').flatMap((object) => this.objectEntries(object)),
-      ...runningOwners(objects.filter(({ kind }) => kind === 'Pod')).flatMap((each) => this.runningEntries(each)),
+      ...objects.filter(({ kind }) => kind !== 'Pod').flatMap((object) => this.listObjectEntries(object)),
+      ...listRunningOwners(objects.filter(({ kind }) => kind === 'Pod')).flatMap((each) =>
+        this.listRunningEntries(each),
+      ),
       ...unread
         .filter((each) => each.namespace !== '' && !isOtherPolicy(each))
-        .flatMap((each) => this.unreadEntries(each)),
+        .flatMap((each) => this.listUnreadEntries(each)),
     ];
     this.byPath = new Map(this.entries.map((entry) => [entry.resource.file.path, entry]));
-    this.dnsServers = dnsServersAmong(runningOwners(dnsPods));
+    this.dnsServers = listDnsServersAmong(listRunningOwners(dnsPods));
   }
 
-  resourceAt(path: string): Resource | undefined {
+  findResourceAt(path: string): Resource | undefined {
     return this.byPath.get(path)?.resource;
   }
 
@@ -54,19 +56,19 @@ export class LiveCluster {
   complete(config: Config): Settings {
     const apiServer = { ...this.snapshot.apiServer, ...config.cluster?.apiServer };
     const hiddenPolicies = this.snapshot.unread.filter(isOtherPolicy).flatMap(({ type, namespace }) => {
-      const kind = policyKindOf(type);
+      const kind = findPolicyKind(type);
       return kind ? { kind, namespace } : [];
     });
     return { ...config, cluster: { ...config.cluster, apiServer }, runningDns: this.dnsServers, hiddenPolicies };
   }
 
-  private objectEntries(object: LiveObject): LiveEntry[] {
+  private listObjectEntries(object: LiveObject): LiveEntry[] {
     const heading = 'Environment values and bookkeeping are left out.';
-    return this.read(object, object.kind, heading).map((resource) => ({ resource, owner: controllerOf(object) }));
+    return this.read(object, object.kind, heading).map((resource) => ({ resource, owner: findController(object) }));
   }
 
   /** The first template is where a workload has it, so that an operator is recognised as it is in a manifest. */
-  private runningEntries({ owner, namespace, groups }: RunningOwner): LiveEntry[] {
+  private listRunningEntries({ owner, namespace, groups }: RunningOwner): LiveEntry[] {
     const templates = groups.map(({ labels, spec }) => ({ metadata: { labels }, spec }));
     const { apiVersion, kind, name } = owner;
     const document = {
@@ -90,7 +92,7 @@ export class LiveCluster {
     );
   }
 
-  private unreadEntries({ type, namespace }: Unread): LiveEntry[] {
+  private listUnreadEntries({ type, namespace }: Unread): LiveEntry[] {
     const document = { apiVersion: 'jobnet/v1', kind: 'Unread', metadata: { name: type, namespace }, unread: type };
     return this.read(document, 'unread', 'These objects could not be listed.').map((resource) => ({ resource }));
   }
@@ -116,7 +118,7 @@ function isOtherPolicy({ type }: Unread): boolean {
   return type !== STANDARD_TYPE && DIALECT_TYPES.includes(type);
 }
 
-function dnsServersAmong(owners: readonly RunningOwner[]): DnsServer[] | undefined {
+function listDnsServersAmong(owners: readonly RunningOwner[]): DnsServer[] | undefined {
   const carrying = (wanted: Readonly<Record<string, string>>, where: string): RunningGroup[] =>
     owners
       .flatMap(({ namespace, groups }) => (namespace === where ? groups : []))
@@ -128,7 +130,7 @@ function dnsServersAmong(owners: readonly RunningOwner[]): DnsServer[] | undefin
     const naming = toLabelMap(endpoint.labels.all.filter(({ optional }) => !optional));
     return carrying(naming, endpoint.namespace).map(({ labels }) => {
       // No rule should rest on a label that the next upgrade changes.
-      const real = addedLabels('the cluster', labels).map((label) => ({
+      const real = makeAddedLabels('the cluster', labels).map((label) => ({
         ...label,
         optional: VOLATILE_LABEL.test(label.key),
       }));

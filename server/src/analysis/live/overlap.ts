@@ -4,7 +4,7 @@ import { couldEqual, isLiteral } from '../../manifests/placeholders';
 import { splitApiVersion, type Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
-import { aliasesOf } from '../../policy/dialects';
+import { listAliases } from '../../policy/dialects';
 import { groupBy } from '../../util/collections';
 import type { LiveCluster, LiveEntry } from './cluster';
 
@@ -20,41 +20,41 @@ export class Overlap {
     private readonly model: Model,
     predicted: readonly PodGroup[],
   ) {
-    this.byLabel = groupBy(predicted, cachedIndexKeyOf);
+    this.byLabel = groupBy(predicted, findCachedIndexKey);
   }
 
   /** The live objects that would still be there once the workspace is applied. */
-  survivors(): Resource[] {
+  listSurvivors(): Resource[] {
     const { entries } = this.live;
     const keyOf = ({ resource, owner }: LiveEntry): string =>
       `${resource.namespace}/${owner?.kind ?? ''}/${owner?.name ?? ''}`;
     const isPredicted = (entry: LiveEntry): boolean =>
-      entry.running?.some(({ labels }) => this.predictionsFor(entry, labels).length > 0) ?? false;
+      entry.running?.some(({ labels }) => this.listPredictionsFor(entry, labels).length > 0) ?? false;
     const predicted = new Set(entries.filter(isPredicted).map(keyOf));
     // What an operator made for a resource of the workspace is predicted from that resource, as it reads now.
     return entries
-      .filter((entry) => !predicted.has(keyOf(entry)) && this.written(entry.resource).length === 0)
-      .filter((entry) => this.writtenOwners(entry).every((owner) => this.model.podsOf(owner).length === 0))
+      .filter((entry) => !predicted.has(keyOf(entry)) && this.listWrittenTwins(entry.resource).length === 0)
+      .filter((entry) => this.listWrittenOwners(entry).every((owner) => this.model.listPods(owner).length === 0))
       .map(({ resource }) => resource);
   }
 
   /** The predicted groups that some running pods could be. */
-  predictionsFor(entry: LiveEntry, labels: LabelMap): PodGroup[] {
+  listPredictionsFor(entry: LiveEntry, labels: LabelMap): PodGroup[] {
     const { namespace } = entry.resource;
     const byLabels = [namespace, ...Object.entries(labels).map(([key, value]) => `${namespace} ${key}=${value}`)]
       .flatMap((key) => this.byLabel.get(key) ?? [])
       .filter(({ identity }) => carries(labels, identity.owner));
-    return [...this.writtenOwners(entry).flatMap((owner) => this.model.podsOf(owner)), ...byLabels];
+    return [...this.listWrittenOwners(entry).flatMap((owner) => this.model.listPods(owner)), ...byLabels];
   }
 
-  private writtenOwners({ resource, owner }: LiveEntry): Resource[] {
+  private listWrittenOwners({ resource, owner }: LiveEntry): Resource[] {
     if (!owner) return [];
     const [group] = splitApiVersion(owner.apiVersion);
-    return this.written({ ...resource, group, kind: owner.kind, name: owner.name });
+    return this.listWrittenTwins({ ...resource, group, kind: owner.kind, name: owner.name });
   }
 
-  private written(like: Resource): Resource[] {
-    return aliasesOf(like).flatMap((alias) =>
+  private listWrittenTwins(like: Resource): Resource[] {
+    return listAliases(like).flatMap((alias) =>
       this.model.objects
         .namesakesOf(alias)
         .filter(({ provenance, group }) => provenance !== 'cluster' && group === alias.group),
@@ -68,7 +68,7 @@ export function carries(labels: LabelMap, wanted: LabelMap): boolean {
   );
 }
 
-function cachedIndexKeyOf(group: PodGroup): string | undefined {
+function findCachedIndexKey(group: PodGroup): string | undefined {
   if (!INDEX_KEYS.has(group)) INDEX_KEYS.set(group, indexKeyOf(group));
   return INDEX_KEYS.get(group);
 }

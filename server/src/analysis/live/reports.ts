@@ -7,11 +7,11 @@ import { isLivePath, type Span } from '../../manifests/source-file';
 import { isPodGroup } from '../../model/endpoints';
 import { doubtHiddenPolicies } from '../../model/hidden-policies';
 import type { Model } from '../../model/model';
-import { selectionsOf } from '../../model/selections';
+import { listSelections } from '../../model/selections';
 import type { Blockade } from '../../reachability/blockades';
-import { guardedBy } from '../../reachability/evaluate';
+import { toGuarded } from '../../reachability/evaluate';
 import { isDefined, unique, uniqueBy } from '../../util/collections';
-import { listed } from '../../util/words';
+import { formatList } from '../../util/words';
 import type { LiveCluster } from './cluster';
 
 export interface LiveContext {
@@ -24,53 +24,53 @@ export interface LiveContext {
 /** Undefined for a report whose only subject is live objects. */
 export function relateToWorkspace(report: Report, resource: Resource, context: LiveContext): Report | undefined {
   const { blockades = [], related = [] } = report;
-  const at = [report.at, ...otherPlaces(report, resource)].find((span) => !isLive(span));
+  const at = [report.at, ...listOtherPlaces(report, resource)].find((span) => !isLive(span));
   if (!at) return undefined;
   const notes: Note[] = [
     ...(at === report.at ? [] : [{ at: report.at, message: 'The cause is here, in the cluster.' }]),
     ...related,
-    ...blockades.flatMap((blockade) => namespaceNotes(blockade, context.model)),
-    ...templateNotes(blockades),
+    ...blockades.flatMap((blockade) => listNamespaceNotes(blockade, context.model)),
+    ...listTemplateNotes(blockades),
   ];
-  const objects = [resource, ...blockades.flatMap(endsOf), ...notes.map(({ at }) => resourceAt(at, context))]
+  const objects = [resource, ...blockades.flatMap(listEnds), ...notes.map(({ at }) => findResourceAt(at, context))]
     .filter(isDefined)
     .filter(({ provenance }) => provenance === 'cluster');
   const facts = unique([
     ...objects.map(describeResource),
-    ...blockades.flatMap((each) => platformFacts(each, context)),
+    ...blockades.flatMap((each) => listPlatformFacts(each, context)),
   ]);
   const doubted = withHiddenPolicies(report, context.model);
   if (facts.length === 0) return doubted;
-  const message = `${doubted.message} From the cluster "${context.live.snapshot.context}": ${listed(facts)}.`;
+  const message = `${doubted.message} From the cluster "${context.live.snapshot.context}": ${formatList(facts)}.`;
   return { ...doubted, at, message, related: notes };
 }
 
 function withHiddenPolicies(report: Report, { config }: Model): Report {
   const { blockades = [], exposed, doubts = [] } = report;
-  const guarded = [...blockades.map(({ gate }) => guardedBy(gate)), exposed].filter(isDefined);
+  const guarded = [...blockades.map(({ gate }) => toGuarded(gate)), exposed].filter(isDefined);
   return { ...report, doubts: [...doubts, ...doubtHiddenPolicies(guarded, config.hiddenPolicies)] };
 }
 
 /** A blocked flow concerns the workspace if that needs it, holds one of its ends, or isolates one. */
-function otherPlaces({ blockades = [], related = [] }: Report, resource: Resource): Span[] {
+function listOtherPlaces({ blockades = [], related = [] }: Report, resource: Resource): Span[] {
   const ofFlows = blockades.length === 0 ? [] : related.map(({ at }) => at);
   return [
     ...blockades.map(({ flow }) => flow.evidence),
     nameSpan(resource),
     ...ofFlows,
-    ...blockades.flatMap(endsOf).map(nameSpan),
+    ...blockades.flatMap(listEnds).map(nameSpan),
   ];
 }
 
-function endsOf({ flow: { from, to } }: Blockade): Resource[] {
+function listEnds({ flow: { from, to } }: Blockade): Resource[] {
   return [from, to].flatMap((end) => (end.kind === 'pods' ? (end.resource ?? []) : []));
 }
 
-function namespaceNotes({ gate: { other, policies } }: Blockade, model: Model): Note[] {
+function listNamespaceNotes({ gate: { other, policies } }: Blockade, model: Model): Note[] {
   if (other.kind !== 'pods') return [];
   const namespace = model.objects.resolve(other.resource, 'Namespace', '', other.namespace);
   const asksForLabels = policies
-    .flatMap(selectionsOf)
+    .flatMap(listSelections)
     .some(
       ({ scope }) => typeof scope !== 'string' && scope.requirements.some(({ key }) => key !== NAMESPACE_NAME_LABEL),
     );
@@ -80,7 +80,7 @@ function namespaceNotes({ gate: { other, policies } }: Blockade, model: Model): 
 }
 
 /** The pods of a job in the workspace may be predicted from a training runtime that is only in the cluster. */
-function templateNotes(blockades: readonly Blockade[]): Note[] {
+function listTemplateNotes(blockades: readonly Blockade[]): Note[] {
   const templates = blockades
     .flatMap(({ flow: { from, to } }) => [from, to].filter(isPodGroup))
     .flatMap(({ resource, template }) => (resource.provenance === 'cluster' ? [] : template.keySpan));
@@ -90,14 +90,14 @@ function templateNotes(blockades: readonly Blockade[]): Note[] {
   }));
 }
 
-function platformFacts({ flow: { need } }: Blockade, { live, stated }: LiveContext): string[] {
+function listPlatformFacts({ flow: { need } }: Blockade, { live, stated }: LiveContext): string[] {
   if (need.kind === 'dns') return live.dnsServers && !stated.cluster?.dns ? ['the DNS pods'] : [];
   const isObserved = live.snapshot.apiServer && !stated.cluster?.apiServer?.addresses;
   return isObserved && (need.kind === 'api-server' || need.kind === 'webhook') ? ["the API server's endpoints"] : [];
 }
 
-function resourceAt({ file }: Span, { live }: LiveContext): Resource | undefined {
-  return live.resourceAt(file.path);
+function findResourceAt({ file }: Span, { live }: LiveContext): Resource | undefined {
+  return live.findResourceAt(file.path);
 }
 
 function isLive({ file }: Span): boolean {

@@ -25,34 +25,34 @@ export interface RunningGroup {
   readonly spec: unknown;
 }
 
-type Pods = readonly [LiveObject, ...LiveObject[]];
+type LivePods = readonly [LiveObject, ...LiveObject[]];
 
-export function runningOwners(pods: readonly LiveObject[]): RunningOwner[] {
+export function listRunningOwners(pods: readonly LiveObject[]): RunningOwner[] {
   const byOwner = groupBy(pods, (pod) => {
-    const { kind, name } = ownerOf(pod);
+    const { kind, name } = getOwner(pod);
     return `${pod.metadata.namespace ?? ''}/${kind}/${name}`;
   });
   return Array.from(byOwner, ([id, owned]) => {
     const alike = byLabels(owned).map((same) => ({
       count: same.length,
-      labels: sharedLabels(same),
+      labels: getSharedLabels(same),
       spec: same[0].spec,
     }));
-    const roles = rolesOf(alike.map(({ labels }) => labels));
+    const roles = listRoles(alike.map(({ labels }) => labels));
     return {
-      owner: ownerOf(owned[0]),
+      owner: getOwner(owned[0]),
       namespace: owned[0].metadata.namespace ?? '',
       groups: alike.map((group, at) => ({ ...group, role: roles[at], id: roles[at] ? `${id}/${roles[at]}` : id })),
     };
   });
 }
 
-export function controllerOf({ metadata: { ownerReferences = [] } }: LiveObject): Owner | undefined {
+export function findController({ metadata: { ownerReferences = [] } }: LiveObject): Owner | undefined {
   return ownerReferences.find(({ controller }) => controller) ?? ownerReferences[0];
 }
 
-function ownerOf(pod: LiveObject): Owner {
-  const owner = controllerOf(pod);
+function getOwner(pod: LiveObject): Owner {
+  const owner = findController(pod);
   if (!owner || owner.kind === 'Node') return { apiVersion: 'v1', kind: 'Pod', name: pod.metadata.name };
   // A Deployment names each ReplicaSet after itself and the hash of the template.
   const suffix = `-${pod.metadata.labels?.['pod-template-hash'] ?? ''}`;
@@ -60,33 +60,33 @@ function ownerOf(pod: LiveObject): Owner {
   return isDeployed ? { ...owner, kind: 'Deployment', name: owner.name.slice(0, -suffix.length) } : owner;
 }
 
-function byLabels(pods: Pods): Pods[] {
-  const values = groupBy(pods.flatMap(labelsOf), ([key]) => key);
+function byLabels(pods: LivePods): LivePods[] {
+  const values = groupBy(pods.flatMap(listLabels), ([key]) => key);
   const perPod = new Set(
     [...values]
       .filter(([key, same]) => PER_POD.test(key) || unique(same.map(([, value]) => value)).length > MOST_ROLES)
       .map(([key]) => key),
   );
   const shapeOf = (pod: LiveObject): string =>
-    labelsOf(pod)
+    listLabels(pod)
       .map(([key, value]) => (perPod.has(key) || value === pod.metadata.name ? key : `${key}=${value}`))
       .sort(compareText)
       .join();
   return [...groupBy(pods, shapeOf).values()];
 }
 
-function labelsOf({ metadata }: LiveObject): [string, string][] {
+function listLabels({ metadata }: LiveObject): [string, string][] {
   return Object.entries(metadata.labels ?? {});
 }
 
-function sharedLabels(pods: Pods): LabelMap {
+function getSharedLabels(pods: LivePods): LabelMap {
   const isShared = (key: string, value: string): boolean =>
     pods.every(({ metadata }) => metadata.labels?.[key] === value);
-  return Object.fromEntries(labelsOf(pods[0]).map(([key, value]) => [key, isShared(key, value) ? value : ANY]));
+  return Object.fromEntries(listLabels(pods[0]).map(([key, value]) => [key, isShared(key, value) ? value : ANY]));
 }
 
 /** The values of the tersest label that tells the groups apart, else numbers. A lone group needs none. */
-function rolesOf(groups: readonly LabelMap[]): string[] {
+function listRoles(groups: readonly LabelMap[]): string[] {
   if (groups.length === 1) return [];
   const telling = Object.keys(groups[0] ?? {})
     .map((key) => groups.map((labels) => labels[key] ?? ''))

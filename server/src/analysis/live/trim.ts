@@ -1,8 +1,8 @@
-import { placeholder } from '../../manifests/placeholders';
+import { makePlaceholder } from '../../manifests/placeholders';
 import type { LiveObject } from './snapshot';
 
 /** Being a placeholder, it reads as unknown rather than as empty. */
-const HIDDEN = placeholder('hidden');
+const HIDDEN = makePlaceholder('hidden');
 const SECRET_FLAG = /((?:password|passwd|secret|token|key)["']?[= ])\S+|(?<=:\/\/)[^\s/@]+(?=@)/gi;
 const ENDS_IN_SECRET_FLAG = /^-.*(password|passwd|secret|token|key)$/i;
 
@@ -13,7 +13,7 @@ const POD_KEYS = ['containers', 'initContainers', 'hostNetwork', 'dnsPolicy', 's
 const CONTAINER_KEYS = ['name', 'image', 'command', 'args', 'env', 'envFrom', 'ports', 'restartPolicy'];
 
 /** Leaves out the bookkeeping of an object, and what may be a credential. */
-export function trimmed(object: LiveObject): LiveObject {
+export function trimObject(object: LiveObject): LiveObject {
   const { name, namespace, labels, annotations = {}, ownerReferences } = object.metadata;
   const kept = Object.entries(annotations).filter(([key]) => !COPIES.test(key));
   const metadata = {
@@ -28,15 +28,15 @@ export function trimmed(object: LiveObject): LiveObject {
       controller,
     })),
   };
-  const whole = { ...object, metadata, spec: object.kind === 'Pod' ? only(object.spec, POD_KEYS) : object.spec };
+  const whole = { ...object, metadata, spec: object.kind === 'Pod' ? pickKeys(object.spec, POD_KEYS) : object.spec };
   const text = JSON.stringify(whole, (key, value: unknown) => {
     // A label of any name is a string, and stays.
     if (BULK.includes(key) && (key === 'caBundle' || typeof value === 'object')) return undefined;
     if (!Array.isArray(value)) return value ?? undefined;
-    if (key === 'env') return value.map((variable) => ({ ...only(variable, ['name']), value: HIDDEN }));
+    if (key === 'env') return value.map((variable) => ({ ...pickKeys(variable, ['name']), value: HIDDEN }));
     if (key === 'command' || key === 'args') return withoutSecrets(value.map(String));
     const isContainers = object.kind === 'Pod' && (key === 'containers' || key === 'initContainers');
-    return isContainers ? value.map((container) => only(container, CONTAINER_KEYS)) : (value as unknown[]);
+    return isContainers ? value.map((container) => pickKeys(container, CONTAINER_KEYS)) : (value as unknown[]);
   });
   return JSON.parse(text) as LiveObject;
 }
@@ -49,6 +49,6 @@ function withoutSecrets(words: readonly string[]): string[] {
   );
 }
 
-function only(value: unknown, keys: readonly string[]): object {
+function pickKeys(value: unknown, keys: readonly string[]): object {
   return Object.fromEntries(Object.entries(value ?? {}).filter(([key]) => keys.includes(key)));
 }

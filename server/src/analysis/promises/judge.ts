@@ -1,10 +1,10 @@
 /** Judges the promises of `.jobnet.yaml`, which takes all environments: each may hold only a piece of a cluster. */
 import type { Ban } from '../../config/intent';
 import type { Doubt } from '../../manifests/doubt';
-import { isLivePath, visibleSpan } from '../../manifests/source-file';
-import { endsOf } from '../../model/ends';
+import { isLivePath, toVisibleSpan } from '../../manifests/source-file';
+import { resolveEnds } from '../../model/ends';
 import { doubtAllOf } from '../../model/hidden-policies';
-import { Places, type Territory } from '../../reachability/proof/places';
+import { NamespaceSketches, type Territory } from '../../reachability/proof/places';
 import { findBreaches, type Vacancies } from '../../reachability/proof/prove';
 import type { FailureKind } from '../../rendering/failure';
 import { isFetchedPath } from '../../rendering/remote';
@@ -12,9 +12,9 @@ import { reportBreaches, reportUnproved } from '../../rules/forbidden-flow-open'
 import { reportIdleEntries } from '../../rules/selector-matches-nothing/idle-entries';
 import { groupBy } from '../../util/collections';
 import type { Steps } from '../../util/steps';
-import { messageOf } from '../../util/words';
+import { describeError } from '../../util/words';
 import type { Environment, Failure, RuleReport } from '../environment';
-import type { Views } from '../findings/merge-reports';
+import type { LooseSharing } from '../findings/merge-reports';
 import type { Grouping } from '../grouping/grouping';
 import { Journal } from '../journal';
 import { divideNamespaces, surveyNamespaces } from './territories';
@@ -23,7 +23,7 @@ import { divideNamespaces, surveyNamespaces } from './territories';
 const HARMLESS: readonly FailureKind[] = ['pending', 'optional', 'secret'];
 
 export interface JudgeOptions {
-  readonly views: Views;
+  readonly views: LooseSharing;
   readonly isExcluded: (path: string) => boolean;
   /** Hears the path of each file whose reports may have changed. */
   readonly onChange: (path: string) => void;
@@ -44,22 +44,22 @@ export class PromiseJudge {
   ) {}
 
   /** The files that it has reports in. */
-  paths(): string[] {
+  listPaths(): string[] {
     return [...this.reports.keys()];
   }
 
-  reportsIn(path: string): readonly RuleReport[] {
+  listReportsIn(path: string): readonly RuleReport[] {
     return this.reports.get(path) ?? [];
   }
 
   /** Call it once the environments have settled. Returns whether it is done, and was not told to pause. */
   settle(shouldPause?: () => boolean): boolean {
     const { grouping } = this;
-    const environments = grouping.environments();
+    const environments = grouping.listEnvironments();
     if (!environments.some(hasIntent)) return true;
     const circumstances = JSON.stringify([
       environments.map((each) => [each.name, !grouping.doubtAbout(each)]),
-      grouping.omissions.descriptions(),
+      grouping.buildGaps.listDescriptions(),
     ]);
     const isEdited = this.journal.added.size + this.journal.removed.size > 0;
     const isRegrouped = environments.some((each, at) => each !== this.environments[at]);
@@ -76,8 +76,8 @@ export class PromiseJudge {
   private *judge(): Steps {
     const { grouping, environments } = this;
     const found: RuleReport[] = [];
-    for (const own of groupBy(environments.filter(hasIntent), ({ model }) => configPathOf(model.config)).values()) {
-      const isIncomplete = own.some((each) => grouping.memberOf(each)?.omissions.length);
+    for (const own of groupBy(environments.filter(hasIntent), ({ model }) => findConfigPath(model.config)).values()) {
+      const isIncomplete = own.some((each) => grouping.findGrouped(each)?.buildGaps.length);
       found.push(
         ...reportIdleEntries(
           own[0].model.config,
@@ -95,13 +95,13 @@ export class PromiseJudge {
         try {
           for (const report of yield* this.judgeBan(ban, territories)) found.push(report);
         } catch (error) {
-          const message = `the proof of ${ban.field.path} failed: ${messageOf(error)}`;
+          const message = `the proof of ${ban.field.path} failed: ${describeError(error)}`;
           this.options.onFailure({ path: ban.field.span.file.path, message });
         }
       }
     }
     const before = this.reports;
-    this.reports = groupBy(found, ({ report }) => visibleSpan(report.at).file.path);
+    this.reports = groupBy(found, ({ report }) => toVisibleSpan(report.at).file.path);
     for (const path of [...before.keys(), ...this.reports.keys()]) this.options.onChange(path);
   }
 
@@ -110,7 +110,9 @@ export class PromiseJudge {
     const isShown = (path: string): boolean => !isExcluded(path) && !isLivePath(path) && !isFetchedPath(path);
     const deployed = [...territories].filter(([environment]) => !grouping.doubtAbout(environment));
     const isVacant = (role: 'from' | 'to'): boolean =>
-      deployed.every(([, each]) => new Places(endsOf(ban, each.model.config)[role], each, '').held.length === 0);
+      deployed.every(
+        ([, each]) => new NamespaceSketches(resolveEnds(ban, each.model.config)[role], each, '').held.length === 0,
+      );
     const vacant: Vacancies = { from: isVacant('from'), to: isVacant('to') };
     // New namespaces meet only cluster-wide policies, so an environment that has none says nothing about them.
     const guarding = deployed.filter(([, territory]) => hasClusterPolicy(territory));
@@ -138,20 +140,20 @@ export class PromiseJudge {
   /** What was not read, and could hold a policy or a namespace that the promise is about. */
   private listGaps(ban: Ban, environment: Environment, territory: Territory): Doubt[] {
     const { config } = environment.model;
-    const { from, to } = endsOf(ban, config);
+    const { from, to } = resolveEnds(ban, config);
     const isMeant = (name: string): boolean => {
       const own = territory.held.filter((place) => place.name === name);
-      const held = own.length > 0 ? own : [{ name, labels: environment.model.objects.namespaceLabels(name) }];
-      return [from, to].some((end) => new Places(end, { ...territory, held }, '').held.length > 0);
+      const held = own.length > 0 ? own : [{ name, labels: environment.model.objects.getNamespaceLabels(name) }];
+      return [from, to].some((end) => new NamespaceSketches(end, { ...territory, held }, '').held.length > 0);
     };
-    const omissions = (this.grouping.memberOf(environment)?.omissions ?? []).filter(
+    const buildGaps = (this.grouping.findGrouped(environment)?.buildGaps ?? []).filter(
       ({ kind, namespace, at }) =>
         !HARMLESS.includes(kind) &&
         !this.options.isExcluded(at.file.path) &&
         (namespace === undefined || isMeant(namespace)),
     );
     return [
-      ...omissions.map(({ cause, remedy, at }) => ({
+      ...buildGaps.map(({ cause, remedy, at }) => ({
         cause: `Something that could hold a policy was not read: ${cause.replace(/\.$/, '')}.`,
         remedy: `${remedy.replace(/\.$/, '')}.`,
         at,
@@ -161,7 +163,7 @@ export class PromiseJudge {
   }
 
   private isCluster(environment: Environment): boolean {
-    const { plan } = this.grouping.memberOf(environment) ?? {};
+    const { plan } = this.grouping.findGrouped(environment) ?? {};
     return plan?.isConfigured === true || plan?.layers.some(({ via }) => via) === true;
   }
 }
@@ -171,10 +173,10 @@ function hasIntent({ model: { config } }: Environment): boolean {
 }
 
 /** The folders of a multi-root workspace may each have their own. */
-function configPathOf({ flows, never }: Environment['model']['config']): string | undefined {
+function findConfigPath({ flows, never }: Environment['model']['config']): string | undefined {
   return (flows ?? never)?.[0]?.field.span.file.path;
 }
 
 function hasClusterPolicy({ model }: Territory): boolean {
-  return model.everyPolicy().some(({ subject }) => typeof subject.scope !== 'string');
+  return model.listAllPolicies().some(({ subject }) => typeof subject.scope !== 'string');
 }

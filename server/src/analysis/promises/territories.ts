@@ -5,14 +5,14 @@
 import type { Labels } from '../../kubernetes/labels';
 import type { Resource } from '../../manifests/resource';
 import type { Territory } from '../../reachability/proof/places';
-import type { Place } from '../../reachability/proof/sketch';
+import type { NamespaceSketch } from '../../reachability/proof/sketch';
 import { groupBy, unique, uniqueBy } from '../../util/collections';
 import type { Environment } from '../environment';
 import { LOOSE_ENVIRONMENT } from '../findings/finding';
-import type { Views } from '../findings/merge-reports';
+import type { LooseSharing } from '../findings/merge-reports';
 
 /** What one environment has in each namespace. */
-export interface Survey {
+export interface NamespaceSurvey {
   readonly environment: Environment;
   /** The resources with pods or policies. */
   readonly contents: ReadonlyMap<string, readonly Resource[]>;
@@ -20,12 +20,12 @@ export interface Survey {
   readonly declared: ReadonlyMap<string, readonly Resource[]>;
 }
 
-export function surveyNamespaces(environment: Environment): Survey {
+export function surveyNamespaces(environment: Environment): NamespaceSurvey {
   const contents = new Map<string, Resource[]>();
   const add = (namespace: string, resource: Resource): void => {
     if (!contents.get(namespace)?.push(resource)) contents.set(namespace, [resource]);
   };
-  for (const { subject } of environment.analysed()) {
+  for (const { subject } of environment.listAnalysed()) {
     const { resource, prediction } = subject;
     for (const { namespace, hypothetical } of prediction.pods ?? []) if (!hypothetical) add(namespace, resource);
     for (const { subject } of prediction.policies ?? [])
@@ -37,40 +37,42 @@ export function surveyNamespaces(environment: Environment): Survey {
 
 /** @param isCluster Whether an environment is known to be all that a cluster holds. */
 export function divideNamespaces(
-  surveys: readonly Survey[],
-  views: Views,
+  surveys: readonly NamespaceSurvey[],
+  views: LooseSharing,
   isCluster: (environment: Environment) => boolean,
 ): Map<Environment, Territory> {
   const deployed = surveys.filter(({ environment }) => !views.doubtAbout(environment));
-  const index = (part: 'contents' | 'declared'): Map<string, { survey: Survey }[]> =>
+  const index = (part: 'contents' | 'declared'): Map<string, { survey: NamespaceSurvey }[]> =>
     groupBy(
       deployed.flatMap((survey) => Array.from(survey[part].keys(), (name) => ({ name, survey }))),
       ({ name }) => name,
     );
   const [filling, declaring] = [index('contents'), index('declared')];
   const isShared = (resource: Resource): boolean =>
-    views.sharersOf(resource)?.some((sharer) => !views.doubtAbout(sharer)) === true;
+    views.listSharers(resource)?.some((sharer) => !views.doubtAbout(sharer)) === true;
 
-  const isHeld = ({ environment, contents, declared }: Survey, name: string): boolean => {
+  const isHeld = ({ environment, contents, declared }: NamespaceSurvey, name: string): boolean => {
     const [inside, [manifest] = []] = [contents.get(name), declared.get(name)];
     const isLoose = environment.name === LOOSE_ENVIRONMENT && surveys.length > 1;
     if (inside) return !isLoose || !(inside.some(isShared) || inside.every((each) => views.isKeptApart(each)));
     if (manifest && isLoose && (isShared(manifest) || views.isKeptApart(manifest))) return false;
-    if (manifest && isCluster(environment) && !views.sharersOf(manifest)) return true;
+    if (manifest && isCluster(environment) && !views.listSharers(manifest)) return true;
     // An empty namespace is left to an environment that fills it, unless that one has a Namespace of its own.
     return !filling.get(name)?.some(({ survey }) => {
       const theirs = survey.declared.get(name);
       return !manifest || !theirs || theirs.includes(manifest);
     });
   };
-  const placeOf = ({ environment: { model }, declared }: Survey, name: string): Place[] => {
-    const own = model.objects.namespaceLabels(name);
+  const placeOf = ({ environment: { model }, declared }: NamespaceSurvey, name: string): NamespaceSketch[] => {
+    const own = model.objects.getNamespaceLabels(name);
     const manifests = declared.get(name) ?? [];
     if (manifests.length > 1)
-      return distinct(manifests.map((each) => ({ name, labels: model.objects.namespaceLabels(name, each) })));
+      return dropRepeatedNamespaces(
+        manifests.map((each) => ({ name, labels: model.objects.getNamespaceLabels(name, each) })),
+      );
     const lenders = own.open ? (declaring.get(name) ?? []) : [];
     if (lenders.length === 0) return [{ name, labels: own }];
-    return distinct(lenders.map(({ survey }) => ({ name, labels: labelsIn(survey, name) })));
+    return dropRepeatedNamespaces(lenders.map(({ survey }) => ({ name, labels: getLabelsIn(survey, name) })));
   };
 
   const held = new Map(
@@ -104,16 +106,16 @@ export function divideNamespaces(
   );
 }
 
-function labelsIn({ environment }: Survey, name: string): Labels {
-  return environment.model.objects.namespaceLabels(name);
+function getLabelsIn({ environment }: NamespaceSurvey, name: string): Labels {
+  return environment.model.objects.getNamespaceLabels(name);
 }
 
 /** The labels come from one of several manifests, so a witness says which they are. */
-function distinct(places: readonly Place[]): Place[] {
+function dropRepeatedNamespaces(places: readonly NamespaceSketch[]): NamespaceSketch[] {
   return uniqueBy(places, describePlace).map((place) => ({ ...place, isSpelt: !place.labels.open }));
 }
 
 /** Equal for equal places. */
-export function describePlace({ name, labels }: Place): string {
+export function describePlace({ name, labels }: NamespaceSketch): string {
   return `${name} ${String(labels.open)} ${labels.all.map(({ key, value }) => `${key}=${value}`).join()}`;
 }

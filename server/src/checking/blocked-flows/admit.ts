@@ -1,34 +1,34 @@
 /** Fixes that admit blocked flows and as little else as possible. */
 import { narrowPeers } from '../../generate/narrowing';
-import { distinctEdits } from '../../generate/policy-value';
-import { draftRules, othersOf, ruleSpec, type RuleDraft } from '../../generate/rule-drafts';
-import { selectorsFor } from '../../generate/selectors';
+import { dropRepeatedEdits } from '../../generate/policy-value';
+import { draftRules, listOthers, toRuleSpec, type RuleDraft } from '../../generate/rule-drafts';
+import { chooseSelectors } from '../../generate/selectors';
 import { PortSet } from '../../kubernetes/ports';
 import type { Edit, Fix } from '../../manifests/edits/edit';
 import type { Endpoint } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import { UPSTREAM_RESOLVERS } from '../../model/platform';
-import { writerOf } from '../../policy/dialects';
+import { findWriter } from '../../policy/dialects';
 import {
-  allowingRules,
   DIRECTIONS,
+  listAllowingRules,
   takesAllPods,
   type Peer,
   type PodQuery,
   type Policy,
   type PolicyRule,
 } from '../../policy/policy';
-import { selectorSpec } from '../../policy/specs';
+import { makeSelectorSpec } from '../../policy/specs';
 import type { Blockade } from '../../reachability/blockades';
 import { matchPeers, matchPorts } from '../../reachability/matching';
 import { findLookupFault } from '../../reachability/outside-peers';
 import { unique } from '../../util/collections';
-import { namedNamespace } from '../selectors/other-namespace';
-import { withExpressions, withoutCommonLabels, writtenAt } from './common-labels';
-import { isEditable, newPolicies, overlayFixes, type Missing } from './new-policies';
+import { findNamedNamespace } from '../selectors/other-namespace';
+import { adaptDraftTo, withExpressions, withoutCommonLabels } from './common-labels';
+import { isEditable, suggestOverlayFixes, writeNewPolicies, type MissingRule } from './new-policies';
 import { findAllowedLookups, findBlockers, hasSpecificDenial, keepsPortsDenied } from './obstacles';
 import { findFlows } from './unseen-lookups';
-import { generality } from './wording';
+import { rateGenerality } from './wording';
 
 interface Strategy {
   /**
@@ -43,7 +43,7 @@ interface Strategy {
   readonly expressions?: boolean;
 }
 
-export function* admissionFixes(
+export function* suggestAdmissionFixes(
   title: string,
   blockades: readonly Blockade[],
   model: Model,
@@ -53,7 +53,7 @@ export function* admissionFixes(
   for (const fix of listForms(title, findMissing(blockades, model), model, isSharedNeed)) yield { ...fix, leavesNote };
 }
 
-function findMissing(blockades: readonly Blockade[], model: Model): Missing[] {
+function findMissing(blockades: readonly Blockade[], model: Model): MissingRule[] {
   return DIRECTIONS.flatMap((direction) => {
     const own = blockades.filter(({ gate }) => gate.direction === direction);
     return draftRules(unique(own.map(({ flow }) => flow)), direction, model).flatMap((draft) => {
@@ -71,16 +71,21 @@ function findMissing(blockades: readonly Blockade[], model: Model): Missing[] {
 }
 
 /** A rule that is written with domains admits nothing until the lookups of its pods pass the proxy. */
-function findMissingLookups({ draft, gates }: Missing, model: Model): Missing[] {
+function findMissingLookups({ draft, gates }: MissingRule, model: Model): MissingRule[] {
   if (!draft.peers.some(({ domain }) => domain !== undefined)) return [];
   const unseen = gates.filter(
-    (gate) => gate.blockers.every(({ policy }) => writerOf(policy)?.namesDomains) && findLookupFault(gate),
+    (gate) => gate.blockers.every(({ policy }) => findWriter(policy)?.namesDomains) && findLookupFault(gate),
   );
   const lookups = unique(unseen.flatMap((gate) => findFlows(gate, 'dns')));
   return draftRules(lookups, 'egress', model).map((each) => ({ draft: { ...each, lookups: ['*'] }, gates: unseen }));
 }
 
-function* listForms(title: string, missing: readonly Missing[], model: Model, isSharedNeed: boolean): Iterable<Fix> {
+function* listForms(
+  title: string,
+  missing: readonly MissingRule[],
+  model: Model,
+  isSharedNeed: boolean,
+): Iterable<Fix> {
   const editsBy = (strategy: Strategy): Edit[] => placeRules(missing, strategy, model);
   const hosts = isSharedNeed ? 'shared' : 'exact';
   const narrowest = editsBy({ hosts, widen: true });
@@ -92,7 +97,7 @@ function* listForms(title: string, missing: readonly Missing[], model: Model, is
   yield { title, edits: placeRules(asExpressions, { hosts, expressions: true }, model) };
   // A new policy comes before or after all the rules of another, and the right place may be between two of them.
   if (missing.some(({ gates }) => gates.some(hasSpecificDenial))) yield { title, edits: editsBy({ hosts: 'limited' }) };
-  yield* overlayFixes(title, missing, model);
+  yield* suggestOverlayFixes(title, missing, model);
   if (!addsPolicy(narrowest)) return;
   const inPlace = editsBy({ hosts: 'any' });
   if (!addsPolicy(inPlace)) yield { title: `${title}, on all pods of the existing policy`, edits: inPlace };
@@ -102,15 +107,15 @@ function addsPolicy(edits: readonly Edit[]): boolean {
   return edits.some(({ action }) => action === 'add-document');
 }
 
-function placeRules(missing: readonly Missing[], strategy: Strategy, model: Model): Edit[] {
+function placeRules(missing: readonly MissingRule[], strategy: Strategy, model: Model): Edit[] {
   const edits = missing.flatMap(({ draft }) => draft.edits);
-  const homeless: Missing[] = [];
+  const homeless: MissingRule[] = [];
   for (const { draft, gates } of missing) {
     let waiting = gates;
     const hosts = unique(gates.flatMap(({ blockers }) => blockers.map(({ policy }) => policy))).filter((policy) =>
       canHost(policy, draft, strategy, model),
     );
-    for (const host of hosts.sort((a, b) => generality(a) - generality(b))) {
+    for (const host of hosts.sort((a, b) => rateGenerality(a) - rateGenerality(b))) {
       const served = waiting.filter(
         (gate) => gate.policies.includes(host) && model.governs(host, gate.subject) === 'yes',
       );
@@ -119,11 +124,11 @@ function placeRules(missing: readonly Missing[], strategy: Strategy, model: Mode
     }
     if (waiting.length > 0) homeless.push({ draft, gates: waiting });
   }
-  return distinctEdits([...edits, ...newPolicies(homeless, model, strategy.expressions)]);
+  return dropRepeatedEdits([...edits, ...writeNewPolicies(homeless, model, strategy.expressions)]);
 }
 
 function canHost(policy: Policy, draft: RuleDraft, { hosts }: Strategy, model: Model): boolean {
-  const writer = writerOf(policy);
+  const writer = findWriter(policy);
   if (hosts === 'none' || !writer || !policy[draft.direction]?.rulesAt || !isEditable(policy.resource)) return false;
   if (hosts === 'limited') return writer.limitsRules === true;
   if (hosts === 'shared' && isNeededByAll(draft)) return true;
@@ -142,33 +147,33 @@ function selectsOnly(query: PodQuery, wanted: readonly Endpoint[], model: Model)
   return !model.evidentlySelectsSome(query, (group) => !wanted.includes(group) && !group.identity.incidental);
 }
 
-function extendPolicy(host: Policy, missing: Missing, { hosts, widen }: Strategy, model: Model): Edit[] {
+function extendPolicy(host: Policy, missing: MissingRule, { hosts, widen }: Strategy, model: Model): Edit[] {
   const { draft, gates } = missing;
   const denials = gates.flatMap(({ blockers }) =>
     blockers.flatMap(({ policy, denial }) => (policy === host && denial) || []),
   );
-  const spec = ruleSpec(writtenAt(draft, host.resource));
+  const spec = toRuleSpec(adaptDraftTo(draft, host.resource));
   if (hosts === 'limited') {
-    return selectorsFor(unique(gates.map(({ subject }) => subject)), model).flatMap(({ labels, edits }) => {
-      const onlyFor = selectorSpec(withoutCommonLabels(labels, host.resource));
-      return [...edits, ...(writerOf(host)?.addRule(host, { ...spec, onlyFor }, denials) ?? [])];
+    return chooseSelectors(unique(gates.map(({ subject }) => subject)), model).flatMap(({ labels, edits }) => {
+      const onlyFor = makeSelectorSpec(withoutCommonLabels(labels, host.resource));
+      return [...edits, ...(findWriter(host)?.addRule(host, { ...spec, onlyFor }, denials) ?? [])];
     });
   }
   const rule =
     widen && !draft.lookups
-      ? allowingRules(host, draft.direction).find((each) => namesJustThePeers(each, missing))
+      ? listAllowingRules(host, draft.direction).find((each) => namesJustThePeers(each, missing))
       : undefined;
-  if (!rule) return writerOf(host)?.addRule(host, spec, denials) ?? [];
+  if (!rule) return findWriter(host)?.addRule(host, spec, denials) ?? [];
   const closed = PortSet.union(gates.map((gate) => draft.ports.subtract(matchPorts(gate, rule).sure)));
-  return writerOf(host)?.addPorts(rule, draft.ports.covers(PortSet.ALL_TCP) ? draft.ports : closed) ?? [];
+  return findWriter(host)?.addPorts(rule, draft.ports.covers(PortSet.ALL_TCP) ? draft.ports : closed) ?? [];
 }
 
-function namesJustThePeers(rule: PolicyRule, { draft, gates }: Missing): boolean {
+function namesJustThePeers(rule: PolicyRule, { draft, gates }: MissingRule): boolean {
   if (rule.ports.length === 0 || rule.peers.length === 0 || rule.filters || rule.field.node?.derived) return false;
-  const others = draft.flows.flatMap((flow) => othersOf(flow, draft.direction));
+  const others = draft.flows.flatMap((flow) => listOthers(flow, draft.direction));
   const namesJustThem = (peer: Peer, model: Model): boolean =>
     peer.kind === 'pods' &&
-    namedNamespace(peer.scope) !== undefined &&
+    findNamedNamespace(peer.scope) !== undefined &&
     model.selectsSome(peer) &&
     selectsOnly(peer, others, model);
   return gates.every(

@@ -1,5 +1,5 @@
 import type { RuleId } from '../../config/rule-ids';
-import { atLeast } from '../../config/severity';
+import { isAtLeast } from '../../config/severity';
 import type { Fix } from '../../manifests/edits/edit';
 import { nameSpan } from '../../manifests/resource';
 import { isPodGroup } from '../../model/endpoints';
@@ -7,10 +7,10 @@ import type { Flow, FlowKind } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { Blockade } from '../../reachability/blockades';
 import { groupBy } from '../../util/collections';
-import { capitalised } from '../../util/words';
+import { capitalise } from '../../util/words';
 import type { Report, Rule } from '../rule';
-import { admissionFixes } from './admit';
-import { causeOf, describeBlocked, flowNotes, policyNotes, severityOf, worstOf } from './wording';
+import { suggestAdmissionFixes } from './admit';
+import { describeBlocked, getCause, getSeverity, noteFlows, notePolicies, pickWorst } from './wording';
 
 export type Blockades = readonly [Blockade, ...Blockade[]];
 
@@ -32,18 +32,19 @@ export interface BlockedFlowOptions {
 }
 
 /** A rule that reports the blocked flows of one kind, and offers to admit them. */
-export function blockedFlowRule(options: BlockedFlowOptions): Rule {
+export function defineBlockedFlowRule(options: BlockedFlowOptions): Rule {
   const { id, kind, about, refine = (report: Report): Report => report } = options;
   const keyOf = (blockade: Blockade): string => {
     if (about) return `${blockade.variant} ${about(blockade.flow)}`;
-    const { file, start } = causeOf(blockade).at;
+    const { file, start } = getCause(blockade).at;
     return `${start} ${file.path}`;
   };
   const report = (all: readonly Blockade[], model: Model): Report[] =>
     [...groupBy(all, keyOf).values()].flatMap((blockades) => {
-      const refined = refine(reportOf(blockades, options, model), blockades, model);
+      const refined = refine(buildReport(blockades, options, model), blockades, model);
       if (!refined) return [];
-      const isSuggested = !atLeast(refined.severity, 'warning') && blockades.every(({ flow }) => flow.need.isInferred);
+      const isSuggested =
+        !isAtLeast(refined.severity, 'warning') && blockades.every(({ flow }) => flow.need.isInferred);
       return isSuggested
         ? { ...refined, message: `${refined.message} The manifests only suggest this need.` }
         : refined;
@@ -57,32 +58,32 @@ export function byDestination({ to, ports }: Flow): string {
 }
 
 /** For a port that many objects can ask for. One rule on the server admits them all, so the finding goes there. */
-export function atServer(report: Report, blockades: Blockades): Report {
-  const { to, evidence } = worstOf(blockades).flow;
+export function moveToServer(report: Report, blockades: Blockades): Report {
+  const { to, evidence } = pickWorst(blockades).flow;
   return report.at === evidence && isPodGroup(to) ? { ...report, at: nameSpan(to.resource) } : report;
 }
 
 /** Drops the report when one port of several would do and some of them are open. */
-export function unlessPartlyOpen(report: Report, blockades: Blockades): Report | undefined {
+export function dropIfPartlyOpen(report: Report, blockades: Blockades): Report | undefined {
   return blockades.every(({ flow, closed }) => flow.anyPort && !closed.covers(flow.ports)) ? undefined : report;
 }
 
-function reportOf(blockades: Blockades, options: BlockedFlowOptions, model: Model): Report {
-  const worst = worstOf(blockades);
-  const cause = causeOf(worst);
+function buildReport(blockades: Blockades, options: BlockedFlowOptions, model: Model): Report {
+  const worst = pickWorst(blockades);
+  const cause = getCause(worst);
   const about = options.about?.(worst.flow);
   return {
-    severity: severityOf(worst),
-    message: `${capitalised(describeBlocked(worst))}. ${cause.text}`,
+    severity: getSeverity(worst),
+    message: `${capitalise(describeBlocked(worst))}. ${cause.text}`,
     // Nobody would edit a default deny for one job, so then the finding goes where the need arises.
     at: cause.isGeneral && about !== undefined ? worst.flow.evidence : cause.at,
     about,
-    related: [...flowNotes(blockades), ...policyNotes(blockades)],
+    related: [...noteFlows(blockades), ...notePolicies(blockades)],
     blockades,
     *fixes(all) {
       const shown = all.filter(({ flow }) => !flow.need.isInferred);
       const isInferred = shown.length === 0;
-      for (const fix of admissionFixes(options.fixTitle(worst), isInferred ? all : shown, model, {
+      for (const fix of suggestAdmissionFixes(options.fixTitle(worst), isInferred ? all : shown, model, {
         isSharedNeed: about === undefined,
       }))
         yield isInferred ? { ...fix, tradeOff: UNPROVEN } : fix;

@@ -20,7 +20,7 @@ export function withoutCommonLabels(labels: LabelMap, { provenance, root, file }
 }
 
 /** The rule as it is written in, or beside, some resource. */
-export function writtenAt(draft: RuleDraft, place: Resource): RuleDraft {
+export function adaptDraftTo(draft: RuleDraft, place: Resource): RuleDraft {
   return mapPeerLabels(draft, (labels, selector) => ({ ...selector, matchLabels: withoutCommonLabels(labels, place) }));
 }
 

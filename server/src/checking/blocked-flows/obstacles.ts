@@ -1,11 +1,11 @@
 /** What a new rule has to get past, and what it has to leave in force. */
 import type { PortSet } from '../../kubernetes/ports';
 import { isLiteral } from '../../manifests/placeholders';
-import { isCatchAll, specificDenials } from '../../policy/denials';
+import { isCatchAll, listSpecificDenials } from '../../policy/denials';
 import type { Blocker } from '../../policy/dialect';
-import { allowingRules } from '../../policy/policy';
+import { listAllowingRules } from '../../policy/policy';
 import type { Blockade } from '../../reachability/blockades';
-import { decide, type Step } from '../../reachability/decide';
+import { decideGate, type DecisionStep } from '../../reachability/decide';
 import type { Gate } from '../../reachability/gate';
 import { matchRule } from '../../reachability/matching';
 import { findIsolators } from '../../reachability/reasons';
@@ -14,23 +14,23 @@ import { unique } from '../../util/collections';
 /** A rule is only of use where it decides before these. A Deny for ports that the flow can do without is none of them. */
 export function findBlockers(blockade: Blockade): Blocker[] {
   const { gate } = blockade;
-  const ports = harmfulPorts(blockade);
-  const denies = ({ policy, rule, ports: { sure, possible } }: Step): boolean =>
+  const ports = computeHarmfulPorts(blockade);
+  const denies = ({ policy, rule, ports: { sure, possible } }: DecisionStep): boolean =>
     rule?.action === 'deny' && (isCatchAll(rule) && !policy.doubt ? possible : sure).overlaps(ports);
-  const denial = decide(gate).steps.find(denies);
+  const denial = decideGate(gate).steps.find(denies);
   return denial
     ? [{ policy: denial.policy, denial: denial.rule }]
     : findIsolators(gate, ports).map((policy) => ({ policy }));
 }
 
 export function hasSpecificDenial({ policies, direction }: Gate): boolean {
-  return policies.some((policy) => specificDenials(policy, direction).length > 0);
+  return policies.some((policy) => listSpecificDenials(policy, direction).length > 0);
 }
 
 /** Whether a Deny takes ports that the flow can do without, which then stay closed. */
 export function keepsPortsDenied(blockade: Blockade): boolean {
-  const spare = blockade.closed.subtract(harmfulPorts(blockade));
-  return decide(blockade.gate).steps.some(
+  const spare = blockade.closed.subtract(computeHarmfulPorts(blockade));
+  return decideGate(blockade.gate).steps.some(
     ({ rule, ports }) => rule?.action === 'deny' && !isCatchAll(rule) && ports.sure.overlaps(spare),
   );
 }
@@ -39,13 +39,13 @@ export function keepsPortsDenied(blockade: Blockade): boolean {
 export function findAllowedLookups(gates: readonly Gate[]): string[] | undefined {
   const patterns = gates.flatMap((gate) =>
     gate.policies
-      .flatMap((policy) => allowingRules(policy, gate.direction))
+      .flatMap((policy) => listAllowingRules(policy, gate.direction))
       .flatMap((rule) => (rule.lookups && !matchRule(gate, rule).sure.isEmpty ? rule.lookups : [])),
   );
   const names = unique(patterns.map(({ text }) => text));
   return names.length > 0 && names.every(isLiteral) ? names : undefined;
 }
 
-function harmfulPorts({ flow, closed }: Blockade): PortSet {
+function computeHarmfulPorts({ flow, closed }: Blockade): PortSet {
   return flow.essential?.overlaps(closed) ? closed.intersect(flow.essential) : closed;
 }

@@ -1,18 +1,18 @@
 /** What to say about a blocked flow, and where. */
-import { capped, rankOf, type Severity } from '../../config/severity';
+import { capSeverity, rankSeverity, type Severity } from '../../config/severity';
 import { describeResource } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import { isPodGroup } from '../../model/endpoints';
 import { describeEndpoint } from '../../model/flows';
-import { describePolicy, subjectSpan, takesAllPods, type Policy } from '../../policy/policy';
+import { describePolicy, getSubjectSpan, takesAllPods, type Policy } from '../../policy/policy';
 import type { Blockade } from '../../reachability/blockades';
 import { matchPorts } from '../../reachability/matching';
-import { denyingRule, findIsolators, nearestRule, ruleFits } from '../../reachability/reasons';
+import { findDenyingRule, findIsolators, findNearestRule, listRuleFits } from '../../reachability/reasons';
 import { minBy } from '../../util/collections';
-import { capitalised } from '../../util/words';
+import { capitalise } from '../../util/words';
 import type { Note } from '../rule';
 
-export interface Cause {
+export interface BlockadeCause {
   /** The text of the policy that the user would edit. */
   readonly at: Span;
   /** A full sentence. */
@@ -21,16 +21,16 @@ export interface Cause {
   readonly isGeneral: boolean;
 }
 
-export function severityOf({ flow, closed }: Blockade): Severity {
+export function getSeverity({ flow, closed }: Blockade): Severity {
   const { from, need, ports, anyPort, essential } = flow;
   if (anyPort && !closed.covers(ports)) return 'info';
   if (essential && !closed.overlaps(essential)) return 'info';
   // The files cannot prove anything about a caller that they do not hold.
-  return from.kind === 'pods' && !isPodGroup(from) ? capped(need.severity, 'warning') : need.severity;
+  return from.kind === 'pods' && !isPodGroup(from) ? capSeverity(need.severity, 'warning') : need.severity;
 }
 
-export function worstOf(blockades: readonly [Blockade, ...Blockade[]]): Blockade {
-  return minBy(blockades, (blockade) => -rankOf(severityOf(blockade))) ?? blockades[0];
+export function pickWorst(blockades: readonly [Blockade, ...Blockade[]]): Blockade {
+  return minBy(blockades, (blockade) => -rankSeverity(getSeverity(blockade))) ?? blockades[0];
 }
 
 /** A clause: who cannot reach what, and the consequence. */
@@ -44,18 +44,18 @@ export function describeBlocked({ flow, closed }: Blockade): string {
   return `${what}, so ${need.consequence}`;
 }
 
-export function causeOf({ gate, closed, flow }: Blockade): Cause {
+export function getCause({ gate, closed, flow }: Blockade): BlockadeCause {
   const { direction, subject } = gate;
   const harmful = closed.intersect(flow.essential ?? closed);
-  const denial = denyingRule(gate, harmful.isEmpty ? closed : harmful);
+  const denial = findDenyingRule(gate, harmful.isEmpty ? closed : harmful);
   if (denial) {
     return {
       at: denial.rule.field.span,
-      text: `${capitalised(describePolicy(denial.policy))} denies it.`,
+      text: `${capitalise(describePolicy(denial.policy))} denies it.`,
       isGeneral: false,
     };
   }
-  const nearest = nearestRule(ruleFits(gate, flow.ports));
+  const nearest = findNearestRule(listRuleFits(gate, flow.ports));
   if (nearest) {
     const { policy, rule, ports } = nearest;
     const open = matchPorts(gate, rule).possible;
@@ -64,33 +64,33 @@ export function causeOf({ gate, closed, flow }: Blockade): Cause {
       : `admits that traffic only on ${String(open)}`;
     const shortfall = ports === 'denied' ? limit : 'opens the port only for other peers';
     const at = (ports === 'denied' ? rule.portsAt : rule.peersAt).keySpan;
-    return { at, text: `${capitalised(describePolicy(policy))} ${shortfall}.`, isGeneral: false };
+    return { at, text: `${capitalise(describePolicy(policy))} ${shortfall}.`, isGeneral: false };
   }
-  const policy = minBy(findIsolators(gate, closed), generality);
+  const policy = minBy(findIsolators(gate, closed), rateGenerality);
   if (!policy) return { at: flow.evidence, text: 'Policies deny it, in whichever order they apply.', isGeneral: false };
   const { cause, surprise } = policy[direction] ?? {};
   const advice = surprise === undefined ? '' : ` ${surprise}`;
   return {
     at: cause?.span ?? flow.evidence,
-    text: `${capitalised(describePolicy(policy))} isolates ${describeEndpoint(subject)} for ${direction}, and no rule admits it.${advice}`,
+    text: `${capitalise(describePolicy(policy))} isolates ${describeEndpoint(subject)} for ${direction}, and no rule admits it.${advice}`,
     isGeneral: takesAllPods(policy.subject),
   };
 }
 
 /** Lower for a policy that is more particular about its pods, and for one that the user can edit. */
-export function generality({ subject: { podSelector }, ingress, egress }: Policy): number {
+export function rateGenerality({ subject: { podSelector }, ingress, egress }: Policy): number {
   return Number(!(ingress ?? egress)?.rulesAt) * 100 - podSelector.requirements.length;
 }
 
-export function flowNotes(blockades: readonly Blockade[]): Note[] {
+export function noteFlows(blockades: readonly Blockade[]): Note[] {
   return blockades.map(({ flow }) => ({ at: flow.evidence, message: flow.need.reason }));
 }
 
-export function policyNotes(blockades: readonly Blockade[]): Note[] {
+export function notePolicies(blockades: readonly Blockade[]): Note[] {
   return blockades.flatMap(({ gate, closed }) =>
     findIsolators(gate, closed).map((policy) => ({
-      at: subjectSpan(policy),
-      message: `${capitalised(describePolicy(policy))} isolates the pods.`,
+      at: getSubjectSpan(policy),
+      message: `${capitalise(describePolicy(policy))} isolates the pods.`,
     })),
   );
 }

@@ -2,7 +2,7 @@
 import type { PortSet } from '../../kubernetes/ports';
 import type { PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
-import { allowingRules, type Policy, type PolicyRule } from '../../policy/policy';
+import { listAllowingRules, type Policy, type PolicyRule } from '../../policy/policy';
 import { resolvePort } from '../../reachability/matching';
 
 export interface PolicyAndRule {
@@ -12,7 +12,7 @@ export interface PolicyAndRule {
 
 /** The rules that list one of the ports, or may. A rule with no list is not among them. */
 export function findRulesListing(ports: PortSet, group: PodGroup, model: Model): PolicyAndRule[] {
-  return ingressRulesOn(group, model).filter(({ rule }) =>
+  return listIngressRulesOn(group, model).filter(({ rule }) =>
     rule.ports.some((port) => resolvePort(port, group).possible.overlaps(ports)),
   );
 }
@@ -20,14 +20,14 @@ export function findRulesListing(ports: PortSet, group: PodGroup, model: Model):
 /** Whether no rule can open any of the ports to anybody. */
 export function isOpenToNobody(ports: PortSet, group: PodGroup, model: Model): boolean {
   return (
-    model.policiesOn(group).every(({ doubt }) => !doubt) &&
-    ingressRulesOn(group, model).every(({ rule }) => rule.ports.length > 0) &&
+    model.listPoliciesOn(group).every(({ doubt }) => !doubt) &&
+    listIngressRulesOn(group, model).every(({ rule }) => rule.ports.length > 0) &&
     findRulesListing(ports, group, model).length === 0
   );
 }
 
-function ingressRulesOn(group: PodGroup, model: Model): PolicyAndRule[] {
+function listIngressRulesOn(group: PodGroup, model: Model): PolicyAndRule[] {
   return model
-    .policiesOn(group)
-    .flatMap((policy) => allowingRules(policy, 'ingress').map((rule) => ({ policy, rule })));
+    .listPoliciesOn(group)
+    .flatMap((policy) => listAllowingRules(policy, 'ingress').map((rule) => ({ policy, rule })));
 }

@@ -1,16 +1,16 @@
 /** Finds the ports of a policy that open nothing which its pods listen on, and what was meant instead. */
 import { PortSet, type Protocol } from '../../kubernetes/ports';
-import { type Doubt } from '../../manifests/doubt';
+import type { Doubt } from '../../manifests/doubt';
 import type { Edit, Fix } from '../../manifests/edits/edit';
 import type { Span } from '../../manifests/source-file';
 import type { PodGroup } from '../../model/endpoints';
 import type { Model, Subject } from '../../model/model';
-import { targetPortOn, type Service, type ServicePort } from '../../model/services';
-import { type PortChange } from '../../policy/dialect';
-import { writerOf } from '../../policy/dialects';
+import { findTargetPortOn, type Service, type ServicePort } from '../../model/services';
+import type { PortChange } from '../../policy/dialect';
+import { findWriter } from '../../policy/dialects';
 import {
-  allowingRules,
   DIRECTIONS,
+  listAllowingRules,
   takesAllPods,
   type Direction,
   type Policy,
@@ -20,10 +20,10 @@ import {
 import { doubtNamespace } from '../../reachability/doubts';
 import { resolvePort } from '../../reachability/matching';
 import { unique } from '../../util/collections';
-import type { Inspected, Report } from '../rule';
+import type { InspectedSubject, Report } from '../rule';
 
 /** Several rules ask in one inspection, and each inspection has an object of its own. */
-const knownIdlePorts = new WeakMap<Inspected, readonly WrittenPort[]>();
+const knownIdlePorts = new WeakMap<InspectedSubject, readonly WrittenPort[]>();
 
 /** A port that a person wrote, with the known pods that it applies to. */
 export interface WrittenPort {
@@ -46,7 +46,7 @@ export interface ServicePortSlip {
 }
 
 /** The single ports and port names of a resource's policies that no destination is known to listen on. */
-export function idlePorts(inspected: Inspected, model: Model): readonly WrittenPort[] {
+export function listIdlePorts(inspected: InspectedSubject, model: Model): readonly WrittenPort[] {
   const ports = knownIdlePorts.get(inspected) ?? findIdlePorts(inspected, model, isSingle);
   knownIdlePorts.set(inspected, ports);
   return ports;
@@ -60,9 +60,9 @@ function findIdlePorts(
   const idle: WrittenPort[] = [];
   for (const policy of policies) {
     for (const direction of DIRECTIONS) {
-      for (const rule of allowingRules(policy, direction)) {
+      for (const rule of listAllowingRules(policy, direction)) {
         if (!rule.ports.some(isWanted)) continue;
-        const { destinations, isOpenEnded, doubts } = destinationsOf(policy, direction, rule, model);
+        const { destinations, isOpenEnded, doubts } = getDestinations(policy, direction, rule, model);
         for (const port of rule.ports.filter(isWanted)) {
           if (destinations.length > 0 && !destinations.some((group) => listensOn(group, port)))
             idle.push({ policy, direction, rule, port, destinations, isOpenEnded, doubts });
@@ -73,16 +73,16 @@ function findIdlePorts(
   return idle;
 }
 
-export function idleNames(subject: Subject, model: Model): WrittenPort[] {
+export function listIdleNames(subject: Subject, model: Model): WrittenPort[] {
   return findIdlePorts(subject, model, (port) => port.name !== undefined && isSingle(port));
 }
 
 /** The Service whose own port, by number or by name, the rule names in place of the port behind it. */
-export function servicePortSlipOf({ port, destinations }: WrittenPort, model: Model): ServicePortSlip | undefined {
+export function findServicePortSlip({ port, destinations }: WrittenPort, model: Model): ServicePortSlip | undefined {
   const slips = destinations.flatMap((group) =>
-    model.servicesOf(group).flatMap((service) =>
+    model.listServices(group).flatMap((service) =>
       service.ports.flatMap((servicePort) => {
-        const target = targetPortOn(group, servicePort);
+        const target = findTargetPortOn(group, servicePort);
         return target !== undefined && servicePort.protocol === (port.protocol ?? servicePort.protocol)
           ? [{ service, servicePort, group, target }]
           : [];
@@ -99,7 +99,7 @@ export function servicePortSlipOf({ port, destinations }: WrittenPort, model: Mo
 /** Whether the same peers already get a port through this policy, so that the idle one is merely spare. */
 export function isAlreadyOpen({ policy, direction, rule }: WrittenPort, group: PodGroup, ports: PortSet): boolean {
   const peersOf = ({ peers }: PolicyRule): string => JSON.stringify(peers.map(({ field }) => field.json()));
-  return allowingRules(policy, direction).some(
+  return listAllowingRules(policy, direction).some(
     (other) =>
       (other.peers.length === 0 || peersOf(other) === peersOf(rule)) &&
       (other.ports.length === 0 || other.ports.some((port) => resolvePort(port, group).possible.covers(ports))),
@@ -107,14 +107,14 @@ export function isAlreadyOpen({ policy, direction, rule }: WrittenPort, group: P
 }
 
 /** What the rules for a Service's port and for a wrong protocol have in common. */
-export function portMistake(
+export function describePortMistake(
   written: WrittenPort,
   meant: { port: number; protocol: Protocol },
 ): Pick<Report, 'severity' | 'at' | 'intent' | 'latent' | 'doubts'> {
   const ports = PortSet.of(meant.port, meant.protocol);
   return {
     severity: 'warning',
-    at: portSpan(written),
+    at: getPortSpan(written),
     doubts: written.doubts,
     intent: { opens: (port) => (port === written.port ? ports : undefined) },
     // For other destinations the port may be right, so then only a denied flow shows the mistake.
@@ -125,14 +125,14 @@ export function portMistake(
 /** The form of a correction that closes nothing, since a pod may listen on a port that it does not declare. */
 export function addPort({ policy, rule }: WrittenPort, { port, protocol }: { port: number; protocol: Protocol }): Fix {
   const ports = PortSet.of(port, protocol);
-  return { title: `Add ${String(ports)} to the rule`, edits: writerOf(policy)?.addPorts(rule, ports) ?? [] };
+  return { title: `Add ${String(ports)} to the rule`, edits: findWriter(policy)?.addPorts(rule, ports) ?? [] };
 }
 
 export function changePort({ policy, rule, port }: WrittenPort, change: PortChange): Edit[] {
-  return writerOf(policy)?.changePort(rule, port, change) ?? [];
+  return findWriter(policy)?.changePort(rule, port, change) ?? [];
 }
 
-export function portSpan({ port }: WrittenPort): Span {
+export function getPortSpan({ port }: WrittenPort): Span {
   return (port.single ?? port.field).span;
 }
 
@@ -149,14 +149,14 @@ function listensOn(group: PodGroup, port: PolicyPort): boolean {
   );
 }
 
-function destinationsOf(
+function getDestinations(
   policy: Policy,
   direction: Direction,
   { peers }: PolicyRule,
   model: Model,
 ): Pick<WrittenPort, 'destinations' | 'isOpenEnded' | 'doubts'> {
   const queries = direction === 'ingress' ? [policy.subject] : peers;
-  const found = queries.map((peer) => ({ peer, groups: peer.kind === 'pods' ? model.podsSelected(peer) : [] }));
+  const found = queries.map((peer) => ({ peer, groups: peer.kind === 'pods' ? model.selectPods(peer) : [] }));
   const doubts = found.flatMap(({ peer, groups }) =>
     peer.kind === 'pods' ? groups.map((group) => doubtNamespace(peer, group, model)) : [],
   );

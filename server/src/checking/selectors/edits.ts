@@ -1,20 +1,20 @@
 import type { LabelMap } from '../../kubernetes/labels';
 import { isExpression, type Requirement } from '../../kubernetes/selector';
-import { replacePiece, spanOfPiece, spellingOf, textOfPiece } from '../../kubernetes/spelling';
-import { append, remove, rename, set, type Edit } from '../../manifests/edits/edit';
+import { getSpanOfPiece, getSpelling, getTextOfPiece, replacePiece } from '../../kubernetes/spelling';
+import { appendItem, removeField, renameKey, setField, type Edit } from '../../manifests/edits/edit';
 import type { Span } from '../../manifests/source-file';
-import { peerOf, type Selection } from '../../model/selections';
-import { writerOf } from '../../policy/dialects';
-import { type SelectorSpec } from '../../policy/specs';
+import { findPeer, type Selection } from '../../model/selections';
+import { findWriter } from '../../policy/dialects';
+import type { SelectorSpec } from '../../policy/specs';
 
 export function changeKey(requirement: Requirement, key: string): Edit[] {
-  const piece = spellingOf(requirement).key;
+  const piece = getSpelling(requirement).key;
   return piece ? [replacePiece(piece, key)] : [];
 }
 
 export function changeValue(requirement: Requirement, from: string, to: string): Edit[] {
-  return spellingOf(requirement)
-    .values.filter((piece) => textOfPiece(piece) === from)
+  return getSpelling(requirement)
+    .values.filter((piece) => getTextOfPiece(piece) === from)
     .map((piece) => replacePiece(piece, to));
 }
 
@@ -32,38 +32,42 @@ export function replaceByLabels(requirement: Requirement, labels: LabelMap, writ
   }
   if (!parent) return [];
   const [first, ...rest] = Object.entries(labels).filter(([key]) => !parent.get(key).exists);
-  if (!first) return [remove(field)];
+  if (!first) return [removeField(field)];
   if (!isExpression(requirement)) {
-    return [rename(field, first[0]), set(field, first[1]), ...rest.map(([key, value]) => set(parent.get(key), value))];
+    return [
+      renameKey(field, first[0]),
+      setField(field, first[1]),
+      ...rest.map(([key, value]) => setField(parent.get(key), value)),
+    ];
   }
-  const added = rest.map(([key, value]) => append(parent, { key, operator: 'In', values: [value] }));
+  const added = rest.map(([key, value]) => appendItem(parent, { key, operator: 'In', values: [value] }));
   return [...changeKey(requirement, first[0]), ...changeValue(requirement, written, first[1]), ...added];
 }
 
-export function keySpanOf(requirement: Requirement): Span {
-  const piece = spellingOf(requirement).key;
-  return piece ? spanOfPiece(piece) : requirement.field.keySpan;
+export function getKeySpan(requirement: Requirement): Span {
+  const piece = getSpelling(requirement).key;
+  return piece ? getSpanOfPiece(piece) : requirement.field.keySpan;
 }
 
-export function valueSpanOf(requirement: Requirement, value: string): Span {
-  const piece = spellingOf(requirement).values.find((each) => textOfPiece(each) === value);
-  return piece ? spanOfPiece(piece) : requirement.field.span;
+export function getValueSpan(requirement: Requirement, value: string): Span {
+  const piece = getSpelling(requirement).values.find((each) => getTextOfPiece(each) === value);
+  return piece ? getSpanOfPiece(piece) : requirement.field.span;
 }
 
-export function requirementSpan(requirement: Requirement): Span {
-  const { key, values } = spellingOf(requirement);
+export function getRequirementSpan(requirement: Requirement): Span {
+  const { key, values } = getSpelling(requirement);
   if (key?.isInKey) return requirement.field.fullSpan;
-  return !key && values[0] ? spanOfPiece(values[0]) : keySpanOf(requirement);
+  return !key && values[0] ? getSpanOfPiece(values[0]) : getKeySpan(requirement);
 }
 
 /** Replaces what a subject or a peer asks of a pod's own labels, in the syntax of its policy. */
 export function selectPods(selection: Selection, selector: SelectorSpec): Edit[] {
-  const peer = peerOf(selection);
-  return (peer && writerOf(selection.policy)?.selectPods(peer, selector)) ?? [];
+  const peer = findPeer(selection);
+  return (peer && findWriter(selection.policy)?.selectPods(peer, selector)) ?? [];
 }
 
 /** @param selector Undefined for the namespace of the policy. */
 export function selectNamespaces(selection: Selection, selector: SelectorSpec | undefined): Edit[] {
-  const peer = peerOf(selection);
-  return (peer && writerOf(selection.policy)?.selectNamespaces(peer, selector)) ?? [];
+  const peer = findPeer(selection);
+  return (peer && findWriter(selection.policy)?.selectNamespaces(peer, selector)) ?? [];
 }

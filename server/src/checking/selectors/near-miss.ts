@@ -5,7 +5,7 @@ import type { Fix } from '../../manifests/edits/edit';
 import { isLiteral } from '../../manifests/placeholders';
 import type { LostLabel, PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
-import { selectionsOf, type Selection } from '../../model/selections';
+import { listSelections, type Selection } from '../../model/selections';
 import { minBy, unique } from '../../util/collections';
 import { isTypoOf } from '../../util/words';
 import { changeKey, changeValue } from './edits';
@@ -32,19 +32,22 @@ export interface NearMiss {
   readonly groups: readonly [PodGroup, ...PodGroup[]];
 }
 
-type Candidate = Omit<NearMiss, 'groups'> & { readonly group: PodGroup };
+type NearMissCandidate = Omit<NearMiss, 'groups'> & { readonly group: PodGroup };
 
-export function nearMissOf(selection: Selection, model: Model): NearMiss | undefined {
+export function findNearMiss(selection: Selection, model: Model): NearMiss | undefined {
   const { resource, scope, podSelector } = selection;
-  const candidates = model.podsSelected({ resource, scope }).flatMap((group) => {
+  const candidates = model.selectPods({ resource, scope }).flatMap((group) => {
     const failing = podSelector?.requirements.filter((each) => satisfies(each, group.labels) === 'no') ?? [];
     const [requirement] = failing;
     if (!requirement || failing.length > 1 || !isPositive(requirement)) return [];
     const singlesOutJob = podSelector?.requirements.some((each) => each !== requirement && namesJobOf(group, each));
-    return [...candidatesOn(group, requirement), ...(singlesOutJob ? rolesUnderOtherKey(group, requirement) : [])];
+    return [
+      ...listCandidatesOn(group, requirement),
+      ...(singlesOutJob ? listRolesUnderOtherKey(group, requirement) : []),
+    ];
   });
   const plausible = candidates.filter(({ kind }) => kind !== 'stale' && kind !== 'renamed');
-  const best = minBy(plausible, ({ kind }) => KINDS.indexOf(kind)) ?? unclaimedJob(candidates, selection, model);
+  const best = minBy(plausible, ({ kind }) => KINDS.indexOf(kind)) ?? findUnclaimedJob(candidates, selection, model);
   if (!best) return undefined;
   const alike = candidates.filter(
     ({ requirement, label }) =>
@@ -54,7 +57,7 @@ export function nearMissOf(selection: Selection, model: Model): NearMiss | undef
 }
 
 /** Corrects one slip wherever it is written. */
-export function nearMissFix({ kind, label }: NearMiss, places: readonly NearMiss[]): Fix {
+export function suggestNearMissFix({ kind, label }: NearMiss, places: readonly NearMiss[]): Fix {
   return {
     title: `Change to "${kind === 'key' ? label.key : label.value}"`,
     edits: places.flatMap(({ requirement, written = '' }) =>
@@ -63,15 +66,15 @@ export function nearMissFix({ kind, label }: NearMiss, places: readonly NearMiss
   };
 }
 
-function candidatesOn(group: PodGroup, requirement: Requirement): Candidate[] {
-  const found: Candidate[] = [];
+function listCandidatesOn(group: PodGroup, requirement: Requirement): NearMissCandidate[] {
+  const found: NearMissCandidate[] = [];
   const same = group.labels.get(requirement.key);
   for (const written of requirement.operator === 'In' ? requirement.values : [undefined]) {
-    const kind = same && written !== undefined ? valueMiss(group, same, written) : undefined;
+    const kind = same && written !== undefined ? classifyValueMiss(group, same, written) : undefined;
     if (same && kind) found.push({ kind, requirement, written, label: same, group });
     // A key such as `job-name` may hold the name of a part of the job, and another key that of the whole.
     const namesPart = written === group.resource.name && !kind && same?.value.startsWith(`${written}-`);
-    const label = same && !namesPart ? undefined : labelUnderOtherKey(group, requirement.key, written);
+    const label = same && !namesPart ? undefined : findLabelUnderOtherKey(group, requirement.key, written);
     if (label) found.push({ kind: 'key', requirement, written, label, group });
   }
   return found;
@@ -82,14 +85,14 @@ function namesJobOf({ identity, resource }: PodGroup, requirement: Requirement):
 }
 
 /** Related operators keep the role of a pod under different keys. */
-function rolesUnderOtherKey(group: PodGroup, requirement: Requirement): Candidate[] {
+function listRolesUnderOtherKey(group: PodGroup, requirement: Requirement): NearMissCandidate[] {
   if (group.labels.get(requirement.key)) return [];
   return group.labels.all
     .filter(({ key, value }) => group.identity.role?.[key] === value && requirement.values.includes(value))
     .map((label) => ({ kind: 'key', requirement, written: label.value, label, group }));
 }
 
-function valueMiss(group: PodGroup, { key, value }: Label, written: string): NearMiss['kind'] | undefined {
+function classifyValueMiss(group: PodGroup, { key, value }: Label, written: string): NearMiss['kind'] | undefined {
   if (group.lostLabels.some((lost) => !lost.staysOn && lost.key === key && lost.value === written))
     return 'overwritten';
   if (isLiteral(value) && isTypoOf(written, value)) return 'typo';
@@ -100,7 +103,7 @@ function valueMiss(group: PodGroup, { key, value }: Label, written: string): Nea
   return value.endsWith(`-${written}`) || value.startsWith(`${written}-`) ? 'renamed' : 'stale';
 }
 
-function labelUnderOtherKey(group: PodGroup, writtenKey: string, written: string | undefined): Label | undefined {
+function findLabelUnderOtherKey(group: PodGroup, writtenKey: string, written: string | undefined): Label | undefined {
   const withValue = group.labels.all.filter(({ value }) => (written ?? value) === value);
   // People expect the name of a job under a key that they know from elsewhere, such as `app`.
   const namesJob =
@@ -121,12 +124,16 @@ function isKeyFor(written: string, key: string, value: string | undefined): bool
  * A selector for a job that is not here may be for one that is never in git. It only looks stale when a single job
  * of that kind is here, or one with a similar name, and no policy names that job.
  */
-function unclaimedJob(candidates: readonly Candidate[], { resource }: Selection, model: Model): Candidate | undefined {
+function findUnclaimedJob(
+  candidates: readonly NearMissCandidate[],
+  { resource }: Selection,
+  model: Model,
+): NearMissCandidate | undefined {
   const unclaimed = candidates.filter(({ group, label }) =>
     model
-      .policiesOn(group)
+      .listPoliciesOn(group)
       .filter((policy) => policy.resource !== resource)
-      .flatMap(selectionsOf)
+      .flatMap(listSelections)
       .every(
         ({ use, podSelector }) => use !== 'subject' || !podSelector?.requirements.some(({ key }) => key === label.key),
       ),
@@ -135,9 +142,9 @@ function unclaimedJob(candidates: readonly Candidate[], { resource }: Selection,
   return renamed ?? (unique(candidates.map(({ group }) => group.resource)).length === 1 ? unclaimed[0] : undefined);
 }
 
-export function nearlySelected({ resource, podSelector, scope }: Selection, model: Model): NearlySelected[] {
+export function listNearlySelected({ resource, podSelector, scope }: Selection, model: Model): NearlySelected[] {
   const requirements = podSelector?.requirements ?? [];
-  const groups = unique(requirements.filter(isPositive).flatMap(({ key }) => model.podsLosingLabel(key)));
+  const groups = unique(requirements.filter(isPositive).flatMap(({ key }) => model.listPodsLosingLabel(key)));
   return groups.flatMap((group) => {
     const failing = requirements.filter((requirement) => satisfies(requirement, group.labels) === 'no');
     const lost = failing.flatMap((requirement) => {
@@ -149,7 +156,7 @@ export function nearlySelected({ resource, podSelector, scope }: Selection, mode
     if (lost.length === 0 || lost.length < failing.length) return [];
     // A namespace selector may have a mistake of its own, so only a plain namespace narrows the search.
     const isInScope = typeof scope !== 'string' || model.inScope(scope, group, resource) !== 'no';
-    return isInScope && model.objects.together(resource, group.resource) ? [{ group, lost }] : [];
+    return isInScope && model.objects.areTogether(resource, group.resource) ? [{ group, lost }] : [];
   });
 }
 

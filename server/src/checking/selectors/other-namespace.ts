@@ -1,27 +1,27 @@
 /** Looks for pods that a selector would match if it looked in another namespace. */
 import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { isPositive, matches, type Requirement } from '../../kubernetes/selector';
-import { set, type Fix } from '../../manifests/edits/edit';
+import { setField, type Fix } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
 import { isPodGroup, type PodGroup, type Pods } from '../../model/endpoints';
 import type { Model } from '../../model/model';
-import { type Selection } from '../../model/selections';
-import { takesAllPods, type Scope } from '../../policy/policy';
-import { namespaceSpec } from '../../policy/specs';
+import type { Selection } from '../../model/selections';
+import { takesAllPods, type NamespaceScope } from '../../policy/policy';
+import { makeNamespaceSpec } from '../../policy/specs';
 import type { Blockade } from '../../reachability/blockades';
 import { unique } from '../../util/collections';
 import { selectNamespaces } from './edits';
 
-export interface Elsewhere {
+export interface OtherNamespace {
   readonly pods: readonly [Pods, ...Pods[]];
   /** The workspace shows the namespace where the selector does look, so the pods are hardly there as well. */
   readonly isScopeKnown: boolean;
 }
 
 /** The one namespace that a scope names, if that is all it does. */
-export function namedNamespace(scope: Scope): string | undefined {
+export function findNamedNamespace(scope: NamespaceScope): string | undefined {
   if (typeof scope === 'string') return scope;
   const [only, ...more] = scope.requirements;
   const isName = only?.key === NAMESPACE_NAME_LABEL && only.operator === 'In' && only.values.length === 1;
@@ -29,13 +29,13 @@ export function namedNamespace(scope: Scope): string | undefined {
 }
 
 /** Pods in another namespace that a selector names in particular, unless a policy there already does. */
-export function matchesElsewhere(selection: Selection, model: Model): Elsewhere | undefined {
+export function matchesElsewhere(selection: Selection, model: Model): OtherNamespace | undefined {
   const { resource, podSelector, scope, use } = selection;
-  const name = namedNamespace(scope);
+  const name = findNamedNamespace(scope);
   if (!podSelector || name === undefined) return undefined;
-  if (use === 'monitor' && monitorScope(resource).exists) return undefined;
+  if (use === 'monitor' && getMonitorScope(resource).exists) return undefined;
   const platform = model.wellKnownPods.filter((pods) => use === 'peer' && isLiteral(pods.namespace));
-  const [first, ...rest] = [...model.podsSelected({ resource, podSelector }), ...platform].filter((pods) => {
+  const [first, ...rest] = [...model.selectPods({ resource, podSelector }), ...platform].filter((pods) => {
     if (matches(podSelector, pods.labels) !== 'yes' || !isLiteral(pods.namespace) || pods.namespace === name)
       return false;
     if (!isPodGroup(pods)) return name === resource.namespace;
@@ -53,20 +53,24 @@ export function matchesElsewhere(selection: Selection, model: Model): Elsewhere 
 }
 
 /** One for each namespace with such pods, starting with those whose flows are denied. */
-export function namespaceFixes(selection: Selection, { pods }: Elsewhere, blockades: readonly Blockade[]): Fix[] {
+export function suggestNamespaceFixes(
+  selection: Selection,
+  { pods }: OtherNamespace,
+  blockades: readonly Blockade[],
+): Fix[] {
   const { resource, scope, within, use } = selection;
   const needed = pods.filter((each) => blockades.some(({ gate }) => gate.other === each));
   const namespaces = unique([...needed, ...pods].map(({ namespace }) => namespace));
-  if (use === 'monitor') return namespaces.map((namespace) => monitorNamespaceFix(resource, namespace));
+  if (use === 'monitor') return namespaces.map((namespace) => suggestMonitorNamespaceFix(resource, namespace));
   const fixes = namespaces.map((namespace) =>
     within || typeof scope !== 'string'
       ? {
           title: `Look for the pods in namespace "${namespace}"`,
-          edits: selectNamespaces(selection, namespaceSpec(namespace)),
+          edits: selectNamespaces(selection, makeNamespaceSpec(namespace)),
         }
       : {
           title: `Move the ${resource.kind} to namespace "${namespace}"`,
-          edits: [set(resource.root.get('metadata', 'namespace'), namespace)],
+          edits: [setField(resource.root.get('metadata', 'namespace'), namespace)],
         },
   );
   if (typeof scope === 'string' || !namespaces.includes(resource.namespace)) return fixes;
@@ -76,19 +80,19 @@ export function namespaceFixes(selection: Selection, { pods }: Elsewhere, blocka
 }
 
 /** Without it, a monitor only looks in its own namespace. */
-export function monitorScope({ root }: Resource): Field {
+export function getMonitorScope({ root }: Resource): Field {
   return root.get('spec', 'namespaceSelector');
 }
 
-export function monitorNamespaceFix(monitor: Resource, namespace: string): Fix {
+export function suggestMonitorNamespaceFix(monitor: Resource, namespace: string): Fix {
   return {
     title: `Look in namespace "${namespace}"`,
-    edits: [set(monitorScope(monitor), { matchNames: [namespace] })],
+    edits: [setField(getMonitorScope(monitor), { matchNames: [namespace] })],
   };
 }
 
 function isClaimed(group: PodGroup, use: Selection['use'], model: Model): boolean {
   if (use === 'monitor') return false;
-  if (use === 'service') return model.servicesOf(group).length > 0;
-  return model.policiesOn(group).some(({ subject }) => typeof subject.scope === 'string' && !takesAllPods(subject));
+  if (use === 'service') return model.listServices(group).length > 0;
+  return model.listPoliciesOn(group).some(({ subject }) => typeof subject.scope === 'string' && !takesAllPods(subject));
 }

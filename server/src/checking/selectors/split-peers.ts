@@ -32,7 +32,7 @@ export function splitPeerOf({ resource, podSelector, scope, within }: Selection,
     if (!isEverywhere && model.selectsSome({ resource, podSelector, scope })) continue;
     const isCertain = (pods: Pods): boolean => model.selects(together, pods) === 'yes';
     const meant =
-      model.podsSelected(together).find(isCertain) ??
+      model.selectPods(together).find(isCertain) ??
       model.wellKnownPods.find((pods) => model.selects(together, pods) !== 'no');
     if (meant ?? isEverywhere) return { podPeer: within.peer, podSelector, namespacePeer, namespaceSelector, meant };
   }

@@ -7,11 +7,11 @@ import type { Model } from '../../model/model';
 import type { Objects } from '../../model/objects';
 import { PLATFORM_NAMESPACE } from '../../model/platform';
 import type { Selection } from '../../model/selections';
-import { allowingRules, podsPeersOf } from '../../policy/policy';
+import { listAllowingRules, listPodsPeers } from '../../policy/policy';
 import type { Blockade } from '../../reachability/blockades';
-import { gateAccess } from '../../reachability/evaluate';
+import { evaluateGate } from '../../reachability/evaluate';
 import type { Intent } from '../../reachability/gate';
-import { namedNamespace } from './other-namespace';
+import { findNamedNamespace } from './other-namespace';
 
 export const UNWRITTEN_NAMESPACE: Doubt = {
   cause: 'An object that names no namespace gets one when it is applied, which need not be "default".',
@@ -45,13 +45,13 @@ export function mayPassOnceApplied({ gate, closed, flow }: Blockade, model: Mode
   const { other, policies, direction } = gate;
   if (!isPodGroup(other)) return false;
   const parts = policies
-    .flatMap((policy) => allowingRules(policy, direction))
-    .flatMap(({ peers }) => podsPeersOf(peers))
+    .flatMap((policy) => listAllowingRules(policy, direction))
+    .flatMap(({ peers }) => listPodsPeers(peers))
     .filter((peer) => mayMeetOnceApplied(peer, other, model))
     .map((peer) => (typeof peer.scope === 'string' ? peer : peer.scope));
   if (parts.length === 0) return false;
   const intent: Intent = { selects: (part, pods) => pods === other && parts.some((each) => each === part) };
-  const { possible } = gateAccess({ ...gate, intents: [intent] });
+  const { possible } = evaluateGate({ ...gate, intents: [intent] });
   return flow.anyPort ? possible.overlaps(closed) : possible.covers(closed);
 }
 
@@ -67,7 +67,7 @@ function mayMeetOnceApplied(
   if (!lacksNamespace(pods.resource, model))
     return looksBeside && namesPods && lacksNamespace(resource, model) && !model.objects.isOperator(pods.resource);
   if (namesPods || looksBeside) return true;
-  const name = namedNamespace(scope);
+  const name = findNamedNamespace(scope);
   return name === undefined || !belongsToOthers(name, resource, model);
 }
 

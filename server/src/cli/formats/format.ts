@@ -2,12 +2,12 @@
 import { posix } from 'node:path';
 import type { Coverage } from '../../analysis/coverage/coverage';
 import type { CoverageGap } from '../../analysis/coverage/gap-list';
-import type { Finding, Suppressed } from '../../analysis/findings/finding';
-import { kindOf } from '../../sources/disk';
-import { workspacePath } from '../../sources/paths';
-import { repositoryOf } from '../../sources/scan';
+import type { Finding, SuppressedFinding } from '../../analysis/findings/finding';
+import { findKind } from '../../sources/disk';
+import { toWorkspacePath } from '../../sources/paths';
+import { findRepository } from '../../sources/scan';
 import { isWithin } from '../../util/paths';
-import { listed, plural } from '../../util/words';
+import { formatList, pluralise } from '../../util/words';
 import type { Input } from '../input';
 
 /** Proves the fixes of a finding as they are read. Undefined for a finding whose fixes are not to be looked for. */
@@ -24,7 +24,7 @@ export interface StaleEntry {
 export interface CheckResult {
   readonly input: Input;
   readonly findings: readonly Finding[];
-  readonly suppressed: readonly Suppressed[];
+  readonly suppressed: readonly SuppressedFinding[];
   /** Whether a format that can mark a finding as suppressed lists those too. */
   readonly listsSuppressed: boolean;
   /** Undefined without a baseline. */
@@ -37,10 +37,12 @@ export interface CheckResult {
   readonly testData: readonly string[];
 }
 
-export type Format = (result: CheckResult) => void;
+export type OutputFormat = (result: CheckResult) => void;
 
-export function countSuppressed(suppressed: readonly Suppressed[]): Record<'comments' | 'rules' | 'baseline', number> {
-  const count = (means: Suppressed['by']): number => suppressed.filter(({ by }) => by === means).length;
+export function countSuppressed(
+  suppressed: readonly SuppressedFinding[],
+): Record<'comments' | 'rules' | 'baseline', number> {
+  const count = (means: SuppressedFinding['by']): number => suppressed.filter(({ by }) => by === means).length;
   return { comments: count('comment'), rules: count('rules'), baseline: count('baseline') };
 }
 
@@ -52,9 +54,9 @@ export function describeSuppressed({ suppressed, stale = [] }: CheckResult): str
     rules > 0 && `${rules} by "rules"`,
     baseline > 0 && `${baseline} by the baseline`,
   ].filter((part) => part !== false);
-  const entries = plural(stale.length, 'stale entry', 'stale entries');
+  const entries = pluralise(stale.length, 'stale entry', 'stale entries');
   return [
-    parts.length > 0 && `Suppressed ${plural(suppressed.length, 'finding')}: ${listed(parts)}.`,
+    parts.length > 0 && `Suppressed ${pluralise(suppressed.length, 'finding')}: ${formatList(parts)}.`,
     stale.length > 0 && `The baseline has ${entries}. --write-baseline drops what is no longer found.`,
   ].filter((line) => line !== false);
 }
@@ -64,8 +66,8 @@ export function describeSuppressed({ suppressed, stale = [] }: CheckResult): str
  * working directory without one. A submodule counts as part of the repository that the command runs in.
  */
 export function findRepositoryRoot([first]: readonly string[]): string {
-  const here = workspacePath('.');
-  const own = repositoryOf(here);
+  const here = toWorkspacePath('.');
+  const own = findRepository(here);
   if (first === undefined || (own !== undefined && isWithin(own, `${first}/`))) return own ?? here;
-  return repositoryOf(kindOf(first) === 'folder' ? first : posix.dirname(first)) ?? own ?? here;
+  return findRepository(findKind(first) === 'folder' ? first : posix.dirname(first)) ?? own ?? here;
 }

@@ -1,7 +1,7 @@
 import { describeCoverage, describeGap, describeTestData } from '../../analysis/coverage/wording';
 import type { Finding } from '../../analysis/findings/finding';
 import type { Severity } from '../../config/severity';
-import { placeOf, printable, type Place } from '../output';
+import { makePrintable, toPrintedPlace, type PrintedPlace } from '../output';
 import { describeSuppressed, findRepositoryRoot, type CheckResult } from './format';
 
 const COMMANDS: Record<Severity, string | undefined> = {
@@ -16,38 +16,43 @@ export function printGithubResult(result: CheckResult): void {
   const { input, findings, coverage, fatalGaps, testData } = result;
   const root = findRepositoryRoot(input.paths);
   const gaps = coverage.gaps.map((gap) =>
-    annotate(fatalGaps.has(gap) ? 'error' : 'notice', 'not checked', gap.at && placeOf(gap.at, root), [
+    formatAnnotation(fatalGaps.has(gap) ? 'error' : 'notice', 'not checked', gap.at && toPrintedPlace(gap.at, root), [
       describeGap(gap),
     ]),
   );
-  const leftOut = describeTestData(testData).map((line) => annotate('notice', 'test data', undefined, [line]));
-  const annotations = findings.flatMap((finding) => annotationOf(finding, root));
+  const leftOut = describeTestData(testData).map((line) => formatAnnotation('notice', 'test data', undefined, [line]));
+  const annotations = findings.flatMap((finding) => formatFinding(finding, root));
   const summary = [...describeSuppressed(result), describeCoverage(coverage)].map((line) => `${line}\n`);
   process.stdout.write([...annotations, ...leftOut, ...summary, ...gaps].join(''));
 }
 
-function annotationOf({ rule, severity, message, at, related }: Finding, root: string): string[] {
+function formatFinding({ rule, severity, message, at, related }: Finding, root: string): string[] {
   const command = COMMANDS[severity];
   const notes = related.map((note) => {
-    const { file, line } = placeOf(note.at, root);
+    const { file, line } = toPrintedPlace(note.at, root);
     return `${file}:${line}: ${note.message}`;
   });
-  return command === undefined ? [] : [annotate(command, rule, placeOf(at, root), [message, ...notes])];
+  return command === undefined ? [] : [formatAnnotation(command, rule, toPrintedPlace(at, root), [message, ...notes])];
 }
 
-function annotate(command: string, title: string, at: Place | undefined, lines: readonly string[]): string {
+function formatAnnotation(
+  command: string,
+  title: string,
+  at: PrintedPlace | undefined,
+  lines: readonly string[],
+): string {
   const properties = Object.entries<string | number>({ ...(at && placeProperties(at)), title: `JobNet: ${title}` }).map(
-    ([key, value]) => `${key}=${escaped(String(value)).replaceAll(':', '%3A').replaceAll(',', '%2C')}`,
+    ([key, value]) => `${key}=${escapeText(String(value)).replaceAll(':', '%3A').replaceAll(',', '%2C')}`,
   );
-  return `::${command} ${properties.join(',')}::${lines.map(escaped).join('%0A')}\n`;
+  return `::${command} ${properties.join(',')}::${lines.map(escapeText).join('%0A')}\n`;
 }
 
-function placeProperties({ file, line, column, endLine, endColumn }: Place): Record<string, string | number> {
+function placeProperties({ file, line, column, endLine, endColumn }: PrintedPlace): Record<string, string | number> {
   // GitHub refuses columns on an annotation that spans lines.
   return { file, line, endLine, ...(line === endLine && { col: column, endColumn }) };
 }
 
 /** Nothing from a manifest may end the line, where it could start a command of its own. */
-function escaped(text: string): string {
-  return printable(text).replaceAll('%', '%25');
+function escapeText(text: string): string {
+  return makePrintable(text).replaceAll('%', '%25');
 }

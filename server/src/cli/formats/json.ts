@@ -1,5 +1,5 @@
 import { describeGap } from '../../analysis/coverage/wording';
-import { placeOf, printJson } from '../output';
+import { printJson, toPrintedPlace } from '../output';
 import { countSuppressed, type CheckResult } from './format';
 
 export function printJsonResult(result: CheckResult): void {
@@ -11,9 +11,9 @@ export function printJsonResult(result: CheckResult): void {
         rule: finding.rule,
         severity: finding.severity,
         message: finding.message,
-        ...placeOf(finding.at),
+        ...toPrintedPlace(finding.at),
         environments: finding.environments,
-        related: finding.related.map(({ at, message }) => ({ ...placeOf(at), message })),
+        related: finding.related.map(({ at, message }) => ({ ...toPrintedPlace(at), message })),
         fixes: [...(titles ?? [])],
         fixesOmitted: titles === undefined,
       };
@@ -25,7 +25,7 @@ export function printJsonResult(result: CheckResult): void {
       ...(testData.length > 0 && { testData }),
       gaps: coverage.gaps.map((gap) => ({
         message: describeGap(gap),
-        ...(gap.at && placeOf(gap.at)),
+        ...(gap.at && toPrintedPlace(gap.at)),
         flows: gap.flows,
         failsRun: fatalGaps.has(gap),
       })),

@@ -1,6 +1,6 @@
 import { version } from '../../../../package.json';
-import { digest } from '../../analysis/baseline/address';
-import { describeTopic, EntryMaker, objectKeyOf } from '../../analysis/baseline/entry';
+import { makeDigest } from '../../analysis/baseline/address';
+import { describeTopic, EntryMaker, makeObjectKey } from '../../analysis/baseline/entry';
 import { describeGap } from '../../analysis/coverage/wording';
 import type { Finding } from '../../analysis/findings/finding';
 import type { Workspace } from '../../analysis/workspace';
@@ -8,10 +8,10 @@ import { RULE_SUMMARIES, type RuleId } from '../../config/rule-ids';
 import type { Severity } from '../../config/severity';
 import { isLivePath, type Span } from '../../manifests/source-file';
 import { readRegularFile } from '../../sources/disk';
-import { rulePagePath } from '../../sources/paths';
+import { getRulePagePath } from '../../sources/paths';
 import { groupBy, unique } from '../../util/collections';
 import { hideUrlCredentials } from '../../util/url-credentials';
-import { placeOf, printJson } from '../output';
+import { printJson, toPrintedPlace } from '../output';
 import { countSuppressed, findRepositoryRoot, type CheckResult } from './format';
 
 const LEVELS: Record<Severity, string> = { error: 'error', warning: 'warning', info: 'note', hint: 'note' };
@@ -47,12 +47,12 @@ export function printSarifResult(result: CheckResult): void {
       ruleId: finding.rule,
       ruleIndex: ids.indexOf(finding.rule),
       level: LEVELS[finding.severity],
-      message: messageOf(finding.message),
-      locations: [locationOf(finding.at, root)],
+      message: toMessage(finding.message),
+      locations: [toLocation(finding.at, root)],
       // A live object is in no file that a reader of the log could open.
       relatedLocations: finding.related
         .filter((note) => !isLivePath(note.at.file.path))
-        .map((note, id) => ({ id, ...locationOf(note.at, root), message: messageOf(note.message) })),
+        .map((note, id) => ({ id, ...toLocation(note.at, root), message: toMessage(note.message) })),
       partialFingerprints: { 'jobnet/v1': fingerprints.get(finding) },
       ...(hasSuppressions && { suppressions }),
     })),
@@ -61,8 +61,8 @@ export function printSarifResult(result: CheckResult): void {
         executionSuccessful: fatalGaps.size === 0,
         toolExecutionNotifications: gaps.map((gap) => ({
           level: fatalGaps.has(gap) ? 'error' : 'warning',
-          message: messageOf(describeGap(gap)),
-          locations: gap.at && !isLivePath(gap.at.file.path) ? [locationOf(gap.at, root)] : [],
+          message: toMessage(describeGap(gap)),
+          locations: gap.at && !isLivePath(gap.at.file.path) ? [toLocation(gap.at, root)] : [],
         })),
       },
     ],
@@ -76,7 +76,7 @@ export function printSarifResult(result: CheckResult): void {
 }
 
 /** In SARIF, brackets make a link and braces a placeholder. */
-function messageOf(text: string): { text: string } {
+function toMessage(text: string): { text: string } {
   // A credential is no longer recognised whole once it holds an escape.
   return {
     text: hideUrlCredentials(text)
@@ -85,8 +85,8 @@ function messageOf(text: string): { text: string } {
   };
 }
 
-function locationOf(span: Span, root: string): object {
-  const { file, line, column, endLine, endColumn } = placeOf(span, root);
+function toLocation(span: Span, root: string): object {
+  const { file, line, column, endLine, endColumn } = toPrintedPlace(span, root);
   return {
     physicalLocation: {
       artifactLocation: { uri: file.split('/').map(encodeURIComponent).join('/') },
@@ -98,7 +98,7 @@ function locationOf(span: Span, root: string): object {
 /** The help is the rule's own page, since no address serves it. */
 function describeRule(id: RuleId): object {
   const summary = RULE_SUMMARIES[id];
-  const page = readRegularFile(rulePagePath(id))?.replaceAll('\r\n', '\n') ?? summary;
+  const page = readRegularFile(getRulePagePath(id))?.replaceAll('\r\n', '\n') ?? summary;
   // A link to another page would lead nowhere from a log.
   const markdown = page
     .replace(/^# .*\s+/, '')
@@ -123,7 +123,10 @@ function makeFingerprints(findings: readonly Finding[], workspace: Workspace, ro
       inFile.toSorted((a, b) => a.at.start - b.at.start),
       (finding) => {
         const entry = maker.describe(finding);
-        return digest([objectKeyOf(entry), entry.field, entry.content, describeTopic(finding.about, finding)], 32);
+        return makeDigest(
+          [makeObjectKey(entry), entry.field, entry.content, describeTopic(finding.about, finding)],
+          32,
+        );
       },
     );
     for (const [id, same] of alike) same.forEach((finding, at) => fingerprints.set(finding, `${id}:${at + 1}`));

@@ -3,10 +3,10 @@ import { createColors } from 'picocolors';
 import type { Coverage } from '../../analysis/coverage/coverage';
 import { describeCoverage, describeGap, describeTestData } from '../../analysis/coverage/wording';
 import type { Finding } from '../../analysis/findings/finding';
-import { atLeast, SEVERITIES, type Severity } from '../../config/severity';
-import { shownLines } from '../../manifests/secrets/shown-text';
-import { plural } from '../../util/words';
-import { describePlace, inert, placeOf, printable } from '../output';
+import { isAtLeast, SEVERITIES, type Severity } from '../../config/severity';
+import { getShownLines } from '../../manifests/secrets/shown-text';
+import { pluralise } from '../../util/words';
+import { describePlace, makeInert, makePrintable, toPrintedPlace } from '../output';
 import { describeSuppressed, type CheckResult, type FixTitles } from './format';
 
 const FRAME_WIDTH = 120;
@@ -23,58 +23,59 @@ const PAINT: Record<Severity, (text: string) => string> = {
 
 export function printTextResult(result: CheckResult): void {
   const { findings, fixTitles, coverage, testData } = result;
-  const blocks = findings.map((finding) => `${blockOf(finding, fixTitles).join('\n')}\n\n`);
-  const isCutShort = findings.some((finding) => atLeast(finding.severity, 'warning') && !fixTitles(finding));
+  const blocks = findings.map((finding) => `${formatFinding(finding, fixTitles).join('\n')}\n\n`);
+  const isCutShort = findings.some((finding) => isAtLeast(finding.severity, 'warning') && !fixTitles(finding));
   const advice = isCutShort ? 'Not every fix is shown. Pass --fixes all to see the rest.\n' : '';
   const ending = [
-    summaryOf(findings),
+    formatSummary(findings),
     ...describeSuppressed(result),
-    ...describeTestData(testData).map(printable),
-    ...coverageLines(coverage),
+    ...describeTestData(testData).map(makePrintable),
+    ...formatCoverage(coverage),
   ];
   process.stdout.write(`${blocks.join('')}${advice}${ending.join('\n')}\n`);
 }
 
-function coverageLines(coverage: Coverage): string[] {
+function formatCoverage(coverage: Coverage): string[] {
   const { gaps } = coverage;
   return [
-    `${describeCoverage(coverage)} ${gaps.length > 0 ? colors.yellow(`${plural(gaps.length, 'gap')}:`) : 'No gaps.'}`,
+    `${describeCoverage(coverage)} ${gaps.length > 0 ? colors.yellow(`${pluralise(gaps.length, 'gap')}:`) : 'No gaps.'}`,
     ...gaps.map(
-      (gap) => `  ${gap.at ? `${colors.bold(inert(describePlace(gap.at)))}: ` : ''}${printable(describeGap(gap))}`,
+      (gap) =>
+        `  ${gap.at ? `${colors.bold(makeInert(describePlace(gap.at)))}: ` : ''}${makePrintable(describeGap(gap))}`,
     ),
   ];
 }
 
-function blockOf(finding: Finding, fixTitles: FixTitles): string[] {
+function formatFinding(finding: Finding, fixTitles: FixTitles): string[] {
   const { rule, severity, message, at, related } = finding;
-  const { file, line, column } = placeOf(at);
-  const heading = `${colors.bold(inert(`${file}:${line}:${column}`))}: ${PAINT[severity](severity)}: ${printable(message)} ${colors.dim(`[${rule}]`)}`;
-  if (!atLeast(severity, 'warning')) return [heading];
+  const { file, line, column } = toPrintedPlace(at);
+  const heading = `${colors.bold(makeInert(`${file}:${line}:${column}`))}: ${PAINT[severity](severity)}: ${makePrintable(message)} ${colors.dim(`[${rule}]`)}`;
+  if (!isAtLeast(severity, 'warning')) return [heading];
   const [fix] = fixTitles(finding) ?? [];
   return [
     heading,
-    ...frameOf(finding),
-    ...related.map((note) => colors.dim(printable(`  see ${describePlace(note.at)}: ${note.message}`))),
-    ...(fix ? [`  ${colors.green('fix')} ${printable(fix)}`] : []),
+    ...formatCodeFrame(finding),
+    ...related.map((note) => colors.dim(makePrintable(`  see ${describePlace(note.at)}: ${note.message}`))),
+    ...(fix ? [`  ${colors.green('fix')} ${makePrintable(fix)}`] : []),
   ];
 }
 
-function frameOf({ at, severity }: Finding): string[] {
-  const { line, column, endLine, endColumn } = placeOf(at);
-  const whole = shownLines({ ...at, end: at.start });
+function formatCodeFrame({ at, severity }: Finding): string[] {
+  const { line, column, endLine, endColumn } = toPrintedPlace(at);
+  const whole = getShownLines({ ...at, end: at.start });
   const cut = column > FRAME_WIDTH / 2 && whole.length > FRAME_WIDTH ? column - FRAME_WIDTH / 2 : 0;
   const text = whole.slice(cut, cut + FRAME_WIDTH);
   const start = column - 1 - cut;
   const end = endLine === line ? Math.min(endColumn - 1 - cut, text.length) : text.length;
   const gutter = (label: string): string => colors.dim(`  ${label.padStart(String(line).length)} | `);
   const carets = PAINT[severity]('^'.repeat(Math.max(end - start, 1)));
-  return [gutter(String(line)) + inert(text), gutter('') + ' '.repeat(start) + carets];
+  return [gutter(String(line)) + makeInert(text), gutter('') + ' '.repeat(start) + carets];
 }
 
-function summaryOf(findings: readonly Finding[]): string {
+function formatSummary(findings: readonly Finding[]): string {
   const counts = SEVERITIES.toReversed().flatMap((severity) => {
     const count = findings.filter((finding) => finding.severity === severity).length;
-    return count > 0 ? [plural(count, severity === 'info' ? 'note' : severity)] : [];
+    return count > 0 ? [pluralise(count, severity === 'info' ? 'note' : severity)] : [];
   });
   return counts.length > 0 ? `${counts.join(', ')}.` : 'No findings.';
 }

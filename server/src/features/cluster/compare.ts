@@ -6,10 +6,10 @@ import { nameSpan } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import type { Model } from '../../model/model';
 import { groupBy } from '../../util/collections';
-import { listed, plural } from '../../util/words';
+import { formatList, pluralise } from '../../util/words';
 import { compareModels, isUnchanged, type CompareOptions, type Comparison } from '../diff/compare';
-import { diffText, titled } from '../diff/print';
-import { diffJson, type DiffReport, type DiffSection } from '../diff/report';
+import { addTitle, formatDiffText } from '../diff/print';
+import { toDiffJson, type DiffReport, type DiffSection } from '../diff/report';
 import { pairings, policyDrift, type LabelDifference, type PolicyDrift } from './drift';
 
 export interface PodDrift {
@@ -66,32 +66,32 @@ export function clusterText(report: ClusterReport): string[] {
   const { context, policies, pods, describePlace } = report;
   const where = ({ at, environments }: Placed<{ at: Span }>): string => {
     const isEverywhere = environments.length === 0 || environments.includes(LOOSE_ENVIRONMENT);
-    return `(${describePlace(at)}${isEverywhere ? '' : `, in ${listed(environments)}`})`;
+    return `(${describePlace(at)}${isEverywhere ? '' : `, in ${formatList(environments)}`})`;
   };
   return [
     `Applying the workspace to "${context}"`,
     '',
-    ...titled(
+    ...addTitle(
       'Policies that have drifted',
       policies.map((drift) => `  ${drift.policy} ${describeState(drift)} ${where(drift)}`),
     ),
-    ...titled(
+    ...addTitle(
       'Running pods whose labels differ from the prediction',
       pods.flatMap((drift) => [
-        `  ${drift.id}, ${plural(drift.pods, 'pod')} ${where(drift)}`,
+        `  ${drift.id}, ${pluralise(drift.pods, 'pod')} ${where(drift)}`,
         ...drift.labels.map(
           ({ key, predicted, running }) => `      ${key}: ${shown(running)}, predicted ${shown(predicted)}`,
         ),
       ]),
     ),
-    ...diffText(report),
+    ...formatDiffText(report),
   ];
 }
 
 export function clusterJson(report: ClusterReport): object {
   const placed = (item: { at: Span }): object => ({ ...item, at: report.describePlace(item.at) });
   const { context, policies, pods } = report;
-  return { context, ...diffJson(report), policies: policies.map(placed), pods: pods.map(placed) };
+  return { context, ...toDiffJson(report), policies: policies.map(placed), pods: pods.map(placed) };
 }
 
 function compare(
@@ -124,10 +124,10 @@ function compare(
 
 /** Running pods do not show what their job needs, so a flow that is blocked already would look newly broken. */
 function withoutOldBreaks(before: Model, after: Model): CompareOptions['pickNewBreaks'] {
-  const running = new Set(before.allPods().map(({ id }) => id));
+  const running = new Set(before.listAllPods().map(({ id }) => id));
   return (broken, closed) => {
     const changed = new Set([
-      ...after.allPods().flatMap(({ id }) => (running.has(id) ? [] : id)),
+      ...after.listAllPods().flatMap(({ id }) => (running.has(id) ? [] : id)),
       ...closed.flatMap(({ from, to }) => [from, to]),
     ]);
     return broken.filter(({ from, to }) => changed.has(from) || changed.has(to));
@@ -135,7 +135,7 @@ function withoutOldBreaks(before: Model, after: Model): CompareOptions['pickNewB
 }
 
 function describeState({ state, fields }: PolicyDrift): string {
-  if (state === 'changed') return `differs in ${listed(fields, 'and', 5)}`;
+  if (state === 'changed') return `differs in ${formatList(fields, 'and', 5)}`;
   return state === 'not-applied' ? 'is not in the cluster' : 'is only in the cluster';
 }
 

@@ -1,5 +1,5 @@
 /** Where a cluster differs from what the workspace says. */
-import { writtenSubjects } from '../../analysis/cluster-interest';
+import { listWrittenSubjects } from '../../analysis/cluster-interest';
 import type { Environment } from '../../analysis/environment';
 import type { LiveCluster } from '../../analysis/live/cluster';
 import { carries } from '../../analysis/live/overlap';
@@ -7,10 +7,10 @@ import type { RunningGroup } from '../../analysis/live/running';
 import type { LabelMap } from '../../kubernetes/labels';
 import type { Json } from '../../manifests/nodes';
 import { couldEqual, isLiteral } from '../../manifests/placeholders';
-import { identityOf, nameSpan, typeOf, type Resource } from '../../manifests/resource';
+import { getIdentity, getType, nameSpan, type Resource } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import type { PodGroup } from '../../model/endpoints';
-import { aliasesOf, isPolicy, storageOf } from '../../policy/dialects';
+import { getStorage, isPolicy, listAliases } from '../../policy/dialects';
 import type { Storage } from '../../policy/syntax';
 import { compareText, minBy, unique } from '../../util/collections';
 
@@ -41,36 +41,36 @@ export interface Pairing {
 }
 
 export function policyDrift(environment: Environment, live: LiveCluster): PolicyDrift[] {
-  const written = writtenSubjects(environment)
+  const written = listWrittenSubjects(environment)
     .map(({ resource }) => resource)
     .filter(isPolicy);
   const applied = live.entries.filter(({ resource }) => isPolicy(resource));
-  const byIdentity = new Map(applied.map(({ resource }) => [identityOf(resource), resource]));
+  const byIdentity = new Map(applied.map(({ resource }) => [getIdentity(resource), resource]));
   const wasRead = (policy: Resource): boolean =>
     !live.snapshot.unread.some(
       ({ type, namespace }) =>
-        aliasesOf(policy).some((alias) => type === typeOf(alias)) && ['', policy.namespace].includes(namespace),
+        listAliases(policy).some((alias) => type === getType(alias)) && ['', policy.namespace].includes(namespace),
     );
   const ours = written
-    .filter((policy) => !policy.incomplete && isLiteral(identityOf(policy)) && wasRead(policy))
+    .filter((policy) => !policy.incomplete && isLiteral(getIdentity(policy)) && wasRead(policy))
     .flatMap((policy) => {
-      const theirs = aliasesOf(policy).flatMap((alias) => byIdentity.get(identityOf(alias)) ?? [])[0];
+      const theirs = listAliases(policy).flatMap((alias) => byIdentity.get(getIdentity(alias)) ?? [])[0];
       if (!theirs) return [driftOf(policy, 'not-applied')];
       const fields = differingFields(policy, theirs);
       return fields.length > 0 ? [driftOf(policy, 'changed', fields)] : [];
     });
-  const names = new Set(written.flatMap(aliasesOf).map(identityOf));
+  const names = new Set(written.flatMap(listAliases).map(getIdentity));
   // A policy that an operator made is in no repository.
-  const strays = applied.filter(({ resource, owner }) => !owner && !names.has(identityOf(resource)));
+  const strays = applied.filter(({ resource, owner }) => !owner && !names.has(getIdentity(resource)));
   return [...ours, ...strays.map(({ resource }) => driftOf(resource, 'only-in-cluster'))];
 }
 
 export function pairings(environment: Environment, live: LiveCluster): Pairing[] {
-  const overlap = environment.overlapWith(live);
+  const overlap = environment.computeOverlap(live);
   return live.entries.flatMap((entry) =>
     (entry.running ?? []).flatMap((running) => {
       const candidates = overlap
-        .predictionsFor(entry, running.labels)
+        .listPredictionsFor(entry, running.labels)
         .map((predicted) => ({ running, predicted, differences: differingLabels(predicted, running.labels) }));
       const inRole = candidates.filter(({ predicted: { identity } }) =>
         carries(running.labels, { ...identity.owner, ...identity.role }),
@@ -105,7 +105,7 @@ function differingFields(written: Resource, applied: Resource): string[] {
 
 /** The fields of a spec as comparable text, with the defaults that the API server fills in. */
 function partsOf(policy: Resource): Map<string, string | undefined> {
-  const [spec, storage] = [policy.root.get('spec'), storageOf(typeOf(policy))];
+  const [spec, storage] = [policy.root.get('spec'), getStorage(getType(policy))];
   const defaults = Object.entries(storage.defaultsOf?.(spec) ?? {}).map(
     ([key, value]) => [`spec.${key}`, value] as const,
   );

@@ -1,15 +1,15 @@
 /** Which policies go to a server-side dry run, and where its answers belong. */
-import { writtenSubjects } from '../../analysis/cluster-interest';
+import { listWrittenSubjects } from '../../analysis/cluster-interest';
 import type { Environment } from '../../analysis/environment';
 import type { Target } from '../../analysis/targets';
 import { generatePolicies, printPolicies } from '../../generate/generate';
 import type { Field } from '../../manifests/field';
 import { readManifests } from '../../manifests/read';
 import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
-import { visibleSpan, type SourceFile, type Span } from '../../manifests/source-file';
+import { toVisibleSpan, type SourceFile, type Span } from '../../manifests/source-file';
 import { isPolicy } from '../../policy/dialects';
 import { isSameList, uniqueBy } from '../../util/collections';
-import { listed, plural } from '../../util/words';
+import { formatList, pluralise } from '../../util/words';
 
 export interface Submission {
   readonly policy: Resource;
@@ -45,7 +45,7 @@ export interface Validation {
 
 /** A policy that several environments hold alike is sent once. */
 export function writtenPolicies(environments: readonly Environment[]): Submission[] {
-  const policies = environments.flatMap(writtenSubjects).map(({ resource }) => resource);
+  const policies = environments.flatMap(listWrittenSubjects).map(({ resource }) => resource);
   return uniqueBy(
     policies.filter(isPolicy).map((policy) => ({ policy })),
     identifySubmission,
@@ -94,16 +94,16 @@ function identifySubmission({ policy: { file, namespace, root } }: Submission): 
 export function describeValidation({ accepted, rejected, unchecked }: Validation): string {
   if (accepted + rejected + unchecked === 0) return 'There is no policy to validate.';
   const parts = [
-    `accepts ${plural(accepted, 'policy', 'policies')}`,
+    `accepts ${pluralise(accepted, 'policy', 'policies')}`,
     ...(rejected > 0 ? [`rejects ${rejected}`] : []),
     ...(unchecked > 0 ? [`could not check ${unchecked}`] : []),
   ];
-  return `The API server ${listed(parts)}. Nothing was changed.`;
+  return `The API server ${formatList(parts)}. Nothing was changed.`;
 }
 
 export function remarksOn({ submission: { policy, generatedFor }, complaints, unchecked }: Answer): Remark[] {
   const subject = `${generatedFor ? 'the generated ' : ''}${describeResource(policy)}`;
-  const placed = (span: Span): Span => visibleSpan(generatedFor ? nameSpan(generatedFor) : span);
+  const placed = (span: Span): Span => toVisibleSpan(generatedFor ? nameSpan(generatedFor) : span);
   if (unchecked !== undefined)
     return [{ severity: 'info', message: `No dry run of ${subject}: ${unchecked}.`, at: placed(nameSpan(policy)) }];
   return complaints.map(({ severity, message }) => ({

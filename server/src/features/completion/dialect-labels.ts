@@ -1,12 +1,12 @@
 /** Labels in the selectors of dialects that have keys of their own, or that write a selector as one text. */
 import { matches } from '../../kubernetes/selector';
-import { textOf } from '../../manifests/documents';
+import { getText } from '../../manifests/documents';
 import type { Field } from '../../manifests/field';
 import { ACCOUNT_NAME, type Holder } from '../../policy/condition';
-import { readAsWritten, syntaxOf } from '../../policy/dialects';
-import { DIRECTIONS, podsPeersOf, rulesOf, type PodsPeer } from '../../policy/policy';
-import type { Syntax } from '../../policy/syntax';
-import { knownAccounts, knownServices, type Selectable } from '../selectable';
+import { findSyntax, readAsWritten } from '../../policy/dialects';
+import { DIRECTIONS, listPodsPeers, listRules, type PodsPeer } from '../../policy/policy';
+import type { DialectSyntax } from '../../policy/syntax';
+import { listKnownAccounts, listKnownServices, type Selectable } from '../selectable';
 import { namespacesOf, suggest } from './labels';
 import { endsWith, type Site, type Suggestion } from './suggestion';
 
@@ -16,9 +16,9 @@ type Reach = (holder: Holder) => readonly Selectable[];
 /** Undefined unless the cursor is on a key or a value of a label selector in such a dialect. */
 export function dialectLabelSuggestions(site: Site): Suggestion[] | undefined {
   const { field, role, word, resource } = site;
-  const syntax = syntaxOf(resource);
+  const syntax = findSyntax(resource);
   if (!syntax) return undefined;
-  const typed = textOf(word).replace(/["']/g, '');
+  const typed = getText(word).replace(/["']/g, '');
   const map = role === 'key' ? field : field.parent;
   if (map?.step === 'matchLabels' && map.parent) {
     const reach = reachOf(site, map.parent);
@@ -38,20 +38,20 @@ export function dialectLabelSuggestions(site: Site): Suggestion[] | undefined {
 /** Undefined unless the cursor is where a label may stand, in a selector that is one text. */
 export function selectorTextSuggestions(site: Site): Suggestion[] | undefined {
   const { field, role, inner, resource } = site;
-  const syntax = syntaxOf(resource);
+  const syntax = findSyntax(resource);
   const [, quote, before = ''] = /^(["']?)(.*)$/.exec(inner.before) ?? [];
   const unescaped = quote === "'" ? before.replaceAll("''", "'") : before.replaceAll('\\"', '"');
   const slot = role === 'value' ? syntax?.findSlot?.(field, unescaped) : undefined;
   if (!syntax || !slot) return undefined;
   const { holder, key, needsQuotes } = slot;
   const reach = reachOf(site, field);
-  if (key === undefined) return suggestKeys(syntax, reach, holder, textOf(inner.word));
+  if (key === undefined) return suggestKeys(syntax, reach, holder, getText(inner.word));
   const mark = needsQuotes ? (quote === "'" ? '"' : "'") : '';
   return suggestValues(syntax, reach, holder, key).map((each) => ({ ...each, text: mark + String(each.value) + mark }));
 }
 
 /** A prefix that is typed already stays, and says whose labels are meant. */
-function suggestKeys(syntax: Syntax, reach: Reach, holder: Holder, typed: string): Suggestion[] {
+function suggestKeys(syntax: DialectSyntax, reach: Reach, holder: Holder, typed: string): Suggestion[] {
   const { of, key } = syntax.resolveKey(typed, holder);
   const isPrefixed = typed.endsWith(key);
   const prefix = isPrefixed ? typed.slice(0, typed.length - key.length) : (/^.*:/.exec(typed)?.[0] ?? '');
@@ -69,7 +69,7 @@ function suggestKeys(syntax: Syntax, reach: Reach, holder: Holder, typed: string
   );
 }
 
-function suggestValues(syntax: Syntax, reach: Reach, holder: Holder, written: string): Suggestion[] {
+function suggestValues(syntax: DialectSyntax, reach: Reach, holder: Holder, written: string): Suggestion[] {
   const { of, key } = syntax.resolveKey(written, holder);
   return suggest('value', reach(of), (label) => label.key === key && label.value);
 }
@@ -79,20 +79,20 @@ function reachOf(site: Site, selector: Field): Reach {
   const { resource, model } = site;
   const policies = readAsWritten(resource, model.objects);
   const peers = policies
-    .flatMap((policy) => DIRECTIONS.flatMap((direction) => rulesOf(policy, direction)))
+    .flatMap((policy) => DIRECTIONS.flatMap((direction) => listRules(policy, direction)))
     .flatMap((rule) => [...rule.peers, ...(rule.onlyFor ?? [])]);
   const isOfServices = peers.some((peer) => peer.kind === 'service' && selector.path.startsWith(`${peer.field.path}.`));
   const isHere = ({ field }: PodsPeer): boolean => [selector.path, selector.parent?.path].includes(field.path);
-  const peer = [...policies.map(({ subject }) => subject), ...podsPeersOf(peers)].find(isHere);
+  const peer = [...policies.map(({ subject }) => subject), ...listPodsPeers(peers)].find(isHere);
   const query = { resource, scope: peer?.scope ?? (resource.namespace || undefined) };
   return (holder) => {
-    if (isOfServices) return knownServices(model, resource);
+    if (isOfServices) return listKnownServices(model, resource);
     if (holder === 'namespace') return namespacesOf(site);
-    const groups = model.podsSelected(query);
-    if (holder === 'account') return knownAccounts(groups.length > 0 ? groups : model.allPods(), model);
+    const groups = model.selectPods(query);
+    if (holder === 'account') return listKnownAccounts(groups.length > 0 ? groups : model.listAllPods(), model);
     const isElsewhere = typeof query.scope === 'object' && policies.every(({ subject }) => subject !== peer);
     const platform = isElsewhere ? model.wellKnownPods.filter((pods) => model.selects(query, pods) !== 'no') : [];
-    const all = groups.length + platform.length > 0 ? [...groups, ...platform] : model.allPods();
+    const all = groups.length + platform.length > 0 ? [...groups, ...platform] : model.listAllPods();
     const requirements =
       peer?.podSelector?.requirements.filter(({ key, values }) => key !== '' && values.length > 0) ?? [];
     const left = all.filter(({ labels }) => matches({ requirements }, labels) !== 'no');

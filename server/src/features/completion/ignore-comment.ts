@@ -1,17 +1,20 @@
 import { IGNORE_MARK } from '../../analysis/ignore-comments';
 import { RULE_IDS, RULE_SUMMARIES } from '../../config/rule-ids';
-import { lineEnd, lineStart, type Span } from '../../manifests/source-file';
-import type { Place } from '../view';
+import { findLineEnd, findLineStart, type Span } from '../../manifests/source-file';
+import type { CursorPlace } from '../view';
 import type { Completion } from './suggestion';
 
 /** The ids that are finished, and the one that is being typed. After a space with no comma, the reason begins. */
 const IDS_SO_FAR = new RegExp(`(?:^|\\s)#\\s*${IGNORE_MARK}\\s*((?:[\\w-]+\\s*,\\s*)*)([\\w-]*)$`);
 
 /** Undefined unless the cursor is where an ignore comment takes a rule id. */
-export function completeIgnoredRules({ file, offset }: Place): { replaces: Span; items: Completion[] } | undefined {
-  const [, listed, typed] = IDS_SO_FAR.exec(file.text.slice(lineStart(file.text, offset), offset)) ?? [];
+export function completeIgnoredRules({
+  file,
+  offset,
+}: CursorPlace): { replaces: Span; items: Completion[] } | undefined {
+  const [, listed, typed] = IDS_SO_FAR.exec(file.text.slice(findLineStart(file.text, offset), offset)) ?? [];
   if (listed === undefined || typed === undefined) return undefined;
-  const rest = /^[\w-]*/.exec(file.text.slice(offset, lineEnd(file.text, offset)))?.[0] ?? '';
+  const rest = /^[\w-]*/.exec(file.text.slice(offset, findLineEnd(file.text, offset)))?.[0] ?? '';
   const replaces = { file, start: offset - typed.length, end: offset + rest.length };
   const space = file.text[replaces.start - 1] === ':' ? ' ' : '';
   const items = RULE_IDS.filter((id) => !listed.split(/[\s,]+/).includes(id)).map((id): Completion => ({

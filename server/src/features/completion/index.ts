@@ -1,13 +1,13 @@
 import { posix } from 'node:path';
 import type { Workspace } from '../../analysis/workspace';
-import { configJsonSchema } from '../../config/json-schema';
+import { buildConfigJsonSchema } from '../../config/json-schema';
 import { isRuleId, RULE_SUMMARIES } from '../../config/rule-ids';
 import { CONFIG_FILE } from '../../config/schema';
 import type { Field } from '../../manifests/field';
-import { lineStart, type Span } from '../../manifests/source-file';
+import { findLineStart, type Span } from '../../manifests/source-file';
 import { uniqueBy } from '../../util/collections';
 import { hideUrlCredentials } from '../../util/url-credentials';
-import type { Place } from '../view';
+import type { CursorPlace } from '../view';
 import { dialectLabelSuggestions, selectorTextSuggestions } from './dialect-labels';
 import { completeIgnoredRules } from './ignore-comment';
 import { canBecomePolicy, completeHeader, findKindSchema, isEmptyDocument } from './kinds';
@@ -45,7 +45,7 @@ export interface CompletionOptions {
 }
 
 export function findCompletions(
-  place: Place,
+  place: CursorPlace,
   workspace: Workspace,
   options: CompletionOptions,
 ): Completions | undefined {
@@ -71,7 +71,7 @@ export function findCompletions(
 function completeFromSchema(outline: Outline, site: Site | undefined, isAsked: boolean): Completion[] {
   const { path } = outline.document.file;
   if (posix.basename(path) === CONFIG_FILE)
-    return completeStructure(configJsonSchema(), outline, isAsked).map(explainRule);
+    return completeStructure(buildConfigJsonSchema(), outline, isAsked).map(explainRule);
   if (!site) return canBecomePolicy(outline) ? completeHeader(outline) : [];
   const schema = findKindSchema(site.resource);
   // In a List, the object is not the root of its document.
@@ -86,8 +86,8 @@ function hasKnownValues(field: Field, site: Site): boolean {
   return PROVIDERS.some((provider) => provider({ ...site, field, role: 'value' }).length > 0);
 }
 
-function isIndenting({ file, offset }: Place): boolean {
-  return file.text.slice(lineStart(file.text, offset), offset).trim() === '';
+function isIndenting({ file, offset }: CursorPlace): boolean {
+  return file.text.slice(findLineStart(file.text, offset), offset).trim() === '';
 }
 
 function explainRule(item: Completion): Completion {
@@ -95,7 +95,7 @@ function explainRule(item: Completion): Completion {
   return summary === undefined ? item : { ...item, detail: summary, help: summary };
 }
 
-function limit(found: readonly Completion[], replaces: Span, { file, offset }: Place): Completions {
+function limit(found: readonly Completion[], replaces: Span, { file, offset }: CursorPlace): Completions {
   const typed = file.text.slice(replaces.start, offset).replace(/^["']/, '');
   const all = found
     .filter(({ label }) => hideUrlCredentials(label) === label)

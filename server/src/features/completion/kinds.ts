@@ -2,11 +2,11 @@
 import { posix } from 'node:path';
 import { CONFIG_FILE } from '../../config/schema';
 import { WEBHOOK_SCHEMAS } from '../../kubernetes/validation/webhook';
-import { textOf } from '../../manifests/documents';
+import { getText } from '../../manifests/documents';
 import { mayBeManifest } from '../../manifests/read';
 import { splitApiVersion, type Resource } from '../../manifests/resource';
 import type { KindSchema, Schema } from '../../manifests/schema';
-import { lineStart, type Splice } from '../../manifests/source-file';
+import { findLineStart, type Splice } from '../../manifests/source-file';
 import { POLICY_SCHEMAS } from '../../policy/dialects';
 import { isKustomization } from '../../rendering/kustomize/kustomization';
 import { uniqueBy } from '../../util/collections';
@@ -76,8 +76,8 @@ function completeKinds(outline: Outline): Completion[] {
 
 function addVersionLine(apiVersion: string, { document, word }: Outline): Splice {
   const { file } = word;
-  const blank = BLANK_VERSION.exec(textOf(document));
-  const start = blank ? document.start + blank.index : lineStart(file.text, word.start);
+  const blank = BLANK_VERSION.exec(getText(document));
+  const start = blank ? document.start + blank.index : findLineStart(file.text, word.start);
   const text = `apiVersion: ${apiVersion}${blank ? '' : '\n'}`;
   return { file, start, end: start + (blank?.[0].length ?? 0), text };
 }

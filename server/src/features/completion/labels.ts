@@ -1,10 +1,10 @@
-import { Labels, writtenLabels, type Label } from '../../kubernetes/labels';
+import { Labels, readLabels, type Label } from '../../kubernetes/labels';
 import { matches, OPERATORS, readLabelSelector, readSelector, type Selector } from '../../kubernetes/selector';
 import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
 import { unique } from '../../util/collections';
-import { listed } from '../../util/words';
-import { knownNamespaces, knownServices, type Selectable } from '../selectable';
+import { formatList } from '../../util/words';
+import { listKnownNamespaces, listKnownServices, type Selectable } from '../selectable';
 import { endsWith, type Site, type Suggestion } from './suggestion';
 
 /** The keys and values of labels, in a selector or in `metadata.labels`. */
@@ -54,7 +54,7 @@ function mapTargets(site: Site, map: Field): readonly Selectable[] {
 }
 
 function peersOf(site: Site): readonly Selectable[] {
-  return site.resource.kind === 'Namespace' ? namespacesOf(site) : site.model.allPods();
+  return site.resource.kind === 'Namespace' ? namespacesOf(site) : site.model.listAllPods();
 }
 
 /** Whatever the rest of the selector leaves, or all in its reach when that is nothing. */
@@ -68,19 +68,19 @@ function selectorTargets(site: Site, selector: Selector, typedKey?: string): rea
 function withinReach(site: Site, selector: Field): readonly Selectable[] {
   const { resource, model } = site;
   if (selector.step === 'namespaceSelector' || selector.step === 'namespaces') return namespacesOf(site);
-  if (resource.kind === 'ServiceMonitor') return knownServices(model, resource);
-  const own = writtenLabels((selector.parent ?? selector).get('template', 'metadata', 'labels'));
+  if (resource.kind === 'ServiceMonitor') return listKnownServices(model, resource);
+  const own = readLabels((selector.parent ?? selector).get('template', 'metadata', 'labels'));
   if (own.length > 0) return [{ id: 'its pod template', labels: Labels.NONE.with(own) }];
 
   const namespaces = selector.parent?.get('namespaceSelector');
   const query = { resource, scope: namespaces?.exists ? readSelector(namespaces) : resource.namespace || undefined };
   const platform = namespaces?.exists ? model.wellKnownPods.filter((pods) => model.selects(query, pods) !== 'no') : [];
-  const pods = [...model.podsSelected(query), ...platform];
-  return pods.length > 0 ? pods : model.allPods();
+  const pods = [...model.selectPods(query), ...platform];
+  return pods.length > 0 ? pods : model.listAllPods();
 }
 
 export function namespacesOf({ model, resource }: Site): Selectable[] {
-  return knownNamespaces(
+  return listKnownNamespaces(
     model,
     resource,
     model.wellKnownPods.map(({ namespace }) => namespace),
@@ -104,7 +104,7 @@ export function suggest(
     }
   }
   return Array.from(found, ([value, { origin, carriers }]) => {
-    const names = listed(unique(carriers), 'and', 2);
+    const names = formatList(unique(carriers), 'and', 2);
     return { kind, value, detail: typeof origin === 'string' ? `added by ${origin} to ${names}` : `on ${names}` };
   });
 }

@@ -1,7 +1,7 @@
 /** Works out where the cursor is from indentation and brackets alone, because text that is being typed seldom parses. */
-import { documentSpans, textOf } from '../../manifests/documents';
+import { getText, listDocumentSpans } from '../../manifests/documents';
 import { Field, type Step } from '../../manifests/field';
-import { derivedNode, type Json } from '../../manifests/nodes';
+import { deriveNode, type Json } from '../../manifests/nodes';
 import { resolvePlain } from '../../manifests/scalars';
 import type { SourceFile, Span } from '../../manifests/source-file';
 import { tokensOf, type Token } from './tokens';
@@ -49,8 +49,8 @@ type Tree = Record<Step, unknown>;
 /** Undefined in a comment or a block scalar. */
 export function outlineAt(file: SourceFile, offset: number): Outline | undefined {
   const empty = { file, start: offset, end: offset };
-  const document = [...documentSpans(file)].findLast(({ start }) => start <= offset) ?? empty;
-  const [text, at] = [textOf(document), offset - document.start];
+  const document = [...listDocumentSpans(file)].findLast(({ start }) => start <= offset) ?? empty;
+  const [text, at] = [getText(document), offset - document.start];
   const frames: Frame[] = [];
   const tree: Tree = Object.create(null) as Tree;
   let cursor: { token: Token; path: Step[]; role: Outline['role']; brackets: Outline['brackets'] } | undefined;
@@ -83,7 +83,7 @@ export function outlineAt(file: SourceFile, offset: number): Outline | undefined
   const part = cursor && INNER_WORD.exec(cursor.token.text);
   if (!cursor || !part) return undefined;
   const { token, path, role, brackets } = cursor;
-  const [root, start] = [Field.root(derivedNode(tree as Json, document)), document.start + token.start];
+  const [root, start] = [Field.root(deriveNode(tree as Json, document)), document.start + token.start];
   const spanOf = (from: number, found: string): Span => ({
     file,
     start: from,

@@ -1,17 +1,17 @@
 /** Whole policies, for a document that is still empty. */
 import { posix } from 'node:path';
-import { refusalToGenerate } from '../../analysis/generation/refusal';
-import { earlierPolicy } from '../../analysis/generation/run';
-import { listTargets, scopeOf, targetId, type Target } from '../../analysis/targets';
+import { findRefusalToGenerate } from '../../analysis/generation/refusal';
+import { findEarlierPolicy } from '../../analysis/generation/run';
+import { buildScope, listTargets, makeTargetId, type Target } from '../../analysis/targets';
 import type { Workspace } from '../../analysis/workspace';
 import { generateFor } from '../../generate/generate';
-import { describeResource, displayName } from '../../manifests/resource';
-import { visibleSpan } from '../../manifests/source-file';
+import { describeResource, getDisplayName } from '../../manifests/resource';
+import { toVisibleSpan } from '../../manifests/source-file';
 import type { Model } from '../../model/model';
-import { printerFor } from '../../policy/dialects';
+import { getPrinterFor } from '../../policy/dialects';
 import type { Direction } from '../../policy/policy';
 import type { RuleSpec } from '../../policy/specs';
-import type { Place } from '../view';
+import type { CursorPlace } from '../view';
 import type { Outline } from './outline';
 import { draftDnsRules } from './rule-snippets';
 import type { Completion } from './suggestion';
@@ -24,14 +24,14 @@ const BLANK_NAMESPACE = 'my-namespace';
 
 export function completePolicies(
   outline: Outline,
-  { file, offset, model, isBehind }: Place,
+  { file, offset, model, isBehind }: CursorPlace,
   workspace: Workspace,
 ): { items: Completion[]; isCut: boolean } {
   const typed = file.text.slice(outline.word.start, offset).toLowerCase();
   const distance = ({ resource }: Target): number =>
-    posix.relative(file.path, visibleSpan(resource.root.span).file.path).split('/').length;
+    posix.relative(file.path, toVisibleSpan(resource.root.span).file.path).split('/').length;
   // A policy for half of a job's peers would cut off the others.
-  const targets = (isBehind || workspace.isPartial ? [] : listTargets(workspace.environments()))
+  const targets = (isBehind || workspace.isPartial ? [] : listTargets(workspace.listEnvironments()))
     .filter((target) => labelOf(target).includes(typed))
     .sort((a, b) => distance(a) - distance(b));
   const forJobs = targets.slice(0, MOST_JOBS).flatMap((target) => completeForJob(target, outline, workspace));
@@ -39,7 +39,7 @@ export function completePolicies(
 }
 
 function completeDenials(outline: Outline, model: Model): Completion[] {
-  const printer = printerFor(model.config.generate?.dialect);
+  const printer = getPrinterFor(model.config.generate?.dialect);
   const denyAll = (label: string, detail: string, directions: Direction[], rules: RuleSpec[]): Completion => {
     const policy = printer.print({
       name: 'default-deny',
@@ -63,12 +63,12 @@ function completeDenials(outline: Outline, model: Model): Completion[] {
 
 function completeForJob(target: Target, outline: Outline, workspace: Workspace): Completion[] {
   const { resource, environment } = target;
-  const scope = scopeOf(target);
-  if (earlierPolicy(scope, environment.model)) return [];
+  const scope = buildScope(target);
+  if (findEarlierPolicy(scope, environment.model)) return [];
   const job = `${describeResource(resource)} in namespace "${resource.namespace}"`;
   const common = { kind: 'snippet', label: labelOf(target) } as const;
-  const handOver = (detail: string): Completion[] => [{ ...common, detail, text: '', generates: targetId(target) }];
-  if (refusalToGenerate(workspace, [target]) !== undefined)
+  const handOver = (detail: string): Completion[] => [{ ...common, detail, text: '', generates: makeTargetId(target) }];
+  if (findRefusalToGenerate(workspace, [target]) !== undefined)
     return handOver(`Says what must be mended first, for ${job}`);
   // Without the marker the text is the author's own, which `jobnet generate` never writes over.
   const { policies, edits } = generateFor(scope, environment.model, { style: { isUnmarked: true } });
@@ -78,5 +78,5 @@ function completeForJob(target: Target, outline: Outline, workspace: Workspace):
 }
 
 function labelOf({ resource }: Target): string {
-  return `${PREFIX}${resource.kind}-${displayName(resource)}`.toLowerCase();
+  return `${PREFIX}${resource.kind}-${getDisplayName(resource)}`.toLowerCase();
 }

@@ -2,17 +2,17 @@ import { PROTOCOLS, type Protocol } from '../../kubernetes/ports';
 import type { Field } from '../../manifests/field';
 import type { PodGroup } from '../../model/endpoints';
 import { readService } from '../../model/services';
-import { readAsWritten, syntaxOf } from '../../policy/dialects';
-import { DIRECTIONS, rulesOf } from '../../policy/policy';
+import { findSyntax, readAsWritten } from '../../policy/dialects';
+import { DIRECTIONS, listRules } from '../../policy/policy';
 import { uniqueBy } from '../../util/collections';
-import { destinationsOf, type PlacedRule } from '../policy-rules';
+import { listDestinations, type PlacedRule } from '../policy-rules';
 import { endsWith, type Site, type Suggestion } from './suggestion';
 
 /** The ports that a rule, a Service or a webhook can lead to. */
 export function portSuggestions(site: Site): Suggestion[] {
   const { field, role, resource, model } = site;
   const { parent } = field;
-  const form = syntaxOf(resource)?.portForm;
+  const form = findSyntax(resource)?.portForm;
   const isItem = form === 'item' && typeof field.step === 'number';
   if ((role !== 'value' && !isItem) || !parent) return [];
   if (endsWith(field, 'clientConfig', 'service', 'port')) {
@@ -23,7 +23,7 @@ export function portSuggestions(site: Site): Suggestion[] {
   }
   const isTarget = resource.kind === 'Service' && endsWith(field, 'ports', '#', 'targetPort');
   const placed = isTarget ? undefined : findRule(site);
-  const groups = isTarget ? model.backendsOf(readService(resource)) : placed ? destinationsOf(placed, model) : [];
+  const groups = isTarget ? model.listBackends(readService(resource)) : placed ? listDestinations(placed, model) : [];
   const written = parent.get('protocol').text()?.toUpperCase();
   const protocol = isItem ? placed?.rule.ports[0]?.protocol : PROTOCOLS.find((each) => each === written);
   return uniqueBy(
@@ -38,7 +38,7 @@ function findRule({ field, resource, model }: Site): PlacedRule | undefined {
   return readAsWritten(resource, model.objects).flatMap((policy) =>
     DIRECTIONS.flatMap((direction) => {
       const inactive = policy.inactive?.find((each) => each.direction === direction)?.section.rules ?? [];
-      const rule = [...rulesOf(policy, direction), ...inactive].find(({ portsAt }) => holds(portsAt));
+      const rule = [...listRules(policy, direction), ...inactive].find(({ portsAt }) => holds(portsAt));
       return rule ? [{ policy, direction, rule }] : [];
     }),
   )[0];

@@ -1,5 +1,5 @@
 /** The rules that most policies need, for a rule that is still empty. Each dialect prints them its own way. */
-import { selectorsFor } from '../../generate/selectors';
+import { chooseSelectors } from '../../generate/selectors';
 import { toLabelMap } from '../../kubernetes/labels';
 import { DNS_PORTS, PortSet } from '../../kubernetes/ports';
 import { Commented } from '../../manifests/edits/edit';
@@ -7,12 +7,12 @@ import { describeResource } from '../../manifests/resource';
 import type { PodGroup, Pods } from '../../model/endpoints';
 import type { Need } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { apiServer, apiServerPorts, dnsServers, scraper } from '../../model/platform';
+import { computeApiServerPorts, getApiServer, getScraper, listDnsServers } from '../../model/platform';
 import { printRulesIn, readAsWritten } from '../../policy/dialects';
 import { DIRECTIONS } from '../../policy/policy';
-import { namespaceSpec, selectorSpec, type PeerSpec, type RuleSpec } from '../../policy/specs';
+import { makeNamespaceSpec, makeSelectorSpec, type PeerSpec, type RuleSpec } from '../../policy/specs';
 import { unique } from '../../util/collections';
-import { governedBy } from '../policy-rules';
+import { listGovernedBy } from '../policy-rules';
 import { endsWith, type Completion, type Site } from './suggestion';
 import { writeItems } from './writing';
 
@@ -36,7 +36,7 @@ const FOR_BOTH_DIRECTIONS: readonly RuleSnippet[] = [
   {
     label: 'allow-namespace',
     detail: 'Allow every pod of another namespace',
-    peers: [{ namespaceSelector: namespaceSpec('my-namespace') }],
+    peers: [{ namespaceSelector: makeNamespaceSpec('my-namespace') }],
     blank: 'my-namespace',
   },
   {
@@ -53,7 +53,7 @@ export function completeRules(site: Site): Completion[] {
   const direction = DIRECTIONS.find((each) => endsWith(list, 'spec', each) || endsWith(list, 'specs', '#', each));
   if (!direction || role !== 'key' || hasColon || brackets === 'map' || keys.length > 0) return [];
   const groups = readAsWritten(resource, model.objects)
-    .flatMap((policy) => governedBy(policy, model))
+    .flatMap((policy) => listGovernedBy(policy, model))
     .map(({ target }) => target);
   const snippets = [
     ...draftJobTraffic(groups, model),
@@ -85,7 +85,7 @@ export function draftDnsRules(model: Model, namespace: string): RuleSpec[] {
 }
 
 function draftDns({ config }: Model): RuleSnippet[] {
-  return dnsServers(config)
+  return listDnsServers(config)
     .slice(0, 1)
     .map(({ endpoint, port }) => ({
       label: 'allow-dns',
@@ -96,13 +96,13 @@ function draftDns({ config }: Model): RuleSnippet[] {
 }
 
 function draftApiServer({ config }: Model): RuleSnippet {
-  const { admittedAs } = apiServer(config);
+  const { admittedAs } = getApiServer(config);
   return {
     label: 'allow-api-server',
     detail: 'Allow calls to the API server',
     party: 'api-server',
     peers: admittedAs.length > 0 ? admittedAs : [{ ipBlock: { cidr: BLANK_RANGE } }],
-    ports: apiServerPorts(config),
+    ports: computeApiServerPorts(config),
     blank: BLANK_RANGE,
   };
 }
@@ -115,21 +115,21 @@ function draftJobTraffic(groups: readonly PodGroup[], model: Model): RuleSnippet
     peers,
     blank,
   });
-  const jobs = unique(groups.map(({ resource }) => resource)).filter((job) => model.predictionOf(job)?.isJob);
+  const jobs = unique(groups.map(({ resource }) => resource)).filter((job) => model.findPrediction(job)?.isJob);
   const known = jobs.slice(0, MOST_JOBS).flatMap((job) => {
-    const selections = selectorsFor(model.podsOf(job), model);
+    const selections = chooseSelectors(model.listPods(job), model);
     if (selections.length === 0 || selections.some(({ edits }) => edits.length > 0)) return [];
-    const peers = selections.map(({ labels }) => ({ podSelector: selectorSpec(labels) }));
+    const peers = selections.map(({ labels }) => ({ podSelector: makeSelectorSpec(labels) }));
     return [draft(describeResource(job), peers)];
   });
-  return known.length > 0 ? known : [draft('a job', [{ podSelector: selectorSpec({ app: 'my-job' }) }], 'my-job')];
+  return known.length > 0 ? known : [draft('a job', [{ podSelector: makeSelectorSpec({ app: 'my-job' }) }], 'my-job')];
 }
 
 function draftWebhookPort(groups: readonly PodGroup[], model: Model): RuleSnippet {
   return {
     label: 'allow-webhook-port',
     detail: 'Let the API server, which is not a pod, call a webhook',
-    peers: apiServer(model.config).admittedAs,
+    peers: getApiServer(model.config).admittedAs,
     ...findServedPorts('webhook', groups, model),
   };
 }
@@ -138,7 +138,7 @@ function draftMetrics(groups: readonly PodGroup[], model: Model): RuleSnippet {
   return {
     label: 'allow-metrics',
     detail: 'Let the metrics scraper read metrics',
-    peers: [selectPods(scraper(model.config))],
+    peers: [selectPods(getScraper(model.config))],
     ...findServedPorts('metrics', groups, model),
   };
 }
@@ -152,7 +152,7 @@ function findServedPorts(
   const served = PortSet.union(
     groups.flatMap((group) =>
       model
-        .flowsAt(group.resource)
+        .listFlowsAt(group.resource)
         .flatMap(({ need, to, ports }) => (need.kind === kind && to === group ? [ports] : [])),
     ),
   );
@@ -163,6 +163,6 @@ function findServedPorts(
 
 function selectPods({ namespace, labels }: Pods): PeerSpec {
   const certain = toLabelMap(labels.all.filter(({ optional }) => !optional));
-  const podSelector = Object.keys(certain).length > 0 ? selectorSpec(certain) : undefined;
-  return { namespaceSelector: namespaceSpec(namespace), podSelector };
+  const podSelector = Object.keys(certain).length > 0 ? makeSelectorSpec(certain) : undefined;
+  return { namespaceSelector: makeNamespaceSpec(namespace), podSelector };
 }

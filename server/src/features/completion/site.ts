@@ -3,21 +3,21 @@ import { posix } from 'node:path';
 import { LOOSE_ENVIRONMENT } from '../../analysis/findings/finding';
 import type { Workspace } from '../../analysis/workspace';
 import { configuresTool } from '../../manifests/read';
-import { resourcesIn, type Resource } from '../../manifests/resource';
-import { contains, visibleSpan } from '../../manifests/source-file';
+import { readResources, type Resource } from '../../manifests/resource';
+import { contains, toVisibleSpan } from '../../manifests/source-file';
 import type { Model } from '../../model/model';
 import { KUSTOMIZATION_NAMES } from '../../rendering/kustomize/kustomization';
 import { unique } from '../../util/collections';
-import { foldersAbove } from '../../util/paths';
-import type { Place } from '../view';
+import { listFoldersAbove } from '../../util/paths';
+import type { CursorPlace } from '../view';
 import type { Outline } from './outline';
 import type { Site } from './suggestion';
 
 /** Undefined unless the document is a Kubernetes object. */
-export function findSite(outline: Outline, place: Place, workspace: Workspace): Site | undefined {
+export function findSite(outline: Outline, place: CursorPlace, workspace: Workspace): Site | undefined {
   const { document, root, field } = outline;
   const { model, subjects, file } = place;
-  const all = resourcesIn(root, { defaultNamespace: model.config.defaultNamespace ?? 'default' });
+  const all = readResources(root, { defaultNamespace: model.config.defaultNamespace ?? 'default' });
   const typed = all.find((each) => each.root === root || `${field.path}.`.startsWith(`${each.root.path}.`));
   if (!typed || configuresTool(typed)) return undefined;
   if (place.environment.name === LOOSE_ENVIRONMENT && !place.isBehind)
@@ -25,24 +25,28 @@ export function findSite(outline: Outline, place: Place, workspace: Workspace): 
   // Kustomize or Helm may have given it another namespace than its text shows.
   const built = subjects.find(
     ({ resource }) =>
-      resource.provenance !== 'file' && contains(document, file.path, visibleSpan(resource.root.span).start),
+      resource.provenance !== 'file' && contains(document, file.path, toVisibleSpan(resource.root.span).start),
   );
   return { ...outline, model, resource: { ...typed, namespace: built?.resource.namespace ?? typed.namespace } };
 }
 
 /** No kustomization lists a new file yet, though its pods may all be in builds. */
-function findHome(resource: Resource, { file, model }: Place, workspace: Workspace): Pick<Site, 'resource' | 'model'> {
-  const near = foldersAbove(file.path)
-    .flatMap((folder) => KUSTOMIZATION_NAMES.flatMap((name) => workspace.environmentsOf(posix.join(folder, name))))
+function findHome(
+  resource: Resource,
+  { file, model }: CursorPlace,
+  workspace: Workspace,
+): Pick<Site, 'resource' | 'model'> {
+  const near = listFoldersAbove(file.path)
+    .flatMap((folder) => KUSTOMIZATION_NAMES.flatMap((name) => workspace.listEnvironmentsOf(posix.join(folder, name))))
     .map((environment) => environment.model);
   const isPlaced = resource.root.get('metadata', 'namespace').exists;
   const [nearest] = near;
-  const [only, another] = nearest && !isPlaced ? unique(nearest.allPods().map(({ namespace }) => namespace)) : [];
+  const [only, another] = nearest && !isPlaced ? unique(nearest.listAllPods().map(({ namespace }) => namespace)) : [];
   if (nearest && only !== undefined && another === undefined)
     return { model: nearest, resource: { ...resource, namespace: resource.namespace && only } };
 
-  const candidates = [...near, model, ...workspace.environments().map((environment) => environment.model)];
-  const hasPodsIn = (scope: string | undefined) => (each: Model) => each.podsSelected({ resource, scope }).length > 0;
+  const candidates = [...near, model, ...workspace.listEnvironments().map((environment) => environment.model)];
+  const hasPodsIn = (scope: string | undefined) => (each: Model) => each.selectPods({ resource, scope }).length > 0;
   const home = candidates.find(hasPodsIn(resource.namespace || undefined)) ?? candidates.find(hasPodsIn(undefined));
   return { model: home ?? model, resource };
 }

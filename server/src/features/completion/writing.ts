@@ -1,8 +1,8 @@
 /** Spells what a completion inserts in the style of the text around the cursor: block, flow or JSON. */
-import { isJsonText, textOf } from '../../manifests/documents';
+import { getText, isJsonText } from '../../manifests/documents';
 import type { Value } from '../../manifests/edits/edit';
-import { layoutOf, printBlock, printFlow, printJson } from '../../manifests/edits/print';
-import { lineStart } from '../../manifests/source-file';
+import { detectIndentation, printBlock, printFlow, printJson } from '../../manifests/edits/print';
+import { findLineStart } from '../../manifests/source-file';
 import type { Outline } from './outline';
 import type { Completion, Suggestion } from './suggestion';
 
@@ -28,25 +28,25 @@ export function writeKey(key: string, opening: Opening, outline: Outline, column
     );
     return wrap(`${name}: `, value, '');
   }
-  const { indent, indentLists } = layoutOf(outline.document.file.text);
+  const { indent, indentLists } = detectIndentation(outline.document.file.text);
   const below = opening[0] === 'map' ? ' '.repeat(indent) : ' '.repeat(indentLists ? indent : 0) + DASH;
   return { text: `${name}:\n${' '.repeat(column)}${below}`, leadsOn: true };
 }
 
 export function writeInline(value: Value, { document, word }: Outline): string {
-  return isJsonText(textOf(document)) || /^["']/.test(textOf(word)) ? printJson(value) : printFlow(value);
+  return isJsonText(getText(document)) || /^["']/.test(getText(word)) ? printJson(value) : printFlow(value);
 }
 
 /** Items of the list at the cursor. */
 export function writeItems(items: readonly Value[], outline: Outline): string {
   if (outline.brackets) return items.map((item) => writeInline(item, outline)).join(', ');
   const dashWidth = typeof outline.field.step === 'number' ? DASH.length : 0;
-  const block = printBlock(items, layoutOf(outline.document.file.text)).slice(dashWidth);
+  const block = printBlock(items, detectIndentation(outline.document.file.text)).slice(dashWidth);
   return block.replaceAll('\n', `\n${' '.repeat(columnOf(outline) - dashWidth)}`);
 }
 
 export function writeDocuments(documents: readonly Value[], { document }: Outline): string {
-  return documents.map((each) => printBlock(each, layoutOf(document.file.text))).join('\n---\n');
+  return documents.map((each) => printBlock(each, detectIndentation(document.file.text))).join('\n---\n');
 }
 
 type Written = Pick<Completion, 'text' | 'tail' | 'leadsOn'>;
@@ -56,5 +56,5 @@ function wrap(before: string, { text, tail = '', ...rest }: Written, after: stri
 }
 
 export function columnOf({ word: { file, start } }: Outline): number {
-  return start - lineStart(file.text, start);
+  return start - findLineStart(file.text, start);
 }

@@ -3,9 +3,9 @@ import type { Finding } from '../../analysis/findings/finding';
 import type { Workspace } from '../../analysis/workspace';
 import type { Report } from '../../checking/rule';
 import type { RuleId } from '../../config/rule-ids';
-import { atLeast } from '../../config/severity';
+import { isAtLeast } from '../../config/severity';
 import { contains } from '../../manifests/source-file';
-import { meaningOf } from '../../model/meaning';
+import { serializeMeaning } from '../../model/meaning';
 import { groupBy, unique } from '../../util/collections';
 import type { Alert, DiffSection } from './report';
 import type { Deployment } from './unreadable';
@@ -75,11 +75,11 @@ function listSightings({ workspace, environment }: Deployment): Sighting[] {
   return listWatchedFindings(workspace).flatMap(({ finding: { rule, reports }, isCommentedOut }) =>
     reports
       .filter((each) => each.environment === environment)
-      .filter(({ report }) => rule === PROMISE_RULE || atLeast(report.severity, 'warning') || isPublished(report))
+      .filter(({ report }) => rule === PROMISE_RULE || isAtLeast(report.severity, 'warning') || isPublished(report))
       .map(({ report }) => {
         const places = [report, ...(report.related ?? [])].map(({ at }) => at);
         const ban = never.find(({ field }) => places.some((at) => contains(field.span, at.file.path, at.start)));
-        const topic = meaningOf([rule, rule === PROMISE_RULE ? { ...ban, reason: undefined } : report.about]);
+        const topic = serializeMeaning([rule, rule === PROMISE_RULE ? { ...ban, reason: undefined } : report.about]);
         return { rule, report, isCommentedOut, topic };
       }),
   );
@@ -95,7 +95,7 @@ const WATCHED = new WeakMap<Workspace, { finding: Finding; isCommentedOut: boole
 function listWatchedFindings(workspace: Workspace): { finding: Finding; isCommentedOut: boolean }[] {
   const watched =
     WATCHED.get(workspace) ??
-    [...workspace.findings().map((finding) => ({ finding, by: undefined })), ...workspace.suppressed()]
+    [...workspace.listFindings().map((finding) => ({ finding, by: undefined })), ...workspace.listSuppressed()]
       .filter(({ finding, by }) => WATCHED_RULES.includes(finding.rule) && by !== 'rules')
       .map(({ finding, by }) => ({ finding, isCommentedOut: by === 'comment' }));
   WATCHED.set(workspace, watched);

@@ -1,18 +1,18 @@
 /** What a change does to connections: a pure comparison of two models. */
-import { identityOf } from '../../manifests/resource';
-import { visibleSpan } from '../../manifests/source-file';
+import { getIdentity } from '../../manifests/resource';
+import { toVisibleSpan } from '../../manifests/source-file';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { summariseByEdit, type EditSummary, type TracedPair } from './causes';
 import { findChangedPairs, type ChangedPorts, type Effect } from './connections';
-import { EditFinder, type Edit } from './edits';
-import { endsToCompare, type End, type GroupFilter, type Versions } from './ends';
-import { describeExposures, findExposures, type Exposure } from './exposures';
+import { EditFinder, type ResourceEdit } from './edits';
+import { listEndsToCompare, type ComparedEnd, type ComparedModels, type GroupFilter } from './ends';
+import { describeExposures, findExposures, type NewExposure } from './exposures';
 import { describeFlows, findChangedFlows, toFlowChange, type FlowChange } from './flows';
-import type { Line } from './phrase';
+import type { DiffReportLine } from './phrase';
 import { findRenames } from './renames';
 import { Narrator } from './statements';
-import { findNewlyUnreadablePolicies, type Unreadable } from './unreadable';
+import { findNewlyUnreadablePolicies, type UnreadableChange } from './unreadable';
 
 export interface ConnectionChange extends ChangedPorts {
   /** A pod group id, `ip:RANGE`, `host:NAME`, `api-server`, `nodes`, or an imagined `pod:NAMESPACE[:key=value,…]`. */
@@ -32,17 +32,17 @@ export interface Comparison {
   readonly mended: readonly FlowChange[];
   readonly opened: readonly ConnectionChange[];
   readonly closed: readonly ConnectionChange[];
-  readonly exposed: readonly Exposure[];
-  readonly unreadable: readonly Unreadable[];
+  readonly exposed: readonly NewExposure[];
+  readonly unreadable: readonly UnreadableChange[];
   readonly renamed: readonly Rename[];
   /** The same in words for a reviewer. */
   readonly summary: Summary;
 }
 
 export interface Summary {
-  readonly broken: readonly Line[];
-  readonly mended: readonly Line[];
-  readonly exposed: readonly Line[];
+  readonly broken: readonly DiffReportLine[];
+  readonly mended: readonly DiffReportLine[];
+  readonly exposed: readonly DiffReportLine[];
   readonly edits: readonly EditSummary[];
   /** How many of the connections only seem to change, because a policy could not be read. No line speaks of them. */
   readonly unknown: Readonly<Record<Effect, number>>;
@@ -54,7 +54,7 @@ export interface CompareOptions {
   /** Leaves out the flows that only seem newly broken. */
   readonly pickNewBreaks?: (broken: FlowChange[], closed: readonly ConnectionChange[]) => FlowChange[];
   /** What the newer model lacks because it could no longer be read. */
-  readonly unreadSources?: readonly Unreadable[];
+  readonly unreadSources?: readonly UnreadableChange[];
 }
 
 export function compareModels(before: Model, after: Model, options: CompareOptions = {}): Comparison {
@@ -62,19 +62,19 @@ export function compareModels(before: Model, after: Model, options: CompareOptio
   const versions = { before, after };
   const newIds = findRenames(versions, isWanted);
   const finder = new EditFinder(versions);
-  const { ends, pairs } = tracePairs(endsToCompare(versions, isWanted, newIds), versions, finder);
+  const { ends, pairs } = tracePairs(listEndsToCompare(versions, isWanted, newIds), versions, finder);
   const [opened, closed] = [listConnections(pairs, 'opened'), listConnections(pairs, 'closed')];
 
   const faulty = findNewlyUnreadablePolicies(versions);
   // An object that could not be read looks like one that was removed.
-  const isLost = ({ verb }: Edit): boolean => verb === 'removes' && unreadSources.length > 0;
-  const isFaulty = ({ of, resource }: Edit): boolean =>
-    resource?.standsInFor !== undefined || (of === 'policy' && !!resource && faulty.has(identityOf(resource)));
-  const isUnread = (edit: Edit): boolean => isLost(edit) || isFaulty(edit);
+  const isLost = ({ verb }: ResourceEdit): boolean => verb === 'removes' && unreadSources.length > 0;
+  const isFaulty = ({ of, resource }: ResourceEdit): boolean =>
+    resource?.standsInFor !== undefined || (of === 'policy' && !!resource && faulty.has(getIdentity(resource)));
+  const isUnread = (edit: ResourceEdit): boolean => isLost(edit) || isFaulty(edit);
   const isUnknown = ({ causes }: TracedPair): boolean => causes.some(isUnread);
   const [known, unknown] = [pairs.filter((pair) => !isUnknown(pair)), pairs.filter(isUnknown)];
   const byId = new Map(ends.map((end) => [end.id, end]));
-  const policyEditsOn = ({ from, to }: Flow): Edit[] =>
+  const policyEditsOn = ({ from, to }: Flow): ResourceEdit[] =>
     [byId.get(from.id), byId.get(to.id)].flatMap((end) => (end ? finder.findPolicyEditsOn(end) : []));
 
   const flows = findChangedFlows(versions, isWanted, newIds);
@@ -106,7 +106,11 @@ export function isUnchanged({ broken, mended, opened, closed, unreadable }: Comp
 }
 
 /** Spare ends are kept only where an edit would otherwise seem to open nothing. */
-function tracePairs(all: readonly End[], versions: Versions, finder: EditFinder): { ends: End[]; pairs: TracedPair[] } {
+function tracePairs(
+  all: readonly ComparedEnd[],
+  versions: ComparedModels,
+  finder: EditFinder,
+): { ends: ComparedEnd[]; pairs: TracedPair[] } {
   const traced = findChangedPairs(all, versions).map((pair) => ({ ...pair, causes: finder.findCauses(pair) }));
   const isPlain = ({ from, to }: TracedPair): boolean => !from.isSpare && !to.isSpare;
   const opening = new Set(
@@ -130,7 +134,10 @@ function listConnections(pairs: readonly TracedPair[], wanted: Effect): Connecti
 }
 
 /** A document that does not parse is also a policy in doubt, and has one cause. */
-function withoutRepeats(faulty: ReadonlyMap<string, Unreadable>, sources: readonly Unreadable[]): Unreadable[] {
-  const paths = new Set(sources.map(({ at }) => visibleSpan(at).file.path));
-  return [...faulty.values()].filter(({ state, at }) => state === 'invalid' || !paths.has(visibleSpan(at).file.path));
+function withoutRepeats(
+  faulty: ReadonlyMap<string, UnreadableChange>,
+  sources: readonly UnreadableChange[],
+): UnreadableChange[] {
+  const paths = new Set(sources.map(({ at }) => toVisibleSpan(at).file.path));
+  return [...faulty.values()].filter(({ state, at }) => state === 'invalid' || !paths.has(toVisibleSpan(at).file.path));
 }

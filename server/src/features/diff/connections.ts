@@ -4,8 +4,8 @@ import type { PortSet } from '../../kubernetes/ports';
 import type { Endpoint } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import { CLOSED, oneOf, type Access } from '../../reachability/access';
-import { accessBetween } from '../../reachability/evaluate';
-import type { End, Versions } from './ends';
+import { evaluateConnection } from '../../reachability/evaluate';
+import type { ComparedEnd, ComparedModels } from './ends';
 
 export const EFFECTS = ['opened', 'closed'] as const;
 export type Effect = (typeof EFFECTS)[number];
@@ -18,12 +18,12 @@ export interface ChangedPorts {
 
 export interface ChangedPair extends ChangedPorts {
   readonly effect: Effect;
-  readonly from: End;
-  readonly to: End;
+  readonly from: ComparedEnd;
+  readonly to: ComparedEnd;
 }
 
 /** A verdict follows from its two ends alone, so the work grows with the change and not with the square of the pods. */
-export function findChangedPairs(ends: readonly End[], versions: Versions): ChangedPair[] {
+export function findChangedPairs(ends: readonly ComparedEnd[], versions: ComparedModels): ChangedPair[] {
   const changed = ends.filter(({ isChanged }) => isChanged);
   // No rule knows a caller by its domain.
   const callers = ends.filter(({ host }) => host === undefined);
@@ -34,9 +34,9 @@ export function findChangedPairs(ends: readonly End[], versions: Versions): Chan
   );
 }
 
-export function comparePair(from: End, to: End, { before, after }: Versions): ChangedPair[] {
-  const was = accessAmong(from.before, to.before, before, to.host);
-  const is = accessAmong(from.after, to.after, after, to.host);
+export function comparePair(from: ComparedEnd, to: ComparedEnd, { before, after }: ComparedModels): ChangedPair[] {
+  const was = evaluateAccessAmong(from.before, to.before, before, to.host);
+  const is = evaluateAccessAmong(from.after, to.after, after, to.host);
   return EFFECTS.flatMap((effect) => {
     const { ports, maybe } = effect === 'opened' ? findGained(was, is) : findGained(is, was);
     return ports.isEmpty && maybe.isEmpty ? [] : [{ effect, from, to, ports, maybe }];
@@ -44,19 +44,19 @@ export function comparePair(from: End, to: End, { before, after }: Versions): Ch
 }
 
 /** Equal for pairs that change in the same way. */
-export function keyOfChange({ effect, ports, maybe }: ChangedPair): string {
+export function makeKeyOfChange({ effect, ports, maybe }: ChangedPair): string {
   return JSON.stringify([effect, ports, maybe]);
 }
 
 /** Pods that are not there have no connection, and alternatives that disagree leave it unknown. */
-function accessAmong(
+function evaluateAccessAmong(
   sources: readonly Endpoint[],
   destinations: readonly Endpoint[],
   model: Model,
   host?: string,
 ): Access {
   const accesses = sources.flatMap((from) =>
-    destinations.filter((to) => canMeet(from, to, model)).map((to) => accessBetween(model, from, to, host)),
+    destinations.filter((to) => canMeet(from, to, model)).map((to) => evaluateConnection(model, from, to, host)),
   );
   return accesses.length > 0 ? accesses.reduce(oneOf) : CLOSED;
 }

@@ -1,19 +1,19 @@
 /** Traces each changed connection to the edits that caused it. */
 import type { PortSet } from '../../kubernetes/ports';
-import { identityOf, nameSpan, type Resource } from '../../manifests/resource';
+import { getIdentity, nameSpan, type Resource } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import { isPodGroup, type Endpoint } from '../../model/endpoints';
-import { meaningOf } from '../../model/meaning';
+import { serializeMeaning } from '../../model/meaning';
 import type { Model } from '../../model/model';
-import { DIRECTIONS, rulesOf, type Policy, type PolicyRule } from '../../policy/policy';
-import { decide } from '../../reachability/decide';
-import { gatesOf } from '../../reachability/evaluate';
+import { DIRECTIONS, listRules, type Policy, type PolicyRule } from '../../policy/policy';
+import { decideGate } from '../../reachability/decide';
+import { listGates } from '../../reachability/evaluate';
 import { groupBy, isDefined, unique } from '../../util/collections';
 import type { ChangedPair } from './connections';
-import { groupOf, type End, type Versions } from './ends';
-import { ownerIdOf } from './naming';
+import { findGroup, type ComparedEnd, type ComparedModels } from './ends';
+import { getOwnerId } from './naming';
 
-export interface Edit {
+export interface ResourceEdit {
   readonly verb: 'adds' | 'changes' | 'removes';
   readonly of: 'policy' | 'workload' | 'namespace';
   /** Such as `ml/NetworkPolicy/api`. */
@@ -23,21 +23,24 @@ export interface Edit {
   readonly at?: Span | undefined;
 }
 
-export function idOfResource({ namespace, kind, name }: Resource): string {
+export function getIdOfResource({ namespace, kind, name }: Resource): string {
   return [namespace, kind, name].filter((part) => part !== '').join('/');
 }
 
 export class EditFinder {
-  private readonly policyEdits: ReadonlyMap<Policy, Edit>;
-  private readonly editsOfEnds = new Map<End, { readonly own: Edit[]; readonly ofPolicies: Edit[] }>();
+  private readonly policyEdits: ReadonlyMap<Policy, ResourceEdit>;
+  private readonly editsOfEnds = new Map<
+    ComparedEnd,
+    { readonly own: ResourceEdit[]; readonly ofPolicies: ResourceEdit[] }
+  >();
 
-  constructor(private readonly versions: Versions) {
+  constructor(private readonly versions: ComparedModels) {
     this.policyEdits = findPolicyEdits(versions);
   }
 
   /** None if the cause is something else, such as a Service that a rule names, or a setting. */
-  findCauses(pair: ChangedPair): Edit[] {
-    const [from, to] = [this.editsOf(pair.from), this.editsOf(pair.to)];
+  findCauses(pair: ChangedPair): ResourceEdit[] {
+    const [from, to] = [this.getEdits(pair.from), this.getEdits(pair.to)];
     const own = [...from.own, ...to.own];
     const comingOrGoing = own.filter(({ verb }) => verb !== 'changes');
     if (comingOrGoing.length > 0) return comingOrGoing;
@@ -49,15 +52,15 @@ export class EditFinder {
   }
 
   /** The edits of the policies that are on some pods, or were. */
-  findPolicyEditsOn(end: End): Edit[] {
-    return this.editsOf(end).ofPolicies;
+  findPolicyEditsOn(end: ComparedEnd): ResourceEdit[] {
+    return this.getEdits(end).ofPolicies;
   }
 
-  private editsOf(end: End): { own: Edit[]; ofPolicies: Edit[] } {
+  private getEdits(end: ComparedEnd): { own: ResourceEdit[]; ofPolicies: ResourceEdit[] } {
     const { before, after } = this.versions;
     const known = this.editsOfEnds.get(end) ?? {
       own: findOwnEdits(end, this.versions),
-      ofPolicies: [...policiesOn(end.before, before), ...policiesOn(end.after, after)]
+      ofPolicies: [...listPoliciesOn(end.before, before), ...listPoliciesOn(end.after, after)]
         .map((policy) => this.policyEdits.get(policy))
         .filter(isDefined),
     };
@@ -66,20 +69,20 @@ export class EditFinder {
   }
 
   /** The edited policies whose rules treat these ports otherwise now, or that begin or cease to isolate an end. */
-  private findDeciding({ from, to, ports, maybe }: ChangedPair): Edit[] {
+  private findDeciding({ from, to, ports, maybe }: ChangedPair): ResourceEdit[] {
     const changed = ports.union(maybe);
     return DIRECTIONS.flatMap((direction) => {
       const [was, is] = (['before', 'after'] as const).map((side) => {
         const [[source], [destination]] = [from[side], to[side]];
         const gates =
-          source && destination ? gatesOf(this.versions[side], source, destination, direction, to.host) : [];
-        const decisions = gates.map(decide);
+          source && destination ? listGates(this.versions[side], source, destination, direction, to.host) : [];
+        const decisions = gates.map(decideGate);
         const steps = decisions.flatMap((each) => each.steps).filter((step) => step.ports.possible.overlaps(changed));
         const isolating = gates.flatMap(({ policies }) => policies.filter((policy) => policy[direction]?.isolates));
         const within = (set: PortSet): PortSet => set.intersect(changed);
         return {
           outcome: JSON.stringify(decisions.map(({ access }) => [within(access.sure), within(access.possible)])),
-          rules: (edit: Edit): string =>
+          rules: (edit: ResourceEdit): string =>
             JSON.stringify(
               steps
                 .filter(({ policy, rule }) => rule && this.policyEdits.get(policy) === edit)
@@ -98,29 +101,29 @@ export class EditFinder {
   }
 }
 
-function policiesOn(endpoints: readonly Endpoint[], model: Model): Policy[] {
-  return endpoints.flatMap((each) => (each.kind === 'pods' ? model.policiesOn(each) : []));
+function listPoliciesOn(endpoints: readonly Endpoint[], model: Model): Policy[] {
+  return endpoints.flatMap((each) => (each.kind === 'pods' ? model.listPoliciesOn(each) : []));
 }
 
 /** A policy that says the same in another file, or under another name, was not edited. */
-function findPolicyEdits({ before, after }: Versions): Map<Policy, Edit> {
+function findPolicyEdits({ before, after }: ComparedModels): Map<Policy, ResourceEdit> {
   const [older = [], newer = []] = [before, after].map((model) =>
-    model.everyPolicy().map((policy) => ({ policy, meaning: meaningOf({ ...policy, name: undefined }) })),
+    model.listAllPolicies().map((policy) => ({ policy, meaning: serializeMeaning({ ...policy, name: undefined }) })),
   );
   const onlyIn = (ours: typeof older, theirs: typeof older): Policy[] => {
     const meanings = new Set(theirs.map(({ meaning }) => meaning));
     return ours.filter(({ meaning }) => !meanings.has(meaning)).map(({ policy }) => policy);
   };
   const [dropped, added] = [onlyIn(older, newer), new Set(onlyIn(newer, older))];
-  const [had, has] = [older, newer].map((all) => new Set(all.map(({ policy }) => identityOf(policy.resource))));
-  const edits = new Map<Policy, Edit>();
-  for (const [identity, policies] of groupBy([...added, ...dropped], ({ resource }) => identityOf(resource))) {
+  const [had, has] = [older, newer].map((all) => new Set(all.map(({ policy }) => getIdentity(policy.resource))));
+  const edits = new Map<Policy, ResourceEdit>();
+  for (const [identity, policies] of groupBy([...added, ...dropped], ({ resource }) => getIdentity(resource))) {
     const [{ resource, createdBy }] = policies;
     const verb = !had?.has(identity) ? 'adds' : has?.has(identity) ? 'changes' : 'removes';
     const [was, is] = [policies.filter((each) => !added.has(each)), policies.filter((each) => added.has(each))];
     const at = (verb === 'changes' ? findEditedRule(was, is)?.field.span : undefined) ?? nameSpan(resource);
-    const id = createdBy === undefined ? idOfResource(resource) : `the policies of ${idOfResource(resource)}`;
-    const edit: Edit = { verb, of: 'policy', id, resource, at };
+    const id = createdBy === undefined ? getIdOfResource(resource) : `the policies of ${getIdOfResource(resource)}`;
+    const edit: ResourceEdit = { verb, of: 'policy', id, resource, at };
     for (const policy of policies) edits.set(policy, edit);
   }
   return edits;
@@ -129,23 +132,23 @@ function findPolicyEdits({ before, after }: Versions): Map<Policy, Edit> {
 /** The one rule that is new or different, if there is just one. */
 function findEditedRule(was: readonly Policy[], is: readonly Policy[]): PolicyRule | undefined {
   const edited = DIRECTIONS.flatMap((direction) => {
-    const old = new Set(was.flatMap((policy) => rulesOf(policy, direction)).map(meaningOf));
-    return is.flatMap((policy) => rulesOf(policy, direction)).filter((rule) => !old.has(meaningOf(rule)));
+    const old = new Set(was.flatMap((policy) => listRules(policy, direction)).map(serializeMeaning));
+    return is.flatMap((policy) => listRules(policy, direction)).filter((rule) => !old.has(serializeMeaning(rule)));
   });
   return edited.length === 1 ? edited[0] : undefined;
 }
 
-function findOwnEdits(end: End, { before, after }: Versions): Edit[] {
-  const [[was], [is], resource] = [end.before, end.after, groupOf(end)?.resource];
-  const workload = { of: 'workload', id: ownerIdOf(end), resource, at: resource && nameSpan(resource) } as const;
+function findOwnEdits(end: ComparedEnd, { before, after }: ComparedModels): ResourceEdit[] {
+  const [[was], [is], resource] = [end.before, end.after, findGroup(end)?.resource];
+  const workload = { of: 'workload', id: getOwnerId(end), resource, at: resource && nameSpan(resource) } as const;
   if (!was || !is) return [{ ...workload, verb: was ? 'removes' : 'adds' }];
   if (was.kind !== 'pods' || is.kind !== 'pods') return [];
   const [then, now] = ([[was, before] as const, [is, after] as const] as const).map(([pods, model]) => ({
-    own: meaningOf([pods.labels, pods.ports, pods.hostNetwork]),
-    account: meaningOf(isPodGroup(pods) && model.labelsOf('account', pods, pods.resource)),
-    namespace: meaningOf(model.objects.namespaceLabels(pods.namespace, pods.resource)),
+    own: serializeMeaning([pods.labels, pods.ports, pods.hostNetwork]),
+    account: serializeMeaning(isPodGroup(pods) && model.getLabels('account', pods, pods.resource)),
+    namespace: serializeMeaning(model.objects.getNamespaceLabels(pods.namespace, pods.resource)),
   }));
-  const edits: Edit[] = [];
+  const edits: ResourceEdit[] = [];
   if (then?.own !== now?.own || then?.account !== now?.account) edits.push({ ...workload, verb: 'changes' });
   if (then?.namespace !== now?.namespace) {
     const manifest = after.objects.ofType('Namespace').find(({ name }) => name === is.namespace);

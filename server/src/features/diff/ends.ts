@@ -2,18 +2,18 @@
 import { NAMESPACE_NAME_LABEL, toLabelMap } from '../../kubernetes/labels';
 import { ANY } from '../../manifests/placeholders';
 import { isPodGroup, type Endpoint, type PodGroup, type Pods } from '../../model/endpoints';
-import { meaningOf } from '../../model/meaning';
+import { serializeMeaning } from '../../model/meaning';
 import type { Model } from '../../model/model';
-import { apiServer, NODES } from '../../model/platform';
-import { selectionsOf, type Selection } from '../../model/selections';
-import { labelsOf } from '../../model/services';
-import { DIRECTIONS, rulesOf, type Policy } from '../../policy/policy';
+import { getApiServer, NODES } from '../../model/platform';
+import { listSelections, type Selection } from '../../model/selections';
+import { getLabels } from '../../model/services';
+import { DIRECTIONS, listRules, type Policy } from '../../policy/policy';
 import { namePod } from '../../reachability/pod-names';
 import { imagineMatching, PASSER_BY } from '../../reachability/strangers';
 import { ELSEWHERE, imagineAddresses, imaginePod, imagineSelected } from '../../reachability/witnesses';
 import { compareText, groupBy, unique, uniqueBy } from '../../util/collections';
 
-export interface End {
+export interface ComparedEnd {
   /** A renamed pod group goes by its new id. */
   readonly id: string;
   /** None if it is not in that model, and several if it has alternatives. */
@@ -33,20 +33,20 @@ export interface End {
 
 export type GroupFilter = (group: PodGroup) => boolean;
 
-export interface Versions {
+export interface ComparedModels {
   readonly before: Model;
   readonly after: Model;
 }
 
 /** @param newIds Those of renamed pod groups, by their old ones. */
-export function endsToCompare(
-  { before, after }: Versions,
+export function listEndsToCompare(
+  { before, after }: ComparedModels,
   isWanted: GroupFilter,
   newIds: ReadonlyMap<string, string>,
-): End[] {
-  const [older, newer] = [new Side(before, isWanted, newIds), new Side(after, isWanted)];
-  const end = (id: string, was: Endpoint[], is: Endpoint[], isSubject: boolean, isReplicated = true): End => {
-    const isChanged = older.fingerprint(was) !== newer.fingerprint(is);
+): ComparedEnd[] {
+  const [older, newer] = [new VersionIndex(before, isWanted, newIds), new VersionIndex(after, isWanted)];
+  const end = (id: string, was: Endpoint[], is: Endpoint[], isSubject: boolean, isReplicated = true): ComparedEnd => {
+    const isChanged = older.makeFingerprint(was) !== newer.makeFingerprint(is);
     return { id, before: was, after: is, isSubject, isReplicated, isChanged };
   };
   const groups = unique([...older.groups.keys(), ...newer.groups.keys()]).map((id) => {
@@ -55,33 +55,33 @@ export function endsToCompare(
     return end(id, was, is, true, isReplicated);
   });
 
-  const [dropped, added] = [older.policiesNotIn(newer), newer.policiesNotIn(older)];
-  const unmatched = [...older.unmatchedSelections(dropped), ...newer.unmatchedSelections(added)];
+  const [dropped, added] = [older.listPoliciesNotIn(newer), newer.listPoliciesNotIn(older)];
+  const unmatched = [...older.listUnmatchedSelections(dropped), ...newer.listUnmatchedSelections(added)];
   const subjects = new Set(
     unmatched
       .filter(({ within }) => !within)
-      .flatMap(imaginedFor)
+      .flatMap(imaginePodsFor)
       .map(({ id }) => id),
   );
   // The template of a cluster-wide runtime is in no namespace that a stranger could share.
   const namespaces = [ELSEWHERE, ...older.namespaces, ...newer.namespaces].filter((namespace) => namespace !== ANY);
   const strangers = namespaces.map((namespace) => imaginePod(namespace));
-  const inhabited = new Set(groups.flatMap(({ before: [was], after: [is] }) => (was && is ? namespaceOf(is) : [])));
+  const inhabited = new Set(groups.flatMap(({ before: [was], after: [is] }) => (was && is ? findNamespace(is) : [])));
   const outsiders = uniqueBy(
-    [...strangers, ...unmatched.flatMap(imaginedFor), ...imagineAddresses([...older.policies, ...newer.policies])],
+    [...strangers, ...unmatched.flatMap(imaginePodsFor), ...imagineAddresses([...older.policies, ...newer.policies])],
     ({ id }) => id,
-  ).map((each): End => {
+  ).map((each): ComparedEnd => {
     const outsider = end(each.id, [each], [each], subjects.has(each.id));
     // A policy for a whole namespace also changes what holds for the pods that are yet to come.
-    return outsider.isChanged && inhabited.has(namespaceOf(each)) ? { ...outsider, isSubject: true } : outsider;
+    return outsider.isChanged && inhabited.has(findNamespace(each)) ? { ...outsider, isSubject: true } : outsider;
   });
 
   const peers = [...dropped, ...added]
-    .flatMap((policy) => DIRECTIONS.flatMap((direction) => rulesOf(policy, direction)))
+    .flatMap((policy) => DIRECTIONS.flatMap((direction) => listRules(policy, direction)))
     .flatMap((rule) => rule.peers.flatMap((peer) => [peer, ...(peer.and ?? [])]));
   const parties = peers.flatMap((peer) => (peer.kind === 'party' ? peer.parties : []));
   if (parties.includes('api-server'))
-    outsiders.push(end('api-server', [apiServer(before.config)], [apiServer(after.config)], false));
+    outsiders.push(end('api-server', [getApiServer(before.config)], [getApiServer(after.config)], false));
   if (parties.includes('nodes')) outsiders.push(end('nodes', [NODES], [NODES], false));
   for (const text of unique(
     peers.flatMap((peer) => (peer.kind === 'domains' ? peer.patterns : [])).map((each) => each.text),
@@ -91,11 +91,11 @@ export function endsToCompare(
   // A selector that gains or loses all its pods follows a workload that was added, removed or renamed.
   const isSteady = (each: Selection): boolean =>
     before.selectsSome(each, isWanted) === after.selectsSome(each, isWanted);
-  const edited = [...dropped, ...added].flatMap(selectionsOf).filter(isSteady);
+  const edited = [...dropped, ...added].flatMap(listSelections).filter(isSteady);
   const relabelled = older.namespaces.filter(
     (name) => newer.namespaces.includes(name) && older.describeLabelsOf(name) !== newer.describeLabelsOf(name),
   );
-  const standing = relabelled.length > 0 ? unique([...older.policies, ...newer.policies]).flatMap(selectionsOf) : [];
+  const standing = relabelled.length > 0 ? unique([...older.policies, ...newer.policies]).flatMap(listSelections) : [];
   const imagined = [
     ...edited.map((selection) => ({ selection, pods: imagineAround(selection) })),
     ...standing.map((selection) => ({ selection, pods: imagineIn(relabelled, selection) })),
@@ -114,20 +114,20 @@ export function endsToCompare(
   ))
     if (!taken.has(each.id)) outsiders.push({ ...end(each.id, [each], [each], guarded.has(each.id)), isSpare: true });
 
-  const byId = (a: End, b: End): number => compareText(a.id, b.id);
+  const byId = (a: ComparedEnd, b: ComparedEnd): number => compareText(a.id, b.id);
   return [...outsiders.sort(byId), ...groups.sort(byId)];
 }
 
 /** Undefined for an address. */
-export function namespaceOf(endpoint: Endpoint | undefined): string | undefined {
+export function findNamespace(endpoint: Endpoint | undefined): string | undefined {
   return endpoint?.kind === 'pods' ? endpoint.namespace : undefined;
 }
 
-export function groupOf({ before, after }: End): PodGroup | undefined {
+export function findGroup({ before, after }: ComparedEnd): PodGroup | undefined {
   return [...after, ...before].find(isPodGroup);
 }
 
-class Side {
+class VersionIndex {
   readonly groups;
   readonly policies: readonly Policy[];
   readonly namespaces: readonly string[];
@@ -138,55 +138,55 @@ class Side {
     private readonly isWanted: GroupFilter,
     newIds?: ReadonlyMap<string, string>,
   ) {
-    const pods = model.allPods().filter(isWanted);
+    const pods = model.listAllPods().filter(isWanted);
     const written = model
-      .everyPolicy()
+      .listAllPolicies()
       .filter(({ createdBy, resource }) => createdBy === undefined && resource.namespace !== '');
     this.groups = groupBy(pods, ({ id }) => newIds?.get(id) ?? id);
     this.namespaces = unique([...pods, ...written.map(({ resource }) => resource)].map(({ namespace }) => namespace));
     this.policies = unique([
-      ...this.namespaces.flatMap((namespace) => model.policiesIn(namespace)),
-      ...pods.flatMap((group) => model.policiesOn(group)),
-      ...model.everyPolicy().filter(({ resource }) => resource.namespace === ''),
+      ...this.namespaces.flatMap((namespace) => model.listPoliciesIn(namespace)),
+      ...pods.flatMap((group) => model.listPoliciesOn(group)),
+      ...model.listAllPolicies().filter(({ resource }) => resource.namespace === ''),
     ]);
   }
 
   /** Everything about an end that a verdict can depend on. */
-  fingerprint(ends: readonly Endpoint[]): string {
+  makeFingerprint(ends: readonly Endpoint[]): string {
     const { model } = this;
     const pods = ends.filter((each) => each.kind === 'pods');
     const facts = pods.map((each) => [
-      [each.labels, each.ports, each.hostNetwork, model.objects.namespaceLabels(each.namespace, each.resource)],
-      isPodGroup(each) && model.labelsOf('account', each, each.resource),
-      isPodGroup(each) && model.servicesOf(each).map((service) => [service, labelsOf(service)]),
-      model.policiesOn(each).map((policy) => this.meaningOf(policy)),
+      [each.labels, each.ports, each.hostNetwork, model.objects.getNamespaceLabels(each.namespace, each.resource)],
+      isPodGroup(each) && model.getLabels('account', each, each.resource),
+      isPodGroup(each) && model.listServices(each).map((service) => [service, getLabels(service)]),
+      model.listPoliciesOn(each).map((policy) => this.serializeMeaning(policy)),
       model.config.cluster?.podCIDRs,
     ]);
-    return meaningOf(facts);
+    return serializeMeaning(facts);
   }
 
   describeLabelsOf(namespace: string): string {
-    return meaningOf(this.model.objects.namespaceLabels(namespace));
+    return serializeMeaning(this.model.objects.getNamespaceLabels(namespace));
   }
 
-  policiesNotIn(other: Side): Policy[] {
-    const theirs = new Set(other.policies.map((policy) => other.meaningOf(policy)));
-    return this.policies.filter((policy) => !theirs.has(this.meaningOf(policy)));
+  listPoliciesNotIn(other: VersionIndex): Policy[] {
+    const theirs = new Set(other.policies.map((policy) => other.serializeMeaning(policy)));
+    return this.policies.filter((policy) => !theirs.has(this.serializeMeaning(policy)));
   }
 
   /** Selectors for pods outside the workspace. Without a stand-in for those, a change to them would not show. */
-  unmatchedSelections(policies: readonly Policy[]): Selection[] {
-    return policies.flatMap(selectionsOf).filter((selection) => !this.model.selectsSome(selection, this.isWanted));
+  listUnmatchedSelections(policies: readonly Policy[]): Selection[] {
+    return policies.flatMap(listSelections).filter((selection) => !this.model.selectsSome(selection, this.isWanted));
   }
 
-  private meaningOf(policy: Policy): string {
-    const meaning = this.meanings.get(policy) ?? meaningOf(policy);
+  private serializeMeaning(policy: Policy): string {
+    const meaning = this.meanings.get(policy) ?? serializeMeaning(policy);
     this.meanings.set(policy, meaning);
     return meaning;
   }
 }
 
-function imaginedFor(selection: Selection): Pods[] {
+function imaginePodsFor(selection: Selection): Pods[] {
   return imagineMatching([selection]).map(({ namespace, labels }) => imaginePod(namespace, toLabelMap(labels.all)));
 }
 

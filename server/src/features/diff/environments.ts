@@ -1,7 +1,7 @@
 /** Which environments of two versions are the same one, under another name. */
 import type { Environment } from '../../analysis/environment';
 import { LOOSE_ENVIRONMENT } from '../../analysis/findings/finding';
-import { identityOf } from '../../manifests/resource';
+import { getIdentity } from '../../manifests/resource';
 import type { Rename } from './compare';
 
 type ByName = ReadonlyMap<string, Environment>;
@@ -29,7 +29,9 @@ function listOnlyIn(ours: ByName, theirs: ByName): { name: string; objects: Read
     .filter(([name]) => name !== LOOSE_ENVIRONMENT && !theirs.has(name))
     .map(([name, { model }]) => ({
       name,
-      objects: new Set([...model.allPods(), ...model.everyPolicy()].map(({ resource }) => identityOf(resource))),
+      objects: new Set(
+        [...model.listAllPods(), ...model.listAllPolicies()].map(({ resource }) => getIdentity(resource)),
+      ),
     }));
 }
 

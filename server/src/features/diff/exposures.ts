@@ -3,16 +3,16 @@ import { PortSet } from '../../kubernetes/ports';
 import { nameSpan } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import type { PodGroup } from '../../model/endpoints';
-import { isUnguarded, listenerPorts } from '../../model/ports';
+import { computeListenerPorts, isUnguarded } from '../../model/ports';
 import { isAnyAddress } from '../../reachability/strangers';
 import { ELSEWHERE } from '../../reachability/witnesses';
 import { groupBy, isDefined } from '../../util/collections';
 import type { ChangedPair } from './connections';
-import { groupOf, type End } from './ends';
-import { homeOf, isStranger, nameEnds } from './naming';
-import { phrase, type Line, type Phrase } from './phrase';
+import { findGroup, type ComparedEnd } from './ends';
+import { findHome, isStranger, nameEnds } from './naming';
+import { phrase, type DiffReportLine, type Phrase } from './phrase';
 
-export interface Exposure {
+export interface NewExposure {
   readonly pods: string;
   readonly ports: PortSet;
   /** The strangers and addresses that may now connect. */
@@ -23,15 +23,15 @@ export interface Exposure {
 }
 
 /** A port that runs code counts when any stranger gains it. Another has to be gained by all, on a workload that was there. */
-export function findExposures(pairs: readonly ChangedPair[]): Exposure[] {
+export function findExposures(pairs: readonly ChangedPair[]): NewExposure[] {
   const opened = pairs.filter(({ effect, from }) => effect === 'opened' && (isStranger(from) || isInternet(from)));
   const byDestination = groupBy(opened, ({ to }) => to);
   return [true, false].flatMap((runsCode) =>
     [...byDestination].flatMap(([to, all]) => {
-      const group = groupOf(to);
+      const group = findGroup(to);
       if (!group || (!runsCode && to.before.length === 0)) return [];
-      const unguarded = listenerPorts(group.listeners.filter(isUnguarded));
-      const watched = runsCode ? unguarded : knownPortsOf(group).subtract(unguarded);
+      const unguarded = computeListenerPorts(group.listeners.filter(isUnguarded));
+      const watched = runsCode ? unguarded : computeKnownPorts(group).subtract(unguarded);
       const gains = all
         .filter(({ from, ports }) => ports.overlaps(watched) && (runsCode || isAnyone(from)))
         .map(({ from, ports }) => ({ caller: from.id, ports: ports.intersect(watched) }));
@@ -46,7 +46,7 @@ export function findExposures(pairs: readonly ChangedPair[]): Exposure[] {
   );
 }
 
-export function describeExposures(exposures: readonly Exposure[], ends: readonly End[]): Line[] {
+export function describeExposures(exposures: readonly NewExposure[], ends: readonly ComparedEnd[]): DiffReportLine[] {
   const present = ends.filter(({ after }) => after.length > 0);
   const byId = new Map(present.map((end) => [end.id, end]));
   const name = (ids: readonly string[]): Phrase => nameEnds(ids.map((id) => byId.get(id)).filter(isDefined), present);
@@ -62,14 +62,17 @@ export function describeExposures(exposures: readonly Exposure[], ends: readonly
   });
 }
 
-function isAnyone(end: End): boolean {
-  return isInternet(end) || homeOf(end) === ELSEWHERE;
+function isAnyone(end: ComparedEnd): boolean {
+  return isInternet(end) || findHome(end) === ELSEWHERE;
 }
 
-function isInternet({ id, after: [endpoint] }: End): boolean {
+function isInternet({ id, after: [endpoint] }: ComparedEnd): boolean {
   return id.startsWith('ip:') && endpoint?.kind === 'address' && isAnyAddress(endpoint);
 }
 
-function knownPortsOf({ listeners, ports = [] }: PodGroup): PortSet {
-  return PortSet.union([listenerPorts(listeners), ...ports.map(({ port, protocol }) => PortSet.of(port, protocol))]);
+function computeKnownPorts({ listeners, ports = [] }: PodGroup): PortSet {
+  return PortSet.union([
+    computeListenerPorts(listeners),
+    ...ports.map(({ port, protocol }) => PortSet.of(port, protocol)),
+  ]);
 }

@@ -1,15 +1,15 @@
 /** The needed flows that a change breaks or mends. */
-import { rankOf, type Severity } from '../../config/severity';
+import { rankSeverity, type Severity } from '../../config/severity';
 import { PortSet } from '../../kubernetes/ports';
 import type { Span } from '../../manifests/source-file';
 import { isPodGroup } from '../../model/endpoints';
 import type { Flow, FlowKind } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { blockadesOf } from '../../reachability/blockades';
+import { findBlockades } from '../../reachability/blockades';
 import { compareText, groupBy, isDefined, minBy, unique, uniqueBy } from '../../util/collections';
-import { groupOf, type End, type GroupFilter, type Versions } from './ends';
-import { nameEnd, nameEnds, ownerIdOf } from './naming';
-import { listPhrases, phrase, type Line, type Phrase } from './phrase';
+import { findGroup, type ComparedEnd, type ComparedModels, type GroupFilter } from './ends';
+import { getOwnerId, nameEnd, nameEnds } from './naming';
+import { listPhrases, phrase, type DiffReportLine, type Phrase } from './phrase';
 import { coverPairs, type Rectangle } from './rectangles';
 
 export interface FlowChange {
@@ -26,18 +26,18 @@ export interface FlowChange {
 
 /** Flows of the newer model. */
 export function findChangedFlows(
-  { before, after }: Versions,
+  { before, after }: ComparedModels,
   isWanted: GroupFilter,
   newIds: ReadonlyMap<string, string>,
 ): { broken: Flow[]; mended: Flow[] } {
-  const flows = flowsOf(after, isWanted);
+  const flows = listFlows(after, isWanted);
   const blockedAmong = (all: readonly Flow[], model: Model): Flow[] => all.filter((flow) => isBlocked(flow, model));
-  const was = new Set(blockedAmong(flowsOf(before, isWanted), before).map((flow) => keyOf(flow, newIds)));
-  const is = new Set(blockedAmong(flows, after).map((flow) => keyOf(flow)));
+  const was = new Set(blockedAmong(listFlows(before, isWanted), before).map((flow) => makeKey(flow, newIds)));
+  const is = new Set(blockedAmong(flows, after).map((flow) => makeKey(flow)));
   const onlyIn = (ours: ReadonlySet<string>, theirs: ReadonlySet<string>): Flow[] =>
-    uniqueBy(flows, (flow) => keyOf(flow))
-      .filter((flow) => ours.has(keyOf(flow)) && !theirs.has(keyOf(flow)))
-      .sort((a, b) => compareText(keyOf(a), keyOf(b)));
+    uniqueBy(flows, (flow) => makeKey(flow))
+      .filter((flow) => ours.has(makeKey(flow)) && !theirs.has(makeKey(flow)))
+      .sort((a, b) => compareText(makeKey(a), makeKey(b)));
   return { broken: onlyIn(is, was), mended: onlyIn(was, is) };
 }
 
@@ -46,8 +46,12 @@ export function toFlowChange({ from, to, ports, need, evidence }: Flow): FlowCha
 }
 
 /** Flows of one kind, with the same ports and the same harm, share a line. */
-export function describeFlows(flows: readonly FlowChange[], mark: '!' | '*', ends: readonly End[]): Line[] {
-  const workloads = ends.filter((end) => end.after.length > 0 && groupOf(end));
+export function describeFlows(
+  flows: readonly FlowChange[],
+  mark: '!' | '*',
+  ends: readonly ComparedEnd[],
+): DiffReportLine[] {
+  const workloads = ends.filter((end) => end.after.length > 0 && findGroup(end));
   const byId = new Map(workloads.map((end) => [end.id, end]));
   const name = (ids: readonly string[]): Phrase => {
     const known = ids.map((id) => byId.get(id)).filter(isDefined);
@@ -57,13 +61,13 @@ export function describeFlows(flows: readonly FlowChange[], mark: '!' | '*', end
   const alike = groupBy(joinPorts(flows), ({ kind, ports, consequence }) => JSON.stringify([kind, ports, consequence]));
   const ownerOf = (id: string): string => {
     const end = byId.get(id);
-    return end ? ownerIdOf(end) : id;
+    return end ? getOwnerId(end) : id;
   };
   return [...alike.values()].flatMap((same) => {
     const [{ kind, ports }] = same;
     const rectangles = coverPairs(same, (id) => kind === 'job' && byId.get(id)?.isReplicated === false);
     const inner = findInner(rectangles, ownerOf);
-    const describe = (parts: readonly Rectangle<string>[], limit = ''): Line => {
+    const describe = (parts: readonly Rectangle<string>[], limit = ''): DiffReportLine => {
       const [from, to] = [unique(parts.flatMap((each) => each.from)), unique(parts.flatMap((each) => each.to))];
       const [sources, destinations] = [new Set(from), new Set(to)];
       const covered = same.filter((flow) => sources.has(flow.from) && destinations.has(flow.to));
@@ -91,7 +95,7 @@ function findInner(rectangles: readonly Rectangle<string>[], ownerOf: (id: strin
   return new Set(inner.length > 2 ? inner : []);
 }
 
-function explainFlows(flows: readonly FlowChange[], mark: Line['mark']): Phrase | undefined {
+function explainFlows(flows: readonly FlowChange[], mark: DiffReportLine['mark']): Phrase | undefined {
   const reasons = unique(flows.map(({ reason }) => reason));
   const harms = mark === '!' ? unique(flows.map(({ consequence }) => `Without it, ${consequence}.`)) : [];
   const text = [...(reasons.length > 1 ? [] : reasons), ...harms].join(' ');
@@ -102,22 +106,22 @@ function explainFlows(flows: readonly FlowChange[], mark: Line['mark']): Phrase 
 function joinPorts(flows: readonly FlowChange[]): FlowChange[] {
   const byNeed = groupBy(flows, ({ from, to, kind, reason }) => JSON.stringify([from, to, kind, reason]));
   return Array.from(byNeed.values(), (same) => ({
-    ...(minBy(same, ({ severity }) => -rankOf(severity)) ?? same[0]),
+    ...(minBy(same, ({ severity }) => -rankSeverity(severity)) ?? same[0]),
     ports: PortSet.union(same.map(({ ports }) => ports)),
   }));
 }
 
-function flowsOf(model: Model, isWanted: GroupFilter): Flow[] {
-  const resources = unique(model.allPods().map(({ resource }) => resource));
-  const flows = unique(resources.flatMap((resource) => model.flowsAt(resource)));
+function listFlows(model: Model, isWanted: GroupFilter): Flow[] {
+  const resources = unique(model.listAllPods().map(({ resource }) => resource));
+  const flows = unique(resources.flatMap((resource) => model.listFlowsAt(resource)));
   return flows.filter(({ from, to }) => [from, to].filter(isPodGroup).every(isWanted));
 }
 
 function isBlocked(flow: Flow, model: Model): boolean {
   const { anyPort, ports, essential = ports } = flow;
-  return blockadesOf(model, flow).some(({ closed }) => (anyPort ? closed.covers(ports) : closed.overlaps(essential)));
+  return findBlockades(model, flow).some(({ closed }) => (anyPort ? closed.covers(ports) : closed.overlaps(essential)));
 }
 
-function keyOf({ from, to, ports, need }: Flow, newIds?: ReadonlyMap<string, string>): string {
+function makeKey({ from, to, ports, need }: Flow, newIds?: ReadonlyMap<string, string>): string {
   return JSON.stringify([...[from, to].map(({ id }) => newIds?.get(id) ?? id), need.kind, ports]);
 }

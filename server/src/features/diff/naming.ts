@@ -2,40 +2,40 @@
 import { ANY, isLiteral } from '../../manifests/placeholders';
 import { ELSEWHERE, EVERY_ADDRESS, imaginePod } from '../../reachability/witnesses';
 import { groupBy, isDefined, minBy, unique } from '../../util/collections';
-import { groupOf, namespaceOf, type End } from './ends';
+import { findGroup, findNamespace, type ComparedEnd } from './ends';
 import { listPhrases, phrase, printPhrase, type Phrase } from './phrase';
 
 /** Two names say more than "every workload" does, and are no longer. */
 const FEWEST_TO_SUM_UP = 3;
 
 /** Whether the same is true of the pods of a namespace for which no end stands, other than the likes of some. */
-export type EveryPodTest = (namespace: string, exceptions: readonly End[]) => boolean;
+export type EveryPodTest = (namespace: string, exceptions: readonly ComparedEnd[]) => boolean;
 
 /** @param all Every end that could have been chosen. */
 export function nameEnds(
-  chosen: readonly End[],
-  all: readonly End[],
+  chosen: readonly ComparedEnd[],
+  all: readonly ComparedEnd[],
   holdsForEveryPod: EveryPodTest = () => false,
 ): Phrase {
   const isChosen = new Set(chosen);
   const byNamespace = groupBy(
-    all.filter((end) => homeOf(end) !== undefined),
-    (end) => homeOf(end) ?? '',
+    all.filter((end) => findHome(end) !== undefined),
+    (end) => findHome(end) ?? '',
   );
   const whole = new Map(
     [...byNamespace].flatMap(([namespace, ends]) => {
       const exceptions = ends.filter((end) => !isChosen.has(end));
-      const isCandidate = ends.some(isStranger) && exceptions.every(groupOf) && exceptions.length * 2 < ends.length;
+      const isCandidate = ends.some(isStranger) && exceptions.every(findGroup) && exceptions.length * 2 < ends.length;
       return isCandidate && holdsForEveryPod(namespace, exceptions) ? [[namespace, exceptions] as const] : [];
     }),
   );
-  const nameOneByOne = (ends: readonly End[]): Phrase[] => [
+  const nameOneByOne = (ends: readonly ComparedEnd[]): Phrase[] => [
     ...nameStrangers(ends.filter(isStranger), all.filter(isStranger)),
-    ...ends.filter((end) => !groupOf(end) && !isStranger(end)).map(({ id }) => nameEnd(id)),
-    ...nameWorkloads(ends.filter(groupOf), all.filter(groupOf)),
+    ...ends.filter((end) => !findGroup(end) && !isStranger(end)).map(({ id }) => nameEnd(id)),
+    ...nameWorkloads(ends.filter(findGroup), all.filter(findGroup)),
   ];
-  const pods = chosen.filter((end) => homeOf(end) !== undefined);
-  const addresses = chosen.filter((end) => homeOf(end) === undefined).map(({ id }) => nameEnd(id));
+  const pods = chosen.filter((end) => findHome(end) !== undefined);
+  const addresses = chosen.filter((end) => findHome(end) === undefined).map(({ id }) => nameEnd(id));
   if (whole.size === 0) return listPhrases([...addresses, ...nameOneByOne(pods)]);
   const every =
     whole.size === byNamespace.size
@@ -43,7 +43,7 @@ export function nameEnds(
       : phrase`every pod in ${nameSomeNamespaces([...whole.keys()], [...byNamespace.keys()])}`;
   const summed = [
     addExceptions(every, nameGroups([...whole.values()].flat(), all)),
-    ...nameOneByOne(pods.filter((end) => !whole.has(homeOf(end) ?? ''))),
+    ...nameOneByOne(pods.filter((end) => !whole.has(findHome(end) ?? ''))),
   ];
   return listPhrases([...addresses, ...pickShortest(summed, nameOneByOne(pods))]);
 }
@@ -56,27 +56,27 @@ export function nameEnd(id: string): Phrase {
   return !labels ? phrase`strangers in ${where}` : phrase`pods with ${labels} in ${where}`;
 }
 
-export function isStranger(end: End): boolean {
-  const namespace = homeOf(end);
+export function isStranger(end: ComparedEnd): boolean {
+  const namespace = findHome(end);
   return namespace !== undefined && end.id.startsWith('pod:') && end.id === imaginePod(namespace).id;
 }
 
 /** The id of a pod group without its role. */
-export function ownerIdOf(end: End): string {
-  const role = groupOf(end)?.role;
+export function getOwnerId(end: ComparedEnd): string {
+  const role = findGroup(end)?.role;
   return role !== undefined && end.id.endsWith(`/${role}`) ? end.id.slice(0, -role.length - 1) : end.id;
 }
 
-export function homeOf({ before, after }: End): string | undefined {
-  return namespaceOf(after[0] ?? before[0]);
+export function findHome({ before, after }: ComparedEnd): string | undefined {
+  return findNamespace(after[0] ?? before[0]);
 }
 
 function addExceptions(every: Phrase, exceptions: readonly Phrase[]): Phrase {
   return exceptions.length === 0 ? every : phrase`${every} (except ${listPhrases(exceptions)})`;
 }
 
-function nameStrangers(chosen: readonly End[], all: readonly End[]): Phrase[] {
-  const [ours = [], every = []] = [chosen, all].map((ends) => ends.map(homeOf).filter(isDefined));
+function nameStrangers(chosen: readonly ComparedEnd[], all: readonly ComparedEnd[]): Phrase[] {
+  const [ours = [], every = []] = [chosen, all].map((ends) => ends.map(findHome).filter(isDefined));
   return ours.length === 0 ? [] : [phrase`strangers in ${nameSomeNamespaces(ours, every)}`];
 }
 
@@ -100,18 +100,23 @@ function nameNamespaces(namespaces: readonly string[]): Phrase {
   return names.length > 1 ? phrase`[${listPhrases(names)}]` : listPhrases(names);
 }
 
-function nameWorkloads(chosen: readonly End[], all: readonly End[]): Phrase[] {
-  const peers = groupBy(all, homeOf);
-  const byNamespace = [...groupBy(chosen, homeOf)].flatMap(([namespace = '', ends]) => {
+function nameWorkloads(chosen: readonly ComparedEnd[], all: readonly ComparedEnd[]): Phrase[] {
+  const peers = groupBy(all, findHome);
+  const byNamespace = [...groupBy(chosen, findHome)].flatMap(([namespace = '', ends]) => {
     const among = peers.get(namespace) ?? [];
     const names = nameGroups(ends, among);
     return isLiteral(namespace) ? sumUp(ends, among, phrase`every workload in ${namespace}`, names) : names;
   });
-  return unique(chosen.map(homeOf)).length > 1 ? sumUp(chosen, all, ['every workload'], byNamespace) : byNamespace;
+  return unique(chosen.map(findHome)).length > 1 ? sumUp(chosen, all, ['every workload'], byNamespace) : byNamespace;
 }
 
-function sumUp(chosen: readonly End[], all: readonly End[], every: Phrase, oneByOne: Phrase[]): Phrase[] {
-  if (chosen.length < FEWEST_TO_SUM_UP || unique(chosen.map(ownerIdOf)).length === 1) return oneByOne;
+function sumUp(
+  chosen: readonly ComparedEnd[],
+  all: readonly ComparedEnd[],
+  every: Phrase,
+  oneByOne: Phrase[],
+): Phrase[] {
+  if (chosen.length < FEWEST_TO_SUM_UP || unique(chosen.map(getOwnerId)).length === 1) return oneByOne;
   const isChosen = new Set(chosen);
   const others = nameGroups(
     all.filter((end) => !isChosen.has(end)),
@@ -121,9 +126,9 @@ function sumUp(chosen: readonly End[], all: readonly End[], every: Phrase, oneBy
 }
 
 /** As a shell would: `ml/RayCluster/demo/*` for all its roles, and `ml/Job/{a,b,c}`. */
-function nameGroups(chosen: readonly End[], all: readonly End[]): Phrase[] {
-  const siblings = groupBy(all, ownerIdOf);
-  const names = [...groupBy(chosen, ownerIdOf)].flatMap(([owner, ends]) =>
+function nameGroups(chosen: readonly ComparedEnd[], all: readonly ComparedEnd[]): Phrase[] {
+  const siblings = groupBy(all, getOwnerId);
+  const names = [...groupBy(chosen, getOwnerId)].flatMap(([owner, ends]) =>
     ends.length > 1 && ends.length === siblings.get(owner)?.length ? `${owner}/*` : ends.map(({ id }) => id),
   );
   return [...groupBy(names, (name) => name.split('/', 2).join('/'))].flatMap(([kind, same]) =>

@@ -2,27 +2,27 @@
 import type { Span } from '../../manifests/source-file';
 import { groupBy, unique } from '../../util/collections';
 import type { Rename } from './compare';
-import { listSome, phrase, printPhrase, type Line, type Phrase } from './phrase';
+import { listSome, phrase, printPhrase, type DiffReportLine, type Phrase } from './phrase';
 import type { Alert, DiffReport, DiffSection } from './report';
 
-export interface Block {
+export interface OutlineBlock {
   readonly title: Phrase;
-  readonly lines: readonly Omit<Line, 'at'>[];
+  readonly lines: readonly Omit<DiffReportLine, 'at'>[];
 }
 
-interface PlacedLine extends Line {
+interface PlacedLine extends DiffReportLine {
   readonly environments: readonly string[];
 }
 
-export function outlineReport(report: DiffReport): Block[] {
+export function outlineReport(report: DiffReport): OutlineBlock[] {
   const { sections, alerts = [], renamedEnvironments = [] } = report;
-  const linesOf = (pick: (section: DiffSection) => readonly Line[]): PlacedLine[] =>
+  const linesOf = (pick: (section: DiffSection) => readonly DiffReportLine[]): PlacedLine[] =>
     sections.flatMap((section) => pick(section).map((line) => ({ ...line, environments: section.environments })));
   const alertLines = (wanted: Alert['kind']): PlacedLine[] =>
     alerts
       .filter(({ kind }) => kind === wanted)
       .map(({ message, at, environments }) => ({ mark: '!', text: phrase`${message}`, at: [at], environments }));
-  const block = (title: string, lines: readonly PlacedLine[]): Block => buildBlock([title], [], lines, report);
+  const block = (title: string, lines: readonly PlacedLine[]): OutlineBlock => buildBlock([title], [], lines, report);
   return [
     block('Makes invalid or unreadable', linesOf(describeUnreadable)),
     block('Breaks promises', alertLines('broken-promise')),
@@ -49,11 +49,11 @@ export function outlineReport(report: DiffReport): Block[] {
 }
 
 /** Edits that open something come first. */
-function outlineEdits(report: DiffReport): Block[] {
+function outlineEdits(report: DiffReport): OutlineBlock[] {
   const edits = report.sections.flatMap(({ summary, environments }) =>
     summary.edits.map((edit) => ({ ...edit, lines: edit.lines.map((line) => ({ ...line, environments })) })),
   );
-  const opens = ({ lines }: Block): number => Number(lines.some(({ mark }) => mark === '+'));
+  const opens = ({ lines }: OutlineBlock): number => Number(lines.some(({ mark }) => mark === '+'));
   return Array.from(groupBy(edits, ({ title }) => printPhrase(title)).values(), (same) =>
     buildBlock(
       same[0].title,
@@ -64,7 +64,7 @@ function outlineEdits(report: DiffReport): Block[] {
   ).sort((a, b) => opens(b) - opens(a));
 }
 
-function buildBlock(title: Phrase, at: readonly Span[], all: readonly PlacedLine[], report: DiffReport): Block {
+function buildBlock(title: Phrase, at: readonly Span[], all: readonly PlacedLine[], report: DiffReport): OutlineBlock {
   const alike = groupBy(all, ({ mark, text, detail }) => JSON.stringify([mark, text, detail]));
   const lines = Array.from(alike.values(), (same) => ({
     ...same[0],
@@ -87,7 +87,7 @@ function buildBlock(title: Phrase, at: readonly Span[], all: readonly PlacedLine
   };
 }
 
-function describeUnreadable({ unreadable }: DiffSection): Line[] {
+function describeUnreadable({ unreadable }: DiffSection): DiffReportLine[] {
   return unreadable.map(({ what, state, message, at }) => ({
     mark: '?',
     text: phrase`${what} is ${[state]}`,
@@ -97,7 +97,7 @@ function describeUnreadable({ unreadable }: DiffSection): Line[] {
 }
 
 /** One line for a workload, however many roles it has. */
-function describeRenames(renamed: readonly Rename[]): Line[] {
+function describeRenames(renamed: readonly Rename[]): DiffReportLine[] {
   const withoutRole = (id: string): string => id.split('/', 3).join('/');
   return renamed.map(({ from, to }) => ({ mark: '=', text: phrase`${withoutRole(from)} is now ${withoutRole(to)}` }));
 }

@@ -7,7 +7,7 @@ import type { ChangedPorts } from './connections';
 export type Phrase = readonly (string | { readonly quoted: string })[];
 
 /** One line of a report. */
-export interface Line {
+export interface DiffReportLine {
   readonly mark: '!' | '?' | '*' | '+' | '-' | '=';
   readonly text: Phrase;
   /** Goes on a line of its own, below. */

@@ -1,15 +1,15 @@
 /** A report as text and as Markdown. */
-import { codeSpan } from '../markdown';
-import { outlineReport, type Block } from './outline';
+import { formatCodeSpan } from '../markdown';
+import { outlineReport, type OutlineBlock } from './outline';
 import { printPhrase } from './phrase';
 import { describeTotals, type DiffReport } from './report';
 
 /** A comment on a pull request has a limit, and so has its reader. */
 const MOST_LINES = 40;
 
-export function diffText(report: DiffReport): string[] {
+export function formatDiffText(report: DiffReport): string[] {
   const blocks = outlineReport(report).flatMap(({ title, lines }) =>
-    titled(
+    addTitle(
       printPhrase(title),
       lines.flatMap(({ mark, text, detail }) => [
         `  ${mark} ${printPhrase(text)}`,
@@ -21,31 +21,31 @@ export function diffText(report: DiffReport): string[] {
 }
 
 /** Whatever comes from a manifest is set as code, where no markup, mention or link takes effect. */
-export function diffMarkdown(report: DiffReport): string[] {
+export function formatDiffMarkdown(report: DiffReport): string[] {
   return [
     '## Network changes',
     '',
     describeTotals(report),
     ...outlineReport(report).flatMap(printMarkdownBlock),
-    ...(report.briefNotes ?? report.notes).flatMap((note) => ['', `> **Note:** ${codeSpan(note)}`]),
+    ...(report.briefNotes ?? report.notes).flatMap((note) => ['', `> **Note:** ${formatCodeSpan(note)}`]),
   ];
 }
 
-export function titled(title: string, lines: readonly string[]): string[] {
+export function addTitle(title: string, lines: readonly string[]): string[] {
   return lines.length > 0 ? [`${title}:`, ...lines, ''] : [];
 }
 
-function printMarkdownBlock({ title, lines }: Block): string[] {
+function printMarkdownBlock({ title, lines }: OutlineBlock): string[] {
   const shown = lines
     .slice(0, MOST_LINES)
     .flatMap(({ text, detail }) => [
-      `- ${printPhrase(text, codeSpan)}`,
-      ...(detail ? [`  - ${printPhrase(detail, codeSpan)}`] : []),
+      `- ${printPhrase(text, formatCodeSpan)}`,
+      ...(detail ? [`  - ${printPhrase(detail, formatCodeSpan)}`] : []),
     ]);
   const rest = lines.length - MOST_LINES;
   return [
     '',
-    `### ${printPhrase(title, codeSpan)}`,
+    `### ${printPhrase(title, formatCodeSpan)}`,
     '',
     ...shown,
     ...(rest > 0 ? ['', `And ${rest} more, which the text format lists.`] : []),

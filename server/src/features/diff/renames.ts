@@ -1,19 +1,19 @@
 /** Workloads that only got another name. Each is compared with its old self, so it opens nothing by that alone. */
-import { typeOf, type Resource } from '../../manifests/resource';
+import { getType, type Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import { groupBy } from '../../util/collections';
-import type { GroupFilter, Versions } from './ends';
+import type { ComparedModels, GroupFilter } from './ends';
 
 type Workload = readonly [PodGroup, ...PodGroup[]];
 
 /** The new ids of pod groups, by their old ones. */
-export function findRenames({ before, after }: Versions, isWanted: GroupFilter): Map<string, string> {
+export function findRenames({ before, after }: ComparedModels, isWanted: GroupFilter): Map<string, string> {
   const newIds = new Map<string, string>();
-  const removed = workloadsOnlyIn(before, after, isWanted);
+  const removed = listWorkloadsOnlyIn(before, after, isWanted);
   if (removed.length === 0) return newIds;
-  const added = groupBy(workloadsOnlyIn(after, before, isWanted), keyOfShape);
-  for (const [shape, olds] of groupBy(removed, keyOfShape)) {
+  const added = groupBy(listWorkloadsOnlyIn(after, before, isWanted), makeKeyOfShape);
+  for (const [shape, olds] of groupBy(removed, makeKeyOfShape)) {
     const unpaired = new Set(olds);
     const candidates = new Set(added.get(shape));
     for (const isSame of [hasSameSpec, hasSameSpecButForName]) {
@@ -29,15 +29,15 @@ export function findRenames({ before, after }: Versions, isWanted: GroupFilter):
   return newIds;
 }
 
-function workloadsOnlyIn(ours: Model, theirs: Model, isWanted: GroupFilter): Workload[] {
-  const ids = new Set(theirs.allPods().map(({ id }) => id));
-  const workloads = groupBy(ours.allPods().filter(isWanted), ({ resource }) => resource);
+function listWorkloadsOnlyIn(ours: Model, theirs: Model, isWanted: GroupFilter): Workload[] {
+  const ids = new Set(theirs.listAllPods().map(({ id }) => id));
+  const workloads = groupBy(ours.listAllPods().filter(isWanted), ({ resource }) => resource);
   return [...workloads.values()].filter((groups) => groups.every(({ id }) => !ids.has(id)));
 }
 
-function keyOfShape(groups: Workload): string {
+function makeKeyOfShape(groups: Workload): string {
   const [{ resource, namespace }] = groups;
-  return JSON.stringify([typeOf(resource), namespace, groups.length]);
+  return JSON.stringify([getType(resource), namespace, groups.length]);
 }
 
 function hasSameSpec(old: Resource, renamed: Resource): boolean {

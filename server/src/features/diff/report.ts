@@ -1,7 +1,7 @@
 /** What a diff tells, whatever its format. */
 import type { Span } from '../../manifests/source-file';
 import { groupBy, sum } from '../../util/collections';
-import { capitalised, listed, plural } from '../../util/words';
+import { capitalise, formatList, pluralise } from '../../util/words';
 import type { Comparison, Rename } from './compare';
 import { EFFECTS, type Effect } from './connections';
 
@@ -43,7 +43,7 @@ export function mergeAlike(sections: readonly DiffSection[]): DiffSection[] {
   }));
 }
 
-export function diffJson(report: DiffReport): object {
+export function toDiffJson(report: DiffReport): object {
   const { alerts = [], renamedEnvironments = [], notes, describePlace } = report;
   const sections = mergeAlike(report.sections);
   const listOf = <T>(pick: (section: Comparison) => readonly T[]): (T & Pick<DiffSection, 'environments'>)[] =>
@@ -71,7 +71,7 @@ export function describeTotals({ sections: all, alerts = [] }: DiffReport): stri
   const alerted = (wanted: Alert['kind']): number => alerts.filter(({ kind }) => kind === wanted).length;
   const distinct = (names: (section: Comparison) => string[]): number => new Set(sections.flatMap(names)).size;
   const part = (verb: string, count: number, noun: string, many?: string): string[] =>
-    count > 0 ? [`${verb} ${plural(count, noun, many)}`] : [];
+    count > 0 ? [`${verb} ${pluralise(count, noun, many)}`] : [];
   const [faults, exposures] = [
     distinct(({ unreadable }) => unreadable.map(({ what }) => what)),
     distinct(({ exposed }) => exposed.map(({ pods }) => pods)) + alerted('exposure'),
@@ -96,5 +96,5 @@ export function describeTotals({ sections: all, alerts = [] }: DiffReport): stri
     ...part('opens', known('opened'), 'connection'),
     ...part('closes', known('closed'), 'connection'),
   ];
-  return parts.length > 0 ? `${capitalised(listed(parts, 'and', parts.length))}.` : 'No connection changes.';
+  return parts.length > 0 ? `${capitalise(formatList(parts, 'and', parts.length))}.` : 'No connection changes.';
 }

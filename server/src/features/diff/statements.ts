@@ -1,23 +1,23 @@
 /** Sentences that stand for changed connections: for all of them, and for no others. */
 import { toLabelMap, type Label } from '../../kubernetes/labels';
 import type { Pods } from '../../model/endpoints';
-import { selectionsOf } from '../../model/selections';
+import { listSelections } from '../../model/selections';
 import { imagineMatching } from '../../reachability/strangers';
 import { ELSEWHERE, imaginePod } from '../../reachability/witnesses';
 import { groupBy, uniqueBy } from '../../util/collections';
-import { comparePair, EFFECTS, keyOfChange, type ChangedPair, type Effect } from './connections';
-import type { End, Versions } from './ends';
-import { homeOf, nameEnds } from './naming';
-import { describePorts, phrase, type Line } from './phrase';
+import { comparePair, EFFECTS, makeKeyOfChange, type ChangedPair, type Effect } from './connections';
+import type { ComparedEnd, ComparedModels } from './ends';
+import { findHome, nameEnds } from './naming';
+import { describePorts, phrase, type DiffReportLine } from './phrase';
 import { coverPairs, type Rectangle } from './rectangles';
 
 export class Narrator {
-  private readonly witnesses = new Map<string, readonly End[]>();
-  private readonly present: Readonly<Record<Effect, readonly End[]>>;
+  private readonly witnesses = new Map<string, readonly ComparedEnd[]>();
+  private readonly present: Readonly<Record<Effect, readonly ComparedEnd[]>>;
 
   constructor(
-    private readonly ends: readonly End[],
-    private readonly versions: Versions,
+    private readonly ends: readonly ComparedEnd[],
+    private readonly versions: ComparedModels,
   ) {
     this.present = {
       opened: ends.filter(({ after }) => after.length > 0),
@@ -26,11 +26,11 @@ export class Narrator {
   }
 
   /** What is opened comes first. */
-  describe(pairs: readonly ChangedPair[]): Line[] {
+  describe(pairs: readonly ChangedPair[]): DiffReportLine[] {
     return EFFECTS.flatMap((effect) => {
       const alike = groupBy(
         pairs.filter((pair) => pair.effect === effect),
-        keyOfChange,
+        makeKeyOfChange,
       );
       return [...alike.values()].flatMap((same) =>
         coverPairs(same, ({ isReplicated }) => !isReplicated).map((each) => this.describeRectangle(each, same[0])),
@@ -38,26 +38,31 @@ export class Narrator {
     });
   }
 
-  private describeRectangle({ from, to }: Rectangle<End>, change: ChangedPair): Line {
-    const key = keyOfChange(change);
-    const changesAlike = (sources: readonly End[], destinations: readonly End[]): boolean =>
+  private describeRectangle({ from, to }: Rectangle<ComparedEnd>, change: ChangedPair): DiffReportLine {
+    const key = makeKeyOfChange(change);
+    const changesAlike = (sources: readonly ComparedEnd[], destinations: readonly ComparedEnd[]): boolean =>
       sources.every((source) =>
-        destinations.every((each) => comparePair(source, each, this.versions).some((is) => keyOfChange(is) === key)),
+        destinations.every((each) =>
+          comparePair(source, each, this.versions).some((is) => makeKeyOfChange(is) === key),
+        ),
       );
-    const listCandidates = (chosen: readonly End[], [other, another]: readonly End[]): readonly End[] =>
+    const listCandidates = (
+      chosen: readonly ComparedEnd[],
+      [other, another]: readonly ComparedEnd[],
+    ): readonly ComparedEnd[] =>
       // A lone pod is no exception to those that reach it.
       this.present[change.effect].filter(
         (end) => end !== other || another !== undefined || end.isReplicated || chosen.includes(end),
       );
     const reached = [...to];
     const destinations = nameEnds(to, listCandidates(to, from), (namespace, exceptions) => {
-      const witnesses = withoutLikesOf(exceptions, this.witnessesIn(namespace));
+      const witnesses = withoutLikesOf(exceptions, this.listWitnessesIn(namespace));
       const holds = changesAlike(from, witnesses);
       if (holds) reached.push(...witnesses);
       return holds;
     });
     const sources = nameEnds(from, listCandidates(from, to), (namespace, exceptions) =>
-      changesAlike(withoutLikesOf(exceptions, this.witnessesIn(namespace)), reached),
+      changesAlike(withoutLikesOf(exceptions, this.listWitnessesIn(namespace)), reached),
     );
     return change.effect === 'opened'
       ? { mark: '+', text: phrase`${sources} may now reach ${destinations} ${describePorts(change)}` }
@@ -65,12 +70,12 @@ export class Narrator {
   }
 
   /** A policy that did not change may single out pods that no file holds, and "every pod" has to hold for them too. */
-  private witnessesIn(namespace: string): readonly End[] {
+  private listWitnessesIn(namespace: string): readonly ComparedEnd[] {
     const known = this.witnesses.get(namespace);
     if (known) return known;
-    const named = new Set(this.ends.map(homeOf).filter((each) => each !== ELSEWHERE));
+    const named = new Set(this.ends.map(findHome).filter((each) => each !== ELSEWHERE));
     const selected = [this.versions.before, this.versions.after]
-      .flatMap((model) => model.everyPolicy().flatMap(selectionsOf))
+      .flatMap((model) => model.listAllPolicies().flatMap(listSelections))
       .filter(({ scope }) => typeof scope !== 'string' || (named.has(scope) ? scope : ELSEWHERE) === namespace)
       .flatMap((selection) => imagineMatching([selection]));
     const place = (pod: Pods): Pods[] => {
@@ -86,8 +91,8 @@ export class Narrator {
 }
 
 /** A policy cannot tell a workload from a pod that takes its labels, so an exception covers both. */
-function withoutLikesOf(exceptions: readonly End[], witnesses: readonly End[]): End[] {
-  const labelsOf = ({ before, after }: End): Label[] =>
+function withoutLikesOf(exceptions: readonly ComparedEnd[], witnesses: readonly ComparedEnd[]): ComparedEnd[] {
+  const labelsOf = ({ before, after }: ComparedEnd): Label[] =>
     [...before, ...after].flatMap((end) => (end.kind === 'pods' ? end.labels.all : []));
   const excepted = exceptions.map(labelsOf);
   return witnesses.filter((witness) => {

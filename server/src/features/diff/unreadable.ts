@@ -1,20 +1,20 @@
 /** Policies that a change makes invalid or unreadable. Nobody can say what such a change does to connections. */
 import { posix } from 'node:path';
 import type { UnreadSource } from '../../analysis/coverage/unbuilt';
-import { unreadSources } from '../../analysis/coverage/unread';
+import { listUnreadSources } from '../../analysis/coverage/unread';
 import type { Environment } from '../../analysis/environment';
 import type { Workspace } from '../../analysis/workspace';
-import { identityOf, nameSpan, type Resource } from '../../manifests/resource';
+import { getIdentity, nameSpan, type Resource } from '../../manifests/resource';
 import { hideQuotedSecrets } from '../../manifests/secrets/shown-text';
-import { visibleSpan, type Span } from '../../manifests/source-file';
+import { toVisibleSpan, type Span } from '../../manifests/source-file';
 import type { Model } from '../../model/model';
 import { validateObject } from '../../policy/dialects';
 import { groupBy } from '../../util/collections';
-import { finish } from '../../util/steps';
-import { idOfResource } from './edits';
-import type { Versions } from './ends';
+import { runToEnd } from '../../util/steps';
+import { getIdOfResource } from './edits';
+import type { ComparedModels } from './ends';
 
-export interface Unreadable {
+export interface UnreadableChange {
   /** The policy, or the file that holds policies. */
   readonly what: string;
   readonly state: 'invalid' | 'unreadable';
@@ -31,24 +31,24 @@ export interface Deployment {
 }
 
 /** By the identity of their resources. */
-export function findNewlyUnreadablePolicies({ before, after }: Versions): Map<string, Unreadable> {
+export function findNewlyUnreadablePolicies({ before, after }: ComparedModels): Map<string, UnreadableChange> {
   const now = findUnreadablePolicies(after);
   if (now.length === 0) return new Map();
   const old = findUnreadablePolicies(before);
   const printSpec = ({ namespace, root }: Resource): string => JSON.stringify([namespace, root.get('spec').json()]);
-  const oldFaults = new Set(old.map(([resource, { state }]) => `${identityOf(resource)} ${state}`));
-  const kept = new Set(after.everyPolicy().map(({ resource }) => identityOf(resource)));
-  const renamed = new Set(old.flatMap(([resource]) => (kept.has(identityOf(resource)) ? [] : printSpec(resource))));
+  const oldFaults = new Set(old.map(([resource, { state }]) => `${getIdentity(resource)} ${state}`));
+  const kept = new Set(after.listAllPolicies().map(({ resource }) => getIdentity(resource)));
+  const renamed = new Set(old.flatMap(([resource]) => (kept.has(getIdentity(resource)) ? [] : printSpec(resource))));
   return new Map(
     now
-      .filter(([resource, { state }]) => !oldFaults.has(`${identityOf(resource)} ${state}`))
+      .filter(([resource, { state }]) => !oldFaults.has(`${getIdentity(resource)} ${state}`))
       .filter(([resource]) => !renamed.has(printSpec(resource)))
-      .map(([resource, fault]) => [identityOf(resource), fault]),
+      .map(([resource, fault]) => [getIdentity(resource), fault]),
   );
 }
 
 /** Files and builds that hold policies, or may, and that could be read before. */
-export function findNewlyUnreadSources(before: Deployment, after: Deployment): Unreadable[] {
+export function findNewlyUnreadSources(before: Deployment, after: Deployment): UnreadableChange[] {
   const now = findUnreadSources(after);
   if (now.length === 0) return [];
   // A file that moves keeps its text, and one that is edited keeps its path.
@@ -61,29 +61,31 @@ export function findNewlyUnreadSources(before: Deployment, after: Deployment): U
     .map(({ what, cause, at }) => ({ what, state: 'unreadable', message: cause, at }));
 }
 
-function findUnreadablePolicies(model: Model): [Resource, Unreadable][] {
-  const written = model.everyPolicy().filter(({ createdBy, resource }) => !createdBy && !resource.standsInFor);
-  return [...groupBy(written, ({ resource }) => resource)].flatMap(([resource, policies]): [Resource, Unreadable][] => {
-    const what = idOfResource(resource);
-    const fault = resource.incomplete
-      ? undefined
-      : validateObject(resource).find(({ severity }) => severity === 'error');
-    if (fault)
-      return [
-        [resource, { what, state: 'invalid', message: hideQuotedSecrets(fault.message, fault.at), at: fault.at }],
-      ];
-    const doubt = policies.find((policy) => policy.doubt)?.doubt;
-    if (!doubt) return [];
-    return [[resource, { what, state: 'unreadable', message: doubt.cause, at: doubt.at ?? nameSpan(resource) }]];
-  });
+function findUnreadablePolicies(model: Model): [Resource, UnreadableChange][] {
+  const written = model.listAllPolicies().filter(({ createdBy, resource }) => !createdBy && !resource.standsInFor);
+  return [...groupBy(written, ({ resource }) => resource)].flatMap(
+    ([resource, policies]): [Resource, UnreadableChange][] => {
+      const what = getIdOfResource(resource);
+      const fault = resource.incomplete
+        ? undefined
+        : validateObject(resource).find(({ severity }) => severity === 'error');
+      if (fault)
+        return [
+          [resource, { what, state: 'invalid', message: hideQuotedSecrets(fault.message, fault.at), at: fault.at }],
+        ];
+      const doubt = policies.find((policy) => policy.doubt)?.doubt;
+      if (!doubt) return [];
+      return [[resource, { what, state: 'unreadable', message: doubt.cause, at: doubt.at ?? nameSpan(resource) }]];
+    },
+  );
 }
 
 /** A remote base is not at fault for being remote, and gets a note. */
 function findUnreadSources({ workspace, environment, path }: Deployment): (UnreadSource & { what: string })[] {
-  return finish(unreadSources(workspace, [environment]))
+  return runToEnd(listUnreadSources(workspace, [environment]))
     .filter(({ kind }) => kind !== 'unsupported' && kind !== 'pods')
     .map((source) => {
-      const { file } = visibleSpan(source.at);
+      const { file } = toVisibleSpan(source.at);
       return { ...source, what: posix.relative(path, file.path) || posix.basename(path) };
     });
 }
@@ -93,5 +95,5 @@ function mayHoldPolicies({ kind, kinds }: UnreadSource): boolean {
 }
 
 function listPolicies({ environment }: Deployment): string[] {
-  return environment.model.everyPolicy().map(({ resource }) => identityOf(resource));
+  return environment.model.listAllPolicies().map(({ resource }) => getIdentity(resource));
 }

@@ -6,12 +6,19 @@ import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
 import { describeBan, locateBan } from '../../model/conflicts';
 import { holdsName } from '../../model/domains';
-import { bannedPorts, declaredPorts, describeEnd, endsOf, type Ends, type Selected } from '../../model/ends';
-import { capitalised } from '../../util/words';
+import {
+  computeBannedPorts,
+  computeDeclaredPorts,
+  describeEnd,
+  resolveEnds,
+  type Ends,
+  type ResolvedEnd,
+} from '../../model/ends';
+import { capitalise } from '../../util/words';
 import type { Alert } from './report';
 
 /** The connections that an entry speaks of. */
-interface Claim extends Ends {
+interface ClaimedConnections extends Ends {
   readonly ports: PortSet;
   readonly acrossNamespaces?: boolean | undefined;
 }
@@ -25,7 +32,7 @@ export function findWeakenedPromises(before: Config, after: Config): Alert[] {
     .map((ban) => {
       const successor = after.never?.find((each) => describeBan(each) === describeBan(ban));
       const fate = successor ? 'covers less than it did' : 'is gone, and no other covers all of it';
-      return { message: `${capitalised(describeBan(ban))} ${fate}.`, at: locateBan(successor ?? ban) };
+      return { message: `${capitalise(describeBan(ban))} ${fate}.`, at: locateBan(successor ?? ban) };
     });
   const undeclared = (before.flows ?? [])
     .filter((flow) => !isImplied(claimOfFlow(flow, before), flows))
@@ -46,15 +53,15 @@ export function findWeakenedPromises(before: Config, after: Config): Alert[] {
   }));
 }
 
-function claimOfBan(ban: Ban, config: Config): Claim {
-  return { ...endsOf(ban, config), ports: bannedPorts(ban), acrossNamespaces: ban.acrossNamespaces };
+function claimOfBan(ban: Ban, config: Config): ClaimedConnections {
+  return { ...resolveEnds(ban, config), ports: computeBannedPorts(ban), acrossNamespaces: ban.acrossNamespaces };
 }
 
-function claimOfFlow(flow: DeclaredFlow, config: Config): Claim {
-  return { ...endsOf(flow, config), ports: declaredPorts(flow, config) };
+function claimOfFlow(flow: DeclaredFlow, config: Config): ClaimedConnections {
+  return { ...resolveEnds(flow, config), ports: computeDeclaredPorts(flow, config) };
 }
 
-function isImplied(old: Claim, claims: readonly Claim[]): boolean {
+function isImplied(old: ClaimedConnections, claims: readonly ClaimedConnections[]): boolean {
   const candidates = claims.filter(({ acrossNamespaces }) => !acrossNamespaces || old.acrossNamespaces);
   return splitEnd(old.from).every((from) =>
     splitEnd(old.to).every((to) => {
@@ -64,7 +71,7 @@ function isImplied(old: Claim, claims: readonly Claim[]): boolean {
   );
 }
 
-function splitEnd(end: Selected): Selected[] {
+function splitEnd(end: ResolvedEnd): ResolvedEnd[] {
   if (end.pods ?? end.isAnything) return [end];
   return [
     ...end.ranges.map((range) => ({ ...end, ranges: [range], domains: [] })),
@@ -72,14 +79,14 @@ function splitEnd(end: Selected): Selected[] {
   ];
 }
 
-function takesIn(outer: Selected, inner: Selected): boolean {
-  const isHarmless = (exception: Selected): boolean =>
+function takesIn(outer: ResolvedEnd, inner: ResolvedEnd): boolean {
+  const isHarmless = (exception: ResolvedEnd): boolean =>
     areApart(exception, inner) || splitEnd(exception).every((part) => inner.except.some((old) => takesIn(old, part)));
   if (!outer.except.every(isHarmless)) return false;
   if (outer.isAnything || inner.isAnything) return outer.isAnything;
   if (outer.pods ?? inner.pods) {
-    const required = requiredLabels(inner);
-    return !!outer.pods && !!inner.pods && [...requiredLabels(outer)].every(([key, is]) => required.get(key) === is);
+    const required = getRequiredLabels(inner);
+    return !!outer.pods && !!inner.pods && [...getRequiredLabels(outer)].every(([key, is]) => required.get(key) === is);
   }
   return (
     inner.ranges.every((range) => outer.ranges.some((each) => includes(each, range))) &&
@@ -87,16 +94,18 @@ function takesIn(outer: Selected, inner: Selected): boolean {
   );
 }
 
-function areApart(a: Selected, b: Selected): boolean {
+function areApart(a: ResolvedEnd, b: ResolvedEnd): boolean {
   if (a.isAnything || b.isAnything) return false;
   if (!a.pods !== !b.pods) return true;
-  const theirs = requiredLabels(b);
-  if (a.pods) return [...requiredLabels(a)].some(([key, value]) => (theirs.get(key) ?? value) !== value);
+  const theirs = getRequiredLabels(b);
+  if (a.pods) return [...getRequiredLabels(a)].some(([key, value]) => (theirs.get(key) ?? value) !== value);
   const overlaps = a.ranges.some((ours) => b.ranges.some((each) => includes(ours, each) || includes(each, ours)));
   return !overlaps && a.domains.length + b.domains.length === 0;
 }
 
-function requiredLabels({ pods: { namespace, namespaceLabels, labels = {} } = {} }: Selected): Map<string, string> {
+function getRequiredLabels({
+  pods: { namespace, namespaceLabels, labels = {} } = {},
+}: ResolvedEnd): Map<string, string> {
   const ofNamespace = { ...namespaceLabels, ...(namespace && { [NAMESPACE_NAME_LABEL]: namespace }) };
   return new Map([
     ...Object.entries(ofNamespace).map(([key, value]) => [`namespace ${key}`, value] as const),

@@ -1,19 +1,19 @@
 /** The policies of a target, and all that they depend on, as one change to the files. It changes none of them. */
 import { posix } from 'node:path';
 import type { ReadFile } from '../../analysis/files/store';
-import { refusalToSave } from '../../analysis/generation/broken-builds';
-import { pathOf } from '../../analysis/generation/placement';
+import { findRefusalToSave } from '../../analysis/generation/broken-builds';
+import { getPath } from '../../analysis/generation/placement';
 import { appendPolicies, withPolicies } from '../../analysis/generation/policy-file';
-import { Run } from '../../analysis/generation/run';
+import { GenerationRun } from '../../analysis/generation/run';
 import { Saver, type Saving } from '../../analysis/generation/saving';
-import { editedTexts, splicesFor } from '../../analysis/splices';
-import { scopeOf, type AnyTarget } from '../../analysis/targets';
+import { computeEditedTexts, computeSplices } from '../../analysis/splices';
+import { buildScope, type AnyTarget } from '../../analysis/targets';
 import type { Workspace } from '../../analysis/workspace';
 import { CONFIG_FILE } from '../../config/schema';
-import { choicesFrom } from '../../generate/questions';
+import { readChoices } from '../../generate/questions';
 import { isUntitledPath } from '../../manifests/source-file';
 import { unique } from '../../util/collections';
-import { listed } from '../../util/words';
+import { formatList } from '../../util/words';
 import { findMissingSettings } from './missing-settings';
 import { storeAnswers } from './store-answers';
 import type { Answers, MissingSetting } from './view';
@@ -30,7 +30,7 @@ export interface GenerationRequest {
   readonly answers?: Answers | undefined;
 }
 
-export interface FileChange {
+export interface ProposedFile {
   readonly path: string;
   /** The text that the editor has, saved or not. Undefined if it has none. */
   readonly before: string | undefined;
@@ -43,7 +43,7 @@ export interface GeneratedChange {
   readonly title: string;
   /** The file that holds the policies afterwards, if any does. */
   readonly policyPath: string | undefined;
-  readonly files: readonly FileChange[];
+  readonly files: readonly ProposedFile[];
   /** What the change does, as clauses. */
   readonly steps: readonly string[];
   readonly notes: readonly string[];
@@ -55,7 +55,7 @@ export function planChange(request: GenerationRequest): GeneratedChange {
   const { workspace } = request;
   const change = planWithAnswers(request);
   const deployed = change.files.filter(({ path }) => posix.basename(path) !== CONFIG_FILE);
-  const refusal = refusalToSave(workspace, new Map(deployed.map(({ path, after }) => [path, after])));
+  const refusal = findRefusalToSave(workspace, new Map(deployed.map(({ path, after }) => [path, after])));
   if (refusal !== undefined) throw new Error(refusal);
   return change;
 }
@@ -63,7 +63,7 @@ export function planChange(request: GenerationRequest): GeneratedChange {
 function planWithAnswers(request: GenerationRequest): GeneratedChange {
   const { workspace, answers = {} } = request;
   const unanswered = planPolicies(request);
-  const path = configPathFor(request);
+  const path = findConfigPathFor(request);
   if (path === undefined) return { ...unanswered, missing: [] };
 
   const before = workspace.file(path)?.text;
@@ -76,32 +76,34 @@ function planWithAnswers(request: GenerationRequest): GeneratedChange {
   return {
     ...answered,
     files: [...answered.files, { path, before, after: text, isNew: before === undefined }],
-    steps: [...answered.steps, `set ${listed(names, 'and', names.length)} in ${CONFIG_FILE}`],
+    steps: [...answered.steps, `set ${formatList(names, 'and', names.length)} in ${CONFIG_FILE}`],
   };
 }
 
 function planPolicies({ workspace, readFile, findTarget, ticked }: GenerationRequest): GeneratedChange {
   const target = findTarget();
   const { model } = target.environment;
-  const run = new Run([target], (earlier) => (ticked ? choicesFrom(ticked, scopeOf(target), model) : earlier));
+  const run = new GenerationRun([target], (earlier) =>
+    ticked ? readChoices(ticked, buildScope(target), model) : earlier,
+  );
   const saving = new Saver(workspace, run, readFile).plan(target);
   const { outcome, path, yaml } = saving;
   const isNew = yaml !== '' && !isUntitledPath(path) && readFile(path) === undefined;
   return {
     title: outcome.scope.title,
     policyPath: yaml === '' ? undefined : path,
-    files: changedFiles(saving, isNew, workspace),
+    files: listChangedFiles(saving, isNew, workspace),
     steps: [...describePolicyFile(saving, isNew), ...saving.steps],
     notes: unique([...outcome.notes, ...saving.notes]),
     missing: findMissingSettings(outcome, model),
   };
 }
 
-function changedFiles(saving: Saving, isNew: boolean, workspace: Workspace): FileChange[] {
+function listChangedFiles(saving: Saving, isNew: boolean, workspace: Workspace): ProposedFile[] {
   const { path, before, after, yaml, edits, outcome } = saving;
-  const splices = edits.length > 0 ? splicesFor(workspace, edits) : [];
+  const splices = edits.length > 0 ? computeSplices(workspace, edits) : [];
   if (!splices) throw new Error('The manifests cannot take all the changes that these policies need.');
-  const edited = editedTexts(splices);
+  const edited = computeEditedTexts(splices);
   // The policies may share their file with a manifest that gets a label.
   const labelled = edited.get(path);
   const policies =
@@ -122,11 +124,11 @@ function describePolicyFile({ path, before, after, yaml, outcome }: Saving, isNe
 }
 
 /** A folder without settings takes those of the first that has some, and a new file there would hide them. */
-function configPathFor({ workspace, folders, findTarget }: GenerationRequest): string | undefined {
+function findConfigPathFor({ workspace, folders, findTarget }: GenerationRequest): string | undefined {
   if (folders.length === 0) return undefined;
   const target = findTarget();
-  const chart = 'resource' in target && target.resource.provenance === 'helm' ? pathOf(target.resource) : '';
-  const [built = chart] = workspace.rootKustomizations(target.environment);
-  const own = workspace.rootOf(built).configPath;
+  const chart = 'resource' in target && target.resource.provenance === 'helm' ? getPath(target.resource) : '';
+  const [built = chart] = workspace.listRootKustomizations(target.environment);
+  const own = workspace.getRoot(built).configPath;
   return [own, ...folders.map((folder) => posix.join(folder, CONFIG_FILE))].find((path) => workspace.file(path)) ?? own;
 }

@@ -1,52 +1,54 @@
 /** Which facts about the cluster the generated rules had to guess. */
-import type { Outcome } from '../../analysis/generation/run';
-import { profilesFor } from '../../generate/generate';
+import type { GeneratedScope } from '../../analysis/generation/run';
+import { listProfilesFor } from '../../generate/generate';
 import { Commented, type Value } from '../../manifests/edits/edit';
 import type { Installation } from '../../model/endpoints';
 import type { Demand } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { apiServer } from '../../model/platform';
+import { getApiServer } from '../../model/platform';
 import { DIRECTIONS, type Direction } from '../../policy/policy';
 import { uniqueBy } from '../../util/collections';
-import { listed } from '../../util/words';
+import { formatList } from '../../util/words';
 import type { MissingSetting } from './view';
 
-export function findMissingSettings(outcome: Outcome, model: Model): MissingSetting[] {
+export function findMissingSettings(outcome: GeneratedScope, model: Model): MissingSetting[] {
   const { config } = model;
-  const flows = flowsWithRules(outcome, model);
+  const flows = listFlowsWithRules(outcome, model);
   const ends = flows.flatMap(({ from, to }) => [from, to]);
   const standIns = ends.flatMap((end) => (end.kind === 'pods' ? (end.installation ?? []) : []));
   const operators = uniqueBy(standIns, ({ system }) => system).filter(
     ({ system }) => !config.peers?.operators?.[system],
   );
-  const { id } = apiServer(config);
+  const { id } = getApiServer(config);
   const needsAddresses = (direction: Direction): boolean =>
     !outcome.printer.namesParty('api-server', direction) &&
     flows.some(({ from, to }) => (direction === 'ingress' ? from : to).id === id);
   const lacksAddresses = DIRECTIONS.some(needsAddresses) && !config.cluster?.apiServer?.addresses;
   const isCaller = needsAddresses('ingress');
-  return [...operators.map(operatorNamespace), ...(lacksAddresses ? [apiServerAddresses(isCaller)] : [])];
+  return [...operators.map(askOperatorNamespace), ...(lacksAddresses ? [askApiServerAddresses(isCaller)] : [])];
 }
 
 /** A flow gets no rule where its pods stay open, as without egress isolation. Each rule's comment names its flows. */
-function flowsWithRules({ scope, policies, embedded }: Outcome, model: Model): Demand[] {
-  const comments = [...policies, embedded && 'value' in embedded ? embedded.value : null].flatMap(commentsIn);
+function listFlowsWithRules({ scope, policies, embedded }: GeneratedScope, model: Model): Demand[] {
+  const comments = [...policies, embedded && 'value' in embedded ? embedded.value : null].flatMap(listCommentsIn);
   const { resource, demands } = scope;
-  const ofProfiles = profilesFor(scope, model).flatMap(
+  const ofProfiles = listProfilesFor(scope, model).flatMap(
     (profile) => (resource && profile.demands?.(resource, model)) ?? [],
   );
   return [...demands, ...ofProfiles].filter(({ need }) => comments.some((comment) => comment.includes(need.reason)));
 }
 
-function commentsIn(value: Value | undefined): string[] {
-  if (value instanceof Commented) return [value.comment, ...commentsIn(value.value)];
-  return typeof value === 'object' && value !== null ? Object.values<Value | undefined>(value).flatMap(commentsIn) : [];
+function listCommentsIn(value: Value | undefined): string[] {
+  if (value instanceof Commented) return [value.comment, ...listCommentsIn(value.value)];
+  return typeof value === 'object' && value !== null
+    ? Object.values<Value | undefined>(value).flatMap(listCommentsIn)
+    : [];
 }
 
-function operatorNamespace({ system, name, namespaces }: Installation): MissingSetting {
-  const usual = namespaces.length > 0 ? listed(namespaces, 'or', namespaces.length) : "the job's own namespace";
+function askOperatorNamespace({ system, name, namespaces }: Installation): MissingSetting {
+  const usual = namespaces.length > 0 ? formatList(namespaces, 'or', namespaces.length) : "the job's own namespace";
   return {
-    ...settingAt('peers', 'operators', system, 'namespace'),
+    ...getSettingAt('peers', 'operators', system, 'namespace'),
     type: 'namespace',
     question: `In which namespace does the ${name} operator run?`,
     hint: `"kubectl get deployments -A" shows it. Without an answer, JobNet assumes ${usual}.`,
@@ -54,17 +56,17 @@ function operatorNamespace({ system, name, namespaces }: Installation): MissingS
 }
 
 /** @param isCaller A rule admits its calls, which a wrong answer would shut out. */
-function apiServerAddresses(isCaller: boolean): MissingSetting {
+function askApiServerAddresses(isCaller: boolean): MissingSetting {
   const endpoints = '"kubectl get endpointslice kubernetes -n default" lists those that it listens on.';
   const sources = 'Its calls will be admitted from these only, so add the nodes or tunnel that they may come through.';
   return {
-    ...settingAt('cluster', 'apiServer', 'addresses'),
+    ...getSettingAt('cluster', 'apiServer', 'addresses'),
     type: 'addresses',
     question: 'Which addresses does the API server have?',
     hint: `${endpoints} ${isCaller ? sources : 'The address of its Service will not do.'}`,
   };
 }
 
-function settingAt(...keys: string[]): Pick<MissingSetting, 'name' | 'keys'> {
+function getSettingAt(...keys: string[]): Pick<MissingSetting, 'name' | 'keys'> {
   return { name: keys.join('.'), keys };
 }

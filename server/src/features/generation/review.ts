@@ -1,10 +1,10 @@
 /** A generated change as a person reads it. */
 import { structuredPatch, type StructuredPatchHunk } from 'diff';
 import type { Workspace } from '../../analysis/workspace';
-import { shownLines } from '../../manifests/secrets/shown-text';
+import { getShownLines } from '../../manifests/secrets/shown-text';
 import { sha256 } from '../../util/digest';
-import { capitalised } from '../../util/words';
-import type { FileChange, GeneratedChange } from './change';
+import { capitalise } from '../../util/words';
+import type { GeneratedChange, ProposedFile } from './change';
 import type { DiffLine, FileDiff, Review } from './view';
 
 const CONTEXT_LINES = 3;
@@ -12,30 +12,30 @@ const CONTEXT_LINES = 3;
 export function reviewChange({ title, steps, notes, files }: GeneratedChange, workspace: Workspace): Review {
   return {
     title,
-    steps: steps.map((step) => `${capitalised(step)}.`),
+    steps: steps.map((step) => `${capitalise(step)}.`),
     notes,
     files: files.map((file) => diffFile(file, workspace)),
-    fingerprint: sha256(JSON.stringify(files.map(changedLines))),
+    fingerprint: sha256(JSON.stringify(files.map(listChangedLines))),
   };
 }
 
-function diffFile(file: FileChange, workspace: Workspace): FileDiff {
+function diffFile(file: ProposedFile, workspace: Workspace): FileDiff {
   const hideSecrets = (text = ''): string[] =>
-    shownLines({ file: { path: file.path, text }, start: 0, end: text.length }).split(/\r?\n/);
+    getShownLines({ file: { path: file.path, text }, start: 0, end: text.length }).split(/\r?\n/);
   const [before, after] = [hideSecrets(file.before), hideSecrets(file.after)];
   return {
-    name: workspace.rootOf(file.path).relative(file.path),
+    name: workspace.getRoot(file.path).toRelative(file.path),
     isNew: file.isNew,
-    hunks: hunksOf(file, CONTEXT_LINES).map((hunk) => showHunk(hunk, before, after)),
+    hunks: listHunks(file, CONTEXT_LINES).map((hunk) => showHunk(hunk, before, after)),
   };
 }
 
-function changedLines(file: FileChange): string[] {
-  return [file.path, ...hunksOf(file, 0).flatMap(({ lines }) => lines)];
+function listChangedLines(file: ProposedFile): string[] {
+  return [file.path, ...listHunks(file, 0).flatMap(({ lines }) => lines)];
 }
 
 /** An editor that opens a file makes its line ends uniform, which is no change of the user's. */
-function hunksOf({ before = '', after, isNew }: FileChange, context: number): StructuredPatchHunk[] {
+function listHunks({ before = '', after, isNew }: ProposedFile, context: number): StructuredPatchHunk[] {
   const uniform = (text: string): string => text.replaceAll('\r\n', '\n');
   return structuredPatch('', '', isNew ? '' : uniform(before), uniform(after), '', '', { context }).hunks;
 }

@@ -1,5 +1,5 @@
 /** Writes the answers for missing settings into the text of `.jobnet.yaml`. */
-import { set, type Value } from '../../manifests/edits/edit';
+import { setField, type Value } from '../../manifests/edits/edit';
 import type { SourceFile } from '../../manifests/source-file';
 import { editSetting } from '../settings-edit';
 import { readAnswer } from './answers';
@@ -26,7 +26,7 @@ export function storeAnswers(file: SourceFile, missing: readonly MissingSetting[
 }
 
 function withSetting(file: SourceFile, { name, keys }: MissingSetting, value: Value): string {
-  const text = editSetting(file, keys, value, (setting) => set(setting, value));
+  const text = editSetting(file, keys, value, (setting) => setField(setting, value));
   if (text === undefined)
     throw new Error(`JobNet cannot add ${name} to .jobnet.yaml safely. Set it there, or skip the question.`);
   return text;

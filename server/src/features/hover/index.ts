@@ -1,26 +1,26 @@
 import { LOOSE_ENVIRONMENT } from '../../analysis/findings/finding';
-import { code, md, paragraphs, type Markdown } from '../markdown';
-import type { Place } from '../view';
-import { podsHover } from './pods';
-import { portHover } from './port';
-import { ruleHover } from './rule';
-import { selectorHover } from './selector';
-import { webhookHover } from './webhook';
+import { code, joinParagraphs, md, type Markdown } from '../markdown';
+import type { CursorPlace } from '../view';
+import { hoverPods } from './pods';
+import { hoverPort } from './port';
+import { hoverRule } from './rule';
+import { hoverSelector } from './selector';
+import { hoverWebhook } from './webhook';
 
 /** The first that answers wins, so the narrower places come first. */
-const PROVIDERS: readonly ((place: Place) => Markdown | undefined)[] = [
-  selectorHover,
-  portHover,
-  ruleHover,
-  webhookHover,
-  podsHover,
+const PROVIDERS: readonly ((place: CursorPlace) => Markdown | undefined)[] = [
+  hoverSelector,
+  hoverPort,
+  hoverRule,
+  hoverWebhook,
+  hoverPods,
 ];
 
-export function hoverAt(place: Place): Markdown | undefined {
+export function hoverAt(place: CursorPlace): Markdown | undefined {
   const { name } = place.environment;
   for (const provider of PROVIDERS) {
     const text = provider(place);
-    if (text) return paragraphs(text, name !== LOOSE_ENVIRONMENT && md`In environment ${code(name)}.`);
+    if (text) return joinParagraphs(text, name !== LOOSE_ENVIRONMENT && md`In environment ${code(name)}.`);
   }
   return undefined;
 }

@@ -3,12 +3,12 @@ import { nameSpan } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import { isUnguarded } from '../../model/ports';
-import { targetPortOn } from '../../model/services';
+import { findTargetPortOn } from '../../model/services';
 import { resolvePort } from '../../reachability/matching';
-import { capitalised } from '../../util/words';
-import { bullets, code, link, md, paragraphs, type Markdown } from '../markdown';
-import { destinationsOf, ruleAt } from '../policy-rules';
-import { isAt, subjectsAt, type Place } from '../view';
+import { capitalise } from '../../util/words';
+import { code, joinParagraphs, md, renderBullets, renderLink, type Markdown } from '../markdown';
+import { findRuleAt, listDestinations } from '../policy-rules';
+import { isAt, listSubjectsAt, type CursorPlace } from '../view';
 
 /** The ports of one group that the text under the cursor stands for. */
 interface Arrival {
@@ -17,44 +17,44 @@ interface Arrival {
 }
 
 /** What listens on the port of a rule, a Service or a container. */
-export function portHover(place: Place): Markdown | undefined {
-  const arrivals = policyPortAt(place) ?? servicePortAt(place) ?? containerPortAt(place);
+export function hoverPort(place: CursorPlace): Markdown | undefined {
+  const arrivals = listPolicyPortAt(place) ?? listServicePortAt(place) ?? listContainerPortAt(place);
   if (!arrivals) return undefined;
   if (arrivals.length === 0) return md`This port leads to no pod group in this workspace.`;
   const used = arrivals
-    .map((arrival) => ({ group: arrival.group, lines: usesOf(arrival, place.model) }))
+    .map((arrival) => ({ group: arrival.group, lines: renderUses(arrival, place.model) }))
     .filter(({ lines }) => lines.length > 0);
   if (used.length === 0) return md`Nothing is known to listen here. A container need not declare the ports it uses.`;
-  return paragraphs(
+  return joinParagraphs(
     md`**Listening here**`,
-    bullets(used, ({ group, lines }) => [link(group.id, nameSpan(group.resource)), ...lines]),
+    renderBullets(used, ({ group, lines }) => [renderLink(group.id, nameSpan(group.resource)), ...lines]),
   );
 }
 
-function policyPortAt(place: Place): Arrival[] | undefined {
-  const placed = ruleAt(place);
+function listPolicyPortAt(place: CursorPlace): Arrival[] | undefined {
+  const placed = findRuleAt(place);
   const port = placed?.rule.ports.find(({ field }) => isAt(place, field.fullSpan));
   if (!placed || !port) return undefined;
-  return destinationsOf(placed, place.model).map((group) => ({
+  return listDestinations(placed, place.model).map((group) => ({
     group,
     ports: group.ports ? resolvePort(port, group).possible : port.numbers,
   }));
 }
 
-function servicePortAt(place: Place): Arrival[] | undefined {
-  for (const service of subjectsAt(place).flatMap(({ prediction }) => prediction.services ?? [])) {
+function listServicePortAt(place: CursorPlace): Arrival[] | undefined {
+  for (const service of listSubjectsAt(place).flatMap(({ prediction }) => prediction.services ?? [])) {
     const port = service.ports.find(({ field }) => field && isAt(place, field.fullSpan));
     if (!port) continue;
-    return place.model.backendsOf(service).map((group) => {
-      const target = targetPortOn(group, port);
+    return place.model.listBackends(service).map((group) => {
+      const target = findTargetPortOn(group, port);
       return { group, ports: target === undefined ? PortSet.NONE : PortSet.of(target, port.protocol) };
     });
   }
   return undefined;
 }
 
-function containerPortAt(place: Place): Arrival[] | undefined {
-  const arrivals = subjectsAt(place)
+function listContainerPortAt(place: CursorPlace): Arrival[] | undefined {
+  const arrivals = listSubjectsAt(place)
     .flatMap(({ prediction }) => prediction.pods ?? [])
     .flatMap((group) =>
       (group.ports ?? [])
@@ -64,25 +64,25 @@ function containerPortAt(place: Place): Arrival[] | undefined {
   return arrivals.length > 0 ? arrivals : undefined;
 }
 
-function usesOf({ group, ports }: Arrival, model: Model): Markdown[] {
+function renderUses({ group, ports }: Arrival, model: Model): Markdown[] {
   const listeners = group.listeners
     .filter(({ port }) => ports.has(port))
     .map((listener) => {
       const risk = isUnguarded(listener) ? ', which runs code for whoever connects' : '';
-      return md`${capitalised(listener.name)} on ${listener.port}${risk}`;
+      return md`${capitalise(listener.name)} on ${listener.port}${risk}`;
     });
   const declared = (group.ports ?? [])
     .filter(({ port, protocol }) => ports.has(port, protocol))
     .map(({ name, port, protocol, field }) => {
-      const text = link(`Container port ${port}/${protocol}`, field?.span);
+      const text = renderLink(`Container port ${port}/${protocol}`, field?.span);
       return name === undefined ? text : md`${text}, named ${code(name)}`;
     });
-  const services = model.servicesOf(group).flatMap((service) =>
+  const services = model.listServices(group).flatMap((service) =>
     service.ports.flatMap((servicePort) => {
       const { port, protocol, field } = servicePort;
-      const target = targetPortOn(group, servicePort);
+      const target = findTargetPortOn(group, servicePort);
       if (target === undefined || !(ports.has(target, protocol) || ports.has(port, protocol))) return [];
-      const name = link(`Service "${service.name}"`, field?.span ?? nameSpan(service.resource));
+      const name = renderLink(`Service "${service.name}"`, field?.span ?? nameSpan(service.resource));
       if (ports.has(target, protocol)) return [md`${name} leads here from its port ${port}`];
       return [md`${name} has port ${port}, but its packets arrive on ${target}`];
     }),

@@ -1,12 +1,12 @@
-import { type IpBlock } from '../../kubernetes/cidr';
+import type { IpBlock } from '../../kubernetes/cidr';
 import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
 import { describeSelector, type Selector } from '../../kubernetes/selector';
 import { describeCondition } from '../../policy/condition';
 import { describeParties, type Peer, type PolicyPort } from '../../policy/policy';
-import { code, joined, md, type Markdown } from '../markdown';
-import { ruleAt } from '../policy-rules';
-import type { Place } from '../view';
+import { code, joinMarkdown, md, type Markdown } from '../markdown';
+import { findRuleAt } from '../policy-rules';
+import type { CursorPlace } from '../view';
 
 const MOST_NAMED = 6;
 
@@ -17,14 +17,14 @@ const VERBS = {
 };
 
 /** One sentence on who may connect to what. */
-export function ruleHover(place: Place): Markdown | undefined {
-  const found = ruleAt(place);
+export function hoverRule(place: CursorPlace): Markdown | undefined {
+  const found = findRuleAt(place);
   if (!found) return undefined;
   const { policy, direction, rule } = found;
   if (policy.doubt) return md`${policy.doubt.cause}`;
   const subject = describePeer(policy.subject);
-  const narrowed = rule.onlyFor ? md`${subject} that are also ${anyOf(rule.onlyFor.map(describePeer))}` : subject;
-  const peers = rule.peers.length > 0 ? anyOf(rule.peers.map(describePeer)) : md`anywhere`;
+  const narrowed = rule.onlyFor ? md`${subject} that are also ${renderAnyOf(rule.onlyFor.map(describePeer))}` : subject;
+  const peers = rule.peers.length > 0 ? renderAnyOf(rule.peers.map(describePeer)) : md`anywhere`;
   const [from, to] = direction === 'ingress' ? [peers, narrowed] : [narrowed, peers];
   const excepted = rule.exceptPorts ? md`, except ${describePorts(rule.exceptPorts)}` : md``;
   const filter = rule.filters ? md` A proxy filters the ${rule.filters}.` : md``;
@@ -32,7 +32,7 @@ export function ruleHover(place: Place): Markdown | undefined {
 }
 
 function describePeer(peer: Peer): Markdown {
-  return joined([describeOwnPart(peer), ...(peer.and ?? []).map(describePeer)], ' that are also ');
+  return joinMarkdown([describeOwnPart(peer), ...(peer.and ?? []).map(describePeer)], ' that are also ');
 }
 
 function describeOwnPart(peer: Peer): Markdown {
@@ -46,9 +46,9 @@ function describeOwnPart(peer: Peer): Markdown {
       return condition ? md`${pods} in ${where}, where ${code(describeCondition(condition))}` : md`${pods} in ${where}`;
     }
     case 'addresses':
-      return md`addresses in ${anyOf(peer.blocks.map(describeBlock))}`;
+      return md`addresses in ${renderAnyOf(peer.blocks.map(describeBlock))}`;
     case 'domains':
-      return md`hosts named ${anyOf(peer.patterns.map(({ text }) => code(text)))}`;
+      return md`hosts named ${renderAnyOf(peer.patterns.map(({ text }) => code(text)))}`;
     case 'party':
       return md`${describeParties(peer)}`;
     case 'service':
@@ -62,7 +62,7 @@ function describeOwnPart(peer: Peer): Markdown {
 
 function describeBlock({ cidr, except }: IpBlock): Markdown {
   const holes = except.map(({ text }) => code(text));
-  return holes.length > 0 ? md`${code(cidr.text)} (but not ${anyOf(holes)})` : code(cidr.text);
+  return holes.length > 0 ? md`${code(cidr.text)} (but not ${renderAnyOf(holes)})` : code(cidr.text);
 }
 
 function describeNamespaces(selector: Selector): Markdown {
@@ -70,7 +70,7 @@ function describeNamespaces(selector: Selector): Markdown {
   if (!first) return md`every namespace`;
   const isByName = more.length === 0 && first.key === NAMESPACE_NAME_LABEL && first.operator === 'In';
   return isByName
-    ? md`namespace ${anyOf(first.values.map(code))}`
+    ? md`namespace ${renderAnyOf(first.values.map(code))}`
     : md`namespaces with ${code(describeSelector(selector))}`;
 }
 
@@ -80,10 +80,10 @@ function describePorts(ports: readonly PolicyPort[]): Markdown {
   const named = ports.flatMap(({ name, protocol = 'TCP' }) =>
     name === undefined ? [] : [md`the ${protocol === 'TCP' ? '' : `${protocol} `}port named ${code(name)}`],
   );
-  return anyOf(numbers.isEmpty && named.length > 0 ? named : [md`${String(numbers)}`, ...named]);
+  return renderAnyOf(numbers.isEmpty && named.length > 0 ? named : [md`${String(numbers)}`, ...named]);
 }
 
-function anyOf(items: readonly Markdown[]): Markdown {
+function renderAnyOf(items: readonly Markdown[]): Markdown {
   const rest = items.length > MOST_NAMED ? [md`${items.length - MOST_NAMED} more`] : [];
-  return joined([...items.slice(0, MOST_NAMED), ...rest], ' or ');
+  return joinMarkdown([...items.slice(0, MOST_NAMED), ...rest], ' or ');
 }

@@ -1,11 +1,11 @@
 import { describeResource, nameSpan } from '../../manifests/resource';
-import { interceptionsBy, type Interception } from '../../model/admission/interceptions';
-import { serversOf } from '../../model/admission/servers';
+import { listInterceptionsBy, type Interception } from '../../model/admission/interceptions';
+import { listServers } from '../../model/admission/servers';
 import { describeOutage, describeWebhook, type Webhook } from '../../model/admission/webhooks';
 import type { Model } from '../../model/model';
-import { capitalised } from '../../util/words';
-import { bullets, code, joined, link, md, paragraphs, type Markdown } from '../markdown';
-import { isAt, subjectsAt, type Place } from '../view';
+import { capitalise } from '../../util/words';
+import { code, joinMarkdown, joinParagraphs, md, renderBullets, renderLink, type Markdown } from '../markdown';
+import { isAt, listSubjectsAt, type CursorPlace } from '../view';
 
 const HEADINGS = [
   ['yes', 'Intercepts'],
@@ -14,33 +14,36 @@ const HEADINGS = [
 ] as const;
 
 /** Who serves a webhook, and which workloads it intercepts and skips. */
-export function webhookHover(place: Place): Markdown | undefined {
-  const webhooks = subjectsAt(place)
+export function hoverWebhook(place: CursorPlace): Markdown | undefined {
+  const webhooks = listSubjectsAt(place)
     .flatMap(({ prediction }) => prediction.webhooks ?? [])
     .filter(({ field }) => isAt(place, field.fullSpan));
   // Those that a server registers share one place.
   const [first] = webhooks;
-  const relevant = webhooks.filter((webhook) => webhook === first || interceptionsBy(webhook, place.model).length > 0);
-  return first && paragraphs(...relevant.map((webhook) => describe(webhook, place.model)));
+  const relevant = webhooks.filter(
+    (webhook) => webhook === first || listInterceptionsBy(webhook, place.model).length > 0,
+  );
+  return first && joinParagraphs(...relevant.map((webhook) => renderWebhook(webhook, place.model)));
 }
 
-function describe(webhook: Webhook, model: Model): Markdown {
-  const servers = serversOf(webhook, model).map(
-    ({ group: { resource }, port }) => md`${link(describeResource(resource), nameSpan(resource))} on port ${port}`,
+function renderWebhook(webhook: Webhook, model: Model): Markdown {
+  const servers = listServers(webhook, model).map(
+    ({ group: { resource }, port }) =>
+      md`${renderLink(describeResource(resource), nameSpan(resource))} on port ${port}`,
   );
-  const found = interceptionsBy(webhook, model);
-  return paragraphs(
-    md`**${capitalised(describeWebhook(webhook))}**. While it is down, ${describeOutage(webhook)}.`,
-    servers.length > 0 && md`Served by ${joined(servers, ', ')}.`,
+  const found = listInterceptionsBy(webhook, model);
+  return joinParagraphs(
+    md`**${capitalise(describeWebhook(webhook))}**. While it is down, ${describeOutage(webhook)}.`,
+    servers.length > 0 && md`Served by ${joinMarkdown(servers, ', ')}.`,
     webhook.rules.length > 0 && found.length === 0 && md`Its rules name no known workload.`,
     ...HEADINGS.map(([verdict, heading]) => {
       const own = found.filter((each) => each.verdict === verdict);
-      return own.length > 0 && paragraphs(md`${heading}:`, bullets(own, linesOf));
+      return own.length > 0 && joinParagraphs(md`${heading}:`, renderBullets(own, renderLines));
     }),
   );
 }
 
-function linesOf({ workload, unmet }: Interception): Markdown[] {
-  const name = md`${link(describeResource(workload), nameSpan(workload))} in ${code(workload.namespace)}`;
-  return [unmet.length > 0 ? md`${name}, which fails ${joined(unmet.map(code), ', ')}` : name];
+function renderLines({ workload, unmet }: Interception): Markdown[] {
+  const name = md`${renderLink(describeResource(workload), nameSpan(workload))} in ${code(workload.namespace)}`;
+  return [unmet.length > 0 ? md`${name}, which fails ${joinMarkdown(unmet.map(code), ', ')}` : name];
 }

@@ -1,18 +1,18 @@
 /** The labels that `.jobnet.yaml` spells out. They describe pods and namespaces, in the workspace or outside it. */
 import type { Environment } from '../../analysis/environment';
 import type { Workspace } from '../../analysis/workspace';
-import { Labels, writtenLabels } from '../../kubernetes/labels';
+import { Labels, readLabels } from '../../kubernetes/labels';
 import { matches, readLabelSelector, type Selector } from '../../kubernetes/selector';
 import { Field } from '../../manifests/field';
-import { withinLimits } from '../../manifests/limits';
+import { runWithinLimits } from '../../manifests/limits';
 import { parseFile } from '../../manifests/parse';
 import { ANY } from '../../manifests/placeholders';
 import type { Pods } from '../../model/endpoints';
-import { standIn } from '../../model/platform';
+import { makeStandIn } from '../../model/platform';
 import { isDefined } from '../../util/collections';
-import { knownNamespaces, matchesAmong, type Match, type Selectable } from '../selectable';
-import { usesIn, type Use } from './uses';
-import type { Word } from './words';
+import { listKnownNamespaces, matchesAmong, type Match, type Selectable } from '../selectable';
+import { listUsesIn, type LabelUse } from './uses';
+import type { LabelWord } from './words';
 
 export class ConfiguredLabels {
   /** The pods that peers and destinations describe, with labels that know where they are written. */
@@ -20,25 +20,25 @@ export class ConfiguredLabels {
   private readonly roots: readonly Field[];
 
   constructor(workspace: Workspace) {
-    const paths = workspace.paths().filter((path) => workspace.rootOf(path).configPath === path);
+    const paths = workspace.listPaths().filter((path) => workspace.getRoot(path).configPath === path);
     const files = paths.map((path) => workspace.file(path)).filter(isDefined);
     this.roots = files.flatMap((file) => {
-      const root = withinLimits(() => parseFile(file))?.find((each) => each.root?.kind === 'map')?.root;
+      const root = runWithinLimits(() => parseFile(file))?.find((each) => each.root?.kind === 'map')?.root;
       return root ? [Field.root(root)] : [];
     });
-    this.peers = this.podMaps().map((map) =>
-      standIn(map.path, namespaceOf(map) ?? ANY, Labels.UNKNOWN.with(writtenLabels(map))),
+    this.peers = this.listPodMaps().map((map) =>
+      makeStandIn(map.path, findNamespace(map) ?? ANY, Labels.UNKNOWN.with(readLabels(map))),
     );
   }
 
   /** The entry of `cluster.namespaces` that gives a namespace a label. */
-  namespaceLabel(namespace: string, key: string): Field | undefined {
+  findNamespaceLabel(namespace: string, key: string): Field | undefined {
     return this.roots.map((root) => root.get('cluster', 'namespaces', namespace, key)).find(({ exists }) => exists);
   }
 
   /** The labels that the described operators add to their pods. Their values may hold references. */
-  addedByOperators(): Field[] {
-    return this.section('operators')
+  listAddedByOperators(): Field[] {
+    return this.listSection('operators')
       .flatMap((description) => [
         description.get('labels'),
         description.get('optionalLabels'),
@@ -51,7 +51,7 @@ export class ConfiguredLabels {
   }
 
   /** A path in the description of an operator that reads a label, as `$(metadata.labels.team)` does. */
-  referenceTo(key: string): Field | undefined {
+  findReferenceTo(key: string): Field | undefined {
     const search = (field: Field): Field | undefined =>
       field
         .string()
@@ -59,45 +59,45 @@ export class ConfiguredLabels {
         .some((path) => path.endsWith(`.labels.${key}`))
         ? field
         : [...field.entries(), ...field.items()].map(search).find(Boolean);
-    return this.section('operators').map(search).find(Boolean);
+    return this.listSection('operators').map(search).find(Boolean);
   }
 
   /** Each map of labels counts as a selector of what it describes, in case that is in the workspace too. */
-  usesOf(word: Word, environments: readonly Environment[]): Use[] {
-    const pods = environments.flatMap(({ model }) => model.allPods());
-    const usesAmong = (targets: readonly Selectable[], map: Field): Use[] => {
+  listUses(word: LabelWord, environments: readonly Environment[]): LabelUse[] {
+    const pods = environments.flatMap(({ model }) => model.listAllPods());
+    const usesAmong = (targets: readonly Selectable[], map: Field): LabelUse[] => {
       const find = (selector: Selector): Match[] => matchesAmong(targets, ({ labels }) => matches(selector, labels));
-      return usesIn({ selector: readLabelSelector(map), find }, word);
+      return listUsesIn({ selector: readLabelSelector(map), find }, word);
     };
-    const ofPods = this.podMaps().flatMap((map) => {
-      const inScope = pods.filter(({ namespace }) => namespace === (namespaceOf(map) ?? namespace));
+    const ofPods = this.listPodMaps().flatMap((map) => {
+      const inScope = pods.filter(({ namespace }) => namespace === (findNamespace(map) ?? namespace));
       return usesAmong(inScope, map);
     });
-    const ofNamespaces = this.section('cluster', 'namespaces').flatMap((map) => {
-      const named = environments.flatMap(({ model }) => knownNamespaces(model)).filter(({ id }) => id === map.key);
+    const ofNamespaces = this.listSection('cluster', 'namespaces').flatMap((map) => {
+      const named = environments.flatMap(({ model }) => listKnownNamespaces(model)).filter(({ id }) => id === map.key);
       return usesAmong(named, map);
     });
     return [...ofPods, ...ofNamespaces];
   }
 
-  private podMaps(): Field[] {
+  private listPodMaps(): Field[] {
     return [
-      ...[...this.section('peers'), ...this.section('destinations')].flatMap(labelMapsBelow),
-      ...this.section('operators').map((description) => description.get('operator', 'labels')),
+      ...[...this.listSection('peers'), ...this.listSection('destinations')].flatMap(listLabelMapsBelow),
+      ...this.listSection('operators').map((description) => description.get('operator', 'labels')),
     ];
   }
 
-  private section(...steps: readonly string[]): Field[] {
+  private listSection(...steps: readonly string[]): Field[] {
     return this.roots.flatMap((root) => root.get(...steps).entries());
   }
 }
 
-function labelMapsBelow(field: Field): Field[] {
+function listLabelMapsBelow(field: Field): Field[] {
   return [...field.entries(), ...field.items()].flatMap((child) =>
-    child.key === 'labels' ? [child] : labelMapsBelow(child),
+    child.key === 'labels' ? [child] : listLabelMapsBelow(child),
   );
 }
 
-function namespaceOf(labels: Field): string | undefined {
+function findNamespace(labels: Field): string | undefined {
   return labels.parent?.get('namespace').text();
 }

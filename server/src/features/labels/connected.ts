@@ -6,33 +6,38 @@ import { groupBy } from '../../util/collections';
 import type { WrittenSelector } from '../policy-selectors';
 import type { Match } from '../selectable';
 import type { ConfiguredLabels } from './configured';
-import { kustomizeUses } from './kustomize-uses';
-import { spelledSelectors } from './shadowed';
-import { selectorsIn, usesIn, type CarriedLabel, type Use } from './uses';
-import { idOf, labelWords, type Word } from './words';
+import { listKustomizeUses } from './kustomize-uses';
+import { listSpelledSelectors } from './shadowed';
+import { listSelectorsIn, listUsesIn, type CarriedLabel, type LabelUse } from './uses';
+import { getId, listLabelWords, type LabelWord } from './words';
 
-export interface Connected {
-  readonly words: readonly Word[];
+export interface ConnectedWords {
+  readonly words: readonly LabelWord[];
   readonly labels: readonly CarriedLabel[];
 }
 
-export function findConnected(start: Word, workspace: Workspace, configured: ConfiguredLabels): Connected {
-  const environments = workspace.environments();
-  const usesOfSelector = (written: WrittenSelector, model: Model): Use[] => {
+export function findConnected(start: LabelWord, workspace: Workspace, configured: ConfiguredLabels): ConnectedWords {
+  const environments = workspace.listEnvironments();
+  const usesOfSelector = (written: WrittenSelector, model: Model): LabelUse[] => {
     const widen = (find: WrittenSelector['find']) => (selector: Selector) =>
       findWidely({ ...written, find }, selector, model, configured);
     const logic = written.logic && { ...written.logic, findWithout: widen(written.logic.findWithout) };
-    return usesIn({ ...written, find: widen(written.find), logic }, start);
+    return listUsesIn({ ...written, find: widen(written.find), logic }, start);
   };
   const inForce = environments.flatMap((each) =>
-    selectorsIn(each).flatMap((written) => usesOfSelector(written, each.model)),
+    listSelectorsIn(each).flatMap((written) => usesOfSelector(written, each.model)),
   );
-  const known = new Set(inForce.map(({ word }) => idOf(word)));
-  const shadowed = spelledSelectors(start.key, workspace)
+  const known = new Set(inForce.map(({ word }) => getId(word)));
+  const shadowed = listSpelledSelectors(start.key, workspace)
     .flatMap((written) => usesOfSelector(written, written.environment.model))
-    .filter(({ word }) => !known.has(idOf(word)));
-  const uses = [...inForce, ...shadowed, ...configured.usesOf(start, environments), ...kustomizeUses(start, workspace)];
-  return follow(
+    .filter(({ word }) => !known.has(getId(word)));
+  const uses = [
+    ...inForce,
+    ...shadowed,
+    ...configured.listUses(start, environments),
+    ...listKustomizeUses(start, workspace),
+  ];
+  return followWord(
     start,
     uses.map(({ word, labels }) => ({ word, labels: labels.map((each) => traceToConfiguration(each, configured)) })),
   );
@@ -53,7 +58,7 @@ function findWidely(written: WrittenSelector, selector: Selector, model: Model, 
       ? alternatives.flatMap((other) => find(selector, other)).filter(({ target }) => !ids.has(target.id))
       : own
           .flatMap(({ target }) => (target.resource ? model.objects.namesakesOf(target.resource) : []))
-          .filter((other) => !model.objects.together(resource, other))
+          .filter((other) => !model.objects.areTogether(resource, other))
           .flatMap((other) => find(selector, other));
   const peers = configured.peers.filter(
     (pods) => selector.requirements.some(({ key }) => pods.labels.get(key)) && admits?.(selector, pods),
@@ -63,26 +68,26 @@ function findWidely(written: WrittenSelector, selector: Selector, model: Model, 
 
 /** The model only knows that the configuration gives a namespace a label, and not where. */
 function traceToConfiguration({ label, target }: CarriedLabel, configured: ConfiguredLabels): CarriedLabel {
-  const field = label.origin === 'the configuration' ? configured.namespaceLabel(target.id, label.key) : undefined;
+  const field = label.origin === 'the configuration' ? configured.findNamespaceLabel(target.id, label.key) : undefined;
   return { label: field ? { ...label, origin: field } : label, target };
 }
 
 /** Follows selectors to their labels, and labels to their other selectors, until nothing more is found. */
-function follow(start: Word, uses: readonly Use[]): Connected {
-  const wordsOf = ({ word, labels }: Use): Word[] => [
+function followWord(start: LabelWord, uses: readonly LabelUse[]): ConnectedWords {
+  const wordsOf = ({ word, labels }: LabelUse): LabelWord[] => [
     word,
     ...labels.flatMap(({ label }) =>
-      labelWords(label).filter(({ piece }) => piece.isInKey === (start.value === undefined)),
+      listLabelWords(label).filter(({ piece }) => piece.isInKey === (start.value === undefined)),
     ),
   ];
   const usesByWord = groupBy(
-    uses.flatMap((use) => wordsOf(use).map((word) => ({ id: idOf(word), use }))),
+    uses.flatMap((use) => wordsOf(use).map((word) => ({ id: getId(word), use }))),
     ({ id }) => id,
   );
-  const [ids, reached] = [new Set([idOf(start)]), new Set<Use>()];
+  const [ids, reached] = [new Set([getId(start)]), new Set<LabelUse>()];
   for (const id of ids) {
     for (const { use } of usesByWord.get(id) ?? []) {
-      if (!reached.has(use)) for (const word of wordsOf(use)) ids.add(idOf(word));
+      if (!reached.has(use)) for (const word of wordsOf(use)) ids.add(getId(word));
       reached.add(use);
     }
   }

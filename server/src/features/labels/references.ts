@@ -1,10 +1,10 @@
 import type { Environment } from '../../analysis/environment';
 import type { Span } from '../../manifests/source-file';
 import { uniqueBy } from '../../util/collections';
-import { originOf } from '../selectable';
-import { isAt, type Place } from '../view';
-import { usesOf, type CarriedLabel } from './uses';
-import { idOf, labelWords, spanOf, wordAt } from './words';
+import { findOrigin } from '../selectable';
+import { isAt, type CursorPlace } from '../view';
+import { listUses, type CarriedLabel } from './uses';
+import { findWordAt, getId, getSpan, listLabelWords } from './words';
 
 export interface References {
   readonly labels: readonly Span[];
@@ -12,29 +12,30 @@ export interface References {
 }
 
 /** From a label, every selector that uses it. From a selector, every one that uses the same labels. */
-export function referencesAt(place: Place, environments: readonly Environment[]): References {
-  const word = wordAt(place);
+export function findReferencesAt(place: CursorPlace, environments: readonly Environment[]): References {
+  const word = findWordAt(place);
   if (!word) return { labels: [], selectors: [] };
-  const uses = usesOf({ key: word.key, value: undefined }, environments);
-  const isHere = (label: CarriedLabel): boolean => labelWords(label.label).some((each) => isAt(place, spanOf(each)));
+  const uses = listUses({ key: word.key, value: undefined }, environments);
+  const isHere = (label: CarriedLabel): boolean =>
+    listLabelWords(label.label).some((each) => isAt(place, getSpan(each)));
   const written = uses.flatMap(({ labels }) => labels).filter(isHere);
-  const own = (word.value === undefined ? uses : usesOf(word, environments)).filter(
-    (use) => idOf(use.word) === idOf(word),
+  const own = (word.value === undefined ? uses : listUses(word, environments)).filter(
+    (use) => getId(use.word) === getId(word),
   );
   const meant = written.length > 0 ? written : own.flatMap(({ labels }) => labels);
-  const ids = new Set(meant.map(identify));
-  const related = uses.filter((use) => use.labels.some((each) => ids.has(identify(each))));
+  const ids = new Set(meant.map(identifyLabel));
+  const related = uses.filter((use) => use.labels.some((each) => ids.has(identifyLabel(each))));
   return {
-    labels: meant.flatMap(({ label, target }) => originOf(label, target) ?? []),
+    labels: meant.flatMap(({ label, target }) => findOrigin(label, target) ?? []),
     selectors: uniqueBy(
       related.map((use) => use.word),
-      idOf,
-    ).map(spanOf),
+      getId,
+    ).map(getSpan),
   };
 }
 
 /** A written label is its text, and an operator's is told by what carries it. */
-function identify({ label, target }: CarriedLabel): string {
-  const [key] = labelWords(label);
-  return key ? idOf(key) : `${target.id} ${target.resource?.file.path ?? ''}`;
+function identifyLabel({ label, target }: CarriedLabel): string {
+  const [key] = listLabelWords(label);
+  return key ? getId(key) : `${target.id} ${target.resource?.file.path ?? ''}`;
 }

@@ -1,7 +1,7 @@
 /** Selectors that an object holds as text: in a command, a variable or a field of an unfamiliar kind. */
 import type { Environment } from '../../analysis/environment';
 import type { Field } from '../../manifests/field';
-import { termsAbout } from '../../rendering/kustomize/selector-text';
+import { listTermsAbout } from '../../rendering/kustomize/selector-text';
 import type { CarriedLabel } from './uses';
 
 /** The flag of kubectl and of programs like it, with its argument in quotes or bare. */
@@ -17,7 +17,7 @@ export function findSelectorText(
   const values = new Set(labels.map(({ label }) => label.value));
   const namespaces = new Set(labels.flatMap(({ target }) => target.resource?.namespace || []));
   const namesLabel = (selector: string): boolean =>
-    termsAbout(key, selector).some((term) => term.values?.some((value) => values.has(value)));
+    listTermsAbout(key, selector).some((term) => term.values?.some((value) => values.has(value)));
   const search = (field: Field, isNear: boolean): Field | undefined => {
     const text = field.string();
     if (text === undefined)
@@ -33,7 +33,7 @@ export function findSelectorText(
     const around = JSON.stringify(field.parent?.json()).split(/[^\w-]+/);
     return isNear || around.some((each) => namespaces.has(each)) ? field : undefined;
   };
-  const resources = new Set(environments.flatMap((each) => each.subjects().map(({ resource }) => resource)));
+  const resources = new Set(environments.flatMap((each) => each.listSubjects().map(({ resource }) => resource)));
   for (const { root, namespace } of resources) {
     const found = search(root, namespace === '' || namespaces.has(namespace));
     if (found) return found;

@@ -1,12 +1,12 @@
 /** Selectors that are no part of the model, and that a rename would leave behind. */
 import type { Environment } from '../../analysis/environment';
 import type { Field } from '../../manifests/field';
-import { typeOf, type Resource } from '../../manifests/resource';
+import { getType, type Resource } from '../../manifests/resource';
 import { DIALECT_TYPES } from '../../policy/dialects';
 import { unique } from '../../util/collections';
-import { requirementsOf, selectorsOf } from '../selectors';
+import { listRequirements, listSelectors } from '../selectors';
 import type { CarriedLabel } from './uses';
-import type { Word } from './words';
+import type { LabelWord } from './words';
 
 /** The keys under which policies of any kind hold a selector, as a text or as a list of requirements. */
 const SELECTOR_KEY = /selector$|^match(Labels|Expressions)$/i;
@@ -15,7 +15,7 @@ const FOR_OTHER_OBJECTS = /node|account|cidr/i;
 
 /** An object of an unfamiliar kind, or a policy with a part that decides nothing or cannot be read. */
 export function findUnfollowedUser(
-  { key, value }: Word,
+  { key, value }: LabelWord,
   labels: readonly CarriedLabel[],
   environments: readonly Environment[],
 ): Resource | undefined {
@@ -23,23 +23,23 @@ export function findUnfollowedUser(
   const namespaces = new Set(labels.map(({ target }) => target.resource?.namespace));
   const values = unique(labels.map(({ label }) => label.value));
   const namesLabel = (field: Field): boolean => {
-    const terms = termsOf(field);
+    const terms = getTerms(field);
     // A dialect may put the owner of a label before its key.
     const hasKey = terms.includes(` ${key} `) || terms.includes(`.${key} `);
     return hasKey && (value === undefined || terms.includes(` ${value} `));
   };
   for (const environment of environments) {
-    for (const subject of environment.subjects()) {
+    for (const subject of environment.listSubjects()) {
       const { resource, prediction } = subject;
-      if (DIALECT_TYPES.includes(typeOf(resource))) {
+      if (DIALECT_TYPES.includes(getType(resource))) {
         const suspects = findRequirements(resource.root).filter(namesLabel);
         if (suspects.length === 0) continue;
-        const followed = selectorsOf(subject, environment.model).flatMap(requirementsOf);
+        const followed = listSelectors(subject, environment.model).flatMap(listRequirements);
         if (suspects.some(({ path }) => followed.every(({ field }) => field.path !== path))) return resource;
       } else if (prediction.gap?.unfamiliar && namespaces.has(resource.namespace)) {
-        const terms = termsOf(resource.root.get('spec'));
+        const terms = getTerms(resource.root.get('spec'));
         const isNamed = values.some((each) => terms.includes(` ${key} ${each} `));
-        if (isNamed && selectorsOf(subject, environment.model).length === 0) return resource;
+        if (isNamed && listSelectors(subject, environment.model).length === 0) return resource;
       }
     }
   }
@@ -56,7 +56,7 @@ function findRequirements(field: Field): Field[] {
 }
 
 /** The words of a field, so that `app: api` and `app == 'api'` read alike. */
-function termsOf(field: Field): string {
+function getTerms(field: Field): string {
   const text = JSON.stringify([field.parent?.key === 'matchLabels' ? field.key : '', field.json()]);
   return text.replace(/[^\w./-]+/g, ' ');
 }

@@ -4,8 +4,8 @@ import type { Label } from '../../kubernetes/labels';
 import type { Requirement } from '../../kubernetes/selector';
 import type { WrittenSelector } from '../policy-selectors';
 import type { Selectable } from '../selectable';
-import { requirementsOf, selectorsOf } from '../selectors';
-import { requirementWords, type Word } from './words';
+import { listRequirements, listSelectors } from '../selectors';
+import { listRequirementWords, type LabelWord } from './words';
 
 export interface CarriedLabel {
   readonly label: Label;
@@ -13,37 +13,37 @@ export interface CarriedLabel {
 }
 
 /** A word of a selector, with the labels that it selects or rules out. */
-export interface Use {
-  readonly word: Word;
+export interface LabelUse {
+  readonly word: LabelWord;
   readonly labels: readonly CarriedLabel[];
 }
 
 type Finder = Pick<WrittenSelector, 'selector' | 'find' | 'logic'>;
 
-export function selectorsIn(environment: Environment): WrittenSelector[] {
-  return environment.subjects().flatMap((subject) => selectorsOf(subject, environment.model));
+export function listSelectorsIn(environment: Environment): WrittenSelector[] {
+  return environment.listSubjects().flatMap((subject) => listSelectors(subject, environment.model));
 }
 
 /** The uses of a key, or of one of its values. */
-export function usesOf(word: Pick<Word, 'key' | 'value'>, environments: readonly Environment[]): Use[] {
-  return environments.flatMap(selectorsIn).flatMap((written) => usesIn(written, word));
+export function listUses(word: Pick<LabelWord, 'key' | 'value'>, environments: readonly Environment[]): LabelUse[] {
+  return environments.flatMap(listSelectorsIn).flatMap((written) => listUsesIn(written, word));
 }
 
-export function usesIn(written: Finder, { key, value }: Pick<Word, 'key' | 'value'>): Use[] {
-  const asking = requirementsOf(written)
+export function listUsesIn(written: Finder, { key, value }: Pick<LabelWord, 'key' | 'value'>): LabelUse[] {
+  const asking = listRequirements(written)
     .filter((requirement) => requirement.key === key)
     .flatMap((requirement) =>
-      requirementWords(requirement)
+      listRequirementWords(requirement)
         .filter((word) => word.value === value)
         .map((word) => ({ word, requirement })),
     );
   // The words of one selector are one label to its author, also where an alternative matches nothing today.
-  const labels = asking.flatMap(({ requirement }) => labelsBehind(written, requirement, value));
+  const labels = asking.flatMap(({ requirement }) => listLabelsBehind(written, requirement, value));
   return asking.map(({ word }) => ({ word, labels }));
 }
 
 /** @param value One of the requirement's values, to leave out the others. */
-export function labelsBehind(written: Finder, requirement: Requirement, value?: string): CarriedLabel[] {
+export function listLabelsBehind(written: Finder, requirement: Requirement, value?: string): CarriedLabel[] {
   const { key, operator } = requirement;
   const { selector, logic } = written;
   // Logic that asks about the key may be what rules its labels out.

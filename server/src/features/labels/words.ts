@@ -1,14 +1,14 @@
 /** The keys and values of labels and selectors, as pieces of text that a cursor can stand on. */
-import { writtenLabels, type Label } from '../../kubernetes/labels';
+import { readLabels, type Label } from '../../kubernetes/labels';
 import type { Piece, Requirement } from '../../kubernetes/selector';
-import { spanOfPiece, spellingOf, textOfPiece, wholeOf } from '../../kubernetes/spelling';
-import { typeOf } from '../../manifests/resource';
-import { visibleSpan, type Span } from '../../manifests/source-file';
+import { getSpanOfPiece, getSpelling, getTextOfPiece, getWhole } from '../../kubernetes/spelling';
+import { getType } from '../../manifests/resource';
+import { toVisibleSpan, type Span } from '../../manifests/source-file';
 import type { Subject } from '../../model/model';
-import { requirementsOf, selectorsOf } from '../selectors';
-import { isAt, subjectsAt, type Place } from '../view';
+import { listRequirements, listSelectors } from '../selectors';
+import { isAt, listSubjectsAt, type CursorPlace } from '../view';
 
-export interface Word {
+export interface LabelWord {
   readonly key: string;
   /** Undefined when the word is the key. */
   readonly value: string | undefined;
@@ -17,47 +17,47 @@ export interface Word {
   readonly isInSelectorText?: boolean;
 }
 
-export function spanOf({ piece }: Word): Span {
-  return spanOfPiece(piece);
+export function getSpan({ piece }: LabelWord): Span {
+  return getSpanOfPiece(piece);
 }
 
 /** Equal for one piece of text, however many objects and environments are built from it. */
-export function idOf({ piece: { field, isInKey, start: offset } }: Word): string {
-  const { file, start } = visibleSpan(isInKey ? field.keySpan : field.span);
+export function getId({ piece: { field, isInKey, start: offset } }: LabelWord): string {
+  const { file, start } = toVisibleSpan(isInKey ? field.keySpan : field.span);
   return `${offset} ${start} ${file.path}`;
 }
 
 /** The key and the value. A label that an operator adds has no words. */
-export function labelWords({ key, value, origin: field }: Label): Word[] {
+export function listLabelWords({ key, value, origin: field }: Label): LabelWord[] {
   if (typeof field === 'string') return [];
   return [
-    { key, value: undefined, piece: wholeOf(field, true) },
-    { key, value, piece: wholeOf(field, false) },
+    { key, value: undefined, piece: getWhole(field, true) },
+    { key, value, piece: getWhole(field, false) },
   ];
 }
 
 /** A key that the text only implies has no word. */
-export function requirementWords(requirement: Requirement): Word[] {
+export function listRequirementWords(requirement: Requirement): LabelWord[] {
   const { key } = requirement;
-  const spelling = spellingOf(requirement);
+  const spelling = getSpelling(requirement);
   return [
     ...(spelling.key ? [{ key, value: undefined, piece: spelling.key }] : []),
-    ...spelling.values.map((piece) => ({ key, value: textOfPiece(piece), piece })),
+    ...spelling.values.map((piece) => ({ key, value: getTextOfPiece(piece), piece })),
   ];
 }
 
 /** The labels of a resource that selectors can see. */
-function visibleLabels({ resource, prediction }: Subject): readonly Label[] {
-  return ['Namespace', 'Service'].includes(typeOf(resource))
-    ? writtenLabels(resource.root.get('metadata', 'labels'))
+function listVisibleLabels({ resource, prediction }: Subject): readonly Label[] {
+  return ['Namespace', 'Service'].includes(getType(resource))
+    ? readLabels(resource.root.get('metadata', 'labels'))
     : (prediction.pods ?? []).flatMap(({ labels }) => labels.all);
 }
 
-export function wordAt(place: Place): Word | undefined {
-  return subjectsAt(place)
+export function findWordAt(place: CursorPlace): LabelWord | undefined {
+  return listSubjectsAt(place)
     .flatMap((subject) => [
-      ...visibleLabels(subject).flatMap(labelWords),
-      ...selectorsOf(subject, place.model).flatMap(requirementsOf).flatMap(requirementWords),
+      ...listVisibleLabels(subject).flatMap(listLabelWords),
+      ...listSelectors(subject, place.model).flatMap(listRequirements).flatMap(listRequirementWords),
     ])
-    .find((word) => isAt(place, spanOf(word)));
+    .find((word) => isAt(place, getSpan(word)));
 }

@@ -1,19 +1,19 @@
 import { nameSpan } from '../../manifests/resource';
-import { interceptionsBy } from '../../model/admission/interceptions';
+import { listInterceptionsBy } from '../../model/admission/interceptions';
 import type { Subject } from '../../model/model';
 import { groupBy, unique, uniqueBy } from '../../util/collections';
-import { plural } from '../../util/words';
-import { governedBy } from '../policy-rules';
-import { policiesOf } from '../selectors';
-import type { View } from '../view';
+import { pluralise } from '../../util/words';
+import { listGovernedBy } from '../policy-rules';
+import { listPolicies } from '../selectors';
+import type { FileView } from '../view';
 import type { Lens } from './lens';
 
 /** "2 policies", or "unprotected: generate" */
-export function jobLenses({ resource, prediction: { isJob, pods = [] } }: Subject, view: View): Lens[] {
+export function listJobLenses({ resource, prediction: { isJob, pods = [] } }: Subject, view: FileView): Lens[] {
   if (!isJob) return [];
   const { model, environment } = view;
   const at = resource.root.span;
-  const covered = pods.map((group) => ({ group, policies: model.policiesOn(group) }));
+  const covered = pods.map((group) => ({ group, policies: model.listPoliciesOn(group) }));
   // One object may be lowered to several policies, and an operator derives several of other names.
   const byResource = groupBy(
     covered.flatMap(({ policies }) => policies),
@@ -21,8 +21,8 @@ export function jobLenses({ resource, prediction: { isJob, pods = [] } }: Subjec
   );
   const all = [...byResource.values()].flatMap((policies) => uniqueBy(policies, ({ name }) => name));
   const bare = covered.filter(({ group, policies }) => policies.length === 0 && !group.identity.incidental);
-  const title = plural(all.length, 'policy', 'policies');
-  const which = all.length > 0 ? `${plural(bare.length, 'pod group')} ` : '';
+  const title = pluralise(all.length, 'policy', 'policies');
+  const which = all.length > 0 ? `${pluralise(bare.length, 'pod group')} ` : '';
   return [
     ...(all.length > 0 ? [{ at, title, shows: all.map((policy) => nameSpan(policy.resource)) }] : []),
     ...(bare.length > 0 ? [{ at, title: `${which}unprotected`, generates: { environment, resource } }] : []),
@@ -30,34 +30,34 @@ export function jobLenses({ resource, prediction: { isJob, pods = [] } }: Subjec
 }
 
 /** "selects 3 pod groups" */
-export function policyLenses(subject: Subject, { model }: View): Lens[] {
+export function listPolicyLenses(subject: Subject, { model }: FileView): Lens[] {
   const { resource } = subject;
   if (resource.incomplete) return [];
   // An object may hold several policies, and gets one lens for all.
-  const policies = policiesOf(subject).filter((policy) => policy.createdBy === undefined);
+  const policies = listPolicies(subject).filter((policy) => policy.createdBy === undefined);
   if (policies.length === 0) return [];
   const matched = policies.flatMap((policy) =>
     // Of a kind that is not evaluated, the selector is only known to be no narrower than the real one.
-    governedBy(policy, model).map(({ target, isSure }) => ({ target, isSure: isSure && !policy.doubt })),
+    listGovernedBy(policy, model).map(({ target, isSure }) => ({ target, isSure: isSure && !policy.doubt })),
   );
   const groups = unique(matched.map(({ target }) => target));
   const sure = unique(matched.filter(({ isSure }) => isSure).map(({ target }) => target)).length;
   const shows = groups.map(({ resource: owner, template, role }) =>
     role === undefined ? nameSpan(owner) : template.keySpan,
   );
-  return [{ at: resource.root.span, title: titleOf(sure, groups.length - sure), shows }];
+  return [{ at: resource.root.span, title: describeSelectedCount(sure, groups.length - sure), shows }];
 }
 
-function titleOf(sure: number, unsure: number): string {
-  if (sure === 0) return unsure === 0 ? 'selects no known pods' : `may select ${plural(unsure, 'pod group')}`;
-  return `selects ${plural(sure, 'pod group')}${unsure > 0 ? `, and perhaps ${unsure} more` : ''}`;
+function describeSelectedCount(sure: number, unsure: number): string {
+  if (sure === 0) return unsure === 0 ? 'selects no known pods' : `may select ${pluralise(unsure, 'pod group')}`;
+  return `selects ${pluralise(sure, 'pod group')}${unsure > 0 ? `, and perhaps ${unsure} more` : ''}`;
 }
 
 /** "intercepts 3 workloads", then "skips 1 workload" */
-export function webhookLenses({ prediction }: Subject, { model }: View): Lens[] {
+export function listWebhookLenses({ prediction }: Subject, { model }: FileView): Lens[] {
   const webhooks = prediction.webhooks?.filter(({ rules }) => rules.length > 0) ?? [];
   return webhooks.flatMap((webhook) => {
-    const found = interceptionsBy(webhook, model);
+    const found = listInterceptionsBy(webhook, model);
     // Those that a server registers share one place, so each is named and only the relevant ones are shown.
     if (webhook.registration && found.length === 0) return [];
     const prefix = webhook.registration ? `${webhook.name} ` : '';
@@ -65,7 +65,7 @@ export function webhookLenses({ prediction }: Subject, { model }: View): Lens[] 
       const shows = found.filter((each) => each.verdict === verdict).map(({ workload }) => nameSpan(workload));
       if (shows.length === 0 && verdict !== 'yes') return [];
       const verb = { yes: `${prefix}intercepts`, unknown: 'may intercept', no: 'skips' }[verdict];
-      const count = shows.length > 0 ? plural(shows.length, 'workload') : 'no known workload';
+      const count = shows.length > 0 ? pluralise(shows.length, 'workload') : 'no known workload';
       return [{ at: webhook.field.span, title: `${verb} ${count}`, shows }];
     });
   });

@@ -1,22 +1,22 @@
 /** Offers to declare, under `flows`, what a rule opens and JobNet sees no need for. */
 import type { ProvedFix } from '../../analysis/fixes/offers';
-import { spliceTo } from '../../analysis/splices';
+import { makeSpliceTo } from '../../analysis/splices';
 import type { Workspace } from '../../analysis/workspace';
-import type { End } from '../../config/ends';
+import type { ConfiguredEnd } from '../../config/ends';
 import type { Ban } from '../../config/intent';
 import { readConfig } from '../../config/read';
 import { CONFIG_FILE } from '../../config/schema';
-import { selectorsFor } from '../../generate/selectors';
+import { chooseSelectors } from '../../generate/selectors';
 import { NAMESPACE_NAME_LABEL, type LabelMap } from '../../kubernetes/labels';
 import { PROTOCOLS, type PortSet } from '../../kubernetes/ports';
-import { append, type Value } from '../../manifests/edits/edit';
+import { appendItem, type Value } from '../../manifests/edits/edit';
 import { isLiteral } from '../../manifests/placeholders';
 import type { SourceFile } from '../../manifests/source-file';
 import { findConflicts } from '../../model/conflicts';
 import type { PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import type { Peer, PodsPeer } from '../../policy/policy';
-import { specOf } from '../../policy/specs';
+import { toSelectorSpec } from '../../policy/specs';
 import { reportIdleEntries } from '../../rules/selector-matches-nothing/idle-entries';
 import { groupBy, uniqueBy } from '../../util/collections';
 import { editSetting } from '../settings-edit';
@@ -39,11 +39,11 @@ export function offerToDeclare(links: readonly Link[], model: Model, path: strin
   if (text === undefined || entries.length === 0) return [];
   if (countFaults({ path, text }, workspace) > countFaults(before, workspace)) return [];
   const title = `Declare this flow in ${CONFIG_FILE}`;
-  return [{ title, splices: [spliceTo(before, text)], newPaths: existing ? [] : [path] }];
+  return [{ title, splices: [makeSpliceTo(before, text)], newPaths: existing ? [] : [path] }];
 }
 
 function identifyEntry({ from, to, ports, protocol }: Entry): string {
-  const flatten = ({ namespace, namespaceLabels, labels, addresses, domains, except }: End): unknown[] => [
+  const flatten = ({ namespace, namespaceLabels, labels, addresses, domains, except }: ConfiguredEnd): unknown[] => [
     [namespace, namespaceLabels, labels, addresses, domains],
     except?.map(flatten),
   ];
@@ -52,12 +52,12 @@ function identifyEntry({ from, to, ports, protocol }: Entry): string {
 
 function addEntry(file: SourceFile, entry: Entry): string | undefined {
   const value: Value = entry;
-  return editSetting(file, ['flows'], [value], (list) => append(list, value));
+  return editSetting(file, ['flows'], [value], (list) => appendItem(list, value));
 }
 
 function countFaults(file: SourceFile, workspace: Workspace): number {
   const { config, problems } = readConfig(file);
-  const models = workspace.environments().map(({ model }) => model);
+  const models = workspace.listEnvironments().map(({ model }) => model);
   return problems.length + reportIdleEntries(config, models, false).length;
 }
 
@@ -98,13 +98,13 @@ function listPorts(ports: PortSet): Pick<Entry, 'ports' | 'protocol'>[] {
 }
 
 /** None for pods that only a label which they do not have yet could single out. */
-function nameGroups(groups: readonly PodGroup[], model: Model): End[] {
-  return selectorsFor(groups, model)
+function nameGroups(groups: readonly PodGroup[], model: Model): ConfiguredEnd[] {
+  return chooseSelectors(groups, model)
     .filter(({ edits }) => edits.length === 0)
     .map(({ labels, pods: [{ namespace }] }) => ({ namespace: isLiteral(namespace) ? namespace : undefined, labels }));
 }
 
-function namePeer(peer: Peer): End[] {
+function namePeer(peer: Peer): ConfiguredEnd[] {
   if (peer.and) return [];
   if (peer.kind === 'pods') return namePods(peer);
   if (peer.kind === 'domains') return [{ domains: peer.patterns.map(({ text }) => text) }];
@@ -115,9 +115,9 @@ function namePeer(peer: Peer): End[] {
   }));
 }
 
-function namePods({ podSelector, scope, condition }: PodsPeer): End[] {
-  const pods = specOf(podSelector ?? { requirements: [] });
-  const home = typeof scope === 'string' ? { matchLabels: { [NAMESPACE_NAME_LABEL]: scope } } : specOf(scope);
+function namePods({ podSelector, scope, condition }: PodsPeer): ConfiguredEnd[] {
+  const pods = toSelectorSpec(podSelector ?? { requirements: [] });
+  const home = typeof scope === 'string' ? { matchLabels: { [NAMESPACE_NAME_LABEL]: scope } } : toSelectorSpec(scope);
   if (condition ?? pods.matchExpressions ?? home.matchExpressions) return [];
   const { [NAMESPACE_NAME_LABEL]: namespace, ...others }: LabelMap = home.matchLabels ?? {};
   const isUnrestricted = namespace === undefined && !pods.matchLabels;

@@ -1,9 +1,9 @@
 import type { Environment } from '../../analysis/environment';
 import type { Finding } from '../../analysis/findings/finding';
-import { provedFixes } from '../../analysis/fixes/offers';
+import { proveFixes } from '../../analysis/fixes/offers';
 import type { Target } from '../../analysis/targets';
 import type { Workspace } from '../../analysis/workspace';
-import { contains, visibleSpan } from '../../manifests/source-file';
+import { contains, toVisibleSpan } from '../../manifests/source-file';
 import { uniqueBy } from '../../util/collections';
 import { offerToDeclare, type Offer } from './declare-flow';
 import { resourceWithId } from './focus';
@@ -18,33 +18,33 @@ export function edgeFixes(workspace: Workspace, targetId: string, edgeId: string
   const target = resourceWithId(workspace, targetId);
   const links = target && bundlesOf(target).bundles.find(({ id }) => id === edgeId)?.links;
   if (!links) return [];
-  const findings = workspace.findings().filter(concerning(links, target.environment)).slice(0, MOST_FINDINGS);
+  const findings = workspace.listFindings().filter(concerning(links, target.environment)).slice(0, MOST_FINDINGS);
   // Proving a fix rebuilds parts of the model, so it comes last.
   const offers = offerToDeclare(links, target.environment.model, findSettings(target, workspace), workspace);
-  const fixes = findings.flatMap((finding) => [...provedFixes(workspace, finding)]);
+  const fixes = findings.flatMap((finding) => [...proveFixes(workspace, finding)]);
   return uniqueBy([...fixes, ...offers], ({ title }) => title);
 }
 
 /** A folder without settings takes those of the first that has some, and a new file there would hide them. */
 function findSettings({ environment }: Target, workspace: Workspace): string {
-  const own = (workspace.memberOf(environment)?.plan.root ?? workspace.rootOf('')).configPath;
-  const isSettings = (path: string): boolean => workspace.rootOf(path).configPath === path;
-  return workspace.file(own) ? own : (workspace.paths().find(isSettings) ?? own);
+  const own = (workspace.findGrouped(environment)?.plan.root ?? workspace.getRoot('')).configPath;
+  const isSettings = (path: string): boolean => workspace.getRoot(path).configPath === path;
+  return workspace.file(own) ? own : (workspace.listPaths().find(isSettings) ?? own);
 }
 
 /** A finding concerns the flows that it reports as blocked, and the rule that it marks. */
 function concerning(links: readonly Link[], environment: Environment): (finding: Finding) => boolean {
   const flows = new Set(links.flatMap((link) => link.flows));
-  const rules = links.flatMap(({ rule }) => (rule ? [visibleSpan(rule.field.fullSpan)] : []));
+  const rules = links.flatMap(({ rule }) => (rule ? [toVisibleSpan(rule.field.fullSpan)] : []));
   return ({ rule, at, about }) =>
     rules.some((span) => contains(span, at.file.path, at.start)) ||
     environment
-      .reportsIn(at.file.path)
+      .listReportsIn(at.file.path)
       .some(
         ({ rule: reportedRule, report }) =>
           reportedRule === rule &&
           (report.about ?? '') === about &&
-          visibleSpan(report.at).start === at.start &&
+          toVisibleSpan(report.at).start === at.start &&
           report.blockades?.some(({ flow }) => flows.has(flow)),
       );
 }

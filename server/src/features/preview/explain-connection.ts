@@ -1,12 +1,12 @@
 /** Asks for the ends and the port of one connection, the likeliest answers first, and explains it. */
-import { canMeet, endpointsNamed } from '../../analysis/connections';
+import { canMeet, listEndpointsNamed } from '../../analysis/connections';
 import type { Workspace } from '../../analysis/workspace';
-import { isPort, PortSet, protocolOf, PROTOCOLS } from '../../kubernetes/ports';
+import { getProtocol, isPort, PortSet, PROTOCOLS } from '../../kubernetes/ports';
 import { isPodGroup, type Endpoint } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { apiServer, INTERNET } from '../../model/platform';
-import { explain } from '../../reachability/explain';
+import { getApiServer, INTERNET } from '../../model/platform';
+import { explainAccess } from '../../reachability/explain';
 import { uniqueBy } from '../../util/collections';
 import { focusOf, type FocusQuery } from './focus';
 import { judge } from './needed-links';
@@ -34,7 +34,10 @@ export function nextChoices(workspace: Workspace, query: FocusQuery, { from, to 
   const { model, near, flows } = around;
   const distinct = (choices: readonly Choice[]): Choice[] => uniqueBy(choices, ({ value }) => value);
   const everyEnd = (): Choice[] =>
-    [...near, ...model.allPods(), apiServer(model.config), INTERNET].map(({ id }) => ({ value: id, description: '' }));
+    [...near, ...model.listAllPods(), getApiServer(model.config), INTERNET].map(({ id }) => ({
+      value: id,
+      description: '',
+    }));
   if (from === undefined) return distinct([...flowChoices(flows, model, (flow) => [flow.from.id]), ...everyEnd()]);
 
   const source = endNamed(from, around);
@@ -51,7 +54,7 @@ export function explainConnection(workspace: Workspace, query: FocusQuery, quest
   const from = endNamed(question.from, around);
   const to = endNamed(question.to, around, from);
   const ports = parsePorts(question.port);
-  const { verdict, sides } = explain(around.model, { from, to, ports });
+  const { verdict, sides } = explainAccess(around.model, { from, to, ports });
   const needing = flowsBetween(from, to, around).filter((flow) => flow.ports.overlaps(ports));
   const locate = locator(workspace);
   return {
@@ -65,22 +68,26 @@ export function explainConnection(workspace: Workspace, query: FocusQuery, quest
 
 function surroundings(workspace: Workspace, query: FocusQuery): Surroundings {
   const focus = focusOf(workspace, query);
-  const { model } = focus?.environment ?? workspace.environmentOf(query.cursor?.path ?? '');
-  return { model, near: focus ? model.podsOf(focus.resource) : [], flows: focus ? model.flowsAt(focus.resource) : [] };
+  const { model } = focus?.environment ?? workspace.getEnvironment(query.cursor?.path ?? '');
+  return {
+    model,
+    near: focus ? model.listPods(focus.resource) : [],
+    flows: focus ? model.listFlowsAt(focus.resource) : [],
+  };
 }
 
 /** Of alternatives, the one in focus comes first, and then one that shares a cluster with the other end. */
 function endNamed(name: string, { model, near, flows }: Surroundings, other?: Endpoint): Endpoint {
   const known = [...flows, ...(other ? flowsOf(other, model) : [])].flatMap(({ from, to }) => [from, to]);
-  const named = [...near, ...known, apiServer(model.config), INTERNET].filter(({ id }) => id === name);
-  const candidates = [...named, ...endpointsNamed(name, model)];
+  const named = [...near, ...known, getApiServer(model.config), INTERNET].filter(({ id }) => id === name);
+  const candidates = [...named, ...listEndpointsNamed(name, model)];
   const found = candidates.find((end) => !other || canMeet(end, other, model));
   if (found) return found;
   throw new Error(`"${name}" is not a pod group, ip:ADDRESS, host:NAME or pod:NAMESPACE[:key=value,...].`);
 }
 
 function flowsOf(end: Endpoint, model: Model): Flow[] {
-  return isPodGroup(end) ? model.flowsAt(end.resource) : [];
+  return isPodGroup(end) ? model.listFlowsAt(end.resource) : [];
 }
 
 function flowsBetween(from: Endpoint, to: Endpoint, { model }: Surroundings): Flow[] {
@@ -121,6 +128,6 @@ function portValues(ports: PortSet): string[] {
 function parsePorts(text: string): PortSet {
   const [, first, last = first, protocol] = /^(\d+)(?:-(\d+))?(?:\/(tcp|udp|sctp))?$/i.exec(text.trim()) ?? [];
   const [low, high] = [Number(first), Number(last)];
-  if (isPort(low) && isPort(high) && low <= high) return PortSet.range(low, high, protocolOf(protocol));
+  if (isPort(low) && isPort(high) && low <= high) return PortSet.range(low, high, getProtocol(protocol));
   throw new Error(`"${text}" is not a port from 1 to 65535, such as 8080, 53/UDP or 8000-8010.`);
 }

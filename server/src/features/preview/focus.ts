@@ -1,14 +1,14 @@
 /** Chooses the resource that the preview and the explanation are about. */
 import type { Environment } from '../../analysis/environment';
-import { targetId, targetsAmong, type Target } from '../../analysis/targets';
+import { listTargetsAmong, makeTargetId, type Target } from '../../analysis/targets';
 import type { Workspace } from '../../analysis/workspace';
 import { describeResource, type Resource } from '../../manifests/resource';
-import { contains, visibleSpan, type Span } from '../../manifests/source-file';
+import { contains, toVisibleSpan, type Span } from '../../manifests/source-file';
 import { isPodGroup } from '../../model/endpoints';
 import type { Subject } from '../../model/model';
-import { selectionsOf } from '../../model/selections';
+import { listSelections } from '../../model/selections';
 import { unique } from '../../util/collections';
-import { plural } from '../../util/words';
+import { pluralise } from '../../util/words';
 
 export interface FocusQuery {
   readonly cursor?: { readonly path: string; readonly offset: number };
@@ -33,12 +33,12 @@ export function resourceWithId(workspace: Workspace, id: string): Target | undef
     subjects
       .filter(hasPods)
       .map(({ resource }) => ({ environment, resource }))
-      .filter((target) => targetId(target) === id);
+      .filter((target) => makeTargetId(target) === id);
   // Every environment holds a loose resource, and the chosen one goes first.
-  const environments = [workspace.environmentOf(path), ...workspace.environments()];
-  const [filed] = environments.flatMap((environment) => among(environment, environment.subjectsIn(path)));
+  const environments = [workspace.getEnvironment(path), ...workspace.listEnvironments()];
+  const [filed] = environments.flatMap((environment) => among(environment, environment.listSubjectsIn(path)));
   // The id of a rendered resource names the rendered text, which is not what it is filed under.
-  return filed ?? environments.flatMap((environment) => among(environment, environment.subjects()))[0];
+  return filed ?? environments.flatMap((environment) => among(environment, environment.listSubjects()))[0];
 }
 
 function focusAt(
@@ -46,10 +46,11 @@ function focusAt(
   { path, offset }: NonNullable<FocusQuery['cursor']>,
   held: Target | undefined,
 ): Focus | undefined {
-  const environment = workspace.environmentOf(path);
-  const subjects = environment.subjectsIn(path);
+  const environment = workspace.getEnvironment(path);
+  const subjects = environment.listSubjectsIn(path);
   // A comment above a document belongs to it, and trailing lines to the last one.
-  const subject = subjects.find(({ resource }) => visibleSpan(resource.root.fullSpan).end >= offset) ?? subjects.at(-1);
+  const subject =
+    subjects.find(({ resource }) => toVisibleSpan(resource.root.fullSpan).end >= offset) ?? subjects.at(-1);
   if (!subject) return undefined;
   if (hasPods(subject)) return { environment, resource: subject.resource };
 
@@ -57,7 +58,7 @@ function focusAt(
   const candidates = selected.length > 0 ? selected : meantBy(subject.resource, workspace, environment);
   const resource =
     candidates.find((each) => each === held?.resource) ??
-    candidates.find((each) => environment.model.predictionOf(each)?.isJob) ??
+    candidates.find((each) => environment.model.findPrediction(each)?.isJob) ??
     candidates[0];
   const note = selectionNote(subject, selected.length);
   if (resource) return { environment, resource, note };
@@ -67,10 +68,10 @@ function focusAt(
 
 function selectedBy({ prediction }: Subject, { model }: Environment): Resource[] {
   const { policies = [], services = [] } = prediction;
-  const selections = policies.flatMap(selectionsOf).filter(({ use }) => use === 'subject');
+  const selections = policies.flatMap(listSelections).filter(({ use }) => use === 'subject');
   const groups = [
-    ...selections.flatMap((selection) => model.podsSelected(selection)),
-    ...services.flatMap((service) => model.backendsOf(service)),
+    ...selections.flatMap((selection) => model.selectPods(selection)),
+    ...services.flatMap((service) => model.listBackends(service)),
     ...[...(prediction.flows?.(model) ?? [])].map(({ to }) => to).filter(isPodGroup),
   ];
   return unique(groups.map(({ resource }) => resource));
@@ -79,32 +80,34 @@ function selectedBy({ prediction }: Subject, { model }: Environment): Resource[]
 /** The resources that the findings on a resource point to: those that a mistaken selector was meant for. */
 function meantBy(resource: Resource, workspace: Workspace, environment: Environment): Resource[] {
   return workspace
-    .findingsIn(visibleSpan(resource.root.span).file.path)
+    .listFindingsIn(toVisibleSpan(resource.root.span).file.path)
     .filter(({ at }) => holds(resource, at))
     .flatMap(({ related }) => related)
-    .flatMap(({ at }) => environment.subjectsIn(at.file.path).filter((subject) => holds(subject.resource, at)))
+    .flatMap(({ at }) => environment.listSubjectsIn(at.file.path).filter((subject) => holds(subject.resource, at)))
     .filter(hasPods)
     .map((subject) => subject.resource);
 }
 
 function holds({ root }: Resource, { file, start }: Span): boolean {
-  return contains(visibleSpan(root.fullSpan), file.path, start);
+  return contains(toVisibleSpan(root.fullSpan), file.path, start);
 }
 
 function selectionNote({ resource, prediction }: Subject, selected: number): string | undefined {
   if (!prediction.policies?.some(({ doubt }) => !doubt) || selected === 1) return undefined;
-  const what = selected === 0 ? 'no pod of this workspace' : `${plural(selected - 1, 'other workload')} too`;
+  const what = selected === 0 ? 'no pod of this workspace' : `${pluralise(selected - 1, 'other workload')} too`;
   return `${describeResource(resource)} selects ${what}.`;
 }
 
 function firstTarget(workspace: Workspace, path: string | undefined): Target | undefined {
-  const environments = workspace.environments();
+  const environments = workspace.listEnvironments();
   const inFile = environments.flatMap((environment) =>
-    (path === undefined ? [] : environment.subjectsIn(path))
+    (path === undefined ? [] : environment.listSubjectsIn(path))
       .filter(hasPods)
       .map(({ resource }) => ({ environment, resource })),
   );
-  return inFile[0] ?? environments.flatMap((environment) => targetsAmong(environment.subjects(), environment))[0];
+  return (
+    inFile[0] ?? environments.flatMap((environment) => listTargetsAmong(environment.listSubjects(), environment))[0]
+  );
 }
 
 function hasPods({ prediction }: Subject): boolean {

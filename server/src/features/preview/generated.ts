@@ -1,12 +1,12 @@
 /** What Generate Network Policy would save, and the graph once it has. */
-import { Run } from '../../analysis/generation/run';
+import { GenerationRun } from '../../analysis/generation/run';
 import { Saver, type Saving } from '../../analysis/generation/saving';
-import { editedTexts, splicesFor } from '../../analysis/splices';
-import { targetId, targetsAmong, type Target } from '../../analysis/targets';
+import { computeEditedTexts, computeSplices } from '../../analysis/splices';
+import { listTargetsAmong, makeTargetId, type Target } from '../../analysis/targets';
 import type { Workspace } from '../../analysis/workspace';
 import { printPolicies } from '../../generate/generate';
 import { readManifests } from '../../manifests/read';
-import { finish } from '../../util/steps';
+import { runToEnd } from '../../util/steps';
 import { resourceWithId } from './focus';
 import { graphOf } from './graph';
 import { locator } from './remarks';
@@ -16,17 +16,17 @@ const TRIAL_SOURCE = 'generated policies';
 
 /** With the choices that were made last time. Undefined for a resource that JobNet does not offer to protect. */
 export function plannedSaving(workspace: Workspace, { resource, environment }: Target): Saving | undefined {
-  const prediction = environment.model.predictionOf(resource) ?? {};
-  const [target] = targetsAmong([{ resource, prediction }], environment);
+  const prediction = environment.model.findPrediction(resource) ?? {};
+  const [target] = listTargetsAmong([{ resource, prediction }], environment);
   if (!target) return undefined;
   // Nothing is written, so files outside the workspace cannot be in the way.
-  return new Saver(workspace, new Run([target], (earlier) => earlier), () => undefined).plan(target);
+  return new Saver(workspace, new GenerationRun([target], (earlier) => earlier), () => undefined).plan(target);
 }
 
 export function graphAfter(saving: Saving, workspace: Workspace, target: Target): Graph {
-  const id = targetId(target);
+  const id = makeTargetId(target);
   const isRendered = target.resource.provenance === 'helm';
-  const texts = editedTexts(splicesFor(workspace, saving.edits) ?? []);
+  const texts = computeEditedTexts(computeSplices(workspace, saving.edits) ?? []);
   if (!isRendered && saving.after !== saving.before && !texts.has(saving.path)) texts.set(saving.path, saving.after);
   return workspace.trial((trial) => {
     for (const [path, text] of texts) trial.setText(path, text);
@@ -40,10 +40,10 @@ export function graphAfter(saving: Saving, workspace: Workspace, target: Target)
 function asIfRendered({ outcome }: Saving, { environment, resource }: Target, look: () => Graph): Graph {
   const file = { path: TRIAL_SOURCE, text: printPolicies(outcome.policies) };
   const { resources } = readManifests(file, { defaultNamespace: resource.namespace, provenance: 'helm' });
-  finish(environment.supply(TRIAL_SOURCE, resources));
+  runToEnd(environment.supply(TRIAL_SOURCE, resources));
   try {
     return look();
   } finally {
-    finish(environment.supply(TRIAL_SOURCE, []));
+    runToEnd(environment.supply(TRIAL_SOURCE, []));
   }
 }

@@ -1,6 +1,6 @@
 import type { Target } from '../../analysis/targets';
-import { displayName } from '../../manifests/resource';
-import { listed } from '../../util/words';
+import { getDisplayName } from '../../manifests/resource';
+import { formatList } from '../../util/words';
 import { bundle, type Bundle, type Bundled } from './bundles';
 import { partyOf, type Party } from './links';
 import { flowsToShow, neededLinks } from './needed-links';
@@ -12,7 +12,7 @@ import { WHOLE_JOB, type Graph, type GraphEdge, type Route } from './view';
 const MOST_CONNECTIONS = 6;
 
 export function bundlesOf({ resource, environment: { model } }: Target): Bundled {
-  const groups = model.podsOf(resource);
+  const groups = model.listPods(resource);
   const flows = flowsToShow(resource, model);
   return bundle(
     groups.map((group) => partyOf(group, resource)),
@@ -23,10 +23,10 @@ export function bundlesOf({ resource, environment: { model } }: Target): Bundled
 /** The pod groups of one resource, and all that they do or could talk to. */
 export function graphOf(target: Target, locate: Locate): Graph {
   const { parties, bundles } = bundlesOf(target);
-  const name = displayName(target.resource);
+  const name = getDisplayName(target.resource);
   return {
     title: `${target.resource.kind} ${name}`,
-    hasRoles: target.environment.model.podsOf(target.resource).some(({ role }) => role !== undefined),
+    hasRoles: target.environment.model.listPods(target.resource).some(({ role }) => role !== undefined),
     nodes: parties.map(({ at, ...node }) => ({ ...node, place: locate(at) })),
     edges: bundles.map((each) => edgeOf(each, routeTitle(each.route, parties, name), locate)),
   };
@@ -55,5 +55,5 @@ function routeTitle(route: Route, parties: readonly Party[], job: string): strin
   const titleOf = (id: string): string =>
     id === WHOLE_JOB ? job : (parties.find((party) => party.id === id)?.title ?? id);
   if ('from' in route) return `${titleOf(route.from)} → ${titleOf(route.to)}`;
-  return `Among the pods of ${listed(route.members.map(titleOf))}`;
+  return `Among the pods of ${formatList(route.members.map(titleOf))}`;
 }

@@ -1,13 +1,13 @@
 /** The connections of a job, before they are bundled into the edges of a graph. */
 import type { PortSet } from '../../kubernetes/ports';
 import { isLiteral } from '../../manifests/placeholders';
-import { displayName, nameSpan, type Resource } from '../../manifests/resource';
+import { getDisplayName, nameSpan, type Resource } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import { isPodGroup, type Endpoint, type PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Direction, Peer, PolicyRule } from '../../policy/policy';
 import type { SideExplanation } from '../../reachability/explain';
-import { capitalised } from '../../util/words';
+import { capitalise } from '../../util/words';
 import type { EdgeState, GraphNode } from './view';
 
 export const ANY_NAMESPACE = 'any namespace';
@@ -44,7 +44,7 @@ export function partyOf(endpoint: Endpoint, focus: Resource): Party {
   if (isPodGroup(endpoint)) return groupParty(endpoint, focus);
   // The frame around the node already names the namespace.
   const name = endpoint.id.replace(/^the | in namespace ".*"$/g, '');
-  const title = name === 'pods' ? ANY_POD : capitalised(name);
+  const title = name === 'pods' ? ANY_POD : capitalise(name);
   if (endpoint.kind === 'address') return addressParty(title);
   return assumedParty(title, isLiteral(endpoint.namespace) ? endpoint.namespace : ANY_NAMESPACE);
 }
@@ -58,7 +58,7 @@ export function assumedParty(title: string, namespace: string, subtitle = '', at
 }
 
 function groupParty({ id, resource, role, namespace, replicated, template }: PodGroup, focus: Resource): Party {
-  const [own, name] = [resource === focus, displayName(resource)];
+  const [own, name] = [resource === focus, getDisplayName(resource)];
   const asPeer = { title: role === undefined ? name : `${name} · ${role}`, subtitle: resource.kind };
   const asOwn = role === undefined ? asPeer : { title: role, subtitle: replicated ? 'several pods' : 'one pod' };
   return {

@@ -1,12 +1,12 @@
-import { defaultClientFlows, unattended } from '../../generate/default-clients';
+import { listDefaultClientFlows, listUnattendedListeners } from '../../generate/default-clients';
 import { PortSet } from '../../kubernetes/ports';
 import type { Resource } from '../../manifests/resource';
-import { waysOf, type Connection, type Flow } from '../../model/flows';
+import { listWays, type Connection, type Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { verdictOn } from '../../reachability/access';
-import { blockadesOf } from '../../reachability/blockades';
-import { accessBetween } from '../../reachability/evaluate';
-import { explain } from '../../reachability/explain';
+import { judgePorts } from '../../reachability/access';
+import { findBlockades } from '../../reachability/blockades';
+import { evaluateConnection } from '../../reachability/evaluate';
+import { explainAccess } from '../../reachability/explain';
 import { groupBy } from '../../util/collections';
 import { partyOf, type Link } from './links';
 import type { EdgeState } from './view';
@@ -23,9 +23,11 @@ interface Judged {
 export function flowsToShow(resource: Resource, model: Model): Flow[] {
   // Most pods do without a need that is only a hint, so it is not drawn as blocked.
   const known = model
-    .flowsAt(resource)
+    .listFlowsAt(resource)
     .filter((flow) => flow.need.severity !== 'hint' || judge(flow, model).state !== 'blocked');
-  const assumed = model.podsOf(resource).flatMap((group) => defaultClientFlows(group, unattended(group, known), model));
+  const assumed = model
+    .listPods(resource)
+    .flatMap((group) => listDefaultClientFlows(group, listUnattendedListeners(group, known), model));
   return [...known, ...assumed.filter((flow) => judge(flow, model).state === 'allowed')];
 }
 
@@ -45,7 +47,7 @@ export function neededLinks(flows: readonly Flow[], focus: Resource, model: Mode
       state,
       ports: PortSet.union(same.map(({ ports }) => ports)),
       flows: same.map(({ flow }) => flow),
-      explain: () => explain(model, { from: connection.from, to: connection.to, ports: asked }).sides,
+      explain: () => explainAccess(model, { from: connection.from, to: connection.to, ports: asked }).sides,
     };
   });
 }
@@ -58,13 +60,13 @@ export function judge(flow: Flow, model: Model): Judged {
     state,
     ports: connection.ports,
   });
-  const verdictOf = ({ from, to, ports }: Connection): string => verdictOn(accessBetween(model, from, to), ports);
+  const verdictOf = ({ from, to, ports }: Connection): string => judgePorts(evaluateConnection(model, from, to), ports);
   const verdict = verdictOf(flow);
   if (verdict === 'allowed') return passing(flow, 'allowed');
 
-  const closed = PortSet.union(blockadesOf(model, flow).map((blockade) => blockade.closed));
+  const closed = PortSet.union(findBlockades(model, flow).map((blockade) => blockade.closed));
   // The rules pass over an alternative that is only open by accident.
-  const ways = verdict === 'denied' && !closed.isEmpty ? [] : waysOf(flow);
+  const ways = verdict === 'denied' && !closed.isEmpty ? [] : listWays(flow);
   for (const state of ['allowed', 'unknown'] as const) {
     const way = ways.find((each) => verdictOf(each) === state);
     if (way) return passing(way, state);

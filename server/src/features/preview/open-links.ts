@@ -5,17 +5,17 @@
 import { Labels } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
 import { isPodGroup, type Address, type Endpoint, type PodGroup } from '../../model/endpoints';
-import { waysOf, type Flow } from '../../model/flows';
+import { listWays, type Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { standIn } from '../../model/platform';
-import { allowingRules, DIRECTIONS, type Direction, type PolicyRule } from '../../policy/policy';
+import { makeStandIn } from '../../model/platform';
+import { DIRECTIONS, listAllowingRules, type Direction, type PolicyRule } from '../../policy/policy';
 import { both } from '../../reachability/access';
-import { accessBetween, policyVariants, sideAccess } from '../../reachability/evaluate';
-import { explain, explainSide } from '../../reachability/explain';
+import { evaluateConnection, evaluateGates, listPolicyVariants } from '../../reachability/evaluate';
+import { explainAccess, explainSide } from '../../reachability/explain';
 import type { Gate, Intent } from '../../reachability/gate';
 import { matchPeer, matchPorts } from '../../reachability/matching';
 import { groupBy, unique } from '../../util/collections';
-import { servicesNamedBy } from '../policy-rules';
+import { listServicesNamedBy } from '../policy-rules';
 import { addressParty, partyOf, type Link, type Party } from './links';
 import { addressIn, isDrawn, isNarrow, peerParty, type KnownPeer } from './peers';
 
@@ -50,7 +50,7 @@ export function openLinks(group: PodGroup, flows: readonly Flow[], model: Model)
     const isIngress = direction === 'ingress';
     const atGroup = flows.filter(({ from, to }) => (isIngress ? to : from) === group);
     // A rule for any way of meeting a need is called for, such as one for the DNS of another platform.
-    const ways = atGroup.flatMap(waysOf);
+    const ways = atGroup.flatMap(listWays);
     const side = { model, group, direction, flows: ways };
     return openingsOf(side).map(({ party, ...opening }) => ({
       ...opening,
@@ -64,9 +64,9 @@ export function openLinks(group: PodGroup, flows: readonly Flow[], model: Model)
 function openingsOf(side: Side): Opening[] {
   const { model, group, direction } = side;
   const gates = gatesTo(side, ANYONE);
-  const toAddresses = sideAccess(gates);
+  const toAddresses = evaluateGates(gates);
   // A cluster-wide policy can shut out pods and still leave addresses in.
-  const toAll = both(toAddresses, sideAccess(gatesTo(side, standIn('any pod', ELSEWHERE, Labels.NONE))));
+  const toAll = both(toAddresses, evaluateGates(gatesTo(side, makeStandIn('any pod', ELSEWHERE, Labels.NONE))));
   // An address that is not known can only be admitted by a rule for all, so that much is needed.
   const unavoidable = neededPorts(side, (other) => other.kind === 'address' && other.admittedAs.length === 0);
   const isIsolated = !toAddresses.sure.covers(PortSet.ALL);
@@ -76,9 +76,9 @@ function openingsOf(side: Side): Opening[] {
   };
   const everyone = direction === 'ingress' ? 'Anyone' : 'Anywhere';
   const admissions = model
-    .policiesOn(group)
+    .listPoliciesOn(group)
     .flatMap((policy) =>
-      allowingRules(policy, direction).flatMap((rule) =>
+      listAllowingRules(policy, direction).flatMap((rule) =>
         rule.peers.flatMap((peer) => (isDrawn(peer) ? { rule, peer } : [])),
       ),
     );
@@ -103,10 +103,10 @@ function peerOpenings(side: Side, admission: Admission, openToAll: PortSet): Ope
   const intent: Intent = { takesFor: peer };
   const gates = gatesTo(
     side,
-    addressIn(peer) ?? (party.kind === 'address' ? ANYONE : standIn(name, ELSEWHERE, Labels.NONE)),
+    addressIn(peer) ?? (party.kind === 'address' ? ANYONE : makeStandIn(name, ELSEWHERE, Labels.NONE)),
     [intent],
   );
-  const admitted = sideAccess(gates).sure.intersect(rulePorts(gates, rule));
+  const admitted = evaluateGates(gates).sure.intersect(rulePorts(gates, rule));
   const ports = admitted.subtract(openToAll).subtract(withOtherProtocols(neededByPeer(side, admission, others), rule));
   const unneeded = { group: side.group, direction: side.direction, other: peer };
   return [{ party, state: 'open', ports, rule, unneeded, explain: () => explained(gates, ports) }];
@@ -115,7 +115,7 @@ function peerOpenings(side: Side, admission: Admission, openToAll: PortSet): Ope
 function groupOpening(side: Side, { rule }: Admission, other: PodGroup, openToAll: PortSet): Opening {
   const { model, group, direction } = side;
   const [from, to] = direction === 'ingress' ? [other, group] : [group, other];
-  const admitted = accessBetween(model, from, to).sure.intersect(rulePorts(gatesTo(side, other), rule));
+  const admitted = evaluateConnection(model, from, to).sure.intersect(rulePorts(gatesTo(side, other), rule));
   const ports = admitted.subtract(openToAll).subtract(
     withOtherProtocols(
       neededPorts(side, (end) => end === other),
@@ -124,15 +124,22 @@ function groupOpening(side: Side, { rule }: Admission, other: PodGroup, openToAl
   );
   const party = partyOf(other, group.resource);
   const unneeded = { group, direction, other };
-  return { party, state: 'open', ports, rule, unneeded, explain: () => explain(model, { from, to, ports }).sides };
+  return {
+    party,
+    state: 'open',
+    ports,
+    rule,
+    unneeded,
+    explain: () => explainAccess(model, { from, to, ports }).sides,
+  };
 }
 
 /** None for a peer that takes addresses or whole namespaces. */
 function groupsSelected({ model, group }: Side, { peer }: Admission): PodGroup[] {
   if (peer.kind === 'service')
-    return unique(servicesNamedBy(peer, group.resource, model).flatMap((service) => model.backendsOf(service)));
+    return unique(listServicesNamedBy(peer, group.resource, model).flatMap((service) => model.listBackends(service)));
   if (peer.kind !== 'pods' || !isNarrow(peer)) return [];
-  return model.podsSelected(peer).filter((group) => model.selects(peer, group) === 'yes');
+  return model.selectPods(peer).filter((group) => model.selects(peer, group) === 'yes');
 }
 
 /** The ports on which a peer takes in no more than the flows call for. */
@@ -145,7 +152,7 @@ function neededByPeer(side: Side, { peer }: Admission, selected: readonly PodGro
       subject: group,
       other: otherEnd(side, flow),
       host: flow.host,
-      policies: model.policiesOn(group),
+      policies: model.listPoliciesOn(group),
     };
     return matchPeer(gate, peer) !== 'no';
   });
@@ -180,7 +187,7 @@ function otherEnd({ direction }: Side, { from, to }: Flow): Endpoint {
 }
 
 function gatesTo({ model, group, direction }: Side, other: Endpoint, intents?: readonly Intent[]): Gate[] {
-  return policyVariants(model, group).map((policies) => ({
+  return listPolicyVariants(model, group).map((policies) => ({
     model,
     direction,
     subject: group,

@@ -7,8 +7,8 @@ import { unique } from '../../util/collections';
 
 /** The policies that operators will create for a resource or put on its pods, which are in no file. */
 export function operatorPoliciesYaml({ resource, environment: { model } }: Target): string {
-  const own = model.predictionOf(resource)?.policies ?? [];
-  const policies = unique([...own, ...model.podsOf(resource).flatMap((group) => model.policiesOn(group))]);
+  const own = model.findPrediction(resource)?.policies ?? [];
+  const policies = unique([...own, ...model.listPods(resource).flatMap((group) => model.listPoliciesOn(group))]);
   return printPolicies(
     policies.flatMap((policy) =>
       policy.createdBy !== undefined

@@ -1,10 +1,10 @@
 /** Draws a peer of a rule as one node, whatever it matches. */
-import { coverage, type Cidr } from '../../kubernetes/cidr';
+import { measureCoverage, type Cidr } from '../../kubernetes/cidr';
 import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { describeSelector, type Selector } from '../../kubernetes/selector';
 import type { Address } from '../../model/endpoints';
-import { address } from '../../model/platform';
-import { allOf, describeCondition, leavesOf, type Condition } from '../../policy/condition';
+import { makeAddress } from '../../model/platform';
+import { allOf, describeCondition, listLeaves, type Condition } from '../../policy/condition';
 import {
   describeParties,
   takesAllPods,
@@ -13,7 +13,7 @@ import {
   type PodsPeer,
   type UnknownPeer,
 } from '../../policy/policy';
-import { capitalised, plural } from '../../util/words';
+import { capitalise, pluralise } from '../../util/words';
 import { addressParty, ANY_NAMESPACE, ANY_POD, assumedParty, type Party } from './links';
 
 const SHORT_NAMES = { 'api-server': 'API server', nodes: 'nodes', outside: 'outside', proxy: 'proxy' } as const;
@@ -37,7 +37,7 @@ export function peerParty(peer: KnownPeer, groups: number): Party {
     case 'addresses': {
       const holes = peer.blocks.flatMap(({ except }) => except).length;
       const title = peer.blocks.map(({ cidr }) => cidr.text).join(', ');
-      return addressParty(title, holes > 0 ? `except ${plural(holes, 'range')}` : '', span);
+      return addressParty(title, holes > 0 ? `except ${pluralise(holes, 'range')}` : '', span);
     }
     case 'domains':
       return addressParty(peer.patterns.map(({ text }) => text).join(', '), '', span);
@@ -59,13 +59,13 @@ export function addressIn(peer: KnownPeer): Address | undefined {
   const { cidr, except } = block;
   const single = (value: bigint): Cidr => ({ ...cidr, first: value, last: value });
   const candidates = [cidr.first, ...except.map(({ last }) => last + 1n)].map(single);
-  const inside = candidates.find((candidate) => coverage(block, candidate) === 'all');
-  return address(cidr.text, [inside ?? cidr]);
+  const inside = candidates.find((candidate) => measureCoverage(block, candidate) === 'all');
+  return makeAddress(cidr.text, [inside ?? cidr]);
 }
 
 /** A card has room for one name in its title. */
 function partiesParty(peer: PartyPeer): Party {
-  const title = capitalised(describeParties({ ...peer, parties: peer.parties.slice(0, 1) }));
+  const title = capitalise(describeParties({ ...peer, parties: peer.parties.slice(0, 1) }));
   const others = peer.parties.slice(1).map((party) => SHORT_NAMES[party]);
   return addressParty(title, others.length > 0 ? `and ${others.join(', ')}` : '', peer.field.span);
 }
@@ -74,12 +74,12 @@ function podsParty(peer: PodsPeer, groups: number): Party {
   const { podSelector, scope, field } = peer;
   const parts = peer.condition?.test === 'all' ? peer.condition.parts : peer.condition ? [peer.condition] : [];
   const isOfFrame = (part: Condition): boolean =>
-    typeof scope !== 'string' && leavesOf(part).every((leaf) => 'of' in leaf && leaf.of === 'namespace');
+    typeof scope !== 'string' && listLeaves(part).every((leaf) => 'of' in leaf && leaf.of === 'namespace');
   const ofPods = parts.filter((part) => !isOfFrame(part));
   const condition = ofPods.length > 0 ? allOf(ofPods) : undefined;
   const namespace = typeof scope === 'string' ? scope : namespacesText(scope, parts.filter(isOfFrame));
   if (takesAllPods({ ...peer, condition })) return assumedParty(ANY_POD, namespace, '', field.span);
-  const subtitle = groups > 0 ? plural(groups, 'pod group') : 'no known pod';
+  const subtitle = groups > 0 ? pluralise(groups, 'pod group') : 'no known pod';
   const labels = [podSelector && describeSelector(podSelector), condition && describeCondition(condition)]
     .filter(Boolean)
     .join(', ');

@@ -1,9 +1,9 @@
-import { targetId } from '../../analysis/targets';
+import { makeTargetId } from '../../analysis/targets';
 import type { Workspace } from '../../analysis/workspace';
-import { displayName } from '../../manifests/resource';
 import { isLiteral } from '../../manifests/placeholders';
+import { getDisplayName } from '../../manifests/resource';
 import { isDefined } from '../../util/collections';
-import { listed } from '../../util/words';
+import { formatList } from '../../util/words';
 import { focusOf, type FocusQuery } from './focus';
 import { graphAfter, plannedSaving } from './generated';
 import { graphOf } from './graph';
@@ -21,19 +21,20 @@ export function previewOf(workspace: Workspace, query: FocusQuery, variant: Vari
   const { resource, environment } = focus;
   const namespace = isLiteral(resource.namespace) ? resource.namespace : "the release's namespace";
   const described = {
-    target: targetId(focus),
+    target: makeTargetId(focus),
     kind: resource.kind,
-    name: displayName(resource),
-    context: [namespace || 'any namespace', ...(workspace.environments().length > 1 ? [environment.name] : [])].join(
-      ' · ',
-    ),
+    name: getDisplayName(resource),
+    context: [
+      namespace || 'any namespace',
+      ...(workspace.listEnvironments().length > 1 ? [environment.name] : []),
+    ].join(' · '),
     operatorYaml: operatorPoliciesYaml(focus),
   };
   const saving = plannedSaving(workspace, focus);
   const tried = variant === 'generated' ? saving : undefined;
   // A trial rebuilds parts of the model, so it comes last.
   const graph = tried ? graphAfter(tried, workspace, focus) : graphOf(focus, locator(workspace));
-  const steps = tried?.steps.length ? `Saving will also ${listed(tried.steps)}.` : undefined;
+  const steps = tried?.steps.length ? `Saving will also ${formatList(tried.steps)}.` : undefined;
   return {
     ...described,
     notes: [focus.note, steps, ...(tried?.notes ?? [])].filter(isDefined),

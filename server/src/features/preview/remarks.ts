@@ -1,6 +1,6 @@
 /** Turns reasons and needs into sentences with places. */
 import type { Workspace } from '../../analysis/workspace';
-import { isLivePath, positionAt, visibleSpan, type Span } from '../../manifests/source-file';
+import { isLivePath, toPosition, toVisibleSpan, type Span } from '../../manifests/source-file';
 import type { Flow } from '../../model/flows';
 import type { SideExplanation } from '../../reachability/explain';
 import { uniqueBy } from '../../util/collections';
@@ -15,11 +15,11 @@ export type Locate = (span: Span | undefined) => Place | undefined;
 export function locator(workspace: Workspace, hidden: ReadonlySet<string> = new Set()): Locate {
   return (span) => {
     if (!span) return undefined;
-    const { file, start, end } = visibleSpan(span);
+    const { file, start, end } = toVisibleSpan(span);
     const isLive = isLivePath(file.path);
     if (hidden.has(file.path) || !(isLive || workspace.file(file.path))) return undefined;
-    const range = { start: positionAt(file, start), end: positionAt(file, end) };
-    const name = isLive ? file.path : workspace.rootOf(file.path).relative(file.path);
+    const range = { start: toPosition(file, start), end: toPosition(file, end) };
+    const name = isLive ? file.path : workspace.getRoot(file.path).toRelative(file.path);
     return { path: file.path, label: `${name}:${range.start.line + 1}`, range };
   };
 }

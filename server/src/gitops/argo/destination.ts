@@ -1,11 +1,11 @@
 /** Where an Application deploys to. */
 import type { Field } from '../../manifests/field';
-import { isLiteral, isPlaceholder, placeholder } from '../../manifests/placeholders';
+import { isLiteral, isPlaceholder, makePlaceholder } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
 import { EVERY_CLUSTER } from '../deployer';
 
 /** The name and the server of a cluster that a `clusters` generator without a selector finds. */
-export const ANY_CLUSTER = placeholder('any cluster');
+export const ANY_CLUSTER = makePlaceholder('any cluster');
 
 const OWN_CLUSTER = /^(in-cluster|kubernetes\.default(\.svc(\.cluster\.local)?)?)$/;
 
@@ -35,7 +35,7 @@ function shortenServer(url: string): string {
  * Undefined for Argo CD's own namespace, since what goes there is mostly more Applications.
  * @param spec That of an Application, or of the template of an ApplicationSet.
  */
-export function podNamespaceOf(entry: Resource, spec: Field): string | undefined {
+export function findPodNamespace(entry: Resource, spec: Field): string | undefined {
   const namespace = spec.get('destination', 'namespace').text();
   return namespace && isLiteral(namespace) && !namespace.includes('{{') && namespace !== entry.namespace
     ? namespace

@@ -16,16 +16,16 @@ const SKIP_MARK = '+argocd:skip-file-rendering';
 /** @throws BuildError */
 export function* readDirectory(context: SourceContext): Steps<Resource[]> {
   const { inputs, folder, source } = context;
-  const paths = inputs.filesBelow(folder);
+  const paths = inputs.listFilesBelow(folder);
   const isTaken = compileFilter(context);
   const taken = paths.filter(isTaken);
   if (usesJsonnet(context, taken, isTaken)) inputs.attempt(() => refuseJsonnet(context));
-  else if (paths.length === 0 && inputs.namesIn(folder).length === 0)
+  else if (paths.length === 0 && inputs.listNamesIn(folder).length === 0)
     throw new BuildError(source.get('path').span, `"${source.get('path').text() ?? ''}" does not exist or is empty`);
   const resources: (readonly Resource[])[] = [];
   for (const path of taken) {
     const file = inputs.find(path);
-    if (file && !file.text.includes(SKIP_MARK)) resources.push((yield* inputs.manifestsOf(file)).resources);
+    if (file && !file.text.includes(SKIP_MARK)) resources.push((yield* inputs.getManifests(file)).resources);
     yield;
   }
   return resources.flat();
@@ -48,7 +48,7 @@ function compileFilter({ folder, source }: SourceContext): Filter {
 function usesJsonnet({ inputs, folder, source }: SourceContext, taken: readonly string[], isTaken: Filter): boolean {
   if (withoutEmpty(source.get('directory', 'jsonnet').node)) return true;
   return unique([folder, ...taken.map((path) => posix.dirname(path))]).some((each) =>
-    inputs.namesIn(each).some((name) => name.endsWith('.jsonnet') && isTaken(posix.join(each, name))),
+    inputs.listNamesIn(each).some((name) => name.endsWith('.jsonnet') && isTaken(posix.join(each, name))),
   );
 }
 

@@ -7,7 +7,7 @@ export interface GlobOptions {
 }
 
 /** The lengths of the starts of a path that match a piece of a pattern, given those that match what is before it. */
-type Piece = (path: string, starts: readonly number[]) => number[];
+type GlobMatcher = (path: string, starts: readonly number[]) => number[];
 
 const TOKEN = /\\.|\*\*\/|\*+|\[[^\]]+\]|\{[^{}]*\}|[^]/g;
 
@@ -18,16 +18,16 @@ export function compileGlob(pattern: string, options: GlobOptions): (path: strin
 }
 
 /** The folders at the start of a pattern that hold no wildcard. */
-export function fixedFolderOf(pattern: string): string {
+export function getFixedFolder(pattern: string): string {
   return pattern.replace(/[*?[{\\].*/s, '').replace(/\/?[^/]*$/, '');
 }
 
-function compileSequence(pattern: string, options: GlobOptions): Piece {
+function compileSequence(pattern: string, options: GlobOptions): GlobMatcher {
   const pieces = (pattern.match(TOKEN) ?? []).map((token) => compileToken(token, options));
   return (path, starts) => pieces.reduce((ends, piece) => piece(path, ends), [...starts]);
 }
 
-function compileToken(token: string, options: GlobOptions): Piece {
+function compileToken(token: string, options: GlobOptions): GlobMatcher {
   const { crossesFolders } = options;
   if (token.length > 1 && token.startsWith('{')) {
     const choices = token

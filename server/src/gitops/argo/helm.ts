@@ -1,7 +1,7 @@
 /** A source that Helm renders. */
 import { posix } from 'node:path';
 import type { Field } from '../../manifests/field';
-import { derivedNode, type Node } from '../../manifests/nodes';
+import { deriveNode, type Node } from '../../manifests/nodes';
 import type { Resource } from '../../manifests/resource';
 import { BuildError, Unsupported } from '../../rendering/failure';
 import { renderChart } from '../../rendering/helm/chart';
@@ -9,7 +9,7 @@ import { CHART_FILE } from '../../rendering/helm/release';
 import { setValue } from '../../rendering/helm/set-value';
 import { isDefined } from '../../util/collections';
 import type { Steps } from '../../util/steps';
-import { compileGlob, fixedFolderOf } from './globs';
+import { compileGlob, getFixedFolder } from './globs';
 import { joinWithin, locateMatches, requireLiteral } from './locations';
 import { expandVariables, expandVariablesIn, type SourceContext } from './source-context';
 import { parseInlineYaml } from './yaml';
@@ -56,7 +56,7 @@ function findValueFiles(item: Field, context: SourceContext, sources: readonly F
   const { inputs, source } = context;
   const path = resolveFile(item, context, sources);
   const paths = /[*?[]/.test(item.text() ?? '')
-    ? inputs.filesBelow(fixedFolderOf(path)).filter(compileGlob(path, { crossesFolders: false }))
+    ? inputs.listFilesBelow(getFixedFolder(path)).filter(compileGlob(path, { crossesFolders: false }))
     : [path].filter((each) => inputs.find(each));
   if (paths.length > 0 || source.get('helm', 'ignoreMissingValueFiles').boolean() === true) return paths;
   throw new BuildError(item.span, `"${item.text() ?? ''}" does not exist or cannot be read`);
@@ -90,14 +90,14 @@ function applyParameters(
     values = setValue(parameter.get('name').text() ?? '', value, { asString, into: values ?? inline });
   };
   for (const parameter of options.get('parameters').items()) {
-    const value = parameter.get('value').node ?? derivedNode('', parameter.span);
+    const value = parameter.get('value').node ?? deriveNode('', parameter.span);
     set(parameter, expandVariablesIn(value, context), parameter.get('forceString').boolean() === true);
   }
   for (const parameter of options.get('fileParameters').items()) {
     const path = parameter.get('path');
     const file = context.inputs.find(resolveFile(path, context, sources));
     if (!file) throw new BuildError(path.span, `"${path.text() ?? ''}" does not exist or cannot be read`);
-    set(parameter, derivedNode(file.text, path.span), true);
+    set(parameter, deriveNode(file.text, path.span), true);
   }
   return values;
 }

@@ -1,13 +1,13 @@
 /** A source that Kustomize builds. Argo CD edits the kustomization with its options, and does not wrap it. */
 import { posix } from 'node:path';
 import { Field } from '../../manifests/field';
-import { derivedNode, type MapNode, type Node } from '../../manifests/nodes';
+import { deriveNode, type MapNode, type Node } from '../../manifests/nodes';
 import type { Resource } from '../../manifests/resource';
 import { BuildError } from '../../rendering/failure';
-import { buildKustomization, kustomizedResources, readKustomization } from '../../rendering/kustomize/build';
-import { setting } from '../../rendering/kustomize/kustomization';
-import { kustomizationIn } from '../../rendering/kustomize/references';
-import { emptyMap, withValue } from '../../rendering/tree';
+import { buildKustomization, readKustomization, toResources } from '../../rendering/kustomize/build';
+import { readSetting } from '../../rendering/kustomize/kustomization';
+import { findKustomizationIn } from '../../rendering/kustomize/references';
+import { makeEmptyMap, withValue } from '../../rendering/tree';
 import type { Steps } from '../../util/steps';
 import { expandVariables, expandVariablesIn, type SourceContext } from './source-context';
 import { mergeNodes } from './yaml';
@@ -15,24 +15,24 @@ import { mergeNodes } from './yaml';
 /** @throws BuildError */
 export function* buildKustomizeSource(context: SourceContext): Steps<Resource[]> {
   const { inputs, folder, source, namespace } = context;
-  const [file, path] = [kustomizationIn(inputs, folder), source.get('path')];
+  const [file, path] = [findKustomizationIn(inputs, folder), source.get('path')];
   if (!file) throw new BuildError(path.span, `"${path.text() ?? ''}" is no folder with a kustomization`);
   const kustomization = readKustomization(inputs, file);
   if (kustomization?.root.node?.kind !== 'map') return [];
   const root = Field.root(applyOptions(kustomization.root.node, context));
-  return yield* kustomizedResources(yield* buildKustomization(inputs, { ...kustomization, root }), namespace);
+  return yield* toResources(yield* buildKustomization(inputs, { ...kustomization, root }), namespace);
 }
 
 function applyOptions(written: MapNode, context: SourceContext): MapNode {
   const options = context.source.get('kustomize');
   let root = written;
   const edit = (name: string, change: (old: Node | undefined) => Node): void => {
-    const old = setting(Field.root(root), name);
+    const old = readSetting(Field.root(root), name);
     root = withValue(root, old.key, change(old.node));
   };
   const append = (name: string, added: readonly Node[]): void => {
     if (added.length === 0) return;
-    edit(name, (old) => ({ ...emptyMap(options.span), kind: 'list', items: [...itemsOf(old), ...added] }));
+    edit(name, (old) => ({ ...makeEmptyMap(options.span), kind: 'list', items: [...listItems(old), ...added] }));
   };
   const addPairs = (name: string, pairs: Node): void => edit(name, (old) => (old ? mergeNodes(old, pairs) : pairs));
   const isOn = (name: string): boolean => options.get(name).boolean() === true;
@@ -44,7 +44,11 @@ function applyOptions(written: MapNode, context: SourceContext): MapNode {
   const [labels, annotations] = [options.get('commonLabels').node, options.get('commonAnnotations').node];
   if (labels?.kind === 'map') {
     const pairs = expandVariablesIn(labels, context);
-    const entry = withValue(emptyMap(labels), 'includeTemplates', derivedNode(isOn('labelIncludeTemplates'), labels));
+    const entry = withValue(
+      makeEmptyMap(labels),
+      'includeTemplates',
+      deriveNode(isOn('labelIncludeTemplates'), labels),
+    );
     if (isOn('labelWithoutSelector')) append('labels', [withValue(entry, 'pairs', pairs)]);
     else addPairs('commonLabels', pairs);
   }
@@ -59,13 +63,13 @@ function applyOptions(written: MapNode, context: SourceContext): MapNode {
       .items()
       .map((image) => readImage(image, context)),
   );
-  append('replicas', itemsOf(options.get('replicas').node));
-  append('patches', itemsOf(options.get('patches').node));
+  append('replicas', listItems(options.get('replicas').node));
+  append('patches', listItems(options.get('patches').node));
   append('components', findNewComponents(Field.root(written), context));
   return root;
 }
 
-function itemsOf(node: Node | undefined): readonly Node[] {
+function listItems(node: Node | undefined): readonly Node[] {
   return node?.kind === 'list' ? node.items : [];
 }
 
@@ -73,16 +77,16 @@ function itemsOf(node: Node | undefined): readonly Node[] {
 function readImage(image: Field, context: SourceContext): Node {
   const text = expandVariables(image.text() ?? '', context);
   const [, name, newName, newTag, digest] = /^(?:([^=]*)=)?(.*?)(?::([^:/@]*))?(?:@([^@]*))?$/s.exec(text) ?? [];
-  return derivedNode({ name: name ?? newName, newName: name && newName, newTag, digest }, image.span);
+  return deriveNode({ name: name ?? newName, newName: name && newName, newTag, digest }, image.span);
 }
 
 function findNewComponents(kustomization: Field, { inputs, folder, source }: SourceContext): Node[] {
-  const listed = setting(kustomization, 'components').texts();
+  const listed = readSetting(kustomization, 'components').texts();
   const mayBeMissing = source.get('kustomize', 'ignoreMissingComponents').boolean() === true;
   return source
     .get('kustomize', 'components')
     .items()
     .filter((item) => !listed.includes(item.text() ?? ''))
-    .filter((item) => !mayBeMissing || kustomizationIn(inputs, posix.join(folder, item.text() ?? '')))
+    .filter((item) => !mayBeMissing || findKustomizationIn(inputs, posix.join(folder, item.text() ?? '')))
     .flatMap(({ node }) => node ?? []);
 }

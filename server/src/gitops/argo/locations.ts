@@ -5,18 +5,18 @@ import { isLiteral } from '../../manifests/placeholders';
 import { BuildError, Unsupported } from '../../rendering/failure';
 import type { Inputs } from '../../rendering/inputs';
 import { isWithin } from '../../util/paths';
-import { checkoutsAround } from '../checkouts';
+import { listCheckoutsAround } from '../checkouts';
 import { locateSource } from '../repositories';
-import { fixedFolderOf } from './globs';
+import { getFixedFolder } from './globs';
 
-export interface Location {
+export interface SourceLocation {
   /** The top of the repository, which no path may leave. */
   readonly top: string;
   readonly folder: string;
 }
 
 /** @throws BuildError */
-export function locateFolder(inputs: Inputs, source: Field): Location {
+export function locateFolder(inputs: Inputs, source: Field): SourceLocation {
   const [url, chart] = [source.get('repoURL'), source.get('chart')];
   if (chart.text() || url.text()?.startsWith('oci://')) {
     const folder = locateChart(inputs, source);
@@ -36,7 +36,7 @@ function locateRepository(inputs: Inputs, url: Field, revision: Field, path: str
   if (!written) throw new BuildError(url.span, 'the source has no "repoURL"');
   const version = (revision.text() ?? '').replace(/^HEAD$/, '');
   const top = locateSource(inputs, { url: isLiteral(written) ? written : undefined, version, at: url.span }, path);
-  if (top === undefined) throw unfilled(url);
+  if (top === undefined) throw makeUnfilledError(url);
   return top;
 }
 
@@ -52,9 +52,9 @@ export function locateMatches(
   pattern: string,
   hasMatch: (top: string) => boolean,
 ): string {
-  const [folder, { path }] = [fixedFolderOf(pattern), url.span.file];
-  const mayBeWorkspace = folder === '' && checkoutsAround(inputs, path).every(({ urls }) => urls.length === 0);
-  const workspace = inputs.workspaceFolder(path);
+  const [folder, { path }] = [getFixedFolder(pattern), url.span.file];
+  const mayBeWorkspace = folder === '' && listCheckoutsAround(inputs, path).every(({ urls }) => urls.length === 0);
+  const workspace = inputs.getWorkspaceFolder(path);
   return mayBeWorkspace && hasMatch(workspace) ? workspace : locateRepository(inputs, url, revision, folder);
 }
 
@@ -67,11 +67,11 @@ export function joinWithin(top: string, folder: string, path: string, field: Fie
 
 /** @throws BuildError if a program has yet to fill in the text. */
 export function requireLiteral(field: Field, text = field.text() ?? ''): string {
-  if (!isLiteral(text)) throw unfilled(field);
+  if (!isLiteral(text)) throw makeUnfilledError(field);
   return text;
 }
 
-function unfilled(field: Field): BuildError {
+function makeUnfilledError(field: Field): BuildError {
   const name = typeof field.step === 'number' ? field.parent?.key : field.key;
   return new Unsupported(
     field.span,
@@ -89,5 +89,5 @@ function locateChart(inputs: Inputs, source: Field): string {
   const url = base.includes('://') ? base : `oci://${base}`;
   const version = requireLiteral(source.get('targetRevision'));
   const at = source.get(source.get('chart').text() ? 'chart' : 'repoURL').span;
-  return inputs.fetched({ kind: 'chart', url, name, version }, at);
+  return inputs.requireFetched({ kind: 'chart', url, name, version }, at);
 }

@@ -1,11 +1,11 @@
 /** What one source of an Application is built with, including the variables of Argo CD's build environment. */
 import { Field } from '../../manifests/field';
 import type { Node } from '../../manifests/nodes';
-import { placeholder } from '../../manifests/placeholders';
+import { makePlaceholder } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
 import type { Inputs } from '../../rendering/inputs';
-import { mapChildren, rewritten } from '../../rendering/tree';
-import type { Location } from './locations';
+import { mapChildren, rewriteScalar } from '../../rendering/tree';
+import type { SourceLocation } from './locations';
 
 export interface ApplicationContext {
   readonly inputs: Inputs;
@@ -14,7 +14,7 @@ export interface ApplicationContext {
   readonly namespace: string;
 }
 
-export interface SourceContext extends ApplicationContext, Location {
+export interface SourceContext extends ApplicationContext, SourceLocation {
   /** With what `.argocd-source` files override. */
   readonly source: Field;
 }
@@ -34,11 +34,11 @@ export function expandVariables(text: string, { entry, source, namespace }: Sour
   };
   return text.replace(VARIABLE, (_, masked?: string, braced?: string, bare?: string) => {
     const name = masked ?? braced ?? bare ?? '';
-    return known[name] ?? placeholder(`\${${name}}`);
+    return known[name] ?? makePlaceholder(`\${${name}}`);
   });
 }
 
 export function expandVariablesIn(node: Node, context: SourceContext): Node {
   if (node.kind !== 'scalar') return mapChildren(node, (child) => expandVariablesIn(child, context));
-  return typeof node.value === 'string' ? rewritten(node, expandVariables(node.value, context)) : node;
+  return typeof node.value === 'string' ? rewriteScalar(node, expandVariables(node.value, context)) : node;
 }

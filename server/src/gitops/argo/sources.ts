@@ -4,8 +4,8 @@ import { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
 import { BuildError, Unsupported } from '../../rendering/failure';
 import { CHART_FILE } from '../../rendering/helm/release';
-import { documentsOf, rootsOf } from '../../rendering/kustomize/documents';
-import { kustomizationIn } from '../../rendering/kustomize/references';
+import { listDocuments, listRoots } from '../../rendering/kustomize/documents';
+import { findKustomizationIn } from '../../rendering/kustomize/references';
 import type { Steps } from '../../util/steps';
 import { fillNamespace } from './destination';
 import { readDirectory } from './directory';
@@ -18,7 +18,7 @@ import { mergeNodes, withoutEmpty } from './yaml';
 const TOOLS = ['kustomize', 'helm', 'directory', 'plugin'] as const;
 type Tool = (typeof TOOLS)[number];
 
-export function sourcesOf(spec: Field): Field[] {
+export function listSources(spec: Field): Field[] {
   const several = spec.get('sources').items();
   if (several.length > 0) return several;
   return [spec.get('sourceHydrator', 'drySource'), spec.get('source')].filter(({ exists }) => exists).slice(0, 1);
@@ -38,7 +38,7 @@ function runTool(context: SourceContext): Steps<readonly Resource[]> {
     case 'kustomize':
       return buildKustomizeSource(context);
     case 'helm':
-      return renderHelmSource(context, sourcesOf(context.entry.root.get('spec')));
+      return renderHelmSource(context, listSources(context.entry.root.get('spec')));
     case 'directory':
       return readDirectory(context);
     case 'plugin':
@@ -61,13 +61,13 @@ function findNamedTool(source: Field): Tool | undefined {
 
 function detectTool({ inputs, folder, source }: SourceContext): Tool {
   if (source.get('chart').text()) return 'helm';
-  if (kustomizationIn(inputs, folder)) return 'kustomize';
+  if (findKustomizationIn(inputs, folder)) return 'kustomize';
   return inputs.find(posix.join(folder, CHART_FILE)) ? 'helm' : 'directory';
 }
 
 function applyOverrides(source: Field, folder: string, { inputs, entry }: ApplicationContext): Field {
   const overrides = ['.argocd-source.yaml', `.argocd-source-${entry.name}.yaml`]
     .flatMap((name) => inputs.find(posix.join(folder, name)) ?? [])
-    .flatMap((file) => rootsOf(documentsOf(file)));
+    .flatMap((file) => listRoots(listDocuments(file)));
   return source.node && overrides.length > 0 ? Field.root(overrides.reduce(mergeNodes, source.node)) : source;
 }

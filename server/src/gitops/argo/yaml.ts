@@ -1,13 +1,13 @@
 /** The ways in which Argo CD reads and combines YAML. */
+import { parseEmbeddedYaml } from '../../manifests/embedded';
 import type { Field } from '../../manifests/field';
-import { embeddedYaml } from '../../manifests/embedded';
 import type { Node } from '../../manifests/nodes';
-import { inlineDocuments, rootsOf } from '../../rendering/kustomize/documents';
-import { strategicMerge } from '../../rendering/kustomize/strategic-merge';
+import { listInlineDocuments, listRoots } from '../../rendering/kustomize/documents';
+import { mergeStrategically } from '../../rendering/kustomize/strategic-merge';
 
 /** Maps merge at any depth, and anything else is replaced. A null removes its key. */
 export function mergeNodes(base: Node, patch: Node): Node {
-  return strategicMerge(base, patch, undefined) ?? base;
+  return mergeStrategically(base, patch, undefined) ?? base;
 }
 
 /** Go cannot tell an empty or false setting from a missing one. Undefined if nothing else is left. */
@@ -27,8 +27,8 @@ export function withoutEmpty(node: Node | undefined): Node | undefined {
  */
 export function parseInlineYaml(field: Field): Node | undefined {
   if (field.node?.kind !== 'scalar' || !field.text()) return undefined;
-  const documents = inlineDocuments(field.node);
-  if (rootsOf(documents).length === 0) return undefined;
+  const documents = listInlineDocuments(field.node);
+  if (listRoots(documents).length === 0) return undefined;
   // What Kustomize's reader derives has `no` as text, where Argo CD and Helm have a boolean.
-  return documents[0]?.root?.derived ? embeddedYaml(field).node : documents[0]?.root;
+  return documents[0]?.root?.derived ? parseEmbeddedYaml(field).node : documents[0]?.root;
 }

@@ -1,6 +1,6 @@
 /** The fields that a Kustomization and a HelmRelease share. */
 import { Field } from '../../manifests/field';
-import { derivedNode } from '../../manifests/nodes';
+import { deriveNode } from '../../manifests/nodes';
 import { isLiteral } from '../../manifests/placeholders';
 import { nameSpan, type Resource } from '../../manifests/resource';
 import type { BuiltObject } from '../../rendering/kustomize/build';
@@ -18,7 +18,7 @@ export function* addMetadata(built: readonly BuiltObject[], entry: Resource): St
     addPairs(targets, pairs, [{ path: `metadata/${key}`, create: true }]);
   for (const key of ['labels', 'annotations']) yield* add(objects, key, entry.root.get('spec', 'commonMetadata', key));
   const { group, name, namespace } = entry;
-  const marks = derivedNode({ [`${group}/name`]: name, [`${group}/namespace`]: namespace }, nameSpan(entry));
+  const marks = deriveNode({ [`${group}/name`]: name, [`${group}/namespace`]: namespace }, nameSpan(entry));
   yield* add(
     objects.filter(({ id }) => SELECTED_KINDS.has(id.kind)),
     'labels',
@@ -28,7 +28,7 @@ export function* addMetadata(built: readonly BuiltObject[], entry: Resource): St
 }
 
 /** Another cluster is known only by the object that holds its kubeconfig, which is usually named after it. */
-export function remoteCluster({ root, namespace }: Resource): string | undefined {
+export function findRemoteCluster({ root, namespace }: Resource): string | undefined {
   const kubeConfig = root.get('spec', 'kubeConfig');
   const name = kubeConfig.get('secretRef', 'name').text() ?? kubeConfig.get('configMapRef', 'name').text();
   if (name === undefined) return undefined;
@@ -36,6 +36,6 @@ export function remoteCluster({ root, namespace }: Resource): string | undefined
 }
 
 /** A namespace that is not known could be any. */
-export function ifLiteral(namespace: string | undefined): string | undefined {
+export function keepIfLiteral(namespace: string | undefined): string | undefined {
   return namespace && isLiteral(namespace) ? namespace : undefined;
 }

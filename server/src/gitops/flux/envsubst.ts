@@ -1,19 +1,19 @@
 /** The `${VAR}` expressions of `postBuild`. They look like Bash's, and follow Flux where the two differ. */
-import { isLiteral, placeholder } from '../../manifests/placeholders';
+import { isLiteral, makePlaceholder } from '../../manifests/placeholders';
 
-export interface Expression {
+export interface Substitution {
   /** As it is written. */
   readonly text: string;
   readonly name: string;
   /** Empty for a plain `${VAR}`, and `length` for `${#VAR}`. */
   readonly operator: string;
-  readonly operands: readonly (readonly Piece[])[];
+  readonly operands: readonly (readonly TextOrSubstitution[])[];
 }
 
-export type Piece = string | Expression;
+export type TextOrSubstitution = string | Substitution;
 
 /** A variable's value, which may hold placeholders. Undefined if it is known not to be set. */
-export type Lookup = (name: string) => string | undefined;
+export type VariableLookup = (name: string) => string | undefined;
 
 const HEAD = /\$\{(#?)([\p{L}\d_]+)(:[-=?+]|=|:|,,?|\^\^?|\/[/#%]?|##?|%%?)?/uy;
 /** Flux takes `:?` and `:+` for defaults too. */
@@ -23,8 +23,8 @@ const DEEPEST = 10;
 const LONGEST_TO_TRANSFORM = 2000;
 
 /** What is no valid expression stays text. */
-export function parseExpressions(text: string): Piece[] {
-  const pieces: Piece[] = [];
+export function parseExpressions(text: string): TextOrSubstitution[] {
+  const pieces: TextOrSubstitution[] = [];
   const signs = /\$[${]/g;
   let end = 0;
   for (let sign = signs.exec(text); sign; sign = signs.exec(text)) {
@@ -37,38 +37,40 @@ export function parseExpressions(text: string): Piece[] {
 }
 
 /** Undefined if a variable is not set and has no default, which newer versions of Flux refuse. */
-export function evaluate(expression: Expression, lookup: Lookup): string | undefined {
+export function evaluateSubstitution(expression: Substitution, lookup: VariableLookup): string | undefined {
   const { name, operator, text } = expression;
   const value = lookup(name);
   if (value && isCopy(expression)) return value;
   const parts = expression.operands.map((pieces) =>
-    pieces.map((piece) => (typeof piece === 'string' ? piece : evaluate(piece, lookup))),
+    pieces.map((piece) => (typeof piece === 'string' ? piece : evaluateSubstitution(piece, lookup))),
   );
   if (parts.flat().includes(undefined)) return undefined;
   const operands = parts.map((each) => each.join(''));
   if (DEFAULTS.test(operator)) return operands.join('');
   if (value === undefined || operator === '') return value;
   const isKnown = [value, ...operands].every((each) => isLiteral(each) && each.length <= LONGEST_TO_TRANSFORM);
-  return isKnown ? transform(value, operator, operands) : unknownVariable(text.slice(2, -1).replace(/[${}]/g, ''));
+  return isKnown
+    ? transformValue(value, operator, operands)
+    : makeUnknownVariable(text.slice(2, -1).replace(/[${}]/g, ''));
 }
 
 /** Whether it gives the variable's value as it is, if there is one. */
-export function isCopy({ operator }: Expression): boolean {
+export function isCopy({ operator }: Substitution): boolean {
   return operator === '' || DEFAULTS.test(operator);
 }
 
 /** It is not spelt `${NAME}`, so that no Kustomization further down takes it for one of its own variables. */
-export function unknownVariable(name: string): string {
-  return placeholder(`variable ${name}`);
+export function makeUnknownVariable(name: string): string {
+  return makePlaceholder(`variable ${name}`);
 }
 
-function readExpression(text: string, start: number, depth: number): Expression | undefined {
+function readExpression(text: string, start: number, depth: number): Substitution | undefined {
   HEAD.lastIndex = start;
   const [head, hash, name, operator = ''] = HEAD.exec(text) ?? [];
   if (!head || !name || depth > DEEPEST || (hash && operator)) return undefined;
   const separator = operator === ':' ? ':' : operator.startsWith('/') ? '/' : undefined;
   const takesOperands = /^[^,^]/.test(operator);
-  let pieces: Piece[] = [];
+  let pieces: TextOrSubstitution[] = [];
   const operands = takesOperands ? [pieces] : [];
   let at = start + head.length;
   while (text[at] !== '}') {
@@ -89,7 +91,7 @@ function readExpression(text: string, start: number, depth: number): Expression 
   return { text: text.slice(start, at + 1), name, operator: hash ? 'length' : operator, operands };
 }
 
-function transform(value: string, operator: string, [first = '', second = '']: readonly string[]): string {
+function transformValue(value: string, operator: string, [first = '', second = '']: readonly string[]): string {
   switch (operator) {
     case 'length':
       return String(Buffer.byteLength(value));
@@ -102,7 +104,7 @@ function transform(value: string, operator: string, [first = '', second = '']: r
     case '^^':
       return value.toUpperCase();
     case ':':
-      return slice(value, first, second);
+      return sliceText(value, first, second);
     case '/':
       return value.replace(first, () => second);
     case '//':
@@ -116,11 +118,11 @@ function transform(value: string, operator: string, [first = '', second = '']: r
     case '##':
       return trimPrefix(value, first, operator === '##');
     default:
-      return reverse(trimPrefix(reverse(value), reverse(first), operator === '%%'));
+      return reverseText(trimPrefix(reverseText(value), reverseText(first), operator === '%%'));
   }
 }
 
-function slice(value: string, offset: string, length: string): string {
+function sliceText(value: string, offset: string, length: string): string {
   if (!/^[-+]?\d+$/.test(offset) || !/^\+?\d*$/.test(length)) return value;
   const rest = value.slice(Number(offset));
   return length === '' ? rest : rest.slice(0, Number(length));
@@ -146,6 +148,6 @@ function matchesCharacter(token: string, character: string): boolean {
   return ranges.some(([, low = '', high = low]) => low <= character && character <= high) === !negation;
 }
 
-function reverse(text: string): string {
+function reverseText(text: string): string {
   return text.split('').reverse().join('');
 }

@@ -1,10 +1,10 @@
 /** The Flux Operator bootstraps a cluster by making a source and a Kustomization from a FluxInstance's `sync`. */
 import { posix } from 'node:path';
 import { Field } from '../../manifests/field';
-import { derivedNode, type Json } from '../../manifests/nodes';
-import { typeOf, type Resource } from '../../manifests/resource';
-import { buildKustomization, kustomizedResources, type BuiltObject } from '../../rendering/kustomize/build';
-import { emptyMap } from '../../rendering/tree';
+import { deriveNode, type Json } from '../../manifests/nodes';
+import { getType, type Resource } from '../../manifests/resource';
+import { buildKustomization, toResources, type BuiltObject } from '../../rendering/kustomize/build';
+import { makeEmptyMap } from '../../rendering/tree';
 import type { Deployer, Reference } from '../deployer';
 import { fluxKustomization } from './kustomization';
 import { withItems } from './overlay';
@@ -16,13 +16,15 @@ export const fluxInstance: Deployer = {
     const patches = entry.root.get('spec', 'kustomize', 'patches');
     // The others are for the controllers, which are in no file.
     const targeted = patches.items().filter((patch) => patch.get('target').exists);
-    const root = Field.root(withItems(emptyMap(patches.span), 'patches', targeted));
+    const root = Field.root(withItems(makeEmptyMap(patches.span), 'patches', targeted));
     const folder = posix.dirname(entry.file.path);
-    const objects = syncs(entry) ? yield* buildKustomization(context.inputs, { root, folder }, objectsFor(entry)) : [];
-    const [source, kustomization] = yield* kustomizedResources(objects, entry.namespace);
+    const objects = syncs(entry)
+      ? yield* buildKustomization(context.inputs, { root, folder }, buildObjectsFor(entry))
+      : [];
+    const [source, kustomization] = yield* toResources(objects, entry.namespace);
     if (!source || !kustomization) return [];
     const find = (reference: Reference): Resource | undefined =>
-      reference.type === typeOf(source) ? source : context.find(reference);
+      reference.type === getType(source) ? source : context.find(reference);
     // The Kustomization is deployed here and not followed, since its folder usually holds the FluxInstance again.
     return [source, ...(yield* fluxKustomization.deploy(kustomization, { ...context, find }))];
   },
@@ -34,12 +36,12 @@ function syncs({ root }: Resource): boolean {
   return root.get('spec', 'sync').exists;
 }
 
-function objectsFor({ root, namespace }: Resource): BuiltObject[] {
+function buildObjectsFor({ root, namespace }: Resource): BuiltObject[] {
   const sync = root.get('spec', 'sync');
   const [kind, url, ref, path] = ['kind', 'url', 'ref', 'path'].map((key) => sync.get(key).text());
   const name = sync.get('name').text() ?? namespace;
   const create = (group: string, type: string | undefined, spec: Json, cause: Field): BuiltObject => ({
-    root: derivedNode(
+    root: deriveNode(
       { apiVersion: `${group}.toolkit.fluxcd.io/v1`, kind: type, metadata: { name, namespace }, spec },
       cause.span,
     ),

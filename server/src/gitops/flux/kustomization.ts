@@ -1,17 +1,17 @@
 import { posix } from 'node:path';
 import type { Resource } from '../../manifests/resource';
-import { buildKustomization, kustomizedResources } from '../../rendering/kustomize/build';
-import { kustomizationIn } from '../../rendering/kustomize/references';
+import { buildKustomization, toResources } from '../../rendering/kustomize/build';
+import { findKustomizationIn } from '../../rendering/kustomize/references';
 import { isFetchedPath } from '../../rendering/remote';
 import { isWithin } from '../../util/paths';
 import type { Deployer } from '../deployer';
-import { pathInSource } from '../repositories';
-import { addMetadata, ifLiteral, remoteCluster } from './common';
-import { kustomizationFor } from './overlay';
+import { getPathInSource } from '../repositories';
+import { addMetadata, findRemoteCluster, keepIfLiteral } from './common';
+import { buildKustomizationFor } from './overlay';
 import { IGNORED, ignoreTest } from './source-ignore';
-import { BOOTSTRAP_FILE, BOOTSTRAP_NAME, locateArtifact, sourceReference } from './sources';
+import { BOOTSTRAP_FILE, BOOTSTRAP_NAME, getSourceReference, locateArtifact } from './sources';
 import { substituteVariables } from './substitution';
-import { readVariables, variableReferences } from './variables';
+import { listVariableReferences, readVariables } from './variables';
 
 export const fluxKustomization: Deployer = {
   name: 'Flux Kustomization',
@@ -20,24 +20,24 @@ export const fluxKustomization: Deployer = {
     const { inputs, defaultNamespace } = context;
     const spec = entry.root.get('spec');
     const artifact = locateArtifact(spec.get('sourceRef'), entry, spec.get('path'), context);
-    const folder = pathInSource(artifact.top, spec.get('path').text() ?? '');
+    const folder = getPathInSource(artifact.top, spec.get('path').text() ?? '');
     const isIgnored = ignoreTest(inputs, artifact);
     inputs.refusePath = (path) => {
       if (!isWithin(artifact.top, `${path}/`)) return isFetchedPath(path) ? undefined : 'leads out of the source';
-      const file = inputs.find(path) ?? kustomizationIn(inputs, path);
+      const file = inputs.find(path) ?? findKustomizationIn(inputs, path);
       return file && isIgnored(file.path) ? IGNORED : undefined;
     };
-    const built = yield* buildKustomization(inputs, kustomizationFor(inputs, spec, folder, isIgnored));
+    const built = yield* buildKustomization(inputs, buildKustomizationFor(inputs, spec, folder, isIgnored));
     const variables = readVariables(entry, context, built);
     const substituted = variables ? yield* substituteVariables(built, variables) : built;
-    return yield* kustomizedResources(yield* addMetadata(substituted, entry), defaultNamespace);
+    return yield* toResources(yield* addMetadata(substituted, entry), defaultNamespace);
   },
   references: (resource) =>
     resource.kind === 'Kustomization'
-      ? [sourceReference(resource.root.get('spec', 'sourceRef'), resource), ...variableReferences(resource)]
+      ? [getSourceReference(resource.root.get('spec', 'sourceRef'), resource), ...listVariableReferences(resource)]
       : [],
-  cluster: remoteCluster,
-  namespace: ({ root }) => ifLiteral(root.get('spec', 'targetNamespace').text()),
+  cluster: findRemoteCluster,
+  namespace: ({ root }) => keepIfLiteral(root.get('spec', 'targetNamespace').text()),
   mayDeployItself: holdsOwnFile,
   deploysController: (entry) => isBootstrap(entry) || holdsOwnFile(entry),
   isBootstrap,

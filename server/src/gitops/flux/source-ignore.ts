@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import ignore from 'ignore';
 import type { Inputs } from '../../rendering/inputs';
-import { foldersAbove, isWithin } from '../../util/paths';
+import { isWithin, listFoldersAbove } from '../../util/paths';
 import type { Artifact } from './sources';
 
 interface Pattern {
@@ -27,7 +27,7 @@ export function ignoreTest(inputs: Inputs, { top, ignore: stated }: Artifact): (
   };
   const [own, defaults] = [readPatterns(stated, top), readPatterns(DEFAULTS, top)];
   return (path) => {
-    const folders = foldersAbove(path).filter((folder) => isWithin(top, `${folder}/`));
+    const folders = listFoldersAbove(path).filter((folder) => isWithin(top, `${folder}/`));
     const patterns = [...folders.reverse().flatMap(patternsIn), ...own];
     return (patterns.length > 0 ? patterns : defaults).findLast(({ matches }) => matches(path))?.isNegated === false;
   };

@@ -20,7 +20,7 @@ export interface Artifact {
 }
 
 /** The object that a `sourceRef` or a `chartRef` names. */
-export function sourceReference(ref: Field, { namespace }: Resource): Reference {
+export function getSourceReference(ref: Field, { namespace }: Resource): Reference {
   return {
     type: `${ref.get('kind').text() ?? ''}.source.toolkit.fluxcd.io`,
     namespace: ref.get('namespace').text() || namespace,
@@ -35,15 +35,15 @@ export function sourceReference(ref: Field, { namespace }: Resource): Reference 
 export function locateArtifact(ref: Field, holder: Resource, path: Field, { inputs, find }: DeployContext): Artifact {
   const [kind, name] = [ref.get('kind').text(), ref.get('name').text()];
   if (!kind || !name) throw refuseSource(ref, 'is in no file');
-  const expected = knownText(path) ?? '';
-  const spec = find(sourceReference(ref, holder))?.root.get('spec');
+  const expected = findKnownText(path) ?? '';
+  const spec = find(getSourceReference(ref, holder))?.root.get('spec');
   // An image or a bucket is often filled from this repository, which only the path can show.
   const url = kind === 'GitRepository' ? spec?.get('url').text() : undefined;
   const at = spec?.get('url').span ?? ref.span;
   const isBootstrap = name === BOOTSTRAP_NAME;
   const source = {
     url: url && isLiteral(posix.basename(url)) ? url : undefined,
-    version: gitVersion(spec),
+    version: getGitVersion(spec),
     at,
     isBootstrap,
   };
@@ -56,13 +56,13 @@ export function locateArtifact(ref: Field, holder: Resource, path: Field, { inpu
 
 /** @throws BuildError if it is in no file. */
 export function requireSource(ref: Field, holder: Resource, { find }: DeployContext): Resource {
-  const source = find(sourceReference(ref, holder));
+  const source = find(getSourceReference(ref, holder));
   if (!source) throw refuseSource(ref, 'is in no file');
   return source;
 }
 
 /** @throws BuildError if a variable has yet to fill it in. */
-export function knownText(field: Field): string | undefined {
+export function findKnownText(field: Field): string | undefined {
   if (!field.unknown) return field.text();
   const remedy = 'Write the value in the file, or define its variable in a ConfigMap';
   throw new Unsupported(field.span, `${field.path} is not known: ${field.text() ?? ''}`, remedy);
@@ -82,6 +82,6 @@ function findBootstrapTop(file: SourceFile): string | undefined {
 }
 
 /** In the order in which they take precedence. */
-function gitVersion(spec: Field | undefined): string {
+function getGitVersion(spec: Field | undefined): string {
   return ['commit', 'name', 'semver', 'tag', 'branch'].map((key) => spec?.get('ref', key).text()).find(Boolean) ?? '';
 }

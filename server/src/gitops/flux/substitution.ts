@@ -1,19 +1,19 @@
 /** Flux prints each object, replaces the variables in that text, and parses it again. This does the same to nodes. */
-import { documentSpans, textOf } from '../../manifests/documents';
+import { getText, listDocumentSpans } from '../../manifests/documents';
 import { Field, type Step } from '../../manifests/field';
-import { LIMITS, withinLimits } from '../../manifests/limits';
-import { derivedNode, toJson, type Entry, type Json, type Node, type ScalarNode } from '../../manifests/nodes';
+import { LIMITS, runWithinLimits } from '../../manifests/limits';
+import { deriveNode, toJson, type Entry, type Json, type Node, type ScalarNode } from '../../manifests/nodes';
 import { parseSpan, type Document } from '../../manifests/parse';
-import { isLiteral, placeholder } from '../../manifests/placeholders';
+import { isLiteral, makePlaceholder } from '../../manifests/placeholders';
 import { resolvePlain } from '../../manifests/scalars';
 import type { Span } from '../../manifests/source-file';
 import { holdsCollection } from '../../manifests/templates';
 import { BuildError } from '../../rendering/failure';
 import type { BuiltObject } from '../../rendering/kustomize/build';
-import { mapItems, textAt } from '../../rendering/tree';
+import { findTextAt, mapItems } from '../../rendering/tree';
 import { stepThrough, type Steps } from '../../util/steps';
-import { evaluate, isCopy, parseExpressions } from './envsubst';
-import type { Variables } from './variables';
+import { evaluateSubstitution, isCopy, parseExpressions } from './envsubst';
+import type { FluxVariables } from './variables';
 
 const SWITCH = 'kustomize.toolkit.fluxcd.io/substitute';
 /** The reader of manifests has turned most expressions into placeholders. */
@@ -23,7 +23,7 @@ const KEEPS_QUOTES = /^[\s!"#%&'*,>@[\]`{|}]|^[-?:]\s|:\s|\s#|[\s:]$|\n/;
 /** The reader leaves out a line that is only an expression, and what another engine writes is still missing. */
 const HIDES_FIELDS = /^\s*(\$\{.*\}\s*$|\{[{%])|[:-] +\{\{/m;
 
-export function* substituteVariables(objects: readonly BuiltObject[], variables: Variables): Steps<BuiltObject[]> {
+export function* substituteVariables(objects: readonly BuiltObject[], variables: FluxVariables): Steps<BuiltObject[]> {
   const substitution = new Substitution(variables);
   const exempt = new Set(objects.filter(({ root }) => isExempt(root)));
   yield* stepThrough(objects, (object) => exempt.has(object) || substitution.noteUses(object.root));
@@ -40,10 +40,10 @@ class Substitution {
   private readonly roles = new Map<string, Set<string>>();
   private spent = 0;
 
-  constructor(private readonly variables: Variables) {}
+  constructor(private readonly variables: FluxVariables) {}
 
   noteUses(root: Node): void {
-    const kind = textAt(root, 'kind') ?? '';
+    const kind = findTextAt(root, 'kind') ?? '';
     const note = (text: string, role: string): void => {
       if (!text.includes('${')) return;
       for (const [, name = ''] of text.matchAll(/\$\{#?(\w+)/g))
@@ -82,7 +82,7 @@ class Substitution {
     const [only, more] = parseExpressions(node.value.replace(MASKED, '$1'));
     // To write over anything but one whole variable would lose what the text was made from.
     if (typeof only !== 'object' || more || !isCopy(only) || typeof value === 'object' || !isLiteral(text))
-      return derivedNode(value, node.alias ?? node);
+      return deriveNode(value, node.alias ?? node);
     const definition = this.variables(only.name)?.definition;
     // A variable that also fills other fields cannot be changed for the sake of one.
     const isAtDefinition = definition?.value && !isName && this.roles.get(only.name)?.size === 1;
@@ -94,18 +94,20 @@ class Substitution {
     const masked = new Set<string>();
     const written = value.replace(MASKED, (whole, expression: string) => {
       // The reader spells `$VAR` as `${VAR}` too. Flux leaves that form alone, so its opening is hidden meanwhile.
-      const isBare = !textOf(at).includes(expression) && textOf(at).includes(`$${expression.slice(2, -1)}`);
+      const isBare = !getText(at).includes(expression) && getText(at).includes(`$${expression.slice(2, -1)}`);
       if (!isBare) masked.add(expression);
       return isBare ? whole.replace('${', '\0') : expression;
     });
     const lookup = (name: string): string | undefined => this.spend(this.variables(name)?.value, at);
     const pieces = parseExpressions(written).map((piece) =>
-      typeof piece === 'string' ? piece : (this.spend(evaluate(piece, lookup), at) ?? piece.text),
+      typeof piece === 'string' ? piece : (this.spend(evaluateSubstitution(piece, lookup), at) ?? piece.text),
     );
     // What is left, because it was escaped or is not set, is as unknown as it was before.
     return pieces
       .join('')
-      .replace(/‹[^›]*›|\$\{[^{}]*\}/g, (left) => (masked.has(left) ? placeholder(left) : left.replace('\0', '${')));
+      .replace(/‹[^›]*›|\$\{[^{}]*\}/g, (left) =>
+        masked.has(left) ? makePlaceholder(left) : left.replace('\0', '${'),
+      );
   }
 
   /**
@@ -130,13 +132,13 @@ function parseUnquoted(text: string): Json {
 }
 
 function parseAsWritten(span: Span): Document | undefined {
-  return withinLimits(() => parseSpan(span, textOf(span), { rendered: true }));
+  return runWithinLimits(() => parseSpan(span, getText(span), { rendered: true }));
 }
 
 /** Whether all that kept an object from being read was variables in place of maps and lists, which are now filled in. */
 function isNowWhole(root: Node): boolean {
-  const document = [...documentSpans(root.file)].find(({ end }) => root.start < end);
-  if (!document || HIDES_FIELDS.test(textOf(document)) || lacksCollection(root, [])) return false;
+  const document = [...listDocumentSpans(root.file)].find(({ end }) => root.start < end);
+  if (!document || HIDES_FIELDS.test(getText(document)) || lacksCollection(root, [])) return false;
   return parseAsWritten(document)?.incomplete === false;
 }
 

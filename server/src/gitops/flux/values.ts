@@ -1,26 +1,26 @@
 /** The values of a HelmRelease: those of `valuesFrom` in order, and then its own. */
 import type { Field } from '../../manifests/field';
-import { derivedNode, entryOf, toJson, type Node, type ScalarNode } from '../../manifests/nodes';
+import { deriveNode, findEntry, toJson, type Node, type ScalarNode } from '../../manifests/nodes';
 import type { Document } from '../../manifests/parse';
-import { placeholder } from '../../manifests/placeholders';
+import { makePlaceholder } from '../../manifests/placeholders';
 import { describeResource, type Resource } from '../../manifests/resource';
 import { BuildError, Unsupported } from '../../rendering/failure';
 import { VALUES_FILE } from '../../rendering/helm/release';
 import { setValue } from '../../rendering/helm/set-value';
-import { documentsOf, inlineDocuments } from '../../rendering/kustomize/documents';
-import { emptyMap, isAbsent, mapChildren, rewritten, withEntry } from '../../rendering/tree';
+import { listDocuments, listInlineDocuments } from '../../rendering/kustomize/documents';
+import { isAbsent, makeEmptyMap, mapChildren, rewriteScalar, withEntry } from '../../rendering/tree';
 import type { DeployContext } from '../deployer';
-import { dataReference } from './variables';
+import { getDataReference } from './variables';
 
 const MAKE_READABLE = 'Keep the values that are not secret in a ConfigMap in the repository';
 
 /** Values that cannot be read are left out, and recorded as a failure. */
 export function readValues(release: Resource, { inputs, find }: DeployContext): Node {
   const spec = release.root.get('spec');
-  let values: Node = emptyMap(spec.span);
+  let values: Node = makeEmptyMap(spec.span);
   const own = spec.get('values');
   inputs.attemptEach(spec.get('valuesFrom').items(), (item) => {
-    const source = find(dataReference(item, release));
+    const source = find(getDataReference(item, release));
     const more = item.get('targetPath').text() ? readOneValue(item, source, values) : readDocument(item, source);
     values = mergeValues(values, more);
   });
@@ -30,16 +30,21 @@ export function readValues(release: Resource, { inputs, find }: DeployContext): 
 /** A value that is secret or in no file is unknown, and the rest of the chart is still certain. */
 function readOneValue(item: Field, source: Resource | undefined, into: Node): Node | undefined {
   const path = item.get('targetPath');
-  const written = source && !source.incomplete ? dataIn(item, source) : path.node;
+  const written = source && !source.incomplete ? findDataIn(item, source) : path.node;
   if (!written) return undefined;
   if (source?.kind !== 'ConfigMap' || source.incomplete || written.kind !== 'scalar') {
-    const unknown = placeholder(`${keyOf(item)} of ${item.get('kind').text() ?? ''} ${item.get('name').text() ?? ''}`);
-    return setValue(path.text() ?? '', derivedNode(unknown, path.span), { asString: true, into });
+    const unknown = makePlaceholder(
+      `${makeKey(item)} of ${item.get('kind').text() ?? ''} ${item.get('name').text() ?? ''}`,
+    );
+    return setValue(path.text() ?? '', deriveNode(unknown, path.span), { asString: true, into });
   }
   const text = String(written.value ?? '');
   const isLiteral = item.get('literal').boolean() === true;
   const unquoted = isLiteral ? text : (/^(["'])(.*)\1$/s.exec(text)?.[2] ?? text);
-  return setValue(path.text() ?? '', rewritten(written, unquoted), { asString: isLiteral || unquoted !== text, into });
+  return setValue(path.text() ?? '', rewriteScalar(written, unquoted), {
+    asString: isLiteral || unquoted !== text,
+    into,
+  });
 }
 
 /** @throws BuildError */
@@ -53,7 +58,7 @@ function readDocument(item: Field, source: Resource | undefined): Node | undefin
     );
   if (!source) throw refuse('are in no file');
   if (source.incomplete) throw refuse('could not be read whole');
-  const text = dataIn(item, source);
+  const text = findDataIn(item, source);
   if (!text) return undefined;
   if (source.kind === 'Secret') throw refuse('are secret, and JobNet does not read them');
   const document = text.kind === 'scalar' ? parseFirstDocument(text) : undefined;
@@ -67,25 +72,25 @@ function readDocument(item: Field, source: Resource | undefined): Node | undefin
 function parseFirstDocument(text: ScalarNode): Document | undefined {
   const firstOf = (documents: readonly Document[]): Document | undefined =>
     documents.find(({ root, incomplete }) => incomplete || !isAbsent(root));
-  if (text.value === text.file.text) return firstOf(documentsOf(text.file));
-  if (!text.derived && text.file.text[text.start] === '|') return firstOf(inlineDocuments(text));
+  if (text.value === text.file.text) return firstOf(listDocuments(text.file));
+  if (!text.derived && text.file.text[text.start] === '|') return firstOf(listInlineDocuments(text));
   // Kustomize's reader of other texts would take `no` for text, where Helm has a boolean.
-  const document = firstOf(documentsOf({ path: text.file.path, text: String(text.value ?? '') }));
+  const document = firstOf(listDocuments({ path: text.file.path, text: String(text.value ?? '') }));
   const { root, error } = document ?? {};
   return (
-    document && { ...document, root: root && derivedNode(toJson(root), text), error: error && { ...error, at: text } }
+    document && { ...document, root: root && deriveNode(toJson(root), text), error: error && { ...error, at: text } }
   );
 }
 
 /** @throws BuildError if the key is missing, and not optional. */
-function dataIn(item: Field, source: Resource): Node | undefined {
-  const key = keyOf(item);
+function findDataIn(item: Field, source: Resource): Node | undefined {
+  const key = makeKey(item);
   const node = source.root.get('stringData', key).node ?? source.root.get('data', key).node;
   if (node ?? item.get('optional').boolean() === true) return node;
   throw new BuildError(item.get('valuesKey').span, `${describeResource(source)} has no key "${key}"`);
 }
 
-function keyOf(item: Field): string {
+function makeKey(item: Field): string {
   return item.get('valuesKey').text() || VALUES_FILE;
 }
 
@@ -95,7 +100,7 @@ function mergeValues(below: Node, above: Node | undefined): Node;
 function mergeValues(below: Node | undefined, above: Node | undefined): Node | undefined {
   if (below?.kind !== 'map' || above?.kind !== 'map') return above ?? below;
   return above.entries.reduce(
-    (map, entry) => withEntry(map, { ...entry, value: mergeValues(entryOf(map, entry.key)?.value, entry.value) }),
+    (map, entry) => withEntry(map, { ...entry, value: mergeValues(findEntry(map, entry.key)?.value, entry.value) }),
     below,
   );
 }

@@ -1,13 +1,13 @@
 /** The variables that a Kustomization's `postBuild` defines. */
 import { Field } from '../../manifests/field';
 import type { ScalarNode } from '../../manifests/nodes';
-import { resourcesIn, type Resource } from '../../manifests/resource';
+import { readResources, type Resource } from '../../manifests/resource';
 import type { BuiltObject } from '../../rendering/kustomize/build';
-import { idOf } from '../../rendering/kustomize/objects';
+import { getId } from '../../rendering/kustomize/objects';
 import type { DeployContext, Reference } from '../deployer';
-import { unknownVariable } from './envsubst';
+import { makeUnknownVariable } from './envsubst';
 
-export interface Variable {
+export interface FluxVariable {
   /** A placeholder, unless the files show it. */
   readonly value: string;
   /** Where a person would change it. */
@@ -15,18 +15,18 @@ export interface Variable {
 }
 
 /** Gives undefined for a variable that is known not to be set. */
-export type Variables = (name: string) => Variable | undefined;
+export type FluxVariables = (name: string) => FluxVariable | undefined;
 
 /** The ConfigMap or Secret that an item of `substituteFrom` or `valuesFrom` names. */
-export function dataReference(item: Field, { namespace }: Resource): Reference {
+export function getDataReference(item: Field, { namespace }: Resource): Reference {
   return { type: item.get('kind').text() ?? '', namespace, name: item.get('name').text() ?? '' };
 }
 
-export function variableReferences(entry: Resource): Reference[] {
+export function listVariableReferences(entry: Resource): Reference[] {
   return entry.root
     .get('spec', 'postBuild', 'substituteFrom')
     .items()
-    .map((item) => dataReference(item, entry));
+    .map((item) => getDataReference(item, entry));
 }
 
 /**
@@ -37,37 +37,39 @@ export function readVariables(
   entry: Resource,
   { find }: DeployContext,
   built: readonly BuiltObject[],
-): Variables | undefined {
+): FluxVariables | undefined {
   const postBuild = entry.root.get('spec', 'postBuild');
-  const sources = variableReferences(entry).map((reference) => find(reference) ?? findAmong(built, reference));
+  const sources = listVariableReferences(entry).map((reference) => find(reference) ?? findAmong(built, reference));
   const defined = new Map([
-    ...sources.flatMap((source) => (source ? variablesIn(source) : [])),
+    ...sources.flatMap((source) => (source ? listVariablesIn(source) : [])),
     ...postBuild.get('substitute').entries().map(readVariable),
   ]);
   // An object that is in no file may set any variable, so no default is certain.
   const maySetAny = sources.some((source) => !source || source.incomplete);
   if (defined.size === 0 && !maySetAny && postBuild.get('substituteStrategy').text() !== 'Always') return undefined;
-  return (name) => defined.get(name) ?? (maySetAny ? { value: unknownVariable(name) } : undefined);
+  return (name) => defined.get(name) ?? (maySetAny ? { value: makeUnknownVariable(name) } : undefined);
 }
 
 function findAmong(built: readonly BuiltObject[], { type, namespace, name }: Reference): Resource | undefined {
   const object = built.find(({ root }) => {
-    const id = idOf(root);
+    const id = getId(root);
     return id.kind === type && id.namespace === namespace && id.name === name;
   });
   return (
-    object && resourcesIn(Field.root(object.root), { defaultNamespace: namespace, incomplete: object.incomplete })[0]
+    object && readResources(Field.root(object.root), { defaultNamespace: namespace, incomplete: object.incomplete })[0]
   );
 }
 
 /** A Secret's value is never read, since it would be shown wherever it lands. */
-function variablesIn({ kind, root }: Resource): [string, Variable][] {
+function listVariablesIn({ kind, root }: Resource): [string, FluxVariable][] {
   const fields = [...root.get('data').entries(), ...root.get('stringData').entries()];
-  return kind === 'Secret' ? fields.map(({ key }) => [key, { value: unknownVariable(key) }]) : fields.map(readVariable);
+  return kind === 'Secret'
+    ? fields.map(({ key }) => [key, { value: makeUnknownVariable(key) }])
+    : fields.map(readVariable);
 }
 
-function readVariable(field: Field): [string, Variable] {
+function readVariable(field: Field): [string, FluxVariable] {
   const { key, node } = field;
-  if (node?.kind !== 'scalar') return [key, { value: unknownVariable(key) }];
+  if (node?.kind !== 'scalar') return [key, { value: makeUnknownVariable(key) }];
   return [key, { value: (field.text() ?? '').replaceAll('\n', ''), definition: node }];
 }

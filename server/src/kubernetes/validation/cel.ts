@@ -2,7 +2,7 @@
  * Finds the faults of a CEL expression that show in its tokens. It knows no types, so it passes some expressions that
  * the API server rejects, and rejects none that it accepts.
  */
-import { quoted } from './problem';
+import { quoteText } from './problem';
 
 const STRING = String.raw`[bB]?[rR](?:"""[^]*?"""|'''[^]*?'''|"[^"\n]*"|'[^'\n]*')|[bB]?(?:"""[^]*?"""|'''[^]*?'''|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')`;
 const NUMBER = String.raw`0x[\da-fA-F]+[uU]?|(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?[uU]?`;
@@ -72,7 +72,7 @@ function syntaxFault(tokens: readonly string[]): string | undefined {
       afterOperand = LITERAL.test(token) || (NAME.test(token) && token !== 'in');
       fits = afterOperand || (/^[-!?.]$/.test(token) && previous !== '.');
     }
-    if (!fits) return `${quoted(token)} is unexpected`;
+    if (!fits) return `${quoteText(token)} is unexpected`;
   }
   if (awaited.length > 0) return `"${awaited.join('').slice(-1)}" is missing`;
   return afterOperand ? undefined : 'it ends too early';
@@ -85,7 +85,7 @@ function undeclaredName(tokens: readonly string[]): string | undefined {
     const isVariable = NAME.test(token) && !tokens[at - 1]?.startsWith('.') && !/^[(:]$/.test(tokens[at + 1] ?? '');
     return isVariable && token !== 'in' && !DECLARED.has(token) && !bound.has(token);
   });
-  return name && `${quoted(name)} is not declared`;
+  return name && `${quoteText(name)} is not declared`;
 }
 
 function unknownRequestField(tokens: readonly string[]): string | undefined {
@@ -96,7 +96,7 @@ function unknownRequestField(tokens: readonly string[]): string | undefined {
       !tokens[at - 3]?.startsWith('.') &&
       !REQUEST_FIELDS.has(token),
   );
-  return field && `the request has no field ${quoted(field)}`;
+  return field && `the request has no field ${quoteText(field)}`;
 }
 
 /** With no comparison and no call, it is at best a field of the object, which is not known to be boolean. */

@@ -1,26 +1,26 @@
 /** The forms of names in Kubernetes. Lengths are checked first, which keeps the expressions' input short. */
-import type { Format } from './shapes';
+import type { TextFormat } from './shapes';
 
 const DNS_LABEL = /^[a-z\d](?:[-a-z\d]*[a-z\d])?$/;
 const DNS_SUBDOMAIN = /^[a-z\d](?:[-a-z\d]*[a-z\d])?(?:\.[a-z\d](?:[-a-z\d]*[a-z\d])?)*$/;
 const LABEL_TEXT = /^[a-z\d](?:[-\w.]*[a-z\d])?$/i;
 
-export const dnsLabel: Format = (text) =>
-  tooLong(text, 63) ??
+export const dnsLabel: TextFormat = (text) =>
+  checkLength(text, 63) ??
   (DNS_LABEL.test(text) ? undefined : 'must be lower-case letters and digits, with "-" only between them');
 
-export const dnsSubdomain: Format = (text) =>
-  tooLong(text, 253) ??
+export const dnsSubdomain: TextFormat = (text) =>
+  checkLength(text, 253) ??
   (DNS_SUBDOMAIN.test(text) ? undefined : 'must be lower-case letters and digits, with "-" or "." only between them');
 
-export const labelValue: Format = (text) =>
-  tooLong(text, 63) ??
+export const labelValue: TextFormat = (text) =>
+  checkLength(text, 63) ??
   (text === '' || LABEL_TEXT.test(text)
     ? undefined
     : 'must be letters and digits, with "-", "_" or "." only between them');
 
 /** A label key: a name, after an optional DNS prefix and a slash. */
-export const qualifiedName: Format = (text) => {
+export const qualifiedName: TextFormat = (text) => {
   const slash = text.indexOf('/');
   const name = text.slice(slash + 1);
   if (name.includes('/')) return 'has more than one "/"';
@@ -31,18 +31,18 @@ export const qualifiedName: Format = (text) => {
   return fault && slash !== -1 ? `has a name that ${fault}` : fault;
 };
 
-export const portName: Format = (text) => {
-  const fault = tooLong(text, 15) ?? dnsLabel(text);
+export const portName: TextFormat = (text) => {
+  const fault = checkLength(text, 15) ?? dnsLabel(text);
   if (fault) return `is a port name, which ${fault}`;
   if (text.includes('--')) return 'is a port name, which must not contain "--"';
   return /[a-z]/.test(text) ? undefined : 'is text, so it is read as a port name, which needs a letter';
 };
 
 /** For a field where the empty text means that it is not set. */
-export function unlessEmpty(format: Format): Format {
+export function unlessEmpty(format: TextFormat): TextFormat {
   return (text) => (text === '' ? undefined : format(text));
 }
 
-function tooLong(text: string, most: number): string | undefined {
+function checkLength(text: string, most: number): string | undefined {
   return text.length > most ? `is longer than ${most} characters` : undefined;
 }

@@ -1,6 +1,6 @@
 /** What the API server would say to an object: all of a policy or webhook, and the labels and selectors of the rest. */
 import type { Field } from '../../manifests/field';
-import { typeOf, type Resource } from '../../manifests/resource';
+import { getType, type Resource } from '../../manifests/resource';
 import { compareText } from '../../util/collections';
 import { labels, selector } from './labels';
 import { networkPolicy, RULE_LISTS } from './network-policy';
@@ -44,11 +44,11 @@ const MOST_PROBLEMS = 100;
 /** Policies are asked about twice, and nearly all are valid. */
 const knownValid = new WeakSet<Resource>();
 
-export function validate(resource: Resource): readonly Problem[] {
+export function validateResource(resource: Resource): readonly Problem[] {
   const problems: Problem[] = [];
   if (resource.incomplete || knownValid.has(resource)) return problems;
   const { root, version } = resource;
-  const type = typeOf(resource);
+  const type = getType(resource);
   const whole = version === 'v1' && !resource.hasMisspeltKey ? WHOLE.get(type) : undefined;
   if (whole) {
     whole(root, problems);
@@ -58,7 +58,7 @@ export function validate(resource: Resource): readonly Problem[] {
     metadata(root.get('metadata'), problems);
     SPECS.get(type)?.(root.get('spec'), problems);
   }
-  return problems.length > MOST_PROBLEMS ? worstOf(problems) : problems;
+  return problems.length > MOST_PROBLEMS ? keepWorst(problems) : problems;
 }
 
 /** What `validate` cannot know of the resource of an operator. */
@@ -66,7 +66,7 @@ export function validateCustom(resource: Resource, { versions, hasPodTemplates }
   const problems: Problem[] = [];
   if (versions) checkVersion(resource, problems, versions);
   if (hasPodTemplates) embeddedTemplates(resource.root.get('spec'), problems);
-  return problems.length > MOST_PROBLEMS ? worstOf(problems) : problems;
+  return problems.length > MOST_PROBLEMS ? keepWorst(problems) : problems;
 }
 
 /** For a list of NetworkPolicy rules that another object embeds. */
@@ -76,6 +76,6 @@ export function validateRuleList(rules: Field, direction: 'ingress' | 'egress'):
   return problems;
 }
 
-function worstOf(problems: readonly Problem[]): Problem[] {
+function keepWorst(problems: readonly Problem[]): Problem[] {
   return problems.toSorted((a, b) => compareText(a.severity, b.severity)).slice(0, MOST_PROBLEMS);
 }

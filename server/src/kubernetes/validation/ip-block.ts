@@ -1,7 +1,7 @@
 import ipaddr from 'ipaddr.js';
 import type { Field } from '../../manifests/field';
 import { includes, parseAddress, parseCidr, withPrefix, type Cidr } from '../cidr';
-import { rejected, treacherous, type Check, type Problem } from './problem';
+import { rejectField, warnOfField, type Check, type Problem } from './problem';
 import { changeTo, listOf, struct, text, withHelp } from './shapes';
 
 const cidrText = text(
@@ -24,28 +24,28 @@ export const ipBlock: Check = struct(
 function cidr(field: Field, problems: Problem[]): void {
   if (field.string() !== '' || typeof field.step === 'number') cidrText(field, problems);
   const range = parseCidr(field.string() ?? '');
-  const warning = range && ambiguity(field, range);
+  const warning = range && findAmbiguity(field, range);
   if (warning) problems.push(warning);
 }
 
-function ambiguity(field: Field, range: Cidr): Problem | undefined {
+function findAmbiguity(field: Field, range: Cidr): Problem | undefined {
   const { text: written } = range;
   const [address = ''] = written.split('/');
-  const meant = canonical(range);
+  const meant = toCanonical(range);
   if (parseAddress(address)?.first !== range.first) {
-    return treacherous(field, `${written} has host bits set, so it means all of ${meant} and not one address.`);
+    return warnOfField(field, `${written} has host bits set, so it means all of ${meant} and not one address.`);
   }
   const fix = changeTo(field, meant);
   if (range.family === 'ipv4' && address.includes(':')) {
-    return treacherous(field, `${written} is IPv4 in IPv6 form, which network plugins read differently.`, { fix });
+    return warnOfField(field, `${written} is IPv4 in IPv6 form, which network plugins read differently.`, { fix });
   }
   if ((range.family === 'ipv4' ? /\b0\d/ : /\/0\d/).test(written)) {
-    return treacherous(field, `${written} has leading zeros, which some network plugins read as octal.`, { fix });
+    return warnOfField(field, `${written} has leading zeros, which some network plugins read as octal.`, { fix });
   }
   return undefined;
 }
 
-function canonical({ family, first, last }: Cidr): string {
+function toCanonical({ family, first, last }: Cidr): string {
   const length = family === 'ipv4' ? 4 : 16;
   const bytes = Array.from({ length }, (_, at) => Number((first >> BigInt(8 * (length - 1 - at))) & 0xffn));
   const hostBits = last === first ? 0 : (last - first).toString(2).length;
@@ -57,7 +57,7 @@ function checkExceptions(block: Field, problems: Problem[]): void {
   for (const field of block.get('except').items()) {
     const inner = parseCidr(field.string() ?? '');
     if (outer && inner && (!includes(outer, inner) || includes(inner, outer))) {
-      problems.push(rejected(field, `${inner.text} must be inside ${outer.text}, and smaller`));
+      problems.push(rejectField(field, `${inner.text} must be inside ${outer.text}, and smaller`));
     }
   }
 }

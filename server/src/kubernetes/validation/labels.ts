@@ -1,11 +1,11 @@
-import { remove, rename, set } from '../../manifests/edits/edit';
+import { removeField, renameKey, setField } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import { resolvePlain } from '../../manifests/scalars';
-import { closestTypo } from '../../util/words';
+import { findClosestTypo } from '../../util/words';
 import { OPERATORS } from '../selector';
 import { labelValue, qualifiedName, unlessEmpty } from './formats';
-import { fixOf, quoted, rejected, treacherous, type Check, type Problem } from './problem';
-import { isEmpty, isUnknown, isUnknownText, listOf, mapOf, oneOf, spelling, struct, text, withHelp } from './shapes';
+import { makeFix, quoteText, rejectField, warnOfField, type Check, type Problem } from './problem';
+import { getSpelling, isEmpty, isUnknown, isUnknownText, listOf, mapOf, oneOf, struct, text, withHelp } from './shapes';
 
 const valueText = text(labelValue);
 
@@ -14,8 +14,8 @@ export const labels: Check = mapOf((label, problems) => {
   checkKey(label, problems);
   valueText(label, problems);
   if (label.exists) return;
-  const message = `The label ${quoted(label.key)} has no value. "kubectl create" stores it as empty, but "kubectl apply" drops the label.`;
-  problems.push(treacherous(label, message));
+  const message = `The label ${quoteText(label.key)} has no value. "kubectl create" stores it as empty, but "kubectl apply" drops the label.`;
+  problems.push(warnOfField(label, message));
 });
 
 interface SelectorParts {
@@ -26,7 +26,7 @@ interface SelectorParts {
   readonly expression: Check;
 }
 
-export const selector = selectorOf({
+export const selector = makeSelector({
   labels,
   key: text(unlessEmpty(qualifiedName)),
   value: valueText,
@@ -34,7 +34,7 @@ export const selector = selectorOf({
 });
 
 /** A label selector whose keys and values follow rules of their own. */
-export function selectorOf(parts: SelectorParts): Check {
+export function makeSelector(parts: SelectorParts): Check {
   const expression = struct(
     {
       key: withHelp('The key of the label.', parts.key),
@@ -48,7 +48,7 @@ export function selectorOf(parts: SelectorParts): Check {
       matchLabels: withHelp('Labels that must all have these values.', parts.labels),
       matchExpressions: withHelp('Tests of labels that must all hold.', listOf(expression)),
     },
-    { confusions: { labels: 'matchLabels' }, explain: bareLabels, whenEmpty: 'Selects everything.' },
+    { confusions: { labels: 'matchLabels' }, explain: findBareLabels, whenEmpty: 'Selects everything.' },
   );
 }
 
@@ -56,37 +56,38 @@ function checkKey(label: Field, problems: Problem[]): void {
   const { key } = label;
   if (isUnknownText(key)) return;
   const fault = qualifiedName(key);
-  if (fault) return void problems.push(rejected(label, `the key ${quoted(key)} ${fault}`, { at: label.keySpan }));
+  if (fault) return void problems.push(rejectField(label, `the key ${quoteText(key)} ${fault}`, { at: label.keySpan }));
   if (typeof resolvePlain(key) === 'string') return;
   const at = label.keySpan;
   const written = at.file.text.slice(at.start, at.end);
   if (written === key || String(resolvePlain(written)) !== key) return;
-  const fix = fixOf(`Quote ${written}`, rename(label, written));
-  problems.push(treacherous(label, `Without quotes, the key ${written} silently becomes "${key}".`, { at, fix }));
+  const fix = makeFix(`Quote ${written}`, renameKey(label, written));
+  problems.push(warnOfField(label, `Without quotes, the key ${written} silently becomes "${key}".`, { at, fix }));
 }
 
 function checkValueCount(requirement: Field, problems: Problem[]): void {
   const [operator, values] = [requirement.get('operator').string(), requirement.get('values')];
   if ((operator === 'In' || operator === 'NotIn') && isEmpty(values)) {
-    problems.push(rejected(values, `the operator ${operator} needs at least one value`));
+    problems.push(rejectField(values, `the operator ${operator} needs at least one value`));
   } else if ((operator === 'Exists' || operator === 'DoesNotExist') && !isEmpty(values) && !isUnknown(values)) {
-    problems.push(rejected(values, `the operator ${operator} takes no values`));
+    problems.push(rejectField(values, `the operator ${operator} takes no values`));
   }
 }
 
 /** Labels written straight under a selector, as a Service would have them. */
-function bareLabels(strays: readonly Field[]): Problem | undefined {
+function findBareLabels(strays: readonly Field[]): Problem | undefined {
   const [first] = strays;
   const parent = first?.parent;
   const isLabel = (stray: Field): boolean =>
-    stray.text() !== undefined && closestTypo(stray.key, Object.keys(selector.schema?.properties ?? {})) === undefined;
+    stray.text() !== undefined &&
+    findClosestTypo(stray.key, Object.keys(selector.schema?.properties ?? {})) === undefined;
   if (!parent || !strays.every(isLabel)) return undefined;
   const edits = strays.flatMap((stray) => [
-    remove(stray),
-    set(parent.get('matchLabels', stray.key), stray.string() ?? spelling(stray)),
+    removeField(stray),
+    setField(parent.get('matchLabels', stray.key), stray.string() ?? getSpelling(stray)),
   ]);
   const clashes = strays.some(({ key }) => parent.get('matchLabels', key).node);
   const reason = 'labels belong under "matchLabels". With validation off they are dropped, which selects more';
-  const fix = clashes ? undefined : fixOf('Move the labels into matchLabels', ...edits);
-  return rejected(first, reason, { at: first.keySpan, fix });
+  const fix = clashes ? undefined : makeFix('Move the labels into matchLabels', ...edits);
+  return rejectField(first, reason, { at: first.keySpan, fix });
 }

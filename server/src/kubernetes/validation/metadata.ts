@@ -1,8 +1,8 @@
-import { remove } from '../../manifests/edits/edit';
+import { removeField } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import { dnsLabel, dnsSubdomain, qualifiedName, unlessEmpty } from './formats';
 import { labels } from './labels';
-import { fixOf, quoted, rejected, type Check, type Problem } from './problem';
+import { makeFix, quoteText, rejectField, type Check, type Problem } from './problem';
 import {
   anything,
   changeTo,
@@ -15,7 +15,7 @@ import {
   text,
   withHelp,
   withSchema,
-  type Format,
+  type TextFormat,
 } from './shapes';
 
 export const SPEC_HELP = 'Whom the policy is for, and its rules.';
@@ -28,7 +28,7 @@ const anyText = text();
 const eachAnnotation = mapOf((annotation, problems) => {
   const { key } = annotation;
   const fault = isUnknownText(key) ? undefined : qualifiedName(key.toLowerCase());
-  if (fault) problems.push(rejected(annotation, `the key ${quoted(key)} ${fault}`, { at: annotation.keySpan }));
+  if (fault) problems.push(rejectField(annotation, `the key ${quoteText(key)} ${fault}`, { at: annotation.keySpan }));
   anyText(annotation, problems);
 });
 
@@ -62,18 +62,21 @@ export function objectWith(fields: Readonly<Record<string, Check>>, scope: 'name
       metadata: withHelp('Its name, and where it belongs.', metadata),
       ...fields,
     },
-    { required: ['metadata'], explain: leftoverStatus },
+    { required: ['metadata'], explain: findLeftoverStatus },
   );
 }
 
 /** Older clusters and generators print an empty status. */
-function leftoverStatus([stray, ...others]: readonly Field[]): Problem | undefined {
+function findLeftoverStatus([stray, ...others]: readonly Field[]): Problem | undefined {
   if (stray?.key !== 'status' || others.length > 0) return undefined;
-  return rejected(stray, 'this kind has no status', { at: stray.keySpan, fix: fixOf('Remove status', remove(stray)) });
+  return rejectField(stray, 'this kind has no status', {
+    at: stray.keySpan,
+    fix: makeFix('Remove status', removeField(stray)),
+  });
 }
 
-function lowerCase(format: Format): Check {
-  const unlessPlaceholder: Format = (value) => (WORDS_IN_CAPITALS.test(value) ? undefined : format(value));
+function lowerCase(format: TextFormat): Check {
+  const unlessPlaceholder: TextFormat = (value) => (WORDS_IN_CAPITALS.test(value) ? undefined : format(value));
   return text(unlessEmpty(unlessPlaceholder), (field, value) =>
     format(value.toLowerCase()) ? undefined : changeTo(field, value.toLowerCase()),
   );
@@ -82,11 +85,11 @@ function lowerCase(format: Format): Check {
 function annotations(field: Field, problems: Problem[]): void {
   eachAnnotation(field, problems);
   const size = field.entries().reduce((sum, entry) => sum + Buffer.byteLength(entry.key + (entry.text() ?? '')), 0);
-  if (size > ANNOTATION_BYTES) problems.push(rejected(field, `they hold more than ${ANNOTATION_BYTES} bytes`));
+  if (size > ANNOTATION_BYTES) problems.push(rejectField(field, `they hold more than ${ANNOTATION_BYTES} bytes`));
 }
 
 function checkNamed(metadata: Field, problems: Problem[]): void {
   if (isEmpty(metadata.get('name')) && isEmpty(metadata.get('generateName'))) {
-    problems.push(rejected(metadata.get('name'), 'it is required'));
+    problems.push(rejectField(metadata.get('name'), 'it is required'));
   }
 }

@@ -1,4 +1,4 @@
-import { set, type Fix } from '../../manifests/edits/edit';
+import { setField, type Fix } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import { dropUnknown } from '../../manifests/unknown';
 import { isPort, MAX_PORT, PROTOCOLS } from '../ports';
@@ -6,8 +6,8 @@ import { portName } from './formats';
 import { ipBlock } from './ip-block';
 import { selector } from './labels';
 import { objectWith, SPEC_HELP } from './metadata';
-import { fixOf, rejected, treacherous, type Check, type Problem } from './problem';
-import { describeKind, integer, isUnknown, listOf, oneOf, struct, text, unquote, withHelp } from './shapes';
+import { makeFix, rejectField, warnOfField, type Check, type Problem } from './problem';
+import { describeKind, integer, isUnknown, listOf, oneOf, struct, suggestUnquoting, text, withHelp } from './shapes';
 
 const portNumber = integer(1, MAX_PORT);
 const namedPort = text(portName, repairPort);
@@ -75,39 +75,39 @@ export function listRules(peersKey: 'from' | 'to', eachPeer: Check): Check {
 }
 
 function repairPort(field: Field, value: string): Fix | undefined {
-  if (isPort(field.integer())) return unquote(field);
+  if (isPort(field.integer())) return suggestUnquoting(field);
   const [first, last] = /^(\d+)-(\d+)$/.exec(value)?.slice(1).map(Number) ?? [];
   const endPort = field.parent?.get('endPort');
   if (!endPort || endPort.exists || !isPort(first) || !isPort(last) || first > last) return undefined;
-  return fixOf('Write the range with endPort', set(field, first), set(endPort, last));
+  return makeFix('Write the range with endPort', setField(field, first), setField(endPort, last));
 }
 
 function checkRange(field: Field, problems: Problem[]): void {
   const [start, end] = [field.get('port'), field.get('endPort')];
   if (!end.exists || isUnknown(start) || isUnknown(end)) return;
   const first = dropUnknown(start.integer());
-  if (first === undefined) problems.push(rejected(end, 'a range needs a number in "port" to start from'));
+  if (first === undefined) problems.push(rejectField(end, 'a range needs a number in "port" to start from'));
   else if ((dropUnknown(end.integer()) ?? first) < first)
-    problems.push(rejected(end, `it is below the port, ${first}`));
+    problems.push(rejectField(end, `it is below the port, ${first}`));
 }
 
 function checkPeer(field: Field, problems: Problem[]): void {
   const [pods, namespaces, block] = [field.get('podSelector'), field.get('namespaceSelector'), field.get('ipBlock')];
   const hasSelector = [pods, namespaces].some((part) => part.exists && !isUnknown(part));
   if (block.exists) {
-    if (hasSelector && !isUnknown(block)) problems.push(rejected(block, 'it cannot share a peer with a selector'));
+    if (hasSelector && !isUnknown(block)) problems.push(rejectField(block, 'it cannot share a peer with a selector'));
   } else if (!pods.exists && !namespaces.exists) {
     const blank = [pods, namespaces].find(({ node }) => node);
     const reason = blank
       ? `a blank "${blank.key}" counts as absent, which leaves the peer empty. Write {} to select everything`
       : 'a peer needs a podSelector, a namespaceSelector or an ipBlock';
-    problems.push(rejected(field, reason));
+    problems.push(rejectField(field, reason));
   } else if (namespaces.node && !namespaces.exists) {
     const message = `A blank "namespaceSelector" counts as absent, so this peer selects only pods of the policy's own namespace. Write {} for all namespaces.`;
-    problems.push(treacherous(namespaces, message));
+    problems.push(warnOfField(namespaces, message));
   }
 }
 
 function checkTypeCount(field: Field, problems: Problem[]): void {
-  if (field.items().length > 2) problems.push(rejected(field, 'it can have at most two entries'));
+  if (field.items().length > 2) problems.push(rejectField(field, 'it can have at most two entries'));
 }

@@ -27,25 +27,25 @@ interface Details {
   readonly fix?: Fix | undefined;
 }
 
-export function rejected(field: Field, reason: string, { at = field.span, fix }: Details = {}): Problem {
+export function rejectField(field: Field, reason: string, { at = field.span, fix }: Details = {}): Problem {
   return { severity: 'error', at, message: `The API server rejects ${field.path}: ${reason}.`, ...(fix && { fix }) };
 }
 
 /** For a field of another kind of policy or of rule, or one that stands at the wrong depth. */
-export function misplaced(reason: string): Check {
-  return (field, problems) => void problems.push(rejected(field, reason, { at: field.keySpan }));
+export function rejectAsMisplaced(reason: string): Check {
+  return (field, problems) => void problems.push(rejectField(field, reason, { at: field.keySpan }));
 }
 
-export function treacherous(field: Field, message: string, { at = field.span, fix }: Details = {}): Problem {
+export function warnOfField(field: Field, message: string, { at = field.span, fix }: Details = {}): Problem {
   return { severity: 'warning', at, message, ...(fix && { fix }) };
 }
 
-export function fixOf(title: string, ...edits: Edit[]): Fix {
+export function makeFix(title: string, ...edits: Edit[]): Fix {
   return { title, edits };
 }
 
 /** A user's text in a message: on one line, and not so long that it buries the reason. */
-export function quoted(text: string): string {
+export function quoteText(text: string): string {
   // Once a URL is cut short, its password can no longer be told from a host.
   const shown = hideUrlCredentials(text);
   return JSON.stringify(shown.length > 70 ? `${shown.slice(0, 67)}...` : shown);

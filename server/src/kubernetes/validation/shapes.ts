@@ -1,14 +1,14 @@
 /** Checks of a value's type, as the API server makes them while it decodes. Null always reads as the zero value. */
-import { rename, set, type Fix } from '../../manifests/edits/edit';
+import { renameKey, setField, type Fix } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
 import type { KindSchema, Schema } from '../../manifests/schema';
 import { dropUnknown } from '../../manifests/unknown';
-import { closestTypo, listed } from '../../util/words';
-import { fixOf, quoted, rejected, type Check, type Problem } from './problem';
+import { findClosestTypo, formatList } from '../../util/words';
+import { makeFix, quoteText, rejectField, type Check, type Problem } from './problem';
 
 /** Says what is wrong with a text, as the end of a sentence that starts with it. */
-export type Format = (text: string) => string | undefined;
+export type TextFormat = (text: string) => string | undefined;
 
 interface StructOptions {
   readonly required?: readonly string[];
@@ -25,7 +25,7 @@ interface StructOptions {
 export const anything: Check = () => undefined;
 
 export const flag = withSchema({ type: 'boolean' }, (field, problems) => {
-  if (field.boolean() === undefined && !isUnknown(field)) problems.push(rejected(field, 'it must be true or false'));
+  if (field.boolean() === undefined && !isUnknown(field)) problems.push(rejectField(field, 'it must be true or false'));
 });
 
 export function withSchema(schema: Schema | undefined, check: Check): Check {
@@ -72,12 +72,12 @@ export function struct(fields: Readonly<Record<string, Check>>, options: StructO
     if (strays.length > 0) {
       const explained = options.explain?.(strays);
       if (explained) problems.push(explained);
-      else for (const stray of strays) problems.push(unknownField(stray, [...checks.keys()], options));
+      else for (const stray of strays) problems.push(rejectUnknownField(stray, [...checks.keys()], options));
     }
     // A misspelt field is one mistake, and not a missing field as well.
     if (isOpen || strays.length > 0) return;
     required?.forEach((name) => {
-      if (isEmpty(field.get(name))) problems.push(rejected(field.get(name), 'it is required'));
+      if (isEmpty(field.get(name))) problems.push(rejectField(field.get(name), 'it is required'));
     });
     if (whole && problems.slice(before).every(({ severity }) => severity !== 'error')) whole(field, problems);
   });
@@ -90,7 +90,7 @@ export function openStruct(fields: Readonly<Record<string, Check>>, options: Str
     !Object.hasOwn(fields, key) &&
     !Object.hasOwn(options.confusions ?? {}, key) &&
     !isOpenKey(key) &&
-    !closestTypo(key, names);
+    !findClosestTypo(key, names);
   return withSchema(known.schema, (field, problems) => {
     const novel = field.node?.kind === 'map' ? field.node.entries.filter(isNovel) : [];
     if (novel.length === 0) known(field, problems);
@@ -113,19 +113,19 @@ export function mapOf(entry: Check): Check {
   });
 }
 
-export function text(format?: Format, repair?: (field: Field, value: string) => Fix | undefined): Check {
+export function text(format?: TextFormat, repair?: (field: Field, value: string) => Fix | undefined): Check {
   return (field, problems) => {
     const value = field.exists ? field.string() : '';
-    if (value === undefined) return void problems.push(notText(field));
+    if (value === undefined) return void problems.push(rejectNonText(field));
     const fault = isUnknownText(value) ? undefined : format?.(value);
-    if (fault) problems.push(rejected(field, `${quoted(value)} ${fault}`, { fix: repair?.(field, value) }));
+    if (fault) problems.push(rejectField(field, `${quoteText(value)} ${fault}`, { fix: repair?.(field, value) }));
   };
 }
 
 export function oneOf(...allowed: readonly string[]): Check {
   const check = text(
-    (value) => (allowed.includes(value) ? undefined : `must be ${listed(allowed, 'or', allowed.length)}`),
-    (field, value) => changeTo(field, closestTypo(value, allowed)),
+    (value) => (allowed.includes(value) ? undefined : `must be ${formatList(allowed, 'or', allowed.length)}`),
+    (field, value) => changeTo(field, findClosestTypo(value, allowed)),
   );
   return withSchema({ enum: allowed }, check);
 }
@@ -135,11 +135,13 @@ export function integer(least: number, most: number): Check {
     if (isUnknown(field)) return;
     const value = dropUnknown(field.integer());
     if (value === undefined) {
-      problems.push(rejected(field, `it must be a whole number, not ${describeValue(field)}`));
+      problems.push(rejectField(field, `it must be a whole number, not ${describeValue(field)}`));
     } else if (field.string() !== undefined) {
-      problems.push(rejected(field, 'it must be a number, and the quotes make it text', { fix: unquote(field) }));
+      problems.push(
+        rejectField(field, 'it must be a number, and the quotes make it text', { fix: suggestUnquoting(field) }),
+      );
     } else if (value < least || value > most) {
-      problems.push(rejected(field, `${value} is not between ${least} and ${most}`));
+      problems.push(rejectField(field, `${value} is not between ${least} and ${most}`));
     }
   };
 }
@@ -151,23 +153,23 @@ export function distinct(...path: readonly string[]): Check {
     for (const field of list.items().map((item) => item.get(...path))) {
       const value = field.string();
       if (!value) continue;
-      if (seen.has(value)) problems.push(rejected(field, `${quoted(value)} is used twice`));
+      if (seen.has(value)) problems.push(rejectField(field, `${quoteText(value)} is used twice`));
       seen.add(value);
     }
   };
 }
 
 export function changeTo(field: Field, value: string | undefined): Fix | undefined {
-  return value === undefined ? undefined : fixOf(`Change to ${value}`, set(field, value));
+  return value === undefined ? undefined : makeFix(`Change to ${value}`, setField(field, value));
 }
 
-export function unquote(field: Field): Fix | undefined {
+export function suggestUnquoting(field: Field): Fix | undefined {
   const value = dropUnknown(field.integer());
-  return value === undefined ? undefined : fixOf(`Write ${value} without quotes`, set(field, value));
+  return value === undefined ? undefined : makeFix(`Write ${value} without quotes`, setField(field, value));
 }
 
 /** A scalar as the user typed it: `1.10`, where its value is 1.1. */
-export function spelling(field: Field): string {
+export function getSpelling(field: Field): string {
   const { node } = field;
   return node && !node.derived ? node.file.text.slice(node.start, node.end) : (field.text() ?? '');
 }
@@ -185,31 +187,31 @@ function hasKind(field: Field, kind: 'map' | 'list', problems: Problem[]): boole
   if (!field.exists || field.node?.kind === kind) return true;
   if (isUnknown(field)) return false;
   const value = field.json();
-  const fix = kind === 'list' && value ? fixOf('Make it a list', set(field, [value])) : undefined;
-  problems.push(rejected(field, `it must be a ${kind}, not ${describeValue(field)}`, { fix }));
+  const fix = kind === 'list' && value ? makeFix('Make it a list', setField(field, [value])) : undefined;
+  problems.push(rejectField(field, `it must be a ${kind}, not ${describeValue(field)}`, { fix }));
   return false;
 }
 
-function notText(field: Field): Problem {
-  if (field.node?.kind !== 'scalar') return rejected(field, `it must be text, not ${describeValue(field)}`);
-  const written = spelling(field);
+function rejectNonText(field: Field): Problem {
+  if (field.node?.kind !== 'scalar') return rejectField(field, `it must be text, not ${describeValue(field)}`);
+  const written = getSpelling(field);
   const reason = `it must be text, and without quotes ${written} is ${describeValue(field)}`;
-  return rejected(field, reason, { fix: fixOf(`Quote ${written}`, set(field, written)) });
+  return rejectField(field, reason, { fix: makeFix(`Quote ${written}`, setField(field, written)) });
 }
 
 function describeValue({ node }: Field): string {
   if (node?.kind !== 'scalar') return node ? `a ${node.kind}` : 'nothing';
   if (node.value === null) return 'nothing';
-  return typeof node.value === 'string' ? quoted(node.value) : `the ${typeof node.value} ${String(node.value)}`;
+  return typeof node.value === 'string' ? quoteText(node.value) : `the ${typeof node.value} ${String(node.value)}`;
 }
 
-function unknownField(stray: Field, names: readonly string[], { confusions = {} }: StructOptions): Problem {
+function rejectUnknownField(stray: Field, names: readonly string[], { confusions = {} }: StructOptions): Problem {
   const meant =
-    Object.entries(confusions).find(([written]) => written === stray.key)?.[1] ?? closestTypo(stray.key, names);
+    Object.entries(confusions).find(([written]) => written === stray.key)?.[1] ?? findClosestTypo(stray.key, names);
   const at = stray.keySpan;
   if (meant === undefined || stray.parent?.get(meant).node) {
-    return rejected(stray, `there is no such field, only ${listed(names, 'and', 6)}`, { at });
+    return rejectField(stray, `there is no such field, only ${formatList(names, 'and', 6)}`, { at });
   }
-  const fix = fixOf(`Rename to ${meant}`, rename(stray, meant));
-  return rejected(stray, `there is no such field, and "${meant}" is probably meant`, { at, fix });
+  const fix = makeFix(`Rename to ${meant}`, renameKey(stray, meant));
+  return rejectField(stray, `there is no such field, and "${meant}" is probably meant`, { at, fix });
 }

@@ -1,22 +1,22 @@
-import { rename } from '../../manifests/edits/edit';
+import { renameKey } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import { isTypoOf } from '../../util/words';
-import { fixOf, rejected, type Problem } from './problem';
+import { makeFix, rejectField, type Problem } from './problem';
 
 /** Finds the fields of a spec that stand outside it. Any other stray field may be one of a later release. */
 export function checkSlippedKeys(root: Field, specKeys: readonly string[], problems: Problem[]): void {
   const metadata = root.get('metadata');
   for (const field of [...root.entries(), ...metadata.entries()]) {
     if (specKeys.includes(field.key))
-      problems.push(rejected(field, 'it belongs under "spec", so check its indentation', { at: field.keySpan }));
+      problems.push(rejectField(field, 'it belongs under "spec", so check its indentation', { at: field.keySpan }));
   }
   const nested = metadata.get('spec');
-  if (nested.node) problems.push(rejected(nested, 'it belongs beside "metadata"', { at: nested.keySpan }));
+  if (nested.node) problems.push(rejectField(nested, 'it belongs beside "metadata"', { at: nested.keySpan }));
   if (root.get('spec').node) return;
   const misspelt = root
     .entries()
     .find(({ key }) => !specKeys.includes(key) && key !== 'specs' && isTypoOf(key, 'spec'));
   if (!misspelt) return;
-  const details = { at: misspelt.keySpan, fix: fixOf('Rename to spec', rename(misspelt, 'spec')) };
-  problems.push(rejected(misspelt, 'there is no such field, and "spec" is probably meant', details));
+  const details = { at: misspelt.keySpan, fix: makeFix('Rename to spec', renameKey(misspelt, 'spec')) };
+  problems.push(rejectField(misspelt, 'there is no such field, and "spec" is probably meant', details));
 }

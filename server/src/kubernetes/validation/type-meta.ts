@@ -1,10 +1,10 @@
 /** Headers that kubectl refuses. Such an object is never applied, though its file looks as if it were in force. */
-import { rename } from '../../manifests/edits/edit';
+import { renameKey } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
-import { headerField, nameSpan, typeOf, type Resource } from '../../manifests/resource';
+import { getHeaderField, getType, nameSpan, type Resource } from '../../manifests/resource';
 import { PLUGIN_NAMES } from '../../manifests/telltales';
 import { isTypoOf } from '../../util/words';
-import { fixOf, quoted, rejected, type Problem } from './problem';
+import { makeFix, quoteText, rejectField, type Problem } from './problem';
 import { changeTo } from './shapes';
 
 export interface ApiType {
@@ -26,21 +26,24 @@ export interface TypeFault {
 }
 
 const BUILT_IN: readonly ApiType[] = [
-  ...builtIn('', 'Pod Service ConfigMap Namespace ServiceAccount ReplicationController'),
-  ...builtIn('apps', 'Deployment DaemonSet ReplicaSet StatefulSet', {
+  ...listBuiltInTypes('', 'Pod Service ConfigMap Namespace ServiceAccount ReplicationController'),
+  ...listBuiltInTypes('apps', 'Deployment DaemonSet ReplicaSet StatefulSet', {
     removed: { 'extensions/v1beta1': '1.16', 'apps/v1beta1': '1.16', 'apps/v1beta2': '1.16' },
   }),
-  ...builtIn('batch', 'Job'),
-  ...builtIn('batch', 'CronJob', { removed: { 'batch/v1beta1': '1.25' }, keptItsFields: true }),
-  ...builtIn('networking.k8s.io', 'NetworkPolicy', { removed: { 'extensions/v1beta1': '1.16' }, keptItsFields: true }),
-  ...builtIn('networking.k8s.io', 'Ingress', {
+  ...listBuiltInTypes('batch', 'Job'),
+  ...listBuiltInTypes('batch', 'CronJob', { removed: { 'batch/v1beta1': '1.25' }, keptItsFields: true }),
+  ...listBuiltInTypes('networking.k8s.io', 'NetworkPolicy', {
+    removed: { 'extensions/v1beta1': '1.16' },
+    keptItsFields: true,
+  }),
+  ...listBuiltInTypes('networking.k8s.io', 'Ingress', {
     removed: { 'extensions/v1beta1': '1.22', 'networking.k8s.io/v1beta1': '1.22' },
   }),
-  ...builtIn('policy', 'PodDisruptionBudget', { removed: { 'policy/v1beta1': '1.25' } }),
-  ...outOfBeta('admissionregistration.k8s.io', 'MutatingWebhookConfiguration ValidatingWebhookConfiguration'),
-  ...outOfBeta('apiextensions.k8s.io', 'CustomResourceDefinition'),
-  ...outOfBeta('apiregistration.k8s.io', 'APIService', true),
-  ...outOfBeta('rbac.authorization.k8s.io', 'Role ClusterRole RoleBinding ClusterRoleBinding', true),
+  ...listBuiltInTypes('policy', 'PodDisruptionBudget', { removed: { 'policy/v1beta1': '1.25' } }),
+  ...listTypesOutOfBeta('admissionregistration.k8s.io', 'MutatingWebhookConfiguration ValidatingWebhookConfiguration'),
+  ...listTypesOutOfBeta('apiextensions.k8s.io', 'CustomResourceDefinition'),
+  ...listTypesOutOfBeta('apiregistration.k8s.io', 'APIService', true),
+  ...listTypesOutOfBeta('rbac.authorization.k8s.io', 'Role ClusterRole RoleBinding ClusterRoleBinding', true),
 ];
 const BUILT_IN_BY_TYPE = new Map(BUILT_IN.map((type) => [type.group ? `${type.kind}.${type.group}` : type.kind, type]));
 const BUILT_IN_GROUPS = new Set(['extensions', ...BUILT_IN.map(({ group }) => group)]);
@@ -67,20 +70,20 @@ export class TypeChecker {
 
   /** `apiversion:`, `Kind:` or a missing key, on an object of a known type. */
   findMisspeltKeys(resource: Resource): Problem[] {
-    if (!resource.hasMisspeltKey || !this.known.has(typeOf(resource))) return [];
+    if (!resource.hasMisspeltKey || !this.known.has(getType(resource))) return [];
     return (['apiVersion', 'kind'] as const).flatMap((key): Problem | [] => {
-      const field = headerField(resource.root, key);
+      const field = getHeaderField(resource.root, key);
       if (field.key === key) {
-        const message = `kubectl refuses this object, because it has no ${key}. It is read as ${typeOf(resource)}.`;
+        const message = `kubectl refuses this object, because it has no ${key}. It is read as ${getType(resource)}.`;
         return field.string() ? [] : { severity: 'error', at: nameSpan(resource), message };
       }
-      const message = `kubectl refuses this object, because it has no ${key}: ${quoted(field.key)} must be ${key}.`;
-      return { severity: 'error', at: field.keySpan, message, fix: fixOf(`Change to ${key}`, rename(field, key)) };
+      const message = `kubectl refuses this object, because it has no ${key}: ${quoteText(field.key)} must be ${key}.`;
+      return { severity: 'error', at: field.keySpan, message, fix: makeFix(`Change to ${key}`, renameKey(field, key)) };
     });
   }
 
   findTypeFault(resource: Resource): TypeFault | undefined {
-    const type = typeOf(resource);
+    const type = getType(resource);
     const exact = BUILT_IN_BY_TYPE.get(type);
     if (exact ? exact.version === resource.version : this.known.has(type)) return undefined;
     if (!this.meanings.has(type)) this.meanings.set(type, exact ?? this.guessType(resource));
@@ -113,25 +116,25 @@ export class TypeChecker {
 }
 
 function describeFault({ root, kind, group, version }: Resource, meant: ApiType): TypeFault | undefined {
-  const field = headerField(root, kind === meant.kind ? 'apiVersion' : 'kind');
+  const field = getHeaderField(root, kind === meant.kind ? 'apiVersion' : 'kind');
   // The items of a typed list leave their type to the list.
   if (!field.exists) return undefined;
-  const written = quoted(field.text() ?? '');
-  if (kind !== meant.kind) return misspelt(field, `${written} must be ${meant.kind}`, meant.kind, meant);
+  const written = quoteText(field.text() ?? '');
+  if (kind !== meant.kind) return reportMisspelt(field, `${written} must be ${meant.kind}`, meant.kind, meant);
   if (meant.version === undefined) {
     const value = group === '' || BUILT_IN_GROUPS.has(group) ? undefined : `${meant.group}/${version}`;
-    return misspelt(field, `${written} must be in the group ${meant.group}`, value, meant);
+    return reportMisspelt(field, `${written} must be in the group ${meant.group}`, value, meant);
   }
   const served = meant.group ? `${meant.group}/${meant.version}` : meant.version;
   const release = Object.entries(meant.removed ?? {}).find(([apiVersion]) => apiVersion === field.text())?.[1];
-  if (release === undefined) return misspelt(field, `${written} must be ${served}`, served, meant);
+  if (release === undefined) return reportMisspelt(field, `${written} must be ${served}`, served, meant);
   const reason = `Kubernetes ${release} removed ${written} for ${kind}. Use ${served}`;
   const fix = meant.keptItsFields ? changeTo(field, served) : undefined;
-  return { problem: rejected(field, reason, { fix }), meant, wasServed: true };
+  return { problem: rejectField(field, reason, { fix }), meant, wasServed: true };
 }
 
-function misspelt(field: Field, reason: string, value: string | undefined, meant: ApiType): TypeFault {
-  return { problem: rejected(field, reason, { fix: changeTo(field, value) }), meant, wasServed: false };
+function reportMisspelt(field: Field, reason: string, value: string | undefined, meant: ApiType): TypeFault {
+  return { problem: rejectField(field, reason, { fix: changeTo(field, value) }), meant, wasServed: false };
 }
 
 /** The same word in another case, or in the plural. */
@@ -144,10 +147,10 @@ function isInflectionOf(written: string, kind: string): boolean {
   return [singular, `${singular}s`, `${singular}es`, singular.replace(/y$/, 'ies')].includes(word);
 }
 
-function builtIn(group: string, kinds: string, history: Partial<ApiType> = {}): ApiType[] {
+function listBuiltInTypes(group: string, kinds: string, history: Partial<ApiType> = {}): ApiType[] {
   return kinds.split(' ').map((kind) => ({ kind, group, version: 'v1', ...history }));
 }
 
-function outOfBeta(group: string, kinds: string, keptItsFields = false): ApiType[] {
-  return builtIn(group, kinds, { removed: { [`${group}/v1beta1`]: '1.22' }, keptItsFields });
+function listTypesOutOfBeta(group: string, kinds: string, keptItsFields = false): ApiType[] {
+  return listBuiltInTypes(group, kinds, { removed: { [`${group}/v1beta1`]: '1.22' }, keptItsFields });
 }

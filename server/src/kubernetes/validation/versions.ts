@@ -1,7 +1,7 @@
 /** The versions of custom resources. One that JobNet does not know may be a later one, so it is no error. */
 import type { Doubt } from '../../manifests/doubt';
-import { describeResource, headerField, typeOf, type Resource } from '../../manifests/resource';
-import { quoted, treacherous, type Problem } from './problem';
+import { describeResource, getHeaderField, getType, type Resource } from '../../manifests/resource';
+import { quoteText, warnOfField, type Problem } from './problem';
 
 /** Of policies, by type or by group, the usual version first. Tetragon shares Cilium's group, with versions of its own. */
 const VERSIONS = new Map([
@@ -13,21 +13,21 @@ const VERSIONS = new Map([
   ['policy.networking.k8s.io', ['v1alpha1', 'v1alpha2']],
 ]);
 
-export function doubtVersion(resource: Resource, known = policyVersionsOf(resource)): Doubt | undefined {
+export function doubtVersion(resource: Resource, known = listPolicyVersions(resource)): Doubt | undefined {
   const { group, version, provenance, incomplete, name, root } = resource;
   if (!known || known.includes(version) || provenance === 'cluster' || incomplete || name === '') return undefined;
   return {
-    cause: `${describeResource(resource)} may never be applied: JobNet knows no version ${quoted(version)} of this kind.`,
+    cause: `${describeResource(resource)} may never be applied: JobNet knows no version ${quoteText(version)} of this kind.`,
     remedy: `Unless your cluster serves it, use one that it does, such as ${group}/${known[0] ?? ''}.`,
-    at: headerField(root, 'apiVersion').span,
+    at: getHeaderField(root, 'apiVersion').span,
   };
 }
 
 export function checkVersion(resource: Resource, problems: Problem[], known?: readonly string[]): void {
   const doubt = doubtVersion(resource, known);
-  if (doubt) problems.push(treacherous(headerField(resource.root, 'apiVersion'), `${doubt.cause} ${doubt.remedy}`));
+  if (doubt) problems.push(warnOfField(getHeaderField(resource.root, 'apiVersion'), `${doubt.cause} ${doubt.remedy}`));
 }
 
-function policyVersionsOf(resource: Resource): readonly string[] | undefined {
-  return VERSIONS.get(typeOf(resource)) ?? VERSIONS.get(resource.group);
+function listPolicyVersions(resource: Resource): readonly string[] | undefined {
+  return VERSIONS.get(getType(resource)) ?? VERSIONS.get(resource.group);
 }

@@ -1,6 +1,6 @@
-import { set } from '../../manifests/edits/edit';
+import { setField } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
-import { fixOf, quoted, rejected, treacherous, type Check, type Problem } from './problem';
+import { makeFix, quoteText, rejectField, warnOfField, type Check, type Problem } from './problem';
 import { changeTo, isUnknownText, listOf, oneOf, struct, text, withHelp } from './shapes';
 
 const filled = text((value) => (value === '' ? 'must not be empty' : undefined));
@@ -23,15 +23,15 @@ export const webhookRule: Check = struct(
 );
 
 function checkLoneWildcard(list: Field, problems: Problem[]): void {
-  if (list.items().length > 1 && list.texts().includes('*')) problems.push(rejected(list, '"*" must stand alone'));
+  if (list.items().length > 1 && list.texts().includes('*')) problems.push(rejectField(list, '"*" must stand alone'));
 }
 
 function apiGroup(field: Field, problems: Problem[]): void {
   text()(field, problems);
   // Rules often list both spellings, and then nothing is missed.
   if (field.string() !== 'core' || field.parent?.texts().includes('')) return;
-  const fix = fixOf('Change to ""', set(field, ''));
-  problems.push(treacherous(field, 'The core group is written "", so "core" matches no request.', { fix }));
+  const fix = makeFix('Change to ""', setField(field, ''));
+  problems.push(warnOfField(field, 'The core group is written "", so "core" matches no request.', { fix }));
 }
 
 function resource(field: Field, problems: Problem[]): void {
@@ -39,12 +39,12 @@ function resource(field: Field, problems: Problem[]): void {
   const value = field.string() ?? '';
   if (!/[A-Z]/.test(value) || isUnknownText(value)) return;
   const [kind = '', ...subresource] = value.toLowerCase().split('/');
-  const meant = [pluralOf(kind), ...subresource].join('/');
-  const message = `${quoted(value)} matches no request, because resources are lower-case plurals such as ${quoted(meant)}.`;
-  problems.push(treacherous(field, message, { fix: changeTo(field, meant) }));
+  const meant = [toPlural(kind), ...subresource].join('/');
+  const message = `${quoteText(value)} matches no request, because resources are lower-case plurals such as ${quoteText(meant)}.`;
+  problems.push(warnOfField(field, message, { fix: changeTo(field, meant) }));
 }
 
-function pluralOf(kind: string): string {
+function toPlural(kind: string): string {
   if (/(ss|x|ch|sh)$/.test(kind)) return `${kind}es`;
   return /[s*]$/.test(kind) ? kind : `${kind.replace(/(?<![aeiou])y$/, 'ie')}s`;
 }
@@ -53,9 +53,9 @@ function pluralOf(kind: string): string {
 function checkOverlaps(list: Field, problems: Problem[]): void {
   const all = list.texts();
   const plain = all.filter((name) => !name.includes('/'));
-  if (all.length > 1 && all.includes('*/*')) return void problems.push(rejected(list, '"*/*" must stand alone'));
+  if (all.length > 1 && all.includes('*/*')) return void problems.push(rejectField(list, '"*/*" must stand alone'));
   if (plain.includes('*') && plain.at(-1) !== '*') {
-    problems.push(rejected(list, 'only subresources can stand beside "*"'));
+    problems.push(rejectField(list, 'only subresources can stand beside "*"'));
   }
   const seen = new Set<string>();
   for (const item of list.items()) {
@@ -63,7 +63,7 @@ function checkOverlaps(list: Field, problems: Problem[]): void {
     const slash = name.indexOf('/');
     if (slash === -1) continue;
     const wider = [`${name.slice(0, slash)}/*`, `*${name.slice(slash)}`].find((wildcard) => seen.has(wildcard));
-    if (wider) problems.push(rejected(item, `${quoted(wider)} already covers it`));
+    if (wider) problems.push(rejectField(item, `${quoteText(wider)} already covers it`));
     seen.add(name);
   }
 }

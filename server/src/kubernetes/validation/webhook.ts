@@ -4,7 +4,7 @@ import { celCondition } from './cel';
 import { dnsLabel, dnsSubdomain, qualifiedName, unlessEmpty } from './formats';
 import { selector } from './labels';
 import { objectWith } from './metadata';
-import { rejected, type Check, type Problem } from './problem';
+import { rejectField, type Check, type Problem } from './problem';
 import {
   changeTo,
   describeKind,
@@ -155,7 +155,7 @@ function reviewVersion(version: string): string | undefined {
 function checkOneTarget(config: Field, problems: Problem[]): void {
   const targets = [config.get('url'), config.get('service')].filter(({ exists }) => exists);
   if (targets.length !== 1 && !targets.some(isUnknown)) {
-    problems.push(rejected(config, 'it needs exactly one of "url" and "service"'));
+    problems.push(rejectField(config, 'it needs exactly one of "url" and "service"'));
   }
 }
 
@@ -163,12 +163,13 @@ function checkReviewVersions(list: Field, problems: Problem[]): void {
   distinct()(list, problems);
   const versions = list.items();
   const isUsable = (version: Field): boolean => isUnknown(version) || REVIEW_VERSIONS.includes(version.string() ?? '');
-  if (versions.length > 0 && !versions.some(isUsable)) problems.push(rejected(list, 'it must include v1 or v1beta1'));
+  if (versions.length > 0 && !versions.some(isUsable))
+    problems.push(rejectField(list, 'it must include v1 or v1beta1'));
 }
 
 function checkConditions(list: Field, problems: Problem[]): void {
   distinct('name')(list, problems);
   if (list.items().length > MOST_CONDITIONS) {
-    problems.push(rejected(list, `it can have at most ${MOST_CONDITIONS} entries`));
+    problems.push(rejectField(list, `it can have at most ${MOST_CONDITIONS} entries`));
   }
 }

@@ -1,7 +1,7 @@
 /** The labels and selectors of pods and of what makes them. Their other fields are not JobNet's subject. */
 import type { Field } from '../../manifests/field';
 import { labels, selector } from './labels';
-import { rejected, type Check, type Problem } from './problem';
+import { rejectField, type Check, type Problem } from './problem';
 import { isEmpty } from './shapes';
 
 /** Checks the named fields of a map, and leaves the others alone. */
@@ -51,6 +51,6 @@ function controllerSelector(field: Field, problems: Problem[]): void {
   selector(field, problems);
   const isBlank = (part: Field): boolean => isEmpty(part) || (part.node?.kind === 'map' && !part.node.entries[0]);
   if (problems.length === before && field.node?.kind === 'map' && field.entries().every(isBlank)) {
-    problems.push(rejected(field, 'the selector of a workload must not be empty'));
+    problems.push(rejectField(field, 'the selector of a workload must not be empty'));
   }
 }

@@ -1,48 +1,48 @@
 /** Takes members out of a collection that keeps at least one, and adds others. */
-import { lineEnd, lineStart, type Span, type Splice } from '../source-file';
+import { findLineEnd, findLineStart, type Span, type Splice } from '../source-file';
 import type { Value } from './edit';
 import type { Page } from './page';
 
-interface Member extends Span {
+interface CollectionItem extends Span {
   readonly key: string;
   readonly removed: boolean;
 }
 
-interface Change {
+interface CollectionChange {
   readonly collection: Span & { readonly kind: string };
   /** The entries or items that its own text spells, in order. */
-  readonly members: readonly Member[];
+  readonly members: readonly CollectionItem[];
   readonly entries: readonly (readonly [string, Value])[];
   /** Items to put before the member of an index, which stays. */
   readonly inserted: ReadonlyMap<number, readonly Value[]>;
   readonly items: readonly Value[];
 }
 
-export function changeBlock(page: Page, { collection, members, entries, inserted, items }: Change): Splice[] {
+export function changeBlock(page: Page, { collection, members, entries, inserted, items }: CollectionChange): Splice[] {
   const column = page.column(collection.start);
   const margin = ' '.repeat(column);
   const cuts: { start: number; end: number }[] = [];
   for (const [at, member] of members.entries()) {
     if (!member.removed) continue;
-    const start = collection.kind === 'list' ? dashAfter(page, members[at - 1], collection) : member.start;
-    const end = page.blockEnd(member.end, column);
+    const start = collection.kind === 'list' ? findDashAfter(page, members[at - 1], collection) : member.start;
+    const end = page.findBlockEnd(member.end, column);
     const last = cuts.at(-1);
-    if (last && page.nextText(last.end) === start) last.end = end;
+    if (last && page.findNextText(last.end) === start) last.end = end;
     else cuts.push({ start, end });
   }
   const splices = cuts.map(({ start, end }) => {
-    const line = lineStart(page.text, start);
+    const line = findLineStart(page.text, start);
     // With no line of its own to give up, as after the dash of a list item, what follows moves up into its place.
     if (line <= page.span.start || !page.startsLine(start)) {
-      return page.splice(start, page.nextText(end), page.rescued(start, end, false));
+      return page.splice(start, page.findNextText(end), page.rescueComments(start, end, false));
     }
-    const comments = page.commentsIn(start, end).map((comment) => `\n${margin}${comment}`);
+    const comments = page.listCommentsIn(start, end).map((comment) => `\n${margin}${comment}`);
     return page.splice(line - (page.text[line - 2] === '\r' ? 2 : 1), end, comments.join(''));
   });
   for (const [at, values] of inserted) {
-    const start = commentsAbove(
+    const start = findCommentsAbove(
       page,
-      dashAfter(page, members[at - 1], collection),
+      findDashAfter(page, members[at - 1], collection),
       members[at - 1]?.end ?? page.span.start,
     );
     splices.push(page.insert(start, `${page.block(values, column)}\n${margin}`));
@@ -52,10 +52,10 @@ export function changeBlock(page: Page, { collection, members, entries, inserted
   // People write a template's metadata above its spec.
   const spec = entries.length === 1 && entries[0]?.[0] === 'metadata' && members.find(({ key }) => key === 'spec');
   if (spec && cuts.length === 0) return [page.insert(spec.start, `${added}\n${margin}`)];
-  return [...splices, page.insert(page.blockEnd(collection.end, column), `\n${margin}${added}`)];
+  return [...splices, page.insert(page.findBlockEnd(collection.end, column), `\n${margin}${added}`)];
 }
 
-export function changeFlow(page: Page, { members, entries, inserted, items }: Change): Splice[] {
+export function changeFlow(page: Page, { members, entries, inserted, items }: CollectionChange): Splice[] {
   const last = members.at(-1);
   const lastKept = members.findLast(({ removed }) => !removed);
   if (!last || !lastKept) return [];
@@ -64,9 +64,9 @@ export function changeFlow(page: Page, { members, entries, inserted, items }: Ch
     return member.removed && next && member.start < lastKept.start ? [[member.start, next.start] as const] : [];
   });
   if (last.removed) cuts.push([lastKept.end, last.end]);
-  const splices = cuts.map(([start, end]) => page.splice(start, end, page.rescued(start, end, true)));
+  const splices = cuts.map(([start, end]) => page.splice(start, end, page.rescueComments(start, end, true)));
   const printLike = (member: Span, value: Value): string =>
-    page.quotedLike(member, value) ?? page.inline(value, member.start);
+    page.quoteLike(member, value) ?? page.inline(value, member.start);
   const print = (value: Value): string => printLike(last, value);
   for (const [at, values] of inserted) {
     const next = members[at] ?? last;
@@ -77,7 +77,7 @@ export function changeFlow(page: Page, { members, entries, inserted, items }: Ch
   const added = [...items.map(print), ...entries.map(([key, value]) => `${print(key)}: ${print(value)}`)];
   if (added.length === 0) return splices;
   const separator = page.startsLine(last.start) ? `\n${page.margin(last.start)}` : ' ';
-  const end = lineEnd(page.text, last.end);
+  const end = findLineEnd(page.text, last.end);
   const [rest, comma] = /^[ \t]*(,?)[ \t]*#/.exec(page.text.slice(last.end, end)) ?? [];
   const text = separator + added.join(`,${separator}`);
   if (rest === undefined || separator === ' ') return [...splices, page.insert(last.end, `,${text}`)];
@@ -86,18 +86,18 @@ export function changeFlow(page: Page, { members, entries, inserted, items }: Ch
 }
 
 /** Where the comment lines start that stand right above an item, at its column, and so are about it. */
-function commentsAbove(page: Page, dash: number, limit: number): number {
+function findCommentsAbove(page: Page, dash: number, limit: number): number {
   const comment = `${' '.repeat(page.column(dash))}#`;
   let start = dash;
-  while (page.startsLine(start) && lineStart(page.text, start) > limit) {
-    const above = lineStart(page.text, lineStart(page.text, start) - 1);
+  while (page.startsLine(start) && findLineStart(page.text, start) > limit) {
+    const above = findLineStart(page.text, findLineStart(page.text, start) - 1);
     if (above < limit || !page.text.startsWith(comment, above)) break;
     start = above + comment.length - 1;
   }
   return start;
 }
 
-function dashAfter(page: Page, previous: Span | undefined, list: Span): number {
+function findDashAfter(page: Page, previous: Span | undefined, list: Span): number {
   if (!previous) return list.start;
   const dash = /\n *-/g;
   dash.lastIndex = previous.end;

@@ -6,8 +6,8 @@ import { changeText, Commented, isValueList, type Edit, type TextChange, type Va
  * Everything that a set of edits does at and below one field. Steps always mean the document as it is written, so the
  * order of edits does not shift an index.
  */
-export class Draft {
-  readonly children = new Map<Step, Draft>();
+export class EditDraft {
+  readonly children = new Map<Step, EditDraft>();
   readonly appended: Value[] = [];
   /** By the index of the item that they go before. */
   readonly inserted = new Map<number, Value[]>();
@@ -19,8 +19,8 @@ export class Draft {
 
   constructor(readonly field: Field) {}
 
-  child(step: Step): Draft {
-    const child = this.children.get(step) ?? new Draft(this.field.get(step));
+  child(step: Step): EditDraft {
+    const child = this.children.get(step) ?? new EditDraft(this.field.get(step));
     this.children.set(step, child);
     return child;
   }
@@ -35,7 +35,7 @@ export class Draft {
       return item !== undefined && this.child(step).record(rest, edit, item);
     }
     if (step !== undefined) {
-      return isMap(current ?? {}) && this.child(step).record(rest, edit, new Map(entriesOf(current)).get(step));
+      return isMap(current ?? {}) && this.child(step).record(rest, edit, new Map(listEntries(current)).get(step));
     }
     switch (edit.action) {
       case 'set':
@@ -47,7 +47,7 @@ export class Draft {
       case 'insert':
         this.inserted.set(edit.index, [...(this.inserted.get(edit.index) ?? []), edit.value]);
         // An item that a build added, or moved, has no place in this text.
-        return isValueList(current) && sameValue(current[edit.index], edit.field.get(edit.index).json());
+        return isValueList(current) && isSameValue(current[edit.index], edit.field.get(edit.index).json());
       case 'rename':
         this.newKey = edit.key;
         return (
@@ -87,20 +87,20 @@ export class Draft {
       ]);
       return [...kept.filter((item) => item !== undefined), ...this.appended];
     }
-    const entries = new Map(entriesOf(base));
+    const entries = new Map(listEntries(base));
     for (const [step, child] of this.children) entries.set(String(step), child.applyTo(entries.get(String(step))));
     const kept = [...entries].filter(([, value]) => value !== undefined);
     return Object.fromEntries(kept.map(([key, value]) => [this.children.get(key)?.newKey ?? key, value]));
   }
 
   /** Restates the replacement of a collection as changes to its parts, so that the others keep their text. */
-  narrowed(): Draft {
+  narrow(): EditDraft {
     const { field } = this;
     const value = this.replacement === undefined ? undefined : this.value();
-    const draft = new Draft(field);
+    const draft = new EditDraft(field);
     if (field.node?.kind === 'list' && isValueList(value) && !value.some((item) => item instanceof Commented)) {
       const items = field.items();
-      const isAt = (offset: number): boolean => items.every((item, at) => sameValue(item.json(), value[offset + at]));
+      const isAt = (offset: number): boolean => items.every((item, at) => isSameValue(item.json(), value[offset + at]));
       const added = value.length - items.length;
       if (added > 0 && !isAt(0) && isAt(added)) {
         draft.inserted.set(0, value.slice(0, added));
@@ -110,7 +110,7 @@ export class Draft {
       let surplus = items.length - value.length;
       let next = 0;
       for (const item of items) {
-        const isSurplus = surplus > 0 && !sameValue(item.json(), value[next]);
+        const isSurplus = surplus > 0 && !isSameValue(item.json(), value[next]);
         if (isSurplus) surplus -= 1;
         draft.child(item.step).change(isSurplus ? undefined : value[next++]);
       }
@@ -118,7 +118,7 @@ export class Draft {
     } else if (field.node?.kind === 'map' && isMap(value)) {
       if (field.node.entries.some(({ merged }) => merged)) return this;
       for (const { key } of field.entries()) draft.child(key).change(undefined);
-      for (const [key, item] of entriesOf(value)) if (item !== undefined) draft.child(key).change(item);
+      for (const [key, item] of listEntries(value)) if (item !== undefined) draft.child(key).change(item);
     } else {
       return this;
     }
@@ -131,9 +131,9 @@ export class Draft {
 }
 
 /** Whatever the order of keys, and with or without comments. */
-export function sameValue(ours: Value | undefined, theirs: Value | undefined): boolean {
-  if (ours instanceof Commented) return sameValue(ours.value, theirs);
-  if (theirs instanceof Commented) return sameValue(ours, theirs.value);
+export function isSameValue(ours: Value | undefined, theirs: Value | undefined): boolean {
+  if (ours instanceof Commented) return isSameValue(ours.value, theirs);
+  if (theirs instanceof Commented) return isSameValue(ours, theirs.value);
   if (typeof ours === 'string' && typeof theirs === 'string' && isLiteral(ours) !== isLiteral(theirs)) {
     // Text such as `$HOME` reads back as a placeholder.
     return ours.replace(/[‹›{}]/g, '') === theirs.replace(/[‹›{}]/g, '');
@@ -141,13 +141,13 @@ export function sameValue(ours: Value | undefined, theirs: Value | undefined): b
   if (!ours || !theirs || typeof ours !== 'object' || typeof theirs !== 'object') return ours === theirs;
   if (isValueList(ours) !== isValueList(theirs)) return false;
   const [a, b] = [new Map(Object.entries(ours)), new Map(Object.entries(theirs))];
-  return [...new Set([...a.keys(), ...b.keys()])].every((key) => sameValue(a.get(key), b.get(key)));
+  return [...new Set([...a.keys(), ...b.keys()])].every((key) => isSameValue(a.get(key), b.get(key)));
 }
 
 function isMap(value: Value | undefined): value is Readonly<Record<string, Value | undefined>> {
   return typeof value === 'object' && value !== null && !isValueList(value) && !(value instanceof Commented);
 }
 
-function entriesOf(value: Value | undefined): [string, Value | undefined][] {
+function listEntries(value: Value | undefined): [string, Value | undefined][] {
   return isMap(value) ? Object.entries(value) : [];
 }

@@ -54,18 +54,18 @@ export interface TradeOff {
 }
 
 /** Replaces a value, or adds it along with the maps that lead to it. */
-export function set(field: Field, value: Value): Edit {
+export function setField(field: Field, value: Value): Edit {
   return { action: 'set', field, value };
 }
 
 /** Adds an item to a list, which need not exist yet. */
-export function append(list: Field, value: Value): Edit {
+export function appendItem(list: Field, value: Value): Edit {
   return { action: 'append', field: list, value };
 }
 
 /** Adds an item before the one that a list has at an index now, or at its end if it has none there. */
-export function insert(list: Field, index: number, value: Value): Edit {
-  return list.get(index).node ? { action: 'insert', field: list, value, index } : append(list, value);
+export function insertItem(list: Field, index: number, value: Value): Edit {
+  return list.get(index).node ? { action: 'insert', field: list, value, index } : appendItem(list, value);
 }
 
 /** Replaces a part of a text. Changes to other parts of it can be made together with this one. */
@@ -79,12 +79,12 @@ export function changeText(text: string, parts: readonly TextChange[]): string {
     .reduce((result, part) => result.slice(0, part.start) + part.text + result.slice(part.end), text);
 }
 
-export function rename(field: Field, key: string): Edit {
+export function renameKey(field: Field, key: string): Edit {
   return { action: 'rename', field, key };
 }
 
 /** Removes a map entry or a list item. */
-export function remove(field: Field): Edit {
+export function removeField(field: Field): Edit {
   return { action: 'remove', field };
 }
 

@@ -2,14 +2,14 @@
  * An edit names a field of a built object, which Kustomize may have put together from many files. The text can only
  * be changed through the document that spells it.
  */
-import { documentSpans } from '../documents';
+import { listDocumentSpans } from '../documents';
 import { Field, type Step } from '../field';
-import { withinLimits } from '../limits';
+import { runWithinLimits } from '../limits';
 import { parseBlock, parseSpan, type Document } from '../parse';
 import type { SourceFile, Span } from '../source-file';
 import type { Edit } from './edit';
 
-export interface Location {
+export interface EditLocation {
   readonly document: Document;
   readonly steps: readonly Step[];
   /** The value is written at an anchor, and only used here. */
@@ -20,7 +20,7 @@ export interface Location {
 const knownSpans = new WeakMap<SourceFile, readonly Span[]>();
 const knownDocuments = new WeakMap<Span, readonly Document[]>();
 
-export function locate(edit: Edit): Location | undefined {
+export function locateEdit(edit: Edit): EditLocation | undefined {
   const location = locateField(edit);
   if (location || edit.action !== 'add-document' || !edit.field.parent) return location;
   // An object that another one holds as text has no neighbours, so the new one follows the holder.
@@ -29,7 +29,7 @@ export function locate(edit: Edit): Location | undefined {
   return locateField({ ...edit, field: holder });
 }
 
-function locateField({ field: target, action }: Edit): Location | undefined {
+function locateField({ field: target, action }: Edit): EditLocation | undefined {
   const chain: Field[] = [];
   for (let field: Field | undefined = target; field; field = field.parent) chain.unshift(field);
   const isAddition = action === 'set' && !target.node;
@@ -53,10 +53,10 @@ function locateField({ field: target, action }: Edit): Location | undefined {
       ? written.entry?.start === entry.start && written.key === entry.key
       : written.node?.kind === field.node?.kind && (written.node?.alias ?? written.node)?.start === span.start;
   const { file } = span;
-  const spans = knownSpans.get(file) ?? [...documentSpans(file)];
+  const spans = knownSpans.get(file) ?? [...listDocumentSpans(file)];
   knownSpans.set(file, spans);
   const outer = spans.findLast((candidate) => holds(candidate, span));
-  const found = outer && search(outer, (whole) => [parseSpan(whole)], { span, isSame });
+  const found = outer && searchDocuments(outer, (whole) => [parseSpan(whole)], { span, isSame });
   // A new document would end the block that holds an inline patch.
   if (!found || (action === 'add-document' && found.document.span !== outer)) return undefined;
   const isBorrowed = (!entry && field.node.alias !== undefined) || chain[at + 1]?.entry?.merged;
@@ -68,20 +68,20 @@ function isUnwritten(fields: readonly Field[]): boolean {
   return fields.every(({ node }) => !node || (node.kind === 'map' && node.derived));
 }
 
-interface Target {
+interface SoughtNode {
   readonly span: Span;
   readonly isSame: (written: Field) => boolean;
 }
 
-function search(text: Span, parse: (text: Span) => Document[], target: Target): Location | undefined {
-  const document = documentsOf(text, parse).findLast(({ span }) => holds(span, target.span));
+function searchDocuments(text: Span, parse: (text: Span) => Document[], target: SoughtNode): EditLocation | undefined {
+  const document = listDocuments(text, parse).findLast(({ span }) => holds(span, target.span));
   if (!document?.root || document.incomplete) return undefined;
   const steps: Step[] = [];
   for (let field = Field.root(document.root); !target.isSame(field); steps.push(field.step)) {
     const { node } = field;
     if (!node || node.alias) return undefined;
     const isInlineYaml = node.kind === 'scalar' && node.file.text[node.start] === '|' && !node.shared;
-    if (isInlineYaml) return search(node, parseBlock, target);
+    if (isInlineYaml) return searchDocuments(node, parseBlock, target);
     const child = [...field.entries(), ...field.items()].findLast(
       (candidate) => !candidate.entry?.merged && holds(candidate.fullSpan, target.span),
     );
@@ -91,8 +91,8 @@ function search(text: Span, parse: (text: Span) => Document[], target: Target): 
   return { document, steps };
 }
 
-function documentsOf(text: Span, parse: (text: Span) => Document[]): readonly Document[] {
-  const documents = knownDocuments.get(text) ?? withinLimits(() => parse(text)) ?? [];
+function listDocuments(text: Span, parse: (text: Span) => Document[]): readonly Document[] {
+  const documents = knownDocuments.get(text) ?? runWithinLimits(() => parse(text)) ?? [];
   knownDocuments.set(text, documents);
   return documents;
 }

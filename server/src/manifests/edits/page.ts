@@ -1,9 +1,9 @@
-import { isJsonText, textOf } from '../documents';
+import { getText, isJsonText } from '../documents';
 import type { Field } from '../field';
-import { lineEnd, lineStart, type Span, type Splice } from '../source-file';
-import { tokensOf } from '../syntax';
+import { findLineEnd, findLineStart, type Span, type Splice } from '../source-file';
+import { tokenise } from '../syntax';
 import type { Value } from './edit';
-import { layoutOf, printBlock, printFlow, printJson } from './print';
+import { detectIndentation, printBlock, printFlow, printJson } from './print';
 
 /** The text of one document, and the form that new text must take to fit in. Offsets are those of the file. */
 export class Page {
@@ -16,7 +16,7 @@ export class Page {
     readonly root: Field,
   ) {
     this.text = span.file.text;
-    this.isJson = isJsonText(textOf(span));
+    this.isJson = isJsonText(getText(span));
   }
 
   /** @param text With LF line ends. */
@@ -31,52 +31,52 @@ export class Page {
 
   /** Block YAML whose lines after the first start at a column. */
   block(value: Value, column: number): string {
-    return printBlock(value, layoutOf(this.text)).replace(/\n(?=[^\n])/g, `\n${' '.repeat(column)}`);
+    return printBlock(value, detectIndentation(this.text)).replace(/\n(?=[^\n])/g, `\n${' '.repeat(column)}`);
   }
 
   /** A value inside brackets, on the line of an offset. */
   inline(value: Value, near: number): string {
     if (!this.isJson) return printFlow(value);
     const isInOneLiner = /[[{]/.test(this.text.slice(this.lineStart(near), near));
-    const unit = isInOneLiner ? undefined : /^\s*\{[ \t]*\r?\n([ \t]+)/.exec(textOf(this.span))?.[1];
+    const unit = isInOneLiner ? undefined : /^\s*\{[ \t]*\r?\n([ \t]+)/.exec(getText(this.span))?.[1];
     return printJson(value, unit).replaceAll('\n', `\n${this.margin(near)}`);
   }
 
   /** A string in the quotes of the scalar that it replaces or joins. */
-  quotedLike({ start, end }: Span, value: Value): string | undefined {
+  quoteLike({ start, end }: Span, value: Value): string | undefined {
     const quote = start < end ? this.text[start] : undefined;
     if (typeof value !== 'string' || (quote !== '"' && quote !== "'")) return undefined;
     const needsEscapes = /[\p{C}\u2028\u2029]/u.test(value);
     return quote === '"' || needsEscapes ? printJson(value) : `'${value.replaceAll("'", "''")}'`;
   }
 
-  commentsIn(start: number, end: number): string[] {
+  listCommentsIn(start: number, end: number): string[] {
     if (!this.text.slice(start, end).includes('#')) return [];
-    this.comments ??= [...tokensOf(textOf(this.span))]
+    this.comments ??= [...tokenise(getText(this.span))]
       .filter(({ type }) => type === 'comment')
       .map((token) => ({ start: this.span.start + token.start, text: token.text.trimEnd() }));
     return this.comments.filter((comment) => start <= comment.start && comment.start < end).map(({ text }) => text);
   }
 
   /** The comments of a range as text to insert at an offset, after which the line goes on at the same column. */
-  rescued(start: number, end: number, inFlow: boolean, at = start): string {
-    const lines = this.commentsIn(start, end).map((comment) => `${comment}\n${' '.repeat(this.column(at))}`);
+  rescueComments(start: number, end: number, inFlow: boolean, at = start): string {
+    const lines = this.listCommentsIn(start, end).map((comment) => `${comment}\n${' '.repeat(this.column(at))}`);
     // Between brackets, whatever space came before may have gone with another member.
     return (inFlow && lines.length > 0 ? ' ' : '') + lines.join('');
   }
 
   /** The end of the line of an offset, or of the comment lines after it that stand further in than a column. */
-  blockEnd(offset: number, column: number): number {
+  findBlockEnd(offset: number, column: number): number {
     const deeperComment = new RegExp(`\\r?\\n {${column + 1},}#`, 'y');
-    let end = lineEnd(this.text, offset);
+    let end = findLineEnd(this.text, offset);
     for (deeperComment.lastIndex = end; deeperComment.test(this.text); deeperComment.lastIndex = end) {
-      end = lineEnd(this.text, deeperComment.lastIndex);
+      end = findLineEnd(this.text, deeperComment.lastIndex);
     }
     return end;
   }
 
   /** The first offset from here on that is not white space. */
-  nextText(offset: number): number {
+  findNextText(offset: number): number {
     return offset + Math.max(this.text.slice(offset).search(/\S/), 0);
   }
 
@@ -94,6 +94,6 @@ export class Page {
 
   /** A byte order mark before the document takes no column. */
   private lineStart(offset: number): number {
-    return Math.max(lineStart(this.text, offset), this.span.start);
+    return Math.max(findLineStart(this.text, offset), this.span.start);
   }
 }

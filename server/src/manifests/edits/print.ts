@@ -3,13 +3,13 @@ import { resolvePlain } from '../scalars';
 import { Commented, isValueList, type Value } from './edit';
 
 /** How a file lays out block collections. */
-export interface Layout {
+export interface Indentation {
   readonly indent: number;
   /** Whether dashes stand further in than the key of their list. */
   readonly indentLists: boolean;
 }
 
-const DEFAULT_LAYOUT: Layout = { indent: 2, indentLists: true };
+const DEFAULT_LAYOUT: Indentation = { indent: 2, indentLists: true };
 
 /** Lists under these keys hold a few short words, and people write them on one line. */
 const INLINE_LISTS = new Set(['policyTypes', 'types', 'values']);
@@ -17,29 +17,31 @@ const INLINE_LISTS = new Set(['policyTypes', 'types', 'values']);
 const ONE_LINE_SCALARS = { lineWidth: 0, flowCollectionPadding: false, blockQuote: false, doubleQuotedAsJSON: true };
 
 /** Block YAML, with LF line ends and no final one. */
-export function printBlock(value: Value, { indent, indentLists }: Layout = DEFAULT_LAYOUT): string {
+export function printBlock(value: Value, { indent, indentLists }: Indentation = DEFAULT_LAYOUT): string {
   const node = toYaml(value, false);
   // Only before another item is a block scalar sure to end where it should, whatever text follows.
   const scripts = node instanceof YAMLSeq ? node.items.slice(0, -1).filter(isScript) : [];
   for (const script of scripts) script.type = Scalar.BLOCK_LITERAL;
   const options = { ...ONE_LINE_SCALARS, blockQuote: scripts.length > 0, indent, indentSeq: indentLists };
-  const text = documentOf(node).toString(options);
-  return escaped(text).trimEnd();
+  const text = getDocument(node).toString(options);
+  return escapeText(text).trimEnd();
 }
 
 /** Flow YAML on one line. */
 export function printFlow(value: Value): string {
   // Printed as an item, so that a scalar is quoted for a flow collection too.
-  return escaped(documentOf(toYaml([value], true)).toString(ONE_LINE_SCALARS))
+  return escapeText(getDocument(toYaml([value], true)).toString(ONE_LINE_SCALARS))
     .trimEnd()
     .slice(1, -1);
 }
 
 export function printJson(value: Value, indent: number | string = 0): string {
-  return escaped(JSON.stringify(value, (_, item: unknown) => (item instanceof Commented ? item.value : item), indent));
+  return escapeText(
+    JSON.stringify(value, (_, item: unknown) => (item instanceof Commented ? item.value : item), indent),
+  );
 }
 
-export function layoutOf(text: string): Layout {
+export function detectIndentation(text: string): Indentation {
   const nested = /^( *)[^\s#-][^\n#]*:[ \t]*\r?\n\1( +)[^\s#-]/m.exec(text);
   const list = /^( *(?:- +)?)[^\s#-][^\n#]*:[ \t]*\r?\n(?: *#.*\r?\n)*( *)- /m.exec(text);
   return {
@@ -54,14 +56,14 @@ function isScript(node: unknown): node is Scalar {
 }
 
 /** JSON leaves these characters as they are, and kubectl refuses them or reads them as line ends, or they reorder a line. */
-export function escaped(text: string): string {
+export function escapeText(text: string): string {
   return text.replace(
     /[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 }
 
-function documentOf(contents: YamlNode): Document {
+function getDocument(contents: YamlNode): Document {
   // YAML 1.1 quotes the most, which keeps the text a string for every other tool too.
   const document = new Document(undefined, { compat: 'yaml-1.1' });
   document.contents = contents;
@@ -71,7 +73,7 @@ function documentOf(contents: YamlNode): Document {
 function toYaml(value: Value, flow: boolean): YamlNode {
   if (value instanceof Commented) {
     const node = toYaml(value.value, flow);
-    if (!flow) node.commentBefore = commentText(value.comment);
+    if (!flow) node.commentBefore = toCommentText(value.comment);
     return node;
   }
   if (value === null || typeof value !== 'object') {
@@ -92,7 +94,7 @@ function toYaml(value: Value, flow: boolean): YamlNode {
 }
 
 /** Comments quote names from manifests, and YAML readers disagree on which characters end a line. */
-function commentText(comment: string): string {
+function toCommentText(comment: string): string {
   return comment
     .split('\n')
     .map((line) => ` ${line.replace(/[\p{C}\u2028\u2029]/gu, ' ')}`)

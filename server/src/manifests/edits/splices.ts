@@ -1,21 +1,21 @@
 import { groupBy } from '../../util/collections';
-import { textOf } from '../documents';
+import { getText } from '../documents';
 import { Field, type Step } from '../field';
-import { withinLimits } from '../limits';
+import { runWithinLimits } from '../limits';
 import { toJson } from '../nodes';
 import { parseFile, type Document } from '../parse';
 import { isEncrypted } from '../sops';
 import { applySplices, type SourceFile, type Splice } from '../source-file';
-import { Draft, sameValue } from './draft';
-import { append, type Edit, type Value } from './edit';
-import { locate } from './locate';
+import { EditDraft, isSameValue } from './draft';
+import { appendItem, type Edit, type Value } from './edit';
+import { locateEdit } from './locate';
 import { Page } from './page';
-import { addDocuments, write } from './write';
+import { addDocuments, writeDraft } from './write';
 
-interface Revision {
-  readonly draft: Draft;
+interface DocumentRevision {
+  readonly draft: EditDraft;
   /** Without the edits behind an alias, which need no text if the anchor gets the same. */
-  readonly direct: Draft;
+  readonly direct: EditDraft;
   readonly written: Value | undefined;
   readonly added: Value[];
 }
@@ -25,11 +25,12 @@ interface Revision {
  * be written safely: its value is computed or unknown, an alias shares it, or SOPS has encrypted its document.
  */
 export function toSplices(edits: readonly Edit[]): Splice[] | undefined {
-  const revisions = new Map<Document, Revision>();
-  for (const edit of edits.map(adaptToVariable)) if (!edit || !record(edit, revisions)) return undefined;
+  const revisions = new Map<Document, DocumentRevision>();
+  for (const edit of edits.map(adaptToVariable)) if (!edit || !recordEdit(edit, revisions)) return undefined;
   const splices: Splice[] = [];
-  for (const [document, revision] of innermostFirst(revisions)) {
-    const written = rewrite(document, revision, revision.direct) ?? rewrite(document, revision, revision.draft);
+  for (const [document, revision] of sortInnermostFirst(revisions)) {
+    const written =
+      rewriteDocument(document, revision, revision.direct) ?? rewriteDocument(document, revision, revision.draft);
     if (!written) return undefined;
     splices.push(...written);
   }
@@ -45,20 +46,20 @@ function adaptToVariable(edit: Edit): Edit | undefined {
 }
 
 /** A document inside a block can end where the one around it grows, and its new lines have to come first. */
-function innermostFirst(revisions: ReadonlyMap<Document, Revision>): [Document, Revision][] {
+function sortInnermostFirst(revisions: ReadonlyMap<Document, DocumentRevision>): [Document, DocumentRevision][] {
   return [...groupBy([...revisions], ([{ span }]) => span.file).values()].flatMap((ofFile) =>
     ofFile.sort(([a], [b]) => a.span.end - b.span.end || b.span.start - a.span.start),
   );
 }
 
-function record(edit: Edit, revisions: Map<Document, Revision>): boolean {
-  const location = locate(edit);
+function recordEdit(edit: Edit, revisions: Map<Document, DocumentRevision>): boolean {
+  const location = locateEdit(edit);
   if (!location?.document.root || isEncrypted(location.document.root)) return false;
   const { document, steps, isBorrowed } = location;
   const root = Field.root(location.document.root);
   const revision = revisions.get(document) ?? {
-    draft: new Draft(root),
-    direct: new Draft(root),
+    draft: new EditDraft(root),
+    direct: new EditDraft(root),
     written: root.json(),
     added: [],
   };
@@ -71,12 +72,16 @@ function record(edit: Edit, revisions: Map<Document, Revision>): boolean {
   if (edit.action !== 'add-document') return recordAt(steps, edit);
   // An object that another one wraps has no neighbours, so the new one follows the wrapper.
   if (typeof steps.at(-1) !== 'number') return added.push(edit.value) > 0;
-  return recordAt(steps.slice(0, -1), append(root, edit.value));
+  return recordAt(steps.slice(0, -1), appendItem(root, edit.value));
 }
 
-function rewrite({ span }: Document, { draft, added }: Revision, toWrite: Draft): Splice[] | undefined {
+function rewriteDocument(
+  { span }: Document,
+  { draft, added }: DocumentRevision,
+  toWrite: EditDraft,
+): Splice[] | undefined {
   const page = new Page(span, draft.field);
-  const splices = joined([...write(page, toWrite), ...addDocuments(page, added)]);
+  const splices = joinSplices([...writeDraft(page, toWrite), ...addDocuments(page, added)]);
   if (!splices || splices.some(({ text }) => /^[^#\n]*‹/m.test(text))) return undefined;
   const values = [draft.value() ?? null, ...added];
   const expected = page.isJson && added.length > 0 ? [{ apiVersion: 'v1', kind: 'List', items: values }] : values;
@@ -85,19 +90,19 @@ function rewrite({ span }: Document, { draft, added }: Revision, toWrite: Draft)
     start: splice.start - span.start,
     end: splice.end - span.start,
   }));
-  const file = { ...span.file, text: applySplices(textOf(span), shifted) };
+  const file = { ...span.file, text: applySplices(getText(span), shifted) };
   // Reading the result back is what rules out a change to an anchor that is in use, or a merged key that reappears.
-  return sameValue(valuesOf(file), expected) ? splices : undefined;
+  return isSameValue(findValues(file), expected) ? splices : undefined;
 }
 
-function valuesOf(file: SourceFile): Value | undefined {
-  const documents = withinLimits(() => parseFile(file));
+function findValues(file: SourceFile): Value | undefined {
+  const documents = runWithinLimits(() => parseFile(file));
   if (!documents || documents.some(({ incomplete }) => incomplete)) return undefined;
   return documents.map(({ root }) => (root ? toJson(root) : null));
 }
 
 /** In order, with splices that touch made one, so that no editor can reorder them. Undefined if two overlap. */
-function joined(splices: readonly Splice[]): Splice[] | undefined {
+function joinSplices(splices: readonly Splice[]): Splice[] | undefined {
   const result: Splice[] = [];
   for (const splice of splices.toSorted((a, b) => a.start - b.start || a.end - b.end)) {
     const last = result.at(-1);

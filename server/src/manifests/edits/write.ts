@@ -1,19 +1,19 @@
 /** Writes a draft in the form of the text around it: block or flow YAML or JSON, its indentation and line ends. */
 import type { Field } from '../field';
 import type { Node } from '../nodes';
-import { lineEnd, type Splice } from '../source-file';
+import { findLineEnd, type Splice } from '../source-file';
 import { changeBlock, changeFlow } from './collections';
-import { sameValue, type Draft } from './draft';
+import { isSameValue, type EditDraft } from './draft';
 import type { Value } from './edit';
 import type { Page } from './page';
 import { printFlow } from './print';
 
-export function write(page: Page, whole: Draft): Splice[] {
+export function writeDraft(page: Page, whole: EditDraft): Splice[] {
   const { field } = whole;
   const { node } = field;
   const value = whole.value() ?? null;
-  if (!node || sameValue(field.json(), value)) return [];
-  const draft = whole.narrowed();
+  if (!node || isSameValue(field.json(), value)) return [];
+  const draft = whole.narrow();
   const members = [...field.entries(), ...field.items()];
   const isGone = ({ step }: Field): boolean => draft.children.get(step)?.removed ?? false;
   // The one pair of `[a: b]` has no braces to add another inside.
@@ -21,7 +21,7 @@ export function write(page: Page, whole: Draft): Splice[] {
   const spelled = members.filter(({ entry }) => !entry?.merged);
   const keepsAnchor = spelled.length < members.length && (!isFlow(node) || !spelled.every(isGone));
   if (node.alias || draft.replacement !== undefined || isBarePair || (spelled.every(isGone) && !keepsAnchor)) {
-    return replace(page, field, node, value);
+    return replaceField(page, field, node, value);
   }
   const inner: Splice[] = [];
   const entries: [string, Value][] = [];
@@ -32,9 +32,9 @@ export function write(page: Page, whole: Draft): Splice[] {
       entries.push([child.newKey ?? key, child.value() ?? null]);
       continue;
     }
-    inner.push(...write(page, child));
+    inner.push(...writeDraft(page, child));
     if (entry && child.newKey !== undefined) {
-      inner.push(page.splice(entry.start, entry.end, page.quotedLike(entry, child.newKey) ?? printFlow(child.newKey)));
+      inner.push(page.splice(entry.start, entry.end, page.quoteLike(entry, child.newKey) ?? printFlow(child.newKey)));
     }
   }
   // What was to go before a removed item goes before the next one that stays.
@@ -64,7 +64,7 @@ export function addDocuments(page: Page, values: readonly Value[]): Splice[] {
   if (!node || values.length === 0) return [];
   if (!page.isJson) {
     const documents = values.map((value) => `\n---\n${page.block(value, 0)}`);
-    return [page.insert(page.blockEnd(node.end, 0), documents.join(''))];
+    return [page.insert(page.findBlockEnd(node.end, 0), documents.join(''))];
   }
   // A JSON file holds one value, so the object becomes the first item of a list.
   return [
@@ -73,7 +73,7 @@ export function addDocuments(page: Page, values: readonly Value[]): Splice[] {
   ];
 }
 
-function replace(page: Page, field: Field, node: Node, value: Value): Splice[] {
+function replaceField(page: Page, field: Field, node: Node, value: Value): Splice[] {
   const { entry } = field;
   const old = node.alias ?? node;
   const isEmpty = old.start === old.end;
@@ -82,22 +82,22 @@ function replace(page: Page, field: Field, node: Node, value: Value): Splice[] {
   const keepsBrackets = isFlow(node) && !node.alias && field.entries().length + field.items().length > 0;
   const isInline = inFlow || keepsBrackets || !isCollection;
   const inline = (): string =>
-    (node.kind === 'scalar' ? page.quotedLike(old, value) : undefined) ??
+    (node.kind === 'scalar' ? page.quoteLike(old, value) : undefined) ??
     (inFlow || isCollection ? page.inline(value, old.start) : page.block(value, 0));
   if (!entry) {
     const lead = page.text[old.start - 1] === '-' ? ' ' : '';
     const text = isInline ? inline() : page.block(value, page.column(old.start) + lead.length);
-    const comments = page.rescued(old.start, old.end, inFlow);
+    const comments = page.rescueComments(old.start, old.end, inFlow);
     return [page.splice(old.start, old.end, comments + lead + text + (page.text[old.end] === '#' ? ' ' : ''))];
   }
   const colon = /^[ \t]*:/.exec(page.text.slice(entry.end, old.start))?.[0];
   const start = entry.end + (colon?.length ?? 0);
   const gap = page.text.slice(start, old.start);
   if (isInline && colon && (inFlow || node.kind === 'scalar') && !isEmpty && !gap.includes('!')) {
-    if (page.commentsIn(old.start, old.end).length === 0) return [page.splice(old.start, old.end, inline())];
+    if (page.listCommentsIn(old.start, old.end).length === 0) return [page.splice(old.start, old.end, inline())];
   }
   const end = isEmpty && gap.trim() === '' ? start : old.end;
-  const comments = page.insert(entry.start, page.rescued(start, end, inFlow, entry.start));
+  const comments = page.insert(entry.start, page.rescueComments(start, end, inFlow, entry.start));
   const after = page.text[end] === '#' ? ' ' : '';
   if (isInline) return [comments, page.splice(start, end, `${colon ? '' : ':'} ${inline()}${after}`)];
   // Printed under its key, whose name decides whether a list goes on one line.
@@ -105,7 +105,7 @@ function replace(page: Page, field: Field, node: Node, value: Value): Splice[] {
   const printed = page.block({ [key]: value }, page.column(entry.start));
   const [head = '', ...body] = printed.slice(printed.indexOf(':') + 1).split('\n');
   // The body goes below a comment that ends the line, so that the comment stays beside its key.
-  const below = page.insert(lineEnd(page.text, end), body.map((line) => `\n${line}`).join(''));
+  const below = page.insert(findLineEnd(page.text, end), body.map((line) => `\n${line}`).join(''));
   return [comments, page.splice(start, end, head + after), below];
 }
 

@@ -1,5 +1,5 @@
 /** Finds the values of Secrets in a document that parses: in objects, lists, generators and patches. */
-import { textOf } from '../documents';
+import { getText } from '../documents';
 import type { Field } from '../field';
 import type { Span } from '../source-file';
 import type { Mask } from './mask';
@@ -19,7 +19,7 @@ const TRAILING_COMMENTS = /(?:[\s,\]}]*#.*){0,1000}/y;
 export function maskFields(field: Field, mask: Mask): void {
   const { node } = field;
   if (node?.kind === 'scalar') return maskEmbedded(field, mask);
-  const kind = kindOf(field);
+  const kind = findKind(field);
   // What has no metadata or data only refers to a Secret.
   if (kind === 'secret' && ['metadata', 'data', 'stringData'].some((key) => field.get(key).node))
     return maskSecret(field, mask);
@@ -33,7 +33,7 @@ export function maskFields(field: Field, mask: Mask): void {
 }
 
 /** In lower case. The items of a typed list leave their kind to the list. */
-function kindOf(object: Field): string | undefined {
+function findKind(object: Field): string | undefined {
   const list = object.parent?.key === 'items' ? object.parent.parent : undefined;
   return (object.get('kind').text() ?? list?.get('kind').text()?.replace(/List$/, ''))?.toLowerCase();
 }
@@ -84,12 +84,12 @@ function hideValue(field: Field, mask: Mask): void {
   const { text } = node.file;
   TRAILING_COMMENTS.lastIndex = node.end;
   const comments = TRAILING_COMMENTS.exec(text)?.[0] ?? '';
-  mask.hide({ start: entry && !node.alias ? colonEnd(entry) : node.start, end: node.end + comments.length });
+  mask.hide({ start: entry && !node.alias ? getColonEnd(entry) : node.start, end: node.end + comments.length });
   if (entry && isBare(field)) mask.hide(entry);
   if (node.kind === 'map' && node.flow) for (const start of [node.start, node.end - 1]) showPunctuation(start, mask);
   for (const child of [...field.entries(), ...field.items()]) {
     if (child.node && (child.node.alias ?? child.entry?.merged)) mask.hide(child.node);
-    if (child.entry && !isBare(child)) mask.show({ start: child.entry.start, end: colonEnd(child.entry) });
+    if (child.entry && !isBare(child)) mask.show({ start: child.entry.start, end: getColonEnd(child.entry) });
     if (child.entry && child.node && !isBare(child)) showPunctuation(child.node.end, mask);
   }
 }
@@ -100,9 +100,9 @@ function showPunctuation(start: number, mask: Mask): void {
 
 /** A comma in brackets cuts a value in two, and its second half reads as a key with no value. */
 function isBare({ entry }: Field): boolean {
-  return entry !== undefined && (colonEnd(entry) === entry.end || !/^["']?[\w./-]+["']?$/.test(textOf(entry)));
+  return entry !== undefined && (getColonEnd(entry) === entry.end || !/^["']?[\w./-]+["']?$/.test(getText(entry)));
 }
 
-function colonEnd({ file, end }: Span): number {
+function getColonEnd({ file, end }: Span): number {
   return file.text[end] === ':' ? end + 1 : end;
 }

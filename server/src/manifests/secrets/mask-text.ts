@@ -1,7 +1,7 @@
 /** Masks for text in which only a key or a flag shows what is secret. */
-import { textOf } from '../documents';
+import { getText } from '../documents';
 import type { Span } from '../source-file';
-import { stars, type Mask } from './mask';
+import { toStars, type Mask } from './mask';
 
 const LINE = /^([ \t]*(?:- +)*)(?:["']?([\w./-]+)["']?:(?=\s|$))?(.*)/gm;
 const PUBLIC_KEY = /^(apiVersion|kind|name|namespace|op|path)$/;
@@ -20,7 +20,7 @@ export function maskLines(span: Span, mask: Mask): void {
   let valueColumn = Infinity;
   /** The column of the key that the lines are entries of, while that holds secret values. */
   let dataColumn: number | undefined;
-  for (const { 0: line, 1: margin = '', 2: key, 3: rest = '', index } of textOf(span).matchAll(LINE)) {
+  for (const { 0: line, 1: margin = '', 2: key, 3: rest = '', index } of getText(span).matchAll(LINE)) {
     const [start, column] = [span.start + index, margin.length];
     const opensBlock = /^(\s*|---\s*|\|[-+]?\s*)$/.test(line) && (index === 0 || line.trim() === '');
     if (opensBlock) mask.show({ start, end: start + line.length });
@@ -57,7 +57,7 @@ const CREDENTIALS = [
  * The result has the length of the text.
  */
 export function maskArguments(text: string): string {
-  const hide = (_: string, lead: string, value: string): string => lead + stars(value);
+  const hide = (_: string, lead: string, value: string): string => lead + toStars(value);
   return CREDENTIALS.reduce((rest, pattern) => rest.replace(pattern, hide), text);
 }
 
@@ -74,6 +74,6 @@ const PLAIN_KEY = /^["']?(topology)?key\b/i;
 export function maskValues(text: string): string {
   if (/^kind *:/m.test(text) && !SECRET_VALUES_KEY.test(text)) return text;
   return text.replace(SECRET_ENTRY, (whole, indent: string, key: string, value: string) =>
-    PLAIN_KEY.test(key) ? whole : indent + key + value.replace(/\S(?:.*\S)?/g, stars),
+    PLAIN_KEY.test(key) ? whole : indent + key + value.replace(/\S(?:.*\S)?/g, toStars),
   );
 }

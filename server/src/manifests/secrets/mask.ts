@@ -3,7 +3,7 @@ import type { Span } from '../source-file';
 type Range = Pick<Span, 'start' | 'end'>;
 
 /** Puts a star in place of each character, so that columns stay where they are. */
-export function stars(text: string): string {
+export function toStars(text: string): string {
   return '*'.repeat(text.length);
 }
 
@@ -31,7 +31,7 @@ export class Mask {
     while (start !== -1) {
       const next = hidden.indexOf(0, start);
       const end = next === -1 ? text.length : next;
-      result += text.slice(result.length, start) + text.slice(start, end).replace(/\S(?:[^\r\n]*\S)?/g, stars);
+      result += text.slice(result.length, start) + text.slice(start, end).replace(/\S(?:[^\r\n]*\S)?/g, toStars);
       start = hidden.indexOf(1, end);
     }
     return result + text.slice(result.length);

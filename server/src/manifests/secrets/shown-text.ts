@@ -1,11 +1,11 @@
 /** The text of a file as it may be shown. Only the documents that are asked for are looked at. */
 import { HIDDEN, hideUrlCredentials } from '../../util/url-credentials';
-import { documentSpans, textOf } from '../documents';
+import { getText, listDocumentSpans } from '../documents';
 import { Field } from '../field';
-import { withinLimits } from '../limits';
+import { runWithinLimits } from '../limits';
 import { parseSpan } from '../parse';
-import { lineEnd, lineStart, type SourceFile, type Span } from '../source-file';
-import { Mask, stars } from './mask';
+import { findLineEnd, findLineStart, type SourceFile, type Span } from '../source-file';
+import { Mask, toStars } from './mask';
 import { maskFields } from './mask-fields';
 import { maskArguments, maskLines, maskValues } from './mask-text';
 import { mayHoldSecret } from './signs';
@@ -25,12 +25,12 @@ const documentsByFile = new WeakMap<SourceFile, readonly LazyDocument[]>();
 const lastShown = new WeakMap<SourceFile, Span & { readonly text: string }>();
 
 /** Whole lines, with a star for each character of a Secret's value or of a credential in a URL or a command. */
-export function shownLines(span: Span): string {
+export function getShownLines(span: Span): string {
   const lines = widenToLines(span);
   const last = lastShown.get(span.file);
   if (last?.start === lines.start && last.end === lines.end) return last.text;
   const before = span.file.text.slice(Math.max(lines.start - FLAG_REACH, 0), lines.start);
-  const text = maskArguments(before + hideUrlCredentials(maskSecrets(lines), stars)).slice(before.length);
+  const text = maskArguments(before + hideUrlCredentials(maskSecrets(lines), toStars)).slice(before.length);
   lastShown.set(span.file, { ...lines, text });
   return text;
 }
@@ -39,7 +39,7 @@ export function shownLines(span: Span): string {
 export function hideQuotedSecrets(message: string, at: Span): string {
   if (!message.includes('"')) return message;
   const masked = maskSecrets(at);
-  const written = textOf(at);
+  const written = getText(at);
   if (masked === written) return message;
   return message.replace(/"((?:[^"\\]|\\.)+)"/g, (whole, quote: string) =>
     masked.includes(quote) ? whole : `"${HIDDEN}"`,
@@ -47,14 +47,15 @@ export function hideQuotedSecrets(message: string, at: Span): string {
 }
 
 function widenToLines({ file, start, end }: Span): Span {
-  return { file, start: lineStart(file.text, start), end: lineEnd(file.text, end) };
+  return { file, start: findLineStart(file.text, start), end: findLineEnd(file.text, end) };
 }
 
 function maskSecrets({ file, start, end }: Span): string {
-  const documents = documentsByFile.get(file) ?? Array.from(documentSpans(file), (span): LazyDocument => ({ span }));
+  const documents =
+    documentsByFile.get(file) ?? Array.from(listDocumentSpans(file), (span): LazyDocument => ({ span }));
   documentsByFile.set(file, documents);
   let result = '';
-  for (let at = firstEndingAfter(start, documents); at < documents.length; at += 1) {
+  for (let at = findFirstEndingAfter(start, documents); at < documents.length; at += 1) {
     const document = documents[at];
     if (!document || document.span.start >= end) break;
     const { span } = document;
@@ -65,7 +66,7 @@ function maskSecrets({ file, start, end }: Span): string {
   return result + file.text.slice(start + result.length, end);
 }
 
-function firstEndingAfter(offset: number, documents: readonly LazyDocument[]): number {
+function findFirstEndingAfter(offset: number, documents: readonly LazyDocument[]): number {
   let [low, high] = [0, documents.length];
   while (low < high) {
     const middle = (low + high) >>> 1;
@@ -76,10 +77,10 @@ function firstEndingAfter(offset: number, documents: readonly LazyDocument[]): n
 }
 
 function maskDocument(span: Span): string {
-  const text = textOf(span);
+  const text = getText(span);
   if (!mayHoldSecret(text)) return text;
   const mask = new Mask(span);
-  const document = TEMPLATE_LINE.test(text) ? undefined : withinLimits(() => parseSpan(span));
+  const document = TEMPLATE_LINE.test(text) ? undefined : runWithinLimits(() => parseSpan(span));
   // The tree lacks the first of two equal keys, so it would leave that value showing.
   if (!document?.root || document.incomplete || document.duplicates.length > 0) {
     maskLines(span, mask);

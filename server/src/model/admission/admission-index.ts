@@ -1,12 +1,12 @@
 import { matches } from '../../kubernetes/selector';
-import { identityOf, type Resource } from '../../manifests/resource';
+import { getIdentity, type Resource } from '../../manifests/resource';
 import type { PodGroup, Pods } from '../endpoints';
 import type { Scheduler } from '../incremental';
-import { Table } from '../table';
 import type { RequestPolicy } from '../mesh';
 import type { Objects } from '../objects';
 import { byResource } from '../selector-index';
 import type { Service } from '../services';
+import { Table } from '../table';
 import type { Admission } from './needs';
 import type { Request, Webhook } from './webhooks';
 
@@ -35,7 +35,7 @@ export class AdmissionIndex {
   add({ webhooks = [], pods = [], requestPolicy }: Additions): void {
     for (const webhook of webhooks) {
       const { resource, service, rules } = webhook;
-      this.webhooks.put(`of ${identityOf(resource)}`, webhook);
+      this.webhooks.put(`of ${getIdentity(resource)}`, webhook);
       if (service) this.webhooks.put(`calling ${service.namespace}/${service.name}`, webhook);
       const plurals = rules.flatMap(({ resources }) => resources).map((name) => name.replace(/\/.*/, ''));
       for (const plural of plurals.includes('*') ? ['*'] : new Set(plurals)) this.webhooks.put(`on ${plural}`, webhook);
@@ -45,24 +45,24 @@ export class AdmissionIndex {
   }
 
   /** A superset of the webhooks whose rules match a request that is not for a subresource. */
-  webhooksOn({ plural, owner }: Request): Webhook[] {
+  listWebhooksOn({ plural, owner }: Request): Webhook[] {
     return [...this.webhooks.get(`on ${plural}`), ...this.webhooks.get('on *')].filter(({ resource }) =>
-      this.objects.together(owner, resource),
+      this.objects.areTogether(owner, resource),
     );
   }
 
-  webhooksOf(resource: Resource): Webhook[] {
-    return this.webhooks.get(`of ${identityOf(resource)}`).filter((webhook) => webhook.resource === resource);
+  listWebhooks(resource: Resource): Webhook[] {
+    return this.webhooks.get(`of ${getIdentity(resource)}`).filter((webhook) => webhook.resource === resource);
   }
 
-  webhooksCalling({ namespace, name }: Pick<Service, 'namespace' | 'name'>): readonly Webhook[] {
+  listWebhooksCalling({ namespace, name }: Pick<Service, 'namespace' | 'name'>): readonly Webhook[] {
     return this.webhooks.get(`calling ${namespace}/${name}`);
   }
 
-  requestPoliciesOn({ namespace, labels, resource: owner }: Pods): RequestPolicy[] {
+  listRequestPoliciesOn({ namespace, labels, resource: owner }: Pods): RequestPolicy[] {
     return [...this.requestPolicies.get(namespace), ...this.requestPolicies.get(EVERYWHERE)].filter(
       ({ resource, podSelector }) =>
-        matches(podSelector, labels) !== 'no' && this.objects.together(owner ?? resource, resource),
+        matches(podSelector, labels) !== 'no' && this.objects.areTogether(owner ?? resource, resource),
     );
   }
 

@@ -3,7 +3,7 @@
  * plain strings, joined by `!`, `&&` and `||`. Any other part of an expression is unknown.
  */
 import { satisfies } from '../../kubernetes/selector';
-import { every, not, sameText, some, type Truth } from '../../kubernetes/truth';
+import { every, isSameText, not, some, type Truth } from '../../kubernetes/truth';
 import type { Request } from './webhooks';
 
 const STRING = String.raw`(?:'[^'\\]*'|"[^"\\]*")`;
@@ -45,7 +45,7 @@ function evaluateTerm(term: string, request: Request): Truth {
   const [, path = '', operator, operand = ''] = COMPARISON.exec(term) ?? [];
   const value = valueAt(path, request);
   if (value === undefined) return 'unknown';
-  const isEqual = some(operand.match(new RegExp(STRING, 'g')) ?? [], (text) => sameText(text.slice(1, -1), value));
+  const isEqual = some(operand.match(new RegExp(STRING, 'g')) ?? [], (text) => isSameText(text.slice(1, -1), value));
   return operator === '!=' ? not(isEqual) : isEqual;
 }
 

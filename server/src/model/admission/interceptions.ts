@@ -2,11 +2,18 @@
 import { describeRequirement } from '../../kubernetes/selector';
 import { some, type Truth } from '../../kubernetes/truth';
 import type { Resource } from '../../manifests/resource';
-import type { PodGroup } from '../endpoints';
-import { conditionsHold, creationOf, intercepts, podCreationOf, rulesMatch, unmetBy } from './requests';
-import type { Request, Webhook } from './webhooks';
-import type { Model } from '../model';
 import { groupBy } from '../../util/collections';
+import type { PodGroup } from '../endpoints';
+import type { Model } from '../model';
+import {
+  conditionsHold,
+  findUnmetSelectors,
+  intercepts,
+  makeCreationRequest,
+  makePodCreationRequest,
+  rulesMatch,
+} from './requests';
+import type { Request, Webhook } from './webhooks';
 
 export interface Interception {
   readonly workload: Resource;
@@ -18,27 +25,27 @@ export interface Interception {
 const OPERATIONS = ['CREATE', 'UPDATE', 'DELETE'];
 
 /** The workloads that its rules name, themselves or by their pods. By default this reads all pods, so no rule uses it. */
-export function interceptionsBy(
+export function listInterceptionsBy(
   webhook: Webhook,
   model: Model,
-  pods: readonly PodGroup[] = model.allPods(),
+  pods: readonly PodGroup[] = model.listAllPods(),
 ): Interception[] {
   const { objects } = model;
   const named = webhook.rules.flatMap((rule) => rule.operations);
   const operations = OPERATIONS.filter((operation) => named.includes('*') || named.includes(operation));
   return [...groupBy(pods, ({ resource }) => resource)].flatMap(([workload, groups]) => {
-    const requests = [creationOf(workload), ...groups.map(podCreationOf)]
+    const requests = [makeCreationRequest(workload), ...groups.map(makePodCreationRequest)]
       .flatMap((request) => operations.map((operation) => ({ ...request, operation })))
       .filter((request) => rulesMatch(webhook, request, objects) !== 'no');
     const [first] = requests;
-    if (!first || !objects.together(webhook.resource, workload)) return [];
+    if (!first || !objects.areTogether(webhook.resource, workload)) return [];
     const verdict = some(requests, (request) => intercepts(webhook, request, objects));
     return [{ workload, verdict, unmet: verdict === 'no' ? describeUnmet(webhook, first, model) : [] }];
   });
 }
 
 function describeUnmet(webhook: Webhook, request: Request, { objects }: Model): string[] {
-  const { byNamespace, byObject } = unmetBy(webhook, request, objects);
+  const { byNamespace, byObject } = findUnmetSelectors(webhook, request, objects);
   const conditions = conditionsHold(webhook, request) === 'no' ? ['matchConditions'] : [];
   return [...[...byNamespace, ...byObject].map(describeRequirement), ...conditions];
 }

@@ -27,69 +27,69 @@ export interface Grants {
 }
 
 /** What a template fills in is taken to be whatever completes the chain. */
-export function grantsOf(account: ServiceAccount, objects: Objects, among = bindingsIn(account, objects)): Grants {
+export function getGrants(account: ServiceAccount, objects: Objects, among = listBindingsIn(account, objects)): Grants {
   const bindings = among.filter((binding) =>
-    subjectsOf(binding).some((subject) => mayStandFor(subject, binding, account)),
+    listSubjects(binding).some((subject) => mayStandFor(subject, binding, account)),
   );
-  const rolesOfEach = bindings.map((binding) => possibleRoles(binding, objects));
+  const rolesOfEach = bindings.map((binding) => listPossibleRoles(binding, objects));
   const roles = rolesOfEach.flat();
   const unresolved = bindings.filter((_, at) => rolesOfEach[at]?.length === 0);
-  const isAdmin = unresolved.some((binding) => roleName(binding) === 'cluster-admin');
+  const isAdmin = unresolved.some((binding) => getRoleName(binding) === 'cluster-admin');
   return {
-    policies: isAdmin ? ['*'] : roles.flatMap(policiesGrantedBy),
-    dangling: unresolved.filter((binding) => !HARMLESS_ROLES.has(roleName(binding))),
+    policies: isAdmin ? ['*'] : roles.flatMap(listPoliciesGrantedBy),
+    dangling: unresolved.filter((binding) => !HARMLESS_ROLES.has(getRoleName(binding))),
     roles,
   };
 }
 
 /** The bindings that take effect in an account's namespace. */
-export function bindingsIn({ namespace, user }: ServiceAccount, objects: Objects): Resource[] {
+export function listBindingsIn({ namespace, user }: ServiceAccount, objects: Objects): Resource[] {
   return [...objects.ofType(`RoleBinding.${RBAC}`, namespace), ...objects.ofType(`ClusterRoleBinding.${RBAC}`)].filter(
-    (binding) => objects.together(user, binding),
+    (binding) => objects.areTogether(user, binding),
   );
 }
 
 /** The bindings that take effect there only if a template gives the two namespaces one value. */
-export function bindingsPossiblyIn({ namespace, user }: ServiceAccount, objects: Objects): Resource[] {
+export function listBindingsPossiblyIn({ namespace, user }: ServiceAccount, objects: Objects): Resource[] {
   return objects
     .ofType(`RoleBinding.${RBAC}`)
     .filter((binding) => binding.namespace !== namespace && couldEqual(binding.namespace, namespace))
-    .filter((binding) => objects.together(user, binding));
+    .filter((binding) => objects.areTogether(user, binding));
 }
 
-export function subjectsOf({ root }: Resource): Field[] {
+export function listSubjects({ root }: Resource): Field[] {
   return root.get('subjects').items();
 }
 
-export function roleName({ root }: Resource): string {
+export function getRoleName({ root }: Resource): string {
   return root.get('roleRef', 'name').text() ?? '';
 }
 
-export function roleOf(binding: Resource, objects: Objects): Resource | undefined {
+export function findRole(binding: Resource, objects: Objects): Resource | undefined {
   const kind = binding.root.get('roleRef', 'kind').text() ?? '';
-  return objects.resolve(binding, `${kind}.${RBAC}`, kind === 'Role' ? binding.namespace : '', roleName(binding));
+  return objects.resolve(binding, `${kind}.${RBAC}`, kind === 'Role' ? binding.namespace : '', getRoleName(binding));
 }
 
-function possibleRoles(binding: Resource, objects: Objects): Resource[] {
-  const exact = roleOf(binding, objects);
+function listPossibleRoles(binding: Resource, objects: Objects): Resource[] {
+  const exact = findRole(binding, objects);
   if (exact) return [exact];
   const kind = binding.root.get('roleRef', 'kind').text() ?? '';
   const roles = objects.ofType(`Role.${RBAC}`).filter(({ namespace }) => couldEqual(namespace, binding.namespace));
   return [...roles, ...objects.ofType(`ClusterRole.${RBAC}`)].filter(
-    (role) => couldEqual(role.kind, kind) && couldEqual(role.name, roleName(binding)),
+    (role) => couldEqual(role.kind, kind) && couldEqual(role.name, getRoleName(binding)),
   );
 }
 
-export function policiesGrantedBy({ root }: Resource): string[] {
+export function listPoliciesGrantedBy({ root }: Resource): string[] {
   return root
     .get('rules')
     .items()
-    .filter((rule) => shortfallOf(rule) === undefined)
+    .filter((rule) => findShortfall(rule) === undefined)
     .flatMap((rule) => (rule.get('resourceNames').items().length > 0 ? rule.get('resourceNames').texts() : ['*']));
 }
 
 /** The list of a role's rule that keeps it from granting PodSecurityPolicies, and the value that it lacks. */
-export function shortfallOf(rule: Field): { readonly list: Field; readonly value: string } | undefined {
+export function findShortfall(rule: Field): { readonly list: Field; readonly value: string } | undefined {
   const wanted = { resources: ['podsecuritypolicies'], verbs: ['use'], apiGroups: ['policy', 'extensions'] };
   for (const [key, values] of Object.entries(wanted)) {
     const list = rule.get(key);
@@ -99,7 +99,7 @@ export function shortfallOf(rule: Field): { readonly list: Field; readonly value
 }
 
 /** What a policy forbids of an init container that runs as root with some capabilities. */
-export function forbiddenBy({ root }: Resource, capabilities: readonly string[]): string[] {
+export function listForbiddenBy({ root }: Resource, capabilities: readonly string[]): string[] {
   const spec = root.get('spec');
   const allowed = [...spec.get('allowedCapabilities').texts(), ...spec.get('defaultAddCapabilities').texts()];
   const user = spec.get('runAsUser');

@@ -1,25 +1,25 @@
 /** The requests that create a workload and its pods, and whether the API server sends them to a webhook. */
-import { Labels, writtenLabels } from '../../kubernetes/labels';
+import { Labels, readLabels } from '../../kubernetes/labels';
 import { matches, satisfies, type Requirement, type Selector } from '../../kubernetes/selector';
-import { and, every, sameText, some, truthOf, type Truth } from '../../kubernetes/truth';
+import { and, every, isSameText, some, toTruth, type Truth } from '../../kubernetes/truth';
 import type { Resource } from '../../manifests/resource';
 import type { PodGroup } from '../endpoints';
 import type { Objects } from '../objects';
 import { evaluateCondition } from './conditions';
 import type { Request, Webhook, WebhookRule } from './webhooks';
 
-export interface Unmet {
+export interface UnmetSelectors {
   readonly byNamespace: readonly Requirement[];
   readonly byObject: readonly Requirement[];
 }
 
-export function creationOf(owner: Resource): Request {
+export function makeCreationRequest(owner: Resource): Request {
   const { group, version, kind, namespace, root } = owner;
-  const labels = Labels.NONE.with(writtenLabels(root.get('metadata', 'labels')));
-  return { operation: 'CREATE', group, version, plural: pluralOf(kind), namespace, labels, object: root, owner };
+  const labels = Labels.NONE.with(readLabels(root.get('metadata', 'labels')));
+  return { operation: 'CREATE', group, version, plural: toPlural(kind), namespace, labels, object: root, owner };
 }
 
-export function podCreationOf(pods: PodGroup): Request {
+export function makePodCreationRequest(pods: PodGroup): Request {
   const { namespace, labels, template: object, resource: owner } = pods;
   return { operation: 'CREATE', group: '', version: 'v1', plural: 'pods', namespace, labels, object, owner, pods };
 }
@@ -47,15 +47,20 @@ export function rulesMatch(webhook: Webhook, request: Request, objects: Objects)
 export function selectorsMatch(webhook: Webhook, { namespace, labels, owner }: Request, objects: Objects): Truth {
   const byObject = matches(webhook.objectSelector, labels);
   if (byObject === 'no' || namespace === '' || webhook.namespaceSelector.requirements.length === 0) return byObject;
-  return and(byObject, matches(webhook.namespaceSelector, objects.namespaceLabels(namespace, owner)));
+  return and(byObject, matches(webhook.namespaceSelector, objects.getNamespaceLabels(namespace, owner)));
 }
 
 /** The requirements of each selector that a request is sure to fail. */
-export function unmetBy(webhook: Webhook, { namespace, labels, owner }: Request, objects: Objects): Unmet {
+export function findUnmetSelectors(
+  webhook: Webhook,
+  { namespace, labels, owner }: Request,
+  objects: Objects,
+): UnmetSelectors {
   const failing = ({ requirements }: Selector, actual: Labels): Requirement[] =>
     requirements.filter((requirement) => satisfies(requirement, actual) === 'no');
   return {
-    byNamespace: namespace === '' ? [] : failing(webhook.namespaceSelector, objects.namespaceLabels(namespace, owner)),
+    byNamespace:
+      namespace === '' ? [] : failing(webhook.namespaceSelector, objects.getNamespaceLabels(namespace, owner)),
     byObject: failing(webhook.objectSelector, labels),
   };
 }
@@ -79,15 +84,15 @@ function coversResource(pattern: string, plural: string): boolean {
 
 /** The API server converts a request to another version only if that one is served too. */
 function namesServedVersion({ versions }: WebhookRule, { group, plural, owner }: Request, objects: Objects): Truth {
-  if (group === '') return some(versions, (version) => sameText(version, 'v1'));
+  if (group === '') return some(versions, (version) => isSameText(version, 'v1'));
   const definition = objects.resolve(owner, 'CustomResourceDefinition.apiextensions.k8s.io', '', `${plural}.${group}`);
   const defined = definition?.root.get('spec', 'versions');
   if (!defined?.exists) return 'unknown';
-  return some(versions, (version) => truthOf(defined.named(version)?.get('served').boolean() ?? false));
+  return some(versions, (version) => toTruth(defined.named(version)?.get('served').boolean() ?? false));
 }
 
 /** The guess that Kubernetes' own clients make. */
-function pluralOf(kind: string): string {
+function toPlural(kind: string): string {
   const name = kind.toLowerCase();
   if (/[^aeiou]y$/.test(name)) return `${name.slice(0, -1)}ies`;
   return name.endsWith('s') ? `${name}es` : `${name}s`;

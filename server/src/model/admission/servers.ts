@@ -1,10 +1,10 @@
 /** Follows a webhook to its Service, to the target port and to the pods. */
 import { isPort } from '../../kubernetes/ports';
-import { settingsOf } from '../containers';
+import { listSettings } from '../containers';
 import type { PodGroup } from '../endpoints';
 import type { Model } from '../model';
 import { findOverreach } from '../ownership';
-import { targetPortOn, type Service, type ServicePort } from '../services';
+import { findTargetPortOn, type Service, type ServicePort } from '../services';
 import type { ServerSigns } from './needs';
 import type { Webhook } from './webhooks';
 
@@ -13,35 +13,35 @@ export interface WebhookServer {
   readonly port: number;
 }
 
-export function serviceOf({ resource, service }: Webhook, model: Model): Service | undefined {
+export function findService({ resource, service }: Webhook, model: Model): Service | undefined {
   return service && model.service(resource, service.namespace, service.name);
 }
 
-export function servicePortOf(webhook: Webhook, { ports }: Service): ServicePort | undefined {
+export function findServicePort(webhook: Webhook, { ports }: Service): ServicePort | undefined {
   return ports.find(({ port, protocol }) => port === webhook.service?.port && protocol === 'TCP');
 }
 
 /** The pods behind a webhook's Service, whatever its ports. */
-export function podsBehind(webhook: Webhook, model: Model): readonly PodGroup[] {
-  if (webhook.registration) return model.podsOf(webhook.resource);
-  const service = serviceOf(webhook, model);
-  return service ? model.backendsOf(service) : [];
+export function listPodsBehind(webhook: Webhook, model: Model): readonly PodGroup[] {
+  if (webhook.registration) return model.listPods(webhook.resource);
+  const service = findService(webhook, model);
+  return service ? model.listBackends(service) : [];
 }
 
 /** Where calls arrive. A pod that lacks a named target port is no endpoint. */
-export function endpointsOf(webhook: Webhook, model: Model): WebhookServer[] {
-  const service = serviceOf(webhook, model);
-  const servicePort = service && servicePortOf(webhook, service);
+export function listEndpoints(webhook: Webhook, model: Model): WebhookServer[] {
+  const service = findService(webhook, model);
+  const servicePort = service && findServicePort(webhook, service);
   if (!servicePort) return [];
-  return model.backendsOf(service).flatMap((group) => {
-    const port = targetPortOn(group, servicePort);
+  return model.listBackends(service).flatMap((group) => {
+    const port = findTargetPortOn(group, servicePort);
     return isPort(port) ? [{ group, port }] : [];
   });
 }
 
 /** The endpoints that answer. Declaring a port is optional, so all of them count unless only some show signs of it. */
-export function serversOf(webhook: Webhook, model: Model): WebhookServer[] {
-  const endpoints = withoutOtherControllers(endpointsOf(webhook, model), serviceOf(webhook, model));
+export function listServers(webhook: Webhook, model: Model): WebhookServer[] {
+  const endpoints = withoutOtherControllers(listEndpoints(webhook, model), findService(webhook, model));
   if (endpoints.length <= 1) return endpoints;
   const listening = endpoints.filter(mentionsPort);
   const lasting = endpoints.filter(({ group }) => !group.runsToCompletion);
@@ -77,12 +77,12 @@ function findStrangersByName({ name }: Service, groups: readonly PodGroup[]): Po
 export function mentionsPort({ group, port }: WebhookServer): boolean {
   if (!group.ports || [...group.ports, ...group.listeners].some((known) => known.port === port)) return true;
   const number = new RegExp(String.raw`(?<!\d)${port}(?!\d)`);
-  return group.containers.flatMap(settingsOf).some((setting) => number.test(setting.text() ?? ''));
+  return group.containers.flatMap(listSettings).some((setting) => number.test(setting.text() ?? ''));
 }
 
 export function isServedBy(webhook: Webhook, { pattern }: ServerSigns, model: Model): boolean {
   if (pattern.test(webhook.name) || pattern.test(webhook.service?.name ?? '')) return true;
-  return podsBehind(webhook, model).some(({ containers }) =>
+  return listPodsBehind(webhook, model).some(({ containers }) =>
     containers.some((container) => pattern.test(container.get('image').text() ?? '')),
   );
 }

@@ -70,7 +70,7 @@ export function readAdmissionWebhooks(resource: Resource): Webhook[] {
   const isBeta = resource.version === 'v1beta1';
   const type = resource.kind.startsWith('Mutating') ? 'mutating' : 'validating';
   const read = (field: Field): Webhook => ({
-    ...calledThrough(resource, type, field.get('clientConfig', 'service')),
+    ...makeWebhookCalledThrough(resource, type, field.get('clientConfig', 'service')),
     name: field.get('name').text() ?? resource.name,
     field,
     failsClosed: (field.get('failurePolicy').text() ?? (isBeta ? 'Ignore' : 'Fail')) === 'Fail',
@@ -87,7 +87,7 @@ export function readAdmissionWebhooks(resource: Resource): Webhook[] {
 }
 
 /** A webhook with no rules and no selectors, behind the Service that a field refers to. */
-export function calledThrough(resource: Resource, type: Webhook['type'], field: Field): Webhook {
+export function makeWebhookCalledThrough(resource: Resource, type: Webhook['type'], field: Field): Webhook {
   const [name, namespace, port] = [field.get('name').text(), field.get('namespace').text(), field.get('port')];
   const everything = { requirements: [], field };
   return {

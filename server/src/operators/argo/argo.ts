@@ -4,23 +4,23 @@ import { describeResource, nameSpan, type Resource } from '../../manifests/resou
 import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { ObjectName, Objects } from '../../model/objects';
-import { apiServerFlow } from '../../traffic/accounts/api-server';
-import { urlFlows } from '../../traffic/calls/flows';
-import { describedFamilies } from '../described/family';
+import { predictApiServerFlow } from '../../traffic/accounts/api-server';
+import { predictUrlFlows } from '../../traffic/calls/flows';
+import { defineFamilies } from '../described/family';
 import type { Adapter, System } from '../system';
-import { artifactFlows } from './artifacts';
-import { daemonFlows } from './daemons';
-import { createdObjects, creatingTemplates, documentsIn } from './manifests';
-import { isTemplate, WORKFLOW_LABEL, workflowPods, type WorkflowPods } from './pods';
-import { stepFlows } from './programs';
+import { predictArtifactFlows } from './artifacts';
+import { predictDaemonFlows } from './daemons';
+import { listCreatedObjects, listCreatingTemplates, listDocumentsIn } from './manifests';
+import { isTemplate, predictWorkflowPods, WORKFLOW_LABEL, type WorkflowPods } from './pods';
+import { predictStepFlows } from './programs';
 import {
   ARGO,
-  callsIn,
+  getNameIn,
+  getSpec,
   GROUP,
   isWorkflow,
-  nameIn,
+  listCallsIn,
   readWorkflow,
-  specOf,
   withInlined,
   WORKFLOW_TYPES,
   type Workflow,
@@ -34,13 +34,16 @@ const REPORTING = {
 const predictWorkflow: Adapter = (resource, context) => {
   if (isTemplate(resource) && runsThroughOthers(resource, context.objects)) return { doubts: doubtManifests(resource) };
   const workflow = readWorkflow(resource, context.objects);
-  const all = workflowPods(workflow, context);
+  const all = predictWorkflowPods(workflow, context);
   return {
     // Policies live in a namespace, so none can be generated for a cluster-wide template.
     isJob: resource.namespace !== '' && all.length > 0,
     pods: all.map(({ group }) => group),
     doubts: [...doubtReferences(workflow), ...doubtManifests(resource)],
-    flows: (model) => [...all.flatMap((pods) => flowsOf(workflow, pods, model)), ...daemonFlows(workflow, all)],
+    flows: (model) => [
+      ...all.flatMap((pods) => predictFlows(workflow, pods, model)),
+      ...predictDaemonFlows(workflow, all),
+    ],
   };
 };
 
@@ -54,9 +57,9 @@ export const argo: System = {
     WORKFLOW_TYPES.map((type) => [type, { versions: ['v1alpha1'], isClusterScoped: type.startsWith('Cluster') }]),
   ),
   jobTypes: WORKFLOW_TYPES,
-  expand: createdObjects,
-  uses: (resource) => (isWorkflow(resource) ? templatesUsedBy(resource) : undefined),
-  families: describedFamilies(
+  expand: listCreatedObjects,
+  uses: (resource) => (isWorkflow(resource) ? listTemplatesUsedBy(resource) : undefined),
+  families: defineFamilies(
     ARGO,
     {
       kind: `Workflow.${GROUP}`,
@@ -68,42 +71,42 @@ export const argo: System = {
   ),
 };
 
-function flowsOf(workflow: Workflow, pods: WorkflowPods, model: Model): Flow[] {
+function predictFlows(workflow: Workflow, pods: WorkflowPods, model: Model): Flow[] {
   const { resource } = workflow;
   const { group, templates, type } = pods;
   // No file shows that a template is ever run.
   const need: Omit<Need, 'kind'> = { ...REPORTING, severity: isTemplate(resource) ? 'warning' : 'error' };
   const urls = templates.map(({ field }) => field.get('http', 'url'));
   return [
-    apiServerFlow(group, need, nameSpan(resource), model),
+    predictApiServerFlow(group, need, nameSpan(resource), model),
     ...(type === 'agent'
-      ? urls.flatMap((url) => urlFlows(group, url.text() ?? '', url, model))
-      : artifactFlows(workflow, pods, model)),
-    ...(type === 'step' ? stepFlows(workflow, pods, model) : []),
+      ? urls.flatMap((url) => predictUrlFlows(group, url.text() ?? '', url, model))
+      : predictArtifactFlows(workflow, pods, model)),
+    ...(type === 'step' ? predictStepFlows(workflow, pods, model) : []),
   ];
 }
 
-function templatesUsedBy(resource: Resource): ObjectName[] {
-  const spec = specOf(resource);
+function listTemplatesUsedBy(resource: Resource): ObjectName[] {
+  const spec = getSpec(resource);
   const calls = [
     ...spec.get('hooks').entries(),
-    ...spec.get('templates').items().flatMap(withInlined).flatMap(callsIn),
+    ...spec.get('templates').items().flatMap(withInlined).flatMap(listCallsIn),
   ];
   return [spec.get('workflowTemplateRef'), ...calls.map((call) => call.get('templateRef'))]
     .filter(({ exists }) => exists)
-    .map((reference) => nameIn(reference, resource));
+    .map((reference) => getNameIn(reference, resource));
 }
 
 /** The pods of such a template are predicted with the labels of each workflow that uses it. */
 function runsThroughOthers(template: Resource, objects: Objects): boolean {
-  const users = objects.usersOf(template).filter((user) => user !== template);
-  if (!specOf(template).get('entrypoint').exists) return users.length > 0;
-  return users.some((user) => specOf(user).get('workflowTemplateRef', 'name').text() === template.name);
+  const users = objects.listUsers(template).filter((user) => user !== template);
+  if (!getSpec(template).get('entrypoint').exists) return users.length > 0;
+  return users.some((user) => getSpec(user).get('workflowTemplateRef', 'name').text() === template.name);
 }
 
 function doubtReferences({ resource, unresolved }: Workflow): Doubt[] {
   return unresolved.map((reference) => {
-    const { kind, name } = nameIn(reference, resource);
+    const { kind, name } = getNameIn(reference, resource);
     return {
       cause: `${describeResource(resource)} runs steps from ${kind} "${name}", which the workspace does not show.`,
       remedy: 'Add the manifest of that template.',
@@ -113,8 +116,8 @@ function doubtReferences({ resource, unresolved }: Workflow): Doubt[] {
 }
 
 function doubtManifests(resource: Resource): Doubt[] {
-  return creatingTemplates(resource)
-    .filter((each) => !documentsIn(each.get('manifest')).some(({ root }) => root?.kind === 'map'))
+  return listCreatingTemplates(resource)
+    .filter((each) => !listDocumentsIn(each.get('manifest')).some(({ root }) => root?.kind === 'map'))
     .map((each) => ({
       cause: `${describeResource(resource)} creates an object whose manifest is only known when it runs.`,
       remedy: 'Write the object under "manifest", or keep a copy of it in the workspace.',

@@ -1,9 +1,9 @@
 import { PortSet } from '../../kubernetes/ports';
 import type { Field } from '../../manifests/field';
 import type { Flow } from '../../model/flows';
-import { flowsBetween } from '../frameworks/job-traffic';
+import { predictFlowsBetween } from '../frameworks/job-traffic';
 import type { WorkflowPods } from './pods';
-import { callsIn, type Template, type Workflow } from './workflow';
+import { listCallsIn, type Workflow, type WorkflowTemplate } from './workflow';
 
 const CALLING = {
   severity: 'warning',
@@ -12,38 +12,43 @@ const CALLING = {
 } as const;
 
 /** A step only reaches a daemon through `{{steps.NAME.ip}}` or `{{tasks.NAME.ip}}`, and the port is up to the program. */
-export function daemonFlows(workflow: Workflow, all: readonly WorkflowPods[]): Flow[] {
+export function predictDaemonFlows(workflow: Workflow, all: readonly WorkflowPods[]): Flow[] {
   if (!workflow.templates.some(isDaemon)) return [];
-  const podsOf = (templates: ReadonlySet<Template>): WorkflowPods['group'][] =>
+  const podsOf = (templates: ReadonlySet<WorkflowTemplate>): WorkflowPods['group'][] =>
     all
       .filter((pods) => pods.type !== 'clean-up' && pods.templates.some((each) => templates.has(each)))
       .map(({ group }) => group);
   return workflow.templates.flatMap(({ field }) => {
-    const calls = callsIn(field);
+    const calls = listCallsIn(field);
     return calls.flatMap((call) =>
-      addressesIn(call).flatMap((name) => {
+      listAddressesIn(call).flatMap((name) => {
         const daemon = calls.find((each) => each.get('name').text() === name);
-        const servers = new Set([...reachedFrom(daemon, workflow)].filter(isDaemon));
-        const flows = flowsBetween(podsOf(reachedFrom(call, workflow)), podsOf(servers), PortSet.ALL_TCP, CALLING);
+        const servers = new Set([...listReachedFrom(daemon, workflow)].filter(isDaemon));
+        const flows = predictFlowsBetween(
+          podsOf(listReachedFrom(call, workflow)),
+          podsOf(servers),
+          PortSet.ALL_TCP,
+          CALLING,
+        );
         return flows.map((flow) => ({ ...flow, anyPort: true, evidence: call.span }));
       }),
     );
   });
 }
 
-function isDaemon({ field }: Template): boolean {
+function isDaemon({ field }: WorkflowTemplate): boolean {
   return field.get('daemon').boolean() === true;
 }
 
-function addressesIn(call: Field): string[] {
+function listAddressesIn(call: Field): string[] {
   const references = JSON.stringify(call.json() ?? '').matchAll(/\b(?:steps|tasks)(?:\.|\[')([\w-]+)(?:'\])?\.ip\b/g);
   return [...new Set(Array.from(references, ([, name = '']) => name))];
 }
 
-function reachedFrom(call: Field | undefined, { calledBy }: Workflow): Set<Template> {
+function listReachedFrom(call: Field | undefined, { calledBy }: Workflow): Set<WorkflowTemplate> {
   const first = call && calledBy(call);
   const reached = new Set(first ? [first] : []);
   for (const { field } of reached)
-    for (const next of callsIn(field).flatMap((each) => calledBy(each) ?? [])) reached.add(next);
+    for (const next of listCallsIn(field).flatMap((each) => calledBy(each) ?? [])) reached.add(next);
   return reached;
 }

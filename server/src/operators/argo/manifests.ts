@@ -1,23 +1,23 @@
 /** A `resource` template holds whole objects, which are analysed as if they stood alone. */
 import type { Field } from '../../manifests/field';
-import { withinLimits } from '../../manifests/limits';
-import { derivedNode, toJson, type Node } from '../../manifests/nodes';
+import { runWithinLimits } from '../../manifests/limits';
+import { deriveNode, toJson, type Node } from '../../manifests/nodes';
 import { parseBlock, parseFile, type Document } from '../../manifests/parse';
 import { ANY } from '../../manifests/placeholders';
-import { resourcesIn, type Resource } from '../../manifests/resource';
-import { isWorkflow, specOf, withInlined } from './workflow';
+import { readResources, type Resource } from '../../manifests/resource';
+import { getSpec, isWorkflow, withInlined } from './workflow';
 
 const CREATING = ['create', 'apply', 'replace'];
 
-export function createdObjects(resource: Resource): Resource[] {
+export function listCreatedObjects(resource: Resource): Resource[] {
   if (!isWorkflow(resource)) return [];
   const { provenance } = resource;
   const defaultNamespace = resource.namespace || ANY;
-  return creatingTemplates(resource)
+  return listCreatingTemplates(resource)
     .map((template) => template.get('manifest'))
     .flatMap((manifest) =>
-      documentsIn(manifest).flatMap(({ root, incomplete }) =>
-        root ? resourcesIn(manifest.holding(root), { defaultNamespace, provenance, incomplete }) : [],
+      listDocumentsIn(manifest).flatMap(({ root, incomplete }) =>
+        root ? readResources(manifest.holding(root), { defaultNamespace, provenance, incomplete }) : [],
       ),
     )
     .map((object) =>
@@ -26,8 +26,8 @@ export function createdObjects(resource: Resource): Resource[] {
 }
 
 /** The `resource` of each template in the file that brings an object into being. */
-export function creatingTemplates(resource: Resource): Field[] {
-  return specOf(resource)
+export function listCreatingTemplates(resource: Resource): Field[] {
+  return getSpec(resource)
     .get('templates')
     .items()
     .flatMap(withInlined)
@@ -35,17 +35,17 @@ export function creatingTemplates(resource: Resource): Field[] {
     .filter((each) => CREATING.includes(each.get('action').text() ?? ''));
 }
 
-export function documentsIn(manifest: Field): Pick<Document, 'root' | 'incomplete'>[] {
+export function listDocumentsIn(manifest: Field): Pick<Document, 'root' | 'incomplete'>[] {
   const [node, text] = [manifest.node, manifest.string()];
   if (!node || text === undefined) return [];
   const parse = (): Pick<Document, 'root' | 'incomplete'>[] =>
     isEditable(node)
       ? parseBlock(node)
       : parseFile({ path: node.file.path, text: text.replace(/[‹›]/g, '') }).map(({ root, incomplete }) => ({
-          root: root && derivedNode(toJson(root), manifest.keySpan),
+          root: root && deriveNode(toJson(root), manifest.keySpan),
           incomplete,
         }));
-  return withinLimits(parse) ?? [];
+  return runWithinLimits(parse) ?? [];
 }
 
 /** Only a literal block keeps the places of its values. In the output of Helm, Argo's expressions would be read as YAML. */

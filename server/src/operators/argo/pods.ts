@@ -1,17 +1,17 @@
-import { addedLabels, optionalLabels, toLabelMap, writtenLabels, type Label } from '../../kubernetes/labels';
+import { makeAddedLabels, makeOptionalLabels, readLabels, toLabelMap, type Label } from '../../kubernetes/labels';
 import { composeField } from '../../manifests/compose';
 import type { Field } from '../../manifests/field';
-import { ANY, isLiteral, placeholder, TIME } from '../../manifests/placeholders';
+import { ANY, isLiteral, makePlaceholder, TIME } from '../../manifests/placeholders';
 import { nameSpan, type Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { PodDraft } from '../../model/pod-groups';
 import { groupBy } from '../../util/collections';
 import type { AdapterContext } from '../system';
-import { ARGO, settingOf, specOf, type Template, type Workflow } from './workflow';
+import { ARGO, findSetting, getSpec, type Workflow, type WorkflowTemplate } from './workflow';
 
 export const WORKFLOW_LABEL = 'workflows.argoproj.io/workflow';
 const COMPONENT = 'workflows.argoproj.io/component';
-const OCCASIONAL_LABELS = optionalLabels(ARGO.name, {
+const OCCASIONAL_LABELS = makeOptionalLabels(ARGO.name, {
   'workflows.argoproj.io/on-exit': 'true',
   'workflows.argoproj.io/controller-instanceid': ANY,
 });
@@ -32,41 +32,45 @@ const MOST_STEP_GROUPS = 50;
 export interface WorkflowPods {
   readonly group: PodGroup;
   /** The templates that these pods run, or whose artifacts they delete. */
-  readonly templates: readonly Template[];
+  readonly templates: readonly WorkflowTemplate[];
   readonly type: 'step' | 'agent' | 'clean-up';
 }
 
-export function workflowPods(workflow: Workflow, { pods }: AdapterContext): WorkflowPods[] {
-  const having = (keys: readonly string[]): Template[] =>
+export function predictWorkflowPods(workflow: Workflow, { pods }: AdapterContext): WorkflowPods[] {
+  const having = (keys: readonly string[]): WorkflowTemplate[] =>
     workflow.templates.filter(({ field }) => keys.some((key) => field.get(key).exists));
   const steps = having(POD_TYPES);
-  const keyOf = ({ field }: Template): unknown =>
+  const keyOf = ({ field }: WorkflowTemplate): unknown =>
     steps.length > MOST_STEP_GROUPS ? JSON.stringify(field.get('metadata', 'labels').json()) : field;
   const all = Array.from(groupBy(steps, keyOf).values(), (templates): WorkflowPods => {
-    return { group: pods(stepDraft(workflow, templates)), templates, type: 'step' };
+    return { group: pods(draftStepPods(workflow, templates)), templates, type: 'step' };
   });
   if (workflow.unresolved.length > 0) {
-    const draft = { ...commonDraft(workflow, podMetadataOf(workflow), []), role: 'steps', partlyUnknown: true };
+    const draft = { ...draftCommonPods(workflow, listPodMetadata(workflow), []), role: 'steps', partlyUnknown: true };
     all.push({ group: pods(draft), templates: [], type: 'step' });
   }
   const requests = having(['http', 'plugin']);
   if (requests.length > 0)
     all.push({
-      group: pods(helperDraft(workflow, 'agent', podMetadataOf(workflow))),
+      group: pods(draftHelperPods(workflow, 'agent', listPodMetadata(workflow))),
       templates: requests,
       type: 'agent',
     });
-  const collected = steps.filter((template) => collectedArtifacts(workflow, template).length > 0);
+  const collected = steps.filter((template) => listCollectedArtifacts(workflow, template).length > 0);
   if (collected.length > 0) {
     const metadata = workflow.specs.map((spec) => spec.get('artifactGC', 'podMetadata')).reverse();
-    all.push({ group: pods(helperDraft(workflow, 'artifact-gc', metadata)), templates: collected, type: 'clean-up' });
+    all.push({
+      group: pods(draftHelperPods(workflow, 'artifact-gc', metadata)),
+      templates: collected,
+      type: 'clean-up',
+    });
   }
   return all;
 }
 
 /** The outputs of a template that Argo deletes again, with a pod of its own. */
-export function collectedArtifacts(workflow: Workflow, { field }: Template): Field[] {
-  const usual = settingOf(workflow, 'artifactGC', 'strategy')?.text();
+export function listCollectedArtifacts(workflow: Workflow, { field }: WorkflowTemplate): Field[] {
+  const usual = findSetting(workflow, 'artifactGC', 'strategy')?.text();
   return field
     .get('outputs', 'artifacts')
     .items()
@@ -78,20 +82,20 @@ export function isTemplate({ kind }: Resource): boolean {
 }
 
 /** The strongest last. */
-function podMetadataOf({ specs }: Workflow): Field[] {
+function listPodMetadata({ specs }: Workflow): Field[] {
   return specs.map((spec) => spec.get('podMetadata')).reverse();
 }
 
-function stepDraft(workflow: Workflow, templates: readonly [Template, ...Template[]]): PodDraft {
+function draftStepPods(workflow: Workflow, templates: readonly [WorkflowTemplate, ...WorkflowTemplate[]]): PodDraft {
   const [{ name, field }] = templates;
-  const defaults = settingOf(workflow, 'templateDefaults', 'metadata');
+  const defaults = findSetting(workflow, 'templateDefaults', 'metadata');
   const own = [...(defaults ? [defaults] : []), field.get('metadata')];
-  const draft = commonDraft(
+  const draft = draftCommonPods(
     workflow,
-    podMetadataOf(workflow),
+    listPodMetadata(workflow),
     templates.map((template) => template.field),
   );
-  const labels = own.flatMap(labelsIn);
+  const labels = own.flatMap(listLabelsIn);
   return {
     ...draft,
     role: name,
@@ -102,24 +106,24 @@ function stepDraft(workflow: Workflow, templates: readonly [Template, ...Templat
   };
 }
 
-function helperDraft(workflow: Workflow, component: string, metadata: readonly Field[]): PodDraft {
-  const draft = commonDraft(workflow, metadata, []);
+function draftHelperPods(workflow: Workflow, component: string, metadata: readonly Field[]): PodDraft {
+  const draft = draftCommonPods(workflow, metadata, []);
   return {
     ...draft,
     role: component,
-    defaults: [...(draft.defaults ?? []), ...addedLabels(ARGO.name, { [COMPONENT]: component })],
+    defaults: [...(draft.defaults ?? []), ...makeAddedLabels(ARGO.name, { [COMPONENT]: component })],
     identity: { ...draft.identity, role: { [COMPONENT]: component } },
     replicated: false,
   };
 }
 
 /** Argo ends the sidecars of a finished step, even injected ones, so its pods are not said to run to completion. */
-function commonDraft(workflow: Workflow, metadata: readonly Field[], templates: readonly Field[]): PodDraft {
+function draftCommonPods(workflow: Workflow, metadata: readonly Field[], templates: readonly Field[]): PodDraft {
   const { resource } = workflow;
   const owner = { [WORKFLOW_LABEL]: runNameOf(resource) };
   const settings = POD_SETTINGS.map((key) => {
     const own = templates.map((template) => template.get(key)).find(({ exists }) => exists);
-    return [key, own ?? settingOf(workflow, key)] as const;
+    return [key, own ?? findSetting(workflow, key)] as const;
   });
   const containers = templates.flatMap((template) => [
     template.get('container'),
@@ -134,15 +138,15 @@ function commonDraft(workflow: Workflow, metadata: readonly Field[], templates: 
       nameSpan(resource),
     ),
     defaults: [
-      ...addedLabels(ARGO.name, { ...owner, 'workflows.argoproj.io/completed': 'false' }),
+      ...makeAddedLabels(ARGO.name, { ...owner, 'workflows.argoproj.io/completed': 'false' }),
       ...OCCASIONAL_LABELS,
     ],
-    overrides: metadata.flatMap(labelsIn),
+    overrides: metadata.flatMap(listLabelsIn),
     // The steps of a mere library of templates get the labels of whichever workflow calls them.
-    partlyUnknown: isTemplate(resource) && !settingOf(workflow, 'entrypoint'),
+    partlyUnknown: isTemplate(resource) && !findSetting(workflow, 'entrypoint'),
     labelsAt: metadata.at(-1)?.get('labels'),
     annotations: metadata.map((each) => each.get('annotations')),
-    parents: { 'the Workflow': labelsOfRuns(resource) },
+    parents: { 'the Workflow': listLabelsOfRuns(resource) },
     identity: { owner },
     replicated: true,
     hypothetical: isTemplate(resource),
@@ -151,23 +155,23 @@ function commonDraft(workflow: Workflow, metadata: readonly Field[], templates: 
 }
 
 /** The labels of the Workflows that are made from a resource. */
-function labelsOfRuns(resource: Resource): Field[] {
+function listLabelsOfRuns(resource: Resource): Field[] {
   const key = ORIGIN_LABELS[resource.kind];
   const origin = composeField(key === undefined ? {} : { [key]: resource.name }, nameSpan(resource));
   return [
     origin,
-    ...[specOf(resource), resource.root.get('spec')].map((spec) => spec.get('workflowMetadata', 'labels')),
+    ...[getSpec(resource), resource.root.get('spec')].map((spec) => spec.get('workflowMetadata', 'labels')),
   ];
 }
 
 function runNameOf(resource: Resource): string {
-  if (isTemplate(resource)) return placeholder('Workflow');
+  if (isTemplate(resource)) return makePlaceholder('Workflow');
   return resource.kind === 'CronWorkflow' ? `${resource.name}-${TIME}` : resource.name;
 }
 
 /** In the output of Helm, Argo's own expressions are still plain text. */
-function labelsIn(metadata: Field): Label[] {
-  return writtenLabels(metadata.get('labels')).map((label) =>
-    isLiteral(label.value) ? { ...label, value: label.value.replace(/\{\{.*?\}\}/g, placeholder) } : label,
+function listLabelsIn(metadata: Field): Label[] {
+  return readLabels(metadata.get('labels')).map((label) =>
+    isLiteral(label.value) ? { ...label, value: label.value.replace(/\{\{.*?\}\}/g, makePlaceholder) } : label,
   );
 }

@@ -1,9 +1,9 @@
 /** Finds the specs that a workflow runs with, and the templates that it can reach. */
-import { embeddedYaml } from '../../manifests/embedded';
+import { parseEmbeddedYaml } from '../../manifests/embedded';
 import type { Field, Step } from '../../manifests/field';
 import type { Node } from '../../manifests/nodes';
-import { typeOf, type Resource } from '../../manifests/resource';
-import { commandLineOf, findFlag } from '../../model/containers';
+import { getType, type Resource } from '../../manifests/resource';
+import { findFlag, readCommandLine } from '../../model/containers';
 import type { ObjectName, Objects } from '../../model/objects';
 import { uniqueBy } from '../../util/collections';
 
@@ -24,14 +24,14 @@ export interface Workflow {
   /** Its own spec, that of its `workflowTemplateRef` and the controller's defaults, the strongest first. */
   readonly specs: readonly Field[];
   /** Its own templates, and those that they lead to. */
-  readonly templates: readonly Template[];
+  readonly templates: readonly WorkflowTemplate[];
   /** The references to templates that the workspace does not hold. */
   readonly unresolved: readonly Field[];
   /** The templates that a step, a task or a hook of a template calls. */
-  readonly calledBy: (call: Field) => Template | undefined;
+  readonly calledBy: (call: Field) => WorkflowTemplate | undefined;
 }
 
-export interface Template {
+export interface WorkflowTemplate {
   readonly name: string;
   readonly field: Field;
 }
@@ -43,45 +43,45 @@ interface Library {
 }
 
 export function isWorkflow(resource: Resource): boolean {
-  return resource.group === GROUP && WORKFLOW_TYPES.includes(typeOf(resource));
+  return resource.group === GROUP && WORKFLOW_TYPES.includes(getType(resource));
 }
 
-export function specOf({ kind, root }: Resource): Field {
+export function getSpec({ kind, root }: Resource): Field {
   return kind === 'CronWorkflow' ? root.get('spec', 'workflowSpec') : root.get('spec');
 }
 
 export function readWorkflow(resource: Resource, objects: Objects): Workflow {
   const unresolved: Field[] = [];
   const resolve = (reference: Field): Resource | undefined => {
-    const { kind, namespace, name } = nameIn(reference, resource);
+    const { kind, namespace, name } = getNameIn(reference, resource);
     const found = objects.resolve(resource, `${kind}.${GROUP}`, namespace, name);
     if (!found) unresolved.push(reference);
     return found;
   };
-  const own = specOf(resource);
+  const own = getSpec(resource);
   const base = own.get('workflowTemplateRef').exists ? resolve(own.get('workflowTemplateRef')) : undefined;
-  const defaults = controllerSetting(resource, 'workflowDefaults', objects)?.get('spec');
-  const specs = [own, base && specOf(base), defaults].filter((spec) => spec !== undefined);
+  const defaults = findControllerSetting(resource, 'workflowDefaults', objects)?.get('spec');
+  const specs = [own, base && getSpec(base), defaults].filter((spec) => spec !== undefined);
   const written = specs.flatMap((spec) => spec.get('templates').items());
 
-  const found = new Map<Node | undefined, Template & { readonly library: Library }>();
-  const called = new Map<Node | undefined, Template>();
+  const found = new Map<Node | undefined, WorkflowTemplate & { readonly library: Library }>();
+  const called = new Map<Node | undefined, WorkflowTemplate>();
   const add = (
     field: Field,
     library: Library,
     name = library.prefix + (field.get('name').text() ?? field.key),
-  ): Template => {
+  ): WorkflowTemplate => {
     const template = found.get(field.node) ?? { name, field, library };
     found.set(field.node, template);
     return template;
   };
-  const follow = (call: Field, library: Library, caller: string): Template | undefined => {
+  const follow = (call: Field, library: Library, caller: string): WorkflowTemplate | undefined => {
     if (call.get('inline').exists)
       return add(call.get('inline'), library, `${caller}.${call.get('name').text() ?? call.key}`);
     const reference = call.get('templateRef');
     const source = reference.exists ? resolve(reference) : undefined;
     if (reference.exists && !source) return undefined;
-    const from = source ? { prefix: `${source.name}.`, templates: specOf(source).get('templates').items() } : library;
+    const from = source ? { prefix: `${source.name}.`, templates: getSpec(source).get('templates').items() } : library;
     const name = (source ? reference : call).get('template').text() ?? call.text();
     const field = from.templates.find((each) => each.get('name').text() === name);
     if (!field && source) unresolved.push(reference);
@@ -96,7 +96,7 @@ export function readWorkflow(resource: Resource, objects: Objects): Workflow {
   for (const hook of specs.flatMap((spec) => spec.get('hooks').entries())) follow(hook, library, 'hooks');
   // The iteration also visits the templates that it adds.
   for (const { field, library: scope, name } of found.values()) {
-    for (const call of callsIn(field)) {
+    for (const call of listCallsIn(field)) {
       const template = follow(call, scope, name);
       if (template) called.set(call.node, template);
     }
@@ -105,7 +105,7 @@ export function readWorkflow(resource: Resource, objects: Objects): Workflow {
 }
 
 /** The steps or tasks of a template, with their hooks and exit handlers. */
-export function callsIn(template: Field): Field[] {
+export function listCallsIn(template: Field): Field[] {
   const steps = template
     .get('steps')
     .items()
@@ -119,12 +119,12 @@ export function callsIn(template: Field): Field[] {
 
 /** A template that is written in a resource, with those that are written inside its steps. */
 export function withInlined(template: Field): Field[] {
-  const inlined = callsIn(template).map((call) => call.get('inline'));
+  const inlined = listCallsIn(template).map((call) => call.get('inline'));
   return [template, ...inlined.filter(({ exists }) => exists).flatMap(withInlined)];
 }
 
 /** The object that a `workflowTemplateRef` or a `templateRef` names. */
-export function nameIn(reference: Field, { namespace }: Resource): ObjectName {
+export function getNameIn(reference: Field, { namespace }: Resource): ObjectName {
   const name = reference.get('name').text() ?? '';
   return reference.get('clusterScope').boolean() === true
     ? { kind: 'ClusterWorkflowTemplate', namespace: '', name }
@@ -132,14 +132,14 @@ export function nameIn(reference: Field, { namespace }: Resource): ObjectName {
 }
 
 /** The strongest of the specs that sets a field. */
-export function settingOf({ specs }: Workflow, ...path: readonly Step[]): Field | undefined {
+export function findSetting({ specs }: Workflow, ...path: readonly Step[]): Field | undefined {
   return specs.map((spec) => spec.get(...path)).find(({ exists }) => exists);
 }
 
 /** From the controller's ConfigMap, which holds each setting under its key, or all of them under `config`. */
-export function controllerSetting(from: Resource, key: string, objects: Objects): Field | undefined {
-  const controllers = objects.operatorsOf(ARGO.id, from).map(({ namespace, root }) => {
-    const words = root.get('spec', 'template', 'spec', 'containers').items().flatMap(commandLineOf);
+export function findControllerSetting(from: Resource, key: string, objects: Objects): Field | undefined {
+  const controllers = objects.listOperators(ARGO.id, from).map(({ namespace, root }) => {
+    const words = root.get('spec', 'template', 'spec', 'containers').items().flatMap(readCommandLine);
     return { namespace, name: findFlag(words, 'configmap')?.value };
   });
   for (const { namespace, name } of [...controllers, { namespace: 'argo', name: undefined }]) {
@@ -147,7 +147,8 @@ export function controllerSetting(from: Resource, key: string, objects: Objects)
       .resolve(from, 'ConfigMap', namespace, name ?? 'workflow-controller-configmap')
       ?.root.get('data');
     const setting =
-      data && [embeddedYaml(data.get(key)), embeddedYaml(data.get('config')).get(key)].find(({ exists }) => exists);
+      data &&
+      [parseEmbeddedYaml(data.get(key)), parseEmbeddedYaml(data.get('config')).get(key)].find(({ exists }) => exists);
     if (setting) return setting;
   }
   return undefined;

@@ -1,8 +1,8 @@
 /** The Dask operator. Domino's DaskCluster is in another API group. */
 import type { Conditional } from '../../config/operator-values';
 import type { Description, FlowDescription, PodsDescription } from '../../config/operators';
-import { describedFamilies } from '../described/family';
-import { describedSystem } from '../described/system';
+import { defineFamilies } from '../described/family';
+import { defineSystem } from '../described/system';
 import type { System } from '../system';
 
 const GROUP = 'kubernetes.dask.org';
@@ -35,7 +35,7 @@ const POLLING = {
 };
 
 /** @param holders The objects whose labels the operator hands down, the outermost first. */
-function podsAt(path: string, holders: readonly string[]): PodsDescription {
+function describePodsAt(path: string, holders: readonly string[]): PodsDescription {
   const metadata = ['metadata', ...[...holders, path].map((holder) => `${holder}.metadata`)];
   return {
     podSpec: `${path}.spec`,
@@ -68,10 +68,13 @@ const WORKER_FLOWS: readonly FlowDescription[] = [
     reason: 'The scheduler restarts a worker through its nanny.',
     consequence: 'workers cannot be restarted',
   },
-  { from: 'worker', to: 'worker', ...fetching('info') },
+  { from: 'worker', to: 'worker', ...describeFetching('info') },
 ];
 
-function fetching(severity: 'error' | 'info', condition: Conditional = {}): Omit<FlowDescription, 'from' | 'to'> {
+function describeFetching(
+  severity: 'error' | 'info',
+  condition: Conditional = {},
+): Omit<FlowDescription, 'from' | 'to'> {
   const consequence =
     severity === 'error' ? 'tasks wait for their inputs' : 'tasks would wait once there are two workers';
   return { ports: [WORKER_PORT], severity, reason: 'Workers fetch data from each other.', consequence, ...condition };
@@ -92,7 +95,7 @@ function describeCluster(
     labels: { [CLUSTER_NAME]: '$(name)', ...NO_SIDECAR },
     pods: {
       scheduler: {
-        ...podsAt(`${spec}.scheduler`, holders),
+        ...describePodsAt(`${spec}.scheduler`, holders),
         replicas: 1,
         labels: { [COMPONENT]: 'scheduler', ...OF_DEPLOYMENT },
         ports: [
@@ -103,13 +106,17 @@ function describeCluster(
       },
       // Clients and autoscalers change the number of workers, so there may always be several.
       worker: {
-        ...podsAt(`${spec}.worker`, holders),
+        ...describePodsAt(`${spec}.worker`, holders),
         labels: { [COMPONENT]: 'worker', [WORKER_GROUP]: '$(name)-default', ...OF_DEPLOYMENT },
       },
     },
     services: [{ name: '$(name)-scheduler', spec: `${spec}.scheduler.service` }],
     flows: [
-      { from: 'worker', to: 'worker', ...fetching('error', { when: { [`${spec}.worker.replicas`]: { above: 1 } } }) },
+      {
+        from: 'worker',
+        to: 'worker',
+        ...describeFetching('error', { when: { [`${spec}.worker.replicas`]: { above: 1 } } }),
+      },
       ...WORKER_FLOWS,
       { ...POLLING, when: isTimed, severity: 'warning', consequence: 'the idle cluster is never deleted' },
       { ...POLLING, unless: isTimed, severity: 'info', consequence: 'scaling down loses the data of workers' },
@@ -124,7 +131,7 @@ const JOB: Description = {
   ...JOB_CLUSTER,
   pods: {
     ...JOB_CLUSTER.pods,
-    runner: { ...podsAt('spec.job', []), replicas: 1, labels: { [COMPONENT]: 'job-runner' } },
+    runner: { ...describePodsAt('spec.job', []), replicas: 1, labels: { [COMPONENT]: 'job-runner' } },
   },
   flows: [
     ...JOB_CLUSTER.flows,
@@ -138,7 +145,7 @@ const JOB: Description = {
   ],
 };
 
-const ofCluster = (component: string): { labels: Record<string, string> } => ({
+const describeOfCluster = (component: string): { labels: Record<string, string> } => ({
   labels: { [CLUSTER_NAME]: '$(spec.cluster)', [COMPONENT]: component },
 });
 
@@ -146,13 +153,13 @@ const WORKERS: Description = {
   ...COMMON,
   kind: `DaskWorkerGroup.${GROUP}`,
   labels: { [WORKER_GROUP]: '$(name)', [CLUSTER_NAME]: '$(spec.cluster)', ...NO_SIDECAR },
-  pods: { worker: { ...podsAt('spec.worker', []), labels: { [COMPONENT]: 'worker', ...OF_DEPLOYMENT } } },
-  neighbours: { scheduler: ofCluster('scheduler'), others: ofCluster('worker') },
+  pods: { worker: { ...describePodsAt('spec.worker', []), labels: { [COMPONENT]: 'worker', ...OF_DEPLOYMENT } } },
+  neighbours: { scheduler: describeOfCluster('scheduler'), others: describeOfCluster('worker') },
   flows: [
     ...WORKER_FLOWS,
-    { from: 'others', to: 'worker', ...fetching('error') },
-    { from: 'worker', to: 'others', ...fetching('error') },
-    { from: 'worker', to: 'worker', ...fetching('error', { when: { 'spec.worker.replicas': { above: 1 } } }) },
+    { from: 'others', to: 'worker', ...describeFetching('error') },
+    { from: 'worker', to: 'others', ...describeFetching('error') },
+    { from: 'worker', to: 'worker', ...describeFetching('error', { when: { 'spec.worker.replicas': { above: 1 } } }) },
   ],
 };
 
@@ -161,17 +168,17 @@ const AUTOSCALER: Description = {
   kind: `DaskAutoscaler.${GROUP}`,
   job: false,
   pods: {},
-  neighbours: { scheduler: ofCluster('scheduler') },
+  neighbours: { scheduler: describeOfCluster('scheduler') },
   flows: [{ ...POLLING, ports: [DASHBOARD_PORT], consequence: 'the cluster does not scale' }],
 };
 
-const described = describedSystem('dask', CLUSTER, JOB, WORKERS, AUTOSCALER);
+const described = defineSystem('dask', CLUSTER, JOB, WORKERS, AUTOSCALER);
 
 export const dask: System = {
   ...described,
   families: [
-    ...describedFamilies(described, CLUSTER, { noun: 'Dask cluster', alsoFor: [WORKERS.kind] }),
-    ...describedFamilies(described, JOB, {
+    ...defineFamilies(described, CLUSTER, { noun: 'Dask cluster', alsoFor: [WORKERS.kind] }),
+    ...defineFamilies(described, JOB, {
       caveat: 'A DaskJob has the labels of a DaskCluster, so they cover those too.',
     }),
   ],

@@ -3,49 +3,49 @@ import { API_SERVER, OPERATOR } from '../../config/operator-checks';
 import type { Description, FlowDescription } from '../../config/operators';
 import type { LabelMap } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
-import { composeField, type Parts } from '../../manifests/compose';
+import { composeField, type JsonWithFields } from '../../manifests/compose';
 import { ANY, isLiteral } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
 import { isKnown } from '../../manifests/unknown';
 import type { Listening } from '../../model/endpoints';
-import { assumed, type Demand } from '../../model/flows';
+import { assumeNeed, type Demand } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { apiServer, apiServerPorts } from '../../model/platform';
+import { computeApiServerPorts, getApiServer } from '../../model/platform';
 import { unique } from '../../util/collections';
-import { operatorPods } from '../operator-pods';
-import { familyPods, type FamilyMembers, type JobFamily } from '../recipes';
+import { listOperatorPods } from '../operator-pods';
+import { makeFamilyPods, type FamilyMembers, type JobFamily } from '../recipes';
 import type { SystemIdentity } from '../system';
-import { decide } from './conditions';
-import { neededPorts, needOf } from './flows';
-import { filterLabels, ownerKeys, serversOf, type Member } from './pods';
-import { Scope } from './scope';
+import { Bindings } from './bindings';
+import { decideConditional } from './conditions';
+import { listNeededPorts, makeNeed } from './flows';
+import { filterLabels, listOwnerKeys, listServers, type DescribedGroup } from './pods';
 
 /** Labels that other software reads or sets, and that say nothing about the kind. */
 const BORROWED_LABEL = /^(apps|statefulset)\.kubernetes\.io\/|istio\.io\//;
-const AMONG_PODS = assumed('job', 'The pods of such a job talk to each other, on ports that each job may choose.');
+const AMONG_PODS = assumeNeed('job', 'The pods of such a job talk to each other, on ports that each job may choose.');
 
 export interface FamilyOptions extends Partial<Pick<JobFamily, 'kind' | 'noun'>> {
   /** More kinds whose pods have the same labels. */
   readonly alsoFor?: readonly string[];
   /** The specs of imagined jobs, if a setting changes the labels. One that sets nothing by default. */
-  readonly specs?: readonly Parts[];
+  readonly specs?: readonly JsonWithFields[];
   /** More descriptions of the kind, if several operators serve it. */
   readonly others?: readonly Description[];
   readonly caveat?: string;
 }
 
 /** None for a kind whose pods share no label. A system that is code gives an outline of its labels and flows. */
-export function describedFamilies(
+export function defineFamilies(
   system: SystemIdentity,
   description: Description,
   options: FamilyOptions = {},
 ): JobFamily[] {
   const [ownKind = ''] = description.kind.split('.');
   const { kind = ownKind, noun = ownKind, alsoFor = [], specs = [{}], others = [], caveat = [] } = options;
-  if (Object.keys(sharedLabels(description, imagineJob('', {}))).length === 0) return [];
+  if (Object.keys(getSharedLabels(description, imagineJob('', {}))).length === 0) return [];
   const membersIn = (namespace: string, model: Model): FamilyMembers => {
     const all = [description, ...others].flatMap((each) =>
-      specs.map((spec) => membersOf(system, each, noun, imagineJob(namespace, spec), model)),
+      specs.map((spec) => listGroups(system, each, noun, imagineJob(namespace, spec), model)),
     );
     return {
       pods: all.flatMap(({ pods }) => pods),
@@ -56,38 +56,38 @@ export function describedFamilies(
   return [{ kind, noun, types: [description.kind, ...alsoFor], in: membersIn }];
 }
 
-function imagineJob(namespace: string, spec: Parts): Scope {
+function imagineJob(namespace: string, spec: JsonWithFields): Bindings {
   const file = { path: '', text: '' };
   const root = composeField({ metadata: { name: ANY }, spec }, { file, start: 0, end: 0 });
   const type = { group: '', version: '', kind: '' };
   const resource: Resource = { ...type, name: ANY, namespace, root, file, provenance: 'file', incomplete: false };
-  return new Scope(resource);
+  return new Bindings(resource);
 }
 
 /** The labels that identify a job, with any value, and those that are the same for all jobs. */
-function sharedLabels(description: Description, scope: Scope): LabelMap {
+function getSharedLabels(description: Description, bindings: Bindings): LabelMap {
   const { labels: texts = {} } = description;
-  const owner = ownerKeys(description);
-  const all = filterLabels(scope.labels(texts), (key) => !BORROWED_LABEL.test(key));
+  const owner = listOwnerKeys(description);
+  const all = filterLabels(bindings.labels(texts), (key) => !BORROWED_LABEL.test(key));
   const telling = filterLabels(all, (key) => owner.includes(key) || !texts[key]?.includes('$('));
   const chosen = Object.entries(Object.keys(telling).length > 0 ? telling : all);
   const isFixed = (key: string, value: string): boolean => isLiteral(value) && key in telling;
   return Object.fromEntries(chosen.map(([key, value]) => [key, isFixed(key, value) ? value : ANY]));
 }
 
-function membersOf(
+function listGroups(
   system: SystemIdentity,
   description: Description,
   noun: string,
-  scope: Scope,
+  bindings: Bindings,
   model: Model,
 ): FamilyMembers {
-  const { namespace } = scope.resource;
+  const { namespace } = bindings.resource;
   const { pods, flows = [], traffic = [] } = description;
-  const shared = sharedLabels(description, scope);
+  const shared = getSharedLabels(description, bindings);
   const roles = Object.entries(pods).map(([key, entry]) => {
-    const role = entry.each === undefined ? (scope.with({ role: key }).text(entry.role ?? key) ?? key) : ANY;
-    const own = scope.with({ role });
+    const role = entry.each === undefined ? (bindings.with({ role: key }).text(entry.role ?? key) ?? key) : ANY;
+    const own = bindings.with({ role });
     const texts = { ...description.labels, ...entry.labels };
     // A label that follows a field of the job would leave out the jobs that set it.
     const isOfRole = (name: string, value: string): boolean =>
@@ -96,20 +96,20 @@ function membersOf(
       key,
       scope: own,
       labels: filterLabels(own.labels(texts), isOfRole),
-      listeners: serversOf(entry, own).filter(isKnown),
+      listeners: listServers(entry, own).filter(isKnown),
     };
   });
   const unlabelled = roles.filter(({ labels }) => Object.keys(labels).length === 0);
-  const all = familyPods(
+  const all = makeFamilyPods(
     `the pods of any ${noun}`,
     namespace,
     shared,
     unlabelled.flatMap(({ listeners }) => listeners),
   );
-  const members = roles.map((role): Member<Listening> => {
+  const members = roles.map((role): DescribedGroup<Listening> => {
     const { key, labels, listeners } = role;
     const id = `the ${key} pods of any ${noun}`;
-    const group = unlabelled.includes(role) ? all : familyPods(id, namespace, { ...shared, ...labels }, listeners);
+    const group = unlabelled.includes(role) ? all : makeFamilyPods(id, namespace, { ...shared, ...labels }, listeners);
     return { key, scope: role.scope, group };
   });
   const talk = traffic.length > 0 || flows.some(({ from, to }) => isAmong(from, members) && isAmong(to, members));
@@ -117,7 +117,7 @@ function membersOf(
     pods: unique([all, ...members.map(({ group }) => group)]),
     demands: [
       ...(talk ? [{ from: all, to: all, ports: PortSet.ALL_TCP, need: AMONG_PODS }] : []),
-      ...flows.flatMap((flow) => outsideDemands(system, flow, members, model)),
+      ...flows.flatMap((flow) => listOutsideDemands(system, flow, members, model)),
     ],
     caveats: [
       ...(Object.entries(shared).every(([key, value]) => value === ANY && !key.includes('/'))
@@ -128,29 +128,33 @@ function membersOf(
   };
 }
 
-function outsideDemands(
+function listOutsideDemands(
   system: SystemIdentity,
   flow: FlowDescription,
-  members: readonly Member<Listening>[],
+  members: readonly DescribedGroup<Listening>[],
   model: Model,
 ): Demand[] {
-  const { reason } = needOf(system, flow);
-  const named = (names: FlowDescription['to']): Member<Listening>[] =>
-    members.filter((member) => isAmong(names, [member]) && decide(flow, member.scope) === true);
+  const { reason } = makeNeed(system, flow);
+  const named = (names: FlowDescription['to']): DescribedGroup<Listening>[] =>
+    members.filter((member) => isAmong(names, [member]) && decideConditional(flow, member.scope) === true);
   const callers = [flow.to].flat().includes(API_SERVER) ? named(flow.from) : [];
-  const operators = [flow.from].flat().includes(OPERATOR) ? operatorPods(system, undefined, model) : [];
-  const api = { to: apiServer(model.config), ports: apiServerPorts(model.config), need: assumed('api-server', reason) };
+  const operators = [flow.from].flat().includes(OPERATOR) ? listOperatorPods(system, undefined, model) : [];
+  const api = {
+    to: getApiServer(model.config),
+    ports: computeApiServerPorts(model.config),
+    need: assumeNeed('api-server', reason),
+  };
   return [
     ...callers.map(({ group }) => ({ from: group, ...api })),
     ...named(flow.to).flatMap(({ scope, group: to }) =>
-      neededPorts(flow, scope).flatMap(({ ports }) =>
-        operators.map((from) => ({ from, to, ports, need: assumed('operator', reason) })),
+      listNeededPorts(flow, scope).flatMap(({ ports }) =>
+        operators.map((from) => ({ from, to, ports, need: assumeNeed('operator', reason) })),
       ),
     ),
   ];
 }
 
 /** The roles of an `each` are not known, so a name with a role stands for all its groups. */
-function isAmong(names: FlowDescription['to'], members: readonly Member<Listening>[]): boolean {
+function isAmong(names: FlowDescription['to'], members: readonly DescribedGroup<Listening>[]): boolean {
   return [names].flat().some((name) => members.some(({ key }) => name === key || name.startsWith(`${key}/`)));
 }

@@ -2,50 +2,50 @@
 import { API_SERVER, OPERATOR } from '../../config/operator-checks';
 import { RANDOM_PORT } from '../../config/operator-values';
 import type { FlowDescription } from '../../config/operators';
-import { capped } from '../../config/severity';
+import { capSeverity } from '../../config/severity';
 import { PortSet } from '../../kubernetes/ports';
-import { selectorOf } from '../../kubernetes/selector';
+import { makeSelector } from '../../kubernetes/selector';
 import { nameSpan, type Resource } from '../../manifests/resource';
 import { isUnknown } from '../../manifests/unknown';
 import { isPodGroup, type Pods } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { configuredPods } from '../../model/platform';
-import { apiServerFlow } from '../../traffic/accounts/api-server';
+import { makeConfiguredPods } from '../../model/platform';
+import { predictApiServerFlow } from '../../traffic/accounts/api-server';
 import { joinFixedPorts, KERNEL_PORTS, parsePortList, UNKNOWN_PORT, type NeededPorts } from '../frameworks/port-lists';
-import { operatorPods } from '../operator-pods';
+import { listOperatorPods } from '../operator-pods';
 import type { SystemIdentity } from '../system';
-import { decide } from './conditions';
-import { membersNamed, type Member, type Named } from './pods';
-import { Scope } from './scope';
+import { Bindings } from './bindings';
+import { decideConditional } from './conditions';
+import { listGroupsNamed, type DescribedGroup, type NamedDescription } from './pods';
 
-export function listedFlows(
+export function predictListedFlows(
   system: SystemIdentity,
   flow: FlowDescription,
-  ends: readonly Member<Pods>[],
+  ends: readonly DescribedGroup<Pods>[],
   model: Model,
 ): Flow[] {
-  const need = needOf(system, flow);
-  const sources = membersNamed(ends, flow.from);
+  const need = makeNeed(system, flow);
+  const sources = listGroupsNamed(ends, flow.from);
   const callers = [flow.to].flat().includes(API_SERVER) ? sources : [];
   const calls = callers.flatMap(({ scope, group }) =>
-    isPodGroup(group) && decide(flow, scope) === true
-      ? apiServerFlow(group, need, nameSpan(scope.resource), model)
+    isPodGroup(group) && decideConditional(flow, scope) === true
+      ? predictApiServerFlow(group, need, nameSpan(scope.resource), model)
       : [],
   );
-  const connections = membersNamed(ends, flow.to).flatMap(({ scope, group: to }) => {
-    if (decide(flow, scope) !== true) return [];
+  const connections = listGroupsNamed(ends, flow.to).flatMap(({ scope, group: to }) => {
+    if (decideConditional(flow, scope) !== true) return [];
     const { resource } = scope;
     const common = { to, resource, evidence: nameSpan(resource) };
     // The files prove nothing about a neighbour that they do not hold.
     const jobNeed: Need = {
       ...need,
       kind: 'job',
-      severity: isPodGroup(to) ? need.severity : capped(need.severity, 'warning'),
+      severity: isPodGroup(to) ? need.severity : capSeverity(need.severity, 'warning'),
     };
     const peers = sources.map(({ group }) => group).filter((from) => from !== to || (isPodGroup(to) && to.replicated));
-    const operators = [flow.from].flat().includes(OPERATOR) ? operatorPods(system, resource, model) : [];
-    return neededPorts(flow, scope).flatMap((ports): Flow[] => [
+    const operators = [flow.from].flat().includes(OPERATOR) ? listOperatorPods(system, resource, model) : [];
+    return listNeededPorts(flow, scope).flatMap((ports): Flow[] => [
       ...peers.map((from) => ({ from, ...ports, ...common, need: jobNeed })),
       ...operators.map((from): Flow => ({ from, ...ports, ...common, need: { ...need, kind: 'operator' } })),
     ]);
@@ -54,39 +54,44 @@ export function listedFlows(
 }
 
 /** The conditions and ports that a flow depends on, of which some may be unknown. */
-export function readsOfFlow(flow: FlowDescription, members: readonly Member[]): unknown[] {
-  const callers = [flow.to].flat().includes(API_SERVER) ? membersNamed(members, flow.from) : [];
-  return [...callers, ...membersNamed(members, flow.to)].flatMap(({ scope }): unknown => {
-    const isNeeded = decide(flow, scope);
+export function readsOfFlow(flow: FlowDescription, members: readonly DescribedGroup[]): unknown[] {
+  const callers = [flow.to].flat().includes(API_SERVER) ? listGroupsNamed(members, flow.from) : [];
+  return [...callers, ...listGroupsNamed(members, flow.to)].flatMap(({ scope }): unknown => {
+    const isNeeded = decideConditional(flow, scope);
     return isNeeded === true ? (flow.ports ?? []).map((port) => scope.read(String(port))) : isNeeded;
   });
 }
 
 /** The pods of other resources with the labels of each neighbour, or else a stand-in for them. */
-export function neighboursOf({ neighbours = {} }: Named, resource: Resource, model: Model): Member<Pods>[] {
-  const scope = new Scope(resource);
-  return Object.entries(neighbours).flatMap(([key, neighbour]): Member<Pods>[] => {
-    const labels = scope.labels(neighbour.labels);
+export function listNeighbours(
+  { neighbours = {} }: NamedDescription,
+  resource: Resource,
+  model: Model,
+): DescribedGroup<Pods>[] {
+  const bindings = new Bindings(resource);
+  return Object.entries(neighbours).flatMap(([key, neighbour]): DescribedGroup<Pods>[] => {
+    const labels = bindings.labels(neighbour.labels);
     if (Object.keys(labels).length < Object.keys(neighbour.labels).length) return [];
-    const query = { resource, podSelector: selectorOf(labels, resource.root), scope: resource.namespace };
+    const query = { resource, podSelector: makeSelector(labels, resource.root), scope: resource.namespace };
     const found = model
-      .podsSelected(query)
+      .selectPods(query)
       .filter((group) => group.resource !== resource && model.selects(query, group) === 'yes');
-    if (found.length === 0) return [{ key, scope, group: configuredPods({ labels }, resource.namespace) }];
-    return found.map((group) => ({ key, scope: scope.with({ template: group.template }), group }));
+    if (found.length === 0)
+      return [{ key, scope: bindings, group: makeConfiguredPods({ labels }, resource.namespace) }];
+    return found.map((group) => ({ key, scope: bindings.with({ template: group.template }), group }));
   });
 }
 
-export function needOf({ name }: SystemIdentity, flow: FlowDescription): Omit<Need, 'kind'> {
+export function makeNeed({ name }: SystemIdentity, flow: FlowDescription): Omit<Need, 'kind'> {
   const { severity = 'error', reason = `The description of ${name} lists this connection.` } = flow;
   return { severity, reason, consequence: flow.consequence ?? 'the job does not work' };
 }
 
 /** A reference is read for the destination, whose port it is. */
-export function neededPorts({ ports }: FlowDescription, scope: Scope): NeededPorts[] {
+export function listNeededPorts({ ports }: FlowDescription, bindings: Bindings): NeededPorts[] {
   if (!ports) return [{ ports: PortSet.ALL_TCP }];
   const each = ports.map(String).flatMap((port): NeededPorts | [] => {
-    const text = scope.read(port);
+    const text = bindings.read(port);
     if (isUnknown(text)) return UNKNOWN_PORT;
     const mayBeRandom = port === RANDOM_PORT || port.endsWith(`:${RANDOM_PORT})`);
     return parsePortList(text ?? '') ?? (mayBeRandom ? KERNEL_PORTS : []);

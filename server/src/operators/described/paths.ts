@@ -1,9 +1,9 @@
 /** Follows the paths of a description. */
 import { Field, type Unknown } from '../../manifests/field';
-import { derivedNode } from '../../manifests/nodes';
-import { placeholder } from '../../manifests/placeholders';
+import { deriveNode } from '../../manifests/nodes';
+import { makePlaceholder } from '../../manifests/placeholders';
 import { isUnknown } from '../../manifests/unknown';
-import { commandLineOf, findFlag, mayHideFlag } from '../../model/containers';
+import { findFlag, mayHideFlag, readCommandLine } from '../../model/containers';
 
 /** A key, a list position, or the text between brackets. */
 export type PathStep = string | number | { readonly lookup: string };
@@ -11,7 +11,7 @@ export type PathStep = string | number | { readonly lookup: string };
 /** Descriptions hold few paths, and every job follows each of them. */
 const PARSED = new Map<string, readonly PathStep[]>();
 
-export function stepsOf(path: string): readonly PathStep[] {
+export function parseSteps(path: string): readonly PathStep[] {
   const steps = PARSED.get(path) ?? (path.match(/\[[^\]]*\]|[^.[]+/g) ?? []).map(parseStep);
   PARSED.set(path, steps);
   return steps;
@@ -39,19 +39,19 @@ export function lookUp(field: Field, name: string): Field | undefined {
 }
 
 /** Set if a template fills in the field, or a map above it. */
-export function unknownAt(field: Field): Unknown | undefined {
+export function findUnknownAt(field: Field): Unknown | undefined {
   const read = field.boolean();
   return isUnknown(read) ? read : undefined;
 }
 
 /** The value of `--name` on the command line of some containers, also where that is a script. */
-export function flagField(containers: readonly Field[], name: string): Field | undefined {
-  const words = containers.flatMap(commandLineOf);
+export function findFlagField(containers: readonly Field[], name: string): Field | undefined {
+  const words = containers.flatMap(readCommandLine);
   const found = findFlag(words, name) ?? findInScripts(words, name);
   if (!found) return mayHideFlag(words) ? words.findLast(({ unknown }) => unknown) : undefined;
   // Kubernetes or a shell expands a variable.
-  const value = /^\$/.test(found.value) ? placeholder(found.value) : found.value;
-  return Field.root(derivedNode({ [`--${name}`]: value }, found.field.span)).get(`--${name}`);
+  const value = /^\$/.test(found.value) ? makePlaceholder(found.value) : found.value;
+  return Field.root(deriveNode({ [`--${name}`]: value }, found.field.span)).get(`--${name}`);
 }
 
 function findInScripts(words: readonly Field[], name: string): { value: string; field: Field } | undefined {

@@ -8,16 +8,16 @@ import { nameSpan, type Resource } from '../../manifests/resource';
 import { isKnown } from '../../manifests/unknown';
 import type { PodGroup } from '../../model/endpoints';
 import {
-  derivedService,
+  listUnknownServicePorts,
+  makeDerivedService,
+  makeTcpServicePort,
   readServicePorts,
-  tcpServicePort,
-  unknownServicePorts,
   type Service,
 } from '../../model/services';
 import { readPublication } from '../ingress/publication';
-import { decide } from './conditions';
-import { membersNamed, readPairs, type Member, type Named } from './pods';
-import { Scope } from './scope';
+import { Bindings } from './bindings';
+import { decideConditional } from './conditions';
+import { listGroupsNamed, readPairs, type DescribedGroup, type NamedDescription } from './pods';
 
 export interface DescribedService {
   readonly service: Service;
@@ -26,65 +26,65 @@ export interface DescribedService {
 }
 
 /** @param reads Gets the values that the Services depend on, of which some may be unknown. */
-export function servicesOf(
-  { services = [] }: Named,
+export function listServices(
+  { services = [] }: NamedDescription,
   resource: Resource,
-  members: readonly Member[],
+  members: readonly DescribedGroup[],
   reads: unknown[],
 ): DescribedService[] {
   return services.flatMap((entry) => {
-    const whole = { scope: new Scope(resource), group: members[0]?.group };
-    return (entry.pods === undefined ? [whole] : membersNamed(members, entry.pods)).flatMap(({ scope, group }) => {
-      const [name, isCreated] = [scope.text(entry.name), decide(entry, scope)];
+    const whole = { scope: new Bindings(resource), group: members[0]?.group };
+    return (entry.pods === undefined ? [whole] : listGroupsNamed(members, entry.pods)).flatMap(({ scope, group }) => {
+      const [name, isCreated] = [scope.text(entry.name), decideConditional(entry, scope)];
       reads.push(isCreated);
       if (name === undefined || isCreated === false) return [];
-      const spec = specOf(entry, scope);
+      const spec = findSpec(entry, scope);
       const service =
         spec && entry.spec !== undefined
           ? readSpec(name, spec, resource, reads)
           : deriveService(name, entry, scope, group, reads);
       if (!service) return [];
-      const publication = spec && readPublication(resource, manifestOf(spec, entry, scope));
+      const publication = spec && readPublication(resource, getManifest(spec, entry, scope));
       return { service: publication ? { ...service, publication } : service, spec };
     });
   });
 }
 
-function specOf({ spec, type }: ServiceDescription, scope: Scope): Field | undefined {
-  if (spec !== undefined) return scope.field(spec);
-  return type === undefined ? undefined : composeField({ type: scope.field(type) }, nameSpan(scope.resource));
+function findSpec({ spec, type }: ServiceDescription, bindings: Bindings): Field | undefined {
+  if (spec !== undefined) return bindings.field(spec);
+  return type === undefined ? undefined : composeField({ type: bindings.field(type) }, nameSpan(bindings.resource));
 }
 
-function manifestOf(spec: Field, { annotationsFrom }: ServiceDescription, scope: Scope): Field {
-  const written = annotationsFrom === undefined ? undefined : scope.field(annotationsFrom);
+function getManifest(spec: Field, { annotationsFrom }: ServiceDescription, bindings: Bindings): Field {
+  const written = annotationsFrom === undefined ? undefined : bindings.field(annotationsFrom);
   const annotations = written && (written.unknown ? written : toLabelMap(readPairs(written)));
-  return composeField({ metadata: { annotations }, spec }, nameSpan(scope.resource));
+  return composeField({ metadata: { annotations }, spec }, nameSpan(bindings.resource));
 }
 
 function readSpec(name: string, spec: Field, resource: Resource, reads: unknown[]): Service | undefined {
   const selector = readLabelSelector(spec.get('selector'));
-  reads.push(...unknownServicePorts(spec.get('ports')));
+  reads.push(...listUnknownServicePorts(spec.get('ports')));
   if (selector.requirements.length === 0) return undefined;
   const shape = { ports: readServicePorts(spec.get('ports')), headless: spec.get('clusterIP').text() === 'None' };
-  return { ...derivedService(resource, name, {}, shape), selector };
+  return { ...makeDerivedService(resource, name, {}, shape), selector };
 }
 
 function deriveService(
   name: string,
   entry: ServiceDescription,
-  scope: Scope,
+  bindings: Bindings,
   group: PodGroup | undefined,
   reads: unknown[],
 ): Service | undefined {
   const role = entry.pods === undefined ? {} : group?.identity.role;
-  const selector = { ...group?.identity.owner, ...role, ...scope.labels(entry.selector) };
+  const selector = { ...group?.identity.owner, ...role, ...bindings.labels(entry.selector) };
   if (Object.keys(selector).length === 0) return undefined;
   const ports =
     entry.ports?.flatMap(({ name: portName, port, targetPort = port }) => {
-      const number = scope.port(port);
-      const target = targetPort === port ? number : scope.port(targetPort);
+      const number = bindings.port(port);
+      const target = targetPort === port ? number : bindings.port(targetPort);
       reads.push(number, target);
-      return isPort(number) && isKnown(target) ? tcpServicePort(portName, number, target) : [];
-    }) ?? group?.listeners.map(({ port }) => tcpServicePort(undefined, port));
-  return derivedService(scope.resource, name, selector, { ports, headless: entry.headless });
+      return isPort(number) && isKnown(target) ? makeTcpServicePort(portName, number, target) : [];
+    }) ?? group?.listeners.map(({ port }) => makeTcpServicePort(undefined, port));
+  return makeDerivedService(bindings.resource, name, selector, { ports, headless: entry.headless });
 }

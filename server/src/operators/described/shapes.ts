@@ -1,63 +1,79 @@
 /** The named shapes under `traffic`, which are those of the built-in systems. */
 import type { TrafficDescription } from '../../config/operators';
-import { capped } from '../../config/severity';
+import { capSeverity } from '../../config/severity';
 import type { Flow } from '../../model/flows';
 import type { PortSetting } from '../../model/ports';
 import { unique } from '../../util/collections';
 import {
-  collectiveFlows,
-  mpiFlows,
-  mpiProcessFlows,
-  rendezvousFlows,
-  sshPortsOf,
-  tensorflowFlows,
-  undeclaredFlows,
+  listSshPorts,
+  predictCollectiveFlows,
+  predictMpiFlows,
+  predictMpiProcessFlows,
+  predictRendezvousFlows,
+  predictTensorflowFlows,
+  predictUndeclaredFlows,
 } from '../frameworks/job-traffic';
-import { decide } from './conditions';
-import { membersNamed, type Member } from './pods';
-import type { Scope } from './scope';
+import type { Bindings } from './bindings';
+import { decideConditional } from './conditions';
+import { listGroupsNamed, type DescribedGroup } from './pods';
 
 const SSH_PORT = 22;
 
 /** @param scope That of the whole resource, in which the condition is decided. */
-export function shapedFlows(traffic: TrafficDescription, members: readonly Member[], scope: Scope): Flow[] {
-  if (decide(traffic, scope) !== true) return [];
+export function predictShapedFlows(
+  traffic: TrafficDescription,
+  members: readonly DescribedGroup[],
+  bindings: Bindings,
+): Flow[] {
+  if (decideConditional(traffic, bindings) !== true) return [];
   const { severity: most } = traffic;
-  const flows = flowsOfShape(traffic, participantsOf(traffic, members), leaderOf(traffic, members));
+  const flows = predictFlowsOfShape(traffic, listParticipants(traffic, members), findLeader(traffic, members));
   return flows.map((flow) => {
-    const severity = capped(flow.need.severity, most ?? 'error');
+    const severity = capSeverity(flow.need.severity, most ?? 'error');
     return severity === flow.need.severity ? flow : { ...flow, need: { ...flow.need, severity } };
   });
 }
 
 /** The condition and the ports that a shape depends on, of which some may be unknown. */
-export function readsOfShape(traffic: TrafficDescription, members: readonly Member[], scope: Scope): unknown[] {
-  const isNeeded = decide(traffic, scope);
+export function readsOfShape(
+  traffic: TrafficDescription,
+  members: readonly DescribedGroup[],
+  bindings: Bindings,
+): unknown[] {
+  const isNeeded = decideConditional(traffic, bindings);
   if (isNeeded !== true || !(traffic.ports ?? traffic.leader)) return [isNeeded];
-  const leader = leaderOf(traffic, members);
-  const servers = participantsOf(traffic, members).filter(
+  const leader = findLeader(traffic, members);
+  const servers = listParticipants(traffic, members).filter(
     (member) => (member === leader) === (traffic.shape === 'rendezvous'),
   );
-  return servers.flatMap((member) => (traffic.shape === 'mpi' && sshPortsOf(member.group)) || portsAt(traffic, member));
+  return servers.flatMap(
+    (member) => (traffic.shape === 'mpi' && listSshPorts(member.group)) || listPortsAt(traffic, member),
+  );
 }
 
-function flowsOfShape(traffic: TrafficDescription, members: readonly Member[], leader: Member | undefined): Flow[] {
+function predictFlowsOfShape(
+  traffic: TrafficDescription,
+  members: readonly DescribedGroup[],
+  leader: DescribedGroup | undefined,
+): Flow[] {
   const { shape, severity = 'error' } = traffic;
   const groups = members.map(({ group }) => group);
   switch (shape) {
     case 'collective':
-      return collectiveFlows(groups, severity);
+      return predictCollectiveFlows(groups, severity);
     case 'undeclared':
-      return undeclaredFlows(groups, severity);
+      return predictUndeclaredFlows(groups, severity);
     case 'rendezvous':
-      return leader ? portsAt(traffic, leader).flatMap((port) => rendezvousFlows(groups, leader.group, port)) : [];
+      return leader
+        ? listPortsAt(traffic, leader).flatMap((port) => predictRendezvousFlows(groups, leader.group, port))
+        : [];
     case 'all-to-all':
-      return allToAllFlows(traffic, members);
+      return predictAllToAllFlows(traffic, members);
     case 'mpi': {
-      if (!leader) return traffic.leader ? [] : mpiProcessFlows(groups);
+      if (!leader) return traffic.leader ? [] : predictMpiProcessFlows(groups);
       const workers = members.filter((member) => member !== leader);
-      const ports = traffic.ports ? unique(workers.flatMap((worker) => portsAt(traffic, worker))) : [SSH_PORT];
-      return mpiFlows(
+      const ports = traffic.ports ? unique(workers.flatMap((worker) => listPortsAt(traffic, worker))) : [SSH_PORT];
+      return predictMpiFlows(
         leader.group,
         workers.map(({ group }) => group),
         ports,
@@ -67,19 +83,25 @@ function flowsOfShape(traffic: TrafficDescription, members: readonly Member[], l
 }
 
 /** A group whose port is not set takes no part. */
-function allToAllFlows(traffic: TrafficDescription, members: readonly Member[]): Flow[] {
-  const ports = new Map(members.flatMap((member) => portsAt(traffic, member).map((port) => [member.group, port])));
-  return tensorflowFlows([...ports.keys()], (to) => ports.get(to) ?? 0);
+function predictAllToAllFlows(traffic: TrafficDescription, members: readonly DescribedGroup[]): Flow[] {
+  const ports = new Map(members.flatMap((member) => listPortsAt(traffic, member).map((port) => [member.group, port])));
+  return predictTensorflowFlows([...ports.keys()], (to) => ports.get(to) ?? 0);
 }
 
-function participantsOf({ pods, leader = [] }: TrafficDescription, members: readonly Member[]): readonly Member[] {
-  return pods === undefined ? members : membersNamed(members, [pods, leader].flat());
+function listParticipants(
+  { pods, leader = [] }: TrafficDescription,
+  members: readonly DescribedGroup[],
+): readonly DescribedGroup[] {
+  return pods === undefined ? members : listGroupsNamed(members, [pods, leader].flat());
 }
 
-function leaderOf({ leader = [] }: TrafficDescription, members: readonly Member[]): Member | undefined {
-  return [leader].flat().flatMap((name) => membersNamed(members, name))[0];
+function findLeader(
+  { leader = [] }: TrafficDescription,
+  members: readonly DescribedGroup[],
+): DescribedGroup | undefined {
+  return [leader].flat().flatMap((name) => listGroupsNamed(members, name))[0];
 }
 
-function portsAt({ ports = [] }: TrafficDescription, { scope }: Member): PortSetting[] {
+function listPortsAt({ ports = [] }: TrafficDescription, { scope }: DescribedGroup): PortSetting[] {
   return ports.flatMap((port) => scope.port(port) ?? []);
 }

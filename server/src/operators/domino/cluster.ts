@@ -1,23 +1,23 @@
 /** What the four kinds of Domino's distributed compute operator have in common. */
-import { addedLabels, Labels, toLabelMap, writtenLabels, type Label, type LabelMap } from '../../kubernetes/labels';
+import { Labels, makeAddedLabels, readLabels, toLabelMap, type Label, type LabelMap } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
-import { selectorOf } from '../../kubernetes/selector';
+import { makeSelector } from '../../kubernetes/selector';
 import type { Field, Unknown } from '../../manifests/field';
 import { nameSpan, type Resource } from '../../manifests/resource';
 import { isUnknown } from '../../manifests/unknown';
-import { asContainer, commandLineOf, findFlag, isSwitchedOn } from '../../model/containers';
+import { asContainer, findFlag, isSwitchedOn, readCommandLine } from '../../model/containers';
 import type { ContainerPort, Listener, PodGroup, Pods } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { Objects } from '../../model/objects';
-import { standIn } from '../../model/platform';
+import { makeStandIn } from '../../model/platform';
 import { mayExceedOne } from '../../model/pod-groups';
-import { portSetting, servicePortsFor, type PortSetting } from '../../model/ports';
-import { derivedService, type Service } from '../../model/services';
+import { listServicePortsFor, readPortSetting, type PortSetting } from '../../model/ports';
+import { makeDerivedService, type Service } from '../../model/services';
 import type { Policy } from '../../policy/policy';
-import { containerRunning } from '../installation';
+import { findContainerRunning } from '../installation';
 import type { AdapterContext } from '../system';
-import { statefulSetLabels } from '../workloads';
+import { listStatefulSetLabels } from '../workloads';
 
 export const DOMINO = {
   id: 'domino',
@@ -32,7 +32,7 @@ const COMPONENT = 'app.kubernetes.io/component';
 
 const DEFAULT_TAGS = { ray: '1.6.0-cpu', spark: '3.0.2-debian-10-r0', dask: '2021.7.2', mpi: '0.22.1' };
 
-export interface Cluster {
+export interface DominoCluster {
   readonly resource: Resource;
   readonly spec: Field;
   readonly app: keyof typeof DEFAULT_TAGS;
@@ -45,7 +45,7 @@ export interface Cluster {
 }
 
 /** What is particular to one kind. */
-export type Predictor = (cluster: Cluster, context: AdapterContext) => ClusterParts;
+export type Predictor = (cluster: DominoCluster, context: AdapterContext) => ClusterParts;
 
 interface ClusterParts {
   readonly pods: readonly PodGroup[];
@@ -54,39 +54,39 @@ interface ClusterParts {
   readonly flows: (clients: readonly Pods[], model: Model) => Flow[];
 }
 
-export function readCluster(resource: Resource, app: Cluster['app']): Cluster {
+export function readCluster(resource: Resource, app: DominoCluster['app']): DominoCluster {
   const spec = resource.root.get('spec');
   const settings = spec.get('networkPolicy');
   // Early releases have another name for the field, and MPI has no default.
-  const clientLabels = labelsIn(settings.get('clientLabels')) ?? labelsIn(settings.get('clientServerLabels'));
+  const clientLabels = findLabelsIn(settings.get('clientLabels')) ?? findLabelsIn(settings.get('clientServerLabels'));
   return {
     resource,
     spec,
     app,
     prefix: `${resource.name}-${app}`,
     labels: { 'app.kubernetes.io/name': app, 'app.kubernetes.io/instance': resource.name },
-    clientLabels: clientLabels ?? (app === 'mpi' ? {} : defaultClientLabels(app)),
+    clientLabels: clientLabels ?? (app === 'mpi' ? {} : getDefaultClientLabels(app)),
   };
 }
 
-export function defaultClientLabels(app: Cluster['app']): LabelMap {
+export function getDefaultClientLabels(app: DominoCluster['app']): LabelMap {
   return { [`${app}-client`]: 'true' };
 }
 
 /** Undefined for a map with no entry. */
-export function labelsIn(map: Field): LabelMap | undefined {
-  const labels = writtenLabels(map);
+export function findLabelsIn(map: Field): LabelMap | undefined {
+  const labels = readLabels(map);
   return labels.length > 0 ? toLabelMap(labels) : undefined;
 }
 
-export function roleLabels({ labels }: Cluster, role: string): LabelMap {
+export function getRoleLabels({ labels }: DominoCluster, role: string): LabelMap {
   return { ...labels, [COMPONENT]: role };
 }
 
 /** All five labels that the operator sets, before those of the user replace any. */
-export function standardLabels(cluster: Cluster, role: string): LabelMap {
+export function getStandardLabels(cluster: DominoCluster, role: string): LabelMap {
   return {
-    ...roleLabels(cluster, role),
+    ...getRoleLabels(cluster, role),
     'app.kubernetes.io/version': cluster.spec.get('image', 'tag').text() ?? DEFAULT_TAGS[cluster.app],
     'app.kubernetes.io/managed-by': 'distributed-compute-operator',
   };
@@ -101,18 +101,18 @@ interface RoleDraft {
 }
 
 /** Each role is a StatefulSet that the operator builds from `spec.<role>`. There is no pod template. */
-export function rolePods(cluster: Cluster, draft: RoleDraft, { pods, objects }: AdapterContext): PodGroup {
+export function predictRolePods(cluster: DominoCluster, draft: RoleDraft, { pods, objects }: AdapterContext): PodGroup {
   const { spec, prefix } = cluster;
   const { role } = draft;
   const own = spec.get(role);
   return pods({
     role,
     template: own.get('template'),
-    defaults: addedLabels(DOMINO.name, standardLabels(cluster, role)),
-    overrides: [...draft.labels, ...statefulSetLabels(`${prefix}-${role}`)],
+    defaults: makeAddedLabels(DOMINO.name, getStandardLabels(cluster, role)),
+    overrides: [...draft.labels, ...listStatefulSetLabels(`${prefix}-${role}`)],
     labelsAt: own.get('labels'),
     annotations: [own.get('annotations')],
-    mutualTlsMode: mutualTlsMode(cluster, objects),
+    mutualTlsMode: findMutualTlsMode(cluster, objects),
     parents: { 'the other objects': spec.get('globalLabels') },
     identity: { owner: cluster.labels, role: { [COMPONENT]: role } },
     extraContainers: [...asContainer({ env: spec.get('envVars') }), ...own.get('initContainers').items()],
@@ -123,46 +123,46 @@ export function rolePods(cluster: Cluster, draft: RoleDraft, { pods, objects }: 
 }
 
 /** The operator only applies the mode with `--istio-enabled`. While that is unknown, it can only spare an alarm. */
-function mutualTlsMode({ resource, spec }: Cluster, objects: Objects): Field | undefined {
+function findMutualTlsMode({ resource, spec }: DominoCluster, objects: Objects): Field | undefined {
   const mode = spec.get('istioMutualTLSMode');
   if (!mode.text()) return undefined;
-  const [operator] = objects.operatorsOf(DOMINO.id, resource);
-  const words = operator && commandLineOf(containerRunning(operator, DOMINO.operator.image));
+  const [operator] = objects.listOperators(DOMINO.id, resource);
+  const words = operator && readCommandLine(findContainerRunning(operator, DOMINO.operator.image));
   const isApplied = words ? isSwitchedOn(findFlag(words, 'istio-enabled')) : 'unknown';
   return isApplied === 'yes' || (isApplied === 'unknown' && mode.text() !== 'STRICT') ? mode : undefined;
 }
 
 /** The order of Dask and MPI, where `globalLabels` are the weaker and cannot change the component. */
-export function globalThenOwnLabels({ spec }: Cluster, role: string): Label[] {
-  const global = writtenLabels(spec.get('globalLabels')).filter(({ key }) => key !== COMPONENT);
-  return [...global, ...writtenLabels(spec.get(role, 'labels'))];
+export function listGlobalThenOwnLabels({ spec }: DominoCluster, role: string): Label[] {
+  const global = readLabels(spec.get('globalLabels')).filter(({ key }) => key !== COMPONENT);
+  return [...global, ...readLabels(spec.get(role, 'labels'))];
 }
 
-export function roleService(cluster: Cluster, { role = '', ports = [] }: PodGroup): Service {
-  return derivedService(cluster.resource, `${cluster.prefix}-${role}`, roleLabels(cluster, role), {
-    ports: servicePortsFor(ports),
+export function predictRoleService(cluster: DominoCluster, { role = '', ports = [] }: PodGroup): Service {
+  return makeDerivedService(cluster.resource, `${cluster.prefix}-${role}`, getRoleLabels(cluster, role), {
+    ports: listServicePortsFor(ports),
     headless: true,
   });
 }
 
 /** The pods in the cluster's namespace with some labels, or a stand-in when the workspace shows none. */
-export function outsidePods({ resource }: Cluster, labels: LabelMap, what: string, model: Model): Pods[] {
+export function listOutsidePods({ resource }: DominoCluster, labels: LabelMap, what: string, model: Model): Pods[] {
   const entries = Object.entries(labels);
-  const query = { resource, podSelector: selectorOf(labels, resource.root), scope: resource.namespace };
-  const found = (entries.length > 0 ? model.podsSelected(query) : []).filter(
+  const query = { resource, podSelector: makeSelector(labels, resource.root), scope: resource.namespace };
+  const found = (entries.length > 0 ? model.selectPods(query) : []).filter(
     (group) =>
       group.resource !== resource &&
       group.namespace === resource.namespace &&
       entries.every(([key, value]) => group.labels.get(key)?.value === value),
   );
   if (found.length > 0) return found;
-  const known = Labels.UNKNOWN.with(addedLabels(DOMINO.name, labels));
-  return [standIn(`${what} of ${resource.kind} "${resource.name}"`, resource.namespace, known)];
+  const known = Labels.UNKNOWN.with(makeAddedLabels(DOMINO.name, labels));
+  return [makeStandIn(`${what} of ${resource.kind} "${resource.name}"`, resource.namespace, known)];
 }
 
 /** Flows between the cluster and its clients. The operator's policies admit them, which is all that shows the need. */
-export function clientFlows(
-  { resource }: Cluster,
+export function predictClientFlows(
+  { resource }: DominoCluster,
   [sources, targets]: readonly [readonly Pods[], readonly Pods[]],
   ports: PortSet | PortSetting,
   need: Pick<Need, 'reason' | 'consequence'> & { readonly optional?: boolean },
@@ -184,13 +184,13 @@ export function clientFlows(
   );
 }
 
-export function portAt({ spec }: Cluster, key: string, usual: number): PortSetting {
-  return portSetting(spec.get(key), usual);
+export function getPortAt({ spec }: DominoCluster, key: string, usual: number): PortSetting {
+  return readPortSetting(spec.get(key), usual);
 }
 
-export function portsAt({ spec }: Cluster, key: string): PortSetting[] {
+export function listPortsAt({ spec }: DominoCluster, key: string): PortSetting[] {
   return spec
     .get(key)
     .items()
-    .flatMap((item) => portSetting(item, undefined) ?? []);
+    .flatMap((item) => readPortSetting(item, undefined) ?? []);
 }

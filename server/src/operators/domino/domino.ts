@@ -1,19 +1,26 @@
 import { PortSet } from '../../kubernetes/ports';
-import { doubtsAbout } from '../../manifests/unknown';
+import { doubtUnknowns } from '../../manifests/unknown';
 import type { PodGroup } from '../../model/endpoints';
 import {
-  derivedService,
+  listUnknownServicePorts,
+  makeDerivedService,
+  makeTcpServicePort,
   readServicePorts,
-  tcpServicePort,
-  unknownServicePorts,
   type ServicePort,
 } from '../../model/services';
-import { describedFamilies } from '../described/family';
+import { defineFamilies } from '../described/family';
 import type { Adapter, System } from '../system';
-import { clientFlows, DOMINO, outsidePods, readCluster, type Cluster, type Predictor } from './cluster';
+import {
+  DOMINO,
+  listOutsidePods,
+  predictClientFlows,
+  readCluster,
+  type DominoCluster,
+  type Predictor,
+} from './cluster';
 import { predictDask } from './dask';
 import { predictMpi } from './mpi';
-import { clusterPolicy, peer, policiesEnabled, rule } from './policies';
+import { arePoliciesEnabled, makePeer, makeRule, predictClusterPolicy } from './policies';
 import { predictRay } from './ray';
 import { predictSpark } from './spark';
 
@@ -25,25 +32,25 @@ const CALLING_BACK = {
   optional: true,
 };
 
-const KINDS: readonly { readonly title: string; readonly app: Cluster['app']; readonly predict: Predictor }[] = [
+const KINDS: readonly { readonly title: string; readonly app: DominoCluster['app']; readonly predict: Predictor }[] = [
   { title: 'Ray', app: 'ray', predict: predictRay },
   { title: 'Spark', app: 'spark', predict: predictSpark },
   { title: 'Dask', app: 'dask', predict: predictDask },
   { title: 'MPI', app: 'mpi', predict: predictMpi },
 ];
 
-const typeOf = (title: string): string => `${title}Cluster.${GROUP}`;
+const getDominoType = (title: string): string => `${title}Cluster.${GROUP}`;
 
 export const domino: System = {
   ...DOMINO,
   admit: withAccount,
-  kinds: Object.fromEntries(KINDS.map(({ title, app, predict }) => [typeOf(title), adapter(app, predict)])),
-  jobTypes: KINDS.map(({ title }) => typeOf(title)),
+  kinds: Object.fromEntries(KINDS.map(({ title, app, predict }) => [getDominoType(title), makeAdapter(app, predict)])),
+  jobTypes: KINDS.map(({ title }) => getDominoType(title)),
   families: KINDS.flatMap(({ title, app }) =>
-    describedFamilies(
+    defineFamilies(
       DOMINO,
       {
-        kind: typeOf(title),
+        kind: getDominoType(title),
         labels: { 'app.kubernetes.io/name': app, 'app.kubernetes.io/managed-by': 'distributed-compute-operator' },
         pods: { node: {} },
         traffic: [{ shape: 'undeclared' }],
@@ -57,41 +64,41 @@ export const domino: System = {
 };
 
 /** Adds what every kind has: a Service and a policy that let the cluster call its clients, and so isolate them. */
-function adapter(app: Cluster['app'], predict: Predictor): Adapter {
+function makeAdapter(app: DominoCluster['app'], predict: Predictor): Adapter {
   return (resource, context) => {
     const cluster = readCluster(resource, app);
     // The operator ignores a Spark cluster with this obsolete field.
     if (app === 'spark' && cluster.spec.get('worker', 'workerMemoryLimit').exists) return {};
     const { pods, services, policies, flows } = predict(cluster, context);
     const { prefix, clientLabels, labels } = cluster;
-    const ports = proxyPorts(cluster);
-    const rules = ports.map(({ target, protocol }) => rule([peer(labels)], target, protocol));
+    const ports = listProxyPorts(cluster);
+    const rules = ports.map(({ target, protocol }) => makeRule([makePeer(labels)], target, protocol));
     const numbers = ports.flatMap(({ target, protocol }) =>
       typeof target === 'number' ? PortSet.of(target, protocol) : [],
     );
-    const unknownPorts = unknownServicePorts(cluster.spec.get('additionalClientPorts'));
+    const unknownPorts = listUnknownServicePorts(cluster.spec.get('additionalClientPorts'));
     const hasClientLabels = Object.keys(clientLabels).length > 0;
     return {
       isJob: true,
       pods,
       services: hasClientLabels
-        ? [...services, derivedService(resource, `${prefix}-proxy`, clientLabels, { ports })]
+        ? [...services, makeDerivedService(resource, `${prefix}-proxy`, clientLabels, { ports })]
         : services,
-      policies: [...policies, clusterPolicy(cluster, 'proxy', clientLabels, rules)],
-      doubts: doubtsAbout(app === 'mpi' ? unknownPorts : [policiesEnabled(cluster), ...unknownPorts], resource),
+      policies: [...policies, predictClusterPolicy(cluster, 'proxy', clientLabels, rules)],
+      doubts: doubtUnknowns(app === 'mpi' ? unknownPorts : [arePoliciesEnabled(cluster), ...unknownPorts], resource),
       flows(model) {
-        const clients = outsidePods(cluster, clientLabels, 'the clients', model);
+        const clients = listOutsidePods(cluster, clientLabels, 'the clients', model);
         const callbacks =
-          numbers.length > 0 ? clientFlows(cluster, [pods, clients], PortSet.union(numbers), CALLING_BACK) : [];
+          numbers.length > 0 ? predictClientFlows(cluster, [pods, clients], PortSet.union(numbers), CALLING_BACK) : [];
         return [...flows(clients, model), ...callbacks];
       },
     };
   };
 }
 
-function proxyPorts({ spec }: Cluster): ServicePort[] {
+function listProxyPorts({ spec }: DominoCluster): ServicePort[] {
   const list = spec.get('additionalClientPorts');
-  if (list.items().length === 0) return [tcpServicePort(undefined, 8899)];
+  if (list.items().length === 0) return [makeTcpServicePort(undefined, 8899)];
   // The policy has no fallback from `targetPort` to `port`.
   return readServicePorts(list).filter(({ field }) => field?.get('targetPort').exists);
 }

@@ -1,9 +1,15 @@
 import { PortSet } from '../../kubernetes/ports';
-import { addedPort } from '../../model/pod-groups';
-import { derivedService } from '../../model/services';
-import { collectiveFlows } from '../frameworks/job-traffic';
-import { clientFlows, globalThenOwnLabels, rolePods, roleService, type Predictor } from './cluster';
-import { clusterPolicy, openRule, peer } from './policies';
+import { makeAddedPort } from '../../model/pod-groups';
+import { makeDerivedService } from '../../model/services';
+import { predictCollectiveFlows } from '../frameworks/job-traffic';
+import {
+  listGlobalThenOwnLabels,
+  predictClientFlows,
+  predictRolePods,
+  predictRoleService,
+  type Predictor,
+} from './cluster';
+import { makePeer, openRule, predictClusterPolicy } from './policies';
 
 const LAUNCHING = {
   reason: 'The launcher starts the workers over ssh, and then they talk on ports that the kernel picks.',
@@ -13,20 +19,24 @@ const LAUNCHING = {
 /** The launcher is a client. With no client labels, the policies take every pod of the namespace for one. */
 export const predictMpi: Predictor = (cluster, context) => {
   const { resource, prefix, labels, clientLabels } = cluster;
-  const ports = [addedPort('tcp-ssh', 2222), addedPort('tcp-rsync', 2223)];
-  const worker = rolePods(cluster, { role: 'worker', labels: globalThenOwnLabels(cluster, 'worker'), ports }, context);
-  const launcherService = derivedService(resource, `${prefix}-client`, clientLabels, { headless: true });
+  const ports = [makeAddedPort('tcp-ssh', 2222), makeAddedPort('tcp-rsync', 2223)];
+  const worker = predictRolePods(
+    cluster,
+    { role: 'worker', labels: listGlobalThenOwnLabels(cluster, 'worker'), ports },
+    context,
+  );
+  const launcherService = makeDerivedService(resource, `${prefix}-client`, clientLabels, { headless: true });
   return {
     pods: [worker],
-    services: [roleService(cluster, worker), ...(Object.keys(clientLabels).length > 0 ? [launcherService] : [])],
+    services: [predictRoleService(cluster, worker), ...(Object.keys(clientLabels).length > 0 ? [launcherService] : [])],
     policies: [
-      clusterPolicy(cluster, 'worker', labels, [openRule([peer(labels), peer(clientLabels)])]),
-      clusterPolicy(cluster, 'client', clientLabels, [openRule([peer(labels)])]),
+      predictClusterPolicy(cluster, 'worker', labels, [openRule([makePeer(labels), makePeer(clientLabels)])]),
+      predictClusterPolicy(cluster, 'client', clientLabels, [openRule([makePeer(labels)])]),
     ],
     flows: (launchers) => [
-      ...collectiveFlows([worker], 'warning'),
-      ...clientFlows(cluster, [launchers, [worker]], PortSet.ALL_TCP, LAUNCHING),
-      ...clientFlows(cluster, [[worker], launchers], PortSet.ALL_TCP, LAUNCHING),
+      ...predictCollectiveFlows([worker], 'warning'),
+      ...predictClientFlows(cluster, [launchers, [worker]], PortSet.ALL_TCP, LAUNCHING),
+      ...predictClientFlows(cluster, [[worker], launchers], PortSet.ALL_TCP, LAUNCHING),
     ],
   };
 };

@@ -6,28 +6,33 @@ import type { Json } from '../../manifests/nodes';
 import { ANY } from '../../manifests/placeholders';
 import { assumeIfUnknown } from '../../manifests/unknown';
 import type { PortSetting } from '../../model/ports';
-import { derivedPolicy } from '../../policy/dialects';
+import { derivePolicy } from '../../policy/dialects';
 import type { Policy } from '../../policy/policy';
-import { selectorSpec, type PeerSpec } from '../../policy/specs';
-import { defaultClientLabels, DOMINO, labelsIn, type Cluster } from './cluster';
+import { makeSelectorSpec, type PeerSpec } from '../../policy/specs';
+import { DOMINO, findLabelsIn, getDefaultClientLabels, type DominoCluster } from './cluster';
 
-export function clusterPolicy(cluster: Cluster, suffix: string, subject: LabelMap, ingress: readonly Json[]): Policy {
+export function predictClusterPolicy(
+  cluster: DominoCluster,
+  suffix: string,
+  subject: LabelMap,
+  ingress: readonly Json[],
+): Policy {
   const { resource, spec, prefix } = cluster;
   const settings = spec.get('networkPolicy');
-  return derivedPolicy(resource, {
+  return derivePolicy(resource, {
     name: `${prefix}-${suffix}`,
     createdBy: DOMINO.name,
     cause: settings.exists ? settings : resource.root.get('kind'),
-    spec: { podSelector: selectorSpec(subject), policyTypes: ['Ingress'], ingress },
+    spec: { podSelector: makeSelectorSpec(subject), policyTypes: ['Ingress'], ingress },
   });
 }
 
 /** The proxy policy and those of MPI are created whatever this says. */
-export function policiesEnabled({ spec }: Cluster): boolean | Unknown {
+export function arePoliciesEnabled({ spec }: DominoCluster): boolean | Unknown {
   return spec.get('networkPolicy', 'enabled').boolean() ?? true;
 }
 
-export function rule(from: readonly PeerSpec[], port: PortSetting | string, protocol: Protocol = 'TCP'): Json {
+export function makeRule(from: readonly PeerSpec[], port: PortSetting | string, protocol: Protocol = 'TCP'): Json {
   return { from, ports: [{ port: assumeIfUnknown(port, ANY), protocol }] };
 }
 
@@ -35,15 +40,15 @@ export function openRule(from: readonly PeerSpec[]): Json {
   return { from };
 }
 
-export function peer(labels: LabelMap): PeerSpec {
-  return { podSelector: selectorSpec(labels) };
+export function makePeer(labels: LabelMap): PeerSpec {
+  return { podSelector: makeSelectorSpec(labels) };
 }
 
 /** In every namespace, unless `dashboardNamespaceLabels` narrows them. */
-export function dashboardPeer({ spec, app }: Cluster): PeerSpec {
+export function makeDashboardPeer({ spec, app }: DominoCluster): PeerSpec {
   const settings = spec.get('networkPolicy');
   return {
-    ...peer(labelsIn(settings.get('dashboardLabels')) ?? defaultClientLabels(app)),
-    namespaceSelector: selectorSpec(labelsIn(settings.get('dashboardNamespaceLabels')) ?? {}),
+    ...makePeer(findLabelsIn(settings.get('dashboardLabels')) ?? getDefaultClientLabels(app)),
+    namespaceSelector: makeSelectorSpec(findLabelsIn(settings.get('dashboardNamespaceLabels')) ?? {}),
   };
 }

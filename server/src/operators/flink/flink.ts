@@ -5,12 +5,12 @@ import { describeResource, type Resource } from '../../manifests/resource';
 import { isPodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model, Prediction } from '../../model/model';
-import { asInferred, programFlows, urlFlows } from '../../traffic/calls/flows';
-import { textsOfMap, textsOfWords } from '../../traffic/hosts/host-references';
-import { describedFamilies } from '../described/family';
-import { describedAdapter, describedSystem } from '../described/system';
-import { routedFlows } from '../ingress/routes';
-import { operatorPods } from '../operator-pods';
+import { asInferred, predictProgramFlows, predictUrlFlows } from '../../traffic/calls/flows';
+import { listTextsOfMap, listTextsOfWords } from '../../traffic/hosts/host-references';
+import { defineFamilies } from '../described/family';
+import { defineAdapter, defineSystem } from '../described/system';
+import { predictRoutedFlows } from '../ingress/routes';
+import { listOperatorPods } from '../operator-pods';
 import type { Adapter, System } from '../system';
 import { describeDeployment } from './deployment';
 
@@ -23,15 +23,15 @@ const BLUE_GREEN = describeDeployment(
 );
 const SESSION_JOB = 'FlinkSessionJob.flink.apache.org';
 
-const described = describedSystem('flink', DEPLOYMENT, BLUE_GREEN);
+const described = defineSystem('flink', DEPLOYMENT, BLUE_GREEN);
 
 /** It has no pods. The operator downloads its jar, and hands that to the session cluster. */
-const sessionJob: Adapter = (resource) => ({
+const predictSessionJob: Adapter = (resource) => ({
   flows(model) {
     const jar = resource.root.get('spec', 'job', 'jarURI');
-    const operators = operatorPods(described, resource, model).filter(isPodGroup);
+    const operators = listOperatorPods(described, resource, model).filter(isPodGroup);
     return operators
-      .flatMap((from) => urlFlows(from, jar.text() ?? '', jar, model))
+      .flatMap((from) => predictUrlFlows(from, jar.text() ?? '', jar, model))
       .map((flow) => ({ ...flow, resource }));
   },
 });
@@ -41,10 +41,10 @@ export const flink: System = {
   kinds: {
     [DEPLOYMENT.kind]: predictCluster(DEPLOYMENT, 'spec'),
     [BLUE_GREEN.kind]: predictCluster(BLUE_GREEN, 'spec', 'template', 'spec'),
-    [SESSION_JOB]: sessionJob,
+    [SESSION_JOB]: predictSessionJob,
     'FlinkStateSnapshot.flink.apache.org': () => ({}),
   },
-  families: describedFamilies(described, DEPLOYMENT, {
+  families: defineFamilies(described, DEPLOYMENT, {
     noun: 'Flink cluster',
     alsoFor: [BLUE_GREEN.kind, SESSION_JOB],
     specs: [{}, { mode: 'standalone' }],
@@ -53,7 +53,7 @@ export const flink: System = {
 
 /** @param path Where the resource has the spec of a FlinkDeployment. */
 function predictCluster(description: Description, ...path: readonly string[]): Adapter {
-  const adapter = describedAdapter(described, description);
+  const adapter = defineAdapter(described, description);
   return (resource, context) => {
     const prediction = adapter(resource, context);
     const spec = resource.root.get(...path);
@@ -61,27 +61,27 @@ function predictCluster(description: Description, ...path: readonly string[]): A
       ...prediction,
       flows: (model) => [
         ...(prediction.flows?.(model) ?? []),
-        ...ingressFlows(resource, spec, prediction, model),
-        ...argumentFlows(spec, prediction, model),
+        ...predictIngressFlows(resource, spec, prediction, model),
+        ...predictArgumentFlows(spec, prediction, model),
       ],
     };
   };
 }
 
 /** For `ingress`, the operator creates an Ingress that leads to the REST API. */
-function ingressFlows(resource: Resource, spec: Field, { services = [] }: Prediction, model: Model): Flow[] {
+function predictIngressFlows(resource: Resource, spec: Field, { services = [] }: Prediction, model: Model): Flow[] {
   const ingress = [resource.root.get('spec', 'ingress'), spec.get('ingress')].find(({ exists }) => exists);
   const [service] = services;
   const port = service?.ports[0];
   if (!ingress || !service || !port) return [];
   const id = `the Ingress of ${describeResource(resource)}`;
   const entrance = { id, resource, evidence: ingress.keySpan, className: ingress.get('className').text() };
-  return routedFlows(entrance, service, port, model);
+  return predictRoutedFlows(entrance, service, port, model);
 }
 
 /** The files do not show which role opens the sources and sinks that a job is given. */
-function argumentFlows(spec: Field, { pods = [] }: Prediction, model: Model): Flow[] {
-  const texts = textsOfWords(spec.get('job', 'args').items());
-  const settings = textsOfMap(spec.get('flinkConfiguration'));
-  return pods.flatMap((group) => programFlows(group, texts, model, settings)).map(asInferred);
+function predictArgumentFlows(spec: Field, { pods = [] }: Prediction, model: Model): Flow[] {
+  const texts = listTextsOfWords(spec.get('job', 'args').items());
+  const settings = listTextsOfMap(spec.get('flinkConfiguration'));
+  return pods.flatMap((group) => predictProgramFlows(group, texts, model, settings)).map(asInferred);
 }

@@ -4,9 +4,15 @@ import { PortSet } from '../../kubernetes/ports';
 import { nameSpan } from '../../manifests/resource';
 import { isKnown, isUnknown } from '../../manifests/unknown';
 import type { Listener, PodGroup } from '../../model/endpoints';
-import { flowsAmong, type Flow, type Need } from '../../model/flows';
+import { listFlowsAmong, type Flow, type Need } from '../../model/flows';
 import type { PortSetting } from '../../model/ports';
-import { configuresCollectives, configuresMpiPorts, hasGpu, kernelPortsOf, randomRayPortsIn } from './kernel-ports';
+import {
+  computeKernelPorts,
+  computeRandomRayPortsIn,
+  configuresCollectives,
+  configuresMpiPorts,
+  hasGpu,
+} from './kernel-ports';
 
 /** The servers of a Ray head, whichever operator runs it. */
 export const RAY_HEAD = {
@@ -25,7 +31,7 @@ export const RAY_NODE_TRAFFIC: Omit<Need, 'kind'> = {
 };
 
 /** From each of some groups to each of others. A lone pod always reaches itself. */
-export function flowsBetween(
+export function predictFlowsBetween(
   sources: readonly PodGroup[],
   targets: readonly PodGroup[],
   ports: PortSet,
@@ -40,23 +46,26 @@ export function flowsBetween(
 }
 
 /** If a port is unknown, generated policies open all, and a written one is only at fault when it opens none. */
-export function flowsOnPorts(
+export function predictFlowsOnPorts(
   sources: readonly PodGroup[],
   targets: readonly PodGroup[],
   ports: readonly PortSetting[],
   need: Omit<Need, 'kind'>,
 ): Flow[] {
   const known = ports.filter(isKnown);
-  const flows = known.length > 0 ? flowsBetween(sources, targets, PortSet.ofEach(known), need) : [];
+  const flows = known.length > 0 ? predictFlowsBetween(sources, targets, PortSet.ofEach(known), need) : [];
   if (known.length === ports.length) return flows;
-  const onAnyPort = flowsBetween(sources, targets, PortSet.ALL_TCP, need).map((flow) => ({ ...flow, anyPort: true }));
+  const onAnyPort = predictFlowsBetween(sources, targets, PortSet.ALL_TCP, need).map((flow) => ({
+    ...flow,
+    anyPort: true,
+  }));
   return [...flows, ...onAnyPort];
 }
 
 /** NCCL, Gloo and MPI move their data on ports that the kernel picks, whatever port the processes first meet on. */
-export function collectiveFlows(groups: readonly PodGroup[], severity: Severity): Flow[] {
+export function predictCollectiveFlows(groups: readonly PodGroup[], severity: Severity): Flow[] {
   const reason = 'The processes of the job exchange data on ports that the kernel picks.';
-  return flowsAmong(groups, { severity, reason, consequence: 'the job hangs or fails' }).map(onKernelPorts);
+  return listFlowsAmong(groups, { severity, reason, consequence: 'the job hangs or fails' }).map(onKernelPorts);
 }
 
 /**
@@ -64,9 +73,9 @@ export function collectiveFlows(groups: readonly PodGroup[], severity: Severity)
  * @param library As the subject of a sentence.
  * @param isNamed The job names the library, though its pods may not.
  */
-export function possibleCollectiveFlows(groups: readonly PodGroup[], library: string, isNamed = false): Flow[] {
+export function predictPossibleCollectiveFlows(groups: readonly PodGroup[], library: string, isNamed = false): Flow[] {
   const isUsed = isNamed || groups.some(configuresCollectives);
-  return flowsAmong(groups, {
+  return listFlowsAmong(groups, {
     severity: isUsed ? 'warning' : 'info',
     reason: `${library} would exchange data on ports that the kernel picks.`,
     consequence: isUsed ? `${library} hangs` : `${library} would hang, should the job use it`,
@@ -74,28 +83,28 @@ export function possibleCollectiveFlows(groups: readonly PodGroup[], library: st
 }
 
 /** The nodes that `ray start` makes when no port is pinned. */
-export function rayNodeFlows(nodes: readonly PodGroup[], head: PodGroup, gcsPort: PortSetting): Flow[] {
+export function predictRayNodeFlows(nodes: readonly PodGroup[], head: PodGroup, gcsPort: PortSetting): Flow[] {
   const workerPorts = PortSet.range(RAY_WORKER_PORTS.first, RAY_WORKER_PORTS.last);
   const amongNodes = nodes.flatMap((to) => {
-    const essential = workerPorts.union(randomRayPortsIn(kernelPortsOf(to)));
-    return flowsBetween(nodes, [to], PortSet.ALL_TCP, RAY_NODE_TRAFFIC).map((flow) => ({
+    const essential = workerPorts.union(computeRandomRayPortsIn(computeKernelPorts(to)));
+    return predictFlowsBetween(nodes, [to], PortSet.ALL_TCP, RAY_NODE_TRAFFIC).map((flow) => ({
       ...flow,
       essential,
       among: nodes,
     }));
   });
-  return [...amongNodes, ...rendezvousFlows(nodes, head, gcsPort)];
+  return [...amongNodes, ...predictRendezvousFlows(nodes, head, gcsPort)];
 }
 
 /** Only all ports are dependable, though a policy that opens the kernel's usual range will most likely do. */
 export function onKernelPorts(flow: Flow): Flow {
-  return { essential: kernelPortsOf(flow.to), ...flow };
+  return { essential: computeKernelPorts(flow.to), ...flow };
 }
 
 /** Every process first calls one leader. The rule for the rest of their traffic admits this too. */
-export function rendezvousFlows(groups: readonly PodGroup[], leader: PodGroup, port: PortSetting): Flow[] {
+export function predictRendezvousFlows(groups: readonly PodGroup[], leader: PodGroup, port: PortSetting): Flow[] {
   const place = isUnknown(port) ? 'a port that a template fills in' : `port ${port}`;
-  const flows = flowsOnPorts(groups, [leader], [port], {
+  const flows = predictFlowsOnPorts(groups, [leader], [port], {
     severity: 'error',
     reason: `The processes of the job first meet on ${place}.`,
     consequence: `they never meet on ${place}`,
@@ -103,21 +112,21 @@ export function rendezvousFlows(groups: readonly PodGroup[], leader: PodGroup, p
   return flows.map((flow) => ({ among: groups, ...flow }));
 }
 
-export function tensorflowFlows(groups: readonly PodGroup[], portOf: (to: PodGroup) => PortSetting): Flow[] {
+export function predictTensorflowFlows(groups: readonly PodGroup[], portOf: (to: PodGroup) => PortSetting): Flow[] {
   const reason = 'Every replica in TF_CONFIG calls the others.';
   const need = { severity: 'error', reason, consequence: 'training never starts' } as const;
   const calls = groups
-    .flatMap((to) => flowsOnPorts(groups, [to], [portOf(to)], need))
+    .flatMap((to) => predictFlowsOnPorts(groups, [to], [portOf(to)], need))
     .map((flow) => ({ among: groups, ...flow }));
   // TensorFlow reduces over its own port, unless the code asks for NCCL, which only runs between GPUs.
   const accelerated = groups.filter((group) => hasGpu(group) || configuresCollectives(group));
-  return [...calls, ...possibleCollectiveFlows(accelerated, 'NCCL')];
+  return [...calls, ...predictPossibleCollectiveFlows(accelerated, 'NCCL')];
 }
 
 /** The daemons that `mpirun` starts call it back on a port that the kernel picks, unless the job sets a range. */
-export function mpiProcessFlows(groups: readonly PodGroup[]): Flow[] {
-  if (groups.some(configuresMpiPorts)) return undeclaredFlows(groups, 'error');
-  return flowsAmong(groups, {
+export function predictMpiProcessFlows(groups: readonly PodGroup[]): Flow[] {
+  if (groups.some(configuresMpiPorts)) return predictUndeclaredFlows(groups, 'error');
+  return listFlowsAmong(groups, {
     severity: 'error',
     reason: 'MPI processes call the launcher and each other on ports that the kernel picks.',
     consequence: 'the workers never report back to the launcher, or the job hangs',
@@ -128,24 +137,28 @@ export function mpiProcessFlows(groups: readonly PodGroup[]): Flow[] {
  * An MPI launcher starts the processes over ssh.
  * @param assumed The ports where sshd may listen, if the workers do not show it.
  */
-export function mpiFlows(launcher: PodGroup, workers: readonly PodGroup[], assumed: readonly PortSetting[]): Flow[] {
+export function predictMpiFlows(
+  launcher: PodGroup,
+  workers: readonly PodGroup[],
+  assumed: readonly PortSetting[],
+): Flow[] {
   const groups = [launcher, ...workers];
   const launches = workers.flatMap((worker) => {
-    const candidates = sshPortsOf(worker) ?? assumed;
+    const candidates = listSshPorts(worker) ?? assumed;
     // Any one candidate serves, so beside an unknown one the others prove nothing.
     const unknown = candidates.find(isUnknown);
-    const flows = flowsOnPorts([launcher], [worker], unknown ? [unknown] : candidates, {
+    const flows = predictFlowsOnPorts([launcher], [worker], unknown ? [unknown] : candidates, {
       severity: 'error',
       reason: 'The launcher starts the workers over ssh.',
       consequence: 'the launcher cannot start the workers over ssh',
     });
     return flows.map((flow) => ({ anyPort: candidates.length > 1, ...flow, among: groups }));
   });
-  return [...mpiProcessFlows(groups), ...launches];
+  return [...predictMpiProcessFlows(groups), ...launches];
 }
 
 /** The image decides where sshd listens, so only a probe or a known image shows it. */
-export function sshPortsOf({ containers: [main] }: PodGroup): PortSetting[] | undefined {
+export function listSshPorts({ containers: [main] }: PodGroup): PortSetting[] | undefined {
   if (!main) return undefined;
   const probed = main.get('readinessProbe', 'tcpSocket', 'port');
   const declared = main.get('ports').named(probed.text() ?? '');
@@ -158,8 +171,8 @@ export function sshPortsOf({ containers: [main] }: PodGroup): PortSetting[] | un
  * For a job whose resource names no port. Generated policies leave its pods open to each other, and a written policy
  * is only at fault when it opens no port at all.
  */
-export function undeclaredFlows(groups: readonly PodGroup[], severity: Severity): Flow[] {
+export function predictUndeclaredFlows(groups: readonly PodGroup[], severity: Severity): Flow[] {
   const reason = 'The pods of the job may talk to each other on any port.';
-  const flows = flowsAmong(groups, { severity, reason, consequence: 'any traffic between them fails' });
+  const flows = listFlowsAmong(groups, { severity, reason, consequence: 'any traffic between them fails' });
   return flows.map((flow) => ({ ...flow, anyPort: true }));
 }

@@ -1,7 +1,7 @@
 /** What a pod template shows about the ports that its processes leave to the kernel. */
 import { EPHEMERAL_PORTS, MAX_PORT, PortSet } from '../../kubernetes/ports';
 import type { Field } from '../../manifests/field';
-import { commandLineOf } from '../../model/containers';
+import { readCommandLine } from '../../model/containers';
 import { isPodGroup, type Endpoint, type PodGroup } from '../../model/endpoints';
 
 const COLLECTIVE_LIBRARY = /(^|[^a-z])(nccl|gloo|ray[._]train)([^a-z]|$)/i;
@@ -11,7 +11,7 @@ const MPI_PORT_SETTING =
 const GPU_RESOURCE = /gpu|\/mig-/i;
 
 /** Where the kernel picks a port for these pods. A pod may move the range with a sysctl. */
-export function kernelPortsOf(end: Endpoint): PortSet {
+export function computeKernelPorts(end: Endpoint): PortSet {
   const sysctls = isPodGroup(end) ? end.template.get('spec', 'securityContext', 'sysctls') : undefined;
   const range = sysctls?.exists ? sysctls.named('net.ipv4.ip_local_port_range') : undefined;
   if (!range) return EPHEMERAL_PORTS;
@@ -21,7 +21,7 @@ export function kernelPortsOf(end: Endpoint): PortSet {
 }
 
 /** Ray takes a port from the kernel, and then moves its agents to any port above that one. */
-export function randomRayPortsIn(kernelPorts: PortSet): PortSet {
+export function computeRandomRayPortsIn(kernelPorts: PortSet): PortSet {
   const [lowest] = kernelPorts.ranges('TCP');
   return lowest ? PortSet.range(lowest[0], MAX_PORT) : PortSet.NONE;
 }
@@ -52,7 +52,7 @@ function mentions({ containers }: PodGroup, pattern: RegExp): boolean {
   const matches = (field: Field): boolean => pattern.test(field.text() ?? '');
   return containers.some(
     (container) =>
-      commandLineOf(container).some(matches) ||
+      readCommandLine(container).some(matches) ||
       container
         .get('env')
         .items()

@@ -1,15 +1,15 @@
 /** Finds the proxies that carry traffic from outside: in the workspace, else as configured, else by assumption. */
-import { cidrs } from '../../kubernetes/cidr';
+import { parseCidrs } from '../../kubernetes/cidr';
 import { APP_NAME_LABEL, NAMESPACE_NAME_LABEL, type LabelMap } from '../../kubernetes/labels';
-import { isPositive, matches, selectorOf } from '../../kubernetes/selector';
+import { isPositive, makeSelector, matches } from '../../kubernetes/selector';
 import { ANY } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
-import { commandLineOf, findFlag } from '../../model/containers';
+import { findFlag, readCommandLine } from '../../model/containers';
 import type { Endpoint, PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
-import { address, configuredPods, NODES, PLATFORM_PODS, PLUGIN_PROXY } from '../../model/platform';
-import { selectionsOf, type Selection } from '../../model/selections';
+import { makeAddress, makeConfiguredPods, NODES, PLATFORM_PODS, PLUGIN_PROXY } from '../../model/platform';
+import { listSelections, type Selection } from '../../model/selections';
 import { isServedByPlugin } from '../../policy/dialects';
 import { isPlainlyOnOpenShift } from '../../traffic/platform-signs';
 import {
@@ -28,7 +28,7 @@ import {
 
 export const INGRESS = 'ingress';
 
-const OUTSIDE_PROXY = address('a proxy outside the pod network');
+const OUTSIDE_PROXY = makeAddress('a proxy outside the pod network');
 
 /** Something that routes traffic from outside to a Service. */
 export interface Entrance {
@@ -52,10 +52,10 @@ interface Proxies extends UsualProxies {
   readonly isAssumed?: boolean;
 }
 
-export function proxiesFor(entrance: Entrance, to: PodGroup, model: Model): Proxies {
-  const className = classOf(entrance, model);
+export function getProxiesFor(entrance: Entrance, to: PodGroup, model: Model): Proxies {
+  const className = findClass(entrance, model);
   if (isServedByPlugin(className ?? '')) return { callers: [PLUGIN_PROXY], others: [] };
-  const found = inWorkspace(entrance, className, model);
+  const found = findProxiesInWorkspace(entrance, className, model);
   if (found.length > 0) {
     // On the host network it has the address of a node, which no selector matches.
     const admitAs = found.some(({ hostNetwork }) => hostNetwork) ? NODES.admittedAs : undefined;
@@ -64,15 +64,15 @@ export function proxiesFor(entrance: Entrance, to: PodGroup, model: Model): Prox
   const configured = model.config.peers?.ingress;
   if (configured) {
     const id = 'the ingress controller';
-    const callers = configured.addresses?.map((range) => address(id, cidrs([range])));
-    return { callers: callers ?? [configuredPods(configured, ANY, id)], others: [] };
+    const callers = configured.addresses?.map((range) => makeAddress(id, parseCidrs([range])));
+    return { callers: callers ?? [makeConfiguredPods(configured, ANY, id)], others: [] };
   }
   const { resource, gateway } = entrance;
   const isClassless = className === undefined && !gateway;
   const isForRouter = isClassless ? isPlainlyOnOpenShift(resource, model.objects) : className?.includes('openshift');
   const hostRouter = isForRouter && !gateway ? findHostRouter(resource, model.objects) : undefined;
   if (hostRouter) return { ...hostRouter, others: [OUTSIDE_PROXY] };
-  const others = [OUTSIDE_PROXY, ...unexplainedPeers(to, model)];
+  const others = [OUTSIDE_PROXY, ...listUnexplainedPeers(to, model)];
   // A class that no known controller has may be the plugin's, under another name or as the default.
   if (!CONTROLLERS.some((controller) => controller.className.test(className ?? ''))) others.push(PLUGIN_PROXY);
   const usual = isClassless
@@ -82,19 +82,19 @@ export function proxiesFor(entrance: Entrance, to: PodGroup, model: Model): Prox
 }
 
 /** The name of the class, with that of its controller if the class is in the workspace. */
-function classOf({ className, gateway }: Entrance, { objects }: Model): string | undefined {
+function findClass({ className, gateway }: Entrance, { objects }: Model): string | undefined {
   if (className === undefined) return undefined;
   const type = gateway ? 'GatewayClass.gateway.networking.k8s.io' : 'IngressClass.networking.k8s.io';
   const declared = objects.ofType(type).find(({ name }) => name === className);
   return `${className} ${declared?.root.get('spec', gateway ? 'controllerName' : 'controller').text() ?? ''}`;
 }
 
-function inWorkspace(entrance: Entrance, className: string | undefined, model: Model): PodGroup[] {
+function findProxiesInWorkspace(entrance: Entrance, className: string | undefined, model: Model): PodGroup[] {
   const { resource, gateway } = entrance;
   const labelled = (labels: LabelMap, scope?: string): PodGroup[] => {
-    const podSelector = selectorOf(labels, resource.root);
+    const podSelector = makeSelector(labels, resource.root);
     return model
-      .podsSelected({ resource, podSelector, scope })
+      .selectPods({ resource, podSelector, scope })
       .filter((pods) => matches(podSelector, pods.labels) === 'yes');
   };
   const gateways = gateway
@@ -105,9 +105,9 @@ function inWorkspace(entrance: Entrance, className: string | undefined, model: M
     : labelled(entrance.proxyLabels ?? ISTIO_GATEWAY).filter(() => className?.includes('istio'));
   if (gateways.length > 0 || (gateway && className === undefined)) return gateways;
 
-  const running = model.objects.operatorsOf(INGRESS, resource).flatMap((workload) => model.podsOf(workload));
+  const running = model.objects.listOperators(INGRESS, resource).flatMap((workload) => model.listPods(workload));
   const claiming = running.filter(({ containers }) => {
-    const claimed = findFlag(containers.flatMap(commandLineOf), 'ingress-class')?.value;
+    const claimed = findFlag(containers.flatMap(readCommandLine), 'ingress-class')?.value;
     return claimed !== undefined && claimed === entrance.className;
   });
   if (claiming.length > 0) return claiming;
@@ -127,10 +127,10 @@ function inWorkspace(entrance: Entrance, className: string | undefined, model: M
 }
 
 /** A stand-in for each peer that is not evidently for something else, since any of them could be for the proxy. */
-function unexplainedPeers(to: PodGroup, model: Model): Endpoint[] {
+function listUnexplainedPeers(to: PodGroup, model: Model): Endpoint[] {
   return model
-    .policiesOn(to)
-    .flatMap(selectionsOf)
+    .listPoliciesOn(to)
+    .flatMap(listSelections)
     .filter((selection) => selection.within?.direction === 'ingress' && !isExplained(selection, model))
     .flatMap(({ podSelector, scope }) => {
       const wanted = podSelector?.requirements.filter(isPositive) ?? [];
@@ -149,9 +149,11 @@ function unexplainedPeers(to: PodGroup, model: Model): Endpoint[] {
 function isExplained(selection: Selection, model: Model): boolean {
   const { podSelector } = selection;
   if (!podSelector?.requirements.some(isPositive)) return false;
-  const selected = model.podsSelected(selection);
+  const selected = model.selectPods(selection);
   if (selected.length > 0) {
-    return selected.every(({ resource }) => model.predictionOf(resource)?.isJob ?? model.objects.isOperator(resource));
+    return selected.every(
+      ({ resource }) => model.findPrediction(resource)?.isJob ?? model.objects.isOperator(resource),
+    );
   }
   const operators = model.wellKnownPods.filter((pods) => !PLATFORM_PODS.includes(pods));
   return operators.some(({ labels }) => matches(podSelector, labels) === 'yes');

@@ -1,16 +1,16 @@
-import { cidrs } from '../../kubernetes/cidr';
+import { parseCidrs } from '../../kubernetes/cidr';
 import type { Field } from '../../manifests/field';
 import type { Address } from '../../model/endpoints';
-import { inferred, type Flow } from '../../model/flows';
+import { markInferred, type Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { address, NODES } from '../../model/platform';
+import { makeAddress, NODES } from '../../model/platform';
 import { isUnguarded } from '../../model/ports';
 import { isForMetrics, type Service } from '../../model/services';
-import { awaitsOutsiders, exposedBackends, exposureNeed, type Backend } from '../../traffic/backends';
+import { awaitsOutsiders, listExposedBackends, makeExposureNeed, type Backend } from '../../traffic/backends';
 import type { Adapter } from '../system';
 import { readPublication } from './publication';
 
-const OUTSIDE_CLIENTS = address('outside clients');
+const OUTSIDE_CLIENTS = makeAddress('outside clients');
 const MASKING = '\nNodes put their own address on it, so only loadBalancerSourceRanges can limit its clients.';
 
 /** Adds the flows from outside, and whether anyone may send them, to what an adapter predicts for a Service. */
@@ -35,24 +35,24 @@ export function withLoadBalancer(adapter: Adapter): Adapter {
  */
 export function loadBalancerFlows(service: Service, spec: Field, model: Model, defaultType?: Field): Flow[] {
   const type = spec.get('type').exists ? spec.get('type') : defaultType;
-  if (type?.text() === 'NodePort') return nodePortFlows(service, type, model);
+  if (type?.text() === 'NodePort') return predictNodePortFlows(service, type, model);
   if (type?.text() !== 'LoadBalancer') return [];
   const entrance = `LoadBalancer Service "${service.name}"`;
-  const ranges = cidrs(spec.get('loadBalancerSourceRanges').texts());
+  const ranges = parseCidrs(spec.get('loadBalancerSourceRanges').texts());
   const clients: Address[] =
-    ranges.length > 0 ? ranges.map((range) => address(`clients in ${range.text}`, [range])) : [OUTSIDE_CLIENTS];
+    ranges.length > 0 ? ranges.map((range) => makeAddress(`clients in ${range.text}`, [range])) : [OUTSIDE_CLIENTS];
   // Unless traffic stays on the node where it arrives, policies may see that node's address in place of the client's.
   const mayBeMasked = spec.get('externalTrafficPolicy').text() !== 'Local';
-  return publishedBackends(service, model).flatMap(({ group: to, ports, isIncidental, runsAnyonesCode }) => {
+  return listPublishedBackends(service, model).flatMap(({ group: to, ports, isIncidental, runsAnyonesCode }) => {
     // A rule for all addresses covers the nodes too, but is never written for a port that runs anyone's code.
     const namesNodes = mayBeMasked && (ranges.length > 0 || runsAnyonesCode);
     const reason = `Traffic from outside arrives through ${entrance}.${namesNodes ? MASKING : ''}`;
-    const need = exposureNeed(entrance, reason);
+    const need = makeExposureNeed(entrance, reason);
     return clients.map((from) => ({
       from,
       to,
       ports,
-      need: isIncidental ? inferred(need, 'hint') : need,
+      need: isIncidental ? markInferred(need, 'hint') : need,
       resource: service.resource,
       evidence: type.span,
       ...(namesNodes && {
@@ -64,16 +64,16 @@ export function loadBalancerFlows(service: Service, spec: Field, model: Model, d
 }
 
 /** Many a NodePort is a convenience for development, which a policy closes on purpose. */
-function nodePortFlows(service: Service, type: Field, model: Model): Flow[] {
+function predictNodePortFlows(service: Service, type: Field, model: Model): Flow[] {
   const entrance = `NodePort Service "${service.name}"`;
-  const need = exposureNeed(entrance, `Traffic from outside arrives through ${entrance}.`);
-  return publishedBackends(service, model)
+  const need = makeExposureNeed(entrance, `Traffic from outside arrives through ${entrance}.`);
+  return listPublishedBackends(service, model)
     .filter(({ runsAnyonesCode }) => !runsAnyonesCode)
     .map(({ group: to, ports, isIncidental }) => ({
       from: OUTSIDE_CLIENTS,
       to,
       ports,
-      need: inferred(need, isIncidental ? 'hint' : 'info'),
+      need: markInferred(need, isIncidental ? 'hint' : 'info'),
       resource: service.resource,
       evidence: type.span,
     }));
@@ -85,12 +85,12 @@ interface PublishedBackend extends Backend {
   readonly runsAnyonesCode: boolean;
 }
 
-function publishedBackends(service: Service, model: Model): PublishedBackend[] {
+function listPublishedBackends(service: Service, model: Model): PublishedBackend[] {
   return service.ports.flatMap((port) => {
     const isIncidental =
       service.ports.length > 1 && (isForMetrics(service, port) || /status|health|monitor/.test(port.name ?? ''));
     // An operator lists every port of the pods, and only those for outsiders are meant to be used.
-    return exposedBackends(service, port, model)
+    return listExposedBackends(service, port, model)
       .filter((backend) => port.field !== undefined || awaitsOutsiders(backend))
       .map((backend) => ({
         ...backend,

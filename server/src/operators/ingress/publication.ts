@@ -2,7 +2,7 @@
 import { includes, parseAddress, parseCidr, PRIVATE_RANGES } from '../../kubernetes/cidr';
 import type { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
-import { doubtsAbout } from '../../manifests/unknown';
+import { doubtUnknowns } from '../../manifests/unknown';
 import type { Publication } from '../../model/services';
 
 /** The clouds each have an annotation of their own, and nearly all word it in one of these ways. */
@@ -46,7 +46,7 @@ export function readPublication(
     type,
     cause,
     mayBeMasked,
-    doubts: doubtsAbout(
+    doubts: doubtUnknowns(
       deciding.map(({ unknown }) => unknown),
       resource,
     ),

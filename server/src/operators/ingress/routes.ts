@@ -1,30 +1,30 @@
 /** Ingresses, OpenShift Routes, Gateway API routes and Istio's VirtualServices. */
-import { toLabelMap, writtenLabels } from '../../kubernetes/labels';
+import { readLabels, toLabelMap } from '../../kubernetes/labels';
 import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
 import { describeResource, type Resource } from '../../manifests/resource';
-import { doubtsAbout } from '../../manifests/unknown';
-import { inferred, type Flow } from '../../model/flows';
+import { doubtUnknowns } from '../../manifests/unknown';
+import { markInferred, type Flow } from '../../model/flows';
 import type { Model, Prediction } from '../../model/model';
 import type { Service, ServicePort } from '../../model/services';
-import { exposedBackends, exposureNeed } from '../../traffic/backends';
-import { routeClassOf } from '../../traffic/platform-signs';
-import { capitalised } from '../../util/words';
+import { listExposedBackends, makeExposureNeed } from '../../traffic/backends';
+import { findRouteClass } from '../../traffic/platform-signs';
+import { capitalise } from '../../util/words';
 import type { Adapter, System } from '../system';
-import { INGRESS, proxiesFor, type Entrance } from './controllers';
+import { getProxiesFor, INGRESS, type Entrance } from './controllers';
 import { CONTROLLER_IMAGE } from './usual-proxies';
 
 /** Istio completes a name with no dot, and takes any other as it is. */
 const SERVICE_HOST = /^([^.]+)(?:\.([^.]+)\.svc\..+)?$/;
 
 /** The flows from the proxies behind an entrance to one port of a Service. */
-export function routedFlows(entrance: Entrance, service: Service, port: ServicePort, model: Model): Flow[] {
+export function predictRoutedFlows(entrance: Entrance, service: Service, port: ServicePort, model: Model): Flow[] {
   const { id, resource, evidence, isUncertain } = entrance;
-  return exposedBackends(service, port, model).flatMap(({ group: to, ports }) => {
-    const { callers, others, admitAs, isAssumed } = proxiesFor(entrance, to, model);
+  return listExposedBackends(service, port, model).flatMap(({ group: to, ports }) => {
+    const { callers, others, admitAs, isAssumed } = getProxiesFor(entrance, to, model);
     const advice = isAssumed ? ' Its proxy is assumed: name it under peers.ingress in .jobnet.yaml.' : '';
-    const usual = exposureNeed(id, `${capitalised(id)} leads here.${advice}`);
-    const need = isUncertain ? inferred(usual) : usual;
+    const usual = makeExposureNeed(id, `${capitalise(id)} leads here.${advice}`);
+    const need = isUncertain ? markInferred(usual) : usual;
     return callers.map((from) => {
       const alternatives = [...callers, ...others].filter((other) => other !== from);
       const connections = alternatives.map((other) => ({ from: other, to, ports }));
@@ -33,7 +33,7 @@ export function routedFlows(entrance: Entrance, service: Service, port: ServiceP
   });
 }
 
-interface Target {
+interface RouteBackend {
   readonly name: Field;
   /** The name of the Service, where the field holds more than that. */
   readonly service?: string;
@@ -45,46 +45,48 @@ interface Target {
 
 type Routing = Pick<Entrance, 'className' | 'gateway' | 'proxyLabels' | 'isUncertain'>;
 
-function predictRoute(targets: readonly Target[], resource: Resource, routings: readonly Routing[]): Prediction {
+function predictRoute(targets: readonly RouteBackend[], resource: Resource, routings: readonly Routing[]): Prediction {
   const unknowns = targets.map(({ port }) => port.unknown);
   return {
-    doubts: doubtsAbout(unknowns, resource),
-    flows: (model) => routings.flatMap((routing) => flowsTo(targets, resource, routing, model)),
+    doubts: doubtUnknowns(unknowns, resource),
+    flows: (model) => routings.flatMap((routing) => predictFlowsTo(targets, resource, routing, model)),
   };
 }
 
-function flowsTo(targets: readonly Target[], resource: Resource, routing: Routing, model: Model): Flow[] {
+function predictFlowsTo(targets: readonly RouteBackend[], resource: Resource, routing: Routing, model: Model): Flow[] {
   const protocol = resource.kind === 'UDPRoute' ? 'UDP' : 'TCP';
   return targets.flatMap(({ name, service: named = name.text() ?? '', namespace = resource.namespace, isPort }) => {
     const service = model.service(resource, namespace, named);
     const port = service?.ports.filter((each) => each.protocol === protocol).find(isPort);
     const entrance = { id: describeResource(resource), resource, evidence: name.span, ...routing };
-    return service && port ? routedFlows(entrance, service, port, model) : [];
+    return service && port ? predictRoutedFlows(entrance, service, port, model) : [];
   });
 }
 
-const ingress: Adapter = (resource) => {
+const predictIngress: Adapter = (resource) => {
   const spec = resource.root.get('spec');
   const paths = spec
     .get('rules')
     .items()
     .flatMap((rule) => rule.get('http', 'paths').items());
-  const targets = [spec.get('defaultBackend'), ...paths.map((path) => path.get('backend'))].map((backend): Target => {
-    const [number, name] = [backend.get('service', 'port', 'number'), backend.get('service', 'port', 'name')];
-    return {
-      name: backend.get('service', 'name'),
-      port: name.exists ? name : number,
-      isPort: (port) => (name.exists ? port.name === name.text() : port.port === number.integer()),
-    };
-  });
-  return predictRoute(targets, resource, [{ className: routeClassOf(resource) }]);
+  const targets = [spec.get('defaultBackend'), ...paths.map((path) => path.get('backend'))].map(
+    (backend): RouteBackend => {
+      const [number, name] = [backend.get('service', 'port', 'number'), backend.get('service', 'port', 'name')];
+      return {
+        name: backend.get('service', 'name'),
+        port: name.exists ? name : number,
+        isPort: (port) => (name.exists ? port.name === name.text() : port.port === number.integer()),
+      };
+    },
+  );
+  return predictRoute(targets, resource, [{ className: findRouteClass(resource) }]);
 };
 
 const openShiftRoute: Adapter = (resource) => {
   const spec = resource.root.get('spec');
   const wanted = spec.get('port', 'targetPort');
   // A Route names a port of the endpoints: by the name of the Service's port, or by the number on the pods.
-  const isPort: Target['isPort'] = ({ name, port, target }, at) =>
+  const isPort: RouteBackend['isPort'] = ({ name, port, target }, at) =>
     wanted.exists
       ? name === wanted.text() || (typeof target === 'number' ? target : port) === wanted.integer()
       : at === 0;
@@ -96,19 +98,19 @@ const openShiftRoute: Adapter = (resource) => {
   return predictRoute(targets, resource, [{ className: 'openshift' }]);
 };
 
-const gatewayRoute: Adapter = (resource, { objects }) => {
+const predictGatewayRoute: Adapter = (resource, { objects }) => {
   const spec = resource.root.get('spec');
   const targets = spec
     .get('rules')
     .items()
-    .flatMap((rule) => ofKind(rule.get('backendRefs'), 'Service'))
-    .map((backend): Target => ({
+    .flatMap((rule) => filterByKind(rule.get('backendRefs'), 'Service'))
+    .map((backend): RouteBackend => ({
       name: backend.get('name'),
       namespace: backend.get('namespace').text(),
       port: backend.get('port'),
       isPort: ({ port }) => port === backend.get('port').integer(),
     }));
-  const routings = ofKind(spec.get('parentRefs'), 'Gateway').map((parent): Routing => {
+  const routings = filterByKind(spec.get('parentRefs'), 'Gateway').map((parent): Routing => {
     const [name, namespace] = [parent.get('name').text() ?? '', parent.get('namespace').text() ?? resource.namespace];
     const declared = objects.resolve(resource, 'Gateway.gateway.networking.k8s.io', namespace, name);
     return { gateway: { name, namespace }, className: declared?.root.get('spec', 'gatewayClassName').text() };
@@ -117,7 +119,7 @@ const gatewayRoute: Adapter = (resource, { objects }) => {
 };
 
 /** Without a gateway it only steers calls within the mesh. Platforms ship some that their policies close on purpose. */
-const virtualService: Adapter = (resource, { objects }) => {
+const predictVirtualService: Adapter = (resource, { objects }) => {
   const spec = resource.root.get('spec');
   const routings = spec
     .get('gateways')
@@ -126,24 +128,24 @@ const virtualService: Adapter = (resource, { objects }) => {
     .map((gateway): Routing => {
       const [name = '', namespace = resource.namespace] = gateway.split('/').reverse();
       const declared = objects.resolve(resource, 'Gateway.networking.istio.io', namespace, name);
-      const labels = declared ? writtenLabels(declared.root.get('spec', 'selector')) : [];
+      const labels = declared ? readLabels(declared.root.get('spec', 'selector')) : [];
       const isKnown = labels.length > 0 && labels.every(({ key, value }) => isLiteral(key + value));
       return { className: 'istio', proxyLabels: isKnown ? toLabelMap(labels) : undefined, isUncertain: true };
     });
   const targets = ['http', 'tls', 'tcp']
     .flatMap((protocol) => spec.get(protocol).items())
     .flatMap((rule) => rule.get('route').items())
-    .flatMap((route): Target | [] => {
+    .flatMap((route): RouteBackend | [] => {
       const [host, port] = [route.get('destination', 'host'), route.get('destination', 'port', 'number')];
       const [, service, namespace] = SERVICE_HOST.exec(host.text() ?? '') ?? [];
-      const isPort: Target['isPort'] = (each) => !port.exists || each.port === port.integer();
+      const isPort: RouteBackend['isPort'] = (each) => !port.exists || each.port === port.integer();
       return service === undefined ? [] : { name: host, service, namespace, port, isPort };
     });
   return routings.length > 0 ? predictRoute(targets, resource, routings) : {};
 };
 
 /** @param kind Also the default. */
-function ofKind(references: Field, kind: string): Field[] {
+function filterByKind(references: Field, kind: string): Field[] {
   return references.items().filter((reference) => (reference.get('kind').text() ?? kind) === kind);
 }
 
@@ -152,13 +154,13 @@ export const routes: System = {
   name: 'ingress',
   operator: { image: CONTROLLER_IMAGE },
   kinds: {
-    'Ingress.networking.k8s.io': ingress,
+    'Ingress.networking.k8s.io': predictIngress,
     'Route.route.openshift.io': openShiftRoute,
-    'VirtualService.networking.istio.io': virtualService,
-    'HTTPRoute.gateway.networking.k8s.io': gatewayRoute,
-    'GRPCRoute.gateway.networking.k8s.io': gatewayRoute,
-    'TCPRoute.gateway.networking.k8s.io': gatewayRoute,
-    'UDPRoute.gateway.networking.k8s.io': gatewayRoute,
-    'TLSRoute.gateway.networking.k8s.io': gatewayRoute,
+    'VirtualService.networking.istio.io': predictVirtualService,
+    'HTTPRoute.gateway.networking.k8s.io': predictGatewayRoute,
+    'GRPCRoute.gateway.networking.k8s.io': predictGatewayRoute,
+    'TCPRoute.gateway.networking.k8s.io': predictGatewayRoute,
+    'UDPRoute.gateway.networking.k8s.io': predictGatewayRoute,
+    'TLSRoute.gateway.networking.k8s.io': predictGatewayRoute,
   },
 };

@@ -1,12 +1,12 @@
 /** The proxies that carry traffic from outside, as each controller and each platform usually runs them. */
-import { cidrs } from '../../kubernetes/cidr';
-import { addedLabels, APP_NAME_LABEL, Labels, NAMESPACE_NAME_LABEL, type LabelMap } from '../../kubernetes/labels';
+import { parseCidrs } from '../../kubernetes/cidr';
+import { APP_NAME_LABEL, Labels, makeAddedLabels, NAMESPACE_NAME_LABEL, type LabelMap } from '../../kubernetes/labels';
 import { ANY } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
 import type { Endpoint, Pods } from '../../model/endpoints';
-import { address, NODES, standIn } from '../../model/platform';
 import type { Objects } from '../../model/objects';
-import { namespaceSpec, selectorSpec, type PeerSpec } from '../../policy/specs';
+import { makeAddress, makeStandIn, NODES } from '../../model/platform';
+import { makeNamespaceSpec, makeSelectorSpec, type PeerSpec } from '../../policy/specs';
 import { findPlatforms, isPlainlyOnOpenShift } from '../../traffic/platform-signs';
 
 export interface UsualProxies {
@@ -46,7 +46,7 @@ export const CONTROLLER_IMAGE = new RegExp(CONTROLLERS.map(({ image }) => image.
 
 /** Load balancers of clouds, which call pods from the network of the nodes or from Google's front ends. */
 const CLOUD_CLASS = /(^|[^a-z])(alb|gce|gke|azure)([^a-z]|$)/;
-const GOOGLE = cidrs(['130.211.0.0/22', '35.191.0.0/16']);
+const GOOGLE = parseCidrs(['130.211.0.0/22', '35.191.0.0/16']);
 
 /** No real namespace has this name, so only a peer that looks beyond the job's namespace can match. */
 export const ELSEWHERE = `ingress-${ANY}`;
@@ -58,7 +58,7 @@ const ROUTER_LABELS = { ...ROUTER_GROUP, 'network.openshift.io/policy-group': 'i
 const ROUTER: Pods = {
   ...imagineProxy('the OpenShift router', {}, 'openshift-ingress'),
   namespaceLabels: Labels.UNKNOWN.with(
-    addedLabels('the platform', { ...ROUTER_LABELS, [NAMESPACE_NAME_LABEL]: 'openshift-ingress' }),
+    makeAddedLabels('the platform', { ...ROUTER_LABELS, [NAMESPACE_NAME_LABEL]: 'openshift-ingress' }),
   ),
 };
 
@@ -66,7 +66,7 @@ const ROUTER: Pods = {
 const HOST_ROUTER: Pods = {
   ...imagineProxy('the OpenShift router on the host network', {}, 'openshift-host-network'),
   namespaceLabels: Labels.NONE.with(
-    addedLabels('the platform', {
+    makeAddedLabels('the platform', {
       ...ROUTER_LABELS,
       'policy-group.network.openshift.io/host-network': '',
       [NAMESPACE_NAME_LABEL]: 'openshift-host-network',
@@ -78,12 +78,12 @@ const HOST_ROUTER: Pods = {
 export function findHostRouter(route: Resource, objects: Objects): UsualProxies | undefined {
   const controllers = objects
     .ofType('IngressController.operator.openshift.io')
-    .filter((controller) => objects.together(route, controller));
+    .filter((controller) => objects.areTogether(route, controller));
   const isOnHost = ({ root }: Resource): boolean =>
     root.get('spec', 'endpointPublishingStrategy', 'type').text() === 'HostNetwork';
   // Every cluster has the default one, whether or not a file shows it.
   if (!controllers.some(({ name }) => name === 'default') || !controllers.every(isOnHost)) return undefined;
-  return { callers: [HOST_ROUTER], admitAs: [{ namespaceSelector: selectorSpec(ROUTER_GROUP) }] };
+  return { callers: [HOST_ROUTER], admitAs: [{ namespaceSelector: makeSelectorSpec(ROUTER_GROUP) }] };
 }
 
 /** An Ingress with no class goes to the platform's own controller, unless another has been made the default. */
@@ -109,18 +109,18 @@ export function assumeProxies(
     return { callers: [imagineProxy('the application routing add-on', {}, 'app-routing-system')] };
   if (CLOUD_CLASS.test(className)) {
     const ranges = /gce|gke/.test(className) ? [...NODES.ranges, ...GOOGLE] : NODES.ranges;
-    return { callers: ranges.map((range) => address('the load balancer', [range])) };
+    return { callers: ranges.map((range) => makeAddress('the load balancer', [range])) };
   }
   if (gateway && !className.includes('traefik')) {
     const labels = { [GATEWAY_LABEL]: gateway.name };
     const admitAs = [
-      { namespaceSelector: namespaceSpec(gateway.namespace), podSelector: selectorSpec(labels) },
-      { namespaceSelector: {}, podSelector: selectorSpec({ [ENVOY_GATEWAY_LABEL]: gateway.name }) },
+      { namespaceSelector: makeNamespaceSpec(gateway.namespace), podSelector: makeSelectorSpec(labels) },
+      { namespaceSelector: {}, podSelector: makeSelectorSpec({ [ENVOY_GATEWAY_LABEL]: gateway.name }) },
     ];
     return { callers: [imagineProxy(`Gateway "${gateway.name}"`, labels, gateway.namespace)], admitAs };
   }
   if (className.includes('openshift')) {
-    const namespaces = [selectorSpec(ROUTER_GROUP), namespaceSpec(ROUTER.namespace)];
+    const namespaces = [makeSelectorSpec(ROUTER_GROUP), makeNamespaceSpec(ROUTER.namespace)];
     return { callers: [ROUTER], admitAs: namespaces.map((namespaceSelector) => ({ namespaceSelector })) };
   }
   if (className.includes('istio')) return { callers: [imagineProxy('the Istio gateway', istioLabels)] };
@@ -135,5 +135,5 @@ export function assumeProxies(
 }
 
 export function imagineProxy(id: string, labels: LabelMap, namespace = ELSEWHERE): Pods {
-  return standIn(id, namespace, Labels.NONE.with(addedLabels('the platform', labels)));
+  return makeStandIn(id, namespace, Labels.NONE.with(makeAddedLabels('the platform', labels)));
 }

@@ -1,42 +1,42 @@
 /** What AuthorizationPolicies make of a caller that has no identity in the mesh. */
 import { matches } from '../../kubernetes/selector';
-import { and, every, not, some, truthOf, type Truth } from '../../kubernetes/truth';
+import { and, every, not, some, toTruth, type Truth } from '../../kubernetes/truth';
 import { addDocument, type Fix } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
-import type { Refusal } from '../../model/mesh';
+import type { MeshRefusal } from '../../model/mesh';
 import type { Objects } from '../../model/objects';
 import { unique } from '../../util/collections';
 import type { Adapter } from '../system';
-import { rootNamespace } from './installation';
-import { bypassesSidecar, bypassFixes, workloadSelector } from './mutual-tls';
+import { getRootNamespace } from './installation';
+import { bypassesSidecar, getWorkloadSelector, suggestBypassFixes } from './mutual-tls';
 
 export const AUTHORIZATION_POLICY = 'AuthorizationPolicy.security.istio.io';
 const IDENTITIES = ['principals', 'requestPrincipals', 'namespaces', 'serviceAccounts', 'trustDomains'];
 const IDENTITY_ATTRIBUTE = /^(source\.(namespace|principal|serviceAccount|trustDomain)|request\.auth\.principal)$/;
 const NOT_IDENTITIES = IDENTITIES.map((key) => `not${key.charAt(0).toUpperCase()}${key.slice(1)}`);
 
-export const authorizationPolicy: Adapter = (resource, { objects }) => {
+export const predictAuthorizationPolicy: Adapter = (resource, { objects }) => {
   if (isForGateway(resource)) return {};
-  const namespace = resource.namespace === rootNamespace(resource, objects) ? undefined : resource.namespace;
-  return { requestPolicy: { resource, namespace, podSelector: workloadSelector(resource) } };
+  const namespace = resource.namespace === getRootNamespace(resource, objects) ? undefined : resource.namespace;
+  return { requestPolicy: { resource, namespace, podSelector: getWorkloadSelector(resource) } };
 };
 
 /** A rule that denies wins. Otherwise, once any policy allows, one of them has to allow this. */
-export function refusalOn(group: PodGroup, port: number, objects: Objects): Refusal | undefined {
+export function findRefusalOn(group: PodGroup, port: number, objects: Objects): MeshRefusal | undefined {
   if (bypassesSidecar(group, port)) return undefined;
-  const selects = (policy: Resource): Truth => matches(workloadSelector(policy), group.labels);
-  const policies = unique([group.namespace, rootNamespace(group.resource, objects)])
+  const selects = (policy: Resource): Truth => matches(getWorkloadSelector(policy), group.labels);
+  const policies = unique([group.namespace, getRootNamespace(group.resource, objects)])
     .flatMap((namespace) => objects.ofType(AUTHORIZATION_POLICY, namespace))
-    .filter((policy) => isEnforced(policy) && objects.together(group.resource, policy) && selects(policy) !== 'no');
+    .filter((policy) => isEnforced(policy) && objects.areTogether(group.resource, policy) && selects(policy) !== 'no');
   const applies = (policy: Resource): Truth => and(selects(policy), matchRules(policy.root.get('spec', 'rules'), port));
-  const bypass = (): Fix[] => bypassFixes(group, port);
-  const denying = policies.find((policy) => actionOf(policy) === 'DENY' && applies(policy) === 'yes');
+  const bypass = (): Fix[] => suggestBypassFixes(group, port);
+  const denying = policies.find((policy) => getAction(policy) === 'DENY' && applies(policy) === 'yes');
   if (denying) return { policy: denying, isDenial: true, fixes: bypass };
-  const allowing = policies.filter((policy) => actionOf(policy) === 'ALLOW' || !isLiteral(actionOf(policy)));
-  const isolating = allowing.find((policy) => actionOf(policy) === 'ALLOW' && selects(policy) === 'yes');
+  const allowing = policies.filter((policy) => getAction(policy) === 'ALLOW' || !isLiteral(getAction(policy)));
+  const isolating = allowing.find((policy) => getAction(policy) === 'ALLOW' && selects(policy) === 'yes');
   if (!isolating || some(allowing, applies) !== 'no') return undefined;
   return { policy: isolating, isDenial: false, fixes: () => [...bypass(), allowPort(group, port)] };
 }
@@ -98,11 +98,11 @@ function matchSource({ key }: Field): Truth {
 function matchOperation(field: Field, port: number): Truth {
   const listed = field.texts();
   if (!/^(ports|notPorts)$/.test(field.key) || field.unknown || !listed.every(isLiteral)) return 'unknown';
-  const isListed = truthOf(listed.includes(String(port)));
+  const isListed = toTruth(listed.includes(String(port)));
   return field.key === 'ports' ? isListed : not(isListed);
 }
 
-function actionOf({ root }: Resource): string {
+function getAction({ root }: Resource): string {
   return root.get('spec', 'action').text() ?? 'ALLOW';
 }
 

@@ -1,5 +1,5 @@
 /** Decides, as the injector's selectors and then istiod do, whether pods join the mesh. */
-import { addedLabels, Labels, optionalLabels, type Label } from '../../kubernetes/labels';
+import { Labels, makeAddedLabels, makeOptionalLabels, type Label } from '../../kubernetes/labels';
 import type { Field } from '../../manifests/field';
 import { ANY } from '../../manifests/placeholders';
 import { nameSpan } from '../../manifests/resource';
@@ -7,7 +7,7 @@ import type { Span } from '../../manifests/source-file';
 import type { PodGroup } from '../../model/endpoints';
 import type { MeshCandidate } from '../../model/mesh';
 import type { Objects } from '../../model/objects';
-import { annotationOf, mayUsePodNetwork } from '../../model/pod-groups';
+import { findAnnotation, mayUsePodNetwork } from '../../model/pod-groups';
 import { ISTIO } from './installation';
 
 export const INJECT = 'sidecar.istio.io/inject';
@@ -21,13 +21,13 @@ export interface Enrolment {
 }
 
 /** Pods with no label of their own in a namespace with no manifest are taken to be outside the mesh. */
-export function enrolmentOf(group: PodGroup, objects: Objects): Enrolment | undefined {
+export function findEnrolment(group: PodGroup, objects: Objects): Enrolment | undefined {
   if (!mayUsePodNetwork(group) || isPartOfIstio(group)) return undefined;
-  const written = writtenProxy(group);
+  const written = findWrittenProxy(group);
   if (written) return { mode: 'sidecar', cause: written.get('name').span };
-  const namespace = objects.namespaceLabels(group.namespace, group.resource);
+  const namespace = objects.getNamespaceLabels(group.namespace, group.resource);
   const spanOf = ({ origin }: Label): Span => (typeof origin === 'string' ? nameSpan(group.resource) : origin.fullSpan);
-  const injecting = injectingLabel(group, namespace);
+  const injecting = findInjectingLabel(group, namespace);
   if (injecting && !NEVER_INJECTED.has(group.namespace) && !optsOut(group)) {
     return { mode: 'sidecar', cause: spanOf(injecting) };
   }
@@ -36,14 +36,14 @@ export function enrolmentOf(group: PodGroup, objects: Objects): Enrolment | unde
 }
 
 /** For pods that no file shows, and that have no label of Istio's. */
-export function namespaceModeOf(name: string, objects: Objects): Enrolment['mode'] | undefined {
-  const namespace = objects.namespaceLabels(name);
-  if (injectingLabel({ labels: Labels.NONE }, namespace) && !NEVER_INJECTED.has(name)) return 'sidecar';
+export function findNamespaceMode(name: string, objects: Objects): Enrolment['mode'] | undefined {
+  const namespace = objects.getNamespaceLabels(name);
+  if (findInjectingLabel({ labels: Labels.NONE }, namespace) && !NEVER_INJECTED.has(name)) return 'sidecar';
   return namespace.get(DATAPLANE)?.value === 'ambient' ? 'ambient' : undefined;
 }
 
 /** A proxy that `istioctl kube-inject` wrote into the template. With the image `auto` it only customises injection. */
-export function writtenProxy({ containers }: PodGroup): Field | undefined {
+export function findWrittenProxy({ containers }: PodGroup): Field | undefined {
   return containers.find((container) => isProxy(container) && container.get('image').text()?.includes('proxyv2'));
 }
 
@@ -51,16 +51,16 @@ export function isProxy(container: Field): boolean {
   return container.get('name').text() === 'istio-proxy';
 }
 
-export function injectedLabels({ labels, resource, role }: PodGroup): Label[] {
+export function listInjectedLabels({ labels, resource, role }: PodGroup): Label[] {
   const firstOf = (...keys: string[]): string | undefined => keys.flatMap((key) => labels.get(key)?.value ?? [])[0];
   const workload = role === undefined ? resource.name : ANY;
   const added = [
-    ...addedLabels(ISTIO.name, {
+    ...makeAddedLabels(ISTIO.name, {
       'security.istio.io/tlsMode': 'istio',
       'service.istio.io/canonical-name': firstOf('app.kubernetes.io/name', 'app') ?? workload,
       'service.istio.io/canonical-revision': firstOf('app.kubernetes.io/version', 'version') ?? 'latest',
     }),
-    ...optionalLabels(ISTIO.name, { 'topology.istio.io/network': ANY, 'networking.istio.io/tunnel': 'http' }),
+    ...makeOptionalLabels(ISTIO.name, { 'topology.istio.io/network': ANY, 'networking.istio.io/tunnel': 'http' }),
   ];
   return added.filter(({ key }) => !labels.get(key));
 }
@@ -71,7 +71,7 @@ export function isPartOfIstio({ labels, containers }: MeshCandidate): boolean {
 }
 
 /** Only labels get the injector called, so an annotation cannot opt in. */
-function injectingLabel({ labels }: Pick<PodGroup, 'labels'>, namespace: Labels): Label | undefined {
+function findInjectingLabel({ labels }: Pick<PodGroup, 'labels'>, namespace: Labels): Label | undefined {
   const injection = namespace.get('istio-injection');
   if (injection) return injection.value === 'enabled' ? injection : undefined;
   const own = labels.get(INJECT);
@@ -80,6 +80,6 @@ function injectingLabel({ labels }: Pick<PodGroup, 'labels'>, namespace: Labels)
 
 /** Releases differ on values other than true and false. One that some release reads as no counts as no. */
 function optsOut(group: PodGroup): boolean {
-  const value = group.labels.get(INJECT)?.value ?? annotationOf(group, INJECT)?.text() ?? '';
+  const value = group.labels.get(INJECT)?.value ?? findAnnotation(group, INJECT)?.text() ?? '';
   return !/^(y|yes|true|on|)$/i.test(value);
 }

@@ -1,5 +1,5 @@
-import { cidrs } from '../../kubernetes/cidr';
-import { addedLabels, Labels, NAMESPACE_NAME_LABEL, optionalLabels } from '../../kubernetes/labels';
+import { parseCidrs } from '../../kubernetes/cidr';
+import { Labels, makeAddedLabels, makeOptionalLabels, NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
 import { ANY } from '../../manifests/placeholders';
 import { nameSpan } from '../../manifests/resource';
@@ -8,11 +8,11 @@ import { dropUnknown } from '../../manifests/unknown';
 import { isPodGroup, type PodGroup, type Pods } from '../../model/endpoints';
 import type { Demand, Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { address, standIn } from '../../model/platform';
-import { selectionsOf } from '../../model/selections';
-import { operatorPods } from '../operator-pods';
-import { namespaceModeOf } from './enrolment';
-import { ISTIO, rootNamespace } from './installation';
+import { makeAddress, makeStandIn } from '../../model/platform';
+import { listSelections } from '../../model/selections';
+import { listOperatorPods } from '../operator-pods';
+import { findNamespaceMode } from './enrolment';
+import { getRootNamespace, ISTIO } from './installation';
 import { isWaypoint } from './waypoints';
 
 const XDS = PortSet.of(15012);
@@ -30,7 +30,7 @@ const WAYPOINT_CONTROL: Need = {
   consequence: 'the waypoint never gets ready, and the calls that it carries fail',
 };
 
-const PROBER = address('the kubelet', cidrs(['169.254.7.127']));
+const PROBER = makeAddress('the kubelet', parseCidrs(['169.254.7.127']));
 
 const PROBING: Need = {
   kind: 'mesh',
@@ -41,8 +41,8 @@ const PROBING: Need = {
 
 /** Only `app` is the same in every revision. */
 const ISTIOD_LABELS = Labels.NONE.with(
-  addedLabels(ISTIO.name, ISTIO.operator.labels),
-  optionalLabels(ISTIO.name, {
+  makeAddedLabels(ISTIO.name, ISTIO.operator.labels),
+  makeOptionalLabels(ISTIO.name, {
     istio: ANY,
     release: ANY,
     'istio.io/rev': ANY,
@@ -53,26 +53,27 @@ const ISTIOD_LABELS = Labels.NONE.with(
   }),
 );
 
-export function meshFlows(group: PodGroup, model: Model): Flow[] {
+export function predictMeshFlows(group: PodGroup, model: Model): Flow[] {
   const { mesh, resource, namespace } = group;
-  if (!mesh) return isWaypoint(resource) ? controlPlaneFlows(group, WAYPOINT_CONTROL, nameSpan(resource), model) : [];
+  if (!mesh)
+    return isWaypoint(resource) ? predictControlPlaneFlows(group, WAYPOINT_CONTROL, nameSpan(resource), model) : [];
   if (!mesh.sidecar) return probeFlows(group);
   // A namespace with no manifest may turn injection off, whatever the pods ask for.
-  const isCertain = !model.objects.namespaceLabels(namespace, resource).open;
+  const isCertain = !model.objects.getNamespaceLabels(namespace, resource).open;
   const need: Need = isCertain ? CONTROL_PLANE : { ...CONTROL_PLANE, severity: 'warning' };
-  return controlPlaneFlows(group, need, mesh.cause, model);
+  return predictControlPlaneFlows(group, need, mesh.cause, model);
 }
 
 /** What the pods of a job that no file shows need, where their namespace gives them a sidecar. */
-export function assumedMeshDemands(from: Pods, model: Model): Demand[] {
-  if (isPodGroup(from) || namespaceModeOf(from.namespace, model.objects) !== 'sidecar') return [];
-  return istiodsFor(from, model)
+export function listAssumedMeshDemands(from: Pods, model: Model): Demand[] {
+  if (isPodGroup(from) || findNamespaceMode(from.namespace, model.objects) !== 'sidecar') return [];
+  return listIstiodsFor(from, model)
     .slice(0, 1)
     .map((to) => ({ from, to, ports: XDS, need: CONTROL_PLANE }));
 }
 
-function controlPlaneFlows(from: PodGroup, need: Need, evidence: Span, model: Model): Flow[] {
-  const [first, ...alternatives] = istiodsFor(from, model).map((to) => ({ from, to, ports: XDS }));
+function predictControlPlaneFlows(from: PodGroup, need: Need, evidence: Span, model: Model): Flow[] {
+  const [first, ...alternatives] = listIstiodsFor(from, model).map((to) => ({ from, to, ports: XDS }));
   return first ? [{ ...first, alternatives, need, resource: from.resource, evidence }] : [];
 }
 
@@ -92,21 +93,21 @@ function probeFlows(to: PodGroup): Flow[] {
 }
 
 /** Unless the files say where istiod runs, a namespace that an egress rule names and that sounds like it will do. */
-function istiodsFor(group: Pods, model: Model): Pods[] {
+function listIstiodsFor(group: Pods, model: Model): Pods[] {
   const { objects, config } = model;
   const configured = config.peers?.operators?.[ISTIO.id];
-  if (configured?.labels ?? objects.operatorsOf(ISTIO.id, group.resource).length > 0) {
-    return operatorPods(ISTIO, group.resource, model);
+  if (configured?.labels ?? objects.listOperators(ISTIO.id, group.resource).length > 0) {
+    return listOperatorPods(ISTIO, group.resource, model);
   }
-  const named = (configured?.namespace === undefined ? model.policiesOn(group) : [])
+  const named = (configured?.namespace === undefined ? model.listPoliciesOn(group) : [])
     .filter((policy) => policy.egress?.isolates)
-    .flatMap(selectionsOf)
+    .flatMap(listSelections)
     .flatMap(({ scope, within }) =>
       typeof scope !== 'string' && within?.direction === 'egress' ? scope.requirements : [],
     )
     .flatMap(({ key, values }) => (key === NAMESPACE_NAME_LABEL ? values : []))
     .filter((name) => /istio|mesh|^asm-/.test(name) && !/gateway|ingress|egress/.test(name));
-  return [rootNamespace(group.resource, objects), ...named].map((namespace) =>
-    standIn('istiod', namespace, ISTIOD_LABELS),
+  return [getRootNamespace(group.resource, objects), ...named].map((namespace) =>
+    makeStandIn('istiod', namespace, ISTIOD_LABELS),
   );
 }

@@ -1,13 +1,13 @@
 /** What `.jobnet.yaml` and Istio's own manifests say about the mesh as a whole. */
-import { some, truthOf, type Truth } from '../../kubernetes/truth';
-import { embeddedYaml } from '../../manifests/embedded';
+import { some, toTruth, type Truth } from '../../kubernetes/truth';
+import { parseEmbeddedYaml } from '../../manifests/embedded';
 import type { Field } from '../../manifests/field';
 import { isLiteral, isPlaceholder } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
-import { envValue } from '../../model/containers';
+import { readEnvValue } from '../../model/containers';
 import type { Objects } from '../../model/objects';
 import { isDefined } from '../../util/collections';
-import { containerRunning, imageTag, isBefore, parseVersion, type Version } from '../installation';
+import { findContainerRunning, findImageTag, isBefore, parseVersion, type Version } from '../installation';
 
 export const ISTIO = {
   id: 'istio',
@@ -25,39 +25,39 @@ const INJECTOR = 'istio-sidecar-injector';
 const HOLD = /holdApplicationUntilProxyStarts"?\s*:\s*"?([^\s",}]+)/;
 
 /** Where istiod runs, and where policies for the whole mesh are. */
-export function rootNamespace(from: Resource | undefined, objects: Objects): string {
-  const [istiod] = objects.operatorsOf(ISTIO.id, from);
+export function getRootNamespace(from: Resource | undefined, objects: Objects): string {
+  const [istiod] = objects.listOperators(ISTIO.id, from);
   return istiod?.namespace ?? objects.config.peers?.operators?.[ISTIO.id]?.namespace ?? 'istio-system';
 }
 
 /** False unless the workspace shows which Istio is installed. */
 export function isOlderThan(version: Version, from: Resource, objects: Objects): boolean {
   const requested = installRequests(from, objects).map((spec) => spec.get('tag').text());
-  const installed = [...istiodContainers(from, objects).map(imageTag), ...requested]
+  const installed = [...listIstiodContainers(from, objects).map(findImageTag), ...requested]
     .map(parseVersion)
     .filter(isDefined);
   return installed.length > 0 && installed.every((each) => isBefore(each, version));
 }
 
 /** From 1.27 the default depends on the versions of the nodes, which no manifest shows. */
-export function nativeByDefault(from: Resource, objects: Objects): Truth {
+export function isNativeByDefault(from: Resource, objects: Objects): Truth {
   const configured = objects.config.cluster?.istio?.nativeSidecars;
-  if (configured !== undefined) return truthOf(configured === true);
+  if (configured !== undefined) return toTruth(configured === true);
   const variable = 'ENABLE_NATIVE_SIDECARS';
   const setting = [
-    ...istiodContainers(from, objects).map((container) => envValue(container, variable)),
+    ...listIstiodContainers(from, objects).map((container) => readEnvValue(container, variable)),
     ...installRequests(from, objects).flatMap((spec) => [
       spec.get('values', 'pilot', 'env', variable).text(),
-      envValue(spec.get('components', 'pilot', 'k8s'), variable),
+      readEnvValue(spec.get('components', 'pilot', 'k8s'), variable),
     ]),
   ].find((value) => value !== undefined);
-  if (setting === 'true' || setting === 'false') return truthOf(setting === 'true');
+  if (setting === 'true' || setting === 'false') return toTruth(setting === 'true');
   return isOlderThan([1, 27, 0], from, objects) ? 'no' : 'unknown';
 }
 
 export function usesCni(from: Resource, objects: Objects): Truth {
   const configured = objects.config.cluster?.istio?.cni;
-  if (configured !== undefined) return truthOf(configured);
+  if (configured !== undefined) return toTruth(configured);
   const requests = installRequests(from, objects);
   if (objects.ofType('DaemonSet.apps').some(isCniAgent)) return 'yes';
   const isAsked = some(requests, asksForCni);
@@ -68,7 +68,7 @@ export function usesCni(from: Resource, objects: Objects): Truth {
 
 export function holdsByDefault(from: Resource, objects: Objects): boolean {
   const meshConfig = objects
-    .resolve(from, 'ConfigMap', rootNamespace(from, objects), 'istio')
+    .resolve(from, 'ConfigMap', getRootNamespace(from, objects), 'istio')
     ?.root.get('data', 'mesh');
   const texts = [meshConfig?.text(), ...installRequests(from, objects).map((spec) => JSON.stringify(spec.json()))];
   return texts.some((text) => holdSetting(text ?? ''));
@@ -77,9 +77,9 @@ export function holdsByDefault(from: Resource, objects: Objects): boolean {
 /** Whether the injector gives the containers that it adds a seccomp profile, or a template may have it do so. */
 export function injectsSeccompProfile(from: Resource, objects: Objects): boolean {
   const injectors = objects
-    .ofType('ConfigMap', rootNamespace(from, objects))
-    .filter((map) => map.name.startsWith(INJECTOR) && objects.together(from, map))
-    .map(({ root }) => embeddedYaml(root.get('data', 'values')));
+    .ofType('ConfigMap', getRootNamespace(from, objects))
+    .filter((map) => map.name.startsWith(INJECTOR) && objects.areTogether(from, map))
+    .map(({ root }) => parseEmbeddedYaml(root.get('data', 'values')));
   return [...injectors, ...installRequests(from, objects).map((spec) => spec.get('values'))].some((values) => {
     const profile = values.get('global', 'proxy', 'seccompProfile');
     return profile.unknown !== undefined || (profile.get('type').text() ?? 'Unconfined') !== 'Unconfined';
@@ -98,21 +98,21 @@ function asksForCni(spec: Field): Truth {
   const profiles = [spec.get('profile'), spec.get('values', 'global', 'platform')];
   const switches = [spec.get('components', 'cni'), spec.get('values', 'pilot', 'cni'), spec.get('values', 'istio_cni')];
   if (profiles.some((profile) => /ambient|openshift/.test(profile.text() ?? ''))) return 'yes';
-  return some(switches, (part) => truthOf(part.get('enabled').boolean() ?? false));
+  return some(switches, (part) => toTruth(part.get('enabled').boolean() ?? false));
 }
 
 function isCniAgent(daemonSet: Resource): boolean {
-  const image = containerRunning(daemonSet, CNI_IMAGE).get('image').text() ?? '';
+  const image = findContainerRunning(daemonSet, CNI_IMAGE).get('image').text() ?? '';
   return daemonSet.name === 'istio-cni-node' || CNI_IMAGE.test(image);
 }
 
-function istiodContainers(from: Resource, objects: Objects): Field[] {
-  return objects.operatorsOf(ISTIO.id, from).map((istiod) => containerRunning(istiod, ISTIO.operator.image));
+function listIstiodContainers(from: Resource, objects: Objects): Field[] {
+  return objects.listOperators(ISTIO.id, from).map((istiod) => findContainerRunning(istiod, ISTIO.operator.image));
 }
 
 function installRequests(from: Resource, objects: Objects): Field[] {
   return objects
     .ofType('IstioOperator.install.istio.io')
-    .filter((request) => objects.together(from, request))
+    .filter((request) => objects.areTogether(from, request))
     .map(({ root }) => root.get('spec'));
 }

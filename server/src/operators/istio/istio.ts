@@ -2,46 +2,50 @@ import type { ContainerPort, PodGroup } from '../../model/endpoints';
 import type { MeshCandidate } from '../../model/mesh';
 import type { Objects } from '../../model/objects';
 import type { System } from '../system';
-import { AUTHORIZATION_POLICY, authorizationPolicy, refusalOn } from './authorization';
-import { enrolmentOf, injectedLabels, isPartOfIstio } from './enrolment';
-import { assumedMeshDemands, meshFlows } from './flows';
+import { AUTHORIZATION_POLICY, findRefusalOn, predictAuthorizationPolicy } from './authorization';
+import { findEnrolment, isPartOfIstio, listInjectedLabels } from './enrolment';
+import { listAssumedMeshDemands, predictMeshFlows } from './flows';
 import { ISTIO } from './installation';
-import { exemptions, PEER_AUTHENTICATION, strictOn } from './mutual-tls';
-import { sidecarOf } from './sidecar';
-import { carry, carryAssumed, TUNNEL_PORT } from './tunnels';
-import { GATEWAY, gateway, isWaypoint } from './waypoints';
+import { findStrictModeOn, PEER_AUTHENTICATION, suggestExemptions } from './mutual-tls';
+import { getSidecar } from './sidecar';
+import { carryAssumed, carryFlow, TUNNEL_PORT } from './tunnels';
+import { GATEWAY, isWaypoint, predictGateway } from './waypoints';
 
 /** It is uncertain because the sidecar may be native. */
 const METRICS_PORT: ContainerPort = { name: 'http-envoy-prom', port: 15090, protocol: 'TCP', uncertain: true };
 
 export const istio: System = {
   ...ISTIO,
-  kinds: { [AUTHORIZATION_POLICY]: authorizationPolicy, [PEER_AUTHENTICATION]: () => ({}), [GATEWAY]: gateway },
-  admit: enrol,
-  flowsOf: meshFlows,
-  carry,
+  kinds: {
+    [AUTHORIZATION_POLICY]: predictAuthorizationPolicy,
+    [PEER_AUTHENTICATION]: () => ({}),
+    [GATEWAY]: predictGateway,
+  },
+  admit: enrolPods,
+  flowsOf: predictMeshFlows,
+  carry: carryFlow,
   carryAssumed: (demands, { subjects, jobs }, model) => [
     ...demands.flatMap((demand) => carryAssumed(demand, subjects, model)),
-    ...jobs.flat().flatMap((pods) => assumedMeshDemands(pods, model)),
+    ...jobs.flat().flatMap((pods) => listAssumedMeshDemands(pods, model)),
   ],
 };
 
-function enrol(group: PodGroup, objects: Objects): PodGroup {
-  const enrolment = enrolmentOf(group, objects);
+function enrolPods(group: PodGroup, objects: Objects): PodGroup {
+  const enrolment = findEnrolment(group, objects);
   if (!enrolment) return group;
   const hasSidecar = enrolment.mode === 'sidecar';
   const enrolled: PodGroup = {
     ...group,
-    labels: hasSidecar ? group.labels.with(injectedLabels(group)) : group.labels,
+    labels: hasSidecar ? group.labels.with(listInjectedLabels(group)) : group.labels,
     ports: hasSidecar ? group.ports?.concat(METRICS_PORT) : group.ports,
     mesh: {
       name: ISTIO.name,
       cause: enrolment.cause,
-      sidecar: hasSidecar ? sidecarOf(group, objects) : undefined,
+      sidecar: hasSidecar ? getSidecar(group, objects) : undefined,
       tunnelPort: TUNNEL_PORT,
-      strictOn: (port) => strictOn(enrolled, port, objects),
-      exemptions: (port) => exemptions(enrolled, port, objects),
-      refusalOn: (port) => refusalOn(enrolled, port, objects),
+      strictOn: (port) => findStrictModeOn(enrolled, port, objects),
+      exemptions: (port) => suggestExemptions(enrolled, port, objects),
+      refusalOn: (port) => findRefusalOn(enrolled, port, objects),
       isOutsider,
     },
   };

@@ -1,16 +1,16 @@
 /** How a pod's own containers wait for a classic sidecar and stop it. */
 import type { Field } from '../../manifests/field';
 import {
-  commandLineOf,
   findFlag,
   isInitContainer,
   isSwitchedOn,
+  listSettings,
+  readCommandLine,
   runsUnknownCommand,
-  settingsOf,
 } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
 import type { Shutdown } from '../../model/mesh';
-import { mountedFiles, type Objects } from '../../model/objects';
+import { listMountedFiles, type Objects } from '../../model/objects';
 import { isProxy } from './enrolment';
 
 const WAITS = /:15020\/healthz\/ready|(localhost|127\.0\.0\.1)[: ]15021|:15000\/(ready|server_info)|pilot-agent\s+wait/;
@@ -20,14 +20,14 @@ const POSTS = /post|\s(-[a-z]*d|--data\S*)[\s='"]/i;
 const SUPERVISOR = /(^|[/\s])(scuttle|envoy-preflight|envoy-sidecar-helper)(\s|$)|\s--istio-enabled(=true)?(\s|;|$)/;
 
 export function waitsForProxy(group: PodGroup, objects: Objects): boolean {
-  return mayBeSupervised(group) || scriptsOf(group, objects).some((script) => WAITS.test(script.text() ?? ''));
+  return mayBeSupervised(group) || listScripts(group, objects).some((script) => WAITS.test(script.text() ?? ''));
 }
 
-export function shutdownOf(group: PodGroup, objects: Objects): Shutdown {
+export function getShutdown(group: PodGroup, objects: Objects): Shutdown {
   if (mayBeSupervised(group)) return { when: 'always' };
-  const attempts = scriptsOf(group, objects)
+  const attempts = listScripts(group, objects)
     .filter((field) => STOPS.test(field.text() ?? ''))
-    .map((field): Shutdown => ({ when: judge(field.text() ?? ''), field }));
+    .map((field): Shutdown => ({ when: judgeScript(field.text() ?? ''), field }));
   // A container that is restarted after a failure still needs the proxy.
   const enough = restartsOnFailure(group) ? ['always', 'on-success'] : ['always'];
   if (attempts.some(({ when }) => enough.includes(when))) return { when: 'always' };
@@ -38,7 +38,7 @@ export function restartsOnFailure({ template }: PodGroup): boolean {
   return template.get('spec', 'restartPolicy').text() === 'OnFailure';
 }
 
-function judge(script: string): Shutdown['when'] {
+function judgeScript(script: string): Shutdown['when'] {
   const commands = script.replace(/(\\|(?<=&&)[ \t]*)\n/g, ' ').split(/(?=&&|\|\||;|\n)/);
   const isGet = (call: string): boolean => /\b(curl|wget)\s/.test(call) && !POSTS.test(call);
   const accepted = commands.filter((command) => STOPS.test(command) && !isGet(command));
@@ -47,8 +47,8 @@ function judge(script: string): Shutdown['when'] {
 }
 
 function mayBeSupervised(group: PodGroup): boolean {
-  return ownContainers(group).some((container) => {
-    const words = commandLineOf(container);
+  return listOwnContainers(group).some((container) => {
+    const words = readCommandLine(container);
     const texts = [
       container
         .get('image')
@@ -66,10 +66,13 @@ function mayBeSupervised(group: PodGroup): boolean {
 }
 
 /** Commands, variables and mounted ConfigMaps. A `preStop` hook is left out: it does not run when the work ends. */
-function scriptsOf(group: PodGroup, objects: Objects): Field[] {
-  return [...ownContainers(group).flatMap(settingsOf), ...mountedFiles(group.template, group.resource, objects)];
+function listScripts(group: PodGroup, objects: Objects): Field[] {
+  return [
+    ...listOwnContainers(group).flatMap(listSettings),
+    ...listMountedFiles(group.template, group.resource, objects),
+  ];
 }
 
-export function ownContainers({ containers }: PodGroup): Field[] {
+export function listOwnContainers({ containers }: PodGroup): Field[] {
   return containers.filter((container) => !isInitContainer(container) && !isProxy(container));
 }

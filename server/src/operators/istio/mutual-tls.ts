@@ -1,34 +1,34 @@
 import { matches, readSelector, type Selector } from '../../kubernetes/selector';
-import { addDocument, set, type Fix } from '../../manifests/edits/edit';
+import { addDocument, setField, type Fix } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { Objects } from '../../model/objects';
-import { annotate, annotationOf } from '../../model/pod-groups';
-import { rootNamespace } from './installation';
+import { annotatePods, findAnnotation } from '../../model/pod-groups';
+import { getRootNamespace } from './installation';
 
 export const PEER_AUTHENTICATION = 'PeerAuthentication.security.istio.io';
 const EXCLUDED_PORTS = 'traffic.sidecar.istio.io/excludeInboundPorts';
 const INCLUDED_PORTS = 'traffic.sidecar.istio.io/includeInboundPorts';
 
 /** The narrowest setting wins: that of the port, the workload, the namespace, and then the mesh. */
-export function strictOn(group: PodGroup, port: number, objects: Objects): Field | undefined {
+export function findStrictModeOn(group: PodGroup, port: number, objects: Objects): Field | undefined {
   if (bypassesSidecar(group, port)) return undefined;
-  const specs = workloadPolicies(group, objects).map(({ root }) => root.get('spec'));
-  return strictAmong([
+  const specs = listWorkloadPolicies(group, objects).map(({ root }) => root.get('spec'));
+  return findStrictModeAmong([
     specs.map((spec) => spec.get('portLevelMtls', String(port), 'mode')),
     [...specs.map((spec) => spec.get('mtls', 'mode')), ...(group.mutualTlsMode ? [group.mutualTlsMode] : [])],
-    ...sharedModes(group, objects),
+    ...listSharedModes(group, objects),
   ]);
 }
 
-export function strictNamespace(group: PodGroup, objects: Objects): Field | undefined {
-  return strictAmong(sharedModes(group, objects));
+export function findStrictNamespace(group: PodGroup, objects: Objects): Field | undefined {
+  return findStrictModeAmong(listSharedModes(group, objects));
 }
 
 /** @param port Undefined for all of them. */
-export function exemptions(group: PodGroup, port: number | undefined, objects: Objects): Fix[] {
+export function suggestExemptions(group: PodGroup, port: number | undefined, objects: Objects): Fix[] {
   const { resource, identity } = group;
   const permissive = { mode: 'PERMISSIVE' };
   const namespace = resource.root.get('metadata', 'namespace').text();
@@ -40,25 +40,25 @@ export function exemptions(group: PodGroup, port: number | undefined, objects: O
     spec: { selector: { matchLabels: identity.owner }, ...setting },
   };
   // Istio applies only one policy to a workload, so an existing one has to take the change.
-  const spec = workloadPolicies(group, objects)[0]?.root.get('spec');
+  const spec = listWorkloadPolicies(group, objects)[0]?.root.get('spec');
   const place = port === undefined ? spec?.get('mtls') : spec?.get('portLevelMtls', String(port));
   const owner = Object.values(identity.owner);
   const added = owner.length > 0 && owner.every(isLiteral) ? [addDocument(resource.root, policy)] : [];
   const what = port === undefined ? 'these pods' : `port ${port}`;
   return [
-    ...(port === undefined ? [] : bypassFixes(group, port)),
+    ...(port === undefined ? [] : suggestBypassFixes(group, port)),
     {
       title: `Exempt ${what} from strict mutual TLS`,
-      edits: place ? [set(place, permissive)] : added,
+      edits: place ? [setField(place, permissive)] : added,
       tradeOff: { cost: `lets callers without a certificate reach ${what}` },
     },
   ];
 }
 
-export function bypassFixes(group: PodGroup, port: number): Fix[] {
+export function suggestBypassFixes(group: PodGroup, port: number): Fix[] {
   if (!group.mesh?.sidecar) return [];
-  const excluded = annotationOf(group, EXCLUDED_PORTS)?.text();
-  const edits = annotate(group, EXCLUDED_PORTS, excluded ? `${excluded},${port}` : String(port));
+  const excluded = findAnnotation(group, EXCLUDED_PORTS)?.text();
+  const edits = annotatePods(group, EXCLUDED_PORTS, excluded ? `${excluded},${port}` : String(port));
   const tradeOff = { cost: `lets callers without a certificate reach port ${port}` };
   return [{ title: `Exempt port ${port} from the sidecar`, edits, tradeOff }];
 }
@@ -67,37 +67,37 @@ export function bypassesSidecar(group: PodGroup, port: number): boolean {
   if (!group.mesh?.sidecar) return false;
   const lists = (text: string): boolean =>
     !isLiteral(text) || text.split(',').some((item) => ['*', String(port)].includes(item.trim()));
-  const included = annotationOf(group, INCLUDED_PORTS)?.text() ?? '*';
-  return lists(annotationOf(group, EXCLUDED_PORTS)?.text() ?? '') || !lists(included);
+  const included = findAnnotation(group, INCLUDED_PORTS)?.text() ?? '*';
+  return lists(findAnnotation(group, EXCLUDED_PORTS)?.text() ?? '') || !lists(included);
 }
 
 /** Of several policies at one level the oldest wins, which files do not show, so they all have to agree. */
-function strictAmong(levels: readonly (readonly Field[])[]): Field | undefined {
+function findStrictModeAmong(levels: readonly (readonly Field[])[]): Field | undefined {
   const modes = levels
     .map((level) => level.filter((mode) => (mode.text() ?? 'UNSET') !== 'UNSET'))
     .find(({ length }) => length > 0);
   return modes?.every((mode) => mode.text() === 'STRICT') ? modes[0] : undefined;
 }
 
-function sharedModes(group: PodGroup, objects: Objects): Field[][] {
-  return [group.namespace, rootNamespace(group.resource, objects)].map((namespace) =>
-    policiesIn(namespace, group, objects)
-      .filter((policy) => workloadSelector(policy).requirements.length === 0)
+function listSharedModes(group: PodGroup, objects: Objects): Field[][] {
+  return [group.namespace, getRootNamespace(group.resource, objects)].map((namespace) =>
+    listPoliciesIn(namespace, group, objects)
+      .filter((policy) => getWorkloadSelector(policy).requirements.length === 0)
       .map(({ root }) => root.get('spec', 'mtls', 'mode')),
   );
 }
 
-function workloadPolicies(group: PodGroup, objects: Objects): Resource[] {
-  return policiesIn(group.namespace, group, objects).filter((policy) => {
-    const selector = workloadSelector(policy);
+function listWorkloadPolicies(group: PodGroup, objects: Objects): Resource[] {
+  return listPoliciesIn(group.namespace, group, objects).filter((policy) => {
+    const selector = getWorkloadSelector(policy);
     return selector.requirements.length > 0 && matches(selector, group.labels) !== 'no';
   });
 }
 
-function policiesIn(namespace: string, { resource }: PodGroup, objects: Objects): Resource[] {
-  return objects.ofType(PEER_AUTHENTICATION, namespace).filter((policy) => objects.together(resource, policy));
+function listPoliciesIn(namespace: string, { resource }: PodGroup, objects: Objects): Resource[] {
+  return objects.ofType(PEER_AUTHENTICATION, namespace).filter((policy) => objects.areTogether(resource, policy));
 }
 
-export function workloadSelector({ root }: Resource): Selector {
+export function getWorkloadSelector({ root }: Resource): Selector {
   return readSelector(root.get('spec', 'selector'));
 }

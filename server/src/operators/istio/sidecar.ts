@@ -1,21 +1,21 @@
-import { truthOf, type Truth } from '../../kubernetes/truth';
+import { toTruth, type Truth } from '../../kubernetes/truth';
 import type { Edit, Fix } from '../../manifests/edits/edit';
 import { isInitContainer } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
 import type { Remedy, Sidecar } from '../../model/mesh';
 import type { Objects } from '../../model/objects';
-import { annotate, annotationOf, labelPods } from '../../model/pod-groups';
-import { INJECT, writtenProxy } from './enrolment';
+import { annotatePods, findAnnotation, labelPods } from '../../model/pod-groups';
+import { findWrittenProxy, INJECT } from './enrolment';
 import {
   holdsByDefault,
   holdSetting,
   injectsSeccompProfile,
+  isNativeByDefault,
   isOlderThan,
-  nativeByDefault,
   usesCni,
 } from './installation';
-import { shutdownOf, waitsForProxy } from './lifecycle';
-import { strictNamespace } from './mutual-tls';
+import { getShutdown, waitsForProxy } from './lifecycle';
+import { findStrictNamespace } from './mutual-tls';
 import { wrapCommands } from './wrapper';
 
 const NATIVE = 'sidecar.istio.io/nativeSidecar';
@@ -24,66 +24,68 @@ const HOLD = 'holdApplicationUntilProxyStarts';
 const PROXY_USER = 1337;
 const OUTBOUND_LIMITS = ['excludeOutboundPorts', 'excludeOutboundIPRanges', 'includeOutboundIPRanges'];
 
-export function sidecarOf(group: PodGroup, objects: Objects): Sidecar {
-  const native = annotationOf(group, NATIVE);
+export function getSidecar(group: PodGroup, objects: Objects): Sidecar {
+  const native = findAnnotation(group, NATIVE);
   return {
     isNative: () => isNative(group, objects),
     classicBy: native?.text() === 'false' ? native : undefined,
     isAwaited: () => isHeld(group, objects) || waitsForProxy(group, objects),
-    shutdown: () => shutdownOf(group, objects),
+    shutdown: () => getShutdown(group, objects),
     usesNodeAgent: () =>
       group.template.get('spec', 'initContainers').named('istio-validation') ? 'yes' : usesCni(group.resource, objects),
     nodeAgent: 'Istio CNI',
     hasSeccompProfile: () =>
-      writtenProxy(group)?.get('securityContext', 'seccompProfile').exists ??
+      findWrittenProxy(group)?.get('securityContext', 'seccompProfile').exists ??
       injectsSeccompProfile(group.resource, objects),
     privilegedInit: { name: 'istio-init', capabilities: ['NET_ADMIN', 'NET_RAW'] },
     isBypassedBy: (container) =>
       container.get('securityContext', 'runAsUser').integer() === PROXY_USER ||
-      OUTBOUND_LIMITS.some((name) => (annotationOf(group, `traffic.sidecar.istio.io/${name}`)?.text() ?? '*') !== '*'),
-    strictNamespace: () => strictNamespace(group, objects),
-    remedy: (remedy) => fixFor(remedy, group),
+      OUTBOUND_LIMITS.some(
+        (name) => (findAnnotation(group, `traffic.sidecar.istio.io/${name}`)?.text() ?? '*') !== '*',
+      ),
+    strictNamespace: () => findStrictNamespace(group, objects),
+    remedy: (remedy) => suggestFix(remedy, group),
   };
 }
 
 function isNative(group: PodGroup, objects: Objects): Truth {
-  const written = writtenProxy(group);
-  if (written) return truthOf(isInitContainer(written));
-  const asked = annotationOf(group, NATIVE)?.text();
+  const written = findWrittenProxy(group);
+  if (written) return toTruth(isInitContainer(written));
+  const asked = findAnnotation(group, NATIVE)?.text();
   if (asked === 'false' || objects.config.cluster?.istio?.nativeSidecars === 'unsupported') return 'no';
   if (asked === 'true' && !isOlderThan([1, 24, 0], group.resource, objects)) return 'yes';
-  return nativeByDefault(group.resource, objects);
+  return isNativeByDefault(group.resource, objects);
 }
 
 function isHeld(group: PodGroup, objects: Objects): boolean {
-  const written = writtenProxy(group);
+  const written = findWrittenProxy(group);
   if (written) return written.get('lifecycle', 'postStart').exists;
-  return holdSetting(annotationOf(group, PROXY_CONFIG)?.text() ?? '') ?? holdsByDefault(group.resource, objects);
+  return holdSetting(findAnnotation(group, PROXY_CONFIG)?.text() ?? '') ?? holdsByDefault(group.resource, objects);
 }
 
-function fixFor(remedy: Remedy, group: PodGroup): Fix | undefined {
+function suggestFix(remedy: Remedy, group: PodGroup): Fix | undefined {
   switch (remedy) {
     case 'wrap':
       return wrapCommands(group);
     case 'native':
       return {
         title: 'Use a native sidecar (needs Kubernetes 1.29 and Istio 1.24)',
-        edits: annotate(group, NATIVE, 'true'),
+        edits: annotatePods(group, NATIVE, 'true'),
       };
     case 'hold':
-      return { title: 'Hold the containers until the proxy starts', edits: hold(group) };
+      return { title: 'Hold the containers until the proxy starts', edits: holdUntilProxyStarts(group) };
     case 'opt-out':
       return { title: 'Opt out of injection, and so of mutual TLS', edits: labelPods(group, INJECT, 'false') };
   }
 }
 
 /** The annotation holds YAML or JSON of its own, and its other settings have to stay. */
-function hold(group: PodGroup): Edit[] {
-  const text = annotationOf(group, PROXY_CONFIG)?.text()?.trim() ?? '';
+function holdUntilProxyStarts(group: PodGroup): Edit[] {
+  const text = findAnnotation(group, PROXY_CONFIG)?.text()?.trim() ?? '';
   let config = `${text}\n${HOLD}: true\n`;
   if (/^(\{\s*\})?$/.test(text)) config = `${HOLD}: true`;
   else if (holdSetting(text) === false)
     config = text.replace(new RegExp(String.raw`(${HOLD}"?\s*:\s*"?)false`), '$1true');
   else if (text.startsWith('{')) config = `{ "${HOLD}": true, ${text.slice(1).trimStart()}`;
-  return annotate(group, PROXY_CONFIG, config);
+  return annotatePods(group, PROXY_CONFIG, config);
 }

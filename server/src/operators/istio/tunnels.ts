@@ -1,12 +1,12 @@
 /** What a flow becomes where the ambient mesh carries it. */
 import { PortSet } from '../../kubernetes/ports';
 import { isPodGroup, type Endpoint, type PodGroup, type Pods } from '../../model/endpoints';
-import { inferred, type Demand, type Flow, type Need } from '../../model/flows';
-import { tunnelPortBetween } from '../../model/mesh';
+import { markInferred, type Demand, type Flow, type Need } from '../../model/flows';
+import { findTunnelPortBetween } from '../../model/mesh';
 import type { Model } from '../../model/model';
 import { GATEWAY_LABEL } from '../ingress/usual-proxies';
-import { isPartOfIstio, namespaceModeOf } from './enrolment';
-import { GATEWAY, isByAddress, isWaypoint, waypointFor } from './waypoints';
+import { findNamespaceMode, isPartOfIstio } from './enrolment';
+import { findWaypointFor, GATEWAY, isByAddress, isWaypoint } from './waypoints';
 
 export const TUNNEL_PORT = 15008;
 const TUNNEL = PortSet.of(TUNNEL_PORT);
@@ -15,20 +15,20 @@ const TUNNELLING = `Istio's ambient mode carries traffic between pods of the mes
 const THROUGH_WAYPOINT = `Istio's ambient mode sends these calls through a waypoint, on port ${TUNNEL_PORT}.`;
 
 /** The tunnel carries only TCP. Sidecars and gateways pass a waypoint by. */
-export function carry(flow: Flow, model: Model): Flow[] {
+export function carryFlow(flow: Flow, model: Model): Flow[] {
   const { from, to } = flow;
   if (!isPodGroup(to) || !to.mesh || !flow.ports.overlaps(PortSet.ALL_TCP) || !isTunnelled(flow, to, model))
     return [flow];
-  const waypoint = isPodGroup(from) && from.mesh && !from.mesh.sidecar ? waypointFor(flow, to, model) : undefined;
-  if (!waypoint) return throughTunnel(flow, TUNNELLING);
-  const weigh = (isTaken: boolean): Need => (isTaken ? flow.need : inferred(flow.need, 'hint'));
+  const waypoint = isPodGroup(from) && from.mesh && !from.mesh.sidecar ? findWaypointFor(flow, to, model) : undefined;
+  if (!waypoint) return sendThroughTunnel(flow, TUNNELLING);
+  const weigh = (isTaken: boolean): Need => (isTaken ? flow.need : markInferred(flow.need, 'hint'));
   const detour = { ...flow, need: weigh(waypoint.isCertain), among: undefined, admitAs: undefined };
   const onward = { from: waypoint.pods, to, ports: TUNNEL };
   const direct = { ...flow, need: weigh(!waypoint.isCertain), alternatives: [...(flow.alternatives ?? []), onward] };
   return [
-    ...throughTunnel(direct, TUNNELLING),
-    tunnelFor({ ...detour, alternatives: undefined }, waypoint.pods, THROUGH_WAYPOINT),
-    ...throughTunnel({ ...detour, from: waypoint.pods, alternatives: undefined }, THROUGH_WAYPOINT),
+    ...sendThroughTunnel(direct, TUNNELLING),
+    predictTunnelFor({ ...detour, alternatives: undefined }, waypoint.pods, THROUGH_WAYPOINT),
+    ...sendThroughTunnel({ ...detour, from: waypoint.pods, alternatives: undefined }, THROUGH_WAYPOINT),
   ];
 }
 
@@ -41,13 +41,13 @@ export function carryAssumed(demand: Demand, subjects: readonly Pods[], model: M
   if (from.kind !== 'pods' || to.kind !== 'pods' || (isPodGroup(from) && isPodGroup(to))) return [demand];
   const modeOf = (pods: Pods): string | undefined => {
     if (isPodGroup(pods)) return pods.mesh && (pods.mesh.sidecar ? 'sidecar' : 'ambient');
-    return subjects.includes(pods) ? namespaceModeOf(pods.namespace, model.objects) : undefined;
+    return subjects.includes(pods) ? findNamespaceMode(pods.namespace, model.objects) : undefined;
   };
   const isClient = need.kind === 'client' && !isPodGroup(from);
   const modes = [isClient ? modeOf(to) : modeOf(from), modeOf(to)];
   if (modes.includes(undefined) || !modes.includes('ambient') || !ports.overlaps(PortSet.ALL_TCP)) return [demand];
   const direct = { ...demand, ports: ports.union(TUNNEL) };
-  const waypoint = isPodGroup(to) ? waypointFor(demand, to, model) : undefined;
+  const waypoint = isPodGroup(to) ? findWaypointFor(demand, to, model) : undefined;
   if (!waypoint?.isCertain) return [direct];
   const leg = { ports: TUNNEL, need: { ...need, kind: 'mesh', reason: THROUGH_WAYPOINT } } as const;
   return [direct, { ...leg, from, to: waypoint.pods }, { ...leg, from: waypoint.pods, to }];
@@ -57,7 +57,7 @@ export function carryAssumed(demand: Demand, subjects: readonly Pods[], model: M
 function isTunnelled(flow: Flow, to: PodGroup, model: Model): boolean {
   const { from } = flow;
   if (!isPodGroup(from) || !from.mesh) return !to.mesh?.sidecar && isGateway(from, to, model);
-  return tunnelPortBetween(from, to) !== undefined && !(from.mesh.sidecar && isByAddress(flow));
+  return findTunnelPortBetween(from, to) !== undefined && !(from.mesh.sidecar && isByAddress(flow));
 }
 
 function isGateway(end: Endpoint, { resource }: PodGroup, { objects }: Model): boolean {
@@ -72,13 +72,16 @@ function isGateway(end: Endpoint, { resource }: PodGroup, { objects }: Model): b
 }
 
 /** The port that was asked for stays in the model: it is what callers need once either end leaves the mesh. */
-function throughTunnel(flow: Flow, reason: string): Flow[] {
+function sendThroughTunnel(flow: Flow, reason: string): Flow[] {
   if (flow.ports.has(TUNNEL_PORT)) return [flow];
   const { from, to, alternatives = [] } = flow;
-  return [{ ...flow, alternatives: [...alternatives, { from, to, ports: TUNNEL }] }, tunnelFor(flow, to, reason)];
+  return [
+    { ...flow, alternatives: [...alternatives, { from, to, ports: TUNNEL }] },
+    predictTunnelFor(flow, to, reason),
+  ];
 }
 
-function tunnelFor(carries: Flow, to: Endpoint, reason: string): Flow {
+function predictTunnelFor(carries: Flow, to: Endpoint, reason: string): Flow {
   const { from, need, resource, evidence, among, admitAs } = carries;
   // Where the caller is only assumed, the pods that it could also be use the tunnel as well.
   const alternatives = carries.alternatives

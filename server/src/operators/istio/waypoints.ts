@@ -1,13 +1,13 @@
 /** The proxies through which ambient pods call a Service or a pod that asks for one. */
-import { addedLabels, Labels, writtenLabels } from '../../kubernetes/labels';
+import { Labels, makeAddedLabels, readLabels } from '../../kubernetes/labels';
 import { ANY } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
 import type { PodGroup, Pods } from '../../model/endpoints';
 import type { Demand } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { standIn } from '../../model/platform';
-import { addedPort } from '../../model/pod-groups';
-import { labelsOf, targetPortOn } from '../../model/services';
+import { makeStandIn } from '../../model/platform';
+import { makeAddedPort } from '../../model/pod-groups';
+import { findTargetPortOn, getLabels } from '../../model/services';
 import { GATEWAY_LABEL } from '../ingress/usual-proxies';
 import type { Adapter } from '../system';
 import { predictUnfamiliar } from '../unknown/objects';
@@ -24,7 +24,7 @@ export interface Waypoint {
 }
 
 /** istiod makes a Deployment of a waypoint. Its pods get the Gateway's labels, unless `infrastructure` has some. */
-export const gateway: Adapter = (resource, { pods }) => {
+export const predictGateway: Adapter = (resource, { pods }) => {
   if (!isWaypoint(resource)) return predictUnfamiliar(resource);
   const { root, name } = resource;
   const own = root.get('spec', 'infrastructure', 'labels');
@@ -32,15 +32,15 @@ export const gateway: Adapter = (resource, { pods }) => {
   const group = pods({
     role: 'waypoint',
     template: root.get('spec', 'template'),
-    defaults: addedLabels(ISTIO.name, {
+    defaults: makeAddedLabels(ISTIO.name, {
       'sidecar.istio.io/inject': 'false',
       'istio.io/dataplane-mode': 'none',
       'service.istio.io/canonical-name': ANY,
       'service.istio.io/canonical-revision': 'latest',
     }),
     overrides: [
-      ...writtenLabels(own.exists ? own : root.get('metadata', 'labels')),
-      ...addedLabels(ISTIO.name, {
+      ...readLabels(own.exists ? own : root.get('metadata', 'labels')),
+      ...makeAddedLabels(ISTIO.name, {
         ...owner,
         'gateway.networking.k8s.io/gateway-class-name': WAYPOINT_CLASS,
         'gateway.istio.io/managed': 'istio.io-mesh-controller',
@@ -48,7 +48,11 @@ export const gateway: Adapter = (resource, { pods }) => {
     ],
     labelsAt: null,
     identity: { owner },
-    extraPorts: [addedPort('metrics', 15020), addedPort('status-port', 15021), addedPort('http-envoy-prom', 15090)],
+    extraPorts: [
+      makeAddedPort('metrics', 15020),
+      makeAddedPort('status-port', 15021),
+      makeAddedPort('http-envoy-prom', 15090),
+    ],
     replicated: false,
   });
   return { pods: [group] };
@@ -63,16 +67,16 @@ export function isByAddress({ need }: Demand): boolean {
   return need.kind === 'job' || need.kind === 'metrics';
 }
 
-export function waypointFor(demand: Demand, to: PodGroup, model: Model): Waypoint | undefined {
+export function findWaypointFor(demand: Demand, to: PodGroup, model: Model): Waypoint | undefined {
   const services = isByAddress(demand)
     ? []
     : model
-        .servicesOf(to)
-        .filter(({ ports }) => ports.some((port) => demand.ports.has(targetPortOn(to, port) ?? 0, port.protocol)));
+        .listServices(to)
+        .filter(({ ports }) => ports.some((port) => demand.ports.has(findTargetPortOn(to, port) ?? 0, port.protocol)));
   const balanced = services.filter(({ headless }) => !headless);
   const ofWorkload = balanced.length === 0 ? findWaypoint(to.labels, 'workload', to, model) : undefined;
   if (ofWorkload) return ofWorkload;
-  const found = services.map((service) => findWaypoint(labelsOf(service), 'service', to, model));
+  const found = services.map((service) => findWaypoint(getLabels(service), 'service', to, model));
   const first = found.find(Boolean);
   // The name of a headless Service leads straight to its pods, though an operator's setting may give it an address.
   const isOnlyWay = balanced.length === services.length && found.every((each) => each?.pods.id === first?.pods.id);
@@ -81,15 +85,15 @@ export function waypointFor(demand: Demand, to: PodGroup, model: Model): Waypoin
 
 /** @param own The labels of the Service or the pods, which go before those of their namespace. */
 function findWaypoint(own: Labels, traffic: string, to: PodGroup, model: Model): Waypoint | undefined {
-  const labels = own.get(USE_WAYPOINT) ? own : model.objects.namespaceLabels(to.namespace, to.resource);
+  const labels = own.get(USE_WAYPOINT) ? own : model.objects.getNamespaceLabels(to.namespace, to.resource);
   const name = labels.get(USE_WAYPOINT)?.value;
   if (name === undefined || name === 'none') return undefined;
   const namespace = labels.get(`${USE_WAYPOINT}-namespace`)?.value ?? to.namespace;
   const declared = model.objects.resolve(to.resource, GATEWAY, namespace, name);
   const serves = declared?.root.get('metadata', 'labels', 'istio.io/waypoint-for').text() ?? 'service';
   if (serves !== traffic && serves !== 'all') return undefined;
-  const [pods] = declared ? model.podsOf(declared) : [];
+  const [pods] = declared ? model.listPods(declared) : [];
   if (pods) return { pods, isCertain: true };
-  const known = addedLabels(ISTIO.name, { [GATEWAY_LABEL]: name });
-  return { pods: standIn(`waypoint "${name}"`, namespace, Labels.UNKNOWN.with(known)), isCertain: false };
+  const known = makeAddedLabels(ISTIO.name, { [GATEWAY_LABEL]: name });
+  return { pods: makeStandIn(`waypoint "${name}"`, namespace, Labels.UNKNOWN.with(known)), isCertain: false };
 }

@@ -1,9 +1,9 @@
 /** Wraps the commands of a pod so that they wait for a classic sidecar, and stop it when the work ends. */
-import { append, set, type Fix } from '../../manifests/edits/edit';
+import { appendItem, setField, type Fix } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import type { PodGroup } from '../../model/endpoints';
 import { isProxy } from './enrolment';
-import { ownContainers, restartsOnFailure } from './lifecycle';
+import { listOwnContainers, restartsOnFailure } from './lifecycle';
 
 const READY_URL = 'http://127.0.0.1:15021/healthz/ready';
 const QUIT = 'curl -fsS -o /dev/null -X POST http://127.0.0.1:15020/quitquitquit';
@@ -18,19 +18,19 @@ export function wrapCommands(group: PodGroup): Fix | undefined {
     .get('containers')
     .items()
     .filter((container) => !isProxy(container));
-  const commands = ownContainers(group).filter((container) => container.get('command').exists);
+  const commands = listOwnContainers(group).filter((container) => container.get('command').exists);
   const isWrittenOut = containers.every((container) => container.get('command').items().length > 0);
   if (containers.length === 0 || !isWrittenOut || commands.length > containers.length) return undefined;
 
   const sharing = [
-    append(spec.get('volumes'), { name: SHARED.name, emptyDir: {} }),
-    ...containers.map((container) => append(container.get('volumeMounts'), SHARED)),
+    appendItem(spec.get('volumes'), { name: SHARED.name, emptyDir: {} }),
+    ...containers.map((container) => appendItem(container.get('volumeMounts'), SHARED)),
   ];
   const wrapped = containers.map((container, at) => {
     const command = container.get('command');
-    const script = waitAndQuitScript(finishing(at, containers), restartsOnFailure(group));
+    const script = waitAndQuitScript(writeFinishingScript(at, containers), restartsOnFailure(group));
     // The command follows as arguments of the script, so the shell never parses it.
-    return set(command, ['sh', '-c', script, 'wait-and-quit', ...command.texts()]);
+    return setField(command, ['sh', '-c', script, 'wait-and-quit', ...command.texts()]);
   });
   return {
     title: 'Wrap the command to wait for the proxy and stop it, keeping the exit code (needs sh and curl)',
@@ -39,7 +39,7 @@ export function wrapCommands(group: PodGroup): Fix | undefined {
 }
 
 /** Only the last container to finish may stop the proxy, or it would cut the others off. */
-function finishing(at: number, containers: readonly Field[]): string {
+function writeFinishingScript(at: number, containers: readonly Field[]): string {
   if (containers.length === 1) return QUIT;
   const allDone = containers.map((_, each) => `[ -e ${SHARED.mountPath}/${each} ]`).join(' && ');
   return `{ : >${SHARED.mountPath}/${at}; if ${allDone}; then ${QUIT}; fi; }`;

@@ -1,23 +1,23 @@
-import { addedLabels, optionalLabels, type Label } from '../../kubernetes/labels';
+import { makeAddedLabels, makeOptionalLabels, type Label } from '../../kubernetes/labels';
 import type { Field } from '../../manifests/field';
 import { ANY, HASH, INDEX } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
-import { assumeIfUnknown, doubtsAbout, dropUnknown } from '../../manifests/unknown';
+import { assumeIfUnknown, doubtUnknowns, dropUnknown } from '../../manifests/unknown';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { mayExceedOne, type PodDraft } from '../../model/pod-groups';
-import { derivedService, type Service } from '../../model/services';
-import { apiServerFlow } from '../../traffic/accounts/api-server';
+import { makeDerivedService, type Service } from '../../model/services';
+import { predictApiServerFlow } from '../../traffic/accounts/api-server';
 import { sum } from '../../util/collections';
-import { describedFamilies } from '../described/family';
-import { undeclaredFlows } from '../frameworks/job-traffic';
+import { defineFamilies } from '../described/family';
+import { predictUndeclaredFlows } from '../frameworks/job-traffic';
 import type { Adapter, System } from '../system';
-import { hasManualSelector, jobLabels } from '../workloads';
+import { hasManualSelector, listJobLabels } from '../workloads';
 
 export const JOBSET_NAME = 'jobset.sigs.k8s.io/jobset-name';
 const REPLICATED_JOB_NAME = 'jobset.sigs.k8s.io/replicatedjob-name';
-const OCCASIONAL_LABELS = optionalLabels('JobSet', {
+const OCCASIONAL_LABELS = makeOptionalLabels('JobSet', {
   'jobset.sigs.k8s.io/job-restart-attempt': INDEX,
   'jobset.sigs.k8s.io/priority': ANY,
 });
@@ -34,17 +34,17 @@ export interface JobSet {
 }
 
 /** The pods of one item of `replicatedJobs`. */
-export function replicatedJobDraft(set: JobSet, job: Field): PodDraft & { readonly role: string } {
+export function draftReplicatedJobPods(set: JobSet, job: Field): PodDraft & { readonly role: string } {
   const role = job.get('name').text() ?? '';
   const spec = job.get('template', 'spec');
   const isManual = hasManualSelector(spec);
   const indexed = spec.get('completionMode').text() !== 'NonIndexed';
   const index = mayExceedOne(job.get('replicas')) ? INDEX : '0';
-  const ofJob = jobLabels(`${set.name}-${role}-${index}`, { indexed });
+  const ofJob = listJobLabels(`${set.name}-${role}-${index}`, { indexed });
   return {
     role,
     template: spec.get('template'),
-    overrides: [...jobSetLabels(set, job, index), ...ofJob.filter(({ value }) => !isManual || value === INDEX)],
+    overrides: [...listJobSetLabels(set, job, index), ...ofJob.filter(({ value }) => !isManual || value === INDEX)],
     parents: { 'the Job template': job.get('template', 'metadata', 'labels') },
     identity: { owner: { [JOBSET_NAME]: set.name }, role: { [REPLICATED_JOB_NAME]: role } },
     replicated: index === INDEX || mayExceedOne(spec.get('parallelism')),
@@ -53,11 +53,11 @@ export function replicatedJobDraft(set: JobSet, job: Field): PodDraft & { readon
 }
 
 /** The headless Service that gives each pod its host name. */
-export function subdomainServices(resource: Resource, { name, spec }: JobSet): Service[] {
+export function predictSubdomainServices(resource: Resource, { name, spec }: JobSet): Service[] {
   const network = spec.get('network');
   if (assumeIfUnknown(network.get('enableDNSHostnames').boolean(), true) === false) return [];
   return [
-    derivedService(resource, network.get('subdomain').text() || name, { [JOBSET_NAME]: name }, { headless: true }),
+    makeDerivedService(resource, network.get('subdomain').text() || name, { [JOBSET_NAME]: name }, { headless: true }),
   ];
 }
 
@@ -72,28 +72,28 @@ export function restartAgentFlows(set: JobSet, groups: readonly PodGroup[], mode
   return groups.map((group) => {
     const showsAgent = group.containers.some((each) => RESTART_AGENT_IMAGE.test(each.get('image').text() ?? ''));
     const severity = showsAgent ? 'error' : 'warning';
-    return apiServerFlow(group, { ...AWAITING_RESTARTS, severity }, strategy.span, model);
+    return predictApiServerFlow(group, { ...AWAITING_RESTARTS, severity }, strategy.span, model);
   });
 }
 
-function jobSetLabels({ name, spec }: JobSet, job: Field, index: string): Label[] {
+function listJobSetLabels({ name, spec }: JobSet, job: Field, index: string): Label[] {
   const jobs = spec.get('replicatedJobs').items();
   const groupOf = (each: Field): string => each.get('groupName').text() ?? 'default';
   const group = jobs.filter((each) => groupOf(each) === groupOf(job));
   const indexAmong = (some: readonly Field[]): string =>
-    index === INDEX ? INDEX : countOf(some.filter(({ step }) => step < job.step));
-  const certain = addedLabels('JobSet', {
+    index === INDEX ? INDEX : countReplicas(some.filter(({ step }) => step < job.step));
+  const certain = makeAddedLabels('JobSet', {
     [JOBSET_NAME]: name,
     [REPLICATED_JOB_NAME]: job.get('name').text() ?? '',
-    'jobset.sigs.k8s.io/replicatedjob-replicas': countOf([job]),
-    'jobset.sigs.k8s.io/global-replicas': countOf(jobs),
+    'jobset.sigs.k8s.io/replicatedjob-replicas': countReplicas([job]),
+    'jobset.sigs.k8s.io/global-replicas': countReplicas(jobs),
     'jobset.sigs.k8s.io/job-index': index,
     'jobset.sigs.k8s.io/job-global-index': indexAmong(jobs),
     'jobset.sigs.k8s.io/job-key': HASH,
     'jobset.sigs.k8s.io/restart-attempt': INDEX,
     'jobset.sigs.k8s.io/jobset-uid': HASH,
     'jobset.sigs.k8s.io/group-name': groupOf(job),
-    'jobset.sigs.k8s.io/group-replicas': countOf(group),
+    'jobset.sigs.k8s.io/group-replicas': countReplicas(group),
     'jobset.sigs.k8s.io/job-group-index': indexAmong(group),
     'jobset.sigs.k8s.io/coordinator': spec.get('coordinator').exists ? `${name}-${ANY}` : undefined,
   });
@@ -101,7 +101,7 @@ function jobSetLabels({ name, spec }: JobSet, job: Field, index: string): Label[
 }
 
 /** How many Jobs these replicated jobs make. */
-function countOf(jobs: readonly Field[]): string {
+function countReplicas(jobs: readonly Field[]): string {
   const counts = jobs.map((job) =>
     job.get('replicas').exists ? (dropUnknown(job.get('replicas').integer()) ?? NaN) : 1,
   );
@@ -113,15 +113,15 @@ const predictJobSet: Adapter = (resource, { pods }) => {
   const groups = set.spec
     .get('replicatedJobs')
     .items()
-    .map((job) => pods(replicatedJobDraft(set, job)));
+    .map((job) => pods(draftReplicatedJobPods(set, job)));
   return {
     isJob: true,
     pods: groups,
-    services: subdomainServices(resource, set),
-    doubts: doubtsAbout([restartStrategyOf(set).unknown], resource),
+    services: predictSubdomainServices(resource, set),
+    doubts: doubtUnknowns([restartStrategyOf(set).unknown], resource),
     flows: (model) => [
       // A JobSet names no port, and only a coordinator shows that its pods talk at all.
-      ...undeclaredFlows(groups, set.spec.get('coordinator').exists ? 'warning' : 'info'),
+      ...predictUndeclaredFlows(groups, set.spec.get('coordinator').exists ? 'warning' : 'info'),
       ...restartAgentFlows(set, groups, model),
     ],
   };
@@ -136,7 +136,7 @@ export const jobSet: System = {
   kinds: { [TYPE]: predictJobSet },
   apis: { 'jobset.x-k8s.io': { versions: ['v1alpha2', 'v1alpha1'], hasPodTemplates: true } },
   jobTypes: [TYPE],
-  families: describedFamilies(JOBSET, {
+  families: defineFamilies(JOBSET, {
     kind: TYPE,
     labels: { [JOBSET_NAME]: '$(name)' },
     pods: { job: {} },

@@ -1,10 +1,10 @@
 /** Two operators serve MPIJob, with other labels and another way to start the workers. The version tells which. */
 import type { Description } from '../../config/operators';
 import { toLabelMap } from '../../kubernetes/labels';
-import { describedFamilies } from '../described/family';
-import { describedAdapter } from '../described/system';
+import { defineFamilies } from '../described/family';
+import { defineAdapter } from '../described/system';
 import type { System } from '../system';
-import { jobLabels } from '../workloads';
+import { listJobLabels } from '../workloads';
 import { describeReplicas, JOB_ROLE, REPLICA_INDEX, REPLICA_TYPE } from './replicas';
 import { TRAINING_OPERATOR } from './training-operator';
 
@@ -36,7 +36,7 @@ const OVER_SSH: Description = {
   ...describeReplicas('MPIJob', 'mpi-operator', SPECS, {
     labels: { [JOB_ROLE]: '$(role)' },
     variants: [
-      { when: IS_LAUNCHER, labels: toLabelMap(jobLabels('$(name)-launcher')) },
+      { when: IS_LAUNCHER, labels: toLabelMap(listJobLabels('$(name)-launcher')) },
       { when: { ...IS_LAUNCHER, ...LAUNCHER_WORKS }, labels: { [REPLICA_INDEX]: '0' } },
       { unless: IS_LAUNCHER, labels: { [REPLICA_INDEX]: '$(ordinal)' } },
       { when: LAUNCHER_WORKS, unless: IS_LAUNCHER, labels: { [REPLICA_INDEX]: '$(nonzero)' } },
@@ -53,7 +53,7 @@ const MPI = {
   operator: { image: /\/mpi-operator([:@]|$)/, labels: { app: 'mpi-operator' } },
 };
 
-const [overExec, overSsh] = [describedAdapter(MPI, OVER_EXEC), describedAdapter(MPI, OVER_SSH)];
+const [overExec, overSsh] = [defineAdapter(MPI, OVER_EXEC), defineAdapter(MPI, OVER_SSH)];
 
 export const mpiOperator: System = {
   ...MPI,
@@ -61,5 +61,5 @@ export const mpiOperator: System = {
     [OVER_SSH.kind]: (resource, context) => (resource.version.startsWith('v1') ? overExec : overSsh)(resource, context),
   },
   jobTypes: [OVER_SSH.kind],
-  families: describedFamilies(MPI, OVER_SSH, { others: [OVER_EXEC] }),
+  families: defineFamilies(MPI, OVER_SSH, { others: [OVER_EXEC] }),
 };

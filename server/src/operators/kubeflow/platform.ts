@@ -1,8 +1,8 @@
 /** The parts of the Kubeflow platform that jobs are started from. */
 import { Field } from '../../manifests/field';
-import { derivedNode } from '../../manifests/nodes';
-import { nameSpan, resourcesIn, typeOf, type Resource } from '../../manifests/resource';
-import { describedSystem } from '../described/system';
+import { deriveNode } from '../../manifests/nodes';
+import { getType, nameSpan, readResources, type Resource } from '../../manifests/resource';
+import { defineSystem } from '../described/system';
 import type { System } from '../system';
 import { KUBEFLOW_API } from './training-operator';
 
@@ -23,7 +23,7 @@ const NAMESPACE_LABELS = {
   'serving.kubeflow.org/inferenceservice': 'enabled',
 };
 
-const notebookController = describedSystem('notebooks', {
+const notebookController = defineSystem('notebooks', {
   kind: NOTEBOOK,
   name: 'the notebook controller',
   job: false,
@@ -56,11 +56,11 @@ export const profiles: System = {
   name: 'the profile controller',
   kinds: { [PROFILE]: () => ({}) },
   apis: { [PROFILE]: { ...KUBEFLOW_API, isClusterScoped: true } },
-  expand: (resource) => (typeOf(resource) === PROFILE && resource.name !== '' ? namespaceOf(resource) : []),
+  expand: (resource) => (getType(resource) === PROFILE && resource.name !== '' ? listNamespace(resource) : []),
 };
 
-function namespaceOf(profile: Resource): Resource[] {
+function listNamespace(profile: Resource): Resource[] {
   const value = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: profile.name, labels: NAMESPACE_LABELS } };
-  const root = Field.root(derivedNode(value, nameSpan(profile)));
-  return resourcesIn(root, { defaultNamespace: '', provenance: profile.provenance });
+  const root = Field.root(deriveNode(value, nameSpan(profile)));
+  return readResources(root, { defaultNamespace: '', provenance: profile.provenance });
 }

@@ -1,6 +1,6 @@
 /** Training Operator v1, apart from its MPIJob. */
 import type { Description, PodsDescription, TrafficDescription } from '../../config/operators';
-import { describedKinds } from '../described/system';
+import { defineKinds } from '../described/system';
 import type { System } from '../system';
 import { describeReplicas, JOB_ROLE, REPLICA_INDEX, REPLICA_TYPE } from './replicas';
 
@@ -40,7 +40,7 @@ const FRAMEWORKS: readonly Framework[] = [
     masters: ['master', 'worker'],
     traffic: (portAt) => [
       { shape: 'collective' },
-      { ...rendezvousOn(portAt()), unless: IS_ELASTIC },
+      { ...describeRendezvousOn(portAt()), unless: IS_ELASTIC },
       {
         shape: 'rendezvous',
         leader: 'replica/worker',
@@ -67,7 +67,7 @@ const FRAMEWORKS: readonly Framework[] = [
     portName: 'xgboostjob-port',
     port: 9999,
     masters: ['master'],
-    traffic: (portAt) => [{ shape: 'collective', severity: 'warning' }, rendezvousOn(portAt())],
+    traffic: (portAt) => [{ shape: 'collective', severity: 'warning' }, describeRendezvousOn(portAt())],
   },
   {
     kind: 'PaddleJob',
@@ -76,7 +76,7 @@ const FRAMEWORKS: readonly Framework[] = [
     portName: 'master',
     port: 36543,
     masters: ['master'],
-    traffic: (portAt) => [{ shape: 'collective', severity: 'warning' }, rendezvousOn(portAt())],
+    traffic: (portAt) => [{ shape: 'collective', severity: 'warning' }, describeRendezvousOn(portAt())],
   },
   {
     kind: 'JAXJob',
@@ -85,7 +85,7 @@ const FRAMEWORKS: readonly Framework[] = [
     portName: 'jaxjob-port',
     port: 6666,
     masters: ['worker'],
-    traffic: (portAt) => [{ shape: 'collective' }, rendezvousOn(portAt())],
+    traffic: (portAt) => [{ shape: 'collective' }, describeRendezvousOn(portAt())],
   },
 ];
 
@@ -96,11 +96,11 @@ const IDENTITY = {
 };
 
 export const trainingOperator: System = {
-  ...describedKinds(IDENTITY, FRAMEWORKS.map(describeFramework)),
+  ...defineKinds(IDENTITY, FRAMEWORKS.map(describeFramework)),
   apis: { 'kubeflow.org': KUBEFLOW_API },
 };
 
-function rendezvousOn(port: string): TrafficDescription {
+function describeRendezvousOn(port: string): TrafficDescription {
   return { shape: 'rendezvous', leader: ['replica/master', 'replica/worker'], ports: [port] };
 }
 
@@ -115,7 +115,7 @@ function describeFramework(framework: Framework): Description {
       ports: [{ ...port, title: "the job's port" }],
       variants: [
         { when: { role: 'worker', [MOST_WORKERS]: { above: 1 } }, replicas: MOST_WORKERS },
-        ...masterVariants(framework),
+        ...getMasterVariants(framework),
       ],
     }),
     name: TRAINING_OPERATOR,
@@ -127,7 +127,7 @@ function describeFramework(framework: Framework): Description {
   };
 }
 
-function masterVariants({ masters, specs }: Framework): Variants {
+function getMasterVariants({ masters, specs }: Framework): Variants {
   const labels = { [JOB_ROLE]: 'master' };
   return masters.flatMap((role, at): Variants => {
     const earlier = masters.slice(0, at).map((type) => [`spec.${specs}[${type}]`, { exists: false }] as const);

@@ -1,25 +1,25 @@
 import { nameSpan, type Resource } from '../../manifests/resource';
-import { doubtsAbout } from '../../manifests/unknown';
+import { doubtUnknowns } from '../../manifests/unknown';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { Objects } from '../../model/objects';
-import { isForMetrics, readService, UDP_SERVICE, unknownServicePorts, type Service } from '../../model/services';
+import { isForMetrics, listUnknownServicePorts, readService, UDP_SERVICE, type Service } from '../../model/services';
 import { DIALECT_TYPES, lowerPolicies } from '../../policy/dialects';
-import { apiServerCalls } from '../../traffic/accounts/api-server';
-import { identityFlows } from '../../traffic/accounts/cloud-identity';
+import { predictApiServerCalls } from '../../traffic/accounts/api-server';
+import { predictIdentityFlows } from '../../traffic/accounts/cloud-identity';
 import { declareAccounts } from '../../traffic/accounts/service-accounts';
-import { backendsAt } from '../../traffic/backends';
-import { declaredFlows } from '../../traffic/calls/declared-flows';
-import { mountedCalls } from '../../traffic/calls/mounted-calls';
-import { serviceCalls } from '../../traffic/calls/service-calls';
-import { dnsFlows } from '../../traffic/dns/lookups';
-import { containerDownloads, destinationCalls } from '../../traffic/downloads/downloads';
+import { listBackendsAt } from '../../traffic/backends';
+import { predictDeclaredFlows } from '../../traffic/calls/declared-flows';
+import { predictMountedCalls } from '../../traffic/calls/mounted-calls';
+import { predictServiceCalls } from '../../traffic/calls/service-calls';
+import { predictDnsFlows } from '../../traffic/dns/lookups';
+import { predictContainerDownloads, predictDestinationCalls } from '../../traffic/downloads/downloads';
 import { declarePlatform } from '../../traffic/platform-signs';
 import { gather } from '../../util/collections';
 import { withLoadBalancer } from '../ingress/load-balancers';
 import { MONITOR_KINDS } from '../prometheus/monitors';
 import { PROMETHEUS_KINDS } from '../prometheus/prometheus';
-import { annotatedScrapeFlows, scrapeFlows } from '../prometheus/scraping';
+import { predictAnnotatedScrapeFlows, predictScrapeFlows } from '../prometheus/scraping';
 import type { Adapter, System } from '../system';
 import { WORKLOAD_KINDS } from '../workloads';
 import { withReplicaTraffic } from './replica-traffic';
@@ -31,27 +31,27 @@ const predictService: Adapter = (resource) => {
   return {
     services: [service],
     selections: podSelector ? [{ resource, podSelector, scope, use: 'service' }] : [],
-    doubts: doubtsAbout(unknownServicePorts(resource.root.get('spec', 'ports')), resource),
-    flows: (model) => metricsFlows(service, model),
+    doubts: doubtUnknowns(listUnknownServicePorts(resource.root.get('spec', 'ports')), resource),
+    flows: (model) => predictMetricsFlows(service, model),
   };
 };
 
-const policies: Adapter = (resource, { objects }) => ({ policies: lowerPolicies(resource, objects) });
+const predictPolicies: Adapter = (resource, { objects }) => ({ policies: lowerPolicies(resource, objects) });
 
 const POLICY_KINDS: Readonly<Record<string, Adapter>> = Object.fromEntries(
-  DIALECT_TYPES.map((type) => [type, policies]),
+  DIALECT_TYPES.map((type) => [type, predictPolicies]),
 );
 
 const NEEDS_OF_ANY_POD = [
-  dnsFlows,
-  serviceCalls,
-  mountedCalls,
-  containerDownloads,
-  destinationCalls,
-  apiServerCalls,
-  identityFlows,
-  annotatedScrapeFlows,
-  declaredFlows,
+  predictDnsFlows,
+  predictServiceCalls,
+  predictMountedCalls,
+  predictContainerDownloads,
+  predictDestinationCalls,
+  predictApiServerCalls,
+  predictIdentityFlows,
+  predictAnnotatedScrapeFlows,
+  predictDeclaredFlows,
 ];
 
 /** Kubernetes itself, and the policy kinds of network plugins. */
@@ -80,13 +80,13 @@ function declareService({ kind, root }: Resource, { signs }: Objects): void {
 }
 
 /** Someone who writes a Service with a metrics port means it to be scraped. */
-function metricsFlows(service: Service, model: Model): Flow[] {
+function predictMetricsFlows(service: Service, model: Model): Flow[] {
   const { resource, ports } = service;
   return ports
     .filter((port) => isForMetrics(service, port))
     .flatMap((port) =>
-      backendsAt(service, port, model).flatMap((backend) =>
-        scrapeFlows(resource, backend.group, backend.ports, port.field?.span ?? nameSpan(resource), model),
+      listBackendsAt(service, port, model).flatMap((backend) =>
+        predictScrapeFlows(resource, backend.group, backend.ports, port.field?.span ?? nameSpan(resource), model),
       ),
     );
 }

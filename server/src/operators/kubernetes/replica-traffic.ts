@@ -1,13 +1,13 @@
 /** Replicas that find each other through their own headless Service. */
 import { PortSet } from '../../kubernetes/ports';
 import type { Field } from '../../manifests/field';
-import { commandLineOf, variablesOf } from '../../model/containers';
+import { listVariables, readCommandLine } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
-import { inferred, type Flow, type Need } from '../../model/flows';
+import { markInferred, type Flow, type Need } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { mountedFiles } from '../../model/objects';
-import { isForMetrics, targetPortOn, type Service, type ServicePort } from '../../model/services';
-import { serviceCalls } from '../../traffic/calls/service-calls';
+import { listMountedFiles } from '../../model/objects';
+import { findTargetPortOn, isForMetrics, type Service, type ServicePort } from '../../model/services';
+import { predictServiceCalls } from '../../traffic/calls/service-calls';
 import type { Adapter } from '../system';
 
 const PEER_PORT =
@@ -24,18 +24,18 @@ export function withReplicaTraffic(adapter: Adapter): Adapter {
     if (!headless) return prediction;
     return {
       ...prediction,
-      flows: (model) => [...(prediction.flows?.(model) ?? []), ...replicaFlows(headless, model)],
+      flows: (model) => [...(prediction.flows?.(model) ?? []), ...predictReplicaFlows(headless, model)],
     };
   };
 }
 
-function replicaFlows(service: Service, model: Model): Flow[] {
+function predictReplicaFlows(service: Service, model: Model): Flow[] {
   // An operator's own source says what the pods of its resources need.
-  const groups = model.backendsOf(service).filter(({ replicated, role }) => replicated && role === undefined);
-  return groups.flatMap((group) => flowsWithin(group, service, model));
+  const groups = model.listBackends(service).filter(({ replicated, role }) => replicated && role === undefined);
+  return groups.flatMap((group) => predictFlowsWithin(group, service, model));
 }
 
-function flowsWithin(group: PodGroup, service: Service, model: Model): Flow[] {
+function predictFlowsWithin(group: PodGroup, service: Service, model: Model): Flow[] {
   const mention = findMention(group, service, model);
   const subdomain = [group.resource.root.get('spec', 'serviceName'), group.template.get('spec', 'subdomain')].find(
     (field) => field.text() === service.name,
@@ -49,31 +49,35 @@ function flowsWithin(group: PodGroup, service: Service, model: Model): Flow[] {
     consequence: 'its replicas do not join each other',
   };
   const common = { from: group, to: group, resource: group.resource, evidence };
-  const calls = serviceCalls(group, model).filter(({ to }) => to === group);
+  const calls = predictServiceCalls(group, model).filter(({ to }) => to === group);
   const listed = service.ports.filter((port) => !isForMetrics(service, port));
-  const forPeers = portsOn(group, listed, (port) => PEER_PORT.test(`${port.name ?? ''} ${port.target}`));
-  const likely = forPeers.isEmpty ? portsOn(group, listed) : forPeers;
+  const forPeers = computePortsOn(group, listed, (port) => PEER_PORT.test(`${port.name ?? ''} ${port.target}`));
+  const likely = forPeers.isEmpty ? computePortsOn(group, listed) : forPeers;
   const called = PortSet.union(calls.filter(({ anyPort }) => !anyPort).map(({ ports }) => ports));
   const plain = mention && !called.overlaps(likely) ? likely : PortSet.NONE;
   // The name of a headless Service leads to every port of the pods, listed or not.
   const declared = (group.ports ?? []).map(({ port, protocol }) => PortSet.of(port, protocol));
-  const known = PortSet.union([...declared, portsOn(group, listed)]);
+  const known = PortSet.union([...declared, computePortsOn(group, listed)]);
   const possible = group.runsToCompletion || known.isEmpty ? PortSet.ALL_TCP.union(known) : known;
   return [
     { ...common, ports: plain, need, anyPort: true },
     {
       ...common,
       ports: possible,
-      need: inferred(need, plain.isEmpty && called.isEmpty ? 'info' : 'hint'),
+      need: markInferred(need, plain.isEmpty && called.isEmpty ? 'info' : 'hint'),
       anyPort: true,
     },
   ].filter(({ ports }) => !ports.isEmpty);
 }
 
-function portsOn(group: PodGroup, ports: readonly ServicePort[], isWanted?: (port: ServicePort) => boolean): PortSet {
+function computePortsOn(
+  group: PodGroup,
+  ports: readonly ServicePort[],
+  isWanted?: (port: ServicePort) => boolean,
+): PortSet {
   return PortSet.union(
     ports.flatMap((port) => {
-      const target = (isWanted?.(port) ?? true) ? targetPortOn(group, port) : undefined;
+      const target = (isWanted?.(port) ?? true) ? findTargetPortOn(group, port) : undefined;
       return target === undefined ? [] : PortSet.of(target, port.protocol);
     }),
   );
@@ -83,8 +87,8 @@ function portsOn(group: PodGroup, ports: readonly ServicePort[], isWanted?: (por
 function findMention(group: PodGroup, { name }: Service, { objects }: Model): Field | undefined {
   const { containers, template, resource } = group;
   const texts = [
-    ...containers.flatMap((container) => variablesOf(container, resource, objects)),
-    ...[...containers.flatMap(commandLineOf), ...mountedFiles(template, resource, objects)].map((value) => ({
+    ...containers.flatMap((container) => listVariables(container, resource, objects)),
+    ...[...containers.flatMap(readCommandLine), ...listMountedFiles(template, resource, objects)].map((value) => ({
       name: '',
       value,
     })),

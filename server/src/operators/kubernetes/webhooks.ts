@@ -1,36 +1,41 @@
 import { PortSet } from '../../kubernetes/ports';
-import { serversOf } from '../../model/admission/servers';
-import { calledThrough, describeOutage, readAdmissionWebhooks, type Webhook } from '../../model/admission/webhooks';
+import { listServers } from '../../model/admission/servers';
+import {
+  describeOutage,
+  makeWebhookCalledThrough,
+  readAdmissionWebhooks,
+  type Webhook,
+} from '../../model/admission/webhooks';
 import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { apiServer } from '../../model/platform';
+import { getApiServer } from '../../model/platform';
 import type { Adapter } from '../system';
 
-const configuration: Adapter = (resource) => ({ webhooks: readAdmissionWebhooks(resource) });
+const predictConfiguration: Adapter = (resource) => ({ webhooks: readAdmissionWebhooks(resource) });
 
-const definition: Adapter = (resource) => {
+const predictDefinition: Adapter = (resource) => {
   const conversion = resource.root.get('spec', 'conversion');
   if (conversion.get('strategy').text() !== 'Webhook') return {};
   const client =
     resource.version === 'v1beta1' ? conversion.get('webhookClientConfig') : conversion.get('webhook', 'clientConfig');
   // With one version there is nothing to convert, so it is never called.
   const isCalled = resource.root.get('spec', 'versions').items().length !== 1;
-  return isCalled ? { webhooks: [calledThrough(resource, 'conversion', client.get('service'))] } : {};
+  return isCalled ? { webhooks: [makeWebhookCalledThrough(resource, 'conversion', client.get('service'))] } : {};
 };
 
-const apiService: Adapter = (resource) => {
+const predictApiService: Adapter = (resource) => {
   const service = resource.root.get('spec', 'service');
-  return service.exists ? { webhooks: [calledThrough(resource, 'aggregated', service)] } : {};
+  return service.exists ? { webhooks: [makeWebhookCalledThrough(resource, 'aggregated', service)] } : {};
 };
 
 export const WEBHOOK_KINDS: Readonly<Record<string, Adapter>> = {
-  'MutatingWebhookConfiguration.admissionregistration.k8s.io': configuration,
-  'ValidatingWebhookConfiguration.admissionregistration.k8s.io': configuration,
-  'CustomResourceDefinition.apiextensions.k8s.io': definition,
-  'APIService.apiregistration.k8s.io': apiService,
+  'MutatingWebhookConfiguration.admissionregistration.k8s.io': predictConfiguration,
+  'ValidatingWebhookConfiguration.admissionregistration.k8s.io': predictConfiguration,
+  'CustomResourceDefinition.apiextensions.k8s.io': predictDefinition,
+  'APIService.apiregistration.k8s.io': predictApiService,
 };
 
-export function webhookFlows(webhook: Webhook, model: Model): Flow[] {
+export function predictWebhookFlows(webhook: Webhook, model: Model): Flow[] {
   const { resource, service, type, field } = webhook;
   const called = type === 'aggregated' ? 'the aggregated API' : 'the webhook';
   // A webhook that fails open cannot work either, and it delays every request that it intercepts.
@@ -41,8 +46,8 @@ export function webhookFlows(webhook: Webhook, model: Model): Flow[] {
     consequence: describeOutage(webhook),
   };
   const evidence = (service?.field.get('name') ?? field).span;
-  return serversOf(webhook, model).map(({ group, port }) => ({
-    from: apiServer(model.config),
+  return listServers(webhook, model).map(({ group, port }) => ({
+    from: getApiServer(model.config),
     to: group,
     ports: PortSet.of(port),
     need,

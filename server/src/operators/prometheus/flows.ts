@@ -4,49 +4,55 @@ import { isPort, PortSet } from '../../kubernetes/ports';
 import type { Field } from '../../manifests/field';
 import { nameSpan } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
-import { inferred, type Flow, type Need } from '../../model/flows';
+import { markInferred, type Flow, type Need } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { configuredPods } from '../../model/platform';
-import { apiServerFlow } from '../../traffic/accounts/api-server';
-import { backendsAt } from '../../traffic/backends';
-import { programFlows } from '../../traffic/calls/flows';
+import { makeConfiguredPods } from '../../model/platform';
+import { predictApiServerFlow } from '../../traffic/accounts/api-server';
+import { listBackendsAt } from '../../traffic/backends';
+import { predictProgramFlows } from '../../traffic/calls/flows';
 import { callsToHost } from '../../traffic/calls/service-calls';
 import { downloadFlows } from '../../traffic/downloads/downloads';
-import { textOf } from '../../traffic/hosts/host-references';
+import { getText } from '../../traffic/hosts/host-references';
 import { findMonitorsOf } from './scrapers';
-import { unseenTargetFlows } from './unseen-targets';
+import { predictUnseenTargetFlows } from './unseen-targets';
 
 export const ALERTS_PORT = 9093;
 /** With any of these, the server finds its targets or its Alertmanagers through the API server. */
 const DISCOVERY = ['serviceMonitorSelector', 'podMonitorSelector', 'alerting'];
 const TARGET = /^(?:(https?):\/\/(?:[^/]*@)?)?([\w.-]+)(?::(\d+))?(?=[/?]|$)/;
 
-export function prometheusFlows(server: PodGroup, model: Model): Flow[] {
-  return [discoveryFlows, alertFlows, remoteFlows, staticTargetFlows, unseenTargetFlows].flatMap((flowsOf) =>
-    flowsOf(server, model),
-  );
+export function predictPrometheusFlows(server: PodGroup, model: Model): Flow[] {
+  return [
+    predictDiscoveryFlows,
+    predictAlertFlows,
+    predictRemoteFlows,
+    predictStaticTargetFlows,
+    predictUnseenTargetFlows,
+  ].flatMap((flowsOf) => flowsOf(server, model));
 }
 
 /** A configuration in a Secret takes the place of each list. */
-export function rulerFlows(ruler: PodGroup, model: Model): Flow[] {
+export function predictRulerFlows(ruler: PodGroup, model: Model): Flow[] {
   const spec = ruler.resource.root.get('spec');
   const lists = Object.entries({ queryEndpoints: 'queryConfig', alertmanagersUrl: 'alertmanagersConfig' });
   const urls = lists.flatMap(([key, secret]) => (spec.get(secret).exists ? [] : spec.get(key).items()));
-  const texts = urls.map((url) => textOf(url, 'url'));
-  return [...programFlows(ruler, texts, model), ...remoteFlows(ruler, model)];
+  const texts = urls.map((url) => getText(url, 'url'));
+  return [...predictProgramFlows(ruler, texts, model), ...predictRemoteFlows(ruler, model)];
 }
 
-function discoveryFlows(from: PodGroup, model: Model): Flow[] {
+function predictDiscoveryFlows(from: PodGroup, model: Model): Flow[] {
   const need = {
     severity: 'error',
     reason: 'Prometheus discovers its targets through the API server.',
     consequence: 'it finds no target',
   } as const;
   const shown = DISCOVERY.map((key) => from.resource.root.get('spec', key)).find(({ exists }) => exists);
-  return [apiServerFlow(from, shown ? need : inferred(need), shown?.keySpan ?? nameSpan(from.resource), model)];
+  return [
+    predictApiServerFlow(from, shown ? need : markInferred(need), shown?.keySpan ?? nameSpan(from.resource), model),
+  ];
 }
 
-function alertFlows(from: PodGroup, model: Model): Flow[] {
+function predictAlertFlows(from: PodGroup, model: Model): Flow[] {
   const { resource } = from;
   const need: Need = {
     kind: 'service',
@@ -62,20 +68,22 @@ function alertFlows(from: PodGroup, model: Model): Flow[] {
       const [namespace, number] = [entry.get('namespace').text() ?? from.namespace, port.integer()];
       const common = { from, resource, evidence: name.span };
       const service = model.service(resource, namespace, name.text() ?? '');
-      if (!service || model.backendsOf(service).length === 0) {
-        const to = configuredPods({ labels: { 'app.kubernetes.io/name': 'alertmanager' } }, namespace);
-        return [{ ...common, to, ports: PortSet.of(isPort(number) ? number : ALERTS_PORT), need: inferred(need) }];
+      if (!service || model.listBackends(service).length === 0) {
+        const to = makeConfiguredPods({ labels: { 'app.kubernetes.io/name': 'alertmanager' } }, namespace);
+        return [{ ...common, to, ports: PortSet.of(isPort(number) ? number : ALERTS_PORT), need: markInferred(need) }];
       }
       // A name is that of a port of the Service, and a number is that of the pods.
       return service.ports
         .flatMap((each) =>
-          backendsAt(service, each, model).filter((backend) => each.name === port.text() || backend.port === number),
+          listBackendsAt(service, each, model).filter(
+            (backend) => each.name === port.text() || backend.port === number,
+          ),
         )
         .map(({ group, ports }) => ({ ...common, to: group, ports, need }));
     });
 }
 
-function remoteFlows(from: PodGroup, model: Model): Flow[] {
+function predictRemoteFlows(from: PodGroup, model: Model): Flow[] {
   const entries = ['remoteWrite', 'remoteRead'].flatMap((key) => from.resource.root.get('spec', key).items());
   return entries.flatMap((entry) => {
     const url = entry.get('url');
@@ -89,13 +97,13 @@ function remoteFlows(from: PodGroup, model: Model): Flow[] {
     ];
     const need: Need = { kind: 'download', severity: 'warning', reason, consequence };
     // A name with one dot is usually a Service and its namespace.
-    const ownNeed = host.split('.').length > 2 ? need : inferred(need);
+    const ownNeed = host.split('.').length > 2 ? need : markInferred(need);
     return downloadFlows(from, url.text() ?? '', url.span, model).map((flow) => ({ ...flow, need: ownNeed }));
   });
 }
 
 /** The prober of a Probe, and the fixed targets of a ScrapeConfig. */
-function staticTargetFlows(from: PodGroup, model: Model): Flow[] {
+function predictStaticTargetFlows(from: PodGroup, model: Model): Flow[] {
   return findMonitorsOf(from.resource, ['Probe', 'ScrapeConfig'], model.objects).flatMap(({ root }) => {
     const groups = root.get('spec', 'staticConfigs').items();
     const targets = [root.get('spec', 'prober', 'url'), ...groups.flatMap((group) => group.get('targets').items())];
@@ -104,7 +112,7 @@ function staticTargetFlows(from: PodGroup, model: Model): Flow[] {
       if (!parseAddress(host)) return callService(target, from, model);
       const [reason, consequence] = [`Prometheus scrapes ${host}.`, `no metrics of ${host} are collected`];
       // The address may be that of a node or of a pod, which plugins treat in their own ways.
-      const need = inferred({ kind: 'download', severity: 'warning', reason, consequence } as const);
+      const need = markInferred({ kind: 'download', severity: 'warning', reason, consequence } as const);
       return downloadFlows(from, `http://${host}:${port}`, target.span, model).map((flow) => ({ ...flow, need }));
     });
   });

@@ -1,16 +1,22 @@
 /** The servers of the Prometheus operator, as of its commit 6adcebc50. What they scrape is up to the monitors. */
-import { addedLabels, APP_NAME_LABEL, optionalLabels, writtenLabels, type LabelMap } from '../../kubernetes/labels';
+import {
+  APP_NAME_LABEL,
+  makeAddedLabels,
+  makeOptionalLabels,
+  readLabels,
+  type LabelMap,
+} from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
 import { ANY, INDEX } from '../../manifests/placeholders';
 import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
 import type { ContainerPort, Listener, PodGroup } from '../../model/endpoints';
-import { inferred, type Need } from '../../model/flows';
+import { markInferred, type Need } from '../../model/flows';
 import { INTERNET } from '../../model/platform';
-import { addedPort, mayExceedOne } from '../../model/pod-groups';
-import { derivedService, tcpServicePort, type Service, type ServicePort } from '../../model/services';
+import { makeAddedPort, mayExceedOne } from '../../model/pod-groups';
+import { makeDerivedService, makeTcpServicePort, type Service, type ServicePort } from '../../model/services';
 import type { Adapter, AdapterContext } from '../system';
-import { statefulSetLabels } from '../workloads';
-import { ALERTS_PORT, prometheusFlows, rulerFlows } from './flows';
+import { listStatefulSetLabels } from '../workloads';
+import { ALERTS_PORT, predictPrometheusFlows, predictRulerFlows } from './flows';
 
 const OPERATOR = 'the Prometheus operator';
 const [RELOADER, GOSSIP, THANOS_GRPC, THANOS_HTTP] = [8080, 9094, 10901, 10902];
@@ -25,7 +31,7 @@ interface Server {
   readonly servicePorts?: readonly ServicePort[];
 }
 
-const prometheus: Adapter = (resource, context) => {
+const predictPrometheus: Adapter = (resource, context) => {
   const { kind, name, root } = resource;
   const isAgent = kind === 'PrometheusAgent';
   const { group, services } = predictServer(resource, context, {
@@ -37,26 +43,29 @@ const prometheus: Adapter = (resource, context) => {
     },
     web: 9090,
     ...(root.get('spec', 'thanos').exists && {
-      ports: [addedPort('http', THANOS_HTTP), addedPort('grpc', THANOS_GRPC)],
+      ports: [makeAddedPort('http', THANOS_HTTP), makeAddedPort('grpc', THANOS_GRPC)],
       listeners: [{ port: THANOS_GRPC, name: 'the Thanos sidecar', purpose: 'serving' }],
-      servicePorts: [tcpServicePort('grpc', THANOS_GRPC)],
+      servicePorts: [makeTcpServicePort('grpc', THANOS_GRPC)],
     }),
   });
   return {
     pods: [group],
     services,
-    flows: (model) => prometheusFlows(group, model),
+    flows: (model) => predictPrometheusFlows(group, model),
   };
 };
 
-const alertmanager: Adapter = (resource, context) => {
+const predictAlertmanager: Adapter = (resource, context) => {
   const { group, services } = predictServer(resource, context, {
     application: 'alertmanager',
     labels: { alertmanager: resource.name },
     web: ALERTS_PORT,
-    ports: [addedPort('mesh-tcp', GOSSIP), { name: 'mesh-udp', port: GOSSIP, protocol: 'UDP' }],
+    ports: [makeAddedPort('mesh-tcp', GOSSIP), { name: 'mesh-udp', port: GOSSIP, protocol: 'UDP' }],
     listeners: [{ port: GOSSIP, name: 'gossip', purpose: 'internal' }],
-    servicePorts: [tcpServicePort('tcp-mesh', GOSSIP), { ...tcpServicePort('udp-mesh', GOSSIP), protocol: 'UDP' }],
+    servicePorts: [
+      makeTcpServicePort('tcp-mesh', GOSSIP),
+      { ...makeTcpServicePort('udp-mesh', GOSSIP), protocol: 'UDP' },
+    ],
   });
   const common = { from: group, resource, evidence: nameSpan(resource) };
   const gossip: Need = {
@@ -77,28 +86,28 @@ const alertmanager: Adapter = (resource, context) => {
     services,
     flows: () => [
       ...(group.replicated ? [{ ...common, to: group, ports, need: gossip }] : []),
-      { ...common, to: INTERNET, ports: PortSet.of(443), need: inferred(receivers, 'hint') },
+      { ...common, to: INTERNET, ports: PortSet.of(443), need: markInferred(receivers, 'hint') },
     ],
   };
 };
 
-const thanosRuler: Adapter = (resource, context) => {
+const predictThanosRuler: Adapter = (resource, context) => {
   const { group, services } = predictServer(resource, context, {
     application: 'thanos-ruler',
     labels: { 'thanos-ruler': resource.name },
     web: THANOS_HTTP,
-    ports: [addedPort('grpc', THANOS_GRPC)],
+    ports: [makeAddedPort('grpc', THANOS_GRPC)],
     listeners: [{ port: THANOS_GRPC, name: 'the store API', purpose: 'serving' }],
-    servicePorts: [tcpServicePort('grpc', THANOS_GRPC)],
+    servicePorts: [makeTcpServicePort('grpc', THANOS_GRPC)],
   });
-  return { pods: [group], services, flows: (model) => rulerFlows(group, model) };
+  return { pods: [group], services, flows: (model) => predictRulerFlows(group, model) };
 };
 
 export const PROMETHEUS_KINDS: Readonly<Record<string, Adapter>> = {
-  'Prometheus.monitoring.coreos.com': prometheus,
-  'PrometheusAgent.monitoring.coreos.com': prometheus,
-  'Alertmanager.monitoring.coreos.com': alertmanager,
-  'ThanosRuler.monitoring.coreos.com': thanosRuler,
+  'Prometheus.monitoring.coreos.com': predictPrometheus,
+  'PrometheusAgent.monitoring.coreos.com': predictPrometheus,
+  'Alertmanager.monitoring.coreos.com': predictAlertmanager,
+  'ThanosRuler.monitoring.coreos.com': predictThanosRuler,
 };
 
 function predictServer(
@@ -113,18 +122,18 @@ function predictServer(
     // The spec names containers, volumes, the account and the DNS policy as that of a pod does.
     template: spec.under('spec'),
     defaults: [
-      ...optionalLabels(OPERATOR, { 'app.kubernetes.io/version': ANY }),
-      ...writtenLabels(metadata.get('labels')),
+      ...makeOptionalLabels(OPERATOR, { 'app.kubernetes.io/version': ANY }),
+      ...readLabels(metadata.get('labels')),
     ],
     overrides: [
-      ...addedLabels(OPERATOR, { ...labels, ...owner, 'app.kubernetes.io/managed-by': 'prometheus-operator' }),
-      ...statefulSetLabels(`${application}-${resource.name}`),
+      ...makeAddedLabels(OPERATOR, { ...labels, ...owner, 'app.kubernetes.io/managed-by': 'prometheus-operator' }),
+      ...listStatefulSetLabels(`${application}-${resource.name}`),
     ],
     partlyUnknown: metadata.get('labels').unknown !== undefined,
     labelsAt: metadata.get('labels'),
     annotations: [metadata.get('annotations')],
     identity: { owner },
-    extraPorts: [addedPort(portName, web), addedPort('reloader-web', RELOADER), ...ports],
+    extraPorts: [makeAddedPort(portName, web), makeAddedPort('reloader-web', RELOADER), ...ports],
     listeners: [
       { port: web, name: describeResource(resource), purpose: 'serving' },
       { port: RELOADER, name: 'the config reloader', purpose: 'internal' },
@@ -132,7 +141,7 @@ function predictServer(
     ],
     replicated: mayExceedOne(spec.get('replicas')),
   });
-  const governing = { headless: true, ports: [tcpServicePort(portName, web), ...servicePorts] };
-  const service = derivedService(resource, `${application}-operated`, { [APP_NAME_LABEL]: application }, governing);
+  const governing = { headless: true, ports: [makeTcpServicePort(portName, web), ...servicePorts] };
+  const service = makeDerivedService(resource, `${application}-operated`, { [APP_NAME_LABEL]: application }, governing);
   return { group, services: spec.get('serviceName').exists ? [] : [service] };
 }

@@ -1,13 +1,13 @@
 /** Who scrapes a target: the servers that select its monitor, else as configured, else by assumption. */
-import { addedLabels, Labels, NAMESPACE_NAME_LABEL, writtenLabels, type LabelMap } from '../../kubernetes/labels';
-import { matches, readSelector, selectorOf } from '../../kubernetes/selector';
-import { and, sameText, type Truth } from '../../kubernetes/truth';
+import { Labels, makeAddedLabels, NAMESPACE_NAME_LABEL, readLabels, type LabelMap } from '../../kubernetes/labels';
+import { makeSelector, matches, readSelector } from '../../kubernetes/selector';
+import { and, isSameText, type Truth } from '../../kubernetes/truth';
 import { isLiteral } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
 import type { PodGroup, Pods } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import type { Objects } from '../../model/objects';
-import { configuredPods, scraper } from '../../model/platform';
+import { getScraper, makeConfiguredPods } from '../../model/platform';
 import { findPlatforms, isPlainlyOnOpenShift } from '../../traffic/platform-signs';
 import { unique } from '../../util/collections';
 
@@ -23,9 +23,9 @@ const SELECTOR_STEMS: Readonly<Record<string, string>> = {
 const PROMETHEUS_LABELS: readonly LabelMap[] = [{ 'app.kubernetes.io/name': 'prometheus' }, { app: 'prometheus' }];
 
 const OPENSHIFT_SCRAPERS = ['openshift-user-workload-monitoring', 'openshift-monitoring'].map((namespace): Pods => ({
-  ...configuredPods({}, namespace, "OpenShift's monitoring"),
+  ...makeConfiguredPods({}, namespace, "OpenShift's monitoring"),
   namespaceLabels: Labels.UNKNOWN.with(
-    addedLabels('the platform', {
+    makeAddedLabels('the platform', {
       'network.openshift.io/policy-group': 'monitoring',
       [NAMESPACE_NAME_LABEL]: namespace,
     }),
@@ -37,10 +37,17 @@ const MANAGED_SCRAPERS: ReadonlyMap<string, readonly Pods[]> = new Map([
   [
     'monitoring.googleapis.com',
     ['gmp-system', 'gke-gmp-system'].map((namespace) =>
-      configuredPods({ labels: { 'app.kubernetes.io/name': 'collector' } }, namespace, "Google's metrics collector"),
+      makeConfiguredPods(
+        { labels: { 'app.kubernetes.io/name': 'collector' } },
+        namespace,
+        "Google's metrics collector",
+      ),
     ),
   ],
-  ['azmonitoring.coreos.com', [configuredPods({ labels: { rsName: 'ama-metrics' } }, 'kube-system', 'Azure Monitor')]],
+  [
+    'azmonitoring.coreos.com',
+    [makeConfiguredPods({ labels: { rsName: 'ama-metrics' } }, 'kube-system', 'Azure Monitor')],
+  ],
 ]);
 
 export interface Scrapers {
@@ -55,14 +62,14 @@ export function findScrapers(source: Resource, target: PodGroup, model: Model): 
   const { config, objects } = model;
   const managed = MANAGED_SCRAPERS.get(source.group);
   if (managed) return { certain: [], possible: managed };
-  const configured = config.peers?.scraper ? [scraper(config)] : [];
+  const configured = config.peers?.scraper ? [getScraper(config)] : [];
   const servers = ['Prometheus', 'PrometheusAgent']
     .flatMap((kind) => objects.ofType(`${kind}.${MONITORING}`))
-    .filter((server) => objects.together(source, server) && mayLookIn(target.namespace, server, source));
+    .filter((server) => objects.areTogether(source, server) && mayLookIn(target.namespace, server, source));
   const choosing = (answer: Truth): PodGroup[] =>
     servers
       .filter((server) => choosesMonitor(server, source, objects) === answer)
-      .flatMap((server) => model.podsOf(server));
+      .flatMap((server) => model.listPods(server));
   const certain = [...choosing('yes'), ...configured];
   if (certain.length > 0) return { certain, possible: [] };
   const possible = [...choosing('unknown'), ...findDeployedServers(source, model)];
@@ -77,10 +84,10 @@ function choosesMonitor(server: Resource, monitor: Resource, objects: Objects): 
   if (byLabels?.unknown ?? byNamespace?.unknown) return 'unknown';
   if (!byLabels?.exists) return 'no';
   return and(
-    matches(readSelector(byLabels), Labels.NONE.with(writtenLabels(monitor.root.get('metadata', 'labels')))),
+    matches(readSelector(byLabels), Labels.NONE.with(readLabels(monitor.root.get('metadata', 'labels')))),
     byNamespace?.exists
-      ? matches(readSelector(byNamespace), objects.namespaceLabels(monitor.namespace, server))
-      : sameText(server.namespace, monitor.namespace),
+      ? matches(readSelector(byNamespace), objects.getNamespaceLabels(monitor.namespace, server))
+      : isSameText(server.namespace, monitor.namespace),
   );
 }
 
@@ -88,7 +95,7 @@ function choosesMonitor(server: Resource, monitor: Resource, objects: Objects): 
 export function findMonitorsOf(server: Resource, kinds: readonly string[], objects: Objects): Resource[] {
   return kinds
     .flatMap((kind) => objects.ofType(`${kind}.${MONITORING}`))
-    .filter((monitor) => objects.together(server, monitor) && choosesMonitor(server, monitor, objects) !== 'no');
+    .filter((monitor) => objects.areTogether(server, monitor) && choosesMonitor(server, monitor, objects) !== 'no');
 }
 
 export function mayLookIn(namespace: string, { root }: Resource, monitor: Resource): boolean {
@@ -98,8 +105,8 @@ export function mayLookIn(namespace: string, { root }: Resource, monitor: Resour
 /** Those that are plain workloads. */
 export function findDeployedServers(resource: Resource, model: Model): PodGroup[] {
   const found = PROMETHEUS_LABELS.flatMap((labels) => {
-    const query = { resource, podSelector: selectorOf(labels, resource.root) };
-    return model.podsSelected(query).filter((group) => model.selects(query, group) === 'yes');
+    const query = { resource, podSelector: makeSelector(labels, resource.root) };
+    return model.selectPods(query).filter((group) => model.selects(query, group) === 'yes');
   });
   return unique(found).filter((group) => group.resource.group !== MONITORING);
 }
@@ -107,12 +114,12 @@ export function findDeployedServers(resource: Resource, model: Model): PodGroup[
 /** A monitor that lies in another namespace than its targets was put there to be near its server. */
 function assumeScrapers(source: Resource, target: PodGroup, { config, objects }: Model): readonly Pods[] {
   if (isPlainlyOnOpenShift(source, objects)) return OPENSHIFT_SCRAPERS;
-  const usual = scraper(config);
+  const usual = getScraper(config);
   const { group, namespace } = source;
   const isAway =
     group === MONITORING && isLiteral(namespace) && ![target.namespace, usual.namespace].includes(namespace);
   return [
-    isAway ? scraper(config, namespace) : usual,
+    isAway ? getScraper(config, namespace) : usual,
     ...(findPlatforms(objects).includes('openshift') ? OPENSHIFT_SCRAPERS : []),
   ];
 }

@@ -2,10 +2,10 @@ import { isPort, PortSet } from '../../kubernetes/ports';
 import type { Resource } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import type { PodGroup, Pods } from '../../model/endpoints';
-import { inferred, type Flow, type Need } from '../../model/flows';
+import { markInferred, type Flow, type Need } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { scraper } from '../../model/platform';
-import { annotationOf } from '../../model/pod-groups';
+import { getScraper } from '../../model/platform';
+import { findAnnotation } from '../../model/pod-groups';
 import { findDeployedServers, findScrapers } from './scrapers';
 
 const SCRAPING: Need = {
@@ -15,7 +15,13 @@ const SCRAPING: Need = {
   consequence: 'no metrics are collected',
 };
 
-export function scrapeFlows(resource: Resource, to: PodGroup, ports: PortSet, evidence: Span, model: Model): Flow[] {
+export function predictScrapeFlows(
+  resource: Resource,
+  to: PodGroup,
+  ports: PortSet,
+  evidence: Span,
+  model: Model,
+): Flow[] {
   const { certain, possible } = findScrapers(resource, to, model);
   const flowFrom = (from: Pods): Flow => ({ from, to, ports, need: SCRAPING, resource, evidence });
   const flows = possible.map((from) => ({
@@ -27,16 +33,16 @@ export function scrapeFlows(resource: Resource, to: PodGroup, ports: PortSet, ev
 }
 
 /** The annotations mean nothing to the operator's servers. Most others are set up to follow them. */
-export function annotatedScrapeFlows(to: PodGroup, model: Model): Flow[] {
-  const asked = annotationOf(to, 'prometheus.io/scrape');
+export function predictAnnotatedScrapeFlows(to: PodGroup, model: Model): Flow[] {
+  const asked = findAnnotation(to, 'prometheus.io/scrape');
   if (asked?.text() !== 'true') return [];
   const { resource } = to;
-  const stated = annotationOf(to, 'prometheus.io/port');
+  const stated = findAnnotation(to, 'prometheus.io/port');
   const declared = (to.ports ?? []).filter(({ protocol }) => protocol === 'TCP').map(({ port }) => port);
   const ports = PortSet.ofEach(stated ? [Number(stated.text())].filter(isPort) : declared);
   if (ports.isEmpty) return [];
-  const servers = model.config.peers?.scraper ? [scraper(model.config)] : findDeployedServers(resource, model);
+  const servers = model.config.peers?.scraper ? [getScraper(model.config)] : findDeployedServers(resource, model);
   return servers
     .filter((from) => from !== to)
-    .map((from) => ({ from, to, ports, need: inferred(SCRAPING), resource, evidence: asked.span }));
+    .map((from) => ({ from, to, ports, need: markInferred(SCRAPING), resource, evidence: asked.span }));
 }

@@ -2,10 +2,10 @@
 import { PortSet } from '../../kubernetes/ports';
 import { ANY } from '../../manifests/placeholders';
 import type { Listener } from '../../model/endpoints';
-import { assumed } from '../../model/flows';
+import { assumeNeed } from '../../model/flows';
 import { RAY_HEAD } from '../frameworks/job-traffic';
-import { operatorPods } from '../operator-pods';
-import { familyPods, type JobFamily } from '../recipes';
+import { listOperatorPods } from '../operator-pods';
+import { makeFamilyPods, type JobFamily } from '../recipes';
 import { KUBERAY } from './operator';
 import { METRICS_PORT, USUAL_PORTS } from './ports';
 import { CLUSTER_LABEL, NODE_TYPE_LABEL } from './spec';
@@ -24,16 +24,18 @@ export const ANY_CLUSTER: JobFamily = {
   noun: 'Ray cluster',
   in: (namespace, model) => {
     const member = { [CLUSTER_LABEL]: ANY };
-    const nodes = familyPods('the nodes of any Ray cluster', namespace, member, [METRICS]);
-    const head = familyPods(
+    const nodes = makeFamilyPods('the nodes of any Ray cluster', namespace, member, [METRICS]);
+    const head = makeFamilyPods(
       'the head of any Ray cluster',
       namespace,
       { ...member, [NODE_TYPE_LABEL]: 'head' },
       HEAD_LISTENERS,
     );
-    const submitter = familyPods('the submitter of any RayJob', namespace, { 'ray.io/originated-from-crd': 'RayJob' });
+    const submitter = makeFamilyPods('the submitter of any RayJob', namespace, {
+      'ray.io/originated-from-crd': 'RayJob',
+    });
     const dashboard = { to: head, ports: PortSet.of(USUAL_PORTS.dashboard) };
-    const polling = assumed('operator', "KubeRay polls the dashboard for the job's status.");
+    const polling = assumeNeed('operator', "KubeRay polls the dashboard for the job's status.");
     return {
       pods: [nodes, head, submitter],
       demands: [
@@ -41,10 +43,10 @@ export const ANY_CLUSTER: JobFamily = {
           from: nodes,
           to: nodes,
           ports: PortSet.ALL_TCP,
-          need: assumed('job', 'Ray nodes talk to each other on random ports.'),
+          need: assumeNeed('job', 'Ray nodes talk to each other on random ports.'),
         },
-        { from: submitter, ...dashboard, need: assumed('client', 'The submitter sends the job to the dashboard.') },
-        ...operatorPods(KUBERAY, undefined, model).map((from) => ({ from, ...dashboard, need: polling })),
+        { from: submitter, ...dashboard, need: assumeNeed('client', 'The submitter sends the job to the dashboard.') },
+        ...listOperatorPods(KUBERAY, undefined, model).map((from) => ({ from, ...dashboard, need: polling })),
       ],
       caveats: [
         'They assume the usual ports, and KubeRay 1.7 or later for submitters. Ray Serve, the autoscaler and Redis ' +

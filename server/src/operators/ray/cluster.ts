@@ -1,22 +1,22 @@
 /** What any cluster spec becomes, whichever kind holds it. */
 import type { LabelMap } from '../../kubernetes/labels';
 import type { Field } from '../../manifests/field';
-import { doubtsAbout } from '../../manifests/unknown';
+import { doubtUnknowns } from '../../manifests/unknown';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';
 import type { Model, Prediction } from '../../model/model';
-import { apiServerFlow } from '../../traffic/accounts/api-server';
+import { predictApiServerFlow } from '../../traffic/accounts/api-server';
 import type { AdapterContext } from '../system';
-import { codeFlarePolicies } from './codeflare';
-import { historyUploads } from './history';
-import { nativePolicies } from './native-policy';
-import { nodeFlows, unknownNodePorts } from './node-traffic';
-import { closedGateOf, headObjections, nameObjections, releaseObjections } from './objections';
-import { clusterPods, type ClusterPods } from './pods';
-import { redisFlows } from './redis';
-import { laterField } from './releases';
-import { clusterServices, outsideFlows, unknownEntrances, type ClusterServices } from './services';
-import type { Cluster } from './spec';
+import { predictCodeFlarePolicies } from './codeflare';
+import { predictHistoryUploads } from './history';
+import { predictNativePolicies } from './native-policy';
+import { listUnknownNodePorts, predictNodeFlows } from './node-traffic';
+import { findDormancy, findHeadObjections, findReleaseObjections, nameObjections } from './objections';
+import { predictClusterPods, type ClusterPods } from './pods';
+import { predictRedisFlows } from './redis';
+import { findLaterField } from './releases';
+import { listUnknownEntrances, predictClusterServices, predictOutsideFlows, type ClusterServices } from './services';
+import type { RayCluster } from './spec';
 
 type Purpose = Omit<Need, 'kind'>;
 
@@ -38,7 +38,7 @@ const OAUTH: Purpose = {
   consequence: 'nobody can sign in to the dashboard',
 };
 
-export interface ClusterOptions {
+export interface RayClusterOptions {
   /** The name of the RayJob or RayService that creates the cluster. */
   readonly owner?: string;
   /** The names of the head's ports that clients from outside the job are expected on. */
@@ -55,14 +55,18 @@ export interface PredictedCluster {
   readonly prediction: Prediction & Required<Pick<Prediction, 'pods' | 'flows' | 'objections' | 'doubts'>>;
 }
 
-export function predictCluster(cluster: Cluster, options: ClusterOptions, context: AdapterContext): PredictedCluster {
+export function predictCluster(
+  cluster: RayCluster,
+  options: RayClusterOptions,
+  context: AdapterContext,
+): PredictedCluster {
   const { resource, name, codeFlare, objects } = cluster;
-  const pods = clusterPods(cluster, options.awaited ?? [], context);
+  const pods = predictClusterPods(cluster, options.awaited ?? [], context);
   const { head, workers, cleanup } = pods;
-  const services = clusterServices(cluster, options.owner);
-  const native = nativePolicies(cluster, options.submitter);
+  const services = predictClusterServices(cluster, options.owner);
+  const native = predictNativePolicies(cluster, options.submitter);
   const [nodes, helpers] = [[head, ...workers], cleanup ? [cleanup] : []];
-  const switches = Object.values(apiServerSwitches(cluster)).map((field) => field?.boolean());
+  const switches = Object.values(getApiServerSwitches(cluster)).map((field) => field?.boolean());
   return {
     head,
     nodes,
@@ -71,45 +75,48 @@ export function predictCluster(cluster: Cluster, options: ClusterOptions, contex
       isJob: true,
       pods: [...nodes, ...helpers],
       services: services.all,
-      policies: [...native.policies, ...(codeFlare ? codeFlarePolicies(resource, name, codeFlare, objects) : [])],
+      policies: [
+        ...native.policies,
+        ...(codeFlare ? predictCodeFlarePolicies(resource, name, codeFlare, objects) : []),
+      ],
       objections: [
         ...nameObjections(cluster),
-        ...releaseObjections(cluster),
-        ...headObjections(cluster, head, services.head),
+        ...findReleaseObjections(cluster),
+        ...findHeadObjections(cluster, head, services.head),
         ...native.objections,
       ],
-      doubts: doubtsAbout(
-        [...switches, codeFlare?.oauth, ...unknownEntrances(cluster), ...unknownNodePorts(cluster)],
+      doubts: doubtUnknowns(
+        [...switches, codeFlare?.oauth, ...listUnknownEntrances(cluster), ...listUnknownNodePorts(cluster)],
         resource,
       ),
-      dormant: closedGateOf(cluster),
+      dormant: findDormancy(cluster),
       flows: (model) => [
-        ...nodeFlows(cluster, pods),
-        ...apiServerFlows(cluster, pods, model),
-        ...[head, ...helpers].flatMap((from) => redisFlows(cluster, from, model)),
-        ...historyUploads(cluster, nodes, model),
-        ...outsideFlows(cluster, services, model),
+        ...predictNodeFlows(cluster, pods),
+        ...predictApiServerFlows(cluster, pods, model),
+        ...[head, ...helpers].flatMap((from) => predictRedisFlows(cluster, from, model)),
+        ...predictHistoryUploads(cluster, nodes, model),
+        ...predictOutsideFlows(cluster, services, model),
       ],
     },
   };
 }
 
 /** The features that make nodes call the API server. */
-function apiServerSwitches(cluster: Cluster): Record<'autoscaler' | 'tokenReview', Field | undefined> {
+function getApiServerSwitches(cluster: RayCluster): Record<'autoscaler' | 'tokenReview', Field | undefined> {
   return {
     autoscaler: cluster.spec.get('enableInTreeAutoscaling'),
-    tokenReview: laterField(cluster, cluster.spec.get('authOptions'), 'enableK8sTokenAuth'),
+    tokenReview: findLaterField(cluster, cluster.spec.get('authOptions'), 'enableK8sTokenAuth'),
   };
 }
 
-function apiServerFlows(cluster: Cluster, { head, workers }: ClusterPods, model: Model): Flow[] {
+function predictApiServerFlows(cluster: RayCluster, { head, workers }: ClusterPods, model: Model): Flow[] {
   const when = (field: Field | undefined, from: PodGroup, purpose: Purpose): Flow[] =>
-    field?.boolean() === true ? [apiServerFlow(from, purpose, field.keySpan, model)] : [];
-  const { autoscaler, tokenReview } = apiServerSwitches(cluster);
+    field?.boolean() === true ? [predictApiServerFlow(from, purpose, field.keySpan, model)] : [];
+  const { autoscaler, tokenReview } = getApiServerSwitches(cluster);
   return [
     ...when(autoscaler, head, AUTOSCALER),
     ...when(tokenReview, head, TOKEN_REVIEW),
     ...workers.flatMap((worker) => when(tokenReview, worker, WORKER_TOKEN_REVIEW)),
-    ...(cluster.codeFlare?.oauth === true ? [apiServerFlow(head, OAUTH, head.template.keySpan, model)] : []),
+    ...(cluster.codeFlare?.oauth === true ? [predictApiServerFlow(head, OAUTH, head.template.keySpan, model)] : []),
   ];
 }

@@ -3,10 +3,10 @@ import type { Field } from '../../manifests/field';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { endpointFlows } from '../../traffic/calls/flows';
+import { predictEndpointFlows } from '../../traffic/calls/flows';
 import { downloadFlows } from '../../traffic/downloads/downloads';
-import { historyCollector } from './pods';
-import type { Cluster } from './spec';
+import { findHistoryCollector } from './pods';
+import type { RayCluster } from './spec';
 
 /** By `STORAGE_BACKEND`, with the variables that name the bucket and the endpoint. */
 const BACKENDS = new Map([
@@ -21,8 +21,8 @@ const UPLOADING = {
   consequence: 'the history of the cluster is lost',
 };
 
-export function historyUploads(cluster: Cluster, nodes: readonly PodGroup[], model: Model): Flow[] {
-  const variables = historyCollector(cluster)?.get('env');
+export function predictHistoryUploads(cluster: RayCluster, nodes: readonly PodGroup[], model: Model): Flow[] {
+  const variables = findHistoryCollector(cluster)?.get('env');
   if (!variables) return [];
   const valueOf = (name = ''): Field | undefined => variables.named(name)?.get('value');
   const chosen = valueOf('STORAGE_BACKEND');
@@ -32,7 +32,7 @@ export function historyUploads(cluster: Cluster, nodes: readonly PodGroup[], mod
   const endpoint = valueOf(backend.endpoint);
   return nodes
     .flatMap((from) =>
-      endpoint ? endpointFlows(from, endpoint, store, model) : downloadFlows(from, store, chosen.span, model),
+      endpoint ? predictEndpointFlows(from, endpoint, store, model) : downloadFlows(from, store, chosen.span, model),
     )
     .map((flow) => ({ ...flow, need: { ...flow.need, ...UPLOADING } }));
 }

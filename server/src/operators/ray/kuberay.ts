@@ -1,4 +1,4 @@
-import { envValue, goBoolean } from '../../model/containers';
+import { parseGoBoolean, readEnvValue } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
 import type { Objects } from '../../model/objects';
 import type { Adapter, System } from '../system';
@@ -7,13 +7,13 @@ import { predictCluster } from './cluster';
 import { KUBERAY } from './operator';
 import { USUAL_PORTS } from './ports';
 import { PROFILES } from './profiles';
-import { rayCronJob, rayJob } from './ray-job';
-import { rayService } from './ray-service';
+import { predictRayCronJob, predictRayJob } from './ray-job';
+import { predictRayService } from './ray-service';
 import { NODE_TYPE_LABEL, readCluster } from './spec';
 
 const SWITCH = 'ENABLE_INIT_CONTAINER_INJECTION';
 
-const rayCluster: Adapter = (resource, context) => {
+const predictRayCluster: Adapter = (resource, context) => {
   const cluster = readCluster(resource, resource.root.get('spec'), resource.name, context.objects);
   return predictCluster(cluster, { awaited: ['client', 'dashboard'] }, context).prediction;
 };
@@ -26,20 +26,20 @@ export const kubeRay: System = {
   jobTypes: ANY_CLUSTER.types,
   apis: { 'ray.io': { versions: ['v1', 'v1alpha1'], hasPodTemplates: true } },
   kinds: {
-    'RayCluster.ray.io': rayCluster,
-    'RayJob.ray.io': rayJob,
-    'RayService.ray.io': rayService,
-    'RayCronJob.ray.io': rayCronJob,
+    'RayCluster.ray.io': predictRayCluster,
+    'RayJob.ray.io': predictRayJob,
+    'RayService.ray.io': predictRayService,
+    'RayCronJob.ray.io': predictRayCronJob,
   },
 };
 
 /** KubeRay holds each worker in an init container until the head answers. That only matters beside a sidecar. */
 function withWaitingInit(group: PodGroup, objects: Objects): PodGroup {
   if (!group.mesh?.sidecar || group.labels.get(NODE_TYPE_LABEL)?.value !== 'worker') return group;
-  const operators = objects.operatorsOf(KUBERAY.id, group.resource);
+  const operators = objects.listOperators(KUBERAY.id, group.resource);
   const isOff = operators
     .flatMap(({ root }) => root.get('spec', 'template', 'spec', 'containers').items())
-    .some((container) => goBoolean(envValue(container, SWITCH) ?? '') === false);
+    .some((container) => parseGoBoolean(readEnvValue(container, SWITCH) ?? '') === false);
   const advice = `KubeRay leaves that container out if its operator has ${SWITCH}=false.`;
   return isOff ? group : { ...group, waitingInit: { name: 'wait-gcs-ready', port: USUAL_PORTS['gcs-server'], advice } };
 }

@@ -1,18 +1,18 @@
 /** The policies that KubeRay derives from `networkPolicy` in a cluster spec. */
 import type { LabelMap } from '../../kubernetes/labels';
 import { validateRuleList, type Problem } from '../../kubernetes/validation';
-import { set } from '../../manifests/edits/edit';
+import { setField } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import type { Json } from '../../manifests/nodes';
 import { isLiteral } from '../../manifests/placeholders';
-import { derivedPolicy, STANDARD_TYPE } from '../../policy/dialects';
+import { derivePolicy, STANDARD_TYPE } from '../../policy/dialects';
 import { DIRECTIONS, type Direction, type Policy } from '../../policy/policy';
 import { doubtPolicy, putInDoubt } from '../../policy/unread';
-import { capitalised, closestTypo, listed } from '../../util/words';
+import { capitalise, findClosestTypo, formatList } from '../../util/words';
 import { KUBERAY } from './operator';
-import { portOf, USUAL_PORTS } from './ports';
-import { laterField } from './releases';
-import { CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL, type Cluster, type NodeSpec } from './spec';
+import { findPort, USUAL_PORTS } from './ports';
+import { findLaterField } from './releases';
+import { CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL, type NodeSpec, type RayCluster } from './spec';
 
 const MODES = new Map<string, readonly Direction[]>([
   ['DenyAll', DIRECTIONS],
@@ -25,18 +25,18 @@ interface NativePolicies {
   readonly objections: readonly Problem[];
 }
 
-export function nativePolicyField(cluster: Cluster): Field | undefined {
-  return laterField(cluster, cluster.spec, 'networkPolicy');
+export function findNativePolicyField(cluster: RayCluster): Field | undefined {
+  return findLaterField(cluster, cluster.spec, 'networkPolicy');
 }
 
 /** @param submitter The labels by which the head's policy admits the submitter of the RayJob that owns it. */
-export function nativePolicies(cluster: Cluster, submitter: LabelMap | undefined): NativePolicies {
-  const field = nativePolicyField(cluster);
+export function predictNativePolicies(cluster: RayCluster, submitter: LabelMap | undefined): NativePolicies {
+  const field = findNativePolicyField(cluster);
   if (!field) return { policies: [], objections: [] };
   const directions = MODES.get(field.get('mode').text() ?? 'DenyAll');
-  const objections = [...modeObjections(field, directions), ...groupObjections(field, cluster)];
+  const objections = [...findModeObjections(field, directions), ...groupObjections(field, cluster)];
   const derived = [cluster.head, ...cluster.workers].map((node) =>
-    nodePolicy(cluster, node, { field, directions: directions ?? DIRECTIONS, submitter }),
+    predictNodePolicy(cluster, node, { field, directions: directions ?? DIRECTIONS, submitter }),
   );
   if (!directions || field.unknown || objections.some(({ severity }) => severity === 'error')) {
     const doubt = doubtPolicy(
@@ -58,32 +58,36 @@ export function nativePolicies(cluster: Cluster, submitter: LabelMap | undefined
   };
 }
 
-interface Settings {
+interface NativePolicySettings {
   readonly field: Field;
   readonly directions: readonly Direction[];
   readonly submitter: LabelMap | undefined;
 }
 
-function nodePolicy(cluster: Cluster, node: NodeSpec, { field, directions, submitter }: Settings): Policy {
+function predictNodePolicy(
+  cluster: RayCluster,
+  node: NodeSpec,
+  { field, directions, submitter }: NativePolicySettings,
+): Policy {
   const isHead = node.type === 'head';
   const own = { [CLUSTER_LABEL]: cluster.name };
   const peers = [{ podSelector: { matchLabels: own } }];
   const ingress: Json[] = [{ from: peers }];
   if (isHead && submitter) {
-    const port = portOf(node, 'dashboard-port') ?? USUAL_PORTS.dashboard;
+    const port = findPort(node, 'dashboard-port') ?? USUAL_PORTS.dashboard;
     ingress.push({ from: [{ podSelector: { matchLabels: submitter } }], ports: [{ port }] });
   }
   // An entry for a group replaces the rules for all workers, in both directions.
   const entry = groupEntries(field).find((each) => each.get('groupName').text() === node.groupName);
   const custom = isHead ? field.get('head') : (entry ?? field.get('worker'));
   const role = { [NODE_TYPE_LABEL]: node.type, [GROUP_LABEL]: isHead ? undefined : node.groupName };
-  return derivedPolicy(cluster.resource, {
+  return derivePolicy(cluster.resource, {
     name: isHead ? `${cluster.name}-head` : `${cluster.name}-workers-${node.groupName}`,
     createdBy: KUBERAY.name,
     cause: field,
     spec: {
       podSelector: { matchLabels: { ...own, ...role } },
-      policyTypes: directions.map(capitalised),
+      policyTypes: directions.map(capitalise),
       ingress,
       egress: [{ to: peers }],
     },
@@ -95,10 +99,10 @@ function groupEntries(field: Field): Field[] {
   return field.get('workerGroups').items();
 }
 
-function modeObjections(field: Field, directions: readonly Direction[] | undefined): Problem[] {
+function findModeObjections(field: Field, directions: readonly Direction[] | undefined): Problem[] {
   const mode = field.get('mode');
   if (!directions && !mode.unknown) {
-    return [unknownValue(mode, [...MODES.keys()], 'The API server rejects this mode')];
+    return [objectToUnknownValue(mode, [...MODES.keys()], 'The API server rejects this mode')];
   }
   return [field.get('head'), field.get('worker'), ...groupEntries(field)].flatMap((holder) =>
     DIRECTIONS.flatMap((direction): readonly Problem[] => {
@@ -108,27 +112,27 @@ function modeObjections(field: Field, directions: readonly Direction[] | undefin
         return validateRuleList(rules, direction);
       }
       const message = `KubeRay rejects ${direction} rules in a mode that leaves ${direction} open, and creates no pods.`;
-      const fix = { title: 'Change the mode to DenyAll', edits: [set(mode, 'DenyAll')] };
+      const fix = { title: 'Change the mode to DenyAll', edits: [setField(mode, 'DenyAll')] };
       return [{ severity: 'error', at: rules.keySpan, message, fix }];
     }),
   );
 }
 
-function groupObjections(field: Field, { workers }: Cluster): Problem[] {
+function groupObjections(field: Field, { workers }: RayCluster): Problem[] {
   const names = workers.map(({ groupName }) => groupName);
   if (!names.every(isLiteral)) return [];
   return groupEntries(field)
     .map((entry) => entry.get('groupName'))
     .filter((name) => name.exists && !name.unknown && !names.includes(name.text() ?? ''))
-    .map((name) => unknownValue(name, names, 'KubeRay creates no pods, because no worker group has this name'));
+    .map((name) => objectToUnknownValue(name, names, 'KubeRay creates no pods, because no worker group has this name'));
 }
 
-function unknownValue(field: Field, valid: readonly string[], what: string): Problem {
-  const meant = closestTypo(field.text() ?? '', valid);
+function objectToUnknownValue(field: Field, valid: readonly string[], what: string): Problem {
+  const meant = findClosestTypo(field.text() ?? '', valid);
   return {
     severity: 'error',
     at: field.span,
-    message: valid.length > 0 ? `${what}. Use ${listed(valid, 'or')}.` : `${what}.`,
-    fix: meant === undefined ? undefined : { title: `Change to "${meant}"`, edits: [set(field, meant)] },
+    message: valid.length > 0 ? `${what}. Use ${formatList(valid, 'or')}.` : `${what}.`,
+    fix: meant === undefined ? undefined : { title: `Change to "${meant}"`, edits: [setField(field, meant)] },
   };
 }

@@ -2,15 +2,15 @@
 import { EPHEMERAL_PORTS, MAX_PORT, PortSet } from '../../kubernetes/ports';
 import type { Unknown } from '../../manifests/field';
 import { isUnknown } from '../../manifests/unknown';
-import { envValue } from '../../model/containers';
+import { readEnvValue } from '../../model/containers';
 import type { Endpoint, PodGroup } from '../../model/endpoints';
-import { flowsAmong, type Flow, type Need } from '../../model/flows';
+import { listFlowsAmong, type Flow, type Need } from '../../model/flows';
 import { isDefined } from '../../util/collections';
-import { possibleCollectiveFlows, RAY_NODE_TRAFFIC, RAY_WORKER_PORTS } from '../frameworks/job-traffic';
-import { kernelPortsOf, namesCollectives, randomRayPortsIn } from '../frameworks/kernel-ports';
-import { historyCollector, type ClusterPods } from './pods';
-import { asPort, portOf, startParameterField, USUAL_PORTS } from './ports';
-import type { Cluster, NodeSpec } from './spec';
+import { predictPossibleCollectiveFlows, RAY_NODE_TRAFFIC, RAY_WORKER_PORTS } from '../frameworks/job-traffic';
+import { computeKernelPorts, computeRandomRayPortsIn, namesCollectives } from '../frameworks/kernel-ports';
+import { findHistoryCollector, type ClusterPods } from './pods';
+import { asPort, findPort, startParameterField, USUAL_PORTS } from './ports';
+import type { NodeSpec, RayCluster } from './spec';
 import { startParameter } from './start-parameters';
 
 type Purpose = Omit<Need, 'kind'>;
@@ -44,28 +44,32 @@ interface NodePorts {
   readonly isPinned: boolean;
 }
 
-const UNPINNED = PortSet.range(RAY_WORKER_PORTS.first, RAY_WORKER_PORTS.last).union(randomRayPortsIn(EPHEMERAL_PORTS));
+const UNPINNED = PortSet.range(RAY_WORKER_PORTS.first, RAY_WORKER_PORTS.last).union(
+  computeRandomRayPortsIn(EPHEMERAL_PORTS),
+);
 /** Most nodes set no port, and the flows of all of those share these. */
 const USUAL_NODE_PORTS: Readonly<Record<NodeSpec['type'], NodePorts>> = {
   head: { used: UNPINNED.union(PortSet.of(USUAL_PORTS['gcs-server'])), isPinned: false },
   worker: { used: UNPINNED, isPinned: false },
 };
 
-export function nodeFlows(cluster: Cluster, { head, workers }: ClusterPods): Flow[] {
+export function predictNodeFlows(cluster: RayCluster, { head, workers }: ClusterPods): Flow[] {
   const { resource } = cluster;
   const nodes = [head, ...workers];
   const specs = [cluster.head, ...cluster.workers];
   const ports = new Map<Endpoint, NodePorts>(
-    nodes.map((node, at) => [node, nodePorts(specs[at] ?? cluster.head, node)]),
+    nodes.map((node, at) => [node, getNodePorts(specs[at] ?? cluster.head, node)]),
   );
   const isPinned = (node: Endpoint): boolean => ports.get(node)?.isPinned === true;
-  const flows = flowsAmong(nodes, nodes.every(isPinned) ? PINNED : RAY_NODE_TRAFFIC).map((flow): Flow => {
+  const flows = listFlowsAmong(nodes, nodes.every(isPinned) ? PINNED : RAY_NODE_TRAFFIC).map((flow): Flow => {
     const used = ports.get(flow.to)?.used ?? flow.ports;
     return isPinned(flow.to) ? { ...flow, ports: used } : { ...flow, essential: used };
   });
   if (nodes.some(isPinned)) {
     const isNamed = namesCollectives(cluster.spec.parent?.get('entrypoint').text());
-    flows.push(...possibleCollectiveFlows(nodes, 'Ray Train, NCCL or Gloo', isNamed).filter(({ to }) => isPinned(to)));
+    flows.push(
+      ...predictPossibleCollectiveFlows(nodes, 'Ray Train, NCCL or Gloo', isNamed).filter(({ to }) => isPinned(to)),
+    );
   }
 
   const add = (from: PodGroup, to: PodGroup, port: number | undefined, purpose: Purpose): void => {
@@ -73,18 +77,18 @@ export function nodeFlows(cluster: Cluster, { head, workers }: ClusterPods): Flo
     const evidence = to.template.keySpan;
     flows.push({ from, to, ports: PortSet.of(port), need: { ...purpose, kind: 'job' }, resource, evidence });
   };
-  const collector = historyCollector(cluster);
+  const collector = findHistoryCollector(cluster);
   for (const [at, worker] of workers.entries()) {
     const spec = cluster.workers[at];
-    if (spec && isPinned(worker)) add(head, worker, portOf(spec, 'dashboard-agent-listen-port'), AGENT);
+    if (spec && isPinned(worker)) add(head, worker, findPort(spec, 'dashboard-agent-listen-port'), AGENT);
     if (collector)
-      add(worker, head, asPort(envValue(collector, 'RAY_DASHBOARD_PORT') || USUAL_PORTS.dashboard), COLLECTOR);
+      add(worker, head, asPort(readEnvValue(collector, 'RAY_DASHBOARD_PORT') || USUAL_PORTS.dashboard), COLLECTOR);
   }
   return flows;
 }
 
 /** The ports between nodes that a template fills in. */
-export function unknownNodePorts({ head, workers }: Cluster): Unknown[] {
+export function listUnknownNodePorts({ head, workers }: RayCluster): Unknown[] {
   return [head, ...workers]
     .filter(maySetPorts)
     .flatMap((node) =>
@@ -105,30 +109,30 @@ function maySetPorts({ field, ownCommand }: NodeSpec): boolean {
   );
 }
 
-function nodePorts(node: NodeSpec, pods: PodGroup): NodePorts {
-  return maySetPorts(node) || kernelPortsOf(pods) !== EPHEMERAL_PORTS
+function getNodePorts(node: NodeSpec, pods: PodGroup): NodePorts {
+  return maySetPorts(node) || computeKernelPorts(pods) !== EPHEMERAL_PORTS
     ? readNodePorts(node, pods)
     : USUAL_NODE_PORTS[node.type];
 }
 
 function readNodePorts(node: NodeSpec, pods: PodGroup): NodePorts {
   const written = DAEMON_PORTS.map((name) => startParameter(node, name) ?? '0');
-  const workerPorts = workerPortsOf(node);
-  const single = written.map(asPort).concat(node.type === 'head' ? [portOf(node, 'port')] : []);
+  const workerPorts = findWorkerPorts(node);
+  const single = written.map(asPort).concat(node.type === 'head' ? [findPort(node, 'port')] : []);
   const isRandom = written.includes('0') || workerPorts === 'random';
   const fixedWorkerPorts = workerPorts === 'random' ? undefined : workerPorts;
   return {
     used: PortSet.union([
       PortSet.ofEach(single.filter(isDefined)),
       fixedWorkerPorts ?? PortSet.NONE,
-      isRandom ? randomRayPortsIn(kernelPortsOf(pods)) : PortSet.NONE,
+      isRandom ? computeRandomRayPortsIn(computeKernelPorts(pods)) : PortSet.NONE,
     ]),
     isPinned: fixedWorkerPorts !== undefined && single.every(isDefined),
   };
 }
 
 /** Undefined where the files do not show them. A lowest port of 0 leaves them to the kernel, and a highest of 0 is no limit. */
-function workerPortsOf(node: NodeSpec): PortSet | 'random' | undefined {
+function findWorkerPorts(node: NodeSpec): PortSet | 'random' | undefined {
   const listed = startParameter(node, 'worker-port-list')?.split(',').map(asPort);
   if (listed) return listed.every(isDefined) ? PortSet.ofEach(listed) : undefined;
   const [lowest, highest] = [startParameter(node, 'min-worker-port'), startParameter(node, 'max-worker-port')];

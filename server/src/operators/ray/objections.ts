@@ -7,14 +7,14 @@ import type { PodGroup } from '../../model/endpoints';
 import type { Dormancy } from '../../model/model';
 import type { Service } from '../../model/services';
 import { isBefore } from '../installation';
-import { nativePolicyField } from './native-policy';
-import { closedGate, type Installation } from './operator';
-import { historyCollector } from './pods';
-import { portOf } from './ports';
-import { embeddedStorageOf } from './redis';
-import { FIRST_RELEASES, laterField, shortensNames, type Managed } from './releases';
-import { dashboardPort } from './services';
-import type { Cluster } from './spec';
+import { findNativePolicyField } from './native-policy';
+import { findClosedGate, type KubeRayInstallation } from './operator';
+import { findHistoryCollector } from './pods';
+import { findPort } from './ports';
+import { findEmbeddedStorage } from './redis';
+import { findLaterField, FIRST_RELEASES, shortensNames, type ManagedResource } from './releases';
+import { findDashboardPort } from './services';
+import type { RayCluster } from './spec';
 
 const LONGEST_NAMES = new Map([
   ['RayCluster', 53],
@@ -37,7 +37,7 @@ const PROTECTIONS = [
   ['authOptions', 'sets up no tokens'],
 ] as const;
 
-export function nameObjections(managed: Managed): Problem[] {
+export function nameObjections(managed: ManagedResource): Problem[] {
   const { kind, name } = managed.resource;
   const isOld = shortensNames(managed);
   const longest = (isOld ? LONGEST_OLD_NAMES : LONGEST_NAMES).get(kind) ?? Infinity;
@@ -47,7 +47,7 @@ export function nameObjections(managed: Managed): Problem[] {
   return [{ severity: 'warning', at: nameSpan(managed.resource), message }];
 }
 
-export function releaseObjections({ operator, spec }: Cluster): Problem[] {
+export function findReleaseObjections({ operator, spec }: RayCluster): Problem[] {
   const version = operator?.version;
   if (!version) return [];
   return PROTECTIONS.filter(([key]) => isBefore(version, FIRST_RELEASES[key]) && spec.get(key).exists).map(
@@ -59,7 +59,7 @@ export function releaseObjections({ operator, spec }: Cluster): Problem[] {
   );
 }
 
-export function headObjections({ head, codeFlare }: Cluster, pods: PodGroup, service: Service): Problem[] {
+export function findHeadObjections({ head, codeFlare }: RayCluster, pods: PodGroup, service: Service): Problem[] {
   const objections = (service.selector?.requirements ?? []).flatMap((requirement): Problem[] => {
     const origin = pods.labels.get(requirement.key)?.origin ?? '';
     if (typeof origin === 'string' || satisfies(requirement, pods.labels) !== 'no') return [];
@@ -78,11 +78,11 @@ export function headObjections({ head, codeFlare }: Cluster, pods: PodGroup, ser
 }
 
 /** No policy can make up for these, and they look just like a blocked dashboard. */
-export function dashboardObjections(cluster: Cluster, service: Service): Problem[] {
+export function findDashboardObjections(cluster: RayCluster, service: Service): Problem[] {
   const { head, resource } = cluster;
   const declared = head.container.get('ports');
   if (!isLiteral(JSON.stringify(declared.json() ?? ''))) return [];
-  const [dialled, listening] = [dashboardPort(service)?.target, portOf(head, 'dashboard-port')];
+  const [dialled, listening] = [findDashboardPort(service)?.target, findPort(head, 'dashboard-port')];
   const stalls = `so the ${resource.kind} stalls whatever the policies say`;
   if (dialled === undefined) {
     const message = `Declaring a port drops the default ones, and none is named "dashboard", ${stalls}.`;
@@ -93,26 +93,35 @@ export function dashboardObjections(cluster: Cluster, service: Service): Problem
   return [{ severity: 'info', at: (declared.exists ? declared : head.field.get('rayStartParams')).keySpan, message }];
 }
 
-export function closedGateOf(cluster: Cluster): Dormancy | undefined {
+export function findDormancy(cluster: RayCluster): Dormancy | undefined {
   const { resource, spec, operator } = cluster;
   const gated = {
-    RayClusterNetworkPolicy: nativePolicyField(cluster),
-    RayClusterMTLS: laterField(cluster, spec, 'tlsOptions'),
-    GCSFaultToleranceEmbeddedStorage: embeddedStorageOf(cluster),
-    RayClusterHistoryServer: historyCollector(cluster),
+    RayClusterNetworkPolicy: findNativePolicyField(cluster),
+    RayClusterMTLS: findLaterField(cluster, spec, 'tlsOptions'),
+    GCSFaultToleranceEmbeddedStorage: findEmbeddedStorage(cluster),
+    RayClusterHistoryServer: findHistoryCollector(cluster),
   };
   return Object.entries(gated).reduce(
-    (found, [gate, field]) => found ?? (field && dormancy(operator, gate, field.keySpan)),
-    closedKindGate(resource, operator),
+    (found, [gate, field]) => found ?? (field && makeDormancy(operator, gate, field.keySpan)),
+    findClosedKindGate(resource, operator),
   );
 }
 
-export function closedKindGate(resource: Resource, operator: Installation | undefined): Dormancy | undefined {
-  return resource.kind === 'RayCronJob' ? dormancy(operator, 'RayCronJob', resource.root.get('kind').span) : undefined;
+export function findClosedKindGate(
+  resource: Resource,
+  operator: KubeRayInstallation | undefined,
+): Dormancy | undefined {
+  return resource.kind === 'RayCronJob'
+    ? makeDormancy(operator, 'RayCronJob', resource.root.get('kind').span)
+    : undefined;
 }
 
-function dormancy(operator: Installation | undefined, gate: string, at: Dormancy['at']): Dormancy | undefined {
-  const evidence = closedGate(operator, gate);
+function makeDormancy(
+  operator: KubeRayInstallation | undefined,
+  gate: string,
+  at: Dormancy['at'],
+): Dormancy | undefined {
+  const evidence = findClosedGate(operator, gate);
   return (
     evidence && { at, evidence, reason: `KubeRay creates no pods for this while its feature gate ${gate} is off.` }
   );

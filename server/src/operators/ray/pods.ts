@@ -1,28 +1,28 @@
 /** The pods of a cluster, and their labels. */
 import {
-  addedLabels,
-  labelsIf,
-  optionalLabels,
-  writtenLabels,
+  makeAddedLabels,
+  makeLabelsIf,
+  makeOptionalLabels,
+  readLabels,
   type Label,
   type LabelMap,
 } from '../../kubernetes/labels';
 import { Field, type Unknown } from '../../manifests/field';
-import { derivedNode } from '../../manifests/nodes';
-import { INDEX, placeholder, RANDOM } from '../../manifests/placeholders';
+import { deriveNode } from '../../manifests/nodes';
+import { INDEX, makePlaceholder, RANDOM } from '../../manifests/placeholders';
 import { nameSpan } from '../../manifests/resource';
 import { assumeIfUnknown } from '../../manifests/unknown';
-import { envValue } from '../../model/containers';
+import { readEnvValue } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
-import { addedPort, mayExceedOne, type PodDraft } from '../../model/pod-groups';
+import { makeAddedPort, mayExceedOne, type PodDraft } from '../../model/pod-groups';
 import { isDefined } from '../../util/collections';
 import type { AdapterContext } from '../system';
-import { jobLabels } from '../workloads';
+import { listJobLabels } from '../workloads';
 import { OAUTH_PROXY } from './codeflare';
-import { KUBERAY, settingOf } from './operator';
-import { listenersOf, METRICS_PORT, namedPort } from './ports';
-import { redisAddressOf } from './redis';
-import { labelValue, laterField } from './releases';
+import { findSetting, KUBERAY } from './operator';
+import { findNamedPort, listListeners, METRICS_PORT } from './ports';
+import { findRedisAddress } from './redis';
+import { findLaterField, fitLabelValue } from './releases';
 import {
   CLUSTER_LABEL,
   GROUP_LABEL,
@@ -30,8 +30,8 @@ import {
   isRayService,
   NODE_TYPE_LABEL,
   SERVE_LABEL,
-  type Cluster,
   type NodeSpec,
+  type RayCluster,
 } from './spec';
 
 export const CREATED_BY = { 'app.kubernetes.io/created-by': 'kuberay-operator' };
@@ -53,78 +53,82 @@ export interface ClusterPods {
   readonly cleanup: PodGroup | undefined;
 }
 
-export function clusterPods(cluster: Cluster, awaited: readonly string[], { pods }: AdapterContext): ClusterPods {
+export function predictClusterPods(
+  cluster: RayCluster,
+  awaited: readonly string[],
+  { pods }: AdapterContext,
+): ClusterPods {
   const cleansUp =
-    redisAddressOf(cluster) !== undefined &&
-    (!cluster.operator || envValue(cluster.operator.container, 'ENABLE_GCS_FT_REDIS_CLEANUP') !== 'false');
+    findRedisAddress(cluster) !== undefined &&
+    (!cluster.operator || readEnvValue(cluster.operator.container, 'ENABLE_GCS_FT_REDIS_CLEANUP') !== 'false');
   return {
-    head: pods(nodeDraft(cluster, cluster.head, awaited)),
-    workers: cluster.workers.map((worker) => pods(nodeDraft(cluster, worker, awaited))),
+    head: pods(draftNodePods(cluster, cluster.head, awaited)),
+    workers: cluster.workers.map((worker) => pods(draftNodePods(cluster, worker, awaited))),
     // It runs a script in place of the head's commands, so it calls nothing that they name.
-    cleanup: cleansUp ? { ...pods(cleanupDraft(cluster)), containers: [] } : undefined,
+    cleanup: cleansUp ? { ...pods(draftCleanupPods(cluster)), containers: [] } : undefined,
   };
 }
 
-export function originatedFrom(kind: string, name: string): LabelMap {
+export function makeOriginLabels(kind: string, name: string): LabelMap {
   return { 'ray.io/originated-from-cr-name': name, 'ray.io/originated-from-crd': kind };
 }
 
 /** The labels that KubeRay gives a node unless the user says otherwise. */
-export function defaultLabels({ name }: Cluster, type: NodeSpec['type']): LabelMap {
-  return { 'ray.io/identifier': labelValue(`${name}-${type}`), 'app.kubernetes.io/name': 'kuberay', ...CREATED_BY };
+export function getDefaultLabels({ name }: RayCluster, type: NodeSpec['type']): LabelMap {
+  return { 'ray.io/identifier': fitLabelValue(`${name}-${type}`), 'app.kubernetes.io/name': 'kuberay', ...CREATED_BY };
 }
 
-export function historyCollector(cluster: Cluster): Field | undefined {
-  const collector = laterField(cluster, cluster.spec, 'historyServerOptions')?.get('collectorOptions');
+export function findHistoryCollector(cluster: RayCluster): Field | undefined {
+  const collector = findLaterField(cluster, cluster.spec, 'historyServerOptions')?.get('collectorOptions');
   return collector?.exists ? collector : undefined;
 }
 
-export function isHeadExcludedFromServe(cluster: Cluster): boolean | Unknown {
-  return laterField(cluster, cluster.spec.parent, 'excludeHeadPodFromServeSvc')?.boolean() ?? false;
+export function isHeadExcludedFromServe(cluster: RayCluster): boolean | Unknown {
+  return findLaterField(cluster, cluster.spec.parent, 'excludeHeadPodFromServeSvc')?.boolean() ?? false;
 }
 
-function nodeDraft(cluster: Cluster, node: NodeSpec, awaited: readonly string[]): PodDraft {
+function draftNodePods(cluster: RayCluster, node: NodeSpec, awaited: readonly string[]): PodDraft {
   const isHead = node.type === 'head';
   const proxies = isHead && assumeIfUnknown(cluster.codeFlare?.oauth, true) ? [OAUTH_PROXY] : [];
   const ports = [
-    ...(namedPort(node, 'metrics') === undefined ? [{ name: 'metrics', port: METRICS_PORT }] : []),
+    ...(findNamedPort(node, 'metrics') === undefined ? [{ name: 'metrics', port: METRICS_PORT }] : []),
     ...proxies.map(({ port }) => ({ name: 'oauth-proxy', port })),
   ];
-  const headServes = isHeadExcludedFromServe(cluster) === true ? 'false' : placeholder('true when healthy');
+  const headServes = isHeadExcludedFromServe(cluster) === true ? 'false' : makePlaceholder('true when healthy');
   const autoscaler = isHead ? cluster.spec.get('autoscalerOptions') : undefined;
   return {
     role: isHead ? 'head' : node.groupName,
-    parents: { 'the RayCluster': originLabels(cluster) },
-    extraContainers: [autoscaler, historyCollector(cluster)].filter(isDefined).filter(({ exists }) => exists),
-    extraPorts: ports.map(({ name, port }) => addedPort(name, port)),
-    listeners: [...listenersOf(cluster, node, awaited), ...proxies],
+    parents: { 'the RayCluster': listOriginLabels(cluster) },
+    extraContainers: [autoscaler, findHistoryCollector(cluster)].filter(isDefined).filter(({ exists }) => exists),
+    extraPorts: ports.map(({ name, port }) => makeAddedPort(name, port)),
+    listeners: [...listListeners(cluster, node, awaited), ...proxies],
     replicated: !isHead && (isMultiHost(cluster, node) !== 'no' || mayGrow(node)),
-    ...labelled(cluster, node, node.type, isHead ? headServes : 'true'),
+    ...labelNode(cluster, node, node.type, isHead ? headServes : 'true'),
   };
 }
 
 /** KubeRay marks the RayCluster that it makes for a RayJob or RayService, and none of its nodes. */
-function originLabels({ resource }: Cluster): Field[] {
+function listOriginLabels({ resource }: RayCluster): Field[] {
   const { kind, name } = resource;
   if (kind !== 'RayJob' && kind !== 'RayService') return [];
-  return [Field.root(derivedNode(originatedFrom(kind, name), nameSpan(resource)))];
+  return [Field.root(deriveNode(makeOriginLabels(kind, name), nameSpan(resource)))];
 }
 
-function cleanupDraft(cluster: Cluster): PodDraft {
+function draftCleanupPods(cluster: RayCluster): PodDraft {
   const role = 'redis-cleanup';
-  const draft = labelled(cluster, cluster.head, role, 'false');
+  const draft = labelNode(cluster, cluster.head, role, 'false');
   return {
     ...draft,
     role,
-    overrides: [...draft.overrides, ...jobLabels(`${cluster.name}-${role}`)],
+    overrides: [...draft.overrides, ...listJobLabels(`${cluster.name}-${role}`)],
     identity: { ...draft.identity, incidental: true },
     replicated: false,
     runsToCompletion: true,
   };
 }
 
-function labelled(
-  cluster: Cluster,
+function labelNode(
+  cluster: RayCluster,
   node: NodeSpec,
   nodeType: string,
   serve: string,
@@ -134,24 +138,24 @@ function labelled(
   const role = { [NODE_TYPE_LABEL]: nodeType, [GROUP_LABEL]: node.groupName };
   const [configured, ofGroup] = [
     operator?.configuration?.get('defaultPodLabels'),
-    laterField(cluster, node.field, 'labels'),
+    findLaterField(cluster, node.field, 'labels'),
   ];
   return {
     template: node.field.get('template'),
     defaults: [
-      ...(configured ? writtenLabels(configured) : []),
-      ...addedLabels(KUBERAY.name, { 'ray.io/is-ray-node': 'yes', ...defaultLabels(cluster, node.type) }),
+      ...(configured ? readLabels(configured) : []),
+      ...makeAddedLabels(KUBERAY.name, { 'ray.io/is-ray-node': 'yes', ...getDefaultLabels(cluster, node.type) }),
     ],
     overrides: [
-      ...(ofGroup ? writtenLabels(ofGroup) : []),
-      ...schedulerLabels(cluster),
-      ...addedLabels(KUBERAY.name, owner),
-      ...addedLabels(KUBERAY.name, role),
-      ...addedLabels(KUBERAY.name, {
+      ...(ofGroup ? readLabels(ofGroup) : []),
+      ...listSchedulerLabels(cluster),
+      ...makeAddedLabels(KUBERAY.name, owner),
+      ...makeAddedLabels(KUBERAY.name, role),
+      ...makeAddedLabels(KUBERAY.name, {
         [SERVE_LABEL]: isRayService(cluster) ? serve : undefined,
         'ray.io/worker-group-replica-index': node.type === 'worker' ? INDEX : undefined,
       }),
-      ...labelsIf(isMultiHost(cluster, node), KUBERAY.name, {
+      ...makeLabelsIf(isMultiHost(cluster, node), KUBERAY.name, {
         'ray.io/worker-group-replica-name': `${node.groupName}-${RANDOM}`,
         'ray.io/replica-host-index': INDEX,
       }),
@@ -167,14 +171,15 @@ function mayGrow({ field }: NodeSpec): boolean {
 }
 
 /** With no operator in the workspace, any of the schedulers may be in use. */
-function schedulerLabels({ resource, name, operator }: Cluster): Label[] {
+function listSchedulerLabels({ resource, name, operator }: RayCluster): Label[] {
   const own = resource.root.get('metadata', 'labels');
   if (!own.exists) return [];
-  const isLegacyVolcano = operator && settingOf(operator, 'enable-batch-scheduler', 'enableBatchScheduler') === 'true';
-  const inUse = isLegacyVolcano ? 'volcano' : operator && settingOf(operator, 'batch-scheduler', 'batchScheduler');
+  const isLegacyVolcano =
+    operator && findSetting(operator, 'enable-batch-scheduler', 'enableBatchScheduler') === 'true';
+  const inUse = isLegacyVolcano ? 'volcano' : operator && findSetting(operator, 'batch-scheduler', 'batchScheduler');
   const labelsOf = (scheduler: string, values: Readonly<Record<string, string | undefined>>): Label[] => {
-    if (!operator) return optionalLabels(KUBERAY.name, values);
-    return scheduler === inUse ? addedLabels(KUBERAY.name, values) : [];
+    if (!operator) return makeOptionalLabels(KUBERAY.name, values);
+    return scheduler === inUse ? makeAddedLabels(KUBERAY.name, values) : [];
   };
   const podGroup = own.get('ray.io/gang-scheduling-enabled').exists ? name : undefined;
   return [

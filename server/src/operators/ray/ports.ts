@@ -1,16 +1,16 @@
 /** Where Ray listens. `rayStartParams` move a listener, and `containerPort` only moves the Services. */
 import { isPort } from '../../kubernetes/ports';
-import { embeddedYaml } from '../../manifests/embedded';
+import { parseEmbeddedYaml } from '../../manifests/embedded';
 import type { Field, Read, Unknown } from '../../manifests/field';
-import { commandLineOf } from '../../model/containers';
+import { readCommandLine } from '../../model/containers';
 import type { Listener } from '../../model/endpoints';
-import { containerPorts } from '../../model/pod-groups';
-import { listening } from '../../model/ports';
-import { tcpServicePort, type ServicePort } from '../../model/services';
+import { readContainerPorts } from '../../model/pod-groups';
+import { listenOn } from '../../model/ports';
+import { makeTcpServicePort, type ServicePort } from '../../model/services';
 import { RAY_HEAD } from '../frameworks/job-traffic';
-import { guardsOf } from './authentication';
+import { getGuards } from './authentication';
 import { deploysThroughAgent } from './releases';
-import { hasServeService, type Cluster, type NodeSpec } from './spec';
+import { hasServeService, type NodeSpec, type RayCluster } from './spec';
 import { startParameter } from './start-parameters';
 
 export const METRICS_PORT = 8080;
@@ -28,90 +28,92 @@ const FIXED_PORTS = {
 };
 
 /** Undefined when the port is moved to somewhere that the files do not show. */
-export function portOf(node: NodeSpec, name: keyof typeof FIXED_PORTS): number | undefined {
+export function findPort(node: NodeSpec, name: keyof typeof FIXED_PORTS): number | undefined {
   return asPort(startParameter(node, name) ?? FIXED_PORTS[name]);
 }
 
-/** Like `portOf`, and names the template that hides a port. */
-function listeningPort(node: NodeSpec, name: keyof typeof FIXED_PORTS): Read<number> {
-  return portOf(node, name) ?? startParameterField(node, name)?.unknown;
+/** Like `findPort`, and names the template that hides a port. */
+function getListeningPort(node: NodeSpec, name: keyof typeof FIXED_PORTS): Read<number> {
+  return findPort(node, name) ?? startParameterField(node, name)?.unknown;
 }
 
 /** The field that holds an option of `ray start`, alone or within a command. */
 export function startParameterField(node: NodeSpec, name: string): Field | undefined {
   if (node.ownCommand === undefined) return node.field.get('rayStartParams', name);
   const value = startParameter(node, name) ?? '';
-  return commandLineOf(node.container).find((word) => word.text()?.includes(value));
+  return readCommandLine(node.container).find((word) => word.text()?.includes(value));
 }
 
 /** The ports of the head's Services. Declaring any port drops all the usual ones. */
-export function headServicePorts(cluster: Cluster): ServicePort[] {
+export function listHeadServicePorts(cluster: RayCluster): ServicePort[] {
   const { head } = cluster;
-  const declared = containerPorts(head.container).map(({ name, port }) => tcpServicePort(name ?? `${port}-port`, port));
+  const declared = readContainerPorts(head.container).map(({ name, port }) =>
+    makeTcpServicePort(name ?? `${port}-port`, port),
+  );
   const ports = head.container.get('ports', 0).exists
     ? declared
-    : Object.entries(USUAL_PORTS).map(([name, port]) => tcpServicePort(name, port));
+    : Object.entries(USUAL_PORTS).map(([name, port]) => makeTcpServicePort(name, port));
   const addUnlessNamed = (name: string, port: number): void => {
-    if (ports.every((each) => each.name !== name)) ports.push(tcpServicePort(name, port));
+    if (ports.every((each) => each.name !== name)) ports.push(makeTcpServicePort(name, port));
   };
   addUnlessNamed('metrics', METRICS_PORT);
   if (deploysThroughAgent(cluster)) addUnlessNamed(AGENT_PORT_NAME, AGENT_PORT);
   return ports;
 }
 
-export function serveConfigOf({ resource }: Cluster): Field {
-  return embeddedYaml(resource.root.get('spec', 'serveConfigV2'));
+export function serveConfigOf({ resource }: RayCluster): Field {
+  return parseEmbeddedYaml(resource.root.get('spec', 'serveConfigV2'));
 }
 
-export function namedPort({ container }: NodeSpec, name: string): number | undefined {
-  return containerPorts(container).find((port) => port.name === name)?.port;
+export function findNamedPort({ container }: NodeSpec, name: string): number | undefined {
+  return readContainerPorts(container).find((port) => port.name === name)?.port;
 }
 
 /** @param awaited The names of the head's ports that clients from outside the job are expected on. */
-export function listenersOf(cluster: Cluster, node: NodeSpec, awaited: readonly string[]): (Listener | Unknown)[] {
+export function listListeners(cluster: RayCluster, node: NodeSpec, awaited: readonly string[]): (Listener | Unknown)[] {
   return [
-    ...(node.type === 'head' ? headListeners(cluster, awaited) : []),
+    ...(node.type === 'head' ? listHeadListeners(cluster, awaited) : []),
     ...serveListeners(cluster, node),
-    ...listening(listeningPort(node, 'metrics-export-port'), { name: 'Ray metrics', purpose: 'metrics' }),
+    ...listenOn(getListeningPort(node, 'metrics-export-port'), { name: 'Ray metrics', purpose: 'metrics' }),
   ];
 }
 
-function headListeners(cluster: Cluster, awaited: readonly string[]): (Listener | Unknown)[] {
+function listHeadListeners(cluster: RayCluster, awaited: readonly string[]): (Listener | Unknown)[] {
   const { head } = cluster;
-  const { grpc, http } = guardsOf(cluster);
+  const { grpc, http } = getGuards(cluster);
   const hasDashboard =
     startParameter(head, 'include-dashboard')?.toLowerCase() !== 'false' &&
     !/^(localhost$|127\.)/.test(startParameter(head, 'dashboard-host') ?? '');
   const metrics = (name: string, variable: string, usual: number): (Listener | Unknown)[] =>
-    listening(readPort(head.container.get('env').named(variable)?.get('value'), usual), { name, purpose: 'metrics' });
+    listenOn(readPort(head.container.get('env').named(variable)?.get('value'), usual), { name, purpose: 'metrics' });
   return [
-    ...listening(listeningPort(head, 'ray-client-server-port'), {
+    ...listenOn(getListeningPort(head, 'ray-client-server-port'), {
       awaitsClients: awaited.includes('client'),
       ...RAY_HEAD.client,
       ...grpc,
     }),
-    ...listening(hasDashboard ? listeningPort(head, 'dashboard-port') : undefined, {
+    ...listenOn(hasDashboard ? getListeningPort(head, 'dashboard-port') : undefined, {
       awaitsClients: awaited.includes('dashboard'),
       ...RAY_HEAD.dashboard,
       ...http,
     }),
-    ...listening(listeningPort(head, 'port'), { ...RAY_HEAD.gcs, ...grpc }),
+    ...listenOn(getListeningPort(head, 'port'), { ...RAY_HEAD.gcs, ...grpc }),
     ...metrics('autoscaler metrics', 'AUTOSCALER_METRIC_PORT', 44217),
     ...metrics('dashboard metrics', 'DASHBOARD_METRIC_PORT', 44227),
   ];
 }
 
-function serveListeners(cluster: Cluster, node: NodeSpec): (Listener | Unknown)[] {
+function serveListeners(cluster: RayCluster, node: NodeSpec): (Listener | Unknown)[] {
   const awaitsClients = hasServeService(cluster);
-  if (!awaitsClients && namedPort(node, 'serve') === undefined) return [];
+  if (!awaitsClients && findNamedPort(node, 'serve') === undefined) return [];
   const config = serveConfigOf(cluster);
   const grpc = config.get('grpc_options');
   // Without a Serve config, the application sets its port in code, and the container port is the only sign of it.
-  const http = readPort(config.get('http_options', 'port'), namedPort(cluster.head, 'serve') ?? USUAL_PORTS.serve);
+  const http = readPort(config.get('http_options', 'port'), findNamedPort(cluster.head, 'serve') ?? USUAL_PORTS.serve);
   const serving = { purpose: 'serving', awaitsClients } as const;
   return [
-    ...listening(http, { name: 'Ray Serve', ...serving }),
-    ...listening(grpc.exists ? readPort(grpc.get('port'), 9000) : undefined, {
+    ...listenOn(http, { name: 'Ray Serve', ...serving }),
+    ...listenOn(grpc.exists ? readPort(grpc.get('port'), 9000) : undefined, {
       name: 'Ray Serve gRPC',
       ...serving,
     }),

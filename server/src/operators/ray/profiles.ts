@@ -1,17 +1,17 @@
 /** The forms of generated policies that are particular to KubeRay. */
 import { PortSet } from '../../kubernetes/ports';
-import { sameValue } from '../../manifests/edits/draft';
+import { isSameValue } from '../../manifests/edits/draft';
 import type { Value } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
 import type { Endpoint, PodGroup } from '../../model/endpoints';
-import { assumed, type Demand, type FlowKind } from '../../model/flows';
+import { assumeNeed, type Demand, type FlowKind } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { address, configuredPods } from '../../model/platform';
+import { makeAddress, makeConfiguredPods } from '../../model/platform';
 import { isBefore } from '../installation';
-import { operatorPods } from '../operator-pods';
+import { listOperatorPods } from '../operator-pods';
 import type { Embedding, Profile } from '../recipes';
-import { installationFor, KUBERAY } from './operator';
+import { findInstallationFor, KUBERAY } from './operator';
 import { METRICS_PORT } from './ports';
 import { FIRST_RELEASES } from './releases';
 import { NODE_TYPE_LABEL } from './spec';
@@ -38,11 +38,11 @@ const native: Profile = {
   description: 'Rules go into the resource. Needs KubeRay 1.7 and a feature gate.',
   fits: (resource, model) =>
     resource.version !== 'v1alpha1' &&
-    nodesOf(resource, model) !== undefined &&
-    !isBefore(installationFor(resource, model.objects)?.version, FIRST_RELEASES.networkPolicy),
+    findNodes(resource, model) !== undefined &&
+    !isBefore(findInstallationFor(resource, model.objects)?.version, FIRST_RELEASES.networkPolicy),
   embedding: (resource, model) => {
-    const nodes = nodesOf(resource, model);
-    return nodes && nativeEmbedding(nodes);
+    const nodes = findNodes(resource, model);
+    return nodes && getNativeEmbedding(nodes);
   },
 };
 
@@ -50,25 +50,25 @@ const codeFlare: Profile = {
   id: 'codeflare',
   title: 'As CodeFlare does it',
   description: 'Admits the namespace, and anyone to Ray Client under mutual TLS.',
-  fits: (resource, model) => nodesOf(resource, model) !== undefined,
+  fits: (resource, model) => findNodes(resource, model) !== undefined,
   demands: (resource, model) => {
-    const nodes = nodesOf(resource, model);
-    return nodes ? codeFlareDemands(nodes.head, model) : [];
+    const nodes = findNodes(resource, model);
+    return nodes ? listCodeFlareDemands(nodes.head, model) : [];
   },
 };
 
 export const PROFILES = [native, codeFlare];
 
-function nodesOf(resource: Resource, model: Model): Nodes | undefined {
+function findNodes(resource: Resource, model: Model): Nodes | undefined {
   if (resource.group !== 'ray.io') return undefined;
   const ofType = (type: string): PodGroup[] =>
-    model.podsOf(resource).filter(({ identity }) => identity.role?.[NODE_TYPE_LABEL] === type);
+    model.listPods(resource).filter(({ identity }) => identity.role?.[NODE_TYPE_LABEL] === type);
   const [head] = ofType('head');
   const spec = head?.template.parent?.parent;
   return head && spec && { spec, head, workers: ofType('worker') };
 }
 
-function nativeEmbedding({ spec, head, workers }: Nodes): Embedding {
+function getNativeEmbedding({ spec, head, workers }: Nodes): Embedding {
   return {
     field: spec.get('networkPolicy'),
     groups: [head, ...workers],
@@ -86,7 +86,7 @@ function nativeEmbedding({ spec, head, workers }: Nodes): Embedding {
         Object.keys(lists).length > 0 ? lists : undefined;
       const [usual, ...others] = workers.map((group) => ({ groupName: group.role, lists: listsOf(group) }));
       // An entry for a group replaces the rules for all workers, so it has to be complete.
-      const special = others.filter(({ lists }) => !sameValue(lists, usual?.lists));
+      const special = others.filter(({ lists }) => !isSameValue(lists, usual?.lists));
       return {
         mode: egress ? 'DenyAll' : 'DenyAllIngress',
         head: unlessEmpty(listsOf(head)),
@@ -99,22 +99,27 @@ function nativeEmbedding({ spec, head, workers }: Nodes): Embedding {
   };
 }
 
-function codeFlareDemands(head: PodGroup, model: Model): Demand[] {
+function listCodeFlareDemands(head: PodGroup, model: Model): Demand[] {
   const demand = (from: Endpoint, port: number, kind: FlowKind, reason: string): Demand => ({
     from,
     to: head,
     ports: PortSet.of(port),
-    need: assumed(kind, reason),
+    need: assumeNeed(kind, reason),
   });
-  const scraper = configuredPods(model.config.peers?.scraper ?? {}, 'openshift-monitoring');
-  const operators = operatorPods(KUBERAY_UNDER_CODEFLARE, head.resource, model);
+  const scraper = makeConfiguredPods(model.config.peers?.scraper ?? {}, 'openshift-monitoring');
+  const operators = listOperatorPods(KUBERAY_UNDER_CODEFLARE, head.resource, model);
   const clientDemands = head.listeners
     .filter(({ purpose }) => purpose === 'client')
     .flatMap(({ name, port, authenticated }) =>
       authenticated
-        ? demand(address('anyone'), port, 'client', `Anyone with credentials may use ${name}.`)
+        ? demand(makeAddress('anyone'), port, 'client', `Anyone with credentials may use ${name}.`)
         : [
-            demand(configuredPods({}, head.namespace), port, 'client', `Every pod in the namespace may use ${name}.`),
+            demand(
+              makeConfiguredPods({}, head.namespace),
+              port,
+              'client',
+              `Every pod in the namespace may use ${name}.`,
+            ),
             ...operators.map((from) => demand(from, port, 'operator', 'KubeRay manages jobs on the cluster.')),
           ],
     );

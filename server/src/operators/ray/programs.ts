@@ -3,11 +3,11 @@ import type { Field } from '../../manifests/field';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { asInferred, programFlows } from '../../traffic/calls/flows';
-import { transferFlows } from '../../traffic/downloads/downloads';
-import { hubTransfer } from '../../traffic/downloads/model-servers';
-import { transfersIn } from '../../traffic/downloads/transfers';
-import { textOf, textsOfMap, type GivenText } from '../../traffic/hosts/host-references';
+import { asInferred, predictProgramFlows } from '../../traffic/calls/flows';
+import { predictTransferFlows } from '../../traffic/downloads/downloads';
+import { listHubTransfer } from '../../traffic/downloads/model-servers';
+import { listTransfersIn } from '../../traffic/downloads/transfers';
+import { getText, listTextsOfMap, type GivenText } from '../../traffic/hosts/host-references';
 import { hasGpu } from '../frameworks/kernel-ports';
 
 const MODEL = 'model_loading_config';
@@ -16,56 +16,58 @@ const MODEL = 'model_loading_config';
  * The entrypoint runs on the head, and its tasks on any node.
  * @param nodes The head, then the workers.
  */
-export function entrypointFlows(
+export function predictEntrypointFlows(
   entrypoint: Field,
   environment: Field,
   nodes: readonly PodGroup[],
   model: Model,
 ): Flow[] {
-  const texts = [textOf(entrypoint), ...variablesOf(environment)];
+  const texts = [getText(entrypoint), ...listVariables(environment)];
   const [head] = nodes;
   return nodes.flatMap((node) => {
-    const flows = programFlows(node, texts, model);
+    const flows = predictProgramFlows(node, texts, model);
     return node === head ? flows : flows.map(asInferred);
   });
 }
 
 /** The files do not show on which nodes a replica runs, unless it serves a model. */
-export function applicationFlows(config: Field, nodes: readonly PodGroup[], model: Model): Flow[] {
+export function predictApplicationFlows(config: Field, nodes: readonly PodGroup[], model: Model): Flow[] {
   return config
     .get('applications')
     .items()
     .flatMap((application) => {
-      const fields = fieldsBelow(application);
-      const variables = fields.filter(({ key }) => key === 'runtime_env').flatMap(variablesOf);
+      const fields = listFieldsBelow(application);
+      const variables = fields.filter(({ key }) => key === 'runtime_env').flatMap(listVariables);
       const settings = [application.get('args'), ...fields.filter(({ key }) => key === 'user_config')]
-        .flatMap(fieldsBelow)
+        .flatMap(listFieldsBelow)
         .filter((field) => field.string() !== undefined && !field.path.includes(MODEL))
-        .map((field) => textOf(field, field.key));
+        .map((field) => getText(field, field.key));
       const texts = [...settings, ...variables];
       return [
-        ...nodes.flatMap((node) => programFlows(node, texts, model)).map(asInferred),
-        ...fields.filter(({ key }) => key === MODEL).flatMap((loading) => modelFlows(loading, nodes, variables, model)),
+        ...nodes.flatMap((node) => predictProgramFlows(node, texts, model)).map(asInferred),
+        ...fields
+          .filter(({ key }) => key === MODEL)
+          .flatMap((loading) => predictModelFlows(loading, nodes, variables, model)),
       ];
     });
 }
 
 /** Ray Serve LLM loads a model on the nodes with accelerators, and may read its tokenizer on any. */
-function modelFlows(loading: Field, nodes: readonly PodGroup[], variables: GivenText[], model: Model): Flow[] {
+function predictModelFlows(loading: Field, nodes: readonly PodGroup[], variables: GivenText[], model: Model): Flow[] {
   const written = loading.get('model_source');
   const source = [written.get('bucket_uri'), written].find(({ exists }) => exists) ?? loading.get('model_id');
   const serving = [nodes.filter(hasGpu), nodes.slice(1)].find(({ length }) => length > 0) ?? nodes;
   return nodes.flatMap((node) => {
-    const transfers = [...transfersIn([source]), ...hubTransfer(source.text() ?? '', source, node)];
-    const flows = transferFlows(node, transfers, model, variables);
+    const transfers = [...listTransfersIn([source]), ...listHubTransfer(source.text() ?? '', source, node)];
+    const flows = predictTransferFlows(node, transfers, model, variables);
     return serving.includes(node) ? flows : flows.map(asInferred);
   });
 }
 
-function variablesOf(environment: Field): GivenText[] {
-  return textsOfMap(environment.get('env_vars'));
+function listVariables(environment: Field): GivenText[] {
+  return listTextsOfMap(environment.get('env_vars'));
 }
 
-function fieldsBelow(field: Field): Field[] {
-  return [...field.items(), ...field.entries()].flatMap((child) => [child, ...fieldsBelow(child)]);
+function listFieldsBelow(field: Field): Field[] {
+  return [...field.items(), ...field.entries()].flatMap((child) => [child, ...listFieldsBelow(child)]);
 }

@@ -1,8 +1,8 @@
 /** RayJob, and RayCronJob, which stamps out RayJobs. */
-import { addedLabels, Labels } from '../../kubernetes/labels';
+import { Labels, makeAddedLabels } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
 import type { Value } from '../../manifests/edits/edit';
-import { embeddedYaml } from '../../manifests/embedded';
+import { parseEmbeddedYaml } from '../../manifests/embedded';
 import type { Field } from '../../manifests/field';
 import { RANDOM, TIME } from '../../manifests/placeholders';
 import { nameSpan, type Resource } from '../../manifests/resource';
@@ -10,21 +10,21 @@ import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model, Prediction } from '../../model/model';
 import type { Objects } from '../../model/objects';
-import { standIn } from '../../model/platform';
+import { makeStandIn } from '../../model/platform';
 import { isBefore, type Version } from '../installation';
 import type { Adapter, AdapterContext } from '../system';
-import { JOB_NAME_LABEL, jobLabels } from '../workloads';
+import { JOB_NAME_LABEL, listJobLabels } from '../workloads';
 import { predictCluster } from './cluster';
-import { closedKindGate, dashboardObjections, nameObjections } from './objections';
-import { installationFor, KUBERAY } from './operator';
-import { CREATED_BY, originatedFrom } from './pods';
-import { dashboardOf, pollingFlows, type Destination } from './polling';
+import { findClosedKindGate, findDashboardObjections, nameObjections } from './objections';
+import { findInstallationFor, KUBERAY } from './operator';
+import { CREATED_BY, makeOriginLabels } from './pods';
+import { getDashboard, predictPollingFlows, type PolledPort } from './polling';
 import { USUAL_PORTS } from './ports';
-import { entrypointFlows } from './programs';
-import { laterField, type Managed } from './releases';
-import { runtimeEnvFlows } from './runtime-env';
-import { clusterServices } from './services';
-import { CLUSTER_LABEL, NODE_TYPE_LABEL, readCluster, type Cluster } from './spec';
+import { predictEntrypointFlows } from './programs';
+import { findLaterField, type ManagedResource } from './releases';
+import { predictRuntimeEnvFlows } from './runtime-env';
+import { predictClusterServices } from './services';
+import { CLUSTER_LABEL, NODE_TYPE_LABEL, readCluster, type RayCluster } from './spec';
 
 const LABELS_SUBMITTERS: Version = [1, 7, 0];
 
@@ -40,98 +40,106 @@ const POLLING = {
   consequence: 'the job fails when its status check times out',
 } as const;
 
-interface Job extends Managed {
+interface RayJob extends ManagedResource {
   readonly spec: Field;
   readonly name: string;
 }
 
 /** The cluster that a job runs on. */
-interface Host {
-  readonly dashboard: Destination;
+interface HostCluster {
+  readonly dashboard: PolledPort;
   readonly nodes: readonly PodGroup[];
 }
 
-export const rayJob: Adapter = (resource, context) =>
+export const predictRayJob: Adapter = (resource, context) =>
   predictJob(resource, resource.root.get('spec'), resource.name, context);
 
-export const rayCronJob: Adapter = (resource, context) =>
+export const predictRayCronJob: Adapter = (resource, context) =>
   predictJob(resource, resource.root.get('spec', 'jobTemplate'), `${resource.name}-${TIME}`, context);
 
 function predictJob(resource: Resource, spec: Field, name: string, context: AdapterContext): Prediction {
-  const job = { resource, spec, name, operator: installationFor(resource, context.objects) };
+  const job = { resource, spec, name, operator: findInstallationFor(resource, context.objects) };
   const selector = spec.get('clusterSelector');
   return selector.entries().length > 0
     ? onSelectedCluster(job, selector.get(CLUSTER_LABEL).text(), context)
     : onOwnCluster(job, context);
 }
 
-function onOwnCluster(job: Job, context: AdapterContext): Prediction {
+function onOwnCluster(job: RayJob, context: AdapterContext): Prediction {
   const { resource, spec, name } = job;
   const cluster = readCluster(resource, spec.get('rayClusterSpec'), `${name}-${RANDOM}`, context.objects);
-  const submitters = submitterPods(job, cluster, context);
+  const submitters = predictSubmitterPods(job, cluster, context);
   const options = {
     owner: name,
-    awaited: modeOf(job) === 'InteractiveMode' ? ['dashboard'] : [],
-    submitter: submitters.length > 0 ? originatedFrom('RayJob', name) : undefined,
+    awaited: getMode(job) === 'InteractiveMode' ? ['dashboard'] : [],
+    submitter: submitters.length > 0 ? makeOriginLabels('RayJob', name) : undefined,
   };
   const { head, nodes, services, prediction } = predictCluster(cluster, options, context);
-  const host = { dashboard: dashboardOf(cluster, head, services.head), nodes };
+  const host = { dashboard: getDashboard(cluster, head, services.head), nodes };
   return {
     ...prediction,
     pods: [...prediction.pods, ...submitters],
-    objections: [...prediction.objections, ...dashboardObjections(cluster, services.head)],
-    flows: (model) => [...prediction.flows(model), ...jobFlows(job, submitters, host, model)],
+    objections: [...prediction.objections, ...findDashboardObjections(cluster, services.head)],
+    flows: (model) => [...prediction.flows(model), ...predictJobFlows(job, submitters, host, model)],
   };
 }
 
-function onSelectedCluster(job: Job, name: string | undefined, context: AdapterContext): Prediction {
+function onSelectedCluster(job: RayJob, name: string | undefined, context: AdapterContext): Prediction {
   const { resource } = job;
-  const cluster = name === undefined ? undefined : selectedCluster(resource, name, context.objects);
-  const submitters = submitterPods(job, cluster, context);
+  const cluster = name === undefined ? undefined : findSelectedCluster(resource, name, context.objects);
+  const submitters = predictSubmitterPods(job, cluster, context);
   return {
     isJob: true,
     pods: submitters,
     objections: nameObjections(job),
-    dormant: closedKindGate(resource, job.operator),
-    flows: (model) => (name === undefined ? [] : jobFlows(job, submitters, hostOf(job, name, cluster, model), model)),
+    dormant: findClosedKindGate(resource, job.operator),
+    flows: (model) =>
+      name === undefined ? [] : predictJobFlows(job, submitters, getHost(job, name, cluster, model), model),
   };
 }
 
-function selectedCluster(from: Resource, name: string, objects: Objects): Cluster | undefined {
+function findSelectedCluster(from: Resource, name: string, objects: Objects): RayCluster | undefined {
   const found = objects.resolve(from, 'RayCluster.ray.io', from.namespace, name);
   return found && readCluster(found, found.root.get('spec'), name, objects);
 }
 
-function hostOf({ resource }: Job, name: string, cluster: Cluster | undefined, model: Model): Host {
-  const nodes = cluster ? model.podsOf(cluster.resource).filter(({ identity }) => !identity.incidental) : [];
+function getHost({ resource }: RayJob, name: string, cluster: RayCluster | undefined, model: Model): HostCluster {
+  const nodes = cluster ? model.listPods(cluster.resource).filter(({ identity }) => !identity.incidental) : [];
   const [head] = nodes;
   if (cluster && head)
-    return { dashboard: dashboardOf(cluster, head, clusterServices(cluster, undefined).head), nodes };
-  const labels = Labels.UNKNOWN.with(addedLabels(KUBERAY.name, { [CLUSTER_LABEL]: name, [NODE_TYPE_LABEL]: 'head' }));
-  const to = standIn(`the head of RayCluster "${name}"`, resource.namespace, labels);
+    return { dashboard: getDashboard(cluster, head, predictClusterServices(cluster, undefined).head), nodes };
+  const labels = Labels.UNKNOWN.with(
+    makeAddedLabels(KUBERAY.name, { [CLUSTER_LABEL]: name, [NODE_TYPE_LABEL]: 'head' }),
+  );
+  const to = makeStandIn(`the head of RayCluster "${name}"`, resource.namespace, labels);
   return { dashboard: { to, ports: PortSet.of(USUAL_PORTS.dashboard) }, nodes };
 }
 
-function jobFlows({ resource, spec }: Job, submitters: readonly PodGroup[], host: Host, model: Model): Flow[] {
+function predictJobFlows(
+  { resource, spec }: RayJob,
+  submitters: readonly PodGroup[],
+  host: HostCluster,
+  model: Model,
+): Flow[] {
   const { dashboard, nodes } = host;
   // The port of a cluster that is not in the workspace is only assumed.
   const severity = nodes.length > 0 ? 'error' : 'warning';
   const need = { ...SUBMITTING, severity } as const;
-  const environment = embeddedYaml(spec.get('runtimeEnvYAML'));
+  const environment = parseEmbeddedYaml(spec.get('runtimeEnvYAML'));
   return [
     ...submitters.map((from) => ({ from, ...dashboard, need, resource, evidence: nameSpan(resource) })),
-    ...pollingFlows(resource, dashboard, { ...POLLING, severity }, model),
-    ...runtimeEnvFlows(environment, nodes, model),
-    ...entrypointFlows(spec.get('entrypoint'), environment, nodes, model),
+    ...predictPollingFlows(resource, dashboard, { ...POLLING, severity }, model),
+    ...predictRuntimeEnvFlows(environment, nodes, model),
+    ...predictEntrypointFlows(spec.get('entrypoint'), environment, nodes, model),
   ];
 }
 
-function modeOf(job: Job): string {
-  return laterField(job, job.spec, 'submissionMode')?.text() ?? 'K8sJobMode';
+function getMode(job: RayJob): string {
+  return findLaterField(job, job.spec, 'submissionMode')?.text() ?? 'K8sJobMode';
 }
 
-function submitterPods(job: Job, cluster: Cluster | undefined, { pods }: AdapterContext): PodGroup[] {
-  if (modeOf(job) !== 'K8sJobMode') return [];
+function predictSubmitterPods(job: RayJob, cluster: RayCluster | undefined, { pods }: AdapterContext): PodGroup[] {
+  if (getMode(job) !== 'K8sJobMode') return [];
   const template = job.spec.get('submitterPodTemplate');
   const isLabelled = !isBefore(job.operator?.version, LABELS_SUBMITTERS);
   const image = cluster?.head.container.get('image').text();
@@ -139,14 +147,14 @@ function submitterPods(job: Job, cluster: Cluster | undefined, { pods }: Adapter
     role: 'submitter',
     template,
     overrides: [
-      ...addedLabels(KUBERAY.name, isLabelled ? { ...CREATED_BY, ...originatedFrom('RayJob', job.name) } : {}),
-      ...jobLabels(job.name),
+      ...makeAddedLabels(KUBERAY.name, isLabelled ? { ...CREATED_BY, ...makeOriginLabels('RayJob', job.name) } : {}),
+      ...listJobLabels(job.name),
     ],
     // A template replaces the default one whole, so labels alone would leave the pod with no container.
     labelsAt: template.exists ? undefined : null,
     identity: {
       owner: { [JOB_NAME_LABEL]: job.name },
-      defaultSpec: template.exists || image === undefined ? undefined : defaultSubmitter(image),
+      defaultSpec: template.exists || image === undefined ? undefined : makeDefaultSubmitter(image),
     },
     replicated: false,
     runsToCompletion: true,
@@ -154,7 +162,7 @@ function submitterPods(job: Job, cluster: Cluster | undefined, { pods }: Adapter
   return [submitter];
 }
 
-function defaultSubmitter(image: string): Value {
+function makeDefaultSubmitter(image: string): Value {
   const resources = { requests: { cpu: '500m', memory: '200Mi' }, limits: { cpu: '1', memory: '1Gi' } };
   return { restartPolicy: 'Never', containers: [{ name: 'ray-job-submitter', image, resources }] };
 }

@@ -1,19 +1,19 @@
 import { PortSet } from '../../kubernetes/ports';
 import { RANDOM } from '../../manifests/placeholders';
-import { doubtsAbout } from '../../manifests/unknown';
+import { doubtUnknowns } from '../../manifests/unknown';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { Adapter } from '../system';
 import { predictCluster, type PredictedCluster } from './cluster';
-import { dashboardObjections } from './objections';
+import { findDashboardObjections } from './objections';
 import { isHeadExcludedFromServe } from './pods';
-import { agentOf, dashboardOf, pollingFlows } from './polling';
-import { namedPort, serveConfigOf, USUAL_PORTS } from './ports';
-import { applicationFlows } from './programs';
+import { getDashboard, listAgent, predictPollingFlows } from './polling';
+import { findNamedPort, serveConfigOf, USUAL_PORTS } from './ports';
+import { predictApplicationFlows } from './programs';
 import { deploysThroughAgent } from './releases';
-import { runtimeEnvFlows, serveEnvironments } from './runtime-env';
-import { readCluster, type Cluster } from './spec';
+import { predictRuntimeEnvFlows, serveEnvironments } from './runtime-env';
+import { readCluster, type RayCluster } from './spec';
 
 const DEPLOYING = {
   severity: 'error',
@@ -36,41 +36,45 @@ const WORKER_HEALTH_CHECK = {
   consequence: 'those workers get no requests',
 } as const;
 
-export const rayService: Adapter = (resource, context) => {
+export const predictRayService: Adapter = (resource, context) => {
   const spec = resource.root.get('spec', 'rayClusterConfig');
   const cluster = readCluster(resource, spec, `${resource.name}-${RANDOM}`, context.objects);
   const predicted = predictCluster(cluster, { owner: resource.name }, context);
   const { nodes, services, prediction } = predicted;
-  const objections = deploysThroughAgent(cluster) ? [] : dashboardObjections(cluster, services.head);
+  const objections = deploysThroughAgent(cluster) ? [] : findDashboardObjections(cluster, services.head);
   return {
     ...prediction,
-    doubts: [...prediction.doubts, ...doubtsAbout([isHeadExcludedFromServe(cluster)], resource)],
+    doubts: [...prediction.doubts, ...doubtUnknowns([isHeadExcludedFromServe(cluster)], resource)],
     objections: [...prediction.objections, ...objections],
     flows: (model) => [
       ...prediction.flows(model),
-      ...deploymentFlows(cluster, predicted, model),
-      ...healthCheckFlows(cluster, nodes, model),
-      ...serveEnvironments(serveConfigOf(cluster)).flatMap((environment) => runtimeEnvFlows(environment, nodes, model)),
-      ...applicationFlows(serveConfigOf(cluster), nodes, model),
+      ...predictDeploymentFlows(cluster, predicted, model),
+      ...predictHealthCheckFlows(cluster, nodes, model),
+      ...serveEnvironments(serveConfigOf(cluster)).flatMap((environment) =>
+        predictRuntimeEnvFlows(environment, nodes, model),
+      ),
+      ...predictApplicationFlows(serveConfigOf(cluster), nodes, model),
     ],
   };
 };
 
-function deploymentFlows(cluster: Cluster, { head, services }: PredictedCluster, model: Model): Flow[] {
+function predictDeploymentFlows(cluster: RayCluster, { head, services }: PredictedCluster, model: Model): Flow[] {
   const { resource } = cluster;
   if (!deploysThroughAgent(cluster))
-    return pollingFlows(resource, dashboardOf(cluster, head, services.head), DEPLOYING, model);
-  return agentOf(head, services.head).flatMap((agent) => pollingFlows(resource, agent, DEPLOYING_THROUGH_AGENT, model));
+    return predictPollingFlows(resource, getDashboard(cluster, head, services.head), DEPLOYING, model);
+  return listAgent(head, services.head).flatMap((agent) =>
+    predictPollingFlows(resource, agent, DEPLOYING_THROUGH_AGENT, model),
+  );
 }
 
-function healthCheckFlows(cluster: Cluster, nodes: readonly PodGroup[], model: Model): Flow[] {
+function predictHealthCheckFlows(cluster: RayCluster, nodes: readonly PodGroup[], model: Model): Flow[] {
   // With no worker to serve in its place, a head that gets no requests takes the service down.
   const ofHead = nodes.length > 1 ? HEALTH_CHECK : ({ ...HEALTH_CHECK, severity: 'error' } as const);
   return [cluster.head, ...cluster.workers].flatMap((node, at) => {
     const [to, isHead] = [nodes[at], node.type === 'head'];
     const isChecked = isHead ? isHeadExcludedFromServe(cluster) === false : deploysThroughAgent(cluster);
     if (!to || !isChecked) return [];
-    const ports = PortSet.of(namedPort(node, 'serve') ?? USUAL_PORTS.serve);
-    return pollingFlows(cluster.resource, { to, ports }, isHead ? ofHead : WORKER_HEALTH_CHECK, model);
+    const ports = PortSet.of(findNamedPort(node, 'serve') ?? USUAL_PORTS.serve);
+    return predictPollingFlows(cluster.resource, { to, ports }, isHead ? ofHead : WORKER_HEALTH_CHECK, model);
   });
 }

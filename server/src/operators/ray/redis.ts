@@ -1,37 +1,37 @@
 /** The external Redis that keeps the state of a fault-tolerant head. */
-import { cidrs, parseAddress } from '../../kubernetes/cidr';
+import { parseAddress, parseCidrs } from '../../kubernetes/cidr';
 import { PortSet } from '../../kubernetes/ports';
 import type { Field } from '../../manifests/field';
-import { variablesOf } from '../../model/containers';
+import { listVariables } from '../../model/containers';
 import type { Endpoint, PodGroup } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { address, configuredPods, INTERNET } from '../../model/platform';
+import { INTERNET, makeAddress, makeConfiguredPods } from '../../model/platform';
 import { callsTo } from '../../traffic/calls/service-calls';
 import { downloadFlows } from '../../traffic/downloads/downloads';
-import { laterField } from './releases';
-import { annotationOf, type Cluster } from './spec';
+import { findLaterField } from './releases';
+import { findAnnotation, type RayCluster } from './spec';
 
 const ADDRESS = /^(?:rediss?:\/\/)?(?:[^@]*@)?([a-z0-9.-]+)(?::(\d{1,5}))?(?:[,/].*)?$/i;
 
 /** The field that has the head keep its state on a volume, in place of Redis. */
-export function embeddedStorageOf(cluster: Cluster): Field | undefined {
-  const backend = laterField(cluster, laterField(cluster, cluster.spec, 'gcsFaultToleranceOptions'), 'backend');
+export function findEmbeddedStorage(cluster: RayCluster): Field | undefined {
+  const backend = findLaterField(cluster, findLaterField(cluster, cluster.spec, 'gcsFaultToleranceOptions'), 'backend');
   return backend?.text() === 'rocksdb' ? backend : undefined;
 }
 
 /** The field holds nothing when the address comes from a Secret. */
-export function redisAddressOf(cluster: Cluster): Field | undefined {
+export function findRedisAddress(cluster: RayCluster): Field | undefined {
   const { resource, spec, head, objects } = cluster;
-  const options = laterField(cluster, spec, 'gcsFaultToleranceOptions');
-  if (options) return embeddedStorageOf(cluster) ? undefined : options.get('redisAddress');
-  if (annotationOf(resource, 'ray.io/ft-enabled').text()?.toLowerCase() !== 'true') return undefined;
-  const variable = variablesOf(head.container, resource, objects).find(({ name }) => name === 'RAY_REDIS_ADDRESS');
+  const options = findLaterField(cluster, spec, 'gcsFaultToleranceOptions');
+  if (options) return findEmbeddedStorage(cluster) ? undefined : options.get('redisAddress');
+  if (findAnnotation(resource, 'ray.io/ft-enabled').text()?.toLowerCase() !== 'true') return undefined;
+  const variable = listVariables(head.container, resource, objects).find(({ name }) => name === 'RAY_REDIS_ADDRESS');
   return variable?.value ?? head.container.get('envFrom');
 }
 
-export function redisFlows(cluster: Cluster, from: PodGroup, model: Model): Flow[] {
-  const field = redisAddressOf(cluster);
+export function predictRedisFlows(cluster: RayCluster, from: PodGroup, model: Model): Flow[] {
+  const field = findRedisAddress(cluster);
   const [, host, written = 6379] = ADDRESS.exec(field?.text() ?? '') ?? [];
   if (!field || host === undefined || /^(localhost$|127\.)/.test(host)) return [];
   const port = Number(written);
@@ -48,7 +48,7 @@ export function redisFlows(cluster: Cluster, from: PodGroup, model: Model): Flow
     ({ to }) => to !== INTERNET,
   );
   if (configured.length > 0) return configured.map((flow) => ({ ...flow, need }));
-  const [to, ...others] = placesOf(host, from);
+  const [to, ...others] = getPlaces(host, from);
   const ports = PortSet.of(port);
   const alternatives = others.map((other) => ({ from, to: other, ports }));
   const name = to.kind === 'address' && others.length === 0 && !parseAddress(host) ? host : undefined;
@@ -56,11 +56,11 @@ export function redisFlows(cluster: Cluster, from: PodGroup, model: Model): Flow
 }
 
 /** Where a host that is no Service of the workspace could be, the likeliest first. */
-function placesOf(host: string, from: PodGroup): [Endpoint, ...Endpoint[]] {
+function getPlaces(host: string, from: PodGroup): [Endpoint, ...Endpoint[]] {
   const id = `Redis at ${host}`;
-  const outside = address(id, cidrs([host]));
+  const outside = makeAddress(id, parseCidrs([host]));
   const [, namespace, ...domain] = host.split('.');
-  const inside = configuredPods({ namespace }, from.namespace, id);
+  const inside = makeConfiguredPods({ namespace }, from.namespace, id);
   if (namespace === undefined || domain[0] === 'svc') return [inside, outside];
   return domain.length === 0 ? [outside, inside] : [outside];
 }

@@ -3,7 +3,7 @@ import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
 import { isBefore, type Version } from '../installation';
-import type { Installation } from './operator';
+import type { KubeRayInstallation } from './operator';
 
 /** The release that first reads each field. The schema of v1alpha1 has none of them. */
 export const FIRST_RELEASES = {
@@ -24,14 +24,14 @@ const DEPLOYS_THROUGH_DASHBOARD: Version = [1, 1, 0];
 const VALIDATES_NAMES: Version = [1, 4, 0];
 
 /** A resource, with the operator that reads it. */
-export interface Managed {
+export interface ManagedResource {
   readonly resource: Resource;
-  readonly operator: Installation | undefined;
+  readonly operator: KubeRayInstallation | undefined;
 }
 
 /** A field that came after 1.0. Undefined if it is absent, or if the API server or the operator drops it. */
-export function laterField(
-  { resource, operator }: Managed,
+export function findLaterField(
+  { resource, operator }: ManagedResource,
   holder: Field | undefined,
   key: keyof typeof FIRST_RELEASES,
 ): Field | undefined {
@@ -41,18 +41,18 @@ export function laterField(
 }
 
 /** KubeRay 1.0 manages a RayService through the dashboard agent, and checks Ray Serve on every node. */
-export function deploysThroughAgent({ resource, operator }: Managed): boolean {
+export function deploysThroughAgent({ resource, operator }: ManagedResource): boolean {
   return resource.kind === 'RayService' && isBefore(operator?.version, DEPLOYS_THROUGH_DASHBOARD);
 }
 
-export function shortensNames({ operator }: Managed): boolean {
+export function shortensNames({ operator }: ManagedResource): boolean {
   return isBefore(operator?.version, VALIDATES_NAMES);
 }
 
-export function serviceName(managed: Managed, name: string): string {
+export function getServiceName(managed: ManagedResource, name: string): string {
   return shortensNames(managed) && isLiteral(name) ? name.slice(-50).replace(/^[^a-z]/i, 'r') : name;
 }
 
-export function labelValue(value: string): string {
+export function fitLabelValue(value: string): string {
   return value.length > 63 && isLiteral(value) ? value.slice(-63).replace(/^[-.]/, 'r') : value;
 }

@@ -3,33 +3,33 @@ import type { Field } from '../../manifests/field';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { urlFlows } from '../../traffic/calls/flows';
-import { downloadFlows, transferFlows } from '../../traffic/downloads/downloads';
-import { extraIndexTransfers, packageSource, PIP } from '../../traffic/downloads/transfers';
-import { textsOfMap } from '../../traffic/hosts/host-references';
+import { predictUrlFlows } from '../../traffic/calls/flows';
+import { downloadFlows, predictTransferFlows } from '../../traffic/downloads/downloads';
+import { findPackageSource, listExtraIndexTransfers, PIP } from '../../traffic/downloads/transfers';
+import { listTextsOfMap } from '../../traffic/hosts/host-references';
 import { unique } from '../../util/collections';
 
 const REMOTE = /^(https?|s3|gs|azure|abfss):\/\//;
 
-export function runtimeEnvFlows(environment: Field, nodes: readonly PodGroup[], model: Model): Flow[] {
+export function predictRuntimeEnvFlows(environment: Field, nodes: readonly PodGroup[], model: Model): Flow[] {
   const code = [environment.get('working_dir').text() ?? '', ...environment.get('py_modules').texts()];
-  const packages = ['pip', 'uv'].flatMap((installer) => sourceOf(environment.get(installer)) ?? []);
+  const packages = ['pip', 'uv'].flatMap((installer) => findSource(environment.get(installer)) ?? []);
   // A conda environment that is only named is already in the image.
   const conda = environment.get('conda', 'dependencies').exists ? [PIP] : [];
-  const settings = textsOfMap(environment.get('env_vars'));
+  const settings = listTextsOfMap(environment.get('env_vars'));
   const extraIndexes = ['pip', 'uv'].flatMap((installer) => {
     const requirements = environment.get(installer);
-    return requirements.exists ? extraIndexTransfers(JSON.stringify(requirements.json()), environment) : [];
+    return requirements.exists ? listExtraIndexTransfers(JSON.stringify(requirements.json()), environment) : [];
   });
   const flows = unique([...code.filter((uri) => REMOTE.test(uri)), ...packages, ...conda]).flatMap((source) =>
     nodes.flatMap((node) => [
       ...downloadFlows(node, source, environment.span, model, { settings }),
-      ...urlFlows(node, source, environment, model).filter(({ need }) => need.kind !== 'download'),
+      ...predictUrlFlows(node, source, environment, model).filter(({ need }) => need.kind !== 'download'),
     ]),
   );
   return extraIndexes.length === 0
     ? flows
-    : [...flows, ...nodes.flatMap((node) => transferFlows(node, extraIndexes, model, settings))];
+    : [...flows, ...nodes.flatMap((node) => predictTransferFlows(node, extraIndexes, model, settings))];
 }
 
 /** The runtime environments of a Serve config: those of its applications, and of their deployments. */
@@ -47,7 +47,7 @@ export function serveEnvironments(config: Field): Field[] {
     .map((holder) => holder.get('runtime_env'));
 }
 
-function sourceOf(requirements: Field): string | undefined {
+function findSource(requirements: Field): string | undefined {
   const isEmptyList = requirements.node?.kind === 'list' && !requirements.get(0).exists;
-  return !requirements.exists || isEmptyList ? undefined : packageSource(JSON.stringify(requirements.json()));
+  return !requirements.exists || isEmptyList ? undefined : findPackageSource(JSON.stringify(requirements.json()));
 }

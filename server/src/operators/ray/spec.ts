@@ -1,13 +1,13 @@
 /** Reads the cluster spec that all four kinds share. */
-import { truthOf, type Truth } from '../../kubernetes/truth';
+import { toTruth, type Truth } from '../../kubernetes/truth';
 import type { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
 import { isUnknown } from '../../manifests/unknown';
 import type { Objects } from '../../model/objects';
-import { codeFlareFor, type CodeFlare } from './codeflare';
-import { installationFor, type Installation } from './operator';
-import { laterField } from './releases';
-import { ownStartCommand, type Started } from './start-parameters';
+import { findCodeFlareFor, type CodeFlare } from './codeflare';
+import { findInstallationFor, type KubeRayInstallation } from './operator';
+import { findLaterField } from './releases';
+import { findOwnStartCommand, type RayStart } from './start-parameters';
 
 export const CLUSTER_LABEL = 'ray.io/cluster';
 export const NODE_TYPE_LABEL = 'ray.io/node-type';
@@ -15,30 +15,30 @@ export const GROUP_LABEL = 'ray.io/group';
 export const SERVE_LABEL = 'ray.io/serve';
 
 /** A cluster spec, with what surrounds it. */
-export interface Cluster {
+export interface RayCluster {
   readonly resource: Resource;
   readonly spec: Field;
   /** The name that KubeRay gives the RayCluster. */
   readonly name: string;
   readonly head: NodeSpec;
   readonly workers: readonly NodeSpec[];
-  readonly operator: Installation | undefined;
+  readonly operator: KubeRayInstallation | undefined;
   readonly codeFlare: CodeFlare | undefined;
   readonly objects: Objects;
 }
 
 /** The head group or a worker group. */
-export interface NodeSpec extends Started {
+export interface NodeSpec extends RayStart {
   readonly type: 'head' | 'worker';
   readonly groupName: string;
   /** Ray runs in the first container, whatever its name. */
   readonly container: Field;
 }
 
-export function readCluster(resource: Resource, spec: Field, name: string, objects: Objects): Cluster {
+export function readCluster(resource: Resource, spec: Field, name: string, objects: Objects): RayCluster {
   const node = (type: NodeSpec['type'], groupName: string, field: Field): NodeSpec => {
     const container = field.get('template', 'spec', 'containers', 0);
-    return { type, groupName, field, container, ownCommand: ownStartCommand(resource, field, container) };
+    return { type, groupName, field, container, ownCommand: findOwnStartCommand(resource, field, container) };
   };
   return {
     resource,
@@ -49,26 +49,26 @@ export function readCluster(resource: Resource, spec: Field, name: string, objec
       .get('workerGroupSpecs')
       .items()
       .map((group) => node('worker', group.get('groupName').text() ?? '', group)),
-    operator: installationFor(resource, objects),
-    codeFlare: codeFlareFor(resource, objects),
+    operator: findInstallationFor(resource, objects),
+    codeFlare: findCodeFlareFor(resource, objects),
     objects,
   };
 }
 
-export function annotationOf({ root }: Resource, key: string): Field {
+export function findAnnotation({ root }: Resource, key: string): Field {
   return root.get('metadata', 'annotations', key);
 }
 
-export function isRayService({ resource }: Cluster): boolean {
+export function isRayService({ resource }: RayCluster): boolean {
   return resource.kind === 'RayService';
 }
 
 /** Whether KubeRay puts a Service in front of Ray Serve on all the nodes. */
-export function hasServeService(cluster: Cluster): boolean {
-  return isRayService(cluster) || annotationOf(cluster.resource, 'ray.io/enable-serve-service').text() === 'true';
+export function hasServeService(cluster: RayCluster): boolean {
+  return isRayService(cluster) || findAnnotation(cluster.resource, 'ray.io/enable-serve-service').text() === 'true';
 }
 
-export function isMultiHost(cluster: Cluster, { field }: NodeSpec): Truth {
-  const hosts = laterField(cluster, field, 'numOfHosts')?.integer() ?? 1;
-  return isUnknown(hosts) ? 'unknown' : truthOf(hosts > 1);
+export function isMultiHost(cluster: RayCluster, { field }: NodeSpec): Truth {
+  const hosts = findLaterField(cluster, field, 'numOfHosts')?.integer() ?? 1;
+  return isUnknown(hosts) ? 'unknown' : toTruth(hosts > 1);
 }

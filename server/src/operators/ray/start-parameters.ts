@@ -1,12 +1,12 @@
 import type { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
-import { commandLineOf } from '../../model/containers';
+import { readCommandLine } from '../../model/containers';
 
 const OVERWRITE_COMMAND = 'ray.io/overwrite-container-cmd';
 
 /** The command line of a container that starts Ray in its own way, and so gets none of `rayStartParams`. */
-export function ownStartCommand({ root }: Resource, group: Field, container: Field): string | undefined {
-  const command = commandLineOf(container)
+export function findOwnStartCommand({ root }: Resource, group: Field, container: Field): string | undefined {
+  const command = readCommandLine(container)
     .map((word) => word.text())
     .join(' ');
   const isOwn =
@@ -18,13 +18,13 @@ export function ownStartCommand({ root }: Resource, group: Field, container: Fie
   return command.slice(Math.max(command.indexOf('ray start'), 0));
 }
 
-export interface Started {
+export interface RayStart {
   readonly field: Field;
   readonly ownCommand: string | undefined;
 }
 
 /** An option that `ray start` gets. */
-export function startParameter({ field, ownCommand }: Started, name: string): string | undefined {
+export function startParameter({ field, ownCommand }: RayStart, name: string): string | undefined {
   if (ownCommand === undefined) return field.get('rayStartParams', name).text();
   return new RegExp(`\\s--${name}[= ]+["']?([^\\s"';&]+)`).exec(ownCommand)?.[1];
 }

@@ -1,7 +1,7 @@
 import type { Field, Read } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
 import { isUnknown } from '../../manifests/unknown';
-import { portSetting, type PortSetting } from '../../model/ports';
+import { readPortSetting, type PortSetting } from '../../model/ports';
 
 /** A SparkApplication, or the template that scheduled ones are made from. */
 export interface Application {
@@ -24,29 +24,31 @@ export const SPARK = {
 export const APP_NAME = 'sparkoperator.k8s.io/app-name';
 
 /** Where `sparkConf` may fix the port on which executors serve blocks. Zero asks for a random one, as does no value. */
-export function blockManagerPort({ spec }: Application): Field {
+export function getBlockManagerPort({ spec }: Application): Field {
   return spec.get('sparkConf', 'spark.blockManager.port');
 }
 
 /** The port that the driver's pod declares for blocks follows that of the executors, while the driver itself does not. */
-export function driverPorts(application: Application): Record<'rpc' | 'blocks' | 'declaredBlocks' | 'ui', PortSetting> {
+export function getDriverPorts(
+  application: Application,
+): Record<'rpc' | 'blocks' | 'declaredBlocks' | 'ui', PortSetting> {
   const settings = application.spec.get('sparkConf');
   const blocks = settings.get('spark.driver.blockManager.port');
   return {
-    rpc: portSetting(settings.get('spark.driver.port'), 7078),
-    blocks: portSetting(blocks, 7079),
-    declaredBlocks: portSetting(blocks, portSetting(blockManagerPort(application), 7079)),
-    ui: portSetting(settings.get('spark.ui.port'), 4040),
+    rpc: readPortSetting(settings.get('spark.driver.port'), 7078),
+    blocks: readPortSetting(blocks, 7079),
+    declaredBlocks: readPortSetting(blocks, readPortSetting(getBlockManagerPort(application), 7079)),
+    ui: readPortSetting(settings.get('spark.ui.port'), 4040),
   };
 }
 
 /** The port of a role's JMX exporter. Undefined if that is off, and unknown if a template decides. */
-export function exporterPort({ spec }: Application, role: string | undefined): Read<number> {
+export function getExporterPort({ spec }: Application, role: string | undefined): Read<number> {
   const monitoring = spec.get('monitoring');
   const isExposed = monitoring.get(role === 'driver' ? 'exposeDriverMetrics' : 'exposeExecutorMetrics').boolean();
   const exporter = monitoring.get('prometheus');
   if (!isExposed || !exporter.exists) return undefined;
-  return isUnknown(isExposed) ? isExposed : portSetting(exporter.get('port'), 8090);
+  return isUnknown(isExposed) ? isExposed : readPortSetting(exporter.get('port'), 8090);
 }
 
 /** Whether `sparkVersion` is known to be this release or a later one. */

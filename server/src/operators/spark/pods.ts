@@ -1,39 +1,39 @@
-import { addedLabels, optionalLabels, writtenLabels, type Label } from '../../kubernetes/labels';
+import { makeAddedLabels, makeOptionalLabels, readLabels, type Label } from '../../kubernetes/labels';
 import type { Field, Unknown } from '../../manifests/field';
 import { ANY, HASH, INDEX } from '../../manifests/placeholders';
 import { asContainer } from '../../model/containers';
-import { accountIn, type Account, type ContainerPort, type Listener, type PodGroup } from '../../model/endpoints';
-import { containerPorts, mayExceedOne } from '../../model/pod-groups';
-import { containerPortOn, listening, portSetting } from '../../model/ports';
+import { findAccountIn, type Account, type ContainerPort, type Listener, type PodGroup } from '../../model/endpoints';
+import { mayExceedOne, readContainerPorts } from '../../model/pod-groups';
+import { getContainerPortOn, listenOn, readPortSetting } from '../../model/ports';
 import type { AdapterContext } from '../system';
 import {
   APP_NAME,
-  blockManagerPort,
-  driverPorts,
-  exporterPort,
+  getBlockManagerPort,
+  getDriverPorts,
+  getExporterPort,
   isAtLeast,
   SPARK,
   type Application,
 } from './application';
 
-type Role = 'driver' | 'executor';
+type SparkRole = 'driver' | 'executor';
 
 const OPERATOR = 'the Spark operator';
 
 /** New for each submission. */
 export const SUBMISSION = { 'spark-app-selector': `spark-${HASH}` };
 
-export function sparkPods(application: Application, role: Role, { pods }: AdapterContext): PodGroup {
+export function predictSparkPods(application: Application, role: SparkRole, { pods }: AdapterContext): PodGroup {
   const { spec, owner } = application;
   const own = spec.get(role);
   return pods({
     role,
     template: own.get('template'),
-    overrides: [...userLabels(application, role), ...systemLabels(application, role)],
+    overrides: [...listUserLabels(application, role), ...listSystemLabels(application, role)],
     labelsAt: own.get('labels'),
     annotations: [own.get('annotations')],
     identity: { owner, role: { 'spark-role': role } },
-    account: accountOf(application, role),
+    account: findAccount(application, role),
     extraContainers: [
       own,
       ...own.get('sidecars').items(),
@@ -42,10 +42,10 @@ export function sparkPods(application: Application, role: Role, { pods }: Adapte
     ],
     settings: [spec.get('hadoopConf'), spec.get('sparkConf')],
     extraPorts: [
-      ...declaredPorts(application, role),
-      ...[own, ...own.get('sidecars').items()].flatMap((container) => containerPorts(container)),
+      ...listDeclaredPorts(application, role),
+      ...[own, ...own.get('sidecars').items()].flatMap((container) => readContainerPorts(container)),
     ],
-    listeners: listenersOf(application, role),
+    listeners: listListeners(application, role),
     hostNetwork: own.get('hostNetwork'),
     replicated: role === 'executor' && hasManyExecutors(application),
     runsToCompletion: true,
@@ -53,39 +53,39 @@ export function sparkPods(application: Application, role: Role, { pods }: Adapte
 }
 
 /** A driver's setting wins over its template. An executor's template wins, and its last resort is the driver's setting. */
-function accountOf({ spec }: Application, role: Role): Account | undefined {
-  const settingOf = (whose: Role): Field => {
+function findAccount({ spec }: Application, role: SparkRole): Account | undefined {
+  const settingOf = (whose: SparkRole): Field => {
     const field = spec.get(whose, 'serviceAccount');
     return field.exists ? field : spec.get('sparkConf', `spark.kubernetes.authenticate.${whose}.serviceAccountName`);
   };
   const ofDriver = settingOf('driver');
-  if (role === 'driver') return accountIn([ofDriver]);
+  if (role === 'driver') return findAccountIn([ofDriver]);
   const template = spec.get(role, 'template', 'spec');
-  return accountIn(
+  return findAccountIn(
     [template.get('serviceAccountName'), template.get('serviceAccount'), settingOf(role), ofDriver],
     ofDriver,
   );
 }
 
 /** Unlike other operators, this one copies the labels of the resource itself. */
-function userLabels({ resource, spec }: Application, role: Role): Label[] {
+function listUserLabels({ resource, spec }: Application, role: SparkRole): Label[] {
   const prefix = `spark.kubernetes.${role}.label.`;
   return [
-    ...writtenLabels(spec.get('sparkConf'))
+    ...readLabels(spec.get('sparkConf'))
       .filter(({ key }) => key.startsWith(prefix))
       .map((label) => ({ ...label, key: label.key.slice(prefix.length) })),
-    ...writtenLabels(resource.root.get('metadata', 'labels')).filter(({ key }) => !key.startsWith('kueue.x-k8s.io/')),
-    ...writtenLabels(spec.get(role, 'labels')),
+    ...readLabels(resource.root.get('metadata', 'labels')).filter(({ key }) => !key.startsWith('kueue.x-k8s.io/')),
+    ...readLabels(spec.get(role, 'labels')),
   ];
 }
 
-function systemLabels(application: Application, role: Role): Label[] {
+function listSystemLabels(application: Application, role: SparkRole): Label[] {
   const { spec, name, owner } = application;
   const scheduler = spec.get('batchScheduler').text();
   const isMutated = !spec.get(role, 'template').exists || isAtLeast(application, 3, 0) === false;
   const executorIndex = role === 'executor' ? INDEX : undefined;
   return [
-    ...addedLabels(OPERATOR, {
+    ...makeAddedLabels(OPERATOR, {
       [APP_NAME]: name,
       ...owner,
       'sparkoperator.k8s.io/launched-by-spark-operator': 'true',
@@ -94,8 +94,8 @@ function systemLabels(application: Application, role: Role): Label[] {
       'scheduling.x-k8s.io/pod-group': scheduler === 'kube-scheduler' ? ANY : undefined,
       queue: scheduler === 'yunikorn' ? spec.get('batchSchedulerOptions', 'queue').text() : undefined,
     }),
-    ...addedLabels(SPARK.name, { 'spark-role': role, ...SUBMISSION, 'spark-exec-id': executorIndex }),
-    ...optionalLabels(SPARK.name, {
+    ...makeAddedLabels(SPARK.name, { 'spark-role': role, ...SUBMISSION, 'spark-exec-id': executorIndex }),
+    ...makeOptionalLabels(SPARK.name, {
       'spark-app-name': ANY,
       'spark-version': ANY,
       'spark-exec-resourceprofile-id': executorIndex,
@@ -103,25 +103,25 @@ function systemLabels(application: Application, role: Role): Label[] {
   ];
 }
 
-function declaredPorts(application: Application, role: Role): (ContainerPort | Unknown)[] {
-  const { rpc, declaredBlocks, ui } = driverPorts(application);
+function listDeclaredPorts(application: Application, role: SparkRole): (ContainerPort | Unknown)[] {
+  const { rpc, declaredBlocks, ui } = getDriverPorts(application);
   const own =
     role === 'driver'
       ? [
-          containerPortOn('driver-rpc-port', rpc),
-          containerPortOn('blockmanager', declaredBlocks),
-          containerPortOn('spark-ui', ui),
+          getContainerPortOn('driver-rpc-port', rpc),
+          getContainerPortOn('blockmanager', declaredBlocks),
+          getContainerPortOn('spark-ui', ui),
         ]
       : // Executors declare 7079 even when they listen elsewhere.
-        [containerPortOn('blockmanager', portSetting(blockManagerPort(application), 7079))];
-  const exporter = exporterPort(application, role);
+        [getContainerPortOn('blockmanager', readPortSetting(getBlockManagerPort(application), 7079))];
+  const exporter = getExporterPort(application, role);
   const metricsName = application.spec.get('monitoring', 'prometheus', 'portName').text() ?? 'jmx-exporter';
-  return exporter === undefined ? own : [...own, containerPortOn(metricsName, exporter)];
+  return exporter === undefined ? own : [...own, getContainerPortOn(metricsName, exporter)];
 }
 
-function listenersOf(application: Application, role: Role): (Listener | Unknown)[] {
-  const ui = listening(driverPorts(application).ui, { name: 'the Spark UI', purpose: 'serving' });
-  const metrics = listening(exporterPort(application, role), { name: 'the JMX exporter', purpose: 'metrics' });
+function listListeners(application: Application, role: SparkRole): (Listener | Unknown)[] {
+  const ui = listenOn(getDriverPorts(application).ui, { name: 'the Spark UI', purpose: 'serving' });
+  const metrics = listenOn(getExporterPort(application, role), { name: 'the JMX exporter', purpose: 'metrics' });
   return role === 'driver' ? [...ui, ...metrics] : metrics;
 }
 

@@ -3,30 +3,30 @@ import { TIME } from '../../manifests/placeholders';
 import { nameSpan } from '../../manifests/resource';
 import { isUnknown } from '../../manifests/unknown';
 import type { Admission, ServerSigns, WebhookNeed } from '../../model/admission/needs';
-import { podCreationOf } from '../../model/admission/requests';
+import { makePodCreationRequest } from '../../model/admission/requests';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';
 import type { Model, Prediction, Subject } from '../../model/model';
-import { portSetting } from '../../model/ports';
-import { derivedService, tcpServicePort, type Service } from '../../model/services';
-import { derivedPolicy } from '../../policy/dialects';
+import { readPortSetting } from '../../model/ports';
+import { makeDerivedService, makeTcpServicePort, type Service } from '../../model/services';
+import { derivePolicy } from '../../policy/dialects';
 import type { Policy } from '../../policy/policy';
-import { apiServerFlow } from '../../traffic/accounts/api-server';
-import { describedFamilies } from '../described/family';
-import { flowsBetween, flowsOnPorts, onKernelPorts } from '../frameworks/job-traffic';
-import { scrapeFlows } from '../prometheus/scraping';
+import { predictApiServerFlow } from '../../traffic/accounts/api-server';
+import { defineFamilies } from '../described/family';
+import { onKernelPorts, predictFlowsBetween, predictFlowsOnPorts } from '../frameworks/job-traffic';
+import { predictScrapeFlows } from '../prometheus/scraping';
 import type { AdapterContext, System } from '../system';
 import {
   APP_NAME,
-  blockManagerPort,
-  driverPorts,
-  exporterPort,
+  getBlockManagerPort,
+  getDriverPorts,
+  getExporterPort,
   isAtLeast,
   SPARK,
   type Application,
 } from './application';
-import { dataFlows } from './data';
-import { sparkPods, SUBMISSION } from './pods';
+import { predictDataFlows } from './data';
+import { predictSparkPods, SUBMISSION } from './pods';
 
 const SERVER: ServerSigns = { pattern: /spark-?operator/, jobLabel: 'sparkoperator.k8s.io/launched-by-spark-operator' };
 
@@ -43,7 +43,7 @@ const APPLICATION_TYPES = [
 const [kind, ...alsoFor] = APPLICATION_TYPES;
 
 /** The Spark applications that a scheduler or a notebook will submit to a namespace. */
-const ANY_APPLICATION = describedFamilies(
+const ANY_APPLICATION = defineFamilies(
   SPARK,
   {
     kind,
@@ -71,7 +71,7 @@ const REGISTERING: Omit<Need, 'kind'> = {
 
 export const spark: System = {
   ...SPARK,
-  admission: sparkAdmission,
+  admission: predictSparkAdmission,
   apis: { 'sparkoperator.k8s.io': { versions: ['v1beta2', 'v1beta1', 'v1alpha1'] } },
   jobTypes: APPLICATION_TYPES,
   families: ANY_APPLICATION,
@@ -92,33 +92,38 @@ export const spark: System = {
 };
 
 function predictApplication(application: Application, context: AdapterContext): Prediction {
-  const [driver, executor] = [sparkPods(application, 'driver', context), sparkPods(application, 'executor', context)];
+  const [driver, executor] = [
+    predictSparkPods(application, 'driver', context),
+    predictSparkPods(application, 'executor', context),
+  ];
   return {
     isJob: true,
     pods: [driver, executor],
-    services: [uiService(application)],
-    policies: executorPolicy(application),
+    services: [predictUiService(application)],
+    policies: predictExecutorPolicy(application),
     flows: (model) => [
-      ...internalFlows(application, driver, executor),
-      apiServerFlow(driver, CREATING_EXECUTORS, nameSpan(application.resource), model),
-      ...dataFlows(application, driver, executor, model),
-      ...[driver, executor].flatMap((group) => metricsFlows(application, group, model)),
+      ...predictInternalFlows(application, driver, executor),
+      predictApiServerFlow(driver, CREATING_EXECUTORS, nameSpan(application.resource), model),
+      ...predictDataFlows(application, driver, executor, model),
+      ...[driver, executor].flatMap((group) => predictMetricsFlows(application, group, model)),
     ],
   };
 }
 
-function internalFlows(application: Application, driver: PodGroup, executor: PodGroup): Flow[] {
-  const { rpc, blocks } = driverPorts(application);
-  const registering = flowsOnPorts([executor], [driver], [rpc, blocks], REGISTERING);
-  const fixed = portSetting(blockManagerPort(application), undefined);
+function predictInternalFlows(application: Application, driver: PodGroup, executor: PodGroup): Flow[] {
+  const { rpc, blocks } = getDriverPorts(application);
+  const registering = predictFlowsOnPorts([executor], [driver], [rpc, blocks], REGISTERING);
+  const fixed = readPortSetting(getBlockManagerPort(application), undefined);
   const fetching =
     fixed === undefined
-      ? flowsBetween([driver, executor], [executor], PortSet.ALL_TCP, fetchingOn('a random port')).map(onKernelPorts)
-      : flowsOnPorts([driver, executor], [executor], [fixed], fetchingOn('their block manager port'));
+      ? predictFlowsBetween([driver, executor], [executor], PortSet.ALL_TCP, describeFetchingOn('a random port')).map(
+          onKernelPorts,
+        )
+      : predictFlowsOnPorts([driver, executor], [executor], [fixed], describeFetchingOn('their block manager port'));
   return [...registering, ...fetching];
 }
 
-function fetchingOn(port: string): Omit<Need, 'kind'> {
+function describeFetchingOn(port: string): Omit<Need, 'kind'> {
   return {
     severity: 'error',
     reason: `Executors serve shuffle data and results on ${port}.`,
@@ -126,26 +131,26 @@ function fetchingOn(port: string): Omit<Need, 'kind'> {
   };
 }
 
-function metricsFlows(application: Application, to: PodGroup, model: Model): Flow[] {
+function predictMetricsFlows(application: Application, to: PodGroup, model: Model): Flow[] {
   const { resource, spec } = application;
-  const port = exporterPort(application, to.role);
+  const port = getExporterPort(application, to.role);
   if (!isPort(port)) return [];
   const evidence = spec.get('monitoring', 'prometheus').keySpan;
-  return scrapeFlows(resource, to, PortSet.of(port), evidence, model);
+  return predictScrapeFlows(resource, to, PortSet.of(port), evidence, model);
 }
 
-function uiService(application: Application): Service {
+function predictUiService(application: Application): Service {
   const { resource, spec, name } = application;
-  const { ui } = driverPorts(application);
+  const { ui } = getDriverPorts(application);
   const options = spec.get('sparkUIOptions');
   const portName = options.get('servicePortName').text() ?? 'spark-driver-ui-port';
-  const port = portSetting(options.get('servicePort'), ui);
-  const ports = isUnknown(port) || isUnknown(ui) ? [] : [tcpServicePort(portName, port, ui)];
-  return derivedService(resource, `${name}-ui-svc`, { [APP_NAME]: name, 'spark-role': 'driver' }, { ports });
+  const port = readPortSetting(options.get('servicePort'), ui);
+  const ports = isUnknown(port) || isUnknown(ui) ? [] : [makeTcpServicePort(portName, port, ui)];
+  return makeDerivedService(resource, `${name}-ui-svc`, { [APP_NAME]: name, 'spark-role': 'driver' }, { ports });
 }
 
 /** From 4.2, Spark itself closes the executors to all but their own application. */
-function executorPolicy(application: Application): Policy[] {
+function predictExecutorPolicy(application: Application): Policy[] {
   const { resource, spec, name, owner } = application;
   const excluded = spec.get('sparkConf', 'spark.kubernetes.driver.pod.excludedFeatureSteps').text() ?? '';
   if (!isAtLeast(application, 4, 2) || excluded.includes('NetworkPolicyFeatureStep')) return [];
@@ -157,10 +162,10 @@ function executorPolicy(application: Application): Policy[] {
     ingress: [{ from: [{ podSelector: { matchLabels: submission } }] }],
   };
   const cause = spec.get('sparkVersion');
-  return [derivedPolicy(resource, { name: `${name}-policy`, createdBy: SPARK.name, cause, spec: policy })];
+  return [derivePolicy(resource, { name: `${name}-policy`, createdBy: SPARK.name, cause, spec: policy })];
 }
 
-function sparkAdmission({ resource, prediction: { pods = [] } }: Subject): Admission | undefined {
+function predictSparkAdmission({ resource, prediction: { pods = [] } }: Subject): Admission | undefined {
   if (resource.group !== 'sparkoperator.k8s.io') return undefined;
   const spec = resource.root.get('spec', ...(resource.kind.startsWith('Scheduled') ? ['template'] : []));
   const shared = ['sparkConfigMap', 'hadoopConfigMap', 'batchScheduler'].map((key) => spec.get(key));
@@ -168,7 +173,7 @@ function sparkAdmission({ resource, prediction: { pods = [] } }: Subject): Admis
     const own = APPLIED_BY_WEBHOOK.map((key) => spec.get(group.role ?? '', key));
     const setting = [...own, ...shared].find(({ exists }) => exists);
     return {
-      request: podCreationOf(group),
+      request: makePodCreationRequest(group),
       server: SERVER,
       severity: setting ? 'warning' : 'info',
       evidence: setting?.keySpan ?? nameSpan(resource),

@@ -1,8 +1,8 @@
 /** Reads the settings of a Flink process from wherever its container is given them. */
-import { embeddedYaml } from '../../manifests/embedded';
+import { parseEmbeddedYaml } from '../../manifests/embedded';
 import type { Field, Read, Unknown } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
-import { commandLineOf, variablesOf } from '../../model/containers';
+import { listVariables, readCommandLine } from '../../model/containers';
 import type { Objects } from '../../model/objects';
 import { lookUp } from '../described/paths';
 import type { Process } from './processes';
@@ -17,7 +17,7 @@ export interface FlinkSettings {
   readonly hasOwnFile: boolean;
 }
 
-interface Source {
+interface SettingsSource {
   readonly field: Field;
   readonly valueOf: (key: string) => string | undefined;
 }
@@ -26,7 +26,7 @@ export function readFlinkSettings(
   { container, group: { resource, template } }: Process<string>,
   objects: Objects,
 ): FlinkSettings {
-  const variables = variablesOf(container, resource, objects);
+  const variables = listVariables(container, resource, objects);
   const properties = variables.find(({ name }) => name === 'FLINK_PROPERTIES')?.value;
   const mounts = container
     .get('volumeMounts')
@@ -43,17 +43,17 @@ export function readFlinkSettings(
     return { mount, file: FILE_NAMES.map((name) => map?.root.get('data', name)).find((file) => file?.exists) };
   });
   // The strongest come first.
-  const sources: Source[] = [
-    ...commandLineOf(container).map((field) => ({
+  const sources: SettingsSource[] = [
+    ...readCommandLine(container).map((field) => ({
       field,
-      valueOf: (key: string) => optionIn(field.text() ?? '', key),
+      valueOf: (key: string) => findOptionIn(field.text() ?? '', key),
     })),
     ...variables.map(({ name, value }) => ({
       field: value,
       valueOf: (key: string) => (namesKey(name, key) ? value.text() : undefined),
     })),
     ...[properties, ...files.map(({ file }) => file)].flatMap((field) =>
-      field ? { field, valueOf: (key: string) => settingIn(field, key) } : [],
+      field ? { field, valueOf: (key: string) => findSettingIn(field, key) } : [],
     ),
   ];
   const unseen = [
@@ -73,7 +73,7 @@ export function readFlinkSettings(
 }
 
 /** `-Dkey=value`, alone or in a script. */
-function optionIn(text: string, key: string): string | undefined {
+function findOptionIn(text: string, key: string): string | undefined {
   return new RegExp(String.raw`(?:^|\s|-D)${key.replaceAll('.', '\\.')}=["']?(‹[^›]*›|[^\s"']+)`).exec(text)?.[1];
 }
 
@@ -84,8 +84,8 @@ function namesKey(variable: string, key: string): boolean {
 }
 
 /** The older format is not quite YAML, so a line with the whole key is looked for first. The last one counts. */
-function settingIn(file: Field, key: string): string | undefined {
+function findSettingIn(file: Field, key: string): string | undefined {
   const line = (file.text() ?? '').split('\n').findLast((each) => each.trimStart().startsWith(`${key}: `));
   const value = line?.slice(line.indexOf(': ') + 2).replace(/\s#.*|["']/g, '');
-  return value?.trim() ?? lookUp(embeddedYaml(file), key)?.text();
+  return value?.trim() ?? lookUp(parseEmbeddedYaml(file), key)?.text();
 }

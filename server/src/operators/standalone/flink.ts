@@ -2,31 +2,31 @@
 import type { Unknown } from '../../manifests/field';
 import { nameSpan } from '../../manifests/resource';
 import { dropUnknown, isUnknown } from '../../manifests/unknown';
-import { envValue } from '../../model/containers';
+import { readEnvValue } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { Objects } from '../../model/objects';
-import { apiServerFlow } from '../../traffic/accounts/api-server';
+import { predictApiServerFlow } from '../../traffic/accounts/api-server';
 import { FLINK_NEEDS, KUBERNETES_HA, REST_API } from '../flink/needs';
 import { joinFixedPorts, type NeededPorts } from '../frameworks/port-lists';
 import type { System } from '../system';
 import { readFlinkSettings, type FlinkSettings } from './flink-settings';
 import {
-  clusterFlow,
+  findFirstPort,
   findProcess,
-  firstPortOf,
-  portsFrom,
-  processesBehind,
-  processesBeside,
-  templatedAmong,
+  getPortsFrom,
+  listProcessesBehind,
+  listProcessesBeside,
+  listTemplatedAmong,
+  predictClusterFlow,
   type Process,
   type Program,
 } from './processes';
 
-type Role = 'jobmanager' | 'standalone-job' | 'taskmanager';
+type FlinkRole = 'jobmanager' | 'standalone-job' | 'taskmanager';
 
-const ROLES: readonly Role[] = ['jobmanager', 'standalone-job', 'taskmanager'];
+const ROLES: readonly FlinkRole[] = ['jobmanager', 'standalone-job', 'taskmanager'];
 
 const PORT_SETTINGS = [
   'rest.port',
@@ -37,13 +37,13 @@ const PORT_SETTINGS = [
   'metrics.internal.query-service.port',
 ];
 
-const FLINK: Program<Role> = {
+const FLINK: Program<FlinkRole> = {
   mention: /flink/i,
   roleOf(container, commandLine) {
     const started = /(?:^|entrypoint\.sh |bin\/)(jobmanager|standalone-job|taskmanager)(?:\.sh)?(?:\s|$)/.exec(
       commandLine,
     );
-    const name = started?.[1] ?? envValue(container, 'FLINK_MODE');
+    const name = started?.[1] ?? readEnvValue(container, 'FLINK_MODE');
     return ROLES.find((role) => role === name);
   },
 };
@@ -52,17 +52,17 @@ export const standaloneFlink: System = {
   id: 'standalone-flink',
   name: 'Flink',
   kinds: {},
-  admit,
-  flowsOf,
+  admit: admitFlinkPods,
+  flowsOf: predictFlows,
 };
 
-function admit(group: PodGroup, objects: Objects, unknowns: Unknown[]): PodGroup {
+function admitFlinkPods(group: PodGroup, objects: Objects, unknowns: Unknown[]): PodGroup {
   const process = findProcess(group, FLINK);
   if (!process) return group;
   const { get } = readFlinkSettings(process, objects);
-  unknowns.push(...templatedAmong(PORT_SETTINGS.map((key) => get(key))));
+  unknowns.push(...listTemplatedAmong(PORT_SETTINGS.map((key) => get(key))));
   if (process.role === 'taskmanager') return group;
-  const port = firstPortOf(portsFrom(get('rest.bind-port', 'rest.port'), 8081));
+  const port = findFirstPort(getPortsFrom(get('rest.bind-port', 'rest.port'), 8081));
   if (port === undefined) return group;
   const guard = get('security.ssl.rest.authentication-enabled');
   // Only a session cluster takes jobs, and with them code, through its REST API.
@@ -74,49 +74,56 @@ function admit(group: PodGroup, objects: Objects, unknowns: Unknown[]): PodGroup
   return { ...group, listeners: [...group.listeners, { port, name: REST_API, purpose: 'serving', ...safety }] };
 }
 
-function flowsOf(group: PodGroup, model: Model): Flow[] {
+function predictFlows(group: PodGroup, model: Model): Flow[] {
   const process = findProcess(group, FLINK);
   if (!process) return [];
   const settings = readFlinkSettings(process, model.objects);
-  const electing = KUBERNETES_HA.some((type) => type.toLowerCase() === highAvailabilityOf(settings))
-    ? [apiServerFlow(group, { severity: 'warning', ...FLINK_NEEDS.electing }, nameSpan(group.resource), model)]
+  const electing = KUBERNETES_HA.some((type) => type.toLowerCase() === findHighAvailability(settings))
+    ? [predictApiServerFlow(group, { severity: 'warning', ...FLINK_NEEDS.electing }, nameSpan(group.resource), model)]
     : [];
-  return process.role === 'taskmanager' ? [...electing, ...taskManagerFlows(process, settings, model)] : electing;
+  return process.role === 'taskmanager'
+    ? [...electing, ...predictTaskManagerFlows(process, settings, model)]
+    : electing;
 }
 
-function taskManagerFlows(process: Process<Role>, settings: FlinkSettings, model: Model): Flow[] {
+function predictTaskManagerFlows(process: Process<FlinkRole>, settings: FlinkSettings, model: Model): Flow[] {
   const { group: worker } = process;
   const { get } = settings;
   const evidence = nameSpan(worker.resource);
-  const beside = processesBeside(worker, FLINK, model);
-  const managers = jobManagersOf(process, beside, model);
-  const shareManager = (other: Process<Role>): boolean =>
-    jobManagersOf(other, beside, model).some(({ group }) => managers.some((manager) => manager.group === group));
+  const beside = listProcessesBeside(worker, FLINK, model);
+  const managers = listJobManagers(process, beside, model);
+  const shareManager = (other: Process<FlinkRole>): boolean =>
+    listJobManagers(other, beside, model).some(({ group }) => managers.some((manager) => manager.group === group));
   const peers = beside.filter((other) => other.role === 'taskmanager' && other.group !== worker && shareManager(other));
-  const data = portsFrom(get('taskmanager.data.bind-port', 'taskmanager.data.port'));
-  const rpc = portsFrom(get('taskmanager.rpc.bind-port', 'taskmanager.rpc.port'));
-  const metrics = portsFrom(get('metrics.internal.query-service.port'));
+  const data = getPortsFrom(get('taskmanager.data.bind-port', 'taskmanager.data.port'));
+  const rpc = getPortsFrom(get('taskmanager.rpc.bind-port', 'taskmanager.rpc.port'));
+  const metrics = getPortsFrom(get('metrics.internal.query-service.port'));
   return [
     ...[process, ...peers].flatMap(({ group: from }) =>
-      clusterFlow({ from, to: worker, worker }, data, FLINK_NEEDS.exchanging, evidence),
+      predictClusterFlow({ from, to: worker, worker }, data, FLINK_NEEDS.exchanging, evidence),
     ),
     ...managers.flatMap((manager) => [
-      ...managerPorts(readFlinkSettings(manager, model.objects)).flatMap((ports) =>
-        clusterFlow({ from: worker, to: manager.group, worker }, ports, FLINK_NEEDS.registering, evidence),
+      ...listManagerPorts(readFlinkSettings(manager, model.objects)).flatMap((ports) =>
+        predictClusterFlow({ from: worker, to: manager.group, worker }, ports, FLINK_NEEDS.registering, evidence),
       ),
-      ...clusterFlow({ from: manager.group, to: worker, worker }, rpc, FLINK_NEEDS.deploying, evidence),
-      ...clusterFlow({ from: manager.group, to: worker, worker }, metrics, FLINK_NEEDS.querying, evidence),
+      ...predictClusterFlow({ from: manager.group, to: worker, worker }, rpc, FLINK_NEEDS.deploying, evidence),
+      ...predictClusterFlow({ from: manager.group, to: worker, worker }, metrics, FLINK_NEEDS.querying, evidence),
     ]),
   ];
 }
 
 /** Those behind its address. With none to follow, as under high availability, those with the same cluster id. */
-function jobManagersOf(process: Process<Role>, beside: readonly Process<Role>[], model: Model): Process<Role>[] {
-  const settingOf = (of: Process<Role>, ...keys: string[]): string | undefined =>
+function listJobManagers(
+  process: Process<FlinkRole>,
+  beside: readonly Process<FlinkRole>[],
+  model: Model,
+): Process<FlinkRole>[] {
+  const settingOf = (of: Process<FlinkRole>, ...keys: string[]): string | undefined =>
     dropUnknown(readFlinkSettings(of, model.objects).get(...keys));
-  const isManager = ({ role }: Process<Role>): boolean => role !== 'taskmanager';
+  const isManager = ({ role }: Process<FlinkRole>): boolean => role !== 'taskmanager';
   const address = settingOf(process, 'jobmanager.rpc.address');
-  const named = address === undefined ? [] : processesBehind(address, process.group, FLINK, model).filter(isManager);
+  const named =
+    address === undefined ? [] : listProcessesBehind(address, process.group, FLINK, model).filter(isManager);
   if (named.length > 0) return named;
   const keys = ['kubernetes.cluster-id', 'high-availability.cluster-id', 'jobmanager.rpc.address'];
   const cluster = settingOf(process, ...keys);
@@ -124,15 +131,15 @@ function jobManagersOf(process: Process<Role>, beside: readonly Process<Role>[],
   return cluster !== undefined || candidates.length === 1 ? candidates : [];
 }
 
-function managerPorts(settings: FlinkSettings): NeededPorts[] {
+function listManagerPorts(settings: FlinkSettings): NeededPorts[] {
   const { get, hasOwnFile } = settings;
-  const isHighlyAvailable = ![undefined, 'none'].includes(highAvailabilityOf(settings));
+  const isHighlyAvailable = ![undefined, 'none'].includes(findHighAvailability(settings));
   const rpc = isHighlyAvailable
-    ? portsFrom(get('high-availability.jobmanager.port'))
-    : portsFrom(get('jobmanager.rpc.bind-port', 'jobmanager.rpc.port'), 6123);
-  return joinFixedPorts([rpc, portsFrom(get('blob.server.port'), hasOwnFile ? undefined : 6124)]);
+    ? getPortsFrom(get('high-availability.jobmanager.port'))
+    : getPortsFrom(get('jobmanager.rpc.bind-port', 'jobmanager.rpc.port'), 6123);
+  return joinFixedPorts([rpc, getPortsFrom(get('blob.server.port'), hasOwnFile ? undefined : 6124)]);
 }
 
-function highAvailabilityOf({ get }: FlinkSettings): string | undefined {
+function findHighAvailability({ get }: FlinkSettings): string | undefined {
   return dropUnknown(get('high-availability.type', 'high-availability'))?.toLowerCase();
 }

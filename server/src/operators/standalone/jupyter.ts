@@ -1,7 +1,7 @@
 /** A Jupyter server that is a plain workload. It makes up a token unless it is given an empty one. */
 import { isPort } from '../../kubernetes/ports';
 import type { Field } from '../../manifests/field';
-import { commandLineOf, envValue } from '../../model/containers';
+import { readCommandLine, readEnvValue } from '../../model/containers';
 import type { Listener, PodGroup } from '../../model/endpoints';
 import type { System } from '../system';
 import { findProcess, mountsPath, type Program } from './processes';
@@ -26,14 +26,14 @@ export const standaloneJupyter: System = {
   id: 'standalone-jupyter',
   name: 'Jupyter',
   kinds: {},
-  admit,
+  admit: admitJupyterPods,
 };
 
-function admit(group: PodGroup): PodGroup {
+function admitJupyterPods(group: PodGroup): PodGroup {
   const container = findProcess(group, JUPYTER)?.container;
   if (!container || readOption(container, PASSWORD) || LOOPBACK.test(readOption(container, ADDRESS) ?? ''))
     return group;
-  const port = Number(readOption(container, PORT) ?? envValue(container, 'JUPYTER_PORT') ?? 8888);
+  const port = Number(readOption(container, PORT) ?? readEnvValue(container, 'JUPYTER_PORT') ?? 8888);
   // An operator that knows the port also knows what guards it.
   if (!isPort(port) || group.listeners.some((listener) => listener.port === port)) return group;
   const listener: Listener = {
@@ -52,7 +52,7 @@ function matchOption(name: string): RegExp {
 
 /** The last value that it is given, without quotes. */
 function readOption(container: Field, option: RegExp): string | undefined {
-  const words = commandLineOf(container).map((word) => (word.text() === '' ? "''" : word.text()));
-  const line = [envValue(container, EXTRA_ARGUMENTS), ...words].join(' ');
+  const words = readCommandLine(container).map((word) => (word.text() === '' ? "''" : word.text()));
+  const line = [readEnvValue(container, EXTRA_ARGUMENTS), ...words].join(' ');
   return [...line.matchAll(option)].at(-1)?.[1]?.replace(/["'\\]/g, '');
 }

@@ -1,13 +1,13 @@
 /** What the clusters that are plain workloads have in common: a manager, and workers that are told its address. */
-import { selectorOf } from '../../kubernetes/selector';
+import { makeSelector } from '../../kubernetes/selector';
 import type { Field, Read, Unknown } from '../../manifests/field';
 import type { Span } from '../../manifests/source-file';
 import { isUnknown } from '../../manifests/unknown';
-import { commandLineOf } from '../../model/containers';
+import { readCommandLine } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { serviceNamed } from '../../traffic/calls/service-calls';
+import { findServiceNamed } from '../../traffic/calls/service-calls';
 import { KERNEL_PORTS, parsePortList, UNKNOWN_PORT, type NeededPorts } from '../frameworks/port-lists';
 
 /** A container that runs one of the programs of such a cluster. */
@@ -33,7 +33,7 @@ export function findProcess<Role extends string>(
     if (!mentions(container, mention)) continue;
     const role = roleOf(
       container,
-      commandLineOf(container)
+      readCommandLine(container)
         .map((word) => word.text())
         .join(' '),
     );
@@ -42,37 +42,37 @@ export function findProcess<Role extends string>(
   return undefined;
 }
 
-export function processesBehind<Role extends string>(
+export function listProcessesBehind<Role extends string>(
   host: string,
   from: PodGroup,
   program: Program<Role>,
   model: Model,
 ): Process<Role>[] {
-  const service = serviceNamed(host, from, model);
-  return service ? model.backendsOf(service).flatMap((group) => findProcess(group, program) ?? []) : [];
+  const service = findServiceNamed(host, from, model);
+  return service ? model.listBackends(service).flatMap((group) => findProcess(group, program) ?? []) : [];
 }
 
-export function processesBeside<Role extends string>(
+export function listProcessesBeside<Role extends string>(
   { resource, namespace }: PodGroup,
   program: Program<Role>,
   model: Model,
 ): Process<Role>[] {
-  const everyPod = { resource, podSelector: selectorOf({}, resource.root), scope: namespace };
-  return model.podsSelected(everyPod).flatMap((group) => findProcess(group, program) ?? []);
+  const everyPod = { resource, podSelector: makeSelector({}, resource.root), scope: namespace };
+  return model.selectPods(everyPod).flatMap((group) => findProcess(group, program) ?? []);
 }
 
 /** @param usual Undefined where the kernel picks the port unless it is set. */
-export function portsFrom(setting: Read<string>, usual?: number): NeededPorts {
+export function getPortsFrom(setting: Read<string>, usual?: number): NeededPorts {
   if (isUnknown(setting)) return UNKNOWN_PORT;
   return parsePortList(setting || String(usual)) ?? KERNEL_PORTS;
 }
 
 /** The settings that a template fills in, as opposed to those that may be in a file which is not there. */
-export function templatedAmong(settings: readonly Read<string>[]): Unknown[] {
+export function listTemplatedAmong(settings: readonly Read<string>[]): Unknown[] {
   return settings.filter(isUnknown).filter(({ templated }) => templated.unknown);
 }
 
-export function firstPortOf({ ports, essential }: NeededPorts): number | undefined {
+export function findFirstPort({ ports, essential }: NeededPorts): number | undefined {
   return essential || ports === UNKNOWN_PORT.ports ? undefined : ports.ranges('TCP')[0]?.[0];
 }
 
@@ -80,7 +80,7 @@ export function firstPortOf({ ports, essential }: NeededPorts): number | undefin
  * No operator's source stands behind it, and an image may bring settings of its own, so it is a warning at most.
  * @param worker The workload that the flow is reported for.
  */
-export function clusterFlow(
+export function predictClusterFlow(
   { from, to, worker }: Record<'from' | 'to' | 'worker', PodGroup>,
   ports: NeededPorts,
   need: Pick<Need, 'reason' | 'consequence'> & { readonly severity?: 'info' },
@@ -103,7 +103,7 @@ function mentions(container: Field, pattern: RegExp): boolean {
   const test = (field: Field): boolean => pattern.test(field.text() ?? '');
   return (
     test(container.get('image')) ||
-    commandLineOf(container).some(test) ||
+    readCommandLine(container).some(test) ||
     container
       .get('env')
       .items()

@@ -3,37 +3,37 @@ import type { Field, Read, Unknown } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
 import { nameSpan } from '../../manifests/resource';
 import { dropUnknown, isUnknown } from '../../manifests/unknown';
-import { commandLineOf, envValue, settingsOf, variablesOf } from '../../model/containers';
+import { listSettings, listVariables, readCommandLine, readEnvValue } from '../../model/containers';
 import type { Listener, PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { Objects } from '../../model/objects';
-import { flagField } from '../described/paths';
+import { findFlagField } from '../described/paths';
 import { KERNEL_PORTS, type NeededPorts } from '../frameworks/port-lists';
 import type { System } from '../system';
 import {
-  clusterFlow,
+  findFirstPort,
   findProcess,
-  firstPortOf,
+  getPortsFrom,
+  listProcessesBehind,
+  listProcessesBeside,
+  listTemplatedAmong,
   mountsPath,
-  portsFrom,
-  processesBehind,
-  processesBeside,
-  templatedAmong,
+  predictClusterFlow,
   type Process,
   type Program,
 } from './processes';
 
-type Role = 'master' | 'worker';
+type StandaloneRole = 'master' | 'worker';
 
-const SPARK: Program<Role> = {
+const SPARK: Program<StandaloneRole> = {
   mention: /spark/i,
   roleOf(container, commandLine) {
     const started =
       /\bspark\.deploy\.(master|worker)\.|\bstart-(master|worker|slave)\.sh|^\/spark-(master|worker)\b/.exec(
         commandLine,
       );
-    const name = started?.slice(1).find(Boolean) ?? envValue(container, 'SPARK_MODE');
+    const name = started?.slice(1).find(Boolean) ?? readEnvValue(container, 'SPARK_MODE');
     if (name === 'master') return name;
     return name === 'worker' || name === 'slave' ? 'worker' : undefined;
   },
@@ -55,19 +55,19 @@ export const standaloneSpark: System = {
   id: 'standalone-spark',
   name: 'Spark',
   kinds: {},
-  admit,
-  flowsOf,
+  admit: admitSparkPods,
+  flowsOf: predictFlows,
 };
 
-function admit(group: PodGroup, objects: Objects, unknowns: Unknown[]): PodGroup {
+function admitSparkPods(group: PodGroup, objects: Objects, unknowns: Unknown[]): PodGroup {
   const process = findProcess(group, SPARK);
   if (!process) return group;
-  unknowns.push(...templatedAmong([portSettingOf(process, objects)]));
+  unknowns.push(...listTemplatedAmong([getPortSetting(process, objects)]));
   if (process.role !== 'master') return group;
-  const port = firstPortOf(masterPorts(process, objects));
+  const port = findFirstPort(getMasterPorts(process, objects));
   if (port === undefined) return group;
   const { container } = process;
-  const secret = settingOf(process, 'SPARK_RPC_AUTHENTICATION_ENABLED', objects);
+  const secret = getSetting(process, 'SPARK_RPC_AUTHENTICATION_ENABLED', objects);
   const listener: Listener = {
     port,
     name: 'the Spark master',
@@ -76,69 +76,75 @@ function admit(group: PodGroup, objects: Objects, unknowns: Unknown[]): PodGroup
     runsCode: true,
     authenticated:
       /^(yes|true)$/.test(dropUnknown(secret) ?? '') ||
-      settingsOf(container).some((field) => field.text()?.includes('spark.authenticate=true')),
+      listSettings(container).some((field) => field.text()?.includes('spark.authenticate=true')),
     mayBeAuthenticated: isUnknown(secret) || mountsConfiguration(container),
   };
   return { ...group, listeners: [...group.listeners, listener] };
 }
 
-function flowsOf(worker: PodGroup, model: Model): Flow[] {
+function predictFlows(worker: PodGroup, model: Model): Flow[] {
   const process = findProcess(worker, SPARK);
   if (process?.role !== 'worker') return [];
   const { objects } = model;
   const evidence = nameSpan(worker.resource);
-  const beside = processesBeside(worker, SPARK, model);
-  const masters = mastersOf(process, beside, model);
-  const own = portsFrom(portSettingOf(process, objects));
-  const isPeer = (other: Process<Role>): boolean =>
+  const beside = listProcessesBeside(worker, SPARK, model);
+  const masters = listMasters(process, beside, model);
+  const own = getPortsFrom(getPortSetting(process, objects));
+  const isPeer = (other: Process<StandaloneRole>): boolean =>
     other.role === 'worker' &&
     other.group !== worker &&
-    mastersOf(other, beside, model).some(({ group }) => masters.some((master) => master.group === group));
+    listMasters(other, beside, model).some(({ group }) => masters.some((master) => master.group === group));
   const peers = beside.filter(isPeer).map(({ group }) => group);
   return [
     ...masters.flatMap((master) => [
-      ...clusterFlow({ from: worker, to: master.group, worker }, masterPorts(master, objects), REGISTERING, evidence),
-      ...clusterFlow({ from: master.group, to: worker, worker }, own, LAUNCHING, evidence),
+      ...predictClusterFlow(
+        { from: worker, to: master.group, worker },
+        getMasterPorts(master, objects),
+        REGISTERING,
+        evidence,
+      ),
+      ...predictClusterFlow({ from: master.group, to: worker, worker }, own, LAUNCHING, evidence),
     ]),
     ...[worker, ...peers].flatMap((from) =>
-      clusterFlow({ from, to: worker, worker }, KERNEL_PORTS, SHUFFLING, evidence),
+      predictClusterFlow({ from, to: worker, worker }, KERNEL_PORTS, SHUFFLING, evidence),
     ),
   ];
 }
 
 /** Those behind its `spark://` address. Where the files show no address, the only master in the namespace. */
-function mastersOf(
-  { container, group }: Process<Role>,
-  beside: readonly Process<Role>[],
+function listMasters(
+  { container, group }: Process<StandaloneRole>,
+  beside: readonly Process<StandaloneRole>[],
   model: Model,
-): Process<Role>[] {
+): Process<StandaloneRole>[] {
   const texts = [
-    ...commandLineOf(container),
-    ...variablesOf(container, group.resource, model.objects).map(({ value }) => value),
+    ...readCommandLine(container),
+    ...listVariables(container, group.resource, model.objects).map(({ value }) => value),
   ];
   const hosts = texts
     .flatMap((field) => /spark:\/\/([\w.:,-]+)/.exec(field.text() ?? '')?.[1]?.split(',') ?? [])
     .map((address) => address.replace(/:.*/, ''));
-  const candidates = hosts.length > 0 ? hosts.flatMap((host) => processesBehind(host, group, SPARK, model)) : beside;
+  const candidates =
+    hosts.length > 0 ? hosts.flatMap((host) => listProcessesBehind(host, group, SPARK, model)) : beside;
   const masters = candidates.filter(({ role }) => role === 'master');
   return hosts.length > 0 || masters.length === 1 ? masters : [];
 }
 
-function masterPorts(master: Process<Role>, objects: Objects): NeededPorts {
-  return portsFrom(portSettingOf(master, objects), 7077);
+function getMasterPorts(master: Process<StandaloneRole>, objects: Objects): NeededPorts {
+  return getPortsFrom(getPortSetting(master, objects), 7077);
 }
 
 /** A mounted `spark-env.sh` may set a port too. */
-function portSettingOf(process: Process<Role>, objects: Objects): Read<string> {
+function getPortSetting(process: Process<StandaloneRole>, objects: Objects): Read<string> {
   const { container, role } = process;
   const variable = `SPARK_${role.toUpperCase()}_PORT`;
-  const flag = flagField([container], 'port');
-  const setting = flag ? (flag.unknown ?? flag.text()) : settingOf(process, variable, objects);
+  const flag = findFlagField([container], 'port');
+  const setting = flag ? (flag.unknown ?? flag.text()) : getSetting(process, variable, objects);
   return setting ?? (mountsConfiguration(container) ? { templated: container.get('volumeMounts') } : undefined);
 }
 
-function settingOf({ container, group }: Process<Role>, variable: string, objects: Objects): Read<string> {
-  const field = variablesOf(container, group.resource, objects).find(({ name }) => name === variable)?.value;
+function getSetting({ container, group }: Process<StandaloneRole>, variable: string, objects: Objects): Read<string> {
+  const field = listVariables(container, group.resource, objects).find(({ name }) => name === variable)?.value;
   const text = field?.text();
   if (!field || (text !== undefined && isLiteral(text))) return text;
   // A variable with no value at all is empty, and one with `valueFrom` may be anything.

@@ -1,8 +1,8 @@
 import type { Problem } from '../../kubernetes/validation';
 import type { TypeChecker, TypeFault } from '../../kubernetes/validation/type-meta';
 import type { Doubt } from '../../manifests/doubt';
-import { describeResource, nameSpan, typeOf, type Resource } from '../../manifests/resource';
-import { visibleSpan } from '../../manifests/source-file';
+import { describeResource, getType, nameSpan, type Resource } from '../../manifests/resource';
+import { toVisibleSpan } from '../../manifests/source-file';
 import type { Prediction } from '../../model/model';
 import type { Objects } from '../../model/objects';
 import { predictUnreadable } from './objects';
@@ -24,7 +24,7 @@ export function predictWithHeader(
   if (fault && !isMeantForOlderClusters(resource, fault, objects)) problems.push(fault.problem);
   const meant = { ...resource, ...(fault && { kind: fault.meant.kind, group: fault.meant.group }) };
   const prediction =
-    typeOf(meant) === typeOf(resource) ? predict() : predictUnreadable(meant, objects, doubtHeader(resource));
+    getType(meant) === getType(resource) ? predict() : predictUnreadable(meant, objects, doubtHeader(resource));
   return { ...prediction, objections: [...problems, ...(prediction.objections ?? [])] };
 }
 
@@ -37,7 +37,7 @@ function doubtHeader(resource: Resource): Doubt {
 function isMeantForOlderClusters(resource: Resource, fault: TypeFault, objects: Objects): boolean {
   const { problem, meant, wasServed } = fault;
   if (!wasServed) return false;
-  const { text } = visibleSpan(problem.at).file;
+  const { text } = toVisibleSpan(problem.at).file;
   const isChosenByHelm =
     resource.file.template !== undefined && (text.includes('.Capabilities') || !text.includes(`/${resource.version}`));
   return (

@@ -1,8 +1,8 @@
-import { deployerOf } from '../../gitops';
+import { findDeployer } from '../../gitops';
 import type { Doubt } from '../../manifests/doubt';
-import { entryOf, type Node } from '../../manifests/nodes';
-import { skipped } from '../../manifests/read';
-import { describeResource, nameSpan, typeOf, type Resource } from '../../manifests/resource';
+import { findEntry, type Node } from '../../manifests/nodes';
+import { reportSkipped } from '../../manifests/read';
+import { describeResource, getType, nameSpan, type Resource } from '../../manifests/resource';
 import type { Prediction } from '../../model/model';
 import type { Objects } from '../../model/objects';
 import { isPolicy, lowerInDoubt } from '../../policy/dialects';
@@ -31,8 +31,8 @@ export function predictUnfamiliar(resource: Resource): Prediction {
   const { group, kind, root, namespace } = resource;
   if (!group.includes('.') || /(^|\.)k8s\.io$/.test(group)) return {};
   // What an entry point in the files deploys has been built, and what could not be is a gap of that build.
-  if (resource.provenance !== 'cluster' && deployerOf(resource)) return {};
-  const type = typeOf(resource);
+  if (resource.provenance !== 'cluster' && findDeployer(resource)) return {};
+  const type = getType(resource);
   const place = { at: nameSpan(resource), namespace, unfamiliar: root };
   if (DEPLOYER.test(type)) {
     const remedy = 'Keep its chart or manifests in the workspace, and list its file under "exclude" in .jobnet.yaml.';
@@ -52,7 +52,7 @@ export function predictSkipped(resource: Resource, limit: string): Prediction {
 
 /** An object of a file that is past a limit. All of them name the same place, so the file gets one finding. */
 export function predictSkippedFile(resource: Resource, limit: string, objects: Objects): Prediction {
-  const { at, message: cause } = skipped(resource.file, limit);
+  const { at, message: cause } = reportSkipped(resource.file, limit);
   const doubt = { cause, remedy: SPLIT_IT, at };
   const { policies } = predictUnreadable(resource, objects, doubt);
   return { policies, gap: { ...doubt, namespace: resource.namespace, skipped: 'limit' } };
@@ -63,7 +63,7 @@ export function predictUnreadable(resource: Resource, objects: Objects, doubt = 
   if (isPolicy(resource)) return { policies: lowerInDoubt(resource, objects, doubt) };
   const { group, kind, namespace } = resource;
   if (group === '' && !['Pod', 'Namespace', 'ReplicationController'].includes(kind)) return {};
-  const type = typeOf(resource);
+  const type = getType(resource);
   const isUnlikely = !DEPLOYER.test(type) && (isInertKind(kind) || GITOPS_SETTING.test(type));
   return { gap: { ...doubt, at: doubt.at ?? nameSpan(resource), namespace, isUnlikely } };
 }
@@ -79,8 +79,8 @@ function showsContainers(node: Node | undefined): boolean {
   if (node?.kind === 'scalar') return typeof node.value === 'string' && /^ *containers: *\n *- /m.test(node.value);
   if (node?.kind === 'list') return node.items.some(showsContainers);
   if (!node) return false;
-  const hasImage = entryOf(node, 'image') ?? entryOf(node, 'imageName');
-  if (hasImage && SIGNS_OF_RUNNING.some((key) => entryOf(node, key))) return true;
+  const hasImage = findEntry(node, 'image') ?? findEntry(node, 'imageName');
+  if (hasImage && SIGNS_OF_RUNNING.some((key) => findEntry(node, key))) return true;
   return node.entries.some(
     ({ key, value }) => (key === 'containers' && value.kind === 'list') || showsContainers(value),
   );

@@ -2,14 +2,14 @@ import { isLiteral } from '../../manifests/placeholders';
 import { describeResource, type Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { Gap } from '../../model/gaps';
-import { listed } from '../../util/words';
+import { formatList } from '../../util/words';
 import type { System } from '../system';
 
 const OPERATOR_WORD = /operator|controller|manager|admission|istiod/;
 
 /** Operators are recognised by their image. This is for a workload whose image is a template, and whose names suggest one. */
 export function doubtOperator(resource: Resource, pods: PodGroup, systems: readonly System[]): Gap | undefined {
-  const container = pods.containers.find((each) => !isLiteral(imageName(each.get('image').text() ?? '')));
+  const container = pods.containers.find((each) => !isLiteral(getImageName(each.get('image').text() ?? '')));
   if (!container) return undefined;
   const image = container.get('image');
   const names = [resource.name, container.get('name').text(), image.text()]
@@ -21,7 +21,7 @@ export function doubtOperator(resource: Resource, pods: PodGroup, systems: reado
   const named = candidates.filter(({ id, operator }) => names.includes(id) || operator?.image.test(names));
   const suspected =
     named.length > 0
-      ? `the ${listed(
+      ? `the ${formatList(
           named.map(({ name }) => name),
           'or',
         )} operator`
@@ -41,7 +41,7 @@ export function doubtOperator(resource: Resource, pods: PodGroup, systems: reado
 }
 
 /** Without its registry, folders, tag and digest. */
-function imageName(image: string): string {
+function getImageName(image: string): string {
   const flat = image.replace(/‹[^›]*›/g, '‹›');
   return flat.slice(flat.lastIndexOf('/') + 1).replace(/[:@].*/, '');
 }

@@ -1,17 +1,22 @@
 /** Up to v1.6 Volcano's admission server registers its own webhooks, and its flags are all that shows their scope. */
 import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import type { Requirement } from '../../kubernetes/selector';
-import { append, remove, set, type Edit } from '../../manifests/edits/edit';
+import { appendItem, removeField, setField, type Edit } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import { ANY } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
 import type { Admission } from '../../model/admission/needs';
-import { calledThrough, type NamespaceFlag, type Registration, type Webhook } from '../../model/admission/webhooks';
-import { commandLineOf, findFlag, mayHideFlag } from '../../model/containers';
+import {
+  makeWebhookCalledThrough,
+  type NamespaceFlag,
+  type Registration,
+  type Webhook,
+} from '../../model/admission/webhooks';
+import { findFlag, mayHideFlag, readCommandLine } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
 import type { Objects } from '../../model/objects';
 import { unique } from '../../util/collections';
-import { imageTag, isBefore, parseVersion, type Version } from '../installation';
+import { findImageTag, isBefore, parseVersion, type Version } from '../installation';
 
 const MANAGED = 'managed-namespaces';
 const IGNORED = 'ignored-namespaces';
@@ -41,13 +46,13 @@ interface Server {
   readonly release: Version | undefined;
 }
 
-export function admissionServerOf({ resource, containers }: PodGroup, objects: Objects): Admission | undefined {
+export function predictAdmissionServer({ resource, containers }: PodGroup, objects: Objects): Admission | undefined {
   // The Job that makes the certificates has the same image.
   if (resource.group !== 'apps') return undefined;
   const container = containers.find((each) => each.get('image').text()?.includes('vc-webhook-manager'));
   if (!container) return undefined;
   const image = container.get('image').text() ?? '';
-  const tag = imageTag(container) ?? '';
+  const tag = findImageTag(container) ?? '';
   const release = /^v?[\d.]+$/.test(tag) ? parseVersion(tag) : undefined;
   const server = { resource, container, image, release };
   const namespaceFlags = [MANAGED, IGNORED].flatMap((name) => readFlag(name, server) ?? []);
@@ -55,17 +60,17 @@ export function admissionServerOf({ resource, containers }: PodGroup, objects: O
     ? isBefore(release, WEBHOOKS_IN_YAML)
     : namespaceFlags.some(({ name }) => name === `--${MANAGED}` || !hasWrittenWebhooks(objects));
   const exits = namespaceFlags.filter(({ namespaces }) => namespaces.length > 0).length > 1;
-  return { namespaceFlags, webhooks: registers && !exits ? registeredWebhooks(server, namespaceFlags) : [] };
+  return { namespaceFlags, webhooks: registers && !exits ? listRegisteredWebhooks(server, namespaceFlags) : [] };
 }
 
 function readFlag(name: string, server: Server): NamespaceFlag | undefined {
-  const flag = findFlag(commandLineOf(server.container), name);
+  const flag = findFlag(readCommandLine(server.container), name);
   if (!flag) return undefined;
   const words = flag.field === flag.valueField ? ([flag.field] as const) : ([flag.field, flag.valueField] as const);
-  return { name: `--${name}`, words, namespaces: splitList(flag.value), trouble: troubleWith(name, server) };
+  return { name: `--${name}`, words, namespaces: splitList(flag.value), trouble: findTroubleWith(name, server) };
 }
 
-function troubleWith(name: string, { release, image }: Server): NamespaceFlag['trouble'] {
+function findTroubleWith(name: string, { release, image }: Server): NamespaceFlag['trouble'] {
   const instead = 'Set the namespaceSelector of the webhook configurations instead.';
   if (!release) {
     const explanation = `No release of Volcano has --${MANAGED}, so it only works if this image was built with it.`;
@@ -89,34 +94,34 @@ function hasWrittenWebhooks(objects: Objects): boolean {
     .some(({ name }) => name.includes('volcano'));
 }
 
-function registeredWebhooks(server: Server, flags: readonly NamespaceFlag[]): Webhook[] {
+function listRegisteredWebhooks(server: Server, flags: readonly NamespaceFlag[]): Webhook[] {
   const { resource, container } = server;
-  const words = commandLineOf(container);
+  const words = readCommandLine(container);
   const flag = flags.find(({ namespaces }) => namespaces.length > 0) ?? flags[0];
   const field = flag?.words[0] ?? container.get('image');
   const [name, namespace] = ['webhook-service-name', 'webhook-namespace'].map((each) => findFlag(words, each));
   const service = name &&
     namespace && { name: name.value, namespace: namespace.value, port: 443, field: name.valueField };
   const paths = splitList(findFlag(words, ENABLED)?.value ?? [...PATHS.keys()].join());
-  const registration = registrationOf(container, flags, paths);
+  const registration = getRegistration(container, flags, paths);
   return paths.flatMap((path) => {
     const [, plural = '', verb = ''] = path.split('/');
     const [group, version] = PATHS.get(path)?.split('/') ?? [];
     if (group === undefined || version === undefined) return [];
     return {
-      ...calledThrough(resource, verb === 'mutate' ? 'mutating' : 'validating', field),
+      ...makeWebhookCalledThrough(resource, verb === 'mutate' ? 'mutating' : 'validating', field),
       name: `${verb}${plural.slice(0, -1)}.volcano.sh`,
       service,
       path,
       rules: [{ operations: ['CREATE'], groups: [group], versions: [version], resources: [plural], scope: '*' }],
-      namespaceSelector: { requirements: scopeOf(server, flag, field), field },
+      namespaceSelector: { requirements: listScope(server, flag, field), field },
       registration,
     };
   });
 }
 
-function scopeOf({ release, container }: Server, flag: NamespaceFlag | undefined, field: Field): Requirement[] {
-  if (mayHideFlag(commandLineOf(container)))
+function listScope({ release, container }: Server, flag: NamespaceFlag | undefined, field: Field): Requirement[] {
+  if (mayHideFlag(readCommandLine(container)))
     return [{ key: NAMESPACE_NAME_LABEL, operator: 'In', values: [ANY], field }];
   const values = flag?.namespaces ?? (release && !isBefore(release, IGNORE_LIST_ADDED) ? IGNORED_BY_DEFAULT : []);
   const operator = flag?.name === `--${MANAGED}` ? 'In' : 'NotIn';
@@ -125,11 +130,11 @@ function scopeOf({ release, container }: Server, flag: NamespaceFlag | undefined
   return values.length > 0 ? [{ key: NAMESPACE_NAME_LABEL, operator, values: known, field }] : [];
 }
 
-function registrationOf(container: Field, flags: readonly NamespaceFlag[], paths: readonly string[]): Registration {
+function getRegistration(container: Field, flags: readonly NamespaceFlag[], paths: readonly string[]): Registration {
   const write = (name: string, values: readonly string[], replaced: readonly Field[]): Edit[] => {
     const [first, ...rest] = replaced;
     const text = `--${name}=${values.join()}`;
-    return first ? [set(first, text), ...rest.map(remove)] : [append(container.get('args'), text)];
+    return first ? [setField(first, text), ...rest.map(removeField)] : [appendItem(container.get('args'), text)];
   };
   return {
     listNamespaces: (operator, names) =>
@@ -139,7 +144,7 @@ function registrationOf(container: Field, flags: readonly NamespaceFlag[], paths
         flags.flatMap(({ words }) => words),
       ),
     turnOff() {
-      const flag = findFlag(commandLineOf(container), ENABLED);
+      const flag = findFlag(readCommandLine(container), ENABLED);
       const others = paths.filter((path) => !path.startsWith('/pods/'));
       return {
         title: 'Stop registering the pod webhooks (delete their configurations from the cluster too)',

@@ -1,11 +1,11 @@
 /** What needs Volcano's webhooks. */
 import { nameSpan } from '../../manifests/resource';
 import type { Admission, ServerSigns, WebhookNeed } from '../../model/admission/needs';
-import { creationOf, podCreationOf } from '../../model/admission/requests';
+import { makeCreationRequest, makePodCreationRequest } from '../../model/admission/requests';
 import type { PodGroup } from '../../model/endpoints';
 import type { Subject } from '../../model/model';
 import type { Objects } from '../../model/objects';
-import { admissionServerOf } from './admission-server';
+import { predictAdmissionServer } from './admission-server';
 import { JOB_NAME } from './operator';
 
 const SERVER: ServerSigns = { pattern: /volcano|\bvc-webhook-manager\b/, jobLabel: JOB_NAME };
@@ -16,27 +16,27 @@ const BY_SCHEDULER = {
   expression: "object.spec.schedulerName == 'volcano'",
 };
 
-export function volcanoAdmission(
+export function predictVolcanoAdmission(
   { resource, prediction: { pods = [] } }: Subject,
   objects: Objects,
 ): Admission | undefined {
   const isJob = resource.group === 'batch.volcano.sh';
-  const webhookNeeds = pods.flatMap((group) => podNeed(group, isJob));
+  const webhookNeeds = pods.flatMap((group) => listPodNeed(group, isJob));
   if (isJob) {
     const consequence = 'Volcano neither validates it nor fills in its defaults and plugins';
     webhookNeeds.push({
-      request: creationOf(resource),
+      request: makeCreationRequest(resource),
       server: SERVER,
       severity: 'warning',
       evidence: nameSpan(resource),
       consequence,
     });
   }
-  return webhookNeeds.length > 0 ? { webhookNeeds } : pods[0] && admissionServerOf(pods[0], objects);
+  return webhookNeeds.length > 0 ? { webhookNeeds } : pods[0] && predictAdmissionServer(pods[0], objects);
 }
 
 /** No label says that Volcano schedules a pod. */
-function podNeed(group: PodGroup, isOfJob: boolean): WebhookNeed[] {
+function listPodNeed(group: PodGroup, isOfJob: boolean): WebhookNeed[] {
   const { template, resource } = group;
   const scheduler = [template.get('spec', 'schedulerName'), resource.root.get('spec', 'batchScheduler')].find(
     ({ exists }) => exists,
@@ -44,7 +44,7 @@ function podNeed(group: PodGroup, isOfJob: boolean): WebhookNeed[] {
   if (scheduler ? scheduler.text() !== 'volcano' : !isOfJob) return [];
   return [
     {
-      request: podCreationOf(group),
+      request: makePodCreationRequest(group),
       server: SERVER,
       severity: 'warning',
       evidence: scheduler?.span ?? nameSpan(resource),

@@ -1,35 +1,35 @@
 /** Reads `spec.plugins`, where each plugin has a list of arguments in the syntax of Go's `flag` package. */
 import type { Field, Unknown } from '../../manifests/field';
-import { goBoolean } from '../../model/containers';
+import { parseGoBoolean } from '../../model/containers';
 import type { PortSetting } from '../../model/ports';
 
 type Flags = Readonly<Record<string, string | boolean | PortSetting>>;
 
-const usually = (port: number): PortSetting => port;
-const usuallyOff = (): boolean | Unknown => false;
+const readUsuallyOn = (port: number): PortSetting => port;
+const readUsuallyOff = (): boolean | Unknown => false;
 
 /** Every flag is listed, because one that a plugin does not know hides all that follow it. */
 const DEFAULTS = {
-  svc: { 'disable-network-policy': usuallyOff(), 'publish-not-ready-addresses': false, 'inject-hosts-env': true },
-  ssh: { 'ssh-port': usually(22), 'ssh-key-file-path': '', 'ssh-private-key': '', 'ssh-public-key': '' },
-  mpi: { master: 'master', worker: 'worker', port: usually(22) },
+  svc: { 'disable-network-policy': readUsuallyOff(), 'publish-not-ready-addresses': false, 'inject-hosts-env': true },
+  ssh: { 'ssh-port': readUsuallyOn(22), 'ssh-key-file-path': '', 'ssh-private-key': '', 'ssh-public-key': '' },
+  mpi: { master: 'master', worker: 'worker', port: readUsuallyOn(22) },
   pytorch: {
     master: 'master',
     worker: 'worker',
-    port: usually(23456),
+    port: readUsuallyOn(23456),
     'wait-master-enabled': false,
     'wait-master-timeout': 300,
     'wait-master-image': '',
   },
-  tensorflow: { ps: 'ps', worker: 'worker', chief: 'chief', evaluator: 'evaluator', port: usually(2222) },
+  tensorflow: { ps: 'ps', worker: 'worker', chief: 'chief', evaluator: 'evaluator', port: readUsuallyOn(2222) },
   ray: {
     head: 'head',
     headContainer: 'head',
     worker: 'worker',
     workerContainer: 'worker',
-    port: usually(6379),
-    dashboardPort: usually(8265),
-    clientPort: usually(10001),
+    port: readUsuallyOn(6379),
+    dashboardPort: readUsuallyOn(8265),
+    clientPort: readUsuallyOn(10001),
   },
 };
 
@@ -76,5 +76,5 @@ function parseFlags<Known extends Flags>(words: readonly Field[], defaults: Know
 
 function parseValue(text: string, type: string): Flags[string] | undefined {
   if (type === 'number') return /^\d+$/.test(text) ? Number(text) : undefined;
-  return type === 'boolean' ? goBoolean(text) : text;
+  return type === 'boolean' ? parseGoBoolean(text) : text;
 }

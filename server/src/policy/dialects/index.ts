@@ -1,16 +1,16 @@
 /** The only door to the dialects. Nothing that comes through it says which dialect a policy is in. */
 import type { DialectChoice } from '../../config/generate';
-import { validate, type Problem } from '../../kubernetes/validation';
+import { validateResource, type Problem } from '../../kubernetes/validation';
 import { doubtVersion } from '../../kubernetes/validation/versions';
 import type { Doubt } from '../../manifests/doubt';
 import type { Value } from '../../manifests/edits/edit';
-import { typeOf, type Resource } from '../../manifests/resource';
+import { getType, type Resource } from '../../manifests/resource';
 import type { Dialect, ObjectLookup, Plugin, PolicyKind, PolicyPrinter, PolicyWriter } from '../dialect';
 import { asksForIgnored, doubtIgnored } from '../ignored-labels';
 import { doubtInvalid, doubtUnreadable, leavesMeaningPlain } from '../invalid';
 import type { Policy } from '../policy';
 import type { RuleSpec } from '../specs';
-import { isDefaultProtocol, type ServedName, type Storage, type Syntax } from '../syntax';
+import { isDefaultProtocol, type DialectSyntax, type ServedName, type Storage } from '../syntax';
 import { doubtPolicy } from '../unread';
 import { admin } from './admin';
 import { calico, printer as calicoPrinter } from './calico';
@@ -23,7 +23,7 @@ import { standardWriter } from './kubernetes/write';
 
 /** NetworkPolicy is the form that operators create and that JobNet generates by default. */
 export { NETWORK_POLICY as STANDARD_TYPE } from './kubernetes';
-export { derivedPolicy, lowerPeers, printDerived, type PolicyDerivation } from './kubernetes/derived';
+export { derivePolicy, lowerPeers, printDerived, type PolicyDerivation } from './kubernetes/derived';
 export { printPorts, printRule, standardWriter } from './kubernetes/write';
 
 const DIALECTS: readonly Dialect[] = [kubernetes, admin, cilium, calico, foreign];
@@ -61,49 +61,49 @@ const UNKNOWN_PLUGIN: Plugin = { id: 'other', matchesPodsByAddress: 'unknown', m
 const knownValid = new WeakSet<Resource>();
 
 /** @param type As `typeOf` gives it. */
-export function policyKindOf(type: string): PolicyKind | undefined {
+export function findPolicyKind(type: string): PolicyKind | undefined {
   return KINDS.get(type);
 }
 
 /** The standard one by default. */
-export function printerFor(choice?: DialectChoice): PolicyPrinter {
+export function getPrinterFor(choice?: DialectChoice): PolicyPrinter {
   return choice ? PRINTER_BY_ID[choice] : standardPrinter;
 }
 
 /** What edits a policy in its own syntax. Undefined where JobNet writes no fix. */
-export function writerOf(policy: Policy | undefined): PolicyWriter | undefined {
+export function findWriter(policy: Policy | undefined): PolicyWriter | undefined {
   return policy?.editedAs && WRITER_BY_ID[policy.editedAs];
 }
 
 export function isPolicy(resource: Resource): boolean {
-  return KINDS.has(typeOf(resource));
+  return KINDS.has(getType(resource));
 }
 
 /** Those that are worth reading from a cluster. */
 export const LIVE_TYPES = DIALECT_TYPES.filter((type) => !BY_TYPE.get(type)?.storage?.inertTypes?.includes(type));
 
-export function syntaxOf(policy: Resource): Syntax | undefined {
-  return isPolicy(policy) ? BY_TYPE.get(typeOf(policy))?.syntax : undefined;
+export function findSyntax(policy: Resource): DialectSyntax | undefined {
+  return isPolicy(policy) ? BY_TYPE.get(getType(policy))?.syntax : undefined;
 }
 
 /** None for a kind that JobNet does not write. */
 export function printRulesIn(policy: Resource, rule: RuleSpec): Value[] {
-  return (isPolicy(policy) ? BY_TYPE.get(typeOf(policy))?.printRules?.(rule, policy) : undefined) ?? [];
+  return (isPolicy(policy) ? BY_TYPE.get(getType(policy))?.printRules?.(rule, policy) : undefined) ?? [];
 }
 
-export function storageOf(type: string): Storage {
+export function getStorage(type: string): Storage {
   return BY_TYPE.get(type)?.storage ?? { isImplied: isDefaultProtocol };
 }
 
 /** Every group and name under which a cluster may show an object, the preferred first. */
-export function aliasesOf<T extends ServedName>(object: T): T[] {
-  const aliases = storageOf(`${object.kind}.${object.group}`).aliasesOf?.(object);
+export function listAliases<T extends ServedName>(object: T): T[] {
+  const aliases = getStorage(`${object.kind}.${object.group}`).aliasesOf?.(object);
   return aliases ? aliases.map((alias) => ({ ...object, ...alias })) : [object];
 }
 
 /** The types of the objects that a policy may refer to. */
-export function relatedTypesOf(policy: Resource): readonly string[] {
-  return (isPolicy(policy) ? BY_TYPE.get(typeOf(policy))?.relatedTypes : undefined) ?? [];
+export function listRelatedTypes(policy: Resource): readonly string[] {
+  return (isPolicy(policy) ? BY_TYPE.get(getType(policy))?.relatedTypes : undefined) ?? [];
 }
 
 /** None for an object that is no policy. */
@@ -112,7 +112,7 @@ export function lowerPolicies(resource: Resource, objects: ObjectLookup): Policy
   if (version) return lowerInDoubt(resource, objects, version, doubtInvalid);
   const faults = validateObject(resource).filter(({ severity }) => severity === 'error');
   if (faults.every((fault) => leavesMeaningPlain(fault, resource)))
-    return readAsWritten(resource, objects).map((policy) => underPlugin(policy, objects));
+    return readAsWritten(resource, objects).map((policy) => adaptToPlugin(policy, objects));
   const doubt = doubtPolicy(resource, 'it is not valid', 'Correct what is reported in it.');
   return lowerInDoubt(resource, objects, doubt, doubtInvalid);
 }
@@ -125,7 +125,7 @@ export function lowerInDoubt(
   widen = doubtUnreadable,
 ): Policy[] {
   // No mistake can make a firewall allow anything.
-  if (policyKindOf(typeOf(resource))?.isFirewall)
+  if (findPolicyKind(getType(resource))?.isFirewall)
     return readAsWritten({ ...resource, incomplete: true }, objects).map((policy) => ({ ...policy, resource }));
   return widen(
     readAsWritten(resource, objects).flatMap((policy) => policy.asWritten ?? policy),
@@ -134,15 +134,15 @@ export function lowerInDoubt(
 }
 
 export function readAsWritten(resource: Resource, objects: ObjectLookup): Policy[] {
-  return isPolicy(resource) ? (BY_TYPE.get(typeOf(resource))?.lower(resource, objects) ?? []) : [];
+  return isPolicy(resource) ? (BY_TYPE.get(getType(resource))?.lower(resource, objects) ?? []) : [];
 }
 
 /** What the API server, or the plugin whose object it is, would say to any object. */
 export function validateObject(resource: Resource): readonly Problem[] {
   const isSettled = resource.incomplete || knownValid.has(resource);
-  const own = isSettled ? undefined : BY_TYPE.get(typeOf(resource))?.validate?.(resource);
+  const own = isSettled ? undefined : BY_TYPE.get(getType(resource))?.validate?.(resource);
   if (own?.length === 0) knownValid.add(resource);
-  return own?.length ? [...validate(resource), ...own] : validate(resource);
+  return own?.length ? [...validateResource(resource), ...own] : validateResource(resource);
 }
 
 /** As configured, or else the one plugin whose own policy kinds are in use. */
@@ -159,7 +159,7 @@ export function isServedByPlugin(className: string): boolean {
 }
 
 /** The plugin is looked up last, since a policy that asks is lowered again whenever one of the plugin's own changes. */
-function underPlugin(policy: Policy, objects: ObjectLookup): Policy {
+function adaptToPlugin(policy: Policy, objects: ObjectLookup): Policy {
   for (const { plugin } of DIALECTS) {
     const ignored = plugin?.ignoredLabels;
     if (ignored && asksForIgnored(policy, ignored) && findPlugin(objects) === plugin)

@@ -1,7 +1,7 @@
 /** The ways in which a promise is broken, with one witness for each cause. */
 import type { Direction, PolicyRule } from '../../policy/policy';
 import { BY_DEFAULT, decideAll, listOpenings, type Opening } from './openings';
-import { findWitness, listSides, ROLES, type Pair, type Search, type Witness } from './search';
+import { findWitness, listSides, ROLES, type Search, type SketchPair, type Witness } from './search';
 import type { Sketch } from './sketch';
 
 export interface Breach extends Witness, Opening {
@@ -10,12 +10,15 @@ export interface Breach extends Witness, Opening {
 }
 
 /** A rule, or pods that no policy isolates. */
-type Cause = PolicyRule | Sketch;
+type BreachCause = PolicyRule | Sketch;
 
 export class Breaches {
-  private readonly found: Readonly<Record<Direction, Map<Cause, Breach>>> = { ingress: new Map(), egress: new Map() };
+  private readonly found: Readonly<Record<Direction, Map<BreachCause, Breach>>> = {
+    ingress: new Map(),
+    egress: new Map(),
+  };
   /** For each rule of a caller, the unisolated pods that it was found to reach. */
-  private readonly targets = new Map<Cause, Sketch>();
+  private readonly targets = new Map<BreachCause, Sketch>();
 
   list(): Breach[] {
     const { ingress, egress } = this.found;
@@ -36,7 +39,7 @@ export class Breaches {
   }
 
   /** Looks for a witness that passes the anchor's gate by one opening. */
-  search(search: Search, pair: Pair, opening: Opening): void {
+  search(search: Search, pair: SketchPair, opening: Opening): void {
     const { direction } = search;
     const anchor = pair[ROLES[direction].own];
     const [, exits = []] = opening.rule || direction === 'egress' ? [] : listSides(search, pair);

@@ -1,12 +1,12 @@
 /** The questions that policies ask about labels. Pods that answer all of them alike are one class. */
 import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
-import { selectorOf, type Selector } from '../../kubernetes/selector';
+import { makeSelector, type Selector } from '../../kubernetes/selector';
 import { isLiteral } from '../../manifests/placeholders';
 import type { Model } from '../../model/model';
-import { leavesOf, type Condition, type Holder, type TextTest } from '../../policy/condition';
-import { rulesOf, type Direction, type Peer, type Policy } from '../../policy/policy';
+import { listLeaves, type Condition, type Holder, type TextTest } from '../../policy/condition';
+import { listRules, type Direction, type Peer, type Policy } from '../../policy/policy';
 import { unique } from '../../util/collections';
-import { firstFreeName } from '../../util/words';
+import { pickFirstFreeName } from '../../util/words';
 
 export interface LabelTest {
   readonly of: Holder;
@@ -16,36 +16,36 @@ export interface LabelTest {
   readonly condition: Condition;
 }
 
-export function testsOfCondition(whole: Condition | undefined): LabelTest[] {
-  return leavesOf(whole).flatMap((condition) => {
+export function listTestsOfCondition(whole: Condition | undefined): LabelTest[] {
+  return listLeaves(whole).flatMap((condition) => {
     if (!('of' in condition)) return [];
     const { key, values } = 'key' in condition ? { key: condition.key, values: [] } : condition.requirement;
     return isLiteral(key) ? { of: condition.of, key, values, condition } : [];
   });
 }
 
-export function testsOfPeer(peer: Peer, model: Model): LabelTest[] {
-  const own = listConditions(peer, model).flatMap(testsOfCondition);
-  return peer.and ? [...own, ...peer.and.flatMap((part) => testsOfPeer(part, model))] : own;
+export function listTestsOfPeer(peer: Peer, model: Model): LabelTest[] {
+  const own = listConditions(peer, model).flatMap(listTestsOfCondition);
+  return peer.and ? [...own, ...peer.and.flatMap((part) => listTestsOfPeer(part, model))] : own;
 }
 
 /** What some policies ask about their own pods. */
-export function testsOfSubjects(policies: readonly Policy[], direction: Direction, model: Model): LabelTest[] {
+export function listTestsOfSubjects(policies: readonly Policy[], direction: Direction, model: Model): LabelTest[] {
   return policies
     .filter((policy) => policy[direction])
-    .flatMap((policy) => [policy.subject, ...rulesOf(policy, direction).flatMap(({ onlyFor = [] }) => onlyFor)])
-    .flatMap((peer) => testsOfPeer(peer, model));
+    .flatMap((policy) => [policy.subject, ...listRules(policy, direction).flatMap(({ onlyFor = [] }) => onlyFor)])
+    .flatMap((peer) => listTestsOfPeer(peer, model));
 }
 
 /** What they ask about the other end. */
-export function testsOfPeers(policies: readonly Policy[], direction: Direction, model: Model): LabelTest[] {
+export function listTestsOfPeers(policies: readonly Policy[], direction: Direction, model: Model): LabelTest[] {
   return policies
-    .flatMap((policy) => rulesOf(policy, direction))
-    .flatMap(({ peers }) => peers.flatMap((peer) => testsOfPeer(peer, model)));
+    .flatMap((policy) => listRules(policy, direction))
+    .flatMap(({ peers }) => peers.flatMap((peer) => listTestsOfPeer(peer, model)));
 }
 
 /** One value for each way in which some tests of one key can come out. The last is one that none of them names. */
-export function valuesFor(tests: readonly LabelTest[], stem = 'other'): string[] {
+export function listValuesFor(tests: readonly LabelTest[], stem = 'other'): string[] {
   const named = unique(tests.flatMap(({ values }) => values)).filter(isLiteral);
   const partsFor = (test: TextTest): string[] =>
     unique(tests.flatMap(({ condition }) => (condition.test === test ? condition.value : []))).filter(isLiteral);
@@ -57,7 +57,7 @@ export function valuesFor(tests: readonly LabelTest[], stem = 'other'): string[]
     middles.flatMap((middle) =>
       [...partsFor('ends with'), ''].map((end) => {
         const build = (filler: string): string => start + [filler, ...middle].join('0') + end;
-        return build(firstFreeName(stem, (filler) => named.includes(build(filler))));
+        return build(pickFirstFreeName(stem, (filler) => named.includes(build(filler))));
       }),
     ),
   );
@@ -68,13 +68,13 @@ function listConditions(peer: Peer, model: Model): Condition[] {
   const require = (of: Holder, selector: Selector | undefined): Condition[] =>
     (selector?.requirements ?? []).map((requirement) => ({ test: 'label', of, requirement }));
   const requireName = (name: string): Condition[] =>
-    require('namespace', selectorOf({ [NAMESPACE_NAME_LABEL]: name }, peer.field));
+    require('namespace', makeSelector({ [NAMESPACE_NAME_LABEL]: name }, peer.field));
   if (peer.kind === 'service') {
     const { namespace, service: wanted } = peer;
     return [
       ...(namespace === undefined ? [] : requireName(namespace)),
       ...model
-        .everyService(namespace)
+        .listAllServices(namespace)
         .flatMap((service) => [
           ...requireName(service.namespace),
           ...(typeof wanted !== 'string' || !isLiteral(wanted + service.name) || wanted === service.name

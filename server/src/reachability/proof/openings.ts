@@ -3,7 +3,7 @@ import { PortSet } from '../../kubernetes/ports';
 import type { Policy, PolicyRule } from '../../policy/policy';
 import { uniqueBy } from '../../util/collections';
 import { CLOSED, either, OPEN, type Access } from '../access';
-import { decide, type Decision, type Step } from '../decide';
+import { decideGate, type Decision, type DecisionStep } from '../decide';
 import type { Gate } from '../gate';
 
 /** With no rule, it is the ports that no policy decides. */
@@ -14,38 +14,38 @@ export interface Opening {
 
 export const BY_DEFAULT: Opening = {};
 
-export interface Decided extends Decision {
+export interface DecidedGate extends Decision {
   readonly gate: Gate;
 }
 
-export function decideAll(gates: readonly Gate[]): Decided[] {
-  return gates.map((gate) => ({ gate, ...decide(gate) }));
+export function decideAll(gates: readonly Gate[]): DecidedGate[] {
+  return gates.map((gate) => ({ gate, ...decideGate(gate) }));
 }
 
 /** Those that may let some of the ports through. */
-export function listOpenings(side: readonly Decided[], ports: PortSet): Opening[] {
+export function listOpenings(side: readonly DecidedGate[], ports: PortSet): Opening[] {
   const allowing = side
     .flatMap(({ steps }) => steps)
     .filter((step) => step.action === 'allow' && step.ports.possible.overlaps(ports));
   return [
     ...uniqueBy(allowing, ({ rule }) => rule).map(({ policy, rule }) => ({ policy, rule })),
-    ...(portsThrough(side, BY_DEFAULT).overlaps(ports) ? [BY_DEFAULT] : []),
+    ...(computePortsThrough(side, BY_DEFAULT).overlaps(ports) ? [BY_DEFAULT] : []),
   ];
 }
 
 /** @param opening Undefined for any. */
-export function portsThrough(side: readonly Decided[], opening: Opening | undefined): PortSet {
+export function computePortsThrough(side: readonly DecidedGate[], opening: Opening | undefined): PortSet {
   if (side.length === 0) return PortSet.ALL;
   return PortSet.union(
     side.map((decided) => {
       if (!opening) return decided.access.possible;
-      return opening.rule ? accessByRule([decided], opening.rule).possible : findUndecidedPorts(decided);
+      return opening.rule ? computeAccessByRule([decided], opening.rule).possible : findUndecidedPorts(decided);
     }),
   );
 }
 
 /** Where a rule has its say. With no rule, that is no limit. */
-export function accessByRule(side: readonly Decided[], rule: PolicyRule | undefined): Access {
+export function computeAccessByRule(side: readonly DecidedGate[], rule: PolicyRule | undefined): Access {
   if (!rule) return OPEN;
   return side
     .flatMap(({ steps }) => steps.flatMap((step) => (step.rule === rule ? step.ports : [])))
@@ -53,14 +53,14 @@ export function accessByRule(side: readonly Decided[], rule: PolicyRule | undefi
 }
 
 /** The steps that could keep the ports from getting as far as an opening. */
-export function listObstacles({ steps }: Decided, opening: Opening, ports: PortSet): Step[] {
+export function listObstacles({ steps }: DecidedGate, opening: Opening, ports: PortSet): DecisionStep[] {
   const ahead = opening.rule ? steps.findLastIndex(({ rule }) => rule === opening.rule) : steps.length;
   return steps
     .slice(0, Math.max(ahead, 0))
     .filter((step) => step.action !== 'allow' && step.ports.possible.subtract(step.ports.sure).overlaps(ports));
 }
 
-function findUndecidedPorts({ gate, access, steps }: Decided): PortSet {
+function findUndecidedPorts({ gate, access, steps }: DecidedGate): PortSet {
   if (gate.subject.hostNetwork) return access.possible;
   let [decided, passed] = [PortSet.NONE, PortSet.NONE];
   for (const { action, ports } of steps) {

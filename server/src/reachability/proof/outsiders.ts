@@ -1,28 +1,30 @@
 /** One address or host for each class that some policies and one end of a promise tell apart. */
 import ipaddr from 'ipaddr.js';
-import { ALL_ADDRESSES, cidrs, includes, type Cidr } from '../../kubernetes/cidr';
+import { ALL_ADDRESSES, includes, parseCidrs, type Cidr } from '../../kubernetes/cidr';
 import { isLiteral } from '../../manifests/placeholders';
 import { holdsName, METADATA_HOSTS, UNLISTED_HOST } from '../../model/domains';
-import { matchEnd, type Selected } from '../../model/ends';
+import { matchEnd, type ResolvedEnd } from '../../model/ends';
 import type { Model } from '../../model/model';
-import { address, apiServer, NODES } from '../../model/platform';
-import { rulesOf, type Direction, type Peer, type Policy } from '../../policy/policy';
+import { getApiServer, makeAddress, NODES } from '../../model/platform';
+import { listRules, type Direction, type Peer, type Policy } from '../../policy/policy';
 import { placeHost } from '../../traffic/downloads/destinations';
 import { unique, uniqueBy } from '../../util/collections';
 import type { Sketch } from './sketch';
 
 /** Reserved for documentation, so they read as "any address". */
-const EXAMPLES = cidrs(['192.0.2.1', '2001:db8::1']);
+const EXAMPLES = parseCidrs(['192.0.2.1', '2001:db8::1']);
 const SOME_LABEL = 'any';
 
 export function listOutsiders(
-  end: Selected,
+  end: ResolvedEnd,
   policies: readonly Policy[],
   direction: Direction,
   model: Model,
 ): Sketch[] {
   if (end.pods) return [];
-  const peers = policies.flatMap((policy) => rulesOf(policy, direction)).flatMap((rule) => rule.peers.flatMap(flatten));
+  const peers = policies
+    .flatMap((policy) => listRules(policy, direction))
+    .flatMap((rule) => rule.peers.flatMap(flattenPeer));
   // Where hosts are tried by their names, an address need not stand for them as well.
   const host = end.isAnything ? UNLISTED_HOST : undefined;
   const isExcepted = (pattern: string): boolean =>
@@ -34,13 +36,13 @@ export function listOutsiders(
   const parties = peers.flatMap((peer) => (peer.kind === 'party' && end.isAnything ? peer.parties : []));
   return [
     ...listAddresses(end, peers, model).map((each) => ({
-      endpoint: address(`ip:${each.text}`, [each]),
+      endpoint: makeAddress(`ip:${each.text}`, [each]),
       host: mayBeNamed(each) ? host : UNLISTED_HOST,
     })),
     ...(direction === 'egress' ? unique([...listHosts(end, peers), ...listMetadataHosts(peers)]) : []).map((name) => ({
       endpoint: placeHost(`host:${name}`, name, model),
     })),
-    ...[NODES, apiServer(model.config)]
+    ...[NODES, getApiServer(model.config)]
       .filter(({ party }) => party && parties.includes(party))
       .map((endpoint) => ({ endpoint, host })),
   ].filter(({ endpoint }) => {
@@ -49,17 +51,17 @@ export function listOutsiders(
   });
 }
 
-function flatten(peer: Peer): Peer[] {
-  return [peer, ...(peer.and ?? []).flatMap(flatten)];
+function flattenPeer(peer: Peer): Peer[] {
+  return [peer, ...(peer.and ?? []).flatMap(flattenPeer)];
 }
 
 /** Two ranges are nested or apart, so each range without those inside it is one class. */
-function listAddresses(end: Selected, peers: readonly Peer[], { config }: Model): Cidr[] {
+function listAddresses(end: ResolvedEnd, peers: readonly Peer[], { config }: Model): Cidr[] {
   if (end.ranges.length === 0) return [];
   const named = [
     ...[end, ...end.except].flatMap(({ ranges }) => ranges),
     ...peers.flatMap((peer) => (peer.kind === 'addresses' ? peer.blocks.flatMap((b) => [b.cidr, ...b.except]) : [])),
-    ...cidrs(config.cluster?.apiServer?.addresses ?? []),
+    ...parseCidrs(config.cluster?.apiServer?.addresses ?? []),
   ];
   const ranges = uniqueBy([...ALL_ADDRESSES, ...named], ({ family, first, last }) => [family, first, last].join());
   return ranges
@@ -85,7 +87,7 @@ function pickAddress(range: Cidr, holes: readonly Cidr[]): Cidr | undefined {
   return { text: ipaddr.fromByteArray(bytes).toString(), family, first: value, last: value };
 }
 
-function listHosts(end: Selected, peers: readonly Peer[]): string[] {
+function listHosts(end: ResolvedEnd, peers: readonly Peer[]): string[] {
   if (!end.isAnything && end.domains.length === 0) return [];
   const allowed = listPatterns(peers).filter(isLiteral);
   const crossed = end.domains.flatMap((domain) => allowed.map((pattern) => fillStars(domain, pattern)));

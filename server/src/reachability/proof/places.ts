@@ -1,27 +1,27 @@
 /** The namespaces that one end of a promise can be in, sorted into the classes that some policies tell apart. */
 import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { isLiteral } from '../../manifests/placeholders';
-import { matchEnd, type Selected } from '../../model/ends';
+import { matchEnd, type ResolvedEnd } from '../../model/ends';
 import type { Model } from '../../model/model';
 import { PLATFORM_NAMESPACE } from '../../model/platform';
 import { testCondition } from '../../policy/condition';
 import { groupBy, unique } from '../../util/collections';
-import { valuesFor, type LabelTest } from './label-tests';
-import { labelNamespace, sketchPods, type Place } from './sketch';
+import { listValuesFor, type LabelTest } from './label-tests';
+import { labelNamespace, sketchPods, type NamespaceSketch } from './sketch';
 
 /** What one environment knows of namespaces. */
 export interface Territory {
   readonly model: Model;
   /** Those whose policies it has. */
-  readonly held: readonly Place[];
+  readonly held: readonly NamespaceSketch[];
   /** The definitions of a namespace that other environments hold. */
-  readonly findElsewhere: (name: string) => readonly Place[];
+  readonly findElsewhere: (name: string) => readonly NamespaceSketch[];
   /** Whether some namespace of the workspace has a label. */
   readonly isInUse: (key: string, value: string) => boolean;
 }
 
 /** Equal for namespaces that some tests cannot tell apart. */
-export function signatureOf({ labels }: Place, tests: readonly LabelTest[]): string {
+export function makeSignature({ labels }: NamespaceSketch, tests: readonly LabelTest[]): string {
   let signature = '';
   for (const { condition } of tests) signature += testCondition(condition, () => labels).charAt(0);
   return signature;
@@ -31,17 +31,17 @@ export function keepNamespaceTests(tests: readonly LabelTest[]): LabelTest[] {
   return tests.filter(({ of }) => of === 'namespace');
 }
 
-export class Places {
+export class NamespaceSketches {
   /** Those of the environment that the end may take in. */
-  readonly held: readonly Place[];
+  readonly held: readonly NamespaceSketch[];
   private readonly names: ReadonlySet<string>;
-  private readonly byLabel = new Map<string, ReadonlyMap<string | undefined, readonly Place[]>>();
+  private readonly byLabel = new Map<string, ReadonlyMap<string | undefined, readonly NamespaceSketch[]>>();
   /** Grouped by which of some keys they have. Most policies ask about the same few. */
-  private readonly byKeys = new Map<string, readonly (readonly Place[])[]>();
+  private readonly byKeys = new Map<string, readonly (readonly NamespaceSketch[])[]>();
 
   /** @param newName For a namespace that does not exist yet. */
   constructor(
-    private readonly end: Selected,
+    private readonly end: ResolvedEnd,
     private readonly territory: Territory,
     private readonly newName: string,
   ) {
@@ -50,7 +50,7 @@ export class Places {
   }
 
   /** The held ones, in lists whose members answer some tests alike. It costs about what the tests name. */
-  sortHeld(tests: readonly LabelTest[]): Iterable<Place>[] {
+  sortHeld(tests: readonly LabelTest[]): Iterable<NamespaceSketch>[] {
     const readsText = tests.some(({ condition, values }) => condition.test !== 'label' || !values.every(isLiteral));
     const named = new Set(
       readsText
@@ -59,26 +59,26 @@ export class Places {
     );
     const rest = this.groupByKeys(unique(tests.map(({ key }) => key)));
     return [
-      ...groupBy(named, (place) => signatureOf(place, tests)).values(),
+      ...groupBy(named, (place) => makeSignature(place, tests)).values(),
       ...rest.map((places) => listBut(places, named)),
     ];
   }
 
   /** Those that the environment does not hold: the ones that the end or the tests name, and new ones. */
-  listOthers(tests: readonly LabelTest[]): Place[] {
+  listOthers(tests: readonly LabelTest[]): NamespaceSketch[] {
     const { model, findElsewhere, isInUse } = this.territory;
     const { namespace, namespaceLabels = {} } = this.end.pods ?? {};
     const byName = tests.filter(({ key }) => key === NAMESPACE_NAME_LABEL);
     const named = namespace ?? namespaceLabels[NAMESPACE_NAME_LABEL];
-    const names = (named === undefined ? valuesFor(byName, this.newName) : [named]).filter(
+    const names = (named === undefined ? listValuesFor(byName, this.newName) : [named]).filter(
       (name) => !this.names.has(name),
     );
     return this.keepMeant(
-      names.flatMap((name): readonly Place[] => {
+      names.flatMap((name): readonly NamespaceSketch[] => {
         const elsewhere = findElsewhere(name);
         if (elsewhere.length > 0) return elsewhere;
         if (name === named || byName.some(({ values }) => values.includes(name)))
-          return [{ name, labels: model.objects.namespaceLabels(name) }];
+          return [{ name, labels: model.objects.getNamespaceLabels(name) }];
         // A label that some namespace has already is handed out on purpose, as `team: monitoring` is.
         const mayTake = (key: string, value: string): boolean => !isInUse(key, value);
         return [{ name, labels: labelNamespace(name, namespaceLabels), isSpelt: true, mayTake }];
@@ -86,7 +86,7 @@ export class Places {
     );
   }
 
-  private keepMeant(places: readonly Place[]): Place[] {
+  private keepMeant(places: readonly NamespaceSketch[]): NamespaceSketch[] {
     const { end, territory } = this;
     const asksForLabels = Object.keys(end.pods?.namespaceLabels ?? {}).some((key) => key !== NAMESPACE_NAME_LABEL);
     return places.filter((place) => {
@@ -97,15 +97,15 @@ export class Places {
     });
   }
 
-  private findLabelled(key: string, value: string): readonly Place[] {
+  private findLabelled(key: string, value: string): readonly NamespaceSketch[] {
     const byValue = this.byLabel.get(key) ?? groupBy(this.held, ({ labels }) => labels.get(key)?.value);
     this.byLabel.set(key, byValue);
     return byValue.get(value) ?? [];
   }
 
   /** Among values that no test names, only a placeholder can make a difference. */
-  private groupByKeys(keys: readonly string[]): readonly (readonly Place[])[] {
-    const shapeOf = ({ labels }: Place): string => {
+  private groupByKeys(keys: readonly string[]): readonly (readonly NamespaceSketch[])[] {
+    const shapeOf = ({ labels }: NamespaceSketch): string => {
       const values = keys.map((key) => labels.get(key)?.value);
       return JSON.stringify([
         labels.open,
@@ -119,6 +119,9 @@ export class Places {
 }
 
 /** Lazily, since the first member usually speaks for the rest. */
-function* listBut(places: readonly Place[], leftOut: ReadonlySet<Place>): Iterable<Place> {
+function* listBut(
+  places: readonly NamespaceSketch[],
+  leftOut: ReadonlySet<NamespaceSketch>,
+): Iterable<NamespaceSketch> {
   for (const place of places) if (!leftOut.has(place)) yield place;
 }

@@ -1,26 +1,26 @@
 /** Proves a promise in one environment, a namespace at a time, or finds each way in which it is broken. */
 import type { Ban } from '../../config/intent';
 import type { PodGroup } from '../../model/endpoints';
-import { bannedPorts, endsOf, matchEnd, type Ends } from '../../model/ends';
+import { computeBannedPorts, matchEnd, resolveEnds, type Ends } from '../../model/ends';
 import { BASELINE_TIER, type Direction, type Policy } from '../../policy/policy';
 import type { Steps } from '../../util/steps';
-import { gatesOf } from '../evaluate';
+import { listGates } from '../evaluate';
 import { Breaches, type Breach } from './breaches';
-import { testsOfPeers, type LabelTest } from './label-tests';
+import { listTestsOfPeers, type LabelTest } from './label-tests';
 import { decideAll, listOpenings, type Opening } from './openings';
 import { listOutsiders } from './outsiders';
-import { keepNamespaceTests, Places, signatureOf, type Territory } from './places';
-import { ROLES, type Pair, type Role, type Search } from './search';
-import { sketchPods, type Place, type Sketch } from './sketch';
+import { keepNamespaceTests, makeSignature, NamespaceSketches, type Territory } from './places';
+import { ROLES, type EndRole, type Search, type SketchPair } from './search';
+import { sketchPods, type NamespaceSketch, type Sketch } from './sketch';
 
 /** Once a doubt has failed the promise, so many more members of a class are tried for a sure witness. */
 const MOST_RETRIES = 4;
 
 /** Whether no environment holds a namespace that an end takes in. Then new namespaces are all that it is about. */
-export type Vacancies = Readonly<Record<Role, boolean>>;
+export type Vacancies = Readonly<Record<EndRole, boolean>>;
 
 export function* findBreaches(ban: Ban, territory: Territory, vacant: Vacancies): Steps<Breach[]> {
-  const proof = new Proof(ban, territory, vacant);
+  const proof = new PromiseProof(ban, territory, vacant);
   for (const direction of ['ingress', 'egress'] as const) {
     for (const anchor of proof.listAnchors(direction)) {
       proof.judge(anchor, direction);
@@ -37,13 +37,13 @@ interface Anchor {
   readonly isGuarded: boolean;
 }
 
-class Proof {
+class PromiseProof {
   readonly breaches = new Breaches();
   private readonly ends: Ends;
-  private readonly places: Readonly<Record<Role, Places>>;
+  private readonly places: Readonly<Record<EndRole, NamespaceSketches>>;
   private readonly hostPods: readonly PodGroup[];
   /** For each caller, what its policies ask of a namespace, and for which answers they let nothing out. */
-  private readonly exits = new Map<Place, { tests: readonly LabelTest[]; isShut: Map<string, boolean> }>();
+  private readonly exits = new Map<NamespaceSketch, { tests: readonly LabelTest[]; isShut: Map<string, boolean> }>();
 
   constructor(
     private readonly ban: Ban,
@@ -51,13 +51,13 @@ class Proof {
     private readonly vacant: Vacancies,
   ) {
     const { model, held } = territory;
-    this.ends = endsOf(ban, model.config);
+    this.ends = resolveEnds(ban, model.config);
     this.places = {
-      from: new Places(this.ends.from, territory, 'new-namespace'),
-      to: new Places(this.ends.to, territory, 'second-new-namespace'),
+      from: new NamespaceSketches(this.ends.from, territory, 'new-namespace'),
+      to: new NamespaceSketches(this.ends.to, territory, 'second-new-namespace'),
     };
     const names = new Set(held.map(({ name }) => name));
-    this.hostPods = model.allPods().filter(({ hostNetwork, namespace }) => hostNetwork && names.has(namespace));
+    this.hostPods = model.listAllPods().filter(({ hostNetwork, namespace }) => hostNetwork && names.has(namespace));
   }
 
   listAnchors(direction: Direction): Anchor[] {
@@ -76,10 +76,10 @@ class Proof {
     const { model } = this.territory;
     const { endpoint } = sketch;
     if (endpoint.kind === 'address' || (direction === 'egress' && !this.mayLeadOutside())) return;
-    const search: Search = { model, ends: this.ends, ports: bannedPorts(this.ban), direction };
-    const pairWith = (partner: Sketch): Pair =>
+    const search: Search = { model, ends: this.ends, ports: computeBannedPorts(this.ban), direction };
+    const pairWith = (partner: Sketch): SketchPair =>
       direction === 'ingress' ? { from: partner, to: sketch } : { from: sketch, to: partner };
-    for (const members of this.listClasses(sketch, model.policiesOn(endpoint), direction)) {
+    for (const members of this.listClasses(sketch, model.listPoliciesOn(endpoint), direction)) {
       let openings: Opening[] | undefined;
       let retries = MOST_RETRIES;
       for (const partner of members) {
@@ -96,7 +96,7 @@ class Proof {
   }
 
   /** An outside address has no policy of its own, so only a cluster-wide one can hold a new namespace back from it. */
-  private isNewTenantLeaving({ from, to }: Pair): boolean {
+  private isNewTenantLeaving({ from, to }: SketchPair): boolean {
     return !!this.ends.from.pods?.namespaceLabels && !!from.place?.mayTake && to.endpoint.kind === 'address';
   }
 
@@ -109,7 +109,7 @@ class Proof {
   private *listClasses(anchor: Sketch, policies: readonly Policy[], direction: Direction): Iterable<Iterable<Sketch>> {
     const { model } = this.territory;
     const { other } = ROLES[direction];
-    const tests = keepNamespaceTests(testsOfPeers(policies, direction, model));
+    const tests = keepNamespaceTests(listTestsOfPeers(policies, direction, model));
     const isOwn = (name: string): boolean => anchor.endpoint.kind === 'pods' && anchor.endpoint.namespace === name;
     const isLeftOut = (name: string): boolean => this.ban.acrossNamespaces === true && isOwn(name);
     if (direction === 'ingress') {
@@ -125,27 +125,27 @@ class Proof {
   }
 
   /** Pods on the host network are beyond most policies, so only those of the files are tried. */
-  private listHostPods(role: Role): Sketch[] {
+  private listHostPods(role: EndRole): Sketch[] {
     const { objects } = this.territory.model;
     return this.hostPods.flatMap((endpoint) =>
       matchEnd(this.ends[role], endpoint, objects) === 'yes' ? { endpoint } : [],
     );
   }
 
-  private listOpeningsAt({ from, to }: Pair, { model, ports, direction }: Search): Opening[] {
-    return listOpenings(decideAll(gatesOf(model, from.endpoint, to.endpoint, direction, to.host)), ports);
+  private listOpeningsAt({ from, to }: SketchPair, { model, ports, direction }: Search): Opening[] {
+    return listOpenings(decideAll(listGates(model, from.endpoint, to.endpoint, direction, to.host)), ports);
   }
 
   /** Where egress keeps namespaces apart, this spares the evaluation of each pair of them. */
-  private isShutIn(pair: Pair, search: Search): boolean {
+  private isShutIn(pair: SketchPair, search: Search): boolean {
     const [{ from, to }, { model }] = [pair, search];
     if (!from.place || !to.place || to.place.mayTake || from.endpoint.kind === 'address') return false;
     const exit = this.exits.get(from.place) ?? {
-      tests: keepNamespaceTests(testsOfPeers(model.policiesOn(from.endpoint), 'egress', model)),
+      tests: keepNamespaceTests(listTestsOfPeers(model.listPoliciesOn(from.endpoint), 'egress', model)),
       isShut: new Map<string, boolean>(),
     };
     this.exits.set(from.place, exit);
-    const signature = signatureOf(to.place, exit.tests);
+    const signature = makeSignature(to.place, exit.tests);
     const isShut =
       exit.isShut.get(signature) ?? this.listOpeningsAt(pair, { ...search, direction: 'egress' }).length === 0;
     exit.isShut.set(signature, isShut);
@@ -153,7 +153,7 @@ class Proof {
   }
 }
 
-function* sketchEach(places: Iterable<Place>, isLeftOut: (name: string) => boolean): Iterable<Sketch> {
+function* sketchEach(places: Iterable<NamespaceSketch>, isLeftOut: (name: string) => boolean): Iterable<Sketch> {
   for (const place of places) if (!isLeftOut(place.name)) yield sketchPods(place);
 }
 

@@ -11,21 +11,36 @@ import type { Model } from '../../model/model';
 import type { Direction, Policy, PolicyRule } from '../../policy/policy';
 import { both } from '../access';
 import { findSideDoubts } from '../doubts';
-import { gatesOf, sideAccess } from '../evaluate';
+import { evaluateGates, listGates } from '../evaluate';
 import type { Gate } from '../gate';
 import { matchPeer } from '../matching';
-import { testsOfCondition, testsOfPeer, testsOfPeers, testsOfSubjects, valuesFor, type LabelTest } from './label-tests';
-import { accessByRule, BY_DEFAULT, decideAll, listObstacles, listOpenings, portsThrough } from './openings';
-import type { Decided, Opening } from './openings';
+import {
+  listTestsOfCondition,
+  listTestsOfPeer,
+  listTestsOfPeers,
+  listTestsOfSubjects,
+  listValuesFor,
+  type LabelTest,
+} from './label-tests';
+import {
+  BY_DEFAULT,
+  computeAccessByRule,
+  computePortsThrough,
+  decideAll,
+  listObstacles,
+  listOpenings,
+  type DecidedGate,
+  type Opening,
+} from './openings';
 import { isUndecided, pickMember, splitSketch, type Sketch } from './sketch';
 
 /** Selectors can encode any puzzle, so a search has to end somewhere. */
 const MOST_CLASSES = 20_000;
 
-export type Role = keyof Ends;
-export type Pair = Readonly<Record<Role, Sketch>>;
+export type EndRole = keyof Ends;
+export type SketchPair = Readonly<Record<EndRole, Sketch>>;
 
-export const ROLES: Readonly<Record<Direction, { own: Role; other: Role }>> = {
+export const ROLES: Readonly<Record<Direction, { own: EndRole; other: EndRole }>> = {
   ingress: { own: 'to', other: 'from' },
   egress: { own: 'from', other: 'to' },
 };
@@ -48,7 +63,7 @@ export interface Witness {
 }
 
 interface Split {
-  readonly role: Role;
+  readonly role: EndRole;
   readonly test: LabelTest;
 }
 
@@ -58,13 +73,13 @@ const TOO_MANY: Doubt = {
 };
 
 /** The gates that a connection has to pass, each with its alternatives. */
-export function listSides({ model, direction }: Search, { from, to }: Pair, pick = openEnd): Gate[][] {
+export function listSides({ model, direction }: Search, { from, to }: SketchPair, pick = openEnd): Gate[][] {
   const [source, target] = [pick(from), pick(to)];
   const directions: Direction[] = direction === 'ingress' ? ['ingress', 'egress'] : ['egress', 'ingress'];
   const home = from.place?.home;
   return [
-    ...directions.map((each) => gatesOf(model, source, target, each, to.host)),
-    ...(home ? [gatesOf(home, source, target, 'egress', to.host)] : []),
+    ...directions.map((each) => listGates(model, source, target, each, to.host)),
+    ...(home ? [listGates(home, source, target, 'egress', to.host)] : []),
   ];
 }
 
@@ -72,14 +87,14 @@ export function listSides({ model, direction }: Search, { from, to }: Pair, pick
  * A sure witness if there is one, else one in doubt. Undefined proves that no member of the classes gets through.
  * @param through The opening to take at each of the first sides.
  */
-export function findWitness(search: Search, start: Pair, through: readonly Opening[]): Witness | undefined {
+export function findWitness(search: Search, start: SketchPair, through: readonly Opening[]): Witness | undefined {
   const tests = listTests(search, start);
   let [left, unsure]: [number, Witness | undefined] = [MOST_CLASSES, undefined];
 
-  const descend = (pair: Pair, chosen: readonly Opening[]): Witness | undefined => {
+  const descend = (pair: SketchPair, chosen: readonly Opening[]): Witness | undefined => {
     if (left-- <= 0 || matchEnds(search, pair) === 'no') return undefined;
     const sides = listSides(search, pair).map(decideAll);
-    const ports = sides.reduce((open, side, at) => open.intersect(portsThrough(side, chosen[at])), search.ports);
+    const ports = sides.reduce((open, side, at) => open.intersect(computePortsThrough(side, chosen[at])), search.ports);
     if (ports.isEmpty) return undefined;
     let split = findEndSplit(search, pair) ?? findOpeningSplit(sides, chosen, pair);
     const next = sides[chosen.length];
@@ -95,7 +110,7 @@ export function findWitness(search: Search, start: Pair, through: readonly Openi
     }
     const { role, test } = split;
     const rivals = tests[role].filter(({ of, key }) => of === test.of && key === test.key);
-    return findFirst(splitSketch(pair[role], test, valuesFor([test, ...rivals])), (part) =>
+    return findFirst(splitSketch(pair[role], test, listValuesFor([test, ...rivals])), (part) =>
       descend({ ...pair, [role]: part }, chosen),
     );
   };
@@ -123,32 +138,40 @@ function findFirst<T>(items: Iterable<T>, find: (item: T) => Witness | undefined
   return undefined;
 }
 
-function matchEnds({ model, ends }: Search, { from, to }: Pair, pick = openEnd): Truth {
+function matchEnds({ model, ends }: Search, { from, to }: SketchPair, pick = openEnd): Truth {
   return and(matchEnd(ends.from, pick(from), model.objects), matchEnd(ends.to, pick(to), model.objects));
 }
 
 /** All that may be asked about each end, since a value that is decided for one test holds for the others too. */
-function listTests(search: Search, pair: Pair): Record<Role, LabelTest[]> {
-  const tests = { from: testsOfCondition(search.ends.from.condition), to: testsOfCondition(search.ends.to.condition) };
+function listTests(search: Search, pair: SketchPair): Record<EndRole, LabelTest[]> {
+  const tests = {
+    from: listTestsOfCondition(search.ends.from.condition),
+    to: listTestsOfCondition(search.ends.to.condition),
+  };
   for (const { model, policies, direction } of listSides(search, pair).flat()) {
     const { own, other } = ROLES[direction];
-    tests[own] = tests[own].concat(testsOfSubjects(policies, direction, model));
-    tests[other] = tests[other].concat(testsOfPeers(policies, direction, model));
+    tests[own] = tests[own].concat(listTestsOfSubjects(policies, direction, model));
+    tests[other] = tests[other].concat(listTestsOfPeers(policies, direction, model));
   }
   return tests;
 }
 
-function findSplit(role: Role, tests: readonly LabelTest[], pair: Pair): Split | undefined {
+function findSplit(role: EndRole, tests: readonly LabelTest[], pair: SketchPair): Split | undefined {
   const test = tests.find((each) => isUndecided(pair[role], each));
   return test && { role, test };
 }
 
-function findEndSplit({ ends }: Search, pair: Pair): Split | undefined {
-  const splitBy = (role: Role): Split | undefined => findSplit(role, testsOfCondition(ends[role].condition), pair);
+function findEndSplit({ ends }: Search, pair: SketchPair): Split | undefined {
+  const splitBy = (role: EndRole): Split | undefined =>
+    findSplit(role, listTestsOfCondition(ends[role].condition), pair);
   return splitBy('from') ?? splitBy('to');
 }
 
-function findOpeningSplit(sides: readonly Decided[][], chosen: readonly Opening[], pair: Pair): Split | undefined {
+function findOpeningSplit(
+  sides: readonly DecidedGate[][],
+  chosen: readonly Opening[],
+  pair: SketchPair,
+): Split | undefined {
   return chosen.flatMap(({ policy, rule }, at) => {
     const gate = policy && sides[at]?.find((each) => each.gate.policies.includes(policy))?.gate;
     return (gate && findRuleSplit(gate, policy, rule, pair)) ?? [];
@@ -156,9 +179,9 @@ function findOpeningSplit(sides: readonly Decided[][], chosen: readonly Opening[
 }
 
 function findObstacleSplit(
-  sides: readonly Decided[][],
+  sides: readonly DecidedGate[][],
   chosen: readonly Opening[],
-  pair: Pair,
+  pair: SketchPair,
   ports: PortSet,
 ): Split | undefined {
   for (const [at, opening] of chosen.entries()) {
@@ -173,24 +196,24 @@ function findObstacleSplit(
 }
 
 /** A label that bears on whether a policy applies, or on whether its rule matches. */
-function findRuleSplit(gate: Gate, policy: Policy, rule: PolicyRule | undefined, pair: Pair): Split | undefined {
+function findRuleSplit(gate: Gate, policy: Policy, rule: PolicyRule | undefined, pair: SketchPair): Split | undefined {
   const { own, other } = ROLES[gate.direction];
-  const splitBy = (role: Role, peers: PolicyRule['peers']): Split | undefined => {
+  const splitBy = (role: EndRole, peers: PolicyRule['peers']): Split | undefined => {
     const asked = role === own ? { ...gate, other: gate.subject } : gate;
     const truths = peers.map((peer) => matchPeer(asked, peer));
     // A Service can match on some ports and leave others undecided.
     if (peers.some(({ kind }, at) => truths[at] === 'yes' && kind !== 'service')) return undefined;
-    const tests = peers.flatMap((peer, at) => (truths[at] === 'no' ? [] : testsOfPeer(peer, gate.model)));
+    const tests = peers.flatMap((peer, at) => (truths[at] === 'no' ? [] : listTestsOfPeer(peer, gate.model)));
     return findSplit(role, tests, pair);
   };
   return splitBy(own, [policy.subject]) ?? splitBy(own, rule?.onlyFor ?? []) ?? splitBy(other, rule?.peers ?? []);
 }
 
-function tryMembers(search: Search, pair: Pair, ports: PortSet, chosen: readonly Opening[]): Witness | undefined {
+function tryMembers(search: Search, pair: SketchPair, ports: PortSet, chosen: readonly Opening[]): Witness | undefined {
   const sides = listSides(search, pair, pickMember);
   const { sure, possible } = [
-    ...sides.map(sideAccess),
-    ...sides.map((gates, at) => accessByRule(decideAll(gates), chosen[at]?.rule)),
+    ...sides.map(evaluateGates),
+    ...sides.map((gates, at) => computeAccessByRule(decideAll(gates), chosen[at]?.rule)),
   ].reduce(both, { sure: ports, possible: ports });
   const isMeant = matchEnds(search, pair, pickMember);
   if (possible.isEmpty || isMeant === 'no') return undefined;
@@ -199,7 +222,7 @@ function tryMembers(search: Search, pair: Pair, ports: PortSet, chosen: readonly
     ...sides.flatMap((gates) => findSideDoubts(gates, possible)),
   ];
   // A connection that is sure to pass some other way is that opening's to report.
-  if (sure.isEmpty && doubts().length === 0 && sides.every((gates) => sideAccess(gates).sure.covers(possible)))
+  if (sure.isEmpty && doubts().length === 0 && sides.every((gates) => evaluateGates(gates).sure.covers(possible)))
     return undefined;
   return {
     from: pickMember(pair.from),

@@ -1,8 +1,8 @@
 /** A class of pods: all that have the labels decided so far, whatever their other labels are. */
-import { addedLabels, Labels, NAMESPACE_NAME_LABEL, toLabelMap, type LabelMap } from '../../kubernetes/labels';
+import { Labels, makeAddedLabels, NAMESPACE_NAME_LABEL, toLabelMap, type LabelMap } from '../../kubernetes/labels';
 import type { Endpoint, Pods } from '../../model/endpoints';
 import type { Model } from '../../model/model';
-import { standIn } from '../../model/platform';
+import { makeStandIn } from '../../model/platform';
 import type { Holder } from '../../policy/condition';
 import { namePod } from '../pod-names';
 import type { LabelTest } from './label-tests';
@@ -10,7 +10,7 @@ import type { LabelTest } from './label-tests';
 const ORIGIN = 'the proof';
 
 /** A namespace, as a proof sees it. */
-export interface Place {
+export interface NamespaceSketch {
   readonly name: string;
   readonly labels: Labels;
   /** The environment does not show these labels, so a witness has to spell them out. */
@@ -29,7 +29,7 @@ export interface Sketch {
   /** Matches a selector, or fails it, only if every pod of the class does. */
   readonly endpoint: Endpoint;
   /** Undefined for an address, and for a pod group of the files. */
-  readonly place?: Place;
+  readonly place?: NamespaceSketch;
   readonly decisions?: Decisions;
   /** The name by which an address is called. */
   readonly host?: string | undefined;
@@ -37,22 +37,22 @@ export interface Sketch {
 
 const UNDECIDED: Decisions = { pod: new Map(), namespace: new Map(), account: new Map() };
 
-const WHOLE = new WeakMap<Place, Sketch>();
+const WHOLE = new WeakMap<NamespaceSketch, Sketch>();
 
 /** All the pods that a namespace could have. */
-export function sketchPods(place: Place): Sketch {
+export function sketchPods(place: NamespaceSketch): Sketch {
   const sketch = WHOLE.get(place) ?? drawSketch(place, UNDECIDED);
   WHOLE.set(place, sketch);
   return sketch;
 }
 
-function drawSketch(place: Place, decisions: Decisions): Sketch {
+function drawSketch(place: NamespaceSketch, decisions: Decisions): Sketch {
   const narrow = (base: Labels, holder: Holder): Labels => {
     const decided = decisions[holder];
     return decided.size === 0 ? base : withDecided(base, decided).withOthersBut([...decided.keys()]);
   };
   const endpoint: Pods = {
-    ...standIn(`a pod in namespace "${place.name}"`, place.name, narrow(Labels.UNKNOWN, 'pod')),
+    ...makeStandIn(`a pod in namespace "${place.name}"`, place.name, narrow(Labels.UNKNOWN, 'pod')),
     namespaceLabels: place.mayTake ? narrow(place.labels.withOthersBut([]), 'namespace') : place.labels,
     accountLabels: narrow(Labels.UNKNOWN, 'account'),
   };
@@ -88,14 +88,14 @@ export function pickMember({ endpoint, place, decisions }: Sketch): Endpoint {
     place.isSpelt ? toLabelMap(spelt) : undefined,
     decisions.account.size > 0 ? toLabelMap(accountLabels.all) : undefined,
   ]);
-  return { ...standIn(id, place.name, labels), namespaceLabels, accountLabels };
+  return { ...makeStandIn(id, place.name, labels), namespaceLabels, accountLabels };
 }
 
 /** The labels of a namespace that has just these, and its name. */
 export function labelNamespace(name: string, labels: LabelMap): Labels {
-  return Labels.NONE.with(addedLabels(ORIGIN, { ...labels, [NAMESPACE_NAME_LABEL]: name }));
+  return Labels.NONE.with(makeAddedLabels(ORIGIN, { ...labels, [NAMESPACE_NAME_LABEL]: name }));
 }
 
 function withDecided(base: Labels, decided: Decisions[Holder]): Labels {
-  return decided.size === 0 ? base : base.with(addedLabels(ORIGIN, Object.fromEntries(decided)));
+  return decided.size === 0 ? base : base.with(makeAddedLabels(ORIGIN, Object.fromEntries(decided)));
 }

@@ -1,7 +1,7 @@
 /** Works out which line of a template wrote each line of its output. */
 import { diffArrays } from 'diff';
 import { groupBy, minBy } from '../../util/collections';
-import { couldWrite, enclosingBlocks, type Block, type TemplateLine } from './template-lines';
+import { couldWrite, listEnclosingBlocks, type TemplateBlock, type TemplateLine } from './template-lines';
 
 export interface OutputLine {
   readonly start: number;
@@ -15,14 +15,14 @@ export interface OutputLine {
   readonly match: 'certain' | 'likely' | 'near';
 }
 
-type Line = Pick<OutputLine, 'start' | 'end' | 'text'>;
-type Pairs = Map<Line, TemplateLine>;
+type RenderedLine = Pick<OutputLine, 'start' | 'end' | 'text'>;
+type Pairs = Map<RenderedLine, TemplateLine>;
 
 /** Bounds the work of a diff, which grows with the square of the difference. */
 const MOST_DIFFERENCES = 2000;
 
 /** Helm sorts documents by kind, so each is matched with the part of the template that fits it best. */
-export function align(template: readonly TemplateLine[], output: string): OutputLine[] {
+export function alignLines(template: readonly TemplateLine[], output: string): OutputLine[] {
   let start = 0;
   const lines = output.split('\n').map((text) => {
     const line = { start, end: start + text.length + 1, text: text.trimEnd() };
@@ -38,21 +38,21 @@ export function align(template: readonly TemplateLine[], output: string): Output
   });
 }
 
-function splitDocuments<T extends Line | TemplateLine>(lines: readonly T[]): T[][] {
+function splitDocuments<T extends RenderedLine | TemplateLine>(lines: readonly T[]): T[][] {
   let count = 0;
   return [...groupBy(lines, (line) => (isSeparator(line) ? ++count : count)).values()];
 }
 
-export function isSeparator({ text }: Line | TemplateLine): boolean {
+export function isSeparator({ text }: RenderedLine | TemplateLine): boolean {
   return /^---(\s|$)/.test(text);
 }
 
-function pairLines(template: readonly TemplateLine[], output: readonly Line[]): Pairs {
+function pairLines(template: readonly TemplateLine[], output: readonly RenderedLine[]): Pairs {
   const sources = template.filter((line) => hasText(line) && !isSeparator(line));
   const literals = new Set(sources.map(({ text }) => text));
   const mixed = sources.filter(({ kind }) => kind === 'mixed');
   const written = output.filter(({ text }) => literals.has(text) || mixed.some((line) => couldWrite(line, text)));
-  const changes = diffArrays<Line | TemplateLine>(sources, written, {
+  const changes = diffArrays<RenderedLine | TemplateLine>(sources, written, {
     comparator: (source, { text }) => 'kind' in source && couldWrite(source, text),
     maxEditLength: MOST_DIFFERENCES,
   });
@@ -71,35 +71,35 @@ function pairLines(template: readonly TemplateLine[], output: readonly Line[]): 
 
 function alignDocument(
   template: readonly TemplateLine[],
-  output: readonly Line[],
+  output: readonly RenderedLine[],
   pairs: Pairs,
   isTie: boolean,
 ): OutputLine[] {
   // A pair that a diff from the other end does not find is one of several that fit.
   const backwards = pairLines(template.toReversed(), output.toReversed());
-  const doubtful = doubtfulBlocks(template, new Set(pairs.values()));
-  const repeated = template.filter(({ block }) => enclosingBlocks(block).some(({ repeats }) => repeats));
+  const doubtful = listDoubtfulBlocks(template, new Set(pairs.values()));
+  const repeated = template.filter(({ block }) => listEnclosingBlocks(block).some(({ repeats }) => repeats));
   let previous: TemplateLine | undefined;
   return output.map((line) => {
     const source = pairs.get(line);
     if (source) {
       previous = source;
-      const isDoubtful = enclosingBlocks(source.block).some((block) => block.repeats || doubtful.has(block));
+      const isDoubtful = listEnclosingBlocks(source.block).some((block) => block.repeats || doubtful.has(block));
       return { ...line, source, match: isTie || isDoubtful || backwards.get(line) !== source ? 'likely' : 'certain' };
     }
     const again = repeated.find((each) => couldWrite(each, line.text));
     if (again) return { ...line, source: again, match: 'likely' };
     return {
       ...line,
-      source: actionAfter(previous, template, pairs) ?? previous ?? template.find(hasText),
+      source: findActionAfter(previous, template, pairs) ?? previous ?? template.find(hasText),
       match: 'near',
     };
   });
 }
 
 /** Branches that may not have been taken: some of their text is missing, or a rival could have written any text. */
-function doubtfulBlocks(template: readonly TemplateLine[], paired: ReadonlySet<TemplateLine>): Set<Block> {
-  const doubtful = new Set<Block>();
+function listDoubtfulBlocks(template: readonly TemplateLine[], paired: ReadonlySet<TemplateLine>): Set<TemplateBlock> {
+  const doubtful = new Set<TemplateBlock>();
   for (const line of template) {
     if (line.block && hasText(line) && !isSeparator(line) && !paired.has(line)) doubtful.add(line.block);
     if (line.kind !== 'computed' || !line.block) continue;
@@ -110,7 +110,7 @@ function doubtfulBlocks(template: readonly TemplateLine[], paired: ReadonlySet<T
 }
 
 /** The first action that writes whole lines, between a paired line and the next. */
-function actionAfter(
+function findActionAfter(
   previous: TemplateLine | undefined,
   template: readonly TemplateLine[],
   pairs: Pairs,

@@ -31,7 +31,7 @@ const BUILT_IN_KINDS = {
   'storage.k8s.io/v1': 'CSIDriver CSINode CSIStorageCapacity StorageClass VolumeAttachment',
 };
 
-export function builtInApiVersions(): string[] {
+export function listBuiltInApiVersions(): string[] {
   return Object.entries(BUILT_IN_KINDS).flatMap(([version, kinds]) => [
     version,
     ...kinds.split(/\s+/).map((kind) => `${version}/${kind}`),
@@ -39,7 +39,7 @@ export function builtInApiVersions(): string[] {
 }
 
 /** Helm installs the definitions in `crds/` before it asks the cluster what it serves. */
-export function apiVersionsDefinedBy({ kind, root }: Resource): string[] {
+export function listApiVersionsDefinedBy({ kind, root }: Resource): string[] {
   if (kind !== 'CustomResourceDefinition') return [];
   const [group = '', name = ''] = [root.get('spec', 'group').text(), root.get('spec', 'names', 'kind').text()];
   const isServed = (version: Field): boolean => version.get('served').boolean() !== false;

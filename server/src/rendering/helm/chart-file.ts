@@ -1,6 +1,6 @@
 /** What `Chart.yaml` says of a chart and its dependencies. */
 import { posix } from 'node:path';
-import { textOf } from '../../manifests/documents';
+import { getText } from '../../manifests/documents';
 import { Field } from '../../manifests/field';
 import type { Span } from '../../manifests/source-file';
 import { CHART_FILE } from './release';
@@ -29,7 +29,7 @@ export interface Dependency {
 export function readChartName(folder: string, find: FindFile): ChartName | undefined {
   const root = parseChartData(find(posix.join(folder, CHART_FILE)));
   const chart = root && Field.root(root);
-  return chart && { name: chart.get('name').text() ?? '', version: versionIn(chart) };
+  return chart && { name: chart.get('name').text() ?? '', version: getVersionIn(chart) };
 }
 
 /** Charts of `apiVersion: v1` list theirs in `requirements.yaml`. */
@@ -42,8 +42,8 @@ export function readDependencies(folder: string, find: FindFile): Dependency[] {
   const declared = listIn(['requirements.yaml', CHART_FILE]).filter((item) => item.get('name').text());
   const locked = declared.length > 0 ? listIn(['Chart.lock', 'requirements.lock']) : [];
   return declared.map((item) => {
-    const [name, range] = [item.get('name').text() ?? '', versionIn(item)];
-    const versions = locked.filter((each) => each.get('name').text() === name).map(versionIn);
+    const [name, range] = [item.get('name').text() ?? '', getVersionIn(item)];
+    const versions = locked.filter((each) => each.get('name').text() === name).map(getVersionIn);
     return {
       name,
       key: item.get('alias').text() || name,
@@ -58,7 +58,7 @@ export function readDependencies(folder: string, find: FindFile): Dependency[] {
 }
 
 /** As a number, `1.10` would lose its last digit. */
-function versionIn(holder: Field): string {
+function getVersionIn(holder: Field): string {
   const version = holder.get('version');
-  return version.string() ?? (version.exists && version.node?.kind === 'scalar' ? textOf(version.node) : '');
+  return version.string() ?? (version.exists && version.node?.kind === 'scalar' ? getText(version.node) : '');
 }

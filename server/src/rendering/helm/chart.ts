@@ -6,7 +6,7 @@ import { isDefined, unique } from '../../util/collections';
 import type { Steps } from '../../util/steps';
 import { BuildError } from '../failure';
 import type { Inputs } from '../inputs';
-import { apiVersionsDefinedBy } from './capabilities';
+import { listApiVersionsDefinedBy } from './capabilities';
 import { findSubcharts } from './dependencies';
 import { readObjects, reviseOutput, type Revisions } from './objects';
 import type { Rendered } from './output';
@@ -32,7 +32,7 @@ export function* renderChart(inputs: Inputs, wanted: Release, at: Span): Steps<R
   if (!subcharts) return [];
   const charts = listCharts({ ...wanted, subcharts }, (path) => inputs.peek(path));
   const definitions = wanted.skipsCrds ? [] : yield* readDefinitions(inputs, charts);
-  const apiVersions = unique([...(wanted.apiVersions ?? []), ...definitions.flatMap(apiVersionsDefinedBy)]);
+  const apiVersions = unique([...(wanted.apiVersions ?? []), ...definitions.flatMap(listApiVersionsDefinedBy)]);
   const release = { ...wanted, subcharts, apiVersions };
   const { rendered, revisions } = yield* findOutput(inputs, release, at);
   const objects = yield* readObjects(inputs, charts, rendered, revisions);
@@ -53,7 +53,7 @@ export function* renderChart(inputs: Inputs, wanted: Release, at: Span): Steps<R
  * @throws BuildError
  */
 function* findOutput(inputs: Inputs, release: Release, at: Span): Steps<{ rendered: Rendered; revisions: Revisions }> {
-  const rendering = inputs.rendering(release);
+  const rendering = inputs.findRendering(release);
   if (rendering && 'files' in rendering) {
     const isSaved = [...rendering.valuesFiles].every(([path, file]) => inputs.peek(path)?.text === file?.text);
     const revisions = isSaved ? NO_REVISIONS : yield* reviseOutput(inputs, release, rendering);
@@ -61,7 +61,7 @@ function* findOutput(inputs: Inputs, release: Release, at: Span): Steps<{ render
     if (!revisions) inputs.failures.push({ at, cause, kind: 'pending', remedy: 'Save them', chart: release.chart });
     return { rendered: rendering, revisions: revisions ?? NO_REVISIONS };
   }
-  for (const rendered of rendering ? [] : inputs.similarRenderings(release).slice(0, MOST_SIMILAR)) {
+  for (const rendered of rendering ? [] : inputs.listSimilarRenderings(release).slice(0, MOST_SIMILAR)) {
     const revisions = yield* reviseOutput(inputs, release, rendered);
     if (revisions) return { rendered, revisions };
   }
@@ -75,7 +75,7 @@ function describeFailure(inputs: Inputs, { chart }: Release, at: Span, failure: 
       remedy: 'Wait for Helm',
       chart,
     });
-  const folder = inputs.folderArgument(chart);
+  const folder = inputs.getFolderArgument(chart);
   const remedies = {
     'install-helm': 'Install Helm 3.16 or later',
     'build-dependencies': `Run "helm dependency build ${folder}"`,
@@ -93,9 +93,9 @@ function describeFailure(inputs: Inputs, { chart }: Release, at: Span, failure: 
 
 /** Helm installs the files in `crds/` as they are. */
 function* readDefinitions(inputs: Inputs, charts: readonly Chart[]): Steps<Resource[]> {
-  const paths = unique(charts.flatMap(({ folder }) => inputs.filesBelow(posix.join(folder, 'crds'))));
+  const paths = unique(charts.flatMap(({ folder }) => inputs.listFilesBelow(posix.join(folder, 'crds'))));
   const found: (readonly Resource[])[] = [];
   for (const file of paths.flatMap((path) => inputs.find(path) ?? []))
-    found.push((yield* inputs.manifestsOf(file)).resources);
+    found.push((yield* inputs.getManifests(file)).resources);
   return found.flat();
 }

@@ -1,7 +1,7 @@
 /** Decides the conditions of a template from the values alone, and says what keeps one from holding. */
 import type { Field } from '../../manifests/field';
 import type { Json } from '../../manifests/nodes';
-import { EACH, fieldsAt, isTruthy, type Expression } from './expressions';
+import { EACH, isTruthy, listFieldsAt, type HelmExpression } from './expressions';
 import type { Guard } from './statements';
 
 export type Obstacle =
@@ -17,43 +17,43 @@ export interface Facts {
 
 /** None if the guards are met, and undefined if that is not known and nothing else stands in their way. */
 export function findObstacles(guards: readonly Guard[], facts: Facts): Obstacle[] | undefined {
-  return needAll(guards.map(({ condition, holds }) => obstaclesTo(condition, holds, facts)));
+  return requireAll(guards.map(({ condition, holds }) => listObstaclesTo(condition, holds, facts)));
 }
 
-function obstaclesTo(condition: Expression, wanted: boolean, facts: Facts): Obstacle[] | undefined {
-  const field = fieldOf(condition, facts);
+function listObstaclesTo(condition: HelmExpression, wanted: boolean, facts: Facts): Obstacle[] | undefined {
+  const field = findField(condition, facts);
   if (field) return isTruthy(field) === wanted ? [] : [{ kind: 'value', field, wanted: describeState(field, wanted) }];
   if (condition.kind !== 'call') return undefined;
   const { name, args } = condition;
   const [first, second] = args;
-  if ((name === 'not' || name === 'empty') && first) return obstaclesTo(first, !wanted, facts);
+  if ((name === 'not' || name === 'empty') && first) return listObstaclesTo(first, !wanted, facts);
   if (name === 'and' || name === 'or') {
-    const parts = args.map((each) => obstaclesTo(each, wanted, facts));
-    return (name === 'and') === wanted ? needAll(parts) : needOne(parts);
+    const parts = args.map((each) => listObstaclesTo(each, wanted, facts));
+    return (name === 'and') === wanted ? requireAll(parts) : requireOne(parts);
   }
   if (name === 'default' && first?.kind === 'literal' && !first.value && second)
-    return obstaclesTo(second, wanted, facts);
+    return listObstaclesTo(second, wanted, facts);
   if (name === 'APIVersions.Has' && first?.kind === 'literal') {
     const version = String(first.value);
     const isServed = facts.serves?.(version);
     return isServed === undefined ? undefined : isServed === wanted ? [] : [{ kind: 'api', version }];
   }
   return (name === 'eq' || name === 'ne') && args.length === 2
-    ? compare(args, (name === 'eq') === wanted, facts)
+    ? compareOperands(args, (name === 'eq') === wanted, facts)
     : undefined;
 }
 
-function compare(args: readonly Expression[], wantsEqual: boolean, facts: Facts): Obstacle[] | undefined {
-  const [field] = args.flatMap((each) => fieldOf(each, facts) ?? []);
+function compareOperands(args: readonly HelmExpression[], wantsEqual: boolean, facts: Facts): Obstacle[] | undefined {
+  const [field] = args.flatMap((each) => findField(each, facts) ?? []);
   const [other] = args.flatMap((each): Json[] => (each.kind === 'literal' ? [each.value] : []));
   if (!field || other === undefined) return undefined;
   if ((field.json() === other) === wantsEqual) return [];
   return [{ kind: 'value', field, wanted: `${wantsEqual ? '' : 'something other than '}${JSON.stringify(other)}` }];
 }
 
-function fieldOf(expression: Expression, { values }: Facts): Field | undefined {
+function findField(expression: HelmExpression, { values }: Facts): Field | undefined {
   return expression.kind === 'value' && !expression.path.includes(EACH)
-    ? fieldsAt(values, expression.path)[0]
+    ? listFieldsAt(values, expression.path)[0]
     : undefined;
 }
 
@@ -62,12 +62,12 @@ function describeState(field: Field, wanted: boolean): string {
   return isFlag ? String(wanted) : wanted ? 'something' : 'nothing';
 }
 
-function needAll(parts: readonly (Obstacle[] | undefined)[]): Obstacle[] | undefined {
+function requireAll(parts: readonly (Obstacle[] | undefined)[]): Obstacle[] | undefined {
   const known = parts.flatMap((part) => part ?? []);
   return known.length === 0 && parts.includes(undefined) ? undefined : known;
 }
 
-function needOne(parts: readonly (Obstacle[] | undefined)[]): Obstacle[] | undefined {
+function requireOne(parts: readonly (Obstacle[] | undefined)[]): Obstacle[] | undefined {
   if (parts.some((part) => part?.length === 0)) return [];
   return parts.includes(undefined) ? undefined : parts[0];
 }

@@ -4,9 +4,9 @@ import type { Span } from '../../manifests/source-file';
 import { isWithin } from '../../util/paths';
 import { BuildError, type BuildFailure } from '../failure';
 import type { Inputs } from '../inputs';
-import { fetchedFolderOf } from '../remote';
+import { findFetchedFolder } from '../remote';
 import { readChartName, readDependencies, type ChartName, type Dependency } from './chart-file';
-import { isArchiveOf, CHART_FILE, isPlacedIn, type Release, type Subchart } from './release';
+import { CHART_FILE, isArchiveOf, isPlacedIn, type Release, type Subchart } from './release';
 import { Chart, type FindFile } from './values';
 import { fitsRange } from './versions';
 
@@ -14,7 +14,7 @@ import { fitsRange } from './versions';
 const MOST_SUBCHARTS = 500;
 const FILE_SCHEME = 'file://';
 
-interface Place {
+interface ChartFolder {
   /** Undefined for an archive, which Helm finds by itself. */
   readonly folder: string | undefined;
   /** It merely lies beside, and is still deployed by itself. */
@@ -37,7 +37,7 @@ interface Descent {
  */
 export function findSubcharts(inputs: Inputs, release: Release, at: Span): Subchart[] | undefined {
   const finder = new Finder(inputs, release, at);
-  const subcharts = finder.subchartsOf({ chart: finder.top, above: [], isOn: true, isBorrowed: false });
+  const subcharts = finder.listSubcharts({ chart: finder.top, above: [], isOn: true, isBorrowed: false });
   inputs.failures.push(...finder.failures);
   return finder.failures.length > 0 ? undefined : subcharts;
 }
@@ -56,11 +56,11 @@ class Finder {
     this.top = Chart.of(release, this.find);
   }
 
-  subchartsOf(parent: Descent): Subchart[] {
+  listSubcharts(parent: Descent): Subchart[] {
     const { folder } = parent.chart;
     const declared = readDependencies(folder, this.find);
     // Helm also installs whatever lies in `charts/` without being declared.
-    const undeclared = this.foldersIn(posix.join(folder, 'charts')).flatMap((each): Dependency | [] => {
+    const undeclared = this.listFoldersIn(posix.join(folder, 'charts')).flatMap((each): Dependency | [] => {
       const name = readChartName(each, this.find)?.name;
       if (name === undefined || declared.some((dependency) => dependency.name === name)) return [];
       return { name, key: name, range: '', pinned: '', repository: '', conditions: [], tags: [], at: this.at };
@@ -82,7 +82,7 @@ class Finder {
   private resolve(dependency: Dependency, parent: Descent, at: Span): Subchart | undefined {
     const { name, key } = dependency;
     const above = [...parent.above, parent.chart.folder];
-    if ((this.count += 1) > MOST_SUBCHARTS) throw refuse(at, `is past the limit of ${MOST_SUBCHARTS} subcharts`);
+    if ((this.count += 1) > MOST_SUBCHARTS) throw makeRefusal(at, `is past the limit of ${MOST_SUBCHARTS} subcharts`);
     const place = this.findLocal(dependency, parent.chart.folder);
     if (place && place.folder === undefined) return undefined;
     const local = place?.folder === undefined ? undefined : parent.chart.child(key, place.folder, this.find);
@@ -92,7 +92,7 @@ class Finder {
     // Helm does not miss the dependencies of a chart that lies in `charts/`.
     if (!local && isPlacedIn(parent.above.at(-1), parent.chart.folder)) return undefined;
     const chart = local ?? parent.chart.child(key, this.findRemote(dependency, parent.chart.folder, at), this.find);
-    if (above.includes(chart.folder)) throw refuse(at, 'depends on itself');
+    if (above.includes(chart.folder)) throw makeRefusal(at, 'depends on itself');
     const isBorrowed = parent.isBorrowed || place?.isBorrowed === true;
     (isBorrowed ? this.inputs.borrowedCharts : this.inputs.charts).add(chart.folder);
     return {
@@ -101,45 +101,49 @@ class Finder {
       folder: chart.folder,
       isOn,
       condition,
-      subcharts: this.subchartsOf({ chart, above, isOn, isBorrowed, at }),
+      subcharts: this.listSubcharts({ chart, above, isOn, isBorrowed, at }),
     };
   }
 
   /** A `file://` source comes before its archive, which is only an earlier copy of it. */
-  private findLocal({ name, range, repository }: Dependency, parent: string): Place | undefined {
+  private findLocal({ name, range, repository }: Dependency, parent: string): ChartFolder | undefined {
     const fits = (folder: string): boolean => {
       const chart = this.readNameFrom(parent, folder);
       return chart?.name === name && fitsRange(chart.version, range);
     };
     const home = posix.join(parent, 'charts');
-    const placed = this.foldersIn(home).filter((folder) => readChartName(folder, this.find)?.name === name);
-    const own = placed.find(fits) ?? placed[0] ?? [sourceOf(repository, parent)].find((each) => each && fits(each));
+    const placed = this.listFoldersIn(home).filter((folder) => readChartName(folder, this.find)?.name === name);
+    const own = placed.find(fits) ?? placed[0] ?? [findSource(repository, parent)].find((each) => each && fits(each));
     if (own !== undefined) return { folder: own };
-    if (this.inputs.namesIn(home).some((each) => isArchiveOf(name, each))) return { folder: undefined };
+    if (this.inputs.listNamesIn(home).some((each) => isArchiveOf(name, each))) return { folder: undefined };
     if (repository.startsWith(FILE_SCHEME)) return undefined;
     const shelf = posix.dirname(parent);
     const isNear = (folder: string): boolean => folder !== parent && posix.dirname(folder) === shelf && fits(folder);
-    const isListable = isWithin(this.inputs.workspaceFolder(`${parent}/`), parent);
-    const beside = [posix.join(shelf, name)].find(isNear) ?? (isListable ? this.foldersIn(shelf) : []).find(isNear);
+    const isListable = isWithin(this.inputs.getWorkspaceFolder(`${parent}/`), parent);
+    const beside = [posix.join(shelf, name)].find(isNear) ?? (isListable ? this.listFoldersIn(shelf) : []).find(isNear);
     return beside === undefined ? undefined : { folder: beside, isBorrowed: true };
   }
 
   /** @throws BuildError */
   private findRemote({ name, range, pinned, repository }: Dependency, parent: string, at: Span): string {
-    const source = sourceOf(repository, parent);
+    const source = findSource(repository, parent);
     if (source !== undefined) {
       const found = this.readNameFrom(parent, source);
       const fault =
         found?.name === name ? `is at version ${found.version}, and not ${range}` : `is not at ${repository}`;
-      throw refuse(at, fault);
+      throw makeRefusal(at, fault);
     }
     if (!/^[a-z]+:\/\//.test(repository))
-      throw refuse(at, 'is not in charts/', `Run "helm dependency build ${this.inputs.folderArgument(parent)}"`);
+      throw makeRefusal(
+        at,
+        'is not in charts/',
+        `Run "helm dependency build ${this.inputs.getFolderArgument(parent)}"`,
+      );
     try {
-      return this.inputs.fetched({ kind: 'chart', url: repository, name, version: pinned }, at);
+      return this.inputs.requireFetched({ kind: 'chart', url: repository, name, version: pinned }, at);
     } catch (error) {
       if (!(error instanceof BuildError)) throw error;
-      throw refuse(
+      throw makeRefusal(
         at,
         error.details.kind === 'remote' ? 'has not been fetched' : 'cannot be fetched',
         error.details.remedy,
@@ -163,23 +167,23 @@ class Finder {
 
   /** A chart that was fetched must not reach the user's files. */
   private readNameFrom(parent: string, folder: string): ChartName | undefined {
-    const top = fetchedFolderOf(parent);
+    const top = findFetchedFolder(parent);
     return top === undefined || isWithin(top, `${folder}/`) ? readChartName(folder, this.find) : undefined;
   }
 
   /** Helm passes over the names that start with a dot or an underscore. */
-  private foldersIn(folder: string): string[] {
-    const names = this.inputs.namesIn(folder).filter((name) => !/^[._]|\.tgz$/.test(name));
+  private listFoldersIn(folder: string): string[] {
+    const names = this.inputs.listNamesIn(folder).filter((name) => !/^[._]|\.tgz$/.test(name));
     return names.map((name) => posix.join(folder, name));
   }
 }
 
-function sourceOf(repository: string, parent: string): string | undefined {
+function findSource(repository: string, parent: string): string | undefined {
   if (!repository.startsWith(FILE_SCHEME)) return undefined;
   const path = repository.slice(FILE_SCHEME.length);
   return (posix.isAbsolute(path) ? posix.normalize(path) : posix.join(parent, path)).replace(/(?<=.)\/$/, '');
 }
 
-function refuse(at: Span, predicate: string, remedy = 'Correct the dependency in Chart.yaml'): BuildError {
+function makeRefusal(at: Span, predicate: string, remedy = 'Correct the dependency in Chart.yaml'): BuildError {
   return new BuildError(at, predicate, { kind: 'failed', remedy });
 }

@@ -7,31 +7,31 @@ export const EACH = Symbol('each');
 
 export type ValuePath = readonly (Step | typeof EACH)[];
 
-export type Expression =
+export type HelmExpression =
   | { readonly kind: 'value'; readonly path: ValuePath }
   | { readonly kind: 'literal'; readonly value: Scalar }
   /** What a pipe hands on is the last argument. */
-  | { readonly kind: 'call'; readonly name: string; readonly args: readonly Expression[] };
+  | { readonly kind: 'call'; readonly name: string; readonly args: readonly HelmExpression[] };
 
-export const OPAQUE: Expression = { kind: 'call', name: '', args: [] };
+export const OPAQUE: HelmExpression = { kind: 'call', name: '', args: [] };
 
 /** What `.` and the variables stand for, by name. */
-type Bindings = ReadonlyMap<string, Expression>;
+type Bindings = ReadonlyMap<string, HelmExpression>;
 
 /** Fields straight after a bracket belong to its token. */
 const TOKEN = /"(?:[^"\\]|\\.)*"|`[^`]*`|\)[\w.]*|[(|]|[^\s()|"`]+/g;
 /** Longer ones hold data, and would nest too deep. */
 const MOST_TOKENS = 500;
 
-export function parsePipeline(text: string, bindings: Bindings): Expression {
+export function parsePipeline(text: string, bindings: Bindings): HelmExpression {
   const tokens = text.match(TOKEN) ?? [];
   if (tokens.length <= MOST_TOKENS) return readPipeline(tokens.reverse(), bindings);
   return { kind: 'call', name: '', args: tokens.map((token) => readOperand(token, bindings)) };
 }
 
 /** @param tokens The next one comes last. */
-function readPipeline(tokens: string[], bindings: Bindings): Expression {
-  let [piped, operands]: [Expression[], Expression[]] = [[], []];
+function readPipeline(tokens: string[], bindings: Bindings): HelmExpression {
+  let [piped, operands]: [HelmExpression[], HelmExpression[]] = [[], []];
   for (let token = tokens.pop(); token !== undefined; token = tokens.pop()) {
     if (token.startsWith(')')) return selectFields(applyCommand([...operands, ...piped]), token.split('.').slice(1));
     if (token === '|') [piped, operands] = [[applyCommand([...operands, ...piped])], []];
@@ -40,7 +40,7 @@ function readPipeline(tokens: string[], bindings: Bindings): Expression {
   return applyCommand([...operands, ...piped]);
 }
 
-function readOperand(token: string, bindings: Bindings): Expression {
+function readOperand(token: string, bindings: Bindings): HelmExpression {
   if (token === '"Values"') return { kind: 'value', path: [] };
   if (/^["`]/.test(token)) return { kind: 'literal', value: token.slice(1, -1) };
   if (/^-?\d+$/.test(token)) return { kind: 'literal', value: Number(token) };
@@ -51,14 +51,14 @@ function readOperand(token: string, bindings: Bindings): Expression {
 }
 
 /** Helpers are handed the top context under many names, so `Values` is known by its name wherever it stands. */
-function selectFields(holder: Expression, fields: readonly string[]): Expression {
+function selectFields(holder: HelmExpression, fields: readonly string[]): HelmExpression {
   if (fields.length === 0) return holder;
   if (fields.includes('Values')) return { kind: 'value', path: fields.slice(fields.indexOf('Values') + 1) };
   if (holder.kind === 'value') return { kind: 'value', path: [...holder.path, ...fields] };
   return { kind: 'call', name: fields.slice(-2).join('.'), args: holder === OPAQUE ? [] : [holder] };
 }
 
-function applyCommand([head = OPAQUE, ...args]: readonly Expression[]): Expression {
+function applyCommand([head = OPAQUE, ...args]: readonly HelmExpression[]): HelmExpression {
   if (args.length === 0) return head;
   if (head.kind !== 'call') return { kind: 'call', name: '', args: [head, ...args] };
   const [holder, ...keys] = args;
@@ -72,19 +72,19 @@ function applyCommand([head = OPAQUE, ...args]: readonly Expression[]): Expressi
 }
 
 /** The fields that a path stands for. One that is not there is among them, and holds nothing. */
-export function fieldsAt(values: Field, path: ValuePath): Field[] {
+export function listFieldsAt(values: Field, path: ValuePath): Field[] {
   return path.reduce<Field[]>(
-    (fields, step) => fields.flatMap((field) => (step === EACH ? childrenOf(field) : field.get(step))),
+    (fields, step) => fields.flatMap((field) => (step === EACH ? listChildren(field) : field.get(step))),
     [values],
   );
 }
 
-export function childrenOf(field: Field): Field[] {
+export function listChildren(field: Field): Field[] {
   return [...field.entries(), ...field.items()];
 }
 
-export function stepsTo({ parent, step }: Field): Step[] {
-  return parent ? [...stepsTo(parent), step] : [];
+export function listStepsTo({ parent, step }: Field): Step[] {
+  return parent ? [...listStepsTo(parent), step] : [];
 }
 
 /** Whether one of two values holds the other. */
@@ -94,5 +94,5 @@ export function overlaps(a: ValuePath, b: readonly Step[]): boolean {
 
 /** As `if` takes it. */
 export function isTruthy(field: Field): boolean {
-  return field.node?.kind === 'scalar' ? Boolean(field.node.value) : childrenOf(field).length > 0;
+  return field.node?.kind === 'scalar' ? Boolean(field.node.value) : listChildren(field).length > 0;
 }

@@ -2,8 +2,8 @@
 import { diffArrays } from 'diff';
 import { applySplices, type SourceFile, type Splice } from '../../manifests/source-file';
 import type { OutputLine } from './alignment';
-import { enclosingBlocks, templateLines, type TemplateLine } from './template-lines';
-import { renderedFile, type RenderedFile } from './template-map';
+import { listEnclosingBlocks, parseTemplateLines, type TemplateLine } from './template-lines';
+import { makeRenderedFile, type RenderedFile } from './template-map';
 
 /** Old lines that gave way to new ones. `at` is the index of the first old line, or of the one that follows. */
 interface Hunk {
@@ -22,17 +22,17 @@ export function followEdits(rendered: RenderedFile, template: SourceFile): Rende
   const written = new Map(
     output.flatMap((line) => (line.match === 'certain' && line.source ? [[line.source, line]] : [])),
   );
-  const edited = templateLines(template.text);
-  const carried = hunksBetween(source, edited).map((hunk) => ({ hunk, changes: carry(hunk, source, written) }));
+  const edited = parseTemplateLines(template.text);
+  const carried = listHunksBetween(source, edited).map((hunk) => ({ hunk, changes: carryHunk(hunk, source, written) }));
   // Half of a move would repeat lines, so when some output cannot be taken out, nothing is put in.
   const isStuck = carried.some(({ hunk, changes }) => !changes && hunk.removed.some((line) => written.has(line)));
   const splices = isStuck
     ? []
     : carried.flatMap(({ changes = [] }) => changes.map((change) => ({ ...change, file: rendered })));
-  return renderedFile(template, applySplices(rendered.text, splices));
+  return makeRenderedFile(template, applySplices(rendered.text, splices));
 }
 
-function hunksBetween(before: readonly TemplateLine[], after: readonly TemplateLine[]): Hunk[] {
+function listHunksBetween(before: readonly TemplateLine[], after: readonly TemplateLine[]): Hunk[] {
   const hunks = new Map<number, Hunk>();
   const comparator = (a: TemplateLine, b: TemplateLine): boolean => a.text === b.text;
   let [at, hunkStart] = [0, 0];
@@ -49,22 +49,22 @@ function hunksBetween(before: readonly TemplateLine[], after: readonly TemplateL
   return [...hunks.values()];
 }
 
-type Change = Omit<Splice, 'file'>;
+type OutputSplice = Omit<Splice, 'file'>;
 
-function carry(
+function carryHunk(
   { at, removed, added }: Hunk,
   source: readonly TemplateLine[],
   written: ReadonlyMap<TemplateLine, OutputLine>,
-): Change[] | undefined {
+): OutputSplice[] | undefined {
   const pending = removed.filter(({ text }) => text !== '');
   const old = pending.flatMap((line) => written.get(line) ?? []);
   if (old.length < pending.length) return undefined;
-  const lines = added.map((line) => (isPlain(line) ? line.text : rewrite(line, old)));
+  const lines = added.map((line) => (isPlain(line) ? line.text : rewriteLine(line, old)));
   if (lines.includes(undefined)) return undefined;
   const text = lines.map((line) => `${line ?? ''}\n`).join('');
   if (old.length > 0)
     return old.map((line, index) => ({ start: line.start, end: line.end, text: index === 0 ? text : '' }));
-  const offset = insertionPoint(at, source, written);
+  const offset = findInsertionPoint(at, source, written);
   return offset === undefined ? undefined : [{ start: offset, end: offset, text }];
 }
 
@@ -73,7 +73,7 @@ function isPlain({ kind, text }: TemplateLine): boolean {
 }
 
 /** The output of a line whose actions are those of an old line, whatever happened to the text around them. */
-function rewrite(line: TemplateLine, old: readonly OutputLine[]): string | undefined {
+function rewriteLine(line: TemplateLine, old: readonly OutputLine[]): string | undefined {
   const actionsOf = ({ text, prefix, suffix }: TemplateLine): string =>
     text.slice(prefix.length, text.length - suffix.length);
   const { text, source } = old.find((each) => each.source && actionsOf(each.source) === actionsOf(line)) ?? {};
@@ -81,16 +81,16 @@ function rewrite(line: TemplateLine, old: readonly OutputLine[]): string | undef
   return line.prefix + text.slice(source.prefix.length, text.length - source.suffix.length) + line.suffix;
 }
 
-function insertionPoint(
+function findInsertionPoint(
   at: number,
   source: readonly TemplateLine[],
   written: ReadonlyMap<TemplateLine, OutputLine>,
 ): number | undefined {
   const block = source[at - 1]?.blockAfter;
-  const isTaken = !block || [...written.keys()].some((line) => enclosingBlocks(line.block).includes(block));
+  const isTaken = !block || [...written.keys()].some((line) => listEnclosingBlocks(line.block).includes(block));
   if (!isTaken) return undefined;
   const isLandmark = (line: TemplateLine): boolean =>
-    written.has(line) || line.kind === 'computed' || enclosingBlocks(line.block).some(({ repeats }) => repeats);
+    written.has(line) || line.kind === 'computed' || listEnclosingBlocks(line.block).some(({ repeats }) => repeats);
   const [previous, next] = [source.slice(0, at).findLast(isLandmark), source.slice(at).find(isLandmark)];
   return (previous && written.get(previous)?.end) ?? (next && written.get(next)?.start);
 }

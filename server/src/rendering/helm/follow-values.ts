@@ -3,7 +3,7 @@
  * only certain where every template that uses a changed value merely copies it.
  */
 import { posix } from 'node:path';
-import { set, type Edit } from '../../manifests/edits/edit';
+import { setField, type Edit } from '../../manifests/edits/edit';
 import { toSplices } from '../../manifests/edits/splices';
 import type { Field, Step } from '../../manifests/field';
 import type { Json } from '../../manifests/nodes';
@@ -12,11 +12,11 @@ import { isDefined, unique } from '../../util/collections';
 import { isWithin } from '../../util/paths';
 import type { Inputs } from '../inputs';
 import { findObstacles } from './conditions';
-import { childrenOf, fieldsAt, isTruthy, overlaps, stepsTo } from './expressions';
+import { isTruthy, listChildren, listFieldsAt, listStepsTo, overlaps } from './expressions';
 import { pairChildren, type Passage } from './passages';
 import { CHART_FILE } from './release';
 import type { StandIns } from './stand-ins';
-import { parseStatements, statementsOf, usesIn, type Use } from './statements';
+import { listUsesIn, parseStatements, readStatements, type ValueUse } from './statements';
 import type { RenderedFile } from './template-map';
 import type { Chart } from './values';
 
@@ -24,7 +24,7 @@ import type { Chart } from './values';
 const WORD = /^(?!(true|false|null|y|n|yes|no|on|off)$)[a-z][\w./-]*$/i;
 const DEEPEST_FOLDER = 20;
 
-export interface Change {
+export interface ValuesChange {
   readonly before: Chart;
   readonly after: Chart;
   /** What the templates of the chart made of its values before. */
@@ -34,7 +34,7 @@ export interface Change {
 /** The new text of each file that changes, or undefined if only Helm can tell. */
 export function followValues(
   inputs: Inputs,
-  changes: readonly Change[],
+  changes: readonly ValuesChange[],
   standIns: StandIns,
 ): Map<RenderedFile, string> | undefined {
   const texts = new Map<RenderedFile, string>();
@@ -51,7 +51,7 @@ export function followValues(
     for (const file of change.files) {
       const own = file.template.passages.filter((passage) => passages.has(passage));
       const edits = own.map((passage) =>
-        rewrite(passage, change.after.values.get(...stepsTo(passage.value)), standIns),
+        rewritePassage(passage, change.after.values.get(...listStepsTo(passage.value)), standIns),
       );
       const splices =
         edits.every(isDefined) && unique(own.map(({ output }) => output)).length === own.length && toSplices(edits);
@@ -66,22 +66,22 @@ function findDifferences(before: Field, after: Field): Step[][] {
   const [old, current] = [before.node, after.node];
   if (old === current) return [];
   const isAlike = old?.kind === current?.kind && before.items().length === after.items().length;
-  if (!isAlike || old?.kind === 'scalar') return isAlike && before.json() === after.json() ? [] : [stepsTo(after)];
-  const steps = unique([...childrenOf(before), ...childrenOf(after)].map(({ step }) => step));
+  if (!isAlike || old?.kind === 'scalar') return isAlike && before.json() === after.json() ? [] : [listStepsTo(after)];
+  const steps = unique([...listChildren(before), ...listChildren(after)].map(({ step }) => step));
   return steps.flatMap((step) => findDifferences(before.get(step), after.get(step)));
 }
 
 /** Undefined if some code is out of sight: in an archive, in a file that `tpl` runs, or behind `import-values`. */
-function readTemplates(inputs: Inputs, changes: readonly Change[]): SourceFile[] | undefined {
+function readTemplates(inputs: Inputs, changes: readonly ValuesChange[]): SourceFile[] | undefined {
   const filesAt = (path: string, depth = 0): SourceFile[] => {
-    const names = depth < DEEPEST_FOLDER ? inputs.namesIn(path) : [];
+    const names = depth < DEEPEST_FOLDER ? inputs.listNamesIn(path) : [];
     return names.length > 0
       ? names.flatMap((name) => filesAt(`${path}/${name}`, depth + 1))
       : [inputs.peek(path) ?? []].flat();
   };
   const folders = unique(changes.map(({ after }) => after.folder));
   const isHidden = (folder: string): boolean =>
-    inputs.namesIn(`${folder}/charts`).some((name) => name.endsWith('.tgz')) ||
+    inputs.listNamesIn(`${folder}/charts`).some((name) => name.endsWith('.tgz')) ||
     [CHART_FILE, 'requirements.yaml'].some((name) => inputs.peek(`${folder}/${name}`)?.text.includes('import-values'));
   const files = folders.flatMap((folder) => filesAt(`${folder}/templates`));
   const runsFiles = ({ text }: SourceFile): boolean => text.includes('.Files') && /\btpl\b/.test(text);
@@ -91,7 +91,7 @@ function readTemplates(inputs: Inputs, changes: readonly Change[]): SourceFile[]
 
 /** Undefined unless every use of a changed value is among the passages, or has no effect. */
 function findAffected(
-  change: Change,
+  change: ValuesChange,
   paths: readonly Step[][],
   templates: readonly SourceFile[],
 ): Set<Passage> | undefined {
@@ -101,21 +101,21 @@ function findAffected(
     typeof field.json() !== 'boolean' && !JSON.stringify(field.json() ?? '').includes('{{');
   if (!paths.every((path) => isInert(before.values.get(...path)) && isInert(after.values.get(...path))))
     return undefined;
-  const isChanged = ({ path }: Use): boolean => paths.some((each) => overlaps(path, each));
-  if (usesIn(parseStatements(JSON.stringify(after.values.json()).replaceAll('\\"', '"'))).some(isChanged))
+  const isChanged = ({ path }: ValueUse): boolean => paths.some((each) => overlaps(path, each));
+  if (listUsesIn(parseStatements(JSON.stringify(after.values.json()).replaceAll('\\"', '"'))).some(isChanged))
     return undefined;
   const affected = new Set<Passage>();
   for (const template of templates) {
     const isOwn = isWithin(`${after.folder}/templates`, template.path);
     const passages = files.filter(({ path }) => path === template.path).flatMap((file) => file.template.passages);
-    for (const use of usesIn(statementsOf(template)).filter(isChanged)) {
+    for (const use of listUsesIn(readStatements(template)).filter(isChanged)) {
       const { isInDefine, guards } = use.statement;
       const isLocal = isOwn && !isInDefine;
       if (!isOwn && !isInDefine && !template.text.includes('.Subcharts')) continue;
       if (isUnmoved(use, change) || (isLocal && findObstacles(guards, { values: before.values })?.length)) continue;
       const copies = passages.filter(({ uses }) => uses.some(({ statement }) => statement === use.statement));
-      const moved = fieldsAt(before.values, use.path).filter((field) =>
-        paths.some((each) => overlaps(stepsTo(field), each)),
+      const moved = listFieldsAt(before.values, use.path).filter((field) =>
+        paths.some((each) => overlaps(listStepsTo(field), each)),
       );
       const copiesOf = ({ path }: Field): Passage[] => copies.filter(({ value }) => value.path === path);
       if (use.kind !== 'copy' || !isLocal || moved.some((field) => copiesOf(field).length === 0)) return undefined;
@@ -125,20 +125,20 @@ function findAffected(
   return affected;
 }
 
-function isUnmoved({ kind, path }: Use, { before, after }: Change): boolean {
+function isUnmoved({ kind, path }: ValueUse, { before, after }: ValuesChange): boolean {
   if (kind !== 'truth' && kind !== 'keys') return false;
   const describe = (field: Field): unknown =>
-    kind === 'truth' ? isTruthy(field) : childrenOf(field).map(({ step }) => step);
-  const [old, current] = [before, after].map(({ values }) => JSON.stringify(fieldsAt(values, path).map(describe)));
+    kind === 'truth' ? isTruthy(field) : listChildren(field).map(({ step }) => step);
+  const [old, current] = [before, after].map(({ values }) => JSON.stringify(listFieldsAt(values, path).map(describe)));
   return old === current;
 }
 
 /** An empty value prints as `[]`, or gives way to a `default`. */
-function rewrite(passage: Passage, after: Field, standIns: StandIns): Edit | undefined {
+function rewritePassage(passage: Passage, after: Field, standIns: StandIns): Edit | undefined {
   const value =
     isTruthy(after) && after.node?.kind === passage.value.node?.kind ? printAnew(passage, after) : undefined;
   const hidden = value === undefined ? undefined : standIns.hideKnown(value);
-  return hidden === undefined ? undefined : set(passage.output, hidden);
+  return hidden === undefined ? undefined : setField(passage.output, hidden);
 }
 
 function printAnew(passage: Passage, after: Field): Json | undefined {

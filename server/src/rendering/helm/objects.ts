@@ -9,9 +9,9 @@ import type { Inputs } from '../inputs';
 import { followEdits } from './follow-edits';
 import { followValues } from './follow-values';
 import type { ChartOutput, Rendered } from './output';
-import { CHART_FILE, namespaceOf, type Release } from './release';
+import { CHART_FILE, getNamespace, type Release } from './release';
 import { StandIns } from './stand-ins';
-import { renderedFile, type RenderedFile } from './template-map';
+import { makeRenderedFile, type RenderedFile } from './template-map';
 import { listCharts, type Chart } from './values';
 
 /** By the chart whose templates wrote them. */
@@ -20,7 +20,7 @@ export type ChartObjects = Map<Chart, Resource[]>;
 /** The text that the output has now, for those files where that differs from what Helm wrote. */
 export type Revisions = ReadonlyMap<ChartOutput, string>;
 
-interface Reading {
+interface OutputReading {
   readonly chart: Chart;
   readonly template: SourceFile;
   readonly revision: string | undefined;
@@ -29,7 +29,7 @@ interface Reading {
 
 /** Releases that are rendered alike can have their values in different places, and each needs a reading of its own. */
 const MOST_READINGS = 8;
-const knownReadings = new WeakMap<ChartOutput, readonly Reading[]>();
+const knownReadings = new WeakMap<ChartOutput, readonly OutputReading[]>();
 
 /** Undefined if only Helm can tell what the values of a release make of a rendering. */
 export function* reviseOutput(inputs: Inputs, release: Release, rendered: Rendered): Steps<Revisions | undefined> {
@@ -41,9 +41,10 @@ export function* reviseOutput(inputs: Inputs, release: Release, rendered: Render
   const sources = new Map<RenderedFile, ChartOutput>();
   const changes = listCharts(release, (path) => inputs.peek(path)).map((after, at) => {
     const before = earlier[at] ?? after;
-    const files = outputsOf(after, outputs).flatMap((output) => {
+    const files = listOutputs(after, outputs).flatMap((output) => {
       const template = findTemplate(inputs, output);
-      const file = template && renderedFile(template, followEdits(output, template).text, { chart: before, standIns });
+      const file =
+        template && makeRenderedFile(template, followEdits(output, template).text, { chart: before, standIns });
       if (file) sources.set(file, output);
       return file ?? [];
     });
@@ -65,7 +66,7 @@ export function* readObjects(
   const objects: ChartObjects = new Map(charts.map((chart) => [chart, []]));
   const standIns = new StandIns(rendered.release);
   const refine = (root: Node): Node => standIns.restore(root);
-  const options = { defaultNamespace: namespaceOf(rendered.release), provenance: 'helm', refine } as const;
+  const options = { defaultNamespace: getNamespace(rendered.release), provenance: 'helm', refine } as const;
   for (const output of yield* rendered.files) {
     const [template, revision] = [findTemplate(inputs, output), revisions.get(output)];
     const chart = charts.find((each) => isOutputOf(each, output)) ?? charts[0];
@@ -75,7 +76,7 @@ export function* readObjects(
       (each) => each.template === template && each.revision === revision && each.chart.hasSourcesOf(chart),
     );
     if (!reading) {
-      const file = renderedFile(template, revision ?? followEdits(output, template).text, { chart, standIns });
+      const file = makeRenderedFile(template, revision ?? followEdits(output, template).text, { chart, standIns });
       reading = { chart, template, revision, resources: (yield* readManifestsInSteps(file, options)).resources };
       knownReadings.set(output, [reading, ...known.slice(0, MOST_READINGS - 1)]);
     }
@@ -84,7 +85,7 @@ export function* readObjects(
   return objects;
 }
 
-function outputsOf(chart: Chart, outputs: readonly ChartOutput[]): ChartOutput[] {
+function listOutputs(chart: Chart, outputs: readonly ChartOutput[]): ChartOutput[] {
   return outputs.filter((output) => isOutputOf(chart, output));
 }
 

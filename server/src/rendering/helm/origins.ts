@@ -3,17 +3,17 @@ import type { Edit } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import type { Span } from '../../manifests/source-file';
 import { isFetchedPath } from '../remote';
-import { stepsTo } from './expressions';
+import { listStepsTo } from './expressions';
 import { pairChildren, type Passage } from './passages';
 
-type Pair = readonly [output: Field, value: Field];
+type OutputAndValue = readonly [output: Field, value: Field];
 
 /** The name of an object stands for all of it, so what is said there is not about the value. */
 const NAMES = /^metadata\.name(space)?$/;
 
 export function findOrigin(passages: readonly Passage[], span: Span): Span | undefined {
-  const holds = ([{ fullSpan }]: Pair): boolean => fullSpan.start <= span.start && span.end <= fullSpan.end;
-  const [output, value] = pairsIn(passages.filter(({ output }) => !NAMES.test(output.path))).findLast(holds) ?? [];
+  const holds = ([{ fullSpan }]: OutputAndValue): boolean => fullSpan.start <= span.start && span.end <= fullSpan.end;
+  const [output, value] = listPairsIn(passages.filter(({ output }) => !NAMES.test(output.path))).findLast(holds) ?? [];
   if (!output || !value) return undefined;
   const origin = output.entry?.start === span.start ? value.keySpan : value.span;
   return isFetchedPath(origin.file.path) ? undefined : origin;
@@ -25,9 +25,9 @@ export function redirectEdit(passages: readonly Passage[], edit: Edit): Edit | u
   while (!anchor.node && anchor.parent) anchor = anchor.parent;
   const { node } = anchor;
   const isAnchor = (output: Field): boolean => output.node?.start === node?.start && output.node?.kind === node?.kind;
-  const below = stepsTo(edit.field).slice(stepsTo(anchor).length);
+  const below = listStepsTo(edit.field).slice(listStepsTo(anchor).length);
   if (edit.action === 'add-document' || node?.derived) return undefined;
-  const [output, value] = pairsIn(passages).find(([each]) => isAnchor(each)) ?? [];
+  const [output, value] = listPairsIn(passages).find(([each]) => isAnchor(each)) ?? [];
   if (output && value) {
     // The key of a passage stands in the template.
     const isOwnKey = below.length === 0 && passages.some((each) => each.output === output);
@@ -43,8 +43,8 @@ export function redirectEdit(passages: readonly Passage[], edit: Edit): Edit | u
 }
 
 /** Each comes after those that hold it. */
-function pairsIn(passages: readonly Passage[]): Pair[] {
-  const withThoseBelow = ([output, value]: Pair): Pair[] => [
+function listPairsIn(passages: readonly Passage[]): OutputAndValue[] {
+  const withThoseBelow = ([output, value]: OutputAndValue): OutputAndValue[] => [
     [output, value],
     ...pairChildren({ output, value, offset: 0 }).flatMap(withThoseBelow),
   ];

@@ -3,7 +3,7 @@ import type { SourceFile } from '../../manifests/source-file';
 import { groupBy } from '../../util/collections';
 import type { Deferred, Steps } from '../../util/steps';
 import { CHART_FILE, type HelmFailure, type Release, type Subchart } from './release';
-import { renderedFile, type RenderedFile } from './template-map';
+import { makeRenderedFile, type RenderedFile } from './template-map';
 import type { FindFile } from './values';
 
 export interface ChartOutput extends RenderedFile {
@@ -28,13 +28,13 @@ export function* splitOutput(output: string, release: Release, templateAt: FindF
       release.subcharts ?? [],
     );
     const template = templateAt(posix.join(folder, path)) ?? templateAt(posix.join(folder, CHART_FILE));
-    if (template) files.push({ ...renderedFile(template, parts.map(({ text }) => text).join('---\n')), keys });
+    if (template) files.push({ ...makeRenderedFile(template, parts.map(({ text }) => text).join('---\n')), keys });
     yield;
   }
   return files;
 }
 
-interface Place {
+interface ChartPosition {
   readonly folder: string;
   /** Below the folder. */
   readonly path: string;
@@ -42,7 +42,7 @@ interface Place {
 }
 
 /** Helm names a subchart by its alias, wherever its folder is. */
-function findTemplate(place: Place, subcharts: readonly Subchart[]): Place {
+function findTemplate(place: ChartPosition, subcharts: readonly Subchart[]): ChartPosition {
   const [, name, path = ''] = /^charts\/([^/]+)\/(.*)/.exec(place.path) ?? [];
   const subchart = subcharts.find(({ key }) => key === name) ?? subcharts.find((each) => each.name === name);
   if (subchart?.folder === undefined) return place;

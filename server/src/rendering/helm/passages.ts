@@ -1,16 +1,16 @@
 /** Finds the parts of Helm's output that are copies of values: the template names a value there, and the two are equal. */
 import { Field } from '../../manifests/field';
-import { withinLimits } from '../../manifests/limits';
+import { runWithinLimits } from '../../manifests/limits';
 import { parseFile } from '../../manifests/parse';
 import type { SourceFile } from '../../manifests/source-file';
 import { uniqueBy } from '../../util/collections';
 import type { OutputLine } from './alignment';
 import { findObstacles } from './conditions';
-import { childrenOf, fieldsAt } from './expressions';
+import { listChildren, listFieldsAt } from './expressions';
 import { printSorted } from './release';
 import type { StandIns } from './stand-ins';
-import { statementsOf, usesIn, type Use } from './statements';
-import { couldWrite, depthOf, type TemplateLine } from './template-lines';
+import { listUsesIn, readStatements, type ValueUse } from './statements';
+import { couldWrite, measureDepth, type TemplateLine } from './template-lines';
 import type { Chart } from './values';
 
 /** What a template was rendered with. */
@@ -23,7 +23,7 @@ export interface Passage {
   readonly output: Field;
   readonly value: Field;
   /** One of these wrote it. */
-  readonly uses: readonly Use[];
+  readonly uses: readonly ValueUse[];
   /** The template adds entries or items of its own. */
   readonly isPart: boolean;
   /** In a list, the index of the first item that is copied. */
@@ -34,16 +34,16 @@ export interface Passage {
 interface AlignedTemplate {
   readonly file: SourceFile;
   readonly lines: { readonly source: readonly TemplateLine[] };
-  lineAt(offset: number): OutputLine | undefined;
+  findLineAt(offset: number): OutputLine | undefined;
 }
 
 export function findPassages(file: SourceFile, map: AlignedTemplate, context: RenderContext): Passage[] {
-  const uses = usesIn(statementsOf(map.file)).filter(
+  const uses = listUsesIn(readStatements(map.file)).filter(
     ({ statement: { role, isInDefine } }) => (role === 'write' || role === 'pairs') && !isInDefine,
   );
   if (uses.length === 0) return [];
   const finder = new PassageFinder(map, uses, context.chart.values);
-  return (withinLimits(() => parseFile(file)) ?? []).flatMap(({ root, incomplete }) =>
+  return (runWithinLimits(() => parseFile(file)) ?? []).flatMap(({ root, incomplete }) =>
     root && !incomplete ? finder.findBelow(Field.root(context.standIns.restore(root))) : [],
   );
 }
@@ -54,7 +54,7 @@ export function pairChildren({
   value,
   offset,
 }: Pick<Passage, 'output' | 'value' | 'offset'>): [Field, Field][] {
-  return childrenOf(value).map((child) => [
+  return listChildren(value).map((child) => [
     output.get(typeof child.step === 'number' ? child.step + offset : child.step),
     child,
   ]);
@@ -63,7 +63,7 @@ export function pairChildren({
 class PassageFinder {
   constructor(
     private readonly map: AlignedTemplate,
-    private readonly uses: readonly Use[],
+    private readonly uses: readonly ValueUse[],
     private readonly values: Field,
   ) {}
 
@@ -71,7 +71,7 @@ class PassageFinder {
     const own = this.findAt(output);
     if (own.some(({ isPart }) => !isPart)) return own;
     const covered = new Set(own.flatMap(pairChildren).map(([{ step }]) => step));
-    const others = childrenOf(output).filter(({ step }) => !covered.has(step));
+    const others = listChildren(output).filter(({ step }) => !covered.has(step));
     return [...own, ...others.flatMap((child) => this.findBelow(child))];
   }
 
@@ -80,7 +80,7 @@ class PassageFinder {
     const candidates = this.usesAround(output).flatMap((use) => {
       const obstacles = findObstacles(use.statement.guards, { values: this.values });
       if (obstacles?.length) return [];
-      return fieldsAt(this.values, use.path)
+      return listFieldsAt(this.values, use.path)
         .flatMap((value) => matchValue(output, value, use) ?? [])
         .filter((passage) => !this.isSpelt(passage, obstacles !== undefined));
     });
@@ -95,14 +95,14 @@ class PassageFinder {
   }
 
   /** Those on the line of a scalar, or under the key of a collection. */
-  private usesAround(output: Field): readonly Use[] {
+  private usesAround(output: Field): readonly ValueUse[] {
     if (!output.parent) return this.uses;
-    const line = this.lineOf(output);
+    const line = this.findLine(output);
     if (!line?.source || line.match === 'near') return [];
     const { source } = this.map.lines;
     const writers = line.match === 'certain' ? [line.source] : source.filter((each) => couldWrite(each, line.text));
     return writers.flatMap((writer) => {
-      const end = output.node?.kind === 'scalar' ? writer.start + writer.text.length : endOfEntry(writer, source);
+      const end = output.node?.kind === 'scalar' ? writer.start + writer.text.length : getEndOfEntry(writer, source);
       return this.uses.filter(({ statement: { start } }) => writer.start <= start && start < end);
     });
   }
@@ -110,30 +110,30 @@ class PassageFinder {
   /** Whether the template has these lines itself, as it may in the other branch of a condition. */
   private isSpelt(passage: Passage, isKnownToRun: boolean): boolean {
     return pairChildren(passage).some(([child]) => {
-      const line = this.lineOf(child);
+      const line = this.findLine(child);
       return line?.source?.kind === 'literal' && line.match !== 'near' && !isKnownToRun;
     });
   }
 
-  private lineOf({ entry, node }: Field): OutputLine | undefined {
-    return this.map.lineAt((entry ?? node)?.start ?? 0);
+  private findLine({ entry, node }: Field): OutputLine | undefined {
+    return this.map.findLineAt((entry ?? node)?.start ?? 0);
   }
 }
 
-function endOfEntry(key: TemplateLine, lines: readonly TemplateLine[]): number {
+function getEndOfEntry(key: TemplateLine, lines: readonly TemplateLine[]): number {
   const isNext = ({ start, kind, text }: TemplateLine): boolean =>
     start > key.start &&
     (kind === 'literal' || kind === 'mixed') &&
     !/^\s*#/.test(text) &&
-    depthOf(text) <= depthOf(key.text);
+    measureDepth(text) <= measureDepth(key.text);
   return lines.find(isNext)?.start ?? Infinity;
 }
 
-function matchValue(output: Field, value: Field, use: Use): Passage | undefined {
+function matchValue(output: Field, value: Field, use: ValueUse): Passage | undefined {
   if (!value.exists || output.node?.kind !== value.node?.kind) return undefined;
   const whole = { output, value, uses: [use], isPart: false, offset: 0 };
   if (value.node?.kind === 'scalar') return output.text() === value.text() ? whole : undefined;
-  const [wanted, present] = [childrenOf(value).length, childrenOf(output).length];
+  const [wanted, present] = [listChildren(value).length, listChildren(output).length];
   if (wanted > present || (wanted < present && (wanted === 0 || !output.parent))) return undefined;
   const isCopy = ([{ node }, original]: [Field, Field]): boolean =>
     use.statement.role === 'pairs' && node?.kind === 'scalar'

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Node } from '../../manifests/nodes';
-import { placeholder } from '../../manifests/placeholders';
+import { makePlaceholder } from '../../manifests/placeholders';
 import { compareText, unique } from '../../util/collections';
 import { isWithin } from '../../util/paths';
 
@@ -55,7 +55,7 @@ export interface HelmFailure {
 const knownKeys = new WeakMap<Release, string>();
 
 /** Equal for releases that Helm would render alike. */
-export function releaseKey(release: Release): string {
+export function makeReleaseKey(release: Release): string {
   const { chart, name, namespace, values, apiVersions = [], kubeVersion, subcharts = [] } = release;
   const key =
     knownKeys.get(release) ??
@@ -82,12 +82,12 @@ export function printSorted(node: Node): string {
 }
 
 /** Until the configuration names it, the namespace is a placeholder that the objects of the release share. */
-export function namespaceOf({ name, namespace }: Release): string {
-  return namespace ?? placeholder(`${name}-namespace`);
+export function getNamespace({ name, namespace }: Release): string {
+  return namespace ?? makePlaceholder(`${name}-namespace`);
 }
 
 /** The folder of its chart comes first, and then those of its dependencies. */
-export function chartFoldersOf({ chart, subcharts = [] }: Release): string[] {
+export function listChartFolders({ chart, subcharts = [] }: Release): string[] {
   const foldersOf = (each: Subchart): string[] =>
     each.folder === undefined ? [] : [each.folder, ...each.subcharts.flatMap(foldersOf)];
   return unique([chart, ...subcharts.flatMap(foldersOf)]);

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { Deferred } from '../../util/steps';
 import { splitOutput, type Rendered, type Rendering } from './output';
-import { chartFoldersOf, releaseKey, VALUES_FILE, type HelmResult, type Release } from './release';
+import { listChartFolders, makeReleaseKey, VALUES_FILE, type HelmResult, type Release } from './release';
 import type { FindFile } from './values';
 
 export class Renderings {
@@ -13,12 +13,12 @@ export class Renderings {
   constructor(private readonly findSaved: FindFile) {}
 
   get(release: Release): Rendering | undefined {
-    return this.byKey.get(releaseKey(release))?.rendering;
+    return this.byKey.get(makeReleaseKey(release))?.rendering;
   }
 
   /** Those of the releases that differ from this one only in their inline values, the latest first. */
   findSimilar(release: Release): Rendered[] {
-    const wanted = familyOf(release);
+    const wanted = getFamily(release);
     return [...this.byKey.values()]
       .flatMap(({ family, rendering }) => (family === wanted && 'files' in rendering ? rendering : []))
       .reverse();
@@ -26,17 +26,20 @@ export class Renderings {
 
   set(release: Release, result: HelmResult): void {
     const rendering = 'output' in result ? this.describe(release, result.output) : result;
-    this.byKey.delete(releaseKey(release));
-    this.byKey.set(releaseKey(release), { family: familyOf(release), rendering });
+    this.byKey.delete(makeReleaseKey(release));
+    this.byKey.set(makeReleaseKey(release), { family: getFamily(release), rendering });
   }
 
   keepOnly(releases: readonly Release[]): void {
-    const wanted = new Set(releases.map(releaseKey));
+    const wanted = new Set(releases.map(makeReleaseKey));
     for (const key of this.byKey.keys()) if (!wanted.has(key)) this.byKey.delete(key);
   }
 
   private describe(release: Release, output: string): Rendered {
-    const paths = [...valuesFilesOf(release), ...chartFoldersOf(release).map((each) => posix.join(each, VALUES_FILE))];
+    const paths = [
+      ...listValuesFiles(release),
+      ...listChartFolders(release).map((each) => posix.join(each, VALUES_FILE)),
+    ];
     return {
       release,
       valuesFiles: new Map(paths.map((path) => [path, this.findSaved(path)])),
@@ -45,10 +48,10 @@ export class Renderings {
   }
 }
 
-function familyOf(release: Release): string {
-  return releaseKey({ ...release, values: valuesFilesOf(release) });
+function getFamily(release: Release): string {
+  return makeReleaseKey({ ...release, values: listValuesFiles(release) });
 }
 
-function valuesFilesOf({ values }: Release): string[] {
+function listValuesFiles({ values }: Release): string[] {
   return values.filter((each) => typeof each === 'string');
 }

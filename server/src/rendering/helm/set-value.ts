@@ -1,10 +1,10 @@
 /** Helm's `--set`, as values that know their place. */
 import type { Step } from '../../manifests/field';
 import { LIMITS } from '../../manifests/limits';
-import { derivedNode, entryOf, type Node, type Scalar } from '../../manifests/nodes';
+import { deriveNode, findEntry, type Node, type Scalar } from '../../manifests/nodes';
 import type { Span } from '../../manifests/source-file';
 import { BuildError } from '../failure';
-import { emptyMap, rewritten, withValue } from '../tree';
+import { makeEmptyMap, rewriteScalar, withValue } from '../tree';
 
 export interface SetOptions {
   /** As `--set-string`: the value stays text. */
@@ -37,9 +37,9 @@ function parseValue(node: Node, asString: boolean): Node {
   const text = String(node.value ?? '');
   const convert = (item: string): Scalar => (asString ? item : inferType(item));
   const list = /^\{(.*)\}$/s.exec(text)?.[1];
-  if (list === undefined) return rewritten(node, convert(text));
+  if (list === undefined) return rewriteScalar(node, convert(text));
   const items = list.split(/(?<!\\),/).map((item) => convert(item.replace(/\\(.)/g, '$1')));
-  return derivedNode(items, node);
+  return deriveNode(items, node);
 }
 
 /** Helm knows no fractions here, and keeps a number with a leading zero as text. */
@@ -52,12 +52,12 @@ function inferType(text: string): Scalar {
 function nestValue(base: Node | undefined, [step, ...rest]: readonly Step[], value: Node, at: Span): Node {
   if (step === undefined) return value;
   if (typeof step === 'string') {
-    const map = base?.kind === 'map' ? base : emptyMap(at);
-    return withValue(map, step, nestValue(entryOf(map, step)?.value, rest, value, at));
+    const map = base?.kind === 'map' ? base : makeEmptyMap(at);
+    return withValue(map, step, nestValue(findEntry(map, step)?.value, rest, value, at));
   }
   const old = base?.kind === 'list' ? base.items : [];
   const items = Array.from({ length: Math.max(old.length, step + 1) }, (_, index) =>
-    index === step ? nestValue(old[index], rest, value, at) : (old[index] ?? derivedNode(null, at)),
+    index === step ? nestValue(old[index], rest, value, at) : (old[index] ?? deriveNode(null, at)),
   );
   return { kind: 'list', items, file: at.file, start: at.start, end: at.end, derived: true };
 }

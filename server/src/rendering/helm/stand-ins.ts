@@ -2,7 +2,7 @@
 import { isList, toJson, type Json, type Node } from '../../manifests/nodes';
 import { unique } from '../../util/collections';
 import { mapChildren } from '../tree';
-import { namespaceOf, type Release } from './release';
+import { getNamespace, type Release } from './release';
 
 const PLACEHOLDER = /‹[^‹›]*›/g;
 /** The word is short, so that no template cuts it. Templates may change its case. */
@@ -15,7 +15,7 @@ export class StandIns {
 
   constructor(release: Release) {
     const inline = release.values.flatMap((each) => (typeof each === 'string' ? [] : [toJson(each)]));
-    this.placeholders = unique(JSON.stringify([namespaceOf(release), release.name, inline]).match(PLACEHOLDER) ?? []);
+    this.placeholders = unique(JSON.stringify([getNamespace(release), release.name, inline]).match(PLACEHOLDER) ?? []);
   }
 
   /** The JSON of a name or of values of the release, with a stand-in for each placeholder. */

@@ -1,10 +1,10 @@
 /** The actions of a Go template, with the conditions under which each runs. */
 import type { SourceFile } from '../../manifests/source-file';
-import { EACH, OPAQUE, parsePipeline, type Expression, type ValuePath } from './expressions';
-import { actionEnd } from './template-lines';
+import { EACH, OPAQUE, parsePipeline, type HelmExpression, type ValuePath } from './expressions';
+import { getActionEnd } from './template-lines';
 
-export interface Use {
-  readonly statement: Statement;
+export interface ValueUse {
+  readonly statement: HelmStatement;
   readonly path: ValuePath;
   /**
    * - `copy`: the output holds the value as it is
@@ -21,12 +21,12 @@ const LOGICAL = /^(and|or|not|empty)$/;
 const KIND_BY_ROLE = { write: 'copy', pairs: 'copy', test: 'truth', range: 'keys', other: 'other' } as const;
 
 export interface Guard {
-  readonly condition: Expression;
+  readonly condition: HelmExpression;
   /** False in an `else`. */
   readonly holds: boolean;
 }
 
-interface Statement {
+interface HelmStatement {
   readonly start: number;
   readonly end: number;
   /**
@@ -36,7 +36,7 @@ interface Statement {
    * - `other`: it keeps its expression where it cannot be followed
    */
   readonly role: 'write' | 'pairs' | 'test' | 'range' | 'other';
-  readonly expression: Expression;
+  readonly expression: HelmExpression;
   readonly guards: readonly Guard[];
   /** Those of the text that follows it. */
   readonly guardsAfter: readonly Guard[];
@@ -45,7 +45,7 @@ interface Statement {
 }
 
 interface Frame {
-  readonly bindings: Map<string, Expression>;
+  readonly bindings: Map<string, HelmExpression>;
   readonly guards: readonly Guard[];
   readonly isInDefine: boolean;
 }
@@ -56,21 +56,21 @@ const PAIRS =
 /** Blocks that are never closed would each copy all the bindings and guards before them. */
 const DEEPEST = 100;
 
-const knownStatements = new WeakMap<SourceFile, readonly Statement[]>();
+const knownStatements = new WeakMap<SourceFile, readonly HelmStatement[]>();
 
-export function statementsOf(file: SourceFile): readonly Statement[] {
+export function readStatements(file: SourceFile): readonly HelmStatement[] {
   const statements = knownStatements.get(file) ?? parseStatements(file.text);
   knownStatements.set(file, statements);
   return statements;
 }
 
-export function parseStatements(text: string): Statement[] {
-  const statements: Statement[] = [];
+export function parseStatements(text: string): HelmStatement[] {
+  const statements: HelmStatement[] = [];
   const frames = new Frames();
   for (let start = text.indexOf('{{'); start !== -1;) {
     PAIRS.lastIndex = start;
     const map = PAIRS.exec(text)?.[3];
-    const end = map === undefined ? actionEnd(text, start) : PAIRS.lastIndex;
+    const end = map === undefined ? getActionEnd(text, start) : PAIRS.lastIndex;
     const body = (map ?? text.slice(start, end).replace(/^\{\{-?|-?\}\}$/g, '')).trim();
     const { guards, isInDefine } = frames.current;
     const { role, expression } = frames.run(body.startsWith('/*') ? '' : body);
@@ -87,7 +87,7 @@ class Frames {
   current: Frame = { bindings: new Map(), guards: [], isInDefine: false };
   private readonly outer: Frame[] = [];
 
-  run(body: string): Pick<Statement, 'role' | 'expression'> {
+  run(body: string): Pick<HelmStatement, 'role' | 'expression'> {
     const [, isElse, keyword, keyVariable, variable, operator, pipeline = ''] = HEAD.exec(body) ?? [];
     if (keyword === 'end') this.current = this.outer.pop() ?? this.current;
     if (isElse) this.enterElse();
@@ -102,7 +102,7 @@ class Frames {
     }
     const guards = [...this.current.guards, { condition: expression, holds: true }];
     this.current = { ...this.current, guards, bindings: new Map(this.current.bindings) };
-    const bound = bind(expression, keyword === 'range');
+    const bound = bindExpression(expression, keyword === 'range');
     if (keyword !== 'if') this.current.bindings.set('.', bound);
     if (variable !== undefined) this.current.bindings.set(variable, bound);
     if (keyVariable !== undefined) this.current.bindings.set(keyVariable, OPAQUE);
@@ -118,30 +118,34 @@ class Frames {
   }
 
   /** A variable that is given another value may hold either from then on. */
-  private assign(name: string, expression: Expression, isChange: boolean): Pick<Statement, 'role' | 'expression'> {
+  private assign(
+    name: string,
+    expression: HelmExpression,
+    isChange: boolean,
+  ): Pick<HelmStatement, 'role' | 'expression'> {
     const old = this.current.bindings.get(name) ?? OPAQUE;
-    const bound = isChange ? OPAQUE : bind(expression, false);
+    const bound = isChange ? OPAQUE : bindExpression(expression, false);
     for (const { bindings } of isChange ? [...this.outer, this.current] : [this.current]) bindings.set(name, bound);
     if (isChange) return { role: 'other', expression: { kind: 'call', name: '', args: [old, expression] } };
     return { role: 'other', expression: bound === OPAQUE ? expression : OPAQUE };
   }
 }
 
-function bind(expression: Expression, isEach: boolean): Expression {
+function bindExpression(expression: HelmExpression, isEach: boolean): HelmExpression {
   if (expression.kind !== 'value') return OPAQUE;
   return isEach ? { kind: 'value', path: [...expression.path, EACH] } : expression;
 }
 
-export function guardsAt(statements: readonly Statement[], offset: number): readonly Guard[] {
+export function listGuardsAt(statements: readonly HelmStatement[], offset: number): readonly Guard[] {
   return statements.findLast(({ end }) => end <= offset)?.guardsAfter ?? [];
 }
 
 /** How the statements of a template use values. */
-export function usesIn(statements: readonly Statement[]): Use[] {
+export function listUsesIn(statements: readonly HelmStatement[]): ValueUse[] {
   return statements.flatMap((statement) => findUses(statement.expression, KIND_BY_ROLE[statement.role], statement));
 }
 
-function findUses(expression: Expression, kind: Use['kind'], statement: Statement): Use[] {
+function findUses(expression: HelmExpression, kind: ValueUse['kind'], statement: HelmStatement): ValueUse[] {
   if (expression.kind === 'literal') return [];
   if (expression.kind === 'value') return [{ statement, path: expression.path, kind }];
   const { name, args } = expression;

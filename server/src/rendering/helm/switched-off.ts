@@ -4,12 +4,12 @@ import type { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import { compareText, isDefined, minBy, unique } from '../../util/collections';
-import { listed } from '../../util/words';
+import { formatList } from '../../util/words';
 import type { Inputs } from '../inputs';
 import { isFetchedPath } from '../remote';
-import { stepsTo } from './expressions';
+import { listStepsTo } from './expressions';
 import type { Chart } from './values';
-import { findObstaclesTo, findWrittenObjects, roleOf, type WrittenObject } from './written-objects';
+import { findObstaclesTo, findWrittenObjects, getRole, type WrittenObject } from './written-objects';
 
 interface Switch {
   /** As the release sets it. */
@@ -28,14 +28,14 @@ export function doubtSwitchedOff(
   // A chart that lies beside has an environment of its own, and the templates of a fetched one are not the user's.
   if (isFetchedPath(chart.folder) || !inputs.charts.has(chart.folder)) return undefined;
   const switches = [
-    ...(rendered.some((each) => roleOf(each) === 'policy') ? [] : findSwitches(written, chart)),
+    ...(rendered.some((each) => getRole(each) === 'policy') ? [] : findSwitches(written, chart)),
     ...findDependencySwitches(inputs, chart),
   ];
   const settings = unique(switches.map(({ path, wanted }) => `${path} to ${wanted}`)).sort(compareText);
   return (
     switches[0] && {
-      cause: `The chart in ${inputs.folderArgument(chart.folder)} has policies that are off by default, and were not checked.`,
-      remedy: `In the values of the release, set ${listed(settings, 'and', 5)}, or turn them off there.`,
+      cause: `The chart in ${inputs.getFolderArgument(chart.folder)} has policies that are off by default, and were not checked.`,
+      remedy: `In the values of the release, set ${formatList(settings, 'and', 5)}, or turn them off there.`,
       at: switches[0].at,
     }
   );
@@ -45,7 +45,7 @@ export function doubtSwitchedOff(
 function findSwitches(written: readonly WrittenObject[], chart: Chart): Switch[] {
   const switchesOf = (object: WrittenObject): (Switch | undefined)[] =>
     findObstaclesTo(object, { values: chart.values }).flatMap((obstacle) =>
-      obstacle.kind === 'value' ? [switchOf(obstacle.field, obstacle.wanted, chart, object.at)] : [],
+      obstacle.kind === 'value' ? [findSwitch(obstacle.field, obstacle.wanted, chart, object.at)] : [],
     );
   const policies = written
     .filter(({ role }) => role === 'policy')
@@ -65,13 +65,13 @@ function findDependencySwitches(inputs: Inputs, chart: Chart): Switch[] {
     const written = findWrittenObjects(inputs, folder);
     const policy = written.find(({ role }) => role === 'policy');
     if (!policy || written.some(({ role }) => role === 'workload')) return [];
-    return switchOf(chart.values.get(...condition), 'true', chart, policy.at) ?? [];
+    return findSwitch(chart.values.get(...condition), 'true', chart, policy.at) ?? [];
   });
 }
 
 /** Undefined for a value that the release sets itself, since that is a decision. */
-function switchOf(field: Field, wanted: string, chart: Chart, policy: Span): Switch | undefined {
+function findSwitch(field: Field, wanted: string, chart: Chart, policy: Span): Switch | undefined {
   if (field.node && !chart.isDefault(field.node)) return undefined;
-  const steps = stepsTo(field);
+  const steps = listStepsTo(field);
   return { path: [...(steps[0] === 'global' ? [] : chart.keys), ...steps].join('.'), wanted, at: field.node ?? policy };
 }

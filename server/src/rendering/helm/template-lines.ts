@@ -1,12 +1,12 @@
 /** The lines of a Go template, as far as they tell which text in the output each one wrote. */
 
 /** One branch of an `if` or `with`, or the body of a `range` or `define`. */
-export interface Block {
-  readonly parent: Block | undefined;
+export interface TemplateBlock {
+  readonly parent: TemplateBlock | undefined;
   /** Its text may be written many times, or somewhere else. */
   readonly repeats: boolean;
   /** All the branches of its `if`, itself included. */
-  readonly branches: Block[];
+  readonly branches: TemplateBlock[];
 }
 
 export interface TemplateLine {
@@ -24,21 +24,21 @@ export interface TemplateLine {
   readonly prefix: string;
   readonly suffix: string;
   /** The block that is open where the line starts, and where it ends. Undefined at the top level. */
-  readonly block: Block | undefined;
-  readonly blockAfter: Block | undefined;
+  readonly block: TemplateBlock | undefined;
+  readonly blockAfter: TemplateBlock | undefined;
   /** A line can follow it without landing inside an action or losing its indentation. */
   readonly endsCleanly: boolean;
 }
 
-interface Action {
+interface TemplateAction {
   readonly start: number;
   readonly end: number;
   readonly writes: boolean;
-  readonly blockAfter: Block | undefined;
+  readonly blockAfter: TemplateBlock | undefined;
 }
 
-export function templateLines(text: string): TemplateLine[] {
-  const actions = actionsIn(text);
+export function parseTemplateLines(text: string): TemplateLine[] {
+  const actions = listActionsIn(text);
   const lines: TemplateLine[] = [];
   let [start, next] = [0, 0];
   for (const whole of text.split('\n')) {
@@ -60,19 +60,24 @@ export function couldWrite({ kind, text, prefix, suffix }: TemplateLine, output:
     : output.startsWith(prefix) && output.endsWith(suffix);
 }
 
-export function enclosingBlocks(block: Block | undefined): Block[] {
-  const blocks: Block[] = [];
+export function listEnclosingBlocks(block: TemplateBlock | undefined): TemplateBlock[] {
+  const blocks: TemplateBlock[] = [];
   for (let each = block; each; each = each.parent) blocks.push(each);
   return blocks;
 }
 
 /** A list may stand at the column of its key, so a dash counts as a little deeper. */
-export function depthOf(line: string): number {
+export function measureDepth(line: string): number {
   const column = line.search(/\S/);
   return line[column] === '-' ? column + 0.5 : column;
 }
 
-function describeLine(text: string, start: number, actions: readonly Action[], block: Block | undefined): TemplateLine {
+function describeLine(
+  text: string,
+  start: number,
+  actions: readonly TemplateAction[],
+  block: TemplateBlock | undefined,
+): TemplateLine {
   const [first, last] = [actions[0], actions.at(-1)];
   if (!first || !last) {
     const kind = text === '' ? 'silent' : 'literal';
@@ -97,14 +102,14 @@ function describeLine(text: string, start: number, actions: readonly Action[], b
   };
 }
 
-function actionsIn(text: string): Action[] {
-  const actions: Action[] = [];
-  let block: Block | undefined;
+function listActionsIn(text: string): TemplateAction[] {
+  const actions: TemplateAction[] = [];
+  let block: TemplateBlock | undefined;
   for (let start = text.indexOf('{{'); start !== -1;) {
-    const end = actionEnd(text, start);
+    const end = getActionEnd(text, start);
     const body = text.slice(start + 2, end).replace(/^-?\s*/, '');
     const keyword = /^(if|with|range|define|block|else|end|break|continue)\b/.exec(body)?.[1];
-    block = blockAfter(keyword, block);
+    block = findBlockAfter(keyword, block);
     actions.push({ start, end, writes: !keyword && !/^(\/\*|\$\w*\s*:?=)/.test(body), blockAfter: block });
     start = text.indexOf('{{', end);
   }
@@ -112,17 +117,17 @@ function actionsIn(text: string): Action[] {
 }
 
 /** Braces inside a string or a comment do not end an action. */
-export function actionEnd(text: string, start: number): number {
+export function getActionEnd(text: string, start: number): number {
   const token = /\}\}|\/\*[^]*?(?:\*\/|$)|`[^`]*`|"(?:[^"\\\n]|\\.)*"/g;
   token.lastIndex = start;
   for (let found = token.exec(text); found; found = token.exec(text)) if (found[0] === '}}') return token.lastIndex;
   return text.length;
 }
 
-function blockAfter(keyword: string | undefined, current: Block | undefined): Block | undefined {
+function findBlockAfter(keyword: string | undefined, current: TemplateBlock | undefined): TemplateBlock | undefined {
   if (keyword === undefined || keyword === 'break' || keyword === 'continue') return current;
   if (keyword === 'end') return current?.parent;
-  const block: Block =
+  const block: TemplateBlock =
     keyword === 'else' && current
       ? { ...current }
       : { parent: current, repeats: keyword !== 'if' && keyword !== 'with', branches: [] };

@@ -1,9 +1,9 @@
 import type { Edit } from '../../manifests/edits/edit';
 import type { SourceFile, Span, Splice, TemplateMap } from '../../manifests/source-file';
-import { align, isSeparator, type OutputLine } from './alignment';
+import { alignLines, isSeparator, type OutputLine } from './alignment';
 import { findOrigin, redirectEdit } from './origins';
 import { findPassages, type Passage, type RenderContext } from './passages';
-import { depthOf, templateLines, type TemplateLine } from './template-lines';
+import { measureDepth, parseTemplateLines, type TemplateLine } from './template-lines';
 
 export interface RenderedFile extends SourceFile {
   readonly template: LineMap;
@@ -13,7 +13,7 @@ export interface RenderedFile extends SourceFile {
  * @param text What Helm made of the template, with LF line ends.
  * @param context Without it, nothing leads to the values.
  */
-export function renderedFile(template: SourceFile, text: string, context?: RenderContext): RenderedFile {
+export function makeRenderedFile(template: SourceFile, text: string, context?: RenderContext): RenderedFile {
   return new LineMap(template, text, context).output;
 }
 
@@ -38,19 +38,19 @@ export class LineMap implements TemplateMap {
 
   get lines(): { readonly source: readonly TemplateLine[]; readonly output: readonly OutputLine[] } {
     if (!this.aligned) {
-      const source = templateLines(this.file.text);
-      this.aligned = { source, output: align(source, this.text) };
+      const source = parseTemplateLines(this.file.text);
+      this.aligned = { source, output: alignLines(source, this.text) };
     }
     return this.aligned;
   }
 
   locate({ start, end }: Span): Span {
-    const [first, last] = [this.lineAt(start), this.lineAt(end)];
+    const [first, last] = [this.findLineAt(start), this.findLineAt(end)];
     const { file } = this;
     if (!first?.source) return { file, start: 0, end: 0 };
-    const from = exactOffset(first, start) ?? computedPart(first, first.source).start;
-    const to = last?.source && (exactOffset(last, end) ?? computedPart(last, last.source).end);
-    return { file, start: from, end: to !== undefined && to >= from ? to : computedPart(first, first.source).end };
+    const from = findExactOffset(first, start) ?? getComputedPart(first, first.source).start;
+    const to = last?.source && (findExactOffset(last, end) ?? getComputedPart(last, last.source).end);
+    return { file, start: from, end: to !== undefined && to >= from ? to : getComputedPart(first, first.source).end };
   }
 
   transfer(splice: Splice): Splice | undefined {
@@ -58,7 +58,7 @@ export class LineMap implements TemplateMap {
     // In a template, these would be code.
     if (text.includes('{{')) return undefined;
     const addsLines = splice.start === splice.end && text.startsWith('\n');
-    const span = addsLines ? this.placeForLines(splice) : this.sameText(splice);
+    const span = addsLines ? this.placeForLines(splice) : this.findSameText(splice);
     return span && { ...span, text: this.file.text.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text };
   }
 
@@ -71,14 +71,14 @@ export class LineMap implements TemplateMap {
     return redirectEdit(this.passages, edit);
   }
 
-  lineAt(offset: number): OutputLine | undefined {
+  findLineAt(offset: number): OutputLine | undefined {
     return this.lines.output.findLast(({ start }) => start <= offset);
   }
 
-  private sameText({ start, end }: Span): Span | undefined {
-    const [first, last] = [this.lineAt(start), this.lineAt(end)];
+  private findSameText({ start, end }: Span): Span | undefined {
+    const [first, last] = [this.findLineAt(start), this.findLineAt(end)];
     if (first?.match !== 'certain' || last?.match !== 'certain') return undefined;
-    const [from, to] = [exactOffset(first, start), exactOffset(last, end)];
+    const [from, to] = [findExactOffset(first, start), findExactOffset(last, end)];
     if (from === undefined || to === undefined) return undefined;
     const isSame = this.file.text.slice(from, to).replaceAll('\r\n', '\n') === this.text.slice(start, end);
     return isSame ? { file: this.file, start: from, end: to } : undefined;
@@ -88,7 +88,7 @@ export class LineMap implements TemplateMap {
   private placeForLines({ start, text }: Splice): Span | undefined {
     const { source, output } = this.lines;
     const before = output.filter((line) => line.start <= start);
-    const [last, parent] = [before.at(-1), parentOf(text, before)];
+    const [last, parent] = [before.at(-1), findParent(text, before)];
     if (last?.match !== 'certain' || !last.source || parent?.match !== 'certain') return undefined;
     const written = new Set(output.flatMap((line) => (line.match === 'near' ? [] : [line.source])));
     for (const line of source.slice(source.indexOf(last.source))) {
@@ -102,16 +102,16 @@ export class LineMap implements TemplateMap {
 }
 
 /** The line with the key of the collection that new lines extend, or the first line of the document. */
-function parentOf(added: string, before: readonly OutputLine[]): OutputLine | undefined {
+function findParent(added: string, before: readonly OutputLine[]): OutputLine | undefined {
   const document = before.slice(before.findLastIndex(isSeparator) + 1).filter(({ text }) => /^\s*[^\s#]/.test(text));
-  const depth = depthOf(added.slice(1));
+  const depth = measureDepth(added.slice(1));
   return added.startsWith('\n---')
     ? document[0]
-    : (document.findLast(({ text }) => depthOf(text) < depth) ?? document[0]);
+    : (document.findLast(({ text }) => measureDepth(text) < depth) ?? document[0]);
 }
 
 /** The same place in the template, if that is in text that the template spells. */
-function exactOffset({ start, text, source, match }: OutputLine, offset: number): number | undefined {
+function findExactOffset({ start, text, source, match }: OutputLine, offset: number): number | undefined {
   if (!source || match === 'near') return undefined;
   const column = offset - start;
   if (column < source.prefix.length) return source.start + column;
@@ -121,7 +121,7 @@ function exactOffset({ start, text, source, match }: OutputLine, offset: number)
 }
 
 /** The actions of a line, or all of its text if it is only near to what wrote the output. */
-function computedPart(
+function getComputedPart(
   { match }: OutputLine,
   { start, text, prefix, suffix }: TemplateLine,
 ): { start: number; end: number } {

@@ -1,13 +1,13 @@
 /** The values that the templates of a release see, as nodes that know where they were written. */
 import { posix } from 'node:path';
-import { documentSpans, textOf } from '../../manifests/documents';
+import { getText, listDocumentSpans } from '../../manifests/documents';
 import { Field } from '../../manifests/field';
-import { withinLimits } from '../../manifests/limits';
-import { entryOf, type Node } from '../../manifests/nodes';
+import { runWithinLimits } from '../../manifests/limits';
+import { findEntry, type Node } from '../../manifests/nodes';
 import { parseSpan } from '../../manifests/parse';
 import type { SourceFile } from '../../manifests/source-file';
 import { isDefined } from '../../util/collections';
-import { emptyMap, isSameNode } from '../tree';
+import { isSameNode, makeEmptyMap } from '../tree';
 import { VALUES_FILE, type Release, type Subchart } from './release';
 
 export type FindFile = (path: string) => SourceFile | undefined;
@@ -17,8 +17,8 @@ const knownRoots = new WeakMap<SourceFile, Node | undefined>();
 /** The map that a file of a chart holds. Helm takes what looks like a template in it for text. */
 export function parseChartData(file: SourceFile | undefined): Node | undefined {
   if (!file || knownRoots.has(file)) return file && knownRoots.get(file);
-  const roots = withinLimits(() =>
-    Array.from(documentSpans(file), (span) => parseSpan(span, textOf(span), { rendered: true }).root),
+  const roots = runWithinLimits(() =>
+    Array.from(listDocumentSpans(file), (span) => parseSpan(span, getText(span), { rendered: true }).root),
   );
   knownRoots.set(file, mergeValues(roots ?? []));
   return knownRoots.get(file);
@@ -32,10 +32,10 @@ function mergeValues(layers: readonly (Node | undefined)[]): Node | undefined {
 
 function mergeTwo(weaker: Node | undefined, stronger: Node): Node {
   if (weaker?.kind !== 'map' || stronger.kind !== 'map') return stronger;
-  const kept = weaker.entries.filter(({ key }) => !entryOf(stronger, key));
+  const kept = weaker.entries.filter(({ key }) => !findEntry(stronger, key));
   const own = stronger.entries.map((entry) => ({
     ...entry,
-    value: mergeTwo(entryOf(weaker, entry.key)?.value, entry.value),
+    value: mergeTwo(findEntry(weaker, entry.key)?.value, entry.value),
   }));
   return { ...stronger, entries: [...kept, ...own] };
 }
@@ -69,7 +69,7 @@ export class Chart {
   /** `.Values`, which is an empty map where no file gives any. */
   get values(): Field {
     this.merged ??= { values: mergeValues([parseChartData(this.defaults), ...this.overrides()]) };
-    return Field.root(this.merged.values ?? emptyMap({ file: { path: this.folder, text: '' }, start: 0, end: 0 }));
+    return Field.root(this.merged.values ?? makeEmptyMap({ file: { path: this.folder, text: '' }, start: 0, end: 0 }));
   }
 
   /** Whether a value comes from a `values.yaml` of this chart or one above it, and not from the release. */
@@ -79,7 +79,7 @@ export class Chart {
 
   /** Whether another has the same values, from the same text. */
   hasSourcesOf(other: Chart): boolean {
-    const [ours, theirs] = [this.sources(), other.sources()];
+    const [ours, theirs] = [this.listSources(), other.listSources()];
     const isSame = (each: SourceFile | Node | undefined, at: number): boolean => {
       const match = theirs[at];
       return each && match && 'kind' in each && 'kind' in match ? isSameNode(each, match) : each === match;
@@ -87,8 +87,8 @@ export class Chart {
     return ours.length === theirs.length && ours.every(isSame);
   }
 
-  private sources(): (SourceFile | Node | undefined)[] {
-    return [this.defaults, ...('parent' in this.above ? this.above.parent.sources() : this.above)];
+  private listSources(): (SourceFile | Node | undefined)[] {
+    return [this.defaults, ...('parent' in this.above ? this.above.parent.listSources() : this.above)];
   }
 
   private overrides(): (Node | undefined)[] {

@@ -1,7 +1,7 @@
 /** The version ranges of chart dependencies, such as `2.x.x`, `^1.4` and `>= 1.2, < 2`. */
 import { compareText } from '../../util/collections';
 
-interface Version {
+interface ChartVersion {
   /** Those before the first wildcard. */
   readonly numbers: readonly number[];
   readonly prerelease: string | undefined;
@@ -27,14 +27,14 @@ export function fitsRange(version: string, range: string): boolean {
   });
 }
 
-function parseVersion(text: string): Version | undefined {
+function parseVersion(text: string): ChartVersion | undefined {
   const [, parts, prerelease] = VERSION.exec(text) ?? [];
   const numbers = parts?.split('.').map(Number);
   const wildcard = numbers?.findIndex(Number.isNaN) ?? -1;
   return numbers && { numbers: wildcard === -1 ? numbers : numbers.slice(0, wildcard), prerelease };
 }
 
-function meets(actual: Version, operator: string, bound: Version): boolean {
+function meets(actual: ChartVersion, operator: string, bound: ChartVersion): boolean {
   const order = compareVersions(actual, bound);
   const shares = (count: number): boolean => bound.numbers.slice(0, count).every((n, at) => n === actual.numbers[at]);
   if (operator === '^') return order >= 0 && shares(bound.numbers.findIndex((n) => n > 0) + 1 || 3);
@@ -44,7 +44,7 @@ function meets(actual: Version, operator: string, bound: Version): boolean {
 }
 
 /** What the bound leaves open counts as equal. */
-function compareVersions(actual: Version, { numbers, prerelease }: Version): number {
+function compareVersions(actual: ChartVersion, { numbers, prerelease }: ChartVersion): number {
   const difference = numbers.map((n, at) => (actual.numbers[at] ?? 0) - n).find((each) => each !== 0);
   if (difference !== undefined || numbers.length < 3) return difference ?? 0;
   const sortable = (text = '~'): string => text.replace(/\d+/g, (digits) => digits.padStart(20, '0'));

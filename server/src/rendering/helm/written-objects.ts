@@ -4,18 +4,18 @@ import type { SourceFile, Span } from '../../manifests/source-file';
 import { isWithin } from '../../util/paths';
 import type { Inputs } from '../inputs';
 import { findObstacles, type Facts, type Obstacle } from './conditions';
-import { guardsAt, statementsOf } from './statements';
+import { listGuardsAt, readStatements } from './statements';
 
 export interface WrittenObject {
   readonly kind: string;
-  readonly role: Role;
+  readonly role: ObjectRole;
   /** The line with its kind. */
   readonly at: Span;
 }
 
-type Role = 'policy' | 'workload' | undefined;
+type ObjectRole = 'policy' | 'workload' | undefined;
 
-export function roleOf({ kind }: { readonly kind: string }): Role {
+export function getRole({ kind }: { readonly kind: string }): ObjectRole {
   if (kind.endsWith('NetworkPolicy')) return 'policy';
   return /^(Pod|Deployment|\w+Set)$|(Job|Cluster|Application)$/.test(kind) ? 'workload' : undefined;
 }
@@ -24,11 +24,11 @@ export function findWrittenObjects(inputs: Inputs, chart: string): WrittenObject
   const objectsIn = (file: SourceFile): WrittenObject[] =>
     Array.from(file.text.matchAll(/^kind: *["']?(\w+)/gm), ({ 0: line, 1: kind = '', index }) => ({
       kind,
-      role: roleOf({ kind }),
+      role: getRole({ kind }),
       at: { file, start: index, end: index + line.length },
     }));
   return inputs
-    .filesBelow(posix.join(chart, 'templates'))
+    .listFilesBelow(posix.join(chart, 'templates'))
     .filter((path) => !isWithin(posix.join(chart, 'templates/tests'), path))
     .flatMap((path) => inputs.peek(path) ?? [])
     .flatMap(objectsIn);
@@ -36,5 +36,5 @@ export function findWrittenObjects(inputs: Inputs, chart: string): WrittenObject
 
 /** What is known to keep an object out of the output. */
 export function findObstaclesTo({ at }: WrittenObject, facts: Facts): Obstacle[] {
-  return findObstacles(guardsAt(statementsOf(at.file), at.start), facts) ?? [];
+  return findObstacles(listGuardsAt(readStatements(at.file), at.start), facts) ?? [];
 }

@@ -1,7 +1,7 @@
 /** The fields that each transformer changes: the defaults of Kustomize 5, and what `configurations` adds. */
 import type { Field } from '../../manifests/field';
 import { readFieldSpecs, readNameReferences, type FieldSpec, type NameReference } from './field-specs';
-import { setting } from './kustomization';
+import { readSetting } from './kustomization';
 import type { TypeFilter } from './objects';
 
 const RBAC = 'rbac.authorization.k8s.io';
@@ -21,34 +21,39 @@ export const POD_TEMPLATES: Readonly<Record<string, string>> = {
 };
 
 /** Every pairing of the kinds and the paths, which spaces separate. */
-function specs(kinds: string, paths: string, rest: Partial<FieldSpec> = {}): FieldSpec[] {
+function makeSpecs(kinds: string, paths: string, rest: Partial<FieldSpec> = {}): FieldSpec[] {
   return kinds.split(' ').flatMap((kind) => paths.split(' ').map((path) => ({ kind, path, ...rest })));
 }
 
-function inPods(kinds: string, paths: string): FieldSpec[] {
-  return specs(kinds, paths).map(({ kind = '', path }) => ({ kind, path: `${POD_TEMPLATES[kind] ?? ''}spec/${path}` }));
+function makeSpecsInPods(kinds: string, paths: string): FieldSpec[] {
+  return makeSpecs(kinds, paths).map(({ kind = '', path }) => ({
+    kind,
+    path: `${POD_TEMPLATES[kind] ?? ''}spec/${path}`,
+  }));
 }
 
-function inContainers(kinds: string, paths: string): FieldSpec[] {
-  return ['containers', 'initContainers'].flatMap((list) => inPods(kinds, paths.replace(/\S+/g, `${list}/$&`)));
+function makeSpecsInContainers(kinds: string, paths: string): FieldSpec[] {
+  return ['containers', 'initContainers'].flatMap((list) =>
+    makeSpecsInPods(kinds, paths.replace(/\S+/g, `${list}/$&`)),
+  );
 }
 
-function templateMetadata(key: string): FieldSpec[] {
+function makeTemplateMetadataSpecs(key: string): FieldSpec[] {
   const path = `spec/template/metadata/${key}`;
   return [
     { path: `metadata/${key}` },
-    ...specs('ReplicationController Deployment ReplicaSet DaemonSet', path),
-    ...specs('StatefulSet', path, key === 'labels' ? { group: 'apps' } : {}),
-    ...specs('Job', path, { group: 'batch' }),
-    ...specs('CronJob', `spec/jobTemplate/metadata/${key} spec/jobTemplate/${path}`, { group: 'batch' }),
+    ...makeSpecs('ReplicationController Deployment ReplicaSet DaemonSet', path),
+    ...makeSpecs('StatefulSet', path, key === 'labels' ? { group: 'apps' } : {}),
+    ...makeSpecs('Job', path, { group: 'batch' }),
+    ...makeSpecs('CronJob', `spec/jobTemplate/metadata/${key} spec/jobTemplate/${path}`, { group: 'batch' }),
   ].map((spec) => ({ ...spec, create: true }));
 }
 
-function references(target: TypeFilter, ...fields: readonly FieldSpec[][]): NameReference[] {
+function makeReferences(target: TypeFilter, ...fields: readonly FieldSpec[][]): NameReference[] {
   return fields.flat().map((spec) => ({ target, spec }));
 }
 
-const CLAIM_LABELS = specs('StatefulSet', 'spec/volumeClaimTemplates[]/metadata/labels', {
+const CLAIM_LABELS = makeSpecs('StatefulSet', 'spec/volumeClaimTemplates[]/metadata/labels', {
   group: 'apps',
   create: true,
 });
@@ -67,108 +72,119 @@ const DEFAULT_SPECS = {
   namePrefix: [{ path: 'metadata/name' }],
   nameSuffix: [{ path: 'metadata/name' }],
   namespace: [
-    ...specs('APIService', 'spec/service/namespace', { group: 'apiregistration.k8s.io', create: true }),
-    ...specs('CustomResourceDefinition', 'spec/conversion/webhook/clientConfig/service/namespace'),
+    ...makeSpecs('APIService', 'spec/service/namespace', { group: 'apiregistration.k8s.io', create: true }),
+    ...makeSpecs('CustomResourceDefinition', 'spec/conversion/webhook/clientConfig/service/namespace'),
   ],
   labels: [],
-  templateLabels: [...templateMetadata('labels'), ...CLAIM_LABELS],
+  templateLabels: [...makeTemplateMetadataSpecs('labels'), ...CLAIM_LABELS],
   commonLabels: [
-    ...specs('Service ReplicationController', 'spec/selector', { version: 'v1', create: true }),
-    ...specs('Deployment ReplicaSet DaemonSet', 'spec/selector/matchLabels', { create: true }),
-    ...specs('StatefulSet', 'spec/selector/matchLabels', { group: 'apps', create: true }),
-    ...specs('Deployment StatefulSet', SCHEDULING_SELECTORS, { group: 'apps' }),
-    ...specs('Job', 'spec/selector/matchLabels', { group: 'batch' }),
-    ...specs('CronJob', 'spec/jobTemplate/spec/selector/matchLabels', { group: 'batch' }),
-    ...specs('PodDisruptionBudget', 'spec/selector/matchLabels', { group: 'policy' }),
+    ...makeSpecs('Service ReplicationController', 'spec/selector', { version: 'v1', create: true }),
+    ...makeSpecs('Deployment ReplicaSet DaemonSet', 'spec/selector/matchLabels', { create: true }),
+    ...makeSpecs('StatefulSet', 'spec/selector/matchLabels', { group: 'apps', create: true }),
+    ...makeSpecs('Deployment StatefulSet', SCHEDULING_SELECTORS, { group: 'apps' }),
+    ...makeSpecs('Job', 'spec/selector/matchLabels', { group: 'batch' }),
+    ...makeSpecs('CronJob', 'spec/jobTemplate/spec/selector/matchLabels', { group: 'batch' }),
+    ...makeSpecs('PodDisruptionBudget', 'spec/selector/matchLabels', { group: 'policy' }),
     ...['spec', 'spec/ingress/from', 'spec/egress/to'].flatMap((path) =>
-      specs('NetworkPolicy', `${path}/podSelector/matchLabels`, { group: 'networking.k8s.io' }),
+      makeSpecs('NetworkPolicy', `${path}/podSelector/matchLabels`, { group: 'networking.k8s.io' }),
     ),
-    ...templateMetadata('labels'),
+    ...makeTemplateMetadataSpecs('labels'),
     ...CLAIM_LABELS,
   ],
-  commonAnnotations: templateMetadata('annotations'),
-  images: specs('', 'spec/volumes/image/reference spec/template/spec/volumes/image/reference'),
-  replicas: specs('Deployment ReplicationController ReplicaSet StatefulSet', 'spec/replicas', { create: true }),
+  commonAnnotations: makeTemplateMetadataSpecs('annotations'),
+  images: makeSpecs('', 'spec/volumes/image/reference spec/template/spec/volumes/image/reference'),
+  replicas: makeSpecs('Deployment ReplicationController ReplicaSet StatefulSet', 'spec/replicas', { create: true }),
   varReference: [
-    ...specs('', 'metadata/labels metadata/annotations'),
-    ...inContainers(CONFIGURED.replace(' PodTemplate', ''), 'args command env/value volumeMounts/mountPath'),
-    ...inPods('Pod Deployment ReplicaSet DaemonSet Job', 'volumes/nfs/server'),
-    ...specs('Deployment', 'spec/template/metadata/annotations'),
-    ...specs('Ingress', 'spec/rules/host spec/tls/hosts spec/tls/secretName'),
-    ...specs('Service', 'spec/ports/port spec/ports/targetPort'),
-    ...specs('StatefulSet', 'spec/volumeClaimTemplates/spec/nfs/server'),
-    ...specs('PersistentVolume', 'spec/nfs/server'),
+    ...makeSpecs('', 'metadata/labels metadata/annotations'),
+    ...makeSpecsInContainers(CONFIGURED.replace(' PodTemplate', ''), 'args command env/value volumeMounts/mountPath'),
+    ...makeSpecsInPods('Pod Deployment ReplicaSet DaemonSet Job', 'volumes/nfs/server'),
+    ...makeSpecs('Deployment', 'spec/template/metadata/annotations'),
+    ...makeSpecs('Ingress', 'spec/rules/host spec/tls/hosts spec/tls/secretName'),
+    ...makeSpecs('Service', 'spec/ports/port spec/ports/targetPort'),
+    ...makeSpecs('StatefulSet', 'spec/volumeClaimTemplates/spec/nfs/server'),
+    ...makeSpecs('PersistentVolume', 'spec/nfs/server'),
   ],
 } satisfies Record<string, FieldSpec[]>;
 
 const NGINX = 'metadata/annotations/nginx.ingress.kubernetes.io\\/';
 const DEFAULT_REFERENCES = [
   ...['Deployment', 'ReplicationController', 'ReplicaSet', 'StatefulSet'].flatMap((kind) =>
-    references({ kind }, specs('HorizontalPodAutoscaler', 'spec/scaleTargetRef/name')),
+    makeReferences({ kind }, makeSpecs('HorizontalPodAutoscaler', 'spec/scaleTargetRef/name')),
   ),
-  ...references(
+  ...makeReferences(
     { kind: 'ConfigMap', version: 'v1' },
-    inPods(CONFIGURED, 'volumes/configMap/name volumes/projected/sources/configMap/name'),
-    inContainers(CONFIGURED, 'env/valueFrom/configMapKeyRef/name envFrom/configMapRef/name'),
-    specs('Node', 'spec/configSource/configMap'),
-    specs('Role ClusterRole', 'rules/resourceNames'),
-    specs('Ingress', `${NGINX}fastcgi-params-configmap`),
+    makeSpecsInPods(CONFIGURED, 'volumes/configMap/name volumes/projected/sources/configMap/name'),
+    makeSpecsInContainers(CONFIGURED, 'env/valueFrom/configMapKeyRef/name envFrom/configMapRef/name'),
+    makeSpecs('Node', 'spec/configSource/configMap'),
+    makeSpecs('Role ClusterRole', 'rules/resourceNames'),
+    makeSpecs('Ingress', `${NGINX}fastcgi-params-configmap`),
   ),
-  ...references(
+  ...makeReferences(
     { kind: 'Secret', version: 'v1' },
-    inPods(CONFIGURED, 'volumes/secret/secretName volumes/projected/sources/secret/name imagePullSecrets/name'),
-    inContainers(CONFIGURED, 'env/valueFrom/secretKeyRef/name envFrom/secretRef/name'),
-    specs('Ingress', `spec/tls/secretName ${NGINX}auth-secret ${NGINX}auth-tls-secret`),
-    specs('Ingress', 'metadata/annotations/ingress.kubernetes.io\\/auth-secret'),
-    specs('ServiceAccount', 'imagePullSecrets/name'),
-    specs('StorageClass', 'parameters/secretName parameters/adminSecretName parameters/userSecretName'),
-    specs('StorageClass', 'parameters/secretRef'),
-    specs('Role ClusterRole', 'rules/resourceNames'),
-    specs('Service', 'spec/template/spec/containers/env/valueFrom/secretKeyRef/name', { group: 'serving.knative.dev' }),
-    specs('PersistentVolume', 'spec/azureFile/secretName'),
+    makeSpecsInPods(
+      CONFIGURED,
+      'volumes/secret/secretName volumes/projected/sources/secret/name imagePullSecrets/name',
+    ),
+    makeSpecsInContainers(CONFIGURED, 'env/valueFrom/secretKeyRef/name envFrom/secretRef/name'),
+    makeSpecs('Ingress', `spec/tls/secretName ${NGINX}auth-secret ${NGINX}auth-tls-secret`),
+    makeSpecs('Ingress', 'metadata/annotations/ingress.kubernetes.io\\/auth-secret'),
+    makeSpecs('ServiceAccount', 'imagePullSecrets/name'),
+    makeSpecs('StorageClass', 'parameters/secretName parameters/adminSecretName parameters/userSecretName'),
+    makeSpecs('StorageClass', 'parameters/secretRef'),
+    makeSpecs('Role ClusterRole', 'rules/resourceNames'),
+    makeSpecs('Service', 'spec/template/spec/containers/env/valueFrom/secretKeyRef/name', {
+      group: 'serving.knative.dev',
+    }),
+    makeSpecs('PersistentVolume', 'spec/azureFile/secretName'),
   ),
-  ...references(
+  ...makeReferences(
     { kind: 'Service', version: 'v1' },
-    specs('StatefulSet', 'spec/serviceName', { group: 'apps' }),
-    specs('Ingress', 'spec/rules/http/paths/backend/serviceName spec/rules/http/paths/backend/service/name'),
-    specs('Ingress', 'spec/backend/serviceName spec/defaultBackend/service/name'),
-    specs('APIService', 'spec/service/name', { group: 'apiregistration.k8s.io' }),
-    specs('ValidatingWebhookConfiguration MutatingWebhookConfiguration', 'webhooks/clientConfig/service'),
+    makeSpecs('StatefulSet', 'spec/serviceName', { group: 'apps' }),
+    makeSpecs('Ingress', 'spec/rules/http/paths/backend/serviceName spec/rules/http/paths/backend/service/name'),
+    makeSpecs('Ingress', 'spec/backend/serviceName spec/defaultBackend/service/name'),
+    makeSpecs('APIService', 'spec/service/name', { group: 'apiregistration.k8s.io' }),
+    makeSpecs('ValidatingWebhookConfiguration MutatingWebhookConfiguration', 'webhooks/clientConfig/service'),
   ),
-  ...references({ kind: 'Role', group: RBAC }, specs('RoleBinding', 'roleRef/name')),
-  ...references({ kind: 'ClusterRole', group: RBAC }, specs('RoleBinding ClusterRoleBinding', 'roleRef/name')),
-  ...references(
+  ...makeReferences({ kind: 'Role', group: RBAC }, makeSpecs('RoleBinding', 'roleRef/name')),
+  ...makeReferences({ kind: 'ClusterRole', group: RBAC }, makeSpecs('RoleBinding ClusterRoleBinding', 'roleRef/name')),
+  ...makeReferences(
     { kind: 'ServiceAccount', version: 'v1' },
-    specs('RoleBinding ClusterRoleBinding', 'subjects', { group: RBAC }),
-    inPods(SCHEDULED, 'serviceAccountName'),
+    makeSpecs('RoleBinding ClusterRoleBinding', 'subjects', { group: RBAC }),
+    makeSpecsInPods(SCHEDULED, 'serviceAccountName'),
   ),
-  ...references({ kind: 'PersistentVolumeClaim' }, inPods(SCHEDULED, 'volumes/persistentVolumeClaim/claimName')),
-  ...references(
+  ...makeReferences(
+    { kind: 'PersistentVolumeClaim' },
+    makeSpecsInPods(SCHEDULED, 'volumes/persistentVolumeClaim/claimName'),
+  ),
+  ...makeReferences(
     { kind: 'PersistentVolume' },
-    specs('PersistentVolumeClaim', 'spec/volumeName'),
-    specs('ClusterRole', 'rules/resourceNames'),
+    makeSpecs('PersistentVolumeClaim', 'spec/volumeName'),
+    makeSpecs('ClusterRole', 'rules/resourceNames'),
   ),
-  ...references(
+  ...makeReferences(
     { kind: 'StorageClass', group: 'storage.k8s.io' },
-    specs('PersistentVolume PersistentVolumeClaim', 'spec/storageClassName'),
-    specs('StatefulSet', 'spec/volumeClaimTemplates/spec/storageClassName'),
+    makeSpecs('PersistentVolume PersistentVolumeClaim', 'spec/storageClassName'),
+    makeSpecs('StatefulSet', 'spec/volumeClaimTemplates/spec/storageClassName'),
   ),
-  ...references({ kind: 'PriorityClass', group: 'scheduling.k8s.io' }, inPods(SCHEDULED, 'priorityClassName')),
-  ...references(
+  ...makeReferences(
+    { kind: 'PriorityClass', group: 'scheduling.k8s.io' },
+    makeSpecsInPods(SCHEDULED, 'priorityClassName'),
+  ),
+  ...makeReferences(
     { kind: 'ValidatingAdmissionPolicy', group: ADMISSION },
-    specs('ValidatingAdmissionPolicyBinding', 'spec/policyName', { group: ADMISSION }),
+    makeSpecs('ValidatingAdmissionPolicyBinding', 'spec/policyName', { group: ADMISSION }),
   ),
 ];
 
 /** The documents of the `configurations` files that are in force. */
 export type Configurations = ReadonlySet<Field>;
 
-export function fieldSpecs(configurations: Configurations, transformer: keyof typeof DEFAULT_SPECS): FieldSpec[] {
-  const added = [...configurations].flatMap((document) => readFieldSpecs(setting(document, transformer)));
+export function listFieldSpecs(configurations: Configurations, transformer: keyof typeof DEFAULT_SPECS): FieldSpec[] {
+  const added = [...configurations].flatMap((document) => readFieldSpecs(readSetting(document, transformer)));
   return [...DEFAULT_SPECS[transformer], ...added];
 }
 
 export function nameReferences(configurations: Configurations): NameReference[] {
-  const added = [...configurations].flatMap((document) => readNameReferences(setting(document, 'nameReference')));
+  const added = [...configurations].flatMap((document) => readNameReferences(readSetting(document, 'nameReference')));
   return [...DEFAULT_REFERENCES, ...added];
 }

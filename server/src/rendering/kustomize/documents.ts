@@ -1,7 +1,7 @@
 /** The YAML of a build as Kustomize reads it, from files and from text inside a kustomization. */
-import { textOf } from '../../manifests/documents';
+import { getText } from '../../manifests/documents';
 import { LimitExceeded } from '../../manifests/limits';
-import { derivedNode, toJson, type Node, type ScalarNode } from '../../manifests/nodes';
+import { deriveNode, toJson, type Node, type ScalarNode } from '../../manifests/nodes';
 import { parseBlock, parseFile, type Document } from '../../manifests/parse';
 import type { SourceFile, Span } from '../../manifests/source-file';
 import { BuildError } from '../failure';
@@ -12,16 +12,16 @@ const parsedScalars = new WeakMap<ScalarNode, readonly Document[]>();
 const retyped = new WeakMap<Node, Node>();
 
 /** @throws BuildError */
-export function documentsOf(file: SourceFile): readonly Document[] {
-  const documents = parsedFiles.get(file) ?? guarded({ file, start: 0, end: 0 }, () => parseFile(file));
+export function listDocuments(file: SourceFile): readonly Document[] {
+  const documents = parsedFiles.get(file) ?? parseGuarded({ file, start: 0, end: 0 }, () => parseFile(file));
   parsedFiles.set(file, documents);
   return documents;
 }
 
 /** Whatever can be understood of a kustomization. Undefined if it is empty. */
-export function kustomizationDocument(file: SourceFile): Pick<Document, 'root' | 'error'> | undefined {
+export function findKustomizationDocument(file: SourceFile): Pick<Document, 'root' | 'error'> | undefined {
   try {
-    return documentsOf(file).find(({ root, error }) => error ?? !isAbsent(root));
+    return listDocuments(file).find(({ root, error }) => error ?? !isAbsent(root));
   } catch (error) {
     if (error instanceof BuildError) return { root: undefined, error };
     throw error;
@@ -29,15 +29,16 @@ export function kustomizationDocument(file: SourceFile): Pick<Document, 'root' |
 }
 
 /** @throws BuildError */
-export function inlineDocuments(text: ScalarNode): readonly Document[] {
+export function listInlineDocuments(text: ScalarNode): readonly Document[] {
   const isLiteralBlock = text.file.text[text.start] === '|' && !text.derived;
-  const documents = parsedScalars.get(text) ?? guarded(text, () => (isLiteralBlock ? parseBlock : parseValue)(text));
+  const documents =
+    parsedScalars.get(text) ?? parseGuarded(text, () => (isLiteralBlock ? parseBlock : parseValue)(text));
   parsedScalars.set(text, documents);
   return documents;
 }
 
 /** @throws BuildError when a document does not parse. */
-export function rootsOf(documents: readonly Document[]): Node[] {
+export function listRoots(documents: readonly Document[]): Node[] {
   return documents.flatMap(({ span, root, error, incomplete }) => {
     if (error) throw new BuildError(error.at, `this is not valid YAML (${error.message})`);
     if (incomplete) throw new BuildError(root ?? span, 'this is a template, which must be rendered first');
@@ -47,7 +48,7 @@ export function rootsOf(documents: readonly Document[]): Node[] {
 
 /** To Kustomize `yes` and `off` are text, and it quotes them before kubectl could take them for booleans. */
 export function withKustomizeTypes(root: Node): Node {
-  const result = retyped.get(root) ?? retype(root);
+  const result = retyped.get(root) ?? retypeNode(root);
   retyped.set(root, result);
   return result;
 }
@@ -57,24 +58,24 @@ export function isBooleanWord(text: string): boolean {
   return /^(y|n|yes|no|on|off)$/i.test(text);
 }
 
-function retype(node: Node): Node {
-  if (node.kind !== 'scalar') return mapChildren(node, retype);
+function retypeNode(node: Node): Node {
+  if (node.kind !== 'scalar') return mapChildren(node, retypeNode);
   if (typeof node.value !== 'boolean' || node.derived) return node;
-  const written = textOf(node);
+  const written = getText(node);
   return isBooleanWord(written) ? { ...node, value: written } : node;
 }
 
 function parseValue(text: ScalarNode): Document[] {
   return parseFile({ path: text.file.path, text: String(text.value) }).map(({ root, error, incomplete }) => ({
     span: text,
-    root: root && derivedNode(toJson(withKustomizeTypes(root)), text),
+    root: root && deriveNode(toJson(withKustomizeTypes(root)), text),
     error: error && { ...error, at: text },
     incomplete,
     duplicates: [],
   }));
 }
 
-function guarded(at: Span, parse: () => Document[]): Document[] {
+function parseGuarded(at: Span, parse: () => Document[]): Document[] {
   try {
     return parse();
   } catch (error) {

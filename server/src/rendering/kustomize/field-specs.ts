@@ -1,11 +1,11 @@
 import type { Field } from '../../manifests/field';
 import { LIMITS } from '../../manifests/limits';
-import { entryOf, type Node } from '../../manifests/nodes';
+import { findEntry, type Node } from '../../manifests/nodes';
 import type { Span } from '../../manifests/source-file';
 import { dropUnknown } from '../../manifests/unknown';
 import { uniqueBy } from '../../util/collections';
-import { emptyMap, isAbsent, mapItems, sizeChecked, withValue } from '../tree';
-import { setting } from './kustomization';
+import { checkSize, isAbsent, makeEmptyMap, mapItems, withValue } from '../tree';
+import { readSetting } from './kustomization';
 import { hasType, readTypeFilter, type BuildObject, type TypeFilter } from './objects';
 
 /** Where a transformer works in objects of some type. A path passes through lists without naming them. */
@@ -20,7 +20,7 @@ export interface NameReference {
   readonly spec: FieldSpec;
 }
 
-export interface Change {
+export interface FieldChange {
   /** Handed undefined for a field that is to be created. Undefined leaves the field as it is. */
   readonly update: (node: Node | undefined) => Node | undefined;
   /** The setting that asks for the change. Without one, no field is created. */
@@ -39,23 +39,23 @@ export function readNameReferences(list: Field): NameReference[] {
   return list
     .items()
     .flatMap((item) =>
-      readFieldSpecs(setting(item, 'fieldSpecs')).map((spec) => ({ target: readTypeFilter(item), spec })),
+      readFieldSpecs(readSetting(item, 'fieldSpecs')).map((spec) => ({ target: readTypeFilter(item), spec })),
     );
 }
 
 /** Changes each field once, however many specs name it. */
-export function updateFields(object: BuildObject, specs: readonly FieldSpec[], change: Change): void {
+export function updateFields(object: BuildObject, specs: readonly FieldSpec[], change: FieldChange): void {
   const { id } = object;
   const relevant = specs.filter((spec) => hasType(id, spec));
   for (const { path, create } of uniqueBy(relevant, ({ path }) => path)) {
-    const steps = stepsOf(path);
-    const root = descend(object.root, steps, create === true && change.cause !== undefined, change) ?? object.root;
-    object.root = create && change.cause ? sizeChecked(root, change.cause) : root;
+    const steps = parseSteps(path);
+    const root = descendPath(object.root, steps, create === true && change.cause !== undefined, change) ?? object.root;
+    object.root = create && change.cause ? checkSize(root, change.cause) : root;
   }
 }
 
 /** A backslash keeps a slash within its step. */
-function stepsOf(path: string): string[] {
+function parseSteps(path: string): string[] {
   return path
     .split(/(?<!\\)\//)
     .map((step) => step.replaceAll('\\/', '/'))
@@ -63,16 +63,21 @@ function stepsOf(path: string): string[] {
     .slice(0, LIMITS.nesting);
 }
 
-function descend(node: Node | undefined, steps: readonly string[], create: boolean, change: Change): Node | undefined {
+function descendPath(
+  node: Node | undefined,
+  steps: readonly string[],
+  create: boolean,
+  change: FieldChange,
+): Node | undefined {
   const [step, ...rest] = steps;
   if (isAbsent(node) && !create) return node;
   if (step === undefined) return change.update(isAbsent(node) ? undefined : node) ?? node;
-  if (node?.kind === 'list') return mapItems(node, (item) => descend(item, steps, create, change) ?? item);
-  const map = isAbsent(node) ? change.cause && emptyMap(change.cause) : node;
+  if (node?.kind === 'list') return mapItems(node, (item) => descendPath(item, steps, create, change) ?? item);
+  const map = isAbsent(node) ? change.cause && makeEmptyMap(change.cause) : node;
   if (map?.kind !== 'map') return node;
   const key = step.replace(/\[\]$/, '');
-  const child = entryOf(map, key)?.value;
+  const child = findEntry(map, key)?.value;
   if (key !== step && isAbsent(child)) return node;
-  const updated = descend(child, rest, create, change);
+  const updated = descendPath(child, rest, create, change);
   return updated === child ? node : withValue(map, key, updated, change.cause);
 }

@@ -1,43 +1,43 @@
 import { posix } from 'node:path';
 import type { Field } from '../../manifests/field';
-import { derivedNode, type Entry, type MapNode, type Node } from '../../manifests/nodes';
+import { deriveNode, type Entry, type MapNode, type Node } from '../../manifests/nodes';
 import type { SourceFile, Span } from '../../manifests/source-file';
 import { compareText } from '../../util/collections';
 import { sha256 } from '../../util/digest';
 import type { Steps } from '../../util/steps';
 import { BuildError, MissingTarget } from '../failure';
-import { emptyMap, rewritten, withEntry, withValue } from '../tree';
+import { makeEmptyMap, rewriteScalar, withEntry, withValue } from '../tree';
+import type { BuildContext } from './build-context';
 import { updateFields } from './field-specs';
-import { setting } from './kustomization';
+import { readSetting } from './kustomization';
 import { addPairs } from './metadata';
-import { BuildObject, describeId, objectsWithId } from './objects';
-import { referencedFile } from './references';
-import type { Scope } from './scope';
+import { BuildObject, describeId, listObjectsWithId } from './objects';
+import { getReferencedFile } from './references';
 
 type GeneratedKind = 'ConfigMap' | 'Secret';
 
-interface Pair {
+interface DataEntry {
   readonly key: string;
   readonly text: string;
   readonly at: Span;
 }
 
 /** @param shared The `generatorOptions` of the kustomization. */
-export function* generate(scope: Scope, kind: GeneratedKind, entry: Field, shared?: Field): Steps {
-  const object = new BuildObject(generatedRoot(scope, kind, entry));
+export function* generateObjects(context: BuildContext, kind: GeneratedKind, entry: Field, shared?: Field): Steps {
+  const object = new BuildObject(buildGeneratedRoot(context, kind, entry));
   const options = [...(shared ? [shared] : []), entry.get('options')];
   for (const key of ['labels', 'annotations']) {
     for (const each of options) yield* addPairs([object], each.get(key), [{ path: `metadata/${key}`, create: true }]);
   }
-  const isSet = (option: string): boolean => options.some((each) => setting(each, option).boolean() === true);
+  const isSet = (option: string): boolean => options.some((each) => readSetting(each, option).boolean() === true);
   object.needsHash = !isSet('disableNameSuffixHash');
   if (isSet('immutable')) {
     updateFields(object, [{ path: 'immutable', create: true }], {
-      update: () => derivedNode(true, entry.span),
+      update: () => deriveNode(true, entry.span),
       cause: entry.span,
     });
   }
-  absorb(scope, object, entry.get('behavior'));
+  absorbObject(context, object, entry.get('behavior'));
 }
 
 /** Ends the name of a generated object with the hash of its content, as the last step of a build. */
@@ -70,37 +70,37 @@ export function addHashSuffix(object: BuildObject): void {
     .replace(/[013ae]/g, (c) => 'ghkmt'.charAt('013ae'.indexOf(c)));
   object.rememberId();
   updateFields(object, [{ path: 'metadata/name' }], {
-    update: (node) => node && rewritten(node, `${id.name}-${hash}`),
+    update: (node) => node && rewriteScalar(node, `${id.name}-${hash}`),
   });
 }
 
-function generatedRoot(scope: Scope, kind: GeneratedKind, entry: Field): MapNode {
+function buildGeneratedRoot(context: BuildContext, kind: GeneratedKind, entry: Field): MapNode {
   const at = entry.span;
   // A generator in a file of its own is named in its metadata.
   const [name, namespace] = ['name', 'namespace'].map(
     (key) => entry.get(key).entry ?? entry.get('metadata', key).entry,
   );
   if (!name) throw new BuildError(at, 'the generator has no name');
-  const data = pairsOf(scope, entry).map(({ key, text, at: { file, start, end } }): Entry => {
-    const value = derivedNode(kind === 'Secret' ? wrappedBase64(text) : text, { file, start, end });
+  const data = listPairs(context, entry).map(({ key, text, at: { file, start, end } }): Entry => {
+    const value = deriveNode(kind === 'Secret' ? toWrappedBase64(text) : text, { file, start, end });
     return { key, value, file, start, end };
   });
   const fields: Record<string, Node | undefined> = {
-    apiVersion: derivedNode('v1', at),
-    kind: derivedNode(kind, at),
-    metadata: { ...emptyMap(at), entries: namespace ? [name, namespace] : [name] },
-    type: kind === 'Secret' ? derivedNode(entry.get('type').text() ?? 'Opaque', at) : undefined,
-    data: data.length > 0 || kind === 'Secret' ? data.reduce(withEntry, emptyMap(at)) : undefined,
+    apiVersion: deriveNode('v1', at),
+    kind: deriveNode(kind, at),
+    metadata: { ...makeEmptyMap(at), entries: namespace ? [name, namespace] : [name] },
+    type: kind === 'Secret' ? deriveNode(entry.get('type').text() ?? 'Opaque', at) : undefined,
+    data: data.length > 0 || kind === 'Secret' ? data.reduce(withEntry, makeEmptyMap(at)) : undefined,
   };
-  return Object.entries(fields).reduce((root, [key, value]) => withValue(root, key, value), emptyMap(at));
+  return Object.entries(fields).reduce((root, [key, value]) => withValue(root, key, value), makeEmptyMap(at));
 }
 
 /** A source that is missing, as a file of secrets often is, leaves the object with the rest of its data. */
-function pairsOf(scope: Scope, entry: Field): Pair[] {
-  const { inputs } = scope;
-  const pairs: Pair[] = [];
+function listPairs(context: BuildContext, entry: Field): DataEntry[] {
+  const { inputs } = context;
+  const pairs: DataEntry[] = [];
   const envFiles = [...entry.get('envs').items(), ...(entry.get('env').exists ? [entry.get('env')] : [])];
-  inputs.attemptEach(envFiles, (path) => pairs.push(...envPairs(referencedFile(scope, path))));
+  inputs.attemptEach(envFiles, (path) => pairs.push(...listEnvPairs(getReferencedFile(context, path))));
   inputs.attemptEach(entry.get('literals').items(), (literal) => {
     const [, key, text = ''] = /^([^=]+)=(.*)$/s.exec(literal.text() ?? '') ?? [];
     if (!key) throw new BuildError(literal.span, 'a literal must have the form key=value');
@@ -108,13 +108,13 @@ function pairsOf(scope: Scope, entry: Field): Pair[] {
   });
   inputs.attemptEach(entry.get('files').items(), (source) => {
     const [, key, path = ''] = /^(?:([^=]+)=)?(.*)$/s.exec(source.text() ?? '') ?? [];
-    const file = referencedFile(scope, source, path);
+    const file = getReferencedFile(context, source, path);
     pairs.push({ key: key ?? posix.basename(path), text: file.text, at: { file, start: 0, end: file.text.length } });
   });
   return pairs;
 }
 
-function envPairs(file: SourceFile): Pair[] {
+function listEnvPairs(file: SourceFile): DataEntry[] {
   return Array.from(
     file.text.matchAll(/^[ \t]*([^\s#=][^=\r\n]*)(?:=(.*))?/gm),
     ({ 0: line, 1: key = '', 2: text = '', index }) => ({
@@ -125,13 +125,13 @@ function envPairs(file: SourceFile): Pair[] {
   );
 }
 
-function wrappedBase64(text: string): string {
+function toWrappedBase64(text: string): string {
   const encoded = Buffer.from(text).toString('base64');
   return encoded.length < 70 ? encoded : encoded.replace(/.{1,70}/g, '$&\n');
 }
 
-function absorb({ gathered }: Scope, object: BuildObject, behavior: Field): void {
-  const [old] = objectsWithId(gathered.objects, object.id);
+function absorbObject({ gathered }: BuildContext, object: BuildObject, behavior: Field): void {
+  const [old] = listObjectsWithId(gathered.objects, object.id);
   const amends = behavior.text() === 'merge' || behavior.text() === 'replace';
   if (!old) {
     if (amends)
@@ -145,15 +145,16 @@ function absorb({ gathered }: Scope, object: BuildObject, behavior: Field): void
   const metadata = ['labels', 'annotations'].reduce(
     (map, key) =>
       map?.kind === 'map'
-        ? withValue(map, key, overlaid(before.get('metadata', key), after.get('metadata', key)))
+        ? withValue(map, key, overlayEntries(before.get('metadata', key), after.get('metadata', key)))
         : map,
     before.get('metadata').node,
   );
-  const data = behavior.text() === 'merge' ? overlaid(before.get('data'), after.get('data')) : after.get('data').node;
+  const data =
+    behavior.text() === 'merge' ? overlayEntries(before.get('data'), after.get('data')) : after.get('data').node;
   if (object.root.kind === 'map') old.root = withValue(withValue(object.root, 'metadata', metadata), 'data', data);
   old.needsHash &&= object.needsHash;
 }
 
-function overlaid({ node: below }: Field, { node: above }: Field): Node | undefined {
+function overlayEntries({ node: below }: Field, { node: above }: Field): Node | undefined {
   return below?.kind === 'map' && above?.kind === 'map' ? above.entries.reduce(withEntry, below) : (above ?? below);
 }

@@ -7,11 +7,11 @@ import { BuildError, Unsupported } from '../failure';
 import { renderChart } from '../helm/chart';
 import { CHART_FILE, VALUES_FILE, type Release } from '../helm/release';
 import { isAbsent, mapChildren } from '../tree';
+import type { BuildContext } from './build-context';
 import { withKustomizeTypes } from './documents';
-import { setting, settingItems } from './kustomization';
-import { BuildObject, describeId, keyOf } from './objects';
-import { referencedFile, resolve } from './references';
-import type { Scope } from './scope';
+import { readSetting, readSettingItems } from './kustomization';
+import { BuildObject, describeId, makeKey } from './objects';
+import { getReferencedFile, resolveReference } from './references';
 
 /** What the older field `helmChartInflationGenerator` calls the settings of `helmCharts`. */
 const OLDER_NAMES = new Map(
@@ -25,66 +25,68 @@ const OLDER_NAMES = new Map(
 );
 
 /** @param globals What holds `chartHome`, unless the entry does. */
-export function* addChart(scope: Scope, entry: Field, globals: Field = entry): Steps {
-  const name = option(entry, 'name');
+export function* addChart(context: BuildContext, entry: Field, globals: Field = entry): Steps {
+  const name = readOption(entry, 'name');
   if (!name.text()) throw new BuildError(entry.span, 'the name of a chart is expected here');
-  const nameTemplate = option(entry, 'nameTemplate').text();
+  const nameTemplate = readOption(entry, 'nameTemplate').text();
   if (nameTemplate?.includes('‹'))
-    throw new Unsupported(option(entry, 'nameTemplate').span, 'JobNet does not name a release from a template');
-  const isSet = (key: string): boolean => option(entry, key).boolean() === true;
-  const chart = findChart(scope, entry, globals);
+    throw new Unsupported(readOption(entry, 'nameTemplate').span, 'JobNet does not name a release from a template');
+  const isSet = (key: string): boolean => readOption(entry, key).boolean() === true;
+  const chart = findChart(context, entry, globals);
   const release: Release = {
     chart,
-    name: nameTemplate ?? option(entry, 'releaseName').text() ?? 'release-name',
-    namespace: option(entry, 'namespace').text() ?? scope.namespace ?? 'default',
-    values: listValues(scope, entry, chart),
-    apiVersions: option(entry, 'apiVersions').texts(),
-    kubeVersion: option(entry, 'kubeVersion').text(),
+    name: nameTemplate ?? readOption(entry, 'releaseName').text() ?? 'release-name',
+    namespace: readOption(entry, 'namespace').text() ?? context.namespace ?? 'default',
+    values: listValues(context, entry, chart),
+    apiVersions: readOption(entry, 'apiVersions').texts(),
+    kubeVersion: readOption(entry, 'kubeVersion').text(),
     skipsHooks: isSet('skipHooks'),
     skipsCrds: !isSet('includeCRDs'),
   };
-  const { objects } = scope.gathered;
-  const taken = new Set(objects.map(({ id }) => keyOf(id)));
+  const { objects } = context.gathered;
+  const taken = new Set(objects.map(({ id }) => makeKey(id)));
   const repeats: BuildObject[] = [];
-  yield* stepThrough(yield* renderChart(scope.inputs, release, name.span), ({ root: { node }, incomplete }) => {
+  yield* stepThrough(yield* renderChart(context.inputs, release, name.span), ({ root: { node }, incomplete }) => {
     const object = node && new BuildObject(withKustomizeTypes(node), incomplete, true);
-    if (object) (taken.has(keyOf(object.id)) ? repeats : objects).push(object);
+    if (object) (taken.has(makeKey(object.id)) ? repeats : objects).push(object);
   });
   if (repeats[0]) throw new BuildError(name.span, `${describeId(repeats[0].id)} is already in the build`);
 }
 
-function option(entry: Field, name: string): Field {
-  const [current, older] = [setting(entry, name), OLDER_NAMES.get(name)];
-  return current.exists || older === undefined ? current : setting(entry, older);
+function readOption(entry: Field, name: string): Field {
+  const [current, older] = [readSetting(entry, name), OLDER_NAMES.get(name)];
+  return current.exists || older === undefined ? current : readSetting(entry, older);
 }
 
 /** Kustomize only pulls a chart that is not in its home yet. */
-function findChart(scope: Scope, entry: Field, globals: Field): string {
-  const home = [entry, globals].map((each) => setting(each, 'chartHome')).find(({ exists }) => exists);
-  const [name = '', version = '', url = ''] = ['name', 'version', 'repo'].map((key) => option(entry, key).text());
-  const at = option(entry, 'name');
+function findChart(context: BuildContext, entry: Field, globals: Field): string {
+  const home = [entry, globals].map((each) => readSetting(each, 'chartHome')).find(({ exists }) => exists);
+  const [name = '', version = '', url = ''] = ['name', 'version', 'repo'].map((key) => readOption(entry, key).text());
+  const at = readOption(entry, 'name');
   const written = posix.join(home?.text() ?? 'charts', url && version ? `${name}-${version}` : '', name);
-  const folder = resolve(scope, home ?? at, written);
-  if (scope.inputs.find(posix.join(folder, CHART_FILE))) return folder;
+  const folder = resolveReference(context, home ?? at, written);
+  if (context.inputs.find(posix.join(folder, CHART_FILE))) return folder;
   if (url === '') throw new BuildError(at.span, `"${written}" holds no chart, and no repo is given`);
-  return scope.inputs.fetched({ kind: 'chart', url, name, version }, at.span);
+  return context.inputs.requireFetched({ kind: 'chart', url, name, version }, at.span);
 }
 
-function listValues(scope: Scope, entry: Field, chart: string): Release['values'] {
+function listValues(context: BuildContext, entry: Field, chart: string): Release['values'] {
   const [valuesFile, { node }, merge] = [
-    option(entry, 'valuesFile'),
-    option(entry, 'valuesInline'),
-    option(entry, 'valuesMerge'),
+    readOption(entry, 'valuesFile'),
+    readOption(entry, 'valuesInline'),
+    readOption(entry, 'valuesMerge'),
   ];
   const mode = merge.text() ?? 'override';
   if (!['override', 'merge', 'replace'].includes(mode))
     throw new BuildError(merge.span, '"valuesMerge" must be override, merge or replace');
-  const given = valuesFile.exists ? [referencedFile(scope, valuesFile).path] : [];
-  const additional = settingItems(entry, 'additionalValuesFiles').map((each) => referencedFile(scope, each).path);
+  const given = valuesFile.exists ? [getReferencedFile(context, valuesFile).path] : [];
+  const additional = readSettingItems(entry, 'additionalValuesFiles').map(
+    (each) => getReferencedFile(context, each).path,
+  );
   if (node?.kind !== 'map' || node.entries.length === 0) return [...given, ...additional];
   if (mode === 'replace') return [node, ...additional];
   if (mode === 'override') return [...given, withoutNulls(node), ...additional];
-  const defaults = [posix.join(chart, VALUES_FILE)].filter((path) => scope.inputs.find(path));
+  const defaults = [posix.join(chart, VALUES_FILE)].filter((path) => context.inputs.find(path));
   return [withoutNulls(node), ...(valuesFile.exists ? given : defaults), ...additional];
 }
 

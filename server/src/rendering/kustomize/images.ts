@@ -1,9 +1,9 @@
 import type { Field } from '../../manifests/field';
-import { derivedNode, entryOf, type Node } from '../../manifests/nodes';
+import { deriveNode, findEntry, type Node } from '../../manifests/nodes';
 import type { Steps } from '../../util/steps';
-import { mapChildren, mapItems, textAt, withValue } from '../tree';
+import { findTextAt, mapChildren, mapItems, withValue } from '../tree';
 import { updateFields, type FieldSpec } from './field-specs';
-import { setting } from './kustomization';
+import { readSetting } from './kustomization';
 import type { BuildObject } from './objects';
 import { compilePattern } from './targets';
 
@@ -11,15 +11,16 @@ import { compilePattern } from './targets';
 export function* setImage(objects: readonly BuildObject[], entry: Field, specs: readonly FieldSpec[]): Steps {
   const pattern = compilePattern(`^${entry.get('name').text() ?? ''}$`, entry.get('name'));
   const update = (image: Node | undefined): Node | undefined => {
-    const [whole = '', name = '', tag, digest] = /^(.*?)(?::([^:/@]*))?(?:@([^@]*))?$/s.exec(textAt(image) ?? '') ?? [];
+    const [whole = '', name = '', tag, digest] =
+      /^(.*?)(?::([^:/@]*))?(?:@([^@]*))?$/s.exec(findTextAt(image) ?? '') ?? [];
     // An entry may spell out the tag or digest of the image that it means.
     const forms = [name, tag === undefined ? name : `${name}:${tag}`, whole];
     return name && forms.some((form) => pattern.test(form))
-      ? derivedNode(newImage(entry, name, tag, digest), entry.span)
+      ? deriveNode(computeNewImage(entry, name, tag, digest), entry.span)
       : image;
   };
   const updateContainer = (container: Node): Node =>
-    container.kind === 'map' ? withValue(container, 'image', update(entryOf(container, 'image')?.value)) : container;
+    container.kind === 'map' ? withValue(container, 'image', update(findEntry(container, 'image')?.value)) : container;
   const visit = (node: Node): Node =>
     mapChildren(node, (child, key) =>
       child.kind === 'list' && (key === 'containers' || key === 'initContainers')
@@ -34,9 +35,9 @@ export function* setImage(objects: readonly BuildObject[], entry: Field, specs: 
   }
 }
 
-function newImage(entry: Field, name: string, oldTag = '', oldDigest = ''): string {
+function computeNewImage(entry: Field, name: string, oldTag = '', oldDigest = ''): string {
   const [newName, newTag, newDigest, suffix] = ['newName', 'newTag', 'digest', 'tagSuffix'].map((key) =>
-    setting(entry, key).text(),
+    readSetting(entry, key).text(),
   );
   const [tag, digest] = newTag || newDigest ? [newTag, newDigest] : suffix ? [oldTag + suffix] : [oldTag, oldDigest];
   return (newName || name) + (tag ? `:${tag}` : '') + (digest ? `@${digest}` : '');

@@ -25,17 +25,17 @@ export function isKustomization(path: string): boolean {
 }
 
 /** Kustomize reads its own settings without regard to case. */
-export function setting(field: Field, name: string): Field {
+export function readSetting(field: Field, name: string): Field {
   return field.entries().find(({ key }) => key.toLowerCase() === name.toLowerCase()) ?? field.get(name);
 }
 
 /** The items of several lists of settings, one after the other. */
-export function settingItems(field: Field, ...names: readonly string[]): Field[] {
-  return names.flatMap((name) => setting(field, name).items());
+export function readSettingItems(field: Field, ...names: readonly string[]): Field[] {
+  return names.flatMap((name) => readSetting(field, name).items());
 }
 
 /** The fields that Kustomize would refuse. A build passes over them, so it must say that it did. */
-export function malformedFields(kustomization: Field): BuildFailure[] {
+export function listMalformedFields(kustomization: Field): BuildFailure[] {
   if (kustomization.node?.kind !== 'map')
     return [{ at: kustomization.span, cause: 'a kustomization must be a map', kind: 'failed' }];
   return kustomization.entries().flatMap((field): BuildFailure[] => {

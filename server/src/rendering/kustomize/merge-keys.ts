@@ -37,14 +37,14 @@ const KINDS = new Map<string, MergeSchema>([
   ['ServiceAccount', { fields: { secrets: BY_NAME } }],
   ['MutatingWebhookConfiguration', { fields: { webhooks: BY_NAME } }],
   ['ValidatingWebhookConfiguration', { fields: { webhooks: BY_NAME } }],
-  ...Object.entries(POD_TEMPLATES).map(([kind, path]) => [kind, podTemplateAt(path)] as const),
+  ...Object.entries(POD_TEMPLATES).map(([kind, path]) => [kind, getPodTemplateAt(path)] as const),
 ]);
 
 export function mergeSchemaOf({ group, kind }: ObjectId): MergeSchema | undefined {
   return isBuiltInGroup(group) ? { fields: { metadata: METADATA, ...KINDS.get(kind)?.fields } } : undefined;
 }
 
-function podTemplateAt(path: string): MergeSchema {
+function getPodTemplateAt(path: string): MergeSchema {
   return path
     .split('/')
     .filter(Boolean)

@@ -1,12 +1,21 @@
 /** The transformers that set namespaces, names, labels, annotations and replica counts. */
-import { textOf } from '../../manifests/documents';
+import { getText } from '../../manifests/documents';
 import type { Field } from '../../manifests/field';
-import { entryOf, type Node } from '../../manifests/nodes';
+import { findEntry, type Node } from '../../manifests/nodes';
 import { dropUnknown } from '../../manifests/unknown';
 import { stepThrough, type Steps } from '../../util/steps';
-import { emptyMap, isAbsent, mapChildren, mapItems, rewritten, textAt, withEntry, withValue } from '../tree';
-import { updateFields, type Change, type FieldSpec } from './field-specs';
-import { setting } from './kustomization';
+import {
+  findTextAt,
+  isAbsent,
+  makeEmptyMap,
+  mapChildren,
+  mapItems,
+  rewriteScalar,
+  withEntry,
+  withValue,
+} from '../tree';
+import { updateFields, type FieldChange, type FieldSpec } from './field-specs';
+import { readSetting } from './kustomization';
 import { hasType, type BuildObject } from './objects';
 
 const NEVER_RENAMED = ['CustomResourceDefinition', 'APIService', 'Namespace'];
@@ -21,18 +30,19 @@ export function* setNamespace(
 ): Steps {
   const name = namespace.text();
   if (!name) return;
-  const unsetOnly = options && dropUnknown(setting(options, 'unsetOnly').boolean());
-  const subjects = options && setting(options, 'setRoleBindingSubjects').text();
-  const keeps = (node: Node | undefined): boolean => (unsetOnly ? Boolean(textAt(node)) : textAt(node) === name);
-  const change: Change = { update: (node) => (keeps(node) ? node : namespace.node), cause: namespace.keySpan };
+  const unsetOnly = options && dropUnknown(readSetting(options, 'unsetOnly').boolean());
+  const subjects = options && readSetting(options, 'setRoleBindingSubjects').text();
+  const keeps = (node: Node | undefined): boolean =>
+    unsetOnly ? Boolean(findTextAt(node)) : findTextAt(node) === name;
+  const change: FieldChange = { update: (node) => (keeps(node) ? node : namespace.node), cause: namespace.keySpan };
   const others = specs.filter(({ path }) => !/^(metadata\/name(space)?|subjects\/namespace)$/.test(path));
   const setSubject = (subject: Node): Node => {
     const isMeant =
       subjects === 'allServiceAccounts'
-        ? textAt(subject, 'kind') === 'ServiceAccount'
-        : subjects !== 'none' && textAt(subject, 'name') === 'default';
+        ? findTextAt(subject, 'kind') === 'ServiceAccount'
+        : subjects !== 'none' && findTextAt(subject, 'name') === 'default';
     if (!isMeant || subject.kind !== 'map') return subject;
-    return withValue(subject, 'namespace', change.update(entryOf(subject, 'namespace')?.value), change.cause);
+    return withValue(subject, 'namespace', change.update(findEntry(subject, 'namespace')?.value), change.cause);
   };
   for (const object of objects) {
     if (object.isFromChart) continue;
@@ -41,7 +51,7 @@ export function* setNamespace(
     updateFields(object, [...own, ...others], change);
     // A finding about a Namespace belongs on its manifest, so its name stays there.
     updateFields(object, [{ kind: 'Namespace', version: 'v1', path: 'metadata/name' }], {
-      update: (node) => node && (keeps(node) ? node : rewritten(node, name)),
+      update: (node) => node && (keeps(node) ? node : rewriteScalar(node, name)),
     });
     updateFields(
       object,
@@ -71,7 +81,7 @@ export function* addAffix(
       object.rememberId();
     }
     updateFields(object, specs, {
-      update: (node) => (node ? rewritten(node, joined(textAt(node))) : affix.node),
+      update: (node) => (node ? rewriteScalar(node, joined(findTextAt(node))) : affix.node),
       cause: affix.keySpan,
     });
     yield;
@@ -82,8 +92,10 @@ export function* addAffix(
 export function* addPairs(objects: readonly BuildObject[], pairs: Field, specs: readonly FieldSpec[]): Steps {
   const written = pairs.node?.kind === 'map' ? pairs.node.entries : [];
   if (written.length === 0) return;
-  const entries = written.map((each) => (isAbsent(each.value) ? { ...each, value: rewritten(each.value, '') } : each));
-  const update = (node: Node = emptyMap(pairs.keySpan)): Node =>
+  const entries = written.map((each) =>
+    isAbsent(each.value) ? { ...each, value: rewriteScalar(each.value, '') } : each,
+  );
+  const update = (node: Node = makeEmptyMap(pairs.keySpan)): Node =>
     node.kind === 'map' ? entries.reduce(withEntry, node) : node;
   yield* stepThrough(objects, (object) => updateFields(object, specs, { update, cause: pairs.keySpan }));
 }
@@ -92,7 +104,7 @@ export function* addPairs(objects: readonly BuildObject[], pairs: Field, specs: 
 export function quoteAnnotations(object: BuildObject): void {
   const quoted = (node: Node): Node =>
     node.kind === 'scalar' && typeof node.value !== 'string'
-      ? { ...node, value: node.derived ? String(node.value) : textOf(node) }
+      ? { ...node, value: node.derived ? String(node.value) : getText(node) }
       : node;
   updateFields(object, [{ path: 'metadata/annotations' }], { update: (map) => map && mapChildren(map, quoted) });
 }

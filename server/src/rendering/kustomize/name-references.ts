@@ -1,16 +1,16 @@
 /** Makes the fields that name an object follow it when it is renamed or moved. */
-import { entryOf, type MapNode, type Node } from '../../manifests/nodes';
+import { findEntry, type MapNode, type Node } from '../../manifests/nodes';
 import { groupBy, unique } from '../../util/collections';
 import type { Steps } from '../../util/steps';
-import { mapItems, rewritten, textAt, withValue } from '../tree';
+import { findTextAt, mapItems, rewriteScalar, withValue } from '../tree';
+import type { GatheredObjects } from './build-context';
 import { nameReferences } from './configuration';
 import { updateFields, type NameReference } from './field-specs';
 import { hasType, type BuildObject } from './objects';
-import type { Gathered } from './scope';
 
-type Candidates = (name: string | undefined) => BuildObject[];
+type ReferentFinder = (name: string | undefined) => BuildObject[];
 
-export function* followRenames({ objects, configurations }: Gathered): Steps {
+export function* followRenames({ objects, configurations }: GatheredObjects): Steps {
   const formerNames = objects.flatMap((object) =>
     unique(object.formerIds.map(({ name }) => name)).map((name) => ({ name, object })),
   );
@@ -20,12 +20,12 @@ export function* followRenames({ objects, configurations }: Gathered): Steps {
   for (const referrer of objects) {
     const { originalId } = referrer;
     for (const reference of references.filter(({ spec }) => hasType(originalId, spec))) {
-      const candidates: Candidates = (name = '') =>
+      const candidates: ReferentFinder = (name = '') =>
         (byFormerName.get(name) ?? [])
           .map(({ object }) => object)
           .filter((object) => canRefer(referrer, reference, object));
       updateFields(referrer, [{ path: reference.spec.path }], {
-        update: (node) => node && follow(node, referrer, candidates),
+        update: (node) => node && followReferences(node, referrer, candidates),
       });
     }
     yield;
@@ -41,30 +41,30 @@ function canRefer({ id, field }: BuildObject, { target, spec }: NameReference, o
   return kind === 'ServiceAccount' && subjects.some((subject) => subject.get('namespace').text() === namespace);
 }
 
-function follow(node: Node, referrer: BuildObject, candidates: Candidates): Node {
-  if (node.kind === 'list') return mapItems(node, (item) => follow(item, referrer, candidates));
+function followReferences(node: Node, referrer: BuildObject, candidates: ReferentFinder): Node {
+  if (node.kind === 'list') return mapItems(node, (item) => followReferences(item, referrer, candidates));
   if (node.kind === 'map') return followNameAndNamespace(node, referrer, candidates);
-  const object = choose(candidates(textAt(node)), referrer);
-  return object ? rewritten(node, object.id.name) : node;
+  const object = chooseReferent(candidates(findTextAt(node)), referrer);
+  return object ? rewriteScalar(node, object.id.name) : node;
 }
 
-function followNameAndNamespace(map: MapNode, referrer: BuildObject, candidates: Candidates): Node {
-  const [name, namespace] = [entryOf(map, 'name')?.value, entryOf(map, 'namespace')?.value];
-  const written = textAt(namespace);
-  const named = candidates(textAt(name));
+function followNameAndNamespace(map: MapNode, referrer: BuildObject, candidates: ReferentFinder): Node {
+  const [name, namespace] = [findEntry(map, 'name')?.value, findEntry(map, 'namespace')?.value];
+  const written = findTextAt(namespace);
+  const named = candidates(findTextAt(name));
   const originally = named.filter(({ originalId }) => written === undefined || originalId.namespace === written);
-  const object = choose(
+  const object = chooseReferent(
     originally.length > 0 ? originally : named.filter(({ id }) => id.namespace === written),
     referrer,
   );
   if (!name || !object) return map;
-  const renamed = withValue(map, 'name', rewritten(name, object.id.name));
-  const moved = textAt(object.root, 'metadata', 'namespace');
-  return moved ? withValue(renamed, 'namespace', rewritten(namespace ?? map, moved)) : renamed;
+  const renamed = withValue(map, 'name', rewriteScalar(name, object.id.name));
+  const moved = findTextAt(object.root, 'metadata', 'namespace');
+  return moved ? withValue(renamed, 'namespace', rewriteScalar(namespace ?? map, moved)) : renamed;
 }
 
 /** When a base is used twice, a reference means the copy that was given the same prefixes and suffixes. */
-function choose(candidates: readonly BuildObject[], referrer: BuildObject): BuildObject | undefined {
+function chooseReferent(candidates: readonly BuildObject[], referrer: BuildObject): BuildObject | undefined {
   if (candidates.length < 2) return candidates[0];
   const alike = (object: BuildObject, isLenient: boolean): boolean =>
     (['prefixes', 'suffixes'] as const).every((side) => {

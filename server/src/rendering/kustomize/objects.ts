@@ -1,7 +1,7 @@
 import { Field } from '../../manifests/field';
 import type { Node } from '../../manifests/nodes';
 import { splitApiVersion } from '../../manifests/resource';
-import { textAt } from '../tree';
+import { findTextAt } from '../tree';
 
 /** A filter on types. What it leaves out or empty matches anything. */
 export interface TypeFilter {
@@ -47,7 +47,7 @@ export class BuildObject {
   }
 
   get id(): ObjectId {
-    return idOf(this.root);
+    return getId(this.root);
   }
 
   get originalId(): ObjectId {
@@ -66,14 +66,14 @@ export class BuildObject {
 
 const knownIds = new WeakMap<Node, ObjectId>();
 
-export function idOf(root: Node): ObjectId {
+export function getId(root: Node): ObjectId {
   const known = knownIds.get(root);
   if (known) return known;
-  const [group, version] = splitApiVersion(textAt(root, 'apiVersion') ?? '');
-  const kind = textAt(root, 'kind') ?? '';
+  const [group, version] = splitApiVersion(findTextAt(root, 'apiVersion') ?? '');
+  const kind = findTextAt(root, 'kind') ?? '';
   const isClusterScoped = CLUSTER_SCOPED.has(kind) && isBuiltInGroup(group);
-  const namespace = isClusterScoped ? '' : textAt(root, 'metadata', 'namespace') || 'default';
-  const id = { group, version, kind, name: textAt(root, 'metadata', 'name') ?? '', namespace };
+  const namespace = isClusterScoped ? '' : findTextAt(root, 'metadata', 'namespace') || 'default';
+  const id = { group, version, kind, name: findTextAt(root, 'metadata', 'name') ?? '', namespace };
   knownIds.set(root, id);
   return id;
 }
@@ -82,7 +82,7 @@ export function isBuiltInGroup(group: string): boolean {
   return !group.includes('.') || (group.endsWith('.k8s.io') && !/^(gateway|snapshot|autoscaling)\./.test(group));
 }
 
-export function keyOf({ group, version, kind, namespace, name }: ObjectId): string {
+export function makeKey({ group, version, kind, namespace, name }: ObjectId): string {
   return [group, version, kind, namespace, name].join('/');
 }
 
@@ -99,6 +99,6 @@ export function readTypeFilter(field: Field): TypeFilter {
 }
 
 /** The objects that have, or once had, an id. */
-export function objectsWithId(objects: readonly BuildObject[], id: ObjectId): BuildObject[] {
-  return objects.filter(({ ids }) => ids.some((each) => each.name === id.name && keyOf(each) === keyOf(id)));
+export function listObjectsWithId(objects: readonly BuildObject[], id: ObjectId): BuildObject[] {
+  return objects.filter(({ ids }) => ids.some((each) => each.name === id.name && makeKey(each) === makeKey(id)));
 }

@@ -1,85 +1,85 @@
 import type { Field } from '../../manifests/field';
-import { entryOf, type MapNode, type Node } from '../../manifests/nodes';
+import { findEntry, type MapNode, type Node } from '../../manifests/nodes';
 import { stepThrough, type Steps } from '../../util/steps';
 import { BuildError, MissingTarget } from '../failure';
 import { withEntry, withValue } from '../tree';
-import { documentsOf, rootsOf } from './documents';
+import type { BuildContext } from './build-context';
+import { listDocuments, listRoots } from './documents';
 import { applyJsonPatch } from './json-patch';
-import { setting } from './kustomization';
+import { readSetting } from './kustomization';
 import { mergeSchemaOf } from './merge-keys';
-import { describeId, idOf, objectsWithId, type BuildObject } from './objects';
-import { inlineRoots, isInline, referencedFile } from './references';
-import type { Scope } from './scope';
-import { strategicMerge } from './strategic-merge';
-import { targetTest } from './targets';
+import { describeId, getId, listObjectsWithId, type BuildObject } from './objects';
+import { getReferencedFile, isInline, listInlineRoots } from './references';
+import { mergeStrategically } from './strategic-merge';
+import { makeTargetTest } from './targets';
 
 /** An entry of `patches` or `patchesJson6902`: either kind of patch, inline or in a file. */
-export function* applyPatch(scope: Scope, entry: Field): Steps {
-  const inline = [entry.get('patch'), setting(entry, 'jsonOp')].find(({ exists }) => exists);
-  const patches = inline ? inlineRoots(inline) : patchesIn(scope, entry.get('path'));
-  yield* scope.inputs.runEach(patches, (patch) => patchTargets(scope, entry, patch));
+export function* applyPatch(context: BuildContext, entry: Field): Steps {
+  const inline = [entry.get('patch'), readSetting(entry, 'jsonOp')].find(({ exists }) => exists);
+  const patches = inline ? listInlineRoots(inline) : listPatchesIn(context, entry.get('path'));
+  yield* context.inputs.runEach(patches, (patch) => patchTargets(context, entry, patch));
 }
 
 /** An entry of `patchesStrategicMerge`: a path, or the patch itself. */
-export function* applyMergePatch(scope: Scope, entry: Field): Steps {
-  yield* stepThrough(isInline(entry) ? inlineRoots(entry) : patchesIn(scope, entry), (patch) =>
-    scope.inputs.attempt(() => merge(scope, namedBy(scope, patch), patch)),
+export function* applyMergePatch(context: BuildContext, entry: Field): Steps {
+  yield* stepThrough(isInline(entry) ? listInlineRoots(entry) : listPatchesIn(context, entry), (patch) =>
+    context.inputs.attempt(() => mergePatch(context, findPatchTarget(context, patch), patch)),
   );
 }
 
-function* patchTargets(scope: Scope, entry: Field, patch: Node): Steps {
+function* patchTargets(context: BuildContext, entry: Field, patch: Node): Steps {
   const [target, options] = [entry.get('target'), entry.get('options')];
   if (!target.exists) {
     if (patch.kind === 'list') throw new BuildError(entry.span, 'a JSON patch needs a target');
-    merge(scope, namedBy(scope, patch), patch, options);
+    mergePatch(context, findPatchTarget(context, patch), patch, options);
     return;
   }
-  const isTarget = targetTest(target, scope.inputs);
-  yield* stepThrough(scope.gathered.objects, (object) => {
+  const isTarget = makeTargetTest(target, context.inputs);
+  yield* stepThrough(context.gathered.objects, (object) => {
     if (!isTarget(object)) return;
-    if (patch.kind !== 'list') return merge(scope, object, patch, options);
+    if (patch.kind !== 'list') return mergePatch(context, object, patch, options);
     object.rememberId();
     object.root = applyJsonPatch(object.root, patch);
   });
 }
 
-function patchesIn(scope: Scope, path: Field): Node[] {
-  return rootsOf(documentsOf(referencedFile(scope, path)));
+function listPatchesIn(context: BuildContext, path: Field): Node[] {
+  return listRoots(listDocuments(getReferencedFile(context, path)));
 }
 
-function namedBy({ gathered }: Scope, patch: Node): BuildObject {
-  const id = idOf(patch);
-  const [object, another] = objectsWithId(gathered.objects, id);
-  const at = entryOf(patch, 'kind') ?? patch;
+function findPatchTarget({ gathered }: BuildContext, patch: Node): BuildObject {
+  const id = getId(patch);
+  const [object, another] = listObjectsWithId(gathered.objects, id);
+  const at = findEntry(patch, 'kind') ?? patch;
   if (!object) throw new MissingTarget(at, `there is no ${describeId(id)} to patch`);
   if (another) throw new BuildError(at, `several objects are ${describeId(id)}`);
   return object;
 }
 
-function merge({ gathered }: Scope, object: BuildObject, patch: Node, options?: Field): void {
-  const allows = (option: string): boolean => options !== undefined && setting(options, option).boolean() === true;
+function mergePatch({ gathered }: BuildContext, object: BuildObject, patch: Node, options?: Field): void {
+  const allows = (option: string): boolean => options !== undefined && readSetting(options, option).boolean() === true;
   const [mayRename, mayChangeKind] = [allows('allowNameChange'), allows('allowKindChange')];
   if (mayRename || mayChangeKind) object.rememberId();
   const base = object.root;
-  const merged = strategicMerge(base, patch, mergeSchemaOf(object.id));
+  const merged = mergeStrategically(base, patch, mergeSchemaOf(object.id));
   if (merged?.kind !== 'map') {
     gathered.objects = gathered.objects.filter((each) => each !== object);
     return;
   }
   // What a patch says of its object's identity only serves to find it.
-  const root = restore(merged, base, mayChangeKind ? ['apiVersion'] : ['apiVersion', 'kind']);
-  const [metadata, oldMetadata] = [entryOf(root, 'metadata')?.value, entryOf(base, 'metadata')?.value];
+  const root = restoreIdentity(merged, base, mayChangeKind ? ['apiVersion'] : ['apiVersion', 'kind']);
+  const [metadata, oldMetadata] = [findEntry(root, 'metadata')?.value, findEntry(base, 'metadata')?.value];
   const kept = mayRename ? ['namespace'] : ['name', 'namespace'];
   object.root = withValue(
     root,
     'metadata',
-    metadata?.kind === 'map' ? restore(metadata, oldMetadata, kept) : oldMetadata,
+    metadata?.kind === 'map' ? restoreIdentity(metadata, oldMetadata, kept) : oldMetadata,
   );
 }
 
-function restore(map: MapNode, original: Node | undefined, keys: readonly string[]): MapNode {
+function restoreIdentity(map: MapNode, original: Node | undefined, keys: readonly string[]): MapNode {
   return keys.reduce((result, key) => {
-    const entry = entryOf(original, key);
+    const entry = findEntry(original, key);
     return entry ? withEntry(result, entry) : withValue(result, key, undefined);
   }, map);
 }

@@ -6,15 +6,15 @@ import type { SourceFile } from '../../manifests/source-file';
 import { isWithin } from '../../util/paths';
 import { BuildError, Unsupported } from '../failure';
 import type { Inputs } from '../inputs';
-import { fetchedFolderOf, KEEP_A_COPY, REMOTE_FILE } from '../remote';
-import { documentsOf, inlineDocuments, rootsOf } from './documents';
+import { findFetchedFolder, KEEP_A_COPY, REMOTE_FILE } from '../remote';
+import type { BuildContext } from './build-context';
+import { listDocuments, listInlineDocuments, listRoots } from './documents';
 import { isRemote, KUSTOMIZATION_NAMES } from './kustomization';
-import { fileAt, isWebUrl, readRemoteReference, type RemoteReference } from './remote-urls';
-import type { Scope } from './scope';
+import { getFileAt, isWebUrl, readRemoteReference, type RemoteReference } from './remote-urls';
 
-type Place = Pick<Scope, 'inputs' | 'folder'>;
+type ReferenceBase = Pick<BuildContext, 'inputs' | 'folder'>;
 
-export function kustomizationIn(inputs: Inputs, folder: string): SourceFile | undefined {
+export function findKustomizationIn(inputs: Inputs, folder: string): SourceFile | undefined {
   for (const name of KUSTOMIZATION_NAMES) {
     const file = inputs.find(posix.join(folder, name));
     if (file) return file;
@@ -23,26 +23,30 @@ export function kustomizationIn(inputs: Inputs, folder: string): SourceFile | un
 }
 
 /** @throws BuildError */
-export function referencedFile(place: Place, reference: Field, written = reference.text()): SourceFile {
+export function getReferencedFile(place: ReferenceBase, reference: Field, written = reference.text()): SourceFile {
   const { inputs } = place;
   const isUrl = written !== undefined && isWebUrl(written);
   const file = inputs.find(
-    isUrl ? resolveRemote(inputs, reference, written, fileAt(written)) : resolve(place, reference, written),
+    isUrl ? resolveRemote(inputs, reference, written, getFileAt(written)) : resolveReference(place, reference, written),
   );
   if (!file) throw new BuildError(reference.span, `"${written ?? ''}" does not exist or cannot be read`);
   return file;
 }
 
 /** @throws BuildError */
-export function referencedDocuments(place: Place, reference: Field): Field[] {
-  return rootsOf(documentsOf(referencedFile(place, reference))).map((root) => Field.root(root));
+export function listReferencedDocuments(place: ReferenceBase, reference: Field): Field[] {
+  return listRoots(listDocuments(getReferencedFile(place, reference))).map((root) => Field.root(root));
 }
 
 /**
  * The path of a file or folder, which lies in the cache if the reference is a URL.
  * @throws BuildError
  */
-export function resolve({ inputs, folder }: Place, reference: Field, written = reference.text()): string {
+export function resolveReference(
+  { inputs, folder }: ReferenceBase,
+  reference: Field,
+  written = reference.text(),
+): string {
   if (!written) throw new BuildError(reference.span, 'a path is expected here');
   if (isRemote(written)) return resolveRemote(inputs, reference, written, readRemoteReference(written));
   if (/^([/\\]|\w:)/.test(written)) throw new BuildError(reference.span, `"${written}" is not a relative path`);
@@ -56,7 +60,7 @@ function resolveRemote(inputs: Inputs, reference: Field, written: string, found:
   if (!found) throw new Unsupported(reference.span, `"${written}" names no git repository`, KEEP_A_COPY);
   const { remote, path } = found;
   return joinWithinSource(
-    inputs.fetched(remote, reference.span),
+    inputs.requireFetched(remote, reference.span),
     remote.kind === 'file' ? REMOTE_FILE : path,
     reference,
   );
@@ -65,7 +69,7 @@ function resolveRemote(inputs: Inputs, reference: Field, written: string, found:
 /** Kustomize keeps a remote base within its repository, so that it cannot read the user's files. */
 function joinWithinSource(folder: string, relative: string, reference: Field): string {
   const path = posix.join(folder, relative).replace(/(?<=.)\/$/, '');
-  const top = fetchedFolderOf(folder);
+  const top = findFetchedFolder(folder);
   if (top !== undefined && (relative.includes('\\') || !isWithin(top, `${path}/`)))
     throw new BuildError(reference.span, `"${relative}" leads out of the repository that was fetched`);
   return path;
@@ -77,7 +81,7 @@ export function isInline(field: Field): boolean {
 }
 
 /** @throws BuildError */
-export function inlineRoots({ node, span }: Field): Node[] {
+export function listInlineRoots({ node, span }: Field): Node[] {
   if (node?.kind !== 'scalar') throw new BuildError(span, 'YAML text is expected here');
-  return rootsOf(inlineDocuments(node));
+  return listRoots(listInlineDocuments(node));
 }

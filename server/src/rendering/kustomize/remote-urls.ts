@@ -24,13 +24,13 @@ export function readRemoteReference(written: string): RemoteReference | undefine
   const parameters = new URLSearchParams(query.join('?').replaceAll('+', '%2B'));
   const [, host = '', rest = ''] = ADDRESS.exec(spellOutHost(location)) ?? [];
   const [, repository, path = ''] = SPLITS.map((split) => split.exec(rest)).find(Boolean) ?? [];
-  if (isWebUrl(written) && (!repository || looksLikeFile(host, rest, parameters))) return fileAt(written);
+  if (isWebUrl(written) && (!repository || looksLikeFile(host, rest, parameters))) return getFileAt(written);
   if (!repository) return undefined;
   const version = [parameters.get('ref'), parameters.get('version')].find(Boolean) ?? '';
   return { remote: { kind: 'git', url: host + repository, version }, path: path.replace(/^\/+/, '') };
 }
 
-export function fileAt(url: string): RemoteReference {
+export function getFileAt(url: string): RemoteReference {
   return { remote: { kind: 'file', url, version: '' }, path: '' };
 }
 

@@ -1,27 +1,27 @@
 import type { Field } from '../../manifests/field';
-import { derivedNode, type Node, type Scalar } from '../../manifests/nodes';
+import { deriveNode, type Node, type Scalar } from '../../manifests/nodes';
 import { resolvePlain } from '../../manifests/scalars';
 import { dropUnknown } from '../../manifests/unknown';
 import { stepThrough, type Steps } from '../../util/steps';
 import { BuildError, MissingTarget } from '../failure';
 import type { Inputs } from '../inputs';
-import { isAbsent, rewritten, sizeChecked, textAt } from '../tree';
+import { checkSize, findTextAt, isAbsent, rewriteScalar } from '../tree';
+import type { BuildContext } from './build-context';
 import { isBooleanWord } from './documents';
-import { updateAt, valueAt } from './field-paths';
-import { setting } from './kustomization';
+import { findValueAt, updateAt } from './field-paths';
+import { readSetting } from './kustomization';
 import type { BuildObject } from './objects';
-import { referencedDocuments } from './references';
-import type { Scope } from './scope';
-import { valueToCopy } from './secret-values';
+import { listReferencedDocuments } from './references';
+import { getValueToCopy } from './secret-values';
 import { hasLiteralId, matchesAnyId, matchesMetadata, selectsById, selectsByMetadata } from './targets';
 
 /** An entry of `replacements`: one replacement, or the path of a file with one or several. */
-export function* applyReplacements(scope: Scope, entry: Field): Steps {
-  const { inputs, gathered } = scope;
-  const written = entry.get('path').exists ? referencedDocuments(scope, entry.get('path')) : [entry];
+export function* applyReplacements(context: BuildContext, entry: Field): Steps {
+  const { inputs, gathered } = context;
+  const written = entry.get('path').exists ? listReferencedDocuments(context, entry.get('path')) : [entry];
   const replacements = written.flatMap((each) => (each.node?.kind === 'list' ? each.items() : [each]));
   yield* inputs.runEach(replacements, function* (replacement) {
-    const given = setting(replacement, 'sourceValue').node;
+    const given = readSetting(replacement, 'sourceValue').node;
     const valueFor = given ? () => given : readSource(gathered.objects, replacement.get('source'));
     yield* inputs.runEach(replacement.get('targets').items(), (target) =>
       stepThrough(
@@ -36,22 +36,22 @@ function readSource(objects: readonly BuildObject[], source: Field): (target: Bu
   const [object, another] = objects.filter((each) => hasLiteralId(each, source));
   if (!object) throw new MissingTarget(source.span, 'no object is the source of this replacement');
   if (another) throw new BuildError(source.span, 'several objects are the source of this replacement');
-  const path = setting(source, 'fieldPath');
-  const value = valueAt(object.root, path);
+  const path = readSetting(source, 'fieldPath');
+  const value = findValueAt(object.root, path);
   if (isAbsent(value)) throw new MissingTarget(path.span, `the source has no field ${path.text() ?? ''}`);
-  const whole = partOf(value, source);
-  const outside = valueToCopy(whole, object, path, source.get('options', 'index').text());
+  const whole = getPart(value, source);
+  const outside = getValueToCopy(whole, object, path, source.get('options', 'index').text());
   // A Secret gets the true value, since the hash in its name depends on it.
   return ({ id }) => (id.kind === 'Secret' ? whole : outside);
 }
 
-function partOf(value: Node, source: Field): Node {
+function getPart(value: Node, source: Field): Node {
   const delimiter = source.get('options', 'delimiter').text();
   if (!delimiter) return value;
   const index = source.get('options', 'index');
-  const part = textAt(value)?.split(delimiter)[dropUnknown(index.integer()) ?? 0];
+  const part = findTextAt(value)?.split(delimiter)[dropUnknown(index.integer()) ?? 0];
   if (part === undefined) throw new BuildError(index.span, 'the source has no such part');
-  return rewritten(value, part);
+  return rewriteScalar(value, part);
 }
 
 function isTargeted(object: BuildObject, target: Field, inputs: Inputs): boolean {
@@ -68,24 +68,24 @@ function isTargeted(object: BuildObject, target: Field, inputs: Inputs): boolean
 }
 
 function copyInto(object: BuildObject, value: Node, target: Field): void {
-  const [paths, options] = [setting(target, 'fieldPaths'), target.get('options')];
+  const [paths, options] = [readSetting(target, 'fieldPaths'), target.get('options')];
   const create = options.get('create').boolean() === true;
   for (const path of paths.exists ? paths.items() : [paths]) {
-    const root = updateAt(object.root, { path, create, update: (old) => replaced(old, value, options) });
-    object.root = sizeChecked(root, path.span);
+    const root = updateAt(object.root, { path, create, update: (old) => replaceValue(old, value, options) });
+    object.root = checkSize(root, path.span);
   }
 }
 
 /** A value that arrives whole stays the node of its source, which is the place to change it. */
-function replaced(old: Node | undefined, value: Node, options: Field): Node {
-  const text = textAt(value);
+function replaceValue(old: Node | undefined, value: Node, options: Field): Node {
+  const text = findTextAt(value);
   if (text === undefined || (old && old.kind !== 'scalar')) return value;
   // The target keeps its type, and a new field takes the one that its text suggests.
   const typed = (result: string): Scalar =>
     typeof old?.value === 'string' || isBooleanWord(result) ? result : resolvePlain(result);
   const delimiter = options.get('delimiter').text();
-  if (!delimiter) return rewritten(value, typed(text));
+  if (!delimiter) return rewriteScalar(value, typed(text));
   const index = dropUnknown(options.get('index').integer()) ?? 0;
-  const parts = (textAt(old) ?? '').split(delimiter).toSpliced(Math.max(index, 0), index < 0 ? 0 : 1, text);
-  return derivedNode(typed(parts.join(delimiter)), old ?? value);
+  const parts = (findTextAt(old) ?? '').split(delimiter).toSpliced(Math.max(index, 0), index < 0 ? 0 : 1, text);
+  return deriveNode(typed(parts.join(delimiter)), old ?? value);
 }

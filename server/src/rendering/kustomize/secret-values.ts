@@ -1,6 +1,6 @@
 import type { Field } from '../../manifests/field';
-import { derivedNode, type Node } from '../../manifests/nodes';
-import { placeholder } from '../../manifests/placeholders';
+import { deriveNode, type Node } from '../../manifests/nodes';
+import { makePlaceholder } from '../../manifests/placeholders';
 import type { BuildObject } from './objects';
 
 const SECRET_PATH = /^\.?(data|stringData|metadata\.annotations.*last-applied)\b/;
@@ -10,11 +10,11 @@ const SECRET_PATH = /^\.?(data|stringData|metadata\.annotations.*last-applied)\b
  * wherever it lands, as a label or a host.
  * @param part Tells the pieces of one value apart.
  */
-export function valueToCopy(value: Node, source: BuildObject, path: Field, part = ''): Node {
+export function getValueToCopy(value: Node, source: BuildObject, path: Field, part = ''): Node {
   const written = path.text() ?? '';
   if (source.id.kind !== 'Secret' || !SECRET_PATH.test(written)) return value;
   const unknown = (key: string): string =>
-    placeholder([`Secret ${source.id.name}`, written, key, part].filter(Boolean).join(' '));
+    makePlaceholder([`Secret ${source.id.name}`, written, key, part].filter(Boolean).join(' '));
   const entries = value.kind === 'map' ? value.entries.map(({ key }) => [key, unknown(key)] as const) : undefined;
-  return derivedNode(entries ? Object.fromEntries(entries) : unknown(''), path.span);
+  return deriveNode(entries ? Object.fromEntries(entries) : unknown(''), path.span);
 }

@@ -25,7 +25,7 @@ export function readTerm(text: string): SelectorTerm | undefined {
   return { key, values, isNegated: negated === '!' || comparison === '!=' || membership === 'notin' };
 }
 
-export function termsAbout(key: string, selector: string): SelectorTerm[] {
+export function listTermsAbout(key: string, selector: string): SelectorTerm[] {
   return splitTerms(selector).flatMap((text) => {
     const term = readTerm(text);
     return term?.key === key ? [term] : [];

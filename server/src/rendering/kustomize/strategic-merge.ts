@@ -1,7 +1,7 @@
-import { entryOf, type ListNode, type MapNode, type Node } from '../../manifests/nodes';
+import { findEntry, type ListNode, type MapNode, type Node } from '../../manifests/nodes';
 import { isDefined } from '../../util/collections';
 import { BuildError } from '../failure';
-import { isAbsent, textAt, withEntry, withValue } from '../tree';
+import { findTextAt, isAbsent, withEntry, withValue } from '../tree';
 import type { MergeSchema } from './merge-keys';
 
 const DIRECTIVE = '$patch';
@@ -10,7 +10,11 @@ const DIRECTIVE = '$patch';
  * Undefined when the patch deletes the value.
  * @throws BuildError
  */
-export function strategicMerge(base: Node | undefined, patch: Node, schema: MergeSchema | undefined): Node | undefined {
+export function mergeStrategically(
+  base: Node | undefined,
+  patch: Node,
+  schema: MergeSchema | undefined,
+): Node | undefined {
   if (isAbsent(patch)) return undefined;
   if (!isAbsent(base) && base.kind !== patch.kind) {
     throw new BuildError(patch, `the patch has a ${patch.kind} where the object has a ${base.kind}`);
@@ -21,14 +25,18 @@ export function strategicMerge(base: Node | undefined, patch: Node, schema: Merg
 }
 
 function mergeMap(base: MapNode | undefined, patch: MapNode, schema: MergeSchema | undefined): Node | undefined {
-  const directive = directiveOf(patch);
+  const directive = getDirective(patch);
   if (directive === 'delete') return undefined;
   const fields = schema?.fields ?? {};
   let result: MapNode = base && directive === 'merge' ? base : { ...patch, entries: [] };
   for (const entry of patch.entries) {
     if (entry.key === DIRECTIVE) continue;
-    const old = entryOf(result, entry.key)?.value;
-    const value = strategicMerge(old, entry.value, Object.hasOwn(fields, entry.key) ? fields[entry.key] : undefined);
+    const old = findEntry(result, entry.key)?.value;
+    const value = mergeStrategically(
+      old,
+      entry.value,
+      Object.hasOwn(fields, entry.key) ? fields[entry.key] : undefined,
+    );
     result = value && !old ? withEntry(result, { ...entry, value }) : withValue(result, entry.key, value, entry);
   }
   return result;
@@ -36,9 +44,9 @@ function mergeMap(base: MapNode | undefined, patch: MapNode, schema: MergeSchema
 
 function mergeList(base: ListNode | undefined, patch: ListNode, schema: MergeSchema): Node | undefined {
   const marker = patch.items.find(
-    (item) => item.kind === 'map' && item.entries.length === 1 && entryOf(item, DIRECTIVE),
+    (item) => item.kind === 'map' && item.entries.length === 1 && findEntry(item, DIRECTIVE),
   );
-  const directive = marker ? directiveOf(marker) : 'merge';
+  const directive = marker ? getDirective(marker) : 'merge';
   if (directive === 'delete') return undefined;
   const kept = directive === 'merge' ? base : undefined;
   const { keys = [] } = schema;
@@ -48,14 +56,14 @@ function mergeList(base: ListNode | undefined, patch: ListNode, schema: MergeSch
     .map((item) => {
       const old = kept?.items.find((each) => isSameItem(each, item, keys));
       // Kustomize drops a patch for a port when only one side states the protocol.
-      const isDropped = old && keys.some((key) => textAt(old, key) !== textAt(item, key));
-      const value = isDropped ? old : strategicMerge(old, item, { fields: schema.fields ?? {} });
+      const isDropped = old && keys.some((key) => findTextAt(old, key) !== findTextAt(item, key));
+      const value = isDropped ? old : mergeStrategically(old, item, { fields: schema.fields ?? {} });
       if (old) merged.set(old, value);
       return { old, value };
     });
   // Kustomize puts the items of the patch first. Where two keys are in use, only the new ones move there.
   const staysInPlace =
-    keys.length > 1 && [...(kept?.items ?? []), ...patch.items].some((item) => entryOf(item, keys[1] ?? ''));
+    keys.length > 1 && [...(kept?.items ?? []), ...patch.items].some((item) => findEntry(item, keys[1] ?? ''));
   const first = patched.map(({ old, value }) => (old && staysInPlace ? undefined : value));
   const rest = (kept?.items ?? []).map((item) =>
     merged.has(item) ? (staysInPlace ? merged.get(item) : undefined) : item,
@@ -65,15 +73,15 @@ function mergeList(base: ListNode | undefined, patch: ListNode, schema: MergeSch
 
 /** A second key, such as the protocol of a port, only tells items apart when both have it. */
 function isSameItem(a: Node, b: Node, [primary, secondary]: readonly string[]): boolean {
-  if (primary === undefined) return textAt(a) === textAt(b);
-  if (textAt(a, primary) === undefined || textAt(a, primary) !== textAt(b, primary)) return false;
+  if (primary === undefined) return findTextAt(a) === findTextAt(b);
+  if (findTextAt(a, primary) === undefined || findTextAt(a, primary) !== findTextAt(b, primary)) return false;
   if (secondary === undefined) return true;
-  const [ours, theirs] = [textAt(a, secondary), textAt(b, secondary)];
+  const [ours, theirs] = [findTextAt(a, secondary), findTextAt(b, secondary)];
   return ours === undefined || theirs === undefined || ours === theirs;
 }
 
-function directiveOf(patch: Node): 'merge' | 'replace' | 'delete' {
-  const directive = textAt(patch, DIRECTIVE) ?? 'merge';
+function getDirective(patch: Node): 'merge' | 'replace' | 'delete' {
+  const directive = findTextAt(patch, DIRECTIVE) ?? 'merge';
   if (directive === 'merge' || directive === 'replace' || directive === 'delete') return directive;
-  throw new BuildError(entryOf(patch, DIRECTIVE) ?? patch, `"${directive}" is not a patch strategy`);
+  throw new BuildError(findEntry(patch, DIRECTIVE) ?? patch, `"${directive}" is not a patch strategy`);
 }

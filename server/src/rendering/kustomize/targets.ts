@@ -2,7 +2,7 @@
 import type { Field } from '../../manifests/field';
 import { BuildError } from '../failure';
 import type { Inputs } from '../inputs';
-import { setting } from './kustomization';
+import { readSetting } from './kustomization';
 import type { BuildObject, ObjectId } from './objects';
 import { readTerm, splitTerms } from './selector-text';
 
@@ -10,8 +10,8 @@ const ID_PARTS = ['group', 'version', 'kind', 'name', 'namespace'] as const;
 const MOST_REPEATS = 4;
 
 /** @throws BuildError */
-export function targetTest(target: Field, inputs: Inputs): (object: BuildObject) => boolean {
-  const tests = idTests(target);
+export function makeTargetTest(target: Field, inputs: Inputs): (object: BuildObject) => boolean {
+  const tests = listIdTests(target);
   return (object) =>
     tests.every(([part, test]) => test(object.id[part]) || test(object.originalId[part])) &&
     matchesMetadata(object, target, inputs);
@@ -19,7 +19,7 @@ export function targetTest(target: Field, inputs: Inputs): (object: BuildObject)
 
 /** Whether an object has, or once had, an id that the selector describes. */
 export function matchesAnyId({ ids }: BuildObject, selector: Field): boolean {
-  const tests = idTests(selector);
+  const tests = listIdTests(selector);
   return ids.some((id) => tests.every(([part, test]) => test(id[part])));
 }
 
@@ -33,14 +33,16 @@ export function selectsById(selector: Field): boolean {
 }
 
 export function selectsByMetadata(selector: Field): boolean {
-  return setting(selector, 'labelSelector').exists || setting(selector, 'annotationSelector').exists;
+  return readSetting(selector, 'labelSelector').exists || readSetting(selector, 'annotationSelector').exists;
 }
 
 export function matchesMetadata({ field, root }: BuildObject, selector: Field, inputs: Inputs): boolean {
-  const byLabel = setting(selector, 'labelSelector');
+  const byLabel = readSetting(selector, 'labelSelector');
   const isMatch = matchesExpression(field.get('metadata', 'labels'), byLabel);
   if (byLabel.exists) inputs.labelTests.push({ selector: byLabel, object: root, isMatch });
-  return isMatch && matchesExpression(field.get('metadata', 'annotations'), setting(selector, 'annotationSelector'));
+  return (
+    isMatch && matchesExpression(field.get('metadata', 'annotations'), readSetting(selector, 'annotationSelector'))
+  );
 }
 
 /**
@@ -58,7 +60,7 @@ export function compilePattern(pattern: string, written: Field): RegExp {
   }
 }
 
-function idTests(selector: Field): [keyof ObjectId, (text: string) => boolean][] {
+function listIdTests(selector: Field): [keyof ObjectId, (text: string) => boolean][] {
   return ID_PARTS.flatMap((part) => {
     const text = selector.get(part).text();
     if (!text) return [];

@@ -3,12 +3,12 @@ import { includes, parseAddress, PRIVATE_RANGES, type IpBlock } from '../../kube
 import { PortSet } from '../../kubernetes/ports';
 import { isPodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
-import { apiServer, apiServerPorts } from '../../model/platform';
-import { allowingRules, type Peer, type PolicyRule } from '../../policy/policy';
+import { computeApiServerPorts, getApiServer } from '../../model/platform';
+import { listAllowingRules, type Peer, type PolicyRule } from '../../policy/policy';
 import type { Blockade } from '../../reachability/blockades';
 import type { Gate } from '../../reachability/gate';
 import { matchPeers, matchPorts } from '../../reachability/matching';
-import { namedHostsOf } from '../../traffic/hosts/named-hosts';
+import { listNamedHosts } from '../../traffic/hosts/named-hosts';
 
 const HTTPS = PortSet.of(443);
 /** In addresses. A wider public range is more than the endpoints of one control plane. */
@@ -18,14 +18,14 @@ const SMALL_RANGE = 256n;
 export function callsOnlyApiServer({ flow: { from }, gate }: Blockade, model: Model, spare?: PortSet): boolean {
   if (gate.direction !== 'egress' || !isPodGroup(from)) return false;
   const rules = gate.policies
-    .flatMap((policy) => allowingRules(policy, 'egress'))
+    .flatMap((policy) => listAllowingRules(policy, 'egress'))
     .filter((rule) => !spare?.covers(matchPorts(gate, rule).possible));
-  const toApiServer = { ...gate, other: apiServer(model.config) };
+  const toApiServer = { ...gate, other: getApiServer(model.config) };
   if (rules.length === 0 || !rules.every((rule) => isForApiServer(rule, toApiServer))) return false;
-  const needs = model.flowsAt(from.resource).filter((flow) => flow.from === from);
+  const needs = model.listFlowsAt(from.resource).filter((flow) => flow.from === from);
   return (
     needs.every(({ need }) => need.kind === 'dns' || need.kind === 'api-server') &&
-    namedHostsOf(from, model.objects).every(({ host }) => parseAddress(host))
+    listNamedHosts(from, model.objects).every(({ host }) => parseAddress(host))
   );
 }
 
@@ -36,7 +36,7 @@ function isForApiServer(rule: PolicyRule, gate: Gate): boolean {
   if (rule.ports.length === 0) return isNarrow && matchPeers(gate, rule) === 'yes';
   const { possible } = matchPorts(gate, rule);
   // Much else listens on 443, so there the addresses have to show it.
-  return apiServerPorts(gate.model.config).covers(possible) && (isNarrow || !possible.overlaps(HTTPS));
+  return computeApiServerPorts(gate.model.config).covers(possible) && (isNarrow || !possible.overlaps(HTTPS));
 }
 
 function namesControlPlane(peer: Peer): boolean {

@@ -1,12 +1,12 @@
-import { admissionFixes } from '../../checking/blocked-flows/admit';
-import { blockedFlowRule } from '../../checking/blocked-flows/blocked-flow-rule';
+import { suggestAdmissionFixes } from '../../checking/blocked-flows/admit';
+import { defineBlockedFlowRule } from '../../checking/blocked-flows/blocked-flow-rule';
 import type { Rule } from '../../checking/rule';
-import { capped } from '../../config/severity';
+import { capSeverity } from '../../config/severity';
 import { DNS_PORTS } from '../../kubernetes/ports';
 import type { Model } from '../../model/model';
 import { UPSTREAM_RESOLVERS } from '../../model/platform';
-import { blockadesOf, type Blockade } from '../../reachability/blockades';
-import { lookupsOf } from '../../traffic/dns/lookups';
+import { findBlockades, type Blockade } from '../../reachability/blockades';
+import { listLookups } from '../../traffic/dns/lookups';
 import { callsOnlyApiServer } from './api-only-pods';
 import { findRefusedLookups } from './refused-lookups';
 
@@ -14,21 +14,25 @@ const MAY_NEED_NONE = 'The pods name no host and may reach only the API server, 
 const ON_OPENSHIFT =
   'The manifests beside these pods are for OpenShift, whose DNS listens on 5353 in namespace "openshift-dns". If they run elsewhere, set cluster.platform or cluster.dns in .jobnet.yaml.';
 
-const blockedLookups = blockedFlowRule({
+const blockedLookups = defineBlockedFlowRule({
   id: 'dns-blocked',
   kind: 'dns',
   fixTitle: () => 'Add the DNS rule',
   refine(report, blockades, model) {
     // Only the DNS pods need the resolvers, so a policy that covers other pods too is no place for that rule.
     if (blockades.every(({ flow }) => flow.to === UPSTREAM_RESOLVERS))
-      return { ...report, fixes: (all) => admissionFixes('Let cluster DNS reach its resolvers', all, model) };
+      return { ...report, fixes: (all) => suggestAdmissionFixes('Let cluster DNS reach its resolvers', all, model) };
     const restsOnPlatform = blockades.every((blockade) => passesElsewhere(blockade, model));
     // A rule for another platform's DNS opens nothing here.
     const spare = restsOnPlatform ? DNS_PORTS : undefined;
     if (blockades.every((blockade) => callsOnlyApiServer(blockade, model, spare)))
       return { ...report, severity: 'info', message: `${report.message} ${MAY_NEED_NONE}` };
     if (!restsOnPlatform) return report;
-    return { ...report, severity: capped(report.severity, 'warning'), message: `${report.message} ${ON_OPENSHIFT}` };
+    return {
+      ...report,
+      severity: capSeverity(report.severity, 'warning'),
+      message: `${report.message} ${ON_OPENSHIFT}`,
+    };
   },
 });
 
@@ -40,9 +44,9 @@ export const dnsBlocked: Rule = {
 
 /** Whether the lookup is only blocked on the platform that was inferred. */
 function passesElsewhere({ flow }: Blockade, model: Model): boolean {
-  const anywhere = lookupsOf(undefined, model);
-  if (lookupsOf(flow.resource, model) === anywhere) return false;
+  const anywhere = listLookups(undefined, model);
+  if (listLookups(flow.resource, model) === anywhere) return false;
   return anywhere.some(
-    (lookup) => lookup.need === flow.need && blockadesOf(model, { ...flow, ...lookup }).length === 0,
+    (lookup) => lookup.need === flow.need && findBlockades(model, { ...flow, ...lookup }).length === 0,
   );
 }

@@ -1,14 +1,14 @@
 /** A filter of lookups that refuses a name which its pods need. */
-import { proxyEdits } from '../../checking/blocked-flows/unseen-lookups';
+import { makeProxyEdits } from '../../checking/blocked-flows/unseen-lookups';
 import type { Report } from '../../checking/rule';
 import { some, type Truth } from '../../kubernetes/truth';
 import { isLiteral } from '../../manifests/placeholders';
 import { isPodGroup, type PodGroup } from '../../model/endpoints';
-import { describeEndpoint, waysOf, type Flow } from '../../model/flows';
+import { describeEndpoint, listWays, type Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { INTERNET } from '../../model/platform';
 import type { Service } from '../../model/services';
-import { allowingRules, describePolicy, type Policy } from '../../policy/policy';
+import { describePolicy, listAllowingRules, type Policy } from '../../policy/policy';
 import { judgeFlow } from '../../reachability/blockades';
 import {
   doubtFilter,
@@ -24,7 +24,7 @@ const USUAL_DOMAIN = 'cluster.local';
 const OWN_DOMAIN = /(?:^|\.)svc\.([^*]+?)\.?$|\*\.([^*]*(?:cluster|k8s|local)[^*]*?)\.?$/i;
 const IN_CLUSTER = /(^|\.)svc\.|cluster\.local\.?$/i;
 
-interface Refusal {
+interface RefusedLookup {
   readonly flow: Flow;
   /** As a sentence names it. */
   readonly name: string;
@@ -34,12 +34,12 @@ interface Refusal {
 
 export function findRefusedLookups(policies: readonly Policy[], model: Model): Report[] {
   return policies
-    .filter((policy) => allowingRules(policy, 'egress').some(({ lookups }) => lookups))
-    .flatMap((policy) => model.podsSelected(policy.subject).flatMap((group) => checkGroup(policy, group, model)));
+    .filter((policy) => listAllowingRules(policy, 'egress').some(({ lookups }) => lookups))
+    .flatMap((policy) => model.selectPods(policy.subject).flatMap((group) => checkGroup(policy, group, model)));
 }
 
 function checkGroup(policy: Policy, group: PodGroup, model: Model): Report[] {
-  const flows = model.flowsAt(group.resource).filter(({ from }) => from === group);
+  const flows = model.listFlowsAt(group.resource).filter(({ from }) => from === group);
   const lookup = flows.find(({ need }) => need.kind === 'dns');
   return (lookup ? findLookupFilters(model, lookup) : []).flatMap((filter) => {
     // Of several filters on the same pods, the first stands for all.
@@ -64,13 +64,13 @@ function checkGroup(policy: Policy, group: PodGroup, model: Model): Report[] {
       related: [{ at: flow.evidence, message: flow.need.reason }],
       doubts: unless ? [doubtFilter(policy, first.rule, unless, 'Check the lookup in a cluster.')] : [],
       fixes: () =>
-        proxyEdits(filter.gate, policy).map((edits) => ({ title: 'Let the DNS proxy look up every name', edits })),
+        makeProxyEdits(filter.gate, policy).map((edits) => ({ title: 'Let the DNS proxy look up every name', edits })),
     };
   });
 }
 
-function refuseDownload(filter: LookupFilter, flow: Flow): Refusal[] {
-  const passes = some(waysOf(flow), ({ host }) => letsThrough(filter, host));
+function refuseDownload(filter: LookupFilter, flow: Flow): RefusedLookup[] {
+  const passes = some(listWays(flow), ({ host }) => letsThrough(filter, host));
   if (passes === 'yes' || /^[\d.]+$/.test(flow.host ?? '')) return [];
   // A download that is blocked or in doubt anyway has a finding or a gap of its own.
   const { blockades, doubts } = judgeFlow(filter.gate.model, flow);
@@ -83,17 +83,17 @@ function refuseDownload(filter: LookupFilter, flow: Flow): Refusal[] {
   return [{ flow, name, unless }];
 }
 
-function refuseService(filter: LookupFilter, flow: Flow, group: PodGroup): Refusal[] {
+function refuseService(filter: LookupFilter, flow: Flow, group: PodGroup): RefusedLookup[] {
   const { model } = filter.gate;
   const { to, need, among } = flow;
   if (!isPodGroup(to) || !['job', 'client', 'service'].includes(need.kind)) return [];
   // The pods of a job find each other through a headless Service, or through one that their operator gives to a leader.
   const isUsed = (service: Service): boolean =>
-    need.kind !== 'job' || service.headless || (service.derived && !model.backendsOf(service).includes(group));
-  const used = model.servicesOf(to).filter(isUsed);
+    need.kind !== 'job' || service.headless || (service.derived && !model.listBackends(service).includes(group));
+  const used = model.listServices(to).filter(isUsed);
   const [named] = used;
   if (!named || (to === group && need.kind === 'job' && !group.replicated)) return [];
-  const services = among?.flatMap((peer) => model.servicesOf(peer)) ?? used;
+  const services = among?.flatMap((peer) => model.listServices(peer)) ?? used;
   const passesIn = (domain: string): Truth => some(services, (service) => resolves(filter, service, domain));
   const passes = passesIn(USUAL_DOMAIN);
   if (passes === 'yes') return [];

@@ -1,38 +1,38 @@
-import { blockedFlowRule } from '../../checking/blocked-flows/blocked-flow-rule';
+import { defineBlockedFlowRule } from '../../checking/blocked-flows/blocked-flow-rule';
 import type { Report, Rule } from '../../checking/rule';
 import { PortSet } from '../../kubernetes/ports';
 import { nameSpan } from '../../manifests/resource';
 import { isPodGroup, type PodGroup } from '../../model/endpoints';
 import { describeEndpoint } from '../../model/flows';
-import { tunnelPortBetween } from '../../model/mesh';
+import { findTunnelPortBetween } from '../../model/mesh';
 import type { Model } from '../../model/model';
-import { writerOf } from '../../policy/dialects';
+import { findWriter } from '../../policy/dialects';
 import {
-  allowingRules,
   describePolicy,
   DIRECTIONS,
-  podsPeersOf,
+  listAllowingRules,
+  listPodsPeers,
   type Direction,
   type Policy,
   type PolicyRule,
 } from '../../policy/policy';
-import { blockadesOf, type Blockade } from '../../reachability/blockades';
-import { gatesOf, sideAccess } from '../../reachability/evaluate';
-import { capitalised } from '../../util/words';
+import { findBlockades, type Blockade } from '../../reachability/blockades';
+import { evaluateGates, listGates } from '../../reachability/evaluate';
+import { capitalise } from '../../util/words';
 import { reportPlainTextCalls } from './plain-text-calls';
 
 const ID = 'mesh-traffic-blocked';
 const TUNNEL = 'tunnel';
 
 /** What every pod of the mesh needs, such as its control plane. */
-const shared = blockedFlowRule({
+const shared = defineBlockedFlowRule({
   id: ID,
   kind: 'mesh',
   fixTitle: ({ flow: { from, to, ports } }) =>
     `Add the mesh rule for ${describeEndpoint(isPodGroup(from) ? to : from)} on ${String(ports)}`,
 });
 
-const throughTunnel = blockedFlowRule({
+const throughTunnel = defineBlockedFlowRule({
   id: ID,
   kind: 'mesh',
   about: () => TUNNEL,
@@ -47,7 +47,7 @@ export const meshTrafficBlocked: Rule = {
     *report(blockades, model) {
       // When the port that was asked for is closed too, the rule for that flow reports it.
       const isAlone = ({ flow: { carries, to } }: Blockade): boolean =>
-        !!carries && (carries.to !== to || blockadesOf(model, carries).length === 0);
+        !!carries && (carries.to !== to || findBlockades(model, carries).length === 0);
       yield* (
         shared.blocked?.report(
           blockades.filter(({ flow }) => !flow.carries),
@@ -61,31 +61,31 @@ export const meshTrafficBlocked: Rule = {
     ...(pods?.some(({ mesh }) => mesh) ? reportPlainTextCalls(resource, model) : []),
     ...policies
       .filter(({ doubt, createdBy }) => !doubt && createdBy === undefined)
-      .flatMap((policy) => DIRECTIONS.flatMap((direction) => [...rulesWithoutTunnel(policy, direction, model)])),
+      .flatMap((policy) => DIRECTIONS.flatMap((direction) => [...reportRulesWithoutTunnel(policy, direction, model)])),
   ],
 };
 
 /** A rule shows that its peers are meant to connect, even where no flow does. */
-function* rulesWithoutTunnel(policy: Policy, direction: Direction, model: Model): Iterable<Report> {
-  const limited = allowingRules(policy, direction).filter(({ ports }) =>
+function* reportRulesWithoutTunnel(policy: Policy, direction: Direction, model: Model): Iterable<Report> {
+  const limited = listAllowingRules(policy, direction).filter(({ ports }) =>
     ports.some(({ protocol }) => protocol === 'TCP'),
   );
   if (limited.length === 0 || !model.admission.hasTunnels()) return;
   const subject = model
-    .podsSelected(policy.subject)
+    .selectPods(policy.subject)
     .find((group) => group.mesh && model.governs(policy, group) === 'yes');
   if (!subject) return;
   for (const rule of limited) {
-    const peer = peersOf(rule, policy, direction, model).find((other) => {
+    const peer = listPeers(rule, policy, direction, model).find((other) => {
       const [from, to] = direction === 'ingress' ? [other, subject] : [subject, other];
-      const port = other === subject ? undefined : tunnelPortBetween(from, to);
-      return port !== undefined && !sideAccess(gatesOf(model, from, to, direction)).possible.has(port);
+      const port = other === subject ? undefined : findTunnelPortBetween(from, to);
+      return port !== undefined && !evaluateGates(listGates(model, from, to, direction)).possible.has(port);
     });
     if (!peer?.mesh) continue;
     const [{ name, tunnelPort: port, cause }, ports] = [peer.mesh, rule.portsAt];
     yield {
       severity: rule.peers.length === 0 && isForOutsiders(subject, rule, model) ? 'info' : 'warning',
-      message: `${capitalised(describePolicy(policy))} does not open port ${port}, so this rule admits no traffic between ${describeEndpoint(peer)} and ${describeEndpoint(subject)}. ${name} carries traffic between pods of the mesh on that port, whatever port they ask for.`,
+      message: `${capitalise(describePolicy(policy))} does not open port ${port}, so this rule admits no traffic between ${describeEndpoint(peer)} and ${describeEndpoint(subject)}. ${name} carries traffic between pods of the mesh on that port, whatever port they ask for.`,
       at: ports.keySpan,
       about: TUNNEL,
       related: [
@@ -95,7 +95,7 @@ function* rulesWithoutTunnel(policy: Policy, direction: Direction, model: Model)
       fixes: () => [
         {
           title: `Add the mesh rule for the tunnel on ${String(PortSet.of(port))}`,
-          edits: writerOf(policy)?.addPorts(rule, PortSet.of(port)) ?? [],
+          edits: findWriter(policy)?.addPorts(rule, PortSet.of(port)) ?? [],
         },
       ],
     };
@@ -103,22 +103,27 @@ function* rulesWithoutTunnel(policy: Policy, direction: Direction, model: Model)
 }
 
 /** An ingress rule that is open to all is at least for the neighbours. Such an egress rule is usually for the outside. */
-function peersOf({ peers }: PolicyRule, { resource, subject }: Policy, direction: Direction, model: Model): PodGroup[] {
-  if (peers.length === 0) return direction === 'ingress' ? model.podsSelected({ resource, scope: subject.scope }) : [];
-  return podsPeersOf(peers).flatMap((peer) => {
+function listPeers(
+  { peers }: PolicyRule,
+  { resource, subject }: Policy,
+  direction: Direction,
+  model: Model,
+): PodGroup[] {
+  if (peers.length === 0) return direction === 'ingress' ? model.selectPods({ resource, scope: subject.scope }) : [];
+  return listPodsPeers(peers).flatMap((peer) => {
     const isEverywhere = typeof peer.scope !== 'string' && peer.scope.requirements.length === 0 && !peer.podSelector;
     if (direction === 'egress' && isEverywhere) return [];
-    return model.podsSelected(peer).filter((group) => model.selects(peer, group) === 'yes');
+    return model.selectPods(peer).filter((group) => model.selects(peer, group) === 'yes');
   });
 }
 
 /** The API server and scrapers are known callers from outside the mesh, and they use the port that the rule names. */
 function isForOutsiders(subject: PodGroup, { ports }: PolicyRule, model: Model): boolean {
   const served = model
-    .servicesOf(subject)
+    .listServices(subject)
     .filter(
       (service) =>
-        model.admission.webhooksCalling(service).length > 0 ||
+        model.admission.listWebhooksCalling(service).length > 0 ||
         service.ports.some(({ name }) => name?.includes('metrics')),
     );
   return served.length > 0 || ports.some(({ name }) => name?.includes('metrics'));

@@ -1,6 +1,6 @@
 /** Needed flows that arrive without a certificate at pods which demand one. */
 import type { Note, Report } from '../../checking/rule';
-import { capped, rankOf, type Severity } from '../../config/severity';
+import { capSeverity, rankSeverity, type Severity } from '../../config/severity';
 import { PortSet } from '../../kubernetes/ports';
 import type { Field } from '../../manifests/field';
 import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
@@ -8,7 +8,7 @@ import { isPodGroup, type PodGroup } from '../../model/endpoints';
 import { describeEndpoint, type Flow } from '../../model/flows';
 import type { Mesh } from '../../model/mesh';
 import type { Model } from '../../model/model';
-import { targetPortOn } from '../../model/services';
+import { findTargetPortOn } from '../../model/services';
 import { groupBy, minBy, sum } from '../../util/collections';
 
 /** Webhooks have a rule of their own, and a scraper may be given a certificate. */
@@ -30,7 +30,7 @@ interface Refused {
 /** One report for each caller from outside the mesh, and one for the calls among the resource's own pods. */
 export function reportPlainTextCalls(resource: Resource, model: Model): Report[] {
   const refused = model
-    .flowsAt(resource)
+    .listFlowsAt(resource)
     .filter(({ need }) => CHECKED_KINDS.includes(need.kind) && !need.isInferred)
     .flatMap(
       (flow) => (isPodGroup(flow.to) && flow.to.resource === resource && findRefusal(flow, flow.to, model)) || [],
@@ -38,7 +38,7 @@ export function reportPlainTextCalls(resource: Resource, model: Model): Report[]
   return Array.from(
     groupBy(refused, ({ flow, isByAddress }) => (isByAddress ? 'pod addresses' : flow.from.id)),
     ([about, alike]) => {
-      const worst = minBy(alike, ({ severity }) => -rankOf(severity)) ?? alike[0];
+      const worst = minBy(alike, ({ severity }) => -rankSeverity(severity)) ?? alike[0];
       return { about, ...(worst.isByAddress ? reportAddresses(worst) : reportOutsider(worst, alike)) };
     },
   );
@@ -51,20 +51,28 @@ function findRefusal(flow: Flow, to: PodGroup, model: Model): Refused | undefine
   const isOutside = isPodGroup(from) ? mesh.isOutsider(from) : need.kind === 'operator';
   if (!isByAddress && !isOutside) return undefined;
   const needed = flow.essential ?? flow.ports;
-  const ports = isByAddress ? needed.subtract(listedPorts(to, model)) : needed;
+  const ports = isByAddress ? needed.subtract(computeListedPorts(to, model)) : needed;
   const modes = ports.ranges('TCP').flatMap((range) => range.map(mesh.strictOn));
   const strict = modes.find(Boolean);
   if (!strict || (flow.anyPort && (isByAddress || !modes.every(Boolean)))) return undefined;
   const isShown = isByAddress
     ? sum(ports.ranges('TCP').map(([first, last]) => last - first + 1)) > MOST_LISTED_PORTS
-    : isPodGroup(from) && (from.hostNetwork || !model.objects.namespaceLabels(from.namespace, from.resource).open);
+    : isPodGroup(from) && (from.hostNetwork || !model.objects.getNamespaceLabels(from.namespace, from.resource).open);
   // Settings of the mesh that JobNet does not read may still inject the caller, or list the ports.
-  return { flow, to, mesh, ports, strict, isByAddress, severity: capped(need.severity, isShown ? 'warning' : 'info') };
+  return {
+    flow,
+    to,
+    mesh,
+    ports,
+    strict,
+    isByAddress,
+    severity: capSeverity(need.severity, isShown ? 'warning' : 'info'),
+  };
 }
 
-function listedPorts(to: PodGroup, model: Model): PortSet {
+function computeListedPorts(to: PodGroup, model: Model): PortSet {
   return PortSet.ofEach(
-    model.servicesOf(to).flatMap(({ ports }) => ports.flatMap((port) => targetPortOn(to, port) ?? [])),
+    model.listServices(to).flatMap(({ ports }) => ports.flatMap((port) => findTargetPortOn(to, port) ?? [])),
   );
 }
 
@@ -80,7 +88,7 @@ function reportOutsider(worst: Refused, alike: readonly Refused[]): Report {
     message: `${mesh.name} demands mutual TLS on ${String(ports)} of ${describeEndpoint(to)}. ${outside} the calls are refused, and ${flow.need.consequence}.`,
     at: nameSpan(to.resource),
     related: [
-      ...notesOn(worst),
+      ...listNotesOn(worst),
       ...(isPodGroup(flow.from) ? [{ at: nameSpan(flow.from.resource), message: 'Put these pods in the mesh.' }] : []),
     ],
     fixes: () => mesh.exemptions(port),
@@ -93,12 +101,12 @@ function reportAddresses(worst: Refused): Report {
     severity,
     message: `The pods of ${describeResource(to.resource)} call each other by address on ${String(ports)}, which no known Service lists. A sidecar sends that in plain text, and ${mesh.name} demands mutual TLS, so ${flow.need.consequence}. Pin the ports and list them in a headless Service, or use ambient mode.`,
     at: nameSpan(to.resource),
-    related: notesOn(worst),
+    related: listNotesOn(worst),
     fixes: () => mesh.exemptions(undefined),
   };
 }
 
-function notesOn({ flow, mesh, strict }: Refused): Note[] {
+function listNotesOn({ flow, mesh, strict }: Refused): Note[] {
   return [
     { at: strict.span, message: 'This demands mutual TLS.' },
     { at: mesh.cause, message: 'This puts the pods in the mesh.' },

@@ -1,23 +1,23 @@
 /** Judges the legacy chain from a pod's service account to a PodSecurityPolicy that admits the pod. */
-import { describePrivilegedInit, nodeAgentAdvice, noteAt } from '../../checking/admission/sidecars';
+import { adviseNodeAgent, describePrivilegedInit, makeNoteAt } from '../../checking/admission/sidecars';
 import type { Report } from '../../checking/rule';
 import { UNWRITTEN_NAMESPACE } from '../../checking/selectors/unwritten-namespace';
 import type { Doubt } from '../../manifests/doubt';
-import { set, type Fix } from '../../manifests/edits/edit';
+import { setField, type Fix } from '../../manifests/edits/edit';
 import { isLiteral } from '../../manifests/placeholders';
 import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
 import {
-  bindingsPossiblyIn,
-  forbiddenBy,
-  grantsOf,
+  getGrants,
+  getRoleName,
+  listBindingsPossiblyIn,
+  listForbiddenBy,
   POD_SECURITY_POLICY,
-  roleName,
 } from '../../model/admission/psp-grants';
-import { accountNameOf, type PodGroup, type PspGrant } from '../../model/endpoints';
+import { getAccountName, type PodGroup, type PspGrant } from '../../model/endpoints';
 import type { Sidecar } from '../../model/mesh';
 import type { Objects } from '../../model/objects';
-import { closestTypo, listed } from '../../util/words';
-import { grantFix, mayBeBoundOnceApplied, missingLinkOf, type Chain, type MissingLink } from './psp-links';
+import { findClosestTypo, formatList } from '../../util/words';
+import { findMissingLink, grantFix, mayBeBoundOnceApplied, type Chain, type MissingLink } from './psp-links';
 
 /** A chain that leads to no policy that would do. */
 interface Broken extends Chain {
@@ -31,43 +31,46 @@ interface Broken extends Chain {
 }
 
 /** PodSecurityPolicy is gone from current clusters, so it only counts where the workspace holds one or could name one. */
-export function chainReport(group: PodGroup, objects: Objects): Report | undefined {
+export function reportChain(group: PodGroup, objects: Objects): Report | undefined {
   const { resource, namespace, mesh } = group;
   const given = group.account?.pspGrant;
-  const policies = objects.ofType(POD_SECURITY_POLICY).filter((policy) => objects.together(resource, policy));
+  const policies = objects.ofType(POD_SECURITY_POLICY).filter((policy) => objects.areTogether(resource, policy));
   if (!given && policies.length === 0) return undefined;
   const named = given?.policyAt.text() || undefined;
   const sidecar = mesh?.sidecar?.usesNodeAgent() === 'yes' ? undefined : mesh?.sidecar;
-  const account = { name: accountNameOf(group).name, namespace, user: resource };
+  const account = { name: getAccountName(group).name, namespace, user: resource };
   if ((!sidecar && named === undefined) || !isLiteral(account.name + (named ?? ''))) return undefined;
 
   const admits = (policy: Resource): boolean =>
-    !sidecar || forbiddenBy(policy, sidecar.privilegedInit.capabilities).length === 0;
+    !sidecar || listForbiddenBy(policy, sidecar.privilegedInit.capabilities).length === 0;
   const adequate = policies.filter(admits).map(({ name }) => name);
   const isDefined = (name: string): boolean => policies.some((policy) => policy.name === name);
-  const grants = grantsOf(account, objects);
+  const grants = getGrants(account, objects);
   const usable = named !== undefined && given?.grantee === account.name ? [named, ...grants.policies] : grants.policies;
   // A policy that is not in the workspace may allow anything, unless its name is a slip for one that is.
-  const mayDo = (name: string): boolean => (isDefined(name) ? adequate.includes(name) : !closestTypo(name, adequate));
+  const mayDo = (name: string): boolean =>
+    isDefined(name) ? adequate.includes(name) : !findClosestTypo(name, adequate);
   if (usable.some(mayDo)) return undefined;
 
   const chain = { account, grants, wanted: named === undefined ? adequate : [named], objects };
-  const doubts = bindingsPossiblyIn(account, objects).flatMap((binding) => {
-    const { policies: granted, dangling } = grantsOf(account, objects, [binding]);
+  const doubts = listBindingsPossiblyIn(account, objects).flatMap((binding) => {
+    const { policies: granted, dangling } = getGrants(account, objects, [binding]);
     return granted.some(mayDo) || dangling.length > 0 ? doubtBinding(binding, account.name) : [];
   });
   if (mayBeBoundOnceApplied(account, objects)) doubts.push(UNWRITTEN_NAMESPACE);
-  const broken = { ...chain, group, policies, usable, link: missingLinkOf(chain), doubts };
+  const broken = { ...chain, group, policies, usable, link: findMissingLink(chain), doubts };
   const isUnproven = !broken.link && grants.dangling.length > 0;
   if (given && named !== undefined) {
     if (!usable.includes(named))
-      return isUnproven ? unproven(broken, `PodSecurityPolicy "${named}"`) : notGranted(broken, given, named);
-    const meant = isDefined(named) ? undefined : closestTypo(named, adequate);
-    if (meant !== undefined) return misspelt(broken, given, meant);
+      return isUnproven
+        ? reportUnproven(broken, `PodSecurityPolicy "${named}"`)
+        : reportNotGranted(broken, given, named);
+    const meant = isDefined(named) ? undefined : findClosestTypo(named, adequate);
+    if (meant !== undefined) return reportMisspelt(broken, given, meant);
   }
   if (!sidecar) return undefined;
-  if (!isUnproven) return tooStrict(broken, sidecar, adequate);
-  return unproven(broken, `a PodSecurityPolicy that admits ${describePrivilegedInit(sidecar)}`);
+  if (!isUnproven) return reportTooStrict(broken, sidecar, adequate);
+  return reportUnproven(broken, `a PodSecurityPolicy that admits ${describePrivilegedInit(sidecar)}`);
 }
 
 function doubtBinding(binding: Resource, account: string): Doubt {
@@ -79,62 +82,63 @@ function doubtBinding(binding: Resource, account: string): Doubt {
 }
 
 /** A role that is not in the workspace may grant anything, and a ClusterRole is usually installed by someone else. */
-function unproven(broken: Broken, needed: string): Report | undefined {
+function reportUnproven(broken: Broken, needed: string): Report | undefined {
   const { account, grants, group, wanted } = broken;
   const [binding] = grants.dangling;
   const isLocal = grants.dangling.every(({ root }) => root.get('roleRef', 'kind').text() === 'Role');
   if (!binding || !isLocal || wanted.length === 0) return undefined;
   return {
-    ...placeOf(broken),
+    ...getPlace(broken),
     severity: 'info',
-    message: `${describeResource(binding)} refers to Role "${roleName(binding)}", which is not in the workspace. Unless that lets ServiceAccount "${account.name}" use ${needed}, ${rejection(group)}.`,
+    message: `${describeResource(binding)} refers to Role "${getRoleName(binding)}", which is not in the workspace. Unless that lets ServiceAccount "${account.name}" use ${needed}, ${describeRejection(group)}.`,
   };
 }
 
-function notGranted(broken: Broken, { grantee }: PspGrant, named: string): Report {
+function reportNotGranted(broken: Broken, { grantee }: PspGrant, named: string): Report {
   const { account, group, link } = broken;
   return {
-    ...placeOf(broken),
+    ...getPlace(broken),
     severity: 'warning',
-    message: `ServiceAccount "${account.name}" may not use PodSecurityPolicy "${named}", so ${rejection(group)}. The operator's RoleBinding is only for the account that it would generate, "${grantee}", and ${link?.text ?? 'no other RoleBinding grants it'}.`,
+    message: `ServiceAccount "${account.name}" may not use PodSecurityPolicy "${named}", so ${describeRejection(group)}. The operator's RoleBinding is only for the account that it would generate, "${grantee}", and ${link?.text ?? 'no other RoleBinding grants it'}.`,
     fixes: () => [...(link?.fixes ?? []), grantFix(account, named)],
   };
 }
 
-function misspelt(broken: Broken, { policyAt }: PspGrant, meant: string): Report {
+function reportMisspelt(broken: Broken, { policyAt }: PspGrant, meant: string): Report {
   return {
-    ...placeOf(broken),
+    ...getPlace(broken),
     severity: 'warning',
-    message: `The workspace has no PodSecurityPolicy "${policyAt.text() ?? ''}", but it has "${meant}". Unless the first exists elsewhere, ${rejection(broken.group)}.`,
+    message: `The workspace has no PodSecurityPolicy "${policyAt.text() ?? ''}", but it has "${meant}". Unless the first exists elsewhere, ${describeRejection(broken.group)}.`,
     at: policyAt.span,
-    fixes: () => [{ title: `Change to "${meant}"`, edits: [set(policyAt, meant)] }],
+    fixes: () => [{ title: `Change to "${meant}"`, edits: [setField(policyAt, meant)] }],
   };
 }
 
-function tooStrict(broken: Broken, sidecar: Sidecar, adequate: readonly string[]): Report {
+function reportTooStrict(broken: Broken, sidecar: Sidecar, adequate: readonly string[]): Report {
   const { account, group, policies, usable, link } = broken;
   const refusals = policies
     .filter(({ name }) => usable.includes(name))
     .map(
-      (each) => `${describeResource(each)} forbids ${listed(forbiddenBy(each, sidecar.privilegedInit.capabilities))}`,
+      (each) =>
+        `${describeResource(each)} forbids ${formatList(listForbiddenBy(each, sidecar.privilegedInit.capabilities))}`,
     );
-  const cause = link?.text ?? (refusals.length > 0 ? listed(refusals) : 'no RoleBinding grants it any');
+  const cause = link?.text ?? (refusals.length > 0 ? formatList(refusals) : 'no RoleBinding grants it any');
   const isEnforced = policies.length > 0;
   const grant = (policy: string): Fix =>
     group.account?.pspGrant?.grantee === account.name
-      ? { title: `Use PodSecurityPolicy "${policy}"`, edits: [set(group.account.pspGrant.policyAt, policy)] }
+      ? { title: `Use PodSecurityPolicy "${policy}"`, edits: [setField(group.account.pspGrant.policyAt, policy)] }
       : grantFix(account, policy);
   const tradeOff = { cost: 'grants privileges that no file asks for', isLastResort: true };
   return {
-    ...placeOf(broken),
+    ...getPlace(broken),
     severity: link || (isEnforced && sidecar.usesNodeAgent() === 'no') ? 'warning' : 'info',
-    message: `ServiceAccount "${account.name}" may use no PodSecurityPolicy that admits ${describePrivilegedInit(sidecar)}: ${cause}. So ${isEnforced ? '' : 'wherever PodSecurityPolicy is enforced, '}${rejection(group)}. ${nodeAgentAdvice(sidecar)}`,
+    message: `ServiceAccount "${account.name}" may use no PodSecurityPolicy that admits ${describePrivilegedInit(sidecar)}: ${cause}. So ${isEnforced ? '' : 'wherever PodSecurityPolicy is enforced, '}${describeRejection(group)}. ${adviseNodeAgent(sidecar)}`,
     // Without an attempt at the chain, nothing shows that these pods were meant to have such privileges.
     fixes: () => [...(link?.fixes ?? []), ...adequate.map(grant).map((fix) => (link ? fix : { ...fix, tradeOff }))],
   };
 }
 
-function placeOf({
+function getPlace({
   group,
   account,
   policies,
@@ -143,19 +147,19 @@ function placeOf({
   link,
   doubts,
 }: Broken): Pick<Report, 'at' | 'about' | 'related' | 'doubts'> {
-  const { field } = accountNameOf(group);
+  const { field } = getAccountName(group);
   const involved = policies.filter(({ name }) => wanted.includes(name) || usable.includes(name));
   return {
     at: field?.exists ? field.span : nameSpan(group.resource),
     about: `account ${account.name}`,
     doubts,
     related: [
-      ...noteAt(link?.at, 'The chain breaks here.'),
+      ...makeNoteAt(link?.at, 'The chain breaks here.'),
       ...involved.map((policy) => ({ at: nameSpan(policy), message: `${describeResource(policy)} is defined here.` })),
     ],
   };
 }
 
-function rejection({ resource }: PodGroup): string {
+function describeRejection({ resource }: PodGroup): string {
   return `the pods of ${describeResource(resource)} are rejected`;
 }

@@ -1,22 +1,22 @@
 /** Looks for the link that is missing between a service account and a PodSecurityPolicy that someone meant it to use. */
 import { lacksNamespace } from '../../checking/selectors/unwritten-namespace';
-import { addDocument, append, set, type Fix, type Value } from '../../manifests/edits/edit';
+import { addDocument, appendItem, setField, type Fix, type Value } from '../../manifests/edits/edit';
 import { isLiteral } from '../../manifests/placeholders';
 import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import {
-  bindingsIn,
-  policiesGrantedBy,
+  findRole,
+  findShortfall,
+  getRoleName,
+  listBindingsIn,
+  listPoliciesGrantedBy,
+  listSubjects,
   RBAC,
-  roleName,
-  roleOf,
-  shortfallOf,
-  subjectsOf,
   type Grants,
   type ServiceAccount,
 } from '../../model/admission/psp-grants';
 import type { Objects } from '../../model/objects';
-import { closestTypo, isTypoOf } from '../../util/words';
+import { findClosestTypo, isTypoOf } from '../../util/words';
 
 export interface MissingLink {
   /** A clause. */
@@ -34,16 +34,21 @@ export interface Chain {
 }
 
 /** The link nearest to the policy first. Undefined when nothing shows an attempt at the chain. */
-export function missingLinkOf(chain: Chain): MissingLink | undefined {
-  return [...flawedRules(chain), ...missingRoles(chain), ...wrongSubjects(chain), ...unboundRoles(chain)][0];
+export function findMissingLink(chain: Chain): MissingLink | undefined {
+  return [
+    ...listFlawedRules(chain),
+    ...listMissingRoles(chain),
+    ...listWrongSubjects(chain),
+    ...listUnboundRoles(chain),
+  ][0];
 }
 
 /** Whether a binding to some policy names the account, and only a namespace that is not written keeps them apart. */
 export function mayBeBoundOnceApplied({ name, user, namespace }: ServiceAccount, objects: Objects): boolean {
-  return allBindings(objects).some((binding) => {
-    const role = roleOf(binding, objects);
-    if (!role || policiesGrantedBy(role).length === 0) return false;
-    return subjectsOf(binding).some((subject) => {
+  return listAllBindings(objects).some((binding) => {
+    const role = findRole(binding, objects);
+    if (!role || listPoliciesGrantedBy(role).length === 0) return false;
+    return listSubjects(binding).some((subject) => {
       if (subject.get('name').text() !== name) return false;
       const meant = subject.get('namespace').text() ?? binding.namespace;
       if (lacksNamespace(user, objects)) return meant !== namespace;
@@ -52,7 +57,7 @@ export function mayBeBoundOnceApplied({ name, user, namespace }: ServiceAccount,
   });
 }
 
-function allBindings(objects: Objects): Resource[] {
+function listAllBindings(objects: Objects): Resource[] {
   return [...objects.ofType(`RoleBinding.${RBAC}`), ...objects.ofType(`ClusterRoleBinding.${RBAC}`)];
 }
 
@@ -62,18 +67,18 @@ export function grantFix(account: ServiceAccount, policy: string): Fix {
   const rules = [
     { apiGroups: ['policy'], resources: ['podsecuritypolicies'], resourceNames: [policy], verbs: ['use'] },
   ];
-  const role = { apiVersion: `${RBAC}/v1`, kind: 'Role', metadata: metadataOf(name, account), rules };
+  const role = { apiVersion: `${RBAC}/v1`, kind: 'Role', metadata: getMetadata(name, account), rules };
   return {
     title: `Add a Role and a RoleBinding that let "${account.name}" use PodSecurityPolicy "${policy}"`,
-    edits: [role, bindingTo(name, account)].map((value) => addDocument(account.user.root, value)),
+    edits: [role, makeBindingTo(name, account)].map((value) => addDocument(account.user.root, value)),
   };
 }
 
-function* flawedRules({ grants, wanted }: Chain): Iterable<MissingLink> {
+function* listFlawedRules({ grants, wanted }: Chain): Iterable<MissingLink> {
   for (const role of grants.roles) {
     for (const rule of role.root.get('rules').items()) {
       const names = rule.get('resourceNames').items();
-      const shortfall = shortfallOf(rule);
+      const shortfall = findShortfall(rule);
       const isAttempt = names.some((name) => wanted.includes(name.text() ?? ''));
       if (
         shortfall &&
@@ -84,24 +89,27 @@ function* flawedRules({ grants, wanted }: Chain): Iterable<MissingLink> {
           .some((text) => /^(podsecuritypolic|psp)/i.test(text))
       ) {
         const { list, value } = shortfall;
-        const fix = { title: `Add "${value}" to the ${list.key} of the ${role.kind}`, edits: [append(list, value)] };
+        const fix = {
+          title: `Add "${value}" to the ${list.key} of the ${role.kind}`,
+          edits: [appendItem(list, value)],
+        };
         yield { text: `${describeResource(role)} lacks "${value}" in its ${list.key}`, at: list.keySpan, fixes: [fix] };
       }
       for (const name of shortfall ? [] : names) {
-        const meant = closestTypo(name.text() ?? '', wanted);
+        const meant = findClosestTypo(name.text() ?? '', wanted);
         if (meant === undefined) continue;
         const text = `${describeResource(role)} names PodSecurityPolicy "${name.text() ?? ''}" instead of "${meant}"`;
-        yield { text, at: name.span, fixes: [{ title: `Change to "${meant}"`, edits: [set(name, meant)] }] };
+        yield { text, at: name.span, fixes: [{ title: `Change to "${meant}"`, edits: [setField(name, meant)] }] };
       }
     }
   }
 }
 
-function* missingRoles(chain: Chain): Iterable<MissingLink> {
+function* listMissingRoles(chain: Chain): Iterable<MissingLink> {
   for (const binding of chain.grants.dangling) {
-    const [reference, name] = [binding.root.get('roleRef'), roleName(binding)];
+    const [reference, name] = [binding.root.get('roleRef'), getRoleName(binding)];
     const kind = reference.get('kind').text() ?? 'Role';
-    const near = grantingRoles(chain).find((role) => role.name === name || isTypoOf(name, role.name));
+    const near = listGrantingRoles(chain).find((role) => role.name === name || isTypoOf(name, role.name));
     // A ClusterRole is usually installed by someone else.
     if (
       !near &&
@@ -109,7 +117,7 @@ function* missingRoles(chain: Chain): Iterable<MissingLink> {
         (!/psp|security/i.test(`${name} ${binding.name}`) && !chain.wanted.some((policy) => name.includes(policy))))
     )
       continue;
-    const edits = near ? [set(reference.get('kind'), near.kind), set(reference.get('name'), near.name)] : [];
+    const edits = near ? [setField(reference.get('kind'), near.kind), setField(reference.get('name'), near.name)] : [];
     yield {
       text: `${describeResource(binding)} refers to ${kind} "${name}", which is not in the workspace`,
       at: reference.get('name').span,
@@ -118,13 +126,13 @@ function* missingRoles(chain: Chain): Iterable<MissingLink> {
   }
 }
 
-function* wrongSubjects(chain: Chain): Iterable<MissingLink> {
+function* listWrongSubjects(chain: Chain): Iterable<MissingLink> {
   const { account, objects } = chain;
-  const effective = bindingsIn(account, objects);
-  for (const binding of allBindings(objects)) {
-    const role = roleOf(binding, objects);
+  const effective = listBindingsIn(account, objects);
+  for (const binding of listAllBindings(objects)) {
+    const role = findRole(binding, objects);
     if (!role || !grantsWanted(role, chain)) continue;
-    for (const subject of subjectsOf(binding).filter((each) => each.get('kind').text() === 'ServiceAccount')) {
+    for (const subject of listSubjects(binding).filter((each) => each.get('kind').text() === 'ServiceAccount')) {
       const [name = '', namespace = binding.namespace] = [subject.get('name').text(), subject.get('namespace').text()];
       if (!effective.includes(binding)) {
         if (name !== account.name || namespace !== account.namespace) continue;
@@ -136,14 +144,14 @@ function* wrongSubjects(chain: Chain): Iterable<MissingLink> {
       const isNear =
         binding.kind === 'RoleBinding' ? isOwn || name === account.name : isOwn && isTypoOf(name, account.name);
       if (!isNear) continue;
-      const value = { kind: 'ServiceAccount', ...metadataOf(account.name, account) };
+      const value = { kind: 'ServiceAccount', ...getMetadata(account.name, account) };
       yield {
         text: `${describeResource(binding)} grants it to "${namespace}/${name}" instead`,
         at: subject.get(isOwn ? 'name' : 'namespace').span,
         fixes: [
           {
             title: `Add "${account.name}" to the subjects of the ${binding.kind}`,
-            edits: [append(binding.root.get('subjects'), value)],
+            edits: [appendItem(binding.root.get('subjects'), value)],
           },
         ],
       };
@@ -151,10 +159,10 @@ function* wrongSubjects(chain: Chain): Iterable<MissingLink> {
   }
 }
 
-function* unboundRoles(chain: Chain): Iterable<MissingLink> {
+function* listUnboundRoles(chain: Chain): Iterable<MissingLink> {
   const { account } = chain;
-  for (const role of grantingRoles(chain).filter(({ kind }) => kind === 'Role')) {
-    const edits = [addDocument(role.root, bindingTo(role.name, account))];
+  for (const role of listGrantingRoles(chain).filter(({ kind }) => kind === 'Role')) {
+    const edits = [addDocument(role.root, makeBindingTo(role.name, account))];
     yield {
       text: `no RoleBinding gives it ${describeResource(role)}`,
       at: nameSpan(role),
@@ -163,7 +171,7 @@ function* unboundRoles(chain: Chain): Iterable<MissingLink> {
   }
 }
 
-function grantingRoles(chain: Chain): Resource[] {
+function listGrantingRoles(chain: Chain): Resource[] {
   const { objects, account } = chain;
   const roles = [...objects.ofType(`Role.${RBAC}`, account.namespace), ...objects.ofType(`ClusterRole.${RBAC}`)];
   return roles.filter((role) => grantsWanted(role, chain));
@@ -171,19 +179,19 @@ function grantingRoles(chain: Chain): Resource[] {
 
 /** Only a role that names the policy shows intent. One that grants everything is for administrators. */
 function grantsWanted(role: Resource, { wanted }: Chain): boolean {
-  return policiesGrantedBy(role).some((name) => wanted.includes(name));
+  return listPoliciesGrantedBy(role).some((name) => wanted.includes(name));
 }
 
-function bindingTo(role: string, account: ServiceAccount): Value {
+function makeBindingTo(role: string, account: ServiceAccount): Value {
   return {
     apiVersion: `${RBAC}/v1`,
     kind: 'RoleBinding',
-    metadata: metadataOf(role.startsWith(`${account.name}-`) ? role : `${account.name}-${role}`, account),
+    metadata: getMetadata(role.startsWith(`${account.name}-`) ? role : `${account.name}-${role}`, account),
     roleRef: { apiGroup: RBAC, kind: 'Role', name: role },
-    subjects: [{ kind: 'ServiceAccount', ...metadataOf(account.name, account) }],
+    subjects: [{ kind: 'ServiceAccount', ...getMetadata(account.name, account) }],
   };
 }
 
-function metadataOf(name: string, { namespace }: ServiceAccount): { name: string; namespace: string | undefined } {
+function getMetadata(name: string, { namespace }: ServiceAccount): { name: string; namespace: string | undefined } {
   return { name, namespace: isLiteral(namespace) ? namespace : undefined };
 }

@@ -5,13 +5,13 @@ import type { RuleId } from '../../config/rule-ids';
 import type { Config } from '../../config/schema';
 import type { Doubt } from '../../manifests/doubt';
 import type { PodGroup } from '../../model/endpoints';
-import { describeEnd, endsOf, matchEnd, type Selected } from '../../model/ends';
+import { describeEnd, matchEnd, resolveEnds, type ResolvedEnd } from '../../model/ends';
 import type { Model } from '../../model/model';
 import { PLATFORM_NAMESPACE } from '../../model/platform';
-import { closestTypo } from '../../util/words';
+import { findClosestTypo } from '../../util/words';
 
 const ROLES = ['from', 'to'] as const;
-type Role = (typeof ROLES)[number];
+type EntryRole = (typeof ROLES)[number];
 
 const INCOMPLETE: Doubt = {
   cause: 'An environment is incomplete, and what is left out may settle this.',
@@ -34,27 +34,27 @@ export function reportIdleEntries(
 
 function checkFlow(entry: DeclaredFlow, models: readonly Model[]): Report[] {
   const [{ config } = { config: {} }] = models;
-  const ends = endsOf(entry, config);
-  const selectsPods = (role: Role): boolean =>
+  const ends = resolveEnds(entry, config);
+  const selectsPods = (role: EntryRole): boolean =>
     ends[role].pods !== undefined &&
-    models.some((model) => model.allPods().some((group) => maySelect(ends[role], group, model)));
+    models.some((model) => model.listAllPods().some((group) => maySelect(ends[role], group, model)));
   const idle = ROLES.filter((role) => ends[role].pods && !selectsPods(role));
   const isAnchored = ROLES.some((role) => (ends[role].pods ? !idle.includes(role) : ends[role].except.length > 0));
   const unexpected = idle.filter((role) => entry[role].destination === undefined && !isOutside(entry[role], models));
   const blamed = unexpected.length > 0 || isAnchored ? unexpected : [idle[0] ?? 'from'];
   return blamed.map((role) => {
-    const advice = ends[role].pods ? advise(entry[role].namespace, models) : ' Name pods at one of its ends.';
+    const advice = ends[role].pods ? adviseOnEntry(entry[role].namespace, models) : ' Name pods at one of its ends.';
     const message = `This flow is declared for ${describeEnd(entry[role])}, and the files have no such pods.${advice}`;
     return reportEnd(entry, role, 'warning', message);
   });
 }
 
 /** A template in a label may be filled in with what the end asks for. A runtime's template is no pod yet. */
-function maySelect(end: Selected, group: PodGroup, { objects }: Model): boolean {
+function maySelect(end: ResolvedEnd, group: PodGroup, { objects }: Model): boolean {
   const truth = matchEnd(end, group, objects);
   if (truth !== 'unknown' || group.hypothetical) return truth === 'yes';
   // Pods in a namespace whose labels no file shows get no flow, and only this finding says so.
-  return !end.pods?.namespaceLabels || !objects.namespaceLabels(group.namespace, group.resource).open;
+  return !end.pods?.namespaceLabels || !objects.getNamespaceLabels(group.namespace, group.resource).open;
 }
 
 /** A promise is also about pods that do not exist yet, so only a namespace that no file knows is worth a note. */
@@ -62,12 +62,12 @@ function checkBan(ban: Ban, models: readonly Model[]): Report[] {
   return ROLES.flatMap((role) => {
     const { namespace } = ban[role];
     if (namespace === undefined || isKnown(namespace, models)) return [];
-    const message = `This promise is about namespace "${namespace}", which no file has.${advise(namespace, models)}`;
+    const message = `This promise is about namespace "${namespace}", which no file has.${adviseOnEntry(namespace, models)}`;
     return reportEnd(ban, role, 'info', message);
   });
 }
 
-function reportEnd(entry: Ban | DeclaredFlow, role: Role, severity: Report['severity'], message: string): Report {
+function reportEnd(entry: Ban | DeclaredFlow, role: EntryRole, severity: Report['severity'], message: string): Report {
   return { severity, message, at: entry.field.get(role).span, about: `${role} ${JSON.stringify(entry[role])}` };
 }
 
@@ -77,22 +77,24 @@ function isOutside({ namespace }: DeclaredFlow['from'], models: readonly Model[]
 }
 
 function hasPods(namespace: string, models: readonly Model[]): boolean {
-  return models.some((model) => model.podsIn(namespace).length > 0);
+  return models.some((model) => model.listPodsIn(namespace).length > 0);
 }
 
 function isKnown(namespace: string, models: readonly Model[]): boolean {
   return (
     PLATFORM_NAMESPACE.test(namespace) ||
     hasPods(namespace, models) ||
-    models.some((model) => !model.objects.namespaceLabels(namespace).open || model.policiesIn(namespace).length > 0)
+    models.some(
+      (model) => !model.objects.getNamespaceLabels(namespace).open || model.listPoliciesIn(namespace).length > 0,
+    )
   );
 }
 
-function advise(namespace: string | undefined, models: readonly Model[]): string {
+function adviseOnEntry(namespace: string | undefined, models: readonly Model[]): string {
   if (namespace === undefined || isKnown(namespace, models)) return '';
-  const meant = closestTypo(
+  const meant = findClosestTypo(
     namespace,
-    models.flatMap((model) => model.podNamespaces()),
+    models.flatMap((model) => model.listPodNamespaces()),
   );
   return meant === undefined
     ? ' If the namespace is deployed from somewhere else, list it under cluster.namespaces.'

@@ -1,21 +1,21 @@
 import type { Report, Rule } from '../../checking/rule';
-import { keySpanOf, replaceByLabels, valueSpanOf } from '../../checking/selectors/edits';
+import { getKeySpan, getValueSpan, replaceByLabels } from '../../checking/selectors/edits';
 import {
-  nearlySelected,
-  nearMissFix,
-  nearMissOf,
+  findNearMiss,
+  listNearlySelected,
   stopsAtParent,
+  suggestNearMissFix,
   type NearMiss,
 } from '../../checking/selectors/near-miss';
 import {
+  findNamedNamespace,
   matchesElsewhere,
-  namedNamespace,
-  namespaceFixes,
-  type Elsewhere,
+  suggestNamespaceFixes,
+  type OtherNamespace,
 } from '../../checking/selectors/other-namespace';
 import { splitPeerOf } from '../../checking/selectors/split-peers';
 import { doubtSeparation } from '../../checking/selectors/unwritten-namespace';
-import { selectorsFor } from '../../generate/selectors';
+import { chooseSelectors } from '../../generate/selectors';
 import { describeLabels } from '../../kubernetes/labels';
 import { describeRequirement, describeSelector, isPositive, matches } from '../../kubernetes/selector';
 import type { Fix } from '../../manifests/edits/edit';
@@ -25,12 +25,12 @@ import { describeResource, nameSpan } from '../../manifests/resource';
 import type { PodGroup, Pods } from '../../model/endpoints';
 import { describeEndpoint } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { peerOf, type Selection } from '../../model/selections';
+import { findPeer, type Selection } from '../../model/selections';
 import { doubtNamespace } from '../../reachability/doubts';
 import { groupBy } from '../../util/collections';
-import { capitalised, isTypoOf } from '../../util/words';
-import { misplacedLabels, type Misplaced, type SelectionOfPods } from './misplaced-labels';
-import { unmatchedServices } from './service-near-miss';
+import { capitalise, isTypoOf } from '../../util/words';
+import { findMisplacedLabels, type MisplacedLabels, type SelectionOfPods } from './misplaced-labels';
+import { reportUnmatchedServices } from './service-near-miss';
 
 interface Miss {
   readonly selection: SelectionOfPods;
@@ -44,7 +44,7 @@ export const selectorMatchesNothing: Rule = {
   id: 'selector-matches-nothing',
   onlyWith: 'serviceSelection',
   *check({ resource, prediction: { serviceSelection } }, model) {
-    const report = serviceSelection && unmatchedServices(resource, serviceSelection, model);
+    const report = serviceSelection && reportUnmatchedServices(resource, serviceSelection, model);
     if (report) yield report;
   },
   *mistakes({ selections }, model) {
@@ -54,19 +54,19 @@ export const selectorMatchesNothing: Rule = {
       // The peers of a policy in the wrong namespace look in the wrong namespace too, which is the same mistake.
       if (
         looksBeside(selection) &&
-        movedTo.some(({ namespace: scope }) => model.podsSelected({ ...selection, scope }).length > 0)
+        movedTo.some(({ namespace: scope }) => model.selectPods({ ...selection, scope }).length > 0)
       )
         continue;
-      const near = nearMissOf(selection, model);
+      const near = findNearMiss(selection, model);
       // It may name a job that is made from a template, unless it is a slip for a job that is here.
       if (near?.kind !== 'typo' && model.selectsSome(selection)) continue;
       if (near && isTemplateAtFault(near, model)) continue;
       const elsewhere = near ? undefined : matchesElsewhere(selection, model);
       if (mayMatchUnfamiliarPods(selection, model)) continue;
-      const misplaced = (near ?? elsewhere) ? undefined : misplacedLabels(selection, model);
+      const misplaced = (near ?? elsewhere) ? undefined : findMisplacedLabels(selection, model);
       if (elsewhere && selection.use === 'subject') movedTo = elsewhere.pods;
       if (near) misses.push({ selection, near });
-      else if (elsewhere) yield inOtherNamespace(selection, elsewhere, selections, model);
+      else if (elsewhere) yield reportOtherNamespace(selection, elsewhere, selections, model);
       else if (misplaced) yield withMisplacedLabels(selection, misplaced);
       else if (!namesWellKnownPods(selection, model)) yield withoutEvidence(selection);
     }
@@ -79,20 +79,20 @@ export const selectorMatchesNothing: Rule = {
 function matchesNothing(selection: Selection, model: Model): selection is SelectionOfPods {
   // A selector that asks for no label is meant for whatever pods come, as a default deny is.
   if (!selection.podSelector?.requirements.some(isPositive)) return false;
-  if (peerOf(selection)?.selectsOthers || model.evidentlySelectsSome(selection)) return false;
+  if (findPeer(selection)?.selectsOthers || model.evidentlySelectsSome(selection)) return false;
   // These are left to webhook-service-unresolved, peer-and-or, namespace-label-unset and label-not-on-pod.
-  if (selection.use === 'service' && model.admission.webhooksCalling(selection.resource).length > 0) return false;
+  if (selection.use === 'service' && model.admission.listWebhooksCalling(selection.resource).length > 0) return false;
   if (splitPeerOf(selection, model)) return false;
-  const name = namedNamespace(selection.scope);
+  const name = findNamedNamespace(selection.scope);
   const isMeant = ({ namespace }: PodGroup): boolean => name === undefined || isTypoOf(name, namespace);
   const anywhere = { ...selection, scope: undefined };
   if (typeof selection.scope !== 'string' && model.evidentlySelectsSome(anywhere, isMeant)) return false;
-  return !nearlySelected(selection, model).some(stopsAtParent);
+  return !listNearlySelected(selection, model).some(stopsAtParent);
 }
 
 /** The workload's own selector asks for the same label, so selector-template-mismatch has the cause. */
 function isTemplateAtFault({ requirement, groups: [{ resource }] }: NearMiss, model: Model): boolean {
-  const own = model.predictionOf(resource)?.ownSelector?.requirements ?? [];
+  const own = model.findPrediction(resource)?.ownSelector?.requirements ?? [];
   return own.some((each) => describeRequirement(each) === describeRequirement(requirement));
 }
 
@@ -109,7 +109,7 @@ function namesWellKnownPods({ podSelector }: SelectionOfPods, model: Model): boo
 
 /** An object of an unfamiliar kind that mentions a selected value, or owns a selected key, may create the pods. */
 function mayMatchUnfamiliarPods({ podSelector, scope }: SelectionOfPods, model: Model): boolean {
-  return model.gapsIn(typeof scope === 'string' ? scope : undefined).some(({ unfamiliar }) => {
+  return model.listGapsIn(typeof scope === 'string' ? scope : undefined).some(({ unfamiliar }) => {
     if (!unfamiliar) return false;
     const text = printedObjects.get(unfamiliar) ?? JSON.stringify(unfamiliar.json());
     printedObjects.set(unfamiliar, text);
@@ -123,14 +123,14 @@ function mayMatchUnfamiliarPods({ podSelector, scope }: SelectionOfPods, model: 
   });
 }
 
-function noPod({ podSelector, scope }: SelectionOfPods): string {
-  const name = namedNamespace(scope);
+function describeNoPod({ podSelector, scope }: SelectionOfPods): string {
+  const name = findNamedNamespace(scope);
   const where = name !== undefined && isLiteral(name) ? ` in namespace "${name}"` : '';
   return `No known pod${where} matches ${describeSelector(podSelector)}`;
 }
 
 function withoutEvidence(selection: SelectionOfPods): Report {
-  const message = `${noPod(selection)}. That is fine if the pods are defined elsewhere.`;
+  const message = `${describeNoPod(selection)}. That is fine if the pods are defined elsewhere.`;
   return { severity: 'info', message, at: selection.podSelector.field.keySpan, restsOnAbsence: true };
 }
 
@@ -142,13 +142,13 @@ function withNearMiss(misses: readonly [Miss, ...Miss[]], model: Model): Report 
   const owner = describeResource(resource);
   const evidence =
     kind === 'overwritten' && typeof label.origin === 'string'
-      ? `${capitalised(label.origin)} sets ${label.key} to "${label.value}" on the pods of ${owner}.`
+      ? `${capitalise(label.origin)} sets ${label.key} to "${label.value}" on the pods of ${owner}.`
       : `The pods of ${owner} have ${label.key}=${label.value}.`;
   const origin = typeof label.origin === 'string' ? nameSpan(resource) : label.origin.fullSpan;
   return {
     severity: 'warning',
-    message: `${noPod(selection)}, so ${consequenceOf(selection)}. ${evidence}`,
-    at: kind === 'key' || written === undefined ? keySpanOf(requirement) : valueSpanOf(requirement, written),
+    message: `${describeNoPod(selection)}, so ${describeConsequence(selection)}. ${evidence}`,
+    at: kind === 'key' || written === undefined ? getKeySpan(requirement) : getValueSpan(requirement, written),
     related: [{ at: origin, message: `This gives the pods ${label.key}=${label.value}.` }],
     restsOnAbsence: true,
     doubts: doubtNamespace(selection, groups[0], model),
@@ -156,16 +156,16 @@ function withNearMiss(misses: readonly [Miss, ...Miss[]], model: Model): Report 
       selects: (part, pods) =>
         misses.some((miss) => miss.selection.podSelector === part && miss.near.groups.some((group) => group === pods)),
     },
-    fixes: () => (isLiteral(label.value) ? [nearMissFix(near, slips)] : useStableLabel(misses, model)),
+    fixes: () => (isLiteral(label.value) ? [suggestNearMissFix(near, slips)] : useStableLabel(misses, model)),
   };
 }
 
-function withMisplacedLabels(selection: SelectionOfPods, { evidence, ...rest }: Misplaced): Report {
-  const message = `${noPod(selection)}, so ${consequenceOf(selection)}. ${evidence}`;
+function withMisplacedLabels(selection: SelectionOfPods, { evidence, ...rest }: MisplacedLabels): Report {
+  const message = `${describeNoPod(selection)}, so ${describeConsequence(selection)}. ${evidence}`;
   return { ...rest, severity: 'warning', message, at: selection.podSelector.field.keySpan, restsOnAbsence: true };
 }
 
-function consequenceOf({ use, within }: Selection): string {
+function describeConsequence({ use, within }: Selection): string {
   const consequences = {
     subject: 'the policy applies to no pod',
     peer: within?.rule.action === 'allow' ? 'this peer admits nobody' : 'this peer matches nobody',
@@ -178,17 +178,17 @@ function consequenceOf({ use, within }: Selection): string {
 /** No selector can spell a generated value, so other labels have to stand for the job. */
 function useStableLabel(misses: readonly [Miss, ...Miss[]], model: Model): Fix[] {
   const { label, groups } = misses[0].near;
-  const job = model.podsOf(groups[0].resource).filter(({ labels }) => labels.get(label.key)?.value === label.value);
-  const [selection] = selectorsFor(job, model);
+  const job = model.listPods(groups[0].resource).filter(({ labels }) => labels.get(label.key)?.value === label.value);
+  const [selection] = chooseSelectors(job, model);
   if (!selection) return [];
   const replaced = misses.flatMap(({ near }) => replaceByLabels(near.requirement, selection.labels, near.written));
   const title = `${selection.edits.length > 0 ? 'Label the pods and select' : 'Select'} ${describeLabels(selection.labels)}`;
   return [{ title, edits: [...replaced, ...selection.edits] }];
 }
 
-function inOtherNamespace(
+function reportOtherNamespace(
   selection: SelectionOfPods,
-  elsewhere: Elsewhere,
+  elsewhere: OtherNamespace,
   all: readonly Selection[],
   model: Model,
 ): Report {
@@ -202,7 +202,7 @@ function inOtherNamespace(
   const movingPeers = all.filter(looksBeside).map((each) => each.within?.peer);
   return {
     severity: elsewhere.isScopeKnown ? 'warning' : 'info',
-    message: `${noPod(selection)}, so ${consequenceOf(selection)}. It matches ${describeEndpoint(first)} in namespace "${first.namespace}".${advice}`,
+    message: `${describeNoPod(selection)}, so ${describeConsequence(selection)}. It matches ${describeEndpoint(first)} in namespace "${first.namespace}".${advice}`,
     at: podSelector.field.keySpan,
     related: first.resource && [{ at: nameSpan(first.resource), message: 'The matching pods come from here.' }],
     restsOnAbsence: true,
@@ -214,6 +214,6 @@ function inOtherNamespace(
           ? elsewhere.pods.includes(pods)
           : pods.namespace === movedTo && movingPeers.some((peer) => peer === asked),
     },
-    fixes: (blockades) => namespaceFixes(selection, elsewhere, blockades),
+    fixes: (blockades) => suggestNamespaceFixes(selection, elsewhere, blockades),
   };
 }

@@ -8,26 +8,28 @@ import type { PodGroup } from '../../model/endpoints';
 import { describeEndpoint } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { Selection } from '../../model/selections';
-import { labelsOf } from '../../model/services';
-import { writerOf } from '../../policy/dialects';
+import { getLabels } from '../../model/services';
+import { findWriter } from '../../policy/dialects';
 import { takesAllPods } from '../../policy/policy';
-import { asExpressions, specOf } from '../../policy/specs';
+import { asExpressions, toSelectorSpec } from '../../policy/specs';
 import { isDefined } from '../../util/collections';
 
-export interface Misplaced extends Pick<Report, 'related' | 'intent' | 'fixes'> {
+export interface MisplacedLabels extends Pick<Report, 'related' | 'intent' | 'fixes'> {
   /** Full sentences. */
   readonly evidence: string;
 }
 
 export type SelectionOfPods = Selection & { readonly podSelector: Selector };
 
-export function misplacedLabels(selection: SelectionOfPods, model: Model): Misplaced | undefined {
+export function findMisplacedLabels(selection: SelectionOfPods, model: Model): MisplacedLabels | undefined {
   if (!selection.policy) return undefined;
-  return addedByBuild(selection, model) ?? ofService(selection, model) ?? ofNamespace(selection, model);
+  return (
+    findAddedByBuild(selection, model) ?? findServiceLabels(selection, model) ?? findNamespaceLabels(selection, model)
+  );
 }
 
 /** Kustomize adds common labels to the `matchLabels` of every peer, also of those for pods that it does not build. */
-function addedByBuild(selection: SelectionOfPods, model: Model): Misplaced | undefined {
+function findAddedByBuild(selection: SelectionOfPods, model: Model): MisplacedLabels | undefined {
   const { resource, podSelector, scope, within } = selection;
   if (!within || resource.provenance !== 'kustomize') return undefined;
   const { field, requirements } = podSelector;
@@ -35,7 +37,7 @@ function addedByBuild(selection: SelectionOfPods, model: Model): Misplaced | und
   const written = { field, requirements: requirements.filter((each) => !added.includes(each)) };
   const [first] = added;
   if (!first || !written.requirements.some(isPositive)) return undefined;
-  const meant = [...model.podsSelected({ resource, podSelector: written, scope }), ...model.wellKnownPods].filter(
+  const meant = [...model.selectPods({ resource, podSelector: written, scope }), ...model.wellKnownPods].filter(
     (pods) => matches(written, pods.labels) === 'yes' && model.inScope(scope, pods, resource) !== 'no',
   );
   if (!meant[0]) return undefined;
@@ -47,23 +49,23 @@ function addedByBuild(selection: SelectionOfPods, model: Model): Misplaced | und
     fixes: () => [
       {
         title: 'Use matchExpressions, which Kustomize leaves alone',
-        edits: selectPods(selection, asExpressions(specOf(written))),
+        edits: selectPods(selection, asExpressions(toSelectorSpec(written))),
       },
     ],
   };
 }
 
-function ofService(selection: SelectionOfPods, model: Model): Misplaced | undefined {
+function findServiceLabels(selection: SelectionOfPods, model: Model): MisplacedLabels | undefined {
   const { resource, podSelector, scope } = selection;
   if (typeof scope !== 'string') return undefined;
   const [service, ...more] = model
-    .servicesIn([scope], resource)
-    .filter((each) => !each.derived && matches(podSelector, labelsOf(each)) === 'yes');
-  const backends = service ? model.backendsOf(service) : [];
+    .listServicesIn([scope], resource)
+    .filter((each) => !each.derived && matches(podSelector, getLabels(each)) === 'yes');
+  const backends = service ? model.listBackends(service) : [];
   if (!service?.selector || more.length > 0 || backends.length === 0) return undefined;
   // A chart may keep a policy for a workload that its values leave out, and these pods have one of their own.
   const hasOwnPolicy = (group: PodGroup): boolean =>
-    model.policiesOn(group).some(({ subject }) => !takesAllPods(subject));
+    model.listPoliciesOn(group).some(({ subject }) => !takesAllPods(subject));
   if (resource.file.template && backends.every(hasOwnPolicy)) return undefined;
   const matchLabels = Object.fromEntries(service.selector.requirements.map(({ key, values }) => [key, values.join()]));
   return {
@@ -76,10 +78,13 @@ function ofService(selection: SelectionOfPods, model: Model): Misplaced | undefi
   };
 }
 
-function ofNamespace({ resource, podSelector, policy, within }: SelectionOfPods, model: Model): Misplaced | undefined {
+function findNamespaceLabels(
+  { resource, podSelector, policy, within }: SelectionOfPods,
+  model: Model,
+): MisplacedLabels | undefined {
   if (!within || typeof within.peer.scope !== 'string') return undefined;
   const isMatched = (name: string): boolean =>
-    matches(podSelector, model.objects.namespaceLabels(name, resource)) === 'yes';
+    matches(podSelector, model.objects.getNamespaceLabels(name, resource)) === 'yes';
   const named = podSelector.requirements.flatMap(({ key, values }) => (key === NAMESPACE_NAME_LABEL ? values : []));
   // A namespace often shares its labels with pods in it that are defined elsewhere.
   const declared = model.objects.ofType('Namespace').filter(({ name }) => name !== resource.namespace);
@@ -90,6 +95,6 @@ function ofNamespace({ resource, podSelector, policy, within }: SelectionOfPods,
     intent: {
       selects: (part, { namespace }) => (part === podSelector || part === within.peer) && isMatched(namespace),
     },
-    fixes: () => [writerOf(policy)?.turnIntoNamespaces(within.peer)].filter(isDefined),
+    fixes: () => [findWriter(policy)?.turnIntoNamespaces(within.peer)].filter(isDefined),
   };
 }

@@ -1,36 +1,42 @@
 import type { Report } from '../../checking/rule';
 import { changeValue } from '../../checking/selectors/edits';
-import { monitorNamespaceFix, monitorScope } from '../../checking/selectors/other-namespace';
+import { getMonitorScope, suggestMonitorNamespaceFix } from '../../checking/selectors/other-namespace';
 import { doubtUnwrittenNamespace } from '../../checking/selectors/unwritten-namespace';
 import { describeSelector, isPositive, matches, satisfies } from '../../kubernetes/selector';
-import { set, type Fix } from '../../manifests/edits/edit';
+import { setField, type Fix } from '../../manifests/edits/edit';
 import { isLiteral } from '../../manifests/placeholders';
 import { nameSpan, type Resource } from '../../manifests/resource';
 import type { Model } from '../../model/model';
 import type { ServiceSelection } from '../../model/selections';
-import { labelsOf, type Service } from '../../model/services';
+import { getLabels, type Service } from '../../model/services';
 import { isTypoOf } from '../../util/words';
 
-interface NearMiss {
+interface ServiceNearMiss {
   /** What the Service has or does, as a predicate. */
   readonly evidence: string;
   readonly fix: Fix;
 }
 
 /** Undefined unless the monitor selects no Service. */
-export function unmatchedServices(resource: Resource, selection: ServiceSelection, model: Model): Report | undefined {
+export function reportUnmatchedServices(
+  resource: Resource,
+  selection: ServiceSelection,
+  model: Model,
+): Report | undefined {
   const { selector, namespaces } = selection;
-  const services = model.servicesIn(namespaces, resource);
+  const services = model.listServicesIn(namespaces, resource);
   if (!selector.requirements.some(isPositive)) return undefined;
-  if (services.some((service) => matches(selector, labelsOf(service)) !== 'no')) return undefined;
+  if (services.some((service) => matches(selector, getLabels(service)) !== 'no')) return undefined;
   const common = { at: selector.field.keySpan, restsOnAbsence: true };
   const message = `No known Service has the labels ${describeSelector(selector)}`;
-  const elsewhere = monitorScope(resource).exists ? [] : model.servicesIn(undefined, resource);
+  const elsewhere = getMonitorScope(resource).exists ? [] : model.listServicesIn(undefined, resource);
   const outOfReach = elsewhere.filter(
-    (each) => isLiteral(each.namespace) && matches(selector, labelsOf(each)) === 'yes',
+    (each) => isLiteral(each.namespace) && matches(selector, getLabels(each)) === 'yes',
   );
   for (const service of [...services, ...outOfReach].filter(({ derived }) => !derived)) {
-    const near = outOfReach.includes(service) ? inOtherNamespace(service, resource) : nearMissOn(service, selection);
+    const near = outOfReach.includes(service)
+      ? makeMissInOtherNamespace(service, resource)
+      : findNearMissOn(service, selection);
     if (!near) continue;
     return {
       ...common,
@@ -44,22 +50,22 @@ export function unmatchedServices(resource: Resource, selection: ServiceSelectio
   return { ...common, severity: 'info', message: `${message}. That is fine if it is defined elsewhere.` };
 }
 
-function inOtherNamespace({ namespace }: Service, monitor: Resource): NearMiss {
+function makeMissInOtherNamespace({ namespace }: Service, monitor: Resource): ServiceNearMiss {
   return {
     evidence: `has them in namespace "${namespace}", but with no namespaceSelector a monitor only looks in its own`,
-    fix: monitorNamespaceFix(monitor, namespace),
+    fix: suggestMonitorNamespaceFix(monitor, namespace),
   };
 }
 
-function nearMissOn(service: Service, { selector }: ServiceSelection): NearMiss | undefined {
-  const labels = labelsOf(service);
+function findNearMissOn(service: Service, { selector }: ServiceSelection): ServiceNearMiss | undefined {
+  const labels = getLabels(service);
   const failing = selector.requirements.filter((requirement) => satisfies(requirement, labels) === 'no');
   const ofPods = failing.flatMap(({ key, values }) =>
     (service.selector?.requirements ?? []).filter((each) => each.key === key && values.includes(each.values.join())),
   );
   if (ofPods.length === failing.length) {
     const own = service.resource.root.get('metadata', 'labels');
-    const edits = ofPods.map(({ key, values }) => set(own.get(key), values.join()));
+    const edits = ofPods.map(({ key, values }) => setField(own.get(key), values.join()));
     return {
       evidence: 'selects pods by them, but does not carry them itself',
       fix: { title: 'Label the Service', edits },

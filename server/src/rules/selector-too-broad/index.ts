@@ -1,18 +1,18 @@
 import type { Report, Rule } from '../../checking/rule';
 import { selectPods } from '../../checking/selectors/edits';
-import { markerOf } from '../../generate/marker';
+import { readMarker } from '../../generate/marker';
 import { describeSelector, matches, type Selector } from '../../kubernetes/selector';
-import { set, type Edit } from '../../manifests/edits/edit';
+import { setField, type Edit } from '../../manifests/edits/edit';
 import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { findOverreach, type Labelled, type Overreach } from '../../model/ownership';
+import { findOverreach, type LabelledPods, type Overreach } from '../../model/ownership';
 import type { Selection, ServiceSelection } from '../../model/selections';
-import { labelsOf } from '../../model/services';
-import { specOf } from '../../policy/specs';
+import { getLabels } from '../../model/services';
+import { toSelectorSpec } from '../../policy/specs';
 import { unique } from '../../util/collections';
-import { listed } from '../../util/words';
+import { formatList } from '../../util/words';
 import { findLoneNamespaceSelector } from './lone-namespace-selector';
 
 export const selectorTooBroad: Rule = {
@@ -21,7 +21,7 @@ export const selectorTooBroad: Rule = {
     selections.flatMap((selection) => {
       const mistake =
         selection.use === 'subject' ? checkPolicy(selection, model) : findLoneNamespaceSelector(selection, model);
-      return mistake && !markerOf(resource) ? mistake : [];
+      return mistake && !readMarker(resource) ? mistake : [];
     }),
   *check({ resource, prediction: { selections = [], serviceSelection } }, model) {
     for (const selection of selections) yield* checkServiceOrMonitor(selection, model);
@@ -31,13 +31,13 @@ export const selectorTooBroad: Rule = {
 
 function checkPolicy(selection: Selection, model: Model): Report | undefined {
   const { resource, podSelector } = selection;
-  const overreach = overreachOf(selection, false, model);
+  const overreach = findPolicyOverreach(selection, false, model);
   if (!podSelector || !overreach) return undefined;
   const { key, value, strangers } = overreach;
-  const written = specOf(podSelector);
+  const written = toSelectorSpec(podSelector);
   const narrowed = { ...written, matchLabels: { ...written.matchLabels, [key]: value } };
   return {
-    ...reportOf(resource, podSelector, overreach, () => selectPods(selection, narrowed)),
+    ...buildReport(resource, podSelector, overreach, () => selectPods(selection, narrowed)),
     intent: { spares: (pods) => strangers.some((group) => group === pods) },
   };
 }
@@ -45,11 +45,13 @@ function checkPolicy(selection: Selection, model: Model): Report | undefined {
 /** The Service of a webhook is a matter for webhook-service-unresolved. */
 function checkServiceOrMonitor(selection: Selection, model: Model): Report[] {
   const { resource, podSelector, use } = selection;
-  const overreach = overreachOf(selection, use === 'service', model);
+  const overreach = findPolicyOverreach(selection, use === 'service', model);
   if (!podSelector || !overreach) return [];
-  if (use === 'service' && model.admission.webhooksCalling(resource).length > 0) return [];
+  if (use === 'service' && model.admission.listWebhooksCalling(resource).length > 0) return [];
   const labels = use === 'service' ? podSelector.field : podSelector.field.get('matchLabels');
-  const report = reportOf(resource, podSelector, overreach, () => [set(labels.get(overreach.key), overreach.value)]);
+  const report = buildReport(resource, podSelector, overreach, () => [
+    setField(labels.get(overreach.key), overreach.value),
+  ]);
   const call = use === 'service' ? findStrayCall(overreach, model) : undefined;
   if (!call) return [report];
   const related = [...(report.related ?? []), { at: call.evidence, message: call.need.reason }];
@@ -58,20 +60,24 @@ function checkServiceOrMonitor(selection: Selection, model: Model): Report[] {
 
 function checkServiceMonitor(resource: Resource, { selector, namespaces }: ServiceSelection, model: Model): Report[] {
   const services = model
-    .servicesIn(namespaces, resource)
-    .map((service) => ({ resource: service.resource, labels: labelsOf(service) }))
+    .listServicesIn(namespaces, resource)
+    .map((service) => ({ resource: service.resource, labels: getLabels(service) }))
     .filter(({ labels }) => matches(selector, labels) === 'yes');
   const overreach = findOverreach(resource, selector, services, false);
   if (!overreach) return [];
-  const narrow = (): Edit[] => [set(selector.field.get('matchLabels', overreach.key), overreach.value)];
-  return [reportOf(resource, selector, overreach, narrow)];
+  const narrow = (): Edit[] => [setField(selector.field.get('matchLabels', overreach.key), overreach.value)];
+  return [buildReport(resource, selector, overreach, narrow)];
 }
 
-function overreachOf(selection: Selection, isDedicated: boolean, model: Model): Overreach<PodGroup> | undefined {
+function findPolicyOverreach(
+  selection: Selection,
+  isDedicated: boolean,
+  model: Model,
+): Overreach<PodGroup> | undefined {
   const { resource, podSelector } = selection;
   if (!podSelector || podSelector.requirements.length === 0) return undefined;
   const selected = model
-    .podsSelected(selection)
+    .selectPods(selection)
     .filter((group) => !group.hypothetical && model.selects(selection, group) === 'yes');
   return findOverreach(resource, podSelector, selected, isDedicated);
 }
@@ -81,7 +87,7 @@ function findStrayCall({ own, strangers }: Overreach<PodGroup>, model: Model): F
   const callsTo = (groups: readonly PodGroup[]): Flow[] =>
     groups.flatMap((group) =>
       model
-        .flowsAt(group.resource)
+        .listFlowsAt(group.resource)
         .filter(({ to, need }) => to === group && !need.isInferred && ['service', 'client'].includes(need.kind)),
     );
   const meant = callsTo(own);
@@ -90,17 +96,17 @@ function findStrayCall({ own, strangers }: Overreach<PodGroup>, model: Model): F
   );
 }
 
-function reportOf(
+function buildReport(
   resource: Resource,
   selector: Selector,
-  overreach: Overreach<Labelled>,
+  overreach: Overreach<LabelledPods>,
   narrow: () => Edit[],
 ): Report {
   const { key, value, unit, strangers } = overreach;
   const others = unique(strangers.map((each) => each.resource));
   return {
     severity: 'info',
-    message: `${describeResource(resource)} is for the ${unit} "${value}", but ${describeSelector(selector)} also selects ${listed(others.map(describeResource))} of another ${unit}.`,
+    message: `${describeResource(resource)} is for the ${unit} "${value}", but ${describeSelector(selector)} also selects ${formatList(others.map(describeResource))} of another ${unit}.`,
     at: selector.field.keySpan,
     related: others.map((other) => ({ at: nameSpan(other), message: `This has another ${key}.` })),
     fixes: () => [{ title: `Also select ${key}=${value}`, edits: narrow() }],

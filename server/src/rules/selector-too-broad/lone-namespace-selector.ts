@@ -4,7 +4,7 @@ import { selectNamespaces, selectPods } from '../../checking/selectors/edits';
 import type { Resource } from '../../manifests/resource';
 import type { Model } from '../../model/model';
 import type { Selection } from '../../model/selections';
-import { namespaceSpec } from '../../policy/specs';
+import { makeNamespaceSpec } from '../../policy/specs';
 
 const OWN_NAMESPACE =
   /(^|-)((same|own|this|intra|within|inside|local)-?(the-)?(namespace|ns)|(namespace|ns)-(only|local|internal|isolation)|(deny|block)-(from-|to-)?(other|cross)-(namespaces?|ns))(-|$)/;
@@ -39,7 +39,7 @@ export function findLoneNamespaceSelector(selection: Selection, model: Model): R
         edits:
           named === undefined
             ? [...(podSelector ? [] : selectPods(selection, {})), ...selectNamespaces(selection, undefined)]
-            : selectNamespaces(selection, namespaceSpec(named)),
+            : selectNamespaces(selection, makeNamespaceSpec(named)),
       },
     ],
   };

@@ -3,8 +3,8 @@ import type { Report } from '../../checking/rule';
 import { describeResource } from '../../manifests/resource';
 import type { Listener, PodGroup } from '../../model/endpoints';
 import { describeListener, isUnguarded } from '../../model/ports';
-import type { Entry } from '../../reachability/query';
-import { listed } from '../../util/words';
+import type { CallerAccess } from '../../reachability/query';
+import { formatList } from '../../util/words';
 
 export interface Exposure extends Pick<Report, 'severity' | 'doubts'> {
   readonly listeners: readonly Listener[];
@@ -14,7 +14,10 @@ export interface Exposure extends Pick<Report, 'severity' | 'doubts'> {
   readonly harm: string;
 }
 
-export function describeExposure(group: PodGroup, { access, doubts }: Pick<Entry, 'access' | 'doubts'>): Exposure {
+export function describeExposure(
+  group: PodGroup,
+  { access, doubts }: Pick<CallerAccess, 'access' | 'doubts'>,
+): Exposure {
   const isSure = !access.sure.isEmpty;
   const open = isSure ? access.sure : access.possible;
   const listeners = group.listeners.filter((listener) => isUnguarded(listener) && open.has(listener.port));
@@ -24,7 +27,7 @@ export function describeExposure(group: PodGroup, { access, doubts }: Pick<Entry
     : 'No authentication covers that, so';
   return {
     listeners,
-    what: `${listed(listeners.map(describeListener))} of ${describeResource(group.resource)}`,
+    what: `${formatList(listeners.map(describeListener))} of ${describeResource(group.resource)}`,
     harm: `${guard} whoever connects can run code in the job.`,
     severity: isBare && (isSure || doubts.length > 0) ? 'warning' : 'info',
     doubts: isSure ? [] : doubts,

@@ -1,6 +1,6 @@
-import { opensPort, restrictingFixes, spanOf, type Opening } from '../../checking/ports/restrict';
+import { getSpan, opensPort, suggestRestrictingFixes, type WideOpening } from '../../checking/ports/restrict';
 import type { Report, Rule } from '../../checking/rule';
-import { defaultClientFlows, unattended } from '../../generate/default-clients';
+import { listDefaultClientFlows, listUnattendedListeners } from '../../generate/default-clients';
 import { PortSet } from '../../kubernetes/ports';
 import { isPositive } from '../../kubernetes/selector';
 import type { Fix } from '../../manifests/edits/edit';
@@ -8,14 +8,14 @@ import { isLiteral } from '../../manifests/placeholders';
 import { describeResource, nameSpan } from '../../manifests/resource';
 import type { Endpoint, PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
-import { isUnguarded, listenerPorts } from '../../model/ports';
-import { writerOf } from '../../policy/dialects';
-import { describePolicy, podsPeersOf, type Peer } from '../../policy/policy';
-import { namespacesSpec } from '../../policy/specs';
-import { findAdmissions, findEntryByDefault, type Admission } from '../../reachability/query';
+import { computeListenerPorts, isUnguarded } from '../../model/ports';
+import { findWriter } from '../../policy/dialects';
+import { describePolicy, listPodsPeers, type Peer } from '../../policy/policy';
+import { makeNamespacesSpec } from '../../policy/specs';
+import { findAdmissions, findEntryByDefault, type AdmittingRule } from '../../reachability/query';
 import { isAnyAddress, isInAnyNamespace, STRANGER } from '../../reachability/strangers';
 import { groupBy, isDefined, minBy, unique } from '../../util/collections';
-import { capitalised } from '../../util/words';
+import { capitalise } from '../../util/words';
 import { describeExposure } from './exposure';
 import { reportPublished } from './published';
 
@@ -28,12 +28,12 @@ export const unauthenticatedPortExposed: Rule = {
   onlyWith: 'pods',
   *check({ prediction: { pods = [] } }, model) {
     for (const group of pods) {
-      const ports = listenerPorts(group.listeners.filter(isUnguarded));
+      const ports = computeListenerPorts(group.listeners.filter(isUnguarded));
       if (ports.isEmpty) continue;
       const admissions = findAdmissions(model, {
         pods: group,
         ports,
-        isWanted: (caller) => !!audienceOf(caller),
+        isWanted: (caller) => !!findAudience(caller),
         skipsPeer: isForOneNamespace,
       });
       for (const ofRule of groupBy(admissions, ({ rule }) => rule).values()) yield reportRule(ofRule, group, model);
@@ -44,21 +44,21 @@ export const unauthenticatedPortExposed: Rule = {
 };
 
 function isForOneNamespace(peer: Peer): boolean {
-  return podsPeersOf([peer]).some(({ scope }) => typeof scope === 'string');
+  return listPodsPeers([peer]).some(({ scope }) => typeof scope === 'string');
 }
 
-function audienceOf(caller: Endpoint): Audience | undefined {
+function findAudience(caller: Endpoint): Audience | undefined {
   if (caller.kind === 'address') return isAnyAddress(caller) ? 'addresses' : undefined;
   if (!isInAnyNamespace(caller)) return undefined;
   return caller.labels.all.length > 0 || caller.accountLabels?.all.length ? 'labelled' : 'pods';
 }
 
-function reportRule(admissions: readonly [Admission, ...Admission[]], group: PodGroup, model: Model): Report {
-  const isLabelled = ({ caller }: Admission): boolean => audienceOf(caller) === 'labelled';
+function reportRule(admissions: readonly [AdmittingRule, ...AdmittingRule[]], group: PodGroup, model: Model): Report {
+  const isLabelled = ({ caller }: AdmittingRule): boolean => findAudience(caller) === 'labelled';
   const isNarrowed = admissions.every(isLabelled);
   const wide = admissions.filter((each) => isLabelled(each) === isNarrowed);
-  const rank = ({ caller, access }: Admission): number =>
-    AUDIENCES.findIndex((each) => each === audienceOf(caller)) + (access.sure.isEmpty ? AUDIENCES.length : 0);
+  const rank = ({ caller, access }: AdmittingRule): number =>
+    AUDIENCES.findIndex((each) => each === findAudience(caller)) + (access.sure.isEmpty ? AUDIENCES.length : 0);
   const worst = minBy(wide, rank) ?? admissions[0];
   const { policy, rule, peer, access } = worst;
   const { what, harm, listeners, severity, doubts } = describeExposure(group, worst);
@@ -71,8 +71,8 @@ function reportRule(admissions: readonly [Admission, ...Admission[]], group: Pod
   const whom = peer ? describeAudience(worst, peer) : describeEveryone(wide);
   return {
     severity: isNarrowed ? 'info' : severity,
-    message: `${capitalised(describePolicy(policy))} ${access.sure.isEmpty ? 'may open' : 'opens'} ${what} to ${whom}. ${harm}`,
-    at: spanOf(opening, group),
+    message: `${capitalise(describePolicy(policy))} ${access.sure.isEmpty ? 'may open' : 'opens'} ${what} to ${whom}. ${harm}`,
+    at: getSpan(opening, group),
     about: isNarrowed ? 'labelled pods' : 'strangers',
     doubts,
     exposed: { pods: group, isIsolated: true },
@@ -83,20 +83,20 @@ function reportRule(admissions: readonly [Admission, ...Admission[]], group: Pod
   };
 }
 
-function describeEveryone(admissions: readonly Admission[]): string {
-  const admits = (audience: Audience): boolean => admissions.some(({ caller }) => audienceOf(caller) === audience);
+function describeEveryone(admissions: readonly AdmittingRule[]): string {
+  const admits = (audience: Audience): boolean => admissions.some(({ caller }) => findAudience(caller) === audience);
   if (!admits('pods')) return 'every address';
   return admits('addresses') ? 'every pod and every address' : 'every pod of every namespace';
 }
 
-function describeAudience({ caller }: Admission, peer: Peer): string {
+function describeAudience({ caller }: AdmittingRule, peer: Peer): string {
   if (caller.kind === 'address') {
     const isWhole = peer.kind !== 'addresses' || peer.blocks.some(({ except }) => except.length === 0);
     return isWhole && !peer.and ? 'every address' : 'every address that it does not except';
   }
-  if (audienceOf(caller) === 'labelled')
+  if (findAudience(caller) === 'labelled')
     return `any pod that takes the right ${caller.labels.all.length > 0 ? 'labels' : 'service account'}, in every namespace`;
-  const rulesOut = podsPeersOf([peer]).some(
+  const rulesOut = listPodsPeers([peer]).some(
     ({ podSelector, scope, condition }) =>
       condition !== undefined ||
       [podSelector, scope].some((each) => typeof each === 'object' && !each.requirements.every(isPositive)),
@@ -106,7 +106,7 @@ function describeAudience({ caller }: Admission, peer: Peer): string {
 
 /** A job with no policy at all gets a hint. One whose other pods are isolated was meant to be protected. */
 function reportLeftOut(group: PodGroup, siblings: readonly PodGroup[], model: Model): Report[] {
-  const ports = listenerPorts(group.listeners.filter(isUnguarded));
+  const ports = computeListenerPorts(group.listeners.filter(isUnguarded));
   const entry = findEntryByDefault(model, STRANGER, group, ports);
   const isIsolated = (other: PodGroup): boolean =>
     findEntryByDefault(model, STRANGER, other, PortSet.ALL).access.possible.isEmpty;
@@ -125,31 +125,31 @@ function reportLeftOut(group: PodGroup, siblings: readonly PodGroup[], model: Mo
 }
 
 /** Mends the rule for all the pods of its policy. A port that awaits clients, and has none, keeps the default ones. */
-function restrictToClients(opening: Opening, model: Model): Fix[] {
+function restrictToClients(opening: WideOpening, model: Model): Fix[] {
   const exposed = model
-    .podsSelected(opening.policy.subject)
+    .selectPods(opening.policy.subject)
     .flatMap((group) =>
       group.listeners
         .filter((listener) => isUnguarded(listener) && opensPort(opening.rule, group, listener.port))
         .map((listener) => ({ group, listener })),
     );
   const assumed = exposed.flatMap(({ group, listener }) =>
-    unattended(group, model.flowsAt(group.resource)).includes(listener)
-      ? defaultClientFlows(group, [listener], model)
+    listUnattendedListeners(group, model.listFlowsAt(group.resource)).includes(listener)
+      ? listDefaultClientFlows(group, [listener], model)
       : [],
   );
-  const ports = listenerPorts(exposed.map(({ listener }) => listener));
-  return restrictingFixes({ ...opening, ports }, model, (served) => [...served, ...assumed]);
+  const ports = computeListenerPorts(exposed.map(({ listener }) => listener));
+  return suggestRestrictingFixes({ ...opening, ports }, model, (served) => [...served, ...assumed]);
 }
 
 /** Only when the workspace shows where the labelled pods are. */
-function limitToNamespaces({ policy, widePeers }: Opening, model: Model): Fix[] {
+function limitToNamespaces({ policy, widePeers }: WideOpening, model: Model): Fix[] {
   const { resource } = policy;
-  const edits = podsPeersOf(widePeers).flatMap((peer) => {
+  const edits = listPodsPeers(widePeers).flatMap((peer) => {
     const { podSelector, condition } = peer;
-    const values = unique(model.podsSelected({ resource, podSelector, condition }).map(({ namespace }) => namespace));
+    const values = unique(model.selectPods({ resource, podSelector, condition }).map(({ namespace }) => namespace));
     if (values.length === 0 || !values.every(isLiteral)) return [];
-    return writerOf(policy)?.selectNamespaces(peer, namespacesSpec(values)) ?? [];
+    return findWriter(policy)?.selectNamespaces(peer, makeNamespacesSpec(values)) ?? [];
   });
   return [{ title: 'Restrict the rule to the namespaces of the pods that it names', edits }];
 }

@@ -6,12 +6,12 @@ import { nameSpan } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import { NODES } from '../../model/platform';
-import { targetPortOn, type Publication, type Service } from '../../model/services';
+import { findTargetPortOn, type Publication, type Service } from '../../model/services';
 import { onCondition } from '../../reachability/access';
-import { blockadesOf } from '../../reachability/blockades';
-import { findEntry, findEntryByDefault, type Admission } from '../../reachability/query';
+import { findBlockades } from '../../reachability/blockades';
+import { findEntry, findEntryByDefault, type AdmittingRule } from '../../reachability/query';
 import { PASSER_BY } from '../../reachability/strangers';
-import { capitalised } from '../../util/words';
+import { capitalise } from '../../util/words';
 import { describeExposure } from './exposure';
 
 /**
@@ -21,15 +21,15 @@ import { describeExposure } from './exposure';
 export function reportPublished(
   group: PodGroup,
   ports: PortSet,
-  admissions: readonly Admission[],
+  admissions: readonly AdmittingRule[],
   model: Model,
 ): Report[] {
   const reported = PortSet.union(
     admissions.flatMap(({ caller, access }) => (caller.kind === 'address' ? access.possible : [])),
   );
-  const byServices = model.servicesOf(group, { onlyPublished: true }).flatMap((service) => {
-    if (!service.publication || !model.backendsOf(service).includes(group)) return [];
-    const targets = service.ports.map((port) => PortSet.of(targetPortOn(group, port) ?? 0, port.protocol));
+  const byServices = model.listServices(group, { onlyPublished: true }).flatMap((service) => {
+    if (!service.publication || !model.listBackends(service).includes(group)) return [];
+    const targets = service.ports.map((port) => PortSet.of(findTargetPortOn(group, port) ?? 0, port.protocol));
     const published = PortSet.union(targets).intersect(ports).subtract(reported);
     return reportService(service, service.publication, group, published, model);
   });
@@ -75,14 +75,14 @@ function reportService(
 }
 
 function reportRoutes(group: PodGroup, ports: PortSet, model: Model): Report[] {
-  return model.flowsAt(group.resource).flatMap((flow): Report | [] => {
+  return model.listFlowsAt(group.resource).flatMap((flow): Report | [] => {
     const { to, route, evidence } = flow;
     const routed = to === group && route !== undefined ? flow.ports.intersect(ports) : PortSet.NONE;
-    if (routed.isEmpty || blockadesOf(model, flow).length > 0) return [];
+    if (routed.isEmpty || findBlockades(model, flow).length > 0) return [];
     const { what } = describeExposure(group, { access: { sure: routed, possible: routed }, doubts: [] });
     return {
       severity: 'info',
-      message: `${capitalised(route ?? '')} publishes ${what}. Unless its proxy authenticates callers, whoever reaches it can run code in the job.`,
+      message: `${capitalise(route ?? '')} publishes ${what}. Unless its proxy authenticates callers, whoever reaches it can run code in the job.`,
       at: evidence,
       about: 'routed',
       related: [{ at: nameSpan(group.resource), message: 'It leads to these pods.' }],

@@ -1,38 +1,38 @@
 import { withoutValue, withValue } from '../../checking/admission/webhook-edits';
 import type { Report, Rule } from '../../checking/rule';
-import { requirementSpan } from '../../checking/selectors/edits';
+import { getRequirementSpan } from '../../checking/selectors/edits';
 import { doubtUnwrittenNamespace } from '../../checking/selectors/unwritten-namespace';
-import { sanitisedName } from '../../generate/names';
+import { sanitiseName } from '../../generate/names';
 import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { describeRequirement, isPositive, matches, type Requirement } from '../../kubernetes/selector';
-import { append, remove, set, type Fix } from '../../manifests/edits/edit';
+import { appendItem, removeField, setField, type Fix } from '../../manifests/edits/edit';
 import { isLiteral } from '../../manifests/placeholders';
-import { describeResource, identityOf, nameSpan } from '../../manifests/resource';
+import { describeResource, getIdentity, nameSpan } from '../../manifests/resource';
 import type { WebhookNeed } from '../../model/admission/needs';
 import {
   conditionsHold,
-  creationOf,
+  findUnmetSelectors,
   intercepts,
-  podCreationOf,
+  makeCreationRequest,
+  makePodCreationRequest,
   rulesMatch,
   selectorsMatch,
-  unmetBy,
-  type Unmet,
+  type UnmetSelectors,
 } from '../../model/admission/requests';
 import { isServedBy } from '../../model/admission/servers';
 import { describeWebhook, type Request, type Webhook } from '../../model/admission/webhooks';
 import type { Model, Subject } from '../../model/model';
 import { isDefined, uniqueBy } from '../../util/collections';
-import { capitalised, listed } from '../../util/words';
+import { capitalise, formatList } from '../../util/words';
 import { reportUnlabelledRequests } from './unlabelled-requests';
 
 /** A request that the rules of a webhook name, and the requirements of its selectors that it fails. */
-interface Miss extends Unmet {
+interface Miss extends UnmetSelectors {
   readonly webhook: Webhook;
   readonly request: Request;
 }
 
-type Need = Pick<WebhookNeed, 'severity' | 'evidence' | 'consequence' | 'condition'>;
+type MissedNeed = Pick<WebhookNeed, 'severity' | 'evidence' | 'consequence' | 'condition'>;
 
 export const webhookMissesJob: Rule = {
   id: 'webhook-misses-job',
@@ -40,31 +40,31 @@ export const webhookMissesJob: Rule = {
     const { resource, prediction } = subject;
     for (const webhook of prediction.webhooks ?? []) yield* reportUnlabelledRequests(webhook, model);
     if (!prediction.pods?.length && !prediction.gap?.unfamiliar) return;
-    const own = resource.group === '' && resource.kind === 'Pod' ? [] : [creationOf(resource)];
-    for (const request of [...own, ...(prediction.pods ?? []).map(podCreationOf)]) {
-      for (const webhook of model.admission.webhooksOn(request)) {
-        const miss = missOf(webhook, request, model);
-        const need = miss && (statedNeed(miss, subject, model) ?? impliedNeed(miss, subject, model));
-        if (need && !isLeftToTwin(miss, model)) yield reportOf(miss, need, model);
+    const own = resource.group === '' && resource.kind === 'Pod' ? [] : [makeCreationRequest(resource)];
+    for (const request of [...own, ...(prediction.pods ?? []).map(makePodCreationRequest)]) {
+      for (const webhook of model.admission.listWebhooksOn(request)) {
+        const miss = findMiss(webhook, request, model);
+        const need = miss && (findStatedNeed(miss, subject, model) ?? findImpliedNeed(miss, subject, model));
+        if (need && !isLeftToTwin(miss, model)) yield buildReport(miss, need, model);
       }
     }
   },
 };
 
-function missOf(webhook: Webhook, request: Request, { objects }: Model): Miss | undefined {
+function findMiss(webhook: Webhook, request: Request, { objects }: Model): Miss | undefined {
   if (rulesMatch(webhook, request, objects) === 'no' || selectorsMatch(webhook, request, objects) !== 'no') return;
   if (conditionsHold(webhook, request) === 'no') return;
-  return { webhook, request, ...unmetBy(webhook, request, objects) };
+  return { webhook, request, ...findUnmetSelectors(webhook, request, objects) };
 }
 
-function statedNeed({ webhook, request }: Miss, { prediction }: Subject, model: Model): Need | undefined {
+function findStatedNeed({ webhook, request }: Miss, { prediction }: Subject, model: Model): MissedNeed | undefined {
   return prediction.webhookNeeds?.find(
     (need) => need.request.pods === request.pods && isServedBy(webhook, need.server, model),
   );
 }
 
 /** With no system to say so, the evidence is a label that opts in, or a rule for this very custom resource. */
-function impliedNeed(miss: Miss, { resource, prediction }: Subject, model: Model): Need | undefined {
+function findImpliedNeed(miss: Miss, { resource, prediction }: Subject, model: Model): MissedNeed | undefined {
   const { webhook, request, byNamespace, byObject } = miss;
   // Someone wrote an exclusion for it, or it never asked for a webhook that is optional.
   if (!byNamespace.every(isPositive) || byObject.length > 0) return undefined;
@@ -82,7 +82,7 @@ function impliedNeed(miss: Miss, { resource, prediction }: Subject, model: Model
 
 /** An operator's own webhooks name no custom resource of another, as those of a policy engine or a queue do. */
 function isDedicatedTo(group: string, { resource }: Webhook, model: Model): boolean {
-  const groups = model.admission.webhooksOf(resource).flatMap(({ rules }) => rules.flatMap((rule) => rule.groups));
+  const groups = model.admission.listWebhooks(resource).flatMap(({ rules }) => rules.flatMap((rule) => rule.groups));
   return groups.every((other) => other === group || !other.includes('.'));
 }
 
@@ -93,11 +93,11 @@ function isLeftToTwin({ webhook, request }: Miss, model: Model): boolean {
     (name === webhook.name ||
       (path === webhook.path && (path !== undefined || service?.name === webhook.service?.name)));
   return model.admission
-    .webhooksOn(request)
+    .listWebhooksOn(request)
     .some((other) => isTwin(other) && intercepts(other, request, model.objects) !== 'no');
 }
 
-function reportOf(miss: Miss, need: Need, model: Model): Report {
+function buildReport(miss: Miss, need: MissedNeed, model: Model): Report {
   const { webhook, request, byNamespace, byObject } = miss;
   const { owner, namespace, pods } = request;
   const what = `${pods && owner.kind !== 'Pod' ? 'the pods of ' : ''}${describeResource(owner)}`;
@@ -110,40 +110,40 @@ function reportOf(miss: Miss, need: Need, model: Model): Report {
   const [first] = [...byNamespace, ...byObject];
   return {
     severity: need.severity,
-    message: `${capitalised(describeWebhook(webhook))} skips ${what} in namespace "${namespace}", because ${listed(reasons)}. As a result, ${need.consequence}.`,
-    at: first && !webhook.registration ? requirementSpan(first) : webhook.field.span,
-    about: byObject.length > 0 ? identityOf(owner) : namespace,
+    message: `${capitalise(describeWebhook(webhook))} skips ${what} in namespace "${namespace}", because ${formatList(reasons)}. As a result, ${need.consequence}.`,
+    at: first && !webhook.registration ? getRequirementSpan(first) : webhook.field.span,
+    about: byObject.length > 0 ? getIdentity(owner) : namespace,
     related: [{ at: need.evidence, message: `${describeResource(owner)} needs the webhook.` }],
     doubts: byObject.length > 0 ? [] : doubtUnwrittenNamespace([owner], model),
-    fixes: () => fixesOf(miss, need, model),
+    fixes: () => suggestFixes(miss, need, model),
   };
 }
 
-function* fixesOf(miss: Miss, { condition }: Need, model: Model): Iterable<Fix> {
+function* suggestFixes(miss: Miss, { condition }: MissedNeed, model: Model): Iterable<Fix> {
   const { webhook, request, byNamespace, byObject } = miss;
   if (!isLiteral(request.namespace) && byNamespace.length > 0) return;
   const forNamespace = byNamespace.map((requirement) => admitNamespace(miss, requirement, model));
   if (condition && byObject.length > 0) {
     const { title, name, expression } = condition;
     const edits = [
-      remove(webhook.objectSelector.field),
-      append(webhook.field.get('matchConditions'), { name, expression }),
+      removeField(webhook.objectSelector.field),
+      appendItem(webhook.field.get('matchConditions'), { name, expression }),
     ];
-    yield combined([...forNamespace, { title, edits }]);
+    yield combineFixes([...forNamespace, { title, edits }]);
   }
-  yield combined([...forNamespace, ...byObject.map((requirement) => admitObject(request, requirement, model))]);
+  yield combineFixes([...forNamespace, ...byObject.map((requirement) => admitObject(request, requirement, model))]);
 }
 
 function admitObject({ owner, pods }: Request, requirement: Requirement, model: Model): Fix {
   const {
     key,
-    values: [value = sanitisedName(owner.name, 63)],
+    values: [value = sanitiseName(owner.name, 63)],
   } = requirement;
-  const maps = pods ? model.podsOf(owner).map(({ labelsAt }) => labelsAt) : [owner.root.get('metadata', 'labels')];
+  const maps = pods ? model.listPods(owner).map(({ labelsAt }) => labelsAt) : [owner.root.get('metadata', 'labels')];
   const labels = uniqueBy(maps.filter(isDefined), ({ path }) => path).map((map) => map.get(key));
   return isPositive(requirement)
-    ? { title: `Add the label ${key}=${value}`, edits: labels.map((label) => set(label, value)) }
-    : { title: `Remove the label ${key}`, edits: labels.filter(({ exists }) => exists).map(remove) };
+    ? { title: `Add the label ${key}=${value}`, edits: labels.map((label) => setField(label, value)) }
+    : { title: `Remove the label ${key}`, edits: labels.filter(({ exists }) => exists).map(removeField) };
 }
 
 function admitNamespace({ webhook, request }: Miss, requirement: Requirement, model: Model): Fix {
@@ -160,11 +160,11 @@ function admitNamespace({ webhook, request }: Miss, requirement: Requirement, mo
     title: isPositive(requirement)
       ? `Label the Namespace "${namespace}" with ${key}=${value}`
       : `Remove the label ${key} from the Namespace "${namespace}"`,
-    edits: label ? [isPositive(requirement) ? set(label, value) : remove(label)] : [],
+    edits: label ? [isPositive(requirement) ? setField(label, value) : removeField(label)] : [],
   };
 }
 
-function combined(fixes: readonly Fix[]): Fix {
+function combineFixes(fixes: readonly Fix[]): Fix {
   const titles = fixes.map(({ title }, at) => (at === 0 ? title : title.charAt(0).toLowerCase() + title.slice(1)));
   return { title: titles.join(', and '), edits: fixes.flatMap(({ edits }) => edits) };
 }

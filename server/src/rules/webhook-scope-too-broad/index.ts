@@ -1,5 +1,5 @@
-import { noteAt } from '../../checking/admission/sidecars';
-import { namespaceList, scopeSpan } from '../../checking/admission/webhook-edits';
+import { makeNoteAt } from '../../checking/admission/sidecars';
+import { findNamespaceList, getScopeSpan } from '../../checking/admission/webhook-edits';
 import type { Report, Rule } from '../../checking/rule';
 import { lacksNamespace } from '../../checking/selectors/unwritten-namespace';
 import { Labels, NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
@@ -7,12 +7,12 @@ import { isPositive, type Requirement } from '../../kubernetes/selector';
 import { ANY } from '../../manifests/placeholders';
 import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
 import { rulesMatch } from '../../model/admission/requests';
-import { podsBehind } from '../../model/admission/servers';
+import { listPodsBehind } from '../../model/admission/servers';
 import { describeWebhook, type Webhook } from '../../model/admission/webhooks';
 import type { Model } from '../../model/model';
 import { uniqueBy } from '../../util/collections';
-import { capitalised, listed, plural } from '../../util/words';
-import { isCaught, narrowingFixes } from './narrowing';
+import { capitalise, formatList, pluralise } from '../../util/words';
+import { isCaught, suggestNarrowingFixes } from './narrowing';
 
 /** What every application needs in order to run, by API group. */
 const VITAL = {
@@ -26,11 +26,11 @@ export const webhookScopeTooBroad: Rule = {
   onlyWith: 'webhooks',
   *check({ prediction }, model) {
     const own = (prediction.webhooks ?? []).filter((webhook) => isBroad(webhook, model));
-    for (const webhook of uniqueBy(own, serverKeyOf)) {
-      const broad = broadWebhooksOfServer(webhook, model);
+    for (const webhook of uniqueBy(own, makeServerKey)) {
+      const broad = listBroadWebhooksOfServer(webhook, model);
       const [lead = webhook, bystander] = findLead(broad, model);
       // The configuration that holds the leading webhook reports for all of the server's.
-      if (lead.resource === webhook.resource) yield reportOf(lead, broad, bystander, model);
+      if (lead.resource === webhook.resource) yield buildReport(lead, broad, bystander, model);
     }
   },
 };
@@ -39,24 +39,24 @@ function isBroad(webhook: Webhook, model: Model): boolean {
   const { failsClosed, conditions, namespaceSelector, objectSelector } = webhook;
   const selectors = [...namespaceSelector.requirements, ...objectSelector.requirements];
   return (
-    failsClosed && conditions.length === 0 && !selectors.some(mayLimit) && vitalResources(webhook, model).length > 0
+    failsClosed && conditions.length === 0 && !selectors.some(mayLimit) && listVitalResources(webhook, model).length > 0
   );
 }
 
-function serverKeyOf({ service, field }: Webhook): string {
+function makeServerKey({ service, field }: Webhook): string {
   if (service) return `${service.namespace}/${service.name}`;
   return /\/\/[^/]*/.exec(field.get('clientConfig', 'url').text() ?? '')?.[0] ?? '';
 }
 
-function broadWebhooksOfServer(webhook: Webhook, model: Model): Webhook[] {
+function listBroadWebhooksOfServer(webhook: Webhook, model: Model): Webhook[] {
   const { resource, service, registration } = webhook;
   const candidates =
-    service && !registration ? model.admission.webhooksCalling(service) : model.admission.webhooksOf(resource);
+    service && !registration ? model.admission.listWebhooksCalling(service) : model.admission.listWebhooks(resource);
   return candidates.filter(
     (other) =>
-      serverKeyOf(other) === serverKeyOf(webhook) &&
+      makeServerKey(other) === makeServerKey(webhook) &&
       !other.registration === !registration &&
-      model.objects.together(resource, other.resource) &&
+      model.objects.areTogether(resource, other.resource) &&
       isBroad(other, model),
   );
 }
@@ -65,7 +65,7 @@ function broadWebhooksOfServer(webhook: Webhook, model: Model): Webhook[] {
 function findLead(broad: readonly Webhook[], model: Model): [Webhook | undefined, Resource | undefined] {
   const worstFirst = broad.toSorted((a, b) => Number(hasOptOut(a)) - Number(hasOptOut(b)));
   for (const webhook of worstFirst) {
-    const bystander = bystanderOf(webhook, model);
+    const bystander = findBystander(webhook, model);
     if (bystander) return [webhook, bystander];
   }
   return [worstFirst[0], undefined];
@@ -81,7 +81,7 @@ function mayLimit(requirement: Requirement): boolean {
   return !operator || (isPositive(requirement) && !(key === NAMESPACE_NAME_LABEL && operator === 'Exists'));
 }
 
-function vitalResources(webhook: Webhook, model: Model): string[] {
+function listVitalResources(webhook: Webhook, model: Model): string[] {
   const anywhere = { version: 'v1', namespace: ANY, labels: Labels.NONE, object: undefined, owner: webhook.resource };
   return Object.entries(VITAL).flatMap(([group, plurals]) =>
     plurals.filter((name) =>
@@ -92,33 +92,38 @@ function vitalResources(webhook: Webhook, model: Model): string[] {
   );
 }
 
-function reportOf(webhook: Webhook, broad: readonly Webhook[], bystander: Resource | undefined, model: Model): Report {
-  const vital = vitalResources(webhook, model);
+function buildReport(
+  webhook: Webhook,
+  broad: readonly Webhook[],
+  bystander: Resource | undefined,
+  model: Model,
+): Report {
+  const vital = listVitalResources(webhook, model);
   const others = broad.filter((other) => other !== webhook);
   const likewise =
-    others.length > 0 ? ` The same goes for ${plural(others.length, 'other webhook')} of its server.` : '';
-  const ignored = namespaceList(webhook, 'NotIn')?.values ?? [];
+    others.length > 0 ? ` The same goes for ${pluralise(others.length, 'other webhook')} of its server.` : '';
+  const ignored = findNamespaceList(webhook, 'NotIn')?.values ?? [];
   const isUnlimited = webhook.namespaceSelector.requirements.length === 0;
-  const exceptions = ignored.length > 0 ? `but ${listed(ignored)}` : 'that does not opt out';
+  const exceptions = ignored.length > 0 ? `but ${formatList(ignored)}` : 'that does not opt out';
   const example = bystander ? `, such as ${describeResource(bystander)}` : '';
   return {
     severity: bystander && !hasOptOut(webhook) ? 'warning' : 'info',
-    message: `${capitalised(describeWebhook(webhook))} fails closed and intercepts ${listed(vital)} in every namespace${isUnlimited ? '' : ` ${exceptions}`}, so while it is down it blocks unrelated applications${example}.${likewise} List the namespaces that it manages instead.`,
-    at: scopeSpan(webhook),
+    message: `${capitalise(describeWebhook(webhook))} fails closed and intercepts ${formatList(vital)} in every namespace${isUnlimited ? '' : ` ${exceptions}`}, so while it is down it blocks unrelated applications${example}.${likewise} List the namespaces that it manages instead.`,
+    at: getScopeSpan(webhook),
     related: [
-      ...noteAt(bystander && nameSpan(bystander), 'An outage of the webhook blocks this too.'),
+      ...makeNoteAt(bystander && nameSpan(bystander), 'An outage of the webhook blocks this too.'),
       ...others.map((other) => ({
-        at: scopeSpan(other),
-        message: `${capitalised(describeWebhook(other))} is as broad.`,
+        at: getScopeSpan(other),
+        message: `${capitalise(describeWebhook(other))} is as broad.`,
       })),
     ],
-    fixes: () => narrowingFixes(webhook, broad, model),
+    fixes: () => suggestNarrowingFixes(webhook, broad, model),
   };
 }
 
-function bystanderOf(webhook: Webhook, model: Model): Resource | undefined {
+function findBystander(webhook: Webhook, model: Model): Resource | undefined {
   const { service } = webhook;
-  const own = [service?.namespace, ...podsBehind(webhook, model).map(({ namespace }) => namespace)];
+  const own = [service?.namespace, ...listPodsBehind(webhook, model).map(({ namespace }) => namespace)];
   // A Service of that name without a namespace is applied where the webhook calls it, along with its neighbours.
   const unplaced = service && model.service(webhook.resource, 'default', service.name);
   if (lacksNamespace(unplaced?.resource, model)) own.push('default');
@@ -128,8 +133,8 @@ function bystanderOf(webhook: Webhook, model: Model): Resource | undefined {
       (resource) =>
         !own.includes(resource.namespace) &&
         !isPartOfJob(resource) &&
-        !model.predictionOf(resource)?.webhookNeeds?.length &&
-        model.podsOf(resource).some((group) => isCaught(webhook, group, model)),
+        !model.findPrediction(resource)?.webhookNeeds?.length &&
+        model.listPods(resource).some((group) => isCaught(webhook, group, model)),
     );
 }
 

@@ -1,44 +1,49 @@
 /** Which pods a broad webhook catches, and the ways to make it catch fewer. */
-import { addExpression, manageNamespaces, scopeSpan, turnOff } from '../../checking/admission/webhook-edits';
+import { addExpression, getScopeSpan, manageNamespaces, turnOff } from '../../checking/admission/webhook-edits';
 import { Labels } from '../../kubernetes/labels';
-import { set, type Fix } from '../../manifests/edits/edit';
+import { setField, type Fix } from '../../manifests/edits/edit';
 import { isLiteral } from '../../manifests/placeholders';
 import { describeResource } from '../../manifests/resource';
 import type { WebhookNeed } from '../../model/admission/needs';
-import { creationOf, podCreationOf, rulesMatch, selectorsMatch } from '../../model/admission/requests';
+import {
+  makeCreationRequest,
+  makePodCreationRequest,
+  rulesMatch,
+  selectorsMatch,
+} from '../../model/admission/requests';
 import { isServedBy } from '../../model/admission/servers';
 import type { Request, Webhook } from '../../model/admission/webhooks';
 import type { PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import { unique, uniqueBy } from '../../util/collections';
-import { listed } from '../../util/words';
+import { formatList } from '../../util/words';
 
 export function isCaught(webhook: Webhook, group: PodGroup, { objects }: Model): boolean {
   const matchesAll = (request: Request): boolean =>
     rulesMatch(webhook, request, objects) === 'yes' && selectorsMatch(webhook, request, objects) !== 'no';
-  const creation = podCreationOf(group);
+  const creation = makePodCreationRequest(group);
   const bindings = ['pods/binding', 'bindings'].map((plural) => ({ ...creation, plural, labels: Labels.NONE }));
-  const requests = [creation, ...bindings, creationOf(group.resource)].flatMap((request) => [
+  const requests = [creation, ...bindings, makeCreationRequest(group.resource)].flatMap((request) => [
     request,
     { ...request, operation: 'UPDATE' },
   ]);
-  return objects.together(webhook.resource, group.resource) && requests.some(matchesAll);
+  return objects.areTogether(webhook.resource, group.resource) && requests.some(matchesAll);
 }
 
 /** @param broad All the broad webhooks of the server, which one fix narrows together. */
-export function* narrowingFixes(webhook: Webhook, broad: readonly Webhook[], model: Model): Iterable<Fix> {
-  const caught = model.allPods().filter((group) => broad.some((each) => isCaught(each, group, model)));
+export function* suggestNarrowingFixes(webhook: Webhook, broad: readonly Webhook[], model: Model): Iterable<Fix> {
+  const caught = model.listAllPods().filter((group) => broad.some((each) => isCaught(each, group, model)));
   // A flag or a patch may give several webhooks their scope, and is edited once.
-  const written = uniqueBy(broad, (each) => `${scopeSpan(each).start} ${scopeSpan(each).file.path}`);
-  const predictions = unique(caught.map(({ resource }) => resource)).map((resource) => model.predictionOf(resource));
+  const written = uniqueBy(broad, (each) => `${getScopeSpan(each).start} ${getScopeSpan(each).file.path}`);
+  const predictions = unique(caught.map(({ resource }) => resource)).map((resource) => model.findPrediction(resource));
   const needs = predictions
     .flatMap((prediction) => prediction?.webhookNeeds ?? [])
     .filter(({ server }) => isServedBy(webhook, server, model));
-  const jobs = caught.filter((group) => group.runsToCompletion || model.predictionOf(group.resource)?.isJob);
+  const jobs = caught.filter((group) => group.runsToCompletion || model.findPrediction(group.resource)?.isJob);
   const relevant = needs.length > 0 ? needs.map(({ request }) => request) : jobs;
   const names = unique(relevant.map(({ namespace }) => namespace)).sort();
   if (names.length > 0 && names.every(isLiteral)) {
-    const title = `Use a managed-namespaces list: intercept only ${listed(names.map((name) => `"${name}"`))}`;
+    const title = `Use a managed-namespaces list: intercept only ${formatList(names.map((name) => `"${name}"`))}`;
     yield { title, edits: written.flatMap((each) => manageNamespaces(each, names)) };
   }
   if (webhook.registration) {
@@ -48,7 +53,7 @@ export function* narrowingFixes(webhook: Webhook, broad: readonly Webhook[], mod
   yield* selectJobPods(broad, needs);
   yield {
     title: 'Fail open',
-    edits: broad.map(({ field }) => set(field.get('failurePolicy'), 'Ignore')),
+    edits: broad.map(({ field }) => setField(field.get('failurePolicy'), 'Ignore')),
     tradeOff: { cost: 'requests pass unchecked while the webhook is down', isLastResort: true },
   };
 }
@@ -68,7 +73,7 @@ function selectJobPods(broad: readonly Webhook[], needs: readonly WebhookNeed[])
       edits: broad.map(({ objectSelector }) => addExpression(objectSelector, key, 'Exists')),
       tradeOff:
         skipped.length > 0
-          ? { cost: `breaks ${listed(skipped)}`, isLastResort: true, causes: 'webhook-misses-job' }
+          ? { cost: `breaks ${formatList(skipped)}`, isLastResort: true, causes: 'webhook-misses-job' }
           : undefined,
     },
   ];

@@ -1,8 +1,8 @@
 import { isNamespaceName } from '../../analysis/cluster-interest';
 import type { Answer, Complaint, Submission } from '../../features/cluster/validation';
 import { isLiteral } from '../../manifests/placeholders';
-import { typeOf, type Resource } from '../../manifests/resource';
-import { inParallel } from '../../util/parallel';
+import { getType, type Resource } from '../../manifests/resource';
+import { mapInParallel } from '../../util/parallel';
 import { withApi, type Api, type ApiOptions, type Reply, type Status } from './api';
 import { collectionPath, Discovery } from './discovery';
 
@@ -13,7 +13,7 @@ const BOOKKEEPING = ['resourceVersion', 'uid', 'managedFields'];
 export function dryRun(submissions: readonly Submission[], options: ApiOptions): Promise<Answer[]> {
   return withApi(options, async (api) => {
     const discovery = await Discovery.of(api);
-    return inParallel(submissions, async (submission) => ({
+    return mapInParallel(submissions, async (submission) => ({
       submission,
       ...(await submit(submission.policy, api, discovery)),
     }));
@@ -24,7 +24,7 @@ type Outcome = Omit<Answer, 'submission'>;
 
 async function submit(policy: Resource, api: Api, discovery: Discovery): Promise<Outcome> {
   const apiVersion = `${policy.group}/${policy.version}`;
-  const served = await discovery.find(typeOf(policy), apiVersion);
+  const served = await discovery.find(getType(policy), apiVersion);
   if (served === 'missing') return unchecked(`the cluster has no CRD for ${policy.kind} in ${apiVersion}`);
   if (served === 'unavailable') return unchecked(`${apiVersion} is not available on the cluster`);
   // A chart with no configured namespace goes where Helm would put it.

@@ -8,7 +8,7 @@ import path from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import * as z from 'zod';
 import { uniqueBy } from '../../util/collections';
-import { listed } from '../../util/words';
+import { formatList } from '../../util/words';
 import { readText } from '../disk';
 
 export interface Context {
@@ -105,7 +105,7 @@ export function findContext(name: string | undefined): ResolvedContext {
   if (!entry) {
     const names = config.contexts.map((each) => `"${each.name}"`);
     const lack = wanted ? `no context named "${wanted}"` : 'no current context';
-    throw new Error(`the kubeconfig has ${lack}${names.length > 0 ? `. Choose ${listed(names, 'or', 20)}` : ''}`);
+    throw new Error(`the kubeconfig has ${lack}${names.length > 0 ? `. Choose ${formatList(names, 'or', 20)}` : ''}`);
   }
   const resolved = resolveContext(entry, config);
   if (!resolved) throw new Error(`the kubeconfig has no valid server for the context "${wanted}"`);
@@ -139,7 +139,7 @@ function loadKubeconfig(): Kubeconfig {
   const named = (process.env.KUBECONFIG ?? '').split(path.delimiter).filter(Boolean);
   const candidates = named.length > 0 ? named : [path.join(homedir(), '.kube', 'config')];
   const parts = candidates.flatMap((file) => loadFile(file) ?? []);
-  if (parts.length === 0) throw new Error(`there is no kubeconfig at ${listed(candidates, 'or')}`);
+  if (parts.length === 0) throw new Error(`there is no kubeconfig at ${formatList(candidates, 'or')}`);
   const merge = <Entry extends { name: string }>(pick: (part: Kubeconfig) => Entry[]): Entry[] =>
     uniqueBy(parts.flatMap(pick), ({ name }) => name);
   return {

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod';
-import { plural } from '../../util/words';
+import { pluralise } from '../../util/words';
 import type { UserEntry } from './kubeconfig';
 
 /** A device code is valid for about as long. */
@@ -70,8 +70,8 @@ async function captureOutput(
   const overdue = new AbortController();
   const limit = (seconds: number, wording: string): NodeJS.Timeout =>
     setTimeout(() => overdue.abort(new Error(`its program did not end within ${wording}`)), seconds * 1000);
-  const longLimit = limit(LOGIN_MINUTES * 60, plural(LOGIN_MINUTES, 'minute'));
-  const shortLimit = timeout === undefined || interactive ? undefined : limit(timeout, plural(timeout, 'second'));
+  const longLimit = limit(LOGIN_MINUTES * 60, pluralise(LOGIN_MINUTES, 'minute'));
+  const shortLimit = timeout === undefined || interactive ? undefined : limit(timeout, pluralise(timeout, 'second'));
   let printed = '';
   child.stderr?.setEncoding('utf8').on('data', (piece: string) => {
     clearTimeout(shortLimit);

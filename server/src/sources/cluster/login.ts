@@ -1,7 +1,7 @@
 /** Turns a kubeconfig's user into the headers and the client certificate of a call, with kubectl's precedence. */
 import { readFileSync } from 'node:fs';
 import type { OutgoingHttpHeaders } from 'node:http';
-import { causeOf } from '../disk';
+import { describeReadError } from '../disk';
 import type { ClusterEntry, ResolvedContext, UserEntry } from './kubeconfig';
 import { runLoginProgram, type Credential, type LoginOptions, type LoginProgram } from './login-program';
 
@@ -99,7 +99,7 @@ function readNamedFile(file: string, field: string): string {
   try {
     return readFileSync(file, 'utf8');
   } catch (error) {
-    throw new Error(`the ${field} ${file} cannot be read: ${causeOf(error)}`, { cause: error });
+    throw new Error(`the ${field} ${file} cannot be read: ${describeReadError(error)}`, { cause: error });
   }
 }
 

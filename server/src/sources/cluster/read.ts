@@ -1,15 +1,15 @@
 import { isNamespaceName, type Interest } from '../../analysis/cluster-interest';
 import type { LiveObject, Snapshot, Unread } from '../../analysis/live/snapshot';
-import { trimmed } from '../../analysis/live/trim';
+import { trimObject } from '../../analysis/live/trim';
 import { describeLabels, toLabelMap } from '../../kubernetes/labels';
 import { splitApiVersion } from '../../manifests/resource';
 import { DNS_SERVERS, NODE_LOCAL_DNS } from '../../model/platform';
-import { systemsFor } from '../../operators/systems';
-import { aliasesOf, LIVE_TYPES, policyKindOf } from '../../policy/dialects';
+import { listSystemsFor } from '../../operators/systems';
+import { findPolicyKind, listAliases, LIVE_TYPES } from '../../policy/dialects';
 import type { ServedName } from '../../policy/syntax';
 import { groupBy, unique, uniqueBy } from '../../util/collections';
-import { inParallel } from '../../util/parallel';
-import { listed } from '../../util/words';
+import { mapInParallel } from '../../util/parallel';
+import { formatList } from '../../util/words';
 import { withApi, type Api, type ApiOptions } from './api';
 import { collectionPath, Discovery, splitType, type Found, type Served } from './discovery';
 
@@ -21,7 +21,7 @@ const TYPES = [
   ...LIVE_TYPES,
   'MutatingWebhookConfiguration.admissionregistration.k8s.io',
   'ValidatingWebhookConfiguration.admissionregistration.k8s.io',
-  ...systemsFor({}).flatMap(({ liveTypes = [] }) => liveTypes),
+  ...listSystemsFor({}).flatMap(({ liveTypes = [] }) => liveTypes),
 ];
 
 const PODS: Served = { apiVersion: 'v1', kind: 'Pod', plural: 'pods', isNamespaced: true };
@@ -48,7 +48,7 @@ export function readCluster(interest: Interest, options: ApiOptions): Promise<Sn
       const places = served !== 'unavailable' && served.isNamespaced ? namespaces.filter(isNamespaceName) : [''];
       return places.map((namespace) => ({ type, served, namespace }));
     });
-    const listings = await inParallel(wanted, async ({ type, served, namespace }): Promise<Listing> => {
+    const listings = await mapInParallel(wanted, async ({ type, served, namespace }): Promise<Listing> => {
       const result = served === 'unavailable' ? { failure: 'not available' } : await list(api, served, namespace);
       return { type, namespace, ...result };
     });
@@ -74,7 +74,7 @@ export function readCluster(interest: Interest, options: ApiOptions): Promise<Sn
 
 /** Whether another API group, which serves the same objects, gave the list. */
 function isReadElsewhere({ type, namespace }: Unread, listings: readonly Listing[]): boolean {
-  const types = aliasesOf({ ...splitType(type), name: '' }).map(({ kind, group }) => `${kind}.${group}`);
+  const types = listAliases({ ...splitType(type), name: '' }).map(({ kind, group }) => `${kind}.${group}`);
   // A group that does not answer fails once for all namespaces.
   const others = listings.filter(
     (other) => other.type !== type && types.includes(other.type) && ['', other.namespace].includes(namespace),
@@ -98,13 +98,13 @@ function dropAliases(objects: readonly LiveObject[]): LiveObject[] {
   return objects.filter((object) => {
     const own = nameOf(object);
     // Within one group, two names are two objects.
-    const preferred = aliasesOf(own).find((alias) => present.has(JSON.stringify(alias)));
+    const preferred = listAliases(own).find((alias) => present.has(JSON.stringify(alias)));
     return !preferred || preferred.group === own.group;
   });
 }
 
 function findAll(types: readonly string[], discovery: Discovery): Promise<{ type: string; served: Found }[]> {
-  return inParallel(types, async (type) => ({ type, served: await discovery.find(type) }));
+  return mapInParallel(types, async (type) => ({ type, served: await discovery.find(type) }));
 }
 
 async function list(
@@ -118,7 +118,7 @@ async function list(
     collectionPath(served, namespace),
     { ...query, ...(kind === 'Pod' && NOT_FINISHED) },
     // The items of a built-in kind leave out their type.
-    (item) => trimmed({ apiVersion, kind, ...(item as Omit<LiveObject, 'apiVersion' | 'kind'>) }),
+    (item) => trimObject({ apiVersion, kind, ...(item as Omit<LiveObject, 'apiVersion' | 'kind'>) }),
   );
   if (Array.isArray(result)) return { objects: result };
   return { failure: result.status === 403 ? 'forbidden' : `HTTP ${result.status}` };
@@ -126,8 +126,8 @@ async function list(
 
 /** A Role can grant its own Namespace, and never the list. */
 async function namespacesByName(api: Api, names: readonly string[]): Promise<LiveObject[]> {
-  const replies = await inParallel(names.filter(isNamespaceName), (name) => api.get(`/api/v1/namespaces/${name}`));
-  return replies.filter(({ status }) => status === 200).map(({ body }) => trimmed(body as LiveObject));
+  const replies = await mapInParallel(names.filter(isNamespaceName), (name) => api.get(`/api/v1/namespaces/${name}`));
+  return replies.filter(({ status }) => status === 200).map(({ body }) => trimObject(body as LiveObject));
 }
 
 async function readApiServer(api: Api): Promise<Snapshot['apiServer']> {
@@ -143,7 +143,7 @@ async function readDnsPods(api: Api): Promise<LiveObject[] | undefined> {
       ? { namespace: endpoint.namespace, labels: toLabelMap(endpoint.labels.all.filter(({ optional }) => !optional)) }
       : NODE_LOCAL_DNS,
   );
-  const results = await inParallel(places, ({ namespace, labels }) =>
+  const results = await mapInParallel(places, ({ namespace, labels }) =>
     list(api, PODS, namespace, { labelSelector: describeLabels(labels) }),
   );
   const pods = uniqueBy(
@@ -156,12 +156,14 @@ async function readDnsPods(api: Api): Promise<LiveObject[] | undefined> {
 function notesOn(unread: readonly Listing[], hidden: readonly string[], missing: readonly string[]): string[] {
   const lists = Array.from(groupBy(unread, ({ type, failure = '' }) => `${type} ${failure}`).values(), (same) => {
     const [{ type, namespace, failure }] = same;
-    const where = namespace && ` in ${listed(same.map((each) => `"${each.namespace}"`))}`;
-    return `the ${policyKindOf(type)?.noun ?? splitType(type).kind} list${where}${failure === 'forbidden' ? '' : ` (${failure ?? ''})`}`;
+    const where = namespace && ` in ${formatList(same.map((each) => `"${each.namespace}"`))}`;
+    return `the ${findPolicyKind(type)?.noun ?? splitType(type).kind} list${where}${failure === 'forbidden' ? '' : ` (${failure ?? ''})`}`;
   });
   const unknown = unique([...lists, ...hidden]);
   return [
-    ...(unknown.length > 0 ? [`This account could not read ${listed(unknown, 'or', 20)}, so that stays unknown.`] : []),
-    ...(missing.length > 0 ? [`The cluster has no CRD for ${listed(missing, 'or', 8)}.`] : []),
+    ...(unknown.length > 0
+      ? [`This account could not read ${formatList(unknown, 'or', 20)}, so that stays unknown.`]
+      : []),
+    ...(missing.length > 0 ? [`The cluster has no CRD for ${formatList(missing, 'or', 8)}.`] : []),
   ];
 }

@@ -5,7 +5,7 @@ import https from 'node:https';
 import { isIP } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { checkServerIdentity, type ConnectionOptions } from 'node:tls';
-import { messageOf, plural } from '../../util/words';
+import { describeError, pluralise } from '../../util/words';
 import { findContext, type Context, type ResolvedContext } from './kubeconfig';
 import { Login, readPem, type CredentialCache, type Identity } from './login';
 import type { LoginOptions } from './login-program';
@@ -67,7 +67,7 @@ export class Transport {
       return await this.login.identify();
     } catch (error) {
       this.options.signal.throwIfAborted();
-      throw new Error(`the login to "${this.context.name}" failed: ${messageOf(error)}`, { cause: error });
+      throw new Error(`the login to "${this.context.name}" failed: ${describeError(error)}`, { cause: error });
     }
   }
 
@@ -95,8 +95,8 @@ export class Transport {
       this.options.signal.throwIfAborted();
       const route = this.proxy ? ` through the proxy ${this.proxy.host}` : '';
       const what = limit.aborted
-        ? `did not answer${route} within ${plural(this.timeout, 'second')}`
-        : `cannot be reached${route} (${(error as NodeJS.ErrnoException).code ?? messageOf(error)})`;
+        ? `did not answer${route} within ${pluralise(this.timeout, 'second')}`
+        : `cannot be reached${route} (${(error as NodeJS.ErrnoException).code ?? describeError(error)})`;
       throw new Error(`${this.context.server} ${what}`, { cause: error });
     }
   }

@@ -3,10 +3,10 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { ENTRY_HASH_LENGTH, ENTRY_PREFIX, remoteKey, withoutLogin, type Remote } from '../../rendering/remote';
+import { ENTRY_HASH_LENGTH, ENTRY_PREFIX, makeRemoteKey, withoutLogin, type Remote } from '../../rendering/remote';
 import { hideUrlCredentials } from '../../util/url-credentials';
-import { kindOf, readRegularFile } from '../disk';
-import { workspacePath } from '../paths';
+import { findKind, readRegularFile } from '../disk';
+import { toWorkspacePath } from '../paths';
 import { confineLinks } from './links';
 
 /** What an entry holds. */
@@ -30,24 +30,24 @@ const SCRATCH_PREFIX = '.partial-';
 const ABANDONED_MS = 24 * 60 * 60 * 1000;
 const WATCH_INTERVAL_MS = 2000;
 
-export function cacheFolder(): string {
+export function getCacheFolder(): string {
   const { JOBNET_CACHE, XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
-  if (JOBNET_CACHE) return workspacePath(JOBNET_CACHE);
+  if (JOBNET_CACHE) return toWorkspacePath(JOBNET_CACHE);
   const usual = path.join(homedir(), process.platform === 'darwin' ? 'Library/Caches' : '.cache');
   const chosen = process.platform === 'win32' ? LOCALAPPDATA : XDG_CACHE_HOME;
-  return workspacePath(path.join(chosen && path.isAbsolute(chosen) ? chosen : usual, 'jobnet'));
+  return toWorkspacePath(path.join(chosen && path.isAbsolute(chosen) ? chosen : usual, 'jobnet'));
 }
 
 export function findFetched(remote: Remote): string | undefined {
-  const folder = contentsOf(remote);
-  return kindOf(folder) === 'folder' ? folder : undefined;
+  const folder = getContents(remote);
+  return findKind(folder) === 'folder' ? folder : undefined;
 }
 
 /** Undefined unless the entry is there. */
 export function readStamp(remote: Remote): Stamp | undefined {
   if (findFetched(remote) === undefined) return undefined;
   try {
-    const stamp = JSON.parse(readRegularFile(path.join(entryOf(remote), STAMP_FILE)) ?? '') as Partial<Stamp>;
+    const stamp = JSON.parse(readRegularFile(path.join(getEntry(remote), STAMP_FILE)) ?? '') as Partial<Stamp>;
     return { revision: String(stamp.revision), label: String(stamp.label), isPinned: stamp.isPinned === true };
   } catch {
     return undefined;
@@ -56,14 +56,14 @@ export function readStamp(remote: Remote): Stamp | undefined {
 
 /** The listener hears when an entry may have come, gone or changed, also if the cache does not exist yet. */
 export function watchCache(listener: () => void): void {
-  fs.watchFile(cacheFolder(), { interval: WATCH_INTERVAL_MS, persistent: false }, (now, before) => {
+  fs.watchFile(getCacheFolder(), { interval: WATCH_INTERVAL_MS, persistent: false }, (now, before) => {
     if (now.mtimeMs !== before.mtimeMs) listener();
   });
 }
 
 /** Makes the cache if need be, and removes what killed processes have left in it. */
 export function prepareCache(): void {
-  const cache = cacheFolder();
+  const cache = getCacheFolder();
   // A private repository stays private on a shared machine.
   fs.mkdirSync(cache, { recursive: true, mode: 0o700 });
   for (const name of fs.readdirSync(cache).filter((each) => each.startsWith(SCRATCH_PREFIX))) {
@@ -73,16 +73,16 @@ export function prepareCache(): void {
 }
 
 /** Lets `download` work in a scratch folder, and makes the result the entry. An entry of the same revision stays. */
-export async function store(remote: Remote, download: (scratch: string) => Promise<Download>): Promise<Stamp> {
-  const scratch = fs.mkdtempSync(path.join(cacheFolder(), SCRATCH_PREFIX));
+export async function storeRemote(remote: Remote, download: (scratch: string) => Promise<Download>): Promise<Stamp> {
+  const scratch = fs.mkdtempSync(path.join(getCacheFolder(), SCRATCH_PREFIX));
   try {
     const { folder, ...stamp } = await download(scratch);
     const { revision } = stamp;
     if (readStamp(remote)?.revision === revision) return stamp;
     await confineLinks(folder);
-    const [entry, fresh] = [entryOf(remote), path.join(scratch, 'entry')];
+    const [entry, fresh] = [getEntry(remote), path.join(scratch, 'entry')];
     fs.mkdirSync(fresh);
-    fs.renameSync(folder, path.join(fresh, nameOf(remote)));
+    fs.renameSync(folder, path.join(fresh, getName(remote)));
     fs.writeFileSync(path.join(fresh, STAMP_FILE), JSON.stringify(stamp));
     try {
       if (fs.existsSync(entry)) fs.renameSync(entry, path.join(scratch, 'replaced'));
@@ -98,22 +98,23 @@ export async function store(remote: Remote, download: (scratch: string) => Promi
 }
 
 /** Equal for all spellings of one remote, whoever logs in. */
-export function entryOf(remote: Remote): string {
-  const key = remoteKey({ ...remote, url: plainUrl(remote) });
+export function getEntry(remote: Remote): string {
+  const key = makeRemoteKey({ ...remote, url: getPlainUrl(remote) });
   const hash = createHash('sha256').update(key).digest('hex').slice(0, ENTRY_HASH_LENGTH);
-  return path.posix.join(cacheFolder(), ENTRY_PREFIX + hash);
+  return path.posix.join(getCacheFolder(), ENTRY_PREFIX + hash);
 }
 
-function contentsOf(remote: Remote): string {
-  return path.posix.join(entryOf(remote), nameOf(remote));
+function getContents(remote: Remote): string {
+  return path.posix.join(getEntry(remote), getName(remote));
 }
 
 /** Tells a reader of a path what it belongs to. */
-function nameOf(remote: Remote): string {
-  const written = remote.kind === 'chart' ? remote.name : hideUrlCredentials(plainUrl(remote)).replace(/[?#].*/s, '');
+function getName(remote: Remote): string {
+  const written =
+    remote.kind === 'chart' ? remote.name : hideUrlCredentials(getPlainUrl(remote)).replace(/[?#].*/s, '');
   return /(\w[\w-]{0,63})[^/:]*$/.exec(written)?.[1] ?? remote.kind;
 }
 
-function plainUrl({ kind, url }: Remote): string {
+function getPlainUrl({ kind, url }: Remote): string {
   return kind === 'file' ? withoutLogin(url) : withoutLogin(url).replace(kind === 'git' ? /(\.git)?\/*$/ : /\/*$/, '');
 }

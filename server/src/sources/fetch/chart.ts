@@ -7,7 +7,7 @@ import { CHART_FILE } from '../../rendering/helm/release';
 import { isDigest, type ChartRemote } from '../../rendering/remote';
 import { isRegularFile, readRegularFile } from '../disk';
 import type { Download } from './cache';
-import { ProgramFailure, runProgram, type Job } from './program';
+import { ProgramFailure, runProgram, type DownloadContext } from './program';
 
 type Helm = (args: readonly string[], env?: NodeJS.ProcessEnv) => Promise<string>;
 
@@ -16,7 +16,7 @@ const PULL = ['pull', '--untar', `--untardir=${UNPACKED}`];
 const EXACT_VERSION = /^=?v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/;
 const LOOPBACK_REGISTRY = /^oci:\/\/(localhost|127(\.\d+){3}|\[::1\])[:/]/i;
 
-export async function downloadChart(remote: ChartRemote, job: Job): Promise<Download> {
+export async function downloadChart(remote: ChartRemote, job: DownloadContext): Promise<Download> {
   const inherited = Object.entries(process.env).filter(([name]) => !/^HELM_(KUBE|DEBUG)/.test(name));
   const cache = path.join(job.scratch, 'helm');
   const settings = {
@@ -69,7 +69,11 @@ async function pullFromRegistry(helm: Helm, { url, name, version }: ChartRemote)
   }
 }
 
-async function pullFromRepository(helm: Helm, { url, name, version }: ChartRemote, job: Job): Promise<void> {
+async function pullFromRepository(
+  helm: Helm,
+  { url, name, version }: ChartRemote,
+  job: DownloadContext,
+): Promise<void> {
   try {
     // Helm would look through the index of every repository that the user has added, and fail on a missing one.
     const noRepositories = { HELM_REPOSITORY_CONFIG: path.join(job.scratch, 'repositories.yaml') };

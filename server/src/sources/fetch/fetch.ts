@@ -1,22 +1,22 @@
 /** The only code that downloads. It runs for `jobnet fetch` and its editor command, and for nothing else. */
 import { unescape } from 'node:querystring';
-import { refusalToFetch, type Remote } from '../../rendering/remote';
+import { findRefusalToFetch, type Remote } from '../../rendering/remote';
 import { uniqueBy } from '../../util/collections';
-import { inParallel } from '../../util/parallel';
+import { mapInParallel } from '../../util/parallel';
 import { HIDDEN, hideUrlCredentials } from '../../util/url-credentials';
-import { causeOf } from '../disk';
-import { cacheFolder, entryOf, prepareCache, readStamp, store, type Download } from './cache';
+import { describeReadError } from '../disk';
+import { getCacheFolder, getEntry, prepareCache, readStamp, storeRemote, type Download } from './cache';
 import { downloadChart } from './chart';
 import { downloadFile } from './file';
 import { downloadRepository } from './git';
-import type { Outcome } from './outcome';
-import type { Job } from './program';
+import type { FetchOutcome } from './outcome';
+import type { DownloadContext } from './program';
 
 export interface FetchOptions {
   /** What the builds need with the cache as it is now. It is asked again after each round of downloads. */
   readonly findRemotes: () => Promise<readonly Remote[]>;
   readonly signal: AbortSignal;
-  readonly onOutcome?: (outcome: Outcome) => void;
+  readonly onOutcome?: (outcome: FetchOutcome) => void;
   readonly onProgress?: (done: number, total: number) => void;
   /** For each download. */
   readonly timeoutMs?: number;
@@ -28,20 +28,20 @@ const MOST_ROUNDS = 10;
 const MOST_CAUSE_LENGTH = 400;
 
 /** Goes on after a failure. Rejects only when the cache cannot be made, or the signal aborts it. */
-export async function fetchRemotes(options: FetchOptions): Promise<Outcome[]> {
+export async function fetchRemotes(options: FetchOptions): Promise<FetchOutcome[]> {
   const { findRemotes, signal, onOutcome, onProgress } = options;
-  const [seen, outcomes] = [new Set<string>(), new Array<Outcome>()];
+  const [seen, outcomes] = [new Set<string>(), new Array<FetchOutcome>()];
   for (let round = 1; ; round += 1) {
-    const remotes = uniqueBy(await findRemotes(), entryOf).filter((remote) => !seen.has(entryOf(remote)));
+    const remotes = uniqueBy(await findRemotes(), getEntry).filter((remote) => !seen.has(getEntry(remote)));
     signal.throwIfAborted();
     if (remotes.length === 0) return outcomes;
     if (round === 1) openCache();
-    for (const remote of remotes) seen.add(entryOf(remote));
+    for (const remote of remotes) seen.add(getEntry(remote));
     onProgress?.(outcomes.length, seen.size);
     const tooDeep = round > MOST_ROUNDS ? `it lies behind ${MOST_ROUNDS} other remotes, which is the limit` : undefined;
-    await inParallel(remotes, async (remote) => {
-      const refusal = tooDeep ?? refusalToFetch(remote);
-      const outcome = refusal === undefined ? await fetchRemote(remote, options) : failureOf(remote, refusal);
+    await mapInParallel(remotes, async (remote) => {
+      const refusal = tooDeep ?? findRefusalToFetch(remote);
+      const outcome = refusal === undefined ? await fetchRemote(remote, options) : toFailure(remote, refusal);
       if (signal.aborted) return;
       outcomes.push(outcome);
       onOutcome?.(outcome);
@@ -56,26 +56,29 @@ function openCache(): void {
   try {
     prepareCache();
   } catch (error) {
-    const message = `the cache in ${cacheFolder()} cannot be used: ${causeOf(error)}. Set JOBNET_CACHE to another folder`;
+    const message = `the cache in ${getCacheFolder()} cannot be used: ${describeReadError(error)}. Set JOBNET_CACHE to another folder`;
     throw new Error(message, { cause: error });
   }
 }
 
-async function fetchRemote(remote: Remote, { signal, timeoutMs = TIMEOUT_MS }: FetchOptions): Promise<Outcome> {
+async function fetchRemote(remote: Remote, { signal, timeoutMs = TIMEOUT_MS }: FetchOptions): Promise<FetchOutcome> {
   const before = readStamp(remote);
   if (before?.isPinned) return { status: 'cached', remote, stamp: before };
   const timeout = AbortSignal.timeout(timeoutMs);
   try {
-    const stamp = await store(remote, (scratch) =>
-      download(remote, { scratch, signal: AbortSignal.any([signal, timeout]) }),
+    const stamp = await storeRemote(remote, (scratch) =>
+      downloadRemote(remote, { scratch, signal: AbortSignal.any([signal, timeout]) }),
     );
     return { status: stamp.revision === before?.revision ? 'cached' : 'fetched', remote, stamp };
   } catch (error) {
-    return failureOf(remote, timeout.aborted ? `it took more than ${timeoutMs / 1000} seconds` : causeOf(error));
+    return toFailure(
+      remote,
+      timeout.aborted ? `it took more than ${timeoutMs / 1000} seconds` : describeReadError(error),
+    );
   }
 }
 
-function download(remote: Remote, job: Job): Promise<Download> {
+function downloadRemote(remote: Remote, job: DownloadContext): Promise<Download> {
   switch (remote.kind) {
     case 'git':
       return downloadRepository(remote, job);
@@ -87,7 +90,7 @@ function download(remote: Remote, job: Job): Promise<Download> {
 }
 
 /** A program or a server may repeat a credential outside its URL, where no pattern would find it. */
-function failureOf(remote: Remote, message: string): Outcome {
+function toFailure(remote: Remote, message: string): FetchOutcome {
   const credentials: string[] = [];
   hideUrlCredentials(remote.url, (credential) => {
     const password = credential.replace(/^[^:]*:(?=.)/, '');

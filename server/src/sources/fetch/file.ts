@@ -6,12 +6,12 @@ import { unescape } from 'node:querystring';
 import { LIMITS } from '../../manifests/limits';
 import { REMOTE_FILE, withoutLogin, type FileRemote } from '../../rendering/remote';
 import type { Download } from './cache';
-import type { Job } from './program';
+import type { DownloadContext } from './program';
 
 /** A whole version or a commit in the path, as in `/releases/download/v1.2.3/`. */
 const NAMES_RELEASE = /(?<![\d.])\d+\.\d+\.\d+(?!\.?\d)|\/[0-9a-f]{40}\//;
 
-export async function downloadFile({ url }: FileRemote, { scratch, signal }: Job): Promise<Download> {
+export async function downloadFile({ url }: FileRemote, { scratch, signal }: DownloadContext): Promise<Download> {
   const { username, password, pathname } = new URL(url);
   const login = Buffer.from(unescape(`${username}:${password}`)).toString('base64');
   // `fetch` drops this header on a redirect to another host.

@@ -4,7 +4,7 @@ import { devNull } from 'node:os';
 import path from 'node:path';
 import { withoutLogin, type GitRemote } from '../../rendering/remote';
 import type { Download } from './cache';
-import { ProgramFailure, runProgram, type Job } from './program';
+import { ProgramFailure, runProgram, type DownloadContext } from './program';
 
 type Git = (...args: string[]) => Promise<string>;
 
@@ -24,7 +24,7 @@ const PLAIN_FILES = '* -filter -text -ident -working-tree-encoding\n';
 const COMMIT = /^[0-9a-f]{7,40}$/i;
 const RANGE = /[*^~<>=| ]|^v?\d+(\.\d+)?(\.x)+$/i;
 
-export async function downloadRepository({ url, version }: GitRemote, job: Job): Promise<Download> {
+export async function downloadRepository({ url, version }: GitRemote, job: DownloadContext): Promise<Download> {
   const [store, folder] = [path.join(job.scratch, 'objects'), path.join(job.scratch, 'checkout')];
   const inherited = Object.entries(process.env).filter(([name]) => !NAMES_REPOSITORY.test(name));
   const env = { ...Object.fromEntries(inherited), ...ENVIRONMENT };

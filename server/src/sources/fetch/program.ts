@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 
 /** What each download works with. */
-export interface Job {
+export interface DownloadContext {
   /** An empty folder, which is removed afterwards. */
   readonly scratch: string;
   readonly signal: AbortSignal;
@@ -18,7 +18,7 @@ export async function runProgram(
   program: 'git' | 'helm',
   args: readonly string[],
   env: NodeJS.ProcessEnv,
-  { scratch, signal }: Job,
+  { scratch, signal }: DownloadContext,
 ): Promise<string> {
   signal.throwIfAborted();
   const child = spawn(program, args, {

@@ -1,36 +1,36 @@
 /** Calls to the API server, and which pods make them, whatever their system. */
-import { addedLabels, Labels } from '../../kubernetes/labels';
+import { Labels, makeAddedLabels } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
 import type { Field } from '../../manifests/field';
 import { nameSpan, type Resource } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
-import { roleName, roleOf } from '../../model/admission/psp-grants';
-import { commandLineOf, findFlag, isSwitchedOn, settingsOf } from '../../model/containers';
+import { findRole, getRoleName } from '../../model/admission/psp-grants';
+import { findFlag, isSwitchedOn, listSettings, readCommandLine } from '../../model/containers';
 import type { PodGroup, Pods } from '../../model/endpoints';
-import { inferred, type Flow, type Need } from '../../model/flows';
+import { markInferred, type Flow, type Need } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { Objects } from '../../model/objects';
-import { apiServer, apiServerPorts, standIn } from '../../model/platform';
-import { selectionsOf } from '../../model/selections';
+import { computeApiServerPorts, getApiServer, makeStandIn } from '../../model/platform';
+import { listSelections } from '../../model/selections';
 import { findPlatforms } from '../platform-signs';
 import { findAccount, isAccountOfItsOwn, type UsedAccount } from './service-accounts';
 
 /** A selector for these pods works on OpenShift unless the control plane is hosted, so the verdict is unknown. */
 const OPENSHIFT_API: Pods = {
-  ...standIn(
+  ...makeStandIn(
     "OpenShift's API server",
     'openshift-kube-apiserver',
-    Labels.NONE.with(addedLabels('the platform', { app: 'openshift-kube-apiserver', apiserver: 'true' })),
+    Labels.NONE.with(makeAddedLabels('the platform', { app: 'openshift-kube-apiserver', apiserver: 'true' })),
   ),
   hostNetwork: true,
 };
 
-export function apiServerFlow(from: PodGroup, need: Omit<Need, 'kind'>, evidence: Span, model: Model): Flow {
+export function predictApiServerFlow(from: PodGroup, need: Omit<Need, 'kind'>, evidence: Span, model: Model): Flow {
   const { config } = model;
   return {
     from,
-    to: apiServer(config),
-    ports: apiServerPorts(config),
+    to: getApiServer(config),
+    ports: computeApiServerPorts(config),
     anyPort: config.cluster?.apiServer?.ports === undefined,
     need: { ...need, kind: 'api-server' },
     resource: from.resource,
@@ -42,8 +42,8 @@ export function apiServerFlow(from: PodGroup, need: Omit<Need, 'kind'>, evidence
 function namesOpenShiftApi(from: PodGroup, model: Model): boolean {
   if (!findPlatforms(model.objects).includes('openshift')) return false;
   return model
-    .policiesOn(from)
-    .flatMap(selectionsOf)
+    .listPoliciesOn(from)
+    .flatMap(listSelections)
     .filter(
       ({ within, scope }) =>
         within?.direction === 'egress' && (typeof scope === 'string' || scope.requirements.length > 0),
@@ -58,7 +58,7 @@ const NEED = {
 } as const;
 
 /** The binding may be in another repository, and the client may be for another cluster. */
-const CALLING = inferred({
+const CALLING = markInferred({
   severity: 'warning',
   reason: 'The pods run a client of the API server, or name its Service.',
   consequence: 'their calls to it time out',
@@ -70,39 +70,40 @@ const NOT_FOR_CALLS = /^system:(openshift:scc:|image-puller$)|(^|[:.-])psp([:.-]
 const ACTIVE_VERB = /^(watch|create|update|patch|delete|\*)$/;
 const CALLS_API = /(^|[\s/;&|(])(kubectl|oc|helm)(\s|$)/;
 
-export function apiServerCalls(group: PodGroup, model: Model): Flow[] {
-  const known = controllerFlows(group, model);
-  return known.length > 0 ? known : boundAccountFlows(group, model);
+export function predictApiServerCalls(group: PodGroup, model: Model): Flow[] {
+  const known = predictControllerFlows(group, model);
+  return known.length > 0 ? known : predictBoundAccountFlows(group, model);
 }
 
 /** A known operator needs the API server, and so does anything that elects a leader through it. */
-function controllerFlows(group: PodGroup, model: Model): Flow[] {
+function predictControllerFlows(group: PodGroup, model: Model): Flow[] {
   if (group.role !== undefined) return [];
-  if (model.objects.isOperator(group.resource)) return [apiServerFlow(group, NEED, nameSpan(group.resource), model)];
-  const words = group.containers.flatMap(commandLineOf);
+  if (model.objects.isOperator(group.resource))
+    return [predictApiServerFlow(group, NEED, nameSpan(group.resource), model)];
+  const words = group.containers.flatMap(readCommandLine);
   const flag = findFlag(words, 'leader-elect') ?? findFlag(words, 'enable-leader-election');
-  return flag && isSwitchedOn(flag) === 'yes' ? [apiServerFlow(group, NEED, flag.field.span, model)] : [];
+  return flag && isSwitchedOn(flag) === 'yes' ? [predictApiServerFlow(group, NEED, flag.field.span, model)] : [];
 }
 
-function boundAccountFlows(group: PodGroup, model: Model): Flow[] {
+function predictBoundAccountFlows(group: PodGroup, model: Model): Flow[] {
   const { objects } = model;
   const account = group.account?.isInherited ? undefined : findAccount(group, objects);
   if (!account || !mountsToken(group, account)) return [];
   const bindings = objects
-    .usersOf(account)
-    .filter((binding) => objects.together(group.resource, binding) && permitsCalls(binding, objects));
+    .listUsers(account)
+    .filter((binding) => objects.areTogether(group.resource, binding) && permitsCalls(binding, objects));
   const active = bindings.find((binding) => isActive(binding, objects));
   const binding = active ?? bindings[0];
   const evidence = account.field?.span ?? nameSpan(group.resource);
   if (!binding)
-    return runsClient(group) || namesApiServer(group) ? [apiServerFlow(group, CALLING, evidence, model)] : [];
+    return runsClient(group) || namesApiServer(group) ? [predictApiServerFlow(group, CALLING, evidence, model)] : [];
   const need = {
     severity: 'warning',
     reason: `ServiceAccount "${account.name}" is bound to a role, and its token is mounted.`,
-    consequence: `nothing can use the role "${roleName(binding)}" of ServiceAccount "${account.name}"`,
+    consequence: `nothing can use the role "${getRoleName(binding)}" of ServiceAccount "${account.name}"`,
   } as const;
   const isPlain = runsClient(group) || (active !== undefined && isAccountOfItsOwn(group, account, model));
-  return [apiServerFlow(group, isPlain ? need : inferred(need), evidence, model)];
+  return [predictApiServerFlow(group, isPlain ? need : markInferred(need), evidence, model)];
 }
 
 /** The setting of the pod wins over that of the account. A projected token with an audience is for another server. */
@@ -120,27 +121,27 @@ function mountsToken({ template }: PodGroup, { resource }: UsedAccount): boolean
 }
 
 function permitsCalls(binding: Resource, objects: Objects): boolean {
-  const role = roleOf(binding, objects);
-  if (!role) return !NOT_FOR_CALLS.test(roleName(binding));
+  const role = findRole(binding, objects);
+  if (!role) return !NOT_FOR_CALLS.test(getRoleName(binding));
   const rules = role.root.get('rules');
   if (role.root.get('aggregationRule').exists || rules.unknown) return true;
-  return verbsOf(rules).some((verb) => verb !== 'use');
+  return listVerbs(rules).some((verb) => verb !== 'use');
 }
 
 function isActive(binding: Resource, objects: Objects): boolean {
-  const role = roleOf(binding, objects);
-  if (!role) return /^(cluster-admin|admin|edit)$/.test(roleName(binding));
-  return verbsOf(role.root.get('rules')).some((verb) => ACTIVE_VERB.test(verb));
+  const role = findRole(binding, objects);
+  if (!role) return /^(cluster-admin|admin|edit)$/.test(getRoleName(binding));
+  return listVerbs(role.root.get('rules')).some((verb) => ACTIVE_VERB.test(verb));
 }
 
-function verbsOf(rules: Field): string[] {
+function listVerbs(rules: Field): string[] {
   return rules.items().flatMap((rule) => rule.get('verbs').texts());
 }
 
 function runsClient({ containers }: PodGroup): boolean {
-  return containers.flatMap(commandLineOf).some((word) => CALLS_API.test(word.text() ?? ''));
+  return containers.flatMap(readCommandLine).some((word) => CALLS_API.test(word.text() ?? ''));
 }
 
 function namesApiServer({ containers }: PodGroup): boolean {
-  return containers.flatMap(settingsOf).some((setting) => setting.text()?.includes('://kubernetes.default'));
+  return containers.flatMap(listSettings).some((setting) => setting.text()?.includes('://kubernetes.default'));
 }

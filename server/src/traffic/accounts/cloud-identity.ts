@@ -1,16 +1,16 @@
 /** Where pods get the credentials of a cloud: from the metadata server, an agent on the node, or a token service. */
-import { cidrs } from '../../kubernetes/cidr';
+import { parseCidrs } from '../../kubernetes/cidr';
 import { PortSet } from '../../kubernetes/ports';
 import type { Field } from '../../manifests/field';
 import { ANY } from '../../manifests/placeholders';
 import { nameSpan } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
-import { envValue } from '../../model/containers';
+import { readEnvValue } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
-import { inferred, type Flow, type Need } from '../../model/flows';
+import { markInferred, type Flow, type Need } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { address, INTERNET } from '../../model/platform';
-import { annotationOf, declarationSpan } from '../../model/pod-groups';
+import { INTERNET, makeAddress } from '../../model/platform';
+import { findAnnotation, getDeclarationSpan } from '../../model/pod-groups';
 import { findPlugin } from '../../policy/dialects';
 import { downloadFlows } from '../downloads/downloads';
 import { findPlatforms } from '../platform-signs';
@@ -22,29 +22,35 @@ const GCS_FUSE = 'gke-gcsfuse/volumes';
 const POOL_WITH_IDENTITY = 'iam.gke.io/gke-metadata-server-enabled';
 const AZURE_LABEL = 'azure.workload.identity/use';
 
-const GKE_METADATA = { to: address('the GKE metadata server', cidrs(['169.254.169.254'])), ports: PortSet.of(80) };
+const GKE_METADATA = {
+  to: makeAddress('the GKE metadata server', parseCidrs(['169.254.169.254'])),
+  ports: PortSet.of(80),
+};
 /** Without Dataplane V2, the node redirects the call before any policy sees it. */
-const GKE_REDIRECTED = { to: address('the GKE metadata server', cidrs(['169.254.169.252'])), ports: PortSet.of(988) };
+const GKE_REDIRECTED = {
+  to: makeAddress('the GKE metadata server', parseCidrs(['169.254.169.252'])),
+  ports: PortSet.of(988),
+};
 const EKS_AGENT = [
-  { to: address('the EKS Pod Identity agent', cidrs(['169.254.170.23'])), ports: PortSet.of(80) },
-  { to: address('the EKS Pod Identity agent', cidrs(['fd00:ec2::23'])), ports: PortSet.of(80) },
+  { to: makeAddress('the EKS Pod Identity agent', parseCidrs(['169.254.170.23'])), ports: PortSet.of(80) },
+  { to: makeAddress('the EKS Pod Identity agent', parseCidrs(['fd00:ec2::23'])), ports: PortSet.of(80) },
 ];
 const AGENT_URL = /^http:\/\/(169\.254\.170\.23|\[fd00:ec2::23\])/;
 
-export function identityFlows(group: PodGroup, model: Model): Flow[] {
+export function predictIdentityFlows(group: PodGroup, model: Model): Flow[] {
   const account = findAccount(group, model.objects);
-  const mounts = annotationOf(group, GCS_FUSE);
+  const mounts = findAnnotation(group, GCS_FUSE);
   const azure = group.labels.get(AZURE_LABEL)?.value === 'true';
   if (!account && !mounts && !azure) return [];
   return [
-    ...googleFlows(group, account, mounts?.text() === 'true' ? mounts : undefined, model),
-    ...(account ? awsFlows(group, account, model) : []),
-    ...(azure ? azureFlows(group, model) : []),
+    ...predictGoogleFlows(group, account, mounts?.text() === 'true' ? mounts : undefined, model),
+    ...(account ? predictAwsFlows(group, account, model) : []),
+    ...(azure ? predictAzureFlows(group, model) : []),
   ];
 }
 
 /** On a pool without Workload Identity the same address hands out the node's credentials, so GKE alone is no reason. */
-function googleFlows(
+function predictGoogleFlows(
   from: PodGroup,
   account: UsedAccount | undefined,
   mounts: Field | undefined,
@@ -52,25 +58,25 @@ function googleFlows(
 ): Flow[] {
   const reason = 'GKE Workload Identity gets its tokens from the metadata server.';
   if (mounts) {
-    const need = needOf(reason, 'gcsfuse mounts no bucket');
-    const storage = needOf('The gcsfuse sidecar reads its bucket from Cloud Storage.', need.consequence);
+    const need = makeNeed(reason, 'gcsfuse mounts no bucket');
+    const storage = makeNeed('The gcsfuse sidecar reads its bucket from Cloud Storage.', need.consequence);
     return [
       ...toAnyOf(findMetadataServers(model), from, need, mounts.span),
       ...downloadFlows(from, 'gs://', mounts.span, model).map((flow) => ({ ...flow, need: storage })),
     ];
   }
   if (!account) return [];
-  const need = needOf(reason, 'the pods get no token for Google Cloud');
+  const need = makeNeed(reason, 'the pods get no token for Google Cloud');
   if (hasAnnotation(account, 'iam.gke.io/gcp-service-account'))
     return toAnyOf(
       findMetadataServers(model),
       from,
       weighByAccount(need, from, account, model),
-      declarationSpan(from, account),
+      getDeclarationSpan(from, account),
     );
   // IAM may name the account itself, which then has no annotation.
   const pool = from.template.get('spec', 'nodeSelector', POOL_WITH_IDENTITY);
-  return pool.text() === 'true' ? toAnyOf(findMetadataServers(model), from, inferred(need), pool.span) : [];
+  return pool.text() === 'true' ? toAnyOf(findMetadataServers(model), from, markInferred(need), pool.span) : [];
 }
 
 /** Dataplane V2 is the usual one. It matches no pod by address, so a plugin that does is the other. */
@@ -78,27 +84,27 @@ function findMetadataServers({ objects }: Model): Way[] {
   return [GKE_METADATA, { ...GKE_REDIRECTED, isRare: findPlugin(objects).matchesPodsByAddress !== 'yes' }];
 }
 
-function awsFlows(from: PodGroup, account: UsedAccount, model: Model): Flow[] {
-  const [evidence, consequence] = [declarationSpan(from, account), 'the pods get no credentials for AWS'];
+function predictAwsFlows(from: PodGroup, account: UsedAccount, model: Model): Flow[] {
+  const [evidence, consequence] = [getDeclarationSpan(from, account), 'the pods get no credentials for AWS'];
   if (hasAnnotation(account, 'eks.amazonaws.com/role-arn')) {
-    const need = needOf('The pods trade their token for an IAM role at AWS STS.', consequence);
-    const region = variableOf(from, 'AWS_REGION') ?? variableOf(from, 'AWS_DEFAULT_REGION') ?? ANY;
+    const need = makeNeed('The pods trade their token for an IAM role at AWS STS.', consequence);
+    const region = findVariable(from, 'AWS_REGION') ?? findVariable(from, 'AWS_DEFAULT_REGION') ?? ANY;
     const hosts = [`sts.${region}.amazonaws.com`, 'sts.amazonaws.com'] as const;
     return toTokenService(hosts, from, weighByAccount(need, from, account, model), evidence, model);
   }
-  const need = needOf('With EKS Pod Identity, an agent on the node hands out credentials.', consequence);
-  if (AGENT_URL.test(variableOf(from, 'AWS_CONTAINER_CREDENTIALS_FULL_URI') ?? ''))
+  const need = makeNeed('With EKS Pod Identity, an agent on the node hands out credentials.', consequence);
+  if (AGENT_URL.test(findVariable(from, 'AWS_CONTAINER_CREDENTIALS_FULL_URI') ?? ''))
     return toAnyOf(EKS_AGENT, from, need, evidence);
   if (account.name === 'default' || !findPlatforms(model.objects).includes('eks')) return [];
   // An association lives in AWS, and the agent gives nothing to an account that has none.
-  return toAnyOf(EKS_AGENT, from, inferred(need, 'hint'), evidence);
+  return toAnyOf(EKS_AGENT, from, markInferred(need, 'hint'), evidence);
 }
 
-function azureFlows(from: PodGroup, model: Model): Flow[] {
-  const need = needOf('Azure Workload Identity signs in at Microsoft Entra.', 'the pods get no token for Azure');
+function predictAzureFlows(from: PodGroup, model: Model): Flow[] {
+  const need = makeNeed('Azure Workload Identity signs in at Microsoft Entra.', 'the pods get no token for Azure');
   const origin = from.labels.get(AZURE_LABEL)?.origin;
   const evidence = typeof origin === 'object' ? origin.span : nameSpan(from.resource);
-  const stated = /^https:\/\/([\w.-]+)/.exec(variableOf(from, 'AZURE_AUTHORITY_HOST') ?? '')?.[1];
+  const stated = /^https:\/\/([\w.-]+)/.exec(findVariable(from, 'AZURE_AUTHORITY_HOST') ?? '')?.[1];
   return toTokenService([stated ?? 'login.microsoftonline.com'], from, need, evidence, model);
 }
 
@@ -129,13 +135,13 @@ function toTokenService(
 function weighByAccount(need: Need, group: PodGroup, account: UsedAccount, model: Model): Need {
   const isAlike = (other: PodGroup): boolean => {
     if (other.resource !== group.resource) return false;
-    const [own, others] = [model.policiesOn(group), model.policiesOn(other)];
+    const [own, others] = [model.listPoliciesOn(group), model.listPoliciesOn(other)];
     return [...own, ...others].every((policy) => !policy.egress || (own.includes(policy) && others.includes(policy)));
   };
-  return isAccountOfItsOwn(group, account, model, isAlike) ? need : inferred(need);
+  return isAccountOfItsOwn(group, account, model, isAlike) ? need : markInferred(need);
 }
 
-function needOf(reason: string, consequence: string): Need {
+function makeNeed(reason: string, consequence: string): Need {
   return { kind: 'download', severity: 'warning', reason, consequence };
 }
 
@@ -143,6 +149,6 @@ function hasAnnotation({ resource }: UsedAccount, key: string): boolean {
   return Boolean(resource?.root.get('metadata', 'annotations', key).text());
 }
 
-function variableOf({ containers }: PodGroup, name: string): string | undefined {
-  return containers.map((container) => envValue(container, name)).find(Boolean);
+function findVariable({ containers }: PodGroup, name: string): string | undefined {
+  return containers.map((container) => readEnvValue(container, name)).find(Boolean);
 }

@@ -1,8 +1,8 @@
 /** What the service account of some pods says about them. */
 import type { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
-import { RBAC, subjectsOf } from '../../model/admission/psp-grants';
-import { accountNameOf, type PodGroup } from '../../model/endpoints';
+import { listSubjects, RBAC } from '../../model/admission/psp-grants';
+import { getAccountName, type PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import type { ObjectName, Objects } from '../../model/objects';
 
@@ -19,7 +19,7 @@ export interface UsedAccount extends ObjectName {
 export function declareAccounts(resource: Resource, objects: Objects): void {
   if (resource.kind === 'ServiceAccount' && resource.name === 'default') objects.signs.add(DEFAULT_ACCOUNT_IS_SET_UP);
   if (resource.group !== RBAC) return;
-  for (const subject of subjectsOf(resource)) {
+  for (const subject of listSubjects(resource)) {
     const account = readSubject(subject, resource);
     if (account) objects.addUse(resource, account);
     if (account?.name === 'default') objects.signs.add(DEFAULT_ACCOUNT_IS_SET_UP);
@@ -28,7 +28,7 @@ export function declareAccounts(resource: Resource, objects: Objects): void {
 
 /** Undefined for a default account that no manifest touches, which is what most jobs run as. */
 export function findAccount(group: PodGroup, objects: Objects): UsedAccount | undefined {
-  const { name, field } = accountNameOf(group);
+  const { name, field } = getAccountName(group);
   if (name === 'default' && !objects.signs.has(DEFAULT_ACCOUNT_IS_SET_UP)) return undefined;
   const [kind, { namespace }] = ['ServiceAccount', group];
   return { kind, namespace, name, field, resource: objects.resolve(group.resource, kind, namespace, name) };
@@ -45,11 +45,11 @@ export function isAccountOfItsOwn(
   model: Model,
   isAlike?: (other: PodGroup) => boolean,
 ): boolean {
-  if (name === 'default' || !model.policiesOn(group).some(({ egress }) => egress)) return false;
+  if (name === 'default' || !model.listPoliciesOn(group).some(({ egress }) => egress)) return false;
   return !model.selectsSome(
     { resource: group.resource, scope: group.namespace },
     (other) =>
-      other !== group && !other.account?.isInherited && accountNameOf(other).name === name && !isAlike?.(other),
+      other !== group && !other.account?.isInherited && getAccountName(other).name === name && !isAlike?.(other),
   );
 }
 

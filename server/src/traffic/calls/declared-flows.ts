@@ -2,29 +2,29 @@
 import type { DeclaredFlow } from '../../config/intent';
 import { includes, withPrefix } from '../../kubernetes/cidr';
 import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
-import { selectorOf } from '../../kubernetes/selector';
-import { domainAddress } from '../../model/domains';
+import { makeSelector } from '../../kubernetes/selector';
+import { makeDomainAddress } from '../../model/domains';
 import type { Endpoint, PodGroup } from '../../model/endpoints';
-import { declaredPorts, describeEnd, endsOf, matchEnd, type Selected } from '../../model/ends';
+import { computeDeclaredPorts, describeEnd, matchEnd, resolveEnds, type ResolvedEnd } from '../../model/ends';
 import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { address, configuredPods } from '../../model/platform';
-import { selectorSpec, type PeerSpec } from '../../policy/specs';
-import { connectionsTo } from '../downloads/destinations';
+import { makeAddress, makeConfiguredPods } from '../../model/platform';
+import { makeSelectorSpec, type PeerSpec } from '../../policy/specs';
+import { listConnectionsTo } from '../downloads/destinations';
 
 const NO_FLOWS: readonly Flow[] = [];
 
 /** A flow belongs to its caller, or to the pods that it leads to if no file has the caller. */
-export function declaredFlows(group: PodGroup, model: Model): readonly Flow[] {
+export function predictDeclaredFlows(group: PodGroup, model: Model): readonly Flow[] {
   return model.config.flows?.flatMap((entry) => listFlows(entry, group, model)) ?? NO_FLOWS;
 }
 
-function isSelected(end: Selected, group: PodGroup, model: Model): boolean {
+function isSelected(end: ResolvedEnd, group: PodGroup, model: Model): boolean {
   return matchEnd(end, group, model.objects) === 'yes';
 }
 
 function listFlows(entry: DeclaredFlow, group: PodGroup, model: Model): Flow[] {
-  const ends = endsOf(entry, model.config);
+  const ends = resolveEnds(entry, model.config);
   const [isCaller, isCalled] = [ends.from, ends.to].map(
     // An end for anything is one rule at the other end, and not a flow for each pod.
     (end) => !isEveryone(end) && isSelected(end, group, model),
@@ -33,7 +33,7 @@ function listFlows(entry: DeclaredFlow, group: PodGroup, model: Model): Flow[] {
   const { destination } = entry.to;
   const named = destination === undefined ? undefined : model.config.destinations?.[destination];
   const common = {
-    ports: declaredPorts(entry, model.config),
+    ports: computeDeclaredPorts(entry, model.config),
     need: describeNeed(entry),
     resource: group.resource,
     admitAs: admitNamespaces(ends.from),
@@ -42,7 +42,7 @@ function listFlows(entry: DeclaredFlow, group: PodGroup, model: Model): Flow[] {
   const listTargets = (): Pick<Flow, 'to' | 'host'>[] => {
     if (destination !== undefined && named && !entry.to.except) {
       const ports = entry.ports?.map((each) => parseInt(String(each), 10)) ?? named.ports;
-      return connectionsTo([destination, { ...named, ports }], group, model).map(({ to, host }) => ({ to, host }));
+      return listConnectionsTo([destination, { ...named, ports }], group, model).map(({ to, host }) => ({ to, host }));
     }
     const groups = isEveryone(ends.to) ? [] : findGroups(ends.to, entry, group, model);
     return [...groups, ...listStandIns(ends.to, describeEnd(entry.to), groups, model)]
@@ -60,14 +60,14 @@ function listFlows(entry: DeclaredFlow, group: PodGroup, model: Model): Flow[] {
 }
 
 /** A caller that is whole namespaces is admitted as that, and not by the workloads that they have today. */
-function admitNamespaces({ pods = {}, except }: Selected): PeerSpec[] | undefined {
+function admitNamespaces({ pods = {}, except }: ResolvedEnd): PeerSpec[] | undefined {
   const { namespace, namespaceLabels, labels } = pods;
   if (labels !== undefined || except.length > 0 || (namespace ?? namespaceLabels) === undefined) return undefined;
   const wanted = { ...namespaceLabels, ...(namespace && { [NAMESPACE_NAME_LABEL]: namespace }) };
-  return [{ namespaceSelector: selectorSpec(wanted) }];
+  return [{ namespaceSelector: makeSelectorSpec(wanted) }];
 }
 
-function isEveryone({ isAnything, except }: Selected): boolean {
+function isEveryone({ isAnything, except }: ResolvedEnd): boolean {
   return isAnything && except.length === 0;
 }
 
@@ -81,27 +81,27 @@ function describeNeed({ reason = '', from, to }: DeclaredFlow): Need {
   };
 }
 
-function findGroups(end: Selected, { field }: DeclaredFlow, { resource }: PodGroup, model: Model): PodGroup[] {
+function findGroups(end: ResolvedEnd, { field }: DeclaredFlow, { resource }: PodGroup, model: Model): PodGroup[] {
   if (!end.pods && !end.isAnything) return [];
   const { namespace, labels = {} } = end.pods ?? {};
   return model
-    .podsSelected({ resource, podSelector: selectorOf(labels, field), scope: namespace })
+    .selectPods({ resource, podSelector: makeSelector(labels, field), scope: namespace })
     .filter((group) => isSelected(end, group, model));
 }
 
 /** What an end takes in beyond the pod groups of the files. */
-function listStandIns(end: Selected, id: string, groups: readonly PodGroup[], model: Model): Endpoint[] {
+function listStandIns(end: ResolvedEnd, id: string, groups: readonly PodGroup[], model: Model): Endpoint[] {
   const { pods, ranges, domains, except } = end;
-  if (isEveryone(end)) return [address(id)];
+  if (isEveryone(end)) return [makeAddress(id)];
   if (pods) {
     const { namespace } = pods;
     // A rule for a stand-in could not leave out the exceptions.
     if (namespace === undefined || groups.length + except.length > 0) return [];
     // Among pods that the files do show, labels that match none are a slip.
-    return model.podsIn(namespace).length > 0 ? [] : [configuredPods(pods, namespace)];
+    return model.listPodsIn(namespace).length > 0 ? [] : [makeConfiguredPods(pods, namespace)];
   }
   if (domains.length > 0) {
-    const hosts = domains.map((domain) => domainAddress(domain, domain, ranges));
+    const hosts = domains.map((domain) => makeDomainAddress(domain, domain, ranges));
     return hosts.filter((host) => matchEnd(end, host, model.objects) !== 'no');
   }
   const holes = except.flatMap((each) => each.ranges);
@@ -110,5 +110,5 @@ function listStandIns(end: Selected, id: string, groups: readonly PodGroup[], mo
     const inside = holes.filter((hole) => includes(range, hole)).map(withPrefix);
     return { ipBlock: { cidr: withPrefix(range), ...(inside.length > 0 && { except: inside }) } };
   });
-  return kept.length > 0 ? [{ ...address(id, kept), admittedAs }] : [];
+  return kept.length > 0 ? [{ ...makeAddress(id, kept), admittedAs }] : [];
 }

@@ -2,13 +2,13 @@
 import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
 import type { PodGroup } from '../../model/endpoints';
-import { inferred, type Flow } from '../../model/flows';
+import { markInferred, type Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { INTERNET } from '../../model/platform';
-import { servingDestinations } from '../downloads/destinations';
-import { downloadFlows, transferFlows } from '../downloads/downloads';
-import { isPublicName, isStorageScheme, transfersIn } from '../downloads/transfers';
-import { hostsInText, type GivenText } from '../hosts/host-references';
+import { listServingDestinations } from '../downloads/destinations';
+import { downloadFlows, predictTransferFlows } from '../downloads/downloads';
+import { isPublicName, isStorageScheme, listTransfersIn } from '../downloads/transfers';
+import { listHostsInText, type GivenText } from '../hosts/host-references';
 import { withoutCredentials } from '../hosts/named-hosts';
 import { callsToHost } from './service-calls';
 
@@ -16,22 +16,22 @@ import { callsToHost } from './service-calls';
  * What a program needs by the settings that its operator hands it, apart from those of its containers.
  * @param others Further settings of the program, which may send a download to a mirror.
  */
-export function programFlows(
+export function predictProgramFlows(
   from: PodGroup,
   texts: readonly GivenText[],
   model: Model,
   others: readonly GivenText[] = [],
 ): Flow[] {
-  const transfers = texts.flatMap(({ field, setting }) => transfersIn([field], setting));
+  const transfers = texts.flatMap(({ field, setting }) => listTransfersIn([field], setting));
   return [
-    ...transferFlows(from, transfers, model, [...texts, ...others]),
-    ...texts.flatMap(hostsInText).flatMap((reference) => callsToHost(reference, from, model)),
+    ...predictTransferFlows(from, transfers, model, [...texts, ...others]),
+    ...texts.flatMap(listHostsInText).flatMap((reference) => callsToHost(reference, from, model)),
   ];
 }
 
 /** For pods that run parts of a program, and may or may not use what it is given. */
 export function asInferred(flow: Flow): Flow {
-  return flow.need.isInferred ? flow : { ...flow, need: inferred(flow.need) };
+  return flow.need.isInferred ? flow : { ...flow, need: markInferred(flow.need) };
 }
 
 /** The endpoint of an object store is often written without a scheme. */
@@ -40,7 +40,7 @@ const CLOUD_HOST = /\.(amazonaws\.com|googleapis\.com|windows\.net|r2\.cloudflar
 const URL_START = /^([a-z][a-z\d]*):\/\/([^/:?#]+)(?::(\d+))?/i;
 
 /** The flows behind a URL that pods read or write: to a Service, a configured destination or the internet. */
-export function urlFlows(from: PodGroup, written: string, field: Field, model: Model): Flow[] {
+export function predictUrlFlows(from: PodGroup, written: string, field: Field, model: Model): Flow[] {
   const url = BARE_ENDPOINT.test(written) ? `https://${written}` : written;
   const [, scheme, host, port] = URL_START.exec(withoutCredentials(url)) ?? [];
   if (scheme === undefined || host === undefined) return [];
@@ -54,11 +54,11 @@ export function urlFlows(from: PodGroup, written: string, field: Field, model: M
  * The flows to the endpoint that stands in for a cloud's object store. Only a cloud's own name is sure to be public.
  * @param store A URL of what is kept there. A destination that serves it says where an outside endpoint is.
  */
-export function endpointFlows(from: PodGroup, endpoint: Field, store: string, model: Model): Flow[] {
-  const flows = urlFlows(from, endpoint.text() ?? '', endpoint, model);
+export function predictEndpointFlows(from: PodGroup, endpoint: Field, store: string, model: Model): Flow[] {
+  const flows = predictUrlFlows(from, endpoint.text() ?? '', endpoint, model);
   if (flows.some(({ to }) => to !== INTERNET)) return flows;
-  if (servingDestinations(store, model).length > 0) return downloadFlows(from, store, endpoint.span, model);
+  if (listServingDestinations(store, model).length > 0) return downloadFlows(from, store, endpoint.span, model);
   return flows
     .filter(({ host = '' }) => isPublicName(host))
-    .map((flow) => (CLOUD_HOST.test(flow.host ?? '') ? flow : { ...flow, need: inferred(flow.need) }));
+    .map((flow) => (CLOUD_HOST.test(flow.host ?? '') ? flow : { ...flow, need: markInferred(flow.need) }));
 }

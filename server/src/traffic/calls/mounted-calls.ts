@@ -2,9 +2,9 @@
 import type { Field } from '../../manifests/field';
 import type { Node } from '../../manifests/nodes';
 import type { PodGroup } from '../../model/endpoints';
-import { inferred, type Flow } from '../../model/flows';
+import { markInferred, type Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { mountedFiles } from '../../model/objects';
+import { listMountedFiles } from '../../model/objects';
 import { uniqueBy } from '../../util/collections';
 import { isCalled, type HostReference } from '../hosts/host-references';
 import { callsToHost } from './service-calls';
@@ -22,12 +22,12 @@ type Mention = Omit<HostReference, 'field'>;
 const MENTIONS = new WeakMap<Node, readonly Mention[]>();
 
 /** A file may be shared, or hold settings that are not in use, so these needs are only inferred. */
-export function mountedCalls(from: PodGroup, model: Model): Flow[] {
+export function predictMountedCalls(from: PodGroup, model: Model): Flow[] {
   if (!from.template.get('spec', 'volumes').exists) return [];
-  return mountedFiles(from.template, from.resource, model.objects)
+  return listMountedFiles(from.template, from.resource, model.objects)
     .flatMap((field) => mentionsIn(field).flatMap((mention) => callsToHost({ ...mention, field }, from, model)))
     .filter(({ to }) => to !== from)
-    .map((flow) => ({ ...flow, need: inferred(flow.need) }));
+    .map((flow) => ({ ...flow, need: markInferred(flow.need) }));
 }
 
 function mentionsIn(file: Field): readonly Mention[] {

@@ -1,10 +1,10 @@
 /** Calls to a Service that no file shows, as when a chart or an operator creates it. */
 import { isPort, PortSet } from '../../kubernetes/ports';
 import type { PodGroup } from '../../model/endpoints';
-import { inferred, type Flow } from '../../model/flows';
+import { markInferred, type Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { configuredPods } from '../../model/platform';
-import { servingDestinations } from '../downloads/destinations';
+import { makeConfiguredPods } from '../../model/platform';
+import { listServingDestinations } from '../downloads/destinations';
 import type { HostReference } from '../hosts/host-references';
 
 const SERVICE_HOST = /^(?:[a-z\d-]+\.)?([a-z\d-]+)\.([a-z\d-]+)\.svc(?:\.[a-z\d.-]+)?$/;
@@ -17,7 +17,7 @@ const RAY_REDIS = 'RAY_REDIS_ADDRESS';
 const FIRST_UNTRANSLATED_PORT = 1024;
 
 /** Only the namespace is known, so a rule admits all its pods. */
-export function outsideServiceCalls(
+export function predictOutsideServiceCalls(
   { host, port, scheme, field }: HostReference,
   from: PodGroup,
   model: Model,
@@ -29,15 +29,15 @@ export function outsideServiceCalls(
   if (!isInCluster || model.service(resource, namespace, name)) return [];
   if (field.parent?.get('name').text() === RAY_REDIS) return [];
   const authority = port === undefined ? host : `${host}:${port}`;
-  if (servingDestinations(`${scheme ?? 'tcp'}://${authority}`, model).length > 0) return [];
+  if (listServingDestinations(`${scheme ?? 'tcp'}://${authority}`, model).length > 0) return [];
   const isKnown = isPort(port) && port >= FIRST_UNTRANSLATED_PORT;
-  const need = inferred({
+  const need = markInferred({
     kind: 'service',
     severity: 'warning',
     reason: `The pods call Service "${name}" of namespace "${namespace}", whose selector and target port no file shows.`,
     consequence: `calls to Service "${name}" time out`,
   } as const);
-  const to = configuredPods({ namespace }, namespace, `the Service at ${host}`);
+  const to = makeConfiguredPods({ namespace }, namespace, `the Service at ${host}`);
   const ports = isKnown ? PortSet.of(port) : PortSet.ALL_TCP;
   return [{ from, to, ports, anyPort: !isKnown, need, resource, evidence: field.span }];
 }

@@ -5,10 +5,10 @@ import type { Model } from '../../model/model';
 import { servesOutsiders } from '../../model/ports';
 import type { Service } from '../../model/services';
 import { groupBy } from '../../util/collections';
-import { capitalised } from '../../util/words';
-import { backendsAt, type Backend } from '../backends';
-import { hostReferencesOf, type HostReference } from '../hosts/host-references';
-import { outsideServiceCalls } from './outside-services';
+import { capitalise } from '../../util/words';
+import { listBackendsAt, type Backend } from '../backends';
+import { listHostReferences, type HostReference } from '../hosts/host-references';
+import { predictOutsideServiceCalls } from './outside-services';
 
 const SCHEME_PORTS = new Map([
   ['http', 80],
@@ -24,32 +24,36 @@ const SCHEME_PORTS = new Map([
   ['amqp', 5672],
 ]);
 
-export function usualPortOf(scheme: string | undefined): number | undefined {
+export function findUsualPort(scheme: string | undefined): number | undefined {
   return SCHEME_PORTS.get(scheme ?? '');
 }
 
 /** The flows from a pod group to the Services that its environment and arguments name. */
-export function serviceCalls(from: PodGroup, model: Model): Flow[] {
+export function predictServiceCalls(from: PodGroup, model: Model): Flow[] {
   return from.containers
-    .flatMap((container) => hostReferencesOf(container, from.resource, model.objects))
+    .flatMap((container) => listHostReferences(container, from.resource, model.objects))
     .flatMap((reference) => callsToHost(reference, from, model));
 }
 
 /** The flows behind the name of a Service, whether or not the workspace holds it. */
 export function callsToHost(reference: HostReference, from: PodGroup, model: Model): Flow[] {
-  if (serviceNamed(reference.host, from, model)) return callsTo(reference, from, model);
-  return outsideServiceCalls({ ...reference, port: reference.port ?? usualPortOf(reference.scheme) }, from, model);
+  if (findServiceNamed(reference.host, from, model)) return callsTo(reference, from, model);
+  return predictOutsideServiceCalls(
+    { ...reference, port: reference.port ?? findUsualPort(reference.scheme) },
+    from,
+    model,
+  );
 }
 
 /** The flows behind one host name, or none if it is not a Service of the workspace. */
 export function callsTo(reference: HostReference, from: PodGroup, model: Model): Flow[] {
-  const service = serviceNamed(reference.host, from, model);
+  const service = findServiceNamed(reference.host, from, model);
   if (!service) return [];
-  const backends = groupBy(backendsCalled(service, reference, model), ({ group }) => group);
+  const backends = groupBy(listBackendsCalled(service, reference, model), ({ group }) => group);
   return [...backends].flatMap(([to, found]) => {
     if (to === from && !from.replicated) return [];
     const ports = PortSet.union(found.map((backend) => backend.ports));
-    const need = needOf(from, to, ports, service);
+    const need = makeNeed(from, to, ports, service);
     return [
       { from, to, ports, need, resource: from.resource, evidence: reference.field.span, anyPort: found.length > 1 },
     ];
@@ -57,7 +61,7 @@ export function callsTo(reference: HostReference, from: PodGroup, model: Model):
 }
 
 /** Resolves `name`, `name.namespace`, `name.namespace.svc…`, and each of those behind the name of one pod. */
-export function serviceNamed(host: string, { resource, namespace }: PodGroup, model: Model): Service | undefined {
+export function findServiceNamed(host: string, { resource, namespace }: PodGroup, model: Model): Service | undefined {
   const labels = host.replace(/\.svc(\..*)?$/, '').split('.');
   const find = ([name = '', where = namespace, ...rest]: string[]): Service | undefined =>
     rest.length === 0 ? model.service(resource, where, name) : undefined;
@@ -66,33 +70,33 @@ export function serviceNamed(host: string, { resource, namespace }: PodGroup, mo
 }
 
 /** A name such as `db-0.peers` leads to one pod of a StatefulSet, whatever else the Service selects. */
-function groupsBehind(service: Service, host: string, model: Model): readonly PodGroup[] {
-  const groups = model.backendsOf(service);
+function listGroupsBehind(service: Service, host: string, model: Model): readonly PodGroup[] {
+  const groups = model.listBackends(service);
   const [, owner, subdomain] = /^([^.]+)-\d+\.([^.]+)/.exec(host) ?? [];
   const named = groups.filter(({ resource }) => resource.kind === 'StatefulSet' && resource.name === owner);
   return subdomain === service.name && named.length > 0 ? named : groups;
 }
 
-function backendsCalled(
+function listBackendsCalled(
   service: Service,
   { host, scheme, port: written, portName }: HostReference,
   model: Model,
 ): Backend[] {
-  const groups = groupsBehind(service, host, model);
+  const groups = listGroupsBehind(service, host, model);
   const listener = groups.flatMap(({ listeners }) => listeners).find((known) => scheme && known.scheme === scheme);
   const named = portName === undefined ? undefined : service.ports.find(({ name }) => name === portName);
-  const port = written ?? named?.port ?? listener?.port ?? usualPortOf(scheme);
+  const port = written ?? named?.port ?? listener?.port ?? findUsualPort(scheme);
   const servicePorts = service.ports.filter((candidate) => port === undefined || candidate.port === port);
   if (service.headless && isPort(port)) {
     const protocols = servicePorts.length > 0 ? servicePorts.map(({ protocol }) => protocol) : (['TCP'] as const);
     return groups.flatMap((group) => protocols.map((protocol) => ({ group, port, ports: PortSet.of(port, protocol) })));
   }
-  const backends = servicePorts.flatMap((servicePort) => backendsAt(service, servicePort, model));
+  const backends = servicePorts.flatMap((servicePort) => listBackendsAt(service, servicePort, model));
   return backends.filter(({ group }) => groups.includes(group));
 }
 
-function needOf(from: PodGroup, to: PodGroup, ports: PortSet, service: Service): Need {
-  const caller = capitalised(describeEndpoint(from));
+function makeNeed(from: PodGroup, to: PodGroup, ports: PortSet, service: Service): Need {
+  const caller = capitalise(describeEndpoint(from));
   const ending = from.role !== undefined && from.replicated ? '' : 's';
   const listener = to.listeners.find((each) => servesOutsiders(each) && ports.has(each.port));
   if (listener && from.resource !== to.resource) {

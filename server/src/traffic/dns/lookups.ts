@@ -9,7 +9,7 @@ import { mayUsePodNetwork } from '../../model/pod-groups';
 import { groupBy, uniqueBy } from '../../util/collections';
 import { DNS_ON_NODES, findPlatforms, isPlainlyOnOpenShift } from '../platform-signs';
 import { chooseDnsServers, type DnsChoice } from './servers';
-import { upstreamFlows } from './upstream';
+import { predictUpstreamFlows } from './upstream';
 
 const REASON = 'Pods look up names in cluster DNS.';
 const NEEDS = {
@@ -24,33 +24,33 @@ const NEEDS = {
 
 const ALL_PODS = [{ namespaceSelector: {} }];
 
-type Lookup = Pick<Flow, 'to' | 'ports' | 'need' | 'alternatives' | 'alsoTo'>;
+type DnsLookup = Pick<Flow, 'to' | 'ports' | 'need' | 'alternatives' | 'alsoTo'>;
 
 /** Every pod has these flows, so their parts are shared. */
-const LOOKUPS = new WeakMap<Settings, Map<string, readonly Lookup[]>>();
+const LOOKUPS = new WeakMap<Settings, Map<string, readonly DnsLookup[]>>();
 
 /** One for each protocol, whose alternatives are all the servers that the configuration does not rule out. */
-export function dnsLookups(settings: Settings): readonly Lookup[] {
+export function listDnsLookups(settings: Settings): readonly DnsLookup[] {
   const stated = settings.cluster?.platform;
-  const lookups = lookupsOn(settings, stated ? [stated, DNS_ON_NODES] : PLATFORMS, stated === 'openshift');
+  const lookups = listLookupsOn(settings, stated ? [stated, DNS_ON_NODES] : PLATFORMS, stated === 'openshift');
   return uniqueBy(lookups, ({ need }) => need).map((lookup) => ({ ...lookup, alsoTo: undefined }));
 }
 
 /** At the servers of the platform that the manifests show. */
-export function lookupsOf(resource: Resource | undefined, { config, objects }: Model): readonly Lookup[] {
+export function listLookups(resource: Resource | undefined, { config, objects }: Model): readonly DnsLookup[] {
   const platforms = findPlatforms(objects);
   const isOpenShift =
     platforms.includes('openshift') &&
     (resource ? isPlainlyOnOpenShift(resource, objects) : config.cluster?.platform !== undefined);
-  return lookupsOn(config, platforms, isOpenShift);
+  return listLookupsOn(config, platforms, isOpenShift);
 }
 
-export function dnsFlows(from: PodGroup, model: Model): Flow[] {
+export function predictDnsFlows(from: PodGroup, model: Model): Flow[] {
   const dnsPolicy = from.template.get('spec', 'dnsPolicy').text();
   if (!mayUsePodNetwork(from) || dnsPolicy === 'None' || dnsPolicy === 'Default') return [];
   const { resource } = from;
   const evidence = nameSpan(resource);
-  const lookups = lookupsOf(resource, model).map(({ to, ports, need, alternatives, alsoTo }): Flow => ({
+  const lookups = listLookups(resource, model).map(({ to, ports, need, alternatives, alsoTo }): Flow => ({
     from,
     to,
     ports,
@@ -61,18 +61,18 @@ export function dnsFlows(from: PodGroup, model: Model): Flow[] {
     admitAs: ALL_PODS,
     alsoTo,
   }));
-  return lookups.concat(upstreamFlows(from, model));
+  return lookups.concat(predictUpstreamFlows(from, model));
 }
 
-function lookupsOn(settings: Settings, platforms: readonly string[], isOpenShift: boolean): readonly Lookup[] {
-  const known = LOOKUPS.get(settings) ?? new Map<string, readonly Lookup[]>();
+function listLookupsOn(settings: Settings, platforms: readonly string[], isOpenShift: boolean): readonly DnsLookup[] {
+  const known = LOOKUPS.get(settings) ?? new Map<string, readonly DnsLookup[]>();
   const key = isOpenShift ? 'only openshift' : platforms.join();
-  const lookups = known.get(key) ?? lookupsAt(chooseDnsServers(settings, platforms, isOpenShift));
+  const lookups = known.get(key) ?? listLookupsAt(chooseDnsServers(settings, platforms, isOpenShift));
   LOOKUPS.set(settings, known.set(key, lookups));
   return lookups;
 }
 
-function lookupsAt({ admitted, accepted, rare }: DnsChoice): Lookup[] {
+function listLookupsAt({ admitted, accepted, rare }: DnsChoice): DnsLookup[] {
   const byPort = [...groupBy(admitted, ({ port }) => port).values()];
   return (['UDP', 'TCP'] as const).flatMap((protocol) =>
     byPort.map(([first, ...rest]) => ({

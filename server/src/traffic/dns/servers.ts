@@ -1,9 +1,16 @@
 /** Which DNS servers a rule has to admit on a platform, and which others would serve as well. */
-import { cidrs, PRIVATE_RANGES } from '../../kubernetes/cidr';
-import { addedLabels, Labels } from '../../kubernetes/labels';
+import { parseCidrs, PRIVATE_RANGES } from '../../kubernetes/cidr';
+import { Labels, makeAddedLabels } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
 import type { Address, Endpoint } from '../../model/endpoints';
-import { address, dnsServers, NODE_LOCAL_DNS, standIn, type DnsServer, type Settings } from '../../model/platform';
+import {
+  listDnsServers,
+  makeAddress,
+  makeStandIn,
+  NODE_LOCAL_DNS,
+  type DnsServer,
+  type Settings,
+} from '../../model/platform';
 import { unique } from '../../util/collections';
 import { DNS_ON_NODES } from '../platform-signs';
 
@@ -18,22 +25,22 @@ export interface DnsChoice {
 
 const onNodes = (endpoint: Endpoint): DnsServer => ({ platform: 'node-local', port: 53, endpoint });
 
-const CLOUD_DNS = onNodes(address('Cloud DNS', cidrs(['169.254.169.254'])));
-const AKS_LOCAL_DNS = onNodes(address('LocalDNS', cidrs(['169.254.10.10/31'])));
+const CLOUD_DNS = onNodes(makeAddress('Cloud DNS', parseCidrs(['169.254.169.254'])));
+const AKS_LOCAL_DNS = onNodes(makeAddress('LocalDNS', parseCidrs(['169.254.10.10/31'])));
 /** With Dataplane V2 the cache is an ordinary pod. Everywhere else it is on the host network, which no selector matches. */
 const GKE_CACHE = onNodes(
-  standIn(
+  makeStandIn(
     'NodeLocal DNS',
     NODE_LOCAL_DNS.namespace,
-    Labels.NONE.with(addedLabels('the platform', NODE_LOCAL_DNS.labels)),
+    Labels.NONE.with(makeAddedLabels('the platform', NODE_LOCAL_DNS.labels)),
   ),
 );
 /** The range that GKE gives to Services by default, which is not a private one. */
-const GKE_SERVICES = cidrs(['34.118.224.0/20']);
+const GKE_SERVICES = parseCidrs(['34.118.224.0/20']);
 
 /** @param platforms As `findPlatforms` gives them. */
 export function chooseDnsServers(settings: Settings, platforms: readonly string[], isOpenShift: boolean): DnsChoice {
-  const known = dnsServers(settings);
+  const known = listDnsServers(settings);
   const of = (platform: DnsServer['platform']): DnsServer[] => known.filter((server) => server.platform === platform);
   const clusterIp = onNodes(findClusterIp(settings, platforms));
   if (settings.cluster?.dns ?? settings.runningDns) {
@@ -59,9 +66,9 @@ export function chooseDnsServers(settings: Settings, platforms: readonly string[
 /** A cache on the nodes takes over the cluster IP of DNS, so that no Service translates it to the address of a pod. */
 function findClusterIp({ cluster }: Settings, platforms: readonly string[]): Address {
   const id = 'the cluster IP of DNS';
-  if (cluster?.dnsAddresses) return { ...address(id, cidrs(cluster.dnsAddresses)), isNameless: true };
+  if (cluster?.dnsAddresses) return { ...makeAddress(id, parseCidrs(cluster.dnsAddresses)), isNameless: true };
   const ranges = [...PRIVATE_RANGES, ...(platforms.includes('gke') ? GKE_SERVICES : [])];
   const assumption =
     'The nodes may answer lookups on the cluster IP of DNS. To admit that address alone, set cluster.dnsAddresses in .jobnet.yaml.';
-  return { ...address(id, ranges), isNameless: true, usual: { ranges, anywhereOn: PortSet.NONE, assumption } };
+  return { ...makeAddress(id, ranges), isNameless: true, usual: { ranges, anywhereOn: PortSet.NONE, assumption } };
 }

@@ -1,16 +1,16 @@
 /** Cluster DNS has to ask resolvers outside the cluster for every name that is not its own. */
 import { toLabelMap } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
-import { isPositive, selectorOf } from '../../kubernetes/selector';
+import { isPositive, makeSelector } from '../../kubernetes/selector';
 import type { Span } from '../../manifests/source-file';
 import type { PodGroup, Pods } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
-import { dnsServers, INTERNET, NODE_LOCAL_DNS, UPSTREAM_RESOLVERS } from '../../model/platform';
-import { allowingRules, type Policy } from '../../policy/policy';
+import { INTERNET, listDnsServers, NODE_LOCAL_DNS, UPSTREAM_RESOLVERS } from '../../model/platform';
+import { listAllowingRules, type Policy } from '../../policy/policy';
 import { gather } from '../../util/collections';
-import { isJob, isRedirected, containerDownloads } from '../downloads/downloads';
-import { namedHostsOf } from '../hosts/named-hosts';
+import { isJob, isRedirected, predictContainerDownloads } from '../downloads/downloads';
+import { listNamedHosts } from '../hosts/named-hosts';
 
 const LOOKUP = PortSet.of(53, 'UDP');
 const NEED: Need = {
@@ -24,7 +24,7 @@ const NEED: Need = {
 const OUTSIDE_NAME = /\.(com|net|org|io|edu|gov|co|example|internal)$/;
 
 /** For a job that needs an outside name, while a policy has a say in the egress of cluster DNS. */
-export function upstreamFlows(job: PodGroup, model: Model): Flow[] {
+export function predictUpstreamFlows(job: PodGroup, model: Model): Flow[] {
   if (!isJob(job, model)) return [];
   const [first, ...others] = findGuardedServers(job, model);
   const evidence = first && findOutsideName(job, model);
@@ -37,13 +37,13 @@ export function upstreamFlows(job: PodGroup, model: Model): Flow[] {
 
 /** The pods that may be cluster DNS. None if one of them is free to ask, or if the files cannot tell which they are. */
 function findGuardedServers(job: PodGroup, model: Model): readonly Pods[] {
-  const known = dnsServers(model.config);
+  const known = listDnsServers(model.config);
   const standIns = gather(known, ({ endpoint }) => (endpoint.kind === 'pods' ? [endpoint] : []));
-  const guardsOf = (pods: Pods): Policy[] => model.policiesOn(pods).filter(({ egress }) => egress);
+  const guardsOf = (pods: Pods): Policy[] => model.listPoliciesOn(pods).filter(({ egress }) => egress);
   if (standIns.every((pods) => guardsOf(pods).length === 0)) return [];
   const findWritten = (namespace: string, labels: Readonly<Record<string, string>>): PodGroup[] =>
     model
-      .podsSelected({ resource: job.resource, podSelector: selectorOf(labels, job.template), scope: namespace })
+      .selectPods({ resource: job.resource, podSelector: makeSelector(labels, job.template), scope: namespace })
       .filter((group) => group.namespace === namespace && !group.labels.open);
   // NodeLocal DNS asks the resolvers itself, from the host network.
   if (findWritten(NODE_LOCAL_DNS.namespace, NODE_LOCAL_DNS.labels).length > 0) return [];
@@ -60,7 +60,7 @@ function findGuardedServers(job: PodGroup, model: Model): readonly Pods[] {
 function chooseStandIns(standIns: readonly Pods[], model: Model): readonly Pods[] {
   const selectedBy = (isEvidence: (policy: Policy) => boolean): Pods[] =>
     standIns.filter((pods) =>
-      model.policiesOn(pods).some((policy) => isEvidence(policy) && model.governs(policy, pods) === 'yes'),
+      model.listPoliciesOn(pods).some((policy) => isEvidence(policy) && model.governs(policy, pods) === 'yes'),
     );
   return (
     [
@@ -73,7 +73,7 @@ function chooseStandIns(standIns: readonly Pods[], model: Model): readonly Pods[
 /** A policy for DNS pods with labels that JobNet does not know shows that the stand-ins are not this cluster's. */
 function namesOtherServer(standIns: readonly Pods[], model: Model): boolean {
   return model
-    .everyPolicy()
+    .listAllPolicies()
     .some(
       (policy) =>
         policy.subject.podSelector.requirements.some(({ values }) => /(core|kube)-?dns/i.test(values.join())) &&
@@ -83,7 +83,7 @@ function namesOtherServer(standIns: readonly Pods[], model: Model): boolean {
 
 /** No file shows where the resolvers are, so addresses that a rule opens for lookups are taken to be theirs. */
 function namesResolver(policy: Policy): boolean {
-  return allowingRules(policy, 'egress').some(
+  return listAllowingRules(policy, 'egress').some(
     ({ peers, ports }) =>
       peers.some(({ kind }) => kind === 'addresses') &&
       (ports.length === 0 || ports.some(({ numbers }) => numbers.overlaps(LOOKUP))),
@@ -93,6 +93,6 @@ function namesResolver(policy: Policy): boolean {
 /** Behind a proxy, the pods look up no outside name themselves. */
 function findOutsideName(job: PodGroup, model: Model): Span | undefined {
   if (isRedirected(job, '', model)) return undefined;
-  const named = namedHostsOf(job, model.objects).find(({ host }) => OUTSIDE_NAME.test(host));
-  return named?.field.span ?? containerDownloads(job, model).find(({ to }) => to === INTERNET)?.evidence;
+  const named = listNamedHosts(job, model.objects).find(({ host }) => OUTSIDE_NAME.test(host));
+  return named?.field.span ?? predictContainerDownloads(job, model).find(({ to }) => to === INTERNET)?.evidence;
 }

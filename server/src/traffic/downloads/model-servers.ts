@@ -1,11 +1,11 @@
 /** The models that inference servers fetch from Hugging Face as they start. */
 import type { Field } from '../../manifests/field';
-import { commandLineOf, variablesOf } from '../../model/containers';
+import { listVariables, readCommandLine } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
 import type { Objects } from '../../model/objects';
 import type { Transfer } from './transfers';
 
-interface Word {
+interface CommandWord {
   readonly text: string;
   readonly field: Field;
 }
@@ -22,11 +22,11 @@ const VLLM_IMAGE = /(^|\/)vllm\/vllm-/;
 const VARIABLE = /^\$[({]?(\w+)[)}]?$/;
 const LASTING_VOLUMES = ['persistentVolumeClaim', 'hostPath', 'nfs', 'csi', 'image'];
 
-export function modelTransfers(group: PodGroup, container: Field, objects: Objects): Transfer[] {
-  const fields = commandLineOf(container);
+export function listModelTransfers(group: PodGroup, container: Field, objects: Objects): Transfer[] {
+  const fields = readCommandLine(container);
   const isServer = (field: Field): boolean => SERVER.test(field.text() ?? '');
   if (!isServer(container.get('image')) && !fields.some(isServer)) return [];
-  const variables = variablesOf(container, group.resource, objects);
+  const variables = listVariables(container, group.resource, objects);
   const valueOf = (name: string): Field | undefined => variables.find((each) => each.name === name)?.value;
   const words = fields.flatMap(splitWords);
   const textBefore = (at: number): string => words[at - 1]?.text ?? '';
@@ -38,23 +38,23 @@ export function modelTransfers(group: PodGroup, container: Field, objects: Objec
   const isFirst =
     operand === words[serve + 1] && (serve !== -1 || VLLM_IMAGE.test(container.get('image').text() ?? ''));
   const isModel = takesModel && (isFirst || !BARE_NAME.test(operand?.text ?? ''));
-  const flagged = (flag: RegExp): Word | undefined => words.findLast((_, at) => flag.test(textBefore(at)));
+  const flagged = (flag: RegExp): CommandWord | undefined => words.findLast((_, at) => flag.test(textBefore(at)));
   // The servers of Hugging Face also read their flags from variables.
   const model = flagged(MODEL_FLAG) ?? (isModel ? operand : undefined) ?? splitWords(valueOf('MODEL_ID'))[0];
   return [model, flagged(TOKENIZER_FLAG)].flatMap((word) => {
     if (!word) return [];
     const variable = VARIABLE.exec(word.text)?.[1];
-    return hubTransfer(variable === undefined ? word.text : (valueOf(variable)?.text() ?? ''), word.field, group);
+    return listHubTransfer(variable === undefined ? word.text : (valueOf(variable)?.text() ?? ''), word.field, group);
   });
 }
 
-function splitWords(field: Field | undefined): Word[] {
+function splitWords(field: Field | undefined): CommandWord[] {
   const texts = field?.text()?.match(/--[\w-]+(?==)|[^\s"';=\\]+/g) ?? [];
   return field ? texts.map((text) => ({ text, field })) : [];
 }
 
 /** Nothing for a path or a URL. A model that is in the cache is used when the hub cannot be reached. */
-export function hubTransfer(name: string, field: Field, group: PodGroup): Transfer[] {
+export function listHubTransfer(name: string, field: Field, group: PodGroup): Transfer[] {
   const isBare = BARE_NAME.test(name);
   return isBare || HUB_NAME.test(name)
     ? [{ source: `hf://${name}`, field, isInferred: isBare || mayHoldCache(group) }]

@@ -54,26 +54,26 @@ export function isPublicName(host: string): boolean {
 }
 
 /** Where pip gets packages with some options: `PIP`, the URL of another index, or nowhere. */
-export function packageSource(options: string): string | undefined {
+export function findPackageSource(options: string): string | undefined {
   return options.includes('--no-index') ? undefined : (INDEX_URL.exec(options)?.[1] ?? PIP);
 }
 
 /** pip goes on without such an index, and fails only if a package is nowhere else. */
-export function extraIndexTransfers(options: string, field: Field): Transfer[] {
+export function listExtraIndexTransfers(options: string, field: Field): Transfer[] {
   if (options.includes('--no-index')) return [];
-  return Array.from(options.matchAll(EXTRA_INDEX_URL), ([, url = '']) => extraIndex(url, field));
+  return Array.from(options.matchAll(EXTRA_INDEX_URL), ([, url = '']) => makeExtraIndexTransfer(url, field));
 }
 
 /**
  * @param words Those of a command line, or one value.
  * @param setting The name of the variable or key that holds the value.
  */
-export function transfersIn(words: readonly Field[], setting = ''): Transfer[] {
+export function listTransfersIn(words: readonly Field[], setting = ''): Transfer[] {
   const [first] = words;
   const written = words.map((word) => word.text() ?? '').join(' ');
   if (first && written !== '' && setting === DASK_PACKAGES) return [{ source: PIP, field: first, isInferred: true }];
   if (first && EXTRA_INDEX_VARIABLE.test(setting))
-    return (written.match(/https?:\S+/g) ?? []).map((url) => extraIndex(url, first));
+    return (written.match(/https?:\S+/g) ?? []).map((url) => makeExtraIndexTransfer(url, first));
   if (!first || !MAY_TRANSFER.test(written)) return [];
   const script = `${setting} ${written}`.replaceAll('\\\n', ' ').replace(/\s#.*/g, '');
   const holding = (text: string): Field => words.find((word) => word.text()?.includes(text)) ?? first;
@@ -83,15 +83,15 @@ export function transfersIn(words: readonly Field[], setting = ''): Transfer[] {
       return { source, field: holding(source), isUpload };
     }),
     ...(script.match(PIP_INSTALL) ?? []).flatMap((command) => {
-      const source = packageSource(command);
+      const source = findPackageSource(command);
       return source === undefined
         ? []
         : [
             { source, field: holding('pip'), isIndex: true, isInferred: ONLY_LOCAL.test(command) },
-            ...extraIndexTransfers(command, holding('--extra-index-url')),
+            ...listExtraIndexTransfers(command, holding('--extra-index-url')),
           ];
     }),
-    ...installerTransfers(script, holding),
+    ...listInstallerTransfers(script, holding),
     ...Array.from(script.matchAll(HUB_DOWNLOAD), ([, repository = '']) => ({
       source: `hf://${repository}`,
       field: holding('download'),
@@ -105,12 +105,12 @@ export function transfersIn(words: readonly Field[], setting = ''): Transfer[] {
   ];
 }
 
-function extraIndex(source: string, field: Field): Transfer {
+function makeExtraIndexTransfer(source: string, field: Field): Transfer {
   return { source, field, isIndex: true, isInferred: true };
 }
 
 /** Always inferred, since the image may name a mirror inside the cluster. */
-function installerTransfers(script: string, holding: (text: string) => Field): Transfer[] {
+function listInstallerTransfers(script: string, holding: (text: string) => Field): Transfer[] {
   return INSTALLERS.flatMap((installer) =>
     (script.match(installer.command) ?? []).flatMap((command) => {
       if (OFFLINE.test(command)) return [];

@@ -2,7 +2,7 @@
 import type { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
 import { dropUnknown } from '../../manifests/unknown';
-import { commandLineOf, variablesOf } from '../../model/containers';
+import { listVariables, readCommandLine } from '../../model/containers';
 import type { Objects } from '../../model/objects';
 
 export interface HostReference {
@@ -45,17 +45,17 @@ const MAKES_CERTIFICATES = /certgen|\bopenssl req\b|\bcfssl\b|\bgen(erate)?-[\w-
 const PROBE =
   /\b(?:nc(?: +-[a-z]*w *\d+| +-[a-z]+){0,4}|(?:pg_isready|psql|redis-cli|mysqladmin|mysql)\b[^\n;&|]{0,80}? -h) +([a-z][a-z\d.-]{0,252})(?: +(?:-[pP] +)?(\d{1,5}))?(?=$|[\s;])/g;
 
-export function hostReferencesOf(container: Field, owner: Resource, objects: Objects): HostReference[] {
-  const found = textsGivenTo(container, owner, objects).flatMap((given) =>
-    hostsInText(given).map((reference) => ({ ...reference, port: reference.port ?? given.portBeside?.() })),
+export function listHostReferences(container: Field, owner: Resource, objects: Objects): HostReference[] {
+  const found = listTextsGivenTo(container, owner, objects).flatMap((given) =>
+    listHostsInText(given).map((reference) => ({ ...reference, port: reference.port ?? given.portBeside?.() })),
   );
-  found.push(...probedHosts(commandLineOf(container)));
-  const words = found.length > 0 ? [container.get('image'), ...commandLineOf(container)] : [];
+  found.push(...listProbedHosts(readCommandLine(container)));
+  const words = found.length > 0 ? [container.get('image'), ...readCommandLine(container)] : [];
   const isForCertificate = words.some((word) => MAKES_CERTIFICATES.test(word.text() ?? ''));
   return isForCertificate ? found.filter(({ scheme }) => scheme !== undefined) : found;
 }
 
-function probedHosts(words: readonly Field[]): HostReference[] {
+function listProbedHosts(words: readonly Field[]): HostReference[] {
   if (words.length === 0) return [];
   const line = words.map((word) => word.text() ?? '').join(' ');
   return Array.from(line.matchAll(PROBE)).flatMap(([, host = '', port]) => {
@@ -65,17 +65,17 @@ function probedHosts(words: readonly Field[]): HostReference[] {
 }
 
 /** The entries of a map whose keys are the names of settings. */
-export function textsOfMap(map: Field): GivenText[] {
-  return map.entries().map((field) => textOf(field, field.key));
+export function listTextsOfMap(map: Field): GivenText[] {
+  return map.entries().map((field) => getText(field, field.key));
 }
 
-export function textOf(field: Field, setting = ''): GivenText {
+export function getText(field: Field, setting = ''): GivenText {
   return { field, text: field.text() ?? '', setting };
 }
 
 /** The values of a container's variables, and the words of its command line. */
-export function textsGivenTo(container: Field, owner: Resource, objects: Objects): GivenText[] {
-  const variables = variablesOf(container, owner, objects);
+export function listTextsGivenTo(container: Field, owner: Resource, objects: Objects): GivenText[] {
+  const variables = listVariables(container, owner, objects);
   const fromVariables = variables.map(({ name, value }) => {
     const portBeside = (): number | undefined => {
       const wanted = `${name.replace(NAMES_A_HOST, '')}PORT`;
@@ -83,11 +83,11 @@ export function textsGivenTo(container: Field, owner: Resource, objects: Objects
     };
     return { field: value, text: value.text() ?? '', setting: name, portBeside };
   });
-  return [...fromVariables, ...textsOfWords(commandLineOf(container))];
+  return [...fromVariables, ...listTextsOfWords(readCommandLine(container))];
 }
 
 /** Arguments, each with the flag that it is the value of. */
-export function textsOfWords(words: readonly Field[]): GivenText[] {
+export function listTextsOfWords(words: readonly Field[]): GivenText[] {
   return words.map((word, at) => {
     const [, flag, value] = /^--?([\w.-]+)=(.*)$/s.exec(word.text() ?? '') ?? [];
     const previousFlag = /^--?([\w.-]+)$/.exec(words[at - 1]?.text() ?? '')?.[1];
@@ -108,7 +108,7 @@ export function isCalled(setting: string): boolean {
  * A bare word is only taken for a host when the name of its setting says so. Otherwise it needs a scheme, a port or
  * the `.svc` suffix, because many values happen to equal the name of a Service.
  */
-export function hostsInText({ field, text, setting }: GivenText): HostReference[] {
+export function listHostsInText({ field, text, setting }: GivenText): HostReference[] {
   const acceptsBare = namesHost(setting) && !/\s/.test(text);
   if (!acceptsBare && !/:[/\d]|\.svc\b/.test(text)) return [];
   if (!isCalled(setting)) return [];
@@ -123,10 +123,10 @@ export function hostsInText({ field, text, setting }: GivenText): HostReference[
       return [{ host, scheme, port: port === undefined ? undefined : Number(port), field }];
     },
   );
-  return text.includes('._tcp.') ? [...addresses, ...recordsIn(text, field)] : addresses;
+  return text.includes('._tcp.') ? [...addresses, ...listRecordsIn(text, field)] : addresses;
 }
 
-function recordsIn(text: string, field: Field): HostReference[] {
+function listRecordsIn(text: string, field: Field): HostReference[] {
   return Array.from(text.matchAll(SRV_RECORD), ([, portName, host = '']) => ({
     host,
     portName,

@@ -1,10 +1,10 @@
 /** Finds every host that the manifests give to some pods, inside the cluster or not, and never its credentials. */
 import { parseAddress } from '../../kubernetes/cidr';
-import { embeddedYaml } from '../../manifests/embedded';
+import { parseEmbeddedYaml } from '../../manifests/embedded';
 import type { Field } from '../../manifests/field';
 import type { PodGroup } from '../../model/endpoints';
 import type { Objects } from '../../model/objects';
-import { isCalled, namesHost, textsGivenTo, type GivenText, type HostReference } from './host-references';
+import { isCalled, listTextsGivenTo, namesHost, type GivenText, type HostReference } from './host-references';
 
 export interface NamedHost extends HostReference {
   /** As it is written, without credentials. It may hold a secret further on, so it is never shown. */
@@ -22,12 +22,12 @@ const LISTS_HOSTS = /^h$|(broker|node|seed|proxy|prox[iy]e)s?$/i;
 const NOT_FOR_THE_PROGRAM =
   /^(metadata|labels|annotations|(init)?containers|volumes|affinity|tolerations|topologySpreadConstraints|hostAliases|hostname|subdomain|dnsConfig|networkPolicy|serviceName|apiGroup|\w*ref|\w*selector|\w*service|\w*ingress\w*)$/i;
 
-export function namedHostsOf({ containers, resource, identity }: PodGroup, objects: Objects): NamedHost[] {
+export function listNamedHosts({ containers, resource, identity }: PodGroup, objects: Objects): NamedHost[] {
   return [
-    ...containers.flatMap((container) => textsGivenTo(container, resource, objects)),
+    ...containers.flatMap((container) => listTextsGivenTo(container, resource, objects)),
     // An operator hands these to the job: an entrypoint, a runtime environment or Spark's settings.
-    ...(identity.incidental ? [] : textsBelow(resource.root.get('spec'))),
-  ].flatMap(hostsIn);
+    ...(identity.incidental ? [] : listTextsBelow(resource.root.get('spec'))),
+  ].flatMap(listHostsIn);
 }
 
 /** A password may hold `@` and `/`, and a path may hold `@` too, as in `github.com/org/repo@v1`. */
@@ -43,25 +43,25 @@ export function withoutCredentials(url: string): string {
   return scheme + (later ?? parts.at(-1) ?? '');
 }
 
-function textsBelow(field: Field, setting = '', isEmbedded = false): GivenText[] {
+function listTextsBelow(field: Field, setting = '', isEmbedded = false): GivenText[] {
   const text = field.string();
   if (text !== undefined) {
-    const inner = !isEmbedded && text.includes('\n') ? embeddedYaml(field) : undefined;
-    return inner?.node?.kind === 'map' ? textsBelow(inner, setting, true) : [{ field, text, setting }];
+    const inner = !isEmbedded && text.includes('\n') ? parseEmbeddedYaml(field) : undefined;
+    return inner?.node?.kind === 'map' ? listTextsBelow(inner, setting, true) : [{ field, text, setting }];
   }
   const variable = field.get('value').exists ? field.get('name').text() : undefined;
-  if (variable !== undefined) return textsBelow(field.get('value'), variable, isEmbedded);
+  if (variable !== undefined) return listTextsBelow(field.get('value'), variable, isEmbedded);
   return [
-    ...field.items().flatMap((item) => textsBelow(item, setting, isEmbedded)),
+    ...field.items().flatMap((item) => listTextsBelow(item, setting, isEmbedded)),
     ...field
       .entries()
       .filter(({ key }) => isEmbedded || !NOT_FOR_THE_PROGRAM.test(key))
-      .flatMap((entry) => textsBelow(entry, entry.key, isEmbedded)),
+      .flatMap((entry) => listTextsBelow(entry, entry.key, isEmbedded)),
   ];
 }
 
 /** The text may be a script, so each word has a setting of its own: the `name=` or the flag before it. */
-function hostsIn({ field, text, setting, portBeside }: GivenText): NamedHost[] {
+function listHostsIn({ field, text, setting, portBeside }: GivenText): NamedHost[] {
   if (!isCalled(setting)) return [];
   const words = text
     .replace(/(^|\s)#.*/g, '')
@@ -70,13 +70,13 @@ function hostsIn({ field, text, setting, portBeside }: GivenText): NamedHost[] {
     .filter(Boolean);
   return words.flatMap((word, at) => {
     const [, assigned, value = word] = /^-{0,2}([\w.-]+)=(.*)$/s.exec(word) ?? [];
-    const own = assigned ?? (words.length === 1 ? setting : settingAfter(words[at - 1] ?? ''));
+    const own = assigned ?? (words.length === 1 ? setting : getSettingAfter(words[at - 1] ?? ''));
     if (!isCalled(own)) return [];
     const found = URL_START.test(value)
-      ? hostsOfUrl(value)
+      ? listHostsOfUrl(value)
       : HOLDS_A_SECRET.test(`${setting} ${own}`)
         ? []
-        : bareHosts(value, own);
+        : listBareHosts(value, own);
     return found
       .filter(({ host }) => !NOT_A_PEER.test(host))
       .map((each) => ({ ...each, port: each.port ?? portBeside?.(), field }));
@@ -84,12 +84,12 @@ function hostsIn({ field, text, setting, portBeside }: GivenText): NamedHost[] {
 }
 
 /** The setting that a word of a script makes of the next one. */
-function settingAfter(word: string): string {
+function getSettingAfter(word: string): string {
   if (/^(curl|wget)$/.test(word)) return 'url';
   return /^--?([\w.-]+)$/.exec(word)?.[1] ?? /^([\w.-]+)[:=]$/.exec(word)?.[1] ?? '';
 }
 
-function hostsOfUrl(word: string): Omit<NamedHost, 'field'>[] {
+function listHostsOfUrl(word: string): Omit<NamedHost, 'field'>[] {
   return word.split(/[,;](?=[a-z][a-z\d+]{0,30}:\/\/)/i).flatMap((url) => {
     const start = URL_START.exec(url);
     const [written, index] = [start?.[1] ?? '', start?.index];
@@ -109,7 +109,7 @@ function hostsOfUrl(word: string): Omit<NamedHost, 'field'>[] {
 }
 
 /** Without a scheme, a word is a host if its setting says so, if it has a port, or if it ends like a domain. */
-function bareHosts(word: string, setting: string): Omit<NamedHost, 'field'>[] {
+function listBareHosts(word: string, setting: string): Omit<NamedHost, 'field'>[] {
   const isExpected = namesHost(setting) || LISTS_HOSTS.test(setting);
   const overSsh = /^git@([\w.-]+):/.exec(word)?.[1];
   const plain = overSsh === undefined ? withoutCredentials(word) : `${overSsh}:22`;

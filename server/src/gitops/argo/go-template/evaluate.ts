@@ -2,7 +2,7 @@
 import { isList } from '../../../manifests/nodes';
 import { compareText } from '../../../util/collections';
 import { callFunction } from './functions';
-import type { Control, Operand, Pipeline, Statement } from './parse';
+import type { Control, GoStatement, Operand, Pipeline } from './parse';
 import {
   checkLength,
   isDictionary,
@@ -12,7 +12,7 @@ import {
   printValue,
   TemplateFault,
   UnknownValue,
-  type Value,
+  type GoValue,
 } from './values';
 
 export interface RunOptions {
@@ -23,30 +23,30 @@ export interface RunOptions {
 }
 
 /** The innermost comes first. The dot is a variable named `.`. */
-type Variables = readonly Map<string, Value>[];
+type VariableStack = readonly Map<string, GoValue>[];
 
 const CHARACTERS_PER_STEP = 100;
 
 /** @throws TemplateFault */
-export function runTemplate(statements: readonly Statement[], parameters: Value, options: RunOptions): string {
+export function runTemplate(statements: readonly GoStatement[], parameters: GoValue, options: RunOptions): string {
   return new Evaluator(options).runBlock(statements, [], { '.': parameters, $: parameters });
 }
 
 class Evaluator {
   constructor(private readonly options: RunOptions) {}
 
-  runBlock(statements: readonly Statement[], outer: Variables, own: Record<string, Value> = {}): string {
+  runBlock(statements: readonly GoStatement[], outer: VariableStack, own: Record<string, GoValue> = {}): string {
     const variables = [new Map(Object.entries(own)), ...outer];
     this.options.spend(1 + statements.length);
     return joinTexts(statements, (statement) => {
       if (typeof statement === 'string') return statement;
-      if (statement.kind !== 'print') return this.runControl(statement, [new Map<string, Value>(), ...variables]);
+      if (statement.kind !== 'print') return this.runControl(statement, [new Map<string, GoValue>(), ...variables]);
       const value = this.evaluate(statement.pipeline, variables);
       return bindVariable(statement.pipeline, value, variables) ? '' : printValue(value);
     });
   }
 
-  private runControl({ kind, pipeline, body, otherwise }: Control, variables: Variables): string {
+  private runControl({ kind, pipeline, body, otherwise }: Control, variables: VariableStack): string {
     const value = this.evaluate(pipeline, variables);
     if (kind !== 'range') bindVariable(pipeline, value, variables);
     if (!isTrue(value)) return this.runBlock(otherwise, variables);
@@ -57,8 +57,8 @@ class Evaluator {
     );
   }
 
-  private evaluate({ commands }: Pipeline, variables: Variables): Value {
-    let piped: Value[] = [];
+  private evaluate({ commands }: Pipeline, variables: VariableStack): GoValue {
+    let piped: GoValue[] = [];
     for (const [first, ...operands] of commands) {
       this.options.spend(1 + operands.length);
       if (first?.kind === 'function') piped = [this.call(first.name, operands, piped, variables)];
@@ -68,8 +68,13 @@ class Evaluator {
     return piped[0];
   }
 
-  private call(name: string, operands: readonly Operand[], piped: readonly Value[], variables: Variables): Value {
-    const values: Value[] = [];
+  private call(
+    name: string,
+    operands: readonly Operand[],
+    piped: readonly GoValue[],
+    variables: VariableStack,
+  ): GoValue {
+    const values: GoValue[] = [];
     for (const operand of operands) {
       values.push(this.read(operand, variables));
       // These two stop at the first argument that decides, so a later one may name a missing key.
@@ -82,7 +87,7 @@ class Evaluator {
     return result;
   }
 
-  private read(operand: Operand, variables: Variables): Value {
+  private read(operand: Operand, variables: VariableStack): GoValue {
     if (operand.kind === 'constant') return operand.value;
     if (operand.kind === 'function') return callFunction(operand.name, []);
     const { from, fields } = operand;
@@ -97,18 +102,18 @@ class Evaluator {
 }
 
 /** Returns whether the pipeline names one. */
-function bindVariable({ variables: [name], assigns }: Pipeline, value: Value, variables: Variables): boolean {
+function bindVariable({ variables: [name], assigns }: Pipeline, value: GoValue, variables: VariableStack): boolean {
   if (name !== undefined) (assigns ? findScope(name, variables) : variables[0])?.set(name, value);
   return name !== undefined;
 }
 
-function findScope(name: string, variables: Variables): Map<string, Value> {
+function findScope(name: string, variables: VariableStack): Map<string, GoValue> {
   const scope = variables.find((each) => each.has(name));
   if (!scope) throw new TemplateFault(`there is no variable "${name}"`);
   return scope;
 }
 
-function listEntries(value: Value): (readonly [Value, Value])[] {
+function listEntries(value: GoValue): (readonly [GoValue, GoValue])[] {
   if (isList(value)) return [...value.entries()];
   if (!isDictionary(value)) throw new TemplateFault('JobNet ranges only over lists and maps');
   if (!isKnown(Object.keys(value))) throw new UnknownValue();

@@ -12,10 +12,10 @@ import {
   TemplateFault,
   UnknownValue,
   type Dictionary,
-  type Value,
+  type GoValue,
 } from './values';
 
-type TemplateFunction = (...values: Value[]) => Value;
+type TemplateFunction = (...values: GoValue[]) => GoValue;
 
 const LONGEST_NAME = 253;
 
@@ -41,7 +41,7 @@ const CHOOSERS: Record<string, TemplateFunction> = {
       .map((text) => `'${text}'`)
       .join(' '),
   printf: (format, ...values) => printFormatted(asText(format), values),
-  toString: (value: Value) => printValue(value),
+  toString: (value: GoValue) => printValue(value),
 };
 
 const FUNCTIONS: Record<string, TemplateFunction> = {
@@ -104,7 +104,7 @@ const FUNCTIONS: Record<string, TemplateFunction> = {
 const VARIADIC = /^(eq|index|printf)$/;
 
 /** @throws TemplateFault */
-export function callFunction(name: string, values: readonly Value[]): Value {
+export function callFunction(name: string, values: readonly GoValue[]): GoValue {
   const table = [CHOOSERS, FUNCTIONS].find((each) => Object.hasOwn(each, name));
   const call = table?.[name];
   if (!call) throw new TemplateFault(`JobNet does not evaluate "${name}"`);
@@ -127,39 +127,39 @@ function refuseArgument(): never {
   throw new TemplateFault('a function is given arguments that JobNet does not expect');
 }
 
-function asText(value: Value): string {
+function asText(value: GoValue): string {
   if (!isKnown(value)) throw new UnknownValue();
   return typeof value === 'string' ? value : refuseArgument();
 }
 
-function asInteger(value: Value): number {
+function asInteger(value: GoValue): number {
   return typeof value === 'number' && Number.isInteger(value) ? value : refuseArgument();
 }
 
-function asList(value: Value): readonly Json[] {
+function asList(value: GoValue): readonly Json[] {
   return isList(value) ? value : refuseArgument();
 }
 
-function asMap(value: Value): Dictionary {
+function asMap(value: GoValue): Dictionary {
   return isDictionary(value) ? value : refuseArgument();
 }
 
-function isEqual(a: Value, b: Value): boolean {
+function isEqual(a: GoValue, b: GoValue): boolean {
   return [a, b].some((each) => each && typeof each === 'object') ? refuseArgument() : (a ?? null) === (b ?? null);
 }
 
-function pickItem(value: Value, key: Value): Value {
+function pickItem(value: GoValue, key: GoValue): GoValue {
   if (!isList(value)) return lookUp(value, asText(key));
   const item = value[asInteger(key)];
   if (item === undefined) throw new TemplateFault('an index is past the end of its list');
   return item;
 }
 
-function printPresent(values: readonly Value[]): string[] {
+function printPresent(values: readonly GoValue[]): string[] {
   return values.filter((value) => value !== undefined && value !== null).map(printValue);
 }
 
-function printFormatted(format: string, values: readonly Value[]): string {
+function printFormatted(format: string, values: readonly GoValue[]): string {
   const rest = values.toReversed();
   const text = format.replace(/%.?/gs, (verb) => {
     if (verb === '%%') return '%';

@@ -19,11 +19,11 @@ export interface Pipeline {
 export interface Control {
   readonly kind: 'if' | 'with' | 'range';
   readonly pipeline: Pipeline;
-  readonly body: readonly Statement[];
-  readonly otherwise: readonly Statement[];
+  readonly body: readonly GoStatement[];
+  readonly otherwise: readonly GoStatement[];
 }
 
-export type Statement = string | Control | { readonly kind: 'print'; readonly pipeline: Pipeline };
+export type GoStatement = string | Control | { readonly kind: 'print'; readonly pipeline: Pipeline };
 
 /** Text, or the tokens of an action. */
 type Item = string | string[];
@@ -34,13 +34,13 @@ const CONSTANTS = new Map<string, Scalar>(Object.entries({ true: true, false: fa
 /** Each may be a long text, and a function joins them before its result is measured. */
 const MOST_OPERANDS = 64;
 
-const malformed = (): TemplateFault => new TemplateFault('JobNet cannot read its syntax');
+const makeMalformedError = (): TemplateFault => new TemplateFault('JobNet cannot read its syntax');
 
 /** @throws TemplateFault */
-export function parseTemplate(text: string): Statement[] {
+export function parseTemplate(text: string): GoStatement[] {
   const items = splitActions(text).reverse();
   const statements = parseStatements(items, 0);
-  if (items.length > 0) throw malformed();
+  if (items.length > 0) throw makeMalformedError();
   return statements;
 }
 
@@ -58,15 +58,15 @@ function splitActions(text: string): Item[] {
     TOKEN.lastIndex = open + (trimsEnd ? 3 : 2);
     let match = TOKEN.exec(text);
     for (; match && match[1] === undefined; match = TOKEN.exec(text)) if (match[2]) tokens.push(match[2]);
-    if (!match) throw malformed();
+    if (!match) throw makeMalformedError();
     if (tokens.length > 0) items.push(tokens);
     [at, trimsStart] = [TOKEN.lastIndex, match[1] !== '}}'];
   }
 }
 
 /** @param items The next is the last. An `else` or an `end` is left there. */
-function parseStatements(items: Item[], depth: number): Statement[] {
-  const statements: Statement[] = [];
+function parseStatements(items: Item[], depth: number): GoStatement[] {
+  const statements: GoStatement[] = [];
   for (let item = items.at(-1); item !== undefined; item = items.at(-1)) {
     if (typeof item !== 'string' && (item[0] === 'else' || item[0] === 'end')) break;
     items.pop();
@@ -78,14 +78,14 @@ function parseStatements(items: Item[], depth: number): Statement[] {
 
 function parseControl([kind, ...tokens]: readonly string[], items: Item[], depth: number): Control | undefined {
   if (kind !== 'if' && kind !== 'with' && kind !== 'range') return undefined;
-  if (depth > LIMITS.nesting) throw malformed();
+  if (depth > LIMITS.nesting) throw makeMalformedError();
   const control = { kind, pipeline: parseAction(tokens), body: parseStatements(items, depth + 1) } as const;
   const [closer, ...chained] = items.pop() ?? [];
   if (closer === 'end') return { ...control, otherwise: [] };
   const next = parseControl(chained, items, depth + 1);
   if (next) return { ...control, otherwise: [next] };
   const otherwise = parseStatements(items, depth + 1);
-  if (closer !== 'else' || chained.length > 0 || items.pop()?.[0] !== 'end') throw malformed();
+  if (closer !== 'else' || chained.length > 0 || items.pop()?.[0] !== 'end') throw makeMalformedError();
   return { ...control, otherwise };
 }
 
@@ -94,7 +94,7 @@ function parseAction(tokens: readonly string[]): Pipeline {
   const variables = tokens.slice(0, Math.max(sign, 0)).filter((token) => token !== ',');
   const rest = tokens.slice(sign + 1).reverse();
   const pipeline = parsePipeline(rest, 0);
-  if (rest.length > 0 || !variables.every((name) => /^\$\w*$/.test(name))) throw malformed();
+  if (rest.length > 0 || !variables.every((name) => /^\$\w*$/.test(name))) throw makeMalformedError();
   return { ...pipeline, variables, assigns: tokens[sign] === '=' };
 }
 
@@ -106,14 +106,14 @@ function parsePipeline(tokens: string[], depth: number): Pipeline {
     if (token === '|') commands.push([]);
     else commands.at(-1)?.push(token === '(' ? parseBrackets(tokens, depth + 1) : parseOperand(token));
   }
-  if (commands.some(({ length }) => length === 0 || length > MOST_OPERANDS)) throw malformed();
+  if (commands.some(({ length }) => length === 0 || length > MOST_OPERANDS)) throw makeMalformedError();
   return { variables: [], assigns: false, commands };
 }
 
 function parseBrackets(tokens: string[], depth: number): Operand {
-  if (depth > LIMITS.nesting) throw malformed();
+  if (depth > LIMITS.nesting) throw makeMalformedError();
   const [from, closer] = [parsePipeline(tokens, depth), tokens.pop()];
-  if (closer === undefined) throw malformed();
+  if (closer === undefined) throw makeMalformedError();
   return { kind: 'fields', from, fields: closer.split('.').slice(1) };
 }
 
@@ -132,6 +132,6 @@ function parseConstant(token: string): Scalar {
   try {
     return JSON.parse(token) as Scalar;
   } catch {
-    throw malformed();
+    throw makeMalformedError();
   }
 }

@@ -3,8 +3,8 @@ import { isList, type Json } from '../../../manifests/nodes';
 import { isLiteral } from '../../../manifests/placeholders';
 
 /** Undefined is the value of a missing key. */
-export type Value = Json | undefined;
-export type Dictionary = Readonly<Record<string, Value>>;
+export type GoValue = Json | undefined;
+export type Dictionary = Readonly<Record<string, GoValue>>;
 
 /** A template gives no text, because it is wrong or because JobNet cannot be sure what Go would give. */
 export class TemplateFault extends Error {}
@@ -18,12 +18,12 @@ export class UnknownValue extends TemplateFault {
 
 const LONGEST_TEXT = 1_000_000;
 
-export function isDictionary(value: Value): value is Dictionary {
+export function isDictionary(value: GoValue): value is Dictionary {
   return typeof value === 'object' && value !== null && !isList(value);
 }
 
 /** A map with a placeholder as a key may have any key. */
-export function lookUp(map: Value, key: string): Value {
+export function lookUp(map: GoValue, key: string): GoValue {
   if (map === undefined) return undefined;
   if (!isDictionary(map))
     throw isKnown(map) ? new TemplateFault(`"${key}" is asked of what is no map`) : new UnknownValue();
@@ -32,11 +32,11 @@ export function lookUp(map: Value, key: string): Value {
   return undefined;
 }
 
-export function isKnown(value: Value): boolean {
+export function isKnown(value: GoValue): boolean {
   return isLiteral(JSON.stringify(value ?? null));
 }
 
-export function isTrue(value: Value): boolean {
+export function isTrue(value: GoValue): boolean {
   if (typeof value === 'string' && !isLiteral(value)) throw new UnknownValue();
   if (typeof value !== 'object' || value === null) return Boolean(value);
   const keys = Object.keys(value);
@@ -44,7 +44,7 @@ export function isTrue(value: Value): boolean {
   return keys.length > 0;
 }
 
-export function printValue(value: Value): string {
+export function printValue(value: GoValue): string {
   if (value === undefined || value === null) throw new TemplateFault('it prints a parameter that has no value');
   if (typeof value === 'object') throw new TemplateFault('it prints a whole map or list');
   // Go holds the numbers of JSON as floats, and prints these with an exponent.

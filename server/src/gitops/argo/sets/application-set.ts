@@ -1,17 +1,17 @@
 /** An ApplicationSet deploys Applications: its template, filled in once for each set of parameters. */
 import { Field } from '../../../manifests/field';
-import { derivedNode, type MapNode, type Node } from '../../../manifests/nodes';
-import { isLiteral, placeholder } from '../../../manifests/placeholders';
-import { resourcesIn, type Resource } from '../../../manifests/resource';
+import { deriveNode, type MapNode, type Node } from '../../../manifests/nodes';
+import { isLiteral, makePlaceholder } from '../../../manifests/placeholders';
+import { readResources, type Resource } from '../../../manifests/resource';
 import { BuildError, Unsupported } from '../../../rendering/failure';
-import { emptyMap, withValue } from '../../../rendering/tree';
+import { makeEmptyMap, withValue } from '../../../rendering/tree';
 import type { Steps } from '../../../util/steps';
 import type { DeployContext, Deployer } from '../../deployer';
-import { podNamespaceOf } from '../destination';
-import { sourcesOf } from '../sources';
+import { findPodNamespace } from '../destination';
+import { listSources } from '../sources';
 import { mergeNodes, parseInlineYaml, withoutEmpty } from '../yaml';
 import { restoreExpressions } from './expressions';
-import { checkCount, generatorIn, Generators } from './generators';
+import { checkCount, Generators, getGeneratorIn } from './generators';
 import { fillIfPossible, PastLimit, Templating } from './templating';
 
 export const applicationSet: Deployer = {
@@ -27,7 +27,7 @@ const DECIDING = new Set(['source', 'sources', 'sourceHydrator', 'destination', 
 /** The fields of a source that decide which files are read. */
 const LOCATING = ['repoURL', 'chart', 'path', 'directory', 'helm.valueFiles', 'kustomize.components'];
 
-interface Draft {
+interface ApplicationDraft {
   readonly template: Field;
   readonly parameters: MapNode;
 }
@@ -40,7 +40,7 @@ function* deployApplicationSet(entry: Resource, { inputs }: DeployContext): Step
   const generators = new Generators(inputs, templating);
   const applications: Resource[] = [];
   try {
-    const drafts: Draft[] = [];
+    const drafts: ApplicationDraft[] = [];
     for (const item of spec.get('generators').items()) {
       drafts.push(...generators.attempt(() => draftApplications(item, spec, generators)));
       checkCount(drafts.length, spec.get('generators'));
@@ -58,8 +58,8 @@ function* deployApplicationSet(entry: Resource, { inputs }: DeployContext): Step
 }
 
 /** What the template of a generator sets wins over that of the ApplicationSet. */
-function draftApplications(item: Field, spec: Field, generators: Generators): Draft[] {
-  const [common, own] = [spec.get('template').node, withoutEmpty(generatorIn(item).get('template').node)];
+function draftApplications(item: Field, spec: Field, generators: Generators): ApplicationDraft[] {
+  const [common, own] = [spec.get('template').node, withoutEmpty(getGeneratorIn(item).get('template').node)];
   const node = common && own ? mergeNodes(common, own) : (common ?? own);
   if (!node) throw new BuildError(spec.span, 'the ApplicationSet has no template');
   return generators.generate(item).map((parameters) => ({ template: Field.root(node), parameters }));
@@ -68,12 +68,12 @@ function draftApplications(item: Field, spec: Field, generators: Generators): Dr
 function createApplication(
   entry: Resource,
   setSpec: Field,
-  { template, parameters }: Draft,
+  { template, parameters }: ApplicationDraft,
   index: number,
   templating: Templating,
 ): Resource[] {
   const [name, spec] = [template.get('metadata', 'name'), template.get('spec')];
-  const unknownName = derivedNode(placeholder(`${entry.name} ${index + 1}`), name.span);
+  const unknownName = deriveNode(makePlaceholder(`${entry.name} ${index + 1}`), name.span);
   const filled = spec
     .entries()
     .map(({ key, node }): [string, Node | undefined] => [
@@ -81,24 +81,24 @@ function createApplication(
       node && DECIDING.has(key) ? templating.fill(node, parameters) : fillIfPossible(templating, node, parameters),
     ]);
   const root = assembleMap(template, [
-    ['apiVersion', derivedNode('argoproj.io/v1alpha1', name.span)],
-    ['kind', derivedNode('Application', name.span)],
+    ['apiVersion', deriveNode('argoproj.io/v1alpha1', name.span)],
+    ['kind', deriveNode('Application', name.span)],
     ['metadata', assembleMap(name, [['name', fillIfPossible(templating, name.node, parameters) ?? unknownName]])],
     ['spec', assembleMap(spec, filled)],
   ]);
   const patchText = setSpec.get('templatePatch').node;
   const patch = patchText && parseInlineYaml(Field.root(templating.fill(patchText, parameters)));
   const options = { defaultNamespace: entry.namespace, provenance: entry.provenance };
-  return resourcesIn(Field.root(patch ? mergeNodes(root, patch) : root), options);
+  return readResources(Field.root(patch ? mergeNodes(root, patch) : root), options);
 }
 
 function assembleMap(at: Field, values: readonly (readonly [string, Node | undefined])[]): MapNode {
-  return values.reduce((map, [key, value]) => withValue(map, key, value), emptyMap(at.span));
+  return values.reduce((map, [key, value]) => withValue(map, key, value), makeEmptyMap(at.span));
 }
 
 /** Otherwise only a running system can tell, and its generator has a gap that says so. */
 function namesItsFiles({ root }: Resource): boolean {
-  return sourcesOf(root.get('spec')).every((source) =>
+  return listSources(root.get('spec')).every((source) =>
     isLiteral(JSON.stringify(LOCATING.map((path) => source.get(...path.split('.')).json()))),
   );
 }
@@ -109,5 +109,5 @@ function findSoleNamespace(entry: Resource): string | undefined {
   const mayDiffer =
     spec.get('templatePatch').text()?.includes('destination') ||
     JSON.stringify(spec.get('generators').json() ?? null).includes('"destination"');
-  return mayDiffer ? undefined : podNamespaceOf(entry, spec.get('template', 'spec'));
+  return mayDiffer ? undefined : findPodNamespace(entry, spec.get('template', 'spec'));
 }

@@ -1,5 +1,5 @@
 /** The reader of manifests makes a placeholder of each `{{ … }}`. An ApplicationSet needs them as they are written. */
-import { withinLimits } from '../../../manifests/limits';
+import { runWithinLimits } from '../../../manifests/limits';
 import type { Node } from '../../../manifests/nodes';
 import { parseSpan } from '../../../manifests/parse';
 import type { Span } from '../../../manifests/source-file';
@@ -12,7 +12,7 @@ export function restoreExpressions(node: Node): Node {
   if (node.kind === 'map') {
     const entries = node.entries.map((entry) => ({
       ...entry,
-      key: unmask(entry.key),
+      key: unmaskText(entry.key),
       value: restoreExpressions(entry.value),
     }));
     return { ...node, entries };
@@ -20,16 +20,19 @@ export function restoreExpressions(node: Node): Node {
   if (typeof node.value !== 'string' || !MASKED.test(node.value)) return node;
   // A placeholder drops the marks that trim spaces, so the text is read again wherever a file spells it.
   const written = node.derived ? undefined : readAgain(node);
-  return { ...node, value: written === undefined ? unmask(node.value) : keepOtherPlaceholders(written, node.value) };
+  return {
+    ...node,
+    value: written === undefined ? unmaskText(node.value) : keepOtherPlaceholders(written, node.value),
+  };
 }
 
 function readAgain({ file, start, end }: Span): string | undefined {
-  const document = withinLimits(() => parseSpan({ file, start, end }, undefined, { rendered: true }));
+  const document = runWithinLimits(() => parseSpan({ file, start, end }, undefined, { rendered: true }));
   const root = document?.error ? undefined : document?.root;
   return root?.kind === 'scalar' && typeof root.value === 'string' ? root.value : undefined;
 }
 
-function unmask(text: string): string {
+function unmaskText(text: string): string {
   return text.replace(PLACEHOLDER, (whole, name: string) => (MASKED.test(whole) ? name : whole));
 }
 

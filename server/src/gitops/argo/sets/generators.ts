@@ -1,8 +1,8 @@
 /** The generators of an ApplicationSet, each of which gives the parameters of some Applications. */
-import { addedLabels, Labels } from '../../../kubernetes/labels';
+import { Labels, makeAddedLabels } from '../../../kubernetes/labels';
 import { matches, readSelector } from '../../../kubernetes/selector';
 import { Field } from '../../../manifests/field';
-import { entryOf, toJson, type MapNode } from '../../../manifests/nodes';
+import { findEntry, toJson, type MapNode } from '../../../manifests/nodes';
 import { isLiteral } from '../../../manifests/placeholders';
 import { BuildError, Unsupported } from '../../../rendering/failure';
 import type { Inputs } from '../../../rendering/inputs';
@@ -54,7 +54,7 @@ export class Generators {
    * @throws BuildError, PastLimit
    */
   generate(item: Field, nesting: Nesting = { depth: 0 }): MapNode[] {
-    const generator = generatorIn(item);
+    const generator = getGeneratorIn(item);
     const rows = this.run(generator, nesting);
     checkCount(rows.length, generator);
     this.templating.spend(1 + rows.length);
@@ -138,7 +138,7 @@ export class Generators {
 }
 
 /** @throws BuildError */
-export function generatorIn(item: Field): Field {
+export function getGeneratorIn(item: Field): Field {
   const generator = item.entries().find(({ key, exists }) => key !== 'selector' && exists);
   if (!generator) throw new BuildError(item.span, 'a generator is expected here');
   return generator;
@@ -154,12 +154,12 @@ function toLabels(row: MapNode): Labels {
   const pairs = Field.root(flattenParameters(row))
     .entries()
     .map((field) => [field.key, field.text()] as const);
-  return Labels.NONE.with(addedLabels('the generator', Object.fromEntries(pairs)));
+  return Labels.NONE.with(makeAddedLabels('the generator', Object.fromEntries(pairs)));
 }
 
 function refuseClash(left: MapNode, right: MapNode, matrix: Field): void {
   const clash = right.entries.find(({ key, value }) => {
-    const other = entryOf(left, key)?.value;
+    const other = findEntry(left, key)?.value;
     return other && JSON.stringify(toJson(other)) !== JSON.stringify(toJson(value));
   });
   if (clash) throw new BuildError(matrix.keySpan, `both generators of a matrix give the parameter "${clash.key}"`);

@@ -3,10 +3,10 @@ import { posix } from 'node:path';
 import type { Field } from '../../../manifests/field';
 import type { Json, MapNode } from '../../../manifests/nodes';
 import type { Inputs } from '../../../rendering/inputs';
-import { documentsOf, rootsOf } from '../../../rendering/kustomize/documents';
-import { emptyMap } from '../../../rendering/tree';
+import { listDocuments, listRoots } from '../../../rendering/kustomize/documents';
+import { makeEmptyMap } from '../../../rendering/tree';
 import { compareText, unique } from '../../../util/collections';
-import { compileGlob, fixedFolderOf } from '../globs';
+import { compileGlob, getFixedFolder } from '../globs';
 import { normalizeName } from '../go-template/functions';
 import { joinWithin, locateMatches, requireLiteral } from '../locations';
 import { restoreExpressions } from './expressions';
@@ -26,7 +26,7 @@ export function generateFromGit(git: Field, inputs: Inputs, templating: Templati
     const [text, isMatch] = [requireLiteral(pattern), compilePattern(pattern, isOfFolders)];
     const findMatches = (top: string): string[] => {
       const files = inputs
-        .filesBelow(joinWithin(top, top, fixedFolderOf(text), pattern))
+        .listFilesBelow(joinWithin(top, top, getFixedFolder(text), pattern))
         .map((path) => path.slice(top.length + 1));
       templating.spend(files.length / FILES_PER_STEP);
       return (isOfFolders ? listFolders(files) : files).filter(isMatch);
@@ -66,9 +66,9 @@ function listFolders(files: readonly string[]): string[] {
 function readParameters(inputs: Inputs, path: string, templating: Templating): MapNode[] {
   const file = inputs.peek(path);
   if (!file) return [];
-  const documents = documentsOf(file).slice(0, 1);
-  const root = rootsOf(documents).length > 0 ? documents[0]?.root : undefined;
-  if (!root) return [emptyMap({ file, start: 0, end: 0 })];
+  const documents = listDocuments(file).slice(0, 1);
+  const root = listRoots(documents).length > 0 ? documents[0]?.root : undefined;
+  if (!root) return [makeEmptyMap({ file, start: 0, end: 0 })];
   return (root.kind === 'list' ? root.items : [root]).map((each) => toParameters(restoreExpressions(each), templating));
 }
 

@@ -1,18 +1,18 @@
 /** The parameters that a generator gives for one Application. They are nodes, and so know where they are written. */
 import type { Field } from '../../../manifests/field';
-import { derivedNode, type Entry, type Json, type MapNode, type Node } from '../../../manifests/nodes';
+import { deriveNode, type Entry, type Json, type MapNode, type Node } from '../../../manifests/nodes';
 import type { Span } from '../../../manifests/source-file';
-import { emptyMap } from '../../../rendering/tree';
+import { makeEmptyMap } from '../../../rendering/tree';
 import type { Templating } from './templating';
 
 /** In the form that the templates of the ApplicationSet take. */
 export function toParameters(node: Node, { isGo }: Templating): MapNode {
-  if (node.kind !== 'map') return emptyMap(node);
+  if (node.kind !== 'map') return makeEmptyMap(node);
   return isGo ? node : flattenParameters(node);
 }
 
 export function deriveParameters(values: Readonly<Record<string, Json>>, at: Span, templating: Templating): MapNode {
-  return toParameters(derivedNode(values, at), templating);
+  return toParameters(deriveNode(values, at), templating);
 }
 
 /** Each scalar under its path, with dots between the steps. */

@@ -1,12 +1,12 @@
 /** Fills the parameters of a generator into YAML, with plain `{{key}}` or with Go templates. */
 import { Field } from '../../../manifests/field';
-import { entryOf, toJson, type Json, type MapNode, type Node, type ScalarNode } from '../../../manifests/nodes';
-import { isLiteral, placeholder } from '../../../manifests/placeholders';
+import { findEntry, toJson, type Json, type MapNode, type Node, type ScalarNode } from '../../../manifests/nodes';
+import { isLiteral, makePlaceholder } from '../../../manifests/placeholders';
 import type { Span } from '../../../manifests/source-file';
 import { BuildError, Unsupported } from '../../../rendering/failure';
-import { mapItems, rewritten, sizeChecked } from '../../../rendering/tree';
+import { checkSize, mapItems, rewriteScalar } from '../../../rendering/tree';
 import { runTemplate } from '../go-template/evaluate';
-import { parseTemplate, type Statement } from '../go-template/parse';
+import { parseTemplate, type GoStatement } from '../go-template/parse';
 import { printValue, TemplateFault, UnknownValue } from '../go-template/values';
 
 export const GENERATE_THEM = 'Check the output of "argocd appset generate -o yaml" in its place';
@@ -33,7 +33,7 @@ export class Templating {
   /** With Go templates, parameters nest. Otherwise they are texts under dotted keys. */
   readonly isGo: boolean;
   private readonly refusesMissingKeys: boolean;
-  private readonly parsed = new Map<string, readonly Statement[]>();
+  private readonly parsed = new Map<string, readonly GoStatement[]>();
   private readonly values = new WeakMap<MapNode, Json>();
   private work = 0;
 
@@ -50,7 +50,7 @@ export class Templating {
 
   /** @throws BuildError */
   fill(node: Node, parameters: MapNode): Node {
-    return sizeChecked(this.fillNode(node, parameters), node);
+    return checkSize(this.fillNode(node, parameters), node);
   }
 
   private fillNode(node: Node, parameters: MapNode): Node {
@@ -71,7 +71,7 @@ export class Templating {
     const text = this.fillText(node.value, parameters, node);
     const name = LONE_PARAMETER.exec(node.value)?.[1] ?? '';
     const origin = Field.root(parameters).get(...(this.isGo ? name.split('.').slice(1) : [name])).node;
-    return origin?.kind === 'scalar' && !origin.derived && origin.value === text ? origin : rewritten(node, text);
+    return origin?.kind === 'scalar' && !origin.derived && origin.value === text ? origin : rewriteScalar(node, text);
   }
 
   private fillText(text: string, parameters: MapNode, at: Span): string {
@@ -108,12 +108,12 @@ export function fillIfPossible(templating: Templating, node: Node | undefined, p
 function replaceTags(text: string, parameters: MapNode): string {
   return text.replace(TAG, (tag, written: string) => {
     const key = written.trim();
-    const node = entryOf(parameters, key)?.value;
+    const node = findEntry(parameters, key)?.value;
     if (node?.kind === 'scalar') return printValue(node.value);
     const mayExist = parameters.entries.some(
       (each) => !isLiteral(each.key) && key.startsWith(each.key.replace(/‹.*/s, '')),
     );
     if (mayExist) throw new UnknownValue();
-    return placeholder(tag);
+    return makePlaceholder(tag);
   });
 }

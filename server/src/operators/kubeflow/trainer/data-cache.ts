@@ -1,20 +1,20 @@
 /** For a `cache://` dataset, the initializer creates a LeaderWorkerSet that serves it to the training nodes. */
-import { addedLabels } from '../../../kubernetes/labels';
+import { makeAddedLabels } from '../../../kubernetes/labels';
 import { PortSet } from '../../../kubernetes/ports';
 import { Field } from '../../../manifests/field';
-import { derivedNode } from '../../../manifests/nodes';
+import { deriveNode } from '../../../manifests/nodes';
 import { HASH, NONZERO } from '../../../manifests/placeholders';
 import type { Resource } from '../../../manifests/resource';
 import type { PodGroup } from '../../../model/endpoints';
 import type { Prediction } from '../../../model/model';
-import { derivedService, tcpServicePort } from '../../../model/services';
-import { apiServerFlow } from '../../../traffic/accounts/api-server';
+import { makeDerivedService, makeTcpServicePort } from '../../../model/services';
+import { predictApiServerFlow } from '../../../traffic/accounts/api-server';
 import { downloadFlows } from '../../../traffic/downloads/downloads';
-import { flowsBetween } from '../../frameworks/job-traffic';
+import { predictFlowsBetween } from '../../frameworks/job-traffic';
 import { LEADER_WORKER_SET_NAME, WORKER_INDEX } from '../../leader-worker-set';
 import type { AdapterContext } from '../../system';
-import { statefulSetLabels } from '../../workloads';
-import type { Step } from './steps';
+import { listStatefulSetLabels } from '../../workloads';
+import type { TrainerStep } from './steps';
 
 const PORT = 50051;
 
@@ -30,7 +30,11 @@ const READING = {
   consequence: 'the dataset cannot be read',
 } as const;
 
-export function dataCacheOf(resource: Resource, steps: readonly Step[], { pods }: AdapterContext): Prediction {
+export function predictDataCache(
+  resource: Resource,
+  steps: readonly TrainerStep[],
+  { pods }: AdapterContext,
+): Prediction {
   const uri = resource.root.get('spec', 'initializer', 'dataset', 'storageUri');
   const initializer = steps.find(({ step }) => step === 'dataset-initializer')?.group;
   if (!initializer || !uri.text()?.startsWith('cache://')) return {};
@@ -39,17 +43,17 @@ export function dataCacheOf(resource: Resource, steps: readonly Step[], { pods }
   const cachePods = (role: string, isHead: boolean): PodGroup =>
     pods({
       role,
-      template: Field.root(derivedNode({}, uri.span)),
+      template: Field.root(deriveNode({}, uri.span)),
       overrides: [
-        ...addedLabels('the dataset initializer', isHead ? headLabels : {}),
-        ...addedLabels('LeaderWorkerSet', {
+        ...makeAddedLabels('the dataset initializer', isHead ? headLabels : {}),
+        ...makeAddedLabels('LeaderWorkerSet', {
           ...owner,
           [WORKER_INDEX]: isHead ? '0' : NONZERO,
           'leaderworkerset.sigs.k8s.io/group-index': '0',
           'leaderworkerset.sigs.k8s.io/group-key': HASH,
           'leaderworkerset.sigs.k8s.io/template-revision-hash': HASH,
         }),
-        ...statefulSetLabels(isHead ? name : `${name}-0`),
+        ...listStatefulSetLabels(isHead ? name : `${name}-0`),
       ],
       labelsAt: null,
       identity: { owner, role: isHead ? headLabels : {} },
@@ -61,11 +65,13 @@ export function dataCacheOf(resource: Resource, steps: readonly Step[], { pods }
     .map(({ group }) => group);
   return {
     pods: [head, worker],
-    services: [derivedService(resource, `${name}-service`, headLabels, { ports: [tcpServicePort(undefined, PORT)] })],
+    services: [
+      makeDerivedService(resource, `${name}-service`, headLabels, { ports: [makeTcpServicePort(undefined, PORT)] }),
+    ],
     flows: (model) => [
-      apiServerFlow(initializer, CREATING, uri.span, model),
-      ...flowsBetween(readers, [head, worker], PortSet.of(PORT), READING),
-      ...flowsBetween([head], [worker], PortSet.of(PORT), READING),
+      predictApiServerFlow(initializer, CREATING, uri.span, model),
+      ...predictFlowsBetween(readers, [head, worker], PortSet.of(PORT), READING),
+      ...predictFlowsBetween([head], [worker], PortSet.of(PORT), READING),
       ...[head, worker].flatMap((group) => downloadFlows(group, 's3://', uri.span, model)),
     ],
   };

@@ -1,5 +1,5 @@
 /** How a TrainJob changes the pods of its runtime. Each release of Trainer has another field for it. */
-import { append, set, type Edit } from '../../../manifests/edits/edit';
+import { appendItem, setField, type Edit } from '../../../manifests/edits/edit';
 import type { Field } from '../../../manifests/field';
 import type { MetadataMap } from '../../../model/pod-groups';
 
@@ -13,7 +13,7 @@ export interface Patches {
 }
 
 /** What the `spec` of a TrainJob says about one replicated job. */
-export function patchesFor(spec: Field, role: string): Patches {
+export function getPatchesFor(spec: Field, role: string): Patches {
   const aimed = (list: string): Field[] =>
     spec
       .get(list)
@@ -31,27 +31,27 @@ export function patchesFor(spec: Field, role: string): Patches {
     containers: podSpecs.flatMap((podSpec) =>
       ['containers', 'initContainers'].flatMap((key) => podSpec.get(key).items()),
     ),
-    jobLabels: jobs.map(labelsOf),
-    jobSetLabels: [spec.get('labels'), ...jobSets.map(labelsOf)],
+    jobLabels: jobs.map(getLabels),
+    jobSetLabels: [spec.get('labels'), ...jobSets.map(getLabels)],
   };
 }
 
-export function labelsOf(object: Field): Field {
+export function getLabels(object: Field): Field {
   return object.get('metadata', 'labels');
 }
 
 /** Labels or annotates the pods of one replicated job from within the TrainJob, in the field that its release has. */
 export function patchMetadata(spec: Field, role: string, map: MetadataMap, key: string, value: string): Edit {
-  const last = patchesFor(spec, role).templates.at(-1);
-  if (last) return set(last.get('metadata', map, key), value);
+  const last = getPatchesFor(spec, role).templates.at(-1);
+  if (last) return setField(last.get('metadata', map, key), value);
   const metadata = { [map]: { [key]: value } };
   if (['podTemplateOverrides', 'labels', 'annotations'].some((olderField) => spec.get(olderField).exists)) {
-    return append(spec.get('podTemplateOverrides'), { targetJobs: [{ name: role }], metadata });
+    return appendItem(spec.get('podTemplateOverrides'), { targetJobs: [{ name: role }], metadata });
   }
   const replicatedJobs = [{ name: role, template: { spec: { template: { metadata } } } }];
   // No two patches may have the same manager.
   const manager = `jobnet/${role}`;
-  return append(spec.get('runtimePatches'), {
+  return appendItem(spec.get('runtimePatches'), {
     manager,
     trainingRuntimeSpec: { template: { spec: { replicatedJobs } } },
   });

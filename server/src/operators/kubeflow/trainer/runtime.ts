@@ -1,8 +1,8 @@
 import { Field } from '../../../manifests/field';
-import { derivedNode } from '../../../manifests/nodes';
-import { typeOf, type Resource } from '../../../manifests/resource';
+import { deriveNode } from '../../../manifests/nodes';
+import { getType, type Resource } from '../../../manifests/resource';
 import type { ObjectName, Objects } from '../../../model/objects';
-import { BUILT_IN_RUNTIMES, guessedRuntime } from './built-in-runtimes';
+import { BUILT_IN_RUNTIMES, guessRuntime } from './built-in-runtimes';
 import { GROUP, STEP_LABEL, TRAIN_JOB } from './operator';
 
 const FRAMEWORKS = ['torch', 'jax', 'xgboost', 'mpi', 'flux'] as const;
@@ -22,8 +22,8 @@ export interface Runtime {
 }
 
 /** Neither kind of runtime falls back to the other. */
-export function runtimeNameOf(resource: Resource): ObjectName | undefined {
-  if (typeOf(resource) !== TRAIN_JOB) return undefined;
+export function findRuntimeName(resource: Resource): ObjectName | undefined {
+  if (getType(resource) !== TRAIN_JOB) return undefined;
   const reference = resource.root.get('spec', 'runtimeRef');
   const kind = reference.get('kind').text() ?? 'ClusterTrainingRuntime';
   return {
@@ -33,22 +33,22 @@ export function runtimeNameOf(resource: Resource): ObjectName | undefined {
   };
 }
 
-export function runtimeOf(job: Resource, objects: Objects): Runtime {
+export function getRuntime(job: Resource, objects: Objects): Runtime {
   const spec = job.root.get('spec');
-  const { kind = '', namespace = '', name = '' } = runtimeNameOf(job) ?? {};
+  const { kind = '', namespace = '', name = '' } = findRuntimeName(job) ?? {};
   const group = spec.get('runtimeRef', 'apiGroup').text() ?? GROUP;
   const resource = group === GROUP ? objects.resolve(job, `${kind}.${GROUP}`, namespace, name) : undefined;
   if (resource) return { resource, spec: resource.root.get('spec') };
   const builtIn = group === GROUP && kind === 'ClusterTrainingRuntime' ? BUILT_IN_RUNTIMES.get(name) : undefined;
   const asked = [...INITIALIZERS].flatMap(([step, key]) => (spec.get('initializer', key).exists ? step : []));
   const cause = spec.get('runtimeRef', 'name').span;
-  return { spec: Field.root(derivedNode(builtIn ?? guessedRuntime(asked), cause)), guessed: !builtIn };
+  return { spec: Field.root(deriveNode(builtIn ?? guessRuntime(asked), cause)), guessed: !builtIn };
 }
 
-export function frameworkOf({ spec }: Runtime): (typeof FRAMEWORKS)[number] | undefined {
+export function findFramework({ spec }: Runtime): (typeof FRAMEWORKS)[number] | undefined {
   return FRAMEWORKS.find((framework) => spec.get('mlPolicy', framework).exists);
 }
 
-export function stepOf(replicatedJob: Field): string | undefined {
+export function findStep(replicatedJob: Field): string | undefined {
   return replicatedJob.get('template', 'metadata', 'labels', STEP_LABEL).text();
 }

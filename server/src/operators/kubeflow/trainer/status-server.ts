@@ -1,22 +1,22 @@
 /** The server in Trainer's manager that training pods report their progress to. */
 import type { Severity } from '../../../config/severity';
-import { addedLabels, Labels } from '../../../kubernetes/labels';
+import { Labels, makeAddedLabels } from '../../../kubernetes/labels';
 import { PortSet } from '../../../kubernetes/ports';
-import { embeddedYaml } from '../../../manifests/embedded';
+import { parseEmbeddedYaml } from '../../../manifests/embedded';
 import type { Field, Unknown } from '../../../manifests/field';
 import { ANY } from '../../../manifests/placeholders';
 import { nameSpan, type Resource } from '../../../manifests/resource';
 import { assumeIfUnknown, isUnknown } from '../../../manifests/unknown';
-import { commandLineOf, findFlag } from '../../../model/containers';
+import { findFlag, readCommandLine } from '../../../model/containers';
 import { isPodGroup, type Listener, type PodGroup, type Pods } from '../../../model/endpoints';
 import type { Flow } from '../../../model/flows';
 import type { Model } from '../../../model/model';
-import { mountedFiles, type Objects } from '../../../model/objects';
-import { standIn } from '../../../model/platform';
-import { portSetting } from '../../../model/ports';
+import { listMountedFiles, type Objects } from '../../../model/objects';
+import { makeStandIn } from '../../../model/platform';
+import { readPortSetting } from '../../../model/ports';
 import type { PeerSpec } from '../../../policy/specs';
-import { alphaGateIn } from '../../installation';
-import { operatorPods, runsOperator } from '../../operator-pods';
+import { readAlphaGate } from '../../installation';
+import { listOperatorPods, runsOperator } from '../../operator-pods';
 import { JOBSET_NAME } from '../job-set';
 import { TRAIN_JOB, TRAINER } from './operator';
 
@@ -29,10 +29,10 @@ export const CALLERS: readonly PeerSpec[] = [
   { namespaceSelector: {}, podSelector: { matchExpressions: [{ key: JOBSET_NAME, operator: 'Exists' }] } },
 ];
 
-const ANY_TRAIN_JOB = standIn(
+const ANY_TRAIN_JOB = makeStandIn(
   'the pods of TrainJobs',
   ANY,
-  Labels.UNKNOWN.with(addedLabels('JobSet', { [JOBSET_NAME]: ANY })),
+  Labels.UNKNOWN.with(makeAddedLabels('JobSet', { [JOBSET_NAME]: ANY })),
 );
 
 /** Gives the manager's pods their status listener. The flags win over the configuration file. */
@@ -41,12 +41,12 @@ export function withStatusServer(group: PodGroup, objects: Objects, unknowns: Un
   // The server came with v2.2.
   if (group.containers.some((container) => /manager:v2\.[01]\b/.test(container.get('image').text() ?? '')))
     return group;
-  const words = group.containers.flatMap(commandLineOf);
-  const settings = settingsOf(group, objects);
+  const words = group.containers.flatMap(readCommandLine);
+  const settings = findSettings(group, objects);
   // Without the file, the gate is only known when the manager reads none.
   const byDefault = (settings ?? !findFlag(words, 'config')) ? false : undefined;
-  const isOn = alphaGateIn(words, GATE) ?? settings?.get('featureGates', GATE).boolean() ?? byDefault;
-  const port = portSetting(settings?.get('statusServer', 'port'), DEFAULT_PORT);
+  const isOn = readAlphaGate(words, GATE) ?? settings?.get('featureGates', GATE).boolean() ?? byDefault;
+  const port = readPortSetting(settings?.get('statusServer', 'port'), DEFAULT_PORT);
   if (isOn !== false) unknowns.push(...[isOn, port].filter(isUnknown));
   if (isUnknown(port)) return group;
   const listener: Listener = {
@@ -60,34 +60,36 @@ export function withStatusServer(group: PodGroup, objects: Objects, unknowns: Un
 }
 
 /** From the pods of a trainer step. The gate is off by default, so a manager that the files do not show gives a note. */
-export function statusFlows(from: PodGroup, model: Model): Flow[] {
-  return operatorPods(TRAINER, from.resource, model).flatMap((to) =>
-    isPodGroup(to) ? flowsTo(to, from, from.resource) : statusFlow(from, to, from.resource, DEFAULT_PORT, 'info'),
+export function predictStatusFlows(from: PodGroup, model: Model): Flow[] {
+  return listOperatorPods(TRAINER, from.resource, model).flatMap((to) =>
+    isPodGroup(to)
+      ? predictFlowsTo(to, from, from.resource)
+      : predictStatusFlow(from, to, from.resource, DEFAULT_PORT, 'info'),
   );
 }
 
 /** A manager needs its port open even when every job comes from the SDK. */
-export function awaitedStatusFlows(manager: PodGroup, { objects }: Model): Flow[] {
+export function predictAwaitedStatusFlows(manager: PodGroup, { objects }: Model): Flow[] {
   if (!manager.listeners.some(({ admitAs, dormant }) => admitAs === CALLERS && !dormant)) return [];
-  return objects.ofType(TRAIN_JOB).length > 0 ? [] : flowsTo(manager, ANY_TRAIN_JOB, manager.resource);
+  return objects.ofType(TRAIN_JOB).length > 0 ? [] : predictFlowsTo(manager, ANY_TRAIN_JOB, manager.resource);
 }
 
-function flowsTo(manager: PodGroup, from: Pods, resource: Resource): Flow[] {
+function predictFlowsTo(manager: PodGroup, from: Pods, resource: Resource): Flow[] {
   return manager.listeners
     .filter(({ purpose }) => purpose === 'status')
-    .map(({ port, dormant }) => statusFlow(from, manager, resource, port, dormant ? 'info' : 'warning'));
+    .map(({ port, dormant }) => predictStatusFlow(from, manager, resource, port, dormant ? 'info' : 'warning'));
 }
 
-function statusFlow(from: Pods, to: Pods, resource: Resource, port: number, severity: Severity): Flow {
+function predictStatusFlow(from: Pods, to: Pods, resource: Resource, port: number, severity: Severity): Flow {
   const consequence = `TrainJobs show no progress${severity === 'info' ? ` if the ${GATE} feature gate is turned on` : ''}`;
   const need = { kind: 'status', severity, reason: STATUS_REASON, consequence } as const;
   return { from, to, ports: PortSet.of(port), need, resource, evidence: nameSpan(resource), admitAs: CALLERS };
 }
 
 /** The manager's configuration, from a ConfigMap that it mounts. */
-function settingsOf({ template, resource }: PodGroup, objects: Objects): Field | undefined {
-  return mountedFiles(template, resource, objects)
-    .map(embeddedYaml)
+function findSettings({ template, resource }: PodGroup, objects: Objects): Field | undefined {
+  return listMountedFiles(template, resource, objects)
+    .map(parseEmbeddedYaml)
     .find(
       (root) =>
         ['featureGates', 'statusServer'].some((key) => root.get(key).exists) ||

@@ -7,20 +7,20 @@ import type { Flow } from '../../../model/flows';
 import type { Model } from '../../../model/model';
 import { mayExceedOne } from '../../../model/pod-groups';
 import type { Policy } from '../../../policy/policy';
-import { dnsFlows } from '../../../traffic/dns/lookups';
+import { predictDnsFlows } from '../../../traffic/dns/lookups';
 import type { Adapter } from '../../system';
 import { JOBSET_NAME } from '../job-set';
 import { NOTEBOOK, PROFILE_LABEL } from '../platform';
 import { CLUSTER_RUNTIME, GROUP, TRAIN_JOB } from './operator';
-import { stepOf, type Runtime } from './runtime';
-import { statusFlows } from './status-server';
-import { replicatedJobsOf, templateDraft, type Step } from './steps';
-import { atMost, trainingFlows } from './traffic';
+import { findStep, type Runtime } from './runtime';
+import { predictStatusFlows } from './status-server';
+import { draftTemplatePods, listReplicatedJobs, type TrainerStep } from './steps';
+import { capFlowSeverity, predictTrainingFlows } from './traffic';
 
 export const predictRuntime: Adapter = (resource, { objects, pods }) => {
   if (objects.isUsed(resource)) return {};
-  const runtime = runtimeIn(resource);
-  const groups = replicatedJobsOf(runtime).map((job) => pods(templateDraft(runtime, job)));
+  const runtime = getRuntimeIn(resource);
+  const groups = listReplicatedJobs(runtime).map((job) => pods(draftTemplatePods(runtime, job)));
   return {
     // Policies live in a namespace, so none can be generated for a cluster-wide runtime.
     isJob: resource.namespace !== '',
@@ -28,30 +28,32 @@ export const predictRuntime: Adapter = (resource, { objects, pods }) => {
     flows(model) {
       // A team that keeps TrainJobs in its files may have written the manager's policy for just those.
       const severity = model.objects.ofType(TRAIN_JOB).length > 0 ? 'info' : 'warning';
-      const trainers = stepsOf(runtime, groups).filter(({ step }) => step === 'trainer');
+      const trainers = listSteps(runtime, groups).filter(({ step }) => step === 'trainer');
       return [
-        ...ownTraffic(runtime, groups).map((flow) => atMost('warning', flow)),
-        ...trainers.flatMap(({ group }) => statusFlows(group, model)).map((flow) => atMost(severity, flow)),
+        ...predictOwnTraffic(runtime, groups).map((flow) => capFlowSeverity('warning', flow)),
+        ...trainers
+          .flatMap(({ group }) => predictStatusFlows(group, model))
+          .map((flow) => capFlowSeverity(severity, flow)),
       ];
     },
   };
 };
 
 /** What jobs of the cluster-wide runtimes would need if they ran in the namespace of a policy that selects them. */
-export function flowsUnder(policy: Policy, model: Model): Flow[] {
+export function predictFlowsUnder(policy: Policy, model: Model): Flow[] {
   const { resource, scope: namespace, podSelector } = policy.subject;
   if (typeof namespace !== 'string' || policy.doubt || policy.createdBy !== undefined || namesOneJob(policy)) return [];
   const selected = model.objects
     .ofType(CLUSTER_RUNTIME)
-    .filter((runtime) => model.podsOf(runtime).some(({ labels }) => matches(podSelector, labels) === 'yes'))
-    .filter((runtime) => model.objects.together(resource, runtime));
-  const severity = selected.length > 0 ? severityUnder(policy, model) : undefined;
+    .filter((runtime) => model.listPods(runtime).some(({ labels }) => matches(podSelector, labels) === 'yes'))
+    .filter((runtime) => model.objects.areTogether(resource, runtime));
+  const severity = selected.length > 0 ? findSeverityUnder(policy, model) : undefined;
   if (!severity) return [];
   return selected.flatMap((runtime) => {
-    const groups = model.podsOf(runtime).map((group) => ({ ...group, namespace }));
-    const lookups = policy.egress ? groups.flatMap((group) => dnsFlows(group, model)) : [];
-    const flows = [...ownTraffic(runtimeIn(runtime), groups), ...lookups];
-    return flows.map((flow) => ({ ...atMost(severity, flow), evidence: podSelector.field.keySpan }));
+    const groups = model.listPods(runtime).map((group) => ({ ...group, namespace }));
+    const lookups = policy.egress ? groups.flatMap((group) => predictDnsFlows(group, model)) : [];
+    const flows = [...predictOwnTraffic(getRuntimeIn(runtime), groups), ...lookups];
+    return flows.map((flow) => ({ ...capFlowSeverity(severity, flow), evidence: podSelector.field.keySpan }));
   });
 }
 
@@ -60,25 +62,29 @@ function namesOneJob({ subject: { podSelector } }: Policy): boolean {
 }
 
 /** How sure it is that such jobs run in the namespace. Undefined where the files show its TrainJobs already. */
-function severityUnder({ subject: { podSelector }, resource }: Policy, { objects }: Model): Severity | undefined {
+function findSeverityUnder({ subject: { podSelector }, resource }: Policy, { objects }: Model): Severity | undefined {
   const { namespace } = resource;
   if (podSelector.requirements.some(isPositive)) return 'warning';
   if (objects.ofType(TRAIN_JOB, namespace).length > 0) return undefined;
   const isForTraining = objects
-    .namespaceLabels(namespace, resource)
+    .getNamespaceLabels(namespace, resource)
     .all.some(({ key, value }) => key.startsWith(`${GROUP}/`) || value === PROFILE_LABEL.value);
   return isForTraining || objects.ofType(NOTEBOOK, namespace).length > 0 ? 'warning' : 'info';
 }
 
-function runtimeIn(resource: Resource): Runtime {
+function getRuntimeIn(resource: Resource): Runtime {
   return { resource, spec: resource.root.get('spec') };
 }
 
-function stepsOf(runtime: Runtime, groups: readonly PodGroup[]): Step[] {
-  const steps = replicatedJobsOf(runtime).map(stepOf);
+function listSteps(runtime: Runtime, groups: readonly PodGroup[]): TrainerStep[] {
+  const steps = listReplicatedJobs(runtime).map(findStep);
   return groups.map((group, at) => ({ step: steps[at], group }));
 }
 
-function ownTraffic(runtime: Runtime, groups: readonly PodGroup[]): Flow[] {
-  return trainingFlows(runtime, stepsOf(runtime, groups), mayExceedOne(runtime.spec.get('mlPolicy', 'numNodes')));
+function predictOwnTraffic(runtime: Runtime, groups: readonly PodGroup[]): Flow[] {
+  return predictTrainingFlows(
+    runtime,
+    listSteps(runtime, groups),
+    mayExceedOne(runtime.spec.get('mlPolicy', 'numNodes')),
+  );
 }

@@ -1,31 +1,31 @@
 import { PortSet } from '../../../kubernetes/ports';
 import { ANY } from '../../../manifests/placeholders';
-import { doubtsAbout } from '../../../manifests/unknown';
+import { doubtUnknowns } from '../../../manifests/unknown';
 import { isPodGroup, type Pods } from '../../../model/endpoints';
-import { assumed } from '../../../model/flows';
+import { assumeNeed } from '../../../model/flows';
 import { mayExceedOne } from '../../../model/pod-groups';
-import { sshPortsOf } from '../../frameworks/job-traffic';
-import { operatorPods } from '../../operator-pods';
-import { familyPods, type JobFamily } from '../../recipes';
+import { listSshPorts } from '../../frameworks/job-traffic';
+import { listOperatorPods } from '../../operator-pods';
+import { makeFamilyPods, type JobFamily } from '../../recipes';
 import type { Adapter, System } from '../../system';
-import { JOBSET_NAME, restartAgentFlows, restartStrategyOf, subdomainServices } from '../job-set';
-import { dataCacheOf } from './data-cache';
+import { JOBSET_NAME, predictSubdomainServices, restartAgentFlows, restartStrategyOf } from '../job-set';
+import { predictDataCache } from './data-cache';
 import { CLUSTER_RUNTIME, GROUP, RUNTIME, TRAIN_JOB, TRAINER } from './operator';
-import { frameworkOf, runtimeNameOf, runtimeOf, stepOf } from './runtime';
+import { findFramework, findRuntimeName, findStep, getRuntime } from './runtime';
 import {
-  awaitedStatusFlows,
   CALLERS,
   DEFAULT_PORT,
+  predictAwaitedStatusFlows,
+  predictStatusFlows,
   STATUS_REASON,
-  statusFlows,
   withStatusServer,
 } from './status-server';
-import { jobSetOf, replicatedJobsOf, trainJobDraft } from './steps';
-import { flowsUnder, predictRuntime } from './templates';
-import { trainingFlows } from './traffic';
+import { draftTrainJobPods, getJobSet, listReplicatedJobs } from './steps';
+import { predictFlowsUnder, predictRuntime } from './templates';
+import { predictTrainingFlows } from './traffic';
 
-const TRAINING = assumed('job', 'Training processes talk to each other on ports that the kernel picks.');
-const STATUS = assumed('status', STATUS_REASON);
+const TRAINING = assumeNeed('job', 'Training processes talk to each other on ports that the kernel picks.');
+const STATUS = assumeNeed('status', STATUS_REASON);
 
 /** The TrainJobs that the SDK will submit to a namespace. */
 const ANY_JOB: JobFamily = {
@@ -34,9 +34,9 @@ const ANY_JOB: JobFamily = {
   isFromSdk: true,
   noun: 'TrainJob',
   in: (namespace, model) => {
-    const pods = familyPods('the pods of any TrainJob', namespace, { [JOBSET_NAME]: ANY });
-    const reports = operatorPods(TRAINER, undefined, model).flatMap((to) =>
-      statusPorts(to).map((port) => ({ from: pods, to, ports: PortSet.of(port), need: STATUS, admitAs: CALLERS })),
+    const pods = makeFamilyPods('the pods of any TrainJob', namespace, { [JOBSET_NAME]: ANY });
+    const reports = listOperatorPods(TRAINER, undefined, model).flatMap((to) =>
+      listStatusPorts(to).map((port) => ({ from: pods, to, ports: PortSet.of(port), need: STATUS, admitAs: CALLERS })),
     );
     return {
       pods: [pods],
@@ -47,24 +47,24 @@ const ANY_JOB: JobFamily = {
 };
 
 const predictTrainJob: Adapter = (resource, context) => {
-  const runtime = runtimeOf(resource, context.objects);
-  const steps = replicatedJobsOf(runtime).map((job) => ({
-    step: stepOf(job),
-    group: context.pods(trainJobDraft(resource, runtime, job)),
+  const runtime = getRuntime(resource, context.objects);
+  const steps = listReplicatedJobs(runtime).map((job) => ({
+    step: findStep(job),
+    group: context.pods(draftTrainJobPods(resource, runtime, job)),
   }));
-  const [set, groups] = [jobSetOf(runtime, resource.name), steps.map(({ group }) => group)];
-  const cache = dataCacheOf(resource, steps, context);
+  const [set, groups] = [getJobSet(runtime, resource.name), steps.map(({ group }) => group)];
+  const cache = predictDataCache(resource, steps, context);
   const asked = resource.root.get('spec', 'trainer', 'numNodes');
   const hasManyNodes = mayExceedOne(asked.exists ? asked : runtime.spec.get('mlPolicy', 'numNodes'));
-  const sshPorts = frameworkOf(runtime) === 'mpi' ? groups.flatMap(sshPortsOf) : [];
+  const sshPorts = findFramework(runtime) === 'mpi' ? groups.flatMap(listSshPorts) : [];
   return {
     isJob: true,
     pods: [...groups, ...(cache.pods ?? [])],
-    services: [...subdomainServices(resource, set), ...(cache.services ?? [])],
-    doubts: doubtsAbout([...sshPorts, restartStrategyOf(set).unknown], resource),
+    services: [...predictSubdomainServices(resource, set), ...(cache.services ?? [])],
+    doubts: doubtUnknowns([...sshPorts, restartStrategyOf(set).unknown], resource),
     flows: (model) => [
-      ...trainingFlows(runtime, steps, hasManyNodes),
-      ...steps.flatMap(({ step, group }) => (step === 'trainer' ? statusFlows(group, model) : [])),
+      ...predictTrainingFlows(runtime, steps, hasManyNodes),
+      ...steps.flatMap(({ step, group }) => (step === 'trainer' ? predictStatusFlows(group, model) : [])),
       ...restartAgentFlows(set, groups, model),
       ...(cache.flows?.(model) ?? []),
     ],
@@ -84,13 +84,13 @@ export const trainer: System = {
   jobTypes: ANY_JOB.types,
   liveTypes: [RUNTIME, CLUSTER_RUNTIME],
   families: [ANY_JOB],
-  uses: runtimeNameOf,
+  uses: findRuntimeName,
   admit: withStatusServer,
-  flowsOf: awaitedStatusFlows,
-  flowsUnder,
+  flowsOf: predictAwaitedStatusFlows,
+  flowsUnder: predictFlowsUnder,
 };
 
-function statusPorts(manager: Pods): number[] {
+function listStatusPorts(manager: Pods): number[] {
   if (!isPodGroup(manager)) return [DEFAULT_PORT];
   return manager.listeners.filter(({ purpose }) => purpose === 'status').map(({ port }) => port);
 }

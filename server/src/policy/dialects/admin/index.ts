@@ -1,6 +1,6 @@
 /** AdminNetworkPolicy, BaselineAdminNetworkPolicy and ClusterNetworkPolicy, which decide around NetworkPolicy. */
-import { cidrs } from '../../../kubernetes/cidr';
-import { MAX_PORT, PortSet, PROTOCOLS, protocolOf } from '../../../kubernetes/ports';
+import { parseCidrs } from '../../../kubernetes/cidr';
+import { getProtocol, MAX_PORT, PortSet, PROTOCOLS } from '../../../kubernetes/ports';
 import { readSelector } from '../../../kubernetes/selector';
 import type { Field } from '../../../manifests/field';
 import { isLiteral } from '../../../manifests/placeholders';
@@ -22,11 +22,11 @@ import {
 } from '../../policy';
 import {
   doubtTemplatedPolicy,
+  findTemplatedPort,
+  makeUnplacedDomains,
+  makeUnplacedPeer,
+  makeUnreadPeer,
   putInDoubt,
-  templatedPort,
-  unplacedDomains,
-  unplacedPeer,
-  unreadPeer,
 } from '../../unread';
 import { PEERS_KEY } from '../kubernetes/write';
 import { SCHEMAS } from './schemas';
@@ -115,11 +115,11 @@ function readPeer(resource: Resource, field: Field): Peer {
   const [pods, networks] = [readPods(resource, field), field.get('networks')];
   if (pods) return pods;
   if (networks.exists && networks.texts().every(isLiteral)) {
-    const blocks = cidrs(networks.texts()).map((cidr) => ({ cidr, except: [] }));
+    const blocks = parseCidrs(networks.texts()).map((cidr) => ({ cidr, except: [] }));
     return { kind: 'addresses', blocks, matchesInside: true, field };
   }
-  if (field.get('nodes').exists) return unplacedPeer(resource, field, 'nodes by their labels');
-  return field.get('domainNames').exists ? unplacedDomains(resource, field) : unreadPeer(resource, field);
+  if (field.get('nodes').exists) return makeUnplacedPeer(resource, field, 'nodes by their labels');
+  return field.get('domainNames').exists ? makeUnplacedDomains(resource, field) : makeUnreadPeer(resource, field);
 }
 
 /** An item of `ports`, in v1alpha1. */
@@ -141,7 +141,7 @@ function readProtocol(field: Field): PolicyPort {
 
 function readNumbers(field: Field, protocolText: string | undefined, single: Field, range: Field): PolicyPort {
   const [only, start, end] = [single.text(), range.get('start').text(), range.get('end').text()];
-  const protocol = protocolOf(protocolText);
+  const protocol = getProtocol(protocolText);
   const numbers = PortSet.range(Number(only ?? start ?? 1), Number(only ?? end ?? MAX_PORT), protocol);
-  return templatedPort(field, [protocolText, only, start, end]) ?? { protocol, name: undefined, numbers, field };
+  return findTemplatedPort(field, [protocolText, only, start, end]) ?? { protocol, name: undefined, numbers, field };
 }

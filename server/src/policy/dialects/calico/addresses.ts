@@ -1,27 +1,27 @@
 /** The ends that are no pods: ranges, domains, and the network sets and host endpoints that selectors match too. */
-import { ALL_ADDRESSES, cidrs, type Cidr } from '../../../kubernetes/cidr';
-import { addedLabels, Labels, writtenLabels } from '../../../kubernetes/labels';
+import { ALL_ADDRESSES, parseCidrs, type Cidr } from '../../../kubernetes/cidr';
+import { Labels, makeAddedLabels, readLabels } from '../../../kubernetes/labels';
 import { isPositive } from '../../../kubernetes/selector';
 import type { Truth } from '../../../kubernetes/truth';
 import type { Field } from '../../../manifests/field';
 import { describeResource, type Resource } from '../../../manifests/resource';
-import { doubtsAbout } from '../../../manifests/unknown';
-import { leavesOf, testCondition, type Condition } from '../../condition';
+import { doubtUnknowns } from '../../../manifests/unknown';
+import { listLeaves, testCondition, type Condition } from '../../condition';
 import type { ObjectLookup } from '../../dialect';
 import type { AddressesPeer, DomainsPeer, Peer, UnknownPeer } from '../../policy';
-import { listItems, unplacedPeer, unreadPeer } from '../../unread';
-import { isGlobal, typesOf } from './kinds';
+import { listItems, makeUnplacedPeer, makeUnreadPeer } from '../../unread';
+import { isGlobal, listTypes } from './kinds';
 import { NAME_LABEL } from './selectors';
 
-export const SET_TYPES = ['NetworkSet', 'GlobalNetworkSet'].flatMap(typesOf);
-export const HOST_TYPES = typesOf('HostEndpoint');
+export const SET_TYPES = ['NetworkSet', 'GlobalNetworkSet'].flatMap(listTypes);
+export const HOST_TYPES = listTypes('HostEndpoint');
 
 /** The host endpoints that Calico makes by itself have the labels of their nodes. */
 const NODE_LABEL =
   /^(beta\.)?kubernetes\.io\/(hostname|os|arch|role)$|^(node|node-role|topology)\.kubernetes\.io\/|^projectcalico\.org\/created-by$|^(kubernetes-host|host-endpoint)$/;
 
 /** A policy, and the objects around it. */
-export interface Reading {
+export interface CalicoContext {
   readonly resource: Resource;
   readonly objects: ObjectLookup;
 }
@@ -32,44 +32,44 @@ export interface MatchedSet {
 }
 
 /** Unknown peers for those of some values that a template has yet to fill in. */
-export function templatedPeers(resource: Resource, fields: readonly Field[]): UnknownPeer[] {
+export function listTemplatedPeers(resource: Resource, fields: readonly Field[]): UnknownPeer[] {
   return fields.flatMap((field) =>
-    doubtsAbout([field.unknown], resource).map((doubt) => ({ kind: 'unknown', field, doubt }) as const),
+    doubtUnknowns([field.unknown], resource).map((doubt) => ({ kind: 'unknown', field, doubt }) as const),
   );
 }
 
 /** Unknown peers for what a list of ranges holds besides ranges: templates, variables and mistakes. */
-export function unreadRanges(resource: Resource, list: Field): UnknownPeer[] {
+export function listUnreadRanges(resource: Resource, list: Field): UnknownPeer[] {
   return listItems(list)
-    .filter((item) => cidrs([item.text() ?? '']).length === 0)
-    .flatMap((item) => (item.unknown ? templatedPeers(resource, [item]) : unreadPeer(resource, item)));
+    .filter((item) => parseCidrs([item.text() ?? '']).length === 0)
+    .flatMap((item) => (item.unknown ? listTemplatedPeers(resource, [item]) : makeUnreadPeer(resource, item)));
 }
 
 export function narrowPeer(peer: Peer, limits: readonly Peer[]): Peer {
   return limits.length === 0 ? peer : { ...peer, and: [...(peer.and ?? []), ...limits] };
 }
 
-export function rangesPeer(field: Field, ranges: readonly Cidr[], holes: readonly Cidr[] = []): AddressesPeer {
+export function makeRangesPeer(field: Field, ranges: readonly Cidr[], holes: readonly Cidr[] = []): AddressesPeer {
   const blocks = ranges.map((cidr) => ({ cidr, except: holes.filter(({ family }) => family === cidr.family) }));
   return { kind: 'addresses', blocks, matchesInside: true, field };
 }
 
-export function everywhereIn(families: readonly Cidr['family'][] = ['ipv4', 'ipv6']): Cidr[] {
+export function listEverywhereIn(families: readonly Cidr['family'][] = ['ipv4', 'ipv6']): Cidr[] {
   return ALL_ADDRESSES.filter(({ family }) => families.includes(family));
 }
 
 /** Alternatives for `nets` and `notNets`, or undefined if a side has neither. */
 export function readNets(resource: Resource, side: Field): Peer[] | undefined {
   const [nets, notNets] = [side.get('nets'), side.get('notNets')];
-  const [ranges, holes] = [cidrs(nets.texts()), cidrs(notNets.texts())];
-  const [otherRanges, otherHoles] = [unreadRanges(resource, nets), unreadRanges(resource, notNets)];
+  const [ranges, holes] = [parseCidrs(nets.texts()), parseCidrs(notNets.texts())];
+  const [otherRanges, otherHoles] = [listUnreadRanges(resource, nets), listUnreadRanges(resource, notNets)];
   if (ranges.length + otherRanges.length > 0) {
-    const known = ranges.length > 0 ? [rangesPeer(nets, ranges, holes)] : [];
+    const known = ranges.length > 0 ? [makeRangesPeer(nets, ranges, holes)] : [];
     return [...known, ...otherRanges].map((peer) => narrowPeer(peer, otherHoles));
   }
   if (holes.length === 0) return otherHoles.length > 0 ? otherHoles : undefined;
   // A rule with ranges of one family is not applied to the other.
-  return [narrowPeer(rangesPeer(notNets, everywhereIn(holes.map(({ family }) => family)), holes), otherHoles)];
+  return [narrowPeer(makeRangesPeer(notNets, listEverywhereIn(holes.map(({ family }) => family)), holes), otherHoles)];
 }
 
 /** A star stands for one or more parts of a name, and a name has at most one. */
@@ -82,7 +82,7 @@ export function readDomains(list: Field, field = list): DomainsPeer[] {
 }
 
 /** @param types Those of network sets, or of host endpoints. */
-export function findMatching(types: readonly string[], condition: Condition, reading: Reading): MatchedSet[] {
+export function findMatching(types: readonly string[], condition: Condition, reading: CalicoContext): MatchedSet[] {
   const { resource, objects } = reading;
   return types
     .flatMap((type) => objects.ofType(type))
@@ -90,26 +90,26 @@ export function findMatching(types: readonly string[], condition: Condition, rea
       const isNamespaced = set.kind === 'NetworkSet';
       const labels = {
         pod: Labels.NONE.with(
-          addedLabels('Calico', { [NAME_LABEL]: set.kind === 'HostEndpoint' ? undefined : set.name }),
-          writtenLabels(set.root.get('metadata', 'labels')),
+          makeAddedLabels('Calico', { [NAME_LABEL]: set.kind === 'HostEndpoint' ? undefined : set.name }),
+          readLabels(set.root.get('metadata', 'labels')),
         ),
-        namespace: isNamespaced ? objects.namespaceLabels(set.namespace, set) : Labels.NONE,
+        namespace: isNamespaced ? objects.getNamespaceLabels(set.namespace, set) : Labels.NONE,
         account: Labels.NONE,
       };
       const truth = testCondition(condition, (holder) => labels[holder]);
-      return truth !== 'no' && objects.together(resource, set) ? [{ set, truth }] : [];
+      return truth !== 'no' && objects.areTogether(resource, set) ? [{ set, truth }] : [];
     });
 }
 
 /** @param field The selector that matches the set, since findings about the rule belong there. */
-export function peersOfSet(matched: MatchedSet, field: Field, resource: Resource): Peer[] {
+export function listPeersOfSet(matched: MatchedSet, field: Field, resource: Resource): Peer[] {
   const { set } = matched;
   const nets = set.root.get('spec', 'nets');
-  const ranges = cidrs(nets.texts());
+  const ranges = parseCidrs(nets.texts());
   const peers = [
-    ...(ranges.length > 0 ? [rangesPeer(field, ranges)] : []),
+    ...(ranges.length > 0 ? [makeRangesPeer(field, ranges)] : []),
     ...readDomains(set.root.get('spec', 'allowedEgressDomains'), field),
-    ...unreadRanges(set, nets),
+    ...listUnreadRanges(set, nets),
   ];
   return peers.map((peer) => narrowPeer(peer, doubtMatch(matched, field, resource)));
 }
@@ -124,8 +124,8 @@ export function doubtMatch({ set, truth }: MatchedSet, field: Field, resource: R
 }
 
 /** Whether it matches a host endpoint of the files, or asks for a label that nodes have. */
-export function selectsHosts(condition: Condition, reading: Reading): boolean {
-  const asksForNode = leavesOf(condition).some(
+export function selectsHosts(condition: Condition, reading: CalicoContext): boolean {
+  const asksForNode = listLeaves(condition).some(
     (leaf) =>
       leaf.test === 'label' &&
       leaf.of === 'pod' &&
@@ -137,6 +137,6 @@ export function selectsHosts(condition: Condition, reading: Reading): boolean {
 }
 
 /** Some of the nodes, and the files do not show which. */
-export function hostsPeer(resource: Resource, field: Field): Peer {
-  return { kind: 'party', parties: ['nodes'], field, and: [unplacedPeer(resource, field, 'host endpoints')] };
+export function makeHostsPeer(resource: Resource, field: Field): Peer {
+  return { kind: 'party', parties: ['nodes'], field, and: [makeUnplacedPeer(resource, field, 'host endpoints')] };
 }

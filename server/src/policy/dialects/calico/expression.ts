@@ -8,27 +8,27 @@ interface Range {
 }
 
 /** A key, or a value without its quotes. */
-export interface Word extends Range {
+export interface SelectorWord extends Range {
   readonly text: string;
 }
 
-export interface Comparison {
+export interface LabelComparison {
   readonly kind: 'comparison';
   readonly operator: 'In' | 'NotIn' | 'Exists' | TextTest;
-  readonly key: Word;
-  readonly values: readonly Word[];
+  readonly key: SelectorWord;
+  readonly values: readonly SelectorWord[];
 }
 
 type Term =
-  | Comparison
-  | { readonly kind: 'and' | 'or'; readonly parts: readonly Expression[] }
-  | { readonly kind: 'not'; readonly part: Expression }
+  | LabelComparison
+  | { readonly kind: 'and' | 'or'; readonly parts: readonly SelectorExpression[] }
+  | { readonly kind: 'not'; readonly part: SelectorExpression }
   | { readonly kind: 'all' | 'global' | 'template' };
 
 /** Its range takes in the parentheses around it. */
-export type Expression = Term & Range;
+export type SelectorExpression = Term & Range;
 
-export interface SyntaxFault {
+export interface SelectorFault {
   readonly kind: 'fault';
   /** A clause, such as "a closing parenthesis is missing". */
   readonly reason: string;
@@ -53,27 +53,27 @@ const OPERATORS = [
   { pattern: /ends[ \t]*with(?![\w./-])/y, operator: 'ends with' },
 ] as const;
 
-export function parseExpression(text: string): Expression | SyntaxFault {
+export function parseExpression(text: string): SelectorExpression | SelectorFault {
   try {
     return new Parser(text).parseWhole();
   } catch (error) {
-    if (error instanceof Refusal) return error.fault;
+    if (error instanceof ParseError) return error.fault;
     throw error;
   }
 }
 
 /** The parts that all have to hold. */
-export function conjunctsOf(expression: Expression): Expression[] {
-  return expression.kind === 'and' ? expression.parts.flatMap(conjunctsOf) : [expression];
+export function listConjuncts(expression: SelectorExpression): SelectorExpression[] {
+  return expression.kind === 'and' ? expression.parts.flatMap(listConjuncts) : [expression];
 }
 
-export function termsOf(expression: Expression): Expression[] {
-  if ('parts' in expression) return expression.parts.flatMap(termsOf);
-  return expression.kind === 'not' ? termsOf(expression.part) : [expression];
+export function listTerms(expression: SelectorExpression): SelectorExpression[] {
+  if ('parts' in expression) return expression.parts.flatMap(listTerms);
+  return expression.kind === 'not' ? listTerms(expression.part) : [expression];
 }
 
-class Refusal extends Error {
-  constructor(readonly fault: SyntaxFault) {
+class ParseError extends Error {
+  constructor(readonly fault: SelectorFault) {
     super(fault.reason);
   }
 }
@@ -83,25 +83,25 @@ class Parser {
 
   constructor(private readonly text: string) {}
 
-  parseWhole(): Expression {
+  parseWhole(): SelectorExpression {
     if (this.skipSpace() === this.text.length) return { kind: 'all', start: 0, end: this.at };
     const expression = this.parseOr(0);
     return this.skipSpace() === this.text.length ? expression : this.refuse('&& or || is missing');
   }
 
-  private parseOr(depth: number): Expression {
+  private parseOr(depth: number): SelectorExpression {
     if (depth > MOST_NESTING) this.refuse(`it has more than ${MOST_NESTING} levels of parentheses`, true);
     return this.parseChain('or', '||', () => this.parseChain('and', '&&', () => this.parseNegation(depth)));
   }
 
-  private parseChain(kind: 'and' | 'or', sign: string, parsePart: () => Expression): Expression {
+  private parseChain(kind: 'and' | 'or', sign: string, parsePart: () => SelectorExpression): SelectorExpression {
     const first = parsePart();
     const parts = [first];
     while (this.take(sign)) parts.push(parsePart());
     return parts.length === 1 ? first : { kind, parts, start: first.start, end: parts.at(-1)?.end ?? first.end };
   }
 
-  private parseNegation(depth: number): Expression {
+  private parseNegation(depth: number): SelectorExpression {
     const start = this.skipSpace();
     let isNegated = false;
     while (this.take('!')) isNegated = !isNegated;
@@ -126,9 +126,9 @@ class Parser {
     return { kind: 'comparison', operator: found.operator, key, values };
   }
 
-  private parseSet(): Word[] {
+  private parseSet(): SelectorWord[] {
     if (!this.take('{')) return [this.match(TEMPLATE) ?? this.refuse('the values have to be in braces')];
-    const values: Word[] = [];
+    const values: SelectorWord[] = [];
     while (!this.take('}')) {
       values.push(this.parseValue());
       if (!this.take(',')) return this.take('}') ? values : this.refuse('a comma or a closing brace is missing');
@@ -136,7 +136,7 @@ class Parser {
     return values;
   }
 
-  private parseValue(): Word {
+  private parseValue(): SelectorWord {
     const quoted = this.match(QUOTED);
     if (quoted) return { text: quoted.text.slice(1, -1), start: quoted.start + 1, end: quoted.end - 1 };
     return this.match(TEMPLATE) ?? this.refuse('a value has to be in quotes');
@@ -147,14 +147,14 @@ class Parser {
   }
 
   private take(sign: string): boolean {
-    const start = this.nextText();
+    const start = this.findNextText();
     const isThere = this.text.startsWith(sign, start);
     if (isThere) this.at = start + sign.length;
     return isThere;
   }
 
-  private match(pattern: RegExp): Word | undefined {
-    const start = (pattern.lastIndex = this.nextText());
+  private match(pattern: RegExp): SelectorWord | undefined {
+    const start = (pattern.lastIndex = this.findNextText());
     const text = pattern.exec(this.text)?.[0];
     if (text === undefined) return undefined;
     this.at = start + text.length;
@@ -162,19 +162,19 @@ class Parser {
   }
 
   private skipSpace(): number {
-    return (this.at = this.nextText());
+    return (this.at = this.findNextText());
   }
 
   /** To Calico, a line break is no white space. */
-  private nextText(): number {
+  private findNextText(): number {
     let { at } = this;
     while (this.text[at] === ' ' || this.text[at] === '\t') at += 1;
     return at;
   }
 
   private refuse(reason: string, isTooDeep = false): never {
-    const at = this.nextText();
+    const at = this.findNextText();
     const isBreak = this.text[at] === '\n' && !isTooDeep;
-    throw new Refusal({ kind: 'fault', reason: isBreak ? 'it has a line break' : reason, at, isTooDeep });
+    throw new ParseError({ kind: 'fault', reason: isBreak ? 'it has a line break' : reason, at, isTooDeep });
   }
 }

@@ -1,20 +1,20 @@
 import type { Dialect, PolicyPrinter } from '../../dialect';
 import { DEFAULT_ORDER } from '../../policy';
 import { HOST_TYPES, SET_TYPES } from './addresses';
-import { isGlobal, typesOf } from './kinds';
+import { isGlobal, listTypes } from './kinds';
 import { TIER_TYPES } from './order';
 import { printInOrder, printRules, spellName } from './print';
 import { readPolicies } from './read';
 import { storage, syntax } from './syntax';
-import { SCHEMAS, validate } from './validate';
+import { SCHEMAS, validateCalico } from './validate';
 
 /** Calico only logs what these would do. */
 const STAGED_TYPES = ['StagedNetworkPolicy', 'StagedGlobalNetworkPolicy', 'StagedKubernetesNetworkPolicy'].flatMap(
-  typesOf,
+  listTypes,
 );
 
 export const calico: Dialect = {
-  kinds: ['NetworkPolicy', 'GlobalNetworkPolicy'].flatMap(typesOf).map((type) => ({ type, noun: 'Calico policy' })),
+  kinds: ['NetworkPolicy', 'GlobalNetworkPolicy'].flatMap(listTypes).map((type) => ({ type, noun: 'Calico policy' })),
   relatedTypes: [...TIER_TYPES, ...SET_TYPES, ...HOST_TYPES, ...STAGED_TYPES],
   schemas: SCHEMAS,
   syntax,
@@ -22,7 +22,7 @@ export const calico: Dialect = {
   plugin: { id: 'calico', matchesPodsByAddress: 'yes', matchesNodesByAddress: 'yes' },
   lower: (resource, objects) => readPolicies({ resource, objects }),
   printRules: (rule, policy) => printRules(rule, isGlobal(policy)),
-  validate,
+  validate: validateCalico,
 };
 
 export const printer: PolicyPrinter = {
@@ -31,7 +31,7 @@ export const printer: PolicyPrinter = {
   noun: 'a policy of open-source Calico',
   summary: 'Admits the API server by its Service, and hosts by their addresses.',
   plugin: 'calico',
-  types: typesOf('NetworkPolicy'),
+  types: listTypes('NetworkPolicy'),
   // A Service stands for where the API server listens, and not for where its calls come from.
   namesParty: (party, direction) => party === 'api-server' && direction === 'egress',
   spellName,

@@ -6,7 +6,7 @@ const STORAGE_GROUP = 'crd.projectcalico.org';
 
 export const API_VERSIONS = [`${PUBLIC_GROUP}/v3`, `${STORAGE_GROUP}/v1`];
 
-export function typesOf(kind: string): string[] {
+export function listTypes(kind: string): string[] {
   return [PUBLIC_GROUP, STORAGE_GROUP].map((group) => `${kind}.${group}`);
 }
 

@@ -2,12 +2,12 @@
 import type { Doubt } from '../../../manifests/doubt';
 import type { Field } from '../../../manifests/field';
 import { isLiteral } from '../../../manifests/placeholders';
-import { doubtsAbout } from '../../../manifests/unknown';
+import { doubtUnknowns } from '../../../manifests/unknown';
 import { ADMIN_TIER, BASELINE_TIER, DEFAULT_TIER, type Policy, type Section, type Tier } from '../../policy';
-import type { Reading } from './addresses';
-import { typesOf } from './kinds';
+import type { CalicoContext } from './addresses';
+import { listTypes } from './kinds';
 
-export const TIER_TYPES = typesOf('Tier');
+export const TIER_TYPES = listTypes('Tier');
 
 export interface TierFacts {
   readonly tier: Tier;
@@ -32,7 +32,7 @@ export function readOrder(field: Field): number {
   return Number.isNaN(order) ? Infinity : order;
 }
 
-export function findTier({ resource, objects }: Reading): TierFacts {
+export function findTier({ resource, objects }: CalicoContext): TierFacts {
   const field = resource.root.get('spec', 'tier');
   const name = field.text() || DEFAULT_TIER.name;
   const builtIn = BUILT_IN_TIERS.get(name);
@@ -44,17 +44,17 @@ export function findTier({ resource, objects }: Reading): TierFacts {
       remedy: 'Add its manifest, or pass --cluster.',
       at: field.span,
     };
-    const doubt = doubtsAbout([field.unknown], resource)[0] ?? missing;
+    const doubt = doubtUnknowns([field.unknown], resource)[0] ?? missing;
     return { tier: { name, order: Infinity }, isolates: undefined, doubt };
   }
   const spec = found.root.get('spec');
   const [order, action] = [spec.get('order'), spec.get('defaultAction')];
-  const [doubt] = doubtsAbout([spec.unknown, order.unknown, action.unknown], found);
+  const [doubt] = doubtUnknowns([spec.unknown, order.unknown, action.unknown], found);
   const isolates = (spec.unknown ?? action.unknown) ? undefined : action.text() !== 'Pass';
   return { tier: { name, order: readOrder(order) }, isolates, doubt };
 }
 
-export function tieBreakOf({ resource: { name, namespace, kind } }: Reading): string | undefined {
+export function findTieBreak({ resource: { name, namespace, kind } }: CalicoContext): string | undefined {
   return isLiteral(name) ? `${name}/${namespace}/${kind}` : undefined;
 }
 
@@ -64,7 +64,7 @@ export function tieBreakOf({ resource: { name, namespace, kind } }: Reading): st
  */
 export function withEarliestPlace(policy: Policy, facts: TierFacts): Policy[] {
   const { resource, tier } = policy;
-  const [orderDoubt] = doubtsAbout([resource.root.get('spec', 'order').unknown], resource);
+  const [orderDoubt] = doubtUnknowns([resource.root.get('spec', 'order').unknown], resource);
   const first = { ...policy, inactive: undefined, asWritten: [], editedAs: undefined };
   const inTier = orderDoubt ? [{ ...first, order: -Infinity, doubt: orderDoubt }] : [];
   const { doubt, isolates = true } = facts;

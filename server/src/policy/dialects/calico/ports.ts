@@ -1,9 +1,9 @@
 /** The protocols and ports of a rule. */
 import { EPHEMERAL_PORTS, MAX_PORT, PortSet, PROTOCOLS, type Protocol } from '../../../kubernetes/ports';
-import { truthOf, type Truth } from '../../../kubernetes/truth';
+import { toTruth, type Truth } from '../../../kubernetes/truth';
 import type { Field } from '../../../manifests/field';
 import type { PolicyPort, PolicyRule } from '../../policy';
-import { listItems, templatedPort } from '../../unread';
+import { findTemplatedPort, listItems } from '../../unread';
 
 const PROTOCOL_NUMBERS: Readonly<Record<Protocol, string>> = { TCP: '6', UDP: '17', SCTP: '132' };
 
@@ -14,7 +14,7 @@ export function readProtocol(field: Field): Protocol | undefined {
 }
 
 /** Those with ports that a rule may match. */
-export function protocolsOf(rule: Field): Protocol[] {
+export function listProtocols(rule: Field): Protocol[] {
   const [only, excluded] = [rule.get('protocol'), readProtocol(rule.get('notProtocol'))];
   const isAny = !only.exists || only.unknown !== undefined;
   return PROTOCOLS.filter((protocol) => (isAny || protocol === readProtocol(only)) && protocol !== excluded);
@@ -27,14 +27,14 @@ export function parseRange(text: string): [first: number, last: number] | undefi
 }
 
 export function readPorts(rule: Field): Pick<PolicyRule, 'ports' | 'exceptPorts' | 'portsAt'> {
-  const protocols = protocolsOf(rule);
+  const protocols = listProtocols(rule);
   const [portsAt, protocolAt] = [rule.get('destination', 'ports'), rule.get('protocol')];
   const listed = readList(portsAt, protocols, protocolAt);
   const except = readList(rule.get('destination', 'notPorts'), protocols, protocolAt);
   const exceptPorts = except.length > 0 ? except : undefined;
   if (listed.length > 0 || protocols.length === PROTOCOLS.length) return { ports: listed, exceptPorts, portsAt };
   const field = protocolAt.exists ? protocolAt : rule.get('notProtocol');
-  return { ports: [numberedPort(field, [1, MAX_PORT], protocols)], exceptPorts, portsAt: field };
+  return { ports: [makeNumberedPort(field, [1, MAX_PORT], protocols)], exceptPorts, portsAt: field };
 }
 
 /** Whether the `ports` and `notPorts` of a source take in the port that a client gets. A name stands for a server's. */
@@ -44,7 +44,7 @@ export function matchesClientPort(source: Field): Truth {
   const numbersOf = (ports: readonly PolicyPort[]): PortSet => PortSet.union(ports.map(({ numbers }) => numbers));
   const matched = (listed.length > 0 ? numbersOf(listed) : PortSet.ALL_TCP).subtract(numbersOf(except));
   return matched.covers(EPHEMERAL_PORTS) || !matched.overlaps(EPHEMERAL_PORTS)
-    ? truthOf(matched.covers(EPHEMERAL_PORTS))
+    ? toTruth(matched.covers(EPHEMERAL_PORTS))
     : 'unknown';
 }
 
@@ -52,19 +52,19 @@ function readList(list: Field, protocols: readonly Protocol[], protocolAt: Field
   return listItems(list).flatMap((field): PolicyPort[] => {
     const text = field.text() ?? '';
     const each = protocols.length === PROTOCOLS.length ? [undefined] : protocols;
-    const templated = templatedPort(field, [text]);
+    const templated = findTemplatedPort(field, [text]);
     if (templated) return each.map((protocol) => ({ ...templated, protocol }));
     const range = parseRange(text);
     const single = protocols.length === 1 || !range ? field : undefined;
     if (!range)
       return each.map((protocol) => ({ protocol, name: text, numbers: PortSet.NONE, field, single, protocolAt }));
     return [
-      { ...numberedPort(field, range, protocols), single: range[0] === range[1] ? single : undefined, protocolAt },
+      { ...makeNumberedPort(field, range, protocols), single: range[0] === range[1] ? single : undefined, protocolAt },
     ];
   });
 }
 
-function numberedPort(field: Field, [first, last]: [number, number], protocols: readonly Protocol[]): PolicyPort {
+function makeNumberedPort(field: Field, [first, last]: [number, number], protocols: readonly Protocol[]): PolicyPort {
   const numbers = PortSet.union(protocols.map((protocol) => PortSet.range(first, last, protocol)));
   return { protocol: protocols.length === 1 ? protocols[0] : undefined, name: undefined, numbers, field };
 }

@@ -8,7 +8,7 @@ import type { Blocker } from '../../dialect';
 import { DEFAULT_ORDER, DEFAULT_TIER, type Direction } from '../../policy';
 import {
   isForPods,
-  namespaceSpec,
+  makeNamespaceSpec,
   opensAllPorts,
   replaceDomains,
   type PeerSpec,
@@ -21,7 +21,7 @@ import { PUBLIC_GROUP } from './kinds';
 import { OWN_SIDE, PEER_SIDE } from './rules';
 import { NAME_LABEL } from './selectors';
 
-type Side = Readonly<Record<string, Value | undefined>>;
+type EntityRule = Readonly<Record<string, Value | undefined>>;
 
 const API_SERVER = { services: { name: 'kubernetes', namespace: 'default' } };
 
@@ -67,7 +67,7 @@ export function printRules(spec: RuleSpec, isGlobal = false): Value[] {
   // Only the commercial editions of Calico have `domains`.
   const rule = replaceDomains(spec);
   const { direction, namespace, peers, party, ports, onlyFor, comment } = rule;
-  const own = onlyFor && printPods({ podSelector: onlyFor }, isGlobal ? namespaceSpec(namespace) : undefined);
+  const own = onlyFor && printPods({ podSelector: onlyFor }, isGlobal ? makeNamespaceSpec(namespace) : undefined);
   const protocols = opensAllPorts(rule) ? [undefined] : PROTOCOLS.filter((each) => ports.ranges(each).length > 0);
   const isForApiServer = party === 'api-server' && direction === 'egress';
   const named =
@@ -119,18 +119,18 @@ function chooseOrder({ policy: { order }, denial }: Blocker): number | undefined
   return Number.isFinite(order) ? Math.ceil(order) - 1 : DEFAULT_ORDER;
 }
 
-function printSides({ peers, namespace }: RuleSpec, isGlobal: boolean): (Side | undefined)[] {
+function printSides({ peers, namespace }: RuleSpec, isGlobal: boolean): (EntityRule | undefined)[] {
   if (peers.length === 0) return [undefined];
   const blocks = peers.flatMap(({ ipBlock }) => ipBlock ?? []);
   const alike = groupBy(blocks, ({ cidr, except }) => (except?.length ? cidr : parseCidr(cidr)?.family));
-  const own = isGlobal ? namespaceSpec(namespace) : undefined;
+  const own = isGlobal ? makeNamespaceSpec(namespace) : undefined;
   return [
     ...peers.filter(isForPods).map((peer) => printPods(peer, own)),
     ...[...alike.values()].map((same) => ({ nets: same.map(({ cidr }) => cidr), notNets: same[0].except })),
   ];
 }
 
-function printPods({ podSelector = {}, namespaceSelector }: PeerSpec, own: SelectorSpec | undefined): Side {
+function printPods({ podSelector = {}, namespaceSelector }: PeerSpec, own: SelectorSpec | undefined): EntityRule {
   const [terms, namespaces] = [printTerms(podSelector), namespaceSelector ?? own];
   return {
     namespaceSelector: namespaces && printNamespaces(namespaces),

@@ -1,6 +1,6 @@
-import { append } from '../../../manifests/edits/edit';
+import { appendItem } from '../../../manifests/edits/edit';
 import type { Field } from '../../../manifests/field';
-import { doubtsAbout } from '../../../manifests/unknown';
+import { doubtUnknowns } from '../../../manifests/unknown';
 import { allOf, type Condition, type Holder } from '../../condition';
 import { doubtUnreadable } from '../../invalid';
 import {
@@ -14,23 +14,23 @@ import {
 } from '../../policy';
 import { doubtTemplatedPolicy } from '../../unread';
 import { POLICY_TYPE } from '../kubernetes/write';
-import { selectsHosts, type Reading } from './addresses';
+import { selectsHosts, type CalicoContext } from './addresses';
 import { isGlobal, isStoredDirectly } from './kinds';
-import { findTier, readOrder, tieBreakOf, withEarliestPlace, type TierFacts } from './order';
+import { findTieBreak, findTier, readOrder, withEarliestPlace, type TierFacts } from './order';
 import { matchesClientPort } from './ports';
 import { readRules } from './rules';
-import { choosePods, lowerSelector, type Candidates } from './selectors';
+import { choosePods, lowerSelector, type SelectorSubjects } from './selectors';
 
 /** A policy with one of these applies to host endpoints alone, whatever its selector. */
 export const HOST_SWITCHES = ['preDNAT', 'doNotTrack'];
 
-export function readPolicies(reading: Reading): Policy[] {
+export function readPolicies(reading: CalicoContext): Policy[] {
   const { resource } = reading;
   const spec = resource.root.get('spec');
   const switches = HOST_SWITCHES.map((key) => spec.get(key).boolean());
   if (switches.includes(true)) return [];
   const [facts, types] = [findTier(reading), spec.get('types')];
-  const typeDoubts = doubtsAbout(
+  const typeDoubts = doubtUnknowns(
     [types, ...types.items()].map(({ unknown }) => unknown),
     resource,
   );
@@ -44,14 +44,14 @@ export function readPolicies(reading: Reading): Policy[] {
     tier: facts.tier,
     order: readOrder(spec.get('order')),
     statesOrder: spec.get('order').exists,
-    tieBreak: tieBreakOf(reading),
+    tieBreak: findTieBreak(reading),
     ingress: governed.includes('ingress') ? sectionOf('ingress') : undefined,
     egress: governed.includes('egress') ? sectionOf('egress') : undefined,
     inactive: left.length > 0 ? left.map((each) => describeInactive(each, sectionOf(each), types)) : undefined,
     editedAs: 'calico',
   };
   if (spec.unknown) return doubtUnreadable([{ ...policy, order: -Infinity }], doubtTemplatedPolicy(resource));
-  const [doubt] = [...typeDoubts, ...doubtsAbout(switches, resource)];
+  const [doubt] = [...typeDoubts, ...doubtUnknowns(switches, resource)];
   const placed = withEarliestPlace(doubt ? { ...policy, doubt, asWritten: [policy] } : policy, facts);
   if (!resource.incomplete) return placed;
   // All of it is going to be in doubt, and then the earliest place takes in every outcome.
@@ -59,7 +59,7 @@ export function readPolicies(reading: Reading): Policy[] {
   return [{ ...policy, tier, order, ingress, egress }];
 }
 
-function findDirections({ resource }: Reading): readonly Direction[] {
+function findDirections({ resource }: CalicoContext): readonly Direction[] {
   const spec = resource.root.get('spec');
   const types = spec.get('types').texts();
   if (types.length > 0) return DIRECTIONS.filter((direction) => types.includes(POLICY_TYPE[direction]));
@@ -68,9 +68,9 @@ function findDirections({ resource }: Reading): readonly Direction[] {
   return written.length > 0 ? written : ['ingress'];
 }
 
-function readSubject(spec: Field, reading: Reading): Subjects {
+function readSubject(spec: Field, reading: CalicoContext): Subjects {
   const { resource } = reading;
-  const lowerFor = (candidates: Candidates): Condition => {
+  const lowerFor = (candidates: SelectorSubjects): Condition => {
     const lower = (key: string, of: Holder): Condition =>
       lowerSelector({ resource, field: spec.get(key), of, candidates });
     const byNamespace = isGlobal(resource) ? [lower('namespaceSelector', 'namespace')] : [];
@@ -88,7 +88,7 @@ function readSubject(spec: Field, reading: Reading): Subjects {
   };
 }
 
-function readSection(direction: Direction, facts: TierFacts, reading: Reading): Section {
+function readSection(direction: Direction, facts: TierFacts, reading: CalicoContext): Section {
   const spec = reading.resource.root.get('spec');
   const rulesAt = spec.get(direction);
   const type = spec
@@ -108,7 +108,7 @@ function findSurprise(
   list: Field,
   type: Field | undefined,
   { tier }: TierFacts,
-  { resource }: Reading,
+  { resource }: CalicoContext,
 ): string | undefined {
   const rules = list.items();
   const actions = rules.map((rule) => rule.get('action').text());
@@ -125,5 +125,5 @@ function findSurprise(
 
 function describeInactive(direction: Direction, section: Section, types: Field): InactiveSection {
   const type = POLICY_TYPE[direction];
-  return { direction, section, types, fix: { title: `Add ${type} to types`, edits: [append(types, type)] } };
+  return { direction, section, types, fix: { title: `Add ${type} to types`, edits: [appendItem(types, type)] } };
 }

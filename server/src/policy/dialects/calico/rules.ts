@@ -1,10 +1,10 @@
 import type { Field } from '../../../manifests/field';
 import { describeResource, type Resource } from '../../../manifests/resource';
 import type { Action, Direction, Peer, PolicyRule, UnknownPeer } from '../../policy';
-import { blanketRule, listItems } from '../../unread';
-import { everywhereIn, rangesPeer, templatedPeers, type Reading } from './addresses';
-import { matchesClientPort, protocolsOf, readPorts } from './ports';
-import { intersect, readSide } from './sides';
+import { listItems, makeBlanketRule } from '../../unread';
+import { listEverywhereIn, listTemplatedPeers, makeRangesPeer, type CalicoContext } from './addresses';
+import { listProtocols, matchesClientPort, readPorts } from './ports';
+import { intersectPeers, readSide } from './sides';
 
 export const PEER_SIDE = { ingress: 'source', egress: 'destination' } as const;
 export const OWN_SIDE = { ingress: 'destination', egress: 'source' } as const;
@@ -16,10 +16,10 @@ const SIDE_KEYS =
   /^(nets|notNets|selector|notSelector|namespaceSelector|ports|notPorts|services|serviceAccounts|domains)$/;
 
 /** A rule that only logs decides nothing, and is left out. */
-export function readRules(list: Field, direction: Direction, reading: Reading): PolicyRule[] {
+export function readRules(list: Field, direction: Direction, reading: CalicoContext): PolicyRule[] {
   return listItems(list).flatMap((field) => {
-    const templated = templatedPeers(reading.resource, [field]);
-    if (templated.length > 0) return ACTIONS.map((action) => blanketRule(action, field, templated));
+    const templated = listTemplatedPeers(reading.resource, [field]);
+    if (templated.length > 0) return ACTIONS.map((action) => makeBlanketRule(action, field, templated));
     const written = field.get('action');
     const actions = ACTIONS.filter((action) => written.unknown ?? action === written.text()?.toLowerCase());
     if (actions.length === 0) return [];
@@ -28,16 +28,16 @@ export function readRules(list: Field, direction: Direction, reading: Reading): 
   });
 }
 
-function readMatch(field: Field, direction: Direction, reading: Reading): Omit<PolicyRule, 'action'> {
+function readMatch(field: Field, direction: Direction, reading: CalicoContext): Omit<PolicyRule, 'action'> {
   const peersAt = field.get(PEER_SIDE[direction]);
-  const peers = intersect(readSide(peersAt, reading), readFamily(field, peersAt));
+  const peers = intersectPeers(readSide(peersAt, reading), readFamily(field, peersAt));
   const own = findDoubts(field, reading.resource).reduce<Peer[]>(
-    (all, doubt) => intersect(all, [doubt]),
+    (all, doubt) => intersectPeers(all, [doubt]),
     readSide(field.get(OWN_SIDE[direction]), reading),
   );
-  const isIdle = protocolsOf(field).length === 0 || matchesClientPort(field.get('source')) === 'no';
+  const isIdle = listProtocols(field).length === 0 || matchesClientPort(field.get('source')) === 'no';
   const nobody: Peer[] = isIdle ? [{ kind: 'party', parties: [], field }] : [];
-  const onlyFor = intersect(own, nobody);
+  const onlyFor = intersectPeers(own, nobody);
   return {
     peers,
     ...readPorts(field),
@@ -52,7 +52,7 @@ function readFamily(rule: Field, side: Field): Peer[] {
   const field = rule.get('ipVersion');
   const version = field.integer();
   if ((version !== 4 && version !== 6) || side.get('nets').items().length > 0) return [];
-  return [rangesPeer(field, everywhereIn([`ipv${version}`]))];
+  return [makeRangesPeer(field, listEverywhereIn([`ipv${version}`]))];
 }
 
 /** What may keep a rule from matching, whoever the two ends are. */
@@ -68,7 +68,7 @@ function findDoubts(rule: Field, resource: Resource): UnknownPeer[] {
     ...[...source.entries(), ...rule.get('destination').entries()].filter(({ key }) => !SIDE_KEYS.test(key)),
   ];
   return [
-    ...templatedPeers(
+    ...listTemplatedPeers(
       resource,
       ['action', 'protocol', 'notProtocol', 'ipVersion'].map((key) => rule.get(key)),
     ),

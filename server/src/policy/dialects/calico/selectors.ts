@@ -1,16 +1,24 @@
 /** Lowers selector expressions, with the labels that Calico adds, to requirements and conditions. */
-import { addedLabels, Labels, NAMESPACE_NAME_LABEL } from '../../../kubernetes/labels';
+import { Labels, makeAddedLabels, NAMESPACE_NAME_LABEL } from '../../../kubernetes/labels';
 import type { Operator, Piece, Requirement } from '../../../kubernetes/selector';
 import type { Field } from '../../../manifests/field';
 import type { Resource } from '../../../manifests/resource';
 import { doubtAbout } from '../../../manifests/unknown';
-import { ACCOUNT_NAME, allOf, anyOf, negate, testCondition, type Condition, type Holder } from '../../condition';
+import {
+  ACCOUNT_NAME,
+  allOf,
+  anyOf,
+  negateCondition,
+  testCondition,
+  type Condition,
+  type Holder,
+} from '../../condition';
 import type { PodsPeer } from '../../policy';
-import { parseExpression, type Comparison, type Expression, type Word } from './expression';
+import { parseExpression, type LabelComparison, type SelectorExpression, type SelectorWord } from './expression';
 
 export const NAME_LABEL = 'projectcalico.org/name';
 const ORCHESTRATOR_LABEL = 'projectcalico.org/orchestrator';
-const ORCHESTRATOR = Labels.NONE.with(addedLabels('Calico', { [ORCHESTRATOR_LABEL]: 'k8s' }));
+const ORCHESTRATOR = Labels.NONE.with(makeAddedLabels('Calico', { [ORCHESTRATOR_LABEL]: 'k8s' }));
 
 const NAME_KEYS = { namespace: NAMESPACE_NAME_LABEL, account: ACCOUNT_NAME } as const;
 
@@ -21,14 +29,14 @@ export const INHERITED = [
 ] as const;
 
 /** What a selector is tried on. Network sets and host endpoints may lack a namespace, and have no orchestrator. */
-export type Candidates = 'pods' | 'others';
+export type SelectorSubjects = 'pods' | 'others';
 
 export interface SelectorPlace {
   readonly resource: Resource;
   readonly field: Field;
   /** Whose labels it names. */
   readonly of: Holder;
-  readonly candidates: Candidates;
+  readonly candidates: SelectorSubjects;
 }
 
 /** Calico cannot tell an empty text from a missing one. */
@@ -47,18 +55,18 @@ export function lowerSelector(place: SelectorPlace): Condition {
   return { test: 'unknown', doubt: { cause, remedy: 'Write it more plainly.', at: field.span } };
 }
 
-export function lowerExpression(expression: Expression, place: SelectorPlace): Condition {
+export function lowerExpression(expression: SelectorExpression, place: SelectorPlace): Condition {
   switch (expression.kind) {
     case 'and':
       return allOf(expression.parts.map((part) => lowerExpression(part, place)));
     case 'or':
       return anyOf(expression.parts.map((part) => lowerExpression(part, place)));
     case 'not':
-      return negate(lowerExpression(expression.part, place));
+      return negateCondition(lowerExpression(expression.part, place));
     case 'all':
       return place.of === 'pod' ? allOf([]) : hasHolder(place.of, place);
     case 'global':
-      return place.of === 'namespace' ? negate(hasHolder(place.of, place)) : allOf([]);
+      return place.of === 'namespace' ? negateCondition(hasHolder(place.of, place)) : allOf([]);
     case 'template':
       return { test: 'unknown', doubt: doubtAbout({ templated: place.field }, place.resource) };
     case 'comparison':
@@ -103,11 +111,11 @@ function hasHolder(of: keyof typeof NAME_KEYS, { field, candidates }: SelectorPl
   return candidates === 'pods' ? allOf([]) : requireLabel(of, NAME_KEYS[of], 'Exists', [], field);
 }
 
-function lowerComparison({ operator, key: written, values: words }: Comparison, place: SelectorPlace): Condition {
+function lowerComparison({ operator, key: written, values: words }: LabelComparison, place: SelectorPlace): Condition {
   const { field, candidates } = place;
   const { of, key, word } = resolveKey(written, place.of);
   if (operator === 'Exists' && !word && of !== 'pod') return hasHolder(of, place);
-  const pieceOf = ({ start, end }: Word): Piece => ({ field, isInKey: false, start, end });
+  const pieceOf = ({ start, end }: SelectorWord): Piece => ({ field, isInKey: false, start, end });
   const spelling = { key: word && pieceOf(word), values: words.map(pieceOf) };
   const values = words.map(({ text }) => text);
   const condition: Condition =
@@ -120,7 +128,7 @@ function lowerComparison({ operator, key: written, values: words }: Comparison, 
 }
 
 /** The label that a key stands for, with the text that spells it unless Calico has a name of its own for it. */
-export function resolveKey(word: Word, of: Holder): { of: Holder; key: string; word?: Word } {
+export function resolveKey(word: SelectorWord, of: Holder): { of: Holder; key: string; word?: SelectorWord } {
   const { text, start, end } = word;
   if (of !== 'pod') return text === NAME_LABEL ? { of, key: NAME_KEYS[of] } : { of, key: text, word };
   const inherited = INHERITED.find(({ name, prefix }) => text === name || text.startsWith(prefix));

@@ -1,9 +1,9 @@
 /** Checks of single values, for the policies and the objects that they refer to. */
 import { parseAddress, parseCidr, withPrefix } from '../../../kubernetes/cidr';
 import { isPort } from '../../../kubernetes/ports';
-import { fixOf, quoted, rejected, type Check } from '../../../kubernetes/validation/problem';
+import { makeFix, quoteText, rejectField, type Check } from '../../../kubernetes/validation/problem';
 import { changeTo, integer, isUnknown, oneOf, text, withSchema } from '../../../kubernetes/validation/shapes';
-import { set, type Fix } from '../../../manifests/edits/edit';
+import { setField, type Fix } from '../../../manifests/edits/edit';
 import { parseExpression } from './expression';
 import { parseRange } from './ports';
 
@@ -23,7 +23,7 @@ const selectorText = text(findSelectorFault, (field, value) => {
 
 export const selector: Check = (field, problems) => {
   if (field.node?.kind !== 'map') selectorText(field, problems);
-  else problems.push(rejected(field, `it must be an expression such as "app == 'web'", not a map`));
+  else problems.push(rejectField(field, `it must be an expression such as "app == 'web'", not a map`));
 };
 
 const protocolName = oneOf('TCP', 'UDP', 'ICMP', 'ICMPv6', 'SCTP', 'UDPLite');
@@ -37,16 +37,16 @@ export const protocol = withSchema(protocolName.schema, (field, problems) => {
 export const port: Check = (field, problems) => {
   if (isUnknown(field)) return;
   const written = field.text();
-  if (written === undefined) return void problems.push(rejected(field, 'it must be a number, a range or a name'));
+  if (written === undefined) return void problems.push(rejectField(field, 'it must be a number, a range or a name'));
   const [range, dashed] = [parseRange(written), parseRange(written.replace('-', ':'))];
   if (range && !(range.every(isPort) && range[0] <= range[1])) {
     const reason = range.every(isPort) ? 'ends before it starts' : 'is not between 1 and 65535';
-    problems.push(rejected(field, `${written} ${reason}`));
+    problems.push(rejectField(field, `${written} ${reason}`));
   } else if (!range && dashed) {
-    const message = `Calico takes ${quoted(written)} for the name of a port. A range has a colon.`;
+    const message = `Calico takes ${quoteText(written)} for the name of a port. A range has a colon.`;
     problems.push({ severity: 'warning', at: field.span, message, fix: changeTo(field, dashed.join(':')) });
   } else if (!range && (field.string() === undefined || !/^[\w.-]{1,128}$/.test(written))) {
-    problems.push(rejected(field, `${quoted(written)} is no number, range or name`));
+    problems.push(rejectField(field, `${quoteText(written)} is no number, range or name`));
   }
 };
 
@@ -61,16 +61,20 @@ export const exactRange: Check = (field, problems) => {
   const [single, range] = [parseAddress(value), parseCidr(value)];
   const hasHostBits = range && range.first !== parseAddress(value.split('/')[0] ?? '')?.first;
   if (!single && !hasHostBits) return addressOrRange(field, problems);
-  const fix: Fix | undefined = single && fixOf(`Change to ${withPrefix(single)}`, set(field, withPrefix(single)));
+  const fix: Fix | undefined =
+    single && makeFix(`Change to ${withPrefix(single)}`, setField(field, withPrefix(single)));
   const reason = single ? 'needs a prefix length' : 'has bits set beyond its prefix';
-  problems.push({ ...rejected(field, `${quoted(value)} ${reason}`, { fix }), isMeaningPlain: single !== undefined });
+  problems.push({
+    ...rejectField(field, `${quoteText(value)} ${reason}`, { fix }),
+    isMeaningPlain: single !== undefined,
+  });
 };
 
 export const number: Check = (field, problems) => {
   if (isUnknown(field) || (field.node?.kind === 'scalar' && typeof field.node.value === 'number')) return;
   const value = Number(field.text() || NaN);
-  const fix = Number.isFinite(value) ? fixOf(`Write ${value} without quotes`, set(field, value)) : undefined;
-  problems.push({ ...rejected(field, 'it must be a number', { fix }), isMeaningPlain: fix !== undefined });
+  const fix = Number.isFinite(value) ? makeFix(`Write ${value} without quotes`, setField(field, value)) : undefined;
+  problems.push({ ...rejectField(field, 'it must be a number', { fix }), isMeaningPlain: fix !== undefined });
 };
 
 function findSelectorFault(value: string): string | undefined {

@@ -1,51 +1,51 @@
 /** Lowers the `source` or the `destination` of a rule. All of its fields have to hold. */
-import { cidrs } from '../../../kubernetes/cidr';
+import { parseCidrs } from '../../../kubernetes/cidr';
 import { NAMESPACE_NAME_LABEL } from '../../../kubernetes/labels';
 import type { Field } from '../../../manifests/field';
-import { ACCOUNT_NAME, allOf, negate, type Condition, type Holder } from '../../condition';
+import { ACCOUNT_NAME, allOf, negateCondition, type Condition, type Holder } from '../../condition';
 import type { Peer } from '../../policy';
-import { unplacedPeer } from '../../unread';
+import { makeUnplacedPeer } from '../../unread';
 import {
   doubtMatch,
-  everywhereIn,
   findMatching,
-  hostsPeer,
+  listEverywhereIn,
+  listPeersOfSet,
+  listTemplatedPeers,
+  listUnreadRanges,
+  makeHostsPeer,
+  makeRangesPeer,
   narrowPeer,
-  peersOfSet,
-  rangesPeer,
   readDomains,
   readNets,
   selectsHosts,
   SET_TYPES,
-  unreadRanges,
-  templatedPeers,
-  type Reading,
+  type CalicoContext,
 } from './addresses';
 import { isGlobal } from './kinds';
-import { choosePods, isWritten, lowerSelector, requireLabel, type Candidates } from './selectors';
+import { choosePods, isWritten, lowerSelector, requireLabel, type SelectorSubjects } from './selectors';
 
 /** Alternatives. With none, the side matches anything. */
-export function readSide(side: Field, reading: Reading): Peer[] {
+export function readSide(side: Field, reading: CalicoContext): Peer[] {
   const { resource } = reading;
-  if (side.unknown) return templatedPeers(resource, [side]);
+  if (side.unknown) return listTemplatedPeers(resource, [side]);
   const parts = [readSelectors(side, reading), readNets(resource, side), readDomains(side.get('domains'))];
-  return [...parts, readService(side, reading)].reduce<Peer[]>((peers, part = []) => intersect(peers, part), []);
+  return [...parts, readService(side, reading)].reduce<Peer[]>((peers, part = []) => intersectPeers(peers, part), []);
 }
 
 /** The ends that match one of each list. An empty list sets no limit. */
-export function intersect(peers: readonly Peer[], limits: readonly Peer[]): Peer[] {
+export function intersectPeers(peers: readonly Peer[], limits: readonly Peer[]): Peer[] {
   if (peers.length === 0 || limits.length === 0) return [...peers, ...limits];
   return peers.flatMap((peer) => limits.map((limit) => narrowPeer(peer, [limit])));
 }
 
-function readService(side: Field, { resource }: Reading): Peer[] {
+function readService(side: Field, { resource }: CalicoContext): Peer[] {
   const field = side.get('services');
-  if (!field.exists || field.unknown) return templatedPeers(resource, [field]);
+  if (!field.exists || field.unknown) return listTemplatedPeers(resource, [field]);
   const [service, namespace] = [field.get('name').text() ?? '', field.get('namespace').text() || resource.namespace];
   return [{ kind: 'service', service, namespace, limitsPorts: side.key === 'destination', field }];
 }
 
-function readSelectors(side: Field, reading: Reading): Peer[] {
+function readSelectors(side: Field, reading: CalicoContext): Peer[] {
   const { resource } = reading;
   const [selector, namespaces] = [side.get('selector'), side.get('namespaceSelector')];
   const isPositive = isWritten(selector) || isWritten(namespaces) || namesAccounts(side.get('serviceAccounts'));
@@ -60,41 +60,41 @@ function readSelectors(side: Field, reading: Reading): Peer[] {
   const field = isWritten(selector) ? selector : side;
   const sets = findMatching(SET_TYPES, condition, reading);
   const others = [
-    ...sets.flatMap((set) => peersOfSet(set, field, resource)),
-    ...(selectsHosts(condition, reading) ? [hostsPeer(resource, field)] : []),
+    ...sets.flatMap((set) => listPeersOfSet(set, field, resource)),
+    ...(selectsHosts(condition, reading) ? [makeHostsPeer(resource, field)] : []),
   ];
   const isForNoPod = /^\s*global\(\s*\)\s*$/.test(namespaces.text() ?? '');
   if (isForNoPod && sets.length + others.length === 0)
-    others.push(unplacedPeer(resource, field, 'global network sets or host endpoints'));
+    others.push(makeUnplacedPeer(resource, field, 'global network sets or host endpoints'));
   return [isForNoPod || sets.length + others.length > 0 ? { ...pods, selectsOthers: true } : pods, ...others];
 }
 
 /** With nothing else to choose endpoints, `notSelector` takes in every address that it does not name. */
-function withUnselected(pods: Peer, field: Field, reading: Reading): Peer[] {
+function withUnselected(pods: Peer, field: Field, reading: CalicoContext): Peer[] {
   const { resource } = reading;
   const named = lowerSelector({ resource, field, of: 'pod', candidates: 'others' });
   const limits = findMatching(SET_TYPES, named, reading).flatMap((matched): Peer[] => {
     const nets = matched.set.root.get('spec', 'nets');
-    const doubts = [...doubtMatch(matched, field, resource), ...unreadRanges(matched.set, nets)];
-    return doubts.length > 0 ? doubts : [rangesPeer(field, everywhereIn(), cidrs(nets.texts()))];
+    const doubts = [...doubtMatch(matched, field, resource), ...listUnreadRanges(matched.set, nets)];
+    return doubts.length > 0 ? doubts : [makeRangesPeer(field, listEverywhereIn(), parseCidrs(nets.texts()))];
   });
   const outside: Peer[] = selectsHosts(named, reading)
-    ? [{ kind: 'party', parties: ['outside'], field }, hostsPeer(resource, field)]
+    ? [{ kind: 'party', parties: ['outside'], field }, makeHostsPeer(resource, field)]
     : [{ kind: 'party', parties: ['outside', 'nodes', 'api-server'], field }];
   return [pods, ...outside].map((peer) => narrowPeer(peer, limits));
 }
 
-function lowerSide(side: Field, candidates: Candidates, { resource }: Reading): Condition {
+function lowerSide(side: Field, candidates: SelectorSubjects, { resource }: CalicoContext): Condition {
   const lower = (field: Field, of: Holder): Condition => lowerSelector({ resource, field, of, candidates });
   const [excluded, accounts] = [side.get('notSelector'), side.get('serviceAccounts')];
   const names = accounts.get('names');
-  const templated = templatedPeers(resource, [accounts, names]);
+  const templated = listTemplatedPeers(resource, [accounts, names]);
   return allOf([
     lower(side.get('selector'), 'pod'),
     lower(side.get('namespaceSelector'), 'namespace'),
     // In a rule, Calico leaves `all()` as it is, and then it holds without a service account too.
     accounts.get('selector').text() === 'all()' ? allOf([]) : lower(accounts.get('selector'), 'account'),
-    ...(isWritten(excluded) ? [negate(lower(excluded, 'pod'))] : []),
+    ...(isWritten(excluded) ? [negateCondition(lower(excluded, 'pod'))] : []),
     ...(names.items().length > 0 ? [requireLabel('account', ACCOUNT_NAME, 'In', names.texts(), names)] : []),
     ...templated.map(({ doubt }) => ({ test: 'unknown', doubt }) as const),
   ]);

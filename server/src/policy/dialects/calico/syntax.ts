@@ -1,9 +1,9 @@
 import type { Field } from '../../../manifests/field';
 import type { Holder } from '../../condition';
-import type { Slot, Storage, Syntax } from '../../syntax';
-import { POLICY_TYPE } from '../kubernetes/write';
 import { DIRECTIONS } from '../../policy';
-import { typesOf } from './kinds';
+import type { DialectSyntax, Slot, Storage } from '../../syntax';
+import { POLICY_TYPE } from '../kubernetes/write';
+import { listTypes } from './kinds';
 import { INHERITED, NAME_LABEL, resolveKey } from './selectors';
 
 const HOLDERS = new Map<string, Holder>([
@@ -18,7 +18,7 @@ const BEFORE_KEY = /(?:^|[(!]|&&|\|\|)\s*$/;
 const BEFORE_VALUE =
   /(?<![\w./-])([\w./-]+)(?:\s*[=!]=|\s+(?:contains|(?:starts|ends)\s*with)|\s+(?:not\s*)?in\s*\{(?:\s*(?:'[^']*'|"[^"]*")\s*,)*)\s*(['"]?)$/;
 
-export const syntax: Syntax = {
+export const syntax: DialectSyntax = {
   ownKeys: [
     ...INHERITED.map(({ of, name }) => ({
       key: name,
@@ -38,7 +38,7 @@ export const storage: Storage = {
     // Older releases store a policy of the default tier with that tier before its name.
     const bare = name.replace(/^default\./, '');
     const names = kind.endsWith('Policy') ? [bare, `default.${bare}`] : [name];
-    return typesOf(kind).flatMap((type) =>
+    return listTypes(kind).flatMap((type) =>
       names.map((each) => ({ kind, group: type.slice(kind.length + 1), name: each })),
     );
   },

@@ -1,5 +1,5 @@
-import { cidrs } from '../../../kubernetes/cidr';
-import { misplaced, rejected, type Check, type Problem } from '../../../kubernetes/validation/problem';
+import { parseCidrs } from '../../../kubernetes/cidr';
+import { rejectAsMisplaced, rejectField, type Check, type Problem } from '../../../kubernetes/validation/problem';
 import {
   anything,
   integer,
@@ -12,10 +12,10 @@ import {
   withHelp,
   withSchema,
 } from '../../../kubernetes/validation/shapes';
-import { set } from '../../../manifests/edits/edit';
+import { setField } from '../../../manifests/edits/edit';
 import type { Field } from '../../../manifests/field';
 import type { Direction } from '../../policy';
-import { parseExpression, termsOf } from './expression';
+import { listTerms, parseExpression } from './expression';
 import { parseRange, readProtocol } from './ports';
 import { PEER_SIDE } from './rules';
 import { addressOrRange, exactRange, port, protocol, selector } from './shapes';
@@ -40,8 +40,8 @@ export function selectorWithout(kind: 'global' | 'combined global', { isServed }
     selector(field, problems);
     const parsed = isServed && field.text()?.includes('global(') ? parseExpression(field.text() ?? '') : undefined;
     if (!parsed || parsed.kind === 'fault' || (kind === 'combined global' && parsed.kind === 'global')) return;
-    if (termsOf(parsed).some((term) => term.kind === 'global'))
-      problems.push(rejected(field, 'global() can only be the whole namespaceSelector of a rule'));
+    if (listTerms(parsed).some((term) => term.kind === 'global'))
+      problems.push(rejectField(field, 'global() can only be the whole namespaceSelector of a rule'));
   };
 }
 
@@ -77,11 +77,11 @@ export function ruleList(direction: Direction, strictness: Strictness): Check {
         ),
       ),
       domains: withHelp('Outside hosts by name, in the commercial editions only.', listOf(text())),
-      protocol: misplaced('the protocol belongs to the rule, beside its action'),
+      protocol: rejectAsMisplaced('the protocol belongs to the rule, beside its action'),
     },
     { confusions: { podSelector: 'selector', ipBlock: 'nets', cidr: 'nets' } },
   );
-  const underSide = misplaced('it belongs under source or destination');
+  const underSide = rejectAsMisplaced('it belongs under source or destination');
   const fields = {
     action: withHelp(
       'What happens to a connection that matches. Pass leaves it to the next tier.',
@@ -96,7 +96,7 @@ export function ruleList(direction: Direction, strictness: Strictness): Check {
     notICMP: withHelp('ICMP messages to leave out.', icmp),
     http: withHelp('The HTTP requests that it matches, behind a proxy.', anything),
     metadata: anything,
-    ports: misplaced('it belongs under destination'),
+    ports: rejectAsMisplaced('it belongs under destination'),
     selector: underSide,
     namespaceSelector: underSide,
     nets: underSide,
@@ -117,16 +117,16 @@ function checkProtocol(rule: Field, problems: Problem[]): void {
   const numbered = lists.find((list) => list.texts().some(parseRange));
   const any = lists.find((list) => list.items().length > 0);
   if (!written.exists && numbered) {
-    const fix = { title: 'Add "protocol: TCP"', edits: [set(written, 'TCP')] };
-    problems.push(rejected(numbered, 'port numbers need a protocol', { fix }));
+    const fix = { title: 'Add "protocol: TCP"', edits: [setField(written, 'TCP')] };
+    problems.push(rejectField(numbered, 'port numbers need a protocol', { fix }));
   } else if (written.exists && any && !readProtocol(written)) {
-    problems.push(rejected(any, 'only TCP, UDP and SCTP have ports'));
+    problems.push(rejectField(any, 'only TCP, UDP and SCTP have ports'));
   }
   const needed = ICMP_VERSIONS.get(written.text() ?? '');
   if (rule.get('icmp').exists && !needed)
-    problems.push(rejected(rule.get('icmp'), 'it needs the protocol ICMP or ICMPv6'));
+    problems.push(rejectField(rule.get('icmp'), 'it needs the protocol ICMP or ICMPv6'));
   if (needed && version.exists && !isUnknown(version) && version.text() !== needed)
-    problems.push(rejected(version, `the protocol needs version ${needed}`));
+    problems.push(rejectField(version, `the protocol needs version ${needed}`));
 }
 
 function checkRequests(rule: Field, direction: Direction, problems: Problem[]): void {
@@ -135,7 +135,7 @@ function checkRequests(rule: Field, direction: Direction, problems: Problem[]): 
   const isTcp = !written.exists || isUnknown(written) || readProtocol(written) === 'TCP';
   const isAllow = isUnknown(action) || action.text() === 'Allow';
   if (direction === 'egress' || !isAllow || !isTcp)
-    problems.push(rejected(http, 'only an ingress rule that allows TCP can match requests'));
+    problems.push(rejectField(http, 'only an ingress rule that allows TCP can match requests'));
 }
 
 function checkService(side: Field, direction: Direction, { isGlobal }: Strictness, problems: Problem[]): void {
@@ -146,11 +146,11 @@ function checkService(side: Field, direction: Direction, { isGlobal }: Strictnes
     (key) => !isEmpty(side.get(key)),
   );
   if (side.key !== PEER_SIDE[direction]) {
-    problems.push(rejected(service, `an ${direction} rule can only name a Service as its ${PEER_SIDE[direction]}`));
+    problems.push(rejectField(service, `an ${direction} rule can only name a Service as its ${PEER_SIDE[direction]}`));
   } else if (rival) {
-    problems.push(rejected(service, `it cannot stand beside "${rival}"`));
+    problems.push(rejectField(service, `it cannot stand beside "${rival}"`));
   } else if (isGlobal && isEmpty(service.get('namespace'))) {
-    problems.push(rejected(service, 'a global policy has to give the namespace'));
+    problems.push(rejectField(service, 'a global policy has to give the namespace'));
   }
 }
 
@@ -159,11 +159,11 @@ function checkFamilies(rule: Field, problems: Problem[]): void {
   const version = rule.get('ipVersion').integer();
   let family = typeof version === 'number' ? `ipv${version}` : undefined;
   for (const item of items) {
-    const [range] = cidrs([item.text() ?? '']);
+    const [range] = parseCidrs([item.text() ?? '']);
     if (!range) continue;
     family ??= range.family;
-    if (range.family !== family) return void problems.push(rejected(item, 'a rule cannot mix IPv4 and IPv6'));
+    if (range.family !== family) return void problems.push(rejectField(item, 'a rule cannot mix IPv4 and IPv6'));
     if (item.parent?.key === 'notNets' && range.text.endsWith('/0'))
-      problems.push(rejected(item, 'it leaves no address for the rule to match'));
+      problems.push(rejectField(item, 'it leaves no address for the rule to match'));
   }
 }

@@ -1,6 +1,6 @@
 /** What Calico's API server would reject, and what the CRDs or Felix would of an object that is stored directly. */
 import { objectWith, SPEC_HELP } from '../../../kubernetes/validation/metadata';
-import { misplaced, rejected, type Check, type Problem } from '../../../kubernetes/validation/problem';
+import { rejectAsMisplaced, rejectField, type Check, type Problem } from '../../../kubernetes/validation/problem';
 import {
   anything,
   describeKind,
@@ -45,13 +45,13 @@ const SPEC_KEYS = [
 ];
 
 const POLICY_SPECS = [false, true].map((isGlobal) =>
-  [false, true].map((isServed) => policySpec({ isGlobal, isServed })),
+  [false, true].map((isServed) => toPolicySpec({ isGlobal, isServed })),
 );
 
 export const SCHEMAS = API_VERSIONS.flatMap((apiVersion) => {
   const describe = (kind: string, help: string, spec: Check): KindSchema =>
     describeKind(apiVersion, kind, help, objectWith({ spec }, isClusterScoped(kind) ? 'cluster' : 'namespaced'));
-  const specOf = (isGlobal: boolean): Check => withHelp(SPEC_HELP, policySpec({ isGlobal, isServed: true }));
+  const specOf = (isGlobal: boolean): Check => withHelp(SPEC_HELP, toPolicySpec({ isGlobal, isServed: true }));
   const addresses = withHelp('The addresses.', networkSet);
   return [
     describe('NetworkPolicy', "Calico's policy, with ordered rules that can also deny.", specOf(false)),
@@ -66,7 +66,7 @@ export const SCHEMAS = API_VERSIONS.flatMap((apiVersion) => {
   ];
 });
 
-export function validate(resource: Resource): readonly Problem[] {
+export function validateCalico(resource: Resource): readonly Problem[] {
   const problems: Problem[] = [];
   const { kind, root } = resource;
   const [spec, name, isServed] = [root.get('spec'), root.get('metadata', 'name'), !isStoredDirectly(resource)];
@@ -85,10 +85,10 @@ function blameFelix(problem: Problem): Problem {
   return { ...problem, message: problem.message.replace(/^The API server rejects/, 'Calico rejects or ignores') };
 }
 
-function policySpec(strictness: Strictness): Check {
+function toPolicySpec(strictness: Strictness): Check {
   const selector = selectorWithout('global', strictness);
   const onlyGlobal = (check: Check): Check =>
-    strictness.isGlobal ? check : misplaced('only a GlobalNetworkPolicy has this field');
+    strictness.isGlobal ? check : rejectAsMisplaced('only a GlobalNetworkPolicy has this field');
   return openStruct(
     {
       selector: withHelp("The pods that the policy is for, as in app == 'web'. all() is every one.", selector),
@@ -121,9 +121,9 @@ function checkHostSwitches(spec: Field, problems: Problem[]): void {
   const [first, second] = HOST_SWITCHES.map((key) => spec.get(key)).filter((field) => field.boolean() === true);
   if (!first) return;
   const hasEgress = spec.get('egress').items().length > 0 || spec.get('types').texts().includes('Egress');
-  if (second) problems.push(rejected(second, `it cannot be set together with ${first.key}`));
-  else if (first.key === 'preDNAT' && hasEgress) problems.push(rejected(first, 'such a policy cannot have egress'));
-  else if (!spec.get('applyOnForward').boolean()) problems.push(rejected(first, 'it needs "applyOnForward: true"'));
+  if (second) problems.push(rejectField(second, `it cannot be set together with ${first.key}`));
+  else if (first.key === 'preDNAT' && hasEgress) problems.push(rejectField(first, 'such a policy cannot have egress'));
+  else if (!spec.get('applyOnForward').boolean()) problems.push(rejectField(first, 'it needs "applyOnForward: true"'));
 }
 
 function checkTier({ name, root }: Resource, problems: Problem[]): void {
@@ -137,6 +137,6 @@ function checkTier({ name, root }: Resource, problems: Problem[]): void {
   ] as const;
   for (const [field, value] of fixed) {
     if (field.exists && !isUnknown(field) && field.text() !== value)
-      problems.push(rejected(field, `for this tier it has to be ${value}`));
+      problems.push(rejectField(field, `for this tier it has to be ${value}`));
   }
 }

@@ -1,12 +1,21 @@
 import { PortSet, PROTOCOLS, type Protocol } from '../../../kubernetes/ports';
-import { append, insert, isValueList, remove, rename, set, type Edit, type Value } from '../../../manifests/edits/edit';
+import {
+  appendItem,
+  insertItem,
+  isValueList,
+  removeField,
+  renameKey,
+  setField,
+  type Edit,
+  type Value,
+} from '../../../manifests/edits/edit';
 import type { Field } from '../../../manifests/field';
 import type { PolicyWriter, PortChange, Restriction } from '../../dialect';
 import type { PodsPeer, Policy, PolicyPort, PolicyRule } from '../../policy';
 import type { RuleSpec, SelectorSpec } from '../../specs';
-import { conjunctsOf, parseExpression } from './expression';
+import { listConjuncts, parseExpression } from './expression';
 import { isGlobal } from './kinds';
-import { protocolsOf, readProtocol } from './ports';
+import { listProtocols, readProtocol } from './ports';
 import { joinTerms, printNamespaces, printPolicy, printPorts, printRules, printTerms } from './print';
 import { lowerExpression } from './selectors';
 
@@ -18,15 +27,18 @@ export const calicoWriter: PolicyWriter = {
   addPorts,
   changePort,
   selectPods(peer, selector) {
-    const terms = [...printTerms(selector), ...termsBesides('pod', peer)];
-    return [set(ownerOf(peer).get('selector'), joinTerms(terms))];
+    const terms = [...printTerms(selector), ...listTermsBesides('pod', peer)];
+    return [setField(getOwner(peer).get('selector'), joinTerms(terms))];
   },
   selectNamespaces,
   turnIntoNamespaces: ({ podSelector }) =>
-    podSelector && { title: 'Change to "namespaceSelector"', edits: [rename(podSelector.field, 'namespaceSelector')] },
+    podSelector && {
+      title: 'Change to "namespaceSelector"',
+      edits: [renameKey(podSelector.field, 'namespaceSelector')],
+    },
   // The peers of a rule all come from one text.
-  removePeers: (rule, peers) => (rule.peers.every((peer) => peers.includes(peer)) ? [remove(rule.field)] : []),
-  restrict,
+  removePeers: (rule, peers) => (rule.peers.every((peer) => peers.includes(peer)) ? [removeField(rule.field)] : []),
+  restrict: restrictRule,
 };
 
 function addRule(policy: Policy, rule: RuleSpec, denials: readonly PolicyRule[] = []): Edit[] {
@@ -35,17 +47,17 @@ function addRule(policy: Policy, rule: RuleSpec, denials: readonly PolicyRule[] 
   let place = Math.min(list.items().length, ...denials.map(({ field }) => Number(field.step)));
   // A rule that logs is about what the next one denies, or the end of the tier.
   while (list.get(place - 1, 'action').text() === 'Log') place -= 1;
-  return printRules(rule, isGlobal(policy.resource)).map((value) => insert(list, place, value));
+  return printRules(rule, isGlobal(policy.resource)).map((value) => insertItem(list, place, value));
 }
 
 /** A rule has one protocol, so the ports of another go into a copy of it. */
 function addPorts({ field: rule, exceptPorts }: PolicyRule, ports: PortSet): Edit[] {
   const list = rule.get('destination', 'ports');
-  return protocolsIn(ports).flatMap((protocol) => {
+  return listProtocolsIn(ports).flatMap((protocol) => {
     const added = printPorts(ports, protocol);
     if (readProtocol(rule.get('protocol')) !== protocol || exceptPorts || !list.exists)
       return addCopy(rule, protocol, added);
-    return added ? added.map((port) => append(list, port)) : [removeWithEmptyMap(list)];
+    return added ? added.map((port) => appendItem(list, port)) : [removeWithEmptyMap(list)];
   });
 }
 
@@ -54,47 +66,51 @@ function changePort({ field: rule, ports }: PolicyRule, { field }: PolicyPort, c
   // Only names can do without a protocol.
   const needsProtocol = 'protocol' in change || (typeof change.port === 'number' && !rule.get('protocol').exists);
   const port = 'port' in change ? change.port : (field.json() ?? null);
-  if (!needsProtocol) return [set(field, port)];
-  if (ports.length > 1) return [remove(field), ...addCopy(rule, protocol, [port])];
-  return [set(field, port), set(rule.get('protocol'), protocol)];
+  if (!needsProtocol) return [setField(field, port)];
+  if (ports.length > 1) return [removeField(field), ...addCopy(rule, protocol, [port])];
+  return [setField(field, port), setField(rule.get('protocol'), protocol)];
 }
 
 function selectNamespaces(peer: PodsPeer, selector: SelectorSpec | undefined): Edit[] {
   if (!selector && isGlobal(peer.resource)) return [];
-  const [namespacesAt, labelsAt] = [ownerOf(peer).get('namespaceSelector'), ownerOf(peer).get('selector')];
-  const kept = joinTerms(termsBesides('namespace', peer));
+  const [namespacesAt, labelsAt] = [getOwner(peer).get('namespaceSelector'), getOwner(peer).get('selector')];
+  const kept = joinTerms(listTermsBesides('namespace', peer));
   // With no selector at all, a side would match every address.
-  const needsLabels = labelsAt.exists ? kept !== joinTerms(termsBesides(undefined, peer)) : !selector;
+  const needsLabels = labelsAt.exists ? kept !== joinTerms(listTermsBesides(undefined, peer)) : !selector;
   return [
-    ...(selector ? [set(namespacesAt, printNamespaces(selector))] : namespacesAt.exists ? [remove(namespacesAt)] : []),
-    ...(needsLabels ? [set(labelsAt, kept)] : []),
+    ...(selector
+      ? [setField(namespacesAt, printNamespaces(selector))]
+      : namespacesAt.exists
+        ? [removeField(namespacesAt)]
+        : []),
+    ...(needsLabels ? [setField(labelsAt, kept)] : []),
   ];
 }
 
 /** The new rules take the place of the old one in the order. */
-function restrict({ policy, rule, ports, written, numbersOf, replacements }: Restriction): Edit[] {
+function restrictRule({ policy, rule, ports, written, numbersOf, replacements }: Restriction): Edit[] {
   const { field } = rule;
   const list = field.parent;
-  const [protocol, another] = protocolsIn(ports);
+  const [protocol, another] = listProtocolsIn(ports);
   if (!list || !protocol) return [];
   const added = replacements
     .flatMap((each) => printRules(each, isGlobal(policy.resource)))
-    .map((value) => insert(list, Number(field.step), value));
-  if (ports.covers(written)) return [...added, remove(field)];
+    .map((value) => insertItem(list, Number(field.step), value));
+  if (ports.covers(written)) return [...added, removeField(field)];
   const closed = printPorts(ports, protocol);
   if (another || !closed) return [];
   const [portsAt, exceptAt] = [field.get('destination', 'ports'), field.get('destination', 'notPorts')];
   if (portsAt.items().length === 0) {
-    return [...added, ...splitOffProtocols(field, protocol), ...closed.map((port) => append(exceptAt, port))];
+    return [...added, ...splitOffProtocols(field, protocol), ...closed.map((port) => appendItem(exceptAt, port))];
   }
   const narrowed = rule.ports.flatMap((port) => {
     const open = numbersOf(port);
     const rest = printPorts(open.subtract(ports), protocol) ?? [];
-    return open.overlaps(ports) ? [remove(port.field), ...rest.map((each) => append(portsAt, each))] : [];
+    return open.overlaps(ports) ? [removeField(port.field), ...rest.map((each) => appendItem(portsAt, each))] : [];
   });
   // A rule that lost its last port would open them all.
   const isEmptied = rule.ports.every((port) => ports.covers(numbersOf(port)));
-  return [...added, ...(isEmptied ? [remove(field)] : narrowed)];
+  return [...added, ...(isEmptied ? [removeField(field)] : narrowed)];
 }
 
 /** Numbers need a protocol, so a copy of the rule goes on admitting the others. */
@@ -102,50 +118,50 @@ function splitOffProtocols(rule: Field, protocol: Protocol): Edit[] {
   if (rule.get('protocol').exists) return [];
   const excluded = rule.get('notProtocol');
   const copies = excluded.exists
-    ? protocolsOf(rule)
+    ? listProtocols(rule)
         .filter((other) => other !== protocol)
-        .map((other) => copyOf(rule, { protocol: other, notProtocol: undefined }))
-    : [copyOf(rule, { notProtocol: protocol })];
-  return [set(rule.get('protocol'), protocol), ...copies.flatMap((copy) => insertAfter(rule, copy))];
+        .map((other) => copyFields(rule, { protocol: other, notProtocol: undefined }))
+    : [copyFields(rule, { notProtocol: protocol })];
+  return [setField(rule.get('protocol'), protocol), ...copies.flatMap((copy) => insertAfter(rule, copy))];
 }
 
 function addCopy(rule: Field, protocol: Protocol, ports: Value[] | undefined): Edit[] {
-  const destination = copyOf(rule.get('destination'), { ports, notPorts: undefined });
+  const destination = copyFields(rule.get('destination'), { ports, notPorts: undefined });
   if (destination.services) return [];
   const isEmpty = Object.values(destination).every((value) => value === undefined);
   const changes = { protocol, notProtocol: undefined, destination: isEmpty ? undefined : destination };
-  return insertAfter(rule, copyOf(rule, changes));
+  return insertAfter(rule, copyFields(rule, changes));
 }
 
 function insertAfter({ parent, step }: Field, value: Value): Edit[] {
-  return parent ? [insert(parent, Number(step) + 1, value)] : [];
+  return parent ? [insertItem(parent, Number(step) + 1, value)] : [];
 }
 
-function copyOf(map: Field, changes: Record<string, Value | undefined>): Record<string, Value | undefined> {
+function copyFields(map: Field, changes: Record<string, Value | undefined>): Record<string, Value | undefined> {
   const written = map.json();
   return { ...(typeof written === 'object' && !isValueList(written) && written), ...changes };
 }
 
 function removeWithEmptyMap(field: Field): Edit {
-  return remove(field.parent?.entries().length === 1 ? field.parent : field);
+  return removeField(field.parent?.entries().length === 1 ? field.parent : field);
 }
 
-function protocolsIn(ports: PortSet): Protocol[] {
+function listProtocolsIn(ports: PortSet): Protocol[] {
   return PROTOCOLS.filter((protocol) => ports.ranges(protocol).length > 0);
 }
 
 /** The map that holds its selectors. */
-function ownerOf({ podSelector, field }: PodsPeer): Field {
+function getOwner({ podSelector, field }: PodsPeer): Field {
   return podSelector?.field.parent ?? field;
 }
 
 /** The terms of its `selector` as they are written, without the plain requirements on the labels of one holder. */
-function termsBesides(holder: 'pod' | 'namespace' | undefined, peer: PodsPeer): string[] {
-  const field = ownerOf(peer).get('selector');
+function listTermsBesides(holder: 'pod' | 'namespace' | undefined, peer: PodsPeer): string[] {
+  const field = getOwner(peer).get('selector');
   const text = field.text() ?? '';
   const parsed = parseExpression(text);
   if (parsed.kind === 'fault') return [`(${text})`];
-  return conjunctsOf(parsed).flatMap((term) => {
+  return listConjuncts(parsed).flatMap((term) => {
     const lowered = lowerExpression(term, { resource: peer.resource, field, of: 'pod', candidates: 'pods' });
     if (term.kind === 'all' || (lowered.test === 'label' && lowered.of === holder)) return [];
     const written = text.slice(term.start, term.end);

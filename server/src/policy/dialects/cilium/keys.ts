@@ -40,7 +40,7 @@ export const MOST_PORTS = 40;
 export const DENY_KEY = { ingress: 'ingressDeny', egress: 'egressDeny' } as const;
 export const RULE_LISTS = ['ingress', 'ingressDeny', 'egress', 'egressDeny'] as const;
 
-export function specsOf({ root }: Resource): Field[] {
+export function listSpecs({ root }: Resource): Field[] {
   return [root.get('spec'), ...root.get('specs').items()].filter(({ exists }) => exists);
 }
 

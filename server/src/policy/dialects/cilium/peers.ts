@@ -1,5 +1,5 @@
-import { cidrs, parseAddress, parseCidr } from '../../../kubernetes/cidr';
-import { Labels, writtenLabels } from '../../../kubernetes/labels';
+import { parseAddress, parseCidr, parseCidrs } from '../../../kubernetes/cidr';
+import { Labels, readLabels } from '../../../kubernetes/labels';
 import { matches } from '../../../kubernetes/selector';
 import type { Field } from '../../../manifests/field';
 import { isLiteral } from '../../../manifests/placeholders';
@@ -7,7 +7,7 @@ import type { Resource } from '../../../manifests/resource';
 import { isDefined } from '../../../util/collections';
 import type { ObjectLookup } from '../../dialect';
 import type { DomainPattern, Party, Peer, PodsPeer } from '../../policy';
-import { listItems, unplacedPeer, unreadPeer } from '../../unread';
+import { listItems, makeUnplacedPeer, makeUnreadPeer } from '../../unread';
 import { CIDR_GROUP, type PeerKind } from './keys';
 import { readEndpoints, readPlainRequirements } from './selectors';
 
@@ -20,16 +20,16 @@ export const PEER_READERS: Readonly<Record<PeerKind, PeerReader>> = {
   CIDR: (resource, item) => [readRanges(resource, item, [item], [])],
   CIDRSet: readCidrSet,
   Nodes: (resource, field) => [
-    { kind: 'party', parties: ['nodes'], field, and: [unplacedPeer(resource, field, 'nodes by their labels')] },
+    { kind: 'party', parties: ['nodes'], field, and: [makeUnplacedPeer(resource, field, 'nodes by their labels')] },
   ],
-  Groups: (resource, item) => [unplacedPeer(resource, item, 'a group of a cloud provider')],
+  Groups: (resource, item) => [makeUnplacedPeer(resource, item, 'a group of a cloud provider')],
   Services: readServices,
   FQDNs: (resource, field) => {
     const pattern = readDomain(field);
     return [
       pattern
         ? { kind: 'domains', patterns: [pattern], needsLookupFilter: true, field }
-        : unreadOutside(resource, field),
+        : makeUnreadOutsidePeer(resource, field),
     ];
   },
 };
@@ -58,7 +58,7 @@ export const WORLDS = new Map([
   ['world-ipv6', '::/0'],
 ]);
 
-export function allPods(resource: Resource, field: Field): PodsPeer {
+export function makeAllPodsPeer(resource: Resource, field: Field): PodsPeer {
   const scope = { requirements: [], field };
   return { kind: 'pods', resource, podSelector: undefined, scope, field, skipsHostNetwork: true };
 }
@@ -88,12 +88,12 @@ function readEntity(resource: Resource, field: Field): Peer[] {
   const name = field.text() ?? '';
   const [entity, world] = [ENTITIES.get(name), WORLDS.get(name)];
   if (world) {
-    const blocks = cidrs([world]).map((cidr) => ({ cidr, except: [] }));
+    const blocks = parseCidrs([world]).map((cidr) => ({ cidr, except: [] }));
     return [{ kind: 'addresses', blocks, matchesInside: false, field }];
   }
-  if (!entity) return [unreadPeer(resource, field)];
+  if (!entity) return [makeUnreadPeer(resource, field)];
   const others: Peer = { kind: 'party', parties: entity.parties, field };
-  return entity.hasPods ? [allPods(resource, field), others] : [others];
+  return entity.hasPods ? [makeAllPodsPeer(resource, field), others] : [others];
 }
 
 function readCidrSet(resource: Resource, item: Field, objects: ObjectLookup): Peer[] {
@@ -105,7 +105,7 @@ function readCidrSet(resource: Resource, item: Field, objects: ObjectLookup): Pe
     : selectGroups(resource, selector, objects);
   if (groups.length === 0) {
     const what = name.exists ? `CiliumCIDRGroup "${name.text() ?? ''}"` : 'CiliumCIDRGroups by their labels';
-    const peer = unplacedPeer(resource, item, what);
+    const peer = makeUnplacedPeer(resource, item, what);
     return [{ ...peer, doubt: { ...peer.doubt, remedy: 'Add the manifest of the group, or pass --cluster.' } }];
   }
   const ranges = groups.flatMap(({ root }) => {
@@ -119,9 +119,9 @@ function readCidrSet(resource: Resource, item: Field, objects: ObjectLookup): Pe
 function selectGroups(resource: Resource, selector: Field, objects: ObjectLookup): Resource[] {
   if (!isLiteral(JSON.stringify(selector.json()))) return [];
   const requirements = readPlainRequirements(selector);
-  const groups = objects.ofType(CIDR_GROUP).filter((group) => objects.together(resource, group));
+  const groups = objects.ofType(CIDR_GROUP).filter((group) => objects.areTogether(resource, group));
   const truths = groups.map(({ root }) =>
-    matches({ requirements }, Labels.NONE.with(writtenLabels(root.get('metadata', 'labels')))),
+    matches({ requirements }, Labels.NONE.with(readLabels(root.get('metadata', 'labels')))),
   );
   return truths.includes('unknown') ? [] : groups.filter((_, at) => truths[at] === 'yes');
 }
@@ -130,9 +130,9 @@ function readRanges(resource: Resource, field: Field, ranges: readonly Field[], 
   const parse = (range: Field): ReturnType<typeof parseCidr> =>
     parseCidr(range.text() ?? '') ?? parseAddress(range.text() ?? '');
   const [outer, inner] = [ranges.map(parse), holes.map(parse)];
-  if (!outer.every(isDefined)) return unreadOutside(resource, field);
+  if (!outer.every(isDefined)) return makeUnreadOutsidePeer(resource, field);
   const except = inner.filter(isDefined);
-  const and = except.length < inner.length ? [unreadOutside(resource, field)] : undefined;
+  const and = except.length < inner.length ? [makeUnreadOutsidePeer(resource, field)] : undefined;
   return { kind: 'addresses', blocks: outer.map((cidr) => ({ cidr, except })), matchesInside: false, field, and };
 }
 
@@ -143,11 +143,11 @@ function readServices(resource: Resource, field: Field): Peer[] {
   const namespace = (named.exists ? named : selected).get('namespace').text() || undefined;
   if (name !== undefined) return [{ kind: 'service', namespace, service: name, field }];
   if (selector.node?.kind !== 'map' || selector.entries().some(({ unknown }) => unknown))
-    return [unreadPeer(resource, field)];
+    return [makeUnreadPeer(resource, field)];
   const service = { requirements: readPlainRequirements(selector), field: selector };
   return [{ kind: 'service', namespace, service, field }];
 }
 
-function unreadOutside(resource: Resource, field: Field): Peer {
-  return { ...unreadPeer(resource, field), isOutside: true };
+function makeUnreadOutsidePeer(resource: Resource, field: Field): Peer {
+  return { ...makeUnreadPeer(resource, field), isOutside: true };
 }

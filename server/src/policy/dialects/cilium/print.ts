@@ -5,7 +5,7 @@ import { Commented, type Value } from '../../../manifests/edits/edit';
 import { DIRECTIONS, type Party } from '../../policy';
 import {
   isForPods,
-  namespaceSpec,
+  makeNamespaceSpec,
   opensAllPorts,
   type PeerSpec,
   type PolicySpec,
@@ -57,7 +57,7 @@ export function printPeers(rule: RuleSpec, isNamespaced: boolean): PeerList[] {
   const { direction, namespace, peers, party, nodePeers } = rule;
   const prefix = PEER_PREFIX[direction];
   if (party ?? peers.length === 0) return [[`${prefix}Entities`, party ? ENTITIES[party] : ['all']]];
-  const home = isNamespaced ? undefined : namespaceSpec(namespace);
+  const home = isNamespaced ? undefined : makeNamespaceSpec(namespace);
   const unnamed = peers.filter((peer) => peer.domain === undefined && !nodePeers?.includes(peer));
   const parties = [...peers.flatMap((peer) => peer.party ?? []), ...(nodePeers ? (['nodes'] as const) : [])];
   const lists: PeerList[] = [

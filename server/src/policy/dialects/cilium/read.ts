@@ -14,9 +14,9 @@ import {
   type PolicyRule,
   type Section,
 } from '../../policy';
-import { blanketRule, doubtTemplatedPolicy, listItems, unreadPeer } from '../../unread';
-import { DENY_KEY, PEER_KINDS, PEER_PREFIX, specsOf, type PeerKind } from './keys';
-import { allPods, PEER_READERS } from './peers';
+import { doubtTemplatedPolicy, listItems, makeBlanketRule, makeUnreadPeer } from '../../unread';
+import { DENY_KEY, listSpecs, PEER_KINDS, PEER_PREFIX, type PeerKind } from './keys';
+import { makeAllPodsPeer, PEER_READERS } from './peers';
 import { readOpenings } from './ports';
 import { readRequired, readSubjects } from './selectors';
 
@@ -27,7 +27,7 @@ const ONLY_DENIES =
 /** One of these as an empty list leaves its rule without any peer, whatever else it names. */
 const EMPTYING: readonly PeerKind[] = ['Endpoints', 'Entities', 'CIDR', 'CIDRSet', 'Nodes'];
 
-interface Reading {
+interface CiliumContext {
   readonly resource: Resource;
   readonly objects: ObjectLookup;
   readonly direction: Direction;
@@ -36,7 +36,7 @@ interface Reading {
 /** One policy for each spec that selects pods. A host policy decides nothing for them. */
 export function readPolicies(resource: Resource, objects: ObjectLookup): Policy[] {
   const list = resource.root.get('specs');
-  return [...specsOf(resource), ...(list.unknown ? [list] : [])]
+  return [...listSpecs(resource), ...(list.unknown ? [list] : [])]
     .filter((spec) => !spec.get('nodeSelector').exists)
     .flatMap((spec) => readSpec(resource, spec, objects));
 }
@@ -53,7 +53,7 @@ function readSpec(resource: Resource, spec: Field, objects: ObjectLookup): Polic
   return [policy, { ...common, ingress: mayIngress, egress: mayEgress, doubt, asWritten: [] }];
 }
 
-function readSection(reading: Reading, spec: Field): Section | undefined {
+function readSection(reading: CiliumContext, spec: Field): Section | undefined {
   const { direction } = reading;
   const [allowing, denying] = [spec.get(direction), spec.get(DENY_KEY[direction])];
   const [allows, denies] = [allowing.items(), denying.items()];
@@ -78,15 +78,15 @@ function readTemplatedPart(resource: Resource, spec: Field, direction: Direction
   const isolates = spec.get('enableDefaultDeny', direction).boolean();
   const mayIsolate = isUnknown(isolates) && allowing.items().length + denying.items().length > 0;
   if (!mayAllow && !mayDeny && !mayIsolate) return undefined;
-  const peers = [unreadPeer(resource, spec)];
+  const peers = [makeUnreadPeer(resource, spec)];
   const rules = [
-    ...(mayDeny ? [{ ...blanketRule('deny', denying, peers), overrides: true }] : []),
-    ...(mayAllow ? [blanketRule('allow', allowing, peers)] : []),
+    ...(mayDeny ? [{ ...makeBlanketRule('deny', denying, peers), overrides: true }] : []),
+    ...(mayAllow ? [makeBlanketRule('allow', allowing, peers)] : []),
   ];
   return { rules, isolates: isolates !== false, cause: spec, rulesAt: undefined };
 }
 
-function readRules(reading: Reading, field: Field, action: 'allow' | 'deny'): PolicyRule[] {
+function readRules(reading: CiliumContext, field: Field, action: 'allow' | 'deny'): PolicyRule[] {
   const { peers, peersAt } = readPeers(reading, field);
   const portsAt = field.get('toPorts');
   // Ports alone are open to every peer, and a rule with neither matches nothing.
@@ -95,9 +95,9 @@ function readRules(reading: Reading, field: Field, action: 'allow' | 'deny'): Po
   return readOpenings(field).map((opening) => ({ action, peers, ...opening, overrides, field, peersAt, portsAt }));
 }
 
-function readPeers({ resource, objects, direction }: Reading, rule: Field): { peers: Peer[]; peersAt: Field } {
+function readPeers({ resource, objects, direction }: CiliumContext, rule: Field): { peers: Peer[]; peersAt: Field } {
   const prefix = PEER_PREFIX[direction];
-  const peers: Peer[] = rule.unknown ? [unreadPeer(resource, rule)] : [];
+  const peers: Peer[] = rule.unknown ? [makeUnreadPeer(resource, rule)] : [];
   let peersAt: Field | undefined;
   for (const list of rule.entries()) {
     const { key } = list;
@@ -110,14 +110,14 @@ function readPeers({ resource, objects, direction }: Reading, rule: Field): { pe
     }
     peersAt ??= list;
     // A later release may have a kind of peer that JobNet does not know.
-    if (!kind) peers.push(unreadPeer(resource, list));
+    if (!kind) peers.push(makeUnreadPeer(resource, list));
     else for (const item of items) peers.push(...PEER_READERS[kind](resource, item, objects));
   }
   return { peers, peersAt: peersAt ?? rule.get(`${prefix}Endpoints`) };
 }
 
 /** Older releases keep other pods out of the `fromEndpoints` of every policy, and newer ones reject the field. */
-function readRequires({ resource, direction }: Reading, rule: Field): PolicyRule[] {
+function readRequires({ resource, direction }: CiliumContext, rule: Field): PolicyRule[] {
   const list = rule.get(`${PEER_PREFIX[direction]}Requires`);
   return listItems(list).map((item) => {
     const doubt = {
@@ -129,7 +129,7 @@ function readRequires({ resource, direction }: Reading, rule: Field): PolicyRule
       { test: 'not', part: readRequired(resource, item) },
       { test: 'unknown', doubt },
     ];
-    const others: Peer = { ...allPods(resource, item), condition: { test: 'all', parts } };
-    return { ...blanketRule('deny', list, [others]), overrides: true };
+    const others: Peer = { ...makeAllPodsPeer(resource, item), condition: { test: 'all', parts } };
+    return { ...makeBlanketRule('deny', list, [others]), overrides: true };
   });
 }

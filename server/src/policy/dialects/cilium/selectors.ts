@@ -1,13 +1,13 @@
 /** One selector of Cilium's asks about a pod, its namespace and its service account, all through labels. */
 import { NAMESPACE_NAME_LABEL } from '../../../kubernetes/labels';
 import { isPositive, readSelector, type Requirement } from '../../../kubernetes/selector';
-import { spellingOf } from '../../../kubernetes/spelling';
+import { getSpelling } from '../../../kubernetes/spelling';
 import type { Field } from '../../../manifests/field';
 import { isLiteral } from '../../../manifests/placeholders';
 import { describeResource, type Resource } from '../../../manifests/resource';
 import { ACCOUNT_NAME, type Condition } from '../../condition';
 import type { Party, Peer, PodsPeer, Subjects } from '../../policy';
-import { unreadPeer } from '../../unread';
+import { makeUnreadPeer } from '../../unread';
 import { ACCOUNT_KEY, CLUSTER_KEY, isNamespaced, isPodSource, NAMESPACE_KEY, NAMESPACE_LABELS, splitKey } from './keys';
 
 /** The requirements of a selector by what they ask about, under the keys that Kubernetes has for them. */
@@ -53,17 +53,17 @@ export function readSubjects(resource: Resource, field: Field): Subjects | undef
 export function readEndpoints(resource: Resource, field: Field): Peer[] {
   const sorted = sortRequirements(resource, field);
   const { pod, namespace, reserved, conditions } = sorted;
-  if (reserved.length === 0) return [podsPeerOf(resource, field, sorted)];
+  if (reserved.length === 0) return [getPodsPeer(resource, field, sorted)];
   const onAccount = conditions.flatMap((condition) => (condition.test === 'label' ? condition.requirement : []));
   const asksForPods = [...pod, ...namespace, ...onAccount].some(isPositive);
   const parties = RESERVED_PARTIES.filter(([name]) => !asksForPods && admitsIdentity(reserved, name));
   const others: Peer = { kind: 'party', parties: [...new Set(parties.map(([, party]) => party))], field };
-  return admitsIdentity(reserved, undefined) ? [podsPeerOf(resource, field, sorted), others] : [others];
+  return admitsIdentity(reserved, undefined) ? [getPodsPeer(resource, field, sorted), others] : [others];
 }
 
 /** An item of `fromRequires` or `toRequires`, as what a pod has to meet. */
 export function readRequired(resource: Resource, field: Field): Condition {
-  const { podSelector, scope, condition } = podsPeerOf(resource, field, sortRequirements(resource, field));
+  const { podSelector, scope, condition } = getPodsPeer(resource, field, sortRequirements(resource, field));
   const onNamespace: readonly Requirement[] =
     typeof scope === 'string'
       ? [{ key: NAMESPACE_NAME_LABEL, operator: 'In', values: [scope], field }]
@@ -81,7 +81,7 @@ export function sortRequirements(resource: Resource, field: Field): SortedRequir
     field.unknown !== undefined ||
     field.entries().some((part) => part.unknown ?? !isLiteral(part.key)) ||
     requirements.some(({ key, field: item }) => !isLiteral(key) || (key === '' && item.unknown));
-  const conditions: Condition[] = isOpen ? [{ test: 'unknown', doubt: unreadPeer(resource, field).doubt }] : [];
+  const conditions: Condition[] = isOpen ? [{ test: 'unknown', doubt: makeUnreadPeer(resource, field).doubt }] : [];
   const sorted: SortedRequirements = { pod: [], namespace: [], reserved: [], conditions, isOpen };
   for (const written of requirements) {
     const { source, key } = splitKey(written.key);
@@ -103,7 +103,7 @@ export function readPlainRequirements(field: Field): Requirement[] {
   return readSelector(field).requirements.map((written) => cutKey(written, splitKey(written.key).key));
 }
 
-function podsPeerOf(resource: Resource, field: Field, sorted: SortedRequirements): PodsPeer {
+function getPodsPeer(resource: Resource, field: Field, sorted: SortedRequirements): PodsPeer {
   const { pod, namespace, reserved, conditions, isOpen } = sorted;
   const staysHome = isNamespaced(resource) && namespace.length + reserved.length === 0 && !isOpen;
   const takesNamespaces = !staysHome && pod.length + conditions.length === 0;
@@ -137,12 +137,12 @@ function allOf(parts: readonly Condition[]): Condition | undefined {
 /** @param key The end of the key that is written. */
 function cutKey(written: Requirement, key: string): Requirement {
   if (key === written.key) return written;
-  const { key: piece, values } = spellingOf(written);
+  const { key: piece, values } = getSpelling(written);
   return { ...written, key, spelling: { key: piece && { ...piece, start: piece.end - key.length }, values } };
 }
 
 function implyKey(written: Requirement, key: string): Requirement {
-  return { ...written, key, spelling: { key: undefined, values: spellingOf(written).values } };
+  return { ...written, key, spelling: { key: undefined, values: getSpelling(written).values } };
 }
 
 function doubtLabel(resource: Resource, { field }: Requirement, what: string): Condition {

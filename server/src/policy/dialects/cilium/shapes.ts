@@ -2,8 +2,15 @@
 import { includes, parseAddress, parseCidr, withPrefix } from '../../../kubernetes/cidr';
 import { isPort, MAX_PORT, PROTOCOLS } from '../../../kubernetes/ports';
 import { labelValue, portName, qualifiedName } from '../../../kubernetes/validation/formats';
-import { selectorOf } from '../../../kubernetes/validation/labels';
-import { fixOf, quoted, rejected, treacherous, type Check, type Problem } from '../../../kubernetes/validation/problem';
+import { makeSelector } from '../../../kubernetes/validation/labels';
+import {
+  makeFix,
+  quoteText,
+  rejectField,
+  warnOfField,
+  type Check,
+  type Problem,
+} from '../../../kubernetes/validation/problem';
 import {
   changeTo,
   integer,
@@ -18,13 +25,13 @@ import {
   withHelp,
   withSchema,
 } from '../../../kubernetes/validation/shapes';
-import { rename, set, type Fix } from '../../../manifests/edits/edit';
+import { renameKey, setField, type Fix } from '../../../manifests/edits/edit';
 import type { Field } from '../../../manifests/field';
 import { NAMESPACE_LABELS, splitKey } from './keys';
 import { ENTITIES, WORLDS } from './peers';
 
 /** For a fault that the API server lets through. */
-export function dropped(field: Field, reason: string, { at = field.span, fix }: Partial<Problem> = {}): Problem {
+export function warnOfDropped(field: Field, reason: string, { at = field.span, fix }: Partial<Problem> = {}): Problem {
   const message = `Cilium's agent drops the whole policy for ${field.path}: ${reason}. None of its rules takes effect.`;
   return { severity: 'error', at, message, ...(fix && { fix }) };
 }
@@ -32,7 +39,7 @@ export function dropped(field: Field, reason: string, { at = field.span, fix }: 
 export const anyText = text();
 const valueText = text(labelValue);
 
-export const selector = selectorOf({
+export const selector = makeSelector({
   labels: mapOf((label, problems) => {
     checkKey(label.key, label, label.keySpan, problems);
     valueText(label, problems);
@@ -54,7 +61,7 @@ export const cidr: Check = (field, problems) => {
   const address = problems.length === before ? parseAddress(written) : undefined;
   if (!address) return;
   const message = `Recent releases of Cilium reject ${written}, an address without a prefix length.`;
-  problems.push(treacherous(field, message, { fix: changeTo(field, withPrefix(address)) }));
+  problems.push(warnOfField(field, message, { fix: changeTo(field, withPrefix(address)) }));
 };
 
 const cidrText = text((value) =>
@@ -74,7 +81,8 @@ export const cidrRule: Check = openStruct(
 const domainName = text(
   (value) =>
     /^[-\w.]+$/.test(value) && !/^\.|\.\./.test(value) ? undefined : 'must be a domain name with no wildcard',
-  (field, value) => (value.includes('*') ? fixOf('Change to matchPattern', rename(field, 'matchPattern')) : undefined),
+  (field, value) =>
+    value.includes('*') ? makeFix('Change to matchPattern', renameKey(field, 'matchPattern')) : undefined,
 );
 const domainPattern = text((value) =>
   /^[-\w.*]+$/.test(value) && !/^\.|\.\./.test(value) ? undefined : 'must be a domain name, in which "*" is a wildcard',
@@ -107,7 +115,8 @@ function checkPortText(field: Field, problems: Problem[]): void {
     const fault = /^\d+$/.test(written)
       ? Number(written) > MAX_PORT && `is above ${MAX_PORT}`
       : portName(written.toLowerCase());
-    if (fault) problems.push(dropped(field, `${quoted(written)} ${fault}`, { fix: splitRange(field, written) }));
+    if (fault)
+      problems.push(warnOfDropped(field, `${quoteText(written)} ${fault}`, { fix: splitRange(field, written) }));
   }
 }
 
@@ -115,39 +124,39 @@ function splitRange(field: Field, written: string): Fix | undefined {
   const [first, last] = /^(\d+)-(\d+)$/.exec(written)?.slice(1).map(Number) ?? [];
   const endPort = field.parent?.get('endPort');
   if (!endPort || endPort.exists || !isPort(first) || !isPort(last) || first > last) return undefined;
-  return fixOf('Write the range with endPort', set(field, String(first)), set(endPort, last));
+  return makeFix('Write the range with endPort', setField(field, String(first)), setField(endPort, last));
 }
 
 function checkKey(written: string, field: Field, at: Problem['at'], problems: Problem[]): void {
   const { source, key } = splitKey(written);
   if (isUnknownText(written) || source === 'cidr' || source === 'fqdn') return;
   const fault = qualifiedName(key.replace(NAMESPACE_LABELS, ''));
-  if (fault) problems.push(dropped(field, `the key ${quoted(written)} ${fault}`, { at }));
+  if (fault) problems.push(warnOfDropped(field, `the key ${quoteText(written)} ${fault}`, { at }));
 }
 
 function checkExpression(item: Field, problems: Problem[]): void {
   const [key, operator, values] = [item.get('key'), item.get('operator').string(), item.get('values')];
   checkKey(key.string() ?? '', key, key.span, problems);
   if ((operator === 'In' || operator === 'NotIn') && isEmpty(values)) {
-    problems.push(dropped(values, `the operator ${operator} needs at least one value`));
+    problems.push(warnOfDropped(values, `the operator ${operator} needs at least one value`));
   } else if ((operator === 'Exists' || operator === 'DoesNotExist') && !isEmpty(values) && !isUnknown(values)) {
-    problems.push(dropped(values, `the operator ${operator} takes no values`));
+    problems.push(warnOfDropped(values, `the operator ${operator} takes no values`));
   }
 }
 
 function checkCidrRule(item: Field, problems: Problem[]): void {
   const [, second] = ['cidr', 'cidrGroupRef', 'cidrGroupSelector'].filter((key) => item.get(key).exists);
   if (second !== undefined || item.entries().every(({ key }) => key === 'except'))
-    problems.push(rejected(item, 'it needs exactly one of cidr, cidrGroupRef and cidrGroupSelector'));
+    problems.push(rejectField(item, 'it needs exactly one of cidr, cidrGroupRef and cidrGroupSelector'));
   const outer = parseCidr(item.get('cidr').string() ?? '');
   for (const field of item.get('except').items()) {
     const inner = parseCidr(field.string() ?? '');
     if (outer && inner && !includes(outer, inner))
-      problems.push(dropped(field, `${inner.text} must be inside ${outer.text}`));
+      problems.push(warnOfDropped(field, `${inner.text} must be inside ${outer.text}`));
   }
 }
 
 function checkDomain(item: Field, problems: Problem[]): void {
   if (item.get('matchName').exists && item.get('matchPattern').exists)
-    problems.push(rejected(item, 'it can have matchName or matchPattern, not both'));
+    problems.push(rejectField(item, 'it can have matchName or matchPattern, not both'));
 }

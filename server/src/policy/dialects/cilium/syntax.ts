@@ -1,9 +1,9 @@
 import { NAMESPACE_NAME_LABEL } from '../../../kubernetes/labels';
 import { ACCOUNT_NAME } from '../../condition';
-import type { Storage, Syntax } from '../../syntax';
+import type { DialectSyntax, Storage } from '../../syntax';
 import { ACCOUNT_KEY, IGNORED_LABEL, NAMESPACE_KEY, NAMESPACE_LABELS, splitKey } from './keys';
 
-export const syntax: Syntax = {
+export const syntax: DialectSyntax = {
   ownKeys: [
     { key: NAMESPACE_KEY, in: 'pod', detail: 'the namespace of the pod' },
     { key: ACCOUNT_KEY, in: 'pod', detail: 'the service account of the pod' },

@@ -1,11 +1,12 @@
 import { readSelector } from '../../../kubernetes/selector';
-import { spanOfPiece, spellingOf } from '../../../kubernetes/spelling';
+import { getSpanOfPiece, getSpelling } from '../../../kubernetes/spelling';
+import { objectWith, SPEC_HELP } from '../../../kubernetes/validation/metadata';
 import {
-  fixOf,
-  misplaced,
-  quoted,
-  rejected,
-  treacherous,
+  makeFix,
+  quoteText,
+  rejectAsMisplaced,
+  rejectField,
+  warnOfField,
   type Check,
   type Problem,
 } from '../../../kubernetes/validation/problem';
@@ -19,26 +20,25 @@ import {
   openStruct,
   withHelp,
 } from '../../../kubernetes/validation/shapes';
-import { objectWith, SPEC_HELP } from '../../../kubernetes/validation/metadata';
 import { checkSlippedKeys } from '../../../kubernetes/validation/slipped-keys';
-import { append, remove, set, type Fix } from '../../../manifests/edits/edit';
+import { appendItem, removeField, setField, type Fix } from '../../../manifests/edits/edit';
 import type { Field } from '../../../manifests/field';
-import { typeOf, type Resource } from '../../../manifests/resource';
+import { getType, type Resource } from '../../../manifests/resource';
 import type { Direction } from '../../policy';
 import {
   CIDR_GROUP,
   isNamespaced,
   isPodSource,
+  listSpecs,
   MOST_PORTS,
   NAMESPACE_KEY,
   NAMESPACED,
   PEER_KINDS,
   PEER_PREFIX,
   RULE_LISTS,
-  specsOf,
   splitKey,
 } from './keys';
-import { anyText, cidr, cidrRule, domain, dropped, entity, port, selector } from './shapes';
+import { anyText, cidr, cidrRule, domain, entity, port, selector, warnOfDropped } from './shapes';
 
 const layer7 = openStruct({
   dns: withHelp('Names that may be looked up. toFQDNs only works behind such a rule.', listOf(domain)),
@@ -90,7 +90,7 @@ const spec = openStruct(
     ),
     description: withHelp('What the policy is for, in words.', anyText),
     labels: anything,
-    policyTypes: misplaced('there is no such field. A direction is isolated by having a rule'),
+    policyTypes: rejectAsMisplaced('there is no such field. A direction is isolated by having a rule'),
   },
   { confusions: { podSelector: 'endpointSelector', selector: 'endpointSelector' }, whole: checkSpec },
 );
@@ -128,13 +128,13 @@ export function validateCilium(resource: Resource): Problem[] {
   const problems: Problem[] = [];
   if (resource.hasMisspeltKey) return problems;
   const { root } = resource;
-  const isGroup = typeOf(resource) === CIDR_GROUP;
+  const isGroup = getType(resource) === CIDR_GROUP;
   checkSlippedKeys(root, isGroup ? ['externalCIDRs'] : SPEC_KEYS, problems);
   if (isGroup) cidrGroup(root.get('spec'), problems);
   else {
     if (root.get('spec').exists) spec(root.get('spec'), problems);
     specs(root.get('specs'), problems);
-    if (isNamespaced(resource)) for (const each of specsOf(resource)) checkNamespaced(resource, each, problems);
+    if (isNamespaced(resource)) for (const each of listSpecs(resource)) checkNamespaced(resource, each, problems);
   }
   return problems;
 }
@@ -147,8 +147,8 @@ function rulesOf(direction: Direction, action: 'allow' | 'deny'): Check {
       rules:
         action === 'allow'
           ? withHelp('Limits what may be asked on these ports.', layer7)
-          : misplaced('a deny rule cannot look at requests'),
-      port: misplaced('a port belongs in the list "ports"'),
+          : rejectAsMisplaced('a deny rule cannot look at requests'),
+      port: rejectAsMisplaced('a port belongs in the list "ports"'),
     },
     { whole: (field, problems) => checkEntry(field, direction, problems) },
   );
@@ -169,11 +169,11 @@ function rulesOf(direction: Direction, action: 'allow' | 'deny'): Check {
     toServices:
       direction === 'egress'
         ? withHelp('The pods or addresses behind Services.', listOf(service))
-        : misplaced('only an egress rule can name Services'),
+        : rejectAsMisplaced('only an egress rule can name Services'),
     toFQDNs:
       direction === 'egress' && action === 'allow'
         ? withHelp('Outside hosts by their domain names.', listOf(domain))
-        : misplaced('only an egress rule that allows can name domains'),
+        : rejectAsMisplaced('only an egress rule that allows can name domains'),
   };
   const confusions = {
     ...Object.fromEntries(['Endpoints', 'Entities', 'CIDR', 'CIDRSet'].map((kind) => [opposite + kind, prefix + kind])),
@@ -206,33 +206,35 @@ function checkSpec(field: Field, problems: Problem[]): void {
       ? 'it needs either endpointSelector or nodeSelector, and a blank one counts as absent. Write {} for all pods'
       : 'it needs an endpointSelector. Write {} for all pods';
     problems.push(
-      rejected(pods.exists ? nodes : pods, pods.exists ? 'it cannot stand beside endpointSelector' : reason),
+      rejectField(pods.exists ? nodes : pods, pods.exists ? 'it cannot stand beside endpointSelector' : reason),
     );
   }
   const lists = RULE_LISTS.map((key) => field.get(key));
   if (lists.some((list) => list.items().length > 0 || isUnknown(list))) return;
   const advice = 'To deny everything in a direction, write one empty rule, as in "ingress: [{}]"';
   const empty = lists.find(({ exists }) => exists);
-  const fix = empty && fixOf(`Deny all ${empty.key.replace('Deny', '')} with an empty rule`, append(empty, {}));
+  const fix = empty && makeFix(`Deny all ${empty.key.replace('Deny', '')} with an empty rule`, appendItem(empty, {}));
   problems.push(
-    empty ? dropped(empty, `the spec has no rule. ${advice}`, { fix }) : rejected(field, `it has no rule. ${advice}`),
+    empty
+      ? warnOfDropped(empty, `the spec has no rule. ${advice}`, { fix })
+      : rejectField(field, `it has no rule. ${advice}`),
   );
 }
 
 function checkNamespaced(resource: Resource, field: Field, problems: Problem[]): void {
   const nodes = field.get('nodeSelector');
   if (nodes.exists && !field.get('endpointSelector').exists)
-    problems.push(dropped(nodes, 'only a CiliumClusterwideNetworkPolicy can select nodes'));
+    problems.push(warnOfDropped(nodes, 'only a CiliumClusterwideNetworkPolicy can select nodes'));
   const own = resource.root.get('metadata', 'namespace').text();
   if (own === undefined || isUnknownText(own)) return;
   for (const requirement of readSelector(field.get('endpointSelector')).requirements) {
     const { source, key } = splitKey(requirement.key);
     const { operator, values } = requirement;
-    const [piece] = spellingOf(requirement).values;
+    const [piece] = getSpelling(requirement).values;
     if (key !== NAMESPACE_KEY || !isPodSource(source) || operator !== 'In' || !piece) continue;
     if (values.some((value) => value === own || isUnknownText(value))) continue;
-    const message = `A CiliumNetworkPolicy only applies in its own namespace, ${quoted(own)}, whatever its endpointSelector asks for.`;
-    problems.push(treacherous(requirement.field, message, { at: spanOfPiece(piece) }));
+    const message = `A CiliumNetworkPolicy only applies in its own namespace, ${quoteText(own)}, whatever its endpointSelector asks for.`;
+    problems.push(warnOfField(requirement.field, message, { at: getSpanOfPiece(piece) }));
   }
 }
 
@@ -244,11 +246,11 @@ function checkRule(rule: Field, prefix: string, problems: Problem[]): void {
   const [first, second] = lists;
   if (first && second) {
     const reason = `one rule cannot have both ${first.key} and ${second.key}`;
-    problems.push(dropped(second, reason, { at: second.keySpan, fix: splitRule(rule, lists) }));
+    problems.push(warnOfDropped(second, reason, { at: second.keySpan, fix: splitRule(rule, lists) }));
   }
   const icmps = rule.get('icmps');
   if (isFilled(icmps) && isFilled(rule.get('toPorts')))
-    problems.push(dropped(icmps, 'one rule cannot have both icmps and toPorts'));
+    problems.push(warnOfDropped(icmps, 'one rule cannot have both icmps and toPorts'));
 }
 
 function splitRule(rule: Field, lists: readonly Field[]): Fix | undefined {
@@ -256,30 +258,31 @@ function splitRule(rule: Field, lists: readonly Field[]): Fix | undefined {
   const shared = rule.entries().filter(({ key }) => !lists.some((list) => list.key === key));
   const edits = lists.slice(1).flatMap((list) => {
     const value = Object.fromEntries([list, ...shared].map((field) => [field.key, field.json()]));
-    return parent ? [remove(list), append(parent, value)] : [];
+    return parent ? [removeField(list), appendItem(parent, value)] : [];
   });
-  return fixOf('Give each kind of peer a rule of its own', ...edits);
+  return makeFix('Give each kind of peer a rule of its own', ...edits);
 }
 
 /** An entry of `toPorts`. */
 function checkEntry(entry: Field, direction: Direction, problems: Problem[]): void {
   const [list, dns, http] = [entry.get('ports'), entry.get('rules', 'dns'), entry.get('rules', 'http')];
   const ports = list.items().filter((item) => !isUnknown(item));
-  if (ports.length > MOST_PORTS) problems.push(rejected(list, `it can have at most ${MOST_PORTS} ports`));
+  if (ports.length > MOST_PORTS) problems.push(rejectField(list, `it can have at most ${MOST_PORTS} ports`));
   const [hasDns, hasHttp] = [dns.items().length > 0, http.items().length > 0];
   if (!hasDns && !hasHttp) return;
-  if (hasDns && hasHttp) problems.push(rejected(http, 'one entry cannot have both DNS and HTTP rules'));
-  else if (hasDns && direction === 'ingress') problems.push(dropped(dns, 'DNS rules are only for egress'));
+  if (hasDns && hasHttp) problems.push(rejectField(http, 'one entry cannot have both DNS and HTTP rules'));
+  else if (hasDns && direction === 'ingress') problems.push(warnOfDropped(dns, 'DNS rules are only for egress'));
   else if (hasDns && list.items().length === 0 && !isUnknown(list))
-    problems.push(dropped(dns, 'DNS rules need a port'));
+    problems.push(warnOfDropped(dns, 'DNS rules need a port'));
   else problems.push(...ports.flatMap((item) => checkFilteredPort(item, hasDns) ?? []));
 }
 
 function checkFilteredPort(item: Field, hasDns: boolean): Problem | undefined {
   const [number, end, protocol] = [item.get('port'), item.get('endPort'), item.get('protocol')];
-  if (number.text() === '0') return dropped(number, 'layer 7 rules need a port other than 0');
-  if (hasDns) return Number(end.text()) > Number(number.text()) ? dropped(end, 'DNS rules take no range') : undefined;
+  if (number.text() === '0') return warnOfDropped(number, 'layer 7 rules need a port other than 0');
+  if (hasDns)
+    return Number(end.text()) > Number(number.text()) ? warnOfDropped(end, 'DNS rules take no range') : undefined;
   if (protocol.text() === 'TCP' || isUnknown(protocol)) return undefined;
-  const fix = fixOf('Set the protocol to TCP', set(protocol, 'TCP'));
-  return dropped(protocol, 'HTTP rules need the protocol TCP, written out', { fix });
+  const fix = makeFix('Set the protocol to TCP', setField(protocol, 'TCP'));
+  return warnOfDropped(protocol, 'HTTP rules need the protocol TCP, written out', { fix });
 }

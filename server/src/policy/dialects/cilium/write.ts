@@ -1,12 +1,12 @@
 import { PortSet } from '../../../kubernetes/ports';
 import { isExpression, type Requirement } from '../../../kubernetes/selector';
-import { append, remove, set, type Edit } from '../../../manifests/edits/edit';
+import { appendItem, removeField, setField, type Edit } from '../../../manifests/edits/edit';
 import type { Field } from '../../../manifests/field';
 import { isLiteral } from '../../../manifests/placeholders';
 import { groupBy, unique } from '../../../util/collections';
 import type { PolicyWriter, Restriction } from '../../dialect';
 import type { Peer, PodsPeer, Policy, PolicyRule } from '../../policy';
-import { specOf, type RuleSpec, type SelectorSpec } from '../../specs';
+import { toSelectorSpec, type RuleSpec, type SelectorSpec } from '../../specs';
 import { isNamespaced, MOST_PORTS } from './keys';
 import { ALL_LOOKUPS, printEntries, printNamespaces, printPeers, printPolicy, printPorts, printRules } from './print';
 import { sortRequirements } from './selectors';
@@ -21,7 +21,9 @@ export const ciliumWriter: PolicyWriter = {
   addPorts,
   filterLookups,
   changePort: (_, { field }, change) => [
-    'port' in change ? set(field.get('port'), String(change.port)) : set(field.get('protocol'), change.protocol),
+    'port' in change
+      ? setField(field.get('port'), String(change.port))
+      : setField(field.get('protocol'), change.protocol),
   ],
   selectPods: (peer, selector) => replaceRequirements(peer, 'pod', selector),
   selectNamespaces(peer, selector) {
@@ -31,10 +33,10 @@ export const ciliumWriter: PolicyWriter = {
   turnIntoNamespaces: (peer) =>
     peer.podSelector && {
       title: 'Ask for these labels on the namespace',
-      edits: replaceRequirements(peer, 'pod', printNamespaces(specOf(peer.podSelector))),
+      edits: replaceRequirements(peer, 'pod', printNamespaces(toSelectorSpec(peer.podSelector))),
     },
-  removePeers: (_, peers) => fieldsOf(peers).map(remove),
-  restrict,
+  removePeers: (_, peers) => listFields(peers).map(removeField),
+  restrict: restrictRule,
 };
 
 function addRule(policy: Policy, rule: RuleSpec): Edit[] {
@@ -42,7 +44,7 @@ function addRule(policy: Policy, rule: RuleSpec): Edit[] {
   const isLocal = isNamespaced(policy.resource);
   // A cluster-wide policy has to name the namespace.
   if (!rulesAt || (!isLocal && !isLiteral(rule.namespace))) return [];
-  return printRules(rule, isLocal).map((value) => append(rulesAt, value));
+  return printRules(rule, isLocal).map((value) => appendItem(rulesAt, value));
 }
 
 function addPorts(rule: PolicyRule, ports: PortSet): Edit[] {
@@ -50,14 +52,14 @@ function addPorts(rule: PolicyRule, ports: PortSet): Edit[] {
   const entries = portsAt.items();
   if (entries.length === 0) return [];
   // A rule with neither peers nor ports would match nothing.
-  if (ports.covers(PortSet.ALL_TCP) && peers.length > 0 && entries.every(isPlain)) return [remove(portsAt)];
+  if (ports.covers(PortSet.ALL_TCP) && peers.length > 0 && entries.every(isPlain)) return [removeField(portsAt)];
   const added = printPorts(ports);
   const roomy = entries.find(
     (entry) => isPlain(entry) && entry.get('ports').items().length + added.length <= MOST_PORTS,
   );
   return roomy
-    ? added.map((port) => append(roomy.get('ports'), port))
-    : printEntries(ports).map((entry) => append(portsAt, entry));
+    ? added.map((port) => appendItem(roomy.get('ports'), port))
+    : printEntries(ports).map((entry) => appendItem(portsAt, entry));
 }
 
 /** DNS rules on an entry would send its other ports to the DNS proxy too. */
@@ -67,8 +69,8 @@ function filterLookups({ ports, portsAt }: PolicyRule): Edit[] {
     const numbers = PortSet.union(listed.map((port) => port.numbers)).intersect(DNS_PORTS);
     if (!entry || numbers.isEmpty) return [];
     return listed.every((port) => port.single && port.numbers.overlaps(DNS_PORTS))
-      ? set(entry.get('rules'), ALL_LOOKUPS)
-      : append(portsAt, { ports: printPorts(numbers), rules: ALL_LOOKUPS });
+      ? setField(entry.get('rules'), ALL_LOOKUPS)
+      : appendItem(portsAt, { ports: printPorts(numbers), rules: ALL_LOOKUPS });
   });
 }
 
@@ -81,54 +83,54 @@ function replaceRequirements({ resource, field }: PodsPeer, part: 'pod' | 'names
   const labels = Object.entries(matchLabels);
   const drop = (list: Field, gone: readonly Requirement[], added: number): Edit[] =>
     gone.length > 0 && gone.length === list.entries().length + list.items().length && added === 0
-      ? [remove(list)]
-      : gone.map((requirement) => remove(requirement.field));
+      ? [removeField(list)]
+      : gone.map((requirement) => removeField(requirement.field));
   const staleLabels = old.filter((each) => !isExpression(each) && !Object.hasOwn(matchLabels, each.field.key));
   return [
     ...drop(labelsAt, staleLabels, labels.length),
     ...drop(expressionsAt, old.filter(isExpression), matchExpressions.length),
-    ...labels.map(([key, value]) => set(labelsAt.get(key), value)),
-    ...matchExpressions.map((expression) => append(expressionsAt, expression)),
+    ...labels.map(([key, value]) => setField(labelsAt.get(key), value)),
+    ...matchExpressions.map((expression) => appendItem(expressionsAt, expression)),
   ];
 }
 
-function restrict(restriction: Restriction): Edit[] {
+function restrictRule(restriction: Restriction): Edit[] {
   const { policy, direction, rule, widePeers, ports, written, replacements } = restriction;
   const rulesAt = policy[direction]?.rulesAt;
   // The new rules would let requests past the filter.
   if (!rulesAt || rule.filters) return [];
   const addRules = (rules: readonly RuleSpec[]): Edit[] => rules.flatMap((each) => addRule(policy, each));
-  const wide = fieldsOf(widePeers);
-  const kept = fieldsOf(rule.peers).filter((field) => !wide.includes(field));
+  const wide = listFields(widePeers);
+  const kept = listFields(rule.peers).filter((field) => !wide.includes(field));
   if (!ports.covers(written) || !rule.portsAt.items().every(isPlain)) {
     const forKept = { [rule.peersAt.key]: kept.map((field) => field.json() ?? null), toPorts: printEntries(ports) };
-    const keeping = kept.length > 0 ? [append(rulesAt, forKept)] : [];
+    const keeping = kept.length > 0 ? [appendItem(rulesAt, forKept)] : [];
     return [...closePorts(restriction, ports), ...keeping, ...addRules(replacements)];
   }
-  if (kept.length > 0) return [...wide.map(remove), ...addRules(replacements)];
+  if (kept.length > 0) return [...wide.map(removeField), ...addRules(replacements)];
   const [first, ...rest] = replacements;
   const [list, another] = first ? printPeers(first, isNamespaced(policy.resource)) : [];
   if (!first || !list || another) {
     // Without any rule, the policy would stop isolating.
     const isLast = !first && rulesAt.items().length === 1;
-    return [isLast ? set(rule.field, {}) : remove(rule.field), ...addRules(replacements)];
+    return [isLast ? setField(rule.field, {}) : removeField(rule.field), ...addRules(replacements)];
   }
   // Rewriting the rule in place keeps the comments on it.
   const [key, items] = list;
-  const moved = rule.peersAt.exists && rule.peersAt.key !== key ? [remove(rule.peersAt)] : [];
+  const moved = rule.peersAt.exists && rule.peersAt.key !== key ? [removeField(rule.peersAt)] : [];
   const narrowed = closePorts(restriction, written.subtract(first.ports));
-  return [...moved, set(rule.field.get(key), items), ...narrowed, ...addRules(rest)];
+  return [...moved, setField(rule.field.get(key), items), ...narrowed, ...addRules(rest)];
 }
 
 function closePorts({ rule: { ports, portsAt }, numbersOf }: Restriction, closed: PortSet): Edit[] {
-  if (ports.length === 0) return [set(portsAt, printEntries(PortSet.ALL.subtract(closed)))];
+  if (ports.length === 0) return [setField(portsAt, printEntries(PortSet.ALL.subtract(closed)))];
   return [...groupBy(ports, ({ field }) => field.parent?.parent?.step).values()].flatMap((listed) => {
     const list = listed[0].field.parent;
     const touched = listed.filter((port) => numbersOf(port).overlaps(closed));
     const rest = printPorts(PortSet.union(touched.map(numbersOf)).subtract(closed));
     if (!list?.parent) return [];
-    if (touched.length === listed.length && rest.length === 0) return [remove(list.parent)];
-    return [...touched.map(({ field }) => remove(field)), ...rest.map((port) => append(list, port))];
+    if (touched.length === listed.length && rest.length === 0) return [removeField(list.parent)];
+    return [...touched.map(({ field }) => removeField(field)), ...rest.map((port) => appendItem(list, port))];
   });
 }
 
@@ -138,6 +140,6 @@ function isPlain(entry: Field): boolean {
 }
 
 /** An entity such as `cluster` is two peers in one place. */
-function fieldsOf(peers: readonly Peer[]): Field[] {
+function listFields(peers: readonly Peer[]): Field[] {
   return unique(peers.map(({ field }) => field));
 }

@@ -15,7 +15,7 @@ import {
   type Subjects,
   type Tier,
 } from '../../policy';
-import { listItems, unplacedPeer, unreadPeer } from '../../unread';
+import { listItems, makeUnplacedPeer, makeUnreadPeer } from '../../unread';
 import { PEERS_KEY } from '../kubernetes/write';
 import { readPorts, readRange, selectPods } from './parts';
 
@@ -44,14 +44,14 @@ export function outlineAntrea(resource: Resource): Policy[] {
     const subjects = (applier.unknown ? [applier] : listItems(applier.get('appliedTo')))
       .filter((field) => !hasAny(field, NOT_PODS))
       .map((field) => readPods(resource, field));
-    return tiersOf(spec.get('tier')).flatMap((tier) =>
+    return listTiers(spec.get('tier')).flatMap((tier) =>
       subjects.map((subject) => ({ resource, name: resource.name, subject, tier, order: -Infinity, ingress, egress })),
     );
   });
 }
 
 /** All of its tiers but one come before AdminNetworkPolicy, and `Pass` skips that as well as them. */
-function tiersOf(tier: Field): Tier[] {
+function listTiers(tier: Field): Tier[] {
   if (tier.unknown) return [ADMIN_TIER, BASELINE_TIER];
   return [tier.text()?.toLowerCase() === 'baseline' ? BASELINE_TIER : ADMIN_TIER];
 }
@@ -63,7 +63,7 @@ function outlineSection(resource: Resource, direction: Direction, fields: readon
     if (field.get('protocols').items().length > 0 && !portsAt.exists) return [];
     const peers = [
       ...(field.unknown ? [field] : listItems(peersAt)).map((peer) => readPeer(resource, peer)),
-      ...listItems(field.get('toServices')).map((service) => unreadPeer(resource, service)),
+      ...listItems(field.get('toServices')).map((service) => makeUnreadPeer(resource, service)),
     ];
     const [action, ports] = [ACTIONS.get(field.get('action').text()), readPorts(portsAt)];
     return (action ? [action] : ANY_ACTION).map((each) => ({ action: each, peers, ports, field, peersAt, portsAt }));
@@ -74,12 +74,12 @@ function outlineSection(resource: Resource, direction: Direction, fields: readon
 
 function readPeer(resource: Resource, field: Field): Peer {
   if (field.get('ipBlock').exists) return readRange(resource, field.get('ipBlock', 'cidr'));
-  if (hasAny(field, NOT_PODS)) return unplacedPeer(resource, field, 'hosts');
+  if (hasAny(field, NOT_PODS)) return makeUnplacedPeer(resource, field, 'hosts');
   // A group may hold pods or addresses.
-  if (!hasAny(field, PODS)) return unreadPeer(resource, field);
+  if (!hasAny(field, PODS)) return makeUnreadPeer(resource, field);
   const pods = { ...readPods(resource, field), field };
   const isNarrower = hasAny(field, ['namespaces', 'serviceAccount']);
-  return isNarrower ? { ...pods, and: [unreadPeer(resource, field)] } : pods;
+  return isNarrower ? { ...pods, and: [makeUnreadPeer(resource, field)] } : pods;
 }
 
 /** A group, a service account or a Service may stand for any pod of its namespace. */

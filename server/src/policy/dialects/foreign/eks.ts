@@ -1,7 +1,7 @@
 /** The kinds of EKS, which are NetworkPolicy and AdminNetworkPolicy with domains among their peers. */
 import type { Resource } from '../../../manifests/resource';
 import { ADMIN_TIER, BASELINE_TIER, DIRECTIONS, type Direction, type Policy, type Section } from '../../policy';
-import { doubtTemplatedPolicy, listItems, putInDoubt, unplacedDomains } from '../../unread';
+import { doubtTemplatedPolicy, listItems, makeUnplacedDomains, putInDoubt } from '../../unread';
 import { readAdminPolicy } from '../admin';
 import { readNetworkPolicy } from '../kubernetes/read';
 
@@ -9,12 +9,12 @@ export function outlineApplicationPolicy(resource: Resource): Policy[] {
   const policy = readNetworkPolicy(resource);
   const spec = resource.root.get('spec');
   if ([...listItems(spec.get('policyTypes')), spec.get('ingress'), spec.get('egress')].some(({ unknown }) => unknown))
-    return [putInDoubt(inBothDirections(policy, true), doubtTemplatedPolicy(resource), ['allow'])];
+    return [putInDoubt(applyInBothDirections(policy, true), doubtTemplatedPolicy(resource), ['allow'])];
   const { egress } = policy;
   const rules = egress?.rules.map((rule) => ({
     ...rule,
     peers: rule.peers.map((peer) =>
-      peer.field.get('domainNames').exists ? unplacedDomains(resource, peer.field) : peer,
+      peer.field.get('domainNames').exists ? makeUnplacedDomains(resource, peer.field) : peer,
     ),
   }));
   return [{ ...policy, egress: egress && rules && { ...egress, rules } }];
@@ -34,12 +34,12 @@ export function outlineClusterPolicy(resource: Resource): Policy[] {
     (rule) => rule.unknown ?? ['action', 'from', 'to'].some((key) => rule.get(key).unknown),
   );
   const outline = isTemplated
-    ? putInDoubt(inBothDirections(policy, false), doubtTemplatedPolicy(resource), ['allow', 'deny', 'pass'])
+    ? putInDoubt(applyInBothDirections(policy, false), doubtTemplatedPolicy(resource), ['allow', 'deny', 'pass'])
     : policy;
   return spec.get('tier').unknown ? [ADMIN_TIER, BASELINE_TIER].map((tier) => ({ ...outline, tier })) : [outline];
 }
 
-function inBothDirections(policy: Policy, isolates: boolean): Policy {
+function applyInBothDirections(policy: Policy, isolates: boolean): Policy {
   const sectionOf = (direction: Direction): Section => {
     return { rules: [], isolates, cause: policy.resource.root.get('spec', direction), rulesAt: undefined };
   };

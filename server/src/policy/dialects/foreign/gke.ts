@@ -1,7 +1,7 @@
 import { DNS_PORTS } from '../../../kubernetes/ports';
 import type { Resource } from '../../../manifests/resource';
 import { DEFAULT_ORDER, DEFAULT_TIER, type Direction, type Policy, type Section } from '../../policy';
-import { blanketRule, listItems, unplacedDomains } from '../../unread';
+import { listItems, makeBlanketRule, makeUnplacedDomains } from '../../unread';
 import { POLICY_TYPE } from '../kubernetes/write';
 import { readPorts, selectPods } from './parts';
 
@@ -19,7 +19,7 @@ export function outlineFqdnPolicy(resource: Resource): Policy[] {
     const isListed = spec.get('policyTypes').texts().includes(POLICY_TYPE[direction]);
     if (direction === 'ingress' && !isListed && !list.exists) return undefined;
     const rules = listItems(list).map((field) => ({
-      ...blanketRule('allow', field, [unplacedDomains(resource, field)]),
+      ...makeBlanketRule('allow', field, [makeUnplacedDomains(resource, field)]),
       ports: readPorts(field.get('ports')),
     }));
     return { rules, isolates: true, cause: list, rulesAt: undefined };
@@ -42,6 +42,6 @@ export function isolateForDomains({ resource, name, subject, order }: Policy): P
   const cause = resource.root.get('spec', 'egress');
   if (!cause.items().some((rule) => rule.get('matches').exists)) return undefined;
   const ports = [{ protocol: undefined, name: undefined, numbers: DNS_PORTS, field: cause }];
-  const egress = { rules: [{ ...blanketRule('pass', cause), ports }], isolates: true, cause, rulesAt: undefined };
+  const egress = { rules: [{ ...makeBlanketRule('pass', cause), ports }], isolates: true, cause, rulesAt: undefined };
   return { resource, name, subject, tier: AFTER_DEFAULT, order, ingress: undefined, egress };
 }

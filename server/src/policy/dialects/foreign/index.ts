@@ -1,7 +1,7 @@
 /** Kinds that JobNet knows of and does not evaluate. Each leaves unknown what it could decide, and nothing else. */
 import type { Field } from '../../../manifests/field';
 import { isLiteral } from '../../../manifests/placeholders';
-import { typeOf, type Resource } from '../../../manifests/resource';
+import { getType, type Resource } from '../../../manifests/resource';
 import type { Dialect, PolicyKind } from '../../dialect';
 import type { Policy, Section } from '../../policy';
 import { doubtPolicy } from '../../unread';
@@ -36,7 +36,7 @@ export const foreign: Dialect = {
   kinds: KINDS,
   schemas: SCHEMAS,
   lower(resource) {
-    const kind = KINDS.find(({ type }) => type === typeOf(resource));
+    const kind = KINDS.find(({ type }) => type === getType(resource));
     return (kind?.outline(resource) ?? []).flatMap((outline) => {
       const isolation = isSubjectKnown(outline) ? kind?.isolate?.(outline) : undefined;
       return isolation ? [doubtOutline(dropIsolation(outline)), isolation] : [doubtOutline(outline)];

@@ -1,7 +1,7 @@
 import type { Field } from '../../../manifests/field';
 import type { Resource } from '../../../manifests/resource';
 import type { Peer, Policy, Tier } from '../../policy';
-import { blanketRule, listItems, unplacedPeer } from '../../unread';
+import { listItems, makeBlanketRule, makeUnplacedPeer } from '../../unread';
 import { readPorts, readRange, selectPods } from './parts';
 
 /** A connection has to pass the firewall whatever any policy allows, and what the firewall allows they still decide. */
@@ -14,7 +14,7 @@ export function outlineEgressFirewall(resource: Resource): Policy[] {
     ? [resource.root.get('metadata', 'name')]
     : listItems(list).filter((field) => field.get('type').text() !== 'Allow');
   const rules = denying.map((field) => ({
-    ...blanketRule('deny', field, [readDestination(resource, field.get('to'))]),
+    ...makeBlanketRule('deny', field, [readDestination(resource, field.get('to'))]),
     ports: readPorts(field.get('ports')),
   }));
   const everyPod = selectPods(resource, resource.root.get('metadata', 'namespace'), resource.namespace);
@@ -32,6 +32,6 @@ export function outlineEgressFirewall(resource: Resource): Policy[] {
 }
 
 function readDestination(resource: Resource, to: Field): Peer {
-  const [outside, range] = [unplacedPeer(resource, to, 'outside hosts'), to.get('cidrSelector')];
+  const [outside, range] = [makeUnplacedPeer(resource, to, 'outside hosts'), to.get('cidrSelector')];
   return range.exists ? { ...outside, and: [readRange(resource, range)] } : outside;
 }

@@ -1,7 +1,7 @@
 /** NetworkPolicies that no file spells out: those that operators create, and the rules that JobNet would write. */
 import type { Value } from '../../../manifests/edits/edit';
 import { Field } from '../../../manifests/field';
-import { derivedNode, type Json } from '../../../manifests/nodes';
+import { deriveNode, type Json } from '../../../manifests/nodes';
 import type { Resource } from '../../../manifests/resource';
 import { DIRECTIONS, type Direction, type Peer, type Policy, type Section } from '../../policy';
 import type { PeerSpec } from '../../specs';
@@ -20,9 +20,9 @@ export interface PolicyDerivation {
 }
 
 /** A policy that an operator creates for a resource. */
-export function derivedPolicy(resource: Resource, derivation: PolicyDerivation): Policy {
+export function derivePolicy(resource: Resource, derivation: PolicyDerivation): Policy {
   const { name, createdBy, cause, spec, userRules } = derivation;
-  const policy = readNetworkPolicy(resource, Field.root(derivedNode(spec, cause.keySpan)));
+  const policy = readNetworkPolicy(resource, Field.root(deriveNode(spec, cause.keySpan)));
   const extend = (direction: Direction): Section | undefined => {
     const [own, rulesAt] = [policy[direction], userRules?.[direction]];
     return own && { ...own, rules: own.rules.concat(rulesAt ? readRules(resource, rulesAt, direction) : []), rulesAt };
@@ -49,6 +49,6 @@ export function printDerived(policy: Policy): Value {
 
 /** The peers as they would be read from a policy beside a resource. */
 export function lowerPeers(specs: readonly PeerSpec[], beside: Resource): readonly Peer[] {
-  const list = Field.root(derivedNode([{ from: specs }], beside.root.span));
+  const list = Field.root(deriveNode([{ from: specs }], beside.root.span));
   return readRules(beside, list, 'ingress').flatMap(({ peers }) => peers);
 }

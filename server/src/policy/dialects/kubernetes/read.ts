@@ -1,7 +1,7 @@
 import { parseCidr } from '../../../kubernetes/cidr';
-import { MAX_PORT, PortSet, protocolOf } from '../../../kubernetes/ports';
+import { getProtocol, MAX_PORT, PortSet } from '../../../kubernetes/ports';
 import { readSelector, type Selector } from '../../../kubernetes/selector';
-import { append } from '../../../manifests/edits/edit';
+import { appendItem } from '../../../manifests/edits/edit';
 import type { Field } from '../../../manifests/field';
 import type { Resource } from '../../../manifests/resource';
 import { isDefined } from '../../../util/collections';
@@ -17,7 +17,7 @@ import {
   type PolicyRule,
   type Section,
 } from '../../policy';
-import { templatedPort, unreadPeer } from '../../unread';
+import { findTemplatedPort, makeUnreadPeer } from '../../unread';
 import { PEERS_KEY, POLICY_TYPE } from './write';
 
 const IMPLIED_INGRESS = 'With no policyTypes, a policy of egress rules restricts ingress too.';
@@ -64,7 +64,7 @@ function readInactive(resource: Resource, spec: Field, direction: Direction): In
     direction,
     section: { rules: readRules(resource, rulesAt, direction), isolates: true, cause: rulesAt, rulesAt },
     types,
-    fix: { title: `Add ${type} to policyTypes`, edits: [append(types, type)] },
+    fix: { title: `Add ${type} to policyTypes`, edits: [appendItem(types, type)] },
   };
 }
 
@@ -73,22 +73,22 @@ function readPeer(resource: Resource, field: Field): Peer {
   if (ipBlock.exists) {
     const [cidr, ...except] = [ipBlock.get('cidr').text() ?? '', ...ipBlock.get('except').texts()].map(parseCidr);
     const isRead = cidr !== undefined && except.every(isDefined);
-    return isRead ? { kind: 'addresses', blocks: [{ cidr, except }], field } : unreadPeer(resource, field);
+    return isRead ? { kind: 'addresses', blocks: [{ cidr, except }], field } : makeUnreadPeer(resource, field);
   }
-  const [namespaces, podSelector] = [selectorAt(field, 'namespaceSelector'), selectorAt(field, 'podSelector')];
-  if (!namespaces && !podSelector) return unreadPeer(resource, field);
+  const [namespaces, podSelector] = [findSelectorAt(field, 'namespaceSelector'), findSelectorAt(field, 'podSelector')];
+  if (!namespaces && !podSelector) return makeUnreadPeer(resource, field);
   return { kind: 'pods', resource, podSelector, scope: namespaces ?? resource.namespace, field };
 }
 
-function selectorAt(peer: Field, key: string): Selector | undefined {
+function findSelectorAt(peer: Field, key: string): Selector | undefined {
   const field = peer.get(key);
   return field.exists ? readSelector(field) : undefined;
 }
 
 function readPort(field: Field): PolicyPort {
   const [port, endPort, protocolText] = [field.get('port'), field.get('endPort'), field.get('protocol').text()];
-  const protocol = protocolOf(protocolText);
-  const templated = templatedPort(field, [field.text(), port.text(), endPort.text(), protocolText]);
+  const protocol = getProtocol(protocolText);
+  const templated = findTemplatedPort(field, [field.text(), port.text(), endPort.text(), protocolText]);
   if (templated) return templated;
   const single = port.exists && !endPort.exists && !field.node?.derived ? port : undefined;
   const [text, name] = [port.text(), port.string()];

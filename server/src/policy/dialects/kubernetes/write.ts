@@ -1,5 +1,13 @@
 import { MAX_PORT, PortSet, PROTOCOLS } from '../../../kubernetes/ports';
-import { append, Commented, remove, rename, set, type Edit, type Value } from '../../../manifests/edits/edit';
+import {
+  appendItem,
+  Commented,
+  removeField,
+  renameKey,
+  setField,
+  type Edit,
+  type Value,
+} from '../../../manifests/edits/edit';
 import type { PolicyWriter, Restriction } from '../../dialect';
 import type { Direction } from '../../policy';
 import { opensAllPorts, replaceDomains, type PolicySpec, type RuleSpec } from '../../specs';
@@ -11,22 +19,27 @@ export const standardWriter: PolicyWriter = {
   print: printPolicy,
   addRule(policy, rule) {
     const rulesAt = policy[rule.direction]?.rulesAt;
-    return rulesAt ? [append(rulesAt, printRule(rule))] : [];
+    return rulesAt ? [appendItem(rulesAt, printRule(rule))] : [];
   },
   addPorts: ({ portsAt }, ports) =>
-    ports.covers(PortSet.ALL_TCP) ? [remove(portsAt)] : printPorts(ports).map((port) => append(portsAt, port)),
+    ports.covers(PortSet.ALL_TCP) ? [removeField(portsAt)] : printPorts(ports).map((port) => appendItem(portsAt, port)),
   changePort: (_, { field }, change) => [
-    'port' in change ? set(field.get('port'), change.port) : set(field.get('protocol'), change.protocol),
+    'port' in change ? setField(field.get('port'), change.port) : setField(field.get('protocol'), change.protocol),
   ],
-  selectPods: ({ podSelector, field }, selector) => [set(podSelector?.field ?? field.get('podSelector'), selector)],
+  selectPods: ({ podSelector, field }, selector) => [
+    setField(podSelector?.field ?? field.get('podSelector'), selector),
+  ],
   selectNamespaces({ field }, selector) {
     const at = field.get('namespaceSelector');
-    return [selector ? set(at, selector) : remove(at)];
+    return [selector ? setField(at, selector) : removeField(at)];
   },
   turnIntoNamespaces: ({ podSelector }) =>
-    podSelector && { title: 'Change to "namespaceSelector"', edits: [rename(podSelector.field, 'namespaceSelector')] },
-  removePeers: (_, peers) => peers.map(({ field }) => remove(field)),
-  restrict,
+    podSelector && {
+      title: 'Change to "namespaceSelector"',
+      edits: [renameKey(podSelector.field, 'namespaceSelector')],
+    },
+  removePeers: (_, peers) => peers.map(({ field }) => removeField(field)),
+  restrict: restrictRule,
 };
 
 export function printPolicy({ name, namespace, annotations, podSelector, directions, rules }: PolicySpec): Value {
@@ -64,33 +77,36 @@ export function printPorts(ports: PortSet): Value[] {
   );
 }
 
-function restrict(restriction: Restriction): Edit[] {
+function restrictRule(restriction: Restriction): Edit[] {
   const { policy, direction, rule, widePeers, ports, written, replacements } = restriction;
   const rulesAt = policy[direction]?.rulesAt;
   if (!rulesAt) return [];
-  const addRules = (rules: readonly RuleSpec[]): Edit[] => rules.map((each) => append(rulesAt, printRule(each)));
+  const addRules = (rules: readonly RuleSpec[]): Edit[] => rules.map((each) => appendItem(rulesAt, printRule(each)));
   const kept = rule.peers.filter((peer) => !widePeers.includes(peer)).map(({ field }) => field.json() ?? null);
   if (!ports.covers(written)) {
     const forKept =
-      kept.length > 0 ? [append(rulesAt, { [PEERS_KEY[direction]]: kept, ports: printPorts(ports) })] : [];
+      kept.length > 0 ? [appendItem(rulesAt, { [PEERS_KEY[direction]]: kept, ports: printPorts(ports) })] : [];
     return [...closePorts(restriction, ports), ...forKept, ...addRules(replacements)];
   }
-  if (kept.length > 0) return [...widePeers.map(({ field }) => remove(field)), ...addRules(replacements)];
+  if (kept.length > 0) return [...widePeers.map(({ field }) => removeField(field)), ...addRules(replacements)];
   const [first, ...rest] = replacements;
-  if (!first) return [remove(rule.field)];
+  if (!first) return [removeField(rule.field)];
   // Rewriting the rule in place keeps the comments on it.
   const peers =
     rule.peers.length === 0
-      ? [set(rule.peersAt, first.peers)]
-      : [...rule.peers.map(({ field }) => remove(field)), ...first.peers.map((peer) => append(rule.peersAt, peer))];
+      ? [setField(rule.peersAt, first.peers)]
+      : [
+          ...rule.peers.map(({ field }) => removeField(field)),
+          ...first.peers.map((peer) => appendItem(rule.peersAt, peer)),
+        ];
   return [...peers, ...closePorts(restriction, written.subtract(first.ports)), ...addRules(rest)];
 }
 
 function closePorts({ rule: { ports, portsAt }, numbersOf }: Restriction, closed: PortSet): Edit[] {
-  if (ports.length === 0) return [set(portsAt, printPorts(PortSet.ALL.subtract(closed)))];
+  if (ports.length === 0) return [setField(portsAt, printPorts(PortSet.ALL.subtract(closed)))];
   return ports.flatMap((port) => {
     const open = numbersOf(port);
     if (!open.overlaps(closed)) return [];
-    return [remove(port.field), ...printPorts(open.subtract(closed)).map((rest) => append(portsAt, rest))];
+    return [removeField(port.field), ...printPorts(open.subtract(closed)).map((rest) => appendItem(portsAt, rest))];
   });
 }

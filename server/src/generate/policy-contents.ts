@@ -1,17 +1,17 @@
 /** Sorts rules into as few policies as will hold them, in an order that does not depend on the files. */
 import { PortSet } from '../kubernetes/ports';
-import { identityOf } from '../manifests/resource';
+import { getIdentity } from '../manifests/resource';
 import type { Endpoint } from '../model/endpoints';
 import type { Demand, FlowKind } from '../model/flows';
 import { DIRECTIONS, type Direction } from '../policy/policy';
 import { compareText, groupBy, unique } from '../util/collections';
 import { confineRule } from './confinement';
 import type { Exclusion } from './narrowing';
-import { selectsAll, withoutRedundancy, type PlacedRule } from './redundancy';
-import { draftRules, subjectOf, type RuleDraft } from './rule-drafts';
+import { selectsAll, withoutRedundancy, type SelectionRule } from './redundancy';
+import { draftRules, getSubject, type RuleDraft } from './rule-drafts';
 import type { SharedModel } from './scope';
-import { selectorsFor, type PodSelection } from './selectors';
-import type { Side } from './surroundings';
+import { chooseSelectors, type PodSelection } from './selectors';
+import type { DemandsByDirection } from './surroundings';
 
 const KIND_ORDER: readonly FlowKind[] = [
   'job',
@@ -29,7 +29,7 @@ const KIND_ORDER: readonly FlowKind[] = [
 ];
 
 /** The contents of one policy. */
-export interface Section {
+export interface PolicyContents {
   readonly selection: PodSelection;
   /** Pods that the selection takes in, and that a promise keeps from these rules. */
   readonly excluded?: readonly Exclusion[];
@@ -37,21 +37,21 @@ export interface Section {
   readonly rules: readonly RuleDraft[];
 }
 
-export function placeRules(side: Side, model: SharedModel): PlacedRule[] {
-  const rules = DIRECTIONS.flatMap((direction) => orderedRules(side[direction], direction, model));
+export function placeRules(side: DemandsByDirection, model: SharedModel): SelectionRule[] {
+  const rules = DIRECTIONS.flatMap((direction) => draftOrderedRules(side[direction], direction, model));
   return withoutRedundancy(
-    rules.flatMap((rule) => selectorsFor(rule.subjects, model).map((selection) => placeOn(selection, rule))),
+    rules.flatMap((rule) => chooseSelectors(rule.subjects, model).map((selection) => placeOn(selection, rule))),
   );
 }
 
 /** Pods that need the same rule may need it for different reasons, and each policy gives only those of its own. */
-function placeOn(selection: PodSelection, rule: RuleDraft): PlacedRule {
+function placeOn(selection: PodSelection, rule: RuleDraft): SelectionRule {
   const selected = new Set<Endpoint>(selection.pods);
-  const flows = rule.flows.filter((flow) => selected.has(subjectOf(flow, rule.direction)));
+  const flows = rule.flows.filter((flow) => selected.has(getSubject(flow, rule.direction)));
   return { selection, rule: { ...rule, flows } };
 }
 
-export function orderedRules(demands: readonly Demand[], direction: Direction, model: SharedModel): RuleDraft[] {
+export function draftOrderedRules(demands: readonly Demand[], direction: Direction, model: SharedModel): RuleDraft[] {
   // Port by port, so that what all the groups of a job need ends up in one policy, whatever else some of them need.
   const byPorts = groupBy(demands.toSorted(compareDemands), ({ ports }) => JSON.stringify(ports));
   const rules = [...byPorts.values()].flatMap((same) => draftRules(same, direction, model));
@@ -62,11 +62,11 @@ export function orderedRules(demands: readonly Demand[], direction: Direction, m
  * @param isolated The pods to isolate in each direction, whether or not they have a rule.
  * @param subjects In the order that their policies get.
  */
-export function sectionsOf(
-  placed: readonly PlacedRule[],
+export function splitIntoPolicies(
+  placed: readonly SelectionRule[],
   isolated: Readonly<Record<Direction, readonly PodSelection[]>>,
   subjects: readonly Endpoint[] = [],
-): Section[] {
+): PolicyContents[] {
   const isolations = DIRECTIONS.flatMap((direction) => {
     const selections = isolated[direction];
     const standIns = selections.filter(({ pods: [{ resource }] }) => !resource);
@@ -82,12 +82,12 @@ export function sectionsOf(
     JSON.stringify([selection.pods[0].namespace, selection.labels]),
   );
   const places = new Map(subjects.map((pods, at) => [pods, at]));
-  const placeOf = ({ selection }: Section): number => places.get(selection.pods[0]) ?? 0;
+  const placeOf = ({ selection }: PolicyContents): number => places.get(selection.pods[0]) ?? 0;
   const sections = [...bySelector.values()].map((members) => ({
     // Several definitions of a job share a selector, and each needs the label.
     selection: { ...members[0].selection, edits: unique(members.flatMap(({ selection }) => selection.edits)) },
     directions: DIRECTIONS.filter((direction) => members.some((member) => member.direction === direction)),
-    rules: merged(members.flatMap(({ rules }) => rules)),
+    rules: mergeRules(members.flatMap(({ rules }) => rules)),
   }));
   return sections.sort((a, b) => placeOf(a) - placeOf(b));
 }
@@ -97,7 +97,7 @@ function isSame(a: PodSelection, b: PodSelection): boolean {
 }
 
 /** Rules for the same peers read best as one. */
-export function merged(rules: readonly RuleDraft[]): RuleDraft[] {
+export function mergeRules(rules: readonly RuleDraft[]): RuleDraft[] {
   return [...groupBy(rules, ({ direction, peers }) => JSON.stringify([direction, peers])).values()].map((same) => ({
     ...same[0],
     ports: PortSet.union(same.map(({ ports }) => ports)),
@@ -109,10 +109,10 @@ export function merged(rules: readonly RuleDraft[]): RuleDraft[] {
 function compareDemands(a: Demand | undefined, b: Demand | undefined): number {
   if (!a || !b) return 0;
   const rankOf = ({ need }: Demand): number => KIND_ORDER.indexOf(need.kind);
-  return rankOf(a) - rankOf(b) || compareText(ownerKey(a), ownerKey(b));
+  return rankOf(a) - rankOf(b) || compareText(makeOwnerKey(a), makeOwnerKey(b));
 }
 
 /** The groups of one resource keep the order of its manifest. */
-function ownerKey({ from, to }: Demand): string {
-  return [from, to].map((end) => (end.kind === 'pods' && end.resource ? identityOf(end.resource) : end.id)).join(' ');
+function makeOwnerKey({ from, to }: Demand): string {
+  return [from, to].map((end) => (end.kind === 'pods' && end.resource ? getIdentity(end.resource) : end.id)).join(' ');
 }

@@ -2,11 +2,11 @@ import type { Doubt } from '../../manifests/doubt';
 import { placeKey } from '../../manifests/source-file';
 import type { Gap } from '../../model/gaps';
 import { compareText, groupBy, isSameList, unique, uniqueBy } from '../../util/collections';
-import { listed, plural } from '../../util/words';
+import { formatList, pluralise } from '../../util/words';
 import type { Environment, RuleReport } from '../environment';
-import type { Omission } from './part';
+import type { BuildGap } from './part';
 
-/** It names no omission, so it stays true while they come and go. */
+/** It names no gap, so it stays true while they come and go. */
 const INCOMPLETE: Doubt = {
   cause: 'Its environment is incomplete, and what is left out may settle this.',
   remedy: 'Mend or render the rest.',
@@ -15,12 +15,12 @@ const INCOMPLETE: Doubt = {
 /** Fewer places with one cause are each worth a line. */
 const FEWEST_TO_SHARE = 3;
 
-type Named = Omission & { readonly environment: string };
+type NamedBuildGap = BuildGap & { readonly environment: string };
 type Some<T> = readonly [T, ...T[]];
 
 /** What each environment lacks. */
-export class Omissions {
-  private byEnvironment: ReadonlyMap<Environment, readonly Omission[]> = new Map();
+export class BuildGaps {
+  private byEnvironment: ReadonlyMap<Environment, readonly BuildGap[]> = new Map();
   private readonly gapNamespaces = new WeakMap<Environment, readonly (string | undefined)[]>();
   private notes: ReadonlyMap<string, readonly RuleReport[]> = new Map();
 
@@ -31,37 +31,37 @@ export class Omissions {
   ) {}
 
   /** What could not be built shows no ties, so any of it may be what the loose environment misses. */
-  update(byEnvironment: ReadonlyMap<Environment, readonly Omission[]>, loose: Environment): void {
+  update(byEnvironment: ReadonlyMap<Environment, readonly BuildGap[]>, loose: Environment): void {
     const [before, all] = [this.byEnvironment, [...byEnvironment.values()].flat()];
     const isSame = [...byEnvironment].every(([environment, own]) => isSameList(own, before.get(environment) ?? []));
     this.byEnvironment = byEnvironment;
     if (isSame && all.length === [...before.values()].flat().length) return;
     for (const [environment, own] of byEnvironment) this.setGaps(environment, environment === loose ? all : own);
-    const noted = this.named().filter(
+    const noted = this.listNamed().filter(
       ({ at, kind }) => kind !== 'pending' && kind !== 'optional' && !this.isExcluded(at.file.path),
     );
-    const notes = groupBy(groupByCause(noted).map(noteOn), ({ report }) => report.at.file.path);
+    const notes = groupBy(groupByCause(noted).map(reportGaps), ({ report }) => report.at.file.path);
     for (const path of [...this.notes.keys(), ...notes.keys()]) this.onChange(path);
     this.notes = notes;
   }
 
-  /** Equal texts stand for the same omission. */
-  descriptions(): string[] {
-    return this.named().map(({ environment, at, cause }) => `${environment} ${at.file.path} ${cause}`);
+  /** Equal texts stand for the same gap. */
+  listDescriptions(): string[] {
+    return this.listNamed().map(({ environment, at, cause }) => `${environment} ${at.file.path} ${cause}`);
   }
 
   /** One for each cause, however many environments it leaves incomplete. */
-  reportsIn(path: string): readonly RuleReport[] {
+  listReportsIn(path: string): readonly RuleReport[] {
     return this.notes.get(path) ?? [];
   }
 
-  private named(): Named[] {
+  private listNamed(): NamedBuildGap[] {
     return [...this.byEnvironment].flatMap(([{ name }, own]) => own.map((each) => ({ ...each, environment: name })));
   }
 
   /** Every finding that rests on absence depends on the gaps, so they change only when their namespaces do. */
-  private setGaps(environment: Environment, omissions: readonly Omission[]): void {
-    const gaps = uniqueBy(omissions, ({ namespace }) => namespace ?? '').map(({ at, namespace }): Gap => ({
+  private setGaps(environment: Environment, buildGaps: readonly BuildGap[]): void {
+    const gaps = uniqueBy(buildGaps, ({ namespace }) => namespace ?? '').map(({ at, namespace }): Gap => ({
       ...INCOMPLETE,
       at,
       namespace,
@@ -74,29 +74,29 @@ export class Omissions {
 }
 
 /**
- * The omissions that get one line together, in the order of their places: those with one cause, all that is remote, and
+ * The gaps that get one line together, in the order of their places: those with one cause, all that is remote, and
  * the failures of a file that has been moved away from what it lists.
  */
-export function groupByCause<T extends Pick<Omission, 'at' | 'kind' | 'cause'>>(omissions: readonly T[]): Some<T>[] {
+export function groupByCause<T extends Pick<BuildGap, 'at' | 'kind' | 'cause'>>(buildGaps: readonly T[]): Some<T>[] {
   const groups: Some<T>[] = [];
-  const takeShared = (all: readonly T[], keyOf: (omission: T) => string): T[] =>
+  const takeShared = (all: readonly T[], keyOf: (buildGap: T) => string): T[] =>
     [...groupBy(all, keyOf).values()].flatMap((same) => {
       if (new Set(same.map(({ at }) => placeKey(at))).size < FEWEST_TO_SHARE) return same;
       groups.push(same);
       return [];
     });
-  const inOrder = omissions.toSorted((a, b) => compareText(a.at.file.path, b.at.file.path) || a.at.start - b.at.start);
+  const inOrder = buildGaps.toSorted((a, b) => compareText(a.at.file.path, b.at.file.path) || a.at.start - b.at.start);
   const unshared = takeShared(inOrder, ({ kind, cause }) => (kind === 'remote' ? '' : cause));
   const rest = takeShared(unshared, ({ at, kind }) => (kind === 'failed' ? at.file.path : placeKey(at)));
   return [...groups, ...groupBy(rest, ({ at, cause }) => `${placeKey(at)} ${cause}`).values()];
 }
 
-function noteOn(same: Some<Named>): RuleReport {
+function reportGaps(same: Some<NamedBuildGap>): RuleReport {
   const [{ at, cause }] = same;
   const names = unique(same.map(({ environment }) => environment)).sort(compareText);
-  const subject = names.length > 1 ? `Environments ${listed(names)} are` : `Environment ${listed(names)} is`;
+  const subject = names.length > 1 ? `Environments ${formatList(names)} are` : `Environment ${formatList(names)} is`;
   const others = uniqueBy(same, (each) => placeKey(each.at)).slice(1);
-  const more = others.length > 0 ? ` The same goes for ${plural(others.length, 'other place')}.` : '';
+  const more = others.length > 0 ? ` The same goes for ${pluralise(others.length, 'other place')}.` : '';
   const message = `${subject} incomplete: ${cause.replace(/\.$/, '')}.${more}`;
   const related = others.map((each) => ({ at: each.at, message: 'This is left out too.' }));
   return { rule: 'input-skipped', report: { severity: 'info', at, message, related, about: cause } };

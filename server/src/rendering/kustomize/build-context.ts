@@ -3,7 +3,7 @@ import type { Inputs } from '../inputs';
 import type { BuildObject } from './objects';
 
 /** What a kustomization has gathered so far. A component works on that of the kustomization that names it. */
-export interface Gathered {
+export interface GatheredObjects {
   objects: BuildObject[];
   readonly configurations: Set<Field>;
   /** By name: the object that each entry of `vars` reads from, once the build has given it its last name. */
@@ -11,10 +11,10 @@ export interface Gathered {
 }
 
 /** What the steps of one kustomization work with. */
-export interface Scope {
+export interface BuildContext {
   readonly folder: string;
   /** The `namespace` of this kustomization, or else of the nearest one that builds on it. */
   readonly namespace: string | undefined;
-  readonly gathered: Gathered;
+  readonly gathered: GatheredObjects;
   readonly inputs: Inputs;
 }

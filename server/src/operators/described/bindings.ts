@@ -1,13 +1,13 @@
 /** Gives the paths and references of a description their values in one resource. */
 import type { PortValue } from '../../config/operator-values';
-import { isWord, substitute, type Word } from '../../config/references';
+import { isWord, substituteReferences, type ReferenceWord } from '../../config/references';
 import type { LabelMap } from '../../kubernetes/labels';
 import { isPort } from '../../kubernetes/ports';
 import type { Field, Read, Unknown } from '../../manifests/field';
 import { ANY, HASH, INDEX, NONZERO, TIME } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
 import { parsePortList } from '../frameworks/port-lists';
-import { flagField, stepsOf, takeStep, unknownAt, type PathStep } from './paths';
+import { findFlagField, findUnknownAt, parseSteps, takeStep, type PathStep } from './paths';
 
 /** What is known of the pod group that a scope is for. */
 interface GroupFacts {
@@ -20,22 +20,22 @@ interface GroupFacts {
 
 const RUN_TIME_WORDS = { index: INDEX, nonzero: NONZERO, time: TIME, hash: HASH, any: ANY };
 
-export class Scope {
+export class Bindings {
   constructor(
     readonly resource: Resource,
     private readonly group: GroupFacts = {},
   ) {}
 
-  with(facts: GroupFacts): Scope {
-    return new Scope(this.resource, { ...this.group, ...facts });
+  with(facts: GroupFacts): Bindings {
+    return new Bindings(this.resource, { ...this.group, ...facts });
   }
 
   /** Of paths with `|` between them, the first that holds a value, else the first that a template may fill in. */
   field(path: string): Field {
-    if (!path.includes('|')) return this.follow(stepsOf(path));
+    if (!path.includes('|')) return this.follow(parseSteps(path));
     const fields = this.fields(path.split('|'));
     const chosen = fields.find((field) => field.text() !== undefined) ?? fields.find((field) => field.exists);
-    return chosen ?? fields.find(unknownAt) ?? this.field(path.slice(0, path.indexOf('|')));
+    return chosen ?? fields.find(findUnknownAt) ?? this.field(path.slice(0, path.indexOf('|')));
   }
 
   fields(paths: string | readonly string[] = []): Field[] {
@@ -44,7 +44,7 @@ export class Scope {
 
   /** Undefined when it refers to a field that is not set. */
   text(text: string): string | undefined {
-    return substitute(text, (name) => (isWord(name) ? this.word(name) : this.field(name).text()));
+    return substituteReferences(text, (name) => (isWord(name) ? this.word(name) : this.field(name).text()));
   }
 
   /** Leaves out the labels whose value refers to a field that is not set. */
@@ -68,17 +68,17 @@ export class Scope {
   /** As `text`, but unknown if a template fills in a field that it refers to. */
   read(text: string): Read<string> {
     const unknowns: Unknown[] = [];
-    const result = substitute(text, (name) => {
+    const result = substituteReferences(text, (name) => {
       if (isWord(name)) return this.word(name);
       const field = this.field(name);
-      const unknown = unknownAt(field);
+      const unknown = findUnknownAt(field);
       if (unknown) unknowns.push(unknown);
       return field.text();
     });
     return unknowns[0] ?? result;
   }
 
-  word(word: Word): string | undefined {
+  word(word: ReferenceWord): string | undefined {
     if (word === 'name' || word === 'namespace' || word === 'version') return this.resource[word];
     if (word === 'ordinal') return this.group.isReplicated === false ? '0' : INDEX;
     return word === 'role' ? this.group.role : RUN_TIME_WORDS[word];
@@ -88,7 +88,7 @@ export class Scope {
     const { item, template } = this.group;
     const [first = '', second] = steps;
     if (first === 'flag' && template && typeof second === 'string') {
-      const flag = flagField(template.get('spec', 'containers').items(), second);
+      const flag = findFlagField(template.get('spec', 'containers').items(), second);
       if (flag) return flag;
     }
     const start = (first === 'item' && item) || (first === 'pod' && template?.get('spec'));

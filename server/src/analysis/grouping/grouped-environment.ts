@@ -3,11 +3,11 @@ import { groupBy, isSameList, unique } from '../../util/collections';
 import type { Steps } from '../../util/steps';
 import type { Environment } from '../environment';
 import type { Join, LooseIndex } from './joins';
-import type { Omission, Part } from './part';
+import type { BuildGap, Part } from './part';
 import type { Plan } from './plans';
 
-/** An omission of one environment. */
-export interface PlacedOmission extends Omission {
+/** An gap of one environment. */
+export interface PlacedBuildGap extends BuildGap {
   /** The paths that the build looked up. */
   readonly inputs: Iterable<string>;
   /** Such as `the Flux Kustomization "apps"`, where an entry point deploys it. */
@@ -20,12 +20,12 @@ const UNBUILT_STRAY = {
   remedy: 'Have a cluster deploy it',
 } as const;
 
-const strays = new WeakMap<Omission, Omission>();
+const strays = new WeakMap<BuildGap, BuildGap>();
 
 /** An environment, and what it has been given. */
-export class Member {
+export class GroupedEnvironment {
   parts: readonly Part[] = [];
-  omissions: readonly Omission[] = [];
+  buildGaps: readonly BuildGap[] = [];
   join: Join | undefined;
   /** The objects that it has of each plain file. */
   readonly plain = new Map<string, readonly Resource[]>();
@@ -45,21 +45,21 @@ export class Member {
     const [before, parts] = [this.parts, unique(plan.layers.map(({ part }) => part))];
     const isSame = isSameList(before, parts) && plan.policyFolders?.join() === this.plan.policyFolders?.join();
     this.plan = plan;
-    this.omissions = [...plan.omissions, ...parts.flatMap(({ omissions }) => omissions)];
-    if (plan.doubt) this.omissions = this.omissions.map(asStray);
+    this.buildGaps = [...plan.buildGaps, ...parts.flatMap(({ buildGaps }) => buildGaps)];
+    if (plan.doubt) this.buildGaps = this.buildGaps.map(asStray);
     if (isSame) return;
-    const [supplied, keys] = [new Set(before), new Set(parts.map(sourceOf))];
-    for (const part of before) if (!keys.has(sourceOf(part))) yield* this.environment.supply(sourceOf(part), []);
-    for (const part of parts) if (!supplied.has(part)) yield* this.environment.supply(sourceOf(part), part.resources);
+    const [supplied, keys] = [new Set(before), new Set(parts.map(getSource))];
+    for (const part of before) if (!keys.has(getSource(part))) yield* this.environment.supply(getSource(part), []);
+    for (const part of parts) if (!supplied.has(part)) yield* this.environment.supply(getSource(part), part.resources);
     [this.parts, this.join] = [parts, undefined];
   }
 
-  placeOmissions(): PlacedOmission[] {
-    const owners = new Map(this.parts.flatMap((part) => part.omissions.map(({ at }) => [at, part])));
-    return this.omissions.map((omission) => {
-      const part = owners.get(omission.at);
+  placeBuildGaps(): PlacedBuildGap[] {
+    const owners = new Map(this.parts.flatMap((part) => part.buildGaps.map(({ at }) => [at, part])));
+    return this.buildGaps.map((buildGap) => {
+      const part = owners.get(buildGap.at);
       return {
-        ...omission,
+        ...buildGap,
         inputs: [...(part?.inputs.read.keys() ?? [])],
         entryPoint: part?.recipe.basis && part.recipe.title,
       };
@@ -92,14 +92,14 @@ export class Member {
 }
 
 /** Differs from the path of any file, which is the source of that file's plain manifests. */
-function sourceOf({ recipe }: Part): string {
+function getSource({ recipe }: Part): string {
   return `part ${recipe.key}`;
 }
 
 /** It was written to be built by a cluster, so why it fails by itself is of no interest, and fails no run. */
-function asStray(omission: Omission): Omission {
-  if (omission.kind === 'pending' || omission.kind === 'optional' || omission.kind === 'secret') return omission;
-  const stray = strays.get(omission) ?? { ...omission, ...UNBUILT_STRAY };
-  strays.set(omission, stray);
+function asStray(buildGap: BuildGap): BuildGap {
+  if (buildGap.kind === 'pending' || buildGap.kind === 'optional' || buildGap.kind === 'secret') return buildGap;
+  const stray = strays.get(buildGap) ?? { ...buildGap, ...UNBUILT_STRAY };
+  strays.set(buildGap, stray);
   return stray;
 }
