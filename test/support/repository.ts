@@ -3,7 +3,7 @@ import { cpSync } from 'node:fs';
 import { devNull } from 'node:os';
 import { exampleFolder } from '../../scripts/lib/paths.mjs';
 
-const GIT_SETTINGS = {
+export const GIT_SETTINGS = {
   GIT_CONFIG_GLOBAL: devNull,
   GIT_AUTHOR_NAME: 'Test',
   GIT_AUTHOR_EMAIL: 'test@example.com',
