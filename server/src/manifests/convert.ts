@@ -4,6 +4,7 @@ import { checkNesting, type ValueBudget } from './limits';
 import type { Entry, ListNode, MapNode, Node, ScalarNode } from './nodes';
 import { resolvePlain } from './scalars';
 import type { Span } from './source-file';
+import { NO_BREAK_SPACE_FAULT } from './syntax';
 import type { Template } from './templates';
 
 export interface SyntaxFault {
@@ -102,6 +103,9 @@ export class Converter {
       lastEnd = (value.alias ?? value).end;
       if (key.kind !== 'scalar' || key.value === null) {
         this.error ??= { at, message: 'A key must be text' };
+      } else if (file.text[key.start] === '\u00a0') {
+        // YAML takes such indentation for part of the key, which would silently leave the field above it empty.
+        this.error ??= { at, message: NO_BREAK_SPACE_FAULT };
       } else if (name === '<<' && file.text[key.start] === '<') {
         this.merge(value, entries);
       } else {

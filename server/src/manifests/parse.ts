@@ -123,7 +123,7 @@ export function parseFully(span: Span, text: string, budget: ValueBudget, templa
   const { contents, error: fault } = parseYaml(text);
   const converter = new Converter(span, budget, template);
   const root = contents ? converter.convert(contents) : undefined;
-  const error = fault ? { at: converter.getSpan(fault.pos), message: describeFault(fault) } : converter.error;
+  const error = fault ? { at: converter.getSpan(fault.pos), message: describeFault(fault, text) } : converter.error;
   budget.spend(error ? BROKEN_DOCUMENT_COST : DOCUMENT_COST);
   return { span, root, error, incomplete: error !== undefined, duplicates: converter.duplicates };
 }

@@ -22,8 +22,8 @@ import { findLineStart, type Span } from './source-file';
 /** Both are far within the limits, so that only the full parser has to enforce those. */
 const [MOST_CHARACTERS, MOST_DEPTH] = [200_000, 50];
 
-/** Explicit keys, indented document markers, tabs, and characters that parsers treat differently. */
-const UNUSUAL = /(^|[\s[{,])\?| ---\s|\r(?!\n)|[^\n\r\x20-\x7e\xa0-\u2027\u202a-\ufefe]/;
+/** Explicit keys, indented document markers, tabs, no-break spaces, and characters that parsers treat differently. */
+const UNUSUAL = /(^|[\s[{,])\?| ---\s|\r(?!\n)|[^\n\r\x20-\x7e\xa1-\u2027\u202a-\ufefe]/;
 /** The plain form alone: parsers differ on the blank lines of the others. */
 const LITERAL_HEADER = /^[^#]* \|-?\r?\n$/;
 const CLOSING_BRACKET = /(?:[\s,]|#[^\n]*\n)*[\]}]/y;

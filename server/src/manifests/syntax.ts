@@ -1,6 +1,7 @@
 /** Runs the `yaml` library within limits, and with the leniency of kubectl's parser. */
 import { Composer, CST, Lexer, Parser, type ParsedNode, type YAMLError } from 'yaml';
 import { checkNesting, LimitExceeded, LIMITS } from './limits';
+import { lineEnd, lineStart } from './source-file';
 
 export interface SyntaxTree {
   readonly contents: ParsedNode | null;
@@ -19,6 +20,11 @@ const TOLERATED = /^(Comments must be separated|Invalid escape sequence \\')/;
 /** Where the messages of the library quote the text. */
 const QUOTATION =
   /(?<=\S): .*|(?<=^(?:Invalid escape sequence|Unsupported YAML version|Unknown directive)) .*|, so .*/s;
+
+export const NO_BREAK_SPACE_FAULT = 'This line has a no-break space (U+00A0) where YAML needs a plain space';
+
+/** In a line's indentation or after its key. Text that is copied from a web page often has one, and it is invisible. */
+const STRAY_NO_BREAK_SPACE = /^[ -]{0,200}(?:[\w./-]{1,253}:)?\u00a0/;
 
 /** Each repair parses the document again, so their total length is bounded. */
 const REPAIR_CHARACTERS = 2_000_000;
@@ -39,7 +45,8 @@ export function parseYaml(text: string): SyntaxTree {
 }
 
 /** It never quotes the text, which may be a password that lacks its quotes. */
-export function describeFault({ message }: YAMLError): string {
+export function describeFault({ message, pos: [at] }: YAMLError, text: string): string {
+  if (STRAY_NO_BREAK_SPACE.test(text.slice(lineStart(text, at), lineEnd(text, at)))) return NO_BREAK_SPACE_FAULT;
   if (message.endsWith('tag has no suffix')) return 'The tag has no suffix';
   if (message.startsWith('Plain value cannot start with'))
     return 'A value that starts with this character needs quotes';

@@ -117,6 +117,19 @@ describe('broken documents', () => {
     expect(summary(`${text}\n---\n${pod('b')}`)).toEqual(['Pod/ml/a incomplete', 'Pod/ml/b', 'syntax']);
   });
 
+  test.each([
+    ['as indentation', 'spec:\n\u00a0\u00a0hostNetwork: true\n'],
+    ['after a key', 'spec:\u00a0{}\nstatus: {}\n'],
+    ['after a dash', 'spec:\n  containers:\n    - name: a\n    -\u00a0name: b\n'],
+  ])('a no-break space %s is named', (_, rest) => {
+    expect(read(pod('a') + rest).problems).toMatchObject([{ message: expect.stringContaining('no-break space') }]);
+  });
+
+  test('a no-break space inside a value or a comment is no fault', () => {
+    const text = `${pod('a')}# a:\u00a0b\ndata:\n  a: 5\u00a0GB\n  b: |\n    \u00a0c: d\n  "\u00a0e": f\n`;
+    expect(summary(text)).toEqual(['Pod/ml/a']);
+  });
+
   test('a merge conflict is named', () => {
     const [problem] = read(`${pod('a')}<<<<<<< HEAD\na: 1\n=======\na: 2\n>>>>>>> topic\n`).problems;
     expect(problem!.message).toContain('merge conflict');
