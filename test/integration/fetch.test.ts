@@ -51,7 +51,7 @@ describeWithPrograms('a git repository', ['git'], () => {
     }
   });
 
-  test.for(['', 'HEAD', 'main', '>=1.0.0, <2'])(
+  test.for(['', 'HEAD', 'main', '>=1.0.0, <2', '^1.2, !=1.11.0'])(
     'follows "%s" on each fetch, and survives an outage',
     async (version) => {
       const { server, git } = await start();

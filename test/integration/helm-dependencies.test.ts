@@ -176,8 +176,8 @@ describeWithPrograms('the capabilities of the cluster', ['helm'], () => {
 describeWithPrograms('a version range', ['helm'], () => {
   const ranges =
     `1.x.x;1.2.X;1;*;1.2.3;v1.2.3;=1.2;^1.2.4;^0.2;^0;~1.2.0;~1;~>1.1;>1.2;>1.2.2;>=1.2, <2;<=1.2;<1.2;!=1.2.3
-    ;1.0 - 1.2;0.x || 2.x;>= 1.0.0-0;>1.2.3-rc.2`.split(/\s*;/);
-  const versions = ['0.2.5', '0.3.0', '1.2.3', '1.2.3-rc.10', '1.3.0+build', '2.0.0'];
+    ;1.0 - 1.2;0.x || 2.x;>= 1.0.0-0;>1.2.3-rc.2;=>1.2;>=1, !=1.2.x;^1.0.0-0;2024.01.x`.split(/\s*;/);
+  const versions = ['0.2.5', '0.3.0', '1.2.3', '1.2.3-rc.10', '1.3.0+build', '2.0.0', 'v1.2', '1', '2024.01.05'];
 
   test('fits the versions that it fits in Helm', async () => {
     const pairs = ranges.flatMap((range) => versions.map((version) => ({ range, version })));

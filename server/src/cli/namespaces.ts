@@ -1,3 +1,4 @@
+import escapeRegExp from 'escape-string-regexp';
 import type { Pods } from '../model/endpoints';
 import { findClosestTypo } from '../util/words';
 import type { Input } from './input';
@@ -22,7 +23,7 @@ export function checkNamespaceOf({ id, namespace, namespaceLabels }: Pods, { wor
     ]),
   ]);
   if (existing.has(namespace)) return;
-  const word = new RegExp(`(?<![\\w-])${namespace.replace(/\W/g, '\\$&')}(?![\\w-])`);
+  const word = new RegExp(`(?<![\\w-])${escapeRegExp(namespace)}(?![\\w-])`);
   const isMentioned = workspace.listPaths().some((path) => word.test(workspace.file(path)?.text ?? ''));
   const meant = isMentioned ? undefined : findSlip(namespace, [...existing]);
   if (meant !== undefined) {

@@ -1,3 +1,5 @@
+import escapeRegExp from 'escape-string-regexp';
+
 /**
  * Text that is only known at run time holds a placeholder, as in `etl-‹random›`. Equal texts stand for the same
  * value, so a policy that an operator derives from a generated name still selects the pods with that name. No valid
@@ -67,8 +69,6 @@ function fits(literal: string, text: string): boolean {
   const parts = text.split(/(‹[^›]*›)/);
   // Many open placeholders would make the expression backtrack for long, and could match almost anything anyway.
   if (parts.length > 9) return literal.startsWith(parts[0] ?? '');
-  const pattern = parts.map((part) =>
-    isLiteral(part) ? part.replace(/[^\w-]/g, '\\$&') : (PATTERNS.get(part) ?? '.*'),
-  );
+  const pattern = parts.map((part) => (isLiteral(part) ? escapeRegExp(part) : (PATTERNS.get(part) ?? '.*')));
   return new RegExp(`^${pattern.join('')}$`).test(literal);
 }

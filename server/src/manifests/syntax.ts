@@ -1,7 +1,7 @@
 /** Runs the `yaml` library within limits, and with the leniency of kubectl's parser. */
 import { Composer, CST, Lexer, Parser, type ParsedNode, type YAMLError } from 'yaml';
 import { checkNesting, LimitExceeded, LIMITS } from './limits';
-import { lineEnd, lineStart } from './source-file';
+import { findLineEnd, findLineStart } from './source-file';
 
 export interface SyntaxTree {
   readonly contents: ParsedNode | null;
@@ -46,7 +46,8 @@ export function parseYaml(text: string): SyntaxTree {
 
 /** It never quotes the text, which may be a password that lacks its quotes. */
 export function describeFault({ message, pos: [at] }: YAMLError, text: string): string {
-  if (STRAY_NO_BREAK_SPACE.test(text.slice(lineStart(text, at), lineEnd(text, at)))) return NO_BREAK_SPACE_FAULT;
+  if (STRAY_NO_BREAK_SPACE.test(text.slice(findLineStart(text, at), findLineEnd(text, at))))
+    return NO_BREAK_SPACE_FAULT;
   if (message.endsWith('tag has no suffix')) return 'The tag has no suffix';
   if (message.startsWith('Plain value cannot start with'))
     return 'A value that starts with this character needs quotes';

@@ -1,5 +1,4 @@
 /** Says where a span lies by objects, keys and values, so that no change of layout changes the answer. */
-import { createHash } from 'node:crypto';
 import { getText, listDocumentSpans } from '../../manifests/documents';
 import { runWithinLimits } from '../../manifests/limits';
 import { findEntry, type Entry, type Node } from '../../manifests/nodes';
@@ -7,6 +6,7 @@ import { parseSpan } from '../../manifests/parse';
 import { getShownLines } from '../../manifests/secrets/shown-text';
 import { findLineStart, type SourceFile, type Span } from '../../manifests/source-file';
 import { compareText } from '../../util/collections';
+import { sha256 } from '../../util/digest';
 import { HIDDEN } from '../../util/url-credentials';
 
 export interface FindingAddress {
@@ -39,7 +39,7 @@ export class FindingAddresses {
 
 /** 48 bits tell apart the few values that one field ever has, and keep a line short. */
 export function makeDigest(value: unknown, length = 12): string {
-  return createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, length);
+  return sha256(JSON.stringify(value)).slice(0, length);
 }
 
 function descendToAddress(root: Node, offset: number, takesSpec: boolean): FindingAddress {

@@ -1,4 +1,5 @@
 /** Turns the description of an operator into a system. Teams write one in `.jobnet.yaml`, and so do simple built-in systems. */
+import escapeRegExp from 'escape-string-regexp';
 import type { Description } from '../../config/operators';
 import { PortSet } from '../../kubernetes/ports';
 import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
@@ -76,7 +77,7 @@ export function defineAdapter(system: SystemIdentity, description: Description):
 
 /** With no text, it matches nothing. */
 function makeImagePattern(text: string | undefined): RegExp {
-  return new RegExp(text?.replace(/\W/g, '\\$&') ?? '(?!)');
+  return new RegExp(text === undefined ? '(?!)' : escapeRegExp(text));
 }
 
 /** Either the resource is half written, or the description has the wrong paths. */

@@ -5,6 +5,9 @@ import type { CredentialCache } from './login';
 import type { LoginConsole } from './login-program';
 import type { Transport } from './transport';
 
+/** For `pMap`, so that many requests do not flood the API server. */
+export const FEW_AT_ONCE = { concurrency: 6 };
+
 const DEFAULT_TIMEOUT_SECONDS = 30;
 const MOST_ATTEMPTS = 5;
 const MOST_RESTARTS = 3;

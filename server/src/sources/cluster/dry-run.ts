@@ -1,9 +1,9 @@
+import pMap from 'p-map';
 import { isNamespaceName } from '../../analysis/cluster-interest';
 import type { Answer, Complaint, Submission } from '../../features/cluster/validation';
 import { isLiteral } from '../../manifests/placeholders';
 import { getType, type Resource } from '../../manifests/resource';
-import { mapInParallel } from '../../util/parallel';
-import { withApi, type Api, type ApiOptions, type Reply, type Status } from './api';
+import { FEW_AT_ONCE, withApi, type Api, type ApiOptions, type Reply, type Status } from './api';
 import { collectionPath, Discovery } from './discovery';
 
 /** What the server sets, and refuses in an object that is to be created. */
@@ -13,10 +13,14 @@ const BOOKKEEPING = ['resourceVersion', 'uid', 'managedFields'];
 export function dryRun(submissions: readonly Submission[], options: ApiOptions): Promise<Answer[]> {
   return withApi(options, async (api) => {
     const discovery = await Discovery.of(api);
-    return mapInParallel(submissions, async (submission) => ({
-      submission,
-      ...(await submit(submission.policy, api, discovery)),
-    }));
+    return pMap(
+      submissions,
+      async (submission) => ({
+        submission,
+        ...(await submit(submission.policy, api, discovery)),
+      }),
+      FEW_AT_ONCE,
+    );
   });
 }
 

@@ -1,3 +1,4 @@
+import pMap from 'p-map';
 import { isNamespaceName, type Interest } from '../../analysis/cluster-interest';
 import type { LiveObject, Snapshot, Unread } from '../../analysis/live/snapshot';
 import { trimObject } from '../../analysis/live/trim';
@@ -8,9 +9,8 @@ import { listSystemsFor } from '../../operators/systems';
 import { findPolicyKind, listAliases, LIVE_TYPES } from '../../policy/dialects';
 import type { ServedName } from '../../policy/syntax';
 import { groupBy, unique, uniqueBy } from '../../util/collections';
-import { mapInParallel } from '../../util/parallel';
 import { formatList } from '../../util/words';
-import { withApi, type Api, type ApiOptions } from './api';
+import { FEW_AT_ONCE, withApi, type Api, type ApiOptions } from './api';
 import { collectionPath, Discovery, splitType, type Found, type Served } from './discovery';
 
 /** All that is ever listed. */
@@ -48,10 +48,14 @@ export function readCluster(interest: Interest, options: ApiOptions): Promise<Sn
       const places = served !== 'unavailable' && served.isNamespaced ? namespaces.filter(isNamespaceName) : [''];
       return places.map((namespace) => ({ type, served, namespace }));
     });
-    const listings = await mapInParallel(wanted, async ({ type, served, namespace }): Promise<Listing> => {
-      const result = served === 'unavailable' ? { failure: 'not available' } : await list(api, served, namespace);
-      return { type, namespace, ...result };
-    });
+    const listings = await pMap(
+      wanted,
+      async ({ type, served, namespace }): Promise<Listing> => {
+        const result = served === 'unavailable' ? { failure: 'not available' } : await list(api, served, namespace);
+        return { type, namespace, ...result };
+      },
+      FEW_AT_ONCE,
+    );
     const unread = listings.filter((listing) => !listing.objects && !isReadElsewhere(listing, listings));
     const named = unread.some(({ type }) => type === 'Namespace') ? await namespacesByName(api, namespaces) : [];
     const [apiServer, dnsPods] = await Promise.all([readApiServer(api), readDnsPods(api)]);
@@ -104,7 +108,7 @@ function dropAliases(objects: readonly LiveObject[]): LiveObject[] {
 }
 
 function findAll(types: readonly string[], discovery: Discovery): Promise<{ type: string; served: Found }[]> {
-  return mapInParallel(types, async (type) => ({ type, served: await discovery.find(type) }));
+  return pMap(types, async (type) => ({ type, served: await discovery.find(type) }), FEW_AT_ONCE);
 }
 
 async function list(
@@ -126,7 +130,11 @@ async function list(
 
 /** A Role can grant its own Namespace, and never the list. */
 async function namespacesByName(api: Api, names: readonly string[]): Promise<LiveObject[]> {
-  const replies = await mapInParallel(names.filter(isNamespaceName), (name) => api.get(`/api/v1/namespaces/${name}`));
+  const replies = await pMap(
+    names.filter(isNamespaceName),
+    (name) => api.get(`/api/v1/namespaces/${name}`),
+    FEW_AT_ONCE,
+  );
   return replies.filter(({ status }) => status === 200).map(({ body }) => trimObject(body as LiveObject));
 }
 
@@ -143,8 +151,10 @@ async function readDnsPods(api: Api): Promise<LiveObject[] | undefined> {
       ? { namespace: endpoint.namespace, labels: toLabelMap(endpoint.labels.all.filter(({ optional }) => !optional)) }
       : NODE_LOCAL_DNS,
   );
-  const results = await mapInParallel(places, ({ namespace, labels }) =>
-    list(api, PODS, namespace, { labelSelector: describeLabels(labels) }),
+  const results = await pMap(
+    places,
+    ({ namespace, labels }) => list(api, PODS, namespace, { labelSelector: describeLabels(labels) }),
+    FEW_AT_ONCE,
   );
   const pods = uniqueBy(
     results.flatMap(({ objects = [] }) => objects),

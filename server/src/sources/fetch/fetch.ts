@@ -1,8 +1,8 @@
 /** The only code that downloads. It runs for `jobnet fetch` and its editor command, and for nothing else. */
 import { unescape } from 'node:querystring';
+import pMap from 'p-map';
 import { findRefusalToFetch, type Remote } from '../../rendering/remote';
 import { uniqueBy } from '../../util/collections';
-import { mapInParallel } from '../../util/parallel';
 import { HIDDEN, hideUrlCredentials } from '../../util/url-credentials';
 import { describeReadError } from '../disk';
 import { getCacheFolder, getEntry, prepareCache, readStamp, storeRemote, type Download } from './cache';
@@ -25,6 +25,7 @@ export interface FetchOptions {
 const TIMEOUT_MS = 5 * 60_000;
 /** A server can make up a new base for every base that it hands out. */
 const MOST_ROUNDS = 10;
+const MOST_DOWNLOADS_AT_ONCE = 6;
 const MOST_CAUSE_LENGTH = 400;
 
 /** Goes on after a failure. Rejects only when the cache cannot be made, or the signal aborts it. */
@@ -39,14 +40,15 @@ export async function fetchRemotes(options: FetchOptions): Promise<FetchOutcome[
     for (const remote of remotes) seen.add(getEntry(remote));
     onProgress?.(outcomes.length, seen.size);
     const tooDeep = round > MOST_ROUNDS ? `it lies behind ${MOST_ROUNDS} other remotes, which is the limit` : undefined;
-    await mapInParallel(remotes, async (remote) => {
+    const fetchAndReport = async (remote: Remote): Promise<void> => {
       const refusal = tooDeep ?? findRefusalToFetch(remote);
       const outcome = refusal === undefined ? await fetchRemote(remote, options) : toFailure(remote, refusal);
       if (signal.aborted) return;
       outcomes.push(outcome);
       onOutcome?.(outcome);
       onProgress?.(outcomes.length, seen.size);
-    });
+    };
+    await pMap(remotes, fetchAndReport, { concurrency: MOST_DOWNLOADS_AT_ONCE });
     signal.throwIfAborted();
     if (tooDeep !== undefined) return outcomes;
   }

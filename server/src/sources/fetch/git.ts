@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import { devNull } from 'node:os';
 import path from 'node:path';
+import { findHighestFitting } from '../../rendering/helm/versions';
 import { withoutLogin, type GitRemote } from '../../rendering/remote';
 import type { Download } from './cache';
 import { ProgramFailure, runProgram, type DownloadContext } from './program';
@@ -76,10 +77,7 @@ async function resolveRange(git: Git, url: string, range: string): Promise<strin
   const listing = await git('ls-remote', '--tags', '--heads', '--refs', '--', url);
   if (listing.includes(`\trefs/heads/${range}\n`)) return `refs/heads/${range}`;
   const tags = Array.from(listing.matchAll(/\trefs\/tags\/([\w.+-]+)$/gm), ([, tag = '']) => tag);
-  // It compiles its expressions as it loads, which no other command needs.
-  const { default: maxSatisfying } = await import('semver/ranges/max-satisfying');
-  // Flux and Argo CD also join the parts of a range with commas.
-  const highest = maxSatisfying(tags, range.replaceAll(',', ' '));
-  if (highest === null) throw new Error('no tag is within that range');
+  const highest = findHighestFitting(tags, range);
+  if (highest === undefined) throw new Error('no tag is within that range');
   return `refs/tags/${highest}`;
 }

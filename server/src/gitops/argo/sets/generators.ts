@@ -1,4 +1,5 @@
 /** The generators of an ApplicationSet, each of which gives the parameters of some Applications. */
+import { isDeepStrictEqual } from 'node:util';
 import { Labels, makeAddedLabels } from '../../../kubernetes/labels';
 import { matches, readSelector } from '../../../kubernetes/selector';
 import { Field } from '../../../manifests/field';
@@ -160,7 +161,7 @@ function toLabels(row: MapNode): Labels {
 function refuseClash(left: MapNode, right: MapNode, matrix: Field): void {
   const clash = right.entries.find(({ key, value }) => {
     const other = findEntry(left, key)?.value;
-    return other && JSON.stringify(toJson(other)) !== JSON.stringify(toJson(value));
+    return other && !isDeepStrictEqual(toJson(other), toJson(value));
   });
   if (clash) throw new BuildError(matrix.keySpan, `both generators of a matrix give the parameter "${clash.key}"`);
 }

@@ -1,4 +1,5 @@
 /** The ends that are no pods: ranges, domains, and the network sets and host endpoints that selectors match too. */
+import escapeRegExp from 'escape-string-regexp';
 import { ALL_ADDRESSES, parseCidrs, type Cidr } from '../../../kubernetes/cidr';
 import { Labels, makeAddedLabels, readLabels } from '../../../kubernetes/labels';
 import { isPositive } from '../../../kubernetes/selector';
@@ -75,7 +76,7 @@ export function readNets(resource: Resource, side: Field): Peer[] | undefined {
 /** A star stands for one or more parts of a name, and a name has at most one. */
 export function readDomains(list: Field, field = list): DomainsPeer[] {
   const patterns = (list.unknown ? [list.text() ?? ''] : list.texts()).map((text) => {
-    const escaped = text.replace(/\.$/, '').replace(/[^\w-]/g, '\\$&');
+    const escaped = escapeRegExp(text.replace(/\.$/, ''));
     return { text, regex: new RegExp(`^${escaped.replace('\\*', '.+')}$`, 'i') };
   });
   return patterns.length > 0 ? [{ kind: 'domains', patterns, field }] : [];

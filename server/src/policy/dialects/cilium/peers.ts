@@ -1,3 +1,4 @@
+import escapeRegExp from 'escape-string-regexp';
 import { parseAddress, parseCidr, parseCidrs } from '../../../kubernetes/cidr';
 import { Labels, readLabels } from '../../../kubernetes/labels';
 import { matches } from '../../../kubernetes/selector';
@@ -74,7 +75,7 @@ export function readDomain(item: Field): DomainPattern | undefined {
   const labels = name
     .split('.')
     .slice(Number(isDeep))
-    .map((label) => label.split(/\*+/).map((part) => part.replace(/[^\w-]/g, '\\$&')));
+    .map((label) => label.split(/\*+/).map(escapeRegExp));
   let group = 0;
   const source = labels.map((parts) =>
     parts.reduce((before, part, at) =>
