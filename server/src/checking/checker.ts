@@ -71,10 +71,9 @@ export class Checker {
   check(subject: Subject, flows: readonly Flow[]): void {
     const { resource } = subject;
     const unexplained = this.listUnexplainedBlockades(flows, resource);
-    for (const { id, check, onlyWith, blocked } of this.rules) {
+    for (const { id, check, blocked } of this.rules) {
       try {
-        if (check && (!onlyWith || subject.prediction[onlyWith]))
-          for (const report of check(subject, this.model)) this.report(id, report, resource);
+        if (check) for (const report of check(subject, this.model)) this.report(id, report, resource);
         if (!blocked || unexplained.length === 0) continue;
         const own = unexplained.filter(({ flow }) => flow.need.kind === blocked.kind);
         if (own.length > 0) for (const report of blocked.report(own, this.model)) this.report(id, report, resource);

@@ -16,8 +16,6 @@ import type { Witness } from '../reachability/proof/search';
 export interface Rule {
   readonly id: RuleId;
   readonly check?: (subject: Subject, model: Model) => Iterable<Report>;
-  /** Spares `check` the resources whose prediction lacks this part, which for most rules is most of them. */
-  readonly onlyWith?: keyof Prediction;
   /** Slips in the selectors or ports of a resource, which may turn out to be why a flow is denied. */
   readonly mistakes?: (subject: InspectedSubject, model: Model) => Iterable<Report>;
   /** Gets the resource's blocked flows of one kind, except those that a mistake explains. */

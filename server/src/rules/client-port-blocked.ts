@@ -31,7 +31,6 @@ export const clientPortBlocked: Rule = {
         ? { ...report, severity: 'warning' }
         : dropIfPartlyOpen(report, blockades),
   }),
-  onlyWith: 'pods',
   check: ({ prediction }, model) => (prediction.pods ?? []).flatMap((group) => reportClosedToAll(group, model) ?? []),
 };
 

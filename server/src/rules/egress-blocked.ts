@@ -35,7 +35,6 @@ const blockedDownloads = defineBlockedFlowRule({
 
 export const egressBlocked: Rule = {
   ...blockedDownloads,
-  onlyWith: 'policies',
   check: ({ prediction: { policies = [] } }, model) => noteIdleDomains(policies, model),
 };
 

@@ -9,7 +9,6 @@ import { STRANGER } from '../reachability/strangers';
 
 export const jobUnprotected: Rule = {
   id: 'job-unprotected',
-  onlyWith: 'pods',
   *check({ resource, prediction: { isJob, pods = [] } }, model) {
     const isOpen = (group: PodGroup): boolean =>
       !findEntryByDefault(model, STRANGER, group, PortSet.ALL).access.sure.isEmpty;

@@ -6,7 +6,6 @@ import { describeEndpoint } from '../model/flows';
 
 export const meshBlocksWebhook: Rule = {
   id: 'mesh-blocks-webhook',
-  onlyWith: 'webhooks',
   *check({ prediction }, model) {
     for (const webhook of prediction.webhooks ?? []) {
       for (const { group, port } of listServers(webhook, model)) {

@@ -7,7 +7,6 @@ const SEVERITY = { rejected: 'error', doubtful: 'info', ignored: 'info' } as con
 
 export const namespaceFlagsConflict: Rule = {
   id: 'namespace-flags-conflict',
-  onlyWith: 'namespaceFlags',
   *check({ prediction }) {
     const flags = prediction.namespaceFlags ?? [];
     const [first, second] = flags.filter(({ namespaces }) => namespaces.length > 0);

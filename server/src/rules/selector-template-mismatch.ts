@@ -11,7 +11,6 @@ import { formatList } from '../util/words';
 
 export const selectorTemplateMismatch: Rule = {
   id: 'selector-template-mismatch',
-  onlyWith: 'ownSelector',
   *check({ resource, prediction: { ownSelector, pods = [] } }, model) {
     const [group] = pods;
     if (!ownSelector || !group?.template.exists || group.labels.open) return;

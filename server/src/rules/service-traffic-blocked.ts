@@ -38,7 +38,6 @@ export const serviceTrafficBlocked: Rule = {
       return report && joinShutOutCallers(report, blockades, model);
     },
   }),
-  onlyWith: 'services',
   check: ({ prediction: { services = [] } }, model) =>
     services.flatMap((service) =>
       service.derived || service.ports.length < 2 ? [] : findPortsLeftOut(service, model),

@@ -31,7 +31,6 @@ interface EarlyStart extends InjectedPods {
 
 export const sidecarStartupRace: Rule = {
   id: 'sidecar-startup-race',
-  onlyWith: 'pods',
   *check({ prediction }, model) {
     const classic = withSidecars(prediction.pods).filter(({ sidecar }) => sidecar.isNative() !== 'yes');
     yield* buildReport(

@@ -24,7 +24,6 @@ interface Server {
 
 export const statusServerExposed: Rule = {
   id: 'status-server-exposed',
-  onlyWith: 'pods',
   check: ({ prediction: { pods = [] } }, model) =>
     pods.flatMap((group) =>
       group.listeners

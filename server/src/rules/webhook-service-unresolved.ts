@@ -22,7 +22,6 @@ const WEBHOOK_PORT_NAME = /hook|admission/;
 /** Each step from a webhook to its pods is only looked at when the one before it holds. */
 export const webhookServiceUnresolved: Rule = {
   id: 'webhook-service-unresolved',
-  onlyWith: 'webhooks',
   check: ({ prediction }, model) =>
     (prediction.webhooks ?? []).flatMap((webhook) => reportFirstBreak(webhook, model) ?? []),
 };

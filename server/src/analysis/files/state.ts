@@ -1,12 +1,6 @@
 import { posix } from 'node:path';
 import { CONFIG_FILE } from '../../config/schema';
-import {
-  readManifests,
-  readManifestsInSteps,
-  reportSkipped,
-  type Manifests,
-  type ReadProblem,
-} from '../../manifests/read';
+import { readManifestsInSteps, reportSkipped, type Manifests, type ReadProblem } from '../../manifests/read';
 import { getIdentity, type Resource, type ResourceOptions } from '../../manifests/resource';
 import type { SourceFile } from '../../manifests/source-file';
 import { Deferred, type Steps } from '../../util/steps';
@@ -20,9 +14,6 @@ const PROBLEM_RULES = {
   'duplicate-key': { rule: 'invalid-manifest', severity: 'warning' },
   skipped: { rule: 'input-skipped', severity: 'info' },
 } as const satisfies Record<ReadProblem['kind'], unknown>;
-
-/** In characters. Most files are shorter, and are parsed too quickly to be worth a pause. */
-const SHORT_TEXT = 2000;
 
 const glimpses = new WeakMap<SourceFile, Contents>();
 
@@ -101,7 +92,7 @@ export function reportProblems(problems: readonly ReadProblem[]): RuleReport[] {
 
 export function* readGuarded(file: SourceFile, options: ResourceOptions, onFailure: OnFailure): Steps<Manifests> {
   try {
-    return file.text.length < SHORT_TEXT ? readManifests(file, options) : yield* readManifestsInSteps(file, options);
+    return yield* readManifestsInSteps(file, options);
   } catch (error) {
     onFailure({ path: file.path, message: `reading failed: ${describeError(error)}` });
     return { file, resources: [], problems: [] };

@@ -38,7 +38,6 @@ const blockedLookups = defineBlockedFlowRule({
 
 export const dnsBlocked: Rule = {
   ...blockedLookups,
-  onlyWith: 'policies',
   check: ({ prediction: { policies = [] } }, model) => findRefusedLookups(policies, model),
 };
 

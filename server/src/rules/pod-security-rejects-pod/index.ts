@@ -29,7 +29,6 @@ interface Enforced {
 
 export const podSecurityRejectsPod: Rule = {
   id: 'pod-security-rejects-pod',
-  onlyWith: 'pods',
   *check({ prediction: { pods = [] } }, { objects }) {
     const [first, ...rest] = withSidecars(pods);
     if (first) yield* reportLevel([first, ...rest], objects);

@@ -42,7 +42,6 @@ const printedObjects = new WeakMap<Field, string>();
 
 export const selectorMatchesNothing: Rule = {
   id: 'selector-matches-nothing',
-  onlyWith: 'serviceSelection',
   *check({ resource, prediction: { serviceSelection } }, model) {
     const report = serviceSelection && reportUnmatchedServices(resource, serviceSelection, model);
     if (report) yield report;

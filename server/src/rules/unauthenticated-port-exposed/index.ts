@@ -25,7 +25,6 @@ type Audience = (typeof AUDIENCES)[number];
 
 export const unauthenticatedPortExposed: Rule = {
   id: 'unauthenticated-port-exposed',
-  onlyWith: 'pods',
   *check({ prediction: { pods = [] } }, model) {
     for (const group of pods) {
       const ports = computeListenerPorts(group.listeners.filter(isUnguarded));

@@ -23,7 +23,6 @@ const VITAL = {
 
 export const webhookScopeTooBroad: Rule = {
   id: 'webhook-scope-too-broad',
-  onlyWith: 'webhooks',
   *check({ prediction }, model) {
     const own = (prediction.webhooks ?? []).filter((webhook) => isBroad(webhook, model));
     for (const webhook of uniqueBy(own, makeServerKey)) {
