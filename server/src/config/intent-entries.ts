@@ -1,4 +1,4 @@
-/** Reads the entries of `flows` and `never`, each whole or not at all: with a key left out, it would say more. */
+/** Reads the entries of `flows` and `never`, each whole or not at all, since dropping a key would widen an entry. */
 import type * as z from 'zod';
 import type { Field } from '../manifests/field';
 import { findClosestTypo } from '../util/words';
@@ -6,7 +6,7 @@ import type { ConfiguredEnd } from './ends';
 import { flowsSection, neverSection } from './intent';
 import type { Config, ConfigFile, ConfigProblem } from './schema';
 
-/** @param valueOf What a field says, as the schema is to see it. */
+/** @param valueOf Turns a field into the value that the schema validates. */
 export function readIntent(root: Field, { destinations = {} }: Config, valueOf: (field: Field) => unknown): ConfigFile {
   const problems: ConfigProblem[] = [];
   const readEntries = <T extends { from: ConfiguredEnd; to: ConfiguredEnd }>(
@@ -30,7 +30,7 @@ function listEnds(entry: Field): Field[] {
   return [entry.get('from'), entry.get('to')].flatMap((end) => [end, ...end.get('except').items()]);
 }
 
-/** Elsewhere a key with no value is not set. Here that would turn a half-typed end into "anything". */
+/** Reports keys with no value. Elsewhere those are just unset, but here a half-typed end would mean "anything". */
 function findBlanks(entry: Field): ConfigProblem[] {
   return listEnds(entry)
     .flatMap((end) => end.entries())

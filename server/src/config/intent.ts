@@ -34,7 +34,7 @@ export const neverSection = z
   .array(promise)
   .describe('Connections that must be impossible, also for pods that do not exist yet.');
 
-/** An entry knows where it is written, since findings point there. */
+/** An entry of `flows`, with the field that findings point to. */
 export type DeclaredFlow = z.infer<typeof flow> & { readonly field: Field };
 export type Ban = z.infer<typeof promise> & { readonly field: Field };
 

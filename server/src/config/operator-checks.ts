@@ -1,4 +1,4 @@
-/** What the schema cannot say about the description of an operator: that its parts agree. */
+/** Checks what the schema cannot: that the parts of an operator's description agree with each other. */
 import * as z from 'zod';
 import { findClosestTypo, formatList } from '../util/words';
 import {
@@ -108,7 +108,7 @@ function* checkTraffic(
     yield { path: [...path, 'ports'], message: `The shape ${shape} has no fixed port` };
 }
 
-/** `workers/gpu` names one of the groups that the `each` of `workers` makes. */
+/** The keys of `pods` that some names refer to. `workers/gpu` refers to `workers`, if that has an `each`. */
 function listGroupsNamed(names: string | readonly string[], pods: Description['pods']): string[] {
   return [names].flat().map((name) => {
     const [key = name] = name.split('/');

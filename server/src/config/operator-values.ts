@@ -15,7 +15,7 @@ export const text = z
 
 export const labelTexts = z.record(z.string(), text);
 
-/** In place of a port: the kernel picks it. */
+/** Written in place of a port that the kernel picks. */
 export const RANDOM_PORT = 'random';
 
 const NOT_A_PORT = 'Expected a port number, or a reference such as $(spec.port:8080)';

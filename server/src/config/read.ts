@@ -13,7 +13,7 @@ import { readIntent } from './intent-entries';
 import { listKnownKeys } from './json-schema';
 import { configSchema, type ConfigFile, type ConfigProblem } from './schema';
 
-/** The settings are checked again for each that is left out. */
+/** Bounds the work, since the settings are validated again for each mistake that is left out. */
 const MOST_MISTAKES = 100;
 
 /** Reads `.jobnet.yaml`. A wrong setting is reported and left out, and the others still apply. */
@@ -65,7 +65,7 @@ function readSettings(root: Field): ConfigFile {
   return { config: { ...settings, ...intent.config }, problems: [...problems, ...intent.problems] };
 }
 
-/** This file is not for kubectl: `off` is a word here, and a key with no value is not set. */
+/** The JSON of a field, read unlike a manifest: `off` stays a word, and a key with no value is left out. */
 function withWrittenWords(field: Field): Json {
   if (field.node?.kind === 'list') return field.items().map(withWrittenWords);
   if (field.node?.kind === 'map') {

@@ -15,10 +15,10 @@ export const WORDS = [
 ] as const;
 export type ReferenceWord = (typeof WORDS)[number];
 
-/** Starts at the resource, at the item that `each` is on, or at the pod spec or the flags of a group. */
+/** A path. It starts at the resource, at the current item of `each`, or at the pod spec or the flags of a group. */
 const ONE_PATH = String.raw`(spec|metadata|item|pod|flag)(\.[\w-]+|\[[\w./-]+\])*`;
 
-/** Of several paths with `|` between them, the first that is set counts. */
+/** One or more paths with `|` between them, of which the first that is set counts. */
 export const FIELD_PATH = new RegExp(String.raw`^${ONE_PATH}(\|${ONE_PATH})*$`);
 
 const WORD_SET: ReadonlySet<string> = new Set(WORDS);
@@ -37,7 +37,7 @@ export function listReferencesIn(text: string): string[] {
   return splitIntoParts(text).flatMap((part) => (typeof part === 'string' ? [] : part.name));
 }
 
-/** Undefined when a reference has neither a value nor a default, as in `$(spec.queue:default)`. */
+/** Fills in the references of a text. Undefined if one has neither a value nor a default (`$(spec.queue:default)`). */
 export function substituteReferences(text: string, valueOf: (name: string) => string | undefined): string | undefined {
   let result = '';
   for (const part of splitIntoParts(text)) {
@@ -50,7 +50,7 @@ export function substituteReferences(text: string, valueOf: (name: string) => st
 
 type TextPart = string | { readonly name: string; readonly fallback: string | undefined };
 
-/** Descriptions hold few texts, and every job reads each of them. */
+/** Caches parsed texts. Descriptions hold few, and every job reads each of them. */
 const PARSED = new Map<string, readonly TextPart[]>();
 
 function splitIntoParts(text: string): readonly TextPart[] {

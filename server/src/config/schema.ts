@@ -12,7 +12,7 @@ import { namespaceName } from './values';
 
 export const CONFIG_FILE = '.jobnet.yaml';
 
-/** Every key is optional, because everything works without the file. */
+/** The schema of `.jobnet.yaml`. Every key is optional, because everything works without the file. */
 export const configSchema = z
   .strictObject({
     version: z.literal(1).optional().describe('The version of this format.'),

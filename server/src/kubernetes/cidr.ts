@@ -14,7 +14,7 @@ export interface IpBlock {
   readonly except: readonly Cidr[];
 }
 
-/** `::ffff:0.0.0.0` */
+/** The start of the IPv4-mapped addresses, `::ffff:0.0.0.0`. */
 const IPV4_MAPPED = 0xffffn << 32n;
 
 /** Reads `address/prefix` as the API server does: host bits are ignored, and leading zeros are decimal. */
@@ -49,7 +49,7 @@ function withoutDottedEnd(text: string): string {
   return text.slice(0, cut) + groups.map((group) => group.toString(16)).join(':');
 }
 
-/** For ranges that are known to be valid. */
+/** Parses ranges and single addresses that are known to be valid. */
 export function parseCidrs(texts: readonly string[]): Cidr[] {
   return texts.flatMap((text) => parseCidr(text) ?? parseAddress(text) ?? []);
 }
@@ -66,7 +66,7 @@ export function includes(outer: Cidr, inner: Cidr): boolean {
   return outer.family === inner.family && outer.first <= inner.first && inner.last <= outer.last;
 }
 
-/** How many addresses of a range a block holds. */
+/** Whether a block holds all, some or none of the addresses of a range. */
 export function measureCoverage({ cidr, except }: IpBlock, range: Cidr): 'all' | 'some' | 'none' {
   // Two CIDRs are either nested or apart.
   const shared = includes(cidr, range) ? range : includes(range, cidr) ? cidr : undefined;

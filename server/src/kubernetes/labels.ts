@@ -14,7 +14,7 @@ export interface Label {
   readonly value: string;
   /** The field that wrote it, or the name of whatever adds it. */
   readonly origin: Field | string;
-  /** Only some of the pods have it, or only some versions of the operator add it. */
+  /** Only some of the pods have the label, or only some versions of the operator add it. */
   readonly optional?: boolean;
 }
 
@@ -23,7 +23,7 @@ export class Labels {
   static readonly NONE = new Labels([], false);
   static readonly UNKNOWN = new Labels([], true);
 
-  /** Only a proof sets it, so the many other instances are spared the field. */
+  /** Keys that are known to be absent, though the labels are open. Only a proof sets it, so it is only declared. */
   declare private readonly lacking?: readonly string[];
 
   private constructor(
@@ -43,7 +43,7 @@ export class Labels {
     return this.open && !this.lacking?.includes(key);
   }
 
-  /** These labels and any others, except under some keys. */
+  /** A copy that may have any further labels, except those with the given keys. */
   withOthersBut(keys: readonly string[]): Labels {
     return Object.assign(new Labels(this.all, true), { lacking: keys });
   }
@@ -76,7 +76,7 @@ export function makeOptionalLabels(by: string, values: Readonly<Record<string, s
   return makeAddedLabels(by, values).map(({ key, value, origin }) => ({ key, value, origin, optional: true }));
 }
 
-/** Labels that depend on a setting, and that pods may or may not have while it is unknown. */
+/** Labels that depend on a setting. They are optional while the setting is unknown. */
 export function makeLabelsIf(isSet: Truth, by: string, values: LabelMap): Label[] {
   return isSet === 'no' ? [] : (isSet === 'yes' ? makeAddedLabels : makeOptionalLabels)(by, values);
 }
@@ -91,7 +91,9 @@ export function describeLabels(labels: LabelMap): string {
     .join(', ');
 }
 
-/** No label may hold `$(name)`, so something fills it in. Elsewhere it is text, which Kubernetes expands in a command. */
+/**
+ * Turns `$(name)` into a placeholder: no label may hold it, so something must fill it in. Outside labels it is text.
+ */
 export function toLabelValue(text: string): string {
   return text.includes('$(') ? text.replace(/(?<!‹)\$\([\w.-]+\)/g, makePlaceholder) : text;
 }

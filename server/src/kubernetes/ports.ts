@@ -6,10 +6,10 @@ export type Protocol = (typeof PROTOCOLS)[number];
 
 export const MAX_PORT = 65535;
 
-/** Both ends are included. */
+/** A range of ports that includes both ends. */
 export type PortRange = readonly [first: number, last: number];
 
-/** The protocols lie end to end on one number line. No protocol has a port 0, so their ranges never join. */
+/** The room that each protocol takes on one shared number line. There is no port 0, so their ranges never join. */
 const STRIDE = MAX_PORT + 1;
 
 export function getProtocol(text: string | undefined): Protocol {
@@ -93,7 +93,7 @@ export class PortSet {
     return Object.fromEntries(byProtocol.filter(([, ranges]) => ranges.length > 0));
   }
 
-  /** "port 9443", "ports 80 and 443", "UDP port 53", "all TCP ports". TCP goes without saying when it is alone. */
+  /** For messages: "port 9443", "ports 80 and 443", "UDP port 53", "all TCP ports". TCP alone is not named. */
   toString(): string {
     if (this.covers(PortSet.ALL)) return 'all ports';
     const used = PROTOCOLS.filter((protocol) => this.ranges(protocol).length > 0);
@@ -121,5 +121,5 @@ export class PortSet {
 
 export const DNS_PORTS = PortSet.of(53).union(PortSet.of(53, 'UDP'));
 
-/** Where Linux picks a port for a client or a listener, unless a node is set up otherwise. */
+/** The range from which Linux picks a port for a client or a listener, unless a node is set up otherwise. */
 export const EPHEMERAL_PORTS = PortSet.range(32768, 60999);

@@ -9,12 +9,12 @@ export type Operator = (typeof OPERATORS)[number];
 /** One condition of a selector. An entry of `matchLabels` is `In` with one value. */
 export interface Requirement {
   readonly key: string;
-  /** Undefined when the one written is not valid, which leaves the requirement undecided. */
+  /** Undefined when the written operator is not valid, which leaves the requirement undecided. */
   readonly operator: Operator | undefined;
   readonly values: readonly string[];
   /** The entry of `matchLabels`, or the item of `matchExpressions`. */
   readonly field: Field;
-  /** Where its words are, if not in the places that a label selector has them. */
+  /** Where the key and values are written, for a dialect that does not use the layout of a label selector. */
   readonly spelling?: Spelling;
 }
 
@@ -34,7 +34,7 @@ export interface Piece {
 }
 
 export interface Selector {
-  /** With none, it selects everything. */
+  /** A selector with no requirements selects everything. */
   readonly requirements: readonly Requirement[];
   readonly field: Field;
 }
@@ -87,7 +87,7 @@ export function satisfies({ key, operator, values }: Requirement, labels: Labels
   return operator === 'In' || operator === 'Exists' ? found : not(found);
 }
 
-/** Whether it asks for a label to be there, rather than to be absent. */
+/** Whether a requirement asks for a label to be present, rather than absent. */
 export function isPositive({ operator }: Requirement): boolean {
   return operator === 'In' || operator === 'Exists';
 }

@@ -1,4 +1,4 @@
-/** The words of a requirement, wherever its dialect spells them. */
+/** Locates the key and values of a requirement, wherever its dialect writes them. */
 import { changeText, renameKey, setPart, type Edit } from '../manifests/edits/edit';
 import type { Field } from '../manifests/field';
 import type { Span } from '../manifests/source-file';
@@ -19,7 +19,7 @@ export function isWholePiece(piece: Piece): boolean {
   return piece.end - piece.start === getTextAround(piece).length;
 }
 
-/** The whole scalar, where the piece is all of it, or where its characters cannot be found. */
+/** The span of a piece. It is the whole scalar if the piece is all of it, or if its characters cannot be found. */
 export function getSpanOfPiece(piece: Piece): Span {
   const { field, isInKey, start, end } = piece;
   const span = isInKey ? field.keySpan : field.span;

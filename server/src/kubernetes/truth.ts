@@ -26,7 +26,7 @@ export function some<T>(items: readonly T[], test: (item: T) => Truth): Truth {
   return findDecidingTruth('yes', items, test) ?? 'no';
 }
 
-/** Undefined if every item gives the opposite of the deciding answer. */
+/** Returns `deciding` if an item gives it, else `unknown` if an item gives that, else undefined. */
 function findDecidingTruth<T>(deciding: Truth, items: readonly T[], test: (item: T) => Truth): Truth | undefined {
   let result: Truth | undefined;
   for (let at = 0; at < items.length && result !== deciding; at += 1) {

@@ -6,7 +6,9 @@ import type { Span } from './source-file';
 export type JsonWithFields =
   Field | Scalar | readonly JsonWithFields[] | { readonly [key: string]: JsonWithFields | undefined };
 
-/** A value that no file spells out whole. The fields in it keep their places, and those that are not set are left out. */
+/**
+ * Builds a value from parts, for something that no file holds whole. Fields keep their spans; unset ones are dropped.
+ */
 export function composeField(parts: JsonWithFields, cause: Span): Field {
   return Field.root(composeNode(parts, cause) ?? deriveNode(null, cause));
 }

@@ -24,7 +24,7 @@ interface Anchor {
   readonly height: number;
 }
 
-/** An alias of a long text costs every later reader as much as many values do. */
+/** A long string counts as many values in the budget, since each alias of it costs later readers that much. */
 const BYTES_PER_VALUE = 100;
 
 /** Turns the `yaml` library's tree into nodes, resolving scalars, aliases and merge keys as kubectl does. */
@@ -119,7 +119,7 @@ export class Converter {
     return { kind: 'map', entries: [...entries.values()], flow, file, start, end: flow ? end : lastEnd };
   }
 
-  /** kubectl merges in place: over the keys written before, and under those written after. */
+  /** Applies a `<<` merge as kubectl does: it overrides the keys written before it, and yields to those after it. */
   private merge(value: Node, entries: Map<string, Entry>): void {
     for (const source of value.kind === 'list' ? value.items.toReversed() : [value]) {
       if (source.kind !== 'map') this.error ??= { at: source.alias ?? source, message: '"<<" can only merge maps' };
@@ -141,7 +141,7 @@ export class Converter {
   }
 }
 
-/** Blank lines after a block scalar are part of it only if its header says `+`. */
+/** The length of a block scalar. Its trailing blank lines count only if its header has `+`. */
 export function measureBlock(text: string): number {
   return (/^.\d?\+/.test(text) ? text.replace(/\r?\n$/, '') : text.trimEnd()).length;
 }

@@ -1,9 +1,12 @@
 import type { SourceFile, Span } from './source-file';
 
-/** A `---` line starts a document. The others belong to none: an end marker, a directive, a stray byte order mark. */
+/**
+ * What separates documents: a `---` line, which starts one, or an end marker, a directive or a stray byte order mark,
+ * which belong to no document.
+ */
 const BOUNDARY =
   /(?<=^|[\r\n\uFEFF])(?:---(?=\s|$)|(\.\.\.(?=\s|$).*\r?\n?|%(?:YAML|TAG) .*\r?\n?))|(?<=^|\n)(\uFEFF)/g;
-/** A `---` that opens the file starts the document that would start there anyway. */
+/** A quick test for boundaries. It ignores a `---` that opens the file, since a document starts there anyway. */
 const MAY_HOLD_BOUNDARY = /[\r\n](---|\.\.\.|%)|\uFEFF|^[.%]/;
 
 /**
@@ -29,7 +32,7 @@ export function isJsonText(text: string): boolean {
   return /^\s*\{\s*"/.test(text);
 }
 
-/** kubectl reads JSON objects one after another, as `jq` prints them. */
+/** Splits a span into consecutive JSON objects, as `jq` prints them and kubectl reads them. YAML stays whole. */
 function* listJsonObjects(span: Span): Generator<Span> {
   const text = getText(span);
   let start = 0;

@@ -4,9 +4,9 @@ import type { Span } from './source-file';
 export interface Doubt {
   /** A sentence that names the object or file, and what is not known of it. Equal causes are one gap. */
   readonly cause: string;
-  /** A sentence on what would settle it. */
+  /** A sentence that says how to settle the doubt. */
   readonly remedy: string;
   readonly at?: Span | undefined;
-  /** It seldom changes the answer, so a finding under it is still a warning. */
+  /** The doubt seldom changes the answer, so a finding that rests on it is still a warning. */
   readonly isSlight?: boolean;
 }

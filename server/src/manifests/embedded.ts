@@ -5,7 +5,7 @@ import { parseFile } from './parse';
 
 const parsed = new WeakMap<Node, Field>();
 
-/** The YAML inside a string, for reading only: all of it stands at the string's key. Empty if it does not parse. */
+/** Parses the YAML inside a string, for reading only: every node has the span of the string's key. Null on an error. */
 export function parseEmbeddedYaml(field: Field): Field {
   const [node, text] = [field.node, field.string()];
   if (!node || text === undefined) return Field.root(deriveNode(null, field.keySpan));

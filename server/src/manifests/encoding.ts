@@ -4,7 +4,7 @@ import { groupBy } from '../util/collections';
 
 const BYTE_ORDER_MARK = '\uFEFF';
 
-/** What a byte that is not valid UTF-8 is read as, such as the `é` of Windows-1252. */
+/** The character that stands for a byte that is not valid UTF-8, such as the `é` of Windows-1252. */
 const REPLACEMENT = '\uFFFD';
 
 /** A word, punctuation, or a run of non-ASCII characters. Decoding changes no ASCII, so bytes split as their text does. */
@@ -24,7 +24,7 @@ export function encodeEdited(original: Buffer, edited: string): Buffer {
   return text.includes(REPLACEMENT) ? spliceUtf8(original, text) : Buffer.from(text);
 }
 
-/** A replacement character does not say which bytes it stands for, so they are copied from the original. */
+/** Encodes edited UTF-8 text, copying unchanged tokens from the original, since decoding loses invalid bytes. */
 function spliceUtf8(original: Buffer, edited: string): Buffer {
   const tokens = splitTokens(original.toString('latin1')).map((token) => Buffer.from(token, 'latin1'));
   const changes = diffArrays(tokens.map(String), splitTokens(edited)).map((change) => ({

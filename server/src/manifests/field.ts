@@ -2,7 +2,7 @@ import { findEntry, toJson, type Entry, type Json, type Node } from './nodes';
 import { isLiteral } from './placeholders';
 import type { Span } from './source-file';
 
-/** A value that a template has yet to fill in. It may turn out to be anything, so it is not the default. */
+/** A value that a template has yet to fill in. It may turn out to be anything, so no default applies. */
 export interface Unknown {
   /** The field that holds the template. */
   readonly templated: Field;
@@ -20,7 +20,7 @@ export type Step = string | number;
 export class Field {
   private constructor(
     readonly node: Node | undefined,
-    /** The root's is its own node. */
+    /** The parent field or, for the root, the root's own node. */
     private readonly holder: Field | Node,
     readonly step: Step,
   ) {}
@@ -34,7 +34,7 @@ export class Field {
   }
 
   get(...steps: readonly Step[]): Field;
-  // Nothing is called more often, and most calls take a step or two, so those need no loop.
+  // This is the most frequent call of all, and usually has one or two steps, so those are handled without a loop.
   get(first?: Step, second?: Step, ...rest: readonly Step[]): Field {
     if (first === undefined) return this;
     const child = new Field(findChild(this.node, first), this, first);
@@ -43,7 +43,7 @@ export class Field {
     return rest.length === 0 ? grandchild : grandchild.get(...rest);
   }
 
-  /** False for null too, which Kubernetes reads as absent. */
+  /** Whether the field has a value. Null does not count, since Kubernetes reads it as absent. */
   get exists(): boolean {
     return this.node !== undefined && (this.node.kind !== 'scalar' || this.node.value !== null);
   }
@@ -76,7 +76,7 @@ export class Field {
     return key?.file === value.file && key.start <= value.start ? { ...key, end: Math.max(key.end, value.end) } : value;
   }
 
-  /** As the API server prints it: `spec.ingress[0].ports`. */
+  /** The path of the field, as the API server prints it: `spec.ingress[0].ports`. */
   get path(): string {
     const before = this.parent?.path;
     if (before === undefined) return '';
@@ -93,7 +93,7 @@ export class Field {
     return this.node?.kind === 'scalar' && this.node.value !== null ? String(this.node.value) : undefined;
   }
 
-  /** Set where a template has yet to fill in the value, be that a text, a map or a list. */
+  /** An `Unknown` if a template has yet to fill in the value, whether that is to be a string, a map or a list. */
   get unknown(): Unknown | undefined {
     return isLiteral(this.string() ?? '') ? undefined : { templated: this };
   }
@@ -108,7 +108,7 @@ export class Field {
     return this.node?.kind === 'scalar' && typeof this.node.value === 'boolean' ? this.node.value : this.nearestUnknown;
   }
 
-  /** A template in place of a map may hold any key, so nothing under it is known to be absent. */
+  /** The `Unknown` of this field or, if it is absent, of its nearest ancestor: a templated map may hold any key. */
   private get nearestUnknown(): Unknown | undefined {
     return this.node ? this.unknown : this.parent?.nearestUnknown;
   }
@@ -131,14 +131,14 @@ export class Field {
     return this.items().find((item) => item.get('name').text() === name);
   }
 
-  /** A map that no file spells out, and that holds just this value under a key. */
+  /** Wraps this value in a derived map that has `key` as its only key. */
   under(key: string): Field {
     const { file, start, end } = this.span;
     const entries = this.node ? [{ key, value: this.node, file, start, end }] : [];
     return Field.root({ kind: 'map', entries, file, start, end, derived: true });
   }
 
-  /** This place with another value, such as the document that its text spells. */
+  /** A field at the same place with another value, such as the parsed form of the YAML in its string. */
   holding(node: Node): Field {
     return new Field(node, this.holder, this.step);
   }

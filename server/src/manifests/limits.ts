@@ -9,17 +9,17 @@ export const LIMITS = {
   expressions: 100_000,
   /** Values in one file once its aliases are expanded. */
   values: 1_000_000,
-  /** In one file, other than those of CRD schemas. It is counted before parsing, which would take seconds. */
+  /** Lines in one file, not counting CRD schemas. They are counted before parsing, which would take seconds. */
   lines: 500_000,
-  /** In one file. */
+  /** Objects in one file. */
   objects: 50_000,
-  /** Of one object in one file. Each is an alternative, with an analysis of its own. */
+  /** Definitions of one object in one file. Each is an alternative, with an analysis of its own. */
   definitions: 100,
-  /** Of one resource. Every two of them have flows between them. */
+  /** Pod groups of one resource. Every two of them have flows between them. */
   podGroups: 100,
-  /** They are counted as they are predicted, so this also bounds the time that it takes to skip the file. */
+  /** Pod groups of one file. They are counted as they are predicted, which bounds the time spent before skipping it. */
   filePodGroups: 10_000,
-  /** Over the resources of one file, the sum of the squares of their pod groups. */
+  /** Pairs of pod groups in one file: the square of each resource's count, summed. */
   filePodPairs: 100_000,
   /** Labels in one pod template, and likewise its containers and its ports. */
   podParts: 1000,
@@ -28,7 +28,7 @@ export const LIMITS = {
 
 export class LimitExceeded extends Error {}
 
-/** Undefined for work that goes past a limit. */
+/** Returns the result of the work, or undefined if it exceeds a limit. */
 export function runWithinLimits<T>(work: () => T): T | undefined {
   try {
     return work();
@@ -42,7 +42,7 @@ export function checkSize(subject: string, text: string, most: number): void {
   if (text.length > most) throw new LimitExceeded(`${subject} is larger than ${most / 2 ** 20} MB`);
 }
 
-/** @param subject With its verb, as in "it has". */
+/** Throws `LimitExceeded` if `count` is over `most`. `subject` opens the message and includes its verb: "it has". */
 export function checkCount(subject: string, count: number, most: number, things: string): void {
   if (count > most) throw new LimitExceeded(`${subject} more than ${most} ${things}`);
 }

@@ -6,18 +6,18 @@ import type { Span } from './source-file';
 type Range = Pick<Span, 'start' | 'end'>;
 
 interface Item extends Range {
-  /** Can be parsed by itself. */
+  /** The item's text, in a form that parses by itself. */
   readonly text: string;
 }
 
-/** Offsets are those of the document's text. */
+/** A list that is cut into its items. Offsets are into the document's text. */
 interface CutList {
-  /** The document, as long as before, with its items blanked. */
+  /** The document with its items blanked out, so that every offset still holds. */
   readonly envelope: string;
   readonly items: readonly Item[];
 }
 
-/** Undefined unless the document has a top-level `items`, in the block style of YAML or in JSON. */
+/** Cuts a document at the items of its top-level `items`. Undefined unless those are in block YAML or in JSON. */
 export function cutList(text: string): CutList | undefined {
   return isJsonText(text) ? cutJson(text) : cutYaml(text);
 }

@@ -15,7 +15,7 @@ interface NodeBase extends Span {
   readonly alias?: Span;
   /** An alias refers to this node, so a change here would also change that place. */
   readonly shared?: boolean;
-  /** The text at this span caused the value but does not spell it, so it can be shown and not edited. */
+  /** The text at this span caused the value but does not contain it, so the span can be shown but not edited. */
   readonly derived?: boolean;
 }
 
@@ -27,13 +27,13 @@ export interface ScalarNode extends NodeBase {
 }
 
 interface CollectionBase extends NodeBase {
-  /** Written in brackets, as JSON is. */
+  /** The collection is in flow style: written in brackets, as JSON is. */
   readonly flow?: boolean;
 }
 
 export interface MapNode extends CollectionBase {
   readonly kind: 'map';
-  /** One for each key: of a repeated key, the last. */
+  /** One entry for each key. If a key is repeated, the last entry wins. */
   readonly entries: readonly Entry[];
 }
 
@@ -42,15 +42,15 @@ export interface ListNode extends CollectionBase {
   readonly items: readonly Node[];
 }
 
-/** The span is that of the key. */
+/** An entry of a map. Its span is that of the key. */
 export interface Entry extends Span {
   readonly key: string;
   readonly value: Node;
-  /** It came through a `<<` merge key. */
+  /** The entry came through a `<<` merge key. */
   readonly merged?: boolean;
 }
 
-/** Nearly every map is smaller, and is searched faster without an index. */
+/** Maps with this many entries get an index. Nearly all are smaller, and are searched faster without one. */
 const INDEXED_FROM = 64;
 const indexes = new WeakMap<readonly Entry[], ReadonlyMap<string, Entry>>();
 
@@ -58,7 +58,7 @@ export function findEntry(node: Node | undefined, key: string): Entry | undefine
   if (node?.kind !== 'map') return undefined;
   const { entries } = node;
   if (entries.length >= INDEXED_FROM) return indexEntries(entries).get(key);
-  // The hottest loop of all, and an index is much cheaper than an iterator until the code has been optimised.
+  // This is the hottest loop, and a counter is much cheaper than an iterator until V8 has optimised the code.
   for (let at = 0; at < entries.length; at += 1) if (entries[at]?.key === key) return entries[at];
   return undefined;
 }
@@ -84,7 +84,7 @@ export function isList(value: Json | undefined): value is readonly Json[] {
   return Array.isArray(value);
 }
 
-/** A value that no file spells out, attributed to the text that causes it. */
+/** Makes a node for a value that is written in no file, with the span of the text that causes it. */
 export function deriveNode(value: Json, cause: Span): Node {
   const { file, start, end } = cause;
   if (value === null || typeof value !== 'object') return { kind: 'scalar', value, file, start, end, derived: true };

@@ -13,17 +13,17 @@ export interface Document {
   readonly span: Span;
   /** What could be understood, even when the document is incomplete. */
   readonly root: Node | undefined;
-  /** Never set for a template, which need not be YAML until it is rendered. */
+  /** The first syntax error. Never set for a template, which need not be YAML until it is rendered. */
   readonly error: SyntaxFault | undefined;
-  /** There is an error, or a template decides which fields it has. */
+  /** The document has an error, or a template decides which fields it has. */
   readonly incomplete: boolean;
   readonly duplicates: readonly Duplicate[];
 }
 
-/** In values. Starting the parser takes time however short the text is, and a broken text is parsed several times. */
+/** What a parse costs in the value budget. Even a short text takes time, and a broken one is parsed several times. */
 const [DOCUMENT_COST, BROKEN_DOCUMENT_COST] = [5, 100];
 
-/** In characters. From here on, the items of a list are parsed one by one. */
+/** The length in characters from which the items of a list are parsed one by one. */
 const LONG_DOCUMENT = 200_000;
 
 export interface ParseOptions {
@@ -39,7 +39,8 @@ export function parseFile(file: SourceFile): Document[] {
 }
 
 /**
- * @param text Stands in for the span's own text, and has the same length.
+ * Parses one document.
+ * @param text Is parsed in place of the span's own text, and must have the same length.
  * @throws LimitExceeded
  */
 export function parseSpan(span: Span, text = getText(span), options: ParseOptions = {}): Document {
@@ -61,7 +62,7 @@ export function* parseLong(span: Span, text: string, options: Required<ParseOpti
   return (yield* parseLongList(span, text, options)) ?? parseWhole(span, text, options);
 }
 
-/** Undefined for any other document, and for a list with a part that does not parse by itself. */
+/** Parses a `kind: List` item by item. Undefined for any other document, or if a part does not parse by itself. */
 function* parseLongList(span: Span, text: string, options: Required<ParseOptions>): Steps<Document | undefined> {
   const cut = cutList(text);
   if (!cut || (!options.rendered && Template.of(cut.envelope))) return undefined;
@@ -96,7 +97,7 @@ function parseWhole(span: Span, text: string, { rendered, budget }: Required<Par
 }
 
 /**
- * The lines of a literal block are YAML as they stand, so their values keep their true places.
+ * Parses the documents in a literal block scalar. Its lines are YAML as they stand, so values keep their true spans.
  * @throws LimitExceeded
  */
 export function parseBlock({ file, start, end }: Span): Document[] {

@@ -13,7 +13,7 @@ export function makePlaceholder(name: string): string {
 export const RANDOM = makePlaceholder('random');
 /** A number that differs from pod to pod. */
 export const INDEX = makePlaceholder('index');
-/** Like an index, and never zero. */
+/** A number that differs from pod to pod, and is never zero. */
 export const NONZERO = makePlaceholder('index from 1');
 /** A number that differs from run to run. */
 export const TIME = makePlaceholder('time');
@@ -21,7 +21,7 @@ export const HASH = makePlaceholder('hash');
 export const ANY = makePlaceholder('any');
 
 const SUFFIX = '[bcdfghjklmnpqrstvwxz2456789]{5}';
-/** KubeRay 1.3 and older put this before the five characters. */
+/** What KubeRay 1.3 and older put before the random suffix. */
 const INFIX = 'raycluster-';
 const ENDS_IN_SUFFIX = new RegExp(`${SUFFIX}$`);
 
@@ -37,17 +37,17 @@ export function isLiteral(text: string): boolean {
   return !text.includes('‹');
 }
 
-/** Whether nothing at all is known of a text. */
+/** Whether a text is a single placeholder, so that nothing is known of it. */
 export function isPlaceholder(text: string): boolean {
   return /^‹[^›]*›$/.test(text);
 }
 
-/** Whether a text is literal, or a literal stem with a random suffix. An index can file both by their spelling. */
+/** Whether a text is literal, or a literal stem with a random suffix. Both can be keys of an index. */
 export function isSpelt(text: string): boolean {
   return isLiteral(text.endsWith(RANDOM) ? text.slice(0, -RANDOM.length) : text);
 }
 
-/** A text and the generated names that it could be. Two spelt texts can only be equal if they share one of these. */
+/** A text and the generated names that it could be. Texts that pass `isSpelt` can only be equal if they share one. */
 export function listSpellings(text: string): string[] {
   if (!ENDS_IN_SUFFIX.test(text)) return [text];
   const stem = text.replace(ENDS_IN_SUFFIX, '');

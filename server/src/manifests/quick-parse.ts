@@ -19,23 +19,23 @@ import type { Entry, Node } from './nodes';
 import { resolvePlain } from './scalars';
 import { findLineStart, type Span } from './source-file';
 
-/** Both are far within the limits, so that only the full parser has to enforce those. */
+/** Bounds for the quick parser. They are far below `LIMITS`, so that only the full parser has to enforce those. */
 const [MOST_CHARACTERS, MOST_DEPTH] = [200_000, 50];
 
 /** Explicit keys, indented document markers, tabs, no-break spaces, and characters that parsers treat differently. */
 const UNUSUAL = /(^|[\s[{,])\?| ---\s|\r(?!\n)|[^\n\r\x20-\x7e\xa1-\u2027\u202a-\ufefe]/;
-/** The plain form alone: parsers differ on the blank lines of the others. */
+/** The header of a `|` or `|-` block. Parsers disagree on the blank lines of the other block styles. */
 const LITERAL_HEADER = /^[^#]* \|-?\r?\n$/;
 const CLOSING_BRACKET = /(?:[\s,]|#[^\n]*\n)*[\]}]/y;
 
-/** So many are compared with each other faster than a set is built. */
+/** Up to this many keys, comparing each pair finds a duplicate faster than building a set. */
 const FEW_KEYS = 8;
 
 type ValueEvent = Extract<Event, { tagStart: number }>;
 
 class Unusual extends Error {}
 
-/** Undefined for anchors, tags, empty values, repeated keys, errors and the like. */
+/** Parses an ordinary document. Undefined if it has anchors, tags, empty values, repeated keys, errors or the like. */
 export function parseQuickly(span: Span, text: string, budget: ValueBudget): Node | undefined {
   if (text.length > MOST_CHARACTERS || UNUSUAL.test(text)) return undefined;
   try {
@@ -52,7 +52,7 @@ export function parseQuickly(span: Span, text: string, budget: ValueBudget): Nod
 }
 
 class EventReader {
-  /** The first event opens the document. */
+  /** The index of the next event. Event 0 only opens the document. */
   private next = 1;
 
   constructor(

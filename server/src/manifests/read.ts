@@ -21,9 +21,9 @@ export interface Manifests {
   readonly file: SourceFile;
   readonly resources: readonly Resource[];
   readonly problems: readonly ReadProblem[];
-  /** The limit that the file is past, as a clause. */
+  /** Why the file was skipped: a clause that names the limit that it exceeds. */
   readonly pastLimit?: string;
-  /** The documents that look like objects and do not parse, also those too broken to be sure of. */
+  /** The documents that look like objects and do not parse, including those too broken to tell. */
   readonly broken?: readonly BrokenDocument[];
 }
 
@@ -34,11 +34,11 @@ export interface BrokenDocument {
 
 interface DocumentText {
   readonly span: Span;
-  /** As long as the span, with whatever need not be parsed blanked. */
+  /** The text of the span at its full length, with whatever need not be parsed blanked out. */
   readonly text: string;
 }
 
-/** Files that borrow `apiVersion` and `kind` to configure a tool, and are never sent to a cluster. */
+/** The API groups of files that borrow `apiVersion` and `kind` to configure a tool, and never reach a cluster. */
 const TOOL_GROUPS =
   /^(skaffold|(.+\.)?config\.(k8s|kubernetes)\.io|(kubeadm|apiserver|audit|kustomize)\.k8s\.io|kind\.(x-|sigs\.)k8s\.io|(.+\.)?backstage\.io|k3d\.io|eksctl\.io|(kpt|kuttl)\.dev|(chainsaw|cli)\.kyverno\.io|krew\.googlecontainertools\.github\.com|scorecard\.operatorframework\.io)$/;
 
@@ -69,7 +69,7 @@ export function* readManifestsInSteps(file: SourceFile, options: ResourceOptions
     if (!(error instanceof LimitExceeded)) throw error;
     return { file, resources: [], problems: [reportSkipped(file, error.message)], pastLimit: error.message };
   }
-  // An array that has grown holds spare room, and there is one for each file.
+  // The copy drops the array's spare capacity, which adds up over many files.
   return { file, resources: resources.slice(), problems, ...(broken.length > 0 && { broken }) };
 }
 
@@ -95,7 +95,7 @@ function* listCandidatesIn(file: SourceFile): Steps<DocumentText[]> {
 }
 
 /**
- * Returns false for a document that only configures a tool.
+ * Adds a document's objects and problems to the lists. Returns false if it only configures a tool.
  * @throws LimitExceeded
  */
 function addDocument(

@@ -14,22 +14,22 @@ export type Provenance = 'file' | 'kustomize' | 'helm' | 'cluster';
 
 /** One Kubernetes object. */
 export interface Resource {
-  /** Empty for the core group. */
+  /** The API group, which is empty for the core group. */
   readonly group: string;
   readonly version: string;
   readonly kind: string;
-  /** With `generateName`, it ends in a placeholder. */
+  /** With `generateName`, the name ends in a placeholder. */
   readonly name: string;
   /** Empty for a kind that is known to be cluster-scoped. */
   readonly namespace: string;
   readonly root: Field;
   readonly file: SourceFile;
   readonly provenance: Provenance;
-  /** Its document could not be read whole, so only its kind and place are evidence. */
+  /** The document could not be read whole, so only the object's kind and location can be relied on. */
   readonly incomplete: boolean;
-  /** Its `apiVersion` or `kind` is misspelt or missing, and it is read as it was meant. */
+  /** `apiVersion` or `kind` is misspelt or missing, and the object is read as its author meant it. */
   readonly hasMisspeltKey?: boolean;
-  /** No file spells it out. It stands for what a file that was not read may hold. */
+  /** Set on a made-up object, which stands for what an unread file may hold. The doubt is about that file. */
   readonly standsInFor?: Doubt;
 }
 
@@ -74,13 +74,15 @@ export function readResources(document: Field, options: ResourceOptions): Resour
   return apiVersion && kind ? expandList(root, apiVersion, kind, options) : listResourcesWithMisspeltKey(root, options);
 }
 
-/** The field that stands for a key of the header, however that is spelt. */
+/** The `apiVersion` or `kind` field of an object, even if its key is misspelt. */
 export function getHeaderField(root: Field, key: 'apiVersion' | 'kind'): Field {
   const exact = root.get(key);
   return exact.node ? exact : (root.entries().find((field) => isTypoOf(field.key, key)) ?? exact);
 }
 
-/** With a key amiss, the rest of the header has to show that this is meant for Kubernetes. */
+/**
+ * Reads objects whose `apiVersion` or `kind` is misspelt or missing, if the rest shows that they are for Kubernetes.
+ */
 function listResourcesWithMisspeltKey(root: Field, options: ResourceOptions): Resource[] {
   const [apiVersion = '', kind] = [getHeaderField(root, 'apiVersion').string(), getHeaderField(root, 'kind').string()];
   const isWhole = kind && /^([a-z\d.-]+\/)?v\d+((alpha|beta)\d+)?$/.test(apiVersion);
@@ -128,17 +130,17 @@ export function splitApiVersion(apiVersion: string): [group: string, version: st
   return [apiVersion.slice(0, Math.max(slash, 0)), apiVersion.slice(slash + 1)];
 }
 
-/** `Kind.group`, or `Kind` alone in the core group. */
+/** The type of a resource: `Kind.group`, or `Kind` alone in the core group. */
 export function getType({ kind, group }: Resource): string {
   return group ? internPair(kind, group) : kind;
 }
 
-/** Equal for two definitions of the same object. */
+/** A key that is equal for two definitions of the same object. */
 export function getIdentity(resource: Resource): string {
   return `${getType(resource)}/${resource.namespace}/${resource.name}`;
 }
 
-/** The name as it stands in ids: `prefix-*` with `generateName`. */
+/** The name for ids and messages. With `generateName`, it is `prefix-*`. */
 export function getDisplayName({ name }: Resource): string {
   return name.replace(RANDOM, '*');
 }
@@ -155,7 +157,7 @@ export function nameSpan({ root }: Resource): Span {
   return (generated.exists ? generated : name).span;
 }
 
-/** File order, then document order. */
+/** Orders resources by file, then by position in the file. */
 export function compareResources(a: Resource, b: Resource): number {
   if (a === b) return 0;
   return compareText(a.file.path, b.file.path) || (a.root.node?.start ?? 0) - (b.root.node?.start ?? 0);

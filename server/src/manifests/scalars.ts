@@ -10,8 +10,8 @@ const DECIMAL = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
 const LONGEST_KEYWORD = 'false'.length;
 
 /**
- * The value that kubectl gives to unquoted text. That is neither YAML 1.1 nor 1.2: it has the booleans and octal
- * numbers of 1.1, but not its dates or base-60 numbers.
+ * The value that kubectl gives to unquoted text. Its rules are neither YAML 1.1 nor 1.2: kubectl has the booleans and
+ * octal numbers of 1.1, but not the dates or base-60 numbers.
  */
 export function resolvePlain(text: string): Scalar {
   const keyword = text.length <= LONGEST_KEYWORD ? KEYWORDS.get(text) : undefined;
@@ -24,7 +24,7 @@ function resolveNumber(digits: string): number | undefined {
   if (integer) {
     const [, sign, prefixed, octal = ''] = integer;
     const size = Number(prefixed ?? `0o${octal}`);
-    // Past 64 bits it is no integer, so a long hexadecimal id stays text.
+    // Past 64 bits kubectl reads no integer, so a long hexadecimal id stays text.
     if (size <= 2 ** 64) return sign === '-' ? -size : size;
   }
   return DECIMAL.test(digits) && Number.isFinite(Number(digits)) ? Number(digits) : undefined;

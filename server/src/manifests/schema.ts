@@ -13,7 +13,7 @@ export interface Schema {
   readonly anyOf?: readonly Schema[] | undefined;
   readonly enum?: readonly (string | number)[] | undefined;
   readonly const?: string | number | undefined;
-  /** An empty map means something here, which this says. It is no word of JSON Schema. */
+  /** What an empty map means here. This keyword is not part of JSON Schema. */
   readonly whenEmpty?: string | undefined;
 }
 
@@ -23,7 +23,7 @@ export interface KindSchema extends Schema {
   readonly kind: string;
 }
 
-/** Each form that the value at a path may take. None where the schema knows no such place. */
+/** Each form that the value at a path may take. Empty if the schema has no such path. */
 export function findForms(root: Schema, path: readonly Step[]): Schema[] {
   return path.reduce(
     (parents, step) => parents.flatMap((parent) => listForms(findChild(parent, step))),
@@ -31,13 +31,13 @@ export function findForms(root: Schema, path: readonly Step[]): Schema[] {
   );
 }
 
-/** The keys that a map may have, each with the schema of its value. None if it takes any key. */
+/** The keys that a map may have, each with the schema of its value. Empty if the map takes any key. */
 export function listKeys(map: Schema): [key: string, value: Schema][] {
   const keys = map.propertyNames?.enum?.map(String) ?? Object.keys(map.properties ?? {});
   return keys.map((key) => [key, findChild(map, key) ?? {}]);
 }
 
-/** The only values that a scalar may have. None if it may have any. */
+/** The only values that a scalar may have. Empty if it may have any. */
 export function listValues(scalar: Schema): readonly (string | number | boolean)[] {
   if (scalar.type === 'boolean') return [true, false];
   return scalar.enum ?? (scalar.const === undefined ? [] : [scalar.const]);

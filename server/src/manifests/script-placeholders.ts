@@ -7,7 +7,7 @@ const CAPITALS = String.raw`[A-Z][A-Z\d_.-]{1,60}`;
 const NAME = String.raw`[A-Za-z_][\w.-]{0,60}`;
 
 const SPELLINGS = [
-  // Azure Pipelines, then sed and Python's `format`.
+  // The marks of Azure Pipelines, then of sed and Python's `format`.
   String.raw`#\{${NAME}\}#?`,
   String.raw`\{${NAME}\}`,
   String.raw`<%=[^\n<>]{1,200}%>`,
@@ -15,32 +15,32 @@ const SPELLINGS = [
   String.raw`__${CAPITALS}__`,
   String.raw`%%?${CAPITALS}%%?`,
   String.raw`@@?${CAPITALS}@@?`,
-  // Concourse and BOSH, then Go templates with other delimiters.
+  // The marks of Concourse and BOSH, then of Go templates with other delimiters.
   String.raw`\(\(${NAME}\)\)`,
   String.raw`\[\[ ?\.[^\n\]]{1,200}\]\]`,
   String.raw`\b(?:(?:REPLACE|CHANGE|YOUR)_[A-Z\d_]{1,60}|REPLACEME|CHANGEME)\b`,
   String.raw`\b(?:[A-Z][A-Z\d_]{0,60}_)?PLACEHOLDER(?:_[A-Z\d_]{1,60})?\b`,
-  // Chainsaw. A Calico selector or a CEL condition may stand in parentheses too, but names no binding.
+  // Chainsaw's bindings. A Calico selector or a CEL condition may be in parentheses too, but has no `$name`.
   String.raw`\((?=[^\n$]{0,200}\$[a-z])[^\n]{1,300}\)(?=["']?(?::|\r?$| +#))`,
   String.raw`\(\$[a-z][\w.]{0,60}\)`,
-  // Capitals alone are valid elsewhere, as in the name of a variable.
+  // A bare word in capitals only counts under these keys. Elsewhere it may be valid, as a variable's name is.
   String.raw`\b(?:namespace|cidr|port|targetPort|containerPort): +["']?(?<bare>[A-Z][A-Z\d]{0,30}_[A-Z\d_]{1,60}|NAMESPACE|CIDR|PORT)\b`,
   String.raw`\b(?:name|namespace): +(?<called>\([^\n]{1,200}\))(?=\r?$)`,
 ];
 
 const PLACEHOLDER = new RegExp(SPELLINGS.join('|'), 'gm');
-/** Far quicker than the search itself, and few documents pass it. */
+/** A quick test for placeholders, which spares most documents the full search. */
 const MAY_HOLD_ONE = /[<%@(]|\{\w[\w.-]*\}|\[\[|__|PLACE|CHANGE|YOUR_|(?:space|cidr|ort): +["']?[A-Z]/;
 
 /** The start of a key, a value or an item, and the part of the word that comes before the placeholder. */
 const BEFORE = /(?:^ *|: +|- +|[[{,] *)["']?[^\s"']*$/;
 const AFTER = /^[^\s"']*["']?(?:\r?$|:(?:\s|$)| +#| *[,\]}])|^\S*[,:]\s/;
-/** Alone in such a place, `{app}` is a map that lacks a value. */
+/** The text before a place that expects a map. There, `{app}` is a map that lacks a value, and no placeholder. */
 const TAKES_A_MAP = /(?:^ *|- +|[[,] *|(?:abels|elector|annotations|metadata|spec|ipBlock|resources)["']?: +)$/;
 
-/** In characters. A longer line is data, and looking at all of it for each mark would be slow. */
+/** How many characters around a mark are examined. A longer line is data, and would be slow to search for each mark. */
 const REACH = 150;
-/** A document with more is data too. */
+/** A document with more marks than this is taken to be data. */
 const MOST_MARKS = 10_000;
 
 export interface Mark {

@@ -9,12 +9,12 @@ export function isCiphertext(text: string): boolean {
   return text.startsWith('ENC[');
 }
 
-/** Tells one encrypted value from another without repeating it. */
+/** A short name for an encrypted value, which tells it from others without repeating it. */
 export function nameCiphertext(text: string): string {
   return `encrypted ${sha256(text).slice(0, 6)}`;
 }
 
-/** A checksum covers all the values of such a document, so only SOPS can change it. */
+/** Whether SOPS has encrypted a document. A checksum then covers all its values, so only SOPS can change it. */
 export function isEncrypted(root: Node | undefined): boolean {
   return findEntry(findEntry(root, 'sops')?.value, 'mac') !== undefined;
 }

@@ -9,15 +9,15 @@ export interface SourceFile {
 }
 
 export interface TemplateMap {
-  /** The nearest place in the template. */
+  /** The place in the template that is nearest to a span of the output. */
   locate(span: Span): Span;
-  /** The same change in the template, where that is certain. */
+  /** The splice of the template that makes the same change. Undefined unless that is certain. */
   transfer(splice: Splice): Splice | undefined;
-  /** The value that the template copies to this place, in the file that gives it. */
+  /** Where the value that the template copies to this span is written, such as in a values file. */
   findOrigin(span: Span): Span | undefined;
 }
 
-/** Offsets count UTF-16 code units, and `end` is exclusive. */
+/** A range of a file. Offsets count UTF-16 code units, and `end` is exclusive. */
 export interface Span {
   readonly file: SourceFile;
   readonly start: number;
@@ -29,20 +29,20 @@ export interface Splice extends Span {
   readonly text: string;
 }
 
-/** Both count from 0. */
+/** A line and a character, both counted from 0. */
 export interface Position {
   readonly line: number;
   readonly character: number;
 }
 
-/** What is read from a cluster has paths that start like this, and so are those of no file. */
+/** Starts the path of an object that is read from a cluster, so that it cannot be taken for a file. */
 export const LIVE_PREFIX = 'cluster:/';
 
 export function isLivePath(path: string): boolean {
   return path.startsWith(LIVE_PREFIX);
 }
 
-/** An editor's document that has never been saved has a path that starts like this, and lies in no folder. */
+/** Starts the path of an editor's document that has never been saved, and so lies in no folder. */
 export const UNTITLED_PREFIX = 'untitled:/';
 
 export function isUntitledPath(path: string): boolean {
@@ -79,7 +79,7 @@ export function toPosition(file: SourceFile, offset: number): Position {
   return { line: low, character: offset - (starts[low] ?? 0) };
 }
 
-/** A position past the end of its line is at that end, as the Language Server Protocol has it. */
+/** The offset of a position. One past the end of its line is clamped, as the Language Server Protocol requires. */
 export function toOffset(file: SourceFile, { line, character }: Position): number {
   const start = listLineStarts(file)[line] ?? file.text.length;
   return Math.min(start + character, findLineEnd(file.text, start));
@@ -95,7 +95,7 @@ export function findLineStart(text: string, offset: number): number {
   return offset === 0 ? 0 : text.lastIndexOf('\n', offset - 1) + 1;
 }
 
-/** The offset before the line end, whether that is LF or CRLF. */
+/** The offset at which a line ends, before its LF or CRLF. */
 export function findLineEnd(text: string, offset: number): number {
   const newline = text.indexOf('\n', offset);
   if (newline === -1) return text.length;

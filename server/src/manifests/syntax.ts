@@ -14,10 +14,10 @@ interface Token {
   readonly type: CST.TokenType | null;
 }
 
-/** kubectl needs no space before a comment that follows a quote or bracket, and lets `\'` stand in double quotes. */
+/** The errors that kubectl tolerates: a comment straight after a quote or bracket, and `\'` in double quotes. */
 const TOLERATED = /^(Comments must be separated|Invalid escape sequence \\')/;
 
-/** Where the messages of the library quote the text. */
+/** The part of a library's message that quotes the text. */
 const QUOTATION =
   /(?<=\S): .*|(?<=^(?:Invalid escape sequence|Unsupported YAML version|Unknown directive)) .*|, so .*/s;
 
@@ -44,7 +44,7 @@ export function parseYaml(text: string): SyntaxTree {
   return lenient.error ? strict : lenient;
 }
 
-/** It never quotes the text, which may be a password that lacks its quotes. */
+/** The message for a syntax error. It never quotes the text, which may be a password that lacks its quotes. */
 export function describeFault({ message, pos: [at] }: YAMLError, text: string): string {
   if (STRAY_NO_BREAK_SPACE.test(text.slice(findLineStart(text, at), findLineEnd(text, at))))
     return NO_BREAK_SPACE_FAULT;
@@ -75,7 +75,7 @@ function composeTree(text: string): SyntaxTree {
   return { contents: first?.contents ?? null, error };
 }
 
-/** The library makes an `Error` for every fault, and a file can hold a million. */
+/** Runs work with stack traces off. The library makes an `Error` for every fault, and a file can hold a million. */
 function withoutStackTraces<T>(work: () => T): T {
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = 0;
@@ -86,7 +86,9 @@ function withoutStackTraces<T>(work: () => T): T {
   }
 }
 
-/** Stops while the depth is still only an array's length, before the composer recurses into it. */
+/**
+ * Parses tokens, and throws on too many or too deep a nesting, before the recursive composer can overflow the stack.
+ */
 function* parseWithinBounds(text: string): Generator<CST.Token> {
   const parser = new Parser();
   let count = 0;
@@ -102,15 +104,15 @@ function* parseWithinBounds(text: string): Generator<CST.Token> {
   yield* parser.end();
 }
 
-/** By the memory that it takes: a bracket or dash can open a collection, and a scalar is built piece by piece. */
+/** The memory that a token takes, in tokens: a bracket or dash opens a collection, and a scalar is built in pieces. */
 function weighToken(lexeme: string): number {
   if (lexeme === '[' || lexeme === '{' || lexeme === '-') return 4;
   return lexeme.startsWith(' ') || lexeme.startsWith('#') ? 1 : Math.max(1, lexeme.length / 3);
 }
 
 /**
- * kubectl lets quoted text and flow collections go on at any indentation. This puts the first one that YAML would cut
- * short on one line, without moving any other character.
+ * Joins into one line the first quoted text or flow collection that YAML would cut short for its indentation, which
+ * kubectl allows. No other character moves.
  */
 function joinOutdentedLines(text: string): string | undefined {
   const open: number[] = [];

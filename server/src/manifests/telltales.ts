@@ -7,13 +7,13 @@ export interface Telltale {
   readonly keys: readonly string[];
 }
 
-/** A group that holds one of these words is meant to be that plugin's. */
+/** An API group that contains one of these words is taken to mean that network plugin. */
 export const PLUGIN_NAMES = ['cilium', 'calico'];
 
 const CILIUM_KEYS = 'endpointSelector ingress egress ingressDeny egressDeny';
 const CALICO_KEYS = 'selector types order ingress egress';
 
-/** Of the types that share a field, the more common comes first. */
+/** Types with their telltale fields. Of the types that share a field, the more common comes first. */
 const TELLTALES: readonly Telltale[] = (
   [
     ['networking.k8s.io/v1', 'NetworkPolicy', 'podSelector policyTypes'],
@@ -43,7 +43,7 @@ const TELLTALES: readonly Telltale[] = (
 
 const OBJECT_KEYS = ['apiVersion', 'kind', 'metadata', 'spec', 'status'];
 
-/** For a document that has all of an object but one key of the header, and nothing else. */
+/** Infers the type of a document that lacks `apiVersion` or `kind`, and has only the keys of a Kubernetes object. */
 export function inferHeader(root: Field): Telltale | undefined {
   const [apiVersion, kind] = [root.get('apiVersion').string(), root.get('kind').string()];
   if (!root.entries().every(({ key }) => OBJECT_KEYS.includes(key))) return undefined;
@@ -54,7 +54,7 @@ export function inferHeader(root: Field): Telltale | undefined {
   );
 }
 
-/** The same for YAML that is not parsed, of which the kind may also be a template. */
+/** Infers a type from unparsed YAML, whose `kind` may be missing or a template. */
 export function glimpseType(text: string): Telltale | undefined {
   if (!/^spec:/m.test(text)) return undefined;
   const [apiVersion, kind] = [/^apiVersion: *["']?([\w./-]+)/m.exec(text)?.[1], /^kind: *["']?(\w+)/m.exec(text)?.[1]];

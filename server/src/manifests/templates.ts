@@ -21,7 +21,7 @@ const EXPRESSION = new RegExp(
 const SILENT = /^(\{#|\{\{-? ?\/\*|\{\{-?\s*\$\w+\s*:?=|\{%[-+]?\s+set\s+\w+\s*=)/;
 const CONTROL = /^(\{%|\{\{-?\s*(if|else|end|range|with|define|block)\b)/;
 
-/** Private-use characters, which are ordinary text in every kind of scalar. */
+/** The characters that mask an expression. They are private-use, and so ordinary text in every kind of scalar. */
 const [HEAD, FILL] = ['\uE000', '\uE001'];
 const MASK = /\uE000\uE001*/g;
 
@@ -38,9 +38,9 @@ const COMMANDS = new Set<Step | undefined>(['command', 'args', 'entrypoint']);
 
 interface TemplateSpan {
   readonly text: string;
-  /** Nothing but other expressions shares its line. */
+  /** The expression shares its line with nothing but other expressions. */
   readonly standsAlone: boolean;
-  /** No engine defines it, so among other words it is only text. */
+  /** No template engine defines this form, so among other words it is only text. */
   readonly isInformal: boolean;
 }
 
@@ -58,7 +58,7 @@ export class Template {
   /** The offsets of expressions that a plain manifest could hold too, for a shell or another program to expand. */
   private readonly incidental = new Set<number>();
 
-  /** @param masked As long as the original, so that every offset holds. */
+  /** @param masked Has the length of the original, so that every offset holds. */
   private constructor(
     original: string,
     readonly masked: string,
@@ -78,7 +78,7 @@ export class Template {
     }
   }
 
-  /** Undefined for a text with no expression. */
+  /** Masks the expressions of a text. Undefined if it has none. */
   static of(text: string): Template | undefined {
     const formal = /\{[{%#]|\$[{A-Z_]|ENC\[/.test(text) ? maskTemplates(text) : text;
     const marks = [...findScriptPlaceholders(formal)];
@@ -86,12 +86,12 @@ export class Template {
     return new Template(text, maskMarks(formal, marks), new Set(marks.map(({ start }) => start)));
   }
 
-  /** Once its scalars are restored: whether a program must fill in this text before it is YAML. */
+  /** Whether a program must fill in this text before it is YAML. Valid only once all scalars are restored. */
   get needsRendering(): boolean {
     return this.expressions.size > this.incidental.size;
   }
 
-  /** The masked text without the lines that only hold expressions, which is the nearest thing to its shape. */
+  /** The masked text with the lines that hold only expressions blanked, which is the best guess at its structure. */
   get skeleton(): string {
     return this.masked.replace(/[^\n]+/g, (line) => (/[^\s\uE000\uE001]/.test(line) ? line : line.replace(/\S/g, ' ')));
   }
@@ -160,7 +160,7 @@ function isVariable({ text }: TemplateSpan): boolean {
   return text.startsWith('$') && !text.startsWith('${{');
 }
 
-/** The same for two spellings of one expression, because equal placeholders stand for equal values. */
+/** The name of an expression's placeholder. Spellings are normalised, as equal placeholders stand for equal values. */
 function getName(expression: TemplateSpan): string {
   const { text, isInformal } = expression;
   if (isInformal) return text;

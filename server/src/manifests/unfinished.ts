@@ -20,7 +20,7 @@ export function isUnfinishedAt(file: SourceFile, cursor: number): boolean {
   return false;
 }
 
-/** @param written Ends in the last character before the cursor that is not a space. */
+/** Whether the cursor follows a key, dash or bracket with no value. `written` is the text before it, trimmed. */
 function lacksValue(written: string, rest: string): boolean {
   const line = written.slice(written.lastIndexOf('\n') + 1);
   if (!/([:,[{]|(^|\s)-)$/.test(line)) return false;
@@ -33,7 +33,7 @@ function lacksValue(written: string, rest: string): boolean {
   return next.length - 1 <= column && !isListBelow;
 }
 
-/** In braces, a word by itself is a valid key with no value. */
+/** Whether the cursor is at a key of a flow map that has no colon yet. YAML accepts that as a key with no value. */
 function lacksColon(written: string, rest: string): boolean {
   if (!/^[\w./"'-]*\s*[,}]/.test(rest)) return false;
   const isInMap: boolean[] = [];
@@ -47,7 +47,7 @@ function lacksColon(written: string, rest: string): boolean {
   return isAtKey;
 }
 
-/** A policy without a `spec` is valid, and denies everything. */
+/** Whether a document is only the start of an object. A policy without a `spec` would be valid, and deny everything. */
 function lacksBody(document: string): boolean {
   const header = HEADER.filter((line) => line.test(document));
   if (header.length === 0) return false;

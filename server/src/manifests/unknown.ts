@@ -20,12 +20,12 @@ export function dropUnknown<T>(read: T | Unknown): T | undefined {
   return isUnknown(read) ? undefined : read;
 }
 
-/** The doubts about those of some reads that are unknown. */
+/** A doubt for each of the reads that is unknown. */
 export function doubtUnknowns(reads: readonly unknown[], resource: Resource): Doubt[] {
   return reads.filter(isUnknown).map((read) => doubtAbout(read, resource));
 }
 
-/** @param resource The one whose analysis needs the value, which another object may hold. */
+/** The doubt about an unknown value that the analysis of `resource` needs. Another object may hold the value. */
 export function doubtAbout({ templated }: Unknown, resource: Resource): Doubt {
   const value = templated.text() ?? '';
   return {

@@ -1,8 +1,9 @@
 import type { Span } from '../manifests/source-file';
 
 /**
+ * Why something was left out of a build:
  * - `failed`: the real tool could not build it either, or Helm could not be run.
- * - `secret`: the same for the input of a Secret, which is seldom in git.
+ * - `secret`: it failed for lack of a Secret's input, which is seldom in git.
  * - `unsupported`: JobNet leaves it out on purpose.
  * - `remote`: it lies outside the repository, and has not been fetched.
  * - `pending`: Helm has yet to finish.
@@ -12,7 +13,7 @@ export type FailureKind = 'failed' | 'secret' | 'unsupported' | 'remote' | 'pend
 
 export interface FailureDetails {
   readonly kind: FailureKind;
-  /** What to do about it: a sentence without its full stop. */
+  /** What to do about the failure: a sentence without its full stop. */
   readonly remedy?: string | undefined;
   /** The folder of a chart that was not rendered, whose templates show what is missing. */
   readonly chart?: string | undefined;

@@ -46,7 +46,7 @@ export function isSameList<T>(a: readonly T[], b: readonly T[]): boolean {
   return a.length === b.length && a.every((item, at) => item === b[at]);
 }
 
-/** As `flatMap` for the few loops that run for every pod group, where V8's own takes several times as long. */
+/** A faster `flatMap`, for the few loops that run for every pod group. V8's own takes several times as long. */
 export function gather<T, Item>(items: readonly T[], itemsOf: (item: T) => readonly Item[]): Item[] {
   const all: Item[] = [];
   for (const item of items) for (const each of itemsOf(item)) all.push(each);

@@ -2,8 +2,8 @@ const KNOWN = new Map<string, string>();
 const [MOST_KNOWN, LONGEST] = [5000, 100];
 
 /**
- * One copy of a text that is repeated often, as the keys of manifests are. It is the engine's own copy, which compares
- * to a literal by address and, unlike a slice, does not keep the text of a whole file alive.
+ * Returns one shared copy of a string that is often repeated, such as a key. The copy is V8's internalized string,
+ * which compares by address and, unlike a slice, does not keep the text of a whole file alive.
  */
 export function internText(text: string): string {
   const known = KNOWN.get(text);
@@ -16,7 +16,7 @@ export function internText(text: string): string {
 const PAIRS = new Map<string, Map<string, string>>();
 let pairCount = 0;
 
-/** Two texts with a dot between them. A text that has just been joined is slow to compare and to look up. */
+/** The interned form of `first.second`. A string that has just been concatenated is slow to compare and to look up. */
 export function internPair(first: string, second: string): string {
   const known = PAIRS.get(first)?.get(second);
   if (known !== undefined) return known;

@@ -1,7 +1,7 @@
 /** Work that yields wherever it can pause, so that the language server can answer requests in between. */
 export type Steps<Result = void> = Generator<void, Result, void>;
 
-/** Does the work without a pause. */
+/** Runs steps to their end without pausing. */
 export function runToEnd<Result>(steps: Steps<Result>): Result {
   let step = steps.next();
   while (!step.done) step = steps.next();
@@ -15,9 +15,9 @@ export function* stepThrough<T>(items: Iterable<T>, visit: (item: T) => void): S
   }
 }
 
-/** Work that is done once, by whoever needs its result: through `yield*`, or without a pause through `value`. */
+/** Work that is done once, by the first caller to need its result: through `yield*`, or at once through `value`. */
 export class Deferred<Result> {
-  /** @param state Its steps, which must not throw: only the first to ask would hear of it. */
+  /** @param state The steps of the work. They must not throw, as only the first caller would see the error. */
   constructor(private state: Steps<Result> | IteratorReturnResult<Result>) {}
 
   static of<Result>(value: Result): Deferred<Result> {

@@ -3,13 +3,13 @@
 /** Stands for something that is hidden. */
 export const HIDDEN = '***';
 
-/** Every repeat is bounded, so that a long line of near misses takes linear time. */
+/** Each pattern matches a credential. Every repeat is bounded, so that a long line of near misses takes linear time. */
 const PATTERNS = [
   // A password can hold anything, so it runs to the last `@` that a host's name follows.
   /(?<=:\\?\/\\?\/)[^\s/:"[]{0,256}:(?:\\"|(?!:\\?\/\\?\/)[^\s"]){0,4096}(?=@(?:[\w-]{1,63}\.){1,8}[a-z]{2,24}(?![\w.@-]))/g,
   // A password may hold a slash. Digits before a slash are a port, as in `host:8080/repo@v1`.
   /(?<=:\\?\/\\?\/)[^\s/:@"[]{0,256}:(?!\d+\\?\/)(?:\\"|[^\s@"]){0,4096}(?:@[^\s/@"]{0,256}){0,8}(?=@)/g,
-  // A token as the user. `git` is no secret, and Azure writes the name of a container there.
+  // A token in place of the user name. `git` is no secret, and Azure URLs have a container's name there.
   /(?<=:\\?\/\\?\/)(?<!(?:abfs|wasb)s?:\/\/)(?!git@)[^\s/"]{1,4096}(?=@)/g,
   // With no scheme: `user:password@host`, but not `image:tag@sha256:…`.
   /(?<=(?:^|[\s"'`=,([]|::)(?!mailto:)[\w.%-]{0,64}:)(?![/:\\]|git@)[^\s"'@/]{1,256}(?=@(?!sha\d+:)[\w$({])/g,
@@ -17,19 +17,19 @@ const PATTERNS = [
   /(?<=jdbc:oracle:\w{1,8}:[^\s/@]{1,128}\/)[^\s@]{1,256}(?=@)/g,
 ];
 
-/** Whoever has the address of a chat's incoming webhook can post with it. */
+/** The path of a chat service's incoming webhook, which is all that anyone needs to post there. */
 const WEBHOOK_PATH =
   /(?<=hooks\.slack\.com\/\w{1,16}\/|\/api\/webhooks\/|\.office\.com\/webhook\w{0,2}\/)[^\s"'`]{1,512}/g;
-/** As in `host=db password=secret`. */
+/** A password in a connection string, as in `host=db password=secret`. */
 const KEYWORD = /(?<= (?:password|pwd)=)[^\s"]{1,256}/gi;
 
 const PARAMETER = /([?&;#][\w.%[\]-]{1,64}=)(\{[^\s}]{0,256}\}|[^\s&;"'`\\]+)/g;
 const NAMES_CREDENTIAL = /token|secret|pass|pwd|key|sig|auth|cred|jwt|session|\W(code|sas|pw|pat)=/i;
-/** Long and opaque, as a token is under any name. */
+/** A value so long and opaque that it counts as a token, whatever its parameter is called. */
 const OPAQUE = /^(?=.*\d)[\w%+=-]{24,}$/;
 const NAMES_REVISION = /^.(ref|rev|revision|version|commit|sha\d*|checksum)=$/i;
 
-/** @param hide Gives what to show in place of one credential. */
+/** Replaces each credential in the URLs and connection strings of a text with what `hide` returns for it. */
 export function hideUrlCredentials(text: string, hide: (credential: string) => string = () => HIDDEN): string {
   const patterns = [...(text.includes('hook') ? [WEBHOOK_PATH] : []), ...(text.includes('@') ? PATTERNS : [])];
   const rest = patterns.reduce((each, pattern) => each.replace(pattern, hide), text);
@@ -41,10 +41,7 @@ export function hideUrlCredentials(text: string, hide: (credential: string) => s
     );
 }
 
-/**
- * A copy of some JSON data with no credential in its strings.
- * @param isShown Limits that to the strings of some keys.
- */
+/** Copies JSON data with the credentials in its strings hidden. Only keys for which `isShown` holds are treated. */
 export function hideUrlCredentialsIn<T>(data: T, isShown: (key: string) => boolean = () => true): T {
   const copy = (value: unknown, key: string): unknown => {
     if (typeof value === 'string') return isShown(key) ? hideUrlCredentials(value) : value;

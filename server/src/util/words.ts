@@ -5,7 +5,7 @@ export function pluralise(count: number, noun: string, many = `${noun}s`): strin
   return `${count} ${count === 1 ? noun : many}`;
 }
 
-/** "a", "a and b", "a, b and c", "a, b, c and 2 more". */
+/** Joins words for a sentence: "a", "a and b", "a, b and c", "a, b, c and 2 more". */
 export function formatList(words: readonly string[], conjunction: 'and' | 'or' = 'and', most = 3): string {
   const shown = words.length > most + 1 ? [...words.slice(0, most), `${words.length - most} more`] : words;
   return shown.length > 1 ? `${shown.slice(0, -1).join(', ')} ${conjunction} ${shown.at(-1) ?? ''}` : shown.join('');
@@ -51,7 +51,10 @@ function isSwapOf(a: string, b: string): boolean {
   return a.slice(0, at) + a.charAt(at + 1) + a.charAt(at) + a.slice(at + 2) === b;
 }
 
-/** A long shared prefix must not make `team-a` a typo of `team-b`, so only the words that differ count as length. */
+/**
+ * Whether two names share a word, and the length of the words that differ. Only that length counts, so that a long
+ * shared prefix does not make `team-a` a typo of `team-b`.
+ */
 function withoutSharedWords(a: string, b: string): [shared: boolean, length: number] {
   const [ours, theirs] = [a.split(/[-_./]/), b.split(/[-_./]/)];
   if (ours.length !== theirs.length || ours.join() === theirs.join()) return [false, Math.max(a.length, b.length)];

@@ -38,7 +38,7 @@ export const portName: TextFormat = (text) => {
   return /[a-z]/.test(text) ? undefined : 'is text, so it is read as a port name, which needs a letter';
 };
 
-/** For a field where the empty text means that it is not set. */
+/** Makes a format accept the empty text, for a field where that means "not set". */
 export function unlessEmpty(format: TextFormat): TextFormat {
   return (text) => (text === '' ? undefined : format(text));
 }

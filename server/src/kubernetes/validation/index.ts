@@ -12,13 +12,13 @@ import { controllerSpec, embeddedTemplates, jobSpec, metadata, podSpec, template
 export type { Problem };
 
 export interface CustomApi {
-  /** The usual one first. */
+  /** The known versions, the usual one first. */
   readonly versions?: readonly string[];
   /** The operator copies the labels of each `template` in the spec to pods, where the API server checks them. */
   readonly hasPodTemplates?: boolean;
 }
 
-/** Kinds that are checked whole, in version `v1`. */
+/** The kinds of which every field is checked, in version `v1`. */
 const WHOLE = new Map<string, Check>([
   ['NetworkPolicy.networking.k8s.io', networkPolicy],
   ['MutatingWebhookConfiguration.admissionregistration.k8s.io', mutatingWebhooks],
@@ -38,10 +38,10 @@ const SPECS = new Map<string, Check>([
   ['PodDisruptionBudget.policy', within({ selector })],
 ]);
 
-/** More than anyone reads about one object. */
+/** The most problems that are reported for one object. */
 const MOST_PROBLEMS = 100;
 
-/** Policies are asked about twice, and nearly all are valid. */
+/** A cache of valid objects. Each policy is validated twice, and nearly all are valid. */
 const knownValid = new WeakSet<Resource>();
 
 export function validateResource(resource: Resource): readonly Problem[] {
@@ -61,7 +61,7 @@ export function validateResource(resource: Resource): readonly Problem[] {
   return problems.length > MOST_PROBLEMS ? keepWorst(problems) : problems;
 }
 
-/** What `validate` cannot know of the resource of an operator. */
+/** Checks what `validate` cannot know about an operator's resource: its version and its pod templates. */
 export function validateCustom(resource: Resource, { versions, hasPodTemplates }: CustomApi): readonly Problem[] {
   const problems: Problem[] = [];
   if (versions) checkVersion(resource, problems, versions);
@@ -69,7 +69,7 @@ export function validateCustom(resource: Resource, { versions, hasPodTemplates }
   return problems.length > MOST_PROBLEMS ? keepWorst(problems) : problems;
 }
 
-/** For a list of NetworkPolicy rules that another object embeds. */
+/** Validates a list of NetworkPolicy rules that another object embeds. */
 export function validateRuleList(rules: Field, direction: 'ingress' | 'egress'): readonly Problem[] {
   const problems: Problem[] = [];
   RULE_LISTS[direction](rules, problems);

@@ -9,7 +9,7 @@ import { getSpelling, isEmpty, isUnknown, isUnknownText, listOf, mapOf, oneOf, s
 
 const valueText = text(labelValue);
 
-/** A map of labels, or a selector that is written as one. */
+/** Checks a map of labels, or a selector that is written as one. */
 export const labels: Check = mapOf((label, problems) => {
   checkKey(label, problems);
   valueText(label, problems);
@@ -33,7 +33,7 @@ export const selector = makeSelector({
   expression: checkValueCount,
 });
 
-/** A label selector whose keys and values follow rules of their own. */
+/** Makes the check of a label selector whose keys and values follow rules of their own. */
 export function makeSelector(parts: SelectorParts): Check {
   const expression = struct(
     {
@@ -74,7 +74,7 @@ function checkValueCount(requirement: Field, problems: Problem[]): void {
   }
 }
 
-/** Labels written straight under a selector, as a Service would have them. */
+/** Reports labels that are written directly under a selector, as in a Service, and not under `matchLabels`. */
 function findBareLabels(strays: readonly Field[]): Problem | undefined {
   const [first] = strays;
   const parent = first?.parent;

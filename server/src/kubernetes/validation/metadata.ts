@@ -21,7 +21,7 @@ import {
 export const SPEC_HELP = 'Whom the policy is for, and its rules.';
 
 const ANNOTATION_BYTES = 256 * 1024;
-/** Nobody takes `APP_NAME` for a valid name, so it is there to be replaced. */
+/** A name such as `APP_NAME`, which is plainly there to be replaced and so is not reported. */
 const WORDS_IN_CAPITALS = /(^|[-.])[A-Z][A-Z\d]*_[A-Z\d_]+($|[-.])/;
 const anyText = text();
 
@@ -32,7 +32,7 @@ const eachAnnotation = mapOf((annotation, problems) => {
   anyText(annotation, problems);
 });
 
-/** A whole object that has these fields beside its type and metadata. */
+/** Makes the check of a whole object that has these fields beside its type and metadata. */
 export function objectWith(fields: Readonly<Record<string, Check>>, scope: 'namespaced' | 'cluster'): Check {
   const metadata = struct(
     {
@@ -66,7 +66,7 @@ export function objectWith(fields: Readonly<Record<string, Check>>, scope: 'name
   );
 }
 
-/** Older clusters and generators print an empty status. */
+/** Reports a stray `status`, which older clusters and generators print. */
 function findLeftoverStatus([stray, ...others]: readonly Field[]): Problem | undefined {
   if (stray?.key !== 'status' || others.length > 0) return undefined;
   return rejectField(stray, 'this kind has no status', {

@@ -36,7 +36,7 @@ export const PEER_FIELDS = {
 
 const peer = struct(PEER_FIELDS, { whole: checkPeer });
 
-/** The rule lists of a NetworkPolicy, which some custom resources embed. */
+/** The checks of a NetworkPolicy's rule lists, which some custom resources embed. */
 export const RULE_LISTS = { ingress: listRules('from', peer), egress: listRules('to', peer) } as const;
 
 export const SPEC_FIELDS = {

@@ -11,14 +11,14 @@ export interface Problem {
   readonly at: Span;
   readonly message: string;
   readonly fix?: Fix;
-  /** Once it is mended, the object can only say what it is read to say now. */
+  /** The author's meaning is plain: the mended object can only say what JobNet already reads it to say. */
   readonly isMeaningPlain?: boolean;
 }
 
 /** Adds whatever is wrong at or below a field to a list. */
 export interface Check {
   (field: Field, problems: Problem[]): void;
-  /** What it accepts, so that completion offers the very fields and values that are checked. */
+  /** What the check accepts, so that completion offers the very fields and values that are checked. */
   readonly schema?: Schema | undefined;
 }
 
@@ -31,7 +31,7 @@ export function rejectField(field: Field, reason: string, { at = field.span, fix
   return { severity: 'error', at, message: `The API server rejects ${field.path}: ${reason}.`, ...(fix && { fix }) };
 }
 
-/** For a field of another kind of policy or of rule, or one that stands at the wrong depth. */
+/** A check that rejects a field that belongs to another kind of policy or rule, or stands at the wrong depth. */
 export function rejectAsMisplaced(reason: string): Check {
   return (field, problems) => void problems.push(rejectField(field, reason, { at: field.keySpan }));
 }
@@ -44,7 +44,7 @@ export function makeFix(title: string, ...edits: Edit[]): Fix {
   return { title, edits };
 }
 
-/** A user's text in a message: on one line, and not so long that it buries the reason. */
+/** Quotes a user's text for a message: on one line, and not so long that it buries the reason. */
 export function quoteText(text: string): string {
   // Once a URL is cut short, its password can no longer be told from a host.
   const shown = hideUrlCredentials(text);

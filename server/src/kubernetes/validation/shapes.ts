@@ -7,7 +7,7 @@ import { dropUnknown } from '../../manifests/unknown';
 import { findClosestTypo, formatList } from '../../util/words';
 import { makeFix, quoteText, rejectField, type Check, type Problem } from './problem';
 
-/** Says what is wrong with a text, as the end of a sentence that starts with it. */
+/** Says what is wrong with a text, as a predicate such as "has no name". Undefined if the text is valid. */
 export type TextFormat = (text: string) => string | undefined;
 
 interface StructOptions {
@@ -37,7 +37,7 @@ export function withHelp(description: string, check: Check): Check {
   return withSchema({ ...check.schema, description }, check);
 }
 
-/** @param whole The check of an object of this kind, from `objectWith`. */
+/** The schema of a kind, from the check that `objectWith` makes for it. */
 export function describeKind(apiVersion: string, kind: string, description: string, whole: Check): KindSchema {
   return { ...whole.schema, apiVersion, kind, description };
 }
@@ -83,7 +83,7 @@ export function struct(fields: Readonly<Record<string, Check>>, options: StructO
   });
 }
 
-/** A map to which later releases may add fields, so a stray one is only reported if it resembles a known one. */
+/** Checks a map to which later releases may add fields. A stray field is only reported if it resembles a known one. */
 export function openStruct(fields: Readonly<Record<string, Check>>, options: StructOptions = {}): Check {
   const [names, known] = [Object.keys(fields), struct(fields, options)];
   const isNovel = ({ key }: { key: string }): boolean =>
@@ -146,7 +146,7 @@ export function integer(least: number, most: number): Check {
   };
 }
 
-/** For a list whose items, or their values at `path`, must differ. */
+/** Checks that the items of a list, or their values at `path`, all differ. */
 export function distinct(...path: readonly string[]): Check {
   return (list, problems) => {
     const seen = new Set<string>();
@@ -178,7 +178,9 @@ export function isEmpty(field: Field): boolean {
   return !field.exists || field.string() === '' || (field.node?.kind === 'list' && field.node.items.length === 0);
 }
 
-/** A template may stand for any key. One such as `$patch` marks a patch, which leaves out what it does not change. */
+/**
+ * Whether a key leaves the map's fields open: a template may stand for any key, and `$patch` marks a partial object.
+ */
 function isOpenKey(key: string): boolean {
   return isUnknownText(key) || key.startsWith('$');
 }

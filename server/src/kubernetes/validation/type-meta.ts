@@ -1,4 +1,4 @@
-/** Headers that kubectl refuses. Such an object is never applied, though its file looks as if it were in force. */
+/** Finds an `apiVersion` or `kind` that kubectl refuses. The object is never applied, though it looks in force. */
 import { renameKey } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import { getHeaderField, getType, nameSpan, type Resource } from '../../manifests/resource';
@@ -12,16 +12,16 @@ export interface ApiType {
   readonly group: string;
   /** Undefined for a custom resource, whose versions depend on what is installed. */
   readonly version?: string;
-  /** The API versions that once served it, each with the release of Kubernetes that removed it. */
+  /** The API versions that once served the type, each with the release of Kubernetes that removed it. */
   readonly removed?: Readonly<Record<string, string>>;
-  /** Its fields stayed as they were, so a new `apiVersion` is all that it takes. */
+  /** The type's fields did not change between versions, so a new `apiVersion` is all that an object needs. */
   readonly keptItsFields?: boolean;
 }
 
 export interface TypeFault {
   readonly problem: Problem;
   readonly meant: ApiType;
-  /** An older cluster serves it as it is written. */
+  /** An older cluster accepts the object as it is written. */
   readonly wasServed: boolean;
 }
 
@@ -48,18 +48,20 @@ const BUILT_IN: readonly ApiType[] = [
 const BUILT_IN_BY_TYPE = new Map(BUILT_IN.map((type) => [type.group ? `${type.kind}.${type.group}` : type.kind, type]));
 const BUILT_IN_GROUPS = new Set(['extensions', ...BUILT_IN.map(({ group }) => group)]);
 
-/** With no group, these are OpenShift's legacy kinds, or the settings of some tool. */
+/**
+ * Kinds that are not taken for slips when they have no group: OpenShift's legacy kinds, or the settings of some tool.
+ */
 const COMMON_WORD =
   /^(Application|Kustomization|Route|Profile|Notebook|Role|ClusterRole|RoleBinding|ClusterRoleBinding)$/;
 
-/** Tells which of the types that JobNet knows an object is meant to have, where its header names none. */
+/** Tells which known type an object is meant to have, when its `apiVersion` and `kind` name no known type. */
 export class TypeChecker {
   private readonly types: readonly ApiType[];
   private readonly known: ReadonlySet<string>;
-  /** Comparing spellings is slow, and a workspace has few types. */
+  /** Caches what each written type means. Comparing spellings is slow, and a workspace has few types. */
   private readonly meanings = new Map<string, ApiType | undefined>();
 
-  /** @param predicted The types that have an adapter or a deployer, as `typeOf` gives them. */
+  /** @param predicted The types that have an adapter or a deployer, as `getType` gives them. */
   constructor(predicted: readonly string[]) {
     const custom = predicted
       .filter((type) => !BUILT_IN_BY_TYPE.has(type))
@@ -68,7 +70,7 @@ export class TypeChecker {
     this.known = new Set([...BUILT_IN_BY_TYPE.keys(), ...predicted]);
   }
 
-  /** `apiversion:`, `Kind:` or a missing key, on an object of a known type. */
+  /** Reports `apiversion:`, `Kind:` or a missing key, on an object of a known type. */
   findMisspeltKeys(resource: Resource): Problem[] {
     if (!resource.hasMisspeltKey || !this.known.has(getType(resource))) return [];
     return (['apiVersion', 'kind'] as const).flatMap((key): Problem | [] => {
@@ -88,11 +90,11 @@ export class TypeChecker {
     if (exact ? exact.version === resource.version : this.known.has(type)) return undefined;
     if (!this.meanings.has(type)) this.meanings.set(type, exact ?? this.guessType(resource));
     const meant = this.meanings.get(type) ?? this.guessPolicyType(resource);
-    // Files of other tools borrow the two keys, and seldom the name as well.
+    // Files of other tools also have `apiVersion` and `kind`, but seldom a name.
     return meant && resource.name !== '' ? describeFault(resource, meant) : undefined;
   }
 
-  /** A kind of policy under a plugin's group that lacks it, or under a group that only resembles the plugin's. */
+  /** Guesses the type of a policy whose group resembles a network plugin's, or is the plugin's but lacks that kind. */
   private guessPolicyType({ kind, group, root }: Resource): ApiType | undefined {
     const plugin = PLUGIN_NAMES.find((name) => group.includes(name));
     const namesakes = plugin && kind.endsWith('NetworkPolicy') ? this.types.filter((type) => type.kind === kind) : [];
@@ -137,7 +139,7 @@ function reportMisspelt(field: Field, reason: string, value: string | undefined,
   return { problem: rejectField(field, reason, { fix: changeTo(field, value) }), meant, wasServed: false };
 }
 
-/** The same word in another case, or in the plural. */
+/** Whether `written` is the kind in another letter case, or in the plural. */
 function isInflectionOf(written: string, kind: string): boolean {
   const singular = kind.toLowerCase();
   const word = written

@@ -1,9 +1,13 @@
-/** The versions of custom resources. One that JobNet does not know may be a later one, so it is no error. */
+/**
+ * Checks the versions of custom resources. A version that JobNet does not know may be a later one, so it is no error.
+ */
 import type { Doubt } from '../../manifests/doubt';
 import { describeResource, getHeaderField, getType, type Resource } from '../../manifests/resource';
 import { quoteText, warnOfField, type Problem } from './problem';
 
-/** Of policies, by type or by group, the usual version first. Tetragon shares Cilium's group, with versions of its own. */
+/**
+ * The versions of policies, by type or group, the usual one first. Cilium's go by type, as Tetragon shares its group.
+ */
 const VERSIONS = new Map([
   ['CiliumNetworkPolicy.cilium.io', ['v2']],
   ['CiliumClusterwideNetworkPolicy.cilium.io', ['v2']],

@@ -28,7 +28,7 @@ function checkLoneWildcard(list: Field, problems: Problem[]): void {
 
 function apiGroup(field: Field, problems: Problem[]): void {
   text()(field, problems);
-  // Rules often list both spellings, and then nothing is missed.
+  // Rules often list both "core" and "", and then no request is missed.
   if (field.string() !== 'core' || field.parent?.texts().includes('')) return;
   const fix = makeFix('Change to ""', setField(field, ''));
   problems.push(warnOfField(field, 'The core group is written "", so "core" matches no request.', { fix }));
@@ -49,7 +49,7 @@ function toPlural(kind: string): string {
   return /[s*]$/.test(kind) ? kind : `${kind.replace(/(?<![aeiou])y$/, 'ie')}s`;
 }
 
-/** Order matters, as it does to the API server: it compares an entry only with the wildcards before it. */
+/** Reports resources that a wildcard covers. Like the API server, it compares an entry only with earlier wildcards. */
 function checkOverlaps(list: Field, problems: Problem[]): void {
   const all = list.texts();
   const plain = all.filter((name) => !name.includes('/'));

@@ -1,4 +1,4 @@
-/** The labels and selectors of pods and of what makes them. Their other fields are not JobNet's subject. */
+/** Checks the labels and selectors of pods and workloads. JobNet leaves their other fields alone. */
 import type { Field } from '../../manifests/field';
 import { labels, selector } from './labels';
 import { rejectField, type Check, type Problem } from './problem';
@@ -38,7 +38,7 @@ export const template = within({ metadata, spec: podSpec });
 export const jobSpec = within({ selector, template });
 export const controllerSpec = within({ selector: controllerSelector, template });
 
-/** Custom resources keep pod templates at many depths, and always under this key. */
+/** Checks every pod template below a field. Custom resources keep them at many depths, but always under `template`. */
 export function embeddedTemplates(field: Field, problems: Problem[]): void {
   for (const child of field.node?.kind === 'list' ? field.items() : field.entries()) {
     if (child.step === 'template') template(child, problems);

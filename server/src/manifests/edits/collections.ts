@@ -10,10 +10,10 @@ interface CollectionItem extends Span {
 
 interface CollectionChange {
   readonly collection: Span & { readonly kind: string };
-  /** The entries or items that its own text spells, in order. */
+  /** The entries or items that are written in the collection itself, in order. Merged entries are not among them. */
   readonly members: readonly CollectionItem[];
   readonly entries: readonly (readonly [string, Value])[];
-  /** Items to put before the member of an index, which stays. */
+  /** New items, by the index of the member that they go before. That member is not removed. */
   readonly inserted: ReadonlyMap<number, readonly Value[]>;
   readonly items: readonly Value[];
 }
@@ -32,7 +32,7 @@ export function changeBlock(page: Page, { collection, members, entries, inserted
   }
   const splices = cuts.map(({ start, end }) => {
     const line = findLineStart(page.text, start);
-    // With no line of its own to give up, as after the dash of a list item, what follows moves up into its place.
+    // The member has no line of its own, as after the dash of a list item, so the next text moves into its place.
     if (line <= page.span.start || !page.startsLine(start)) {
       return page.splice(start, page.findNextText(end), page.rescueComments(start, end, false));
     }
@@ -85,7 +85,7 @@ export function changeFlow(page: Page, { members, entries, inserted, items }: Co
   return [...splices, page.insert(last.end, comma ? '' : ','), page.insert(end, text + (comma ?? ''))];
 }
 
-/** Where the comment lines start that stand right above an item, at its column, and so are about it. */
+/** The offset of the comment lines that belong to a list item: those directly above it, in its column. */
 function findCommentsAbove(page: Page, dash: number, limit: number): number {
   const comment = `${' '.repeat(page.column(dash))}#`;
   let start = dash;

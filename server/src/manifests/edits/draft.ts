@@ -9,9 +9,9 @@ import { changeText, Commented, isValueList, type Edit, type TextChange, type Va
 export class EditDraft {
   readonly children = new Map<Step, EditDraft>();
   readonly appended: Value[] = [];
-  /** By the index of the item that they go before. */
+  /** New list items, by the index of the item that they go before. */
   readonly inserted = new Map<number, Value[]>();
-  /** Stands in for the written value. */
+  /** The value that replaces the written one. */
   replacement: Value | undefined;
   newKey: string | undefined;
   removed = false;
@@ -25,7 +25,7 @@ export class EditDraft {
     return child;
   }
 
-  /** Takes an edit of the field that `steps` lead to. False when the document has no room for it. */
+  /** Records an edit of the field that `steps` lead to. Returns false if the edit does not fit the document. */
   record(steps: readonly Step[], edit: Edit, written: Value | undefined): boolean {
     const current = this.replacement === undefined ? written : this.replacement;
     const [step, ...rest] = steps;
@@ -67,7 +67,7 @@ export class EditDraft {
     return this.applyTo(this.field.json());
   }
 
-  /** The value of an edit, with the earlier changes to other parts of the same text. */
+  /** The value that a `set` edit writes, combined with earlier changes to other parts of the same string. */
   private joinParts({ field, value, part }: Edit & { action: 'set' }, written: Value | undefined): Value {
     this.parts = part ? [...this.parts.filter(({ start, end }) => end <= part.start || start >= part.end), part] : [];
     return this.parts.length > 1 && typeof written === 'string' && written === field.text()
@@ -93,7 +93,7 @@ export class EditDraft {
     return Object.fromEntries(kept.map(([key, value]) => [this.children.get(key)?.newKey ?? key, value]));
   }
 
-  /** Restates the replacement of a collection as changes to its parts, so that the others keep their text. */
+  /** Restates the replacement of a collection as changes to its members, so that unchanged members keep their text. */
   narrow(): EditDraft {
     const { field } = this;
     const value = this.replacement === undefined ? undefined : this.value();
@@ -106,7 +106,7 @@ export class EditDraft {
         draft.inserted.set(0, value.slice(0, added));
         return draft;
       }
-      // Items that differ are the first to go, which keeps the comments of the others beside them.
+      // When the list shrinks, remove the items that differ, so that the remaining items keep their comments.
       let surplus = items.length - value.length;
       let next = 0;
       for (const item of items) {
@@ -130,7 +130,7 @@ export class EditDraft {
   }
 }
 
-/** Whatever the order of keys, and with or without comments. */
+/** Whether two values are equal, ignoring comments and the order of keys. */
 export function isSameValue(ours: Value | undefined, theirs: Value | undefined): boolean {
   if (ours instanceof Commented) return isSameValue(ours.value, theirs);
   if (theirs instanceof Commented) return isSameValue(ours, theirs.value);

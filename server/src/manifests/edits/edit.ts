@@ -21,7 +21,7 @@ export type Edit =
   | { readonly action: 'rename'; readonly field: Field; readonly key: string }
   | { readonly action: 'remove'; readonly field: Field };
 
-/** Offsets are into the value of a scalar. */
+/** Replaces a part of a scalar. Offsets are into its value. */
 export interface TextChange {
   readonly start: number;
   readonly end: number;
@@ -36,9 +36,9 @@ export interface Fix {
   readonly splices?: readonly Splice[];
   /** Objects to add for one environment alone. They go into a file of this name, in the overlay that builds `beside`. */
   readonly newFile?: { readonly stem: string; readonly beside: string; readonly objects: readonly Value[] };
-  /** It admits the flows that a mistake blocks, and leaves the mistake. It is only offered where it is safe. */
+  /** The fix admits the flows that a mistake blocks, but leaves the mistake. It is only offered where it is safe. */
   readonly isWorkaround?: boolean;
-  /** It leaves ports closed that a flow can do without, so its finding may stay as a note. */
+  /** The fix leaves closed some ports that a flow can do without, so its finding may remain as a note. */
   readonly leavesNote?: boolean;
   readonly tradeOff?: TradeOff | undefined;
 }
@@ -47,9 +47,9 @@ export interface Fix {
 export interface TradeOff {
   /** A clause for the title, such as "the pods lose mutual TLS". */
   readonly cost: string;
-  /** It switches a protection off, so no command applies it. */
+  /** The fix switches a protection off, so no command applies it automatically. */
   readonly isLastResort?: boolean;
-  /** New findings of this rule do not count against the fix. */
+  /** The id of a rule whose new findings are expected, and do not count against the fix. */
   readonly causes?: string;
 }
 
@@ -63,12 +63,12 @@ export function appendItem(list: Field, value: Value): Edit {
   return { action: 'append', field: list, value };
 }
 
-/** Adds an item before the one that a list has at an index now, or at its end if it has none there. */
+/** Inserts an item before the one now at `index`, or appends it if the list is shorter. */
 export function insertItem(list: Field, index: number, value: Value): Edit {
   return list.get(index).node ? { action: 'insert', field: list, value, index } : appendItem(list, value);
 }
 
-/** Replaces a part of a text. Changes to other parts of it can be made together with this one. */
+/** Replaces a part of a string. Several such edits can apply to different parts of one string. */
 export function setPart(field: Field, part: TextChange): Edit {
   return { action: 'set', field, value: changeText(field.text() ?? '', [part]), part };
 }

@@ -12,18 +12,18 @@ import type { Edit } from './edit';
 export interface EditLocation {
   readonly document: Document;
   readonly steps: readonly Step[];
-  /** The value is written at an anchor, and only used here. */
+  /** The value is reached through an alias or a merge key, and is written at the anchor. */
   readonly isBorrowed?: boolean;
 }
 
-/** Kept so that edits of one document meet in one object, and the fixes of one file share the parsing. */
+/** Cached, so that edits of one document find the same `Document`, and the fixes of one file share the parsing. */
 const knownSpans = new WeakMap<SourceFile, readonly Span[]>();
 const knownDocuments = new WeakMap<Span, readonly Document[]>();
 
 export function locateEdit(edit: Edit): EditLocation | undefined {
   const location = locateField(edit);
   if (location || edit.action !== 'add-document' || !edit.field.parent) return location;
-  // An object that another one holds as text has no neighbours, so the new one follows the holder.
+  // An object that is embedded as text can have no siblings, so the new object follows the one that embeds it.
   let holder = edit.field;
   while (holder.parent) holder = holder.parent;
   return locateField({ ...edit, field: holder });
@@ -33,7 +33,7 @@ function locateField({ field: target, action }: Edit): EditLocation | undefined 
   const chain: Field[] = [];
   for (let field: Field | undefined = target; field; field = field.parent) chain.unshift(field);
   const isAddition = action === 'set' && !target.node;
-  // What lies behind an alias or a merge key is written elsewhere, and the edit belongs where it is used.
+  // Stop at an alias or a merge key: the value behind it is written elsewhere, and the edit belongs at this use.
   const at = chain.findIndex((field, depth) => {
     const next = chain[depth + 1];
     return (
@@ -63,7 +63,7 @@ function locateField({ field: target, action }: Edit): EditLocation | undefined 
   return { ...found, steps: [...found.steps, ...chain.slice(at + 1).map(({ step }) => step)], isBorrowed };
 }
 
-/** A map that only a build created, as `commonLabels` does, has to be written before it can take an entry. */
+/** Whether each field is absent, or a map that only a build created (as `commonLabels` does), and so is in no file. */
 function isUnwritten(fields: readonly Field[]): boolean {
   return fields.every(({ node }) => !node || (node.kind === 'map' && node.derived));
 }

@@ -19,7 +19,7 @@ export class Page {
     this.isJson = isJsonText(getText(span));
   }
 
-  /** @param text With LF line ends. */
+  /** A splice whose text, given with LF line ends, gets the line ends of the file. */
   splice(start: number, end: number, text: string): Splice {
     const lineBreak = this.text[this.text.indexOf('\n') - 1] === '\r' ? '\r\n' : '\n';
     return { file: this.span.file, start, end, text: text.replaceAll('\n', lineBreak) };
@@ -29,12 +29,12 @@ export class Page {
     return this.splice(at, at, text);
   }
 
-  /** Block YAML whose lines after the first start at a column. */
+  /** Prints a value as block YAML, with every line after the first indented to `column`. */
   block(value: Value, column: number): string {
     return printBlock(value, detectIndentation(this.text)).replace(/\n(?=[^\n])/g, `\n${' '.repeat(column)}`);
   }
 
-  /** A value inside brackets, on the line of an offset. */
+  /** Prints a value as flow YAML or JSON, to be inserted on the line of the offset `near`. */
   inline(value: Value, near: number): string {
     if (!this.isJson) return printFlow(value);
     const isInOneLiner = /[[{]/.test(this.text.slice(this.lineStart(near), near));
@@ -42,7 +42,7 @@ export class Page {
     return printJson(value, unit).replaceAll('\n', `\n${this.margin(near)}`);
   }
 
-  /** A string in the quotes of the scalar that it replaces or joins. */
+  /** Prints a string in the quotes of the scalar at a span. Undefined if that scalar has none. */
   quoteLike({ start, end }: Span, value: Value): string | undefined {
     const quote = start < end ? this.text[start] : undefined;
     if (typeof value !== 'string' || (quote !== '"' && quote !== "'")) return undefined;
@@ -58,14 +58,14 @@ export class Page {
     return this.comments.filter((comment) => start <= comment.start && comment.start < end).map(({ text }) => text);
   }
 
-  /** The comments of a range as text to insert at an offset, after which the line goes on at the same column. */
+  /** The comments of a range that is being removed, as text to insert at `at`. The line resumes at the same column. */
   rescueComments(start: number, end: number, inFlow: boolean, at = start): string {
     const lines = this.listCommentsIn(start, end).map((comment) => `${comment}\n${' '.repeat(this.column(at))}`);
-    // Between brackets, whatever space came before may have gone with another member.
+    // A comment needs a space before it, and in a flow collection that space may have been removed with a member.
     return (inFlow && lines.length > 0 ? ' ' : '') + lines.join('');
   }
 
-  /** The end of the line of an offset, or of the comment lines after it that stand further in than a column. */
+  /** The end of the line at an offset, extended over any following comment lines that are indented past `column`. */
   findBlockEnd(offset: number, column: number): number {
     const deeperComment = new RegExp(`\\r?\\n {${column + 1},}#`, 'y');
     let end = findLineEnd(this.text, offset);
@@ -75,7 +75,7 @@ export class Page {
     return end;
   }
 
-  /** The first offset from here on that is not white space. */
+  /** The offset of the next character that is not white space. */
   findNextText(offset: number): number {
     return offset + Math.max(this.text.slice(offset).search(/\S/), 0);
   }
@@ -92,7 +92,7 @@ export class Page {
     return this.margin(offset).length === this.column(offset);
   }
 
-  /** A byte order mark before the document takes no column. */
+  /** The start of the line at an offset, not counting a byte order mark before the document. */
   private lineStart(offset: number): number {
     return Math.max(findLineStart(this.text, offset), this.span.start);
   }

@@ -19,7 +19,7 @@ const ONE_LINE_SCALARS = { lineWidth: 0, flowCollectionPadding: false, blockQuot
 /** Block YAML, with LF line ends and no final one. */
 export function printBlock(value: Value, { indent, indentLists }: Indentation = DEFAULT_LAYOUT): string {
   const node = toYaml(value, false);
-  // Only before another item is a block scalar sure to end where it should, whatever text follows.
+  // The last item is never a block scalar, since the text that follows it in the file could become part of it.
   const scripts = node instanceof YAMLSeq ? node.items.slice(0, -1).filter(isScript) : [];
   for (const script of scripts) script.type = Scalar.BLOCK_LITERAL;
   const options = { ...ONE_LINE_SCALARS, blockQuote: scripts.length > 0, indent, indentSeq: indentLists };
@@ -50,12 +50,14 @@ export function detectIndentation(text: string): Indentation {
   };
 }
 
-/** Whole lines of plain text. */
+/** Whether a node is a string of two or more whole lines of printable ASCII. */
 function isScript(node: unknown): node is Scalar {
   return node instanceof Scalar && typeof node.value === 'string' && /^([!-~][ -~]*\n){2,}$/.test(node.value);
 }
 
-/** JSON leaves these characters as they are, and kubectl refuses them or reads them as line ends, or they reorder a line. */
+/**
+ * Escapes the characters that JSON leaves alone, but that kubectl refuses, reads as line ends, or that reorder a line.
+ */
 export function escapeText(text: string): string {
   return text.replace(
     /[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/g,
@@ -93,7 +95,7 @@ function toYaml(value: Value, flow: boolean): YamlNode {
   return collection;
 }
 
-/** Comments quote names from manifests, and YAML readers disagree on which characters end a line. */
+/** Makes text safe for a comment. It may quote names from manifests, and parsers disagree on what ends a line. */
 function toCommentText(comment: string): string {
   return comment
     .split('\n')

@@ -14,7 +14,7 @@ import { addDocuments, writeDraft } from './write';
 
 interface DocumentRevision {
   readonly draft: EditDraft;
-  /** Without the edits behind an alias, which need no text if the anchor gets the same. */
+  /** The draft without the edits behind an alias. Those need no text of their own if the anchor gets the same edit. */
   readonly direct: EditDraft;
   readonly written: Value | undefined;
   readonly added: Value[];
@@ -37,7 +37,10 @@ export function toSplices(edits: readonly Edit[]): Splice[] | undefined {
   return splices;
 }
 
-/** Undefined for an edit that would take away the definition of a variable, or make it something other than text. */
+/**
+ * Adapts an edit whose field is filled from a variable. Undefined if it would remove the variable's definition, or make
+ * it something other than a string.
+ */
 function adaptToVariable(edit: Edit): Edit | undefined {
   const { node, entry } = edit.field;
   if (node?.kind !== 'scalar' || !node.isVariable) return edit;
@@ -45,7 +48,7 @@ function adaptToVariable(edit: Edit): Edit | undefined {
   return entry && (edit.action === 'rename' || edit.action === 'remove') ? edit : undefined;
 }
 
-/** A document inside a block can end where the one around it grows, and its new lines have to come first. */
+/** Puts embedded documents first: one can end where its outer document grows, and its new lines must come first. */
 function sortInnermostFirst(revisions: ReadonlyMap<Document, DocumentRevision>): [Document, DocumentRevision][] {
   return [...groupBy([...revisions], ([{ span }]) => span.file).values()].flatMap((ofFile) =>
     ofFile.sort(([a], [b]) => a.span.end - b.span.end || b.span.start - a.span.start),
@@ -70,7 +73,7 @@ function recordEdit(edit: Edit, revisions: Map<Document, DocumentRevision>): boo
     return draft.record(path, change, written);
   };
   if (edit.action !== 'add-document') return recordAt(steps, edit);
-  // An object that another one wraps has no neighbours, so the new one follows the wrapper.
+  // An object inside a wrapper can have no siblings, so the new object follows the wrapper.
   if (typeof steps.at(-1) !== 'number') return added.push(edit.value) > 0;
   return recordAt(steps.slice(0, -1), appendItem(root, edit.value));
 }
@@ -101,7 +104,7 @@ function findValues(file: SourceFile): Value | undefined {
   return documents.map(({ root }) => (root ? toJson(root) : null));
 }
 
-/** In order, with splices that touch made one, so that no editor can reorder them. Undefined if two overlap. */
+/** Sorts splices and joins those that touch, so that no editor can reorder them. Undefined if two overlap. */
 function joinSplices(splices: readonly Splice[]): Splice[] | undefined {
   const result: Splice[] = [];
   for (const splice of splices.toSorted((a, b) => a.start - b.start || a.end - b.end)) {

@@ -37,7 +37,7 @@ export function writeDraft(page: Page, whole: EditDraft): Splice[] {
       inner.push(page.splice(entry.start, entry.end, page.quoteLike(entry, child.newKey) ?? printFlow(child.newKey)));
     }
   }
-  // What was to go before a removed item goes before the next one that stays.
+  // Items that were to be inserted before a removed item go before the next item that stays.
   let waiting: Value[] = [];
   const inserted = new Map<number, Value[]>();
   for (const [at, item] of field.items().entries()) {

@@ -6,7 +6,9 @@ import type { Mask } from './mask';
 import { maskLines } from './mask-text';
 import { mayHoldSecret, showsSecret } from './signs';
 
-/** Any other field is hidden, as it may be a misspelt `data`, or an annotation with a copy of the object. */
+/**
+ * The fields of a Secret that are shown. Any other may be a misspelt `data`, or an annotation that copies the object.
+ */
 const PUBLIC_IN_SECRET = /^(apiVersion|kind|type|immutable|metadata)$/;
 const PUBLIC_IN_METADATA = /^(name|generateName|namespace|labels)$/;
 const PUBLIC_IN_GENERATOR = /^(apiVersion|kind|metadata|name|namespace|type|behavior|options)$/;
@@ -20,7 +22,7 @@ export function maskFields(field: Field, mask: Mask): void {
   const { node } = field;
   if (node?.kind === 'scalar') return maskEmbedded(field, mask);
   const kind = findKind(field);
-  // What has no metadata or data only refers to a Secret.
+  // A map with `kind: Secret` but no metadata or data is only a reference to a Secret.
   if (kind === 'secret' && ['metadata', 'data', 'stringData'].some((key) => field.get(key).node))
     return maskSecret(field, mask);
   if (kind === 'secretgenerator') return maskGenerator(field, mask);
@@ -32,13 +34,13 @@ export function maskFields(field: Field, mask: Mask): void {
   }
 }
 
-/** In lower case. The items of a typed list leave their kind to the list. */
+/** The kind of an object, in lower case. An item of a typed list takes its kind from the list. */
 function findKind(object: Field): string | undefined {
   const list = object.parent?.key === 'items' ? object.parent.parent : undefined;
   return (object.get('kind').text() ?? list?.get('kind').text()?.replace(/List$/, ''))?.toLowerCase();
 }
 
-/** For the fields of something that does not call itself a Secret, as a patch need not. */
+/** Whether a field holds secret values, in something that need not call itself a Secret, such as a patch. */
 function holdsValues({ key }: Field, parent: Field, kind: string | undefined): boolean {
   switch (key) {
     case 'stringData':
@@ -70,14 +72,14 @@ function maskGenerator(generator: Field, mask: Mask): void {
   }
 }
 
-/** An inline patch, or a manifest that another one carries as text. */
+/** Masks the YAML inside a string: an inline patch, or a manifest that another one carries as text. */
 function maskEmbedded(field: Field, mask: Mask): void {
   const text = field.string() ?? '';
   const isPatch = [field, field.parent].some((each) => each && /^patch/i.test(each.key));
   if (field.node && text.includes(':') && (isPatch ? mayHoldSecret : showsSecret)(text)) maskLines(field.node, mask);
 }
 
-/** The keys of a map stay. Its comments go, as they often hold an earlier value. */
+/** Hides a value and its comments, which often hold an earlier value. The keys of a map stay visible. */
 function hideValue(field: Field, mask: Mask): void {
   const { node, entry } = field;
   if (!node) return;
@@ -98,7 +100,7 @@ function showPunctuation(start: number, mask: Mask): void {
   if (/[{},]/.test(mask.span.file.text.charAt(start))) mask.show({ start, end: start + 1 });
 }
 
-/** A comma in brackets cuts a value in two, and its second half reads as a key with no value. */
+/** Whether a key may be the second half of a value: in a flow map, a comma in an unquoted value starts a new key. */
 function isBare({ entry }: Field): boolean {
   return entry !== undefined && (getColonEnd(entry) === entry.end || !/^["']?[\w./-]+["']?$/.test(getText(entry)));
 }

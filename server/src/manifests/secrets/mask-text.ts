@@ -7,18 +7,20 @@ const LINE = /^([ \t]*(?:- +)*)(?:["']?([\w./-]+)["']?:(?=\s|$))?(.*)/gm;
 const PUBLIC_KEY = /^(apiVersion|kind|name|namespace|op|path)$/;
 const ONE_WORD = /^\s*["']?[\w./-]*["']?,?\s*$/;
 const HOLDS_VALUES = /^(data|stringData|literals|value)$/i;
-/** The entries of these stand to their right, or else the line was meant as one of them. */
+/**
+ * Keys that end a `data` block when they are in its column. Any other key there is a misindented entry of the block.
+ */
 const TOP_LEVEL_KEY = /^(apiVersion|kind|metadata|type|data|stringData)$/;
 
 /**
- * For text whose structure cannot be trusted, as it is broken, a template or inside a string. Hides everything but the
- * keys that start lines, and the few values that say which object it is.
+ * Hides everything but the keys that start lines, and the few values that identify the object. This is for text whose
+ * structure cannot be trusted, because it is broken, a template or inside a string.
  */
 export function maskLines(span: Span, mask: Mask): void {
   mask.hide(span);
-  /** Lines to the right of this column go on with a value, whatever they look like. */
+  /** Lines that are indented past this column continue a value, whatever they look like. */
   let valueColumn = Infinity;
-  /** The column of the key that the lines are entries of, while that holds secret values. */
+  /** The column of the enclosing key, while that key holds secret values. */
   let dataColumn: number | undefined;
   for (const { 0: line, 1: margin = '', 2: key, 3: rest = '', index } of getText(span).matchAll(LINE)) {
     const [start, column] = [span.start + index, margin.length];
@@ -37,11 +39,11 @@ export function maskLines(span: Span, mask: Mask): void {
 }
 
 const NAME = String.raw`(?:token|passw(?:or)?d|(?:api|access|secret)[_-]?key|client[_-]secret)`;
-/** The next word, in a script or in a list on one line. A reference to a variable is no secret. */
+/** The gap and the value after a flag, in a script or a one-line list. A reference to a variable is no secret. */
 const [GAP, VALUE] = [String.raw`(?:["']?, ?| )["']?`, String.raw`[^\s"'$,\]\\-][^\s"'\\]{0,4096}`];
-/** Up to the first word of the next line, past comments. A key there ends the arguments. */
+/** A line break between two arguments, with any comments. It does not match if the next line starts with a key. */
 const BREAK = String.raw`["']?,?(?: *\\)?(?:[ \t]*(?:#.*)?\r?\n){1,20}[ \t]*(?:- +)?(?![\w.-]+:(?:\s|$))["']?`;
-/** An item of a list is one argument, spaces and all. */
+/** An argument that is a whole list item, and so may hold spaces. */
 const ITEM = String.raw`(?<=- ["']?)[^\s"'$-](?:.{0,4096}[^\s"'])?`;
 
 const CREDENTIALS = [
@@ -53,8 +55,8 @@ const CREDENTIALS = [
 ].map((source) => new RegExp(source, 'gi'));
 
 /**
- * Findings about downloads quote command lines, where only a flag or a header shows what is a credential.
- * The result has the length of the text.
+ * Masks the credentials in command lines, which findings about downloads quote. Only a flag or a header marks them. The
+ * result has the length of the text.
  */
 export function maskArguments(text: string): string {
   const hide = (_: string, lead: string, value: string): string => lead + toStars(value);
@@ -68,8 +70,8 @@ const SECRET_ENTRY =
 const PLAIN_KEY = /^["']?(topology)?key\b/i;
 
 /**
- * Helm values hold what ends up in a Secret, and only the name of a key shows it.
- * @param text A document, of which the result has the length.
+ * Masks the secrets in a document of Helm values, where only the name of a key shows what ends up in a Secret. The
+ * result has the length of the text.
  */
 export function maskValues(text: string): string {
   if (/^kind *:/m.test(text) && !SECRET_VALUES_KEY.test(text)) return text;

@@ -1,4 +1,4 @@
-/** The text of a file as it may be shown. Only the documents that are asked for are looked at. */
+/** The text of a file with its secrets masked. Only the documents that are asked for are examined. */
 import { HIDDEN, hideUrlCredentials } from '../../util/url-credentials';
 import { getText, listDocumentSpans } from '../documents';
 import { Field } from '../field';
@@ -15,16 +15,16 @@ interface LazyDocument {
   masked?: string;
 }
 
-/** A statement of a template can set a value that the document then uses. */
+/** A line that starts with a template statement, which can set a secret that the document then uses. */
 const TEMPLATE_LINE = /^[ \t]*\{[{%]/m;
 /** How many characters above a line are searched for the flag that makes it a credential. */
 const FLAG_REACH = 1024;
 
 const documentsByFile = new WeakMap<SourceFile, readonly LazyDocument[]>();
-/** One line of JSON can hold megabytes and every finding of its file. */
+/** The last result for each file. One line of JSON can hold megabytes and be quoted by every finding of its file. */
 const lastShown = new WeakMap<SourceFile, Span & { readonly text: string }>();
 
-/** Whole lines, with a star for each character of a Secret's value or of a credential in a URL or a command. */
+/** The whole lines of a span, with stars for the values of Secrets and for credentials in URLs and commands. */
 export function getShownLines(span: Span): string {
   const lines = widenToLines(span);
   const last = lastShown.get(span.file);
@@ -35,7 +35,7 @@ export function getShownLines(span: Span): string {
   return text;
 }
 
-/** Takes out of a message about a place whatever it quotes from a Secret there. */
+/** Hides whatever a message quotes from a Secret at the span that it is about. */
 export function hideQuotedSecrets(message: string, at: Span): string {
   if (!message.includes('"')) return message;
   const masked = maskSecrets(at);

@@ -7,11 +7,11 @@ export interface OutputLine {
   readonly start: number;
   /** Where the next line starts. */
   readonly end: number;
-  /** Without the spaces at its end. */
+  /** The line without its trailing spaces. */
   readonly text: string;
-  /** The template line that wrote it, or else the best place to look. */
+  /** The template line that wrote this line, or else the best place to look. */
   readonly source: TemplateLine | undefined;
-  /** `likely` when the source fits, but another line may have written this one, or the source also wrote others. */
+  /** How sure `source` is: `likely` if another line could have written this one, or the source wrote several. */
   readonly match: 'certain' | 'likely' | 'near';
 }
 
@@ -21,7 +21,7 @@ type Pairs = Map<RenderedLine, TemplateLine>;
 /** Bounds the work of a diff, which grows with the square of the difference. */
 const MOST_DIFFERENCES = 2000;
 
-/** Helm sorts documents by kind, so each is matched with the part of the template that fits it best. */
+/** Pairs each output line with its template line. Helm reorders documents, so each takes the part that fits it best. */
 export function alignLines(template: readonly TemplateLine[], output: string): OutputLine[] {
   let start = 0;
   const lines = output.split('\n').map((text) => {
@@ -75,7 +75,7 @@ function alignDocument(
   pairs: Pairs,
   isTie: boolean,
 ): OutputLine[] {
-  // A pair that a diff from the other end does not find is one of several that fit.
+  // A pair is only certain if a diff from the other end finds it too.
   const backwards = pairLines(template.toReversed(), output.toReversed());
   const doubtful = listDoubtfulBlocks(template, new Set(pairs.values()));
   const repeated = template.filter(({ block }) => listEnclosingBlocks(block).some(({ repeats }) => repeats));
@@ -97,7 +97,9 @@ function alignDocument(
   });
 }
 
-/** Branches that may not have been taken: some of their text is missing, or a rival could have written any text. */
+/**
+ * The branches that may not have been taken: some of their text is missing, or a sibling could have written any text.
+ */
 function listDoubtfulBlocks(template: readonly TemplateLine[], paired: ReadonlySet<TemplateLine>): Set<TemplateBlock> {
   const doubtful = new Set<TemplateBlock>();
   for (const line of template) {

@@ -38,7 +38,7 @@ export function listBuiltInApiVersions(): string[] {
   ]);
 }
 
-/** Helm installs the definitions in `crds/` before it asks the cluster what it serves. */
+/** The API versions that a CRD adds. Helm installs those in `crds/` before it asks the cluster what it serves. */
 export function listApiVersionsDefinedBy({ kind, root }: Resource): string[] {
   if (kind !== 'CustomResourceDefinition') return [];
   const [group = '', name = ''] = [root.get('spec', 'group').text(), root.get('spec', 'names', 'kind').text()];

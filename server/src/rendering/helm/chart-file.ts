@@ -14,13 +14,13 @@ export interface ChartName {
 
 export interface Dependency {
   readonly name: string;
-  /** Its alias, or else its name. */
+  /** The dependency's alias, or else its name. */
   readonly key: string;
   readonly range: string;
   /** The version in the lock file if that still fits, or else the range. */
   readonly pinned: string;
   readonly repository: string;
-  /** The paths of values, of which the first that holds a boolean turns it on or off. */
+  /** The paths of the values that turn the dependency on or off. The first that holds a boolean decides. */
   readonly conditions: readonly (readonly string[])[];
   readonly tags: readonly string[];
   readonly at: Span;
@@ -32,7 +32,7 @@ export function readChartName(folder: string, find: FindFile): ChartName | undef
   return chart && { name: chart.get('name').text() ?? '', version: getVersionIn(chart) };
 }
 
-/** Charts of `apiVersion: v1` list theirs in `requirements.yaml`. */
+/** The dependencies of the chart in a folder. Charts of `apiVersion: v1` list them in `requirements.yaml`. */
 export function readDependencies(folder: string, find: FindFile): Dependency[] {
   const listIn = (names: readonly string[]): Field[] =>
     names
@@ -57,7 +57,7 @@ export function readDependencies(folder: string, find: FindFile): Dependency[] {
   });
 }
 
-/** As a number, `1.10` would lose its last digit. */
+/** The `version` as it is written. Read as a number, `1.10` would lose its last digit. */
 function getVersionIn(holder: Field): string {
   const version = holder.get('version');
   return version.string() ?? (version.exists && version.node?.kind === 'scalar' ? getText(version.node) : '');

@@ -17,12 +17,12 @@ import { listCharts, type Chart } from './values';
 import { findWrittenObjects } from './written-objects';
 
 const NO_REVISIONS: Revisions = new Map();
-/** Following a change parses the whole output, so only so many earlier ones are tried. */
+/** The most earlier outputs that are tried for changed values, since each try parses a whole output. */
 const MOST_SIMILAR = 8;
 
 /**
- * An object that writes no namespace gets that of the release. A chart that lacks a dependency gives none.
- * @param at What asks for the release.
+ * The objects of a release. An object with no namespace gets the release's. Empty if the chart lacks a dependency.
+ * @param at The text that asks for the release.
  * @throws BuildError while Helm runs, and if it failed.
  */
 export function* renderChart(inputs: Inputs, wanted: Release, at: Span): Steps<Resource[]> {
@@ -49,7 +49,7 @@ export function* renderChart(inputs: Inputs, wanted: Release, at: Span): Steps<R
 }
 
 /**
- * While Helm has not seen the values as they are, an earlier output serves if the difference can be followed.
+ * Helm's output for a release. Until Helm has seen the current values, an earlier output is revised to match them.
  * @throws BuildError
  */
 function* findOutput(inputs: Inputs, release: Release, at: Span): Steps<{ rendered: Rendered; revisions: Revisions }> {
@@ -91,7 +91,7 @@ function describeFailure(inputs: Inputs, { chart }: Release, at: Span, failure: 
   });
 }
 
-/** Helm installs the files in `crds/` as they are. */
+/** Reads the files in `crds/`, which Helm installs without rendering them. */
 function* readDefinitions(inputs: Inputs, charts: readonly Chart[]): Steps<Resource[]> {
   const paths = unique(charts.flatMap(({ folder }) => inputs.listFilesBelow(posix.join(folder, 'crds'))));
   const found: (readonly Resource[])[] = [];

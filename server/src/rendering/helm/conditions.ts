@@ -11,11 +11,11 @@ export type Obstacle =
 
 export interface Facts {
   readonly values: Field;
-  /** Undefined where it is not known what Helm was told. */
+  /** Whether Helm was told that the cluster serves an API version. Undefined if that is not known. */
   readonly serves?: (version: string) => boolean | undefined;
 }
 
-/** None if the guards are met, and undefined if that is not known and nothing else stands in their way. */
+/** What keeps guards from holding. Empty if they hold; undefined if that is unknown and no obstacle is known. */
 export function findObstacles(guards: readonly Guard[], facts: Facts): Obstacle[] | undefined {
   return requireAll(guards.map(({ condition, holds }) => listObstaclesTo(condition, holds, facts)));
 }

@@ -10,14 +10,14 @@ import { CHART_FILE, isArchiveOf, isPlacedIn, type Release, type Subchart } from
 import { Chart, type FindFile } from './values';
 import { fitsRange } from './versions';
 
-/** Charts that each use the next one twice would otherwise take for ever. */
+/** Bounds the search, which is exponential if each chart uses the next one twice. */
 const MOST_SUBCHARTS = 500;
 const FILE_SCHEME = 'file://';
 
 interface ChartFolder {
   /** Undefined for an archive, which Helm finds by itself. */
   readonly folder: string | undefined;
-  /** It merely lies beside, and is still deployed by itself. */
+  /** The chart merely lies beside its parent, and is still deployed by itself too. */
   readonly isBorrowed?: boolean;
 }
 
@@ -27,13 +27,13 @@ interface Descent {
   readonly above: readonly string[];
   readonly isOn: boolean;
   readonly isBorrowed: boolean;
-  /** Where the chart of the release asks for it. */
+  /** Where the release's own chart asks for this subchart. */
   readonly at?: Span;
 }
 
 /**
- * Undefined if the release lacks any that it needs, each of which is recorded as a failure.
- * @param at What asks for the release.
+ * The subcharts of a release. Undefined if a needed one is missing; each is recorded as a failure.
+ * @param at The text that asks for the release.
  */
 export function findSubcharts(inputs: Inputs, release: Release, at: Span): Subchart[] | undefined {
   const finder = new Finder(inputs, release, at);
@@ -78,7 +78,10 @@ class Finder {
     });
   }
 
-  /** @throws BuildError with what is wrong with the dependency, as a predicate. */
+  /**
+   * Finds the chart of a dependency.
+   * @throws BuildError whose cause is a predicate, such as "depends on itself".
+   */
   private resolve(dependency: Dependency, parent: Descent, at: Span): Subchart | undefined {
     const { name, key } = dependency;
     const above = [...parent.above, parent.chart.folder];
@@ -89,7 +92,7 @@ class Finder {
     const { isOn: isOwnOn, condition } = this.decide(dependency, parent.chart, local);
     const isOn = parent.isOn && isOwnOn;
     if (!local && !isOn) return { name, key, folder: undefined, isOn, condition, subcharts: [] };
-    // Helm does not miss the dependencies of a chart that lies in `charts/`.
+    // Helm does not complain of a missing dependency of a chart that itself lies in `charts/`.
     if (!local && isPlacedIn(parent.above.at(-1), parent.chart.folder)) return undefined;
     const chart = local ?? parent.chart.child(key, this.findRemote(dependency, parent.chart.folder, at), this.find);
     if (above.includes(chart.folder)) throw makeRefusal(at, 'depends on itself');
@@ -105,7 +108,9 @@ class Finder {
     };
   }
 
-  /** A `file://` source comes before its archive, which is only an earlier copy of it. */
+  /**
+   * Finds a dependency in the repository. A `file://` source comes before its archive, which is only an earlier copy.
+   */
   private findLocal({ name, range, repository }: Dependency, parent: string): ChartFolder | undefined {
     const fits = (folder: string): boolean => {
       const chart = this.readNameFrom(parent, folder);
@@ -151,7 +156,9 @@ class Finder {
     }
   }
 
-  /** The first condition that holds a boolean decides. Failing that, one true tag or no false one turns it on. */
+  /**
+   * Whether a dependency is on. The first condition that holds a boolean decides; else one true tag or no false tag.
+   */
   private decide(
     { key, conditions, tags }: Dependency,
     parent: Chart,
@@ -165,13 +172,13 @@ class Finder {
     return { isOn: states.includes(true) || !states.includes(false), condition };
   }
 
-  /** A chart that was fetched must not reach the user's files. */
+  /** The name and version of the chart in a folder. Undefined if a fetched parent reaches out into the user's files. */
   private readNameFrom(parent: string, folder: string): ChartName | undefined {
     const top = findFetchedFolder(parent);
     return top === undefined || isWithin(top, `${folder}/`) ? readChartName(folder, this.find) : undefined;
   }
 
-  /** Helm passes over the names that start with a dot or an underscore. */
+  /** The folders that may hold charts. Helm passes over names that start with a dot or an underscore. */
   private listFoldersIn(folder: string): string[] {
     const names = this.inputs.listNamesIn(folder).filter((name) => !/^[._]|\.tgz$/.test(name));
     return names.map((name) => posix.join(folder, name));

@@ -2,7 +2,7 @@
 import type { Field, Step } from '../../manifests/field';
 import type { Scalar } from '../../manifests/nodes';
 
-/** In a path, it stands for each item of a list or map that a `range` goes through. */
+/** A step of a path that stands for each item of the list or map that a `range` goes through. */
 export const EACH = Symbol('each');
 
 export type ValuePath = readonly (Step | typeof EACH)[];
@@ -10,7 +10,7 @@ export type ValuePath = readonly (Step | typeof EACH)[];
 export type HelmExpression =
   | { readonly kind: 'value'; readonly path: ValuePath }
   | { readonly kind: 'literal'; readonly value: Scalar }
-  /** What a pipe hands on is the last argument. */
+  /** A function call. A piped value is its last argument. */
   | { readonly kind: 'call'; readonly name: string; readonly args: readonly HelmExpression[] };
 
 export const OPAQUE: HelmExpression = { kind: 'call', name: '', args: [] };
@@ -18,9 +18,9 @@ export const OPAQUE: HelmExpression = { kind: 'call', name: '', args: [] };
 /** What `.` and the variables stand for, by name. */
 type Bindings = ReadonlyMap<string, HelmExpression>;
 
-/** Fields straight after a bracket belong to its token. */
+/** A token of a pipeline. Fields straight after a closing parenthesis are part of its token. */
 const TOKEN = /"(?:[^"\\]|\\.)*"|`[^`]*`|\)[\w.]*|[(|]|[^\s()|"`]+/g;
-/** Longer ones hold data, and would nest too deep. */
+/** A pipeline with more tokens holds data, and would nest too deep. */
 const MOST_TOKENS = 500;
 
 export function parsePipeline(text: string, bindings: Bindings): HelmExpression {
@@ -29,7 +29,7 @@ export function parsePipeline(text: string, bindings: Bindings): HelmExpression 
   return { kind: 'call', name: '', args: tokens.map((token) => readOperand(token, bindings)) };
 }
 
-/** @param tokens The next one comes last. */
+/** @param tokens In reverse order, so that `pop` takes the next. */
 function readPipeline(tokens: string[], bindings: Bindings): HelmExpression {
   let [piped, operands]: [HelmExpression[], HelmExpression[]] = [[], []];
   for (let token = tokens.pop(); token !== undefined; token = tokens.pop()) {
@@ -50,7 +50,7 @@ function readOperand(token: string, bindings: Bindings): HelmExpression {
   return selectFields(bindings.get(variable || '.') ?? OPAQUE, fields);
 }
 
-/** Helpers are handed the top context under many names, so `Values` is known by its name wherever it stands. */
+/** The expression `holder.a.b`. `Values` is recognised anywhere, as helpers get the top context under many names. */
 function selectFields(holder: HelmExpression, fields: readonly string[]): HelmExpression {
   if (fields.length === 0) return holder;
   if (fields.includes('Values')) return { kind: 'value', path: fields.slice(fields.indexOf('Values') + 1) };
@@ -71,7 +71,7 @@ function applyCommand([head = OPAQUE, ...args]: readonly HelmExpression[]): Helm
   return { kind: 'call', name: head.name, args: [...head.args, ...args] };
 }
 
-/** The fields that a path stands for. One that is not there is among them, and holds nothing. */
+/** The fields that a path stands for, including those that do not exist. */
 export function listFieldsAt(values: Field, path: ValuePath): Field[] {
   return path.reduce<Field[]>(
     (fields, step) => fields.flatMap((field) => (step === EACH ? listChildren(field) : field.get(step))),
@@ -87,12 +87,12 @@ export function listStepsTo({ parent, step }: Field): Step[] {
   return parent ? [...listStepsTo(parent), step] : [];
 }
 
-/** Whether one of two values holds the other. */
+/** Whether one of two paths lies within the other. */
 export function overlaps(a: ValuePath, b: readonly Step[]): boolean {
   return a.every((step, at) => at >= b.length || step === EACH || step === b[at]);
 }
 
-/** As `if` takes it. */
+/** Whether a Go template's `if` takes a value to be true. */
 export function isTruthy(field: Field): boolean {
   return field.node?.kind === 'scalar' ? Boolean(field.node.value) : listChildren(field).length > 0;
 }

@@ -24,7 +24,7 @@ export function followEdits(rendered: RenderedFile, template: SourceFile): Rende
   );
   const edited = parseTemplateLines(template.text);
   const carried = listHunksBetween(source, edited).map((hunk) => ({ hunk, changes: carryHunk(hunk, source, written) }));
-  // Half of a move would repeat lines, so when some output cannot be taken out, nothing is put in.
+  // Applying half of a move would repeat lines, so if some output cannot be removed, nothing is changed.
   const isStuck = carried.some(({ hunk, changes }) => !changes && hunk.removed.some((line) => written.has(line)));
   const splices = isStuck
     ? []
@@ -72,7 +72,7 @@ function isPlain({ kind, text }: TemplateLine): boolean {
   return kind === 'literal' || text === '';
 }
 
-/** The output of a line whose actions are those of an old line, whatever happened to the text around them. */
+/** The output of an edited line that kept the actions of an old line, so that only the text around them changed. */
 function rewriteLine(line: TemplateLine, old: readonly OutputLine[]): string | undefined {
   const actionsOf = ({ text, prefix, suffix }: TemplateLine): string =>
     text.slice(prefix.length, text.length - suffix.length);

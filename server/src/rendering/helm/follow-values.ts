@@ -20,14 +20,14 @@ import { listUsesIn, parseStatements, readStatements, type ValueUse } from './st
 import type { RenderedFile } from './template-map';
 import type { Chart } from './values';
 
-/** YAML reads these as the same text with or without quotes. */
+/** A word that YAML reads as the same string with or without quotes. */
 const WORD = /^(?!(true|false|null|y|n|yes|no|on|off)$)[a-z][\w./-]*$/i;
 const DEEPEST_FOLDER = 20;
 
 export interface ValuesChange {
   readonly before: Chart;
   readonly after: Chart;
-  /** What the templates of the chart made of its values before. */
+  /** The output of the chart's templates before the change. */
   readonly files: readonly RenderedFile[];
 }
 
@@ -71,7 +71,7 @@ function findDifferences(before: Field, after: Field): Step[][] {
   return steps.flatMap((step) => findDifferences(before.get(step), after.get(step)));
 }
 
-/** Undefined if some code is out of sight: in an archive, in a file that `tpl` runs, or behind `import-values`. */
+/** The templates of the changed charts. Undefined if code may hide in an archive, a `tpl` file or `import-values`. */
 function readTemplates(inputs: Inputs, changes: readonly ValuesChange[]): SourceFile[] | undefined {
   const filesAt = (path: string, depth = 0): SourceFile[] => {
     const names = depth < DEEPEST_FOLDER ? inputs.listNamesIn(path) : [];
@@ -89,7 +89,7 @@ function readTemplates(inputs: Inputs, changes: readonly ValuesChange[]): Source
   return files.filter(({ path }) => posix.basename(path) !== 'NOTES.txt' && !path.includes('/templates/tests/'));
 }
 
-/** Undefined unless every use of a changed value is among the passages, or has no effect. */
+/** The passages that copy a changed value. Undefined if a changed value has any other use that affects the output. */
 function findAffected(
   change: ValuesChange,
   paths: readonly Step[][],
@@ -133,7 +133,9 @@ function isUnmoved({ kind, path }: ValueUse, { before, after }: ValuesChange): b
   return old === current;
 }
 
-/** An empty value prints as `[]`, or gives way to a `default`. */
+/**
+ * The edit that gives a passage its new value. Undefined for an empty value, which prints as `[]` or gets a `default`.
+ */
 function rewritePassage(passage: Passage, after: Field, standIns: StandIns): Edit | undefined {
   const value =
     isTruthy(after) && after.node?.kind === passage.value.node?.kind ? printAnew(passage, after) : undefined;
@@ -158,7 +160,10 @@ function printAnew(passage: Passage, after: Field): Json | undefined {
   return Object.fromEntries([...own, ...after.entries()].map((field) => [field.key, jsonOf(field)]));
 }
 
-/** Go prints a million and more with an exponent, and `int` makes a zero of any word. */
+/**
+ * What the template would print for a new scalar, if that is certain. It is not for a million or more, which Go prints
+ * with an exponent, nor for a word in place of digits, which `int` turns into zero.
+ */
 function printScalar({ output, value }: Passage, after: Json): Json | undefined {
   const { file, start } = output.span;
   const isQuoted = /["']/.test(file.text.charAt(start));

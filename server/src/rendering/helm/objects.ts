@@ -14,7 +14,7 @@ import { StandIns } from './stand-ins';
 import { makeRenderedFile, type RenderedFile } from './template-map';
 import { listCharts, type Chart } from './values';
 
-/** By the chart whose templates wrote them. */
+/** The objects of a release, by the chart whose templates wrote them. */
 export type ChartObjects = Map<Chart, Resource[]>;
 
 /** The text that the output has now, for those files where that differs from what Helm wrote. */
@@ -27,11 +27,11 @@ interface OutputReading {
   readonly resources: readonly Resource[];
 }
 
-/** Releases that are rendered alike can have their values in different places, and each needs a reading of its own. */
+/** The most readings that are cached for one output. Releases can render alike with their values in different files. */
 const MOST_READINGS = 8;
 const knownReadings = new WeakMap<ChartOutput, readonly OutputReading[]>();
 
-/** Undefined if only Helm can tell what the values of a release make of a rendering. */
+/** Revises an earlier rendering for the current values of a release. Undefined if only Helm can tell the result. */
 export function* reviseOutput(inputs: Inputs, release: Release, rendered: Rendered): Steps<Revisions | undefined> {
   const outputs = yield* rendered.files;
   const standIns = new StandIns(rendered.release);
@@ -93,7 +93,7 @@ function isOutputOf({ keys }: Chart, output: ChartOutput): boolean {
   return keys.join('/') === output.keys.join('/');
 }
 
-/** Reading the `Chart.yaml` of a chart that lies beside would take its own environment from it. */
+/** The template of an output. `Chart.yaml` is only peeked at: a chart whose file is read loses its own environment. */
 function findTemplate(inputs: Inputs, { path }: ChartOutput): SourceFile | undefined {
   return posix.basename(path) === CHART_FILE ? inputs.peek(path) : inputs.find(path);
 }

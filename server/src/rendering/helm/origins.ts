@@ -8,7 +8,7 @@ import { pairChildren, type Passage } from './passages';
 
 type OutputAndValue = readonly [output: Field, value: Field];
 
-/** The name of an object stands for all of it, so what is said there is not about the value. */
+/** The paths of an object's name. A finding there is about the whole object, and so is not led to a value. */
 const NAMES = /^metadata\.name(space)?$/;
 
 export function findOrigin(passages: readonly Passage[], span: Span): Span | undefined {
@@ -19,7 +19,7 @@ export function findOrigin(passages: readonly Passage[], span: Span): Span | und
   return isFetchedPath(origin.file.path) ? undefined : origin;
 }
 
-/** The same edit of the values. Whether it has that effect on the output only shows in a trial. */
+/** Turns an edit of the output into the same edit of the values. Only a trial shows whether it has that effect. */
 export function redirectEdit(passages: readonly Passage[], edit: Edit): Edit | undefined {
   let anchor = edit.field;
   while (!anchor.node && anchor.parent) anchor = anchor.parent;
@@ -29,7 +29,7 @@ export function redirectEdit(passages: readonly Passage[], edit: Edit): Edit | u
   if (edit.action === 'add-document' || node?.derived) return undefined;
   const [output, value] = listPairsIn(passages).find(([each]) => isAnchor(each)) ?? [];
   if (output && value) {
-    // The key of a passage stands in the template.
+    // The key of a passage is written in the template, so no edit of the values can remove or rename it.
     const isOwnKey = below.length === 0 && passages.some((each) => each.output === output);
     if (isOwnKey && (edit.action === 'remove' || edit.action === 'rename')) return undefined;
     return { ...edit, field: value.get(...below) };
@@ -42,7 +42,7 @@ export function redirectEdit(passages: readonly Passage[], edit: Edit): Edit | u
   return edit.action === 'append' ? { ...edit, field: part.value } : undefined;
 }
 
-/** Each comes after those that hold it. */
+/** Every field of some passages with the value that it copies, parents before children. */
 function listPairsIn(passages: readonly Passage[]): OutputAndValue[] {
   const withThoseBelow = ([output, value]: OutputAndValue): OutputAndValue[] => [
     [output, value],

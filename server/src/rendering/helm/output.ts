@@ -7,7 +7,7 @@ import { makeRenderedFile, type RenderedFile } from './template-map';
 import type { FindFile } from './values';
 
 export interface ChartOutput extends RenderedFile {
-  /** Those of the subchart that wrote it. */
+  /** The keys that lead to the subchart that wrote this output. */
   readonly keys: readonly string[];
 }
 
@@ -36,12 +36,12 @@ export function* splitOutput(output: string, release: Release, templateAt: FindF
 
 interface ChartPosition {
   readonly folder: string;
-  /** Below the folder. */
+  /** The path of the template, relative to the chart's folder. */
   readonly path: string;
   readonly keys: readonly string[];
 }
 
-/** Helm names a subchart by its alias, wherever its folder is. */
+/** Follows a path of Helm's output into subcharts. Helm names a subchart by its alias, wherever its folder is. */
 function findTemplate(place: ChartPosition, subcharts: readonly Subchart[]): ChartPosition {
   const [, name, path = ''] = /^charts\/([^/]+)\/(.*)/.exec(place.path) ?? [];
   const subchart = subcharts.find(({ key }) => key === name) ?? subcharts.find((each) => each.name === name);
@@ -54,7 +54,7 @@ export type Rendering = Rendered | HelmFailure;
 
 export interface Rendered {
   readonly release: Release;
-  /** By path, as Helm read them. The defaults of its charts are among them. */
+  /** The values files as Helm read them, by path. The defaults of the charts are among them. */
   readonly valuesFiles: ReadonlyMap<string, SourceFile | undefined>;
   readonly files: Deferred<readonly ChartOutput[]>;
 }

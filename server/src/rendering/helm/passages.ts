@@ -22,9 +22,9 @@ export interface RenderContext {
 export interface Passage {
   readonly output: Field;
   readonly value: Field;
-  /** One of these wrote it. */
+  /** The uses of the value in the template, one of which wrote the passage. */
   readonly uses: readonly ValueUse[];
-  /** The template adds entries or items of its own. */
+  /** The value is only part of the collection, to which the template adds entries or items of its own. */
   readonly isPart: boolean;
   /** In a list, the index of the first item that is copied. */
   readonly offset: number;
@@ -75,7 +75,7 @@ class PassageFinder {
     return [...own, ...others.flatMap((child) => this.findBelow(child))];
   }
 
-  /** Where two values would give the same text, neither is taken. */
+  /** The passages at a field of the output. Where two values would give the same text, neither is taken. */
   private findAt(output: Field): Passage[] {
     const candidates = this.usesAround(output).flatMap((use) => {
       const obstacles = findObstacles(use.statement.guards, { values: this.values });
@@ -94,7 +94,7 @@ class PassageFinder {
     }));
   }
 
-  /** Those on the line of a scalar, or under the key of a collection. */
+  /** The uses of values that could have written a field: on the line of a scalar, or under the key of a collection. */
   private usesAround(output: Field): readonly ValueUse[] {
     if (!output.parent) return this.uses;
     const line = this.findLine(output);
@@ -107,7 +107,7 @@ class PassageFinder {
     });
   }
 
-  /** Whether the template has these lines itself, as it may in the other branch of a condition. */
+  /** Whether the template has a passage's lines as literal text, as it may in the other branch of a condition. */
   private isSpelt(passage: Passage, isKnownToRun: boolean): boolean {
     return pairChildren(passage).some(([child]) => {
       const line = this.findLine(child);
