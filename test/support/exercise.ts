@@ -3,7 +3,7 @@ import { proveFixes } from '../../server/src/analysis/fixes/offers';
 import { GenerationRun } from '../../server/src/analysis/generation/run';
 import { listNamespaceTargets, listTargetsAmong } from '../../server/src/analysis/targets';
 import type { Workspace } from '../../server/src/analysis/workspace';
-import { completionsAt } from '../../server/src/features/completion';
+import { findCompletions } from '../../server/src/features/completion';
 import { listDefinitionsAt } from '../../server/src/features/definition';
 import { hoverAt } from '../../server/src/features/hover';
 import { findReferencesAt } from '../../server/src/features/labels/references';
@@ -31,7 +31,8 @@ export function exercise(workspace: Workspace, cursors: number[]) {
     const view = openView(workspace, file);
     listLensesIn(view);
     for (const place of offsets.map((offset) => ({ ...view, offset }))) {
-      for (const ask of [hoverAt, completionsAt, listDefinitionsAt]) ask(place);
+      for (const ask of [hoverAt, listDefinitionsAt]) ask(place);
+      findCompletions(place, workspace, { isAsked: true, offersStructure: true });
       findReferencesAt(place, workspace.listEnvironments());
     }
     for (const variant of ['written', 'generated'] as const)
