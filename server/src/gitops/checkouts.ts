@@ -5,15 +5,15 @@ import { isWithin, listFoldersAbove } from '../util/paths';
 
 export interface Checkout {
   readonly top: string;
-  /** Those of its remotes. */
+  /** The URLs of the checkout's remotes. */
   readonly urls: readonly string[];
-  /** The one that is checked out, and the default one. */
+  /** The branch that is checked out, and the default branch. */
   readonly branches: readonly string[];
-  /** It does not hold the file, but is listed by a checkout that does. It may not have been cloned. */
+  /** The checkout does not hold the file, but is listed by one that does. It may not have been cloned. */
   readonly isSubmodule: boolean;
 }
 
-/** The nearest comes first, and is followed by its submodules and then by the checkouts that hold it. */
+/** The checkouts that hold a path, nearest first, each followed by its submodules. */
 export function listCheckoutsAround(inputs: Inputs, path: string): Checkout[] {
   return listFoldersAbove(path).flatMap((top) => {
     const own = readCheckout(inputs, top);

@@ -2,12 +2,12 @@ import type { Resource } from '../manifests/resource';
 import type { Inputs } from '../rendering/inputs';
 import type { Steps } from '../util/steps';
 
-/** As the name of a cluster: each one that the controller deploys to, and its own. */
+/** Stands, as a cluster's name, for every cluster that the controller deploys to, including its own. */
 export const EVERY_CLUSTER = '*';
 
 /** An object that another one names. */
 export interface Reference {
-  /** As `typeOf` gives it. */
+  /** The type, as `getType` gives it. */
   readonly type: string;
   readonly namespace: string;
   readonly name: string;
@@ -18,7 +18,7 @@ export interface DeployContext {
   readonly inputs: Inputs;
   /** Finds an object that `references` lists, in the cluster that holds the entry point. */
   readonly find: (reference: Reference) => Resource | undefined;
-  /** For an object that is given no namespace at all. */
+  /** The namespace of an object that is given none at all. */
   readonly defaultNamespace: string;
 }
 
@@ -27,27 +27,33 @@ export interface DeployContext {
  * followed in turn.
  */
 export interface Deployer {
-  /** As messages name the kind, such as `Flux Kustomization`. */
+  /** The kind as messages name it, such as `Flux Kustomization`. */
   readonly name: string;
-  /** It deploys folders of a repository, and so says which manifests a cluster holds and which it does not. */
+  /**
+   * The entry point deploys folders of a repository, and so says which manifests a cluster holds and which it does not.
+   */
   readonly deploysFolders: boolean;
   /**
-   * To leave out only a part, build that part through `inputs.run`.
+   * Builds the objects that an entry point deploys. To leave out only a part, build that part through `inputs.run`.
    * @throws BuildError
    */
   readonly deploy: (entry: Resource, context: DeployContext) => Steps<readonly Resource[]>;
-  /** Asked of the entry point, and then of each object that is found. It waits for the layers that may hold them. */
+  /** The objects that the entry point, or an object found for it, refers to. Deploying waits for what may hold them. */
   readonly references?: (resource: Resource) => Reference[];
-  /** The name of the cluster that it deploys to, unless that is the one that holds it. */
+  /** The name of the cluster that an entry point deploys to. Undefined for the cluster that holds the entry point. */
   readonly cluster?: (entry: Resource) => string | undefined;
-  /** It only writes other entry points. Those that it leaves out may be meant for any cluster. */
+  /** The entry point only writes other entry points. Any that could not be generated may be meant for any cluster. */
   readonly isGenerator?: boolean;
-  /** It deploys the controller itself, and so is expected to bring the entry points that led to it. */
+  /**
+   * Whether an entry point deploys the controller itself, and so is expected to bring the entry points that led to it.
+   */
   readonly deploysController?: (entry: Resource) => boolean;
-  /** The namespace that its pods end up in, if it tells. What is not read of it is then missed only there. */
+  /** The namespace of an entry point's pods, if it is stated. What cannot be read is then missing only there. */
   readonly namespace?: (entry: Resource) => string | undefined;
-  /** Its path looks like a folder that holds its own file. It is followed before the entry points beside it. */
+  /**
+   * Whether an entry point's path seems to hold its own file. It is then followed before the entry points beside it.
+   */
   readonly mayDeployItself?: (entry: Resource) => boolean;
-  /** It is the first object of a cluster, from which the controller takes everything else. */
+  /** Whether an entry point is the first object of a cluster, from which the controller takes everything else. */
   readonly isBootstrap?: (entry: Resource) => boolean;
 }

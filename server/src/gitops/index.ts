@@ -6,7 +6,7 @@ import { helmRelease } from './flux/helm-release';
 import { fluxInstance } from './flux/instance';
 import { fluxKustomization } from './flux/kustomization';
 
-/** By `Kind.group`. */
+/** The deployer of each type of entry point, by `Kind.group`. */
 const DEPLOYERS = new Map<string, Deployer>(
   Object.entries({
     'Application.argoproj.io': application,
@@ -19,10 +19,10 @@ const DEPLOYERS = new Map<string, Deployer>(
 
 export const ENTRY_POINT_TYPES: readonly string[] = [...DEPLOYERS.keys()];
 
-/** A text without this holds no entry point, and need not be parsed to tell. */
+/** A text that does not match holds no entry point, and so need not be parsed. */
 export const ENTRY_POINT_SIGN = /fluxcd\.|argoproj\.io/;
 
-/** Undefined unless the resource is an entry point. */
+/** The deployer for a resource. Undefined unless the resource is an entry point that was read whole. */
 export function findDeployer(resource: Resource): Deployer | undefined {
   return resource.incomplete ? undefined : DEPLOYERS.get(getType(resource));
 }

@@ -1,4 +1,7 @@
-/** No manifest says "this repository", so it is told from git's remotes, or else from the paths that exist. */
+/**
+ * Decides whether a source is this repository. No manifest says so, so it goes by git's remotes, or by which paths
+ * exist.
+ */
 import { posix } from 'node:path';
 import type { Span } from '../manifests/source-file';
 import type { Inputs } from '../rendering/inputs';
@@ -8,19 +11,19 @@ import { listCheckoutsAround, type Checkout } from './checkouts';
 
 /** A git repository, as an entry point names it. */
 export interface GitSource {
-  /** Undefined if the object that would give it is in no file. */
+  /** Undefined if the object that would give the URL is in no file. */
   readonly url: string | undefined;
   /** A branch, a tag or a commit. Empty for the default branch. */
   readonly version: string;
-  /** The text that names it. */
+  /** The text that names the repository. */
   readonly at: Span;
-  /** The controller was set up from it, so it is likely to be the one that holds the text, whatever its URL. */
+  /** The controller was set up from this repository, so it is likely to be the workspace's, whatever its URL. */
   readonly isBootstrap?: boolean;
 }
 
-/** Without git, the top of the repository is looked for so far above the workspace folder. */
+/** Without git, the top of the repository is looked for up to this many levels above the workspace folder. */
 const MOST_LEVELS_UP = 4;
-/** A tag or a commit, as far as its spelling tells. */
+/** A version that is spelt like a tag or a commit. */
 const PINNED = /^([\da-f]{7,64}$|refs\/tags\/|(.*[-/])?v?\d+\.\d+)/;
 
 /**
@@ -35,7 +38,7 @@ export function locateSource(inputs: Inputs, source: GitSource, path: string): s
   return here ?? (url === undefined ? undefined : inputs.requireFetched({ kind: 'git', url, version }, at));
 }
 
-/** As the controllers join them: neither `..` nor a leading slash leaves the source. */
+/** Joins a path to a source's top as the controllers do: neither `..` nor a leading slash leaves the source. */
 export function getPathInSource(top: string, path: string): string {
   return posix.join(top, posix.join('/', path)).replace(/(?<=.)\/$/, '');
 }
@@ -65,13 +68,13 @@ function findInWorkingTree(inputs: Inputs, source: GitSource, path: string): str
   const isHolder = (top: string): boolean => isWithin(getPathInSource(top, path), at.file.path);
   const hasRemotes = Boolean(own?.urls.length);
   if (!isBootstrap && url !== undefined && own && hasRemotes) return isHolder(own.top) ? own.top : undefined;
-  // The folder around the text may have a name as common as "base", so the likeliest top comes before it.
+  // A folder around the entry point may have a name as common as "base", so try the likeliest top first.
   const likeliest = isBootstrap ? undefined : tops.slice(0, 1).find(hasPath);
   const isSurelyHere = isBootstrap && url !== undefined && !hasRemotes;
   return likeliest ?? tops.find(isHolder) ?? tops.find(hasPath) ?? (isSurelyHere ? tops[0] : undefined);
 }
 
-/** Only on such a branch does a folder that is missing here prove a fault. */
+/** Whether a version is the default or checked-out branch. Only there does a folder that is missing prove a fault. */
 function isMainLine(version: string, { branches }: Checkout): boolean {
   return ['', 'main', 'master', ...branches].includes(version.replace(/^refs\/heads\//, ''));
 }
@@ -88,7 +91,7 @@ function listFoldersNear(inputs: Inputs, path: string, checkout: Checkout | unde
   return [workspace, ...inner.reverse(), ...above];
 }
 
-/** `host/owner/name`, which is the same over SSH and HTTPS. */
+/** Reduces a URL to `host/owner/name`, which is the same over SSH and HTTPS. */
 function getAddress(url: string): string {
   return url
     .toLowerCase()

@@ -38,12 +38,12 @@ const OPPOSITES: Readonly<Record<Operator, Operator>> = {
   DoesNotExist: 'Exists',
 };
 
-/** With no parts, it holds for everything. */
+/** A condition that needs all of its parts. With no parts, it holds for everything. */
 export function allOf(parts: readonly Condition[]): Condition {
   return joinConditions('all', parts);
 }
 
-/** With no parts, it holds for nothing. */
+/** A condition that needs one of its parts. With no parts, it holds for nothing. */
 export function anyOf(parts: readonly Condition[]): Condition {
   return joinConditions('any', parts);
 }
@@ -86,7 +86,7 @@ export function testCondition(condition: Condition, labelsOf: (holder: Holder) =
   }
 }
 
-/** The conditions within it that are made of no others. */
+/** The simple conditions that a condition is made of. */
 export function listLeaves(condition: Condition | undefined): Condition[] {
   if (!condition) return [];
   if ('parts' in condition) return condition.parts.flatMap(listLeaves);

@@ -10,7 +10,7 @@ import {
   type PolicyRule,
 } from './policy';
 
-/** It names no port and no peer in particular, so exceptions are meant to go ahead of it. */
+/** Whether a rule names no port and no peer in particular, so that exceptions are meant to go ahead of it. */
 export function isCatchAll({ peers, ports, exceptPorts }: PolicyRule): boolean {
   const numbers = PortSet.union(ports.map((port) => port.numbers));
   const takesAllPorts =
@@ -18,7 +18,10 @@ export function isCatchAll({ peers, ports, exceptPorts }: PolicyRule): boolean {
   return takesAllPorts && !exceptPorts && (peers.length === 0 || peers.some(namesNobody));
 }
 
-/** A baseline is there to be overridden, and the rules of a policy in doubt only stand for what it could say. */
+/**
+ * The denials aimed at certain traffic. A baseline has none, as it is there to be overridden, nor has a policy in
+ * doubt.
+ */
 export function listSpecificDenials(policy: Policy, direction: Direction): PolicyRule[] {
   if (policy.doubt || policy.tier.name === BASELINE_TIER.name) return [];
   return listRules(policy, direction).filter((rule) => rule.action === 'deny' && !isCatchAll(rule));

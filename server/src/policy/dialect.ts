@@ -14,43 +14,43 @@ import type { DialectSyntax, Storage } from './syntax';
 
 export interface Dialect {
   readonly kinds: readonly PolicyKind[];
-  /** The types of other objects that its policies refer to, such as tiers and sets of addresses. */
+  /** The types of other objects that the dialect's policies refer to, such as tiers and sets of addresses. */
   readonly relatedTypes?: readonly string[];
-  /** What may be written in its kinds, the most usual first. */
+  /** The schemas of the dialect's kinds, the most usual first. */
   readonly schemas: readonly KindSchema[];
-  /** The network plugin that the use of its kinds reveals. */
+  /** The network plugin that a cluster must have if it uses these kinds. */
   readonly plugin?: Plugin;
   /** Undefined where selectors and ports are written as in a NetworkPolicy. */
   readonly syntax?: DialectSyntax;
   readonly storage?: Storage;
-  /** Reads whatever it can, also of a policy that is not valid. */
+  /** Turns a resource into policies, reading whatever it can even if the resource is not valid. */
   readonly lower: (resource: Resource, objects: ObjectLookup) => Policy[];
-  /** A rule as the items to add to one of its policies. */
+  /** Prints a rule as the items to add to one of the dialect's policies. */
   readonly printRules?: (rule: RuleSpec, policy: Resource) => Value[];
   /** What the API server or the plugin would reject or drop, in a policy or in an object of a related type. */
   readonly validate?: (resource: Resource) => readonly Problem[];
 }
 
 export interface PolicyKind {
-  /** As `typeOf` gives it. */
+  /** The type, as `getType` gives it. */
   readonly type: string;
-  /** How a sentence names any one of them, if not by its kind. */
+  /** How a sentence names a policy of this kind, if not by the kind itself. */
   readonly noun?: string;
-  /** It has no say over pods that a policy of the default tier isolates. */
+  /** A policy of this kind has no say over pods that a policy of the default tier isolates. */
   readonly isBaseline?: boolean;
-  /** All that it can do is deny connections that leave the cluster. */
+  /** A policy of this kind can only deny connections that leave the cluster. */
   readonly isFirewall?: boolean;
 }
 
 /** What the Kubernetes API leaves to the network plugin. */
 export interface Plugin {
-  /** As `cluster.plugin` has it. */
+  /** The plugin's name in the `cluster.plugin` setting. */
   readonly id: string;
   /** Whether a range of addresses matches the pods in it. */
   readonly matchesPodsByAddress: Truth;
-  /** Whether it matches the nodes in it, and so an API server that runs on one. */
+  /** Whether a range of addresses matches the nodes in it, and so an API server that runs on one. */
   readonly matchesNodesByAddress: Truth;
-  /** Matches the classes of Ingresses and Gateways that its own proxy serves, and their controllers. */
+  /** Matches the classes and controllers of the Ingresses and Gateways that the plugin's own proxy serves. */
   readonly proxyClass?: RegExp;
   readonly ignoredLabels?: IgnoredLabels;
 }
@@ -74,15 +74,15 @@ export interface ObjectLookup {
 /** Writes the policies that are generated in a dialect. */
 export interface PolicyPrinter {
   readonly id: DialectChoice;
-  /** Its policies, as a choice names them. */
+  /** What these policies are called in a list of choices. */
   readonly title: string;
-  /** One of them, with its article. */
+  /** What one such policy is called, with its article. */
   readonly noun: string;
-  /** What sets them apart, as a sentence. */
+  /** A sentence on what sets these policies apart. */
   readonly summary: string;
-  /** The id of the only plugin that enforces them, if not all do. */
+  /** The id of the only plugin that enforces these policies, if not all do. */
   readonly plugin?: string;
-  /** Those of the objects with which a new policy must not share its name. */
+  /** The types of the objects with which a new policy must not share its name. */
   readonly types: readonly string[];
   /** It writes the `domain` of a peer, and the `lookups` that such a rule depends on. */
   readonly namesDomains?: boolean;
@@ -95,35 +95,35 @@ export interface PolicyPrinter {
 /** A policy that stops a flow. */
 export interface Blocker {
   readonly policy: Policy;
-  /** Undefined where it denies the flow because no rule matches. */
+  /** The rule that denies the flow. Undefined if the flow is denied because no rule matches. */
   readonly denial?: PolicyRule | undefined;
 }
 
 /** The edits that fixes are made of, in a policy's own syntax. Each gives none for what its dialect cannot say. */
 export interface PolicyWriter {
-  /** It writes the `party` of a rule, and so assumes nothing about its addresses. */
+  /** The writer can name the `party` of a rule, and so assumes nothing about the party's addresses. */
   readonly namesParties?: boolean;
   /** It writes the `domain` of a peer, and the `lookups` that such a rule depends on. */
   readonly namesDomains?: boolean;
-  /** It writes the `onlyFor` of a rule. */
+  /** The writer supports the `onlyFor` of a rule. */
   readonly limitsRules?: boolean;
   /**
-   * A new policy, in the namespace of its pods.
-   * @param blocker What denies the flows that the new policy admits, which has to decide before it.
+   * Prints a new policy, in the namespace of its pods.
+   * @param blocker What denies the flows that the new policy admits. The new policy has to decide first.
    */
   print(spec: PolicySpec, blocker?: Blocker): Value;
-  /** Adds a rule that allows, ahead of some of the policy's denials and behind those that come before them. */
+  /** Adds a rule that allows, ahead of the given denials and behind any that come before them. */
   addRule(policy: Policy, rule: RuleSpec, denials?: readonly PolicyRule[]): Edit[];
-  /** With every TCP port, the rule loses its list of ports. */
+  /** Adds ports to a rule. If that makes every TCP port, the rule loses its list of ports. */
   addPorts(rule: PolicyRule, ports: PortSet): Edit[];
   /** Sends the lookups that a rule admits through the proxy that rules for domains need. */
   filterLookups?(rule: PolicyRule): Edit[];
   changePort(rule: PolicyRule, port: PolicyPort, change: PortChange): Edit[];
   /** Replaces what a subject or a peer asks of a pod's own labels. */
   selectPods(peer: PodsPeer, selector: SelectorSpec): Edit[];
-  /** @param selector Undefined for the namespace of the policy. */
+  /** Replaces the namespaces that a peer selects. An undefined selector means the policy's own namespace. */
   selectNamespaces(peer: PodsPeer, selector: SelectorSpec | undefined): Edit[];
-  /** For a peer whose pod selector holds the labels of a namespace. */
+  /** Turns a peer's pod selector into a namespace selector, for when it holds the labels of a namespace. */
   turnIntoNamespaces(peer: PodsPeer): Fix | undefined;
   removePeers(rule: PolicyRule, peers: readonly Peer[]): Edit[];
   /** Takes ports away from some peers of a rule, and adds rules for those who go on needing them. */
@@ -136,12 +136,12 @@ export interface Restriction {
   readonly policy: Policy;
   readonly direction: Direction;
   readonly rule: PolicyRule;
-  /** None when the rule has no peers, and so admits everyone. */
+  /** The peers that lose the ports. Empty when the rule has no peers, and so admits everyone. */
   readonly widePeers: readonly Peer[];
   readonly ports: PortSet;
   /** The numbers that one of the rule's ports stands for on the pods of the policy. */
   readonly numbersOf: (port: PolicyPort) => PortSet;
-  /** All that the rule opens. */
+  /** All the ports that the rule opens. */
   readonly written: PortSet;
   readonly replacements: readonly RuleSpec[];
 }

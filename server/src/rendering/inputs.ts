@@ -15,16 +15,16 @@ import { findRefusalToFetch, KEEP_A_COPY, makeRemoteKey, type Remote } from './r
 /** A `labelSelector` that was tried on an object. */
 export interface PatchTargetTest {
   readonly selector: Field;
-  /** As it was at that step of the build. */
+  /** The object as it was at that step of the build. */
   readonly object: Node;
   readonly isMatch: boolean;
 }
 
 export interface Kustomization {
   readonly root: Field;
-  /** What its paths start from. */
+  /** The folder to which the kustomization's paths are relative. */
   readonly folder: string;
-  /** The file that it was read from, unless it is in none. */
+  /** The file that the kustomization was read from. Undefined for one that a controller generates. */
   readonly path?: string;
 }
 
@@ -32,15 +32,15 @@ export interface Kustomization {
 export interface BuildFiles {
   /** Undefined for a folder, and for a file that is missing or unreadable. */
   file(path: string): SourceFile | undefined;
-  /** Asked on every build, so it should remember its answers. */
+  /** The objects of a file. Every build asks for them, so the answers should be cached. */
   manifests(file: SourceFile): Deferred<Manifests>;
   /** The paths of the YAML and JSON files at any depth, in order. */
   listFilesBelow(folder: string): readonly string[];
   /** The names of the files and folders in a folder on disk, in order. */
   listNamesIn(folder: string): readonly string[];
-  /** Undefined until Helm has finished. */
+  /** Helm's result for a release. Undefined until Helm has finished. */
   rendering(release: Release): Rendering | undefined;
-  /** Those of the releases that differ only in their inline values, the latest first. */
+  /** The renderings of the releases that differ only in their inline values, the latest first. */
   listSimilarRenderings(release: Release): readonly Rendered[];
   /** The folder that holds a checkout or a chart, if it has been fetched. */
   fetched(remote: Remote): string | undefined;
@@ -53,18 +53,21 @@ export class Inputs {
   /** Every path that was looked up, with what was there. A file that a build reads is no loose manifest. */
   readonly read = new Map<string, SourceFile | undefined>();
   readonly listedFolders = new Set<string>();
-  /** The folders of the charts that it deploys. */
+  /** The folders of the charts that the build deploys. */
   readonly charts = new Set<string>();
-  /** The folders of the charts that it takes for dependencies because they lie beside one. They stay charts of their own. */
+  /**
+   * The folders of charts that serve as dependencies because they lie beside another. They are still charts of their
+   * own.
+   */
   readonly borrowedCharts = new Set<string>();
   readonly releases = new Map<string, Release>();
   readonly remotes = new Map<string, Remote>();
-  /** For each folder of the cache that it uses, the text that brings it in. */
+  /** For each folder of the cache that the build uses, the text that refers to it. */
   readonly fetchedAt = new Map<string, Span>();
-  /** The kustomizations that it starts from, with what an entry point adds to them. */
+  /** The kustomizations that the build starts from, with what an entry point adds to them. */
   readonly kustomizations: Kustomization[] = [];
   readonly failures: BuildFailure[] = [];
-  /** What is not checked, though the build is whole. */
+  /** What is not checked, even though the build succeeded. */
   readonly doubts: Doubt[] = [];
   readonly labelTests: PatchTargetTest[] = [];
   private readonly peeked = new Set<string>();
@@ -108,7 +111,7 @@ export class Inputs {
     for (const item of items) this.attempt(() => step(item));
   }
 
-  /** As `attempt`, for work that can pause. Gives undefined if it fails. */
+  /** As `attempt`, for work that can pause. Returns undefined if the work fails. */
   *run<Result>(steps: Steps<Result>): Steps<Result | undefined> {
     let result: Result | undefined;
     try {
@@ -141,7 +144,7 @@ export class Inputs {
     return this.files.listNamesIn(folder);
   }
 
-  /** Listing a file does not read it. */
+  /** Lists the files below a folder, without making them inputs of the build. */
   listFilesBelow(folder: string): readonly string[] {
     this.listedFolders.add(folder);
     return this.files.listFilesBelow(folder);
@@ -162,7 +165,7 @@ export class Inputs {
     return this.files.listSimilarRenderings(release);
   }
 
-  /** @throws BuildError unless it has been fetched. */
+  /** The folder in the cache that holds a remote. @throws BuildError unless it has been fetched. */
   requireFetched(remote: Remote, at: Span): string {
     this.remotes.set(makeRemoteKey(remote), remote);
     const refusal = findRefusalToFetch(remote);

@@ -12,7 +12,7 @@ export interface GitRemote {
 
 export interface ChartRemote {
   readonly kind: 'chart';
-  /** That of a Helm repository, or it starts with `oci://` and leaves out the name. */
+  /** The URL of a Helm repository, or an `oci://` URL without the chart's name. */
   readonly url: string;
   readonly name: string;
   /** A version or a range. In a registry, also a digest. */
@@ -31,21 +31,21 @@ export const REMOTE_FILE = 'manifests.yaml';
 /** The remedy for whatever cannot be fetched. */
 export const KEEP_A_COPY = 'Keep a copy of it in the repository';
 
-/** An entry of the cache is a folder with this prefix and a hash, so a path shows by itself that it was fetched. */
+/** The name of each cache entry is this prefix and a hash, so a path shows by itself that it was fetched. */
 export const ENTRY_PREFIX = 'remote-';
 export const ENTRY_HASH_LENGTH = 24;
 const FETCHED_FOLDER = new RegExp(`^.*?/${ENTRY_PREFIX}[0-9a-f]{${ENTRY_HASH_LENGTH}}/[^/]+`);
 
 const HOST = String.raw`(?:\w[\w.-]*|\[[\da-f:]+\])`;
-/** Neither the user nor the host may start like a flag, since git hands them to ssh. */
+/** A URL with a scheme. Neither the user nor the host may start like a flag, since git hands them to ssh. */
 const URL_FORM = new RegExp(String.raw`^(\w+)://(?:(?!-|%2d)[^\s/?#\\]+@)?${HOST}(?::\d+)?(?:[/?][!-~]*)?$`, 'i');
-/** As in `git@example.com:team/repository`. */
+/** An address such as `git@example.com:team/repository`. */
 const SCP_FORM = new RegExp(String.raw`^\w[\w.-]*@${HOST}:[\w/~][!-~]*$`, 'i');
 const SCHEMES = { git: ['https', 'http', 'ssh', 'git'], chart: ['https', 'http', 'oci'], file: ['https', 'http'] };
 const CHART_NAME = /^\w[\w.+-]*(\/\w[\w.+-]*)*$/;
 const GIT_REF = /^(?!.*\.\.)\w[\w./+@#-]*$/;
 const VERSION_RANGE = /^[\w*^~<>=!][\w*^~<>=!|,.+ -]*$/;
-/** Such as `latest`. */
+/** A tag that is no version, such as `latest`. */
 const OTHER_TAG = /^(?!v?\d|x$)\w[\w.-]*$/i;
 const UNFILLED = /\$[{(]|\{\{|‹/;
 
@@ -53,7 +53,7 @@ export function makeRemoteKey(remote: Remote): string {
   return JSON.stringify([remote.kind, remote.url, remote.kind === 'chart' ? remote.name : '', remote.version]);
 }
 
-/** Such as `chart redis 1.2.3 from https://charts.example.com`. It holds no credential. */
+/** Names a remote without its credentials, as in `chart redis 1.2.3 from https://charts.example.com`. */
 export function describeRemote(remote: Remote): string {
   const url = hideUrlCredentials(withoutLogin(remote.url));
   const version = remote.version === '' ? '' : ` ${remote.version}`;

@@ -35,7 +35,9 @@ export function withEntry(map: MapNode, entry: Entry): MapNode {
   return { ...map, entries: old ? map.entries.map((each) => (each === old ? entry : each)) : [...map.entries, entry] };
 }
 
-/** A value that another file supplies takes its key from `keySpan`, so that key and value stay in one place. */
+/**
+ * Sets or removes a key. A value from elsewhere gets `keySpan` for its key, so that key and value stay in one place.
+ */
 export function withValue(map: MapNode, key: string, value: Node | undefined, keySpan?: Span): MapNode {
   const old = findEntry(map, key);
   if (old?.value === value) return map;
@@ -56,7 +58,7 @@ export function mapChildren(node: Node, change: (child: Node, step: Step) => Nod
   return node.entries.reduce((map, { key, value }) => withValue(map, key, change(value, key)), node);
 }
 
-/** The value that Kustomize computes from a written one, and that is shown in its place. */
+/** A node for a value that Kustomize computes from a written one, with the span of the written value. */
 export function rewriteScalar(node: Node, value: Scalar): Node {
   return node.kind === 'scalar' && node.value === value ? node : deriveNode(value, node.alias ?? node);
 }
@@ -91,7 +93,7 @@ function isSameSpan(a: Span, b: Span): boolean {
 }
 
 /**
- * Copying a value into itself doubles it, so a few lines could otherwise fill the memory.
+ * Refuses an object that has grown too large. Copying a value into itself doubles it, so a few lines could fill memory.
  * @throws BuildError
  */
 export function checkSize(root: Node, cause: Span): Node {
@@ -106,7 +108,7 @@ interface Extent {
 }
 
 const BYTES_PER_VALUE = LIMITS.fileBytes / LIMITS.values;
-/** Remembering the extent of every small value would cost more than measuring it again. */
+/** The size from which an extent is cached. A smaller value is cheaper to measure again. */
 const REMEMBERED_BYTES = 500 * BYTES_PER_VALUE;
 const knownExtents = new WeakMap<Node, Extent>();
 

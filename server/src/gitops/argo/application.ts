@@ -41,7 +41,7 @@ function deploysController({ name, root }: Resource): boolean {
   return [name, ...paths].some((text) => CONTROLLER_NAME.test(text.replace(/\/+$/, '')));
 }
 
-/** `CreateNamespace` alone leaves a namespace that exists as it is, and so says nothing about its labels. */
+/** The Namespace for `managedNamespaceMetadata`. `CreateNamespace` alone says nothing about a namespace's labels. */
 function createManagedNamespace(spec: Field): Resource[] {
   const [name, policy] = [spec.get('destination', 'namespace'), spec.get('syncPolicy')];
   const managed = policy.get('managedNamespaceMetadata').node;

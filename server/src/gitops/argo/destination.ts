@@ -9,7 +9,7 @@ export const ANY_CLUSTER = makePlaceholder('any cluster');
 
 const OWN_CLUSTER = /^(in-cluster|kubernetes\.default(\.svc(\.cluster\.local)?)?)$/;
 
-/** Undefined for the cluster that Argo CD runs in. */
+/** The name of a destination's cluster. Undefined for the cluster that Argo CD runs in. */
 export function nameCluster(destination: Field): string | undefined {
   const name = destination.get('name').text() ?? '';
   const written =
@@ -19,7 +19,7 @@ export function nameCluster(destination: Field): string | undefined {
   return isPlaceholder(written) ? written.replace(/[^\w.]+/g, '-').replace(/^[-.]+|-$/g, '') : written;
 }
 
-/** The host, and whatever else may tell two clusters apart: an unusual port, or the path that a proxy gives each. */
+/** Shortens a server's URL to what tells clusters apart: the host, an unusual port, and any path that a proxy adds. */
 function shortenServer(url: string): string {
   if (isPlaceholder(url)) return url;
   return url
@@ -32,8 +32,8 @@ function shortenServer(url: string): string {
 }
 
 /**
- * Undefined for Argo CD's own namespace, since what goes there is mostly more Applications.
- * @param spec That of an Application, or of the template of an ApplicationSet.
+ * The destination's namespace. Undefined for Argo CD's own, since what goes there is mostly more Applications.
+ * @param spec The spec of an Application, or of the template of an ApplicationSet.
  */
 export function findPodNamespace(entry: Resource, spec: Field): string | undefined {
   const namespace = spec.get('destination', 'namespace').text();
@@ -42,7 +42,7 @@ export function findPodNamespace(entry: Resource, spec: Field): string | undefin
     : undefined;
 }
 
-/** The destination gives a namespace only to objects that write none. */
+/** Gives the destination's namespace to the objects that write none. */
 export function fillNamespace(resources: readonly Resource[], namespace: string): Resource[] {
   return resources.map((resource) =>
     resource.namespace === '' || resource.root.get('metadata', 'namespace').text()

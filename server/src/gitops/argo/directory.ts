@@ -44,7 +44,9 @@ function compileFilter({ folder, source }: SourceContext): Filter {
   };
 }
 
-/** A listing at any depth holds only YAML and JSON, so other files are seen only beside those and in the top folder. */
+/**
+ * Whether a source uses Jsonnet. Deep listings show only YAML and JSON, so it is sought beside those and at the top.
+ */
 function usesJsonnet({ inputs, folder, source }: SourceContext, taken: readonly string[], isTaken: Filter): boolean {
   if (withoutEmpty(source.get('directory', 'jsonnet').node)) return true;
   return unique([folder, ...taken.map((path) => posix.dirname(path))]).some((each) =>

@@ -6,12 +6,12 @@ export interface GlobOptions {
   readonly crossesFolders: boolean;
 }
 
-/** The lengths of the starts of a path that match a piece of a pattern, given those that match what is before it. */
+/** Matches one piece of a pattern: from the offsets in a path where the piece may start, to those where it may end. */
 type GlobMatcher = (path: string, starts: readonly number[]) => number[];
 
 const TOKEN = /\\.|\*\*\/|\*+|\[[^\]]+\]|\{[^{}]*\}|[^]/g;
 
-/** It never backtracks, so a pattern with many stars takes no long time. */
+/** Compiles a glob to a test that never backtracks, so that a pattern with many stars is still fast. */
 export function compileGlob(pattern: string, options: GlobOptions): (path: string) => boolean {
   const match = compileSequence(pattern, options);
   return (path) => match(path, [0]).includes(path.length);

@@ -14,10 +14,7 @@ import { joinWithin, locateMatches, requireLiteral } from './locations';
 import { expandVariables, expandVariablesIn, type SourceContext } from './source-context';
 import { parseInlineYaml } from './yaml';
 
-/**
- * @param sources All those of the Application, since values may lie in another.
- * @throws BuildError
- */
+/** @param sources All the sources of the Application, since values files may lie in another. @throws BuildError */
 export function* renderHelmSource(context: SourceContext, sources: readonly Field[]): Steps<Resource[]> {
   const { inputs, entry, folder, source } = context;
   const [options, named] = [source.get('helm'), source.get(source.get('chart').text() ? 'chart' : 'path')];
@@ -35,7 +32,7 @@ export function* renderHelmSource(context: SourceContext, sources: readonly Fiel
   return yield* renderChart(inputs, release, named.span);
 }
 
-/** The weakest come first. Without them the chart is not rendered, so a failure names it. */
+/** The layers of values, weakest first. Without them the chart is not rendered, so a failure here names the chart. */
 function gatherValues(context: SourceContext, sources: readonly Field[]): (string | Node)[] {
   const options = context.source.get('helm');
   try {
@@ -62,12 +59,14 @@ function findValueFiles(item: Field, context: SourceContext, sources: readonly F
   throw new BuildError(item.span, `"${item.text() ?? ''}" does not exist or cannot be read`);
 }
 
-/** A path starts at the chart, with a slash at the top of its repository, and with `$name/` at that of a source. */
+/**
+ * Resolves a values file: from the chart, from the repository's top after `/`, or from another source after `$name/`.
+ */
 function resolveFile(item: Field, context: SourceContext, sources: readonly Field[]): string {
   const text = expandVariables(item.text() ?? '', context);
   if (/^[\w+-]+:\/\//.test(text))
     throw new Unsupported(item.span, 'JobNet does not read Helm values from a URL', 'Keep them in the repository');
-  // The reader of manifests takes a name in capitals for a variable.
+  // The YAML reader has turned a `$NAME` in capitals into a placeholder.
   const [, masked, name = masked, rest = ''] = /^(?:‹\$\{(\w+)\}›|\$([\w-]+))\/(.*)$/s.exec(text) ?? [];
   const other = name === undefined ? undefined : sources.find((source) => source.get('ref').text() === name);
   if (!other) return joinWithin(context.top, context.folder, requireLiteral(item, text), item);
@@ -78,7 +77,9 @@ function resolveFile(item: Field, context: SourceContext, sources: readonly Fiel
   return joinWithin(top, top, path, item);
 }
 
-/** They are set in the inline values, so that an index keeps the other items of a list there. */
+/**
+ * Applies `parameters` and `fileParameters` on top of the inline values, so that an index keeps a list's other items.
+ */
 function applyParameters(
   inline: Node | undefined,
   context: SourceContext,

@@ -73,7 +73,7 @@ function listItems(node: Node | undefined): readonly Node[] {
   return node?.kind === 'list' ? node.items : [];
 }
 
-/** As `kustomize edit set image` takes it: `[name=]newName[:tag][@digest]`. */
+/** Reads an image as `kustomize edit set image` takes it: `[name=]newName[:tag][@digest]`. */
 function readImage(image: Field, context: SourceContext): Node {
   const text = expandVariables(image.text() ?? '', context);
   const [, name, newName, newTag, digest] = /^(?:([^=]*)=)?(.*?)(?::([^:/@]*))?(?:@([^@]*))?$/s.exec(text) ?? [];

@@ -28,7 +28,8 @@ export function locateFolder(inputs: Inputs, source: Field): SourceLocation {
 }
 
 /**
- * @param path A folder that is expected in it.
+ * The top folder of a repository.
+ * @param path A folder that is expected in the repository.
  * @throws BuildError
  */
 function locateRepository(inputs: Inputs, url: Field, revision: Field, path: string): string {
@@ -41,8 +42,8 @@ function locateRepository(inputs: Inputs, url: Field, revision: Field, path: str
 }
 
 /**
- * As `locateRepository`, for the pattern of some files. Without a remote of git to compare, the top folder proves
- * nothing, but a match in it does.
+ * As `locateRepository`, for a pattern of files. With no git remote to compare and no folder in the pattern, a match in
+ * the workspace shows that it is the repository.
  * @throws BuildError
  */
 export function locateMatches(
@@ -80,7 +81,9 @@ function makeUnfilledError(field: Field): BuildError {
   );
 }
 
-/** A registry is written without a scheme beside `chart`, or with `oci://` and the name at its end. */
+/**
+ * The folder of a fetched chart. A registry has no scheme beside `chart`, or has `oci://` and ends in the chart's name.
+ */
 function locateChart(inputs: Inputs, source: Field): string {
   const written = requireLiteral(source.get('repoURL')).replace(/\/+$/, '');
   const name = requireLiteral(source.get('chart')) || posix.basename(written);

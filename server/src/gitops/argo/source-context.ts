@@ -10,19 +10,19 @@ import type { SourceLocation } from './locations';
 export interface ApplicationContext {
   readonly inputs: Inputs;
   readonly entry: Resource;
-  /** For objects that write none. */
+  /** The namespace of objects that write none. */
   readonly namespace: string;
 }
 
 export interface SourceContext extends ApplicationContext, SourceLocation {
-  /** With what `.argocd-source` files override. */
+  /** The source, with the overrides of any `.argocd-source` files. */
   readonly source: Field;
 }
 
-/** The reader of manifests has made a placeholder of each, unless a program wrote the text. */
+/** An `ARGOCD_` variable. The YAML reader has made it a placeholder, unless a program wrote the text. */
 const VARIABLE = /‹\$\{(ARGOCD_\w+)\}›|\$\{(ARGOCD_\w+)\}|\$(ARGOCD_\w+)/g;
 
-/** A variable that depends on the commit stays a placeholder. */
+/** Expands the variables of Argo CD's build environment. One that depends on the commit stays a placeholder. */
 export function expandVariables(text: string, { entry, source, namespace }: SourceContext): string {
   const known: Record<string, string | undefined> = {
     ARGOCD_APP_NAME: entry.name,

@@ -50,7 +50,9 @@ function runTool(context: SourceContext): Steps<readonly Resource[]> {
   }
 }
 
-/** Options that are all empty choose no tool, but an empty `plugin` asks Argo CD to find one. */
+/**
+ * The tool that a source's options choose. Empty options choose none, but an empty `plugin` asks Argo CD to find one.
+ */
 function findNamedTool(source: Field): Tool | undefined {
   const [first, second] = TOOLS.filter((tool) =>
     tool === 'plugin' ? source.get(tool).exists : withoutEmpty(source.get(tool).node),

@@ -10,11 +10,11 @@ export function mergeNodes(base: Node, patch: Node): Node {
   return mergeStrategically(base, patch, undefined) ?? base;
 }
 
-/** Go cannot tell an empty or false setting from a missing one. Undefined if nothing else is left. */
+/** Drops empty and false settings, which Go cannot tell from missing ones. Undefined if nothing is left. */
 export function withoutEmpty(node: Node | undefined): Node | undefined {
   if (node?.kind !== 'map') return (node?.kind === 'list' ? node.items.length : node?.value) ? node : undefined;
   const entries = node.entries.flatMap((entry) => {
-    // These are free-form, so `false` is a value.
+    // Helm values are free-form, so there `false` is a value.
     const value = entry.key === 'valuesObject' ? entry.value : withoutEmpty(entry.value);
     return value ? { ...entry, value } : [];
   });
@@ -29,6 +29,6 @@ export function parseInlineYaml(field: Field): Node | undefined {
   if (field.node?.kind !== 'scalar' || !field.text()) return undefined;
   const documents = listInlineDocuments(field.node);
   if (listRoots(documents).length === 0) return undefined;
-  // What Kustomize's reader derives has `no` as text, where Argo CD and Helm have a boolean.
+  // Kustomize's reader takes `no` for text, where Argo CD and Helm have a boolean, so a derived root is parsed again.
   return documents[0]?.root?.derived ? parseEmbeddedYaml(field).node : documents[0]?.root;
 }

@@ -10,7 +10,7 @@ import { findKnownText, locateArtifact, requireSource } from './sources';
 
 export interface ChartSource {
   readonly folder: string;
-  /** If there are any, they replace the chart's own values. */
+  /** The files that replace the chart's own values, if there are any. */
   readonly valuesFiles: readonly string[];
 }
 
@@ -32,7 +32,7 @@ export function locateChart(release: Resource, context: DeployContext): ChartSou
 
 const KEEP_IT = 'Keep the chart in the repository, as a folder';
 
-/** @param spec That of a HelmChart, or of the template for one in a HelmRelease. */
+/** @param spec The spec of a HelmChart, or of the template for one in a HelmRelease. */
 function locateBySpec(spec: Field, holder: Resource, context: DeployContext): ChartSource {
   const { inputs } = context;
   const [chart, ref] = [spec.get('chart'), spec.get('sourceRef')];

@@ -8,7 +8,7 @@ import { addPairs } from '../../rendering/kustomize/metadata';
 import { BuildObject } from '../../rendering/kustomize/objects';
 import type { Steps } from '../../util/steps';
 
-/** Flux marks every object with its entry point. Only on these kinds does a selector look for that. */
+/** Flux labels every object with its entry point, but only on these kinds can a selector look for those labels. */
 const SELECTED_KINDS = new Set(['Namespace', 'Pod', 'Service']);
 
 /** Adds `commonMetadata` and Flux's own labels to each object's metadata, and neither to templates nor to selectors. */
@@ -27,7 +27,7 @@ export function* addMetadata(built: readonly BuiltObject[], entry: Resource): St
   return objects;
 }
 
-/** Another cluster is known only by the object that holds its kubeconfig, which is usually named after it. */
+/** The name of the cluster that `kubeConfig` leads to, taken from the Secret or ConfigMap that holds the kubeconfig. */
 export function findRemoteCluster({ root, namespace }: Resource): string | undefined {
   const kubeConfig = root.get('spec', 'kubeConfig');
   const name = kubeConfig.get('secretRef', 'name').text() ?? kubeConfig.get('configMapRef', 'name').text();
@@ -35,7 +35,7 @@ export function findRemoteCluster({ root, namespace }: Resource): string | undef
   return name.replace(/-?kube-?config$|^kube-?config-/, '') || namespace;
 }
 
-/** A namespace that is not known could be any. */
+/** A namespace, or undefined if it holds a placeholder and so could be any. */
 export function keepIfLiteral(namespace: string | undefined): string | undefined {
   return namespace && isLiteral(namespace) ? namespace : undefined;
 }

@@ -2,7 +2,7 @@
 import { isLiteral, makePlaceholder } from '../../manifests/placeholders';
 
 export interface Substitution {
-  /** As it is written. */
+  /** The expression as it is written. */
   readonly text: string;
   readonly name: string;
   /** Empty for a plain `${VAR}`, and `length` for `${#VAR}`. */
@@ -16,13 +16,13 @@ export type TextOrSubstitution = string | Substitution;
 export type VariableLookup = (name: string) => string | undefined;
 
 const HEAD = /\$\{(#?)([\p{L}\d_]+)(:[-=?+]|=|:|,,?|\^\^?|\/[/#%]?|##?|%%?)?/uy;
-/** Flux takes `:?` and `:+` for defaults too. */
+/** The operators that give a default. Unlike Bash, Flux takes `:?` and `:+` for defaults too. */
 const DEFAULTS = /^(:[-=?+]|=)$/;
 const DEEPEST = 10;
-/** In characters. Trimming tries every prefix, and replacing can multiply a length. */
+/** The most characters that are transformed. Trimming tries every prefix, and replacing can multiply a length. */
 const LONGEST_TO_TRANSFORM = 2000;
 
-/** What is no valid expression stays text. */
+/** Splits a text into literal pieces and expressions. What is no valid expression stays text. */
 export function parseExpressions(text: string): TextOrSubstitution[] {
   const pieces: TextOrSubstitution[] = [];
   const signs = /\$[${]/g;
@@ -36,7 +36,7 @@ export function parseExpressions(text: string): TextOrSubstitution[] {
   return [...pieces, text.slice(end)].filter((piece) => piece !== '');
 }
 
-/** Undefined if a variable is not set and has no default, which newer versions of Flux refuse. */
+/** The value of an expression. Undefined if a variable is unset and has no default, which newer Flux refuses. */
 export function evaluateSubstitution(expression: Substitution, lookup: VariableLookup): string | undefined {
   const { name, operator, text } = expression;
   const value = lookup(name);
@@ -54,12 +54,12 @@ export function evaluateSubstitution(expression: Substitution, lookup: VariableL
     : makeUnknownVariable(text.slice(2, -1).replace(/[${}]/g, ''));
 }
 
-/** Whether it gives the variable's value as it is, if there is one. */
+/** Whether an expression gives its variable's value unchanged, whenever the variable is set. */
 export function isCopy({ operator }: Substitution): boolean {
   return operator === '' || DEFAULTS.test(operator);
 }
 
-/** It is not spelt `${NAME}`, so that no Kustomization further down takes it for one of its own variables. */
+/** A placeholder for a variable. It is not spelt `${NAME}`, so that no later Kustomization takes it for its own. */
 export function makeUnknownVariable(name: string): string {
   return makePlaceholder(`variable ${name}`);
 }

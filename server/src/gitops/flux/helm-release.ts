@@ -98,7 +98,7 @@ function listNamespaceToCreate(entry: Resource): Reference[] {
   return creates ? [{ type: 'Namespace', namespace: '', name: getTargetNamespace(entry) }] : [];
 }
 
-/** Helm leaves a namespace alone that is there already. */
+/** The Namespace that `createNamespace` adds. Helm leaves alone a namespace that is there already. */
 function createNamespace(entry: Resource, rendered: readonly Resource[], { find }: DeployContext): Resource[] {
   const { span } = entry.root.get('spec', 'install', 'createNamespace');
   return listNamespaceToCreate(entry)

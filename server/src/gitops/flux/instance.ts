@@ -14,7 +14,7 @@ export const fluxInstance: Deployer = {
   deploysFolders: true,
   *deploy(entry, context) {
     const patches = entry.root.get('spec', 'kustomize', 'patches');
-    // The others are for the controllers, which are in no file.
+    // Patches without a target are for the controllers, which are in no file.
     const targeted = patches.items().filter((patch) => patch.get('target').exists);
     const root = Field.root(withItems(makeEmptyMap(patches.span), 'patches', targeted));
     const folder = posix.dirname(entry.file.path);

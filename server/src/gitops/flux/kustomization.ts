@@ -46,7 +46,7 @@ export const fluxKustomization: Deployer = {
 function isBootstrap(entry: Resource): boolean {
   const { name, file, root } = entry;
   if (name === BOOTSTRAP_NAME || posix.basename(file.path) === BOOTSTRAP_FILE) return true;
-  // One that is written by hand deploys itself and its source. A short path could name a folder of any repository.
+  // A hand-written bootstrap deploys itself and its source. A short path could name a folder of any repository.
   const isDeepPath = /\w\/\w/.test(root.get('spec', 'path').text() ?? '');
   return isDeepPath && holdsOwnFile(entry) && /^kind: ["']?GitRepository\b/m.test(file.text);
 }

@@ -58,7 +58,10 @@ export function withPatches(kustomization: MapNode, spec: Field): MapNode {
   return spec.get('images').items().reduce(withImage, root);
 }
 
-/** Every YAML file at any depth, but a folder that has a kustomization as a whole. */
+/**
+ * The resources that Flux generates for a folder: each YAML file at any depth, or its folder if that has a
+ * kustomization.
+ */
 function listResources(inputs: Inputs, path: Field, folder: string, isIgnored: (path: string) => boolean): string[] {
   const files = inputs.listFilesBelow(folder);
   const kept = files.filter((file) => !isIgnored(file));
@@ -86,7 +89,7 @@ export function withItems(root: MapNode, key: string, fields: readonly Field[]):
   return withValue(root, list.key, { kind: 'list', items, file, start, end, derived: true });
 }
 
-/** An entry for an image that the kustomization already names is merged into that one. */
+/** Adds an entry to `images`, or merges it into the entry that the kustomization already has for that image. */
 function withImage(root: MapNode, image: Field): MapNode {
   const images = readSetting(Field.root(root), 'images').items();
   const old = images.find((each) => each.get('name').text() === image.get('name').text());

@@ -12,11 +12,11 @@ interface Pattern {
 
 export const IGNORED = 'is left out of the source by an ignore pattern';
 
-/** Those of Flux's defaults that can match YAML. They hold for a source with no pattern of its own. */
+/** Flux's default patterns, as far as they can match YAML. They hold for a source with no pattern of its own. */
 const DEFAULTS = `.github/ .circleci/ .travis.yml .gitlab-ci.yml appveyor.yml .drone.yml cloudbuild.yaml
   codeship-services.yml codeship-steps.yml .goreleaser.yml .sops.yaml .flux.yaml`.replace(/\s+/g, '\n');
 
-/** Unlike in git, the last pattern that matches decides even below a folder that is left out. */
+/** Makes the test for ignored paths. Unlike in git, the last matching pattern decides even below an ignored folder. */
 export function ignoreTest(inputs: Inputs, { top, ignore: stated }: Artifact): (path: string) => boolean {
   const byFolder = new Map<string, readonly Pattern[]>();
   const patternsIn = (folder: string): readonly Pattern[] => {

@@ -29,7 +29,8 @@ export function getSourceReference(ref: Field, { namespace }: Resource): Referen
 }
 
 /**
- * @param path What the holder expects in the source.
+ * Finds the files of a source.
+ * @param path What `holder` expects in the source.
  * @throws BuildError unless the source is this repository, or has been fetched.
  */
 export function locateArtifact(ref: Field, holder: Resource, path: Field, { inputs, find }: DeployContext): Artifact {
@@ -54,14 +55,14 @@ export function locateArtifact(ref: Field, holder: Resource, path: Field, { inpu
   throw refuseSource(ref, !spec ? 'is in no file' : url ? 'has a URL that is not known' : 'cannot be fetched');
 }
 
-/** @throws BuildError if it is in no file. */
+/** The source that a reference names. @throws BuildError if it is in no file. */
 export function requireSource(ref: Field, holder: Resource, { find }: DeployContext): Resource {
   const source = find(getSourceReference(ref, holder));
   if (!source) throw refuseSource(ref, 'is in no file');
   return source;
 }
 
-/** @throws BuildError if a variable has yet to fill it in. */
+/** The text of a field. @throws BuildError if a variable has yet to fill it in. */
 export function findKnownText(field: Field): string | undefined {
   if (!field.unknown) return field.text();
   const remedy = 'Write the value in the file, or define its variable in a ConfigMap';
@@ -74,14 +75,14 @@ function refuseSource(ref: Field, reason: string): BuildError {
   return new Unsupported(ref.span, `the ${kind} "${name}" ${reason}`, 'Keep it, or what it holds, in the repository');
 }
 
-/** `flux bootstrap` writes its file below the path that the file itself names, which shows where the top is. */
+/** The top of a repository, told from the file that `flux bootstrap` writes, which names its own path. */
 function findBootstrapTop(file: SourceFile): string | undefined {
   const path = /^kind: Kustomization$[^]*?^ {2}path: ["']?([^\s"']+)/m.exec(file.text)?.[1];
   const ending = posix.join('/', path ?? '', BOOTSTRAP_NAME, BOOTSTRAP_FILE);
   return path !== undefined && file.path.endsWith(ending) ? file.path.slice(0, -ending.length) || '/' : undefined;
 }
 
-/** In the order in which they take precedence. */
+/** The version that a GitRepository asks for. The keys are listed in their order of precedence. */
 function getGitVersion(spec: Field | undefined): string {
   return ['commit', 'name', 'semver', 'tag', 'branch'].map((key) => spec?.get('ref', key).text()).find(Boolean) ?? '';
 }

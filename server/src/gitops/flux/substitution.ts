@@ -16,11 +16,13 @@ import { evaluateSubstitution, isCopy, parseExpressions } from './envsubst';
 import type { FluxVariables } from './variables';
 
 const SWITCH = 'kustomize.toolkit.fluxcd.io/substitute';
-/** The reader of manifests has turned most expressions into placeholders. */
+/** An expression that the YAML reader has turned into a placeholder, as it does with most. */
 const MASKED = /‹(\$\{[^›]*\})›/g;
-/** Flux prints such a text in quotes or as a block, so it stays text whatever is put into it. */
+/** A text that Flux prints in quotes or as a block, so that it stays a string whatever is substituted into it. */
 const KEEPS_QUOTES = /^[\s!"#%&'*,>@[\]`{|}]|^[-?:]\s|:\s|\s#|[\s:]$|\n/;
-/** The reader leaves out a line that is only an expression, and what another engine writes is still missing. */
+/**
+ * Text that may hide fields even after substitution: a line that is only an expression, or another engine's template.
+ */
 const HIDES_FIELDS = /^\s*(\$\{.*\}\s*$|\{[{%])|[:-] +\{\{/m;
 
 export function* substituteVariables(objects: readonly BuiltObject[], variables: FluxVariables): Steps<BuiltObject[]> {
@@ -36,7 +38,7 @@ export function* substituteVariables(objects: readonly BuiltObject[], variables:
 }
 
 class Substitution {
-  /** By variable: the fields that it fills, by the kind of object and their last key. */
+  /** For each variable, the fields that it fills, each as the kind of its object and its last key. */
   private readonly roles = new Map<string, Set<string>>();
   private spent = 0;
 
@@ -61,7 +63,9 @@ class Substitution {
     visit(root, '');
   }
 
-  /** @param isName An object is shown at its name, which therefore stays where it is. */
+  /**
+   * @param isName The node is an object's name, whose span must stay, since findings about the object are shown there.
+   */
   apply(node: Node, parentKey = '', isName = false): Node {
     if (node.kind === 'scalar') return this.applyToScalar(node, isName);
     if (node.kind === 'list') return mapItems(node, (item) => this.apply(item));
@@ -80,7 +84,7 @@ class Substitution {
     if (text === node.value) return node;
     const value = KEEPS_QUOTES.test(node.value) ? text : parseUnquoted(text);
     const [only, more] = parseExpressions(node.value.replace(MASKED, '$1'));
-    // To write over anything but one whole variable would lose what the text was made from.
+    // Only a lone variable stays editable: writing over anything else would lose what the text was made from.
     if (typeof only !== 'object' || more || !isCopy(only) || typeof value === 'object' || !isLiteral(text))
       return deriveNode(value, node.alias ?? node);
     const definition = this.variables(only.name)?.definition;
@@ -93,7 +97,7 @@ class Substitution {
     if (!value.includes('$')) return value;
     const masked = new Set<string>();
     const written = value.replace(MASKED, (whole, expression: string) => {
-      // The reader spells `$VAR` as `${VAR}` too. Flux leaves that form alone, so its opening is hidden meanwhile.
+      // The YAML reader spells `$VAR` as `${VAR}` too. Flux leaves `$VAR` alone, so hide its `${` meanwhile.
       const isBare = !getText(at).includes(expression) && getText(at).includes(`$${expression.slice(2, -1)}`);
       if (!isBare) masked.add(expression);
       return isBare ? whole.replace('${', '\0') : expression;
@@ -102,7 +106,7 @@ class Substitution {
     const pieces = parseExpressions(written).map((piece) =>
       typeof piece === 'string' ? piece : (this.spend(evaluateSubstitution(piece, lookup), at) ?? piece.text),
     );
-    // What is left, because it was escaped or is not set, is as unknown as it was before.
+    // An expression that is left, because it was escaped or is not set, is as unknown as it was before.
     return pieces
       .join('')
       .replace(/‹[^›]*›|\$\{[^{}]*\}/g, (left) =>
@@ -111,7 +115,7 @@ class Substitution {
   }
 
   /**
-   * A variable that is made of others multiplies with each Kustomization further down.
+   * Counts substituted text against a limit, as variables made of others multiply with each Kustomization.
    * @throws BuildError
    */
   private spend(text: string | undefined, at: Span): string | undefined {

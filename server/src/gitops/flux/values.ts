@@ -14,7 +14,7 @@ import { getDataReference } from './variables';
 
 const MAKE_READABLE = 'Keep the values that are not secret in a ConfigMap in the repository';
 
-/** Values that cannot be read are left out, and recorded as a failure. */
+/** Merges the values of a release. Those that cannot be read are left out, and recorded as a failure. */
 export function readValues(release: Resource, { inputs, find }: DeployContext): Node {
   const spec = release.root.get('spec');
   let values: Node = makeEmptyMap(spec.span);
@@ -27,7 +27,7 @@ export function readValues(release: Resource, { inputs, find }: DeployContext): 
   return withTemplateText(own.node?.kind === 'map' ? mergeValues(values, own.node) : values);
 }
 
-/** A value that is secret or in no file is unknown, and the rest of the chart is still certain. */
+/** Reads an item with a `targetPath`. A value that is secret or in no file is unknown; the rest stays certain. */
 function readOneValue(item: Field, source: Resource | undefined, into: Node): Node | undefined {
   const path = item.get('targetPath');
   const written = source && !source.incomplete ? findDataIn(item, source) : path.node;
@@ -68,7 +68,10 @@ function readDocument(item: Field, source: Resource | undefined): Node | undefin
   return document.root;
 }
 
-/** Values keep their places in a file that a generator copies and in a literal block, until a variable changes it. */
+/**
+ * Parses the values in a string. They keep their spans in a copied file and in a literal block that no variable
+ * changed.
+ */
 function parseFirstDocument(text: ScalarNode): Document | undefined {
   const firstOf = (documents: readonly Document[]): Document | undefined =>
     documents.find(({ root, incomplete }) => incomplete || !isAbsent(root));
@@ -82,7 +85,7 @@ function parseFirstDocument(text: ScalarNode): Document | undefined {
   );
 }
 
-/** @throws BuildError if the key is missing, and not optional. */
+/** The data that an item of `valuesFrom` names. @throws BuildError if the key is missing, and not optional. */
 function findDataIn(item: Field, source: Resource): Node | undefined {
   const key = makeKey(item);
   const node = source.root.get('stringData', key).node ?? source.root.get('data', key).node;
@@ -105,7 +108,7 @@ function mergeValues(below: Node | undefined, above: Node | undefined): Node | u
   );
 }
 
-/** Flux runs no template engine, so `{{ … }}` in a value is text that the chart may pass to `tpl`. */
+/** Turns `{{ … }}` placeholders back into text. Flux runs no template engine, and the chart may pass them to `tpl`. */
 function withTemplateText(node: Node): Node {
   if (node.kind !== 'scalar') return mapChildren(node, withTemplateText);
   if (typeof node.value !== 'string' || !node.value.includes('‹{{')) return node;

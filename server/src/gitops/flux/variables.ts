@@ -8,13 +8,13 @@ import type { DeployContext, Reference } from '../deployer';
 import { makeUnknownVariable } from './envsubst';
 
 export interface FluxVariable {
-  /** A placeholder, unless the files show it. */
+  /** The value, or a placeholder if the files do not show it. */
   readonly value: string;
-  /** Where a person would change it. */
+  /** The text where a person would change the value. */
   readonly definition?: ScalarNode | undefined;
 }
 
-/** Gives undefined for a variable that is known not to be set. */
+/** Looks up a variable. Undefined for one that is known not to be set. */
 export type FluxVariables = (name: string) => FluxVariable | undefined;
 
 /** The ConfigMap or Secret that an item of `substituteFrom` or `valuesFrom` names. */
@@ -30,8 +30,8 @@ export function listVariableReferences(entry: Resource): Reference[] {
 }
 
 /**
- * Undefined if Flux substitutes nothing, not even defaults.
- * @param built Its own objects. The first Kustomization of a cluster may well deploy the ConfigMap that it reads.
+ * The variables of a Kustomization. Undefined if Flux substitutes nothing, not even defaults.
+ * @param built Its own objects, since a cluster's first Kustomization may deploy the ConfigMap that it reads.
  */
 export function readVariables(
   entry: Resource,
@@ -60,7 +60,9 @@ function findAmong(built: readonly BuiltObject[], { type, namespace, name }: Ref
   );
 }
 
-/** A Secret's value is never read, since it would be shown wherever it lands. */
+/**
+ * The variables of a ConfigMap or Secret. A Secret's values stay unknown, since they would be shown wherever they land.
+ */
 function listVariablesIn({ kind, root }: Resource): [string, FluxVariable][] {
   const fields = [...root.get('data').entries(), ...root.get('stringData').entries()];
   return kind === 'Secret'

@@ -7,7 +7,7 @@ import { isWithin } from '../../util/paths';
 export const CHART_FILE = 'Chart.yaml';
 export const VALUES_FILE = 'values.yaml';
 
-/** Other folders of a chart, such as one of examples, hold ordinary manifests. */
+/** The paths that belong to a chart. Its other folders, such as one of examples, hold ordinary manifests. */
 const CHART_CONTENTS = /^(templates|charts|crds|files|ci|tests)\/|^(Chart|requirements|values[^/]*)\.\w+$/;
 
 /** What `helm template` is asked for. Paths are absolute. */
@@ -26,19 +26,19 @@ export interface Release {
   readonly skipsHooks?: boolean;
   /** The files in `crds/` are not installed. */
   readonly skipsCrds?: boolean;
-  /** Filled in by `renderChart`. */
+  /** The chart's dependencies, which `renderChart` fills in. */
   readonly subcharts?: readonly Subchart[] | undefined;
 }
 
 /** A dependency of a chart, other than an archive in its `charts/`. */
 export interface Subchart {
   readonly name: string;
-  /** Its alias, or else its name. */
+  /** The subchart's alias, or else its name. */
   readonly key: string;
-  /** Undefined for one that is turned off and not at hand. */
+  /** Undefined for a subchart that is turned off and was not found. */
   readonly folder: string | undefined;
   readonly isOn: boolean;
-  /** The path of the value that decides whether it is on, among those of its parent. */
+  /** The path, among its parent's values, of the value that turns the subchart on or off. */
   readonly condition: readonly string[] | undefined;
   readonly subcharts: readonly Subchart[];
 }
@@ -48,13 +48,13 @@ export type HelmResult = { readonly output: string } | HelmFailure;
 export interface HelmFailure {
   /** A clause, such as `helm is not on PATH`. */
   readonly failure: string;
-  /** What to do about it, where that is not to correct the chart. */
+  /** What to do about the failure, unless that is to correct the chart. */
   readonly remedy?: 'install-helm' | 'build-dependencies' | 'trust-workspace';
 }
 
 const knownKeys = new WeakMap<Release, string>();
 
-/** Equal for releases that Helm would render alike. */
+/** A key that is equal for releases that Helm would render alike. */
 export function makeReleaseKey(release: Release): string {
   const { chart, name, namespace, values, apiVersions = [], kubeVersion, subcharts = [] } = release;
   const key =
@@ -73,7 +73,7 @@ function describeSubchart({ key, folder, subcharts }: Subchart): unknown {
   return [key, folder, subcharts.map(describeSubchart)];
 }
 
-/** Equal for equal values, in whatever order their keys are written. */
+/** Prints a value with its keys sorted, so that equal values give equal text. */
 export function printSorted(node: Node): string {
   if (node.kind === 'scalar') return JSON.stringify(node.value);
   if (node.kind === 'list') return `[${node.items.map(printSorted).join()}]`;
@@ -81,12 +81,12 @@ export function printSorted(node: Node): string {
   return `{${entries.sort(compareText).join()}}`;
 }
 
-/** Until the configuration names it, the namespace is a placeholder that the objects of the release share. */
+/** The namespace of a release. If none is configured, it is a placeholder that the release's objects share. */
 export function getNamespace({ name, namespace }: Release): string {
   return namespace ?? makePlaceholder(`${name}-namespace`);
 }
 
-/** The folder of its chart comes first, and then those of its dependencies. */
+/** The folder of a release's chart, followed by those of its dependencies. */
 export function listChartFolders({ chart, subcharts = [] }: Release): string[] {
   const foldersOf = (each: Subchart): string[] =>
     each.folder === undefined ? [] : [each.folder, ...each.subcharts.flatMap(foldersOf)];
@@ -102,7 +102,7 @@ export function isPlacedIn(parent: string | undefined, folder: string): boolean 
   return parent !== undefined && posix.dirname(folder) === posix.join(parent, 'charts');
 }
 
-/** Whether a file in `charts/` is a chart as `helm package` names it. */
+/** Whether a file in `charts/` has the name that `helm package` gives to a chart's archive. */
 export function isArchiveOf(chart: string, file: string): boolean {
   return file.startsWith(chart) && /^(-v?\d+(\.\d.*)?)?\.tgz$/.test(file.slice(chart.length));
 }

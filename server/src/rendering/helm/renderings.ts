@@ -6,7 +6,7 @@ import { listChartFolders, makeReleaseKey, VALUES_FILE, type HelmResult, type Re
 import type { FindFile } from './values';
 
 export class Renderings {
-  /** The latest comes last. A family is the releases that differ only in their inline values. */
+  /** Renderings by release key, the latest last. Releases of one family differ only in their inline values. */
   private readonly byKey = new Map<string, { readonly family: string; readonly rendering: Rendering }>();
 
   /** @param findSaved Gives a file as it is on disk, where Helm read it. */
@@ -16,7 +16,7 @@ export class Renderings {
     return this.byKey.get(makeReleaseKey(release))?.rendering;
   }
 
-  /** Those of the releases that differ from this one only in their inline values, the latest first. */
+  /** The renderings of the releases that differ from this one only in their inline values, the latest first. */
   findSimilar(release: Release): Rendered[] {
     const wanted = getFamily(release);
     return [...this.byKey.values()]

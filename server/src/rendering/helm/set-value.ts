@@ -42,7 +42,7 @@ function parseValue(node: Node, asString: boolean): Node {
   return deriveNode(items, node);
 }
 
-/** Helm knows no fractions here, and keeps a number with a leading zero as text. */
+/** The value that `--set` gives to a text. Fractions, and numbers with a leading zero, stay text. */
 function inferType(text: string): Scalar {
   if (/^(true|false)$/i.test(text)) return text.toLowerCase() === 'true';
   if (/^null$/i.test(text)) return null;

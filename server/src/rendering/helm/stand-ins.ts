@@ -1,13 +1,18 @@
-/** Helm refuses a placeholder in a name, and templates change its text. A plain word or number stands in for each while Helm runs. */
+/**
+ * Helm refuses a placeholder in a name, and templates change its text. A plain word or number stands in for each
+ * placeholder while Helm runs.
+ */
 import { isList, toJson, type Json, type Node } from '../../manifests/nodes';
 import { unique } from '../../util/collections';
 import { mapChildren } from '../tree';
 import { getNamespace, type Release } from './release';
 
 const PLACEHOLDER = /‹[^‹›]*›/g;
-/** The word is short, so that no template cuts it. Templates may change its case. */
+/** Matches a stand-in. The word is short, so that no template truncates it, and templates may change its case. */
 const STAND_IN = /jobnet(\d+)x|(?<!\d)9873(\d\d)(?!\d)/gi;
-/** Templates pass a port through `int`, which makes a zero of any word. Go prints a million with an exponent. */
+/**
+ * Ports get numbers as stand-ins, as `int` makes a zero of a word. Go would print a million or more with an exponent.
+ */
 const [FIRST_NUMBER, MOST_NUMBERS] = [987_300, 100];
 
 export class StandIns {
@@ -28,13 +33,13 @@ export class StandIns {
     return JSON.parse(this.printJson(text)) as string;
   }
 
-  /** Undefined for a value with a placeholder that the release does not have. */
+  /** A value with stand-ins for its placeholders. Undefined if it has a placeholder that the release does not have. */
   hideKnown(value: Json): Json | undefined {
     const isKnown = (JSON.stringify(value).match(PLACEHOLDER) ?? []).every((each) => this.placeholders.includes(each));
     return isKnown ? (JSON.parse(this.printJson(value)) as Json) : undefined;
   }
 
-  /** Puts the placeholders back into parsed output. In its text, their quotes and braces could break the YAML. */
+  /** Puts the placeholders back into parsed output. Put into the text, their quotes and braces could break the YAML. */
   restore(node: Node): Node {
     if (node.kind === 'scalar') {
       const text = String(node.value);

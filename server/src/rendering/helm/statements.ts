@@ -7,6 +7,7 @@ export interface ValueUse {
   readonly statement: HelmStatement;
   readonly path: ValuePath;
   /**
+   * How the template uses the value:
    * - `copy`: the output holds the value as it is
    * - `truth`: only whether it is empty matters
    * - `keys`: only which items it has matters
@@ -15,14 +16,14 @@ export interface ValueUse {
   readonly kind: 'copy' | 'truth' | 'keys' | 'other';
 }
 
-/** These hand on their last argument, in another notation at most. */
+/** The functions that return their last argument, at most in another notation. */
 const COPYING = /^(toYaml|toYamlPretty|mustToYaml|toJson|toString|n?indent|trim|s?quote|int|int64|required|default)$/;
 const LOGICAL = /^(and|or|not|empty)$/;
 const KIND_BY_ROLE = { write: 'copy', pairs: 'copy', test: 'truth', range: 'keys', other: 'other' } as const;
 
 export interface Guard {
   readonly condition: HelmExpression;
-  /** False in an `else`. */
+  /** Whether the condition must be true. It must be false in an `else`. */
   readonly holds: boolean;
 }
 
@@ -30,6 +31,7 @@ interface HelmStatement {
   readonly start: number;
   readonly end: number;
   /**
+   * What the statement does:
    * - `write`: it prints its expression
    * - `pairs`: a `range` that prints each key of a map with its value, and nothing else
    * - `test`, `range`: it decides whether, or how often, other text is printed
@@ -38,9 +40,9 @@ interface HelmStatement {
   readonly role: 'write' | 'pairs' | 'test' | 'range' | 'other';
   readonly expression: HelmExpression;
   readonly guards: readonly Guard[];
-  /** Those of the text that follows it. */
+  /** The guards of the text that follows the statement. */
   readonly guardsAfter: readonly Guard[];
-  /** It runs wherever its name is included. */
+  /** The statement is in a `define`, and so runs wherever that is included. */
   readonly isInDefine: boolean;
 }
 
@@ -53,7 +55,7 @@ interface Frame {
 const HEAD = /^(else\b\s*)?(?:(if|with|range|define|block|end)\b\s*)?(?:(?:(\$\w*)\s*,\s*)?(\$\w*)\s*(:?=))?(.*)$/s;
 const PAIRS =
   /\{\{-?\s*range\s+(\$\w+)\s*,\s*(\$\w+)\s*:=([^{}]*?)-?\}\}\s*"?\{\{\s*\1\s*(?:\|\s*quote\s*)?\}\}"?: +"?\{\{\s*\2\s*(?:\|\s*quote\s*)?\}\}"?\s*\{\{-?\s*end\s*-?\}\}/y;
-/** Blocks that are never closed would each copy all the bindings and guards before them. */
+/** Bounds nesting, since each block that is never closed copies all the bindings and guards before it. */
 const DEEPEST = 100;
 
 const knownStatements = new WeakMap<SourceFile, readonly HelmStatement[]>();
@@ -117,7 +119,7 @@ class Frames {
     this.current = { ...outer, guards, bindings: new Map(outer.bindings) };
   }
 
-  /** A variable that is given another value may hold either from then on. */
+  /** Binds a variable. One that is reassigned may hold either value from then on, and so becomes opaque. */
   private assign(
     name: string,
     expression: HelmExpression,

@@ -12,20 +12,20 @@ import type { Chart } from './values';
 import { findObstaclesTo, findWrittenObjects, getRole, type WrittenObject } from './written-objects';
 
 interface Switch {
-  /** As the release sets it. */
+  /** The path of the value, as the release would set it. */
   readonly path: string;
   readonly wanted: string;
   readonly at: Span;
 }
 
-/** @param rendered The objects of this chart alone. */
+/** A doubt that names the values that would turn on a chart's policies. `rendered` holds that chart's objects alone. */
 export function doubtSwitchedOff(
   inputs: Inputs,
   chart: Chart,
   written: readonly WrittenObject[],
   rendered: readonly Resource[],
 ): Doubt | undefined {
-  // A chart that lies beside has an environment of its own, and the templates of a fetched one are not the user's.
+  // A chart that is only borrowed has its own environment, and the templates of a fetched chart are not the user's.
   if (isFetchedPath(chart.folder) || !inputs.charts.has(chart.folder)) return undefined;
   const switches = [
     ...(rendered.some((each) => getRole(each) === 'policy') ? [] : findSwitches(written, chart)),
@@ -41,7 +41,7 @@ export function doubtSwitchedOff(
   );
 }
 
-/** A value that also turns on a workload is only named if no policy does without it. */
+/** The values that would turn on the written policies. One that also turns on a workload is only a last choice. */
 function findSwitches(written: readonly WrittenObject[], chart: Chart): Switch[] {
   const switchesOf = (object: WrittenObject): (Switch | undefined)[] =>
     findObstaclesTo(object, { values: chart.values }).flatMap((obstacle) =>
@@ -58,7 +58,7 @@ function findSwitches(written: readonly WrittenObject[], chart: Chart): Switch[]
   return [...nearest, ...own.filter(({ length }) => length === nearest.length).flat()];
 }
 
-/** A dependency that holds only policies is a switch for them too. */
+/** The conditions of the dependencies that are turned off, and that hold policies but no workload. */
 function findDependencySwitches(inputs: Inputs, chart: Chart): Switch[] {
   return chart.subcharts.flatMap(({ folder, isOn, condition }) => {
     if (isOn || folder === undefined || !condition || !inputs.charts.has(folder)) return [];
@@ -69,7 +69,7 @@ function findDependencySwitches(inputs: Inputs, chart: Chart): Switch[] {
   });
 }
 
-/** Undefined for a value that the release sets itself, since that is a decision. */
+/** The switch for a value. Undefined if the release sets the value itself, since that is a deliberate choice. */
 function findSwitch(field: Field, wanted: string, chart: Chart, policy: Span): Switch | undefined {
   if (field.node && !chart.isDefault(field.node)) return undefined;
   const steps = listStepsTo(field);

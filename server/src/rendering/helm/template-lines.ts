@@ -3,17 +3,18 @@
 /** One branch of an `if` or `with`, or the body of a `range` or `define`. */
 export interface TemplateBlock {
   readonly parent: TemplateBlock | undefined;
-  /** Its text may be written many times, or somewhere else. */
+  /** The block's text may be written many times, or somewhere else. */
   readonly repeats: boolean;
-  /** All the branches of its `if`, itself included. */
+  /** All the branches of the block's `if`, itself included. */
   readonly branches: TemplateBlock[];
 }
 
 export interface TemplateLine {
   readonly start: number;
-  /** Without the line end and the spaces before it. */
+  /** The line without its line end and trailing spaces. */
   readonly text: string;
   /**
+   * What the line writes:
    * - `literal`: no action, so it is written as it stands
    * - `mixed`: text and then an action, as in `port: {{ .Values.port }}`
    * - `computed`: it starts with an action that writes something
@@ -26,7 +27,7 @@ export interface TemplateLine {
   /** The block that is open where the line starts, and where it ends. Undefined at the top level. */
   readonly block: TemplateBlock | undefined;
   readonly blockAfter: TemplateBlock | undefined;
-  /** A line can follow it without landing inside an action or losing its indentation. */
+  /** A new line can be added after this one without landing inside an action or losing its indentation. */
   readonly endsCleanly: boolean;
 }
 
@@ -66,7 +67,7 @@ export function listEnclosingBlocks(block: TemplateBlock | undefined): TemplateB
   return blocks;
 }
 
-/** A list may stand at the column of its key, so a dash counts as a little deeper. */
+/** The indentation of a line. A list may be in the column of its key, so a dash counts as half a column deeper. */
 export function measureDepth(line: string): number {
   const column = line.search(/\S/);
   return line[column] === '-' ? column + 0.5 : column;
@@ -116,7 +117,7 @@ function listActionsIn(text: string): TemplateAction[] {
   return actions;
 }
 
-/** Braces inside a string or a comment do not end an action. */
+/** The offset after the `}}` that ends an action. Braces inside a string or a comment do not end it. */
 export function getActionEnd(text: string, start: number): number {
   const token = /\}\}|\/\*[^]*?(?:\*\/|$)|`[^`]*`|"(?:[^"\\\n]|\\.)*"/g;
   token.lastIndex = start;

@@ -10,8 +10,9 @@ export interface RenderedFile extends SourceFile {
 }
 
 /**
+ * A file of Helm's output that maps back to its template.
  * @param text What Helm made of the template, with LF line ends.
- * @param context Without it, nothing leads to the values.
+ * @param context Is needed to trace the output to the values.
  */
 export function makeRenderedFile(template: SourceFile, text: string, context?: RenderContext): RenderedFile {
   return new LineMap(template, text, context).output;
@@ -55,7 +56,7 @@ export class LineMap implements TemplateMap {
 
   transfer(splice: Splice): Splice | undefined {
     const { text } = splice;
-    // In a template, these would be code.
+    // In a template, `{{` would start an action.
     if (text.includes('{{')) return undefined;
     const addsLines = splice.start === splice.end && text.startsWith('\n');
     const span = addsLines ? this.placeForLines(splice) : this.findSameText(splice);
@@ -66,7 +67,7 @@ export class LineMap implements TemplateMap {
     return findOrigin(this.passages, span);
   }
 
-  /** An edit of a copied value, as an edit of the value itself. Only a trial shows whether it has the same effect. */
+  /** Turns an edit of a copied value into an edit of its source. Only a trial shows whether the effect is the same. */
   redirect(edit: Edit): Edit | undefined {
     return redirectEdit(this.passages, edit);
   }
@@ -84,7 +85,7 @@ export class LineMap implements TemplateMap {
     return isSame ? { file: this.file, start: from, end: to } : undefined;
   }
 
-  /** New lines belong in the block of the collection that they join, and not under a condition on its last item. */
+  /** Where to add lines in the template: in the block of their collection, not under a condition on its last item. */
   private placeForLines({ start, text }: Splice): Span | undefined {
     const { source, output } = this.lines;
     const before = output.filter((line) => line.start <= start);
@@ -110,7 +111,7 @@ function findParent(added: string, before: readonly OutputLine[]): OutputLine | 
     : (document.findLast(({ text }) => measureDepth(text) < depth) ?? document[0]);
 }
 
-/** The same place in the template, if that is in text that the template spells. */
+/** The offset in the template for an offset in the output, if that lies in text that the template has literally. */
 function findExactOffset({ start, text, source, match }: OutputLine, offset: number): number | undefined {
   if (!source || match === 'near') return undefined;
   const column = offset - start;
@@ -120,7 +121,7 @@ function findExactOffset({ start, text, source, match }: OutputLine, offset: num
   return fromEnd <= source.suffix.length ? source.start + source.text.length - fromEnd : undefined;
 }
 
-/** The actions of a line, or all of its text if it is only near to what wrote the output. */
+/** The range of a template line's actions, or of its whole text if it is only near to what wrote the output. */
 function getComputedPart(
   { match }: OutputLine,
   { start, text, prefix, suffix }: TemplateLine,

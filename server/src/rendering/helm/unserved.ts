@@ -12,8 +12,8 @@ import type { Chart } from './values';
 import { findObstaclesTo, getRole, type WrittenObject } from './written-objects';
 
 /**
- * Stand-ins for the policies and workloads that only such a condition keeps out. A template that printed another of
- * the sort has chosen among alternatives.
+ * Stand-ins for the policies and workloads that only a condition on the cluster's APIs keeps out. There is none for a
+ * template that printed another object of the same role, since it has chosen among alternatives.
  */
 export function standInForUnserved(
   release: Release,

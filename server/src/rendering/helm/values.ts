@@ -14,7 +14,7 @@ export type FindFile = (path: string) => SourceFile | undefined;
 
 const knownRoots = new WeakMap<SourceFile, Node | undefined>();
 
-/** The map that a file of a chart holds. Helm takes what looks like a template in it for text. */
+/** Parses a chart's data file, such as `values.yaml`. What looks like a template there is only text to Helm. */
 export function parseChartData(file: SourceFile | undefined): Node | undefined {
   if (!file || knownRoots.has(file)) return file && knownRoots.get(file);
   const roots = runWithinLimits(() =>
@@ -24,7 +24,7 @@ export function parseChartData(file: SourceFile | undefined): Node | undefined {
   return knownRoots.get(file);
 }
 
-/** Later ones win: maps merge, and anything else replaces. A merged map has the place of the strongest. */
+/** Merges layers of values, later ones winning: maps merge, and anything else replaces. A map has its winner's span. */
 function mergeValues(layers: readonly (Node | undefined)[]): Node | undefined {
   const maps = layers.filter(isDefined).filter(({ kind }) => kind === 'map');
   return maps.length > 0 ? maps.reduce(mergeTwo) : undefined;
@@ -48,7 +48,7 @@ export class Chart {
     readonly folder: string,
     readonly subcharts: readonly Subchart[],
     private readonly defaults: SourceFile | undefined,
-    /** What the release sets, or else the chart above and the key that this one has there. */
+    /** The values that the release sets or, for a subchart, its parent and its key there. */
     private readonly above: readonly (SourceFile | Node | undefined)[] | { parent: Chart; key: string },
   ) {}
 
@@ -61,7 +61,7 @@ export class Chart {
     return new Chart(folder, subcharts, find(posix.join(folder, VALUES_FILE)), { parent: this, key });
   }
 
-  /** The keys under which the release sets its values. */
+  /** The keys under which the release sets this chart's values. */
   get keys(): string[] {
     return 'parent' in this.above ? [...this.above.parent.keys, this.above.key] : [];
   }
@@ -77,7 +77,7 @@ export class Chart {
     return value.file === this.defaults || ('parent' in this.above && this.above.parent.isDefault(value));
   }
 
-  /** Whether another has the same values, from the same text. */
+  /** Whether another chart has the same values, from the same text. */
   hasSourcesOf(other: Chart): boolean {
     const [ours, theirs] = [this.listSources(), other.listSources()];
     const isSame = (each: SourceFile | Node | undefined, at: number): boolean => {

@@ -9,7 +9,7 @@ import { listGuardsAt, readStatements } from './statements';
 export interface WrittenObject {
   readonly kind: string;
   readonly role: ObjectRole;
-  /** The line with its kind. */
+  /** The line that gives the object's kind. */
   readonly at: Span;
 }
 

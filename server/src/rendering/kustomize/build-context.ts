@@ -2,11 +2,11 @@ import type { Field } from '../../manifests/field';
 import type { Inputs } from '../inputs';
 import type { BuildObject } from './objects';
 
-/** What a kustomization has gathered so far. A component works on that of the kustomization that names it. */
+/** What a kustomization has gathered so far. A component works on what the kustomization that names it has gathered. */
 export interface GatheredObjects {
   objects: BuildObject[];
   readonly configurations: Set<Field>;
-  /** By name: the object that each entry of `vars` reads from, once the build has given it its last name. */
+  /** The source of each entry of `vars`, by name. It is read only once the object has its final name. */
   readonly vars: Map<string, { readonly object: BuildObject; readonly path: Field }>;
 }
 

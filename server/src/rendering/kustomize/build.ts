@@ -31,14 +31,14 @@ import { declareVar, substituteVars } from './vars';
 
 export interface BuiltObject {
   readonly root: Node;
-  /** Its document has a syntax error. */
+  /** The object's document has a syntax error. */
   readonly incomplete: boolean;
 }
 
-/** Bases that each use the next one twice would otherwise take for ever. */
+/** Bounds the build, which is exponential if each base uses the next one twice. */
 const MOST_KUSTOMIZATIONS = 1000;
 
-/** Undefined for an empty file. What is wrong with it is recorded. */
+/** Reads a kustomization, and records its faults in `inputs`. Undefined for an empty file. */
 export function readKustomization(inputs: Inputs, file: SourceFile): Kustomization | undefined {
   const document = findKustomizationDocument(file);
   if (document?.error) {
@@ -51,7 +51,7 @@ export function readKustomization(inputs: Inputs, file: SourceFile): Kustomizati
   return { root, folder: posix.dirname(file.path), path: file.path };
 }
 
-/** @param given Objects that come before its resources, as the output of Helm does for a post-renderer. */
+/** @param given Objects that come before the kustomization's resources, as Helm's output does for a post-renderer. */
 export function* buildKustomization(
   inputs: Inputs,
   kustomization: Kustomization,
@@ -110,7 +110,7 @@ class Builder {
     yield* runTransformers(scope, kustomization);
     yield* inputs.runEach(entries('transformers'), (entry) => this.runPlugins(scope, entry));
     inputs.attemptEach(entries('vars'), (entry) => declareVar(gathered, entry));
-    // These change nothing that JobNet looks at, but their files are part of the build and not manifests.
+    // `crds`, `validators` and `openapi` change nothing that JobNet reads, but their files are inputs, not manifests.
     inputs.attemptEach(
       entries('crds', 'validators'),
       (entry) => isInline(entry) || inputs.find(resolveReference(scope, entry)),
@@ -129,7 +129,7 @@ class Builder {
   }
 
   private *listObjectsIn(file: SourceFile): Steps<BuildObject[]> {
-    // The reader of manifests passes over the objects that configure tools.
+    // `getManifests` skips objects that configure tools, which are the very ones that a plugin's file holds.
     if (this.pluginDepth > 0) return listRoots(listDocuments(file)).map((root) => new BuildObject(root));
     const objects: BuildObject[] = [];
     for (const { root, incomplete } of (yield* this.inputs.getManifests(file)).resources) {
@@ -175,7 +175,9 @@ function gatherNothing(): GatheredObjects {
   return { objects: [], configurations: new Set(), vars: new Map() };
 }
 
-/** For the entries of one kustomization, which can be thousands. Nothing may be renamed between two of them. */
+/**
+ * Makes a function that adds the objects of one entry. It indexes ids once, so nothing may be renamed between calls.
+ */
 function makeIncluder(gathered: GatheredObjects): (loading: Steps<GatheredObjects>, entry: Field) => Steps {
   const taken = new Set(gathered.objects.map(({ id }) => makeKey(id)));
   const isRepeat = ({ id }: BuildObject): boolean => id.name !== '' && taken.has(makeKey(id));

@@ -20,7 +20,7 @@ export const POD_TEMPLATES: Readonly<Record<string, string>> = {
   CronJob: 'spec/jobTemplate/spec/template/',
 };
 
-/** Every pairing of the kinds and the paths, which spaces separate. */
+/** A spec for every pairing of a kind and a path. Each list is separated by spaces. */
 function makeSpecs(kinds: string, paths: string, rest: Partial<FieldSpec> = {}): FieldSpec[] {
   return kinds.split(' ').flatMap((kind) => paths.split(' ').map((path) => ({ kind, path, ...rest })));
 }

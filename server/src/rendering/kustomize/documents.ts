@@ -46,14 +46,14 @@ export function listRoots(documents: readonly Document[]): Node[] {
   });
 }
 
-/** To Kustomize `yes` and `off` are text, and it quotes them before kubectl could take them for booleans. */
+/** Retypes words such as `yes` and `off` as text, as Kustomize does. It quotes them before kubectl sees them. */
 export function withKustomizeTypes(root: Node): Node {
   const result = retyped.get(root) ?? retypeNode(root);
   retyped.set(root, result);
   return result;
 }
 
-/** A boolean to kubectl, and text to Kustomize. */
+/** Whether a word is a boolean to kubectl, and text to Kustomize. */
 export function isBooleanWord(text: string): boolean {
   return /^(y|n|yes|no|on|off)$/i.test(text);
 }

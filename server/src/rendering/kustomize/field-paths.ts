@@ -9,7 +9,7 @@ import { listInlineDocuments, listRoots } from './documents';
 import { compilePattern } from './targets';
 
 export interface PathUpdate {
-  /** The path as it is written, or where it would be. */
+  /** The field that holds the path, or that would hold it. */
   readonly path: Field;
   readonly create: boolean;
   readonly update: (node: Node | undefined) => Node;
@@ -78,7 +78,7 @@ function descendList(list: ListNode, step: string, rest: readonly string[], chan
   return added ? { ...list, items: [...list.items, added] } : list;
 }
 
-/** A path may go on into JSON or YAML that a string holds. */
+/** Follows a path into the JSON or YAML that a string holds. */
 function descendText(text: ScalarNode, steps: readonly string[], change: PathUpdate): Node {
   const [root] = listRoots(listInlineDocuments(text));
   const updated = root && root.kind !== 'scalar' ? descendPath(root, steps, change) : undefined;

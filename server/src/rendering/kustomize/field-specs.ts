@@ -21,7 +21,9 @@ export interface NameReference {
 }
 
 export interface FieldChange {
-  /** Handed undefined for a field that is to be created. Undefined leaves the field as it is. */
+  /**
+   * Returns the new value, or undefined to leave the field alone. It gets undefined for a field that is to be created.
+   */
   readonly update: (node: Node | undefined) => Node | undefined;
   /** The setting that asks for the change. Without one, no field is created. */
   readonly cause?: Span;
@@ -54,7 +56,7 @@ export function updateFields(object: BuildObject, specs: readonly FieldSpec[], c
   }
 }
 
-/** A backslash keeps a slash within its step. */
+/** Splits a path at its slashes, except those that a backslash escapes. */
 function parseSteps(path: string): string[] {
   return path
     .split(/(?<!\\)\//)

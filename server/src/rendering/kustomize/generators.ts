@@ -95,7 +95,7 @@ function buildGeneratedRoot(context: BuildContext, kind: GeneratedKind, entry: F
   return Object.entries(fields).reduce((root, [key, value]) => withValue(root, key, value), makeEmptyMap(at));
 }
 
-/** A source that is missing, as a file of secrets often is, leaves the object with the rest of its data. */
+/** The data of a generator. A missing source, as a file of secrets often is, leaves the rest of the data in place. */
 function listPairs(context: BuildContext, entry: Field): DataEntry[] {
   const { inputs } = context;
   const pairs: DataEntry[] = [];

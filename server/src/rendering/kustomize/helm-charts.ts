@@ -24,7 +24,7 @@ const OLDER_NAMES = new Map(
   }),
 );
 
-/** @param globals What holds `chartHome`, unless the entry does. */
+/** @param globals The map that holds `chartHome`, if the entry does not. */
 export function* addChart(context: BuildContext, entry: Field, globals: Field = entry): Steps {
   const name = readOption(entry, 'name');
   if (!name.text()) throw new BuildError(entry.span, 'the name of a chart is expected here');
@@ -58,7 +58,7 @@ function readOption(entry: Field, name: string): Field {
   return current.exists || older === undefined ? current : readSetting(entry, older);
 }
 
-/** Kustomize only pulls a chart that is not in its home yet. */
+/** The folder of a chart. Like Kustomize, it only pulls a chart that is not in `chartHome` yet. */
 function findChart(context: BuildContext, entry: Field, globals: Field): string {
   const home = [entry, globals].map((each) => readSetting(each, 'chartHome')).find(({ exists }) => exists);
   const [name = '', version = '', url = ''] = ['name', 'version', 'repo'].map((key) => readOption(entry, key).text());

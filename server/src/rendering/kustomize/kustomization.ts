@@ -24,7 +24,7 @@ export function isKustomization(path: string): boolean {
   return KUSTOMIZATION_NAMES.includes(posix.basename(path));
 }
 
-/** Kustomize reads its own settings without regard to case. */
+/** A setting of a kustomization. Kustomize matches these keys without regard to case. */
 export function readSetting(field: Field, name: string): Field {
   return field.entries().find(({ key }) => key.toLowerCase() === name.toLowerCase()) ?? field.get(name);
 }
@@ -34,7 +34,7 @@ export function readSettingItems(field: Field, ...names: readonly string[]): Fie
   return names.flatMap((name) => readSetting(field, name).items());
 }
 
-/** The fields that Kustomize would refuse. A build passes over them, so it must say that it did. */
+/** Failures for the fields that Kustomize would refuse. The build skips those fields, and must say so. */
 export function listMalformedFields(kustomization: Field): BuildFailure[] {
   if (kustomization.node?.kind !== 'map')
     return [{ at: kustomization.span, cause: 'a kustomization must be a map', kind: 'failed' }];

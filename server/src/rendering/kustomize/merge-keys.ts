@@ -3,9 +3,9 @@ import { isBuiltInGroup, type ObjectId } from './objects';
 
 /** Which lists of an object a patch merges into. It replaces every other list, and so all those of a custom resource. */
 export interface MergeSchema {
-  /** The fields that identify an item; none for a set of scalars. */
+  /** The fields that identify an item. Empty for a set of scalars. */
   readonly keys?: readonly string[];
-  /** Of a map, or of each item of a list. */
+  /** The schemas of the fields of a map, or of each item of a list. */
   readonly fields?: Readonly<Record<string, MergeSchema>>;
 }
 

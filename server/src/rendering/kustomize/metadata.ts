@@ -21,7 +21,7 @@ import { hasType, type BuildObject } from './objects';
 const NEVER_RENAMED = ['CustomResourceDefinition', 'APIService', 'Namespace'];
 const BINDINGS = ['RoleBinding', 'ClusterRoleBinding'];
 
-/** @param options A NamespaceTransformer, which has more to say than the `namespace` field. */
+/** @param options The NamespaceTransformer, if any, which has more settings than the `namespace` field. */
 export function* setNamespace(
   objects: readonly BuildObject[],
   namespace: Field,
@@ -49,7 +49,7 @@ export function* setNamespace(
     object.rememberId();
     const own = object.id.namespace === '' ? [] : [{ path: 'metadata/namespace', create: true }];
     updateFields(object, [...own, ...others], change);
-    // A finding about a Namespace belongs on its manifest, so its name stays there.
+    // Keep the span of a Namespace's own name, so that findings about it stay on its manifest.
     updateFields(object, [{ kind: 'Namespace', version: 'v1', path: 'metadata/name' }], {
       update: (node) => node && (keeps(node) ? node : rewriteScalar(node, name)),
     });
@@ -88,7 +88,7 @@ export function* addAffix(
   }
 }
 
-/** Adds labels or annotations. Each stays the entry that the kustomization wrote, and one with no value is empty. */
+/** Adds labels or annotations. Each keeps the span of its entry in the kustomization, and a null becomes empty text. */
 export function* addPairs(objects: readonly BuildObject[], pairs: Field, specs: readonly FieldSpec[]): Steps {
   const written = pairs.node?.kind === 'map' ? pairs.node.entries : [];
   if (written.length === 0) return;
@@ -100,7 +100,7 @@ export function* addPairs(objects: readonly BuildObject[], pairs: Field, specs: 
   yield* stepThrough(objects, (object) => updateFields(object, specs, { update, cause: pairs.keySpan }));
 }
 
-/** Kustomize prints an object's own annotations as text, so `wave: 1` needs no quotes. Labels get no such help. */
+/** Turns an object's own annotations into text, as Kustomize does for `wave: 1`. It does not do so for labels. */
 export function quoteAnnotations(object: BuildObject): void {
   const quoted = (node: Node): Node =>
     node.kind === 'scalar' && typeof node.value !== 'string'

@@ -63,7 +63,9 @@ function followNameAndNamespace(map: MapNode, referrer: BuildObject, candidates:
   return moved ? withValue(renamed, 'namespace', rewriteScalar(namespace ?? map, moved)) : renamed;
 }
 
-/** When a base is used twice, a reference means the copy that was given the same prefixes and suffixes. */
+/**
+ * The object that a reference means. Of a base that is used twice, it is the copy with the same prefixes and suffixes.
+ */
 function chooseReferent(candidates: readonly BuildObject[], referrer: BuildObject): BuildObject | undefined {
   if (candidates.length < 2) return candidates[0];
   const alike = (object: BuildObject, isLenient: boolean): boolean =>

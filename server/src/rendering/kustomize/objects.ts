@@ -3,7 +3,7 @@ import type { Node } from '../../manifests/nodes';
 import { splitApiVersion } from '../../manifests/resource';
 import { findTextAt } from '../tree';
 
-/** A filter on types. What it leaves out or empty matches anything. */
+/** A filter on types. A part that is missing or empty matches anything. */
 export interface TypeFilter {
   readonly group?: string | undefined;
   readonly version?: string | undefined;
@@ -19,7 +19,7 @@ export interface ObjectId {
   readonly namespace: string;
 }
 
-/** Kustomize knows the scope of built-in kinds only, and gives every custom resource a namespace. */
+/** The kinds that Kustomize knows to be cluster-scoped. It gives every custom resource a namespace. */
 const CLUSTER_SCOPED = new Set(
   `APIService CSIDriver CSINode CertificateSigningRequest ClusterRole ClusterRoleBinding ComponentStatus
   CustomResourceDefinition FlowSchema IngressClass MutatingWebhookConfiguration Namespace Node PersistentVolume
@@ -36,9 +36,9 @@ export class BuildObject {
 
   constructor(
     public root: Node,
-    /** Its document has a syntax error. */
+    /** The object's document has a syntax error. */
     readonly incomplete = false,
-    /** It comes from `helmCharts`, which Kustomize leaves in the namespace that the chart wrote, or in none. */
+    /** The object comes from `helmCharts`, so Kustomize leaves it in the namespace that the chart wrote, or in none. */
     readonly isFromChart = false,
   ) {}
 
@@ -58,7 +58,7 @@ export class BuildObject {
     return [...this.formerIds, this.id];
   }
 
-  /** Comes before any step that may rename or move the object, so that references to the old name still find it. */
+  /** Call this before any step that may rename or move the object, so that references to the old name still find it. */
   rememberId(): void {
     this.formerIds.push(this.id);
   }

@@ -13,14 +13,14 @@ import { getReferencedFile, isInline, listInlineRoots } from './references';
 import { mergeStrategically } from './strategic-merge';
 import { makeTargetTest } from './targets';
 
-/** An entry of `patches` or `patchesJson6902`: either kind of patch, inline or in a file. */
+/** Applies an entry of `patches` or `patchesJson6902`: either kind of patch, inline or in a file. */
 export function* applyPatch(context: BuildContext, entry: Field): Steps {
   const inline = [entry.get('patch'), readSetting(entry, 'jsonOp')].find(({ exists }) => exists);
   const patches = inline ? listInlineRoots(inline) : listPatchesIn(context, entry.get('path'));
   yield* context.inputs.runEach(patches, (patch) => patchTargets(context, entry, patch));
 }
 
-/** An entry of `patchesStrategicMerge`: a path, or the patch itself. */
+/** Applies an entry of `patchesStrategicMerge`: a path, or the patch itself. */
 export function* applyMergePatch(context: BuildContext, entry: Field): Steps {
   yield* stepThrough(isInline(entry) ? listInlineRoots(entry) : listPatchesIn(context, entry), (patch) =>
     context.inputs.attempt(() => mergePatch(context, findPatchTarget(context, patch), patch)),
@@ -66,7 +66,7 @@ function mergePatch({ gathered }: BuildContext, object: BuildObject, patch: Node
     gathered.objects = gathered.objects.filter((each) => each !== object);
     return;
   }
-  // What a patch says of its object's identity only serves to find it.
+  // The type, name and namespace in a patch only serve to find its object, so restore the object's own.
   const root = restoreIdentity(merged, base, mayChangeKind ? ['apiVersion'] : ['apiVersion', 'kind']);
   const [metadata, oldMetadata] = [findEntry(root, 'metadata')?.value, findEntry(base, 'metadata')?.value];
   const kept = mayRename ? ['namespace'] : ['name', 'namespace'];

@@ -66,7 +66,9 @@ function resolveRemote(inputs: Inputs, reference: Field, written: string, found:
   );
 }
 
-/** Kustomize keeps a remote base within its repository, so that it cannot read the user's files. */
+/**
+ * Joins a path, but refuses one that leaves a fetched repository, so that a remote base cannot read the user's files.
+ */
 function joinWithinSource(folder: string, relative: string, reference: Field): string {
   const path = posix.join(folder, relative).replace(/(?<=.)\/$/, '');
   const top = findFetchedFolder(folder);
@@ -75,7 +77,7 @@ function joinWithinSource(folder: string, relative: string, reference: Field): s
   return path;
 }
 
-/** Some lists hold both paths and whole documents. */
+/** Whether an entry is a whole document rather than a path. Some lists hold both. */
 export function isInline(field: Field): boolean {
   return /\n|: |^\{/.test(field.string() ?? '');
 }

@@ -3,14 +3,14 @@ import type { FileRemote, GitRemote } from '../remote';
 
 export interface RemoteReference {
   readonly remote: GitRemote | FileRemote;
-  /** Within a repository. */
+  /** The path within the repository. */
   readonly path: string;
 }
 
-/** Kustomize 5 only takes GitHub without a scheme. Earlier versions took the other two as well. */
+/** The hosts that need no scheme. Kustomize 5 only allows that for GitHub; earlier versions allowed all three. */
 const BARE_HOST = /^(?:www\.)?(github\.com|gitlab\.com|bitbucket\.org)[:/]/i;
 const ADDRESS = /^([\w+]+:\/\/[^/]*\/|[\w.-]+@[^:/]+[:/])(.*)$/s;
-/** Each matches a repository and the path after it. The first that matches counts. */
+/** Ways to split an address into a repository and a path. The first that matches counts. */
 const SPLITS = [/^(.*?_git\/[^/]*)(.*)$/s, /^(.*?)\/\/(.*)$/s, /^(.*?\.git)(\/.*|)$/s, /^([^/]+\/[^/]+)(.*)$/s];
 const GIT_PARAMETERS = ['ref', 'version', 'timeout', 'submodules'];
 
@@ -18,7 +18,7 @@ export function isWebUrl(written: string): boolean {
   return /^https?:\/\//i.test(written);
 }
 
-/** For an entry that may be a file or a folder. Undefined if it names neither. */
+/** Reads a URL that may name a file or a folder of a repository. Undefined if it names neither. */
 export function readRemoteReference(written: string): RemoteReference | undefined {
   const [location = '', ...query] = written.replace(/^git::/i, '').split('?');
   const parameters = new URLSearchParams(query.join('?').replaceAll('+', '%2B'));
@@ -34,7 +34,7 @@ export function getFileAt(url: string): RemoteReference {
   return { remote: { kind: 'file', url, version: '' }, path: '' };
 }
 
-/** Kustomize asks the server for a file before it tries git. A build asks nobody, so it goes by the spelling. */
+/** Guesses from its spelling whether a URL names a file. Kustomize asks the server, but a build has no network. */
 function looksLikeFile(host: string, path: string, parameters: URLSearchParams): boolean {
   if (host.endsWith('.githubusercontent.com/')) return true;
   if (/\/\/|\.git(\/|$)|_git\//.test(path)) return false;
@@ -43,7 +43,9 @@ function looksLikeFile(host: string, path: string, parameters: URLSearchParams):
   return names.length > 0 && !names.some((name) => GIT_PARAMETERS.includes(name));
 }
 
-/** Kustomize lets a colon or a slash follow a host, with or without a scheme. Git gives each its own meaning. */
+/**
+ * Rewrites a host in the form that git expects. Kustomize takes a colon or a slash after it, with or without a scheme.
+ */
 function spellOutHost(location: string): string {
   return location
     .replace(BARE_HOST, (_, name: string) => `https://${name.toLowerCase()}/`)

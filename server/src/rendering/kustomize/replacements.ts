@@ -15,7 +15,7 @@ import { listReferencedDocuments } from './references';
 import { getValueToCopy } from './secret-values';
 import { hasLiteralId, matchesAnyId, matchesMetadata, selectsById, selectsByMetadata } from './targets';
 
-/** An entry of `replacements`: one replacement, or the path of a file with one or several. */
+/** Applies an entry of `replacements`: one replacement, or the path of a file with one or several. */
 export function* applyReplacements(context: BuildContext, entry: Field): Steps {
   const { inputs, gathered } = context;
   const written = entry.get('path').exists ? listReferencedDocuments(context, entry.get('path')) : [entry];
@@ -76,7 +76,7 @@ function copyInto(object: BuildObject, value: Node, target: Field): void {
   }
 }
 
-/** A value that arrives whole stays the node of its source, which is the place to change it. */
+/** The new value of a target. A value that is copied whole keeps the span of its source, where it can be changed. */
 function replaceValue(old: Node | undefined, value: Node, options: Field): Node {
   const text = findTextAt(value);
   if (text === undefined || (old && old.kind !== 'scalar')) return value;

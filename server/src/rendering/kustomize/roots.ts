@@ -7,7 +7,7 @@ import { findKustomizationDocument } from './documents';
 import { isRemote, readSetting, readSettingItems } from './kustomization';
 import { findKustomizationIn, resolveReference } from './references';
 
-/** The kustomizations that no other one builds on. Of those that include each other in a circle, it is the first. */
+/** The kustomizations that no other one builds on. Of those that include each other in a circle, the first counts. */
 export function* listUnusedKustomizations(
   kustomizations: readonly SourceFile[],
   files: BuildFiles,
@@ -26,7 +26,7 @@ export function* listUnusedKustomizations(
   return kustomizations.filter(({ path }) => !used.has(path));
 }
 
-/** A component only has meaning within the kustomization that names it. */
+/** Whether a kustomization is a Component, which only has meaning within the kustomization that names it. */
 export function isComponent(kustomization: SourceFile): boolean {
   const root = findKustomizationDocument(kustomization)?.root;
   return root !== undefined && readSetting(Field.root(root), 'kind').text() === 'Component';

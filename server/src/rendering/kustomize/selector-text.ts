@@ -2,7 +2,7 @@
 
 export interface SelectorTerm {
   readonly key: string;
-  /** Undefined when it only asks whether the key is there. */
+  /** Undefined for a term that only asks whether the key is there. */
   readonly values: readonly string[] | undefined;
   readonly isNegated: boolean;
 }
@@ -17,7 +17,7 @@ export function splitTerms(selector: string): string[] {
     .filter(Boolean);
 }
 
-/** Undefined for text that is no term. */
+/** Parses one term of a selector. Undefined if the text is no term. */
 export function readTerm(text: string): SelectorTerm | undefined {
   const [, negated, key, comparison, one, membership, many] = TERM.exec(text) ?? [];
   if (key === undefined) return undefined;

@@ -6,10 +6,7 @@ import type { MergeSchema } from './merge-keys';
 
 const DIRECTIVE = '$patch';
 
-/**
- * Undefined when the patch deletes the value.
- * @throws BuildError
- */
+/** Applies a strategic merge patch. Undefined when the patch deletes the value. @throws BuildError */
 export function mergeStrategically(
   base: Node | undefined,
   patch: Node,
@@ -71,7 +68,10 @@ function mergeList(base: ListNode | undefined, patch: ListNode, schema: MergeSch
   return { ...(kept ?? patch), items: [...first, ...rest].filter(isDefined) };
 }
 
-/** A second key, such as the protocol of a port, only tells items apart when both have it. */
+/**
+ * Whether two list items have the same merge keys. A second key, such as a port's protocol, only counts if both have
+ * it.
+ */
 function isSameItem(a: Node, b: Node, [primary, secondary]: readonly string[]): boolean {
   if (primary === undefined) return findTextAt(a) === findTextAt(b);
   if (findTextAt(a, primary) === undefined || findTextAt(a, primary) !== findTextAt(b, primary)) return false;

@@ -23,7 +23,7 @@ export function matchesAnyId({ ids }: BuildObject, selector: Field): boolean {
   return ids.some((id) => tests.every(([part, test]) => test(id[part])));
 }
 
-/** As `matchesAnyId` for the source of a replacement, which Kustomize does not read as regular expressions. */
+/** As `matchesAnyId`, but with no regular expressions, which is how Kustomize reads the source of a replacement. */
 export function hasLiteralId({ ids }: BuildObject, source: Field): boolean {
   return ids.some((id) => ID_PARTS.every((part) => (source.get(part).text() || id[part]) === id[part]));
 }
@@ -46,7 +46,7 @@ export function matchesMetadata({ field, root }: BuildObject, selector: Field, i
 }
 
 /**
- * Go matches in linear time and JavaScript does not, so expressions that could backtrack for long are refused.
+ * Compiles a pattern, but refuses one that could backtrack for long: Go matches in linear time and JavaScript does not.
  * @throws BuildError
  */
 export function compilePattern(pattern: string, written: Field): RegExp {

@@ -28,7 +28,7 @@ export function* runGenerators(context: BuildContext, kustomization: Field): Ste
   );
 }
 
-/** In the order that Kustomize runs them. */
+/** Runs the transformers of a kustomization, in Kustomize's order. */
 export function* runTransformers(context: BuildContext, kustomization: Field): Steps {
   const { inputs, gathered } = context;
   const { configurations } = gathered;

@@ -1,4 +1,4 @@
-/** Runs a Go template. Where it cannot be sure of what Go would give, it gives nothing. */
+/** Runs a Go template. Where it cannot be sure of what Go would give, it throws. */
 import { isList } from '../../../manifests/nodes';
 import { compareText } from '../../../util/collections';
 import { callFunction } from './functions';
@@ -18,11 +18,11 @@ import {
 export interface RunOptions {
   /** As `missingkey=error`. */
   readonly refusesMissingKeys: boolean;
-  /** Hears of each piece of work, and throws when there has been too much. */
+  /** Is called for each piece of work, and throws when there has been too much. */
   readonly spend: (work: number) => void;
 }
 
-/** The innermost comes first. The dot is a variable named `.`. */
+/** The scopes of variables, innermost first. The dot is a variable named `.`. */
 type VariableStack = readonly Map<string, GoValue>[];
 
 const CHARACTERS_PER_STEP = 100;
@@ -77,7 +77,7 @@ class Evaluator {
     const values: GoValue[] = [];
     for (const operand of operands) {
       values.push(this.read(operand, variables));
-      // These two stop at the first argument that decides, so a later one may name a missing key.
+      // `and` and `or` stop at the first argument that decides, so a later one may name a missing key.
       if ((name === 'and' || name === 'or') && isTrue(values.at(-1)) === (name === 'or')) return values.at(-1);
     }
     const result = callFunction(name, [...values, ...piped]);
@@ -101,7 +101,7 @@ class Evaluator {
   }
 }
 
-/** Returns whether the pipeline names one. */
+/** Binds the variable of a pipeline, and returns whether it has one. */
 function bindVariable({ variables: [name], assigns }: Pipeline, value: GoValue, variables: VariableStack): boolean {
   if (name !== undefined) (assigns ? findScope(name, variables) : variables[0])?.set(name, value);
   return name !== undefined;

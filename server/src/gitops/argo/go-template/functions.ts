@@ -19,7 +19,7 @@ type TemplateFunction = (...values: GoValue[]) => GoValue;
 
 const LONGEST_NAME = 253;
 
-/** These look at no more of a value than they must, so they take one that holds a placeholder. */
+/** The functions that look at no more of a value than they must, and so accept one that holds a placeholder. */
 const CHOOSERS: Record<string, TemplateFunction> = {
   and: (...values) => values.at(values.findIndex((value) => !isTrue(value))),
   or: (...values) => values.at(values.findIndex(isTrue)),
@@ -100,7 +100,7 @@ const FUNCTIONS: Record<string, TemplateFunction> = {
     }).trimEnd(),
 };
 
-/** Those whose first parameters are followed by any number of others. */
+/** The functions whose first parameters are followed by any number of others. */
 const VARIADIC = /^(eq|index|printf)$/;
 
 /** @throws TemplateFault */

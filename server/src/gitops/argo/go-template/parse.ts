@@ -6,12 +6,12 @@ import { TemplateFault } from './values';
 export type Operand =
   | { readonly kind: 'constant'; readonly value: Scalar }
   | { readonly kind: 'function'; readonly name: string }
-  /** It starts from the dot, a variable, or a pipeline in brackets. */
+  /** A chain of fields that starts from the dot, a variable, or a pipeline in parentheses. */
   | { readonly kind: 'fields'; readonly from: string | Pipeline; readonly fields: readonly string[] };
 
 export interface Pipeline {
   readonly variables: readonly string[];
-  /** With `=`, it changes variables that exist. */
+  /** The pipeline has `=`, which changes variables that exist, rather than `:=`. */
   readonly assigns: boolean;
   readonly commands: readonly (readonly Operand[])[];
 }
@@ -31,7 +31,9 @@ type Item = string | string[];
 const TOKEN =
   /\s*(?:(\s-\}\}|\}\})|\/\*[^]*?\*\/|("(?:[^"\\\n]|\\.)*"|`[^`]*`|-?\d+(?:\.\d+)?(?![\w.])|(?:\$\w*|\))(?:\.\w+)*|(?:\.\w+)+|[a-zA-Z_]\w*|:=|[.=(|,]))/y;
 const CONSTANTS = new Map<string, Scalar>(Object.entries({ true: true, false: false, nil: null }));
-/** Each may be a long text, and a function joins them before its result is measured. */
+/**
+ * Bounds the operands of a command. Each may be a long text, and a function joins them before its result is measured.
+ */
 const MOST_OPERANDS = 64;
 
 const makeMalformedError = (): TemplateFault => new TemplateFault('JobNet cannot read its syntax');
@@ -64,7 +66,7 @@ function splitActions(text: string): Item[] {
   }
 }
 
-/** @param items The next is the last. An `else` or an `end` is left there. */
+/** @param items In reverse order, so that `pop` takes the next. An `else` or an `end` is not consumed. */
 function parseStatements(items: Item[], depth: number): GoStatement[] {
   const statements: GoStatement[] = [];
   for (let item = items.at(-1); item !== undefined; item = items.at(-1)) {
@@ -98,7 +100,7 @@ function parseAction(tokens: readonly string[]): Pipeline {
   return { ...pipeline, variables, assigns: tokens[sign] === '=' };
 }
 
-/** @param tokens The next is the last. A closing bracket is left there. */
+/** @param tokens In reverse order, so that `pop` takes the next. A closing parenthesis is not consumed. */
 function parsePipeline(tokens: string[], depth: number): Pipeline {
   const commands: Operand[][] = [[]];
   for (let token = tokens.at(-1); token !== undefined && !token.startsWith(')'); token = tokens.at(-1)) {
@@ -126,7 +128,7 @@ function parseOperand(token: string): Operand {
   return { kind: 'constant', value: CONSTANTS.has(token) ? (CONSTANTS.get(token) ?? null) : parseConstant(token) };
 }
 
-/** What Go writes in another way than JSON does, such as an octal number, is refused. */
+/** Parses a string or a number. Forms that Go has and JSON lacks, such as octal numbers, are refused. */
 function parseConstant(token: string): Scalar {
   if (token.startsWith('`')) return token.slice(1, -1);
   try {

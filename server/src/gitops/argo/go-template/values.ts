@@ -2,7 +2,7 @@
 import { isList, type Json } from '../../../manifests/nodes';
 import { isLiteral } from '../../../manifests/placeholders';
 
-/** Undefined is the value of a missing key. */
+/** A value in a Go template. Undefined is the value of a missing key. */
 export type GoValue = Json | undefined;
 export type Dictionary = Readonly<Record<string, GoValue>>;
 
@@ -22,7 +22,7 @@ export function isDictionary(value: GoValue): value is Dictionary {
   return typeof value === 'object' && value !== null && !isList(value);
 }
 
-/** A map with a placeholder as a key may have any key. */
+/** The value of a key in a map. A missing key is unknown if the map has a placeholder among its keys. */
 export function lookUp(map: GoValue, key: string): GoValue {
   if (map === undefined) return undefined;
   if (!isDictionary(map))
@@ -47,7 +47,7 @@ export function isTrue(value: GoValue): boolean {
 export function printValue(value: GoValue): string {
   if (value === undefined || value === null) throw new TemplateFault('it prints a parameter that has no value');
   if (typeof value === 'object') throw new TemplateFault('it prints a whole map or list');
-  // Go holds the numbers of JSON as floats, and prints these with an exponent.
+  // Go holds the numbers of JSON as floats, and prints very large and very small ones with an exponent.
   if (typeof value === 'number' && value !== 0 && (Math.abs(value) >= 1e6 || Math.abs(value) < 1e-4))
     throw new TemplateFault('it prints a number that should be quoted');
   return String(value);

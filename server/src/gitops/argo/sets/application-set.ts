@@ -57,7 +57,7 @@ function* deployApplicationSet(entry: Resource, { inputs }: DeployContext): Step
   return applications;
 }
 
-/** What the template of a generator sets wins over that of the ApplicationSet. */
+/** Pairs each set of a generator's parameters with the template. The generator's template overrides the set's. */
 function draftApplications(item: Field, spec: Field, generators: Generators): ApplicationDraft[] {
   const [common, own] = [spec.get('template').node, withoutEmpty(getGeneratorIn(item).get('template').node)];
   const node = common && own ? mergeNodes(common, own) : (common ?? own);
@@ -96,14 +96,14 @@ function assembleMap(at: Field, values: readonly (readonly [string, Node | undef
   return values.reduce((map, [key, value]) => withValue(map, key, value), makeEmptyMap(at.span));
 }
 
-/** Otherwise only a running system can tell, and its generator has a gap that says so. */
+/** Whether an Application's paths are all known. If not, its generator already has a gap that says so. */
 function namesItsFiles({ root }: Resource): boolean {
   return listSources(root.get('spec')).every((source) =>
     isLiteral(JSON.stringify(LOCATING.map((path) => source.get(...path.split('.')).json()))),
   );
 }
 
-/** A patch and the template of a generator may each name another. */
+/** The one namespace of all the Applications. Undefined if a patch or a generator's template may name another. */
 function findSoleNamespace(entry: Resource): string | undefined {
   const spec = entry.root.get('spec');
   const mayDiffer =

@@ -1,4 +1,4 @@
-/** The reader of manifests makes a placeholder of each `{{ … }}`. An ApplicationSet needs them as they are written. */
+/** Restores each `{{ … }}` that the YAML reader made a placeholder, since an ApplicationSet needs it as written. */
 import { runWithinLimits } from '../../../manifests/limits';
 import type { Node } from '../../../manifests/nodes';
 import { parseSpan } from '../../../manifests/parse';
@@ -36,7 +36,7 @@ function unmaskText(text: string): string {
   return text.replace(PLACEHOLDER, (whole, name: string) => (MASKED.test(whole) ? name : whole));
 }
 
-/** What another program fills in, such as `${STAGE}`, stays unknown. */
+/** Puts back the placeholders for what another program fills in, such as `${STAGE}`, which stays unknown. */
 function keepOtherPlaceholders(written: string, masked: string): string {
   const others = new Map(Array.from(masked.matchAll(PLACEHOLDER), ([whole, name = '']) => [name, whole]));
   let text = written;

@@ -14,13 +14,13 @@ import { addValues, flattenParameters, mergeParameters, toParameters } from './p
 import { GENERATE_THEM, PastLimit, Undecided, type Templating } from './templating';
 
 export const MOST_APPLICATIONS = 1000;
-/** Argo CD lets a matrix or a merge hold another, and no third. */
+/** The deepest nesting of generators. Argo CD lets a matrix or a merge hold another, but no third. */
 const DEEPEST_COMBINATION = 1;
 
 /** Where a generator stands among others. */
 interface Nesting {
   readonly depth: number;
-  /** The parameters of the generators before it in a matrix, which its settings may use. */
+  /** The parameters of the earlier generators in a matrix, which this generator's settings may use. */
   readonly outer?: MapNode | undefined;
 }
 
@@ -33,7 +33,7 @@ export class Generators {
     private readonly templating: Templating,
   ) {}
 
-  /** Records why a step fails, unless the gap of a live generator explains it, and goes on without its results. */
+  /** Runs a step. If it fails, gives no results and records why, unless the gap of a live generator explains it. */
   attempt<T>(step: () => T[]): T[] {
     let results: T[] = [];
     this.inputs.attempt(() => {
@@ -86,7 +86,7 @@ export class Generators {
     return generator.key === 'matrix' ? this.multiply(generator, inner) : this.merge(generator, inner);
   }
 
-  /** `values` and `template` wait for the generator's own parameters. */
+  /** Fills the outer parameters into a generator's settings. `values` and `template` wait for its own parameters. */
   private fillSettings(settings: Field, { outer }: Nesting): Field {
     const { node } = settings;
     if (!outer || node?.kind !== 'map') return settings;
@@ -117,7 +117,9 @@ export class Generators {
     });
   }
 
-  /** A row that a running system may override is left out, since any of its values may be wrong. */
+  /**
+   * Runs a merge generator. A row that a running system may override is left out, as any of its values may be wrong.
+   */
   private merge(merge: Field, nesting: Nesting): MapNode[] {
     const [[base, ...overrides], keys] = [merge.get('generators').items(), merge.get('mergeKeys').texts()];
     if (!base || overrides.length === 0 || keys.length === 0)

@@ -49,13 +49,13 @@ export function generateFromGit(git: Field, inputs: Inputs, templating: Templati
     });
 }
 
-/** Folders are matched as Go's `path.Match` does it, and files as `git ls-files` does. */
+/** Compiles a pattern. Folders are matched as by Go's `path.Match`, and files as by `git ls-files`. */
 function compilePattern(pattern: Field, isOfFolders: boolean): (path: string) => boolean {
   const text = requireLiteral(pattern);
   return compileGlob(isOfFolders ? text.replace(/\*+/g, '*') : posix.normalize(text), { crossesFolders: !isOfFolders });
 }
 
-/** Argo CD passes over hidden folders. */
+/** The folders that hold some files, except hidden ones, which Argo CD passes over. */
 function listFolders(files: readonly string[]): string[] {
   const folders = unique(files.map((path) => posix.dirname(path))).flatMap((folder) =>
     folder.split('/').map((_, at, segments) => segments.slice(0, at + 1).join('/')),

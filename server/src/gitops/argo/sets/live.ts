@@ -18,7 +18,7 @@ const NEEDS = new Map(
   }),
 );
 
-/** Undefined for a generator that files decide. */
+/** The failure for a generator that needs a running system. Undefined for one that the files decide. */
 export function describeLiveGenerator({ key, keySpan }: Field): BuildFailure | undefined {
   const need = NEEDS.get(key);
   if (need === undefined) return undefined;
@@ -26,7 +26,7 @@ export function describeLiveGenerator({ key, keySpan }: Field): BuildFailure | u
   return { at: keySpan, cause, kind: 'unsupported', remedy: GENERATE_THEM };
 }
 
-/** What is true of every cluster that a `clusters` generator finds. Equal selectors find the same clusters. */
+/** The parameters that hold for every cluster that a `clusters` generator finds. Equal selectors give equal names. */
 export function describeClusters(clusters: Field, templating: Templating): MapNode {
   const selector = readSelector(clusters.get('selector'));
   const terms = selector.requirements.map(nameRequirement).sort();
@@ -42,7 +42,7 @@ export function describeClusters(clusters: Field, templating: Templating): MapNo
   );
 }
 
-/** It becomes part of the name of an environment, so the key loses its prefix. */
+/** Words for a requirement in the name of an environment. The key loses its prefix, for brevity. */
 function nameRequirement({ key, operator, values }: Requirement): string {
   return [key.replace(/^.*\//, ''), ...(operator === 'In' ? [] : [operator?.toLowerCase()]), ...values].join(' ');
 }

@@ -5,7 +5,7 @@ import type { Span } from '../../../manifests/source-file';
 import { makeEmptyMap } from '../../../rendering/tree';
 import type { Templating } from './templating';
 
-/** In the form that the templates of the ApplicationSet take. */
+/** Puts parameters into the form that the ApplicationSet's templates take: nested for Go templates, otherwise flat. */
 export function toParameters(node: Node, { isGo }: Templating): MapNode {
   if (node.kind !== 'map') return makeEmptyMap(node);
   return isGo ? node : flattenParameters(node);
@@ -15,7 +15,7 @@ export function deriveParameters(values: Readonly<Record<string, Json>>, at: Spa
   return toParameters(deriveNode(values, at), templating);
 }
 
-/** Each scalar under its path, with dots between the steps. */
+/** Puts each scalar under its path, with dots between the steps. */
 export function flattenParameters(map: MapNode): MapNode {
   const flatten = (entry: Entry): Entry[] => {
     const { key, value } = entry;

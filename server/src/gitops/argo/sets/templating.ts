@@ -11,7 +11,7 @@ import { printValue, TemplateFault, UnknownValue } from '../go-template/values';
 
 export const GENERATE_THEM = 'Check the output of "argocd appset generate -o yaml" in its place';
 
-/** Steps of templates and generators in one ApplicationSet, where loops can nest. */
+/** The most steps of templates and generators in one ApplicationSet, where loops can nest. */
 const MOST_WORK = 500_000;
 const TAG = /\{\{((?:(?!\{\{|\}\})[^])*)\}\}/g;
 const LONE_PARAMETER = /^\{\{-?\s*([^\s{}]+)\s*-?\}\}$/;
@@ -19,7 +19,7 @@ const LONE_PARAMETER = /^\{\{-?\s*([^\s{}]+)\s*-?\}\}$/;
 /** A template needs a value that is a placeholder. */
 export class Undecided extends Unsupported {}
 
-/** It ends the whole ApplicationSet, where a `BuildError` costs one Application. */
+/** A limit was exceeded. This ends the whole ApplicationSet, whereas a `BuildError` costs one Application. */
 export class PastLimit extends Error {
   constructor(
     readonly at: Span,
@@ -30,7 +30,7 @@ export class PastLimit extends Error {
 }
 
 export class Templating {
-  /** With Go templates, parameters nest. Otherwise they are texts under dotted keys. */
+  /** The set uses Go templates, whose parameters nest. Otherwise parameters are texts under dotted keys. */
   readonly isGo: boolean;
   private readonly refusesMissingKeys: boolean;
   private readonly parsed = new Map<string, readonly GoStatement[]>();
@@ -65,7 +65,7 @@ export class Templating {
     return { ...node, entries };
   }
 
-  /** A value that is just one parameter stands where that is written, which is where a person would change it. */
+  /** Fills in a scalar. One that is a lone parameter takes that parameter's span, where a person would change it. */
   private fillScalar(node: ScalarNode, parameters: MapNode): Node {
     if (typeof node.value !== 'string' || !node.value.includes('{{')) return node;
     const text = this.fillText(node.value, parameters, node);
@@ -94,7 +94,7 @@ export class Templating {
   }
 }
 
-/** Undefined if the template gives no value. */
+/** Fills in a template. Undefined if that fails. */
 export function fillIfPossible(templating: Templating, node: Node | undefined, parameters: MapNode): Node | undefined {
   try {
     return node && templating.fill(node, parameters);
@@ -104,7 +104,7 @@ export function fillIfPossible(templating: Templating, node: Node | undefined, p
   }
 }
 
-/** Argo CD leaves a tag that names no parameter as it is, mostly for Helm to fill in. */
+/** Fills in plain `{{key}}` tags. Argo CD leaves a tag that names no parameter as it is, mostly for Helm to fill in. */
 function replaceTags(text: string, parameters: MapNode): string {
   return text.replace(TAG, (tag, written: string) => {
     const key = written.trim();

@@ -1,4 +1,4 @@
-/** What may be written in the cluster-wide kinds. These alpha APIs still change, so the shapes serve completion alone. */
+/** The schemas of the cluster-wide kinds. These alpha APIs still change, so the schemas only serve completion. */
 import { MAX_PORT, PROTOCOLS } from '../../../kubernetes/ports';
 import { selector } from '../../../kubernetes/validation/labels';
 import { objectWith, SPEC_HELP } from '../../../kubernetes/validation/metadata';

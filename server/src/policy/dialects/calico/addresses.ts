@@ -17,7 +17,7 @@ import { NAME_LABEL } from './selectors';
 export const SET_TYPES = ['NetworkSet', 'GlobalNetworkSet'].flatMap(listTypes);
 export const HOST_TYPES = listTypes('HostEndpoint');
 
-/** The host endpoints that Calico makes by itself have the labels of their nodes. */
+/** A label of a node, which the host endpoints that Calico makes by itself have too. */
 const NODE_LABEL =
   /^(beta\.)?kubernetes\.io\/(hostname|os|arch|role)$|^(node|node-role|topology)\.kubernetes\.io\/|^projectcalico\.org\/created-by$|^(kubernetes-host|host-endpoint)$/;
 
@@ -32,7 +32,7 @@ export interface MatchedSet {
   readonly truth: Truth;
 }
 
-/** Unknown peers for those of some values that a template has yet to fill in. */
+/** An unknown peer for each of the fields that a template has yet to fill in. */
 export function listTemplatedPeers(resource: Resource, fields: readonly Field[]): UnknownPeer[] {
   return fields.flatMap((field) =>
     doubtUnknowns([field.unknown], resource).map((doubt) => ({ kind: 'unknown', field, doubt }) as const),
@@ -59,7 +59,7 @@ export function listEverywhereIn(families: readonly Cidr['family'][] = ['ipv4', 
   return ALL_ADDRESSES.filter(({ family }) => families.includes(family));
 }
 
-/** Alternatives for `nets` and `notNets`, or undefined if a side has neither. */
+/** The peers for the `nets` and `notNets` of a rule's source or destination. Undefined if it has neither. */
 export function readNets(resource: Resource, side: Field): Peer[] | undefined {
   const [nets, notNets] = [side.get('nets'), side.get('notNets')];
   const [ranges, holes] = [parseCidrs(nets.texts()), parseCidrs(notNets.texts())];
@@ -73,7 +73,7 @@ export function readNets(resource: Resource, side: Field): Peer[] | undefined {
   return [narrowPeer(makeRangesPeer(notNets, listEverywhereIn(holes.map(({ family }) => family)), holes), otherHoles)];
 }
 
-/** A star stands for one or more parts of a name, and a name has at most one. */
+/** Reads a list of domains. A star stands for one or more parts of a name, and a name has at most one. */
 export function readDomains(list: Field, field = list): DomainsPeer[] {
   const patterns = (list.unknown ? [list.text() ?? ''] : list.texts()).map((text) => {
     const escaped = escapeRegExp(text.replace(/\.$/, ''));
@@ -82,7 +82,7 @@ export function readDomains(list: Field, field = list): DomainsPeer[] {
   return patterns.length > 0 ? [{ kind: 'domains', patterns, field }] : [];
 }
 
-/** @param types Those of network sets, or of host endpoints. */
+/** The network sets or host endpoints, according to `types`, that a condition may match. */
 export function findMatching(types: readonly string[], condition: Condition, reading: CalicoContext): MatchedSet[] {
   const { resource, objects } = reading;
   return types
@@ -102,7 +102,7 @@ export function findMatching(types: readonly string[], condition: Condition, rea
     });
 }
 
-/** @param field The selector that matches the set, since findings about the rule belong there. */
+/** The peers that a network set stands for. `field` is the selector that matches it, where findings belong. */
 export function listPeersOfSet(matched: MatchedSet, field: Field, resource: Resource): Peer[] {
   const { set } = matched;
   const nets = set.root.get('spec', 'nets');
@@ -124,7 +124,7 @@ export function doubtMatch({ set, truth }: MatchedSet, field: Field, resource: R
   return [{ kind: 'unknown', field, doubt: { cause, remedy, at: field.span } }];
 }
 
-/** Whether it matches a host endpoint of the files, or asks for a label that nodes have. */
+/** Whether a condition matches a host endpoint of the files, or asks for a label that nodes have. */
 export function selectsHosts(condition: Condition, reading: CalicoContext): boolean {
   const asksForNode = listLeaves(condition).some(
     (leaf) =>
@@ -137,7 +137,7 @@ export function selectsHosts(condition: Condition, reading: CalicoContext): bool
   return mayBeHost && (asksForNode || findMatching(HOST_TYPES, condition, reading).length > 0);
 }
 
-/** Some of the nodes, and the files do not show which. */
+/** A peer for some of the nodes, where the files do not show which. */
 export function makeHostsPeer(resource: Resource, field: Field): Peer {
   return { kind: 'party', parties: ['nodes'], field, and: [makeUnplacedPeer(resource, field, 'host endpoints')] };
 }

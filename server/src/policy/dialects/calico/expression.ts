@@ -25,7 +25,7 @@ type Term =
   | { readonly kind: 'not'; readonly part: SelectorExpression }
   | { readonly kind: 'all' | 'global' | 'template' };
 
-/** Its range takes in the parentheses around it. */
+/** An expression with its range, which includes any parentheses around it. */
 export type SelectorExpression = Term & Range;
 
 export interface SelectorFault {
@@ -33,11 +33,11 @@ export interface SelectorFault {
   /** A clause, such as "a closing parenthesis is missing". */
   readonly reason: string;
   readonly at: number;
-  /** Calico may well accept it. */
+  /** The selector only nests too deep for JobNet, and Calico may well accept it. */
   readonly isTooDeep: boolean;
 }
 
-/** Far more than anyone writes, and far less than the stack holds. */
+/** The deepest nesting that is parsed: far more than anyone writes, and far less than the stack holds. */
 export const MOST_NESTING = 50;
 
 const KEY = /(?:[\w./-]|‹[^›]*›)+/y;
@@ -165,7 +165,7 @@ class Parser {
     return (this.at = this.findNextText());
   }
 
-  /** To Calico, a line break is no white space. */
+  /** The offset after any spaces and tabs. To Calico, a line break is not white space. */
   private findNextText(): number {
     let { at } = this;
     while (this.text[at] === ' ' || this.text[at] === '\t') at += 1;

@@ -8,7 +8,7 @@ import { readPolicies } from './read';
 import { storage, syntax } from './syntax';
 import { SCHEMAS, validateCalico } from './validate';
 
-/** Calico only logs what these would do. */
+/** Staged policies, of which Calico only logs what they would do. */
 const STAGED_TYPES = ['StagedNetworkPolicy', 'StagedGlobalNetworkPolicy', 'StagedKubernetesNetworkPolicy'].flatMap(
   listTypes,
 );
@@ -35,6 +35,6 @@ export const printer: PolicyPrinter = {
   // A Service stands for where the API server listens, and not for where its calls come from.
   namesParty: (party, direction) => party === 'api-server' && direction === 'egress',
   spellName,
-  // In the place of a NetworkPolicy, the same denials decide before it and after it.
+  // With the order of a NetworkPolicy, the same denials decide before and after the new policy.
   print: (spec) => printInOrder(spec, DEFAULT_ORDER),
 };

@@ -1,7 +1,7 @@
 import type { Resource } from '../../../manifests/resource';
 
 export const PUBLIC_GROUP = 'projectcalico.org';
-/** Where Calico stores the same kinds. An object that is written there gets no defaults, and fewer checks. */
+/** The group in which Calico stores its kinds. An object that is written there gets no defaults, and fewer checks. */
 const STORAGE_GROUP = 'crd.projectcalico.org';
 
 export const API_VERSIONS = [`${PUBLIC_GROUP}/v3`, `${STORAGE_GROUP}/v1`];

@@ -11,13 +11,13 @@ export const TIER_TYPES = listTypes('Tier');
 
 export interface TierFacts {
   readonly tier: Tier;
-  /** Whether it denies what none of its rules matches. Undefined if the files do not show that. */
+  /** Whether the tier denies what none of its rules matches. Undefined if the files do not show that. */
   readonly isolates: boolean | undefined;
-  /** Why its order or its default action is not known. */
+  /** Why the tier's order or default action is not known. */
   readonly doubt?: Doubt | undefined;
 }
 
-/** Older releases have the last two names for the tiers of admin policies. */
+/** The tiers that need no manifest. The last two are the names that older releases have for the admin tiers. */
 export const BUILT_IN_TIERS = new Map<string, TierFacts>([
   [DEFAULT_TIER.name, { tier: DEFAULT_TIER, isolates: true }],
   [ADMIN_TIER.name, { tier: ADMIN_TIER, isolates: false }],
@@ -26,7 +26,7 @@ export const BUILT_IN_TIERS = new Map<string, TierFacts>([
   ['baselineadminnetworkpolicy', { tier: BASELINE_TIER, isolates: false }],
 ]);
 
-/** What has no order comes last. */
+/** The `order` of a policy or a tier. Without one it comes last. */
 export function readOrder(field: Field): number {
   const order = Number(field.text() || NaN);
   return Number.isNaN(order) ? Infinity : order;
@@ -59,8 +59,8 @@ export function findTieBreak({ resource: { name, namespace, kind } }: CalicoCont
 }
 
 /**
- * A policy whose place is not known was read as the last. Wherever it really is, the outcome is either that one, or the
- * one that it has as the first. So a copy in doubt goes to the front, and what both places agree on stays decided.
+ * Adds a copy in doubt, at the front, of a policy whose order is not known and was read as the last. The true outcome
+ * is that of one of the two places, so whatever both agree on stays decided.
  */
 export function withEarliestPlace(policy: Policy, facts: TierFacts): Policy[] {
   const { resource, tier } = policy;

@@ -7,13 +7,13 @@ import { findTemplatedPort, listItems } from '../../unread';
 
 const PROTOCOL_NUMBERS: Readonly<Record<Protocol, string>> = { TCP: '6', UDP: '17', SCTP: '132' };
 
-/** Undefined for one that has no ports, such as ICMP. */
+/** Reads a protocol. Undefined for one that has no ports, such as ICMP. */
 export function readProtocol(field: Field): Protocol | undefined {
   const text = field.text()?.toUpperCase();
   return PROTOCOLS.find((protocol) => text === protocol || text === PROTOCOL_NUMBERS[protocol]);
 }
 
-/** Those with ports that a rule may match. */
+/** The protocols that have ports, and that a rule may match. */
 export function listProtocols(rule: Field): Protocol[] {
   const [only, excluded] = [rule.get('protocol'), readProtocol(rule.get('notProtocol'))];
   const isAny = !only.exists || only.unknown !== undefined;
@@ -37,7 +37,7 @@ export function readPorts(rule: Field): Pick<PolicyRule, 'ports' | 'exceptPorts'
   return { ports: [makeNumberedPort(field, [1, MAX_PORT], protocols)], exceptPorts, portsAt: field };
 }
 
-/** Whether the `ports` and `notPorts` of a source take in the port that a client gets. A name stands for a server's. */
+/** Whether a source's `ports` and `notPorts` match a client's ephemeral port. A named port never does. */
 export function matchesClientPort(source: Field): Truth {
   const [listed, except] = ['ports', 'notPorts'].map((key) => readList(source.get(key), ['TCP'], source));
   if (!listed || !except || [...listed, ...except].some(({ field }) => field.unknown)) return 'unknown';

@@ -25,7 +25,7 @@ type EntityRule = Readonly<Record<string, Value | undefined>>;
 
 const API_SERVER = { services: { name: 'kubernetes', namespace: 'default' } };
 
-/** It joins the tier of the policy that blocks the flow, since no later tier would be asked. */
+/** Prints a policy in the tier of the policy that blocks the flow, since no later tier would be asked. */
 export function printPolicy(spec: PolicySpec, blocker?: Blocker): Value {
   return printInOrder(spec, blocker && chooseOrder(blocker), blocker);
 }
@@ -60,8 +60,8 @@ export function printInOrder(spec: PolicySpec, order: number | undefined, blocke
 }
 
 /**
- * A rule of Calico has one peer and one protocol, so it can take several.
- * @param isGlobal They go into a policy whose selectors look in every namespace.
+ * Prints a rule as Calico rules, each of which has only one peer and one protocol.
+ * @param isGlobal The rules go into a policy whose selectors look in every namespace.
  */
 export function printRules(spec: RuleSpec, isGlobal = false): Value[] {
   // Only the commercial editions of Calico have `domains`.
@@ -85,7 +85,7 @@ export function printRules(spec: RuleSpec, isGlobal = false): Value[] {
   return [...named, ...others].map((value, at) => (at === 0 ? new Commented(comment, value) : value));
 }
 
-/** Undefined for every port of the protocol. */
+/** Prints the ports of one protocol. Undefined if that is all of them. */
 export function printPorts(ports: PortSet, protocol: Protocol): Value[] | undefined {
   if (ports.covers(PortSet.range(1, MAX_PORT, protocol))) return undefined;
   return ports.ranges(protocol).map(([first, last]) => (first === last ? first : `${first}:${last}`));
@@ -106,14 +106,14 @@ export function joinTerms(terms: readonly string[]): string {
   return terms.join(' && ') || 'all()';
 }
 
-/** A selector of nothing but negations would also match what is in no namespace. */
+/** Prints a namespace selector. Negations alone would also match what is in no namespace, so they get a `has`. */
 export function printNamespaces(selector: SelectorSpec): string {
   const terms = printTerms(selector);
   const isNegative = terms.length > 0 && terms.every((term) => /^!| != | not in /.test(term));
   return joinTerms(isNegative ? [`has(${NAME_LABEL})`, ...terms] : terms);
 }
 
-/** Just ahead of a policy that denies the flow. Otherwise it has none and comes last, so that every denial still holds. */
+/** An order just ahead of the policy that denies the flow. With no denial it is undefined, so the policy comes last. */
 function chooseOrder({ policy: { order }, denial }: Blocker): number | undefined {
   if (!denial) return undefined;
   return Number.isFinite(order) ? Math.ceil(order) - 1 : DEFAULT_ORDER;

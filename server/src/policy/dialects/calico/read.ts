@@ -54,7 +54,7 @@ export function readPolicies(reading: CalicoContext): Policy[] {
   const [doubt] = [...typeDoubts, ...doubtUnknowns(switches, resource)];
   const placed = withEarliestPlace(doubt ? { ...policy, doubt, asWritten: [policy] } : policy, facts);
   if (!resource.incomplete) return placed;
-  // All of it is going to be in doubt, and then the earliest place takes in every outcome.
+  // The whole policy is going to be in doubt, and then its earliest place covers every outcome.
   const { tier, order, ingress, egress } = placed.at(-1) ?? policy;
   return [{ ...policy, tier, order, ingress, egress }];
 }

@@ -15,7 +15,7 @@ const RULE_KEYS = /^(action|ipVersion|protocol|notProtocol|icmp|notICMP|source|d
 const SIDE_KEYS =
   /^(nets|notNets|selector|notSelector|namespaceSelector|ports|notPorts|services|serviceAccounts|domains)$/;
 
-/** A rule that only logs decides nothing, and is left out. */
+/** Reads a list of rules. A rule that only logs decides nothing, and is left out. */
 export function readRules(list: Field, direction: Direction, reading: CalicoContext): PolicyRule[] {
   return listItems(list).flatMap((field) => {
     const templated = listTemplatedPeers(reading.resource, [field]);

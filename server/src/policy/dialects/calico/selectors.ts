@@ -22,7 +22,7 @@ const ORCHESTRATOR = Labels.NONE.with(makeAddedLabels('Calico', { [ORCHESTRATOR_
 
 const NAME_KEYS = { namespace: NAMESPACE_NAME_LABEL, account: ACCOUNT_NAME } as const;
 
-/** A pod has the names and the labels of its namespace and its service account under these. */
+/** The keys under which a pod inherits the name and the labels of its namespace and its service account. */
 export const INHERITED = [
   { of: 'namespace', name: 'projectcalico.org/namespace', prefix: 'pcns.' },
   { of: 'account', name: 'projectcalico.org/serviceaccount', prefix: 'pcsa.' },
@@ -34,17 +34,17 @@ export type SelectorSubjects = 'pods' | 'others';
 export interface SelectorPlace {
   readonly resource: Resource;
   readonly field: Field;
-  /** Whose labels it names. */
+  /** Whose labels the selector names. */
   readonly of: Holder;
   readonly candidates: SelectorSubjects;
 }
 
-/** Calico cannot tell an empty text from a missing one. */
+/** Whether a field is set. Calico cannot tell an empty text from a missing one. */
 export function isWritten(field: Field): boolean {
   return field.exists && field.text() !== '';
 }
 
-/** One that is missing holds for everything. */
+/** Turns a selector into a condition. A missing selector holds for everything. */
 export function lowerSelector(place: SelectorPlace): Condition {
   const { resource, field } = place;
   if (!isWritten(field)) return allOf([]);
@@ -75,9 +75,9 @@ export function lowerExpression(expression: SelectorExpression, place: SelectorP
 }
 
 /**
- * Takes the plain requirements out of a condition, so that indexes can use them and slips in them are found.
+ * Makes a peer of a condition. Its plain requirements become selectors, so that indexes and typo checks can use them.
  * @param owner The map that holds `selector` and `namespaceSelector`.
- * @param namespace The only one in which it looks, if it is confined.
+ * @param namespace The only namespace that the peer looks in, if it is confined to one.
  */
 export function choosePods(condition: Condition, resource: Resource, owner: Field, namespace?: string): PodsPeer {
   const conjuncts = condition.test === 'all' ? condition.parts : [condition];
@@ -127,7 +127,7 @@ function lowerComparison({ operator, key: written, values: words }: LabelCompari
   return truth === 'unknown' ? condition : (truth === 'yes' ? allOf : anyOf)([]);
 }
 
-/** The label that a key stands for, with the text that spells it unless Calico has a name of its own for it. */
+/** The label that a key stands for. `word` is its text, unless the key is one of Calico's own names. */
 export function resolveKey(word: SelectorWord, of: Holder): { of: Holder; key: string; word?: SelectorWord } {
   const { text, start, end } = word;
   if (of !== 'pod') return text === NAME_LABEL ? { of, key: NAME_KEYS[of] } : { of, key: text, word };

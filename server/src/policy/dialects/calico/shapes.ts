@@ -7,7 +7,7 @@ import { setField, type Fix } from '../../../manifests/edits/edit';
 import { parseExpression } from './expression';
 import { parseRange } from './ports';
 
-/** For a fault that leaves no doubt about what its author meant. */
+/** Marks the problems of a check as faults that leave no doubt about what the author meant. */
 export function plainly(check: Check): Check {
   return (field, problems) => {
     const before = problems.length;
@@ -50,12 +50,12 @@ export const port: Check = (field, problems) => {
   }
 };
 
-/** A network set takes single addresses too. */
+/** Checks an item of a network set, which may be a single address too. */
 export const addressOrRange = text((value) =>
   (parseCidr(value) ?? parseAddress(value)) ? undefined : 'is no address or range',
 );
 
-/** Calico's API server is stricter about the ranges of a rule than Felix is. */
+/** Checks a range in a rule, about which Calico's API server is stricter than Felix is. */
 export const exactRange: Check = (field, problems) => {
   const value = field.string() ?? '';
   const [single, range] = [parseAddress(value), parseCidr(value)];
