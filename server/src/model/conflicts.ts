@@ -1,4 +1,4 @@
-/** Needs that a promise forbids. */
+/** Finds the needs that a promise forbids. */
 import type { Ban } from '../config/intent';
 import { parseCidrs } from '../kubernetes/cidr';
 import type { Span } from '../manifests/source-file';
@@ -8,7 +8,7 @@ import { computeBannedPorts, describeEnd, matchEnd, resolveEnds, type ResolvedEn
 import type { Connection } from './flows';
 import type { Model } from './model';
 
-/** Only an end that takes in every public address is sure to take in the internet. */
+/** The two ends of the public addresses. Only a promise that takes in both is sure to take in the internet. */
 const PUBLIC_EDGES = parseCidrs(['1.0.0.0/8', '223.0.0.0/8']);
 
 /** The promises that no policy could keep while it admits a connection. */
@@ -29,7 +29,7 @@ export function findConflicts(connection: Connection, { config, objects }: Pick<
   });
 }
 
-/** As in `the promise "Tenants stay apart"`. */
+/** Names a promise in a sentence, as in `the promise "Tenants stay apart"`. */
 export function describeBan({ reason, from, to }: Ban): string {
   const text = reason?.trim().replace(/\s+/g, ' ').replace(/\.$/, '');
   return text ? `the promise "${text}"` : `the promise to keep ${describeEnd(from)} from ${describeEnd(to)}`;

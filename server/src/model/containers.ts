@@ -46,7 +46,7 @@ export function listVariables(container: Field, owner: Resource, objects: Object
   return variables.length < 2 ? variables : [...new Map(variables.map((each) => [each.name, each])).values()];
 }
 
-/** Shows fields that a custom resource spells in its own way as the `env` or `args` of a container. */
+/** Wraps fields that a custom resource spells in its own way as the `env` or `args` of a container. */
 export function asContainer(parts: { readonly env?: Field; readonly args?: Field }): Field[] {
   return Object.entries(parts).flatMap(([key, field]) => (field.exists ? field.under(key) : []));
 }
@@ -85,7 +85,7 @@ export function runsUnknownCommand(container: Field): boolean {
   return isPlaceholder((option === -1 ? container.get('command', 0).text() : words[option + 1]) ?? '');
 }
 
-/** Whether a boolean flag is on. Its value may be a template or a variable, while a word after it is any argument. */
+/** Whether a boolean flag is on. A value after `=` may be unknown, but the next word is just another argument. */
 export function isSwitchedOn(flag: Flag | undefined): Truth {
   if (!flag) return 'no';
   const value = parseGoBoolean(flag.value);
@@ -93,13 +93,13 @@ export function isSwitchedOn(flag: Flag | undefined): Truth {
   return flag.value === '' || flag.valueField !== flag.field ? 'yes' : 'unknown';
 }
 
-/** As Go's `strconv.ParseBool` reads the value of a flag. */
+/** Reads a boolean as Go's `strconv.ParseBool` does. */
 export function parseGoBoolean(text: string): boolean | undefined {
   if (/^(1|t|T|true|True|TRUE)$/.test(text)) return true;
   return /^(0|f|F|false|False|FALSE)$/.test(text) ? false : undefined;
 }
 
-/** The words of its command line, and the literal values of its variables. */
+/** The words of a container's command line, and the literal values of its variables. */
 export function listSettings(container: Field): Field[] {
   const variables = container.get('env').items();
   return [...readCommandLine(container), ...variables.map((variable) => variable.get('value'))];

@@ -9,13 +9,13 @@ const PRIVATE_NAME = /^[^.]+$|\.(svc|local|internal|lan|corp|intranet|home\.arpa
 export const METADATA_HOSTS = ['metadata.google.internal', 'instance-data.ec2.internal'];
 const METADATA_ADDRESS = parseCidrs(['169.254.169.254']);
 
-/** Under a top-level domain that is reserved, and so in no rule. */
+/** A host that no rule lists, since its top-level domain is reserved. */
 export const UNLISTED_HOST = 'unlisted.invalid';
 
 /**
- * A rule admits it by name where its dialect can. Otherwise its ranges stand in, or all public addresses.
+ * An outside host. A rule admits it by name where the dialect can, and otherwise by its ranges or all public addresses.
  * @param domain A name, in which a star stands for one label.
- * @param given None if they are not known.
+ * @param given The host's ranges. Empty if they are not known.
  */
 export function makeDomainAddress(id: string, domain: string, given: readonly Cidr[] = []): Address {
   const ranges = given.length === 0 && METADATA_HOSTS.includes(domain) ? METADATA_ADDRESS : given;
@@ -24,7 +24,7 @@ export function makeDomainAddress(id: string, domain: string, given: readonly Ci
   return { ...placed, domain, admittedAs: [...placed.admittedAs, { ...standIn, domain }] };
 }
 
-/** Whether it is the internet, or a named host whose addresses are not known. */
+/** Whether an end is the internet, or a named host whose addresses are not known. */
 export function isOnInternet(end: Endpoint): boolean {
   if (end === INTERNET) return true;
   return end.kind === 'address' && end.admittedAs[0]?.domain !== undefined;
@@ -34,7 +34,7 @@ export function isPrivateName(host: string): boolean {
   return PRIVATE_NAME.test(host);
 }
 
-/** @param domain A star in it stands for one label. */
+/** Whether a host matches a domain, in which a star stands for one label. */
 export function holdsName(domain: string, host: string): boolean {
   const [wanted, labels] = [domain.split('.'), host.split('.')];
   return wanted.length === labels.length && wanted.every((label, at) => label === '*' || label === labels[at]);

@@ -11,9 +11,9 @@ import type { Mesh, WaitingInit } from './mesh';
 /** The service account of some pods, where their template does not name it. */
 export interface Account {
   readonly name: string;
-  /** The text that decides it. */
+  /** The text that decides the account. */
   readonly field: Field;
-  /** These pods have it because another group of their job does, so its roles are not meant for them. */
+  /** The pods have the account only because another group of their job does, so its roles are not meant for them. */
   readonly isInherited?: boolean;
   readonly pspGrant?: PspGrant;
 }
@@ -22,7 +22,7 @@ export interface Account {
 export interface PspGrant {
   /** Where the resource names a PodSecurityPolicy, or could. */
   readonly policyAt: Field;
-  /** The account that the operator lets use that policy, which need not be this one. */
+  /** The account that the operator lets use that policy, which need not be the pods' own. */
   readonly grantee: string;
 }
 
@@ -32,19 +32,19 @@ export type Endpoint = Pods | Address;
 /** Something outside the pod network, which no pod or namespace selector matches. */
 export interface Address {
   readonly kind: 'address';
-  /** How messages name it. */
+  /** How messages name the address. */
   readonly id: string;
-  /** Which part of the cluster it is, if any. */
+  /** Which part of the cluster the address is, if any. */
   readonly party?: Exclude<Party, 'outside'>;
-  /** The name by which it is called. A star stands for any one label. */
+  /** The name by which the address is called. A star stands for any one label. */
   readonly domain?: string;
-  /** Pods call it without looking up a name. */
+  /** Pods call the address without looking up a name. */
   readonly isNameless?: true;
-  /** It lies somewhere in these. */
+  /** The address lies somewhere in these ranges. */
   readonly ranges: readonly Cidr[];
-  /** How a rule admits it. With no peer, the rule is open to all. */
+  /** The peers with which a rule admits the address. With none, the rule is open to all. */
   readonly admittedAs: readonly PeerSpec[];
-  /** Where an egress rule takes it to be while its ranges are not known. */
+  /** Where an egress rule takes the address to be while its ranges are not known. */
   readonly usual?: UsualPlace;
 }
 
@@ -58,33 +58,33 @@ export interface UsualPlace {
 
 /** Where a rule takes an operator to run while its namespace is not known. */
 export interface Installation {
-  /** Its key under `peers.operators`. */
+  /** The operator's key under `peers.operators`. */
   readonly system: string;
   readonly name: string;
-  /** Those that its own installers use. With none, it is taken to run beside the job. */
+  /** The namespaces that the operator's installers use. With none, it is taken to run beside the job. */
   readonly namespaces: readonly string[];
 }
 
 /** Pods as a policy sees them: a pod group of the workspace, or a stand-in for pods outside it. */
 export interface Pods {
   readonly kind: 'pods';
-  /** How messages name it. */
+  /** How messages name the pods. */
   readonly id: string;
-  /** A placeholder when it could be any. */
+  /** A placeholder when the pods could be in any namespace. */
   readonly namespace: string;
   readonly labels: Labels;
-  /** For imagined pods in an imagined namespace. */
+  /** The labels of the namespace, for imagined pods in an imagined namespace. */
   readonly namespaceLabels?: Labels;
-  /** Those of its service account, for an imagined pod that needs a particular one. */
+  /** The labels of the service account, for an imagined pod that needs a particular one. */
   readonly accountLabels?: Labels;
   /** Undefined when the declared ports are not known. */
   readonly ports: readonly ContainerPort[] | undefined;
   readonly hostNetwork: boolean;
-  /** What creates them. A stand-in has none. */
+  /** The resource that creates the pods. A stand-in has none. */
   readonly resource?: Resource;
   /** Set on the stand-in for an operator. */
   readonly installation?: Installation | undefined;
-  /** It stands for what a peer selects. That is only part of its labels, so its own policies are not known. */
+  /** The pods stand for what a peer selects. Only some of their labels are known, so their own policies are not. */
   readonly isFromPeer?: boolean;
 }
 
@@ -105,14 +105,14 @@ export interface PodGroup extends Pods {
   readonly annotateAlone?: (key: string, value: string) => Edit;
   /** The maps that annotate these pods, the strongest last. An annotation would be written to the last. */
   readonly annotations: readonly Field[];
-  /** Labels that were written nearby and do not end up on the pods. */
+  /** Labels that were written near the template, and do not end up on the pods. */
   readonly lostLabels: readonly LostLabel[];
   readonly identity: Identity;
   readonly listeners: readonly Listener[];
   /** There may be more than one pod. */
   readonly replicated: boolean;
   readonly runsToCompletion: boolean;
-  /** It stands for the pods of jobs that are in no file, and would be made from its resource. */
+  /** The group stands for the pods of jobs that are in no file, and would be made from its resource. */
   readonly hypothetical?: boolean;
   readonly mesh?: Mesh;
   /** The mode of mutual TLS that the operator sets for these pods, should they be in a mesh. */
@@ -127,13 +127,13 @@ export type Listening = Pods & Pick<PodGroup, 'listeners'>;
 /** The labels that policies should select a group by. */
 export interface Identity {
   /**
-   * These tell its owner's pods from all others. When there is none, or one is only known at run time, a label of
-   * the user's must do.
+   * The labels that tell the owner's pods from all others. When there is none, or one is only known at run time, a
+   * label of the user's must do.
    */
   readonly owner: LabelMap;
-  /** These tell it from the other groups of its owner, the broadest first. */
+  /** The labels that tell this group from the other groups of its owner, the broadest first. */
   readonly role?: LabelMap;
-  /** A short-lived helper, which a selector for the other groups may cover too. */
+  /** The group is a short-lived helper, which a selector for the other groups may cover too. */
   readonly incidental?: boolean;
   /** The pod spec that the operator uses while there is no template. A template that adds a label must repeat it. */
   readonly defaultSpec?: Value | undefined;
@@ -141,7 +141,7 @@ export interface Identity {
 
 export interface LostLabel extends Label {
   readonly origin: Field;
-  /** The object that keeps it, such as "the Job template". Undefined when the operator overwrites it instead. */
+  /** The object that keeps the label, such as "the Job template". Undefined when the operator overwrites it instead. */
   readonly staysOn: string | undefined;
 }
 
@@ -149,32 +149,34 @@ export interface ContainerPort {
   readonly name: string | undefined;
   readonly port: number;
   readonly protocol: Protocol;
-  /** Undefined when the operator adds it. */
+  /** Undefined when the operator adds the port. */
   readonly field?: Field;
-  /** Not every network plugin resolves its name, as with the ports of a native sidecar. */
+  /** Not every network plugin resolves the port's name, as with the ports of a native sidecar. */
   readonly uncertain?: boolean;
 }
 
 /** A TCP server that is known to run in the pods, whether or not they declare its port. */
 export interface Listener {
   readonly port: number;
-  /** Such as "Ray Client". */
+  /** How messages name the server, such as "Ray Client". */
   readonly name: string;
   /** Outsiders use `client` ports to submit work, and `serving` ports to call what the job serves. */
   readonly purpose: 'client' | 'serving' | 'status' | 'metrics' | 'internal';
   /** The URL scheme that implies this port. */
   readonly scheme?: string;
-  /** Whoever can use it can run code in the job. */
+  /** Whoever can use the port can run code in the job. */
   readonly runsCode?: boolean;
-  /** Mutual TLS or a token guards it. */
+  /** Mutual TLS or a token guards the port. */
   readonly authenticated?: boolean;
   /** Something that the files do not show, such as a Secret, could switch authentication on. */
   readonly mayBeAuthenticated?: boolean;
   /** The job is of no use unless some outsider can reach this port or another client port. */
   readonly awaitsClients?: boolean;
-  /** A feature gate that is known to be off keeps it from starting, so findings about it are only notes. */
+  /** A feature gate that is known to be off keeps the server from starting, so findings about it are only notes. */
   readonly dormant?: boolean;
-  /** All the pods that have a use for it, whether or not the workspace holds any. A rule should admit no others. */
+  /**
+   * All the pods that have a use for the port, whether or not the workspace holds any. A rule should admit no others.
+   */
   readonly admitAs?: readonly PeerSpec[];
 }
 

@@ -16,10 +16,10 @@ import type { Objects } from './objects';
 
 /** An end with its destination looked up. */
 export interface ResolvedEnd {
-  /** Set if it is for pods in particular. */
+  /** Set if the end is for pods in particular. */
   readonly pods: Pick<PlainConfiguredEnd, 'namespace' | 'namespaceLabels' | 'labels'> | undefined;
   readonly isAnything: boolean;
-  /** Holds for the pods that it takes in, with those of `except` left out. */
+  /** Holds for the pods that the end takes in, with those of `except` left out. */
   readonly condition: Condition;
   readonly ranges: readonly Cidr[];
   readonly domains: readonly string[];
@@ -55,12 +55,12 @@ export function computeBannedPorts({ ports, protocol }: Ban): PortSet {
   return protocol ? PortSet.range(1, MAX_PORT, protocol) : PortSet.ALL;
 }
 
-/** @param host The name by which an address is called. */
+/** Whether a configured end takes in an endpoint. `host` is the name by which an address is called. */
 export function matchEnd(end: ResolvedEnd, endpoint: Endpoint, objects: Objects, host?: string): Truth {
   return endpoint.kind === 'pods' ? matchPods(end, endpoint, objects) : matchAddress(end, endpoint, host);
 }
 
-/** As in `pods with app=db in namespace "data"`. */
+/** Names an end in a sentence, as in `pods with app=db in namespace "data"`. */
 export function describeEnd({ destination, addresses, domains, except = [], ...pods }: ConfiguredEnd): string {
   const exceptions = except.length > 0 ? ` except ${formatList(except.map(describeEnd))}` : '';
   if (destination !== undefined) return `the destination "${destination}"${exceptions}`;

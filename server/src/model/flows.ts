@@ -5,7 +5,7 @@ import type { Span } from '../manifests/source-file';
 import type { PeerSpec } from '../policy/specs';
 import type { Endpoint, PodGroup } from './endpoints';
 
-/** Each kind has one rule that reports it when it is blocked. */
+/** What a flow is for. Each kind has one rule that reports a blocked flow of that kind. */
 export type FlowKind =
   | 'job'
   | 'client'
@@ -35,24 +35,27 @@ export interface Need {
   readonly severity: Severity;
   /** A full sentence, which also becomes the comment on a generated rule. */
   readonly reason: string;
-  /** What goes wrong when it is blocked, as a clause: "the job is never submitted". */
+  /** What goes wrong when the connection is blocked, as a clause: "the job is never submitted". */
   readonly consequence: string;
-  /** The manifests only suggest it. Generated policies admit it, but it makes no slip worse, no gap and no safe fix. */
+  /**
+   * The manifests only suggest the need. Generated policies admit it, but it never raises the severity of a mistake,
+   * causes a gap or makes a fix safe.
+   */
   readonly isInferred?: boolean;
 }
 
 /** A connection that something needs. */
 export interface Flow extends Connection {
   readonly need: Need;
-  /** The resource that needs it. */
+  /** The resource that needs the flow. */
   readonly resource: Resource;
   /** The text that shows the need. */
   readonly evidence: Span;
-  /** The Ingress or route that it comes through, as a sentence names it. */
+  /** The Ingress or route that the flow comes through, as a sentence names it. */
   readonly route?: string;
   /** Only one of the ports is needed, and the files do not say which. */
   readonly anyPort?: boolean;
-  /** The ports that it is known to use. The others only make it dependable, so closing them is no alarm. */
+  /** The ports that the flow is known to use. The others only make it dependable, so closing them raises no alarm. */
   readonly essential?: PortSet;
   /** Other ends or ports that would serve as well, where the files do not say which are used. */
   readonly alternatives?: readonly (Partial<Connection> & Pick<Flow, 'isRare' | 'alsoTo'>)[];
@@ -64,7 +67,7 @@ export interface Flow extends Connection {
   readonly carries?: Flow;
   /** The groups that all need each other, and that a rule admits together. */
   readonly among?: readonly PodGroup[];
-  /** How a rule should admit the source, when that is wider than these pods: any job of a kind, for instance. */
+  /** How a rule should admit the source, when that is wider than its pods: any job of a kind, for instance. */
   readonly admitAs?: readonly PeerSpec[];
 }
 
@@ -84,7 +87,7 @@ export function assumeNeed(kind: FlowKind, reason: string): Need {
   return { kind, severity: 'info', reason, consequence: 'that access is lost' };
 }
 
-/** @param severity `hint` where most pods that show the same do not have the need. */
+/** Marks a need as only inferred. The severity is `hint` where most pods that show the same signs lack the need. */
 export function markInferred<T extends Omit<Need, 'kind'>>(need: T, severity: 'info' | 'hint' = 'info'): T {
   return { ...need, severity, isInferred: true };
 }

@@ -15,7 +15,7 @@ export interface HiddenPolicies {
 /** Pods whose traffic in one direction is in question. */
 export interface Guarded {
   readonly pods: Pods;
-  /** A policy is sure to isolate them, which leaves a baseline policy no say. */
+  /** A policy is sure to isolate the pods, which leaves a baseline policy no say. */
   readonly isIsolated: boolean;
   /** The traffic leaves the cluster and is not blocked already, so a firewall could still deny it. */
   readonly mayLeave?: boolean;

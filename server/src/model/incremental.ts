@@ -11,7 +11,7 @@ export interface Ledger<T> {
 
 /** Something that a task reads, and that reruns its readers when it changes. */
 export interface Readable {
-  /** Returns whether the task is new to it. */
+  /** Returns whether the task was not a reader before. */
   addReader(task: Task): boolean;
   removeReader(task: Task): void;
 }
@@ -23,12 +23,12 @@ export class Scheduler {
   current: Task | undefined;
   private readonly waiting: Set<Task>[] = [];
   private runs = 0;
-  /** What the running task has done. It keeps exact copies, since an array that has grown holds spare room. */
+  /** What the running task has done. The task gets copies, since an array that has grown holds spare capacity. */
   private readonly reads: Readable[] = [];
   private readonly ledgers: Ledger<unknown>[] = [];
   private readonly values: unknown[] = [];
 
-  /** A task may only read tables that tasks of a lower stage write. It first runs at the next `settle`. */
+  /** Adds a task, which first runs at the next `settle`. It may only read tables that tasks of a lower stage write. */
   add(stage: number, work: (stage: number) => void): Task {
     while (this.waiting.length <= stage) this.waiting.push(new Set());
     const task = new Task(stage, work, this.waiting[stage] ?? new Set());
@@ -65,7 +65,7 @@ export class Scheduler {
     if (this.current && row.addReader(this.current)) this.reads.push(row);
   }
 
-  /** The value is removed from the ledger when the running task is taken back. */
+  /** Records a write, so that the value is removed from the ledger when the running task is taken back. */
   recordWrite<T>(ledger: Ledger<T>, value: T): void {
     if (!this.current) throw new Error('Only a running task can write.');
     this.ledgers.push(ledger);
@@ -103,7 +103,7 @@ export class Scheduler {
 
 export class Task {
   reads: readonly Readable[] = NOTHING;
-  /** Where it wrote each of `values`. */
+  /** The ledger to which the task wrote each of `values`. */
   ledgers: readonly Ledger<unknown>[] = NOTHING;
   values: readonly unknown[] = NOTHING;
 
@@ -117,7 +117,7 @@ export class Task {
     this.queue.add(this);
   }
 
-  /** Takes back its reads and writes, and leaves the queue. */
+  /** Takes back the task's reads and writes, and removes it from the queue. */
   retract(): void {
     this.queue.delete(this);
     if (this.reads === NOTHING && this.ledgers === NOTHING) return;

@@ -1,6 +1,6 @@
 import { Field } from '../manifests/field';
 
-/** What says where a value was written, and has no bearing on a verdict. */
+/** The keys that say where a value was written, and so have no bearing on a verdict. */
 const PROVENANCE = new Set([
   'field',
   'resource',
@@ -18,7 +18,7 @@ const PROVENANCE = new Set([
   'spelling',
 ]);
 
-/** Equal for two parts of a model that say the same, wherever and however they are written. */
+/** A text that is equal for two parts of a model that say the same, wherever and however they are written. */
 export function serializeMeaning(value: unknown): string {
   return JSON.stringify([value], (key, item: unknown) => {
     if (PROVENANCE.has(key)) return undefined;

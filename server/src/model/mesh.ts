@@ -8,7 +8,7 @@ import type { Resource } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
 
 export interface Mesh {
-  /** As messages name it. */
+  /** The mesh's name in messages. */
   readonly name: string;
   /** The text that puts the pods in the mesh. */
   readonly cause: Span;
@@ -36,12 +36,12 @@ export interface MeshCandidate {
 
 export interface MeshRefusal {
   readonly policy: Resource;
-  /** It denies them in so many words. Otherwise no policy allows them, though one that no file shows might. */
+  /** The policy denies the callers explicitly. Otherwise no policy allows them, though one that no file shows might. */
   readonly isDenial: boolean;
   readonly fixes: () => Fix[];
 }
 
-/** What needs work to find out is a function, because few pods are ever asked. */
+/** The proxy in the pods of a group. Costly facts are functions, because few pods are ever asked about. */
 export interface Sidecar {
   /** A native sidecar starts before the pod's own containers and stops after them. */
   readonly isNative: () => Truth;
@@ -52,7 +52,7 @@ export interface Sidecar {
   readonly shutdown: () => Shutdown;
   /** A node agent redirects traffic in place of a privileged init container, and before any init container runs. */
   readonly usesNodeAgent: () => Truth;
-  /** Such as "Istio CNI". */
+  /** The name of the mesh's node agent, such as "Istio CNI". */
   readonly nodeAgent: string;
   /** The containers that the mesh adds come with a seccomp profile of their own. */
   readonly hasSeccompProfile: () => boolean;
@@ -62,7 +62,7 @@ export interface Sidecar {
   readonly isBypassedBy: (container: Field) => boolean;
   /** The text that demands mutual TLS throughout the namespace, if any does. */
   readonly strictNamespace: () => Field | undefined;
-  /** Undefined when the remedy cannot be applied to these pods. */
+  /** The fix for a remedy. Undefined when the remedy cannot be applied to these pods. */
   readonly remedy: (remedy: Remedy) => Fix | undefined;
 }
 
@@ -78,14 +78,14 @@ export interface Shutdown {
 export interface WaitingInit {
   readonly name: string;
   readonly port: number;
-  /** How else to be rid of it, as a sentence. */
+  /** A sentence on how else to be rid of the container. */
   readonly advice: string;
 }
 
 /** A policy that the mesh enforces on requests. Verdicts on connections only point it out. */
 export interface RequestPolicy {
   readonly resource: Resource;
-  /** Undefined when it applies to the whole mesh. */
+  /** Undefined when the policy applies to the whole mesh. */
   readonly namespace: string | undefined;
   readonly podSelector: Selector;
 }

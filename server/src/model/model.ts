@@ -27,24 +27,26 @@ import { Table } from './table';
 /** What one resource puts into a cluster, and what it needs there. */
 export interface Prediction extends Admission {
   readonly pods?: readonly PodGroup[];
-  /** Its pods form a batch or ML job, which JobNet offers to protect. */
+  /** The resource's pods form a batch or ML job, which JobNet offers to protect. */
   readonly isJob?: boolean;
   readonly services?: readonly Service[];
   readonly policies?: readonly Policy[];
-  /** Its pod selectors, other than those of its policies. */
+  /** The resource's pod selectors, other than those of its policies. */
   readonly selections?: readonly Selection[];
   /** The selector of a built-in workload, which has to match its own template. */
   readonly ownSelector?: Selector;
   readonly serviceSelection?: ServiceSelection;
   readonly requestPolicy?: RequestPolicy;
-  /** It may create pods that cannot be predicted. */
+  /** Set if the resource may create pods that cannot be predicted. */
   readonly gap?: Gap;
-  /** What is unknown about it, and leaves a flow or a pod unchecked. */
+  /** What is unknown about the resource, and leaves a flow or a pod unchecked. */
   readonly doubts?: readonly Doubt[];
   readonly objections?: readonly Problem[];
-  /** It would not run as things stand. It is predicted as if it did, and its blocked flows are only notes. */
+  /**
+   * Why the resource would not run as things stand. It is predicted as if it did, and its blocked flows are only notes.
+   */
   readonly dormant?: Dormancy | undefined;
-  /** Asked for once the pods and Services of every resource are known. */
+  /** Lists the resource's flows. It is called once the pods and Services of every resource are known. */
   readonly flows?: (model: Model) => Iterable<Flow>;
 }
 
@@ -53,7 +55,7 @@ export interface Dormancy {
   readonly at: Span;
   /** The text that shows the feature to be off. */
   readonly evidence: Span;
-  /** A full sentence. */
+  /** Why the resource would not run, as a full sentence. */
   readonly reason: string;
 }
 
@@ -70,7 +72,7 @@ const OPERATORS = 'operators';
 export class Model {
   readonly objects: Objects;
   readonly admission: AdmissionIndex;
-  /** The policies that select these pods or may, of any kind. Alternatives that are equally near are all there. */
+  /** The policies of any kind that select some pods, or may. Alternatives that are equally near are all included. */
   readonly listPoliciesOn: (pods: Pods) => readonly Policy[];
   private readonly pods: PodIndex;
   private readonly policies: SelectorIndex<Policy>;
@@ -137,7 +139,7 @@ export class Model {
     return [...this.flows.get(resource)];
   }
 
-  /** Only for resources that have pods. */
+  /** The prediction for a resource. Undefined unless the resource has pods. */
   findPrediction(resource: Resource): Prediction | undefined {
     return this.subjects.get(resource)[0]?.prediction;
   }
@@ -154,7 +156,7 @@ export class Model {
     return this.pods.listCandidates(namespace, []).filter((group) => group.namespace === namespace);
   }
 
-  /** The namespaces that hold pods. For the editor: a task that asked would not be rerun when they change. */
+  /** The namespaces that hold pods. Only for the editor: a task that asked would not be rerun when they change. */
   listPodNamespaces(): string[] {
     return this.pods.listNamespaces();
   }
@@ -164,12 +166,12 @@ export class Model {
     return this.listCandidatesFor(query).filter((group) => this.reaches(query, group));
   }
 
-  /** Stops at the first, which matters when a selector takes thousands. */
+  /** Whether a query selects any wanted group. It stops at the first, which matters when a selector takes thousands. */
   selectsSome(query: PodQuery, isWanted: (group: PodGroup) => boolean = () => true): boolean {
     return this.listCandidatesFor(query).some((group) => this.reaches(query, group) && isWanted(group));
   }
 
-  /** Leaves out the templates that only match if a job with just the right name is made from them. */
+  /** As `selectsSome`, without the templates that only match if a job with just the right name is made from them. */
   evidentlySelectsSome(query: PodQuery, isWanted: (group: PodGroup) => boolean = () => true): boolean {
     const byLabels = { resource: query.resource, podSelector: query.podSelector };
     return this.selectsSome(
@@ -204,7 +206,7 @@ export class Model {
     return and(this.selects(subject, pods), doubt ? 'unknown' : 'yes');
   }
 
-  /** Every policy of the environment. Each edit of one reruns a task that asks. */
+  /** Every policy of the environment. A task that asks is rerun whenever any policy is edited. */
   listAllPolicies(): readonly Policy[] {
     return this.allPolicies.get(EVERYWHERE);
   }
@@ -219,19 +221,21 @@ export class Model {
       .find(({ resource }) => this.objects.areTogether(from, resource));
   }
 
-  /** With all their alternatives. */
+  /** The Services of a namespace, or of all, with all their alternatives. */
   listAllServices(namespace = EVERYWHERE): readonly Service[] {
     return this.servicesByName.get(namespace);
   }
 
-  /** @param namespaces Undefined for all of them. */
+  /** The Services that share a cluster with `from`, in some namespaces or, if those are undefined, in all. */
   listServicesIn(namespaces: readonly string[] | undefined, from: Resource): Service[] {
     return (namespaces ?? [EVERYWHERE])
       .flatMap((namespace) => this.servicesByName.get(namespace))
       .filter(({ resource }) => this.objects.areTogether(from, resource));
   }
 
-  /** @param onlyPublished Spares a look at the others, of which every job has some. */
+  /**
+   * The Services that may select a group. `onlyPublished` saves time, since every job has some that are not published.
+   */
   listServices(group: PodGroup, { onlyPublished = false } = {}): Service[] {
     return (onlyPublished ? this.published : this.services)
       .listCandidates(group)

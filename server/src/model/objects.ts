@@ -19,7 +19,7 @@ class Signs implements Ledger<string> {
     this.readers = new Table<never>(scheduler, () => 0);
   }
 
-  /** The sign stays until the running task is taken back. */
+  /** Adds a sign, which stays until the running task is taken back. */
   add(sign: string): void {
     this.scheduler.recordWrite(this, sign);
     const count = this.counts.get(sign) ?? 0;
@@ -42,7 +42,9 @@ class Signs implements Ledger<string> {
 export type ObjectName = Pick<Resource, 'kind' | 'namespace' | 'name'>;
 
 const WORKLOAD_TYPES = ['Pod', 'Deployment.apps', 'StatefulSet.apps', 'DaemonSet.apps', 'Job.batch', 'CronJob.batch'];
-/** Each workload repeats the search for a policy that is nobody's nearest, so it is left undone in a crowd. */
+/**
+ * The most comparisons in the search for a stray policy. Each workload repeats that search, so a large one is skipped.
+ */
 const MOST_COMPARISONS = 400;
 
 /** The objects of one environment, before anything is predicted from them. */
@@ -52,10 +54,12 @@ export class Objects {
   readonly signs: Signs;
   private readonly byName: Table<Resource>;
   private readonly byTag: Table<Resource>;
-  /** By identity. One resource is often tried against every alternative of another. */
+  /**
+   * Caches the best closeness to each identity, since one resource is often tried against every alternative of another.
+   */
   private readonly bestClosenessFrom: (from: Resource) => Map<string, number>;
   private readonly operators = new WeakSet<Resource>();
-  /** The labels of a Namespace while it has no namesake, which depend on nothing else. */
+  /** Caches the labels of each Namespace that has no namesake, since those depend on nothing else. */
   private readonly soleLabels = new WeakMap<Resource, Labels>();
 
   constructor(
@@ -107,7 +111,7 @@ export class Objects {
     return this.operators.has(resource);
   }
 
-  /** @param type As `typeOf` gives it: `Service`, `RayCluster.ray.io`. */
+  /** The objects of a type, as `getType` gives it: `Service`, `RayCluster.ray.io`. */
   ofType(type: string, namespace?: string): readonly Resource[] {
     return this.byTag.get(namespace === undefined ? type : `${type} ${namespace}`);
   }
@@ -172,7 +176,7 @@ export class Objects {
     return measureCloseness(from, target) >= best || this.isStrayPolicy(target, from);
   }
 
-  /** A loose policy that is the nearest definition for no workload was still written for one, so all of them see it. */
+  /** Whether a loose policy is the nearest definition for no workload. It was still written for one, so all see it. */
   private isStrayPolicy(policy: Resource, from: Resource): boolean {
     if (!isPolicyKind(policy.kind) || isPolicyKind(from.kind)) return false;
     const definitions = this.namesakesOf(policy).filter(({ group }) => group === policy.group);
@@ -201,7 +205,7 @@ function pickNearest(from: Resource, candidates: readonly Resource[]): readonly 
   return candidates.filter((_, at) => scores[at] === best);
 }
 
-/** More shared folders count first, and fewer folders below those break a tie. */
+/** How near two resources lie. More shared folders count first, and fewer folders below those break a tie. */
 function measureCloseness(from: Resource, to: Resource): number {
   const isSameBuild = from.provenance !== 'file' && from.provenance === to.provenance;
   if (isSameBuild || from.file.path === to.file.path) return Infinity;

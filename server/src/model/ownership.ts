@@ -1,4 +1,4 @@
-/** Tells which of the applications or releases that a selector takes in it was written for. */
+/** Tells which application or release a selector was written for, when it takes in several. */
 import type { Labels } from '../kubernetes/labels';
 import { isPositive, type Selector } from '../kubernetes/selector';
 import { isLiteral } from '../manifests/placeholders';
@@ -9,7 +9,7 @@ const RELEASE_KEYS = ['app.kubernetes.io/instance', 'release'];
 const APPLICATION_KEYS = ['app.kubernetes.io/name', 'app'];
 /** Every controller that Kubebuilder scaffolds has this label. */
 const SCAFFOLD_KEY = 'control-plane';
-/** Such releases are meant to share their callers. */
+/** The name of a release in a staged rollout. Such releases are meant to share their callers. */
 const ROLLOUT = /(^|-)(canary|blue|green|preview|stable|primary|baseline)(-|$)/;
 
 /** Pods or a Service. */
@@ -19,7 +19,7 @@ export interface LabelledPods {
 }
 
 export interface Overreach<T extends LabelledPods> {
-  /** The label that would keep the selector to its own. */
+  /** The label that would keep the selector to its own application or release. */
   readonly key: string;
   readonly value: string;
   readonly unit: 'release' | 'application';
@@ -28,8 +28,8 @@ export interface Overreach<T extends LabelledPods> {
 }
 
 /**
- * The evidence is a label or the name of the object that selects.
- * @param isDedicated Such an object is for one application as a rule, as a Service is and a policy is not.
+ * Finds the other applications or releases that a selector takes in, going by a label or name of the selecting object.
+ * @param isDedicated The object is usually for one application, as a Service is and a policy is not.
  */
 export function findOverreach<T extends LabelledPods>(
   selecting: Resource,
@@ -60,13 +60,13 @@ export function findOverreach<T extends LabelledPods>(
   return undefined;
 }
 
-/** A selector that lists several values, or only asks for a key, is meant to take in several. */
+/** Whether a selector asks for single values. One that lists several, or only a key, is meant to take in several. */
 function asksForOneKind({ requirements }: Selector): boolean {
   const positive = requirements.filter(isPositive);
   return positive.length > 0 && positive.every(({ values }) => values.length === 1);
 }
 
-/** The value of the workload that has the same name, or else the longest that the name starts with. */
+/** The label value of the workload with this name, or else the longest value that the name starts with. */
 function findNamed<T extends LabelledPods>(
   name: string,
   candidates: readonly T[],
@@ -80,7 +80,7 @@ function findNamed<T extends LabelledPods>(
   return minBy(leading, ({ length }) => -length);
 }
 
-/** The parts of one application are often named after it, as `shop` and `shop-worker` are. */
+/** Whether two label values belong together. The parts of an application are often named after it: `shop-worker`. */
 function isKin(other: string, value: string, unit: Overreach<LabelledPods>['unit']): boolean {
   if (other === value || ROLLOUT.test(other)) return true;
   return unit === 'application' && (startsWithWords(other, value) || startsWithWords(value, other));

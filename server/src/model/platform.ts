@@ -22,7 +22,7 @@ export function makeConfiguredPods(peer: PodPeer, fallbackNamespace: string, id?
   return makeStandIn(id ?? `${which} in namespace "${namespace}"`, namespace, known);
 }
 
-/** Admitted by its ranges, or by a rule that is open to all when they are not known. */
+/** An address that a rule admits by its ranges or, when they are not known, by being open to all. */
 export function makeAddress(id: string, ranges: readonly Cidr[] = []): Address {
   const admittedAs = ranges.map((range) => ({ ipBlock: { cidr: withPrefix(range) } }));
   return { kind: 'address', id, ranges: ranges.length > 0 ? ranges : ALL_ADDRESSES, admittedAs };
@@ -30,13 +30,15 @@ export function makeAddress(id: string, ranges: readonly Cidr[] = []): Address {
 
 const NOT_PUBLIC = ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', '100.64.0.0/10', '169.254.0.0/16'];
 
-/** A rule for any address may be meant for it, and one that JobNet writes leaves out private and link-local ranges. */
+/**
+ * A rule for any address may be meant for the internet. A rule that JobNet writes omits private and link-local ranges.
+ */
 export const INTERNET: Address = {
   ...makeAddress('the internet'),
   admittedAs: [{ ipBlock: { cidr: '0.0.0.0/0', except: NOT_PUBLIC } }],
 };
 
-/** The files do not show their addresses, which are private in most clusters. */
+/** The files do not show the addresses of the nodes, which are private in most clusters. */
 export const NODES: Address = {
   ...makeAddress(
     'the nodes',
@@ -45,7 +47,7 @@ export const NODES: Address = {
   party: 'nodes',
 };
 
-/** It has an identity of its own, which no selector and no range matches. Only the plugin's kinds can name it. */
+/** The proxy has an identity of its own, which no selector or range matches. Only the plugin's kinds can name it. */
 export const PLUGIN_PROXY: Address = {
   kind: 'address',
   id: "the network plugin's ingress proxy",
@@ -54,7 +56,7 @@ export const PLUGIN_PROXY: Address = {
   admittedAs: NODES.admittedAs,
 };
 
-/** A rule for port 443 of every address would open the whole web. */
+/** Where the API server is assumed to be. Port 443 is not opened to every address, as that would open the whole web. */
 const USUAL_API_SERVER: UsualPlace = {
   ranges: PRIVATE_RANGES,
   anywhereOn: PortSet.of(6443),
@@ -71,7 +73,7 @@ export function getApiServer(config: Config): Address {
   };
 }
 
-/** Policies see the port of the endpoint, which is one of these. */
+/** The ports that the API server's endpoint may have, which is what policies see. */
 export function computeApiServerPorts({ cluster }: Config): PortSet {
   return PortSet.ofEach(cluster?.apiServer?.ports ?? (cluster?.platform === 'openshift' ? [6443] : [443, 6443]));
 }
@@ -80,7 +82,7 @@ export function listPodRanges(config: Config): readonly Cidr[] {
   return config.cluster?.podCIDRs ? parseCidrs(config.cluster.podCIDRs) : PRIVATE_RANGES;
 }
 
-/** @param assumed Its namespace, unless the configuration gives one. */
+/** The stand-in for the metrics scraper. `assumed` is its namespace, unless the configuration gives one. */
 export function getScraper(config: Config, assumed = 'monitoring'): Pods {
   const peer = config.peers?.scraper ?? {};
   return makeConfiguredPods(peer, assumed, `the metrics scraper in namespace "${peer.namespace ?? assumed}"`);
@@ -100,7 +102,7 @@ function makeDnsPods(namespace: string, port: number, labels: LabelMap, sometime
 
 const CORE_DNS = { 'app.kubernetes.io/name': 'coredns', 'eks.amazonaws.com/component': 'coredns' };
 
-/** The most common first. */
+/** The forms that cluster DNS takes, the most common first. */
 export const DNS_SERVERS: readonly DnsServer[] = [
   { platform: 'kubernetes', port: 53, endpoint: makeDnsPods('kube-system', 53, { 'k8s-app': 'kube-dns' }, CORE_DNS) },
   { platform: 'kubernetes', port: 53, endpoint: makeDnsPods('kube-system', 53, { 'k8s-app': 'coredns' }, CORE_DNS) },
@@ -112,7 +114,7 @@ export const DNS_SERVERS: readonly DnsServer[] = [
   { platform: 'node-local', port: 53, endpoint: makeAddress('NodeLocal DNS', parseCidrs(['169.254.20.10'])) },
 ];
 
-/** Cluster DNS asks them for outside names. */
+/** The resolvers that cluster DNS asks for outside names. */
 export const UPSTREAM_RESOLVERS = makeAddress('its upstream resolvers');
 
 export const NODE_LOCAL_DNS = { namespace: 'kube-system', labels: { 'k8s-app': 'node-local-dns' } };
@@ -123,7 +125,7 @@ export interface Settings extends Config {
   readonly hiddenPolicies?: readonly HiddenPolicies[];
 }
 
-/** Those that are configured, else those that are seen to run, else any that the platform can have. */
+/** The DNS servers that are configured, else those that are seen to run, else any that the platform can have. */
 export function listDnsServers({ cluster, runningDns }: Settings): readonly DnsServer[] {
   if (cluster?.dns) return DNS_SERVERS.filter(({ platform }) => platform === cluster.dns);
   if (runningDns || !cluster?.platform) return runningDns ?? DNS_SERVERS;

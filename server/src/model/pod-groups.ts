@@ -22,28 +22,30 @@ export interface PodDraft {
   readonly overrides?: readonly Label[];
   /** The operator may add labels and ports that are not predicted. */
   readonly partlyUnknown?: boolean;
-  /** The template's `metadata.labels` by default; null when users cannot label these pods. */
+  /** Where a label would be added: the template's `metadata.labels` by default, and null if users cannot add one. */
   readonly labelsAt?: Field | null;
   readonly labelAlone?: PodGroup['labelAlone'];
   readonly annotateAlone?: PodGroup['annotateAlone'];
   readonly mutualTlsMode?: Field | undefined;
   /** Maps of annotations that override those of the template, the strongest last. */
   readonly annotations?: readonly Field[];
-  /** Label maps above the template that do not reach pods, by what they label. The resource's own are implied. */
+  /**
+   * Label maps above the template that do not reach pods, by what they label. The resource's own labels are implied.
+   */
   readonly parents?: Readonly<Record<string, Field | readonly Field[]>>;
   readonly identity: Identity;
   readonly account?: PodGroup['account'];
   readonly extraContainers?: readonly Field[];
   readonly settings?: readonly Field[];
-  /** If one is unknown, so are all the ports of the group. */
+  /** Ports that the operator adds. If one is unknown, so are all the ports of the group. */
   readonly extraPorts?: readonly (ContainerPort | Unknown)[];
   readonly listeners?: readonly (Listener | Unknown)[];
-  /** For a resource that says so outside the template. */
+  /** The `hostNetwork` field of a resource that has it outside the template. */
   readonly hostNetwork?: Field;
   readonly replicated: boolean;
   readonly runsToCompletion?: boolean;
   readonly hypothetical?: boolean;
-  /** That of the resource by default. */
+  /** The namespace of the pods, which is the resource's by default. */
   readonly namespace?: string;
 }
 
@@ -80,7 +82,7 @@ export function createPodGroup(resource: Resource, draft: PodDraft, objects: Obj
     settings: draft.settings,
     ports: !draft.partlyUnknown && extraPorts.every(isKnown) ? ports?.concat(extraPorts) : undefined,
     listeners: draft.listeners?.filter(isKnown) ?? [],
-    // No policy surely applies on the host network, so this assumption raises no false alarm.
+    // No policy is sure to apply on the host network, so assuming it raises no false alarm.
     hostNetwork: assumeIfUnknown(readHostNetwork(draft), true),
     replicated: draft.replicated,
     runsToCompletion: draft.runsToCompletion ?? false,
@@ -101,7 +103,7 @@ export function listUnknowns(draft: PodDraft): Unknown[] {
   return unknowns;
 }
 
-/** `hostNetwork` also holds where a template decides, and such pods may yet need all that others do. */
+/** Whether pods may be on the pod network. `hostNetwork` cannot tell, as it is also true where a template decides. */
 export function mayUsePodNetwork({ hostNetwork, template, containers }: PodGroup): boolean {
   // Spark has the setting on the map that also describes its container.
   return !hostNetwork || [template.get('spec'), ...containers].some((holder) => holder.get('hostNetwork').unknown);
@@ -128,7 +130,7 @@ export function mayExceedOne(count: Field): boolean {
   return count.exists && (dropUnknown(count.integer()) ?? Infinity) > 1;
 }
 
-/** Few pods use the host network, so only a field that is written counts, and not a template for the whole spec. */
+/** Whether pods use the host network. Few do, so only a written field counts, and not a template for the whole spec. */
 function readHostNetwork({ hostNetwork, template }: PodDraft): boolean | Unknown {
   const field = hostNetwork?.exists ? hostNetwork : template.get('spec', 'hostNetwork');
   return field.exists && (field.boolean() ?? false);
@@ -179,12 +181,12 @@ export function getDeclarationSpan({ resource }: PodGroup, { field }: { readonly
   return field?.span ?? nameSpan(resource);
 }
 
-/** Edits that label or annotate the pods of a group, wherever their resource has room for that. */
+/** The annotation of a group with this key, from the strongest map that has it. */
 export function findAnnotation({ annotations }: PodGroup, key: string): Field | undefined {
   return annotations.findLast((map) => map.exists && map.get(key).exists)?.get(key);
 }
 
-/** No edit for pods that users cannot label. */
+/** The edits that add a label to a group's pods. Empty for pods that users cannot label. */
 export function labelPods(group: PodGroup, key: string, value: string): Edit[] {
   if (group.labelAlone) return [group.labelAlone(key, value)];
   return group.labelsAt ? [setField(group.labelsAt.get(key), value)] : writeTemplate(group, 'labels', key, value);

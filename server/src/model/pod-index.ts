@@ -7,14 +7,17 @@ import { byResource } from './selector-index';
 import { Table, type Row } from './table';
 
 const ALL = makePlaceholder('all');
-/** Files the groups whose namespace, or value for a label, is not known. Any selector might match them. */
+/** The key for groups whose namespace, or value for a label, is not known. Any selector might match them. */
 const UNKNOWN = makePlaceholder('unknown');
 
 /** Finds the pod groups that a selector could match without scanning them all. */
 export class PodIndex implements Ledger<PodGroup> {
   private readonly byNamespace: Table<PodGroup>;
   private readonly byLostKey: Table<PodGroup>;
-  /** By key, then value. Pods have many labels and selectors use few, so a key is only indexed once it is asked for. */
+  /**
+   * Groups by label key, then value. Selectors use few of a pod's labels, so a key is only indexed once it is asked
+   * for.
+   */
   private readonly byLabel = new Map<string, Table<PodGroup>>();
 
   constructor(private readonly scheduler: Scheduler) {
@@ -34,7 +37,7 @@ export class PodIndex implements Ledger<PodGroup> {
     for (const [key, table] of this.byLabel) for (const row of listRowsFor(table, group, key)) row.remove(group);
   }
 
-  /** A superset of the groups in a namespace (or in any) that meet the requirements: the smallest on file. */
+  /** A superset of the groups in a namespace (or in any) that meet the requirements: the smallest that is indexed. */
   listCandidates(namespace: string | undefined, requirements: readonly Requirement[]): readonly PodGroup[] {
     let table = this.byNamespace;
     let keys = namespace !== undefined && isLiteral(namespace) ? [namespace, UNKNOWN] : [ALL];
@@ -51,12 +54,12 @@ export class PodIndex implements Ledger<PodGroup> {
     return lists.length > 1 ? unique(lists.flat()).sort(byResource) : (lists[0] ?? []);
   }
 
-  /** Not recorded as a read, so no task may use it. */
+  /** The namespaces that hold pods. This is not recorded as a read, so no task may use it. */
   listNamespaces(): string[] {
     return this.byNamespace.keys().filter(isLiteral);
   }
 
-  /** The groups near which a label with this key was written in vain. */
+  /** The groups with a lost label of this key: one that was written nearby, and does not reach the pods. */
   listLosing(key: string): readonly PodGroup[] {
     return this.byLostKey.get(key);
   }

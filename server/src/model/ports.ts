@@ -6,7 +6,7 @@ import type { ContainerPort, Listener } from './endpoints';
 import { makeAddedPort } from './pod-groups';
 import { makeTcpServicePort, type ServicePort } from './services';
 
-/** Whoever reaches it can run code in the job. */
+/** Whether anyone who reaches a listener can run code in the job. */
 export function isUnguarded({ runsCode, authenticated }: Listener): boolean {
   return runsCode === true && !authenticated;
 }
@@ -25,7 +25,7 @@ export function describeListener({ name, port }: Listener): string {
 
 export type PortSetting = number | Unknown;
 
-/** Ports that a resource may move. Where a template has yet to fill one in, it is unknown, and not the usual one. */
+/** Reads a port that a resource may change. A templated port is unknown, and does not fall back to the usual one. */
 export function readPortSetting<Usual extends Read<number>>(
   field: Field | undefined,
   usual: Usual,
@@ -43,7 +43,7 @@ export function listenOn(port: Read<number>, listener: Omit<Listener, 'port'>): 
   return [isUnknown(port) ? port : { port, ...listener }];
 }
 
-/** Those of some container ports that are known, under the same names and numbers. */
+/** A Service port for each known container port, with the same name and number. */
 export function listServicePortsFor(ports: readonly (ContainerPort | Unknown)[]): ServicePort[] {
   return ports.filter(isKnown).map(({ name, port }) => makeTcpServicePort(name, port));
 }

@@ -18,14 +18,14 @@ export interface Selection extends PodQuery {
   readonly scope: NamespaceScope;
   readonly use: 'subject' | 'peer' | 'service' | 'monitor';
   readonly policy?: Policy;
-  /** For a peer, where it stands. */
+  /** For a peer, the rule and direction that it is in. */
   readonly within?: { readonly direction: Direction; readonly rule: PolicyRule; readonly peer: PodsPeer };
 }
 
 /** A written choice of Services, by their own labels. */
 export interface ServiceSelection {
   readonly selector: Selector;
-  /** Undefined for all of them. */
+  /** Undefined for all namespaces. */
   readonly namespaces: readonly string[] | undefined;
 }
 

@@ -14,7 +14,7 @@ interface NamedInResource {
 /** Finds the policies or Services that could select a pod without scanning its namespace. */
 export class SelectorIndex<T extends NamedInResource> {
   private readonly byNamespace: Table<T>;
-  /** By namespace, those whose selector asks for no particular label value. */
+  /** By namespace, the items whose selector asks for no particular label value. */
   private readonly general: Table<T>;
   private readonly byLabel: Table<T>;
   /** By namespace, the label keys that anything was ever filed under. Only these are worth looking up. */
@@ -33,7 +33,7 @@ export class SelectorIndex<T extends NamedInResource> {
         operator === 'In' && values.length === 1 && isLiteral(key) && values.every(isSpelt),
     );
     const rowOf = ({ key, values }: Requirement): string => makeLabelRow(namespace, key, values.join());
-    // One label that every selected pod must have is enough to find it, and the rarest finds the fewest others.
+    // Any label that every selected pod must have is enough to find the item, and the rarest finds the fewest others.
     const rarest = minBy(exact, (requirement) => this.byLabel.count(rowOf(requirement)));
     if (!rarest) return this.general.put(namespace, item);
     for (const value of [...rarest.values.flatMap(listSpellings), ANY]) {
@@ -62,12 +62,14 @@ export class SelectorIndex<T extends NamedInResource> {
   }
 }
 
-/** A value that is not known finds everything that is filed under its key. */
+/** The index key of a label. A value that is not known finds everything that is filed under the label's key. */
 function makeLabelRow(namespace: string, key: string, value: string): string {
   return `${namespace} ${key}=${isSpelt(value) ? value : ANY}`;
 }
 
-/** The label that an item is filed under depends on earlier edits, so it must not order the items of one resource. */
+/**
+ * Orders items by resource and name. The label that an item is filed under depends on earlier edits, so must not count.
+ */
 function byResourceAndName(a: NamedInResource, b: NamedInResource): number {
   return compareResources(a.resource, b.resource) || compareText(a.name, b.name);
 }

@@ -12,23 +12,23 @@ export interface Service {
   readonly resource: Resource;
   readonly name: string;
   readonly namespace: string;
-  /** Undefined when its endpoints are not pods of this cluster. */
+  /** Undefined when the Service's endpoints are not pods of this cluster. */
   readonly selector: Selector | undefined;
   readonly ports: readonly ServicePort[];
-  /** Its name resolves to the pods themselves, so callers may use any port and none is translated. */
+  /** The name resolves to the pods themselves, so callers may use any port and none is translated. */
   readonly headless: boolean;
   readonly derived: boolean;
-  /** Set if anyone outside the cluster can connect to it. */
+  /** Set if anyone outside the cluster can connect to the Service. */
   readonly publication?: Publication | undefined;
 }
 
 export interface Publication {
   readonly type: 'LoadBalancer' | 'NodePort';
-  /** The field that gives it that type. */
+  /** The field that gives the Service its type. */
   readonly cause: Field;
   /** Policies may see the address of a node in place of the client's. */
   readonly mayBeMasked: boolean;
-  /** Templates that could yet make it internal, or limit its clients. */
+  /** Templates that could yet make the Service internal, or limit its clients. */
   readonly doubts: readonly Doubt[];
 }
 
@@ -36,7 +36,7 @@ export interface ServicePort {
   readonly name: string | undefined;
   readonly port: number;
   readonly protocol: Protocol;
-  /** Where packets arrive, which is all that policies see. A name is one of the pod's ports. */
+  /** The port at which packets arrive, which is all that policies see. A name refers to one of the pod's ports. */
   readonly target: number | string;
   readonly field?: Field;
 }

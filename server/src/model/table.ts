@@ -1,9 +1,11 @@
 import type { Ledger, Readable, Scheduler, Task } from './incremental';
 
 const NOTHING: readonly never[] = [];
-/** Up to this length a list is copied to grow, since pushing reserves room for sixteen more and a set takes as much. */
+/** Up to this length a list grows by copying, since `push` reserves room for sixteen more and a set takes as much. */
 const FEW = 8;
-/** A value among so many at the end of a list is removed at once. An edit usually takes back what the last one added. */
+/**
+ * A value among the last this many of a list is removed at once. An edit usually takes back what the last one added.
+ */
 const RECENT = 64;
 /** Other removals wait until they are this share of the list, since each alone would be a pass over it. */
 const SHARE_TO_REMOVE = 1 / 16;
@@ -16,7 +18,7 @@ interface RowOwner {
 /** The values under one key, and the tasks that have read them. There are many rows, so each is kept small. */
 export class Row<T> implements Ledger<T>, Readable {
   private values: T[] | undefined;
-  /** Those of `values` that are yet to be taken out. */
+  /** The members of `values` that are yet to be taken out. */
   private removed: T[] | undefined;
   private isSorted = true;
   private readers: readonly Task[] | Set<Task> = NOTHING;
@@ -101,14 +103,14 @@ export class Table<T, Key = string> implements RowOwner {
     private readonly onChange?: (key: Key) => void,
   ) {}
 
-  /** The value stays until the running task is taken back. */
+  /** Adds a value, which stays until the running task is taken back. */
   put(key: Key, value: T): void {
     const row = this.row(key);
     this.scheduler.recordWrite(row, value);
     row.add(value);
   }
 
-  /** The list is only valid until the next change. */
+  /** The ordered values of a key, recorded as a read. The list is only valid until the next change. */
   get(key: Key): readonly T[] {
     const row = this.scheduler.current ? this.row(key) : this.rows.get(key);
     if (!row) return NOTHING;
@@ -116,22 +118,25 @@ export class Table<T, Key = string> implements RowOwner {
     return row.sort(this.compare);
   }
 
-  /** In no order, and not recorded as a read: use it only where a change could not alter the task's result. */
+  /**
+   * The unordered values of a key, not recorded as a read. Use it only where a change could not alter the task's
+   * result.
+   */
   peek(key: Key): readonly T[] {
     return this.rows.get(key)?.list() ?? NOTHING;
   }
 
-  /** Not recorded as a read either. */
+  /** How many values a key has. This is not recorded as a read. */
   count(key: Key): number {
     return this.rows.get(key)?.size ?? 0;
   }
 
-  /** Nor is this. */
+  /** The keys that have values. This is not recorded as a read. */
   keys(): Key[] {
     return [...this.rows.keys()].filter((key) => this.count(key) > 0);
   }
 
-  /** For an index that keeps its own account of what to take back. */
+  /** The row of a key, for an index that keeps its own account of what to take back. */
   row(key: Key): Row<T> {
     let row = this.rows.get(key);
     if (!row) this.rows.set(key, (row = new Row(this, key)));
@@ -152,7 +157,7 @@ export class Table<T, Key = string> implements RowOwner {
   }
 }
 
-/** Several tasks can put the same value, so each removal takes out one occurrence. */
+/** Takes one occurrence out of `values` for each removed item, since several tasks can put the same value. */
 function withoutItems<T>(values: readonly T[], removed: readonly T[]): T[] {
   const owed = new Map<T, number>();
   for (const value of removed) owed.set(value, (owed.get(value) ?? 0) + 1);

@@ -84,7 +84,7 @@ export interface PolicyPrinter {
   readonly plugin?: string;
   /** The types of the objects with which a new policy must not share its name. */
   readonly types: readonly string[];
-  /** It writes the `domain` of a peer, and the `lookups` that such a rule depends on. */
+  /** The printer writes the `domain` of a peer, and the `lookups` that such a rule depends on. */
   readonly namesDomains?: boolean;
   namesParty(party: Party, direction: Direction): boolean;
   /** The name that a policy gets, where not every name is allowed. */
@@ -103,7 +103,7 @@ export interface Blocker {
 export interface PolicyWriter {
   /** The writer can name the `party` of a rule, and so assumes nothing about the party's addresses. */
   readonly namesParties?: boolean;
-  /** It writes the `domain` of a peer, and the `lookups` that such a rule depends on. */
+  /** The writer can name the `domain` of a peer, and the `lookups` that such a rule depends on. */
   readonly namesDomains?: boolean;
   /** The writer supports the `onlyFor` of a rule. */
   readonly limitsRules?: boolean;

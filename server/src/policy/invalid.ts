@@ -11,7 +11,7 @@ import { isTypoOf } from '../util/words';
 import { DIRECTIONS, listRules, type Direction, type Policy, type Section } from './policy';
 import { putInDoubt } from './unread';
 
-/** Whatever these hold is no rule. */
+/** Keys under which nothing is a rule. */
 const ASIDES = ['annotations', 'managedFields', 'status'];
 
 /** Whether the policy, once a fault is mended, can only say what it is read to say now. */
@@ -24,7 +24,7 @@ export function leavesMeaningPlain({ at, isMeaningPlain }: Problem, { root }: Re
   return [root.get('status'), ...asides].some(isWithin) || PROTOCOLS.some((protocol) => protocol === text);
 }
 
-/** The mistake may be anywhere, so each may decide both directions, in any way that one of its rules does. */
+/** Widens policies whose mistake may be anywhere: each may decide both directions, in any way that its rules do. */
 export function doubtUnreadable(written: readonly Policy[], doubt: Doubt): Policy[] {
   return written.map((policy, at) => {
     const { subject, resource } = policy;
@@ -45,7 +45,9 @@ export function doubtUnreadable(written: readonly Policy[], doubt: Doubt): Polic
   });
 }
 
-/** All of its text is known, so it has no say in a direction that it does not speak of, however badly. */
+/**
+ * As `doubtUnreadable`, for policies whose whole text is known: each has no say in a direction that it never mentions.
+ */
 export function doubtInvalid(written: readonly Policy[], doubt: Doubt): Policy[] {
   return doubtUnreadable(written, doubt).map((wide, at) => {
     const policy = written[at];
@@ -58,7 +60,7 @@ export function doubtInvalid(written: readonly Policy[], doubt: Doubt): Policy[]
 function narrowSection(policy: Policy, direction: Direction, wide: Section | undefined): Section | undefined {
   const [section, mentions] = [policy[direction], countMentions(policy.resource.root, direction)];
   if (!section) return mentions > 0 ? wide : undefined;
-  // Its one list is not the one for rules that allow.
+  // The direction has one list, and it is not the list for rules that allow.
   const onlyDenies = mentions === 1 && section.rulesAt?.node === undefined && section.cause.items().length > 0;
   const hasDenial = section.rules.length > 0 && section.rules.every(({ action }) => action === 'deny');
   return wide && onlyDenies && hasDenial

@@ -18,7 +18,7 @@ export type Direction = (typeof DIRECTIONS)[number];
 
 export interface Tier {
   readonly name: string;
-  /** The lowest decides first. Equal ones go by name. */
+  /** The tier with the lowest order decides first. Ties go by name. */
   readonly order: number;
 }
 
@@ -32,37 +32,37 @@ export interface Policy {
   /** The policy itself, or the resource that an operator derives it from. */
   readonly resource: Resource;
   readonly name: string;
-  /** The operator that creates it, if it is not written out. */
+  /** The operator that creates the policy, if it is not written out. */
   readonly createdBy?: string;
   readonly subject: Subjects;
   readonly tier: Tier;
-  /** The lowest in a tier decides first. */
+  /** Within a tier, the policy with the lowest order decides first. */
   readonly order: number;
-  /** Its manifest gives the order under that name, so a tie can be broken there. */
+  /** The manifest has an `order` field, so a tie can be broken there. */
   readonly statesOrder?: boolean;
-  /** Sorts policies of one order. Where one of them lacks it, any of them may come first. */
+  /** Sorts policies of equal order. If one of them lacks it, any of them may come first. */
   readonly tieBreak?: string;
-  /** Undefined for a direction in which it has no say. */
+  /** Undefined for a direction in which the policy has no say. */
   readonly ingress: Section | undefined;
   readonly egress: Section | undefined;
   /** Rules that are written and do nothing. */
   readonly inactive?: readonly InactiveSection[];
-  /** It may not be in force as it stands. Its subject and its rules take in all that it could decide. */
+  /** Why the policy may not be in force as written. Its subject and rules then cover all that it could decide. */
   readonly doubt?: Doubt;
-  /** For a policy in doubt, what can be read of it. Its author needs the editor's help most. */
+  /** For a policy in doubt, what can be read of it, so that the editor can still help its author. */
   readonly asWritten?: readonly Policy[];
-  /** The dialect in which `findWriter` edits it. Undefined where JobNet writes no fix. */
+  /** The dialect in which `findWriter` edits the policy. Undefined where JobNet writes no fix. */
   readonly editedAs?: DialectChoice;
 }
 
 /** What a policy says about one direction. */
 export interface Section {
   readonly rules: readonly PolicyRule[];
-  /** Whatever no rule of the tier matches is denied. Otherwise it goes on to the next tier. */
+  /** Whether a connection that no rule of the tier matches is denied, rather than left to the next tier. */
   readonly isolates: boolean;
   /** The text that gives the policy its say. */
   readonly cause: Field;
-  /** A sentence on why it isolates, where its author may not expect that. */
+  /** A sentence on why the policy isolates, where its author may not expect that. */
   readonly surprise?: string | undefined;
   /** The list where another rule would be written, if there is such a place. */
   readonly rulesAt: Field | undefined;
@@ -76,26 +76,26 @@ export interface InactiveSection {
   readonly fix: Fix;
 }
 
-/** `pass` leaves the connection to the next tier. */
+/** What a rule does to a connection. `pass` leaves it to the next tier. */
 export type Action = 'allow' | 'deny' | 'pass';
 
 export interface PolicyRule {
   readonly action: Action;
-  /** Any one of them will do. With none, it matches every peer. */
+  /** An end has to match one of these. With none, the rule matches every end. */
   readonly peers: readonly Peer[];
-  /** With none, it matches every port. */
+  /** With none, the rule matches every port. */
   readonly ports: readonly PolicyPort[];
   readonly exceptPorts?: readonly PolicyPort[];
   /** The pods of the policy have to match one of these as well. */
   readonly onlyFor?: readonly Peer[];
-  /** It decides before the other rules of its tier, whatever their order. */
+  /** The rule decides before the other rules of its tier, whatever their order. */
   readonly overrides?: boolean;
-  /** The port is open, and a proxy looks at what passes. */
+  /** The port is open, but a proxy inspects the requests or the DNS lookups that pass. */
   readonly filters?: 'requests' | 'lookups';
   /** The names that a filter of lookups lets through. */
   readonly lookups?: readonly DomainPattern[];
   readonly field: Field;
-  /** Where its lists of peers and of ports are, or would be. */
+  /** Where the rule's lists of peers and of ports are, or would be. */
   readonly peersAt: Field;
   readonly portsAt: Field;
 }
@@ -105,10 +105,10 @@ export type NamespaceScope = string | Selector;
 
 /** A choice of pods. */
 export interface PodQuery {
-  /** The object that asks. Among alternatives, it sees those that are nearest to it. */
+  /** The object that asks. Among alternatives, it sees the nearest ones. */
   readonly resource: Resource;
   readonly podSelector?: Selector | undefined;
-  /** With none, it looks in every namespace. */
+  /** With no scope, the query looks in every namespace. */
   readonly scope?: NamespaceScope | undefined;
   /** What else has to hold, that no label selector can say. */
   readonly condition?: Condition | undefined;
@@ -126,9 +126,9 @@ export interface PodsPeer extends PeerBase, PodQuery {
   readonly kind: 'pods';
   readonly podSelector: Selector | undefined;
   readonly scope: NamespaceScope;
-  /** It never matches a pod on the host network. Otherwise that depends on the network plugin. */
+  /** The peer never matches a pod on the host network. If unset, that depends on the network plugin. */
   readonly skipsHostNetwork?: boolean;
-  /** Its selector also chooses things that are no pods, so matching none is no mistake. */
+  /** The selector also chooses things that are no pods, so matching no pod is no mistake. */
   readonly selectsOthers?: boolean;
 }
 
@@ -140,7 +140,7 @@ export interface Subjects extends PodsPeer {
 export interface AddressesPeer extends PeerBase {
   readonly kind: 'addresses';
   readonly blocks: readonly IpBlock[];
-  /** Whether it matches pods and nodes by their addresses. Undefined leaves that to the network plugin. */
+  /** Whether the peer matches pods and nodes by their addresses. Undefined leaves that to the network plugin. */
   readonly matchesInside?: boolean;
 }
 
@@ -157,11 +157,11 @@ export function takesEveryName({ text }: DomainPattern): boolean {
 export interface DomainsPeer extends PeerBase {
   readonly kind: 'domains';
   readonly patterns: readonly DomainPattern[];
-  /** It matches nothing unless a rule on the same pods filters their lookups. */
+  /** The peer matches nothing unless a rule on the same pods filters their lookups. */
   readonly needsLookupFilter?: boolean;
 }
 
-/** `outside` is every address beyond the cluster, and `proxy` the network plugin's own ingress proxy. */
+/** An end that is no pod. `outside` is every address beyond the cluster, and `proxy` is the plugin's ingress proxy. */
 export type Party = 'api-server' | 'nodes' | 'outside' | 'proxy';
 
 const PARTY_NAMES: Readonly<Record<Party, string>> = {
@@ -184,30 +184,30 @@ export interface ServicePeer extends PeerBase {
   readonly namespace: string | undefined;
   /** A name, or a selector for the Services' own labels. */
   readonly service: string | Selector;
-  /** It matches only the ports that the Service leads to. */
+  /** The peer matches only the ports that the Service leads to. */
   readonly limitsPorts?: boolean;
 }
 
 export interface UnknownPeer extends PeerBase {
   readonly kind: 'unknown';
   readonly doubt: Doubt;
-  /** Whatever it stands for, it is no pod. */
+  /** Whatever the peer stands for, it is no pod. */
   readonly isOutside?: boolean;
-  /** It stands for the addresses that some domains resolve to. */
+  /** The peer stands for the addresses that some domains resolve to. */
   readonly isByName?: boolean;
 }
 
 export interface PolicyPort {
-  /** Undefined for one that stands for several protocols. */
+  /** Undefined for a port that stands for several protocols. */
   readonly protocol: Protocol | undefined;
-  /** Resolved on each destination pod. A placeholder could be any port. */
+  /** A port name, which is resolved on each destination pod. A placeholder could be any port. */
   readonly name: string | undefined;
-  /** Empty for a name. */
+  /** Empty for a named port. */
   readonly numbers: PortSet;
   readonly field: Field;
-  /** The text of its number or name, if it is one port that a person wrote. */
+  /** The field with the number or name, if this is a single port that a person wrote. */
   readonly single?: Field | undefined;
-  /** Where its protocol is written, if not under `protocol` in its own field. */
+  /** Where the protocol is written, if not under `protocol` in the port's own field. */
   readonly protocolAt?: Field;
 }
 
@@ -219,7 +219,7 @@ export function listAllowingRules(policy: Policy, direction: Direction): PolicyR
   return listRules(policy, direction).filter(({ action }) => action === 'allow');
 }
 
-/** Those that choose pods by their labels, also where they only narrow another peer. */
+/** The peers that choose pods by their labels, including those that only narrow another peer. */
 export function listPodsPeers(peers: readonly Peer[]): PodsPeer[] {
   const found: PodsPeer[] = [];
   for (const peer of peers) {
@@ -229,7 +229,7 @@ export function listPodsPeers(peers: readonly Peer[]): PodsPeer[] {
   return found;
 }
 
-/** Whether it asks nothing of a pod but its namespace. */
+/** Whether a query asks nothing of a pod but its namespace. */
 export function takesAllPods({ podSelector, condition }: PodQuery): boolean {
   return !podSelector?.requirements.length && !condition;
 }

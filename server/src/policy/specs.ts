@@ -19,40 +19,42 @@ export type PeerSpec = {
   readonly ipBlock?: { readonly cidr: string; readonly except?: readonly string[] };
   /** The name of an outside host. A dialect that cannot write it writes the `ipBlock` in its place. */
   readonly domain?: string;
-  /** It stands alone, and only in a rule for a printer that names this party. */
+  /** A party in place of any selector or block. Only for a printer that can name this party. */
   readonly party?: Party | undefined;
 };
 
 export interface RuleSpec {
   readonly direction: Direction;
-  /** That of the pods that need the rule. A peer with no namespace selector looks there. */
+  /** The namespace of the pods that need the rule. A peer with no namespace selector looks there. */
   readonly namespace: string;
   /** With none, the rule is open to all. */
   readonly peers: readonly PeerSpec[];
-  /** Whom all the peers stand for. A dialect that can name it does so, in place of their addresses. */
+  /** The party that all the peers stand for. A dialect that can name it does so, in place of their addresses. */
   readonly party?: Party | undefined;
   readonly ports: PortSet;
-  /** It admits the nodes too. A dialect that can name them does so, in place of these of its peers. */
+  /** The peers that stand for the nodes. A dialect that can name the nodes does so, in place of these peers. */
   readonly nodePeers?: readonly PeerSpec[] | undefined;
-  /** It is for DNS, and sends the lookups through a proxy that lets the names of these patterns through. */
+  /** For a DNS rule, the patterns of the names that a proxy is to let through. */
   readonly lookups?: readonly string[] | undefined;
-  /** It holds for these of the policy's pods alone. */
+  /** Limits the rule to these of the policy's pods. */
   readonly onlyFor?: SelectorSpec | undefined;
   readonly comment: string;
 }
 
 export interface PolicySpec {
   readonly name: string;
-  /** Undefined leaves it to whatever applies the file. */
+  /** Undefined leaves the namespace to whatever applies the file. */
   readonly namespace: string | undefined;
   readonly annotations?: Readonly<Record<string, string>> | undefined;
   readonly podSelector: SelectorSpec;
-  /** Those that it isolates. */
+  /** The directions that the policy isolates. */
   readonly directions: readonly Direction[];
   readonly rules: readonly RuleSpec[];
 }
 
-/** A job that needs every TCP port gains nothing from a list, and RDMA and some transports use UDP too. */
+/**
+ * Whether a rule is written with no ports. A job that needs every TCP port gains nothing from a list, and may use UDP.
+ */
 export function opensAllPorts({ peers, ports }: Pick<RuleSpec, 'peers' | 'ports'>): boolean {
   return ports.covers(PortSet.ALL_TCP) && peers.length > 0;
 }
@@ -61,7 +63,7 @@ export function isForPods({ ipBlock, party }: PeerSpec): boolean {
   return !ipBlock && !party;
 }
 
-/** For a dialect that has no names. The comment says what stands in for them. */
+/** Replaces a rule's domains with address blocks, for a dialect that cannot name them, and says so in its comment. */
 export function replaceDomains(rule: RuleSpec): RuleSpec {
   const domains = rule.peers.flatMap(({ domain }) => domain ?? []);
   if (domains.length === 0) return rule;
@@ -82,7 +84,7 @@ export function toSelectorSpec({ requirements }: Pick<Selector, 'requirements'>)
   return { ...(exact.length > 0 && { matchLabels }), ...(matchExpressions.length > 0 && { matchExpressions }) };
 }
 
-/** A label whose value is `ANY` only has to exist. */
+/** A selector for some labels. A label whose value is `ANY` only has to exist. */
 export function makeSelectorSpec(labels: LabelMap): SelectorSpec {
   const exact = Object.entries(labels).filter(([, value]) => value !== ANY);
   const present = Object.keys(labels).filter((key) => labels[key] === ANY);

@@ -9,7 +9,7 @@ import type { Action, Peer, Policy, PolicyPort, PolicyRule, Section, UnknownPeer
 
 export const RENDER = 'Check the rendered manifests, or give the value.';
 
-/** @param what A clause, such as "it is not valid". */
+/** The doubt about a policy that was not evaluated. `what` is a clause, such as "it is not valid". */
 export function doubtPolicy(resource: Resource, what: string, remedy: string): Doubt {
   return { cause: `${describeResource(resource)} was not evaluated: ${what}.`, remedy, at: nameSpan(resource) };
 }
@@ -24,7 +24,7 @@ export function makeUnreadPeer(resource: Resource, field: Field): UnknownPeer {
   return { kind: 'unknown', field, doubt: { cause, remedy: RENDER, at: field.span } };
 }
 
-/** @param what Such as "nodes by their labels". */
+/** A peer whose addresses the files do not show. `what` names it, as in "nodes by their labels". */
 export function makeUnplacedPeer(resource: Resource, field: Field, what: string): UnknownPeer {
   const cause = `${describeResource(resource)} names ${what}, whose addresses the files do not show.`;
   const remedy = 'Name the addresses in the rule, or check the connection in a cluster.';
@@ -46,7 +46,7 @@ export function makeBlanketRule(action: Action, field: Field, peers: readonly Pe
   return { action, peers, ports: [], field, peersAt: field, portsAt: field };
 }
 
-/** The same subjects, tier and directions, with any of some actions on any connection. */
+/** A policy with the same subjects, tier and directions, which may take any of the actions on any connection. */
 export function putInDoubt(policy: Policy, doubt: Doubt, actions: readonly Action[]): Policy {
   const widen = (section: Section | undefined): Section | undefined => {
     const field = policy.resource.root.get('metadata', 'name');
@@ -57,7 +57,7 @@ export function putInDoubt(policy: Policy, doubt: Doubt, actions: readonly Actio
   return { resource, name, subject, tier, order, ingress: widen(policy.ingress), egress: widen(policy.egress), doubt };
 }
 
-/** For policies that an operator creates unless a switch says otherwise. */
+/** The policies that an operator creates if a switch is on. They are in doubt while the switch is unknown. */
 export function applySwitch(isOn: boolean | Unknown, policies: readonly Policy[]): readonly Policy[] {
   if (!isUnknown(isOn)) return isOn ? policies : [];
   return policies.map((policy) => ({ ...policy, doubt: doubtAbout(isOn, policy.resource) }));

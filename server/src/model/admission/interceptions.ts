@@ -18,13 +18,13 @@ import type { Request, Webhook } from './webhooks';
 export interface Interception {
   readonly workload: Resource;
   readonly verdict: Truth;
-  /** What a skipped workload fails: requirements of the selectors, or the match conditions. */
+  /** For a skipped workload, the requirements of the selectors or the match conditions that it fails. */
   readonly unmet: readonly string[];
 }
 
 const OPERATIONS = ['CREATE', 'UPDATE', 'DELETE'];
 
-/** The workloads that its rules name, themselves or by their pods. By default this reads all pods, so no rule uses it. */
+/** The workloads whose objects or pods a webhook's rules name. By default this reads all pods, so no rule calls it. */
 export function listInterceptionsBy(
   webhook: Webhook,
   model: Model,

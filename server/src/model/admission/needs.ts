@@ -11,15 +11,15 @@ export interface WebhookNeed {
   readonly evidence: Span;
   /** What goes wrong when the request is skipped, as a clause. */
   readonly consequence: string;
-  /** A match condition that holds for every request with this need, and the title of the fix that uses it. */
+  /** A match condition that holds for every request with this need, and the title of the fix that adds it. */
   readonly condition?: { readonly title: string; readonly name: string; readonly expression: string };
 }
 
 /** How to recognise the webhooks of one system. */
 export interface ServerSigns {
-  /** Matches the name of a webhook or of its Service, or an image behind that. */
+  /** Matches the name of a webhook or of its Service, or an image behind that Service. */
   readonly pattern: RegExp;
-  /** The key of a label that the pods of all its jobs have. */
+  /** The key of a label that the pods of all the system's jobs have. */
   readonly jobLabel?: string;
 }
 

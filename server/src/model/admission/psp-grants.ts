@@ -8,13 +8,13 @@ import type { Objects } from '../objects';
 export const POD_SECURITY_POLICY = 'PodSecurityPolicy.policy';
 export const RBAC = 'rbac.authorization.k8s.io';
 
-/** Every cluster has these, and none of them grants a PodSecurityPolicy. */
+/** Roles that every cluster has, none of which grants a PodSecurityPolicy. */
 const HARMLESS_ROLES = new Set(['view', 'edit', 'admin', 'system:auth-delegator']);
 
 export interface ServiceAccount {
   readonly name: string;
   readonly namespace: string;
-  /** What runs as it, which decides among alternatives. */
+  /** The resource that runs as the account, which decides among alternatives. */
   readonly user: Resource;
 }
 
@@ -26,7 +26,7 @@ export interface Grants {
   readonly roles: readonly Resource[];
 }
 
-/** What a template fills in is taken to be whatever completes the chain. */
+/** The PodSecurityPolicies that an account may use. A templated value is taken to be whatever completes the chain. */
 export function getGrants(account: ServiceAccount, objects: Objects, among = listBindingsIn(account, objects)): Grants {
   const bindings = among.filter((binding) =>
     listSubjects(binding).some((subject) => mayStandFor(subject, binding, account)),
@@ -49,7 +49,7 @@ export function listBindingsIn({ namespace, user }: ServiceAccount, objects: Obj
   );
 }
 
-/** The bindings that take effect there only if a template gives the two namespaces one value. */
+/** The bindings that take effect in an account's namespace only if a template gives both namespaces one value. */
 export function listBindingsPossiblyIn({ namespace, user }: ServiceAccount, objects: Objects): Resource[] {
   return objects
     .ofType(`RoleBinding.${RBAC}`)

@@ -43,7 +43,9 @@ export function rulesMatch(webhook: Webhook, request: Request, objects: Objects)
   });
 }
 
-/** A namespace selector lets every cluster-scoped object through. */
+/**
+ * Whether a request meets both selectors of a webhook. A namespace selector lets every cluster-scoped object through.
+ */
 export function selectorsMatch(webhook: Webhook, { namespace, labels, owner }: Request, objects: Objects): Truth {
   const byObject = matches(webhook.objectSelector, labels);
   if (byObject === 'no' || namespace === '' || webhook.namespaceSelector.requirements.length === 0) return byObject;
@@ -73,7 +75,9 @@ function allows(list: readonly string[], value: string): boolean {
   return list.includes('*') || list.includes(value);
 }
 
-/** `*` leaves out subresources, while `pods/*` takes in plain `pods`. */
+/**
+ * Whether an entry of `resources` covers a resource. `*` leaves out subresources, while `pods/*` covers plain `pods`.
+ */
 function coversResource(pattern: string, plural: string): boolean {
   const [[name = '', subresource = ''], [wanted = '', wantedSubresource = '']] = [
     pattern.split('/'),
@@ -82,7 +86,7 @@ function coversResource(pattern: string, plural: string): boolean {
   return allows([name], wanted) && allows([subresource], wantedSubresource);
 }
 
-/** The API server converts a request to another version only if that one is served too. */
+/** Whether a rule names a served version. The API server converts a request only to another version that is served. */
 function namesServedVersion({ versions }: WebhookRule, { group, plural, owner }: Request, objects: Objects): Truth {
   if (group === '') return some(versions, (version) => isSameText(version, 'v1'));
   const definition = objects.resolve(owner, 'CustomResourceDefinition.apiextensions.k8s.io', '', `${plural}.${group}`);
@@ -91,7 +95,7 @@ function namesServedVersion({ versions }: WebhookRule, { group, plural, owner }:
   return some(versions, (version) => toTruth(defined.named(version)?.get('served').boolean() ?? false));
 }
 
-/** The guess that Kubernetes' own clients make. */
+/** The plural of a kind, as Kubernetes' own clients guess it. */
 function toPlural(kind: string): string {
   const name = kind.toLowerCase();
   if (/[^aeiou]y$/.test(name)) return `${name.slice(0, -1)}ies`;

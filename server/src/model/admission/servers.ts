@@ -28,7 +28,7 @@ export function listPodsBehind(webhook: Webhook, model: Model): readonly PodGrou
   return service ? model.listBackends(service) : [];
 }
 
-/** Where calls arrive. A pod that lacks a named target port is no endpoint. */
+/** The pods and ports at which a webhook's calls arrive. A pod that lacks a named target port is left out. */
 export function listEndpoints(webhook: Webhook, model: Model): WebhookServer[] {
   const service = findService(webhook, model);
   const servicePort = service && findServicePort(webhook, service);
@@ -39,7 +39,7 @@ export function listEndpoints(webhook: Webhook, model: Model): WebhookServer[] {
   });
 }
 
-/** The endpoints that answer. Declaring a port is optional, so all of them count unless only some show signs of it. */
+/** The endpoints that answer a webhook. Declaring a port is optional, so all count unless only some mention theirs. */
 export function listServers(webhook: Webhook, model: Model): WebhookServer[] {
   const endpoints = withoutOtherControllers(listEndpoints(webhook, model), findService(webhook, model));
   if (endpoints.length <= 1) return endpoints;
@@ -48,7 +48,7 @@ export function listServers(webhook: Webhook, model: Model): WebhookServer[] {
   return [listening, lasting].find(({ length }) => length > 0) ?? endpoints;
 }
 
-/** Another controller may listen on the same port, and has neither the certificate nor the paths of this one. */
+/** Drops the pods of other controllers, which may listen on the same port but lack this one's certificate and paths. */
 function withoutOtherControllers(endpoints: WebhookServer[], service: Service | undefined): WebhookServer[] {
   const groups = endpoints.map(({ group }) => group);
   if (!service?.selector || groups.length < 2) return endpoints;
@@ -57,7 +57,7 @@ function withoutOtherControllers(endpoints: WebhookServer[], service: Service | 
   return endpoints.filter(({ group }) => !strangers.includes(group));
 }
 
-/** Where no label tells controllers apart: those that run other images than the one whose name the Service shares. */
+/** The groups that run other images than the one whose name the Service shares. For when no label tells them apart. */
 function findStrangersByName({ name }: Service, groups: readonly PodGroup[]): PodGroup[] {
   const [stem] = name.split('-');
   const imagesOf = ({ containers }: PodGroup): string =>

@@ -9,26 +9,26 @@ import type { PodGroup } from '../endpoints';
 
 /** Something that the API server calls: an admission webhook, a conversion webhook or an aggregated API. */
 export interface Webhook {
-  /** Its configuration, or the workload that registers it. */
+  /** The webhook's configuration, or the workload that registers it. */
   readonly resource: Resource;
   readonly type: 'mutating' | 'validating' | 'conversion' | 'aggregated';
   readonly name: string;
-  /** The text that stands for it. */
+  /** The text that stands for the webhook. */
   readonly field: Field;
-  /** Undefined when it is called by URL, or when the files do not name its Service. */
+  /** Undefined when the webhook is called by URL, or when the files do not name its Service. */
   readonly service: ServiceReference | undefined;
   readonly path: string | undefined;
-  /** Requests are rejected while it cannot be called. */
+  /** Requests are rejected while the webhook cannot be called. */
   readonly failsClosed: boolean;
-  /** Only admission webhooks have any. */
+  /** Empty except for admission webhooks. */
   readonly rules: readonly WebhookRule[];
   /** A rule for one served version does not catch the others. */
   readonly matchesExactly: boolean;
   readonly namespaceSelector: Selector;
   readonly objectSelector: Selector;
-  /** The expressions of its `matchConditions`. */
+  /** The expressions of `matchConditions`. */
   readonly conditions: readonly Field[];
-  /** For a webhook that is in no manifest, because its server registers it. */
+  /** Set for a webhook that is in no manifest, because its server registers it. */
   readonly registration?: Registration;
 }
 
@@ -57,12 +57,12 @@ export interface Registration {
 
 /** A flag that gives a server the namespaces to manage or to ignore. */
 export interface NamespaceFlag {
-  /** With its dashes. */
+  /** The flag's name, with its dashes. */
   readonly name: string;
-  /** The arguments that spell it. */
+  /** The arguments that make up the flag. */
   readonly words: readonly [Field, ...Field[]];
   readonly namespaces: readonly string[];
-  /** What the server's version does with it, unless it works. */
+  /** Set if the flag does not work in the server's version. */
   readonly trouble?: { readonly kind: 'rejected' | 'doubtful' | 'ignored'; readonly explanation: string };
 }
 
@@ -112,7 +112,7 @@ export function describeWebhook({ type, name }: Webhook): string {
   return type === 'conversion' ? `the conversion webhook of "${name}"` : `webhook "${name}"`;
 }
 
-/** What happens while the API server cannot call it, as a clause. */
+/** What happens while the API server cannot call a webhook, as a clause. */
 export function describeOutage({ type, failsClosed }: Webhook): string {
   if (type === 'aggregated')
     return 'its API is unavailable, which also stalls discovery and the deletion of namespaces';
@@ -132,7 +132,7 @@ function readRule(field: Field): WebhookRule {
   };
 }
 
-/** A selector that a template has yet to fill in could ask for anything. */
+/** Reads a selector of a webhook. One that a template has yet to fill in could ask for anything. */
 function readScope(field: Field): Selector {
   const parts = [field, field.get('matchLabels'), field.get('matchExpressions')];
   const key = parts.map((part) => part.text() ?? '').find((text) => !isLiteral(text));
@@ -144,7 +144,7 @@ export interface Request {
   readonly operation: string;
   readonly group: string;
   readonly version: string;
-  /** As rules name it: `pods`, or `pods/binding` for a subresource. */
+  /** The resource as rules name it: `pods`, or `pods/binding` for a subresource. */
   readonly plural: string;
   /** Empty for a cluster-scoped object. */
   readonly namespace: string;

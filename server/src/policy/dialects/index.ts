@@ -1,4 +1,4 @@
-/** The only door to the dialects. Nothing that comes through it says which dialect a policy is in. */
+/** The only entry to the dialects. Nothing that it returns says which dialect a policy is in. */
 import type { DialectChoice } from '../../config/generate';
 import { validateResource, type Problem } from '../../kubernetes/validation';
 import { doubtVersion } from '../../kubernetes/validation/versions';
@@ -40,7 +40,7 @@ const WRITER_BY_ID: Readonly<Record<DialectChoice, PolicyWriter>> = {
   calico: calicoWriter,
 };
 
-/** The standard one comes first. */
+/** Every printer, with the standard one first. */
 export const PRINTERS = Object.values(PRINTER_BY_ID);
 
 const KINDS = new Map(DIALECTS.flatMap(({ kinds }) => kinds.map((kind) => [kind.type, kind] as const)));
@@ -57,20 +57,20 @@ export const POLICY_SCHEMAS = DIALECTS.flatMap(({ schemas }) => schemas);
 
 const UNKNOWN_PLUGIN: Plugin = { id: 'other', matchesPodsByAddress: 'unknown', matchesNodesByAddress: 'yes' };
 
-/** Lowering and the rule for invalid manifests both ask, so an object that its dialect accepts is checked once. */
+/** A cache of valid objects, since both lowering and the rule for invalid manifests validate each one. */
 const knownValid = new WeakSet<Resource>();
 
-/** @param type As `typeOf` gives it. */
+/** The kind of policy with a type, as `getType` gives it. */
 export function findPolicyKind(type: string): PolicyKind | undefined {
   return KINDS.get(type);
 }
 
-/** The standard one by default. */
+/** The printer for a choice of dialect, or the standard one if there is no choice. */
 export function getPrinterFor(choice?: DialectChoice): PolicyPrinter {
   return choice ? PRINTER_BY_ID[choice] : standardPrinter;
 }
 
-/** What edits a policy in its own syntax. Undefined where JobNet writes no fix. */
+/** The writer that edits a policy in its own syntax. Undefined where JobNet writes no fix. */
 export function findWriter(policy: Policy | undefined): PolicyWriter | undefined {
   return policy?.editedAs && WRITER_BY_ID[policy.editedAs];
 }
@@ -79,14 +79,14 @@ export function isPolicy(resource: Resource): boolean {
   return KINDS.has(getType(resource));
 }
 
-/** Those that are worth reading from a cluster. */
+/** The types of the dialects that are worth reading from a cluster. */
 export const LIVE_TYPES = DIALECT_TYPES.filter((type) => !BY_TYPE.get(type)?.storage?.inertTypes?.includes(type));
 
 export function findSyntax(policy: Resource): DialectSyntax | undefined {
   return isPolicy(policy) ? BY_TYPE.get(getType(policy))?.syntax : undefined;
 }
 
-/** None for a kind that JobNet does not write. */
+/** Prints a rule as items for a policy. Empty for a kind that JobNet does not write. */
 export function printRulesIn(policy: Resource, rule: RuleSpec): Value[] {
   return (isPolicy(policy) ? BY_TYPE.get(getType(policy))?.printRules?.(rule, policy) : undefined) ?? [];
 }
@@ -106,7 +106,7 @@ export function listRelatedTypes(policy: Resource): readonly string[] {
   return (isPolicy(policy) ? BY_TYPE.get(getType(policy))?.relatedTypes : undefined) ?? [];
 }
 
-/** None for an object that is no policy. */
+/** Turns a resource into policies of the one common form. Empty for an object that is no policy. */
 export function lowerPolicies(resource: Resource, objects: ObjectLookup): Policy[] {
   const version = isPolicy(resource) ? doubtVersion(resource) : undefined;
   if (version) return lowerInDoubt(resource, objects, version, doubtInvalid);
@@ -117,7 +117,7 @@ export function lowerPolicies(resource: Resource, objects: ObjectLookup): Policy
   return lowerInDoubt(resource, objects, doubt, doubtInvalid);
 }
 
-/** For a policy of which only a part can be trusted. */
+/** Lowers a policy of which only a part can be trusted. */
 export function lowerInDoubt(
   resource: Resource,
   objects: ObjectLookup,
@@ -145,7 +145,7 @@ export function validateObject(resource: Resource): readonly Problem[] {
   return own?.length ? [...validateResource(resource), ...own] : validateResource(resource);
 }
 
-/** As configured, or else the one plugin whose own policy kinds are in use. */
+/** The network plugin: the configured one, or else the only one whose own policy kinds are in use. */
 export function findPlugin(objects: ObjectLookup): Plugin {
   const stated = objects.config.cluster?.plugin;
   const [only, another] = DIALECTS.filter(({ plugin, kinds }) =>
@@ -158,7 +158,10 @@ export function isServedByPlugin(className: string): boolean {
   return DIALECTS.some(({ plugin }) => plugin?.proxyClass?.test(className));
 }
 
-/** The plugin is looked up last, since a policy that asks is lowered again whenever one of the plugin's own changes. */
+/**
+ * Puts in doubt the selectors that use labels which the plugin ignores. The plugin is looked up last, since a policy
+ * that asks for it is lowered again whenever one of the plugin's own policies changes.
+ */
 function adaptToPlugin(policy: Policy, objects: ObjectLookup): Policy {
   for (const { plugin } of DIALECTS) {
     const ignored = plugin?.ignoredLabels;

@@ -24,7 +24,7 @@ import {
 import { isGlobal } from './kinds';
 import { choosePods, isWritten, lowerSelector, requireLabel, type SelectorSubjects } from './selectors';
 
-/** Alternatives. With none, the side matches anything. */
+/** The peers of a source or destination, any of which may match. With none, it matches anything. */
 export function readSide(side: Field, reading: CalicoContext): Peer[] {
   const { resource } = reading;
   if (side.unknown) return listTemplatedPeers(resource, [side]);
@@ -32,7 +32,7 @@ export function readSide(side: Field, reading: CalicoContext): Peer[] {
   return [...parts, readService(side, reading)].reduce<Peer[]>((peers, part = []) => intersectPeers(peers, part), []);
 }
 
-/** The ends that match one of each list. An empty list sets no limit. */
+/** The peers for the ends that match a peer of each list. An empty list sets no limit. */
 export function intersectPeers(peers: readonly Peer[], limits: readonly Peer[]): Peer[] {
   if (peers.length === 0 || limits.length === 0) return [...peers, ...limits];
   return peers.flatMap((peer) => limits.map((limit) => narrowPeer(peer, [limit])));
@@ -69,7 +69,7 @@ function readSelectors(side: Field, reading: CalicoContext): Peer[] {
   return [isForNoPod || sets.length + others.length > 0 ? { ...pods, selectsOthers: true } : pods, ...others];
 }
 
-/** With nothing else to choose endpoints, `notSelector` takes in every address that it does not name. */
+/** Adds the peers that are no pods. On its own, `notSelector` takes in every address that it does not name. */
 function withUnselected(pods: Peer, field: Field, reading: CalicoContext): Peer[] {
   const { resource } = reading;
   const named = lowerSelector({ resource, field, of: 'pod', candidates: 'others' });

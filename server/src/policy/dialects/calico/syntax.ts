@@ -14,7 +14,7 @@ const HOLDERS = new Map<string, Holder>([
 ]);
 
 const BEFORE_KEY = /(?:^|[(!]|&&|\|\|)\s*$/;
-/** A key and an operator, then any values of a set that are complete, and perhaps the quote of the next. */
+/** The text before a value: a key and an operator, then any complete values of a set, and perhaps an opening quote. */
 const BEFORE_VALUE =
   /(?<![\w./-])([\w./-]+)(?:\s*[=!]=|\s+(?:contains|(?:starts|ends)\s*with)|\s+(?:not\s*)?in\s*\{(?:\s*(?:'[^']*'|"[^"]*")\s*,)*)\s*(['"]?)$/;
 

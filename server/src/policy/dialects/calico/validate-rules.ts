@@ -22,7 +22,7 @@ import { addressOrRange, exactRange, port, protocol, selector } from './shapes';
 
 export interface Strictness {
   readonly isGlobal: boolean;
-  /** Calico's API server sees it, and not only the schema of a CRD and Felix. */
+  /** The object goes through Calico's API server, and not only through the schema of a CRD and Felix. */
   readonly isServed: boolean;
 }
 
@@ -34,7 +34,7 @@ const icmp = openStruct({
   code: withHelp('The ICMP code.', integer(0, 255)),
 });
 
-/** `global()` can only stand alone, and only for the namespaces of a rule. */
+/** Checks a selector and its use of `global()`, which can only stand alone, and only for the namespaces of a rule. */
 export function selectorWithout(kind: 'global' | 'combined global', { isServed }: Strictness): Check {
   return (field, problems) => {
     selector(field, problems);

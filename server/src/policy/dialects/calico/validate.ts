@@ -1,4 +1,6 @@
-/** What Calico's API server would reject, and what the CRDs or Felix would of an object that is stored directly. */
+/**
+ * Finds what Calico's API server would reject or, in an object that is stored directly, what the CRDs or Felix would.
+ */
 import { objectWith, SPEC_HELP } from '../../../kubernetes/validation/metadata';
 import { rejectAsMisplaced, rejectField, type Check, type Problem } from '../../../kubernetes/validation/problem';
 import {
@@ -80,7 +82,7 @@ export function validateCalico(resource: Resource): readonly Problem[] {
   return isServed ? problems : problems.map(blameFelix);
 }
 
-/** Which of the two refuses it depends on the release. */
+/** Rewords a problem of a stored object. Whether the CRD rejects it or Felix ignores it depends on the release. */
 function blameFelix(problem: Problem): Problem {
   return { ...problem, message: problem.message.replace(/^The API server rejects/, 'Calico rejects or ignores') };
 }

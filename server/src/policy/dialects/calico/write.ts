@@ -36,7 +36,7 @@ export const calicoWriter: PolicyWriter = {
       title: 'Change to "namespaceSelector"',
       edits: [renameKey(podSelector.field, 'namespaceSelector')],
     },
-  // The peers of a rule all come from one text.
+  // The peers of a rule all come from one selector, so they can only be removed together.
   removePeers: (rule, peers) => (rule.peers.every((peer) => peers.includes(peer)) ? [removeField(rule.field)] : []),
   restrict: restrictRule,
 };
@@ -45,12 +45,12 @@ function addRule(policy: Policy, rule: RuleSpec, denials: readonly PolicyRule[] 
   const list = policy[rule.direction]?.rulesAt;
   if (!list) return [];
   let place = Math.min(list.items().length, ...denials.map(({ field }) => Number(field.step)));
-  // A rule that logs is about what the next one denies, or the end of the tier.
+  // A `Log` rule belongs to the denial or the end of the tier that follows it, so insert before it.
   while (list.get(place - 1, 'action').text() === 'Log') place -= 1;
   return printRules(rule, isGlobal(policy.resource)).map((value) => insertItem(list, place, value));
 }
 
-/** A rule has one protocol, so the ports of another go into a copy of it. */
+/** Adds ports to a rule. A rule has one protocol, so the ports of another go into a copy of it. */
 function addPorts({ field: rule, exceptPorts }: PolicyRule, ports: PortSet): Edit[] {
   const list = rule.get('destination', 'ports');
   return listProtocolsIn(ports).flatMap((protocol) => {
@@ -63,7 +63,7 @@ function addPorts({ field: rule, exceptPorts }: PolicyRule, ports: PortSet): Edi
 
 function changePort({ field: rule, ports }: PolicyRule, { field }: PolicyPort, change: PortChange): Edit[] {
   const protocol = 'protocol' in change ? change.protocol : (readProtocol(rule.get('protocol')) ?? 'TCP');
-  // Only names can do without a protocol.
+  // Only named ports can do without a protocol.
   const needsProtocol = 'protocol' in change || (typeof change.port === 'number' && !rule.get('protocol').exists);
   const port = 'port' in change ? change.port : (field.json() ?? null);
   if (!needsProtocol) return [setField(field, port)];
@@ -87,7 +87,7 @@ function selectNamespaces(peer: PodsPeer, selector: SelectorSpec | undefined): E
   ];
 }
 
-/** The new rules take the place of the old one in the order. */
+/** Takes ports away from a rule. The replacements take its place in the order. */
 function restrictRule({ policy, rule, ports, written, numbersOf, replacements }: Restriction): Edit[] {
   const { field } = rule;
   const list = field.parent;
@@ -113,7 +113,7 @@ function restrictRule({ policy, rule, ports, written, numbersOf, replacements }:
   return [...added, ...(isEmptied ? [removeField(field)] : narrowed)];
 }
 
-/** Numbers need a protocol, so a copy of the rule goes on admitting the others. */
+/** Gives a rule one protocol, which port numbers need. Copies of the rule go on admitting the other protocols. */
 function splitOffProtocols(rule: Field, protocol: Protocol): Edit[] {
   if (rule.get('protocol').exists) return [];
   const excluded = rule.get('notProtocol');
@@ -150,12 +150,12 @@ function listProtocolsIn(ports: PortSet): Protocol[] {
   return PROTOCOLS.filter((protocol) => ports.ranges(protocol).length > 0);
 }
 
-/** The map that holds its selectors. */
+/** The map that holds a peer's selectors. */
 function getOwner({ podSelector, field }: PodsPeer): Field {
   return podSelector?.field.parent ?? field;
 }
 
-/** The terms of its `selector` as they are written, without the plain requirements on the labels of one holder. */
+/** The written terms of a peer's `selector`, without the plain requirements on the labels of one holder. */
 function listTermsBesides(holder: 'pod' | 'namespace' | undefined, peer: PodsPeer): string[] {
   const field = getOwner(peer).get('selector');
   const text = field.text() ?? '';

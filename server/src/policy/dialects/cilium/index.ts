@@ -14,7 +14,7 @@ export const cilium: Dialect = {
   plugin: {
     id: 'cilium',
     matchesPodsByAddress: 'no',
-    // That takes the agent's `policy-cidr-match-mode=nodes`.
+    // Nodes only match if the agent has `policy-cidr-match-mode=nodes`.
     matchesNodesByAddress: 'unknown',
     proxyClass: /cilium/,
     ignoredLabels: { keys: IGNORED_LABEL, by: 'Cilium' },

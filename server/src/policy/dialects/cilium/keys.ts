@@ -34,7 +34,7 @@ export const PEER_PREFIX = { ingress: 'from', egress: 'to' } as const satisfies 
 export const PEER_KINDS = ['Endpoints', 'Entities', 'CIDR', 'CIDRSet', 'Nodes', 'Groups', 'Services', 'FQDNs'] as const;
 export type PeerKind = (typeof PEER_KINDS)[number];
 
-/** In one entry of `toPorts`. */
+/** The most ports in one entry of `toPorts`. */
 export const MOST_PORTS = 40;
 
 export const DENY_KEY = { ingress: 'ingressDeny', egress: 'egressDeny' } as const;

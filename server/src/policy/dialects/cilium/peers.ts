@@ -14,7 +14,7 @@ import { readEndpoints, readPlainRequirements } from './selectors';
 
 type PeerReader = (resource: Resource, item: Field, objects: ObjectLookup) => Peer[];
 
-/** Each reads one item of a list of peers. */
+/** For each kind of peer, the function that reads one item of its list. */
 export const PEER_READERS: Readonly<Record<PeerKind, PeerReader>> = {
   Endpoints: readEndpoints,
   Entities: readEntity,
@@ -37,7 +37,9 @@ export const PEER_READERS: Readonly<Record<PeerKind, PeerReader>> = {
 
 const IN_CLUSTER: readonly Party[] = ['nodes', 'api-server', 'proxy'];
 
-/** Those with no party are Cilium's own endpoints, or pods that it has yet to take charge of. */
+/**
+ * What each entity stands for. One with no party is an endpoint of Cilium's own, or a pod that it does not manage yet.
+ */
 export const ENTITIES = new Map<string, { readonly parties: readonly Party[]; readonly hasPods?: boolean }>([
   ['all', { parties: [...IN_CLUSTER, 'outside'], hasPods: true }],
   ['world', { parties: ['outside'] }],
@@ -64,14 +66,14 @@ export function makeAllPodsPeer(resource: Resource, field: Field): PodsPeer {
   return { kind: 'pods', resource, podSelector: undefined, scope, field, skipsHostNetwork: true };
 }
 
-/** An item of `toFQDNs` or of `rules.dns`. */
+/** Reads an item of `toFQDNs` or of `rules.dns`. */
 export function readDomain(item: Field): DomainPattern | undefined {
   const text = item.get('matchName').text() ?? item.get('matchPattern').text() ?? item.unknown?.templated.text();
   if (text === undefined) return undefined;
   const name = text.trim().replace(/\.$/, '');
   if (/^\*+$/.test(name)) return { text, regex: /^/ };
   const isDeep = /^\*{2,}\./.test(name);
-  // A lookahead takes each stretch up to the next text for good, so that many stars cause no backtracking.
+  // Each lookahead matches up to the next literal text atomically, so that many stars cause no backtracking.
   const labels = name
     .split('.')
     .slice(Number(isDeep))
@@ -116,7 +118,7 @@ function readCidrSet(resource: Resource, item: Field, objects: ObjectLookup): Pe
   return [readRanges(resource, item, ranges, holes)];
 }
 
-/** None where a template leaves the choice open. */
+/** The CIDR groups that a selector matches. Empty if a template leaves the choice open. */
 function selectGroups(resource: Resource, selector: Field, objects: ObjectLookup): Resource[] {
   if (!isLiteral(JSON.stringify(selector.json()))) return [];
   const requirements = readPlainRequirements(selector);
@@ -137,7 +139,7 @@ function readRanges(resource: Resource, field: Field, ranges: readonly Field[], 
   return { kind: 'addresses', blocks: outer.map((cidr) => ({ cidr, except })), matchesInside: false, field, and };
 }
 
-/** A reference with no namespace takes the Services of every namespace. */
+/** Reads an item of `toServices`. One with no namespace takes the Services of every namespace. */
 function readServices(resource: Resource, field: Field): Peer[] {
   const [named, selected] = [field.get('k8sService'), field.get('k8sServiceSelector')];
   const [name, selector] = [named.get('serviceName').text(), selected.get('selector')];

@@ -16,7 +16,7 @@ import { MOST_PORTS, NAMESPACE_KEY, NAMESPACE_LABELS, NAMESPACED, PEER_PREFIX } 
 
 export const ALL_LOOKUPS = printLookups(['*']);
 
-/** An empty list would not isolate. */
+/** The rule that only isolates. An empty list of rules would not do that. */
 const ISOLATION = new Commented('In Cilium, an empty rule isolates the pods and admits nothing.', {});
 
 const ENTITIES: Readonly<Record<Party, readonly string[]>> = {
@@ -43,8 +43,8 @@ export function printPolicy({ name, namespace, annotations, podSelector, directi
 }
 
 /**
- * One rule for each kind of peer, since Cilium drops a policy that mixes them.
- * @param isNamespaced Whether a selector that names no namespace stays in that of the pods.
+ * Prints one rule for each kind of peer, since Cilium drops a policy that mixes them.
+ * @param isNamespaced Whether a selector that names no namespace stays in the policy's own.
  */
 export function printRules(rule: RuleSpec, isNamespaced: boolean): Value[] {
   const entries = opensAllPorts(rule) ? undefined : printEntries(rule.ports);

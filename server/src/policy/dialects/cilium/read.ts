@@ -24,7 +24,7 @@ const EMPTY_RULE = 'Unlike in a NetworkPolicy, an empty rule admits nothing.';
 const ONLY_DENIES =
   'A deny rule isolates too, unless enableDefaultDeny is false for its direction, so everything else is denied as well.';
 
-/** One of these as an empty list leaves its rule without any peer, whatever else it names. */
+/** The kinds of peers whose empty list leaves a rule without any peer, whatever else the rule names. */
 const EMPTYING: readonly PeerKind[] = ['Endpoints', 'Entities', 'CIDR', 'CIDRSet', 'Nodes'];
 
 interface CiliumContext {
@@ -71,7 +71,7 @@ function readSection(reading: CiliumContext, spec: Field): Section | undefined {
   };
 }
 
-/** What a spec may do besides, where a template stands for a list of rules or decides whether it isolates. */
+/** What else a spec may do, when a template stands for a list of its rules or decides whether it isolates. */
 function readTemplatedPart(resource: Resource, spec: Field, direction: Direction): Section | undefined {
   const [allowing, denying] = [spec.get(direction), spec.get(DENY_KEY[direction])];
   const [mayAllow, mayDeny] = [allowing, denying].map((list) => spec.unknown ?? list.unknown);
@@ -116,7 +116,9 @@ function readPeers({ resource, objects, direction }: CiliumContext, rule: Field)
   return { peers, peersAt: peersAt ?? rule.get(`${prefix}Endpoints`) };
 }
 
-/** Older releases keep other pods out of the `fromEndpoints` of every policy, and newer ones reject the field. */
+/**
+ * Reads `fromRequires` or `toRequires`. Older releases deny pods that fail it in every policy; newer ones reject it.
+ */
 function readRequires({ resource, direction }: CiliumContext, rule: Field): PolicyRule[] {
   const list = rule.get(`${PEER_PREFIX[direction]}Requires`);
   return listItems(list).map((item) => {

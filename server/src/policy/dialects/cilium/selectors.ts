@@ -1,4 +1,4 @@
-/** One selector of Cilium's asks about a pod, its namespace and its service account, all through labels. */
+/** Reads Cilium's selectors, each of which asks about a pod, its namespace and its service account through labels. */
 import { NAMESPACE_NAME_LABEL } from '../../../kubernetes/labels';
 import { isPositive, readSelector, type Requirement } from '../../../kubernetes/selector';
 import { getSpelling } from '../../../kubernetes/spelling';
@@ -14,10 +14,10 @@ import { ACCOUNT_KEY, CLUSTER_KEY, isNamespaced, isPodSource, NAMESPACE_KEY, NAM
 export interface SortedRequirements {
   readonly pod: Requirement[];
   readonly namespace: Requirement[];
-  /** On the identities that are no pods, such as `reserved:host`. */
+  /** Requirements on the identities that are no pods, such as `reserved:host`. */
   readonly reserved: Requirement[];
   readonly conditions: Condition[];
-  /** A template may add any requirement, one on the namespace too. */
+  /** A template may add any requirement, even one on the namespace. */
   readonly isOpen: boolean;
 }
 
@@ -29,7 +29,7 @@ const RESERVED_PARTIES: readonly (readonly [string, Party])[] = [
   ['ingress', 'proxy'],
 ];
 
-/** Undefined if it selects only Cilium's own endpoints. */
+/** The pods that a policy applies to. Undefined if it selects only Cilium's own endpoints. */
 export function readSubjects(resource: Resource, field: Field): Subjects | undefined {
   const { pod, namespace, reserved, conditions } = sortRequirements(resource, field);
   if (!admitsIdentity(reserved, undefined)) return undefined;
@@ -49,7 +49,7 @@ export function readSubjects(resource: Resource, field: Field): Subjects | undef
   };
 }
 
-/** An item of `fromEndpoints` or `toEndpoints`. */
+/** Reads an item of `fromEndpoints` or `toEndpoints`. */
 export function readEndpoints(resource: Resource, field: Field): Peer[] {
   const sorted = sortRequirements(resource, field);
   const { pod, namespace, reserved, conditions } = sorted;
@@ -98,7 +98,7 @@ export function sortRequirements(resource: Resource, field: Field): SortedRequir
   return sorted;
 }
 
-/** For a selector of Services or of CIDR groups, whose keys may have a source too. */
+/** Reads a selector of Services or of CIDR groups, and drops any source such as `k8s:` from its keys. */
 export function readPlainRequirements(field: Field): Requirement[] {
   return readSelector(field).requirements.map((written) => cutKey(written, splitKey(written.key).key));
 }
@@ -120,12 +120,12 @@ function getPodsPeer(resource: Resource, field: Field, sorted: SortedRequirement
   };
 }
 
-/** @param name That of a reserved identity, or undefined for a pod. */
+/** Whether requirements admit the reserved identity `name`, or a pod if that is undefined. */
 function admitsIdentity(reserved: readonly Requirement[], name: string | undefined): boolean {
   return reserved.every((each) => each.key === 'all' || (each.key === name) === isPositive(each));
 }
 
-/** Asking that a pod has a namespace is how Cilium says "in every namespace". */
+/** Drops the requirement that a pod has a namespace, which is how Cilium says "in every namespace". */
 function withoutTruisms(requirements: readonly Requirement[]): Requirement[] {
   return requirements.filter(({ key, operator }) => key !== NAMESPACE_NAME_LABEL || operator !== 'Exists');
 }
@@ -134,7 +134,7 @@ function allOf(parts: readonly Condition[]): Condition | undefined {
   return parts.length > 1 ? { test: 'all', parts } : parts[0];
 }
 
-/** @param key The end of the key that is written. */
+/** Shortens the key of a requirement, and its span, to the suffix `key`. */
 function cutKey(written: Requirement, key: string): Requirement {
   if (key === written.key) return written;
   const { key: piece, values } = getSpelling(written);

@@ -30,7 +30,7 @@ import type { Field } from '../../../manifests/field';
 import { NAMESPACE_LABELS, splitKey } from './keys';
 import { ENTITIES, WORLDS } from './peers';
 
-/** For a fault that the API server lets through. */
+/** The problem for a fault that the API server lets through, and for which the agent drops the policy. */
 export function warnOfDropped(field: Field, reason: string, { at = field.span, fix }: Partial<Problem> = {}): Problem {
   const message = `Cilium's agent drops the whole policy for ${field.path}: ${reason}. None of its rules takes effect.`;
   return { severity: 'error', at, message, ...(fix && { fix }) };
@@ -54,7 +54,7 @@ export const entity = withSchema(knownEntity.schema, (field, problems) => {
   if (!WORLDS.has(field.string() ?? '')) knownEntity(field, problems);
 });
 
-/** Older releases take a bare address. */
+/** Checks a range. A bare address is only a warning, since older releases take it. */
 export const cidr: Check = (field, problems) => {
   const [written, before] = [field.string() ?? '', problems.length];
   cidrText(field, problems);

@@ -263,7 +263,7 @@ function splitRule(rule: Field, lists: readonly Field[]): Fix | undefined {
   return makeFix('Give each kind of peer a rule of its own', ...edits);
 }
 
-/** An entry of `toPorts`. */
+/** Checks an entry of `toPorts`. */
 function checkEntry(entry: Field, direction: Direction, problems: Problem[]): void {
   const [list, dns, http] = [entry.get('ports'), entry.get('rules', 'dns'), entry.get('rules', 'http')];
   const ports = list.items().filter((item) => !isUnknown(item));

@@ -62,7 +62,7 @@ function addPorts(rule: PolicyRule, ports: PortSet): Edit[] {
     : printEntries(ports).map((entry) => appendItem(portsAt, entry));
 }
 
-/** DNS rules on an entry would send its other ports to the DNS proxy too. */
+/** Adds DNS rules for a rule's DNS ports. Shared entries are left alone, or their other ports would be proxied too. */
 function filterLookups({ ports, portsAt }: PolicyRule): Edit[] {
   return [...groupBy(ports, ({ field }) => field.parent?.parent?.step).values()].flatMap((listed) => {
     const entry = listed[0].field.parent?.parent;
@@ -74,7 +74,7 @@ function filterLookups({ ports, portsAt }: PolicyRule): Edit[] {
   });
 }
 
-/** Leaves the other requirements of the selector, and their comments, as they are. */
+/** Replaces a selector's requirements on the pod or the namespace. The others, and their comments, stay as they are. */
 function replaceRequirements({ resource, field }: PodsPeer, part: 'pod' | 'namespace', wanted: SelectorSpec): Edit[] {
   if (field.node?.kind !== 'map') return [];
   const old = sortRequirements(resource, field)[part];
@@ -139,7 +139,7 @@ function isPlain(entry: Field): boolean {
   return entry.get('ports').items().length > 0 && entry.entries().length === 1;
 }
 
-/** An entity such as `cluster` is two peers in one place. */
+/** The distinct fields of some peers. An entity such as `cluster` is two peers in one field. */
 function listFields(peers: readonly Peer[]): Field[] {
   return unique(peers.map(({ field }) => field));
 }

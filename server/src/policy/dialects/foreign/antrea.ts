@@ -50,7 +50,10 @@ export function outlineAntrea(resource: Resource): Policy[] {
   });
 }
 
-/** All of its tiers but one come before AdminNetworkPolicy, and `Pass` skips that as well as them. */
+/**
+ * The tiers that a policy may be in. All of Antrea's but the baseline come before AdminNetworkPolicy, and `Pass` skips
+ * that along with them.
+ */
 function listTiers(tier: Field): Tier[] {
   if (tier.unknown) return [ADMIN_TIER, BASELINE_TIER];
   return [tier.text()?.toLowerCase() === 'baseline' ? BASELINE_TIER : ADMIN_TIER];
@@ -82,7 +85,7 @@ function readPeer(resource: Resource, field: Field): Peer {
   return isNarrower ? { ...pods, and: [makeUnreadPeer(resource, field)] } : pods;
 }
 
-/** A group, a service account or a Service may stand for any pod of its namespace. */
+/** The pods of a subject or a peer. A group, a service account or a Service may stand for any pod of its namespace. */
 function readPods(resource: Resource, field: Field): Subjects {
   const namespaces = field.get('namespaceSelector');
   const named = field.get('serviceAccount', 'namespace').text() ?? field.get('service', 'namespace').text();

@@ -28,7 +28,7 @@ export function isolateApplication({ resource, name, subject, tier, order, ingre
 
 export function outlineClusterPolicy(resource: Resource): Policy[] {
   const spec = resource.root.get('spec');
-  // Nothing orders its priorities among those of Kubernetes' own kinds, so it may come first in its tier.
+  // Nothing orders EKS's priorities among those of Kubernetes' own kinds, so this policy may come first in its tier.
   const policy = { ...readAdminPolicy(resource), order: -Infinity };
   const isTemplated = DIRECTIONS.flatMap((direction) => listItems(spec.get(direction))).some(
     (rule) => rule.unknown ?? ['action', 'from', 'to'].some((key) => rule.get(key).unknown),

@@ -5,7 +5,7 @@ import { listItems, makeBlanketRule, makeUnplacedDomains } from '../../unread';
 import { POLICY_TYPE } from '../kubernetes/write';
 import { readPorts, selectPods } from './parts';
 
-/** Only what NetworkPolicy leaves undecided gets here, so a lookup that one of those denies stays denied. */
+/** A tier after NetworkPolicy's, so that a lookup which a NetworkPolicy denies stays denied. */
 const AFTER_DEFAULT = { name: 'gke-domains', order: DEFAULT_TIER.order + 1 };
 
 /**
@@ -37,7 +37,7 @@ export function outlineFqdnPolicy(resource: Resource): Policy[] {
   ];
 }
 
-/** GKE's own kind, whose rules have `matches`, denies all other egress except lookups. */
+/** The isolation by GKE's own kind, whose rules have `matches`. It denies all other egress except lookups. */
 export function isolateForDomains({ resource, name, subject, order }: Policy): Policy | undefined {
   const cause = resource.root.get('spec', 'egress');
   if (!cause.items().some((rule) => rule.get('matches').exists)) return undefined;

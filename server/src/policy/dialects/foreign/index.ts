@@ -44,20 +44,24 @@ export const foreign: Dialect = {
   },
 };
 
-/** An outline takes a selector that is missing or a template to select every pod. */
+/**
+ * Whether an outline's subject is certain. A selector that is missing or a template is only taken to select every pod.
+ */
 function isSubjectKnown({ subject: { podSelector }, doubt }: Policy): boolean {
   const isWritten = (field: Field): boolean =>
     !field.unknown && isLiteral(field.text() ?? '') && [...field.entries(), ...field.items()].every(isWritten);
   return !doubt && podSelector.field.exists && isWritten(podSelector.field);
 }
 
-/** Beside the sure isolation, one in doubt would leave unknown the lookups that GKE lets through. */
+/**
+ * Drops the isolation of an outline. Beside the certain one, it would leave unknown the lookups that GKE lets through.
+ */
 function dropIsolation(outline: Policy): Policy {
   const { egress } = outline;
   return { ...outline, egress: egress && { ...egress, isolates: false } };
 }
 
-/** No rule is sure to match, so none keeps a later one from having its say. */
+/** Puts an outline in doubt. No rule is then sure to match, so none keeps a later one from having its say. */
 function doubtOutline({ resource, name, subject, tier, order, ingress, egress }: Policy): Policy {
   const what = `JobNet only outlines the policies of ${resource.group}`;
   const doubt = doubtPolicy(resource, what, 'Check its connections in a cluster.');

@@ -4,7 +4,7 @@ import type { Peer, Policy, Tier } from '../../policy';
 import { listItems, makeBlanketRule, makeUnplacedPeer } from '../../unread';
 import { readPorts, readRange, selectPods } from './parts';
 
-/** A connection has to pass the firewall whatever any policy allows, and what the firewall allows they still decide. */
+/** A tier before all others: no policy can allow what the firewall denies, and policies still decide the rest. */
 const FIREWALL_TIER: Tier = { name: 'egress-firewall', order: -Infinity };
 
 /** EgressFirewall and the older EgressNetworkPolicy, which can only deny what leaves the cluster from a namespace. */

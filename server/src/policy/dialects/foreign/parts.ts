@@ -7,7 +7,7 @@ import type { Resource } from '../../../manifests/resource';
 import type { NamespaceScope, Peer, PolicyPort, Subjects } from '../../policy';
 import { findTemplatedPort, listItems, makeUnreadPeer } from '../../unread';
 
-/** @param selector Where it is missing or a template, every pod of the scope is taken. */
+/** The pods that a selector chooses. If it is missing or a template, that is every pod of the scope. */
 export function selectPods(resource: Resource, selector: Field, scope: NamespaceScope): Subjects {
   return { kind: 'pods', resource, podSelector: readSelector(selector), scope, field: selector };
 }
@@ -18,7 +18,7 @@ export function readRange(resource: Resource, field: Field): Peer {
   return { kind: 'addresses', blocks: [{ cidr, except: [] }], matchesInside: true, field };
 }
 
-/** Items with `protocol`, `port` and `endPort`. A template in place of the list could be any port. */
+/** Reads items with `protocol`, `port` and `endPort`. A template in place of the list could be any port. */
 export function readPorts(list: Field): PolicyPort[] {
   return listItems(list).map((field) => {
     const [port, end, protocolText] = ['port', 'endPort', 'protocol'].map((key) => field.get(key).text());

@@ -1,4 +1,4 @@
-/** What may be written in the kinds that JobNet only outlines. The shapes serve completion, and check nothing. */
+/** The schemas of the kinds that JobNet only outlines. They serve completion, and check nothing. */
 import { selector } from '../../../kubernetes/validation/labels';
 import { objectWith, SPEC_HELP } from '../../../kubernetes/validation/metadata';
 import { listRules, PEER_FIELDS, policyWith, ports, SPEC_FIELDS } from '../../../kubernetes/validation/network-policy';

@@ -11,7 +11,7 @@ import { POLICY_TYPE } from './write';
 export interface PolicyDerivation {
   readonly name: string;
   readonly createdBy: string;
-  /** The field of the resource that makes the operator create it, where findings about it belong. */
+  /** The field of the resource that makes the operator create the policy, where findings about the policy belong. */
   readonly cause: Field;
   /** The NetworkPolicy's `spec`. */
   readonly spec: Json;
