@@ -7,6 +7,7 @@ export default defineConfig({
     include: ['test/**/*.test.ts'],
     // The code under test looks for programs on PATH, and must find the same ones as the tests.
     env: { PATH: searchPath(), ...noCache },
+    setupFiles: ['test/support/require-cel.ts'],
     testTimeout: 60_000,
     hookTimeout: 120_000,
     isolate: false,

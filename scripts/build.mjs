@@ -31,7 +31,7 @@ const apart = (filter, name) => ({
   setup: ({ onResolve }) => onResolve({ filter }, () => ({ path: `./${name}.js`, external: true })),
 });
 const analysing = {
-  plugins: [apart(/^\.\/transport$/, 'cluster'), apart(/^\.\.\/lsp\/server$/, 'server')],
+  plugins: [apart(/^\.\/transport$/, 'cluster'), apart(/\/cel-js$/, 'cel'), apart(/^\.\.\/lsp\/server$/, 'server')],
   supported: { 'dynamic-import': false },
 };
 
@@ -39,6 +39,7 @@ const bundles = [
   { entryPoints: { cli: 'server/src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' }, ...analysing },
   { entryPoints: { server: 'server/src/lsp/server.ts' }, ...analysing },
   { entryPoints: { cluster: 'server/src/sources/cluster/transport.ts' } },
+  { entryPoints: { cel: '@marcbachmann/cel-js' } },
   { entryPoints: { extension: 'client/src/extension.ts' }, external: ['vscode'] },
   { entryPoints: { webview: 'client/webview/main.ts' }, platform: 'browser', format: 'iife', target: 'es2023' },
 ];

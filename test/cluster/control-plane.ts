@@ -23,7 +23,7 @@ export class ControlPlane {
   private readonly adminToken = randomUUID();
   private readonly children: ChildProcess[] = [];
   private readonly agent = new Agent({ keepAlive: true, maxSockets: 16 });
-  private server = '';
+  server = '';
 
   /** Each user gets a context, and no rights. The context `expired` has a token that the server does not know. */
   async start(programs: Record<'etcd' | 'kube-apiserver', string>, users: string[]) {
@@ -78,12 +78,12 @@ export class ControlPlane {
 
   /** As the administrator, whose calls are not audited. */
   async create(...objects: object[]) {
-    const post = async (object: Manifest) => {
-      const { apiVersion, kind, metadata } = object;
-      const place = metadata.namespace ? `/namespaces/${metadata.namespace}` : '';
-      await this.call(`/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}${place}/${pluralOf(kind)}`, object);
-    };
-    await Promise.all((objects as Manifest[]).map(post));
+    await Promise.all(objects.map((object) => this.call(collectionOf(object as Manifest), object)));
+  }
+
+  /** Fails with the answer of the server if it would not create the object. */
+  dryRun(object: object, fieldManager = 'test') {
+    return this.call(`${collectionOf(object as Manifest)}?dryRun=All&fieldManager=${fieldManager}`, object);
   }
 
   /** Defines a kind that takes any fields, and waits until the server lists it. */
@@ -167,6 +167,11 @@ export class ControlPlane {
   private file(name: string) {
     return path.join(this.folder, name);
   }
+}
+
+function collectionOf({ apiVersion, kind, metadata }: Manifest) {
+  const place = metadata.namespace ? `/namespaces/${metadata.namespace}` : '';
+  return `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}${place}/${pluralOf(kind)}`;
 }
 
 function pluralOf(kind: string) {

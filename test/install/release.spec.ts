@@ -38,7 +38,7 @@ test('the extension holds only what it needs', async () => {
   await run(root, 'node', 'scripts/prepublish.mjs');
   const listed = await listFiles({ cwd: root, packageManager: PackageManager.None });
   const files = listed.map((file) => file.replace('out/listing/', ''));
-  const bundles = [manifest.main, manifest.bin.jobnet, 'dist/server.js', 'dist/cluster.js'];
+  const bundles = [manifest.main, manifest.bin.jobnet, 'dist/server.js', 'dist/cluster.js', 'dist/cel.js'];
   expect(files).toEqual(expect.arrayContaining([...bundles, manifest.icon, 'LICENSE', 'CHANGELOG.md', NOTICES]));
   expect(files.filter((file) => !SHIPPED.test(file))).toEqual([]);
 });

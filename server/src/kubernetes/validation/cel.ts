@@ -1,32 +1,16 @@
 /**
- * Finds the faults of a CEL expression that show in its tokens. It knows no types, so it passes some expressions that
- * the API server rejects, and rejects none that it accepts.
+ * Finds the faults of a match condition that show in its syntax tree. It knows no types, so it passes some expressions
+ * that the API server rejects.
  */
+import type { ParseError } from '@marcbachmann/cel-js';
+import { listBoundNames, listNodes, parseExpression, readCall, type Node } from '../cel/syntax';
 import { quoteText } from './problem';
 
-const STRING = String.raw`[bB]?[rR](?:"""[^]*?"""|'''[^]*?'''|"[^"\n]*"|'[^'\n]*')|[bB]?(?:"""[^]*?"""|'''[^]*?'''|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')`;
-const NUMBER = String.raw`0x[\da-fA-F]+[uU]?|(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?[uU]?`;
-const TOKEN = new RegExp(
-  String.raw`//.*|${STRING}|${NUMBER}|\w+|\x60[^\x60]*\x60|[=!<>]=|&&|\|\||[.[]\?|(["'][^]*)|\S`,
-  'g',
-);
-
-const LITERAL = /^([bB]?[rR]?["'][^]|\.?\d)/;
-const NAME = /^([a-zA-Z_]\w*|`.+`)$/;
-const BINARY = /^([=!<>]=|&&|\|\||in|[-+*/%<>?:,]|\.\??)$/;
-const YIELDS_BOOLEAN = /^([=!<>]=|&&|\|\||in|[<>!]|true|false|dryRun)$/;
-const CLOSERS = new Map([
-  ['(', ')'],
-  ['[', ']'],
-  ['[?', ']'],
-  ['{', '}'],
-]);
-
-/** The variables of a match condition, and the names of constants, types and function libraries. */
+/** The variables of a match condition, and the names of types and function libraries. */
 const DECLARED = new Set(
-  `object oldObject request authorizer namespaceObject true false null bool bytes double dyn int list
-  map null_type optional_type string type uint optional sets strings lists math format ip cidr net url google cel
-  kubernetes base64 semver`.split(/\s+/),
+  `object oldObject request authorizer namespaceObject bool bytes double dyn int list map null_type optional_type
+  string type uint optional sets strings lists math format ip cidr net url google cel kubernetes base64
+  semver`.split(/\s+/),
 );
 
 const REQUEST_FIELDS = new Set(
@@ -34,72 +18,55 @@ const REQUEST_FIELDS = new Set(
   dryRun options`.split(/\s+/),
 );
 
+/** Valid CEL at which the library stops: `[?a]`, `{?a: b}`, `.5`, `.name`, `br''`, a.`b-c` and `a.Type{}`. */
+const BEYOND_LIBRARY = /[[{,]\s*\?|(?<![\w)\]}'"]\s*)\.\w|\b[bB][rR]['"]|\.\s*`|\.[A-Z]\w*\s*\{/g;
+
 /** The API server's own limit. */
 const LONGEST = 100_000;
 
 export function celCondition(expression: string): string | undefined {
   if (expression.length > LONGEST) return `is longer than ${LONGEST} characters`;
-  const found = [...expression.matchAll(TOKEN)];
-  if (found.at(-1)?.[1]) return 'does not compile: a quote is not closed';
-  const tokens = found.map(([token]) => token).filter((token) => !token.startsWith('//'));
-  const fault = syntaxFault(tokens) ?? undeclaredName(tokens) ?? unknownRequestField(tokens);
+  const root = parseExpression(expression);
+  if (root instanceof Error) return describeParseError(root, expression);
+  const nodes = listNodes(root);
+  const declared = new Set([...DECLARED, ...nodes.flatMap(listBoundNames)]);
+  const [fault] = nodes.flatMap((node) => findFault(node, declared) ?? []);
   if (fault) return `does not compile: ${fault}`;
-  return isPlainValue(tokens) ? 'must be a condition, such as a comparison' : undefined;
+  return mayBeBoolean(root) ? undefined : 'must be a condition, such as a comparison';
 }
 
-/** Operands and operators must take turns, and brackets must pair up. */
-function syntaxFault(tokens: readonly string[]): string | undefined {
-  const awaited: string[] = [];
-  let afterOperand = false;
-  for (const [at, token] of tokens.entries()) {
-    const closer = CLOSERS.get(token);
-    const previous = tokens[at - 1] ?? '';
-    let fits: boolean;
-    if (closer) {
-      // Only a call, a list or a map can be empty.
-      fits = tokens[at + 1] !== closer || afterOperand === (token === '(') || token === '{';
-      awaited.push(closer);
-      afterOperand = false;
-    } else if (/^[)\]}]$/.test(token)) {
-      fits = awaited.pop() === token && (afterOperand || previous === ',' || CLOSERS.has(previous));
-      afterOperand = true;
-    } else if (afterOperand) {
-      if (token === '?') awaited.push(':');
-      const isNested = awaited.length > 0;
-      if (token === ':' && awaited.at(-1) === ':') awaited.pop();
-      [fits, afterOperand] = [BINARY.test(token) && (isNested || !/^[,:]$/.test(token)), false];
-    } else {
-      afterOperand = LITERAL.test(token) || (NAME.test(token) && token !== 'in');
-      fits = afterOperand || (/^[-!?.]$/.test(token) && previous !== '.');
-    }
-    if (!fits) return `${quoteText(token)} is unexpected`;
-  }
-  if (awaited.length > 0) return `"${awaited.join('').slice(-1)}" is missing`;
-  return afterOperand ? undefined : 'it ends too early';
+function describeParseError({ code, summary, range }: ParseError, expression: string): string | undefined {
+  // A RangeError, from a chain of operators that exhausts the stack, has no code.
+  if (!code || code === 'limit_exceeded') return undefined;
+  const at = range?.start ?? 0;
+  const isAtError = ({ index, 0: text }: RegExpExecArray): boolean => index <= at && at < index + text.length;
+  if (Array.from(expression.matchAll(BEYOND_LIBRARY)).some(isAtError)) return undefined;
+  if (code.startsWith('unterminated')) return 'does not compile: a quote is not closed';
+  if (code === 'invalid_macro_argument') return `does not compile: ${summary}`;
+  const rest = expression.slice(at).trim();
+  return `does not compile: ${rest ? `it goes wrong at ${quoteText(rest.slice(0, 20))}` : 'it ends too early'}`;
 }
 
-function undeclaredName(tokens: readonly string[]): string | undefined {
-  // Macros such as `all(c, …)` declare the names that they start with.
-  const bound = new Set(tokens.filter((_, at) => tokens[at + 1] === ',' && /^[(,]$/.test(tokens[at - 1] ?? '')));
-  const name = tokens.find((token, at) => {
-    const isVariable = NAME.test(token) && !tokens[at - 1]?.startsWith('.') && !/^[(:]$/.test(tokens[at + 1] ?? '');
-    return isVariable && token !== 'in' && !DECLARED.has(token) && !bound.has(token);
-  });
-  return name && `${quoteText(name)} is not declared`;
+function findFault(node: Node, declared: ReadonlySet<string>): string | undefined {
+  if (node.op === 'id') return declared.has(node.args) ? undefined : `${quoteText(node.args)} is not declared`;
+  const field = readRequestField(node);
+  if (field && !REQUEST_FIELDS.has(field)) return `the request has no field ${quoteText(field)}`;
+  const call = readCall(node);
+  const isBadTest = call?.name === 'has' && !call.receiver && call.args[0]?.op !== '.';
+  return isBadTest ? 'has() takes a field, as in has(a.b). For a key, write "b" in a' : undefined;
 }
 
-function unknownRequestField(tokens: readonly string[]): string | undefined {
-  const field = tokens.find(
-    (token, at) =>
-      tokens[at - 2] === 'request' &&
-      tokens[at - 1] === '.' &&
-      !tokens[at - 3]?.startsWith('.') &&
-      !REQUEST_FIELDS.has(token),
-  );
-  return field && `the request has no field ${quoteText(field)}`;
+function readRequestField({ op, args }: Node): string | undefined {
+  return op === '.' && args[0].op === 'id' && args[0].args === 'request' ? args[1] : undefined;
 }
 
-/** With no comparison and no call, it is at best a field of the object, which is not known to be boolean. */
-function isPlainValue(tokens: readonly string[]): boolean {
-  return !tokens.some((token) => YIELDS_BOOLEAN.test(token) || token === '(');
+function mayBeBoolean(node: Node): boolean {
+  if (node.op === 'value') return typeof node.args === 'boolean';
+  if (isPath(node)) return readRequestField(node) === 'dryRun';
+  return !['list', 'map', '.?', '[?]', '+', '-', '-_', '*', '/', '%'].includes(node.op);
+}
+
+/** As `object.spec.a[0]`. A field of the object has no declared type, so the API server never takes it for a boolean. */
+function isPath({ op, args }: Node): boolean {
+  return op === 'id' || ((op === '.' || op === '[]') && isPath(args[0]));
 }

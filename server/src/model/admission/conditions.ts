@@ -1,79 +1,52 @@
+/** Decides a webhook's match conditions, where the manifests give every value that they read. */
+import { compileCondition, SOME_VALUE, type Condition, type PartialMap } from '../../kubernetes/cel/evaluate';
+import { every, toTruth, type Truth } from '../../kubernetes/truth';
+import type { Field } from '../../manifests/field';
+import { isLiteral } from '../../manifests/placeholders';
+import { createOpenMap, predictObject, readText } from './request-object';
+import type { Request, Webhook } from './webhooks';
+
+const compiled = new WeakMap<Field, Condition>();
+
 /**
- * Decides the match conditions that people commonly write: comparisons of a namespace, a label or the scheduler with
- * plain strings, joined by `!`, `&&` and `||`. Any other part of an expression is unknown.
+ * A false condition skips the webhook. Otherwise one that meets an error is left to the failure policy: the request
+ * is stopped if the webhook fails closed, and passes by if not.
+ * @param isConverted Whether the API server may hand the webhook another version of the object.
  */
-import { satisfies } from '../../kubernetes/selector';
-import { every, isSameText, not, some, type Truth } from '../../kubernetes/truth';
-import type { Request } from './webhooks';
-
-const STRING = String.raw`(?:'[^'\\]*'|"[^"\\]*")`;
-const TOKEN = new RegExp(String.raw`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|&&|\|\||[=!]=|\w+|\S`, 'g');
-const COMPARISON = new RegExp(String.raw`^(.+?) (==|!=|in) (${STRING}|\[(?: ${STRING}(?: ,)?)* \])$`);
-const HAS_LABEL = new RegExp(String.raw`^(${STRING}) in object \. metadata \. labels$`);
-const LABEL_VALUE = new RegExp(String.raw`^object \. metadata \. labels (?:\[ (${STRING}) \]|\. (\w+))$`);
-const SCHEDULER = 'object . spec . schedulerName';
-/** Longer ones are machine-made, and could nest deeply enough to exhaust the stack. */
-const MOST_TOKENS = 400;
-
-export function evaluateCondition(expression: string, request: Request): Truth {
-  const tokens = expression.match(TOKEN) ?? [];
-  return tokens.length > MOST_TOKENS ? 'unknown' : evaluate(tokens, request);
+export function evaluateConditions(webhook: Webhook, request: Request, isConverted: boolean): Truth {
+  return every(webhook.conditions, (field) => {
+    const expression = field.text() ?? '';
+    if (!isLiteral(expression)) return 'unknown';
+    const condition = compiled.get(field) ?? compileCondition(expression);
+    compiled.set(field, condition);
+    const outcome = condition(predictVariables(request, isConverted));
+    return outcome === 'error' ? toTruth(webhook.failsClosed) : outcome;
+  });
 }
 
-function evaluate(tokens: readonly string[], request: Request): Truth {
-  if (splitAt('?', tokens).length > 1) return 'unknown';
-  const alternatives = splitAt('||', tokens);
-  if (alternatives.length > 1) return some(alternatives, (part) => evaluate(part, request));
-  const conjuncts = splitAt('&&', tokens);
-  if (conjuncts.length > 1) return every(conjuncts, (part) => evaluate(part, request));
-  if (isBracketed(tokens)) return evaluate(tokens.slice(1, -1), request);
-  if (tokens[0] === '!' && isBracketed(tokens.slice(1))) return not(evaluate(tokens.slice(1), request));
-  return evaluateTerm(tokens.join(' '), request);
-}
-
-function evaluateTerm(term: string, request: Request): Truth {
-  if (term === 'true' || term === 'false') return term === 'true' ? 'yes' : 'no';
-  // The API server has filled in the default scheduler by then.
-  if (term === `has ( ${SCHEDULER} )` && request.pods) return 'yes';
-  const { labels, owner } = request;
-  const hasLabel = (key: string): Truth =>
-    satisfies({ key, operator: 'Exists', values: [], field: owner.root }, labels);
-  if (term === 'has ( object . metadata . labels )')
-    return some(labels.all, ({ key }) => hasLabel(key)) === 'yes' ? 'yes' : 'unknown';
-  const [, key] = HAS_LABEL.exec(term) ?? [];
-  if (key !== undefined) return hasLabel(key.slice(1, -1));
-  const [, path = '', operator, operand = ''] = COMPARISON.exec(term) ?? [];
-  const value = valueAt(path, request);
-  if (value === undefined) return 'unknown';
-  const isEqual = some(operand.match(new RegExp(STRING, 'g')) ?? [], (text) => isSameText(text.slice(1, -1), value));
-  return operator === '!=' ? not(isEqual) : isEqual;
-}
-
-function valueAt(path: string, { namespace, operation, labels, pods }: Request): string | undefined {
-  if (path === 'request . namespace' || path === 'object . metadata . namespace') return namespace;
-  if (path === 'request . operation') return operation;
-  if (path === SCHEDULER && pods) {
-    // An operator may set a scheduler that the template does not name.
-    const fallback = pods.role === undefined ? 'default-scheduler' : undefined;
-    return pods.template.get('spec', 'schedulerName').text() ?? fallback;
-  }
-  const [, quoted, bare] = LABEL_VALUE.exec(path) ?? [];
-  const label = labels.get(quoted?.slice(1, -1) ?? bare ?? '');
-  return label?.optional ? undefined : label?.value;
-}
-
-/** Splits at an operator wherever it stands outside brackets. */
-function splitAt(operator: string, tokens: readonly string[]): string[][] {
-  const parts: string[][] = [[]];
-  let depth = 0;
-  for (const token of tokens) {
-    depth += Number(/^[([{]$/.test(token)) - Number(/^[)\]}]$/.test(token));
-    if (depth === 0 && token === operator) parts.push([]);
-    else parts.at(-1)?.push(token);
-  }
-  return parts;
-}
-
-function isBracketed(tokens: readonly string[]): boolean {
-  return tokens[0] === '(' && splitAt(')', tokens)[0]?.length === tokens.length - 1;
+function predictVariables(request: Request, isConverted: boolean): PartialMap {
+  const { operation, group, version, plural, namespace, owner, pods } = request;
+  const [resource, subResource] = plural.split('/');
+  const isOwner = request.object === owner.root;
+  const kind = isOwner ? owner.kind : pods ? 'Pod' : SOME_VALUE;
+  const object = predictObject(request, isConverted);
+  // Nothing is known of an object before an update.
+  const existing = operation === 'DELETE' ? object : createOpenMap({});
+  const converted = { group, version: isConverted ? SOME_VALUE : version } as const;
+  return createOpenMap({
+    object: operation === 'DELETE' ? null : object,
+    oldObject: operation === 'CREATE' ? null : existing,
+    request: createOpenMap({
+      operation,
+      namespace: namespace === '' ? undefined : readText(namespace),
+      ...(isOwner && owner.root.get('metadata', 'name').exists && { name: readText(owner.name) }),
+      kind: createOpenMap({ ...converted, kind }),
+      resource: createOpenMap({ ...converted, resource }),
+      subResource,
+      requestKind: createOpenMap({ group, version, kind }),
+      requestResource: createOpenMap({ group, version, resource }),
+      requestSubResource: subResource,
+      dryRun: false,
+    }),
+  });
 }

@@ -34,7 +34,8 @@ export function listInterceptionsBy(
   const named = webhook.rules.flatMap((rule) => rule.operations);
   const operations = OPERATIONS.filter((operation) => named.includes('*') || named.includes(operation));
   return [...groupBy(pods, ({ resource }) => resource)].flatMap(([workload, groups]) => {
-    const requests = [makeCreationRequest(workload), ...groups.map(makePodCreationRequest)]
+    const own = groups.some(({ template }) => template === workload.root) ? [] : [makeCreationRequest(workload)];
+    const requests = [...own, ...groups.map(makePodCreationRequest)]
       .flatMap((request) => operations.map((operation) => ({ ...request, operation })))
       .filter((request) => rulesMatch(webhook, request, objects) !== 'no');
     const [first] = requests;

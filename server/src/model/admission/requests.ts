@@ -1,11 +1,11 @@
 /** The requests that create a workload and its pods, and whether the API server sends them to a webhook. */
 import { Labels, readLabels } from '../../kubernetes/labels';
 import { matches, satisfies, type Requirement, type Selector } from '../../kubernetes/selector';
-import { and, every, isSameText, some, toTruth, type Truth } from '../../kubernetes/truth';
+import { and, isSameText, some, toTruth, type Truth } from '../../kubernetes/truth';
 import type { Resource } from '../../manifests/resource';
 import type { PodGroup } from '../endpoints';
 import type { Objects } from '../objects';
-import { evaluateCondition } from './conditions';
+import { evaluateConditions } from './conditions';
 import type { Request, Webhook, WebhookRule } from './webhooks';
 
 export interface UnmetSelectors {
@@ -32,12 +32,7 @@ export function intercepts(webhook: Webhook, request: Request, objects: Objects)
 
 export function rulesMatch(webhook: Webhook, request: Request, objects: Objects): Truth {
   return some(webhook.rules, (rule) => {
-    const isNamed =
-      allows(rule.operations, request.operation) &&
-      allows(rule.groups, request.group) &&
-      ['*', request.namespace === '' ? 'Cluster' : 'Namespaced'].includes(rule.scope) &&
-      rule.resources.some((pattern) => coversResource(pattern, request.plural));
-    if (!isNamed) return 'no';
+    if (!namesResource(rule, request)) return 'no';
     if (allows(rule.versions, request.version)) return 'yes';
     return webhook.matchesExactly ? 'no' : namesServedVersion(rule, request, objects);
   });
@@ -67,8 +62,22 @@ export function findUnmetSelectors(
   };
 }
 
-export function conditionsHold({ conditions }: Webhook, request: Request): Truth {
-  return every(conditions, (condition) => evaluateCondition(condition.text() ?? '', request));
+export function conditionsHold(webhook: Webhook, request: Request): Truth {
+  const isNamedAsItIs = (rule: WebhookRule): boolean =>
+    namesResource(rule, request) && allows(rule.versions, request.version);
+  return webhook.conditions.length === 0
+    ? 'yes'
+    : evaluateConditions(webhook, request, !webhook.rules.some(isNamedAsItIs));
+}
+
+/** Whether a rule names the request, in whatever version. */
+function namesResource(rule: WebhookRule, request: Request): boolean {
+  return (
+    allows(rule.operations, request.operation) &&
+    allows(rule.groups, request.group) &&
+    ['*', request.namespace === '' ? 'Cluster' : 'Namespaced'].includes(rule.scope) &&
+    rule.resources.some((pattern) => coversResource(pattern, request.plural))
+  );
 }
 
 function allows(list: readonly string[], value: string): boolean {
