@@ -2,8 +2,9 @@ import type { EdgeState, Place } from '../../server/src/features/preview/view';
 import { element, type Attributes, type Child, type Markup } from '../src/preview/drawing/markup';
 import { sign, THEMED } from '../src/preview/drawing/style';
 import type { Action } from '../src/preview/messages';
+import type { Zoom } from './viewport';
 
-export type Tab = 'graph' | 'generated' | 'operator';
+export type Tab = 'graph' | 'generated' | 'operator' | 'promises' | 'gaps';
 
 /** What the user chose within the page. It outlasts the page being hidden. */
 export interface ViewState {
@@ -16,7 +17,10 @@ export interface ViewState {
 
 /** An action for the extension, or a change within the page. */
 export type Command =
-  Action | { readonly type: 'tab'; readonly tab: Tab } | { readonly type: 'select'; readonly edge?: string };
+  | Action
+  | { readonly type: 'tab'; readonly tab: Tab }
+  | { readonly type: 'zoom'; readonly how: Zoom }
+  | { readonly type: 'select'; readonly edge?: string };
 
 /** The attributes that make an element run a command. */
 export function running(command: Command, key = JSON.stringify(command)): Attributes {

@@ -1,5 +1,6 @@
 import {
   STATE_NAMES,
+  type ConnectionView,
   type EdgeState,
   type ExplainedConnection,
   type GraphEdge,
@@ -8,7 +9,7 @@ import {
   type Verdict,
 } from '../../server/src/features/preview/view';
 import { element, type Child, type Markup } from '../src/preview/drawing/markup';
-import type { PreviewScreen } from '../src/preview/messages';
+import type { GraphScreen, PreviewScreen } from '../src/preview/messages';
 import { button, glyph, revealing, stateSign, type ViewState } from './controls';
 
 const VERDICTS: Record<Verdict, { readonly state: EdgeState; readonly name: string }> = {
@@ -32,9 +33,8 @@ export function explanationPage({ title, ports, verdict, needs, sides }: Explain
   );
 }
 
-export function edgeDetails(edge: GraphEdge, screen: PreviewScreen, view: ViewState): Markup {
+export function edgeDetails(edge: GraphEdge, screen: GraphScreen, view: ViewState): Markup {
   const { title, state, ports, needs, connections, connectionCount } = edge;
-  const [first, ...others] = connections;
   const unlisted = connectionCount - connections.length;
   return element(
     'section',
@@ -48,11 +48,19 @@ export function edgeDetails(edge: GraphEdge, screen: PreviewScreen, view: ViewSt
     ),
     needs.length > 0 && remarkList(needs, 'needs'),
     state === 'open' && element('p', { class: 'needs' }, 'Nothing in the workspace shows a need for this.'),
-    element('div', { class: 'fixes', role: 'status' }, ...fixControls(edge, screen, view)),
-    ...(first?.sides.map(sideSection) ?? []),
-    ...others.map(({ title: name, sides }) =>
-      element('details', {}, element('summary', {}, name), ...sides.map(sideSection)),
-    ),
+    screen.kind === 'preview' && element('div', { class: 'fixes', role: 'status' }, ...fixControls(edge, screen, view)),
+    ...connections
+      .filter(({ sides, workloads = [] }) => sides.length + workloads.length > 0)
+      .map((connection, at) =>
+        connections.length === 1 && screen.kind === 'preview'
+          ? element('div', { class: 'connection' }, ...connectionParts(connection))
+          : element(
+              'details',
+              { open: at === 0 ? '' : undefined },
+              element('summary', {}, connection.title),
+              ...connectionParts(connection),
+            ),
+      ),
     unlisted > 0 && element('p', { class: 'muted' }, `And ${unlisted} more like these.`),
   );
 }
@@ -81,6 +89,13 @@ function fixControls(edge: GraphEdge, screen: PreviewScreen, { proving }: ViewSt
   ];
 }
 
+function connectionParts({ sides, workloads = [] }: ConnectionView): Child[] {
+  const links = workloads.map(({ title, topic }) =>
+    button({ type: 'go', topic }, { class: 'secondary' }, `Open ${title}`),
+  );
+  return [...sides.map(sideSection), links.length > 0 && element('div', { class: 'side workloads' }, ...links)];
+}
+
 function sideSection({ verdict, summary, reasons }: SideView): Markup {
   return element(
     'div',
@@ -90,9 +105,10 @@ function sideSection({ verdict, summary, reasons }: SideView): Markup {
   );
 }
 
-function remarkList(remarks: readonly Remark[], kind: string): Markup {
-  const items = remarks.map(({ text, place }) =>
-    element('li', {}, `${text} `, place && button(revealing(place), { class: 'link' }, place.label)),
-  );
-  return element('ul', { class: kind }, ...items);
+export function remarkList(remarks: readonly Remark[], kind: string): Markup {
+  return element('ul', { class: kind }, ...remarks.map((remark) => element('li', {}, ...remarkText(remark))));
+}
+
+export function remarkText({ text, place }: Remark): Child[] {
+  return [`${text} `, place && button(revealing(place), { class: 'link' }, place.label)];
 }

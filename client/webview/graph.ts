@@ -1,68 +1,113 @@
-import { EDGE_STATES, STATE_NAMES, type Graph, type GraphEdge } from '../../server/src/features/preview/view';
+import { STATE_NAMES, type Graph, type GraphEdge, type GraphNode } from '../../server/src/features/preview/view';
 import { draw, type Handles } from '../src/preview/drawing/draw';
-import { layOut, type Layout } from '../src/preview/drawing/layout';
-import { element, type Child, type Markup } from '../src/preview/drawing/markup';
+import type { Layout } from '../src/preview/drawing/layout';
+import { listLegend } from '../src/preview/drawing/legend';
+import { element, type Attributes, type Markup } from '../src/preview/drawing/markup';
+import { chooseLayout, listLayouts } from '../src/preview/drawing/overview-layout';
 import { SAMPLE, sample, THEMED } from '../src/preview/drawing/style';
-import { revealing, running } from './controls';
+import { contentOf, type GraphScreen } from '../src/preview/messages';
+import { button, glyph, revealing, running, type ViewState } from './controls';
+import { edgeDetails } from './explanation';
+import type { Zoom } from './viewport';
 
-/** The drawing fits the panel between these scales, and scrolls rather than become too small to read. */
-const SCALE = { least: 0.7, most: 1.2 };
+/** In a panel of this many pixels, the explanation goes beside the graph. */
+const WIDE_PANEL = 800;
+/** About how many pixels the heading, the tabs and the legend take. */
+const AROUND_GRAPH = 190;
 
-/** The explanation goes beside the graph if that leaves it this many pixels. */
-const ROOM_FOR_DETAILS = 380;
+const ZOOM_BUTTONS: readonly (readonly [Zoom, name: string, key: string, path: string])[] = [
+  ['out', 'Zoom out', '-', 'M3 8h10'],
+  ['in', 'Zoom in', '+', 'M3 8h10M8 3v10'],
+  ['fit', 'Fit the graph', '0', 'M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10'],
+];
+
+/** The page is drawn again for each selection, and the layout is the slow part. */
+const LAYOUTS = new WeakMap<Graph, [Layout, ...Layout[]]>();
 
 /** The graph and its legend, with the details of the selected edge beside or below them. */
-export function graphView(graph: Graph, selected: GraphEdge | undefined, details: Child): Markup {
-  const layout = layOut(graph);
-  const isWide = window.innerWidth >= layout.width + ROOM_FOR_DETAILS;
-  const figure = element('div', { class: 'figure' }, drawing(graph, layout, selected), legend(graph));
-  return element('div', { class: isWide ? 'split wide' : 'split' }, figure, details);
+export function graphView(screen: GraphScreen, view: ViewState): Markup {
+  const { graph } = contentOf(screen);
+  const selected = selectedEdge(graph, view);
+  const footer = element('div', { class: 'footer' }, legend(graph, selected), zoomControls(screen));
+  return element(
+    'div',
+    { class: window.innerWidth >= WIDE_PANEL ? 'split wide' : 'split' },
+    element('div', { class: 'figure' }, canvas(graph, selected), footer),
+    selected && edgeDetails(selected, screen, view),
+  );
 }
 
-function drawing(graph: Graph, layout: Layout, selected: GraphEdge | undefined): Markup {
+/** An edge stays selected when an edit changes its state, so that a fix can be seen to work. */
+export function selectedEdge({ edges }: Graph, { selected }: ViewState): GraphEdge | undefined {
+  return (
+    edges.find(({ id }) => id === selected?.id) ?? edges.find(({ route }) => JSON.stringify(route) === selected?.route)
+  );
+}
+
+function canvas(graph: Graph, selected: GraphEdge | undefined): Markup {
+  const layouts = LAYOUTS.get(graph) ?? listLayouts(graph);
+  LAYOUTS.set(graph, layouts);
+  const layout = chooseLayout(layouts, { width: window.innerWidth, height: window.innerHeight - AROUND_GRAPH });
   const handles: Handles = {
-    node: ({ id, own, place }) => ({
-      class: own ? 'node own' : 'node',
-      tabindex: 0,
-      ...(place ? { role: 'link', ...running(revealing(place), id) } : { role: 'img', 'data-key': id }),
-    }),
+    node: (node) => ({ class: node.own ? 'node own' : 'node', tabindex: 0, ...nodeHandle(node) }),
     // The pill is what the keyboard and a screen reader get.
     line: ({ id, state }) => ({
       class: `line ${state}${id === selected?.id ? ' selected' : ''}`,
       'aria-hidden': 'true',
       ...running({ type: 'select', edge: id }),
     }),
-    pill: ({ id }) => ({
-      class: 'pill',
+    pill: ({ id, state }) => ({
+      class: `pill ${state}`,
       role: 'button',
       tabindex: 0,
       'aria-expanded': String(id === selected?.id),
       ...running({ type: 'select', edge: id }, id),
     }),
   };
-  const { width, height } = layout;
-  const limits = (name: string, scale: number): string =>
-    `${name}-width: ${width * scale}px; ${name}-height: ${height * scale}px;`;
   const attributes = {
-    viewBox: `0 0 ${width} ${height}`,
-    style: limits('min', SCALE.least) + limits('max', SCALE.most),
+    class: 'canvas',
     role: 'group',
-    'aria-label': `Connections of ${graph.title}. Arrow keys move, and Enter opens.`,
+    tabindex: -1,
+    'aria-label': `Connections of ${graph.title}. Arrow keys move, Enter opens, and plus and minus zoom.`,
+    'data-key': 'canvas',
+    'data-width': layout.width,
+    'data-height': layout.height,
   };
-  const svg = element('svg', attributes, ...draw(layout, THEMED, handles));
-  return element('div', { class: 'graph', 'data-key': 'graph' }, svg);
+  const drawing = element('g', { class: 'drawing' }, ...draw(layout, THEMED, handles));
+  return element('div', { class: 'graph' }, element('svg', attributes, drawing));
 }
 
-function legend({ edges }: Graph): Markup {
-  const items = EDGE_STATES.map((state) => {
-    const count = edges.filter((edge) => edge.state === state).length;
-    return element(
-      'li',
-      {},
-      element('svg', { ...SAMPLE, 'aria-hidden': 'true' }, ...sample(state, THEMED)),
-      STATE_NAMES[state],
-      count > 0 && element('b', {}, String(count)),
-    );
+function nodeHandle({ id, opens, leadsTo, place }: GraphNode): Attributes {
+  if (opens) return { role: 'button', ...running({ type: 'openFold', opens }, id) };
+  if (leadsTo) return { role: 'link', ...running({ type: 'go', topic: leadsTo }, id) };
+  return place ? { role: 'link', ...running(revealing(place), id) } : { role: 'img', 'data-key': id };
+}
+
+/** Each entry selects the next edge of its state, which finds one in a graph of any size. */
+function legend(graph: Graph, selected: GraphEdge | undefined): Markup {
+  const items = listLegend(graph).map(({ state, count }) => {
+    const edges = graph.edges.filter((edge) => edge.state === state);
+    const next = edges[(edges.findIndex((edge) => edge === selected) + 1) % edges.length];
+    const attributes = {
+      class: `quiet ${state}`,
+      'data-key': `legend ${state}`,
+      'aria-label': `Select the next of ${count}: ${STATE_NAMES[state]}`,
+      disabled: next ? undefined : '',
+    };
+    const line = element('svg', { ...SAMPLE, 'aria-hidden': 'true' }, ...sample(state, THEMED));
+    const content = [line, STATE_NAMES[state], element('b', {}, String(count))];
+    return element('li', {}, button({ type: 'select', edge: next?.id }, attributes, ...content));
   });
   return element('ul', { class: 'legend', 'aria-label': 'Legend' }, ...items);
+}
+
+function zoomControls({ hasOpenedFolds }: GraphScreen): Markup {
+  return element(
+    'div',
+    { class: 'zoom', role: 'group', 'aria-label': 'Zoom' },
+    hasOpenedFolds && button({ type: 'closeFolds' }, { class: 'quiet' }, 'Fold'),
+    ...ZOOM_BUTTONS.map(([how, name, key, path]) =>
+      button({ type: 'zoom', how }, { class: 'quiet', 'aria-label': name, title: `${name} (${key})` }, glyph(path)),
+    ),
+  );
 }

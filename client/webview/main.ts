@@ -1,12 +1,15 @@
 /** Runs in the webview: draws the screen that the extension sends, and sends back what the user does. */
 import { element, type Markup } from '../src/preview/drawing/markup';
-import type { Action, Screen } from '../src/preview/messages';
+import { contentOf, isGraphScreen, type Action, type Screen } from '../src/preview/messages';
 import type { Command, ViewState } from './controls';
 import { focus, render } from './dom';
 import { explanationPage, mayHaveFixes } from './explanation';
-import { neighbour } from './keyboard';
-import { previewPage, selectedEdge } from './preview';
+import { selectedEdge } from './graph';
+import { ARROW_KEYS, neighbour, ZOOM_KEYS } from './keyboard';
+import { overviewPage } from './overview';
+import { previewPage } from './preview';
 import { reviewPage } from './review';
+import { attachViewport, panViewport, resetViewport, revealInViewport, zoomViewport } from './viewport';
 
 declare function acquireVsCodeApi(): {
   postMessage(action: Action): void;
@@ -20,44 +23,59 @@ let view: ViewState = { tab: 'graph', ...editor.getState(), proving: undefined }
 
 function page(): Markup {
   if (screen.kind === 'preview') return previewPage(screen, view);
+  if (screen.kind === 'overview') return overviewPage(screen, view);
   if (screen.kind === 'review') return reviewPage(screen);
   if (screen.kind === 'explanation') return explanationPage(screen.connection);
   return element('p', { class: 'notice', role: 'status' }, screen.text);
 }
 
-function update(change: Partial<ViewState>): void {
+function update(change: Partial<ViewState> = {}): void {
   view = { ...view, ...change };
   editor.setState(view);
   render(page());
+  attachViewport();
 }
 
 function receive(next: Screen): void {
   // Most moves of the cursor change nothing, and a redraw would disturb a screen reader.
   if (JSON.stringify(next) === JSON.stringify(screen) && view.proving === undefined) return;
-  const isSameJob =
-    screen.kind !== 'preview' || next.kind !== 'preview' || screen.preview.target === next.preview.target;
-  const isFresh = !isSameJob || screen.kind !== 'preview';
+  const [before, now] = [identifyTopic(screen), identifyTopic(next)];
+  const hadFocus = document.activeElement !== document.body;
+  const isOtherTopic = before !== undefined && now !== undefined && before !== now;
+  const tabs = next.kind === 'overview' ? ['promises', 'gaps'] : ['generated', 'operator'];
+  const tab = now === undefined || tabs.includes(view.tab) ? view.tab : 'graph';
   screen = next;
-  update({ proving: undefined, selected: isSameJob ? view.selected : undefined });
-  // A graph that is larger than the panel starts at the job.
-  if (isFresh) document.querySelector('.node.own')?.scrollIntoView({ block: 'center', inline: 'center' });
+  if (isOtherTopic) resetViewport();
+  update({ tab, proving: undefined, selected: isOtherTopic ? undefined : view.selected });
+  // The card that was pressed is gone, and the keyboard should go on in the graph that it led to.
+  if (hadFocus && document.hasFocus() && document.activeElement === document.body) focus('canvas');
+}
+
+function identifyTopic(shown: Screen): string | undefined {
+  if (shown.kind === 'overview') return JSON.stringify(shown.overview.region);
+  return shown.kind === 'preview' ? shown.preview.target : undefined;
 }
 
 function run(command: Command): void {
   if (command.type === 'tab') return update({ tab: command.tab });
   if (command.type === 'select') return select(command.edge);
+  if (command.type === 'zoom') return zoomViewport(command.how);
+  if (command.type === 'openFold' || command.type === 'closeFolds') resetViewport();
   if (command.type === 'findFixes') update({ proving: command.edge });
   editor.postMessage(command);
 }
 
+/** From the legend, the focus stays there, so that the same key selects the next edge. */
 function select(id: string | undefined): void {
-  if (screen.kind !== 'preview') return;
-  const { graph } = screen.preview;
+  if (!isGraphScreen(screen)) return;
+  const { graph } = contentOf(screen);
   const [previous, edge] = [selectedEdge(graph, view), graph.edges.find((each) => each.id === id)];
   update({ selected: edge && { id: edge.id, route: JSON.stringify(edge.route) } });
-  if (edge && mayHaveFixes(edge, screen)) run({ type: 'findFixes', edge: edge.id });
+  if (edge && screen.kind === 'preview' && mayHaveFixes(edge, screen)) run({ type: 'findFixes', edge: edge.id });
   const kept = edge ?? previous;
-  if (kept) focus(kept.id);
+  if (kept && !document.activeElement?.closest('.legend')) focus(kept.id, { preventScroll: true });
+  const pill = document.querySelector('.pill[aria-expanded=true]');
+  if (pill) revealInViewport(pill);
 }
 
 function activate(target: Element): void {
@@ -68,9 +86,14 @@ function activate(target: Element): void {
 function press(event: KeyboardEvent): void {
   const { target, key } = event;
   if (!(target instanceof Element) || event.ctrlKey || event.altKey || event.metaKey) return;
-  const next = neighbour(target, key);
-  if (next) {
-    next.focus();
+  const [next, arrow, how] = [neighbour(target, key), ARROW_KEYS[key], ZOOM_KEYS[key]];
+  if (how) {
+    zoomViewport(how);
+  } else if (arrow && event.shiftKey) {
+    panViewport(arrow);
+  } else if (next) {
+    next.focus({ preventScroll: true });
+    revealInViewport(next);
     if (next.role === 'tab') activate(next);
   } else if (key === 'Escape') {
     select(undefined);
@@ -83,7 +106,11 @@ function press(event: KeyboardEvent): void {
 }
 
 window.addEventListener('message', ({ data }: MessageEvent<Screen>) => receive(data));
-window.addEventListener('resize', () => render(page()));
+window.addEventListener('resize', () => update());
 document.addEventListener('click', ({ target }) => target instanceof Element && activate(target));
 document.addEventListener('keydown', press);
+// After a key, and not at every change of focus: a card that moved under a pressed mouse button would lose its click.
+document.addEventListener('keyup', ({ key, target }) => {
+  if (target instanceof Element && key === 'Tab') revealInViewport(target);
+});
 editor.postMessage({ type: 'ready' });

@@ -1,10 +1,11 @@
 import { expect, test } from 'vitest';
-import type { ExplainedConnection, Preview } from '../../server/src/features/preview/view';
+import type { ExplainedConnection, Overview, Preview } from '../../server/src/features/preview/view';
 import {
   CHOICES_REQUEST,
   EDGE_FIXES_REQUEST,
   EXPLAIN_REQUEST,
   OUTDATED_NOTIFICATION,
+  OVERVIEW_REQUEST,
   PREVIEW_REQUEST,
   type ChoicesResult,
   type EdgeFix,
@@ -26,7 +27,7 @@ async function start() {
   return { editor, cursor, preview };
 }
 
-const blocked = ({ graph }: Preview) => graph.edges.filter(({ state }) => state === 'blocked');
+const blocked = ({ graph }: Preview | Overview) => graph.edges.filter(({ state }) => state === 'blocked');
 
 test('previews the job that a policy selects, and its fix clears the blocked edge', async () => {
   const { editor, preview } = await start();
@@ -38,6 +39,16 @@ test('previews the job that a policy selects, and its fix clears the blocked edg
   });
   await editor.apply(fix.edit);
   expect(blocked(await preview())).toEqual([]);
+});
+
+test('the overview of a namespace has the blocked edge of its job, and follows an edit', async () => {
+  const { editor } = await start();
+  const overview = () => editor.request<Overview>(OVERVIEW_REQUEST, { namespace: 'ml' });
+  expect(blocked(await overview()).map(({ title }) => title)).toEqual(['notebook → demo']);
+  const outdated = new Promise((resolve) => editor.connection.onNotification(OUTDATED_NOTIFICATION, resolve));
+  await editor.type('notebook.yaml', deployment('notebook'));
+  await outdated;
+  expect(blocked(await overview())).toEqual([]);
 });
 
 test('says once that a preview is outdated, and never because of its own trials', async () => {

@@ -17,6 +17,10 @@ export const previewAndExplain: Feature = (context) => {
     registerCommand('jobnet.previewPolicies', 'JobNet could not open the preview', (argument) =>
       preview.open(typeof argument === 'string' ? argument : undefined),
     ),
+    registerCommand('jobnet.previewNamespace', 'JobNet could not open the preview', () => preview.openNamespace()),
+    registerCommand('jobnet.previewAllNamespaces', 'JobNet could not open the preview', () =>
+      preview.openAllNamespaces(),
+    ),
     registerCommand('jobnet.explainConnection', 'JobNet could not explain the connection', () => explanation.ask()),
     context.client.onNotification(OUTDATED_NOTIFICATION, refresh),
     // A restarted server does not know that anyone is waiting to hear of changes.

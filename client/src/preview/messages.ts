@@ -1,13 +1,22 @@
 /** What the extension and its webview say to each other. */
 import * as z from 'zod/mini';
 import type { Review } from '../../../server/src/features/generation/view';
-import type { ExplainedConnection, Place, Preview, Variant } from '../../../server/src/features/preview/view';
+import {
+  FOLDS,
+  type ExplainedConnection,
+  type Graph,
+  type Overview,
+  type Place,
+  type Preview,
+  type Remark,
+  type Variant,
+} from '../../../server/src/features/preview/view';
 
 /** Everything that a panel shows. Each one replaces the last. */
 export type Screen =
   | { readonly kind: 'notice'; readonly text: string }
   | { readonly kind: 'explanation'; readonly connection: ExplainedConnection }
-  | PreviewScreen
+  | GraphScreen
   | ReviewScreen;
 
 export interface ReviewScreen {
@@ -17,8 +26,17 @@ export interface ReviewScreen {
   readonly isAskingAgain?: boolean;
 }
 
+export type GraphScreen = PreviewScreen | OverviewScreen;
+
+export interface OverviewScreen {
+  readonly kind: 'overview';
+  readonly overview: Overview;
+  readonly hasOpenedFolds?: boolean;
+}
+
 export interface PreviewScreen {
   readonly kind: 'preview';
+  readonly hasOpenedFolds?: boolean;
   readonly preview: Preview;
   readonly variant: Variant;
   /** The titles of the fixes that were proved for an edge. */
@@ -27,7 +45,12 @@ export interface PreviewScreen {
 
 const action = z.discriminatedUnion('type', [
   z.object({ type: z.literal('ready') }),
-  z.object({ type: z.enum(['pick', 'save', 'exportSvg', 'exportMermaid']) }),
+  z.object({ type: z.enum(['pick', 'save', 'exportSvg', 'exportMermaid', 'closeFolds']) }),
+  z.object({ type: z.literal('openFold'), opens: z.partialRecord(z.enum(FOLDS), z.int().check(z.nonnegative())) }),
+  z.object({
+    type: z.literal('go'),
+    topic: z.object({ environment: z.string(), namespace: z.optional(z.string()), target: z.optional(z.string()) }),
+  }),
   z.object({ type: z.enum(['apply', 'discard']) }),
   z.object({ type: z.literal('variant'), variant: z.enum(['written', 'generated']) }),
   z.object({ type: z.literal('reveal'), path: z.string(), label: z.string() }),
@@ -44,12 +67,33 @@ export function parseAction(message: unknown): Action | undefined {
 
 /** The place that a webview asks for, if the screen really offers it. */
 export function offeredPlace(screen: Screen, { path, label }: Pick<Place, 'path' | 'label'>): Place | undefined {
-  if (screen.kind === 'notice' || screen.kind === 'review') return undefined;
-  const { nodes, edges } =
-    screen.kind === 'preview'
-      ? screen.preview.graph
-      : { nodes: [], edges: [{ needs: screen.connection.needs, connections: [screen.connection] }] };
+  return listPlaced(screen).find(({ place }) => place?.path === path && place.label === label)?.place;
+}
+
+export function isGraphScreen(screen: Screen): screen is GraphScreen {
+  return screen.kind === 'preview' || screen.kind === 'overview';
+}
+
+export function contentOf(screen: GraphScreen): Preview | Overview {
+  return screen.kind === 'preview' ? screen.preview : screen.overview;
+}
+
+function listPlaced(screen: Screen): Pick<Remark, 'place'>[] {
+  switch (screen.kind) {
+    case 'explanation':
+      return [...screen.connection.needs, ...screen.connection.sides.flatMap(({ reasons }) => reasons)];
+    case 'preview':
+      return listPlacedIn(screen.preview.graph);
+    case 'overview': {
+      const { graph, promises, gaps } = screen.overview;
+      return [...listPlacedIn(graph), ...promises, ...promises.flatMap(({ findings }) => findings), ...gaps];
+    }
+    default:
+      return [];
+  }
+}
+
+function listPlacedIn({ nodes, edges }: Graph): Pick<Remark, 'place'>[] {
   const sides = edges.flatMap(({ connections }) => connections.flatMap((connection) => connection.sides));
-  const placed = [...nodes, ...edges.flatMap(({ needs }) => needs), ...sides.flatMap(({ reasons }) => reasons)];
-  return placed.find(({ place }) => place?.path === path && place.label === label)?.place;
+  return [...nodes, ...edges.flatMap(({ needs }) => needs), ...sides.flatMap(({ reasons }) => reasons)];
 }

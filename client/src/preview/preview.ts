@@ -1,19 +1,29 @@
 import { isDeepStrictEqual } from 'node:util';
-import { commands, workspace, type TextEditor } from 'vscode';
-import type { Preview, Variant } from '../../../server/src/features/preview/view';
+import { commands, window, workspace, type TextEditor } from 'vscode';
+import type { OpenedFolds, Preview, RegionChoice, Topic, Variant } from '../../../server/src/features/preview/view';
 import {
   EDGE_FIXES_REQUEST,
+  OVERVIEW_REQUEST,
   PREVIEW_REQUEST,
+  REGIONS_REQUEST,
   type EdgeFix,
   type FocusParams,
+  type OverviewParams,
+  type OverviewResult,
   type PreviewResult,
 } from '../../../server/src/lsp/preview-protocol';
-import { GENERATE_COMMAND, TARGETS_REQUEST, type TargetInfo } from '../../../server/src/lsp/protocol';
+import {
+  CHOOSE_ENVIRONMENT_REQUEST,
+  GENERATE_COMMAND,
+  TARGETS_REQUEST,
+  type TargetInfo,
+} from '../../../server/src/lsp/protocol';
 import type { FeatureContext } from '../feature';
 import { isEditable } from '../files';
-import { cursorOf, pickTarget } from '../targets';
+import { inform, withoutIcons } from '../messages';
+import { cursorOf } from '../targets';
 import { exportMermaid, exportSvg } from './exports';
-import type { PreviewScreen, Screen } from './messages';
+import { contentOf, isGraphScreen, type PreviewScreen, type Screen } from './messages';
 import { Panel, type PanelAction } from './panel';
 import { reveal, wasRevealed } from './reveal';
 
@@ -22,10 +32,13 @@ const NOTICES = {
   empty: 'Nothing to show yet. Put the cursor in a job, a workload or a network policy.',
 };
 
-/** The preview panel, and which job it is about. */
+/** The preview panel, and which job or region it is about. */
 export class PolicyPreview {
   readonly panel: Panel;
   private focus: FocusParams = {};
+  /** Set while it shows an overview, which does not follow the cursor. */
+  private region: OverviewParams | undefined;
+  private opened: OpenedFolds = {};
   private variant: Variant = 'written';
 
   constructor(private readonly context: FeatureContext) {
@@ -40,44 +53,99 @@ export class PolicyPreview {
   /** @param target The id of a job. Without one, the cursor decides. */
   open(target?: string): void {
     const cursor = target === undefined ? cursorOf(this.context.client) : undefined;
-    this.focus = { cursor, current: target ?? this.focus.current };
-    this.variant = 'written';
-    this.panel.open();
+    this.showJob({ cursor, current: target ?? this.focus.current });
+  }
+
+  openAllNamespaces(): void {
+    this.showRegion({ cursor: cursorOf(this.context.client) });
+  }
+
+  /** That of the object at the cursor. Without one, the user is asked. */
+  async openNamespace(): Promise<void> {
+    const choices = (await this.listRegions()).filter(({ region }) => region.namespace !== undefined);
+    const chosen = choices.find(({ atCursor }) => atCursor) ?? (await choose(choices, 'Choose a namespace'));
+    if (chosen) this.showRegion(chosen.region);
   }
 
   follow(editor: TextEditor | undefined): void {
-    if (!editor || !isEditable(editor.document.uri)) return;
+    if (this.region || !editor || !isEditable(editor.document.uri)) return;
     const cursor = wasRevealed(editor) ? undefined : cursorOf(this.context.client);
     this.focus = { ...this.focus, cursor };
     if (cursor) this.panel.refresh();
   }
 
-  private async load(): Promise<Screen> {
-    const { focus, variant } = this;
-    const preview = await this.context.client.sendRequest<PreviewResult>(PREVIEW_REQUEST, { ...focus, variant });
+  private showJob(focus: FocusParams): void {
+    [this.focus, this.region, this.opened, this.variant] = [focus, undefined, {}, 'written'];
+    this.panel.open();
+  }
+
+  private showRegion(region: OverviewParams): void {
+    [this.region, this.opened] = [region, {}];
+    this.panel.open();
+  }
+
+  private load(): Promise<Screen> {
+    return this.region ? this.loadOverview(this.region) : this.loadJob();
+  }
+
+  private async loadJob(): Promise<Screen> {
+    const { focus, variant, opened } = this;
+    const preview = await this.context.client.sendRequest<PreviewResult>(PREVIEW_REQUEST, {
+      ...focus,
+      variant,
+      opened,
+    });
     if (typeof preview === 'string') return { kind: 'notice', text: NOTICES[preview] };
-    // The user may have picked another job in the meantime.
-    if (this.focus.current === focus.current) this.focus = { ...this.focus, current: preview.target };
-    const fixes = keptFixes(this.panel.screen, preview);
-    return { kind: 'preview', preview, variant: preview.generatedYaml === '' ? 'written' : variant, fixes };
+    // The user may have picked something else in the meantime.
+    if (this.focus.current === focus.current && focus.current !== preview.target && !this.region)
+      [this.focus, this.opened] = [{ ...this.focus, current: preview.target }, {}];
+    return {
+      kind: 'preview',
+      preview,
+      variant: preview.generatedYaml === '' ? 'written' : variant,
+      fixes: keptFixes(this.panel.screen, preview),
+      hasOpenedFolds: Object.keys(this.opened).length > 0,
+    };
+  }
+
+  private async loadOverview(region: OverviewParams): Promise<Screen> {
+    const { opened } = this;
+    const overview = await this.context.client.sendRequest<OverviewResult>(OVERVIEW_REQUEST, { ...region, opened });
+    if (typeof overview === 'string') return { kind: 'notice', text: NOTICES[overview] };
+    if (this.region === region) this.region = overview.region;
+    return { kind: 'overview', overview, hasOpenedFolds: Object.keys(opened).length > 0 };
   }
 
   private async act(action: PanelAction): Promise<void> {
     const { screen } = this.panel;
-    if (screen.kind !== 'preview') return;
+    if (!isGraphScreen(screen)) return;
+    switch (action.type) {
+      case 'pick':
+        return this.pick();
+      case 'go':
+        return this.go(action.topic);
+      case 'openFold':
+      case 'closeFolds':
+        this.opened = 'opens' in action ? { ...this.opened, ...action.opens } : {};
+        this.panel.refresh();
+        return;
+      case 'exportSvg':
+        return exportSvg(contentOf(screen));
+      case 'exportMermaid':
+        return exportMermaid(contentOf(screen));
+      default:
+        if (screen.kind === 'preview') await this.actOnJob(action, screen);
+    }
+  }
+
+  private async actOnJob(action: PanelAction, screen: PreviewScreen): Promise<void> {
     switch (action.type) {
       case 'variant':
         this.variant = action.variant;
         this.panel.refresh();
         return;
-      case 'pick':
-        return this.pick();
       case 'save':
         return commands.executeCommand<undefined>(GENERATE_COMMAND, screen.preview.target);
-      case 'exportSvg':
-        return exportSvg(screen.preview);
-      case 'exportMermaid':
-        return exportMermaid(screen.preview);
       case 'findFixes':
         return this.findFixes(screen, action.edge);
       case 'applyFix':
@@ -87,12 +155,26 @@ export class PolicyPreview {
     }
   }
 
+  private async go({ target, ...region }: Topic): Promise<void> {
+    if (target === undefined) return this.showRegion(region);
+    // Several environments may hold a loose job, and its graph has to agree with the overview that led to it.
+    await this.context.client.sendRequest(CHOOSE_ENVIRONMENT_REQUEST, { name: region.environment });
+    this.showJob({ current: target });
+  }
+
   private async pick(): Promise<void> {
     const targets = await this.context.client.sendRequest<TargetInfo[]>(TARGETS_REQUEST, {});
-    const current = await pickTarget(targets, 'Preview Network Policies');
-    if (current === undefined) return;
-    this.focus = { current };
-    this.panel.refresh();
+    const regions = await this.listRegions();
+    const choices = this.region ? [...regions, ...targets] : [...targets, ...regions];
+    const chosen = await choose(choices, 'Choose a job, a webhook server or a namespace');
+    if (!chosen) return;
+    if ('region' in chosen) this.showRegion(chosen.region);
+    else this.showJob({ current: chosen.id });
+  }
+
+  private listRegions(): Promise<RegionChoice[]> {
+    const { client } = this.context;
+    return client.sendRequest<RegionChoice[]>(REGIONS_REQUEST, { cursor: cursorOf(client) });
   }
 
   private async findFixes(screen: PreviewScreen, edge: string): Promise<void> {
@@ -113,8 +195,30 @@ export class PolicyPreview {
   }
 
   private prove({ preview }: PreviewScreen, edge: string): Promise<EdgeFix[]> {
-    return this.context.client.sendRequest<EdgeFix[]>(EDGE_FIXES_REQUEST, { target: preview.target, edge });
+    return this.context.client.sendRequest<EdgeFix[]>(EDGE_FIXES_REQUEST, {
+      target: preview.target,
+      edge,
+      opened: this.opened,
+    });
   }
+}
+
+async function choose<Choice extends RegionChoice | TargetInfo>(
+  choices: readonly Choice[],
+  placeHolder: string,
+): Promise<Choice | undefined> {
+  if (choices.length === 0) {
+    inform('JobNet found no workload or policy in this workspace.');
+    return undefined;
+  }
+  const items = choices.map((choice) => ({
+    choice,
+    label: withoutIcons(choice.label),
+    description: withoutIcons(choice.description),
+  }));
+  return (
+    await window.showQuickPick(items, { title: 'Preview Network Policies', placeHolder, matchOnDescription: true })
+  )?.choice;
 }
 
 /** Merely opening a file refreshes the preview, so fixes stay on offer while their edge is the same. */

@@ -109,9 +109,7 @@ export class Checker {
 
   private report(rule: RuleId, found: Report, resource: Resource): void {
     const report = noteConflicts(found, this.model);
-    const own = [...(report.doubts ?? []), ...listGapsBehindBlockades(report, this.model)];
-    if (!own.includes(UNWRITTEN_NAMESPACE) && report.blockades?.every((each) => mayPassOnceApplied(each, this.model)))
-      own.push(UNWRITTEN_NAMESPACE);
+    const own = unique([...(report.doubts ?? []), ...doubtBlockades(report.blockades ?? [], this.model)]);
     if (own.length > 0 && isAtLeast(report.severity, 'warning') && !this.output.isSilenced(rule, report.at))
       this.output.doubtAlarm(own);
     const dormant = report.blockades && this.model.findPrediction(resource)?.dormant;
@@ -124,7 +122,7 @@ export class Checker {
   }
 }
 
-function doubtDormancy({ reason, evidence }: Dormancy): Doubt {
+export function doubtDormancy({ reason, evidence }: Dormancy): Doubt {
   return { cause: reason, remedy: 'Turn the feature on.', at: evidence };
 }
 
@@ -154,12 +152,13 @@ function listGapsBehindAbsence({ restsOnAbsence }: Report, resource: Resource, m
   return gaps.filter(({ unfamiliar }) => !unfamiliar).slice(0, 1);
 }
 
-/** Workloads that may be an operator, and that as one would let every flow of the report pass. */
-function listGapsBehindBlockades({ blockades = [] }: Report, model: Model): Gap[] {
+/** What could let some blocked flows all pass: a workload that may be an operator, or a namespace that is not written. */
+export function doubtBlockades(blockades: readonly Blockade[], model: Model): Doubt[] {
   if (blockades.length === 0) return [];
-  return model
+  const operators = model
     .listPossibleOperators()
     .filter(({ possibleOperator: operator }) => operator && blockades.every((each) => mayLift(operator, each, model)));
+  return blockades.every((each) => mayPassOnceApplied(each, model)) ? [...operators, UNWRITTEN_NAMESPACE] : operators;
 }
 
 function mayLift({ pods, systems, guardedGroups }: PossibleOperator, { flow, gate }: Blockade, model: Model): boolean {

@@ -1,11 +1,13 @@
 /** The requests of the preview and of Explain Connection. The client imports this file: only names and types. */
 import type { Position, WorkspaceEdit } from 'vscode-languageserver';
-import type { Choice, Preview, Variant } from '../features/preview/view';
+import type { Choice, OpenedFolds, Overview, Preview, Region, Variant } from '../features/preview/view';
 
 export interface FocusParams {
   readonly cursor?: { readonly uri: string; readonly position: Position };
   /** The id of the resource in focus so far. It stays there unless the cursor points elsewhere. */
   readonly current?: string;
+  /** The folds that are open in the graph of that resource. */
+  readonly opened?: OpenedFolds;
 }
 
 export const PREVIEW_REQUEST = 'jobnet/preview';
@@ -17,6 +19,16 @@ export interface PreviewParams extends FocusParams {
 /** The preview, or why there is none. */
 export type PreviewResult = Preview | 'indexing' | 'empty';
 
+export const OVERVIEW_REQUEST = 'jobnet/overview';
+
+/** Without an environment, the cursor decides. */
+export type OverviewParams = Omit<FocusParams, 'current'> & Partial<Region>;
+
+export type OverviewResult = Overview | 'indexing' | 'empty';
+
+/** Takes `FocusParams`, and gives a `RegionChoice` for each overview. */
+export const REGIONS_REQUEST = 'jobnet/regions';
+
 /** The last preview or explanation may be out of date. It is sent once, and again only after another request. */
 export const OUTDATED_NOTIFICATION = 'jobnet/outdated';
 
@@ -26,6 +38,7 @@ export const EDGE_FIXES_REQUEST = 'jobnet/edgeFixes';
 export interface EdgeFixesParams {
   readonly target: string;
   readonly edge: string;
+  readonly opened?: OpenedFolds;
 }
 
 export interface EdgeFix {

@@ -3,7 +3,9 @@ import { makeTargetId } from '../analysis/targets';
 import { edgeFixes } from '../features/preview/edge-fixes';
 import { explainConnection, nextChoices } from '../features/preview/explain-connection';
 import { focusOf, type FocusQuery } from '../features/preview/focus';
+import { buildOverview } from '../features/preview/overview/overview';
 import { previewOf } from '../features/preview/preview';
+import { listRegions } from '../features/preview/regions';
 import { hideUrlCredentialsIn } from '../util/url-credentials';
 import { describeError } from '../util/words';
 import { toWorkspaceEdit } from './convert';
@@ -12,17 +14,22 @@ import {
   EDGE_FIXES_REQUEST,
   EXPLAIN_REQUEST,
   OUTDATED_NOTIFICATION,
+  OVERVIEW_REQUEST,
   PREVIEW_REQUEST,
+  REGIONS_REQUEST,
   type ChoicesParams,
   type ChoicesResult,
   type EdgeFix,
   type EdgeFixesParams,
   type ExplainParams,
   type FocusParams,
+  type OverviewParams,
+  type OverviewResult,
   type PreviewParams,
   type PreviewResult,
 } from './preview-protocol';
 import type { Feature, Session } from './session';
+import { inSlices } from './slices';
 
 export const preview: Feature = (session) => {
   const { connection } = session;
@@ -46,8 +53,33 @@ export const preview: Feature = (session) => {
     },
   );
 
-  connection.onRequest(EDGE_FIXES_REQUEST, ({ target, edge }: EdgeFixesParams): EdgeFix[] =>
-    edgeFixes(session.workspace, target, edge).map(({ title, splices, newPaths }) => ({
+  connection.onRequest<OverviewResult, unknown>(
+    OVERVIEW_REQUEST,
+    async (params: OverviewParams): Promise<OverviewResult> => {
+      const { background } = session;
+      for (;;) {
+        if (!background.isIndexing) await background.caughtUp();
+        isWatched = true;
+        if (background.isIndexing) return 'indexing';
+        const { revision } = background;
+        const steps = buildOverview(session.workspace, { ...params, cursor: queryOf(params, session).cursor });
+        // A trial between two slices replaces parts of the model without a new revision, and leaves work behind.
+        const built = await inSlices(
+          steps,
+          () => background.revision === revision && session.workspace.settle(() => true),
+        );
+        if (built) return hideUrlCredentialsIn(built.value) ?? 'empty';
+      }
+    },
+  );
+
+  connection.onRequest(REGIONS_REQUEST, async (params: FocusParams) => {
+    await session.background.caughtUp();
+    return listRegions(session.workspace, queryOf(params, session));
+  });
+
+  connection.onRequest(EDGE_FIXES_REQUEST, ({ target, edge, opened }: EdgeFixesParams): EdgeFix[] =>
+    edgeFixes(session.workspace, target, edge, opened).map(({ title, splices, newPaths }) => ({
       title,
       edit: toWorkspaceEdit(splices, newPaths),
     })),
@@ -71,9 +103,9 @@ export const preview: Feature = (session) => {
   return {};
 };
 
-function queryOf({ cursor, current }: FocusParams, session: Session): FocusQuery {
+function queryOf({ cursor, current, opened }: FocusParams, session: Session): FocusQuery {
   const found = cursor && session.cursorAt(cursor.uri, cursor.position);
-  return { cursor: found && { path: found.file.path, offset: found.offset }, current };
+  return { cursor: found && { path: found.file.path, offset: found.offset }, current, opened };
 }
 
 /** Users type the ends and the port, and should read what is wrong with them without the name of a request. */

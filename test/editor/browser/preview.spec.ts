@@ -55,6 +55,9 @@ test('follows typing and the cursor, works by keyboard, exports, and saves gener
 
   await webview.getByRole('button', { name: 'With generated policies' }).click();
   await edge(editor, 'Open, not needed: Anyone').waitFor({ state: 'hidden' });
+  await webview.getByRole('button', { name: 'Export SVG' }).click();
+  await page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
+  await expect.poll(() => editor.savedText('embeddings-network-proposal.svg')).toContain('>Proposal: ');
   await webview.getByRole('tab', { name: 'Generated YAML' }).click();
   await webview.getByText('ray.io/cluster: embeddings').first().waitFor();
   await editor.screenshot('preview-generated');

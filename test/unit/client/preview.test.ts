@@ -2,12 +2,13 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import type { Box } from '../../../client/src/preview/drawing/geometry';
 import { layOut } from '../../../client/src/preview/drawing/layout';
+import { listLayouts } from '../../../client/src/preview/drawing/overview-layout';
 import { toSvg } from '../../../client/src/preview/drawing/svg-file';
 import { offeredPlace, parseAction } from '../../../client/src/preview/messages';
 import { toMermaid } from '../../../server/src/features/preview/mermaid';
-import { STATE_NAMES } from '../../../server/src/features/preview/view';
 import { deployment, env, inNamespace, pods, policy, rayCluster, tcp, template } from '../../support/manifests';
-import { preview } from '../../support/preview';
+import { overview, preview } from '../../support/preview';
+import { TENANTS } from '../../support/preview-workspaces';
 import { analyse } from '../../support/workspace';
 
 const OWN = { 'ray.io/cluster': 'demo' };
@@ -26,6 +27,12 @@ function named(text: string) {
     edges: graph.edges.map((edge) => ({ ...edge, title: text })),
   };
 }
+
+const apart = (a: Box, b: Box) =>
+  Math.abs(a.x - b.x) >= (a.width + b.width) / 2 || Math.abs(a.y - b.y) >= (a.height + b.height) / 2;
+const holds = (a: Box, b: Box) =>
+  Math.abs(a.x - b.x) <= (a.width - b.width) / 2 && Math.abs(a.y - b.y) <= (a.height - b.height) / 2;
+const findOverlapping = (boxes: Box[]) => boxes.filter((a, at) => !boxes.slice(at + 1).every((b) => apart(a, b)));
 
 const HOSTILE = [
   '<script>x()</script>',
@@ -63,9 +70,19 @@ describe('exports', () => {
 
   test('SVG has the names and a legend, and refers to nothing outside itself', () => {
     const svg = toSvg(ordinary.graph);
-    for (const text of ['notebook', 'TCP 10001', ...Object.values(STATE_NAMES)])
+    for (const text of ['notebook', 'TCP 10001', 'Needed, blocked: 1', 'Unknown: 0', 'Needed, allowed: 2'])
       expect(svg).toContain(`>${text}</text>`);
     expect(svg).not.toMatch(/var\(|url\(|href|<style|<script|data-|NaN|Infinity/);
+  });
+
+  test('both say that they are a proposal with generated policies, and only then', () => {
+    const proposal = preview(analyse([rayCluster('demo')]), 'generated');
+    const sayProposal = ({ graph, mermaid }: typeof ordinary) =>
+      [toSvg(graph), mermaid].map((text) => text.includes('Proposal: '));
+    expect([sayProposal(proposal), sayProposal(ordinary)]).toEqual([
+      [true, true],
+      [false, false],
+    ]);
   });
 
   test.each(HOSTILE)('the name %j stays text', (name) => {
@@ -80,10 +97,6 @@ describe('exports', () => {
 });
 
 test('no two cards or pills overlap, and each card lies in the frame of its namespace', () => {
-  const apart = (a: Box, b: Box) =>
-    Math.abs(a.x - b.x) >= (a.width + b.width) / 2 || Math.abs(a.y - b.y) >= (a.height + b.height) / 2;
-  const holds = (a: Box, b: Box) =>
-    Math.abs(a.x - b.x) <= (a.width - b.width) / 2 && Math.abs(a.y - b.y) <= (a.height - b.height) / 2;
   const namespaces = fc.constantFrom('ml', 'web', 'kube-system');
   const selectors = fc.constantFrom(
     OWN,
@@ -122,7 +135,7 @@ test('no two cards or pills overlap, and each card lies in the frame of its name
       );
       const { nodes, edges, frames } = layOut(graph);
       const boxes = [...nodes.map(({ box }) => box), ...edges.map(({ pill }) => pill)];
-      expect(boxes.filter((a, at) => !boxes.slice(at + 1).every((b) => apart(a, b)))).toEqual([]);
+      expect(findOverlapping(boxes)).toEqual([]);
       for (const { node, box } of nodes) {
         const around = frames.filter((frame) => !frame.isJob && holds(frame.box, box)).map(({ caption }) => caption);
         expect(around).toEqual(node.namespace === undefined ? [] : [node.namespace]);
@@ -131,6 +144,30 @@ test('no two cards or pills overlap, and each card lies in the frame of its name
     { numRuns: 40, seed: 7 },
   );
 });
+
+test.each([undefined, 'vision', 'data'])(
+  'in the overview of %s, nothing overlaps and each badge is on its card',
+  (namespace) => {
+    const { graph, mermaid } = overview(analyse(TENANTS), { namespace });
+    for (const { nodes, edges, width, height } of listLayouts(graph)) {
+      const boxes = [
+        ...nodes.map(({ box }) => box),
+        ...edges.flatMap(({ edge, pill }) => ('from' in edge.route ? pill : [])),
+      ];
+      expect([nodes.length, edges.length]).toEqual([graph.nodes.length, graph.edges.length]);
+      expect(findOverlapping(boxes)).toEqual([]);
+      expect(boxes.filter((box) => !holds({ x: width / 2, y: height / 2, width, height }, box))).toEqual([]);
+      for (const {
+        edge: { route },
+        pill,
+      } of edges) {
+        const under = nodes.filter(({ box }) => holds(box, pill)).map(({ node }) => node.id);
+        expect(under).toEqual('members' in route ? route.members : []);
+      }
+    }
+    expect(toSvg(graph) + mermaid).not.toMatch(/NaN|Infinity|n-1/);
+  },
+);
 
 describe('messages from the webview', () => {
   test('are dropped unless they have a known shape', () => {
@@ -145,6 +182,8 @@ describe('messages from the webview', () => {
       { type: 'run' },
       { type: 'variant', variant: 'x' },
       { type: 'findFixes', edge: 1 },
+      { type: 'openFold', opens: { own: -1 } },
+      { type: 'go', topic: {} },
     ];
     expect(malformed.map(parseAction)).toEqual(malformed.map(() => undefined));
   });

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
+import { listLegend } from '../../../client/src/preview/drawing/legend';
 import { computeEditedTexts } from '../../../server/src/analysis/splices';
 import { edgeFixes } from '../../../server/src/features/preview/edge-fixes';
 import { portLabel } from '../../../server/src/features/preview/port-labels';
@@ -71,6 +72,15 @@ describe('needed connections', () => {
     const byTeam = rayPolicy({ from: [{ namespaceSelector: { matchLabels: { team: 'a' } } }], ports: tcp(10001) });
     const found = edges(analyse([rayCluster('demo'), client('web/notebook'), byTeam]));
     expect(found.filter((edge) => edge.includes('notebook'))).toEqual(['unknown notebook → head: TCP 10001']);
+  });
+
+  test('is unknown, with the reason, where a doubt lowers the finding to a note', () => {
+    const unplaced = { ...client('notebook'), metadata: { name: 'notebook' } };
+    const analysed = analyse([rayCluster('demo'), unplaced, rayPolicy({ from: [pods({ app: 'notebook' })] })]);
+    expect(analysed.findings('info')).toEqual(['info selector-matches-nothing']);
+    const [{ state, title, needs }] = preview(analysed).graph.edges;
+    expect([state, title]).toEqual(['unknown', 'notebook → head']);
+    expect(needs.at(-1)?.text).toContain('names no namespace');
   });
 
   test('accepts DNS on any platform, and blocks it when no rule leads there', () => {
@@ -171,6 +181,45 @@ describe('a large workspace', () => {
     const workerGroupSpecs = numbered(20, (groupName) => ({ groupName, template: template() }));
     const { nodes } = preview(analyse([rayCluster('demo', { workerGroupSpecs })])).graph;
     expect(nodes.filter(({ own }) => own).map(({ title }) => title)).toEqual(['head', 'n0', 'n1', 'n2', '17 more']);
+  });
+
+  test('draws first the group that is blocked, and blocked pods before addresses', () => {
+    const workerGroupSpecs = numbered(8, (groupName) => ({ groupName, template: template() }));
+    const ranges = numbered(6, (name) => ({ ipBlock: { cidr: `203.0.113.${name.slice(1)}/32` } }));
+    const mute = policy('mute', { 'ray.io/group': 'n7' }, { policyTypes: ['Egress'] });
+    const { nodes } = preview(
+      analyse([
+        rayCluster('demo', { workerGroupSpecs }),
+        client('app'),
+        rayPolicy({ from: ranges, ports: tcp(80) }),
+        mute,
+      ]),
+    ).graph;
+    expect(nodes.map(({ title }) => title)).toEqual(expect.arrayContaining(['n7', 'app', '5 more', '3 more']));
+  });
+
+  test('shows every peer in turn, and counts the same however it is folded', () => {
+    const analysed = analyse([rayCluster('demo'), ...numbered(40, client), rayPolicy()]);
+    const { target, graph: closed } = preview(analysed);
+    const seen = new Set<string>();
+    for (let [graph, presses] = [closed, 0]; presses < 3; presses++) {
+      const { opens } = graph.nodes.find(({ kind }) => kind === 'more')!;
+      graph = previewOf(analysed.workspace, { current: target, opened: opens }, 'written')!.graph;
+      for (const { title, subtitle } of graph.nodes) if (subtitle === 'Deployment') seen.add(title);
+      expect(listLegend(graph)).toEqual(listLegend(closed));
+    }
+    expect([seen.size, listLegend(closed)[0]]).toEqual([40, { state: 'blocked', count: 40 }]);
+  });
+
+  test('draws what many groups share as one edge', () => {
+    const workerGroupSpecs = numbered(4, (groupName) => ({ groupName, replicas: 2, template: template() }));
+    const closedHead = policy('head', { ...OWN, 'ray.io/node-type': 'head' });
+    expect(edges(analyse([rayCluster('demo', { workerGroupSpecs }), closedHead]))).toEqual([
+      'blocked n0, n1, n2 and n3 → head: all TCP',
+      'open Anyone → n0, n1, n2 and n3: all ports',
+      'allowed Among the pods of n0, n1, n2 and n3: all TCP',
+      'allowed head → n0, n1, n2 and n3: all TCP',
+    ]);
   });
 
   test('leaves out workloads that have nothing to do with the job', () => {

@@ -1,10 +1,14 @@
-import { STATE_NAMES, type GraphEdge, type GraphNode } from '../../../../server/src/features/preview/view';
+import { labelEdge, STATE_NAMES, type GraphEdge, type GraphNode } from '../../../../server/src/features/preview/view';
+import { groupBy } from '../../../../server/src/util/collections';
+import { pluralise } from '../../../../server/src/util/words';
 import { rectangle, type Box } from './geometry';
 import type { Layout, PlacedEdge } from './layout';
 import { element, type Attributes, type Markup } from './markup';
-import { stackDepth } from './sizes';
+import { CARD, stackDepth } from './sizes';
 import { icon, line, lineEnd, sign, type Palette } from './style';
 import { FONT_SIZE, shortened, textWidth } from './text';
+
+const SWAP_AXES = 'matrix(0 1 1 0 0 0)';
 
 /** What the panel adds to make a part of the drawing respond. */
 export interface Handles {
@@ -14,16 +18,28 @@ export interface Handles {
 }
 
 /** Back to front. Nodes and pills come in reading order, which is also the order of the Tab key. */
-export function draw({ frames, nodes, edges }: Layout, palette: Palette, handles?: Handles): Markup[] {
+export function draw({ frames, nodes, edges, isSideways }: Layout, palette: Palette, handles?: Handles): Markup[] {
+  const badges = groupBy(edges, ({ edge: { route } }) =>
+    'members' in route && route.badge ? route.members[0] : undefined,
+  );
+  const drawPills = (placed: readonly PlacedEdge[] = []): Markup[] =>
+    placed.map(({ edge, pill }) => drawPill(edge, pill, palette, handles));
   const parts = [
-    ...nodes.map(({ node, box }) => ({ box, markup: drawNode(node, box, palette, handles) })),
-    ...edges.map(({ edge, pill }) => ({ box: pill, markup: drawPill(edge, pill, palette, handles) })),
+    ...nodes.map(({ node, box }) => ({
+      box,
+      markup: [drawNode(node, box, palette, handles), ...drawPills(badges.get(node.id))],
+    })),
+    ...(badges.get(undefined) ?? []).map((placed) => ({ box: placed.pill, markup: drawPills([placed]) })),
   ].sort((a, b) => a.box.y - b.box.y || a.box.x - b.box.x);
+  const lines = edges
+    .filter(({ lines }) => lines.length > 0)
+    .toReversed()
+    .map((placed) => drawLines(placed, palette, handles));
   return [
     ...frames.map(({ box, isJob }) => drawFrame(box, isJob, palette)),
-    ...edges.toReversed().map((placed) => drawLines(placed, palette, handles)),
-    ...frames.map((frame) => drawCaption(frame, palette)),
-    ...parts.map(({ markup }) => markup),
+    element('g', { transform: isSideways ? SWAP_AXES : undefined }, ...lines),
+    ...frames.filter(({ caption }) => caption !== '').map((frame) => drawCaption(frame, palette)),
+    ...parts.flatMap(({ markup }) => markup),
   ];
 }
 
@@ -51,7 +67,7 @@ function drawCaption({ caption, isJob, box }: Layout['frames'][number], palette:
 }
 
 function drawNode(node: GraphNode, whole: Box, palette: Palette, handles?: Handles): Markup {
-  const { kind, title, subtitle, namespace, own } = node;
+  const { kind, title, subtitle, namespace, own, gaps } = node;
   const depth = stackDepth(node);
   const box = {
     x: whole.x - depth / 2,
@@ -59,14 +75,17 @@ function drawNode(node: GraphNode, whole: Box, palette: Palette, handles?: Handl
     width: whole.width - depth,
     height: whole.height - depth,
   };
-  const left = rectangle(box).x;
+  const { x: left, y: top } = rectangle(box);
+  const middle = top + CARD.height / 2;
   const card = {
-    rx: kind === 'address' ? box.height / 2 : 7,
+    rx: kind === 'address' ? CARD.height / 2 : 7,
     fill: own ? palette.paper : palette.card,
     stroke: own ? palette.accent : palette.frame,
     'stroke-dasharray': kind === 'assumed' ? '4 3' : undefined,
   };
-  const description = [title, subtitle, namespace && `in ${namespace}`].filter(Boolean).join(', ');
+  const description = [title, subtitle, namespace && `in ${namespace}`, gaps && pluralise(gaps, 'gap')]
+    .filter(Boolean)
+    .join(', ');
   const name = { fill: palette.ink, 'font-size': FONT_SIZE.title, 'font-weight': own ? 600 : undefined };
   return element(
     'g',
@@ -74,9 +93,22 @@ function drawNode(node: GraphNode, whole: Box, palette: Palette, handles?: Handl
     element('title', {}, description),
     depth > 0 && element('rect', { ...rectangle(box, depth), ...card }),
     element('rect', { class: 'face', ...rectangle(box), ...card }),
-    icon(left + 22, box.y, kind, own ? palette.accent : palette.muted),
-    label(shortened(title), left + 39, box.y - (subtitle ? 7 : 0), name),
-    subtitle !== '' && label(shortened(subtitle), left + 39, box.y + 9, { fill: palette.muted }),
+    icon(left + 22, middle, kind, own ? palette.accent : palette.muted),
+    label(shortened(title), left + 39, middle - (subtitle ? 7 : 0), name),
+    subtitle !== '' &&
+      label(shortened(subtitle), left + 39, middle + 9, { fill: kind === 'more' ? palette.accent : palette.muted }),
+    gaps !== undefined && drawGapTag(pluralise(gaps, 'gap'), left + box.width, top, palette),
+  );
+}
+
+function drawGapTag(text: string, right: number, y: number, { unknown, paper }: Palette): Markup {
+  const width = textWidth(text, FONT_SIZE.small) + 10;
+  const box = { x: right - 8 - width / 2, y, width, height: 15 };
+  return element(
+    'g',
+    {},
+    element('rect', { ...rectangle(box), rx: 4, fill: unknown }),
+    label(text, box.x, y, { fill: paper, 'text-anchor': 'middle' }),
   );
 }
 
@@ -93,9 +125,9 @@ function drawLines({ edge, lines }: PlacedEdge, palette: Palette, handles?: Hand
 }
 
 function drawPill(edge: GraphEdge, box: Box, palette: Palette, handles?: Handles): Markup {
-  const { title, state, ports } = edge;
+  const { title, state, ports, count } = edge;
   const left = rectangle(box).x;
-  const description = `${STATE_NAMES[state]}: ${title}, ${ports}`;
+  const description = `${STATE_NAMES[state]}: ${title}, ${ports}${count > 1 ? `, ${count} times` : ''}`;
   return element(
     'g',
     { ...handles?.pill(edge), 'aria-label': description },
@@ -107,7 +139,10 @@ function drawPill(edge: GraphEdge, box: Box, palette: Palette, handles?: Handles
       fill: palette.paper,
       stroke: palette[state],
     }),
+    // A tint keeps the alarms visible when the graph is too small to read.
+    (state === 'blocked' || state === 'forbidden') &&
+      element('rect', { ...rectangle(box), rx: box.height / 2, fill: palette[state], 'fill-opacity': 0.16 }),
     sign(left + box.height / 2, box.y, state, palette),
-    label(shortened(ports), box.x + 7, box.y, { fill: palette.ink, 'text-anchor': 'middle' }),
+    label(shortened(labelEdge(edge)), box.x + 7, box.y, { fill: palette.ink, 'text-anchor': 'middle' }),
   );
 }

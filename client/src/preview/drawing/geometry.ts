@@ -5,10 +5,17 @@ export interface Point {
   readonly y: number;
 }
 
-/** The point is its centre. */
-export interface Box extends Point {
+export interface Size {
   readonly width: number;
   readonly height: number;
+}
+
+/** The point is its centre. */
+export interface Box extends Point, Size {}
+
+/** The scale at which one size just fits into another. */
+export function scaleToFit(size: Size, room: Size): number {
+  return Math.min(room.width / size.width, room.height / size.height);
 }
 
 /** The attributes of an SVG `rect`, moved up and to the right by `shift`. */

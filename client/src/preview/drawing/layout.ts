@@ -1,11 +1,17 @@
-/** Gives every part of a graph its place. The rows are ours, and dagre orders and spaces what is in them. */
+/** Gives every part of a job's graph its place. The rows are ours, and dagre orders and spaces what is in them. */
 import { Graph as DagreGraph, layout, type EdgeLabel, type GraphLabel, type NodeLabel } from '@dagrejs/dagre';
-import { WHOLE_JOB, type Graph, type GraphEdge, type GraphNode } from '../../../../server/src/features/preview/view';
+import {
+  WHOLE_JOB,
+  type Fan,
+  type Graph,
+  type GraphEdge,
+  type GraphNode,
+} from '../../../../server/src/features/preview/view';
 import { minBy } from '../../../../server/src/util/collections';
-import { bottomOf, narrowed, topOf, type Box } from './geometry';
+import { narrowed, type Box, type Size } from './geometry';
 import { needsHub, rowsOf } from './rows';
 import { cardSize, pillSize } from './sizes';
-import { lineOf, loopOf, type Line, type Wire } from './wires';
+import { findWaypoints, lineOf, loopOf, type Line, type Wire } from './wires';
 
 const SPACING = { nodesep: 18, edgesep: 16, ranksep: 46, marginx: 10, marginy: 12 };
 const BEFORE_LOOP = 26;
@@ -16,9 +22,9 @@ export interface PlacedEdge {
   readonly lines: readonly Line[];
 }
 
-export interface Layout {
-  readonly width: number;
-  readonly height: number;
+export interface Layout extends Size {
+  /** It runs from left to right, and its lines are given with x and y swapped. */
+  readonly isSideways?: boolean;
   /** The outer ones first. */
   readonly frames: readonly { readonly caption: string; readonly isJob: boolean; readonly box: Box }[];
   readonly nodes: readonly { readonly node: GraphNode; readonly box: Box }[];
@@ -117,9 +123,10 @@ class Sheet {
   private addEdge(edge: GraphEdge): Pending {
     const { route } = edge;
     if ('from' in route) return this.addArrow(edge, this.end(route.from, route.to), this.end(route.to, route.from));
+    if ('sources' in route) return this.addFan(edge, route);
     const [first = '', second] = route.members;
     if (second === undefined) return () => this.loop(edge, first);
-    if (needsHub(route.members)) return this.addHub(edge, route.members);
+    if (needsHub(route.members)) return this.addMesh(edge, route.members);
     return this.addArrow(edge, this.card(first), this.card(second), { isTwoWay: true });
   }
 
@@ -130,15 +137,34 @@ class Sheet {
     return () => ({ pill: { ...boxOf(label), ...pillSize(edge) }, wires: [wire()] });
   }
 
-  private addHub(edge: GraphEdge, members: readonly string[]): Pending {
-    const key = `hub${this.hubs.length}`;
+  private addMesh(edge: GraphEdge, members: readonly string[]): Pending {
     const cards = members.map((id) => this.card(id));
-    const hub = { key, row: (cards[0]?.row ?? 0) + 1, box: once(() => boxOf(this.dagre.node(key))) };
+    const hub = this.addHub(edge, (cards[0]?.row ?? 0) + 1);
+    const spokes = cards.map((card) => this.connect(hub, card, {}, false));
+    return () => ({ pill: hub.box(), wires: spokes.map((wire) => wire()) });
+  }
+
+  /** Its hub lies next to the job's groups, on the side of the other end. */
+  private addFan(edge: GraphEdge, { sources, targets }: Fan): Pending {
+    const [from, to] = [sources.map((id) => this.card(id)), targets.map((id) => this.card(id))];
+    const isDown = Math.max(...from.map(({ row }) => row)) < Math.min(...to.map(({ row }) => row));
+    const [upper, lower] = (isDown ? [from, to] : [to, from]).map((cards) => cards.map(({ row }) => row));
+    const isToPeers = this.graph.nodes.some(({ id, own }) => !own && (isDown ? targets : sources).includes(id));
+    const hub = this.addHub(edge, isToPeers ? Math.max(...(upper ?? [])) + 0.5 : Math.min(...(lower ?? [])) - 0.5);
+    const inward = from.map((card) => this.connect(card, hub, {}, false));
+    const outward = to.map((card) => this.connect(hub, card, {}, false));
+    const headless = (wire: () => Wire): Wire => ({ ...wire(), heads: { upper: false, lower: false } });
+    return () => ({ pill: hub.box(), wires: [...inward.map(headless), ...outward.map((wire) => wire())] });
+  }
+
+  /** A pill with a slot of its own in the job's frame, at which several wires meet. */
+  private addHub(edge: GraphEdge, row: number): Anchor {
+    const key = `hub${this.hubs.length}`;
+    const hub = { key, row, box: once(() => boxOf(this.dagre.node(key))) };
     this.hubs.push(hub);
     this.dagre.setNode(key, { ...pillSize(edge) });
     this.dagre.setParent(key, WHOLE_JOB);
-    const spokes = cards.map((card) => this.connect(hub, card, {}, false));
-    return () => ({ pill: hub.box(), wires: spokes.map((wire) => wire()) });
+    return hub;
   }
 
   private loop(edge: GraphEdge, id: string): ReturnType<Pending> {
@@ -152,17 +178,10 @@ class Sheet {
   private connect(from: Anchor, to: Anchor, label: EdgeLabel, isTwoWay: boolean): () => Wire {
     const isDown = from.row < to.row;
     const [upper, lower] = isDown ? [from, to] : [to, from];
-    label.minlen = Math.max(lower.row - upper.row, 1);
+    label.minlen = Math.max(Math.floor(lower.row - upper.row), 1);
     this.dagre.setEdge(upper.key, lower.key, label, `edge${this.dagre.edgeCount()}`);
     return () => {
-      // Only the rows that hold something have to be passed where dagre says. Between them a line may swing freely.
-      const solids = this.solids();
-      const via = (label.points ?? [])
-        .filter(({ y }) => y > bottomOf(upper.box()) && y < topOf(lower.box()))
-        .flatMap(({ x, y }) => {
-          const level = solids.find((box) => Math.abs(box.y - y) < 1);
-          return level ? [{ x, y, width: 0, height: level.height }] : [];
-        });
+      const via = findWaypoints(label.points ?? [], upper.box(), lower.box(), this.solids());
       const heads = { upper: isTwoWay || !isDown, lower: isTwoWay || isDown };
       return { upper: upper.box(), lower: lower.box(), via, heads };
     };
@@ -196,7 +215,7 @@ function widthOfLoops(loops: readonly GraphEdge[]): number {
   return loops.reduce((sum, loop) => sum + BEFORE_LOOP + pillSize(loop).width, 0);
 }
 
-function boxOf({ x = 0, y = 0, width = 0, height = 0 }: Partial<Box>): Box {
+export function boxOf({ x = 0, y = 0, width = 0, height = 0 }: Partial<Box>): Box {
   return { x, y, width, height };
 }
 

@@ -1,4 +1,4 @@
-import { WHOLE_JOB, type Graph, type GraphNode } from '../../../../server/src/features/preview/view';
+import { type Graph, type GraphNode, type Route } from '../../../../server/src/features/preview/view';
 import { groupBy } from '../../../../server/src/util/collections';
 
 /**
@@ -10,7 +10,7 @@ export function rowsOf(graph: Graph): Map<string, number> {
   const rows = ownRows(own, graph);
   const depth = Math.max(...rows.values());
   const peers = graph.nodes.filter((node) => !node.own);
-  const calls = ({ id }: GraphNode): boolean => graph.edges.some(({ route }) => 'from' in route && route.from === id);
+  const calls = ({ id }: GraphNode): boolean => graph.edges.some(({ route }) => listSources(route).includes(id));
   const isNeighbour = ({ namespace }: GraphNode): boolean => namespace === own[0]?.namespace;
   for (const [isAbove, side] of groupBy(peers, calls)) {
     for (const peer of side) {
@@ -26,15 +26,28 @@ export function needsHub(members: readonly string[]): boolean {
   return members.length > 2;
 }
 
+function listSources(route: Route): readonly string[] {
+  if ('members' in route) return [];
+  return 'from' in route ? [route.from] : route.sources;
+}
+
+/** The other ends of a route that a card may not share a row with. */
+function listOtherEnds(route: Route, id: string): readonly string[] {
+  if ('members' in route) return route.members.includes(id) ? route.members : [];
+  const [sources, targets] = 'from' in route ? [[route.from], [route.to]] : [route.sources, route.targets];
+  if (sources.includes(id)) return targets;
+  return targets.includes(id) ? sources : [];
+}
+
 /** Each group lies below the earlier ones that an edge joins it to. */
 function ownRows(own: readonly GraphNode[], { edges }: Graph): Map<string, number> {
   const rows = new Map<string, number>();
   for (const { id } of own) {
     const below = edges.flatMap(({ route }) => {
-      const ends = 'from' in route ? [route.from, route.to] : route.members;
-      if (!ends.includes(id) || ends.includes(WHOLE_JOB)) return [];
-      const above = ends.map((end) => rows.get(end)).find((row) => row !== undefined);
-      return above === undefined ? [] : [above + (needsHub(ends) ? 2 : 1)];
+      const above = listOtherEnds(route, id).flatMap((end) => rows.get(end) ?? []);
+      if (above.length === 0) return [];
+      if ('members' in route) return [(above[0] ?? 0) + (needsHub(route.members) ? 2 : 1)];
+      return [Math.max(...above) + ('from' in route ? 1 : 2)];
     });
     rows.set(id, Math.max(0, ...below));
   }

@@ -1,12 +1,8 @@
-import type { GraphEdge, GraphNode } from '../../../../server/src/features/preview/view';
+import { labelEdge, type GraphEdge, type GraphNode } from '../../../../server/src/features/preview/view';
+import type { Size } from './geometry';
 import { FONT_SIZE, shortened, textWidth } from './text';
 
-export interface Size {
-  readonly width: number;
-  readonly height: number;
-}
-
-const CARD = { height: 42, leastWidth: 120, padding: 52, bold: 1.12 };
+export const CARD = { height: 42, leastWidth: 120, padding: 52, bold: 1.12 };
 const PILL = { height: 22, padding: 34 };
 
 /** A frame is only as wide as its contents, so a card also makes room for the caption above it. */
@@ -26,6 +22,6 @@ export function stackDepth({ kind }: GraphNode): number {
   return kind === 'pods' || kind === 'more' ? 4 : 0;
 }
 
-export function pillSize({ ports }: GraphEdge): Size {
-  return { width: textWidth(shortened(ports), FONT_SIZE.small) + PILL.padding, height: PILL.height };
+export function pillSize(edge: GraphEdge): Size {
+  return { width: textWidth(shortened(labelEdge(edge)), FONT_SIZE.small) + PILL.padding, height: PILL.height };
 }

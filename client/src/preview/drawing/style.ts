@@ -12,6 +12,7 @@ export const THEMED: Palette = {
   muted: 'var(--muted)',
   accent: 'var(--accent)',
   allowed: 'var(--allowed)',
+  forbidden: 'var(--forbidden)',
   blocked: 'var(--blocked)',
   open: 'var(--open)',
   unknown: 'var(--unknown)',
@@ -25,6 +26,7 @@ export const PRINTED: Palette = {
   muted: '#59636e',
   accent: '#0969da',
   allowed: '#1a7f37',
+  forbidden: '#bf3989',
   blocked: '#cf222e',
   open: '#9a6700',
   unknown: '#6e7781',
@@ -33,6 +35,7 @@ export const PRINTED: Palette = {
 /** Each state has a line and a sign of its own, so that colour is never the only difference. */
 const STATES: Record<EdgeState, { readonly width: number; readonly dashes?: string; readonly sign: string }> = {
   allowed: { width: 1.5, sign: 'M-3.2 .2l2.2 2.3 4.2-4.7' },
+  forbidden: { width: 2.8, sign: 'M-2.4 4v-7.6h5.4l-1.6 2.2 1.6 2.2h-5.4' },
   blocked: { width: 2.4, dashes: '5 5', sign: 'M-2.6-2.6l5.2 5.2m0-5.2l-5.2 5.2' },
   open: { width: 1.5, dashes: '9 4 1 4', sign: 'M0-3.5v4m0 2.9v.1' },
   unknown: { width: 1.8, dashes: '.1 4.5', sign: 'M-2-1.9a2 2 0 1 1 3 1.6c-.7.4-1 .7-1 1.3m0 2.6v.1' },
@@ -44,6 +47,7 @@ const ICONS: Record<GraphNode['kind'], string> = {
   pods: CUBE,
   assumed: 'M0-8.5l7.5 4.2v8.6L0 8.5l-7.5-4.2v-8.6z',
   address: 'M-8 0a8 8 0 1 0 16 0a8 8 0 1 0-16 0h16M0-8c-4.8 4.5-4.8 11.5 0 16c4.8-4.5 4.8-11.5 0-16',
+  namespace: 'M-7.5-7.5h6v6h-6zM1.5-7.5h6v6h-6zM-7.5 1.5h6v6h-6zM1.5 1.5h6v6h-6z',
   more: 'M-7 0a1 1 0 1 0 2 0a1 1 0 1 0-2 0M-1 0a1 1 0 1 0 2 0a1 1 0 1 0-2 0M5 0a1 1 0 1 0 2 0a1 1 0 1 0-2 0',
 };
 

@@ -3,7 +3,7 @@ import { bottomOf, curveThrough, topOf, type Box, type Point } from './geometry'
 
 /** The straight piece that an arrowhead sits on. */
 const STUB = 9;
-const CORNER = 18;
+const CORNER = 12;
 const BETWEEN_ENDS = 22;
 const LOOP_HEIGHT = 12;
 
@@ -20,6 +20,20 @@ export interface Line {
   readonly path: string;
   /** The tip of each arrowhead, and where it points, in degrees clockwise from the right. */
   readonly heads: readonly (Point & { readonly angle: number })[];
+}
+
+/**
+ * Of the points that dagre gave an edge, those in rows that hold something. Between rows a line may swing freely.
+ * @param solids The slots of all cards and pills.
+ */
+export function findWaypoints(points: readonly Point[], upper: Box, lower: Box, solids: readonly Box[]): Box[] {
+  return points
+    .filter(({ y }) => y > bottomOf(upper) && y < topOf(lower))
+    .flatMap(({ x, y }) => {
+      const heights = solids.filter((box) => Math.abs(box.y - y) < 1).map(({ height }) => height);
+      return heights.length > 0 ? [{ x, y, width: 0, height: Math.max(...heights) }] : [];
+    })
+    .sort((a, b) => a.y - b.y);
 }
 
 /** @param all Every wire of the drawing, since those that meet one box share its side. */

@@ -1,12 +1,15 @@
 /** Keeps the picture readable: what does not fit becomes a count, and links that say the same become one edge. */
 import { PortSet } from '../../kubernetes/ports';
 import { groupBy, unique, uniqueBy } from '../../util/collections';
-import type { Link, Party } from './links';
-import { EDGE_STATES, WHOLE_JOB, type EdgeState, type Route } from './view';
+import { foldItems, type Room } from './folds';
+import { byUrgency, type Link, type Party } from './links';
+import { WHOLE_JOB, type EdgeState, type Fold, type OpenedFolds, type Route } from './view';
 
-const MOST_OWN_GROUPS = 5;
-/** Among those that connect to the job, and again among those that it connects to. */
-const MOST_PEERS = 5;
+/** For the job's pod groups, for its callers, and for what it calls. */
+const ROOM: Room = { closed: 4, opened: 16 };
+
+/** Strands at so many of the job's groups become a fan. */
+const LEAST_FAN = 3;
 
 export interface Bundle {
   readonly id: string;
@@ -14,6 +17,8 @@ export interface Bundle {
   readonly state: EdgeState;
   readonly ports: PortSet;
   readonly links: readonly Link[];
+  /** How many peers it stands for. */
+  readonly count: number;
 }
 
 export interface Bundled {
@@ -23,89 +28,115 @@ export interface Bundled {
 }
 
 /** The links of one state between two nodes. */
-interface Arrow extends Omit<Bundle, 'id' | 'route'> {
+interface Strand extends Omit<Bundle, 'id' | 'route' | 'count'> {
   readonly from: Party;
   readonly to: Party;
 }
 
-export function bundle(groups: readonly Party[], links: readonly Link[]): Bundled {
+type Strands = readonly [Strand, ...Strand[]];
+
+export function bundle(groups: readonly Party[], links: readonly Link[], opened: OpenedFolds): Bundled {
   const urgent = links.toSorted(byUrgency);
-  const ownNode = collapsing(groups, MOST_OWN_GROUPS, 'own');
   const peers = (end: 'from' | 'to'): Party[] => urgent.map((link) => link[end]).filter(({ own }) => !own);
-  const [source, destination] = [
-    collapsing(peers('from'), MOST_PEERS, 'in'),
-    collapsing(peers('to'), MOST_PEERS, 'out'),
-  ];
+  const ownNode = foldParties(groups, links, 'own', opened);
+  const source = foldParties(peers('from'), links, 'callers', opened);
+  const destination = foldParties(peers('to'), links, 'peers', opened);
   const placed = urgent.map((link) => ({
     link,
     from: (link.from.own ? ownNode : source)(link.from),
     to: (link.to.own ? ownNode : destination)(link.to),
   }));
   const byEnds = groupBy(placed, ({ link, from, to }) => JSON.stringify([link.state, from.id, to.id]));
-  const arrows = [...byEnds.values()].map((same): Arrow => {
+  const strands = [...byEnds.values()].map((same): Strand => {
     const [{ from, to, link }] = same;
     const members = same.map((each) => each.link);
     return { from, to, state: link.state, ports: PortSet.union(members.map(({ ports }) => ports)), links: members };
   });
 
   const own = unique(groups.map(ownNode));
-  const sideOf = (party: Party): string => (party.own ? WHOLE_JOB : party.id);
-  const alike = groupBy(arrows, ({ from, to, state, ports }) =>
-    JSON.stringify([state, ports, sideOf(from), sideOf(to)]),
-  );
+  const alike = groupBy(strands, ({ from, to, state, ports }) => JSON.stringify([state, ports, from.own, to.own]));
   return {
-    parties: uniqueBy([...own, ...arrows.flatMap(({ from, to }) => [from, to])], ({ id }) => id),
-    bundles: [...alike.values()].flatMap((same) => {
-      const route = sharedRoute(same, own);
-      return route ? [bundleOf(route, same)] : same.map((arrow) => bundleOf(routeOf(arrow), [arrow]));
-    }),
+    parties: uniqueBy([...own, ...strands.flatMap(({ from, to }) => [from, to])], ({ id }) => id),
+    bundles: [...alike.values()].flatMap((same) => joinStrands(same, own)),
   };
 }
 
-function byUrgency(a: Link, b: Link): number {
-  return EDGE_STATES.indexOf(a.state) - EDGE_STATES.indexOf(b.state);
-}
-
-/** Maps the first parties to themselves, and the rest to one that counts them. Addresses are kept before pods. */
-function collapsing(parties: readonly Party[], most: number, name: string): (party: Party) => Party {
-  const distinct = uniqueBy(parties, ({ id }) => id).sort(
-    (a, b) => Number(b.kind === 'address') - Number(a.kind === 'address'),
+/** Maps each party to its card. Those with a blocked link are kept first, and then addresses. */
+function foldParties(
+  parties: readonly Party[],
+  links: readonly Link[],
+  fold: Fold,
+  opened: OpenedFolds,
+): (party: Party) => Party {
+  const blocked = groupBy(
+    links.filter(({ state }) => state === 'blocked').flatMap(({ from, to }) => [from, to]),
+    ({ id }) => id,
   );
-  const rest = distinct.length > most ? distinct.slice(most - 1) : [];
-  const [first] = rest;
-  if (!first) return (party) => party;
-  const namespaces = unique(rest.map(({ namespace }) => namespace));
-  const more: Party = {
-    id: `more ${name}`,
-    kind: 'more',
-    title: `${rest.length} more`,
-    subtitle: namespaces.length > 1 ? 'in several places' : '',
-    namespace: namespaces.length > 1 ? undefined : first.namespace,
-    own: first.own,
-  };
-  const hidden = new Set(rest.map(({ id }) => id));
-  return (party) => (hidden.has(party.id) ? more : party);
+  const countBlocked = ({ id }: Party): number => blocked.get(id)?.length ?? 0;
+  const ranked = uniqueBy(parties, ({ id }) => id).sort(
+    (a, b) => countBlocked(b) - countBlocked(a) || Number(b.kind === 'address') - Number(a.kind === 'address'),
+  );
+  const { hidden, more } = foldItems(ranked, fold, ROOM, opened);
+  const [namespace, ...otherNamespaces] = unique(hidden.map((party) => party.namespace));
+  const card = { ...more, namespace: otherNamespaces.length > 0 ? undefined : namespace, own: fold === 'own' };
+  const ids = new Set(hidden.map(({ id }) => id));
+  return (party) => (ids.has(party.id) ? card : party);
 }
 
-/** One route for arrows that differ only in the job's pod groups, if it claims nothing that they do not. */
-function sharedRoute(arrows: readonly [Arrow, ...Arrow[]], own: readonly Party[]): Route | undefined {
-  const [{ from, to }] = arrows;
+/** Joins strands that differ only in their cards, where one route claims nothing that they do not. */
+function joinStrands(strands: Strands, own: readonly Party[]): Bundle[] {
+  const [{ from, to }] = strands;
   if (from.own && to.own) {
-    const members = own
-      .map(({ id }) => id)
-      .filter((id) => arrows.some((each) => [each.from.id, each.to.id].includes(id)));
-    const between = arrows.filter((each) => each.from.id !== each.to.id);
-    return between.length === members.length * (members.length - 1) ? { members } : undefined;
+    const members = findMesh(strands, own);
+    const parts = groupBy(strands, (each) => members.includes(each.from.id) && members.includes(each.to.id));
+    const [mesh, rest = []] = [parts.get(true), parts.get(false)];
+    return mesh && members.length > 1 ? [bundleOf({ members }, mesh), ...joinFans(rest)] : joinFans(strands);
   }
-  if (own.length === 1 || arrows.length < own.length) return undefined;
-  return from.own ? { from: WHOLE_JOB, to: to.id } : { from: from.id, to: WHOLE_JOB };
+  const byPeer = [...groupBy(strands, (each) => (from.own ? each.to : each.from).id)];
+  const isOfWholeJob = ([, same]: [string, Strands]): boolean => own.length > 1 && same.length === own.length;
+  return [
+    ...byPeer
+      .filter(isOfWholeJob)
+      .map(([peer, same]) => bundleOf(from.own ? { from: WHOLE_JOB, to: peer } : { from: peer, to: WHOLE_JOB }, same)),
+    ...joinFans(byPeer.filter((each) => !isOfWholeJob(each)).flatMap(([, same]) => same)),
+  ];
 }
 
-function routeOf({ from, to }: Arrow): Route {
-  return from.id === to.id ? { members: [from.id] } : { from: from.id, to: to.id };
+/** Without fans, ten clients that may reach eight worker groups would be 80 arrows. */
+function joinFans(strands: readonly Strand[]): Bundle[] {
+  const leaving = groupBy(strands, ({ from }) => from.id);
+  const listTargets = ({ from }: Strand): string[] => (leaving.get(from.id) ?? []).map(({ to }) => to.id).sort();
+  return [...groupBy(strands, (strand) => JSON.stringify(listTargets(strand))).values()].flatMap((same) => {
+    const [{ from, to }] = same;
+    const [sources, targets] = [unique(same.map((each) => each.from.id)), unique(same.map((each) => each.to.id))];
+    const groups = Math.max(from.own ? sources.length : 0, to.own ? targets.length : 0);
+    const isFan = groups >= LEAST_FAN && !sources.some((id) => targets.includes(id));
+    return isFan ? [bundleOf({ sources, targets }, same)] : same.map(bundleAlone);
+  });
 }
 
-function bundleOf(route: Route, arrows: readonly [Arrow, ...Arrow[]]): Bundle {
-  const [{ state, ports }] = arrows;
-  return { id: JSON.stringify([state, route]), route, state, ports, links: arrows.flatMap(({ links }) => links) };
+/** The ids of many groups that all reach each other. Without it, eight worker groups would be 56 arrows. */
+function findMesh(strands: readonly Strand[], own: readonly Party[]): string[] {
+  const leaving = groupBy(strands, ({ from }) => from.id);
+  const reaches = (from: string, to: string): boolean => leaving.get(from)?.some((each) => each.to.id === to) ?? false;
+  const isMutual = (a: string, b: string): boolean => a !== b && reaches(a, b) && reaches(b, a);
+  const ids = own.map(({ id }) => id);
+  const countPartners = (id: string): number => ids.filter((other) => isMutual(id, other)).length;
+  const mesh: string[] = [];
+  for (const id of ids.toSorted((a, b) => countPartners(b) - countPartners(a)))
+    if (mesh.every((member) => isMutual(id, member))) mesh.push(id);
+  return ids.filter((id) => mesh.includes(id));
+}
+
+function bundleAlone(strand: Strand): Bundle {
+  const { from, to } = strand;
+  return bundleOf(from.id === to.id ? { members: [from.id] } : { from: from.id, to: to.id }, [strand]);
+}
+
+function bundleOf(route: Route, strands: Strands): Bundle {
+  const [{ state, ports }] = strands;
+  const links = strands.flatMap((strand) => strand.links);
+  const peers = links.flatMap(({ from, to }) => [from, to]).filter(({ own }) => !own);
+  const count = Math.max(unique(peers.map(({ id }) => id)).length, 1);
+  return { id: JSON.stringify([state, route]), route, state, ports, links, count };
 }

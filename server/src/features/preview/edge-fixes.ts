@@ -9,14 +9,15 @@ import { offerToDeclare, type Offer } from './declare-flow';
 import { resourceWithId } from './focus';
 import { bundlesOf } from './graph';
 import type { Link } from './links';
+import type { OpenedFolds } from './view';
 
 /** Proving is slow, and an edge that stands for many connections may have a finding for each. */
 const MOST_FINDINGS = 3;
 
 /** The proved fixes of the findings behind an edge of the graph as written, the preferred one first, and then the offer to declare it. */
-export function edgeFixes(workspace: Workspace, targetId: string, edgeId: string): Offer[] {
+export function edgeFixes(workspace: Workspace, targetId: string, edgeId: string, opened?: OpenedFolds): Offer[] {
   const target = resourceWithId(workspace, targetId);
-  const links = target && bundlesOf(target).bundles.find(({ id }) => id === edgeId)?.links;
+  const links = target && bundlesOf(target, opened).bundles.find(({ id }) => id === edgeId)?.links;
   if (!links) return [];
   const findings = workspace.listFindings().filter(concerning(links, target.environment)).slice(0, MOST_FINDINGS);
   // Proving a fix rebuilds parts of the model, so it comes last.

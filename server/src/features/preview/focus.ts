@@ -1,6 +1,6 @@
 /** Chooses the resource that the preview and the explanation are about. */
 import type { Environment } from '../../analysis/environment';
-import { listTargetsAmong, makeTargetId, type Target } from '../../analysis/targets';
+import { makeTargetId, listTargetsAmong, type Target } from '../../analysis/targets';
 import type { Workspace } from '../../analysis/workspace';
 import { describeResource, type Resource } from '../../manifests/resource';
 import { contains, toVisibleSpan, type Span } from '../../manifests/source-file';
@@ -9,11 +9,14 @@ import type { Subject } from '../../model/model';
 import { listSelections } from '../../model/selections';
 import { unique } from '../../util/collections';
 import { pluralise } from '../../util/words';
+import type { OpenedFolds } from './view';
 
 export interface FocusQuery {
   readonly cursor?: { readonly path: string; readonly offset: number };
   /** The id of the resource in focus so far. It stays there unless the cursor points elsewhere. */
   readonly current?: string;
+  /** The folds that are open in the graph of that resource. */
+  readonly opened?: OpenedFolds;
 }
 
 export interface Focus extends Target {
@@ -41,16 +44,23 @@ export function resourceWithId(workspace: Workspace, id: string): Target | undef
   return filed ?? environments.flatMap((environment) => among(environment, environment.listSubjects()))[0];
 }
 
+/** The resource whose document holds the cursor. */
+export function subjectAt(
+  environment: Environment,
+  { path, offset }: NonNullable<FocusQuery['cursor']>,
+): Subject | undefined {
+  const subjects = environment.listSubjectsIn(path);
+  // A comment above a document belongs to it, and trailing lines to the last one.
+  return subjects.find(({ resource }) => toVisibleSpan(resource.root.fullSpan).end >= offset) ?? subjects.at(-1);
+}
+
 function focusAt(
   workspace: Workspace,
   { path, offset }: NonNullable<FocusQuery['cursor']>,
   held: Target | undefined,
 ): Focus | undefined {
   const environment = workspace.getEnvironment(path);
-  const subjects = environment.listSubjectsIn(path);
-  // A comment above a document belongs to it, and trailing lines to the last one.
-  const subject =
-    subjects.find(({ resource }) => toVisibleSpan(resource.root.fullSpan).end >= offset) ?? subjects.at(-1);
+  const subject = subjectAt(environment, { path, offset });
   if (!subject) return undefined;
   if (hasPods(subject)) return { environment, resource: subject.resource };
 
@@ -88,7 +98,7 @@ function meantBy(resource: Resource, workspace: Workspace, environment: Environm
     .map((subject) => subject.resource);
 }
 
-function holds({ root }: Resource, { file, start }: Span): boolean {
+export function holds({ root }: Resource, { file, start }: Span): boolean {
   return contains(toVisibleSpan(root.fullSpan), file.path, start);
 }
 

@@ -2,7 +2,7 @@
 import { GenerationRun } from '../../analysis/generation/run';
 import { Saver, type Saving } from '../../analysis/generation/saving';
 import { computeEditedTexts, computeSplices } from '../../analysis/splices';
-import { listTargetsAmong, makeTargetId, type Target } from '../../analysis/targets';
+import { makeTargetId, listTargetsAmong, type Target } from '../../analysis/targets';
 import type { Workspace } from '../../analysis/workspace';
 import { printPolicies } from '../../generate/generate';
 import { readManifests } from '../../manifests/read';
@@ -10,7 +10,7 @@ import { runToEnd } from '../../util/steps';
 import { resourceWithId } from './focus';
 import { graphOf } from './graph';
 import { locator } from './remarks';
-import type { Graph } from './view';
+import type { Graph, OpenedFolds } from './view';
 
 const TRIAL_SOURCE = 'generated policies';
 
@@ -23,15 +23,17 @@ export function plannedSaving(workspace: Workspace, { resource, environment }: T
   return new Saver(workspace, new GenerationRun([target], (earlier) => earlier), () => undefined).plan(target);
 }
 
-export function graphAfter(saving: Saving, workspace: Workspace, target: Target): Graph {
+export function graphAfter(saving: Saving, workspace: Workspace, target: Target, opened?: OpenedFolds): Graph {
   const id = makeTargetId(target);
   const isRendered = target.resource.provenance === 'helm';
   const texts = computeEditedTexts(computeSplices(workspace, saving.edits) ?? []);
   if (!isRendered && saving.after !== saving.before && !texts.has(saving.path)) texts.set(saving.path, saving.after);
   return workspace.trial((trial) => {
     for (const [path, text] of texts) trial.setText(path, text);
-    const graph = (): Graph =>
-      graphOf(resourceWithId(workspace, id) ?? target, locator(workspace, new Set(texts.keys())));
+    const graph = (): Graph => ({
+      ...graphOf(resourceWithId(workspace, id) ?? target, locator(workspace, new Set(texts.keys())), opened),
+      isProposal: true,
+    });
     return isRendered ? asIfRendered(saving, target, graph) : graph();
   });
 }

@@ -1,48 +1,72 @@
 import type { Target } from '../../analysis/targets';
-import { getDisplayName } from '../../manifests/resource';
+import { getDisplayName, type Resource } from '../../manifests/resource';
+import type { Model } from '../../model/model';
 import { formatList } from '../../util/words';
 import { bundle, type Bundle, type Bundled } from './bundles';
-import { partyOf, type Party } from './links';
-import { flowsToShow, neededLinks } from './needed-links';
+import { partyOf, type Link, type Party } from './links';
+import { judgeFlowsAt, neededLinks } from './needed-links';
 import { openLinks } from './open-links';
 import { portLabel } from './port-labels';
-import { needRemarks, sideViews, type Locate } from './remarks';
-import { WHOLE_JOB, type Graph, type GraphEdge, type Route } from './view';
+import { needRemarks, noteRemarks, sideViews, type Locate } from './remarks';
+import { WHOLE_JOB, type Graph, type GraphEdge, type OpenedFolds, type Route } from './view';
 
-const MOST_CONNECTIONS = 6;
+export const MOST_CONNECTIONS = 6;
 
-export function bundlesOf({ resource, environment: { model } }: Target): Bundled {
-  const groups = model.listPods(resource);
-  const flows = flowsToShow(resource, model);
-  return bundle(
-    groups.map((group) => partyOf(group, resource)),
-    [...neededLinks(flows, resource, model), ...groups.flatMap((group) => openLinks(group, flows, model))],
-  );
+export function bundlesOf({ resource, environment: { model } }: Target, opened: OpenedFolds = {}): Bundled {
+  const groups = model.listPods(resource).map((group) => partyOf(group, resource));
+  return bundle(groups, listLinks(resource, model, resource), opened);
+}
+
+/** @param focus The job whose pod groups go by their roles. */
+export function listLinks(resource: Resource, model: Model, focus?: Resource): Link[] {
+  const judged = judgeFlowsAt(resource, model);
+  const flows = judged.map(({ flow }) => flow);
+  return [
+    ...neededLinks(judged, focus, model),
+    ...model.listPods(resource).flatMap((group) => openLinks(group, flows, model, focus)),
+  ];
 }
 
 /** The pod groups of one resource, and all that they do or could talk to. */
-export function graphOf(target: Target, locate: Locate): Graph {
-  const { parties, bundles } = bundlesOf(target);
+export function graphOf(target: Target, locate: Locate, opened?: OpenedFolds): Graph {
+  const { parties, bundles } = bundlesOf(target, opened);
   const name = getDisplayName(target.resource);
   return {
+    kind: 'job',
     title: `${target.resource.kind} ${name}`,
     hasRoles: target.environment.model.listPods(target.resource).some(({ role }) => role !== undefined),
-    nodes: parties.map(({ at, ...node }) => ({ ...node, place: locate(at) })),
+    nodes: parties.map(({ id, kind, title, subtitle, namespace, own, opens, at }) => ({
+      id,
+      kind,
+      title,
+      subtitle,
+      namespace,
+      own,
+      opens,
+      place: locate(at),
+    })),
     edges: bundles.map((each) => edgeOf(each, routeTitle(each.route, parties, name), locate)),
   };
 }
 
-function edgeOf({ id, route, state, ports, links }: Bundle, title: string, locate: Locate): GraphEdge {
+export function edgeOf({ id, route, state, ports, links, count }: Bundle, title: string, locate: Locate): GraphEdge {
   return {
     id,
     route,
     state,
     title,
     ports: portLabel(ports),
-    needs: needRemarks(
-      links.flatMap(({ flows }) => flows),
-      locate,
-    ),
+    count,
+    needs: [
+      ...needRemarks(
+        links.flatMap(({ flows }) => flows),
+        locate,
+      ),
+      ...noteRemarks(
+        links.flatMap(({ notes = [] }) => notes),
+        locate,
+      ),
+    ],
     connections: links.slice(0, MOST_CONNECTIONS).map(({ from, to, explain }) => ({
       title: `${from.title} → ${to.title}`,
       sides: sideViews(explain(), locate),
@@ -55,5 +79,6 @@ function routeTitle(route: Route, parties: readonly Party[], job: string): strin
   const titleOf = (id: string): string =>
     id === WHOLE_JOB ? job : (parties.find((party) => party.id === id)?.title ?? id);
   if ('from' in route) return `${titleOf(route.from)} → ${titleOf(route.to)}`;
+  if ('sources' in route) return [route.sources, route.targets].map((ids) => formatList(ids.map(titleOf))).join(' → ');
   return `Among the pods of ${formatList(route.members.map(titleOf))}`;
 }

@@ -1,4 +1,5 @@
 /** The connections of a job, before they are bundled into the edges of a graph. */
+import type { Note } from '../../checking/rule';
 import type { PortSet } from '../../kubernetes/ports';
 import { isLiteral } from '../../manifests/placeholders';
 import { getDisplayName, nameSpan, type Resource } from '../../manifests/resource';
@@ -8,7 +9,7 @@ import type { Flow } from '../../model/flows';
 import type { Direction, Peer, PolicyRule } from '../../policy/policy';
 import type { SideExplanation } from '../../reachability/explain';
 import { capitalise } from '../../util/words';
-import type { EdgeState, GraphNode } from './view';
+import { EDGE_STATES, type EdgeState, type GraphNode } from './view';
 
 export const ANY_NAMESPACE = 'any namespace';
 export const ANY_POD = 'Any pod';
@@ -16,7 +17,15 @@ export const ANY_POD = 'Any pod';
 /** One end of a link. Parties with one id become one node. */
 export interface Party extends Omit<GraphNode, 'place'> {
   readonly at?: Span;
+  /** What creates its pods. */
+  readonly resource?: Resource;
 }
+
+/** The ends of what is open to all. */
+export const EVERYONE: Readonly<Record<Direction, Party>> = {
+  ingress: addressParty('Anyone'),
+  egress: addressParty('Anywhere'),
+};
 
 /** Between what a rule opens a connection that nothing needs. */
 export interface Unneeded {
@@ -33,6 +42,8 @@ export interface Link {
   readonly ports: PortSet;
   /** None when nothing needs it. */
   readonly flows: readonly Flow[];
+  /** What the reader must know beyond the needs of its flows. */
+  readonly notes?: readonly Note[];
   /** The rule that opens it, when nothing needs it. */
   readonly rule?: PolicyRule;
   readonly unneeded?: Unneeded;
@@ -40,7 +51,12 @@ export interface Link {
   readonly explain: () => readonly SideExplanation[];
 }
 
-export function partyOf(endpoint: Endpoint, focus: Resource): Party {
+export function byUrgency(a: { readonly state: EdgeState }, b: { readonly state: EdgeState }): number {
+  return EDGE_STATES.indexOf(a.state) - EDGE_STATES.indexOf(b.state);
+}
+
+/** @param focus The job whose pod groups go by their roles. */
+export function partyOf(endpoint: Endpoint, focus?: Resource): Party {
   if (isPodGroup(endpoint)) return groupParty(endpoint, focus);
   // The frame around the node already names the namespace.
   const name = endpoint.id.replace(/^the | in namespace ".*"$/g, '');
@@ -57,7 +73,7 @@ export function assumedParty(title: string, namespace: string, subtitle = '', at
   return { id: `assumed ${namespace} ${title}`, kind: 'assumed', title, subtitle, namespace, own: false, at };
 }
 
-function groupParty({ id, resource, role, namespace, replicated, template }: PodGroup, focus: Resource): Party {
+function groupParty({ id, resource, role, namespace, replicated, template }: PodGroup, focus?: Resource): Party {
   const [own, name] = [resource === focus, getDisplayName(resource)];
   const asPeer = { title: role === undefined ? name : `${name} · ${role}`, subtitle: resource.kind };
   const asOwn = role === undefined ? asPeer : { title: role, subtitle: replicated ? 'several pods' : 'one pod' };
@@ -67,6 +83,7 @@ function groupParty({ id, resource, role, namespace, replicated, template }: Pod
     ...(own ? asOwn : asPeer),
     namespace,
     own,
+    resource,
     at: role !== undefined && template.exists ? template.keySpan : nameSpan(resource),
   };
 }

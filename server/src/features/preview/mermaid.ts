@@ -1,24 +1,42 @@
 import { hideUrlCredentials } from '../../util/url-credentials';
 import { groupBy } from '../../util/collections';
-import { STATE_NAMES, WHOLE_JOB, type EdgeState, type Graph, type GraphEdge, type GraphNode } from './view';
+import {
+  labelEdge,
+  PROPOSAL_NOTICE,
+  STATE_NAMES,
+  WHOLE_JOB,
+  type EdgeState,
+  type Graph,
+  type GraphEdge,
+  type GraphNode,
+} from './view';
 
 const LINES: Record<EdgeState, { readonly arrow: string; readonly both: string; readonly colour: string }> = {
   allowed: { arrow: '-->', both: '<-->', colour: '#1a7f37' },
+  forbidden: { arrow: '==>', both: '<==>', colour: '#bf3989' },
   blocked: { arrow: '==x', both: 'x==x', colour: '#cf222e' },
   open: { arrow: '-.->', both: '<-.->', colour: '#9a6700' },
   unknown: { arrow: '-.-o', both: 'o-.-o', colour: '#6e7781' },
 };
 
 /** A flowchart. Its ids are made up, so text from manifests only ever stands between quotes. */
-export function toMermaid({ title, hasRoles, nodes, edges }: Graph): string {
-  const idOf = (id: string): string => (id === WHOLE_JOB ? 'job' : `n${nodes.findIndex((node) => node.id === id)}`);
+export function toMermaid({ title, hasRoles, isProposal, nodes, edges }: Graph): string {
+  const idOf = (id: string): string => {
+    if (id === WHOLE_JOB) return 'job';
+    const framed = nodes.findIndex(({ frame }) => frame === id);
+    return framed >= 0 ? `f${framed}` : `n${nodes.findIndex((node) => node.id === id)}`;
+  };
   const declare = ({ id, kind, title: name, subtitle, own }: GraphNode): string => {
-    const text = quoted(subtitle && !own ? `${name} (${subtitle})` : name);
+    const text = quoted(subtitle && !own && kind !== 'more' ? `${name} (${subtitle})` : name);
     return kind === 'address' ? `${idOf(id)}([${text}])` : `${idOf(id)}[${text}]`;
   };
+  const declareFramed = (members: readonly GraphNode[]): string[] =>
+    [...groupBy(members, ({ frame }) => frame)].flatMap(([frame, same]) =>
+      frame === undefined ? same.map(declare) : subgraph(idOf(frame), '', same.map(declare)),
+    );
   const frames = [...groupBy(nodes, ({ namespace }) => namespace)].flatMap(([namespace, members], at) => {
-    const own = members.filter((node) => node.own).map(declare);
-    const others = members.filter((node) => !node.own).map(declare);
+    const own = declareFramed(members.filter((node) => node.own));
+    const others = declareFramed(members.filter((node) => !node.own));
     const isJobFrame = hasRoles && at === 0;
     const lines = [...(isJobFrame ? subgraph('job', title, own) : own), ...others];
     return namespace === undefined ? lines : subgraph(`ns${at}`, namespace, lines);
@@ -29,14 +47,17 @@ export function toMermaid({ title, hasRoles, nodes, edges }: Graph): string {
     ...links.map(({ text }) => text),
     ...links.map(({ state }, at) => `linkStyle ${at} stroke:${LINES[state].colour}`),
   ];
-  return ['flowchart TB', ...indented(body), ''].join('\n');
+  const heading = isProposal ? ['---', `title: "${PROPOSAL_NOTICE}"`, '---'] : [];
+  return [...heading, 'flowchart TB', ...indented(body), ''].join('\n');
 }
 
-function linksOf({ route, state, ports }: GraphEdge, idOf: (id: string) => string): string[] {
+function linksOf(edge: GraphEdge, idOf: (id: string) => string): string[] {
+  const { route, state } = edge;
   const link = (from: string, line: string, to: string): string =>
-    `${idOf(from)} ${line}|${quoted(`${ports} (${STATE_NAMES[state].toLowerCase()})`)}| ${idOf(to)}`;
+    `${idOf(from)} ${line}|${quoted(`${labelEdge(edge)} (${STATE_NAMES[state].toLowerCase()})`)}| ${idOf(to)}`;
   const { arrow, both } = LINES[state];
   if ('from' in route) return [link(route.from, arrow, route.to)];
+  if ('sources' in route) return route.sources.flatMap((from) => route.targets.map((to) => link(from, arrow, to)));
   const { members } = route;
   if (members.length === 1) return members.map((only) => link(only, arrow, only));
   return members.flatMap((from, at) => members.slice(at + 1).map((to) => link(from, both, to)));

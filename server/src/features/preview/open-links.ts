@@ -4,19 +4,20 @@
  */
 import { Labels } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
+import type { Resource } from '../../manifests/resource';
 import { isPodGroup, type Address, type Endpoint, type PodGroup } from '../../model/endpoints';
 import { listWays, type Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { makeStandIn } from '../../model/platform';
-import { DIRECTIONS, listAllowingRules, type Direction, type PolicyRule } from '../../policy/policy';
+import { listAllowingRules, DIRECTIONS, type Direction, type PolicyRule } from '../../policy/policy';
 import { both } from '../../reachability/access';
-import { evaluateConnection, evaluateGates, listPolicyVariants } from '../../reachability/evaluate';
+import { evaluateConnection, listPolicyVariants, evaluateGates } from '../../reachability/evaluate';
 import { explainAccess, explainSide } from '../../reachability/explain';
 import type { Gate, Intent } from '../../reachability/gate';
 import { matchPeer, matchPorts } from '../../reachability/matching';
 import { groupBy, unique } from '../../util/collections';
 import { listServicesNamedBy } from '../policy-rules';
-import { addressParty, partyOf, type Link, type Party } from './links';
+import { addressParty, EVERYONE, partyOf, type Link, type Party } from './links';
 import { addressIn, isDrawn, isNarrow, peerParty, type KnownPeer } from './peers';
 
 /** A peer that selects more pod groups than this is drawn as one node, with their number. */
@@ -44,8 +45,8 @@ interface Opening extends Pick<Link, 'state' | 'ports' | 'rule' | 'unneeded' | '
   readonly party: Party;
 }
 
-export function openLinks(group: PodGroup, flows: readonly Flow[], model: Model): Link[] {
-  const own = partyOf(group, group.resource);
+export function openLinks(group: PodGroup, flows: readonly Flow[], model: Model, focus: Resource | undefined): Link[] {
+  const own = partyOf(group, focus);
   return DIRECTIONS.flatMap((direction) => {
     const isIngress = direction === 'ingress';
     const atGroup = flows.filter(({ from, to }) => (isIngress ? to : from) === group);
@@ -70,11 +71,11 @@ function openingsOf(side: Side): Opening[] {
   // An address that is not known can only be admitted by a rule for all, so that much is needed.
   const unavoidable = neededPorts(side, (other) => other.kind === 'address' && other.admittedAs.length === 0);
   const isIsolated = !toAddresses.sure.covers(PortSet.ALL);
-  const opening = (title: string, state: Opening['state'], all: PortSet): Opening => {
+  const opening = (party: Party, state: Opening['state'], all: PortSet): Opening => {
     const ports = isIsolated ? all.subtract(unavoidable) : all;
-    return { party: addressParty(title), state, ports, explain: () => explained(gates, ports) };
+    return { party, state, ports, explain: () => explained(gates, ports) };
   };
-  const everyone = direction === 'ingress' ? 'Anyone' : 'Anywhere';
+  const everyone = EVERYONE[direction];
   const admissions = model
     .listPoliciesOn(group)
     .flatMap((policy) =>
@@ -85,7 +86,7 @@ function openingsOf(side: Side): Opening[] {
   return [
     opening(everyone, 'open', toAll.sure),
     opening(everyone, 'unknown', toAll.possible.subtract(toAddresses.sure)),
-    opening('Outside addresses', 'open', toAddresses.sure.subtract(toAll.sure)),
+    opening(addressParty('Outside addresses'), 'open', toAddresses.sure.subtract(toAll.sure)),
     ...admissions.flatMap((admission) => peerOpenings(side, admission, toAll.sure)),
   ].filter(({ ports }) => !ports.isEmpty);
 }

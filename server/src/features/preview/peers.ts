@@ -91,8 +91,11 @@ function namespacesText(selector: Selector, conditions: readonly Condition[]): s
     const logic = describeCondition(allOf(conditions)).replaceAll('namespace: ', '');
     return [describeSelector(selector), logic].filter(Boolean).join(', ');
   }
-  const [first, ...rest] = selector.requirements;
-  if (!first) return ANY_NAMESPACE;
-  const isByName = rest.length === 0 && first.key === NAMESPACE_NAME_LABEL && first.operator === 'In';
-  return isByName ? first.values.join(', ') : describeSelector(selector);
+  if (selector.requirements.length === 0) return ANY_NAMESPACE;
+  return namesIn(selector)?.join(', ') ?? describeSelector(selector);
+}
+
+/** The namespaces that a selector lists, if it asks for nothing but their names. */
+export function namesIn({ requirements: [first, ...rest] }: Selector): readonly string[] | undefined {
+  return rest.length === 0 && first?.key === NAMESPACE_NAME_LABEL && first.operator === 'In' ? first.values : undefined;
 }

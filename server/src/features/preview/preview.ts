@@ -1,6 +1,5 @@
 import { makeTargetId } from '../../analysis/targets';
 import type { Workspace } from '../../analysis/workspace';
-import { isLiteral } from '../../manifests/placeholders';
 import { getDisplayName } from '../../manifests/resource';
 import { isDefined } from '../../util/collections';
 import { formatList } from '../../util/words';
@@ -9,6 +8,7 @@ import { graphAfter, plannedSaving } from './generated';
 import { graphOf } from './graph';
 import { toMermaid } from './mermaid';
 import { operatorPoliciesYaml } from './operator-policies';
+import { nameNamespace, namespaceOfPods, trailTo } from './regions';
 import { locator } from './remarks';
 import type { Preview, Variant } from './view';
 
@@ -19,21 +19,22 @@ export function previewOf(workspace: Workspace, query: FocusQuery, variant: Vari
   const focus = focusOf(workspace, query);
   if (!focus) return undefined;
   const { resource, environment } = focus;
-  const namespace = isLiteral(resource.namespace) ? resource.namespace : "the release's namespace";
+  const namespace = namespaceOfPods(resource, environment.model);
   const described = {
     target: makeTargetId(focus),
     kind: resource.kind,
     name: getDisplayName(resource),
-    context: [
-      namespace || 'any namespace',
-      ...(workspace.listEnvironments().length > 1 ? [environment.name] : []),
-    ].join(' · '),
+    context: [nameNamespace(namespace), ...(workspace.listEnvironments().length > 1 ? [environment.name] : [])].join(
+      ' · ',
+    ),
+    trail: trailTo({ environment: environment.name, namespace }),
     operatorYaml: operatorPoliciesYaml(focus),
   };
   const saving = plannedSaving(workspace, focus);
   const tried = variant === 'generated' ? saving : undefined;
+  const opened = described.target === query.current ? query.opened : undefined;
   // A trial rebuilds parts of the model, so it comes last.
-  const graph = tried ? graphAfter(tried, workspace, focus) : graphOf(focus, locator(workspace));
+  const graph = tried ? graphAfter(tried, workspace, focus, opened) : graphOf(focus, locator(workspace), opened);
   const steps = tried?.steps.length ? `Saving will also ${formatList(tried.steps)}.` : undefined;
   return {
     ...described,

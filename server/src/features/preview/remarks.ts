@@ -1,5 +1,6 @@
 /** Turns reasons and needs into sentences with places. */
 import type { Workspace } from '../../analysis/workspace';
+import type { Note } from '../../checking/rule';
 import { isLivePath, toPosition, toVisibleSpan, type Span } from '../../manifests/source-file';
 import type { Flow } from '../../model/flows';
 import type { SideExplanation } from '../../reachability/explain';
@@ -28,6 +29,12 @@ export function needRemarks(flows: readonly Flow[], locate: Locate): Remark[] {
   return uniqueBy(flows, ({ need }) => need.reason)
     .slice(0, MOST_NEEDS)
     .map(({ need, evidence }) => ({ text: need.reason, place: locate(evidence) }));
+}
+
+export function noteRemarks(notes: readonly Note[], locate: Locate): Remark[] {
+  return uniqueBy(notes, ({ message }) => message)
+    .slice(0, MOST_NEEDS)
+    .map(({ message, at }) => ({ text: message, place: locate(at) }));
 }
 
 export function sideViews(sides: readonly SideExplanation[], locate: Locate): SideView[] {

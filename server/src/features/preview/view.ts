@@ -9,10 +9,11 @@ export interface Place {
 }
 
 /** The most urgent first. */
-export const EDGE_STATES = ['blocked', 'unknown', 'open', 'allowed'] as const;
+export const EDGE_STATES = ['forbidden', 'blocked', 'unknown', 'open', 'allowed'] as const;
 export type EdgeState = (typeof EDGE_STATES)[number];
 
 export const STATE_NAMES: Readonly<Record<EdgeState, string>> = {
+  forbidden: 'Breaks a promise',
   blocked: 'Needed, blocked',
   unknown: 'Unknown',
   open: 'Open, not needed',
@@ -21,24 +22,72 @@ export const STATE_NAMES: Readonly<Record<EdgeState, string>> = {
 
 export type Variant = 'written' | 'generated';
 
+/** A list of cards that may not fit: the graph's own, a job's callers, and the other peers. */
+export const FOLDS = ['own', 'callers', 'peers'] as const;
+export type Fold = (typeof FOLDS)[number];
+
+/** For each fold that the user has opened, the position of the first card that is drawn. */
+export type OpenedFolds = Readonly<Partial<Record<Fold, number>>>;
+
+/** A namespace, or without one all the namespaces of an environment. */
+export interface Region {
+  readonly environment: string;
+  readonly namespace?: string;
+}
+
+/** What a graph is about: a region, or the workload in it that has the id `target`. */
+export interface Topic extends Region {
+  readonly target?: string;
+}
+
+/** The way to another graph. */
+export interface Signpost {
+  readonly title: string;
+  readonly topic: Topic;
+}
+
 export interface GraphNode {
   readonly id: string;
   /** Pods are `assumed` when no file defines them, and `more` stands for all that did not fit. */
-  readonly kind: 'pod' | 'pods' | 'assumed' | 'address' | 'more';
+  readonly kind: 'pod' | 'pods' | 'assumed' | 'address' | 'namespace' | 'more';
   readonly title: string;
   readonly subtitle: string;
   /** The caption of the frame around it. An address has none. */
   readonly namespace?: string;
-  /** It belongs to the job in focus. */
+  /** It belongs to what the graph is about. */
   readonly own: boolean;
   readonly place?: Place;
+  readonly leadsTo?: Topic;
+  /** What shows the next of the cards that it stands for. */
+  readonly opens?: OpenedFolds;
+  /** In an overview, cards with the same arrows share a frame, whose id stands at the end of those arrows. */
+  readonly frame?: string;
+  /** How many of the overview's gaps lie in it. */
+  readonly gaps?: number;
 }
 
 /** In place of a node's id at one end of an arrow: every pod group of the job in focus. */
 export const WHOLE_JOB = 'job';
 
-/** An arrow, or a mesh in which every member connects to every other. A mesh of one is a loop. */
-export type Route = { readonly from: string; readonly to: string } | { readonly members: readonly string[] };
+export type Route = Arrow | Mesh | Fan;
+
+export interface Arrow {
+  readonly from: string;
+  readonly to: string;
+}
+
+/** Every member connects to every other. A mesh of one is a loop. */
+export interface Mesh {
+  readonly members: readonly string[];
+  /** An overview draws what most cards have as a badge on the card, such as "from anyone". */
+  readonly badge?: string;
+}
+
+/** Every source connects to every target. */
+export interface Fan {
+  readonly sources: readonly string[];
+  readonly targets: readonly string[];
+}
 
 export interface GraphEdge {
   readonly id: string;
@@ -48,21 +97,34 @@ export interface GraphEdge {
   readonly title: string;
   /** Such as "TCP 8265, 10001". */
   readonly ports: string;
-  /** Why it is needed. */
+  /** How many peers it stands for, or in an overview how many pairs of workloads. Its label shows this, and the legend sums it. */
+  readonly count: number;
+  /** Why it is needed, or forbidden. */
   readonly needs: readonly Remark[];
   /** The first few of the connections that it stands for. */
   readonly connections: readonly ConnectionView[];
   readonly connectionCount: number;
 }
 
+/** Such as "TCP 80", or "from anyone ×3". */
+export function labelEdge({ route, ports, count }: GraphEdge): string {
+  const badge = 'members' in route ? route.badge : undefined;
+  return `${badge ?? ports}${count > 1 ? ` ×${count}` : ''}`;
+}
+
 export interface Graph {
+  readonly kind: 'job' | 'overview';
   /** Such as "RayCluster analytics". */
   readonly title: string;
   /** Its pod groups are named by their roles, and drawn in a frame that bears the title. */
   readonly hasRoles: boolean;
+  /** It shows policies that are not saved. */
+  readonly isProposal?: boolean;
   readonly nodes: readonly GraphNode[];
   readonly edges: readonly GraphEdge[];
 }
+
+export const PROPOSAL_NOTICE = 'Proposal: with generated policies that are not saved';
 
 export interface Remark {
   readonly text: string;
@@ -74,6 +136,8 @@ export type Verdict = 'allowed' | 'denied' | 'unknown';
 export interface ConnectionView {
   readonly title: string;
   readonly sides: readonly SideView[];
+  /** In an overview, the workloads at its ends. */
+  readonly workloads?: readonly Signpost[];
 }
 
 export interface SideView {
@@ -89,6 +153,8 @@ export interface Preview {
   readonly name: string;
   /** Its namespace, and its environment where there are several. */
   readonly context: string;
+  /** The overviews that hold it, the widest first. */
+  readonly trail: readonly Signpost[];
   /** What the reader must know to read the graph rightly. */
   readonly notes: readonly string[];
   readonly graph: Graph;
@@ -96,6 +162,34 @@ export interface Preview {
   /** Empty for a resource that JobNet does not offer to protect. */
   readonly generatedYaml: string;
   readonly operatorYaml: string;
+}
+
+/** The workloads of a namespace, or the namespaces of an environment. */
+export interface Overview {
+  readonly region: Region;
+  readonly name: string;
+  /** What it holds, and its environment where there are several. */
+  readonly context: string;
+  readonly trail: readonly Signpost[];
+  readonly graph: Graph;
+  readonly mermaid: string;
+  /** The broken ones first. */
+  readonly promises: readonly PromiseView[];
+  readonly gaps: readonly Remark[];
+}
+
+export interface PromiseView extends Remark {
+  readonly status: 'broken' | 'unproved' | 'kept';
+  /** The first few of the findings about it. */
+  readonly findings: readonly Remark[];
+  readonly findingCount: number;
+}
+
+export interface RegionChoice {
+  readonly region: Region;
+  readonly label: string;
+  readonly description: string;
+  readonly atCursor: boolean;
 }
 
 export interface ExplainedConnection extends ConnectionView {

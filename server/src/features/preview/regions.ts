@@ -1,0 +1,78 @@
+/** The namespaces and environments that have an overview, and the ways to them. */
+import type { Environment } from '../../analysis/environment';
+import { surveyNamespaces } from '../../analysis/promises/territories';
+import type { Workspace } from '../../analysis/workspace';
+import { ANY } from '../../manifests/placeholders';
+import type { Resource } from '../../manifests/resource';
+import type { Model } from '../../model/model';
+import { minBy, unique } from '../../util/collections';
+import { subjectAt, type FocusQuery } from './focus';
+import { ANY_NAMESPACE } from './links';
+import type { Region, RegionChoice, Signpost } from './view';
+
+const BY_NUMBER = new Intl.Collator('en', { numeric: true });
+
+export const ALL_NAMESPACES = 'All namespaces';
+
+/** Puts `team-2` before `team-10`. */
+export function compareNames(a: string, b: string): number {
+  return BY_NUMBER.compare(a, b);
+}
+
+/** A placeholder in a name stays, since it tells one release's namespace from another's. */
+export function nameNamespace(namespace: string): string {
+  return namespace === '' || namespace === ANY ? ANY_NAMESPACE : namespace;
+}
+
+export function namespaceOfPods(resource: Resource, model: Model): string {
+  return model.listPods(resource)[0]?.namespace ?? resource.namespace;
+}
+
+/** Those with pods, policies or a manifest. */
+export function listNamespaces(environment: Environment): string[] {
+  const { contents, declared } = surveyNamespaces(environment);
+  return unique([...contents.keys(), ...declared.keys(), ...environment.model.listPodNamespaces()]).sort(compareNames);
+}
+
+/** The overviews from the widest down to that of a region. */
+export function trailTo({ environment, namespace }: Region): Signpost[] {
+  const widest = { title: ALL_NAMESPACES, topic: { environment } };
+  if (namespace === undefined) return [widest];
+  return [widest, { title: nameNamespace(namespace), topic: { environment, namespace } }];
+}
+
+/** That of the file at the cursor, or else the one with the most pods. */
+export function chooseEnvironment(workspace: Workspace, { cursor }: FocusQuery): Environment | undefined {
+  const countPods = ({ model }: Environment): number => model.listAllPods().length;
+  const atCursor =
+    cursor && workspace.listEnvironmentsOf(cursor.path).length > 0 && workspace.getEnvironment(cursor.path);
+  return atCursor && countPods(atCursor) > 0
+    ? atCursor
+    : minBy(workspace.listEnvironments(), (each) => -countPods(each));
+}
+
+export function listRegions(workspace: Workspace, query: FocusQuery): RegionChoice[] {
+  const environments = workspace.listEnvironments();
+  const atCursor = findRegionAt(workspace, query);
+  return environments.flatMap((each) => {
+    const namespaces = listNamespaces(each);
+    return (namespaces.length > 0 ? [undefined, ...namespaces] : []).map((namespace) => ({
+      region: { environment: each.name, namespace },
+      label: namespace === undefined ? ALL_NAMESPACES : nameNamespace(namespace),
+      description: environments.length > 1 ? each.name : '',
+      atCursor: atCursor?.environment === each.name && atCursor.namespace === namespace,
+    }));
+  });
+}
+
+function findRegionAt(workspace: Workspace, { cursor }: FocusQuery): Required<Region> | undefined {
+  if (!cursor) return undefined;
+  const environment = workspace.getEnvironment(cursor.path);
+  const resource = subjectAt(environment, cursor)?.resource;
+  return resource && { environment: environment.name, namespace: namespaceOfObject(resource, environment.model) };
+}
+
+/** A Namespace counts as lying in itself. */
+export function namespaceOfObject(resource: Resource, model: Model): string {
+  return resource.kind === 'Namespace' ? resource.name : namespaceOfPods(resource, model);
+}
