@@ -7,7 +7,7 @@ import { nameSpan, type Resource } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
 import { getAccountName, type PodGroup, type Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
-import { getLabels } from '../model/services';
+import { getLabels, type Service } from '../model/services';
 import type { PodQuery } from '../policy/policy';
 import { compareText, unique } from '../util/collections';
 
@@ -68,11 +68,11 @@ export function listKnownNamespaces(model: Model, from?: Resource, others: reado
 
 /** In some namespaces, or in all. */
 export function listKnownServices(model: Model, from: Resource, namespaces?: readonly string[]): Selectable[] {
-  return model.listServicesIn(namespaces, from).map((service) => ({
-    id: `${service.namespace}/Service/${service.name}`,
-    labels: getLabels(service),
-    resource: service.resource,
-  }));
+  return model.listServicesIn(namespaces, from).map(toSelectableService);
+}
+
+export function toSelectableService(service: Service): Selectable {
+  return { id: `${service.namespace}/Service/${service.name}`, labels: getLabels(service), resource: service.resource };
 }
 
 /** Those under which some pods run. */

@@ -23,11 +23,14 @@ export interface CursorPlace extends FileView {
 /** @param shouldPause Ends the wait for the analysis, which leaves the view with what is there so far. */
 export function openView(workspace: Workspace, file: SourceFile, shouldPause?: () => boolean): FileView {
   const isBehind = !workspace.settle(shouldPause);
-  const environment = workspace.getEnvironmentSoFar(file.path);
+  return { ...openViewIn(workspace.getEnvironmentSoFar(file.path), file), isBehind };
+}
+
+export function openViewIn(environment: Environment, file: SourceFile): FileView {
   const subjects = environment
     .listSubjectsIn(file.path)
     .filter(({ resource }) => toVisibleSpan(resource.root.span).file.text === file.text);
-  return { file, environment, model: environment.model, subjects, isBehind };
+  return { file, environment, model: environment.model, subjects, isBehind: false };
 }
 
 export function isAt({ file, offset }: Pick<CursorPlace, 'file' | 'offset'>, span: Span): boolean {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import {
   CodeActionKind,
   LSPErrorCodes,
@@ -12,6 +13,7 @@ import type { Finding } from '../analysis/findings/finding';
 import { proveFixes } from '../analysis/fixes/offers';
 import { makeTargetId } from '../analysis/targets';
 import { ignoreSplice } from '../features/ignore';
+import { findFollowingFixes } from '../features/labels/follow';
 import { describeResource } from '../manifests/resource';
 import { toOffset, toPosition } from '../manifests/source-file';
 import { uniqueBy } from '../util/collections';
@@ -29,6 +31,11 @@ const APPLY_COMMAND = 'jobnet.applyFix';
 
 /** No fix is ever a `source.fixAll` action: fixes open traffic, so none may run on save. */
 export const codeActions: Feature = (session) => {
+  session.background.onSettled(() => {
+    const environments = session.workspace.listEnvironments();
+    session.labelHistory.watch(environments);
+    if (!session.typing.line) session.labelHistory.record(environments);
+  });
   const { textDocument, workspace } = session.client.capabilities;
   if (textDocument?.codeAction?.codeActionLiteralSupport) return serveActions(session);
   return workspace?.applyEdit ? serveCommands(session) : {};
@@ -68,10 +75,13 @@ async function findActions(params: CodeActionParams, session: Session): Promise<
   if (session.background.isIndexing) return [];
   // Editors ask at every move of the cursor, which must not hold up hover or completion.
   await session.background.caughtUp();
+  const following = wants(CodeActionKind.QuickFix) ? followActions(params, session) : [];
   const findings = wants(CodeActionKind.QuickFix) ? findingsAt(params, session) : [];
   const fixes = findings.flatMap((finding) => quickFixes(finding, session));
   session.logRecordedFailures();
   return [
+    // A label that has changed by a letter or two also looks like a typo, whose fix is the same edit.
+    ...following.filter(({ edit }) => !fixes.some((fix) => isDeepStrictEqual(fix.edit, edit))),
     ...fixes,
     ...uniqueBy(findings, ({ rule }) => rule).flatMap(ignoreActions),
     ...(wants(GENERATE_KIND) && session.options.commands ? generateActions(params, session) : []),
@@ -97,6 +107,17 @@ function quickFixes(finding: Finding, { workspace, client }: Session): CodeActio
     diagnostics: [toDiagnostic(finding)],
     isPreferred: at === 0 && safety === 'safe',
     edit: toWorkspaceEdit(splices, newPaths),
+  }));
+}
+
+function followActions({ textDocument, range }: CodeActionParams, session: Session): CodeAction[] {
+  const cursor = session.cursorAt(textDocument.uri, range.start);
+  const fixes = cursor ? findFollowingFixes(cursor, session.workspace, session.labelHistory) : [];
+  return fixes.map(({ title, splices, safety }, at) => ({
+    title,
+    kind: CodeActionKind.QuickFix,
+    isPreferred: at === 0 && safety === 'safe',
+    edit: toWorkspaceEdit(splices),
   }));
 }
 

@@ -1,6 +1,7 @@
 import type { Connection, InitializeParams, Position, ServerCapabilities } from 'vscode-languageserver';
 import type { LiveCluster } from '../analysis/live/cluster';
 import { Workspace } from '../analysis/workspace';
+import { LabelHistory } from '../features/labels/history';
 import { openView, type CursorPlace } from '../features/view';
 import { isUntitledPath, toOffset, type SourceFile } from '../manifests/source-file';
 import { DISK } from '../sources/load';
@@ -24,6 +25,7 @@ export class Session {
   readonly options: InitializationOptions;
   readonly yamlServer: YamlServer | undefined;
   readonly background = new Background(this);
+  readonly labelHistory = new LabelHistory();
   readonly typing = new Typing(this.background);
   folders: readonly string[] = [];
   workspace: Workspace;

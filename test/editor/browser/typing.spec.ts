@@ -45,6 +45,7 @@ test('a half-typed rule raises no alarm until the cursor leaves it, and an undo 
   await expect.poll(saved).toBe(`${POLICY}${rule}\n`);
   await editor.screenshot('half-typed');
   expect(await editor.page.locator('body').getAttribute('data-counts')).toBe('');
+  await keyboard.press('Escape');
   await keyboard.press('ArrowUp');
   await problems().toBe('Warnings: 2');
 

@@ -71,7 +71,11 @@ export function makeGoal(finding: Finding, { newFile, environment, isWorkaround,
 }
 
 /** A fault in one fix costs neither the finding nor the fixes of any other. */
-export function guardProof<T>(workspace: Workspace, { rule, at }: Finding, work: () => T): T | undefined {
+export function guardProof<T>(
+  workspace: Workspace,
+  { rule, at }: Pick<Finding, 'rule' | 'at'>,
+  work: () => T,
+): T | undefined {
   try {
     return work();
   } catch (error) {
@@ -107,6 +111,10 @@ function findFollowUp(workspace: Workspace, exposed: Finding): ProvedFix | undef
     ({ tradeOff, isWorkaround }) => tradeOff?.isLastResort === true || isWorkaround === true,
   );
   return first?.[1];
+}
+
+export function appendCosts(action: string, costs: readonly string[]): string {
+  return costs.length > 0 ? `${action} (unsafe: ${costs.join('; ')})` : action;
 }
 
 export function getAction({ title, newFile, environment }: CandidateFix): string {
@@ -168,7 +176,7 @@ function proveCandidate(
   const declared = [tradeOff?.cost, ...followUps.map(({ declaredCost }) => declaredCost)].filter(isDefined);
   const costs = [...declared, ...proof.costs];
   return {
-    title: costs.length > 0 ? `${action} (unsafe: ${costs.join('; ')})` : action,
+    title: appendCosts(action, costs),
     splices: proof.splices,
     newPaths: unique(proof.splices.map(({ file }) => file.path)).filter((path) => !workspace.file(path)),
     safety: tradeOff?.isLastResort ? 'last-resort' : costs.length > 0 ? 'unsafe' : 'safe',

@@ -15,6 +15,11 @@ export interface Claim {
   readonly goals: readonly Goal[];
   /** A rule whose new findings do not count against the edit. */
   readonly tolerated?: string | undefined;
+  /**
+   * It is known to bring back what was in force before an earlier edit. What it does to connections is then no cost,
+   * and the findings that come back with it are a cost and no objection.
+   */
+  readonly isRestoring?: boolean;
   /** Gives the fix for a mistake that the edit has exposed, if one may be added. */
   readonly followUp?: (exposed: Finding) => readonly Splice[] | undefined;
 }
@@ -49,7 +54,9 @@ export function proveClaim(workspace: Workspace, claim: Claim): FixProof | undef
     };
     apply(claim.splices);
     let hasFollowUps = false;
-    for (let exposed = findNewProblem(trial, claim); exposed; exposed = findNewProblem(trial, claim)) {
+    const findObjection = (): Finding | undefined =>
+      findNewProblems(trial, claim).find(({ rule }) => !claim.isRestoring || standsAlone(rule));
+    for (let exposed = findObjection(); exposed; exposed = findObjection()) {
       const next = areCleared(trial, claim) ? claim.followUp?.(exposed) : undefined;
       if (!next) return undefined;
       apply(next);
@@ -62,17 +69,22 @@ export function proveClaim(workspace: Workspace, claim: Claim): FixProof | undef
     const isBroken =
       files.some(({ path }) => workspace.describePastLimit(path) !== undefined) ||
       workspace.describeBuildGaps().some((buildGap) => !knownBuildGaps.has(buildGap));
-    if (isBroken || !areCleared(trial, claim) || (!wereUnread(claim) && shiftsBlame(trial))) return undefined;
+    if (isBroken || !areCleared(trial, claim)) return undefined;
+    if (!claim.isRestoring && !wereUnread(claim) && shiftsBlame(trial)) return undefined;
+    const exposedRules = claim.isRestoring ? unique(findNewProblems(trial, claim).map(({ rule }) => rule)) : [];
     const combined = (): Splice[] =>
       files.map((file) => makeSpliceTo(file, workspace.file(file.path)?.text ?? file.text));
     const splices = hasFollowUps ? combined() : claim.splices;
     // JobNet's own settings are deployed nowhere.
     const isDeployed = files.some(({ path }) => path !== workspace.getRoot(path).configPath);
-    return { splices, compare: observeEffects(isDeployed ? trial.journals : new Map()) };
+    const journals = isDeployed && !claim.isRestoring ? trial.journals : new Map<never, never>();
+    return { splices, exposedRules, compare: observeEffects(journals) };
   });
   if (!outcome) return undefined;
   workspace.settle();
-  return { splices: outcome.splices, costs: [...outcome.compare(), ...findUnseenUsers(workspace, outcome.splices)] };
+  const { splices, exposedRules, compare } = outcome;
+  const exposure = exposedRules.length > 0 ? [`brings up ${formatList(exposedRules)}`] : [];
+  return { splices, costs: [...compare(), ...exposure, ...findUnseenUsers(workspace, splices)] };
 }
 
 /** Tells a finding from the others of its file, wherever edits move it. */
@@ -130,10 +142,10 @@ function shiftsBlame(trial: Trial): boolean {
 
 /** What was not valid was not analysed either, so whatever shows up now was there all along. */
 function wereUnread({ goals }: Claim): boolean {
-  return goals.every(({ finding: { rule } }) => standsAlone(rule));
+  return goals.length > 0 && goals.every(({ finding: { rule } }) => standsAlone(rule));
 }
 
-function findNewProblem(trial: Trial, claim: Claim): Finding | undefined {
+function findNewProblems(trial: Trial, claim: Claim): Finding[] {
   const { goals, tolerated } = claim;
   const wasUnread = wereUnread(claim);
   const isProblem = ({ rule, severity }: Finding): boolean =>
@@ -154,7 +166,7 @@ function findNewProblem(trial: Trial, claim: Claim): Finding | undefined {
       environments.some((name) => !old.some((each) => each.environments.includes(name))),
     );
     return unique([...findings.slice(old.length), ...spread]);
-  })[0];
+  });
 }
 
 function isPartOf(part: Finding, whole: Finding): boolean {

@@ -14,13 +14,12 @@ import { DIRECTIONS, listRules } from '../../policy/policy';
 import type { PatchTargetTest } from '../../rendering/inputs';
 import { renameInSelector } from '../../rendering/kustomize/selector-text';
 import { uniqueBy } from '../../util/collections';
-import { listRequirements } from '../selectors';
 import type { CursorPlace } from '../view';
 import { ConfiguredLabels } from './configured';
 import { findConnected } from './connected';
 import { listLabelTests } from './kustomize-uses';
 import { describeLine, findObstacleTo, findOverwriterAt, RenameRefusal } from './obstacles';
-import { listSelectorsIn } from './uses';
+import { getSelectedBy, type SelectedByOwner } from './uses';
 import { findWordAt, getId, getSpan, type LabelWord } from './words';
 
 export interface Renaming {
@@ -90,11 +89,6 @@ function spliceWords(words: readonly LabelWord[], name: string, workspace: Works
   });
 }
 
-interface SelectedByOwner {
-  readonly owner: string;
-  readonly selected: string;
-}
-
 /** What a rename has to leave as it is. */
 interface RenameInvariants {
   readonly selected: ReadonlyMap<string, SelectedByOwner>;
@@ -123,26 +117,6 @@ function describeHarm(before: RenameInvariants, after: RenameInvariants): string
   if (changed) return `change what ${changed[1].owner} selects`;
   const test = before.labelTests.find(({ isMatch }, at) => after.labelTests[at]?.isMatch !== isMatch);
   return test && `change what the selector on ${describeLine(test.selector.span)} selects`;
-}
-
-/** What each selector that asks about one of the keys selects, in a form that outlasts an edit. */
-function getSelectedBy(keys: readonly string[], environments: readonly Environment[]): Map<string, SelectedByOwner> {
-  const entries = environments.flatMap((environment) =>
-    listSelectorsIn(environment)
-      .filter((written) => listRequirements(written).some(({ key }) => keys.includes(key)))
-      .map(({ resource, selector, noun, find }) => {
-        const id = JSON.stringify([
-          environment.name,
-          resource.file.path,
-          getIdentity(resource),
-          noun,
-          selector.field.path,
-        ]);
-        const selected = find(selector).map(({ target, isSure }) => `${target.id} ${String(isSure)}`);
-        return [id, { owner: describeResource(resource), selected: selected.sort().join() }] as const;
-      }),
-  );
-  return new Map(entries);
 }
 
 /** A selector of pods may also choose sets of addresses by their labels, which a policy holds as further peers. */

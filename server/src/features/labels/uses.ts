@@ -2,6 +2,7 @@
 import type { Environment } from '../../analysis/environment';
 import type { Label } from '../../kubernetes/labels';
 import type { Requirement } from '../../kubernetes/selector';
+import { describeResource, getIdentity } from '../../manifests/resource';
 import type { WrittenSelector } from '../policy-selectors';
 import type { Selectable } from '../selectable';
 import { listRequirements, listSelectors } from '../selectors';
@@ -16,6 +17,11 @@ export interface CarriedLabel {
 export interface LabelUse {
   readonly word: LabelWord;
   readonly labels: readonly CarriedLabel[];
+}
+
+export interface SelectedByOwner {
+  readonly owner: string;
+  readonly selected: string;
 }
 
 type Finder = Pick<WrittenSelector, 'selector' | 'find' | 'logic'>;
@@ -59,4 +65,33 @@ export function listLabelsBehind(written: Finder, requirement: Requirement, valu
   const found = carriers([asked, ...selector.requirements.filter((other) => other.key !== key)]);
   // A selector that a slip in another requirement has left with nothing still means these labels.
   return found.length === 0 && find(selector).length === 0 ? carriers([asked]) : found;
+}
+
+/**
+ * What each selector that asks about one of the keys selects, in a form that outlasts an edit.
+ * @param isPassedOver Leaves something out of every selection.
+ */
+export function getSelectedBy(
+  keys: readonly string[],
+  environments: readonly Environment[],
+  isPassedOver: (target: Selectable, environment: Environment) => boolean = () => false,
+): Map<string, SelectedByOwner> {
+  const entries = environments.flatMap((environment) =>
+    listSelectorsIn(environment)
+      .filter((written) => listRequirements(written).some(({ key }) => keys.includes(key)))
+      .map(({ resource, selector, noun, find }) => {
+        const id = JSON.stringify([
+          environment.name,
+          resource.file.path,
+          getIdentity(resource),
+          noun,
+          selector.field.path,
+        ]);
+        const selected = find(selector)
+          .filter(({ target }) => !isPassedOver(target, environment))
+          .map(({ target, isSure }) => `${target.id} ${String(isSure)}`);
+        return [id, { owner: describeResource(resource), selected: selected.sort().join() }] as const;
+      }),
+  );
+  return new Map(entries);
 }

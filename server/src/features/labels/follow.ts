@@ -1,0 +1,148 @@
+/** The fixes that make stale selectors follow a label which was changed by hand. */
+import { isDeepStrictEqual } from 'node:util';
+import type { Environment } from '../../analysis/environment';
+import { computeCandidateSplices } from '../../analysis/fixes/candidate-splices';
+import { guardProof, appendCosts, type ProvedFix } from '../../analysis/fixes/offers';
+import { proveClaim } from '../../analysis/fixes/proof';
+import { computeEditedTexts } from '../../analysis/splices';
+import type { Workspace } from '../../analysis/workspace';
+import { changeKey, changeValue, getRequirementSpan } from '../../checking/selectors/edits';
+import type { Requirement } from '../../kubernetes/selector';
+import type { Edit } from '../../manifests/edits/edit';
+import {
+  findLineEnd,
+  findLineStart,
+  placeKey,
+  toVisibleSpan,
+  type Span,
+  type Splice,
+} from '../../manifests/source-file';
+import { unique, uniqueBy } from '../../util/collections';
+import type { WrittenSelector } from '../policy-selectors';
+import type { Selectable } from '../selectable';
+import { listRequirements, listSelectors } from '../selectors';
+import { listSubjectsAt, openViewIn, type CursorPlace } from '../view';
+import type { LabelHistory } from './history';
+import { describeChange, findStaleness, mentions, type StaleRequirement, type StaleSelector } from './stale-selectors';
+import { getSelectedBy, listSelectorsIn } from './uses';
+
+export type FollowingFix = Pick<ProvedFix, 'title' | 'splices' | 'safety'>;
+
+type Cursor = Pick<CursorPlace, 'file' | 'offset'>;
+
+interface Draft {
+  readonly action: string;
+  readonly selectors: readonly StaleSelector[];
+  /** Undefined where the selectors cannot be edited. */
+  readonly splices: readonly Splice[] | undefined;
+}
+
+/** For each stale selector on the line of the cursor: one fix for all that share its fate, and one for it alone. */
+export function findFollowingFixes(cursor: Cursor, workspace: Workspace, history: LabelHistory): FollowingFix[] {
+  if (history.isEmpty) return [];
+  const onLine = workspace
+    .listEnvironmentsOf(cursor.file.path)
+    .flatMap((environment) =>
+      findSelectorsOnLine(cursor, environment).flatMap((written) => findStaleness(written, environment, history)),
+    );
+  // A proof rebuilds parts of the model, so all edits are worked out before the first.
+  const drafts = onLine.flatMap((stale) => {
+    const action = `Follow the new label ${describeNewLabels(stale)}`;
+    const alike = stale.isStillInUse ? [] : findAlike(stale, workspace, history);
+    const count = unique(alike.map(locateSelector)).length;
+    const own = [stale, ...alike.filter((each) => locateSelector(each) === locateSelector(stale))];
+    const draft = (ending: string, selectors: readonly StaleSelector[]): Draft => ({
+      action: action + ending,
+      selectors,
+      splices: spliceSelectors(selectors, workspace),
+    });
+    return count < 2
+      ? [draft('', own)]
+      : [draft(` in ${count} selectors`, alike), draft(' in this selector only', own)];
+  });
+  return uniqueBy(drafts, ({ action }) => action).flatMap((draft) => proveDraft(draft, workspace) ?? []);
+}
+
+function proveDraft({ action, selectors, splices }: Draft, workspace: Workspace): FollowingFix | undefined {
+  if (!splices?.[0]) return undefined;
+  const proof = guardProof(workspace, { rule: 'selector-matches-nothing', at: splices[0] }, () =>
+    proveClaim(workspace, { splices, goals: [], isRestoring: isRestoring(selectors, splices, workspace) }),
+  );
+  if (!proof) return undefined;
+  return { title: appendCosts(action, proof.costs), splices, safety: proof.costs.length > 0 ? 'unsafe' : 'safe' };
+}
+
+/** Whether the selectors get back what was relabelled, and in no environment gain or lose anything else. */
+function isRestoring(selectors: readonly StaleSelector[], splices: readonly Splice[], workspace: Workspace): boolean {
+  const keys = selectors.flatMap(({ requirements }) =>
+    requirements.flatMap(({ from: [old], to: [key] }) => [old, key]),
+  );
+  const isRelabelled = ({ id }: Selectable, { name }: Environment): boolean =>
+    selectors.some(({ environment, relabelled }) => environment.name === name && relabelled.includes(id));
+  const selectOthers = (): unknown => getSelectedBy(unique(keys), workspace.listEnvironments(), isRelabelled);
+  const before = selectOthers();
+  return workspace.trial((trial) => {
+    for (const [path, text] of computeEditedTexts(splices)) trial.setText(path, text);
+    return isDeepStrictEqual(selectOthers(), before);
+  });
+}
+
+function findSelectorsOnLine(cursor: Cursor, environment: Environment): WrittenSelector[] {
+  return listSubjectsAt({ ...openViewIn(environment, cursor.file), offset: cursor.offset })
+    .flatMap((subject) => listSelectors(subject, environment.model))
+    .filter((written) =>
+      [written.selector, ...listRequirements(written)].some(({ field }) => isOnLine(cursor, field.fullSpan)),
+    );
+}
+
+function isOnLine({ file, offset }: Cursor, span: Span): boolean {
+  const { file: own, start, end } = toVisibleSpan(span);
+  return own.path === file.path && start <= findLineEnd(file.text, offset) && end > findLineStart(file.text, offset);
+}
+
+function describeNewLabels({ requirements }: StaleSelector): string {
+  return unique(requirements.map(({ to }) => to.join('='))).join(', ');
+}
+
+/** The selectors that the same edit has left with nothing, itself included, once for each environment. */
+function findAlike(stale: StaleSelector, workspace: Workspace, history: LabelHistory): StaleSelector[] {
+  const changes = stale.requirements.map(describeChange);
+  const mayBeStale = (other: Requirement): boolean => stale.requirements.some(({ from }) => mentions(other, from));
+  const found = workspace.listEnvironments().flatMap((environment) =>
+    listSelectorsIn(environment)
+      .filter((written) => listRequirements(written).some(mayBeStale))
+      .flatMap((written) => findStaleness(written, environment, history)),
+  );
+  return found
+    .filter(
+      ({ isStillInUse, requirements }) =>
+        !isStillInUse && requirements.some((each) => changes.includes(describeChange(each))),
+    )
+    .filter((each) => spliceSelectors([each], workspace));
+}
+
+function locateSelector({ requirements }: StaleSelector): string {
+  return requirements.map(locateRequirement).join();
+}
+
+/** Equal for one piece of text, however many objects and environments are built from it. */
+function locateRequirement({ requirement }: StaleRequirement): string {
+  return placeKey(toVisibleSpan(getRequirementSpan(requirement)));
+}
+
+function spliceSelectors(selectors: readonly StaleSelector[], workspace: Workspace): Splice[] | undefined {
+  const requirements = uniqueBy(
+    selectors.flatMap((each) => each.requirements),
+    locateRequirement,
+  );
+  return computeCandidateSplices(workspace, [
+    { title: '', edits: requirements.flatMap(editRequirement), environment: undefined },
+  ]);
+}
+
+function editRequirement({ requirement, from: [oldKey, oldValue], to: [key, value] }: StaleRequirement): Edit[] {
+  return [
+    ...(key === oldKey ? [] : changeKey(requirement, key)),
+    ...(value === oldValue ? [] : changeValue(requirement, oldValue, value)),
+  ];
+}
