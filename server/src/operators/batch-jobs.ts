@@ -5,7 +5,7 @@ import { JOB_NAME_LABEL } from './workloads';
 const BATCH = { id: 'batch', name: 'Kubernetes' };
 const [JOB, CRON_JOB] = ['Job.batch', 'CronJob.batch'];
 
-/** Kubernetes' own kinds are predicted in `core`. This says which of them are jobs. */
+/** Says which of Kubernetes' own kinds are jobs. Their pods are predicted in `workloads.ts`. */
 export const batchJobs: System = {
   ...BATCH,
   kinds: {},

@@ -4,7 +4,7 @@ import type { Model } from '../model/model';
 import type { JobFamily } from './recipes';
 import { listSystemsFor } from './systems';
 
-/** A description replaces the family of its kind. A kind whose name an earlier family has is named with its API group. */
+/** Every family. A description replaces the family of its kind, and a kind whose name is taken gets its API group. */
 export function listFamiliesIn(config: Config): JobFamily[] {
   const all = listSystemsFor(config).flatMap(({ families = [] }) => families);
   const current = all.filter((family) => all.findLast(({ types }) => types[0] === family.types[0]) === family);
@@ -14,7 +14,7 @@ export function listFamiliesIn(config: Config): JobFamily[] {
   });
 }
 
-/** By its own name, or by any kind that it covers, with or without the API group and in any case. */
+/** Finds a family by its name or by any kind that it covers, with or without the API group and in any letter case. */
 export function findFamily(name: string, families: readonly JobFamily[]): JobFamily | undefined {
   const isName = (text: string | undefined): boolean => text?.toLowerCase() === name.toLowerCase();
   return (
@@ -23,7 +23,7 @@ export function findFamily(name: string, families: readonly JobFamily[]): JobFam
   );
 }
 
-/** Those whose jobs mostly come from an SDK, and those of which the workspace holds a job or the operator. */
+/** The families whose jobs mostly come from an SDK, and those of which the workspace holds a job or the operator. */
 export function listLikelyFamilies({ config, objects }: Model): JobFamily[] {
   const installed = listSystemsFor(config)
     .filter(({ id }) => objects.listOperators(id, undefined).length > 0)

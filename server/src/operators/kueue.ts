@@ -36,7 +36,7 @@ const JOB_GROUPS = new Set([
   'sparkoperator.k8s.io',
   'trainer.kubeflow.org',
 ]);
-/** The kinds whose pods it holds back one by one, after it has copied the queue's label to them. */
+/** The kinds whose pods Kueue holds back one by one, after it has copied the queue's label to them. */
 const SERVING_TYPES = new Set(['Deployment.apps', 'StatefulSet.apps', 'LeaderWorkerSet.leaderworkerset.x-k8s.io']);
 
 interface Queueing {
@@ -74,20 +74,24 @@ function findQueueing({ resource, labels, template }: PodGroup): Queueing | unde
   return ofPods ? { queue: ofPods, through: 'pods' } : undefined;
 }
 
-/** A helper pod is made from the template of some other role. */
+/**
+ * The name of a group's pod set. It is unknown for a helper pod, which is made from the template of some other role.
+ */
 function getPodSet({ role = 'main', identity }: PodGroup): string {
   if (identity.incidental) return ANY;
   return isLiteral(role) ? role.toLowerCase() : role;
 }
 
-/** Undefined for a name that is no DNS label, which Kueue leaves out. */
+/** The ClusterQueue of a LocalQueue. Undefined for a name that is no DNS label, which Kueue leaves out. */
 function findClusterQueue(queue: string, resource: Resource, objects: Objects): string | undefined {
   const localQueue = objects.resolve(resource, 'LocalQueue.kueue.x-k8s.io', resource.namespace, queue);
   const name = localQueue?.root.get('spec', 'clusterQueue').text() ?? ANY;
   return !isLiteral(name) || NAMESPACE_NAME.test(name) ? name : undefined;
 }
 
-/** A controller that is not in the workspace is taken to be a current one. */
+/**
+ * Whether Kueue labels pods with their queues. A controller that is not in the workspace is taken to be a current one.
+ */
 function labelsQueues(resource: Resource, objects: Objects): boolean {
   const [controller] = objects.listOperators(KUEUE.id, resource);
   if (!controller) return true;

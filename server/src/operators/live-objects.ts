@@ -11,14 +11,14 @@ import { lowerInDoubt, STANDARD_TYPE } from '../policy/dialects';
 /** The label keys that change from one release of a workload to the next. */
 export const VOLATILE_LABEL = /(^|[/.-])(version|chart|revision|generation|hash|uid|index|pod-name)$|^topology\./;
 
-/** Undefined for any other resource. */
+/** The prediction for one of JobNet's own documents about a cluster. Undefined for any other resource. */
 export function predictObserved(resource: Resource, objects: Objects): Prediction | undefined {
   if (resource.provenance !== 'cluster') return undefined;
   if (resource.root.get('running').exists) return { pods: listRunningGroups(resource, objects) };
   return resource.root.get('unread').exists ? predictUnread(resource, objects) : undefined;
 }
 
-/** These pods have been through their operator and through admission, so nothing is added to them. */
+/** The groups of running pods. They have been through their operator and admission, so nothing is added to them. */
 function listRunningGroups(resource: Resource, objects: Objects): PodGroup[] {
   return resource.root
     .get('running')

@@ -11,7 +11,7 @@ const TYPES = ['Template.template.openshift.io', 'Template'];
 /** `${NAME}` and `${{NAME}}`, as they are written or as the placeholders that the parser makes of them. */
 const REFERENCE = /‹?\$\{\{?\s*(\w+)\s*\}?\}›?/g;
 
-/** By name. A parameter with no default, or a generated one, has no value. */
+/** The values of a Template's parameters, by name. One with no default, or a generated one, has no value. */
 type Parameters = ReadonlyMap<string, string | undefined>;
 
 export const openShiftTemplates: System = {
@@ -59,7 +59,7 @@ function substituteParameters(node: Node, parameters: Parameters): Node {
   }
 }
 
-/** `${{NAME}}` by itself gives a number or a boolean, where `${NAME}` always gives text. */
+/** Fills parameters into a text. A lone `${{NAME}}` gives a number or a boolean, where `${NAME}` always gives text. */
 function fillIn(text: string, parameters: Parameters): Scalar {
   const filled = text.replace(REFERENCE, (reference, name: string) =>
     parameters.has(name) ? (parameters.get(name) ?? makePlaceholder(`\${${name}}`)) : reference,
@@ -69,7 +69,7 @@ function fillIn(text: string, parameters: Parameters): Scalar {
   return filled === 'true' || filled === 'false' ? filled === 'true' : filled;
 }
 
-/** A Template labels its objects and not their pod templates, so this only bears on a bare Pod. */
+/** Adds a Template's labels to a bare Pod. A Template labels its objects, and not their pod templates. */
 function withLabels(pod: Field, labels: Node | undefined): Field {
   const [root, metadata] = [pod.node, findEntry(pod.node, 'metadata')];
   if (labels?.kind !== 'map' || root?.kind !== 'map' || metadata?.value.kind !== 'map') return pod;

@@ -6,7 +6,7 @@ import type { Model } from '../model/model';
 import { makeConfiguredPods, makeStandIn } from '../model/platform';
 import type { SystemIdentity } from './system';
 
-/** The flows of every job hold on to them. */
+/** Caches the stand-in for each operator, since the flows of every job hold on to it. */
 const USUAL_PODS = new WeakMap<SystemIdentity, Pods>();
 
 /** Whether a resource is the workload that runs a system's operator. */

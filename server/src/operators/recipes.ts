@@ -11,12 +11,12 @@ import type { Direction } from '../policy/policy';
 
 /** Another form for the policies of one job. */
 export interface Profile {
-  /** As `--profile` names it. */
+  /** The name that `--profile` takes. */
   readonly id: string;
   readonly title: string;
   readonly description: string;
   readonly fits: (resource: Resource, model: Model) => boolean;
-  /** What it admits besides the job's flows. */
+  /** What the profile admits besides the job's flows. */
   readonly demands?: (resource: Resource, model: Model) => Demand[];
   readonly embedding?: (resource: Resource, model: Model) => Embedding | undefined;
 }
@@ -24,9 +24,9 @@ export interface Profile {
 /** A field of the resource from which its operator derives the policies. */
 export interface Embedding {
   readonly field: Field;
-  /** The groups that those policies select. */
+  /** The groups that the derived policies select. */
   readonly groups: readonly PodGroup[];
-  /** Whether the operator writes the rule for this by itself. */
+  /** Whether the operator writes the rule for a demand by itself. */
   readonly implies: (demand: Demand, direction: Direction) => boolean;
   readonly valueOf: (rulesOf: (group: PodGroup, direction: Direction) => Value[], egress: boolean) => Value;
   /** What the cluster needs for the field to work, as a sentence. */
@@ -35,13 +35,13 @@ export interface Embedding {
 
 /** All the jobs of one kind in a namespace, including those that are never written down. */
 export interface JobFamily {
-  /** As `--any` names it. */
+  /** The name that `--any` takes. */
   readonly kind: string;
-  /** The kinds whose pods it covers, by `Kind.group`. `--any` takes these too. */
+  /** The kinds whose pods the family covers, by `Kind.group`. `--any` takes these too. */
   readonly types: readonly [string, ...string[]];
-  /** An SDK makes most such jobs, so the editor offers it even where no file shows one. */
+  /** An SDK makes most such jobs, so the editor offers the family even where no file shows one. */
   readonly isFromSdk?: boolean;
-  /** Follows "any". */
+  /** What messages call such a job, after the word "any". */
   readonly noun: string;
   readonly in: (namespace: string, model: Model) => FamilyMembers;
 }
@@ -49,13 +49,13 @@ export interface JobFamily {
 export interface FamilyMembers {
   /** Stand-ins with the labels that all such pods share, the broadest first. */
   readonly pods: readonly Listening[];
-  /** All that they need but DNS. */
+  /** All that the pods need, except DNS. */
   readonly demands: readonly Demand[];
   /** What else the policies cover or leave out, as sentences. */
   readonly caveats: readonly string[];
 }
 
-/** @param labels A value of `ANY` selects every pod that has the label. */
+/** A stand-in for the pods of a family. A label whose value is `ANY` selects every pod that has the label. */
 export function makeFamilyPods(
   id: string,
   namespace: string,

@@ -29,7 +29,7 @@ class CustomApis {
     this.apis = new Map(systems.flatMap(({ apis = {} }) => Object.entries(apis)));
   }
 
-  /** The API server drops the namespace of a cluster-scoped object. */
+  /** Drops the namespace of a cluster-scoped object, as the API server does. */
   inScope(resource: Resource): Resource {
     const isMisplaced = resource.namespace !== '' && this.findApi(resource)?.isClusterScoped;
     return isMisplaced ? { ...resource, namespace: '' } : resource;
@@ -57,7 +57,7 @@ export class Registry {
   private readonly adapters: ReadonlyMap<string, Adapter>;
   private readonly types: TypeChecker;
   private readonly apis: CustomApis;
-  /** Of the systems that have each, which are few. */
+  /** For each hook, its implementations. Few systems have any one of them. */
   private readonly hooks: { readonly [Name in Hook]: readonly NonNullable<System[Name]>[] };
 
   constructor(private readonly systems: readonly System[]) {
@@ -147,11 +147,11 @@ export class Registry {
     for (const policy of prediction.policies ?? [])
       for (const flowsUnder of hooks.flowsUnder) flows.push(...flowsUnder(policy, model));
     for (const webhook of prediction.webhooks ?? []) flows.push(...predictWebhookFlows(webhook, model));
-    // The copy is kept, since a list that has grown holds spare room.
+    // The copy drops the array's spare capacity.
     return hooks.carry.reduce((current, carry) => gather(current, (flow) => carry(flow, model)), flows).slice();
   }
 
-  /** A pod can need the webhooks of several systems, whichever of them creates it. */
+  /** Adds every system's webhooks and webhook needs. A pod can need those of several, whichever of them creates it. */
   private withAdmission(subject: Subject, objects: Objects): Prediction {
     const parts = this.hooks.admission.flatMap((admission) => admission(subject, objects) ?? []);
     if (parts.length === 0) return subject.prediction;

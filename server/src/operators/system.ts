@@ -13,13 +13,13 @@ import type { JobFamily, Profile } from './recipes';
 
 /** Everything that JobNet knows about one operator. No rule, and no other layer, knows it by name. */
 export interface System {
-  /** As `.jobnet.yaml` names it. */
+  /** The system's name in `.jobnet.yaml`. */
   readonly id: string;
-  /** As messages name it. */
+  /** The system's name in messages. */
   readonly name: string;
-  /** By `Kind.group`. */
+  /** The adapter for each type of resource, by `Kind.group`. */
   readonly kinds: Readonly<Record<string, Adapter>>;
-  /** What the API server knows of its resources, by `Kind.group`, or by the group alone for all its kinds. */
+  /** What the API server knows of the system's resources, by `Kind.group`, or by the group alone for all its kinds. */
   readonly apis?: Readonly<Record<string, ServedApi>>;
   /** The kinds that are jobs, by `Kind.group`. A check fails if a file that holds one cannot be read. */
   readonly jobTypes?: readonly string[];
@@ -30,7 +30,9 @@ export interface System {
   readonly expand?: (resource: Resource) => Resource[];
   /** The objects that a resource is made from, so that `Objects.isUsed` can tell. */
   readonly uses?: (resource: Resource) => ObjectName | readonly ObjectName[] | undefined;
-  /** Files what any resource shows about others, such as the accounts that it binds or the platform that it is for. */
+  /**
+   * Records what any resource shows about others, such as the accounts that it binds or the platform that it is for.
+   */
   readonly declare?: (resource: Resource, objects: Objects) => void;
   /** Changes any pod group as it is created, as a mutating webhook would. It adds to `unknowns` what it cannot read. */
   readonly admit?: (group: PodGroup, objects: Objects, unknowns: Unknown[]) => PodGroup;
@@ -38,9 +40,9 @@ export interface System {
   readonly admission?: (subject: Subject, objects: Objects) => Admission | undefined;
   /** What a flow becomes on the wire, as a mesh decides. */
   readonly carry?: (flow: Flow, model: Model) => Flow[];
-  /** The same for what generated policies admit by choice, and for the jobs that are in no file. */
+  /** As `carry`, for what generated policies admit by choice, and for the jobs that are in no file. */
   readonly carryAssumed?: (demands: readonly Demand[], isolated: IsolatedPods, model: Model) => Demand[];
-  /** The flows that it gives to any pod group. */
+  /** The flows that the system gives to any pod group. */
   readonly flowsOf?: (group: PodGroup, model: Model) => Iterable<Flow>;
   /** The flows of jobs that are in no file, and that a policy would govern. */
   readonly flowsUnder?: (policy: Policy, model: Model) => Iterable<Flow>;
@@ -64,13 +66,13 @@ export type SystemIdentity = Pick<System, 'id' | 'name' | 'operator'>;
 /** How to recognise the operator's own pods. */
 export interface OperatorSigns {
   readonly image: RegExp;
-  /** The labels that every way of installing it sets, and that no other pod has. */
+  /** The labels that every way of installing the operator sets, and that no other pod has. */
   readonly labels?: LabelMap;
   /** Labels that only some installations set. */
   readonly sometimes?: LabelMap;
-  /** Where its own installers put it. A rule that JobNet writes admits no other namespace, unless told to. */
+  /** The namespaces that the operator's installers use. A rule that JobNet writes admits no other, unless told to. */
   readonly namespaces?: readonly string[];
-  /** The API groups of other systems' jobs, to which it adds policies by merely being installed. */
+  /** The API groups of other systems' jobs, to which the operator adds policies by merely being installed. */
   readonly guardedGroups?: readonly string[];
 }
 

@@ -63,7 +63,7 @@ const BUILT_IN: readonly System[] = [
 
 const WITH_DESCRIBED = new WeakMap<object, readonly System[]>();
 
-/** A team's own descriptions come last, and so replace a built-in adapter for the same kind. */
+/** Every system. A team's own descriptions come last, and so replace a built-in adapter for the same kind. */
 export function listSystemsFor({ operators }: Config): readonly System[] {
   if (!operators) return BUILT_IN;
   const systems = WITH_DESCRIBED.get(operators) ?? [

@@ -28,7 +28,7 @@ export function listStatefulSetLabels(name: string): Label[] {
   });
 }
 
-/** A Job needs a selector with `manualSelector`, and may not choose one without it, which settles a templated value. */
+/** Whether a Job has `manualSelector`. If that is templated, a written `selector` decides, as each needs the other. */
 export function hasManualSelector(spec: Field): boolean {
   return assumeIfUnknown(spec.get('manualSelector').boolean(), spec.get('selector').exists) ?? false;
 }
@@ -37,7 +37,7 @@ function readSelectedLabels(spec: Field): LabelMap {
   return toLabelMap(readLabels(spec.get('selector', 'matchLabels')));
 }
 
-/** A workload that keeps copies of one template running. */
+/** Makes the adapter for a workload that keeps copies of one template running. */
 function makeControllerAdapter(added: (resource: Resource) => Label[]): Adapter {
   return (resource, { pods }) => {
     const spec = resource.root.get('spec');

@@ -32,7 +32,7 @@ export function awaitsOutsiders({ group, port }: Backend): boolean {
   return group.listeners.some((each) => each.port === port && servesOutsiders(each));
 }
 
-/** @param entrance What the traffic comes through, as in `Ingress "llm"`. */
+/** The need of traffic from outside. `entrance` is what it comes through, as in `Ingress "llm"`. */
 export function makeExposureNeed(entrance: string, reason: string): Need {
   return { kind: 'client', severity: 'warning', reason, consequence: `requests through ${entrance} time out` };
 }

@@ -1,4 +1,4 @@
-/** Argo Workflows is code, because its pods follow from references between templates. */
+/** Argo Workflows needs code rather than a description, because its pods follow from references between templates. */
 import type { Doubt } from '../../manifests/doubt';
 import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
 import type { Flow, Need } from '../../model/flows';
@@ -74,7 +74,7 @@ export const argo: System = {
 function predictFlows(workflow: Workflow, pods: WorkflowPods, model: Model): Flow[] {
   const { resource } = workflow;
   const { group, templates, type } = pods;
-  // No file shows that a template is ever run.
+  // No file shows that a workflow template is ever run, so its needs are only warnings.
   const need: Omit<Need, 'kind'> = { ...REPORTING, severity: isTemplate(resource) ? 'warning' : 'error' };
   const urls = templates.map(({ field }) => field.get('http', 'url'));
   return [
@@ -97,7 +97,9 @@ function listTemplatesUsedBy(resource: Resource): ObjectName[] {
     .map((reference) => getNameIn(reference, resource));
 }
 
-/** The pods of such a template are predicted with the labels of each workflow that uses it. */
+/**
+ * Whether a template only runs through other workflows. Its pods are then predicted with the labels of each of them.
+ */
 function runsThroughOthers(template: Resource, objects: Objects): boolean {
   const users = objects.listUsers(template).filter((user) => user !== template);
   if (!getSpec(template).get('entrypoint').exists) return users.length > 0;

@@ -17,7 +17,7 @@ interface Store {
   readonly field: Field;
 }
 
-/** By the key of a location, the field that says where it is. */
+/** For each type of artifact location, the field that holds its address. */
 const ADDRESS_FIELDS = [
   ['s3', 'endpoint'],
   ['oss', 'endpoint'],
@@ -69,7 +69,7 @@ export function predictArtifactFlows(
   );
 }
 
-/** An input with no location of its own comes from the arguments of that name. */
+/** The locations of an input artifact: its own, or else those of the arguments with its name. */
 function listSources(input: Field, passed: readonly Field[]): Field[] {
   const given = findStoreAt(input) ? [] : passed.filter((each) => each.get('name').text() === input.get('name').text());
   return given.length > 0 ? given : [input];
@@ -81,7 +81,7 @@ function listArgumentArtifacts({ specs, templates }: Workflow): Field[] {
   );
 }
 
-/** Undefined for a location with only a key, which lies in the repository of the workflow. */
+/** The store of an artifact location. Undefined for one with only a key, which lies in the workflow's repository. */
 function findStoreAt(location: Field): Store | undefined {
   for (const [type, key] of ADDRESS_FIELDS) {
     const field = location.get(type, key);
@@ -95,7 +95,9 @@ function findStoreAt(location: Field): Store | undefined {
   return undefined;
 }
 
-/** The one that the workflow refers to, else the default of its namespace, else that of the controller. */
+/**
+ * The artifact repository: the one that the workflow refers to, else its namespace's default, else the controller's.
+ */
 function findRepository(workflow: Workflow, objects: Objects): Field | undefined {
   const { resource } = workflow;
   const reference = findSetting(workflow, 'artifactRepositoryRef');
@@ -107,7 +109,7 @@ function findRepository(workflow: Workflow, objects: Objects): Field | undefined
   return reference ? undefined : findControllerSetting(resource, 'artifactRepository', objects);
 }
 
-/** Most repositories speak S3, and a destination that serves `s3://` says where. */
+/** The flows to a repository that no file shows. Most speak S3, and a destination that serves `s3://` says where. */
 function predictUnknownStoreFlows(from: PodGroup, artifact: Field, model: Model): Flow[] {
   const reason = 'Steps keep their artifacts in a repository that the files do not show.';
   const consequence = 'artifacts cannot be loaded or saved, if their repository is there';

@@ -11,7 +11,9 @@ const CALLING = {
   consequence: 'its calls to the daemon time out',
 } as const;
 
-/** A step only reaches a daemon through `{{steps.NAME.ip}}` or `{{tasks.NAME.ip}}`, and the port is up to the program. */
+/**
+ * The flows from steps to daemons, on any port. A step reaches one through `{{steps.NAME.ip}}` or `{{tasks.NAME.ip}}`.
+ */
 export function predictDaemonFlows(workflow: Workflow, all: readonly WorkflowPods[]): Flow[] {
   if (!workflow.templates.some(isDaemon)) return [];
   const podsOf = (templates: ReadonlySet<WorkflowTemplate>): WorkflowPods['group'][] =>

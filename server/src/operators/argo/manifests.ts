@@ -48,7 +48,10 @@ export function listDocumentsIn(manifest: Field): Pick<Document, 'root' | 'incom
   return runWithinLimits(parse) ?? [];
 }
 
-/** Only a literal block keeps the places of its values. In the output of Helm, Argo's expressions would be read as YAML. */
+/**
+ * Whether an embedded manifest can be parsed in place: it is a literal block, and not in the output of Helm, where
+ * Argo's expressions would be read as YAML.
+ */
 function isEditable({ file, start, derived, alias }: Node): boolean {
   return file.text[start] === '|' && !derived && !alias && file.template === undefined;
 }

@@ -26,7 +26,7 @@ const ORIGIN_LABELS: Readonly<Record<string, string>> = {
 const POD_TYPES = ['container', 'script', 'containerSet', 'resource', 'data'];
 const POD_SETTINGS = ['serviceAccountName', 'automountServiceAccountToken', 'hostNetwork', 'dnsPolicy', 'volumes'];
 
-/** Beyond this many, the steps with the same labels are one group, since no policy can tell them apart. */
+/** Beyond this many groups, steps with the same labels form one group, since no policy can tell them apart. */
 const MOST_STEP_GROUPS = 50;
 
 export interface WorkflowPods {
@@ -81,7 +81,7 @@ export function isTemplate({ kind }: Resource): boolean {
   return kind.endsWith('Template');
 }
 
-/** The strongest last. */
+/** The `podMetadata` of each spec, the strongest last. */
 function listPodMetadata({ specs }: Workflow): Field[] {
   return specs.map((spec) => spec.get('podMetadata')).reverse();
 }
@@ -117,7 +117,7 @@ function draftHelperPods(workflow: Workflow, component: string, metadata: readon
   };
 }
 
-/** Argo ends the sidecars of a finished step, even injected ones, so its pods are not said to run to completion. */
+/** What all pods of a workflow share. They lack `runsToCompletion`, since Argo itself ends even injected sidecars. */
 function draftCommonPods(workflow: Workflow, metadata: readonly Field[], templates: readonly Field[]): PodDraft {
   const { resource } = workflow;
   const owner = { [WORKFLOW_LABEL]: runNameOf(resource) };
@@ -169,7 +169,9 @@ function runNameOf(resource: Resource): string {
   return resource.kind === 'CronWorkflow' ? `${resource.name}-${TIME}` : resource.name;
 }
 
-/** In the output of Helm, Argo's own expressions are still plain text. */
+/**
+ * The labels in some metadata, with placeholders for Argo's expressions, which are plain text in the output of Helm.
+ */
 function listLabelsIn(metadata: Field): Label[] {
   return readLabels(metadata.get('labels')).map((label) =>
     isLiteral(label.value) ? { ...label, value: label.value.replace(/\{\{.*?\}\}/g, makePlaceholder) } : label,

@@ -21,7 +21,7 @@ export function predictStepFlows(workflow: Workflow, { group, templates }: Workf
   ];
 }
 
-/** Parameters are matched by name alone, also through the values of other parameters. */
+/** The parameters that some containers use, directly or through other parameters. They are matched by name alone. */
 function listParametersUsedBy(containers: readonly Field[], { specs, templates }: Workflow): Field[] {
   const names = new Set(containers.flatMap(listNamesIn));
   if (names.size === 0) return [];

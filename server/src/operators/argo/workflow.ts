@@ -11,7 +11,7 @@ export const GROUP = 'argoproj.io';
 export const ARGO = {
   id: 'argo',
   name: 'Argo Workflows',
-  // The server needs the API server as much as the controller does.
+  // The image also matches the Argo server, which needs the API server as much as the controller does.
   operator: { image: /argoproj\/(workflow-controller|argocli)([:@]|$)/, labels: { app: 'workflow-controller' } },
 };
 
@@ -21,13 +21,13 @@ export const WORKFLOW_TYPES = ['Workflow', 'CronWorkflow', 'WorkflowTemplate', '
 
 export interface Workflow {
   readonly resource: Resource;
-  /** Its own spec, that of its `workflowTemplateRef` and the controller's defaults, the strongest first. */
+  /** The workflow's own spec, that of its `workflowTemplateRef` and the controller's defaults, the strongest first. */
   readonly specs: readonly Field[];
-  /** Its own templates, and those that they lead to. */
+  /** The workflow's own templates, and those that they lead to. */
   readonly templates: readonly WorkflowTemplate[];
   /** The references to templates that the workspace does not hold. */
   readonly unresolved: readonly Field[];
-  /** The templates that a step, a task or a hook of a template calls. */
+  /** The template that a step, a task or a hook calls. */
   readonly calledBy: (call: Field) => WorkflowTemplate | undefined;
 }
 
@@ -131,12 +131,12 @@ export function getNameIn(reference: Field, { namespace }: Resource): ObjectName
     : { kind: 'WorkflowTemplate', namespace, name };
 }
 
-/** The strongest of the specs that sets a field. */
+/** A field from the strongest of the workflow's specs that sets it. */
 export function findSetting({ specs }: Workflow, ...path: readonly Step[]): Field | undefined {
   return specs.map((spec) => spec.get(...path)).find(({ exists }) => exists);
 }
 
-/** From the controller's ConfigMap, which holds each setting under its key, or all of them under `config`. */
+/** A setting from the controller's ConfigMap, which holds each under its own key, or all of them under `config`. */
 export function findControllerSetting(from: Resource, key: string, objects: Objects): Field | undefined {
   const controllers = objects.listOperators(ARGO.id, from).map(({ namespace, root }) => {
     const words = root.get('spec', 'template', 'spec', 'containers').items().flatMap(readCommandLine);

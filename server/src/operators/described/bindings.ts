@@ -30,7 +30,10 @@ export class Bindings {
     return new Bindings(this.resource, { ...this.group, ...facts });
   }
 
-  /** Of paths with `|` between them, the first that holds a value, else the first that a template may fill in. */
+  /**
+   * The field at a path. Of several with `|` between them: the first with a value, else one that a template may fill
+   * in.
+   */
   field(path: string): Field {
     if (!path.includes('|')) return this.follow(parseSteps(path));
     const fields = this.fields(path.split('|'));
@@ -42,12 +45,12 @@ export class Bindings {
     return typeof paths === 'string' ? [this.field(paths)] : paths.map((path) => this.field(path));
   }
 
-  /** Undefined when it refers to a field that is not set. */
+  /** Fills in the references of a text. Undefined when one names a field that is not set. */
   text(text: string): string | undefined {
     return substituteReferences(text, (name) => (isWord(name) ? this.word(name) : this.field(name).text()));
   }
 
-  /** Leaves out the labels whose value refers to a field that is not set. */
+  /** Fills in the references of labels, and leaves out those that name a field that is not set. */
   labels(texts: LabelMap = {}): LabelMap {
     const labels: Record<string, string> = {};
     for (const [key, text] of Object.entries(texts)) {
@@ -57,7 +60,7 @@ export class Bindings {
     return labels;
   }
 
-  /** Of a range, the first, which a server takes if it is free. */
+  /** Reads a port. Of a range it takes the first, as a server does if that is free. */
   port(value: PortValue): Read<number> {
     if (typeof value === 'number') return value;
     const text = this.read(value);

@@ -6,7 +6,7 @@ import { isUnknown } from '../../manifests/unknown';
 import type { Bindings } from './bindings';
 import { findUnknownAt } from './paths';
 
-/** Where a template decides, the field that it fills in. */
+/** Whether a condition holds, or the templated field that decides it. */
 export type ConditionResult = boolean | Unknown;
 
 export function decideConditional({ when, unless }: Conditional, bindings: Bindings): ConditionResult {

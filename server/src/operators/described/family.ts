@@ -27,14 +27,14 @@ const AMONG_PODS = assumeNeed('job', 'The pods of such a job talk to each other,
 export interface FamilyOptions extends Partial<Pick<JobFamily, 'kind' | 'noun'>> {
   /** More kinds whose pods have the same labels. */
   readonly alsoFor?: readonly string[];
-  /** The specs of imagined jobs, if a setting changes the labels. One that sets nothing by default. */
+  /** The specs of the jobs to imagine, if a setting changes the labels. The default is one empty spec. */
   readonly specs?: readonly JsonWithFields[];
   /** More descriptions of the kind, if several operators serve it. */
   readonly others?: readonly Description[];
   readonly caveat?: string;
 }
 
-/** None for a kind whose pods share no label. A system that is code gives an outline of its labels and flows. */
+/** The family of a described kind. Empty if its pods share no label. A system that is code passes an outline. */
 export function defineFamilies(
   system: SystemIdentity,
   description: Description,
@@ -154,7 +154,9 @@ function listOutsideDemands(
   ];
 }
 
-/** The roles of an `each` are not known, so a name with a role stands for all its groups. */
+/**
+ * Whether some names refer to any of the groups. The roles of an `each` are not known, so `a/role` means all of `a`.
+ */
 function isAmong(names: FlowDescription['to'], members: readonly DescribedGroup<Listening>[]): boolean {
   return [names].flat().some((name) => members.some(({ key }) => name === key || name.startsWith(`${key}/`)));
 }

@@ -37,7 +37,7 @@ export function predictListedFlows(
     if (decideConditional(flow, scope) !== true) return [];
     const { resource } = scope;
     const common = { to, resource, evidence: nameSpan(resource) };
-    // The files prove nothing about a neighbour that they do not hold.
+    // A neighbour that no file holds is only assumed, so its flow is a warning at most.
     const jobNeed: Need = {
       ...need,
       kind: 'job',
@@ -87,7 +87,7 @@ export function makeNeed({ name }: SystemIdentity, flow: FlowDescription): Omit<
   return { severity, reason, consequence: flow.consequence ?? 'the job does not work' };
 }
 
-/** A reference is read for the destination, whose port it is. */
+/** The ports of a flow. References are read in the bindings of the destination, whose ports they are. */
 export function listNeededPorts({ ports }: FlowDescription, bindings: Bindings): NeededPorts[] {
   if (!ports) return [{ ports: PortSet.ALL_TCP }];
   const each = ports.map(String).flatMap((port): NeededPorts | [] => {

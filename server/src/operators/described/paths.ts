@@ -8,7 +8,7 @@ import { findFlag, mayHideFlag, readCommandLine } from '../../model/containers';
 /** A key, a list position, or the text between brackets. */
 export type PathStep = string | number | { readonly lookup: string };
 
-/** Descriptions hold few paths, and every job follows each of them. */
+/** Caches parsed paths. Descriptions hold few, and every job follows each of them. */
 const PARSED = new Map<string, readonly PathStep[]>();
 
 export function parseSteps(path: string): readonly PathStep[] {
@@ -26,7 +26,7 @@ export function takeStep(field: Field, step: PathStep): Field {
   return typeof step === 'object' ? (lookUp(field, step.lookup) ?? field.get(step.lookup)) : field.get(step);
 }
 
-/** In a list, the item with a name. In a map, a key in any case, whose dots may also be written as nested maps. */
+/** Follows `[name]`: in a list, to the item with that name; in a map, to the key in any case, even as nested maps. */
 export function lookUp(field: Field, name: string): Field | undefined {
   if (field.node?.kind === 'list') return field.named(name);
   const wanted = name.toLowerCase();
@@ -38,7 +38,7 @@ export function lookUp(field: Field, name: string): Field | undefined {
   return undefined;
 }
 
-/** Set if a template fills in the field, or a map above it. */
+/** An `Unknown` if a template fills in the field, or a map above it. */
 export function findUnknownAt(field: Field): Unknown | undefined {
   const read = field.boolean();
   return isUnknown(read) ? read : undefined;
@@ -49,7 +49,7 @@ export function findFlagField(containers: readonly Field[], name: string): Field
   const words = containers.flatMap(readCommandLine);
   const found = findFlag(words, name) ?? findInScripts(words, name);
   if (!found) return mayHideFlag(words) ? words.findLast(({ unknown }) => unknown) : undefined;
-  // Kubernetes or a shell expands a variable.
+  // A `$` starts a variable that Kubernetes or a shell expands, so the value is unknown.
   const value = /^\$/.test(found.value) ? makePlaceholder(found.value) : found.value;
   return Field.root(deriveNode({ [`--${name}`]: value }, found.field.span)).get(`--${name}`);
 }

@@ -13,7 +13,7 @@ import type { AdapterContext } from '../system';
 import { Bindings } from './bindings';
 import { decideConditional } from './conditions';
 
-/** A label that holds one of these beside the name does not stand for the whole job. */
+/** References whose value varies within a job. A label that holds one does not stand for the whole job. */
 const VARYING = /\$\((role|ordinal|index|nonzero|time|hash|any|item\b)/;
 
 export type NamedDescription = Description & { readonly name: string };
@@ -21,7 +21,7 @@ export type NamedDescription = Description & { readonly name: string };
 type Server = Listener & { readonly portName: string | undefined };
 
 export interface DescribedGroup<Group = PodGroup> {
-  /** Its name under `pods`, which all the groups of an `each` share. */
+  /** The group's name under `pods`, which all the groups of an `each` share. */
   readonly key: string;
   readonly scope: Bindings;
   readonly group: Group;
@@ -40,7 +40,7 @@ export function listGroups(
   );
 }
 
-/** In the order of the members. A name is one under `pods`, or that and a role, as in `workers/gpu`. */
+/** The groups that some names refer to. A name is a key of `pods`, perhaps with a role, as in `workers/gpu`. */
 export function listGroupsNamed<Group>(
   members: readonly DescribedGroup<Group>[],
   names: string | readonly string[],
@@ -89,7 +89,7 @@ interface Entered {
   readonly isReplicated: boolean;
 }
 
-/** Undefined for a group that this resource does not have. Where a template decides, it is taken to exist. */
+/** The template and bindings of a group. Undefined if the resource lacks the group, which a templated one may have. */
 function enterGroup(entry: PodsDescription, outer: Bindings): Entered | undefined {
   const template = findTemplate(entry, outer);
   if (!template) return undefined;
@@ -148,21 +148,23 @@ function draftPods(
   };
 }
 
-/** Where groups share the field, the roles of the account are taken to be for the first group. */
+/** The service account of a group. Where groups share the field, its roles are taken to be for the first group. */
 function findAccount({ pods }: NamedDescription, entry: PodsDescription, bindings: Bindings): Account | undefined {
   const [first] = Object.values(pods);
   const ofFirst = first === entry ? undefined : findAccountIn(bindings.fields(first?.serviceAccount));
   return findAccountIn(bindings.fields(entry.serviceAccount), ofFirst?.field);
 }
 
-/** From a map, or from a text such as `team:nlp,tier:gold`. */
+/** Reads labels from a map, or from a text such as `team:nlp,tier:gold`. */
 export function readPairs(field: Field): Label[] {
   const pairs = field.unknown ? [] : (field.string()?.matchAll(/([^\s,:=]+)\s*[:=]\s*([^\s,]*)/g) ?? []);
   const origin = field.path;
   return [...readLabels(field), ...Array.from(pairs, ([, key = '', value = '']) => ({ key, value, origin }))];
 }
 
-/** Where a template decides on a variant, its labels are optional, and one that it would replace may have any value. */
+/**
+ * The labels that variants add. Where a template decides, they are optional, and one they replace may have any value.
+ */
 function listVariantLabels(
   { name }: NamedDescription,
   { variants = [] }: PodsDescription,
@@ -190,7 +192,7 @@ function isDeclared({ port, portName }: Server, template: Field): boolean {
   return declared.some((each) => each.port === port && each.name === portName && each.protocol === 'TCP');
 }
 
-/** A count that is not given, or cannot be read, may be anything. */
+/** The number of replicas, which is infinite if the description gives none or the field cannot be read. */
 function countReplicas(replicas: PodsDescription['replicas'], bindings: Bindings): number {
   if (typeof replicas !== 'string') return replicas ?? Infinity;
   const field = bindings.field(replicas);
@@ -202,7 +204,7 @@ function mergeTemplates(templates: readonly Field[], cause: Span): Field {
   return composeField({ spec: mergeFields(templates.map((template) => template.get('spec'))) }, cause);
 }
 
-/** Maps merge by key, and lists of named items by name. */
+/** Merges layers, the strongest last: maps by key, and lists of named items by name. */
 function mergeFields(layers: readonly Field[]): JsonWithFields | undefined {
   const written = layers.filter(({ exists }) => exists);
   if (written.length <= 1) return written[0];

@@ -21,11 +21,11 @@ import { listGroupsNamed, readPairs, type DescribedGroup, type NamedDescription 
 
 export interface DescribedService {
   readonly service: Service;
-  /** As much of its spec as the resource decides. */
+  /** As much of the Service's spec as the resource decides. */
   readonly spec: Field | undefined;
 }
 
-/** @param reads Gets the values that the Services depend on, of which some may be unknown. */
+/** @param reads Collects the values that the Services depend on, of which some may be unknown. */
 export function listServices(
   { services = [] }: NamedDescription,
   resource: Resource,

@@ -19,7 +19,7 @@ import { listGroupsNamed, type DescribedGroup } from './pods';
 
 const SSH_PORT = 22;
 
-/** @param scope That of the whole resource, in which the condition is decided. */
+/** @param bindings The bindings of the whole resource, in which the condition is decided. */
 export function predictShapedFlows(
   traffic: TrafficDescription,
   members: readonly DescribedGroup[],
@@ -82,7 +82,7 @@ function predictFlowsOfShape(
   }
 }
 
-/** A group whose port is not set takes no part. */
+/** The flows from every group to the port of every other. A group whose port is not set takes no part. */
 function predictAllToAllFlows(traffic: TrafficDescription, members: readonly DescribedGroup[]): Flow[] {
   const ports = new Map(members.flatMap((member) => listPortsAt(traffic, member).map((port) => [member.group, port])));
   return predictTensorflowFlows([...ports.keys()], (to) => ports.get(to) ?? 0);

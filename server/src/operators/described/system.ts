@@ -75,12 +75,14 @@ export function defineAdapter(system: SystemIdentity, description: Description):
   };
 }
 
-/** With no text, it matches nothing. */
+/** A pattern for images that contain a text. With no text, it matches nothing. */
 function makeImagePattern(text: string | undefined): RegExp {
   return new RegExp(text === undefined ? '(?!)' : escapeRegExp(text));
 }
 
-/** Either the resource is half written, or the description has the wrong paths. */
+/**
+ * The prediction when no pods are found: either the resource is half written, or the description has the wrong paths.
+ */
 function withoutPods({ name, pods }: NamedDescription, resource: Resource): Prediction {
   const whole = new Bindings(resource);
   if (Object.values(pods).every((entry) => entry.each === undefined && decideConditional(entry, whole) === false))

@@ -36,15 +36,15 @@ export interface DominoCluster {
   readonly resource: Resource;
   readonly spec: Field;
   readonly app: keyof typeof DEFAULT_TAGS;
-  /** How the names of its StatefulSets, Services and policies start. */
+  /** How the names of the cluster's StatefulSets, Services and policies start. */
   readonly prefix: string;
-  /** Selects all of its pods. */
+  /** The labels that select all of the cluster's pods. */
   readonly labels: LabelMap;
-  /** The operator creates no client. Whichever pods have these labels are its clients. */
+  /** The labels that make a pod a client of the cluster. The operator creates no client itself. */
   readonly clientLabels: LabelMap;
 }
 
-/** What is particular to one kind. */
+/** Predicts what is particular to one kind. */
 export type Predictor = (cluster: DominoCluster, context: AdapterContext) => ClusterParts;
 
 interface ClusterParts {
@@ -73,7 +73,7 @@ export function getDefaultClientLabels(app: DominoCluster['app']): LabelMap {
   return { [`${app}-client`]: 'true' };
 }
 
-/** Undefined for a map with no entry. */
+/** The labels of a map. Undefined if it has none. */
 export function findLabelsIn(map: Field): LabelMap | undefined {
   const labels = readLabels(map);
   return labels.length > 0 ? toLabelMap(labels) : undefined;
@@ -100,7 +100,7 @@ interface RoleDraft {
   readonly listeners?: readonly (Listener | Unknown)[];
 }
 
-/** Each role is a StatefulSet that the operator builds from `spec.<role>`. There is no pod template. */
+/** The pods of a role: a StatefulSet that the operator builds from `spec.<role>`, with no pod template. */
 export function predictRolePods(cluster: DominoCluster, draft: RoleDraft, { pods, objects }: AdapterContext): PodGroup {
   const { spec, prefix } = cluster;
   const { role } = draft;
@@ -122,7 +122,7 @@ export function predictRolePods(cluster: DominoCluster, draft: RoleDraft, { pods
   });
 }
 
-/** The operator only applies the mode with `--istio-enabled`. While that is unknown, it can only spare an alarm. */
+/** The mode of mutual TLS, which only applies with `--istio-enabled`. While that is unknown, `STRICT` is ignored. */
 function findMutualTlsMode({ resource, spec }: DominoCluster, objects: Objects): Field | undefined {
   const mode = spec.get('istioMutualTLSMode');
   if (!mode.text()) return undefined;
@@ -132,7 +132,7 @@ function findMutualTlsMode({ resource, spec }: DominoCluster, objects: Objects):
   return isApplied === 'yes' || (isApplied === 'unknown' && mode.text() !== 'STRICT') ? mode : undefined;
 }
 
-/** The order of Dask and MPI, where `globalLabels` are the weaker and cannot change the component. */
+/** The user's labels as Dask and MPI order them: `globalLabels` are the weaker, and cannot change the component. */
 export function listGlobalThenOwnLabels({ spec }: DominoCluster, role: string): Label[] {
   const global = readLabels(spec.get('globalLabels')).filter(({ key }) => key !== COMPONENT);
   return [...global, ...readLabels(spec.get(role, 'labels'))];

@@ -16,7 +16,7 @@ const LAUNCHING = {
   consequence: 'the job hangs or fails',
 };
 
-/** The launcher is a client. With no client labels, the policies take every pod of the namespace for one. */
+/** Predicts an MPICluster. Its launcher is a client, and with no client labels every pod of the namespace is one. */
 export const predictMpi: Predictor = (cluster, context) => {
   const { resource, prefix, labels, clientLabels } = cluster;
   const ports = [makeAddedPort('tcp-ssh', 2222), makeAddedPort('tcp-rsync', 2223)];

@@ -27,7 +27,7 @@ export function predictClusterPolicy(
   });
 }
 
-/** The proxy policy and those of MPI are created whatever this says. */
+/** Reads `networkPolicy.enabled`. The proxy policy and those of MPI are created whatever it says. */
 export function arePoliciesEnabled({ spec }: DominoCluster): boolean | Unknown {
   return spec.get('networkPolicy', 'enabled').boolean() ?? true;
 }
@@ -44,7 +44,9 @@ export function makePeer(labels: LabelMap): PeerSpec {
   return { podSelector: makeSelectorSpec(labels) };
 }
 
-/** In every namespace, unless `dashboardNamespaceLabels` narrows them. */
+/**
+ * The peer for the dashboard's clients. They may be in any namespace, unless `dashboardNamespaceLabels` limits that.
+ */
 export function makeDashboardPeer({ spec, app }: DominoCluster): PeerSpec {
   const settings = spec.get('networkPolicy');
   return {

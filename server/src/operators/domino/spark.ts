@@ -39,7 +39,7 @@ export const predictSpark: Predictor = (cluster, context) => {
     ports: Record<string, PortSetting>,
     listeners: (Listener | Unknown)[] = [],
   ): PodGroup => {
-    // Here `globalLabels` do not reach the pods.
+    // In a SparkCluster, `globalLabels` do not reach the pods.
     const labels = [spec.get(role, 'labels'), spec.get('envoyFilterLabels')].flatMap(readLabels);
     const declared = Object.entries(ports).map(([name, port]) => getContainerPortOn(name, port));
     return predictRolePods(cluster, { role, labels, ports: declared, listeners }, context);
@@ -92,7 +92,7 @@ function predictServices(cluster: DominoCluster): Service[] {
   const driver = findLabelsIn(spec.get('driver', 'selector'));
   return [
     makeDerivedService(resource, `${prefix}-master`, getRoleLabels(cluster, 'master'), { ports }),
-    // This one selects the master too.
+    // The workers' Service selects the master too.
     makeDerivedService(resource, `${prefix}-worker`, labels, { headless: true }),
     ...(driver ? [makeDerivedService(resource, `${prefix}-driver`, driver, { headless: true })] : []),
   ];

@@ -15,7 +15,7 @@ import type { Adapter, System } from '../system';
 import { describeDeployment } from './deployment';
 
 const DEPLOYMENT = describeDeployment('FlinkDeployment.flink.apache.org', 'spec', '$(name)');
-/** Its clusters end in `-blue` and `-green` in turn. */
+/** A blue-green deployment, whose clusters' names end in `-blue` and `-green` in turn. */
 const BLUE_GREEN = describeDeployment(
   'FlinkBlueGreenDeployment.flink.apache.org',
   'spec.template.spec',
@@ -25,7 +25,7 @@ const SESSION_JOB = 'FlinkSessionJob.flink.apache.org';
 
 const described = defineSystem('flink', DEPLOYMENT, BLUE_GREEN);
 
-/** It has no pods. The operator downloads its jar, and hands that to the session cluster. */
+/** A session job has no pods. The operator downloads its jar, and hands that to the session cluster. */
 const predictSessionJob: Adapter = (resource) => ({
   flows(model) {
     const jar = resource.root.get('spec', 'job', 'jarURI');
@@ -68,7 +68,7 @@ function predictCluster(description: Description, ...path: readonly string[]): A
   };
 }
 
-/** For `ingress`, the operator creates an Ingress that leads to the REST API. */
+/** The flows through the Ingress that the operator creates for `ingress`, which leads to the REST API. */
 function predictIngressFlows(resource: Resource, spec: Field, { services = [] }: Prediction, model: Model): Flow[] {
   const ingress = [resource.root.get('spec', 'ingress'), spec.get('ingress')].find(({ exists }) => exists);
   const [service] = services;
@@ -79,7 +79,9 @@ function predictIngressFlows(resource: Resource, spec: Field, { services = [] }:
   return predictRoutedFlows(entrance, service, port, model);
 }
 
-/** The files do not show which role opens the sources and sinks that a job is given. */
+/**
+ * The flows to the sources and sinks in a job's arguments. They are inferred, as no file shows which role opens them.
+ */
 function predictArgumentFlows(spec: Field, { pods = [] }: Prediction, model: Model): Flow[] {
   const texts = listTextsOfWords(spec.get('job', 'args').items());
   const settings = listTextsOfMap(spec.get('flinkConfiguration'));

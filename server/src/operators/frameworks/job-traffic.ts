@@ -21,7 +21,7 @@ export const RAY_HEAD = {
   gcs: { name: 'the Ray GCS', purpose: 'internal', runsCode: true },
 } as const satisfies Record<string, Omit<Listener, 'port'>>;
 
-/** Where `ray start` puts worker processes, unless it is told otherwise. */
+/** The ports that `ray start` gives to worker processes, unless it is told otherwise. */
 export const RAY_WORKER_PORTS = { first: 10002, last: 19999 };
 
 export const RAY_NODE_TRAFFIC: Omit<Need, 'kind'> = {
@@ -30,7 +30,7 @@ export const RAY_NODE_TRAFFIC: Omit<Need, 'kind'> = {
   consequence: 'workers cannot join, or their tasks hang',
 };
 
-/** From each of some groups to each of others. A lone pod always reaches itself. */
+/** A flow from each source to each target. A lone pod needs none to itself. */
 export function predictFlowsBetween(
   sources: readonly PodGroup[],
   targets: readonly PodGroup[],
@@ -45,7 +45,10 @@ export function predictFlowsBetween(
   );
 }
 
-/** If a port is unknown, generated policies open all, and a written one is only at fault when it opens none. */
+/**
+ * Flows on some ports. If one is unknown, generated policies open all, and a written one is only at fault if it opens
+ * none.
+ */
 export function predictFlowsOnPorts(
   sources: readonly PodGroup[],
   targets: readonly PodGroup[],
@@ -62,15 +65,17 @@ export function predictFlowsOnPorts(
   return [...flows, ...onAnyPort];
 }
 
-/** NCCL, Gloo and MPI move their data on ports that the kernel picks, whatever port the processes first meet on. */
+/**
+ * The flows of NCCL, Gloo and MPI, which move data on ports that the kernel picks, wherever the processes first meet.
+ */
 export function predictCollectiveFlows(groups: readonly PodGroup[], severity: Severity): Flow[] {
   const reason = 'The processes of the job exchange data on ports that the kernel picks.';
   return listFlowsAmong(groups, { severity, reason, consequence: 'the job hangs or fails' }).map(onKernelPorts);
 }
 
 /**
- * For a job whose own ports are fixed, and whose code may add a library that leaves its ports to the kernel.
- * @param library As the subject of a sentence.
+ * The flows of a library that a job with fixed ports may use, and that leaves its own ports to the kernel.
+ * @param library The library's name, as the subject of a sentence.
  * @param isNamed The job names the library, though its pods may not.
  */
 export function predictPossibleCollectiveFlows(groups: readonly PodGroup[], library: string, isNamed = false): Flow[] {
@@ -82,7 +87,7 @@ export function predictPossibleCollectiveFlows(groups: readonly PodGroup[], libr
   }).map(onKernelPorts);
 }
 
-/** The nodes that `ray start` makes when no port is pinned. */
+/** The flows among the nodes that `ray start` makes when no port is pinned. */
 export function predictRayNodeFlows(nodes: readonly PodGroup[], head: PodGroup, gcsPort: PortSetting): Flow[] {
   const workerPorts = PortSet.range(RAY_WORKER_PORTS.first, RAY_WORKER_PORTS.last);
   const amongNodes = nodes.flatMap((to) => {
@@ -96,12 +101,12 @@ export function predictRayNodeFlows(nodes: readonly PodGroup[], head: PodGroup, 
   return [...amongNodes, ...predictRendezvousFlows(nodes, head, gcsPort)];
 }
 
-/** Only all ports are dependable, though a policy that opens the kernel's usual range will most likely do. */
+/** Marks the kernel's range as essential. Only all ports are dependable, but that range will most likely do. */
 export function onKernelPorts(flow: Flow): Flow {
   return { essential: computeKernelPorts(flow.to), ...flow };
 }
 
-/** Every process first calls one leader. The rule for the rest of their traffic admits this too. */
+/** The flows by which every process first calls one leader. The rule for the rest of their traffic admits these too. */
 export function predictRendezvousFlows(groups: readonly PodGroup[], leader: PodGroup, port: PortSetting): Flow[] {
   const place = isUnknown(port) ? 'a port that a template fills in' : `port ${port}`;
   const flows = predictFlowsOnPorts(groups, [leader], [port], {
@@ -123,7 +128,7 @@ export function predictTensorflowFlows(groups: readonly PodGroup[], portOf: (to:
   return [...calls, ...predictPossibleCollectiveFlows(accelerated, 'NCCL')];
 }
 
-/** The daemons that `mpirun` starts call it back on a port that the kernel picks, unless the job sets a range. */
+/** The flows by which `mpirun`'s daemons call it back, on a port that the kernel picks unless the job sets a range. */
 export function predictMpiProcessFlows(groups: readonly PodGroup[]): Flow[] {
   if (groups.some(configuresMpiPorts)) return predictUndeclaredFlows(groups, 'error');
   return listFlowsAmong(groups, {
@@ -134,7 +139,7 @@ export function predictMpiProcessFlows(groups: readonly PodGroup[]): Flow[] {
 }
 
 /**
- * An MPI launcher starts the processes over ssh.
+ * The flows of an MPI job, whose launcher starts the processes over ssh.
  * @param assumed The ports where sshd may listen, if the workers do not show it.
  */
 export function predictMpiFlows(
@@ -145,7 +150,7 @@ export function predictMpiFlows(
   const groups = [launcher, ...workers];
   const launches = workers.flatMap((worker) => {
     const candidates = listSshPorts(worker) ?? assumed;
-    // Any one candidate serves, so beside an unknown one the others prove nothing.
+    // Any one candidate port will do, so if one is unknown, a policy that closes the others proves nothing.
     const unknown = candidates.find(isUnknown);
     const flows = predictFlowsOnPorts([launcher], [worker], unknown ? [unknown] : candidates, {
       severity: 'error',
@@ -157,7 +162,7 @@ export function predictMpiFlows(
   return [...predictMpiProcessFlows(groups), ...launches];
 }
 
-/** The image decides where sshd listens, so only a probe or a known image shows it. */
+/** The port of sshd. The image decides it, so it is undefined unless a probe or a known image shows it. */
 export function listSshPorts({ containers: [main] }: PodGroup): PortSetting[] | undefined {
   if (!main) return undefined;
   const probed = main.get('readinessProbe', 'tcpSocket', 'port');
@@ -168,8 +173,8 @@ export function listSshPorts({ containers: [main] }: PodGroup): PortSetting[] | 
 }
 
 /**
- * For a job whose resource names no port. Generated policies leave its pods open to each other, and a written policy
- * is only at fault when it opens no port at all.
+ * The flows of a job whose resource names no port. Generated policies leave its pods open to each other, and a written
+ * policy is only at fault when it opens no port at all.
  */
 export function predictUndeclaredFlows(groups: readonly PodGroup[], severity: Severity): Flow[] {
   const reason = 'The pods of the job may talk to each other on any port.';

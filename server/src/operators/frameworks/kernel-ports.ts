@@ -5,22 +5,24 @@ import { readCommandLine } from '../../model/containers';
 import { isPodGroup, type Endpoint, type PodGroup } from '../../model/endpoints';
 
 const COLLECTIVE_LIBRARY = /(^|[^a-z])(nccl|gloo|ray[._]train)([^a-z]|$)/i;
-/** The settings of Open MPI, of MPICH and of Intel MPI. */
+/** The settings by which Open MPI, MPICH and Intel MPI limit their ports. */
 const MPI_PORT_SETTING =
   /(oob_tcp|prte)_(static|dynamic)_ipv[46]_ports|btl_tcp_port_min|(MPIEXEC|MPICH|CH3|I_MPI|FI_TCP)_PORT_(LOW_)?RANGE/;
 const GPU_RESOURCE = /gpu|\/mig-/i;
 
-/** Where the kernel picks a port for these pods. A pod may move the range with a sysctl. */
+/** The range from which the kernel picks a port for an end. A pod may move it with a sysctl. */
 export function computeKernelPorts(end: Endpoint): PortSet {
   const sysctls = isPodGroup(end) ? end.template.get('spec', 'securityContext', 'sysctls') : undefined;
   const range = sysctls?.exists ? sysctls.named('net.ipv4.ip_local_port_range') : undefined;
   if (!range) return EPHEMERAL_PORTS;
   const [, first, last] = /^\s*(\d+)\s+(\d+)\s*$/.exec(range.get('value').text() ?? '') ?? [];
-  // Of a range that cannot be read, no port is known to be in use.
+  // If the range cannot be read, no port is known to be in use.
   return first === undefined ? PortSet.NONE : PortSet.range(Number(first), Number(last));
 }
 
-/** Ray takes a port from the kernel, and then moves its agents to any port above that one. */
+/**
+ * The ports that Ray may pick at random: it takes one from the kernel, then moves its agents to any port above that.
+ */
 export function computeRandomRayPortsIn(kernelPorts: PortSet): PortSet {
   const [lowest] = kernelPorts.ranges('TCP');
   return lowest ? PortSet.range(lowest[0], MAX_PORT) : PortSet.NONE;
@@ -47,7 +49,7 @@ export function hasGpu({ containers }: PodGroup): boolean {
   });
 }
 
-/** Looks at command lines and at the names of variables. */
+/** Whether a pattern matches a word of a group's command lines, or the name of a variable. */
 function mentions({ containers }: PodGroup, pattern: RegExp): boolean {
   const matches = (field: Field): boolean => pattern.test(field.text() ?? '');
   return containers.some(

@@ -5,7 +5,7 @@ import type { Flow } from '../../model/flows';
 export type NeededPorts = Pick<Flow, 'ports' | 'anyPort' | 'essential'>;
 
 export const KERNEL_PORTS: NeededPorts = { ports: PortSet.ALL_TCP, essential: EPHEMERAL_PORTS };
-/** Generated policies open all ports for it, and a written one is only at fault when it opens none. */
+/** A port that is not known. Generated policies open all ports, and a written one is only at fault if it opens none. */
 export const UNKNOWN_PORT: NeededPorts = { ports: PortSet.ALL_TCP, anyPort: true };
 
 /**
@@ -26,7 +26,7 @@ export function parsePortList(text: string): NeededPorts | undefined {
   return first === last && !more ? { ports } : { ports, anyPort: true };
 }
 
-/** Single ports become one set, and the others stay apart because each has a meaning of its own. */
+/** Joins the fixed ports into one set. The other entries stay apart, because each has a meaning of its own. */
 export function joinFixedPorts(all: readonly NeededPorts[]): NeededPorts[] {
   const isFixed = ({ anyPort, essential }: NeededPorts): boolean => !anyPort && !essential;
   const ports = PortSet.union(all.filter(isFixed).map((each) => each.ports));

@@ -32,20 +32,20 @@ const OUTSIDE_PROXY = makeAddress('a proxy outside the pod network');
 
 /** Something that routes traffic from outside to a Service. */
 export interface Entrance {
-  /** How messages name it. */
+  /** How messages name the entrance. */
   readonly id: string;
   readonly resource: Resource;
   readonly evidence: Span;
-  /** Its ingress class, or the class of its gateway. */
+  /** The ingress class, or the class of the gateway. */
   readonly className?: string | undefined;
   readonly gateway?: GatewayName;
   /** The labels by which a Gateway of Istio's own API selects its proxies. */
   readonly proxyLabels?: LabelMap | undefined;
-  /** It exists on some platforms only, or may be closed on purpose. */
+  /** The entrance exists on some platforms only, or may be closed on purpose. */
   readonly isUncertain?: boolean;
 }
 
-/** Policies should admit all the callers, and a flow is only blocked if none gets through. */
+/** The proxies of an entrance. Policies should admit all `callers`, and a flow is only blocked if none gets through. */
 interface Proxies extends UsualProxies {
   /** What the proxy could also be. */
   readonly others: readonly Endpoint[];
@@ -57,7 +57,7 @@ export function getProxiesFor(entrance: Entrance, to: PodGroup, model: Model): P
   if (isServedByPlugin(className ?? '')) return { callers: [PLUGIN_PROXY], others: [] };
   const found = findProxiesInWorkspace(entrance, className, model);
   if (found.length > 0) {
-    // On the host network it has the address of a node, which no selector matches.
+    // A proxy on the host network has the address of a node, which no selector matches.
     const admitAs = found.some(({ hostNetwork }) => hostNetwork) ? NODES.admittedAs : undefined;
     return { callers: found, others: [], admitAs };
   }
@@ -73,7 +73,7 @@ export function getProxiesFor(entrance: Entrance, to: PodGroup, model: Model): P
   const hostRouter = isForRouter && !gateway ? findHostRouter(resource, model.objects) : undefined;
   if (hostRouter) return { ...hostRouter, others: [OUTSIDE_PROXY] };
   const others = [OUTSIDE_PROXY, ...listUnexplainedPeers(to, model)];
-  // A class that no known controller has may be the plugin's, under another name or as the default.
+  // A class of no known controller may be the network plugin's, under another name or as the default.
   if (!CONTROLLERS.some((controller) => controller.className.test(className ?? ''))) others.push(PLUGIN_PROXY);
   const usual = isClassless
     ? assumeDefaultProxies(resource, model.objects)
@@ -126,7 +126,7 @@ function findProxiesInWorkspace(entrance: Entrance, className: string | undefine
   );
 }
 
-/** A stand-in for each peer that is not evidently for something else, since any of them could be for the proxy. */
+/** A stand-in for each ingress peer that is not evidently for something else, since any could be for the proxy. */
 function listUnexplainedPeers(to: PodGroup, model: Model): Endpoint[] {
   return model
     .listPoliciesOn(to)

@@ -63,7 +63,7 @@ export function loadBalancerFlows(service: Service, spec: Field, model: Model, d
   });
 }
 
-/** Many a NodePort is a convenience for development, which a policy closes on purpose. */
+/** The flows through a NodePort. They are only inferred, as many are for development and closed on purpose. */
 function predictNodePortFlows(service: Service, type: Field, model: Model): Flow[] {
   const entrance = `NodePort Service "${service.name}"`;
   const need = makeExposureNeed(entrance, `Traffic from outside arrives through ${entrance}.`);
@@ -80,7 +80,7 @@ function predictNodePortFlows(service: Service, type: Field, model: Model): Flow
 }
 
 interface PublishedBackend extends Backend {
-  /** A port for metrics or health checks, which is published only because it shares a Service with others. */
+  /** The port is for metrics or health checks, and is published only because it shares a Service with others. */
   readonly isIncidental: boolean;
   readonly runsAnyonesCode: boolean;
 }

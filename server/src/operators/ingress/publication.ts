@@ -5,7 +5,7 @@ import type { Resource } from '../../manifests/resource';
 import { doubtUnknowns } from '../../manifests/unknown';
 import type { Publication } from '../../model/services';
 
-/** The clouds each have an annotation of their own, and nearly all word it in one of these ways. */
+/** Each cloud has its own annotation for an internal load balancer, and nearly all word it in one of these ways. */
 const INTERNAL_SWITCH = /internal|private|disable-public/;
 const SCOPE_KEY = /(scheme|type|network)$/;
 const INTERNAL_SCOPE = /^(internal|intranet|private|inner)$/i;
@@ -13,10 +13,10 @@ const RANGES_KEY = /(source|allowed-ip)-ranges$/;
 const AWS = 'service.beta.kubernetes.io/aws-load-balancer';
 
 /**
- * Undefined for a Service that stays inside the cluster or its network, or that only takes chosen addresses.
+ * How a Service is open to outsiders. Undefined if it stays inside the cluster or its network, or limits its clients.
  * @param manifest The Service, or the part of a resource that an operator makes it from.
  * @param defaultType The type that an operator fills in when the spec has none.
- * @param moreAnnotations Those that an operator adds.
+ * @param moreAnnotations The annotations that an operator adds.
  */
 export function readPublication(
   resource: Resource,

@@ -14,7 +14,7 @@ import type { Adapter, System } from '../system';
 import { getProxiesFor, INGRESS, type Entrance } from './controllers';
 import { CONTROLLER_IMAGE } from './usual-proxies';
 
-/** Istio completes a name with no dot, and takes any other as it is. */
+/** The host of a Service. Istio completes a name with no dot, and takes any other as it is. */
 const SERVICE_HOST = /^([^.]+)(?:\.([^.]+)\.svc\..+)?$/;
 
 /** The flows from the proxies behind an entrance to one port of a Service. */
@@ -118,7 +118,10 @@ const predictGatewayRoute: Adapter = (resource, { objects }) => {
   return predictRoute(targets, resource, routings);
 };
 
-/** Without a gateway it only steers calls within the mesh. Platforms ship some that their policies close on purpose. */
+/**
+ * A VirtualService with no gateway only steers calls within the mesh. The flows of the others are uncertain, as
+ * platforms ship some that their policies close on purpose.
+ */
 const predictVirtualService: Adapter = (resource, { objects }) => {
   const spec = resource.root.get('spec');
   const routings = spec
@@ -144,7 +147,7 @@ const predictVirtualService: Adapter = (resource, { objects }) => {
   return routings.length > 0 ? predictRoute(targets, resource, routings) : {};
 };
 
-/** @param kind Also the default. */
+/** The references of one kind, including those that name no kind. */
 function filterByKind(references: Field, kind: string): Field[] {
   return references.items().filter((reference) => (reference.get('kind').text() ?? kind) === kind);
 }

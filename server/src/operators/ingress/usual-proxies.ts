@@ -20,10 +20,10 @@ export interface GatewayName {
 }
 
 interface Controller {
-  /** Matches the names that its classes and their `controller` usually have. */
+  /** Matches the usual names of the controller's classes, and their usual `controller` values. */
   readonly className: RegExp;
   readonly image: RegExp;
-  /** The values of `app.kubernetes.io/name` that its charts use. */
+  /** The values of `app.kubernetes.io/name` that the controller's charts use. */
   readonly names: readonly string[];
 }
 
@@ -44,14 +44,14 @@ export const CONTROLLERS: readonly Controller[] = [
 
 export const CONTROLLER_IMAGE = new RegExp(CONTROLLERS.map(({ image }) => image.source).join('|'));
 
-/** Load balancers of clouds, which call pods from the network of the nodes or from Google's front ends. */
+/** The classes of cloud load balancers, which call pods from the network of the nodes or from Google's front ends. */
 const CLOUD_CLASS = /(^|[^a-z])(alb|gce|gke|azure)([^a-z]|$)/;
 const GOOGLE = parseCidrs(['130.211.0.0/22', '35.191.0.0/16']);
 
-/** No real namespace has this name, so only a peer that looks beyond the job's namespace can match. */
+/** The namespace of an assumed proxy. No real one has this name, so only a peer that looks beyond its own can match. */
 export const ELSEWHERE = `ingress-${ANY}`;
 
-/** OpenShift gives both labels to the namespaces of its routers. The second is the older. */
+/** OpenShift gives both of these labels to the namespaces of its routers. The second is the older. */
 const ROUTER_GROUP = { 'policy-group.network.openshift.io/ingress': '' };
 const ROUTER_LABELS = { ...ROUTER_GROUP, 'network.openshift.io/policy-group': 'ingress' };
 
@@ -74,19 +74,19 @@ const HOST_ROUTER: Pods = {
   ),
 };
 
-/** For a route that only a router on the host network can serve. */
+/** The router on the host network, if the files show that no other kind of router can serve a route. */
 export function findHostRouter(route: Resource, objects: Objects): UsualProxies | undefined {
   const controllers = objects
     .ofType('IngressController.operator.openshift.io')
     .filter((controller) => objects.areTogether(route, controller));
   const isOnHost = ({ root }: Resource): boolean =>
     root.get('spec', 'endpointPublishingStrategy', 'type').text() === 'HostNetwork';
-  // Every cluster has the default one, whether or not a file shows it.
+  // Every cluster has the `default` controller, so nothing is certain unless a file shows that one too.
   if (!controllers.some(({ name }) => name === 'default') || !controllers.every(isOnHost)) return undefined;
   return { callers: [HOST_ROUTER], admitAs: [{ namespaceSelector: makeSelectorSpec(ROUTER_GROUP) }] };
 }
 
-/** An Ingress with no class goes to the platform's own controller, unless another has been made the default. */
+/** The proxies for an Ingress with no class: the platform's own controller, or another that was made the default. */
 export function assumeDefaultProxies(route: Resource, objects: Objects): UsualProxies {
   if (isPlainlyOnOpenShift(route, objects)) return assumeProxies('openshift');
   const platforms = findPlatforms(objects);

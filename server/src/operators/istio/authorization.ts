@@ -24,7 +24,7 @@ export const predictAuthorizationPolicy: Adapter = (resource, { objects }) => {
   return { requestPolicy: { resource, namespace, podSelector: getWorkloadSelector(resource) } };
 };
 
-/** A rule that denies wins. Otherwise, once any policy allows, one of them has to allow this. */
+/** The policy that refuses an outsider on a port. A denial wins; otherwise, once any policy allows, one must match. */
 export function findRefusalOn(group: PodGroup, port: number, objects: Objects): MeshRefusal | undefined {
   if (bypassesSidecar(group, port)) return undefined;
   const selects = (policy: Resource): Truth => matches(getWorkloadSelector(policy), group.labels);
@@ -77,7 +77,7 @@ function matchEnds(rule: Field, port: number): Truth {
   );
 }
 
-/** Any entry of a list will do, and all the fields of an entry have to match. */
+/** Matches a `from` or `to` list. Any entry will do, and all the fields of an entry have to match. */
 function matchAny(list: Field, key: string, matchField: (field: Field) => Truth): Truth {
   if (list.unknown) return 'unknown';
   if (list.items().length === 0) return 'yes';
@@ -94,7 +94,7 @@ function matchSource({ key }: Field): Truth {
   return NOT_IDENTITIES.includes(key) ? 'yes' : 'unknown';
 }
 
-/** Whether a path or a method can be seen depends on who ends the TLS connection. */
+/** Matches a field of an operation. Only ports are decided: a path or a method shows only to whoever ends the TLS. */
 function matchOperation(field: Field, port: number): Truth {
   const listed = field.texts();
   if (!/^(ports|notPorts)$/.test(field.key) || field.unknown || !listed.every(isLiteral)) return 'unknown';
@@ -110,7 +110,7 @@ function isEnforced(policy: Resource): boolean {
   return !isForGateway(policy) && policy.root.get('metadata', 'annotations', 'istio.io/dry-run').text() !== 'true';
 }
 
-/** Such a policy is for a gateway or a waypoint, and selects no pod. */
+/** Whether a policy is for a gateway or a waypoint, and so selects no pod. */
 function isForGateway({ root }: Resource): boolean {
   return root.get('spec', 'targetRef').exists || root.get('spec', 'targetRefs').exists;
 }

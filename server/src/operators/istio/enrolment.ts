@@ -20,7 +20,7 @@ export interface Enrolment {
   readonly cause: Span;
 }
 
-/** Pods with no label of their own in a namespace with no manifest are taken to be outside the mesh. */
+/** How pods join the mesh, if they do. Unlabelled pods in a namespace with no manifest are taken to be outside it. */
 export function findEnrolment(group: PodGroup, objects: Objects): Enrolment | undefined {
   if (!mayUsePodNetwork(group) || isPartOfIstio(group)) return undefined;
   const written = findWrittenProxy(group);
@@ -35,7 +35,7 @@ export function findEnrolment(group: PodGroup, objects: Objects): Enrolment | un
   return dataplane?.value === 'ambient' ? { mode: 'ambient', cause: spanOf(dataplane) } : undefined;
 }
 
-/** For pods that no file shows, and that have no label of Istio's. */
+/** How a namespace enrols pods that no file shows, and that have no label of Istio's. */
 export function findNamespaceMode(name: string, objects: Objects): Enrolment['mode'] | undefined {
   const namespace = objects.getNamespaceLabels(name);
   if (findInjectingLabel({ labels: Labels.NONE }, namespace) && !NEVER_INJECTED.has(name)) return 'sidecar';
@@ -65,12 +65,12 @@ export function listInjectedLabels({ labels, resource, role }: PodGroup): Label[
   return added.filter(({ key }) => !labels.get(key));
 }
 
-/** istiod and gateways carry the labels of the mesh too, and are no applications behind a proxy. */
+/** Whether pods are istiod or a gateway, which have the labels of the mesh but are no applications behind a proxy. */
 export function isPartOfIstio({ labels, containers }: MeshCandidate): boolean {
   return labels.get('app')?.value === 'istiod' || (containers.length === 1 && containers.every(isProxy));
 }
 
-/** Only labels get the injector called, so an annotation cannot opt in. */
+/** The label that gets the injector called. An annotation cannot opt in. */
 function findInjectingLabel({ labels }: Pick<PodGroup, 'labels'>, namespace: Labels): Label | undefined {
   const injection = namespace.get('istio-injection');
   if (injection) return injection.value === 'enabled' ? injection : undefined;
@@ -78,7 +78,9 @@ function findInjectingLabel({ labels }: Pick<PodGroup, 'labels'>, namespace: Lab
   return namespace.get(REVISION) ?? (own?.value === 'true' ? own : labels.get(REVISION));
 }
 
-/** Releases differ on values other than true and false. One that some release reads as no counts as no. */
+/**
+ * Whether pods opt out of injection. Releases differ on odd values, so one that any release reads as no counts as no.
+ */
 function optsOut(group: PodGroup): boolean {
   const value = group.labels.get(INJECT)?.value ?? findAnnotation(group, INJECT)?.text() ?? '';
   return !/^(y|yes|true|on|)$/i.test(value);

@@ -39,7 +39,7 @@ const PROBING: Need = {
   consequence: 'probes fail with some network plugins',
 };
 
-/** Only `app` is the same in every revision. */
+/** The labels of istiod, of which only `app` is the same in every revision. */
 const ISTIOD_LABELS = Labels.NONE.with(
   makeAddedLabels(ISTIO.name, ISTIO.operator.labels),
   makeOptionalLabels(ISTIO.name, {
@@ -92,7 +92,7 @@ function probeFlows(to: PodGroup): Flow[] {
     : [];
 }
 
-/** Unless the files say where istiod runs, a namespace that an egress rule names and that sounds like it will do. */
+/** The istiod pods that a group calls. If no file says where, a likely namespace that an egress rule names will do. */
 function listIstiodsFor(group: Pods, model: Model): Pods[] {
   const { objects, config } = model;
   const configured = config.peers?.operators?.[ISTIO.id];

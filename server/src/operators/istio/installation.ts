@@ -20,17 +20,17 @@ export const ISTIO = {
 };
 
 const CNI_IMAGE = /istio.*\/install-cni\b/;
-/** The ConfigMap of a revision adds its name to this. */
+/** The name of the injector's ConfigMap, to which a revision adds its own name. */
 const INJECTOR = 'istio-sidecar-injector';
 const HOLD = /holdApplicationUntilProxyStarts"?\s*:\s*"?([^\s",}]+)/;
 
-/** Where istiod runs, and where policies for the whole mesh are. */
+/** The namespace where istiod runs, and where policies for the whole mesh are. */
 export function getRootNamespace(from: Resource | undefined, objects: Objects): string {
   const [istiod] = objects.listOperators(ISTIO.id, from);
   return istiod?.namespace ?? objects.config.peers?.operators?.[ISTIO.id]?.namespace ?? 'istio-system';
 }
 
-/** False unless the workspace shows which Istio is installed. */
+/** Whether Istio is older than a version. False unless the workspace shows which one is installed. */
 export function isOlderThan(version: Version, from: Resource, objects: Objects): boolean {
   const requested = installRequests(from, objects).map((spec) => spec.get('tag').text());
   const installed = [...listIstiodContainers(from, objects).map(findImageTag), ...requested]
@@ -39,7 +39,7 @@ export function isOlderThan(version: Version, from: Resource, objects: Objects):
   return installed.length > 0 && installed.every((each) => isBefore(each, version));
 }
 
-/** From 1.27 the default depends on the versions of the nodes, which no manifest shows. */
+/** Whether sidecars are native by default. From 1.27 that depends on the nodes' versions, which no manifest shows. */
 export function isNativeByDefault(from: Resource, objects: Objects): Truth {
   const configured = objects.config.cluster?.istio?.nativeSidecars;
   if (configured !== undefined) return toTruth(configured === true);
@@ -62,7 +62,7 @@ export function usesCni(from: Resource, objects: Objects): Truth {
   if (objects.ofType('DaemonSet.apps').some(isCniAgent)) return 'yes';
   const isAsked = some(requests, asksForCni);
   if (isAsked !== 'no') return isAsked;
-  // A request that only adds gateways says nothing about the control plane.
+  // An installation that only adds gateways says nothing about the control plane.
   return requests.some((spec) => spec.get('profile').text() !== 'empty') ? 'no' : 'unknown';
 }
 

@@ -11,7 +11,7 @@ import { getSidecar } from './sidecar';
 import { carryAssumed, carryFlow, TUNNEL_PORT } from './tunnels';
 import { GATEWAY, isWaypoint, predictGateway } from './waypoints';
 
-/** It is uncertain because the sidecar may be native. */
+/** The sidecar's metrics port. Its name may not resolve, because the sidecar may be native. */
 const METRICS_PORT: ContainerPort = { name: 'http-envoy-prom', port: 15090, protocol: 'TCP', uncertain: true };
 
 export const istio: System = {

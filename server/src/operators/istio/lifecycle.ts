@@ -65,7 +65,7 @@ function mayBeSupervised(group: PodGroup): boolean {
   });
 }
 
-/** Commands, variables and mounted ConfigMaps. A `preStop` hook is left out: it does not run when the work ends. */
+/** The commands, variables and mounted files of a group. `preStop` is left out: it does not run when the work ends. */
 function listScripts(group: PodGroup, objects: Objects): Field[] {
   return [
     ...listOwnContainers(group).flatMap(listSettings),

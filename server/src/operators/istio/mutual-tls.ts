@@ -12,7 +12,7 @@ export const PEER_AUTHENTICATION = 'PeerAuthentication.security.istio.io';
 const EXCLUDED_PORTS = 'traffic.sidecar.istio.io/excludeInboundPorts';
 const INCLUDED_PORTS = 'traffic.sidecar.istio.io/includeInboundPorts';
 
-/** The narrowest setting wins: that of the port, the workload, the namespace, and then the mesh. */
+/** The field that demands mutual TLS on a port. The narrowest setting wins: port, workload, namespace, then mesh. */
 export function findStrictModeOn(group: PodGroup, port: number, objects: Objects): Field | undefined {
   if (bypassesSidecar(group, port)) return undefined;
   const specs = listWorkloadPolicies(group, objects).map(({ root }) => root.get('spec'));
@@ -27,7 +27,7 @@ export function findStrictNamespace(group: PodGroup, objects: Objects): Field | 
   return findStrictModeAmong(listSharedModes(group, objects));
 }
 
-/** @param port Undefined for all of them. */
+/** Fixes that let plain traffic reach one port or, if that is undefined, all ports. */
 export function suggestExemptions(group: PodGroup, port: number | undefined, objects: Objects): Fix[] {
   const { resource, identity } = group;
   const permissive = { mode: 'PERMISSIVE' };
@@ -71,7 +71,9 @@ export function bypassesSidecar(group: PodGroup, port: number): boolean {
   return lists(findAnnotation(group, EXCLUDED_PORTS)?.text() ?? '') || !lists(included);
 }
 
-/** Of several policies at one level the oldest wins, which files do not show, so they all have to agree. */
+/**
+ * The `STRICT` mode of the first level that sets one. All its policies must agree, as no file shows which is oldest.
+ */
 function findStrictModeAmong(levels: readonly (readonly Field[])[]): Field | undefined {
   const modes = levels
     .map((level) => level.filter((mode) => (mode.text() ?? 'UNSET') !== 'UNSET'))

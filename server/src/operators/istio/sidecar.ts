@@ -79,7 +79,7 @@ function suggestFix(remedy: Remedy, group: PodGroup): Fix | undefined {
   }
 }
 
-/** The annotation holds YAML or JSON of its own, and its other settings have to stay. */
+/** Edits that turn the hold on in the proxy's annotation, and keep the other settings in its YAML or JSON. */
 function holdUntilProxyStarts(group: PodGroup): Edit[] {
   const text = findAnnotation(group, PROXY_CONFIG)?.text()?.trim() ?? '';
   let config = `${text}\n${HOLD}: true\n`;

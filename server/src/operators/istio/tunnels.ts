@@ -14,7 +14,9 @@ const TUNNEL = PortSet.of(TUNNEL_PORT);
 const TUNNELLING = `Istio's ambient mode carries traffic between pods of the mesh on port ${TUNNEL_PORT}.`;
 const THROUGH_WAYPOINT = `Istio's ambient mode sends these calls through a waypoint, on port ${TUNNEL_PORT}.`;
 
-/** The tunnel carries only TCP. Sidecars and gateways pass a waypoint by. */
+/**
+ * The flows that carry a flow through the mesh. The tunnel carries only TCP, and sidecars and gateways skip waypoints.
+ */
 export function carryFlow(flow: Flow, model: Model): Flow[] {
   const { from, to } = flow;
   if (!isPodGroup(to) || !to.mesh || !flow.ports.overlaps(PortSet.ALL_TCP) || !isTunnelled(flow, to, model))
@@ -33,7 +35,8 @@ export function carryFlow(flow: Flow, model: Model): Flow[] {
 }
 
 /**
- * Pods that no file shows are taken to be in the mesh if their namespace is, and clients if the pods that they call are.
+ * As `carryFlow`, for a demand. Pods that no file shows are taken to be in the mesh if their namespace is, and clients
+ * if the pods that they call are.
  * @param subjects The pods that policies are generated for.
  */
 export function carryAssumed(demand: Demand, subjects: readonly Pods[], model: Model): Demand[] {
@@ -53,7 +56,7 @@ export function carryAssumed(demand: Demand, subjects: readonly Pods[], model: M
   return [direct, { ...leg, from, to: waypoint.pods }, { ...leg, from: waypoint.pods, to }];
 }
 
-/** A sidecar or a gateway only knows the tunnel of the pods behind a Service. */
+/** Whether a flow goes through the tunnel. A sidecar or a gateway only tunnels to the pods behind a Service. */
 function isTunnelled(flow: Flow, to: PodGroup, model: Model): boolean {
   const { from } = flow;
   if (!isPodGroup(from) || !from.mesh) return !to.mesh?.sidecar && isGateway(from, to, model);
@@ -71,7 +74,7 @@ function isGateway(end: Endpoint, { resource }: PodGroup, { objects }: Model): b
   );
 }
 
-/** The port that was asked for stays in the model: it is what callers need once either end leaves the mesh. */
+/** Adds the tunnel's flow. The original port stays in the model, as callers need it once either end leaves the mesh. */
 function sendThroughTunnel(flow: Flow, reason: string): Flow[] {
   if (flow.ports.has(TUNNEL_PORT)) return [flow];
   const { from, to, alternatives = [] } = flow;

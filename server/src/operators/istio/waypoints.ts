@@ -62,7 +62,7 @@ export function isWaypoint({ kind, root }: Resource): boolean {
   return kind === 'Gateway' && root.get('spec', 'gatewayClassName').text() === WAYPOINT_CLASS;
 }
 
-/** A job's pods and scrapers call pod addresses. Other callers use the name of a Service. */
+/** Whether a demand calls pod addresses, as jobs and scrapers do. Other callers use the name of a Service. */
 export function isByAddress({ need }: Demand): boolean {
   return need.kind === 'job' || need.kind === 'metrics';
 }
@@ -83,7 +83,7 @@ export function findWaypointFor(demand: Demand, to: PodGroup, model: Model): Way
   return first && { ...first, isCertain: first.isCertain && isOnlyWay };
 }
 
-/** @param own The labels of the Service or the pods, which go before those of their namespace. */
+/** @param own The labels of the Service or the pods, which take precedence over those of their namespace. */
 function findWaypoint(own: Labels, traffic: string, to: PodGroup, model: Model): Waypoint | undefined {
   const labels = own.get(USE_WAYPOINT) ? own : model.objects.getNamespaceLabels(to.namespace, to.resource);
   const name = labels.get(USE_WAYPOINT)?.value;

@@ -8,10 +8,12 @@ import { listOwnContainers, restartsOnFailure } from './lifecycle';
 const READY_URL = 'http://127.0.0.1:15021/healthz/ready';
 const QUIT = 'curl -fsS -o /dev/null -X POST http://127.0.0.1:15020/quitquitquit';
 
-/** Where each of several containers notes that it is done. */
+/** The volume in which each of several containers notes that it is done. */
 const SHARED = { name: 'wait-and-quit', mountPath: '/wait-and-quit' };
 
-/** Undefined unless the template spells out every command, and nothing overrides it. */
+/**
+ * The fix that wraps a group's commands. Undefined unless the template spells out each one, and nothing overrides it.
+ */
 export function wrapCommands(group: PodGroup): Fix | undefined {
   const spec = group.template.get('spec');
   const containers = spec
@@ -38,14 +40,14 @@ export function wrapCommands(group: PodGroup): Fix | undefined {
   };
 }
 
-/** Only the last container to finish may stop the proxy, or it would cut the others off. */
+/** The script that ends a container's work. Only the last to finish stops the proxy, or it would cut the others off. */
 function writeFinishingScript(at: number, containers: readonly Field[]): string {
   if (containers.length === 1) return QUIT;
   const allDone = containers.map((_, each) => `[ -e ${SHARED.mountPath}/${each} ]`).join(' && ');
   return `{ : >${SHARED.mountPath}/${at}; if ${allDone}; then ${QUIT}; fi; }`;
 }
 
-/** It holds no `$(` and no `$$`, which Kubernetes would expand. */
+/** The script that wraps a command. It must hold no `$(` and no `$$`, which Kubernetes would expand. */
 function waitAndQuitScript(finish: string, isRetried: boolean): string {
   return [
     'command -v curl >/dev/null || { echo "curl is needed to reach the Istio proxy" >&2; exit 127; }',

@@ -65,7 +65,7 @@ export function restartStrategyOf({ spec }: JobSet): Field {
   return spec.get('failurePolicy', 'restartStrategy');
 }
 
-/** The user adds the agent, and may build it into the worker's image, so only its own image proves that it runs. */
+/** The restart agent's flows to the API server. It may be built into the worker, so only its own image is proof. */
 export function restartAgentFlows(set: JobSet, groups: readonly PodGroup[], model: Model): Flow[] {
   const strategy = restartStrategyOf(set);
   if (strategy.text() !== 'InPlaceRestart') return [];

@@ -16,7 +16,7 @@ const NOTEBOOK_PORT = '$(spec.template.spec.containers.0.ports.0.containerPort:8
 const NAMESPACE_LABELS = {
   [PROFILE_LABEL.key]: PROFILE_LABEL.value,
   'istio-injection': 'enabled',
-  // Releases differ in which of these two they set.
+  // Releases differ in which of the two Katib labels they set.
   'katib-metricscollector-injection': 'enabled',
   'katib.kubeflow.org/metrics-collector-injection': 'enabled',
   'pipelines.kubeflow.org/enabled': 'true',

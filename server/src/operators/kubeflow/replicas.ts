@@ -9,8 +9,8 @@ const JOB_NAME = 'training.kubeflow.org/job-name';
 const OPERATOR_NAME = 'training.kubeflow.org/operator-name';
 
 /**
- * A job with one group under `replica` for each of its replica specs.
- * @param operatorName Jobs of two kinds may share a name, so it is part of what identifies one.
+ * Describes a job with one group for each of its replica specs.
+ * @param operatorName Is part of what identifies a job, since jobs of two kinds may share a name.
  */
 export function describeReplicas(
   kind: string,

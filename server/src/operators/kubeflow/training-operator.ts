@@ -6,7 +6,7 @@ import { describeReplicas, JOB_ROLE, REPLICA_INDEX, REPLICA_TYPE } from './repli
 
 export const TRAINING_OPERATOR = 'the Training Operator';
 
-/** Of the group `kubeflow.org`, which the other parts of Kubeflow share. */
+/** The API group `kubeflow.org`, which the other parts of Kubeflow share. */
 export const KUBEFLOW_API = {
   versions: ['v1', 'v2beta1', 'v1beta1', 'v1beta2', 'v1alpha1', 'v1alpha2', 'v1alpha3', 'v2alpha1'],
   hasPodTemplates: true,
@@ -21,7 +21,7 @@ interface Framework {
   readonly port: number;
   /** The first of these types that the job has gets the master role, on its pod 0. */
   readonly masters: readonly string[];
-  /** @param portAt A reference to the job's port, which some paths may override. */
+  /** The job's traffic. `portAt` makes a reference to the job's port, which the given paths may override. */
   readonly traffic: (portAt: (...overrides: string[]) => string) => TrafficDescription[];
 }
 
@@ -46,7 +46,7 @@ const FRAMEWORKS: readonly Framework[] = [
         leader: 'replica/worker',
         ports: [portAt('spec.elasticPolicy.rdzvPort')],
         when: IS_ELASTIC,
-        // A job with a host of its own meets somewhere else.
+        // A job with a rendezvous host of its own meets somewhere else.
         unless: { 'spec.elasticPolicy.rdzvHost': { exists: true } },
       },
     ],
@@ -119,7 +119,7 @@ function describeFramework(framework: Framework): Description {
       ],
     }),
     name: TRAINING_OPERATOR,
-    // Every pod has a Service. Those of the first pods are the ones that get named.
+    // Every pod has a Service, but only those of the first pods are ever called by name.
     services: [
       { name: '$(name)-$(role)-0', pods: 'replica', selector: { [REPLICA_INDEX]: '0' }, headless: true, ports: [port] },
     ],

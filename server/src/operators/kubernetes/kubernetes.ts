@@ -79,7 +79,7 @@ function declareService({ kind, root }: Resource, { signs }: Objects): void {
   if (ports?.some((port) => port.get('protocol').text() === 'UDP')) signs.add(UDP_SERVICE);
 }
 
-/** Someone who writes a Service with a metrics port means it to be scraped. */
+/** The flows from a scraper to a Service's metrics ports. Whoever writes such a port means it to be scraped. */
 function predictMetricsFlows(service: Service, model: Model): Flow[] {
   const { resource, ports } = service;
   return ports

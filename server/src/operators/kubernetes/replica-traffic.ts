@@ -12,7 +12,7 @@ import type { Adapter } from '../system';
 
 const PEER_PORT =
   /peer|gossip|cluster|raft|transport|member|election|follower|quorum|p2p|dist|epmd|jgroups|serf|intra|replica|mesh|bus/;
-/** As in `zk-0` and `minio-{0...3}`. */
+/** The ordinal of a replica, as in `zk-0` and `minio-{0...3}`. */
 const ORDINAL = /-\d+$|^\d+\}$/;
 const LISTS_PEERS = /seed|peer|join|cluster_?(nodes|hosts)|discovery|members|dns|headless|master_addr/i;
 
@@ -30,7 +30,7 @@ export function withReplicaTraffic(adapter: Adapter): Adapter {
 }
 
 function predictReplicaFlows(service: Service, model: Model): Flow[] {
-  // An operator's own source says what the pods of its resources need.
+  // Leave out the pods of custom resources, whose adapters say what they need.
   const groups = model.listBackends(service).filter(({ replicated, role }) => replicated && role === undefined);
   return groups.flatMap((group) => predictFlowsWithin(group, service, model));
 }

@@ -18,7 +18,7 @@ const predictDefinition: Adapter = (resource) => {
   if (conversion.get('strategy').text() !== 'Webhook') return {};
   const client =
     resource.version === 'v1beta1' ? conversion.get('webhookClientConfig') : conversion.get('webhook', 'clientConfig');
-  // With one version there is nothing to convert, so it is never called.
+  // With one version there is nothing to convert, so the webhook is never called.
   const isCalled = resource.root.get('spec', 'versions').items().length !== 1;
   return isCalled ? { webhooks: [makeWebhookCalledThrough(resource, 'conversion', client.get('service'))] } : {};
 };

@@ -31,7 +31,7 @@ export function predictPrometheusFlows(server: PodGroup, model: Model): Flow[] {
   ].flatMap((flowsOf) => flowsOf(server, model));
 }
 
-/** A configuration in a Secret takes the place of each list. */
+/** The flows of a ThanosRuler. A list of URLs is ignored when a configuration in a Secret takes its place. */
 export function predictRulerFlows(ruler: PodGroup, model: Model): Flow[] {
   const spec = ruler.resource.root.get('spec');
   const lists = Object.entries({ queryEndpoints: 'queryConfig', alertmanagersUrl: 'alertmanagersConfig' });
@@ -72,7 +72,7 @@ function predictAlertFlows(from: PodGroup, model: Model): Flow[] {
         const to = makeConfiguredPods({ labels: { 'app.kubernetes.io/name': 'alertmanager' } }, namespace);
         return [{ ...common, to, ports: PortSet.of(isPort(number) ? number : ALERTS_PORT), need: markInferred(need) }];
       }
-      // A name is that of a port of the Service, and a number is that of the pods.
+      // A name refers to a port of the Service, and a number to a port of the pods.
       return service.ports
         .flatMap((each) =>
           listBackendsAt(service, each, model).filter(
@@ -102,7 +102,7 @@ function predictRemoteFlows(from: PodGroup, model: Model): Flow[] {
   });
 }
 
-/** The prober of a Probe, and the fixed targets of a ScrapeConfig. */
+/** The flows to the prober of a Probe, and to the fixed targets of a ScrapeConfig. */
 function predictStaticTargetFlows(from: PodGroup, model: Model): Flow[] {
   return findMonitorsOf(from.resource, ['Probe', 'ScrapeConfig'], model.objects).flatMap(({ root }) => {
     const groups = root.get('spec', 'staticConfigs').items();

@@ -60,7 +60,7 @@ export const MONITOR_KINDS: Readonly<Record<string, Adapter>> = {
   'ClusterPodMonitoring.monitoring.googleapis.com': predictPodMonitor,
 };
 
-/** Undefined for all of them. The two differ where a template decides `any`. */
+/** The namespaces that a monitor is sure to look in, and those that it may. Undefined means all of them. */
 export function getNamespaces({
   root,
   kind,

@@ -22,7 +22,7 @@ const OPERATOR = 'the Prometheus operator';
 const [RELOADER, GOSSIP, THANOS_GRPC, THANOS_HTTP] = [8080, 9094, 10901, 10902];
 
 interface Server {
-  /** The value of `app.kubernetes.io/name`, and the stem of the names of its StatefulSet and its Service. */
+  /** The value of `app.kubernetes.io/name`, and the stem of the names of the server's StatefulSet and Service. */
   readonly application: string;
   readonly labels: LabelMap;
   readonly web: number;
@@ -119,7 +119,7 @@ function predictServer(
   const [metadata, portName] = [spec.get('podMetadata'), spec.get('portName').text() ?? 'web'];
   const owner = { [APP_NAME_LABEL]: application, 'app.kubernetes.io/instance': resource.name };
   const group = pods({
-    // The spec names containers, volumes, the account and the DNS policy as that of a pod does.
+    // The resource's spec names containers, volumes, the account and the DNS policy just as a pod's spec does.
     template: spec.under('spec'),
     defaults: [
       ...makeOptionalLabels(OPERATOR, { 'app.kubernetes.io/version': ANY }),

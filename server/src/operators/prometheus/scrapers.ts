@@ -32,7 +32,9 @@ const OPENSHIFT_SCRAPERS = ['openshift-user-workload-monitoring', 'openshift-mon
   ),
 }));
 
-/** By the API group of their own monitors. Google's collectors have another namespace on Autopilot. */
+/**
+ * The scrapers that clouds manage, by the API group of their monitors. Google's have another namespace on Autopilot.
+ */
 const MANAGED_SCRAPERS: ReadonlyMap<string, readonly Pods[]> = new Map([
   [
     'monitoring.googleapis.com',
@@ -53,7 +55,7 @@ const MANAGED_SCRAPERS: ReadonlyMap<string, readonly Pods[]> = new Map([
 export interface Scrapers {
   /** Each of these scrapes the target. */
   readonly certain: readonly Pods[];
-  /** One of these does, and the files do not say which. */
+  /** One of these scrapes the target, and the files do not say which. */
   readonly possible: readonly Pods[];
 }
 
@@ -76,7 +78,7 @@ export function findScrapers(source: Resource, target: PodGroup, model: Model): 
   return { certain, possible: possible.length > 0 ? possible : assumeScrapers(source, target, model) };
 }
 
-/** Unknown for anything but a monitor, since other files may yet ask for it to be scraped. */
+/** Whether a server selects a monitor. Unknown for any other object, since other files may ask for it to be scraped. */
 function choosesMonitor(server: Resource, monitor: Resource, objects: Objects): Truth {
   const stem = monitor.group === MONITORING ? SELECTOR_STEMS[monitor.kind] : undefined;
   if (stem === undefined) return 'unknown';
@@ -102,7 +104,7 @@ export function mayLookIn(namespace: string, { root }: Resource, monitor: Resour
   return root.get('spec', 'ignoreNamespaceSelectors').boolean() !== true || namespace === monitor.namespace;
 }
 
-/** Those that are plain workloads. */
+/** The Prometheus servers that are plain workloads. */
 export function findDeployedServers(resource: Resource, model: Model): PodGroup[] {
   const found = PROMETHEUS_LABELS.flatMap((labels) => {
     const query = { resource, podSelector: makeSelector(labels, resource.root) };
@@ -111,7 +113,7 @@ export function findDeployedServers(resource: Resource, model: Model): PodGroup[
   return unique(found).filter((group) => group.resource.group !== MONITORING);
 }
 
-/** A monitor that lies in another namespace than its targets was put there to be near its server. */
+/** The assumed scrapers. A monitor in another namespace than its targets was likely put there to be near its server. */
 function assumeScrapers(source: Resource, target: PodGroup, { config, objects }: Model): readonly Pods[] {
   if (isPlainlyOnOpenShift(source, objects)) return OPENSHIFT_SCRAPERS;
   const usual = getScraper(config);

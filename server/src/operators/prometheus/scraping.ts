@@ -32,7 +32,9 @@ export function predictScrapeFlows(
   return [...certain.map(flowFrom), ...flows].filter(({ from }) => from !== to || to.replicated);
 }
 
-/** The annotations mean nothing to the operator's servers. Most others are set up to follow them. */
+/**
+ * The flows for `prometheus.io/scrape` annotations. The operator's servers ignore those, while most others follow them.
+ */
 export function predictAnnotatedScrapeFlows(to: PodGroup, model: Model): Flow[] {
   const asked = findAnnotation(to, 'prometheus.io/scrape');
   if (asked?.text() !== 'true') return [];

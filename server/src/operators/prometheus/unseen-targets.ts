@@ -73,7 +73,7 @@ function findUnseenBackends(monitor: Resource, namespace: string, model: Model):
   return [{ to: makeConfiguredPods({}, namespace), ports: PortSet.ALL_TCP }];
 }
 
-/** The control plane and the kubelet are on the host network, so the nodes count too in `kube-system`. */
+/** The targets behind a Service. In `kube-system` the nodes count too, as the control plane is on the host network. */
 function findBehind({ selector, namespace, ports }: Service, names: readonly (string | undefined)[]): ScrapeTarget[] {
   const scraped = PortSet.union(
     ports

@@ -35,7 +35,7 @@ function usesTokens(cluster: RayCluster): Truth {
   return !isLiteral(mode) || importsUnseen(cluster) || mayDefaultToTokens(cluster) ? 'unknown' : 'no';
 }
 
-/** Undefined when the files do not set the variable. */
+/** Whether a variable of the head matches `on`. Undefined when the files do not set the variable. */
 function isSwitchedOn({ head, resource, objects, operator }: RayCluster, name: string, on: RegExp): Truth | undefined {
   const variables = listVariables(head.container, resource, objects);
   const variable =

@@ -40,7 +40,7 @@ export interface CodeFlare {
   readonly hasFaultyPolicy: boolean;
 }
 
-/** Undefined unless the operator is in the workspace or configured. The configuration has the last word. */
+/** CodeFlare's settings. Undefined unless it is in the workspace or configured. The configuration has the last word. */
 export function findCodeFlareFor(resource: Resource, objects: Objects): CodeFlare | undefined {
   const configured = objects.config.codeflare;
   const [workload] = objects.listOperators(CODEFLARE.id, resource);
@@ -59,7 +59,7 @@ export function findCodeFlareFor(resource: Resource, objects: Objects): CodeFlar
   };
 }
 
-/** The ports are fixed, wherever `rayStartParams` move the listeners. */
+/** The policies that CodeFlare creates. Their ports are fixed, wherever `rayStartParams` move the listeners. */
 export function predictCodeFlarePolicies(
   resource: Resource,
   name: string,
@@ -105,7 +105,7 @@ function findSettings(workload: Resource, container: Field, objects: Objects): F
   return file && parseEmbeddedYaml(file).get('kuberay');
 }
 
-/** Where it expects KubeRay. That depends on the platform, so without a sign of OpenShift both answers count. */
+/** The namespaces where CodeFlare expects KubeRay. That depends on the platform, so if that is unknown, all count. */
 function listKubeRayNamespaces(resource: Resource, objects: Objects): string[] {
   const stated = objects
     .ofType('DSCInitialization.dscinitialization.opendatahub.io')

@@ -8,7 +8,7 @@ import { downloadFlows } from '../../traffic/downloads/downloads';
 import { findHistoryCollector } from './pods';
 import type { RayCluster } from './spec';
 
-/** By `STORAGE_BACKEND`, with the variables that name the bucket and the endpoint. */
+/** The storage for each `STORAGE_BACKEND`, with the variables that name the bucket and the endpoint. */
 const BACKENDS = new Map([
   ['gcs', { scheme: 'gs', bucket: 'GCS_BUCKET', endpoint: undefined }],
   ['s3', { scheme: 's3', bucket: 'S3_BUCKET', endpoint: 'S3_ENDPOINT' }],

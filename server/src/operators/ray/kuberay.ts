@@ -33,7 +33,9 @@ export const kubeRay: System = {
   },
 };
 
-/** KubeRay holds each worker in an init container until the head answers. That only matters beside a sidecar. */
+/**
+ * Adds the init container in which KubeRay holds each worker until the head answers. It only matters beside a sidecar.
+ */
 function withWaitingInit(group: PodGroup, objects: Objects): PodGroup {
   if (!group.mesh?.sidecar || group.labels.get(NODE_TYPE_LABEL)?.value !== 'worker') return group;
   const operators = objects.listOperators(KUBERAY.id, group.resource);

@@ -38,16 +38,16 @@ const COLLECTOR: Purpose = {
 
 /** The ports on which other nodes call a node. */
 interface NodePorts {
-  /** Those that it is known to use. */
+  /** The ports that the node is known to use. */
   readonly used: PortSet;
-  /** None is left to chance, or set to a value that the files do not show. */
+  /** No port is left to chance, or set to a value that the files do not show. */
   readonly isPinned: boolean;
 }
 
 const UNPINNED = PortSet.range(RAY_WORKER_PORTS.first, RAY_WORKER_PORTS.last).union(
   computeRandomRayPortsIn(EPHEMERAL_PORTS),
 );
-/** Most nodes set no port, and the flows of all of those share these. */
+/** The ports of a node that sets none, which is most nodes. Their flows all share these values. */
 const USUAL_NODE_PORTS: Readonly<Record<NodeSpec['type'], NodePorts>> = {
   head: { used: UNPINNED.union(PortSet.of(USUAL_PORTS['gcs-server'])), isPinned: false },
   worker: { used: UNPINNED, isPinned: false },
@@ -131,7 +131,10 @@ function readNodePorts(node: NodeSpec, pods: PodGroup): NodePorts {
   };
 }
 
-/** Undefined where the files do not show them. A lowest port of 0 leaves them to the kernel, and a highest of 0 is no limit. */
+/**
+ * The ports of a node's worker processes. Undefined where the files do not show them. A lowest port of 0 leaves them to
+ * the kernel, and a highest of 0 is no limit.
+ */
 function findWorkerPorts(node: NodeSpec): PortSet | 'random' | undefined {
   const listed = startParameter(node, 'worker-port-list')?.split(',').map(asPort);
   if (listed) return listed.every(isDefined) ? PortSet.ofEach(listed) : undefined;

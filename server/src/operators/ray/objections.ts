@@ -23,7 +23,10 @@ const LONGEST_NAMES = new Map([
   ['RayCronJob', 36],
 ]);
 
-/** Before 1.4 no name is checked, but that of the cluster has to fit a label, with `-raycluster-` and five more characters. */
+/**
+ * The longest name of each kind before KubeRay 1.4, which checks none. The cluster's name has to fit a label, with
+ * `-raycluster-` and five more characters.
+ */
 const LONGEST_OLD_NAMES = new Map([
   ['RayCluster', 63],
   ['RayJob', 46],
@@ -77,7 +80,7 @@ export function findHeadObjections({ head, codeFlare }: RayCluster, pods: PodGro
   return objections;
 }
 
-/** No policy can make up for these, and they look just like a blocked dashboard. */
+/** Mistakes in the dashboard's port. They look just like a blocked dashboard, and no policy can make up for them. */
 export function findDashboardObjections(cluster: RayCluster, service: Service): Problem[] {
   const { head, resource } = cluster;
   const declared = head.container.get('ports');

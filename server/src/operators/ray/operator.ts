@@ -27,14 +27,14 @@ export const KUBERAY = {
   },
 };
 
-/** A later release may turn on a gate that is off by default today. */
+/** The first release of KubeRay that JobNet does not know. It may turn on a gate that is off by default today. */
 const FIRST_UNREAD_VERSION: Version = [1, 8, 0];
 
 /** The operator as the workspace installs it. */
 export interface KubeRayInstallation {
   readonly container: Field;
   readonly version: Version | undefined;
-  /** Its configuration file, if a ConfigMap in the workspace holds it. */
+  /** The operator's configuration file, if a ConfigMap in the workspace holds it. */
   readonly configuration: Field | undefined;
 }
 
@@ -48,8 +48,8 @@ export function findInstallationFor(resource: Resource, objects: Objects): KubeR
 }
 
 /**
- * The text that shows a gate to be off. Undefined if it is on or may be.
- * @param offBefore The first release in which it is on by default, or may be.
+ * The text that shows a feature gate to be off. Undefined if it is on or may be.
+ * @param offBefore The first release in which the gate is on by default, or may be.
  */
 export function findClosedGate(
   installation: KubeRayInstallation | undefined,

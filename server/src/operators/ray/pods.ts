@@ -36,7 +36,7 @@ import {
 
 export const CREATED_BY = { 'app.kubernetes.io/created-by': 'kuberay-operator' };
 
-/** By batch scheduler: the labels of the resource that it copies to pods, and their keys there. */
+/** For each batch scheduler, the labels of the resource that are copied to pods, and their keys there. */
 const SCHEDULER_LABELS: Readonly<Record<string, LabelMap>> = {
   volcano: {
     'volcano.sh/queue-name': 'volcano.sh/queue-name',
@@ -49,7 +49,7 @@ const SCHEDULER_LABELS: Readonly<Record<string, LabelMap>> = {
 export interface ClusterPods {
   readonly head: PodGroup;
   readonly workers: readonly PodGroup[];
-  /** Empties Redis when the cluster is deleted. */
+  /** The pod that empties Redis when the cluster is deleted. */
   readonly cleanup: PodGroup | undefined;
 }
 
@@ -64,7 +64,7 @@ export function predictClusterPods(
   return {
     head: pods(draftNodePods(cluster, cluster.head, awaited)),
     workers: cluster.workers.map((worker) => pods(draftNodePods(cluster, worker, awaited))),
-    // It runs a script in place of the head's commands, so it calls nothing that they name.
+    // The clean-up pod runs a script in place of the head's commands, so it calls nothing that they name.
     cleanup: cleansUp ? { ...pods(draftCleanupPods(cluster)), containers: [] } : undefined,
   };
 }
@@ -107,7 +107,7 @@ function draftNodePods(cluster: RayCluster, node: NodeSpec, awaited: readonly st
   };
 }
 
-/** KubeRay marks the RayCluster that it makes for a RayJob or RayService, and none of its nodes. */
+/** The labels that KubeRay puts on the RayCluster of a RayJob or RayService, and on none of its nodes. */
 function listOriginLabels({ resource }: RayCluster): Field[] {
   const { kind, name } = resource;
   if (kind !== 'RayJob' && kind !== 'RayService') return [];
@@ -164,13 +164,13 @@ function labelNode(
   };
 }
 
-/** Anyone may scale a group as far as its limit, and it has none by default. */
+/** Whether a group may have several pods. Anyone may scale it up to `maxReplicas`, which is unlimited by default. */
 function mayGrow({ field }: NodeSpec): boolean {
   const limit = field.get('maxReplicas');
   return !limit.exists || mayExceedOne(limit);
 }
 
-/** With no operator in the workspace, any of the schedulers may be in use. */
+/** The labels that a batch scheduler adds. With no operator in the workspace, any of the schedulers may be in use. */
 function listSchedulerLabels({ resource, name, operator }: RayCluster): Label[] {
   const own = resource.root.get('metadata', 'labels');
   if (!own.exists) return [];

@@ -15,7 +15,9 @@ import type { RayCluster } from './spec';
 
 export type PolledPort = Pick<Flow, 'to' | 'ports' | 'anyPort'>;
 
-/** Where the port that is called and the port that listens differ, the user has yet to settle on one of them. */
+/**
+ * The dashboard's port. If the one that is called and the one that listens differ, either will do until that is fixed.
+ */
 export function getDashboard(cluster: RayCluster, to: Pods, service: Service): PolledPort {
   const named = findDashboardPort(service);
   const known = unique([named && findTargetPortOn(to, named), findPort(cluster.head, 'dashboard-port')]);

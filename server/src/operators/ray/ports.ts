@@ -27,12 +27,12 @@ const FIXED_PORTS = {
   'dashboard-agent-listen-port': AGENT_PORT,
 };
 
-/** Undefined when the port is moved to somewhere that the files do not show. */
+/** The port on which a node listens. Undefined when it is moved to one that the files do not show. */
 export function findPort(node: NodeSpec, name: keyof typeof FIXED_PORTS): number | undefined {
   return asPort(startParameter(node, name) ?? FIXED_PORTS[name]);
 }
 
-/** Like `findPort`, and names the template that hides a port. */
+/** Like `findPort`, but gives an `Unknown` if a template hides the port. */
 function getListeningPort(node: NodeSpec, name: keyof typeof FIXED_PORTS): Read<number> {
   return findPort(node, name) ?? startParameterField(node, name)?.unknown;
 }
@@ -120,7 +120,7 @@ function serveListeners(cluster: RayCluster, node: NodeSpec): (Listener | Unknow
   ];
 }
 
-/** Undefined for a value that is neither a port nor a template, such as `$(PORT)`. */
+/** Reads a port. Undefined for a value that is neither a port nor a template, such as `$(PORT)`. */
 function readPort(field: Field | undefined, usual: number): Read<number> {
   return field?.unknown ?? asPort(field?.text() ?? usual);
 }

@@ -13,7 +13,7 @@ import { hasGpu } from '../frameworks/kernel-ports';
 const MODEL = 'model_loading_config';
 
 /**
- * The entrypoint runs on the head, and its tasks on any node.
+ * The flows of a job's entrypoint, which runs on the head while its tasks may run on any node.
  * @param nodes The head, then the workers.
  */
 export function predictEntrypointFlows(
@@ -30,7 +30,7 @@ export function predictEntrypointFlows(
   });
 }
 
-/** The files do not show on which nodes a replica runs, unless it serves a model. */
+/** The flows of Serve applications. The files do not show on which nodes a replica runs, unless it serves a model. */
 export function predictApplicationFlows(config: Field, nodes: readonly PodGroup[], model: Model): Flow[] {
   return config
     .get('applications')
@@ -52,7 +52,7 @@ export function predictApplicationFlows(config: Field, nodes: readonly PodGroup[
     });
 }
 
-/** Ray Serve LLM loads a model on the nodes with accelerators, and may read its tokenizer on any. */
+/** The flows for a model. Ray Serve LLM loads it on the nodes with accelerators, and may read its tokenizer on any. */
 function predictModelFlows(loading: Field, nodes: readonly PodGroup[], variables: GivenText[], model: Model): Flow[] {
   const written = loading.get('model_source');
   const source = [written.get('bucket_uri'), written].find(({ exists }) => exists) ?? loading.get('model_id');

@@ -20,7 +20,7 @@ export function findEmbeddedStorage(cluster: RayCluster): Field | undefined {
   return backend?.text() === 'rocksdb' ? backend : undefined;
 }
 
-/** The field holds nothing when the address comes from a Secret. */
+/** The field with the address of Redis. It holds nothing when the address comes from a Secret. */
 export function findRedisAddress(cluster: RayCluster): Field | undefined {
   const { resource, spec, head, objects } = cluster;
   const options = findLaterField(cluster, spec, 'gcsFaultToleranceOptions');

@@ -29,7 +29,9 @@ export interface ManagedResource {
   readonly operator: KubeRayInstallation | undefined;
 }
 
-/** A field that came after 1.0. Undefined if it is absent, or if the API server or the operator drops it. */
+/**
+ * Reads a field that came after KubeRay 1.0. Undefined if it is absent, or if the API server or the operator drops it.
+ */
 export function findLaterField(
   { resource, operator }: ManagedResource,
   holder: Field | undefined,
@@ -40,7 +42,9 @@ export function findLaterField(
   return isRead ? field : undefined;
 }
 
-/** KubeRay 1.0 manages a RayService through the dashboard agent, and checks Ray Serve on every node. */
+/**
+ * Whether this is a RayService under KubeRay 1.0, which manages it through the dashboard agent and checks every node.
+ */
 export function deploysThroughAgent({ resource, operator }: ManagedResource): boolean {
   return resource.kind === 'RayService' && isBefore(operator?.version, DEPLOYS_THROUGH_DASHBOARD);
 }

@@ -73,7 +73,7 @@ export function predictClusterServices(cluster: RayCluster, owner: string | unde
   return { head, serve, all };
 }
 
-/** The operator and the submitter find the dashboard by this name alone. */
+/** The port named `dashboard`. The operator and the submitter find it by this name alone. */
 export function findDashboardPort({ ports }: Service): ServicePort | undefined {
   return ports.find(({ name }) => name === 'dashboard');
 }
@@ -94,7 +94,7 @@ export function predictOutsideFlows(cluster: RayCluster, { head, serve }: Cluste
     flows.push(...routed(head, findDashboardPort(head), { id, evidence: ingress.keySpan, className }));
   }
   if (codeFlare?.ingressDomain && codeFlare.oauth === false) {
-    // On OpenShift it creates none, and the files do not show the platform.
+    // On OpenShift CodeFlare creates no Ingress, and the files do not show the platform.
     const entrance = { id: 'the Ingress that CodeFlare creates', evidence: node.field.keySpan, isUncertain: true };
     flows.push(...routed(head, findDashboardPort(head), entrance));
   }
@@ -141,13 +141,15 @@ function serveService(cluster: RayCluster): Service {
   );
 }
 
-/** An incremental upgrade gives each cluster a Service of its own, and ignores this one. */
+/** The `serveService` field, or an empty one under an incremental upgrade, which gives each cluster its own Service. */
 function getCustomServeService(cluster: RayCluster): Field {
   const custom = cluster.resource.root.get('spec', 'serveService');
   return custom.exists && upgradesIncrementally(cluster) ? Field.root(deriveNode({}, custom.span)) : custom;
 }
 
-/** With its gate off, KubeRay accepts the strategy and upgrades in the usual way. */
+/**
+ * Whether a RayService upgrades incrementally. With the gate off, KubeRay accepts the strategy but does not follow it.
+ */
 function upgradesIncrementally({ resource, operator }: RayCluster): boolean {
   return (
     resource.root.get('spec', 'upgradeStrategy', 'type').text() === 'NewClusterWithIncrementalUpgrade' &&

@@ -31,7 +31,7 @@ export interface RayCluster {
 export interface NodeSpec extends RayStart {
   readonly type: 'head' | 'worker';
   readonly groupName: string;
-  /** Ray runs in the first container, whatever its name. */
+  /** The container that runs Ray, which is the first, whatever its name. */
   readonly container: Field;
 }
 

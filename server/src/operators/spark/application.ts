@@ -8,7 +8,7 @@ export interface Application {
   readonly resource: Resource;
   readonly spec: Field;
   readonly name: string;
-  /** The labels that tell its pods from all others, over all its runs. */
+  /** The labels that tell the application's pods from all others, over all its runs. */
   readonly owner: Readonly<Record<string, string>>;
 }
 
@@ -28,7 +28,7 @@ export function getBlockManagerPort({ spec }: Application): Field {
   return spec.get('sparkConf', 'spark.blockManager.port');
 }
 
-/** The port that the driver's pod declares for blocks follows that of the executors, while the driver itself does not. */
+/** The driver's ports. The block port that its pod declares follows the executors' setting; the one in use does not. */
 export function getDriverPorts(
   application: Application,
 ): Record<'rpc' | 'blocks' | 'declaredBlocks' | 'ui', PortSetting> {

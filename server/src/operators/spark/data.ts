@@ -12,10 +12,10 @@ import { SPARK, type Application } from './application';
 const MAVEN_CENTRAL = 'https://repo1.maven.org/maven2/';
 const DEPENDENCY_KEYS = ['spark.jars', 'spark.files', 'spark.submit.pyFiles', 'spark.archives'];
 const S3_ENDPOINT = /fs\.s3a\.(?:bucket\.(.+)\.)?endpoint$/;
-/** These say how pods are made or reached, or are read apart from the rest. */
+/** Settings that are not searched for hosts: they say how pods are made or reached, or are read separately. */
 const NOT_CALLED = /^spark\.(kubernetes\.(?!file\.upload|driverEnv)|master$|ui\.|driver\.host$|jars\.)/;
 const FOR_THE_DRIVER = /^spark\.(eventLog|history|kubernetes|driver)\./;
-/** Where tables are kept, which executors read and write. */
+/** Settings for where tables are kept, which executors read and write. */
 const HOLDS_DATA = /(warehouse(\.dir)?|fs\.defaultFS)$/;
 const SETTINGS_FILE = /\.(ya?ml|json|conf|properties|toml|sql|py)$/;
 
@@ -42,7 +42,7 @@ function predictDependencyFlows(application: Application, from: PodGroup, model:
   return [...fetched, ...predictPackageFlows(application, from, model)];
 }
 
-/** Ivy tries each repository in turn, so any one of them may hold the packages. */
+/** The flows that fetch Maven packages. Ivy tries each repository in turn, so any one of them may hold the packages. */
 function predictPackageFlows({ spec }: Application, from: PodGroup, model: Model): Flow[] {
   const settings = spec.get('sparkConf');
   const packages = [spec.get('deps', 'packages', 0), settings.get('spark.jars.packages')].find((each) => each.text());
@@ -55,7 +55,7 @@ function predictPackageFlows({ spec }: Application, from: PodGroup, model: Model
   return predictUrlFlows(from, mirror ?? MAVEN_CENTRAL, packages, model);
 }
 
-/** `spark-submit` resolves the packages too, wherever the operator runs it. */
+/** The operator's flows for packages, which `spark-submit` resolves too, wherever the operator runs it. */
 function predictSubmissionFlows(application: Application, model: Model): Flow[] {
   const { resource } = application;
   return listOperatorPods(SPARK, resource, model)

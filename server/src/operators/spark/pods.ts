@@ -20,7 +20,7 @@ type SparkRole = 'driver' | 'executor';
 
 const OPERATOR = 'the Spark operator';
 
-/** New for each submission. */
+/** The label that is new for each submission. */
 export const SUBMISSION = { 'spark-app-selector': `spark-${HASH}` };
 
 export function predictSparkPods(application: Application, role: SparkRole, { pods }: AdapterContext): PodGroup {
@@ -52,7 +52,9 @@ export function predictSparkPods(application: Application, role: SparkRole, { po
   });
 }
 
-/** A driver's setting wins over its template. An executor's template wins, and its last resort is the driver's setting. */
+/**
+ * A role's account. A driver's setting wins over its template. An executor's template wins, and the driver's is last.
+ */
 function findAccount({ spec }: Application, role: SparkRole): Account | undefined {
   const settingOf = (whose: SparkRole): Field => {
     const field = spec.get(whose, 'serviceAccount');
@@ -67,7 +69,7 @@ function findAccount({ spec }: Application, role: SparkRole): Account | undefine
   );
 }
 
-/** Unlike other operators, this one copies the labels of the resource itself. */
+/** The user's labels for a role. Unlike other operators, this one copies the labels of the resource itself. */
 function listUserLabels({ resource, spec }: Application, role: SparkRole): Label[] {
   const prefix = `spark.kubernetes.${role}.label.`;
   return [

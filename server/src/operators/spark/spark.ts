@@ -149,7 +149,7 @@ function predictUiService(application: Application): Service {
   return makeDerivedService(resource, `${name}-ui-svc`, { [APP_NAME]: name, 'spark-role': 'driver' }, { ports });
 }
 
-/** From 4.2, Spark itself closes the executors to all but their own application. */
+/** The policy with which Spark itself, from 4.2, closes the executors to all but their own application. */
 function predictExecutorPolicy(application: Application): Policy[] {
   const { resource, spec, name, owner } = application;
   const excluded = spec.get('sparkConf', 'spark.kubernetes.driver.pod.excludedFeatureSteps').text() ?? '';

@@ -11,9 +11,9 @@ const FILE_NAMES = ['config.yaml', 'flink-conf.yaml'];
 const CONFIGURATION_FOLDER = /flink\/conf(\/?|\/(config|flink-conf)\.yaml)$/;
 
 export interface FlinkSettings {
-  /** The first of some keys that is set. Unknown if it is a template, or if it may be set where the files do not show. */
+  /** The value of the first key that is set. Unknown if it is a template, or may be set where the files do not show. */
   readonly get: (...keys: readonly string[]) => Read<string>;
-  /** A file replaces the one in the image, which fixes the blob port. */
+  /** A mounted file replaces the image's own, which is what fixes the blob port. */
   readonly hasOwnFile: boolean;
 }
 
@@ -42,7 +42,7 @@ export function readFlinkSettings(
     );
     return { mount, file: FILE_NAMES.map((name) => map?.root.get('data', name)).find((file) => file?.exists) };
   });
-  // The strongest come first.
+  // The strongest source comes first.
   const sources: SettingsSource[] = [
     ...readCommandLine(container).map((field) => ({
       field,
@@ -72,18 +72,18 @@ export function readFlinkSettings(
   return { get, hasOwnFile: mounts.length > 0 };
 }
 
-/** `-Dkey=value`, alone or in a script. */
+/** The value of `-Dkey=value`, alone or in a script. */
 function findOptionIn(text: string, key: string): string | undefined {
   return new RegExp(String.raw`(?:^|\s|-D)${key.replaceAll('.', '\\.')}=["']?(‹[^›]*›|[^\s"']+)`).exec(text)?.[1];
 }
 
-/** The variables that the official image and Bitnami's turn into settings. */
+/** Whether the official image, or Bitnami's, turns a variable into the setting `key`. */
 function namesKey(variable: string, key: string): boolean {
   if (variable === 'JOB_MANAGER_RPC_ADDRESS') return key === 'jobmanager.rpc.address';
   return variable === `FLINK_CFG_${key.replaceAll('-', '__').replaceAll('.', '_').toUpperCase()}`;
 }
 
-/** The older format is not quite YAML, so a line with the whole key is looked for first. The last one counts. */
+/** A setting in a file. The older format is not quite YAML, so the last line with the whole key is looked for first. */
 function findSettingIn(file: Field, key: string): string | undefined {
   const line = (file.text() ?? '').split('\n').findLast((each) => each.trimStart().startsWith(`${key}: `));
   const value = line?.slice(line.indexOf(': ') + 2).replace(/\s#.*|["']/g, '');

@@ -112,7 +112,7 @@ function predictTaskManagerFlows(process: Process<FlinkRole>, settings: FlinkSet
   ];
 }
 
-/** Those behind its address. With none to follow, as under high availability, those with the same cluster id. */
+/** The JobManagers behind a process's address or, with none (as under high availability), those with its cluster id. */
 function listJobManagers(
   process: Process<FlinkRole>,
   beside: readonly Process<FlinkRole>[],

@@ -14,7 +14,7 @@ const PASSWORD = matchOption(`${OWNER}(?:hashed_)?password`);
 const PORT = matchOption(`(?:${OWNER})?port`);
 const ADDRESS = matchOption(`(?:${OWNER})?ip`);
 const LOOPBACK = /^(localhost|127\.[\d.]+|::1)$/;
-/** A file there may set a password. */
+/** A path of Jupyter's configuration, where a mounted file may set a password. */
 const CONFIGURATION = /(\/\.|\/etc\/)jupyter(\/|$)|jupyter_\w+_config\./;
 
 const JUPYTER: Program<'tokenless'> = {
@@ -50,7 +50,7 @@ function matchOption(name: string): RegExp {
   return new RegExp(String.raw`--${name}(?:=| +(?!-))([^\s;&|]*)`, 'g');
 }
 
-/** The last value that it is given, without quotes. */
+/** The last value that a container gives to an option, without quotes. */
 function readOption(container: Field, option: RegExp): string | undefined {
   const words = readCommandLine(container).map((word) => (word.text() === '' ? "''" : word.text()));
   const line = [readEnvValue(container, EXTRA_ARGUMENTS), ...words].join(' ');

@@ -18,12 +18,14 @@ export interface Process<Role extends string> {
 }
 
 export interface Program<Role extends string> {
-  /** Quick to test, and true of the image, a word of the command line or the name of a variable of every such container. */
+  /** A quick test that matches the image, a word of the command line or a variable's name in every such container. */
   readonly mention: RegExp;
   readonly roleOf: (container: Field, commandLine: string) => Role | undefined;
 }
 
-/** An operator's pods have a role, and their flows come from its adapter. */
+/**
+ * The container of a plain workload that runs a program. An operator's pods have a role, and are left to its adapter.
+ */
 export function findProcess<Role extends string>(
   group: PodGroup,
   { mention, roleOf }: Program<Role>,
@@ -77,7 +79,7 @@ export function findFirstPort({ ports, essential }: NeededPorts): number | undef
 }
 
 /**
- * No operator's source stands behind it, and an image may bring settings of its own, so it is a warning at most.
+ * A flow within such a cluster. It is a warning at most, since an image may bring settings that no file shows.
  * @param worker The workload that the flow is reported for.
  */
 export function predictClusterFlow(

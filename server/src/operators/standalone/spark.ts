@@ -44,7 +44,7 @@ const LAUNCHING = {
   reason: 'The Spark master launches executors through SPARK_WORKER_PORT, which is random unless it is set.',
   consequence: 'no executor starts',
 };
-/** Each application may fix the port, and none is in these files. */
+/** Only a note, since each application may fix the port, and no application is in these files. */
 const SHUFFLING = {
   severity: 'info',
   reason: 'Executors serve shuffle data on spark.blockManager.port, which is random unless each application sets it.',
@@ -111,7 +111,7 @@ function predictFlows(worker: PodGroup, model: Model): Flow[] {
   ];
 }
 
-/** Those behind its `spark://` address. Where the files show no address, the only master in the namespace. */
+/** The masters behind a worker's `spark://` address. If no file shows one, the only master in the namespace. */
 function listMasters(
   { container, group }: Process<StandaloneRole>,
   beside: readonly Process<StandaloneRole>[],
@@ -134,7 +134,7 @@ function getMasterPorts(master: Process<StandaloneRole>, objects: Objects): Need
   return getPortsFrom(getPortSetting(master, objects), 7077);
 }
 
-/** A mounted `spark-env.sh` may set a port too. */
+/** The port of a master or a worker. It is unknown if a mounted `spark-env.sh` may set it. */
 function getPortSetting(process: Process<StandaloneRole>, objects: Objects): Read<string> {
   const { container, role } = process;
   const variable = `SPARK_${role.toUpperCase()}_PORT`;

@@ -8,8 +8,8 @@ import type { Objects } from '../../model/objects';
 import { predictUnreadable } from './objects';
 
 /**
- * Adds what kubectl would say to the header of an object. The slip is the one finding: where the type is plain the
- * object is predicted as it was meant, and otherwise it is unknown rather than absent.
+ * Predicts an object, with any fault in its `apiVersion` or `kind`. That fault is its one finding: where the type is
+ * plain the object is predicted as it was meant, and otherwise it is unknown rather than absent.
  */
 export function predictWithHeader(
   resource: Resource,
@@ -33,7 +33,7 @@ function doubtHeader(resource: Resource): Doubt {
   return { cause, remedy: 'Correct its apiVersion and kind.', at: nameSpan(resource) };
 }
 
-/** A repository may keep an old version beside the current one, and a chart may ask the cluster which it serves. */
+/** Whether an old API version is deliberate: it stands beside the current one, or a chart chooses it by the cluster. */
 function isMeantForOlderClusters(resource: Resource, fault: TypeFault, objects: Objects): boolean {
   const { problem, meant, wasServed } = fault;
   if (!wasServed) return false;

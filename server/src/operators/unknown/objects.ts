@@ -7,17 +7,17 @@ import type { Prediction } from '../../model/model';
 import type { Objects } from '../../model/objects';
 import { isPolicy, lowerInDoubt } from '../../policy/dialects';
 
-/** Objects that start no pod, direct no traffic and restrict none. */
+/** The kinds that start no pod, direct no traffic and restrict none. */
 const INERT_KIND =
   /^((Cluster)?Role(Binding)?|ServiceAccount|Secret|CustomResourceDefinition|PersistentVolume(Claim)?|(Storage|Priority)Class|ResourceQuota|LimitRange|PodDisruptionBudget|HorizontalPodAutoscaler|Certificate|(Cluster)?Issuer|Config|Kustomization|Component)$/;
-/** Objects that have a controller install a chart or a folder of manifests. */
+/** The types that have a controller install a chart or a folder of manifests. */
 const DEPLOYER =
   /^((HelmRelease\.helm|Kustomization\.kustomize)\.toolkit\.fluxcd\.io|ResourceSet\.fluxcd\.controlplane\.io|Application(Set)?\.argoproj\.io|HelmChart\.helm\.cattle\.io)$/;
 /** The sources, alerts and projects of a GitOps controller, which only that controller reads. */
 const GITOPS_SETTING = /\.(toolkit\.fluxcd\.io|fluxcd\.controlplane\.io)$|^AppProject\.argoproj\.io$/;
-/** Objects that show containers in order to judge, change or test those of others. */
+/** The kinds that show containers only to judge, change or test those of other objects. */
 const ABOUT_OTHER_PODS = /(Policy|Constraint|ConstraintTemplate|Test|PodDefault|Instrumentation)$/;
-/** Beside `image`, any of these shows that it is run, and not only built, mirrored or watched. */
+/** Beside `image`, any of these keys shows that the image is run, and not only built, mirrored or watched. */
 const SIGNS_OF_RUNNING = ['command', 'args', 'env', 'ports', 'resources', 'replicas', 'instances'];
 
 const SPLIT_IT = 'Split it into smaller parts.';
@@ -26,7 +26,9 @@ export function isInertKind(kind: string): boolean {
   return INERT_KIND.test(kind);
 }
 
-/** An object that no adapter knows. A custom resource may well create pods; the rest of Kubernetes does not. */
+/**
+ * Predicts an object that no adapter knows. A custom resource may well create pods; the rest of Kubernetes does not.
+ */
 export function predictUnfamiliar(resource: Resource): Prediction {
   const { group, kind, root, namespace } = resource;
   if (!group.includes('.') || /(^|\.)k8s\.io$/.test(group)) return {};
@@ -44,13 +46,13 @@ export function predictUnfamiliar(resource: Resource): Prediction {
   return { gap: { ...place, cause, remedy, isUnlikely: ABOUT_OTHER_PODS.test(kind) || !showsContainers(root.node) } };
 }
 
-/** An object that is past a limit. */
+/** The prediction for an object that is past a limit. */
 export function predictSkipped(resource: Resource, limit: string): Prediction {
   const cause = `${describeResource(resource)} was not analysed: ${limit}.`;
   return { gap: { cause, remedy: SPLIT_IT, at: nameSpan(resource), namespace: resource.namespace, skipped: 'limit' } };
 }
 
-/** An object of a file that is past a limit. All of them name the same place, so the file gets one finding. */
+/** The prediction for an object whose file is past a limit. All name the same place, so the file gets one finding. */
 export function predictSkippedFile(resource: Resource, limit: string, objects: Objects): Prediction {
   const { at, message: cause } = reportSkipped(resource.file, limit);
   const doubt = { cause, remedy: SPLIT_IT, at };
@@ -58,7 +60,7 @@ export function predictSkippedFile(resource: Resource, limit: string, objects: O
   return { policies, gap: { ...doubt, namespace: resource.namespace, skipped: 'limit' } };
 }
 
-/** An object whose document is broken or templated, or that stands for what an unread file may hold. */
+/** The prediction for an object that is broken or templated, or that stands for what an unread file may hold. */
 export function predictUnreadable(resource: Resource, objects: Objects, doubt = doubtText(resource)): Prediction {
   if (isPolicy(resource)) return { policies: lowerInDoubt(resource, objects, doubt) };
   const { group, kind, namespace } = resource;

@@ -7,7 +7,7 @@ import type { System } from '../system';
 
 const OPERATOR_WORD = /operator|controller|manager|admission|istiod/;
 
-/** Operators are recognised by their image. This is for a workload whose image is a template, and whose names suggest one. */
+/** The gap for a workload whose names suggest an operator, but whose image, which would decide it, is a template. */
 export function doubtOperator(resource: Resource, pods: PodGroup, systems: readonly System[]): Gap | undefined {
   const container = pods.containers.find((each) => !isLiteral(getImageName(each.get('image').text() ?? '')));
   if (!container) return undefined;
@@ -40,7 +40,7 @@ export function doubtOperator(resource: Resource, pods: PodGroup, systems: reado
   };
 }
 
-/** Without its registry, folders, tag and digest. */
+/** The name of an image without its registry, folders, tag and digest. */
 function getImageName(image: string): string {
   const flat = image.replace(/‹[^›]*›/g, '‹›');
   return flat.slice(flat.lastIndexOf('/') + 1).replace(/[:@].*/, '');

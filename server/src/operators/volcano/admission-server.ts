@@ -27,7 +27,7 @@ const IGNORE_LIST_ADDED: Version = [1, 6, 0];
 const WEBHOOKS_IN_YAML: Version = [1, 7, 0];
 const IGNORE_LIST_REMOVED: Version = [1, 10, 0];
 
-/** The paths that are on by default, each with the API group and version of its resource. */
+/** The webhook paths that are on by default, each with the API group and version of its resource. */
 const PATHS = new Map([
   ['/jobs/mutate', 'batch.volcano.sh/v1alpha1'],
   ['/jobs/validate', 'batch.volcano.sh/v1alpha1'],

@@ -35,7 +35,10 @@ export function predictVolcanoAdmission(
   return webhookNeeds.length > 0 ? { webhookNeeds } : pods[0] && predictAdmissionServer(pods[0], objects);
 }
 
-/** No label says that Volcano schedules a pod. */
+/**
+ * The need of a group for Volcano's pod webhook. It goes by `schedulerName`, as no label says that Volcano schedules
+ * it.
+ */
 function listPodNeed(group: PodGroup, isOfJob: boolean): WebhookNeed[] {
   const { template, resource } = group;
   const scheduler = [template.get('spec', 'schedulerName'), resource.root.get('spec', 'batchScheduler')].find(

@@ -17,7 +17,7 @@ import {
 } from '../frameworks/job-traffic';
 import type { Plugins } from './plugins';
 
-/** A plugin only names a port that the container does not declare already. */
+/** The ports that plugins add to a task. A plugin only adds one that the container does not declare already. */
 export function listPluginPorts(
   { pytorch, mpi, ray }: Plugins,
   task: string,

@@ -8,7 +8,7 @@ type Flags = Readonly<Record<string, string | boolean | PortSetting>>;
 const readUsuallyOn = (port: number): PortSetting => port;
 const readUsuallyOff = (): boolean | Unknown => false;
 
-/** Every flag is listed, because one that a plugin does not know hides all that follow it. */
+/** Each plugin's flags and their defaults. All are listed, because an unknown flag hides every flag that follows it. */
 const DEFAULTS = {
   svc: { 'disable-network-policy': readUsuallyOff(), 'publish-not-ready-addresses': false, 'inject-hosts-env': true },
   ssh: { 'ssh-port': readUsuallyOn(22), 'ssh-key-file-path': '', 'ssh-private-key': '', 'ssh-public-key': '' },
@@ -39,7 +39,9 @@ export type Plugins = {
   readonly [Plugin in Name]: ((typeof DEFAULTS)[Plugin] & { readonly cause: Field }) | undefined;
 };
 
-/** The plugins in force, with those that Volcano's webhook adds. The cause of an added one is the one that implies it. */
+/**
+ * The plugins in force, with those that Volcano's webhook adds. An added plugin's cause is the plugin that implies it.
+ */
 export function readPlugins(map: Field): Plugins {
   const read = <Plugin extends Name>(
     name: Plugin,
@@ -59,7 +61,7 @@ export function readPlugins(map: Field): Plugins {
   };
 }
 
-/** Stops, as Go does, at the first word that is not a known flag with a fitting value. */
+/** Parses a plugin's flags. Like Go, it stops at the first word that is not a known flag with a fitting value. */
 function parseFlags<Known extends Flags>(words: readonly Field[], defaults: Known): Known {
   let flags = defaults;
   for (let at = 0; at < words.length; at += 1) {

@@ -22,7 +22,7 @@ import { readPlugins, type Plugins } from './plugins';
 /** A Job, or the template that Jobs are made from. */
 interface VolcanoJob {
   readonly resource: Resource;
-  /** Holds its `metadata` and `spec`. */
+  /** The map that holds the job's `metadata` and `spec`. */
   readonly root: Field;
   readonly name: string;
 }

@@ -57,7 +57,7 @@ const NEED = {
   consequence: 'it reconciles nothing',
 } as const;
 
-/** The binding may be in another repository, and the client may be for another cluster. */
+/** Only inferred, since the account's binding may be in another repository, or the client be for another cluster. */
 const CALLING = markInferred({
   severity: 'warning',
   reason: 'The pods run a client of the API server, or name its Service.',
@@ -66,7 +66,7 @@ const CALLING = markInferred({
 
 /** The kubelet and admission exercise these roles on a pod's behalf. */
 const NOT_FOR_CALLS = /^system:(openshift:scc:|image-puller$)|(^|[:.-])psp([:.-]|$)|podsecuritypolicy/;
-/** Charts grant `get` and `list` in case a feature is turned on. These verbs are what a running program asks for. */
+/** The verbs that a running program asks for. Charts grant `get` and `list` just in case a feature is turned on. */
 const ACTIVE_VERB = /^(watch|create|update|patch|delete|\*)$/;
 const CALLS_API = /(^|[\s/;&|(])(kubectl|oc|helm)(\s|$)/;
 
@@ -75,7 +75,7 @@ export function predictApiServerCalls(group: PodGroup, model: Model): Flow[] {
   return known.length > 0 ? known : predictBoundAccountFlows(group, model);
 }
 
-/** A known operator needs the API server, and so does anything that elects a leader through it. */
+/** The flow to the API server of a known operator, or of anything that elects a leader through it. */
 function predictControllerFlows(group: PodGroup, model: Model): Flow[] {
   if (group.role !== undefined) return [];
   if (model.objects.isOperator(group.resource))
@@ -106,7 +106,7 @@ function predictBoundAccountFlows(group: PodGroup, model: Model): Flow[] {
   return [predictApiServerFlow(group, isPlain ? need : markInferred(need), evidence, model)];
 }
 
-/** The setting of the pod wins over that of the account. A projected token with an audience is for another server. */
+/** Whether pods get a token for the API server. The pod's setting wins, and a token with an audience is for another. */
 function mountsToken({ template }: PodGroup, { resource }: UsedAccount): boolean {
   const own = template.get('spec', 'automountServiceAccountToken');
   const setting = own.exists ? own : resource?.root.get('automountServiceAccountToken');

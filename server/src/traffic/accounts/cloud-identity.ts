@@ -26,7 +26,7 @@ const GKE_METADATA = {
   to: makeAddress('the GKE metadata server', parseCidrs(['169.254.169.254'])),
   ports: PortSet.of(80),
 };
-/** Without Dataplane V2, the node redirects the call before any policy sees it. */
+/** GKE's metadata server without Dataplane V2, where the node redirects the call before any policy sees it. */
 const GKE_REDIRECTED = {
   to: makeAddress('the GKE metadata server', parseCidrs(['169.254.169.252'])),
   ports: PortSet.of(988),
@@ -49,7 +49,10 @@ export function predictIdentityFlows(group: PodGroup, model: Model): Flow[] {
   ];
 }
 
-/** On a pool without Workload Identity the same address hands out the node's credentials, so GKE alone is no reason. */
+/**
+ * The flows for Workload Identity. On a pool without it, the same address hands out the node's credentials, so GKE
+ * alone is no reason.
+ */
 function predictGoogleFlows(
   from: PodGroup,
   account: UsedAccount | undefined,
@@ -79,7 +82,10 @@ function predictGoogleFlows(
   return pool.text() === 'true' ? toAnyOf(findMetadataServers(model), from, markInferred(need), pool.span) : [];
 }
 
-/** Dataplane V2 is the usual one. It matches no pod by address, so a plugin that does is the other. */
+/**
+ * Both forms of GKE's metadata server. The redirected one is rare unless the plugin matches pods by address, which
+ * Dataplane V2 does not.
+ */
 function findMetadataServers({ objects }: Model): Way[] {
   return [GKE_METADATA, { ...GKE_REDIRECTED, isRare: findPlugin(objects).matchesPodsByAddress !== 'yes' }];
 }
@@ -96,7 +102,7 @@ function predictAwsFlows(from: PodGroup, account: UsedAccount, model: Model): Fl
   if (AGENT_URL.test(findVariable(from, 'AWS_CONTAINER_CREDENTIALS_FULL_URI') ?? ''))
     return toAnyOf(EKS_AGENT, from, need, evidence);
   if (account.name === 'default' || !findPlatforms(model.objects).includes('eks')) return [];
-  // An association lives in AWS, and the agent gives nothing to an account that has none.
+  // A Pod Identity association is in AWS and in no file, and the agent gives nothing to an account that has none.
   return toAnyOf(EKS_AGENT, from, markInferred(need, 'hint'), evidence);
 }
 
@@ -108,7 +114,7 @@ function predictAzureFlows(from: PodGroup, model: Model): Flow[] {
   return toTokenService([stated ?? 'login.microsoftonline.com'], from, need, evidence, model);
 }
 
-/** A rule admits them all, and a policy may reach any one. */
+/** A flow to each end, with the others as alternatives: a rule admits them all, and a policy may reach any one. */
 function toAnyOf(ends: readonly Way[], from: PodGroup, need: Need, evidence: Span): Flow[] {
   return ends.map((end) => {
     const alternatives = ends.filter((other) => other !== end);
@@ -116,7 +122,9 @@ function toAnyOf(ends: readonly Way[], from: PodGroup, need: Need, evidence: Spa
   });
 }
 
-/** It is reached as a download is: through a configured destination, a proxy or the internet. */
+/**
+ * The flows to a token service, reached as a download is: through a configured destination, a proxy or the internet.
+ */
 function toTokenService(
   [host, ...others]: readonly [string, ...string[]],
   from: PodGroup,
@@ -131,7 +139,10 @@ function toTokenService(
   return ways.slice(0, 1).map((flow) => ({ ...flow, need, host, alternatives }));
 }
 
-/** A shared account may have its identity for any of its pods. Those of one job under the same policies all lose it. */
+/**
+ * Marks a need as inferred if the account is shared, since its identity may be for other pods. Pods of one job under
+ * the same egress policies do not count as others.
+ */
 function weighByAccount(need: Need, group: PodGroup, account: UsedAccount, model: Model): Need {
   const isAlike = (other: PodGroup): boolean => {
     if (other.resource !== group.resource) return false;

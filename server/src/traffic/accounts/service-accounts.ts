@@ -6,13 +6,13 @@ import { getAccountName, type PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import type { ObjectName, Objects } from '../../model/objects';
 
-/** Some binding names the default account of a namespace, or that account has annotations. */
+/** The sign that some binding names the default account of a namespace, or that this account has annotations. */
 const DEFAULT_ACCOUNT_IS_SET_UP = 'default-account';
 
 export interface UsedAccount extends ObjectName {
-  /** Its manifest, if the workspace holds it. */
+  /** The account's manifest, if the workspace holds it. */
   readonly resource: Resource | undefined;
-  /** Where the pods name it. */
+  /** Where the pods name the account. */
   readonly field: Field | undefined;
 }
 
@@ -26,7 +26,7 @@ export function declareAccounts(resource: Resource, objects: Objects): void {
   }
 }
 
-/** Undefined for a default account that no manifest touches, which is what most jobs run as. */
+/** The account of a group. Undefined for a default account that no manifest touches, which is what most jobs run as. */
 export function findAccount(group: PodGroup, objects: Objects): UsedAccount | undefined {
   const { name, field } = getAccountName(group);
   if (name === 'default' && !objects.signs.has(DEFAULT_ACCOUNT_IS_SET_UP)) return undefined;

@@ -14,7 +14,7 @@ import { listConnectionsTo } from '../downloads/destinations';
 
 const NO_FLOWS: readonly Flow[] = [];
 
-/** A flow belongs to its caller, or to the pods that it leads to if no file has the caller. */
+/** The declared flows that belong to a group: those that it starts, and those to it whose caller is in no file. */
 export function predictDeclaredFlows(group: PodGroup, model: Model): readonly Flow[] {
   return model.config.flows?.flatMap((entry) => listFlows(entry, group, model)) ?? NO_FLOWS;
 }
@@ -59,7 +59,7 @@ function listFlows(entry: DeclaredFlow, group: PodGroup, model: Model): Flow[] {
   ];
 }
 
-/** A caller that is whole namespaces is admitted as that, and not by the workloads that they have today. */
+/** The peer for a caller that is whole namespaces, which is admitted as such and not by today's workloads there. */
 function admitNamespaces({ pods = {}, except }: ResolvedEnd): PeerSpec[] | undefined {
   const { namespace, namespaceLabels, labels } = pods;
   if (labels !== undefined || except.length > 0 || (namespace ?? namespaceLabels) === undefined) return undefined;

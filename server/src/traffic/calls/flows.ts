@@ -29,7 +29,7 @@ export function predictProgramFlows(
   ];
 }
 
-/** For pods that run parts of a program, and may or may not use what it is given. */
+/** Marks a flow as inferred, for pods that run parts of a program and may or may not use what it is given. */
 export function asInferred(flow: Flow): Flow {
   return flow.need.isInferred ? flow : { ...flow, need: markInferred(flow.need) };
 }

@@ -9,7 +9,7 @@ import { uniqueBy } from '../../util/collections';
 import { isCalled, type HostReference } from '../hosts/host-references';
 import { callsToHost } from './service-calls';
 
-/** Longer files are dashboards, rules and data. */
+/** The most characters of a file that is searched. Longer files are dashboards, rules and data. */
 const LONGEST_FILE = 50_000;
 const ADDRESS =
   /(?<![\w./@$-])(?:([a-z][a-z\d+]{0,20}):\/\/(?:[^\s/@]{1,200}@)?)?([a-z][a-z\d.-]{0,252})(?::(\d{1,5}))?(?![\w-])/g;
@@ -18,10 +18,10 @@ const HOLDS_HOST = /(host|hostname|addr|address|endpoint)$/i;
 
 type Mention = Omit<HostReference, 'field'>;
 
-/** Many pods mount one file, and each is asked again after every edit nearby. */
+/** Caches the hosts in each file. Many pods mount one file, and each asks again after every edit nearby. */
 const MENTIONS = new WeakMap<Node, readonly Mention[]>();
 
-/** A file may be shared, or hold settings that are not in use, so these needs are only inferred. */
+/** The flows to hosts in mounted files. They are only inferred, as a file may be shared or hold unused settings. */
 export function predictMountedCalls(from: PodGroup, model: Model): Flow[] {
   if (!from.template.get('spec', 'volumes').exists) return [];
   return listMountedFiles(from.template, from.resource, model.objects)

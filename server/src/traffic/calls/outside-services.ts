@@ -9,14 +9,14 @@ import type { HostReference } from '../hosts/host-references';
 
 const SERVICE_HOST = /^(?:[a-z\d-]+\.)?([a-z\d-]+)\.([a-z\d-]+)\.svc(?:\.[a-z\d.-]+)?$/;
 const SHORT_HOST = /^([a-z\d-]+)\.([a-z\d-]+)$/;
-/** Every pod has flows of its own to these. */
+/** The Services to which every pod already has flows of its own. */
 const PLATFORM_SERVICE = /^(kubernetes\.default|(kube-dns|coredns)\.kube-system)$/;
-/** A fault-tolerant Ray head has a flow of its own to this address. */
+/** The variable with the address of Redis, to which a fault-tolerant Ray head already has a flow. */
 const RAY_REDIS = 'RAY_REDIS_ADDRESS';
 /** A Service on one of the well-known ports usually sends its calls to a higher one. */
 const FIRST_UNTRANSLATED_PORT = 1024;
 
-/** Only the namespace is known, so a rule admits all its pods. */
+/** The flows to a Service that no file shows. Only its namespace is known, so a rule admits all the pods there. */
 export function predictOutsideServiceCalls(
   { host, port, scheme, field }: HostReference,
   from: PodGroup,

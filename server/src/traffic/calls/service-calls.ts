@@ -69,7 +69,7 @@ export function findServiceNamed(host: string, { resource, namespace }: PodGroup
   return find(labels) ?? (behindPod?.headless ? behindPod : undefined);
 }
 
-/** A name such as `db-0.peers` leads to one pod of a StatefulSet, whatever else the Service selects. */
+/** The groups that a host name leads to. `db-0.peers` leads to one StatefulSet, whatever else the Service selects. */
 function listGroupsBehind(service: Service, host: string, model: Model): readonly PodGroup[] {
   const groups = model.listBackends(service);
   const [, owner, subdomain] = /^([^.]+)-\d+\.([^.]+)/.exec(host) ?? [];

@@ -26,17 +26,17 @@ const ALL_PODS = [{ namespaceSelector: {} }];
 
 type DnsLookup = Pick<Flow, 'to' | 'ports' | 'need' | 'alternatives' | 'alsoTo'>;
 
-/** Every pod has these flows, so their parts are shared. */
+/** Caches the parts of the DNS flows, which every pod has. */
 const LOOKUPS = new WeakMap<Settings, Map<string, readonly DnsLookup[]>>();
 
-/** One for each protocol, whose alternatives are all the servers that the configuration does not rule out. */
+/** One lookup for each protocol, whose alternatives are all the servers that the configuration does not rule out. */
 export function listDnsLookups(settings: Settings): readonly DnsLookup[] {
   const stated = settings.cluster?.platform;
   const lookups = listLookupsOn(settings, stated ? [stated, DNS_ON_NODES] : PLATFORMS, stated === 'openshift');
   return uniqueBy(lookups, ({ need }) => need).map((lookup) => ({ ...lookup, alsoTo: undefined }));
 }
 
-/** At the servers of the platform that the manifests show. */
+/** The lookups at the DNS servers of the platform that the manifests show. */
 export function listLookups(resource: Resource | undefined, { config, objects }: Model): readonly DnsLookup[] {
   const platforms = findPlatforms(objects);
   const isOpenShift =

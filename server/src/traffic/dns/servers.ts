@@ -19,7 +19,7 @@ export interface DnsChoice {
   readonly admitted: readonly DnsServer[];
   /** A policy may reach any one of these. */
   readonly accepted: readonly DnsServer[];
-  /** Those that only count where a rule names their address or their port. */
+  /** The servers that only count where a rule names their address or their port. */
   readonly rare: readonly DnsServer[];
 }
 
@@ -27,7 +27,7 @@ const onNodes = (endpoint: Endpoint): DnsServer => ({ platform: 'node-local', po
 
 const CLOUD_DNS = onNodes(makeAddress('Cloud DNS', parseCidrs(['169.254.169.254'])));
 const AKS_LOCAL_DNS = onNodes(makeAddress('LocalDNS', parseCidrs(['169.254.10.10/31'])));
-/** With Dataplane V2 the cache is an ordinary pod. Everywhere else it is on the host network, which no selector matches. */
+/** NodeLocal DNS on GKE with Dataplane V2, where it is an ordinary pod. Elsewhere it is on the host network. */
 const GKE_CACHE = onNodes(
   makeStandIn(
     'NodeLocal DNS',
@@ -63,7 +63,7 @@ export function chooseDnsServers(settings: Settings, platforms: readonly string[
   return { admitted, accepted: unique([...known, ...admitted, ...rare]), rare };
 }
 
-/** A cache on the nodes takes over the cluster IP of DNS, so that no Service translates it to the address of a pod. */
+/** The cluster IP of DNS. A cache on the nodes takes it over, so that no Service translates it to a pod's address. */
 function findClusterIp({ cluster }: Settings, platforms: readonly string[]): Address {
   const id = 'the cluster IP of DNS';
   if (cluster?.dnsAddresses) return { ...makeAddress(id, parseCidrs(cluster.dnsAddresses)), isNameless: true };

@@ -20,10 +20,10 @@ const NEED: Need = {
   consequence: 'no outside name resolves',
 };
 
-/** Endings that are no likely name of a namespace, as in `service.namespace`. */
+/** A name that is outside the cluster: its ending is unlikely to be the namespace in `service.namespace`. */
 const OUTSIDE_NAME = /\.(com|net|org|io|edu|gov|co|example|internal)$/;
 
-/** For a job that needs an outside name, while a policy has a say in the egress of cluster DNS. */
+/** The flow from cluster DNS to its resolvers, if a job needs an outside name and a policy limits that DNS's egress. */
 export function predictUpstreamFlows(job: PodGroup, model: Model): Flow[] {
   if (!isJob(job, model)) return [];
   const [first, ...others] = findGuardedServers(job, model);
@@ -35,7 +35,9 @@ export function predictUpstreamFlows(job: PodGroup, model: Model): Flow[] {
   ];
 }
 
-/** The pods that may be cluster DNS. None if one of them is free to ask, or if the files cannot tell which they are. */
+/**
+ * The pods that may be cluster DNS. Empty if no policy limits one of them, or if the files cannot tell which they are.
+ */
 function findGuardedServers(job: PodGroup, model: Model): readonly Pods[] {
   const known = listDnsServers(model.config);
   const standIns = gather(known, ({ endpoint }) => (endpoint.kind === 'pods' ? [endpoint] : []));
@@ -56,7 +58,9 @@ function findGuardedServers(job: PodGroup, model: Model): readonly Pods[] {
   return servers.every(isGuarded) ? servers : [];
 }
 
-/** Those that a policy singles out, else those in a namespace that has policies, else those of the commonest platform. */
+/**
+ * The likely DNS stand-ins: those that a policy singles out, else those in a namespace with policies, else the usual.
+ */
 function chooseStandIns(standIns: readonly Pods[], model: Model): readonly Pods[] {
   const selectedBy = (isEvidence: (policy: Policy) => boolean): Pods[] =>
     standIns.filter((pods) =>
@@ -70,7 +74,9 @@ function chooseStandIns(standIns: readonly Pods[], model: Model): readonly Pods[
   );
 }
 
-/** A policy for DNS pods with labels that JobNet does not know shows that the stand-ins are not this cluster's. */
+/**
+ * Whether a policy selects DNS pods by labels that JobNet does not know, so that the stand-ins are not this cluster's.
+ */
 function namesOtherServer(standIns: readonly Pods[], model: Model): boolean {
   return model
     .listAllPolicies()
@@ -81,7 +87,9 @@ function namesOtherServer(standIns: readonly Pods[], model: Model): boolean {
     );
 }
 
-/** No file shows where the resolvers are, so addresses that a rule opens for lookups are taken to be theirs. */
+/**
+ * Whether a policy opens addresses for lookups. No file shows the resolvers, so those addresses are taken to be theirs.
+ */
 function namesResolver(policy: Policy): boolean {
   return listAllowingRules(policy, 'egress').some(
     ({ peers, ports }) =>
@@ -90,7 +98,7 @@ function namesResolver(policy: Policy): boolean {
   );
 }
 
-/** Behind a proxy, the pods look up no outside name themselves. */
+/** The text that names an outside host. Undefined behind a proxy, where the pods look up no outside name themselves. */
 function findOutsideName(job: PodGroup, model: Model): Span | undefined {
   if (isRedirected(job, '', model)) return undefined;
   const named = listNamedHosts(job, model.objects).find(({ host }) => OUTSIDE_NAME.test(host));

@@ -20,7 +20,7 @@ export function listDestinations({ config }: Model): NamedDestination[] {
   return Object.entries(config.destinations ?? {});
 }
 
-/** @param source A URL, a host or `PIP`. */
+/** The destinations that serve a source, which is a URL, a host or `PIP`. */
 export function listServingDestinations(source: string, model: Model): NamedDestination[] {
   const bare = withoutCredentials(source);
   // Hadoop has a scheme of its own for S3.
@@ -31,7 +31,9 @@ export function listServingDestinations(source: string, model: Model): NamedDest
   return listDestinations(model).filter(([, destination]) => destination.serves?.some(serves));
 }
 
-/** Where the workspace holds the pods of a destination, they are the far end, so their own policies count too. */
+/**
+ * The connections to a destination. Where the workspace holds its pods, they are the far end, so their policies count.
+ */
 export function listConnectionsTo(named: NamedDestination, from: Pods, model: Model): Connection[] {
   const ports = computePorts(named);
   const held = listServers(named, from, model);
@@ -42,7 +44,7 @@ export function listConnectionsTo(named: NamedDestination, from: Pods, model: Mo
   ];
 }
 
-/** An outside host that a question names. It is where a destination says, or else public unless its name is private. */
+/** The address of an outside host: where a destination says, or else public unless its name is private. */
 export function placeHost(id: string, host: string, model: Model): Address {
   const ranges = listDestinations(model)
     .filter(([, { domains, serves }]) => serves?.includes(host) || domains?.some((domain) => holdsName(domain, host)))
@@ -51,7 +53,7 @@ export function placeHost(id: string, host: string, model: Model): Address {
   return ranges.length > 0 || isPrivateName(host) ? named : { ...named, ranges: listPublicRanges() };
 }
 
-/** To the destinations that every job needs. */
+/** The flows to the destinations that every job needs. */
 export function predictStandingFlows(from: PodGroup, model: Model): Flow[] {
   return listCommonDestinations(model)
     .filter(([, { serves }]) => !serves)
@@ -63,7 +65,7 @@ export function predictStandingFlows(from: PodGroup, model: Model): Flow[] {
     });
 }
 
-/** A job that is in no file shows no download, so it may need any destination. */
+/** The demands of a job that is in no file. It shows no download, so it may need any destination. */
 export function listDemandsOnAllDestinations(from: Pods, model: Model): Demand[] {
   return listCommonDestinations(model).flatMap((named) => {
     const need = assumeNeed('download', `Any such job may use the destination "${named[0]}".`);
@@ -83,7 +85,7 @@ export function listUnseenDestinationsIn(namespace: string, model: Model): { pod
   });
 }
 
-/** Leaves out those that serve nothing and that `flows` or `never` leads to, since those say whom they are for. */
+/** The destinations that any job may use. One that serves nothing and that `flows` or `never` names is left out. */
 function listCommonDestinations(model: Model): NamedDestination[] {
   const { flows, never } = model.config;
   const isSpokenFor = (name: string): boolean =>
@@ -93,7 +95,9 @@ function listCommonDestinations(model: Model): NamedDestination[] {
   return listDestinations(model).filter(([name, { serves }]) => serves !== undefined || !isSpokenFor(name));
 }
 
-/** A destination that names only a namespace stands for the pods there that show one of its ports. */
+/**
+ * The connections to a destination's pods in the files. With no labels, those are the pods that show one of its ports.
+ */
 function listServers(named: NamedDestination, from: Pods, model: Model): Connection[] {
   const [, { namespace, labels = {} }] = named;
   if (namespace === undefined) return [];
@@ -119,7 +123,7 @@ function computeShownPorts(group: PodGroup, model: Model): PortSet {
   return PortSet.ofEach([...served, ...(group.ports ?? []).map(({ port }) => port)]);
 }
 
-/** One for each of its domains, since a policy may admit one and not another. */
+/** The stand-ins for a destination: one for each of its domains, since a policy may admit one and not another. */
 function listStandInsFor(named: NamedDestination): Pick<Connection, 'to' | 'host'>[] {
   const [id, destination] = [getId(named), named[1]];
   if (destination.namespace !== undefined) return [{ to: makeConfiguredPods(destination, ANY, id) }];

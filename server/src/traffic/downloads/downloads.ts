@@ -20,7 +20,7 @@ import { isStorageScheme, listTransfersIn, PIP, type Transfer } from './transfer
 
 const PROXY = /^(https?|all)_proxy$/i;
 const SWITCHED_OFF = /^(0|false)$/i;
-/** The pod itself, and the metadata server, which may hand out the node's credentials and needs a better sign than a URL. */
+/** Hosts that a URL never makes a flow to: the pod itself, and the metadata server, which may hand out credentials. */
 const NEVER_A_STORE = /^((127\.\d+|169\.254|0\.0)\.\d+\.\d+|metadata\.(google\.internal|goog)\.?)$/i;
 
 /** Settings that send a kind of download somewhere else. */
@@ -125,7 +125,7 @@ export function predictTransferFlows(
   });
 }
 
-/** To the destinations that serve a host which some pods are given. Whether they call it is up to the program. */
+/** The flows to the destinations that serve a host which pods are given. Whether they call it is up to the program. */
 export function predictDestinationCalls(from: PodGroup, model: Model): Flow[] {
   if (!listDestinations(model).some(([, { serves }]) => serves)) return [];
   // What a job fetches from an object store is a download, which has flows of its own.
@@ -151,12 +151,12 @@ function describeSource(source: string): string {
   return source === 'hf://' ? 'Hugging Face' : 'its object store';
 }
 
-/** The scheme and host alone, since the rest of a URL may hold a secret. */
+/** The scheme and host of a URL, since the rest may hold a secret. */
 function getOrigin(url: string): string {
   return withoutCredentials(url).replace(/^([^:]*:\/\/[^/?#]*).*$/s, '$1');
 }
 
-/** With a proxy or a mirror, the files do not show where the download goes. A Service among them is a call of its own. */
+/** Whether a proxy or a mirror takes a download to a place that the files do not show. A Service has its own flow. */
 export function isRedirected(group: PodGroup, source: string, model: Model, more: readonly GivenText[] = []): boolean {
   const redirect = REDIRECTS.find((each) => each.source.test(source))?.setting ?? findInstaller(source)?.mirror;
   const redirects = (name: string): boolean => PROXY.test(name) || redirect?.test(name) === true;

@@ -2,7 +2,7 @@
 import { PortSet } from '../../kubernetes/ports';
 
 export interface Installer {
-  /** Stands for its packages, as the source of a download and in the `serves` of a destination. */
+  /** The word for the installer's packages, as the source of a download and in the `serves` of a destination. */
   readonly source: string;
   readonly packages: string;
   /** Matches a whole command that fetches packages. */
@@ -13,7 +13,7 @@ export interface Installer {
 }
 
 const HTTPS = PortSet.of(443);
-/** Many mirrors of distributions speak plain HTTP. */
+/** The ports of a distribution's mirrors, many of which speak plain HTTP. */
 const WEB = PortSet.ofEach([80, 443]);
 
 const REST = String.raw`[^\n;&|]*`;

@@ -5,9 +5,9 @@ import { unique } from '../../util/collections';
 
 interface KnownHosts {
   readonly source: RegExp;
-  /** The one that it calls first. */
+  /** The host that a download calls first. */
   readonly host: string;
-  /** Those that it is sent on to for the files, of which any may do. */
+  /** The hosts that the download is redirected to for the files, of which any may do. */
   readonly stores: readonly string[];
   /** What a rule admits in place of the stores, where those come and go. */
   readonly storeDomains?: readonly string[];
@@ -30,7 +30,7 @@ export function findKnownHosts(source: string): KnownHosts | undefined {
   return KNOWN_HOSTS.find((each) => each.source.test(source));
 }
 
-/** All the names that a rule has to admit for a flow. None if the files do not show them. */
+/** All the names that a rule has to admit for a flow. Empty if the files do not show them. */
 export function listDomainsOf({ host, alternatives = [] }: Pick<Demand, 'host' | 'alternatives'>): string[] {
   if (host === undefined) return [];
   const known = KNOWN_HOSTS.find((each) => each.host === host || each.stores.includes(host));

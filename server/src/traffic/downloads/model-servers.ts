@@ -11,12 +11,12 @@ interface CommandWord {
 }
 
 const SERVER = /vllm|sglang|text-(generation|embeddings)-inference/;
-/** These hold no model, while an image of a team's own may. */
+/** Stock images, which hold no model. An image of a team's own may. */
 const STOCK_IMAGE = /(^|\/)(vllm\/vllm-[\w-]+|lmsysorg\/sglang|huggingface\/text-[\w-]+|rayproject\/ray[\w-]*)([:@]|$)/;
 const MODEL_FLAG = /^--model(-path|-id)?$/;
 const TOKENIZER_FLAG = /^--tokenizer(-path)?$/;
 const HUB_NAME = /^\w[\w.-]*\/[\w.-]+$/;
-/** The oldest models, such as `gpt2`, have no organisation. Such a name may also be a folder of the image. */
+/** A model with no organisation, as the oldest are (`gpt2`). Such a name may also be a folder of the image. */
 const BARE_NAME = /^(?!.*\.(gguf|safetensors|bin|pt|ya?ml|json|py|sh)$)\w[\w.-]*$/;
 const VLLM_IMAGE = /(^|\/)vllm\/vllm-/;
 const VARIABLE = /^\$[({]?(\w+)[)}]?$/;
@@ -53,7 +53,7 @@ function splitWords(field: Field | undefined): CommandWord[] {
   return field ? texts.map((text) => ({ text, field })) : [];
 }
 
-/** Nothing for a path or a URL. A model that is in the cache is used when the hub cannot be reached. */
+/** The download of a model, unless its name is a path or a URL. It is only inferred if a cache may hold the model. */
 export function listHubTransfer(name: string, field: Field, group: PodGroup): Transfer[] {
   const isBare = BARE_NAME.test(name);
   return isBare || HUB_NAME.test(name)

@@ -10,21 +10,21 @@ export const PIP = 'pip';
 export interface Transfer {
   /** A URL, `PIP`, or the word of another installer. */
   readonly source: string;
-  /** The text that shows it. */
+  /** The text that shows the transfer. */
   readonly field: Field;
   readonly isUpload?: boolean;
   /** The source is the index of a `pip install`. */
   readonly isIndex?: boolean;
-  /** The files do not show that it takes place, or that its host is outside the cluster. */
+  /** The files do not show that the transfer takes place, or that its host is outside the cluster. */
   readonly isInferred?: boolean;
 }
 
 const STORAGE_SCHEME = /^(hf|s3a?|gs|abfss?)$/;
 const STORAGE_URL = /\b(?:hf|s3a?|gs|abfss?):\/\/[^\s"',]*/g;
 const PIP_INSTALL = /\bpip3? +install\b[^\n;&|]*/g;
-/** The image may hold all that a local package depends on. */
+/** An install of local packages alone, all of whose dependencies the image may already hold. */
 const ONLY_LOCAL = /install(?: +(?:-(?!r\b|-requirement)[\w-]+|["']?[./][^\s]*))+ *$/;
-/** The entrypoint of Dask's images installs these. */
+/** The variable with the packages that the entrypoint of Dask's images installs. */
 const DASK_PACKAGES = 'EXTRA_PIP_PACKAGES';
 const INDEX_URL = /[\s"](?:--index-url|-i)[=\s"',]+(https?:[^\s"']+)/;
 const EXTRA_INDEX_URL = /--extra-index-url[=\s"',]+(https?:[^\s"']+)/g;
@@ -41,7 +41,7 @@ const MAY_TRANSFER = /:\/\/|pip| download|\b(?:apt|apk|yum|yarn|conda)\b|(?:dnf|
 /** The text before a URL, where it says that the URL is written to. */
 const BEFORE_TARGET =
   /(output|upload|storage[_-]?path|(checkpoint|log|save)s?[_.-]?dir)[\w.-]*[=\s"']+$|\b(cp|sync|rsync) (-\S+ )*[^\s:-][^\s:]* ["']?$/i;
-/** Any other public name may lead to a load balancer of the cluster itself. */
+/** Hosts that are known to be outside. Any other public name may lead to a load balancer of the cluster itself. */
 const SURELY_PUBLIC = /(^|\.)(github\.com|githubusercontent\.com|gitlab\.com|huggingface\.co|googleapis\.com)$/;
 const PUBLIC_NAME = /\.(com|net|org|io|ai|co|dev|edu|gov|sh|[a-z]{2})$/;
 
@@ -58,14 +58,15 @@ export function findPackageSource(options: string): string | undefined {
   return options.includes('--no-index') ? undefined : (INDEX_URL.exec(options)?.[1] ?? PIP);
 }
 
-/** pip goes on without such an index, and fails only if a package is nowhere else. */
+/** The downloads from `--extra-index-url`. pip goes on without such an index, unless a package is nowhere else. */
 export function listExtraIndexTransfers(options: string, field: Field): Transfer[] {
   if (options.includes('--no-index')) return [];
   return Array.from(options.matchAll(EXTRA_INDEX_URL), ([, url = '']) => makeExtraIndexTransfer(url, field));
 }
 
 /**
- * @param words Those of a command line, or one value.
+ * What some text fetches or sends.
+ * @param words The words of a command line, or one value.
  * @param setting The name of the variable or key that holds the value.
  */
 export function listTransfersIn(words: readonly Field[], setting = ''): Transfer[] {
@@ -109,7 +110,9 @@ function makeExtraIndexTransfer(source: string, field: Field): Transfer {
   return { source, field, isIndex: true, isInferred: true };
 }
 
-/** Always inferred, since the image may name a mirror inside the cluster. */
+/**
+ * The downloads of package managers. They are always inferred, since the image may name a mirror inside the cluster.
+ */
 function listInstallerTransfers(script: string, holding: (text: string) => Field): Transfer[] {
   return INSTALLERS.flatMap((installer) =>
     (script.match(installer.command) ?? []).flatMap((command) => {

@@ -11,14 +11,14 @@ export interface HostReference {
   readonly port: number | undefined;
   /** The name of the Service's port, which an SRV record gives. */
   readonly portName?: string | undefined;
-  /** The text that names it. */
+  /** The text that names the host. */
   readonly field: Field;
 }
 
 export interface GivenText {
   readonly field: Field;
   readonly text: string;
-  /** The name of the variable, flag or key that holds it. */
+  /** The name of the variable, flag or key that holds the text. */
   readonly setting: string;
   /** The port that another variable gives, as `DB_PORT` does for `DB_HOST`. */
   readonly portBeside?: () => number | undefined;
@@ -26,12 +26,17 @@ export interface GivenText {
 
 const ADDRESS =
   /(?<![\w./@$-])(?:([a-z][a-z0-9+]*):\/\/(?:[^\s/@]{1,200}@)?)?([a-z][a-z0-9.-]{0,252})(?::(\d{1,5}))?(?![\w-])/g;
-/** As Thanos and its kin write it: `dnssrv+_grpc._tcp.store.watch.svc`. */
+/** An SRV record as Thanos and its kin write it: `dnssrv+_grpc._tcp.store.watch.svc`. */
 const SRV_RECORD = /\bdnssrv(?:noa)?\+(?:https?:\/\/)?_([a-z\d-]+)\._tcp\.([a-z][a-z\d.-]{0,251}[a-z\d])/g;
-/** After a host whose end is filled in later, as in `db.$(NAMESPACE).svc:5432`, or the start of such a port. */
+/**
+ * The port after a host whose end is filled in later, as in `db.$(NAMESPACE).svc:5432`, or the start of a later port.
+ */
 const LATER_PORT = /^(?:‹[^›]*›|[\w.$(){}-]){0,250}:(\d{1,5}|[‹$])/;
 const NAMES_A_HOST = /(host|hostname|addr|address|url|uri|endpoint|server|service)s?$/i;
-/** `CART_SERVICE` says where the cart is. `--service` and `DD_SERVICE` say what a Service or the program is called. */
+/**
+ * Settings that only say what a Service or the program is called (`DD_SERVICE`), unlike `CART_SERVICE`, which is a
+ * host.
+ */
 const NAMES_A_SERVICE = /^((dd|k|otel)_)?service$|(webhook|admission|publish)[_-]?service$/i;
 /** These settings hold a name that the pod answers to, or avoids, rather than one that it calls. */
 const NOT_CALLED =
@@ -105,8 +110,8 @@ export function isCalled(setting: string): boolean {
 }
 
 /**
- * A bare word is only taken for a host when the name of its setting says so. Otherwise it needs a scheme, a port or
- * the `.svc` suffix, because many values happen to equal the name of a Service.
+ * The hosts in a text. A bare word only counts when the name of its setting says so. Otherwise it needs a scheme, a
+ * port or the `.svc` suffix, because many values happen to equal the name of a Service.
  */
 export function listHostsInText({ field, text, setting }: GivenText): HostReference[] {
   const acceptsBare = namesHost(setting) && !/\s/.test(text);

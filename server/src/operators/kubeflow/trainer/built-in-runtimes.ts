@@ -28,7 +28,7 @@ function makeTorchtuneRuntime(model: string): Json {
   return makeRuntime({ torch: {} }, dataset, makeInitializer('model-initializer', `hf://${model}`), NODE);
 }
 
-/** The `spec` of each, by name. */
+/** The `spec` of each built-in runtime, by name. */
 export const BUILT_IN_RUNTIMES: ReadonlyMap<string, Json> = new Map([
   ['torch-distributed', makeRuntime({ torch: {} }, NODE)],
   ['torch-distributed-with-cache', makeRuntime({ torch: {} }, makeInitializer('dataset-initializer'), NODE)],
@@ -43,7 +43,7 @@ export const BUILT_IN_RUNTIMES: ReadonlyMap<string, Json> = new Map([
   ['torchtune-qwen2.5-1.5b', makeTorchtuneRuntime('Qwen/Qwen2.5-1.5B-Instruct')],
 ]);
 
-/** Every framework calls its replicated job `node`, and initializers are named after their step. */
+/** A guess at an unknown runtime: every framework calls its job `node`, and initializers are named after their step. */
 export function guessRuntime(initializers: readonly string[]): Json {
   return makeRuntime({}, ...initializers.map((step) => makeInitializer(step)), NODE);
 }

@@ -18,5 +18,5 @@ export const TRAINER = {
   },
 };
 
-/** Runtimes have it on the template of a Job, and so not on its pods. */
+/** The label that names a step. Runtimes have it on the template of a Job, and so not on its pods. */
 export const STEP_LABEL = `${GROUP}/trainjob-ancestor-step`;

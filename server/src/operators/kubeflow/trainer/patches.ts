@@ -7,7 +7,7 @@ export interface Patches {
   /** Partial pod templates, in the order in which they apply. */
   readonly templates: readonly Field[];
   readonly containers: readonly Field[];
-  /** Maps of labels that stop short of the pods. */
+  /** The label maps of the Job and the JobSet, which do not reach the pods. */
   readonly jobLabels: readonly Field[];
   readonly jobSetLabels: readonly Field[];
 }

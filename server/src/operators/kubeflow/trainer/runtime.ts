@@ -7,7 +7,7 @@ import { GROUP, STEP_LABEL, TRAIN_JOB } from './operator';
 
 const FRAMEWORKS = ['torch', 'jax', 'xgboost', 'mpi', 'flux'] as const;
 
-/** The key of each under a TrainJob's `spec.initializer`, by its step. */
+/** For each initializer's step, its key under a TrainJob's `spec.initializer`. */
 export const INITIALIZERS: ReadonlyMap<string, string> = new Map([
   ['dataset-initializer', 'dataset'],
   ['model-initializer', 'model'],
@@ -15,13 +15,13 @@ export const INITIALIZERS: ReadonlyMap<string, string> = new Map([
 
 export interface Runtime {
   readonly spec: Field;
-  /** Undefined for one that is not in the workspace. */
+  /** Undefined for a runtime that is not in the workspace. */
   readonly resource?: Resource;
-  /** It is neither in the workspace nor built in, so its spec is a guess. */
+  /** The runtime is neither in the workspace nor built in, so its spec is a guess. */
   readonly guessed?: boolean;
 }
 
-/** Neither kind of runtime falls back to the other. */
+/** The runtime that a TrainJob refers to. Neither kind of runtime falls back to the other. */
 export function findRuntimeName(resource: Resource): ObjectName | undefined {
   if (getType(resource) !== TRAIN_JOB) return undefined;
   const reference = resource.root.get('spec', 'runtimeRef');

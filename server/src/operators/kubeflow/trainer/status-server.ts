@@ -24,7 +24,7 @@ const GATE = 'TrainJobStatus';
 export const STATUS_REASON = 'Training pods report their progress to the status server.';
 export const DEFAULT_PORT = 10443;
 
-/** No label of Trainer's own reaches pods, so JobSet's is the narrowest that every TrainJob has. */
+/** The pods that may report. No label of Trainer's own reaches pods, so JobSet's is the narrowest that all have. */
 export const CALLERS: readonly PeerSpec[] = [
   { namespaceSelector: {}, podSelector: { matchExpressions: [{ key: JOBSET_NAME, operator: 'Exists' }] } },
 ];
@@ -43,7 +43,7 @@ export function withStatusServer(group: PodGroup, objects: Objects, unknowns: Un
     return group;
   const words = group.containers.flatMap(readCommandLine);
   const settings = findSettings(group, objects);
-  // Without the file, the gate is only known when the manager reads none.
+  // Without its configuration file in the workspace, the gate is only known if the manager reads no such file.
   const byDefault = (settings ?? !findFlag(words, 'config')) ? false : undefined;
   const isOn = readAlphaGate(words, GATE) ?? settings?.get('featureGates', GATE).boolean() ?? byDefault;
   const port = readPortSetting(settings?.get('statusServer', 'port'), DEFAULT_PORT);
@@ -59,7 +59,7 @@ export function withStatusServer(group: PodGroup, objects: Objects, unknowns: Un
   return { ...group, listeners: [...group.listeners, listener] };
 }
 
-/** From the pods of a trainer step. The gate is off by default, so a manager that the files do not show gives a note. */
+/** A trainer step's flows to the status server. Its gate is off by default, so an unseen manager only gives a note. */
 export function predictStatusFlows(from: PodGroup, model: Model): Flow[] {
   return listOperatorPods(TRAINER, from.resource, model).flatMap((to) =>
     isPodGroup(to)
@@ -68,7 +68,7 @@ export function predictStatusFlows(from: PodGroup, model: Model): Flow[] {
   );
 }
 
-/** A manager needs its port open even when every job comes from the SDK. */
+/** The flows to the status server when no file holds a TrainJob, since jobs from the SDK need its port open too. */
 export function predictAwaitedStatusFlows(manager: PodGroup, { objects }: Model): Flow[] {
   if (!manager.listeners.some(({ admitAs, dormant }) => admitAs === CALLERS && !dormant)) return [];
   return objects.ofType(TRAIN_JOB).length > 0 ? [] : predictFlowsTo(manager, ANY_TRAIN_JOB, manager.resource);

@@ -14,7 +14,7 @@ import { findFramework, findStep, INITIALIZERS, type Runtime } from './runtime';
 
 export const RENDEZVOUS_PORT = 29500;
 
-/** What can be said about the place of a Job in a JobSet whose other Jobs are not known. */
+/** The labels that count Jobs, whose values are unknown when the JobSet's other Jobs are not known. */
 const COUNTED = /^jobset\.sigs\.k8s\.io\/(.*replicas|.*index|group-name)$/;
 
 export interface TrainerStep {
@@ -57,7 +57,9 @@ export function draftTrainJobPods({ root, name }: Resource, runtime: Runtime, jo
   };
 }
 
-/** Any TrainJob may choose its name and its number of nodes, and one of a cluster-wide runtime its namespace too. */
+/**
+ * The pods of a runtime for any TrainJob, whose name and size are unknown, as is the namespace if it is cluster-wide.
+ */
 export function draftTemplatePods(runtime: Runtime, job: Field): PodDraft {
   const name = makePlaceholder('TrainJob');
   const base = draftReplicatedJobPods(getJobSet(runtime, name), job);
@@ -80,7 +82,7 @@ function getParents({ spec, resource }: Runtime, job: Field, patches?: Patches):
   return {
     'the Job template': [getLabels(job.get('template')), ...(patches?.jobLabels ?? [])],
     'the JobSet': [getLabels(spec.get('template')), ...(patches?.jobSetLabels ?? [])],
-    // For a template, the runtime is the resource itself.
+    // With no TrainJob, the runtime is the resource itself, whose labels are implied.
     'the runtime': resource && patches ? getLabels(resource.root) : [],
   };
 }
@@ -96,7 +98,7 @@ function overridesOf(spec: Field, step: string | undefined): Field[] {
   return uri.exists ? [initializer, Field.root(deriveNode({ env }, uri.span))] : [initializer];
 }
 
-/** With MPI, `numNodes` sizes the job named `node`, while the trainer step is the launcher. */
+/** Whether `numNodes` sizes a job. With MPI that is the job named `node`, while the trainer step is the launcher. */
 function isSized(runtime: Runtime, job: Field): boolean {
   return findFramework(runtime) === 'mpi' ? job.get('name').text() === 'node' : findStep(job) === 'trainer';
 }

@@ -61,7 +61,7 @@ function namesOneJob({ subject: { podSelector } }: Policy): boolean {
   return podSelector.requirements.some(({ key, operator }) => key === JOBSET_NAME && operator === 'In');
 }
 
-/** How sure it is that such jobs run in the namespace. Undefined where the files show its TrainJobs already. */
+/** How sure it is that TrainJobs run in a policy's namespace. Undefined where the files show them already. */
 function findSeverityUnder({ subject: { podSelector }, resource }: Policy, { objects }: Model): Severity | undefined {
   const { namespace } = resource;
   if (podSelector.requirements.some(isPositive)) return 'warning';

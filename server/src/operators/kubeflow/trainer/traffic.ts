@@ -14,7 +14,7 @@ const FLUX_BROKER_PORT = 8050;
 
 /**
  * The traffic among the pods of one job. Initializers take no part in it.
- * @param hasManyNodes It asks for several nodes, which is the only sign of traffic when no framework is known.
+ * @param hasManyNodes The job asks for several nodes, which is the only sign of traffic when no framework is known.
  */
 export function predictTrainingFlows(runtime: Runtime, steps: readonly TrainerStep[], hasManyNodes: boolean): Flow[] {
   const working = steps.filter(({ step }) => !INITIALIZERS.has(step ?? ''));
