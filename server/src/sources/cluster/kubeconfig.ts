@@ -7,6 +7,8 @@ import { devNull, homedir } from 'node:os';
 import path from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import * as z from 'zod';
+// Reached through `z.core`, it would bring all of that namespace into the bundle, with messages in sixty languages.
+import { toDotPath } from 'zod/v4/core';
 import { uniqueBy } from '../../util/collections';
 import { formatList } from '../../util/words';
 import { readText } from '../disk';
@@ -163,5 +165,5 @@ function loadFile(file: string): Kubeconfig | undefined {
   if (error) return refuse(`line ${error.linePos?.[0].line ?? 1} is not valid YAML`);
   const result = createSchema(path.dirname(file)).safeParse(document?.toJS());
   if (result.success) return result.data;
-  return refuse(`${z.core.toDotPath(result.error.issues[0]?.path ?? []) || 'its content'} has the wrong type`);
+  return refuse(`${toDotPath(result.error.issues[0]?.path ?? []) || 'its content'} has the wrong type`);
 }
