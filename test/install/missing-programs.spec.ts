@@ -12,7 +12,7 @@ const [clone, emptyFolder, brokenFolder] = ['clone', 'empty', 'broken'].map((nam
 const BROKEN_MICROMAMBA = `#!${process.execPath}
 const bin = process.argv[process.argv.indexOf('--prefix') + 1] + '/bin';
 require('node:fs').mkdirSync(bin, { recursive: true });
-require('node:fs').writeFileSync(bin + '/kustomize', '', { mode: 0o755 });
+require('node:fs').writeFileSync(bin + '/code-server', '', { mode: 0o755 });
 process.exit(1);`;
 
 beforeAll(async () => {
@@ -22,22 +22,23 @@ beforeAll(async () => {
   writeFileSync(path.join(brokenFolder, 'micromamba'), BROKEN_MICROMAMBA, { mode: 0o755 });
 });
 
-function runKustomizeTests(env: Record<string, string>) {
-  const args = ['scripts/test.mjs', 'main', 'test/integration/kustomize.test.ts'];
+/** Runs the quickest of the suites that need a program from conda-forge. */
+function runGrammarTests(env: Record<string, string>) {
+  const args = ['scripts/test.mjs', 'main', 'test/integration/grammar.test.ts'];
   const { status, stderr } = spawnSync(process.execPath, args, { cwd: clone, env, encoding: 'utf8' });
   return { status, lastLines: stderr.trimEnd().split('\n\n').at(-1) };
 }
 
 test('without micromamba, the tests end with what is missing', () => {
-  const { status, lastLines } = runKustomizeTests({ PATH: emptyFolder });
+  const { status, lastLines } = runGrammarTests({ PATH: emptyFolder });
   expect(status).toBe(0);
-  expect(lastLines).toContain('kustomize, for the rendering tests: put micromamba on PATH');
+  expect(lastLines).toContain('code-server, for the editor tests: put micromamba on PATH');
   expect(lastLines).toContain("chromium, for the editor tests: install it with your system's package manager");
 });
 
 test('an install that fails leaves nothing behind, and fails CI', () => {
-  const { status, lastLines } = runKustomizeTests({ PATH: brokenFolder, CI: 'true' });
+  const { status, lastLines } = runGrammarTests({ PATH: brokenFolder, CI: 'true' });
   expect(status).toBe(1);
-  expect(lastLines).toContain('micromamba could not install kustomize=5');
-  expect(existsSync(path.join(clone, '.tools/kustomize'))).toBe(false);
+  expect(lastLines).toContain('micromamba could not install code-server');
+  expect(existsSync(path.join(clone, '.tools/code-server'))).toBe(false);
 });

@@ -42,7 +42,14 @@ export async function cloneInto(folder: string) {
 
 /** Checks an installed package, and has its command line find a known fault. */
 export async function expectWorkingInstall(packageFolder: string, program: string, runProgram = run) {
-  const needed = ['LICENSE', 'CHANGELOG.md', 'dist/server.js', 'dist/cluster.js', 'docs/rules/dns-blocked.md'];
+  const needed = [
+    'LICENSE',
+    'CHANGELOG.md',
+    'dist/server.js',
+    'dist/cluster.js',
+    'dist/cel.js',
+    'docs/rules/dns-blocked.md',
+  ];
   expect(needed.filter((file) => !existsSync(path.join(packageFolder, file)))).toEqual([]);
   expect(readFileSync(path.join(packageFolder, NOTICES), 'utf8')).toMatch(/^yaml \S+ \(ISC\)\n\nCopyright/m);
 
