@@ -10,7 +10,7 @@ import type { Environment } from './environment';
 /** What a workspace needs to know of a cluster. */
 export interface Interest {
   readonly namespaces: readonly string[];
-  /** The types of the workspace's objects, as `typeOf` gives them. */
+  /** The types of the workspace's objects, as `getType` gives them. */
   readonly types: readonly string[];
 }
 
@@ -26,12 +26,14 @@ export function listWrittenSubjects(environment: Environment): Subject[] {
   return environment.listSubjects().filter(({ resource }) => resource.provenance !== 'cluster');
 }
 
-/** Names end up in the path of a request, so nothing else may pass for one. */
+/**
+ * Whether a text is the name of a namespace. Names end up in the path of a request, so nothing else may pass for one.
+ */
 export function isNamespaceName(text: string): boolean {
   return NAMESPACE_NAME.test(text);
 }
 
-/** Where it has pods, Services or policies, and the namespaces that its policies name. */
+/** The namespaces where a resource has pods, Services or policies, and those that its policies name. */
 function listNamespaces({ resource, prediction: { pods = [], services = [], policies = [] } }: Subject): string[] {
   if (getType(resource) === 'Namespace') return [resource.name];
   const named = policies

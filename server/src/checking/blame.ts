@@ -22,7 +22,7 @@ export interface ReportWithIntent {
   readonly intent: Intent;
 }
 
-/** The mistakes without which the flow would pass. None if it would be blocked anyway. */
+/** The mistakes without which a flow would pass. Empty if it would be blocked anyway. */
 export function findCulprits(
   { gate, closed, flow }: Blockade,
   suspects: readonly ReportWithIntent[],

@@ -23,12 +23,12 @@ const CLUSTER_WIDE = '';
 
 export interface CheckerOutput {
   report(rule: RuleId, report: Report, resource: Resource): void;
-  /** Hears of a flow that is neither sure to pass nor sure to be blocked. */
+  /** Is called for a flow that is neither sure to pass nor sure to be blocked. */
   doubt(flow: Flow, doubts: readonly Doubt[]): void;
-  /** Hears what keeps a report from being an error or a warning. */
+  /** Is called with the doubts that keep a report from being an error or a warning. */
   doubtAlarm(doubts: readonly Doubt[]): void;
   isSilenced(rule: RuleId, at: Span): boolean;
-  /** Hears what a rule has thrown. The other rules still run. */
+  /** Is called with what a rule has thrown. The other rules still run. */
   fail(what: string, resource: Resource, error: unknown): void;
 }
 
@@ -45,7 +45,7 @@ export class Checker {
     this.suspects = new Table<ReportWithIntent>(scheduler, byResource);
   }
 
-  /** Runs for every resource before any `check`. */
+  /** Finds the mistakes of a resource. It runs for every resource before any `check`. */
   inspect(subject: Subject): void {
     const { resource, prediction } = subject;
     const { policies = [], selections: own = [] } = prediction;
@@ -58,7 +58,7 @@ export class Checker {
         for (const mistake of mistakes(inspected, this.model)) {
           if (!mistake.latent) this.report(id, mistake, resource);
           const { intent } = mistake;
-          // A mistake that nobody will hear of must not stand in for the flow that it blocks.
+          // A silenced mistake must not stand in for the flow that it blocks.
           if (!intent || this.output.isSilenced(id, mistake.at)) continue;
           this.suspects.put(intent.namespace ?? resource.namespace, { rule: id, resource, policies, mistake, intent });
         }
@@ -126,7 +126,7 @@ export function doubtDormancy({ reason, evidence }: Dormancy): Doubt {
   return { cause: reason, remedy: 'Turn the feature on.', at: evidence };
 }
 
-/** A blocked flow that a promise forbids gets no fix, since only its author knows which of the two is wrong. */
+/** Notes that a promise forbids a blocked flow. The flow gets no fix, since only the author knows which is wrong. */
 function noteConflicts(report: Report, model: Model): Report {
   const { blockades, message, related = [], fixes } = report;
   if (!model.config.never || !blockades) return report;
@@ -143,10 +143,7 @@ function noteConflicts(report: Report, model: Model): Report {
   };
 }
 
-/**
- * Which of the things that a model lacks could make a report wrong.
- * Something unread may hold what the report misses. One such gap says as much as several.
- */
+/** A gap that may hold what a report says is missing. One such gap says as much as several. */
 function listGapsBehindAbsence({ restsOnAbsence }: Report, resource: Resource, model: Model): Gap[] {
   const gaps = restsOnAbsence ? model.listGapsIn(resource.namespace) : [];
   return gaps.filter(({ unfamiliar }) => !unfamiliar).slice(0, 1);

@@ -42,21 +42,21 @@ export interface Report {
   /** The narrowest span that the user would edit. */
   readonly at: Span;
   readonly related?: readonly Note[];
-  /** What it is about, where one place can have several findings of a rule. It must not hold an offset. */
+  /** What the report is about, where one place can have several findings of a rule. It must not hold an offset. */
   readonly about?: string;
-  /** It would be wrong if the model lacked something, so each gap is a doubt about it. */
+  /** The report would be wrong if the model lacked something, so each gap is a doubt about it. */
   readonly restsOnAbsence?: boolean;
-  /** What it rests on that the files cannot show. These lower its severity. */
+  /** What the report rests on that the files cannot show. These lower its severity. */
   readonly doubts?: readonly Doubt[];
   readonly blockades?: readonly Blockade[];
-  /** The pods that it says are too open. */
+  /** The pods that the report says are too open. */
   readonly exposed?: Guarded;
-  /** The promise that it says is broken or unproved, and a connection that shows it. */
+  /** The promise that the report says is broken or unproved, and a connection that shows it. */
   readonly promise?: { readonly ban: Ban; readonly witness: Witness | undefined };
   /**
-   * Candidates, starting with the one that opens the least. They are only built and proved on demand. Of those that
-   * share a title, the first that works is offered.
-   * @param blockades Those of all the reports that became the same finding.
+   * Candidate fixes, starting with the one that opens the least. They are only built and proved on demand. Of those
+   * that share a title, the first that works is offered.
+   * @param blockades The blockades of all the reports that became the same finding.
    */
   readonly fixes?: (blockades: readonly Blockade[]) => Iterable<Fix>;
   /** What the author meant. Only the reports of `mistakes` have one. */

@@ -36,7 +36,9 @@ export function assumeEnds(other: Endpoint, ports: PortSet, subject: Pods, model
   return [{ ends, ports, assumption: describeInstallation(installation, model) }];
 }
 
-/** For the pods of an operator whose namespace is not known: a stand-in, or a chart that is not the subject's own. */
+/**
+ * The installation of an operator whose namespace is not known: a stand-in, or a chart that is not the subject's own.
+ */
 export function findUnplacedInstallation(pods: Pods, subject: Pods, model: PlacingModel): Installation | undefined {
   const { namespace, resource, installation } = pods;
   if (isLiteral(namespace) || !resource) return isLiteral(namespace) ? undefined : installation;

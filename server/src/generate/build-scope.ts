@@ -18,7 +18,7 @@ import { impliesLabels } from './redundancy';
 import type { Scope } from './scope';
 import { getCertainLabels } from './selectors';
 
-/** A system that a team describes has none. */
+/** The profiles of the built-in systems. A system that a team describes has none. */
 export const PROFILES: readonly Profile[] = listSystemsFor({}).flatMap(({ profiles = [] }) => profiles);
 
 /** Picks the resources of a namespace that a scope covers. */
@@ -65,7 +65,9 @@ export function buildNamespaceScope(namespace: string, model: Model, covers?: Co
   };
 }
 
-/** The jobs of the kind that the workspace does hold are isolated too, so what they need is needed by all. */
+/**
+ * The scope for any job of a kind. The workspace's own jobs of the kind are isolated too, so their needs count for all.
+ */
 export function buildFamilyScope(family: JobFamily, namespace: string, model: Model, covers?: Covers): Scope {
   const { pods, demands, caveats } = family.in(namespace, model);
   const widened = new Map<Endpoint, Listening>();
@@ -121,7 +123,9 @@ function listDnsDemands(from: Listening, neighbour: Resource | undefined, model:
   return listLookups(neighbour, model).map((lookup) => ({ from, ...lookup }));
 }
 
-/** The part of its path that the others lack, which is the same in every checkout. */
+/**
+ * Names one of several definitions by the part of its path that the others lack, which is the same in every checkout.
+ */
 function nameVariant(resource: Resource, alternatives: readonly Resource[]): string {
   const { path } = resource.file;
   let shared = posix.dirname(path);

@@ -17,7 +17,7 @@ import type { Needs } from './needs';
 
 const API_SERVER_NAME = /^kubernetes(\.default(\.svc(\..*)?)?)?$/;
 
-/** The rules of the pods that name a host. */
+/** Pods that name a host, with the demands that get rules. */
 interface Caller {
   readonly group: PodGroup;
   readonly demands: readonly Demand[];
@@ -31,7 +31,7 @@ interface Mention {
   readonly isOpen: boolean;
 }
 
-/** As `host:port`, or as `s3://bucket`. */
+/** The named hosts that no rule admits, as `host:port` or as `s3://bucket`. */
 export function listClosedHosts(needs: readonly Needs[]): string[] {
   // A field of the job, such as the address of Redis, counts for all its pods, though only some may need the host.
   const alike = groupBy(needs.flatMap(mentionsIn), ({ host, at }) => JSON.stringify([host, at.file.path, at.start]));
@@ -58,7 +58,7 @@ function mentionsIn({ scope, restricted: subjects, demands, model }: Needs): Men
     });
 }
 
-/** A Service of type ExternalName only gives another host a name in the cluster. */
+/** Follows a Service of type ExternalName, which only gives another host a name in the cluster. */
 function resolveAlias(named: NamedHost, group: PodGroup, model: Model): NamedHost {
   const host = findServiceNamed(named.host, group, model)?.resource.root.get('spec', 'externalName').text();
   return host === undefined ? named : { ...named, host };

@@ -46,7 +46,7 @@ export function selectsEverything({ matchLabels = {}, matchExpressions = [] }: S
   return Object.keys(matchLabels).length + matchExpressions.length === 0;
 }
 
-/** The tunnel of a mesh leads to every port. */
+/** The ports on which pods run anyone's code. That includes the tunnel of a mesh, which leads to every port. */
 function computePortsRunningCode(pods: Pods, model: SharedModel): PortSet {
   const ports = computeListenerPorts(model.unguardedOf(pods));
   const tunnel = !ports.isEmpty && isPodGroup(pods) ? findTunnelPortBetween(pods, pods) : undefined;

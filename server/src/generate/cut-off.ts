@@ -55,7 +55,7 @@ function describeInternet(losses: readonly string[], namesHosts: boolean): strin
   );
 }
 
-/** @param key Where a destination says what the dialect can write. */
+/** The note on hosts that no rule admits. `key` is the setting of a destination that the dialect can write. */
 function describeHosts(hosts: readonly string[], key: string): string {
   return (
     `No rule admits ${formatList(hosts, 'or', Infinity)}, which the manifests name. To admit a host, give its ${key} ` +
@@ -63,7 +63,7 @@ function describeHosts(hosts: readonly string[], key: string): string {
   );
 }
 
-/** A rule for a host whose address is not known can only limit the port. */
+/** A note for each host whose address is not known, since its rule can only limit the port. */
 function openToEveryAddress(demands: readonly Demand[]): string[] {
   const open = demands.flatMap(({ to, ports }) => {
     if (to.kind !== 'address' || to.admittedAs.length > 0) return [];
@@ -77,7 +77,7 @@ function openToEveryAddress(demands: readonly Demand[]): string[] {
   );
 }
 
-/** Whether a lost download says this host already. */
+/** Whether the text about a lost download names this host already. */
 function names(loss: string, host: string): boolean {
   return [host, host.replace(/:(443|80)$/, '')].some((name) => loss.endsWith(` ${name}`) || loss.endsWith(`//${name}`));
 }

@@ -39,7 +39,7 @@ export function isMonitored({ monitoring }: Choices, { config }: Model): boolean
   return monitoring ?? config.peers?.scraper !== undefined;
 }
 
-/** Where a job is of no use without clients and shows none, it is taken to serve its namespace. */
+/** The listeners that are taken to serve their namespace, since the job is of no use without clients and shows none. */
 export function awaitsNamespace(pods: Listening, scope: Scope, { config }: Model): Listener[] {
   if (config.peers?.clients) return [];
   // The clients of one job that is written down say nothing about those of the jobs that are not.

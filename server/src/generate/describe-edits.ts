@@ -8,7 +8,7 @@ import { formatList } from '../util/words';
 import type { GeneratedPolicies } from './generate';
 import { JOB_LABEL } from './selectors';
 
-/** Clauses such as `set spec.networkPolicy in job.yaml (line 9)`. */
+/** One clause for each edit, such as `set spec.networkPolicy in job.yaml (line 9)`. */
 export function describeEdits({ edits, embedded }: GeneratedPolicies): string[] {
   const changes = edits.map((edit) => {
     const { file, start } = toVisibleSpan(edit.field.span);
@@ -25,7 +25,7 @@ export function describeEdits({ edits, embedded }: GeneratedPolicies): string[] 
   );
 }
 
-/** The value is that of the label, or a whole template that has it. */
+/** The value of the job label in what an edit writes, which is that value itself or a whole template that has it. */
 function findLabelIn(value: Value): string | undefined {
   return typeof value === 'string' ? value : printJson(value).split(`"${JOB_LABEL}":"`)[1]?.split('"')[0];
 }

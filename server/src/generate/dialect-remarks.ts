@@ -58,7 +58,7 @@ export function adviseOnDialect(needs: readonly Needs[], printer: PolicyPrinter)
   ];
 }
 
-/** @param plugin As the configuration states it. */
+/** Whether the configured plugin, if there is one, enforces a printer's policies. */
 export function isEnforcedBy(plugin: string | undefined, printer: PolicyPrinter): boolean {
   return plugin === undefined || printer.plugin === undefined || printer.plugin === plugin;
 }

@@ -14,7 +14,7 @@ import { findWrittenNamespace, toPolicySpec, type PolicyStyle } from './policy-v
 import type { Scope } from './scope';
 import type { PodSelection } from './selectors';
 
-/** Leaves room for a number, and for the prefix of an overlay. */
+/** The longest name of a policy. It leaves room for a number, and for the prefix of an overlay. */
 const NAME_LENGTH = 200;
 const COMMENT_WIDTH = 100;
 
@@ -47,7 +47,7 @@ export function buildPolicyDocuments(
     taken.add(`${namespace}/${name}`);
     return name;
   };
-  // All the policies of a namespace name it, or none does.
+  // Either all the policies of a namespace state that namespace, or none does.
   const anchor = scope.subjects.find(isPodGroup) ?? scope.subjects[0];
   const home = style.namespace === undefined ? ((anchor && findWrittenNamespace(anchor)) ?? null) : style.namespace;
 

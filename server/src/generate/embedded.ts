@@ -10,7 +10,7 @@ import { getSubject, toRuleValue, type RuleDraft } from './rule-drafts';
 import { makeKeyOfEnd } from './scope';
 
 export interface EmbeddedPolicy {
-  /** None if the field says this already. */
+  /** The edit that writes the rules. Undefined if the field says this already. */
   readonly edit: Edit | undefined;
   readonly rules: readonly RuleDraft[];
 }

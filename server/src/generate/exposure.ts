@@ -18,7 +18,7 @@ export interface GuardedDemands {
 interface ExposedDemand {
   readonly source: string;
   readonly exposed: readonly Listener[];
-  /** It gets no rule. */
+  /** The demand gets no rule. */
   readonly isWithheld: boolean;
 }
 

@@ -11,7 +11,7 @@ import type { SelectionRule } from './redundancy';
 /** Targets that are generated together, and need not repeat each other's rules. */
 export interface Batch {
   readonly covers: (group: PodGroup) => boolean;
-  /** False if another target has claimed the same in that environment. */
+  /** Claims a rule for a target. Returns false if another target has claimed it in that environment. */
   readonly claim: (rule: string, environment: string) => boolean;
 }
 

@@ -32,7 +32,7 @@ export const STANDARD_PROFILE = 'standard';
 
 /** The choices override those of the configuration, and are recorded in the marker. */
 export interface GenerateOptions extends Choices {
-  /** Tells the policies from those for the same target in another environment. */
+  /** Tells these policies from those for the same target in another environment. */
   readonly variant?: string | undefined;
   readonly style?: PolicyStyle;
   /** The policies will be moved into one namespace, so those for any other are left out. */
@@ -45,11 +45,11 @@ export interface GeneratedPolicies {
   readonly printer: PolicyPrinter;
   /** What the manifests need too: labels on pod templates, or the field that a profile writes. */
   readonly edits: readonly Edit[];
-  /** The one of them that writes that field. */
+  /** The one of `edits` that writes a profile's field. */
   readonly embedded: Edit | undefined;
-  /** What the policies cut off or leave out. It is also written above them. */
+  /** What the policies cut off or leave out. These notes are also written above them. */
   readonly notes: readonly string[];
-  /** What they assume, and how they bear on the rest of the workspace. */
+  /** What the policies assume, and how they bear on the rest of the workspace. */
   readonly advice: readonly string[];
 }
 
@@ -60,7 +60,7 @@ export function generatePolicies(resource: Resource, model: Model, options: Gene
 export function generateFor(scope: Scope, model: Model, options: GenerateOptions): GeneratedPolicies {
   const choices = { ...model.config.generate, ...options };
   const profile = findProfileFor(scope, choices, model);
-  // An operator makes standard policies of the rules that it is given, and the rest go with those.
+  // An operator makes standard policies of embedded rules, so the other rules are written as standard policies too.
   const isEmbedded = scope.resource && profile?.embedding?.(scope.resource, model);
   const [chosen, printer] = [getPrinterFor(choices.dialect), getPrinterFor(isEmbedded ? undefined : choices.dialect)];
   const needs = listNeeds(getViews(scope, model), choices, profile, printer).map((view) => ({
@@ -124,14 +124,14 @@ export function listProfilesFor({ resource }: Scope, model: Model): Profile[] {
   return PROFILES.filter(({ fits }) => resource && fits(resource, model));
 }
 
-/** A profile is a default for the jobs that it fits, and the others get the standard form. */
+/** The chosen profile, if it fits the scope. A profile is only a default, so other jobs get the standard form. */
 function findProfileFor(scope: Scope, { profile = STANDARD_PROFILE }: Choices, model: Model): Profile | undefined {
   const ids = [STANDARD_PROFILE, ...PROFILES.map(({ id }) => id)];
   if (!ids.includes(profile)) throw new Error(`no profile is named "${profile}". Choose ${formatList(ids, 'or', 20)}.`);
   return listProfilesFor(scope, model).find(({ id }) => id === profile);
 }
 
-/** @param subjects One for the same pods in all views. */
+/** @param subjects The pods to isolate. Each stands for the same pods in all views. */
 function listNearSections(needs: readonly EmbeddingNeeds[], subjects: readonly Pods[]): PolicyContents[] {
   const byKey = new Map(subjects.map((pods) => [makeKeyOfEnd(pods), pods]));
   const subjectFor = (pods: Pods): Pods => byKey.get(makeKeyOfEnd(pods)) ?? pods;

@@ -8,7 +8,7 @@ export interface RulesOfView {
   readonly placed: readonly SelectionRule[];
 }
 
-/** A reason that holds in some environments only names them, as findings do. */
+/** Joins the rules of all views. A reason that holds in some environments only names them, as findings do. */
 export function joinRules(views: readonly RulesOfView[]): readonly SelectionRule[] {
   if (views.length === 1) return views.flatMap(({ placed }) => placed);
   const all = views.flatMap(({ environment, placed }) => placed.map((each) => ({ ...each, environment })));

@@ -5,7 +5,7 @@ import { makeKeyOfEnd, type Scope } from './scope';
 
 const demandsByDestination = new WeakMap<readonly Demand[], ReadonlyMap<string, readonly Demand[]>>();
 
-/** In any view, since a port that one environment shows a user of needs no assumed ones. */
+/** The demands to some pods in any view, since a port that has a user in one environment needs no assumed ones. */
 export function listDemandsTo(pods: Listening, { demands, sharedDemands = demands }: Scope): readonly Demand[] {
   const index = demandsByDestination.get(sharedDemands) ?? groupBy(sharedDemands, ({ to }) => makeKeyOfEnd(to));
   demandsByDestination.set(sharedDemands, index);

@@ -5,10 +5,12 @@ import { draftOrderedRules, mergeRules, type PolicyContents } from './policy-con
 import type { RuleDraft } from './rule-drafts';
 import { makeKeyOfEnd } from './scope';
 
-/** Services and search paths make many names, so the proxy lets all through. The rules for domains set the limit. */
+/**
+ * The DNS proxy lets every name through, as Services and search paths make many. The rules for domains set the limit.
+ */
 const EVERY_NAME = ['*'];
 
-/** Each policy with such a rule gets its own rule for DNS, so that the lookups of other pods do not pass the proxy. */
+/** Gives each policy with domains its own rule for DNS, so that the lookups of other pods do not pass the proxy. */
 export function addLookupRules(
   sections: readonly PolicyContents[],
   needs: readonly Needs[],

@@ -11,11 +11,11 @@ export const MARKER = 'jobnet/generated';
 export interface Marker {
   /** What the policy was generated for: `Kind.group/name`, `namespace` or `any/Kind`. */
   readonly target: string;
-  /** That of the target, where the policy is in another. */
+  /** The namespace of the target, if the policy is in another. */
   readonly namespace?: string | undefined;
   /** Tells apart several definitions of one target. */
   readonly variant?: string | undefined;
-  /** Those that the user made, to be made again. */
+  /** The choices that the user made, which generating again repeats. */
   readonly choices: Choices;
 }
 

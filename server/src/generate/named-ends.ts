@@ -9,7 +9,7 @@ import type { Direction } from '../policy/policy';
 import { makeNamespaceSpec, type PeerSpec } from '../policy/specs';
 import { listDomainsOf } from '../traffic/downloads/known-hosts';
 
-/** On GKE and AKS, and wherever the control plane is not on the pod network, its calls arrive through a tunnel. */
+/** Where the API server's calls come from when they arrive through a tunnel, as on GKE and AKS. */
 const TUNNEL_ENDS: readonly PeerSpec[] = [
   { party: 'nodes' },
   ...['k8s-app', 'app'].map((key) => ({
@@ -18,7 +18,9 @@ const TUNNEL_ENDS: readonly PeerSpec[] = [
   })),
 ];
 
-/** Leaves out what only a rule for the internet could admit, unless that is allowed. */
+/**
+ * Fits demands to what a printer can name. What only a rule for the internet could admit is left out, unless chosen.
+ */
 export function nameEnds(demands: readonly Demand[], printer: PolicyPrinter, { internet }: Choices): Demand[] {
   // A name only counts once the plugin has seen it in an answer of cluster DNS.
   const resolving = new Set(demands.filter(({ need }) => need.kind === 'dns').map(({ from }) => from));
@@ -38,7 +40,7 @@ export function hasDomain(end: Endpoint): end is Address & { readonly domain: st
   return end.kind === 'address' && end.domain !== undefined;
 }
 
-/** What a rule without names admits for an address. No public range holds a private name. */
+/** What a rule without names admits for an address. Undefined for a private name, which no public range holds. */
 export function findStandIn(to: Address): Address | undefined {
   if (to.domain === undefined) return to;
   if (isOnInternet(to)) return isPrivateName(to.domain) ? undefined : INTERNET;
@@ -59,7 +61,9 @@ function nameCaller(demand: Demand, from: Address, printer: PolicyPrinter): Dema
   return { ...demand, from: asParty(from, TUNNEL_ENDS), need: { ...demand.need, reason } };
 }
 
-/** The nodes are left to the printer, since rules for pods on the host network admit them too. */
+/**
+ * Whether a rule names an address as a party. The nodes are left to the printer, as rules for host pods admit them too.
+ */
 function isNamedParty({ party }: Address, direction: Direction, printer: PolicyPrinter): boolean {
   return party !== undefined && party !== 'nodes' && printer.namesParty(party, direction);
 }

@@ -25,7 +25,7 @@ const EVERYONE: readonly PeerSpec[] = [
   { ipBlock: { cidr: '::/0' } },
 ];
 
-/** @param labels Those that select the pods of the rule's policy. */
+/** Narrows the peers of a rule to keep the promises. `labels` select the pods of the rule's policy. */
 export function narrowPeers(written: RuleDraft, labels: LabelMap, model: Model): RuleDraft {
   return (model.config.never ?? []).reduce((rule, ban) => {
     if (!mayBreak(rule, labels, ban, model)) return rule;
@@ -70,13 +70,15 @@ function mayTakeIn(peer: PeerSpec, { direction, subjects }: RuleDraft, ban: Ban,
   );
 }
 
-/** A rule that names a host admits whatever addresses that has, and no exception to a range narrows it. */
+/**
+ * Whether a domain may lead to an end. A rule for it admits all its addresses, and no exception to a range narrows it.
+ */
 function mayLeadTo(domain: string, end: ResolvedEnd, model: Model): boolean {
   if (end.domains.some((banned) => holdsName(domain, banned))) return true;
   return matchEnd(end, placeHost('', domain, model), model.objects) !== 'no';
 }
 
-/** A rule that lets pods out breaks nothing while the namespaces of the promise do not let them in. */
+/** Whether a promise's namespaces refuse a caller, so that a rule that lets it out breaks nothing. */
 function isStoppedOnArrival(caller: Pods, { ports }: RuleDraft, ban: Ban, model: Model): boolean {
   const { to } = resolveEnds(ban, model.config);
   if ((to.pods?.namespace ?? to.pods?.namespaceLabels) === undefined) return false;
@@ -97,7 +99,7 @@ function isStoppedOnArrival(caller: Pods, { ports }: RuleDraft, ban: Ban, model:
   );
 }
 
-/** Undefined if nothing is left of it. */
+/** A peer without what an end takes in. Undefined if nothing is left of it. */
 function narrowPeer(peer: PeerSpec, end: ResolvedEnd, needed: readonly Endpoint[]): PeerSpec | undefined {
   const { ipBlock, podSelector, namespaceSelector } = peer;
   if (ipBlock) {
@@ -121,7 +123,7 @@ function narrowPeer(peer: PeerSpec, end: ResolvedEnd, needed: readonly Endpoint[
   };
 }
 
-/** Leaves out one of the labels that a promise asks for, and that none of the pods has. */
+/** A requirement that excludes one of a promise's labels which none of the pods has. */
 export function findExclusion(labels: LabelMap | undefined, pods: readonly Pods[]): Exclusion | undefined {
   const [key, value] =
     Object.entries(labels ?? {}).find(([key, value]) =>
@@ -147,7 +149,7 @@ function imagineSelected(namespace: string, labels: LabelMap): Pods {
   return makeStandIn('', namespace, Labels.UNKNOWN.with(makeAddedLabels('a selector', labels)));
 }
 
-/** A key that is excluded for the value that an end asks for is as good as absent, as far as that end can tell. */
+/** The pods that a peer stands for. A key that excludes the value that `end` asks for counts as absent. */
 function imaginePeer(
   namespace: string,
   { podSelector = {}, namespaceSelector = {} }: PeerSpec,

@@ -21,7 +21,7 @@ import { Surroundings, type DemandsByDirection } from './surroundings';
 export interface Needs extends ScopeView {
   readonly shared: SharedModel;
   readonly surroundings: Surroundings;
-  /** All that may be admitted, at either end. */
+  /** Every demand that may be admitted, at either end. */
   readonly demands: readonly Demand[];
   /** What the policies on the subjects admit. */
   readonly own: DemandsByDirection;
@@ -72,7 +72,7 @@ export function listIsolatedForEgress({ scope, model }: ScopeView): Listening[] 
   return scope.subjects.filter((pods) => surroundings.listIsolating(pods, 'egress').length > 0);
 }
 
-/** An environment without an operator or a proxy only assumes where it runs. That yields to one which holds it. */
+/** Makes a test for a demand whose operator or proxy is only assumed, while another environment holds the real one. */
 function makeShownTest(views: ScopeViews): (demand: Demand, view: ScopeView) => boolean {
   const keyOf = (demand: Demand, direction: Direction): string =>
     JSON.stringify([direction, makeKeyOfEnd(getSubject(demand, direction)), demand.need.consequence, demand.ports]);

@@ -44,7 +44,7 @@ export function placeRules(side: DemandsByDirection, model: SharedModel): Select
   );
 }
 
-/** Pods that need the same rule may need it for different reasons, and each policy gives only those of its own. */
+/** Puts a rule on a selection with only the flows of those pods, so that each policy gives only its own reasons. */
 function placeOn(selection: PodSelection, rule: RuleDraft): SelectionRule {
   const selected = new Set<Endpoint>(selection.pods);
   const flows = rule.flows.filter((flow) => selected.has(getSubject(flow, rule.direction)));
@@ -59,8 +59,9 @@ export function draftOrderedRules(demands: readonly Demand[], direction: Directi
 }
 
 /**
+ * Sorts rules into policies.
  * @param isolated The pods to isolate in each direction, whether or not they have a rule.
- * @param subjects In the order that their policies get.
+ * @param subjects The pods in the order that their policies get.
  */
 export function splitIntoPolicies(
   placed: readonly SelectionRule[],
@@ -96,7 +97,7 @@ function isSame(a: PodSelection, b: PodSelection): boolean {
   return a.pods[0] === b.pods[0];
 }
 
-/** Rules for the same peers read best as one. */
+/** Merges the rules that have the same peers, which read best as one. */
 export function mergeRules(rules: readonly RuleDraft[]): RuleDraft[] {
   return [...groupBy(rules, ({ direction, peers }) => JSON.stringify([direction, peers])).values()].map((same) => ({
     ...same[0],
@@ -112,7 +113,7 @@ function compareDemands(a: Demand | undefined, b: Demand | undefined): number {
   return rankOf(a) - rankOf(b) || compareText(makeOwnerKey(a), makeOwnerKey(b));
 }
 
-/** The groups of one resource keep the order of its manifest. */
+/** A sort key that is equal for the groups of one resource, so that they keep the order of its manifest. */
 function makeOwnerKey({ from, to }: Demand): string {
   return [from, to].map((end) => (end.kind === 'pods' && end.resource ? getIdentity(end.resource) : end.id)).join(' ');
 }

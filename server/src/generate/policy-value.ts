@@ -12,7 +12,7 @@ import { toRuleSpec, type RuleDraft } from './rule-drafts';
 
 /** Ways to write the same policy, for a file that Kustomize will change. */
 export interface PolicyStyle {
-  /** Null leaves it out. */
+  /** The namespace to write. Null leaves it out. */
   readonly namespace?: string | null | undefined;
   /** Write no `matchLabels`, since `commonLabels` would add to them labels that the pods may lack. */
   readonly expressions?: boolean;
@@ -22,13 +22,13 @@ export interface PolicyStyle {
 
 export interface PolicyDraft {
   readonly name: string;
-  /** One of the groups that it selects. */
+  /** One of the groups that the policy selects. */
   readonly pods: Pods;
   readonly labels: LabelMap;
   readonly excluded?: readonly Exclusion[] | undefined;
   readonly directions: readonly Direction[];
   readonly rules: readonly RuleDraft[];
-  /** The object in whose file it will be written, if any. */
+  /** The object in whose file the policy will be written, if any. */
   readonly beside?: Resource;
   readonly annotations?: Readonly<Record<string, string>>;
 }
@@ -53,7 +53,7 @@ export function toPolicySpec(draft: PolicyDraft, style: PolicyStyle = {}): Polic
   };
 }
 
-/** Several rules may ask for the same label on the same template, or the same rule in the same list. */
+/** Drops equal edits. Several rules may ask for the same label on one template, or the same rule in one list. */
 export function dropRepeatedEdits(edits: readonly Edit[]): Edit[] {
   return uniqueBy(edits, (edit) => {
     const { file, start } = edit.field.span;
@@ -68,19 +68,21 @@ export function dropRepeatedEdits(edits: readonly Edit[]): Edit[] {
   });
 }
 
-/** A resource that leaves its namespace to `kubectl -n` or to Helm gets a policy that does the same. */
+/**
+ * The namespace to write in a policy for some pods. Undefined if their resource leaves it to `kubectl -n` or to Helm.
+ */
 export function findWrittenNamespace({ namespace, resource }: Pods): string | undefined {
   const isImplied = resource?.namespace === namespace && !findStatedNamespace(resource.root);
   return isLiteral(namespace) && !isImplied ? namespace : undefined;
 }
 
-/** A base does not name the namespace of one of its overlays. */
+/** Whether a build sets the pods' namespace from another file. A base must not name the namespace of one overlay. */
 function isSetByBuild({ namespace }: Pods, beside: Resource | undefined): boolean {
   const written = beside?.root.get('metadata', 'namespace').node;
   return beside?.namespace === namespace && written !== undefined && written.file !== beside.file;
 }
 
-/** An object that another one wraps takes the wrapper's namespace. */
+/** The `namespace` field of an object, or else that of the object that wraps it. */
 export function findStatedNamespace(field: Field | undefined): Field | undefined {
   const own = field?.get('metadata', 'namespace');
   return own?.exists ? own : field && findStatedNamespace(field.parent);

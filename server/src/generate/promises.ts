@@ -26,7 +26,7 @@ export function withoutConflicts(demands: readonly Demand[], model: Model): Guar
   return { demands: kept, notes: unique(notes) };
 }
 
-/** @param models Those of the environments that the policies will apply in. */
+/** Narrows policies so that they break no promise. `models` are those of the environments that they will apply in. */
 export function keepPromises(
   sections: readonly PolicyContents[],
   models: readonly Model[],
@@ -45,7 +45,7 @@ export function keepPromises(
       ({ excluded }) => JSON.stringify(excluded),
     );
     return [
-      // It keeps its selector, so that the pods which the others leave out stay isolated.
+      // The original policy keeps its selector, so that the pods which the others leave out stay isolated.
       { ...section, rules: rules.flatMap(({ rule, excluded }) => (excluded.length > 0 ? [] : rule)) },
       ...Array.from(apart.values(), (same) => ({
         selection,
@@ -64,7 +64,7 @@ interface Narrowed {
   readonly notes: readonly string[];
 }
 
-/** Narrows its peers, or else the pods that it is for. Where neither helps, it loses the ports of the promise. */
+/** Narrows a rule's peers, or else the pods that it is for. Where neither helps, it loses the ports of the promise. */
 function narrowRule(start: Narrowed, { labels, pods }: PodSelection, model: Model): Narrowed {
   return (model.config.never ?? []).reduce(
     (narrowed, ban): Narrowed => {

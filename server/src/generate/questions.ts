@@ -23,16 +23,16 @@ export interface Question {
   readonly isTicked: boolean;
   /** The question that has to be ticked for this one to be. */
   readonly requires?: string | undefined;
-  /** The questions that cannot be ticked along with it. */
+  /** The questions that cannot be ticked along with this one. */
   readonly excludes?: readonly string[];
 }
 
 const [INGRESS, EGRESS, FORM, DIALECT] = ['Ingress', 'Egress', 'Form', 'Dialect'];
 
-/** With none of these ticked, the policies are standard ones. */
+/** The printers other than the standard one, which is used if none of these is ticked. */
 const OTHER_PRINTERS = PRINTERS.filter((printer) => printer !== getPrinterFor());
 
-/** @param earlier The choices that were made when it was last generated. */
+/** @param earlier The choices that were made when the scope's policies were last generated. */
 export function listQuestionsFor(scope: Scope, earlier: Choices, model: Model): Question[] {
   const { clients, monitoring, egress, internet, profile, dialect } = {
     ...getDefaultChoices(scope, model),
@@ -107,7 +107,9 @@ export function listQuestionsFor(scope: Scope, earlier: Choices, model: Model): 
   return questions.filter((question) => question !== false);
 }
 
-/** Only where the answers differ from the defaults, so that a later change to the configuration still applies. */
+/**
+ * The choices in which the answers differ from the defaults, so that a later change to the configuration still applies.
+ */
 export function readChoices(ticked: readonly string[], scope: Scope, model: Model): Choices {
   const asked = listQuestionsFor(scope, {}, model);
   const isChanged = (...ids: string[]): boolean =>

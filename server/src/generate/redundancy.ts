@@ -15,7 +15,7 @@ export interface SelectionRule {
   readonly rule: RuleDraft;
 }
 
-/** Of two rules that say the same, the earlier stays. */
+/** Drops what wider rules admit already. Of two rules that say the same, the earlier stays. */
 export function withoutRedundancy(placed: readonly SelectionRule[]): SelectionRule[] {
   const current = new Map(placed.map((each) => [each, each.rule]));
   const bySubject = groupBy(placed, ({ selection }) => findOwner(selection));
@@ -44,7 +44,7 @@ export function impliesLabels(labels: LabelMap, wanted: LabelMap): boolean {
   );
 }
 
-/** Only a selector for the same resource, or for a stand-in, can cover another. */
+/** The resource of a selection. Only a selector for the same resource, or for a stand-in, can cover another. */
 function findOwner({ pods: [{ resource }] }: PodSelection): object | undefined {
   return resource;
 }

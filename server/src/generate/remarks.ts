@@ -27,7 +27,7 @@ export function describeLimits({ scope, own, shared }: Needs, choices: Choices):
   ];
 }
 
-/** What holds for the workspace as it is now. */
+/** Advice on the workspace as it is now. */
 export function adviseOn(needs: readonly Needs[], choices: Choices): string[] {
   const generous = needs
     .flatMap(({ scope, surroundings }) =>
@@ -64,7 +64,7 @@ function describeOvertakenDenials(needs: readonly Needs[]): string[] {
   );
 }
 
-/** No policy can admit egress without limiting it. */
+/** The note that egress is limited everywhere because one environment needs rules for it, which no policy can avoid. */
 function spreadIsolation(needs: readonly Needs[]): string[] {
   const isolating = needs
     .filter((view) => listIsolatedForEgress(view).length > 0)
@@ -75,7 +75,7 @@ function spreadIsolation(needs: readonly Needs[]): string[] {
   ];
 }
 
-/** The policies for the loose pods of a namespace also isolate those that an environment adds. */
+/** The note that the default deny for a namespace's loose pods also isolates those that an environment adds. */
 function describeUncoveredPods(needs: readonly Needs[]): string[] {
   const adding = needs.filter(({ scope, model }) => {
     if (scope.target !== 'namespace') return false;
@@ -129,7 +129,9 @@ function describeUncalledServices(needs: readonly Needs[]): string[] {
     : [];
 }
 
-/** A rule for pods that are only assumed would have to select their whole namespace. */
+/**
+ * The notes on assumed clients that lack an egress rule. A rule for them would have to select their whole namespace.
+ */
 function describeStrandedClients({ own, surroundings, scope, restricted }: Needs): string[] {
   const isAssumed = (end: Endpoint): end is Pods => end.kind === 'pods' && !end.resource && end.labels.open;
   const clients = own.ingress.filter(({ need }) => need.kind === 'client').map(({ from }) => from);

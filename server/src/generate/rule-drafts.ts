@@ -23,9 +23,9 @@ export interface RuleDraft {
   readonly peers: readonly PeerSpec[];
   readonly ports: PortSet;
   readonly flows: readonly Demand[];
-  /** What it assumes of peers that the files do not place, as sentences. */
+  /** What the rule assumes of peers that the files do not place, as sentences. */
   readonly assumptions: readonly string[];
-  /** What makes the peers carry the labels that the rule selects. */
+  /** The edits that give the peers the labels that the rule selects. */
   readonly edits: readonly Edit[];
   /** The names to which a rule for DNS limits the lookups. */
   readonly lookups?: readonly string[] | undefined;
@@ -124,8 +124,8 @@ function draftAdmissions(
 }
 
 /**
- * Undefined when no peer can stand for the other ends, since a rule without peers would admit everyone.
- * @param given Lists of peers that stand for further ends. An empty one stands for everyone.
+ * The peers for the other ends. Undefined if there is none, since a rule without peers would admit everyone.
+ * @param given Lists of peers that stand for further ends. An empty list stands for everyone.
  */
 function findPeers(
   others: readonly Endpoint[],

@@ -1,4 +1,6 @@
-/** A loose manifest can be in several environments, and so can its policies. Each has its own view of it. */
+/**
+ * A loose manifest can be in several environments, and so can its policies. Each environment has a view of the scope.
+ */
 import { describeSelector } from '../kubernetes/selector';
 import { getIdentity, type Resource } from '../manifests/resource';
 import { isPodGroup, type Endpoint, type Listener, type Listening, type Pods } from '../model/endpoints';
@@ -10,16 +12,16 @@ import { groupBy } from '../util/collections';
 import type { DraftingModel } from './rule-drafts';
 
 export interface Scope {
-  /** As the marker names it. */
+  /** The scope as the marker names it. */
   readonly target: string;
-  /** As a sentence names it. */
+  /** The scope as a sentence names it. */
   readonly title: string;
-  /** What its policies and its file are named after. */
+  /** What the scope's policies and their file are named after. */
   readonly stem: string;
   /** Set for one of several definitions of an object. */
   readonly variant?: string | undefined;
   readonly namespace: string;
-  /** Set when it is one resource. */
+  /** Set when the scope is one resource. */
   readonly resource?: Resource;
   /** The pods to isolate, the broadest first. */
   readonly subjects: readonly Listening[];
@@ -31,9 +33,9 @@ export interface Scope {
   readonly standIns?: ReadonlyMap<Endpoint, Listening>;
   readonly demands: readonly Demand[];
   readonly caveats: readonly string[];
-  /** The scope in each environment that its policies will apply in. */
+  /** The scope in each environment that the policies will apply in. */
   readonly views?: ScopeViews;
-  /** The demands of all those views. */
+  /** The demands of all the views. */
   readonly sharedDemands?: readonly Demand[];
 }
 
@@ -52,7 +54,7 @@ export interface SharedModel extends DraftingModel {
   readonly unguardedOf: (pods: Endpoint) => readonly Listener[];
 }
 
-/** The first view gives the scope its names. */
+/** Joins views into one scope, which takes its names from the first. */
 export function joinViews([first, ...rest]: ScopeViews): Scope {
   const sharedDemands = [first, ...rest].flatMap(({ scope }) => scope.demands);
   const share = (view: ScopeView): ScopeView => ({ ...view, scope: { ...view.scope, sharedDemands } });
@@ -63,12 +65,12 @@ export function getViews(scope: Scope, model: Model): ScopeViews {
   return scope.views ?? [{ environment: '', scope, model }];
 }
 
-/** Equal for one object of a plain manifest in all environments, though each unwraps wrapped objects anew. */
+/** A key that is equal for a plain manifest's object in all environments, though each unwraps wrapped objects anew. */
 export function getSource(resource: Resource): Resource | string {
   return resource.provenance === 'file' ? getPlace(resource) : resource;
 }
 
-/** Equal for the same pods in all views. */
+/** A key that is equal for the same pods in all views. */
 export function makeKeyOfEnd(end: Endpoint): string {
   return isPodGroup(end) ? `${end.id} ${getPlace(end.resource)}` : end.id;
 }

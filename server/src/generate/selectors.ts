@@ -11,7 +11,7 @@ import { labelPods } from '../model/pod-groups';
 import { groupBy } from '../util/collections';
 import { makeFaithfulName, sanitiseName } from './names';
 
-/** Added to pod templates when no stable label singles out a job. */
+/** The label that is added to pod templates when no stable label singles out a job. */
 export const JOB_LABEL = 'jobnet/job';
 
 export type SelectingModel = Pick<Model, 'listPods' | 'selectPods'>;
@@ -19,11 +19,11 @@ export type SelectingModel = Pick<Model, 'listPods' | 'selectPods'>;
 export interface PodSelection<T extends Pods = Pods> {
   readonly labels: LabelMap;
   readonly pods: readonly [T, ...T[]];
-  /** What makes the pods carry the labels, if they do not yet. */
+  /** The edits that give the pods the labels, if they lack them. */
   readonly edits: readonly Edit[];
 }
 
-/** As few selectors as will do. Pods that no label can single out are left out. */
+/** As few selectors for some pods as will do. Pods that no label can single out are left out. */
 export function chooseSelectors(pods: readonly Pods[], model: SelectingModel): PodSelection[] {
   const standIns = pods
     .filter((each) => !isPodGroup(each))
@@ -39,7 +39,7 @@ export function getCertainLabels({ labels }: Pods): LabelMap {
   return toLabelMap(labels.all.filter(({ value, optional }) => (isLiteral(value) || value === ANY) && !optional));
 }
 
-/** The groups of a resource that share their owner labels. A submitter, for one, has other labels than its cluster. */
+/** A key that is equal for a resource's groups with the same owner labels. A submitter's differ from its cluster's. */
 function getFamily({ identity }: PodGroup): string {
   return JSON.stringify(identity.owner);
 }

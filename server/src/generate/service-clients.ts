@@ -44,7 +44,7 @@ export function findServedPorts(scope: Scope, model: Model): ServedPort[] {
     if (to.identity.incidental) return [];
     const callers = listDemandsTo(to, scope).filter(({ from, need }) => {
       const isOwn = isPodGroup(from) && from.resource === to.resource;
-      // A job that calls its own Service has it for its rendezvous. A server that does still has other clients.
+      // A job's call to its own Service is its rendezvous. A server that calls its own still has other clients.
       if (isOwn) return need.kind === 'service' && (to.runsToCompletion || isOfJob(to, model));
       return need.kind !== 'metrics' && !need.isInferred;
     });
@@ -60,12 +60,12 @@ export function findServedPorts(scope: Scope, model: Model): ServedPort[] {
   });
 }
 
-/** `peers.clients` names the clients of jobs, and says nothing about other workloads. */
+/** The configured clients of a group. `peers.clients` is about jobs, and says nothing about other workloads. */
 export function listConfiguredClients(group: PodGroup, model: Model): readonly PodPeer[] | undefined {
   return isOfJob(group, model) ? model.config.peers?.clients : undefined;
 }
 
-/** A headless Service is for the pods themselves, unless they are servers and have no other. */
+/** The Services through which clients call a group. A headless one only counts for servers that have no other. */
 function findClientServices(group: PodGroup, model: Model): Service[] {
   const isJob = isOfJob(group, model);
   const services = model
@@ -76,7 +76,9 @@ function findClientServices(group: PodGroup, model: Model): Service[] {
   return isJob || group.runsToCompletion || hasOther ? balanced : services;
 }
 
-/** Where a system knows what listens on a port, that decides. The clients that a job awaits have rules of their own. */
+/**
+ * Whether a port is for a Service's callers. A known listener decides; clients that a job awaits have their own rules.
+ */
 function isForCallers(port: number, { listeners }: PodGroup, { derived }: Service): boolean {
   const listener = listeners.find((each) => each.port === port);
   return listener ? servesOutsiders(listener) && !isUnguarded(listener) && !listener.awaitsClients : !derived;

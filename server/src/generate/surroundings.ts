@@ -15,7 +15,9 @@ import type { Scope } from './scope';
 /** What one direction of the policies has to admit. */
 export type DemandsByDirection = Readonly<Record<Direction, readonly Demand[]>>;
 
-/** Leaves out what was generated for the scope before, so that generating again gives the same. */
+/**
+ * The existing policies around a scope, without those generated for it before, so that generating again gives the same.
+ */
 export class Surroundings {
   constructor(
     private readonly scope: Scope,
@@ -42,7 +44,7 @@ export class Surroundings {
     );
   }
 
-  /** Whether the policies that were generated for something else have a rule for this. */
+  /** Whether the policies that were generated for another target have a rule for a demand. */
   isGeneratedElsewhere(demand: Demand, direction: Direction): boolean {
     const subject = getSubject(demand, direction);
     const isGenerated = ({ resource }: Policy): boolean => readMarker(resource) !== undefined;
@@ -51,7 +53,7 @@ export class Surroundings {
   }
 
   /**
-   * A connection needs a rule at each end that is isolated. These are the rules that the far ends lack.
+   * The demands that lack a rule at their far end, since a connection needs one at each end that is isolated.
    * @param isCovered Whether some pods get policies of their own along with these.
    */
   findLackingAtFarEnds(demands: readonly Demand[], isCovered: (group: PodGroup) => boolean): DemandsByDirection {
@@ -66,7 +68,7 @@ export class Surroundings {
       });
     const touching = demands.filter((demand) => DIRECTIONS.some((direction) => own.has(getSubject(demand, direction))));
     const egress = lacking('egress', touching);
-    // A caller finds its destination by name.
+    // A caller finds its destination by name, so it needs DNS too.
     const callers = unique(egress.map(({ from }) => from)).filter(isPodGroup);
     const lookups = callers.flatMap((caller) =>
       this.model.listFlowsAt(caller.resource).filter(({ from, need }) => from === caller && need.kind === 'dns'),

@@ -25,7 +25,7 @@ export function both(a: Access, b: Access): Access {
   return { sure: a.sure.intersect(b.sure), possible: a.possible.intersect(b.possible) };
 }
 
-/** One of the two holds, and it is not known which. */
+/** The access when one of two holds, and it is not known which. */
 export function oneOf(a: Access, b: Access): Access {
   return { sure: a.sure.intersect(b.sure), possible: a.possible.union(b.possible) };
 }
@@ -39,7 +39,7 @@ export function subtractAccess(access: Access, excluded: Access): Access {
   return { sure: access.sure.subtract(excluded.possible), possible: access.possible.subtract(excluded.sure) };
 }
 
-/** Denied as soon as one of the ports is. */
+/** The verdict on a set of ports, which is denied as soon as one of them is. */
 export function judgePorts({ sure, possible }: Access, ports: PortSet): Verdict {
   if (sure.covers(ports)) return 'allowed';
   return possible.covers(ports) ? 'unknown' : 'denied';

@@ -39,7 +39,7 @@ export function judgeFlow(model: Model, flow: Flow): Judgement {
   return { blockades, doubts: blockades.length > 0 ? [] : findFlowDoubts(model, flow, unsure) };
 }
 
-/** Empty when the flow, or one of its alternatives, may pass. */
+/** The gates that are sure to stop a flow. Empty when the flow, or one of its alternatives, may pass. */
 export function findBlockades(model: Model, flow: Flow): Blockade[] {
   const blockades = listClosedGates(model, flow, 'possible');
   if (blockades.length === 0 || !flow.alternatives) return blockades;
@@ -47,7 +47,7 @@ export function findBlockades(model: Model, flow: Flow): Blockade[] {
   const ways = listWays(flow)
     .filter((way) => !way.isRare || isNamed(model, way))
     .map((way) => (way === flow ? blockades : listClosedGates(model, way, 'possible')));
-  // The way that some rule already aims at is the one to report and to fix.
+  // Report and fix the alternative that some rule already aims at.
   return (ways.find((way) => way.some(isAimedAt)) ?? blockades).filter(({ variant }) =>
     ways.every((way) => way.some((other) => other.variant === variant)),
   );
@@ -58,7 +58,7 @@ export function findPossibleBlockades(model: Model, flow: Flow): Blockade[] {
   return listClosedGates(model, flow, 'sure');
 }
 
-/** None if one of its ways is open. */
+/** Why it is not known whether a flow passes. Empty if the flow, or one of its alternatives, is open. */
 function findFlowDoubts(model: Model, flow: Flow, unsure: readonly Blockade[]): Doubt[] {
   const isUsable = (way: Flow): boolean => !way.isRare || isNamed(model, way);
   const ways = listWays(flow)
@@ -71,7 +71,7 @@ function findFlowDoubts(model: Model, flow: Flow, unsure: readonly Blockade[]): 
   return uniqueBy(doubts.find(({ length }) => length > 0) ?? [], ({ cause }) => cause);
 }
 
-/** A policy for one DNS server in particular shows that this is the one that the cluster has. */
+/** Whether a blockade is by a policy for one DNS server in particular, which shows that the cluster has that server. */
 function namesServer({ gate }: Blockade): boolean {
   if (gate.direction !== 'ingress') return false;
   return listIsolatingPolicies(gate).some(
@@ -80,7 +80,7 @@ function namesServer({ gate }: Blockade): boolean {
   );
 }
 
-/** A rule for the whole internet may cover an address by accident. */
+/** Whether an egress rule names a flow's address or port. A rule for the whole internet may cover it by accident. */
 function isNamed(model: Model, { from, to, ports }: Flow): boolean {
   const ranges = to.kind === 'address' ? to.ranges : [];
   const isAimed = (block: IpBlock): boolean =>

@@ -8,17 +8,17 @@ import { isMeantToSelect, matchRule } from './matching';
 
 export interface Decision {
   readonly access: Access;
-  /** In the order in which they apply. */
+  /** The steps, in the order in which they apply. */
   readonly steps: readonly DecisionStep[];
 }
 
-/** A rule that matches, or a policy that isolates, on the ports that can get so far. */
+/** A rule that matches, or a policy that isolates, with the ports that no earlier step decided. */
 export interface DecisionStep {
   readonly policy: Policy;
   /** Undefined where the policy denies what no rule of its tier matched. */
   readonly rule: PolicyRule | undefined;
   readonly action: Action;
-  /** Sure where the policy is known to apply and the rule to match. */
+  /** The ports of the step, which are sure where the policy is known to apply and the rule to match. */
   readonly ports: Access;
   /** Another policy of the same order may decide first. */
   readonly isTied: boolean;
@@ -96,7 +96,7 @@ function splitIntoTiers({ policies, direction }: Gate): (readonly Policy[])[] {
   );
 }
 
-/** Each list holds turns whose order among each other is not defined. */
+/** Sorts the turns of a tier. Each inner list holds turns whose order among each other is not defined. */
 function orderTurns({ direction }: Gate, policies: readonly Policy[]): (readonly Turn[])[] {
   const turns: Turn[] = [];
   for (const policy of policies) {
@@ -116,7 +116,7 @@ function orderTurns({ direction }: Gate, policies: readonly Policy[]): (readonly
     );
 }
 
-/** Orders can be infinite, and then have no difference. */
+/** Compares orders without subtracting, since they can be infinite. */
 function compareOrders(a: number, b: number): number {
   return Number(a > b) - Number(a < b);
 }

@@ -32,7 +32,7 @@ const SHOW_PODS = 'Add the manifests of those pods, state their labels under pee
 /** Stands for the public internet, whose addresses a rule takes in whole or not at all. */
 const PUBLIC = parseCidrs(['8.0.0.0/7', '32.0.0.0/3', '128.0.0.0/3']);
 
-/** @param gates Those of one direction: one for each choice among alternative policies. */
+/** Why one direction is undecided. It has one gate for each choice among alternative policies. */
 export function findSideDoubts(gates: readonly Gate[], ports: PortSet): Doubt[] {
   const doubts = gates.flatMap((gate) => findDoubts(gate, ports));
   const rival = gates[1]?.policies.find((policy) => !gates[0]?.policies.includes(policy));
@@ -62,7 +62,7 @@ export function findDoubts(gate: Gate, ports: PortSet): Doubt[] {
   return uniqueBy(doubts, ({ cause }) => cause);
 }
 
-/** For a report whose evidence is some pods: whether they are only in the scope if an unknown name is a particular one. */
+/** The doubt about pods that are only in a scope if an unknown namespace has a particular name. */
 export function doubtNamespace(
   { scope, resource }: Pick<PodsPeer, 'scope' | 'resource'>,
   pods: Pods,
@@ -153,12 +153,12 @@ function isSpeltOut({ key, operator, values }: Requirement): boolean {
   return operator !== undefined && [key, ...values].every(isLiteral);
 }
 
-/** One cause for all the policies that select them, since one answer settles them all. */
+/** The doubt about a stand-in's labels. It is the same for all policies, since one answer settles them all. */
 function doubtStandIn(pods: Pods): Doubt {
   return { cause: `The files do not show the labels of ${describeEndpoint(pods)}.`, remedy: SHOW_PODS };
 }
 
-/** One cause for all the pods that it may select. */
+/** The doubt about a templated selector. It is the same for all the pods that the selector may match. */
 function doubtSelector({ resource, field }: PodsPeer): Doubt {
   const cause = `The files do not show whether a selector of ${describeResource(resource)} matches, as it is filled in later.`;
   return { cause, remedy: 'Select by labels that the files spell out.', at: field.span };

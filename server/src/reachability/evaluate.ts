@@ -13,12 +13,12 @@ export function evaluateConnection(model: Model, from: Endpoint, to: Endpoint, h
   return DIRECTIONS.map((direction) => evaluateGates(listGates(model, from, to, direction, host))).reduce(both);
 }
 
-/** Alternatives that disagree leave the answer unknown. */
+/** The access through the alternative gates of one direction. Where they disagree, it is unknown. */
 export function evaluateGates(gates: readonly Gate[]): Access {
   return gates.length === 0 ? OPEN : gates.map(evaluateGate).reduce(oneOf);
 }
 
-/** None for an address, and several when the policies on the pods have alternatives. */
+/** The gates of one direction: none for an address, and several when the policies on the pods have alternatives. */
 export function listGates(model: Model, from: Endpoint, to: Endpoint, direction: Direction, host?: string): Gate[] {
   const subject = direction === 'ingress' ? to : from;
   const other = direction === 'ingress' ? from : to;

@@ -48,7 +48,7 @@ export interface SideExplanation {
 
 export interface Explanation {
   readonly verdict: Verdict;
-  /** Egress, then ingress. An address has no policies, so its side is left out. */
+  /** Egress, then ingress. An address has no policies, so its direction is left out. */
   readonly sides: readonly SideExplanation[];
 }
 
@@ -60,7 +60,7 @@ export function explainAccess(model: Model, { from, to, ports, host }: Connectio
   return { verdict: worst ?? 'allowed', sides };
 }
 
-/** @param gates Those of one direction: one for each choice among alternative policies. */
+/** Explains one direction, which has one gate for each choice among alternative policies. */
 export function explainSide(gates: readonly Gate[], ports: PortSet): SideExplanation | undefined {
   if (!gates[0]) return undefined;
   const { model, direction, subject } = gates[0];
@@ -92,7 +92,7 @@ function explainMesh({ resource }: RequestPolicy): Reason {
   return { text, at: nameSpan(resource) };
 }
 
-/** Tier by tier, as far as the connection gets. */
+/** The reasons for a gate's verdict, tier by tier, as far as the connection gets. */
 function explainGate(gate: Gate, ports: PortSet): Reason[] {
   const { access, steps } = decideGate(gate);
   const bearing = steps.filter((step) => !step.policy.doubt && step.ports.possible.overlaps(ports));
@@ -155,7 +155,7 @@ function explainMiss(gate: Gate, { policy, rule, peers }: RuleFit, ports: PortSe
   return { text: `${name} came nearest: it ${verb} ${gate.other.id}, but ${limit}.`, at };
 }
 
-/** By its name, or else by its place in the list that it is written in. */
+/** Names a rule by its `name`, or else by its place in the list that it is written in. */
 function nameRule(policy: Policy, direction: Direction, rule: PolicyRule): string {
   const [name, { step }] = [rule.field.get('name').text(), rule.field];
   const index = typeof step === 'number' && !policy.createdBy ? step : listRules(policy, direction).indexOf(rule);

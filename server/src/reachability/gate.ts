@@ -19,11 +19,11 @@ export interface Gate {
 
 /** What the author of a mistaken policy meant. Evaluating with it shows whether the mistake is what denies a flow. */
 export interface Intent {
-  /** @param part A pod or namespace selector, or a peer that looks in the namespace of its policy. */
+  /** Whether a part was meant to select some pods. The part is a selector, or a peer for its policy's own namespace. */
   readonly selects?: (part: Selector | Peer, pods: Pods) => boolean;
-  /** The pods that the policy was not meant to select. */
+  /** Whether the policy was not meant to select some pods. */
   readonly spares?: (pods: Pods) => boolean;
-  /** The other end is whatever this peer matches. */
+  /** A peer that was meant for the other end, and so is taken to match it. */
   readonly takesFor?: Peer;
   readonly opens?: (port: PolicyPort) => PortSet | undefined;
   /** The policy as it was meant, when the slip is in no one selector or port. */

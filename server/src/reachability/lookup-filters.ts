@@ -29,7 +29,10 @@ interface LookupOpening {
   readonly isSure: boolean;
 }
 
-/** One for each choice among alternative policies. A filter that names a server shows that the cluster has that one. */
+/**
+ * The filters on a lookup, one for each choice among alternative policies. They are for the first DNS server that has
+ * any, since a filter that names a server shows that the cluster has it.
+ */
 export function findLookupFilters(model: Model, lookup: Flow): LookupFilter[] {
   const ways = listWays(lookup).map(({ from, to, ports }) =>
     listGates(model, from, to, 'egress').map((gate) => {
@@ -49,7 +52,7 @@ export function findLookupFilters(model: Model, lookup: Flow): LookupFilter[] {
   return ways.find((way) => way.some(isInForce))?.filter(isInForce) ?? [];
 }
 
-/** Beside a rule that admits the same traffic unfiltered, the proxy lets every name through. */
+/** Whether a filter lets a name through. A rule that admits the same traffic unfiltered lets every name through. */
 export function letsThrough({ openings }: LookupFilter, name: string | undefined): Truth {
   return some(openings, ({ rule: { lookups }, isSure }) => {
     const byName = !lookups || lookups.some(takesEveryName) ? 'yes' : matchHost(lookups, name);

@@ -129,13 +129,13 @@ function matchPods(gate: Gate, peer: PodsPeer, pods: Pods): Truth {
   return and(and(byLabels, byPlace), pods.hostNetwork ? 'unknown' : 'yes');
 }
 
-/** A chart that admits all pods of its own namespace does not mean cluster DNS, though that namespace is unknown. */
+/** Whether a chart's peer for its own, unknown namespace is tried on cluster DNS, which it does not mean. */
 function isBeyondRelease({ podSelector, scope, resource }: PodsPeer, pods: Pods): boolean {
   if (resource.provenance !== 'helm' || scope !== resource.namespace || isLiteral(resource.namespace)) return false;
   return !podSelector?.requirements.length && DNS_SERVERS.some(({ endpoint }) => endpoint === pods);
 }
 
-/** A policy only applies within its own namespace, so where that has no known name it is the namespace of the subject. */
+/** The scope of a peer. A policy applies only in its own namespace, so if that is unknown, it is the subject's. */
 function getScope({ scope, resource }: PodsPeer, { subject }: Gate): NamespaceScope {
   const isOwn = scope === resource.namespace && scope !== subject.namespace;
   return isOwn && !(isLiteral(scope) && isLiteral(subject.namespace)) ? subject.namespace : scope;

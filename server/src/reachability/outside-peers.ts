@@ -28,7 +28,7 @@ const LINK_LOCAL = parseCidrs(['169.254.0.0/16', 'fe80::/10']);
 export function matchAddresses({ model, other }: Gate, { blocks, matchesInside }: AddressesPeer): Truth {
   if (other === PLUGIN_PROXY) return 'no';
   if (other.kind === 'address') {
-    // Neither the internet nor an API server is link-local, as the metadata address is that many policies deny.
+    // Many policies deny the link-local metadata address, which is neither the internet nor an API server.
     const isRouted = isOnInternet(other) || other.usual !== undefined;
     const byAddress = some(blocks, (block) =>
       isRouted && LINK_LOCAL.some((range) => includes(range, block.cidr)) ? 'no' : holds(block, other.ranges),
@@ -48,7 +48,9 @@ export function matchAddresses({ model, other }: Gate, { blocks, matchesInside }
   );
 }
 
-/** A private address may be a mirror or the endpoint of a store, unless it stands alone with the API server's ports. */
+/**
+ * Whether a rule is for the API server: single private addresses, on its ports alone. Any other may be for a mirror.
+ */
 export function isForApiServer({ peers, ports }: PolicyRule): boolean {
   const isOnePrivateHost = ({ cidr }: IpBlock): boolean =>
     cidr.first === cidr.last && PRIVATE_RANGES.some((range) => includes(range, cidr));
@@ -67,7 +69,9 @@ export function matchDomains(gate: Gate, { patterns, needsLookupFilter }: Domain
   return needsLookupFilter && byName !== 'no' && findLookupFault(gate) ? 'no' : byName;
 }
 
-/** True of DNS itself and of the metadata server, which no rule for a domain therefore opens. */
+/**
+ * Whether an end is called without a name, as DNS and the metadata server are. No rule for a domain opens such an end.
+ */
 export function isCalledByAddress(gate: Gate): boolean {
   const { other } = gate;
   if (other.kind !== 'address' || findHost(gate) !== undefined) return false;
@@ -170,7 +174,7 @@ function holds(block: IpBlock, ranges: readonly Cidr[]): Truth {
   return shares.every((share) => share === 'all') ? 'yes' : 'unknown';
 }
 
-/** A cluster with ranges of both families is taken to speak IPv4, as most do. */
+/** Whether a block holds the pod ranges. A cluster with ranges of both families is taken to speak IPv4, as most do. */
 function holdsPods(block: IpBlock, ranges: readonly Cidr[]): Truth {
   const ipv4 = ranges.filter(({ family }) => family === 'ipv4');
   return ipv4.length > 0 && holds(block, ipv4) === 'yes' ? 'yes' : holds(block, ranges);

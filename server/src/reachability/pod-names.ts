@@ -9,7 +9,7 @@ import { ACCOUNT_NAME } from '../policy/condition';
 import { compareText } from '../util/collections';
 
 const NO_LABELS = '-';
-/** No label can have this key. */
+/** The key of the service account's name in a list of labels. No label can have this key. */
 const ACCOUNT_KEY = '@name';
 
 export function namePod(namespace: string, lists: readonly [LabelMap, ...(LabelMap | undefined)[]]): string {
@@ -22,7 +22,7 @@ export function namePod(namespace: string, lists: readonly [LabelMap, ...(LabelM
   return ['pod', namespace, ...texts].join(':').replace(/:+$/, '');
 }
 
-/** Undefined for a text that is no such name. */
+/** Reads the name of an imagined pod. Undefined for a text that is no such name. */
 export function readPodName(text: string): Pods | undefined {
   const [start, namespace, ...rest] = text.split(':');
   const lists = rest.map((list) => (list === '' || list === NO_LABELS ? [] : list.split(',')));

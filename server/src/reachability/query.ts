@@ -18,7 +18,7 @@ export interface CallerQuery {
   readonly ports: PortSet;
   /** Leaves out the callers that do not matter, before any is evaluated. */
   readonly isWanted: (caller: Endpoint) => boolean;
-  /** Spares imagining the callers of a peer that cannot have a wanted one. */
+  /** Whether a peer cannot have a wanted caller, so that none need be imagined for it. */
   readonly skipsPeer?: (peer: Peer) => boolean;
   /** Pods of the workspace to try against a peer, besides the imagined ones. */
   readonly knownCallers?: (peer: Peer) => readonly Endpoint[];
@@ -27,9 +27,9 @@ export interface CallerQuery {
 /** How far one caller gets. */
 export interface CallerAccess {
   readonly caller: Endpoint;
-  /** Among the ports in question. */
+  /** The access, limited to the ports in question. */
   readonly access: Access;
-  /** Why some of them are only possible. */
+  /** Why some of those ports are only possible. */
   readonly doubts: readonly Doubt[];
 }
 
@@ -41,7 +41,7 @@ export interface AdmittingRule extends CallerAccess {
   readonly peer: Peer | undefined;
 }
 
-/** A peer or a port that cannot be read is no evidence of who gets in, so it admits nobody here. */
+/** The rules that let wanted callers in. A peer or a port that cannot be read is no evidence, so it admits nobody. */
 export function findAdmissions(model: Model, question: CallerQuery): AdmittingRule[] {
   const { pods, ports, isWanted, skipsPeer, knownCallers } = question;
   const policies = model.listPoliciesOn(pods);
@@ -68,24 +68,26 @@ export function findAdmissions(model: Model, question: CallerQuery): AdmittingRu
   );
 }
 
-/** Whatever lets the caller in, be that a rule or the lack of any policy. */
+/** How far a caller gets, whether through a rule or for lack of any policy. */
 export function findEntry(model: Model, caller: Endpoint, pods: Pods, ports: PortSet): CallerAccess {
   return enterThrough(listGates(model, caller, pods, 'ingress'), caller, ports);
 }
 
-/** The same for the ports on which it would get in with no rule to allow it, because nothing isolates the pods. */
+/**
+ * As `findEntry`, but only for the ports that are open with no rule to allow them, because nothing isolates the pods.
+ */
 export function findEntryByDefault(model: Model, caller: Endpoint, pods: Pods, ports: PortSet): CallerAccess {
   if (isShut(model, pods)) return { caller, access: CLOSED, doubts: [] };
   const gates = listGates(model, caller, pods, 'ingress').map((gate) => dropRules(gate, isOpening));
   return enterThrough(gates, caller, ports);
 }
 
-/** A rule that passes particular ports on picks them out as one that allows does. One for all ports only delegates. */
+/** Whether a rule opens ports. A `pass` for particular ports does, while one for all ports only delegates. */
 function isOpening({ action, ports }: PolicyRule): boolean {
   return action === 'allow' || (action === 'pass' && ports.length > 0);
 }
 
-/** The usual case, which needs no evaluation: the pods are surely isolated, and no rule leads around that. */
+/** Whether pods are surely isolated, and no rule leads around that. This usual case needs no evaluation. */
 function isShut(model: Model, pods: Pods): boolean {
   const isolates = (policy: Policy): boolean => !!policy.ingress?.isolates && model.governs(policy, pods) === 'yes';
   const passes = (policy: Policy): boolean => listRules(policy, 'ingress').some(({ action }) => action === 'pass');

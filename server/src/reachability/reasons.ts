@@ -17,7 +17,9 @@ export interface RuleFit {
   readonly ports: Verdict;
 }
 
-/** Those whose tier denies some of the ports because no rule matched them. Where none does, all that isolate the pods. */
+/**
+ * The policies whose tier denies some of the ports because no rule matched. If none does, all that isolate the pods.
+ */
 export function findIsolators(gate: Gate, ports: PortSet): Policy[] {
   const ends = decideGate(gate).steps.filter((step) => !step.rule && step.ports.sure.overlaps(ports));
   return ends.length > 0 ? ends.map(({ policy }) => policy) : listIsolatingPolicies(gate);

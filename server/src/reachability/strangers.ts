@@ -14,24 +14,24 @@ export const [STRANGER] = imagineSelected({});
 /** A public address that is reserved for documentation, so that no rule is likely to be for it in particular. */
 export const PASSER_BY = makeAddress('any address', parseCidrs(['192.0.2.213']));
 
-/** Alternatives multiply, so those of a long condition are cut short. */
+/** The most alternatives of one condition, since they multiply. */
 const MOST_CHOICES = 16;
-/** The public internet is written as a few ranges this large, where a dialect has no exceptions. */
+/** A range of /3 or wider. The public internet is written as a few of those, where a dialect has no exceptions. */
 const WIDE_RANGE = /\/[0-3]$/;
 
 /** Requirements that together meet a condition. */
 type Alternative = readonly { readonly of: Holder; readonly requirement: Requirement }[];
 
-/** Every pod group that a policy selects asks about the same peers. */
+/** Caches the imagined pods of each peer, since every pod group that a policy selects asks about the same peers. */
 const IMAGINED = new WeakMap<Peer, readonly Pods[]>();
 
-/** Telling ranges apart takes the square of their number, and many pods are under the same policies. */
+/** Caches imagined addresses. Telling ranges apart is quadratic, and many pods are under the same policies. */
 const ADDRESSES = new WeakMap<Policy, { readonly among: readonly Policy[]; readonly addresses: readonly Address[] }>();
 
 /**
- * Candidates, of which the peer may still rule some out.
+ * The callers that a peer may take in. The peer may still rule some out.
  * @param peer Undefined for a rule that has none.
- * @param policies All that are on the pods, whose ranges tell addresses apart.
+ * @param policies All the policies on the pods, whose ranges tell addresses apart.
  */
 export function imagineCallers(peer: Peer | undefined, pods: Pods, policies: readonly Policy[]): readonly Endpoint[] {
   if (!peer) return [STRANGER, imaginePod(pods.namespace), ...imagineAddressesUnder(policies)];
@@ -66,7 +66,7 @@ export function imagineMatching(queries: readonly PodQuery[]): Pods[] {
   });
 }
 
-/** Whether it stands for pods of any namespace, whatever that is named or labelled. */
+/** Whether imagined pods stand for those of any namespace, whatever that is named or labelled. */
 export function isInAnyNamespace({ namespace, namespaceLabels }: Pods): boolean {
   return namespace === ELSEWHERE && namespaceLabels?.all.length === 1;
 }
@@ -93,7 +93,7 @@ function namesAddresses({ kind, and = [] }: Peer): boolean {
   return kind === 'addresses' || and.some(namesAddresses);
 }
 
-/** @param isMet False for the choices that fail it. */
+/** The sets of requirements that meet a condition or, if `isMet` is false, that fail it. */
 function findChoices(condition: Condition, isMet: boolean, field: Field): Alternative[] {
   switch (condition.test) {
     case 'not':

@@ -33,7 +33,7 @@ export function imaginePod(namespace: string, labels: LabelMap = {}): Pods {
   return makeStandIn(id, namespace, Labels.NONE.with(makeAddedLabels(ORIGIN, labels)));
 }
 
-/** The first is selected. Each of the others differs in one label, and takes another listed or excluded value. */
+/** A pod that a query selects, then others that each differ in one label, with another listed or excluded value. */
 export function imagineSelected({ podSelector, scope }: Omit<PodQuery, 'resource'>): [Pods, ...Pods[]] {
   const [labels, ...otherLabels] = getLabelsAround(podSelector?.requirements ?? []);
   const [home, ...otherHomes] =

@@ -39,7 +39,7 @@ export const apiServerBlocked = defineBlockedFlowRule({
   },
 });
 
-/** There the API server runs as pods on the host network, and policies in production select them. */
+/** Whether a rule selects OpenShift's API server, which runs as host-network pods that real policies do select. */
 function selectsOpenShiftApiPods({ gate, flow }: Blockade): boolean {
   return listRuleFits(gate, flow.ports).some(
     ({ rule }) =>
@@ -48,7 +48,7 @@ function selectsOpenShiftApiPods({ gate, flow }: Blockade): boolean {
   );
 }
 
-/** Where every policy that could take the rule can name the API server, the fix need not guess its addresses. */
+/** Drops the API server's guessed addresses, if every policy that could take the rule can name the API server. */
 function withoutGuessedPlace(blockade: Blockade): Blockade {
   const { flow, gate, closed } = blockade;
   const isNamed = findIsolators(gate, closed).every((policy) => findWriter(policy)?.namesParties);

@@ -34,7 +34,9 @@ export const clientPortBlocked: Rule = {
   check: ({ prediction }, model) => (prediction.pods ?? []).flatMap((group) => reportClosedToAll(group, model) ?? []),
 };
 
-/** A rule that lists the port for other peers shows that it was closed to the outside on purpose. */
+/**
+ * Whether a NodePort looks forgotten. A rule that lists the port for other peers shows that it was closed on purpose.
+ */
 function isNodePortForgotten({ flow }: Blockade, model: Model): boolean {
   const { from, to, ports, need, resource } = flow;
   if (!need.isInferred || need.severity !== 'info' || from.kind !== 'address' || !isPodGroup(to)) return false;
@@ -43,7 +45,7 @@ function isNodePortForgotten({ flow }: Blockade, model: Model): boolean {
   return isOpenToNobody(ports, to, model) || siblings.some((other) => findPossibleBlockades(model, other).length === 0);
 }
 
-/** Opening a client port is a security decision, so it is only opened to anyone when it checks who is calling. */
+/** Fixes that open a client port more widely. It is only opened to anyone when it checks who is calling. */
 function* suggestWiderFixes(blockades: readonly Blockade[], model: Model): Iterable<Fix> {
   const inbound = blockades.filter(({ gate }) => gate.direction === 'ingress');
   const [first] = inbound;
@@ -56,7 +58,7 @@ function* suggestWiderFixes(blockades: readonly Blockade[], model: Model): Itera
         : blockade,
     );
     const title = makeTitle(ports, who);
-    // These are wide enough without the form that opens the port on other pods too.
+    // These fixes are wide enough without the form that opens the port on other pods too.
     return [...suggestAdmissionFixes(title, [...besides, ...widened], model)].filter((fix) => fix.title === title);
   };
   if (isPodGroup(from)) {
@@ -80,7 +82,7 @@ function isAuthenticated({ to, ports }: Connection): boolean {
   return computeListenerPorts(listeners).covers(ports);
 }
 
-/** A job that admits no outsider may be closed on purpose, so this is only worth a note. */
+/** A note on a job that admits no outsider. It is no more than that, since the job may be closed on purpose. */
 function reportClosedToAll(group: PodGroup, model: Model): Report | undefined {
   const listeners = listAwaitedListeners(group).filter(({ purpose }) => purpose === 'client');
   // Most network plugins do not isolate pods on the host network.

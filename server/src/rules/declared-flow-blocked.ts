@@ -10,7 +10,7 @@ export const declaredFlowBlocked = defineBlockedFlowRule({
   fixTitle: ({ flow }) => `Allow the declared flow to ${describeEndpoint(flow.to)} on ${String(flow.ports)}`,
   refine(report, blockades) {
     const worst = pickWorst(blockades);
-    // The entry vouches for the caller, whether or not a file has it. It is right, so the finding goes to the policy.
+    // The entry vouches for the caller, whether or not a file has it. The policy is at fault, so report there.
     return {
       ...report,
       severity: 'error',

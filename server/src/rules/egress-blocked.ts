@@ -49,7 +49,7 @@ function canNameHosts(gate: Gate): boolean {
   return listIsolatingPolicies(gate).every((policy) => findWriter(policy)?.namesDomains);
 }
 
-/** Generating asks whether to open the internet, and says what a no cuts off. */
+/** Whether a flow is blocked because the user declined to open the internet when generating the policies. */
 function isCutOffByChoice({ flow, gate }: Blockade): boolean {
   const markers = listIsolatingPolicies(gate).flatMap(({ resource }) => readMarker(resource) ?? []);
   const needsInternet = isOnInternet(flow.to) && (flow.host === undefined || !canNameHosts(gate));

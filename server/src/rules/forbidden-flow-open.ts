@@ -20,12 +20,12 @@ import type { Breach } from '../reachability/proof/breaches';
 import { uniqueBy } from '../util/collections';
 import { capitalise } from '../util/words';
 
-/** A port that reads as "any", where all are open. */
+/** The port to show as an example, where all are open. */
 const EXAMPLE_PORT = 80;
 
 export interface Setting {
   readonly model: Model;
-  /** Its name, if there are others. */
+  /** The environment's name, if there are others. */
   readonly environment: string | undefined;
   /** Whether a finding in a file would be shown. Otherwise it goes to the promise. */
   readonly isShown: (path: string) => boolean;
@@ -58,7 +58,7 @@ export function reportUnproved(ban: Ban, { cause, remedy, at }: Doubt, breach?: 
   };
 }
 
-/** A namespace whose name is a template may turn out to be one that a policy isolates. */
+/** Puts a breach in doubt if its namespace's name is a template, and so may be one that a policy isolates. */
 function doubtUnnamedNamespace(breach: Breach, model: Model): Breach {
   const guarded = breach.direction === 'ingress' ? breach.to : breach.from;
   if (!breach.isSure || breach.policy || guarded.kind !== 'pods' || isLiteral(guarded.namespace)) return breach;
@@ -97,7 +97,7 @@ function reportBroken(ban: Ban, breach: Breach, { model, environment, isShown }:
   };
 }
 
-/** Stays the same when the entry moves, or gets another reason. */
+/** A text that identifies a promise, and stays the same when the entry moves or gets another reason. */
 function identifyBan({ from, to, ports, protocol, acrossNamespaces }: Ban): string {
   return [describeEnd(from), 'to', describeEnd(to), protocol, ports, acrossNamespaces && 'across']
     .filter(Boolean)

@@ -1,6 +1,6 @@
 import type { Rule } from '../checking/rule';
 
-/** For an object that an adapter gave up on. Files that cannot be read are reported before any rule runs. */
+/** Reports an object that an adapter gave up on. Files that cannot be read are reported before any rule runs. */
 export const inputSkipped: Rule = {
   id: 'input-skipped',
   check: ({ prediction: { gap } }) => (gap?.skipped ? [{ severity: 'info', message: gap.cause, at: gap.at }] : []),

@@ -33,7 +33,7 @@ function findReasonToDoubt(blockades: readonly Blockade[], model: Model): string
   return 'That is fine if nothing scrapes the port, and no file shows that anything does.';
 }
 
-/** A monitor asks for the port, or the workspace holds a scraper or the namespace where one is assumed. */
+/** Whether a port is scraped: a monitor asks for it, or the workspace holds a scraper or its assumed namespace. */
 function isScraped({ flow: { resource, from } }: Blockade, model: Model): boolean {
   if (/Monitor(ing)?$/.test(resource.kind) || from.kind !== 'pods' || from.resource) return true;
   const { namespace } = from;
@@ -43,14 +43,14 @@ function isScraped({ flow: { resource, from } }: Blockade, model: Model): boolea
   );
 }
 
-/** Whoever lists the ports of these very pods has most likely overlooked this one. */
+/** Whether a policy for these very pods lists their other ports, and so has most likely overlooked this one. */
 function forgetsPort({ flow, gate }: Blockade): boolean {
   return listRuleFits(gate, flow.ports).some(
     ({ policy, rule, ports }) => ports === 'denied' && rule.ports.length > 0 && !takesAllPods(policy.subject),
   );
 }
 
-/** Where the scraper is only assumed, a rule for this port may be for the real one. */
+/** Whether a rule for this port may be for the real scraper, where JobNet only assumes one. */
 function mayAdmitAnotherScraper({ flow, gate }: Blockade, model: Model): boolean {
   if (isPodGroup(flow.from)) return false;
   const mayBeScraper = ({ rule }: RuleFit, peer: Peer): boolean => {

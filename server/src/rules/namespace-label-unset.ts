@@ -13,7 +13,7 @@ import type { Blockade } from '../reachability/blockades';
 import { groupBy, unique } from '../util/collections';
 import { formatList, isTypoOf } from '../util/words';
 
-/** Platforms set these on their own namespaces. */
+/** The labels that platforms set on their own namespaces. */
 const PLATFORM_LABEL = /(^|\.)openshift\.io\/|^kubernetes\.azure\.com\/|^addonmanager\.kubernetes\.io\//;
 
 interface Unset {

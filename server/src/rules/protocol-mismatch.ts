@@ -56,7 +56,7 @@ export const protocolMismatch: Rule = {
   },
 };
 
-/** A Service sends UDP to a number that a rule lists for TCP alone. With no protocol, or twice, that is a slip. */
+/** Reports a rule that lists for TCP alone a port to which a Service sends UDP, with no protocol or twice. */
 function* findForgottenUdp({ prediction: { policies = [] } }: Subject, model: Model): Iterable<Report> {
   for (const policy of policies) {
     if (!model.objects.signs.has(UDP_SERVICE) || takesAllPods(policy.subject)) continue;
@@ -91,7 +91,9 @@ function* findForgottenUdp({ prediction: { policies = [] } }: Subject, model: Mo
   }
 }
 
-/** Pods that do not declare the port for TCP are left to the check of idle ports. */
+/**
+ * Whether UDP to a port is served and closed. Pods that declare it only for UDP are left to the check of idle ports.
+ */
 function isUdpLockedOut(number: number, group: PodGroup, model: Model): boolean {
   const declared = (group.ports ?? []).filter(({ port }) => port === number).map(({ protocol }) => protocol);
   if (declared.length > 0 && !declared.includes('TCP')) return false;

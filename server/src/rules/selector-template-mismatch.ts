@@ -34,7 +34,7 @@ export const selectorTemplateMismatch: Rule = {
   },
 };
 
-/** Services or policies ask for what the selector does, and none for what the template has. */
+/** Whether Services or policies ask for what the selector does, and none for what the template has. */
 function isTemplateAlone(failing: readonly Requirement[], group: PodGroup, model: Model): boolean {
   const selectors = [
     ...model.listServicesIn([group.namespace], group.resource).map(({ selector }) => selector),
@@ -51,7 +51,7 @@ function isTemplateAlone(failing: readonly Requirement[], group: PodGroup, model
   return asked.some(agrees) && !asked.some((each) => isPositive(each) && satisfies(each, group.labels) === 'yes');
 }
 
-/** Otherwise preferred, because it leaves the pods' labels, and so what every policy selects, as they are. */
+/** The fix that changes the selector. It is preferred by default, as it leaves what every policy selects as it is. */
 function alignSelector(failing: readonly Requirement[], labels: Labels): Fix {
   const edits = failing.map((requirement) => {
     const value = labels.get(requirement.key)?.value;

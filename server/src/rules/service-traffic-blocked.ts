@@ -44,7 +44,7 @@ export const serviceTrafficBlocked: Rule = {
     ),
 };
 
-/** A policy that lists some ports of a Service and not others may mean to, so this is only worth a note. */
+/** Notes on a Service's ports that a policy leaves out while listing others, which may be on purpose. */
 function findPortsLeftOut(service: Service, model: Model): Report[] {
   const backends = service.ports
     .filter((port) => !isForMetrics(service, port))
@@ -75,7 +75,7 @@ function findPortsLeftOut(service: Service, model: Model): Report[] {
   });
 }
 
-/** Where a caller is known, its own flow says what is wrong. */
+/** Whether nobody can reach some ports, and no caller is known. A known caller's own flow says what is wrong. */
 function isUnreachable(ports: PortSet, group: PodGroup, model: Model): boolean {
   return (
     listIsolatingPolicies({ policies: model.listPoliciesOn(group), direction: 'ingress' }).length > 0 &&
@@ -85,7 +85,7 @@ function isUnreachable(ports: PortSet, group: PodGroup, model: Model): boolean {
   );
 }
 
-/** The same number under another protocol is a matter for protocol-mismatch. */
+/** Whether a rule lists the numbers of some UDP ports for TCP, which is a matter for protocol-mismatch. */
 function isListedForTcp(ports: PortSet, group: PodGroup, model: Model): boolean {
   return findRulesListing(PortSet.ofEach(ports.ranges('UDP').flat()), group, model).length > 0;
 }

@@ -65,7 +65,7 @@ function buildReport(about: 'init' | 'main', starts: readonly EarlyStart[]): Rep
   return [report];
 }
 
-/** Pods that keep running are restarted until the proxy is up, so only a pod that has to complete is at risk. */
+/** Finds a main container that races the proxy. Only a pod that has to complete is at risk; others are restarted. */
 function findMainStart(injected: InjectedPods, model: Model): EarlyStart | undefined {
   const { group, sidecar, mesh } = injected;
   if (!group.runsToCompletion || sidecar.isAwaited()) return undefined;
@@ -84,8 +84,8 @@ function findMainStart(injected: InjectedPods, model: Model): EarlyStart | undef
 }
 
 /**
- * Init containers all finish before a classic sidecar starts. They have no network, or one outside the mesh.
- * @param isJob The init containers of a server often share its variables, so there only a command shows a call.
+ * The init containers that use the network before a classic sidecar starts. They have none, or one outside the mesh.
+ * @param isJob If false, only a command shows a call, since a server's init containers often share its variables.
  */
 function listInitStarts(injected: InjectedPods, isJob: boolean, model: Model): EarlyStart[] {
   const { group, sidecar } = injected;

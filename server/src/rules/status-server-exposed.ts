@@ -84,7 +84,7 @@ function restrictToJobs(opening: WideOpening, { group, listener }: Server, model
   ]);
 }
 
-/** The fix must not admit the jobs of a namespace that the rule left out. */
+/** The status server's users within a rule's scope. The fix must not admit the jobs of a namespace that it left out. */
 function listWithinScope({ widePeers }: WideOpening, users: PeerSpec): PeerSpec[] {
   if (widePeers.length === 0) return [users];
   return listPodsPeers(widePeers)

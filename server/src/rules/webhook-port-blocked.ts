@@ -18,7 +18,9 @@ export const webhookPortBlocked = defineBlockedFlowRule({
   refine: (report, blockades) => judgeSelectors(moveToServer(report, blockades), pickWorst(blockades)),
 });
 
-/** A port that is open to pods may work after all, depending on where the cluster's API server calls from. */
+/**
+ * Softens or drops a report if the port is open to pods, which may work depending on where the API server calls from.
+ */
 function judgeSelectors(report: Report, { gate, closed }: Blockade): Report | undefined {
   if (findDenyingRule(gate, closed)) return report;
   const fits = listRuleFits(gate, closed).filter(
@@ -40,7 +42,7 @@ function judgeSelectors(report: Report, { gate, closed }: Blockade): Report | un
   return { ...report, severity: namesAgent ? 'info' : 'warning', message: `${report.message} ${KONNECTIVITY}` };
 }
 
-/** OpenShift lets this namespace stand for callers on the host network. */
+/** Whether a selector names the namespace that OpenShift lets stand for callers on the host network. */
 function isOpenShiftHostNetwork(selector: Selector | undefined): boolean {
   return asksFor(
     selector,

@@ -31,7 +31,9 @@ export const webhookSelfDeadlock: Rule = {
   },
 };
 
-/** The pods of a Service that is not in the workspace are at least in its namespace. */
+/**
+ * The requests that create a webhook's own pods. If no file shows those, they are at least in its Service's namespace.
+ */
 function listOwnCreations(webhook: Webhook, model: Model): Request[] {
   const servers = listServers(webhook, model).map(({ group }) => group);
   const groups = servers.length > 0 ? servers : listPodsBehind(webhook, model);
@@ -42,7 +44,7 @@ function listOwnCreations(webhook: Webhook, model: Model): Request[] {
   return [{ ...pod, namespace: webhook.service.namespace, labels: Labels.UNKNOWN, owner: webhook.resource }];
 }
 
-/** A pod has to be created, and then bound to a node. A binding has no labels. */
+/** Whether a webhook intercepts the creation of a pod, or its binding to a node. A binding has no labels. */
 function blocksStart(webhook: Webhook, creation: Request, { objects }: Model): Truth {
   const binding = { ...creation, plural: 'pods/binding', labels: Labels.NONE, object: undefined, pods: undefined };
   return some([creation, binding], (request) => intercepts(webhook, request, objects));

@@ -45,7 +45,7 @@ function reportFirstBreak(webhook: Webhook, model: Model): Report | undefined {
   );
 }
 
-/** A Service that is not here may be anywhere. Only a namesake or a near name suggests a slip. */
+/** Reports a missing Service only if a namesake or a near name suggests a slip, since it may be defined anywhere. */
 function reportMisnamed(
   webhook: Webhook,
   { name, namespace, field }: ServiceReference,
@@ -92,7 +92,7 @@ function lacksPort(webhook: Webhook, { port, field }: ServiceReference, service:
 function selectsNoPod(webhook: Webhook, service: Service, podSelector: Selector, model: Model): Report | undefined {
   const { resource, namespace: scope } = service;
   const selection = { resource, podSelector, scope, use: 'service' } as const;
-  // Pods that may match, or a label that stops at a parent, which label-not-on-pod reports.
+  // Stay silent if some pods may match, or if a label stops at a parent, which label-not-on-pod reports.
   const isExplained = listNearlySelected(selection, model).some(stopsAtParent);
   if (isExplained || model.selectsSome(selection)) return undefined;
   const near = findNearMiss(selection, model);
@@ -129,7 +129,7 @@ function selectsNoPod(webhook: Webhook, service: Service, podSelector: Selector,
   };
 }
 
-/** A name has to be declared. A number need not be, so it is only doubted when the pods show another webhook port. */
+/** Reports a wrong target port. A name has to be declared; a number is only doubted if the pods show another one. */
 function reportWrongTarget(
   webhook: Webhook,
   service: Service,

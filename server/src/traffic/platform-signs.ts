@@ -7,11 +7,11 @@ import type { SourceFile } from '../manifests/source-file';
 import type { Objects } from '../model/objects';
 import { isPolicy } from '../policy/dialects';
 
-/** DNS is answered on each node, as by NodeLocal DNS and in EKS Auto Mode. */
+/** The sign that DNS is answered on each node, as by NodeLocal DNS and in EKS Auto Mode. */
 export const DNS_ON_NODES = 'dns-on-nodes';
-/** An Ingress that is not for OpenShift's router. Beside a Route, it shows that the two are variants. */
+/** The sign of an Ingress that is not for OpenShift's router. Beside a Route, it shows that the two are variants. */
 const OTHER_INGRESS = 'other-ingress';
-/** Stands with every sign of a platform, so that a workspace with none costs each pod one question. */
+/** A sign that comes with every sign of a platform, so that in a workspace with none each pod asks only once. */
 const SOME_PLATFORM = 'some-platform';
 
 type Sign = Platform | typeof DNS_ON_NODES;
@@ -19,13 +19,17 @@ type Sign = Platform | typeof DNS_ON_NODES;
 const SIGNS: readonly Sign[] = [...PLATFORMS, DNS_ON_NODES];
 const NONE: readonly never[] = [];
 
-/** Each is tried on API groups, the keys of annotations, storage drivers and the classes of routes. */
+/**
+ * The names that show each vendor, in API groups, the keys of annotations, storage drivers and the classes of routes.
+ */
 const VENDOR_NAMES: readonly (readonly [Platform, RegExp])[] = [
   ['gke', /(^|\.)gke\.io(\/|$)|^cloud\.google\.com(\/|$)|^monitoring\.googleapis\.com$|^gce(-internal)?$|^gke-l7-/],
   ['eks', /^eks\.amazonaws\.com(\/|$)|\.k8s\.aws$|^alb\.ingress\.kubernetes\.io\/|\.csi\.aws\.com$/],
   ['aks', /kubernetes\.azure\.com(\/|$)|\.csi\.azure\.com$|^azure\.workload\.identity\/|^azmonitoring\.coreos\.com$/],
 ];
-/** Keys of node selectors, labels and annotations, wherever a resource has its pod templates. */
+/**
+ * The keys of node selectors, labels and annotations that show each cloud, wherever a resource has its pod templates.
+ */
 const CLOUD_POD_KEYS: readonly (readonly [Platform, RegExp])[] = [
   ['gke', /cloud\.google\.com\/gke-|iam\.gke\.io\/|gke-gcsfuse\//],
   ['eks', /eks\.amazonaws\.com\//],
@@ -61,7 +65,7 @@ export function isPlainlyOnOpenShift(resource: Resource, { config, signs }: Obje
   return [...SIGNS, OTHER_INGRESS].every((sign) => signs.has(`${sign} ${place}`) === (sign === 'openshift'));
 }
 
-/** A build is deployed as a whole. Of other manifests, only those of one folder are taken to belong together. */
+/** A key for what is deployed along with a resource: its whole build, or else the manifests of its folder. */
 function getPlace({ provenance, file }: Resource): string {
   return provenance === 'kustomize' ? provenance : posix.dirname(file.path);
 }
@@ -101,7 +105,7 @@ function namesOpenShift(node: Node | undefined): boolean {
   return node?.entries.some(({ key, value }) => OPENSHIFT_PEER.test(key) || namesOpenShift(value)) ?? false;
 }
 
-/** One look at the text spares most resources a walk through all their fields. */
+/** A quick test of a file's text for any platform, which spares most resources a walk through all their fields. */
 function mayShowPlatform({ file, provenance }: Resource): boolean {
   // A build also takes fields from patches in other files.
   if (provenance === 'kustomize') return true;

@@ -10,9 +10,11 @@ import { sha256 } from '../../util/digest';
 import { HIDDEN } from '../../util/url-credentials';
 
 export interface FindingAddress {
-  /** As written, such as `NetworkPolicy ml/api`. Empty in a document that is no object. */
+  /** The object as written, such as `NetworkPolicy ml/api`. Empty in a document that is no object. */
   readonly object: string;
-  /** Such as `spec.containers[main].ports[]`. It has no indexes, which a new item would shift. */
+  /**
+   * The path of the field, such as `spec.containers[main].ports[]`. It has no indexes, which a new item would shift.
+   */
   readonly field: string;
   /** A digest of the innermost list item that has no name, or else of the scalar. Empty if there is neither. */
   readonly content: string;
@@ -25,7 +27,7 @@ export class FindingAddresses {
   private readonly documents = new Map<SourceFile, readonly Span[]>();
   private readonly roots = new Map<Span, Node | undefined>();
 
-  /** @param takesSpec Digests the whole `spec` of the object, where it has one. */
+  /** @param takesSpec Whether to digest the whole `spec` of the object, where it has one. */
   find({ file, start }: Span, takesSpec: boolean): FindingAddress {
     const documents = this.documents.get(file) ?? [...listDocumentSpans(file)];
     this.documents.set(file, documents);
@@ -37,7 +39,7 @@ export class FindingAddresses {
   }
 }
 
-/** 48 bits tell apart the few values that one field ever has, and keep a line short. */
+/** A short hash of a value. 48 bits tell apart the few values that one field ever has, and keep a line short. */
 export function makeDigest(value: unknown, length = 12): string {
   return sha256(JSON.stringify(value)).slice(0, length);
 }
@@ -82,7 +84,7 @@ function readText(map: Node | undefined, key: string): string {
   return value?.kind === 'scalar' && value.value !== null && !holdsSecret(value) ? String(value.value) : '';
 }
 
-/** A short secret could be guessed from its digest, so none goes into one. */
+/** A value with sorted keys and no secrets, since a short secret could be guessed from its digest. */
 function toCanonical(node: Node): unknown {
   if (node.kind === 'scalar') return holdsSecret(node) ? null : node.value;
   if (node.kind === 'list') return node.items.map(toCanonical);
@@ -91,7 +93,7 @@ function toCanonical(node: Node): unknown {
     .map((entry) => [showKey(entry), toCanonical(entry.value)]);
 }
 
-/** A password in braces parses as a map, with the secret as its key. */
+/** A key, unless it is secret: a password in braces parses as a map, with the secret as its key. */
 function showKey(entry: Entry): string {
   return holdsSecret(entry) ? HIDDEN : entry.key;
 }

@@ -6,7 +6,7 @@ import type { Finding } from '../findings/finding';
 import type { Workspace } from '../workspace';
 import { covers, EntryMaker, isAtSamePlace, makeObjectKey, type BaselineEntry } from './entry';
 
-/** Each of these means that a document or a setting was not read, so accepting it would hide whatever that holds. */
+/** Rules whose findings mean that something was not read, so that accepting one would hide whatever that holds. */
 const UNRECORDABLE: readonly RuleId[] = ['yaml-syntax', 'invalid-config'];
 
 export function isRecordable({ rule }: Finding): boolean {
@@ -61,7 +61,7 @@ export class Baseline {
           pairs.set(finding, match);
         }
       };
-      // Equal ones go first, so that a finding that has shrunk does not take the entry of another.
+      // Equal findings pair first, so that one that has shrunk does not take the entry of another.
       pair(accepted, (a, b) => covers(a, b) && covers(b, a));
       pair(accepted, covers);
       pair(outgrown, overlaps);

@@ -11,23 +11,23 @@ import { LOOSE_ENVIRONMENT, QUOTING_RULES, type Finding } from '../findings/find
 import type { Workspace } from '../workspace';
 import { FindingAddresses, type FindingAddress } from './address';
 
-/** One finding merges many reports, and can grow. The three lists say how far it reached, and each is sorted. */
+/** A recorded finding. It merges many reports and can grow, so three sorted lists say how far it reached. */
 export interface BaselineEntry extends FindingAddress {
   readonly file: string;
-  /** Any text, since a later release may know more rules. */
+  /** The rule's id, which may be any text since a later release may know more rules. */
   readonly rule: string;
   readonly severity: Severity;
   readonly environments: readonly string[];
-  /** The flows that it blocks. */
+  /** The flows that the finding says are blocked. */
   readonly flows: readonly string[];
-  /** The objects that it concerns in other ways, each with what its rule tells findings apart by. */
+  /** The objects that the finding concerns in other ways, each with what its rule tells findings apart by. */
   readonly about: readonly string[];
 }
 
 export class EntryMaker {
   private readonly addresses = new FindingAddresses();
 
-  /** @param folder Paths are relative to it. */
+  /** @param folder The folder to which the entries' paths are relative. */
   constructor(
     private readonly workspace: Workspace,
     private readonly folder: string,
@@ -37,7 +37,7 @@ export class EntryMaker {
     const { rule, severity, at, reports } = finding;
     // A broken promise names one witness, so only the whole policy shows whether the breach has widened.
     const takesSpec = rule === 'forbidden-flow-open';
-    // In a chart this is the rendered text, which parses where the template may not.
+    // In a chart, the report's span is in the rendered text, which parses where the template may not.
     const { object, field, content } = this.addresses.find(reports[0].report.at, takesSpec);
     const about = reports.flatMap((each) => (each.report.blockades?.length ? [] : describeSubject(each, finding)));
     return {
@@ -53,9 +53,12 @@ export class EntryMaker {
     };
   }
 
-  /** Names start at the root of the workspace, which depends on where a command runs, so they are rebased like paths. */
+  /**
+   * Rebases the names of environments like paths. They start at the workspace root, which depends on where a command
+   * runs.
+   */
   private nameEnvironments(names: readonly string[], path: string): string[] {
-    // Loose objects join whatever environments are related, and are no more deployed for that.
+    // Loose objects join whichever environments are related, which does not deploy them any more widely.
     if (names.includes(LOOSE_ENVIRONMENT)) return [LOOSE_ENVIRONMENT];
     const { folder, config } = this.workspace.getRoot(path);
     // What is built from the root itself has the name of that folder, which differs from one clone to the next.
@@ -69,7 +72,7 @@ export class EntryMaker {
   }
 }
 
-/** Equal for two entries of one rule in one object. */
+/** A key that is equal for two entries of one rule in one object. */
 export function makeObjectKey({ file, rule, object }: BaselineEntry): string {
   return [file, rule, object].join('\0');
 }
@@ -85,7 +88,9 @@ export function covers(recorded: BaselineEntry, found: BaselineEntry): boolean {
   );
 }
 
-/** Flows say exactly what is broken, so an edit of the policy that leaves them as they are is nothing new. */
+/**
+ * Whether two entries are about the same text. For blocked flows, any place will do, as the flows say what is broken.
+ */
 export function isAtSamePlace(recorded: BaselineEntry, found: BaselineEntry): boolean {
   const isOnlyFlows = found.flows.length > 0 && found.about.length === 0;
   return isOnlyFlows || (found.field === recorded.field && found.content === recorded.content);
@@ -93,7 +98,7 @@ export function isAtSamePlace(recorded: BaselineEntry, found: BaselineEntry): bo
 
 /** What a report says it is about, without a secret or the index of a list item. */
 export function describeTopic(about: string, { rule, at }: Finding): string {
-  // Its text is the error of a build, with lines and the paths of one machine.
+  // The topic of a skipped input is the error of a build, with line numbers and the paths of one machine.
   if (rule === 'input-skipped') return '';
   const shown = QUOTING_RULES.includes(rule) ? hideQuotedSecrets(about, at) : about;
   return hideUrlCredentials(shown).replace(/\[\d+\]/g, '[]');
@@ -109,7 +114,7 @@ function describeBlockade({ flow: { from, to }, gate, closed }: Blockade): strin
   return `${from.id} -> ${to.id} ${describePorts(closed)} (${gate.direction})`;
 }
 
-/** The wording of messages cuts long lists short, and may change. */
+/** Spells out ports for storing. The wording of messages cuts long lists short, and may change. */
 function describePorts(ports: PortSet): string {
   return PROTOCOLS.flatMap((protocol) =>
     ports.ranges(protocol).map(([first, last]) => `${first === last ? first : `${first}-${last}`}/${protocol}`),

@@ -38,7 +38,9 @@ export function parseBaseline(text: string): BaselineEntry[] | string {
   return `${place === '' ? 'is not valid JSON, as after a merge conflict' : `has no valid "${place}"`}. ${REWRITE}`;
 }
 
-/** A damaged baseline may be written over, but no other file, and none that a later release wrote. */
+/**
+ * Why a file must not be written over: it is no baseline, or a later release wrote it. A damaged one may be replaced.
+ */
 export function findRefusalToReplace(text: string): string | undefined {
   if (!new RegExp(`"format"\\s*:\\s*"${FORMAT}"`).test(text)) return 'is not a JobNet baseline.';
   const version = z.object({ version: z.int() }).safeParse(parseJson(text)).data?.version ?? VERSION;
@@ -46,7 +48,7 @@ export function findRefusalToReplace(text: string): string | undefined {
   return `has format version ${version}, and this JobNet reads up to version ${VERSION}. Upgrade JobNet.`;
 }
 
-/** Built on demand, because most runs have no baseline. */
+/** The schema of a baseline file. It is built on demand, because most runs have no baseline. */
 function createSchema(): z.ZodType<{ findings: BaselineEntry[] }> {
   const [text, texts] = [z.string().default(''), z.array(z.string()).default([])];
   const entry = z.object({

@@ -17,12 +17,12 @@ import { listUnreadSources } from './unread';
 
 export interface Coverage {
   readonly objects: number;
-  /** Those that hold an object. */
+  /** How many environments hold an object. */
   readonly environments: number;
   readonly flows: number;
-  /** Those of the flows that something unknown could decide. */
+  /** How many of the flows something unknown could decide. */
   readonly uncheckedFlows: number;
-  /** One for each cause, in the order of their places. */
+  /** One gap for each cause, in the order of their places. */
   readonly gaps: readonly CoverageGap[];
 }
 
@@ -31,10 +31,10 @@ const PARTIAL_READ: Doubt = {
   remedy: 'Choose "Read the Rest", or reload the window.',
 };
 
-/** So many objects are counted in well under a millisecond. */
+/** This many objects are counted in well under a millisecond. */
 const OBJECTS_PER_STEP = 200;
 
-/** Start again after a change of the workspace. */
+/** Counts what was checked, and lists the gaps. A caller has to start again if the workspace changes meanwhile. */
 export function* measureCoverage(workspace: Workspace, environments: readonly Environment[]): Steps<Coverage> {
   const [objects, flows, unchecked, gaps] = [new Tally(), new Tally(), new Tally(), new GapList()];
   for (const source of yield* listUnreadSources(workspace, environments)) {
@@ -110,7 +110,7 @@ function listLostKinds({ kind, kinds, at }: UnreadSource, workspace: Workspace):
   return isReported || isBeyondReach ? [] : listVitalKinds(kinds, workspace.getRoot(at.file.path).config);
 }
 
-/** A rule that is off hides its findings, and the flows that it would report are blocked all the same. */
+/** The blocked flows whose findings are hidden because their rule is off. */
 function* listFlowsHiddenByRules(workspace: Workspace, environment: Environment): Iterable<[Flow, Doubt]> {
   const { rules = {} } = environment.model.config;
   if (!Object.values(rules).includes('off')) return;

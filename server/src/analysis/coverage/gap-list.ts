@@ -23,7 +23,7 @@ export class Tally {
     if (things === 0) return;
     const counts = this.byPath.get(file.path) ?? new Map<number | string, Count>();
     if (counts.size === 0) this.byPath.set(file.path, counts);
-    // Other values move the objects within the output of a template.
+    // Other values move the objects within Helm's output, so those go by kind and not by offset.
     const key = provenance === 'helm' ? kind : (root.node?.start ?? 0);
     const count = counts.get(key) ?? { environment, current: 0, most: 0 };
     if (count.most === 0) counts.set(key, count);
@@ -36,7 +36,7 @@ export class Tally {
 }
 
 export interface CoverageGap extends Doubt {
-  /** The flows that it leaves unchecked. */
+  /** How many flows the gap leaves unchecked. */
   readonly flows: number;
   /** The kinds of policy, job and webhook in a local source that could not be read. With any, the check has failed. */
   readonly lostKinds: readonly string[];
@@ -46,7 +46,7 @@ interface GapEntry {
   readonly doubt: Doubt;
   readonly flows: Tally;
   readonly lostKinds: Set<string>;
-  /** For a cause that speaks of a whole kind. */
+  /** The objects concerned, for a cause that speaks of a whole kind. */
   readonly objects: Set<string>;
 }
 
@@ -56,7 +56,7 @@ export class GapList {
   private readonly byKey = new Map<string, GapEntry>();
   private readonly documents = new Map<string, { readonly span: Span; readonly entry: GapEntry }[]>();
 
-  /** Returns the gap that the doubt belongs to. */
+  /** Adds a doubt, and returns the gap that it belongs to. */
   add(doubt: Doubt): GapEntry {
     const keys = listKeys(doubt);
     const known = keys.map((key) => this.byKey.get(key)).find((each) => each) ?? this.findDocumentAround(doubt.at);
@@ -66,7 +66,7 @@ export class GapList {
     return entry;
   }
 
-  /** Every later doubt about the text of a broken document has the same cause. */
+  /** Adds the doubt about a broken document. Every later doubt about that text joins the same gap. */
   addDocument(doubt: Doubt, span: Span): GapEntry {
     const entry = this.add(doubt);
     const others = this.documents.get(span.file.path) ?? [];
@@ -79,7 +79,7 @@ export class GapList {
     this.add(doubt).objects.add(describeResource(resource));
   }
 
-  /** In the order of their places. */
+  /** The gaps, in the order of their places. */
   listGaps(): CoverageGap[] {
     return this.entries
       .map(({ doubt: { cause, remedy, at }, flows, lostKinds, objects }) => ({
@@ -102,7 +102,10 @@ export class GapList {
   }
 }
 
-/** Overlays give the objects of a base other names, and a doubt about the base is still one gap. */
+/**
+ * The keys under which doubts merge. Overlays rename the objects of a base, and a doubt about the base is still one
+ * gap.
+ */
 function listKeys({ cause, at }: Doubt): string[] {
   if (!at) return [cause];
   const { file, start, end } = toVisibleSpan(at);

@@ -21,6 +21,7 @@ import type { Workspace } from '../workspace';
 export interface UnreadSource extends Doubt {
   readonly at: Span;
   /**
+   * Why the source was not read:
    * - `file`: it could not be opened, or is past a limit.
    * - `pods`: an object or a file has more pods than the limits allow.
    * - `settings`: `.jobnet.yaml` could not be opened.
@@ -30,11 +31,11 @@ export interface UnreadSource extends Doubt {
    * - `unsupported`: JobNet never reads such a thing, as with a remote base or a plugin.
    */
   readonly kind: 'file' | 'pods' | 'settings' | 'document' | 'failed' | 'pending' | 'unsupported';
-  /** The kinds of object that it visibly holds. */
+  /** The kinds of object that the source visibly holds. */
   readonly kinds: readonly string[];
   /** The whole of a document that does not parse. */
   readonly document?: Span;
-  /** The one gap for all the sources that have its cause, if they are many. */
+  /** The one gap for all the sources that have this cause, if they are many. */
   readonly sharedGap?: Doubt | undefined;
 }
 
@@ -59,7 +60,7 @@ export function* listUnbuiltSources(workspace: Workspace, environments: readonly
   return groupByCause(unbuilt).flatMap((same) => {
     const isShared = same.some(({ at }) => placeKey(at) !== placeKey(same[0].at));
     const sharedGap = isShared ? describeAll(same, workspace) : undefined;
-    // Nothing is refused over these, so each needs no sentence of its own.
+    // Generation refuses nothing over unsupported sources, so they need no sentence each.
     if (sharedGap && same[0].kind !== 'failed' && same[0].kind !== 'pending')
       return same.map(({ at }): UnreadSource => ({ ...sharedGap, at, kind: 'unsupported', kinds: [], sharedGap }));
     return same.map((each) => ({ ...describeUnbuilt(each, workspace), sharedGap }));
@@ -107,12 +108,14 @@ function describeAll(same: readonly [Unbuilt, ...Unbuilt[]], workspace: Workspac
   };
 }
 
-/** A chart or a kustomization goes by its folder. */
+/** How a gap names a source: by its path or, for a chart or a kustomization, by its folder. */
 function getName(path: string, workspace: Workspace): string {
   return workspace.getRoot(path).toRelative(isBuildFile(path) ? posix.dirname(path) : path) || '.';
 }
 
-/** A chart shows its templates. A build shows the files that it did read, and may lack anything. */
+/**
+ * What a failed source seems to hold. A chart shows its templates; a build shows what it read, and may lack anything.
+ */
 function* glimpseContentsBehind(
   same: readonly [PlacedBuildGap, ...PlacedBuildGap[]],
   workspace: Workspace,

@@ -13,7 +13,7 @@ import { findUnreadable, type FileState } from '../files/state';
 import type { Workspace } from '../workspace';
 import { listUnbuiltSources, type UnreadSource } from './unbuilt';
 
-/** Leaves out what is excluded, and what plainly holds nothing that bears on traffic. */
+/** The unread sources, except those that are excluded or that plainly hold nothing that bears on traffic. */
 export function* listUnreadSources(workspace: Workspace, environments: readonly Environment[]): Steps<UnreadSource[]> {
   const unbuilt = yield* listUnbuiltSources(workspace, environments);
   const found: UnreadSource[] = [];
@@ -59,7 +59,7 @@ function describeFile(state: FileState, root: Root): UnreadSource[] {
   });
 }
 
-/** An object, or a whole file, whose pods turn out to be past a limit. */
+/** The unread source for an object, or a whole file, whose pods turn out to be past a limit. */
 function describeSkipped({ cause, at }: Gap, root: Root): UnreadSource[] {
   if (root.excludes(at.file.path)) return [];
   const remedy = describeRemedyOrExclusion('Split it into smaller parts', at.file, root);

@@ -8,7 +8,7 @@ export function describeCoverage({ objects, environments, flows, uncheckedFlows 
   return `Read ${pluralise(objects, 'object')} in ${pluralise(environments, 'environment')}, and checked ${checked}.`;
 }
 
-/** What was not checked, without what would close the gap. */
+/** Says what a gap left unchecked, without its remedy. */
 export function describeCause({ cause, flows }: CoverageGap): string {
   return flows > 0 ? `${cause} That leaves ${pluralise(flows, 'flow')} unchecked.` : cause;
 }
@@ -17,7 +17,7 @@ export function describeGap(gap: CoverageGap): string {
   return `${describeCause(gap)} ${gap.remedy}`;
 }
 
-/** One line, or none if no folder was left out. */
+/** The line that names the folders of test data that were left out, if there are any. */
 export function describeTestData(folders: readonly string[]): string[] {
   if (folders.length === 0) return [];
   return [

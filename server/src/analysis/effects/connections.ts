@@ -118,7 +118,7 @@ function computePortsGained(was: Access, is: Access): PortSet {
   return is.sure.subtract(was.sure).union(is.possible.subtract(was.possible));
 }
 
-/** A title has room for one example, and known pods and the whole internet say the most. */
+/** Ranks examples, lowest first. A title has room for one, and known pods and the whole internet say the most. */
 function getRank({ subject, other }: Probe): number {
   const ofOther = other.after.kind === 'address' ? 0 : isPodGroup(other.after) ? 1 : 2;
   return (isPodGroup(subject.after) ? 0 : 3) + ofOther;

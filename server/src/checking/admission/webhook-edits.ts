@@ -5,7 +5,7 @@ import { appendItem, removeField, setField, type Edit, type Fix } from '../../ma
 import type { Span } from '../../manifests/source-file';
 import type { Registration, Webhook } from '../../model/admission/webhooks';
 
-/** Where its scope is written, or else its name. */
+/** Where a webhook's scope is written, or else its name. */
 export function getScopeSpan({ namespaceSelector, field, registration }: Webhook): Span {
   if (registration) return field.span;
   return namespaceSelector.field.exists ? namespaceSelector.field.keySpan : field.get('name').span;

@@ -70,7 +70,7 @@ function findMissing(blockades: readonly Blockade[], model: Model): MissingRule[
   });
 }
 
-/** A rule that is written with domains admits nothing until the lookups of its pods pass the proxy. */
+/** The DNS rules that a rule with domains needs, since it admits nothing until its pods' lookups pass the proxy. */
 function findMissingLookups({ draft, gates }: MissingRule, model: Model): MissingRule[] {
   if (!draft.peers.some(({ domain }) => domain !== undefined)) return [];
   const unseen = gates.filter(
@@ -90,7 +90,7 @@ function* listForms(
   const hosts = isSharedNeed ? 'shared' : 'exact';
   const narrowest = editsBy({ hosts, widen: true });
   yield { title, edits: narrowest };
-  // The same change in other forms, for when an alias or a template stands in the way.
+  // The same change in other forms, for when an alias or a template keeps the first from being written.
   yield { title, edits: editsBy({ hosts }) };
   yield { title, edits: editsBy({ hosts: 'none' }) };
   const asExpressions = missing.map(({ draft, gates }) => ({ draft: withExpressions(draft), gates }));
@@ -136,12 +136,14 @@ function canHost(policy: Policy, draft: RuleDraft, { hosts }: Strategy, model: M
   return hosts === 'any' || selectsOnly(policy.subject, wanted, model);
 }
 
-/** Every pod calls a shared server, but only the server takes the calls and passes them on. */
+/**
+ * Whether all pods may get a rule. Every pod calls a shared server, but only the server takes calls and passes them on.
+ */
 function isNeededByAll({ direction, flows }: RuleDraft): boolean {
   return direction === 'egress' && flows.every(({ to }) => to !== UPSTREAM_RESOLVERS);
 }
 
-/** A selector with no requirement also takes the pods that the workspace does not show. */
+/** Whether a query selects only the wanted pods. One with no requirement also takes pods that no file shows. */
 function selectsOnly(query: PodQuery, wanted: readonly Endpoint[], model: Model): boolean {
   if (takesAllPods(query)) return false;
   return !model.evidentlySelectsSome(query, (group) => !wanted.includes(group) && !group.identity.incidental);

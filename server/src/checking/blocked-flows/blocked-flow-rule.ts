@@ -20,12 +20,12 @@ export interface BlockedFlowOptions {
   readonly id: RuleId;
   readonly kind: FlowKind;
   /**
-   * Flows that get the same text are one finding. Leave it out for a need that all pods share, such as DNS: then
-   * each policy that blocks it is one finding, and the fix goes into that policy.
+   * The text that groups flows into one finding. Leave it out for a need that all pods share, such as DNS: then each
+   * policy that blocks it is one finding, and the fix goes into that policy.
    */
   readonly about?: (flow: Flow) => string;
   readonly fixTitle: (worst: Blockade) => string;
-  /** Offered after the fix that admits just the blocked flows. */
+  /** The fixes to offer after the one that admits just the blocked flows. */
   readonly moreFixes?: (blockades: readonly Blockade[], model: Model) => Iterable<Fix>;
   /** Changes the report, or drops it. */
   readonly refine?: (report: Report, blockades: Blockades, model: Model) => Report | undefined;
@@ -52,12 +52,12 @@ export function defineBlockedFlowRule(options: BlockedFlowOptions): Rule {
   return { id, blocked: { kind, report } };
 }
 
-/** For a rule with one finding for each destination and port. */
+/** An `about` that gives one finding for each destination and port. */
 export function byDestination({ to, ports }: Flow): string {
   return `${to.id} ${String(ports)}`;
 }
 
-/** For a port that many objects can ask for. One rule on the server admits them all, so the finding goes there. */
+/** Moves a report to the server, for a port that many objects can ask for: one rule there admits them all. */
 export function moveToServer(report: Report, blockades: Blockades): Report {
   const { to, evidence } = pickWorst(blockades).flow;
   return report.at === evidence && isPodGroup(to) ? { ...report, at: nameSpan(to.resource) } : report;

@@ -4,12 +4,12 @@ import type { LabelMap } from '../../kubernetes/labels';
 import type { Resource } from '../../manifests/resource';
 import { asExpressions, type SelectorSpec } from '../../policy/specs';
 
-/** For peers from outside the build, which lack those labels. */
+/** Writes a rule's peers without `matchLabels`, for peers from outside the build, which lack the common labels. */
 export function withExpressions(draft: RuleDraft): RuleDraft {
   return mapPeerLabels(draft, (_, selector) => asExpressions(selector));
 }
 
-/** A base must not name the labels of one overlay, and gets them back when it is built. */
+/** Drops the labels that an overlay adds. A base must not name them, and gets them back when it is built. */
 export function withoutCommonLabels(labels: LabelMap, { provenance, root, file }: Resource): LabelMap {
   if (provenance !== 'kustomize') return labels;
   const own = Object.entries(labels).filter(([key, value]) => {

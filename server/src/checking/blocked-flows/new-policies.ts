@@ -30,7 +30,7 @@ export interface MissingRule {
 interface NewPolicy {
   readonly policy: PolicyDraft;
   readonly blockers: readonly Blocker[];
-  /** What makes the pods carry the labels that it selects. */
+  /** The edits that give the pods the labels that the policy selects. */
   readonly edits: readonly Edit[];
 }
 
@@ -38,7 +38,7 @@ export function isEditable({ provenance }: Resource): boolean {
   return provenance !== 'cluster';
 }
 
-/** Each goes after the policy that isolates its pods, or else after their resource. */
+/** The edits that add new policies, each after the policy that isolates its pods, or else after their resource. */
 export function writeNewPolicies(missing: readonly MissingRule[], model: Model, expressions?: boolean): Edit[] {
   return draftPolicies(missing, model).flatMap(({ policy, blockers, edits }) => {
     const written = blockers.map((blocker) => blocker.policy).filter(({ resource }) => isEditable(resource));
@@ -50,7 +50,9 @@ export function writeNewPolicies(missing: readonly MissingRule[], model: Model, 
   });
 }
 
-/** In the dialect of the policy that blocks the flow, and at a place in the order where it decides first. */
+/**
+ * Prints a policy in the dialect of the one that blocks the flow, and at a place in the order where it decides first.
+ */
 function printAhead(blockers: readonly Blocker[], spec: PolicySpec): Value {
   const denying = blockers
     .filter(({ denial }) => denial)
@@ -59,7 +61,9 @@ function printAhead(blockers: readonly Blocker[], spec: PolicySpec): Value {
   return (findWriter(blocker?.policy) ?? standardWriter).print(spec, blocker);
 }
 
-/** The same rules for one overlay alone, for when an edit of its base would open the flow in the others too. */
+/**
+ * Fixes that add the rules to one overlay alone, for when an edit of its base would open the flow in the others too.
+ */
 export function suggestOverlayFixes(title: string, missing: readonly MissingRule[], model: Model): Fix[] {
   const drafts = draftPolicies(missing, model);
   if (!drafts[0]) return [];
@@ -76,7 +80,7 @@ export function suggestOverlayFixes(title: string, missing: readonly MissingRule
   }));
 }
 
-/** One policy for each selector. */
+/** Drafts one policy for each selector. */
 function draftPolicies(missing: readonly MissingRule[], model: Model): NewPolicy[] {
   const placed = missing.flatMap(({ draft, gates }) =>
     chooseSelectors(unique(gates.map(({ subject }) => subject)), model).map((selection) => ({

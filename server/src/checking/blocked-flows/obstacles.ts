@@ -11,7 +11,7 @@ import { matchRule } from '../../reachability/matching';
 import { findIsolators } from '../../reachability/reasons';
 import { unique } from '../../util/collections';
 
-/** A rule is only of use where it decides before these. A Deny for ports that the flow can do without is none of them. */
+/** The policies that a new rule has to decide before. A Deny of ports that the flow can do without does not count. */
 export function findBlockers(blockade: Blockade): Blocker[] {
   const { gate } = blockade;
   const ports = computeHarmfulPorts(blockade);

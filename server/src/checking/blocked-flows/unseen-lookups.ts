@@ -24,7 +24,7 @@ interface EgressRule {
   readonly rule: PolicyRule;
 }
 
-/** The report with this as its cause, if it is. */
+/** Rewrites a report to name the unseen lookups as its cause. Undefined if they are not the cause. */
 export function explainUnseenLookups(
   report: Report,
   blockades: readonly [Blockade, ...Blockade[]],
@@ -48,7 +48,7 @@ export function explainUnseenLookups(
   };
 }
 
-/** A note on each such rule of some policies. Where the pods show a download, the blocked flow says more. */
+/** A note on each rule whose domains admit nothing. Where the pods show a download, its blocked flow says more. */
 export function noteIdleDomains(policies: readonly Policy[], model: Model): Report[] {
   return policies.flatMap((policy) => {
     const rule = listAllowingRules(policy, 'egress').find(({ peers }) => peers.some(needsProxy));
@@ -77,7 +77,7 @@ export function findFlows({ model, subject }: Gate, kind: FlowKind): Flow[] {
   return flows.filter(({ from, need }) => from === subject && need.kind === kind);
 }
 
-/** One that could admit the flow if the proxy saw the lookups. */
+/** A rule that could admit the flow if the proxy saw the lookups. */
 function findIdleRule({ gate, closed }: Blockade): EgressRule | undefined {
   const trust = (peer: Peer): Peer => (peer.kind === 'domains' ? { ...peer, needsLookupFilter: false } : peer);
   const idle = listEgressRules(gate).find(
@@ -88,7 +88,9 @@ function findIdleRule({ gate, closed }: Blockade): EgressRule | undefined {
   return idle && findLookupFault(gate) ? idle : undefined;
 }
 
-/** Alternatives, those first that change the lookups of no other pods than the policy for the domains selects. */
+/**
+ * Ways to send lookups through the proxy. Those that affect only the pods of the policy with the domains come first.
+ */
 export function makeProxyEdits(gate: Gate, host: Policy): Edit[][] {
   const lookups = findFlows(gate, 'dns');
   const admits = (rule: PolicyRule, { to, ports }: Flow): boolean =>

@@ -15,9 +15,9 @@ import type { Note } from '../rule';
 export interface BlockadeCause {
   /** The text of the policy that the user would edit. */
   readonly at: Span;
-  /** A full sentence. */
+  /** The cause as a full sentence. */
   readonly text: string;
-  /** It is a policy for a whole namespace, which says nothing about these pods in particular. */
+  /** The policy is for a whole namespace, and says nothing about these pods in particular. */
   readonly isGeneral: boolean;
 }
 
@@ -33,7 +33,7 @@ export function pickWorst(blockades: readonly [Blockade, ...Blockade[]]): Blocka
   return minBy(blockades, (blockade) => -rankSeverity(getSeverity(blockade))) ?? blockades[0];
 }
 
-/** A clause: who cannot reach what, and the consequence. */
+/** A clause that says who cannot reach what, and the consequence. */
 export function describeBlocked({ flow, closed }: Blockade): string {
   const { from, to, need, among, resource, essential } = flow;
   if (among && essential && !closed.overlaps(essential))
@@ -77,7 +77,7 @@ export function getCause({ gate, closed, flow }: Blockade): BlockadeCause {
   };
 }
 
-/** Lower for a policy that is more particular about its pods, and for one that the user can edit. */
+/** A score that is lower for a policy that is more particular about its pods, and for one that the user can edit. */
 export function rateGenerality({ subject: { podSelector }, ingress, egress }: Policy): number {
   return Number(!(ingress ?? egress)?.rulesAt) * 100 - podSelector.requirements.length;
 }

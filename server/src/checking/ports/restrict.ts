@@ -18,7 +18,7 @@ import { uniqueBy } from '../../util/collections';
 export interface WideOpening {
   readonly policy: Policy;
   readonly rule: PolicyRule;
-  /** The peers that admit too much. None when the rule has no peers, and so admits everyone. */
+  /** The peers that admit too much. Empty when the rule has no peers, and so admits everyone. */
   readonly widePeers: readonly Peer[];
   readonly ports: PortSet;
 }
@@ -27,14 +27,14 @@ export function opensPort({ ports }: PolicyRule, group: PodGroup, port: number):
   return ports.length === 0 || ports.some((each) => resolvePort(each, group).sure.has(port));
 }
 
-/** The wide peer, else the port that everyone can reach, else the rule. */
+/** Where to report an opening: at the wide peer, else the port that everyone can reach, else the rule. */
 export function getSpan({ rule, widePeers: [peer], ports }: WideOpening, group: PodGroup): Span {
   const port = rule.ports.find((each) => resolvePort(each, group).sure.overlaps(ports));
   return (peer?.field ?? port?.single ?? port?.field ?? rule.field).span;
 }
 
 /**
- * None for a rule that an operator derives, which has no text to edit, or if the edit would open another port.
+ * The fixes that narrow an opening. There is none for a derived rule, or if the edit would open another port.
  * @param toAdmit Given the known flows that depend on the opening, returns those that must pass afterwards.
  */
 export function suggestRestrictingFixes(
@@ -94,7 +94,9 @@ function computePorts({ ports }: Pick<PolicyRule, 'ports'>, groups: readonly Pod
   return resolved.some(({ isEmpty }) => isEmpty) && ports.length > 1 ? PortSet.ALL : PortSet.union(resolved);
 }
 
-/** What is left of a port name has to be written as numbers, and those apply to pods on which it meant another. */
+/**
+ * Whether narrowing a named port would open another: the rest is written as numbers, which then apply to all the pods.
+ */
 function wouldSpread(port: PolicyPort, closed: PortSet, groups: readonly PodGroup[]): boolean {
   const open = computePorts({ ports: [port] }, groups);
   return open.overlaps(closed) && groups.some((group) => !resolvePort(port, group).sure.covers(open.subtract(closed)));

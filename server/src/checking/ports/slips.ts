@@ -22,7 +22,7 @@ import { resolvePort } from '../../reachability/matching';
 import { unique } from '../../util/collections';
 import type { InspectedSubject, Report } from '../rule';
 
-/** Several rules ask in one inspection, and each inspection has an object of its own. */
+/** Caches the idle ports of each inspection, since several rules ask for them. */
 const knownIdlePorts = new WeakMap<InspectedSubject, readonly WrittenPort[]>();
 
 /** A port that a person wrote, with the known pods that it applies to. */
@@ -32,7 +32,7 @@ export interface WrittenPort {
   readonly rule: PolicyRule;
   readonly port: PolicyPort;
   readonly destinations: readonly PodGroup[];
-  /** It also applies to pods or addresses that the workspace does not show. */
+  /** The port also applies to pods or addresses that the workspace does not show. */
   readonly isOpenEnded: boolean;
   /** Why none of the destinations is sure to be in a namespace where the rule looks. */
   readonly doubts: readonly Doubt[];
@@ -122,7 +122,7 @@ export function describePortMistake(
   };
 }
 
-/** The form of a correction that closes nothing, since a pod may listen on a port that it does not declare. */
+/** A fix that adds the right port and closes nothing, since a pod may listen on a port that it does not declare. */
 export function addPort({ policy, rule }: WrittenPort, { port, protocol }: { port: number; protocol: Protocol }): Fix {
   const ports = PortSet.of(port, protocol);
   return { title: `Add ${String(ports)} to the rule`, edits: findWriter(policy)?.addPorts(rule, ports) ?? [] };

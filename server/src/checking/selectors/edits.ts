@@ -19,7 +19,7 @@ export function changeValue(requirement: Requirement, from: string, to: string):
 }
 
 /**
- * Asks for some labels in place of a requirement, leaving out those that its map has already.
+ * The edits that replace a requirement with some labels, leaving out those that its map has already.
  * @param written The value to replace, of those that an expression lists.
  */
 export function replaceByLabels(requirement: Requirement, labels: LabelMap, written = ''): Edit[] {

@@ -16,7 +16,7 @@ export interface NearlySelected {
   readonly lost: readonly { readonly requirement: Requirement; readonly label: LostLabel }[];
 }
 
-/** The strongest evidence first. */
+/** The kinds of near miss, the strongest evidence first. */
 const KINDS = ['overwritten', 'typo', 'key', 'renamed', 'stale'] as const;
 
 /** Keys that people use in place of one another to name an application. */
@@ -84,7 +84,7 @@ function namesJobOf({ identity, resource }: PodGroup, requirement: Requirement):
   return requirement.key in identity.owner && isPositive(requirement) && requirement.values.includes(resource.name);
 }
 
-/** Related operators keep the role of a pod under different keys. */
+/** Near misses where the pods have the wanted role under another key, as related operators do. */
 function listRolesUnderOtherKey(group: PodGroup, requirement: Requirement): NearMissCandidate[] {
   if (group.labels.get(requirement.key)) return [];
   return group.labels.all
@@ -121,8 +121,8 @@ function isKeyFor(written: string, key: string, value: string | undefined): bool
 }
 
 /**
- * A selector for a job that is not here may be for one that is never in git. It only looks stale when a single job
- * of that kind is here, or one with a similar name, and no policy names that job.
+ * The job that a stale selector was meant for. A selector may be for a job that is never in git, so it only looks stale
+ * when a single job of that kind is here, or one with a similar name, and no policy names that job.
  */
 function findUnclaimedJob(
   candidates: readonly NearMissCandidate[],
@@ -160,7 +160,7 @@ export function listNearlySelected({ resource, podSelector, scope }: Selection, 
   });
 }
 
-/** A value that the operator overwrites is on the pod template already, which is another mistake. */
+/** Whether all the lost labels stay on a parent object. One that the operator overwrites is another mistake. */
 export function stopsAtParent({ lost }: NearlySelected): boolean {
   return lost.every(({ label }) => label.staysOn !== undefined);
 }

@@ -16,7 +16,7 @@ import { selectNamespaces } from './edits';
 
 export interface OtherNamespace {
   readonly pods: readonly [Pods, ...Pods[]];
-  /** The workspace shows the namespace where the selector does look, so the pods are hardly there as well. */
+  /** The workspace shows the namespace where the selector does look, so the pods are unlikely to be there as well. */
   readonly isScopeKnown: boolean;
 }
 
@@ -52,7 +52,7 @@ export function matchesElsewhere(selection: Selection, model: Model): OtherNames
   return { pods: [first, ...rest], isScopeKnown };
 }
 
-/** One for each namespace with such pods, starting with those whose flows are denied. */
+/** One fix for each namespace with matching pods, starting with those whose flows are denied. */
 export function suggestNamespaceFixes(
   selection: Selection,
   { pods }: OtherNamespace,
@@ -79,7 +79,7 @@ export function suggestNamespaceFixes(
   return [...fixes, { title, edits: selectNamespaces(selection, undefined) }];
 }
 
-/** Without it, a monitor only looks in its own namespace. */
+/** A monitor's `namespaceSelector`, without which it only looks in its own namespace. */
 export function getMonitorScope({ root }: Resource): Field {
   return root.get('spec', 'namespaceSelector');
 }

@@ -15,8 +15,9 @@ export interface SplitPeer {
 }
 
 /**
- * The evidence is a pod selector that matches nothing where it looks, and does match in those namespaces. Beside a
- * selector for all namespaces it needs none, since it would add nothing.
+ * The split peer that a selection is half of. The evidence is a pod selector that matches nothing where it looks, and
+ * does match in the other peer's namespaces. Beside a selector for all namespaces it needs none, since it would add
+ * nothing.
  */
 export function splitPeerOf({ resource, podSelector, scope, within }: Selection, model: Model): SplitPeer | undefined {
   if (!within || typeof scope !== 'string' || !podSelector?.requirements.some(isPositive)) return undefined;

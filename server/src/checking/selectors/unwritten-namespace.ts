@@ -26,12 +26,12 @@ export function lacksNamespace(resource: Resource | undefined, { config }: Settl
   return (provenance === 'file' || provenance === 'kustomize') && !root.get('metadata', 'namespace').text();
 }
 
-/** For a report that rests on where some objects are. */
+/** The doubt for a report that rests on the namespace of objects that name none. */
 export function doubtUnwrittenNamespace(resources: readonly (Resource | undefined)[], model: Settled): Doubt[] {
   return resources.some((resource) => lacksNamespace(resource, model)) ? [UNWRITTEN_NAMESPACE] : [];
 }
 
-/** For a report that a selector looks in one namespace, and the pods that it matches are in another. */
+/** The doubt for a report that a selector's pods are in another namespace, if the two may meet once applied. */
 export function doubtSeparation(selection: Selection, matching: readonly Pods[], model: Model): Doubt[] {
   const isOwn = selection.use !== 'peer' && selection.scope === selection.resource.namespace;
   const mayMeet = (pods: Pods): boolean =>
@@ -40,7 +40,7 @@ export function doubtSeparation(selection: Selection, matching: readonly Pods[],
   return matching.some(mayMeet) ? [UNWRITTEN_NAMESPACE] : [];
 }
 
-/** Whether a flow would pass if such objects were applied in the namespace that a rule looks in. */
+/** Whether a flow would pass if the objects that name no namespace were applied in the one that a rule looks in. */
 export function mayPassOnceApplied({ gate, closed, flow }: Blockade, model: Model): boolean {
   const { other, policies, direction } = gate;
   if (!isPodGroup(other)) return false;
@@ -55,7 +55,7 @@ export function mayPassOnceApplied({ gate, closed, flow }: Blockade, model: Mode
   return flow.anyPort ? possible.overlaps(closed) : possible.covers(closed);
 }
 
-/** Any namespace is possible, so something has to suggest that this peer is meant for these pods. */
+/** Whether a peer may find some pods once both are applied. Something has to suggest that it is meant for them. */
 function mayMeetOnceApplied(
   { resource, scope, podSelector }: Pick<Selection, 'resource' | 'scope' | 'podSelector'>,
   pods: PodGroup,

@@ -5,11 +5,11 @@ import { findWitness, listSides, ROLES, type Search, type SketchPair, type Witne
 import type { Sketch } from './sketch';
 
 export interface Breach extends Witness, Opening {
-  /** That of the rule, or in which no policy isolates the pods. */
+  /** The direction of the rule, or the one in which no policy isolates the pods. */
   readonly direction: Direction;
 }
 
-/** A rule, or pods that no policy isolates. */
+/** What breaks a promise: a rule, or pods that no policy isolates. */
 type BreachCause = PolicyRule | Sketch;
 
 export class Breaches {
@@ -44,7 +44,7 @@ export class Breaches {
     const anchor = pair[ROLES[direction].own];
     const [, exits = []] = opening.rule || direction === 'egress' ? [] : listSides(search, pair);
     if (exits.length === 0) return this.record(findWitness(search, pair, [opening]), opening, anchor, direction);
-    // With nothing to stop it on arrival, the caller's own rule is what lets it through.
+    // With nothing to stop a call on arrival, the caller's own rule is what lets it through.
     for (const exit of listOpenings(decideAll(exits), search.ports)) {
       if (exit.rule && this.isSettled(exit, anchor, 'egress')) continue;
       const witness = findWitness(search, pair, [BY_DEFAULT, exit]);

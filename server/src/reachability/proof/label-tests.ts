@@ -11,7 +11,7 @@ import { pickFirstFreeName } from '../../util/words';
 export interface LabelTest {
   readonly of: Holder;
   readonly key: string;
-  /** The values that it lists. */
+  /** The values that the test lists. */
   readonly values: readonly string[];
   readonly condition: Condition;
 }
@@ -37,7 +37,7 @@ export function listTestsOfSubjects(policies: readonly Policy[], direction: Dire
     .flatMap((peer) => listTestsOfPeer(peer, model));
 }
 
-/** What they ask about the other end. */
+/** What some policies ask about the other end. */
 export function listTestsOfPeers(policies: readonly Policy[], direction: Direction, model: Model): LabelTest[] {
   return policies
     .flatMap((policy) => listRules(policy, direction))

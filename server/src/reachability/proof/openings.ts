@@ -6,7 +6,7 @@ import { CLOSED, either, OPEN, type Access } from '../access';
 import { decideGate, type Decision, type DecisionStep } from '../decide';
 import type { Gate } from '../gate';
 
-/** With no rule, it is the ports that no policy decides. */
+/** A way through a gate. With no rule, it stands for the ports that no policy decides. */
 export interface Opening {
   readonly policy?: Policy;
   readonly rule?: PolicyRule;
@@ -22,7 +22,7 @@ export function decideAll(gates: readonly Gate[]): DecidedGate[] {
   return gates.map((gate) => ({ gate, ...decideGate(gate) }));
 }
 
-/** Those that may let some of the ports through. */
+/** The openings that may let some of the ports through. */
 export function listOpenings(side: readonly DecidedGate[], ports: PortSet): Opening[] {
   const allowing = side
     .flatMap(({ steps }) => steps)
@@ -33,7 +33,7 @@ export function listOpenings(side: readonly DecidedGate[], ports: PortSet): Open
   ];
 }
 
-/** @param opening Undefined for any. */
+/** The ports that may pass some gates through one opening or, if that is undefined, through any. */
 export function computePortsThrough(side: readonly DecidedGate[], opening: Opening | undefined): PortSet {
   if (side.length === 0) return PortSet.ALL;
   return PortSet.union(
@@ -44,7 +44,7 @@ export function computePortsThrough(side: readonly DecidedGate[], opening: Openi
   );
 }
 
-/** Where a rule has its say. With no rule, that is no limit. */
+/** The ports that a rule decides at some gates. With no rule, it is all of them. */
 export function computeAccessByRule(side: readonly DecidedGate[], rule: PolicyRule | undefined): Access {
   if (!rule) return OPEN;
   return side

@@ -11,7 +11,7 @@ import { placeHost } from '../../traffic/downloads/destinations';
 import { unique, uniqueBy } from '../../util/collections';
 import type { Sketch } from './sketch';
 
-/** Reserved for documentation, so they read as "any address". */
+/** Addresses that are reserved for documentation, so that they read as "any address". */
 const EXAMPLES = parseCidrs(['192.0.2.1', '2001:db8::1']);
 const SOME_LABEL = 'any';
 
@@ -55,7 +55,7 @@ function flattenPeer(peer: Peer): Peer[] {
   return [peer, ...(peer.and ?? []).flatMap(flattenPeer)];
 }
 
-/** Two ranges are nested or apart, so each range without those inside it is one class. */
+/** One address of each class in an end. Ranges are nested or apart, so a class is a range without those inside it. */
 function listAddresses(end: ResolvedEnd, peers: readonly Peer[], { config }: Model): Cidr[] {
   if (end.ranges.length === 0) return [];
   const named = [
@@ -94,7 +94,9 @@ function listHosts(end: ResolvedEnd, peers: readonly Peer[]): string[] {
   return unique([...end.domains, ...allowed, ...crossed].map(fillIn));
 }
 
-/** No rule for domains matches the metadata address itself, but one that takes in a name of it leads there. */
+/**
+ * The metadata server's names that some peers admit. No rule for domains matches its address, but its name leads there.
+ */
 function listMetadataHosts(peers: readonly Peer[]): string[] {
   const patterns = peers.flatMap((peer) => (peer.kind === 'domains' ? peer.patterns : []));
   return METADATA_HOSTS.filter((host) => patterns.some(({ regex }) => regex.test(host)));

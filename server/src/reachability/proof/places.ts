@@ -12,7 +12,7 @@ import { labelNamespace, sketchPods, type NamespaceSketch } from './sketch';
 /** What one environment knows of namespaces. */
 export interface Territory {
   readonly model: Model;
-  /** Those whose policies it has. */
+  /** The namespaces whose policies the environment has. */
   readonly held: readonly NamespaceSketch[];
   /** The definitions of a namespace that other environments hold. */
   readonly findElsewhere: (name: string) => readonly NamespaceSketch[];
@@ -20,7 +20,7 @@ export interface Territory {
   readonly isInUse: (key: string, value: string) => boolean;
 }
 
-/** Equal for namespaces that some tests cannot tell apart. */
+/** A key that is equal for namespaces that some tests cannot tell apart. */
 export function makeSignature({ labels }: NamespaceSketch, tests: readonly LabelTest[]): string {
   let signature = '';
   for (const { condition } of tests) signature += testCondition(condition, () => labels).charAt(0);
@@ -32,14 +32,14 @@ export function keepNamespaceTests(tests: readonly LabelTest[]): LabelTest[] {
 }
 
 export class NamespaceSketches {
-  /** Those of the environment that the end may take in. */
+  /** The environment's namespaces that the end may take in. */
   readonly held: readonly NamespaceSketch[];
   private readonly names: ReadonlySet<string>;
   private readonly byLabel = new Map<string, ReadonlyMap<string | undefined, readonly NamespaceSketch[]>>();
-  /** Grouped by which of some keys they have. Most policies ask about the same few. */
+  /** Caches the namespaces grouped by which of some keys they have. Most policies ask about the same few keys. */
   private readonly byKeys = new Map<string, readonly (readonly NamespaceSketch[])[]>();
 
-  /** @param newName For a namespace that does not exist yet. */
+  /** @param newName The name to give a namespace that does not exist yet. */
   constructor(
     private readonly end: ResolvedEnd,
     private readonly territory: Territory,
@@ -49,7 +49,7 @@ export class NamespaceSketches {
     this.names = new Set(territory.held.map(({ name }) => name));
   }
 
-  /** The held ones, in lists whose members answer some tests alike. It costs about what the tests name. */
+  /** The held namespaces, in lists whose members answer some tests alike. The cost follows what the tests name. */
   sortHeld(tests: readonly LabelTest[]): Iterable<NamespaceSketch>[] {
     const readsText = tests.some(({ condition, values }) => condition.test !== 'label' || !values.every(isLiteral));
     const named = new Set(
@@ -64,7 +64,7 @@ export class NamespaceSketches {
     ];
   }
 
-  /** Those that the environment does not hold: the ones that the end or the tests name, and new ones. */
+  /** The namespaces that the environment does not hold: those that the end or the tests name, and new ones. */
   listOthers(tests: readonly LabelTest[]): NamespaceSketch[] {
     const { model, findElsewhere, isInUse } = this.territory;
     const { namespace, namespaceLabels = {} } = this.end.pods ?? {};
@@ -79,7 +79,8 @@ export class NamespaceSketches {
         if (elsewhere.length > 0) return elsewhere;
         if (name === named || byName.some(({ values }) => values.includes(name)))
           return [{ name, labels: model.objects.getNamespaceLabels(name) }];
-        // A label that some namespace has already is handed out on purpose, as `team: monitoring` is.
+        // A new namespace takes no label that one has already: such a label is given on purpose, as `team: monitoring`
+        // is.
         const mayTake = (key: string, value: string): boolean => !isInUse(key, value);
         return [{ name, labels: labelNamespace(name, namespaceLabels), isSpelt: true, mayTake }];
       }),
@@ -103,7 +104,9 @@ export class NamespaceSketches {
     return byValue.get(value) ?? [];
   }
 
-  /** Among values that no test names, only a placeholder can make a difference. */
+  /**
+   * Groups the held namespaces by which keys they have. Of values that no test names, only placeholders are told apart.
+   */
   private groupByKeys(keys: readonly string[]): readonly (readonly NamespaceSketch[])[] {
     const shapeOf = ({ labels }: NamespaceSketch): string => {
       const values = keys.map((key) => labels.get(key)?.value);
@@ -118,7 +121,7 @@ export class NamespaceSketches {
   }
 }
 
-/** Lazily, since the first member usually speaks for the rest. */
+/** The namespaces that are not left out. It is lazy, since the first one usually speaks for the rest. */
 function* listBut(
   places: readonly NamespaceSketch[],
   leftOut: ReadonlySet<NamespaceSketch>,

@@ -13,10 +13,10 @@ import { keepNamespaceTests, makeSignature, NamespaceSketches, type Territory } 
 import { ROLES, type EndRole, type Search, type SketchPair } from './search';
 import { sketchPods, type NamespaceSketch, type Sketch } from './sketch';
 
-/** Once a doubt has failed the promise, so many more members of a class are tried for a sure witness. */
+/** Once a doubt has failed the promise, this many more members of a class are tried for a sure witness. */
 const MOST_RETRIES = 4;
 
-/** Whether no environment holds a namespace that an end takes in. Then new namespaces are all that it is about. */
+/** For each end, whether no environment holds a namespace that it takes in. It is then only about new namespaces. */
 export type Vacancies = Readonly<Record<EndRole, boolean>>;
 
 export function* findBreaches(ban: Ban, territory: Territory, vacant: Vacancies): Steps<Breach[]> {
@@ -33,7 +33,7 @@ export function* findBreaches(ban: Ban, territory: Territory, vacant: Vacancies)
 /** The pods whose own policies are asked first. */
 interface Anchor {
   readonly sketch: Sketch;
-  /** Its namespace is taken to bring a default deny, so only what a cluster-wide rule lets through counts. */
+  /** The anchor's namespace is taken to have a default deny, so only what a cluster-wide rule lets through counts. */
   readonly isGuarded: boolean;
 }
 
@@ -42,7 +42,7 @@ class PromiseProof {
   private readonly ends: Ends;
   private readonly places: Readonly<Record<EndRole, NamespaceSketches>>;
   private readonly hostPods: readonly PodGroup[];
-  /** For each caller, what its policies ask of a namespace, and for which answers they let nothing out. */
+  /** For each caller, what its policies ask about a namespace, and for which answers they let nothing out. */
   private readonly exits = new Map<NamespaceSketch, { tests: readonly LabelTest[]; isShut: Map<string, boolean> }>();
 
   constructor(
@@ -95,7 +95,7 @@ class PromiseProof {
     }
   }
 
-  /** An outside address has no policy of its own, so only a cluster-wide one can hold a new namespace back from it. */
+  /** Whether a new namespace calls an outside address, from which only a cluster-wide policy can hold it back. */
   private isNewTenantLeaving({ from, to }: SketchPair): boolean {
     return !!this.ends.from.pods?.namespaceLabels && !!from.place?.mayTake && to.endpoint.kind === 'address';
   }
@@ -124,7 +124,7 @@ class PromiseProof {
     for (const outsider of listOutsiders(this.ends[other], policies, direction, model)) yield [outsider];
   }
 
-  /** Pods on the host network are beyond most policies, so only those of the files are tried. */
+  /** The host-network pods of an end. They are beyond most policies, so only those in the files are tried. */
   private listHostPods(role: EndRole): Sketch[] {
     const { objects } = this.territory.model;
     return this.hostPods.flatMap((endpoint) =>
@@ -136,7 +136,9 @@ class PromiseProof {
     return listOpenings(decideAll(listGates(model, from.endpoint, to.endpoint, direction, to.host)), ports);
   }
 
-  /** Where egress keeps namespaces apart, this spares the evaluation of each pair of them. */
+  /**
+   * Whether egress policies keep a caller from a namespace. Answers are cached, so that not every pair is evaluated.
+   */
   private isShutIn(pair: SketchPair, search: Search): boolean {
     const [{ from, to }, { model }] = [pair, search];
     if (!from.place || !to.place || to.place.mayTake || from.endpoint.kind === 'address') return false;

@@ -34,7 +34,7 @@ import {
 } from './openings';
 import { isUndecided, pickMember, splitSketch, type Sketch } from './sketch';
 
-/** Selectors can encode any puzzle, so a search has to end somewhere. */
+/** The most classes that a search tries. Selectors can encode any puzzle, so it has to end somewhere. */
 const MOST_CLASSES = 20_000;
 
 export type EndRole = keyof Ends;
@@ -49,7 +49,7 @@ export interface Search {
   readonly model: Model;
   readonly ends: Ends;
   readonly ports: PortSet;
-  /** That of the gate which is looked at first. */
+  /** The direction of the gate that is looked at first. */
   readonly direction: Direction;
 }
 
@@ -142,7 +142,7 @@ function matchEnds({ model, ends }: Search, { from, to }: SketchPair, pick = ope
   return and(matchEnd(ends.from, pick(from), model.objects), matchEnd(ends.to, pick(to), model.objects));
 }
 
-/** All that may be asked about each end, since a value that is decided for one test holds for the others too. */
+/** Every test that may be asked about each end, since a value that is decided for one holds for the others too. */
 function listTests(search: Search, pair: SketchPair): Record<EndRole, LabelTest[]> {
   const tests = {
     from: listTestsOfCondition(search.ends.from.condition),
@@ -221,7 +221,7 @@ function tryMembers(search: Search, pair: SketchPair, ports: PortSet, chosen: re
     ...chosen.flatMap(({ policy }) => policy?.doubt ?? []),
     ...sides.flatMap((gates) => findSideDoubts(gates, possible)),
   ];
-  // A connection that is sure to pass some other way is that opening's to report.
+  // A connection that is sure to pass through another opening is reported for that one.
   if (sure.isEmpty && doubts().length === 0 && sides.every((gates) => evaluateGates(gates).sure.covers(possible)))
     return undefined;
   return {

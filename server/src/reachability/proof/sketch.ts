@@ -15,18 +15,18 @@ export interface NamespaceSketch {
   readonly labels: Labels;
   /** The environment does not show these labels, so a witness has to spell them out. */
   readonly isSpelt?: boolean;
-  /** Set for one that does not exist yet: whether it could get a further label. */
+  /** Set for a namespace that does not exist yet: whether it could get a further label. */
   readonly mayTake?: (key: string, value: string) => boolean;
-  /** The model of the other environment that has its policies. */
+  /** The model of the other environment that has the namespace's policies. */
   readonly home?: Model;
 }
 
-/** Undefined for a label that is decided to be absent. */
+/** The labels that are decided so far. The value is undefined for one that is decided to be absent. */
 type Decisions = Readonly<Record<Holder, ReadonlyMap<string, string | undefined>>>;
 
 /** One end of a connection, about which more may still be decided. */
 export interface Sketch {
-  /** Matches a selector, or fails it, only if every pod of the class does. */
+  /** An end that matches a selector, or fails it, only if every pod of the class does. */
   readonly endpoint: Endpoint;
   /** Undefined for an address, and for a pod group of the files. */
   readonly place?: NamespaceSketch;

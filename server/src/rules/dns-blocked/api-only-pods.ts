@@ -11,10 +11,12 @@ import { matchPeers, matchPorts } from '../../reachability/matching';
 import { listNamedHosts } from '../../traffic/hosts/named-hosts';
 
 const HTTPS = PortSet.of(443);
-/** In addresses. A wider public range is more than the endpoints of one control plane. */
+/** The most addresses in a public range that could be the endpoints of one control plane. */
 const SMALL_RANGE = 256n;
 
-/** @param spare Rules that open no more than these ports are passed over. */
+/**
+ * Whether pods may and need only call the API server. Rules that open no more than the `spare` ports are passed over.
+ */
 export function callsOnlyApiServer({ flow: { from }, gate }: Blockade, model: Model, spare?: PortSet): boolean {
   if (gate.direction !== 'egress' || !isPodGroup(from)) return false;
   const rules = gate.policies
@@ -35,7 +37,7 @@ function isForApiServer(rule: PolicyRule, gate: Gate): boolean {
   const isNarrow = peers.length > 0 && peers.every((peer) => peer.kind === 'addresses' && peer.blocks.every(isLocal));
   if (rule.ports.length === 0) return isNarrow && matchPeers(gate, rule) === 'yes';
   const { possible } = matchPorts(gate, rule);
-  // Much else listens on 443, so there the addresses have to show it.
+  // Much else listens on 443, so on that port the rule's addresses have to show that it is for the API server.
   return computeApiServerPorts(gate.model.config).covers(possible) && (isNarrow || !possible.overlaps(HTTPS));
 }
 

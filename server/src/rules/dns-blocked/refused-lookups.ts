@@ -26,7 +26,7 @@ const IN_CLUSTER = /(^|\.)svc\.|cluster\.local\.?$/i;
 
 interface RefusedLookup {
   readonly flow: Flow;
-  /** As a sentence names it. */
+  /** The refused name, as a sentence gives it. */
   readonly name: string;
   /** What the files do not show, as a clause, if the name may yet pass. */
   readonly unless?: string | undefined;
@@ -105,7 +105,7 @@ function refuseService(filter: LookupFilter, flow: Flow, group: PodGroup): Refus
   return [{ flow, name, unless: other && `admits Services only if the domain of the cluster is ${other}` }];
 }
 
-/** The files seldom show which pod behind a headless Service is called, so whichever a pattern names will do. */
+/** Whether a Service's name passes a filter. For a headless one, any pod that a pattern names will do. */
 function resolves(filter: LookupFilter, { name, namespace, headless }: Service, domain: string): Truth {
   // Where a name is not known, only a pattern that takes any name is sure to take it.
   const own = [name, namespace].map((part) => (isLiteral(part) ? part : 'any-name')).join('.');

@@ -24,7 +24,7 @@ import { reportPlainTextCalls } from './plain-text-calls';
 const ID = 'mesh-traffic-blocked';
 const TUNNEL = 'tunnel';
 
-/** What every pod of the mesh needs, such as its control plane. */
+/** Reports the flows that every pod of the mesh needs, such as those to its control plane. */
 const shared = defineBlockedFlowRule({
   id: ID,
   kind: 'mesh',
@@ -65,7 +65,7 @@ export const meshTrafficBlocked: Rule = {
   ],
 };
 
-/** A rule shows that its peers are meant to connect, even where no flow does. */
+/** Reports the rules that leave out the tunnel. A rule shows that its peers are meant to connect, even with no flow. */
 function* reportRulesWithoutTunnel(policy: Policy, direction: Direction, model: Model): Iterable<Report> {
   const limited = listAllowingRules(policy, direction).filter(({ ports }) =>
     ports.some(({ protocol }) => protocol === 'TCP'),
@@ -102,7 +102,9 @@ function* reportRulesWithoutTunnel(policy: Policy, direction: Direction, model: 
   }
 }
 
-/** An ingress rule that is open to all is at least for the neighbours. Such an egress rule is usually for the outside. */
+/**
+ * The groups that a rule is for. With no peers, that is the neighbours for ingress, and usually the outside for egress.
+ */
 function listPeers(
   { peers }: PolicyRule,
   { resource, subject }: Policy,
@@ -117,7 +119,9 @@ function listPeers(
   });
 }
 
-/** The API server and scrapers are known callers from outside the mesh, and they use the port that the rule names. */
+/**
+ * Whether a rule may be for the API server or a scraper, which call from outside the mesh on the port that it names.
+ */
 function isForOutsiders(subject: PodGroup, { ports }: PolicyRule, model: Model): boolean {
   const served = model
     .listServices(subject)

@@ -11,9 +11,9 @@ import type { Model } from '../../model/model';
 import { findTargetPortOn } from '../../model/services';
 import { groupBy, minBy, sum } from '../../util/collections';
 
-/** Webhooks have a rule of their own, and a scraper may be given a certificate. */
+/** The kinds of flow that are checked. Webhooks have a rule of their own, and a scraper may be given a certificate. */
 const CHECKED_KINDS = ['job', 'client', 'operator', 'status', 'service', 'download'];
-/** An operator may list a few ports in a Service that is not predicted, and none lists a range of this size. */
+/** The most ports that an operator could list in a Service that is not predicted. */
 const MOST_LISTED_PORTS = 100;
 
 interface Refused {

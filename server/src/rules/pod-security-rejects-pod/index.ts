@@ -65,7 +65,9 @@ function reportPrivilegedInit({ injected, enforces, label }: Enforced): Report {
   };
 }
 
-/** Pods with no template of their own get their security context from an operator, which the files do not show. */
+/**
+ * Reports pods with no seccomp profile. Those with no template are skipped, as an operator sets their security context.
+ */
 function* reportMissingSeccomp({ injected, enforces, label }: Enforced): Iterable<Report> {
   const [{ group, mesh, sidecar }] = injected;
   const missing = injected

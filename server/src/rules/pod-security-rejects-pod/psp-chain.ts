@@ -24,13 +24,13 @@ interface Broken extends Chain {
   readonly group: PodGroup;
   /** The policies of the workspace. */
   readonly policies: readonly Resource[];
-  /** The names of those that the account may use. */
+  /** The names of the policies that the account may use. */
   readonly usable: readonly string[];
   readonly link: MissingLink | undefined;
   readonly doubts: readonly Doubt[];
 }
 
-/** PodSecurityPolicy is gone from current clusters, so it only counts where the workspace holds one or could name one. */
+/** Reports a broken chain. PodSecurityPolicy is gone from current clusters, so the workspace must hold or name one. */
 export function reportChain(group: PodGroup, objects: Objects): Report | undefined {
   const { resource, namespace, mesh } = group;
   const given = group.account?.pspGrant;
@@ -81,7 +81,7 @@ function doubtBinding(binding: Resource, account: string): Doubt {
   };
 }
 
-/** A role that is not in the workspace may grant anything, and a ClusterRole is usually installed by someone else. */
+/** A note on a chain through a Role that no file holds. A missing ClusterRole is usually installed by someone else. */
 function reportUnproven(broken: Broken, needed: string): Report | undefined {
   const { account, grants, group, wanted } = broken;
   const [binding] = grants.dangling;

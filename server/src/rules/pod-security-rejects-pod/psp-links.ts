@@ -19,7 +19,7 @@ import type { Objects } from '../../model/objects';
 import { findClosestTypo, isTypoOf } from '../../util/words';
 
 export interface MissingLink {
-  /** A clause. */
+  /** What is missing, as a clause. */
   readonly text: string;
   readonly at: Span;
   readonly fixes: readonly Fix[];
@@ -33,7 +33,7 @@ export interface Chain {
   readonly objects: Objects;
 }
 
-/** The link nearest to the policy first. Undefined when nothing shows an attempt at the chain. */
+/** The missing link that is nearest to the policy. Undefined when nothing shows an attempt at the chain. */
 export function findMissingLink(chain: Chain): MissingLink | undefined {
   return [
     ...listFlawedRules(chain),
@@ -61,7 +61,7 @@ function listAllBindings(objects: Objects): Resource[] {
   return [...objects.ofType(`RoleBinding.${RBAC}`), ...objects.ofType(`ClusterRoleBinding.${RBAC}`)];
 }
 
-/** Adds the whole chain, for when there is none to repair. */
+/** The fix that adds the whole chain, for when there is none to repair. */
 export function grantFix(account: ServiceAccount, policy: string): Fix {
   const name = `${account.name}-use-${policy}`;
   const rules = [
@@ -177,7 +177,7 @@ function listGrantingRoles(chain: Chain): Resource[] {
   return roles.filter((role) => grantsWanted(role, chain));
 }
 
-/** Only a role that names the policy shows intent. One that grants everything is for administrators. */
+/** Whether a role names a wanted policy. One that grants everything is for administrators, and shows no intent. */
 function grantsWanted(role: Resource, { wanted }: Chain): boolean {
   return listPoliciesGrantedBy(role).some((name) => wanted.includes(name));
 }

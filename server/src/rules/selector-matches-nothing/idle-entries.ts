@@ -18,7 +18,7 @@ const INCOMPLETE: Doubt = {
   remedy: 'Mend or render the rest.',
 };
 
-/** @param models Those of all the environments, since an entry need only mean something in one. */
+/** @param models The models of all the environments, since an entry need only mean something in one. */
 export function reportIdleEntries(
   { flows = [], never = [] }: Config,
   models: readonly Model[],
@@ -49,7 +49,7 @@ function checkFlow(entry: DeclaredFlow, models: readonly Model[]): Report[] {
   });
 }
 
-/** A template in a label may be filled in with what the end asks for. A runtime's template is no pod yet. */
+/** Whether an end may select a group. A templated label may match, but a runtime's pod template is no pod yet. */
 function maySelect(end: ResolvedEnd, group: PodGroup, { objects }: Model): boolean {
   const truth = matchEnd(end, group, objects);
   if (truth !== 'unknown' || group.hypothetical) return truth === 'yes';
@@ -57,7 +57,9 @@ function maySelect(end: ResolvedEnd, group: PodGroup, { objects }: Model): boole
   return !end.pods?.namespaceLabels || !objects.getNamespaceLabels(group.namespace, group.resource).open;
 }
 
-/** A promise is also about pods that do not exist yet, so only a namespace that no file knows is worth a note. */
+/**
+ * Checks a promise. It is also about pods that do not exist yet, so only a namespace that no file knows gets a note.
+ */
 function checkBan(ban: Ban, models: readonly Model[]): Report[] {
   return ROLES.flatMap((role) => {
     const { namespace } = ban[role];
@@ -71,7 +73,7 @@ function reportEnd(entry: Ban | DeclaredFlow, role: EntryRole, severity: Report[
   return { severity, message, at: entry.field.get(role).span, about: `${role} ${JSON.stringify(entry[role])}` };
 }
 
-/** Its namespace is known to exist, and all that runs there is deployed from somewhere else. */
+/** Whether an end's namespace is known to exist, while all that runs there is deployed from somewhere else. */
 function isOutside({ namespace }: DeclaredFlow['from'], models: readonly Model[]): boolean {
   return namespace !== undefined && isKnown(namespace, models) && !hasPods(namespace, models);
 }

@@ -37,7 +37,7 @@ interface Miss {
   readonly near: NearMiss;
 }
 
-/** Every selector that misses searches every unfamiliar object, in every environment. */
+/** Caches the text of unfamiliar objects, since every selector that misses searches them all, in every environment. */
 const printedObjects = new WeakMap<Field, string>();
 
 export const selectorMatchesNothing: Rule = {
@@ -57,7 +57,7 @@ export const selectorMatchesNothing: Rule = {
       )
         continue;
       const near = findNearMiss(selection, model);
-      // It may name a job that is made from a template, unless it is a slip for a job that is here.
+      // The selector may name a job that is made from a template, unless it is a typo for a job that is here.
       if (near?.kind !== 'typo' && model.selectsSome(selection)) continue;
       if (near && isTemplateAtFault(near, model)) continue;
       const elsewhere = near ? undefined : matchesElsewhere(selection, model);
@@ -79,7 +79,7 @@ function matchesNothing(selection: Selection, model: Model): selection is Select
   // A selector that asks for no label is meant for whatever pods come, as a default deny is.
   if (!selection.podSelector?.requirements.some(isPositive)) return false;
   if (findPeer(selection)?.selectsOthers || model.evidentlySelectsSome(selection)) return false;
-  // These are left to webhook-service-unresolved, peer-and-or, namespace-label-unset and label-not-on-pod.
+  // The cases below are left to webhook-service-unresolved, peer-and-or, namespace-label-unset and label-not-on-pod.
   if (selection.use === 'service' && model.admission.listWebhooksCalling(selection.resource).length > 0) return false;
   if (splitPeerOf(selection, model)) return false;
   const name = findNamedNamespace(selection.scope);
@@ -89,7 +89,7 @@ function matchesNothing(selection: Selection, model: Model): selection is Select
   return !listNearlySelected(selection, model).some(stopsAtParent);
 }
 
-/** The workload's own selector asks for the same label, so selector-template-mismatch has the cause. */
+/** Whether the workload's own selector asks for the same label, so that selector-template-mismatch has the cause. */
 function isTemplateAtFault({ requirement, groups: [{ resource }] }: NearMiss, model: Model): boolean {
   const own = model.findPrediction(resource)?.ownSelector?.requirements ?? [];
   return own.some((each) => describeRequirement(each) === describeRequirement(requirement));
@@ -106,7 +106,9 @@ function namesWellKnownPods({ podSelector }: SelectionOfPods, model: Model): boo
   });
 }
 
-/** An object of an unfamiliar kind that mentions a selected value, or owns a selected key, may create the pods. */
+/**
+ * Whether an object of an unfamiliar kind may create the pods: it mentions a selected value, or owns a selected key.
+ */
 function mayMatchUnfamiliarPods({ podSelector, scope }: SelectionOfPods, model: Model): boolean {
   return model.listGapsIn(typeof scope === 'string' ? scope : undefined).some(({ unfamiliar }) => {
     if (!unfamiliar) return false;
@@ -174,7 +176,7 @@ function describeConsequence({ use, within }: Selection): string {
   return consequences[use];
 }
 
-/** No selector can spell a generated value, so other labels have to stand for the job. */
+/** The fix that selects a job by stable labels, since no selector can spell a generated value. */
 function useStableLabel(misses: readonly [Miss, ...Miss[]], model: Model): Fix[] {
   const { label, groups } = misses[0].near;
   const job = model.listPods(groups[0].resource).filter(({ labels }) => labels.get(label.key)?.value === label.value);

@@ -15,7 +15,7 @@ import { asExpressions, toSelectorSpec } from '../../policy/specs';
 import { isDefined } from '../../util/collections';
 
 export interface MisplacedLabels extends Pick<Report, 'related' | 'intent' | 'fixes'> {
-  /** Full sentences. */
+  /** The evidence, as full sentences. */
   readonly evidence: string;
 }
 
@@ -28,7 +28,7 @@ export function findMisplacedLabels(selection: SelectionOfPods, model: Model): M
   );
 }
 
-/** Kustomize adds common labels to the `matchLabels` of every peer, also of those for pods that it does not build. */
+/** Finds the common labels that Kustomize adds to every peer's `matchLabels`, even for pods that it does not build. */
 function findAddedByBuild(selection: SelectionOfPods, model: Model): MisplacedLabels | undefined {
   const { resource, podSelector, scope, within } = selection;
   if (!within || resource.provenance !== 'kustomize') return undefined;

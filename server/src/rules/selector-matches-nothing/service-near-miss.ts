@@ -17,7 +17,7 @@ interface ServiceNearMiss {
   readonly fix: Fix;
 }
 
-/** Undefined unless the monitor selects no Service. */
+/** Reports a monitor that selects no Service. */
 export function reportUnmatchedServices(
   resource: Resource,
   selection: ServiceSelection,

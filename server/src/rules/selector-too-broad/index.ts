@@ -42,7 +42,7 @@ function checkPolicy(selection: Selection, model: Model): Report | undefined {
   };
 }
 
-/** The Service of a webhook is a matter for webhook-service-unresolved. */
+/** Checks the selector of a Service or a monitor. A webhook's Service is left to webhook-service-unresolved. */
 function checkServiceOrMonitor(selection: Selection, model: Model): Report[] {
   const { resource, podSelector, use } = selection;
   const overreach = findPolicyOverreach(selection, use === 'service', model);
@@ -82,7 +82,7 @@ function findPolicyOverreach(
   return findOverreach(resource, podSelector, selected, isDedicated);
 }
 
-/** One name that leads to pods on both sides shows a call through the Service. */
+/** A call that goes astray through the Service: one name leads both to its own pods and to the others. */
 function findStrayCall({ own, strangers }: Overreach<PodGroup>, model: Model): Flow | undefined {
   const callsTo = (groups: readonly PodGroup[]): Flow[] =>
     groups.flatMap((group) =>

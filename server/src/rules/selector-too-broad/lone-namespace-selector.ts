@@ -14,7 +14,10 @@ const NAMED_NAMESPACE = {
   egress: /(?:^|-)to-(.+?)(?:-namespace|-ns)?$/,
 };
 
-/** The evidence is the name of the policy. It says nothing of a rule that another of its rules lives up to, or of DNS. */
+/**
+ * Reports `namespaceSelector: {}` in a policy whose name suggests one namespace, unless it has other rules or is for
+ * DNS.
+ */
 export function findLoneNamespaceSelector(selection: Selection, model: Model): Report | undefined {
   const { resource, scope, podSelector, within, policy } = selection;
   if (!within || typeof scope === 'string' || scope.requirements.length > 0 || !scope.field.exists) return undefined;

@@ -8,9 +8,9 @@ import { formatList } from '../../util/words';
 
 export interface Exposure extends Pick<Report, 'severity' | 'doubts'> {
   readonly listeners: readonly Listener[];
-  /** Such as `Ray Client (10001) of RayCluster "demo"`. */
+  /** The ports and their owner, such as `Ray Client (10001) of RayCluster "demo"`. */
   readonly what: string;
-  /** A sentence. */
+  /** What a stranger could do, as a sentence. */
   readonly harm: string;
 }
 

@@ -19,7 +19,9 @@ import { capitalise } from '../../util/words';
 import { describeExposure } from './exposure';
 import { reportPublished } from './published';
 
-/** The widest first. Labels keep nobody out who can create a pod, and yet they show that someone chose the callers. */
+/**
+ * Who gets in, the widest first. Labels keep out nobody who can create a pod, but show that someone chose the callers.
+ */
 const AUDIENCES = ['addresses', 'pods', 'labelled'] as const;
 type Audience = (typeof AUDIENCES)[number];
 
@@ -103,7 +105,7 @@ function describeAudience({ caller }: AdmittingRule, peer: Peer): string {
   return rulesOut ? 'every pod of every namespace that it does not rule out' : 'every pod of every namespace';
 }
 
-/** A job with no policy at all gets a hint. One whose other pods are isolated was meant to be protected. */
+/** Reports open pods in a job whose other pods are isolated. A job with no policy at all only gets a hint elsewhere. */
 function reportLeftOut(group: PodGroup, siblings: readonly PodGroup[], model: Model): Report[] {
   const ports = computeListenerPorts(group.listeners.filter(isUnguarded));
   const entry = findEntryByDefault(model, STRANGER, group, ports);
@@ -141,7 +143,7 @@ function restrictToClients(opening: WideOpening, model: Model): Fix[] {
   return suggestRestrictingFixes({ ...opening, ports }, model, (served) => [...served, ...assumed]);
 }
 
-/** Only when the workspace shows where the labelled pods are. */
+/** The fix that limits a rule to the namespaces of its labelled pods, if the workspace shows where those are. */
 function limitToNamespaces({ policy, widePeers }: WideOpening, model: Model): Fix[] {
   const { resource } = policy;
   const edits = listPodsPeers(widePeers).flatMap((peer) => {

@@ -15,7 +15,7 @@ import { capitalise } from '../../util/words';
 import { describeExposure } from './exposure';
 
 /**
- * @param ports Those of the group that run code for anyone.
+ * @param ports The ports of the group that run code for anyone.
  * @param admissions Rules that are reported already, and that a Service only makes worse.
  */
 export function reportPublished(

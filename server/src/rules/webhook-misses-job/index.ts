@@ -63,10 +63,12 @@ function findStatedNeed({ webhook, request }: Miss, { prediction }: Subject, mod
   );
 }
 
-/** With no system to say so, the evidence is a label that opts in, or a rule for this very custom resource. */
+/**
+ * A need for a webhook that no system states. The evidence is a label that opts in, or a rule for this very resource.
+ */
 function findImpliedNeed(miss: Miss, { resource, prediction }: Subject, model: Model): MissedNeed | undefined {
   const { webhook, request, byNamespace, byObject } = miss;
-  // Someone wrote an exclusion for it, or it never asked for a webhook that is optional.
+  // Someone wrote an exclusion for the request, or it never opted in to an optional webhook.
   if (!byNamespace.every(isPositive) || byObject.length > 0) return undefined;
   const { objectSelector, rules } = webhook;
   const optsIn = objectSelector.requirements.some(isPositive) && matches(objectSelector, request.labels) === 'yes';
@@ -80,13 +82,15 @@ function findImpliedNeed(miss: Miss, { resource, prediction }: Subject, model: M
   };
 }
 
-/** An operator's own webhooks name no custom resource of another, as those of a policy engine or a queue do. */
+/**
+ * Whether a configuration names no custom resources but one group's, as an operator's does and a policy engine's not.
+ */
 function isDedicatedTo(group: string, { resource }: Webhook, model: Model): boolean {
   const groups = model.admission.listWebhooks(resource).flatMap(({ rules }) => rules.flatMap((rule) => rule.groups));
   return groups.every((other) => other === group || !other.includes('.'));
 }
 
-/** One job can be split among webhooks with complementary selectors, or among several installations. */
+/** Whether a twin webhook takes a request: one job can be split among complementary selectors, or installations. */
 function isLeftToTwin({ webhook, request }: Miss, model: Model): boolean {
   const isTwin = ({ type, name, path, service }: Webhook): boolean =>
     type === webhook.type &&

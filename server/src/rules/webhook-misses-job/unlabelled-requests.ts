@@ -37,7 +37,9 @@ export function reportUnlabelledRequests(webhook: Webhook, model: Model): Report
   ];
 }
 
-/** The API server may copy a node's topology labels to a Binding. */
+/**
+ * Whether a requirement asks for a pod's label. Topology labels do not count, as a Binding may get those of its node.
+ */
 function isForPods(requirement: Requirement): boolean {
   return isPositive(requirement) && isLiteral(requirement.key) && !requirement.key.startsWith('topology.');
 }

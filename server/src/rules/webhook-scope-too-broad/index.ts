@@ -14,7 +14,7 @@ import { uniqueBy } from '../../util/collections';
 import { capitalise, formatList, pluralise } from '../../util/words';
 import { isCaught, suggestNarrowingFixes } from './narrowing';
 
-/** What every application needs in order to run, by API group. */
+/** The resources that every application needs in order to run, by API group. */
 const VITAL = {
   '': ['pods', 'pods/binding', 'bindings', 'replicationcontrollers'],
   apps: ['deployments', 'replicasets', 'statefulsets', 'daemonsets'],
@@ -28,7 +28,7 @@ export const webhookScopeTooBroad: Rule = {
     for (const webhook of uniqueBy(own, makeServerKey)) {
       const broad = listBroadWebhooksOfServer(webhook, model);
       const [lead = webhook, bystander] = findLead(broad, model);
-      // The configuration that holds the leading webhook reports for all of the server's.
+      // The configuration that holds the leading webhook reports for all the webhooks of its server.
       if (lead.resource === webhook.resource) yield buildReport(lead, broad, bystander, model);
     }
   },
@@ -70,7 +70,7 @@ function findLead(broad: readonly Webhook[], model: Model): [Webhook | undefined
   return [worstFirst[0], undefined];
 }
 
-/** An objectSelector that only lets objects opt out shows that the wide scope is meant. */
+/** Whether a webhook has an objectSelector. One that only lets objects opt out shows that the wide scope is meant. */
 function hasOptOut({ objectSelector }: Webhook): boolean {
   return objectSelector.requirements.length > 0;
 }
@@ -137,7 +137,7 @@ function findBystander(webhook: Webhook, model: Model): Resource | undefined {
     );
 }
 
-/** A job that wraps a workload holds it as a template, and is what such a webhook is there for. */
+/** Whether a workload is the template of a job that wraps it, which is what such a webhook is there for. */
 function isPartOfJob({ root }: Resource): boolean {
   return root.step === 'template';
 }

@@ -7,7 +7,7 @@ import type { Objects } from '../../model/objects';
 import { isCalled, listTextsGivenTo, namesHost, type GivenText, type HostReference } from './host-references';
 
 export interface NamedHost extends HostReference {
-  /** As it is written, without credentials. It may hold a secret further on, so it is never shown. */
+  /** The address as written, without credentials. It may hold a secret further on, so it is never shown. */
   readonly location: string;
 }
 
@@ -25,12 +25,12 @@ const NOT_FOR_THE_PROGRAM =
 export function listNamedHosts({ containers, resource, identity }: PodGroup, objects: Objects): NamedHost[] {
   return [
     ...containers.flatMap((container) => listTextsGivenTo(container, resource, objects)),
-    // An operator hands these to the job: an entrypoint, a runtime environment or Spark's settings.
+    // An operator hands the texts of its spec to the job: an entrypoint, a runtime environment or Spark's settings.
     ...(identity.incidental ? [] : listTextsBelow(resource.root.get('spec'))),
   ].flatMap(listHostsIn);
 }
 
-/** A password may hold `@` and `/`, and a path may hold `@` too, as in `github.com/org/repo@v1`. */
+/** Drops the user and password of a URL. A password may hold `@` and `/`, and a path may hold `@` too (`repo@v1`). */
 export function withoutCredentials(url: string): string {
   const [, scheme = '', rest = ''] = /^([^:/]*:\/\/)?(.*)$/s.exec(url) ?? [];
   const parts = rest.split('@');
@@ -60,7 +60,7 @@ function listTextsBelow(field: Field, setting = '', isEmbedded = false): GivenTe
   ];
 }
 
-/** The text may be a script, so each word has a setting of its own: the `name=` or the flag before it. */
+/** The hosts in a text that may be a script. Each word has its own setting: the `name=` or the flag before it. */
 function listHostsIn({ field, text, setting, portBeside }: GivenText): NamedHost[] {
   if (!isCalled(setting)) return [];
   const words = text
@@ -83,7 +83,7 @@ function listHostsIn({ field, text, setting, portBeside }: GivenText): NamedHost
   });
 }
 
-/** The setting that a word of a script makes of the next one. */
+/** The setting whose value would follow a word of a script, such as `host` after `--host`. */
 function getSettingAfter(word: string): string {
   if (/^(curl|wget)$/.test(word)) return 'url';
   return /^--?([\w.-]+)$/.exec(word)?.[1] ?? /^([\w.-]+)[:=]$/.exec(word)?.[1] ?? '';
@@ -108,7 +108,9 @@ function listHostsOfUrl(word: string): Omit<NamedHost, 'field'>[] {
   });
 }
 
-/** Without a scheme, a word is a host if its setting says so, if it has a port, or if it ends like a domain. */
+/**
+ * The hosts in a word with no scheme. One counts if its setting says so, if it has a port, or if it ends like a domain.
+ */
 function listBareHosts(word: string, setting: string): Omit<NamedHost, 'field'>[] {
   const isExpected = namesHost(setting) || LISTS_HOSTS.test(setting);
   const overSsh = /^git@([\w.-]+):/.exec(word)?.[1];
@@ -118,7 +120,7 @@ function listBareHosts(word: string, setting: string): Omit<NamedHost, 'field'>[
     if (!found) return [];
     const { host, port = 0 } = found;
     const hasPort = port >= 20 && (parseAddress(host) !== undefined || /^[a-z]/.test(host));
-    // With a path it is more likely a label or an image, and after an `@` a mail address.
+    // A word with a path is more likely a label or an image, and one after an `@` a mail address.
     const isDomain = PUBLIC_NAME.test(host) && plain === word && !location.includes('/');
     const isName = /^[a-z][a-z\d.-]*$/.test(host) || parseAddress(host) !== undefined;
     return isName && (isExpected || hasPort || isDomain) ? { ...found, scheme: undefined, location } : [];
