@@ -29,9 +29,11 @@ import { relateToWorkspace } from './live/reports';
 /** Each stage runs for every resource before the next begins, and reads only what the earlier ones wrote. */
 const STAGE = { declare: 0, predict: 1, relate: 2, check: 3 } as const;
 
-/** The source of live objects, which is the path of no file. */
+/** The name of the source of live objects, which is the path of no file. */
 const LIVE = 'live';
-/** A live runtime decides which pods are predicted, and those decide which running pods are left out. */
+/**
+ * The most rounds of joining: a live runtime decides which pods are predicted, and those which live pods are left out.
+ */
 const JOIN_ROUNDS = 3;
 /** Stands in until a resource's first prediction. */
 const UNPREDICTED: Prediction = {};
@@ -63,7 +65,7 @@ export interface UncheckedFlow {
 interface Unit {
   subject: Subject;
   flows: readonly Flow[];
-  /** The pod groups that it counts for in the load of its file. */
+  /** How many pod groups the unit adds to the load of its file. */
   groups: number;
   readonly tasks: Task[];
 }
@@ -71,7 +73,7 @@ interface Unit {
 /** The objects that end up in one cluster, analysed so that a change redoes only what depends on it. */
 export class Environment {
   readonly model: Model;
-  /** Each hears of every prediction that is replaced. */
+  /** The journals that record every prediction that is replaced. */
   readonly journals = new Set<Journal>();
   private readonly scheduler = new Scheduler();
   private readonly registry: Registry;
@@ -81,14 +83,14 @@ export class Environment {
   private readonly alarmDoubts = new Table<Doubt>(this.scheduler, (a, b) => compareText(a.cause, b.cause));
   private readonly unchecked = new Table<UncheckedFlow>(this.scheduler, (a, b) => byResource(a.flow, b.flow));
   private readonly subjectsByPath = new Table<Subject>(this.scheduler, byResource);
-  /** By source, then by the resource that was given, which may expand to several. */
+  /** The units by source, then by the resource that was given, which may expand to several. */
   private readonly sources = new Map<string, Map<Resource, Unit[]>>();
   private readonly loads = new FileLoads((path) => this.predictAgain(path));
   private gapTask: Task | undefined;
-  /** How often the live objects may still be sorted out, since the workspace last changed. */
+  /** How many rounds of joining live objects are left, since the workspace last changed. */
   private joinsLeft = JOIN_ROUNDS;
 
-  /** @param onChange Hears the path of each file whose reports changed. */
+  /** @param onChange Is called with the path of each file whose reports changed. */
   constructor(
     readonly name: string,
     config: Config,
@@ -211,7 +213,7 @@ export class Environment {
     return this.failed.get('');
   }
 
-  /** Lets in the live objects that the workspace does not replace. Returns whether that changed anything. */
+  /** Adds the live objects that the workspace does not replace. Returns whether that changed anything. */
   private joinLive(): boolean {
     if (!this.live || this.joinsLeft === 0) return false;
     const [before, after] = [this.sources.get(LIVE), this.computeOverlap(this.live).listSurvivors()];
@@ -225,7 +227,10 @@ export class Environment {
     return [...this.sources.values()].flatMap((source) => [...source.values()].flat());
   }
 
-  /** A blocked flow is found by the resource that needs it, and shown on the policy that blocks it. */
+  /**
+   * The resources whose checks can report on a subject: a blocked flow is found where it is needed, and shown on the
+   * policy.
+   */
   private listAffectedBy({ resource, prediction: { policies = [] } }: Subject): Resource[] {
     const governed = policies
       .flatMap(listSelections)
@@ -244,7 +249,9 @@ export class Environment {
     }
   }
 
-  /** @param failure Only a task can record one, so that it goes away with its resource. */
+  /**
+   * @param failure A failure for the unit to record. Only a task can do that, so that it goes away with its resource.
+   */
   private createUnit(resource: Resource, failure?: string): Unit {
     const work = (stage: number): void => {
       if (failure !== undefined && stage === STAGE.declare)
@@ -254,7 +261,7 @@ export class Environment {
       } catch (error) {
         this.fail('the analysis', resource, error);
       }
-      // Later stages use this one's result directly rather than through a table.
+      // The next stage uses this stage's result directly rather than through a table, so rerun it.
       unit.tasks[stage + 1]?.invalidate();
     };
     const tasks = Object.values(STAGE).map((stage) => this.scheduler.add(stage, work));
@@ -284,7 +291,7 @@ export class Environment {
     }
   }
 
-  /** Once the others overload a file, a resource need not be counted: it runs again when they no longer do. */
+  /** Predicts a resource, unless the others already overload its file. It runs again when they no longer do. */
   private predict(unit: Unit): Prediction {
     const { resource } = unit.subject;
     const isFutile = this.loads.isOverloaded(resource.file.path, unit.groups);
@@ -323,7 +330,9 @@ export class Environment {
   }
 }
 
-/** A report on a Secret stays, because only its template shows which of the quoted words must be hidden. */
+/**
+ * Moves a report from a template to the value that it copies. One on a Secret stays, as only there can it be masked.
+ */
 function moveToValues(rule: RuleId, report: Report, resource: Resource): Report {
   const { at, related = [] } = report;
   const origin = resource.kind === 'Secret' ? undefined : at.file.template?.findOrigin(at);

@@ -2,13 +2,15 @@ import { LIMITS } from '../manifests/limits';
 
 interface Load {
   readonly groups: number;
-  /** Of pod groups within one resource, each of which can have flows. */
+  /** The pairs of pod groups within one resource, each of which can have flows. */
   readonly pairs: number;
 }
 
 const NONE: Load = { groups: 0, pairs: 0 };
 
-/** A clause. It names both limits, since the order of the analysis decides which one is met first. */
+/**
+ * Why a file is skipped, as a clause. It names both limits, since the order of the analysis decides which is met first.
+ */
 export function describeOverload(): string {
   return `it has more than ${LIMITS.filePodGroups} pod groups, or more than ${LIMITS.filePodPairs} pairs of them within jobs`;
 }
@@ -17,10 +19,10 @@ export function describeOverload(): string {
 export class FileLoads {
   private readonly loads = new Map<string, Load>();
 
-  /** @param onCrossing Hears each file that goes past a limit, or comes back within them. */
+  /** @param onCrossing Is called for each file that goes past a limit, or comes back within them. */
   constructor(private readonly onCrossing: (path: string) => void) {}
 
-  /** One resource of a file has another number of pod groups. */
+  /** Records that one resource of a file now has another number of pod groups. */
   change(path: string, before: number, after: number): void {
     if (before === after) return;
     const wasOverloaded = this.isOverloaded(path);
@@ -30,7 +32,7 @@ export class FileLoads {
     if (this.isOverloaded(path) !== wasOverloaded) this.onCrossing(path);
   }
 
-  /** @param without The pod groups of one resource, which are left out. */
+  /** Whether a file is past a limit, not counting the `without` pod groups of one resource. */
   isOverloaded(path: string, without = 0): boolean {
     const { groups, pairs } = this.changeLoad(path, without, 0);
     return groups > LIMITS.filePodGroups || pairs > LIMITS.filePodPairs;

@@ -16,7 +16,7 @@ const MOST_GUESSES = 3;
 
 interface NamedRule {
   readonly id: string;
-  /** In the text of its line or comment. */
+  /** The offset of the rule's id in the text of its line or comment. */
   readonly offset: number;
 }
 
@@ -80,7 +80,7 @@ function reportUnknownRule(id: string, at: Span): RuleReport {
   };
 }
 
-/** The rules that have each word of a name, whole, cut short or misspelt. None if they are too many to choose from. */
+/** The rules that have each word of a name, whole, cut short or misspelt. Empty if they are too many to choose from. */
 function guessRules(name: string): string[] {
   const words = name.toLowerCase().split(/[-_]/);
   const guesses = RULE_IDS.filter((rule) => {

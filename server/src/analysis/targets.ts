@@ -13,7 +13,7 @@ import type { Environment } from './environment';
 export interface Target {
   readonly environment: Environment;
   readonly resource: Resource;
-  /** The same manifest in the other environments that its policies will apply in. */
+  /** The same manifest in the other environments that the target's policies will apply in. */
   readonly twins?: readonly Target[];
 }
 
@@ -22,9 +22,9 @@ export interface NamespaceTarget {
   readonly environment: Environment;
   readonly namespace: string;
   readonly family?: JobFamily | undefined;
-  /** The other environments that have the same pods there, and that its policies will apply in. */
+  /** The other environments that have the same pods there, and that the target's policies will apply in. */
   readonly sharers?: readonly Environment[];
-  /** The environment adds pods to loose ones, whose policies are apart from its own. */
+  /** The environment adds pods to loose ones, whose policies are generated separately. */
   readonly isAddition?: boolean;
 }
 
@@ -73,7 +73,7 @@ export function buildScope(target: AnyTarget): Scope {
   return joinViews([viewIn(environment), ...sharers.map((sharer) => viewIn(sharer, isShared))]);
 }
 
-/** Several environments can hold a loose job, which is still one target. The one with the most of its peers comes first. */
+/** Joins the targets for a loose job that several environments hold. The one with the most of its peers leads. */
 export function dropRepeatedTargets(targets: readonly Target[]): Target[] {
   const knownPeers = ({ environment, resource }: Target): number =>
     environment.model.listFlowsAt(resource).filter(({ from, to }) => isPodGroup(from) && isPodGroup(to)).length;
@@ -100,7 +100,7 @@ export function listNamespaceTargets(environments: readonly Environment[]): Name
 
 /**
  * The target with all the environments that its policies will apply in, whichever one it was found in.
- * @param environments All of the workspace, the loose one first.
+ * @param environments All the environments of the workspace, the loose one first.
  */
 export function shareTarget(target: AnyTarget, environments: readonly Environment[]): AnyTarget {
   if (!('resource' in target)) return shareNamespace(target, environments);

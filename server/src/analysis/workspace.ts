@@ -27,7 +27,7 @@ import type { LiveCluster } from './live/cluster';
 import { PromiseJudge } from './promises/judge';
 
 export interface WorkspaceOptions {
-  /** Absolute, with forward slashes. The first also serves files that lie in none. */
+  /** The workspace folders: absolute, with forward slashes. The first also serves files that lie in none. */
   readonly roots: readonly [string, ...string[]];
   readonly rules?: readonly Rule[];
   /** Finds what a build refers to, when that was not handed in. */
@@ -39,7 +39,7 @@ export interface Trial {
   readonly setText: Workspace['setFile'];
   /** What the trial has done to the findings so far. */
   compare(): FindingChanges;
-  /** What it has done to the predictions, as of the last question that was asked. */
+  /** What the trial has done to the predictions, as of the last question that was asked. */
   readonly journals: ReadonlyMap<Environment, Journal>;
 }
 
@@ -48,7 +48,7 @@ export interface Trial {
  * findings come out. Changes are cheap, and the work that they cause is done when an answer is asked for.
  */
 export class Workspace {
-  /** For a build outside the environments. */
+  /** The files as builds see them, for a build outside the environments. */
   readonly buildFiles: GroupedFiles;
   private roots: [Root, ...Root[]];
   private readonly rules: readonly Rule[];
@@ -107,7 +107,7 @@ export class Workspace {
     return this.files.get(path)?.manifests.value.pastLimit;
   }
 
-  /** @param cause A clause, such as "it is larger than 20 MB". */
+  /** Records a file whose text could not be had. `cause` is a clause, such as "it is larger than 20 MB". */
   setUnreadable(path: string, cause: string, contents = UNKNOWN_CONTENTS): void {
     this.replace(path, this.store.getState({ path, text: '' }, { cause, contents }));
   }
@@ -130,7 +130,7 @@ export class Workspace {
     return !this.files.has(path) && this.store.get(path) !== undefined;
   }
 
-  /** Also looks on disk, for a file that was not handed in. */
+  /** Whether a file exists, in memory or on disk. */
   exists(path: string): boolean {
     return this.files.has(path) || this.store.find(path) !== undefined;
   }
@@ -154,7 +154,7 @@ export class Workspace {
     return this.grouping.listReleases(path);
   }
 
-  /** Each edit of inline values makes another release, so those that are no longer wanted have to be let go. */
+  /** Drops the renderings of all other releases. Each edit of inline values makes another, so they would pile up. */
   keepRenderings(releases: readonly Release[]): void {
     this.renderings.keepOnly(releases);
   }
@@ -186,7 +186,9 @@ export class Workspace {
     return this.live;
   }
 
-  /** Its objects join every environment. They are not among the files, so no edit can reach them. */
+  /**
+   * Sets the live cluster, whose objects join every environment. They are not among the files, so no edit reaches them.
+   */
   setCluster(live: LiveCluster | undefined): void {
     if (live === this.live) return;
     this.live = live;
@@ -197,7 +199,7 @@ export class Workspace {
     return this.merger.isPartial;
   }
 
-  /** Says whether some of its files are unread. */
+  /** Says whether some of the workspace's files are unread. */
   setPartial(isPartial: boolean): void {
     if (isPartial === this.merger.isPartial) return;
     this.merger.isPartial = isPartial;
@@ -231,7 +233,9 @@ export class Workspace {
     return this.merger.settle(shouldPause);
   }
 
-  /** The findings of some files, ahead of the rest of the analysis, which may add to them. Start again after a change. */
+  /**
+   * The findings of some files, ahead of the rest of the analysis, which may add to them. Call it again after a change.
+   */
   *findFirstFindingsIn(paths: readonly string[]): Steps<Map<string, readonly Finding[]>> {
     while (this.grouping.step()) yield;
     for (const environment of unique(paths.flatMap((path) => this.grouping.listEnvironmentsOf(path))))
@@ -270,7 +274,7 @@ export class Workspace {
     return unique(layers.flatMap(({ part }) => part.inputs.kustomizations.flatMap(({ path }) => path ?? [])));
   }
 
-  /** For a question about pods that are not related: every environment then has the loose objects of their namespaces. */
+  /** Gives every environment the loose objects of some namespaces, for a question about pods that are not related. */
   joinNamespaces(namespaces: readonly string[]): void {
     this.grouping.want(namespaces);
     this.settle();
@@ -308,13 +312,15 @@ export class Workspace {
     return this.merger.findings.listAll();
   }
 
-  /** What ignore comments and `rules` keep out of `findings`. */
+  /** The findings that ignore comments and `rules` hide. */
   listSuppressed(): SuppressedFinding[] {
     this.settle();
     return this.merger.listSuppressed();
   }
 
-  /** Equal texts stand for the same thing that an environment lacks, because it could not be built or rendered. */
+  /**
+   * A text for each thing that an environment lacks because it could not be built. Equal texts stand for the same gap.
+   */
   describeBuildGaps(): string[] {
     this.settle();
     return this.grouping.buildGaps.listDescriptions();
@@ -345,7 +351,7 @@ export class Workspace {
     return uniqueBy([...all, ...this.otherFailures.values()], ({ path, message }) => path + message);
   }
 
-  /** For a fault outside the environments, as in reading a file or proving a fix. */
+  /** Records a fault outside the environments, as in reading a file or proving a fix. */
   addFailure(failure: Failure): void {
     this.otherFailures.set(failure.path + failure.message, failure);
   }
@@ -415,7 +421,9 @@ export class Workspace {
     else this.grouping.onFileChanged(path);
   }
 
-  /** Settings bear on everything, down to the namespace that an object is read with. */
+  /**
+   * Starts over with the current settings, which bear on everything, down to the namespace that an object is read with.
+   */
   private reconfigure(): void {
     const reread = ({ folder, configPath }: Root): Root => new Root(folder, this.file(configPath));
     const before = this.roots;

@@ -1,4 +1,4 @@
-/** In the order in which a title names them. */
+/** The kinds of cost, in the order in which a title names them. */
 export const COST_KINDS = ['bypasses', 'opens', 'closes', 'skips', 'intercepts', 'redirects', 'guesses'] as const;
 
 /** Something that a fix gives up. */
@@ -9,7 +9,7 @@ export interface Cost {
 }
 
 /**
- * The first half of a comparison, made while an edit is in force. Calling it, once the edit has been taken back, makes
- * the second.
+ * A comparison whose first half was made while an edit was in force. Call it once the edit is taken back, for the
+ * costs.
  */
 export type Observation = () => Cost[];

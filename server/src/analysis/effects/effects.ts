@@ -15,8 +15,8 @@ interface LocatedCost extends Cost {
 }
 
 /**
- * Call it while an edit is in force, and its result once the edit has been taken back. That gives a clause for each
- * kind of thing that the edit gives up, and none if it is safe.
+ * Starts a comparison while an edit is in force. Call the result once the edit has been taken back: it returns a clause
+ * for each kind of thing that the edit gives up, and none if the edit is safe.
  */
 export function observeEffects(journals: ReadonlyMap<Environment, Journal>): () => string[] {
   const touched = [...journals].filter(([, { removed, added }]) => removed.size + added.size > 0);

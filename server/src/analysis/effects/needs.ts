@@ -15,8 +15,9 @@ import { listDnsLookups } from '../../traffic/dns/lookups';
 import type { Probe } from './probes';
 
 /**
- * Gives the ports that the ends of a probe need between them. Ask the model as it was, so that no fix can justify itself.
+ * Makes a function that gives the ports which the ends of a probe need between them.
  * @param anchor Any object of the environment.
+ * @param model The model before the edit, so that no fix can justify itself.
  */
 export function findNeededPorts(anchor: Resource, model: Model): (probe: Probe) => PortSet {
   const known = { ingress: new Map<Pods, Want[]>(), egress: new Map<Pods, Want[]>() };
@@ -35,7 +36,7 @@ interface Want {
   readonly isMetBy: (other: Probe['other']) => boolean;
 }
 
-/** For a peer that is no pod group of the workspace, the rule that JobNet would generate says who stands for it. */
+/** Whom a demand lets a safe fix admit. For a peer that is in no file, the rule that JobNet would generate decides. */
 function wantOf(demand: Demand, direction: Direction, anchor: Resource, model: Model): Want {
   const domain = direction === 'egress' && demand.to.kind === 'address' ? demand.to.domain : undefined;
   const isNamed = ({ after }: Probe['other']): boolean =>
@@ -73,7 +74,9 @@ function listDemandsOn(subject: Pods, direction: Direction, model: Model): Deman
   return [...(direction === 'egress' ? lookups : []), ...flows.filter((flow) => isShown(flow, model))];
 }
 
-/** A selector for the groups of a job may cover its short-lived helpers too. */
+/**
+ * Whether an end is the meant group, or a short-lived helper of its job, which a selector for the job may cover too.
+ */
 function isSameOrHelper(end: Endpoint, meant: Endpoint): boolean {
   if (!isPodGroup(end) || !isPodGroup(meant)) return false;
   const ownerOf = ({ id, role }: typeof end): string => (role === undefined ? id : id.slice(0, -role.length));
@@ -91,7 +94,10 @@ function hasKnownPlace(end: Endpoint): boolean {
   return end.kind === 'pods' || (end !== NODES && end.ranges.every(({ text }) => !text.endsWith('/0')));
 }
 
-/** A port that runs code is for the job itself, its operator, and callers whose own manifests ask for it. */
+/**
+ * Whether a flow opens a port that runs code to more than the job, its operator, and callers that ask for it
+ * themselves.
+ */
 function publishesCode(flow: Flow, model: Model): boolean {
   const { from, to, ports, need, resource } = flow;
   if (!isPodGroup(to) || !computeListenerPorts(to.listeners.filter(isUnguarded)).overlaps(ports)) return false;

@@ -41,7 +41,7 @@ export interface ProbeSet {
 export class ProbePlanner {
   private readonly model: Model;
 
-  /** @param isKnownElsewhere Whether a selector takes some pods of another environment. */
+  /** @param isKnownElsewhere Whether a selector matches some pods of another environment. */
   constructor(
     private readonly revision: Revision,
     private readonly isKnownElsewhere: (query: PodQuery) => boolean,
@@ -121,7 +121,7 @@ export class ProbePlanner {
     );
   }
 
-  /** Whoever the changed rules do not name is treated like one of the witnesses of the rules on the subject. */
+  /** The probes for one subject. An end that the changed rules do not name is treated like one of the witnesses. */
   private planProbes(
     subject: BeforeAndAfter<Pods>,
     direction: Direction,
@@ -156,7 +156,7 @@ export class ProbePlanner {
     return [...groups.map(this.revision.versionsOf), ...this.listWitnesses(query, use).map(asUnchanged)];
   }
 
-  /** A selector that asks for labels, and finds known pods by them, stands for those pods and needs no witness. */
+  /** The imagined pods that stand for a selector. One that finds known pods by their labels needs no main witness. */
   private listWitnesses(query: PodQuery, use: 'subject' | 'peer'): Pods[] {
     const witnesses = imagineSelected(query);
     const isSpecific = query.podSelector?.requirements.some(isPositive) && witnesses[0].namespace !== ELSEWHERE;
@@ -176,7 +176,7 @@ export class ProbePlanner {
   }
 }
 
-/** The peers of the rules that differ. All of them, if the policy also changed in what it applies to. */
+/** The peers of the rules that differ, or of all rules if the policy also changed in what it applies to. */
 function listChangedPeers({ before, after }: Change<Policy>, direction: Direction): PodQuery[] {
   const frameOf = (policy: Policy | undefined): string =>
     serializeMeaning(policy && { ...policy, ingress: undefined, egress: policy[direction]?.isolates });

@@ -32,7 +32,7 @@ export interface Revision {
   readonly versionsOf: (group: PodGroup) => BeforeAndAfter<PodGroup>;
 }
 
-/** Call it while the edit is in force. */
+/** Reads what an edit changed. Call it while the edit is in force. */
 export function readRevision(environment: Environment, { removed, added }: Journal): Revision {
   const pair = <T extends { readonly resource: Resource }>(
     partsOf: (subject: Subject) => readonly T[] | undefined,
@@ -85,7 +85,7 @@ function serializeTraits({ labels, ports, hostNetwork }: PodGroup): string {
   return serializeMeaning([labels, ports, hostNetwork]);
 }
 
-/** Things that share a key are paired in their order. */
+/** Pairs the things before and after an edit by key. Those that share a key are paired in their order. */
 function pairUp<T>(before: readonly T[], after: readonly T[], keyOf: (item: T) => string): Change<T>[] {
   const [older, newer] = [groupBy(before, keyOf), groupBy(after, keyOf)];
   return unique([...older.keys(), ...newer.keys()]).flatMap((key) => {

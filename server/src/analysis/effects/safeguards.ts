@@ -14,7 +14,7 @@ interface RuleInForce {
   readonly ports: PortSet;
 }
 
-/** Those on one connection. */
+/** The safeguards on one connection. */
 export interface Safeguards {
   readonly denials: readonly RuleInForce[];
   readonly filters: readonly RuleInForce[];
@@ -55,7 +55,7 @@ export function describeBypassed(before: Safeguards, after: Safeguards, opened: 
   ];
 }
 
-/** The specific ones that get their turn, or would if no default denied the connection first. */
+/** The specific denials that get their turn, or would if no default denied the connection first. */
 function findDenials(gate: Gate): RuleInForce[] {
   const { direction, other } = gate;
   const specific = new Set(gate.policies.flatMap((policy) => listSpecificDenials(policy, direction)));

@@ -69,7 +69,9 @@ function needsWebhook(workload: Resource, webhook: Webhook, model: Model): boole
   );
 }
 
-/** The objects that a webhook is there for are mostly in no file, so its terms are compared as well. */
+/**
+ * Whether a webhook may intercept less. Its rules and selectors are compared, as most of its objects are in no file.
+ */
 function mayCheckLess(before: Webhook, after: Webhook | undefined): boolean {
   if (!after || (before.failsClosed && !after.failsClosed)) return true;
   const lacks = (ours: readonly unknown[], theirs: readonly unknown[]): boolean =>

@@ -10,13 +10,13 @@ import { isInertKind } from '../../operators/unknown/objects';
 import { unique } from '../../util/collections';
 
 export interface Contents {
-  /** The kinds that it spells out. */
+  /** The kinds that the text spells out. */
   readonly kinds: readonly string[];
-  /** Whether it may start a pod, direct traffic or restrict it. */
+  /** Whether the text may start a pod, direct traffic or restrict it. */
   readonly mayMatter: boolean;
-  /** Where its policies would apply: a namespace, `ANY`, or undefined for the default namespace. */
+  /** Where the text's policies would apply: a namespace, `ANY`, or undefined for the default namespace. */
   readonly policyNamespaces: readonly (string | undefined)[];
-  /** The same for its other objects that matter, ConfigMaps aside. */
+  /** As `policyNamespaces`, for the text's other objects that matter, except ConfigMaps. */
   readonly otherNamespaces: readonly (string | undefined)[];
 }
 
@@ -31,13 +31,13 @@ export const NO_CONTENTS: Contents = { kinds: [], mayMatter: false, policyNamesp
 const POLICY = /NetworkPolicy$/;
 /** A kind that is named like this is a job, whether or not a system knows it. */
 const JOB_OR_WEBHOOK = /(Job|WebhookConfiguration)$/;
-/** These hold other objects. */
+/** The kinds that hold other objects. */
 const ENVELOPE = /List$|^Template$/;
 
 const TOP_LEVEL_KIND = /^(?:\{.*?\b)?kind *: *["']?([^\s"',]*)|"kind"\s*:\s*"([^"]*)"/gm;
 const KIND_AT_ANY_DEPTH = /\bkind["']? *: *["']?([^\s"',]*)/g;
 const NAMESPACE = /(?:^|[\s{,])["']?namespace["']? *: *["']?([^\s"',}]*)/;
-/** A pod can take the address that it calls from a ConfigMap. */
+/** Text that may name a host, as a ConfigMap does from which a pod takes the address that it calls. */
 const MAY_NAME_A_HOST = /:\/\/|\.svc\b|\w:\d{2}|host|addr|url|endpoint|server|service/i;
 
 export function glimpseContents(text: string): Contents {

@@ -14,7 +14,9 @@ export function excludeLine(patterns: readonly string[]): string {
   return `exclude: ${JSON.stringify(patterns)}`;
 }
 
-/** In the syntax of `.gitignore`. A chart or a kustomization is left out with its whole folder, unless that is the root. */
+/**
+ * The `.gitignore` pattern that excludes a file: for a chart or a kustomization its folder, unless that is the root.
+ */
 export function findExclusion(file: SourceFile, root: Root): string | undefined {
   const path = root.toRelative(file.path);
   if (path === CONFIG_FILE || path === '-' || path.startsWith('../') || isUntitledPath(file.path)) return undefined;

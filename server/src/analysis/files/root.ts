@@ -39,7 +39,7 @@ export class Root {
     return this.exclusions.ignores(path.slice(this.folder.length).replace(/^\//, ''));
   }
 
-  /** An untitled document goes by its name. */
+  /** A path relative to the root. An untitled document goes by its name. */
   toRelative(path: string): string {
     return isUntitledPath(path) ? path.slice(UNTITLED_PREFIX.length) : posix.relative(this.folder, path);
   }
@@ -59,7 +59,7 @@ export function pickRoot(roots: readonly [Root, ...Root[]], path: string): Root 
   return holding.sort((a, b) => b.folder.length - a.folder.length)[0] ?? roots[0];
 }
 
-/** Whether the file stands for a whole chart or kustomization, so that a change to it can change the layout. */
+/** Whether a file stands for a whole chart or kustomization, so that a change to it can change the inventory. */
 export function isBuildFile(path: string): boolean {
   return (isKustomization(path) || posix.basename(path) === CHART_FILE) && !isUntitledPath(path);
 }

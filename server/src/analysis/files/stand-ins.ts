@@ -15,7 +15,7 @@ const [POLICY_KIND = '', ...POLICY_GROUP] = STANDARD_TYPE.split('.');
 const POLICY = { apiVersion: `${POLICY_GROUP.join('.')}/v1`, kind: POLICY_KIND };
 const POD = { apiVersion: 'v1', kind: 'Pod' };
 
-/** @param isBuildInput A kustomization may move the objects to any namespace. */
+/** The incomplete objects for an unread file. A kustomization may move those of a build input to any namespace. */
 export function listStandInsFor(state: FileState, root: Root, isBuildInput: boolean): Resource[] {
   const unreadable = findUnreadable(state);
   if (!unreadable || root.excludes(state.file.path) || state.file.path === root.configPath) return [];

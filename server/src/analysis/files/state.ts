@@ -22,18 +22,18 @@ export interface FileState {
   readonly file: SourceFile;
   readonly unreadable?: Unreadable;
   readonly manifests: Deferred<Manifests>;
-  /** Of an editor's buffer: the version whose objects stand in for those that do not parse. */
+  /** For an editor's buffer, the version whose objects stand in for those that do not parse. */
   readonly earlier?: Deferred<Manifests>;
 }
 
 /** A file whose text could not be had, or is too large to keep. */
 export interface Unreadable {
-  /** A clause, such as "it is larger than 20 MB". */
+  /** Why the file is unreadable, as a clause such as "it is larger than 20 MB". */
   readonly cause: string;
   readonly contents: Contents;
 }
 
-/** Hears of a fault in JobNet itself that kept a file from being read. */
+/** Is called with a fault in JobNet itself that kept a file from being read. */
 export type OnFailure = (failure: Failure) => void;
 
 export function createFileState(
@@ -71,14 +71,14 @@ export function isReadAlike(path: string, before: Root, after: Root): boolean {
   );
 }
 
-/** While a document does not parse, its last good objects stay in force, so findings in other files do not flicker. */
+/** Keeps a document's last good objects in force while it does not parse, so findings in other files do not flicker. */
 export function withLastGood(state: FileState, previous: FileState): FileState {
-  // Otherwise fast typing in a large file would keep every version in memory.
+  // Skip the versions that were never parsed, or fast typing in a large file would keep every one in memory.
   const earlier = previous.manifests.isDone ? previous.manifests : (previous.earlier ?? previous.manifests);
   return { ...state, earlier, manifests: new Deferred(readFilledIn(state.manifests, earlier)) };
 }
 
-/** A broken buffer may hold on to objects that the same text on disk does not have. */
+/** Whether a buffer may be broken, and so hold on to objects that the same text on disk does not have. */
 export function mayHoldLastGood({ earlier, manifests }: FileState): boolean {
   return earlier !== undefined && (!manifests.isDone || manifests.value.problems.length > 0);
 }

@@ -41,7 +41,7 @@ export class FileStore {
   readonly own = new Map<string, FileState>();
   /** Undefined for a path that was looked up in vain. */
   private readonly referenced = new Map<string, FileState | undefined>();
-  /** Made when a build first lists a folder. */
+  /** The workspace's files by folder, indexed when a build first lists a folder. */
   private ownByFolder: ReadonlyMap<string, readonly string[]> | undefined;
   private readonly listings = new Map<string, readonly string[]>();
   private readonly names = new Map<string, readonly string[]>();
@@ -59,12 +59,12 @@ export class FileStore {
     else this.own.delete(path);
   }
 
-  /** Only what is in memory already. */
+  /** The state of a file, if it is in memory already. */
   get(path: string): FileState | undefined {
     return this.own.get(path) ?? this.referenced.get(path);
   }
 
-  /** Those of the workspace, and those that were read by reference. */
+  /** The files of the workspace, and those that were read by reference. */
   listStates(): FileState[] {
     const referenced = [...this.referenced].flatMap(([path, state]) => (state && !this.own.has(path) ? state : []));
     return [...this.own.values(), ...referenced];
@@ -83,7 +83,7 @@ export class FileStore {
     return isTyped && previous ? withLastGood(state, previous) : state;
   }
 
-  /** Goes to the disk if need be. */
+  /** Finds a file in memory, or else on disk. */
   find(path: string): SourceFile | undefined {
     if (!this.own.has(path) && !this.referenced.has(path)) {
       const text = this.disk.readFile(path);
@@ -93,7 +93,7 @@ export class FileStore {
     return state?.unreadable === undefined ? state?.file : undefined;
   }
 
-  /** Those in memory, and those on disk. */
+  /** The manifests at any depth of a folder, in memory or on disk. */
   listFilesBelow(folder: string): string[] {
     const onDisk = this.listings.get(folder) ?? this.disk.listFolder(folder);
     this.listings.set(folder, onDisk);
@@ -123,7 +123,7 @@ export class FileStore {
     return text === undefined || text === file?.text ? file : { path, text };
   }
 
-  /** A build needs the objects even of a file that is excluded from the findings. */
+  /** The objects of a file, even of one that is excluded from the findings, since a build still needs them. */
   readManifests(file: SourceFile): Deferred<Manifests> {
     const [root, state] = [this.getRoot(file.path), this.get(file.path)];
     if (state && !root.excludes(file.path)) return state.manifests;
@@ -150,7 +150,7 @@ export class FileStore {
   }
 }
 
-/** Each path under every folder above it. */
+/** Lists each path under every folder above it. */
 function indexByFolder(paths: readonly string[]): Map<string, string[]> {
   const index = new Map<string, string[]>();
   for (const path of paths)

@@ -8,15 +8,15 @@ import { findFetchedFolder, isFetchedPath } from '../../rendering/remote';
 import type { Environment, RuleReport } from '../environment';
 
 interface ReportSources {
-  /** As the rules placed them. */
+  /** The reports in a file, as the rules placed them. */
   listReportsIn(path: string): RuleReport[];
-  /** Those of one environment's builds, or of all. */
+  /** The inputs of one environment's builds, or of all. */
   listInputs(environment: Environment | undefined): readonly Inputs[];
-  /** Hears the path of each file whose reports may have changed. */
+  /** Is called with the path of each file whose reports may have changed. */
   onChange(path: string): void;
 }
 
-/** A fault that lies wholly in the files of others fails no run. */
+/** The lower severity of a fault that lies wholly in fetched files, so that it fails no run. */
 const THIRD_PARTY: Record<Severity, Severity> = { error: 'warning', warning: 'info', info: 'info', hint: 'hint' };
 
 export class FetchedReports {
@@ -33,11 +33,11 @@ export class FetchedReports {
     const [own, sources] = [this.host.listReportsIn(path), this.sources.get(path)];
     if (!sources) return own;
     this.sources.delete(path);
-    // They are moved anew, because an edit shifts the reference and leaves the fetched objects as they are.
+    // Move the reports anew, because an edit shifts the reference and leaves the fetched objects as they are.
     return [...own, ...[...sources].flatMap((source) => this.moveReports(source, path))];
   }
 
-  /** Gives those of a fetched file's reports that belong in one file, and tells any other file that gains some. */
+  /** Returns the reports of a fetched file that belong in `wanted`, and announces any other file that gains some. */
   private moveReports(source: string, wanted: string): RuleReport[] {
     const moved = this.host.listReportsIn(source).map((each) => {
       const inputs = this.host.listInputs(each.environment);
@@ -53,7 +53,7 @@ export class FetchedReports {
   }
 }
 
-/** The text of the user's that brings in a fetched file, be it through other fetched ones. */
+/** The user's own text that brings in a fetched file, directly or through other fetched files. */
 export function findReference(path: string, inputs: readonly Inputs[]): Span | undefined {
   const folders = new Set([findFetchedFolder(path)]);
   for (const folder of folders) {
@@ -87,7 +87,7 @@ function moveReport(each: RuleReport, reference: Span | undefined): RuleReport {
   };
 }
 
-/** Whether an object of the user's has a part in it, such as a job that a fetched policy blocks. */
+/** Whether an object of the user's has a part in a report, such as a job that a fetched policy blocks. */
 function involvesWorkspace(each: RuleReport): boolean {
   const { blockades = [], related = [] } = each.report;
   const ends = blockades.flatMap(({ flow }) => [flow.from, flow.to].filter(isPodGroup));

@@ -14,25 +14,27 @@ export const LOOSE_ENVIRONMENT = 'workspace';
 
 const MOST_RELATED = 12;
 
-/** These rules quote the text of any object or kustomization. The others speak of the model, which holds no Secret. */
+/**
+ * The rules that quote the text of any object or kustomization. The others speak of the model, which holds no Secret.
+ */
 export const QUOTING_RULES: readonly RuleId[] = ['invalid-manifest', 'input-skipped'];
 
 export interface Finding {
   readonly rule: RuleId;
   readonly severity: Severity;
   readonly message: string;
-  /** In a file that the user edits, as are the related places. */
+  /** The place in a file that the user edits. The related places are in such files too. */
   readonly at: Span;
   readonly related: readonly Note[];
-  /** The environments where it holds. None for a finding about the text of a file. */
+  /** The environments where the finding holds. Empty for a finding about the text of a file. */
   readonly environments: readonly string[];
-  /** Tells it from other findings of its rule, wherever edits move it. */
+  /** Tells the finding from others of its rule, wherever edits move it. */
   readonly about: string;
-  /** The reports that it was merged from. */
+  /** The reports that the finding was merged from. */
   readonly reports: Readonly<ReportGroup>;
-  /** A key for each flow that it reports as blocked, in one environment or in each. */
+  /** A key for each flow that the finding reports as blocked, in one environment or in each. */
   readonly blockedFlows: (environment?: string) => string[];
-  /** Not proved yet: see `proveFixes`. */
+  /** The fixes that might work. They are not proved yet: see `proveFixes`. */
   readonly candidates: () => Iterable<CandidateFix>;
 }
 
@@ -43,7 +45,7 @@ export interface SuppressedFinding {
 }
 
 export interface CandidateFix extends Fix {
-  /** Whose report it comes from. */
+  /** The environment whose report the fix comes from. */
   readonly environment: Environment | undefined;
 }
 
@@ -54,7 +56,7 @@ export function findEnvironment(each: RuleReport): Environment | undefined {
   return each.environment;
 }
 
-/** @param isEverywhere It holds wherever its objects are, so its message need not name environments. */
+/** @param isEverywhere The finding holds wherever its objects are, so its message need not name environments. */
 export function mergeIntoFinding(group: ReportGroup, isEverywhere: boolean): Finding {
   // A report that names a blocked flow says more than the bare mistake behind it.
   const weight = ({ report }: RuleReport): number =>
@@ -100,7 +102,7 @@ function listBlockedFlows(each: RuleReport): string[] {
   );
 }
 
-/** Several monitors or webhook configurations can need one connection, so it is the pods' owners that count. */
+/** How many more resources are affected. The pods' owners count, since several monitors can need one connection. */
 function countOthersAffected(lead: Report, reports: readonly RuleReport[]): number {
   const needing = (report: Report): unknown[] =>
     (report.blockades ?? []).flatMap(({ flow }) =>

@@ -18,7 +18,7 @@ import {
 } from './finding';
 import { standsAlone } from './partial-view';
 
-/** How the files are grouped. */
+/** How loose objects are shared among the environments. */
 export interface LooseSharing {
   /** The other environments that have a loose object, or undefined if it is not loose. */
   listSharers(resource: Resource): readonly Environment[] | undefined;
@@ -29,7 +29,7 @@ export interface LooseSharing {
   doubtAbout(environment: Environment): Doubt | undefined;
 }
 
-/** The findings of one file, in its order. */
+/** The findings of one file, in the order of their places. */
 export function mergeReports(
   reports: readonly RuleReport[],
   config: Config,
@@ -59,7 +59,9 @@ function weighReport(each: RuleReport, views: LooseSharing): RuleReport {
   return report.doubts?.length ? { ...each, report: weighDoubts(report) } : each;
 }
 
-/** Overlays give the objects of a base different names, and a fault of the base is still one finding. */
+/**
+ * Joins groups that differ only in names. Overlays rename the objects of a base, and its fault is still one finding.
+ */
 function joinAcrossEnvironments(groups: readonly ReportGroup[]): readonly ReportGroup[] {
   if (groups.length === 1) return groups;
   const alike = groupBy(
@@ -79,9 +81,9 @@ function joinAcrossEnvironments(groups: readonly ReportGroup[]): readonly Report
 }
 
 /**
- * The loose environment is only a piece of those that its objects join, and nobody deploys it without them. So a
- * finding about a loose object counts only if it holds in one of those. If it rests on absence it must hold in all, and
- * is only as sure as it is in the least complete.
+ * The finding for a group of reports, if it holds. The loose environment is only a piece of those that its objects
+ * join, so a finding about a loose object counts only if it holds in one of those. If it rests on absence it must hold
+ * in all, and is only as sure as it is in the least complete.
  */
 function judgeAcrossEnvironments(group: ReportGroup, views: LooseSharing): Finding[] {
   const loose = group.flatMap(({ resource, report, environment }) =>
@@ -93,7 +95,7 @@ function judgeAcrossEnvironments(group: ReportGroup, views: LooseSharing): Findi
   const reporting = new Set(group.map(findEnvironment));
   const holdsIn = (environment: Environment): boolean => reporting.has(environment);
   if (loose.length === 0) {
-    // Where it has no pods to go by, the silence of the loose environment says nothing.
+    // The silence of the loose environment says nothing where it has no pods to go by.
     const isMissedByAll = (each: RuleReport): boolean =>
       each.resource !== undefined &&
       !views.hasLoosePods(each.resource.namespace) &&
@@ -119,7 +121,7 @@ function judgeAcrossEnvironments(group: ReportGroup, views: LooseSharing): Findi
   return [{ ...finding(), ...(weakest && { severity: weakest.report.severity }) }];
 }
 
-/** The one place where doubts lower a severity. The finding then names the strongest of them. */
+/** Lowers a report's severity for its doubts, and names the strongest. No other place lowers a severity for a doubt. */
 export function weighDoubts(report: Report): Report {
   const { doubts = [], severity, message } = report;
   const strongest = doubts.find(({ isSlight }) => !isSlight) ?? doubts[0];

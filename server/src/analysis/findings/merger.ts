@@ -11,7 +11,7 @@ import { FindingStore } from './store';
 
 interface MergerSources {
   readonly views: LooseSharing;
-  /** From every source, as they were placed. */
+  /** The reports in a file from every source, as they were placed. */
   listReportsIn(path: string): RuleReport[];
   listInputs(environment: Environment | undefined): readonly Inputs[];
   getRoot(path: string): Root;

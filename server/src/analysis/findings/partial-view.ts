@@ -15,7 +15,7 @@ export function standsAlone(rule: unknown): boolean {
   return OWN_RULES.some((own) => own === rule);
 }
 
-/** Even a blocked flow proves nothing, since the policy that admits it may be in an unread file. */
+/** Puts a report in doubt while files are unread. Even a blocked flow may be admitted by a policy in one of them. */
 export function doubtUnreadFiles<T extends RuleReport>(each: T): T {
   const { rule, report } = each;
   if (standsAlone(rule) || rule === 'input-skipped') return each;

@@ -36,7 +36,7 @@ export function computeCandidateSplices(
   return ofValues && [...ofValues, ...ofText, ...created.values()];
 }
 
-/** What a template cannot take may be an edit of the values that it copies. */
+/** An edit or, if its template cannot take it, the same edit of the values that the template copies. */
 function placeEdit(workspace: Workspace, edit: Edit): Edit {
   const { template } = edit.field.span.file;
   const redirected = template instanceof LineMap ? template.redirect(edit) : undefined;

@@ -12,9 +12,9 @@ import { makeSignature, proveClaim } from './proof';
 
 /** Each pass fixes all that it can, and a further one is only needed for what those fixes moved or made fixable. */
 const MOST_PASSES = 50;
-/** How many times larger a batch gets after a success. */
+/** The factor by which a batch grows after a success. */
 const GROWTH = 4;
-/** Keeps the progress moving, and a failed batch cheap. */
+/** Bounds a batch, which keeps the progress moving and a failed batch cheap. */
 const MOST_IN_BATCH = 500;
 
 export interface FixAllOptions {
@@ -33,7 +33,7 @@ export interface AppliedFix {
 
 export interface UnfixedFinding {
   readonly finding: Finding;
-  /** The best that was proved and not applied. */
+  /** The best fix that was proved and not applied. */
   readonly fix: ProvedFix | undefined;
 }
 
@@ -49,10 +49,10 @@ export function fixAll(
 
 class Fixer {
   readonly applied: AppliedFix[] = [];
-  /** What was found for the findings that stayed, since the last edit. */
+  /** The best fix of each finding that was left unfixed, since the last edit. */
   private readonly declined = new Map<string, ProvedFix | undefined>();
 
-  /** That of the last fix that was proved alone. */
+  /** The position, among its finding's candidates, of the last fix that was proved alone. */
   private position = 0;
 
   constructor(
@@ -60,7 +60,7 @@ class Fixer {
     private readonly options: FixAllOptions,
   ) {}
 
-  /** Returns whether it fixed anything. */
+  /** Tries each wanted finding once. Returns whether it fixed anything. */
   runPass(): boolean {
     const before = this.applied.length;
     const findings = this.listWanted();
@@ -77,8 +77,8 @@ class Fixer {
   }
 
   /**
-   * A trial costs as much as its largest file or build, so fixes are tried in batches: all of the rest once the first
-   * has proved safe, and after a failure in batches that grow for as long as they succeed.
+   * Fixes the findings of one rule. A trial costs as much as its largest file or build, so fixes are tried in batches:
+   * all of the rest once the first has proved safe, and after a failure in batches that grow while they succeed.
    */
   private fixAlike(findings: readonly Finding[], onProgress: (done: number) => void): void {
     let size = 1;
@@ -97,7 +97,7 @@ class Fixer {
     return this.workspace.listFindings().filter(this.options.isWanted);
   }
 
-  /** Earlier fixes may have moved or cleared it. */
+  /** A finding as it is now, since earlier fixes may have moved or cleared it. */
   private findAgain(finding: Finding): Finding | undefined {
     const { rule, about, at } = finding;
     const alike = this.workspace.listFindingsIn(at.file.path).filter((now) => now.rule === rule && now.about === about);
@@ -106,7 +106,7 @@ class Fixer {
     return found && this.options.isWanted(found) ? found : undefined;
   }
 
-  /** Returns whether it applied a safe fix. */
+  /** Fixes one finding. Returns whether the fix that it applied was a safe one. */
   private fixAlone(finding: Finding): boolean {
     if (this.declined.has(getPlace(finding))) return false;
     const fix = this.choose(finding);
@@ -117,7 +117,9 @@ class Fixer {
     return false;
   }
 
-  /** Whoever allows unsafe fixes wants the mistake itself corrected. */
+  /**
+   * The fix to apply. Whoever allows unsafe fixes wants the mistake itself corrected, so workarounds then come last.
+   */
   private choose(finding: Finding): ProvedFix | undefined {
     let workaround: ProvedFix | undefined;
     for (const fix of proveFixes(this.workspace, finding)) {
@@ -128,7 +130,7 @@ class Fixer {
     return workaround;
   }
 
-  /** Gives all the findings the form of fix that served the last one if together they are safe, and otherwise none. */
+  /** Applies to all the findings the form of fix that served the last one, if together they are safe. */
   private fixTogether(findings: readonly Finding[]): boolean {
     const { workspace } = this;
     const batch = withoutNamesakes(
@@ -170,8 +172,8 @@ interface Attempt {
 }
 
 /**
- * Candidates are built without regard to each other, so of two that add an object of one name, the second waits for
- * the next pass. Undefined if some finding has no candidate that a batch can take.
+ * Drops each attempt that adds an object with the same name as an earlier one, to wait for the next pass. Undefined if
+ * some finding has no candidate that a batch can take.
  */
 function withoutNamesakes(attempts: readonly Partial<Attempt>[]): Attempt[] | undefined {
   const taken = new Set<string>();
@@ -197,8 +199,8 @@ function getPlace(finding: Finding): string {
 }
 
 /**
- * Correcting an ignore comment may silence a finding, which must then stay unfixed. Correcting other slips may open a
- * blocked flow, which then needs no rule of its own.
+ * Orders findings for fixing. Ignore comments come first, as a corrected one may silence a finding. Other slips come
+ * before blocked flows, as correcting one may open a flow, which then needs no rule of its own.
  */
 function sortSlipsFirst(findings: readonly Finding[]): Finding[] {
   const rankOf = ({ rule }: Finding): number =>

@@ -7,26 +7,26 @@ import type { Workspace } from '../workspace';
 import { computeCandidateSplices } from './candidate-splices';
 import { makeSignature, proveClaim, type Goal } from './proof';
 
-/** Correcting a slip can expose the next one. So many of those may be corrected in the same fix. */
+/** The most further slips that one fix corrects, since correcting a slip can expose the next. */
 const MOST_FOLLOW_UPS = 3;
 
-/** A last resort switches a protection off, and only a person may choose it. */
+/** How safe a fix is. A last resort switches a protection off, and only a person may choose it. */
 export type Safety = 'safe' | 'unsafe' | 'last-resort';
 
 export interface ProvedFix {
-  /** Its action and, unless it is safe, what it gives up. */
+  /** The fix's action and, unless it is safe, what it gives up. */
   readonly title: string;
   readonly action: string;
-  /** The cost that its rule states, which a fix that includes this one repeats. */
+  /** The cost that the fix's rule states, which a fix that includes this one repeats. */
   readonly declaredCost: string | undefined;
-  /** In the files that the user edits. */
+  /** The changes to the files that the user edits. */
   readonly splices: readonly Splice[];
-  /** The files that it creates. Their splices are in an empty text. */
+  /** The files that the fix creates. Their splices are in an empty text. */
   readonly newPaths: readonly string[];
   readonly safety: Safety;
-  /** It admits the flows that a mistake blocks, and leaves the mistake. */
+  /** The fix admits the flows that a mistake blocks, but leaves the mistake. */
   readonly isWorkaround: boolean;
-  /** The place of its candidate among those of the finding. The same one usually serves a like finding. */
+  /** The place of the fix's candidate among those of the finding. The same one usually serves a similar finding. */
   readonly position: number;
 }
 
@@ -34,7 +34,9 @@ interface RankedCandidate extends CandidateFix {
   readonly position: number;
 }
 
-/** Each safe fix is proved as it is asked for. The others wait until no safe one is left. */
+/**
+ * The proved fixes of a finding. Each safe one is proved as it is asked for; the others wait until no safe one is left.
+ */
 export function* proveFixes(workspace: Workspace, finding: Finding): Generator<ProvedFix> {
   const safeTitles = new Set<string>();
   const others = new Map<string, ProvedFix>();
@@ -57,7 +59,7 @@ export function* proveFixes(workspace: Workspace, finding: Finding): Generator<P
   yield* others.values();
 }
 
-/** Builds no later candidate than it has to. */
+/** The candidate at a position, without building any later one. */
 export function findCandidateAt(workspace: Workspace, finding: Finding, position: number): RankedCandidate | undefined {
   return guardProof(workspace, finding, () => {
     for (const candidate of listCurrentCandidates(workspace, finding))
@@ -70,7 +72,7 @@ export function makeGoal(finding: Finding, { newFile, environment, isWorkaround,
   return { finding, environment: newFile && environment?.name, isWorkaround, leavesNote };
 }
 
-/** A fault in one fix costs neither the finding nor the fixes of any other. */
+/** Runs a proof, and records what it throws, so that a fault in one fix costs neither the finding nor other fixes. */
 export function guardProof<T>(
   workspace: Workspace,
   { rule, at }: Pick<Finding, 'rule' | 'at'>,
@@ -102,7 +104,7 @@ function* proveEach(
   }
 }
 
-/** The fix that includes it is judged as a whole, so the first that works will do. */
+/** The fix for a slip that another fix exposed. The first that works will do, since the two are judged as a whole. */
 function findFollowUp(workspace: Workspace, exposed: Finding): ProvedFix | undefined {
   const [first] = proveEach(
     workspace,
@@ -121,7 +123,10 @@ export function getAction({ title, newFile, environment }: CandidateFix): string
   return newFile && environment ? `${title}, in ${environment.name} only` : title;
 }
 
-/** A trial rebuilds parts of the model, so all candidates but the first are built together, between two trials. */
+/**
+ * The candidates in order. A trial rebuilds parts of the model, so all but the first are built together, between
+ * trials.
+ */
 function* listCandidates(workspace: Workspace, finding: Finding): Generator<RankedCandidate> {
   const first = findCandidateAt(workspace, finding, 0);
   if (!first) return;
@@ -131,7 +136,7 @@ function* listCandidates(workspace: Workspace, finding: Finding): Generator<Rank
   yield* all.slice(isFirstInOrder ? 1 : 0).sort((a, b) => rankFix(a) - rankFix(b));
 }
 
-/** One edit of a base is better than one of each overlay, if it is safe. */
+/** Ranks a candidate, lowest first. One edit of a base is better than one of each overlay, if it is safe. */
 function rankFix({ tradeOff, newFile, isWorkaround }: CandidateFix): number {
   if (tradeOff) return tradeOff.isLastResort ? 5 : 4;
   return Number(newFile !== undefined) + (isWorkaround ? 2 : 0);

@@ -25,7 +25,7 @@ export interface Claim {
 }
 
 export interface Goal {
-  /** It must be gone afterwards. */
+  /** The finding that must be gone afterwards. */
   readonly finding: Finding;
   /** The one environment in which to reach the goal, if not in all. */
   readonly environment?: string | undefined;
@@ -36,13 +36,15 @@ export interface Goal {
 }
 
 export interface FixProof {
-  /** With those of the follow-ups. */
+  /** The changes of the fix, including those of its follow-ups. */
   readonly splices: readonly Splice[];
   /** What the edit gives up, as clauses. With none it is safe. */
   readonly costs: readonly string[];
 }
 
-/** Undefined unless the findings go, no error or warning is new, and whatever built before still does. */
+/**
+ * Tries an edit. Undefined unless the findings go, no error or warning is new, and whatever built before still does.
+ */
 export function proveClaim(workspace: Workspace, claim: Claim): FixProof | undefined {
   const knownFailures = new Set(workspace.listFailures().map(({ message }) => message));
   const knownBuildGaps = new Set(workspace.describeBuildGaps());
@@ -129,7 +131,7 @@ function areCleared(trial: Trial, { goals }: Claim): boolean {
   );
 }
 
-/** A flow that another finding now explains is as blocked as before, though that finding may not be new. */
+/** Whether an edit only moves a blocked flow to another finding, which may not be new. */
 function shiftsBlame(trial: Trial): boolean {
   const blamesOf = (findings: readonly Finding[]): string[] =>
     findings
@@ -140,7 +142,10 @@ function shiftsBlame(trial: Trial): boolean {
   return blamesOf(after).some((blame) => !known.has(blame));
 }
 
-/** What was not valid was not analysed either, so whatever shows up now was there all along. */
+/**
+ * Whether the goals are about input that was not valid. That was not analysed, so what shows up now was there all
+ * along.
+ */
 function wereUnread({ goals }: Claim): boolean {
   return goals.length > 0 && goals.every(({ finding: { rule } }) => standsAlone(rule));
 }
@@ -178,10 +183,7 @@ function isPartOf(part: Finding, whole: Finding): boolean {
   );
 }
 
-/**
- * Finds what builds on an edited file, and could not be compared.
- * A clause for the title of a fix, for each such file.
- */
+/** A clause for a fix's title about each edited file whose other users could not be compared. */
 function findUnseenUsers(workspace: Workspace, splices: readonly Splice[]): string[] {
   return unique(splices.map(({ file }) => file.path)).flatMap((path) => {
     const name = workspace.getRoot(path).toRelative(path);

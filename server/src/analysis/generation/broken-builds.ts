@@ -56,7 +56,7 @@ function listNamespacesIn(environment: Environment): Set<string> {
   );
 }
 
-/** Several clusters can deploy one folder, and a policy for a namespace that one of them lacks stops its whole layer. */
+/** Names the clusters that would deploy a new policy and lack its namespace, which stops their whole layer. */
 function describeAstray(environment: Environment, namespaces: ReadonlySet<string>, paths: readonly string[]): string[] {
   return paths
     .flatMap((path) => environment.listSubjectsIn(path))

@@ -12,14 +12,14 @@ import type { Workspace } from '../workspace';
 
 /** One use of a kustomization, or of a folder that an entry point deploys. A base that is included twice is two layers. */
 export interface BuildLayer {
-  /** With what an entry point adds to it. Undefined for a folder that is deployed as it is. */
+  /** The kustomization with what an entry point adds to it. Undefined for a folder that is deployed as it is. */
   readonly settings: Field | undefined;
-  /** As its file spells it. Without one, a file in the folder is deployed unlisted. */
+  /** The kustomization as its file spells it. Without one, a file in the folder is deployed unlisted. */
   readonly kustomization: Field | undefined;
   readonly folder: string;
-  /** Its kustomization, or else its first manifest. */
+  /** The path of the layer's kustomization, or else of its first manifest. */
   readonly path: string;
-  /** The files and folders that it includes. */
+  /** The files and folders that the layer includes. */
   readonly listed: readonly string[];
   readonly above: BuildLayer | undefined;
 }
@@ -99,7 +99,7 @@ export class BuildLayers {
   }
 }
 
-/** The lowest comes first. */
+/** A layer and those that include it, the lowest first. */
 export function withThoseAbove(layer: BuildLayer | undefined): BuildLayer[] {
   return layer ? [layer, ...withThoseAbove(layer.above)] : [];
 }

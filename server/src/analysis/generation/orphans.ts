@@ -12,7 +12,7 @@ export function findOrphans(
   workspace: Workspace,
   environments: readonly Environment[],
 ): { path: string; target: string }[] {
-  // The resource may lie in what could not be built.
+  // The resource may lie in what could not be built, so nothing is known to be gone.
   if (workspace.describeBuildGaps().length > 0) return [];
   const resourcesOf = (all: readonly Environment[]): Resource[] =>
     all.flatMap((environment) => environment.listSubjects().map(({ resource }) => resource));

@@ -36,7 +36,7 @@ export interface Placement {
 export class Placer {
   private readonly layers = new Map<Environment, BuildLayers>();
   private readonly placements = new Map<AnyTarget, Placement>();
-  /** Nothing is saved in a base outside the workspace. */
+  /** The files of the workspace itself. Nothing is saved in a base outside it. */
   private readonly ownPaths: ReadonlySet<string>;
 
   constructor(
@@ -55,7 +55,7 @@ export class Placer {
     return placement;
   }
 
-  /** Nothing is saved in the cache, so the policies of a fetched job go beside the text that brings it in. */
+  /** Places the policies of a fetched job beside the text that brings it in, since nothing is saved in the cache. */
   private placeBesideReference(target: AnyTarget): Placement | undefined {
     const anchor = 'resource' in target ? target.resource : findAnchor(target);
     if (!anchor || !isFetchedPath(getPath(anchor))) return undefined;
@@ -101,7 +101,7 @@ export class Placer {
     return { outcome, folder: posix.join(posix.dirname(path), below), isTemplate };
   }
 
-  /** A job in a base serves every overlay, so policies go beside it only if they are the same in all. */
+  /** Places policies beside their job. A job in a base serves every overlay, so they have to be the same in all. */
   private placeBesideSource(target: Target): Placement | undefined {
     const path = getPath(target.resource);
     const [layer] = this.getLayers(target.environment).findLayersListing(path, target.resource.namespace);
@@ -195,8 +195,8 @@ export function getPath({ root }: Resource): string {
 }
 
 /**
- * What the policies of a namespace are saved with. What is built comes before what is loose, which other environments
- * share. The Namespace comes before the pods only if its folder holds them too.
+ * The resource beside which a namespace's policies are saved. What is built comes before what is loose, which other
+ * environments share. The Namespace comes before the pods only if its folder holds them too.
  */
 export function findAnchor(target: NamespaceTarget): Resource | undefined {
   const { declared, inside } = getContents(target);
@@ -206,7 +206,7 @@ export function findAnchor(target: NamespaceTarget): Resource | undefined {
   return candidates.find(({ provenance }) => provenance === 'kustomize' || provenance === 'helm') ?? candidates[0];
 }
 
-/** The layers that are, or include, each of some. The lowest comes first. */
+/** The layers that are, or include, every one of the given layers. The lowest comes first. */
 function listLayersAboveAll(layers: readonly BuildLayer[]): BuildLayer[] {
   const chains = unique(layers).map(withThoseAbove);
   return chains[0]?.filter((layer) => chains.every((chain) => chain.includes(layer))) ?? [];

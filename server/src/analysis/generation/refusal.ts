@@ -17,7 +17,7 @@ const MOST_NAMED = 5;
 
 /**
  * Why no policies may be generated for some targets, and how to mend that.
- * @param targets With none, every environment counts, since the unread files may hold the only jobs.
+ * @param targets If empty, every environment counts, since the unread files may hold the only jobs.
  */
 export function findRefusalToGenerate(workspace: Workspace, targets: readonly AnyTarget[]): string | undefined {
   const unread = listUnreadFor(workspace, targets);
@@ -41,7 +41,7 @@ export function findRefusalToGenerate(workspace: Workspace, targets: readonly An
   return `No policies were generated, because something that could hold a client or a policy was not read. ${describeFirst(problems)} Mend that${patterns.length > 0 ? exclusion : '.'}`;
 }
 
-/** What JobNet never reads is no reason to refuse, but the policies know nothing of it. */
+/** The note on sources that JobNet never reads. They are no reason to refuse, but the policies know nothing of them. */
 export function listNotesOnUnread(workspace: Workspace, targets: readonly AnyTarget[]): string[] {
   const places = listUnreadFor(workspace, targets)
     .filter(({ kind }) => kind === 'unsupported')
@@ -66,7 +66,9 @@ function listUnreadFor(workspace: Workspace, targets: readonly AnyTarget[]): Unr
   return runToEnd(listUnreadSources(workspace, isOpenEnded ? workspace.listEnvironments() : affected));
 }
 
-/** Policies that are saved beside a loose manifest or in a base apply in every environment that has those pods. */
+/**
+ * The environments that a target's policies will apply in: every one that has its pods, from a loose file or a base.
+ */
 function listEnvironmentsAffected(target: AnyTarget, workspace: Workspace): Environment[] {
   const { environment } = target;
   const resources =

@@ -18,7 +18,7 @@ export interface GeneratedScope extends GeneratedPolicies {
 export class GenerationRun {
   private readonly resources: ReadonlySet<ReturnType<typeof getSource>>;
   private readonly namespaces: ReadonlySet<string>;
-  /** The target that writes each rule that several would. */
+  /** For each rule that several targets would write, the one that does. */
   private readonly claims = new Map<string, string>();
 
   constructor(
@@ -50,7 +50,7 @@ export class GenerationRun {
     };
   }
 
-  /** For one stream of YAML, where the policies of several environments must not share a name. */
+  /** Generates for one stream of YAML, where the policies of several environments must not share a name. */
   generateTogether(): GeneratedScope[] {
     const outcomes = this.targets.map((target) => ({ target, outcome: this.generate(target) }));
     return [...groupBy(outcomes, ({ outcome }) => makeKey(outcome.scope)).values()].flatMap((twins) => {

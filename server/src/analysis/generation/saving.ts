@@ -25,12 +25,12 @@ export interface Saving {
   /** The text of the file, unless it is new. */
   readonly before: string | undefined;
   readonly after: string;
-  /** To the manifests and the kustomization. */
+  /** The edits to the manifests and the kustomization. */
   readonly edits: readonly Edit[];
   /** What the edits do, as clauses. */
   readonly steps: readonly string[];
   readonly notes: readonly string[];
-  /** It changes what is written already, which may be a person's work. */
+  /** The saving changes what is written already, which may be a person's work. */
   readonly replaces: boolean;
 }
 
@@ -91,12 +91,12 @@ export class Saver {
     };
   }
 
-  /** Later plans build on it. */
+  /** Accepts a saving, so that later plans build on its text. */
   accept({ path, after, before = '' }: Saving): void {
     if (after !== before) this.texts.set(path, after);
   }
 
-  /** The file that has the policies already, or else the first name that nothing has. */
+  /** The file that has the policies already, or else the first name that is free. */
   private getFileFor(target: AnyTarget, yaml: string, earlier?: string): PolicyFile {
     const { folder, outcome, untitled } = this.placer.place(target);
     const { scope } = outcome;
@@ -123,7 +123,9 @@ export class Saver {
     };
   }
 
-  /** The policies for the loose pods of a namespace can be in the same folder as those that an environment adds. */
+  /**
+   * Whether a file may hold the policies for loose pods, which can share a folder with those that an environment adds.
+   */
   private mayBeLoose(path: string): boolean {
     return this.texts.has(path) || this.workspace.listEnvironmentsOf(path)[0] === this.workspace.listEnvironments()[0];
   }
@@ -138,7 +140,7 @@ export class Saver {
       .some((other) => other.folder === folder && other.outcome.scope.namespace !== outcome.scope.namespace);
   }
 
-  /** The numbered files of a stem that exist, and the next. */
+  /** The numbered files of a stem that exist, and the next free path. */
   private getFilesNamed(folder: string, stem: string): { taken: string[]; free: string } {
     const taken: string[] = [];
     for (;;) {

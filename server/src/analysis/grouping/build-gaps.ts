@@ -6,13 +6,13 @@ import { formatList, pluralise } from '../../util/words';
 import type { Environment, RuleReport } from '../environment';
 import type { BuildGap } from './part';
 
-/** It names no gap, so it stays true while they come and go. */
+/** The doubt about an incomplete environment. It names no gap, so it stays true while gaps come and go. */
 const INCOMPLETE: Doubt = {
   cause: 'Its environment is incomplete, and what is left out may settle this.',
   remedy: 'Mend or render the rest.',
 };
 
-/** Fewer places with one cause are each worth a line. */
+/** The fewest places with one cause that share a line. Fewer are each worth their own. */
 const FEWEST_TO_SHARE = 3;
 
 type NamedBuildGap = BuildGap & { readonly environment: string };
@@ -24,13 +24,13 @@ export class BuildGaps {
   private readonly gapNamespaces = new WeakMap<Environment, readonly (string | undefined)[]>();
   private notes: ReadonlyMap<string, readonly RuleReport[]> = new Map();
 
-  /** @param onChange Hears the path of each file whose reports may have changed. */
+  /** @param onChange Is called with the path of each file whose reports may have changed. */
   constructor(
     private readonly onChange: (path: string) => void,
     private readonly isExcluded: (path: string) => boolean,
   ) {}
 
-  /** What could not be built shows no ties, so any of it may be what the loose environment misses. */
+  /** Sets the gaps of each environment. The loose one gets them all, since what was not built shows no ties. */
   update(byEnvironment: ReadonlyMap<Environment, readonly BuildGap[]>, loose: Environment): void {
     const [before, all] = [this.byEnvironment, [...byEnvironment.values()].flat()];
     const isSame = [...byEnvironment].every(([environment, own]) => isSameList(own, before.get(environment) ?? []));
@@ -45,12 +45,12 @@ export class BuildGaps {
     this.notes = notes;
   }
 
-  /** Equal texts stand for the same gap. */
+  /** A text for each gap. Equal texts stand for the same gap. */
   listDescriptions(): string[] {
     return this.listNamed().map(({ environment, at, cause }) => `${environment} ${at.file.path} ${cause}`);
   }
 
-  /** One for each cause, however many environments it leaves incomplete. */
+  /** The reports in a file: one for each cause, however many environments it leaves incomplete. */
   listReportsIn(path: string): readonly RuleReport[] {
     return this.notes.get(path) ?? [];
   }
@@ -59,7 +59,7 @@ export class BuildGaps {
     return [...this.byEnvironment].flatMap(([{ name }, own]) => own.map((each) => ({ ...each, environment: name })));
   }
 
-  /** Every finding that rests on absence depends on the gaps, so they change only when their namespaces do. */
+  /** Gives an environment its gaps, but only if their namespaces changed, since that reruns every check of absence. */
   private setGaps(environment: Environment, buildGaps: readonly BuildGap[]): void {
     const gaps = uniqueBy(buildGaps, ({ namespace }) => namespace ?? '').map(({ at, namespace }): Gap => ({
       ...INCOMPLETE,

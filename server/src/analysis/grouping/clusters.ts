@@ -7,28 +7,30 @@ import { isWithin, listFoldersAbove } from '../../util/paths';
 import { HOME, type Layer } from './rollout';
 
 export interface PlacedLayers {
-  /** The file that it starts from. */
+  /** The file that the rollout starts from. */
   readonly path: string;
   readonly layers: readonly Layer[];
 }
 
 export interface ClusterPlan<T> {
   readonly members: readonly T[];
-  /** Its first member tells it from the other clusters of its folder, with which it may share the rest. */
+  /** The first member tells this cluster from the others of its folder, with which it may share the rest. */
   readonly isVariant?: boolean;
 }
 
-/** Each folder in one of these is a cluster of its own. */
+/** A folder each of whose subfolders is a cluster of its own. */
 const FOLDER_OF_CLUSTERS = /\/(clusters?|environments?|envs?)$/;
-/** In the singular, the folder may as well hold the layers of one cluster. */
+/** A subfolder of `cluster`, in the singular, that is a layer of one cluster and not a cluster of its own. */
 const LAYER_OF_CLUSTER = /\/cluster\/(addons|apps|base|config|core|crds|infra(structure)?|platform|policies|system)$/;
-/** What the variants of a folder share is analysed with each, so with more than these it is judged by itself. */
+/** The most variants of a folder. What they share is analysed with each, so with more it is judged by itself. */
 const MOST_VARIANTS = 8;
 const ACCESSORY =
   /^(ConfigMap|(External|Sealed)?Secret|ServiceAccount|(Cluster)?Role(Binding)?|PersistentVolumeClaim)$/;
 const OFTEN_REPEATED = /^(Namespace|CustomResourceDefinition|AppProject|(Git|Helm|OCI)Repository)$/;
 
-/** They share a cluster unless two define the same object. Then the folders that they lie in tell the clusters apart. */
+/**
+ * Sorts rollouts into clusters. They share one unless two define the same object; then their folders tell them apart.
+ */
 export function sortIntoClusters<T extends PlacedLayers>(rollouts: readonly T[], top: string): ClusterPlan<T>[] {
   const isHome = (folder: string): boolean =>
     isWithin(top, folder) && FOLDER_OF_CLUSTERS.test(posix.dirname(folder)) && !LAYER_OF_CLUSTER.test(folder);
@@ -37,12 +39,14 @@ export function sortIntoClusters<T extends PlacedLayers>(rollouts: readonly T[],
   return [...groupBy(rollouts, homeOf).values()].flatMap(splitRivals);
 }
 
-/** Several applications of one cluster may each bring the same such object, so a namesake proves nothing. */
+/** Whether several applications of one cluster may each bring this object, so that a namesake proves nothing. */
 export function isOftenRepeated({ kind }: Resource): boolean {
   return OFTEN_REPEATED.test(kind);
 }
 
-/** Neighbours often bring the same settings or account along, without being two versions of one application. */
+/**
+ * Whether an object is settings or an account, which neighbours often share without being versions of one application.
+ */
 export function isAccessory(resource: Resource): boolean {
   return isOftenRepeated(resource) || ACCESSORY.test(resource.kind);
 }
@@ -52,7 +56,7 @@ export function getCommonFolder([first = '', ...rest]: readonly string[]): strin
   return listFoldersAbove(first).find((folder) => rest.every((path) => isWithin(folder, path))) ?? '/';
 }
 
-/** The entry points of a hub say where everything goes, so their folders need not. */
+/** Whether a rollout's entry points say where everything goes, as those of a hub do, so that its folder need not. */
 function namesItsClusters({ layers }: PlacedLayers): boolean {
   const deployed = layers.filter(({ part }) => part.resources.length > part.entryPoints.length);
   return deployed.length > 0 && deployed.every(({ cluster }) => cluster !== HOME && cluster !== EVERY_CLUSTER);
@@ -68,8 +72,8 @@ function splitRivals<T extends PlacedLayers>(rollouts: readonly T[]): ClusterPla
 }
 
 /**
- * The words in which the names of rival files differ tell their clusters: `jobs-dev.yaml` goes with `guard-dev.yaml`.
- * A file without such a word and without a rival is in all of them.
+ * Splits one folder into clusters by the words in which the names of rival files differ: `jobs-dev.yaml` goes with
+ * `guard-dev.yaml`. A file without such a word and without a rival is in all of them.
  */
 function splitFolder<T extends PlacedLayers>(rollouts: readonly T[]): ClusterPlan<T>[] {
   const rivals = findRivals(rollouts, isAccessory);

@@ -10,7 +10,7 @@ export class BuiltNames {
   private readonly namespaces = new Map<string, Map<string, number>>();
   private counted: ReadonlySet<Part> = new Set();
 
-  /** Returns whether a name came or went. */
+  /** Counts the objects of the current parts. Returns whether a name came or went. */
   *update(parts: readonly Part[]): Steps<boolean> {
     const [before, after] = [this.counted, new Set(parts)];
     let isChanged = false;
@@ -30,7 +30,7 @@ export class BuiltNames {
     return built.length * 2 > telling.length && (telling.every(isAccessory) || !built.every(isAccessory));
   }
 
-  /** One name in an unknown namespace is too little to go by. */
+  /** Whether a build makes an object. A match in an unknown namespace only counts if the file has several objects. */
   private isBuilt(resource: Resource, isOneOfSeveral: boolean): boolean {
     const namespaces = this.namespaces.get(makeKey(resource));
     if (!namespaces) return false;

@@ -6,7 +6,7 @@ import { pickRoot, type Root } from '../files/root';
 import { listStandInsFor } from '../files/stand-ins';
 import type { FileStore } from '../files/store';
 
-/** What the grouping knows of the workspace. `file` also finds what lies outside it. */
+/** What the grouping knows of the workspace. `file` also finds files that lie outside it. */
 export interface GroupedFiles extends BuildFiles {
   /** The files of the workspace itself. */
   paths(): string[];

@@ -5,7 +5,7 @@ import type { SourceFile } from '../../manifests/source-file';
 import { STANDARD_TYPE } from '../../policy/dialects';
 import type { GroupedFiles } from './files';
 
-/** A field that every whole object of a kind has, and that a patch seldom repeats. */
+/** For each kind, a field that every whole object has, and that a patch seldom repeats. */
 const TELLTALE_FIELDS = new Map([
   ...['Deployment', 'DaemonSet', 'StatefulSet', 'ReplicaSet'].map((kind) => [kind, ['spec', 'selector']] as const),
   ...['MutatingWebhookConfiguration', 'ValidatingWebhookConfiguration'].map(
@@ -16,7 +16,7 @@ const TELLTALE_FIELDS = new Map([
   ['Service', ['spec']],
 ] as [string, readonly (string | number)[]][]);
 
-/** @param kustomizations By folder. */
+/** Whether a file is a patch, or is commented out of the kustomization near it. `kustomizations` go by folder. */
 export function isUnusedInput(
   file: SourceFile,
   kustomizations: ReadonlyMap<string, SourceFile>,
@@ -29,7 +29,7 @@ export function isUnusedInput(
   );
 }
 
-/** @param kustomizations By folder. */
+/** Whether a file near a kustomization looks like a patch. `kustomizations` go by folder. */
 export function isPatch(
   file: SourceFile,
   kustomizations: ReadonlyMap<string, SourceFile>,
@@ -45,7 +45,7 @@ export function isPatch(
   );
 }
 
-/** The files and folders that a kustomization would use, but for a `#`. */
+/** The files and folders that are commented out of a kustomization. */
 export function listCommentedOut({ path: own, text }: SourceFile): string[] {
   return Array.from(text.matchAll(/^ *#[# ]*(?:- +(?:path: +)?|path: +)["']?([^\s"']+)/gm), ([, path = '']) =>
     posix.join(posix.dirname(own), path).replace(/\/$/, ''),

@@ -6,11 +6,11 @@ import type { Join, LooseIndex } from './joins';
 import type { BuildGap, Part } from './part';
 import type { Plan } from './plans';
 
-/** An gap of one environment. */
+/** A gap of one environment. */
 export interface PlacedBuildGap extends BuildGap {
   /** The paths that the build looked up. */
   readonly inputs: Iterable<string>;
-  /** Such as `the Flux Kustomization "apps"`, where an entry point deploys it. */
+  /** The entry point that deploys the build, if any, such as `the Flux Kustomization "apps"`. */
   readonly entryPoint?: string | undefined;
 }
 
@@ -27,7 +27,7 @@ export class GroupedEnvironment {
   parts: readonly Part[] = [];
   buildGaps: readonly BuildGap[] = [];
   join: Join | undefined;
-  /** The objects that it has of each plain file. */
+  /** The environment's objects from each plain file. */
   readonly plain = new Map<string, readonly Resource[]>();
   private owned: readonly Resource[] = [];
 
@@ -36,7 +36,7 @@ export class GroupedEnvironment {
     public plan: Plan,
   ) {}
 
-  /** Whether a file has a bearing on it. */
+  /** Whether a file has a bearing on the environment. */
   holds(path: string): boolean {
     return this.plain.has(path) || this.parts.some(({ inputs }) => inputs.reads(path));
   }
@@ -72,12 +72,14 @@ export class GroupedEnvironment {
     yield* this.environment.supply(path, resources);
   }
 
-  /** Whether these are still the objects of the plain files that the configuration gives it. */
+  /** Whether these are still the objects of the plain files that the configuration gives the environment. */
   owns(resources: readonly Resource[]): boolean {
     return isSameList(resources, this.owned);
   }
 
-  /** Returns the files whose findings depend on which environments hold them, if that changed. */
+  /**
+   * Joins the related loose objects again. Returns the files for which it changed whether this environment holds them.
+   */
   *rejoin(index: LooseIndex | undefined, owned: readonly Resource[], namespaces: readonly string[]): Steps<string[]> {
     const { isConfigured = false, policyFolders } = this.plan;
     const own = [...this.parts.flatMap(({ resources }) => resources), ...owned];
@@ -91,12 +93,12 @@ export class GroupedEnvironment {
   }
 }
 
-/** Differs from the path of any file, which is the source of that file's plain manifests. */
+/** The name of a part as a source. It differs from any path, which names the source of that file's plain manifests. */
 function getSource({ recipe }: Part): string {
   return `part ${recipe.key}`;
 }
 
-/** It was written to be built by a cluster, so why it fails by itself is of no interest, and fails no run. */
+/** Softens the gap of a stray build. That was written for a cluster to build, so its failure by itself fails no run. */
 function asStray(buildGap: BuildGap): BuildGap {
   if (buildGap.kind === 'pending' || buildGap.kind === 'optional' || buildGap.kind === 'secret') return buildGap;
   const stray = strays.get(buildGap) ?? { ...buildGap, ...UNBUILT_STRAY };

@@ -21,24 +21,24 @@ import { TieFinder } from './ties';
 
 export interface GroupingOptions {
   readonly files: GroupedFiles;
-  /** Those of the first environment, which decide how objects are related. */
+  /** The settings of the first environment, which decide how objects are related. */
   readonly config: Config;
   readonly createEnvironment: (name: string, root: Root) => Environment;
-  /** Hears the path of each file whose reports may have changed. */
+  /** Is called with the path of each file whose reports may have changed. */
   readonly onChange: (path: string) => void;
 }
 
-/** Building an object takes about so much of the time that analysing it does. */
+/** The time to build an object, as a share of the time to analyse it. */
 const WORK_TO_BUILD = 0.25;
 
 /** Sorts files into environments, and after a change redoes only the builds that read the changed files. */
 export class Grouping {
-  /** It is there from the start, so that a question never has to wait for the layout. */
+  /** The loose environment. It is there from the start, so that a question never has to wait for the inventory. */
   readonly loose: Environment;
   readonly looseManifests: LooseManifests;
   readonly buildGaps: BuildGaps;
   private layout: Inventory | undefined;
-  /** The loose one comes first. */
+  /** The environments, the loose one first. */
   private members: readonly GroupedEnvironment[];
   private readonly parts: PartCache;
   private readonly entryPoints = new Map<string, readonly Resource[]>();
@@ -93,7 +93,7 @@ export class Grouping {
     return !this.isBehind;
   }
 
-  /** As far as `update` has got. The loose environment comes first. */
+  /** The environments as far as `update` has got, the loose one first. */
   listEnvironments(): Environment[] {
     return this.members.map(({ environment }) => environment);
   }
@@ -112,7 +112,7 @@ export class Grouping {
     return this.plainFiles.byPath.get(path);
   }
 
-  /** How much has to be done again when a file changes, in the unit of `Environment.workIn`. */
+  /** How much has to be done again when a file changes, in the unit of `Environment.countWorkIn`. */
   countWork(path: string): number {
     const rebuilt = this.listAllParts().filter(({ inputs }) => inputs.kustomizations.length > 0 && inputs.reads(path));
     return sum([
@@ -121,7 +121,7 @@ export class Grouping {
     ]);
   }
 
-  /** @param path Only those of the builds that this file goes into, or that its entry points ask for. */
+  /** The releases of all builds or, given a path, of those that the file goes into or that its entry points ask for. */
   listReleases(path?: string): Release[] {
     this.update();
     const parts = this.listAllParts().filter(
@@ -141,7 +141,7 @@ export class Grouping {
     return this.members.find((grouped) => grouped.environment === environment)?.plan.doubt;
   }
 
-  /** Its text is Helm's business, and need not be YAML. */
+  /** Whether a file is content of a chart, whose text is Helm's business and need not be YAML. */
   isInChart(path: string): boolean {
     return this.layout?.isInChart(path) ?? false;
   }
@@ -201,7 +201,7 @@ export class Grouping {
     }
   }
 
-  /** Returns whether an environment came or went. */
+  /** Makes the environments match some plans. Returns whether one came or went. */
   private *reshape(plans: readonly Plan[]): Steps<boolean> {
     const before = new Map(this.members.map((grouped) => [grouped.plan.name, grouped]));
     const members: GroupedEnvironment[] = [];

@@ -18,14 +18,14 @@ import { makeChartRecipe, makeKustomizationRecipe } from './recipes';
 /** Something that is deployed by itself, unless another start turns out to use it. */
 export interface Start {
   readonly kind: 'configured' | 'kustomization' | 'chart' | 'file';
-  /** The file that stands for it. */
+  /** The file that stands for the start. */
   readonly path: string;
   readonly name: string;
   readonly root: Root;
   readonly recipes: readonly Recipe[];
-  /** Whether it has a plain manifest to itself. */
+  /** Whether the start has a plain manifest to itself. */
   readonly takes?: ((path: string) => boolean) | undefined;
-  /** What it lacks whatever its recipes give. */
+  /** What the start lacks, whatever its recipes give. */
   readonly buildGaps?: readonly BuildGap[];
 }
 
@@ -33,14 +33,14 @@ export interface Inventory {
   readonly configured: readonly Start[];
   /** The kustomizations that no other one uses, and the charts. */
   readonly found: readonly Start[];
-  /** By folder. */
+  /** Every kustomization, by folder. */
   readonly kustomizations: ReadonlyMap<string, SourceFile>;
   /** Components that no kustomization uses. They are no environment, but their files are not loose either. */
   readonly spareComponents: readonly Recipe[];
   readonly chartFolders: readonly string[];
   /** Whether a file is a template or other content of a chart. */
   isInChart(path: string): boolean;
-  /** The files and folders that a kustomization would use, but for a `#`. */
+  /** The files and folders that are commented out of some kustomization. */
   readonly commentedOut: ReadonlySet<string>;
   /** Whether a file lies in the folder of a kustomization, or just below it. */
   isNearKustomization(path: string): boolean;
@@ -164,7 +164,7 @@ function makeConfiguredStart(name: string, settings: EnvironmentSettings, root: 
   };
 }
 
-/** Most releases are named after their chart. */
+/** The release for a chart that nothing configures. Most releases are named after their chart. */
 function makeDefaultRelease(chart: SourceFile): Release {
   const name = /^name: *["']?([^\s"']+)/m.exec(chart.text)?.[1] ?? '';
   return {

@@ -7,7 +7,10 @@ import { makeTieKey, type TieFinder } from './ties';
 /** An environment, as far as it decides what joins it. */
 export interface JoinHost {
   readonly own: readonly Resource[];
-  /** Entry points say which policies it holds. A loose one joins only from these folders, or with loose pods. */
+  /**
+   * Set if entry points say which policies are deployed. A loose one then joins only from these folders, or with its
+   * pods.
+   */
   readonly policyFolders?: readonly string[] | undefined;
   readonly takesAll: boolean;
   /** The loose objects of these namespaces join, related or not. */
@@ -15,30 +18,36 @@ export interface JoinHost {
 }
 
 export interface Join {
-  /** With the key that relates each. */
+  /** The objects that join, each with the key that relates it. */
   readonly joined: ReadonlyMap<Resource, string>;
-  /** They are related, but the environment has its own definition, or its entry points do not deploy them. */
+  /**
+   * Related objects that do not join: the environment has its own definition, or its entry points do not deploy them.
+   */
   readonly refused: readonly Resource[];
-  /** The join stands until a loose object comes or goes that offers or wants one of these. */
+  /** The join stands until a loose object comes or goes that offers a `sought` key, or wants an `offered` one. */
   readonly sought: ReadonlySet<string>;
   readonly offered: ReadonlySet<string>;
 }
 
 type Index = Map<string, Set<Resource>>;
 
-/** The reason of an object that joins whatever it is related to. */
+/** The reason that is given for an object that joins, related or not. */
 export const TAKEN = 'taken';
 const ANY_NAMESPACE = makeTieKey('namespaces');
-/** A loose policy for the whole cluster would otherwise bring every loose workload into every environment. */
+/**
+ * Keys that are not followed from a joined object, or one cluster-wide policy would bring every loose workload along.
+ */
 const ONLY_DIRECT = /^(namespaces|any-pods|astray) /;
-/** More objects than this with one label are no sign that a selector meant them, and named the wrong namespace. */
+/** If more objects than this have a label, that is no sign that a selector meant them and named the wrong namespace. */
 const MOST_ASTRAY = 8;
 
 export class LooseIndex {
   private readonly byPath = new Map<string, readonly Resource[]>();
   private readonly offering: Index = new Map();
   private readonly wanting: Index = new Map();
-  /** Most workspaces have no second environment, and are spared the work of finding ties. */
+  /**
+   * Files that wait to be indexed. Most workspaces have no second environment, and are spared the work of finding ties.
+   */
   private readonly unindexed = new Map<string, readonly Resource[]>();
   private changed: Resource[] = [];
 
@@ -53,7 +62,7 @@ export class LooseIndex {
     else this.unindexed.delete(path);
   }
 
-  /** Takes in what was set. Returns a test for the joins that this outdates. */
+  /** Indexes the files that were set. Returns a test for the joins that this outdates. */
   *update(): Steps<(join: Join, host: Pick<JoinHost, 'takesAll'>) => boolean> {
     for (const [path, resources] of this.unindexed) {
       yield* stepThrough(this.byPath.get(path) ?? [], (resource) => this.fileResource(resource, 'delete'));
@@ -100,7 +109,7 @@ export class LooseIndex {
     return { ...this.admit(found, host), sought, offered };
   }
 
-  /** @param satisfied The keys that the side that wants them offers too. */
+  /** The objects of an index under a key. `satisfied` holds the keys that the wanting side already offers itself. */
   private listMatching(key: string, index: Index, satisfied: Pick<Index, 'has'>): Iterable<Resource> {
     const others = index.get(key);
     if (!others || key === ANY_NAMESPACE) return [];

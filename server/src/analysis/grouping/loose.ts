@@ -19,7 +19,7 @@ export class LooseManifests {
   private refusals = new Map<string, readonly { readonly resource: Resource; readonly plan: Plan }[]>();
   private wantedNamespaces: readonly string[] = [];
 
-  /** @param onChange Hears the path of each file whose reports may have changed. */
+  /** @param onChange Is called with the path of each file whose reports may have changed. */
   constructor(
     private readonly own: GroupedEnvironment,
     private readonly plainFiles: PlainFiles,

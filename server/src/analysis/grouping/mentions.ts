@@ -3,9 +3,9 @@ import type { Node } from '../../manifests/nodes';
 import type { Resource } from '../../manifests/resource';
 
 export interface Mentions {
-  /** Other than its own. */
+  /** The namespaces that the object names, other than its own. */
   readonly namespaces: string[];
-  /** Of objects that may be cluster-scoped. */
+  /** The names of objects that may be cluster-scoped. */
   readonly names: string[];
   /** The API groups in the rules of a webhook. */
   readonly interceptedGroups: string[];
@@ -15,9 +15,9 @@ export interface Mentions {
 
 const NAMESPACE_KEY = /namespaces?$|^matchNames$/i;
 const NAME_KEY = /^resourceNames$|ClassName$/;
-/** `api.ml.svc`, or `api.ml` after a scheme or before a port. */
+/** The namespace in a host: `api.ml.svc`, or `api.ml` after a scheme or before a port. */
 const HOST = /\.([a-z0-9-]+)\.svc\b|\/\/[a-z0-9-]+\.([a-z0-9-]+)(?![\w.-])|^[a-z0-9-]+\.([a-z0-9-]+):\d+$/g;
-/** They are large, and name nothing that bears on traffic. */
+/** Kinds that are not searched, since they are large and name nothing that bears on traffic. */
 const SILENT_KINDS = ['CustomResourceDefinition', 'Secret'];
 
 export function mentionsIn({ kind, root, namespace }: Resource): Mentions {

@@ -9,7 +9,9 @@ import { readSetting } from '../../rendering/kustomize/kustomization';
 import { formatList } from '../../util/words';
 import type { Environment, RuleReport } from '../environment';
 
-/** One finding for the file, since one line lists all that it holds. */
+/**
+ * Reports a policy that its kustomization does not list. A file gets one finding, since one line lists all it holds.
+ */
 export function reportUnlisted(policy: Resource, kustomization: SourceFile): RuleReport[] {
   const node = findKustomizationDocument(kustomization)?.root;
   if (!node) return [];
@@ -26,7 +28,7 @@ export function reportUnlisted(policy: Resource, kustomization: SourceFile): Rul
   return [{ rule: 'not-deployed', report }];
 }
 
-/** It may be applied by hand or from another repository, so this is only a note. */
+/** A note on a policy that no entry point deploys. It may be applied by hand or from another repository. */
 export function reportUnreached(policy: Resource, clusters: readonly string[]): RuleReport {
   const message =
     `${describeResource(policy)} would apply in ${formatList(clusters)}, but no entry point deploys its file, so it is ` +
@@ -34,7 +36,9 @@ export function reportUnreached(policy: Resource, clusters: readonly string[]): 
   return { rule: 'not-deployed', report: { severity: 'info', at: nameSpan(policy), message, about: policy.name } };
 }
 
-/** A loose policy that has the name of a built one joins no environment. Unless it says the same, it goes unchecked. */
+/**
+ * Reports a loose policy that has the name of a built one and other rules. It joins no environment, and goes unchecked.
+ */
 export function reportRival(policy: Resource, environments: readonly Environment[]): RuleReport[] {
   const specOf = ({ root }: Resource): unknown => root.get('spec').json();
   const built = environments.flatMap(({ model }) => model.objects.namesakesOf(policy));

@@ -10,15 +10,15 @@ import type { GroupedFiles } from './files';
 
 /** How to make objects from files: a Kustomize build, a Helm release, or what an entry point deploys. */
 export interface Recipe {
-  /** Stays the same from one edit to the next. */
+  /** Identifies the recipe from one edit to the next. */
   readonly key: string;
-  /** The objects that it is made from, beside the files that it reads. */
+  /** The objects that the part is made from, beside the files that it reads. */
   readonly basis?: readonly (Resource | undefined)[];
-  /** Such as `the chart in charts/ray`. */
+  /** How messages name the part, such as `the chart in charts/ray`. */
   readonly title: string;
-  /** The only namespace in which it is missed, if it fails. */
+  /** The only namespace in which the part is missed, if its build fails. */
   readonly namespace?: string | undefined;
-  /** For a failure that names no remedy of its own. */
+  /** The remedy for a failure that names none of its own. */
   remedy(inputs: Inputs): string;
   build(inputs: Inputs): Steps<readonly Resource[]>;
 }

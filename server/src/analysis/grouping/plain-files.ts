@@ -17,6 +17,7 @@ import type { TieFinder } from './ties';
 export interface PlainFile {
   readonly resources: readonly Resource[];
   /**
+   * What the file is to the environments:
    * - `owned`: the configuration gives it to some environments.
    * - `loose`: it is in the loose environment, and joins the others that it is related to.
    * - `bundle`: it repeats a build, pods included, and is an environment of its own.
@@ -25,20 +26,20 @@ export interface PlainFile {
    * - `fragment`: it is a patch or a piece that is switched off, and in no environment.
    */
   readonly role: 'owned' | 'loose' | 'bundle' | 'copy' | 'unlisted' | 'fragment';
-  /** The names of the environments that own it. */
+  /** The names of the environments that own the file. */
   readonly owners: readonly string[];
-  /** The one that leaves it out. */
+  /** For an unlisted file, the kustomization that leaves it out. */
   readonly kustomization?: SourceFile;
 }
 
-/** Such a folder belongs to the kustomization above it, as one of examples does not. */
+/** A folder of policies, which belongs to the kustomization above it, as a folder of examples does not. */
 const FOLDER_OF_POLICIES = /\/[^/]*(polic(y|ies)|netpols?|network(ing)?|security)$/i;
 
 const NO_OWNERS: readonly string[] = [];
 
 export class PlainFiles {
   readonly byPath = new Map<string, PlainFile>();
-  /** Those whose role is not `loose`, which are few. */
+  /** The files whose role is not `loose`, which are few. */
   readonly special = new Map<string, PlainFile>();
   /** The files that lie in a folder of policies just below a kustomization. */
   private readonly belowKustomizations = new Set<string>();
@@ -53,7 +54,7 @@ export class PlainFiles {
     private readonly finder: TieFinder,
   ) {}
 
-  /** Returns the paths whose objects or role changed. */
+  /** Decides the roles again. Returns the paths whose objects or role changed. */
   *update(changed: readonly string[], inventory: Inventory, parts: readonly Part[]): Steps<string[]> {
     const paths = new Set(inventory === this.layout ? changed : [...changed, ...this.files.paths()]);
     this.layout = inventory;
@@ -81,7 +82,7 @@ export class PlainFiles {
     return different;
   }
 
-  /** Returns the paths whose role may have changed. */
+  /** Records which files the parts read. Returns the paths whose role may have changed. */
   private *takeIn(parts: readonly Part[]): Steps<string[]> {
     const [before, after] = [this.used, new Set<string>()];
     for (const { inputs } of parts) for (const [path, file] of inputs.read) if (file) after.add(path);
@@ -107,14 +108,14 @@ export class PlainFiles {
       this.usedFolders.size > 0 ? this.findKustomizationLeavingOut(path, resources, inventory) : undefined;
     const isNamesake = (built: Resource): boolean =>
       resources.some(({ kind, name }) => kind === built.kind && name === built.name);
-    // A namesake in another overlay does not make up for it.
+    // A namesake in another overlay does not make up for the missing entry.
     if (kustomization && !(isCopy && this.builds(kustomization, isNamesake)))
       return { ...plain, role: 'unlisted', kustomization };
     if (isCopy) return { ...plain, role: this.hasPods(resources) ? 'bundle' : 'copy' };
     return { resources, owners: NO_OWNERS, role: 'loose' };
   }
 
-  /** Whether a build that uses a kustomization makes such an object. */
+  /** Whether a build that uses a kustomization makes an object for which `isSuch` holds. */
   private builds({ path }: SourceFile, isSuch: (resource: Resource) => boolean): boolean {
     return this.parts.some(({ inputs, resources }) => inputs.read.has(path) && resources.some(isSuch));
   }
@@ -131,7 +132,9 @@ export class PlainFiles {
     return written.length > 0 ? written : this.files.standInsFor(path, false);
   }
 
-  /** A policy among other files that are applied by hand, such as a sample job, is taken to be applied with them. */
+  /**
+   * The kustomization that should list a policy's file. None if the policy lies among files that are applied by hand.
+   */
   private findKustomizationLeavingOut(
     path: string,
     resources: readonly Resource[],
@@ -147,7 +150,7 @@ export class PlainFiles {
     const [kustomization] = listFoldersAbove(path).flatMap((each) => inventory.kustomizations.get(each) ?? []);
     if (!kustomization || !this.used.has(kustomization.path) || findKustomizationDocument(kustomization)?.error)
       return undefined;
-    // One that builds no policy leaves them to be applied in another way.
+    // A kustomization that builds no policy leaves policies to be applied in another way.
     if (!isBeside && !this.builds(kustomization, isPolicy)) return undefined;
     const beside = unique([path, ...this.files.paths().filter((other) => posix.dirname(other) === folder)])
       .flatMap((other) => (this.isPlain(other, inventory) && this.files.file(other)) || [])

@@ -24,19 +24,21 @@ export interface Plan {
   readonly hub?: string | undefined;
   readonly root: Root;
   readonly layers: readonly Layer[];
-  /** The configuration names it, and it takes every loose manifest. */
+  /** The configuration names the environment, which then takes every loose manifest. */
   readonly isConfigured?: boolean;
-  /** Set where entry points deploy folders: the folders of the first of them, whose loose policies it takes. */
+  /** Set where entry points deploy folders: the folders of the first entry points, whose loose policies join too. */
   readonly policyFolders?: readonly string[] | undefined;
-  /** It repeats a build, so it is no evidence of what the builds make. */
+  /** The environment repeats a build, so it is no evidence of what the builds make. */
   readonly isCopy?: boolean;
-  /** Why it is probably deployed nowhere. */
+  /** Why the environment is probably deployed nowhere. */
   readonly doubt?: Doubt | undefined;
-  /** What it lacks whatever its layers give. */
+  /** What the environment lacks, whatever its layers give. */
   readonly buildGaps: readonly BuildGap[];
 }
 
-/** Without the cluster that it was written for, what it lacks and what it blocks prove nothing. */
+/**
+ * The doubt about a stray build. Without the cluster that it was written for, what it lacks or blocks proves nothing.
+ */
 const STRAY: Doubt = {
   cause: 'No cluster of this repository deploys it.',
   remedy: 'Have a cluster deploy it, or list it under "exclude" in .jobnet.yaml.',
@@ -46,7 +48,7 @@ export function planLooseEnvironment(files: GroupedFiles): Plan {
   return { name: LOOSE_ENVIRONMENT, root: files.roots()[0], layers: [], buildGaps: [] };
 }
 
-/** The loose environment comes first. */
+/** Plans the environments, the loose one first. */
 export function* planEnvironments(sources: Sources): Steps<Plan[]> {
   const started = yield* startAll(sources);
   const clusters: ClusterPlan<StartedRollout>[] = [];
@@ -71,7 +73,7 @@ export function* planEnvironments(sources: Sources): Steps<Plan[]> {
   return [{ ...planLooseEnvironment(sources.files), layers, buildGaps }, ...plans];
 }
 
-/** The copies of one folder are applied together, unless they are variants of each other. */
+/** Plans the environments of files that repeat a build. Those of one folder go together, unless they are variants. */
 export function* planBundles(special: ReadonlyMap<string, PlainFile>, { parts, files }: Sources): Steps<Plan[]> {
   const copies = [...special].filter(([, { role }]) => role === 'bundle' || role === 'copy');
   const plans: Plan[] = [];
@@ -104,7 +106,7 @@ function deploysAnything({ layers }: StartedRollout): boolean {
   );
 }
 
-/** One for the cluster that holds the entry points, and one for each other that they deploy something to. */
+/** One plan for the cluster that holds the entry points, and one for each other that they deploy something to. */
 function draftPlans(first: StartedRollout, { members, isVariant }: ClusterPlan<StartedRollout>): Plan[] {
   const name = getName(first, isVariant ? [first] : members);
   const layers = members.flatMap(withoutRedeployed);
@@ -137,7 +139,7 @@ function isDeployedFolder({ via, part }: Layer): boolean {
   return via?.deployer.deploysFolders === true && part.resources.length > part.entryPoints.length;
 }
 
-/** A start that deploys itself is in the cluster once, as it is deployed. */
+/** The layers of a rollout. A start that deploys itself is in the cluster once, as it is deployed. */
 function withoutRedeployed(started: StartedRollout): readonly Layer[] {
   return findRedeployer(started) ? started.layers.filter(({ via }) => via) : started.layers;
 }
@@ -156,7 +158,7 @@ function getName(first: StartedRollout, members: readonly StartedRollout[]): str
   return isAlone ? first.name : first.root.toRelative(folder) || posix.basename(first.root.folder);
 }
 
-/** The folders of a multi-root workspace often have the same layout, and their own names tell them apart. */
+/** Makes the names of plans distinct. Folders of a multi-root workspace often look alike, so their names are added. */
 export function withDistinctNames(plans: readonly Plan[]): Plan[] {
   const [names, namesakes] = [new Set<string>(), groupBy(plans, ({ name }) => name)];
   return plans.map((plan, at) => {

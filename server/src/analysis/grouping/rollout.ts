@@ -11,14 +11,14 @@ import { makeEntryPointRecipe, makeReferenceKey, type Referents } from './recipe
 export const HOME = '';
 
 const MOST_ENTRY_POINTS = 2000;
-/** A chart of Applications may deploy itself with other values, but not without end. */
+/** How often an entry point may lead to itself. A chart of Applications may deploy itself with other values. */
 const MOST_RECURSIONS = 3;
 
 /** A part in a cluster. */
 export interface Layer {
   readonly part: Part;
   readonly cluster: string;
-  /** What deploys it. */
+  /** The entry point that deploys the part. */
   readonly via?: Visit;
 }
 
@@ -30,7 +30,7 @@ export interface Visit {
 }
 
 export interface RolloutOptions {
-  /** Sets its parts apart from those of other rollouts. */
+  /** Sets the rollout's parts apart from those of other rollouts. */
   readonly key: string;
   readonly parts: PartCache;
   readonly files: GroupedFiles;
@@ -64,7 +64,7 @@ export class Rollout {
     }
   }
 
-  /** A start that deploys itself is in the cluster as it is deployed, with its patches and variables. */
+  /** Replaces a start that deploys itself with its deployed form, which has the patches and variables. */
   private supersedeStart({ via, part, cluster }: Layer): void {
     if (!via || via.layer.via || cluster !== HOME) return;
     const redeployed = new Set(part.resources.map(getPlace));
@@ -96,7 +96,7 @@ export class Rollout {
     return false;
   }
 
-  /** One that misses an object goes last, since another layer may yet bring it. Most that do so deploy folders. */
+  /** The entry points to follow next. One that misses an object goes last, since another layer may yet bring it. */
   private takeReady(): Visit[] {
     const { waiting } = this;
     const complete = waiting.filter((visit) => ![...this.getReferents(visit, false).values()].includes(undefined));
@@ -148,12 +148,12 @@ export class Rollout {
   }
 }
 
-/** The nearest comes first. */
+/** The entry points that led to a layer, the nearest first. */
 export function visitsAbove({ via }: Layer): Visit[] {
   return via ? [via, ...visitsAbove(via.layer)] : [];
 }
 
-/** A controller keeps itself up to date through an entry point that deploys its own file, or the controller. */
+/** Whether a circle is a controller that keeps itself up to date, by deploying its own file or the controller. */
 function isSelfManagement(circle: readonly Visit[]): boolean {
   const deploying = circle.filter(({ deployer }) => !deployer.isGenerator);
   return deploying.length <= 1 || deploying.some(({ deployer, entry }) => deployer.deploysController?.(entry));

@@ -27,7 +27,7 @@ export interface Sources {
   readonly files: GroupedFiles;
 }
 
-/** In the order of the layout, followed by the files that hold entry points. */
+/** Follows every start: those of the inventory in its order, then the files that hold entry points. */
 export function* startAll(sources: Sources): Steps<StartedRollout[]> {
   const { layout, entryPoints, files } = sources;
   const all = [...layout.configured.map((start) => withOwnEntryPoints(start, sources)), ...layout.found];
@@ -72,14 +72,14 @@ function* runStart(start: Start, { parts, files }: Sources, findWritten: Finder)
   return { ...start, layers: rollout.layers, refusals: rollout.refusals, isBootstrap };
 }
 
-/** An entry point among the manifests of a configured environment deploys to that environment. */
+/** Adds the entry points among a configured environment's manifests, which deploy to that environment. */
 function withOwnEntryPoints(start: Start, { entryPoints, files }: Sources): Start {
   if (!start.takes) return start;
   const paths = [...entryPoints.keys()].filter(start.takes).sort(compareText);
   return { ...start, recipes: [...start.recipes, ...paths.map((path) => makeFileRecipe(path, files))] };
 }
 
-/** Those that are likeliest to deploy others get the lowest ranks, so that few are built in vain. */
+/** Ranks starts. Those that are likeliest to deploy others get the lowest ranks, so that few are built in vain. */
 function makeRanker({ layout, entryPoints }: Sources): (start: Start) => number {
   const ranks = new Map<string, number>();
   for (const [path, entries] of entryPoints) {
@@ -87,7 +87,7 @@ function makeRanker({ layout, entryPoints }: Sources): (start: Start) => number 
     const rank = entries.some(isBootstrapEntry) ? 1 : deploysFolders ? 3 : 5;
     const folder = posix.dirname(path);
     ranks.set(folder, Math.min(rank, ranks.get(folder) ?? rank));
-    // Beside a kustomization it is probably an input, and is passed over once that has been built.
+    // A file beside a kustomization is probably its input, and is passed over once that has been built.
     ranks.set(path, layout.isNearKustomization(path) ? 6 : rank + 1);
   }
   return ({ kind, path }) => {
@@ -102,7 +102,7 @@ function isBootstrapEntry(entry: Resource): boolean {
 
 type Finder = (reference: Reference, entry: Resource) => Resource | undefined;
 
-/** Of the objects as the files spell them, it finds the one that lies nearest, unless two are equally near. */
+/** Makes a finder of objects as the files spell them. It takes the nearest, and none if two are equally near. */
 function makeFinderOfWritten({ files, layout }: Sources): Finder {
   let byName: ReadonlyMap<string, readonly Resource[]> | undefined;
   const written = (): Resource[] =>

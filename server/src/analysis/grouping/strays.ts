@@ -7,10 +7,11 @@ import type { Layer } from './rollout';
 import type { StartedRollout } from './starts';
 
 /**
- * The starts whose entry points no cluster holds: those that are commented out, those that a deployed folder leaves
- * out, and those of a controller that the repository bootstraps without them. Once a bootstrapped cluster has
- * policies for all its pods, any other build is one too, since it would be judged without them. So is an overlay that
- * the bootstrapped clusters pass over for another of the same base.
+ * The starts that no cluster deploys:
+ * - those that are commented out, or that a deployed folder leaves out;
+ * - those of a controller that the repository bootstraps without them;
+ * - any other build, once a bootstrapped cluster has policies for all its pods, since it would be judged without them;
+ * - an overlay that the bootstrapped clusters pass over for another of the same base.
  */
 export function findStrays(started: readonly StartedRollout[], inventory: Inventory): Set<StartedRollout> {
   const following = started.filter(({ layers }) => layers.some(({ via }) => via));
@@ -55,12 +56,12 @@ function hasClusterPolicy({ layers }: StartedRollout): boolean {
   return layers.some(({ part }) => part.resources.some((each) => each.namespace === '' && isPolicy(each)));
 }
 
-/** The end of the API group, which all the kinds of one controller share. */
+/** The controllers of a rollout, each as the end of the API group that all its kinds share. */
 function listControllers({ layers }: StartedRollout): string[] {
   return layers.flatMap(({ via }) => via?.entry.group.split('.').slice(-2).join('.') ?? []);
 }
 
-/** Those from which an entry point takes further ones. */
+/** The folders from which a rollout's entry points take further entry points. */
 function listFoldersOfEntryPoints({ layers }: StartedRollout): string[] {
   return layers.flatMap(({ via, part }) =>
     via?.deployer.deploysFolders && !via.deployer.isGenerator

@@ -17,7 +17,7 @@ import { unique } from '../../util/collections';
 import { listFoldersAbove } from '../../util/paths';
 import { mentionsIn } from './mentions';
 
-/** A key is its kind, a space and a subject. Each kind has a clause on how a loose object is related. */
+/** For each kind of key, a clause on how a loose object is related. A key is its kind, a space and a subject. */
 const REASONS = {
   in: (namespace) => `shares the namespace "${namespace}"`,
   pods: (namespace) => `is linked by a mention of the namespace "${namespace}"`,
@@ -40,7 +40,7 @@ export function makeTieKey(kind: keyof typeof REASONS, subject = ''): string {
   return `${kind} ${subject}`;
 }
 
-/** A clause about the loose object. */
+/** How a key relates a loose object, as a clause about that object. */
 export function describeTie(key: string): string {
   const kind = key.slice(0, key.indexOf(' '));
   return Object.entries(REASONS).find(([name]) => name === kind)?.[1](key.slice(kind.length + 1)) ?? key;
@@ -49,12 +49,14 @@ export function describeTie(key: string): string {
 export interface Ties {
   readonly offers: readonly string[];
   readonly wants: readonly string[];
-  /** These relate nothing by themselves. They bring along what a loose object is applied with, once it has joined. */
+  /**
+   * Keys that relate nothing by themselves. Once a loose object has joined, they bring along what it is applied with.
+   */
   readonly companions: readonly string[];
   readonly isPolicy: boolean;
-  /** The keys of the labels by which its policies choose their pods. */
+  /** The keys of the labels by which the object's policies choose their pods. */
   readonly subjectLabels: readonly string[];
-  /** It starts pods, or may. */
+  /** The object starts pods, or may. */
   readonly hasPods: boolean;
 }
 
@@ -62,7 +64,7 @@ const PLATFORM_KEYS = unique(PLATFORM_PODS.map(({ namespace }) => namespace))
   .filter(isLiteral)
   .map((namespace) => makeTieKey('platform', namespace));
 
-/** Predicts each object by itself, since which others it meets is what the ties decide. */
+/** Finds the ties of objects. It predicts each by itself, since which others it meets is what the ties decide. */
 export class TieFinder {
   private readonly systems: readonly System[];
   private readonly registry: Registry;
@@ -81,7 +83,7 @@ export class TieFinder {
     return ties;
   }
 
-  /** Whether the files say which namespace it ends up in. */
+  /** Whether the files say which namespace a resource ends up in. */
   isPlaced({ namespace, root }: Resource): boolean {
     if (namespace !== 'default') return isLiteral(namespace);
     return this.config.defaultNamespace !== undefined || root.get('metadata', 'namespace').exists;
@@ -151,7 +153,7 @@ export class TieFinder {
       if (!operator) continue;
       const isOwnKind = getType(resource) in kinds;
       if (isOwnKind || mentions.words.has(id)) wants.push(makeTieKey('operator', id));
-      // Its settings for the whole cluster lie in its own namespace.
+      // An operator's settings for the whole cluster lie in its own namespace.
       if (runsOperator(system, resource) || (isOwnKind && operator.namespaces?.includes(resource.namespace)))
         offers.push(
           makeTieKey('operator', id),
@@ -166,13 +168,13 @@ export class TieFinder {
       const expanded = this.registry.expand(written);
       return [expanded[0] ?? written, expanded.map((each) => this.registry.predict(each, this.nothingElse))];
     } catch {
-      // The environment that holds it meets the same fault, and reports it.
+      // The environment that holds the object meets the same fault, and reports it.
       return [written, []];
     }
   }
 }
 
-/** Where both namespaces are known, they say more than a label that many applications use. */
+/** The keys that a selection wants. Where both namespaces are known, they say more than a label that many use. */
 function listKeysWantedBy({ scope, podSelector }: Selection, isPlaced: boolean): string[] {
   const labels = podSelector ? listPairs(podSelector) : [];
   const keysFor = (isNamespaceKnown: boolean): string[] =>

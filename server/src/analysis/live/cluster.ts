@@ -17,7 +17,7 @@ const STAND_IN_GROUP = 'running';
 /** One document of a live cluster. */
 export interface LiveEntry {
   readonly resource: Resource;
-  /** The object that made it, or whose pods it stands for. */
+  /** The object that made this one, or whose pods it stands for. */
   readonly owner?: Owner | undefined;
   readonly running?: readonly RunningGroup[];
 }
@@ -29,7 +29,7 @@ export class LiveCluster {
   readonly dnsServers: readonly DnsServer[] | undefined;
   private readonly byPath: ReadonlyMap<string, LiveEntry>;
 
-  /** @param aliases Other ids for running pod groups, by their own. */
+  /** @param aliases Other ids for running pod groups, by each group's own id. */
   constructor(
     readonly snapshot: Snapshot,
     private readonly aliases: ReadonlyMap<string, string> = new Map(),
@@ -67,7 +67,9 @@ export class LiveCluster {
     return this.read(object, object.kind, heading).map((resource) => ({ resource, owner: findController(object) }));
   }
 
-  /** The first template is where a workload has it, so that an operator is recognised as it is in a manifest. */
+  /**
+   * The document for an owner's pods. Its first template is where a workload has it, so that operators are recognised.
+   */
   private listRunningEntries({ owner, namespace, groups }: RunningOwner): LiveEntry[] {
     const templates = groups.map(({ labels, spec }) => ({ metadata: { labels }, spec }));
     const { apiVersion, kind, name } = owner;
@@ -111,8 +113,8 @@ export class LiveCluster {
 }
 
 /**
- * Few accounts may list these. To treat each list as a policy that could decide anything, as is done for
- * NetworkPolicy, would leave most users with fewer findings than they have without a cluster.
+ * Whether an unread list is of policies other than NetworkPolicy, which few accounts may list. To treat it as a policy
+ * that could decide anything would leave most users with fewer findings than they have without a cluster.
  */
 function isOtherPolicy({ type }: Unread): boolean {
   return type !== STANDARD_TYPE && DIALECT_TYPES.includes(type);

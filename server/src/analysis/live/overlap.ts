@@ -8,7 +8,7 @@ import { listAliases } from '../../policy/dialects';
 import { groupBy } from '../../util/collections';
 import type { LiveCluster, LiveEntry } from './cluster';
 
-/** An edit leaves most groups as they were. */
+/** Caches the index key of each group, since an edit leaves most groups as they were. */
 const INDEX_KEYS = new WeakMap<PodGroup, string | undefined>();
 
 export class Overlap {
@@ -73,7 +73,7 @@ function findCachedIndexKey(group: PodGroup): string | undefined {
   return INDEX_KEYS.get(group);
 }
 
-/** Undefined for a group that labels cannot tell. */
+/** The key under which a group's running pods are sought. Undefined for a group that labels cannot tell. */
 function indexKeyOf({ resource, namespace, identity }: PodGroup): string | undefined {
   // The selector of a built-in workload may match the pods of another, such as its canary, so only its name counts.
   if (resource.group === '' || resource.group === 'apps') return undefined;

@@ -21,7 +21,7 @@ export interface LiveContext {
   readonly stated: Config;
 }
 
-/** Undefined for a report whose only subject is live objects. */
+/** Moves a report to a place in the workspace. Undefined for one whose only subject is live objects. */
 export function relateToWorkspace(report: Report, resource: Resource, context: LiveContext): Report | undefined {
   const { blockades = [], related = [] } = report;
   const at = [report.at, ...listOtherPlaces(report, resource)].find((span) => !isLive(span));
@@ -51,7 +51,7 @@ function withHiddenPolicies(report: Report, { config }: Model): Report {
   return { ...report, doubts: [...doubts, ...doubtHiddenPolicies(guarded, config.hiddenPolicies)] };
 }
 
-/** A blocked flow concerns the workspace if that needs it, holds one of its ends, or isolates one. */
+/** Other places for a report. A blocked flow concerns the workspace if that needs it, holds an end, or isolates one. */
 function listOtherPlaces({ blockades = [], related = [] }: Report, resource: Resource): Span[] {
   const ofFlows = blockades.length === 0 ? [] : related.map(({ at }) => at);
   return [
@@ -79,7 +79,9 @@ function listNamespaceNotes({ gate: { other, policies } }: Blockade, model: Mode
     : [];
 }
 
-/** The pods of a job in the workspace may be predicted from a training runtime that is only in the cluster. */
+/**
+ * Notes on the live templates, such as training runtimes, from which the pods of the workspace's jobs are predicted.
+ */
 function listTemplateNotes(blockades: readonly Blockade[]): Note[] {
   const templates = blockades
     .flatMap(({ flow: { from, to } }) => [from, to].filter(isPodGroup))

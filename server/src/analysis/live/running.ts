@@ -20,7 +20,7 @@ export interface RunningGroup {
   readonly id: string;
   readonly role: string | undefined;
   readonly count: number;
-  /** A value that differs among the pods is a placeholder. */
+  /** The group's labels. A value that differs among the pods is a placeholder. */
   readonly labels: LabelMap;
   readonly spec: unknown;
 }

@@ -3,21 +3,21 @@ import type { LabelMap } from '../../kubernetes/labels';
 /** What was read from a cluster at one time, as plain data. */
 export interface Snapshot {
   readonly context: string;
-  /** Those whose pods, Services and policies were asked for. */
+  /** The namespaces whose pods, Services and policies were asked for. */
   readonly namespaces: readonly string[];
-  /** Already trimmed. */
+  /** The objects, as `trimObject` leaves them. */
   readonly objects: readonly LiveObject[];
   readonly apiServer: { readonly addresses: string[]; readonly ports: number[] } | undefined;
-  /** Undefined when they could not be read. */
+  /** Undefined when the DNS pods could not be read. */
   readonly dnsPods: readonly LiveObject[] | undefined;
   readonly unread: readonly Unread[];
-  /** What limits it. Each is a sentence. */
+  /** What limits the snapshot, as sentences. */
   readonly notes: readonly string[];
 }
 
 /** A list that the cluster did not give. */
 export interface Unread {
-  /** As `typeOf` gives it. */
+  /** The type, as `getType` gives it. */
   readonly type: string;
   /** Empty for a cluster-scoped kind. */
   readonly namespace: string;

@@ -1,7 +1,7 @@
 import { makePlaceholder } from '../../manifests/placeholders';
 import type { LiveObject } from './snapshot';
 
-/** Being a placeholder, it reads as unknown rather than as empty. */
+/** Stands for a hidden value. Being a placeholder, it reads as unknown rather than as empty. */
 const HIDDEN = makePlaceholder('hidden');
 const SECRET_FLAG = /((?:password|passwd|secret|token|key)["']?[= ])\S+|(?<=:\/\/)[^\s/@]+(?=@)/gi;
 const ENDS_IN_SECRET_FLAG = /^-.*(password|passwd|secret|token|key)$/i;
@@ -30,7 +30,7 @@ export function trimObject(object: LiveObject): LiveObject {
   };
   const whole = { ...object, metadata, spec: object.kind === 'Pod' ? pickKeys(object.spec, POD_KEYS) : object.spec };
   const text = JSON.stringify(whole, (key, value: unknown) => {
-    // A label of any name is a string, and stays.
+    // A label named `status` is a string, and stays.
     if (BULK.includes(key) && (key === 'caBundle' || typeof value === 'object')) return undefined;
     if (!Array.isArray(value)) return value ?? undefined;
     if (key === 'env') return value.map((variable) => ({ ...pickKeys(variable, ['name']), value: HIDDEN }));

@@ -19,20 +19,22 @@ import type { Grouping } from '../grouping/grouping';
 import { Journal } from '../journal';
 import { divideNamespaces, surveyNamespaces } from './territories';
 
-/** What is about to be read, is switched off, or is only the contents of a Secret. */
+/**
+ * The failures that cannot hide a breach: what is about to be read, is switched off, or is only a Secret's contents.
+ */
 const HARMLESS: readonly FailureKind[] = ['pending', 'optional', 'secret'];
 
 export interface JudgeOptions {
   readonly views: LooseSharing;
   readonly isExcluded: (path: string) => boolean;
-  /** Hears the path of each file whose reports may have changed. */
+  /** Is called with the path of each file whose reports may have changed. */
   readonly onChange: (path: string) => void;
   readonly onFailure: (failure: Failure) => void;
 }
 
 export class PromiseJudge {
   private reports: ReadonlyMap<string, readonly RuleReport[]> = new Map();
-  /** Hears of every change since the last judgement began. */
+  /** Records every change since the last judgement began. */
   private journal = new Journal();
   private environments: readonly Environment[] = [];
   private circumstances: string | undefined;
@@ -43,7 +45,7 @@ export class PromiseJudge {
     private readonly options: JudgeOptions,
   ) {}
 
-  /** The files that it has reports in. */
+  /** The files in which promises have reports. */
   listPaths(): string[] {
     return [...this.reports.keys()];
   }
@@ -52,7 +54,9 @@ export class PromiseJudge {
     return this.reports.get(path) ?? [];
   }
 
-  /** Call it once the environments have settled. Returns whether it is done, and was not told to pause. */
+  /**
+   * Judges the promises, unless told to pause. Call it once the environments have settled. Returns whether it is done.
+   */
   settle(shouldPause?: () => boolean): boolean {
     const { grouping } = this;
     const environments = grouping.listEnvironments();
@@ -172,7 +176,7 @@ function hasIntent({ model: { config } }: Environment): boolean {
   return (config.flows ?? config.never) !== undefined;
 }
 
-/** The folders of a multi-root workspace may each have their own. */
+/** The file that holds a configuration's flows or promises. Each folder of a multi-root workspace may have its own. */
 function findConfigPath({ flows, never }: Environment['model']['config']): string | undefined {
   return (flows ?? never)?.[0]?.field.span.file.path;
 }

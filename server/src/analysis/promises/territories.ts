@@ -1,6 +1,6 @@
 /**
- * Which environment answers for which namespace. One that only has a piece of a namespace would find it unguarded, and
- * a namespace that none answered for would go unjudged.
+ * Decides which environment answers for which namespace. An environment with only a piece of a namespace would find it
+ * unguarded, and a namespace that none answered for would go unjudged.
  */
 import type { Labels } from '../../kubernetes/labels';
 import type { Resource } from '../../manifests/resource';
@@ -14,9 +14,9 @@ import type { LooseSharing } from '../findings/merge-reports';
 /** What one environment has in each namespace. */
 export interface NamespaceSurvey {
   readonly environment: Environment;
-  /** The resources with pods or policies. */
+  /** The resources with pods or policies, by namespace. */
   readonly contents: ReadonlyMap<string, readonly Resource[]>;
-  /** Its Namespace objects. */
+  /** The Namespace objects, by name. */
   readonly declared: ReadonlyMap<string, readonly Resource[]>;
 }
 
@@ -110,12 +110,12 @@ function getLabelsIn({ environment }: NamespaceSurvey, name: string): Labels {
   return environment.model.objects.getNamespaceLabels(name);
 }
 
-/** The labels come from one of several manifests, so a witness says which they are. */
+/** Drops equal namespaces. The labels come from one of several manifests, so a witness has to spell them out. */
 function dropRepeatedNamespaces(places: readonly NamespaceSketch[]): NamespaceSketch[] {
   return uniqueBy(places, describePlace).map((place) => ({ ...place, isSpelt: !place.labels.open }));
 }
 
-/** Equal for equal places. */
+/** A text that is equal for namespaces with the same name and labels. */
 export function describePlace({ name, labels }: NamespaceSketch): string {
   return `${name} ${String(labels.open)} ${labels.all.map(({ key, value }) => `${key}=${value}`).join()}`;
 }
