@@ -1,5 +1,6 @@
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
+import { createNodeResolver, importX } from 'eslint-plugin-import-x';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
@@ -26,6 +27,10 @@ const LAYERS = [
   'cli',
 ];
 const FRONT_ENDS = ['lsp', 'cli'];
+
+/** The files of `operators` that speak of any operator, and the layers that may import them. */
+const OPERATORS_API = ['families', 'live-objects', 'operator-pods', 'recipes', 'registry', 'systems?', 'unknown/.*'];
+const READERS_OF_OPERATORS = ['generate', 'analysis', 'features', 'sources', ...FRONT_ENDS];
 
 /** What only a dialect may mention. */
 const DIALECT_WORDS = '/cilium|calico|antrea|AdminNetworkPolicy|(?<!Ray)(Cluster|Global)NetworkPolicy|EgressFirewall/i';
@@ -56,6 +61,16 @@ function restrictions(layer) {
     regex: String.raw`(^|/)dialects/`,
     message: 'Only policy/dialects knows one dialect from another. Go through its index.',
   });
+  if (layer !== 'operators') {
+    const isAllowed = READERS_OF_OPERATORS.includes(layer);
+    patterns.push({
+      regex: `^(\\.\\./)+operators/${isAllowed ? `(?!(${OPERATORS_API.join('|')})$)` : ''}`,
+      message: 'Only operators/ knows one operator from another. Let its System declare this.',
+    });
+  }
+  if (!FRONT_ENDS.includes(layer) && layer !== 'sources') {
+    patterns.push({ regex: String.raw`^\..*/baseline/`, message: 'A baseline only filters finished findings.' });
+  }
   if (layer !== 'lsp') {
     patterns.push({ regex: '^vscode-languageserver', message: 'Only lsp/ knows the protocol.' });
   }
@@ -93,7 +108,21 @@ export default defineConfig(
       '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
     },
   },
+  {
+    files: ['client/**/*.ts', 'server/**/*.ts'],
+    plugins: { 'import-x': importX },
+    settings: {
+      'import-x/extensions': ['.ts'],
+      'import-x/resolver-next': [createNodeResolver({ extensions: ['.ts'] })],
+    },
+    rules: { 'import-x/no-cycle': ['error', { includeTypes: true, ignoreExternal: true }] },
+  },
   LAYERS.map(restrictions),
+  {
+    files: ['server/src/**/*.ts'],
+    ignores: ['server/src/sources/fetch/**'],
+    rules: { 'no-restricted-globals': ['error', { name: 'fetch', message: 'Only sources/fetch downloads.' }] },
+  },
   {
     files: ['server/src/**/*.ts', 'client/**/*.ts'],
     // The others only list names: the values of a setting, and the scopes, fields and versions of kinds.

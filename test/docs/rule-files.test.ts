@@ -7,13 +7,13 @@ import { DOCUMENTED_RULES } from '../support/rule-pages';
 
 const ROOT = path.join(import.meta.dirname, '../..');
 
-/** These are about files, and no model, so the analysis reports them while it reads and groups the files. */
-const FILE_RULES = ['yaml-syntax', 'invalid-config', 'ignored-rule-unknown', 'not-deployed'];
-/** It is about a whole workspace, so `analysis/promises` calls it in place of the checker. */
-const PROMISE_RULE = 'forbidden-flow-open';
+/** The code that parses or groups files reports these on its way, so they have no source in `rules`. */
+const SOURCELESS = ['yaml-syntax', 'invalid-config', 'not-deployed'];
+/** These are about no one resource, so the analysis calls them in place of the checker. */
+const UNLISTED = ['forbidden-flow-open', 'ignored-rule-unknown'];
 
 const IDS = RULE_IDS.toSorted();
-const MODEL_RULES = IDS.filter((id) => !FILE_RULES.includes(id));
+const WITH_SOURCE = IDS.filter((id) => !SOURCELESS.includes(id));
 
 function listNames(folder: string) {
   return [...new Set(readdirSync(path.join(ROOT, folder)).map((name) => name.replace(/\..*/, '')))].sort();
@@ -28,10 +28,10 @@ test('each rule has a test of its name in test/unit/rules', () => {
 });
 
 test('each rule has a file or a folder of its name in server/src/rules', () => {
-  expect(listNames('server/src/rules').filter((name) => name !== 'index')).toEqual(MODEL_RULES);
+  expect(listNames('server/src/rules').filter((name) => name !== 'index')).toEqual(WITH_SOURCE);
 });
 
-test.each(MODEL_RULES.filter((id) => id !== PROMISE_RULE))(
+test.each(WITH_SOURCE.filter((id) => !UNLISTED.includes(id)))(
   'rules/index.ts lists the rule that %s exports',
   async (id) => {
     const source = path.join(ROOT, 'server/src/rules', id);

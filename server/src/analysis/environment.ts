@@ -1,4 +1,5 @@
 import { Checker } from '../checking/checker';
+import { isIgnored, isIgnoredAtSource } from '../checking/ignore-comments';
 import type { Report, Rule } from '../checking/rule';
 import type { RuleId } from '../config/rule-ids';
 import type { Config } from '../config/schema';
@@ -20,7 +21,6 @@ import { compareText } from '../util/collections';
 import { runToEnd, type Steps } from '../util/steps';
 import { describeError } from '../util/words';
 import { describeOverload, FileLoads } from './file-loads';
-import { isIgnored, isIgnoredAtSource } from './ignore-comments';
 import type { Journal } from './journal';
 import type { LiveCluster } from './live/cluster';
 import { Overlap } from './live/overlap';
@@ -282,7 +282,7 @@ export class Environment {
         this.subjectsByPath.put(toVisibleSpan(resource.root.span).file.path, unit.subject);
         break;
       case STAGE.relate:
-        unit.flows = registry.flowsOf(unit.subject, model);
+        unit.flows = registry.predictPodFlows(unit.subject, model);
         for (const flow of unit.flows) model.addFlow(flow);
         checker.inspect(unit.subject);
         break;

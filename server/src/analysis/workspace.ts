@@ -6,6 +6,7 @@ import { Renderings } from '../rendering/helm/renderings';
 import type { Inputs } from '../rendering/inputs';
 import type { Remote } from '../rendering/remote';
 import { RULES } from '../rules';
+import { reportUnknownRules } from '../rules/ignored-rule-unknown';
 import { unique, uniqueBy } from '../util/collections';
 import type { Steps } from '../util/steps';
 import { Environment, type Failure, type RuleReport } from './environment';
@@ -21,7 +22,6 @@ import { describeFiles, type GroupedFiles } from './grouping/files';
 import type { GroupedEnvironment, PlacedBuildGap } from './grouping/grouped-environment';
 import { Grouping } from './grouping/grouping';
 import type { PlainFile } from './grouping/plain-files';
-import { reportUnknownRules } from './ignore-comments';
 import { Journal } from './journal';
 import type { LiveCluster } from './live/cluster';
 import { PromiseJudge } from './promises/judge';
@@ -442,7 +442,10 @@ export class Workspace {
     const problems = this.grouping.isInChart(path) ? [] : (state?.manifests.value.problems ?? []);
     return [
       ...(path === root.configPath ? root.listReports() : reportProblems(problems)),
-      ...(state ? reportUnknownRules(state.file) : []),
+      ...(state ? reportUnknownRules(state.file) : []).map((report) => ({
+        rule: 'ignored-rule-unknown' as const,
+        report,
+      })),
       ...this.grouping.buildGaps.listReportsIn(path),
       ...this.grouping.looseManifests.listReportsIn(path),
       ...this.promises.listReportsIn(path),

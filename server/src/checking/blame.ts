@@ -14,26 +14,23 @@ import type { Report } from './rule';
 import { UNWRITTEN_NAMESPACE } from './selectors/unwritten-namespace';
 
 /** A report of a mistake in some policies, kept until it is known which flows the mistake denies. */
-export interface ReportWithIntent {
+export interface Mistake {
   readonly rule: RuleId;
   readonly resource: Resource;
   readonly policies: readonly Policy[];
-  readonly mistake: Report;
+  readonly report: Report;
   readonly intent: Intent;
 }
 
 /** The mistakes without which a flow would pass. Empty if it would be blocked anyway. */
-export function findCulprits(
-  { gate, closed, flow }: Blockade,
-  suspects: readonly ReportWithIntent[],
-): ReportWithIntent[] {
-  const isMeantFor = (policy: Policy, { intent }: ReportWithIntent): boolean =>
+export function findCulprits({ gate, closed, flow }: Blockade, mistakes: readonly Mistake[]): Mistake[] {
+  const isMeantFor = (policy: Policy, { intent }: Mistake): boolean =>
     intent.selects?.(policy.subject.podSelector, gate.subject) === true;
-  const relevant = suspects.filter((suspect) =>
-    suspect.policies.some((policy) => gate.policies.includes(policy) || isMeantFor(policy, suspect)),
+  const relevant = mistakes.filter((mistake) =>
+    mistake.policies.some((policy) => gate.policies.includes(policy) || isMeantFor(policy, mistake)),
   );
-  const passesWithout = (corrected: readonly ReportWithIntent[]): boolean => {
-    const meant = corrected.flatMap((suspect) => suspect.policies.filter((policy) => isMeantFor(policy, suspect)));
+  const passesWithout = (corrected: readonly Mistake[]): boolean => {
+    const meant = corrected.flatMap((mistake) => mistake.policies.filter((policy) => isMeantFor(policy, mistake)));
     const asMeant = (policy: Policy): Policy =>
       corrected.find(({ intent }) => intent.policy?.resource === policy.resource)?.intent.policy ?? policy;
     const spared = corrected.flatMap(({ intent, policies }) => (intent.spares?.(gate.subject) ? policies : []));
@@ -44,27 +41,27 @@ export function findCulprits(
     return flow.anyPort ? possible.overlaps(closed) : possible.covers(closed);
   };
   if (relevant.length === 0 || !passesWithout(relevant)) return [];
-  return relevant.reduceRight((needed, suspect) => {
-    const others = needed.filter((other) => other !== suspect);
+  return relevant.reduceRight((needed, mistake) => {
+    const others = needed.filter((other) => other !== mistake);
     return passesWithout(others) ? others : needed;
   }, relevant);
 }
 
 /** The mistake, at the severity of the flows that it denies, and naming them. */
-export function blameMistake(mistake: Report, blockades: readonly [Blockade, ...Blockade[]]): Report {
+export function blameMistake(report: Report, blockades: readonly [Blockade, ...Blockade[]]): Report {
   const worst = pickWorst(blockades);
   const severity = getSeverity(worst);
   return {
-    ...mistake,
-    severity: isAtLeast(severity, mistake.severity) ? severity : mistake.severity,
-    message: `${mistake.message} As a result, ${describeBlocked(worst)}.`,
-    related: [...(mistake.related ?? []), ...noteFlows(blockades)],
+    ...report,
+    severity: isAtLeast(severity, report.severity) ? severity : report.severity,
+    message: `${report.message} As a result, ${describeBlocked(worst)}.`,
+    related: [...(report.related ?? []), ...noteFlows(blockades)],
     restsOnAbsence: false,
     // A blocked flow proves the slip, unless the slip is only where the objects are assumed to be.
-    doubts: mistake.doubts?.filter((doubt) => doubt === UNWRITTEN_NAMESPACE),
+    doubts: report.doubts?.filter((doubt) => doubt === UNWRITTEN_NAMESPACE),
     blockades,
     *fixes(all) {
-      yield* mistake.fixes?.(all) ?? [];
+      yield* report.fixes?.(all) ?? [];
       const title = `Add a rule for ${describeFlow(worst.flow)}, and leave this as it is`;
       const forms = [...suggestAdmissionFixes(title, all, worst.gate.model)].filter((fix) => fix.title === title);
       yield* forms.map((fix) => ({ ...fix, isWorkaround: true }));

@@ -15,7 +15,7 @@ import { Table } from '../model/table';
 import { findBlockades, judgeFlow, type Blockade } from '../reachability/blockades';
 import { gather, groupBy, unique } from '../util/collections';
 import { formatList } from '../util/words';
-import { blameMistake, findCulprits, type ReportWithIntent } from './blame';
+import { blameMistake, findCulprits, type Mistake } from './blame';
 import type { Report, Rule } from './rule';
 import { mayPassOnceApplied, UNWRITTEN_NAMESPACE } from './selectors/unwritten-namespace';
 
@@ -34,7 +34,7 @@ export interface CheckerOutput {
 
 /** Runs the rules, and gives each blocked flow to the mistake that explains it or else to the rule for its kind. */
 export class Checker {
-  private readonly suspects: Table<ReportWithIntent>;
+  private readonly mistakes: Table<Mistake>;
 
   constructor(
     scheduler: Scheduler,
@@ -42,7 +42,7 @@ export class Checker {
     private readonly rules: readonly Rule[],
     private readonly output: CheckerOutput,
   ) {
-    this.suspects = new Table<ReportWithIntent>(scheduler, byResource);
+    this.mistakes = new Table<Mistake>(scheduler, byResource);
   }
 
   /** Finds the mistakes of a resource. It runs for every resource before any `check`. */
@@ -52,15 +52,15 @@ export class Checker {
     const selections = own.concat(gather(policies, listSelections));
     if (selections.length + policies.length === 0) return;
     const inspected = { resource, prediction, selections };
-    for (const { id, mistakes } of this.rules) {
-      if (!mistakes) continue;
+    for (const { id, findMistakes } of this.rules) {
+      if (!findMistakes) continue;
       try {
-        for (const mistake of mistakes(inspected, this.model)) {
-          if (!mistake.latent) this.report(id, mistake, resource);
-          const { intent } = mistake;
+        for (const report of findMistakes(inspected, this.model)) {
+          if (!report.latent) this.report(id, report, resource);
+          const { intent } = report;
           // A silenced mistake must not stand in for the flow that it blocks.
-          if (!intent || this.output.isSilenced(id, mistake.at)) continue;
-          this.suspects.put(intent.namespace ?? resource.namespace, { rule: id, resource, policies, mistake, intent });
+          if (!intent || this.output.isSilenced(id, report.at)) continue;
+          this.mistakes.put(intent.namespace ?? resource.namespace, { rule: id, resource, policies, report, intent });
         }
       } catch (error) {
         this.output.fail(`rule ${id}`, resource, error);
@@ -85,18 +85,18 @@ export class Checker {
 
   private listUnexplainedBlockades(flows: readonly Flow[], resource: Resource): Blockade[] {
     const unexplained: Blockade[] = [];
-    const explained: { suspect: ReportWithIntent; blockade: Blockade }[] = [];
+    const explained: { mistake: Mistake; blockade: Blockade }[] = [];
     for (const blockade of gather(flows, (flow) => this.findOwnBlockades(flow))) {
-      const suspects = [blockade.gate.subject.namespace, CLUSTER_WIDE].flatMap((key) => this.suspects.get(key));
-      const culprits = findCulprits(blockade, suspects);
+      const mistakes = [blockade.gate.subject.namespace, CLUSTER_WIDE].flatMap((key) => this.mistakes.get(key));
+      const culprits = findCulprits(blockade, mistakes);
       const { isInferred } = blockade.flow.need;
-      if (isInferred ? culprits.every(({ mistake }) => mistake.latent) : culprits.length === 0)
+      if (isInferred ? culprits.every(({ report }) => report.latent) : culprits.length === 0)
         unexplained.push(blockade);
-      if (!isInferred) explained.push(...culprits.map((suspect) => ({ suspect, blockade })));
+      if (!isInferred) explained.push(...culprits.map((mistake) => ({ mistake, blockade })));
     }
-    for (const [suspect, [first, ...rest]] of groupBy(explained, (pair) => pair.suspect)) {
-      const report = blameMistake(suspect.mistake, [first.blockade, ...rest.map(({ blockade }) => blockade)]);
-      this.report(suspect.rule, report, resource);
+    for (const [mistake, [first, ...rest]] of groupBy(explained, (pair) => pair.mistake)) {
+      const report = blameMistake(mistake.report, [first.blockade, ...rest.map(({ blockade }) => blockade)]);
+      this.report(mistake.rule, report, resource);
     }
     return unexplained;
   }

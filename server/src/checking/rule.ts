@@ -6,7 +6,7 @@ import type { Fix } from '../manifests/edits/edit';
 import type { Span } from '../manifests/source-file';
 import type { FlowKind } from '../model/flows';
 import type { Guarded } from '../model/hidden-policies';
-import type { Model, Prediction, Subject } from '../model/model';
+import type { Model, Subject } from '../model/model';
 import type { Selection } from '../model/selections';
 import type { Blockade } from '../reachability/blockades';
 import type { Intent } from '../reachability/gate';
@@ -17,7 +17,7 @@ export interface Rule {
   readonly id: RuleId;
   readonly check?: (subject: Subject, model: Model) => Iterable<Report>;
   /** Slips in the selectors or ports of a resource, which may turn out to be why a flow is denied. */
-  readonly mistakes?: (subject: InspectedSubject, model: Model) => Iterable<Report>;
+  readonly findMistakes?: (subject: InspectedSubject, model: Model) => Iterable<Report>;
   /** Gets the resource's blocked flows of one kind, except those that a mistake explains. */
   readonly blocked?: {
     readonly kind: FlowKind;
@@ -59,7 +59,7 @@ export interface Report {
    * @param blockades The blockades of all the reports that became the same finding.
    */
   readonly fixes?: (blockades: readonly Blockade[]) => Iterable<Fix>;
-  /** What the author meant. Only the reports of `mistakes` have one. */
+  /** What the author meant. Only the reports of `findMistakes` have one. */
   readonly intent?: Intent;
   /** The slip is only worth a finding if it denies a flow. */
   readonly latent?: boolean;

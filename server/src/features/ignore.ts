@@ -1,6 +1,6 @@
 import { CST, Lexer } from 'yaml';
 import type { Finding } from '../analysis/findings/finding';
-import { IGNORE_MARK } from '../analysis/ignore-comments';
+import { IGNORE_MARK } from '../checking/ignore-comments';
 import { isJsonText } from '../manifests/documents';
 import { findLineEnd, findLineStart, type Splice } from '../manifests/source-file';
 

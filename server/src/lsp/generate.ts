@@ -5,7 +5,6 @@ import { getEarlierChoices } from '../analysis/generation/run';
 import { makeSpliceTo } from '../analysis/splices';
 import {
   buildScope,
-  dropRepeatedTargets,
   listNamespaceTargets,
   listTargets,
   listTargetsAmong,

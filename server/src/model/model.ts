@@ -41,7 +41,7 @@ export interface Prediction extends Admission {
   readonly gap?: Gap;
   /** What is unknown about the resource, and leaves a flow or a pod unchecked. */
   readonly doubts?: readonly Doubt[];
-  readonly objections?: readonly Problem[];
+  readonly problems?: readonly Problem[];
   /**
    * Why the resource would not run as things stand. It is predicted as if it did, and its blocked flows are only notes.
    */

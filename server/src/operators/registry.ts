@@ -37,11 +37,11 @@ class CustomApis {
 
   addProblems(resource: Resource, prediction: Prediction): Prediction {
     const api = this.findApi(resource);
-    const problems = api ? validateCustom(resource, api) : [];
-    if (problems.length === 0) return prediction;
-    const { objections = [], doubts = [], pods } = prediction;
+    const found = api ? validateCustom(resource, api) : [];
+    if (found.length === 0) return prediction;
+    const { problems = [], doubts = [], pods } = prediction;
     const doubt = pods && api?.versions && doubtVersion(resource, api.versions);
-    return { ...prediction, objections: [...problems, ...objections], doubts: doubt ? [doubt, ...doubts] : doubts };
+    return { ...prediction, problems: [...found, ...problems], doubts: doubt ? [doubt, ...doubts] : doubts };
   }
 
   private findApi(resource: Resource): ServedApi | undefined {
@@ -49,7 +49,7 @@ class CustomApis {
   }
 }
 
-type Hook = 'expand' | 'uses' | 'declare' | 'admit' | 'admission' | 'flowsOf' | 'flowsUnder' | 'carry';
+type Hook = 'expand' | 'uses' | 'declare' | 'admit' | 'admission' | 'predictPodFlows' | 'predictFlowsUnder' | 'carry';
 
 /** Sends each resource to the system that knows it. */
 export class Registry {
@@ -69,8 +69,8 @@ export class Registry {
       declare: all('declare'),
       admit: all('admit'),
       admission: all('admission'),
-      flowsOf: all('flowsOf'),
-      flowsUnder: all('flowsUnder'),
+      predictPodFlows: all('predictPodFlows'),
+      predictFlowsUnder: all('predictFlowsUnder'),
       carry: all('carry'),
     };
     this.adapters = new Map(this.systems.flatMap(({ kinds }) => Object.entries(kinds)));
@@ -139,13 +139,13 @@ export class Registry {
     }
   }
 
-  flowsOf({ prediction }: Subject, model: Model): Flow[] {
+  predictPodFlows({ prediction }: Subject, model: Model): Flow[] {
     const { hooks } = this;
     const flows = [...(prediction.flows?.(model) ?? [])];
     for (const group of prediction.pods ?? [])
-      for (const flowsOf of hooks.flowsOf) flows.push(...flowsOf(group, model));
+      for (const predictPodFlows of hooks.predictPodFlows) flows.push(...predictPodFlows(group, model));
     for (const policy of prediction.policies ?? [])
-      for (const flowsUnder of hooks.flowsUnder) flows.push(...flowsUnder(policy, model));
+      for (const predictFlowsUnder of hooks.predictFlowsUnder) flows.push(...predictFlowsUnder(policy, model));
     for (const webhook of prediction.webhooks ?? []) flows.push(...predictWebhookFlows(webhook, model));
     // The copy drops the array's spare capacity.
     return hooks.carry.reduce((current, carry) => gather(current, (flow) => carry(flow, model)), flows).slice();

@@ -43,9 +43,9 @@ export interface System {
   /** As `carry`, for what generated policies admit by choice, and for the jobs that are in no file. */
   readonly carryAssumed?: (demands: readonly Demand[], isolated: IsolatedPods, model: Model) => Demand[];
   /** The flows that the system gives to any pod group. */
-  readonly flowsOf?: (group: PodGroup, model: Model) => Iterable<Flow>;
+  readonly predictPodFlows?: (group: PodGroup, model: Model) => Iterable<Flow>;
   /** The flows of jobs that are in no file, and that a policy would govern. */
-  readonly flowsUnder?: (policy: Policy, model: Model) => Iterable<Flow>;
+  readonly predictFlowsUnder?: (policy: Policy, model: Model) => Iterable<Flow>;
   readonly profiles?: readonly Profile[];
   readonly families?: readonly JobFamily[];
 }

@@ -4,8 +4,8 @@ import { validateObject } from '../policy/dialects';
 
 export const invalidManifest: Rule = {
   id: 'invalid-manifest',
-  check: ({ resource, prediction: { objections = [], dormant } }) => [
-    ...[...validateObject(resource), ...objections].map(({ severity, at, message, fix }) => ({
+  check: ({ resource, prediction: { problems = [], dormant } }) => [
+    ...[...validateObject(resource), ...problems].map(({ severity, at, message, fix }) => ({
       severity,
       at,
       message,

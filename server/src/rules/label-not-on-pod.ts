@@ -22,7 +22,7 @@ interface Miss {
 
 export const labelNotOnPod: Rule = {
   id: 'label-not-on-pod',
-  mistakes({ selections }, model) {
+  findMistakes({ selections }, model) {
     const misses = selections.flatMap((selection) =>
       listNearlySelected(selection, model)
         .filter(stopsAtParent)

@@ -12,7 +12,7 @@ import { formatList, isTypoOf } from '../util/words';
 
 export const namedPortUnknown: Rule = {
   id: 'named-port-unknown',
-  *mistakes(subject, model) {
+  *findMistakes(subject, model) {
     for (const written of listIdleNames(subject, model)) {
       const { name } = written.port;
       const [group] = written.destinations;

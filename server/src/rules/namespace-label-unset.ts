@@ -31,7 +31,7 @@ interface NamespaceNearMiss {
 
 export const namespaceLabelUnset: Rule = {
   id: 'namespace-label-unset',
-  *mistakes({ resource, selections }, model) {
+  *findMistakes({ resource, selections }, model) {
     const unset = selections.flatMap((selection) => {
       const selector = selection.scope;
       if (typeof selector === 'string' || !selection.policy) return [];

@@ -8,7 +8,7 @@ import { toSelectorSpec } from '../policy/specs';
 
 export const peerAndOr: Rule = {
   id: 'peer-and-or',
-  *mistakes({ selections }, model) {
+  *findMistakes({ selections }, model) {
     for (const selection of selections) {
       const split = splitPeerOf(selection, model);
       if (!split) continue;

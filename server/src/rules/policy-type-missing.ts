@@ -3,7 +3,7 @@ import { capitalise } from '../util/words';
 
 export const policyTypeMissing: Rule = {
   id: 'policy-type-missing',
-  *mistakes({ prediction }) {
+  *findMistakes({ prediction }) {
     for (const policy of prediction.policies ?? []) {
       for (const { direction, section, types, fix } of policy.inactive ?? []) {
         yield {

@@ -18,7 +18,7 @@ import { listAllowingRules, takesAllPods } from '../policy/policy';
 
 export const protocolMismatch: Rule = {
   id: 'protocol-mismatch',
-  *mistakes(subject, model) {
+  *findMistakes(subject, model) {
     yield* findForgottenUdp(subject, model);
     for (const written of listIdlePorts(subject, model)) {
       const { name, protocol = 'TCP', field, single, protocolAt } = written.port;

@@ -13,7 +13,7 @@ import { getDeclarationSpan } from '../model/pod-groups';
 
 export const servicePortInPolicy: Rule = {
   id: 'service-port-in-policy',
-  *mistakes(subject, model) {
+  *findMistakes(subject, model) {
     for (const written of listIdlePorts(subject, model)) {
       const slip = findServicePortSlip(written, model);
       if (!slip) continue;

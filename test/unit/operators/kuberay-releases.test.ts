@@ -54,11 +54,11 @@ describe('names', () => {
     ['v1.4.0', rayCluster, 53],
     ['v1.4.0', rayJob, 47],
   ])('have a limit in %s', (tag, make, longest) => {
-    const objections = (length: number) =>
+    const problems = (length: number) =>
       analyse([make('a'.repeat(length)), release(tag)])
         .findings()
         .filter((finding) => finding.endsWith('invalid-manifest'));
-    expect([objections(longest), objections(longest + 1)]).toEqual([[], ['warning invalid-manifest']]);
+    expect([problems(longest), problems(longest + 1)]).toEqual([[], ['warning invalid-manifest']]);
   });
 
   test('are shortened before 1.4, in Services and in the identifier', () => {

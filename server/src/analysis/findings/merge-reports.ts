@@ -1,4 +1,5 @@
 /** Merges the reports of all rules and environments into what the user sees. */
+import { isIgnored } from '../../checking/ignore-comments';
 import type { Report } from '../../checking/rule';
 import type { Config } from '../../config/schema';
 import { capSeverity, rankSeverity } from '../../config/severity';
@@ -7,7 +8,6 @@ import type { Resource } from '../../manifests/resource';
 import { toVisibleSpan } from '../../manifests/source-file';
 import { compareText, groupBy, minBy, unique } from '../../util/collections';
 import type { Environment, RuleReport } from '../environment';
-import { isIgnored } from '../ignore-comments';
 import {
   findEnvironment,
   LOOSE_ENVIRONMENT,

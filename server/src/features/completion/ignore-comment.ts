@@ -1,4 +1,4 @@
-import { IGNORE_MARK } from '../../analysis/ignore-comments';
+import { IGNORE_MARK } from '../../checking/ignore-comments';
 import { RULE_IDS, RULE_SUMMARIES } from '../../config/rule-ids';
 import { findLineEnd, findLineStart, type Span } from '../../manifests/source-file';
 import type { CursorPlace } from '../view';

@@ -22,7 +22,7 @@ export const istio: System = {
     [GATEWAY]: predictGateway,
   },
   admit: enrolPods,
-  flowsOf: predictMeshFlows,
+  predictPodFlows: predictMeshFlows,
   carry: carryFlow,
   carryAssumed: (demands, { subjects, jobs }, model) => [
     ...demands.flatMap((demand) => carryAssumed(demand, subjects, model)),

@@ -71,7 +71,7 @@ export const kubernetes: System = {
     declarePlatform(resource, objects);
     declareService(resource, objects);
   },
-  flowsOf: (group, model) => gather(NEEDS_OF_ANY_POD, (flowsOf) => flowsOf(group, model)),
+  predictPodFlows: (group, model) => gather(NEEDS_OF_ANY_POD, (predictPodFlows) => predictPodFlows(group, model)),
 };
 
 function declareService({ kind, root }: Resource, { signs }: Objects): void {

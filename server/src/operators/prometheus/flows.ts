@@ -28,7 +28,7 @@ export function predictPrometheusFlows(server: PodGroup, model: Model): Flow[] {
     predictRemoteFlows,
     predictStaticTargetFlows,
     predictUnseenTargetFlows,
-  ].flatMap((flowsOf) => flowsOf(server, model));
+  ].flatMap((predictPodFlows) => predictPodFlows(server, model));
 }
 
 /** The flows of a ThanosRuler. A list of URLs is ignored when a configuration in a Secret takes its place. */

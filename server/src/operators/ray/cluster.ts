@@ -11,7 +11,7 @@ import { predictCodeFlarePolicies } from './codeflare';
 import { predictHistoryUploads } from './history';
 import { predictNativePolicies } from './native-policy';
 import { listUnknownNodePorts, predictNodeFlows } from './node-traffic';
-import { findDormancy, findHeadObjections, findReleaseObjections, nameObjections } from './objections';
+import { findDormancy, findHeadProblems, findReleaseProblems, nameProblems } from './problems';
 import { predictClusterPods, type ClusterPods } from './pods';
 import { predictRedisFlows } from './redis';
 import { findLaterField } from './releases';
@@ -52,7 +52,7 @@ export interface PredictedCluster {
   /** The head and the workers. */
   readonly nodes: readonly PodGroup[];
   readonly services: ClusterServices;
-  readonly prediction: Prediction & Required<Pick<Prediction, 'pods' | 'flows' | 'objections' | 'doubts'>>;
+  readonly prediction: Prediction & Required<Pick<Prediction, 'pods' | 'flows' | 'problems' | 'doubts'>>;
 }
 
 export function predictCluster(
@@ -79,11 +79,11 @@ export function predictCluster(
         ...native.policies,
         ...(codeFlare ? predictCodeFlarePolicies(resource, name, codeFlare, objects) : []),
       ],
-      objections: [
-        ...nameObjections(cluster),
-        ...findReleaseObjections(cluster),
-        ...findHeadObjections(cluster, head, services.head),
-        ...native.objections,
+      problems: [
+        ...nameProblems(cluster),
+        ...findReleaseProblems(cluster),
+        ...findHeadProblems(cluster, head, services.head),
+        ...native.problems,
       ],
       doubts: doubtUnknowns(
         [...switches, codeFlare?.oauth, ...listUnknownEntrances(cluster), ...listUnknownNodePorts(cluster)],

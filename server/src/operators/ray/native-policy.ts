@@ -22,7 +22,7 @@ const MODES = new Map<string, readonly Direction[]>([
 
 interface NativePolicies {
   readonly policies: readonly Policy[];
-  readonly objections: readonly Problem[];
+  readonly problems: readonly Problem[];
 }
 
 export function findNativePolicyField(cluster: RayCluster): Field | undefined {
@@ -32,29 +32,29 @@ export function findNativePolicyField(cluster: RayCluster): Field | undefined {
 /** @param submitter The labels by which the head's policy admits the submitter of the RayJob that owns it. */
 export function predictNativePolicies(cluster: RayCluster, submitter: LabelMap | undefined): NativePolicies {
   const field = findNativePolicyField(cluster);
-  if (!field) return { policies: [], objections: [] };
+  if (!field) return { policies: [], problems: [] };
   const directions = MODES.get(field.get('mode').text() ?? 'DenyAll');
-  const objections = [...findModeObjections(field, directions), ...groupObjections(field, cluster)];
+  const problems = [...findModeProblems(field, directions), ...groupProblems(field, cluster)];
   const derived = [cluster.head, ...cluster.workers].map((node) =>
     predictNodePolicy(cluster, node, { field, directions: directions ?? DIRECTIONS, submitter }),
   );
-  if (!directions || field.unknown || objections.some(({ severity }) => severity === 'error')) {
+  if (!directions || field.unknown || problems.some(({ severity }) => severity === 'error')) {
     const doubt = doubtPolicy(
       cluster.resource,
       'its networkPolicy field is not valid, or is not known',
       'Correct that field.',
     );
-    return { policies: derived.map((policy) => putInDoubt(policy, doubt, ['allow'])), objections };
+    return { policies: derived.map((policy) => putInDoubt(policy, doubt, ['allow'])), problems };
   }
   const collides = ({ resource: { namespace }, name }: Policy): boolean =>
     // An object that was read from a cluster is the derived policy itself.
     (cluster.objects.resolve(cluster.resource, STANDARD_TYPE, namespace, name)?.provenance ?? 'cluster') !== 'cluster';
   const taken = derived.find(collides);
-  if (!taken) return { policies: derived, objections };
+  if (!taken) return { policies: derived, problems };
   const message = `A NetworkPolicy "${taken.name}" already exists, so KubeRay creates neither its own of that name nor those of later worker groups. Rename yours.`;
   return {
     policies: derived.slice(0, derived.indexOf(taken)),
-    objections: [...objections, { severity: 'warning', at: field.keySpan, message }],
+    problems: [...problems, { severity: 'warning', at: field.keySpan, message }],
   };
 }
 
@@ -99,7 +99,7 @@ function groupEntries(field: Field): Field[] {
   return field.get('workerGroups').items();
 }
 
-function findModeObjections(field: Field, directions: readonly Direction[] | undefined): Problem[] {
+function findModeProblems(field: Field, directions: readonly Direction[] | undefined): Problem[] {
   const mode = field.get('mode');
   if (!directions && !mode.unknown) {
     return [objectToUnknownValue(mode, [...MODES.keys()], 'The API server rejects this mode')];
@@ -118,7 +118,7 @@ function findModeObjections(field: Field, directions: readonly Direction[] | und
   );
 }
 
-function groupObjections(field: Field, { workers }: RayCluster): Problem[] {
+function groupProblems(field: Field, { workers }: RayCluster): Problem[] {
   const names = workers.map(({ groupName }) => groupName);
   if (!names.every(isLiteral)) return [];
   return groupEntries(field)

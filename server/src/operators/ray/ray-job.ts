@@ -15,7 +15,7 @@ import { isBefore, type Version } from '../installation';
 import type { Adapter, AdapterContext } from '../system';
 import { JOB_NAME_LABEL, listJobLabels } from '../workloads';
 import { predictCluster } from './cluster';
-import { findClosedKindGate, findDashboardObjections, nameObjections } from './objections';
+import { findClosedKindGate, findDashboardProblems, nameProblems } from './problems';
 import { findInstallationFor, KUBERAY } from './operator';
 import { CREATED_BY, makeOriginLabels } from './pods';
 import { getDashboard, predictPollingFlows, type PolledPort } from './polling';
@@ -79,7 +79,7 @@ function onOwnCluster(job: RayJob, context: AdapterContext): Prediction {
   return {
     ...prediction,
     pods: [...prediction.pods, ...submitters],
-    objections: [...prediction.objections, ...findDashboardObjections(cluster, services.head)],
+    problems: [...prediction.problems, ...findDashboardProblems(cluster, services.head)],
     flows: (model) => [...prediction.flows(model), ...predictJobFlows(job, submitters, host, model)],
   };
 }
@@ -91,7 +91,7 @@ function onSelectedCluster(job: RayJob, name: string | undefined, context: Adapt
   return {
     isJob: true,
     pods: submitters,
-    objections: nameObjections(job),
+    problems: nameProblems(job),
     dormant: findClosedKindGate(resource, job.operator),
     flows: (model) =>
       name === undefined ? [] : predictJobFlows(job, submitters, getHost(job, name, cluster, model), model),

@@ -6,7 +6,7 @@ import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { Adapter } from '../system';
 import { predictCluster, type PredictedCluster } from './cluster';
-import { findDashboardObjections } from './objections';
+import { findDashboardProblems } from './problems';
 import { isHeadExcludedFromServe } from './pods';
 import { getDashboard, listAgent, predictPollingFlows } from './polling';
 import { findNamedPort, serveConfigOf, USUAL_PORTS } from './ports';
@@ -41,11 +41,11 @@ export const predictRayService: Adapter = (resource, context) => {
   const cluster = readCluster(resource, spec, `${resource.name}-${RANDOM}`, context.objects);
   const predicted = predictCluster(cluster, { owner: resource.name }, context);
   const { nodes, services, prediction } = predicted;
-  const objections = deploysThroughAgent(cluster) ? [] : findDashboardObjections(cluster, services.head);
+  const problems = deploysThroughAgent(cluster) ? [] : findDashboardProblems(cluster, services.head);
   return {
     ...prediction,
     doubts: [...prediction.doubts, ...doubtUnknowns([isHeadExcludedFromServe(cluster)], resource)],
-    objections: [...prediction.objections, ...objections],
+    problems: [...prediction.problems, ...problems],
     flows: (model) => [
       ...prediction.flows(model),
       ...predictDeploymentFlows(cluster, predicted, model),

@@ -53,7 +53,7 @@ export const standaloneFlink: System = {
   name: 'Flink',
   kinds: {},
   admit: admitFlinkPods,
-  flowsOf: predictFlows,
+  predictPodFlows: predictFlows,
 };
 
 function admitFlinkPods(group: PodGroup, objects: Objects, unknowns: Unknown[]): PodGroup {

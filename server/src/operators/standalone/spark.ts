@@ -56,7 +56,7 @@ export const standaloneSpark: System = {
   name: 'Spark',
   kinds: {},
   admit: admitSparkPods,
-  flowsOf: predictFlows,
+  predictPodFlows: predictFlows,
 };
 
 function admitSparkPods(group: PodGroup, objects: Objects, unknowns: Unknown[]): PodGroup {

@@ -25,7 +25,7 @@ export function predictWithHeader(
   const meant = { ...resource, ...(fault && { kind: fault.meant.kind, group: fault.meant.group }) };
   const prediction =
     getType(meant) === getType(resource) ? predict() : predictUnreadable(meant, objects, doubtHeader(resource));
-  return { ...prediction, objections: [...problems, ...(prediction.objections ?? [])] };
+  return { ...prediction, problems: [...problems, ...(prediction.problems ?? [])] };
 }
 
 function doubtHeader(resource: Resource): Doubt {

@@ -46,7 +46,7 @@ export const selectorMatchesNothing: Rule = {
     const report = serviceSelection && reportUnmatchedServices(resource, serviceSelection, model);
     if (report) yield report;
   },
-  *mistakes({ selections }, model) {
+  *findMistakes({ selections }, model) {
     const misses: Miss[] = [];
     let movedTo: readonly Pods[] = [];
     for (const selection of selections.filter((each) => matchesNothing(each, model))) {

@@ -17,7 +17,7 @@ import { findLoneNamespaceSelector } from './lone-namespace-selector';
 
 export const selectorTooBroad: Rule = {
   id: 'selector-too-broad',
-  mistakes: ({ resource, selections }, model) =>
+  findMistakes: ({ resource, selections }, model) =>
     selections.flatMap((selection) => {
       const mistake =
         selection.use === 'subject' ? checkPolicy(selection, model) : findLoneNamespaceSelector(selection, model);

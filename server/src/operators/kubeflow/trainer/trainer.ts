@@ -86,8 +86,8 @@ export const trainer: System = {
   families: [ANY_JOB],
   uses: findRuntimeName,
   admit: withStatusServer,
-  flowsOf: predictAwaitedStatusFlows,
-  flowsUnder: predictFlowsUnder,
+  predictPodFlows: predictAwaitedStatusFlows,
+  predictFlowsUnder,
 };
 
 function listStatusPorts(manager: Pods): number[] {

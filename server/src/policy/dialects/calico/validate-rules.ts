@@ -10,7 +10,6 @@ import {
   openStruct,
   text,
   withHelp,
-  withSchema,
 } from '../../../kubernetes/validation/shapes';
 import { setField } from '../../../manifests/edits/edit';
 import type { Field } from '../../../manifests/field';

@@ -40,7 +40,7 @@ const PROTECTIONS = [
   ['authOptions', 'sets up no tokens'],
 ] as const;
 
-export function nameObjections(managed: ManagedResource): Problem[] {
+export function nameProblems(managed: ManagedResource): Problem[] {
   const { kind, name } = managed.resource;
   const isOld = shortensNames(managed);
   const longest = (isOld ? LONGEST_OLD_NAMES : LONGEST_NAMES).get(kind) ?? Infinity;
@@ -50,7 +50,7 @@ export function nameObjections(managed: ManagedResource): Problem[] {
   return [{ severity: 'warning', at: nameSpan(managed.resource), message }];
 }
 
-export function findReleaseObjections({ operator, spec }: RayCluster): Problem[] {
+export function findReleaseProblems({ operator, spec }: RayCluster): Problem[] {
   const version = operator?.version;
   if (!version) return [];
   return PROTECTIONS.filter(([key]) => isBefore(version, FIRST_RELEASES[key]) && spec.get(key).exists).map(
@@ -62,8 +62,8 @@ export function findReleaseObjections({ operator, spec }: RayCluster): Problem[]
   );
 }
 
-export function findHeadObjections({ head, codeFlare }: RayCluster, pods: PodGroup, service: Service): Problem[] {
-  const objections = (service.selector?.requirements ?? []).flatMap((requirement): Problem[] => {
+export function findHeadProblems({ head, codeFlare }: RayCluster, pods: PodGroup, service: Service): Problem[] {
+  const problems = (service.selector?.requirements ?? []).flatMap((requirement): Problem[] => {
     const origin = pods.labels.get(requirement.key)?.origin ?? '';
     if (typeof origin === 'string' || satisfies(requirement, pods.labels) !== 'no') return [];
     const message = `The head Service selects ${describeRequirement(requirement)}, so with this label it has no endpoints.`;
@@ -71,17 +71,17 @@ export function findHeadObjections({ head, codeFlare }: RayCluster, pods: PodGro
   });
   const ingress = head.field.get('enableIngress');
   if (codeFlare && ingress.boolean() === true) {
-    objections.push({
+    problems.push({
       severity: 'warning',
       at: ingress.span,
       message: 'CodeFlare rejects a cluster with enableIngress.',
     });
   }
-  return objections;
+  return problems;
 }
 
 /** Mistakes in the dashboard's port. They look just like a blocked dashboard, and no policy can make up for them. */
-export function findDashboardObjections(cluster: RayCluster, service: Service): Problem[] {
+export function findDashboardProblems(cluster: RayCluster, service: Service): Problem[] {
   const { head, resource } = cluster;
   const declared = head.container.get('ports');
   if (!isLiteral(JSON.stringify(declared.json() ?? ''))) return [];
