@@ -63,17 +63,6 @@ test('the status bar and the preview wait for the analysis, and hover does not w
   expect(answered[0]).toBe('textDocument/hover');
 });
 
-test('hover answers from an open file alone while hundreds of others wait for the analysis', async () => {
-  const files = { ...many(200, (at) => [`${at}.yaml`, deployment(`app-${at}`)]), 'ray.yaml': rayCluster('demo') };
-  const editor = await startServer(files);
-  await stallIndexing(editor);
-  // New settings start the whole analysis again.
-  await editor.type('.jobnet.yaml', 'cluster: {dns: openshift}');
-  await editor.type('ray.yaml');
-  const hover = async () => JSON.stringify(await editor.request('textDocument/hover', editor.at('ray.yaml', 'd|emo')));
-  await expect.poll(hover, { timeout: 30_000 }).toMatch(/Creates 2 pod groups.*may be incomplete/);
-});
-
 test('hover does not queue up behind the findings of thousands of files', async () => {
   const COUNT = 3000;
   const files = many(COUNT, (at) => [`${at}.yaml`, misspelt(`team-${at}`)]);
@@ -114,41 +103,6 @@ test('progress rises, and can be cancelled', async () => {
     ...[25, 50, 75].map((percentage) => ({ percentage })),
     { kind: 'end' },
   ]);
-});
-
-test('an open file gets its own findings before any other is read', async () => {
-  const files = {
-    'api.yaml': deployment('api'),
-    'app/kustomization.yaml': 'resources: [policy.yaml]\npatches: [{path: patch.yaml}]\n',
-    'app/policy.yaml': policy('patched', {}),
-  };
-  const editor = await startServer(files, {}, {}, async (early) => {
-    // It is no valid policy by itself, and need not be.
-    await early.type('app/patch.yaml', policy('patched', {}, { $patch: 'replace' }));
-    await early.type('policy.yaml', 'apiVersion: v1\nkind: [');
-    await early.problems('policy.yaml').toEqual(['yaml-syntax']);
-    await early.type('policy.yaml', policy('api', { app: 'api' }, { ingres: [] }));
-    await early.problems('policy.yaml').toEqual(['invalid-manifest']);
-    await early.type('policy.yaml', policy('api', { app: 'apii' }));
-    await early.problems('policy.yaml').toEqual([]);
-  });
-  await editor.problems('policy.yaml').toEqual(['selector-matches-nothing']);
-  expect(codesIn(editor, 'app/patch.yaml')).toEqual([]);
-});
-
-test('in a build too large for a first look, only syntax errors come early', async () => {
-  const files = {
-    'app/kustomization.yaml': 'resources: [large.yaml, policy.yaml]\npatches: [{path: patch.yaml}]\n',
-    'app/large.yaml': `#${' '.repeat(300_000)}`,
-    'app/policy.yaml': policy('patched', {}, { policyTypes: ['Unset'] }),
-    'app/patch.yaml': policy('patched', {}, { policyTypes: ['Ingress'] }),
-  };
-  const editor = await startServer(files, {}, {}, async (early) => {
-    await early.type('app/policy.yaml', `${early.text('app/policy.yaml')}---\napiVersion: v1\nkind: [`);
-    await early.problems('app/policy.yaml').toEqual(['yaml-syntax']);
-  });
-  await editor.request('textDocument/codeLens', editor.at('app/policy.yaml', 'kind'));
-  expect(codesIn(editor, 'app/policy.yaml').flat()).not.toContain('invalid-manifest');
 });
 
 test('an open file gets its findings across files before the others do', async () => {

@@ -3,7 +3,6 @@ import type { Finding } from '../analysis/findings/finding';
 import type { Workspace } from '../analysis/workspace';
 import { openView, type FileView } from '../features/view';
 import type { SourceFile } from '../manifests/source-file';
-import { FirstLooks } from './first-looks';
 import { inSlices, timeSlice } from './slices';
 
 /** How long a request at the cursor waits for the analysis before it answers from what is there. */
@@ -19,9 +18,7 @@ interface Host {
 
 /** Hears findings as they come, from the least complete to the final ones. */
 export interface Publisher {
-  /** The findings that a file has by itself, when it is opened or edited while the analysis is far behind. */
-  own(path: string, findings: readonly Finding[]): void;
-  /** Those of the open files after indexing, before the other files are checked. */
+  /** The findings of the open files after indexing, before the other files are checked. */
   first(findings: ReadonlyMap<string, readonly Finding[]>): void;
   /** The analysis has caught up. This work runs in slices, and is dropped at the next change. */
   all(): Generator;
@@ -42,7 +39,6 @@ export class Background {
   private isFarBehind = true;
   /** A request has run out of patience, so the next ones do not wait until the analysis has caught up. */
   private hasWaitedInVain = false;
-  private readonly firstLooks = new FirstLooks();
   private readonly listeners: (() => void)[] = [];
   private readonly waiting: (() => void)[] = [];
 
@@ -55,8 +51,7 @@ export class Background {
     const view = openView(workspace, file, timeSlice(isWorthWaiting ? PATIENCE_MS : 0));
     this.hasWaitedInVain = view.isBehind;
     this.start();
-    const own = view.isBehind && view.subjects.length === 0 && this.firstLooks.workspaceOf(file.path);
-    return own ? { ...openView(own, file, timeSlice()), isBehind: true } : view;
+    return view;
   }
 
   /** For answers that would be wrong if they were partial. Other messages are served meanwhile. */
@@ -75,11 +70,6 @@ export class Background {
     this.isOutdated = true;
     this.revision += 1;
     this.start();
-  }
-
-  typed(path: string, text: string): void {
-    if (this.isFarBehind) this.takeFirstLook(path, text).catch((error: unknown) => this.host.logFailure(error));
-    this.changed();
   }
 
   beginIndexing(): void {
@@ -119,11 +109,6 @@ export class Background {
     this.run().catch((error: unknown) => this.host.logFailure(error));
   }
 
-  private async takeFirstLook(path: string, text: string): Promise<void> {
-    const findings = await this.firstLooks.take(path, text, this.host.workspace.getRoot(path).folder);
-    if (findings) this.publisher?.own(path, findings);
-  }
-
   private async run(): Promise<void> {
     try {
       while (this.canWork) {
@@ -143,11 +128,9 @@ export class Background {
     const { workspace, open } = this.host;
     if (this.isFarBehind && open.size > 0) {
       const findings = yield* workspace.findFirstFindingsIn([...open.keys()]);
-      this.firstLooks.dropAll();
       this.publisher?.first(findings);
     }
     yield* this.settle();
-    this.firstLooks.dropAll();
     this.isFarBehind = false;
     yield* this.publisher?.all() ?? [];
     for (const listener of this.listeners) listener();

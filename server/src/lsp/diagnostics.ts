@@ -1,6 +1,5 @@
 import { DiagnosticSeverity, type Diagnostic } from 'vscode-languageserver';
 import type { Finding } from '../analysis/findings/finding';
-import { standsAlone } from '../analysis/findings/partial-view';
 import type { Severity } from '../config/severity';
 import { getRulePagePath } from '../sources/paths';
 import { unique } from '../util/collections';
@@ -42,16 +41,6 @@ export const diagnostics: Feature = (session) => {
   );
 
   session.background.publisher = {
-    own(path, findings) {
-      if (session.typing.line?.file.path === path) return;
-      const earlier = JSON.parse(published.get(path) ?? '[]') as Diagnostic[];
-      publish(path, [
-        ...shown.sift(path, findings).map(toDiagnostic),
-        ...earlier.filter(({ code }) => !standsAlone(code)),
-      ]);
-      provisional.add(path);
-    },
-
     first(byPath) {
       if (session.typing.line) return;
       for (const [path, findings] of byPath) {

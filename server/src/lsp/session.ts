@@ -89,7 +89,7 @@ export class Session {
     this.open.set(path, text);
     this.typingIn = path;
     this.workspace.setFile(path, text, { typing: true });
-    this.background.typed(path, text);
+    this.background.changed();
   }
 
   changedOnDisk(uri: string): void {

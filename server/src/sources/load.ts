@@ -8,10 +8,10 @@ import { CONFIG_FILE } from '../config/schema';
 import { ENTRY_POINT_SIGN } from '../gitops';
 import { mayBeManifest } from '../manifests/read';
 import { CHART_FILE } from '../rendering/helm/release';
-import { isKustomization, KUSTOMIZATION_NAMES } from '../rendering/kustomize/kustomization';
+import { isKustomization } from '../rendering/kustomize/kustomization';
 import { findFetchedFolder } from '../rendering/remote';
 import { unique } from '../util/collections';
-import { isWithin, listFoldersAbove } from '../util/paths';
+import { isWithin } from '../util/paths';
 import { runToEnd, type Steps } from '../util/steps';
 import { findKind, listNames, loadFile, readRegularFile, readText } from './disk';
 import { findFetched } from './fetch/cache';
@@ -64,15 +64,6 @@ export function loadWorkspace(
     for (const folder of scanner?.testData ?? []) if (!paths.includes(folder)) onTestData?.(folder);
   }
   return workspace;
-}
-
-/** Reads the files that decide how one is understood: the settings, and a chart or kustomization above it. */
-export function loadSurroundings(workspace: Workspace, path: string): void {
-  const { folder: top, configPath } = workspace.getRoot(path);
-  const markers = listFoldersAbove(path)
-    .filter((folder) => isWithin(top, `${folder}/`))
-    .flatMap((folder) => [CHART_FILE, ...KUSTOMIZATION_NAMES].map((name) => posix.join(folder, name)));
-  for (const each of [configPath, ...markers]) if (each !== path) loadFile(workspace, each);
 }
 
 /**

@@ -11,8 +11,8 @@ const UNREAD_FILES: Doubt = {
 const OWN_RULES: readonly RuleId[] = ['yaml-syntax', 'invalid-manifest', 'invalid-config', 'ignored-rule-unknown'];
 
 /** Whether the findings of a rule hold whatever the other files say. */
-export function standsAlone(rule: unknown): boolean {
-  return OWN_RULES.some((own) => own === rule);
+export function standsAlone(rule: RuleId): boolean {
+  return OWN_RULES.includes(rule);
 }
 
 /** Puts a report in doubt while files are unread. Even a blocked flow may be admitted by a policy in one of them. */
