@@ -18,7 +18,7 @@ import { formatPath, printWarning } from './output';
 export interface BaselineSplit {
   readonly reported: readonly Finding[];
   readonly accepted: readonly Finding[];
-  /** Undefined without a baseline. */
+  /** The entries whose findings are gone. Undefined without a baseline. */
   readonly stale: readonly StaleEntry[] | undefined;
 }
 
@@ -80,12 +80,12 @@ function openBaseline(path: string): Baseline {
   return baseline;
 }
 
-/** A run over some folders says nothing about the entries of others. */
+/** Whether a run covered a path. One over some folders says nothing about the entries of others. */
 function isCovered(path: string, { paths, workspace }: Input): boolean {
   return workspace.file(path) !== undefined || paths.some((named) => isWithin(named, path));
 }
 
-/** The message of a finding leads with one of its cases, which may be an old one. */
+/** Says how a finding has grown since the baseline, as its own message may lead with an old case. */
 function describeGrowth(recorded: BaselineEntry, found: BaselineEntry): string {
   const added = (['flows', 'about', 'environments'] as const)
     .map((key) => found[key].filter((text) => !recorded[key].includes(text)))

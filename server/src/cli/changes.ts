@@ -56,7 +56,7 @@ export class Changes {
   }
 }
 
-/** A change to a base has to hold under its overlays and in its clusters, also if only the base was named. */
+/** Loads the overlays and clusters that build on what was named, since a change to a base has to hold in them too. */
 export function loadUnnamedOverlays({ workspace, paths }: Input): boolean {
   return loadOverlays(workspace, toWorkspacePath('.'), paths);
 }

@@ -26,9 +26,11 @@ const FORMATS = {
   github: printGithubResult,
 } satisfies Record<string, OutputFormat>;
 
-/** Each proof is a small analysis of its own, and nobody acts on more fixes than this from one listing. */
+/** How many findings get their fixes listed by default. Each proof is a small analysis, and nobody acts on more. */
 const USUAL_FIXES = 20;
-/** A proof builds and analyses the edited file again, so large ones get fewer. In the unit of `Environment.workIn`. */
+/**
+ * The default budget for proofs, in the unit of `Environment.countWorkIn`, so that large files get fewer fixes listed.
+ */
 const USUAL_WORK = 5000;
 
 const NOTHING_READ: CoverageGap = {
@@ -122,7 +124,9 @@ function runCheck(input: Input, options: CheckOptions): void {
     printWarning(`--strict allows no gap, and the check has ${pluralise(fatalGaps.size, 'gap')}.`);
 }
 
-/** With `--write-baseline` it first writes the file, so that the run shows what a later check will. */
+/**
+ * The baseline to apply. With `--write-baseline` it first writes the file, so that the run shows what a later one will.
+ */
 function chooseBaseline(
   input: Input,
   findings: readonly Finding[],

@@ -12,7 +12,7 @@ import { makeInert, printWarning } from './output';
 
 const MOST_SECONDS = 3600;
 
-/** A command that both reads the cluster and asks for a dry run logs in once. */
+/** Shared credentials, so that a command that both reads the cluster and asks for a dry run logs in once. */
 const credentials: CredentialCache = new Map();
 
 export interface ClusterOptions {
@@ -28,7 +28,10 @@ export function addClusterOptions(command: Command): Command {
     .option('--request-timeout <seconds>', 'the time limit on each call to the cluster (default: 30)', parseSeconds);
 }
 
-/** Without the cluster, the files still get their answer. Returns the gap that this leaves. */
+/**
+ * Adds the live cluster to workspaces. If it cannot be read, the files still get their answer, and this returns the
+ * gap.
+ */
 export async function joinCluster(workspaces: readonly Workspace[], options: ClusterOptions): Promise<Doubt[]> {
   if (!options.cluster) return [];
   try {

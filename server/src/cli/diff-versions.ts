@@ -16,16 +16,16 @@ import { isCovered, makeUnknownEnvironmentError, type InputOptions } from './inp
 
 /** One of the two things that are compared. */
 export interface ComparedVersion {
-  /** As the user wrote it. */
+  /** The version as the user wrote it. */
   readonly name: string;
   readonly workspace: Workspace;
   /** The file or folder that was read. */
   readonly path: string;
-  /** What stands for the working directory. */
+  /** The folder of this version that stands for the working directory. */
   readonly home: string;
 }
 
-/** An environment that a side lacks is compared with its loose manifests. */
+/** Compares two versions by environment. One that a version lacks is compared with that version's loose manifests. */
 export function compareVersions(
   before: ComparedVersion,
   after: ComparedVersion,
@@ -64,7 +64,7 @@ export function compareVersions(
   };
 }
 
-/** Loose pods that join an environment on one side alone would seem to come or go, and what breaks for them would not show. */
+/** The namespaces whose loose pods join an environment in one version alone, where they would seem to come or go. */
 function listNamespacesJoinedOnce(name: string, ...sides: readonly ReadonlyMap<string, Environment>[]): string[] {
   if (name === LOOSE_ENVIRONMENT || !sides.every((side) => side.has(name))) return [];
   const [was = [], is = []] = sides.map((side) =>
@@ -78,7 +78,7 @@ function listNamespacesJoinedOnce(name: string, ...sides: readonly ReadonlyMap<s
   return [...was, ...is].filter((namespace) => was.includes(namespace) !== is.includes(namespace));
 }
 
-/** By their names below what was read, so that `old/prod` meets `new/prod`. */
+/** A version's environments, by their names below what was read, so that `old/prod` meets `new/prod`. */
 function getEnvironments({ workspace, path }: ComparedVersion): Map<string, Environment> {
   const nameOf = ({ name }: Environment): string => {
     const top = workspace.getRoot(`${path}/`).folder;

@@ -17,7 +17,7 @@ import { EXIT, printJson, printLines, printWarning, toPrintedPlace } from './out
 import { keepLargeHeapTight } from './runtime';
 import { analyseWorkspace, readFiles, renderWorkspace } from './stages';
 
-/** Each takes in the one before it. */
+/** The test for each value of `--fail-on`. Each includes the one before it. */
 const FAILS = {
   breaks: ({ sections, alerts = [] }: DiffReport): boolean =>
     sections.some(({ broken, unreadable }) => broken.length + unreadable.length > 0) ||
@@ -70,7 +70,7 @@ function runDiff(before: ComparedVersion, after: ComparedVersion, options: DiffO
   }
 }
 
-/** What is on disk wins over a revision of the same name. */
+/** Reads a file, a folder or a git revision. What is on disk wins over a revision of the same name. */
 async function readVersion(name: string): Promise<ComparedVersion> {
   const here = toWorkspacePath('.');
   if (findKind(name) !== undefined) return loadRevision(name, toWorkspacePath(name), here);
@@ -97,7 +97,7 @@ async function loadRevision(name: string, path: string, home: string): Promise<C
   return { name, workspace, path, home };
 }
 
-/** An object that could not be read looks like one that was removed, so the reader has to know. */
+/** Notes on what could not be read, since an unread object looks like one that was removed. */
 function noteUnread(before: ComparedVersion, after: ComparedVersion): Pick<DiffReport, 'notes' | 'briefNotes'> {
   const [was = [], is = []] = [before, after].map((version) =>
     version.workspace

@@ -58,7 +58,9 @@ async function fetchWorkspace(names: readonly string[]): Promise<void> {
   }
 }
 
-/** Gives the downloads time to end their programs and clear up. A second signal ends the process at once. */
+/**
+ * A signal that aborts on Ctrl+C and the like, so that downloads can clear up. A second one ends the process at once.
+ */
 function abortOnStopSignals(): AbortSignal {
   const controller = new AbortController();
   for (const name of STOP_SIGNALS) {

@@ -22,7 +22,7 @@ export interface WriteOptions {
   readonly check?: boolean;
 }
 
-/** `jobnet generate --write`, and `--check`, which fails if that would change anything. */
+/** Runs `jobnet generate --write`, or `--check`, which fails if writing would change anything. */
 export function writePolicies(input: Input, run: GenerationRun, options: WriteOptions): void {
   const { workspace } = input;
   const saver = new Saver(workspace, run, readRegularFile);
@@ -78,7 +78,7 @@ export function writePolicies(input: Input, run: GenerationRun, options: WriteOp
   printLines(accepted.flatMap((saving) => describeSaving(saving, accepted)));
 }
 
-/** `--write` deletes no file, so these are left for the user to remove. */
+/** Warns of policies whose target is gone. `--write` deletes no file, so the user has to remove them. */
 export function reportOrphans({ workspace, environments }: Input): void {
   for (const { path, target } of findOrphans(workspace, environments)) {
     printWarning(

@@ -144,7 +144,7 @@ function chooseNamespaces({ environments }: Input, names: readonly string[], kin
   });
 }
 
-/** A namespace with no pods belongs to the environments that declare it, or else to the first. */
+/** The targets for a namespace with no pods: the environments that declare it, or else the first. */
 function listEmptyNamespaceTargets(namespace: string, environments: readonly Environment[]): NamespaceTarget[] {
   const all = environments.map((environment) => ({ environment, namespace }));
   const declaring = uniqueBy(all.filter(findAnchor), findAnchor);

@@ -29,7 +29,7 @@ export function findInputGaps({ workspace, paths, testData }: Input): Doubt[] {
   ];
 }
 
-/** A folder that Flux or Argo CD deploys is one layer of a cluster, and another may admit what it blocks. */
+/** The gap for a folder that unread entry points deploy. It is one layer of a cluster, and another may admit more. */
 function doubtLayers(workspace: Workspace, paths: readonly string[]): Doubt[] {
   const folders = paths.filter((path) => findKind(path) === 'folder');
   const deployers = findUnreadDeployers(workspace, folders).map(formatPath);
@@ -43,7 +43,7 @@ function isExcluded(workspace: Workspace, path: string): boolean {
   return path !== root.folder && root.excludes(findKind(path) === 'folder' ? `${path}/` : path);
 }
 
-/** A glob or a commit hook names YAML of any kind, so a file on disk only counts if it is blank. */
+/** The gap for a named file with no object. A glob or a hook names any YAML, so a file on disk only counts if blank. */
 function doubtFile(workspace: Workspace, path: string): Doubt[] {
   if (showsManifests(workspace, path)) return [];
   if (isRegularFile(path) && workspace.file(path)?.text.trim() !== '') return [];
@@ -66,7 +66,7 @@ function doubtFolder(workspace: Workspace, folder: string, testData: readonly st
   return [{ cause: `${formatPath(folder)} holds no Kubernetes object.`, remedy: 'Fill the folder, or leave it out.' }];
 }
 
-/** A file that cannot be read or built has a gap of its own. */
+/** Whether a file shows manifests, or has a gap of its own because it cannot be read or built. */
 function showsManifests(workspace: Workspace, path: string): boolean {
   const text = workspace.file(path)?.text ?? '';
   return mayBeManifest(text) || isBuildFile(path) || workspace.findUnreadableContents(path) !== undefined;

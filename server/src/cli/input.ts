@@ -23,11 +23,11 @@ export interface Input {
   readonly workspace: Workspace;
   /** The files and folders that were named, as the workspace knows them. */
   readonly paths: readonly string[];
-  /** The folders of test data among them, which were left out. */
+  /** The folders of test data among the paths, which were left out. */
   readonly testData: readonly string[];
   /** Why a cluster that was asked for is not in the workspace. */
   readonly clusterGaps: readonly Doubt[];
-  /** Those that the command covers. */
+  /** The environments that the command covers. */
   readonly environments: readonly Environment[];
 }
 
@@ -89,7 +89,9 @@ export function readInput(
   return { workspace, paths, testData: [...testData] };
 }
 
-/** `/dev/stdin` cannot be opened when it is a socket, as it is under many test and build runners. */
+/**
+ * Whether a name means standard input. `/dev/stdin` counts, as it cannot be opened when it is a socket, as in many CIs.
+ */
 function isStandardInput(name: string): boolean {
   return name === STANDARD_INPUT_NAME || name === '/dev/stdin';
 }

@@ -10,7 +10,7 @@ export function addLsp(program: Command): void {
     .option('--clientProcessId <pid>', 'exit when this process does')
     .action(async ({ nodeIpc = false }: { nodeIpc?: boolean }) => {
       keepHeapTight();
-      // Loaded here, so that the other commands do not pay for it.
+      // The server is loaded here, so that the other commands do not pay for it.
       const { startServer } = await import('../lsp/server');
       startServer(nodeIpc ? 'node-ipc' : 'stdio');
     });

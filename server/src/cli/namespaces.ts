@@ -4,11 +4,11 @@ import { findClosestTypo } from '../util/words';
 import type { Input } from './input';
 import { printWarning } from './output';
 
-/** Every cluster has these. */
+/** The namespaces that every cluster has. */
 const STANDARD_NAMESPACES = ['default', 'kube-system', 'kube-public', 'kube-node-lease'];
 
 /**
- * An imagined pod may be in a namespace that no file has, but then no policy of a namespace applies to it.
+ * Checks an imagined pod's namespace. It may be one that no file has, but then no namespaced policy applies to the pod.
  * @throws If the name looks like a slip for a namespace that exists.
  */
 export function checkNamespaceOf({ id, namespace, namespaceLabels }: Pods, { workspace, environments }: Input): void {

@@ -5,7 +5,7 @@ import { hideUrlCredentials, hideUrlCredentialsIn } from '../util/url-credential
 
 export const EXIT = { findings: 1, failure: 2 } as const;
 
-/** Lines and columns start at 1. */
+/** A place as it is printed. Lines and columns start at 1. */
 export interface PrintedPlace {
   readonly file: string;
   readonly line: number;
@@ -18,7 +18,7 @@ export function formatPath(path: string): string {
   return toRelativePath(process.cwd(), path);
 }
 
-/** @param base The folder that the path starts base. */
+/** @param base The folder that the path is relative to. */
 export function toPrintedPlace(span: Span, base = process.cwd()): PrintedPlace {
   const { file, start, end } = toVisibleSpan(span);
   const [from, to] = [toPosition(file, start), toPosition(file, end)];
@@ -36,14 +36,14 @@ export function describePlace(span: Span): string {
   return `${file}:${line}`;
 }
 
-/** Text from manifests must not move the cursor, change colours, reorder a line or start a new one. */
+/** Replaces the characters with which a manifest could move the cursor, change colours, reorder a line or start one. */
 export function makeInert(text: string): string {
   return text.replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, (character) =>
     character === '\t' ? ' ' : '\ufffd',
   );
 }
 
-/** Any text that is about to be printed, other than a line of a file: see `getShownLines` for those. */
+/** Makes any text safe to print, other than a line of a file: see `getShownLines` for those. */
 export function makePrintable(text: string): string {
   return makeInert(hideUrlCredentials(text));
 }

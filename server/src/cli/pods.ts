@@ -28,7 +28,7 @@ export function addPods(program: Command): void {
     );
 }
 
-/** A group that is the same in several environments is listed once. */
+/** The pod groups, with one that is the same in several environments listed once. */
 function listDistinctGroups({ environments }: Input): Listed[] {
   const all = environments.flatMap(({ name, model }) => model.listAllPods().map((group) => ({ group, name })));
   const alike = groupBy(all, ({ group: { id, resource, labels } }) =>

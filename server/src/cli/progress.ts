@@ -1,6 +1,6 @@
 /** A line on standard error that says how far a long run has got, if that is a terminal. */
 
-/** From the start of the process. A short run is over before anyone could read the line. */
+/** How long after the start of the process progress first shows. A short run is over before anyone could read it. */
 const DELAY_MS = 1000;
 export const PROGRESS_INTERVAL_MS = 100;
 const CLEAR_LINE = '\r\u001b[K';
@@ -12,7 +12,7 @@ export function canShowProgress(): boolean {
   return process.stderr.isTTY && process.env.TERM !== 'dumb';
 }
 
-/** Cheap enough to call for each step of some work. */
+/** Shows the progress line. It is cheap enough to call for each step of some work. */
 export function showProgress(label: string, done?: number, total?: number): void {
   // Loading `performance` alone takes some milliseconds.
   const now = process.uptime() * 1000;
@@ -24,7 +24,7 @@ export function showProgress(label: string, done?: number, total?: number): void
   process.stderr.write(CLEAR_LINE + label + count);
 }
 
-/** Call it before anything is printed. */
+/** Clears the progress line. Call it before anything is printed. */
 export function clearProgress(): void {
   if (isShown) process.stderr.write(CLEAR_LINE);
   isShown = false;

@@ -1,15 +1,15 @@
 /** The two settings of V8 that JobNet changes. `docs/performance.md` says what each of them wins. */
 import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 
-/** In bytes. A workspace that takes less once it is read is done before its garbage matters. */
+/** The heap size in bytes from which a workspace is large. A smaller one is done before its garbage matters. */
 const LARGE_WORKSPACE = 64e6;
 
-/** The analysis is spread over many small functions, and inlining them costs more time than a run wins back. */
+/** Turns off inlining, which for the analysis's many small functions costs more time than a run wins back. */
 export function turnOffInlining(): void {
   setFlagsFromString('--no-turbo-inlining');
 }
 
-/** By default, the heap may grow to several times what is live before it is collected. */
+/** Collects garbage early. By default, the heap may grow to several times what is live before it is collected. */
 export function keepHeapTight(): void {
   setFlagsFromString('--heap-growing-percent=3');
 }

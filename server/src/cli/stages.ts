@@ -42,7 +42,7 @@ function buildEnvironments(workspace: Workspace): Environment[] {
   return workspace.updateBuilds(makeProgressReporter('Building environments'));
 }
 
-/** The analysis asks between its steps whether to pause, which is the moment to redraw the line. */
+/** A `shouldPause` that never pauses, and redraws the progress line each time that the analysis asks. */
 function makeProgressReporter(...line: Parameters<typeof showProgress>): () => boolean {
   return () => {
     showProgress(...line);

@@ -16,18 +16,18 @@ import { compareText, groupBy, unique } from '../util/collections';
 /** Files that are in an environment for one reason. */
 export interface FileSource {
   readonly reason: string;
-  /** The entry point that deploys them. */
+  /** The entry point that deploys the files. */
   readonly at?: Span | undefined;
   /** The entry points that lead to that one, the outermost first. */
   readonly through: readonly string[];
   readonly paths: readonly string[];
-  /** Clauses on what could not be read of it. */
+  /** Clauses on what could not be read of this source. */
   readonly leftOut: readonly string[];
 }
 
 export interface Composition {
   readonly name: string;
-  /** Why it is an environment. */
+  /** Why these files form an environment. */
   readonly reason: string;
   readonly sources: readonly FileSource[];
 }

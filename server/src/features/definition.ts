@@ -14,7 +14,7 @@ export function listDefinitionsAt(place: CursorPlace): Span[] {
   return listSelectedAt(place) ?? listServicePeerAt(place) ?? listRelatedObjectAt(place) ?? listWebhookServiceAt(place);
 }
 
-/** From one requirement to the labels behind it, and from the rest of a selector to all that it selects. */
+/** The definitions for a selector: from a requirement the labels behind it, and from the rest all that it selects. */
 function listSelectedAt(place: CursorPlace): Span[] | undefined {
   const written = findSelectorAt(place);
   if (!written) return undefined;
@@ -40,7 +40,7 @@ function listServicePeerAt(place: CursorPlace): Span[] | undefined {
   return undefined;
 }
 
-/** From a name in a policy to the tier or the set of addresses that has it. */
+/** The definition of a name in a policy: the tier or the set of addresses that has it. */
 function listRelatedObjectAt(place: CursorPlace): Span[] | undefined {
   const textAt = (field: Field): string | undefined =>
     isAt(place, field.fullSpan)
@@ -63,7 +63,7 @@ function listRelatedObjectAt(place: CursorPlace): Span[] | undefined {
   return found.length > 0 ? found.map(nameSpan) : undefined;
 }
 
-/** Of an admission webhook, or the conversion webhook of a CustomResourceDefinition. */
+/** The Service of the admission or conversion webhook at the cursor. */
 function listWebhookServiceAt(place: CursorPlace): Span[] {
   return listSubjectsAt(place).flatMap(({ resource }) => {
     const { root } = resource;

@@ -15,10 +15,10 @@ export const STANDARD_INPUT = 0;
 
 export type ReadResult = { readonly text: string } | { readonly unreadable: string; readonly glimpse?: Glimpse };
 
-/** So much of a file that is too large is searched for the kinds that it holds. */
+/** This much of a file that is too large is searched for the kinds that it holds. */
 const GLIMPSED_BYTES = 32 * 2 ** 20;
 
-/** kubectl cannot read it either, so as it stands it holds no policy that is in force. */
+/** The contents of a file that kubectl cannot read either, and that therefore holds no policy that is in force. */
 const NOT_IN_FORCE: Glimpse = { ...NO_CONTENTS, mayMatter: true };
 
 const NOT_TEXT = 'it is not text in UTF-8, or in UTF-16 with a byte order mark';
@@ -32,7 +32,7 @@ const CAUSES = new Map([
   ['ELOOP', 'it is a link that leads back to itself'],
 ]);
 
-/** Undefined if there is no such file. */
+/** Reads a file as text, or says why it cannot be read. Undefined if there is no such file. */
 export function readText(file: string | typeof STANDARD_INPUT, { isNamed = false } = {}): ReadResult | undefined {
   try {
     if (file !== STANDARD_INPUT) {
@@ -51,7 +51,7 @@ export function readText(file: string | typeof STANDARD_INPUT, { isNamed = false
   }
 }
 
-/** Undefined for whatever cannot be read as text, such as a device or a pipe that a file names. */
+/** The text of a file. Undefined for whatever cannot be read as text, such as a device or a pipe. */
 export function readRegularFile(path: string): string | undefined {
   const contents = readText(path);
   return contents && 'text' in contents ? contents.text : undefined;
@@ -68,12 +68,12 @@ export function findKind(path: string): 'file' | 'folder' | undefined {
   try {
     return fs.statSync(path).isDirectory() ? 'folder' : 'file';
   } catch (error) {
-    // Whatever else is wrong with it shows when it is read.
+    // Any other fault shows when the file is read.
     return ['ENOENT', 'ENOTDIR'].includes(getCode(error)) ? undefined : 'file';
   }
 }
 
-/** In order, and none for what is no readable folder. */
+/** The sorted names in a folder. Empty if it is no readable folder. */
 export function listNames(folder: string): string[] {
   try {
     return fs.readdirSync(folder).sort();
@@ -86,7 +86,7 @@ export function isRegularFile(path: string): boolean {
   return fs.statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
 }
 
-/** With links resolved, or as given if it does not exist. */
+/** A path with its links resolved, or as given if it does not exist. */
 export function resolveRealPath(path: string): string {
   try {
     return fs.realpathSync.native(path);
@@ -112,7 +112,7 @@ function readContents(bytes: Buffer): ReadResult {
 function readStart(file: string | typeof STANDARD_INPUT): Buffer {
   const descriptor = file === STANDARD_INPUT ? file : fs.openSync(file, 'r');
   try {
-    // The system only provides the pages that are written to.
+    // The large buffer is cheap, since the system only provides the pages that are written to.
     const bytes = Buffer.allocUnsafe(GLIMPSED_BYTES);
     let [length, added] = [0, 0];
     do {
@@ -125,7 +125,7 @@ function readStart(file: string | typeof STANDARD_INPUT): Buffer {
   }
 }
 
-/** Most large files are data sets, which show no object and so leave nothing in doubt. */
+/** What the start of a large file shows. Most are data sets, which show no object and so leave nothing in doubt. */
 function glimpseStart(text: string, { isCutShort }: { isCutShort: boolean }): Glimpse {
   if (!text.includes('apiVersion')) return NO_CONTENTS;
   const seen = glimpseContents(text);

@@ -6,7 +6,7 @@ const NEVER_ENTERED = new Set(['.git', 'node_modules']);
 const OPTIONS = { allowRelativePaths: true, ignorecase: false };
 
 interface IgnoreFile {
-  /** The folder that its patterns are relative to, with a slash at the end. */
+  /** The folder that the file's patterns are relative to, with a slash at the end. */
   readonly base: string;
   readonly patterns: Ignore;
 }
@@ -20,7 +20,7 @@ export class GitIgnores {
     private readonly readPatterns = readRegularFile,
   ) {}
 
-  /** @param path Within the top folder. */
+  /** Whether git ignores a path within the top folder. */
   ignores(path: string): boolean {
     if (path.length <= this.top.length) return false;
     const files = this.getFilesFor(getParent(path));
@@ -33,7 +33,7 @@ export class GitIgnores {
     return isIgnored;
   }
 
-  /** Those that count in a folder, the nearest last. */
+  /** The ignore files that count in a folder, the nearest last. */
   private getFilesFor(folder: string): readonly IgnoreFile[] | 'ignored' {
     const files = this.known.get(folder) ?? this.read(folder);
     this.known.set(folder, files);
@@ -49,7 +49,9 @@ export class GitIgnores {
   }
 }
 
-/** A nearer file can take back a folder that this one lists, which must then not hide what is in that folder. */
+/**
+ * Adds an exception for a folder that a nearer ignore file takes back, so that this file does not hide its contents.
+ */
 function admitPath(file: IgnoreFile, folder: string): IgnoreFile {
   const path = folder.slice(file.base.length);
   if (!file.patterns.test(path).ignored) return file;

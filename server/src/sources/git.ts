@@ -12,15 +12,15 @@ import { toWorkspacePath } from './paths';
 
 const MOST_OUTPUT_BYTES = 2 ** 30;
 const LINK_MODE = '120000';
-/** A chart or a kustomization may read any file below it. */
+/** A chart or a kustomization, which may read any file below it. */
 const BUILD_FILE = /^(Chart\.yaml|kustomization\.ya?ml|Kustomization)$/;
 const SETTINGS_FILE = /^\.(gitignore|gitmodules|sourceignore)$/;
 
 /** A temporary copy of the manifests of one revision. */
 export interface RevisionCopy {
-  /** What stands for the top of the repository. */
+  /** The folder of the copy that stands for the top of the repository. */
   readonly top: string;
-  /** What stands for the folder in which the revision was asked for. */
+  /** The folder of the copy that stands for the one in which the revision was asked for. */
   readonly home: string;
   readonly remove: () => void;
 }
@@ -32,7 +32,7 @@ interface Blob {
   readonly path: string;
 }
 
-/** Undefined unless the folder is in a repository that has the revision. */
+/** Copies a revision to a temporary folder. Undefined unless `folder` is in a repository that has the revision. */
 export function copyRevision(revision: string, folder: string): RevisionCopy | undefined {
   if (revision.startsWith('-')) return undefined;
   const named = runGit(folder, ['rev-parse', '--verify', '--quiet', '--end-of-options', revision]);
@@ -73,7 +73,7 @@ function listBlobs(id: string, folder: string): Blob[] {
   );
 }
 
-/** They tell which sources of an entry point are this repository. */
+/** Writes git's remotes into the copy, since they tell which sources of an entry point are this repository. */
 function writeRemotes(top: string, folder: string): void {
   const urls = runGit(folder, ['config', '--get-regexp', '^remote[.].*[.]url$'])
     .stdout.toString()
@@ -93,7 +93,7 @@ function writeBlobs(blobs: readonly Blob[], top: string, folder: string): void {
     const path = posix.join(top, blob.path);
     fs.mkdirSync(posix.dirname(path), { recursive: true });
     if (isTooLarge(blob)) {
-      // Its size alone makes the reader report it as skipped.
+      // An empty file of that size is enough to make the reader report it as skipped.
       fs.writeFileSync(path, '');
       fs.truncateSync(path, LIMITS.fileBytes + 1);
       continue;
@@ -107,7 +107,7 @@ function writeBlobs(blobs: readonly Blob[], top: string, folder: string): void {
   writeLinks(links, top);
 }
 
-/** Links come last, so that nothing is written through one. Those that leave the revision are no part of it. */
+/** Writes the links, except those that leave the revision. Call it last, so that nothing is written through one. */
 function writeLinks(links: ReadonlyMap<string, string>, top: string): void {
   // Windows lets few users make links, and git does not make them there either.
   if (process.platform === 'win32') return;

@@ -34,7 +34,7 @@ const OWN_MESSAGE = /\b(?:required|fail)\s+(?:\(\s*printf\s+)?["`]([^"`%\\]+)/g;
  */
 export function describeHelmError(stderr: string, charts: readonly string[]): string {
   const error = stderr.slice(Math.max(stderr.search(/^Error: /m), 0));
-  // A fault of a dependency reads the same in every chart that uses it, so its place comes first, and without theirs.
+  // A dependency's fault reads the same in every chart that uses it, so prefer its place, without the outer charts.
   const places = Array.from(error.matchAll(PLACE), ([, each = '']) => each);
   const place = (places.findLast((each) => each.includes('/charts/')) ?? places[0])?.replace(/^.*\/charts\//, '');
   const reason = /execution error at \(.*?\): (.*)/s.exec(error)?.[1];

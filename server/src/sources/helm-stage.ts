@@ -1,4 +1,4 @@
-/** What Helm needs beside the workspace lies in a private temporary folder, for as long as Helm runs. */
+/** A private temporary folder for what Helm needs beside the workspace, for as long as Helm runs. */
 import { promises as fs, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, posix, relative, sep } from 'node:path';
@@ -28,7 +28,7 @@ export class Stage {
     return staged;
   }
 
-  /** Inline values can come from a Secret, so they go into files that only the user can read. */
+  /** The paths of the values files. Inline values can come from a Secret, so only the user can read their files. */
   async placeValues({ values }: Release, standIns: StandIns): Promise<string[]> {
     const paths: string[] = [];
     for (const each of values) {
@@ -39,7 +39,7 @@ export class Stage {
     return paths;
   }
 
-  /** Synchronous, so that it also works while the process exits. */
+  /** Removes the folder. It is synchronous, so that it also works while the process exits. */
   remove(): void {
     if (this.folder !== undefined) rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
   }
@@ -56,7 +56,7 @@ function areInPlace(parent: string, subcharts: readonly Subchart[]): boolean {
   );
 }
 
-/** Helm knows a subchart by the name in its `Chart.yaml`, so no name from a file has to become a path. */
+/** Stages subcharts. Helm knows each by the name in its `Chart.yaml`, so no name from a file has to become a path. */
 async function placeSubcharts(parent: string, staged: string, subcharts: readonly Subchart[]): Promise<void> {
   const [source, target] = [posix.join(parent, 'charts'), join(staged, 'charts')];
   const isReplaced = (file: string): boolean =>
@@ -81,7 +81,7 @@ async function placeSubcharts(parent: string, staged: string, subcharts: readonl
   }
 }
 
-/** Helm applies the `.helmignore` of a dependency when it packs it, and not when it finds it in `charts/`. */
+/** Stages a dependency without what its `.helmignore` lists, which Helm applies on packing and not in `charts/`. */
 async function placePackagedFiles(chart: string, target: string): Promise<void> {
   const patterns = ignore({ ignorecase: false, allowRelativePaths: true }).add(
     readRegularFile(join(chart, '.helmignore')) ?? '',

@@ -23,7 +23,7 @@ export interface HelmOptions {
 
 const TIMEOUT_MS = 60_000;
 const MOST_OUTPUT_BYTES = 64 * 1024 * 1024;
-/** A values schema can refer to a URL, which Helm would fetch. */
+/** The flag that skips the values schema, which can refer to a URL that Helm would fetch. */
 const SKIP_SCHEMA = '--skip-schema-validation';
 
 /**
@@ -64,7 +64,7 @@ async function stageArguments(release: Release, stage: Stage): Promise<string[]>
   ];
 }
 
-/** Helm reads a flag that can be repeated as a line of CSV. */
+/** Quotes the value of a repeatable flag, which Helm reads as a line of CSV. */
 function quoteField(text: string): string {
   return `"${text.replaceAll('"', '""')}"`;
 }

@@ -17,7 +17,9 @@ import { findKind, listNames, loadFile, readRegularFile, readText } from './disk
 import { findFetched } from './fetch/cache';
 import { findRepository, Scanner, type ScannedFile } from './scan';
 
-/** In characters. A larger text is only kept if there is a use for it, since a few dozen would fill the memory. */
+/**
+ * A text with more characters than this is only kept if there is a use for it, since a few dozen would fill the memory.
+ */
 const LARGE_TEXT = 1_000_000;
 
 export const DISK: Disk = {
@@ -27,7 +29,7 @@ export const DISK: Disk = {
   findFetched,
 };
 
-/** A controller that deploys a folder deploys the test data in it too. */
+/** The manifests below a folder, including test data, which a controller that deploys the folder deploys too. */
 function listManifests(folder: string): string[] {
   const scanner = new Scanner(folder);
   const paths = Array.from(scanner.scan(), ({ path }) => path);
@@ -37,9 +39,9 @@ function listManifests(folder: string): string[] {
 export interface LoadOptions {
   /** Replaces parts of `DISK`. */
   readonly disk?: Partial<Disk>;
-  /** Hears of each folder of test data that was left out. */
+  /** Is called for each folder of test data that was left out. */
   readonly onTestData?: (folder: string) => void;
-  /** Hears how many files have been read. */
+  /** Is called with the number of files that have been read. */
   readonly onFile?: (count: number) => void;
 }
 
@@ -107,7 +109,7 @@ export function* loadFound(workspace: Workspace, { path, skipped, isNamed }: Sca
   // Helm reads a chart's templates, and as they are seldom YAML, trying to is slow.
   if (path.includes('/templates/') && workspace.file(path.replace(/\/templates\/.*/, `/${CHART_FILE}`))) return;
   yield* workspace.parse(path);
-  // It may have been edited meanwhile.
+  // The file may have been edited during the parse.
   if (text.length <= LARGE_TEXT || workspace.file(path)?.text !== text) return;
   const cause = workspace.describePastLimit(path);
   if (cause !== undefined) workspace.setUnreadable(path, cause, glimpseContents(text));

@@ -7,7 +7,7 @@ export function toWorkspacePath(nativePath: string): string {
   return path.resolve(nativePath).replaceAll(path.sep, '/');
 }
 
-/** The home folder stands in for a working directory that has been deleted. */
+/** The working directory or, if that has been deleted, the home folder. */
 export function workingFolder(): string {
   try {
     return toWorkspacePath('.');

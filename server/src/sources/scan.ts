@@ -11,7 +11,7 @@ import { toWorkspacePath } from './paths';
 /** The folders in which test runners keep their input, which is often wrong on purpose and is never deployed. */
 
 const CONVENTIONS = [
-  // Go, and the projects that borrow its name.
+  // The convention of Go, and of the projects that borrow its name.
   /_?test_?data/,
   // Jest, Vitest and Gradle.
   /__(fixtures|snapshots|mocks|tests)__|test[-_]?fixtures/,
@@ -27,18 +27,18 @@ const TEST_DATA = new RegExp(`/(${CONVENTIONS.map(({ source }) => source).join('
 
 export interface ScannedFile {
   readonly path: string;
-  /** Why it is not to be read. */
+  /** Why the file is not to be read. */
   readonly skipped?: string;
-  /** The user gave its path, so it may be a pipe. */
+  /** The user gave the file's path, so it may be a pipe. */
   readonly isNamed?: boolean;
 }
 
-/** Stands for a file that no pattern singles out. */
+/** A file name that no pattern singles out, to test whether all the manifests of a folder are ignored. */
 const ANY_MANIFEST = '\0.yaml';
 
 /** Finds the YAML and JSON files of a folder, leaving out test data and what git ignores. */
 export class Scanner {
-  /** The folders of test data that it has passed over, if they hold YAML or JSON. */
+  /** The folders of test data that the scan has passed over, if they hold YAML or JSON. */
   readonly testData: string[] = [];
   private readonly visited = new Set<string>();
   private count = 0;
@@ -60,7 +60,9 @@ export class Scanner {
     for (const found of this.walk()) if (found) yield found;
   }
 
-  /** For a folder that the user names. If git ignores it as a whole, or every file in it, those files are what is meant. */
+  /**
+   * Scans a folder that the user names. If git ignores it as a whole, or every file in it, those files are included.
+   */
   *scanNamed(): Generator<ScannedFile> {
     if (this.gitIgnores.ignores(getChild(this.top, ANY_MANIFEST)) && !isRepositoryTop(this.top))
       this.gitIgnores = new GitIgnores(getChild(this.top, ''), () => undefined);
@@ -68,7 +70,7 @@ export class Scanner {
     if (this.count === 0) yield* this.scanWithIgnored();
   }
 
-  /** A folder that git ignores by name stays out. The top of a repository yields nothing, since its patterns are meant. */
+  /** Scans again, with the files that git ignores but not such folders. The top of a repository yields nothing. */
   *scanWithIgnored(): Generator<ScannedFile> {
     if (isRepositoryTop(this.top)) return;
     this.takesIgnoredFiles = true;
@@ -76,7 +78,9 @@ export class Scanner {
     yield* this.scan();
   }
 
-  /** Also yields for whatever it passes over, so that a caller can pause in a large tree with no manifest. */
+  /**
+   * Walks a folder. It also yields for whatever it passes over, so that a caller can pause in a tree with no manifest.
+   */
   *walk(folder = this.top): Generator<ScannedFile | undefined> {
     const real = resolveRealPath(folder);
     if (this.visited.has(real)) return;
@@ -100,19 +104,19 @@ export class Scanner {
     }
   }
 
-  /** What a link leads to inside the folder is found under its own name. */
+  /** Whether a path leads through a link to something inside the top folder, which is found under its own name. */
   leadsInside(path: string): boolean {
     const [top, real] = [toWorkspacePath(resolveRealPath(this.top)), toWorkspacePath(resolveRealPath(path))];
     const unlinked = posix.join(top, posix.relative(this.top, path));
     return real !== path && real !== unlinked && isWithin(top, `${real}/`);
   }
 
-  /** @param path A folder ends in a slash. */
+  /** Whether a path is ignored or is test data. The path of a folder ends in a slash. */
   leavesOut(path: string): boolean {
     return this.ignores(path) || isTestData(this.top, path);
   }
 
-  /** Looks only as far as the first file, to learn whether the folder is worth a mention. */
+  /** Notes a folder of test data if it holds a manifest, and looks no further than the first. */
   private *passOver(folder: string): Generator<undefined> {
     for (const found of this.walk(folder)) {
       if (found) return void this.testData.push(folder);
@@ -139,7 +143,7 @@ export class Scanner {
   }
 }
 
-/** As `posix.join` for a path that is already normal, which is several times as fast. */
+/** As `posix.join` for a path that is already normal, and several times as fast. */
 function getChild(folder: string, name: string): string {
   return folder.endsWith('/') ? folder + name : `${folder}/${name}`;
 }

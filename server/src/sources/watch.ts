@@ -14,7 +14,9 @@ export interface TreeListener {
   onError(error: unknown): void;
 }
 
-/** Resolves once every folder below `top` is watched, except those that git ignores. Their own entries are reported. */
+/**
+ * Watches the folders below `top`, except those that git ignores, for changes to their entries. Resolves once it does.
+ */
 export async function watchTree(top: string, listener: TreeListener): Promise<FSWatcher> {
   const gitIgnores = new GitIgnores(posix.join(top, '/'));
   const isWatched = (folder: string): boolean =>
@@ -37,7 +39,7 @@ export async function watchTree(top: string, listener: TreeListener): Promise<FS
   return watcher;
 }
 
-/** The listener hears when the folder itself goes, comes or is replaced. Returns a function that ends the watch. */
+/** Calls the listener when a folder itself goes, comes or is replaced. Returns a function that ends the watch. */
 export function watchExistence(folder: string, listener: () => void): () => void {
   let wasMissing = false;
   const compare = (now: fs.Stats, before: fs.Stats): void => {

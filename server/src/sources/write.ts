@@ -19,7 +19,9 @@ export interface WriteFailure {
   readonly cause: string;
 }
 
-/** A file's new contents, and a copy of its old ones, beside it. Only renames are left to do, and they need no room. */
+/**
+ * A file with its new contents and a copy of its old ones beside it. Only renames are left, which need no disk space.
+ */
 interface Staged {
   readonly path: string;
   readonly target: string;

@@ -15,7 +15,7 @@ export type FixTitles = (finding: Finding) => Iterable<string> | undefined;
 
 /** An entry of the baseline whose finding is gone. */
 export interface StaleEntry {
-  /** As it is shown. */
+  /** The file's path as it is shown. */
   readonly file: string;
   readonly rule: string;
   readonly object: string;
@@ -27,7 +27,7 @@ export interface CheckResult {
   readonly suppressed: readonly SuppressedFinding[];
   /** Whether a format that can mark a finding as suppressed lists those too. */
   readonly listsSuppressed: boolean;
-  /** Undefined without a baseline. */
+  /** The entries whose findings are gone. Undefined without a baseline. */
   readonly stale: readonly StaleEntry[] | undefined;
   readonly fixTitles: FixTitles;
   readonly coverage: Coverage;
@@ -46,7 +46,7 @@ export function countSuppressed(
   return { comments: count('comment'), rules: count('rules'), baseline: count('baseline') };
 }
 
-/** The lines of a summary about what was not shown. None if there is nothing to say. */
+/** The lines of a summary about what was not shown. Empty if there is nothing to say. */
 export function describeSuppressed({ suppressed, stale = [] }: CheckResult): string[] {
   const { comments, rules, baseline } = countSuppressed(suppressed);
   const parts = [

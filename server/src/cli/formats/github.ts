@@ -11,7 +11,7 @@ const COMMANDS: Record<Severity, string | undefined> = {
   hint: undefined,
 };
 
-/** Workflow commands, which GitHub Actions shows on the lines of a pull request. */
+/** Prints workflow commands, which GitHub Actions shows on the lines of a pull request. */
 export function printGithubResult(result: CheckResult): void {
   const { input, findings, coverage, fatalGaps, testData } = result;
   const root = findRepositoryRoot(input.paths);
@@ -52,7 +52,7 @@ function placeProperties({ file, line, column, endLine, endColumn }: PrintedPlac
   return { file, line, endLine, ...(line === endLine && { col: column, endColumn }) };
 }
 
-/** Nothing from a manifest may end the line, where it could start a command of its own. */
+/** Escapes text so that nothing from a manifest ends the line, after which it could start a command of its own. */
 function escapeText(text: string): string {
   return makePrintable(text).replaceAll('%', '%25');
 }

@@ -21,7 +21,7 @@ const SUPPRESSIONS = {
   baseline: { kind: 'external', status: 'accepted', justification: 'It is in the baseline.' },
 };
 
-/** SARIF 2.1.0, for code scanning. Hints are offers and a rule that is off has no results, so both are left out. */
+/** Prints SARIF 2.1.0, for code scanning. Hints, which are only offers, and rules that are off are left out. */
 export function printSarifResult(result: CheckResult): void {
   const { input, findings, suppressed, listsSuppressed, stale, coverage, fatalGaps, testData } = result;
   const { gaps, ...counts } = coverage;
@@ -37,7 +37,7 @@ export function printSarifResult(result: CheckResult): void {
     root,
   );
   const results = all.filter(({ suppressions }) => listsSuppressed || suppressions.length === 0);
-  // SARIF wants the key on all results or on none.
+  // SARIF wants `suppressions` on all results or on none.
   const hasSuppressions = results.some(({ suppressions }) => suppressions.length > 0);
   const ids = unique(results.map(({ finding }) => finding.rule));
   const run = {
@@ -75,9 +75,9 @@ export function printSarifResult(result: CheckResult): void {
   printJson({ $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [run] });
 }
 
-/** In SARIF, brackets make a link and braces a placeholder. */
+/** A SARIF message, with brackets and braces escaped, as they would make a link and a placeholder. */
 function toMessage(text: string): { text: string } {
-  // A credential is no longer recognised whole once it holds an escape.
+  // Hide credentials first, since one is no longer recognised whole once it holds an escape.
   return {
     text: hideUrlCredentials(text)
       .replace(/[\\[\]]/g, '\\$&')
@@ -95,7 +95,7 @@ function toLocation(span: Span, root: string): object {
   };
 }
 
-/** The help is the rule's own page, since no address serves it. */
+/** Describes a rule for SARIF. The help is the text of the rule's page, since no address serves it. */
 function describeRule(id: RuleId): object {
   const summary = RULE_SUMMARIES[id];
   const page = readRegularFile(getRulePagePath(id))?.replaceAll('\r\n', '\n') ?? summary;

@@ -27,7 +27,7 @@ export interface ClusterReport extends DiffReport {
   readonly pods: readonly Placed<PodDrift>[];
 }
 
-/** @param environments Those of a workspace that the cluster has joined. */
+/** @param environments The environments of a workspace that the cluster has joined. */
 export function compareWithCluster(
   environments: readonly Environment[],
   live: LiveCluster,
@@ -57,7 +57,9 @@ export function compareWithCluster(
   };
 }
 
-/** A policy that is only in the cluster is another team's as often as not, and applying would leave it alone. */
+/**
+ * Whether applying would change anything. A policy that is only in the cluster does not count: it would be left alone.
+ */
 export function hasDifferences({ sections, policies, pods }: ClusterReport): boolean {
   return !sections.every(isUnchanged) || pods.length > 0 || policies.some(({ state }) => state !== 'only-in-cluster');
 }
@@ -122,7 +124,9 @@ function compare(
   };
 }
 
-/** Running pods do not show what their job needs, so a flow that is blocked already would look newly broken. */
+/**
+ * Makes a filter for newly broken flows. Running pods show no needs, so a flow that is blocked already would look new.
+ */
 function withoutOldBreaks(before: Model, after: Model): CompareOptions['pickNewBreaks'] {
   const running = new Set(before.listAllPods().map(({ id }) => id));
   return (broken, closed) => {

@@ -14,11 +14,11 @@ import { getStorage, isPolicy, listAliases } from '../../policy/dialects';
 import type { Storage } from '../../policy/syntax';
 import { compareText, minBy, unique } from '../../util/collections';
 
-/** Kubernetes copies these from the node. */
+/** The labels that Kubernetes copies from the node. */
 const NODE_LABEL = /^topology\.kubernetes\.io\//;
 
 export interface PolicyDrift {
-  /** `namespace/Kind/name`, or `Kind/name` if it is cluster-wide. */
+  /** The policy as `namespace/Kind/name`, or `Kind/name` if it is cluster-wide. */
   readonly policy: string;
   readonly state: 'changed' | 'not-applied' | 'only-in-cluster';
   /** The parts of a changed spec that differ. */
@@ -120,7 +120,7 @@ function partsOf(policy: Resource): Map<string, string | undefined> {
   );
 }
 
-/** Undefined for what means the same as leaving it out. */
+/** A value as comparable text. Undefined for one that means the same as leaving it out. */
 function canonical(value: Json, key: string, storage: Storage): string | undefined {
   if (value === null || storage.isImplied(key, value)) return undefined;
   if (typeof value !== 'object') return JSON.stringify(value);

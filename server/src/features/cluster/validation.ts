@@ -19,14 +19,14 @@ export interface Submission {
 
 export interface Complaint {
   readonly severity: 'error' | 'warning';
-  /** In the server's words. */
+  /** The complaint in the server's words. */
   readonly message: string;
 }
 
 export interface Answer {
   readonly submission: Submission;
   readonly complaints: readonly Complaint[];
-  /** Why the server did not judge it, as a clause. */
+  /** Why the server did not judge the policy, as a clause. */
   readonly unchecked?: string;
 }
 
@@ -43,7 +43,7 @@ export interface Validation {
   readonly remarks: readonly Remark[];
 }
 
-/** A policy that several environments hold alike is sent once. */
+/** The policies in the files. One that several environments hold alike is sent once. */
 export function writtenPolicies(environments: readonly Environment[]): Submission[] {
   const policies = environments.flatMap(listWrittenSubjects).map(({ resource }) => resource);
   return uniqueBy(
@@ -57,7 +57,7 @@ export function policiesIn(file: SourceFile, defaultNamespace: string): Submissi
   return resources.filter(isPolicy).map((policy) => ({ policy }));
 }
 
-/** With egress, so that every rule that JobNet could write is among them. */
+/** The policies for a target, generated with egress, so that every rule that JobNet could write is among them. */
 export function generatedPolicies({ resource, environment }: Target): Submission[] {
   const text = printPolicies(generatePolicies(resource, environment.model, { egress: true }).policies);
   return policiesIn({ path: resource.file.path, text }, resource.namespace).map((submission) => ({
@@ -113,7 +113,7 @@ export function remarksOn({ submission: { policy, generatedFor }, complaints, un
   }));
 }
 
-/** The server names a field by its path, in the midst of a sentence. */
+/** The span of the field that a server's message is about, which it names by its path in the midst of a sentence. */
 function placeOf(message: string, policy: Resource): Span {
   const unknown = /^unknown field "(.*)"$/.exec(message)?.[1];
   const path = unknown ?? /\b(?:spec|specs|metadata)\b(?:\.[\w-]+|\[[^\]]*\])*/.exec(message)?.[0];

@@ -13,7 +13,7 @@ import { endsWith, type Site, type Suggestion } from './suggestion';
 /** What a selector chooses among, for each owner of labels. */
 type Reach = (holder: Holder) => readonly Selectable[];
 
-/** Undefined unless the cursor is on a key or a value of a label selector in such a dialect. */
+/** Suggests labels in a dialect's own selector. Undefined unless the cursor is on a key or a value of one. */
 export function dialectLabelSuggestions(site: Site): Suggestion[] | undefined {
   const { field, role, word, resource } = site;
   const syntax = findSyntax(resource);
@@ -35,7 +35,7 @@ export function dialectLabelSuggestions(site: Site): Suggestion[] | undefined {
   return suggestKeys(syntax, reachOf(site, selector), 'pod', typed).map((each) => ({ ...each, kind: 'value' }));
 }
 
-/** Undefined unless the cursor is where a label may stand, in a selector that is one text. */
+/** Suggests labels in a selector that is one text. Undefined unless the cursor is where a label may stand. */
 export function selectorTextSuggestions(site: Site): Suggestion[] | undefined {
   const { field, role, inner, resource } = site;
   const syntax = findSyntax(resource);
@@ -50,7 +50,7 @@ export function selectorTextSuggestions(site: Site): Suggestion[] | undefined {
   return suggestValues(syntax, reach, holder, key).map((each) => ({ ...each, text: mark + String(each.value) + mark }));
 }
 
-/** A prefix that is typed already stays, and says whose labels are meant. */
+/** Suggests keys. A prefix that is typed already stays, and says whose labels are meant. */
 function suggestKeys(syntax: DialectSyntax, reach: Reach, holder: Holder, typed: string): Suggestion[] {
   const { of, key } = syntax.resolveKey(typed, holder);
   const isPrefixed = typed.endsWith(key);
@@ -74,7 +74,7 @@ function suggestValues(syntax: DialectSyntax, reach: Reach, holder: Holder, writ
   return suggest('value', reach(of), (label) => label.key === key && label.value);
 }
 
-/** Whatever the rest of the selector leaves, or all in its scope when that is nothing. */
+/** What a selector could choose: whatever the rest of it leaves, or all in its scope when that is nothing. */
 function reachOf(site: Site, selector: Field): Reach {
   const { resource, model } = site;
   const policies = readAsWritten(resource, model.objects);

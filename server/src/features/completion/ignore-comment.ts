@@ -7,7 +7,7 @@ import type { Completion } from './suggestion';
 /** The ids that are finished, and the one that is being typed. After a space with no comma, the reason begins. */
 const IDS_SO_FAR = new RegExp(`(?:^|\\s)#\\s*${IGNORE_MARK}\\s*((?:[\\w-]+\\s*,\\s*)*)([\\w-]*)$`);
 
-/** Undefined unless the cursor is where an ignore comment takes a rule id. */
+/** Completes rule ids. Undefined unless the cursor is where an ignore comment takes one. */
 export function completeIgnoredRules({
   file,
   offset,

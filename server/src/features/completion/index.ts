@@ -21,7 +21,7 @@ import { completeStructure } from './structure';
 import type { Completion, Site, Suggestion } from './suggestion';
 import { writeSuggestion } from './writing';
 
-/** The labels, namespaces and ports that the workspace has. */
+/** The providers that suggest the labels, namespaces and ports that the workspace has. */
 const PROVIDERS: readonly ((site: Site) => Suggestion[])[] = [
   (site) => dialectLabelSuggestions(site) ?? labelSuggestions(site),
   namespaceSuggestions,
@@ -33,7 +33,7 @@ const MOST_SUGGESTIONS = 200;
 export interface Completions {
   readonly replaces: Span;
   readonly items: readonly Completion[];
-  /** Typing on may bring up others. */
+  /** The list is cut short, and typing on may bring up other items. */
   readonly isCut?: boolean;
 }
 
@@ -106,8 +106,8 @@ function limit(found: readonly Completion[], replaces: Span, { file, offset }: C
 }
 
 /**
- * A number is whole at every key, so Enter after `port: 80` must not accept 8080. An editor goes on
- * filtering a list that it already has, so a number is also found by the words about it, and never by its digits.
+ * Keeps an item with a number from matching typed digits, so that Enter after `port: 80` does not accept 8080. An
+ * editor goes on filtering a list that it already has, so such an item is found by its description instead.
  */
 function spareNumber(item: Completion, typed: string): Completion[] {
   if (item.kind !== 'value' || !/\d/.test(item.label)) return [item];

@@ -20,7 +20,7 @@ const HEADER_KEYS = ['apiVersion', 'kind'];
 const CONTENT = /^[ \t]*(?!---)[^\s#]/m;
 const BLANK_VERSION = /^apiVersion:[ \t]*(?=\r?$)/m;
 
-/** All that can be said of an object before its kind is known. */
+/** The schema of an object whose kind is not known yet. */
 const HEADER: Schema = {
   type: 'object',
   properties: Object.fromEntries(HEADER_KEYS.map((key) => [key, SCHEMAS[0]?.properties?.[key] ?? {}])),

@@ -7,7 +7,7 @@ import { formatList } from '../../util/words';
 import { listKnownNamespaces, listKnownServices, type Selectable } from '../selectable';
 import { endsWith, type Site, type Suggestion } from './suggestion';
 
-/** The keys and values of labels, in a selector or in `metadata.labels`. */
+/** Suggests the keys and values of labels, in a selector or in `metadata.labels`. */
 export function labelSuggestions(site: Site): Suggestion[] {
   const { field, role } = site;
   const item = endsWith(field, 'values', '#') ? field.parent?.parent : field.parent;
@@ -35,7 +35,7 @@ export function labelSuggestions(site: Site): Suggestion[] {
   return suggest('key', targets, (label) => !present.includes(label.key) && isOffered(label) && label.key);
 }
 
-/** The names of namespaces, where a field takes one. */
+/** Suggests the names of namespaces, where a field takes one. */
 export function namespaceSuggestions(site: Site): Suggestion[] {
   const { field, role } = site;
   const takesName =
@@ -57,7 +57,7 @@ function peersOf(site: Site): readonly Selectable[] {
   return site.resource.kind === 'Namespace' ? namespacesOf(site) : site.model.listAllPods();
 }
 
-/** Whatever the rest of the selector leaves, or all in its reach when that is nothing. */
+/** What a selector could choose: whatever the rest of it leaves, or all in its reach when that is nothing. */
 function selectorTargets(site: Site, selector: Selector, typedKey?: string): readonly Selectable[] {
   const all = withinReach(site, selector.field);
   const requirements = selector.requirements.filter(({ key }) => key !== '' && key !== typedKey);

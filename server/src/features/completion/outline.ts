@@ -8,10 +8,10 @@ import { tokensOf, type Token } from './tokens';
 
 /** A private-use character, put at the cursor so that there is always a word there. */
 const CURSOR = '\uE000';
-/** A key may have a prefix, as `k8s:app` does. */
+/** The word at the cursor. A key may have a prefix, as `k8s:app` does. */
 const WORD = new RegExp(`^["']?(?:[\\w-]+:(?=[\\w${CURSOR}]))?[\\w./-]*${CURSOR}[\\w./-]*["']?`);
 const INNER_WORD = new RegExp(`(?<![\\w./-])[\\w./-]*${CURSOR}[\\w./-]*`);
-/** Deeper than any manifest, and shallow enough to copy a path for each value. */
+/** Bounds nesting: deeper than any manifest, and shallow enough to copy a path for each value. */
 const MOST_DEPTH = 100;
 
 export interface Outline {
@@ -29,7 +29,7 @@ export interface Outline {
   readonly word: Span;
   /** For a value that is a text of several words: the one at the cursor, and the text before it with its quote. */
   readonly inner: { readonly word: Span; readonly before: string };
-  /** The value has other words before the cursor, so that nothing replaces it whole. */
+  /** The value has other words before the cursor, so no completion replaces it whole. */
   readonly isInSentence: boolean;
   readonly hasColon: boolean;
   /** The brackets that directly enclose the word. */
@@ -46,7 +46,7 @@ interface Frame {
 
 type Tree = Record<Step, unknown>;
 
-/** Undefined in a comment or a block scalar. */
+/** Works out what is at an offset. Undefined in a comment or a block scalar. */
 export function outlineAt(file: SourceFile, offset: number): Outline | undefined {
   const empty = { file, start: offset, end: offset };
   const document = [...listDocumentSpans(file)].findLast(({ start }) => start <= offset) ?? empty;

@@ -17,7 +17,9 @@ import { draftDnsRules } from './rule-snippets';
 import type { Completion } from './suggestion';
 import { writeDocuments } from './writing';
 
-/** Policies are generated for each at every request. Typing more of a name brings up the others. */
+/**
+ * The most jobs that are offered, since each has its policies generated at every request. Typing brings up the others.
+ */
 const MOST_JOBS = 10;
 const PREFIX = 'policy-for-';
 const BLANK_NAMESPACE = 'my-namespace';
@@ -30,7 +32,7 @@ export function completePolicies(
   const typed = file.text.slice(outline.word.start, offset).toLowerCase();
   const distance = ({ resource }: Target): number =>
     posix.relative(file.path, toVisibleSpan(resource.root.span).file.path).split('/').length;
-  // A policy for half of a job's peers would cut off the others.
+  // Offer no job while the analysis is incomplete: a policy for half of its peers would cut off the others.
   const targets = (isBehind || workspace.isPartial ? [] : listTargets(workspace.listEnvironments()))
     .filter((target) => labelOf(target).includes(typed))
     .sort((a, b) => distance(a) - distance(b));

@@ -8,7 +8,7 @@ import { uniqueBy } from '../../util/collections';
 import { listDestinations, type PlacedRule } from '../policy-rules';
 import { endsWith, type Site, type Suggestion } from './suggestion';
 
-/** The ports that a rule, a Service or a webhook can lead to. */
+/** Suggests the ports that a rule, a Service or a webhook can lead to. */
 export function portSuggestions(site: Site): Suggestion[] {
   const { field, role, resource, model } = site;
   const { parent } = field;

@@ -17,17 +17,17 @@ import { endsWith, type Completion, type Site } from './suggestion';
 import { writeItems } from './writing';
 
 const MOST_JOBS = 5;
-/** What controller-runtime listens on unless it is told otherwise. */
+/** The ports that controller-runtime listens on unless it is told otherwise. */
 const USUAL_PORTS = { webhook: 9443, metrics: 8080 };
-/** From the range for examples, so that a rule whose blank is not filled in opens nothing. */
+/** A range that is reserved for examples, so that a rule whose blank is not filled in opens nothing. */
 const BLANK_RANGE = '203.0.113.0/24';
 
 interface RuleSnippet extends Pick<RuleSpec, 'peers' | 'party'> {
   readonly label: string;
   readonly detail: string;
-  /** All of them by default. */
+  /** The rule's ports, which are all of them by default. */
   readonly ports?: PortSet;
-  /** A value in it that the user will want to replace. */
+  /** A value in the rule that the user will want to replace. */
   readonly blank?: string | undefined;
 }
 
@@ -107,7 +107,7 @@ function draftApiServer({ config }: Model): RuleSnippet {
   };
 }
 
-/** One for each job that the policy selects, or else one to fill in. */
+/** A rule for the traffic within each job that the policy selects, or else one to fill in. */
 function draftJobTraffic(groups: readonly PodGroup[], model: Model): RuleSnippet[] {
   const draft = (whose: string, peers: readonly PeerSpec[], blank?: string): RuleSnippet => ({
     label: 'allow-job-traffic',
@@ -143,7 +143,7 @@ function draftMetrics(groups: readonly PodGroup[], model: Model): RuleSnippet {
   };
 }
 
-/** Where the files show none, the usual port is left to be replaced. */
+/** The ports on which some groups serve one kind of flow. Where the files show none, the usual port is a blank. */
 function findServedPorts(
   kind: Need['kind'] & keyof typeof USUAL_PORTS,
   groups: readonly PodGroup[],

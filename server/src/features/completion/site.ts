@@ -13,7 +13,7 @@ import type { CursorPlace } from '../view';
 import type { Outline } from './outline';
 import type { Site } from './suggestion';
 
-/** Undefined unless the document is a Kubernetes object. */
+/** The object at the cursor, with its model. Undefined unless the document is a Kubernetes object. */
 export function findSite(outline: Outline, place: CursorPlace, workspace: Workspace): Site | undefined {
   const { document, root, field } = outline;
   const { model, subjects, file } = place;
@@ -30,7 +30,7 @@ export function findSite(outline: Outline, place: CursorPlace, workspace: Worksp
   return { ...outline, model, resource: { ...typed, namespace: built?.resource.namespace ?? typed.namespace } };
 }
 
-/** No kustomization lists a new file yet, though its pods may all be in builds. */
+/** The model for a loose file. No kustomization lists a new file yet, though its pods may all be in builds. */
 function findHome(
   resource: Resource,
   { file, model }: CursorPlace,

@@ -53,7 +53,7 @@ function completeValues(scalar: Schema, outline: Outline): Completion[] {
     }));
 }
 
-/** Chosen on the line below its key, it moves up beside the key. */
+/** Offers `{}`. If that is chosen on the line below its key, it moves up beside the key. */
 function completeEmpty({ whenEmpty }: Schema, { word: { file, start } }: Outline): Completion[] {
   if (whenEmpty === undefined) return [];
   const before = file.text.slice(0, start).trimEnd();
@@ -64,13 +64,13 @@ function completeEmpty({ whenEmpty }: Schema, { word: { file, start } }: Outline
   return [{ kind: 'value', label: '{}', detail: whenEmpty, text: '{}', also }];
 }
 
-/** A collection on the line of its key. */
+/** Offers a collection in brackets, on the line of its key. */
 function completeBrackets(form: Schema, outline: Outline): Completion[] {
   const items = findForms(form, [0]).flatMap((item) => completeValues(item, outline));
   return [...completeEmpty(form, outline), ...items.map((item) => ({ ...item, text: `[${item.text}`, tail: ']' }))];
 }
 
-/** On a line under the key of a list, or after its items, before a dash is typed. */
+/** Offers a new item on a line under the key of a list, or after its items, before a dash is typed. */
 function completeNewItem(list: Schema, outline: Outline): Completion[] {
   const inItem = { ...outline, field: outline.field.get(outline.field.items().length) };
   return findForms(list, [0])

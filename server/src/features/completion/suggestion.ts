@@ -29,19 +29,19 @@ export interface Completion {
   readonly help?: string | undefined;
   /** What typing is matched against, if not the label. */
   readonly filter?: string | undefined;
-  /** Lines after the first have their whole indentation. */
+  /** The text to insert. Lines after the first have their whole indentation. */
   readonly text: string;
   /** The closing brackets, which are written after the cursor. */
   readonly tail?: string | undefined;
   /** The part of the text to leave selected. */
   readonly blank?: string | undefined;
-  /** A change elsewhere in the document that belongs to it. */
+  /** A change elsewhere in the document that belongs to this completion. */
   readonly also?: Splice | undefined;
-  /** It ends where a key or a value is due, so the list should open again. */
+  /** The text ends where a key or a value is due, so the list should open again. */
   readonly leadsOn?: boolean;
-  /** The field that it begins, if the schema lets that have any scalar. */
+  /** The field that the text begins, if the schema lets that have any scalar. */
   readonly freeValue?: Field | undefined;
-  /** It writes nothing, and has policies generated for the target with this id. */
+  /** The completion writes nothing, and has policies generated for the target with this id. */
   readonly generates?: string;
 }
 

@@ -12,7 +12,7 @@ export interface Token {
 const QUOTED = /"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'/y;
 const BLOCK_PLAIN = /(?:\{\{.*?\}\}|[^:\s]|:(?=\S)|\s+(?=[^\s#]))+/y;
 const FLOW_PLAIN = /(?:\{\{.*?\}\}|[^:\s,[\]{}]|:(?=[^\s,[\]{}])|\s+(?=[^\s#,[\]{}]))+/y;
-/** Space, anchors, tags and comments. */
+/** What lies between tokens: space, anchors, tags and comments. */
 const SKIPPED = /(?:\s+|[&!]\S*|#.*)*/y;
 const MARK = /-(?=\s|$)|\{(?!\{)|[}[\],]/y;
 const COLON = /\s*:/y;

@@ -91,7 +91,9 @@ function isPublished({ about }: Report): boolean {
 
 const WATCHED = new WeakMap<Workspace, { finding: Finding; isCommentedOut: boolean }[]>();
 
-/** Each environment asks, and a workspace does not change once it is compared. */
+/**
+ * The findings of the watched rules. They are cached, as each environment asks and a compared workspace never changes.
+ */
 function listWatchedFindings(workspace: Workspace): { finding: Finding; isCommentedOut: boolean }[] {
   const watched =
     WATCHED.get(workspace) ??

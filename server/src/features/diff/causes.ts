@@ -29,7 +29,9 @@ export function summariseByEdit(pairs: readonly TracedPair[], narrator: Narrator
   });
 }
 
-/** Workloads that come together talk to each other, so they are one edit. The same goes for those that go. */
+/**
+ * A key for the causes of a pair. Workloads that come together, or go together, talk to each other and are one edit.
+ */
 function makeKeyOfCauses({ causes }: TracedPair): string {
   const [first] = causes;
   if (first?.of === 'workload' && first.verb !== 'changes') return first.verb;

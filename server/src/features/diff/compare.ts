@@ -35,7 +35,7 @@ export interface Comparison {
   readonly exposed: readonly NewExposure[];
   readonly unreadable: readonly UnreadableChange[];
   readonly renamed: readonly Rename[];
-  /** The same in words for a reviewer. */
+  /** The comparison in words for a reviewer. */
   readonly summary: Summary;
 }
 
@@ -49,7 +49,7 @@ export interface Summary {
 }
 
 export interface CompareOptions {
-  /** The other pod groups are taken not to be there. */
+  /** Picks the pod groups to compare. The others are taken not to be there. */
   readonly isWanted?: GroupFilter;
   /** Leaves out the flows that only seem newly broken. */
   readonly pickNewBreaks?: (broken: FlowChange[], closed: readonly ConnectionChange[]) => FlowChange[];
@@ -100,12 +100,12 @@ export function compareModels(before: Model, after: Model, options: CompareOptio
   };
 }
 
-/** A new name alone changes nothing. */
+/** Whether a comparison shows no change. A new name alone is none. */
 export function isUnchanged({ broken, mended, opened, closed, unreadable }: Comparison): boolean {
   return broken.length + mended.length + opened.length + closed.length + unreadable.length === 0;
 }
 
-/** Spare ends are kept only where an edit would otherwise seem to open nothing. */
+/** The changed pairs with their causes. Spare ends are kept only where an edit would otherwise seem to open nothing. */
 function tracePairs(
   all: readonly ComparedEnd[],
   versions: ComparedModels,
@@ -133,7 +133,7 @@ function listConnections(pairs: readonly TracedPair[], wanted: Effect): Connecti
     .map(({ from, to, ports, maybe }) => ({ from: from.id, to: to.id, ports, maybe }));
 }
 
-/** A document that does not parse is also a policy in doubt, and has one cause. */
+/** The faulty policies, without those in an unread file: a document that does not parse is one cause, not two. */
 function withoutRepeats(
   faulty: ReadonlyMap<string, UnreadableChange>,
   sources: readonly UnreadableChange[],

@@ -22,7 +22,7 @@ export interface ChangedPair extends ChangedPorts {
   readonly to: ComparedEnd;
 }
 
-/** A verdict follows from its two ends alone, so the work grows with the change and not with the square of the pods. */
+/** The pairs whose verdict changed. Only pairs with a changed end are tried, so the work grows with the change. */
 export function findChangedPairs(ends: readonly ComparedEnd[], versions: ComparedModels): ChangedPair[] {
   const changed = ends.filter(({ isChanged }) => isChanged);
   // No rule knows a caller by its domain.
@@ -43,12 +43,12 @@ export function comparePair(from: ComparedEnd, to: ComparedEnd, { before, after 
   });
 }
 
-/** Equal for pairs that change in the same way. */
+/** A key that is equal for pairs that change in the same way. */
 export function makeKeyOfChange({ effect, ports, maybe }: ChangedPair): string {
   return JSON.stringify([effect, ports, maybe]);
 }
 
-/** Pods that are not there have no connection, and alternatives that disagree leave it unknown. */
+/** The access between two ends that may have alternatives: closed if one is absent, unknown where they disagree. */
 function evaluateAccessAmong(
   sources: readonly Endpoint[],
   destinations: readonly Endpoint[],

@@ -16,9 +16,9 @@ import { getOwnerId } from './naming';
 export interface ResourceEdit {
   readonly verb: 'adds' | 'changes' | 'removes';
   readonly of: 'policy' | 'workload' | 'namespace';
-  /** Such as `ml/NetworkPolicy/api`. */
+  /** The id of the edited object, such as `ml/NetworkPolicy/api`. */
   readonly id: string;
-  /** As it is now, or as it was if it is gone. */
+  /** The object as it is now, or as it was if it is gone. */
   readonly resource?: Resource | undefined;
   readonly at?: Span | undefined;
 }
@@ -38,7 +38,7 @@ export class EditFinder {
     this.policyEdits = findPolicyEdits(versions);
   }
 
-  /** None if the cause is something else, such as a Service that a rule names, or a setting. */
+  /** The edits that changed a pair. Empty if the cause is something else, such as a Service or a setting. */
   findCauses(pair: ChangedPair): ResourceEdit[] {
     const [from, to] = [this.getEdits(pair.from), this.getEdits(pair.to)];
     const own = [...from.own, ...to.own];
@@ -105,7 +105,7 @@ function listPoliciesOn(endpoints: readonly Endpoint[], model: Model): Policy[] 
   return endpoints.flatMap((each) => (each.kind === 'pods' ? model.listPoliciesOn(each) : []));
 }
 
-/** A policy that says the same in another file, or under another name, was not edited. */
+/** The edit of each changed policy. One that says the same in another file, or under another name, was not edited. */
 function findPolicyEdits({ before, after }: ComparedModels): Map<Policy, ResourceEdit> {
   const [older = [], newer = []] = [before, after].map((model) =>
     model.listAllPolicies().map((policy) => ({ policy, meaning: serializeMeaning({ ...policy, name: undefined }) })),

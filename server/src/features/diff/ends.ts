@@ -16,18 +16,18 @@ import { compareText, groupBy, unique, uniqueBy } from '../../util/collections';
 export interface ComparedEnd {
   /** A renamed pod group goes by its new id. */
   readonly id: string;
-  /** None if it is not in that model, and several if it has alternatives. */
+  /** The end in each model: empty if it is not there, and several if it has alternatives. */
   readonly before: readonly Endpoint[];
   readonly after: readonly Endpoint[];
-  /** Its connections with strangers and addresses matter too. */
+  /** The end's connections with strangers and addresses matter too. */
   readonly isSubject: boolean;
-  /** It stands for more than one pod or address, and so can have connections with itself. */
+  /** The end stands for more than one pod or address, and so can have connections with itself. */
   readonly isReplicated: boolean;
   /** For an outside host, the name by which it is called. */
   readonly host?: string;
-  /** Its labels, its ports or its policies differ. */
+  /** The end's labels, ports or policies differ. */
   readonly isChanged: boolean;
-  /** It is only shown for an edit that opens nothing to the other ends. */
+  /** The end is only shown for an edit that opens nothing to the other ends. */
   readonly isSpare?: boolean;
 }
 
@@ -38,7 +38,7 @@ export interface ComparedModels {
   readonly after: Model;
 }
 
-/** @param newIds Those of renamed pod groups, by their old ones. */
+/** @param newIds The ids of renamed pod groups, by their old ids. */
 export function listEndsToCompare(
   { before, after }: ComparedModels,
   isWanted: GroupFilter,
@@ -118,7 +118,7 @@ export function listEndsToCompare(
   return [...outsiders.sort(byId), ...groups.sort(byId)];
 }
 
-/** Undefined for an address. */
+/** The namespace of an end. Undefined for an address. */
 export function findNamespace(endpoint: Endpoint | undefined): string | undefined {
   return endpoint?.kind === 'pods' ? endpoint.namespace : undefined;
 }
@@ -190,10 +190,7 @@ function imaginePodsFor(selection: Selection): Pods[] {
   return imagineMatching([selection]).map(({ namespace, labels }) => imaginePod(namespace, toLabelMap(labels.all)));
 }
 
-/**
- * Pods that no file holds and that an edit may still admit, such as those with a further value of an `In`.
- * The pods on either side of each line that a selector draws.
- */
+/** The pods on either side of each line that a selector draws. No file holds them, but an edit may still admit them. */
 function imagineAround(selection: Selection): Pods[] {
   return [...imagineMatching([selection]), ...imagineSelected(selection)].map(
     ({ namespace, labels, namespaceLabels }) => {

@@ -6,7 +6,7 @@ import type { Rename } from './compare';
 
 type ByName = ReadonlyMap<string, Environment>;
 
-/** Pairs those that are gone with those that are new, if most of their workloads and policies are the same. */
+/** Pairs environments that are gone with new ones, if most of their workloads and policies are the same. */
 export function findRenamedEnvironments(older: ByName, newer: ByName): Rename[] {
   const added = listOnlyIn(newer, older);
   const candidates = listOnlyIn(older, newer)
@@ -35,7 +35,9 @@ function listOnlyIn(ours: ByName, theirs: ByName): { name: string; objects: Read
     }));
 }
 
-/** Overlays of one base hold the same objects, and when they move together only their names tell them apart. */
+/**
+ * How many folders two names share. Overlays of one base hold the same objects, so only their names tell them apart.
+ */
 function countSharedFolders({ from, to }: Rename): number {
   return from.split('/').filter((folder) => to.split('/').includes(folder)).length;
 }

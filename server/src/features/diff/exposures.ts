@@ -22,7 +22,7 @@ export interface NewExposure {
   readonly at: Span;
 }
 
-/** A port that runs code counts when any stranger gains it. Another has to be gained by all, on a workload that was there. */
+/** The newly exposed ports: one that runs code if any stranger gains it, and any other if all do on an old workload. */
 export function findExposures(pairs: readonly ChangedPair[]): NewExposure[] {
   const opened = pairs.filter(({ effect, from }) => effect === 'opened' && (isStranger(from) || isInternet(from)));
   const byDestination = groupBy(opened, ({ to }) => to);

@@ -24,7 +24,7 @@ export interface FlowChange {
   readonly at: Span;
 }
 
-/** Flows of the newer model. */
+/** The flows of the newer model that are newly blocked, and those that no longer are. */
 export function findChangedFlows(
   { before, after }: ComparedModels,
   isWanted: GroupFilter,
@@ -45,7 +45,7 @@ export function toFlowChange({ from, to, ports, need, evidence }: Flow): FlowCha
   return { from: from.id, to: to.id, ports, ...need, at: evidence };
 }
 
-/** Flows of one kind, with the same ports and the same harm, share a line. */
+/** The lines for some flows. Those of one kind, with the same ports and the same harm, share a line. */
 export function describeFlows(
   flows: readonly FlowChange[],
   mark: '!' | '*',
@@ -85,7 +85,7 @@ export function describeFlows(
   });
 }
 
-/** Those that are each the only one within their workload, if there are enough to be worth one line for all. */
+/** The rectangles that are each the only one within a workload, if there are enough to be worth one line for all. */
 function findInner(rectangles: readonly Rectangle<string>[], ownerOf: (id: string) => string): Set<Rectangle<string>> {
   const byOwner = groupBy(rectangles, ({ from, to }) => {
     const [owner, another] = unique([...from, ...to].map(ownerOf));
@@ -102,7 +102,7 @@ function explainFlows(flows: readonly FlowChange[], mark: DiffReportLine['mark']
   return text === '' ? undefined : phrase`${text}`;
 }
 
-/** One need, such as DNS, can be a flow for each of its ports. The worst harm speaks for them. */
+/** Joins the flows of one need, such as DNS, that differ in their ports. The worst harm speaks for them. */
 function joinPorts(flows: readonly FlowChange[]): FlowChange[] {
   const byNeed = groupBy(flows, ({ from, to, kind, reason }) => JSON.stringify([from, to, kind, reason]));
   return Array.from(byNeed.values(), (same) => ({

@@ -5,10 +5,12 @@ import { groupBy, isDefined, minBy, unique } from '../../util/collections';
 import { findGroup, findNamespace, type ComparedEnd } from './ends';
 import { listPhrases, phrase, printPhrase, type Phrase } from './phrase';
 
-/** Two names say more than "every workload" does, and are no longer. */
+/** The fewest ends that are summed up. Two names say more than "every workload" does, and are no longer. */
 const FEWEST_TO_SUM_UP = 3;
 
-/** Whether the same is true of the pods of a namespace for which no end stands, other than the likes of some. */
+/**
+ * Whether a statement also holds for the pods of a namespace that no end stands for, except those like `exceptions`.
+ */
 export type EveryPodTest = (namespace: string, exceptions: readonly ComparedEnd[]) => boolean;
 
 /** @param all Every end that could have been chosen. */
@@ -92,7 +94,7 @@ function nameSomeNamespaces(chosen: readonly string[], all: readonly string[]): 
   );
 }
 
-/** Several go in brackets, which keeps them apart from the list that they stand in. */
+/** Names namespaces. Several go in brackets, which keeps them apart from the list that they stand in. */
 function nameNamespaces(namespaces: readonly string[]): Phrase {
   const names = namespaces.map((each) =>
     each === ELSEWHERE ? ['another namespace'] : phrase`${each === ANY ? '*' : each}`,
@@ -125,7 +127,7 @@ function sumUp(
   return pickShortest(oneByOne, [addExceptions(every, others)]);
 }
 
-/** As a shell would: `ml/RayCluster/demo/*` for all its roles, and `ml/Job/{a,b,c}`. */
+/** Names groups as a shell would: `ml/RayCluster/demo/*` for all its roles, and `ml/Job/{a,b,c}`. */
 function nameGroups(chosen: readonly ComparedEnd[], all: readonly ComparedEnd[]): Phrase[] {
   const siblings = groupBy(all, getOwnerId);
   const names = [...groupBy(chosen, getOwnerId)].flatMap(([owner, ends]) =>

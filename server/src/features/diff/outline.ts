@@ -48,7 +48,7 @@ export function outlineReport(report: DiffReport): OutlineBlock[] {
   ].filter(({ lines }) => lines.length > 0);
 }
 
-/** Edits that open something come first. */
+/** One block for each edit. Those that open something come first. */
 function outlineEdits(report: DiffReport): OutlineBlock[] {
   const edits = report.sections.flatMap(({ summary, environments }) =>
     summary.edits.map((edit) => ({ ...edit, lines: edit.lines.map((line) => ({ ...line, environments })) })),
@@ -96,7 +96,7 @@ function describeUnreadable({ unreadable }: DiffSection): DiffReportLine[] {
   }));
 }
 
-/** One line for a workload, however many roles it has. */
+/** The lines for renames: one for each workload, however many roles it has. */
 function describeRenames(renamed: readonly Rename[]): DiffReportLine[] {
   const withoutRole = (id: string): string => id.split('/', 3).join('/');
   return renamed.map(({ from, to }) => ({ mark: '=', text: phrase`${withoutRole(from)} is now ${withoutRole(to)}` }));

@@ -3,14 +3,16 @@ import { PortSet } from '../../kubernetes/ports';
 import type { Span } from '../../manifests/source-file';
 import type { ChangedPorts } from './connections';
 
-/** A string is JobNet's own wording. Whatever may hold a user's text is `quoted`, which Markdown sets as code. */
+/**
+ * Text in parts. A string is JobNet's own wording; what may be a user's text is `quoted`, which Markdown sets as code.
+ */
 export type Phrase = readonly (string | { readonly quoted: string })[];
 
 /** One line of a report. */
 export interface DiffReportLine {
   readonly mark: '!' | '?' | '*' | '+' | '-' | '=';
   readonly text: Phrase;
-  /** Goes on a line of its own, below. */
+  /** Text that goes on a line of its own, below. */
   readonly detail?: Phrase;
   readonly at?: readonly Span[];
 }
@@ -22,12 +24,12 @@ export function phrase(words: TemplateStringsArray, ...values: readonly (Phrase 
   });
 }
 
-/** "a, b and c", with none left out. */
+/** Joins phrases as "a, b and c", with none left out. */
 export function listPhrases(items: readonly Phrase[]): Phrase {
   return items.flatMap((item, at) => (at === 0 ? item : [at === items.length - 1 ? ' and ' : ', ', ...item]));
 }
 
-/** "a, b, c and 2 more", for a list that is no claim about connections. */
+/** Joins names as "a, b, c and 2 more", for a list that is no claim about connections. */
 export function listSome(names: readonly string[], most = 3): Phrase {
   const shown = names.length > most + 1 ? names.slice(0, most) : names;
   const rest = shown.length < names.length ? [[`${names.length - most} more`]] : [];

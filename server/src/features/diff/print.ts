@@ -4,7 +4,7 @@ import { outlineReport, type OutlineBlock } from './outline';
 import { printPhrase } from './phrase';
 import { describeTotals, type DiffReport } from './report';
 
-/** A comment on a pull request has a limit, and so has its reader. */
+/** The most lines that are listed. A comment on a pull request has a limit, and so has its reader. */
 const MOST_LINES = 40;
 
 export function formatDiffText(report: DiffReport): string[] {
@@ -20,7 +20,9 @@ export function formatDiffText(report: DiffReport): string[] {
   return [...blocks, ...(report.briefNotes ?? report.notes).map((note) => `Note: ${note}`), describeTotals(report)];
 }
 
-/** Whatever comes from a manifest is set as code, where no markup, mention or link takes effect. */
+/**
+ * A report as Markdown. Whatever comes from a manifest is set as code, where no markup, mention or link takes effect.
+ */
 export function formatDiffMarkdown(report: DiffReport): string[] {
   return [
     '## Network changes',

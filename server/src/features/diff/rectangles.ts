@@ -7,8 +7,8 @@ export interface Rectangle<T> {
 }
 
 /**
- * Each pair lies in exactly one rectangle, and no other pair in any.
- * @param isSingle It has no connection with itself, so it may stand on both sides without saying more.
+ * Covers pairs with rectangles, so that each pair lies in exactly one, and no other pair in any.
+ * @param isSingle Whether an end has no connection with itself, and so may stand on both sides without saying more.
  */
 export function coverPairs<T>(
   pairs: readonly { readonly from: T; readonly to: T }[],

@@ -44,7 +44,7 @@ function hasSameSpec(old: Resource, renamed: Resource): boolean {
   return printSpec(old) === printSpec(renamed);
 }
 
-/** A rename often reaches into labels, container names and arguments, and seldom into all of them. */
+/** Whether two specs differ only in the name, which a rename often changes in some labels, containers and arguments. */
 function hasSameSpecButForName(old: Resource, renamed: Resource): boolean {
   const names = [old.name, renamed.name].filter((name) => name !== '').sort((a, b) => b.length - a.length);
   const blank = (resource: Resource): string =>

@@ -12,14 +12,14 @@ export interface DiffReport {
   readonly renamedEnvironments?: readonly Rename[];
   /** What limits the comparison, such as a file that could not be read. Each is a sentence. */
   readonly notes: readonly string[];
-  /** Said in place of the notes where people read them. */
+  /** Shorter notes, which replace `notes` in the formats that people read. */
   readonly briefNotes?: readonly string[];
   /** Names a place, as in `jobs/ray.yaml:12`. */
   readonly describePlace: (span: Span) => string;
 }
 
 export interface DiffSection extends Comparison {
-  /** Those that it holds for. None where there is just one. */
+  /** The environments that the section holds for. Empty where there is just one. */
   readonly environments: readonly string[];
 }
 
@@ -30,7 +30,7 @@ export interface Alert {
   readonly environments: readonly string[];
 }
 
-/** Environments that change alike are listed together, and counted once. */
+/** Merges the environments that change alike, so that they are listed together and counted once. */
 export function mergeAlike(sections: readonly DiffSection[]): DiffSection[] {
   const alike = groupBy(sections, ({ broken, mended, opened, closed, exposed, unreadable, renamed }) =>
     JSON.stringify([broken, mended, opened, closed, exposed, unreadable, renamed], (key, value: unknown) =>

@@ -25,7 +25,7 @@ export class Narrator {
     };
   }
 
-  /** What is opened comes first. */
+  /** The lines for some changed pairs. What is opened comes first. */
   describe(pairs: readonly ChangedPair[]): DiffReportLine[] {
     return EFFECTS.flatMap((effect) => {
       const alike = groupBy(
@@ -69,7 +69,10 @@ export class Narrator {
       : { mark: '-', text: phrase`${sources} may no longer reach ${destinations} ${describePorts(change)}` };
   }
 
-  /** A policy that did not change may single out pods that no file holds, and "every pod" has to hold for them too. */
+  /**
+   * Imagined pods that policies single out in a namespace. No file holds them, but "every pod" has to hold for them
+   * too.
+   */
   private listWitnessesIn(namespace: string): readonly ComparedEnd[] {
     const known = this.witnesses.get(namespace);
     if (known) return known;
@@ -90,7 +93,7 @@ export class Narrator {
   }
 }
 
-/** A policy cannot tell a workload from a pod that takes its labels, so an exception covers both. */
+/** Drops the witnesses that have an excepted workload's labels. No policy can tell the two apart. */
 function withoutLikesOf(exceptions: readonly ComparedEnd[], witnesses: readonly ComparedEnd[]): ComparedEnd[] {
   const labelsOf = ({ before, after }: ComparedEnd): Label[] =>
     [...before, ...after].flatMap((end) => (end.kind === 'pods' ? end.labels.all : []));

@@ -30,7 +30,7 @@ export interface Deployment {
   readonly path: string;
 }
 
-/** By the identity of their resources. */
+/** The policies that are newly invalid or unreadable, by the identity of their resources. */
 export function findNewlyUnreadablePolicies({ before, after }: ComparedModels): Map<string, UnreadableChange> {
   const now = findUnreadablePolicies(after);
   if (now.length === 0) return new Map();
@@ -80,7 +80,7 @@ function findUnreadablePolicies(model: Model): [Resource, UnreadableChange][] {
   );
 }
 
-/** A remote base is not at fault for being remote, and gets a note. */
+/** The sources that could not be read through a fault. A remote base is not at fault, and gets a note instead. */
 function findUnreadSources({ workspace, environment, path }: Deployment): (UnreadSource & { what: string })[] {
   return runToEnd(listUnreadSources(workspace, [environment]))
     .filter(({ kind }) => kind !== 'unsupported' && kind !== 'pods')

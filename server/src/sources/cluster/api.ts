@@ -5,7 +5,7 @@ import type { CredentialCache } from './login';
 import type { LoginConsole } from './login-program';
 import type { Transport } from './transport';
 
-/** For `pMap`, so that many requests do not flood the API server. */
+/** The options for `pMap` that keep many requests from flooding the API server. */
 export const FEW_AT_ONCE = { concurrency: 6 };
 
 const DEFAULT_TIMEOUT_SECONDS = 30;
@@ -14,7 +14,7 @@ const MOST_RESTARTS = 3;
 const PAGE_SIZE = 500;
 
 export interface ApiOptions {
-  /** The current one by default. */
+  /** The name of a kubeconfig context. The default is the current one. */
   readonly context?: string | undefined;
   /** The limit on each call, in seconds. */
   readonly timeout?: number | undefined;
@@ -123,7 +123,7 @@ export class Api {
   }
 }
 
-/** Undefined unless the server asks for the call to be repeated. */
+/** How long to wait before a retry. Undefined unless the server asks for the call to be repeated. */
 function secondsToWait({ statusCode = 0, headers }: IncomingMessage): number | undefined {
   const after = headers['retry-after'];
   if (statusCode !== 429 && (statusCode < 500 || after === undefined)) return undefined;

@@ -1,6 +1,6 @@
 import type { Api } from './api';
 
-/** Where the objects of a kind are. */
+/** How a cluster serves the objects of a kind. */
 export interface Served {
   readonly apiVersion: string;
   readonly kind: string;
@@ -19,7 +19,9 @@ interface ResourceList {
   readonly resources?: readonly { name: string; kind: string; namespaced: boolean }[];
 }
 
-/** Which kinds a cluster has. A list cannot tell, since a missing kind is forbidden before it is not found. */
+/**
+ * Finds which kinds a cluster has. Listing a kind cannot tell, since a missing one is forbidden before it is not found.
+ */
 export class Discovery {
   private readonly lists = new Map<string, Promise<ResourceList | undefined>>();
 
@@ -37,7 +39,7 @@ export class Discovery {
     return new Discovery(api, new Map([['', ['v1']], ...versions]));
   }
 
-  /** @param type As `typeOf` gives it. */
+  /** Finds how the cluster serves a type, as `getType` gives it. */
   async find(type: string, wantedVersion?: string): Promise<Found> {
     const { kind, group } = splitType(type);
     for (const apiVersion of this.groups.get(group) ?? []) {

@@ -6,7 +6,7 @@ import { getType, type Resource } from '../../manifests/resource';
 import { FEW_AT_ONCE, withApi, type Api, type ApiOptions, type Reply, type Status } from './api';
 import { collectionPath, Discovery } from './discovery';
 
-/** What the server sets, and refuses in an object that is to be created. */
+/** The metadata that the server sets, and refuses in an object that is to be created. */
 const BOOKKEEPING = ['resourceVersion', 'uid', 'managedFields'];
 
 /** Asks the server whether it would take each policy. */
@@ -47,12 +47,12 @@ async function submit(policy: Resource, api: Api, discovery: Discovery): Promise
 }
 
 function outcomeOf({ status, body, warnings }: Reply, namespace: string): Outcome {
-  // Asking for warnings gets the other errors too, but kubectl rejects an unknown field.
+  // The dry run only warns of an unknown field, so as to get the other errors too, but kubectl rejects it.
   const warned = warnings.map((message): Complaint => {
     const severity = message.startsWith('unknown field') ? 'error' : 'warning';
     return { severity, message };
   });
-  // A name is found to be taken only after validation and admission have passed.
+  // A 409 is a success: a name is found to be taken only after validation and admission have passed.
   if (status < 300 || status === 409) return { complaints: warned };
   const { message = `HTTP ${status}`, details } = body as Status;
   if (status === 404 && details?.kind === 'namespaces') return unchecked(`the cluster has no namespace "${namespace}"`);

@@ -7,7 +7,7 @@ import { devNull, homedir } from 'node:os';
 import path from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import * as z from 'zod';
-// Reached through `z.core`, it would bring all of that namespace into the bundle, with messages in sixty languages.
+// Imported directly: through `z.core` it would bring that whole namespace, with sixty languages, into the bundle.
 import { toDotPath } from 'zod/v4/core';
 import { uniqueBy } from '../../util/collections';
 import { formatList } from '../../util/words';
@@ -15,7 +15,7 @@ import { readText } from '../disk';
 
 export interface Context {
   readonly name: string;
-  /** Without any credential that the address holds. */
+  /** The server's address, without any credential that it holds. */
   readonly server: string;
   readonly namespace: string;
   readonly isCurrent: boolean;
@@ -41,7 +41,7 @@ const listOf = <Item extends z.ZodType>(item: Item) => z.preprocess((value) => v
 const mapOf = <Value extends z.ZodType>(value: Value) => z.preprocess((map) => map ?? {}, z.record(z.string(), value));
 const fields = <Shape extends z.ZodRawShape>(shape: Shape) => z.preprocess((value) => value ?? {}, z.object(shape));
 
-/** @param folder That of the file, where its relative paths start. */
+/** @param folder The folder of the kubeconfig, where its relative paths start. */
 function createSchema(folder: string) {
   return fields({
     'current-context': text,
@@ -99,7 +99,7 @@ export function listContexts(): Context[] {
   return config.contexts.flatMap((entry) => resolveContext(entry, config)?.context ?? []);
 }
 
-/** @param name The current context by default. */
+/** Resolves the named context, or else the current one. */
 export function findContext(name: string | undefined): ResolvedContext {
   const config = loadKubeconfig();
   const wanted = name ?? config['current-context'];
@@ -130,13 +130,13 @@ function resolveContext(
   };
 }
 
-/** An address with no scheme, such as `localhost:8001`, is plain HTTP. */
+/** Parses a server's address. One with no scheme, such as `localhost:8001`, is plain HTTP. */
 export function parseAddress(written: string): URL | undefined {
   const address = written.includes('://') ? written : `http://${written}`;
   return URL.canParse(address) ? new URL(address) : undefined;
 }
 
-/** The first file that defines a name gives the whole entry. Files that do not exist are passed over. */
+/** Merges the kubeconfig files that exist. The first file that defines a name gives the whole entry. */
 function loadKubeconfig(): Kubeconfig {
   const named = (process.env.KUBECONFIG ?? '').split(path.delimiter).filter(Boolean);
   const candidates = named.length > 0 ? named : [path.join(homedir(), '.kube', 'config')];
@@ -152,7 +152,7 @@ function loadKubeconfig(): Kubeconfig {
   };
 }
 
-/** No message quotes the file, since it holds credentials. */
+/** Reads one kubeconfig. No error message quotes the file, since it holds credentials. */
 function loadFile(file: string): Kubeconfig | undefined {
   const contents = file !== devNull && existsSync(file) && readText(file, { isNamed: true });
   if (!contents) return undefined;

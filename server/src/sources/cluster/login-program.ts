@@ -7,7 +7,7 @@ import * as z from 'zod';
 import { pluralise } from '../../util/words';
 import type { UserEntry } from './kubeconfig';
 
-/** A device code is valid for about as long. */
+/** How long a person gets to log in. A device code is valid for about as long. */
 const LOGIN_MINUTES = 15;
 const DEFAULT_API_VERSION = 'client.authentication.k8s.io/v1beta1';
 
@@ -105,7 +105,7 @@ function parseCredential(output: string): Credential {
   try {
     credential = OUTPUT.parse(JSON.parse(output)).status;
   } catch {
-    // The parser's message would quote the output.
+    // The parser's message would quote the output, which may hold a token.
     credential = {};
   }
   const { token, clientCertificateData: certificate, clientKeyData: key } = credential;
@@ -114,12 +114,12 @@ function parseCredential(output: string): Credential {
   return credential;
 }
 
-/** A program that fails says why in its last line. */
+/** The last line that a failed program printed, which says why. */
 function findReason(printed: string): string | undefined {
   return hideTokens(printed).trim().split('\n').findLast(Boolean)?.trim().replace(/\.$/, '');
 }
 
-/** Leaves out whatever is long enough to be a token, except in an address, which the person may have to open. */
+/** Hides whatever is long enough to be a token, except in an address, which the person may have to open. */
 function hideTokens(printed: string): string {
   return stripVTControlCharacters(printed).replace(
     /(https?:\/\/\S+|(?:[a-z\d-]+\.)+[a-z]+\/\S*)|[\w+=.-]{24,}/g,

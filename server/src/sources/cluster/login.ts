@@ -13,7 +13,9 @@ export interface Identity {
   readonly key?: string | undefined;
 }
 
-/** What login programs have printed, by all that they were told. A front end keeps one, so that nobody logs in twice. */
+/**
+ * Credentials from login programs, by the program and its input. A front end keeps one, so that nobody logs in twice.
+ */
 export type CredentialCache = Map<string, Credential>;
 
 export class Login {
@@ -27,7 +29,7 @@ export class Login {
     private readonly cache: CredentialCache = new Map(),
   ) {}
 
-  /** Ask before each call, since a token can expire or be replaced in its file at any time. */
+  /** The credentials for a call. Ask before each, since a token can expire or be replaced in its file at any time. */
   async identify(): Promise<Identity> {
     const { address, user } = this.resolved;
     const impersonation = toImpersonationHeaders(user);
@@ -85,7 +87,7 @@ export class Login {
   }
 }
 
-/** A certificate or a key is given as a file, or in base64 in the field of the same name with `-data`. */
+/** Reads a certificate or a key, which is given as a file, or in base64 in the field of the same name with `-data`. */
 export function readPem<Name extends string>(
   entry: Record<NoInfer<Name> | `${NoInfer<Name>}-data`, string>,
   name: Name,
@@ -103,7 +105,7 @@ function readNamedFile(file: string, field: string): string {
   }
 }
 
-/** The file wins, since it is the one that gets renewed. */
+/** Reads a user's token. `tokenFile` wins over `token`, since it is the one that gets renewed. */
 function readToken({ token, tokenFile }: UserEntry): string {
   if (!tokenFile) return token;
   try {
@@ -117,8 +119,8 @@ function readToken({ token, tokenFile }: UserEntry): string {
 }
 
 /**
- * JobNet does not renew this token. That would use up the refresh token, and JobNet never writes a kubeconfig, so
- * kubectl would be left with one that no longer works.
+ * Reads an OIDC token, and never renews it. That would use up the refresh token, and JobNet never writes a kubeconfig,
+ * so kubectl would be left with one that no longer works.
  */
 function readIdToken({ name, config }: NonNullable<UserEntry['auth-provider']>): string {
   if (name !== 'oidc') throw new Error(`kubectl no longer has the auth-provider "${name}". Use a login program (exec)`);

@@ -35,7 +35,7 @@ export function createProxyAgent(
   return server.protocol === 'https:' ? new HttpsProxyAgent(proxy, options) : new HttpProxyAgent(proxy, options);
 }
 
-/** Without the brackets around an IPv6 address. */
+/** The host of a URL, without the brackets around an IPv6 address. */
 export function hostOf({ hostname }: URL): string {
   return hostname.replace(/^\[|\]$/g, '');
 }
@@ -46,7 +46,9 @@ function parseProxy(written: string, source: string): URL {
   throw new Error(`${source} is not the address of an HTTP, HTTPS or SOCKS5 proxy`);
 }
 
-/** An entry of `NO_PROXY` is `*`, a CIDR, an address or a domain. The last two may have a port. */
+/**
+ * Whether an entry of `NO_PROXY` covers a server. It is `*`, a CIDR, or an address or a domain with an optional port.
+ */
 function exempts(entry: string, server: URL): boolean {
   if (entry === '*') return true;
   const [, bracketed, bare, port] = /^(?:\[(.+)\]|([^:]+)):(\d+)$/.exec(entry) ?? [];
@@ -58,7 +60,7 @@ function exempts(entry: string, server: URL): boolean {
   return domain.startsWith('.') ? host.endsWith(domain) : domain !== '' && `.${host}`.endsWith(`.${domain}`);
 }
 
-/** @param range An address or a CIDR. Anything else contains nothing. */
+/** Whether a range, which is an address or a CIDR, contains an address. Any other text contains nothing. */
 function containsAddress(range: string, address: string): boolean {
   const familyOf = (ip: string): 'ipv4' | 'ipv6' => (isIP(ip) === 6 ? 'ipv6' : 'ipv4');
   const [, first = '', prefix] = /^([^/]+)(?:\/(\d+))?$/.exec(range) ?? [];

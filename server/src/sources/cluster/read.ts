@@ -13,7 +13,7 @@ import { formatList } from '../../util/words';
 import { FEW_AT_ONCE, withApi, type Api, type ApiOptions } from './api';
 import { collectionPath, Discovery, splitType, type Found, type Served } from './discovery';
 
-/** All that is ever listed. */
+/** All the types that JobNet ever lists in a cluster. */
 const TYPES = [
   'Namespace',
   'Pod',
@@ -29,7 +29,7 @@ const NOT_FINISHED = { fieldSelector: 'status.phase!=Succeeded,status.phase!=Fai
 const API_SERVER_SLICE = '/apis/discovery.k8s.io/v1/namespaces/default/endpointslices/kubernetes';
 
 interface Listing extends Unread {
-  /** With none, `failure` says why. */
+  /** Undefined if the list failed, and then `failure` says why. */
   readonly objects?: readonly LiveObject[];
   readonly failure?: string;
 }
@@ -128,7 +128,7 @@ async function list(
   return { failure: result.status === 403 ? 'forbidden' : `HTTP ${result.status}` };
 }
 
-/** A Role can grant its own Namespace, and never the list. */
+/** Reads Namespaces one by one, for an account whose Role grants its own Namespace, and so never the list. */
 async function namespacesByName(api: Api, names: readonly string[]): Promise<LiveObject[]> {
   const replies = await pMap(
     names.filter(isNamespaceName),

@@ -16,7 +16,7 @@ export { listContexts } from './kubeconfig';
 const HEADERS = { Accept: 'application/json', 'Content-Type': 'application/json', 'User-Agent': 'jobnet' };
 
 export interface TransportOptions extends LoginOptions {
-  /** The current one by default. */
+  /** The name of a kubeconfig context. The default is the current one. */
   readonly context?: string | undefined;
   readonly credentials?: CredentialCache | undefined;
 }
@@ -54,7 +54,9 @@ export class Transport {
     signal.addEventListener('abort', () => this.agent.destroy());
   }
 
-  /** A POST if there is a body, else a GET. It logs in first, which may run a program that the kubeconfig names. */
+  /**
+   * Sends a POST if there is a body, else a GET. It logs in first, which may run a program that the kubeconfig names.
+   */
   async send(url: URL, body: string | undefined): Promise<Exchange> {
     const exchange = await this.exchange(url, body, await this.identify());
     if (exchange.response.statusCode !== 401) return exchange;
@@ -111,10 +113,10 @@ function readTrust({ cluster }: ResolvedContext): ConnectionOptions {
   };
 }
 
-/** Through a tunnel, Node would check the certificate of a server that has only an address against the proxy's name. */
+/** Checks a certificate against the server's own name. Through a tunnel, Node would otherwise use the proxy's name. */
 function expectServerName(name: string): ConnectionOptions {
   return {
-    // TLS has no way to ask for an address by name.
+    // The server name that TLS sends (SNI) cannot be an address.
     servername: isIP(name) ? '' : name,
     checkServerIdentity: (_, certificate) => checkServerIdentity(name, certificate),
   };

@@ -1,4 +1,7 @@
-/** The cache of what was fetched. An entry is put together aside and renamed into place, so it is whole or absent. */
+/**
+ * The cache of what was fetched. An entry is built in a scratch folder and renamed into place, so it is whole or
+ * absent.
+ */
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { homedir } from 'node:os';
@@ -9,24 +12,24 @@ import { findKind, readRegularFile } from '../disk';
 import { toWorkspacePath } from '../paths';
 import { confineLinks } from './links';
 
-/** What an entry holds. */
+/** Says which revision an entry of the cache holds. */
 export interface Stamp {
   /** The commit, or else a hash of the contents. */
   readonly revision: string;
   /** The revision as a person would name it: a short commit, or the version of a chart. Empty for a file. */
   readonly label: string;
-  /** Asking again would give the same. */
+  /** Downloading again would give the same revision. */
   readonly isPinned: boolean;
 }
 
 export interface Download extends Stamp {
-  /** Within the scratch folder. */
+  /** The folder with the result, within the scratch folder. */
   readonly folder: string;
 }
 
 const STAMP_FILE = '.stamp.json';
 const SCRATCH_PREFIX = '.partial-';
-/** No download takes so long, so an older scratch folder was left by a process that was killed. */
+/** No download takes this long, so an older scratch folder was left by a process that was killed. */
 const ABANDONED_MS = 24 * 60 * 60 * 1000;
 const WATCH_INTERVAL_MS = 2000;
 
@@ -43,7 +46,7 @@ export function findFetched(remote: Remote): string | undefined {
   return findKind(folder) === 'folder' ? folder : undefined;
 }
 
-/** Undefined unless the entry is there. */
+/** The stamp of a remote's entry. Undefined if it has not been fetched. */
 export function readStamp(remote: Remote): Stamp | undefined {
   if (findFetched(remote) === undefined) return undefined;
   try {
@@ -54,7 +57,7 @@ export function readStamp(remote: Remote): Stamp | undefined {
   }
 }
 
-/** The listener hears when an entry may have come, gone or changed, also if the cache does not exist yet. */
+/** Calls the listener when an entry may have come, gone or changed, even if the cache does not exist yet. */
 export function watchCache(listener: () => void): void {
   fs.watchFile(getCacheFolder(), { interval: WATCH_INTERVAL_MS, persistent: false }, (now, before) => {
     if (now.mtimeMs !== before.mtimeMs) listener();
@@ -64,7 +67,7 @@ export function watchCache(listener: () => void): void {
 /** Makes the cache if need be, and removes what killed processes have left in it. */
 export function prepareCache(): void {
   const cache = getCacheFolder();
-  // A private repository stays private on a shared machine.
+  // Only the user may read the cache, so that a private repository stays private on a shared machine.
   fs.mkdirSync(cache, { recursive: true, mode: 0o700 });
   for (const name of fs.readdirSync(cache).filter((each) => each.startsWith(SCRATCH_PREFIX))) {
     const changed = fs.statSync(path.join(cache, name), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
@@ -97,7 +100,7 @@ export async function storeRemote(remote: Remote, download: (scratch: string) =>
   }
 }
 
-/** Equal for all spellings of one remote, whoever logs in. */
+/** The folder of a remote's entry, which is the same for all spellings of the remote, whoever logs in. */
 export function getEntry(remote: Remote): string {
   const key = makeRemoteKey({ ...remote, url: getPlainUrl(remote) });
   const hash = createHash('sha256').update(key).digest('hex').slice(0, ENTRY_HASH_LENGTH);
@@ -108,7 +111,7 @@ function getContents(remote: Remote): string {
   return path.posix.join(getEntry(remote), getName(remote));
 }
 
-/** Tells a reader of a path what it belongs to. */
+/** The name of the folder within an entry, which tells a reader of a path what it belongs to. */
 function getName(remote: Remote): string {
   const written =
     remote.kind === 'chart' ? remote.name : hideUrlCredentials(getPlainUrl(remote)).replace(/[?#].*/s, '');

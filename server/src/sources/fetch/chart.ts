@@ -47,7 +47,7 @@ export async function downloadChart(remote: ChartRemote, job: DownloadContext): 
   };
 }
 
-/** A chart can be published again under the same version. */
+/** A hash of a chart's files, since a chart can be published again under the same version. */
 function hashFiles(folder: string): string {
   const hash = createHash('sha256');
   for (const name of fs.readdirSync(folder, { recursive: true, encoding: 'utf8' }).sort()) {

@@ -1,4 +1,6 @@
-/** The only code that downloads. It runs for `jobnet fetch` and its editor command, and for nothing else. */
+/**
+ * Fetches remotes. This is the only code that downloads, and it runs only for `jobnet fetch` and its editor command.
+ */
 import { unescape } from 'node:querystring';
 import pMap from 'p-map';
 import { findRefusalToFetch, type Remote } from '../../rendering/remote';
@@ -18,17 +20,17 @@ export interface FetchOptions {
   readonly signal: AbortSignal;
   readonly onOutcome?: (outcome: FetchOutcome) => void;
   readonly onProgress?: (done: number, total: number) => void;
-  /** For each download. */
+  /** The time limit for each download. */
   readonly timeoutMs?: number;
 }
 
 const TIMEOUT_MS = 5 * 60_000;
-/** A server can make up a new base for every base that it hands out. */
+/** Bounds the rounds, since a server can make up a new base for every base that it hands out. */
 const MOST_ROUNDS = 10;
 const MOST_DOWNLOADS_AT_ONCE = 6;
 const MOST_CAUSE_LENGTH = 400;
 
-/** Goes on after a failure. Rejects only when the cache cannot be made, or the signal aborts it. */
+/** Fetches all remotes, and goes on after a failure. Rejects only when the cache cannot be made, or on an abort. */
 export async function fetchRemotes(options: FetchOptions): Promise<FetchOutcome[]> {
   const { findRemotes, signal, onOutcome, onProgress } = options;
   const [seen, outcomes] = [new Set<string>(), new Array<FetchOutcome>()];
@@ -91,7 +93,7 @@ function downloadRemote(remote: Remote, job: DownloadContext): Promise<Download>
   }
 }
 
-/** A program or a server may repeat a credential outside its URL, where no pattern would find it. */
+/** A failure whose message hides the URL's credentials, which a program may repeat where no pattern would find them. */
 function toFailure(remote: Remote, message: string): FetchOutcome {
   const credentials: string[] = [];
   hideUrlCredentials(remote.url, (credential) => {

@@ -1,4 +1,7 @@
-/** Checks out one revision of a repository. The user's settings for logging in apply, and nothing in it is run. */
+/**
+ * Checks out one revision of a repository. The user's settings for logging in apply, and nothing in the checkout is
+ * run.
+ */
 import fs from 'node:fs';
 import { devNull } from 'node:os';
 import path from 'node:path';
@@ -18,7 +21,7 @@ const ENVIRONMENT = {
   GCM_INTERACTIVE: 'never',
   LC_ALL: 'C',
 };
-/** A commit hook sets these, and they would point git at the user's own repository. */
+/** Variables that a commit hook sets, and that would point git at the user's own repository. */
 const NAMES_REPOSITORY = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|SHALLOW_FILE|\w*OBJECT_DIRECTOR\w+)$/;
 /** Overrides a repository's own attributes, which could name a filter program such as that of Git LFS. */
 const PLAIN_FILES = '* -filter -text -ident -working-tree-encoding\n';
@@ -49,7 +52,7 @@ export async function downloadRepository({ url, version }: GitRemote, job: Downl
   return { folder, revision, label: revision.slice(0, 12), isPinned: isCommit || (isTag && ref === version) };
 }
 
-/** Gives the name under which git knows the revision afterwards. */
+/** Fetches a revision, and returns the name under which git knows it afterwards. */
 async function fetchRevision(git: Git, url: string, ref: string): Promise<string> {
   const fetch = (flags: readonly string[], ...refs: string[]): Promise<string> =>
     git('fetch', '--quiet', '--no-tags', '--no-recurse-submodules', ...flags, '--', url, ...refs);

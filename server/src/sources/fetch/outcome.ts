@@ -6,7 +6,7 @@ export type FetchOutcome =
   | { readonly status: 'fetched' | 'cached'; readonly remote: Remote; readonly stamp: Stamp }
   | { readonly status: 'failed'; readonly remote: Remote; readonly cause: string; readonly hasOlderCopy: boolean };
 
-/** Empty for something pinned, since its name says it all. */
+/** What to print after a remote's name. Empty if it was fetched and is pinned, since the name then says it all. */
 export function describeResult(outcome: FetchOutcome): string {
   if (outcome.status === 'failed')
     return outcome.cause + (outcome.hasOlderCopy ? ' (the older copy stays in use)' : '');

@@ -13,7 +13,7 @@ export class ProgramFailure extends Error {}
 const MOST_OUTPUT = 16 * 2 ** 20;
 const HAS_PROCESS_GROUPS = process.platform !== 'win32';
 
-/** Runs a program with no shell and no terminal, so that neither it nor `ssh` can wait for an answer. Gives its output. */
+/** Runs a program and returns its output. It gets no shell and no terminal, so nothing can wait for an answer. */
 export async function runProgram(
   program: 'git' | 'helm',
   args: readonly string[],
@@ -61,11 +61,11 @@ function killWithHelpers(pid: number | undefined): void {
   try {
     if (pid !== undefined) process.kill(HAS_PROCESS_GROUPS ? -pid : pid, 'SIGKILL');
   } catch {
-    // It has ended already.
+    // The process has ended already.
   }
 }
 
-/** When `ssh` fails, its own line says more than the one that git adds. */
+/** The line of a program's errors that says why it failed. When `ssh` fails, its own line says more than git's. */
 function findReason(stderr: string): string | undefined {
   const lines = stderr.split(/[\r\n]+/).filter((line) => line.trim() !== '' && !/^(warning|hint):/i.test(line));
   const reason = lines.find((line) => /^(fatal|error): (?!Could not read from remote)/i.test(line)) ?? lines[0];
