@@ -73,7 +73,7 @@ function summariseDiff(base) {
   return status;
 }
 
-/** No shell takes part. A run that was killed counts as failed. */
+/** Runs the command line without a shell. A run that was killed counts as failed. */
 function runJobnet(args, output = 'inherit') {
   const options = { cwd: folder, stdio: ['ignore', output, 'inherit'], maxBuffer: Infinity };
   const { status, stdout } = spawnSync(process.execPath, [CLI, ...args], options);

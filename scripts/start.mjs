@@ -14,7 +14,7 @@ if (code) openInVsCode(copyExample());
 else if (findProgram('code-server')) await openInCodeServer(copyExample());
 else printFindings();
 
-/** The editor gets a copy, so that the faults are there to find again after they have been fixed. */
+/** Copies the example for the editor, so that its faults are there to find again after they have been fixed. */
 function copyExample() {
   const folder = path.join(realpathSync(mkdtempSync(path.join(tmpdir(), 'jobnet-'))), 'example');
   cpSync(exampleFolder, folder, { recursive: true });

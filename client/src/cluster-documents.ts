@@ -6,7 +6,7 @@ import { isLivePath, isUntitledPath, LIVE_PREFIX, UNTITLED_PREFIX } from '../../
 const COMPARISON = Uri.from({ scheme: CLUSTER_SCHEME, path: '/Comparison with Cluster.txt' });
 const GONE = '# JobNet is not connected to a cluster that has this object.\n';
 
-/** For a path as the analysis knows it, which may be that of a live object or an untitled document. */
+/** The URI for a path as the analysis knows it, which may be that of a live object or an untitled document. */
 export function uriOfPath(path: string): Uri {
   if (isUntitledPath(path)) return Uri.from({ scheme: 'untitled', path: path.slice(UNTITLED_PREFIX.length) });
   return isLivePath(path)

@@ -1,6 +1,6 @@
 import { DidChangeWatchedFilesNotification, type FileEvent, type LanguageClient } from 'vscode-languageclient/node';
 
-/** Long enough for the changes of one checkout to arrive together. */
+/** How long changes are gathered: long enough for those of one checkout to arrive together. */
 const BATCH_MS = 250;
 
 /**

@@ -39,12 +39,12 @@ export async function unlessCancelled<T>(request: Thenable<T>): Promise<T | unde
   }
 }
 
-/** Messages quote manifests, and a notification would turn `[text](command:…)` into a link that runs the command. */
+/** Breaks up links. Messages quote manifests, and a notification would make `[text](command:…)` run the command. */
 export function withoutLinks(message: string): string {
   return message.replaceAll('](', '] (');
 }
 
-/** Names come from the workspace, and `$(name)` in a label would be drawn as an icon. */
+/** Escapes `$(name)`, which in a label would be drawn as an icon. Names come from the workspace. */
 export function withoutIcons(text: string): string {
   return text.replaceAll('$(', '\\$(');
 }

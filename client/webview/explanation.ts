@@ -65,7 +65,7 @@ export function edgeDetails(edge: GraphEdge, screen: GraphScreen, view: ViewStat
   );
 }
 
-/** Only what is wrong in the files as written can have a fix. */
+/** Whether an edge can have a fix, which takes something wrong in the files as written. */
 export function mayHaveFixes({ state }: GraphEdge, { variant }: PreviewScreen): boolean {
   return variant === 'written' && state !== 'allowed';
 }

@@ -42,7 +42,9 @@ export function reviewPage({ review, isAskingAgain }: ReviewScreen): Markup {
   );
 }
 
-/** Its buttons lie elsewhere than the first ones, so that a double click on Apply cannot answer it. */
+/**
+ * The question after edits. Its buttons lie away from the first ones, so that a double click on Apply cannot answer it.
+ */
 function question(): Markup {
   const text =
     'Files were edited while this review was open, so nothing was applied. Below is the change as it is now. ' +

@@ -9,7 +9,7 @@ const [MARGIN, PAN_STEP, CLICK_SLIP] = [8, 80, 4];
 
 export type Zoom = 'in' | 'out' | 'fit';
 
-/** Undefined while the graph is fitted. The page is drawn anew at every change, and this outlasts it. */
+/** The user's zoom and pan, or undefined while the graph is fitted. It outlasts each redrawing of the page. */
 let chosen: ZoomTransform | undefined;
 
 const behaviour = zoom<SVGSVGElement, unknown>()
@@ -20,7 +20,7 @@ const behaviour = zoom<SVGSVGElement, unknown>()
     document.querySelector('.drawing')?.setAttribute('transform', transform.toString());
   });
 
-/** Call it whenever the page has been drawn. */
+/** Attaches zooming and panning. Call it whenever the page has been drawn. */
 export function attachViewport(): void {
   const canvas = findCanvas();
   if (!canvas) return;
@@ -31,7 +31,7 @@ export function attachViewport(): void {
   chosen = kept;
 }
 
-/** The next drawing is fitted. */
+/** Makes the next drawing fit its canvas again. */
 export function resetViewport(): void {
   chosen = undefined;
 }
@@ -61,7 +61,7 @@ export function revealInViewport(part: Element): void {
   });
 }
 
-/** In pixels of the screen. */
+/** Moves the drawing by some pixels of the screen. */
 function moveDrawing({ x, y }: Point): void {
   const canvas = findCanvas();
   if (!canvas) return;

@@ -1,6 +1,6 @@
 import { element, type Child, type Markup } from '../src/preview/drawing/markup';
 
-/** Enough for the block YAML that JobNet prints: a comment, or a key and its value. */
+/** A line of the block YAML that JobNet prints: a comment, or a key and its value. */
 const LINE = /^(\s*(?:- )?)(?:(#.*)|([^\s"'[{][^\s]*)(:)(?= |$))?(.*)$/;
 
 export function yamlView(text: string, name: string): Markup {

@@ -56,7 +56,7 @@ function isInstalled({ name, names = [name] }) {
   return findProgram(...names) !== undefined;
 }
 
-/** Returns what the user can do if the tool could not be installed. */
+/** Installs a tool. Returns what the user can do if that fails. */
 function installTool(tool) {
   const { name, packages, folder } = tool;
   if (!packages) return "install it with your system's package manager.";

@@ -3,7 +3,7 @@ import type { Feature } from '../feature';
 import { exists } from '../files';
 import { registerCommand } from '../messages';
 
-/** The walkthrough passes a file of the example, which is shown if the example is the open workspace. */
+/** Opens the example workspace or, if that is open, the file of it that the walkthrough passes. */
 export const openExample: Feature = ({ extension }) =>
   registerCommand('jobnet.openExample', 'JobNet could not open the example', async (argument) => {
     const [root] = workspace.workspaceFolders ?? [];
@@ -12,7 +12,7 @@ export const openExample: Feature = ({ extension }) =>
     else await commands.executeCommand('vscode.openFolder', await copyOfExample(extension), { forceNewWindow: !!root });
   });
 
-/** The copy is made once, so that the user's edits to it are kept. */
+/** The user's copy of the example. It is made once, so that their edits are kept. */
 async function copyOfExample({ extensionUri, globalStorageUri }: ExtensionContext): Promise<Uri> {
   const copy = Uri.joinPath(Uri.file(globalStorageUri.fsPath), 'jobnet-example');
   if (!(await exists(copy))) await workspace.fs.copy(Uri.joinPath(extensionUri, 'docs/example'), copy);

@@ -10,12 +10,14 @@ interface ChangedFile {
   readonly before?: string;
 }
 
-/** The server hears late of changes on disk, and at once of the text of an open document. */
+/**
+ * Opens the files of a change, since the server hears at once of an open document's text and late of changes on disk.
+ */
 export async function openChangedFiles(result: GenerateResult, client: LanguageClient): Promise<void> {
   await Promise.all(filesOf(result, client).map(({ uri }) => findDocument(uri)));
 }
 
-/** Unsaved changes in these files are saved too: the policies were made from them, and would not fit the disk. */
+/** Applies a change and saves its files, with any unsaved edits: the policies were made from those. */
 export async function applyAndSave(result: GenerateResult, client: LanguageClient): Promise<void> {
   const files = filesOf(result, client);
   const edit = await client.protocol2CodeConverter.asWorkspaceEdit(result.edit);
@@ -35,7 +37,7 @@ export async function applyAndSave(result: GenerateResult, client: LanguageClien
 async function save(document: TextDocument): Promise<void> {
   const { uri, isUntitled } = document;
   if (isUntitled) return;
-  // Auto-save may have been first.
+  // Auto-save may have saved the document first.
   if (!(await document.save()) && document.isDirty) {
     throw new Error(`${workspace.asRelativePath(uri)} cannot be saved, so the whole change was taken back.`);
   }
@@ -48,7 +50,7 @@ async function takeBack({ uri, before }: ChangedFile, isEdited: boolean): Promis
   if (!document || document.getText() === before) return;
   const edit = new WorkspaceEdit();
   if (before === undefined) {
-    // A refused edit leaves a new file empty. One with text is another program's.
+    // A refused edit leaves a new file empty, so one with text is another program's.
     if (!isEdited && document.getText() !== '') return;
     edit.deleteFile(uri);
     await workspace.applyEdit(edit);
@@ -59,7 +61,7 @@ async function takeBack({ uri, before }: ChangedFile, isEdited: boolean): Promis
   }
 }
 
-/** Undefined if there is no such file. The document of a deleted file may still be open. */
+/** The document of a file, which may still be open after the file was deleted. Undefined if there is neither. */
 async function findDocument(uri: Uri): Promise<TextDocument | undefined> {
   if (await exists(uri)) return workspace.openTextDocument(uri);
   return workspace.textDocuments.find((document) => document.uri.toString() === uri.toString());

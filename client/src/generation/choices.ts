@@ -38,7 +38,10 @@ export function askChoices({ title, questions }: QuestionsResult): Promise<strin
   }).finally(() => pick.dispose());
 }
 
-/** A new tick brings what it requires and clears what it excludes. A box loses its tick along with what it requires. */
+/**
+ * Makes the ticks agree: a new one brings what it requires and clears what it excludes, and none outlasts what it
+ * needs.
+ */
 function consistent(now: readonly Question[], before: readonly Question[], all: readonly Question[]): Question[] {
   const added = now.filter((question) => !before.includes(question));
   const kept = all.filter(

@@ -41,7 +41,7 @@ export class PolicyReview implements WebviewPanelSerializer {
     return this.context.client.sendRequest<GenerateResult>(GENERATE_REQUEST, params);
   }
 
-  /** It takes the place of the review that is open. */
+  /** Shows a change in place of the review that is open. */
   async show(params: GenerateParams, result: GenerateResult): Promise<void> {
     if (result.files.length === 0) return this.finishUnchanged(result);
     this.shown = { params, result };
@@ -50,7 +50,7 @@ export class PolicyReview implements WebviewPanelSerializer {
     await this.context.extension.workspaceState.update(REQUEST_KEY, params);
   }
 
-  /** Edits that were made meanwhile survive where they leave the change as it was shown. Otherwise it asks again. */
+  /** Applies the change, if edits that were made meanwhile leave it as it was shown. Otherwise it asks again. */
   async apply(): Promise<void> {
     const { shown } = this;
     if (!shown || this.isApplying || !this.isShowing(shown.result)) return;
@@ -80,7 +80,7 @@ export class PolicyReview implements WebviewPanelSerializer {
     return Promise.resolve();
   }
 
-  /** False once the user has closed the review, or generated something else. */
+  /** Whether a result is on show, which ends once the user has closed the review, or generated something else. */
   private isShowing({ review }: GenerateResult): boolean {
     const { screen } = this.panel;
     return screen.kind === 'review' && screen.review === review;

@@ -2,7 +2,7 @@
 import { toVisibleSpan, type Span } from '../manifests/source-file';
 import { hideUrlCredentials } from '../util/url-credentials';
 
-/** A longer list is cut. */
+/** The most items of a list that are shown. */
 const MOST_ITEMS = 10;
 
 /** An escaped character, a code span with or without padding, the end of a link that has no address, or other markup. */
@@ -26,14 +26,14 @@ export function code(text: string): Markdown {
   return { parts: [formatCodeSpan(text)] };
 }
 
-/** For Markdown that holds no link, and so can be built as strings. */
+/** A code span as a plain string, for Markdown that holds no link. */
 export function formatCodeSpan(text: string): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
   const [fence, padding] = ['`'.repeat(longest + 1), longest > 0 || text === '' ? ' ' : ''];
   return fence + padding + toOneLine(text) + padding + fence;
 }
 
-/** Without a place, it is plain text. */
+/** A link to a place. Without a place, it is plain text. */
 export function renderLink(text: string, to: Span | undefined): Markdown {
   return to ? { parts: [`[${escapeText(text)}](`, toVisibleSpan(to), ')'] } : md`${text}`;
 }
@@ -63,7 +63,7 @@ export function printMarkdown({ parts }: Markdown, addressOf: (place: Span) => s
   return parts.map((part) => (typeof part === 'string' ? part : addressOf(part))).join('');
 }
 
-/** For a reader that would show markup as it is. A link becomes its text. */
+/** Markdown as plain text, for a client that would show markup as it is. A link becomes its text. */
 export function printPlainText(text: Markdown): string {
   return printMarkdown(text, () => '').replace(
     MARKUP,
@@ -71,7 +71,7 @@ export function printPlainText(text: Markdown): string {
   );
 }
 
-/** Besides markup, it breaks up what renderers would turn into a link by themselves. */
+/** Escapes markup, and breaks up what renderers would turn into a link by themselves. */
 function escapeText(text: string): string {
   return toOneLine(text).replace(/[\\`*_[\]<>&~|#$!@]|:(?=\/\/)|(?<=www)\.|^[-+=]/gi, '\\$&');
 }

@@ -24,7 +24,7 @@ export interface PlacedRule {
   readonly rule: PolicyRule;
 }
 
-/** One text may be lowered to several rules, of which the one with the port at the cursor comes first. */
+/** The rule at the cursor. One text may be lowered to several, of which the one with the port at the cursor wins. */
 export function findRuleAt(place: CursorPlace): PlacedRule | undefined {
   const found = listSubjectsAt(place)
     .flatMap(listPolicies)

@@ -19,7 +19,7 @@ import {
 } from './selectable';
 
 interface Logic {
-  /** The requirements in it, none of which has to hold by itself. */
+  /** The requirements in the condition, none of which has to hold by itself. */
   readonly mentions: readonly Requirement[];
   readonly findWithout: WrittenSelector['find'];
 }
@@ -36,7 +36,7 @@ export interface WrittenSelector {
   readonly logic?: Logic | undefined;
 }
 
-/** Also those of a policy in doubt and of rules that do nothing, which a rename must not leave behind. */
+/** A policy's selectors, even if it is in doubt or its rules do nothing, since a rename must not leave them behind. */
 export function listPolicySelectors(policy: Policy, model: Model): WrittenSelector[] {
   const dormant = Object.fromEntries((policy.inactive ?? []).map(({ direction, section }) => [direction, section]));
   const whole: Policy = { ...policy, ...dormant, doubt: undefined };
@@ -119,7 +119,7 @@ function listNamespaceSelectors({ resource, scope, condition }: Selection, model
   return [{ resource, selector, noun: 'namespace', find, logic: { mentions, findWithout } }];
 }
 
-/** A test of a part of a value names only its key. */
+/** The requirements that a condition makes of one holder. A test of a part of a value names only its key. */
 function findMentions(condition: Condition | undefined, holder: Holder): Requirement[] {
   return listLeaves(condition).flatMap((leaf): Requirement | [] => {
     if (!('of' in leaf) || leaf.of !== holder) return [];

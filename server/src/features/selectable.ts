@@ -14,13 +14,13 @@ import { compareText, unique } from '../util/collections';
 export interface Selectable {
   readonly id: string;
   readonly labels: Labels;
-  /** Undefined when it is in no file. */
+  /** Undefined for something that is in no file. */
   readonly resource?: Resource | undefined;
 }
 
 export interface Match<T extends Selectable = Selectable> {
   readonly target: T;
-  /** False when the files cannot show whether it is selected. */
+  /** False when the files cannot show whether the target is selected. */
   readonly isSure: boolean;
 }
 
@@ -47,7 +47,7 @@ export function listNamespacesMatching(selector: Selector, from: Resource, model
   return matchesAmong(listKnownNamespaces(model, from, named), ({ labels }) => matches(selector, labels));
 }
 
-/** Those that have a manifest, are configured or hold pods, and any others that the caller knows of. */
+/** The namespaces that have a manifest, are configured or hold pods, and any others that the caller knows of. */
 export function listKnownNamespaces(model: Model, from?: Resource, others: readonly string[] = []): Selectable[] {
   const { objects, config } = model;
   const names = unique([
@@ -66,7 +66,7 @@ export function listKnownNamespaces(model: Model, from?: Resource, others: reado
     }));
 }
 
-/** In some namespaces, or in all. */
+/** The Services in some namespaces, or in all. */
 export function listKnownServices(model: Model, from: Resource, namespaces?: readonly string[]): Selectable[] {
   return model.listServicesIn(namespaces, from).map(toSelectableService);
 }
@@ -75,7 +75,7 @@ export function toSelectableService(service: Service): Selectable {
   return { id: `${service.namespace}/Service/${service.name}`, labels: getLabels(service), resource: service.resource };
 }
 
-/** Those under which some pods run. */
+/** The service accounts under which some pods run. */
 export function listKnownAccounts(groups: readonly PodGroup[], model: Model): Selectable[] {
   return groups.map((group) => ({
     id: `${group.namespace}/ServiceAccount/${getAccountName(group).name}`,

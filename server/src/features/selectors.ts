@@ -33,7 +33,7 @@ export function listSelectors(subject: Subject, model: Model): WrittenSelector[]
   return uniqueBy(written, ({ noun, selector }) => `${noun} ${selector.field.path}`);
 }
 
-/** All that it asks about, be that required or one of several choices. */
+/** All that a selector asks about, be that required or one of several choices. */
 export function listRequirements({
   selector,
   logic,
@@ -41,7 +41,7 @@ export function listRequirements({
   return logic ? [...selector.requirements, ...logic.mentions] : selector.requirements;
 }
 
-/** Where one text is a selector of pods and of namespaces, the words under the cursor decide. */
+/** The selector at the cursor. Where one text selects both pods and namespaces, the words under the cursor decide. */
 export function findSelectorAt(place: CursorPlace): WrittenSelector | undefined {
   const all = listSubjectsAt(place).flatMap((subject) => listSelectors(subject, place.model));
   const isOn = ({ field }: Selector | Requirement): boolean => isAt(place, field.fullSpan);
@@ -63,7 +63,9 @@ export function findRequirementAt(place: CursorPlace, written: WrittenSelector):
   });
 }
 
-/** A policy that the API server would reject is read anyway: its author needs the editor's help most. */
+/**
+ * A subject's policies as written, even if the API server would reject them: their author needs the editor's help most.
+ */
 export function listPolicies({ resource, prediction: { policies = [] } }: Subject): readonly Policy[] {
   return resource.incomplete ? policies : policies.flatMap((policy) => policy.asWritten ?? policy);
 }
@@ -88,7 +90,7 @@ function selectNamespaces(resource: Resource, selector: Selector, model: Model):
   };
 }
 
-/** A controller only ever manages the pods that it made. */
+/** A workload's own selector, which only ever selects the pods that the workload made. */
 function makeOwnSelector(group: PodGroup): WrittenSelector {
   const { resource, template } = group;
   const field = (template.parent ?? template).get('selector');
@@ -100,7 +102,7 @@ function makeOwnSelector(group: PodGroup): WrittenSelector {
   };
 }
 
-/** Affinity and spreading choose pods by label too, so a rename must not leave them behind. */
+/** The selectors of affinity and spreading, which a rename must not leave behind either. */
 function listPlacementSelectors({ resource, template, namespace }: PodGroup, model: Model): WrittenSelector[] {
   const spec = template.get('spec');
   const terms = ['podAffinity', 'podAntiAffinity']

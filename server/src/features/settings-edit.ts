@@ -23,7 +23,7 @@ export function editSetting(
   return splices && applySplices(file.text, splices);
 }
 
-/** For a file that is empty, or holds only comments. */
+/** Adds a setting to a file that is empty, or holds only comments. */
 function withFirstSetting(text: string, keys: readonly string[], value: Value): string {
   const block = printBlock(keys.reduceRight<Value>((inner, key) => ({ [key]: inner }), value));
   const added = `${text === '' || text.endsWith('\n') ? '' : '\n'}${block}\n`;

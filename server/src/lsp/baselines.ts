@@ -6,7 +6,7 @@ import type { Session } from './session';
 
 /** The baselines that the settings name, as they are on disk. */
 export class Baselines {
-  /** Undefined for one that cannot be used, and so hides nothing. */
+  /** The baselines by path. Undefined for one that cannot be used, and so hides nothing. */
   private readonly known = new Map<string, Baseline | undefined>();
   private hasChanged = false;
 
@@ -39,7 +39,7 @@ export class Baselines {
   private open(path: string): Baseline | undefined {
     if (this.known.has(path)) return this.known.get(path);
     const read = readBaseline(path);
-    // A pop-up would appear for each letter while the name is being typed.
+    // Only log it: a pop-up would appear for each letter while the name is being typed.
     if (typeof read === 'string') this.session.connection.console.warn(`The baseline ${path} ${read}`);
     this.known.set(path, typeof read === 'string' ? undefined : read);
     return this.known.get(path);

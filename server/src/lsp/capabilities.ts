@@ -13,14 +13,14 @@ export function fitDiagnostic(diagnostic: Diagnostic, { textDocument }: ClientCa
   };
 }
 
-/** @param formats Those that the client takes in this place, the one that it prefers first. */
+/** @param formats The formats that the client takes in this place, the one that it prefers first. */
 export function fitMarkup(text: Markdown, formats: readonly MarkupKind[] = []): MarkupContent {
   return formats[0] === MarkupKind.Markdown
     ? { kind: MarkupKind.Markdown, value: printMarkdown(text, addressOf) }
     : { kind: MarkupKind.PlainText, value: printPlainText(text) };
 }
 
-/** `toUri` encodes brackets and spaces, so no file name can end the link early. */
+/** The address of a link to a span. `toUri` encodes brackets and spaces, so no file name can end the link early. */
 function addressOf({ file, start }: Span): string {
   return `${toUri(file.path)}#L${toPosition(file, start).line + 1}`;
 }

@@ -15,7 +15,7 @@ export const charts: Feature = (session) => {
   return {};
 };
 
-/** An editor shares the machine with other work. */
+/** The most Helm runs at once, since an editor shares the machine with other work. */
 const MOST_AT_ONCE = 4;
 
 class Renderer {
@@ -23,7 +23,7 @@ class Renderer {
   /** The releases that have been rendered from the files as they are, or are being so. */
   private readonly current = new Map<string, Release>();
   private readonly running = new Map<string, AbortController>();
-  /** The next to be rendered comes first. */
+  /** The releases that wait to be rendered, the next one first. */
   private waiting: Release[] = [];
 
   constructor(private readonly session: Session) {}

@@ -20,7 +20,7 @@ export const DISCONNECT_REQUEST = 'jobnet/cluster/disconnect';
 
 /** What a login program prints is reported as progress under `workDoneToken`, and with no token shown as a message. */
 export interface ConnectParams extends WorkDoneProgressParams {
-  /** The kubeconfig's current one by default. */
+  /** The name of a kubeconfig context. The default is the current one. */
   readonly context?: string;
 }
 
@@ -33,7 +33,7 @@ export interface ConnectResult {
 export const COMPARE_REQUEST = 'jobnet/cluster/compare';
 
 export interface CompareParams extends ConnectParams {
-  /** With none, every environment is compared. */
+  /** The file whose environment is compared. With none, every environment is. */
   readonly uri?: string | undefined;
 }
 
@@ -57,5 +57,7 @@ export interface ValidateResult extends DryRunNotes {
   readonly summary: string;
 }
 
-/** From the server, when an edit has outdated some notes of the latest dry run. It holds the `DryRunNotes` that remain. */
+/**
+ * Sent by the server when an edit has outdated some notes of the latest dry run, with the `DryRunNotes` that remain.
+ */
 export const DRY_RUN_NOTES_NOTIFICATION = 'jobnet/cluster/dryRunNotes';

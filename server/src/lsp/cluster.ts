@@ -64,7 +64,7 @@ interface Noted {
 
 const NOTHING_NOTED: Noted = { params: {}, answers: [] };
 
-/** Nothing here runs unless the client asks for it. */
+/** Serves the requests about a live cluster. Nothing here runs unless the client asks for it. */
 export const cluster: Feature = (session) => {
   const { connection } = session;
   /** Ends the reading that is under way, so that it cannot undo a later request. */
@@ -89,7 +89,7 @@ export const cluster: Feature = (session) => {
     return live;
   };
 
-  /** A kubeconfig can run programs, so an untrusted workspace gets no further than this. */
+  /** Serves a request only in a trusted workspace, since a kubeconfig can run programs. */
   const onClusterRequest = (
     method: string,
     handle: (params: ValidateParams, options: RequestOptions) => Promise<unknown>,

@@ -29,7 +29,7 @@ const GENERATE_KIND = `${CodeActionKind.Refactor}.jobnet.generate`;
 /** The server's own command, whose argument is the edit of a fix. */
 const APPLY_COMMAND = 'jobnet.applyFix';
 
-/** No fix is ever a `source.fixAll` action: fixes open traffic, so none may run on save. */
+/** Serves fixes. None is ever a `source.fixAll` action: fixes open traffic, so none may run on save. */
 export const codeActions: Feature = (session) => {
   session.background.onSettled(() => {
     const environments = session.workspace.listEnvironments();
@@ -53,7 +53,9 @@ function serveActions(session: Session): ServerCapabilities {
   return { codeActionProvider: { codeActionKinds: [CodeActionKind.QuickFix, GENERATE_KIND] } };
 }
 
-/** For a client that takes only commands. It hands the chosen one back, and is then asked to make the edit. */
+/**
+ * Serves fixes to a client that takes only commands. It hands the chosen one back, and is then asked to make the edit.
+ */
 function serveCommands(session: Session): ServerCapabilities {
   const { connection } = session;
   const toCommand = ({ title, edit, command }: CodeAction): Command =>
@@ -88,7 +90,9 @@ async function findActions(params: CodeActionParams, session: Session): Promise<
   ];
 }
 
-/** Anywhere on the line of a finding will do, since its span is often one short word. */
+/**
+ * The findings on the lines of a range. Anywhere on the line will do, since a finding's span is often one short word.
+ */
 function findingsAt({ textDocument, range }: CodeActionParams, session: Session): Finding[] {
   const file = session.cursorAt(textDocument.uri, range.start)?.file;
   if (!file) return [];

@@ -16,7 +16,9 @@ import { CLUSTER_SCHEME } from './cluster-protocol';
 
 const UNTITLED_SCHEME = 'untitled';
 
-/** Undefined for a document that is neither a file nor untitled, such as an earlier version in a diff. */
+/**
+ * The path of a document. Undefined for one that is neither a file nor untitled, such as an earlier version in a diff.
+ */
 export function toPath(uri: string): string | undefined {
   const parsed = URI.parse(uri);
   if (parsed.scheme === UNTITLED_SCHEME) return UNTITLED_PREFIX + parsed.path;

@@ -6,7 +6,7 @@ import { COVERAGE_NOTIFICATION, type CoverageInfo } from './protocol';
 import type { Feature } from './session';
 import { inSlices } from './slices';
 
-/** Coverage looks at the whole workspace, so it waits for a finished line and a pause in the typing. */
+/** How long typing must pause before coverage is measured, since that looks at the whole workspace. */
 const QUIET_MS = 400;
 
 /** Tells the client what was not checked, whenever that changes. */

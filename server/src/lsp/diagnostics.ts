@@ -57,7 +57,7 @@ export const diagnostics: Feature = (session) => {
         yield* stepThrough(shown.listFindingsIn(path), (finding) => current.push(toDiagnostic(finding)));
         publish(path, current);
         provisional.delete(path);
-        // An answer would otherwise queue up behind thousands of these.
+        // Wait for the send, or an answer would queue up behind thousands of diagnostics.
         yield lastSent;
       }
     },

@@ -13,7 +13,7 @@ import { onTrustedRequest } from './trust';
 /** Downloads when the client asks for it, and notices what `jobnet fetch` has downloaded in a terminal. */
 export const fetching: Feature = (session) => {
   const { background, connection } = session;
-  /** By folder: the revision that the workspace was last told of. */
+  /** For each folder of the cache, the revision that the workspace was last told of. */
   const revisions = new Map<string, string | undefined>();
 
   const readCacheAgain = async (): Promise<void> => {

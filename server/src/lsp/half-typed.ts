@@ -7,14 +7,14 @@ import { addsNoValue, findChange, isKeystroke } from './keystrokes';
 /** How long no key must come for a line to count as finished, when nothing else says so. */
 const [SHORT_PAUSE_MS, LONG_PAUSE_MS] = [3000, 10_000];
 
-/** The file as it was before the first key. One object stands for the line until it is finished. */
+/** The file as it was before the first key. The same object stands for the line until that is finished. */
 export interface Origin {
   readonly file: SourceFile;
-  /** That of the analysis, at that moment. */
+  /** The revision of the analysis at that moment. */
   readonly revision: number;
 }
 
-/** It takes in the lines below for as long as they only open further keys and lists. */
+/** A line that is being typed. It takes in the lines below for as long as they only open further keys and lists. */
 export interface HalfTypedLine {
   readonly origin: Origin;
   readonly file: SourceFile;
@@ -40,7 +40,7 @@ export class Typing {
   }
 
   /**
-   * Call it before the analysis hears of the edit.
+   * Follows an edit. Call it before the analysis hears of that.
    * @param before Undefined for a file that has just been opened.
    */
   edited(path: string, before: string | undefined, text: string): void {
@@ -56,7 +56,7 @@ export class Typing {
     if (cursor?.file.path !== line.file.path || !isOnLine(line, cursor.offset)) this.finish();
   }
 
-  /** Findings that another file causes must not wait for the line. */
+  /** Finishes the line when another manifest changes, since the findings that this causes must not wait. */
   changedOnDisk(path: string): void {
     if (isManifestName(path) && path !== this.current?.file.path) this.finish();
   }
@@ -90,7 +90,7 @@ export class Typing {
   }
 }
 
-/** A change of the text does not show which of several blank lines has the cursor, so they count as one. */
+/** Whether an offset is on a line. Adjacent blank lines count as one, as an edit does not show which has the cursor. */
 function isOnLine({ file: { text }, cursor }: HalfTypedLine, offset: number): boolean {
   const between = text.slice(Math.min(cursor, offset), Math.max(cursor, offset));
   return !between.includes('\n') || (text.slice(findLineStart(text, cursor), cursor) + between).trim() === '';

@@ -10,7 +10,9 @@ import type { HalfTypedLine, Origin } from './half-typed';
 
 export type FindingsByPath = ReadonlyMap<string, readonly Finding[]>;
 
-/** These say that a word leads nowhere, as one does that is half typed. What depends on it is then not judged. */
+/**
+ * The rules that say that a word leads nowhere, as a half-typed one does. What depends on that word is then not judged.
+ */
 const DEAD_ENDS: readonly RuleId[] = [
   'yaml-syntax',
   'invalid-manifest',
@@ -37,7 +39,7 @@ export class HeldFindings {
     private readonly before: FindingsByPath,
   ) {}
 
-  /** Takes in a key. A finding that it mends stays away, whatever the next keys do. */
+  /** Takes in a keystroke. A finding that it mends stays away, whatever the next ones do. */
   update({ file, isBlank }: HalfTypedLine, current: FindingsByPath, changedPaths: readonly string[]): void {
     for (const path of [file.path, ...changedPaths]) this.paths.add(path);
     const typed = makeSpliceTo(this.origin.file, file.text);
@@ -60,7 +62,7 @@ export class HeldFindings {
     }
   }
 
-  /** With their places in the text that they were found in. */
+  /** The held findings of a file, with their places in the text that they were found in. */
   listFindingsIn(path: string): Finding[] {
     return (this.before.get(path) ?? []).filter((finding) => !this.mended.has(finding));
   }
@@ -72,7 +74,7 @@ export class HeldFindings {
   }
 }
 
-/** Those of `findings` that have no counterpart among `others`. Only where several are alike does the place decide. */
+/** The findings that have no counterpart among `others`. Only where several are alike does the place decide. */
 function findSurplus(
   findings: readonly Finding[],
   others: readonly Finding[],

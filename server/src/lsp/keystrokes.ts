@@ -1,23 +1,23 @@
 /** Works out from two versions of a text what was done to it, since a client may send whole texts and no ranges. */
 import { sum } from '../util/collections';
 
-/** In characters. A client may send a few quick keys as one change. */
+/** The most characters in a change that counts as typing. A client may send a few quick keys as one change. */
 const MOST_KEYS = 3;
 
-/** Editors add the second of these when the first is typed. */
+/** A pair of brackets or quotes, of which editors add the second when the first is typed. */
 const PAIR = /(\{\}|\[\]|\(\)|""|'')$/;
 
 export interface Change {
-  /** In the earlier text. */
+  /** The offset of the change in the earlier text. */
   readonly start: number;
-  /** Where it leaves the cursor in the later text. */
+  /** Where the change leaves the cursor in the later text. */
   readonly cursor: number;
   readonly removed: string;
   readonly inserted: string;
   readonly isWithinLine: boolean;
 }
 
-/** Undefined if only blank lines differ: editors indent those, and trim them along with the next change. */
+/** The change between two texts. Undefined if only blank lines differ, which editors indent and trim by themselves. */
 export function findChange(before: string, after: string): Change | undefined {
   const [earlier, later] = [before.split('\n'), after.split('\n')];
   const lines = countCommonEnds(earlier, later, (a, b) => a === b || (a?.trim() === '' && b?.trim() === ''));
@@ -54,7 +54,10 @@ interface CommonEnds {
   readonly tail: number;
 }
 
-/** The tail comes first, so that a change that could have been made at several places is found at the earliest. */
+/**
+ * The common head and tail of two sequences. The tail is counted first, so an ambiguous change is found at its
+ * earliest.
+ */
 function countCommonEnds(
   a: ArrayLike<string>,
   b: ArrayLike<string>,

@@ -36,7 +36,7 @@ export function guardLifecycle(writer: MessageWriter): MessageStrategy {
   };
 }
 
-/** Node skips its `exit` listeners when a signal ends it, and those end the programs that the server has started. */
+/** Exits properly on a signal, which would otherwise skip the `exit` listeners that end the server's programs. */
 export function exitOnStopSignals(): void {
   for (const name of STOP_SIGNALS) process.on(name, () => process.exit(SIGNAL_STATUS + constants.signals[name]));
 }

@@ -8,7 +8,9 @@ import { uniqueBy } from '../util/collections';
 import { toLocation, toRange, toWorkspaceEdit } from './convert';
 import type { Feature } from './session';
 
-/** Definitions answer from what is there. References and renames must miss nothing, so they wait for the analysis. */
+/**
+ * Serves navigation. Definitions answer at once; references and renames must miss nothing, so wait for the analysis.
+ */
 export const navigation: Feature = (session) => {
   const { connection } = session;
   connection.onDefinition(({ textDocument, position }) => {

@@ -21,7 +21,7 @@ export type PreviewResult = Preview | 'indexing' | 'empty';
 
 export const OVERVIEW_REQUEST = 'jobnet/overview';
 
-/** Without an environment, the cursor decides. */
+/** Which overview to show. Without an environment, the cursor decides. */
 export type OverviewParams = Omit<FocusParams, 'current'> & Partial<Region>;
 
 export type OverviewResult = Overview | 'indexing' | 'empty';

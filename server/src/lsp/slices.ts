@@ -1,7 +1,7 @@
 /** Long work is cut into slices, between which the server answers requests. */
 import { setImmediate } from 'node:timers/promises';
 
-/** A request passes through about five turns of the event loop, and each may be a slice long. */
+/** The length of a slice. A request passes through about five turns of the event loop, and each may take this long. */
 const SLICE_MS = 4;
 
 /** Returns a function that says whether it is time to let messages in. */

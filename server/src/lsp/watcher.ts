@@ -13,7 +13,7 @@ import { describeError } from '../util/words';
 import { toUri } from './convert';
 import type { Session } from './session';
 
-/** Long enough for the changes of one checkout to arrive together. */
+/** How long changes are gathered: long enough for those of one checkout to arrive together. */
 const BATCH_MS = 250;
 
 interface Reader {
@@ -38,7 +38,7 @@ export class Watcher {
     session.connection.onDidChangeWatchedFiles(({ changes }) => reader.enqueue(() => reader.readChanges(changes)));
   }
 
-  /** Call it once the client is ready for requests. */
+  /** Asks the client to watch files, if it can. Call it once the client is ready for requests. */
   askClient(): void {
     const { connection, client } = this.session;
     if (!client.capabilities.workspace?.didChangeWatchedFiles?.dynamicRegistration) return;
@@ -88,7 +88,7 @@ export class Watcher {
   }
 }
 
-/** A folder that is there may have replaced another, whose files then went with it. */
+/** The events for a changed path. A folder that is there may have replaced another, whose files then went with it. */
 function changeTypesOf(path: string, isRenamed: boolean): FileChangeType[] {
   if (!isRenamed) return [FileChangeType.Changed];
   const kind = findKind(path);

@@ -4,7 +4,7 @@ import { hideUrlCredentialsIn } from '../util/url-credentials';
 /** The keys whose text a person reads. The others hold ids, addresses and what is written to files, which must stay true. */
 const PROSE = new Set(['message', 'title', 'label', 'detail', 'description', 'documentation', 'notes', 'summary']);
 
-/** Every diagnostic, answer, error and log line passes through here on its way to the editor. */
+/** Hides credentials in every diagnostic, answer, error and log line on its way to the editor. */
 export function hidingCredentials(writer: MessageWriter): MessageWriter {
   return {
     onError: writer.onError,

@@ -7,7 +7,7 @@ export interface LegendEntry {
   readonly count: number;
 }
 
-/** Only an overview draws broken promises, so a count of none would mislead elsewhere. */
+/** The entries of a legend. Only an overview draws broken promises, so a count of none is left out. */
 export function listLegend({ edges }: Graph): LegendEntry[] {
   return EDGE_STATES.map((state) => ({
     state,

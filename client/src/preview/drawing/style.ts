@@ -64,7 +64,7 @@ export function line(path: string, state: EdgeState, palette: Palette): Markup {
   });
 }
 
-/** Points along the x axis, with its tip at the origin. A blocked edge runs into a bar. */
+/** The head of a line, along the x axis with its tip at the origin. A blocked edge runs into a bar. */
 export function lineEnd(transform: string, state: EdgeState, palette: Palette): Markup {
   const colour = palette[state];
   return state === 'blocked'

@@ -23,7 +23,7 @@ interface ClaimedConnections extends Ends {
   readonly acrossNamespaces?: boolean | undefined;
 }
 
-/** An entry may move, get another reason, grow, or be split by its ports or addresses. */
+/** Alerts for entries that now cover less. One may move, get another reason, grow, or be split without an alert. */
 export function findWeakenedPromises(before: Config, after: Config): Alert[] {
   const bans = (after.never ?? []).map((ban) => claimOfBan(ban, after));
   const flows = (after.flows ?? []).map((flow) => claimOfFlow(flow, after));

@@ -5,7 +5,7 @@ import type { MissingSetting } from './view';
 
 type ReadAnswer = { readonly value: string | readonly string[] } | { readonly problem: string };
 
-/** Undefined for an empty answer, which skips the question. */
+/** Reads an answer. Undefined for an empty one, which skips the question. */
 export function readAnswer({ type }: MissingSetting, typed: string): ReadAnswer | undefined {
   const text = typed.trim();
   if (text === '') return undefined;

@@ -1,4 +1,4 @@
-/** The policies of a target, and all that they depend on, as one change to the files. It changes none of them. */
+/** Works out a target's policies, and all that they depend on, as one change to the files. It writes nothing. */
 import { posix } from 'node:path';
 import type { ReadFile } from '../../analysis/files/store';
 import { findRefusalToSave } from '../../analysis/generation/broken-builds';
@@ -23,7 +23,7 @@ export interface GenerationRequest {
   /** The folders that are open. With none, there is no place for `.jobnet.yaml`. */
   readonly folders: readonly string[];
   readonly readFile: ReadFile;
-  /** A change of settings makes every environment anew, so the target has to be found again. */
+  /** Finds the target again, since a change of settings makes every environment anew. */
   readonly findTarget: () => AnyTarget;
   /** The ids of the questions that were ticked. By default, the earlier choices hold. */
   readonly ticked?: readonly string[] | undefined;
@@ -35,7 +35,7 @@ export interface ProposedFile {
   /** The text that the editor has, saved or not. Undefined if it has none. */
   readonly before: string | undefined;
   readonly after: string;
-  /** It is not on disk. A deleted file can still be open in the editor, and so have a text. */
+  /** The file is not on disk. A deleted file can still be open in the editor, and so have a text. */
   readonly isNew: boolean;
 }
 
@@ -47,7 +47,7 @@ export interface GeneratedChange {
   /** What the change does, as clauses. */
   readonly steps: readonly string[];
   readonly notes: readonly string[];
-  /** The settings that would narrow its rules, and that no answer gave. */
+  /** The settings that would narrow the rules, and that no answer gave. */
   readonly missing: readonly MissingSetting[];
 }
 
@@ -123,7 +123,7 @@ function describePolicyFile({ path, before, after, yaml, outcome }: Saving, isNe
   return [`${yaml === '' ? 'remove' : 'replace'} the generated policies in ${name}, and any edits to them`];
 }
 
-/** A folder without settings takes those of the first that has some, and a new file there would hide them. */
+/** The settings file for a target. A folder without one uses the first that exists, which a new file would hide. */
 function findConfigPathFor({ workspace, folders, findTarget }: GenerationRequest): string | undefined {
   if (folders.length === 0) return undefined;
   const target = findTarget();

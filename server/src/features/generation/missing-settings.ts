@@ -28,7 +28,7 @@ export function findMissingSettings(outcome: GeneratedScope, model: Model): Miss
   return [...operators.map(askOperatorNamespace), ...(lacksAddresses ? [askApiServerAddresses(isCaller)] : [])];
 }
 
-/** A flow gets no rule where its pods stay open, as without egress isolation. Each rule's comment names its flows. */
+/** The demands that got a rule, as the rules' comments show. A flow gets none where its pods stay open. */
 function listFlowsWithRules({ scope, policies, embedded }: GeneratedScope, model: Model): Demand[] {
   const comments = [...policies, embedded && 'value' in embedded ? embedded.value : null].flatMap(listCommentsIn);
   const { resource, demands } = scope;
@@ -55,7 +55,7 @@ function askOperatorNamespace({ system, name, namespaces }: Installation): Missi
   };
 }
 
-/** @param isCaller A rule admits its calls, which a wrong answer would shut out. */
+/** @param isCaller A rule admits the API server's own calls, which a wrong answer would shut out. */
 function askApiServerAddresses(isCaller: boolean): MissingSetting {
   const endpoints = '"kubectl get endpointslice kubernetes -n default" lists those that it listens on.';
   const sources = 'Its calls will be admitted from these only, so add the nodes or tunnel that they may come through.';

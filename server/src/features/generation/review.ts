@@ -34,13 +34,13 @@ function listChangedLines(file: ProposedFile): string[] {
   return [file.path, ...listHunks(file, 0).flatMap(({ lines }) => lines)];
 }
 
-/** An editor that opens a file makes its line ends uniform, which is no change of the user's. */
+/** The hunks of a file's diff. Line ends are ignored, since an editor makes them uniform when it opens a file. */
 function listHunks({ before = '', after, isNew }: ProposedFile, context: number): StructuredPatchHunk[] {
   const uniform = (text: string): string => text.replaceAll('\r\n', '\n');
   return structuredPatch('', '', isNew ? '' : uniform(before), uniform(after), '', '', { context }).hunks;
 }
 
-/** The hunk compares the true texts, and its lines are taken from those that may be shown. */
+/** The lines of a hunk, which compares the true texts, as taken from the masked ones. */
 function showHunk(hunk: StructuredPatchHunk, before: readonly string[], after: readonly string[]): DiffLine[] {
   let [oldCount, number] = [hunk.oldStart - 1, hunk.newStart - 1];
   return hunk.lines.flatMap((line): DiffLine[] => {

@@ -11,7 +11,9 @@ export interface StoredAnswers {
   readonly names: readonly string[];
 }
 
-/** An answer for a setting that is not missing is left out, so what the user has written since is never replaced. */
+/**
+ * Stores answers for the settings that are still missing, so that what the user has written since is never replaced.
+ */
 export function storeAnswers(file: SourceFile, missing: readonly MissingSetting[], answers: Answers): StoredAnswers {
   let { text } = file;
   const names: string[] = [];

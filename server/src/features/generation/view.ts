@@ -2,7 +2,7 @@
 
 /** A setting of `.jobnet.yaml` that would narrow a generated rule, and that the manifests do not show. */
 export interface MissingSetting {
-  /** The keys that lead to it, joined by dots. Answers are given by this name. */
+  /** The keys that lead to the setting, joined by dots. Answers are given by this name. */
   readonly name: string;
   readonly keys: readonly string[];
   readonly type: 'namespace' | 'addresses';
@@ -14,7 +14,7 @@ export interface MissingSetting {
 /** What the user typed, by the name of the setting. */
 export type Answers = Readonly<Record<string, string>>;
 
-/** Everything that saving the policies of one target does. With no file, they are up to date. */
+/** Everything that saving the policies of one target does. If it lists no file, they are up to date. */
 export interface Review {
   /** Names the target. */
   readonly title: string;
@@ -22,7 +22,7 @@ export interface Review {
   readonly steps: readonly string[];
   readonly notes: readonly string[];
   readonly files: readonly FileDiff[];
-  /** Two reviews share it when they remove and add the same lines, whatever else their files hold. */
+  /** Is equal for two reviews that remove and add the same lines, whatever else their files hold. */
   readonly fingerprint: string;
 }
 
@@ -35,7 +35,7 @@ export interface FileDiff {
 
 export interface DiffLine {
   readonly change: 'added' | 'removed' | 'kept';
-  /** In the new text, counted from 1. A removed line has none. */
+  /** The line's number in the new text, counted from 1. A removed line has none. */
   readonly number?: number;
   readonly text: string;
 }

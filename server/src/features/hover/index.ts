@@ -7,7 +7,7 @@ import { hoverRule } from './rule';
 import { hoverSelector } from './selector';
 import { hoverWebhook } from './webhook';
 
-/** The first that answers wins, so the narrower places come first. */
+/** The first provider that answers wins, so those for narrower places come first. */
 const PROVIDERS: readonly ((place: CursorPlace) => Markdown | undefined)[] = [
   hoverSelector,
   hoverPort,

@@ -18,7 +18,7 @@ export function hoverWebhook(place: CursorPlace): Markdown | undefined {
   const webhooks = listSubjectsAt(place)
     .flatMap(({ prediction }) => prediction.webhooks ?? [])
     .filter(({ field }) => isAt(place, field.fullSpan));
-  // Those that a server registers share one place.
+  // The webhooks that a server registers share one place, so show only the relevant ones.
   const [first] = webhooks;
   const relevant = webhooks.filter(
     (webhook) => webhook === first || listInterceptionsBy(webhook, place.model).length > 0,

@@ -62,7 +62,9 @@ export class ConfiguredLabels {
     return this.listSection('operators').map(search).find(Boolean);
   }
 
-  /** Each map of labels counts as a selector of what it describes, in case that is in the workspace too. */
+  /**
+   * The uses of a word in the settings. Each map of labels counts as a selector, in case its pods are in the workspace.
+   */
   listUses(word: LabelWord, environments: readonly Environment[]): LabelUse[] {
     const pods = environments.flatMap(({ model }) => model.listAllPods());
     const usesAmong = (targets: readonly Selectable[], map: Field): LabelUse[] => {

@@ -44,8 +44,8 @@ export function findConnected(start: LabelWord, workspace: Workspace, configured
 }
 
 /**
- * What a selector selects, and also the pods that `.jobnet.yaml` describes, and those that it would select if it were
- * applied in place of an alternative, or they were.
+ * What a selector selects, with the pods that `.jobnet.yaml` describes, and those that it would select if it, or they,
+ * were applied in place of an alternative.
  */
 function findWidely(written: WrittenSelector, selector: Selector, model: Model, configured: ConfiguredLabels): Match[] {
   const { resource, find, admits } = written;
@@ -66,7 +66,7 @@ function findWidely(written: WrittenSelector, selector: Selector, model: Model, 
   return [...own, ...apart, ...peers.map((target) => ({ target, isSure: false }))];
 }
 
-/** The model only knows that the configuration gives a namespace a label, and not where. */
+/** Gives a configured namespace label its field. The model only knows that the configuration sets it, and not where. */
 function traceToConfiguration({ label, target }: CarriedLabel, configured: ConfiguredLabels): CarriedLabel {
   const field = label.origin === 'the configuration' ? configured.findNamespaceLabel(target.id, label.key) : undefined;
   return { label: field ? { ...label, origin: field } : label, target };

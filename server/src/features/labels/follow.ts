@@ -104,7 +104,7 @@ function describeNewLabels({ requirements }: StaleSelector): string {
   return unique(requirements.map(({ to }) => to.join('='))).join(', ');
 }
 
-/** The selectors that the same edit has left with nothing, itself included, once for each environment. */
+/** The selectors that the same edit has left with nothing, including `stale` itself, once for each environment. */
 function findAlike(stale: StaleSelector, workspace: Workspace, history: LabelHistory): StaleSelector[] {
   const changes = stale.requirements.map(describeChange);
   const mayBeStale = (other: Requirement): boolean => stale.requirements.some(({ from }) => mentions(other, from));
@@ -125,7 +125,7 @@ function locateSelector({ requirements }: StaleSelector): string {
   return requirements.map(locateRequirement).join();
 }
 
-/** Equal for one piece of text, however many objects and environments are built from it. */
+/** A key that is equal for one piece of text, however many objects and environments are built from it. */
 function locateRequirement({ requirement }: StaleRequirement): string {
   return placeKey(toVisibleSpan(getRequirementSpan(requirement)));
 }

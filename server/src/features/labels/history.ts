@@ -7,7 +7,7 @@ import { getType } from '../../manifests/resource';
 import type { Subject } from '../../model/model';
 import { toSelectableService, type Selectable } from '../selectable';
 
-/** For each pod group, namespace or Service. */
+/** The most earlier versions that are kept for each pod group, namespace or Service. */
 const MOST_VERSIONS = 20;
 
 export class LabelHistory {
@@ -18,7 +18,7 @@ export class LabelHistory {
     return this.versions.size === 0;
   }
 
-  /** Starts to follow those of the environments that are new. */
+  /** Starts to follow any of the environments that are new. */
   watch(environments: readonly Environment[]): void {
     for (const environment of environments) {
       const journal = this.journals.get(environment) ?? new Journal();
@@ -42,13 +42,13 @@ export class LabelHistory {
     }
   }
 
-  /** The latest first. */
+  /** The labels that a target had before, the latest first. */
   listFormerLabels(target: Selectable, environment: Environment): readonly LabelMap[] {
     return this.versions.get(makeKey(target, environment)) ?? [];
   }
 }
 
-/** Leaves out those that an operator adds, which follow from the others or from a name. */
+/** The written labels. Those that an operator adds follow from the others or from a name. */
 export function toWrittenLabelMap(labels: Labels): LabelMap {
   return toLabelMap(labels.all.filter(({ origin }) => typeof origin !== 'string'));
 }
@@ -65,7 +65,7 @@ function listSelectables({ resource, prediction: { pods = [], services = [] } }:
   return [{ id: resource.name, labels, resource }];
 }
 
-/** The file tells two definitions of one object apart. */
+/** A key for a target. It includes the file, which tells two definitions of one object apart. */
 function makeKey({ id, resource }: Selectable, { name }: Environment): string {
   return JSON.stringify([name, resource?.file.path, id]);
 }

@@ -56,7 +56,7 @@ function buildForInputs(root: SourceFile, files: BuildFiles): Inputs {
   return inputs;
 }
 
-/** Those of an object and of every template in it. */
+/** The label maps of an object and of every template in it. */
 function listLabelMapsIn(field: Field): Field[] {
   if (field.key === 'metadata') return [field.get('labels')];
   return [...field.entries(), ...field.items()].flatMap(listLabelMapsIn);

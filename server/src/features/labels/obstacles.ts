@@ -16,7 +16,7 @@ import { findUnfollowedUser } from './unfollowed';
 import type { CarriedLabel } from './uses';
 import { getSpan, type LabelWord } from './words';
 
-/** Its message is for the user. */
+/** A rename that cannot be done. The message is for the user. */
 export class RenameRefusal extends Error {
   /** @param why What follows the place in a sentence. */
   static at(word: LabelWord, why: string): RenameRefusal {
@@ -48,7 +48,7 @@ export function findObstacleTo(
   );
 }
 
-/** For a label on a pod template that never arrives, because the operator sets its own. */
+/** The refusal for a label on a pod template that never reaches the pods, because the operator sets its own. */
 export function findOverwriterAt(place: CursorPlace): RenameRefusal | undefined {
   for (const { lostLabels, labels } of listSubjectsAt(place).flatMap(({ prediction }) => prediction.pods ?? [])) {
     const lost = lostLabels.find(({ origin, staysOn }) => !staysOn && isAt(place, origin.fullSpan));
@@ -78,7 +78,7 @@ function refuseOperatorOwned(
   );
 }
 
-/** A description only reports what its operator does, so changing it would not change the pods. */
+/** The refusal for a label that an operator's description names. Changing the description would not change the pods. */
 function findConfiguredUse(
   [word]: readonly LabelWord[],
   labels: readonly CarriedLabel[],
@@ -97,7 +97,7 @@ function findConfiguredUse(
   return reference && refuseAt(reference.span, 'says that an operator reads this label, so it cannot be renamed');
 }
 
-/** Nothing says whether such a selector is for these pods or for other objects. */
+/** The refusal for a label that a selector in plain text names, as nothing says whether that is for these pods. */
 function refuseSelectorText(
   labels: readonly CarriedLabel[],
   environments: readonly Environment[],

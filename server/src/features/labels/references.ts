@@ -34,7 +34,7 @@ export function findReferencesAt(place: CursorPlace, environments: readonly Envi
   };
 }
 
-/** A written label is its text, and an operator's is told by what carries it. */
+/** A key for a label: its place if it is written, or else what carries it. */
 function identifyLabel({ label, target }: CarriedLabel): string {
   const [key] = listLabelWords(label);
   return key ? getId(key) : `${target.id} ${target.resource?.file.path ?? ''}`;

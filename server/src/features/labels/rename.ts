@@ -26,14 +26,11 @@ export interface Renaming {
   readonly word: LabelWord;
   readonly at: Span;
   readonly text: string;
-  /** All that has to change with it, itself included. */
+  /** All the words that have to change, including the one at the cursor. */
   readonly words: readonly LabelWord[];
 }
 
-/**
- * Undefined when the cursor is on no label or selector.
- * @throws Refusal
- */
+/** Finds what a rename would change. Undefined when the cursor is on no label or selector. @throws RenameRefusal */
 export function prepareRename(place: CursorPlace, workspace: Workspace): Renaming | undefined {
   const word = findWordAt(place);
   if (!word) {
@@ -48,7 +45,7 @@ export function prepareRename(place: CursorPlace, workspace: Workspace): Renamin
   return { word, at: toVisibleSpan(getSpan(word)), text: word.value ?? word.key, words: uniqueBy(words, getId) };
 }
 
-/** @throws Refusal */
+/** @throws RenameRefusal */
 export function renameTo(name: string, { word, text, words }: Renaming, workspace: Workspace): Splice[] {
   if (name === text) return [];
   const isKey = word.value === undefined;
@@ -71,7 +68,7 @@ export function renameTo(name: string, { word, text, words }: Renaming, workspac
   return splices;
 }
 
-/** @throws Refusal */
+/** @throws RenameRefusal */
 function spliceWords(words: readonly LabelWord[], name: string, workspace: Workspace): Splice[] {
   return words.flatMap((word) => {
     const { key, value, piece, isInSelectorText } = word;
@@ -119,7 +116,9 @@ function describeHarm(before: RenameInvariants, after: RenameInvariants): string
   return test && `change what the selector on ${describeLine(test.selector.span)} selects`;
 }
 
-/** A selector of pods may also choose sets of addresses by their labels, which a policy holds as further peers. */
+/**
+ * What pod selectors choose besides pods: sets of addresses with those labels, which a policy holds as further peers.
+ */
 function listSelectedBesidesPods(environments: readonly Environment[]): [string, SelectedByOwner][] {
   return environments.flatMap((environment) =>
     environment.listSubjects().flatMap(({ resource, prediction: { policies = [] } }): [string, SelectedByOwner][] => {

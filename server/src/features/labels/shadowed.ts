@@ -37,7 +37,7 @@ export function listSpelledSelectors(
     });
 }
 
-/** None for a plain manifest, which its environments hold whole. */
+/** The builds that read a file or lie around it. Empty for a plain manifest, which its environments hold whole. */
 function listBuildsAround(path: string, workspace: Workspace): Environment[] {
   const own = workspace.listEnvironmentsOf(path);
   if (own.length > 0)
@@ -66,7 +66,7 @@ function listInlinePatches(kustomization: Field): Field[] {
     .flatMap(({ root }) => (root ? [Field.root(root)] : []));
 }
 
-/** A build may move a policy and add to its name. What was built from this one, or in its place, shows where to. */
+/** A policy with the name and namespace that a build would give it, going by what was built from it or in its place. */
 function placeInBuild(written: Resource, { model }: Environment): Resource {
   const built = model.objects.ofType(getType(written)).filter(({ provenance }) => provenance === 'kustomize');
   const isHere = ({ root }: Resource): boolean =>

@@ -23,11 +23,11 @@ export interface StaleSelector {
   readonly requirements: readonly StaleRequirement[];
   /** The ids of the pod groups, namespaces or Services that had those labels. */
   readonly relabelled: readonly string[];
-  /** Others in its reach have kept a label that it asks for, so it would lose them by following. */
+  /** Others in the selector's reach have kept a label that it asks for, so it would lose them by following. */
   readonly isStillInUse: boolean;
 }
 
-/** One for each way to follow, since those who shared a label may have got different ones. */
+/** The ways in which a selector is stale: several, if those who shared a label have got different ones. */
 export function findStaleness(
   written: WrittenSelector,
   environment: Environment,
@@ -52,12 +52,14 @@ export function findStaleness(
   }));
 }
 
-/** Equal for the same edit of a label, whichever selector it has left behind. */
+/** A text that is equal for the same edit of a label, whichever selector it has left behind. */
 export function describeChange({ from, to }: StaleRequirement): string {
   return `${from.join('=')} to ${to.join('=')}`;
 }
 
-/** None where something else keeps the selector from the target too, as it then never was about that one. */
+/**
+ * The requirements that a target no longer meets. Empty if the selector would miss it anyway, and so was never for it.
+ */
 function findStaleRequirements(written: WrittenSelector, target: Selectable, former: LabelMap): StaleRequirement[] {
   const current = toWrittenLabelMap(target.labels);
   const stale = listRequirements(written).flatMap((requirement): StaleRequirement | [] => {

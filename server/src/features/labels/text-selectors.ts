@@ -7,7 +7,7 @@ import type { CarriedLabel } from './uses';
 /** The flag of kubectl and of programs like it, with its argument in quotes or bare. */
 const SELECTOR_FLAG = /(?:^|\s)(?:-l|--[\w-]*selector)[= ]?\s*(?:"([^"]*)"|'([^']*)'|([^\s;|&)]+))/g;
 
-/** The first that names one of the labels, in their namespace or beside its name. */
+/** The first selector in plain text that names one of the labels, in their namespace or beside its name. */
 export function findSelectorText(
   labels: readonly CarriedLabel[],
   environments: readonly Environment[],

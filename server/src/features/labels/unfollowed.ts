@@ -10,10 +10,10 @@ import type { LabelWord } from './words';
 
 /** The keys under which policies of any kind hold a selector, as a text or as a list of requirements. */
 const SELECTOR_KEY = /selector$|^match(Labels|Expressions)$/i;
-/** Nodes, accounts and ranges have labels too, which no rename touches. */
+/** Keys whose selectors are for nodes, accounts or ranges, whose labels no rename touches. */
 const FOR_OTHER_OBJECTS = /node|account|cidr/i;
 
-/** An object of an unfamiliar kind, or a policy with a part that decides nothing or cannot be read. */
+/** An object that uses a label where JobNet cannot follow: one of an unfamiliar kind, or an idle part of a policy. */
 export function findUnfollowedUser(
   { key, value }: LabelWord,
   labels: readonly CarriedLabel[],

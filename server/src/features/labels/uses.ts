@@ -1,4 +1,6 @@
-/** Which selectors depend on which labels. Two that merely read alike, in other namespaces for one, are not connected. */
+/**
+ * Finds which selectors depend on which labels. Two that merely read alike, as in two namespaces, are not connected.
+ */
 import type { Environment } from '../../analysis/environment';
 import type { Label } from '../../kubernetes/labels';
 import type { Requirement } from '../../kubernetes/selector';
@@ -48,7 +50,7 @@ export function listUsesIn(written: Finder, { key, value }: Pick<LabelWord, 'key
   return asking.map(({ word }) => ({ word, labels }));
 }
 
-/** @param value One of the requirement's values, to leave out the others. */
+/** The labels that a requirement depends on. With `value`, only those that have that one of its values. */
 export function listLabelsBehind(written: Finder, requirement: Requirement, value?: string): CarriedLabel[] {
   const { key, operator } = requirement;
   const { selector, logic } = written;

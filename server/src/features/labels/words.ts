@@ -21,13 +21,13 @@ export function getSpan({ piece }: LabelWord): Span {
   return getSpanOfPiece(piece);
 }
 
-/** Equal for one piece of text, however many objects and environments are built from it. */
+/** An id that is equal for one piece of text, however many objects and environments are built from it. */
 export function getId({ piece: { field, isInKey, start: offset } }: LabelWord): string {
   const { file, start } = toVisibleSpan(isInKey ? field.keySpan : field.span);
   return `${offset} ${start} ${file.path}`;
 }
 
-/** The key and the value. A label that an operator adds has no words. */
+/** The key and the value of a label. One that an operator adds has no words. */
 export function listLabelWords({ key, value, origin: field }: Label): LabelWord[] {
   if (typeof field === 'string') return [];
   return [
@@ -36,7 +36,7 @@ export function listLabelWords({ key, value, origin: field }: Label): LabelWord[
   ];
 }
 
-/** A key that the text only implies has no word. */
+/** The key and the values of a requirement. A key that the text only implies has no word. */
 export function listRequirementWords(requirement: Requirement): LabelWord[] {
   const { key } = requirement;
   const spelling = getSpelling(requirement);

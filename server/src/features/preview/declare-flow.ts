@@ -26,7 +26,7 @@ export type Offer = Pick<ProvedFix, 'title' | 'splices' | 'newPaths'>;
 
 type Entry = Pick<Ban, 'from' | 'to' | 'ports' | 'protocol'>;
 
-/** @param path Of the configuration, which need not exist yet. */
+/** @param path The path of the configuration, which need not exist yet. */
 export function offerToDeclare(links: readonly Link[], model: Model, path: string, workspace: Workspace): Offer[] {
   const existing = workspace.file(path);
   const before = existing ?? { path, text: '' };
@@ -88,7 +88,7 @@ function isForbidden({ group, other, direction }: Unneeded, ports: PortSet, mode
   return findConflicts({ from, to, ports }, model).length > 0;
 }
 
-/** An entry has one protocol. A need for every TCP port accounts for a rule without ports. */
+/** The ports of an entry for each protocol, since an entry has only one. Every TCP port stands for all ports. */
 function listPorts(ports: PortSet): Pick<Entry, 'ports' | 'protocol'>[] {
   const all = PROTOCOLS.map((protocol) => ({
     ports: ports.ranges(protocol).map(([first, last]) => (first === last ? first : `${first}-${last}`)),
@@ -97,7 +97,7 @@ function listPorts(ports: PortSet): Pick<Entry, 'ports' | 'protocol'>[] {
   return all[0]?.ports[0] === '1-65535' ? all.slice(0, 1) : all;
 }
 
-/** None for pods that only a label which they do not have yet could single out. */
+/** The ends that name some groups. There is none for pods that only a label which they lack could single out. */
 function nameGroups(groups: readonly PodGroup[], model: Model): ConfiguredEnd[] {
   return chooseSelectors(groups, model)
     .filter(({ edits }) => edits.length === 0)

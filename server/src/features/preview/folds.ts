@@ -9,11 +9,11 @@ export interface Room {
 
 export interface Folded<Item> {
   readonly hidden: readonly Item[];
-  /** The card for the hidden ones. */
+  /** The card that stands for the hidden items. */
   readonly more: Pick<GraphNode, 'id' | 'kind' | 'title' | 'subtitle' | 'opens'>;
 }
 
-/** @param items The most urgent first. */
+/** @param items The items, the most urgent first. */
 export function foldItems<Item>(items: readonly Item[], fold: Fold, room: Room, opened: OpenedFolds): Folded<Item> {
   const asked = opened[fold];
   const size = asked === undefined ? room.closed : room.opened;

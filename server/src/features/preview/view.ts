@@ -8,7 +8,7 @@ export interface Place {
   readonly range: Readonly<Record<'start' | 'end', { readonly line: number; readonly character: number }>>;
 }
 
-/** The most urgent first. */
+/** The states of an edge, the most urgent first. */
 export const EDGE_STATES = ['forbidden', 'blocked', 'unknown', 'open', 'allowed'] as const;
 export type EdgeState = (typeof EDGE_STATES)[number];
 
@@ -52,17 +52,17 @@ export interface GraphNode {
   readonly kind: 'pod' | 'pods' | 'assumed' | 'address' | 'namespace' | 'more';
   readonly title: string;
   readonly subtitle: string;
-  /** The caption of the frame around it. An address has none. */
+  /** The caption of the frame around the node. An address has none. */
   readonly namespace?: string;
-  /** It belongs to what the graph is about. */
+  /** The node belongs to what the graph is about. */
   readonly own: boolean;
   readonly place?: Place;
   readonly leadsTo?: Topic;
-  /** What shows the next of the cards that it stands for. */
+  /** The folds to open in order to show the next of the cards that this node stands for. */
   readonly opens?: OpenedFolds;
   /** In an overview, cards with the same arrows share a frame, whose id stands at the end of those arrows. */
   readonly frame?: string;
-  /** How many of the overview's gaps lie in it. */
+  /** How many of the overview's gaps lie in the node. */
   readonly gaps?: number;
 }
 
@@ -97,16 +97,19 @@ export interface GraphEdge {
   readonly title: string;
   /** Such as "TCP 8265, 10001". */
   readonly ports: string;
-  /** How many peers it stands for, or in an overview how many pairs of workloads. Its label shows this, and the legend sums it. */
+  /**
+   * How many peers the edge stands for or, in an overview, pairs of workloads. Its label shows this; the legend sums
+   * it.
+   */
   readonly count: number;
-  /** Why it is needed, or forbidden. */
+  /** Why the connection is needed, or forbidden. */
   readonly needs: readonly Remark[];
-  /** The first few of the connections that it stands for. */
+  /** The first few of the connections that the edge stands for. */
   readonly connections: readonly ConnectionView[];
   readonly connectionCount: number;
 }
 
-/** Such as "TCP 80", or "from anyone ×3". */
+/** The label of an edge, such as "TCP 80", or "from anyone ×3". */
 export function labelEdge({ route, ports, count }: GraphEdge): string {
   const badge = 'members' in route ? route.badge : undefined;
   return `${badge ?? ports}${count > 1 ? ` ×${count}` : ''}`;
@@ -116,9 +119,9 @@ export interface Graph {
   readonly kind: 'job' | 'overview';
   /** Such as "RayCluster analytics". */
   readonly title: string;
-  /** Its pod groups are named by their roles, and drawn in a frame that bears the title. */
+  /** The job's pod groups are named by their roles, and drawn in a frame that bears the title. */
   readonly hasRoles: boolean;
-  /** It shows policies that are not saved. */
+  /** The graph shows policies that are not saved. */
   readonly isProposal?: boolean;
   readonly nodes: readonly GraphNode[];
   readonly edges: readonly GraphEdge[];
@@ -136,7 +139,7 @@ export type Verdict = 'allowed' | 'denied' | 'unknown';
 export interface ConnectionView {
   readonly title: string;
   readonly sides: readonly SideView[];
-  /** In an overview, the workloads at its ends. */
+  /** In an overview, the workloads at the connection's ends. */
   readonly workloads?: readonly Signpost[];
 }
 
@@ -151,9 +154,9 @@ export interface Preview {
   readonly target: string;
   readonly kind: string;
   readonly name: string;
-  /** Its namespace, and its environment where there are several. */
+  /** The resource's namespace, and its environment where there are several. */
   readonly context: string;
-  /** The overviews that hold it, the widest first. */
+  /** The overviews that hold the resource, the widest first. */
   readonly trail: readonly Signpost[];
   /** What the reader must know to read the graph rightly. */
   readonly notes: readonly string[];
@@ -168,19 +171,19 @@ export interface Preview {
 export interface Overview {
   readonly region: Region;
   readonly name: string;
-  /** What it holds, and its environment where there are several. */
+  /** What the region holds, and its environment where there are several. */
   readonly context: string;
   readonly trail: readonly Signpost[];
   readonly graph: Graph;
   readonly mermaid: string;
-  /** The broken ones first. */
+  /** The promises, the broken ones first. */
   readonly promises: readonly PromiseView[];
   readonly gaps: readonly Remark[];
 }
 
 export interface PromiseView extends Remark {
   readonly status: 'broken' | 'unproved' | 'kept';
-  /** The first few of the findings about it. */
+  /** The first few of the findings about the promise. */
   readonly findings: readonly Remark[];
   readonly findingCount: number;
 }
