@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import type { CodeLens, Location } from 'vscode-languageserver';
+import type { CodeLens } from 'vscode-languageserver';
+import type { LensPlace } from '../../server/src/lsp/protocol';
 import { startServer, type Editor } from '../support/lsp';
 import { defaultDeny, deployment, policy, rayCluster } from '../support/manifests';
 
@@ -12,6 +13,12 @@ async function titles(editor: Editor, name: string) {
   return (await lenses(editor, name)).map(({ title }) => title);
 }
 
+async function rows(editor: Editor, name: string) {
+  const [lens] = await lenses(editor, name);
+  const places = await editor.request<LensPlace[]>('jobnet/lensPlaces', lens.arguments![0]);
+  return places.map((place) => `${place.name} in ${place.uri.slice(editor.uri('').length + 1)}`);
+}
+
 const FILES = { 'ray.yaml': rayCluster('demo'), 'api.yaml': deployment('api') };
 
 test('a policy counts the pod groups that it selects, and a click lists them', async () => {
@@ -19,8 +26,11 @@ test('a policy counts the pod groups that it selects, and a click lists them', a
   const [all, none] = await lenses(editor, 'policies.yaml');
   expect(none).toEqual({ title: 'selects no known pods', command: '' });
   expect(all).toMatchObject({ title: 'selects 3 pod groups', command: 'jobnet.showPlaces' });
-  const places = await editor.request<Location[]>('jobnet/lensPlaces', all.arguments![0]);
-  expect(places.map(({ uri }) => uri)).toEqual(['api.yaml', 'ray.yaml', 'ray.yaml'].map((name) => editor.uri(name)));
+  expect(await rows(editor, 'policies.yaml')).toEqual([
+    'ml/Deployment/api in api.yaml',
+    'ml/RayCluster/demo/head in ray.yaml',
+    'ml/RayCluster/demo/workers in ray.yaml',
+  ]);
   expect(await titles(editor, 'api.yaml')).toEqual([]);
 });
 
@@ -37,6 +47,10 @@ test('a job follows the policies of other files, and the editor is told to ask a
   expect(await titles(editor, 'ray.yaml')).toEqual(['1 policy', '1 pod group unprotected: generate']);
   await editor.type('policies.yaml', [head, defaultDeny()]);
   expect(await titles(editor, 'ray.yaml')).toEqual(['2 policies']);
+  expect((await rows(editor, 'ray.yaml')).sort()).toEqual([
+    'NetworkPolicy "default-deny" in policies.yaml',
+    'NetworkPolicy "head" in policies.yaml',
+  ]);
 });
 
 test('a client without the commands gets plain text', async () => {

@@ -32,6 +32,9 @@ test('lenses count them, and follow an edit of another file', async () => {
   const titles = async () =>
     (await editor.request<CodeLens[]>('textDocument/codeLens', { textDocument })).map(({ command }) => command?.title);
   expect(await titles()).toEqual(['intercepts 1 workload', 'may intercept 1 workload', 'skips 1 workload']);
+  expect(await editor.request('jobnet/lensPlaces', { ...textDocument, index: 0 })).toMatchObject([
+    { name: 'Job "mnist" in ml' },
+  ]);
   await editor.type('jobs.yaml', [namespace('ml'), volcanoJob('mnist')]);
   await expect.poll(titles, { timeout: 30_000 }).toEqual(['intercepts no known workload', 'skips 2 workloads']);
 });

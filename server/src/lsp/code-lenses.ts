@@ -3,14 +3,19 @@ import {
   DidChangeConfigurationNotification,
   type CodeLens,
   type Command,
-  type Location,
 } from 'vscode-languageserver';
 import { makeTargetId } from '../analysis/targets';
 import { listLensesIn } from '../features/lenses';
 import type { Lens } from '../features/lenses/lens';
 import { openView } from '../features/view';
 import { toLocation, toPath, toRange } from './convert';
-import { GENERATE_COMMAND, LENS_PLACES_REQUEST, SHOW_PLACES_COMMAND, type LensReference } from './protocol';
+import {
+  GENERATE_COMMAND,
+  LENS_PLACES_REQUEST,
+  SHOW_PLACES_COMMAND,
+  type LensPlace,
+  type LensReference,
+} from './protocol';
 import type { Feature, Session } from './session';
 
 const SECTION = 'jobnet';
@@ -39,13 +44,13 @@ export const codeLenses: Feature = (session) => {
     if (!(await isEnabled())) return [];
     return (await lensesOf(uri)).map((lens, index) => {
       const range = toRange(lens.at);
-      const command = options.commands ? commandOf(lens, { uri, position: range.start, index }) : undefined;
+      const command = options.commands ? commandOf(lens, { uri, title: lens.title, index }) : undefined;
       return { range, command: command ?? { title: lens.title, command: '' } };
     });
   });
   // A policy may select thousands of groups, so their places are only sent on a click.
-  connection.onRequest(LENS_PLACES_REQUEST, async ({ uri, index }: LensReference): Promise<Location[]> => {
-    return (await lensesOf(uri))[index]?.shows?.map(toLocation) ?? [];
+  connection.onRequest(LENS_PLACES_REQUEST, async ({ uri, index }: LensReference): Promise<LensPlace[]> => {
+    return (await lensesOf(uri))[index]?.shows?.map(({ name, at }) => ({ name, ...toLocation(at) })) ?? [];
   });
   return { codeLensProvider: {} };
 };

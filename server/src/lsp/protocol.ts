@@ -118,14 +118,19 @@ export interface GapInfo {
 /** Lists the places behind a code lens. Its argument is a `LensReference`. */
 export const SHOW_PLACES_COMMAND = 'jobnet.showPlaces';
 
-/** Takes a `LensReference`, and answers with locations. */
+/** Takes a `LensReference`, and answers with a list of `LensPlace`. */
 export const LENS_PLACES_REQUEST = 'jobnet/lensPlaces';
 
 export interface LensReference {
   readonly uri: string;
-  readonly position: Position;
+  readonly title: string;
   /** Among the lenses of the document. */
   readonly index: number;
+}
+
+export interface LensPlace extends Location {
+  /** Says which pod group, policy or workload it is. */
+  readonly name: string;
 }
 
 export const FETCH_COMMAND = 'jobnet.fetch';

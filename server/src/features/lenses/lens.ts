@@ -5,8 +5,13 @@ import type { Span } from '../../manifests/source-file';
 export interface Lens {
   readonly at: Span;
   readonly title: string;
-  /** The places that a click lists. */
-  readonly shows?: readonly Span[];
+  /** What a click lists. */
+  readonly shows?: readonly LensRow[];
   /** What a click generates policies for. */
   readonly generates?: Target;
+}
+
+export interface LensRow {
+  readonly name: string;
+  readonly at: Span;
 }

@@ -1,12 +1,13 @@
-import { nameSpan } from '../../manifests/resource';
+import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
 import { listInterceptionsBy } from '../../model/admission/interceptions';
 import type { Subject } from '../../model/model';
+import { describePolicy, type Policy } from '../../policy/policy';
 import { groupBy, unique, uniqueBy } from '../../util/collections';
 import { pluralise } from '../../util/words';
 import { listGovernedBy } from '../policy-rules';
 import { listPolicies } from '../selectors';
 import type { FileView } from '../view';
-import type { Lens } from './lens';
+import type { Lens, LensRow } from './lens';
 
 /** "2 policies", or "unprotected: generate" */
 export function listJobLenses({ resource, prediction: { isJob, pods = [] } }: Subject, view: FileView): Lens[] {
@@ -24,9 +25,13 @@ export function listJobLenses({ resource, prediction: { isJob, pods = [] } }: Su
   const title = pluralise(all.length, 'policy', 'policies');
   const which = all.length > 0 ? `${pluralise(bare.length, 'pod group')} ` : '';
   return [
-    ...(all.length > 0 ? [{ at, title, shows: all.map((policy) => nameSpan(policy.resource)) }] : []),
+    ...(all.length > 0 ? [{ at, title, shows: all.map(toPolicyRow) }] : []),
     ...(bare.length > 0 ? [{ at, title: `${which}unprotected`, generates: { environment, resource } }] : []),
   ];
+}
+
+function toPolicyRow(policy: Policy): LensRow {
+  return { name: describePolicy(policy), at: nameSpan(policy.resource) };
 }
 
 /** "selects 3 pod groups" */
@@ -41,11 +46,12 @@ export function listPolicyLenses(subject: Subject, { model }: FileView): Lens[] 
     listGovernedBy(policy, model).map(({ target, isSure }) => ({ target, isSure: isSure && !policy.doubt })),
   );
   const groups = unique(matched.map(({ target }) => target));
-  const sure = unique(matched.filter(({ isSure }) => isSure).map(({ target }) => target)).length;
-  const shows = groups.map(({ resource: owner, template, role }) =>
-    role === undefined ? nameSpan(owner) : template.keySpan,
-  );
-  return [{ at: resource.root.span, title: describeSelectedCount(sure, groups.length - sure), shows }];
+  const sure = new Set(matched.filter(({ isSure }) => isSure).map(({ target }) => target));
+  const shows = groups.map((group) => ({
+    name: sure.has(group) ? group.id : `${group.id} (perhaps)`,
+    at: group.role === undefined ? nameSpan(group.resource) : group.template.keySpan,
+  }));
+  return [{ at: resource.root.span, title: describeSelectedCount(sure.size, groups.length - sure.size), shows }];
 }
 
 function describeSelectedCount(sure: number, unsure: number): string {
@@ -62,11 +68,15 @@ export function listWebhookLenses({ prediction }: Subject, { model }: FileView):
     if (webhook.registration && found.length === 0) return [];
     const prefix = webhook.registration ? `${webhook.name} ` : '';
     return (['yes', 'unknown', 'no'] as const).flatMap((verdict) => {
-      const shows = found.filter((each) => each.verdict === verdict).map(({ workload }) => nameSpan(workload));
+      const shows = found.filter((each) => each.verdict === verdict).map(({ workload }) => toWorkloadRow(workload));
       if (shows.length === 0 && verdict !== 'yes') return [];
       const verb = { yes: `${prefix}intercepts`, unknown: 'may intercept', no: 'skips' }[verdict];
       const count = shows.length > 0 ? pluralise(shows.length, 'workload') : 'no known workload';
       return [{ at: webhook.field.span, title: `${verb} ${count}`, shows }];
     });
   });
+}
+
+function toWorkloadRow(workload: Resource): LensRow {
+  return { name: `${describeResource(workload)} in ${workload.namespace}`, at: nameSpan(workload) };
 }
