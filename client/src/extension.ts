@@ -10,7 +10,9 @@ import { openExample } from './features/open-example';
 import { previewAndExplain } from './features/preview';
 import { reportCursor } from './features/report-cursor';
 import { restartOnTrust } from './features/restart-on-trust';
+import { rulePages } from './features/rule-pages';
 import { showPlaces } from './features/show-places';
+import { startOnManifest } from './features/start-on-manifest';
 import { createClient } from './language-client';
 
 const FEATURES: readonly Feature[] = [
@@ -23,16 +25,17 @@ const FEATURES: readonly Feature[] = [
   previewAndExplain,
   reportCursor,
   restartOnTrust,
+  rulePages,
   showPlaces,
+  startOnManifest,
 ];
 
 let running: LanguageClient | undefined;
 
-export async function activate(extension: ExtensionContext): Promise<void> {
+export function activate(extension: ExtensionContext): void {
   const client = createClient(extension);
   running = client;
   extension.subscriptions.push(...FEATURES.flatMap((feature) => feature({ extension, client })));
-  await client.start();
 }
 
 export async function deactivate(): Promise<void> {

@@ -34,6 +34,7 @@ export const coverageStatus: Feature = ({ client }) => {
   };
 
   const list = async (): Promise<void> => {
+    await client.start();
     if (!latest?.gaps.length) {
       inform(latest ? `${latest.summary} There are no gaps.` : 'JobNet is still reading the workspace.');
       return;

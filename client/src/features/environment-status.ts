@@ -16,7 +16,8 @@ export const environmentStatus: Feature = ({ client }) => {
 
   const ask = async (): Promise<protocol.EnvironmentsResult> => {
     const uri = window.activeTextEditor?.document.uri;
-    if (!uri || !isEditable(uri)) return NONE;
+    // A request would start the server in a window without manifests.
+    if (!uri || !isEditable(uri) || !client.isRunning()) return NONE;
     const params: protocol.EnvironmentsParams = { uri: client.code2ProtocolConverter.asUri(uri) };
     return client.sendRequest<protocol.EnvironmentsResult>(protocol.ENVIRONMENTS_REQUEST, params);
   };

@@ -46,6 +46,30 @@ test('colours a policy, explains its selector, and counts what it selects', asyn
   await hover.getByText('ml/RayCluster/embeddings/head').click();
   await expect.poll(() => editor.activeTab()).toBe('embeddings.yaml');
   await page.locator('.codelens-decoration a', { hasText: '1 policy' }).click();
-  await page.locator('.peekview-widget', { hasText: 'office.yaml' }).waitFor();
+  await editor.pick('NetworkPolicy "office"');
+  await expect.poll(() => editor.activeTab()).toBe('office.yaml');
+
+  await lens.click();
+  const rows = page.locator('.quick-input-list .monaco-list-row');
+  await expect
+    .poll(() => rows.allTextContents())
+    .toEqual([
+      expect.stringMatching(/ml\/RayCluster\/embeddings\/head\s*ray\/embeddings.yaml:\d+/),
+      expect.stringMatching(/ml\/RayCluster\/embeddings\/(?!head)/),
+    ]);
   await editor.screenshot('lens-places');
+});
+
+test("a rule's link opens its page rendered, from the hover and from the Problems panel", async () => {
+  const editor = await openWorkbench({ files: example, open: 'ray/notebook-policy.yaml' });
+  const { page, webview } = editor;
+  await editor.squiggles('warning').first().waitFor();
+  await editor.goTo(10, 14);
+  await editor.runCommand('Show or Focus Hover');
+  await page.locator('.monaco-hover .code-link').click();
+  await webview.getByRole('heading', { name: 'selector-matches-nothing' }).waitFor();
+  await editor.screenshot('rule-page');
+
+  await (await editor.showProblems('client-port-blocked')).first().locator('a.monaco-link').click();
+  await expect.poll(() => editor.activeTab()).toBe('Preview client-port-blocked.md');
 });

@@ -13,7 +13,7 @@ export const example = readFiles(exampleFolder);
 interface Options {
   files: Files;
   /** The file to show first. */
-  open: string;
+  open?: string;
   settings?: Record<string, unknown>;
   /** Added to the environment of the editor, and so of the language server. */
   env?: Record<string, string>;
@@ -40,7 +40,10 @@ export async function openWorkbench({ files, open, vsix = vsixFile, ...options }
   onTestFinished(async ({ task }) => {
     if (task.result?.state === 'fail') await workbench.screenshot(`failed-${task.name.replace(/\W+/g, '-')}`);
   });
-  await page.goto(workbenchAddress(server.address, folder, { openFile: path.join(folder, open) }));
-  await page.locator('.editor-group-container .view-line').first().waitFor();
+  await page.goto(workbenchAddress(server.address, folder, open ? { openFile: path.join(folder, open) } : {}));
+  await page
+    .locator(open ? '.editor-group-container .view-line' : '.explorer-item')
+    .first()
+    .waitFor();
   return workbench;
 }
