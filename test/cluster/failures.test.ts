@@ -101,7 +101,7 @@ test('a kubeconfig that is missing, broken or lacks the context leads nowhere', 
   expect(await failure()).toBe(`${kubeconfig} cannot be read as a kubeconfig: line 1 is not valid YAML`);
   writeFileSync(kubeconfig, `users: [{ user: { as-groups: ${TOKEN} } }]`);
   expect(await failure()).toBe(
-    `${kubeconfig} cannot be read as a kubeconfig: users[0].user["as-groups"] has the wrong type`,
+    `${kubeconfig} cannot be read as a kubeconfig: users.0.user.as-groups has the wrong type`,
   );
   writeFileSync(kubeconfig, '');
   expect(await failure()).toBe('the kubeconfig has no current context');

@@ -37,7 +37,7 @@ describeWithPrograms('a login', ['openssl'], () => {
       [runs('exit 3'), 'sh ended with status 3'],
       [runs('', { interactiveMode: 'Always' }), 'its program needs a terminal (interactiveMode: Always)'],
       [{ exec: { command: 'no-login', installHint: 'Ask your\nteam.' } }, 'no-login is not installed. Ask your team'],
-      [{ tokenFile: scratch }, `the tokenFile ${scratch} cannot be read: it does not exist`],
+      [{ tokenFile: scratch }, `the tokenFile ${scratch} cannot be read (ENOENT)`],
       [
         { 'auth-provider': { name: 'gcp' } },
         'kubectl no longer has the auth-provider "gcp". Use a login program (exec)',

@@ -80,7 +80,11 @@ export const cluster: Feature = ({ client }) => {
   const showNotes = ({ files }: DryRunNotes): void => {
     const convert = client.protocol2CodeConverter;
     notes.clear();
-    for (const { uri, diagnostics } of files) notes.set(convert.asUri(uri), diagnostics.map(convert.asDiagnostic));
+    for (const { uri, diagnostics } of files)
+      notes.set(
+        convert.asUri(uri),
+        diagnostics.map((each) => convert.asDiagnostic(each)),
+      );
   };
 
   const connect = async (argument: unknown): Promise<void> => {

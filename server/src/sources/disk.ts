@@ -24,7 +24,6 @@ const NOT_IN_FORCE: Glimpse = { ...NO_CONTENTS, mayMatter: true };
 const NOT_TEXT = 'it is not text in UTF-8, or in UTF-16 with a byte order mark';
 
 const CAUSES = new Map([
-  ['ENOENT', 'it does not exist'],
   ['EACCES', 'permission is denied'],
   ['EPERM', 'permission is denied'],
   ['EROFS', 'its file system is read-only'],

@@ -2,16 +2,14 @@
  * Reads and merges kubeconfig files as kubectl does. Unlike kubectl, it never falls back to localhost or to the
  * credentials of a pod.
  */
-import { existsSync } from 'node:fs';
-import { devNull, homedir } from 'node:os';
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import path from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import * as z from 'zod';
-// Imported directly: through `z.core` it would bring that whole namespace, with sixty languages, into the bundle.
-import { toDotPath } from 'zod/v4/core';
+import { decodeText } from '../../manifests/encoding';
 import { uniqueBy } from '../../util/collections';
 import { formatList } from '../../util/words';
-import { readText } from '../disk';
 
 export interface Context {
   readonly name: string;
@@ -32,6 +30,8 @@ export interface ResolvedContext {
 type Kubeconfig = z.output<ReturnType<typeof createSchema>>;
 export type ClusterEntry = Kubeconfig['clusters'][number]['cluster'];
 export type UserEntry = Kubeconfig['users'][number]['user'];
+
+/* eslint-disable @typescript-eslint/explicit-function-return-type -- The types are inferred from these schemas. */
 
 // To kubectl, a field that is null or empty is the same as one that is absent.
 const text = z.preprocess((value) => value ?? '', z.string());
@@ -92,6 +92,8 @@ function createUserSchema(folder: string) {
     exec: exec.nullish(),
   });
 }
+
+/* eslint-enable @typescript-eslint/explicit-function-return-type */
 
 /** The contexts that lead to a server. */
 export function listContexts(): Context[] {
@@ -154,16 +156,25 @@ function loadKubeconfig(): Kubeconfig {
 
 /** Reads one kubeconfig. No error message quotes the file, since it holds credentials. */
 function loadFile(file: string): Kubeconfig | undefined {
-  const contents = file !== devNull && existsSync(file) && readText(file, { isNamed: true });
-  if (!contents) return undefined;
+  if (!existsSync(file)) return undefined;
   const refuse = (why: string): never => {
     throw new Error(`${file} cannot be read as a kubeconfig: ${why}`);
   };
-  if (!('text' in contents)) return refuse(contents.unreadable);
-  const [document] = parseAllDocuments(contents.text, { merge: true, uniqueKeys: false, logLevel: 'silent' });
+  const contents = readNamedFile(file, 'kubeconfig');
+  const [document] = parseAllDocuments(contents, { merge: true, uniqueKeys: false, logLevel: 'silent' });
   const [error] = document?.errors ?? [];
   if (error) return refuse(`line ${error.linePos?.[0].line ?? 1} is not valid YAML`);
   const result = createSchema(path.dirname(file)).safeParse(document?.toJS());
   if (result.success) return result.data;
-  return refuse(`${toDotPath(result.error.issues[0]?.path ?? []) || 'its content'} has the wrong type`);
+  const place = result.error.issues[0]?.path.join('.') ?? '';
+  return refuse(`${place || 'its content'} has the wrong type`);
+}
+
+/** @param role What the file is, such as the field of the kubeconfig that names it. */
+export function readNamedFile(file: string, role: string): string {
+  try {
+    return decodeText(readFileSync(file));
+  } catch (error) {
+    throw new Error(`the ${role} ${file} cannot be read (${(error as NodeJS.ErrnoException).code})`, { cause: error });
+  }
 }

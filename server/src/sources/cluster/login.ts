@@ -1,8 +1,6 @@
 /** Turns a kubeconfig's user into the headers and the client certificate of a call, with kubectl's precedence. */
-import { readFileSync } from 'node:fs';
 import type { OutgoingHttpHeaders } from 'node:http';
-import { describeReadError } from '../disk';
-import type { ClusterEntry, ResolvedContext, UserEntry } from './kubeconfig';
+import { readNamedFile, type ClusterEntry, type ResolvedContext, type UserEntry } from './kubeconfig';
 import { runLoginProgram, type Credential, type LoginOptions, type LoginProgram } from './login-program';
 
 const EXEC_EXTENSION = 'client.authentication.k8s.io/exec';
@@ -95,14 +93,6 @@ export function readPem<Name extends string>(
   const [file, data] = [entry[name], entry[`${name}-data`]];
   if (data) return Buffer.from(data, 'base64').toString();
   return file ? readNamedFile(file, name) : undefined;
-}
-
-function readNamedFile(file: string, field: string): string {
-  try {
-    return readFileSync(file, 'utf8');
-  } catch (error) {
-    throw new Error(`the ${field} ${file} cannot be read: ${describeReadError(error)}`, { cause: error });
-  }
 }
 
 /** Reads a user's token. `tokenFile` wins over `token`, since it is the one that gets renewed. */
