@@ -3,6 +3,7 @@ import {
   commands,
   CompletionItemKind,
   CompletionList,
+  DiagnosticSeverity,
   languages,
   type CompletionItem,
   type Diagnostic,
@@ -15,6 +16,9 @@ const YAML_SERVER = /^(YAML|yaml-schema)/;
 
 /** The rules that can say what a parser or a schema says too. */
 const STRUCTURE_RULES: readonly unknown[] = ['yaml-syntax', 'invalid-manifest', 'invalid-config'];
+
+/** From this code on, the YAML server says that it cannot load a schema. Its codes for matters of style are words. */
+const FIRST_LOADING_ERROR = 0x300;
 
 export function dropRepeats(extension: ExtensionContext): Middleware {
   return { ...dropRepeatedCompletions(), ...dropRepeatedDiagnostics(extension) };
@@ -56,10 +60,8 @@ function dropRepeatedDiagnostics({ subscriptions }: ExtensionContext): Middlewar
     handleDiagnostics(uri, own, next) {
       let shown: Diagnostic[] | undefined;
       const refresh = (): void => {
-        const others = languages.getDiagnostics(uri).filter(({ source = '' }) => YAML_SERVER.test(source));
-        const left = own.filter(
-          (each) => !isAboutStructure(each) || !others.some(({ range }) => range.intersection(each.range)),
-        );
+        const others = languages.getDiagnostics(uri).filter(isFaultOfYamlServer);
+        const left = own.filter((each) => !isAboutStructure(each) || !others.some((other) => isRepeatOf(each, other)));
         // Showing them is a change of diagnostics too, which must not lead to another.
         if (shown?.length !== left.length || left.some((each, at) => each !== shown?.[at])) next(uri, (shown = left));
       };
@@ -70,8 +72,23 @@ function dropRepeatedDiagnostics({ subscriptions }: ExtensionContext): Middlewar
   };
 }
 
-function isAboutStructure({ code }: Diagnostic): boolean {
-  return STRUCTURE_RULES.includes(typeof code === 'object' ? code.value : code);
+function isFaultOfYamlServer({ source = '', code = 0, severity }: Diagnostic): boolean {
+  const isFault = severity === DiagnosticSeverity.Error && typeof code === 'number' && code < FIRST_LOADING_ERROR;
+  return isFault && YAML_SERVER.test(source);
+}
+
+/** A mere overlap will not do, since the YAML server may mark a whole map that has another fault inside. */
+function isRepeatOf(own: Diagnostic, other: Diagnostic): boolean {
+  if (getRule(own) !== 'yaml-syntax') return own.range.start.isEqual(other.range.start);
+  return other.source === 'YAML' && own.range.start.line === other.range.start.line;
+}
+
+function isAboutStructure(own: Diagnostic): boolean {
+  return STRUCTURE_RULES.includes(getRule(own));
+}
+
+function getRule({ code }: Diagnostic): unknown {
+  return typeof code === 'object' ? code.value : code;
 }
 
 function labelOf({ label }: CompletionItem): string {

@@ -1,6 +1,6 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { constants, tmpdir } from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
@@ -31,7 +31,7 @@ export const QUIET_SETTINGS = {
  * Starts code-server on a free loopback port, with a throw-away profile that leaves the user's own alone.
  * It runs until `stop()` is called or this process exits.
  */
-export async function startCodeServer({ folder, vsix, settings = {}, trusted = true, env = {} }) {
+export async function startCodeServer({ folder, vsix, settings = {}, trusted = true, env = {}, extensions = [] }) {
   const program = findProgram('code-server');
   if (!program) throw new Error('code-server is neither on PATH nor in .tools/*/bin.');
 
@@ -42,6 +42,9 @@ export async function startCodeServer({ folder, vsix, settings = {}, trusted = t
     ...['--user-data-dir', path.join(profile, 'data'), '--extensions-dir', path.join(profile, 'extensions')],
     ...['--disable-telemetry', '--disable-update-check'],
   ];
+  // The editor adopts the unpacked extensions that it finds when it first looks.
+  for (const each of extensions)
+    cpSync(each, path.join(profile, 'extensions', path.basename(each)), { recursive: true });
   if (vsix) {
     // The launcher from conda-forge splits arguments at spaces, which the checkout's path may hold.
     const install = ['--install-extension', path.basename(vsix)];

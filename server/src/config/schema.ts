@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { Fix } from '../manifests/edits/edit';
 import type { Span } from '../manifests/source-file';
+import type { StructuralFault } from '../manifests/structural-fault';
 import { clusterSection } from './cluster';
 import { generateSection } from './generate';
 import { flowsSection, neverSection, type Ban, type DeclaredFlow } from './intent';
@@ -48,6 +49,7 @@ export interface ConfigProblem {
   readonly at: Span;
   readonly message: string;
   readonly fix?: Fix;
+  readonly structuralFault?: StructuralFault | undefined;
 }
 
 export interface ConfigFile {

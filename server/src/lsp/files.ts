@@ -89,7 +89,9 @@ export class FileSync {
     const path = toPath(document.uri);
     if (path === undefined) return;
     const isManifest = isUntitledPath(path) ? document.languageId === 'yaml' : isManifestName(path);
-    if (isManifest) this.session.typed(path, document.getText());
+    if (!isManifest) return;
+    this.session.yamlServer?.setOpen(path, document.languageId === 'yaml');
+    this.session.typed(path, document.getText());
   }
 
   private saved({ uri }: TextDocument): void {
@@ -101,6 +103,7 @@ export class FileSync {
   private closed({ uri }: TextDocument): void {
     const path = toPath(uri);
     if (path === undefined || !this.session.open.delete(path)) return;
+    this.session.yamlServer?.setOpen(path, false);
     this.session.typing.finish();
     if (this.belongs(path)) loadFile(this.session.workspace, path);
     else this.session.workspace.removeFile(path);

@@ -8,7 +8,7 @@ export interface InitializationOptions {
   readonly trusted?: boolean;
   /** The client implements the `jobnet.*` commands. */
   readonly commands?: boolean;
-  /** yaml-language-server runs too, with schemas for the files that match these patterns. */
+  /** yaml-language-server runs too, with strict schemas for the files that match these patterns. */
   readonly yamlServer?: boolean | { readonly schemaFiles?: readonly string[] };
 }
 

@@ -6,7 +6,7 @@ import type { Origin } from './half-typed';
 import { HeldFindings } from './held-findings';
 import type { Session } from './session';
 
-/** The findings that the user is to see: those of the finished lines that no baseline accepts. */
+/** The findings that the user is to see: those of the finished lines that no baseline accepts and no other server reports. */
 export class ShownFindings {
   private readonly baselines: Baselines;
   /** Those of the text as it is, finished or not, when the analysis last caught up. */
@@ -20,11 +20,16 @@ export class ShownFindings {
 
   /** Call it when the analysis has caught up. Returns the files whose findings may have changed. */
   update(): string[] {
-    const { workspace, background, typing } = this.session;
+    const { workspace, background, typing, yamlServer } = this.session;
     const { line } = typing;
     // A new workspace knows nothing of what the old one had found.
     const leftOver = workspace === this.analysed?.workspace ? [] : [...this.latest.keys()];
-    const changed = [...leftOver, ...workspace.takeChangedPaths(), ...this.baselines.takeChangedPaths()];
+    const changed = [
+      ...leftOver,
+      ...workspace.takeChangedPaths(),
+      ...this.baselines.takeChangedPaths(),
+      ...(yamlServer?.takeChangedPaths() ?? []),
+    ];
     const current = changed.map((path) => [path, workspace.listFindingsIn(path)] as const);
     if (line?.origin !== this.held?.origin) {
       for (const path of this.held?.paths ?? []) changed.push(path);
@@ -47,7 +52,8 @@ export class ShownFindings {
 
   /** For findings that come ahead of the analysis. */
   sift(path: string, findings: readonly Finding[]): readonly Finding[] {
-    return this.baselines.sift(path, findings);
+    const unaccepted = this.baselines.sift(path, findings);
+    return this.session.yamlServer?.sift(path, unaccepted) ?? unaccepted;
   }
 
   /** @param changed The findings that differ from the latest ones. */

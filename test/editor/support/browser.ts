@@ -19,6 +19,8 @@ interface Options {
   env?: Record<string, string>;
   trusted?: boolean;
   vsix?: string;
+  /** The folders of other extensions to install. */
+  extensions?: string[];
 }
 
 /**

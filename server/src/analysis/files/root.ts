@@ -45,9 +45,9 @@ export class Root {
   }
 
   listReports(): RuleReport[] {
-    return this.settings.problems.map(({ at, message, fix }) => ({
+    return this.settings.problems.map(({ fix, ...problem }) => ({
       rule: 'invalid-config',
-      report: { severity: 'error', at, message, fixes: () => (fix ? [fix] : []) },
+      report: { severity: 'error', ...problem, fixes: () => (fix ? [fix] : []) },
     }));
   }
 }

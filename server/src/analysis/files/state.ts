@@ -3,6 +3,7 @@ import { CONFIG_FILE } from '../../config/schema';
 import { readManifestsInSteps, reportSkipped, type Manifests, type ReadProblem } from '../../manifests/read';
 import { getIdentity, type Resource, type ResourceOptions } from '../../manifests/resource';
 import type { SourceFile } from '../../manifests/source-file';
+import { SYNTAX_FAULT } from '../../manifests/structural-fault';
 import { Deferred, type Steps } from '../../util/steps';
 import { describeError } from '../../util/words';
 import type { Failure, RuleReport } from '../environment';
@@ -86,7 +87,8 @@ export function mayHoldLastGood({ earlier, manifests }: FileState): boolean {
 export function reportProblems(problems: readonly ReadProblem[]): RuleReport[] {
   return problems.map(({ kind, at, message }) => {
     const { rule, severity } = PROBLEM_RULES[kind];
-    return { rule, report: { severity, at, message } };
+    const structuralFault = kind === 'skipped' ? undefined : SYNTAX_FAULT;
+    return { rule, report: { severity, at, message, structuralFault } };
   });
 }
 

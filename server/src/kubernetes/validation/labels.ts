@@ -4,7 +4,7 @@ import { resolvePlain } from '../../manifests/scalars';
 import { findClosestTypo } from '../../util/words';
 import { OPERATORS } from '../selector';
 import { labelValue, qualifiedName, unlessEmpty } from './formats';
-import { makeFix, quoteText, rejectField, warnOfField, type Check, type Problem } from './problem';
+import { makeFix, quoteText, rejectField, rejectKey, warnOfField, type Check, type Problem } from './problem';
 import { getSpelling, isEmpty, isUnknown, isUnknownText, listOf, mapOf, oneOf, struct, text, withHelp } from './shapes';
 
 const valueText = text(labelValue);
@@ -89,5 +89,5 @@ function findBareLabels(strays: readonly Field[]): Problem | undefined {
   const clashes = strays.some(({ key }) => parent.get('matchLabels', key).node);
   const reason = 'labels belong under "matchLabels". With validation off they are dropped, which selects more';
   const fix = clashes ? undefined : makeFix('Move the labels into matchLabels', ...edits);
-  return rejectField(first, reason, { at: first.keySpan, fix });
+  return rejectKey(first, reason, fix);
 }

@@ -1,22 +1,22 @@
 import { renameKey } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import { isTypoOf } from '../../util/words';
-import { makeFix, rejectField, type Problem } from './problem';
+import { makeFix, rejectKey, type Problem } from './problem';
 
 /** Finds the fields of a spec that stand outside it. Any other stray field may be one of a later release. */
 export function checkSlippedKeys(root: Field, specKeys: readonly string[], problems: Problem[]): void {
   const metadata = root.get('metadata');
   for (const field of [...root.entries(), ...metadata.entries()]) {
     if (specKeys.includes(field.key))
-      problems.push(rejectField(field, 'it belongs under "spec", so check its indentation', { at: field.keySpan }));
+      problems.push(rejectKey(field, 'it belongs under "spec", so check its indentation'));
   }
   const nested = metadata.get('spec');
-  if (nested.node) problems.push(rejectField(nested, 'it belongs beside "metadata"', { at: nested.keySpan }));
+  if (nested.node) problems.push(rejectKey(nested, 'it belongs beside "metadata"'));
   if (root.get('spec').node) return;
   const misspelt = root
     .entries()
     .find(({ key }) => !specKeys.includes(key) && key !== 'specs' && isTypoOf(key, 'spec'));
   if (!misspelt) return;
-  const details = { at: misspelt.keySpan, fix: makeFix('Rename to spec', renameKey(misspelt, 'spec')) };
-  problems.push(rejectField(misspelt, 'there is no such field, and "spec" is probably meant', details));
+  const fix = makeFix('Rename to spec', renameKey(misspelt, 'spec'));
+  problems.push(rejectKey(misspelt, 'there is no such field, and "spec" is probably meant', fix));
 }
