@@ -1,4 +1,4 @@
-// Usage: test.mjs SUITE [FILTER…]. Installs the programs that a suite needs, runs it, and ends with those that are missing.
+// Usage: test.mjs SUITE [FILTER…]. Installs the programs that a suite needs, runs it, and lists any still missing.
 import { run, runVitest } from './lib/run.mjs';
 import { installTools } from './lib/tools.mjs';
 

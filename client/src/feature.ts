@@ -3,7 +3,7 @@ import type { LanguageClient } from 'vscode-languageclient/node';
 
 export interface FeatureContext {
   readonly extension: ExtensionContext;
-  /** Not yet started when a feature registers itself. A request starts it, and waits. */
+  /** The language client. It is not yet started when a feature registers itself: a request starts it, and waits. */
   readonly client: LanguageClient;
 }
 

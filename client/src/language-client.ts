@@ -20,7 +20,7 @@ export function createClient(extension: ExtensionContext): LanguageClient {
     { module: extension.asAbsolutePath('dist/cli.js'), args: ['lsp'], transport: TransportKind.ipc },
     {
       documentSelector: MANIFEST_DOCUMENTS,
-      // A function, so that a restarted server learns that the workspace has become trusted.
+      // This is a function, so that a restarted server learns that the workspace has become trusted.
       initializationOptions: (): InitializationOptions => ({ trusted: workspace.isTrusted, commands: true }),
       uriConverters: { code2Protocol: (uri) => uri.toString(), protocol2Code: parseServerUri },
       middleware: { ...dropRepeats(extension), workspace: { didChangeWatchedFile: batchFileEvents(() => client) } },

@@ -49,7 +49,9 @@ function dropRepeatedCompletions(): Middleware {
 }
 
 function dropRepeatedDiagnostics({ subscriptions }: ExtensionContext): Middleware {
-  /** For each file with a finding about its structure. The YAML server may report before JobNet or after it. */
+  /**
+   * Refreshes each file with a finding about its structure, since the YAML server may report before JobNet or after it.
+   */
   const refreshers = new Map<string, () => void>();
   subscriptions.push(
     languages.onDidChangeDiagnostics(({ uris }) => {
@@ -62,7 +64,7 @@ function dropRepeatedDiagnostics({ subscriptions }: ExtensionContext): Middlewar
       const refresh = (): void => {
         const others = languages.getDiagnostics(uri).filter(isFaultOfYamlServer);
         const left = own.filter((each) => !isAboutStructure(each) || !others.some((other) => isRepeatOf(each, other)));
-        // Showing them is a change of diagnostics too, which must not lead to another.
+        // Showing diagnostics is a change of diagnostics too, which must not lead to another.
         if (shown?.length !== left.length || left.some((each, at) => each !== shown?.[at])) next(uri, (shown = left));
       };
       if (own.some(isAboutStructure)) refreshers.set(uri.toString(), refresh);

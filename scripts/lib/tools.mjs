@@ -7,7 +7,7 @@ import { run } from './run.mjs';
 /** The lowest Node that package.json allows, and a release of Node 22 from before `require` could load ES modules. */
 export const OLD_NODES = { lowest: manifest.engines.node.replace('>=', ''), 22: '22.11.0' };
 
-/** Where an old Node is installed. It lies a level deeper than other programs, so that it never joins the search path. */
+/** Where an old Node is installed: a level deeper than other programs, so that it never joins the search path. */
 export const locateNode = (version) => path.join(toolsFolder, 'node', version, 'bin/node');
 
 export const CHROMIUM_NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
@@ -42,7 +42,7 @@ const TOOLS = {
   ],
 };
 
-/** Installs what some groups of `TOOLS` lack. Returns a line for each program that is still missing, with its remedy. */
+/** Installs what some groups of `TOOLS` lack. Returns a line for each program still missing, with its remedy. */
 export function installTools(groups) {
   return groups.flatMap((group) =>
     TOOLS[group].flatMap((tool) => {

@@ -39,7 +39,7 @@ const DISCONNECT = 'jobnet.disconnectFromCluster';
 /** The reading of a cluster that the server uses. */
 interface Reading extends ConnectResult {
   readonly time: Date;
-  /** Why the latest try to read it again failed. */
+  /** Why the latest try to read the cluster again failed. */
   readonly failure?: string;
 }
 
@@ -61,7 +61,7 @@ export const cluster: Feature = ({ client }) => {
   const contextFor = async (argument: unknown, title: string): Promise<string | undefined> =>
     typeof argument === 'string' ? argument : (reading?.context ?? chooseContext(client, title));
 
-  /** After a failure the server goes on with what it read before, which the status bar then marks as stale. */
+  /** Reads the cluster. After a failure the server keeps what it read before, which the status bar marks as stale. */
   const read = async <Result extends ConnectResult>(
     method: string,
     title: string,
@@ -181,7 +181,7 @@ async function chooseContext(client: LanguageClient, title: string, reading?: Re
   return chosen?.name;
 }
 
-/** Undefined if the user chose no context, or cancelled. */
+/** Sends a request about a cluster, with progress. Undefined if the user chose no context, or cancelled. */
 async function ask<T>(
   client: LanguageClient,
   method: string,

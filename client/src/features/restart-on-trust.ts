@@ -2,10 +2,14 @@ import { workspace } from 'vscode';
 import { State } from 'vscode-languageclient/node';
 import type { Feature } from '../feature';
 
-/** `client.restart()` gives up after two seconds, which would leave a busy server stopped for good. */
+/**
+ * How long a server gets to stop. `client.restart()` gives up after two seconds, and would leave a busy one stopped.
+ */
 const STOP_LIMIT_MS = 60_000;
 
-/** The server is told once, as it starts, whether it may run programs. VS Code itself restarts on losing trust. */
+/**
+ * Restarts the server on gaining trust, which it is only told as it starts. VS Code itself restarts on losing trust.
+ */
 export const restartOnTrust: Feature = ({ client }) =>
   workspace.onDidGrantWorkspaceTrust(async () => {
     if (client.state === State.Stopped) return;

@@ -11,7 +11,7 @@ export const rulePages: Feature = ({ extension }) =>
     await commands.executeCommand('markdown.showPreviewToSide', page);
   });
 
-/** Parses an address from the server. A link to a rule's file would open its source, so it becomes one to the command. */
+/** Parses an address from the server. A link to a rule's file would open its source, so it becomes a command link. */
 export function parseServerUri(address: string): Uri {
   const rule = RULE_PAGE.exec(address)?.[1];
   return rule ? Uri.from({ scheme: 'command', path: COMMAND, query: JSON.stringify([rule]) }) : Uri.parse(address);

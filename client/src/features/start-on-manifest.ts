@@ -9,7 +9,7 @@ import { decodeText } from '../../../server/src/manifests/encoding';
 import type { Feature } from '../feature';
 import { MANIFEST_DOCUMENTS, MANIFEST_GLOB } from '../language-client';
 
-/** So much of a file is searched, since a data set in JSON can have gigabytes. */
+/** How much of a file is searched, since a data set in JSON can have gigabytes. */
 const SEARCHED_BYTES = 2 ** 16;
 
 const TELLING_NAME = /\/(\.jobnet\.yaml|kustomization\.ya?ml|Kustomization)$/;
@@ -58,7 +58,7 @@ function looksLikeManifest({ path }: Uri, text: string): boolean {
   return TELLING_NAME.test(path) || TOP_LEVEL_HEADER.test(text) || NESTED_HEADER.every((key) => key.test(text));
 }
 
-/** Empty for a file that cannot be read. */
+/** The text at the start of a file. Empty if the file cannot be read. */
 function readStart(file: Uri): Promise<string> {
   return buffer(createReadStream(file.fsPath, { end: SEARCHED_BYTES })).then(decodeText, () => '');
 }

@@ -6,7 +6,7 @@ import { exists } from '../files';
 
 interface ChangedFile {
   readonly uri: Uri;
-  /** Undefined for a new file. */
+  /** The file's text before the change. Undefined for a new file. */
   readonly before?: string;
 }
 

@@ -42,9 +42,9 @@ const UNPREDICTED: Prediction = {};
 export interface RuleReport {
   readonly rule: RuleId;
   readonly report: Report;
-  /** Undefined for a report on the text of a file. */
+  /** The environment that was checked. Undefined for a report on the text of a file. */
   readonly environment?: Environment;
-  /** Undefined for a report on a file or on a whole environment. */
+  /** The resource that was checked. Undefined for a report on a file or on a whole environment. */
   readonly resource?: Resource;
   /** There is no other environment, so the message need not name this one. */
   readonly isEverywhere?: boolean;

@@ -149,7 +149,7 @@ function listGapsBehindAbsence({ restsOnAbsence }: Report, resource: Resource, m
   return gaps.filter(({ unfamiliar }) => !unfamiliar).slice(0, 1);
 }
 
-/** What could let some blocked flows all pass: a workload that may be an operator, or a namespace that is not written. */
+/** The doubts that could let some blocked flows all pass: a possible operator, or a namespace that is not written. */
 export function doubtBlockades(blockades: readonly Blockade[], model: Model): Doubt[] {
   if (blockades.length === 0) return [];
   const operators = model

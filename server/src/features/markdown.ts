@@ -5,7 +5,7 @@ import { hideUrlCredentials } from '../util/url-credentials';
 /** The most items of a list that are shown. */
 const MOST_ITEMS = 10;
 
-/** An escaped character, a code span with or without padding, the end of a link that has no address, or other markup. */
+/** An escaped character, a code span with or without padding, the end of a link with no address, or other markup. */
 const MARKUP = /\\(.)|(`+)(?: (.*?) |(.*?))\2|\]\(\)|[[*_]/g;
 
 /** Markup, or the target of a link, which only a front end can spell. */

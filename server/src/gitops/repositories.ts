@@ -11,7 +11,7 @@ import { listCheckoutsAround, type Checkout } from './checkouts';
 
 /** A git repository, as an entry point names it. */
 export interface GitSource {
-  /** Undefined if the object that would give the URL is in no file. */
+  /** The repository's URL. Undefined if the object that would give it is in no file. */
   readonly url: string | undefined;
   /** A branch, a tag or a commit. Empty for the default branch. */
   readonly version: string;

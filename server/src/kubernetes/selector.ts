@@ -9,7 +9,7 @@ export type Operator = (typeof OPERATORS)[number];
 /** One condition of a selector. An entry of `matchLabels` is `In` with one value. */
 export interface Requirement {
   readonly key: string;
-  /** Undefined when the written operator is not valid, which leaves the requirement undecided. */
+  /** The operator. Undefined when the written one is not valid, which leaves the requirement undecided. */
   readonly operator: Operator | undefined;
   readonly values: readonly string[];
   /** The entry of `matchLabels`, or the item of `matchExpressions`. */
@@ -19,7 +19,7 @@ export interface Requirement {
 }
 
 export interface Spelling {
-  /** Undefined where the text implies the key. */
+  /** Where the key is written. Undefined where the text only implies it. */
   readonly key: Piece | undefined;
   readonly values: readonly Piece[];
 }
@@ -101,7 +101,7 @@ export function listValueFields(requirement: Requirement): Field[] {
   return isExpression(requirement) ? requirement.field.get('values').items() : [requirement.field];
 }
 
-/** In the syntax of `kubectl get -l`. */
+/** Describes a requirement in the syntax of `kubectl get -l`. */
 export function describeRequirement({ key, operator, values }: Requirement): string {
   if (operator === 'Exists') return key;
   if (operator === 'DoesNotExist') return `!${key}`;

@@ -61,7 +61,7 @@ function commandOf({ title, shows, generates }: Lens, reference: LensReference):
   return shows?.length ? { title, command: SHOW_PLACES_COMMAND, arguments: [reference] } : undefined;
 }
 
-/** Returns a function that reads `jobnet.codeLens`. Some clients wait to be asked for settings, and others send them. */
+/** Returns a function that reads `jobnet.codeLens`. Some clients wait to be asked for settings; others send them. */
 function watchSetting(session: Session, onChange: () => void): () => Promise<boolean> {
   const { connection, client } = session;
   const { configuration, didChangeConfiguration } = client.capabilities.workspace ?? {};

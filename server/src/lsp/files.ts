@@ -26,7 +26,9 @@ import { Watcher } from './watcher';
 /** A change to one of these can change which files belong to the workspace. */
 const SCOPE_FILES = new Set([CONFIG_FILE, '.gitignore']);
 
-/** So many changes at once, as from a switch of branch, are read like a new workspace: with progress, and as a whole. */
+/**
+ * This many changes at once, as from a switch of branch, are read like a new workspace: with progress, and as a whole.
+ */
 const MANY_CHANGES = 100;
 
 const READ_THE_REST = { title: 'Read the Rest' };
@@ -49,7 +51,7 @@ export class FileSync {
   private readonly watcher: Watcher;
   /** Reading goes on in the background, one job after another. */
   private queue = Promise.resolve();
-  /** Such a save comes at any pause between two keys, and so finishes no line. */
+  /** The editor is saving by itself. Such a save comes at any pause between two keys, and so finishes no line. */
   private isAutoSaving = false;
 
   constructor(private readonly session: Session) {
@@ -66,7 +68,7 @@ export class FileSync {
     });
   }
 
-  /** Call it once the client is ready for requests. */
+  /** Asks the client to watch files, if it can. Call it once the client is ready for requests. */
   start(): void {
     const { connection, client } = this.session;
     this.watcher.askClient();
@@ -121,13 +123,13 @@ export class FileSync {
     if (await this.withProgress(this.readAll())) workspace.setPartial(false);
   }
 
-  /** Holds findings back while it reads. Returns false if the user cancelled it. */
+  /** Reads with a progress bar, and holds findings back meanwhile. Returns false if the user cancelled. */
   private async withProgress(reading: Reading): Promise<boolean> {
     const { session } = this;
     session.background.beginIndexing();
     let isWhole = false;
     try {
-      // A client may refuse to show it.
+      // A client may refuse to show progress.
       const progress = await session.connection.window.createWorkDoneProgress().catch(() => undefined);
       progress?.begin('JobNet', 0, 'Reading manifests', true);
       const steps = inPercent(reading, (percent) => progress?.report(percent));

@@ -40,8 +40,8 @@ export class Typing {
   }
 
   /**
-   * Follows an edit. Call it before the analysis hears of that.
-   * @param before Undefined for a file that has just been opened.
+   * Follows an edit. Call it before the analysis hears of the edit.
+   * @param before The earlier text. Undefined for a file that has just been opened.
    */
   edited(path: string, before: string | undefined, text: string): void {
     if (before === text) return;

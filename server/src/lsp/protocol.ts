@@ -16,7 +16,7 @@ export interface InitializationOptions {
 export const CURSOR_NOTIFICATION = 'jobnet/cursor';
 
 export interface CursorParams {
-  /** Without one, the line is finished wherever the cursor is. */
+  /** Without a cursor, the line is finished wherever the cursor is. */
   readonly cursor?: { readonly uri: string; readonly position: Position };
 }
 
@@ -50,7 +50,7 @@ export interface QuestionsResult {
   readonly questions: readonly Question[];
 }
 
-/** Works out the whole change, and makes none of it. The server keeps nothing between two of these. */
+/** Works out the whole change, and makes none of it. The server keeps nothing between two such requests. */
 export const GENERATE_REQUEST = 'jobnet/generate';
 
 /** The code of an error whose message says in full why no policies may be generated, and how to mend that. */
@@ -61,7 +61,9 @@ export interface GenerateParams {
   readonly target: string;
   /** The ids of the questions that were ticked. By default, those that are ticked at first. */
   readonly ticked?: readonly string[];
-  /** For settings that an earlier result named as missing. They shape the policies, and go into `.jobnet.yaml`. */
+  /**
+   * Answers for settings that an earlier result named as missing. They shape the policies, and go into `.jobnet.yaml`.
+   */
   readonly answers?: Answers;
 }
 
@@ -69,7 +71,7 @@ export interface GenerateResult {
   readonly review: Review;
   /** The policies, the pod labels, the kustomization entry and the answers. */
   readonly edit: WorkspaceEdit;
-  /** The files of the edit. It only fits the text that each has here, and a new file has none. */
+  /** The files of the edit, each with the only text that the edit fits. A new file has none. */
   readonly files: readonly { readonly uri: string; readonly before?: string }[];
   /** The file that holds the policies afterwards, if any does. */
   readonly policyUri?: string;
@@ -85,7 +87,7 @@ export interface EnvironmentsParams {
 
 export interface EnvironmentsResult {
   readonly names: readonly string[];
-  /** The one in which questions about the file are answered. */
+  /** The environment in which questions about the file are answered. */
   readonly current?: string;
 }
 
@@ -110,7 +112,7 @@ export interface CoverageInfo {
 
 export interface GapInfo {
   readonly message: string;
-  /** What would close it. */
+  /** What would close the gap. */
   readonly detail: string;
   readonly location?: Location | undefined;
 }
@@ -124,12 +126,12 @@ export const LENS_PLACES_REQUEST = 'jobnet/lensPlaces';
 export interface LensReference {
   readonly uri: string;
   readonly title: string;
-  /** Among the lenses of the document. */
+  /** The position of the lens among those of the document. */
   readonly index: number;
 }
 
 export interface LensPlace extends Location {
-  /** Says which pod group, policy or workload it is. */
+  /** The name of the pod group, policy or workload at the place. */
   readonly name: string;
 }
 
@@ -147,7 +149,7 @@ export interface FetchResult {
 export interface FetchedInfo {
   readonly status: 'fetched' | 'cached' | 'failed';
   readonly name: string;
-  /** Why it failed, or which revision an unpinned one is at. It may be empty. */
+  /** Why the download failed, or which revision an unpinned remote is at. It may be empty. */
   readonly detail: string;
 }
 
@@ -156,6 +158,6 @@ export const FETCH_PROGRESS_NOTIFICATION = 'jobnet/fetchProgress';
 
 export interface FetchProgress {
   readonly done: number;
-  /** It grows when something that was fetched needs more. */
+  /** The total grows when something that was fetched needs more. */
   readonly total: number;
 }

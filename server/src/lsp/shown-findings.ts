@@ -9,7 +9,7 @@ import type { Session } from './session';
 /** The findings that the user is to see: those of the finished lines that no baseline accepts and no other server reports. */
 export class ShownFindings {
   private readonly baselines: Baselines;
-  /** Those of the text as it is, finished or not, when the analysis last caught up. */
+  /** The findings of the text as it was, finished or not, when the analysis last caught up. */
   private readonly latest = new Map<string, readonly Finding[]>();
   private analysed: { readonly workspace: Workspace; readonly revision: number } | undefined;
   private held: HeldFindings | undefined;
@@ -50,7 +50,7 @@ export class ShownFindings {
     return this.sift(path, held.listFindingsIn(path)).map((finding) => held.relocate(finding));
   }
 
-  /** For findings that come ahead of the analysis. */
+  /** Drops what a baseline accepts from findings that come ahead of the analysis. */
   sift(path: string, findings: readonly Finding[]): readonly Finding[] {
     const unaccepted = this.baselines.sift(path, findings);
     return this.session.yamlServer?.sift(path, unaccepted) ?? unaccepted;

@@ -34,7 +34,7 @@ export class YamlServer {
     this.isListed = picomatch(patterns, { dot: true });
   }
 
-  /** Whether it checks and completes the fields of a file. */
+  /** Whether the YAML server checks and completes the fields of a file. */
   hasSchemaFor({ path, text }: SourceFile): boolean {
     return this.isListed(path) || (SCHEMA_MODELINE.exec(text)?.[1] ?? 'none') !== 'none';
   }
@@ -82,7 +82,7 @@ export class YamlServer {
   }
 }
 
-/** Undefined where none runs. */
+/** The YAML server that the client declares. Undefined where none runs. */
 export function findYamlServer({ yamlServer }: InitializationOptions): YamlServer | undefined {
   if (!yamlServer) return undefined;
   return new YamlServer(yamlServer === true ? [] : (yamlServer.schemaFiles ?? []));

@@ -104,7 +104,7 @@ export class Converter {
       if (key.kind !== 'scalar' || key.value === null) {
         this.error ??= { at, message: 'A key must be text' };
       } else if (file.text[key.start] === '\u00a0') {
-        // YAML takes such indentation for part of the key, which would silently leave the field above it empty.
+        // YAML takes a no-break space for part of the key, which would silently leave the field above it empty.
         this.error ??= { at, message: NO_BREAK_SPACE_FAULT };
       } else if (name === '<<' && file.text[key.start] === '<') {
         this.merge(value, entries);

@@ -7,7 +7,7 @@ const BYTE_ORDER_MARK = '\uFEFF';
 /** The character that stands for a byte that is not valid UTF-8, such as the `é` of Windows-1252. */
 const REPLACEMENT = '\uFFFD';
 
-/** A word, punctuation, or a run of non-ASCII characters. Decoding changes no ASCII, so bytes split as their text does. */
+/** A word, punctuation, or a run of non-ASCII characters. Decoding keeps ASCII, so bytes split as their text does. */
 const TOKEN = /\w+|[^\w\x80-\uffff]+|[\x80-\uffff]+/g;
 
 /** Reads bytes as kubectl does: in the encoding that a byte order mark names, and otherwise as UTF-8. */

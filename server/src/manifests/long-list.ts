@@ -1,4 +1,4 @@
-/** Finds the items of a `kind: List` by their layout alone, so that a dump of a whole cluster is parsed item by item. */
+/** Finds the items of a `kind: List` by their layout alone, so that a cluster's dump is parsed item by item. */
 import { isJsonText } from './documents';
 import { findEntry, type Node } from './nodes';
 import type { Span } from './source-file';

@@ -18,9 +18,9 @@ export interface Resource {
   readonly group: string;
   readonly version: string;
   readonly kind: string;
-  /** With `generateName`, the name ends in a placeholder. */
+  /** The object's name. With `generateName`, it ends in a placeholder. */
   readonly name: string;
-  /** Empty for a kind that is known to be cluster-scoped. */
+  /** The object's namespace. Empty for a kind that is known to be cluster-scoped. */
   readonly namespace: string;
   readonly root: Field;
   readonly file: SourceFile;

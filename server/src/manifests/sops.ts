@@ -1,4 +1,4 @@
-/** SOPS encrypts single values, and keeps its own records under a `sops` key that is gone once the file is decrypted. */
+/** SOPS encrypts single values, and keeps its own records under a `sops` key that decrypting removes. */
 import { sha256 } from '../util/digest';
 import { Field } from './field';
 import { findEntry, type Node } from './nodes';

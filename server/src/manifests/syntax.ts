@@ -23,7 +23,7 @@ const QUOTATION =
 
 export const NO_BREAK_SPACE_FAULT = 'This line has a no-break space (U+00A0) where YAML needs a plain space';
 
-/** In a line's indentation or after its key. Text that is copied from a web page often has one, and it is invisible. */
+/** A no-break space in a line's indentation or after its key. It is invisible, and common in text from a web page. */
 const STRAY_NO_BREAK_SPACE = /^[ -]{0,200}(?:[\w./-]{1,253}:)?\u00a0/;
 
 /** Each repair parses the document again, so their total length is bounded. */

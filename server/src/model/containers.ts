@@ -12,7 +12,7 @@ export interface EnvVariable {
 }
 
 export interface Flag {
-  /** Empty for a flag that stands alone. */
+  /** The flag's value. Empty for a flag that stands alone. */
   readonly value: string;
   /** The argument that holds the name, and the one that holds the value. They are the same in `--name=value`. */
   readonly field: Field;

@@ -77,7 +77,7 @@ export interface Pods {
   readonly namespaceLabels?: Labels;
   /** The labels of the service account, for an imagined pod that needs a particular one. */
   readonly accountLabels?: Labels;
-  /** Undefined when the declared ports are not known. */
+  /** The ports that the pods declare. Undefined when they are not known. */
   readonly ports: readonly ContainerPort[] | undefined;
   readonly hostNetwork: boolean;
   /** The resource that creates the pods. A stand-in has none. */
@@ -149,9 +149,9 @@ export interface ContainerPort {
   readonly name: string | undefined;
   readonly port: number;
   readonly protocol: Protocol;
-  /** Undefined when the operator adds the port. */
+  /** Where the port is declared. Undefined when the operator adds it. */
   readonly field?: Field;
-  /** Not every network plugin resolves the port's name, as with the ports of a native sidecar. */
+  /** Whether some network plugins fail to resolve the port's name, as with the ports of a native sidecar. */
   readonly uncertain?: boolean;
 }
 

@@ -8,7 +8,7 @@ import type { Pods } from './endpoints';
 /** A list of policies of another kind than NetworkPolicy, which could not be read. */
 export interface HiddenPolicies {
   readonly kind: PolicyKind;
-  /** Empty for a cluster-wide kind. */
+  /** The namespace of the hidden policies. Empty for a cluster-wide kind. */
   readonly namespace: string;
 }
 

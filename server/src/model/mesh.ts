@@ -12,7 +12,7 @@ export interface Mesh {
   readonly name: string;
   /** The text that puts the pods in the mesh. */
   readonly cause: Span;
-  /** Undefined when a proxy on the node serves the pods. */
+  /** The proxy in each pod. Undefined when a proxy on the node serves the pods. */
   readonly sidecar: Sidecar | undefined;
   /** Pods of the mesh reach each other on this port, whatever port they ask for, unless both have a sidecar. */
   readonly tunnelPort: number;
@@ -85,7 +85,7 @@ export interface WaitingInit {
 /** A policy that the mesh enforces on requests. Verdicts on connections only point it out. */
 export interface RequestPolicy {
   readonly resource: Resource;
-  /** Undefined when the policy applies to the whole mesh. */
+  /** The namespace that the policy applies to. Undefined when it applies to the whole mesh. */
   readonly namespace: string | undefined;
   readonly podSelector: Selector;
 }

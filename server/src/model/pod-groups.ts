@@ -176,7 +176,7 @@ function listLostLabels({ kind, root }: Resource, draft: PodDraft, labels: Label
   return lost.slice();
 }
 
-/** Where some pods declare a port or an account. One that no field spells out is shown at the name of their resource. */
+/** Where some pods declare a port or an account, or else the name of their resource if no field spells it out. */
 export function getDeclarationSpan({ resource }: PodGroup, { field }: { readonly field?: Field | undefined }): Span {
   return field?.span ?? nameSpan(resource);
 }

@@ -13,7 +13,7 @@ import {
 
 /** A written choice of pods. Rules check it, and the editor navigates from it. */
 export interface Selection extends PodQuery {
-  /** Undefined for a peer that takes whole namespaces. */
+  /** The selector of pods. Undefined for a peer that takes whole namespaces. */
   readonly podSelector: Selector | undefined;
   readonly scope: NamespaceScope;
   readonly use: 'subject' | 'peer' | 'service' | 'monitor';
@@ -25,7 +25,7 @@ export interface Selection extends PodQuery {
 /** A written choice of Services, by their own labels. */
 export interface ServiceSelection {
   readonly selector: Selector;
-  /** Undefined for all namespaces. */
+  /** The namespaces to look in. Undefined for all of them. */
   readonly namespaces: readonly string[] | undefined;
 }
 

@@ -12,7 +12,7 @@ export interface Service {
   readonly resource: Resource;
   readonly name: string;
   readonly namespace: string;
-  /** Undefined when the Service's endpoints are not pods of this cluster. */
+  /** The selector of the Service's pods. Undefined when its endpoints are not pods of this cluster. */
   readonly selector: Selector | undefined;
   readonly ports: readonly ServicePort[];
   /** The name resolves to the pods themselves, so callers may use any port and none is translated. */

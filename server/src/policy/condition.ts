@@ -1,4 +1,4 @@
-/** Choices of pods that a label selector cannot express: alternatives, negations, parts of a value, service accounts. */
+/** Choices of pods that no label selector can express: alternatives, negations, parts of a value, service accounts. */
 import type { Labels } from '../kubernetes/labels';
 import { describeRequirement, satisfies, type Operator, type Requirement, type Spelling } from '../kubernetes/selector';
 import { every, not, some, toTruth, type Truth } from '../kubernetes/truth';

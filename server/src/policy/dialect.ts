@@ -20,7 +20,7 @@ export interface Dialect {
   readonly schemas: readonly KindSchema[];
   /** The network plugin that a cluster must have if it uses these kinds. */
   readonly plugin?: Plugin;
-  /** Undefined where selectors and ports are written as in a NetworkPolicy. */
+  /** How the dialect writes selectors and ports. Undefined where it writes them as a NetworkPolicy does. */
   readonly syntax?: DialectSyntax;
   readonly storage?: Storage;
   /** Turns a resource into policies, reading whatever it can even if the resource is not valid. */

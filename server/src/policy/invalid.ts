@@ -1,4 +1,4 @@
-/** What stands in for a policy that cannot be trusted as it is written, so that one mistake raises no chain of alarms. */
+/** What stands in for a policy that cannot be trusted as written, so that one mistake raises no chain of alarms. */
 import { PROTOCOLS } from '../kubernetes/ports';
 import { isExpression, type Requirement } from '../kubernetes/selector';
 import type { Problem } from '../kubernetes/validation';

@@ -42,7 +42,7 @@ export interface Policy {
   readonly statesOrder?: boolean;
   /** Sorts policies of equal order. If one of them lacks it, any of them may come first. */
   readonly tieBreak?: string;
-  /** Undefined for a direction in which the policy has no say. */
+  /** The rules for each direction. Undefined for a direction in which the policy has no say. */
   readonly ingress: Section | undefined;
   readonly egress: Section | undefined;
   /** Rules that are written and do nothing. */
@@ -83,7 +83,7 @@ export interface PolicyRule {
   readonly action: Action;
   /** An end has to match one of these. With none, the rule matches every end. */
   readonly peers: readonly Peer[];
-  /** With none, the rule matches every port. */
+  /** The ports that the rule matches. With none, it matches every port. */
   readonly ports: readonly PolicyPort[];
   readonly exceptPorts?: readonly PolicyPort[];
   /** The pods of the policy have to match one of these as well. */
@@ -108,7 +108,7 @@ export interface PodQuery {
   /** The object that asks. Among alternatives, it sees the nearest ones. */
   readonly resource: Resource;
   readonly podSelector?: Selector | undefined;
-  /** With no scope, the query looks in every namespace. */
+  /** The namespaces that the query looks in. With no scope, it looks in all of them. */
   readonly scope?: NamespaceScope | undefined;
   /** What else has to hold, that no label selector can say. */
   readonly condition?: Condition | undefined;
@@ -173,14 +173,14 @@ const PARTY_NAMES: Readonly<Record<Party, string>> = {
 
 export interface PartyPeer extends PeerBase {
   readonly kind: 'party';
-  /** With none, the peer matches nothing that JobNet knows. */
+  /** The parties that the peer names. With none, it matches nothing that JobNet knows. */
   readonly parties: readonly Party[];
 }
 
 /** The pods behind Services. */
 export interface ServicePeer extends PeerBase {
   readonly kind: 'service';
-  /** Undefined for every namespace. */
+  /** The namespace of the Services. Undefined for every namespace. */
   readonly namespace: string | undefined;
   /** A name, or a selector for the Services' own labels. */
   readonly service: string | Selector;
@@ -198,11 +198,11 @@ export interface UnknownPeer extends PeerBase {
 }
 
 export interface PolicyPort {
-  /** Undefined for a port that stands for several protocols. */
+  /** The port's protocol. Undefined if it stands for several. */
   readonly protocol: Protocol | undefined;
   /** A port name, which is resolved on each destination pod. A placeholder could be any port. */
   readonly name: string | undefined;
-  /** Empty for a named port. */
+  /** The port numbers. Empty for a named port. */
   readonly numbers: PortSet;
   readonly field: Field;
   /** The field with the number or name, if this is a single port that a person wrote. */

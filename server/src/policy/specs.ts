@@ -1,4 +1,4 @@
-/** Rules and policies that are ready to be written, in the words of NetworkPolicy. Each dialect prints them its own way. */
+/** Rules and policies that are ready to be written, in NetworkPolicy's terms. Each dialect prints them its own way. */
 import { NAMESPACE_NAME_LABEL, type LabelMap } from '../kubernetes/labels';
 import { PortSet } from '../kubernetes/ports';
 import type { Selector } from '../kubernetes/selector';
@@ -43,7 +43,7 @@ export interface RuleSpec {
 
 export interface PolicySpec {
   readonly name: string;
-  /** Undefined leaves the namespace to whatever applies the file. */
+  /** The policy's namespace. Undefined leaves it to whatever applies the file. */
   readonly namespace: string | undefined;
   readonly annotations?: Readonly<Record<string, string>> | undefined;
   readonly podSelector: SelectorSpec;

@@ -1,4 +1,4 @@
-/** The evaluator: one fold over the tiers of the policies on a gate, which keeps every outcome that a doubt leaves open. */
+/** The evaluator: one fold over the tiers of a gate's policies, which keeps every outcome that a doubt leaves open. */
 import { PortSet } from '../kubernetes/ports';
 import type { Action, Policy, PolicyRule } from '../policy/policy';
 import { compareText, groupBy } from '../util/collections';
@@ -15,7 +15,7 @@ export interface Decision {
 /** A rule that matches, or a policy that isolates, with the ports that no earlier step decided. */
 export interface DecisionStep {
   readonly policy: Policy;
-  /** Undefined where the policy denies what no rule of its tier matched. */
+  /** The rule that decides. Undefined where the policy denies what no rule of its tier matched. */
   readonly rule: PolicyRule | undefined;
   readonly action: Action;
   /** The ports of the step, which are sure where the policy is known to apply and the rule to match. */

@@ -39,7 +39,7 @@ export interface Reason {
 export interface SideExplanation {
   readonly direction: Direction;
   readonly verdict: Verdict;
-  /** Such as "Egress from ml/Deployment/api is allowed." */
+  /** The verdict as a sentence, such as "Egress from ml/Deployment/api is allowed." */
   readonly summary: string;
   readonly reasons: readonly Reason[];
   /** Why the verdict is unknown. */

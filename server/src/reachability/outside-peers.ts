@@ -78,14 +78,14 @@ export function isCalledByAddress(gate: Gate): boolean {
   return other.isNameless ?? other.ranges.every((range) => LINK_LOCAL.some((local) => includes(local, range)));
 }
 
-/** Why the proxy that rules for domains need never sees an answer for the host: no rule uses it, or it refuses the name. */
+/** Why the DNS proxy, which domain rules need, sees no answer for the host: no rule uses it, or it refuses the name. */
 export function findLookupFault(gate: Gate): 'unfiltered' | 'refused' | undefined {
   const [{ policies }, host] = [gate, findHost(gate)];
   if (policies.some((policy) => policy.doubt && policy.egress)) return undefined;
   const rules = policies.flatMap((policy) => listAllowingRules(policy, 'egress'));
   const filtering = rules.filter(({ filters }) => filters === 'lookups');
   if (filtering.length === 0) return 'unfiltered';
-  // Beside a rule that admits the same traffic unfiltered, the proxy lets every name through.
+  // Whether a filter lets a name through. A rule that admits the same traffic unfiltered lets every name through.
   const isLetThrough = ({ filters, lookups, ports, peers }: PolicyRule): boolean =>
     filters === 'lookups'
       ? !lookups || matchHost(lookups, host) !== 'no'

@@ -37,7 +37,7 @@ export interface CallerAccess {
 export interface AdmittingRule extends CallerAccess {
   readonly policy: Policy;
   readonly rule: PolicyRule;
-  /** Undefined for a rule that has no peers. */
+  /** The peer that admits the caller. Undefined for a rule that has no peers. */
   readonly peer: Peer | undefined;
 }
 

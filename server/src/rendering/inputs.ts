@@ -30,7 +30,7 @@ export interface Kustomization {
 
 /** All that a build knows of the outside world. */
 export interface BuildFiles {
-  /** Undefined for a folder, and for a file that is missing or unreadable. */
+  /** The file at a path. Undefined for a folder, and for a file that is missing or unreadable. */
   file(path: string): SourceFile | undefined;
   /** The objects of a file. Every build asks for them, so the answers should be cached. */
   manifests(file: SourceFile): Deferred<Manifests>;

@@ -10,7 +10,9 @@ import { findClosestTypo, formatList } from '../util/words';
 const MOST_REPORTS = 100;
 const MOST_GUESSES = 3;
 
-/** Checks the text of a file, so the analysis calls it. What only looks like a comment, inside a text value, gets none. */
+/**
+ * Reports unknown rule ids in a file's ignore comments. It needs the file's text, so the analysis calls it directly.
+ */
 export function reportUnknownRules(file: SourceFile): Report[] {
   if (!file.text.includes(IGNORE_MARK) || isFetchedPath(file.path)) return [];
   const reports: Report[] = [];

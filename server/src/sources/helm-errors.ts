@@ -1,4 +1,4 @@
-/** Helm's errors quote values and rendered text, which may be secret. Only the parts known to quote neither are kept. */
+/** Cuts Helm's errors down to the parts known to quote neither values nor rendered text, which may be secret. */
 import { posix } from 'node:path';
 import { unique } from '../util/collections';
 import { hideUrlCredentials } from '../util/url-credentials';

@@ -160,7 +160,7 @@ function isRepositoryTop(folder: string): boolean {
   return findKind(posix.join(folder, '.git')) !== undefined;
 }
 
-/** Whether a path lies in a folder of test data below `top`. A folder ends in a slash, and counts as lying in itself. */
+/** Whether a path lies in a folder of test data below `top`. A folder ends in a slash, and lies in itself. */
 function isTestData(top: string, path: string): boolean {
   return TEST_DATA.test(path.slice(top.replace(/\/$/, '').length));
 }

@@ -39,7 +39,7 @@ export const NO_DISK: Disk = {
 /** The files that were handed to a workspace, and those beyond them that a kustomization or chart refers to. */
 export class FileStore {
   readonly own = new Map<string, FileState>();
-  /** Undefined for a path that was looked up in vain. */
+  /** The files that builds have asked for, by path. The value is undefined if there is no such file. */
   private readonly referenced = new Map<string, FileState | undefined>();
   /** The workspace's files by folder, indexed when a build first lists a folder. */
   private ownByFolder: ReadonlyMap<string, readonly string[]> | undefined;

@@ -11,7 +11,7 @@ import { BuildLayers } from '../generation/layers';
 import { computeSplices } from '../splices';
 import type { Workspace } from '../workspace';
 
-/** The changes that some candidates make together. A new file goes into the overlay of its environment, which lists it. */
+/** The splices of some candidates together. A new file goes into the overlay of its environment, which lists it. */
 export function computeCandidateSplices(
   workspace: Workspace,
   candidates: readonly CandidateFix[],

@@ -16,8 +16,8 @@ export interface Claim {
   /** A rule whose new findings do not count against the edit. */
   readonly tolerated?: string | undefined;
   /**
-   * It is known to bring back what was in force before an earlier edit. What it does to connections is then no cost,
-   * and the findings that come back with it are a cost and no objection.
+   * The edit is known to bring back what was in force before an earlier edit. Its effect on connections is then no
+   * cost, and most findings that come back with it are a cost rather than a reason to refuse it.
    */
   readonly isRestoring?: boolean;
   /** Gives the fix for a mistake that the edit has exposed, if one may be added. */

@@ -10,7 +10,7 @@ import { groupBy, minBy, unique } from '../../util/collections';
 import type { Environment } from '../environment';
 import type { Workspace } from '../workspace';
 
-/** One use of a kustomization, or of a folder that an entry point deploys. A base that is included twice is two layers. */
+/** One use of a kustomization, or of a folder that an entry point deploys. A base included twice is two layers. */
 export interface BuildLayer {
   /** The kustomization with what an entry point adds to it. Undefined for a folder that is deployed as it is. */
   readonly settings: Field | undefined;
@@ -24,7 +24,7 @@ export interface BuildLayer {
   readonly above: BuildLayer | undefined;
 }
 
-/** Bases that each use the next one twice would otherwise take for ever. */
+/** Bounds the build, which is exponential if each base uses the next one twice. */
 const MOST_LAYERS = 10_000;
 
 export class BuildLayers {

@@ -64,7 +64,7 @@ export class LooseManifests {
     return this.others.filter(isShared).map(({ environment }) => environment);
   }
 
-  /** Whether a loose object is kept from the environment that it was written for, so that what it misses may be there. */
+  /** Whether a loose object is kept out of the environment it was written for, which may hold what it misses. */
   isKeptApart(resource: Resource): boolean {
     const { path } = resource.file;
     const role = this.plainFiles.byPath.get(path)?.role;

@@ -25,7 +25,7 @@ export interface LiveEntry {
 /** A snapshot as read-only documents, so that live objects have spans like any other. */
 export class LiveCluster {
   readonly entries: readonly LiveEntry[];
-  /** Undefined unless the DNS pods were found. */
+  /** The cluster's DNS servers. Undefined unless their pods were found. */
   readonly dnsServers: readonly DnsServer[] | undefined;
   private readonly byPath: ReadonlyMap<string, LiveEntry>;
 

@@ -8,7 +8,7 @@ export interface Snapshot {
   /** The objects, as `trimObject` leaves them. */
   readonly objects: readonly LiveObject[];
   readonly apiServer: { readonly addresses: string[]; readonly ports: number[] } | undefined;
-  /** Undefined when the DNS pods could not be read. */
+  /** The pods that serve DNS. Undefined when they could not be read. */
   readonly dnsPods: readonly LiveObject[] | undefined;
   readonly unread: readonly Unread[];
   /** What limits the snapshot, as sentences. */
@@ -19,7 +19,7 @@ export interface Snapshot {
 export interface Unread {
   /** The type, as `getType` gives it. */
   readonly type: string;
-  /** Empty for a cluster-scoped kind. */
+  /** The namespace that was asked for. Empty for a cluster-scoped kind. */
   readonly namespace: string;
 }
 

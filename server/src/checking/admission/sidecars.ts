@@ -21,7 +21,7 @@ export function withSidecars(groups: readonly PodGroup[] = []): InjectedPods[] {
 
 /**
  * One fix for each remedy that all of the groups can take.
- * @param isOptOutNeeded The job is sure to fail as it is, so a command may take it out of the mesh when nothing else works.
+ * @param isOptOutNeeded The job is sure to fail, so a command may take it out of the mesh if nothing else works.
  */
 export function suggestRemedies(
   injected: readonly InjectedPods[],

@@ -66,7 +66,7 @@ export function selectPods(selection: Selection, selector: SelectorSpec): Edit[]
   return (peer && findWriter(selection.policy)?.selectPods(peer, selector)) ?? [];
 }
 
-/** @param selector Undefined for the namespace of the policy. */
+/** Replaces the namespaces that a peer selects. An undefined selector means the policy's own namespace. */
 export function selectNamespaces(selection: Selection, selector: SelectorSpec | undefined): Edit[] {
   const peer = findPeer(selection);
   return (peer && findWriter(selection.policy)?.selectNamespaces(peer, selector)) ?? [];

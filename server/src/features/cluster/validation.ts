@@ -74,8 +74,8 @@ export function validationOf(answers: readonly Answer[]): Validation {
 }
 
 /**
- * The answers that still hold: their policy would be sent as it was, and the files that they mark are unchanged. An edit
- * elsewhere can change a policy, as one of a chart's values or of a patch does.
+ * The answers that still hold: their policy would be sent as it was, and the files that they mark are unchanged. An
+ * edit elsewhere, as of a chart's values or of a patch, can change a policy.
  * @param submissions What would be sent now.
  */
 export function keepCurrentAnswers(answers: readonly Answer[], submissions: readonly Submission[]): Answer[] {

@@ -1,4 +1,4 @@
-/** Works out where the cursor is from indentation and brackets alone, because text that is being typed seldom parses. */
+/** Works out where the cursor is from indentation and brackets alone, since text being typed seldom parses. */
 import { getText, listDocumentSpans } from '../../manifests/documents';
 import { Field, type Step } from '../../manifests/field';
 import { deriveNode, type Json } from '../../manifests/nodes';

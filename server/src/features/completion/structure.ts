@@ -6,7 +6,7 @@ import type { Outline } from './outline';
 import type { Completion } from './suggestion';
 import { columnOf, DASH, writeInline, writeKey, type Opening } from './writing';
 
-/** @param isAsked The user asked for the list. One that opens by itself must not turn Enter after `key: ` into a value. */
+/** @param isAsked The user asked for the list. If it opens by itself, Enter after `key: ` must not insert a value. */
 export function completeStructure(schema: Schema, outline: Outline, isAsked: boolean): Completion[] {
   const completions = findForms(schema, outline.path).flatMap((form) => {
     if (outline.role === 'value')

@@ -1,4 +1,4 @@
-/** Keeps a picture small: of a long list of cards one stretch is drawn, and a last card counts the rest and opens it. */
+/** Keeps a graph small: only a stretch of a long list of cards is drawn, and a last card counts and opens the rest. */
 import type { Fold, GraphNode, OpenedFolds } from './view';
 
 /** How many cards are drawn before and after the user has opened the fold. */

@@ -3,7 +3,7 @@
 /** A span of a file that the user edits. Lines and characters count from 0. */
 export interface Place {
   readonly path: string;
-  /** Such as `ray/policy.yaml:12`. */
+  /** The place as it is shown, such as `ray/policy.yaml:12`. */
   readonly label: string;
   readonly range: Readonly<Record<'start' | 'end', { readonly line: number; readonly character: number }>>;
 }
@@ -93,9 +93,9 @@ export interface GraphEdge {
   readonly id: string;
   readonly route: Route;
   readonly state: EdgeState;
-  /** Such as "notebook → head". */
+  /** The two ends, such as "notebook → head". */
   readonly title: string;
-  /** Such as "TCP 8265, 10001". */
+  /** The ports as text, such as "TCP 8265, 10001". */
   readonly ports: string;
   /**
    * How many peers the edge stands for or, in an overview, pairs of workloads. Its label shows this; the legend sums
@@ -117,7 +117,7 @@ export function labelEdge({ route, ports, count }: GraphEdge): string {
 
 export interface Graph {
   readonly kind: 'job' | 'overview';
-  /** Such as "RayCluster analytics". */
+  /** What the graph shows, such as "RayCluster analytics". */
   readonly title: string;
   /** The job's pod groups are named by their roles, and drawn in a frame that bears the title. */
   readonly hasRoles: boolean;
@@ -162,7 +162,7 @@ export interface Preview {
   readonly notes: readonly string[];
   readonly graph: Graph;
   readonly mermaid: string;
-  /** Empty for a resource that JobNet does not offer to protect. */
+  /** The policies that JobNet would generate. Empty for a resource that it does not offer to protect. */
   readonly generatedYaml: string;
   readonly operatorYaml: string;
 }

@@ -5,7 +5,7 @@ export interface Substitution {
   /** The expression as it is written. */
   readonly text: string;
   readonly name: string;
-  /** Empty for a plain `${VAR}`, and `length` for `${#VAR}`. */
+  /** What is done to the variable. Empty for a plain `${VAR}`, and `length` for `${#VAR}`. */
   readonly operator: string;
   readonly operands: readonly (readonly TextOrSubstitution[])[];
 }

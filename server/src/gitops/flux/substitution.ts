@@ -139,7 +139,7 @@ function parseAsWritten(span: Span): Document | undefined {
   return runWithinLimits(() => parseSpan(span, getText(span), { rendered: true }));
 }
 
-/** Whether all that kept an object from being read was variables in place of maps and lists, which are now filled in. */
+/** Whether an object was only incomplete for variables in place of maps and lists, which are now filled in. */
 function isNowWhole(root: Node): boolean {
   const document = [...listDocumentSpans(root.file)].find(({ end }) => root.start < end);
   if (!document || HIDES_FIELDS.test(getText(document)) || lacksCollection(root, [])) return false;

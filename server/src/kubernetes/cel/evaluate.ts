@@ -22,16 +22,16 @@ export const MAYBE_ABSENT = Symbol('maybe absent');
 
 export type Value = string | number | boolean | null | PartialMap | readonly Value[];
 
-/** Undefined is a field that is sure to be absent. */
+/** The result of reading a field. Undefined means that the field is sure to be absent. */
 export type Lookup = Value | typeof SOME_VALUE | typeof MAYBE_ABSENT | undefined;
 
 export interface PartialMap {
   get(key: string): Lookup;
-  /** Undefined unless all are known. */
+  /** The map's keys. Undefined unless all of them are known. */
   readonly keys?: readonly string[] | undefined;
 }
 
-/** An `error` is one that the API server would meet too: the condition reads a field that is absent. */
+/** What a condition gives. An `error` is one that the API server would meet too: it reads a field that is absent. */
 export type Outcome = 'yes' | 'no' | 'error' | 'unknown';
 
 export type Condition = (variables: PartialMap) => Outcome;
@@ -76,7 +76,7 @@ function countNestedLoops(node: Node): number {
   return Math.max(0, ...listChildren(node).map(countNestedLoops)) + Number(listBoundNames(node).length > 0);
 }
 
-/** The library matches with JavaScript's engine. A plain pattern means the same there as in RE2, and barely backtracks. */
+/** Whether a pattern barely backtracks, and means the same in RE2 as in JavaScript's engine, which the library uses. */
 function isPlainPattern(node: Node | undefined): boolean {
   if (node?.op !== 'value' || typeof node.args !== 'string') return false;
   const bare = node.args.replace(/\\[dw\W]/g, 'x');
@@ -94,7 +94,7 @@ function toSignature({ name, receiver, args }: Call): string {
   return `${receiver ? 'string.' : ''}${name}(${args.map(() => 'dyn').join(', ')}): dyn`;
 }
 
-/** The library tells a map by its constructor, so this is an empty `Map` with other methods, and no subclass. */
+/** Wraps a partial map for the library, which tells a map by its constructor: so this is a `Map`, and no subclass. */
 function toLazyMap(map: PartialMap, meetUnknown: () => never): Map<string, unknown> {
   const listKeys = (): readonly string[] => map.keys ?? meetUnknown();
   return Object.defineProperties(new Map<string, unknown>(), {

@@ -12,7 +12,9 @@ export interface Call {
 
 let environment: Cel.Environment | undefined;
 
-/** Most workspaces have no CEL, so the library is a bundle of its own, loaded on first use. */
+/**
+ * The CEL library's environment. Most workspaces have no CEL, so the library is its own bundle, loaded on first use.
+ */
 export function getEnvironment(): Cel.Environment {
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- The analysis cannot wait for an `import()`.
   const { Environment } = require('@marcbachmann/cel-js') as typeof Cel;
@@ -44,7 +46,7 @@ export function listNodes(node: Node): Node[] {
   return [node, ...listChildren(node).flatMap(listNodes)];
 }
 
-/** A macro, such as `has` or `all`, is a call too. */
+/** Reads a node as a call, if it is one. A macro, such as `has` or `all`, is a call too. */
 export function readCall({ op, args }: Node): Call | undefined {
   if (op === 'call') return { name: args[0], receiver: undefined, args: args[1] };
   return op === 'rcall' ? { name: args[0], receiver: args[1], args: args[2] } : undefined;

@@ -66,7 +66,7 @@ function mayBeBoolean(node: Node): boolean {
   return !['list', 'map', '.?', '[?]', '+', '-', '-_', '*', '/', '%'].includes(node.op);
 }
 
-/** As `object.spec.a[0]`. A field of the object has no declared type, so the API server never takes it for a boolean. */
+/** Whether a node is a path, as `object.spec.a[0]`. The API server never takes such an untyped field for a boolean. */
 function isPath({ op, args }: Node): boolean {
   return op === 'id' || ((op === '.' || op === '[]') && isPath(args[0]));
 }

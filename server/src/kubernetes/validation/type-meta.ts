@@ -10,7 +10,7 @@ import { changeTo } from './shapes';
 export interface ApiType {
   readonly kind: string;
   readonly group: string;
-  /** Undefined for a custom resource, whose versions depend on what is installed. */
+  /** The version that serves the type. Undefined for a custom resource, whose versions depend on what is installed. */
   readonly version?: string;
   /** The API versions that once served the type, each with the release of Kubernetes that removed it. */
   readonly removed?: Readonly<Record<string, string>>;

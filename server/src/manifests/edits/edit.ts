@@ -34,7 +34,7 @@ export interface Fix {
   readonly edits: readonly Edit[];
   /** Changes to text that is no value, such as a comment. */
   readonly splices?: readonly Splice[];
-  /** Objects to add for one environment alone. They go into a file of this name, in the overlay that builds `beside`. */
+  /** Objects to add for one environment alone, in a file named after `stem` in the overlay that builds `beside`. */
   readonly newFile?: { readonly stem: string; readonly beside: string; readonly objects: readonly Value[] };
   /** The fix admits the flows that a mistake blocks, but leaves the mistake. It is only offered where it is safe. */
   readonly isWorkaround?: boolean;

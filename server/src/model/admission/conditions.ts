@@ -9,8 +9,8 @@ import type { Request, Webhook } from './webhooks';
 const compiled = new WeakMap<Field, Condition>();
 
 /**
- * A false condition skips the webhook. Otherwise one that meets an error is left to the failure policy: the request
- * is stopped if the webhook fails closed, and passes by if not.
+ * Whether a webhook's match conditions hold for a request. One that meets an error is left to the failure policy: the
+ * request is stopped if the webhook fails closed, and skips the webhook if not.
  * @param isConverted Whether the API server may hand the webhook another version of the object.
  */
 export function evaluateConditions(webhook: Webhook, request: Request, isConverted: boolean): Truth {

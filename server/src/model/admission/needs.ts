@@ -27,6 +27,6 @@ export interface ServerSigns {
 export interface Admission {
   readonly webhooks?: readonly Webhook[];
   readonly webhookNeeds?: readonly WebhookNeed[];
-  /** Of these flags of a webhook server, only one may list namespaces. */
+  /** A webhook server's flags that choose namespaces. Only one of them may list any. */
   readonly namespaceFlags?: readonly NamespaceFlag[];
 }

@@ -9,7 +9,7 @@ import { isLiteral } from '../../manifests/placeholders';
 import type { PodGroup } from '../endpoints';
 import type { Request } from './webhooks';
 
-/** Their controllers copy a pod template, while an operator builds a pod of its own from it. */
+/** The API groups whose controllers copy a pod template. An operator builds a pod of its own from one. */
 const BUILT_IN_GROUPS = ['', 'apps', 'batch'];
 const KEPT_BY_OPERATORS = ['schedulerName', 'hostNetwork', 'nodeSelector', 'runtimeClassName'];
 
@@ -23,9 +23,9 @@ const POD_DEFAULTS = new Map([
   ),
 ]);
 
-/** Other lists of a built-in kind may grow, as `tolerations`, `volumes` and `env` do. */
+/** The lists of a built-in kind that stay as written. Others may grow, as `tolerations`, `volumes` and `env` do. */
 const FIXED_LISTS = ['containers', 'initContainers', 'ports', 'command', 'args'];
-/** The API server rewrites a quantity, such as `0.5` to `500m`. */
+/** The paths of quantities, which the API server rewrites, as from `0.5` to `500m`. */
 const QUANTITY = /\.(limits|requests|overhead)\.|\.sizeLimit$/;
 
 export function predictObject(request: Request, isConverted: boolean): PartialMap {
@@ -58,7 +58,7 @@ export function readText(text: string): Lookup {
   return isLiteral(text) ? text : SOME_VALUE;
 }
 
-/** Whether the pods are copies of a template that JobNet has in full, which it has not of those that run in a cluster. */
+/** Whether the pods are copies of a template that JobNet has in full. It has only part of a live workload's. */
 function isCopied({ resource }: PodGroup): boolean {
   return BUILT_IN_GROUPS.includes(resource.group) && resource.provenance !== 'cluster';
 }
@@ -103,7 +103,9 @@ function isSpeltOut(map: Field): boolean {
   return !isTemplated(map) && map.entries().every(({ key }) => isLiteral(key));
 }
 
-/** An object with no label has no map of them, but a deployment tool may add one. */
+/**
+ * The labels as a condition sees them. An object with no label has no map of them, but a deployment tool may add one.
+ */
 function predictLabels(labels: Labels): Lookup {
   const certain = labels.all.filter(({ key, optional }) => isLiteral(key) && !optional).map(({ key }) => key);
   if (certain.length === 0) return MAYBE_ABSENT;
@@ -117,7 +119,7 @@ function predictLabels(labels: Labels): Lookup {
   };
 }
 
-/** @param maps The strongest last. */
+/** @param maps The maps of annotations, of which a later one wins. */
 function predictAnnotations(maps: readonly Field[], getsNoOthers: boolean): Lookup {
   const entries = maps.flatMap((map) => map.entries()).filter(({ key }) => isLiteral(key));
   const written = Object.fromEntries<Lookup>(entries.map((field) => [field.key, readText(field.text() ?? '')]));

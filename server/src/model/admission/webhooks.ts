@@ -15,12 +15,12 @@ export interface Webhook {
   readonly name: string;
   /** The text that stands for the webhook. */
   readonly field: Field;
-  /** Undefined when the webhook is called by URL, or when the files do not name its Service. */
+  /** The Service that serves the webhook. Undefined when it is called by URL, or the files do not name one. */
   readonly service: ServiceReference | undefined;
   readonly path: string | undefined;
   /** Requests are rejected while the webhook cannot be called. */
   readonly failsClosed: boolean;
-  /** Empty except for admission webhooks. */
+  /** The requests that the webhook intercepts. Empty unless it is an admission webhook. */
   readonly rules: readonly WebhookRule[];
   /** A rule for one served version does not catch the others. */
   readonly matchesExactly: boolean;
@@ -146,7 +146,7 @@ export interface Request {
   readonly version: string;
   /** The resource as rules name it: `pods`, or `pods/binding` for a subresource. */
   readonly plural: string;
-  /** Empty for a cluster-scoped object. */
+  /** The namespace of the request's object. Empty for a cluster-scoped object. */
   readonly namespace: string;
   readonly labels: Labels;
   /** The manifest or pod template, where there is one. */

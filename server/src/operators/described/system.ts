@@ -1,4 +1,4 @@
-/** Turns the description of an operator into a system. Teams write one in `.jobnet.yaml`, and so do simple built-in systems. */
+/** Turns the description of an operator, from `.jobnet.yaml` or from a simple built-in system, into a system. */
 import escapeRegExp from 'escape-string-regexp';
 import type { Description } from '../../config/operators';
 import { PortSet } from '../../kubernetes/ports';

@@ -30,7 +30,7 @@ const TOKEN_REVIEW: Purpose = {
   reason: 'Ray has the API server check tokens.',
   consequence: 'no token can be checked',
 };
-/** Only a note, since it is not certain that workers check tokens themselves. */
+/** A worker's token review is only a note, since it is not certain that workers check tokens themselves. */
 const WORKER_TOKEN_REVIEW: Purpose = { ...TOKEN_REVIEW, severity: 'info' };
 const OAUTH: Purpose = {
   severity: 'warning',

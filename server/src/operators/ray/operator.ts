@@ -22,7 +22,8 @@ export const KUBERAY = {
     image: /kuberay[/-]operator\b/,
     labels: { 'app.kubernetes.io/component': 'kuberay-operator' },
     sometimes: { 'app.kubernetes.io/name': ANY, 'app.kubernetes.io/instance': ANY },
-    // `config/default` and a plain `helm install` use `default`. The docs and `config/default-with-webhooks` use `ray-system`.
+    // `config/default` and a plain `helm install` use `default`. The docs and `config/default-with-webhooks` use
+    // `ray-system`.
     namespaces: ['ray-system', 'default'],
   },
 };

@@ -44,7 +44,7 @@ const LAUNCHING = {
   reason: 'The Spark master launches executors through SPARK_WORKER_PORT, which is random unless it is set.',
   consequence: 'no executor starts',
 };
-/** Only a note, since each application may fix the port, and no application is in these files. */
+/** Shuffle traffic is only a note, since each application may fix the port, and none is in these files. */
 const SHUFFLING = {
   severity: 'info',
   reason: 'Executors serve shuffle data on spark.blockManager.port, which is random unless each application sets it.',

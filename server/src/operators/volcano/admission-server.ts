@@ -42,7 +42,9 @@ interface Server {
   readonly resource: Resource;
   readonly container: Field;
   readonly image: string;
-  /** Undefined unless the tag is plainly that of a release. Any other build may carry a patch. */
+  /**
+   * The version that the image's tag names. Undefined unless it is plainly a release, as other builds may be patched.
+   */
   readonly release: Version | undefined;
 }
 

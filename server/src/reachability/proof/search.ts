@@ -1,6 +1,6 @@
 /**
- * Looks for two ends that can connect, among all that two sketches stand for. The evaluator answers for a whole class at
- * once, and a class is only split by a label on which the answer still depends.
+ * Looks for two ends that can connect, among all that two sketches stand for. The evaluator answers for a whole class
+ * at once, and a class is only split by a label on which the answer still depends.
  */
 import type { PortSet } from '../../kubernetes/ports';
 import { and, type Truth } from '../../kubernetes/truth';

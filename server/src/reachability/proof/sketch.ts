@@ -28,7 +28,7 @@ type Decisions = Readonly<Record<Holder, ReadonlyMap<string, string | undefined>
 export interface Sketch {
   /** An end that matches a selector, or fails it, only if every pod of the class does. */
   readonly endpoint: Endpoint;
-  /** Undefined for an address, and for a pod group of the files. */
+  /** The namespace of the imagined pods. Undefined for an address, and for a pod group of the files. */
   readonly place?: NamespaceSketch;
   readonly decisions?: Decisions;
   /** The name by which an address is called. */

@@ -15,7 +15,7 @@ const MOST_SUBCHARTS = 500;
 const FILE_SCHEME = 'file://';
 
 interface ChartFolder {
-  /** Undefined for an archive, which Helm finds by itself. */
+  /** The chart's folder. Undefined for an archive, which Helm finds by itself. */
   readonly folder: string | undefined;
   /** The chart merely lies beside its parent, and is still deployed by itself too. */
   readonly isBorrowed?: boolean;

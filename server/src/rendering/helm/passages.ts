@@ -1,4 +1,4 @@
-/** Finds the parts of Helm's output that are copies of values: the template names a value there, and the two are equal. */
+/** Finds the parts of Helm's output that copy a value: the template names the value there, and the two are equal. */
 import { Field } from '../../manifests/field';
 import { runWithinLimits } from '../../manifests/limits';
 import { parseFile } from '../../manifests/parse';

@@ -35,7 +35,7 @@ export interface Subchart {
   readonly name: string;
   /** The subchart's alias, or else its name. */
   readonly key: string;
-  /** Undefined for a subchart that is turned off and was not found. */
+  /** The subchart's folder. Undefined if it is turned off and was not found. */
   readonly folder: string | undefined;
   readonly isOn: boolean;
   /** The path, among its parent's values, of the value that turns the subchart on or off. */

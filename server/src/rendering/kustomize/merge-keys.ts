@@ -1,7 +1,9 @@
 import { POD_TEMPLATES } from './configuration';
 import { isBuiltInGroup, type ObjectId } from './objects';
 
-/** Which lists of an object a patch merges into. It replaces every other list, and so all those of a custom resource. */
+/**
+ * Which lists of an object a patch merges into. It replaces all other lists, and so every list of a custom resource.
+ */
 export interface MergeSchema {
   /** The fields that identify an item. Empty for a set of scalars. */
   readonly keys?: readonly string[];

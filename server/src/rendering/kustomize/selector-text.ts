@@ -2,7 +2,7 @@
 
 export interface SelectorTerm {
   readonly key: string;
-  /** Undefined for a term that only asks whether the key is there. */
+  /** The values that the term names. Undefined if it only asks whether the key is there. */
   readonly values: readonly string[] | undefined;
   readonly isNegated: boolean;
 }

@@ -23,7 +23,7 @@ interface Enforced {
   readonly injected: readonly [InjectedPods, ...InjectedPods[]];
   /** A clause that names the namespace and the level. */
   readonly enforces: string;
-  /** Undefined when the level comes from the configuration. */
+  /** The namespace's label that sets the level. Undefined when the level comes from the configuration. */
   readonly label: Field | undefined;
 }
 

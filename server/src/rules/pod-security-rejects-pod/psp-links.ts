@@ -1,4 +1,4 @@
-/** Looks for the link that is missing between a service account and a PodSecurityPolicy that someone meant it to use. */
+/** Looks for the missing link between a service account and a PodSecurityPolicy that someone meant it to use. */
 import { lacksNamespace } from '../../checking/selectors/unwritten-namespace';
 import { addDocument, appendItem, setField, type Fix, type Value } from '../../manifests/edits/edit';
 import { isLiteral } from '../../manifests/placeholders';

@@ -29,7 +29,7 @@ const NOT_FINISHED = { fieldSelector: 'status.phase!=Succeeded,status.phase!=Fai
 const API_SERVER_SLICE = '/apis/discovery.k8s.io/v1/namespaces/default/endpointslices/kubernetes';
 
 interface Listing extends Unread {
-  /** Undefined if the list failed, and then `failure` says why. */
+  /** The objects that were listed. Undefined if the request failed, and then `failure` says why. */
   readonly objects?: readonly LiveObject[];
   readonly failure?: string;
 }

@@ -57,7 +57,10 @@ const NEED = {
   consequence: 'it reconciles nothing',
 } as const;
 
-/** Only inferred, since the account's binding may be in another repository, or the client be for another cluster. */
+/**
+ * A call to the API server is only inferred: the binding may be in another repository, or the client be for another
+ * cluster.
+ */
 const CALLING = markInferred({
   severity: 'warning',
   reason: 'The pods run a client of the API server, or name its Service.',

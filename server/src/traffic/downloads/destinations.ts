@@ -73,7 +73,7 @@ export function listDemandsOnAllDestinations(from: Pods, model: Model): Demand[]
   });
 }
 
-/** The destinations in a namespace whose pods no file shows, each with the calls that a default deny there would drop. */
+/** The destinations in a namespace whose pods no file shows, each with the calls that a default deny would drop. */
 export function listUnseenDestinationsIn(namespace: string, model: Model): { pods: Listening; demands: Demand[] }[] {
   const placed = listDestinations(model).filter(([, destination]) => destination.namespace === namespace);
   const resources = new Set(placed.length > 0 ? model.listAllPods().map(({ resource }) => resource) : []);

@@ -15,7 +15,7 @@ export const INITIALIZERS: ReadonlyMap<string, string> = new Map([
 
 export interface Runtime {
   readonly spec: Field;
-  /** Undefined for a runtime that is not in the workspace. */
+  /** The runtime's manifest. Undefined if it is not in the workspace. */
   readonly resource?: Resource;
   /** The runtime is neither in the workspace nor built in, so its spec is a guess. */
   readonly guessed?: boolean;

@@ -9,8 +9,8 @@ import { readPorts, selectPods } from './parts';
 const AFTER_DEFAULT = { name: 'gke-domains', order: DEFAULT_TIER.order + 1 };
 
 /**
- * GKE's FQDNNetworkPolicy adds domains to what NetworkPolicy allows. An archived controller has the same group and kind,
- * and writes a NetworkPolicy with the `policyTypes` that it is given.
+ * GKE's FQDNNetworkPolicy adds domains to what NetworkPolicy allows. An archived controller has the same group and
+ * kind, and writes a NetworkPolicy with the `policyTypes` that it is given.
  */
 export function outlineFqdnPolicy(resource: Resource): Policy[] {
   const spec = resource.root.get('spec');
