@@ -29,7 +29,7 @@ const LAYERS = [
 const FRONT_ENDS = ['lsp', 'cli'];
 
 /** The files of `operators` that speak of any operator, and the layers that may import them. */
-const OPERATORS_API = ['families', 'live-objects', 'operator-pods', 'recipes', 'registry', 'systems?', 'unknown/.*'];
+const OPERATORS_API = ['families', 'generation', 'live-objects', 'operator-pods', 'registry', 'systems?', 'unknown/.*'];
 const READERS_OF_OPERATORS = ['generate', 'analysis', 'features', 'sources', ...FRONT_ENDS];
 
 /** What only a dialect may mention. */
@@ -42,7 +42,7 @@ const NO_DIALECTS = [
 ].map((selector) => ({ selector, message: 'Only policy/dialects knows one dialect from another.' }));
 
 /** The kinds and groups of job systems, which a `System` declares for the other layers. */
-const SYSTEM_WORDS = String.raw`/Ray(Cluster|Job|Service)|(Train|PyTorch|TF|MPI|Dask)Job|JobSet|TrainingRuntime|(Spark|Flink|Dask)[A-Z]|CronWorkflow|(ray|sparkoperator\W+k8s)\W+io|(kubeflow|dask)\W+org|volcano\W+sh/`;
+const SYSTEM_WORDS = String.raw`/Ray(Cluster|Job|Service)|(Train|PyTorch|TF|MPI|Dask)Job|JobSet|LeaderWorkerSet|TrainingRuntime|(Spark|Flink|Dask)[A-Z]|CronWorkflow|(ray|sparkoperator\W+k8s)\W+io|(kubeflow|dask|flink\W+apache)\W+org|volcano\W+sh/`;
 const NO_SYSTEMS = ['Literal[value=', 'TemplateElement[value.raw=', 'Literal[regex.pattern='].map((start) => ({
   selector: `${start}${SYSTEM_WORDS}]`,
   message: 'Only operators/ knows one job system from another. Let its System declare this.',

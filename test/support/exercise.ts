@@ -1,4 +1,4 @@
-import { openConnections } from '../../server/src/analysis/connections';
+import { listOpenConnections } from '../../server/src/analysis/connections';
 import { proveFixes } from '../../server/src/analysis/fixes/offers';
 import { GenerationRun } from '../../server/src/analysis/generation/run';
 import { listNamespaceTargets, listTargetsAmong } from '../../server/src/analysis/targets';
@@ -16,7 +16,7 @@ import { printPolicies } from '../../server/src/generate/generate';
 export function exercise(workspace: Workspace, cursors: number[]) {
   for (const finding of workspace.listFindings()) Array.from(proveFixes(workspace, finding));
   for (const environment of workspace.listEnvironments()) {
-    Array.from(openConnections(environment.model));
+    Array.from(listOpenConnections(environment.model));
     for (const targets of [
       listTargetsAmong(environment.listSubjects(), environment),
       listNamespaceTargets([environment]),

@@ -3,7 +3,7 @@ import { expect } from 'vitest';
 import { listEndpointsNamed } from '../../server/src/analysis/connections';
 import { computeEditedTexts } from '../../server/src/analysis/splices';
 import { isNamed } from '../../server/src/analysis/targets';
-import { assumeEnds } from '../../server/src/generate/assumed-ends';
+import { assumeEnds } from '../../server/src/generate/demands/assumed-ends';
 import { generatePolicies, printPolicies } from '../../server/src/generate/generate';
 import { toSplices } from '../../server/src/manifests/edits/splices';
 import { isPodGroup } from '../../server/src/model/endpoints';

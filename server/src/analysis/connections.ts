@@ -44,7 +44,7 @@ export function canMeet(a: Endpoint, b: Endpoint, model: Model): boolean {
 }
 
 /** Every pair of pod groups with some port that is or may be open. This is quadratic, so diagnostics never use it. */
-export function* openConnections(model: Model): Generator<OpenConnection> {
+export function* listOpenConnections(model: Model): Generator<OpenConnection> {
   const groups = model.listAllPods();
   for (const from of groups) {
     for (const to of groups.filter((group) => canMeet(from, group, model))) {

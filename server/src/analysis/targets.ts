@@ -5,7 +5,7 @@ import { getDisplayName, getIdentity, type Resource } from '../manifests/resourc
 import { toVisibleSpan } from '../manifests/source-file';
 import { isPodGroup } from '../model/endpoints';
 import type { Subject } from '../model/model';
-import type { JobFamily } from '../operators/recipes';
+import type { JobFamily } from '../operators/generation';
 import { groupBy, unique } from '../util/collections';
 import type { Environment } from './environment';
 

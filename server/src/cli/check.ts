@@ -111,7 +111,7 @@ function runCheck(input: Input, options: CheckOptions): void {
     suppressed,
     listsSuppressed: options.suppressed,
     stale,
-    fixTitles: fixTitlesOf(findings, fixes, workspace),
+    fixTitles: makeFixTitles(findings, fixes, workspace),
     coverage,
     fatalGaps,
     testData,
@@ -154,7 +154,7 @@ function parseCount(text: string): number {
   throw new InvalidArgumentError('Give a number, or "all".');
 }
 
-function fixTitlesOf(findings: readonly Finding[], count: number | undefined, workspace: Workspace): FixTitles {
+function makeFixTitles(findings: readonly Finding[], count: number | undefined, workspace: Workspace): FixTitles {
   // A hint is an offer, and its fix is to generate policies, which `jobnet generate` shows better.
   const wanted = findings.filter(({ severity }) => severity !== 'hint' || count === Infinity);
   const worst = wanted

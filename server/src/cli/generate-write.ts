@@ -6,12 +6,13 @@ import { computeEditedTexts, computeSplices } from '../analysis/splices';
 import type { Workspace } from '../analysis/workspace';
 import { describeNamespace } from '../generate/build-scope';
 import { dropRepeatedEdits } from '../generate/policy-value';
+import { ALLOW_THE_INTERNET } from '../generate/remarks/cut-off';
 import type { Edit } from '../manifests/edits/edit';
 import { toVisibleSpan } from '../manifests/source-file';
 import { loadFile, readRegularFile } from '../sources/disk';
-import { pluralise } from '../util/words';
+import { groupBy, unique } from '../util/collections';
+import { formatList, pluralise } from '../util/words';
 import { Changes, loadUnnamedOverlays } from './changes';
-import { printNotes } from './generate-notes';
 import type { Input } from './input';
 import { EXIT, formatPath, printLines, printWarning } from './output';
 import { printPatch } from './patch';
@@ -129,4 +130,15 @@ function describeSaving({ path, before, after, steps, outcome: { scope } }: Savi
   const verb = before === undefined ? 'create' : 'update';
   const done = [...(after === (before ?? '') ? [] : [`${verb} ${formatPath(path)}`]), ...steps];
   return done.length > 0 ? [`${title}:`, ...done.map((step) => `  ${step}`)] : [`${title}: up to date`];
+}
+
+/** Prints each note once, after the targets that it is about. Notes are worded for the editor too, so flags are added here. */
+export function printNotes(results: readonly Pick<Saving, 'outcome' | 'notes'>[]): void {
+  const all = results.flatMap(({ outcome, notes }) =>
+    [...outcome.notes, ...notes].map((note) => ({ note, title: outcome.scope.title })),
+  );
+  for (const [note, same] of groupBy(all, (each) => each.note)) {
+    const titles = formatList(unique(same.map(({ title }) => title)));
+    printWarning(`${titles}: ${note.replace(ALLOW_THE_INTERNET, '$& (--internet)')}`);
+  }
 }

@@ -18,15 +18,14 @@ import {
 import { CLIENT_CHOICES, DIALECT_CHOICES, generateSection, type Choices } from '../config/generate';
 import { namespaceName } from '../config/values';
 import { PROFILES } from '../generate/build-scope';
-import { describeEdits } from '../generate/describe-edits';
 import { listProfilesFor, printPolicies, STANDARD_PROFILE } from '../generate/generate';
+import { describeEdits } from '../generate/remarks/describe-edits';
 import { printBlock } from '../manifests/edits/print';
 import { findFamily, listFamiliesIn } from '../operators/families';
-import type { JobFamily } from '../operators/recipes';
+import type { JobFamily } from '../operators/generation';
 import { unique, uniqueBy } from '../util/collections';
 import { formatList } from '../util/words';
-import { printNotes } from './generate-notes';
-import { reportOrphans, writePolicies, type WriteOptions } from './generate-write';
+import { printNotes, reportOrphans, writePolicies, type WriteOptions } from './generate-write';
 import { addCommandWithInput, collectOption, withInput, type Input, type InputOptions } from './input';
 import { makeInert, printWarning } from './output';
 

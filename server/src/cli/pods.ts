@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { isLiteral } from '../manifests/placeholders';
-import { nameSpan } from '../manifests/resource';
+import { getNameSpan } from '../manifests/resource';
 import type { PodGroup } from '../model/endpoints';
 import { groupBy, unique } from '../util/collections';
 import { addCommandWithInput, formatOption, withInput, type Input, type InputOptions } from './input';
@@ -41,7 +41,7 @@ function listDistinctGroups({ environments }: Input): Listed[] {
 }
 
 function toJson({ group, environments }: Listed): unknown {
-  const { file, line } = toPrintedPlace(nameSpan(group.resource));
+  const { file, line } = toPrintedPlace(getNameSpan(group.resource));
   return {
     id: group.id,
     labels: Object.fromEntries(group.labels.all.map(({ key, value }) => [key, isLiteral(value) ? value : null])),
@@ -53,7 +53,8 @@ function toJson({ group, environments }: Listed): unknown {
 }
 
 function toLines({ group, environments }: Listed, namesEnvironments: boolean): string[] {
-  const where = describePlace(nameSpan(group.resource)) + (namesEnvironments ? `, in ${environments.join(', ')}` : '');
+  const where =
+    describePlace(getNameSpan(group.resource)) + (namesEnvironments ? `, in ${environments.join(', ')}` : '');
   return [
     `${group.id}  (${where})`,
     ...group.labels.all.map(({ key, value, origin, optional }) => {

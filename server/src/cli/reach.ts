@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import { canMeet, listEndpointsNamed, openConnections } from '../analysis/connections';
+import { canMeet, listEndpointsNamed, listOpenConnections } from '../analysis/connections';
 import { isPort, PortSet, PROTOCOLS, type Protocol } from '../kubernetes/ports';
 import { explainAccess, type Explanation } from '../reachability/explain';
 import { groupBy, unique } from '../util/collections';
@@ -102,7 +102,7 @@ function printOne({ verdict, sides }: Explanation, format: ReachOptions['format'
 
 function printAll({ environments }: Input, format: ReachOptions['format']): void {
   const all = environments.flatMap(({ name, model }) =>
-    Array.from(openConnections(model), ({ from, to, access: { sure, possible } }) => ({
+    Array.from(listOpenConnections(model), ({ from, to, access: { sure, possible } }) => ({
       connection: { from: from.id, to: to.id, ports: sure, maybe: possible.subtract(sure) },
       name,
     })),

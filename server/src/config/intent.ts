@@ -38,7 +38,7 @@ export const neverSection = z
 export type DeclaredFlow = z.infer<typeof flow> & { readonly field: Field };
 export type Ban = z.infer<typeof promise> & { readonly field: Field };
 
-export function readPorts(written: readonly (number | string)[], protocol: Protocol | undefined): PortSet {
+export function readConfiguredPorts(written: readonly (number | string)[], protocol: Protocol | undefined): PortSet {
   const ranges = written.map((each) => (typeof each === 'number' ? [each, each] : parseRange(each)));
   return PortSet.union(ranges.map(([first = 1, last = 0] = []) => PortSet.range(first, last, protocol)));
 }

@@ -7,7 +7,7 @@ import type { PlainFile } from '../analysis/grouping/plain-files';
 import { visitsAbove, type Layer } from '../analysis/grouping/rollout';
 import { describeTie } from '../analysis/grouping/ties';
 import type { Workspace } from '../analysis/workspace';
-import { nameSpan, type Resource } from '../manifests/resource';
+import { getNameSpan, type Resource } from '../manifests/resource';
 import { hideQuotedSecrets } from '../manifests/secrets/shown-text';
 import type { Span } from '../manifests/source-file';
 import { findFetchedFolder } from '../rendering/remote';
@@ -91,7 +91,7 @@ function getSourceOfLayer(layer: Layer, workspace: Workspace): FileSource {
   const rendered = inputs.charts.size > 0 ? workspace.listPaths().filter((path) => inputs.rendersFile(path)) : [];
   return {
     reason: `${layer.via ? 'deployed' : 'read'} ${layer.via ? 'by' : 'from'} ${recipe.title}`,
-    at: layer.via && nameSpan(layer.via.entry),
+    at: layer.via && getNameSpan(layer.via.entry),
     through: visitsAbove(layer)
       .slice(1)
       .reverse()

@@ -1,13 +1,13 @@
 import type { Field } from '../manifests/field';
-import { nameSpan } from '../manifests/resource';
+import { getNameSpan } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
 import { listRelatedTypes } from '../policy/dialects';
 import { listLabelsBehind } from './labels/uses';
-import { getSpan, listRequirementWords } from './labels/words';
-import { listServicesNamedBy } from './policy-rules';
-import { listServicePeers } from './policy-selectors';
-import { findOrigin, findPlace } from './selectable';
-import { findRequirementAt, findSelectorAt, listPolicies, listRequirements } from './selectors';
+import { getWordSpan, listRequirementWords } from './labels/words';
+import { listServicesNamedBy } from './selectors/policy-rules';
+import { listServicePeers } from './selectors/policy-selectors';
+import { findLabelOrigin, findPlace } from './selectors/selectable';
+import { findRequirementAt, findSelectorAt, listPolicies, listRequirements } from './selectors/written';
 import { isAt, listSubjectsAt, type CursorPlace } from './view';
 
 export function listDefinitionsAt(place: CursorPlace): Span[] {
@@ -21,21 +21,22 @@ function listSelectedAt(place: CursorPlace): Span[] | undefined {
   const { selector, find } = written;
   const requirement = findRequirementAt(place, written);
   if (requirement) {
-    const word = listRequirementWords(requirement).find((each) => isAt(place, getSpan(each)));
+    const word = listRequirementWords(requirement).find((each) => isAt(place, getWordSpan(each)));
     return listLabelsBehind(written, requirement, word?.value).flatMap(
-      ({ label, target }) => findOrigin(label, target) ?? [],
+      ({ label, target }) => findLabelOrigin(label, target) ?? [],
     );
   }
   return find(selector).flatMap(({ target }) => {
     const [label] = listRequirements(written).flatMap(({ key }) => target.labels.get(key) ?? []);
-    return (label ? findOrigin(label, target) : findPlace(target)) ?? [];
+    return (label ? findLabelOrigin(label, target) : findPlace(target)) ?? [];
   });
 }
 
 function listServicePeerAt(place: CursorPlace): Span[] | undefined {
   for (const policy of listSubjectsAt(place).flatMap(listPolicies)) {
     const peer = listServicePeers(policy).find(({ field }) => isAt(place, field.fullSpan));
-    if (peer) return listServicesNamedBy(peer, policy.resource, place.model).map(({ resource }) => nameSpan(resource));
+    if (peer)
+      return listServicesNamedBy(peer, policy.resource, place.model).map(({ resource }) => getNameSpan(resource));
   }
   return undefined;
 }
@@ -60,7 +61,7 @@ function listRelatedObjectAt(place: CursorPlace): Span[] | undefined {
       ? []
       : types.flatMap((type) => place.model.objects.resolve(resource, type, '', name) ?? []);
   });
-  return found.length > 0 ? found.map(nameSpan) : undefined;
+  return found.length > 0 ? found.map(getNameSpan) : undefined;
 }
 
 /** The Service of the admission or conversion webhook at the cursor. */
@@ -76,6 +77,6 @@ function listWebhookServiceAt(place: CursorPlace): Span[] {
     const service = place.model.service(resource, namespace.text() ?? '', name.text() ?? '');
     if (!service) return [];
     const target = isAt(place, port.fullSpan) ? service.ports.find((each) => each.port === port.integer()) : undefined;
-    return [target?.field?.get('port').span ?? nameSpan(service.resource)];
+    return [target?.field?.get('port').span ?? getNameSpan(service.resource)];
   });
 }

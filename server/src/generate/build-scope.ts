@@ -8,15 +8,15 @@ import { isPodGroup, type Endpoint, type Listening, type PodGroup } from '../mod
 import type { Demand } from '../model/flows';
 import type { Model } from '../model/model';
 import { makeStandIn } from '../model/platform';
-import type { JobFamily, Profile } from '../operators/recipes';
+import type { JobFamily, Profile } from '../operators/generation';
 import { listSystemsFor } from '../operators/systems';
 import { listLookups } from '../traffic/dns/lookups';
 import { listDemandsOnAllDestinations, listUnseenDestinationsIn } from '../traffic/downloads/destinations';
 import { compareText, groupBy, unique } from '../util/collections';
+import { impliesLabels } from './drafts/redundancy';
+import { getCertainLabels } from './drafts/selectors';
 import { makeFaithfulName, sanitiseName } from './names';
-import { impliesLabels } from './redundancy';
 import type { Scope } from './scope';
-import { getCertainLabels } from './selectors';
 
 /** The profiles of the built-in systems. A system that a team describes has none. */
 export const PROFILES: readonly Profile[] = listSystemsFor({}).flatMap(({ profiles = [] }) => profiles);

@@ -6,13 +6,13 @@ import { isPodGroup, type Endpoint } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
 import type { PolicyPrinter } from '../policy/dialect';
 import { formatList, pickFirstFreeName, wrapText } from '../util/words';
+import type { Needs } from './demands/needs';
+import type { PolicyContents } from './drafts/policy-contents';
+import type { PodSelection } from './drafts/selectors';
 import { MARKER, printMarker, type Marker } from './marker';
 import { makeFaithfulName, sanitiseName } from './names';
-import type { Needs } from './needs';
-import type { PolicyContents } from './policy-contents';
 import { findWrittenNamespace, toPolicySpec, type PolicyStyle } from './policy-value';
 import type { Scope } from './scope';
-import type { PodSelection } from './selectors';
 
 /** The longest name of a policy. It leaves room for a number, and for the prefix of an overlay. */
 const NAME_LENGTH = 200;

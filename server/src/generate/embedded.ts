@@ -1,12 +1,12 @@
 /** Rules that go into the job's own resource, for its operator to make the policies from. */
 import { isSameValue } from '../manifests/edits/draft';
 import { setField, type Edit } from '../manifests/edits/edit';
-import type { Embedding } from '../operators/recipes';
-import { joinRules } from './joined-rules';
-import type { Needs } from './needs';
-import { draftOrderedRules, mergeRules } from './policy-contents';
-import { withoutRedundancy } from './redundancy';
-import { getSubject, toRuleValue, type RuleDraft } from './rule-drafts';
+import type { Embedding } from '../operators/generation';
+import type { Needs } from './demands/needs';
+import { joinRules } from './drafts/joined-rules';
+import { draftOrderedRules, mergeRules } from './drafts/policy-contents';
+import { withoutRedundancy } from './drafts/redundancy';
+import { getSubject, toRuleValue, type RuleDraft } from './drafts/rule-drafts';
 import { makeKeyOfEnd } from './scope';
 
 export interface EmbeddedPolicy {

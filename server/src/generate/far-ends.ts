@@ -3,10 +3,10 @@ import { makeSelector } from '../kubernetes/selector';
 import { isLiteral } from '../manifests/placeholders';
 import type { PodGroup } from '../model/endpoints';
 import { formatList } from '../util/words';
-import { joinRules, makeKeyOfRule } from './joined-rules';
-import type { Needs } from './needs';
-import { placeRules, splitIntoPolicies, type PolicyContents } from './policy-contents';
-import type { SelectionRule } from './redundancy';
+import type { Needs } from './demands/needs';
+import { joinRules, makeKeyOfRule } from './drafts/joined-rules';
+import { placeRules, splitIntoPolicies, type PolicyContents } from './drafts/policy-contents';
+import type { SelectionRule } from './drafts/redundancy';
 
 /** Targets that are generated together, and need not repeat each other's rules. */
 export interface Batch {

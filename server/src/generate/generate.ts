@@ -5,28 +5,28 @@ import { printBlock } from '../manifests/edits/print';
 import type { Resource } from '../manifests/resource';
 import type { Endpoint, Pods } from '../model/endpoints';
 import type { Model } from '../model/model';
-import type { Profile } from '../operators/recipes';
+import type { Profile } from '../operators/generation';
 import type { PolicyPrinter } from '../policy/dialect';
 import { getPrinterFor } from '../policy/dialects';
 import type { Direction } from '../policy/policy';
 import { unique, uniqueBy } from '../util/collections';
 import { formatList } from '../util/words';
 import { buildResourceScope, PROFILES } from './build-scope';
-import { cutOffBy } from './cut-off';
-import { adviseOnDialect, describeUnnamed } from './dialect-remarks';
+import { listNeeds } from './demands/needs';
+import { keepPromises } from './demands/promises';
 import { buildPolicyDocuments } from './documents';
+import { joinRules } from './drafts/joined-rules';
+import { addLookupRules } from './drafts/lookup-rules';
+import { placeRules, splitIntoPolicies, type PolicyContents } from './drafts/policy-contents';
+import { getSubject } from './drafts/rule-drafts';
+import { chooseSelectors, type PodSelection } from './drafts/selectors';
 import { embedPolicy, type EmbeddingNeeds } from './embedded';
 import { getFarEnds, type Batch } from './far-ends';
-import { joinRules } from './joined-rules';
-import { addLookupRules } from './lookup-rules';
-import { listNeeds } from './needs';
-import { placeRules, splitIntoPolicies, type PolicyContents } from './policy-contents';
 import { dropRepeatedEdits, type PolicyStyle } from './policy-value';
-import { keepPromises } from './promises';
-import { adviseOn, describeLimits } from './remarks';
-import { getSubject } from './rule-drafts';
+import { describeCutOffBy } from './remarks/cut-off';
+import { adviseOnDialect, describeUnnamed } from './remarks/dialect-remarks';
+import { adviseOn, describeLimits } from './remarks/remarks';
 import { getViews, makeKeyOfEnd, type Scope } from './scope';
-import { chooseSelectors, type PodSelection } from './selectors';
 
 export const STANDARD_PROFILE = 'standard';
 
@@ -86,7 +86,7 @@ export function generateFor(scope: Scope, model: Model, options: GenerateOptions
     ...(chosen === printer
       ? []
       : [`The operator only creates ${printer.title}, so the dialect ${chosen.id} is not used.`]),
-    ...cutOffBy(needs, choices, printer),
+    ...describeCutOffBy(needs, choices, printer),
     ...describeUnnamed(needs, printer, choices.internet),
     ...needs.flatMap((view) => describeLimits(view, choices)),
     ...needs.flatMap(({ exposures }) => exposures),

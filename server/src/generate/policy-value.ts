@@ -7,8 +7,8 @@ import type { Pods } from '../model/endpoints';
 import type { Direction } from '../policy/policy';
 import { asExpressions, makeSelectorSpec, type PolicySpec, type RuleSpec, type SelectorSpec } from '../policy/specs';
 import { uniqueBy } from '../util/collections';
-import { excludeFromSelector, type Exclusion } from './narrowing';
-import { toRuleSpec, type RuleDraft } from './rule-drafts';
+import { excludeFromSelector, type Exclusion } from './drafts/narrowing';
+import { toRuleSpec, type RuleDraft } from './drafts/rule-drafts';
 
 /** Ways to write the same policy, for a file that Kustomize will change. */
 export interface PolicyStyle {

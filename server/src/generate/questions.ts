@@ -8,11 +8,11 @@ import { getPrinterFor, PRINTERS } from '../policy/dialects';
 import { unique } from '../util/collections';
 import { formatList } from '../util/words';
 import { describeNamespace } from './build-scope';
-import { awaitsNamespace, isMonitored, listClientListeners, listUnscrapedListeners } from './demands';
-import { isEnforcedBy } from './dialect-remarks';
+import { awaitsNamespace, isMonitored, listClientListeners, listUnscrapedListeners } from './demands/chosen';
+import { findServedPorts, listConfiguredClients } from './demands/service-clients';
 import { listProfilesFor, STANDARD_PROFILE } from './generate';
+import { isEnforcedBy } from './remarks/dialect-remarks';
 import type { Scope } from './scope';
-import { findServedPorts, listConfiguredClients } from './service-clients';
 import { Surroundings } from './surroundings';
 
 export interface Question {

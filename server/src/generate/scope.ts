@@ -9,7 +9,7 @@ import type { Model } from '../model/model';
 import { isUnguarded } from '../model/ports';
 import type { PodQuery } from '../policy/policy';
 import { groupBy } from '../util/collections';
-import type { DraftingModel } from './rule-drafts';
+import type { DraftingModel } from './drafts/rule-drafts';
 
 export interface Scope {
   /** The scope as the marker names it. */

@@ -7,9 +7,9 @@ import { listSpecificDenials } from '../policy/denials';
 import { DEFAULT_ORDER, DEFAULT_TIER, DIRECTIONS, type Direction, type Policy } from '../policy/policy';
 import { evaluateGate, listIsolatingPolicies } from '../reachability/evaluate';
 import { unique } from '../util/collections';
-import { assumeEnds } from './assumed-ends';
+import { assumeEnds } from './demands/assumed-ends';
+import { getSubject } from './drafts/rule-drafts';
 import { isGeneratedFor, readMarker } from './marker';
-import { getSubject } from './rule-drafts';
 import type { Scope } from './scope';
 
 /** What one direction of the policies has to admit. */

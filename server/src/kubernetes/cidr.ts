@@ -67,7 +67,7 @@ export function includes(outer: Cidr, inner: Cidr): boolean {
 }
 
 /** Whether a block holds all, some or none of the addresses of a range. */
-export function measureCoverage({ cidr, except }: IpBlock, range: Cidr): 'all' | 'some' | 'none' {
+export function measureOverlap({ cidr, except }: IpBlock, range: Cidr): 'all' | 'some' | 'none' {
   // Two CIDRs are either nested or apart.
   const shared = includes(cidr, range) ? range : includes(range, cidr) ? cidr : undefined;
   if (!shared || except.some((hole) => includes(hole, shared))) return 'none';

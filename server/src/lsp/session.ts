@@ -5,7 +5,7 @@ import { LabelHistory } from '../features/labels/history';
 import { openView, type CursorPlace } from '../features/view';
 import { isUntitledPath, toOffset, type SourceFile } from '../manifests/source-file';
 import { DISK } from '../sources/load';
-import { workingFolder } from '../sources/paths';
+import { getWorkingFolder } from '../sources/paths';
 import { Background } from './background';
 import { toPath } from './convert';
 import { Typing } from './half-typed';
@@ -52,7 +52,7 @@ export class Session {
   /** Starts over with an empty workspace. */
   useFolders(uris: readonly string[], cluster?: LiveCluster): Workspace {
     this.folders = uris.flatMap((uri) => toPath(uri) ?? []);
-    const [first = workingFolder(), ...rest] = this.folders;
+    const [first = getWorkingFolder(), ...rest] = this.folders;
     const workspace = new Workspace({ roots: [first, ...rest], disk: DISK });
     workspace.setCluster(cluster);
     return (this.workspace = workspace);

@@ -150,7 +150,7 @@ export function describeResource(resource: Resource): string {
   return `${resource.kind} "${getDisplayName(resource)}"`;
 }
 
-export function nameSpan({ root }: Resource): Span {
+export function getNameSpan({ root }: Resource): Span {
   const name = root.get('metadata', 'name');
   if (name.exists) return name.span;
   const generated = root.get('metadata', 'generateName');

@@ -113,6 +113,6 @@ function listLineStarts(file: SourceFile): readonly number[] {
   return starts;
 }
 
-export function placeKey({ file, start }: Span): string {
+export function makePlaceKey({ file, start }: Span): string {
   return `${start} ${file.path}`;
 }

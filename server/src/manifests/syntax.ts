@@ -128,7 +128,7 @@ function joinOutdentedLines(text: string): string | undefined {
   for (const { type, start, text: token } of tokenise(text)) {
     if (type === 'flow-map-start' || type === 'flow-seq-start') open.push(start);
     else if (type === 'flow-map-end' || type === 'flow-seq-end') open.pop();
-    const isCutQuote = type?.endsWith('quoted-scalar') && quoteEnd(text, start) !== start + token.length;
+    const isCutQuote = type?.endsWith('quoted-scalar') && findQuoteEnd(text, start) !== start + token.length;
     if (isCutQuote || type === 'flow-error-end') return joinLines(text, open[0] ?? start);
   }
   return undefined;
@@ -140,7 +140,7 @@ function joinLines(text: string, start: number): string | undefined {
   part.lastIndex = start;
   for (let found = part.exec(text); found; found = part.exec(text)) {
     const [token] = found;
-    const end = token === '"' || token === "'" ? quoteEnd(text, found.index) : part.lastIndex;
+    const end = token === '"' || token === "'" ? findQuoteEnd(text, found.index) : part.lastIndex;
     if (end === undefined) return undefined;
     const kept = text.slice(result.length, token.startsWith('#') ? found.index : end);
     result += kept.replace(/\\(?=\r?\n)|[\r\n]/g, ' ').padEnd(end - result.length);
@@ -151,7 +151,7 @@ function joinLines(text: string, start: number): string | undefined {
   return undefined;
 }
 
-function quoteEnd(text: string, start: number): number | undefined {
+function findQuoteEnd(text: string, start: number): number | undefined {
   const part = text[start] === '"' ? /\\[^]|"/g : /''|'/g;
   part.lastIndex = start + 1;
   for (let found = part.exec(text); found; found = part.exec(text)) if (found[0].length === 1) return part.lastIndex;

@@ -1,5 +1,5 @@
 /** Outside hosts that are known by name. */
-import { measureCoverage, parseCidrs, type Cidr } from '../kubernetes/cidr';
+import { measureOverlap, parseCidrs, type Cidr } from '../kubernetes/cidr';
 import type { Address, Endpoint } from './endpoints';
 import { INTERNET, makeAddress } from './platform';
 
@@ -45,7 +45,7 @@ export function listPublicRanges(): Cidr[] {
   return INTERNET.admittedAs.flatMap(({ ipBlock }) => {
     const except = parseCidrs(ipBlock?.except ?? []);
     const carve = (range: Cidr, prefix: number): Cidr[] => {
-      const share = measureCoverage({ cidr: range, except }, range);
+      const share = measureOverlap({ cidr: range, except }, range);
       if (share !== 'some') return share === 'all' ? [range] : [];
       const halves = [range.first, (range.first + range.last + 1n) / 2n].map(
         (first) => `${[24n, 16n, 8n, 0n].map((shift) => (first >> shift) & 255n).join('.')}/${prefix + 1}`,

@@ -1,8 +1,8 @@
 /** What the ends under `flows` and `never` take in. */
 import type { ConfiguredEnd, PlainConfiguredEnd } from '../config/ends';
-import { readPorts, type Ban, type DeclaredFlow } from '../config/intent';
+import { readConfiguredPorts, type Ban, type DeclaredFlow } from '../config/intent';
 import type { Config } from '../config/schema';
-import { ALL_ADDRESSES, measureCoverage, parseCidrs, type Cidr } from '../kubernetes/cidr';
+import { ALL_ADDRESSES, measureOverlap, parseCidrs, type Cidr } from '../kubernetes/cidr';
 import { describeLabels, NAMESPACE_NAME_LABEL, type LabelMap, type Labels } from '../kubernetes/labels';
 import { MAX_PORT, PortSet } from '../kubernetes/ports';
 import { makeSelector } from '../kubernetes/selector';
@@ -47,11 +47,11 @@ export function resolveEnds(entry: Ban | DeclaredFlow, config: Config): Ends {
 
 export function computeDeclaredPorts({ ports, protocol, to: { destination } }: DeclaredFlow, config: Config): PortSet {
   const named = destination === undefined ? undefined : config.destinations?.[destination];
-  return readPorts(ports ?? named?.ports ?? [HTTPS], protocol);
+  return readConfiguredPorts(ports ?? named?.ports ?? [HTTPS], protocol);
 }
 
 export function computeBannedPorts({ ports, protocol }: Ban): PortSet {
-  if (ports) return readPorts(ports, protocol);
+  if (ports) return readConfiguredPorts(ports, protocol);
   return protocol ? PortSet.range(1, MAX_PORT, protocol) : PortSet.ALL;
 }
 
@@ -114,7 +114,7 @@ function matchAddress(end: ResolvedEnd, address: Address, host = address.domain)
 }
 
 function holdsRanges(outer: readonly Cidr[], inner: readonly Cidr[]): Truth {
-  const shares = inner.map((range) => outer.map((cidr) => measureCoverage({ cidr, except: [] }, range)));
+  const shares = inner.map((range) => outer.map((cidr) => measureOverlap({ cidr, except: [] }, range)));
   if (shares.flat().every((share) => share === 'none')) return 'no';
   return shares.every((each) => each.includes('all')) ? 'yes' : 'unknown';
 }

@@ -1,6 +1,6 @@
 import type { Severity } from '../config/severity';
 import { PortSet } from '../kubernetes/ports';
-import { describeResource, nameSpan, type Resource } from '../manifests/resource';
+import { describeResource, getNameSpan, type Resource } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
 import type { PeerSpec } from '../policy/specs';
 import type { Endpoint, PodGroup } from './endpoints';
@@ -100,7 +100,7 @@ export function listFlowsAmong(
 ): Flow[] {
   const jobNeed: Need = { kind: 'job', ...need };
   return groups.flatMap((to) => {
-    const [ports, evidence] = [portsOf(to), nameSpan(to.resource)];
+    const [ports, evidence] = [portsOf(to), getNameSpan(to.resource)];
     return groups
       .filter((from) => from !== to || to.replicated)
       .map((from) => ({ from, to, ports, need: jobNeed, resource: to.resource, evidence, among: groups }));

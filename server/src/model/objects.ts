@@ -71,13 +71,13 @@ export class Objects {
     this.byTag = new Table(scheduler, compareResources);
     this.bestClosenessFrom = scheduler.memoise(() => new Map<string, number>());
     this.namesakesOf = scheduler.memoise(({ kind, namespace, name }) =>
-      this.byName.get(nameKey(kind, namespace, name)),
+      this.byName.get(makeNameKey(kind, namespace, name)),
     );
   }
 
   /** @param operatorOf The ids of the systems whose operator this workload runs. */
   add(resource: Resource, operatorOf: readonly string[]): void {
-    this.byName.put(nameKey(resource.kind, resource.namespace, resource.name), resource);
+    this.byName.put(makeNameKey(resource.kind, resource.namespace, resource.name), resource);
     this.byTag.put(getType(resource), resource);
     if (resource.namespace) this.byTag.put(`${getType(resource)} ${resource.namespace}`, resource);
     for (const system of operatorOf) this.byTag.put(`operator ${system}`, resource);
@@ -89,7 +89,7 @@ export class Objects {
 
   /** Records that a resource is made from another object, which need not exist. */
   addUse(user: Resource, { kind, namespace, name }: ObjectName): void {
-    this.byTag.put(`uses ${nameKey(kind, namespace, name)}`, user);
+    this.byTag.put(`uses ${makeNameKey(kind, namespace, name)}`, user);
   }
 
   /** Whether some resource is made from this one, or from an alternative of it. */
@@ -98,7 +98,7 @@ export class Objects {
   }
 
   listUsers({ kind, namespace, name }: ObjectName): readonly Resource[] {
-    return this.byTag.get(`uses ${nameKey(kind, namespace, name)}`);
+    return this.byTag.get(`uses ${makeNameKey(kind, namespace, name)}`);
   }
 
   /** The Namespaces whose manifests write a label. */
@@ -124,7 +124,7 @@ export class Objects {
   /** Follows a reference. Of alternatives it takes the one in the same file, then the one in the nearest folder. */
   resolve(from: Resource | undefined, type: string, namespace: string, name: string): Resource | undefined {
     const dot = type.indexOf('.');
-    const namesakes = this.byName.get(nameKey(dot === -1 ? type : type.slice(0, dot), namespace, name));
+    const namesakes = this.byName.get(makeNameKey(dot === -1 ? type : type.slice(0, dot), namespace, name));
     const candidates = namesakes.filter((other) => getType(other) === type);
     return from ? pickNearest(from, candidates)[0] : candidates[0];
   }
@@ -136,7 +136,7 @@ export class Objects {
 
   /** The labels of a namespace. With no manifest and no configuration, only its name is known. */
   getNamespaceLabels(name: string, from?: Resource): Labels {
-    const namesakes = this.byName.get(nameKey('Namespace', '', name));
+    const namesakes = this.byName.get(makeNameKey('Namespace', '', name));
     const sole = namesakes.length === 1 ? namesakes[0] : undefined;
     const known = sole && this.soleLabels.get(sole);
     if (known) return known;
@@ -194,7 +194,7 @@ function isPolicyKind(kind: string): boolean {
   return kind.endsWith('NetworkPolicy');
 }
 
-function nameKey(kind: string, namespace: string, name: string): string {
+function makeNameKey(kind: string, namespace: string, name: string): string {
   return `${kind}/${namespace}/${name}`;
 }
 

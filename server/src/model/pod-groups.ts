@@ -3,7 +3,7 @@ import { getProtocol, isPort } from '../kubernetes/ports';
 import { setField, type Edit } from '../manifests/edits/edit';
 import type { Field, Unknown } from '../manifests/field';
 import { checkCount, LIMITS } from '../manifests/limits';
-import { getDisplayName, getType, nameSpan, type Resource } from '../manifests/resource';
+import { getDisplayName, getNameSpan, getType, type Resource } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
 import { assumeIfUnknown, dropUnknown, isKnown, isUnknown } from '../manifests/unknown';
 import type { ContainerPort, Identity, Listener, LostLabel, PodGroup } from './endpoints';
@@ -63,7 +63,7 @@ export function createPodGroup(resource: Resource, draft: PodDraft, objects: Obj
   checkCount('a pod template has', ports?.length ?? 0, LIMITS.podParts, 'ports');
   return {
     kind: 'pods',
-    id: groupId(resource, namespace, role, objects),
+    id: makeGroupId(resource, namespace, role, objects),
     resource,
     role,
     namespace,
@@ -151,7 +151,7 @@ function listDeclaredPorts(
     .concat(sidecars.flatMap(readContainerPorts).map((port) => ({ ...port, uncertain: true })));
 }
 
-function groupId(resource: Resource, namespace: string, role: string | undefined, objects: Objects): string {
+function makeGroupId(resource: Resource, namespace: string, role: string | undefined, objects: Objects): string {
   // Built-in workloads have no role, so their ids never collide with those of a custom resource.
   const collides = role !== undefined && objects.namesakesOf(resource).some((other) => isOtherCustom(other, resource));
   const parts = [resource.namespace ? namespace : '*', collides ? getType(resource) : resource.kind];
@@ -178,7 +178,7 @@ function listLostLabels({ kind, root }: Resource, draft: PodDraft, labels: Label
 
 /** Where some pods declare a port or an account, or else the name of their resource if no field spells it out. */
 export function getDeclarationSpan({ resource }: PodGroup, { field }: { readonly field?: Field | undefined }): Span {
-  return field?.span ?? nameSpan(resource);
+  return field?.span ?? getNameSpan(resource);
 }
 
 /** The annotation of a group with this key, from the strongest map that has it. */

@@ -91,7 +91,7 @@ export function makeDerivedService(
 }
 
 /** A Service's own labels. Operators label theirs like the pods behind them, and may add more. */
-export function getLabels({ resource, selector, derived }: Service): Labels {
+export function getServiceLabels({ resource, selector, derived }: Service): Labels {
   if (!derived) return Labels.NONE.with(readLabels(resource.root.get('metadata', 'labels')));
   const selected = (selector?.requirements ?? []).map(({ key, values }) => [key, values.join()] as const);
   return Labels.UNKNOWN.with(makeAddedLabels('the operator', Object.fromEntries(selected)));

@@ -1,7 +1,7 @@
 /** The kinds that `generate --any` takes. */
 import type { Config } from '../config/schema';
 import type { Model } from '../model/model';
-import type { JobFamily } from './recipes';
+import type { JobFamily } from './generation';
 import { listSystemsFor } from './systems';
 
 /** Every family. A description replaces the family of its kind, and a kind whose name is taken gets its API group. */

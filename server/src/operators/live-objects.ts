@@ -1,7 +1,7 @@
 /** The documents that JobNet itself writes about a live cluster. */
 import { readLabels, toLabelMap } from '../kubernetes/labels';
 import { isLiteral } from '../manifests/placeholders';
-import { nameSpan, type Resource } from '../manifests/resource';
+import { getNameSpan, type Resource } from '../manifests/resource';
 import type { PodGroup } from '../model/endpoints';
 import type { Prediction } from '../model/model';
 import type { Objects } from '../model/objects';
@@ -45,7 +45,7 @@ function predictUnread(resource: Resource, objects: Objects): Prediction {
   const type = root.get('unread').text() ?? '';
   const objectsOfType = type === STANDARD_TYPE ? 'NetworkPolicies' : `${type} objects`;
   const cause = `The cluster does not show this account the ${objectsOfType} of namespace "${namespace}".`;
-  const gap = { cause, remedy: 'Use an account that may list them.', at: nameSpan(resource), namespace };
+  const gap = { cause, remedy: 'Use an account that may list them.', at: getNameSpan(resource), namespace };
   if (type !== STANDARD_TYPE) return { gap };
   const anyPolicy = { ...resource, group: 'networking.k8s.io', kind: 'NetworkPolicy' };
   return { gap, policies: lowerInDoubt(anyPolicy, objects, gap) };

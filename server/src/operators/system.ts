@@ -9,7 +9,7 @@ import type { Model, Prediction, Subject } from '../model/model';
 import type { ObjectName, Objects } from '../model/objects';
 import type { PodDraft } from '../model/pod-groups';
 import type { Policy } from '../policy/policy';
-import type { JobFamily, Profile } from './recipes';
+import type { JobFamily, Profile } from './generation';
 
 /** Everything that JobNet knows about one operator. No rule, and no other layer, knows it by name. */
 export interface System {

@@ -3,7 +3,7 @@ import { PortSet } from '../kubernetes/ports';
 import type { Doubt } from '../manifests/doubt';
 import type { Field, Unknown } from '../manifests/field';
 import { ANY, isLiteral } from '../manifests/placeholders';
-import { describeResource, nameSpan, type Resource } from '../manifests/resource';
+import { describeResource, getNameSpan, type Resource } from '../manifests/resource';
 import { doubtAbout, isUnknown } from '../manifests/unknown';
 import type { Action, Peer, Policy, PolicyPort, PolicyRule, Section, UnknownPeer } from './policy';
 
@@ -11,7 +11,7 @@ export const RENDER = 'Check the rendered manifests, or give the value.';
 
 /** The doubt about a policy that was not evaluated. `what` is a clause, such as "it is not valid". */
 export function doubtPolicy(resource: Resource, what: string, remedy: string): Doubt {
-  return { cause: `${describeResource(resource)} was not evaluated: ${what}.`, remedy, at: nameSpan(resource) };
+  return { cause: `${describeResource(resource)} was not evaluated: ${what}.`, remedy, at: getNameSpan(resource) };
 }
 
 export function doubtTemplatedPolicy(resource: Resource): Doubt {

@@ -1,4 +1,4 @@
-import { measureCoverage, type IpBlock } from '../kubernetes/cidr';
+import { measureOverlap, type IpBlock } from '../kubernetes/cidr';
 import type { PortSet } from '../kubernetes/ports';
 import { isPositive } from '../kubernetes/selector';
 import type { Doubt } from '../manifests/doubt';
@@ -84,7 +84,7 @@ function namesServer({ gate }: Blockade): boolean {
 function isNamed(model: Model, { from, to, ports }: Flow): boolean {
   const ranges = to.kind === 'address' ? to.ranges : [];
   const isAimed = (block: IpBlock): boolean =>
-    block.cidr.first > 0n && ranges.some((range) => measureCoverage(block, range) !== 'none');
+    block.cidr.first > 0n && ranges.some((range) => measureOverlap(block, range) !== 'none');
   return listGates(model, from, to, 'egress').some((gate) =>
     gate.policies
       .flatMap((policy) => listAllowingRules(policy, 'egress'))

@@ -1,10 +1,10 @@
 /** Why the files cannot decide a connection. */
-import { measureCoverage, parseCidrs } from '../kubernetes/cidr';
+import { measureOverlap, parseCidrs } from '../kubernetes/cidr';
 import type { PortSet } from '../kubernetes/ports';
 import { matches, type Requirement } from '../kubernetes/selector';
 import type { Doubt } from '../manifests/doubt';
 import { isLiteral } from '../manifests/placeholders';
-import { describeResource, nameSpan } from '../manifests/resource';
+import { describeResource, getNameSpan } from '../manifests/resource';
 import { isOnInternet } from '../model/domains';
 import { isPodGroup, type Endpoint, type Pods } from '../model/endpoints';
 import { describeEndpoint } from '../model/flows';
@@ -42,7 +42,7 @@ export function findSideDoubts(gates: readonly Gate[], ports: PortSet): Doubt[] 
     {
       cause,
       remedy: 'Say which files belong together, under environments in .jobnet.yaml.',
-      at: nameSpan(rival.resource),
+      at: getNameSpan(rival.resource),
     },
   ];
 }
@@ -75,11 +75,11 @@ export function doubtNamespace(
     return [{ cause: `The files do not show where ${pods.id} runs.`, remedy: 'Say so under peers in .jobnet.yaml.' }];
   if (owner === pods.resource && isPodGroup(pods) && pods.hypothetical) {
     const cause = `No file shows in which namespace jobs are made from a ${owner.kind}.`;
-    return [{ cause, remedy: 'Add the manifest of such a job.', at: nameSpan(owner) }];
+    return [{ cause, remedy: 'Add the manifest of such a job.', at: getNameSpan(owner) }];
   }
   const remedy =
     owner.provenance === 'helm' ? "Give the release's namespace under environments in .jobnet.yaml." : RENDER;
-  return [{ cause: `The namespace of ${describeResource(owner)} is not known.`, remedy, at: nameSpan(owner) }];
+  return [{ cause: `The namespace of ${describeResource(owner)} is not known.`, remedy, at: getNameSpan(owner) }];
 }
 
 function listDoubtsOfStep(gate: Gate, policy: Policy, rule: PolicyRule | undefined): Doubt[] {
@@ -183,9 +183,9 @@ function doubtAddresses({ model, other }: Gate, { blocks, matchesInside, field }
           'Set cluster.podCIDRs in .jobnet.yaml, or select the pods by label.',
         );
   }
-  if (isOnInternet(other) && blocks.some((block) => PUBLIC.every((range) => measureCoverage(block, range) === 'all')))
+  if (isOnInternet(other) && blocks.some((block) => PUBLIC.every((range) => measureOverlap(block, range) === 'all')))
     return [];
-  if (other.party && blocks.some((block) => other.ranges.every((range) => measureCoverage(block, range) === 'all'))) {
+  if (other.party && blocks.some((block) => other.ranges.every((range) => measureOverlap(block, range) === 'all'))) {
     return doubt(
       `The network plugin may not match ${other.id} by address.`,
       'Name it as the plugin does, in a policy of its kind.',
@@ -213,7 +213,7 @@ function doubtHostNetwork(pods: Pods): Doubt {
   return {
     cause: `Policies apply to ${describeEndpoint(pods)}, on the host network, only with some network plugins.`,
     remedy: 'Check the connection in a cluster.',
-    at: pods.resource && nameSpan(pods.resource),
+    at: pods.resource && getNameSpan(pods.resource),
   };
 }
 
@@ -233,6 +233,6 @@ function doubtOrder(steps: readonly DecisionStep[]): Doubt[] {
     const cause = `${capitalise(describePolicy(policy))} and ${describePolicy(rival.policy)} disagree, and either may decide first.`;
     const ordered = [policy, rival.policy].find(({ statesOrder }) => statesOrder);
     const remedy = ordered ? `Give ${describePolicy(ordered)} a different order.` : 'Give them different priorities.';
-    return { cause, remedy, at: nameSpan(policy.resource) };
+    return { cause, remedy, at: getNameSpan(policy.resource) };
   });
 }

@@ -1,6 +1,6 @@
 import type { PortSet } from '../kubernetes/ports';
 import type { Doubt } from '../manifests/doubt';
-import { describeResource, nameSpan } from '../manifests/resource';
+import { describeResource, getNameSpan } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
 import type { Connection } from '../model/flows';
 import { doubtHiddenPolicies } from '../model/hidden-policies';
@@ -89,7 +89,7 @@ export function explainSide(gates: readonly Gate[], ports: PortSet): SideExplana
 
 function explainMesh({ resource }: RequestPolicy): Reason {
   const text = `${describeResource(resource)} also selects the destination and was not evaluated, so the mesh may still refuse requests.`;
-  return { text, at: nameSpan(resource) };
+  return { text, at: getNameSpan(resource) };
 }
 
 /** The reasons for a gate's verdict, tier by tier, as far as the connection gets. */

@@ -21,7 +21,7 @@ import {
 export function matchRule(gate: Gate, rule: PolicyRule): Access {
   if (gate.direction === 'egress' && isOnInternet(gate.other) && isForApiServer(rule)) return CLOSED;
   const byPeers =
-    rule.peers.length === 0 ? OPEN : rule.peers.reduce((all, peer) => either(all, reachOf(gate, peer)), CLOSED);
+    rule.peers.length === 0 ? OPEN : rule.peers.reduce((all, peer) => either(all, getReach(gate, peer)), CLOSED);
   if (byPeers.possible.isEmpty) return CLOSED;
   return onCondition(matchSubject(gate, rule), both(byPeers, matchPorts(gate, rule)));
 }
@@ -76,7 +76,7 @@ export function getDestination({ direction, subject, other }: Gate): Endpoint {
 }
 
 /** The ports on which a peer matches, which only a Service can limit. */
-function reachOf(gate: Gate, peer: Peer): Access {
+function getReach(gate: Gate, peer: Peer): Access {
   return onCondition(
     matchPeer(gate, peer),
     peer.kind === 'service' && peer.limitsPorts ? matchService(gate, peer) : OPEN,

@@ -1,5 +1,5 @@
 /** Matches the peers that name an end by something other than its labels. */
-import { includes, measureCoverage, parseCidrs, PRIVATE_RANGES, type Cidr, type IpBlock } from '../kubernetes/cidr';
+import { includes, measureOverlap, parseCidrs, PRIVATE_RANGES, type Cidr, type IpBlock } from '../kubernetes/cidr';
 import { DNS_PORTS, PortSet } from '../kubernetes/ports';
 import { matches } from '../kubernetes/selector';
 import { and, isSameText, some, toTruth, type Truth } from '../kubernetes/truth';
@@ -7,7 +7,7 @@ import { isLiteral } from '../manifests/placeholders';
 import { isOnInternet } from '../model/domains';
 import type { Address, Pods } from '../model/endpoints';
 import { computeApiServerPorts, listPodRanges, PLUGIN_PROXY } from '../model/platform';
-import { findTargetPortOn, getLabels, type Service } from '../model/services';
+import { findTargetPortOn, getServiceLabels, type Service } from '../model/services';
 import { findPlugin } from '../policy/dialects';
 import {
   listAllowingRules,
@@ -107,7 +107,7 @@ export function matchService(gate: Gate, peer: ServicePeer): Access {
   const from = subject.resource ?? policies[0]?.resource;
   if (!from) return CLOSED;
   const isWanted = (service: Service): Truth =>
-    typeof wanted === 'string' ? isSameText(wanted, service.name) : matches(wanted, getLabels(service));
+    typeof wanted === 'string' ? isSameText(wanted, service.name) : matches(wanted, getServiceLabels(service));
   const findIn = (place: string | undefined): Service[] =>
     model.listServicesIn(place === undefined ? place : [place], from).filter((service) => isWanted(service) !== 'no');
   if (other.kind === 'address') {
@@ -169,7 +169,7 @@ function arePodsOf(party: Party, pods: Pods): Truth {
 }
 
 function holds(block: IpBlock, ranges: readonly Cidr[]): Truth {
-  const shares = ranges.map((range) => measureCoverage(block, range));
+  const shares = ranges.map((range) => measureOverlap(block, range));
   if (shares.every((share) => share === 'none')) return 'no';
   return shares.every((share) => share === 'all') ? 'yes' : 'unknown';
 }

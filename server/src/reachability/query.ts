@@ -69,12 +69,12 @@ export function findAdmissions(model: Model, question: CallerQuery): AdmittingRu
 }
 
 /** How far a caller gets, whether through a rule or for lack of any policy. */
-export function findEntry(model: Model, caller: Endpoint, pods: Pods, ports: PortSet): CallerAccess {
+export function findCallerAccess(model: Model, caller: Endpoint, pods: Pods, ports: PortSet): CallerAccess {
   return enterThrough(listGates(model, caller, pods, 'ingress'), caller, ports);
 }
 
 /**
- * As `findEntry`, but only for the ports that are open with no rule to allow them, because nothing isolates the pods.
+ * As `findCallerAccess`, but only for the ports that are open with no rule to allow them, because nothing isolates the pods.
  */
 export function findEntryByDefault(model: Model, caller: Endpoint, pods: Pods, ports: PortSet): CallerAccess {
   if (isShut(model, pods)) return { caller, access: CLOSED, doubts: [] };

@@ -96,7 +96,7 @@ function isSameSpan(a: Span, b: Span): boolean {
  * Refuses an object that has grown too large. Copying a value into itself doubles it, so a few lines could fill memory.
  * @throws BuildError
  */
-export function checkSize(root: Node, cause: Span): Node {
+export function checkTreeSize(root: Node, cause: Span): Node {
   const { bytes, depth } = measureExtent(root);
   if (bytes > LIMITS.fileBytes || depth > LIMITS.nesting) throw new BuildError(cause, 'it makes an object too large');
   return root;

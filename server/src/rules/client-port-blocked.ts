@@ -3,10 +3,10 @@ import { defineBlockedFlowRule, dropIfPartlyOpen } from '../checking/blocked-flo
 import { rateGenerality } from '../checking/blocked-flows/wording';
 import { findRulesListing, isOpenToNobody } from '../checking/ports/listed-ports';
 import type { Report, Rule } from '../checking/rule';
-import { listAwaitedListeners, listDefaultClientFlows } from '../generate/default-clients';
+import { listAwaitedListeners, listDefaultClientFlows } from '../generate/demands/default-clients';
 import { PortSet } from '../kubernetes/ports';
 import type { Fix } from '../manifests/edits/edit';
-import { describeResource, getIdentity, nameSpan } from '../manifests/resource';
+import { describeResource, getIdentity, getNameSpan } from '../manifests/resource';
 import { isPodGroup, type Endpoint, type Listener, type PodGroup } from '../model/endpoints';
 import { describeEndpoint, type Connection } from '../model/flows';
 import type { Model } from '../model/model';
@@ -101,7 +101,7 @@ function reportClosedToAll(group: PodGroup, model: Model): Report | undefined {
     .some(({ need, to }) => ['client', 'operator'].includes(need.kind) && to === group);
   if (isOpen || isCalled || model.governs(policy, group) !== 'yes') return undefined;
 
-  const name = nameSpan(group.resource);
+  const name = getNameSpan(group.resource);
   const cause = policy.ingress?.cause.span ?? name;
   const names = listeners.map(describeListener);
   return {

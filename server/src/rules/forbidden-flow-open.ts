@@ -5,7 +5,7 @@ import { describeLabels, NAMESPACE_NAME_LABEL, toLabelMap } from '../kubernetes/
 import { PROTOCOLS, type PortSet } from '../kubernetes/ports';
 import type { Doubt } from '../manifests/doubt';
 import { isLiteral } from '../manifests/placeholders';
-import { getIdentity, nameSpan } from '../manifests/resource';
+import { getIdentity, getNameSpan } from '../manifests/resource';
 import { toVisibleSpan } from '../manifests/source-file';
 import { describeBan, findConflicts, locateBan } from '../model/conflicts';
 import { isPodGroup, type Endpoint, type Pods } from '../model/endpoints';
@@ -76,7 +76,7 @@ function reportBroken(ban: Ban, breach: Breach, { model, environment, isShown }:
   const cause = policy
     ? `${capitalise(describePolicy(policy))} lets it through.`
     : `No policy isolates ${describeWitness(guarded)} for ${direction}.`;
-  const culprit = rule?.field.span ?? (manifest && nameSpan(manifest));
+  const culprit = rule?.field.span ?? (manifest && getNameSpan(manifest));
   const need = findNeedBehind(ban, breach, model);
   const conflict = need
     ? ` The promise conflicts with a need: ${describeEndpoint(need.from)} has to reach ${describeEndpoint(need.to)}.`
@@ -173,7 +173,7 @@ function explainDoubt(ban: Ban, { from, to, rule, doubts: [first] }: Breach, mod
 
 function doubtPlace({ namespace, namespaceLabels }: Pods, model: Model): Doubt {
   const owner = model.listPodsIn(namespace)[0]?.resource ?? model.listPoliciesIn(namespace)[0]?.resource;
-  const at = owner && nameSpan(owner);
+  const at = owner && getNameSpan(owner);
   if (!isLiteral(namespace)) {
     const remedy = "Write it out, or give the release's namespace under environments in .jobnet.yaml.";
     return { cause: 'The namespace of some pods is not known.', remedy, at };

@@ -2,7 +2,7 @@ import type { Rule } from '../checking/rule';
 import { generatePolicies } from '../generate/generate';
 import { PortSet } from '../kubernetes/ports';
 import { addDocument } from '../manifests/edits/edit';
-import { describeResource, getIdentity, nameSpan } from '../manifests/resource';
+import { describeResource, getIdentity, getNameSpan } from '../manifests/resource';
 import type { PodGroup } from '../model/endpoints';
 import { findEntryByDefault } from '../reachability/query';
 import { STRANGER } from '../reachability/strangers';
@@ -18,7 +18,7 @@ export const jobUnprotected: Rule = {
     yield {
       severity: 'hint',
       message: `No policy ${lack} the pods of ${describeResource(resource)}, so any pod in the cluster can reach them${isSelected ? ' unless a rule denies it' : ''}.`,
-      at: nameSpan(resource),
+      at: getNameSpan(resource),
       about: getIdentity(resource),
       restsOnAbsence: true,
       exposed: { pods: pods[0], isIsolated: false },

@@ -1,8 +1,8 @@
 import type { Report, Rule } from '../checking/rule';
 import { getRequirementSpan, replaceByLabels } from '../checking/selectors/edits';
 import { listNearlySelected, stopsAtParent } from '../checking/selectors/near-miss';
+import { chooseSelectors } from '../generate/drafts/selectors';
 import { dropRepeatedEdits } from '../generate/policy-value';
-import { chooseSelectors } from '../generate/selectors';
 import { describeRequirement, isExpression, type Requirement } from '../kubernetes/selector';
 import { setField, type Fix } from '../manifests/edits/edit';
 import { describeResource } from '../manifests/resource';

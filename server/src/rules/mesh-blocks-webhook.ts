@@ -1,5 +1,5 @@
 import type { Rule } from '../checking/rule';
-import { describeResource, nameSpan } from '../manifests/resource';
+import { describeResource, getNameSpan } from '../manifests/resource';
 import { listServers } from '../model/admission/servers';
 import { describeOutage } from '../model/admission/webhooks';
 import { describeEndpoint } from '../model/flows';
@@ -16,7 +16,7 @@ export const meshBlocksWebhook: Rule = {
         const common = {
           about: `${group.id} ${port}`,
           related: [
-            { at: nameSpan(group.resource), message: 'These pods serve the webhook.' },
+            { at: getNameSpan(group.resource), message: 'These pods serve the webhook.' },
             { at: mesh.cause, message: 'This puts them in the mesh.' },
             { at: webhook.field.span, message: 'The API server calls them for this.' },
           ],
@@ -33,7 +33,7 @@ export const meshBlocksWebhook: Rule = {
           ? `denies callers from outside the mesh on ${where}`
           : `closes ${where}, and no known policy allows callers from outside the mesh there`;
         const message = `${describeResource(policy)} ${fault}. ${outage}`;
-        yield { ...common, severity: isDenial ? 'error' : 'warning', message, at: nameSpan(policy), fixes };
+        yield { ...common, severity: isDenial ? 'error' : 'warning', message, at: getNameSpan(policy), fixes };
       }
     }
   },

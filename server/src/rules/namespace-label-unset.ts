@@ -4,7 +4,7 @@ import { NAMESPACE_NAME_LABEL, type Label } from '../kubernetes/labels';
 import { describeRequirement, isPositive, satisfies, type Requirement, type Selector } from '../kubernetes/selector';
 import { setField, type Edit, type Fix } from '../manifests/edits/edit';
 import { isLiteral } from '../manifests/placeholders';
-import { nameSpan, type Resource } from '../manifests/resource';
+import { getNameSpan, type Resource } from '../manifests/resource';
 import type { Model } from '../model/model';
 import { PLATFORM_NAMESPACE } from '../model/platform';
 import type { Selection } from '../model/selections';
@@ -95,7 +95,7 @@ function reportMistake(
     message: `No Namespace in the workspace has the label ${text}. ${evidence}`,
     at: getRequirementSpan(requirement),
     about: text,
-    related: near && [{ at: nameSpan(near.namespace), message: 'This Namespace lacks the label.' }],
+    related: near && [{ at: getNameSpan(near.namespace), message: 'This Namespace lacks the label.' }],
     restsOnAbsence: true,
     intent: {
       selects(part, { namespace }) {

@@ -2,7 +2,7 @@ import type { Rule } from '../checking/rule';
 import { splitPeerOf } from '../checking/selectors/split-peers';
 import { describeSelector } from '../kubernetes/selector';
 import type { Edit } from '../manifests/edits/edit';
-import { nameSpan } from '../manifests/resource';
+import { getNameSpan } from '../manifests/resource';
 import { findWriter } from '../policy/dialects';
 import { toSelectorSpec } from '../policy/specs';
 
@@ -31,7 +31,7 @@ export const peerAndOr: Rule = {
         related: [
           { at: namespaceSelector.field.keySpan, message: 'On its own, this allows whole namespaces.' },
           ...(meant?.resource
-            ? [{ at: nameSpan(meant.resource), message: 'Together the two would select these pods.' }]
+            ? [{ at: getNameSpan(meant.resource), message: 'Together the two would select these pods.' }]
             : []),
         ],
         restsOnAbsence: namespaces !== '',

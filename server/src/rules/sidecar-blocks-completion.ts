@@ -6,7 +6,7 @@ import {
   type InjectedPods,
 } from '../checking/admission/sidecars';
 import type { Rule } from '../checking/rule';
-import { describeResource, nameSpan } from '../manifests/resource';
+import { describeResource, getNameSpan } from '../manifests/resource';
 import type { Shutdown } from '../model/mesh';
 import { minBy } from '../util/collections';
 
@@ -29,8 +29,8 @@ export const sidecarBlocksCompletion: Rule = {
     yield {
       severity: isCertain ? 'warning' : 'info',
       message: `The pods of ${describeResource(resource)} get a sidecar of ${mesh.name}, and ${fault}.${isClassic ? '' : ` ${UNLESS_NATIVE}`}`,
-      at: (field ?? sidecar.classicBy)?.span ?? nameSpan(resource),
-      related: [noteInjection(worst), { at: nameSpan(resource), message: 'Its pods have to complete.' }],
+      at: (field ?? sidecar.classicBy)?.span ?? getNameSpan(resource),
+      related: [noteInjection(worst), { at: getNameSpan(resource), message: 'Its pods have to complete.' }],
       // Where sidecars are known to be classic, the likeliest reason is nodes that are too old for native ones.
       fixes: () =>
         suggestRemedies(stuck, isClassic ? ['wrap', 'native', 'opt-out'] : ['native', 'wrap', 'opt-out'], isCertain),

@@ -8,7 +8,7 @@ import {
 } from '../checking/admission/sidecars';
 import type { Report, Rule } from '../checking/rule';
 import type { Field } from '../manifests/field';
-import { describeResource, nameSpan } from '../manifests/resource';
+import { describeResource, getNameSpan } from '../manifests/resource';
 import type { Span } from '../manifests/source-file';
 import { isInitContainer, listSettings, readCommandLine } from '../model/containers';
 import { isPodGroup } from '../model/endpoints';
@@ -49,7 +49,7 @@ function buildReport(about: 'init' | 'main', starts: readonly EarlyStart[]): Rep
   const worst = minBy(starts, (start) => Number(!isCertain(start)));
   if (!worst) return [];
   const { group, sidecar, evidence, message, strict } = worst;
-  const name = nameSpan(group.resource);
+  const name = getNameSpan(group.resource);
   const report: Report = {
     severity: isCertain(worst) ? 'warning' : 'info',
     message: sidecar.isNative() === 'no' ? message : `${message} ${UNLESS_NATIVE}`,

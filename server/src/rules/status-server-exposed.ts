@@ -1,12 +1,12 @@
-import { getSpan, suggestRestrictingFixes, type WideOpening } from '../checking/ports/restrict';
+import { getOpeningSpan, suggestRestrictingFixes, type WideOpening } from '../checking/ports/restrict';
 import type { Report, Rule } from '../checking/rule';
-import { listDefaultClientFlows } from '../generate/default-clients';
+import { listDefaultClientFlows } from '../generate/demands/default-clients';
 import { PortSet } from '../kubernetes/ports';
 import { isPositive, matches, readSelector } from '../kubernetes/selector';
 import type { Fix } from '../manifests/edits/edit';
 import { Field } from '../manifests/field';
 import { deriveNode } from '../manifests/nodes';
-import { describeResource, nameSpan } from '../manifests/resource';
+import { describeResource, getNameSpan } from '../manifests/resource';
 import { isPodGroup, type Endpoint, type Listener, type PodGroup } from '../model/endpoints';
 import type { Model } from '../model/model';
 import { describeListener } from '../model/ports';
@@ -64,11 +64,11 @@ function reportOn(admissions: readonly [AdmittingRule, ...AdmittingRule[]], serv
   return {
     severity: !listener.dormant && (isSure || doubts.length > 0) ? 'warning' : 'info',
     message: `${capitalise(describePolicy(policy))} ${isSure ? 'opens' : 'may open'} ${describeListener(listener)} to ${who}. Only jobs report there, and others could flood ${describeResource(group.resource)} with requests.`,
-    at: getSpan(opening, group),
+    at: getOpeningSpan(opening, group),
     about: String(listener.port),
     doubts,
     exposed: { pods: group, isIsolated: true },
-    related: [{ at: nameSpan(group.resource), message: `Its pods listen on port ${listener.port}.` }],
+    related: [{ at: getNameSpan(group.resource), message: `Its pods listen on port ${listener.port}.` }],
     fixes: () => restrictToJobs(opening, server, model),
   };
 }

@@ -6,7 +6,7 @@ import { isPositive, satisfies } from '../kubernetes/selector';
 import { some, type Truth } from '../kubernetes/truth';
 import type { Fix } from '../manifests/edits/edit';
 import { isLiteral } from '../manifests/placeholders';
-import { nameSpan } from '../manifests/resource';
+import { getNameSpan } from '../manifests/resource';
 import { conditionsHold, intercepts, makePodCreationRequest, rulesMatch } from '../model/admission/requests';
 import { findService, listPodsBehind, listServers } from '../model/admission/servers';
 import { describeWebhook, type Request, type Webhook } from '../model/admission/webhooks';
@@ -70,7 +70,7 @@ function buildReport(webhook: Webhook, request: Request, isCertain: boolean): Re
     severity: isCertain ? 'warning' : 'info',
     message: `${capitalise(describeWebhook(webhook))} fails closed and ${isCertain ? 'intercepts' : 'may intercept'} ${own}. Once they are all gone, none can start again until someone deletes the webhook.${doubt}`,
     at: getScopeSpan(webhook),
-    related: pods && [{ at: nameSpan(pods.resource), message: 'These pods serve the webhook.' }],
+    related: pods && [{ at: getNameSpan(pods.resource), message: 'These pods serve the webhook.' }],
     fixes: () => suggestFixes(webhook, request),
   };
 }

@@ -1,12 +1,12 @@
 import type { Note, Report, Rule } from '../checking/rule';
 import { findNearMiss, listNearlySelected, stopsAtParent, suggestNearMissFix } from '../checking/selectors/near-miss';
-import { matchesElsewhere } from '../checking/selectors/other-namespace';
+import { findMatchesElsewhere } from '../checking/selectors/other-namespace';
 import { doubtSeparation } from '../checking/selectors/unwritten-namespace';
 import { describeSelector, type Selector } from '../kubernetes/selector';
 import { isUnknownText } from '../kubernetes/validation/shapes';
 import { setField, type Fix } from '../manifests/edits/edit';
 import { isLiteral } from '../manifests/placeholders';
-import { describeResource, nameSpan } from '../manifests/resource';
+import { describeResource, getNameSpan } from '../manifests/resource';
 import { findService, findServicePort, listEndpoints, listServers, mentionsPort } from '../model/admission/servers';
 import { describeOutage, describeWebhook, type ServiceReference, type Webhook } from '../model/admission/webhooks';
 import { findFlag, readCommandLine } from '../model/containers';
@@ -62,7 +62,7 @@ function reportMisnamed(
     severity: 'warning',
     message: `${capitalise(describeWebhook(webhook))} calls Service "${namespace}/${name}", but the workspace has "${near.namespace}/${near.name}". Unless the first exists elsewhere, ${describeOutage(webhook)}.`,
     at: field.get(key).span,
-    related: [{ at: nameSpan(near), message: 'This Service comes nearest.' }],
+    related: [{ at: getNameSpan(near), message: 'This Service comes nearest.' }],
     restsOnAbsence: true,
     fixes: () => [{ title: `Change to "${near[key]}"`, edits: [setField(field.get(key), near[key])] }],
   };
@@ -96,7 +96,7 @@ function selectsNoPod(webhook: Webhook, service: Service, podSelector: Selector,
   const isExplained = listNearlySelected(selection, model).some(stopsAtParent);
   if (isExplained || model.selectsSome(selection)) return undefined;
   const near = findNearMiss(selection, model);
-  const elsewhere = matchesElsewhere(selection, model)?.pods[0];
+  const elsewhere = findMatchesElsewhere(selection, model)?.pods[0];
   const neighbour = model.selectPods({ resource, scope }).find((group) => !group.runsToCompletion);
   const nearest = near?.groups[0] ?? elsewhere ?? (model.listGapsIn(scope).length === 0 ? neighbour : undefined);
   let evidence = nearest ? '' : ' That is fine if the pods are defined elsewhere.';
@@ -107,8 +107,8 @@ function selectsNoPod(webhook: Webhook, service: Service, podSelector: Selector,
     message: `Service "${service.name}" selects no known pod with ${describeSelector(podSelector)}, so ${describeOutage(webhook)}.${evidence}`,
     at: podSelector.field.keySpan,
     related: [
-      callNote(webhook),
-      ...(nearest?.resource ? [{ at: nameSpan(nearest.resource), message: 'These pods come nearest.' }] : []),
+      noteCall(webhook),
+      ...(nearest?.resource ? [{ at: getNameSpan(nearest.resource), message: 'These pods come nearest.' }] : []),
     ],
     restsOnAbsence: true,
     doubts: elsewhere && !near ? doubtSeparation(selection, [elsewhere], model) : [],
@@ -155,8 +155,8 @@ function reportWrongTarget(
     message: `Service "${service.name}" sends calls to ${fault}, so ${describeOutage(webhook)}.`,
     at: (targetPort.exists ? targetPort : field.get('port')).span,
     related: [
-      callNote(webhook),
-      ...backends.map(({ resource }) => ({ at: nameSpan(resource), message: 'The Service selects these pods.' })),
+      noteCall(webhook),
+      ...backends.map(({ resource }) => ({ at: getNameSpan(resource), message: 'The Service selects these pods.' })),
     ],
     fixes: () =>
       (meant === undefined ? declared.slice(0, Number(declared.length === 1)) : [meant]).map((port) => ({
@@ -190,8 +190,8 @@ function selectsOthers(webhook: Webhook, service: Service, selector: Selector, m
     message: `Service "${service.name}" also selects the pods of ${formatList(others.map(({ resource }) => describeResource(resource)))}, which ${fault}, so some calls to ${describeWebhook(webhook)} fail.`,
     at: selector.field.keySpan,
     related: [
-      callNote(webhook),
-      ...others.map(({ resource }) => ({ at: nameSpan(resource), message: 'These pods also get calls.' })),
+      noteCall(webhook),
+      ...others.map(({ resource }) => ({ at: getNameSpan(resource), message: 'These pods also get calls.' })),
     ],
     fixes: () =>
       server.labels.all
@@ -202,7 +202,7 @@ function selectsOthers(webhook: Webhook, service: Service, selector: Selector, m
   };
 }
 
-function callNote(webhook: Webhook): Note {
+function noteCall(webhook: Webhook): Note {
   const at = (webhook.service?.field.get('name') ?? webhook.field).span;
   return { at, message: `${capitalise(describeWebhook(webhook))} is served here.` };
 }

@@ -8,7 +8,7 @@ export function toWorkspacePath(nativePath: string): string {
 }
 
 /** The working directory or, if that has been deleted, the home folder. */
-export function workingFolder(): string {
+export function getWorkingFolder(): string {
   try {
     return toWorkspacePath('.');
   } catch {

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { DIALECT_CHOICES } from '../../../server/src/config/generate';
+import { getCertainLabels } from '../../../server/src/generate/drafts/selectors';
 import { printPolicies } from '../../../server/src/generate/generate';
-import { getCertainLabels } from '../../../server/src/generate/selectors';
 import { PROTOCOLS } from '../../../server/src/kubernetes/ports';
 import type { Endpoint } from '../../../server/src/model/endpoints';
 import { asAssumed } from '../../support/generated';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { listChosenDemands } from '../../../server/src/generate/demands';
+import { listChosenDemands } from '../../../server/src/generate/demands/chosen';
 import { printPolicies } from '../../../server/src/generate/generate';
 import { isPodGroup } from '../../../server/src/model/endpoints';
 import { INTERNET } from '../../../server/src/model/platform';

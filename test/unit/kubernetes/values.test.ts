@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { measureCoverage, parseCidr, parseCidrs } from '../../../server/src/kubernetes/cidr';
+import { measureOverlap, parseCidr, parseCidrs } from '../../../server/src/kubernetes/cidr';
 import { Labels, makeAddedLabels, makeOptionalLabels } from '../../../server/src/kubernetes/labels';
 import { PortSet } from '../../../server/src/kubernetes/ports';
 import { describeSelector, matches, readSelector } from '../../../server/src/kubernetes/selector';
@@ -98,7 +98,7 @@ describe('address ranges', () => {
     ['::ffff:10.1.0.0/64', [], '::1', 'all'],
     ['00000::/8', [], '::1', 'all'],
   ])('%s except %j holds of %s: %s', (cidr, except, range, answer) => {
-    expect(measureCoverage({ cidr: parseCidr(cidr)!, except: parseCidrs(except) }, parseCidrs([range])[0]!)).toBe(
+    expect(measureOverlap({ cidr: parseCidr(cidr)!, except: parseCidrs(except) }, parseCidrs([range])[0]!)).toBe(
       answer,
     );
   });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { LIMITS } from '../../../server/src/manifests/limits';
-import { getIdentity, nameSpan } from '../../../server/src/manifests/resource';
+import { getIdentity, getNameSpan } from '../../../server/src/manifests/resource';
 import { toOffset } from '../../../server/src/manifests/source-file';
 import { fileOf, read, rootOf, spanText } from './support';
 
@@ -181,7 +181,7 @@ test.each([
   ['{ generateName: etl-, name: etl-x7k2p }', 'etl-x7k2p'],
 ])('an object with the metadata %s is shown at %s', (metadata, marked) => {
   const { resources } = read(`apiVersion: v1\nkind: Pod\nmetadata: ${metadata}`);
-  expect(spanText(nameSpan(resources[0]))).toBe(marked);
+  expect(spanText(getNameSpan(resources[0]))).toBe(marked);
 });
 
 test('a position past the end of its line is at that end', () => {

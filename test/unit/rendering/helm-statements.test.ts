@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { EACH } from '../../../server/src/rendering/helm/expressions';
-import { listUsesIn, parseStatements } from '../../../server/src/rendering/helm/statements';
+import { listValueUsesIn, parseStatements } from '../../../server/src/rendering/helm/statements';
 
 const describeUses = (text: string) =>
-  listUsesIn(parseStatements(text)).map(
+  listValueUsesIn(parseStatements(text)).map(
     ({ kind, path }) => `${kind} ${path.map((step) => (step === EACH ? '*' : step)).join('.')}`,
   );
 

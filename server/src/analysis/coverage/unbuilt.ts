@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { CONFIG_FILE } from '../../config/schema';
 import type { Doubt } from '../../manifests/doubt';
 import { hideQuotedSecrets } from '../../manifests/secrets/shown-text';
-import { placeKey, type Span } from '../../manifests/source-file';
+import { makePlaceKey, type Span } from '../../manifests/source-file';
 import { CHART_FILE } from '../../rendering/helm/release';
 import { isKustomization } from '../../rendering/kustomize/kustomization';
 import { groupBy, unique } from '../../util/collections';
@@ -50,7 +50,7 @@ export function* listUnbuiltSources(workspace: Workspace, environments: readonly
     .listBuildGapsIn(environments)
     .filter(({ at: { file } }) => !workspace.getRoot(file.path).excludes(file.path));
   const unbuilt: Unbuilt[] = [];
-  for (const same of groupBy(buildGaps, ({ at, cause }) => `${placeKey(at)} ${cause}`).values()) {
+  for (const same of groupBy(buildGaps, ({ at, cause }) => `${makePlaceKey(at)} ${cause}`).values()) {
     const [{ kind, ...first }] = same;
     if (kind === 'secret' || kind === 'optional') continue;
     const contents =
@@ -58,7 +58,7 @@ export function* listUnbuiltSources(workspace: Workspace, environments: readonly
     if (contents.mayMatter) unbuilt.push({ ...first, kind, contents });
   }
   return groupByCause(unbuilt).flatMap((same) => {
-    const isShared = same.some(({ at }) => placeKey(at) !== placeKey(same[0].at));
+    const isShared = same.some(({ at }) => makePlaceKey(at) !== makePlaceKey(same[0].at));
     const sharedGap = isShared ? describeAll(same, workspace) : undefined;
     // Generation refuses nothing over unsupported sources, so they need no sentence each.
     if (sharedGap && same[0].kind !== 'failed' && same[0].kind !== 'pending')

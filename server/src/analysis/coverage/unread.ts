@@ -1,6 +1,6 @@
 /** The sources of a workspace that were not read, as `check` lists them and as generation refuses over them. */
 import { getText } from '../../manifests/documents';
-import { placeKey, toPosition } from '../../manifests/source-file';
+import { makePlaceKey, toPosition } from '../../manifests/source-file';
 import type { Gap } from '../../model/gaps';
 import { uniqueBy } from '../../util/collections';
 import type { Steps } from '../../util/steps';
@@ -27,8 +27,11 @@ export function* listUnreadSources(workspace: Workspace, environments: readonly 
     yield;
   }
   // A broken patch is both a failed build and a broken document.
-  const places = new Set(unbuilt.map(({ at }) => placeKey(at)));
-  return [...unbuilt, ...uniqueBy(found, ({ at }) => placeKey(at)).filter(({ at }) => !places.has(placeKey(at)))];
+  const places = new Set(unbuilt.map(({ at }) => makePlaceKey(at)));
+  return [
+    ...unbuilt,
+    ...uniqueBy(found, ({ at }) => makePlaceKey(at)).filter(({ at }) => !places.has(makePlaceKey(at))),
+  ];
 }
 
 function describeFile(state: FileState, root: Root): UnreadSource[] {

@@ -1,5 +1,5 @@
 /** What a safe fix may open: the flows that the files show, to the peers that they show. */
-import { draftRules, getSubject, listOthers } from '../../generate/rule-drafts';
+import { draftRules, getSubject, listOthers } from '../../generate/drafts/rule-drafts';
 import { PortSet } from '../../kubernetes/ports';
 import type { Resource } from '../../manifests/resource';
 import { isPodGroup, type Endpoint, type Pods } from '../../model/endpoints';
@@ -24,7 +24,7 @@ export function findNeededPorts(anchor: Resource, model: Model): (probe: Probe) 
   return ({ direction, subject, other }) => {
     const wants =
       known[direction].get(subject.before) ??
-      listDemandsOn(subject.before, direction, model).map((demand) => wantOf(demand, direction, anchor, model));
+      listDemandsOn(subject.before, direction, model).map((demand) => getWant(demand, direction, anchor, model));
     known[direction].set(subject.before, wants);
     const met = wants.filter(({ isMetBy }) => isMetBy(other));
     return PortSet.union(met.map(({ ports }) => (opensAllPorts({ peers: [{}], ports }) ? PortSet.ALL : ports)));
@@ -37,7 +37,7 @@ interface Want {
 }
 
 /** Whom a demand lets a safe fix admit. For a peer that is in no file, the rule that JobNet would generate decides. */
-function wantOf(demand: Demand, direction: Direction, anchor: Resource, model: Model): Want {
+function getWant(demand: Demand, direction: Direction, anchor: Resource, model: Model): Want {
   const domain = direction === 'egress' && demand.to.kind === 'address' ? demand.to.domain : undefined;
   const isNamed = ({ after }: Probe['other']): boolean =>
     domain !== undefined && after.kind === 'address' && after.domain === domain;

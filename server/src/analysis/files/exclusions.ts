@@ -6,7 +6,7 @@ import { isBuildFile, type Root } from './root';
 
 /** The sentence that tells how to mend a source, or else to leave it out. */
 export function describeRemedyOrExclusion(action: string, file: SourceFile, root: Root): string {
-  const pattern = findExclusion(file, root);
+  const pattern = findExclusionPattern(file, root);
   return pattern === undefined ? `${action}.` : `${action}, or add this to ${CONFIG_FILE}: ${excludeLine([pattern])}`;
 }
 
@@ -17,7 +17,7 @@ export function excludeLine(patterns: readonly string[]): string {
 /**
  * The `.gitignore` pattern that excludes a file: for a chart or a kustomization its folder, unless that is the root.
  */
-export function findExclusion(file: SourceFile, root: Root): string | undefined {
+export function findExclusionPattern(file: SourceFile, root: Root): string | undefined {
   const path = root.toRelative(file.path);
   if (path === CONFIG_FILE || path === '-' || path.startsWith('../') || isUntitledPath(file.path)) return undefined;
   const folder = posix.dirname(path);

@@ -4,7 +4,7 @@ import type { RuleId } from '../../config/rule-ids';
 import { rankSeverity, type Severity } from '../../config/severity';
 import type { Fix } from '../../manifests/edits/edit';
 import { hideQuotedSecrets } from '../../manifests/secrets/shown-text';
-import { placeKey, toVisibleSpan, type Span } from '../../manifests/source-file';
+import { makePlaceKey, toVisibleSpan, type Span } from '../../manifests/source-file';
 import { isPodGroup } from '../../model/endpoints';
 import { groupBy, minBy, unique, uniqueBy } from '../../util/collections';
 import { formatList, pluralise } from '../../util/words';
@@ -79,8 +79,8 @@ export function mergeIntoFinding(group: ReportGroup, isEverywhere: boolean): Fin
       isEverywhere || environments.length === 0 ? '' : ` (In ${formatList(environments, 'and', 5)}.)`,
     ].join(''),
     at,
-    related: uniqueBy(notes, (note) => placeKey(note.at))
-      .filter((note) => placeKey(note.at) !== placeKey(at))
+    related: uniqueBy(notes, (note) => makePlaceKey(note.at))
+      .filter((note) => makePlaceKey(note.at) !== makePlaceKey(at))
       .slice(0, MOST_RELATED),
     environments,
     about: report.about ?? '',

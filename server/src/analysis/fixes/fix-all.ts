@@ -1,5 +1,5 @@
 import type { Value } from '../../manifests/edits/edit';
-import { printJson } from '../../manifests/edits/print';
+import { printAsJson } from '../../manifests/edits/print';
 import type { Splice } from '../../manifests/source-file';
 import { RULES } from '../../rules';
 import { groupBy } from '../../util/collections';
@@ -190,7 +190,7 @@ function withoutNamesakes(attempts: readonly Partial<Attempt>[]): Attempt[] | un
 }
 
 function identifyObject(value: Value): string {
-  const { kind, metadata } = JSON.parse(printJson(value)) as { kind: unknown; metadata: unknown };
+  const { kind, metadata } = JSON.parse(printAsJson(value)) as { kind: unknown; metadata: unknown };
   return JSON.stringify([kind, metadata]);
 }
 

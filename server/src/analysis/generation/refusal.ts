@@ -7,7 +7,7 @@ import { formatList } from '../../util/words';
 import type { UnreadSource } from '../coverage/unbuilt';
 import { listUnreadSources } from '../coverage/unread';
 import type { Environment } from '../environment';
-import { excludeLine, findExclusion } from '../files/exclusions';
+import { excludeLine, findExclusionPattern } from '../files/exclusions';
 import { LOOSE_ENVIRONMENT } from '../findings/finding';
 import type { AnyTarget } from '../targets';
 import type { Workspace } from '../workspace';
@@ -36,7 +36,9 @@ export function findRefusalToGenerate(workspace: Workspace, targets: readonly An
       ? cause
       : `${workspace.getRoot(at.file.path).toRelative(at.file.path)}: ${cause}`,
   );
-  const patterns = unique(blocking.flatMap(({ at }) => findExclusion(at.file, workspace.getRoot(at.file.path)) ?? []));
+  const patterns = unique(
+    blocking.flatMap(({ at }) => findExclusionPattern(at.file, workspace.getRoot(at.file.path)) ?? []),
+  );
   const exclusion = `, or, if it holds neither, add this to ${CONFIG_FILE}: ${excludeLine(patterns)}`;
   return `No policies were generated, because something that could hold a client or a policy was not read. ${describeFirst(problems)} Mend that${patterns.length > 0 ? exclusion : '.'}`;
 }

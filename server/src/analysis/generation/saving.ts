@@ -1,8 +1,8 @@
 /** Works out what saving generated policies does to the files, and changes none of them. */
 import { posix } from 'node:path';
-import { describeEdits } from '../../generate/describe-edits';
 import { printPolicies } from '../../generate/generate';
 import { makeFaithfulName } from '../../generate/names';
+import { describeEdits } from '../../generate/remarks/describe-edits';
 import { appendItem, type Edit } from '../../manifests/edits/edit';
 import { isLiteral } from '../../manifests/placeholders';
 import { readSetting } from '../../rendering/kustomize/kustomization';

@@ -1,5 +1,5 @@
 import type { Doubt } from '../../manifests/doubt';
-import { placeKey } from '../../manifests/source-file';
+import { makePlaceKey } from '../../manifests/source-file';
 import type { Gap } from '../../model/gaps';
 import { compareText, groupBy, isSameList, unique, uniqueBy } from '../../util/collections';
 import { formatList, pluralise } from '../../util/words';
@@ -81,21 +81,21 @@ export function groupByCause<T extends Pick<BuildGap, 'at' | 'kind' | 'cause'>>(
   const groups: Some<T>[] = [];
   const takeShared = (all: readonly T[], keyOf: (buildGap: T) => string): T[] =>
     [...groupBy(all, keyOf).values()].flatMap((same) => {
-      if (new Set(same.map(({ at }) => placeKey(at))).size < FEWEST_TO_SHARE) return same;
+      if (new Set(same.map(({ at }) => makePlaceKey(at))).size < FEWEST_TO_SHARE) return same;
       groups.push(same);
       return [];
     });
   const inOrder = buildGaps.toSorted((a, b) => compareText(a.at.file.path, b.at.file.path) || a.at.start - b.at.start);
   const unshared = takeShared(inOrder, ({ kind, cause }) => (kind === 'remote' ? '' : cause));
-  const rest = takeShared(unshared, ({ at, kind }) => (kind === 'failed' ? at.file.path : placeKey(at)));
-  return [...groups, ...groupBy(rest, ({ at, cause }) => `${placeKey(at)} ${cause}`).values()];
+  const rest = takeShared(unshared, ({ at, kind }) => (kind === 'failed' ? at.file.path : makePlaceKey(at)));
+  return [...groups, ...groupBy(rest, ({ at, cause }) => `${makePlaceKey(at)} ${cause}`).values()];
 }
 
 function reportGaps(same: Some<NamedBuildGap>): RuleReport {
   const [{ at, cause }] = same;
   const names = unique(same.map(({ environment }) => environment)).sort(compareText);
   const subject = names.length > 1 ? `Environments ${formatList(names)} are` : `Environment ${formatList(names)} is`;
-  const others = uniqueBy(same, (each) => placeKey(each.at)).slice(1);
+  const others = uniqueBy(same, (each) => makePlaceKey(each.at)).slice(1);
   const more = others.length > 0 ? ` The same goes for ${pluralise(others.length, 'other place')}.` : '';
   const message = `${subject} incomplete: ${cause.replace(/\.$/, '')}.${more}`;
   const related = others.map((each) => ({ at: each.at, message: 'This is left out too.' }));

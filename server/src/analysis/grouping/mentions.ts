@@ -20,7 +20,7 @@ const HOST = /\.([a-z0-9-]+)\.svc\b|\/\/[a-z0-9-]+\.([a-z0-9-]+)(?![\w.-])|^[a-z
 /** Kinds that are not searched, since they are large and name nothing that bears on traffic. */
 const SILENT_KINDS = ['CustomResourceDefinition', 'Secret'];
 
-export function mentionsIn({ kind, root, namespace }: Resource): Mentions {
+export function listMentionsIn({ kind, root, namespace }: Resource): Mentions {
   const mentions: Mentions = { namespaces: [], names: [], interceptedGroups: [], words: new Set() };
   const hearText = (text: string, key: string, parent: string): void => {
     // What an entry point deploys counts by itself.

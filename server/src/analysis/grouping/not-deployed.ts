@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { appendItem } from '../../manifests/edits/edit';
 import { Field } from '../../manifests/field';
-import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
+import { describeResource, getNameSpan, type Resource } from '../../manifests/resource';
 import type { SourceFile } from '../../manifests/source-file';
 import { findKustomizationDocument } from '../../rendering/kustomize/documents';
 import { readSetting } from '../../rendering/kustomize/kustomization';
@@ -20,7 +20,7 @@ export function reportUnlisted(policy: Resource, kustomization: SourceFile): Rul
   const name = posix.relative(posix.dirname(policy.file.path), kustomization.path);
   const report = {
     severity: 'warning',
-    at: nameSpan(policy),
+    at: getNameSpan(policy),
     message: `${describeResource(policy)} is not deployed: ${name} does not list ${entry}, and nothing else uses it.`,
     related: [{ at: resources.keySpan, message: 'It is missing here.' }],
     fixes: () => [{ title: `List ${entry} in ${name}`, edits: [appendItem(resources, entry)] }],
@@ -33,7 +33,7 @@ export function reportUnreached(policy: Resource, clusters: readonly string[]): 
   const message =
     `${describeResource(policy)} would apply in ${formatList(clusters)}, but no entry point deploys its file, so it is ` +
     'left out there. If something else applies it, name it under "environments" in .jobnet.yaml.';
-  return { rule: 'not-deployed', report: { severity: 'info', at: nameSpan(policy), message, about: policy.name } };
+  return { rule: 'not-deployed', report: { severity: 'info', at: getNameSpan(policy), message, about: policy.name } };
 }
 
 /**
@@ -47,8 +47,11 @@ export function reportRival(policy: Resource, environments: readonly Environment
   const message =
     `${describeResource(policy)} is also built, with other rules, so this one is checked against none of those pods. ` +
     'If it is deployed, name it under "environments" in .jobnet.yaml.';
-  const related = [{ at: nameSpan(first), message: 'This one is built.' }];
+  const related = [{ at: getNameSpan(first), message: 'This one is built.' }];
   return [
-    { rule: 'not-deployed', report: { severity: 'info', at: nameSpan(policy), message, related, about: policy.name } },
+    {
+      rule: 'not-deployed',
+      report: { severity: 'info', at: getNameSpan(policy), message, related, about: policy.name },
+    },
   ];
 }

@@ -1,7 +1,7 @@
 /** Follows the entry points in some parts to everything that they deploy, as their controllers would. */
 import { findDeployer } from '../../gitops';
 import type { Deployer, Reference } from '../../gitops/deployer';
-import { describeResource, getIdentity, nameSpan, type Resource } from '../../manifests/resource';
+import { describeResource, getIdentity, getNameSpan, type Resource } from '../../manifests/resource';
 import type { Steps } from '../../util/steps';
 import type { GroupedFiles } from './files';
 import type { BuildGap, Part, PartCache } from './part';
@@ -92,7 +92,7 @@ export class Rollout {
   }
 
   private refuse(entry: Resource, { cluster }: Layer, cause: string, remedy: string): false {
-    this.refusals.push({ buildGap: { at: nameSpan(entry), kind: 'unsupported', cause, remedy }, cluster });
+    this.refusals.push({ buildGap: { at: getNameSpan(entry), kind: 'unsupported', cause, remedy }, cluster });
     return false;
   }
 

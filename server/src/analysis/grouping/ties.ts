@@ -15,7 +15,7 @@ import type { System } from '../../operators/system';
 import { listSystemsFor } from '../../operators/systems';
 import { unique } from '../../util/collections';
 import { listFoldersAbove } from '../../util/paths';
-import { mentionsIn } from './mentions';
+import { listMentionsIn } from './mentions';
 
 /** For each kind of key, a clause on how a loose object is related. A key is its kind, a space and a subject. */
 const REASONS = {
@@ -144,7 +144,7 @@ export class TieFinder {
   }
 
   private addMentions(resource: Resource, offers: string[], wants: string[]): void {
-    const mentions = mentionsIn(resource);
+    const mentions = listMentionsIn(resource);
     wants.push(...mentions.namespaces.map((each) => makeTieKey('pods', each)));
     wants.push(...mentions.names.map((each) => makeTieKey('named', each)));
     offers.push(...mentions.interceptedGroups.filter(isCustom).map((each) => makeTieKey('group', each)));

@@ -69,12 +69,12 @@ export function carries(labels: LabelMap, wanted: LabelMap): boolean {
 }
 
 function findCachedIndexKey(group: PodGroup): string | undefined {
-  if (!INDEX_KEYS.has(group)) INDEX_KEYS.set(group, indexKeyOf(group));
+  if (!INDEX_KEYS.has(group)) INDEX_KEYS.set(group, findIndexKey(group));
   return INDEX_KEYS.get(group);
 }
 
 /** The key under which a group's running pods are sought. Undefined for a group that labels cannot tell. */
-function indexKeyOf({ resource, namespace, identity }: PodGroup): string | undefined {
+function findIndexKey({ resource, namespace, identity }: PodGroup): string | undefined {
   // The selector of a built-in workload may match the pods of another, such as its canary, so only its name counts.
   if (resource.group === '' || resource.group === 'apps') return undefined;
   const labels = Object.entries(identity.owner);

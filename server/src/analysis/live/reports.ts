@@ -2,7 +2,7 @@
 import type { Note, Report } from '../../checking/rule';
 import type { Config } from '../../config/schema';
 import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
-import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
+import { describeResource, getNameSpan, type Resource } from '../../manifests/resource';
 import { isLivePath, type Span } from '../../manifests/source-file';
 import { isPodGroup } from '../../model/endpoints';
 import { doubtHiddenPolicies } from '../../model/hidden-policies';
@@ -56,9 +56,9 @@ function listOtherPlaces({ blockades = [], related = [] }: Report, resource: Res
   const ofFlows = blockades.length === 0 ? [] : related.map(({ at }) => at);
   return [
     ...blockades.map(({ flow }) => flow.evidence),
-    nameSpan(resource),
+    getNameSpan(resource),
     ...ofFlows,
-    ...blockades.flatMap(listEnds).map(nameSpan),
+    ...blockades.flatMap(listEnds).map(getNameSpan),
   ];
 }
 

@@ -112,10 +112,10 @@ function getLabelsIn({ environment }: NamespaceSurvey, name: string): Labels {
 
 /** Drops equal namespaces. The labels come from one of several manifests, so a witness has to spell them out. */
 function dropRepeatedNamespaces(places: readonly NamespaceSketch[]): NamespaceSketch[] {
-  return uniqueBy(places, describePlace).map((place) => ({ ...place, isSpelt: !place.labels.open }));
+  return uniqueBy(places, describeNamespace).map((place) => ({ ...place, isSpelt: !place.labels.open }));
 }
 
 /** A text that is equal for namespaces with the same name and labels. */
-export function describePlace({ name, labels }: NamespaceSketch): string {
+export function describeNamespace({ name, labels }: NamespaceSketch): string {
   return `${name} ${String(labels.open)} ${labels.all.map(({ key, value }) => `${key}=${value}`).join()}`;
 }

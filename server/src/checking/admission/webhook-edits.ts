@@ -27,7 +27,7 @@ export function excludeNamespace(webhook: Webhook, name: string): Edit[] {
   const managed = findNamespaceList(webhook, 'In');
   if (managed) return managed.values.length > 1 ? withoutValue(webhook, managed, name) : [];
   const ignored = findNamespaceList(webhook, 'NotIn');
-  if (ignored) return withValue(webhook, ignored, name);
+  if (ignored) return withSelectorValue(webhook, ignored, name);
   const { registration, namespaceSelector } = webhook;
   return (
     registration?.listNamespaces('NotIn', [name]) ?? [
@@ -36,7 +36,7 @@ export function excludeNamespace(webhook: Webhook, name: string): Edit[] {
   );
 }
 
-export function withValue(webhook: Webhook, requirement: Requirement, value: string): Edit[] {
+export function withSelectorValue(webhook: Webhook, requirement: Requirement, value: string): Edit[] {
   const { key, operator, values, field } = requirement;
   if (webhook.registration) {
     return webhook.registration.listNamespaces(operator === 'In' ? 'In' : 'NotIn', [...values, value]);

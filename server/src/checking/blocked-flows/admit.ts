@@ -1,8 +1,8 @@
 /** Fixes that admit blocked flows and as little else as possible. */
-import { narrowPeers } from '../../generate/narrowing';
+import { narrowPeers } from '../../generate/drafts/narrowing';
+import { draftRules, listOthers, toRuleSpec, type RuleDraft } from '../../generate/drafts/rule-drafts';
+import { chooseSelectors } from '../../generate/drafts/selectors';
 import { dropRepeatedEdits } from '../../generate/policy-value';
-import { draftRules, listOthers, toRuleSpec, type RuleDraft } from '../../generate/rule-drafts';
-import { chooseSelectors } from '../../generate/selectors';
 import { PortSet } from '../../kubernetes/ports';
 import type { Edit, Fix } from '../../manifests/edits/edit';
 import type { Endpoint } from '../../model/endpoints';
@@ -25,7 +25,7 @@ import { findLookupFault } from '../../reachability/outside-peers';
 import { unique } from '../../util/collections';
 import { findNamedNamespace } from '../selectors/other-namespace';
 import { adaptDraftTo, withExpressions, withoutCommonLabels } from './common-labels';
-import { isEditable, suggestOverlayFixes, writeNewPolicies, type MissingRule } from './new-policies';
+import { isEditableResource, suggestOverlayFixes, writeNewPolicies, type MissingRule } from './new-policies';
 import { findAllowedLookups, findBlockers, hasSpecificDenial, keepsPortsDenied } from './obstacles';
 import { findFlows } from './unseen-lookups';
 import { rateGenerality } from './wording';
@@ -129,7 +129,8 @@ function placeRules(missing: readonly MissingRule[], strategy: Strategy, model: 
 
 function canHost(policy: Policy, draft: RuleDraft, { hosts }: Strategy, model: Model): boolean {
   const writer = findWriter(policy);
-  if (hosts === 'none' || !writer || !policy[draft.direction]?.rulesAt || !isEditable(policy.resource)) return false;
+  if (hosts === 'none' || !writer || !policy[draft.direction]?.rulesAt || !isEditableResource(policy.resource))
+    return false;
   if (hosts === 'limited') return writer.limitsRules === true;
   if (hosts === 'shared' && isNeededByAll(draft)) return true;
   const wanted = [...draft.subjects, ...draft.flows.flatMap(({ among = [] }) => among)];

@@ -1,7 +1,7 @@
 import type { RuleId } from '../../config/rule-ids';
 import { isAtLeast } from '../../config/severity';
 import type { Fix } from '../../manifests/edits/edit';
-import { nameSpan } from '../../manifests/resource';
+import { getNameSpan } from '../../manifests/resource';
 import { isPodGroup } from '../../model/endpoints';
 import type { Flow, FlowKind } from '../../model/flows';
 import type { Model } from '../../model/model';
@@ -60,7 +60,7 @@ export function byDestination({ to, ports }: Flow): string {
 /** Moves a report to the server, for a port that many objects can ask for: one rule there admits them all. */
 export function moveToServer(report: Report, blockades: Blockades): Report {
   const { to, evidence } = pickWorst(blockades).flow;
-  return report.at === evidence && isPodGroup(to) ? { ...report, at: nameSpan(to.resource) } : report;
+  return report.at === evidence && isPodGroup(to) ? { ...report, at: getNameSpan(to.resource) } : report;
 }
 
 /** Drops the report when one port of several would do and some of them are open. */

@@ -1,5 +1,5 @@
 /** Kustomize adds its common labels to the `matchLabels` of every pod selector in a policy. New rules allow for that. */
-import type { RuleDraft } from '../../generate/rule-drafts';
+import type { RuleDraft } from '../../generate/drafts/rule-drafts';
 import type { LabelMap } from '../../kubernetes/labels';
 import type { Resource } from '../../manifests/resource';
 import { asExpressions, type SelectorSpec } from '../../policy/specs';

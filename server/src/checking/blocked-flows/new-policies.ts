@@ -1,8 +1,8 @@
 /** New policies for the rules that no existing policy can take. */
+import type { RuleDraft } from '../../generate/drafts/rule-drafts';
+import { chooseSelectors } from '../../generate/drafts/selectors';
 import { sanitiseName } from '../../generate/names';
 import { dropRepeatedEdits, toPolicySpec, type PolicyDraft } from '../../generate/policy-value';
-import type { RuleDraft } from '../../generate/rule-drafts';
-import { chooseSelectors } from '../../generate/selectors';
 import { addDocument, type Edit, type Fix, type Value } from '../../manifests/edits/edit';
 import { getWrittenName, type Resource } from '../../manifests/resource';
 import { isPodGroup, type Pods } from '../../model/endpoints';
@@ -34,14 +34,14 @@ interface NewPolicy {
   readonly edits: readonly Edit[];
 }
 
-export function isEditable({ provenance }: Resource): boolean {
+export function isEditableResource({ provenance }: Resource): boolean {
   return provenance !== 'cluster';
 }
 
 /** The edits that add new policies, each after the policy that isolates its pods, or else after their resource. */
 export function writeNewPolicies(missing: readonly MissingRule[], model: Model, expressions?: boolean): Edit[] {
   return draftPolicies(missing, model).flatMap(({ policy, blockers, edits }) => {
-    const written = blockers.map((blocker) => blocker.policy).filter(({ resource }) => isEditable(resource));
+    const written = blockers.map((blocker) => blocker.policy).filter(({ resource }) => isEditableResource(resource));
     const beside = minBy(written, rateGenerality)?.resource ?? policy.pods.resource;
     if (!beside) return [];
     const rules = policy.rules.map((rule) => adaptDraftTo(rule, beside));

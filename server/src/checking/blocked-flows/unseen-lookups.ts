@@ -1,5 +1,5 @@
 /** A rule for domains that admits nothing, because the DNS proxy never sees an answer for the name. */
-import { draftRules, toRuleSpec } from '../../generate/rule-drafts';
+import { draftRules, toRuleSpec } from '../../generate/drafts/rule-drafts';
 import type { Edit, Fix } from '../../manifests/edits/edit';
 import { describeEndpoint, type Flow, type FlowKind } from '../../model/flows';
 import type { Model } from '../../model/model';

@@ -1,6 +1,6 @@
 /** The fix that takes some ports of an ingress rule away from strangers, and from nobody who needs them. */
+import { draftRules, toRuleSpec } from '../../generate/drafts/rule-drafts';
 import { dropRepeatedEdits } from '../../generate/policy-value';
-import { draftRules, toRuleSpec } from '../../generate/rule-drafts';
 import { PortSet } from '../../kubernetes/ports';
 import type { Fix } from '../../manifests/edits/edit';
 import type { Span } from '../../manifests/source-file';
@@ -28,7 +28,7 @@ export function opensPort({ ports }: PolicyRule, group: PodGroup, port: number):
 }
 
 /** Where to report an opening: at the wide peer, else the port that everyone can reach, else the rule. */
-export function getSpan({ rule, widePeers: [peer], ports }: WideOpening, group: PodGroup): Span {
+export function getOpeningSpan({ rule, widePeers: [peer], ports }: WideOpening, group: PodGroup): Span {
   const port = rule.ports.find((each) => resolvePort(each, group).sure.overlaps(ports));
   return (peer?.field ?? port?.single ?? port?.field ?? rule.field).span;
 }

@@ -61,7 +61,7 @@ export function getRequirementSpan(requirement: Requirement): Span {
 }
 
 /** Replaces what a subject or a peer asks of a pod's own labels, in the syntax of its policy. */
-export function selectPods(selection: Selection, selector: SelectorSpec): Edit[] {
+export function editPodSelector(selection: Selection, selector: SelectorSpec): Edit[] {
   const peer = findPeer(selection);
   return (peer && findWriter(selection.policy)?.selectPods(peer, selector)) ?? [];
 }

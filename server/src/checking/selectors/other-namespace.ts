@@ -29,7 +29,7 @@ export function findNamedNamespace(scope: NamespaceScope): string | undefined {
 }
 
 /** Pods in another namespace that a selector names in particular, unless a policy there already does. */
-export function matchesElsewhere(selection: Selection, model: Model): OtherNamespace | undefined {
+export function findMatchesElsewhere(selection: Selection, model: Model): OtherNamespace | undefined {
   const { resource, podSelector, scope, use } = selection;
   const name = findNamedNamespace(scope);
   if (!podSelector || name === undefined) return undefined;

@@ -41,13 +41,14 @@ function formatAnnotation(
   at: PrintedPlace | undefined,
   lines: readonly string[],
 ): string {
-  const properties = Object.entries<string | number>({ ...(at && placeProperties(at)), title: `JobNet: ${title}` }).map(
-    ([key, value]) => `${key}=${escapeText(String(value)).replaceAll(':', '%3A').replaceAll(',', '%2C')}`,
-  );
+  const properties = Object.entries<string | number>({
+    ...(at && toPlaceProperties(at)),
+    title: `JobNet: ${title}`,
+  }).map(([key, value]) => `${key}=${escapeText(String(value)).replaceAll(':', '%3A').replaceAll(',', '%2C')}`);
   return `::${command} ${properties.join(',')}::${lines.map(escapeText).join('%0A')}\n`;
 }
 
-function placeProperties({ file, line, column, endLine, endColumn }: PrintedPlace): Record<string, string | number> {
+function toPlaceProperties({ file, line, column, endLine, endColumn }: PrintedPlace): Record<string, string | number> {
   // GitHub refuses columns on an annotation that spans lines.
   return { file, line, endLine, ...(line === endLine && { col: column, endColumn }) };
 }

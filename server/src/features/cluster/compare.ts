@@ -2,7 +2,7 @@
 import { Environment } from '../../analysis/environment';
 import { LOOSE_ENVIRONMENT } from '../../analysis/findings/finding';
 import { LiveCluster } from '../../analysis/live/cluster';
-import { nameSpan } from '../../manifests/resource';
+import { getNameSpan } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import type { Model } from '../../model/model';
 import { groupBy } from '../../util/collections';
@@ -119,7 +119,7 @@ function compare(
         id: predicted.id,
         pods: running.count,
         labels: differences,
-        at: nameSpan(predicted.resource),
+        at: getNameSpan(predicted.resource),
       })),
   };
 }

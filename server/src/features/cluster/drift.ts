@@ -7,7 +7,7 @@ import type { RunningGroup } from '../../analysis/live/running';
 import type { LabelMap } from '../../kubernetes/labels';
 import type { Json } from '../../manifests/nodes';
 import { couldEqual, isLiteral } from '../../manifests/placeholders';
-import { getIdentity, getType, nameSpan, type Resource } from '../../manifests/resource';
+import { getIdentity, getNameSpan, getType, type Resource } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import type { PodGroup } from '../../model/endpoints';
 import { getStorage, isPolicy, listAliases } from '../../policy/dialects';
@@ -82,7 +82,7 @@ export function pairings(environment: Environment, live: LiveCluster): Pairing[]
 
 function driftOf(policy: Resource, state: PolicyDrift['state'], fields: readonly string[] = []): PolicyDrift {
   const { namespace, kind, name } = policy;
-  return { policy: [namespace, kind, name].filter(Boolean).join('/'), state, fields, at: nameSpan(policy) };
+  return { policy: [namespace, kind, name].filter(Boolean).join('/'), state, fields, at: getNameSpan(policy) };
 }
 
 function differingLabels({ labels }: PodGroup, actual: LabelMap): LabelDifference[] {

@@ -5,7 +5,7 @@ import type { Target } from '../../analysis/targets';
 import { generatePolicies, printPolicies } from '../../generate/generate';
 import type { Field } from '../../manifests/field';
 import { readManifests } from '../../manifests/read';
-import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
+import { describeResource, getNameSpan, type Resource } from '../../manifests/resource';
 import { toVisibleSpan, type SourceFile, type Span } from '../../manifests/source-file';
 import { isPolicy } from '../../policy/dialects';
 import { isSameList, uniqueBy } from '../../util/collections';
@@ -103,9 +103,9 @@ export function describeValidation({ accepted, rejected, unchecked }: Validation
 
 export function remarksOn({ submission: { policy, generatedFor }, complaints, unchecked }: Answer): Remark[] {
   const subject = `${generatedFor ? 'the generated ' : ''}${describeResource(policy)}`;
-  const placed = (span: Span): Span => toVisibleSpan(generatedFor ? nameSpan(generatedFor) : span);
+  const placed = (span: Span): Span => toVisibleSpan(generatedFor ? getNameSpan(generatedFor) : span);
   if (unchecked !== undefined)
-    return [{ severity: 'info', message: `No dry run of ${subject}: ${unchecked}.`, at: placed(nameSpan(policy)) }];
+    return [{ severity: 'info', message: `No dry run of ${subject}: ${unchecked}.`, at: placed(getNameSpan(policy)) }];
   return complaints.map(({ severity, message }) => ({
     severity,
     message: `The API server ${severity === 'error' ? 'rejects' : 'warns about'} ${subject}: ${message}`,
@@ -117,7 +117,7 @@ export function remarksOn({ submission: { policy, generatedFor }, complaints, un
 function placeOf(message: string, policy: Resource): Span {
   const unknown = /^unknown field "(.*)"$/.exec(message)?.[1];
   const path = unknown ?? /\b(?:spec|specs|metadata)\b(?:\.[\w-]+|\[[^\]]*\])*/.exec(message)?.[0];
-  if (path === undefined) return nameSpan(policy);
+  if (path === undefined) return getNameSpan(policy);
   const steps = Array.from(path.matchAll(/\[([^\]]*)\]|[^.[]+/g), ([name, inner]) => inner ?? name);
   const fields = steps.reduce((found, step) => found.flatMap((field) => below(field, step)), [policy.root]);
   // An error in a map of labels names the map and quotes the culprit, and one in decoding names no item of a list.

@@ -6,7 +6,7 @@ import { ACCOUNT_NAME, type Holder } from '../../policy/condition';
 import { findSyntax, readAsWritten } from '../../policy/dialects';
 import { DIRECTIONS, listPodsPeers, listRules, type PodsPeer } from '../../policy/policy';
 import type { DialectSyntax } from '../../policy/syntax';
-import { listKnownAccounts, listKnownServices, type Selectable } from '../selectable';
+import { listKnownAccounts, listKnownServices, type Selectable } from '../selectors/selectable';
 import { namespacesOf, suggest } from './labels';
 import { endsWith, type Site, type Suggestion } from './suggestion';
 

@@ -4,7 +4,7 @@ import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
 import { unique } from '../../util/collections';
 import { formatList } from '../../util/words';
-import { listKnownNamespaces, listKnownServices, type Selectable } from '../selectable';
+import { listKnownNamespaces, listKnownServices, type Selectable } from '../selectors/selectable';
 import { endsWith, type Site, type Suggestion } from './suggestion';
 
 /** Suggests the keys and values of labels, in a selector or in `metadata.labels`. */

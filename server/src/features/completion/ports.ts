@@ -5,7 +5,7 @@ import { readService } from '../../model/services';
 import { findSyntax, readAsWritten } from '../../policy/dialects';
 import { DIRECTIONS, listRules } from '../../policy/policy';
 import { uniqueBy } from '../../util/collections';
-import { listDestinations, type PlacedRule } from '../policy-rules';
+import { listRuleDestinations, type PlacedRule } from '../selectors/policy-rules';
 import { endsWith, type Site, type Suggestion } from './suggestion';
 
 /** Suggests the ports that a rule, a Service or a webhook can lead to. */
@@ -23,7 +23,11 @@ export function portSuggestions(site: Site): Suggestion[] {
   }
   const isTarget = resource.kind === 'Service' && endsWith(field, 'ports', '#', 'targetPort');
   const placed = isTarget ? undefined : findRule(site);
-  const groups = isTarget ? model.listBackends(readService(resource)) : placed ? listDestinations(placed, model) : [];
+  const groups = isTarget
+    ? model.listBackends(readService(resource))
+    : placed
+      ? listRuleDestinations(placed, model)
+      : [];
   const written = parent.get('protocol').text()?.toUpperCase();
   const protocol = isItem ? placed?.rule.ports[0]?.protocol : PROTOCOLS.find((each) => each === written);
   return uniqueBy(

@@ -1,5 +1,5 @@
 /** The rules that most policies need, for a rule that is still empty. Each dialect prints them its own way. */
-import { chooseSelectors } from '../../generate/selectors';
+import { chooseSelectors } from '../../generate/drafts/selectors';
 import { toLabelMap } from '../../kubernetes/labels';
 import { DNS_PORTS, PortSet } from '../../kubernetes/ports';
 import { Commented } from '../../manifests/edits/edit';
@@ -12,7 +12,7 @@ import { printRulesIn, readAsWritten } from '../../policy/dialects';
 import { DIRECTIONS } from '../../policy/policy';
 import { makeNamespaceSpec, makeSelectorSpec, type PeerSpec, type RuleSpec } from '../../policy/specs';
 import { unique } from '../../util/collections';
-import { listGovernedBy } from '../policy-rules';
+import { listGovernedBy } from '../selectors/policy-rules';
 import { endsWith, type Completion, type Site } from './suggestion';
 import { writeItems } from './writing';
 

@@ -1,7 +1,7 @@
 /** Spells what a completion inserts in the style of the text around the cursor: block, flow or JSON. */
 import { getText, isJsonText } from '../../manifests/documents';
 import type { Value } from '../../manifests/edits/edit';
-import { detectIndentation, printBlock, printFlow, printJson } from '../../manifests/edits/print';
+import { detectIndentation, printAsJson, printBlock, printFlow } from '../../manifests/edits/print';
 import { findLineStart } from '../../manifests/source-file';
 import type { Outline } from './outline';
 import type { Completion, Suggestion } from './suggestion';
@@ -34,7 +34,7 @@ export function writeKey(key: string, opening: Opening, outline: Outline, column
 }
 
 export function writeInline(value: Value, { document, word }: Outline): string {
-  return isJsonText(getText(document)) || /^["']/.test(getText(word)) ? printJson(value) : printFlow(value);
+  return isJsonText(getText(document)) || /^["']/.test(getText(word)) ? printAsJson(value) : printFlow(value);
 }
 
 /** Items of the list at the cursor. */

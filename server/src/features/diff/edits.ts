@@ -1,6 +1,6 @@
 /** Traces each changed connection to the edits that caused it. */
 import type { PortSet } from '../../kubernetes/ports';
-import { getIdentity, nameSpan, type Resource } from '../../manifests/resource';
+import { getIdentity, getNameSpan, type Resource } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import { isPodGroup, type Endpoint } from '../../model/endpoints';
 import { serializeMeaning } from '../../model/meaning';
@@ -121,7 +121,7 @@ function findPolicyEdits({ before, after }: ComparedModels): Map<Policy, Resourc
     const [{ resource, createdBy }] = policies;
     const verb = !had?.has(identity) ? 'adds' : has?.has(identity) ? 'changes' : 'removes';
     const [was, is] = [policies.filter((each) => !added.has(each)), policies.filter((each) => added.has(each))];
-    const at = (verb === 'changes' ? findEditedRule(was, is)?.field.span : undefined) ?? nameSpan(resource);
+    const at = (verb === 'changes' ? findEditedRule(was, is)?.field.span : undefined) ?? getNameSpan(resource);
     const id = createdBy === undefined ? getIdOfResource(resource) : `the policies of ${getIdOfResource(resource)}`;
     const edit: ResourceEdit = { verb, of: 'policy', id, resource, at };
     for (const policy of policies) edits.set(policy, edit);
@@ -140,7 +140,7 @@ function findEditedRule(was: readonly Policy[], is: readonly Policy[]): PolicyRu
 
 function findOwnEdits(end: ComparedEnd, { before, after }: ComparedModels): ResourceEdit[] {
   const [[was], [is], resource] = [end.before, end.after, findGroup(end)?.resource];
-  const workload = { of: 'workload', id: getOwnerId(end), resource, at: resource && nameSpan(resource) } as const;
+  const workload = { of: 'workload', id: getOwnerId(end), resource, at: resource && getNameSpan(resource) } as const;
   if (!was || !is) return [{ ...workload, verb: was ? 'removes' : 'adds' }];
   if (was.kind !== 'pods' || is.kind !== 'pods') return [];
   const [then, now] = ([[was, before] as const, [is, after] as const] as const).map(([pods, model]) => ({
@@ -156,7 +156,7 @@ function findOwnEdits(end: ComparedEnd, { before, after }: ComparedModels): Reso
       verb: 'changes',
       of: 'namespace',
       id: `Namespace/${is.namespace}`,
-      at: manifest && nameSpan(manifest),
+      at: manifest && getNameSpan(manifest),
     });
   }
   return edits;

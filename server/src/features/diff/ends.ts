@@ -6,7 +6,7 @@ import { serializeMeaning } from '../../model/meaning';
 import type { Model } from '../../model/model';
 import { getApiServer, NODES } from '../../model/platform';
 import { listSelections, type Selection } from '../../model/selections';
-import { getLabels } from '../../model/services';
+import { getServiceLabels } from '../../model/services';
 import { DIRECTIONS, listRules, type Policy } from '../../policy/policy';
 import { namePod } from '../../reachability/pod-names';
 import { imagineMatching, PASSER_BY } from '../../reachability/strangers';
@@ -158,7 +158,7 @@ class VersionIndex {
     const facts = pods.map((each) => [
       [each.labels, each.ports, each.hostNetwork, model.objects.getNamespaceLabels(each.namespace, each.resource)],
       isPodGroup(each) && model.getLabels('account', each, each.resource),
-      isPodGroup(each) && model.listServices(each).map((service) => [service, getLabels(service)]),
+      isPodGroup(each) && model.listServices(each).map((service) => [service, getServiceLabels(service)]),
       model.listPoliciesOn(each).map((policy) => this.serializeMeaning(policy)),
       model.config.cluster?.podCIDRs,
     ]);

@@ -1,6 +1,6 @@
 /** The ports of workloads that a change opens to callers whom nobody chose. */
 import { PortSet } from '../../kubernetes/ports';
-import { nameSpan } from '../../manifests/resource';
+import { getNameSpan } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import type { PodGroup } from '../../model/endpoints';
 import { computeListenerPorts, isUnguarded } from '../../model/ports';
@@ -9,7 +9,7 @@ import { ELSEWHERE } from '../../reachability/witnesses';
 import { groupBy, isDefined } from '../../util/collections';
 import type { ChangedPair } from './connections';
 import { findGroup, type ComparedEnd } from './ends';
-import { findHome, isStranger, nameEnds } from './naming';
+import { findHome, isStranger, phraseEnds } from './naming';
 import { phrase, type DiffReportLine, type Phrase } from './phrase';
 
 export interface NewExposure {
@@ -40,7 +40,7 @@ export function findExposures(pairs: readonly ChangedPair[]): NewExposure[] {
         ports: same[0].ports,
         callers: same.map(({ caller }) => caller),
         runsCode,
-        at: nameSpan(group.resource),
+        at: getNameSpan(group.resource),
       }));
     }),
   );
@@ -49,7 +49,7 @@ export function findExposures(pairs: readonly ChangedPair[]): NewExposure[] {
 export function describeExposures(exposures: readonly NewExposure[], ends: readonly ComparedEnd[]): DiffReportLine[] {
   const present = ends.filter(({ after }) => after.length > 0);
   const byId = new Map(present.map((end) => [end.id, end]));
-  const name = (ids: readonly string[]): Phrase => nameEnds(ids.map((id) => byId.get(id)).filter(isDefined), present);
+  const name = (ids: readonly string[]): Phrase => phraseEnds(ids.map((id) => byId.get(id)).filter(isDefined), present);
   const alike = groupBy(exposures, ({ ports, callers, runsCode }) => JSON.stringify([ports, callers, runsCode]));
   return Array.from(alike.values(), (same) => {
     const [{ ports, callers, runsCode }] = same;

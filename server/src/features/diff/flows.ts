@@ -8,7 +8,7 @@ import type { Model } from '../../model/model';
 import { findBlockades } from '../../reachability/blockades';
 import { compareText, groupBy, isDefined, minBy, unique, uniqueBy } from '../../util/collections';
 import { findGroup, type ComparedEnd, type ComparedModels, type GroupFilter } from './ends';
-import { getOwnerId, nameEnd, nameEnds } from './naming';
+import { getOwnerId, nameEnd, phraseEnds } from './naming';
 import { listPhrases, phrase, type DiffReportLine, type Phrase } from './phrase';
 import { coverPairs, type Rectangle } from './rectangles';
 
@@ -56,7 +56,7 @@ export function describeFlows(
   const name = (ids: readonly string[]): Phrase => {
     const known = ids.map((id) => byId.get(id)).filter(isDefined);
     const others = ids.filter((id) => !byId.has(id)).map(nameEnd);
-    return listPhrases([...others, ...(known.length > 0 ? [nameEnds(known, workloads)] : [])]);
+    return listPhrases([...others, ...(known.length > 0 ? [phraseEnds(known, workloads)] : [])]);
   };
   const alike = groupBy(joinPorts(flows), ({ kind, ports, consequence }) => JSON.stringify([kind, ports, consequence]));
   const ownerOf = (id: string): string => {

@@ -14,7 +14,7 @@ const FEWEST_TO_SUM_UP = 3;
 export type EveryPodTest = (namespace: string, exceptions: readonly ComparedEnd[]) => boolean;
 
 /** @param all Every end that could have been chosen. */
-export function nameEnds(
+export function phraseEnds(
   chosen: readonly ComparedEnd[],
   all: readonly ComparedEnd[],
   holdsForEveryPod: EveryPodTest = () => false,

@@ -7,7 +7,7 @@ import { ELSEWHERE, imaginePod } from '../../reachability/witnesses';
 import { groupBy, uniqueBy } from '../../util/collections';
 import { comparePair, EFFECTS, makeKeyOfChange, type ChangedPair, type Effect } from './connections';
 import type { ComparedEnd, ComparedModels } from './ends';
-import { findHome, nameEnds } from './naming';
+import { findHome, phraseEnds } from './naming';
 import { describePorts, phrase, type DiffReportLine } from './phrase';
 import { coverPairs, type Rectangle } from './rectangles';
 
@@ -55,13 +55,13 @@ export class Narrator {
         (end) => end !== other || another !== undefined || end.isReplicated || chosen.includes(end),
       );
     const reached = [...to];
-    const destinations = nameEnds(to, listCandidates(to, from), (namespace, exceptions) => {
+    const destinations = phraseEnds(to, listCandidates(to, from), (namespace, exceptions) => {
       const witnesses = withoutLikesOf(exceptions, this.listWitnessesIn(namespace));
       const holds = changesAlike(from, witnesses);
       if (holds) reached.push(...witnesses);
       return holds;
     });
-    const sources = nameEnds(from, listCandidates(from, to), (namespace, exceptions) =>
+    const sources = phraseEnds(from, listCandidates(from, to), (namespace, exceptions) =>
       changesAlike(withoutLikesOf(exceptions, this.listWitnessesIn(namespace)), reached),
     );
     return change.effect === 'opened'

@@ -4,7 +4,7 @@ import type { UnreadSource } from '../../analysis/coverage/unbuilt';
 import { listUnreadSources } from '../../analysis/coverage/unread';
 import type { Environment } from '../../analysis/environment';
 import type { Workspace } from '../../analysis/workspace';
-import { getIdentity, nameSpan, type Resource } from '../../manifests/resource';
+import { getIdentity, getNameSpan, type Resource } from '../../manifests/resource';
 import { hideQuotedSecrets } from '../../manifests/secrets/shown-text';
 import { toVisibleSpan, type Span } from '../../manifests/source-file';
 import type { Model } from '../../model/model';
@@ -75,7 +75,7 @@ function findUnreadablePolicies(model: Model): [Resource, UnreadableChange][] {
         ];
       const doubt = policies.find((policy) => policy.doubt)?.doubt;
       if (!doubt) return [];
-      return [[resource, { what, state: 'unreadable', message: doubt.cause, at: doubt.at ?? nameSpan(resource) }]];
+      return [[resource, { what, state: 'unreadable', message: doubt.cause, at: doubt.at ?? getNameSpan(resource) }]];
     },
   );
 }

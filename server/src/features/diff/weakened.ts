@@ -25,17 +25,17 @@ interface ClaimedConnections extends Ends {
 
 /** Alerts for entries that now cover less. One may move, get another reason, grow, or be split without an alert. */
 export function findWeakenedPromises(before: Config, after: Config): Alert[] {
-  const bans = (after.never ?? []).map((ban) => claimOfBan(ban, after));
-  const flows = (after.flows ?? []).map((flow) => claimOfFlow(flow, after));
+  const bans = (after.never ?? []).map((ban) => getBanClaim(ban, after));
+  const flows = (after.flows ?? []).map((flow) => getFlowClaim(flow, after));
   const lapsed = (before.never ?? [])
-    .filter((ban) => !isImplied(claimOfBan(ban, before), bans))
+    .filter((ban) => !isImplied(getBanClaim(ban, before), bans))
     .map((ban) => {
       const successor = after.never?.find((each) => describeBan(each) === describeBan(ban));
       const fate = successor ? 'covers less than it did' : 'is gone, and no other covers all of it';
       return { message: `${capitalise(describeBan(ban))} ${fate}.`, at: locateBan(successor ?? ban) };
     });
   const undeclared = (before.flows ?? [])
-    .filter((flow) => !isImplied(claimOfFlow(flow, before), flows))
+    .filter((flow) => !isImplied(getFlowClaim(flow, before), flows))
     .map(({ from, to, field }) => ({
       message: `The flow from ${describeEnd(from)} to ${describeEnd(to)} is no longer declared in full.`,
       at: field.get('from').keySpan,
@@ -53,11 +53,11 @@ export function findWeakenedPromises(before: Config, after: Config): Alert[] {
   }));
 }
 
-function claimOfBan(ban: Ban, config: Config): ClaimedConnections {
+function getBanClaim(ban: Ban, config: Config): ClaimedConnections {
   return { ...resolveEnds(ban, config), ports: computeBannedPorts(ban), acrossNamespaces: ban.acrossNamespaces };
 }
 
-function claimOfFlow(flow: DeclaredFlow, config: Config): ClaimedConnections {
+function getFlowClaim(flow: DeclaredFlow, config: Config): ClaimedConnections {
   return { ...resolveEnds(flow, config), ports: computeDeclaredPorts(flow, config) };
 }
 

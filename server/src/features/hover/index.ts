@@ -1,10 +1,9 @@
 import { LOOSE_ENVIRONMENT } from '../../analysis/findings/finding';
 import { code, joinParagraphs, md, type Markdown } from '../markdown';
 import type { CursorPlace } from '../view';
-import { hoverPods } from './pods';
+import { hoverPods, hoverSelector } from './labels';
 import { hoverPort } from './port';
 import { hoverRule } from './rule';
-import { hoverSelector } from './selector';
 import { hoverWebhook } from './webhook';
 
 /** The first provider that answers wins, so those for narrower places come first. */

@@ -1,5 +1,5 @@
 import { PortSet } from '../../kubernetes/ports';
-import { nameSpan } from '../../manifests/resource';
+import { getNameSpan } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import { isUnguarded } from '../../model/ports';
@@ -7,7 +7,7 @@ import { findTargetPortOn } from '../../model/services';
 import { resolvePort } from '../../reachability/matching';
 import { capitalise } from '../../util/words';
 import { code, joinParagraphs, md, renderBullets, renderLink, type Markdown } from '../markdown';
-import { findRuleAt, listDestinations } from '../policy-rules';
+import { findRuleAt, listRuleDestinations } from '../selectors/policy-rules';
 import { isAt, listSubjectsAt, type CursorPlace } from '../view';
 
 /** The ports of one group that the text under the cursor stands for. */
@@ -27,7 +27,7 @@ export function hoverPort(place: CursorPlace): Markdown | undefined {
   if (used.length === 0) return md`Nothing is known to listen here. A container need not declare the ports it uses.`;
   return joinParagraphs(
     md`**Listening here**`,
-    renderBullets(used, ({ group, lines }) => [renderLink(group.id, nameSpan(group.resource)), ...lines]),
+    renderBullets(used, ({ group, lines }) => [renderLink(group.id, getNameSpan(group.resource)), ...lines]),
   );
 }
 
@@ -35,7 +35,7 @@ function listPolicyPortAt(place: CursorPlace): Arrival[] | undefined {
   const placed = findRuleAt(place);
   const port = placed?.rule.ports.find(({ field }) => isAt(place, field.fullSpan));
   if (!placed || !port) return undefined;
-  return listDestinations(placed, place.model).map((group) => ({
+  return listRuleDestinations(placed, place.model).map((group) => ({
     group,
     ports: group.ports ? resolvePort(port, group).possible : port.numbers,
   }));
@@ -82,7 +82,7 @@ function renderUses({ group, ports }: Arrival, model: Model): Markdown[] {
       const { port, protocol, field } = servicePort;
       const target = findTargetPortOn(group, servicePort);
       if (target === undefined || !(ports.has(target, protocol) || ports.has(port, protocol))) return [];
-      const name = renderLink(`Service "${service.name}"`, field?.span ?? nameSpan(service.resource));
+      const name = renderLink(`Service "${service.name}"`, field?.span ?? getNameSpan(service.resource));
       if (ports.has(target, protocol)) return [md`${name} leads here from its port ${port}`];
       return [md`${name} has port ${port}, but its packets arrive on ${target}`];
     }),

@@ -5,7 +5,7 @@ import { describeSelector, type Selector } from '../../kubernetes/selector';
 import { describeCondition } from '../../policy/condition';
 import { describeParties, type Peer, type PolicyPort } from '../../policy/policy';
 import { code, joinMarkdown, md, type Markdown } from '../markdown';
-import { findRuleAt } from '../policy-rules';
+import { findRuleAt } from '../selectors/policy-rules';
 import type { CursorPlace } from '../view';
 
 const MOST_NAMED = 6;

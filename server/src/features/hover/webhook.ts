@@ -1,4 +1,4 @@
-import { describeResource, nameSpan } from '../../manifests/resource';
+import { describeResource, getNameSpan } from '../../manifests/resource';
 import { listInterceptionsBy, type Interception } from '../../model/admission/interceptions';
 import { listServers } from '../../model/admission/servers';
 import { describeOutage, describeWebhook, type Webhook } from '../../model/admission/webhooks';
@@ -29,7 +29,7 @@ export function hoverWebhook(place: CursorPlace): Markdown | undefined {
 function renderWebhook(webhook: Webhook, model: Model): Markdown {
   const servers = listServers(webhook, model).map(
     ({ group: { resource }, port }) =>
-      md`${renderLink(describeResource(resource), nameSpan(resource))} on port ${port}`,
+      md`${renderLink(describeResource(resource), getNameSpan(resource))} on port ${port}`,
   );
   const found = listInterceptionsBy(webhook, model);
   return joinParagraphs(
@@ -44,6 +44,6 @@ function renderWebhook(webhook: Webhook, model: Model): Markdown {
 }
 
 function renderLines({ workload, unmet }: Interception): Markdown[] {
-  const name = md`${renderLink(describeResource(workload), nameSpan(workload))} in ${code(workload.namespace)}`;
+  const name = md`${renderLink(describeResource(workload), getNameSpan(workload))} in ${code(workload.namespace)}`;
   return [unmet.length > 0 ? md`${name}, which fails ${joinMarkdown(unmet.map(code), ', ')}` : name];
 }

@@ -10,7 +10,7 @@ import { ANY } from '../../manifests/placeholders';
 import type { Pods } from '../../model/endpoints';
 import { makeStandIn } from '../../model/platform';
 import { isDefined } from '../../util/collections';
-import { listKnownNamespaces, matchesAmong, type Match, type Selectable } from '../selectable';
+import { listKnownNamespaces, listMatchesAmong, type Match, type Selectable } from '../selectors/selectable';
 import { listUsesIn, type LabelUse } from './uses';
 import type { LabelWord } from './words';
 
@@ -68,7 +68,8 @@ export class ConfiguredLabels {
   listUses(word: LabelWord, environments: readonly Environment[]): LabelUse[] {
     const pods = environments.flatMap(({ model }) => model.listAllPods());
     const usesAmong = (targets: readonly Selectable[], map: Field): LabelUse[] => {
-      const find = (selector: Selector): Match[] => matchesAmong(targets, ({ labels }) => matches(selector, labels));
+      const find = (selector: Selector): Match[] =>
+        listMatchesAmong(targets, ({ labels }) => matches(selector, labels));
       return listUsesIn({ selector: readLabelSelector(map), find }, word);
     };
     const ofPods = this.listPodMaps().flatMap((map) => {

@@ -3,13 +3,13 @@ import type { Workspace } from '../../analysis/workspace';
 import type { Selector } from '../../kubernetes/selector';
 import type { Model } from '../../model/model';
 import { groupBy } from '../../util/collections';
-import type { WrittenSelector } from '../policy-selectors';
-import type { Match } from '../selectable';
+import type { WrittenSelector } from '../selectors/policy-selectors';
+import type { Match } from '../selectors/selectable';
 import type { ConfiguredLabels } from './configured';
 import { listKustomizeUses } from './kustomize-uses';
 import { listSpelledSelectors } from './shadowed';
 import { listSelectorsIn, listUsesIn, type CarriedLabel, type LabelUse } from './uses';
-import { getId, listLabelWords, type LabelWord } from './words';
+import { getWordId, listLabelWords, type LabelWord } from './words';
 
 export interface ConnectedWords {
   readonly words: readonly LabelWord[];
@@ -27,10 +27,10 @@ export function findConnected(start: LabelWord, workspace: Workspace, configured
   const inForce = environments.flatMap((each) =>
     listSelectorsIn(each).flatMap((written) => usesOfSelector(written, each.model)),
   );
-  const known = new Set(inForce.map(({ word }) => getId(word)));
+  const known = new Set(inForce.map(({ word }) => getWordId(word)));
   const shadowed = listSpelledSelectors(start.key, workspace)
     .flatMap((written) => usesOfSelector(written, written.environment.model))
-    .filter(({ word }) => !known.has(getId(word)));
+    .filter(({ word }) => !known.has(getWordId(word)));
   const uses = [
     ...inForce,
     ...shadowed,
@@ -81,13 +81,13 @@ function followWord(start: LabelWord, uses: readonly LabelUse[]): ConnectedWords
     ),
   ];
   const usesByWord = groupBy(
-    uses.flatMap((use) => wordsOf(use).map((word) => ({ id: getId(word), use }))),
+    uses.flatMap((use) => wordsOf(use).map((word) => ({ id: getWordId(word), use }))),
     ({ id }) => id,
   );
-  const [ids, reached] = [new Set([getId(start)]), new Set<LabelUse>()];
+  const [ids, reached] = [new Set([getWordId(start)]), new Set<LabelUse>()];
   for (const id of ids) {
     for (const { use } of usesByWord.get(id) ?? []) {
-      if (!reached.has(use)) for (const word of wordsOf(use)) ids.add(getId(word));
+      if (!reached.has(use)) for (const word of wordsOf(use)) ids.add(getWordId(word));
       reached.add(use);
     }
   }

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Environment } from '../../analysis/environment';
 import { computeCandidateSplices } from '../../analysis/fixes/candidate-splices';
-import { guardProof, appendCosts, type ProvedFix } from '../../analysis/fixes/offers';
+import { appendCosts, guardProof, type ProvedFix } from '../../analysis/fixes/offers';
 import { proveClaim } from '../../analysis/fixes/proof';
 import { computeEditedTexts } from '../../analysis/splices';
 import type { Workspace } from '../../analysis/workspace';
@@ -12,15 +12,15 @@ import type { Edit } from '../../manifests/edits/edit';
 import {
   findLineEnd,
   findLineStart,
-  placeKey,
+  makePlaceKey,
   toVisibleSpan,
   type Span,
   type Splice,
 } from '../../manifests/source-file';
 import { unique, uniqueBy } from '../../util/collections';
-import type { WrittenSelector } from '../policy-selectors';
-import type { Selectable } from '../selectable';
-import { listRequirements, listSelectors } from '../selectors';
+import type { WrittenSelector } from '../selectors/policy-selectors';
+import type { Selectable } from '../selectors/selectable';
+import { listRequirements, listSelectors } from '../selectors/written';
 import { listSubjectsAt, openViewIn, type CursorPlace } from '../view';
 import type { LabelHistory } from './history';
 import { describeChange, findStaleness, mentions, type StaleRequirement, type StaleSelector } from './stale-selectors';
@@ -127,7 +127,7 @@ function locateSelector({ requirements }: StaleSelector): string {
 
 /** A key that is equal for one piece of text, however many objects and environments are built from it. */
 function locateRequirement({ requirement }: StaleRequirement): string {
-  return placeKey(toVisibleSpan(getRequirementSpan(requirement)));
+  return makePlaceKey(toVisibleSpan(getRequirementSpan(requirement)));
 }
 
 function spliceSelectors(selectors: readonly StaleSelector[], workspace: Workspace): Splice[] | undefined {

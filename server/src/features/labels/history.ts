@@ -2,10 +2,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Environment } from '../../analysis/environment';
 import { Journal } from '../../analysis/journal';
-import { Labels, toLabelMap, readLabels, type LabelMap } from '../../kubernetes/labels';
+import { Labels, readLabels, toLabelMap, type LabelMap } from '../../kubernetes/labels';
 import { getType } from '../../manifests/resource';
 import type { Subject } from '../../model/model';
-import { toSelectableService, type Selectable } from '../selectable';
+import { toSelectableService, type Selectable } from '../selectors/selectable';
 
 /** The most earlier versions that are kept for each pod group, namespace or Service. */
 const MOST_VERSIONS = 20;

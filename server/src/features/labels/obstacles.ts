@@ -14,13 +14,13 @@ import type { ConfiguredLabels } from './configured';
 import { findSelectorText } from './text-selectors';
 import { findUnfollowedUser } from './unfollowed';
 import type { CarriedLabel } from './uses';
-import { getSpan, type LabelWord } from './words';
+import { getWordSpan, type LabelWord } from './words';
 
 /** A rename that cannot be done. The message is for the user. */
 export class RenameRefusal extends Error {
   /** @param why What follows the place in a sentence. */
   static at(word: LabelWord, why: string): RenameRefusal {
-    return refuseAt(getSpan(word), why);
+    return refuseAt(getWordSpan(word), why);
   }
 }
 
@@ -110,9 +110,9 @@ function refuseNotEditable(words: readonly LabelWord[]): RenameRefusal | undefin
   for (const word of words) {
     const { key, value, piece, isInSelectorText } = word;
     const { field, isInKey } = piece;
-    if (isLivePath(getSpan(word).file.path))
+    if (isLivePath(getWordSpan(word).file.path))
       return RenameRefusal.at(word, 'is in the cluster, which JobNet never changes');
-    if (isFetchedPath(getSpan(word).file.path))
+    if (isFetchedPath(getWordSpan(word).file.path))
       return RenameRefusal.at(word, 'is in a fetched file, which cannot be edited');
     if (isShared(field))
       return RenameRefusal.at(word, 'is shared through a YAML anchor, so it cannot be edited safely');

@@ -1,10 +1,10 @@
 import type { Environment } from '../../analysis/environment';
 import type { Span } from '../../manifests/source-file';
 import { uniqueBy } from '../../util/collections';
-import { findOrigin } from '../selectable';
+import { findLabelOrigin } from '../selectors/selectable';
 import { isAt, type CursorPlace } from '../view';
 import { listUses, type CarriedLabel } from './uses';
-import { findWordAt, getId, getSpan, listLabelWords } from './words';
+import { findWordAt, getWordId, getWordSpan, listLabelWords } from './words';
 
 export interface References {
   readonly labels: readonly Span[];
@@ -17,25 +17,25 @@ export function findReferencesAt(place: CursorPlace, environments: readonly Envi
   if (!word) return { labels: [], selectors: [] };
   const uses = listUses({ key: word.key, value: undefined }, environments);
   const isHere = (label: CarriedLabel): boolean =>
-    listLabelWords(label.label).some((each) => isAt(place, getSpan(each)));
+    listLabelWords(label.label).some((each) => isAt(place, getWordSpan(each)));
   const written = uses.flatMap(({ labels }) => labels).filter(isHere);
   const own = (word.value === undefined ? uses : listUses(word, environments)).filter(
-    (use) => getId(use.word) === getId(word),
+    (use) => getWordId(use.word) === getWordId(word),
   );
   const meant = written.length > 0 ? written : own.flatMap(({ labels }) => labels);
   const ids = new Set(meant.map(identifyLabel));
   const related = uses.filter((use) => use.labels.some((each) => ids.has(identifyLabel(each))));
   return {
-    labels: meant.flatMap(({ label, target }) => findOrigin(label, target) ?? []),
+    labels: meant.flatMap(({ label, target }) => findLabelOrigin(label, target) ?? []),
     selectors: uniqueBy(
       related.map((use) => use.word),
-      getId,
-    ).map(getSpan),
+      getWordId,
+    ).map(getWordSpan),
   };
 }
 
 /** A key for a label: its place if it is written, or else what carries it. */
 function identifyLabel({ label, target }: CarriedLabel): string {
   const [key] = listLabelWords(label);
-  return key ? getId(key) : `${target.id} ${target.resource?.file.path ?? ''}`;
+  return key ? getWordId(key) : `${target.id} ${target.resource?.file.path ?? ''}`;
 }

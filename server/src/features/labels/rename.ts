@@ -20,7 +20,7 @@ import { findConnected } from './connected';
 import { listLabelTests } from './kustomize-uses';
 import { describeLine, findObstacleTo, findOverwriterAt, RenameRefusal } from './obstacles';
 import { getSelectedBy, type SelectedByOwner } from './uses';
-import { findWordAt, getId, getSpan, type LabelWord } from './words';
+import { findWordAt, getWordId, getWordSpan, type LabelWord } from './words';
 
 export interface Renaming {
   readonly word: LabelWord;
@@ -42,7 +42,12 @@ export function prepareRename(place: CursorPlace, workspace: Workspace): Renamin
   const { words, labels } = findConnected(word, workspace, configured);
   const refusal = findObstacleTo(words, labels, workspace.listEnvironments(), configured);
   if (refusal) throw refusal;
-  return { word, at: toVisibleSpan(getSpan(word)), text: word.value ?? word.key, words: uniqueBy(words, getId) };
+  return {
+    word,
+    at: toVisibleSpan(getWordSpan(word)),
+    text: word.value ?? word.key,
+    words: uniqueBy(words, getWordId),
+  };
 }
 
 /** @throws RenameRefusal */
@@ -79,7 +84,7 @@ function spliceWords(words: readonly LabelWord[], name: string, workspace: Works
     if (!whole) throw RenameRefusal.at(word, 'cannot be edited safely: it is computed, or its document does not parse');
     if (isWholePiece(piece)) return whole;
     // Within a longer text a label needs no quotes, and changing just its letters keeps the escapes and the lines.
-    const exact = { ...getSpan(word), text: name };
+    const exact = { ...getWordSpan(word), text: name };
     const splice = exact.file.template ? exact.file.template.transfer(exact) : exact;
     if (splice && getText(exact) === getTextOfPiece(piece)) return splice;
     throw RenameRefusal.at(word, 'does not spell the label out, so it cannot be edited safely');

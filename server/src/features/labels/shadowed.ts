@@ -10,8 +10,8 @@ import type { SourceFile } from '../../manifests/source-file';
 import { isPolicy, readAsWritten } from '../../policy/dialects';
 import { isChartContent } from '../../rendering/helm/release';
 import { isKustomization, KUSTOMIZATION_NAMES, readSettingItems } from '../../rendering/kustomize/kustomization';
-import type { WrittenSelector } from '../policy-selectors';
-import { listSelectors } from '../selectors';
+import type { WrittenSelector } from '../selectors/policy-selectors';
+import { listSelectors } from '../selectors/written';
 
 /** The selectors of the policies that a build reads or leaves out, each as it would select in that build. */
 export function listSpelledSelectors(

@@ -4,9 +4,9 @@ import type { LabelMap } from '../../kubernetes/labels';
 import { isPositive, satisfies, type Requirement } from '../../kubernetes/selector';
 import { isLiteral } from '../../manifests/placeholders';
 import { groupBy } from '../../util/collections';
-import type { WrittenSelector } from '../policy-selectors';
-import type { Selectable } from '../selectable';
-import { listRequirements } from '../selectors';
+import type { WrittenSelector } from '../selectors/policy-selectors';
+import type { Selectable } from '../selectors/selectable';
+import { listRequirements } from '../selectors/written';
 import { toWrittenLabelMap, type LabelHistory } from './history';
 import { listLabelsBehind } from './uses';
 

@@ -4,7 +4,7 @@ import type { Field } from '../../manifests/field';
 import { getType, type Resource } from '../../manifests/resource';
 import { DIALECT_TYPES } from '../../policy/dialects';
 import { unique } from '../../util/collections';
-import { listRequirements, listSelectors } from '../selectors';
+import { listRequirements, listSelectors } from '../selectors/written';
 import type { CarriedLabel } from './uses';
 import type { LabelWord } from './words';
 

@@ -5,9 +5,9 @@ import type { Environment } from '../../analysis/environment';
 import type { Label } from '../../kubernetes/labels';
 import type { Requirement } from '../../kubernetes/selector';
 import { describeResource, getIdentity } from '../../manifests/resource';
-import type { WrittenSelector } from '../policy-selectors';
-import type { Selectable } from '../selectable';
-import { listRequirements, listSelectors } from '../selectors';
+import type { WrittenSelector } from '../selectors/policy-selectors';
+import type { Selectable } from '../selectors/selectable';
+import { listRequirements, listSelectors } from '../selectors/written';
 import { listRequirementWords, type LabelWord } from './words';
 
 export interface CarriedLabel {

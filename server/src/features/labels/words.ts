@@ -5,7 +5,7 @@ import { getSpanOfPiece, getSpelling, getTextOfPiece, getWhole } from '../../kub
 import { getType } from '../../manifests/resource';
 import { toVisibleSpan, type Span } from '../../manifests/source-file';
 import type { Subject } from '../../model/model';
-import { listRequirements, listSelectors } from '../selectors';
+import { listRequirements, listSelectors } from '../selectors/written';
 import { isAt, listSubjectsAt, type CursorPlace } from '../view';
 
 export interface LabelWord {
@@ -17,12 +17,12 @@ export interface LabelWord {
   readonly isInSelectorText?: boolean;
 }
 
-export function getSpan({ piece }: LabelWord): Span {
+export function getWordSpan({ piece }: LabelWord): Span {
   return getSpanOfPiece(piece);
 }
 
 /** An id that is equal for one piece of text, however many objects and environments are built from it. */
-export function getId({ piece: { field, isInKey, start: offset } }: LabelWord): string {
+export function getWordId({ piece: { field, isInKey, start: offset } }: LabelWord): string {
   const { file, start } = toVisibleSpan(isInKey ? field.keySpan : field.span);
   return `${offset} ${start} ${file.path}`;
 }
@@ -59,5 +59,5 @@ export function findWordAt(place: CursorPlace): LabelWord | undefined {
       ...listVisibleLabels(subject).flatMap(listLabelWords),
       ...listSelectors(subject, place.model).flatMap(listRequirements).flatMap(listRequirementWords),
     ])
-    .find((word) => isAt(place, getSpan(word)));
+    .find((word) => isAt(place, getWordSpan(word)));
 }

@@ -1,11 +1,11 @@
-import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
+import { describeResource, getNameSpan, type Resource } from '../../manifests/resource';
 import { listInterceptionsBy } from '../../model/admission/interceptions';
 import type { Subject } from '../../model/model';
 import { describePolicy, type Policy } from '../../policy/policy';
 import { groupBy, unique, uniqueBy } from '../../util/collections';
 import { pluralise } from '../../util/words';
-import { listGovernedBy } from '../policy-rules';
-import { listPolicies } from '../selectors';
+import { listGovernedBy } from '../selectors/policy-rules';
+import { listPolicies } from '../selectors/written';
 import type { FileView } from '../view';
 import type { Lens, LensRow } from './lens';
 
@@ -31,7 +31,7 @@ export function listJobLenses({ resource, prediction: { isJob, pods = [] } }: Su
 }
 
 function toPolicyRow(policy: Policy): LensRow {
-  return { name: describePolicy(policy), at: nameSpan(policy.resource) };
+  return { name: describePolicy(policy), at: getNameSpan(policy.resource) };
 }
 
 /** "selects 3 pod groups" */
@@ -49,7 +49,7 @@ export function listPolicyLenses(subject: Subject, { model }: FileView): Lens[] 
   const sure = new Set(matched.filter(({ isSure }) => isSure).map(({ target }) => target));
   const shows = groups.map((group) => ({
     name: sure.has(group) ? group.id : `${group.id} (perhaps)`,
-    at: group.role === undefined ? nameSpan(group.resource) : group.template.keySpan,
+    at: group.role === undefined ? getNameSpan(group.resource) : group.template.keySpan,
   }));
   return [{ at: resource.root.span, title: describeSelectedCount(sure.size, groups.length - sure.size), shows }];
 }
@@ -78,5 +78,5 @@ export function listWebhookLenses({ prediction }: Subject, { model }: FileView):
 }
 
 function toWorkloadRow(workload: Resource): LensRow {
-  return { name: `${describeResource(workload)} in ${workload.namespace}`, at: nameSpan(workload) };
+  return { name: `${describeResource(workload)} in ${workload.namespace}`, at: getNameSpan(workload) };
 }

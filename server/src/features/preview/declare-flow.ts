@@ -6,7 +6,7 @@ import type { ConfiguredEnd } from '../../config/ends';
 import type { Ban } from '../../config/intent';
 import { readConfig } from '../../config/read';
 import { CONFIG_FILE } from '../../config/schema';
-import { chooseSelectors } from '../../generate/selectors';
+import { chooseSelectors } from '../../generate/drafts/selectors';
 import { NAMESPACE_NAME_LABEL, type LabelMap } from '../../kubernetes/labels';
 import { PROTOCOLS, type PortSet } from '../../kubernetes/ports';
 import { appendItem, type Value } from '../../manifests/edits/edit';

@@ -2,7 +2,7 @@
 import type { Note } from '../../checking/rule';
 import type { PortSet } from '../../kubernetes/ports';
 import { isLiteral } from '../../manifests/placeholders';
-import { getDisplayName, nameSpan, type Resource } from '../../manifests/resource';
+import { getDisplayName, getNameSpan, type Resource } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import { isPodGroup, type Endpoint, type PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
@@ -84,6 +84,6 @@ function groupParty({ id, resource, role, namespace, replicated, template }: Pod
     namespace,
     own,
     resource,
-    at: role !== undefined && template.exists ? template.keySpan : nameSpan(resource),
+    at: role !== undefined && template.exists ? template.keySpan : getNameSpan(resource),
   };
 }

@@ -1,5 +1,5 @@
 import { doubtBlockades, doubtDormancy } from '../../checking/checker';
-import { listDefaultClientFlows, listUnattendedListeners } from '../../generate/default-clients';
+import { listDefaultClientFlows, listUnattendedListeners } from '../../generate/demands/default-clients';
 import { PortSet } from '../../kubernetes/ports';
 import type { Doubt } from '../../manifests/doubt';
 import type { Resource } from '../../manifests/resource';
@@ -8,7 +8,7 @@ import type { Model } from '../../model/model';
 import type { Direction } from '../../policy/policy';
 import { judgePorts } from '../../reachability/access';
 import { findBlockades, type Blockade } from '../../reachability/blockades';
-import { evaluateConnection, listGates, evaluateGates } from '../../reachability/evaluate';
+import { evaluateConnection, evaluateGates, listGates } from '../../reachability/evaluate';
 import { explainAccess } from '../../reachability/explain';
 import { groupBy } from '../../util/collections';
 import { partyOf, type Link } from './links';

@@ -9,14 +9,14 @@ import { isPodGroup, type Address, type Endpoint, type PodGroup } from '../../mo
 import { listWays, type Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { makeStandIn } from '../../model/platform';
-import { listAllowingRules, DIRECTIONS, type Direction, type PolicyRule } from '../../policy/policy';
+import { DIRECTIONS, listAllowingRules, type Direction, type PolicyRule } from '../../policy/policy';
 import { both } from '../../reachability/access';
-import { evaluateConnection, listPolicyVariants, evaluateGates } from '../../reachability/evaluate';
+import { evaluateConnection, evaluateGates, listPolicyVariants } from '../../reachability/evaluate';
 import { explainAccess, explainSide } from '../../reachability/explain';
 import type { Gate, Intent } from '../../reachability/gate';
 import { matchPeer, matchPorts } from '../../reachability/matching';
 import { groupBy, unique } from '../../util/collections';
-import { listServicesNamedBy } from '../policy-rules';
+import { listServicesNamedBy } from '../selectors/policy-rules';
 import { addressParty, EVERYONE, partyOf, type Link, type Party } from './links';
 import { addressIn, isDrawn, isNarrow, peerParty, type KnownPeer } from './peers';
 

@@ -1,5 +1,5 @@
 /** Draws a peer of a rule as one node, whatever it matches. */
-import { measureCoverage, type Cidr } from '../../kubernetes/cidr';
+import { measureOverlap, type Cidr } from '../../kubernetes/cidr';
 import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { describeSelector, type Selector } from '../../kubernetes/selector';
 import type { Address } from '../../model/endpoints';
@@ -59,7 +59,7 @@ export function addressIn(peer: KnownPeer): Address | undefined {
   const { cidr, except } = block;
   const single = (value: bigint): Cidr => ({ ...cidr, first: value, last: value });
   const candidates = [cidr.first, ...except.map(({ last }) => last + 1n)].map(single);
-  const inside = candidates.find((candidate) => measureCoverage(block, candidate) === 'all');
+  const inside = candidates.find((candidate) => measureOverlap(block, candidate) === 'all');
   return makeAddress(cidr.text, [inside ?? cidr]);
 }
 

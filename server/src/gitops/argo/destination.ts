@@ -5,7 +5,7 @@ import type { Resource } from '../../manifests/resource';
 import { EVERY_CLUSTER } from '../deployer';
 
 /** The name and the server of a cluster that a `clusters` generator without a selector finds. */
-export const ANY_CLUSTER = makePlaceholder('any cluster');
+export const ANY_DESTINATION = makePlaceholder('any cluster');
 
 const OWN_CLUSTER = /^(in-cluster|kubernetes\.default(\.svc(\.cluster\.local)?)?)$/;
 
@@ -15,7 +15,7 @@ export function nameCluster(destination: Field): string | undefined {
   const written =
     name && !name.includes('://') ? name : shortenServer(name || (destination.get('server').text() ?? ''));
   if (written === '' || OWN_CLUSTER.test(written)) return undefined;
-  if (written === ANY_CLUSTER) return EVERY_CLUSTER;
+  if (written === ANY_DESTINATION) return EVERY_CLUSTER;
   return isPlaceholder(written) ? written.replace(/[^\w.]+/g, '-').replace(/^[-.]+|-$/g, '') : written;
 }
 

@@ -2,7 +2,7 @@
 import { Field } from '../../manifests/field';
 import { deriveNode } from '../../manifests/nodes';
 import { isLiteral } from '../../manifests/placeholders';
-import { nameSpan, type Resource } from '../../manifests/resource';
+import { getNameSpan, type Resource } from '../../manifests/resource';
 import type { BuiltObject } from '../../rendering/kustomize/build';
 import { addPairs } from '../../rendering/kustomize/metadata';
 import { BuildObject } from '../../rendering/kustomize/objects';
@@ -18,7 +18,7 @@ export function* addMetadata(built: readonly BuiltObject[], entry: Resource): St
     addPairs(targets, pairs, [{ path: `metadata/${key}`, create: true }]);
   for (const key of ['labels', 'annotations']) yield* add(objects, key, entry.root.get('spec', 'commonMetadata', key));
   const { group, name, namespace } = entry;
-  const marks = deriveNode({ [`${group}/name`]: name, [`${group}/namespace`]: namespace }, nameSpan(entry));
+  const marks = deriveNode({ [`${group}/name`]: name, [`${group}/namespace`]: namespace }, getNameSpan(entry));
   yield* add(
     objects.filter(({ id }) => SELECTED_KINDS.has(id.kind)),
     'labels',

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { Field } from '../../manifests/field';
 import { deriveNode } from '../../manifests/nodes';
 import { isLiteral } from '../../manifests/placeholders';
-import { nameSpan, readResources, type Resource } from '../../manifests/resource';
+import { getNameSpan, readResources, type Resource } from '../../manifests/resource';
 import { BuildError } from '../../rendering/failure';
 import { renderChart } from '../../rendering/helm/chart';
 import type { Release } from '../../rendering/helm/release';
@@ -61,7 +61,7 @@ function* renderRelease(entry: Resource, context: DeployContext): Steps<Resource
     replacesDefaults: valuesFiles.length > 0,
   };
   try {
-    return yield* renderChart(inputs, release, nameSpan(entry));
+    return yield* renderChart(inputs, release, getNameSpan(entry));
   } catch (error) {
     // A chart may well insist on the values that could not be read, which is no fault of the repository.
     const isExcused = error instanceof BuildError && error.details.kind === 'failed' && inputs.failures.length > 0;

@@ -7,7 +7,7 @@ import { buildKustomization, toResources, type BuiltObject } from '../../renderi
 import { makeEmptyMap } from '../../rendering/tree';
 import type { Deployer, Reference } from '../deployer';
 import { fluxKustomization } from './kustomization';
-import { withItems } from './overlay';
+import { withListItems } from './overlay';
 
 export const fluxInstance: Deployer = {
   name: 'FluxInstance',
@@ -16,7 +16,7 @@ export const fluxInstance: Deployer = {
     const patches = entry.root.get('spec', 'kustomize', 'patches');
     // Patches without a target are for the controllers, which are in no file.
     const targeted = patches.items().filter((patch) => patch.get('target').exists);
-    const root = Field.root(withItems(makeEmptyMap(patches.span), 'patches', targeted));
+    const root = Field.root(withListItems(makeEmptyMap(patches.span), 'patches', targeted));
     const folder = posix.dirname(entry.file.path);
     const objects = syncs(entry)
       ? yield* buildKustomization(context.inputs, { root, folder }, buildObjectsFor(entry))

@@ -79,10 +79,10 @@ function listResources(inputs: Inputs, path: Field, folder: string, isIgnored: (
 }
 
 function withMore(root: MapNode, key: string, more: readonly Field[]): MapNode {
-  return more.length === 0 ? root : withItems(root, key, [...readSetting(Field.root(root), key).items(), ...more]);
+  return more.length === 0 ? root : withListItems(root, key, [...readSetting(Field.root(root), key).items(), ...more]);
 }
 
-export function withItems(root: MapNode, key: string, fields: readonly Field[]): MapNode {
+export function withListItems(root: MapNode, key: string, fields: readonly Field[]): MapNode {
   const list = readSetting(Field.root(root), key);
   const { file, start, end } = list.span;
   const items = fields.flatMap(({ node }): Node[] => (node ? [node] : []));
@@ -97,5 +97,5 @@ function withImage(root: MapNode, image: Field): MapNode {
   const setsVersion = image.get('newTag').exists || image.get('digest').exists;
   const kept = old.node.entries.filter(({ key }) => !setsVersion || (key !== 'newTag' && key !== 'digest'));
   const merged = Field.root(image.node.entries.reduce(withEntry, { ...image.node, entries: kept }));
-  return withItems(root, 'images', images.with(images.indexOf(old), merged));
+  return withListItems(root, 'images', images.with(images.indexOf(old), merged));
 }

@@ -12,7 +12,7 @@ import {
   parseExpression,
   readCall,
   type Call,
-  type Node,
+  type CelNode,
 } from './syntax';
 
 /** A value that is there, and could be anything. */
@@ -20,10 +20,10 @@ export const SOME_VALUE = Symbol('some value');
 /** A field that may or may not be there. */
 export const MAYBE_ABSENT = Symbol('maybe absent');
 
-export type Value = string | number | boolean | null | PartialMap | readonly Value[];
+export type CelValue = string | number | boolean | null | PartialMap | readonly CelValue[];
 
 /** The result of reading a field. Undefined means that the field is sure to be absent. */
-export type Lookup = Value | typeof SOME_VALUE | typeof MAYBE_ABSENT | undefined;
+export type Lookup = CelValue | typeof SOME_VALUE | typeof MAYBE_ABSENT | undefined;
 
 export interface PartialMap {
   get(key: string): Lookup;
@@ -34,13 +34,13 @@ export interface PartialMap {
 /** What a condition gives. An `error` is one that the API server would meet too: it reads a field that is absent. */
 export type Outcome = 'yes' | 'no' | 'error' | 'unknown';
 
-export type Condition = (variables: PartialMap) => Outcome;
+export type CelCondition = (variables: PartialMap) => Outcome;
 
 /** With these limits no expression runs for long, since the library has no budget of its own. */
 const MOST_NESTED_LOOPS = 3;
 const MOST_PATTERN_BRANCHES = 4;
 
-export function compileCondition(expression: string): Condition {
+export function compileCondition(expression: string): CelCondition {
   const root = parseExpression(expression);
   if (root instanceof Error || countNestedLoops(root) > MOST_NESTED_LOOPS) return () => 'unknown';
   const calls = listNodes(root).map(readCall).filter(isDefined);
@@ -72,12 +72,12 @@ function throwUnknown(): never {
   throw new Error('The value is unknown.');
 }
 
-function countNestedLoops(node: Node): number {
+function countNestedLoops(node: CelNode): number {
   return Math.max(0, ...listChildren(node).map(countNestedLoops)) + Number(listBoundNames(node).length > 0);
 }
 
 /** Whether a pattern barely backtracks, and means the same in RE2 as in JavaScript's engine, which the library uses. */
-function isPlainPattern(node: Node | undefined): boolean {
+function isPlainPattern(node: CelNode | undefined): boolean {
   if (node?.op !== 'value' || typeof node.args !== 'string') return false;
   const bare = node.args.replace(/\\[dw\W]/g, 'x');
   return !/\\|\(\?|\[:|\[\^?\]|\)[*+{]/.test(bare) && (bare.match(/[*+{(?]/g) ?? []).length <= MOST_PATTERN_BRANCHES;

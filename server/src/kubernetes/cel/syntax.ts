@@ -1,13 +1,13 @@
 /** Parses the Common Expression Language, in which a webhook's match conditions are written. */
 import type * as Cel from '@marcbachmann/cel-js';
 
-export type Node = Cel.ASTNode;
+export type CelNode = Cel.ASTNode;
 
 export interface Call {
   readonly name: string;
   /** The `a` of `a.startsWith(b)`. */
-  readonly receiver: Node | undefined;
-  readonly args: readonly Node[];
+  readonly receiver: CelNode | undefined;
+  readonly args: readonly CelNode[];
 }
 
 let environment: Cel.Environment | undefined;
@@ -27,7 +27,7 @@ export function getEnvironment(): Cel.Environment {
   }));
 }
 
-export function parseExpression(expression: string): Node | Cel.ParseError {
+export function parseExpression(expression: string): CelNode | Cel.ParseError {
   const parser = getEnvironment();
   try {
     return parser.parse(expression).ast;
@@ -36,24 +36,24 @@ export function parseExpression(expression: string): Node | Cel.ParseError {
   }
 }
 
-export function listChildren({ op, args }: Node): Node[] {
+export function listChildren({ op, args }: CelNode): CelNode[] {
   if (op === 'value' || op === 'id') return [];
   return [args].flat(2).filter((part) => typeof part !== 'string');
 }
 
 /** The node and all below it. */
-export function listNodes(node: Node): Node[] {
+export function listNodes(node: CelNode): CelNode[] {
   return [node, ...listChildren(node).flatMap(listNodes)];
 }
 
 /** Reads a node as a call, if it is one. A macro, such as `has` or `all`, is a call too. */
-export function readCall({ op, args }: Node): Call | undefined {
+export function readCall({ op, args }: CelNode): Call | undefined {
   if (op === 'call') return { name: args[0], receiver: undefined, args: args[1] };
   return op === 'rcall' ? { name: args[0], receiver: args[1], args: args[2] } : undefined;
 }
 
 /** The variables that a macro declares, as `c` in `all(c, …)`. Names that start the arguments of any method count. */
-export function listBoundNames(node: Node): string[] {
+export function listBoundNames(node: CelNode): string[] {
   const leading = node.op === 'rcall' ? node.args[2].slice(0, -1) : [];
   return leading.flatMap(({ op, args }) => (op === 'id' ? args : []));
 }

@@ -3,7 +3,7 @@
  * that the API server rejects.
  */
 import type { ParseError } from '@marcbachmann/cel-js';
-import { listBoundNames, listNodes, parseExpression, readCall, type Node } from '../cel/syntax';
+import { listBoundNames, listNodes, parseExpression, readCall, type CelNode } from '../cel/syntax';
 import { quoteText } from './problem';
 
 /** The variables of a match condition, and the names of types and function libraries. */
@@ -47,7 +47,7 @@ function describeParseError({ code, summary, range }: ParseError, expression: st
   return `does not compile: ${rest ? `it goes wrong at ${quoteText(rest.slice(0, 20))}` : 'it ends too early'}`;
 }
 
-function findFault(node: Node, declared: ReadonlySet<string>): string | undefined {
+function findFault(node: CelNode, declared: ReadonlySet<string>): string | undefined {
   if (node.op === 'id') return declared.has(node.args) ? undefined : `${quoteText(node.args)} is not declared`;
   const field = readRequestField(node);
   if (field && !REQUEST_FIELDS.has(field)) return `the request has no field ${quoteText(field)}`;
@@ -56,17 +56,17 @@ function findFault(node: Node, declared: ReadonlySet<string>): string | undefine
   return isBadTest ? 'has() takes a field, as in has(a.b). For a key, write "b" in a' : undefined;
 }
 
-function readRequestField({ op, args }: Node): string | undefined {
+function readRequestField({ op, args }: CelNode): string | undefined {
   return op === '.' && args[0].op === 'id' && args[0].args === 'request' ? args[1] : undefined;
 }
 
-function mayBeBoolean(node: Node): boolean {
+function mayBeBoolean(node: CelNode): boolean {
   if (node.op === 'value') return typeof node.args === 'boolean';
   if (isPath(node)) return readRequestField(node) === 'dryRun';
   return !['list', 'map', '.?', '[?]', '+', '-', '-_', '*', '/', '%'].includes(node.op);
 }
 
 /** Whether a node is a path, as `object.spec.a[0]`. The API server never takes such an untyped field for a boolean. */
-function isPath({ op, args }: Node): boolean {
+function isPath({ op, args }: CelNode): boolean {
   return op === 'id' || ((op === '.' || op === '[]') && isPath(args[0]));
 }

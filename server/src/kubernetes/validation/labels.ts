@@ -5,7 +5,18 @@ import { findClosestTypo } from '../../util/words';
 import { OPERATORS } from '../selector';
 import { labelValue, qualifiedName, unlessEmpty } from './formats';
 import { makeFix, quoteText, rejectField, rejectKey, warnOfField, type Check, type Problem } from './problem';
-import { getSpelling, isEmpty, isUnknown, isUnknownText, listOf, mapOf, oneOf, struct, text, withHelp } from './shapes';
+import {
+  getWrittenText,
+  isEmpty,
+  isTemplated,
+  isUnknownText,
+  listOf,
+  mapOf,
+  oneOf,
+  struct,
+  text,
+  withHelp,
+} from './shapes';
 
 const valueText = text(labelValue);
 
@@ -26,7 +37,7 @@ interface SelectorParts {
   readonly expression: Check;
 }
 
-export const selector = makeSelector({
+export const selector = makeSelectorCheck({
   labels,
   key: text(unlessEmpty(qualifiedName)),
   value: valueText,
@@ -34,7 +45,7 @@ export const selector = makeSelector({
 });
 
 /** Makes the check of a label selector whose keys and values follow rules of their own. */
-export function makeSelector(parts: SelectorParts): Check {
+export function makeSelectorCheck(parts: SelectorParts): Check {
   const expression = struct(
     {
       key: withHelp('The key of the label.', parts.key),
@@ -69,7 +80,7 @@ function checkValueCount(requirement: Field, problems: Problem[]): void {
   const [operator, values] = [requirement.get('operator').string(), requirement.get('values')];
   if ((operator === 'In' || operator === 'NotIn') && isEmpty(values)) {
     problems.push(rejectField(values, `the operator ${operator} needs at least one value`));
-  } else if ((operator === 'Exists' || operator === 'DoesNotExist') && !isEmpty(values) && !isUnknown(values)) {
+  } else if ((operator === 'Exists' || operator === 'DoesNotExist') && !isEmpty(values) && !isTemplated(values)) {
     problems.push(rejectField(values, `the operator ${operator} takes no values`));
   }
 }
@@ -84,7 +95,7 @@ function findBareLabels(strays: readonly Field[]): Problem | undefined {
   if (!parent || !strays.every(isLabel)) return undefined;
   const edits = strays.flatMap((stray) => [
     removeField(stray),
-    setField(parent.get('matchLabels', stray.key), stray.string() ?? getSpelling(stray)),
+    setField(parent.get('matchLabels', stray.key), stray.string() ?? getWrittenText(stray)),
   ]);
   const clashes = strays.some(({ key }) => parent.get('matchLabels', key).node);
   const reason = 'labels belong under "matchLabels". With validation off they are dropped, which selects more';

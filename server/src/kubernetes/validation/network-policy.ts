@@ -7,7 +7,7 @@ import { ipBlock } from './ip-block';
 import { selector } from './labels';
 import { objectWith, SPEC_HELP } from './metadata';
 import { makeFix, rejectField, warnOfField, type Check, type Problem } from './problem';
-import { describeKind, integer, isUnknown, listOf, oneOf, struct, suggestUnquoting, text, withHelp } from './shapes';
+import { describeKind, integer, isTemplated, listOf, oneOf, struct, suggestUnquoting, text, withHelp } from './shapes';
 
 const portNumber = integer(1, MAX_PORT);
 const namedPort = text(portName, repairPort);
@@ -37,7 +37,7 @@ export const PEER_FIELDS = {
 const peer = struct(PEER_FIELDS, { whole: checkPeer });
 
 /** The checks of a NetworkPolicy's rule lists, which some custom resources embed. */
-export const RULE_LISTS = { ingress: listRules('from', peer), egress: listRules('to', peer) } as const;
+export const RULE_LISTS = { ingress: makeRuleListCheck('from', peer), egress: makeRuleListCheck('to', peer) } as const;
 
 export const SPEC_FIELDS = {
   podSelector: withHelp('The pods of this namespace that the policy is for.', selector),
@@ -62,7 +62,7 @@ export function policyWith(specFields: Readonly<Record<string, Check>>): Check {
   return objectWith({ spec: withHelp(SPEC_HELP, spec) }, 'namespaced');
 }
 
-export function listRules(peersKey: 'from' | 'to', eachPeer: Check): Check {
+export function makeRuleListCheck(peersKey: 'from' | 'to', eachPeer: Check): Check {
   const [opposite, peersHelp, rulesHelp] =
     peersKey === 'from'
       ? ['to', 'Who may connect. Any one peer is enough. Without it, anyone.', 'The connections that the pods accept.']
@@ -84,7 +84,7 @@ function repairPort(field: Field, value: string): Fix | undefined {
 
 function checkRange(field: Field, problems: Problem[]): void {
   const [start, end] = [field.get('port'), field.get('endPort')];
-  if (!end.exists || isUnknown(start) || isUnknown(end)) return;
+  if (!end.exists || isTemplated(start) || isTemplated(end)) return;
   const first = dropUnknown(start.integer());
   if (first === undefined) problems.push(rejectField(end, 'a range needs a number in "port" to start from'));
   else if ((dropUnknown(end.integer()) ?? first) < first)
@@ -93,9 +93,9 @@ function checkRange(field: Field, problems: Problem[]): void {
 
 function checkPeer(field: Field, problems: Problem[]): void {
   const [pods, namespaces, block] = [field.get('podSelector'), field.get('namespaceSelector'), field.get('ipBlock')];
-  const hasSelector = [pods, namespaces].some((part) => part.exists && !isUnknown(part));
+  const hasSelector = [pods, namespaces].some((part) => part.exists && !isTemplated(part));
   if (block.exists) {
-    if (hasSelector && !isUnknown(block)) problems.push(rejectField(block, 'it cannot share a peer with a selector'));
+    if (hasSelector && !isTemplated(block)) problems.push(rejectField(block, 'it cannot share a peer with a selector'));
   } else if (!pods.exists && !namespaces.exists) {
     const blank = [pods, namespaces].find(({ node }) => node);
     const reason = blank

@@ -25,7 +25,8 @@ interface StructOptions {
 export const anything: Check = () => undefined;
 
 export const flag = withSchema({ type: 'boolean' }, (field, problems) => {
-  if (field.boolean() === undefined && !isUnknown(field)) problems.push(rejectType(field, 'it must be true or false'));
+  if (field.boolean() === undefined && !isTemplated(field))
+    problems.push(rejectType(field, 'it must be true or false'));
 });
 
 export function withSchema(schema: Schema | undefined, check: Check): Check {
@@ -43,7 +44,7 @@ export function describeKind(apiVersion: string, kind: string, description: stri
 }
 
 /** Whether a template, or a variable of Kustomize or a pipeline, fills in this value, which can then have any type. */
-export function isUnknown(field: Field): boolean {
+export function isTemplated(field: Field): boolean {
   const value = field.string();
   return value !== undefined && isUnknownText(value);
 }
@@ -132,7 +133,7 @@ export function oneOf(...allowed: readonly string[]): Check {
 
 export function integer(least: number, most: number): Check {
   return (field, problems) => {
-    if (isUnknown(field)) return;
+    if (isTemplated(field)) return;
     const value = dropUnknown(field.integer());
     if (value === undefined) {
       problems.push(rejectType(field, `it must be a whole number, not ${describeValue(field)}`));
@@ -167,7 +168,7 @@ export function suggestUnquoting(field: Field): Fix | undefined {
 }
 
 /** A scalar as the user typed it: `1.10`, where its value is 1.1. */
-export function getSpelling(field: Field): string {
+export function getWrittenText(field: Field): string {
   const { node } = field;
   return node && !node.derived ? node.file.text.slice(node.start, node.end) : (field.text() ?? '');
 }
@@ -185,7 +186,7 @@ function isOpenKey(key: string): boolean {
 
 function hasKind(field: Field, kind: 'map' | 'list', problems: Problem[]): boolean {
   if (!field.exists || field.node?.kind === kind) return true;
-  if (isUnknown(field)) return false;
+  if (isTemplated(field)) return false;
   const value = field.json();
   const fix = kind === 'list' && value ? makeFix('Make it a list', setField(field, [value])) : undefined;
   problems.push(rejectType(field, `it must be a ${kind}, not ${describeValue(field)}`, fix));
@@ -194,7 +195,7 @@ function hasKind(field: Field, kind: 'map' | 'list', problems: Problem[]): boole
 
 function rejectNonText(field: Field): Problem {
   if (field.node?.kind !== 'scalar') return rejectType(field, `it must be text, not ${describeValue(field)}`);
-  const written = getSpelling(field);
+  const written = getWrittenText(field);
   const reason = `it must be text, and without quotes ${written} is ${describeValue(field)}`;
   return rejectType(field, reason, makeFix(`Quote ${written}`, setField(field, written)));
 }

@@ -1,7 +1,7 @@
 /** Finds an `apiVersion` or `kind` that kubectl refuses. The object is never applied, though it looks in force. */
 import { renameKey } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
-import { getHeaderField, getType, nameSpan, type Resource } from '../../manifests/resource';
+import { getHeaderField, getNameSpan, getType, type Resource } from '../../manifests/resource';
 import { PLUGIN_NAMES } from '../../manifests/telltales';
 import { isTypoOf } from '../../util/words';
 import { makeFix, quoteText, rejectField, type Problem } from './problem';
@@ -77,7 +77,7 @@ export class TypeChecker {
       const field = getHeaderField(resource.root, key);
       if (field.key === key) {
         const message = `kubectl refuses this object, because it has no ${key}. It is read as ${getType(resource)}.`;
-        return field.string() ? [] : { severity: 'error', at: nameSpan(resource), message };
+        return field.string() ? [] : { severity: 'error', at: getNameSpan(resource), message };
       }
       const message = `kubectl refuses this object, because it has no ${key}: ${quoteText(field.key)} must be ${key}.`;
       return { severity: 'error', at: field.keySpan, message, fix: makeFix(`Change to ${key}`, renameKey(field, key)) };

@@ -10,7 +10,7 @@ import {
   describeKind,
   distinct,
   integer,
-  isUnknown,
+  isTemplated,
   listOf,
   oneOf,
   struct,
@@ -154,7 +154,7 @@ function reviewVersion(version: string): string | undefined {
 
 function checkOneTarget(config: Field, problems: Problem[]): void {
   const targets = [config.get('url'), config.get('service')].filter(({ exists }) => exists);
-  if (targets.length !== 1 && !targets.some(isUnknown)) {
+  if (targets.length !== 1 && !targets.some(isTemplated)) {
     problems.push(rejectField(config, 'it needs exactly one of "url" and "service"'));
   }
 }
@@ -162,7 +162,8 @@ function checkOneTarget(config: Field, problems: Problem[]): void {
 function checkReviewVersions(list: Field, problems: Problem[]): void {
   distinct()(list, problems);
   const versions = list.items();
-  const isUsable = (version: Field): boolean => isUnknown(version) || REVIEW_VERSIONS.includes(version.string() ?? '');
+  const isUsable = (version: Field): boolean =>
+    isTemplated(version) || REVIEW_VERSIONS.includes(version.string() ?? '');
   if (versions.length > 0 && !versions.some(isUsable))
     problems.push(rejectField(list, 'it must include v1 or v1beta1'));
 }

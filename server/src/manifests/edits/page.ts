@@ -3,7 +3,7 @@ import type { Field } from '../field';
 import { findLineEnd, findLineStart, type Span, type Splice } from '../source-file';
 import { tokenise } from '../syntax';
 import type { Value } from './edit';
-import { detectIndentation, printBlock, printFlow, printJson } from './print';
+import { detectIndentation, printAsJson, printBlock, printFlow } from './print';
 
 /** The text of one document, and the form that new text must take to fit in. Offsets are those of the file. */
 export class Page {
@@ -39,7 +39,7 @@ export class Page {
     if (!this.isJson) return printFlow(value);
     const isInOneLiner = /[[{]/.test(this.text.slice(this.lineStart(near), near));
     const unit = isInOneLiner ? undefined : /^\s*\{[ \t]*\r?\n([ \t]+)/.exec(getText(this.span))?.[1];
-    return printJson(value, unit).replaceAll('\n', `\n${this.margin(near)}`);
+    return printAsJson(value, unit).replaceAll('\n', `\n${this.margin(near)}`);
   }
 
   /** Prints a string in the quotes of the scalar at a span. Undefined if that scalar has none. */
@@ -47,7 +47,7 @@ export class Page {
     const quote = start < end ? this.text[start] : undefined;
     if (typeof value !== 'string' || (quote !== '"' && quote !== "'")) return undefined;
     const needsEscapes = /[\p{C}\u2028\u2029]/u.test(value);
-    return quote === '"' || needsEscapes ? printJson(value) : `'${value.replaceAll("'", "''")}'`;
+    return quote === '"' || needsEscapes ? printAsJson(value) : `'${value.replaceAll("'", "''")}'`;
   }
 
   listCommentsIn(start: number, end: number): string[] {

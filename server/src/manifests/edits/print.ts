@@ -35,7 +35,7 @@ export function printFlow(value: Value): string {
     .slice(1, -1);
 }
 
-export function printJson(value: Value, indent: number | string = 0): string {
+export function printAsJson(value: Value, indent: number | string = 0): string {
   return escapeText(
     JSON.stringify(value, (_, item: unknown) => (item instanceof Commented ? item.value : item), indent),
   );

@@ -1,12 +1,12 @@
 /** Decides a webhook's match conditions, where the manifests give every value that they read. */
-import { compileCondition, SOME_VALUE, type Condition, type PartialMap } from '../../kubernetes/cel/evaluate';
+import { compileCondition, SOME_VALUE, type CelCondition, type PartialMap } from '../../kubernetes/cel/evaluate';
 import { every, toTruth, type Truth } from '../../kubernetes/truth';
 import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
 import { createOpenMap, predictObject, readText } from './request-object';
 import type { Request, Webhook } from './webhooks';
 
-const compiled = new WeakMap<Field, Condition>();
+const compiled = new WeakMap<Field, CelCondition>();
 
 /**
  * Whether a webhook's match conditions hold for a request. One that meets an error is left to the failure policy: the

@@ -1,6 +1,6 @@
 /** Argo Workflows needs code rather than a description, because its pods follow from references between templates. */
 import type { Doubt } from '../../manifests/doubt';
-import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
+import { describeResource, getNameSpan, type Resource } from '../../manifests/resource';
 import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { ObjectName, Objects } from '../../model/objects';
@@ -15,9 +15,9 @@ import { isTemplate, predictWorkflowPods, WORKFLOW_LABEL, type WorkflowPods } fr
 import { predictStepFlows } from './programs';
 import {
   ARGO,
+  ARGO_GROUP,
   getNameIn,
   getSpec,
-  GROUP,
   isWorkflow,
   listCallsIn,
   readWorkflow,
@@ -51,7 +51,7 @@ export const argo: System = {
   ...ARGO,
   kinds: {
     ...Object.fromEntries(WORKFLOW_TYPES.map((type) => [type, predictWorkflow])),
-    [`WorkflowEventBinding.${GROUP}`]: () => ({}),
+    [`WorkflowEventBinding.${ARGO_GROUP}`]: () => ({}),
   },
   apis: Object.fromEntries(
     WORKFLOW_TYPES.map((type) => [type, { versions: ['v1alpha1'], isClusterScoped: type.startsWith('Cluster') }]),
@@ -62,7 +62,7 @@ export const argo: System = {
   families: defineFamilies(
     ARGO,
     {
-      kind: `Workflow.${GROUP}`,
+      kind: `Workflow.${ARGO_GROUP}`,
       labels: { [WORKFLOW_LABEL]: '$(name)' },
       pods: { step: {} },
       flows: [{ from: 'step', to: 'api-server', ...REPORTING }],
@@ -78,7 +78,7 @@ function predictFlows(workflow: Workflow, pods: WorkflowPods, model: Model): Flo
   const need: Omit<Need, 'kind'> = { ...REPORTING, severity: isTemplate(resource) ? 'warning' : 'error' };
   const urls = templates.map(({ field }) => field.get('http', 'url'));
   return [
-    predictApiServerFlow(group, need, nameSpan(resource), model),
+    predictApiServerFlow(group, need, getNameSpan(resource), model),
     ...(type === 'agent'
       ? urls.flatMap((url) => predictUrlFlows(group, url.text() ?? '', url, model))
       : predictArtifactFlows(workflow, pods, model)),

@@ -7,10 +7,10 @@ import { markInferred, type Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { Objects } from '../../model/objects';
 import { predictUrlFlows } from '../../traffic/calls/flows';
-import { downloadFlows } from '../../traffic/downloads/downloads';
+import { predictDownloadFlows } from '../../traffic/downloads/downloads';
 import { uniqueBy } from '../../util/collections';
 import { listCollectedArtifacts, type WorkflowPods } from './pods';
-import { findControllerSetting, findSetting, listCallsIn, type Workflow } from './workflow';
+import { findControllerSetting, findWorkflowSetting, listCallsIn, type Workflow } from './workflow';
 
 interface Store {
   readonly url: string;
@@ -45,7 +45,7 @@ export function predictArtifactFlows(
     const usual = findStoreAt(archive) ?? (repository && findStoreAt(repository));
     const isArchived = [
       archive.get('archiveLogs'),
-      findSetting(workflow, 'archiveLogs'),
+      findWorkflowSetting(workflow, 'archiveLogs'),
       repository?.get('archiveLogs'),
     ].find((each) => each?.exists);
     const artifacts =
@@ -100,7 +100,7 @@ function findStoreAt(location: Field): Store | undefined {
  */
 function findRepository(workflow: Workflow, objects: Objects): Field | undefined {
   const { resource } = workflow;
-  const reference = findSetting(workflow, 'artifactRepositoryRef');
+  const reference = findWorkflowSetting(workflow, 'artifactRepositoryRef');
   const name = reference?.get('configMap').text() ?? 'artifact-repositories';
   const map = objects.resolve(resource, 'ConfigMap', resource.namespace, name)?.root;
   const usualKey = map?.get('metadata', 'annotations', 'workflows.argoproj.io/default-artifact-repository').text();
@@ -113,7 +113,7 @@ function findRepository(workflow: Workflow, objects: Objects): Field | undefined
 function predictUnknownStoreFlows(from: PodGroup, artifact: Field, model: Model): Flow[] {
   const reason = 'Steps keep their artifacts in a repository that the files do not show.';
   const consequence = 'artifacts cannot be loaded or saved, if their repository is there';
-  return downloadFlows(from, 's3://', artifact.span, model).map((flow) => ({
+  return predictDownloadFlows(from, 's3://', artifact.span, model).map((flow) => ({
     ...flow,
     need: markInferred({ ...flow.need, reason, consequence }),
   }));

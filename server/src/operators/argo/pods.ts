@@ -2,12 +2,12 @@ import { makeAddedLabels, makeOptionalLabels, readLabels, toLabelMap, type Label
 import { composeField } from '../../manifests/compose';
 import type { Field } from '../../manifests/field';
 import { ANY, isLiteral, makePlaceholder, TIME } from '../../manifests/placeholders';
-import { nameSpan, type Resource } from '../../manifests/resource';
+import { getNameSpan, type Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { PodDraft } from '../../model/pod-groups';
 import { groupBy } from '../../util/collections';
 import type { AdapterContext } from '../system';
-import { ARGO, findSetting, getSpec, type Workflow, type WorkflowTemplate } from './workflow';
+import { ARGO, findWorkflowSetting, getSpec, type Workflow, type WorkflowTemplate } from './workflow';
 
 export const WORKFLOW_LABEL = 'workflows.argoproj.io/workflow';
 const COMPONENT = 'workflows.argoproj.io/component';
@@ -70,7 +70,7 @@ export function predictWorkflowPods(workflow: Workflow, { pods }: AdapterContext
 
 /** The outputs of a template that Argo deletes again, with a pod of its own. */
 export function listCollectedArtifacts(workflow: Workflow, { field }: WorkflowTemplate): Field[] {
-  const usual = findSetting(workflow, 'artifactGC', 'strategy')?.text();
+  const usual = findWorkflowSetting(workflow, 'artifactGC', 'strategy')?.text();
   return field
     .get('outputs', 'artifacts')
     .items()
@@ -88,7 +88,7 @@ function listPodMetadata({ specs }: Workflow): Field[] {
 
 function draftStepPods(workflow: Workflow, templates: readonly [WorkflowTemplate, ...WorkflowTemplate[]]): PodDraft {
   const [{ name, field }] = templates;
-  const defaults = findSetting(workflow, 'templateDefaults', 'metadata');
+  const defaults = findWorkflowSetting(workflow, 'templateDefaults', 'metadata');
   const own = [...(defaults ? [defaults] : []), field.get('metadata')];
   const draft = draftCommonPods(
     workflow,
@@ -123,7 +123,7 @@ function draftCommonPods(workflow: Workflow, metadata: readonly Field[], templat
   const owner = { [WORKFLOW_LABEL]: runNameOf(resource) };
   const settings = POD_SETTINGS.map((key) => {
     const own = templates.map((template) => template.get(key)).find(({ exists }) => exists);
-    return [key, own ?? findSetting(workflow, key)] as const;
+    return [key, own ?? findWorkflowSetting(workflow, key)] as const;
   });
   const containers = templates.flatMap((template) => [
     template.get('container'),
@@ -135,7 +135,7 @@ function draftCommonPods(workflow: Workflow, metadata: readonly Field[], templat
   return {
     template: composeField(
       { spec: { ...Object.fromEntries(settings), containers, initContainers } },
-      nameSpan(resource),
+      getNameSpan(resource),
     ),
     defaults: [
       ...makeAddedLabels(ARGO.name, { ...owner, 'workflows.argoproj.io/completed': 'false' }),
@@ -143,7 +143,7 @@ function draftCommonPods(workflow: Workflow, metadata: readonly Field[], templat
     ],
     overrides: metadata.flatMap(listLabelsIn),
     // The steps of a mere library of templates get the labels of whichever workflow calls them.
-    partlyUnknown: isTemplate(resource) && !findSetting(workflow, 'entrypoint'),
+    partlyUnknown: isTemplate(resource) && !findWorkflowSetting(workflow, 'entrypoint'),
     labelsAt: metadata.at(-1)?.get('labels'),
     annotations: metadata.map((each) => each.get('annotations')),
     parents: { 'the Workflow': listLabelsOfRuns(resource) },
@@ -157,7 +157,7 @@ function draftCommonPods(workflow: Workflow, metadata: readonly Field[], templat
 /** The labels of the Workflows that are made from a resource. */
 function listLabelsOfRuns(resource: Resource): Field[] {
   const key = ORIGIN_LABELS[resource.kind];
-  const origin = composeField(key === undefined ? {} : { [key]: resource.name }, nameSpan(resource));
+  const origin = composeField(key === undefined ? {} : { [key]: resource.name }, getNameSpan(resource));
   return [
     origin,
     ...[getSpec(resource), resource.root.get('spec')].map((spec) => spec.get('workflowMetadata', 'labels')),

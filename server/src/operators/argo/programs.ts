@@ -3,16 +3,16 @@ import type { Field } from '../../manifests/field';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { asInferred, predictProgramFlows } from '../../traffic/calls/flows';
-import { getText } from '../../traffic/hosts/host-references';
+import { toGivenText } from '../../traffic/hosts/host-references';
 import type { WorkflowPods } from './pods';
 import { listCallsIn, type Workflow } from './workflow';
 
 const REFERENCE = /\b(?:inputs|workflow)\.parameters\.([\w-]+)/g;
 
 export function predictStepFlows(workflow: Workflow, { group, templates }: WorkflowPods, model: Model): Flow[] {
-  const scripts = templates.map(({ field }) => getText(field.get('script', 'source')));
+  const scripts = templates.map(({ field }) => toGivenText(field.get('script', 'source')));
   const given = listParametersUsedBy(group.containers, workflow).map((parameter) =>
-    getText(getValue(parameter), getName(parameter)),
+    toGivenText(getValue(parameter), getName(parameter)),
   );
   // Whoever submits the workflow may give a parameter another value.
   return [

@@ -7,7 +7,7 @@ import { findFlag, readCommandLine } from '../../model/containers';
 import type { ObjectName, Objects } from '../../model/objects';
 import { uniqueBy } from '../../util/collections';
 
-export const GROUP = 'argoproj.io';
+export const ARGO_GROUP = 'argoproj.io';
 export const ARGO = {
   id: 'argo',
   name: 'Argo Workflows',
@@ -16,7 +16,7 @@ export const ARGO = {
 };
 
 export const WORKFLOW_TYPES = ['Workflow', 'CronWorkflow', 'WorkflowTemplate', 'ClusterWorkflowTemplate'].map(
-  (kind) => `${kind}.${GROUP}`,
+  (kind) => `${kind}.${ARGO_GROUP}`,
 );
 
 export interface Workflow {
@@ -43,7 +43,7 @@ interface Library {
 }
 
 export function isWorkflow(resource: Resource): boolean {
-  return resource.group === GROUP && WORKFLOW_TYPES.includes(getType(resource));
+  return resource.group === ARGO_GROUP && WORKFLOW_TYPES.includes(getType(resource));
 }
 
 export function getSpec({ kind, root }: Resource): Field {
@@ -54,7 +54,7 @@ export function readWorkflow(resource: Resource, objects: Objects): Workflow {
   const unresolved: Field[] = [];
   const resolve = (reference: Field): Resource | undefined => {
     const { kind, namespace, name } = getNameIn(reference, resource);
-    const found = objects.resolve(resource, `${kind}.${GROUP}`, namespace, name);
+    const found = objects.resolve(resource, `${kind}.${ARGO_GROUP}`, namespace, name);
     if (!found) unresolved.push(reference);
     return found;
   };
@@ -132,7 +132,7 @@ export function getNameIn(reference: Field, { namespace }: Resource): ObjectName
 }
 
 /** A field from the strongest of the workflow's specs that sets it. */
-export function findSetting({ specs }: Workflow, ...path: readonly Step[]): Field | undefined {
+export function findWorkflowSetting({ specs }: Workflow, ...path: readonly Step[]): Field | undefined {
   return specs.map((spec) => spec.get(...path)).find(({ exists }) => exists);
 }
 

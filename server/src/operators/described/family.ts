@@ -12,13 +12,13 @@ import { assumeNeed, type Demand } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { computeApiServerPorts, getApiServer } from '../../model/platform';
 import { unique } from '../../util/collections';
+import { makeFamilyPods, type FamilyMembers, type JobFamily } from '../generation';
 import { listOperatorPods } from '../operator-pods';
-import { makeFamilyPods, type FamilyMembers, type JobFamily } from '../recipes';
 import type { SystemIdentity } from '../system';
 import { Bindings } from './bindings';
 import { decideConditional } from './conditions';
 import { listNeededPorts, makeNeed } from './flows';
-import { filterLabels, listOwnerKeys, listServers, type DescribedGroup } from './pods';
+import { filterLabels, listGroupServers, listOwnerKeys, type DescribedGroup } from './pods';
 
 /** Labels that other software reads or sets, and that say nothing about the kind. */
 const BORROWED_LABEL = /^(apps|statefulset)\.kubernetes\.io\/|istio\.io\//;
@@ -96,7 +96,7 @@ function listGroups(
       key,
       scope: own,
       labels: filterLabels(own.labels(texts), isOfRole),
-      listeners: listServers(entry, own).filter(isKnown),
+      listeners: listGroupServers(entry, own).filter(isKnown),
     };
   });
   const unlabelled = roles.filter(({ labels }) => Object.keys(labels).length === 0);

@@ -5,7 +5,7 @@ import type { FlowDescription } from '../../config/operators';
 import { capSeverity } from '../../config/severity';
 import { PortSet } from '../../kubernetes/ports';
 import { makeSelector } from '../../kubernetes/selector';
-import { nameSpan, type Resource } from '../../manifests/resource';
+import { getNameSpan, type Resource } from '../../manifests/resource';
 import { isUnknown } from '../../manifests/unknown';
 import { isPodGroup, type Pods } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';
@@ -30,13 +30,13 @@ export function predictListedFlows(
   const callers = [flow.to].flat().includes(API_SERVER) ? sources : [];
   const calls = callers.flatMap(({ scope, group }) =>
     isPodGroup(group) && decideConditional(flow, scope) === true
-      ? predictApiServerFlow(group, need, nameSpan(scope.resource), model)
+      ? predictApiServerFlow(group, need, getNameSpan(scope.resource), model)
       : [],
   );
   const connections = listGroupsNamed(ends, flow.to).flatMap(({ scope, group: to }) => {
     if (decideConditional(flow, scope) !== true) return [];
     const { resource } = scope;
-    const common = { to, resource, evidence: nameSpan(resource) };
+    const common = { to, resource, evidence: getNameSpan(resource) };
     // A neighbour that no file holds is only assumed, so its flow is a warning at most.
     const jobNeed: Need = {
       ...need,
@@ -54,7 +54,7 @@ export function predictListedFlows(
 }
 
 /** The conditions and ports that a flow depends on, of which some may be unknown. */
-export function readsOfFlow(flow: FlowDescription, members: readonly DescribedGroup[]): unknown[] {
+export function listFlowReads(flow: FlowDescription, members: readonly DescribedGroup[]): unknown[] {
   const callers = [flow.to].flat().includes(API_SERVER) ? listGroupsNamed(members, flow.from) : [];
   return [...callers, ...listGroupsNamed(members, flow.to)].flatMap(({ scope }): unknown => {
     const isNeeded = decideConditional(flow, scope);

@@ -23,16 +23,17 @@ function parseStep(text: string): PathStep {
 }
 
 export function takeStep(field: Field, step: PathStep): Field {
-  return typeof step === 'object' ? (lookUp(field, step.lookup) ?? field.get(step.lookup)) : field.get(step);
+  return typeof step === 'object' ? (lookUpPath(field, step.lookup) ?? field.get(step.lookup)) : field.get(step);
 }
 
 /** Follows `[name]`: in a list, to the item with that name; in a map, to the key in any case, even as nested maps. */
-export function lookUp(field: Field, name: string): Field | undefined {
+export function lookUpPath(field: Field, name: string): Field | undefined {
   if (field.node?.kind === 'list') return field.named(name);
   const wanted = name.toLowerCase();
   for (const entry of field.entries()) {
     const key = entry.key.toLowerCase();
-    const found = key === wanted ? entry : wanted.startsWith(`${key}.`) && lookUp(entry, name.slice(key.length + 1));
+    const found =
+      key === wanted ? entry : wanted.startsWith(`${key}.`) && lookUpPath(entry, name.slice(key.length + 1));
     if (found) return found;
   }
   return undefined;

@@ -3,7 +3,7 @@ import { makeAddedLabels, makeOptionalLabels, readLabels, type Label, type Label
 import { composeField, type JsonWithFields } from '../../manifests/compose';
 import type { Field, Unknown } from '../../manifests/field';
 import { ANY, isLiteral } from '../../manifests/placeholders';
-import { nameSpan, type Resource } from '../../manifests/resource';
+import { getNameSpan, type Resource } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import { dropUnknown, isUnknown } from '../../manifests/unknown';
 import { findAccountIn, type Account, type Listener, type PodGroup } from '../../model/endpoints';
@@ -58,7 +58,7 @@ export function listOwnerKeys({ identifiedBy, labels = {} }: Description): strin
   );
 }
 
-export function listServers({ ports = [] }: PodsDescription, bindings: Bindings): (Server | Unknown)[] {
+export function listGroupServers({ ports = [] }: PodsDescription, bindings: Bindings): (Server | Unknown)[] {
   return ports.flatMap((entry): Server | Unknown | [] => {
     const { name: portName, purpose = 'internal', runsCode, title = `the ${portName ?? purpose} port` } = entry;
     const isServed = decideConditional(entry, bindings);
@@ -104,9 +104,10 @@ function enterGroup(entry: PodsDescription, outer: Bindings): Entered | undefine
 }
 
 function findTemplate(entry: PodsDescription, bindings: Bindings): Field | undefined {
-  if (entry.mergedTemplates) return mergeTemplates(bindings.fields(entry.mergedTemplates), nameSpan(bindings.resource));
+  if (entry.mergedTemplates)
+    return mergeTemplates(bindings.fields(entry.mergedTemplates), getNameSpan(bindings.resource));
   const paths = entry.template ?? entry.podSpec;
-  if (!paths) return composeField({}, nameSpan(bindings.resource));
+  if (!paths) return composeField({}, getNameSpan(bindings.resource));
   const place = bindings.fields(paths).find(({ exists }) => exists);
   return entry.template ? place : place?.under('spec');
 }
@@ -120,7 +121,7 @@ function draftPods(
   const copied = scope.fields(entry.labelsFrom);
   const layers = scope.fields(entry.mergedTemplates).map((layer) => layer.get('metadata'));
   const owner = listOwnerKeys(description);
-  const servers = listServers(entry, scope);
+  const servers = listGroupServers(entry, scope);
   return {
     role: scope.word('role') || undefined,
     template,

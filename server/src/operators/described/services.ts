@@ -4,7 +4,7 @@ import { isPort } from '../../kubernetes/ports';
 import { readLabelSelector } from '../../kubernetes/selector';
 import { composeField } from '../../manifests/compose';
 import type { Field } from '../../manifests/field';
-import { nameSpan, type Resource } from '../../manifests/resource';
+import { getNameSpan, type Resource } from '../../manifests/resource';
 import { isKnown } from '../../manifests/unknown';
 import type { PodGroup } from '../../model/endpoints';
 import {
@@ -52,13 +52,13 @@ export function listServices(
 
 function findSpec({ spec, type }: ServiceDescription, bindings: Bindings): Field | undefined {
   if (spec !== undefined) return bindings.field(spec);
-  return type === undefined ? undefined : composeField({ type: bindings.field(type) }, nameSpan(bindings.resource));
+  return type === undefined ? undefined : composeField({ type: bindings.field(type) }, getNameSpan(bindings.resource));
 }
 
 function getManifest(spec: Field, { annotationsFrom }: ServiceDescription, bindings: Bindings): Field {
   const written = annotationsFrom === undefined ? undefined : bindings.field(annotationsFrom);
   const annotations = written && (written.unknown ? written : toLabelMap(readPairs(written)));
-  return composeField({ metadata: { annotations }, spec }, nameSpan(bindings.resource));
+  return composeField({ metadata: { annotations }, spec }, getNameSpan(bindings.resource));
 }
 
 function readSpec(name: string, spec: Field, resource: Resource, reads: unknown[]): Service | undefined {

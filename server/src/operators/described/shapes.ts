@@ -35,7 +35,7 @@ export function predictShapedFlows(
 }
 
 /** The condition and the ports that a shape depends on, of which some may be unknown. */
-export function readsOfShape(
+export function listShapeReads(
   traffic: TrafficDescription,
   members: readonly DescribedGroup[],
   bindings: Bindings,

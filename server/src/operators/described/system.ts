@@ -2,23 +2,23 @@
 import escapeRegExp from 'escape-string-regexp';
 import type { Description } from '../../config/operators';
 import { PortSet } from '../../kubernetes/ports';
-import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
+import { describeResource, getNameSpan, type Resource } from '../../manifests/resource';
 import { doubtUnknowns } from '../../manifests/unknown';
 import type { Flow } from '../../model/flows';
 import type { Model, Prediction } from '../../model/model';
 import { predictUrlFlows } from '../../traffic/calls/flows';
 import { unique } from '../../util/collections';
 import { formatList } from '../../util/words';
-import { loadBalancerFlows } from '../ingress/load-balancers';
+import { predictLoadBalancerFlows } from '../ingress/load-balancers';
 import { predictScrapeFlows } from '../prometheus/scraping';
 import type { Adapter, System, SystemIdentity } from '../system';
 import { Bindings } from './bindings';
 import { decideConditional } from './conditions';
 import { defineFamilies } from './family';
-import { listNeighbours, predictListedFlows, readsOfFlow } from './flows';
+import { listFlowReads, listNeighbours, predictListedFlows } from './flows';
 import { listGroups, type DescribedGroup, type NamedDescription } from './pods';
 import { listServices } from './services';
-import { predictShapedFlows, readsOfShape } from './shapes';
+import { listShapeReads, predictShapedFlows } from './shapes';
 
 /** @param descriptions One for each kind. The first names the operator. */
 export function defineSystem(id: string, ...descriptions: readonly [Description, ...Description[]]): System {
@@ -49,9 +49,9 @@ export function defineAdapter(system: SystemIdentity, description: Description):
     if (hasPods && members.length === 0) return withoutPods(named, resource);
     const whole = new Bindings(resource);
     const reads = [
-      ...members.flatMap((member) => readsOfGroup(named, member)),
-      ...flows.flatMap((flow) => readsOfFlow(flow, members)),
-      ...traffic.flatMap((shape) => readsOfShape(shape, members, whole)),
+      ...members.flatMap((member) => listGroupReads(named, member)),
+      ...flows.flatMap((flow) => listFlowReads(flow, members)),
+      ...traffic.flatMap((shape) => listShapeReads(shape, members, whole)),
     ];
     const services = listServices(named, resource, members, reads);
     return {
@@ -68,7 +68,7 @@ export function defineAdapter(system: SystemIdentity, description: Description):
             ...predictMetricsFlows(member, model),
             ...predictDownloads(named, member, model),
           ]),
-          ...services.flatMap(({ service, spec }) => (spec ? loadBalancerFlows(service, spec, model) : [])),
+          ...services.flatMap(({ service, spec }) => (spec ? predictLoadBalancerFlows(service, spec, model) : [])),
         ];
       },
     };
@@ -91,12 +91,12 @@ function withoutPods({ name, pods }: NamedDescription, resource: Resource): Pred
     [template ?? podSpec ?? each ?? []].flat().map((path) => path.replace(/^item\b/, `${each ?? ''}[]`)),
   );
   const cause = `No pods are predicted for ${describeResource(resource)}. The description of ${name} looks for them at ${formatList(unique(paths), 'or')}.`;
-  const doubt = { cause, remedy: 'Complete the resource, or correct the description.', at: nameSpan(resource) };
+  const doubt = { cause, remedy: 'Complete the resource, or correct the description.', at: getNameSpan(resource) };
   return { gap: { ...doubt, namespace: resource.namespace, unfamiliar: resource.root, skipped: 'description' } };
 }
 
 /** The conditions that decide whether a group exists, and what it downloads. */
-function readsOfGroup({ pods }: NamedDescription, { key, scope }: DescribedGroup): unknown[] {
+function listGroupReads({ pods }: NamedDescription, { key, scope }: DescribedGroup): unknown[] {
   const entry = pods[key] ?? {};
   return [entry, ...(entry.variants ?? []).filter(({ downloads }) => downloads)].map((each) =>
     decideConditional(each, scope),
@@ -107,7 +107,7 @@ function predictMetricsFlows({ group }: DescribedGroup, model: Model): Flow[] {
   const { resource, listeners } = group;
   return listeners
     .filter(({ purpose }) => purpose === 'metrics')
-    .flatMap(({ port }) => predictScrapeFlows(resource, group, PortSet.of(port), nameSpan(resource), model));
+    .flatMap(({ port }) => predictScrapeFlows(resource, group, PortSet.of(port), getNameSpan(resource), model));
 }
 
 function predictDownloads({ pods }: NamedDescription, { key, scope, group }: DescribedGroup, model: Model): Flow[] {

@@ -3,7 +3,7 @@ import { Labels, makeAddedLabels, readLabels, toLabelMap, type Label, type Label
 import { PortSet } from '../../kubernetes/ports';
 import { makeSelector } from '../../kubernetes/selector';
 import type { Field, Unknown } from '../../manifests/field';
-import { nameSpan, type Resource } from '../../manifests/resource';
+import { getNameSpan, type Resource } from '../../manifests/resource';
 import { isUnknown } from '../../manifests/unknown';
 import { asContainer, findFlag, isSwitchedOn, readCommandLine } from '../../model/containers';
 import type { ContainerPort, Listener, PodGroup, Pods } from '../../model/endpoints';
@@ -54,7 +54,7 @@ interface ClusterParts {
   readonly flows: (clients: readonly Pods[], model: Model) => Flow[];
 }
 
-export function readCluster(resource: Resource, app: DominoCluster['app']): DominoCluster {
+export function readDominoCluster(resource: Resource, app: DominoCluster['app']): DominoCluster {
   const spec = resource.root.get('spec');
   const settings = spec.get('networkPolicy');
   // Early releases have another name for the field, and MPI has no default.
@@ -178,7 +178,7 @@ export function predictClientFlows(
         ports: typeof ports === 'number' ? PortSet.of(ports) : ports,
         need: { kind: 'client', severity, reason, consequence },
         resource,
-        evidence: nameSpan(resource),
+        evidence: getNameSpan(resource),
       };
     }),
   );

@@ -14,7 +14,7 @@ import {
   DOMINO,
   listOutsidePods,
   predictClientFlows,
-  readCluster,
+  readDominoCluster,
   type DominoCluster,
   type Predictor,
 } from './cluster';
@@ -66,7 +66,7 @@ export const domino: System = {
 /** Adds what every kind has: a Service and a policy that let the cluster call its clients, and so isolate them. */
 function makeAdapter(app: DominoCluster['app'], predict: Predictor): Adapter {
   return (resource, context) => {
-    const cluster = readCluster(resource, app);
+    const cluster = readDominoCluster(resource, app);
     // The operator ignores a Spark cluster with this obsolete field.
     if (app === 'spark' && cluster.spec.get('worker', 'workerMemoryLimit').exists) return {};
     const { pods, services, policies, flows } = predict(cluster, context);

@@ -9,7 +9,7 @@ import {
   predictRoleService,
   type Predictor,
 } from './cluster';
-import { makePeer, openRule, predictClusterPolicy } from './policies';
+import { makeOpenRule, makePeer, predictClusterPolicy } from './policies';
 
 const LAUNCHING = {
   reason: 'The launcher starts the workers over ssh, and then they talk on ports that the kernel picks.',
@@ -30,8 +30,8 @@ export const predictMpi: Predictor = (cluster, context) => {
     pods: [worker],
     services: [predictRoleService(cluster, worker), ...(Object.keys(clientLabels).length > 0 ? [launcherService] : [])],
     policies: [
-      predictClusterPolicy(cluster, 'worker', labels, [openRule([makePeer(labels), makePeer(clientLabels)])]),
-      predictClusterPolicy(cluster, 'client', clientLabels, [openRule([makePeer(labels)])]),
+      predictClusterPolicy(cluster, 'worker', labels, [makeOpenRule([makePeer(labels), makePeer(clientLabels)])]),
+      predictClusterPolicy(cluster, 'client', clientLabels, [makeOpenRule([makePeer(labels)])]),
     ],
     flows: (launchers) => [
       ...predictCollectiveFlows([worker], 'warning'),

@@ -36,7 +36,7 @@ export function makeRule(from: readonly PeerSpec[], port: PortSetting | string, 
   return { from, ports: [{ port: assumeIfUnknown(port, ANY), protocol }] };
 }
 
-export function openRule(from: readonly PeerSpec[]): Json {
+export function makeOpenRule(from: readonly PeerSpec[]): Json {
   return { from };
 }
 

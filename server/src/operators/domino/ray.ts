@@ -18,7 +18,14 @@ import {
   type DominoCluster,
   type Predictor,
 } from './cluster';
-import { arePoliciesEnabled, makeDashboardPeer, makePeer, makeRule, openRule, predictClusterPolicy } from './policies';
+import {
+  arePoliciesEnabled,
+  makeDashboardPeer,
+  makeOpenRule,
+  makePeer,
+  makeRule,
+  predictClusterPolicy,
+} from './policies';
 
 interface HeadPorts {
   readonly primary: PortSetting;
@@ -44,7 +51,7 @@ export const predictRay: Predictor = (cluster, context) => {
     ...(hasDashboard ? listenOn(isUnknown(hasDashboard) ? hasDashboard : ports.dashboard, RAY_HEAD.dashboard) : []),
     ...listenOn(ports.primary, RAY_HEAD.gcs),
   ];
-  const headPorts = [...storePorts(cluster, ports), ...outward, ...listNodePorts(cluster)];
+  const headPorts = [...listStorePorts(cluster, ports), ...outward, ...listNodePorts(cluster)];
   const head = predictRolePods(cluster, { role: 'head', labels: labels('head'), ports: headPorts, listeners }, context);
   const worker = predictRolePods(
     cluster,
@@ -74,7 +81,7 @@ export const predictRay: Predictor = (cluster, context) => {
   };
 };
 
-function storePorts(cluster: DominoCluster, { primary }: HeadPorts): (ContainerPort | Unknown)[] {
+function listStorePorts(cluster: DominoCluster, { primary }: HeadPorts): (ContainerPort | Unknown)[] {
   const shards = cluster.spec.get('redisShardPorts').exists ? listPortsAt(cluster, 'redisShardPorts') : [6380, 6381];
   return [
     getContainerPortOn('redis-primary', primary),
@@ -94,7 +101,7 @@ function listNodePorts(cluster: DominoCluster): (ContainerPort | Unknown)[] {
 function predictPolicies(cluster: DominoCluster, { client, dashboard }: HeadPorts): Policy[] {
   const head = getRoleLabels(cluster, 'head');
   return [
-    predictClusterPolicy(cluster, 'cluster', cluster.labels, [openRule([makePeer(cluster.labels)])]),
+    predictClusterPolicy(cluster, 'cluster', cluster.labels, [makeOpenRule([makePeer(cluster.labels)])]),
     predictClusterPolicy(cluster, 'client', head, [
       makeRule([{ ...makePeer(cluster.clientLabels), namespaceSelector: {} }], client),
     ]),

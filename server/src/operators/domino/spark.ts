@@ -24,7 +24,14 @@ import {
   type DominoCluster,
   type Predictor,
 } from './cluster';
-import { arePoliciesEnabled, makeDashboardPeer, makePeer, makeRule, openRule, predictClusterPolicy } from './policies';
+import {
+  arePoliciesEnabled,
+  makeDashboardPeer,
+  makeOpenRule,
+  makePeer,
+  makeRule,
+  predictClusterPolicy,
+} from './policies';
 
 interface MasterPorts {
   readonly main: PortSetting;
@@ -107,10 +114,10 @@ function predictPolicies(cluster: DominoCluster): Policy[] {
       makeRule([makePeer(worker), makePeer(clientLabels)], main),
       makeRule([makeDashboardPeer(cluster)], web),
     ]),
-    predictClusterPolicy(cluster, 'worker', worker, [openRule([makePeer(labels), makePeer(clientLabels)])]),
+    predictClusterPolicy(cluster, 'worker', worker, [makeOpenRule([makePeer(labels), makePeer(clientLabels)])]),
     predictClusterPolicy(cluster, 'driver', clientLabels, [
       makeRule([makePeer(getRoleLabels(cluster, 'master'))], readPortSetting(spec.get('driver', 'uiPort'), 4040)),
-      openRule([makePeer(getRoleLabels(cluster, 'worker'))]),
+      makeOpenRule([makePeer(getRoleLabels(cluster, 'worker'))]),
     ]),
   ];
 }

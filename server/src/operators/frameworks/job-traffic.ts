@@ -1,7 +1,7 @@
 /** The shapes of traffic within a job that training frameworks share. */
 import type { Severity } from '../../config/severity';
 import { PortSet } from '../../kubernetes/ports';
-import { nameSpan } from '../../manifests/resource';
+import { getNameSpan } from '../../manifests/resource';
 import { isKnown, isUnknown } from '../../manifests/unknown';
 import type { Listener, PodGroup } from '../../model/endpoints';
 import { listFlowsAmong, type Flow, type Need } from '../../model/flows';
@@ -41,7 +41,7 @@ export function predictFlowsBetween(
   return targets.flatMap((to) =>
     sources
       .filter((from) => from !== to || to.replicated)
-      .map((from) => ({ from, to, ports, need: jobNeed, resource: to.resource, evidence: nameSpan(to.resource) })),
+      .map((from) => ({ from, to, ports, need: jobNeed, resource: to.resource, evidence: getNameSpan(to.resource) })),
   );
 }
 

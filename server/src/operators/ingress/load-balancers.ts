@@ -19,7 +19,7 @@ export function withLoadBalancer(adapter: Adapter): Adapter {
     const prediction = adapter(resource, context);
     const { services = [], flows } = prediction;
     const outside = (model: Model): Flow[] =>
-      services.flatMap((service) => loadBalancerFlows(service, resource.root.get('spec'), model));
+      services.flatMap((service) => predictLoadBalancerFlows(service, resource.root.get('spec'), model));
     const publication = readPublication(resource, resource.root);
     return {
       ...prediction,
@@ -33,7 +33,7 @@ export function withLoadBalancer(adapter: Adapter): Adapter {
  * The flows through a Service, if it is a LoadBalancer or a NodePort.
  * @param defaultType The type that an operator fills in when the spec has none.
  */
-export function loadBalancerFlows(service: Service, spec: Field, model: Model, defaultType?: Field): Flow[] {
+export function predictLoadBalancerFlows(service: Service, spec: Field, model: Model, defaultType?: Field): Flow[] {
   const type = spec.get('type').exists ? spec.get('type') : defaultType;
   if (type?.text() === 'NodePort') return predictNodePortFlows(service, type, model);
   if (type?.text() !== 'LoadBalancer') return [];

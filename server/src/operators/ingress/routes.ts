@@ -82,7 +82,7 @@ const predictIngress: Adapter = (resource) => {
   return predictRoute(targets, resource, [{ className: findRouteClass(resource) }]);
 };
 
-const openShiftRoute: Adapter = (resource) => {
+const predictOpenShiftRoute: Adapter = (resource) => {
   const spec = resource.root.get('spec');
   const wanted = spec.get('port', 'targetPort');
   // A Route names a port of the endpoints: by the name of the Service's port, or by the number on the pods.
@@ -158,7 +158,7 @@ export const routes: System = {
   operator: { image: CONTROLLER_IMAGE },
   kinds: {
     'Ingress.networking.k8s.io': predictIngress,
-    'Route.route.openshift.io': openShiftRoute,
+    'Route.route.openshift.io': predictOpenShiftRoute,
     'VirtualService.networking.istio.io': predictVirtualService,
     'HTTPRoute.gateway.networking.k8s.io': predictGatewayRoute,
     'GRPCRoute.gateway.networking.k8s.io': predictGatewayRoute,

@@ -2,7 +2,7 @@
 import { Labels, makeAddedLabels, makeOptionalLabels, type Label } from '../../kubernetes/labels';
 import type { Field } from '../../manifests/field';
 import { ANY } from '../../manifests/placeholders';
-import { nameSpan } from '../../manifests/resource';
+import { getNameSpan } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import type { PodGroup } from '../../model/endpoints';
 import type { MeshCandidate } from '../../model/mesh';
@@ -26,7 +26,8 @@ export function findEnrolment(group: PodGroup, objects: Objects): Enrolment | un
   const written = findWrittenProxy(group);
   if (written) return { mode: 'sidecar', cause: written.get('name').span };
   const namespace = objects.getNamespaceLabels(group.namespace, group.resource);
-  const spanOf = ({ origin }: Label): Span => (typeof origin === 'string' ? nameSpan(group.resource) : origin.fullSpan);
+  const spanOf = ({ origin }: Label): Span =>
+    typeof origin === 'string' ? getNameSpan(group.resource) : origin.fullSpan;
   const injecting = findInjectingLabel(group, namespace);
   if (injecting && !NEVER_INJECTED.has(group.namespace) && !optsOut(group)) {
     return { mode: 'sidecar', cause: spanOf(injecting) };

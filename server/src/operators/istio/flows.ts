@@ -2,7 +2,7 @@ import { parseCidrs } from '../../kubernetes/cidr';
 import { Labels, makeAddedLabels, makeOptionalLabels, NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
 import { ANY } from '../../manifests/placeholders';
-import { nameSpan } from '../../manifests/resource';
+import { getNameSpan } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import { dropUnknown } from '../../manifests/unknown';
 import { isPodGroup, type PodGroup, type Pods } from '../../model/endpoints';
@@ -56,8 +56,8 @@ const ISTIOD_LABELS = Labels.NONE.with(
 export function predictMeshFlows(group: PodGroup, model: Model): Flow[] {
   const { mesh, resource, namespace } = group;
   if (!mesh)
-    return isWaypoint(resource) ? predictControlPlaneFlows(group, WAYPOINT_CONTROL, nameSpan(resource), model) : [];
-  if (!mesh.sidecar) return probeFlows(group);
+    return isWaypoint(resource) ? predictControlPlaneFlows(group, WAYPOINT_CONTROL, getNameSpan(resource), model) : [];
+  if (!mesh.sidecar) return predictProbeFlows(group);
   // A namespace with no manifest may turn injection off, whatever the pods ask for.
   const isCertain = !model.objects.getNamespaceLabels(namespace, resource).open;
   const need: Need = isCertain ? CONTROL_PLANE : { ...CONTROL_PLANE, severity: 'warning' };
@@ -77,7 +77,7 @@ function predictControlPlaneFlows(from: PodGroup, need: Need, evidence: Span, mo
   return first ? [{ ...first, alternatives, need, resource: from.resource, evidence }] : [];
 }
 
-function probeFlows(to: PodGroup): Flow[] {
+function predictProbeFlows(to: PodGroup): Flow[] {
   const targets = to.containers
     .flatMap((container) => ['startupProbe', 'readinessProbe', 'livenessProbe'].map((key) => container.get(key)))
     .flatMap((probe) => ['httpGet', 'tcpSocket', 'grpc'].map((key) => probe.get(key, 'port')))

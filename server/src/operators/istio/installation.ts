@@ -32,7 +32,7 @@ export function getRootNamespace(from: Resource | undefined, objects: Objects): 
 
 /** Whether Istio is older than a version. False unless the workspace shows which one is installed. */
 export function isOlderThan(version: Version, from: Resource, objects: Objects): boolean {
-  const requested = installRequests(from, objects).map((spec) => spec.get('tag').text());
+  const requested = listInstallRequests(from, objects).map((spec) => spec.get('tag').text());
   const installed = [...listIstiodContainers(from, objects).map(findImageTag), ...requested]
     .map(parseVersion)
     .filter(isDefined);
@@ -46,7 +46,7 @@ export function isNativeByDefault(from: Resource, objects: Objects): Truth {
   const variable = 'ENABLE_NATIVE_SIDECARS';
   const setting = [
     ...listIstiodContainers(from, objects).map((container) => readEnvValue(container, variable)),
-    ...installRequests(from, objects).flatMap((spec) => [
+    ...listInstallRequests(from, objects).flatMap((spec) => [
       spec.get('values', 'pilot', 'env', variable).text(),
       readEnvValue(spec.get('components', 'pilot', 'k8s'), variable),
     ]),
@@ -58,7 +58,7 @@ export function isNativeByDefault(from: Resource, objects: Objects): Truth {
 export function usesCni(from: Resource, objects: Objects): Truth {
   const configured = objects.config.cluster?.istio?.cni;
   if (configured !== undefined) return toTruth(configured);
-  const requests = installRequests(from, objects);
+  const requests = listInstallRequests(from, objects);
   if (objects.ofType('DaemonSet.apps').some(isCniAgent)) return 'yes';
   const isAsked = some(requests, asksForCni);
   if (isAsked !== 'no') return isAsked;
@@ -70,7 +70,7 @@ export function holdsByDefault(from: Resource, objects: Objects): boolean {
   const meshConfig = objects
     .resolve(from, 'ConfigMap', getRootNamespace(from, objects), 'istio')
     ?.root.get('data', 'mesh');
-  const texts = [meshConfig?.text(), ...installRequests(from, objects).map((spec) => JSON.stringify(spec.json()))];
+  const texts = [meshConfig?.text(), ...listInstallRequests(from, objects).map((spec) => JSON.stringify(spec.json()))];
   return texts.some((text) => holdSetting(text ?? ''));
 }
 
@@ -80,7 +80,7 @@ export function injectsSeccompProfile(from: Resource, objects: Objects): boolean
     .ofType('ConfigMap', getRootNamespace(from, objects))
     .filter((map) => map.name.startsWith(INJECTOR) && objects.areTogether(from, map))
     .map(({ root }) => parseEmbeddedYaml(root.get('data', 'values')));
-  return [...injectors, ...installRequests(from, objects).map((spec) => spec.get('values'))].some((values) => {
+  return [...injectors, ...listInstallRequests(from, objects).map((spec) => spec.get('values'))].some((values) => {
     const profile = values.get('global', 'proxy', 'seccompProfile');
     return profile.unknown !== undefined || (profile.get('type').text() ?? 'Unconfined') !== 'Unconfined';
   });
@@ -110,7 +110,7 @@ function listIstiodContainers(from: Resource, objects: Objects): Field[] {
   return objects.listOperators(ISTIO.id, from).map((istiod) => findContainerRunning(istiod, ISTIO.operator.image));
 }
 
-function installRequests(from: Resource, objects: Objects): Field[] {
+function listInstallRequests(from: Resource, objects: Objects): Field[] {
   return objects
     .ofType('IstioOperator.install.istio.io')
     .filter((request) => objects.areTogether(from, request))

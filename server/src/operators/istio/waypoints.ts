@@ -7,7 +7,7 @@ import type { Demand } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { makeStandIn } from '../../model/platform';
 import { makeAddedPort } from '../../model/pod-groups';
-import { findTargetPortOn, getLabels } from '../../model/services';
+import { findTargetPortOn, getServiceLabels } from '../../model/services';
 import { GATEWAY_LABEL } from '../ingress/usual-proxies';
 import type { Adapter } from '../system';
 import { predictUnfamiliar } from '../unknown/objects';
@@ -76,7 +76,7 @@ export function findWaypointFor(demand: Demand, to: PodGroup, model: Model): Way
   const balanced = services.filter(({ headless }) => !headless);
   const ofWorkload = balanced.length === 0 ? findWaypoint(to.labels, 'workload', to, model) : undefined;
   if (ofWorkload) return ofWorkload;
-  const found = services.map((service) => findWaypoint(getLabels(service), 'service', to, model));
+  const found = services.map((service) => findWaypoint(getServiceLabels(service), 'service', to, model));
   const first = found.find(Boolean);
   // The name of a headless Service leads straight to its pods, though an operator's setting may give it an address.
   const isOnlyWay = balanced.length === services.length && found.every((each) => each?.pods.id === first?.pods.id);

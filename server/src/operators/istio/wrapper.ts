@@ -30,7 +30,7 @@ export function wrapCommands(group: PodGroup): Fix | undefined {
   ];
   const wrapped = containers.map((container, at) => {
     const command = container.get('command');
-    const script = waitAndQuitScript(writeFinishingScript(at, containers), restartsOnFailure(group));
+    const script = writeWaitAndQuitScript(writeFinishingScript(at, containers), restartsOnFailure(group));
     // The command follows as arguments of the script, so the shell never parses it.
     return setField(command, ['sh', '-c', script, 'wait-and-quit', ...command.texts()]);
   });
@@ -48,7 +48,7 @@ function writeFinishingScript(at: number, containers: readonly Field[]): string 
 }
 
 /** The script that wraps a command. It must hold no `$(` and no `$$`, which Kubernetes would expand. */
-function waitAndQuitScript(finish: string, isRetried: boolean): string {
+function writeWaitAndQuitScript(finish: string, isRetried: boolean): string {
   return [
     'command -v curl >/dev/null || { echo "curl is needed to reach the Istio proxy" >&2; exit 127; }',
     `until curl -fs -o /dev/null ${READY_URL}; do sleep 1; done`,

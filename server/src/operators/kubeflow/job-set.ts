@@ -61,13 +61,13 @@ export function predictSubdomainServices(resource: Resource, { name, spec }: Job
   ];
 }
 
-export function restartStrategyOf({ spec }: JobSet): Field {
+export function getRestartStrategy({ spec }: JobSet): Field {
   return spec.get('failurePolicy', 'restartStrategy');
 }
 
 /** The restart agent's flows to the API server. It may be built into the worker, so only its own image is proof. */
-export function restartAgentFlows(set: JobSet, groups: readonly PodGroup[], model: Model): Flow[] {
-  const strategy = restartStrategyOf(set);
+export function predictRestartAgentFlows(set: JobSet, groups: readonly PodGroup[], model: Model): Flow[] {
+  const strategy = getRestartStrategy(set);
   if (strategy.text() !== 'InPlaceRestart') return [];
   return groups.map((group) => {
     const showsAgent = group.containers.some((each) => RESTART_AGENT_IMAGE.test(each.get('image').text() ?? ''));
@@ -118,11 +118,11 @@ const predictJobSet: Adapter = (resource, { pods }) => {
     isJob: true,
     pods: groups,
     services: predictSubdomainServices(resource, set),
-    doubts: doubtUnknowns([restartStrategyOf(set).unknown], resource),
+    doubts: doubtUnknowns([getRestartStrategy(set).unknown], resource),
     flows: (model) => [
       // A JobSet names no port, and only a coordinator shows that its pods talk at all.
       ...predictUndeclaredFlows(groups, set.spec.get('coordinator').exists ? 'warning' : 'info'),
-      ...restartAgentFlows(set, groups, model),
+      ...predictRestartAgentFlows(set, groups, model),
     ],
   };
 };

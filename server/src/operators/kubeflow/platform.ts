@@ -1,7 +1,7 @@
 /** The parts of the Kubeflow platform that jobs are started from. */
 import { Field } from '../../manifests/field';
 import { deriveNode } from '../../manifests/nodes';
-import { getType, nameSpan, readResources, type Resource } from '../../manifests/resource';
+import { getNameSpan, getType, readResources, type Resource } from '../../manifests/resource';
 import { defineSystem } from '../described/system';
 import type { System } from '../system';
 import { KUBEFLOW_API } from './training-operator';
@@ -61,6 +61,6 @@ export const profiles: System = {
 
 function listNamespace(profile: Resource): Resource[] {
   const value = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: profile.name, labels: NAMESPACE_LABELS } };
-  const root = Field.root(deriveNode(value, nameSpan(profile)));
+  const root = Field.root(deriveNode(value, getNameSpan(profile)));
   return readResources(root, { defaultNamespace: '', provenance: profile.provenance });
 }

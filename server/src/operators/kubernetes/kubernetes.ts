@@ -1,4 +1,4 @@
-import { nameSpan, type Resource } from '../../manifests/resource';
+import { getNameSpan, type Resource } from '../../manifests/resource';
 import { doubtUnknowns } from '../../manifests/unknown';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
@@ -86,7 +86,7 @@ function predictMetricsFlows(service: Service, model: Model): Flow[] {
     .filter((port) => isForMetrics(service, port))
     .flatMap((port) =>
       listBackendsAt(service, port, model).flatMap((backend) =>
-        predictScrapeFlows(resource, backend.group, backend.ports, port.field?.span ?? nameSpan(resource), model),
+        predictScrapeFlows(resource, backend.group, backend.ports, port.field?.span ?? getNameSpan(resource), model),
       ),
     );
 }

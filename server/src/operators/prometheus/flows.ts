@@ -2,7 +2,7 @@
 import { parseAddress } from '../../kubernetes/cidr';
 import { isPort, PortSet } from '../../kubernetes/ports';
 import type { Field } from '../../manifests/field';
-import { nameSpan } from '../../manifests/resource';
+import { getNameSpan } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import { markInferred, type Flow, type Need } from '../../model/flows';
 import type { Model } from '../../model/model';
@@ -11,8 +11,8 @@ import { predictApiServerFlow } from '../../traffic/accounts/api-server';
 import { listBackendsAt } from '../../traffic/backends';
 import { predictProgramFlows } from '../../traffic/calls/flows';
 import { callsToHost } from '../../traffic/calls/service-calls';
-import { downloadFlows } from '../../traffic/downloads/downloads';
-import { getText } from '../../traffic/hosts/host-references';
+import { predictDownloadFlows } from '../../traffic/downloads/downloads';
+import { toGivenText } from '../../traffic/hosts/host-references';
 import { findMonitorsOf } from './scrapers';
 import { predictUnseenTargetFlows } from './unseen-targets';
 
@@ -36,7 +36,7 @@ export function predictRulerFlows(ruler: PodGroup, model: Model): Flow[] {
   const spec = ruler.resource.root.get('spec');
   const lists = Object.entries({ queryEndpoints: 'queryConfig', alertmanagersUrl: 'alertmanagersConfig' });
   const urls = lists.flatMap(([key, secret]) => (spec.get(secret).exists ? [] : spec.get(key).items()));
-  const texts = urls.map((url) => getText(url, 'url'));
+  const texts = urls.map((url) => toGivenText(url, 'url'));
   return [...predictProgramFlows(ruler, texts, model), ...predictRemoteFlows(ruler, model)];
 }
 
@@ -48,7 +48,7 @@ function predictDiscoveryFlows(from: PodGroup, model: Model): Flow[] {
   } as const;
   const shown = DISCOVERY.map((key) => from.resource.root.get('spec', key)).find(({ exists }) => exists);
   return [
-    predictApiServerFlow(from, shown ? need : markInferred(need), shown?.keySpan ?? nameSpan(from.resource), model),
+    predictApiServerFlow(from, shown ? need : markInferred(need), shown?.keySpan ?? getNameSpan(from.resource), model),
   ];
 }
 
@@ -98,7 +98,7 @@ function predictRemoteFlows(from: PodGroup, model: Model): Flow[] {
     const need: Need = { kind: 'download', severity: 'warning', reason, consequence };
     // A name with one dot is usually a Service and its namespace.
     const ownNeed = host.split('.').length > 2 ? need : markInferred(need);
-    return downloadFlows(from, url.text() ?? '', url.span, model).map((flow) => ({ ...flow, need: ownNeed }));
+    return predictDownloadFlows(from, url.text() ?? '', url.span, model).map((flow) => ({ ...flow, need: ownNeed }));
   });
 }
 
@@ -113,7 +113,10 @@ function predictStaticTargetFlows(from: PodGroup, model: Model): Flow[] {
       const [reason, consequence] = [`Prometheus scrapes ${host}.`, `no metrics of ${host} are collected`];
       // The address may be that of a node or of a pod, which plugins treat in their own ways.
       const need = markInferred({ kind: 'download', severity: 'warning', reason, consequence } as const);
-      return downloadFlows(from, `http://${host}:${port}`, target.span, model).map((flow) => ({ ...flow, need }));
+      return predictDownloadFlows(from, `http://${host}:${port}`, target.span, model).map((flow) => ({
+        ...flow,
+        need,
+      }));
     });
   });
 }

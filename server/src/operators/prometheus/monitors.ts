@@ -11,7 +11,7 @@ import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { Selection } from '../../model/selections';
-import { getLabels, type Service } from '../../model/services';
+import { getServiceLabels, type Service } from '../../model/services';
 import type { NamespaceScope } from '../../policy/policy';
 import { listBackendsAt } from '../../traffic/backends';
 import type { Adapter } from '../system';
@@ -44,7 +44,7 @@ const predictServiceMonitor: Adapter = (resource) => {
     flows: (model) =>
       model
         .listServicesIn(namespaces.certain, resource)
-        .filter((service) => matches(selector, getLabels(service)) === 'yes')
+        .filter((service) => matches(selector, getServiceLabels(service)) === 'yes')
         .flatMap((service) =>
           endpoints.flatMap((endpoint) => predictServicePortFlows(resource, service, endpoint, model)),
         ),

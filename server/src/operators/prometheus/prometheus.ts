@@ -8,7 +8,7 @@ import {
 } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
 import { ANY, INDEX } from '../../manifests/placeholders';
-import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
+import { describeResource, getNameSpan, type Resource } from '../../manifests/resource';
 import type { ContainerPort, Listener, PodGroup } from '../../model/endpoints';
 import { markInferred, type Need } from '../../model/flows';
 import { INTERNET } from '../../model/platform';
@@ -67,7 +67,7 @@ const predictAlertmanager: Adapter = (resource, context) => {
       { ...makeTcpServicePort('udp-mesh', GOSSIP), protocol: 'UDP' },
     ],
   });
-  const common = { from: group, resource, evidence: nameSpan(resource) };
+  const common = { from: group, resource, evidence: getNameSpan(resource) };
   const gossip: Need = {
     kind: 'service',
     severity: 'warning',

@@ -3,12 +3,12 @@ import { readLabels, toLabelMap, type LabelMap } from '../../kubernetes/labels';
 import { isPort, PortSet } from '../../kubernetes/ports';
 import { matches, readSelector } from '../../kubernetes/selector';
 import { ANY } from '../../manifests/placeholders';
-import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
+import { describeResource, getNameSpan, type Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import { markInferred, type Connection, type Flow, type Need } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { makeConfiguredPods, NODES } from '../../model/platform';
-import { getLabels, type Service } from '../../model/services';
+import { getServiceLabels, type Service } from '../../model/services';
 import { getNamespaces } from './monitors';
 import { findMonitorsOf, mayLookIn } from './scrapers';
 
@@ -34,7 +34,7 @@ export function predictUnseenTargetFlows(server: PodGroup, model: Model): Flow[]
         ...target,
         need: markInferred(need, 'hint'),
         resource,
-        evidence: nameSpan(monitor),
+        evidence: getNameSpan(monitor),
       }));
   });
 }
@@ -57,7 +57,7 @@ function findUnseenBackends(monitor: Resource, namespace: string, model: Model):
   const selector = readSelector(monitor.root.get('spec', 'selector'));
   const services = model
     .listServicesIn(namespace === ANY ? undefined : [namespace], monitor)
-    .filter((service) => matches(selector, getLabels(service)) === 'yes');
+    .filter((service) => matches(selector, getServiceLabels(service)) === 'yes');
   if (services.length > 0) {
     const names = monitor.root
       .get('spec', 'endpoints')

@@ -11,8 +11,8 @@ import { predictCodeFlarePolicies } from './codeflare';
 import { predictHistoryUploads } from './history';
 import { predictNativePolicies } from './native-policy';
 import { listUnknownNodePorts, predictNodeFlows } from './node-traffic';
-import { findDormancy, findHeadProblems, findReleaseProblems, nameProblems } from './problems';
 import { predictClusterPods, type ClusterPods } from './pods';
+import { findDormancy, findHeadProblems, findNameProblems, findReleaseProblems } from './problems';
 import { predictRedisFlows } from './redis';
 import { findLaterField } from './releases';
 import { listUnknownEntrances, predictClusterServices, predictOutsideFlows, type ClusterServices } from './services';
@@ -80,7 +80,7 @@ export function predictCluster(
         ...(codeFlare ? predictCodeFlarePolicies(resource, name, codeFlare, objects) : []),
       ],
       problems: [
-        ...nameProblems(cluster),
+        ...findNameProblems(cluster),
         ...findReleaseProblems(cluster),
         ...findHeadProblems(cluster, head, services.head),
         ...native.problems,

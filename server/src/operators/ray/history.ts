@@ -4,7 +4,7 @@ import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { predictEndpointFlows } from '../../traffic/calls/flows';
-import { downloadFlows } from '../../traffic/downloads/downloads';
+import { predictDownloadFlows } from '../../traffic/downloads/downloads';
 import { findHistoryCollector } from './pods';
 import type { RayCluster } from './spec';
 
@@ -32,7 +32,9 @@ export function predictHistoryUploads(cluster: RayCluster, nodes: readonly PodGr
   const endpoint = valueOf(backend.endpoint);
   return nodes
     .flatMap((from) =>
-      endpoint ? predictEndpointFlows(from, endpoint, store, model) : downloadFlows(from, store, chosen.span, model),
+      endpoint
+        ? predictEndpointFlows(from, endpoint, store, model)
+        : predictDownloadFlows(from, store, chosen.span, model),
     )
     .map((flow) => ({ ...flow, need: { ...flow.need, ...UPLOADING } }));
 }

@@ -6,22 +6,22 @@ import { ANY_CLUSTER } from './any-cluster';
 import { predictCluster } from './cluster';
 import { KUBERAY } from './operator';
 import { USUAL_PORTS } from './ports';
-import { PROFILES } from './profiles';
+import { RAY_PROFILES } from './profiles';
 import { predictRayCronJob, predictRayJob } from './ray-job';
 import { predictRayService } from './ray-service';
-import { NODE_TYPE_LABEL, readCluster } from './spec';
+import { NODE_TYPE_LABEL, readRayCluster } from './spec';
 
 const SWITCH = 'ENABLE_INIT_CONTAINER_INJECTION';
 
 const predictRayCluster: Adapter = (resource, context) => {
-  const cluster = readCluster(resource, resource.root.get('spec'), resource.name, context.objects);
+  const cluster = readRayCluster(resource, resource.root.get('spec'), resource.name, context.objects);
   return predictCluster(cluster, { awaited: ['client', 'dashboard'] }, context).prediction;
 };
 
 export const kubeRay: System = {
   ...KUBERAY,
   admit: withWaitingInit,
-  profiles: PROFILES,
+  profiles: RAY_PROFILES,
   families: [ANY_CLUSTER],
   jobTypes: ANY_CLUSTER.types,
   apis: { 'ray.io': { versions: ['v1', 'v1alpha1'], hasPodTemplates: true } },

@@ -34,7 +34,7 @@ export function predictNativePolicies(cluster: RayCluster, submitter: LabelMap |
   const field = findNativePolicyField(cluster);
   if (!field) return { policies: [], problems: [] };
   const directions = MODES.get(field.get('mode').text() ?? 'DenyAll');
-  const problems = [...findModeProblems(field, directions), ...groupProblems(field, cluster)];
+  const problems = [...findModeProblems(field, directions), ...findGroupProblems(field, cluster)];
   const derived = [cluster.head, ...cluster.workers].map((node) =>
     predictNodePolicy(cluster, node, { field, directions: directions ?? DIRECTIONS, submitter }),
   );
@@ -78,7 +78,7 @@ function predictNodePolicy(
     ingress.push({ from: [{ podSelector: { matchLabels: submitter } }], ports: [{ port }] });
   }
   // An entry for a group replaces the rules for all workers, in both directions.
-  const entry = groupEntries(field).find((each) => each.get('groupName').text() === node.groupName);
+  const entry = listGroupEntries(field).find((each) => each.get('groupName').text() === node.groupName);
   const custom = isHead ? field.get('head') : (entry ?? field.get('worker'));
   const role = { [NODE_TYPE_LABEL]: node.type, [GROUP_LABEL]: isHead ? undefined : node.groupName };
   return derivePolicy(cluster.resource, {
@@ -95,7 +95,7 @@ function predictNodePolicy(
   });
 }
 
-function groupEntries(field: Field): Field[] {
+function listGroupEntries(field: Field): Field[] {
   return field.get('workerGroups').items();
 }
 
@@ -104,7 +104,7 @@ function findModeProblems(field: Field, directions: readonly Direction[] | undef
   if (!directions && !mode.unknown) {
     return [objectToUnknownValue(mode, [...MODES.keys()], 'The API server rejects this mode')];
   }
-  return [field.get('head'), field.get('worker'), ...groupEntries(field)].flatMap((holder) =>
+  return [field.get('head'), field.get('worker'), ...listGroupEntries(field)].flatMap((holder) =>
     DIRECTIONS.flatMap((direction): readonly Problem[] => {
       const rules = holder.get(`${direction}Rules`);
       if (!rules.exists) return [];
@@ -118,10 +118,10 @@ function findModeProblems(field: Field, directions: readonly Direction[] | undef
   );
 }
 
-function groupProblems(field: Field, { workers }: RayCluster): Problem[] {
+function findGroupProblems(field: Field, { workers }: RayCluster): Problem[] {
   const names = workers.map(({ groupName }) => groupName);
   if (!names.every(isLiteral)) return [];
-  return groupEntries(field)
+  return listGroupEntries(field)
     .map((entry) => entry.get('groupName'))
     .filter((name) => name.exists && !name.unknown && !names.includes(name.text() ?? ''))
     .map((name) => objectToUnknownValue(name, names, 'KubeRay creates no pods, because no worker group has this name'));

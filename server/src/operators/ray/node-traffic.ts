@@ -9,9 +9,9 @@ import { isDefined } from '../../util/collections';
 import { predictPossibleCollectiveFlows, RAY_NODE_TRAFFIC, RAY_WORKER_PORTS } from '../frameworks/job-traffic';
 import { computeKernelPorts, computeRandomRayPortsIn, namesCollectives } from '../frameworks/kernel-ports';
 import { findHistoryCollector, type ClusterPods } from './pods';
-import { asPort, findPort, startParameterField, USUAL_PORTS } from './ports';
+import { asPort, findPort, findStartParameterField, USUAL_PORTS } from './ports';
 import type { NodeSpec, RayCluster } from './spec';
-import { startParameter } from './start-parameters';
+import { readStartParameter } from './start-parameters';
 
 type Purpose = Omit<Need, 'kind'>;
 
@@ -92,8 +92,8 @@ export function listUnknownNodePorts({ head, workers }: RayCluster): Unknown[] {
   return [head, ...workers]
     .filter(maySetPorts)
     .flatMap((node) =>
-      PORT_PARAMETERS.filter((name) => startParameter(node, name) !== undefined).map(
-        (name) => startParameterField(node, name)?.unknown,
+      PORT_PARAMETERS.filter((name) => readStartParameter(node, name) !== undefined).map(
+        (name) => findStartParameterField(node, name)?.unknown,
       ),
     )
     .filter(isUnknown);
@@ -116,7 +116,7 @@ function getNodePorts(node: NodeSpec, pods: PodGroup): NodePorts {
 }
 
 function readNodePorts(node: NodeSpec, pods: PodGroup): NodePorts {
-  const written = DAEMON_PORTS.map((name) => startParameter(node, name) ?? '0');
+  const written = DAEMON_PORTS.map((name) => readStartParameter(node, name) ?? '0');
   const workerPorts = findWorkerPorts(node);
   const single = written.map(asPort).concat(node.type === 'head' ? [findPort(node, 'port')] : []);
   const isRandom = written.includes('0') || workerPorts === 'random';
@@ -136,9 +136,9 @@ function readNodePorts(node: NodeSpec, pods: PodGroup): NodePorts {
  * the kernel, and a highest of 0 is no limit.
  */
 function findWorkerPorts(node: NodeSpec): PortSet | 'random' | undefined {
-  const listed = startParameter(node, 'worker-port-list')?.split(',').map(asPort);
+  const listed = readStartParameter(node, 'worker-port-list')?.split(',').map(asPort);
   if (listed) return listed.every(isDefined) ? PortSet.ofEach(listed) : undefined;
-  const [lowest, highest] = [startParameter(node, 'min-worker-port'), startParameter(node, 'max-worker-port')];
+  const [lowest, highest] = [readStartParameter(node, 'min-worker-port'), readStartParameter(node, 'max-worker-port')];
   if (lowest === '0') return 'random';
   const first = asPort(lowest ?? RAY_WORKER_PORTS.first);
   const last = highest === '0' ? MAX_PORT : asPort(highest ?? RAY_WORKER_PORTS.last);

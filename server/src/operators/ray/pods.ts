@@ -10,7 +10,7 @@ import {
 import { Field, type Unknown } from '../../manifests/field';
 import { deriveNode } from '../../manifests/nodes';
 import { INDEX, makePlaceholder, RANDOM } from '../../manifests/placeholders';
-import { nameSpan } from '../../manifests/resource';
+import { getNameSpan } from '../../manifests/resource';
 import { assumeIfUnknown } from '../../manifests/unknown';
 import { readEnvValue } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
@@ -111,7 +111,7 @@ function draftNodePods(cluster: RayCluster, node: NodeSpec, awaited: readonly st
 function listOriginLabels({ resource }: RayCluster): Field[] {
   const { kind, name } = resource;
   if (kind !== 'RayJob' && kind !== 'RayService') return [];
-  return [Field.root(deriveNode(makeOriginLabels(kind, name), nameSpan(resource)))];
+  return [Field.root(deriveNode(makeOriginLabels(kind, name), getNameSpan(resource)))];
 }
 
 function draftCleanupPods(cluster: RayCluster): PodDraft {

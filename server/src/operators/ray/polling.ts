@@ -1,6 +1,6 @@
 /** The operator's own calls to a head. */
 import { PortSet } from '../../kubernetes/ports';
-import { nameSpan, type Resource } from '../../manifests/resource';
+import { getNameSpan, type Resource } from '../../manifests/resource';
 import type { Pods } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
@@ -44,7 +44,7 @@ export function predictPollingFlows(
     ...destination,
     need: { ...need, kind: 'operator' },
     resource,
-    evidence: nameSpan(resource),
+    evidence: getNameSpan(resource),
   } as const;
   return callers.map((from) => ({ from, ...common }));
 }

@@ -11,7 +11,7 @@ import { RAY_HEAD } from '../frameworks/job-traffic';
 import { getGuards } from './authentication';
 import { deploysThroughAgent } from './releases';
 import { hasServeService, type NodeSpec, type RayCluster } from './spec';
-import { startParameter } from './start-parameters';
+import { readStartParameter } from './start-parameters';
 
 export const METRICS_PORT = 8080;
 export const USUAL_PORTS = { client: 10001, 'gcs-server': 6379, dashboard: 8265, serve: 8000 };
@@ -29,18 +29,18 @@ const FIXED_PORTS = {
 
 /** The port on which a node listens. Undefined when it is moved to one that the files do not show. */
 export function findPort(node: NodeSpec, name: keyof typeof FIXED_PORTS): number | undefined {
-  return asPort(startParameter(node, name) ?? FIXED_PORTS[name]);
+  return asPort(readStartParameter(node, name) ?? FIXED_PORTS[name]);
 }
 
 /** Like `findPort`, but gives an `Unknown` if a template hides the port. */
 function getListeningPort(node: NodeSpec, name: keyof typeof FIXED_PORTS): Read<number> {
-  return findPort(node, name) ?? startParameterField(node, name)?.unknown;
+  return findPort(node, name) ?? findStartParameterField(node, name)?.unknown;
 }
 
 /** The field that holds an option of `ray start`, alone or within a command. */
-export function startParameterField(node: NodeSpec, name: string): Field | undefined {
+export function findStartParameterField(node: NodeSpec, name: string): Field | undefined {
   if (node.ownCommand === undefined) return node.field.get('rayStartParams', name);
-  const value = startParameter(node, name) ?? '';
+  const value = readStartParameter(node, name) ?? '';
   return readCommandLine(node.container).find((word) => word.text()?.includes(value));
 }
 
@@ -82,8 +82,8 @@ function listHeadListeners(cluster: RayCluster, awaited: readonly string[]): (Li
   const { head } = cluster;
   const { grpc, http } = getGuards(cluster);
   const hasDashboard =
-    startParameter(head, 'include-dashboard')?.toLowerCase() !== 'false' &&
-    !/^(localhost$|127\.)/.test(startParameter(head, 'dashboard-host') ?? '');
+    readStartParameter(head, 'include-dashboard')?.toLowerCase() !== 'false' &&
+    !/^(localhost$|127\.)/.test(readStartParameter(head, 'dashboard-host') ?? '');
   const metrics = (name: string, variable: string, usual: number): (Listener | Unknown)[] =>
     listenOn(readPort(head.container.get('env').named(variable)?.get('value'), usual), { name, purpose: 'metrics' });
   return [

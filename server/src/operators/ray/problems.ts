@@ -2,7 +2,7 @@
 import { describeRequirement, satisfies } from '../../kubernetes/selector';
 import type { Problem } from '../../kubernetes/validation';
 import { isLiteral } from '../../manifests/placeholders';
-import { nameSpan, type Resource } from '../../manifests/resource';
+import { getNameSpan, type Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { Dormancy } from '../../model/model';
 import type { Service } from '../../model/services';
@@ -40,14 +40,14 @@ const PROTECTIONS = [
   ['authOptions', 'sets up no tokens'],
 ] as const;
 
-export function nameProblems(managed: ManagedResource): Problem[] {
+export function findNameProblems(managed: ManagedResource): Problem[] {
   const { kind, name } = managed.resource;
   const isOld = shortensNames(managed);
   const longest = (isOld ? LONGEST_OLD_NAMES : LONGEST_NAMES).get(kind) ?? Infinity;
   if (!isLiteral(name) || (name.length <= longest && !(isOld ? /\./ : /^\d|\./).test(name))) return [];
   const demands = isOld ? 'has no dot' : 'starts with a letter, has no dot,';
   const message = `KubeRay ${isOld ? 'before 1.4' : '1.4 or later'} creates no pods for a ${kind} unless its name ${demands} and has at most ${longest} characters.`;
-  return [{ severity: 'warning', at: nameSpan(managed.resource), message }];
+  return [{ severity: 'warning', at: getNameSpan(managed.resource), message }];
 }
 
 export function findReleaseProblems({ operator, spec }: RayCluster): Problem[] {

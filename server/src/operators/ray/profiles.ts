@@ -8,9 +8,9 @@ import type { Endpoint, PodGroup } from '../../model/endpoints';
 import { assumeNeed, type Demand, type FlowKind } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { makeAddress, makeConfiguredPods } from '../../model/platform';
+import type { Embedding, Profile } from '../generation';
 import { isBefore } from '../installation';
 import { listOperatorPods } from '../operator-pods';
-import type { Embedding, Profile } from '../recipes';
 import { findInstallationFor, KUBERAY } from './operator';
 import { METRICS_PORT } from './ports';
 import { FIRST_RELEASES } from './releases';
@@ -57,7 +57,7 @@ const codeFlare: Profile = {
   },
 };
 
-export const PROFILES = [native, codeFlare];
+export const RAY_PROFILES = [native, codeFlare];
 
 function findNodes(resource: Resource, model: Model): Nodes | undefined {
   if (resource.group !== 'ray.io') return undefined;

@@ -7,7 +7,7 @@ import { asInferred, predictProgramFlows } from '../../traffic/calls/flows';
 import { predictTransferFlows } from '../../traffic/downloads/downloads';
 import { listHubTransfer } from '../../traffic/downloads/model-servers';
 import { listTransfersIn } from '../../traffic/downloads/transfers';
-import { getText, listTextsOfMap, type GivenText } from '../../traffic/hosts/host-references';
+import { listTextsOfMap, toGivenText, type GivenText } from '../../traffic/hosts/host-references';
 import { hasGpu } from '../frameworks/kernel-ports';
 
 const MODEL = 'model_loading_config';
@@ -22,7 +22,7 @@ export function predictEntrypointFlows(
   nodes: readonly PodGroup[],
   model: Model,
 ): Flow[] {
-  const texts = [getText(entrypoint), ...listVariables(environment)];
+  const texts = [toGivenText(entrypoint), ...listVariables(environment)];
   const [head] = nodes;
   return nodes.flatMap((node) => {
     const flows = predictProgramFlows(node, texts, model);
@@ -41,7 +41,7 @@ export function predictApplicationFlows(config: Field, nodes: readonly PodGroup[
       const settings = [application.get('args'), ...fields.filter(({ key }) => key === 'user_config')]
         .flatMap(listFieldsBelow)
         .filter((field) => field.string() !== undefined && !field.path.includes(MODEL))
-        .map((field) => getText(field, field.key));
+        .map((field) => toGivenText(field, field.key));
       const texts = [...settings, ...variables];
       return [
         ...nodes.flatMap((node) => predictProgramFlows(node, texts, model)).map(asInferred),

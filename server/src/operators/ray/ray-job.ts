@@ -5,7 +5,7 @@ import type { Value } from '../../manifests/edits/edit';
 import { parseEmbeddedYaml } from '../../manifests/embedded';
 import type { Field } from '../../manifests/field';
 import { RANDOM, TIME } from '../../manifests/placeholders';
-import { nameSpan, type Resource } from '../../manifests/resource';
+import { getNameSpan, type Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model, Prediction } from '../../model/model';
@@ -15,16 +15,16 @@ import { isBefore, type Version } from '../installation';
 import type { Adapter, AdapterContext } from '../system';
 import { JOB_NAME_LABEL, listJobLabels } from '../workloads';
 import { predictCluster } from './cluster';
-import { findClosedKindGate, findDashboardProblems, nameProblems } from './problems';
 import { findInstallationFor, KUBERAY } from './operator';
 import { CREATED_BY, makeOriginLabels } from './pods';
 import { getDashboard, predictPollingFlows, type PolledPort } from './polling';
 import { USUAL_PORTS } from './ports';
+import { findClosedKindGate, findDashboardProblems, findNameProblems } from './problems';
 import { predictEntrypointFlows } from './programs';
 import { findLaterField, type ManagedResource } from './releases';
 import { predictRuntimeEnvFlows } from './runtime-env';
 import { predictClusterServices } from './services';
-import { CLUSTER_LABEL, NODE_TYPE_LABEL, readCluster, type RayCluster } from './spec';
+import { CLUSTER_LABEL, NODE_TYPE_LABEL, readRayCluster, type RayCluster } from './spec';
 
 const LABELS_SUBMITTERS: Version = [1, 7, 0];
 
@@ -67,7 +67,7 @@ function predictJob(resource: Resource, spec: Field, name: string, context: Adap
 
 function onOwnCluster(job: RayJob, context: AdapterContext): Prediction {
   const { resource, spec, name } = job;
-  const cluster = readCluster(resource, spec.get('rayClusterSpec'), `${name}-${RANDOM}`, context.objects);
+  const cluster = readRayCluster(resource, spec.get('rayClusterSpec'), `${name}-${RANDOM}`, context.objects);
   const submitters = predictSubmitterPods(job, cluster, context);
   const options = {
     owner: name,
@@ -91,7 +91,7 @@ function onSelectedCluster(job: RayJob, name: string | undefined, context: Adapt
   return {
     isJob: true,
     pods: submitters,
-    problems: nameProblems(job),
+    problems: findNameProblems(job),
     dormant: findClosedKindGate(resource, job.operator),
     flows: (model) =>
       name === undefined ? [] : predictJobFlows(job, submitters, getHost(job, name, cluster, model), model),
@@ -100,7 +100,7 @@ function onSelectedCluster(job: RayJob, name: string | undefined, context: Adapt
 
 function findSelectedCluster(from: Resource, name: string, objects: Objects): RayCluster | undefined {
   const found = objects.resolve(from, 'RayCluster.ray.io', from.namespace, name);
-  return found && readCluster(found, found.root.get('spec'), name, objects);
+  return found && readRayCluster(found, found.root.get('spec'), name, objects);
 }
 
 function getHost({ resource }: RayJob, name: string, cluster: RayCluster | undefined, model: Model): HostCluster {
@@ -127,7 +127,7 @@ function predictJobFlows(
   const need = { ...SUBMITTING, severity } as const;
   const environment = parseEmbeddedYaml(spec.get('runtimeEnvYAML'));
   return [
-    ...submitters.map((from) => ({ from, ...dashboard, need, resource, evidence: nameSpan(resource) })),
+    ...submitters.map((from) => ({ from, ...dashboard, need, resource, evidence: getNameSpan(resource) })),
     ...predictPollingFlows(resource, dashboard, { ...POLLING, severity }, model),
     ...predictRuntimeEnvFlows(environment, nodes, model),
     ...predictEntrypointFlows(spec.get('entrypoint'), environment, nodes, model),

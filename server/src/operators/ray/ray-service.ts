@@ -6,14 +6,14 @@ import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { Adapter } from '../system';
 import { predictCluster, type PredictedCluster } from './cluster';
-import { findDashboardProblems } from './problems';
 import { isHeadExcludedFromServe } from './pods';
 import { getDashboard, listAgent, predictPollingFlows } from './polling';
 import { findNamedPort, serveConfigOf, USUAL_PORTS } from './ports';
+import { findDashboardProblems } from './problems';
 import { predictApplicationFlows } from './programs';
 import { deploysThroughAgent } from './releases';
 import { predictRuntimeEnvFlows, serveEnvironments } from './runtime-env';
-import { readCluster, type RayCluster } from './spec';
+import { readRayCluster, type RayCluster } from './spec';
 
 const DEPLOYING = {
   severity: 'error',
@@ -38,7 +38,7 @@ const WORKER_HEALTH_CHECK = {
 
 export const predictRayService: Adapter = (resource, context) => {
   const spec = resource.root.get('spec', 'rayClusterConfig');
-  const cluster = readCluster(resource, spec, `${resource.name}-${RANDOM}`, context.objects);
+  const cluster = readRayCluster(resource, spec, `${resource.name}-${RANDOM}`, context.objects);
   const predicted = predictCluster(cluster, { owner: resource.name }, context);
   const { nodes, services, prediction } = predicted;
   const problems = deploysThroughAgent(cluster) ? [] : findDashboardProblems(cluster, services.head);

@@ -8,9 +8,9 @@ import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { INTERNET, makeAddress, makeConfiguredPods } from '../../model/platform';
 import { callsTo } from '../../traffic/calls/service-calls';
-import { downloadFlows } from '../../traffic/downloads/downloads';
+import { predictDownloadFlows } from '../../traffic/downloads/downloads';
 import { findLaterField } from './releases';
-import { findAnnotation, type RayCluster } from './spec';
+import { getClusterAnnotation, type RayCluster } from './spec';
 
 const ADDRESS = /^(?:rediss?:\/\/)?(?:[^@]*@)?([a-z0-9.-]+)(?::(\d{1,5}))?(?:[,/].*)?$/i;
 
@@ -25,7 +25,7 @@ export function findRedisAddress(cluster: RayCluster): Field | undefined {
   const { resource, spec, head, objects } = cluster;
   const options = findLaterField(cluster, spec, 'gcsFaultToleranceOptions');
   if (options) return findEmbeddedStorage(cluster) ? undefined : options.get('redisAddress');
-  if (findAnnotation(resource, 'ray.io/ft-enabled').text()?.toLowerCase() !== 'true') return undefined;
+  if (getClusterAnnotation(resource, 'ray.io/ft-enabled').text()?.toLowerCase() !== 'true') return undefined;
   const variable = listVariables(head.container, resource, objects).find(({ name }) => name === 'RAY_REDIS_ADDRESS');
   return variable?.value ?? head.container.get('envFrom');
 }
@@ -44,7 +44,7 @@ export function predictRedisFlows(cluster: RayCluster, from: PodGroup, model: Mo
     reason: 'Ray keeps the state of the cluster in Redis.',
     consequence: from.identity.incidental ? 'deletion stalls and the keys stay in Redis' : 'the head cannot start',
   };
-  const configured = downloadFlows(from, `redis://${host}:${port}`, field.span, model).filter(
+  const configured = predictDownloadFlows(from, `redis://${host}:${port}`, field.span, model).filter(
     ({ to }) => to !== INTERNET,
   );
   if (configured.length > 0) return configured.map((flow) => ({ ...flow, need }));

@@ -4,7 +4,7 @@ import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { predictUrlFlows } from '../../traffic/calls/flows';
-import { downloadFlows, predictTransferFlows } from '../../traffic/downloads/downloads';
+import { predictDownloadFlows, predictTransferFlows } from '../../traffic/downloads/downloads';
 import { findPackageSource, listExtraIndexTransfers, PIP } from '../../traffic/downloads/transfers';
 import { listTextsOfMap } from '../../traffic/hosts/host-references';
 import { unique } from '../../util/collections';
@@ -23,7 +23,7 @@ export function predictRuntimeEnvFlows(environment: Field, nodes: readonly PodGr
   });
   const flows = unique([...code.filter((uri) => REMOTE.test(uri)), ...packages, ...conda]).flatMap((source) =>
     nodes.flatMap((node) => [
-      ...downloadFlows(node, source, environment.span, model, { settings }),
+      ...predictDownloadFlows(node, source, environment.span, model, { settings }),
       ...predictUrlFlows(node, source, environment, model).filter(({ need }) => need.kind !== 'download'),
     ]),
   );

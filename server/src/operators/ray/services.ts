@@ -14,7 +14,7 @@ import {
   type ServicePort,
 } from '../../model/services';
 import type { Entrance } from '../ingress/controllers';
-import { loadBalancerFlows } from '../ingress/load-balancers';
+import { predictLoadBalancerFlows } from '../ingress/load-balancers';
 import { readPublication } from '../ingress/publication';
 import { predictRoutedFlows } from '../ingress/routes';
 import type { Version } from '../installation';
@@ -84,8 +84,8 @@ export function predictOutsideFlows(cluster: RayCluster, { head, serve }: Cluste
     port ? predictRoutedFlows({ ...entrance, resource }, service, port, model) : [];
   const [headSpec, serveSpec] = [node.field.get('headService', 'spec'), getCustomServeService(cluster).get('spec')];
   const serviceType = node.field.get('serviceType');
-  const flows = loadBalancerFlows(head, headSpec, model, serviceType);
-  if (serve) flows.push(...loadBalancerFlows(serve, serveSpec, model, serviceType));
+  const flows = predictLoadBalancerFlows(head, headSpec, model, serviceType);
+  if (serve) flows.push(...predictLoadBalancerFlows(serve, serveSpec, model, serviceType));
 
   const ingress = node.field.get('enableIngress');
   if (ingress.boolean() === true) {

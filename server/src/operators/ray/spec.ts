@@ -35,7 +35,7 @@ export interface NodeSpec extends RayStart {
   readonly container: Field;
 }
 
-export function readCluster(resource: Resource, spec: Field, name: string, objects: Objects): RayCluster {
+export function readRayCluster(resource: Resource, spec: Field, name: string, objects: Objects): RayCluster {
   const node = (type: NodeSpec['type'], groupName: string, field: Field): NodeSpec => {
     const container = field.get('template', 'spec', 'containers', 0);
     return { type, groupName, field, container, ownCommand: findOwnStartCommand(resource, field, container) };
@@ -55,7 +55,7 @@ export function readCluster(resource: Resource, spec: Field, name: string, objec
   };
 }
 
-export function findAnnotation({ root }: Resource, key: string): Field {
+export function getClusterAnnotation({ root }: Resource, key: string): Field {
   return root.get('metadata', 'annotations', key);
 }
 
@@ -65,7 +65,9 @@ export function isRayService({ resource }: RayCluster): boolean {
 
 /** Whether KubeRay puts a Service in front of Ray Serve on all the nodes. */
 export function hasServeService(cluster: RayCluster): boolean {
-  return isRayService(cluster) || findAnnotation(cluster.resource, 'ray.io/enable-serve-service').text() === 'true';
+  return (
+    isRayService(cluster) || getClusterAnnotation(cluster.resource, 'ray.io/enable-serve-service').text() === 'true'
+  );
 }
 
 export function isMultiHost(cluster: RayCluster, { field }: NodeSpec): Truth {

@@ -24,7 +24,7 @@ export interface RayStart {
 }
 
 /** An option that `ray start` gets. */
-export function startParameter({ field, ownCommand }: RayStart, name: string): string | undefined {
+export function readStartParameter({ field, ownCommand }: RayStart, name: string): string | undefined {
   if (ownCommand === undefined) return field.get('rayStartParams', name).text();
   return new RegExp(`\\s--${name}[= ]+["']?([^\\s"';&]+)`).exec(ownCommand)?.[1];
 }

@@ -52,7 +52,7 @@ export function getExporterPort({ spec }: Application, role: string | undefined)
 }
 
 /** Whether `sparkVersion` is known to be this release or a later one. */
-export function isAtLeast({ spec }: Application, major: number, minor: number): boolean | undefined {
+export function isSparkAtLeast({ spec }: Application, major: number, minor: number): boolean | undefined {
   const [, written, writtenMinor = '0'] = /^v?(\d+)(?:\.(\d+))?/.exec(spec.get('sparkVersion').text() ?? '') ?? [];
   if (written === undefined) return undefined;
   return Number(written) === major ? Number(writtenMinor) >= minor : Number(written) > major;

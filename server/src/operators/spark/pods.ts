@@ -11,7 +11,7 @@ import {
   getBlockManagerPort,
   getDriverPorts,
   getExporterPort,
-  isAtLeast,
+  isSparkAtLeast,
   SPARK,
   type Application,
 } from './application';
@@ -84,7 +84,7 @@ function listUserLabels({ resource, spec }: Application, role: SparkRole): Label
 function listSystemLabels(application: Application, role: SparkRole): Label[] {
   const { spec, name, owner } = application;
   const scheduler = spec.get('batchScheduler').text();
-  const isMutated = !spec.get(role, 'template').exists || isAtLeast(application, 3, 0) === false;
+  const isMutated = !spec.get(role, 'template').exists || isSparkAtLeast(application, 3, 0) === false;
   const executorIndex = role === 'executor' ? INDEX : undefined;
   return [
     ...makeAddedLabels(OPERATOR, {

@@ -1,6 +1,6 @@
 import { isPort, PortSet } from '../../kubernetes/ports';
 import { TIME } from '../../manifests/placeholders';
-import { nameSpan } from '../../manifests/resource';
+import { getNameSpan } from '../../manifests/resource';
 import { isUnknown } from '../../manifests/unknown';
 import type { Admission, ServerSigns, WebhookNeed } from '../../model/admission/needs';
 import { makePodCreationRequest } from '../../model/admission/requests';
@@ -21,7 +21,7 @@ import {
   getBlockManagerPort,
   getDriverPorts,
   getExporterPort,
-  isAtLeast,
+  isSparkAtLeast,
   SPARK,
   type Application,
 } from './application';
@@ -103,7 +103,7 @@ function predictApplication(application: Application, context: AdapterContext): 
     policies: predictExecutorPolicy(application),
     flows: (model) => [
       ...predictInternalFlows(application, driver, executor),
-      predictApiServerFlow(driver, CREATING_EXECUTORS, nameSpan(application.resource), model),
+      predictApiServerFlow(driver, CREATING_EXECUTORS, getNameSpan(application.resource), model),
       ...predictDataFlows(application, driver, executor, model),
       ...[driver, executor].flatMap((group) => predictMetricsFlows(application, group, model)),
     ],
@@ -153,7 +153,7 @@ function predictUiService(application: Application): Service {
 function predictExecutorPolicy(application: Application): Policy[] {
   const { resource, spec, name, owner } = application;
   const excluded = spec.get('sparkConf', 'spark.kubernetes.driver.pod.excludedFeatureSteps').text() ?? '';
-  if (!isAtLeast(application, 4, 2) || excluded.includes('NetworkPolicyFeatureStep')) return [];
+  if (!isSparkAtLeast(application, 4, 2) || excluded.includes('NetworkPolicyFeatureStep')) return [];
   // The real policy has only the submission's id. The owner labels say whose it is, which a placeholder cannot.
   const submission = { ...SUBMISSION, ...owner };
   const policy = {
@@ -176,7 +176,7 @@ function predictSparkAdmission({ resource, prediction: { pods = [] } }: Subject)
       request: makePodCreationRequest(group),
       server: SERVER,
       severity: setting ? 'warning' : 'info',
-      evidence: setting?.keySpan ?? nameSpan(resource),
+      evidence: setting?.keySpan ?? getNameSpan(resource),
       consequence: setting ? `${setting.path} never reaches the pods` : 'settings that only it applies would be lost',
     };
   });

@@ -4,7 +4,7 @@ import type { Field, Read, Unknown } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
 import { listVariables, readCommandLine } from '../../model/containers';
 import type { Objects } from '../../model/objects';
-import { lookUp } from '../described/paths';
+import { lookUpPath } from '../described/paths';
 import type { Process } from './processes';
 
 const FILE_NAMES = ['config.yaml', 'flink-conf.yaml'];
@@ -87,5 +87,5 @@ function namesKey(variable: string, key: string): boolean {
 function findSettingIn(file: Field, key: string): string | undefined {
   const line = (file.text() ?? '').split('\n').findLast((each) => each.trimStart().startsWith(`${key}: `));
   const value = line?.slice(line.indexOf(': ') + 2).replace(/\s#.*|["']/g, '');
-  return value?.trim() ?? lookUp(parseEmbeddedYaml(file), key)?.text();
+  return value?.trim() ?? lookUpPath(parseEmbeddedYaml(file), key)?.text();
 }

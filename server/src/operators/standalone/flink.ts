@@ -1,6 +1,6 @@
 /** A Flink cluster that is written as plain workloads, as in Flink's guide to standalone deployments. */
 import type { Unknown } from '../../manifests/field';
-import { nameSpan } from '../../manifests/resource';
+import { getNameSpan } from '../../manifests/resource';
 import { dropUnknown, isUnknown } from '../../manifests/unknown';
 import { readEnvValue } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
@@ -79,7 +79,14 @@ function predictFlows(group: PodGroup, model: Model): Flow[] {
   if (!process) return [];
   const settings = readFlinkSettings(process, model.objects);
   const electing = KUBERNETES_HA.some((type) => type.toLowerCase() === findHighAvailability(settings))
-    ? [predictApiServerFlow(group, { severity: 'warning', ...FLINK_NEEDS.electing }, nameSpan(group.resource), model)]
+    ? [
+        predictApiServerFlow(
+          group,
+          { severity: 'warning', ...FLINK_NEEDS.electing },
+          getNameSpan(group.resource),
+          model,
+        ),
+      ]
     : [];
   return process.role === 'taskmanager'
     ? [...electing, ...predictTaskManagerFlows(process, settings, model)]
@@ -89,7 +96,7 @@ function predictFlows(group: PodGroup, model: Model): Flow[] {
 function predictTaskManagerFlows(process: Process<FlinkRole>, settings: FlinkSettings, model: Model): Flow[] {
   const { group: worker } = process;
   const { get } = settings;
-  const evidence = nameSpan(worker.resource);
+  const evidence = getNameSpan(worker.resource);
   const beside = listProcessesBeside(worker, FLINK, model);
   const managers = listJobManagers(process, beside, model);
   const shareManager = (other: Process<FlinkRole>): boolean =>

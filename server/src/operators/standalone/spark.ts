@@ -1,7 +1,7 @@
 /** A Spark cluster in standalone mode: a master and workers that are plain workloads. */
 import type { Field, Read, Unknown } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
-import { nameSpan } from '../../manifests/resource';
+import { getNameSpan } from '../../manifests/resource';
 import { dropUnknown, isUnknown } from '../../manifests/unknown';
 import { listSettings, listVariables, readCommandLine, readEnvValue } from '../../model/containers';
 import type { Listener, PodGroup } from '../../model/endpoints';
@@ -86,7 +86,7 @@ function predictFlows(worker: PodGroup, model: Model): Flow[] {
   const process = findProcess(worker, SPARK);
   if (process?.role !== 'worker') return [];
   const { objects } = model;
-  const evidence = nameSpan(worker.resource);
+  const evidence = getNameSpan(worker.resource);
   const beside = listProcessesBeside(worker, SPARK, model);
   const masters = listMasters(process, beside, model);
   const own = getPortsFrom(getPortSetting(process, objects));

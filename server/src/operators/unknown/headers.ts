@@ -1,7 +1,7 @@
 import type { Problem } from '../../kubernetes/validation';
 import type { TypeChecker, TypeFault } from '../../kubernetes/validation/type-meta';
 import type { Doubt } from '../../manifests/doubt';
-import { describeResource, getType, nameSpan, type Resource } from '../../manifests/resource';
+import { describeResource, getNameSpan, getType, type Resource } from '../../manifests/resource';
 import { toVisibleSpan } from '../../manifests/source-file';
 import type { Prediction } from '../../model/model';
 import type { Objects } from '../../model/objects';
@@ -30,7 +30,7 @@ export function predictWithHeader(
 
 function doubtHeader(resource: Resource): Doubt {
   const cause = `${describeResource(resource)} was not analysed: no current cluster has its type.`;
-  return { cause, remedy: 'Correct its apiVersion and kind.', at: nameSpan(resource) };
+  return { cause, remedy: 'Correct its apiVersion and kind.', at: getNameSpan(resource) };
 }
 
 /** Whether an old API version is deliberate: it stands beside the current one, or a chart chooses it by the cluster. */

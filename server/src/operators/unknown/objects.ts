@@ -2,7 +2,7 @@ import { findDeployer } from '../../gitops';
 import type { Doubt } from '../../manifests/doubt';
 import { findEntry, type Node } from '../../manifests/nodes';
 import { reportSkipped } from '../../manifests/read';
-import { describeResource, getType, nameSpan, type Resource } from '../../manifests/resource';
+import { describeResource, getNameSpan, getType, type Resource } from '../../manifests/resource';
 import type { Prediction } from '../../model/model';
 import type { Objects } from '../../model/objects';
 import { isPolicy, lowerInDoubt } from '../../policy/dialects';
@@ -35,7 +35,7 @@ export function predictUnfamiliar(resource: Resource): Prediction {
   // What an entry point in the files deploys has been built, and what could not be is a gap of that build.
   if (resource.provenance !== 'cluster' && findDeployer(resource)) return {};
   const type = getType(resource);
-  const place = { at: nameSpan(resource), namespace, unfamiliar: root };
+  const place = { at: getNameSpan(resource), namespace, unfamiliar: root };
   if (DEPLOYER.test(type)) {
     const remedy = 'Keep its chart or manifests in the workspace, and list its file under "exclude" in .jobnet.yaml.';
     return { gap: { ...place, cause: `JobNet does not read what the kind ${type} deploys.`, remedy } };
@@ -49,7 +49,9 @@ export function predictUnfamiliar(resource: Resource): Prediction {
 /** The prediction for an object that is past a limit. */
 export function predictSkipped(resource: Resource, limit: string): Prediction {
   const cause = `${describeResource(resource)} was not analysed: ${limit}.`;
-  return { gap: { cause, remedy: SPLIT_IT, at: nameSpan(resource), namespace: resource.namespace, skipped: 'limit' } };
+  return {
+    gap: { cause, remedy: SPLIT_IT, at: getNameSpan(resource), namespace: resource.namespace, skipped: 'limit' },
+  };
 }
 
 /** The prediction for an object whose file is past a limit. All name the same place, so the file gets one finding. */
@@ -67,13 +69,13 @@ export function predictUnreadable(resource: Resource, objects: Objects, doubt = 
   if (group === '' && !['Pod', 'Namespace', 'ReplicationController'].includes(kind)) return {};
   const type = getType(resource);
   const isUnlikely = !DEPLOYER.test(type) && (isInertKind(kind) || GITOPS_SETTING.test(type));
-  return { gap: { ...doubt, at: doubt.at ?? nameSpan(resource), namespace, isUnlikely } };
+  return { gap: { ...doubt, at: doubt.at ?? getNameSpan(resource), namespace, isUnlikely } };
 }
 
 function doubtText(resource: Resource): Doubt {
   if (resource.standsInFor) return resource.standsInFor;
   const cause = `${describeResource(resource)} was not analysed: its text could not be read whole.`;
-  return { cause, remedy: 'Mend its YAML, or check the rendered manifests.', at: nameSpan(resource) };
+  return { cause, remedy: 'Mend its YAML, or check the rendered manifests.', at: getNameSpan(resource) };
 }
 
 function showsContainers(node: Node | undefined): boolean {

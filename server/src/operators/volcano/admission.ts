@@ -1,5 +1,5 @@
 /** What needs Volcano's webhooks. */
-import { nameSpan } from '../../manifests/resource';
+import { getNameSpan } from '../../manifests/resource';
 import type { Admission, ServerSigns, WebhookNeed } from '../../model/admission/needs';
 import { makeCreationRequest, makePodCreationRequest } from '../../model/admission/requests';
 import type { PodGroup } from '../../model/endpoints';
@@ -28,7 +28,7 @@ export function predictVolcanoAdmission(
       request: makeCreationRequest(resource),
       server: SERVER,
       severity: 'warning',
-      evidence: nameSpan(resource),
+      evidence: getNameSpan(resource),
       consequence,
     });
   }
@@ -50,7 +50,7 @@ function listPodNeed(group: PodGroup, isOfJob: boolean): WebhookNeed[] {
       request: makePodCreationRequest(group),
       server: SERVER,
       severity: 'warning',
-      evidence: scheduler?.span ?? nameSpan(resource),
+      evidence: scheduler?.span ?? getNameSpan(resource),
       consequence: 'Volcano schedules them without its checks and resource groups',
       condition: BY_SCHEDULER,
     },

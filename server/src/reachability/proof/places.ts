@@ -21,7 +21,7 @@ export interface Territory {
 }
 
 /** A key that is equal for namespaces that some tests cannot tell apart. */
-export function makeSignature({ labels }: NamespaceSketch, tests: readonly LabelTest[]): string {
+export function makeNamespaceSignature({ labels }: NamespaceSketch, tests: readonly LabelTest[]): string {
   let signature = '';
   for (const { condition } of tests) signature += testCondition(condition, () => labels).charAt(0);
   return signature;
@@ -59,7 +59,7 @@ export class NamespaceSketches {
     );
     const rest = this.groupByKeys(unique(tests.map(({ key }) => key)));
     return [
-      ...groupBy(named, (place) => makeSignature(place, tests)).values(),
+      ...groupBy(named, (place) => makeNamespaceSignature(place, tests)).values(),
       ...rest.map((places) => listBut(places, named)),
     ];
   }

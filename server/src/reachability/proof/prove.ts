@@ -9,7 +9,7 @@ import { Breaches, type Breach } from './breaches';
 import { listTestsOfPeers, type LabelTest } from './label-tests';
 import { decideAll, listOpenings, type Opening } from './openings';
 import { listOutsiders } from './outsiders';
-import { keepNamespaceTests, makeSignature, NamespaceSketches, type Territory } from './places';
+import { keepNamespaceTests, makeNamespaceSignature, NamespaceSketches, type Territory } from './places';
 import { ROLES, type EndRole, type Search, type SketchPair } from './search';
 import { sketchPods, type NamespaceSketch, type Sketch } from './sketch';
 
@@ -147,7 +147,7 @@ class PromiseProof {
       isShut: new Map<string, boolean>(),
     };
     this.exits.set(from.place, exit);
-    const signature = makeSignature(to.place, exit.tests);
+    const signature = makeNamespaceSignature(to.place, exit.tests);
     const isShut =
       exit.isShut.get(signature) ?? this.listOpeningsAt(pair, { ...search, direction: 'egress' }).length === 0;
     exit.isShut.set(signature, isShut);

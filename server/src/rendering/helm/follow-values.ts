@@ -16,7 +16,7 @@ import { isTruthy, listChildren, listFieldsAt, listStepsTo, overlaps } from './e
 import { pairChildren, type Passage } from './passages';
 import { CHART_FILE } from './release';
 import type { StandIns } from './stand-ins';
-import { listUsesIn, parseStatements, readStatements, type ValueUse } from './statements';
+import { listValueUsesIn, parseStatements, readStatements, type ValueUse } from './statements';
 import type { RenderedFile } from './template-map';
 import type { Chart } from './values';
 
@@ -102,13 +102,13 @@ function findAffected(
   if (!paths.every((path) => isInert(before.values.get(...path)) && isInert(after.values.get(...path))))
     return undefined;
   const isChanged = ({ path }: ValueUse): boolean => paths.some((each) => overlaps(path, each));
-  if (listUsesIn(parseStatements(JSON.stringify(after.values.json()).replaceAll('\\"', '"'))).some(isChanged))
+  if (listValueUsesIn(parseStatements(JSON.stringify(after.values.json()).replaceAll('\\"', '"'))).some(isChanged))
     return undefined;
   const affected = new Set<Passage>();
   for (const template of templates) {
     const isOwn = isWithin(`${after.folder}/templates`, template.path);
     const passages = files.filter(({ path }) => path === template.path).flatMap((file) => file.template.passages);
-    for (const use of listUsesIn(readStatements(template)).filter(isChanged)) {
+    for (const use of listValueUsesIn(readStatements(template)).filter(isChanged)) {
       const { isInDefine, guards } = use.statement;
       const isLocal = isOwn && !isInDefine;
       if (!isOwn && !isInDefine && !template.text.includes('.Subcharts')) continue;

@@ -9,7 +9,7 @@ import { findObstacles } from './conditions';
 import { listChildren, listFieldsAt } from './expressions';
 import { printSorted } from './release';
 import type { StandIns } from './stand-ins';
-import { listUsesIn, readStatements, type ValueUse } from './statements';
+import { listValueUsesIn, readStatements, type ValueUse } from './statements';
 import { couldWrite, measureDepth, type TemplateLine } from './template-lines';
 import type { Chart } from './values';
 
@@ -38,7 +38,7 @@ interface AlignedTemplate {
 }
 
 export function findPassages(file: SourceFile, map: AlignedTemplate, context: RenderContext): Passage[] {
-  const uses = listUsesIn(readStatements(map.file)).filter(
+  const uses = listValueUsesIn(readStatements(map.file)).filter(
     ({ statement: { role, isInDefine } }) => (role === 'write' || role === 'pairs') && !isInDefine,
   );
   if (uses.length === 0) return [];

@@ -143,7 +143,7 @@ export function listGuardsAt(statements: readonly HelmStatement[], offset: numbe
 }
 
 /** How the statements of a template use values. */
-export function listUsesIn(statements: readonly HelmStatement[]): ValueUse[] {
+export function listValueUsesIn(statements: readonly HelmStatement[]): ValueUse[] {
   return statements.flatMap((statement) => findUses(statement.expression, KIND_BY_ROLE[statement.role], statement));
 }
 

@@ -184,7 +184,7 @@ export function listFieldSpecs(configurations: Configurations, transformer: keyo
   return [...DEFAULT_SPECS[transformer], ...added];
 }
 
-export function nameReferences(configurations: Configurations): NameReference[] {
+export function listNameReferences(configurations: Configurations): NameReference[] {
   const added = [...configurations].flatMap((document) => readNameReferences(readSetting(document, 'nameReference')));
   return [...DEFAULT_REFERENCES, ...added];
 }

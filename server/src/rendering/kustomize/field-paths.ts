@@ -1,5 +1,5 @@
 /** The dotted paths of `replacements` and `vars`, such as `spec.containers.[name=main].args.0`. */
-import { printBlock, printJson } from '../../manifests/edits/print';
+import { printAsJson, printBlock } from '../../manifests/edits/print';
 import type { Field } from '../../manifests/field';
 import { LIMITS } from '../../manifests/limits';
 import { deriveNode, findEntry, toJson, type ListNode, type Node, type ScalarNode } from '../../manifests/nodes';
@@ -87,6 +87,6 @@ function descendText(text: ScalarNode, steps: readonly string[], change: PathUpd
   const value = toJson(updated);
   return rewriteScalar(
     text,
-    /^\s*[[{]/.test(written) ? printJson(value, written.includes('\n ') ? 2 : 0) : printBlock(value),
+    /^\s*[[{]/.test(written) ? printAsJson(value, written.includes('\n ') ? 2 : 0) : printBlock(value),
   );
 }

@@ -4,7 +4,7 @@ import { findEntry, type Node } from '../../manifests/nodes';
 import type { Span } from '../../manifests/source-file';
 import { dropUnknown } from '../../manifests/unknown';
 import { uniqueBy } from '../../util/collections';
-import { checkSize, isAbsent, makeEmptyMap, mapItems, withValue } from '../tree';
+import { checkTreeSize, isAbsent, makeEmptyMap, mapItems, withValue } from '../tree';
 import { readSetting } from './kustomization';
 import { hasType, readTypeFilter, type BuildObject, type TypeFilter } from './objects';
 
@@ -52,7 +52,7 @@ export function updateFields(object: BuildObject, specs: readonly FieldSpec[], c
   for (const { path, create } of uniqueBy(relevant, ({ path }) => path)) {
     const steps = parseSteps(path);
     const root = descendPath(object.root, steps, create === true && change.cause !== undefined, change) ?? object.root;
-    object.root = create && change.cause ? checkSize(root, change.cause) : root;
+    object.root = create && change.cause ? checkTreeSize(root, change.cause) : root;
   }
 }
 

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { Field } from '../../manifests/field';
 import { deriveNode, findEntry, toJson, type Node } from '../../manifests/nodes';
 import { BuildError, MissingTarget } from '../failure';
-import { checkSize, isAbsent, makeEmptyMap, withValue } from '../tree';
+import { checkTreeSize, isAbsent, makeEmptyMap, withValue } from '../tree';
 
 /** @throws BuildError */
 export function applyJsonPatch(root: Node, operations: Node): Node {
@@ -11,7 +11,7 @@ export function applyJsonPatch(root: Node, operations: Node): Node {
   const lent = isAbsent(findAnnotations(root)) ? withAnnotations(root, makeEmptyMap(operations)) : root;
   const patched = Field.root(operations)
     .items()
-    .reduce((node, operation) => checkSize(applyOperation(node, operation), operation.span), lent);
+    .reduce((node, operation) => checkTreeSize(applyOperation(node, operation), operation.span), lent);
   const annotations = findAnnotations(patched);
   return annotations?.kind === 'map' && annotations.entries.length === 0
     ? withAnnotations(patched, undefined)

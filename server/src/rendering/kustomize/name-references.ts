@@ -4,7 +4,7 @@ import { groupBy, unique } from '../../util/collections';
 import type { Steps } from '../../util/steps';
 import { findTextAt, mapItems, rewriteScalar, withValue } from '../tree';
 import type { GatheredObjects } from './build-context';
-import { nameReferences } from './configuration';
+import { listNameReferences } from './configuration';
 import { updateFields, type NameReference } from './field-specs';
 import { hasType, type BuildObject } from './objects';
 
@@ -16,7 +16,7 @@ export function* followRenames({ objects, configurations }: GatheredObjects): St
   );
   if (formerNames.length === 0) return;
   const byFormerName = groupBy(formerNames, ({ name }) => name);
-  const references = nameReferences(configurations);
+  const references = listNameReferences(configurations);
   for (const referrer of objects) {
     const { originalId } = referrer;
     for (const reference of references.filter(({ spec }) => hasType(originalId, spec))) {

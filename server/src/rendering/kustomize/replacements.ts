@@ -5,7 +5,7 @@ import { dropUnknown } from '../../manifests/unknown';
 import { stepThrough, type Steps } from '../../util/steps';
 import { BuildError, MissingTarget } from '../failure';
 import type { Inputs } from '../inputs';
-import { checkSize, findTextAt, isAbsent, rewriteScalar } from '../tree';
+import { checkTreeSize, findTextAt, isAbsent, rewriteScalar } from '../tree';
 import type { BuildContext } from './build-context';
 import { isBooleanWord } from './documents';
 import { findValueAt, updateAt } from './field-paths';
@@ -72,7 +72,7 @@ function copyInto(object: BuildObject, value: Node, target: Field): void {
   const create = options.get('create').boolean() === true;
   for (const path of paths.exists ? paths.items() : [paths]) {
     const root = updateAt(object.root, { path, create, update: (old) => replaceValue(old, value, options) });
-    object.root = checkSize(root, path.span);
+    object.root = checkTreeSize(root, path.span);
   }
 }
 

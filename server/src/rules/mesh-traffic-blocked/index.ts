@@ -1,7 +1,7 @@
 import { defineBlockedFlowRule } from '../../checking/blocked-flows/blocked-flow-rule';
 import type { Report, Rule } from '../../checking/rule';
 import { PortSet } from '../../kubernetes/ports';
-import { nameSpan } from '../../manifests/resource';
+import { getNameSpan } from '../../manifests/resource';
 import { isPodGroup, type PodGroup } from '../../model/endpoints';
 import { describeEndpoint } from '../../model/flows';
 import { findTunnelPortBetween } from '../../model/mesh';
@@ -90,7 +90,7 @@ function* reportRulesWithoutTunnel(policy: Policy, direction: Direction, model: 
       about: TUNNEL,
       related: [
         { at: cause, message: 'This puts the pods in the mesh.' },
-        { at: nameSpan(peer.resource), message: 'The rule is for these pods.' },
+        { at: getNameSpan(peer.resource), message: 'The rule is for these pods.' },
       ],
       fixes: () => [
         {

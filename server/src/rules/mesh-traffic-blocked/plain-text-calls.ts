@@ -3,7 +3,7 @@ import type { Note, Report } from '../../checking/rule';
 import { capSeverity, rankSeverity, type Severity } from '../../config/severity';
 import { PortSet } from '../../kubernetes/ports';
 import type { Field } from '../../manifests/field';
-import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
+import { describeResource, getNameSpan, type Resource } from '../../manifests/resource';
 import { isPodGroup, type PodGroup } from '../../model/endpoints';
 import { describeEndpoint, type Flow } from '../../model/flows';
 import type { Mesh } from '../../model/mesh';
@@ -86,10 +86,12 @@ function reportOutsider(worst: Refused, alike: readonly Refused[]): Report {
   return {
     severity,
     message: `${mesh.name} demands mutual TLS on ${String(ports)} of ${describeEndpoint(to)}. ${outside} the calls are refused, and ${flow.need.consequence}.`,
-    at: nameSpan(to.resource),
+    at: getNameSpan(to.resource),
     related: [
       ...listNotesOn(worst),
-      ...(isPodGroup(flow.from) ? [{ at: nameSpan(flow.from.resource), message: 'Put these pods in the mesh.' }] : []),
+      ...(isPodGroup(flow.from)
+        ? [{ at: getNameSpan(flow.from.resource), message: 'Put these pods in the mesh.' }]
+        : []),
     ],
     fixes: () => mesh.exemptions(port),
   };
@@ -100,7 +102,7 @@ function reportAddresses(worst: Refused): Report {
   return {
     severity,
     message: `The pods of ${describeResource(to.resource)} call each other by address on ${String(ports)}, which no known Service lists. A sidecar sends that in plain text, and ${mesh.name} demands mutual TLS, so ${flow.need.consequence}. Pin the ports and list them in a headless Service, or use ambient mode.`,
-    at: nameSpan(to.resource),
+    at: getNameSpan(to.resource),
     related: listNotesOn(worst),
     fixes: () => mesh.exemptions(undefined),
   };

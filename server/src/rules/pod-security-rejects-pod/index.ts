@@ -10,7 +10,7 @@ import {
 import type { Report, Rule } from '../../checking/rule';
 import { setField } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
-import { describeResource, nameSpan } from '../../manifests/resource';
+import { describeResource, getNameSpan } from '../../manifests/resource';
 import { getAccountName } from '../../model/endpoints';
 import type { Objects } from '../../model/objects';
 import { uniqueBy } from '../../util/collections';
@@ -56,8 +56,8 @@ function reportPrivilegedInit({ injected, enforces, label }: Enforced): Report {
   return {
     severity: sidecar.usesNodeAgent() === 'no' ? 'error' : 'info',
     message: `${enforces}, which rejects ${describePrivilegedInit(sidecar)}, so pods that get a sidecar, such as those of ${describeResource(resource)}, are never created. ${adviseNodeAgent(sidecar)}`,
-    at: label?.span ?? nameSpan(resource),
-    related: [{ at: nameSpan(resource), message: 'Its pods are rejected.' }, noteInjection(injected[0])],
+    at: label?.span ?? getNameSpan(resource),
+    related: [{ at: getNameSpan(resource), message: 'Its pods are rejected.' }, noteInjection(injected[0])],
     fixes: () => [
       ...suggestRemedies(injected, ['opt-out']),
       ...(label ? [{ title: 'Enforce the privileged level', edits: [setField(label, 'privileged')], tradeOff }] : []),
@@ -80,7 +80,7 @@ function* reportMissingSeccomp({ injected, enforces, label }: Enforced): Iterabl
   yield {
     severity: 'warning',
     message: `${enforces}, which demands a seccomp profile. The containers that ${mesh.name} adds have none by default, and ${describeResource(group.resource)} sets none for the whole pod, so its pods are rejected even with ${sidecar.nodeAgent}.`,
-    at: nameSpan(group.resource),
+    at: getNameSpan(group.resource),
     about: 'seccomp',
     related: [...makeNoteAt(label?.span, 'The level is set here.'), noteInjection(injected[0])],
     fixes: () => [{ title: 'Set the RuntimeDefault seccomp profile on the pods', edits }],

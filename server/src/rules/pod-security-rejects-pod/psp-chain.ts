@@ -5,7 +5,7 @@ import { UNWRITTEN_NAMESPACE } from '../../checking/selectors/unwritten-namespac
 import type { Doubt } from '../../manifests/doubt';
 import { setField, type Fix } from '../../manifests/edits/edit';
 import { isLiteral } from '../../manifests/placeholders';
-import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
+import { describeResource, getNameSpan, type Resource } from '../../manifests/resource';
 import {
   getGrants,
   getRoleName,
@@ -17,7 +17,7 @@ import { getAccountName, type PodGroup, type PspGrant } from '../../model/endpoi
 import type { Sidecar } from '../../model/mesh';
 import type { Objects } from '../../model/objects';
 import { findClosestTypo, formatList } from '../../util/words';
-import { findMissingLink, grantFix, mayBeBoundOnceApplied, type Chain, type MissingLink } from './psp-links';
+import { findMissingLink, mayBeBoundOnceApplied, suggestGrant, type Chain, type MissingLink } from './psp-links';
 
 /** A chain that leads to no policy that would do. */
 interface Broken extends Chain {
@@ -77,7 +77,7 @@ function doubtBinding(binding: Resource, account: string): Doubt {
   return {
     cause: `${describeResource(binding)} may apply to ServiceAccount "${account}", but a template hides the namespace of one of them.`,
     remedy: 'Write the namespace in the file, or check the rendered manifests.',
-    at: nameSpan(binding),
+    at: getNameSpan(binding),
   };
 }
 
@@ -100,7 +100,7 @@ function reportNotGranted(broken: Broken, { grantee }: PspGrant, named: string):
     ...getPlace(broken),
     severity: 'warning',
     message: `ServiceAccount "${account.name}" may not use PodSecurityPolicy "${named}", so ${describeRejection(group)}. The operator's RoleBinding is only for the account that it would generate, "${grantee}", and ${link?.text ?? 'no other RoleBinding grants it'}.`,
-    fixes: () => [...(link?.fixes ?? []), grantFix(account, named)],
+    fixes: () => [...(link?.fixes ?? []), suggestGrant(account, named)],
   };
 }
 
@@ -127,7 +127,7 @@ function reportTooStrict(broken: Broken, sidecar: Sidecar, adequate: readonly st
   const grant = (policy: string): Fix =>
     group.account?.pspGrant?.grantee === account.name
       ? { title: `Use PodSecurityPolicy "${policy}"`, edits: [setField(group.account.pspGrant.policyAt, policy)] }
-      : grantFix(account, policy);
+      : suggestGrant(account, policy);
   const tradeOff = { cost: 'grants privileges that no file asks for', isLastResort: true };
   return {
     ...getPlace(broken),
@@ -150,12 +150,15 @@ function getPlace({
   const { field } = getAccountName(group);
   const involved = policies.filter(({ name }) => wanted.includes(name) || usable.includes(name));
   return {
-    at: field?.exists ? field.span : nameSpan(group.resource),
+    at: field?.exists ? field.span : getNameSpan(group.resource),
     about: `account ${account.name}`,
     doubts,
     related: [
       ...makeNoteAt(link?.at, 'The chain breaks here.'),
-      ...involved.map((policy) => ({ at: nameSpan(policy), message: `${describeResource(policy)} is defined here.` })),
+      ...involved.map((policy) => ({
+        at: getNameSpan(policy),
+        message: `${describeResource(policy)} is defined here.`,
+      })),
     ],
   };
 }

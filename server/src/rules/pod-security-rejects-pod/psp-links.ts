@@ -2,7 +2,7 @@
 import { lacksNamespace } from '../../checking/selectors/unwritten-namespace';
 import { addDocument, appendItem, setField, type Fix, type Value } from '../../manifests/edits/edit';
 import { isLiteral } from '../../manifests/placeholders';
-import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
+import { describeResource, getNameSpan, type Resource } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import {
   findRole,
@@ -62,7 +62,7 @@ function listAllBindings(objects: Objects): Resource[] {
 }
 
 /** The fix that adds the whole chain, for when there is none to repair. */
-export function grantFix(account: ServiceAccount, policy: string): Fix {
+export function suggestGrant(account: ServiceAccount, policy: string): Fix {
   const name = `${account.name}-use-${policy}`;
   const rules = [
     { apiGroups: ['policy'], resources: ['podsecuritypolicies'], resourceNames: [policy], verbs: ['use'] },
@@ -137,7 +137,7 @@ function* listWrongSubjects(chain: Chain): Iterable<MissingLink> {
       if (!effective.includes(binding)) {
         if (name !== account.name || namespace !== account.namespace) continue;
         const text = `${describeResource(binding)} is in namespace "${binding.namespace}", and grants nothing outside it`;
-        yield { text, at: nameSpan(binding), fixes: [] };
+        yield { text, at: getNameSpan(binding), fixes: [] };
         continue;
       }
       const isOwn = namespace === account.namespace;
@@ -165,7 +165,7 @@ function* listUnboundRoles(chain: Chain): Iterable<MissingLink> {
     const edits = [addDocument(role.root, makeBindingTo(role.name, account))];
     yield {
       text: `no RoleBinding gives it ${describeResource(role)}`,
-      at: nameSpan(role),
+      at: getNameSpan(role),
       fixes: [{ title: `Add a RoleBinding from "${account.name}" to ${describeResource(role)}`, edits }],
     };
   }

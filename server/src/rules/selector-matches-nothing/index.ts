@@ -8,20 +8,20 @@ import {
   type NearMiss,
 } from '../../checking/selectors/near-miss';
 import {
+  findMatchesElsewhere,
   findNamedNamespace,
-  matchesElsewhere,
   suggestNamespaceFixes,
   type OtherNamespace,
 } from '../../checking/selectors/other-namespace';
 import { splitPeerOf } from '../../checking/selectors/split-peers';
 import { doubtSeparation } from '../../checking/selectors/unwritten-namespace';
-import { chooseSelectors } from '../../generate/selectors';
+import { chooseSelectors } from '../../generate/drafts/selectors';
 import { describeLabels } from '../../kubernetes/labels';
 import { describeRequirement, describeSelector, isPositive, matches } from '../../kubernetes/selector';
 import type { Fix } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
-import { describeResource, nameSpan } from '../../manifests/resource';
+import { describeResource, getNameSpan } from '../../manifests/resource';
 import type { PodGroup, Pods } from '../../model/endpoints';
 import { describeEndpoint } from '../../model/flows';
 import type { Model } from '../../model/model';
@@ -60,7 +60,7 @@ export const selectorMatchesNothing: Rule = {
       // The selector may name a job that is made from a template, unless it is a typo for a job that is here.
       if (near?.kind !== 'typo' && model.selectsSome(selection)) continue;
       if (near && isTemplateAtFault(near, model)) continue;
-      const elsewhere = near ? undefined : matchesElsewhere(selection, model);
+      const elsewhere = near ? undefined : findMatchesElsewhere(selection, model);
       if (mayMatchUnfamiliarPods(selection, model)) continue;
       const misplaced = (near ?? elsewhere) ? undefined : findMisplacedLabels(selection, model);
       if (elsewhere && selection.use === 'subject') movedTo = elsewhere.pods;
@@ -145,7 +145,7 @@ function withNearMiss(misses: readonly [Miss, ...Miss[]], model: Model): Report 
     kind === 'overwritten' && typeof label.origin === 'string'
       ? `${capitalise(label.origin)} sets ${label.key} to "${label.value}" on the pods of ${owner}.`
       : `The pods of ${owner} have ${label.key}=${label.value}.`;
-  const origin = typeof label.origin === 'string' ? nameSpan(resource) : label.origin.fullSpan;
+  const origin = typeof label.origin === 'string' ? getNameSpan(resource) : label.origin.fullSpan;
   return {
     severity: 'warning',
     message: `${describeNoPod(selection)}, so ${describeConsequence(selection)}. ${evidence}`,
@@ -205,7 +205,7 @@ function reportOtherNamespace(
     severity: elsewhere.isScopeKnown ? 'warning' : 'info',
     message: `${describeNoPod(selection)}, so ${describeConsequence(selection)}. It matches ${describeEndpoint(first)} in namespace "${first.namespace}".${advice}`,
     at: podSelector.field.keySpan,
-    related: first.resource && [{ at: nameSpan(first.resource), message: 'The matching pods come from here.' }],
+    related: first.resource && [{ at: getNameSpan(first.resource), message: 'The matching pods come from here.' }],
     restsOnAbsence: true,
     doubts: doubtSeparation(selection, elsewhere.pods, model),
     intent: {

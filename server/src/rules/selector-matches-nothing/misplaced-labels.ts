@@ -1,14 +1,14 @@
 /** Looks for evidence that a pod selector holds labels that belong to something else. */
 import type { Report } from '../../checking/rule';
-import { selectPods } from '../../checking/selectors/edits';
+import { editPodSelector } from '../../checking/selectors/edits';
 import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { describeSelector, isExpression, isPositive, matches, type Selector } from '../../kubernetes/selector';
-import { nameSpan } from '../../manifests/resource';
+import { getNameSpan } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import { describeEndpoint } from '../../model/flows';
 import type { Model } from '../../model/model';
 import type { Selection } from '../../model/selections';
-import { getLabels } from '../../model/services';
+import { getServiceLabels } from '../../model/services';
 import { findWriter } from '../../policy/dialects';
 import { takesAllPods } from '../../policy/policy';
 import { asExpressions, toSelectorSpec } from '../../policy/specs';
@@ -49,7 +49,7 @@ function findAddedByBuild(selection: SelectionOfPods, model: Model): MisplacedLa
     fixes: () => [
       {
         title: 'Use matchExpressions, which Kustomize leaves alone',
-        edits: selectPods(selection, asExpressions(toSelectorSpec(written))),
+        edits: editPodSelector(selection, asExpressions(toSelectorSpec(written))),
       },
     ],
   };
@@ -60,7 +60,7 @@ function findServiceLabels(selection: SelectionOfPods, model: Model): MisplacedL
   if (typeof scope !== 'string') return undefined;
   const [service, ...more] = model
     .listServicesIn([scope], resource)
-    .filter((each) => !each.derived && matches(podSelector, getLabels(each)) === 'yes');
+    .filter((each) => !each.derived && matches(podSelector, getServiceLabels(each)) === 'yes');
   const backends = service ? model.listBackends(service) : [];
   if (!service?.selector || more.length > 0 || backends.length === 0) return undefined;
   // A chart may keep a policy for a workload that its values leave out, and these pods have one of their own.
@@ -70,10 +70,10 @@ function findServiceLabels(selection: SelectionOfPods, model: Model): MisplacedL
   const matchLabels = Object.fromEntries(service.selector.requirements.map(({ key, values }) => [key, values.join()]));
   return {
     evidence: `Service "${service.name}" has these labels, but a policy selects pods, never Services.`,
-    related: [{ at: nameSpan(service.resource), message: 'This Service has the labels.' }],
+    related: [{ at: getNameSpan(service.resource), message: 'This Service has the labels.' }],
     intent: { selects: (part, pods) => part === podSelector && backends.some((group) => group === pods) },
     fixes: () => [
-      { title: `Select the pods of Service "${service.name}"`, edits: selectPods(selection, { matchLabels }) },
+      { title: `Select the pods of Service "${service.name}"`, edits: editPodSelector(selection, { matchLabels }) },
     ],
   };
 }

@@ -5,10 +5,10 @@ import { doubtUnwrittenNamespace } from '../../checking/selectors/unwritten-name
 import { describeSelector, isPositive, matches, satisfies } from '../../kubernetes/selector';
 import { setField, type Fix } from '../../manifests/edits/edit';
 import { isLiteral } from '../../manifests/placeholders';
-import { nameSpan, type Resource } from '../../manifests/resource';
+import { getNameSpan, type Resource } from '../../manifests/resource';
 import type { Model } from '../../model/model';
 import type { ServiceSelection } from '../../model/selections';
-import { getLabels, type Service } from '../../model/services';
+import { getServiceLabels, type Service } from '../../model/services';
 import { isTypoOf } from '../../util/words';
 
 interface ServiceNearMiss {
@@ -26,12 +26,12 @@ export function reportUnmatchedServices(
   const { selector, namespaces } = selection;
   const services = model.listServicesIn(namespaces, resource);
   if (!selector.requirements.some(isPositive)) return undefined;
-  if (services.some((service) => matches(selector, getLabels(service)) !== 'no')) return undefined;
+  if (services.some((service) => matches(selector, getServiceLabels(service)) !== 'no')) return undefined;
   const common = { at: selector.field.keySpan, restsOnAbsence: true };
   const message = `No known Service has the labels ${describeSelector(selector)}`;
   const elsewhere = getMonitorScope(resource).exists ? [] : model.listServicesIn(undefined, resource);
   const outOfReach = elsewhere.filter(
-    (each) => isLiteral(each.namespace) && matches(selector, getLabels(each)) === 'yes',
+    (each) => isLiteral(each.namespace) && matches(selector, getServiceLabels(each)) === 'yes',
   );
   for (const service of [...services, ...outOfReach].filter(({ derived }) => !derived)) {
     const near = outOfReach.includes(service)
@@ -42,7 +42,7 @@ export function reportUnmatchedServices(
       ...common,
       severity: 'warning',
       message: `${message}, so nothing is scraped. Service "${service.name}" ${near.evidence}.`,
-      related: [{ at: nameSpan(service.resource), message: 'This Service comes nearest.' }],
+      related: [{ at: getNameSpan(service.resource), message: 'This Service comes nearest.' }],
       doubts: outOfReach.includes(service) ? doubtUnwrittenNamespace([resource, service.resource], model) : [],
       fixes: () => [near.fix],
     };
@@ -58,7 +58,7 @@ function makeMissInOtherNamespace({ namespace }: Service, monitor: Resource): Se
 }
 
 function findNearMissOn(service: Service, { selector }: ServiceSelection): ServiceNearMiss | undefined {
-  const labels = getLabels(service);
+  const labels = getServiceLabels(service);
   const failing = selector.requirements.filter((requirement) => satisfies(requirement, labels) === 'no');
   const ofPods = failing.flatMap(({ key, values }) =>
     (service.selector?.requirements ?? []).filter((each) => each.key === key && values.includes(each.values.join())),

@@ -1,15 +1,15 @@
 import type { Report, Rule } from '../../checking/rule';
-import { selectPods } from '../../checking/selectors/edits';
+import { editPodSelector } from '../../checking/selectors/edits';
 import { readMarker } from '../../generate/marker';
 import { describeSelector, matches, type Selector } from '../../kubernetes/selector';
 import { setField, type Edit } from '../../manifests/edits/edit';
-import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
+import { describeResource, getNameSpan, type Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { findOverreach, type LabelledPods, type Overreach } from '../../model/ownership';
 import type { Selection, ServiceSelection } from '../../model/selections';
-import { getLabels } from '../../model/services';
+import { getServiceLabels } from '../../model/services';
 import { toSelectorSpec } from '../../policy/specs';
 import { unique } from '../../util/collections';
 import { formatList } from '../../util/words';
@@ -37,7 +37,7 @@ function checkPolicy(selection: Selection, model: Model): Report | undefined {
   const written = toSelectorSpec(podSelector);
   const narrowed = { ...written, matchLabels: { ...written.matchLabels, [key]: value } };
   return {
-    ...buildReport(resource, podSelector, overreach, () => selectPods(selection, narrowed)),
+    ...buildReport(resource, podSelector, overreach, () => editPodSelector(selection, narrowed)),
     intent: { spares: (pods) => strangers.some((group) => group === pods) },
   };
 }
@@ -61,7 +61,7 @@ function checkServiceOrMonitor(selection: Selection, model: Model): Report[] {
 function checkServiceMonitor(resource: Resource, { selector, namespaces }: ServiceSelection, model: Model): Report[] {
   const services = model
     .listServicesIn(namespaces, resource)
-    .map((service) => ({ resource: service.resource, labels: getLabels(service) }))
+    .map((service) => ({ resource: service.resource, labels: getServiceLabels(service) }))
     .filter(({ labels }) => matches(selector, labels) === 'yes');
   const overreach = findOverreach(resource, selector, services, false);
   if (!overreach) return [];
@@ -108,7 +108,7 @@ function buildReport(
     severity: 'info',
     message: `${describeResource(resource)} is for the ${unit} "${value}", but ${describeSelector(selector)} also selects ${formatList(others.map(describeResource))} of another ${unit}.`,
     at: selector.field.keySpan,
-    related: others.map((other) => ({ at: nameSpan(other), message: `This has another ${key}.` })),
+    related: others.map((other) => ({ at: getNameSpan(other), message: `This has another ${key}.` })),
     fixes: () => [{ title: `Also select ${key}=${value}`, edits: narrow() }],
   };
 }

@@ -1,6 +1,6 @@
 /** `namespaceSelector: {}` takes every namespace, and is often written for one. */
 import type { Report } from '../../checking/rule';
-import { selectNamespaces, selectPods } from '../../checking/selectors/edits';
+import { editPodSelector, selectNamespaces } from '../../checking/selectors/edits';
 import type { Resource } from '../../manifests/resource';
 import type { Model } from '../../model/model';
 import type { Selection } from '../../model/selections';
@@ -41,7 +41,7 @@ export function findLoneNamespaceSelector(selection: Selection, model: Model): R
         title: `Select only ${meant}`,
         edits:
           named === undefined
-            ? [...(podSelector ? [] : selectPods(selection, {})), ...selectNamespaces(selection, undefined)]
+            ? [...(podSelector ? [] : editPodSelector(selection, {})), ...selectNamespaces(selection, undefined)]
             : selectNamespaces(selection, makeNamespaceSpec(named)),
       },
     ],

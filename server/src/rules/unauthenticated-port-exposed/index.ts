@@ -1,11 +1,11 @@
-import { getSpan, opensPort, suggestRestrictingFixes, type WideOpening } from '../../checking/ports/restrict';
+import { getOpeningSpan, opensPort, suggestRestrictingFixes, type WideOpening } from '../../checking/ports/restrict';
 import type { Report, Rule } from '../../checking/rule';
-import { listDefaultClientFlows, listUnattendedListeners } from '../../generate/default-clients';
+import { listDefaultClientFlows, listUnattendedListeners } from '../../generate/demands/default-clients';
 import { PortSet } from '../../kubernetes/ports';
 import { isPositive } from '../../kubernetes/selector';
 import type { Fix } from '../../manifests/edits/edit';
 import { isLiteral } from '../../manifests/placeholders';
-import { describeResource, nameSpan } from '../../manifests/resource';
+import { describeResource, getNameSpan } from '../../manifests/resource';
 import type { Endpoint, PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import { computeListenerPorts, isUnguarded } from '../../model/ports';
@@ -73,13 +73,13 @@ function reportRule(admissions: readonly [AdmittingRule, ...AdmittingRule[]], gr
   return {
     severity: isNarrowed ? 'info' : severity,
     message: `${capitalise(describePolicy(policy))} ${access.sure.isEmpty ? 'may open' : 'opens'} ${what} to ${whom}. ${harm}`,
-    at: getSpan(opening, group),
+    at: getOpeningSpan(opening, group),
     about: isNarrowed ? 'labelled pods' : 'strangers',
     doubts,
     exposed: { pods: group, isIsolated: true },
     related: listeners
       .slice(0, 1)
-      .map(({ port }) => ({ at: nameSpan(group.resource), message: `Its pods listen on port ${port}.` })),
+      .map(({ port }) => ({ at: getNameSpan(group.resource), message: `Its pods listen on port ${port}.` })),
     fixes: () => (isNarrowed ? limitToNamespaces(opening, model) : restrictToClients(opening, model)),
   };
 }
@@ -117,7 +117,7 @@ function reportLeftOut(group: PodGroup, siblings: readonly PodGroup[], model: Mo
     {
       severity: 'info',
       message: `Policies isolate only some pods of the job, and leave ${what} open to every pod of every namespace. ${harm}`,
-      at: nameSpan(group.resource),
+      at: getNameSpan(group.resource),
       about: `left out of ${describeResource(group.resource)}`,
       restsOnAbsence: true,
       exposed: { pods: group, isIsolated: false },

@@ -2,14 +2,14 @@
 import type { Report } from '../../checking/rule';
 import { PortSet } from '../../kubernetes/ports';
 import type { Doubt } from '../../manifests/doubt';
-import { nameSpan } from '../../manifests/resource';
+import { getNameSpan } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { Model } from '../../model/model';
 import { NODES } from '../../model/platform';
 import { findTargetPortOn, type Publication, type Service } from '../../model/services';
 import { onCondition } from '../../reachability/access';
 import { findBlockades } from '../../reachability/blockades';
-import { findEntry, findEntryByDefault, type AdmittingRule } from '../../reachability/query';
+import { findCallerAccess, findEntryByDefault, type AdmittingRule } from '../../reachability/query';
 import { PASSER_BY } from '../../reachability/strangers';
 import { capitalise } from '../../util/words';
 import { describeExposure } from './exposure';
@@ -54,7 +54,7 @@ function reportService(
   };
   const entry = isDirect
     ? direct
-    : { access: onCondition('unknown', findEntry(model, NODES, group, ports).access), doubts: [masking] };
+    : { access: onCondition('unknown', findCallerAccess(model, NODES, group, ports).access), doubts: [masking] };
   if (entry.access.possible.isEmpty) return [];
   const { what, harm, severity, doubts = [] } = describeExposure(group, entry);
   const whom = type === 'NodePort' ? 'whoever can reach a node' : 'every address';
@@ -69,7 +69,7 @@ function reportService(
       about: 'published',
       doubts: [...doubts, ...publication.doubts],
       exposed: { pods: group, isIsolated: !isDirect },
-      related: [{ at: nameSpan(group.resource), message: 'The Service leads to these pods.' }],
+      related: [{ at: getNameSpan(group.resource), message: 'The Service leads to these pods.' }],
     },
   ];
 }
@@ -85,7 +85,7 @@ function reportRoutes(group: PodGroup, ports: PortSet, model: Model): Report[] {
       message: `${capitalise(route ?? '')} publishes ${what}. Unless its proxy authenticates callers, whoever reaches it can run code in the job.`,
       at: evidence,
       about: 'routed',
-      related: [{ at: nameSpan(group.resource), message: 'It leads to these pods.' }],
+      related: [{ at: getNameSpan(group.resource), message: 'It leads to these pods.' }],
     };
   });
 }

@@ -1,4 +1,4 @@
-import { withoutValue, withValue } from '../../checking/admission/webhook-edits';
+import { withoutValue, withSelectorValue } from '../../checking/admission/webhook-edits';
 import type { Report, Rule } from '../../checking/rule';
 import { getRequirementSpan } from '../../checking/selectors/edits';
 import { doubtUnwrittenNamespace } from '../../checking/selectors/unwritten-namespace';
@@ -7,7 +7,7 @@ import { NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { describeRequirement, isPositive, matches, type Requirement } from '../../kubernetes/selector';
 import { appendItem, removeField, setField, type Fix } from '../../manifests/edits/edit';
 import { isLiteral } from '../../manifests/placeholders';
-import { describeResource, getIdentity, nameSpan } from '../../manifests/resource';
+import { describeResource, getIdentity, getNameSpan } from '../../manifests/resource';
 import type { WebhookNeed } from '../../model/admission/needs';
 import {
   conditionsHold,
@@ -77,7 +77,7 @@ function findImpliedNeed(miss: Miss, { resource, prediction }: Subject, model: M
   const isJob = prediction.isJob ?? request.pods?.runsToCompletion ?? false;
   return {
     severity: isJob && (optsIn || isDedicatedTo(request.group, webhook, model)) ? 'warning' : 'info',
-    evidence: nameSpan(resource),
+    evidence: getNameSpan(resource),
     consequence: webhook.type === 'mutating' ? 'it misses what the webhook would add' : 'it goes unchecked',
   };
 }
@@ -155,7 +155,10 @@ function admitNamespace({ webhook, request }: Miss, requirement: Requirement, mo
   const { key, operator, values } = requirement;
   if (key === NAMESPACE_NAME_LABEL) {
     return operator === 'In'
-      ? { title: `Add "${namespace}" to the managed namespaces`, edits: withValue(webhook, requirement, namespace) }
+      ? {
+          title: `Add "${namespace}" to the managed namespaces`,
+          edits: withSelectorValue(webhook, requirement, namespace),
+        }
       : { title: `Stop ignoring namespace "${namespace}"`, edits: withoutValue(webhook, requirement, namespace) };
   }
   const label = model.objects.resolve(owner, 'Namespace', '', namespace)?.root.get('metadata', 'labels', key);

@@ -5,7 +5,7 @@ import { lacksNamespace } from '../../checking/selectors/unwritten-namespace';
 import { Labels, NAMESPACE_NAME_LABEL } from '../../kubernetes/labels';
 import { isPositive, type Requirement } from '../../kubernetes/selector';
 import { ANY } from '../../manifests/placeholders';
-import { describeResource, nameSpan, type Resource } from '../../manifests/resource';
+import { describeResource, getNameSpan, type Resource } from '../../manifests/resource';
 import { rulesMatch } from '../../model/admission/requests';
 import { listPodsBehind } from '../../model/admission/servers';
 import { describeWebhook, type Webhook } from '../../model/admission/webhooks';
@@ -110,7 +110,7 @@ function buildReport(
     message: `${capitalise(describeWebhook(webhook))} fails closed and intercepts ${formatList(vital)} in every namespace${isUnlimited ? '' : ` ${exceptions}`}, so while it is down it blocks unrelated applications${example}.${likewise} List the namespaces that it manages instead.`,
     at: getScopeSpan(webhook),
     related: [
-      ...makeNoteAt(bystander && nameSpan(bystander), 'An outage of the webhook blocks this too.'),
+      ...makeNoteAt(bystander && getNameSpan(bystander), 'An outage of the webhook blocks this too.'),
       ...others.map((other) => ({
         at: getScopeSpan(other),
         message: `${capitalise(describeWebhook(other))} is as broad.`,

@@ -2,7 +2,7 @@
 import { Labels, makeAddedLabels } from '../../kubernetes/labels';
 import { PortSet } from '../../kubernetes/ports';
 import type { Field } from '../../manifests/field';
-import { nameSpan, type Resource } from '../../manifests/resource';
+import { getNameSpan, type Resource } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import { findRole, getRoleName } from '../../model/admission/psp-grants';
 import { findFlag, isSwitchedOn, listSettings, readCommandLine } from '../../model/containers';
@@ -82,7 +82,7 @@ export function predictApiServerCalls(group: PodGroup, model: Model): Flow[] {
 function predictControllerFlows(group: PodGroup, model: Model): Flow[] {
   if (group.role !== undefined) return [];
   if (model.objects.isOperator(group.resource))
-    return [predictApiServerFlow(group, NEED, nameSpan(group.resource), model)];
+    return [predictApiServerFlow(group, NEED, getNameSpan(group.resource), model)];
   const words = group.containers.flatMap(readCommandLine);
   const flag = findFlag(words, 'leader-elect') ?? findFlag(words, 'enable-leader-election');
   return flag && isSwitchedOn(flag) === 'yes' ? [predictApiServerFlow(group, NEED, flag.field.span, model)] : [];
@@ -97,7 +97,7 @@ function predictBoundAccountFlows(group: PodGroup, model: Model): Flow[] {
     .filter((binding) => objects.areTogether(group.resource, binding) && permitsCalls(binding, objects));
   const active = bindings.find((binding) => isActive(binding, objects));
   const binding = active ?? bindings[0];
-  const evidence = account.field?.span ?? nameSpan(group.resource);
+  const evidence = account.field?.span ?? getNameSpan(group.resource);
   if (!binding)
     return runsClient(group) || namesApiServer(group) ? [predictApiServerFlow(group, CALLING, evidence, model)] : [];
   const need = {

@@ -3,7 +3,7 @@ import { parseCidrs } from '../../kubernetes/cidr';
 import { PortSet } from '../../kubernetes/ports';
 import type { Field } from '../../manifests/field';
 import { ANY } from '../../manifests/placeholders';
-import { nameSpan } from '../../manifests/resource';
+import { getNameSpan } from '../../manifests/resource';
 import type { Span } from '../../manifests/source-file';
 import { readEnvValue } from '../../model/containers';
 import type { PodGroup } from '../../model/endpoints';
@@ -12,7 +12,7 @@ import type { Model } from '../../model/model';
 import { INTERNET, makeAddress } from '../../model/platform';
 import { findAnnotation, getDeclarationSpan } from '../../model/pod-groups';
 import { findPlugin } from '../../policy/dialects';
-import { downloadFlows } from '../downloads/downloads';
+import { predictDownloadFlows } from '../downloads/downloads';
 import { findPlatforms } from '../platform-signs';
 import { findAccount, isAccountOfItsOwn, type UsedAccount } from './service-accounts';
 
@@ -65,7 +65,7 @@ function predictGoogleFlows(
     const storage = makeNeed('The gcsfuse sidecar reads its bucket from Cloud Storage.', need.consequence);
     return [
       ...toAnyOf(findMetadataServers(model), from, need, mounts.span),
-      ...downloadFlows(from, 'gs://', mounts.span, model).map((flow) => ({ ...flow, need: storage })),
+      ...predictDownloadFlows(from, 'gs://', mounts.span, model).map((flow) => ({ ...flow, need: storage })),
     ];
   }
   if (!account) return [];
@@ -109,7 +109,7 @@ function predictAwsFlows(from: PodGroup, account: UsedAccount, model: Model): Fl
 function predictAzureFlows(from: PodGroup, model: Model): Flow[] {
   const need = makeNeed('Azure Workload Identity signs in at Microsoft Entra.', 'the pods get no token for Azure');
   const origin = from.labels.get(AZURE_LABEL)?.origin;
-  const evidence = typeof origin === 'object' ? origin.span : nameSpan(from.resource);
+  const evidence = typeof origin === 'object' ? origin.span : getNameSpan(from.resource);
   const stated = /^https:\/\/([\w.-]+)/.exec(findVariable(from, 'AZURE_AUTHORITY_HOST') ?? '')?.[1];
   return toTokenService([stated ?? 'login.microsoftonline.com'], from, need, evidence, model);
 }
@@ -132,7 +132,7 @@ function toTokenService(
   evidence: Span,
   model: Model,
 ): Flow[] {
-  const ways = [host, ...others].flatMap((each) => downloadFlows(from, `https://${each}`, evidence, model));
+  const ways = [host, ...others].flatMap((each) => predictDownloadFlows(from, `https://${each}`, evidence, model));
   const configured = ways.filter(({ to }) => to !== INTERNET);
   if (configured.length > 0) return configured.map((flow) => ({ ...flow, need }));
   const alternatives = others.map((other) => ({ host: other }));

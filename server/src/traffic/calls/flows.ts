@@ -6,7 +6,7 @@ import { markInferred, type Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { INTERNET } from '../../model/platform';
 import { listServingDestinations } from '../downloads/destinations';
-import { downloadFlows, predictTransferFlows } from '../downloads/downloads';
+import { predictDownloadFlows, predictTransferFlows } from '../downloads/downloads';
 import { isPublicName, isStorageScheme, listTransfersIn } from '../downloads/transfers';
 import { listHostsInText, type GivenText } from '../hosts/host-references';
 import { withoutCredentials } from '../hosts/named-hosts';
@@ -44,10 +44,11 @@ export function predictUrlFlows(from: PodGroup, written: string, field: Field, m
   const url = BARE_ENDPOINT.test(written) ? `https://${written}` : written;
   const [, scheme, host, port] = URL_START.exec(withoutCredentials(url)) ?? [];
   if (scheme === undefined || host === undefined) return [];
-  if (isStorageScheme(scheme)) return downloadFlows(from, isLiteral(host) ? url : `${scheme}://`, field.span, model);
+  if (isStorageScheme(scheme))
+    return predictDownloadFlows(from, isLiteral(host) ? url : `${scheme}://`, field.span, model);
   if (!isLiteral(host)) return [];
   const calls = callsToHost({ host, scheme, port: port === undefined ? undefined : Number(port), field }, from, model);
-  return calls.length === 0 && /^https?$/.test(scheme) ? downloadFlows(from, url, field.span, model) : calls;
+  return calls.length === 0 && /^https?$/.test(scheme) ? predictDownloadFlows(from, url, field.span, model) : calls;
 }
 
 /**
@@ -57,7 +58,7 @@ export function predictUrlFlows(from: PodGroup, written: string, field: Field, m
 export function predictEndpointFlows(from: PodGroup, endpoint: Field, store: string, model: Model): Flow[] {
   const flows = predictUrlFlows(from, endpoint.text() ?? '', endpoint, model);
   if (flows.some(({ to }) => to !== INTERNET)) return flows;
-  if (listServingDestinations(store, model).length > 0) return downloadFlows(from, store, endpoint.span, model);
+  if (listServingDestinations(store, model).length > 0) return predictDownloadFlows(from, store, endpoint.span, model);
   return flows
     .filter(({ host = '' }) => isPublicName(host))
     .map((flow) => (CLOUD_HOST.test(flow.host ?? '') ? flow : { ...flow, need: markInferred(flow.need) }));

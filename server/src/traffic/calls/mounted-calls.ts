@@ -25,12 +25,12 @@ const MENTIONS = new WeakMap<Node, readonly Mention[]>();
 export function predictMountedCalls(from: PodGroup, model: Model): Flow[] {
   if (!from.template.get('spec', 'volumes').exists) return [];
   return listMountedFiles(from.template, from.resource, model.objects)
-    .flatMap((field) => mentionsIn(field).flatMap((mention) => callsToHost({ ...mention, field }, from, model)))
+    .flatMap((field) => listMentionsIn(field).flatMap((mention) => callsToHost({ ...mention, field }, from, model)))
     .filter(({ to }) => to !== from)
     .map((flow) => ({ ...flow, need: markInferred(flow.need) }));
 }
 
-function mentionsIn(file: Field): readonly Mention[] {
+function listMentionsIn(file: Field): readonly Mention[] {
   const [{ node }, text] = [file, file.string() ?? ''];
   if (!node || text.length > LONGEST_FILE) return [];
   const mentions =

@@ -1,6 +1,6 @@
 import { PLATFORMS } from '../../config/cluster';
 import { PortSet } from '../../kubernetes/ports';
-import { nameSpan, type Resource } from '../../manifests/resource';
+import { getNameSpan, type Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
@@ -49,7 +49,7 @@ export function predictDnsFlows(from: PodGroup, model: Model): Flow[] {
   const dnsPolicy = from.template.get('spec', 'dnsPolicy').text();
   if (!mayUsePodNetwork(from) || dnsPolicy === 'None' || dnsPolicy === 'Default') return [];
   const { resource } = from;
-  const evidence = nameSpan(resource);
+  const evidence = getNameSpan(resource);
   const lookups = listLookups(resource, model).map(({ to, ports, need, alternatives, alsoTo }): Flow => ({
     from,
     to,

@@ -4,7 +4,7 @@ import { parseCidrs } from '../../kubernetes/cidr';
 import { PortSet } from '../../kubernetes/ports';
 import { makeSelector, matches } from '../../kubernetes/selector';
 import { ANY } from '../../manifests/placeholders';
-import { nameSpan } from '../../manifests/resource';
+import { getNameSpan } from '../../manifests/resource';
 import { holdsName, isPrivateName, listPublicRanges, makeDomainAddress } from '../../model/domains';
 import { isPodGroup, type Address, type Listening, type PodGroup, type Pods } from '../../model/endpoints';
 import { assumeNeed, type Connection, type Demand, type Flow } from '../../model/flows';
@@ -60,7 +60,7 @@ export function predictStandingFlows(from: PodGroup, model: Model): Flow[] {
     .flatMap((named) => {
       const reason = `Every job uses the destination "${named[0]}".`;
       const need = { kind: 'download', severity: 'warning', reason, consequence: 'the job cannot use it' } as const;
-      const common = { need, resource: from.resource, evidence: nameSpan(from.resource) };
+      const common = { need, resource: from.resource, evidence: getNameSpan(from.resource) };
       return listConnectionsTo(named, from, model).map((connection) => ({ ...connection, ...common }));
     });
 }

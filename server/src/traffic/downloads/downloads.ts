@@ -49,7 +49,7 @@ interface Circumstances {
  * The flows that fetch something: to the destination that is configured for it, or else to the internet.
  * @param source A URL, `PIP`, or the word of another installer.
  */
-export function downloadFlows(
+export function predictDownloadFlows(
   from: PodGroup,
   source: string,
   evidence: Span,
@@ -120,7 +120,7 @@ export function predictTransferFlows(
   return transfers.flatMap(({ source, field, isUpload, isIndex, isInferred }) => {
     // A destination that serves pip stands for any index.
     const meant = isIndex && listServingDestinations(PIP, model).length > 0 ? PIP : source;
-    const flows = downloadFlows(from, meant, field.span, model, { isUpload, settings });
+    const flows = predictDownloadFlows(from, meant, field.span, model, { isUpload, settings });
     return isInferred ? flows.map((flow) => ({ ...flow, need: markInferred(flow.need) })) : flows;
   });
 }

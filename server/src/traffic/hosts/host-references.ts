@@ -71,10 +71,10 @@ function listProbedHosts(words: readonly Field[]): HostReference[] {
 
 /** The entries of a map whose keys are the names of settings. */
 export function listTextsOfMap(map: Field): GivenText[] {
-  return map.entries().map((field) => getText(field, field.key));
+  return map.entries().map((field) => toGivenText(field, field.key));
 }
 
-export function getText(field: Field, setting = ''): GivenText {
+export function toGivenText(field: Field, setting = ''): GivenText {
   return { field, text: field.text() ?? '', setting };
 }
 

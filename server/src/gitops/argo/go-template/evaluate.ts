@@ -6,7 +6,7 @@ import type { Control, GoStatement, Operand, Pipeline } from './parse';
 import {
   checkLength,
   isDictionary,
-  isKnown,
+  isKnownValue,
   isTrue,
   lookUp,
   printValue,
@@ -116,7 +116,7 @@ function findScope(name: string, variables: VariableStack): Map<string, GoValue>
 function listEntries(value: GoValue): (readonly [GoValue, GoValue])[] {
   if (isList(value)) return [...value.entries()];
   if (!isDictionary(value)) throw new TemplateFault('JobNet ranges only over lists and maps');
-  if (!isKnown(Object.keys(value))) throw new UnknownValue();
+  if (!isKnownValue(Object.keys(value))) throw new UnknownValue();
   return Object.entries(value).sort(([a], [b]) => compareText(a, b));
 }
 

@@ -5,7 +5,7 @@ import { isList, type Json } from '../../../manifests/nodes';
 import {
   checkLength,
   isDictionary,
-  isKnown,
+  isKnownValue,
   isTrue,
   lookUp,
   printValue,
@@ -110,7 +110,7 @@ export function callFunction(name: string, values: readonly GoValue[]): GoValue 
   if (!call) throw new TemplateFault(`JobNet does not evaluate "${name}"`);
   const takesMore = call.length === 0 || VARIADIC.test(name);
   if (values.length < call.length || (values.length > call.length && !takesMore)) refuseArgument();
-  if (table === FUNCTIONS && !values.every(isKnown)) throw new UnknownValue();
+  if (table === FUNCTIONS && !values.every(isKnownValue)) throw new UnknownValue();
   return call(...values);
 }
 
@@ -128,7 +128,7 @@ function refuseArgument(): never {
 }
 
 function asText(value: GoValue): string {
-  if (!isKnown(value)) throw new UnknownValue();
+  if (!isKnownValue(value)) throw new UnknownValue();
   return typeof value === 'string' ? value : refuseArgument();
 }
 

@@ -26,13 +26,13 @@ export function isDictionary(value: GoValue): value is Dictionary {
 export function lookUp(map: GoValue, key: string): GoValue {
   if (map === undefined) return undefined;
   if (!isDictionary(map))
-    throw isKnown(map) ? new TemplateFault(`"${key}" is asked of what is no map`) : new UnknownValue();
+    throw isKnownValue(map) ? new TemplateFault(`"${key}" is asked of what is no map`) : new UnknownValue();
   if (Object.hasOwn(map, key)) return map[key];
   if (!Object.keys(map).every(isLiteral)) throw new UnknownValue();
   return undefined;
 }
 
-export function isKnown(value: GoValue): boolean {
+export function isKnownValue(value: GoValue): boolean {
   return isLiteral(JSON.stringify(value ?? null));
 }
 

@@ -11,7 +11,7 @@ import { findPodNamespace } from '../destination';
 import { listSources } from '../sources';
 import { mergeNodes, parseInlineYaml, withoutEmpty } from '../yaml';
 import { restoreExpressions } from './expressions';
-import { checkCount, Generators, getGeneratorIn } from './generators';
+import { checkParameterCount, Generators, getGeneratorIn } from './generators';
 import { fillIfPossible, PastLimit, Templating } from './templating';
 
 export const applicationSet: Deployer = {
@@ -43,7 +43,7 @@ function* deployApplicationSet(entry: Resource, { inputs }: DeployContext): Step
     const drafts: ApplicationDraft[] = [];
     for (const item of spec.get('generators').items()) {
       drafts.push(...generators.attempt(() => draftApplications(item, spec, generators)));
-      checkCount(drafts.length, spec.get('generators'));
+      checkParameterCount(drafts.length, spec.get('generators'));
       yield;
     }
     for (const [at, draft] of drafts.entries()) {

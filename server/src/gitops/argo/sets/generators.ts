@@ -57,7 +57,7 @@ export class Generators {
   generate(item: Field, nesting: Nesting = { depth: 0 }): MapNode[] {
     const generator = getGeneratorIn(item);
     const rows = this.run(generator, nesting);
-    checkCount(rows.length, generator);
+    checkParameterCount(rows.length, generator);
     this.templating.spend(1 + rows.length);
     if (!item.get('selector').exists) return rows;
     const selector = readSelector(this.fillSettings(item.get('selector'), nesting));
@@ -107,11 +107,11 @@ export class Generators {
     const isDependent = JSON.stringify(second.json()).includes('{{');
     const fixed = isDependent ? undefined : this.generate(second, { depth });
     let count = lefts.length * (fixed?.length ?? 0);
-    checkCount(count, matrix);
+    checkParameterCount(count, matrix);
     return lefts.flatMap((left) => {
       const both = outer ? mergeParameters(left, outer) : left;
       const rights = fixed ?? this.attempt(() => this.generate(second, { depth, outer: both }));
-      if (!fixed) checkCount((count += rights.length), matrix);
+      if (!fixed) checkParameterCount((count += rights.length), matrix);
       if (!this.templating.isGo) for (const right of rights) refuseClash(left, right, matrix);
       return rights.map((right) => mergeParameters(right, left));
     });
@@ -148,7 +148,7 @@ export function getGeneratorIn(item: Field): Field {
 }
 
 /** @throws PastLimit */
-export function checkCount(count: number, generator: Field): void {
+export function checkParameterCount(count: number, generator: Field): void {
   if (count > MOST_APPLICATIONS)
     throw new PastLimit(generator.keySpan, `it generates more than the limit of ${MOST_APPLICATIONS} Applications`);
 }

@@ -4,7 +4,7 @@ import type { Field } from '../../../manifests/field';
 import type { MapNode } from '../../../manifests/nodes';
 import { ANY, makePlaceholder } from '../../../manifests/placeholders';
 import type { BuildFailure } from '../../../rendering/failure';
-import { ANY_CLUSTER } from '../destination';
+import { ANY_DESTINATION } from '../destination';
 import { deriveParameters } from './parameters';
 import { GENERATE_THEM, type Templating } from './templating';
 
@@ -30,7 +30,7 @@ export function describeLiveGenerator({ key, keySpan }: Field): BuildFailure | u
 export function describeClusters(clusters: Field, templating: Templating): MapNode {
   const selector = readSelector(clusters.get('selector'));
   const terms = selector.requirements.map(nameRequirement).sort();
-  const name = terms.length > 0 ? makePlaceholder(`clusters ${terms.join(' ')}`) : ANY_CLUSTER;
+  const name = terms.length > 0 ? makePlaceholder(`clusters ${terms.join(' ')}`) : ANY_DESTINATION;
   const known = selector.requirements.flatMap(({ key, operator, values: [value, ...others] }) =>
     operator === 'In' && value !== undefined && others.length === 0 ? [[key, value] as const] : [],
   );

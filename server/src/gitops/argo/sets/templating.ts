@@ -4,7 +4,7 @@ import { findEntry, toJson, type Json, type MapNode, type Node, type ScalarNode 
 import { isLiteral, makePlaceholder } from '../../../manifests/placeholders';
 import type { Span } from '../../../manifests/source-file';
 import { BuildError, Unsupported } from '../../../rendering/failure';
-import { checkSize, mapItems, rewriteScalar } from '../../../rendering/tree';
+import { checkTreeSize, mapItems, rewriteScalar } from '../../../rendering/tree';
 import { runTemplate } from '../go-template/evaluate';
 import { parseTemplate, type GoStatement } from '../go-template/parse';
 import { printValue, TemplateFault, UnknownValue } from '../go-template/values';
@@ -50,7 +50,7 @@ export class Templating {
 
   /** @throws BuildError */
   fill(node: Node, parameters: MapNode): Node {
-    return checkSize(this.fillNode(node, parameters), node);
+    return checkTreeSize(this.fillNode(node, parameters), node);
   }
 
   private fillNode(node: Node, parameters: MapNode): Node {

@@ -9,7 +9,7 @@ import type { PodGroup } from '../../../model/endpoints';
 import type { Prediction } from '../../../model/model';
 import { makeDerivedService, makeTcpServicePort } from '../../../model/services';
 import { predictApiServerFlow } from '../../../traffic/accounts/api-server';
-import { downloadFlows } from '../../../traffic/downloads/downloads';
+import { predictDownloadFlows } from '../../../traffic/downloads/downloads';
 import { predictFlowsBetween } from '../../frameworks/job-traffic';
 import { LEADER_WORKER_SET_NAME, WORKER_INDEX } from '../../leader-worker-set';
 import type { AdapterContext } from '../../system';
@@ -72,7 +72,7 @@ export function predictDataCache(
       predictApiServerFlow(initializer, CREATING, uri.span, model),
       ...predictFlowsBetween(readers, [head, worker], PortSet.of(PORT), READING),
       ...predictFlowsBetween([head], [worker], PortSet.of(PORT), READING),
-      ...[head, worker].flatMap((group) => downloadFlows(group, 's3://', uri.span, model)),
+      ...[head, worker].flatMap((group) => predictDownloadFlows(group, 's3://', uri.span, model)),
     ],
   };
 }

@@ -1,9 +1,9 @@
 import { ANY } from '../../../manifests/placeholders';
 
-export const GROUP = 'trainer.kubeflow.org';
-export const TRAIN_JOB = `TrainJob.${GROUP}`;
-export const RUNTIME = `TrainingRuntime.${GROUP}`;
-export const CLUSTER_RUNTIME = `ClusterTrainingRuntime.${GROUP}`;
+export const TRAINER_GROUP = 'trainer.kubeflow.org';
+export const TRAIN_JOB = `TrainJob.${TRAINER_GROUP}`;
+export const RUNTIME = `TrainingRuntime.${TRAINER_GROUP}`;
+export const CLUSTER_RUNTIME = `ClusterTrainingRuntime.${TRAINER_GROUP}`;
 
 export const TRAINER = {
   id: 'trainer',
@@ -19,4 +19,4 @@ export const TRAINER = {
 };
 
 /** The label that names a step. Runtimes have it on the template of a Job, and so not on its pods. */
-export const STEP_LABEL = `${GROUP}/trainjob-ancestor-step`;
+export const STEP_LABEL = `${TRAINER_GROUP}/trainjob-ancestor-step`;

@@ -3,7 +3,7 @@ import { deriveNode } from '../../../manifests/nodes';
 import { getType, type Resource } from '../../../manifests/resource';
 import type { ObjectName, Objects } from '../../../model/objects';
 import { BUILT_IN_RUNTIMES, guessRuntime } from './built-in-runtimes';
-import { GROUP, STEP_LABEL, TRAIN_JOB } from './operator';
+import { STEP_LABEL, TRAIN_JOB, TRAINER_GROUP } from './operator';
 
 const FRAMEWORKS = ['torch', 'jax', 'xgboost', 'mpi', 'flux'] as const;
 
@@ -36,10 +36,12 @@ export function findRuntimeName(resource: Resource): ObjectName | undefined {
 export function getRuntime(job: Resource, objects: Objects): Runtime {
   const spec = job.root.get('spec');
   const { kind = '', namespace = '', name = '' } = findRuntimeName(job) ?? {};
-  const group = spec.get('runtimeRef', 'apiGroup').text() ?? GROUP;
-  const resource = group === GROUP ? objects.resolve(job, `${kind}.${GROUP}`, namespace, name) : undefined;
+  const group = spec.get('runtimeRef', 'apiGroup').text() ?? TRAINER_GROUP;
+  const resource =
+    group === TRAINER_GROUP ? objects.resolve(job, `${kind}.${TRAINER_GROUP}`, namespace, name) : undefined;
   if (resource) return { resource, spec: resource.root.get('spec') };
-  const builtIn = group === GROUP && kind === 'ClusterTrainingRuntime' ? BUILT_IN_RUNTIMES.get(name) : undefined;
+  const builtIn =
+    group === TRAINER_GROUP && kind === 'ClusterTrainingRuntime' ? BUILT_IN_RUNTIMES.get(name) : undefined;
   const asked = [...INITIALIZERS].flatMap(([step, key]) => (spec.get('initializer', key).exists ? step : []));
   const cause = spec.get('runtimeRef', 'name').span;
   return { spec: Field.root(deriveNode(builtIn ?? guessRuntime(asked), cause)), guessed: !builtIn };

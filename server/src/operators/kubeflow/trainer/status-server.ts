@@ -5,7 +5,7 @@ import { PortSet } from '../../../kubernetes/ports';
 import { parseEmbeddedYaml } from '../../../manifests/embedded';
 import type { Field, Unknown } from '../../../manifests/field';
 import { ANY } from '../../../manifests/placeholders';
-import { nameSpan, type Resource } from '../../../manifests/resource';
+import { getNameSpan, type Resource } from '../../../manifests/resource';
 import { assumeIfUnknown, isUnknown } from '../../../manifests/unknown';
 import { findFlag, readCommandLine } from '../../../model/containers';
 import { isPodGroup, type Listener, type PodGroup, type Pods } from '../../../model/endpoints';
@@ -83,7 +83,7 @@ function predictFlowsTo(manager: PodGroup, from: Pods, resource: Resource): Flow
 function predictStatusFlow(from: Pods, to: Pods, resource: Resource, port: number, severity: Severity): Flow {
   const consequence = `TrainJobs show no progress${severity === 'info' ? ` if the ${GATE} feature gate is turned on` : ''}`;
   const need = { kind: 'status', severity, reason: STATUS_REASON, consequence } as const;
-  return { from, to, ports: PortSet.of(port), need, resource, evidence: nameSpan(resource), admitAs: CALLERS };
+  return { from, to, ports: PortSet.of(port), need, resource, evidence: getNameSpan(resource), admitAs: CALLERS };
 }
 
 /** The manager's configuration, from a ConfigMap that it mounts. */

@@ -9,7 +9,7 @@ import type { PodGroup } from '../../../model/endpoints';
 import { makeAddedPort, mayExceedOne, type PodDraft } from '../../../model/pod-groups';
 import { draftReplicatedJobPods, type JobSet } from '../job-set';
 import { TRAINER } from './operator';
-import { getLabels, getPatchesFor, patchMetadata, type Patches } from './patches';
+import { getPatchesFor, getPatchLabels, patchMetadata, type Patches } from './patches';
 import { findFramework, findStep, INITIALIZERS, type Runtime } from './runtime';
 
 export const RENDEZVOUS_PORT = 29500;
@@ -41,7 +41,7 @@ export function draftTrainJobPods({ root, name }: Resource, runtime: Runtime, jo
   return {
     ...base,
     overrides: [
-      ...patches.templates.map(getLabels).flatMap(readLabels),
+      ...patches.templates.map(getPatchLabels).flatMap(readLabels),
       ...listGangLabels(runtime, name),
       ...overrides.map((label) => (runtime.guessed && COUNTED.test(label.key) ? { ...label, value: ANY } : label)),
     ],
@@ -51,7 +51,7 @@ export function draftTrainJobPods({ root, name }: Resource, runtime: Runtime, jo
     annotateAlone: (key, value) => patchMetadata(spec, role, 'annotations', key, value),
     annotations: patches.templates.map((template) => template.get('metadata', 'annotations')),
     parents: runtime.guessed ? {} : getParents(runtime, job, patches),
-    extraContainers: [...patches.containers, ...overridesOf(spec, step)],
+    extraContainers: [...patches.containers, ...listOverrides(spec, step)],
     extraPorts: meetsHere && spec.get('trainer').exists ? [makeAddedPort(undefined, RENDEZVOUS_PORT)] : [],
     replicated: isSized(runtime, job) ? hasManyNodes(runtime, spec.get('trainer', 'numNodes')) : base.replicated,
   };
@@ -80,15 +80,15 @@ function listGangLabels({ spec }: Runtime, name: string): Label[] {
 
 function getParents({ spec, resource }: Runtime, job: Field, patches?: Patches): PodDraft['parents'] {
   return {
-    'the Job template': [getLabels(job.get('template')), ...(patches?.jobLabels ?? [])],
-    'the JobSet': [getLabels(spec.get('template')), ...(patches?.jobSetLabels ?? [])],
+    'the Job template': [getPatchLabels(job.get('template')), ...(patches?.jobLabels ?? [])],
+    'the JobSet': [getPatchLabels(spec.get('template')), ...(patches?.jobSetLabels ?? [])],
     // With no TrainJob, the runtime is the resource itself, whose labels are implied.
-    'the runtime': resource && patches ? getLabels(resource.root) : [],
+    'the runtime': resource && patches ? getPatchLabels(resource.root) : [],
   };
 }
 
 /** The fields of a TrainJob that replace those of a step's container. */
-function overridesOf(spec: Field, step: string | undefined): Field[] {
+function listOverrides(spec: Field, step: string | undefined): Field[] {
   if (step === 'trainer') return [spec.get('trainer')];
   const key = INITIALIZERS.get(step ?? '');
   if (key === undefined) return [];

@@ -11,7 +11,7 @@ import { predictDnsFlows } from '../../../traffic/dns/lookups';
 import type { Adapter } from '../../system';
 import { JOBSET_NAME } from '../job-set';
 import { NOTEBOOK, PROFILE_LABEL } from '../platform';
-import { CLUSTER_RUNTIME, GROUP, TRAIN_JOB } from './operator';
+import { CLUSTER_RUNTIME, TRAIN_JOB, TRAINER_GROUP } from './operator';
 import { findStep, type Runtime } from './runtime';
 import { predictStatusFlows } from './status-server';
 import { draftTemplatePods, listReplicatedJobs, type TrainerStep } from './steps';
@@ -68,7 +68,7 @@ function findSeverityUnder({ subject: { podSelector }, resource }: Policy, { obj
   if (objects.ofType(TRAIN_JOB, namespace).length > 0) return undefined;
   const isForTraining = objects
     .getNamespaceLabels(namespace, resource)
-    .all.some(({ key, value }) => key.startsWith(`${GROUP}/`) || value === PROFILE_LABEL.value);
+    .all.some(({ key, value }) => key.startsWith(`${TRAINER_GROUP}/`) || value === PROFILE_LABEL.value);
   return isForTraining || objects.ofType(NOTEBOOK, namespace).length > 0 ? 'warning' : 'info';
 }
 

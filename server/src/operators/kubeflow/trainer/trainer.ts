@@ -5,12 +5,12 @@ import { isPodGroup, type Pods } from '../../../model/endpoints';
 import { assumeNeed } from '../../../model/flows';
 import { mayExceedOne } from '../../../model/pod-groups';
 import { listSshPorts } from '../../frameworks/job-traffic';
+import { makeFamilyPods, type JobFamily } from '../../generation';
 import { listOperatorPods } from '../../operator-pods';
-import { makeFamilyPods, type JobFamily } from '../../recipes';
 import type { Adapter, System } from '../../system';
-import { JOBSET_NAME, predictSubdomainServices, restartAgentFlows, restartStrategyOf } from '../job-set';
+import { getRestartStrategy, JOBSET_NAME, predictRestartAgentFlows, predictSubdomainServices } from '../job-set';
 import { predictDataCache } from './data-cache';
-import { CLUSTER_RUNTIME, GROUP, RUNTIME, TRAIN_JOB, TRAINER } from './operator';
+import { CLUSTER_RUNTIME, RUNTIME, TRAIN_JOB, TRAINER, TRAINER_GROUP } from './operator';
 import { findFramework, findRuntimeName, findStep, getRuntime } from './runtime';
 import {
   CALLERS,
@@ -61,11 +61,11 @@ const predictTrainJob: Adapter = (resource, context) => {
     isJob: true,
     pods: [...groups, ...(cache.pods ?? [])],
     services: [...predictSubdomainServices(resource, set), ...(cache.services ?? [])],
-    doubts: doubtUnknowns([...sshPorts, restartStrategyOf(set).unknown], resource),
+    doubts: doubtUnknowns([...sshPorts, getRestartStrategy(set).unknown], resource),
     flows: (model) => [
       ...predictTrainingFlows(runtime, steps, hasManyNodes),
       ...steps.flatMap(({ step, group }) => (step === 'trainer' ? predictStatusFlows(group, model) : [])),
-      ...restartAgentFlows(set, groups, model),
+      ...predictRestartAgentFlows(set, groups, model),
       ...(cache.flows?.(model) ?? []),
     ],
   };
@@ -80,7 +80,7 @@ export const trainer: System = {
     [CLUSTER_RUNTIME]: predictRuntime,
     [RUNTIME]: predictRuntime,
   },
-  apis: { [GROUP]: API, [CLUSTER_RUNTIME]: { ...API, isClusterScoped: true } },
+  apis: { [TRAINER_GROUP]: API, [CLUSTER_RUNTIME]: { ...API, isClusterScoped: true } },
   jobTypes: ANY_JOB.types,
   liveTypes: [RUNTIME, CLUSTER_RUNTIME],
   families: [ANY_JOB],

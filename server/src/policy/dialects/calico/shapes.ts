@@ -2,7 +2,7 @@
 import { parseAddress, parseCidr, withPrefix } from '../../../kubernetes/cidr';
 import { isPort } from '../../../kubernetes/ports';
 import { makeFix, quoteText, rejectField, type Check } from '../../../kubernetes/validation/problem';
-import { changeTo, integer, isUnknown, oneOf, text, withSchema } from '../../../kubernetes/validation/shapes';
+import { changeTo, integer, isTemplated, oneOf, text, withSchema } from '../../../kubernetes/validation/shapes';
 import { setField, type Fix } from '../../../manifests/edits/edit';
 import { parseExpression } from './expression';
 import { parseRange } from './ports';
@@ -35,7 +35,7 @@ export const protocol = withSchema(protocolName.schema, (field, problems) => {
 });
 
 export const port: Check = (field, problems) => {
-  if (isUnknown(field)) return;
+  if (isTemplated(field)) return;
   const written = field.text();
   if (written === undefined) return void problems.push(rejectField(field, 'it must be a number, a range or a name'));
   const [range, dashed] = [parseRange(written), parseRange(written.replace('-', ':'))];
@@ -71,7 +71,7 @@ export const exactRange: Check = (field, problems) => {
 };
 
 export const number: Check = (field, problems) => {
-  if (isUnknown(field) || (field.node?.kind === 'scalar' && typeof field.node.value === 'number')) return;
+  if (isTemplated(field) || (field.node?.kind === 'scalar' && typeof field.node.value === 'number')) return;
   const value = Number(field.text() || NaN);
   const fix = Number.isFinite(value) ? makeFix(`Write ${value} without quotes`, setField(field, value)) : undefined;
   problems.push({ ...rejectField(field, 'it must be a number', { fix }), isMeaningPlain: fix !== undefined });

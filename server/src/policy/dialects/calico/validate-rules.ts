@@ -4,7 +4,7 @@ import {
   anything,
   integer,
   isEmpty,
-  isUnknown,
+  isTemplated,
   listOf,
   oneOf,
   openStruct,
@@ -111,7 +111,7 @@ export function ruleList(direction: Direction, strictness: Strictness): Check {
 
 function checkProtocol(rule: Field, problems: Problem[]): void {
   const [written, version] = [rule.get('protocol'), rule.get('ipVersion')];
-  if (isUnknown(written)) return;
+  if (isTemplated(written)) return;
   const lists = SIDES.flatMap((side) => [rule.get(side, 'ports'), rule.get(side, 'notPorts')]);
   const numbered = lists.find((list) => list.texts().some(parseRange));
   const any = lists.find((list) => list.items().length > 0);
@@ -124,22 +124,22 @@ function checkProtocol(rule: Field, problems: Problem[]): void {
   const needed = ICMP_VERSIONS.get(written.text() ?? '');
   if (rule.get('icmp').exists && !needed)
     problems.push(rejectField(rule.get('icmp'), 'it needs the protocol ICMP or ICMPv6'));
-  if (needed && version.exists && !isUnknown(version) && version.text() !== needed)
+  if (needed && version.exists && !isTemplated(version) && version.text() !== needed)
     problems.push(rejectField(version, `the protocol needs version ${needed}`));
 }
 
 function checkRequests(rule: Field, direction: Direction, problems: Problem[]): void {
   const [http, action, written] = [rule.get('http'), rule.get('action'), rule.get('protocol')];
   if (!http.exists) return;
-  const isTcp = !written.exists || isUnknown(written) || readProtocol(written) === 'TCP';
-  const isAllow = isUnknown(action) || action.text() === 'Allow';
+  const isTcp = !written.exists || isTemplated(written) || readProtocol(written) === 'TCP';
+  const isAllow = isTemplated(action) || action.text() === 'Allow';
   if (direction === 'egress' || !isAllow || !isTcp)
     problems.push(rejectField(http, 'only an ingress rule that allows TCP can match requests'));
 }
 
 function checkService(side: Field, direction: Direction, { isGlobal }: Strictness, problems: Problem[]): void {
   const service = side.get('services');
-  if (!service.exists || isUnknown(service)) return;
+  if (!service.exists || isTemplated(service)) return;
   const ports = side.key === 'destination' ? ['ports', 'notPorts'] : [];
   const rival = ['selector', 'notSelector', 'namespaceSelector', 'nets', 'notNets', 'serviceAccounts', ...ports].find(
     (key) => !isEmpty(side.get(key)),

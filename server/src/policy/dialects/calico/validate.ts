@@ -8,7 +8,7 @@ import {
   describeKind,
   distinct,
   flag,
-  isUnknown,
+  isTemplated,
   listOf,
   oneOf,
   openStruct,
@@ -138,7 +138,7 @@ function checkTier({ name, root }: Resource, problems: Problem[]): void {
     [action, builtIn.isolates ? 'Deny' : 'Pass'],
   ] as const;
   for (const [field, value] of fixed) {
-    if (field.exists && !isUnknown(field) && field.text() !== value)
+    if (field.exists && !isTemplated(field) && field.text() !== value)
       problems.push(rejectField(field, `for this tier it has to be ${value}`));
   }
 }

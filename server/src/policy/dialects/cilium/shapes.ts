@@ -2,7 +2,7 @@
 import { includes, parseAddress, parseCidr, withPrefix } from '../../../kubernetes/cidr';
 import { isPort, MAX_PORT, PROTOCOLS } from '../../../kubernetes/ports';
 import { labelValue, portName, qualifiedName } from '../../../kubernetes/validation/formats';
-import { makeSelector } from '../../../kubernetes/validation/labels';
+import { makeSelectorCheck } from '../../../kubernetes/validation/labels';
 import {
   makeFix,
   quoteText,
@@ -15,7 +15,7 @@ import {
   changeTo,
   integer,
   isEmpty,
-  isUnknown,
+  isTemplated,
   isUnknownText,
   listOf,
   mapOf,
@@ -39,7 +39,7 @@ export function warnOfDropped(field: Field, reason: string, { at = field.span, f
 export const anyText = text();
 const valueText = text(labelValue);
 
-export const selector = makeSelector({
+export const selector = makeSelectorCheck({
   labels: mapOf((label, problems) => {
     checkKey(label.key, label, label.keySpan, problems);
     valueText(label, problems);
@@ -139,7 +139,7 @@ function checkExpression(item: Field, problems: Problem[]): void {
   checkKey(key.string() ?? '', key, key.span, problems);
   if ((operator === 'In' || operator === 'NotIn') && isEmpty(values)) {
     problems.push(warnOfDropped(values, `the operator ${operator} needs at least one value`));
-  } else if ((operator === 'Exists' || operator === 'DoesNotExist') && !isEmpty(values) && !isUnknown(values)) {
+  } else if ((operator === 'Exists' || operator === 'DoesNotExist') && !isEmpty(values) && !isTemplated(values)) {
     problems.push(warnOfDropped(values, `the operator ${operator} takes no values`));
   }
 }

@@ -14,7 +14,7 @@ import {
   anything,
   describeKind,
   flag,
-  isUnknown,
+  isTemplated,
   isUnknownText,
   listOf,
   openStruct,
@@ -210,7 +210,7 @@ function checkSpec(field: Field, problems: Problem[]): void {
     );
   }
   const lists = RULE_LISTS.map((key) => field.get(key));
-  if (lists.some((list) => list.items().length > 0 || isUnknown(list))) return;
+  if (lists.some((list) => list.items().length > 0 || isTemplated(list))) return;
   const advice = 'To deny everything in a direction, write one empty rule, as in "ingress: [{}]"';
   const empty = lists.find(({ exists }) => exists);
   const fix = empty && makeFix(`Deny all ${empty.key.replace('Deny', '')} with an empty rule`, appendItem(empty, {}));
@@ -266,13 +266,13 @@ function splitRule(rule: Field, lists: readonly Field[]): Fix | undefined {
 /** Checks an entry of `toPorts`. */
 function checkEntry(entry: Field, direction: Direction, problems: Problem[]): void {
   const [list, dns, http] = [entry.get('ports'), entry.get('rules', 'dns'), entry.get('rules', 'http')];
-  const ports = list.items().filter((item) => !isUnknown(item));
+  const ports = list.items().filter((item) => !isTemplated(item));
   if (ports.length > MOST_PORTS) problems.push(rejectField(list, `it can have at most ${MOST_PORTS} ports`));
   const [hasDns, hasHttp] = [dns.items().length > 0, http.items().length > 0];
   if (!hasDns && !hasHttp) return;
   if (hasDns && hasHttp) problems.push(rejectField(http, 'one entry cannot have both DNS and HTTP rules'));
   else if (hasDns && direction === 'ingress') problems.push(warnOfDropped(dns, 'DNS rules are only for egress'));
-  else if (hasDns && list.items().length === 0 && !isUnknown(list))
+  else if (hasDns && list.items().length === 0 && !isTemplated(list))
     problems.push(warnOfDropped(dns, 'DNS rules need a port'));
   else problems.push(...ports.flatMap((item) => checkFilteredPort(item, hasDns) ?? []));
 }
@@ -282,7 +282,7 @@ function checkFilteredPort(item: Field, hasDns: boolean): Problem | undefined {
   if (number.text() === '0') return warnOfDropped(number, 'layer 7 rules need a port other than 0');
   if (hasDns)
     return Number(end.text()) > Number(number.text()) ? warnOfDropped(end, 'DNS rules take no range') : undefined;
-  if (protocol.text() === 'TCP' || isUnknown(protocol)) return undefined;
+  if (protocol.text() === 'TCP' || isTemplated(protocol)) return undefined;
   const fix = makeFix('Set the protocol to TCP', setField(protocol, 'TCP'));
   return warnOfDropped(protocol, 'HTTP rules need the protocol TCP, written out', { fix });
 }

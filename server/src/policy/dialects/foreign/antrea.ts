@@ -17,7 +17,7 @@ import {
 } from '../../policy';
 import { listItems, makeUnplacedPeer, makeUnreadPeer } from '../../unread';
 import { PEERS_KEY } from '../kubernetes/write';
-import { readPorts, readRange, selectPods } from './parts';
+import { readPodsPeer, readPorts, readRange } from './parts';
 
 const ACTIONS = new Map<string | undefined, Action>([
   ['Allow', 'allow'],
@@ -90,7 +90,7 @@ function readPods(resource: Resource, field: Field): Subjects {
   const namespaces = field.get('namespaceSelector');
   const named = field.get('serviceAccount', 'namespace').text() ?? field.get('service', 'namespace').text();
   const home = namespaces.exists ? '' : (named ?? resource.namespace);
-  return selectPods(resource, field.get('podSelector'), home || readSelector(namespaces));
+  return readPodsPeer(resource, field.get('podSelector'), home || readSelector(namespaces));
 }
 
 function hasAny(field: Field, keys: readonly string[]): boolean {

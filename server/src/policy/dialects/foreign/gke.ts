@@ -3,7 +3,7 @@ import type { Resource } from '../../../manifests/resource';
 import { DEFAULT_ORDER, DEFAULT_TIER, type Direction, type Policy, type Section } from '../../policy';
 import { listItems, makeBlanketRule, makeUnplacedDomains } from '../../unread';
 import { POLICY_TYPE } from '../kubernetes/write';
-import { readPorts, selectPods } from './parts';
+import { readPodsPeer, readPorts } from './parts';
 
 /** A tier after NetworkPolicy's, so that a lookup which a NetworkPolicy denies stays denied. */
 const AFTER_DEFAULT = { name: 'gke-domains', order: DEFAULT_TIER.order + 1 };
@@ -28,7 +28,7 @@ export function outlineFqdnPolicy(resource: Resource): Policy[] {
     {
       resource,
       name: resource.name,
-      subject: selectPods(resource, spec.get('podSelector'), resource.namespace),
+      subject: readPodsPeer(resource, spec.get('podSelector'), resource.namespace),
       tier: DEFAULT_TIER,
       order: DEFAULT_ORDER,
       ingress: outlineSection('ingress'),

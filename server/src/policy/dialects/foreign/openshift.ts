@@ -2,7 +2,7 @@ import type { Field } from '../../../manifests/field';
 import type { Resource } from '../../../manifests/resource';
 import type { Peer, Policy, Tier } from '../../policy';
 import { listItems, makeBlanketRule, makeUnplacedPeer } from '../../unread';
-import { readPorts, readRange, selectPods } from './parts';
+import { readPodsPeer, readPorts, readRange } from './parts';
 
 /** A tier before all others: no policy can allow what the firewall denies, and policies still decide the rest. */
 const FIREWALL_TIER: Tier = { name: 'egress-firewall', order: -Infinity };
@@ -17,7 +17,7 @@ export function outlineEgressFirewall(resource: Resource): Policy[] {
     ...makeBlanketRule('deny', field, [readDestination(resource, field.get('to'))]),
     ports: readPorts(field.get('ports')),
   }));
-  const everyPod = selectPods(resource, resource.root.get('metadata', 'namespace'), resource.namespace);
+  const everyPod = readPodsPeer(resource, resource.root.get('metadata', 'namespace'), resource.namespace);
   return [
     {
       resource,

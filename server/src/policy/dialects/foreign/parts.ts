@@ -8,7 +8,7 @@ import type { NamespaceScope, Peer, PolicyPort, Subjects } from '../../policy';
 import { findTemplatedPort, listItems, makeUnreadPeer } from '../../unread';
 
 /** The pods that a selector chooses. If it is missing or a template, that is every pod of the scope. */
-export function selectPods(resource: Resource, selector: Field, scope: NamespaceScope): Subjects {
+export function readPodsPeer(resource: Resource, selector: Field, scope: NamespaceScope): Subjects {
   return { kind: 'pods', resource, podSelector: readSelector(selector), scope, field: selector };
 }
 

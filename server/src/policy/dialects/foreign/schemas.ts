@@ -1,7 +1,13 @@
 /** The schemas of the kinds that JobNet only outlines. They serve completion, and check nothing. */
 import { selector } from '../../../kubernetes/validation/labels';
 import { objectWith, SPEC_HELP } from '../../../kubernetes/validation/metadata';
-import { listRules, PEER_FIELDS, policyWith, ports, SPEC_FIELDS } from '../../../kubernetes/validation/network-policy';
+import {
+  makeRuleListCheck,
+  PEER_FIELDS,
+  policyWith,
+  ports,
+  SPEC_FIELDS,
+} from '../../../kubernetes/validation/network-policy';
 import type { Check } from '../../../kubernetes/validation/problem';
 import {
   anything,
@@ -67,7 +73,7 @@ export const SCHEMAS = [
     'networking.k8s.aws/v1alpha1',
     'ApplicationNetworkPolicy',
     'A NetworkPolicy for EKS that can also name domains.',
-    policyWith({ ...SPEC_FIELDS, egress: listRules('to', struct({ ...PEER_FIELDS, domainNames })) }),
+    policyWith({ ...SPEC_FIELDS, egress: makeRuleListCheck('to', struct({ ...PEER_FIELDS, domainNames })) }),
   ),
   describeKind(
     'networking.k8s.aws/v1alpha1',

@@ -1,16 +1,16 @@
 /** What the choice of a dialect means for the reader of generated policies. */
-import { PortSet } from '../kubernetes/ports';
-import { getType } from '../manifests/resource';
-import type { Endpoint } from '../model/endpoints';
-import { INTERNET } from '../model/platform';
-import type { PolicyPrinter } from '../policy/dialect';
-import { PRINTERS } from '../policy/dialects';
-import { describePolicy } from '../policy/policy';
-import { groupBy, unique } from '../util/collections';
-import { capitalise, formatList } from '../util/words';
+import { PortSet } from '../../kubernetes/ports';
+import { getType } from '../../manifests/resource';
+import type { Endpoint } from '../../model/endpoints';
+import { INTERNET } from '../../model/platform';
+import type { PolicyPrinter } from '../../policy/dialect';
+import { PRINTERS } from '../../policy/dialects';
+import { describePolicy } from '../../policy/policy';
+import { groupBy, unique } from '../../util/collections';
+import { capitalise, formatList } from '../../util/words';
+import { findStandIn, hasDomain } from '../demands/named-ends';
+import type { Needs } from '../demands/needs';
 import { ALLOW_THE_INTERNET } from './cut-off';
-import { findStandIn, hasDomain } from './named-ends';
-import type { Needs } from './needs';
 
 /** For each destination whose domains are in no rule: what was written in their place, or that it is left closed. */
 export function describeUnnamed(needs: readonly Needs[], printer: PolicyPrinter, internet = false): string[] {

@@ -1,16 +1,22 @@
 /** Turns flows into the fewest rules that admit just them. Fixes and generated policies both start here. */
-import { PortSet } from '../kubernetes/ports';
-import type { Edit, Value } from '../manifests/edits/edit';
-import { ANY } from '../manifests/placeholders';
-import { isPodGroup, type Endpoint, type Pods } from '../model/endpoints';
-import type { Demand } from '../model/flows';
-import { NODES } from '../model/platform';
-import { mayUsePodNetwork } from '../model/pod-groups';
-import { printRule } from '../policy/dialects';
-import type { Direction } from '../policy/policy';
-import { makeNamespaceSpec, makeNamespacesSpec, makeSelectorSpec, type PeerSpec, type RuleSpec } from '../policy/specs';
-import { groupBy, unique, uniqueBy } from '../util/collections';
-import { assumeEnds, findUnplacedInstallation, type AssumedEnds, type PlacingModel } from './assumed-ends';
+import { PortSet } from '../../kubernetes/ports';
+import type { Edit, Value } from '../../manifests/edits/edit';
+import { ANY } from '../../manifests/placeholders';
+import { isPodGroup, type Endpoint, type Pods } from '../../model/endpoints';
+import type { Demand } from '../../model/flows';
+import { NODES } from '../../model/platform';
+import { mayUsePodNetwork } from '../../model/pod-groups';
+import { printRule } from '../../policy/dialects';
+import type { Direction } from '../../policy/policy';
+import {
+  makeNamespaceSpec,
+  makeNamespacesSpec,
+  makeSelectorSpec,
+  type PeerSpec,
+  type RuleSpec,
+} from '../../policy/specs';
+import { groupBy, unique, uniqueBy } from '../../util/collections';
+import { assumeEnds, findUnplacedInstallation, type AssumedEnds, type PlacingModel } from '../demands/assumed-ends';
 import { chooseSelectors, type SelectingModel } from './selectors';
 
 export type DraftingModel = PlacingModel & SelectingModel;

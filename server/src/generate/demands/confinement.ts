@@ -1,13 +1,13 @@
 /** Anyone who can create a pod can give it any label, so a port that runs code is only opened to named namespaces. */
-import { PortSet } from '../kubernetes/ports';
-import { isPodGroup, type Pods } from '../model/endpoints';
-import { findTunnelPortBetween } from '../model/mesh';
-import { computeListenerPorts } from '../model/ports';
-import { makeNamespacesSpec, type PeerSpec, type SelectorSpec } from '../policy/specs';
-import { unique } from '../util/collections';
-import { formatList } from '../util/words';
-import type { RuleDraft } from './rule-drafts';
-import type { SharedModel } from './scope';
+import { PortSet } from '../../kubernetes/ports';
+import { isPodGroup, type Pods } from '../../model/endpoints';
+import { findTunnelPortBetween } from '../../model/mesh';
+import { computeListenerPorts } from '../../model/ports';
+import { makeNamespacesSpec, type PeerSpec, type SelectorSpec } from '../../policy/specs';
+import { unique } from '../../util/collections';
+import { formatList } from '../../util/words';
+import type { RuleDraft } from '../drafts/rule-drafts';
+import type { SharedModel } from '../scope';
 
 /** Where proxies are usually installed, by a key or a value of the labels that select them. */
 const PROXY_NAMESPACES: ReadonlyMap<string, readonly string[]> = new Map([
@@ -23,7 +23,7 @@ const PROXY_NAMESPACES: ReadonlyMap<string, readonly string[]> = new Map([
 
 /** The rule, split so that its peers from any namespace keep only the ports that run no code. */
 export function confineRule(rule: RuleDraft, model: SharedModel): RuleDraft[] {
-  const unplaced = rule.direction === 'ingress' ? rule.peers.filter(isInAnyNamespace) : [];
+  const unplaced = rule.direction === 'ingress' ? rule.peers.filter(admitsAnyNamespace) : [];
   if (unplaced.length === 0) return [rule];
   const harmless = rule.ports.subtract(
     PortSet.union(rule.subjects.map((pods) => computePortsRunningCode(pods, model))),
@@ -38,7 +38,7 @@ export function confineRule(rule: RuleDraft, model: SharedModel): RuleDraft[] {
   return [confined, { ...rule, ports: harmless }].filter(({ ports }) => !ports.isEmpty);
 }
 
-export function isInAnyNamespace({ namespaceSelector }: PeerSpec): boolean {
+export function admitsAnyNamespace({ namespaceSelector }: PeerSpec): boolean {
   return namespaceSelector !== undefined && selectsEverything(namespaceSelector);
 }
 

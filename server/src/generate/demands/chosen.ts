@@ -1,15 +1,14 @@
 /** What the user's choices add to the flows of a scope. */
-import type { Choices } from '../config/generate';
-import { PortSet } from '../kubernetes/ports';
-import { isPodGroup, type Endpoint, type Listener, type Listening } from '../model/endpoints';
-import { assumeNeed, type Demand, type FlowKind } from '../model/flows';
-import type { Model } from '../model/model';
-import { getScraper, INTERNET, makeAddress, makeConfiguredPods } from '../model/platform';
-import { isUnguarded, servesOutsiders } from '../model/ports';
+import type { Choices } from '../../config/generate';
+import { PortSet } from '../../kubernetes/ports';
+import { isPodGroup, type Endpoint, type Listener, type Listening } from '../../model/endpoints';
+import { assumeNeed, type Demand, type FlowKind } from '../../model/flows';
+import type { Model } from '../../model/model';
+import { getScraper, INTERNET, makeAddress, makeConfiguredPods } from '../../model/platform';
+import { isUnguarded, servesOutsiders } from '../../model/ports';
+import type { Scope } from '../scope';
 import { listUnattendedListeners } from './default-clients';
-import { listDemandsTo } from './known-callers';
-import type { Scope } from './scope';
-import { listServiceClientDemands } from './service-clients';
+import { listDemandsTo, listServiceClientDemands } from './service-clients';
 
 const ANYONE = makeAddress('anyone');
 

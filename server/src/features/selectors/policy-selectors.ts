@@ -1,20 +1,20 @@
 /** The selectors of policies. One text may ask about pods and namespaces at once, and join its parts in any way. */
-import { Labels } from '../kubernetes/labels';
-import { matches, type Requirement, type Selector } from '../kubernetes/selector';
-import { and } from '../kubernetes/truth';
-import type { Resource } from '../manifests/resource';
-import type { Pods } from '../model/endpoints';
-import type { Model } from '../model/model';
-import { listSelections, type Selection } from '../model/selections';
-import { listLeaves, testCondition, type Condition, type Holder } from '../policy/condition';
-import { DIRECTIONS, listRules, type Policy, type ServicePeer } from '../policy/policy';
-import { uniqueBy } from '../util/collections';
+import { Labels } from '../../kubernetes/labels';
+import { matches, type Requirement, type Selector } from '../../kubernetes/selector';
+import { and } from '../../kubernetes/truth';
+import type { Resource } from '../../manifests/resource';
+import type { Pods } from '../../model/endpoints';
+import type { Model } from '../../model/model';
+import { listSelections, type Selection } from '../../model/selections';
+import { listLeaves, testCondition, type Condition, type Holder } from '../../policy/condition';
+import { DIRECTIONS, listRules, type Policy, type ServicePeer } from '../../policy/policy';
+import { uniqueBy } from '../../util/collections';
 import {
   listKnownServices,
+  listMatchesAmong,
   listNamespacesMatching,
   listPodsMatching,
   listWellKnownMatching,
-  matchesAmong,
   type Match,
 } from './selectable';
 
@@ -69,7 +69,7 @@ export function selectServices(
   model: Model,
 ): WrittenSelector {
   const find = (each: Selector): Match[] =>
-    matchesAmong(listKnownServices(model, resource, namespaces), ({ labels }) => matches(each, labels));
+    listMatchesAmong(listKnownServices(model, resource, namespaces), ({ labels }) => matches(each, labels));
   return { resource, selector, noun: 'Service', find };
 }
 
@@ -108,7 +108,7 @@ function listNamespaceSelectors({ resource, scope, condition }: Selection, model
   const conjuncts = condition.test === 'all' ? condition.parts : [condition];
   const parts = conjuncts.filter((part) => findMentions(part, 'namespace').length > 0);
   const find = (each: Selector, from = resource): Match[] =>
-    matchesAmong(
+    listMatchesAmong(
       findWithout(each, from).map(({ target }) => target),
       ({ labels }) =>
         and(

@@ -1,15 +1,15 @@
 /** Every selector that a resource spells out, with the way to find what it selects. */
-import { matches, readLabelSelector, readSelector, type Requirement, type Selector } from '../kubernetes/selector';
-import { getSpanOfPiece, getSpelling, isWholePiece } from '../kubernetes/spelling';
-import type { Field } from '../manifests/field';
-import { getType, type Resource } from '../manifests/resource';
-import type { PodGroup } from '../model/endpoints';
-import type { Model, Subject } from '../model/model';
-import type { NamespaceScope, Policy } from '../policy/policy';
-import { uniqueBy } from '../util/collections';
+import { matches, readLabelSelector, readSelector, type Requirement, type Selector } from '../../kubernetes/selector';
+import { getSpanOfPiece, getSpelling, isWholePiece } from '../../kubernetes/spelling';
+import type { Field } from '../../manifests/field';
+import { getType, type Resource } from '../../manifests/resource';
+import type { PodGroup } from '../../model/endpoints';
+import type { Model, Subject } from '../../model/model';
+import type { NamespaceScope, Policy } from '../../policy/policy';
+import { uniqueBy } from '../../util/collections';
+import { isAt, listSubjectsAt, type CursorPlace } from '../view';
 import { listPolicySelectors, listSelectionSelectors, selectServices, type WrittenSelector } from './policy-selectors';
-import { listNamespacesMatching, listPodsMatching, matchesAmong, type Match } from './selectable';
-import { isAt, listSubjectsAt, type CursorPlace } from './view';
+import { listMatchesAmong, listNamespacesMatching, listPodsMatching, type Match } from './selectable';
 
 /** Kinds whose `spec.selector` chooses pods of their own namespace, and that play no other part in the model. */
 const POD_SELECTING = /^(PodDisruptionBudget\.policy|\w+\.security\.istio\.io)$/;
@@ -98,7 +98,7 @@ function makeOwnSelector(group: PodGroup): WrittenSelector {
     resource,
     selector: resource.kind === 'ReplicationController' ? readLabelSelector(field) : readSelector(field),
     noun: 'pod group',
-    find: (selector) => matchesAmong([group], ({ labels }) => matches(selector, labels)),
+    find: (selector) => listMatchesAmong([group], ({ labels }) => matches(selector, labels)),
   };
 }
 

@@ -1,16 +1,16 @@
 /** A Service is written to be called. Where the workspace shows no caller, it is taken to serve its namespace. */
-import type { Choices } from '../config/generate';
-import type { PodPeer } from '../config/values';
-import { PortSet } from '../kubernetes/ports';
-import { isPodGroup, type PodGroup } from '../model/endpoints';
-import { assumeNeed, type Demand } from '../model/flows';
-import type { Model } from '../model/model';
-import { makeConfiguredPods } from '../model/platform';
-import { isUnguarded, servesOutsiders } from '../model/ports';
-import { findTargetPortOn, isForMetrics, type Service } from '../model/services';
-import { isOfJob } from '../traffic/backends';
-import { listDemandsTo } from './known-callers';
-import type { Scope } from './scope';
+import type { Choices } from '../../config/generate';
+import type { PodPeer } from '../../config/values';
+import { PortSet } from '../../kubernetes/ports';
+import { isPodGroup, type Listening, type PodGroup } from '../../model/endpoints';
+import { assumeNeed, type Demand } from '../../model/flows';
+import type { Model } from '../../model/model';
+import { makeConfiguredPods } from '../../model/platform';
+import { isUnguarded, servesOutsiders } from '../../model/ports';
+import { findTargetPortOn, isForMetrics, type Service } from '../../model/services';
+import { isOfJob } from '../../traffic/backends';
+import { groupBy } from '../../util/collections';
+import { makeKeyOfEnd, type Scope } from '../scope';
 
 /** One port of the pods behind a Service. */
 export interface ServedPort {
@@ -82,4 +82,13 @@ function findClientServices(group: PodGroup, model: Model): Service[] {
 function isForCallers(port: number, { listeners }: PodGroup, { derived }: Service): boolean {
   const listener = listeners.find((each) => each.port === port);
   return listener ? servesOutsiders(listener) && !isUnguarded(listener) && !listener.awaitsClients : !derived;
+}
+
+const demandsByDestination = new WeakMap<readonly Demand[], ReadonlyMap<string, readonly Demand[]>>();
+
+/** The demands to some pods in any view, since a port that has a user in one environment needs no assumed ones. */
+export function listDemandsTo(pods: Listening, { demands, sharedDemands = demands }: Scope): readonly Demand[] {
+  const index = demandsByDestination.get(sharedDemands) ?? groupBy(sharedDemands, ({ to }) => makeKeyOfEnd(to));
+  demandsByDestination.set(sharedDemands, index);
+  return index.get(makeKeyOfEnd(pods))?.map((demand) => ({ ...demand, to: pods })) ?? [];
 }

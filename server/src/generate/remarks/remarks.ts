@@ -1,18 +1,18 @@
 /** What a reader of generated policies has to be told. */
-import type { Choices } from '../config/generate';
-import { describeResource } from '../manifests/resource';
-import { isPodGroup, type Endpoint, type Pods } from '../model/endpoints';
-import { describeEndpoint } from '../model/flows';
-import { DEFAULT_ORDER, describePolicy, DIRECTIONS } from '../policy/policy';
-import { unique } from '../util/collections';
-import { capitalise, formatList } from '../util/words';
-import { listClientListeners } from './demands';
-import { readMarker } from './marker';
-import { listIsolatedForEgress, type Needs } from './needs';
-import { listOthers } from './rule-drafts';
-import { makeKeyOfEnd, type Scope } from './scope';
-import { chooseSelectors, type SelectingModel } from './selectors';
-import type { DemandsByDirection } from './surroundings';
+import type { Choices } from '../../config/generate';
+import { describeResource } from '../../manifests/resource';
+import { isPodGroup, type Endpoint, type Pods } from '../../model/endpoints';
+import { describeEndpoint } from '../../model/flows';
+import { DEFAULT_ORDER, describePolicy, DIRECTIONS } from '../../policy/policy';
+import { unique } from '../../util/collections';
+import { capitalise, formatList } from '../../util/words';
+import { listClientListeners } from '../demands/chosen';
+import { listIsolatedForEgress, type Needs } from '../demands/needs';
+import { listOthers } from '../drafts/rule-drafts';
+import { chooseSelectors, type SelectingModel } from '../drafts/selectors';
+import { readMarker } from '../marker';
+import { makeKeyOfEnd, type Scope } from '../scope';
+import type { DemandsByDirection } from '../surroundings';
 
 const HOLDS_ADDRESS = /(^|_)(URL|URI|DSN|HOST|ENDPOINT|CONN|CONNECTION_STRING)$/i;
 

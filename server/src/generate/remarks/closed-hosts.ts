@@ -1,19 +1,19 @@
 /** The hosts that the manifests give to pods whose egress is limited, and that no generated rule admits. */
-import { measureCoverage, parseAddress, parseCidrs } from '../kubernetes/cidr';
-import type { Span } from '../manifests/source-file';
-import { holdsName, isPrivateName } from '../model/domains';
-import { isPodGroup, type Address, type Endpoint, type PodGroup } from '../model/endpoints';
-import type { Demand } from '../model/flows';
-import type { Model } from '../model/model';
-import { INTERNET } from '../model/platform';
-import { callsTo, findServiceNamed, findUsualPort } from '../traffic/calls/service-calls';
-import { listServingDestinations } from '../traffic/downloads/destinations';
-import { isRedirected } from '../traffic/downloads/downloads';
-import { findKnownHosts } from '../traffic/downloads/known-hosts';
-import { isStorageScheme } from '../traffic/downloads/transfers';
-import { listNamedHosts, type NamedHost } from '../traffic/hosts/named-hosts';
-import { compareText, groupBy, unique } from '../util/collections';
-import type { Needs } from './needs';
+import { measureOverlap, parseAddress, parseCidrs } from '../../kubernetes/cidr';
+import type { Span } from '../../manifests/source-file';
+import { holdsName, isPrivateName } from '../../model/domains';
+import { isPodGroup, type Address, type Endpoint, type PodGroup } from '../../model/endpoints';
+import type { Demand } from '../../model/flows';
+import type { Model } from '../../model/model';
+import { INTERNET } from '../../model/platform';
+import { callsTo, findServiceNamed, findUsualPort } from '../../traffic/calls/service-calls';
+import { listServingDestinations } from '../../traffic/downloads/destinations';
+import { isRedirected } from '../../traffic/downloads/downloads';
+import { findKnownHosts } from '../../traffic/downloads/known-hosts';
+import { isStorageScheme } from '../../traffic/downloads/transfers';
+import { listNamedHosts, type NamedHost } from '../../traffic/hosts/named-hosts';
+import { compareText, groupBy, unique } from '../../util/collections';
+import type { Needs } from '../demands/needs';
 
 const API_SERVER_NAME = /^kubernetes(\.default(\.svc(\..*)?)?)?$/;
 
@@ -34,12 +34,14 @@ interface Mention {
 /** The named hosts that no rule admits, as `host:port` or as `s3://bucket`. */
 export function listClosedHosts(needs: readonly Needs[]): string[] {
   // A field of the job, such as the address of Redis, counts for all its pods, though only some may need the host.
-  const alike = groupBy(needs.flatMap(mentionsIn), ({ host, at }) => JSON.stringify([host, at.file.path, at.start]));
+  const alike = groupBy(needs.flatMap(listMentionsIn), ({ host, at }) =>
+    JSON.stringify([host, at.file.path, at.start]),
+  );
   const closed = [...alike.values()].filter((same) => !same.some(({ isOpen }) => isOpen));
   return unique(closed.map(([{ host }]) => host)).sort(compareText);
 }
 
-function mentionsIn({ scope, restricted: subjects, demands, model }: Needs): Mention[] {
+function listMentionsIn({ scope, restricted: subjects, demands, model }: Needs): Mention[] {
   const restricted = new Set<Endpoint>(subjects);
   const selected = (end: Endpoint): Endpoint => scope.standIns?.get(end) ?? end;
   const bySource = groupBy(demands, ({ from }) => from);
@@ -95,7 +97,7 @@ function holdsHost(destination: Address, host: string): boolean {
   if (!single) return destination === INTERNET && !isPrivateName(host);
   return destination.admittedAs.some(({ ipBlock, domain }) =>
     parseCidrs(ipBlock && domain === undefined ? [ipBlock.cidr] : []).some(
-      (cidr) => measureCoverage({ cidr, except: parseCidrs(ipBlock?.except ?? []) }, single) === 'all',
+      (cidr) => measureOverlap({ cidr, except: parseCidrs(ipBlock?.except ?? []) }, single) === 'all',
     ),
   );
 }

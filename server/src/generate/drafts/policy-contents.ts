@@ -1,17 +1,17 @@
 /** Sorts rules into as few policies as will hold them, in an order that does not depend on the files. */
-import { PortSet } from '../kubernetes/ports';
-import { getIdentity } from '../manifests/resource';
-import type { Endpoint } from '../model/endpoints';
-import type { Demand, FlowKind } from '../model/flows';
-import { DIRECTIONS, type Direction } from '../policy/policy';
-import { compareText, groupBy, unique } from '../util/collections';
-import { confineRule } from './confinement';
+import { PortSet } from '../../kubernetes/ports';
+import { getIdentity } from '../../manifests/resource';
+import type { Endpoint } from '../../model/endpoints';
+import type { Demand, FlowKind } from '../../model/flows';
+import { DIRECTIONS, type Direction } from '../../policy/policy';
+import { compareText, groupBy, unique } from '../../util/collections';
+import { confineRule } from '../demands/confinement';
+import type { SharedModel } from '../scope';
+import type { DemandsByDirection } from '../surroundings';
 import type { Exclusion } from './narrowing';
 import { selectsAll, withoutRedundancy, type SelectionRule } from './redundancy';
 import { draftRules, getSubject, type RuleDraft } from './rule-drafts';
-import type { SharedModel } from './scope';
 import { chooseSelectors, type PodSelection } from './selectors';
-import type { DemandsByDirection } from './surroundings';
 
 const KIND_ORDER: readonly FlowKind[] = [
   'job',

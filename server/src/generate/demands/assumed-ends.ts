@@ -2,12 +2,12 @@
  * Where a rule takes an end to be, when the files do not say. A written policy may put an operator or the API server
  * anywhere, but a rule that JobNet writes for "anywhere" would admit every tenant, or the whole internet.
  */
-import type { PortSet } from '../kubernetes/ports';
-import { isLiteral } from '../manifests/placeholders';
-import type { Endpoint, Installation, Pods } from '../model/endpoints';
-import type { Model } from '../model/model';
-import { makeAddress } from '../model/platform';
-import { formatList } from '../util/words';
+import type { PortSet } from '../../kubernetes/ports';
+import { isLiteral } from '../../manifests/placeholders';
+import type { Endpoint, Installation, Pods } from '../../model/endpoints';
+import type { Model } from '../../model/model';
+import { makeAddress } from '../../model/platform';
+import { formatList } from '../../util/words';
 
 export type PlacingModel = Pick<Model, 'config' | 'objects' | 'wellKnownPods'>;
 

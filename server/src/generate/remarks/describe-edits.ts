@@ -1,12 +1,12 @@
 /** The edits that generated policies depend on, in words. */
 import { posix } from 'node:path';
-import type { Value } from '../manifests/edits/edit';
-import { printJson } from '../manifests/edits/print';
-import { toPosition, toVisibleSpan } from '../manifests/source-file';
-import { groupBy, unique } from '../util/collections';
-import { formatList } from '../util/words';
-import type { GeneratedPolicies } from './generate';
-import { JOB_LABEL } from './selectors';
+import type { Value } from '../../manifests/edits/edit';
+import { printAsJson } from '../../manifests/edits/print';
+import { toPosition, toVisibleSpan } from '../../manifests/source-file';
+import { groupBy, unique } from '../../util/collections';
+import { formatList } from '../../util/words';
+import { JOB_LABEL } from '../drafts/selectors';
+import type { GeneratedPolicies } from '../generate';
 
 /** One clause for each edit, such as `set spec.networkPolicy in job.yaml (line 9)`. */
 export function describeEdits({ edits, embedded }: GeneratedPolicies): string[] {
@@ -27,5 +27,5 @@ export function describeEdits({ edits, embedded }: GeneratedPolicies): string[] 
 
 /** The value of the job label in what an edit writes, which is that value itself or a whole template that has it. */
 function findLabelIn(value: Value): string | undefined {
-  return typeof value === 'string' ? value : printJson(value).split(`"${JOB_LABEL}":"`)[1]?.split('"')[0];
+  return typeof value === 'string' ? value : printAsJson(value).split(`"${JOB_LABEL}":"`)[1]?.split('"')[0];
 }

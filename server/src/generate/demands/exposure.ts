@@ -1,14 +1,14 @@
 /** Keeps ports that run code from being opened to everyone, whatever asks for it. */
-import type { Endpoint, Listener, Listening } from '../model/endpoints';
-import type { Demand } from '../model/flows';
-import { PLUGIN_PROXY } from '../model/platform';
-import { computeListenerPorts, describeListener } from '../model/ports';
-import type { PeerSpec } from '../policy/specs';
-import { groupBy, unique } from '../util/collections';
-import { formatList } from '../util/words';
-import { isInAnyNamespace, selectsEverything } from './confinement';
-import { draftRules } from './rule-drafts';
-import type { SharedModel } from './scope';
+import type { Endpoint, Listener, Listening } from '../../model/endpoints';
+import type { Demand } from '../../model/flows';
+import { PLUGIN_PROXY } from '../../model/platform';
+import { computeListenerPorts, describeListener } from '../../model/ports';
+import type { PeerSpec } from '../../policy/specs';
+import { groupBy, unique } from '../../util/collections';
+import { formatList } from '../../util/words';
+import { draftRules } from '../drafts/rule-drafts';
+import type { SharedModel } from '../scope';
+import { admitsAnyNamespace, selectsEverything } from './confinement';
 
 export interface GuardedDemands {
   readonly demands: readonly Demand[];
@@ -63,5 +63,5 @@ function admitsEveryone(demand: Demand, model: SharedModel): boolean {
 
 function isEveryone(peer: PeerSpec): boolean {
   if (peer.ipBlock) return peer.ipBlock.cidr.endsWith('/0');
-  return isInAnyNamespace(peer) && selectsEverything(peer.podSelector ?? {});
+  return admitsAnyNamespace(peer) && selectsEverything(peer.podSelector ?? {});
 }

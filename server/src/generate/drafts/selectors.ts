@@ -1,15 +1,15 @@
 /** Finds the labels that select some pod groups and no others. */
-import { toLabelMap, type LabelMap } from '../kubernetes/labels';
-import { makeSelector } from '../kubernetes/selector';
-import type { Edit } from '../manifests/edits/edit';
-import { ANY, isLiteral } from '../manifests/placeholders';
-import { getWrittenName, type Resource } from '../manifests/resource';
-import { isPodGroup, type PodGroup, type Pods } from '../model/endpoints';
-import type { Model } from '../model/model';
-import { UNRELIABLE_LABEL } from '../model/platform';
-import { labelPods } from '../model/pod-groups';
-import { groupBy } from '../util/collections';
-import { makeFaithfulName, sanitiseName } from './names';
+import { toLabelMap, type LabelMap } from '../../kubernetes/labels';
+import { makeSelector } from '../../kubernetes/selector';
+import type { Edit } from '../../manifests/edits/edit';
+import { ANY, isLiteral } from '../../manifests/placeholders';
+import { getWrittenName, type Resource } from '../../manifests/resource';
+import { isPodGroup, type PodGroup, type Pods } from '../../model/endpoints';
+import type { Model } from '../../model/model';
+import { UNRELIABLE_LABEL } from '../../model/platform';
+import { labelPods } from '../../model/pod-groups';
+import { groupBy } from '../../util/collections';
+import { makeFaithfulName, sanitiseName } from '../names';
 
 /** The label that is added to pod templates when no stable label singles out a job. */
 export const JOB_LABEL = 'jobnet/job';

@@ -1,13 +1,13 @@
 /** Fits the ends that are no pods to what a dialect can name: outside hosts, and parts of the cluster. */
-import type { Choices } from '../config/generate';
-import { isOnInternet, isPrivateName, makeDomainAddress } from '../model/domains';
-import type { Address, Endpoint } from '../model/endpoints';
-import type { Demand } from '../model/flows';
-import { INTERNET } from '../model/platform';
-import type { PolicyPrinter } from '../policy/dialect';
-import type { Direction } from '../policy/policy';
-import { makeNamespaceSpec, type PeerSpec } from '../policy/specs';
-import { listDomainsOf } from '../traffic/downloads/known-hosts';
+import type { Choices } from '../../config/generate';
+import { isOnInternet, isPrivateName, makeDomainAddress } from '../../model/domains';
+import type { Address, Endpoint } from '../../model/endpoints';
+import type { Demand } from '../../model/flows';
+import { INTERNET } from '../../model/platform';
+import type { PolicyPrinter } from '../../policy/dialect';
+import type { Direction } from '../../policy/policy';
+import { makeNamespaceSpec, type PeerSpec } from '../../policy/specs';
+import { listDomainsOf } from '../../traffic/downloads/known-hosts';
 
 /** Where the API server's calls come from when they arrive through a tunnel, as on GKE and AKS. */
 const TUNNEL_ENDS: readonly PeerSpec[] = [

@@ -1,17 +1,17 @@
 /** Keeps generated policies from breaking a promise, and says which needs go without a rule for that. */
-import type { Ban } from '../config/intent';
-import { PortSet } from '../kubernetes/ports';
-import { describeBan, findConflicts } from '../model/conflicts';
-import { computeBannedPorts, resolveEnds } from '../model/ends';
-import { describeEndpoint, type Demand } from '../model/flows';
-import type { Model } from '../model/model';
-import { ROLES } from '../reachability/proof/search';
-import { groupBy, unique, uniqueBy } from '../util/collections';
+import type { Ban } from '../../config/intent';
+import { PortSet } from '../../kubernetes/ports';
+import { describeBan, findConflicts } from '../../model/conflicts';
+import { computeBannedPorts, resolveEnds } from '../../model/ends';
+import { describeEndpoint, type Demand } from '../../model/flows';
+import type { Model } from '../../model/model';
+import { ROLES } from '../../reachability/proof/search';
+import { groupBy, unique, uniqueBy } from '../../util/collections';
+import { findExclusion, mayBreak, narrowPeers, type Exclusion } from '../drafts/narrowing';
+import type { PolicyContents } from '../drafts/policy-contents';
+import type { RuleDraft } from '../drafts/rule-drafts';
+import type { PodSelection } from '../drafts/selectors';
 import type { GuardedDemands } from './exposure';
-import { findExclusion, mayBreak, narrowPeers, type Exclusion } from './narrowing';
-import type { PolicyContents } from './policy-contents';
-import type { RuleDraft } from './rule-drafts';
-import type { PodSelection } from './selectors';
 
 /** Takes out the needs that a promise forbids outright. */
 export function withoutConflicts(demands: readonly Demand[], model: Model): GuardedDemands {

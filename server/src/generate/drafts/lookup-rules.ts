@@ -1,9 +1,9 @@
 /** A rule for domains admits nothing unless the plugin sees the answers to the lookups of its pods. */
-import { groupBy } from '../util/collections';
-import type { Needs } from './needs';
+import { groupBy } from '../../util/collections';
+import type { Needs } from '../demands/needs';
+import { makeKeyOfEnd } from '../scope';
 import { draftOrderedRules, mergeRules, type PolicyContents } from './policy-contents';
 import type { RuleDraft } from './rule-drafts';
-import { makeKeyOfEnd } from './scope';
 
 /**
  * The DNS proxy lets every name through, as Services and search paths make many. The rules for domains set the limit.

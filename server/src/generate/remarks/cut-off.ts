@@ -1,15 +1,15 @@
 /** What pods lose when their egress is limited, and what stays open all the same. */
-import type { Choices } from '../config/generate';
-import { PortSet } from '../kubernetes/ports';
-import type { Endpoint } from '../model/endpoints';
-import type { Demand } from '../model/flows';
-import { INTERNET } from '../model/platform';
-import type { PolicyPrinter } from '../policy/dialect';
-import { groupBy, unique } from '../util/collections';
-import { formatList } from '../util/words';
+import type { Choices } from '../../config/generate';
+import { PortSet } from '../../kubernetes/ports';
+import type { Endpoint } from '../../model/endpoints';
+import type { Demand } from '../../model/flows';
+import { INTERNET } from '../../model/platform';
+import type { PolicyPrinter } from '../../policy/dialect';
+import { groupBy, unique } from '../../util/collections';
+import { formatList } from '../../util/words';
+import { hasDomain } from '../demands/named-ends';
+import type { Needs } from '../demands/needs';
 import { listClosedHosts } from './closed-hosts';
-import { hasDomain } from './named-ends';
-import type { Needs } from './needs';
 
 export const ALLOW_THE_INTERNET = 'Generate again with the internet allowed';
 
@@ -18,7 +18,11 @@ const ONLY_BY_NAME =
 
 const SAME_LOSS = /^the job cannot download /;
 
-export function cutOffBy(needs: readonly Needs[], { internet }: Choices, { namesDomains }: PolicyPrinter): string[] {
+export function describeCutOffBy(
+  needs: readonly Needs[],
+  { internet }: Choices,
+  { namesDomains }: PolicyPrinter,
+): string[] {
   const restricted = new Set<Endpoint>(needs.flatMap((view) => view.restricted));
   const [wanted, admitted] = [needs.flatMap(({ scope }) => scope.demands), needs.flatMap(({ demands }) => demands)];
   const named = new Set(
@@ -35,7 +39,7 @@ export function cutOffBy(needs: readonly Needs[], { internet }: Choices, { names
   return [
     ...(isCutOff ? [describeInternet(losses, needsNames || named.size + hosts.length > 0)] : []),
     ...(named.size > 0 && !internet ? [ONLY_BY_NAME] : []),
-    ...openToEveryAddress(admitted.filter(({ from }) => restricted.has(from))),
+    ...describeOpenToEveryAddress(admitted.filter(({ from }) => restricted.has(from))),
     ...(hosts.length > 0 ? [describeHosts(hosts, namesDomains ? 'domains' : 'addresses')] : []),
   ];
 }
@@ -64,7 +68,7 @@ function describeHosts(hosts: readonly string[], key: string): string {
 }
 
 /** A note for each host whose address is not known, since its rule can only limit the port. */
-function openToEveryAddress(demands: readonly Demand[]): string[] {
+function describeOpenToEveryAddress(demands: readonly Demand[]): string[] {
   const open = demands.flatMap(({ to, ports }) => {
     if (to.kind !== 'address' || to.admittedAs.length > 0) return [];
     const anywhere = to.usual ? ports.subtract(ports.subtract(to.usual.anywhereOn)) : ports;

@@ -1,20 +1,20 @@
 /** A selector takes in more than the pods that need it, so a rule is narrowed where it would also take in an end of a promise. */
-import type { Ban } from '../config/intent';
-import { includes, parseCidrs, withPrefix } from '../kubernetes/cidr';
-import { Labels, makeAddedLabels, NAMESPACE_NAME_LABEL, type LabelMap } from '../kubernetes/labels';
-import { isSameText } from '../kubernetes/truth';
-import { ANY } from '../manifests/placeholders';
-import { describeBan } from '../model/conflicts';
-import { holdsName } from '../model/domains';
-import type { Endpoint, Pods } from '../model/endpoints';
-import { computeBannedPorts, matchEnd, resolveEnds, type ResolvedEnd } from '../model/ends';
-import type { Model } from '../model/model';
-import { makeAddress, makeStandIn } from '../model/platform';
-import type { PeerSpec, SelectorSpec } from '../policy/specs';
-import { evaluateGates, listGates } from '../reachability/evaluate';
-import { ROLES } from '../reachability/proof/search';
-import { placeHost } from '../traffic/downloads/destinations';
-import { isDefined, unique } from '../util/collections';
+import type { Ban } from '../../config/intent';
+import { includes, parseCidrs, withPrefix } from '../../kubernetes/cidr';
+import { Labels, makeAddedLabels, NAMESPACE_NAME_LABEL, type LabelMap } from '../../kubernetes/labels';
+import { isSameText } from '../../kubernetes/truth';
+import { ANY } from '../../manifests/placeholders';
+import { describeBan } from '../../model/conflicts';
+import { holdsName } from '../../model/domains';
+import type { Endpoint, Pods } from '../../model/endpoints';
+import { computeBannedPorts, matchEnd, resolveEnds, type ResolvedEnd } from '../../model/ends';
+import type { Model } from '../../model/model';
+import { makeAddress, makeStandIn } from '../../model/platform';
+import type { PeerSpec, SelectorSpec } from '../../policy/specs';
+import { evaluateGates, listGates } from '../../reachability/evaluate';
+import { ROLES } from '../../reachability/proof/search';
+import { placeHost } from '../../traffic/downloads/destinations';
+import { isDefined, unique } from '../../util/collections';
 import { listOthers, type RuleDraft } from './rule-drafts';
 
 export type Exclusion = NonNullable<SelectorSpec['matchExpressions']>[number];

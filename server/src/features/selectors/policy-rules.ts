@@ -1,9 +1,9 @@
 /** The rules of policies, as the editor finds them. */
-import { matches } from '../kubernetes/selector';
-import type { Resource } from '../manifests/resource';
-import type { PodGroup } from '../model/endpoints';
-import type { Model } from '../model/model';
-import { getLabels, type Service } from '../model/services';
+import { matches } from '../../kubernetes/selector';
+import type { Resource } from '../../manifests/resource';
+import type { PodGroup } from '../../model/endpoints';
+import type { Model } from '../../model/model';
+import { getServiceLabels, type Service } from '../../model/services';
 import {
   DIRECTIONS,
   listPodsPeers,
@@ -12,11 +12,11 @@ import {
   type Policy,
   type PolicyRule,
   type ServicePeer,
-} from '../policy/policy';
-import { unique } from '../util/collections';
+} from '../../policy/policy';
+import { unique } from '../../util/collections';
+import { isAt, listSubjectsAt, type CursorPlace } from '../view';
 import { listPodsMatching, type Match } from './selectable';
-import { listPolicies } from './selectors';
-import { isAt, listSubjectsAt, type CursorPlace } from './view';
+import { listPolicies } from './written';
 
 export interface PlacedRule {
   readonly policy: Policy;
@@ -41,7 +41,7 @@ export function listGovernedBy(policy: Policy, model: Model): Match<PodGroup>[] 
 }
 
 /** The pod groups whose ports a rule is about. */
-export function listDestinations({ policy, direction, rule }: PlacedRule, model: Model): PodGroup[] {
+export function listRuleDestinations({ policy, direction, rule }: PlacedRule, model: Model): PodGroup[] {
   if (direction === 'ingress') return listGovernedBy(policy, model).map(({ target }) => target);
   if (rule.peers.length === 0) return model.selectPods({ resource: policy.resource });
   const behindServices = rule.peers
@@ -59,6 +59,6 @@ export function listServicesNamedBy(
   return model
     .listServicesIn(namespace === undefined ? undefined : [namespace], from)
     .filter((service) =>
-      typeof wanted === 'string' ? service.name === wanted : matches(wanted, getLabels(service)) === 'yes',
+      typeof wanted === 'string' ? service.name === wanted : matches(wanted, getServiceLabels(service)) === 'yes',
     );
 }

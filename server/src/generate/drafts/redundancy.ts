@@ -1,9 +1,9 @@
 /** Takes out of some rules whatever the others admit already. */
-import type { LabelMap } from '../kubernetes/labels';
-import { PortSet } from '../kubernetes/ports';
-import { ANY } from '../manifests/placeholders';
-import { isForPods, opensAllPorts, type PeerSpec, type SelectorSpec } from '../policy/specs';
-import { groupBy } from '../util/collections';
+import type { LabelMap } from '../../kubernetes/labels';
+import { PortSet } from '../../kubernetes/ports';
+import { ANY } from '../../manifests/placeholders';
+import { isForPods, opensAllPorts, type PeerSpec, type SelectorSpec } from '../../policy/specs';
+import { groupBy } from '../../util/collections';
 import type { RuleDraft } from './rule-drafts';
 import type { PodSelection } from './selectors';
 

@@ -1,6 +1,6 @@
 /** Makes one list of the rules that the views of a scope need. */
-import { groupBy, unique } from '../util/collections';
-import { formatList } from '../util/words';
+import { groupBy, unique } from '../../util/collections';
+import { formatList } from '../../util/words';
 import { withoutRedundancy, type SelectionRule } from './redundancy';
 
 export interface RulesOfView {

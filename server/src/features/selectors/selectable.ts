@@ -1,15 +1,15 @@
 /** Pods, namespaces and Services in one shape, because the editor treats the selectors of all three alike. */
-import { NAMESPACE_NAME_LABEL, type Label, type Labels } from '../kubernetes/labels';
-import { isPositive, matches, type Selector } from '../kubernetes/selector';
-import type { Truth } from '../kubernetes/truth';
-import { isLiteral } from '../manifests/placeholders';
-import { nameSpan, type Resource } from '../manifests/resource';
-import type { Span } from '../manifests/source-file';
-import { getAccountName, type PodGroup, type Pods } from '../model/endpoints';
-import type { Model } from '../model/model';
-import { getLabels, type Service } from '../model/services';
-import type { PodQuery } from '../policy/policy';
-import { compareText, unique } from '../util/collections';
+import { NAMESPACE_NAME_LABEL, type Label, type Labels } from '../../kubernetes/labels';
+import { isPositive, matches, type Selector } from '../../kubernetes/selector';
+import type { Truth } from '../../kubernetes/truth';
+import { isLiteral } from '../../manifests/placeholders';
+import { getNameSpan, type Resource } from '../../manifests/resource';
+import type { Span } from '../../manifests/source-file';
+import { getAccountName, type PodGroup, type Pods } from '../../model/endpoints';
+import type { Model } from '../../model/model';
+import { getServiceLabels, type Service } from '../../model/services';
+import type { PodQuery } from '../../policy/policy';
+import { compareText, unique } from '../../util/collections';
 
 export interface Selectable {
   readonly id: string;
@@ -24,7 +24,7 @@ export interface Match<T extends Selectable = Selectable> {
   readonly isSure: boolean;
 }
 
-export function matchesAmong<T extends Selectable>(targets: readonly T[], test: (target: T) => Truth): Match<T>[] {
+export function listMatchesAmong<T extends Selectable>(targets: readonly T[], test: (target: T) => Truth): Match<T>[] {
   return targets.flatMap((target) => {
     const truth = test(target);
     return truth === 'no' ? [] : [{ target, isSure: truth === 'yes' }];
@@ -32,19 +32,19 @@ export function matchesAmong<T extends Selectable>(targets: readonly T[], test: 
 }
 
 export function listPodsMatching(query: PodQuery, model: Model): Match<PodGroup>[] {
-  return matchesAmong(model.selectPods(query), (group) => model.selects(query, group));
+  return listMatchesAmong(model.selectPods(query), (group) => model.selects(query, group));
 }
 
 /** The pods outside the workspace that a selector names by a label, such as those of cluster DNS. */
 export function listWellKnownMatching(query: PodQuery, model: Model): Match<Pods>[] {
   const named = query.podSelector?.requirements.filter(isPositive) ?? [];
   const candidates = model.wellKnownPods.filter(({ labels }) => named.some(({ key }) => labels.get(key)));
-  return matchesAmong(candidates, (pods) => model.selects(query, pods));
+  return listMatchesAmong(candidates, (pods) => model.selects(query, pods));
 }
 
 export function listNamespacesMatching(selector: Selector, from: Resource, model: Model): Match[] {
   const named = selector.requirements.flatMap(({ key, values }) => (key === NAMESPACE_NAME_LABEL ? values : []));
-  return matchesAmong(listKnownNamespaces(model, from, named), ({ labels }) => matches(selector, labels));
+  return listMatchesAmong(listKnownNamespaces(model, from, named), ({ labels }) => matches(selector, labels));
 }
 
 /** The namespaces that have a manifest, are configured or hold pods, and any others that the caller knows of. */
@@ -72,7 +72,11 @@ export function listKnownServices(model: Model, from: Resource, namespaces?: rea
 }
 
 export function toSelectableService(service: Service): Selectable {
-  return { id: `${service.namespace}/Service/${service.name}`, labels: getLabels(service), resource: service.resource };
+  return {
+    id: `${service.namespace}/Service/${service.name}`,
+    labels: getServiceLabels(service),
+    resource: service.resource,
+  };
 }
 
 /** The service accounts under which some pods run. */
@@ -84,10 +88,10 @@ export function listKnownAccounts(groups: readonly PodGroup[], model: Model): Se
 }
 
 export function findPlace({ resource }: Selectable): Span | undefined {
-  return resource && nameSpan(resource);
+  return resource && getNameSpan(resource);
 }
 
 /** Where a label is written, or else the resource that causes it. */
-export function findOrigin({ origin }: Label, target: Selectable): Span | undefined {
+export function findLabelOrigin({ origin }: Label, target: Selectable): Span | undefined {
   return typeof origin === 'string' ? findPlace(target) : origin.keySpan;
 }

@@ -1,22 +1,22 @@
 /** What the policies of a scope have to admit, in each view of it. */
-import type { Choices } from '../config/generate';
-import { makeSelector, matches } from '../kubernetes/selector';
-import { isLiteral } from '../manifests/placeholders';
-import { isPodGroup, type Endpoint, type Listening } from '../model/endpoints';
-import type { Demand } from '../model/flows';
-import type { Profile } from '../operators/recipes';
-import { listSystemsFor } from '../operators/systems';
-import type { PolicyPrinter } from '../policy/dialect';
-import { DIRECTIONS, type Direction } from '../policy/policy';
-import { groupBy } from '../util/collections';
-import { listChosenDemands } from './demands';
+import type { Choices } from '../../config/generate';
+import { makeSelector, matches } from '../../kubernetes/selector';
+import { isLiteral } from '../../manifests/placeholders';
+import { isPodGroup, type Endpoint, type Listening } from '../../model/endpoints';
+import type { Demand } from '../../model/flows';
+import type { Profile } from '../../operators/generation';
+import { listSystemsFor } from '../../operators/systems';
+import type { PolicyPrinter } from '../../policy/dialect';
+import { DIRECTIONS, type Direction } from '../../policy/policy';
+import { groupBy } from '../../util/collections';
+import { getSubject } from '../drafts/rule-drafts';
+import { chooseSelectors } from '../drafts/selectors';
+import { makeKeyOfEnd, shareModels, type ScopeView, type ScopeViews, type SharedModel } from '../scope';
+import { Surroundings, type DemandsByDirection } from '../surroundings';
+import { listChosenDemands } from './chosen';
 import { withoutExposure } from './exposure';
 import { nameEnds } from './named-ends';
 import { withoutConflicts } from './promises';
-import { getSubject } from './rule-drafts';
-import { makeKeyOfEnd, shareModels, type ScopeView, type ScopeViews, type SharedModel } from './scope';
-import { chooseSelectors } from './selectors';
-import { Surroundings, type DemandsByDirection } from './surroundings';
 
 export interface Needs extends ScopeView {
   readonly shared: SharedModel;

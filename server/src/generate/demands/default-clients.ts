@@ -1,9 +1,9 @@
-import { PortSet } from '../kubernetes/ports';
-import { nameSpan } from '../manifests/resource';
-import type { Listener, Listening, PodGroup } from '../model/endpoints';
-import type { Demand, Flow } from '../model/flows';
-import type { Model } from '../model/model';
-import { makeConfiguredPods } from '../model/platform';
+import { PortSet } from '../../kubernetes/ports';
+import { getNameSpan } from '../../manifests/resource';
+import type { Listener, Listening, PodGroup } from '../../model/endpoints';
+import type { Demand, Flow } from '../../model/flows';
+import type { Model } from '../../model/model';
+import { makeConfiguredPods } from '../../model/platform';
 
 /** The flows to assume for a job that awaits clients when the workspace shows none: as configured, or its namespace. */
 export function listDefaultClientFlows(group: PodGroup, listeners: readonly Listener[], model: Model): Flow[] {
@@ -18,7 +18,7 @@ export function listDefaultClientFlows(group: PodGroup, listeners: readonly List
       ports: PortSet.of(port),
       need,
       resource,
-      evidence: nameSpan(resource),
+      evidence: getNameSpan(resource),
     }));
   });
 }
