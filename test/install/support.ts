@@ -9,6 +9,9 @@ import { searchPath } from '../../scripts/lib/programs.mjs';
 
 export const NOTICES = 'dist/THIRD-PARTY-NOTICES.txt';
 
+/** Each test installs every library, so only the first should have to ask the registry. */
+const NPM_SETTINGS = { npm_config_audit: 'false', npm_config_prefer_offline: 'true' };
+
 /** A folder away from this checkout, for the length of a suite. */
 export function makeScratchFolder() {
   const folder = mkdtempSync(path.join(tmpdir(), 'jobnet-install-'));
@@ -27,7 +30,7 @@ export function runWith(node: string, variables: Record<string, string> = {}) {
     ([name]) => !/^(npm_(?!config_)|npm_config_(local_|global_)?prefix$|VITEST)/.test(name),
   );
   const PATH = [path.dirname(node), ...folders].join(path.delimiter);
-  const env = { ...Object.fromEntries(inherited), PATH, npm_config_audit: 'false', ...variables };
+  const env = { ...Object.fromEntries(inherited), PATH, ...NPM_SETTINGS, ...variables };
   return async (cwd: string, program: string, ...args: string[]) =>
     (await promisify(execFile)(program, args, { cwd, env })).stdout;
 }

@@ -87,7 +87,8 @@ export async function startMockCluster(kubeconfig: string, objects: object[] = [
       writeKubeconfig(kubeconfig, { server: mock.server, ...trust, ...cluster }, { mock: user });
     },
     stop() {
-      server.close().closeAllConnections();
+      server.close();
+      server.closeAllConnections();
     },
   };
   mock.logInAs({ token: TOKEN });

@@ -17,7 +17,10 @@ export async function serveRemotes() {
   const remotes = new Remotes();
   const server = createServer((request, response) => remotes.answer(request, response)).listen(0, '127.0.0.1');
   await once(server, 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => {
+    server.close();
+    server.closeAllConnections();
+  });
   remotes.host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
   return remotes;
 }
