@@ -71,7 +71,6 @@ describeWithPrograms('in a real editor', ['code-server', 'chromium'], () => {
     await editor.page
       .context()
       .route(`${images}/**`, (route) => route.fulfill({ path: route.request().url().replace(images, clone) }));
-    await editor.runCommand('View: Close Panel');
     await editor.runCommand('View: Show Extensions');
     await editor.page.locator('.extension-list-item', { hasText: 'JobNet' }).first().click();
     const picture = editor.webview.locator('img');
