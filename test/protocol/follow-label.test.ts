@@ -8,6 +8,8 @@ import {
   object,
   pods,
   policy,
+  rayCluster,
+  rayClusterSpec,
   service,
   tcp,
   template,
@@ -154,6 +156,24 @@ test('follows a change on disk, of a namespace', async () => {
   const [offer] = await offers(editor, 'policy.yaml', 'vision');
   await editor.apply(offer.edit!);
   expect(editor.text('policy.yaml')).toBe(yaml(admitting('research')));
+});
+
+test('follows the label of a Service in a monitor, and that of the pods of an operator', async () => {
+  const objects = (team: string) => ({
+    'apps.yaml': [
+      { ...service('api', [{ name: 'web', port: 80 }]), metadata: { name: 'api', namespace: 'ml', labels: { team } } },
+      rayCluster('demo', rayClusterSpec({ team })),
+    ],
+    'monitor.yaml': object('monitoring.coreos.com/v1', 'ServiceMonitor', 'api', {
+      spec: { selector: { matchLabels: { team } }, endpoints: [{ port: 'web' }] },
+    }),
+    'policy.yaml': policy('p', { team }, { ingress: [{ from: [pods({ team })] }] }),
+  });
+  const [before, after] = [objects('vision'), objects('research')];
+  const editor = await edit(before, 'apps.yaml', after['apps.yaml']);
+  const [offer] = await offers(editor, 'monitor.yaml', 'vision');
+  await editor.apply(offer.edit!);
+  for (const name of ['monitor.yaml', 'policy.yaml'] as const) expect(editor.text(name)).toBe(textOf(after[name]));
 });
 
 test('follows in a base that two overlays build', async () => {
