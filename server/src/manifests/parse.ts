@@ -114,7 +114,7 @@ export function parseBlock({ file, start, end }: Span): Document[] {
 }
 
 function parseText(span: Span, text: string, budget: ValueBudget, template?: Template): Document {
-  const ordinary = template ? undefined : parseQuickly(span, text, budget);
+  const ordinary = parseQuickly(span, text, budget, template);
   if (!ordinary) return parseFully(span, text, budget, template);
   return { span, root: ordinary, error: undefined, incomplete: false, duplicates: [] };
 }

@@ -14,10 +14,12 @@ import {
 } from 'js-yaml';
 import { internText } from '../util/interned';
 import { measureBlock } from './convert';
+import type { Step } from './field';
 import type { ValueBudget } from './limits';
 import type { Entry, Node } from './nodes';
 import { resolvePlain } from './scalars';
 import { findLineStart, type Span } from './source-file';
+import { isMasked, type Template } from './templates';
 
 /** Bounds for the quick parser. They are far below `LIMITS`, so that only the full parser has to enforce those. */
 const [MOST_CHARACTERS, MOST_DEPTH] = [200_000, 50];
@@ -26,6 +28,8 @@ const [MOST_CHARACTERS, MOST_DEPTH] = [200_000, 50];
 const UNUSUAL = /(^|[\s[{,])\?| ---\s|\r(?!\n)|[^\n\r\x20-\x7e\xa1-\u2027\u202a-\ufefe]/;
 /** The header of a `|` or `|-` block. Parsers disagree on the blank lines of the other block styles. */
 const LITERAL_HEADER = /^[^#]* \|-?\r?\n$/;
+/** From the end of a key to where the full parser places its value, if it has none. */
+const BEFORE_NO_VALUE = /: *(?=[\r\n#]|$)/y;
 const CLOSING_BRACKET = /(?:[\s,]|#[^\n]*\n)*[\]}]/y;
 
 /** Up to this many keys, comparing each pair finds a duplicate faster than building a set. */
@@ -35,16 +39,17 @@ type ValueEvent = Extract<Event, { tagStart: number }>;
 
 class Unusual extends Error {}
 
-/** Parses an ordinary document. Undefined if it has anchors, tags, empty values, repeated keys, errors or the like. */
-export function parseQuickly(span: Span, text: string, budget: ValueBudget): Node | undefined {
+/** Parses an ordinary document. Undefined if it has anchors, tags, repeated keys, errors or the like. */
+export function parseQuickly(span: Span, text: string, budget: ValueBudget, template?: Template): Node | undefined {
   if (text.length > MOST_CHARACTERS || UNUSUAL.test(text)) return undefined;
   try {
     const events = parseEvents(text, { maxDepth: MOST_DEPTH });
     const reader = new EventReader(span, text, events);
     const root = reader.node();
     if (!reader.isAtLastEvent || root.kind !== 'map') return undefined;
+    const restored = template ? restoreExpressions(root, [], template, span) : root;
     budget.spend(events.length);
-    return root;
+    return restored;
   } catch (error) {
     if (error instanceof Unusual || error instanceof YAMLException) return undefined;
     throw error;
@@ -104,10 +109,21 @@ class EventReader {
       const name = this.node();
       const key = name.kind === 'scalar' ? name.value : undefined;
       if (typeof key !== 'string' || key === '<<') throw new Unusual();
-      entries.push({ key: internText(key), value: this.node(), file: name.file, start: name.start, end: name.end });
+      const value = this.takeNoValue(name) ?? this.node();
+      entries.push({ key: internText(key), value, file: name.file, start: name.start, end: name.end });
     }
     if (hasRepeatedKey(entries)) throw new Unusual();
     return entries;
+  }
+
+  private takeNoValue({ file, end: keyEnd }: Span): Node | undefined {
+    const event = this.events[this.next];
+    if (event?.type !== EVENT_ID.SCALAR || event.valueStart !== -1) return undefined;
+    BEFORE_NO_VALUE.lastIndex = keyEnd - this.document.start;
+    if (!BEFORE_NO_VALUE.test(this.text)) throw new Unusual();
+    this.take();
+    const at = this.document.start + BEFORE_NO_VALUE.lastIndex;
+    return { kind: 'scalar', value: null, file, start: at, end: at };
   }
 
   private scalar(event: ScalarEvent): Node {
@@ -129,9 +145,8 @@ class EventReader {
     const body = text.slice(valueStart, valueEnd);
     if (!LITERAL_HEADER.test(header) || !/^ +\S/.test(body) || !body.endsWith('\n') || /\n +\r?\n/.test(body))
       throw new Unusual();
-    const at = text.lastIndexOf('|', valueStart - 1);
-    const start = document.start + at;
-    const end = start + measureBlock(text.slice(at, valueEnd));
+    const start = document.start + text.lastIndexOf('|', valueStart - 1);
+    const end = start + measureBlock(document.file.text.slice(start, document.start + valueEnd));
     return { kind: 'scalar', value: getScalarValue(text, event), file: document.file, start, end };
   }
 
@@ -144,6 +159,22 @@ class EventReader {
     if (!'[{'.includes(this.text.charAt(start - offset)) || !CLOSING_BRACKET.test(this.text)) throw new Unusual();
     return offset + CLOSING_BRACKET.lastIndex;
   }
+}
+
+/** Puts the placeholders of a template where the parsed text had its masks. */
+function restoreExpressions(node: Node, path: readonly Step[], template: Template, document: Span): Node {
+  const restore = (child: Node, step: Step): Node => restoreExpressions(child, [...path, step], template, document);
+  if (node.kind === 'list') return { ...node, items: node.items.map(restore) };
+  if (node.kind === 'map') {
+    // Two keys may turn out to be the same.
+    if (node.entries.some(({ key }) => isMasked(key))) throw new Unusual();
+    return { ...node, entries: node.entries.map((entry) => ({ ...entry, value: restore(entry.value, entry.key) })) };
+  }
+  if (typeof node.value !== 'string' || !isMasked(node.value)) return node;
+  const [start, end] = [node.start - document.start, node.end - document.start];
+  const opening = template.masked[start];
+  const style = opening === '|' ? 'block' : opening === '"' || opening === "'" ? 'quoted' : 'plain';
+  return { ...node, value: template.restore(node.value, { start, end, style, path }) };
 }
 
 function hasRepeatedKey(entries: readonly Entry[]): boolean {

@@ -1,5 +1,6 @@
 import { groupBy } from '../util/collections';
 import { runToEnd, type Steps } from '../util/steps';
+import { cutSchemas, placeInOriginal, type Excerpt } from './crd-schemas';
 import { getText, listDocumentSpans } from './documents';
 import { Field } from './field';
 import { checkCount, checkSize, LimitExceeded, LIMITS, ValueBudget } from './limits';
@@ -32,10 +33,11 @@ export interface BrokenDocument {
   readonly error: Span;
 }
 
+/** What is parsed of a document. */
 interface DocumentText {
   readonly span: Span;
-  /** The text of the span at its full length, with whatever need not be parsed blanked out. */
   readonly text: string;
+  readonly excerpt: Excerpt | undefined;
 }
 
 /** The API groups of files that borrow `apiVersion` and `kind` to configure a tool, and never reach a cluster. */
@@ -58,10 +60,11 @@ export function* readManifestsInSteps(file: SourceFile, options: ResourceOptions
   const broken: BrokenDocument[] = [];
   const parsing = { rendered: (options.provenance ?? 'file') !== 'file', budget: new ValueBudget() };
   try {
-    for (const { span, text } of yield* listCandidatesIn(file)) {
-      const document = isLong(text) ? yield* parseLong(span, text, parsing) : parseSpan(span, text, parsing);
+    for (const { span, text, excerpt } of yield* listCandidatesIn(file)) {
+      const parsed = isLong(text) ? yield* parseLong(span, text, parsing) : parseSpan(span, text, parsing);
+      const document = excerpt ? placeInOriginal(parsed, excerpt) : parsed;
       const mayBeObject = addDocument(document, options, resources, problems);
-      if (mayBeObject && document.error) broken.push({ document: span, error: document.error.at });
+      if (mayBeObject && document.error) broken.push({ document: document.span, error: document.error.at });
       yield;
     }
     checkDefinitions(resources);
@@ -85,10 +88,11 @@ function* listCandidatesIn(file: SourceFile): Steps<DocumentText[]> {
   for (const span of listDocumentSpans(file)) {
     const written = getText(span);
     if (!mayBeManifest(written)) continue;
-    const text = withoutSchemas(written);
+    const excerpt = cutSchemas(span, written);
+    const text = excerpt ? getText(excerpt.span) : written;
     lines += countLines(text);
     checkCount('it has', lines, LIMITS.lines, 'lines');
-    checkCount('it has', candidates.push({ span, text }), LIMITS.objects, 'objects');
+    checkCount('it has', candidates.push({ span: excerpt?.span ?? span, text, excerpt }), LIMITS.objects, 'objects');
     yield;
   }
   return candidates;
@@ -164,23 +168,4 @@ function listProblems({ error, duplicates }: Document): ReadProblem[] {
     at: kept,
     message: `"${kept.key}" is written twice. kubectl silently keeps only this one, and Kustomize rejects the file.`,
   }));
-}
-
-/** Blanks the schemas of a CustomResourceDefinition, which are most of the bytes in a real repository. */
-function withoutSchemas(text: string): string {
-  if (!/^kind: ["']?CustomResourceDefinition\b/m.test(text)) return text;
-  const schemaKey = /^( +)openAPIV3Schema:(?= *\r?\n)/gm;
-  let result = '';
-  for (let key = schemaKey.exec(text); key; key = schemaKey.exec(text)) {
-    const start = schemaKey.lastIndex;
-    const nextSibling = new RegExp(`\\n {0,${key[1]?.length ?? 0}}[^\\s#]`, 'g');
-    nextSibling.lastIndex = start;
-    const end = nextSibling.exec(text)?.index ?? text.length;
-    // A later alias may need an anchor from inside the schema.
-    if (/&(?<=(: |^ *- )&)[\w.-]+\s/m.test(text.slice(start, end))) return text;
-    // The parser passes over a comment in one step, and over spaces one by one.
-    result += text.slice(result.length, start) + ' #'.slice(0, end - start).padEnd(end - start);
-    schemaKey.lastIndex = end;
-  }
-  return result + text.slice(result.length);
 }

@@ -98,7 +98,7 @@ export class Template {
 
   /** The value of a scalar that was parsed from the masked text. */
   restore(value: string, place: ScalarPlace): string {
-    if (!value.includes(HEAD)) return value;
+    if (!isMasked(value)) return value;
     const { start, end, style, path } = place;
     const key = path.findLast((step) => typeof step === 'string');
     const isScript = style === 'block' || (COMMANDS.has(key) && /\s/.test(value));
@@ -129,6 +129,10 @@ export class Template {
     const certain = control ? restored.indexOf(makePlaceholder(getName(control))) : restored.length;
     return control ? restored.slice(0, certain) + makePlaceholder(restored.slice(certain)) : restored;
   }
+}
+
+export function isMasked(text: string): boolean {
+  return text.includes(HEAD);
 }
 
 function maskTemplates(original: string): string {

@@ -4,6 +4,7 @@ import { stringify } from 'yaml';
 import { ValueBudget } from '../../../server/src/manifests/limits';
 import { parseFully } from '../../../server/src/manifests/parse';
 import { parseQuickly } from '../../../server/src/manifests/quick-parse';
+import { Template } from '../../../server/src/manifests/templates';
 import { policy, rayCluster, tcp } from '../../support/manifests';
 
 const OBJECTS = [
@@ -11,20 +12,29 @@ const OBJECTS = [
   policy('p', { 'ray.io/is-ray-node': 'yes', é: "it's" }, { ingress: [{ ports: tcp(80, 'web') }, {}] }),
 ];
 const LITERAL_BLOCKS = stringify({ spec: { script: 'set -e\n\n  run | tee # log\n', lines: ['one\ntwo'], last: 1 } });
+const EMPTY_VALUES = 'a:\nb:  # None.\nc:\n  - d: \r\n    e:\n\n# Last.\nf:';
+const TEMPLATED = [
+  'metadata:\n  name: {{ .name }}-job\n  annotations:\n    note: "${NOTE}" # $WHY\n  namespace: <namespace>\n',
+  "spec:\n  ports: {{ .ports }}\n  args: ['run $JOB', $FLAG]\n  script: |\n    echo $HOME {{ .more }}\n",
+];
 const TEXTS = OBJECTS.flatMap((object) => [
   stringify(object),
   `--- # Start.\n${stringify(object, { indentSeq: false, defaultStringType: 'QUOTE_SINGLE', defaultKeyType: 'PLAIN' })}`,
   stringify(object, { collectionStyle: 'flow' }).replaceAll('\n', ' # Note.\r\n'),
   JSON.stringify(object, undefined, 2),
-]).concat(LITERAL_BLOCKS);
+]).concat(LITERAL_BLOCKS, EMPTY_VALUES, TEMPLATED);
 
 /** Returns whether the quick parser took the text. */
 function expectAgreement(text: string) {
   const span = { file: { path: '/a.yaml', text: `# Before.\n${text}` }, start: 10, end: 10 + text.length };
-  const quick = parseQuickly(span, text, new ValueBudget());
-  if (quick)
-    expect(parseFully(span, text, new ValueBudget())).toMatchObject({ error: undefined, duplicates: [], root: quick });
-  return quick !== undefined;
+  const [ours, theirs] = [Template.of(text), Template.of(text)];
+  const masked = ours?.masked ?? text;
+  const quick = parseQuickly(span, masked, new ValueBudget(), ours);
+  if (!quick) return false;
+  const full = parseFully(span, masked, new ValueBudget(), theirs);
+  expect(full).toMatchObject({ error: undefined, duplicates: [], root: quick });
+  expect(ours).toEqual(theirs);
+  return true;
 }
 
 test.each(TEXTS)('takes ordinary text, and gives the nodes of the full parser (%#)', (text) => {

@@ -85,6 +85,19 @@ describe('forms of a file', () => {
     expect(crd('1').resources[0]!.root.get('spec').json()).toEqual({ openAPIV3Schema: null, b: 1 });
     expect(crd('&x 1').resources[0]!.root.get('spec').json()).toEqual({ openAPIV3Schema: { a: 1 }, b: 1 });
   });
+
+  test('what follows the schemas of a CustomResourceDefinition keeps its place', () => {
+    const version = (name: string) =>
+      `  - openAPIV3Schema:\n    x:\n      openAPIV3Schema:\n        a: 1\n    name: ${name}\n`;
+    const crd = `apiVersion: a/v1\nkind: CustomResourceDefinition\nspec:\n${version('&n one')}${version('two')}`;
+    const text = `${pod('a')}---\n${crd}same: *n\ntwice: 1\ntwice: 2\n`;
+    const { resources, problems } = read(text);
+    const { root } = resources[1]!;
+    expect([root.get('spec', 1, 'name').span, root.get('same').span].map(spanText)).toEqual(['two', '*n']);
+    expect(problems.map(({ at }) => at.start)).toEqual([text.lastIndexOf('twice')]);
+    const broken = `${crd}a: b: c\n`;
+    expect(read(broken).problems.map(({ at }) => at.start)).toEqual([broken.indexOf('b: c')]);
+  });
 });
 
 test.each([
