@@ -67,8 +67,9 @@ export function couldEqual(a: string, b: string): boolean {
 
 function fits(literal: string, text: string): boolean {
   const parts = text.split(/(‹[^›]*›)/);
+  if (!literal.startsWith(parts[0] ?? '')) return false;
   // Many open placeholders would make the expression backtrack for long, and could match almost anything anyway.
-  if (parts.length > 9) return literal.startsWith(parts[0] ?? '');
+  if (parts.length > 9) return true;
   const pattern = parts.map((part) => (isLiteral(part) ? escapeRegExp(part) : (PATTERNS.get(part) ?? '.*')));
   return new RegExp(`^${pattern.join('')}$`).test(literal);
 }

@@ -1,4 +1,4 @@
-import type { Requirement, Selector } from '../kubernetes/selector';
+import type { Selector } from '../kubernetes/selector';
 import { ANY, isLiteral, isSpelt, listSpellings } from '../manifests/placeholders';
 import { compareResources, type Resource } from '../manifests/resource';
 import { compareText, minBy, unique } from '../util/collections';
@@ -16,14 +16,12 @@ export class SelectorIndex<T extends NamedInResource> {
   private readonly byNamespace: Table<T>;
   /** By namespace, the items whose selector asks for no particular label value. */
   private readonly general: Table<T>;
-  private readonly byLabel: Table<T>;
-  /** By namespace, the label keys that anything was ever filed under. Only these are worth looking up. */
-  private readonly keys = new Map<string, Set<string>>();
+  /** By namespace, label key and value. Only the keys that anything was ever filed under are worth looking up. */
+  private readonly byLabel = new Map<string, Map<string, Table<T>>>();
 
-  constructor(scheduler: Scheduler) {
+  constructor(private readonly scheduler: Scheduler) {
     this.byNamespace = new Table<T>(scheduler, byResource);
     this.general = new Table<T>(scheduler, byResourceAndName);
-    this.byLabel = new Table<T>(scheduler, byResource);
   }
 
   add(namespace: string, selector: Selector, item: T): void {
@@ -32,16 +30,14 @@ export class SelectorIndex<T extends NamedInResource> {
       ({ key, operator, values }) =>
         operator === 'In' && values.length === 1 && isLiteral(key) && values.every(isSpelt),
     );
-    const rowOf = ({ key, values }: Requirement): string => makeLabelRow(namespace, key, values.join());
+    const byKey = this.byLabel.get(namespace) ?? new Map<string, Table<T>>();
     // Any label that every selected pod must have is enough to find the item, and the rarest finds the fewest others.
-    const rarest = minBy(exact, (requirement) => this.byLabel.count(rowOf(requirement)));
+    const rarest = minBy(exact, ({ key, values }) => byKey.get(key)?.count(values.join()) ?? 0);
     if (!rarest) return this.general.put(namespace, item);
-    for (const value of [...rarest.values.flatMap(listSpellings), ANY]) {
-      this.byLabel.put(makeLabelRow(namespace, rarest.key, value), item);
-    }
-    const keys = this.keys.get(namespace) ?? new Set();
-    if (!keys.has(rarest.key)) this.general.touch(namespace);
-    this.keys.set(namespace, keys.add(rarest.key));
+    const byValue = byKey.get(rarest.key) ?? new Table<T>(this.scheduler, byResource);
+    for (const value of [...listSpellings(rarest.values.join()), ANY]) byValue.put(value, item);
+    if (!byKey.has(rarest.key)) this.general.touch(namespace);
+    this.byLabel.set(namespace, byKey.set(rarest.key, byValue));
   }
 
   listInNamespace(namespace: string): readonly T[] {
@@ -51,20 +47,16 @@ export class SelectorIndex<T extends NamedInResource> {
   /** A superset of the items that select these pods, among those that are filed under a namespace. */
   listCandidates({ namespace: own, labels }: Pods, namespace = own): readonly T[] {
     let found = this.general.get(namespace);
-    for (const key of this.keys.get(namespace) ?? []) {
+    for (const [key, byValue] of this.byLabel.get(namespace) ?? []) {
       const value = labels.get(key)?.value ?? (labels.open ? ANY : undefined);
       for (const spelling of value === undefined ? [] : listSpellings(value)) {
-        const more = this.byLabel.get(makeLabelRow(namespace, key, spelling));
+        // A value that is not known finds everything that is filed under the key.
+        const more = byValue.get(isSpelt(spelling) ? spelling : ANY);
         if (more.length > 0) found = unique(found.concat(more)).sort(byResourceAndName);
       }
     }
     return found;
   }
-}
-
-/** The index key of a label. A value that is not known finds everything that is filed under the label's key. */
-function makeLabelRow(namespace: string, key: string, value: string): string {
-  return `${namespace} ${key}=${isSpelt(value) ? value : ANY}`;
 }
 
 /**

@@ -1,5 +1,4 @@
 /** Writes several files as one change, because half of a fix can do more harm than none. */
-import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
@@ -61,7 +60,7 @@ export function writeTogether(changes: readonly FileChange[]): WriteFailure | un
 
 function planStaging(given: string): Staged {
   const target = resolveRealPath(given);
-  const sibling = (): string => path.join(path.dirname(target), `.jobnet-${randomUUID()}`);
+  const sibling = (): string => path.join(path.dirname(target), `.jobnet-${crypto.randomUUID()}`);
   return { path: given, target, fresh: sibling(), backup: fs.existsSync(target) ? sibling() : undefined };
 }
 

@@ -1,8 +1,13 @@
 import type * as Crypto from 'node:crypto';
 import { createRequire } from 'node:module';
 
-/** The hash of a text, in hexadecimal. `crypto` is loaded on first use, as it is slow to load and few runs need it. */
-export function sha256(text: string): string {
+/** Starts a SHA-256 hash. `crypto` is loaded on first use, as it is slow to load and few runs need it. */
+export function startHash(): Crypto.Hash {
   const { createHash } = createRequire(process.execPath)('node:crypto') as typeof Crypto;
-  return createHash('sha256').update(text).digest('hex');
+  return createHash('sha256');
+}
+
+/** In hexadecimal. */
+export function sha256(data: string | Uint8Array): string {
+  return startHash().update(data).digest('hex');
 }

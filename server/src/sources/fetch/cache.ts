@@ -2,11 +2,11 @@
  * The cache of what was fetched. An entry is built in a scratch folder and renamed into place, so it is whole or
  * absent.
  */
-import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { ENTRY_HASH_LENGTH, ENTRY_PREFIX, makeRemoteKey, withoutLogin, type Remote } from '../../rendering/remote';
+import { sha256 } from '../../util/digest';
 import { hideUrlCredentials } from '../../util/url-credentials';
 import { findKind, readRegularFile } from '../disk';
 import { toWorkspacePath } from '../paths';
@@ -103,7 +103,7 @@ export async function storeRemote(remote: Remote, download: (scratch: string) =>
 /** The folder of a remote's entry, which is the same for all spellings of the remote, whoever logs in. */
 export function getEntry(remote: Remote): string {
   const key = makeRemoteKey({ ...remote, url: getPlainUrl(remote) });
-  const hash = createHash('sha256').update(key).digest('hex').slice(0, ENTRY_HASH_LENGTH);
+  const hash = sha256(key).slice(0, ENTRY_HASH_LENGTH);
   return path.posix.join(getCacheFolder(), ENTRY_PREFIX + hash);
 }
 

@@ -1,10 +1,10 @@
 /** Pulls and unpacks a chart. The user's logins apply, and Helm's own cache is left as it is. */
-import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { devNull } from 'node:os';
 import path from 'node:path';
 import { CHART_FILE } from '../../rendering/helm/release';
 import { isDigest, type ChartRemote } from '../../rendering/remote';
+import { startHash } from '../../util/digest';
 import { isRegularFile, readRegularFile } from '../disk';
 import type { Download } from './cache';
 import { ProgramFailure, runProgram, type DownloadContext } from './program';
@@ -49,7 +49,7 @@ export async function downloadChart(remote: ChartRemote, job: DownloadContext): 
 
 /** A hash of a chart's files, since a chart can be published again under the same version. */
 function hashFiles(folder: string): string {
-  const hash = createHash('sha256');
+  const hash = startHash();
   for (const name of fs.readdirSync(folder, { recursive: true, encoding: 'utf8' }).sort()) {
     const file = path.join(folder, name);
     if (fs.lstatSync(file).isFile()) hash.update(`\0${name}\0`).update(fs.readFileSync(file));

@@ -1,10 +1,10 @@
 /** Downloads one file, such as the manifests of a release, which neither git nor Helm can get. */
-import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { unescape } from 'node:querystring';
 import { LIMITS } from '../../manifests/limits';
 import { REMOTE_FILE, withoutLogin, type FileRemote } from '../../rendering/remote';
+import { sha256 } from '../../util/digest';
 import type { Download } from './cache';
 import type { DownloadContext } from './program';
 
@@ -29,7 +29,7 @@ export async function downloadFile({ url }: FileRemote, { scratch, signal }: Dow
   const folder = path.join(scratch, 'file');
   fs.mkdirSync(folder);
   fs.writeFileSync(path.join(folder, REMOTE_FILE), bytes);
-  const revision = createHash('sha256').update(bytes).digest('hex');
+  const revision = sha256(bytes);
   return { folder, revision, label: '', isPinned: NAMES_RELEASE.test(pathname) };
 }
 
