@@ -132,7 +132,7 @@ function describeSaving({ path, before, after, steps, outcome: { scope } }: Savi
   return done.length > 0 ? [`${title}:`, ...done.map((step) => `  ${step}`)] : [`${title}: up to date`];
 }
 
-/** Prints each note once, after the targets that it is about. Notes are worded for the editor too, so flags are added here. */
+/** Prints each note once, after the targets that it is about. Adds flags, since notes are worded for the editor too. */
 export function printNotes(results: readonly Pick<Saving, 'outcome' | 'notes'>[]): void {
   const all = results.flatMap(({ outcome, notes }) =>
     [...outcome.notes, ...notes].map((note) => ({ note, title: outcome.scope.title })),

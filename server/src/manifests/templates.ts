@@ -1,4 +1,7 @@
-/** Hides template expressions, placeholders of scripts and encrypted values from the YAML parser, and brings them back as placeholders. */
+/**
+ * Hides template expressions, placeholders of scripts and encrypted values from the YAML parser, and brings them back
+ * as placeholders.
+ */
 import type { Step } from './field';
 import { LimitExceeded, LIMITS } from './limits';
 import { makePlaceholder } from './placeholders';

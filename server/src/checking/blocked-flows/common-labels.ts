@@ -1,4 +1,4 @@
-/** Kustomize adds its common labels to the `matchLabels` of every pod selector in a policy. New rules allow for that. */
+/** Adapts new rules to Kustomize, which adds its common labels to the `matchLabels` of a policy's pod selectors. */
 import type { RuleDraft } from '../../generate/drafts/rule-drafts';
 import type { LabelMap } from '../../kubernetes/labels';
 import type { Resource } from '../../manifests/resource';

@@ -33,7 +33,7 @@ type Cursor = Pick<CursorPlace, 'file' | 'offset'>;
 interface Draft {
   readonly action: string;
   readonly selectors: readonly StaleSelector[];
-  /** Undefined where the selectors cannot be edited. */
+  /** The edits to the selectors. Undefined where they cannot be edited. */
   readonly splices: readonly Splice[] | undefined;
 }
 

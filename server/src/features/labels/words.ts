@@ -10,7 +10,7 @@ import { isAt, listSubjectsAt, type CursorPlace } from '../view';
 
 export interface LabelWord {
   readonly key: string;
-  /** Undefined when the word is the key. */
+  /** The label's value. Undefined when the word is the key. */
   readonly value: string | undefined;
   readonly piece: Piece;
   /** The piece is a whole selector, as in `app=api,tier!=db`. */

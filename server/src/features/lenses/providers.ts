@@ -9,7 +9,7 @@ import { listPolicies } from '../selectors/written';
 import type { FileView } from '../view';
 import type { Lens, LensRow } from './lens';
 
-/** "2 policies", or "unprotected: generate" */
+/** The lens on a job: "2 policies", or "unprotected: generate". */
 export function listJobLenses({ resource, prediction: { isJob, pods = [] } }: Subject, view: FileView): Lens[] {
   if (!isJob) return [];
   const { model, environment } = view;
@@ -34,7 +34,7 @@ function toPolicyRow(policy: Policy): LensRow {
   return { name: describePolicy(policy), at: getNameSpan(policy.resource) };
 }
 
-/** "selects 3 pod groups" */
+/** The lens on a policy: "selects 3 pod groups". */
 export function listPolicyLenses(subject: Subject, { model }: FileView): Lens[] {
   const { resource } = subject;
   if (resource.incomplete) return [];
@@ -59,12 +59,12 @@ function describeSelectedCount(sure: number, unsure: number): string {
   return `selects ${pluralise(sure, 'pod group')}${unsure > 0 ? `, and perhaps ${unsure} more` : ''}`;
 }
 
-/** "intercepts 3 workloads", then "skips 1 workload" */
+/** The lenses on a webhook: "intercepts 3 workloads", then "skips 1 workload". */
 export function listWebhookLenses({ prediction }: Subject, { model }: FileView): Lens[] {
   const webhooks = prediction.webhooks?.filter(({ rules }) => rules.length > 0) ?? [];
   return webhooks.flatMap((webhook) => {
     const found = listInterceptionsBy(webhook, model);
-    // Those that a server registers share one place, so each is named and only the relevant ones are shown.
+    // The webhooks that a server registers share one place, so each is named and only the relevant ones are shown.
     if (webhook.registration && found.length === 0) return [];
     const prefix = webhook.registration ? `${webhook.name} ` : '';
     return (['yes', 'unknown', 'no'] as const).flatMap((verdict) => {

@@ -61,7 +61,7 @@ export function listServicePeers(policy: Policy): ServicePeer[] {
     .filter((peer) => peer.kind === 'service');
 }
 
-/** @param namespaces Undefined for all of them. */
+/** The Services that share a cluster with `from`, in some namespaces or, if those are undefined, in all. */
 export function selectServices(
   resource: Resource,
   selector: Selector,

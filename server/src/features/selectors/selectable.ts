@@ -14,7 +14,7 @@ import { compareText, unique } from '../../util/collections';
 export interface Selectable {
   readonly id: string;
   readonly labels: Labels;
-  /** Undefined for something that is in no file. */
+  /** The resource that declares it. Undefined for something that is in no file. */
   readonly resource?: Resource | undefined;
 }
 

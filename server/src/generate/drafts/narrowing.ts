@@ -1,4 +1,4 @@
-/** A selector takes in more than the pods that need it, so a rule is narrowed where it would also take in an end of a promise. */
+/** Narrows a rule whose selector takes in more pods than need it, where the extra pods are an end of a promise. */
 import type { Ban } from '../../config/intent';
 import { includes, parseCidrs, withPrefix } from '../../kubernetes/cidr';
 import { Labels, makeAddedLabels, NAMESPACE_NAME_LABEL, type LabelMap } from '../../kubernetes/labels';

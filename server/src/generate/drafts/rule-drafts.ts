@@ -101,7 +101,7 @@ function draftSubjectRules(
   }));
 }
 
-/** How to admit the other ends of flows that share their ports. It takes two rules if the ports have different peers. */
+/** Drafts rules that admit the other ends of flows with the same ports: two, if the ports have different peers. */
 function draftAdmissions(
   flows: readonly [Demand, ...Demand[]],
   subject: Pods,
