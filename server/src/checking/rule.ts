@@ -50,7 +50,7 @@ export interface Report {
   /** What the report rests on that the files cannot show. These lower its severity. */
   readonly doubts?: readonly Doubt[];
   readonly blockades?: readonly Blockade[];
-  /** A general YAML tool may report the same. */
+  /** The fault in a form that a general YAML tool may report too. */
   readonly structuralFault?: StructuralFault | undefined;
   /** The pods that the report says are too open. */
   readonly exposed?: Guarded;

@@ -6,7 +6,7 @@ import type { Origin } from './half-typed';
 import { HeldFindings } from './held-findings';
 import type { Session } from './session';
 
-/** The findings that the user is to see: those of the finished lines that no baseline accepts and no other server reports. */
+/** The findings to show: those on finished lines that no baseline accepts and no other server reports. */
 export class ShownFindings {
   private readonly baselines: Baselines;
   /** The findings of the text as it was, finished or not, when the analysis last caught up. */

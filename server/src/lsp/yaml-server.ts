@@ -19,16 +19,16 @@ const CONFIG_SCHEMA_NAME = 'jobnet.schema.json';
 /** The groups that Kubernetes serves itself. The schemas of other kinds leave their root and any metadata open. */
 const BUILT_IN_GROUP = /^(\w*|(networking|admissionregistration)\.k8s\.io)$/;
 
-/** In characters. The search of its parser for repeated keys takes quadratic time. */
+/** The longest document, in characters, to parse as the YAML server does. Its search for repeated keys is quadratic. */
 const LONGEST_DOCUMENT = 50_000;
 
 export class YamlServer {
-  /** The files that are open as YAML. It hears of no others. */
+  /** The files that are open as YAML. The YAML server hears of no others. */
   private readonly open = new Set<string>();
   private readonly changedPaths = new Set<string>();
   private readonly isListed: (path: string) => boolean;
 
-  /** @param schemaFiles As in its own setting, a pattern may start at any folder. */
+  /** @param schemaFiles Patterns that may start at any folder, as in the YAML server's own setting. */
   constructor(schemaFiles: readonly string[]) {
     const patterns = schemaFiles.map((glob) => posix.join('**', glob));
     this.isListed = picomatch(patterns, { dot: true });
@@ -45,14 +45,14 @@ export class YamlServer {
     else this.open.delete(path);
   }
 
-  /** The files that it has begun or ceased to report on since the last call. */
+  /** The files that the YAML server has begun or ceased to report on since the last call. */
   takeChangedPaths(): string[] {
     const paths = [...this.changedPaths];
     this.changedPaths.clear();
     return paths;
   }
 
-  /** Leaves out the findings of a file that it is sure to report too. A finding twice is better than none. */
+  /** Leaves out the findings of a file that the YAML server is sure to report too. Twice is better than never. */
   sift(path: string, findings: readonly Finding[]): readonly Finding[] {
     const file = findings.find(({ reports: [{ report }] }) => report.structuralFault)?.at.file;
     if (!file || !this.open.has(path)) return findings;
@@ -70,7 +70,10 @@ export class YamlServer {
     });
   }
 
-  /** @param resource Undefined in `.jobnet.yaml`. */
+  /**
+   * Whether the YAML server's schema shows a fault.
+   * @param resource The object with the fault. Undefined in `.jobnet.yaml`.
+   */
   private isFoundBySchema(fault: SchemaFault, document: Span, resource: Resource | undefined): boolean {
     if (resource && !isDescribedBySchema(fault, getText(document), resource)) return false;
     // A modeline overrides the server's settings.
@@ -100,7 +103,7 @@ function listErrorLines(document: Span): number[] {
   return listStockErrors(getText(document)).map((offset) => toPosition(document.file, document.start + offset).line);
 }
 
-/** False for what reaches an object from elsewhere, as from a kustomization, a template or a file of values. */
+/** Whether a schema covers a fault. Not if it comes from elsewhere, as from a kustomization, a template or values. */
 function isDescribedBySchema({ kind, field }: SchemaFault, document: string, resource: Resource): boolean {
   if (resource.file.template || /^kind: ["']?(\w+)/m.exec(document)?.[1] !== resource.kind) return false;
   const isAtRoot = kind === 'key' && field.parent?.parent === undefined;

@@ -11,7 +11,7 @@ export interface Excerpt {
   readonly cuts: readonly { readonly at: number; readonly length: number }[];
 }
 
-/** Undefined for any other kind of document, and where a later alias may need an anchor from inside a schema. */
+/** A CRD without its schemas. Undefined for other documents, and where an alias may need an anchor inside a schema. */
 export function cutSchemas(original: Span, text: string): Excerpt | undefined {
   if (!/^kind: ["']?CustomResourceDefinition\b/m.test(text)) return undefined;
   const schemaKey = /^( +)openAPIV3Schema:(?= *\r?\n)/gm;

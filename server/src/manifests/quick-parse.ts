@@ -28,7 +28,7 @@ const [MOST_CHARACTERS, MOST_DEPTH] = [200_000, 50];
 const UNUSUAL = /(^|[\s[{,])\?| ---\s|\r(?!\n)|[^\n\r\x20-\x7e\xa1-\u2027\u202a-\ufefe]/;
 /** The header of a `|` or `|-` block. Parsers disagree on the blank lines of the other block styles. */
 const LITERAL_HEADER = /^[^#]* \|-?\r?\n$/;
-/** From the end of a key to where the full parser places its value, if it has none. */
+/** The text from the end of a key with no value to where the full parser places the empty value. */
 const BEFORE_NO_VALUE = /: *(?=[\r\n#]|$)/y;
 const CLOSING_BRACKET = /(?:[\s,]|#[^\n]*\n)*[\]}]/y;
 
@@ -166,7 +166,7 @@ function restoreExpressions(node: Node, path: readonly Step[], template: Templat
   const restore = (child: Node, step: Step): Node => restoreExpressions(child, [...path, step], template, document);
   if (node.kind === 'list') return { ...node, items: node.items.map(restore) };
   if (node.kind === 'map') {
-    // Two keys may turn out to be the same.
+    // Two masked keys may turn out to be the same.
     if (node.entries.some(({ key }) => isMasked(key))) throw new Unusual();
     return { ...node, entries: node.entries.map((entry) => ({ ...entry, value: restore(entry.value, entry.key) })) };
   }

@@ -15,7 +15,7 @@ export const SYNTAX_FAULT: StructuralFault = { kind: 'syntax' };
 const PLAIN_NUMBER_OR_FLAG = /^(0|-?[1-9]\d*(\.\d*[1-9])?|true|false)$/;
 const STARTS_AS_TEXT = /^["'a-z]/i;
 
-/** Undefined where YAML 1.2 may give the value another type than kubectl does, as with `yes`, `010` and `1_000`. */
+/** The fault of a wrongly typed value. Undefined where YAML 1.2 and kubectl may differ on the type, as with `yes`. */
 export function makeTypeFault(field: Field): SchemaFault | undefined {
   const { node } = field;
   if (!node || node.derived) return undefined;

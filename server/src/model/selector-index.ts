@@ -16,7 +16,7 @@ export class SelectorIndex<T extends NamedInResource> {
   private readonly byNamespace: Table<T>;
   /** By namespace, the items whose selector asks for no particular label value. */
   private readonly general: Table<T>;
-  /** By namespace, label key and value. Only the keys that anything was ever filed under are worth looking up. */
+  /** The items by namespace, label key and value. Only keys that anything was ever filed under are worth looking up. */
   private readonly byLabel = new Map<string, Map<string, Table<T>>>();
 
   constructor(private readonly scheduler: Scheduler) {

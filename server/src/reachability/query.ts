@@ -73,9 +73,7 @@ export function findCallerAccess(model: Model, caller: Endpoint, pods: Pods, por
   return enterThrough(listGates(model, caller, pods, 'ingress'), caller, ports);
 }
 
-/**
- * As `findCallerAccess`, but only for the ports that are open with no rule to allow them, because nothing isolates the pods.
- */
+/** As `findCallerAccess`, but only for the ports that are open without a rule, because nothing isolates the pods. */
 export function findEntryByDefault(model: Model, caller: Endpoint, pods: Pods, ports: PortSet): CallerAccess {
   if (isShut(model, pods)) return { caller, access: CLOSED, doubts: [] };
   const gates = listGates(model, caller, pods, 'ingress').map((gate) => dropRules(gate, isOpening));

@@ -7,7 +7,7 @@ export function startHash(): Crypto.Hash {
   return createHash('sha256');
 }
 
-/** In hexadecimal. */
+/** The SHA-256 digest of some data, in hexadecimal. */
 export function sha256(data: string | Uint8Array): string {
   return startHash().update(data).digest('hex');
 }
