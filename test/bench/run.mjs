@@ -1,8 +1,10 @@
 // Usage: npm run bench [-- FOLDER...]    Each folder is a real repository to measure as well.
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { cpus, tmpdir } from 'node:os';
 import path from 'node:path';
+import { buildSync } from 'esbuild';
 import { noCache } from '../../scripts/lib/paths.mjs';
 import { startServer } from './server.mjs';
 import {
@@ -91,6 +93,31 @@ async function measureAnswers(subject, folder, jobs, jobsFolder) {
   }
 }
 
+/** Each round has a new server, since only its first picture counts. */
+async function measureFirstPicture(subject, folder, region) {
+  const outfile = path.join(scratch, 'drawing.cjs');
+  buildSync({
+    entryPoints: [here('../../client/src/preview/drawing/svg-file.ts')],
+    bundle: true,
+    platform: 'node',
+    outfile,
+  });
+  const { toSvg } = createRequire(import.meta.url)(outfile);
+  const [indexing, picture] = [[], []];
+  while (picture.length < LONG_ROUNDS) {
+    const start = performance.now();
+    const server = await startServer(JOBNET, folder, 1000);
+    try {
+      await server.indexed;
+      indexing.push(performance.now() - start);
+      picture.push(await server.drawOverview(region, toSvg));
+    } finally {
+      server.stop();
+    }
+  }
+  ratio(`First picture of ${subject}, against the indexing`, median(picture), median(indexing), 'at most 1');
+}
+
 const scratch = realpathSync(mkdtempSync(path.join(tmpdir(), 'jobnet-bench-')));
 try {
   const workspace = (jobs, namespace) =>
@@ -170,6 +197,9 @@ try {
   );
   ratio('Edit to diagnostics at 10,000 jobs, against 100', heavy.latency, light.latency, 'at most 2');
   ratio("The same against yaml-language-server's fixed delay", heavy.latency, YAML_SERVER_DELAY_MS, 'under 0.25');
+
+  await measureFirstPicture('1,000 jobs in 100 namespaces', small, {});
+  await measureFirstPicture('1,000 jobs in one namespace', workspace(1000, 'shared'), { namespace: 'shared' });
 
   await measureAnswers('10,000 jobs', large, 10_000);
   await measureAnswers(

@@ -71,6 +71,16 @@ export async function startServer(nodeArgs, folder, jobs, jobsFolder = '.') {
       await published;
       return performance.now() - start;
     },
+    /** Asks for an overview and draws it, and returns the milliseconds that both took. */
+    async drawOverview(region, draw) {
+      const start = performance.now();
+      const { graph } = await connection.sendRequest('jobnet/overview', region);
+      const picture = draw(graph);
+      const time = performance.now() - start;
+      if (!picture.includes(`>Needed, blocked: ${jobs / FAULT_EVERY}<`))
+        throw new Error('The overview misses a fault.');
+      return time;
+    },
     async memory() {
       child.send('memory');
       return (await once(child, 'message'))[0];
