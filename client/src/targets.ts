@@ -20,20 +20,13 @@ export async function chooseTarget(client: LanguageClient, title: string): Promi
 /** Asks for a job, a webhook server or a namespace. */
 export async function pickAnyTarget(client: LanguageClient, title: string): Promise<string | undefined> {
   const requests = [TARGETS_REQUEST, NAMESPACE_TARGETS_REQUEST];
-  const targets = await Promise.all(requests.map((request) => client.sendRequest<TargetInfo[]>(request, {})));
-  return pickTarget(targets.flat(), title, 'Choose a job, a webhook server or a namespace');
-}
-
-export async function pickTarget(
-  targets: readonly TargetInfo[],
-  title: string,
-  placeHolder = 'Choose a job or webhook server',
-): Promise<string | undefined> {
+  const targets = (await Promise.all(requests.map((request) => client.sendRequest<TargetInfo[]>(request, {})))).flat();
   if (targets.length === 0) {
     inform('JobNet found no job or webhook server in this workspace.');
     return undefined;
   }
   const items = targets.map(({ id, label, description }) => ({ id, label, description }));
+  const placeHolder = 'Choose a job, a webhook server or a namespace';
   return (await window.showQuickPick(items, { title, placeHolder, matchOnDescription: true }))?.id;
 }
 

@@ -4,24 +4,24 @@ const SVG = 'http://www.w3.org/2000/svg';
 
 /** Replaces the page. Elements with a `data-key` keep their focus and scroll position from one page to the next. */
 export function render(markup: Markup): void {
-  const focused = keyOf(document.activeElement);
-  const scrolled = new Map(keyed().map((each) => [keyOf(each), { top: each.scrollTop, left: each.scrollLeft }]));
+  const focused = getKey(document.activeElement);
+  const scrolled = new Map(listKeyed().map((each) => [getKey(each), { top: each.scrollTop, left: each.scrollLeft }]));
   document.body.replaceChildren(toElement(markup, false));
-  for (const each of keyed()) each.scrollTo(scrolled.get(keyOf(each)));
+  for (const each of listKeyed()) each.scrollTo(scrolled.get(getKey(each)));
   if (focused !== undefined && document.hasFocus()) focus(focused, { preventScroll: true });
 }
 
 export function focus(key: string, options?: FocusOptions): void {
-  keyed()
-    .find((each) => keyOf(each) === key)
+  listKeyed()
+    .find((each) => getKey(each) === key)
     ?.focus(options);
 }
 
-function keyed(): (HTMLElement | SVGElement)[] {
+function listKeyed(): (HTMLElement | SVGElement)[] {
   return [...document.querySelectorAll<HTMLElement | SVGElement>('[data-key]')];
 }
 
-function keyOf(element: Element | null): string | undefined {
+function getKey(element: Element | null): string | undefined {
   return element?.getAttribute('data-key') ?? undefined;
 }
 

@@ -5,7 +5,7 @@ import { listLegend } from '../src/preview/drawing/legend';
 import { element, type Attributes, type Markup } from '../src/preview/drawing/markup';
 import { chooseLayout, listLayouts } from '../src/preview/drawing/overview-layout';
 import { SAMPLE, sample, THEMED } from '../src/preview/drawing/style';
-import { contentOf, type GraphScreen } from '../src/preview/messages';
+import { getContent, type GraphScreen } from '../src/preview/messages';
 import { button, glyph, revealing, running, type ViewState } from './controls';
 import { edgeDetails } from './explanation';
 import type { Zoom } from './viewport';
@@ -26,8 +26,8 @@ const LAYOUTS = new WeakMap<Graph, [Layout, ...Layout[]]>();
 
 /** The graph and its legend, with the details of the selected edge beside or below them. */
 export function graphView(screen: GraphScreen, view: ViewState): Markup {
-  const { graph } = contentOf(screen);
-  const selected = selectedEdge(graph, view);
+  const { graph } = getContent(screen);
+  const selected = findSelectedEdge(graph, view);
   const footer = element('div', { class: 'footer' }, legend(graph, selected), zoomControls(screen));
   return element(
     'div',
@@ -38,7 +38,7 @@ export function graphView(screen: GraphScreen, view: ViewState): Markup {
 }
 
 /** An edge stays selected when an edit changes its state, so that a fix can be seen to work. */
-export function selectedEdge({ edges }: Graph, { selected }: ViewState): GraphEdge | undefined {
+export function findSelectedEdge({ edges }: Graph, { selected }: ViewState): GraphEdge | undefined {
   return (
     edges.find(({ id }) => id === selected?.id) ?? edges.find(({ route }) => JSON.stringify(route) === selected?.route)
   );
@@ -49,7 +49,7 @@ function canvas(graph: Graph, selected: GraphEdge | undefined): Markup {
   LAYOUTS.set(graph, layouts);
   const layout = chooseLayout(layouts, { width: window.innerWidth, height: window.innerHeight - AROUND_GRAPH });
   const handles: Handles = {
-    node: (node) => ({ class: node.own ? 'node own' : 'node', tabindex: 0, ...nodeHandle(node) }),
+    node: (node) => ({ class: node.own ? 'node own' : 'node', tabindex: 0, ...makeNodeHandle(node) }),
     // The pill is what the keyboard and a screen reader get.
     line: ({ id, state }) => ({
       class: `line ${state}${id === selected?.id ? ' selected' : ''}`,
@@ -77,7 +77,7 @@ function canvas(graph: Graph, selected: GraphEdge | undefined): Markup {
   return element('div', { class: 'graph' }, element('svg', attributes, drawing));
 }
 
-function nodeHandle({ id, opens, leadsTo, place }: GraphNode): Attributes {
+function makeNodeHandle({ id, opens, leadsTo, place }: GraphNode): Attributes {
   if (opens) return { role: 'button', ...running({ type: 'openFold', opens }, id) };
   if (leadsTo) return { role: 'link', ...running({ type: 'go', topic: leadsTo }, id) };
   return place ? { role: 'link', ...running(revealing(place), id) } : { role: 'img', 'data-key': id };

@@ -12,7 +12,7 @@ export const ARROW_KEYS: Partial<Record<string, Point>> = {
 export const ZOOM_KEYS: Partial<Record<string, Zoom>> = { '+': 'in', '=': 'in', '-': 'out', '0': 'fit' };
 
 /** Where an arrow key, Home or End leads within the graph or the tabs. */
-export function neighbour(from: Element, key: string): HTMLElement | SVGElement | undefined {
+export function findNeighbour(from: Element, key: string): HTMLElement | SVGElement | undefined {
   const stops = [...(from.closest('.canvas, [role=tablist]')?.querySelectorAll<HTMLElement>('[tabindex]') ?? [])];
   if (key === 'Home') return stops[0];
   if (key === 'End') return stops.at(-1);

@@ -1,11 +1,11 @@
 /** Runs in the webview: draws the screen that the extension sends, and sends back what the user does. */
 import { element, type Markup } from '../src/preview/drawing/markup';
-import { contentOf, isGraphScreen, type Action, type Screen } from '../src/preview/messages';
+import { getContent, isGraphScreen, type Action, type Screen } from '../src/preview/messages';
 import type { Command, ViewState } from './controls';
 import { focus, render } from './dom';
 import { explanationPage, mayHaveFixes } from './explanation';
-import { selectedEdge } from './graph';
-import { ARROW_KEYS, neighbour, ZOOM_KEYS } from './keyboard';
+import { findSelectedEdge } from './graph';
+import { ARROW_KEYS, findNeighbour, ZOOM_KEYS } from './keyboard';
 import { overviewPage } from './overview';
 import { previewPage } from './preview';
 import { reviewPage } from './review';
@@ -16,6 +16,9 @@ declare function acquireVsCodeApi(): {
   getState(): ViewState | undefined;
   setState(state: ViewState): void;
 };
+
+/** Each is answered with a new screen, which may take a second in a large workspace. */
+const SLOW_COMMANDS: readonly Command['type'][] = ['go', 'openFold', 'closeFolds', 'variant'];
 
 const editor = acquireVsCodeApi();
 let screen: Screen = { kind: 'notice', text: '' };
@@ -37,6 +40,7 @@ function update(change: Partial<ViewState> = {}): void {
 }
 
 function receive(next: Screen): void {
+  document.body.ariaBusy = 'false';
   // Most moves of the cursor change nothing, and a redraw would disturb a screen reader.
   if (JSON.stringify(next) === JSON.stringify(screen) && view.proving === undefined) return;
   const [before, now] = [identifyTopic(screen), identifyTopic(next)];
@@ -61,6 +65,7 @@ function run(command: Command): void {
   if (command.type === 'select') return select(command.edge);
   if (command.type === 'zoom') return zoomViewport(command.how);
   if (command.type === 'openFold' || command.type === 'closeFolds') resetViewport();
+  if (SLOW_COMMANDS.includes(command.type)) document.body.ariaBusy = 'true';
   if (command.type === 'findFixes') update({ proving: command.edge });
   editor.postMessage(command);
 }
@@ -68,8 +73,8 @@ function run(command: Command): void {
 /** From the legend, the focus stays there, so that the same key selects the next edge. */
 function select(id: string | undefined): void {
   if (!isGraphScreen(screen)) return;
-  const { graph } = contentOf(screen);
-  const [previous, edge] = [selectedEdge(graph, view), graph.edges.find((each) => each.id === id)];
+  const { graph } = getContent(screen);
+  const [previous, edge] = [findSelectedEdge(graph, view), graph.edges.find((each) => each.id === id)];
   update({ selected: edge && { id: edge.id, route: JSON.stringify(edge.route) } });
   if (edge && screen.kind === 'preview' && mayHaveFixes(edge, screen)) run({ type: 'findFixes', edge: edge.id });
   const kept = edge ?? previous;
@@ -86,10 +91,10 @@ function activate(target: Element): void {
 function press(event: KeyboardEvent): void {
   const { target, key } = event;
   if (!(target instanceof Element) || event.ctrlKey || event.altKey || event.metaKey) return;
-  const [next, arrow, how] = [neighbour(target, key), ARROW_KEYS[key], ZOOM_KEYS[key]];
+  const [next, arrow, how] = [findNeighbour(target, key), ARROW_KEYS[key], ZOOM_KEYS[key]];
   if (how) {
     zoomViewport(how);
-  } else if (arrow && event.shiftKey) {
+  } else if (arrow && event.shiftKey && view.tab === 'graph') {
     panViewport(arrow);
   } else if (next) {
     next.focus({ preventScroll: true });

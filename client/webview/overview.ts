@@ -4,7 +4,7 @@ import { element, type Child, type Markup } from '../src/preview/drawing/markup'
 import type { OverviewScreen } from '../src/preview/messages';
 import { stateSign, type ViewState } from './controls';
 import { remarkList, remarkText } from './explanation';
-import { graphView, selectedEdge } from './graph';
+import { graphView, findSelectedEdge } from './graph';
 import { heading, hint, notice, tabPanel, toolbar, type Tabs } from './page';
 
 const STATUSES: Record<PromiseView['status'], { readonly state: EdgeState; readonly name: string }> = {
@@ -61,7 +61,7 @@ function content(screen: OverviewScreen, view: ViewState): Child[] {
   const card = region.namespace === undefined ? 'a namespace' : 'a workload';
   return [
     graphView(screen, view),
-    !selectedEdge(graph, view) && hint(`Select ${card} to open it, or a label for its explanation.`),
+    !findSelectedEdge(graph, view) && hint(`Select ${card} to open it, or a label for its explanation.`),
   ];
 }
 

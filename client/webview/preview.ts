@@ -2,7 +2,7 @@ import type { Variant } from '../../server/src/features/preview/view';
 import { element, type Child, type Markup } from '../src/preview/drawing/markup';
 import type { PreviewScreen } from '../src/preview/messages';
 import { button, type ViewState } from './controls';
-import { graphView, selectedEdge } from './graph';
+import { graphView, findSelectedEdge } from './graph';
 import { heading, hint, notice, tabPanel, toolbar, type Tabs } from './page';
 import { yamlView } from './yaml';
 
@@ -51,7 +51,7 @@ function content(screen: PreviewScreen, view: ViewState): Child[] {
       return [
         screen.variant === 'generated' && saveBar(),
         graphView(screen, view),
-        !selectedEdge(graph, view) && hint('Select an edge for its explanation and fix, or a card for its source.'),
+        !findSelectedEdge(graph, view) && hint('Select an edge for its explanation and fix, or a card for its source.'),
       ];
   }
 }

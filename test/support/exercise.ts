@@ -8,7 +8,7 @@ import { listDefinitionsAt } from '../../server/src/features/definition';
 import { hoverAt } from '../../server/src/features/hover';
 import { findReferencesAt } from '../../server/src/features/labels/references';
 import { listLensesIn } from '../../server/src/features/lenses';
-import { previewOf } from '../../server/src/features/preview/preview';
+import { buildPreview } from '../../server/src/features/preview/preview';
 import { openView } from '../../server/src/features/view';
 import { printPolicies } from '../../server/src/generate/generate';
 
@@ -36,7 +36,7 @@ export function exercise(workspace: Workspace, cursors: number[]) {
       findReferencesAt(place, workspace.listEnvironments());
     }
     for (const variant of ['written', 'generated'] as const)
-      previewOf(workspace, { cursor: { path, offset: offsets[0] } }, variant);
+      buildPreview(workspace, { cursor: { path, offset: offsets[0] } }, variant);
   }
   return workspace.listFailures().map(({ message }) => message);
 }

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { buildOverview, type OverviewQuery } from '../../server/src/features/preview/overview/overview';
-import { previewOf } from '../../server/src/features/preview/preview';
+import { buildPreview } from '../../server/src/features/preview/preview';
 import type { Variant } from '../../server/src/features/preview/view';
 import { runToEnd } from '../../server/src/util/steps';
 import { ROOT, type Analysed } from './workspace';
@@ -14,7 +14,7 @@ export function cursorOn(analysed: Analysed, text = '', file = 'all.yaml') {
 
 /** The preview of the first object of `all.yaml`. */
 export function preview(analysed: Analysed, variant: Variant = 'written') {
-  return previewOf(analysed.workspace, cursorOn(analysed), variant) ?? expect.fail('no preview');
+  return buildPreview(analysed.workspace, cursorOn(analysed), variant) ?? expect.fail('no preview');
 }
 
 /** The overview of all namespaces, unless the query names one. */

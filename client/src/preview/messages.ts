@@ -66,7 +66,7 @@ export function parseAction(message: unknown): Action | undefined {
 }
 
 /** The place that a webview asks for, if the screen really offers it. */
-export function offeredPlace(screen: Screen, { path, label }: Pick<Place, 'path' | 'label'>): Place | undefined {
+export function findOfferedPlace(screen: Screen, { path, label }: Pick<Place, 'path' | 'label'>): Place | undefined {
   return listPlaced(screen).find(({ place }) => place?.path === path && place.label === label)?.place;
 }
 
@@ -74,7 +74,7 @@ export function isGraphScreen(screen: Screen): screen is GraphScreen {
   return screen.kind === 'preview' || screen.kind === 'overview';
 }
 
-export function contentOf(screen: GraphScreen): Preview | Overview {
+export function getContent(screen: GraphScreen): Preview | Overview {
   return screen.kind === 'preview' ? screen.preview : screen.overview;
 }
 

@@ -3,7 +3,7 @@ import { Uri, ViewColumn, window, type ExtensionContext, type Webview, type Webv
 import { describeError } from '../../../server/src/util/words';
 import { uriOfPath } from '../cluster-documents';
 import { reportingFailure } from '../messages';
-import { offeredPlace, parseAction, type Action, type Screen } from './messages';
+import { findOfferedPlace, parseAction, type Action, type Screen } from './messages';
 import { reveal } from './reveal';
 
 const COLUMNS = [ViewColumn.One, ViewColumn.Two, ViewColumn.Three, ViewColumn.Four, ViewColumn.Five];
@@ -118,7 +118,7 @@ export class Panel {
     if (action.type === 'ready') {
       this.show(this.screen);
     } else if (action.type === 'reveal') {
-      const place = offeredPlace(this.screen, action);
+      const place = findOfferedPlace(this.screen, action);
       if (place) await reveal(uriOfPath(place.path), place.range, this.otherColumn);
     } else {
       await this.options.act?.(action);

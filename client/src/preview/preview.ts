@@ -23,7 +23,7 @@ import { isEditable } from '../files';
 import { inform, withoutIcons } from '../messages';
 import { cursorOf } from '../targets';
 import { exportMermaid, exportSvg } from './exports';
-import { contentOf, isGraphScreen, type PreviewScreen, type Screen } from './messages';
+import { getContent, isGraphScreen, type PreviewScreen, type Screen } from './messages';
 import { Panel, type PanelAction } from './panel';
 import { reveal, wasRevealed } from './reveal';
 
@@ -103,7 +103,7 @@ export class PolicyPreview {
       kind: 'preview',
       preview,
       variant: preview.generatedYaml === '' ? 'written' : variant,
-      fixes: keptFixes(this.panel.screen, preview),
+      fixes: keepFixes(this.panel.screen, preview),
       hasOpenedFolds: Object.keys(this.opened).length > 0,
     };
   }
@@ -130,9 +130,9 @@ export class PolicyPreview {
         this.panel.refresh();
         return;
       case 'exportSvg':
-        return exportSvg(contentOf(screen));
+        return exportSvg(getContent(screen));
       case 'exportMermaid':
-        return exportMermaid(contentOf(screen));
+        return exportMermaid(getContent(screen));
       default:
         if (screen.kind === 'preview') await this.actOnJob(action, screen);
     }
@@ -156,7 +156,10 @@ export class PolicyPreview {
   }
 
   private async go({ target, ...region }: Topic): Promise<void> {
-    if (target === undefined) return this.showRegion(region);
+    if (target === undefined) {
+      this.showRegion(region);
+      return;
+    }
     // Several environments may hold a loose job, and its graph has to agree with the overview that led to it.
     await this.context.client.sendRequest(CHOOSE_ENVIRONMENT_REQUEST, { name: region.environment });
     this.showJob({ current: target });
@@ -222,7 +225,7 @@ async function choose<Choice extends RegionChoice | TargetInfo>(
 }
 
 /** Merely opening a file refreshes the preview, so fixes stay on offer while their edge is the same. */
-function keptFixes(before: Screen, now: Preview): PreviewScreen['fixes'] {
+function keepFixes(before: Screen, now: Preview): PreviewScreen['fixes'] {
   if (before.kind !== 'preview') return undefined;
   const edgeIn = ({ graph }: Preview): unknown => graph.edges.find(({ id }) => id === before.fixes?.edge);
   return isDeepStrictEqual(edgeIn(before.preview), edgeIn(now)) ? before.fixes : undefined;

@@ -1,10 +1,10 @@
 import { ErrorCodes, ResponseError } from 'vscode-languageserver';
 import { makeTargetId } from '../analysis/targets';
-import { edgeFixes } from '../features/preview/edge-fixes';
-import { explainConnection, nextChoices } from '../features/preview/explain-connection';
-import { focusOf, type FocusQuery } from '../features/preview/focus';
+import { proveEdgeFixes } from '../features/preview/edge-fixes';
+import { explainConnection, listNextChoices } from '../features/preview/explain-connection';
+import { findFocus, type FocusQuery } from '../features/preview/focus';
 import { buildOverview } from '../features/preview/overview/overview';
-import { previewOf } from '../features/preview/preview';
+import { buildPreview } from '../features/preview/preview';
 import { listRegions } from '../features/preview/regions';
 import { hideUrlCredentialsIn } from '../util/url-credentials';
 import { describeError } from '../util/words';
@@ -49,7 +49,7 @@ export const preview: Feature = (session) => {
       if (!session.background.isIndexing) await session.background.caughtUp();
       isWatched = true;
       if (session.background.isIndexing) return 'indexing';
-      return hideUrlCredentialsIn(previewOf(session.workspace, queryOf(params, session), params.variant)) ?? 'empty';
+      return hideUrlCredentialsIn(buildPreview(session.workspace, queryOf(params, session), params.variant)) ?? 'empty';
     },
   );
 
@@ -79,7 +79,7 @@ export const preview: Feature = (session) => {
   });
 
   connection.onRequest(EDGE_FIXES_REQUEST, ({ target, edge, opened }: EdgeFixesParams): EdgeFix[] =>
-    edgeFixes(session.workspace, target, edge, opened).map(({ title, splices, newPaths }) => ({
+    proveEdgeFixes(session.workspace, target, edge, opened).map(({ title, splices, newPaths }) => ({
       title,
       edit: toWorkspaceEdit(splices, newPaths),
     })),
@@ -88,10 +88,10 @@ export const preview: Feature = (session) => {
   connection.onRequest(CHOICES_REQUEST, async (params: ChoicesParams): Promise<ChoicesResult> => {
     await session.background.caughtUp();
     const query = queryOf(params, session);
-    const focus = focusOf(session.workspace, query);
+    const focus = findFocus(session.workspace, query);
     return {
       current: focus && makeTargetId(focus),
-      choices: answer(() => nextChoices(session.workspace, query, params)),
+      choices: answer(() => listNextChoices(session.workspace, query, params)),
     };
   });
 

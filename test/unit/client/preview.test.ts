@@ -4,7 +4,7 @@ import type { Box } from '../../../client/src/preview/drawing/geometry';
 import { layOut } from '../../../client/src/preview/drawing/layout';
 import { listLayouts } from '../../../client/src/preview/drawing/overview-layout';
 import { toSvg } from '../../../client/src/preview/drawing/svg-file';
-import { offeredPlace, parseAction } from '../../../client/src/preview/messages';
+import { findOfferedPlace, parseAction } from '../../../client/src/preview/messages';
 import { toMermaid } from '../../../server/src/features/preview/mermaid';
 import { deployment, env, inNamespace, pods, policy, rayCluster, tcp, template } from '../../support/manifests';
 import { overview, preview } from '../../support/preview';
@@ -191,7 +191,7 @@ describe('messages from the webview', () => {
   test('open only the places that the screen offers', () => {
     const screen = { kind: 'preview', preview: ordinary, variant: 'written' } as const;
     const place = ordinary.graph.nodes[0].place!;
-    expect(offeredPlace(screen, place)).toEqual(place);
-    expect(offeredPlace(screen, { ...place, path: '/repo/other.yaml' })).toBeUndefined();
+    expect(findOfferedPlace(screen, place)).toEqual(place);
+    expect(findOfferedPlace(screen, { ...place, path: '/repo/other.yaml' })).toBeUndefined();
   });
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { explainConnection, nextChoices } from '../../../server/src/features/preview/explain-connection';
+import { explainConnection, listNextChoices } from '../../../server/src/features/preview/explain-connection';
 import { deployment, env, pods, policy, rayCluster } from '../../support/manifests';
 import { cursorOn } from '../../support/preview';
 import { analyse } from '../../support/workspace';
@@ -15,7 +15,7 @@ const analysed = analyse({
   'policy.yaml': policy('demo', OWN, { ingress: [{ from: [pods(OWN)] }] }),
 });
 const query = cursorOn(analysed, 'ingress', 'policy.yaml');
-const choices = (answers: object) => nextChoices(analysed.workspace, query, answers).map(({ value }) => value);
+const choices = (answers: object) => listNextChoices(analysed.workspace, query, answers).map(({ value }) => value);
 const explained = (question: object) =>
   explainConnection(analysed.workspace, query, { from, to, port: '10001', ...question });
 

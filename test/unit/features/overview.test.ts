@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { listLegend } from '../../../client/src/preview/drawing/legend';
 import { buildOverview } from '../../../server/src/features/preview/overview/overview';
-import { previewOf } from '../../../server/src/features/preview/preview';
+import { buildPreview } from '../../../server/src/features/preview/preview';
 import { listRegions } from '../../../server/src/features/preview/regions';
 import { labelEdge, type Overview } from '../../../server/src/features/preview/view';
 import { runToEnd } from '../../../server/src/util/steps';
@@ -100,7 +100,7 @@ describe('one namespace', () => {
   test('is a step on the way down to a job, whose trail leads back', () => {
     const leadsTo = (from: Overview, name: string) => from.graph.nodes.find(({ title }) => title === name)!.leadsTo!;
     const vision = overview(tenants, leadsTo(overview(tenants), 'vision'));
-    const job = previewOf(tenants.workspace, { current: leadsTo(vision, 'tune').target }, 'written')!;
+    const job = buildPreview(tenants.workspace, { current: leadsTo(vision, 'tune').target }, 'written')!;
     expect(job.name).toBe('tune');
     expect(job.trail.map(({ topic }) => overview(tenants, topic).name)).toEqual(['All namespaces', 'vision']);
   });
@@ -139,7 +139,10 @@ describe('a gap', () => {
 
   test('is listed everywhere if it lies in no object', () => {
     const analysed = analyse(TENANTS);
-    analysed.workspace.setUnreadable(`${ROOT}/huge.yaml`, 'it is larger than 20 MB');
+    analysed.workspace.setUnreadable(`${ROOT}/huge.yaml`, 'it is larger than 20 MB', {
+      kinds: ['NetworkPolicy'],
+      mayMatter: true,
+    });
     expect(overview(analysed, { namespace: 'ads' }).gaps.map(({ text }) => text)).toEqual([
       expect.stringContaining('huge.yaml'),
     ]);

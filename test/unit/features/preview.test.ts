@@ -2,9 +2,9 @@ import { describe, expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { listLegend } from '../../../client/src/preview/drawing/legend';
 import { computeEditedTexts } from '../../../server/src/analysis/splices';
-import { edgeFixes } from '../../../server/src/features/preview/edge-fixes';
-import { portLabel } from '../../../server/src/features/preview/port-labels';
-import { previewOf } from '../../../server/src/features/preview/preview';
+import { proveEdgeFixes } from '../../../server/src/features/preview/edge-fixes';
+import { labelPorts } from '../../../server/src/features/preview/port-labels';
+import { buildPreview } from '../../../server/src/features/preview/preview';
 import type { Variant } from '../../../server/src/features/preview/view';
 import { PortSet } from '../../../server/src/kubernetes/ports';
 import {
@@ -204,7 +204,7 @@ describe('a large workspace', () => {
     const seen = new Set<string>();
     for (let [graph, presses] = [closed, 0]; presses < 3; presses++) {
       const { opens } = graph.nodes.find(({ kind }) => kind === 'more')!;
-      graph = previewOf(analysed.workspace, { current: target, opened: opens }, 'written')!.graph;
+      graph = buildPreview(analysed.workspace, { current: target, opened: opens }, 'written')!.graph;
       for (const { title, subtitle } of graph.nodes) if (subtitle === 'Deployment') seen.add(title);
       expect(listLegend(graph)).toEqual(listLegend(closed));
     }
@@ -237,7 +237,7 @@ describe('the focus', () => {
     'notes.yaml': 'todo: []\n',
   });
   const at = (text: string, file?: string, current?: string) =>
-    previewOf(analysed.workspace, { ...cursorOn(analysed, text, file), current }, 'written')!;
+    buildPreview(analysed.workspace, { ...cursorOn(analysed, text, file), current }, 'written')!;
 
   test('is the resource at the cursor, or the one that the policy there selects', () => {
     expect([at('name: api'), at('name: other'), at('ingress', 'demo.yaml')].map(({ name }) => name)).toEqual([
@@ -264,7 +264,7 @@ describe('the focus', () => {
   });
 
   test('is nothing in a workspace without pods', () => {
-    expect(previewOf(analyse([defaultDeny()]).workspace, {}, 'written')).toBeUndefined();
+    expect(buildPreview(analyse([defaultDeny()]).workspace, {}, 'written')).toBeUndefined();
   });
 });
 
@@ -288,7 +288,7 @@ describe('with generated policies', () => {
 
   const exposed = (analysed: Analysed, file: string) =>
     (['written', 'generated', 'written'] as const).map((variant) => {
-      const { graph } = previewOf(analysed.workspace, cursorOn(analysed, 'demo', file), variant)!;
+      const { graph } = buildPreview(analysed.workspace, cursorOn(analysed, 'demo', file), variant)!;
       return graph.nodes.some(({ title }) => title === 'Anyone');
     });
 
@@ -351,7 +351,7 @@ test('proves the fixes of the chosen edge alone', () => {
   const analysed = analyse([rayCluster('demo'), client('notebook'), client('other'), rayPolicy()]);
   const { target, graph } = preview(analysed);
   const fixesOf = (title: string) =>
-    edgeFixes(analysed.workspace, target, graph.edges.find((edge) => edge.title === title)!.id);
+    proveEdgeFixes(analysed.workspace, target, graph.edges.find((edge) => edge.title === title)!.id);
   expect(fixesOf('demo → Cluster DNS')).toEqual([]);
   for (const [path, text] of computeEditedTexts(fixesOf('other → head')[0].splices))
     analysed.workspace.setFile(path, text);
@@ -367,5 +367,5 @@ test.each([
   [PortSet.range(8000, 8010).union(PortSet.of(53, 'UDP')), 'TCP 8000-8010; UDP 53'],
   [PortSet.ALL.subtract(PortSet.of(9443)), 'all except TCP 9443'],
 ])('labels %s', (ports, label) => {
-  expect(portLabel(ports)).toBe(label);
+  expect(labelPorts(ports)).toBe(label);
 });

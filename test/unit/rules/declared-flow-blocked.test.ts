@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { computeEditedTexts } from '../../../server/src/analysis/splices';
-import { edgeFixes } from '../../../server/src/features/preview/edge-fixes';
+import { proveEdgeFixes } from '../../../server/src/features/preview/edge-fixes';
 import { ciliumPolicy } from '../../support/cilium';
 import {
   defaultDeny,
@@ -88,7 +88,7 @@ test.each([
   const analysed = analyse([deployment('data/store'), deployment('lab/notebook'), opening]);
   const [edge] = statesOf(analysed, title);
   expect(edge.state).toBe('open');
-  const [offer] = edgeFixes(analysed.workspace, preview(analysed).target, edge.id);
+  const [offer] = proveEdgeFixes(analysed.workspace, preview(analysed).target, edge.id);
   expect(offer).toMatchObject({ title: 'Declare this flow in .jobnet.yaml', newPaths: ['/repo/.jobnet.yaml'] });
   for (const [path, text] of computeEditedTexts(offer.splices)) analysed.workspace.setFile(path, text);
   expect(analysed.findings()).toEqual([]);

@@ -4,9 +4,9 @@ import { pluralise } from '../../../../server/src/util/words';
 import { rectangle, type Box } from './geometry';
 import type { Layout, PlacedEdge } from './layout';
 import { element, type Attributes, type Markup } from './markup';
-import { CARD, stackDepth } from './sizes';
+import { CARD, getStackDepth } from './sizes';
 import { icon, line, lineEnd, sign, type Palette } from './style';
-import { FONT_SIZE, shortened, textWidth } from './text';
+import { FONT_SIZE, shortenText, measureText } from './text';
 
 const SWAP_AXES = 'matrix(0 1 1 0 0 0)';
 
@@ -54,8 +54,8 @@ function drawFrame(box: Box, isJob: boolean, { accent, frame }: Palette): Markup
 
 function drawCaption({ caption, isJob, box }: Layout['frames'][number], palette: Palette): Markup {
   const { x, y } = rectangle(box);
-  const text = shortened(caption);
-  const width = textWidth(text, FONT_SIZE.small) + 14;
+  const text = shortenText(caption);
+  const width = measureText(text, FONT_SIZE.small) + 14;
   const [stroke, fill] = isJob ? [palette.accent, palette.accent] : [palette.frame, palette.muted];
   return element(
     'g',
@@ -68,7 +68,7 @@ function drawCaption({ caption, isJob, box }: Layout['frames'][number], palette:
 
 function drawNode(node: GraphNode, whole: Box, palette: Palette, handles?: Handles): Markup {
   const { kind, title, subtitle, namespace, own, gaps } = node;
-  const depth = stackDepth(node);
+  const depth = getStackDepth(node);
   const box = {
     x: whole.x - depth / 2,
     y: whole.y + depth / 2,
@@ -94,15 +94,15 @@ function drawNode(node: GraphNode, whole: Box, palette: Palette, handles?: Handl
     depth > 0 && element('rect', { ...rectangle(box, depth), ...card }),
     element('rect', { class: 'face', ...rectangle(box), ...card }),
     icon(left + 22, middle, kind, own ? palette.accent : palette.muted),
-    label(shortened(title), left + 39, middle - (subtitle ? 7 : 0), name),
+    label(shortenText(title), left + 39, middle - (subtitle ? 7 : 0), name),
     subtitle !== '' &&
-      label(shortened(subtitle), left + 39, middle + 9, { fill: kind === 'more' ? palette.accent : palette.muted }),
+      label(shortenText(subtitle), left + 39, middle + 9, { fill: kind === 'more' ? palette.accent : palette.muted }),
     gaps !== undefined && drawGapTag(pluralise(gaps, 'gap'), left + box.width, top, palette),
   );
 }
 
 function drawGapTag(text: string, right: number, y: number, { unknown, paper }: Palette): Markup {
-  const width = textWidth(text, FONT_SIZE.small) + 10;
+  const width = measureText(text, FONT_SIZE.small) + 10;
   const box = { x: right - 8 - width / 2, y, width, height: 15 };
   return element(
     'g',
@@ -143,6 +143,6 @@ function drawPill(edge: GraphEdge, box: Box, palette: Palette, handles?: Handles
     (state === 'blocked' || state === 'forbidden') &&
       element('rect', { ...rectangle(box), rx: box.height / 2, fill: palette[state], 'fill-opacity': 0.16 }),
     sign(left + box.height / 2, box.y, state, palette),
-    label(shortened(labelEdge(edge)), box.x + 7, box.y, { fill: palette.ink, 'text-anchor': 'middle' }),
+    label(shortenText(labelEdge(edge)), box.x + 7, box.y, { fill: palette.ink, 'text-anchor': 'middle' }),
   );
 }

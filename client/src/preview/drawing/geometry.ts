@@ -23,16 +23,16 @@ export function rectangle({ x, y, width, height }: Box, shift = 0): Record<keyof
   return { x: x - width / 2 + shift, y: y - height / 2 - shift, width, height };
 }
 
-export function topOf({ y, height }: Box): number {
+export function getTop({ y, height }: Box): number {
   return y - height / 2;
 }
 
-export function bottomOf({ y, height }: Box): number {
+export function getBottom({ y, height }: Box): number {
   return y + height / 2;
 }
 
 /** Dagre widens a frame for every edge that crosses it. This takes it in to the boxes that it holds. */
-export function narrowed(frame: Box, boxes: readonly Box[]): Box {
+export function narrowFrame(frame: Box, boxes: readonly Box[]): Box {
   const held = boxes.filter(
     ({ x, y }) => Math.abs(x - frame.x) < frame.width / 2 && Math.abs(y - frame.y) < frame.height / 2,
   );
@@ -42,7 +42,7 @@ export function narrowed(frame: Box, boxes: readonly Box[]): Box {
 }
 
 /** A smooth path that runs vertically through each point. */
-export function curveThrough(points: readonly Point[]): string {
+export function traceCurve(points: readonly Point[]): string {
   const steps = points.map(({ x, y }, at) => {
     const previous = points[at - 1];
     if (!previous) return `M${pair(x, y)}`;

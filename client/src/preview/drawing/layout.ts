@@ -8,10 +8,10 @@ import {
   type GraphNode,
 } from '../../../../server/src/features/preview/view';
 import { minBy } from '../../../../server/src/util/collections';
-import { narrowed, type Box, type Size } from './geometry';
-import { needsHub, rowsOf } from './rows';
-import { cardSize, pillSize } from './sizes';
-import { findWaypoints, lineOf, loopOf, type Line, type Wire } from './wires';
+import { narrowFrame, type Box, type Size } from './geometry';
+import { needsHub, assignRows } from './rows';
+import { measureCard, measurePill } from './sizes';
+import { findWaypoints, traceWire, traceLoop, type Line, type Wire } from './wires';
 
 const SPACING = { nodesep: 18, edgesep: 16, ranksep: 46, marginx: 10, marginy: 12 };
 const BEFORE_LOOP = 26;
@@ -50,13 +50,13 @@ class Sheet {
   private readonly dagre = new DagreGraph<GraphLabel, NodeLabel, EdgeLabel>({ compound: true, multigraph: true });
   private readonly frames = new Map<string, { readonly key: string; readonly caption: string }>();
   private readonly cards = new Map<string, Anchor>();
-  private readonly jobBox = once(() => narrowed(boxOf(this.dagre.node(WHOLE_JOB)), this.solids()));
+  private readonly jobBox = once(() => narrowFrame(toBox(this.dagre.node(WHOLE_JOB)), this.solids()));
   private readonly hubs: Anchor[] = [];
   private readonly pills: EdgeLabel[] = [];
 
   constructor(private readonly graph: Graph) {
     this.dagre.setGraph({ rankdir: 'TB', ...SPACING });
-    const rows = rowsOf(graph);
+    const rows = assignRows(graph);
     for (const node of graph.nodes) this.addCard(node, rows.get(node.id) ?? 0);
   }
 
@@ -75,7 +75,7 @@ class Sheet {
         ...[...this.frames.values()].map(({ key, caption }) => ({
           caption,
           isJob: false,
-          box: narrowed(boxOf(dagre.node(key)), [...this.solids(), ...jobFrames.map(({ box }) => box)]),
+          box: narrowFrame(toBox(dagre.node(key)), [...this.solids(), ...jobFrames.map(({ box }) => box)]),
         })),
         ...jobFrames,
       ],
@@ -83,7 +83,7 @@ class Sheet {
       edges: routed.map(({ edge, pill, wires, loop }) => ({
         edge,
         pill,
-        lines: loop ? [loop] : wires.map((wire) => lineOf(wire, allWires)),
+        lines: loop ? [loop] : wires.map((wire) => traceWire(wire, allWires)),
       })),
     };
   }
@@ -93,8 +93,8 @@ class Sheet {
     const { dagre, graph } = this;
     const key = `card${this.cards.size}`;
     const isInJobFrame = node.own && graph.hasRoles;
-    const size = cardSize(node, isInJobFrame ? graph.title : (node.namespace ?? ''));
-    const extra = widthOfLoops(this.loopsOf(node.id));
+    const size = measureCard(node, isInJobFrame ? graph.title : (node.namespace ?? ''));
+    const extra = measureLoops(this.loopsOf(node.id));
     dagre.setNode(key, { ...size, width: size.width + extra });
     const frame = this.frameOf(node, row);
     if (isInJobFrame && !dagre.hasNode(WHOLE_JOB)) {
@@ -103,7 +103,7 @@ class Sheet {
     }
     dagre.setParent(key, isInJobFrame ? WHOLE_JOB : frame);
     const box = once(() => {
-      const { x, y } = boxOf(dagre.node(key));
+      const { x, y } = toBox(dagre.node(key));
       return { ...size, x: x - extra / 2, y };
     });
     this.cards.set(node.id, { key, row, box });
@@ -131,10 +131,10 @@ class Sheet {
   }
 
   private addArrow(edge: GraphEdge, from: Anchor, to: Anchor, { isTwoWay = false } = {}): Pending {
-    const label: EdgeLabel = { ...pillSize(edge), labelpos: 'c' };
+    const label: EdgeLabel = { ...measurePill(edge), labelpos: 'c' };
     this.pills.push(label);
     const wire = this.connect(from, to, label, isTwoWay);
-    return () => ({ pill: { ...boxOf(label), ...pillSize(edge) }, wires: [wire()] });
+    return () => ({ pill: { ...toBox(label), ...measurePill(edge) }, wires: [wire()] });
   }
 
   private addMesh(edge: GraphEdge, members: readonly string[]): Pending {
@@ -160,18 +160,18 @@ class Sheet {
   /** A pill with a slot of its own in the job's frame, at which several wires meet. */
   private addHub(edge: GraphEdge, row: number): Anchor {
     const key = `hub${this.hubs.length}`;
-    const hub = { key, row, box: once(() => boxOf(this.dagre.node(key))) };
+    const hub = { key, row, box: once(() => toBox(this.dagre.node(key))) };
     this.hubs.push(hub);
-    this.dagre.setNode(key, { ...pillSize(edge) });
+    this.dagre.setNode(key, { ...measurePill(edge) });
     this.dagre.setParent(key, WHOLE_JOB);
     return hub;
   }
 
   private loop(edge: GraphEdge, id: string): ReturnType<Pending> {
-    const [card, loops, size] = [this.card(id).box(), this.loopsOf(id), pillSize(edge)];
-    const right = card.x + card.width / 2 + widthOfLoops(loops.slice(0, loops.indexOf(edge) + 1));
+    const [card, loops, size] = [this.card(id).box(), this.loopsOf(id), measurePill(edge)];
+    const right = card.x + card.width / 2 + measureLoops(loops.slice(0, loops.indexOf(edge) + 1));
     const pill = { ...size, x: right - size.width / 2, y: card.y };
-    return { pill, wires: [], loop: loopOf(card, pill) };
+    return { pill, wires: [], loop: traceLoop(card, pill) };
   }
 
   /** Dagre gets every edge pointing down, and as long as the rows say. */
@@ -197,7 +197,7 @@ class Sheet {
 
   /** The slots of all cards, hubs and pills. */
   private solids(): Box[] {
-    return [...[...this.cards.values(), ...this.hubs].map(({ key }) => this.dagre.node(key)), ...this.pills].map(boxOf);
+    return [...[...this.cards.values(), ...this.hubs].map(({ key }) => this.dagre.node(key)), ...this.pills].map(toBox);
   }
 
   private card(id: string): Anchor {
@@ -211,11 +211,11 @@ class Sheet {
   }
 }
 
-function widthOfLoops(loops: readonly GraphEdge[]): number {
-  return loops.reduce((sum, loop) => sum + BEFORE_LOOP + pillSize(loop).width, 0);
+function measureLoops(loops: readonly GraphEdge[]): number {
+  return loops.reduce((sum, loop) => sum + BEFORE_LOOP + measurePill(loop).width, 0);
 }
 
-export function boxOf({ x = 0, y = 0, width = 0, height = 0 }: Partial<Box>): Box {
+export function toBox({ x = 0, y = 0, width = 0, height = 0 }: Partial<Box>): Box {
   return { x, y, width, height };
 }
 

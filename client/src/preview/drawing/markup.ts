@@ -15,13 +15,13 @@ export function element(tag: string, attributes: Attributes = {}, ...children: r
 
 export function toXml({ tag, attributes, children }: Markup): string {
   const written = Object.entries(attributes).map(([name, value]) =>
-    value === undefined ? '' : ` ${name}="${escaped(String(value))}"`,
+    value === undefined ? '' : ` ${name}="${escapeXml(String(value))}"`,
   );
-  const content = children.map((child) => (typeof child === 'string' ? escaped(child) : toXml(child)));
+  const content = children.map((child) => (typeof child === 'string' ? escapeXml(child) : toXml(child)));
   return `<${tag}${written.join('')}>${content.join('')}</${tag}>`;
 }
 
 /** XML has no way to write most control characters, or half of a surrogate pair. */
-function escaped(text: string): string {
+function escapeXml(text: string): string {
   return text.replace(/\p{C}/gu, ' ').replace(/[<>&"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }

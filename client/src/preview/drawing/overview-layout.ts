@@ -2,10 +2,10 @@
 import { Graph as DagreGraph, layout, type EdgeLabel, type GraphLabel, type NodeLabel } from '@dagrejs/dagre';
 import type { Graph, GraphEdge, GraphNode } from '../../../../server/src/features/preview/view';
 import { groupBy, minBy } from '../../../../server/src/util/collections';
-import { bottomOf, rectangle, scaleToFit, type Box, type Point, type Size } from './geometry';
-import { boxOf, layOut, type Layout, type PlacedEdge } from './layout';
-import { CARD, cardSize, pillSize, stackDepth } from './sizes';
-import { findWaypoints, lineOf } from './wires';
+import { getBottom, rectangle, scaleToFit, type Box, type Point, type Size } from './geometry';
+import { toBox, layOut, type Layout, type PlacedEdge } from './layout';
+import { CARD, measureCard, measurePill, getStackDepth } from './sizes';
+import { findWaypoints, traceWire } from './wires';
 
 const SPACING = { nodesep: 22, edgesep: 14, ranksep: 90 };
 /** Around the drawing, around and between the cards of a frame, and around and between the badges of a card. */
@@ -70,26 +70,26 @@ function joinPieces(
   const keyOf = (id: string): string => `piece${ids.indexOf(id)}`;
   for (const [id, piece] of pieces) dagre.setNode(keyOf(id), { ...turn(piece) });
   const labelled = arrows.map(({ edge, from, to }, at) => {
-    const { width, height } = turn(pillSize(edge));
+    const { width, height } = turn(measurePill(edge));
     const label: EdgeLabel = { width, height, labelpos: 'c' };
     dagre.setEdge(keyOf(from), keyOf(to), label, `edge${at}`);
     return { edge, from, to, label };
   });
   layout(dagre);
 
-  const boxes = new Map(ids.map((id) => [id, boxOf(dagre.node(keyOf(id)))]));
-  const findBox = (id: string): Box => boxes.get(id) ?? boxOf({});
-  const solids = [...boxes.values(), ...labelled.map(({ label }) => boxOf(label))];
+  const boxes = new Map(ids.map((id) => [id, toBox(dagre.node(keyOf(id)))]));
+  const findBox = (id: string): Box => boxes.get(id) ?? toBox({});
+  const solids = [...boxes.values(), ...labelled.map(({ label }) => toBox(label))];
   const routed = labelled.map(({ edge, from, to, label }) => {
-    const isDown = bottomOf(findBox(from)) < findBox(to).y;
+    const isDown = getBottom(findBox(from)) < findBox(to).y;
     const [upper, lower] = isDown ? [findBox(from), findBox(to)] : [findBox(to), findBox(from)];
     const via = findWaypoints(label.points ?? [], upper, lower, solids);
-    return { edge, pill: turn(boxOf(label)), wire: { upper, lower, via, heads: { upper: !isDown, lower: isDown } } };
+    return { edge, pill: turn(toBox(label)), wire: { upper, lower, via, heads: { upper: !isDown, lower: isDown } } };
   });
   const wires = routed.map(({ wire }) => wire);
-  const edges = routed.map(({ edge, pill, wire }): PlacedEdge => ({ edge, pill, lines: [lineOf(wire, wires)] }));
+  const edges = routed.map(({ edge, pill, wire }): PlacedEdge => ({ edge, pill, lines: [traceWire(wire, wires)] }));
   const placed = Array.from(pieces, ([id, piece]) => shift(piece, rectangle(turn(findBox(id)))));
-  const { width, height } = turn(boxOf(dagre.graph()));
+  const { width, height } = turn(toBox(dagre.graph()));
   return {
     ...merge([...placed, { frames: [], nodes: [], edges }]),
     width: width - 2 * GAP.margin,
@@ -127,10 +127,10 @@ function layOutGrid(
 
 /** The badges lie in rows below the name. */
 function layOutCard(node: GraphNode, badges: readonly GraphEdge[], least: Size = { width: 0, height: 0 }): Piece {
-  const [head, depth] = [cardSize(node, ''), stackDepth(node)];
+  const [head, depth] = [measureCard(node, ''), getStackDepth(node)];
   const edges: PlacedEdge[] = [];
   for (const [at, edge] of badges.entries()) {
-    const size = pillSize(edge);
+    const size = measurePill(edge);
     const before = at % BADGES_PER_ROW > 0 ? edges.at(-1)?.pill : undefined;
     const left = before ? before.x + before.width / 2 + GAP.badge : 2 * GAP.badge;
     const top = depth + CARD.height + Math.floor(at / BADGES_PER_ROW) * (size.height + GAP.badge);
@@ -142,7 +142,7 @@ function layOutCard(node: GraphNode, badges: readonly GraphEdge[], least: Size =
     head.width,
     ...pills.map(({ x, width }) => x + width / 2 + 2 * GAP.badge + depth),
   );
-  const height = Math.max(least.height, head.height, ...pills.map((pill) => bottomOf(pill) + 1.5 * GAP.badge));
+  const height = Math.max(least.height, head.height, ...pills.map((pill) => getBottom(pill) + 1.5 * GAP.badge));
   return { width, height, frames: [], nodes: [{ node, box: { x: width / 2, y: height / 2, width, height } }], edges };
 }
 

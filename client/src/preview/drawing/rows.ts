@@ -5,9 +5,9 @@ import { groupBy } from '../../../../server/src/util/collections';
  * The row of each node, by id: those who call the job, the job, and those that it only calls. Peers in the job's
  * namespace lie next to it, so that no edge has to leave that frame sideways.
  */
-export function rowsOf(graph: Graph): Map<string, number> {
+export function assignRows(graph: Graph): Map<string, number> {
   const own = graph.nodes.filter((node) => node.own);
-  const rows = ownRows(own, graph);
+  const rows = assignOwnRows(own, graph);
   const depth = Math.max(...rows.values());
   const peers = graph.nodes.filter((node) => !node.own);
   const calls = ({ id }: GraphNode): boolean => graph.edges.some(({ route }) => listSources(route).includes(id));
@@ -40,7 +40,7 @@ function listOtherEnds(route: Route, id: string): readonly string[] {
 }
 
 /** Each group lies below the earlier ones that an edge joins it to. */
-function ownRows(own: readonly GraphNode[], { edges }: Graph): Map<string, number> {
+function assignOwnRows(own: readonly GraphNode[], { edges }: Graph): Map<string, number> {
   const rows = new Map<string, number>();
   for (const { id } of own) {
     const below = edges.flatMap(({ route }) => {

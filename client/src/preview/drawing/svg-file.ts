@@ -4,7 +4,7 @@ import { listLegend } from './legend';
 import { element, toXml, type Markup } from './markup';
 import { chooseLayout, listLayouts } from './overview-layout';
 import { PRINTED, SAMPLE, sample } from './style';
-import { FONT_SIZE, textWidth } from './text';
+import { FONT_SIZE, measureText } from './text';
 
 const LEGEND = { columns: 2, column: 200, row: 24, margin: 12 };
 const HEADING_ROW = 30;
@@ -17,7 +17,7 @@ export function toSvg(graph: Graph): string {
   const [layout, entries] = [chooseLayout(listLayouts(graph), SLIDE), listLegend(graph)];
   // A job's name is on its frame or card.
   const heading = isProposal ? PROPOSAL_NOTICE : kind === 'overview' ? title : '';
-  const text = Math.max(LEGEND.columns * LEGEND.column, textWidth(heading, FONT_SIZE.title));
+  const text = Math.max(LEGEND.columns * LEGEND.column, measureText(heading, FONT_SIZE.title));
   const width = Math.ceil(Math.max(layout.width, text + 2 * LEGEND.margin));
   const top = heading === '' ? 0 : HEADING_ROW;
   const height = Math.ceil(

@@ -1,5 +1,5 @@
 /** Turns the points that the layout reserved for edges into lines that meet their boxes squarely. */
-import { bottomOf, curveThrough, topOf, type Box, type Point } from './geometry';
+import { getBottom, traceCurve, getTop, type Box, type Point } from './geometry';
 
 /** The straight piece that an arrowhead sits on. */
 const STUB = 9;
@@ -28,7 +28,7 @@ export interface Line {
  */
 export function findWaypoints(points: readonly Point[], upper: Box, lower: Box, solids: readonly Box[]): Box[] {
   return points
-    .filter(({ y }) => y > bottomOf(upper) && y < topOf(lower))
+    .filter(({ y }) => y > getBottom(upper) && y < getTop(lower))
     .flatMap(({ x, y }) => {
       const heights = solids.filter((box) => Math.abs(box.y - y) < 1).map(({ height }) => height);
       return heights.length > 0 ? [{ x, y, width: 0, height: Math.max(...heights) }] : [];
@@ -37,25 +37,25 @@ export function findWaypoints(points: readonly Point[], upper: Box, lower: Box, 
 }
 
 /** @param all Every wire of the drawing, since those that meet one box share its side. */
-export function lineOf(wire: Wire, all: readonly Wire[]): Line {
+export function traceWire(wire: Wire, all: readonly Wire[]): Line {
   const { upper, lower, via, heads } = wire;
-  const start = { x: meetingPoint(wire, 'upper', all), y: bottomOf(upper) };
-  const end = { x: meetingPoint(wire, 'lower', all), y: topOf(lower) };
+  const start = { x: findMeetingPoint(wire, 'upper', all), y: getBottom(upper) };
+  const end = { x: findMeetingPoint(wire, 'lower', all), y: getTop(lower) };
   const points = [
     start,
     ...(heads.upper ? [{ ...start, y: start.y + STUB }] : []),
-    ...via.flatMap((box) => [topOf(box), bottomOf(box)].map((y) => ({ x: box.x, y }))),
+    ...via.flatMap((box) => [getTop(box), getBottom(box)].map((y) => ({ x: box.x, y }))),
     ...(heads.lower ? [{ ...end, y: end.y - STUB }] : []),
     end,
   ];
   return {
-    path: curveThrough(points),
+    path: traceCurve(points),
     heads: [...(heads.upper ? [{ ...start, angle: -90 }] : []), ...(heads.lower ? [{ ...end, angle: 90 }] : [])],
   };
 }
 
 /** Out of the right side of a card, through a pill, and back. */
-export function loopOf(card: Box, pill: Box): Line {
+export function traceLoop(card: Box, pill: Box): Line {
   const [x, y] = [card.x + card.width / 2, card.y + LOOP_HEIGHT];
   const arc = `a${LOOP_HEIGHT} ${LOOP_HEIGHT} 0 0 1 0 ${2 * LOOP_HEIGHT}`;
   return {
@@ -65,7 +65,7 @@ export function loopOf(card: Box, pill: Box): Line {
 }
 
 /** As near to straight on as the box's corners and the other wires allow. */
-function meetingPoint(wire: Wire, end: 'upper' | 'lower', all: readonly Wire[]): number {
+function findMeetingPoint(wire: Wire, end: 'upper' | 'lower', all: readonly Wire[]): number {
   const box = wire[end];
   const heading = ({ upper, lower, via }: Wire): number =>
     (end === 'upper' ? (via[0] ?? lower) : (via.at(-1) ?? upper)).x;

@@ -90,14 +90,16 @@ function joinStrands(strands: Strands, own: readonly Party[]): Bundle[] {
     const members = findMesh(strands, own);
     const parts = groupBy(strands, (each) => members.includes(each.from.id) && members.includes(each.to.id));
     const [mesh, rest = []] = [parts.get(true), parts.get(false)];
-    return mesh && members.length > 1 ? [bundleOf({ members }, mesh), ...joinFans(rest)] : joinFans(strands);
+    return mesh && members.length > 1 ? [makeBundle({ members }, mesh), ...joinFans(rest)] : joinFans(strands);
   }
   const byPeer = [...groupBy(strands, (each) => (from.own ? each.to : each.from).id)];
   const isOfWholeJob = ([, same]: [string, Strands]): boolean => own.length > 1 && same.length === own.length;
   return [
     ...byPeer
       .filter(isOfWholeJob)
-      .map(([peer, same]) => bundleOf(from.own ? { from: WHOLE_JOB, to: peer } : { from: peer, to: WHOLE_JOB }, same)),
+      .map(([peer, same]) =>
+        makeBundle(from.own ? { from: WHOLE_JOB, to: peer } : { from: peer, to: WHOLE_JOB }, same),
+      ),
     ...joinFans(byPeer.filter((each) => !isOfWholeJob(each)).flatMap(([, same]) => same)),
   ];
 }
@@ -111,7 +113,7 @@ function joinFans(strands: readonly Strand[]): Bundle[] {
     const [sources, targets] = [unique(same.map((each) => each.from.id)), unique(same.map((each) => each.to.id))];
     const groups = Math.max(from.own ? sources.length : 0, to.own ? targets.length : 0);
     const isFan = groups >= LEAST_FAN && !sources.some((id) => targets.includes(id));
-    return isFan ? [bundleOf({ sources, targets }, same)] : same.map(bundleAlone);
+    return isFan ? [makeBundle({ sources, targets }, same)] : same.map(bundleAlone);
   });
 }
 
@@ -130,10 +132,10 @@ function findMesh(strands: readonly Strand[], own: readonly Party[]): string[] {
 
 function bundleAlone(strand: Strand): Bundle {
   const { from, to } = strand;
-  return bundleOf(from.id === to.id ? { members: [from.id] } : { from: from.id, to: to.id }, [strand]);
+  return makeBundle(from.id === to.id ? { members: [from.id] } : { from: from.id, to: to.id }, [strand]);
 }
 
-function bundleOf(route: Route, strands: Strands): Bundle {
+function makeBundle(route: Route, strands: Strands): Bundle {
   const [{ state, ports }] = strands;
   const links = strands.flatMap((strand) => strand.links);
   const peers = links.flatMap(({ from, to }) => [from, to]).filter(({ own }) => !own);

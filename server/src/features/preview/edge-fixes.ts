@@ -6,8 +6,8 @@ import type { Workspace } from '../../analysis/workspace';
 import { contains, toVisibleSpan } from '../../manifests/source-file';
 import { uniqueBy } from '../../util/collections';
 import { offerToDeclare, type Offer } from './declare-flow';
-import { resourceWithId } from './focus';
-import { bundlesOf } from './graph';
+import { findTargetById } from './focus';
+import { bundleTarget } from './graph';
 import type { Link } from './links';
 import type { OpenedFolds } from './view';
 
@@ -15,11 +15,11 @@ import type { OpenedFolds } from './view';
 const MOST_FINDINGS = 3;
 
 /** The proved fixes of the findings behind an edge of the graph as written, the preferred one first, and then the offer to declare it. */
-export function edgeFixes(workspace: Workspace, targetId: string, edgeId: string, opened?: OpenedFolds): Offer[] {
-  const target = resourceWithId(workspace, targetId);
-  const links = target && bundlesOf(target, opened).bundles.find(({ id }) => id === edgeId)?.links;
+export function proveEdgeFixes(workspace: Workspace, targetId: string, edgeId: string, opened?: OpenedFolds): Offer[] {
+  const target = findTargetById(workspace, targetId);
+  const links = target && bundleTarget(target, opened).bundles.find(({ id }) => id === edgeId)?.links;
   if (!links) return [];
-  const findings = workspace.listFindings().filter(concerning(links, target.environment)).slice(0, MOST_FINDINGS);
+  const findings = workspace.listFindings().filter(makeConcernTest(links, target.environment)).slice(0, MOST_FINDINGS);
   // Proving a fix rebuilds parts of the model, so it comes last.
   const offers = offerToDeclare(links, target.environment.model, findSettings(target, workspace), workspace);
   const fixes = findings.flatMap((finding) => [...proveFixes(workspace, finding)]);
@@ -34,7 +34,7 @@ function findSettings({ environment }: Target, workspace: Workspace): string {
 }
 
 /** A finding concerns the flows that it reports as blocked, and the rule that it marks. */
-function concerning(links: readonly Link[], environment: Environment): (finding: Finding) => boolean {
+function makeConcernTest(links: readonly Link[], environment: Environment): (finding: Finding) => boolean {
   const flows = new Set(links.flatMap((link) => link.flows));
   const rules = links.flatMap(({ rule }) => (rule ? [toVisibleSpan(rule.field.fullSpan)] : []));
   return ({ rule, at, about }) =>

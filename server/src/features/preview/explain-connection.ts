@@ -8,10 +8,10 @@ import type { Model } from '../../model/model';
 import { getApiServer, INTERNET } from '../../model/platform';
 import { explainAccess } from '../../reachability/explain';
 import { uniqueBy } from '../../util/collections';
-import { focusOf, type FocusQuery } from './focus';
+import { findFocus, type FocusQuery } from './focus';
 import { judge } from './needed-links';
-import { portLabel, rangeText } from './port-labels';
-import { locator, needRemarks, sideViews } from './remarks';
+import { labelPorts, formatRange } from './port-labels';
+import { makeLocator, describeNeeds, describeSides } from './remarks';
 import { EDGE_STATES, STATE_NAMES, type Choice, type ExplainedConnection } from './view';
 
 /** Each is the value of a choice, or text that the user typed. */
@@ -29,8 +29,8 @@ interface Surroundings {
 }
 
 /** The choices for the first part of the question that is still open. */
-export function nextChoices(workspace: Workspace, query: FocusQuery, { from, to }: Partial<Question>): Choice[] {
-  const around = surroundings(workspace, query);
+export function listNextChoices(workspace: Workspace, query: FocusQuery, { from, to }: Partial<Question>): Choice[] {
+  const around = findSurroundings(workspace, query);
   const { model, near, flows } = around;
   const distinct = (choices: readonly Choice[]): Choice[] => uniqueBy(choices, ({ value }) => value);
   const everyEnd = (): Choice[] =>
@@ -38,36 +38,38 @@ export function nextChoices(workspace: Workspace, query: FocusQuery, { from, to 
       value: id,
       description: '',
     }));
-  if (from === undefined) return distinct([...flowChoices(flows, model, (flow) => [flow.from.id]), ...everyEnd()]);
+  if (from === undefined) return distinct([...listFlowChoices(flows, model, (flow) => [flow.from.id]), ...everyEnd()]);
 
-  const source = endNamed(from, around);
-  const sent = [...flows, ...flowsOf(source, model)].filter((flow) => flow.from.id === source.id);
-  if (to === undefined) return distinct([...flowChoices(sent, model, (flow) => [flow.to.id]), ...everyEnd()]);
+  const source = findNamedEnd(from, around);
+  const sent = [...flows, ...listFlowsAt(source, model)].filter((flow) => flow.from.id === source.id);
+  if (to === undefined) return distinct([...listFlowChoices(sent, model, (flow) => [flow.to.id]), ...everyEnd()]);
 
-  const destination = endNamed(to, around, source);
-  const needed = flowChoices(flowsBetween(source, destination, around), model, ({ ports }) => portValues(ports));
-  return distinct([...needed, ...servedPorts(destination)]);
+  const destination = findNamedEnd(to, around, source);
+  const needed = listFlowChoices(listFlowsBetween(source, destination, around), model, ({ ports }) =>
+    listPortValues(ports),
+  );
+  return distinct([...needed, ...listServedPorts(destination)]);
 }
 
 export function explainConnection(workspace: Workspace, query: FocusQuery, question: Question): ExplainedConnection {
-  const around = surroundings(workspace, query);
-  const from = endNamed(question.from, around);
-  const to = endNamed(question.to, around, from);
+  const around = findSurroundings(workspace, query);
+  const from = findNamedEnd(question.from, around);
+  const to = findNamedEnd(question.to, around, from);
   const ports = parsePorts(question.port);
   const { verdict, sides } = explainAccess(around.model, { from, to, ports });
-  const needing = flowsBetween(from, to, around).filter((flow) => flow.ports.overlaps(ports));
-  const locate = locator(workspace);
+  const needing = listFlowsBetween(from, to, around).filter((flow) => flow.ports.overlaps(ports));
+  const locate = makeLocator(workspace);
   return {
     title: `${from.id} → ${to.id}`,
-    ports: portLabel(ports),
+    ports: labelPorts(ports),
     verdict,
-    needs: needRemarks(needing, locate),
-    sides: sideViews(sides, locate),
+    needs: describeNeeds(needing, locate),
+    sides: describeSides(sides, locate),
   };
 }
 
-function surroundings(workspace: Workspace, query: FocusQuery): Surroundings {
-  const focus = focusOf(workspace, query);
+function findSurroundings(workspace: Workspace, query: FocusQuery): Surroundings {
+  const focus = findFocus(workspace, query);
   const { model } = focus?.environment ?? workspace.getEnvironment(query.cursor?.path ?? '');
   return {
     model,
@@ -77,8 +79,8 @@ function surroundings(workspace: Workspace, query: FocusQuery): Surroundings {
 }
 
 /** Of alternatives, the one in focus comes first, and then one that shares a cluster with the other end. */
-function endNamed(name: string, { model, near, flows }: Surroundings, other?: Endpoint): Endpoint {
-  const known = [...flows, ...(other ? flowsOf(other, model) : [])].flatMap(({ from, to }) => [from, to]);
+function findNamedEnd(name: string, { model, near, flows }: Surroundings, other?: Endpoint): Endpoint {
+  const known = [...flows, ...(other ? listFlowsAt(other, model) : [])].flatMap(({ from, to }) => [from, to]);
   const named = [...near, ...known, getApiServer(model.config), INTERNET].filter(({ id }) => id === name);
   const candidates = [...named, ...listEndpointsNamed(name, model)];
   const found = candidates.find((end) => !other || canMeet(end, other, model));
@@ -86,18 +88,18 @@ function endNamed(name: string, { model, near, flows }: Surroundings, other?: En
   throw new Error(`"${name}" is not a pod group, ip:ADDRESS, host:NAME or pod:NAMESPACE[:key=value,...].`);
 }
 
-function flowsOf(end: Endpoint, model: Model): Flow[] {
+function listFlowsAt(end: Endpoint, model: Model): Flow[] {
   return isPodGroup(end) ? model.listFlowsAt(end.resource) : [];
 }
 
-function flowsBetween(from: Endpoint, to: Endpoint, { model }: Surroundings): Flow[] {
-  return flowsOf(isPodGroup(from) ? from : to, model).filter(
+function listFlowsBetween(from: Endpoint, to: Endpoint, { model }: Surroundings): Flow[] {
+  return listFlowsAt(isPodGroup(from) ? from : to, model).filter(
     (flow) => flow.from.id === from.id && flow.to.id === to.id,
   );
 }
 
 /** A blocked flow is the likeliest thing to ask about, and DNS the least. */
-function flowChoices(flows: readonly Flow[], model: Model, valuesOf: (flow: Flow) => string[]): Choice[] {
+function listFlowChoices(flows: readonly Flow[], model: Model, valuesOf: (flow: Flow) => string[]): Choice[] {
   const rank = ({ state, flow }: ReturnType<typeof judge>): number =>
     EDGE_STATES.indexOf(state) * 2 + Number(flow.need.kind === 'dns');
   return flows
@@ -108,20 +110,20 @@ function flowChoices(flows: readonly Flow[], model: Model, valuesOf: (flow: Flow
     );
 }
 
-function servedPorts(end: Endpoint): Choice[] {
+function listServedPorts(end: Endpoint): Choice[] {
   const listeners = isPodGroup(end) ? end.listeners : [];
   const declared = end.kind === 'pods' ? (end.ports ?? []) : [];
   return [
     ...listeners.map(({ port, name }) => ({ value: String(port), description: name })),
     ...declared.flatMap(({ port, protocol, name = '' }) =>
-      portValues(PortSet.of(port, protocol)).map((value) => ({ value, description: name })),
+      listPortValues(PortSet.of(port, protocol)).map((value) => ({ value, description: name })),
     ),
   ];
 }
 
-function portValues(ports: PortSet): string[] {
+function listPortValues(ports: PortSet): string[] {
   return PROTOCOLS.flatMap((protocol) =>
-    ports.ranges(protocol).map((range) => rangeText(range) + (protocol === 'TCP' ? '' : `/${protocol}`)),
+    ports.ranges(protocol).map((range) => formatRange(range) + (protocol === 'TCP' ? '' : `/${protocol}`)),
   );
 }
 

@@ -24,13 +24,13 @@ export interface Focus extends Target {
   readonly note?: string;
 }
 
-export function focusOf(workspace: Workspace, { cursor, current }: FocusQuery): Focus | undefined {
-  const held = current === undefined ? undefined : resourceWithId(workspace, current);
-  return (cursor && focusAt(workspace, cursor, held)) ?? held ?? firstTarget(workspace, cursor?.path);
+export function findFocus(workspace: Workspace, { cursor, current }: FocusQuery): Focus | undefined {
+  const held = current === undefined ? undefined : findTargetById(workspace, current);
+  return (cursor && findFocusAt(workspace, cursor, held)) ?? held ?? findFirstTarget(workspace, cursor?.path);
 }
 
 /** Any resource with pods, found without going through the others. */
-export function resourceWithId(workspace: Workspace, id: string): Target | undefined {
+export function findTargetById(workspace: Workspace, id: string): Target | undefined {
   const [, path] = JSON.parse(id) as [string, string];
   const among = (environment: Environment, subjects: readonly Subject[]): Target[] =>
     subjects
@@ -45,7 +45,7 @@ export function resourceWithId(workspace: Workspace, id: string): Target | undef
 }
 
 /** The resource whose document holds the cursor. */
-export function subjectAt(
+export function findSubjectAt(
   environment: Environment,
   { path, offset }: NonNullable<FocusQuery['cursor']>,
 ): Subject | undefined {
@@ -54,29 +54,29 @@ export function subjectAt(
   return subjects.find(({ resource }) => toVisibleSpan(resource.root.fullSpan).end >= offset) ?? subjects.at(-1);
 }
 
-function focusAt(
+function findFocusAt(
   workspace: Workspace,
   { path, offset }: NonNullable<FocusQuery['cursor']>,
   held: Target | undefined,
 ): Focus | undefined {
   const environment = workspace.getEnvironment(path);
-  const subject = subjectAt(environment, { path, offset });
+  const subject = findSubjectAt(environment, { path, offset });
   if (!subject) return undefined;
   if (hasPods(subject)) return { environment, resource: subject.resource };
 
-  const selected = selectedBy(subject, environment);
-  const candidates = selected.length > 0 ? selected : meantBy(subject.resource, workspace, environment);
+  const selected = listSelectedBy(subject, environment);
+  const candidates = selected.length > 0 ? selected : listMeantBy(subject.resource, workspace, environment);
   const resource =
     candidates.find((each) => each === held?.resource) ??
     candidates.find((each) => environment.model.findPrediction(each)?.isJob) ??
     candidates[0];
-  const note = selectionNote(subject, selected.length);
+  const note = describeSelection(subject, selected.length);
   if (resource) return { environment, resource, note };
-  const fallback = note === undefined ? undefined : (held ?? firstTarget(workspace, path));
+  const fallback = note === undefined ? undefined : (held ?? findFirstTarget(workspace, path));
   return fallback && { ...fallback, note };
 }
 
-function selectedBy({ prediction }: Subject, { model }: Environment): Resource[] {
+function listSelectedBy({ prediction }: Subject, { model }: Environment): Resource[] {
   const { policies = [], services = [] } = prediction;
   const selections = policies.flatMap(listSelections).filter(({ use }) => use === 'subject');
   const groups = [
@@ -88,7 +88,7 @@ function selectedBy({ prediction }: Subject, { model }: Environment): Resource[]
 }
 
 /** The resources that the findings on a resource point to: those that a mistaken selector was meant for. */
-function meantBy(resource: Resource, workspace: Workspace, environment: Environment): Resource[] {
+function listMeantBy(resource: Resource, workspace: Workspace, environment: Environment): Resource[] {
   return workspace
     .listFindingsIn(toVisibleSpan(resource.root.span).file.path)
     .filter(({ at }) => holds(resource, at))
@@ -102,13 +102,13 @@ export function holds({ root }: Resource, { file, start }: Span): boolean {
   return contains(toVisibleSpan(root.fullSpan), file.path, start);
 }
 
-function selectionNote({ resource, prediction }: Subject, selected: number): string | undefined {
+function describeSelection({ resource, prediction }: Subject, selected: number): string | undefined {
   if (!prediction.policies?.some(({ doubt }) => !doubt) || selected === 1) return undefined;
   const what = selected === 0 ? 'no pod of this workspace' : `${pluralise(selected - 1, 'other workload')} too`;
   return `${describeResource(resource)} selects ${what}.`;
 }
 
-function firstTarget(workspace: Workspace, path: string | undefined): Target | undefined {
+function findFirstTarget(workspace: Workspace, path: string | undefined): Target | undefined {
   const environments = workspace.listEnvironments();
   const inFile = environments.flatMap((environment) =>
     (path === undefined ? [] : environment.listSubjectsIn(path))

@@ -7,15 +7,15 @@ import type { Workspace } from '../../analysis/workspace';
 import { printPolicies } from '../../generate/generate';
 import { readManifests } from '../../manifests/read';
 import { runToEnd } from '../../util/steps';
-import { resourceWithId } from './focus';
-import { graphOf } from './graph';
-import { locator } from './remarks';
+import { findTargetById } from './focus';
+import { buildGraph } from './graph';
+import { makeLocator } from './remarks';
 import type { Graph, OpenedFolds } from './view';
 
 const TRIAL_SOURCE = 'generated policies';
 
 /** With the choices that were made last time. Undefined for a resource that JobNet does not offer to protect. */
-export function plannedSaving(workspace: Workspace, { resource, environment }: Target): Saving | undefined {
+export function planSaving(workspace: Workspace, { resource, environment }: Target): Saving | undefined {
   const prediction = environment.model.findPrediction(resource) ?? {};
   const [target] = listTargetsAmong([{ resource, prediction }], environment);
   if (!target) return undefined;
@@ -23,7 +23,7 @@ export function plannedSaving(workspace: Workspace, { resource, environment }: T
   return new Saver(workspace, new GenerationRun([target], (earlier) => earlier), () => undefined).plan(target);
 }
 
-export function graphAfter(saving: Saving, workspace: Workspace, target: Target, opened?: OpenedFolds): Graph {
+export function buildGraphAfter(saving: Saving, workspace: Workspace, target: Target, opened?: OpenedFolds): Graph {
   const id = makeTargetId(target);
   const isRendered = target.resource.provenance === 'helm';
   const texts = computeEditedTexts(computeSplices(workspace, saving.edits) ?? []);
@@ -31,15 +31,15 @@ export function graphAfter(saving: Saving, workspace: Workspace, target: Target,
   return workspace.trial((trial) => {
     for (const [path, text] of texts) trial.setText(path, text);
     const graph = (): Graph => ({
-      ...graphOf(resourceWithId(workspace, id) ?? target, locator(workspace, new Set(texts.keys())), opened),
+      ...buildGraph(findTargetById(workspace, id) ?? target, makeLocator(workspace, new Set(texts.keys())), opened),
       isProposal: true,
     });
-    return isRendered ? asIfRendered(saving, target, graph) : graph();
+    return isRendered ? tryAsRendered(saving, target, graph) : graph();
   });
 }
 
 /** Only Helm can render a new template, so the policies go straight into the release's environment. */
-function asIfRendered({ outcome }: Saving, { environment, resource }: Target, look: () => Graph): Graph {
+function tryAsRendered({ outcome }: Saving, { environment, resource }: Target, look: () => Graph): Graph {
   const file = { path: TRIAL_SOURCE, text: printPolicies(outcome.policies) };
   const { resources } = readManifests(file, { defaultNamespace: resource.namespace, provenance: 'helm' });
   runToEnd(environment.supply(TRIAL_SOURCE, resources));

@@ -3,17 +3,17 @@ import { getDisplayName, type Resource } from '../../manifests/resource';
 import type { Model } from '../../model/model';
 import { formatList } from '../../util/words';
 import { bundle, type Bundle, type Bundled } from './bundles';
-import { partyOf, type Link, type Party } from './links';
-import { judgeFlowsAt, neededLinks } from './needed-links';
-import { openLinks } from './open-links';
-import { portLabel } from './port-labels';
-import { needRemarks, noteRemarks, sideViews, type Locate } from './remarks';
+import { makeParty, type Link, type Party } from './links';
+import { judgeFlowsAt, listNeededLinks } from './needed-links';
+import { listOpenLinks } from './open-links';
+import { labelPorts } from './port-labels';
+import { describeNeeds, describeNotes, describeSides, type Locate } from './remarks';
 import { WHOLE_JOB, type Graph, type GraphEdge, type OpenedFolds, type Route } from './view';
 
 export const MOST_CONNECTIONS = 6;
 
-export function bundlesOf({ resource, environment: { model } }: Target, opened: OpenedFolds = {}): Bundled {
-  const groups = model.listPods(resource).map((group) => partyOf(group, resource));
+export function bundleTarget({ resource, environment: { model } }: Target, opened: OpenedFolds = {}): Bundled {
+  const groups = model.listPods(resource).map((group) => makeParty(group, resource));
   return bundle(groups, listLinks(resource, model, resource), opened);
 }
 
@@ -22,14 +22,14 @@ export function listLinks(resource: Resource, model: Model, focus?: Resource): L
   const judged = judgeFlowsAt(resource, model);
   const flows = judged.map(({ flow }) => flow);
   return [
-    ...neededLinks(judged, focus, model),
-    ...model.listPods(resource).flatMap((group) => openLinks(group, flows, model, focus)),
+    ...listNeededLinks(judged, focus, model),
+    ...model.listPods(resource).flatMap((group) => listOpenLinks(group, flows, model, focus)),
   ];
 }
 
 /** The pod groups of one resource, and all that they do or could talk to. */
-export function graphOf(target: Target, locate: Locate, opened?: OpenedFolds): Graph {
-  const { parties, bundles } = bundlesOf(target, opened);
+export function buildGraph(target: Target, locate: Locate, opened?: OpenedFolds): Graph {
+  const { parties, bundles } = bundleTarget(target, opened);
   const name = getDisplayName(target.resource);
   return {
     kind: 'job',
@@ -45,37 +45,37 @@ export function graphOf(target: Target, locate: Locate, opened?: OpenedFolds): G
       opens,
       place: locate(at),
     })),
-    edges: bundles.map((each) => edgeOf(each, routeTitle(each.route, parties, name), locate)),
+    edges: bundles.map((each) => makeEdge(each, describeRoute(each.route, parties, name), locate)),
   };
 }
 
-export function edgeOf({ id, route, state, ports, links, count }: Bundle, title: string, locate: Locate): GraphEdge {
+export function makeEdge({ id, route, state, ports, links, count }: Bundle, title: string, locate: Locate): GraphEdge {
   return {
     id,
     route,
     state,
     title,
-    ports: portLabel(ports),
+    ports: labelPorts(ports),
     count,
     needs: [
-      ...needRemarks(
+      ...describeNeeds(
         links.flatMap(({ flows }) => flows),
         locate,
       ),
-      ...noteRemarks(
+      ...describeNotes(
         links.flatMap(({ notes = [] }) => notes),
         locate,
       ),
     ],
     connections: links.slice(0, MOST_CONNECTIONS).map(({ from, to, explain }) => ({
       title: `${from.title} → ${to.title}`,
-      sides: sideViews(explain(), locate),
+      sides: describeSides(explain(), locate),
     })),
     connectionCount: links.length,
   };
 }
 
-function routeTitle(route: Route, parties: readonly Party[], job: string): string {
+function describeRoute(route: Route, parties: readonly Party[], job: string): string {
   const titleOf = (id: string): string =>
     id === WHOLE_JOB ? job : (parties.find((party) => party.id === id)?.title ?? id);
   if ('from' in route) return `${titleOf(route.from)} → ${titleOf(route.to)}`;

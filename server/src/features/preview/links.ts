@@ -23,8 +23,8 @@ export interface Party extends Omit<GraphNode, 'place'> {
 
 /** The ends of what is open to all. */
 export const EVERYONE: Readonly<Record<Direction, Party>> = {
-  ingress: addressParty('Anyone'),
-  egress: addressParty('Anywhere'),
+  ingress: makeAddressParty('Anyone'),
+  egress: makeAddressParty('Anywhere'),
 };
 
 /** Between what a rule opens a connection that nothing needs. */
@@ -56,24 +56,24 @@ export function byUrgency(a: { readonly state: EdgeState }, b: { readonly state:
 }
 
 /** @param focus The job whose pod groups go by their roles. */
-export function partyOf(endpoint: Endpoint, focus?: Resource): Party {
-  if (isPodGroup(endpoint)) return groupParty(endpoint, focus);
+export function makeParty(endpoint: Endpoint, focus?: Resource): Party {
+  if (isPodGroup(endpoint)) return makeGroupParty(endpoint, focus);
   // The frame around the node already names the namespace.
   const name = endpoint.id.replace(/^the | in namespace ".*"$/g, '');
   const title = name === 'pods' ? ANY_POD : capitalise(name);
-  if (endpoint.kind === 'address') return addressParty(title);
-  return assumedParty(title, isLiteral(endpoint.namespace) ? endpoint.namespace : ANY_NAMESPACE);
+  if (endpoint.kind === 'address') return makeAddressParty(title);
+  return makeAssumedParty(title, isLiteral(endpoint.namespace) ? endpoint.namespace : ANY_NAMESPACE);
 }
 
-export function addressParty(title: string, subtitle = '', at?: Span): Party {
+export function makeAddressParty(title: string, subtitle = '', at?: Span): Party {
   return { id: `address ${title} ${subtitle}`, kind: 'address', title, subtitle, own: false, at };
 }
 
-export function assumedParty(title: string, namespace: string, subtitle = '', at?: Span): Party {
+export function makeAssumedParty(title: string, namespace: string, subtitle = '', at?: Span): Party {
   return { id: `assumed ${namespace} ${title}`, kind: 'assumed', title, subtitle, namespace, own: false, at };
 }
 
-function groupParty({ id, resource, role, namespace, replicated, template }: PodGroup, focus?: Resource): Party {
+function makeGroupParty({ id, resource, role, namespace, replicated, template }: PodGroup, focus?: Resource): Party {
   const [own, name] = [resource === focus, getDisplayName(resource)];
   const asPeer = { title: role === undefined ? name : `${name} · ${role}`, subtitle: resource.kind };
   const asOwn = role === undefined ? asPeer : { title: role, subtitle: replicated ? 'several pods' : 'one pod' };

@@ -27,34 +27,34 @@ export function toMermaid({ title, hasRoles, isProposal, nodes, edges }: Graph):
     return framed >= 0 ? `f${framed}` : `n${nodes.findIndex((node) => node.id === id)}`;
   };
   const declare = ({ id, kind, title: name, subtitle, own }: GraphNode): string => {
-    const text = quoted(subtitle && !own && kind !== 'more' ? `${name} (${subtitle})` : name);
+    const text = quoteText(subtitle && !own && kind !== 'more' ? `${name} (${subtitle})` : name);
     return kind === 'address' ? `${idOf(id)}([${text}])` : `${idOf(id)}[${text}]`;
   };
   const declareFramed = (members: readonly GraphNode[]): string[] =>
     [...groupBy(members, ({ frame }) => frame)].flatMap(([frame, same]) =>
-      frame === undefined ? same.map(declare) : subgraph(idOf(frame), '', same.map(declare)),
+      frame === undefined ? same.map(declare) : printSubgraph(idOf(frame), '', same.map(declare)),
     );
   const frames = [...groupBy(nodes, ({ namespace }) => namespace)].flatMap(([namespace, members], at) => {
     const own = declareFramed(members.filter((node) => node.own));
     const others = declareFramed(members.filter((node) => !node.own));
     const isJobFrame = hasRoles && at === 0;
-    const lines = [...(isJobFrame ? subgraph('job', title, own) : own), ...others];
-    return namespace === undefined ? lines : subgraph(`ns${at}`, namespace, lines);
+    const lines = [...(isJobFrame ? printSubgraph('job', title, own) : own), ...others];
+    return namespace === undefined ? lines : printSubgraph(`ns${at}`, namespace, lines);
   });
-  const links = edges.flatMap((edge) => linksOf(edge, idOf).map((text) => ({ text, state: edge.state })));
+  const links = edges.flatMap((edge) => printLinks(edge, idOf).map((text) => ({ text, state: edge.state })));
   const body = [
     ...frames,
     ...links.map(({ text }) => text),
     ...links.map(({ state }, at) => `linkStyle ${at} stroke:${LINES[state].colour}`),
   ];
   const heading = isProposal ? ['---', `title: "${PROPOSAL_NOTICE}"`, '---'] : [];
-  return [...heading, 'flowchart TB', ...indented(body), ''].join('\n');
+  return [...heading, 'flowchart TB', ...indentLines(body), ''].join('\n');
 }
 
-function linksOf(edge: GraphEdge, idOf: (id: string) => string): string[] {
+function printLinks(edge: GraphEdge, idOf: (id: string) => string): string[] {
   const { route, state } = edge;
   const link = (from: string, line: string, to: string): string =>
-    `${idOf(from)} ${line}|${quoted(`${labelEdge(edge)} (${STATE_NAMES[state].toLowerCase()})`)}| ${idOf(to)}`;
+    `${idOf(from)} ${line}|${quoteText(`${labelEdge(edge)} (${STATE_NAMES[state].toLowerCase()})`)}| ${idOf(to)}`;
   const { arrow, both } = LINES[state];
   if ('from' in route) return [link(route.from, arrow, route.to)];
   if ('sources' in route) return route.sources.flatMap((from) => route.targets.map((to) => link(from, arrow, to)));
@@ -63,16 +63,16 @@ function linksOf(edge: GraphEdge, idOf: (id: string) => string): string[] {
   return members.flatMap((from, at) => members.slice(at + 1).map((to) => link(from, both, to)));
 }
 
-function subgraph(id: string, title: string, lines: readonly string[]): string[] {
-  return [`subgraph ${id}[${quoted(title)}]`, ...indented(lines), 'end'];
+function printSubgraph(id: string, title: string, lines: readonly string[]): string[] {
+  return [`subgraph ${id}[${quoteText(title)}]`, ...indentLines(lines), 'end'];
 }
 
-function indented(lines: readonly string[]): string[] {
+function indentLines(lines: readonly string[]): string[] {
   return lines.map((line) => `  ${line}`);
 }
 
 /** Mermaid reads HTML, Markdown, icons and directives inside quotes, so all but plain characters become entities. */
-function quoted(text: string): string {
+function quoteText(text: string): string {
   const plain = hideUrlCredentials(text).replace(/\p{C}/gu, ' ') || ' ';
   return `"${plain.replace(/[^\p{L}\p{N} .,/=+()·-]/gu, (character) => `#${character.codePointAt(0) ?? 0};`)}"`;
 }

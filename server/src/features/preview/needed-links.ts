@@ -11,7 +11,7 @@ import { findBlockades, type Blockade } from '../../reachability/blockades';
 import { evaluateConnection, evaluateGates, listGates } from '../../reachability/evaluate';
 import { explainAccess } from '../../reachability/explain';
 import { groupBy } from '../../util/collections';
-import { partyOf, type Link } from './links';
+import { makeParty, type Link } from './links';
 import type { EdgeState } from './view';
 
 interface Judged {
@@ -53,11 +53,11 @@ function keepAllowed(flows: readonly [Flow, ...Flow[]], model: Model): Flow[] {
 }
 
 /** One link for each pair of ends and state. */
-export function neededLinks(flows: readonly Judged[], focus: Resource | undefined, model: Model): Link[] {
+export function listNeededLinks(flows: readonly Judged[], focus: Resource | undefined, model: Model): Link[] {
   const judged = flows.map((each) => ({
     ...each,
-    from: partyOf(each.connection.from, focus),
-    to: partyOf(each.connection.to, focus),
+    from: makeParty(each.connection.from, focus),
+    to: makeParty(each.connection.to, focus),
   }));
   const alike = groupBy(judged, ({ from, to, state }) => JSON.stringify([from.id, to.id, state]));
   return [...alike.values()].map((same) => {

@@ -17,8 +17,8 @@ import type { Gate, Intent } from '../../reachability/gate';
 import { matchPeer, matchPorts } from '../../reachability/matching';
 import { groupBy, unique } from '../../util/collections';
 import { listServicesNamedBy } from '../selectors/policy-rules';
-import { addressParty, EVERYONE, partyOf, type Link, type Party } from './links';
-import { addressIn, isDrawn, isNarrow, peerParty, type KnownPeer } from './peers';
+import { makeAddressParty, EVERYONE, makeParty, type Link, type Party } from './links';
+import { pickAddressIn, isDrawn, isNarrow, makePeerParty, type KnownPeer } from './peers';
 
 /** A peer that selects more pod groups than this is drawn as one node, with their number. */
 const MOST_NAMED_GROUPS = 3;
@@ -45,15 +45,20 @@ interface Opening extends Pick<Link, 'state' | 'ports' | 'rule' | 'unneeded' | '
   readonly party: Party;
 }
 
-export function openLinks(group: PodGroup, flows: readonly Flow[], model: Model, focus: Resource | undefined): Link[] {
-  const own = partyOf(group, focus);
+export function listOpenLinks(
+  group: PodGroup,
+  flows: readonly Flow[],
+  model: Model,
+  focus: Resource | undefined,
+): Link[] {
+  const own = makeParty(group, focus);
   return DIRECTIONS.flatMap((direction) => {
     const isIngress = direction === 'ingress';
     const atGroup = flows.filter(({ from, to }) => (isIngress ? to : from) === group);
     // A rule for any way of meeting a need is called for, such as one for the DNS of another platform.
     const ways = atGroup.flatMap(listWays);
     const side = { model, group, direction, flows: ways };
-    return openingsOf(side).map(({ party, ...opening }) => ({
+    return listOpenings(side).map(({ party, ...opening }) => ({
       ...opening,
       from: isIngress ? party : own,
       to: isIngress ? own : party,
@@ -62,18 +67,18 @@ export function openLinks(group: PodGroup, flows: readonly Flow[], model: Model,
   });
 }
 
-function openingsOf(side: Side): Opening[] {
+function listOpenings(side: Side): Opening[] {
   const { model, group, direction } = side;
-  const gates = gatesTo(side, ANYONE);
+  const gates = listGatesTo(side, ANYONE);
   const toAddresses = evaluateGates(gates);
   // A cluster-wide policy can shut out pods and still leave addresses in.
-  const toAll = both(toAddresses, evaluateGates(gatesTo(side, makeStandIn('any pod', ELSEWHERE, Labels.NONE))));
+  const toAll = both(toAddresses, evaluateGates(listGatesTo(side, makeStandIn('any pod', ELSEWHERE, Labels.NONE))));
   // An address that is not known can only be admitted by a rule for all, so that much is needed.
-  const unavoidable = neededPorts(side, (other) => other.kind === 'address' && other.admittedAs.length === 0);
+  const unavoidable = findNeededPorts(side, (other) => other.kind === 'address' && other.admittedAs.length === 0);
   const isIsolated = !toAddresses.sure.covers(PortSet.ALL);
   const opening = (party: Party, state: Opening['state'], all: PortSet): Opening => {
     const ports = isIsolated ? all.subtract(unavoidable) : all;
-    return { party, state, ports, explain: () => explained(gates, ports) };
+    return { party, state, ports, explain: () => explainGates(gates, ports) };
   };
   const everyone = EVERYONE[direction];
   const admissions = model
@@ -86,44 +91,46 @@ function openingsOf(side: Side): Opening[] {
   return [
     opening(everyone, 'open', toAll.sure),
     opening(everyone, 'unknown', toAll.possible.subtract(toAddresses.sure)),
-    opening(addressParty('Outside addresses'), 'open', toAddresses.sure.subtract(toAll.sure)),
-    ...admissions.flatMap((admission) => peerOpenings(side, admission, toAll.sure)),
+    opening(makeAddressParty('Outside addresses'), 'open', toAddresses.sure.subtract(toAll.sure)),
+    ...admissions.flatMap((admission) => listPeerOpenings(side, admission, toAll.sure)),
   ].filter(({ ports }) => !ports.isEmpty);
 }
 
-function peerOpenings(side: Side, admission: Admission, openToAll: PortSet): Opening[] {
-  const selected = groupsSelected(side, admission);
+function listPeerOpenings(side: Side, admission: Admission, openToAll: PortSet): Opening[] {
+  const selected = selectGroups(side, admission);
   const others = selected.filter(({ resource }) => resource !== side.group.resource);
   if (selected.length > 0 && others.length <= MOST_NAMED_GROUPS) {
-    return others.map((other) => groupOpening(side, admission, other, openToAll));
+    return others.map((other) => findGroupOpening(side, admission, other, openToAll));
   }
   const { rule, peer } = admission;
-  const party = peerParty(peer, others.length);
+  const party = makePeerParty(peer, others.length);
   const name = `${party.title.toLowerCase()}${party.namespace === undefined ? '' : ` in ${party.namespace}`}`;
   // The stand-in has no labels of its own: it is simply taken to be what this peer selects.
   const intent: Intent = { takesFor: peer };
-  const gates = gatesTo(
+  const gates = listGatesTo(
     side,
-    addressIn(peer) ?? (party.kind === 'address' ? ANYONE : makeStandIn(name, ELSEWHERE, Labels.NONE)),
+    pickAddressIn(peer) ?? (party.kind === 'address' ? ANYONE : makeStandIn(name, ELSEWHERE, Labels.NONE)),
     [intent],
   );
-  const admitted = evaluateGates(gates).sure.intersect(rulePorts(gates, rule));
-  const ports = admitted.subtract(openToAll).subtract(withOtherProtocols(neededByPeer(side, admission, others), rule));
+  const admitted = evaluateGates(gates).sure.intersect(findRulePorts(gates, rule));
+  const ports = admitted
+    .subtract(openToAll)
+    .subtract(addOtherProtocols(findPortsNeededByPeer(side, admission, others), rule));
   const unneeded = { group: side.group, direction: side.direction, other: peer };
-  return [{ party, state: 'open', ports, rule, unneeded, explain: () => explained(gates, ports) }];
+  return [{ party, state: 'open', ports, rule, unneeded, explain: () => explainGates(gates, ports) }];
 }
 
-function groupOpening(side: Side, { rule }: Admission, other: PodGroup, openToAll: PortSet): Opening {
+function findGroupOpening(side: Side, { rule }: Admission, other: PodGroup, openToAll: PortSet): Opening {
   const { model, group, direction } = side;
   const [from, to] = direction === 'ingress' ? [other, group] : [group, other];
-  const admitted = evaluateConnection(model, from, to).sure.intersect(rulePorts(gatesTo(side, other), rule));
+  const admitted = evaluateConnection(model, from, to).sure.intersect(findRulePorts(listGatesTo(side, other), rule));
   const ports = admitted.subtract(openToAll).subtract(
-    withOtherProtocols(
-      neededPorts(side, (end) => end === other),
+    addOtherProtocols(
+      findNeededPorts(side, (end) => end === other),
       rule,
     ),
   );
-  const party = partyOf(other, group.resource);
+  const party = makeParty(other, group.resource);
   const unneeded = { group, direction, other };
   return {
     party,
@@ -136,7 +143,7 @@ function groupOpening(side: Side, { rule }: Admission, other: PodGroup, openToAl
 }
 
 /** None for a peer that takes addresses or whole namespaces. */
-function groupsSelected({ model, group }: Side, { peer }: Admission): PodGroup[] {
+function selectGroups({ model, group }: Side, { peer }: Admission): PodGroup[] {
   if (peer.kind === 'service')
     return unique(listServicesNamedBy(peer, group.resource, model).flatMap((service) => model.listBackends(service)));
   if (peer.kind !== 'pods' || !isNarrow(peer)) return [];
@@ -144,50 +151,50 @@ function groupsSelected({ model, group }: Side, { peer }: Admission): PodGroup[]
 }
 
 /** The ports on which a peer takes in no more than the flows call for. */
-function neededByPeer(side: Side, { peer }: Admission, selected: readonly PodGroup[]): PortSet {
+function findPortsNeededByPeer(side: Side, { peer }: Admission, selected: readonly PodGroup[]): PortSet {
   const { model, group, direction } = side;
   const served = side.flows.filter((flow) => {
     const gate = {
       model,
       direction,
       subject: group,
-      other: otherEnd(side, flow),
+      other: getOtherEnd(side, flow),
       host: flow.host,
       policies: model.listPoliciesOn(group),
     };
     return matchPeer(gate, peer) !== 'no';
   });
   const justified = [...groupBy(served, ({ ports }) => JSON.stringify(ports)).values()].filter((flows) => {
-    const ends = unique(flows.map((flow) => otherEnd(side, flow)));
+    const ends = unique(flows.map((flow) => getOtherEnd(side, flow)));
     if (ends.some((end) => end.kind === 'pods' && !isPodGroup(end) && end.labels.all.length === 0)) return true;
     if (!isNarrow(peer))
       return direction === 'ingress' && flows.some(({ need, admitAs }) => need.kind === 'declared' && admitAs);
     const isOnlyOfPods = peer.kind === 'addresses' && ends.every(isPodGroup);
     return flows.some(({ admitAs }) => admitAs) || (!isOnlyOfPods && ends.length >= selected.length);
   });
-  return PortSet.union(justified.map(([flow]) => portsFor(flow)));
+  return PortSet.union(justified.map(([flow]) => widenPorts(flow)));
 }
 
-function neededPorts(side: Side, isWanted: (other: Endpoint) => boolean): PortSet {
-  return PortSet.union(side.flows.filter((flow) => isWanted(otherEnd(side, flow))).map(portsFor));
+function findNeededPorts(side: Side, isWanted: (other: Endpoint) => boolean): PortSet {
+  return PortSet.union(side.flows.filter((flow) => isWanted(getOtherEnd(side, flow))).map(widenPorts));
 }
 
 /** One port that a rule names for every protocol is called for if it is needed in any. */
-function withOtherProtocols(needed: PortSet, { ports }: PolicyRule): PortSet {
+function addOtherProtocols(needed: PortSet, { ports }: PolicyRule): PortSet {
   const alike = ports.filter(({ single, numbers }) => single && numbers.overlaps(needed));
   return PortSet.union([needed, ...alike.map(({ numbers }) => numbers)]);
 }
 
 /** A need for every TCP port is rightly met by a rule without ports. */
-function portsFor({ ports }: Flow): PortSet {
+function widenPorts({ ports }: Flow): PortSet {
   return ports.covers(PortSet.ALL_TCP) ? PortSet.ALL : ports;
 }
 
-function otherEnd({ direction }: Side, { from, to }: Flow): Endpoint {
+function getOtherEnd({ direction }: Side, { from, to }: Flow): Endpoint {
   return direction === 'ingress' ? from : to;
 }
 
-function gatesTo({ model, group, direction }: Side, other: Endpoint, intents?: readonly Intent[]): Gate[] {
+function listGatesTo({ model, group, direction }: Side, other: Endpoint, intents?: readonly Intent[]): Gate[] {
   return listPolicyVariants(model, group).map((policies) => ({
     model,
     direction,
@@ -198,11 +205,11 @@ function gatesTo({ model, group, direction }: Side, other: Endpoint, intents?: r
   }));
 }
 
-function rulePorts(gates: readonly Gate[], rule: PolicyRule): PortSet {
+function findRulePorts(gates: readonly Gate[], rule: PolicyRule): PortSet {
   return PortSet.union(gates.map((gate) => matchPorts(gate, rule).sure));
 }
 
-function explained(gates: readonly Gate[], ports: PortSet): ReturnType<Link['explain']> {
+function explainGates(gates: readonly Gate[], ports: PortSet): ReturnType<Link['explain']> {
   const side = explainSide(gates, ports);
   return side ? [side] : [];
 }

@@ -6,7 +6,7 @@ import { printDerived } from '../../policy/dialects';
 import { unique } from '../../util/collections';
 
 /** The policies that operators will create for a resource or put on its pods, which are in no file. */
-export function operatorPoliciesYaml({ resource, environment: { model } }: Target): string {
+export function printOperatorPolicies({ resource, environment: { model } }: Target): string {
   const own = model.findPrediction(resource)?.policies ?? [];
   const policies = unique([...own, ...model.listPods(resource).flatMap((group) => model.listPoliciesOn(group))]);
   return printPolicies(

@@ -14,7 +14,7 @@ import {
   type UnknownPeer,
 } from '../../policy/policy';
 import { capitalise, pluralise } from '../../util/words';
-import { addressParty, ANY_NAMESPACE, ANY_POD, assumedParty, type Party } from './links';
+import { makeAddressParty, ANY_NAMESPACE, ANY_POD, makeAssumedParty, type Party } from './links';
 
 const SHORT_NAMES = { 'api-server': 'API server', nodes: 'nodes', outside: 'outside', proxy: 'proxy' } as const;
 
@@ -31,29 +31,29 @@ export function isNarrow(peer: KnownPeer): boolean {
 }
 
 /** @param groups How many pod groups of the workspace it selects. */
-export function peerParty(peer: KnownPeer, groups: number): Party {
+export function makePeerParty(peer: KnownPeer, groups: number): Party {
   const { span } = peer.field;
   switch (peer.kind) {
     case 'addresses': {
       const holes = peer.blocks.flatMap(({ except }) => except).length;
       const title = peer.blocks.map(({ cidr }) => cidr.text).join(', ');
-      return addressParty(title, holes > 0 ? `except ${pluralise(holes, 'range')}` : '', span);
+      return makeAddressParty(title, holes > 0 ? `except ${pluralise(holes, 'range')}` : '', span);
     }
     case 'domains':
-      return addressParty(peer.patterns.map(({ text }) => text).join(', '), '', span);
+      return makeAddressParty(peer.patterns.map(({ text }) => text).join(', '), '', span);
     case 'party':
-      return partiesParty(peer);
+      return makePartiesParty(peer);
     case 'service': {
       const name = typeof peer.service === 'string' ? peer.service : describeSelector(peer.service);
-      return assumedParty(`Service ${name}`, peer.namespace ?? ANY_NAMESPACE, '', span);
+      return makeAssumedParty(`Service ${name}`, peer.namespace ?? ANY_NAMESPACE, '', span);
     }
     case 'pods':
-      return podsParty(peer, groups);
+      return makePodsParty(peer, groups);
   }
 }
 
 /** One address that the peer is sure to match, if it is a peer of addresses. */
-export function addressIn(peer: KnownPeer): Address | undefined {
+export function pickAddressIn(peer: KnownPeer): Address | undefined {
   const [block] = peer.kind === 'addresses' ? peer.blocks : [];
   if (!block) return undefined;
   const { cidr, except } = block;
@@ -64,38 +64,38 @@ export function addressIn(peer: KnownPeer): Address | undefined {
 }
 
 /** A card has room for one name in its title. */
-function partiesParty(peer: PartyPeer): Party {
+function makePartiesParty(peer: PartyPeer): Party {
   const title = capitalise(describeParties({ ...peer, parties: peer.parties.slice(0, 1) }));
   const others = peer.parties.slice(1).map((party) => SHORT_NAMES[party]);
-  return addressParty(title, others.length > 0 ? `and ${others.join(', ')}` : '', peer.field.span);
+  return makeAddressParty(title, others.length > 0 ? `and ${others.join(', ')}` : '', peer.field.span);
 }
 
-function podsParty(peer: PodsPeer, groups: number): Party {
+function makePodsParty(peer: PodsPeer, groups: number): Party {
   const { podSelector, scope, field } = peer;
   const parts = peer.condition?.test === 'all' ? peer.condition.parts : peer.condition ? [peer.condition] : [];
   const isOfFrame = (part: Condition): boolean =>
     typeof scope !== 'string' && listLeaves(part).every((leaf) => 'of' in leaf && leaf.of === 'namespace');
   const ofPods = parts.filter((part) => !isOfFrame(part));
   const condition = ofPods.length > 0 ? allOf(ofPods) : undefined;
-  const namespace = typeof scope === 'string' ? scope : namespacesText(scope, parts.filter(isOfFrame));
-  if (takesAllPods({ ...peer, condition })) return assumedParty(ANY_POD, namespace, '', field.span);
+  const namespace = typeof scope === 'string' ? scope : describeNamespaces(scope, parts.filter(isOfFrame));
+  if (takesAllPods({ ...peer, condition })) return makeAssumedParty(ANY_POD, namespace, '', field.span);
   const subtitle = groups > 0 ? pluralise(groups, 'pod group') : 'no known pod';
   const labels = [podSelector && describeSelector(podSelector), condition && describeCondition(condition)]
     .filter(Boolean)
     .join(', ');
-  return assumedParty(labels.includes('=') ? labels : `Pods with ${labels}`, namespace, subtitle, field.span);
+  return makeAssumedParty(labels.includes('=') ? labels : `Pods with ${labels}`, namespace, subtitle, field.span);
 }
 
-function namespacesText(selector: Selector, conditions: readonly Condition[]): string {
+function describeNamespaces(selector: Selector, conditions: readonly Condition[]): string {
   if (conditions.length > 0) {
     const logic = describeCondition(allOf(conditions)).replaceAll('namespace: ', '');
     return [describeSelector(selector), logic].filter(Boolean).join(', ');
   }
   if (selector.requirements.length === 0) return ANY_NAMESPACE;
-  return namesIn(selector)?.join(', ') ?? describeSelector(selector);
+  return findListedNames(selector)?.join(', ') ?? describeSelector(selector);
 }
 
 /** The namespaces that a selector lists, if it asks for nothing but their names. */
-export function namesIn({ requirements: [first, ...rest] }: Selector): readonly string[] | undefined {
+export function findListedNames({ requirements: [first, ...rest] }: Selector): readonly string[] | undefined {
   return rest.length === 0 && first?.key === NAMESPACE_NAME_LABEL && first.operator === 'In' ? first.values : undefined;
 }

@@ -3,23 +3,23 @@ import type { Workspace } from '../../analysis/workspace';
 import { getDisplayName } from '../../manifests/resource';
 import { isDefined } from '../../util/collections';
 import { formatList } from '../../util/words';
-import { focusOf, type FocusQuery } from './focus';
-import { graphAfter, plannedSaving } from './generated';
-import { graphOf } from './graph';
+import { findFocus, type FocusQuery } from './focus';
+import { buildGraphAfter, planSaving } from './generated';
+import { buildGraph } from './graph';
 import { toMermaid } from './mermaid';
-import { operatorPoliciesYaml } from './operator-policies';
-import { nameNamespace, namespaceOfPods, trailTo } from './regions';
-import { locator } from './remarks';
+import { printOperatorPolicies } from './operator-policies';
+import { nameNamespace, getPodsNamespace, listTrailTo } from './regions';
+import { makeLocator } from './remarks';
 import type { Preview, Variant } from './view';
 
 const NO_POLICY_FILE = '# No NetworkPolicy is needed: with this profile, the rules go into the resource itself.\n';
 
 /** Undefined when the workspace has nothing to show. */
-export function previewOf(workspace: Workspace, query: FocusQuery, variant: Variant): Preview | undefined {
-  const focus = focusOf(workspace, query);
+export function buildPreview(workspace: Workspace, query: FocusQuery, variant: Variant): Preview | undefined {
+  const focus = findFocus(workspace, query);
   if (!focus) return undefined;
   const { resource, environment } = focus;
-  const namespace = namespaceOfPods(resource, environment.model);
+  const namespace = getPodsNamespace(resource, environment.model);
   const described = {
     target: makeTargetId(focus),
     kind: resource.kind,
@@ -27,14 +27,16 @@ export function previewOf(workspace: Workspace, query: FocusQuery, variant: Vari
     context: [nameNamespace(namespace), ...(workspace.listEnvironments().length > 1 ? [environment.name] : [])].join(
       ' · ',
     ),
-    trail: trailTo({ environment: environment.name, namespace }),
-    operatorYaml: operatorPoliciesYaml(focus),
+    trail: listTrailTo({ environment: environment.name, namespace }),
+    operatorYaml: printOperatorPolicies(focus),
   };
-  const saving = plannedSaving(workspace, focus);
+  const saving = planSaving(workspace, focus);
   const tried = variant === 'generated' ? saving : undefined;
   const opened = described.target === query.current ? query.opened : undefined;
   // A trial rebuilds parts of the model, so it comes last.
-  const graph = tried ? graphAfter(tried, workspace, focus, opened) : graphOf(focus, locator(workspace), opened);
+  const graph = tried
+    ? buildGraphAfter(tried, workspace, focus, opened)
+    : buildGraph(focus, makeLocator(workspace), opened);
   const steps = tried?.steps.length ? `Saving will also ${formatList(tried.steps)}.` : undefined;
   return {
     ...described,

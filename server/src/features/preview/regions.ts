@@ -6,7 +6,7 @@ import { ANY } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
 import type { Model } from '../../model/model';
 import { minBy, unique } from '../../util/collections';
-import { subjectAt, type FocusQuery } from './focus';
+import { findSubjectAt, type FocusQuery } from './focus';
 import { ANY_NAMESPACE } from './links';
 import type { Region, RegionChoice, Signpost } from './view';
 
@@ -24,7 +24,7 @@ export function nameNamespace(namespace: string): string {
   return namespace === '' || namespace === ANY ? ANY_NAMESPACE : namespace;
 }
 
-export function namespaceOfPods(resource: Resource, model: Model): string {
+export function getPodsNamespace(resource: Resource, model: Model): string {
   return model.listPods(resource)[0]?.namespace ?? resource.namespace;
 }
 
@@ -35,7 +35,7 @@ export function listNamespaces(environment: Environment): string[] {
 }
 
 /** The overviews from the widest down to that of a region. */
-export function trailTo({ environment, namespace }: Region): Signpost[] {
+export function listTrailTo({ environment, namespace }: Region): Signpost[] {
   const widest = { title: ALL_NAMESPACES, topic: { environment } };
   if (namespace === undefined) return [widest];
   return [widest, { title: nameNamespace(namespace), topic: { environment, namespace } }];
@@ -68,11 +68,11 @@ export function listRegions(workspace: Workspace, query: FocusQuery): RegionChoi
 function findRegionAt(workspace: Workspace, { cursor }: FocusQuery): Required<Region> | undefined {
   if (!cursor) return undefined;
   const environment = workspace.getEnvironment(cursor.path);
-  const resource = subjectAt(environment, cursor)?.resource;
-  return resource && { environment: environment.name, namespace: namespaceOfObject(resource, environment.model) };
+  const resource = findSubjectAt(environment, cursor)?.resource;
+  return resource && { environment: environment.name, namespace: getObjectNamespace(resource, environment.model) };
 }
 
 /** A Namespace counts as lying in itself. */
-export function namespaceOfObject(resource: Resource, model: Model): string {
-  return resource.kind === 'Namespace' ? resource.name : namespaceOfPods(resource, model);
+export function getObjectNamespace(resource: Resource, model: Model): string {
+  return resource.kind === 'Namespace' ? resource.name : getPodsNamespace(resource, model);
 }

@@ -13,7 +13,7 @@ const MOST_NEEDS = 4;
 export type Locate = (span: Span | undefined) => Place | undefined;
 
 /** @param hidden Files whose present text exists only in a trial. */
-export function locator(workspace: Workspace, hidden: ReadonlySet<string> = new Set()): Locate {
+export function makeLocator(workspace: Workspace, hidden: ReadonlySet<string> = new Set()): Locate {
   return (span) => {
     if (!span) return undefined;
     const { file, start, end } = toVisibleSpan(span);
@@ -25,19 +25,19 @@ export function locator(workspace: Workspace, hidden: ReadonlySet<string> = new 
   };
 }
 
-export function needRemarks(flows: readonly Flow[], locate: Locate): Remark[] {
+export function describeNeeds(flows: readonly Flow[], locate: Locate): Remark[] {
   return uniqueBy(flows, ({ need }) => need.reason)
     .slice(0, MOST_NEEDS)
     .map(({ need, evidence }) => ({ text: need.reason, place: locate(evidence) }));
 }
 
-export function noteRemarks(notes: readonly Note[], locate: Locate): Remark[] {
+export function describeNotes(notes: readonly Note[], locate: Locate): Remark[] {
   return uniqueBy(notes, ({ message }) => message)
     .slice(0, MOST_NEEDS)
     .map(({ message, at }) => ({ text: message, place: locate(at) }));
 }
 
-export function sideViews(sides: readonly SideExplanation[], locate: Locate): SideView[] {
+export function describeSides(sides: readonly SideExplanation[], locate: Locate): SideView[] {
   return sides.map(({ verdict, summary, reasons }) => ({
     verdict,
     summary,

@@ -10,8 +10,8 @@ import { listGates, evaluateGates } from '../../../reachability/evaluate';
 import { groupBy } from '../../../util/collections';
 import { formatList, pluralise } from '../../../util/words';
 import { ANY_NAMESPACE, type Link, type Party } from '../links';
-import { namesIn } from '../peers';
-import { listNamespaces, nameNamespace, namespaceOfObject, namespaceOfPods } from '../regions';
+import { findListedNames } from '../peers';
+import { listNamespaces, nameNamespace, getObjectNamespace, getPodsNamespace } from '../regions';
 import type { GraphNode } from '../view';
 
 /** A rule that selects more namespaces than this by their labels gets one card for them all. */
@@ -44,7 +44,7 @@ export class Cards {
     workloads: readonly Resource[],
   ) {
     const { model } = environment;
-    const contents = groupBy(workloads, (resource) => namespaceOfPods(resource, model));
+    const contents = groupBy(workloads, (resource) => getPodsNamespace(resource, model));
     this.namespaces = new Map(
       listNamespaces(environment).map((name) => [
         name,
@@ -64,13 +64,13 @@ export class Cards {
   /** The own card that an object lies in. */
   findCard(resource: Resource): GraphNode | undefined {
     if (this.namespace !== undefined) return this.workloads.get(resource);
-    return this.namespaces.get(namespaceOfObject(resource, this.environment.model))?.card;
+    return this.namespaces.get(getObjectNamespace(resource, this.environment.model))?.card;
   }
 
   /** Several, where a rule selects several namespaces. */
   placeLink(link: Link): Crossing[] {
     const other = link.unneeded?.other;
-    const peer = other && 'podSelector' in other && other.kind === 'pods' ? other : undefined;
+    const peer = other?.kind === 'pods' && 'field' in other ? other : undefined;
     return this.findEnds(link.from, peer).flatMap((from) =>
       this.findEnds(link.to, peer).flatMap((to) => {
         const passing = peer ? this.narrowToPassing(link, from, to) : link;
@@ -96,7 +96,7 @@ export class Cards {
     if (namespace === undefined) return [{ card: describeOutsider(party.id, 'address', party.title, party.subtitle) }];
     if (resource || !peer || typeof peer.scope === 'string' || namespace === ANY_NAMESPACE)
       return [this.placeInNamespace(party, namespace)];
-    const names = peer.condition ? undefined : namesIn(peer.scope);
+    const names = peer.condition ? undefined : findListedNames(peer.scope);
     if (names) return names.map((name) => this.placeInNamespace(party, name));
     const ends = this.selected.get(namespace) ?? this.selectNamespaces(peer, namespace);
     this.selected.set(namespace, ends);

@@ -6,9 +6,9 @@ import { describeResource, getDisplayName } from '../../../manifests/resource';
 import { compareText, groupBy, isDefined, unique, uniqueBy } from '../../../util/collections';
 import { formatList } from '../../../util/words';
 import { foldItems, type Room } from '../folds';
-import { edgeOf, MOST_CONNECTIONS } from '../graph';
+import { makeEdge, MOST_CONNECTIONS } from '../graph';
 import { byUrgency, EVERYONE, type Link, type Party } from '../links';
-import { nameNamespace, namespaceOfPods } from '../regions';
+import { nameNamespace, getPodsNamespace } from '../regions';
 import type { Locate } from '../remarks';
 import {
   EDGE_STATES,
@@ -58,7 +58,7 @@ export function arrangeGraph(contents: Contents, environment: Environment, locat
   const cards = uniqueBy([...ranked, ...outside].map(findDrawn), ({ id }) => id).sort(
     (a, b) => Number(a.kind === 'more') - Number(b.kind === 'more'),
   );
-  const strands = joinCrossings(crossings, (crossing) => routeBetween(crossing, findDrawn));
+  const strands = joinCrossings(crossings, (crossing) => findRoute(crossing, findDrawn));
 
   const frames = frameAlikeCards(cards, strands);
   const frameRoute = (route: Route): Route =>
@@ -71,7 +71,7 @@ export function arrangeGraph(contents: Contents, environment: Environment, locat
     const members = same.flatMap((strand) => strand.crossings);
     const links = uniqueBy(members, identifyLink).map(({ link }) => nameEnds(link));
     const count = uniqueBy(members, identifyEnds).length;
-    const edge = edgeOf({ id, route, state, ports, count, links }, describeRoute(route, nodes), locate);
+    const edge = makeEdge({ id, route, state, ports, count, links }, describeRoute(route, nodes), locate);
     const workloads = links.slice(0, MOST_CONNECTIONS).map((link) => listWorkloads(link, environment));
     return { ...edge, connections: edge.connections.map((each, at) => ({ ...each, workloads: workloads[at] })) };
   });
@@ -106,7 +106,7 @@ function listPeers(crossings: readonly Crossing[]): GraphNode[] {
 }
 
 /** Most cards of a cluster are open to all in some direction, and arrows for that would bury the others. */
-function routeBetween(crossing: Crossing, findDrawn: (card: GraphNode) => GraphNode): Route {
+function findRoute(crossing: Crossing, findDrawn: (card: GraphNode) => GraphNode): Route {
   const [from, to] = [findDrawn(crossing.from).id, findDrawn(crossing.to).id];
   if (from === EVERYONE.ingress.id) return { members: [to], badge: 'from anyone' };
   if (to === EVERYONE.egress.id) return { members: [from], badge: 'to anywhere' };
@@ -161,7 +161,7 @@ function listWorkloads({ from, to }: Link, environment: Environment): Signpost[]
     title: getDisplayName(resource),
     topic: {
       environment: environment.name,
-      namespace: namespaceOfPods(resource, environment.model),
+      namespace: getPodsNamespace(resource, environment.model),
       target: makeTargetId({ environment, resource }),
     },
   }));

@@ -16,11 +16,11 @@ import {
   chooseEnvironment,
   compareNames,
   nameNamespace,
-  namespaceOfObject,
-  namespaceOfPods,
-  trailTo,
+  getObjectNamespace,
+  getPodsNamespace,
+  listTrailTo,
 } from '../regions';
-import { locator } from '../remarks';
+import { makeLocator } from '../remarks';
 import type { Overview, Region } from '../view';
 import { Cards, type Crossing } from './cards';
 import { arrangeGraph } from './graph';
@@ -35,13 +35,13 @@ export function* buildOverview(workspace: Workspace, query: OverviewQuery): Step
   const environment =
     environments.find(({ name }) => name === query.environment) ?? chooseEnvironment(workspace, query);
   if (!environment) return undefined;
-  const [{ model }, { namespace, opened = {} }, locate] = [environment, query, locator(workspace)];
+  const [{ model }, { namespace, opened = {} }, locate] = [environment, query, makeLocator(workspace)];
   const region = { environment: environment.name, namespace };
   const workloads = environment
     .listSubjects()
     .map(({ resource }) => resource)
     .filter((resource) => model.listPods(resource).length > 0)
-    .filter((resource) => namespace === undefined || namespaceOfPods(resource, model) === namespace)
+    .filter((resource) => namespace === undefined || getPodsNamespace(resource, model) === namespace)
     .sort((a, b) => compareNames(a.namespace, b.namespace) || compareNames(a.name, b.name));
   const cards = new Cards(environment, namespace, workloads);
   if (namespace === undefined && cards.own.length === 0) return undefined;
@@ -55,7 +55,7 @@ export function* buildOverview(workspace: Workspace, query: OverviewQuery): Step
   const gaps = (yield* measureCoverage(workspace, [environment])).gaps
     .map((gap) => ({ gap, owner: findOwner(gap, environment) }))
     .filter(
-      ({ owner }) => !owner || namespace === undefined || [namespace, ''].includes(namespaceOfObject(owner, model)),
+      ({ owner }) => !owner || namespace === undefined || [namespace, ''].includes(getObjectNamespace(owner, model)),
     );
   const gapCards = gaps.flatMap(({ owner }) => (owner && cards.findCard(owner)) ?? []);
 
@@ -69,7 +69,7 @@ export function* buildOverview(workspace: Workspace, query: OverviewQuery): Step
     region,
     name,
     context: [`${namespaceCount} ${pluralise(workloads.length, 'workload')}`, ...where].join(' · '),
-    trail: trailTo(region).slice(0, -1),
+    trail: listTrailTo(region).slice(0, -1),
     graph,
     mermaid: toMermaid(graph),
     promises,

@@ -10,7 +10,7 @@ import type { Connection } from '../../../model/flows';
 import type { Model } from '../../../model/model';
 import { evaluateConnection } from '../../../reachability/evaluate';
 import { capitalise } from '../../../util/words';
-import { addressParty, ANY_POD, assumedParty, partyOf, type Link, type Party } from '../links';
+import { makeAddressParty, ANY_POD, makeAssumedParty, makeParty, type Link, type Party } from '../links';
 import type { Locate } from '../remarks';
 import type { PromiseView } from '../view';
 
@@ -79,8 +79,8 @@ function linkWitness(
         .filter(isBreach)
     : [];
   return (real.length > 0 ? real : [witness]).map(({ from, to }) => ({
-    from: witnessParty(from),
-    to: witnessParty(to),
+    from: makeWitnessParty(from),
+    to: makeWitnessParty(to),
     state: isSure ? 'forbidden' : 'unknown',
     ports,
     flows: [],
@@ -97,8 +97,8 @@ function listLookalikes(end: Endpoint, model: Model): PodGroup[] {
     .filter(({ labels }) => end.labels.all.every(({ key, value }) => labels.get(key)?.value === value));
 }
 
-function witnessParty(end: Endpoint): Party {
-  if (isPodGroup(end)) return partyOf(end);
-  if (end.kind === 'address') return addressParty(end.id.replace(/^(ip|host):/, ''));
-  return assumedParty(describeLabels(toLabelMap(end.labels.all)) || ANY_POD, end.namespace);
+function makeWitnessParty(end: Endpoint): Party {
+  if (isPodGroup(end)) return makeParty(end);
+  if (end.kind === 'address') return makeAddressParty(end.id.replace(/^(ip|host):/, ''));
+  return makeAssumedParty(describeLabels(toLabelMap(end.labels.all)) || ANY_POD, end.namespace);
 }
