@@ -139,13 +139,15 @@ describe('a gap', () => {
 
   test('is listed everywhere if it lies in no object', () => {
     const analysed = analyse(TENANTS);
-    analysed.workspace.setUnreadable(`${ROOT}/huge.yaml`, 'it is larger than 20 MB', {
-      kinds: ['NetworkPolicy'],
-      mayMatter: true,
-    });
+    analysed.workspace.setUnreadable(`${ROOT}/huge.yaml`, 'it is larger than 20 MB');
     expect(overview(analysed, { namespace: 'ads' }).gaps.map(({ text }) => text)).toEqual([
       expect.stringContaining('huge.yaml'),
     ]);
+    const namespaces = (each: typeof analysed) =>
+      overview(each)
+        .graph.nodes.flatMap(({ own, title }) => (own ? title : []))
+        .sort();
+    expect(namespaces(analysed)).toEqual(namespaces(tenants));
   });
 });
 

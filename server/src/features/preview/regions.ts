@@ -28,10 +28,13 @@ export function getPodsNamespace(resource: Resource, model: Model): string {
   return model.listPods(resource)[0]?.namespace ?? resource.namespace;
 }
 
-/** Those with pods, policies or a manifest. */
+/** Those with pods, policies or a manifest. What stands in for an unread file shows no namespace. */
 export function listNamespaces(environment: Environment): string[] {
   const { contents, declared } = surveyNamespaces(environment);
-  return unique([...contents.keys(), ...declared.keys(), ...environment.model.listPodNamespaces()]).sort(compareNames);
+  const filled = [...contents].filter(([, inside]) => inside.some(({ standsInFor }) => !standsInFor));
+  return unique([...filled.map(([name]) => name), ...declared.keys(), ...environment.model.listPodNamespaces()]).sort(
+    compareNames,
+  );
 }
 
 /** The overviews from the widest down to that of a region. */

@@ -82,9 +82,10 @@ function isPlainLookup({ state, flows }: Link): boolean {
   return state === 'allowed' && flows.every(({ need }) => need.kind === 'dns');
 }
 
-/** Undefined for a gap that may concern any namespace, such as a chart that was not rendered. */
+/** Undefined for a gap that may concern any namespace, such as a file that was not read. */
 function findOwner({ at }: CoverageGap, environment: Environment): Resource | undefined {
   const owner = at && environment.listSubjectsIn(at.file.path).find(({ resource }) => holds(resource, at));
-  const gap = owner?.prediction.gap;
-  return gap && gap.namespace === undefined ? undefined : owner?.resource;
+  if (!owner || owner.resource.standsInFor) return undefined;
+  const { gap } = owner.prediction;
+  return gap && gap.namespace === undefined ? undefined : owner.resource;
 }
