@@ -27,7 +27,8 @@ export function overviewPage(screen: OverviewScreen, view: ViewState): Markup {
 function listTabs({ promises, gaps }: Overview): Tabs {
   const [worst] = promises;
   const alike = promises.filter(({ status }) => status === worst?.status).length;
-  const tally = (state: EdgeState, text: string): Markup => element('span', { class: 'tally' }, stateSign(state), text);
+  const tally = (state: EdgeState, text: string): Markup =>
+    element('span', { class: 'tally' }, ' ', stateSign(state), text);
   return [
     ['graph', 'Graph'],
     [

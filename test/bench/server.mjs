@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
@@ -35,8 +36,8 @@ export async function startServer(nodeArgs, folder, jobs, jobsFolder = '.') {
   const indexed = until(() => faulty.size === jobs / FAULT_EVERY);
   await connection.sendNotification('initialized', {});
 
-  const [name, text] = policyOf(2, false);
-  const uri = pathToFileURL(path.join(folder, jobsFolder, name)).href;
+  const file = path.join(folder, jobsFolder, policyOf(2, false)[0]);
+  const [uri, text] = [pathToFileURL(file).href, readFileSync(file, 'utf8')];
   let version = 1;
   await connection.sendNotification('textDocument/didOpen', {
     textDocument: { uri, languageId: 'yaml', version, text },

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { TENANTS } from '../../support/preview-workspaces';
 import { writeWorkspace } from '../../bench/workspace.mjs';
 import { openWorkbench } from '../support/browser';
-import { countInGraph, countInLegend, findOverflowingParts, resizePreview } from '../support/preview';
+import { countInGraph, countInLegend, findOverflowingParts, openCard, resizePreview } from '../support/preview';
 
 test('leads from all namespaces down to a job and back, with promises and gaps, in each theme', async () => {
   const editor = await openWorkbench({ files: TENANTS, open: 'ads.yaml' });
@@ -28,7 +28,7 @@ test('leads from all namespaces down to a job and back, with promises and gaps, 
     await editor.setTheme(theme);
     await webview.locator(`body.vscode-${theme}`).waitFor();
     await editor.screenshot(`overview-wide-${theme}`);
-    await webview.getByRole('link', { name: /^vision/ }).click();
+    await openCard(editor, /^vision/);
     await resizePreview(editor, 420);
     await webview.getByRole('button', { name: /^Breaks a promise: speech → tune/ }).click();
     await webview.getByText('"Tenants stay apart" is broken').waitFor();
@@ -39,7 +39,7 @@ test('leads from all namespaces down to a job and back, with promises and gaps, 
   }
 
   await webview.getByRole('link', { name: /^vision/ }).press('Enter');
-  await webview.getByRole('link', { name: /^tune/ }).click();
+  await openCard(editor, /^tune/);
   await webview.getByRole('button', { name: /^Needed, blocked: sweeper → head/ }).click();
   await webview
     .getByRole('button', { name: /^Add the client port/ })
@@ -60,11 +60,11 @@ test('draws a namespace of 1,000 jobs with the blocked ones first, and reaches t
   writeWorkspace(editor.folder, 1000, 'shared');
   await editor.reload();
   await editor.runCommand('JobNet: Preview All Namespaces');
-  await webview.getByRole('link', { name: 'shared, 1000 workloads' }).click();
+  await openCard(editor, 'shared, 1000 workloads');
   await webview.getByRole('link', { name: /^job-190,/ }).waitFor();
   expect(await countInLegend(editor)).toMatchObject({ blocked: 100 });
   await editor.screenshot('overview-1000-jobs');
   await webview.getByRole('button', { name: /^980 more, show 21 to 40/ }).click();
-  await webview.getByRole('link', { name: /^job-200,/ }).click();
+  await openCard(editor, /^job-200,/);
   await webview.getByRole('button', { name: /^Needed, blocked: Among the pods/ }).waitFor();
 });

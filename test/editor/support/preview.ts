@@ -33,6 +33,11 @@ export function findOverflowingParts({ webview }: Workbench) {
     );
 }
 
+/** Clicks its name, since a badge may lie at its centre. */
+export function openCard({ webview }: Workbench, name: string | RegExp) {
+  return webview.getByRole('link', { name }).locator('text').first().click();
+}
+
 /** Drags the border between the file and the preview. */
 export async function resizePreview({ page, webview }: Workbench, width: number) {
   const { x, y, width: before } = (await page.locator('.editor-group-container').last().boundingBox())!;
