@@ -68,6 +68,12 @@ describe('exports', () => {
     ]);
   });
 
+  test('Mermaid has no badges, so it draws an arrow for what is open to all', () => {
+    const { mermaid } = overview(analyse([deployment('api')]));
+    expect(mermaid).toContain('anyone(["Anyone"]) -.->|"from anyone (open, not needed)"| n0');
+    expect(mermaid).toContain('n0 -.->|"to anywhere (open, not needed)"| anywhere(["Anywhere"])');
+  });
+
   test('SVG has the names and a legend, and refers to nothing outside itself', () => {
     const svg = toSvg(ordinary.graph);
     for (const text of ['notebook', 'TCP 10001', 'Needed, blocked: 1', 'Unknown: 0', 'Needed, allowed: 2'])

@@ -53,12 +53,15 @@ export function toMermaid({ title, hasRoles, isProposal, nodes, edges }: Graph):
 
 function printLinks(edge: GraphEdge, idOf: (id: string) => string): string[] {
   const { route, state } = edge;
-  const link = (from: string, line: string, to: string): string =>
-    `${idOf(from)} ${line}|${quoteText(`${labelEdge(edge)} (${STATE_NAMES[state].toLowerCase()})`)}| ${idOf(to)}`;
+  const describeLine = (line: string): string =>
+    `${line}|${quoteText(`${labelEdge(edge)} (${STATE_NAMES[state].toLowerCase()})`)}|`;
+  const link = (from: string, line: string, to: string): string => `${idOf(from)} ${describeLine(line)} ${idOf(to)}`;
   const { arrow, both } = LINES[state];
   if ('from' in route) return [link(route.from, arrow, route.to)];
   if ('sources' in route) return route.sources.flatMap((from) => route.targets.map((to) => link(from, arrow, to)));
-  const { members } = route;
+  const { members, badge } = route;
+  if (badge === 'from anyone') return members.map((id) => `anyone(["Anyone"]) ${describeLine(arrow)} ${idOf(id)}`);
+  if (badge === 'to anywhere') return members.map((id) => `${idOf(id)} ${describeLine(arrow)} anywhere(["Anywhere"])`);
   if (members.length === 1) return members.map((only) => link(only, arrow, only));
   return members.flatMap((from, at) => members.slice(at + 1).map((to) => link(from, both, to)));
 }

@@ -80,7 +80,7 @@ export interface Arrow {
 export interface Mesh {
   readonly members: readonly string[];
   /** An overview draws what most cards have as a badge on the card, such as "from anyone". */
-  readonly badge?: string;
+  readonly badge?: 'from anyone' | 'to anywhere' | 'inside' | 'between them';
 }
 
 /** Every source connects to every target. */

@@ -47,13 +47,15 @@ export function reviewPromises(
 function describePromise(ban: Ban, findings: readonly Finding[], workspace: Workspace, locate: Locate): PromiseView {
   const at = locateBan(ban);
   const isAbout = ({ report }: RuleReport): boolean => report.promise?.ban.field === ban.field;
-  const own = findings.filter(({ reports }) => reports.some(isAbout));
-  const isBroken = own.some(({ reports }) => reports.some(({ report }) => report.promise?.witness?.isSure));
+  const isSure = ({ reports }: Finding): boolean => reports.some(({ report }) => report.promise?.witness?.isSure);
+  const own = findings
+    .filter(({ reports }) => reports.some(isAbout))
+    .sort((a, b) => Number(isSure(b)) - Number(isSure(a)));
   const isUnjudged = workspace.isPartial || workspace.listFailures().some(({ path }) => path === at.file.path);
   return {
     text: capitalise(describeBan(ban)),
     place: locate(at),
-    status: isBroken ? 'broken' : own.length > 0 || isUnjudged ? 'unproved' : 'kept',
+    status: own.some(isSure) ? 'broken' : own.length > 0 || isUnjudged ? 'unproved' : 'kept',
     findings: own.slice(0, MOST_FINDINGS).map((finding) => ({ text: finding.message, place: locate(finding.at) })),
     findingCount: own.length,
   };
