@@ -8,7 +8,7 @@ import {
 } from '../../server/src/lsp/protocol';
 import { inform } from './messages';
 
-/** The id of the job or webhook server that the user means. They are asked only when that is not obvious. */
+/** The id of the job or webhook server that the user means. The user is asked only when that is not obvious. */
 export async function chooseTarget(client: LanguageClient, title: string): Promise<string | undefined> {
   const place: TargetsParams = cursorOf(client) ?? {};
   const targets = await client.sendRequest<TargetInfo[]>(TARGETS_REQUEST, place);

@@ -30,7 +30,7 @@ function toElement({ tag, attributes, children }: Markup, isInSvg: boolean): Ele
   const created = isSvg ? document.createElementNS(SVG, tag) : document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (value === undefined) continue;
-    // The content security policy forbids the attribute, and allows the same through the object model.
+    // The content security policy forbids a `style` attribute, and allows the same through the object model.
     if (name === 'style') created.style.cssText = String(value);
     else created.setAttribute(name, String(value));
   }

@@ -10,7 +10,7 @@ import { button, glyph, revealing, running, type ViewState } from './controls';
 import { edgeDetails } from './explanation';
 import type { Zoom } from './viewport';
 
-/** In a panel of this many pixels, the explanation goes beside the graph. */
+/** In a panel at least this many pixels wide, the explanation goes beside the graph. */
 const WIDE_PANEL = 800;
 /** About how many pixels the heading, the tabs and the legend take. */
 const AROUND_GRAPH = 190;
@@ -21,7 +21,7 @@ const ZOOM_BUTTONS: readonly (readonly [Zoom, name: string, key: string, path: s
   ['fit', 'Fit the graph', '0', 'M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10'],
 ];
 
-/** The page is drawn again for each selection, and the layout is the slow part. */
+/** Caches layouts. The page is drawn again for each selection, and the layout is the slow part. */
 const LAYOUTS = new WeakMap<Graph, [Layout, ...Layout[]]>();
 
 /** The graph and its legend, with the details of the selected edge beside or below them. */
@@ -37,7 +37,7 @@ export function graphView(screen: GraphScreen, view: ViewState): Markup {
   );
 }
 
-/** An edge stays selected when an edit changes its state, so that a fix can be seen to work. */
+/** The selected edge. It stays selected when an edit changes its state, so that a fix can be seen to work. */
 export function findSelectedEdge({ edges }: Graph, { selected }: ViewState): GraphEdge | undefined {
   return (
     edges.find(({ id }) => id === selected?.id) ?? edges.find(({ route }) => JSON.stringify(route) === selected?.route)
@@ -83,7 +83,7 @@ function makeNodeHandle({ id, opens, leadsTo, place }: GraphNode): Attributes {
   return place ? { role: 'link', ...running(revealing(place), id) } : { role: 'img', 'data-key': id };
 }
 
-/** Each entry selects the next edge of its state, which finds one in a graph of any size. */
+/** The legend. Each entry selects the next edge of its state, which finds one in a graph of any size. */
 function legend(graph: Graph, selected: GraphEdge | undefined): Markup {
   const items = listLegend(graph).map(({ state, count }) => {
     const edges = graph.edges.filter((edge) => edge.state === state);

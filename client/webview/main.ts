@@ -70,7 +70,7 @@ function run(command: Command): void {
   editor.postMessage(command);
 }
 
-/** From the legend, the focus stays there, so that the same key selects the next edge. */
+/** Selects an edge. If the legend has the focus it keeps it, so that the same key selects the next edge. */
 function select(id: string | undefined): void {
   if (!isGraphScreen(screen)) return;
   const { graph } = getContent(screen);
@@ -114,7 +114,7 @@ window.addEventListener('message', ({ data }: MessageEvent<Screen>) => receive(d
 window.addEventListener('resize', () => update());
 document.addEventListener('click', ({ target }) => target instanceof Element && activate(target));
 document.addEventListener('keydown', press);
-// After a key, and not at every change of focus: a card that moved under a pressed mouse button would lose its click.
+// Reveal after a key, not at every change of focus: a card that moved under a pressed button would lose its click.
 document.addEventListener('keyup', ({ key, target }) => {
   if (target instanceof Element && key === 'Tab') revealInViewport(target);
 });

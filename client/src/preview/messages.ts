@@ -12,7 +12,7 @@ import {
   type Variant,
 } from '../../../server/src/features/preview/view';
 
-/** Everything that a panel shows. Each one replaces the last. */
+/** Everything that a panel shows. Each screen replaces the last. */
 export type Screen =
   | { readonly kind: 'notice'; readonly text: string }
   | { readonly kind: 'explanation'; readonly connection: ExplainedConnection }
@@ -60,7 +60,7 @@ const action = z.discriminatedUnion('type', [
 
 export type Action = z.infer<typeof action>;
 
-/** A webview shows text from manifests, so nothing that it sends is taken on trust. */
+/** Validates a message. A webview shows text from manifests, so nothing that it sends is taken on trust. */
 export function parseAction(message: unknown): Action | undefined {
   return action.safeParse(message).data;
 }

@@ -14,7 +14,7 @@ export type PanelAction = Exclude<Action, { type: 'ready' | 'reveal' }>;
 export interface PanelOptions {
   readonly viewType: string;
   readonly title: string;
-  /** Where it opens. By default, beside the file that is being edited. */
+  /** Where the panel opens. By default, beside the file that is being edited. */
   readonly column?: ViewColumn;
   /** Asks the server what to show now. */
   readonly load: () => Promise<Screen>;
@@ -38,7 +38,7 @@ export class Panel {
     this.refresh();
   }
 
-  /** Brings it to the front with the screen that it has. */
+  /** Brings the panel to the front with the screen that it has. */
   reveal(): void {
     if (this.panel) this.panel.reveal(undefined, false);
     else this.adopt(this.create());
@@ -51,12 +51,12 @@ export class Panel {
     this.refresh();
   }
 
-  /** Undefined while it is closed. */
+  /** Undefined while the panel is closed. */
   get column(): ViewColumn | undefined {
     return this.panel?.viewColumn;
   }
 
-  /** However fast changes come, one request is under way at a time, and a hidden panel sends none. */
+  /** Loads the screen again. One request is under way at a time, and a hidden panel sends none. */
   refresh(): void {
     this.isOutdated = true;
     if (this.isLoading || !this.panel?.visible) return;
@@ -126,7 +126,9 @@ export class Panel {
   }
 }
 
-/** Holds no text from the workspace. Trusted Types make the browser refuse any markup that a script might write. */
+/**
+ * The HTML page, with no text from the workspace. Trusted Types make the browser refuse markup that a script writes.
+ */
 function page(webview: Webview, root: Uri): string {
   const nonce = randomUUID();
   const address = (file: string): string => webview.asWebviewUri(Uri.joinPath(root, file)).toString();

@@ -36,7 +36,7 @@ const NOTICES = {
 export class PolicyPreview {
   readonly panel: Panel;
   private focus: FocusParams = {};
-  /** Set while it shows an overview, which does not follow the cursor. */
+  /** Set while the panel shows an overview, which does not follow the cursor. */
   private region: OverviewParams | undefined;
   private opened: OpenedFolds = {};
   private variant: Variant = 'written';
@@ -60,7 +60,7 @@ export class PolicyPreview {
     this.showRegion({ cursor: cursorOf(this.context.client) });
   }
 
-  /** That of the object at the cursor. Without one, the user is asked. */
+  /** Opens the namespace of the object at the cursor, or else asks the user for one. */
   async openNamespace(): Promise<void> {
     const choices = (await this.listRegions()).filter(({ region }) => region.namespace !== undefined);
     const chosen = choices.find(({ atCursor }) => atCursor) ?? (await choose(choices, 'Choose a namespace'));
@@ -186,7 +186,7 @@ export class PolicyPreview {
     if (now.kind === 'preview') this.panel.show({ ...now, fixes: { edge, titles } });
   }
 
-  /** The fix is proved again, because its edit only fits the text that it was made for. */
+  /** Applies a fix after proving it again, because its edit only fits the text that it was made for. */
   private async applyFix(screen: PreviewScreen, edge: string, title: string): Promise<void> {
     const fix = (await this.prove(screen, edge)).find((each) => each.title === title);
     if (!fix) throw new Error('The files have changed, and that fix no longer applies.');
@@ -224,7 +224,7 @@ async function choose<Choice extends RegionChoice | TargetInfo>(
   )?.choice;
 }
 
-/** Merely opening a file refreshes the preview, so fixes stay on offer while their edge is the same. */
+/** The fixes that stay on offer because their edge is the same. Merely opening a file refreshes the preview. */
 function keepFixes(before: Screen, now: Preview): PreviewScreen['fixes'] {
   if (before.kind !== 'preview') return undefined;
   const edgeIn = ({ graph }: Preview): unknown => graph.edges.find(({ id }) => id === before.fixes?.edge);

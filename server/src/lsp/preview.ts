@@ -108,7 +108,7 @@ function queryOf({ cursor, current, opened }: FocusParams, session: Session): Fo
   return { cursor: found && { path: found.file.path, offset: found.offset }, current, opened };
 }
 
-/** Users type the ends and the port, and should read what is wrong with them without the name of a request. */
+/** Runs a request so that users read what is wrong with the ends and the port that they typed, without its name. */
 function answer<T>(work: () => T): T {
   try {
     return hideUrlCredentialsIn(work());

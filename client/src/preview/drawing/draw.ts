@@ -17,7 +17,7 @@ export interface Handles {
   readonly line: (edge: GraphEdge) => Attributes;
 }
 
-/** Back to front. Nodes and pills come in reading order, which is also the order of the Tab key. */
+/** Draws a layout back to front. Nodes and pills come in reading order, which is also the order of the Tab key. */
 export function draw({ frames, nodes, edges, isSideways }: Layout, palette: Palette, handles?: Handles): Markup[] {
   const badges = groupBy(edges, ({ edge: { route } }) =>
     'members' in route && route.badge ? route.members[0] : undefined,

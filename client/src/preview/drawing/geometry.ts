@@ -10,7 +10,7 @@ export interface Size {
   readonly height: number;
 }
 
-/** The point is its centre. */
+/** A rectangle, whose point is its centre. */
 export interface Box extends Point, Size {}
 
 /** The scale at which one size just fits into another. */
@@ -31,7 +31,7 @@ export function getBottom({ y, height }: Box): number {
   return y + height / 2;
 }
 
-/** Dagre widens a frame for every edge that crosses it. This takes it in to the boxes that it holds. */
+/** Narrows a frame to the boxes that it holds, since dagre widens it for every edge that crosses it. */
 export function narrowFrame(frame: Box, boxes: readonly Box[]): Box {
   const held = boxes.filter(
     ({ x, y }) => Math.abs(x - frame.x) < frame.width / 2 && Math.abs(y - frame.y) < frame.height / 2,

@@ -23,9 +23,9 @@ export interface PlacedEdge {
 }
 
 export interface Layout extends Size {
-  /** It runs from left to right, and its lines are given with x and y swapped. */
+  /** The drawing runs from left to right, and its lines are given with x and y swapped. */
   readonly isSideways?: boolean;
-  /** The outer ones first. */
+  /** The frames, the outer ones first. */
   readonly frames: readonly { readonly caption: string; readonly isJob: boolean; readonly box: Box }[];
   readonly nodes: readonly { readonly node: GraphNode; readonly box: Box }[];
   readonly edges: readonly PlacedEdge[];
@@ -88,7 +88,7 @@ class Sheet {
     };
   }
 
-  /** A card's slot also holds its loops, which lie to its right. */
+  /** Adds a card to dagre. Its slot also holds its loops, which lie to its right. */
   private addCard(node: GraphNode, row: number): void {
     const { dagre, graph } = this;
     const key = `card${this.cards.size}`;
@@ -109,7 +109,7 @@ class Sheet {
     this.cards.set(node.id, { key, row, box });
   }
 
-  /** Another namespace gets one frame above the job and one below, rather than one that runs past it. */
+  /** The frame of a node. Another namespace gets one above the job and one below, rather than one that runs past it. */
   private frameOf({ namespace }: GraphNode, row: number): string | undefined {
     if (namespace === undefined) return undefined;
     const isHome = this.graph.nodes.some((node) => node.own && node.namespace === namespace);
@@ -144,7 +144,7 @@ class Sheet {
     return () => ({ pill: hub.box(), wires: spokes.map((wire) => wire()) });
   }
 
-  /** Its hub lies next to the job's groups, on the side of the other end. */
+  /** Adds a fan. Its hub lies next to the job's groups, on the side of the other end. */
   private addFan(edge: GraphEdge, { sources, targets }: Fan): Pending {
     const [from, to] = [sources.map((id) => this.card(id)), targets.map((id) => this.card(id))];
     const isDown = Math.max(...from.map(({ row }) => row)) < Math.min(...to.map(({ row }) => row));
@@ -174,7 +174,7 @@ class Sheet {
     return { pill, wires: [], loop: traceLoop(card, pill) };
   }
 
-  /** Dagre gets every edge pointing down, and as long as the rows say. */
+  /** Adds an edge. Dagre gets every edge pointing down, and as long as the rows say. */
   private connect(from: Anchor, to: Anchor, label: EdgeLabel, isTwoWay: boolean): () => Wire {
     const isDown = from.row < to.row;
     const [upper, lower] = isDown ? [from, to] : [to, from];
@@ -187,7 +187,9 @@ class Sheet {
     };
   }
 
-  /** Dagre cannot end an edge on a frame, so it routes one for the whole job to the group nearest the other end. */
+  /**
+   * The anchor of an end. Dagre cannot end an edge on a frame, so the whole job uses its group nearest the other end.
+   */
   private end(id: string, other: string): Anchor {
     if (id !== WHOLE_JOB) return this.card(id);
     const own = this.graph.nodes.filter((node) => node.own).map((node) => this.card(node.id));
@@ -219,7 +221,7 @@ export function toBox({ x = 0, y = 0, width = 0, height = 0 }: Partial<Box>): Bo
   return { x, y, width, height };
 }
 
-/** Wires know that they share a box by its identity. */
+/** Reads a box only once, since wires know that they share a box by its identity. */
 function once(read: () => Box): () => Box {
   let box: Box | undefined;
   return () => (box ??= read());

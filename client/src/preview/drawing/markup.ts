@@ -21,7 +21,7 @@ export function toXml({ tag, attributes, children }: Markup): string {
   return `<${tag}${written.join('')}>${content.join('')}</${tag}>`;
 }
 
-/** XML has no way to write most control characters, or half of a surrogate pair. */
+/** Escapes text for XML, which has no way to write most control characters, or half of a surrogate pair. */
 function escapeXml(text: string): string {
   return text.replace(/\p{C}/gu, ' ').replace(/[<>&"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }

@@ -8,7 +8,7 @@ import { CARD, measureCard, measurePill, getStackDepth } from './sizes';
 import { findWaypoints, traceWire } from './wires';
 
 const SPACING = { nodesep: 22, edgesep: 14, ranksep: 90 };
-/** Around the drawing, around and between the cards of a frame, and around and between the badges of a card. */
+/** The space around the drawing, around and between the cards of a frame, and around and between a card's badges. */
 const GAP = { margin: 16, card: 14, badge: 6 };
 const BADGES_PER_ROW = 2;
 /** A grid is about this many times as wide as it is high. */
@@ -22,7 +22,7 @@ export function listLayouts(graph: Graph): [Layout, ...Layout[]] {
   return graph.kind === 'job' ? [layOut(graph)] : [layOutOverview(graph, true), layOutOverview(graph, false)];
 }
 
-/** The first that fits at full size, or else the one that has to shrink the least. */
+/** The first layout that fits at full size, or else the one that has to shrink the least. */
 export function chooseLayout(layouts: readonly [Layout, ...Layout[]], room: Size): Layout {
   return minBy(layouts, (each) => -Math.min(scaleToFit(each, room), 1)) ?? layouts[0];
 }
@@ -54,7 +54,9 @@ function layOutOverview({ nodes, edges }: Graph, isSideways: boolean): Layout {
   };
 }
 
-/** Wires only run downwards, so a sideways drawing is laid out with x and y swapped. It starts at the margin. */
+/**
+ * Arranges pieces and their arrows from the margin on. Wires only run down, so a sideways drawing has x and y swapped.
+ */
 function joinPieces(
   pieces: ReadonlyMap<string, Piece>,
   arrows: readonly { readonly edge: GraphEdge; readonly from: string; readonly to: string }[],
@@ -97,7 +99,7 @@ function joinPieces(
   };
 }
 
-/** @param leastWidth It takes more columns if they fit into this. */
+/** @param leastWidth The grid takes more columns if they fit into this width. */
 function layOutGrid(
   nodes: readonly GraphNode[],
   badgesOf: (node: GraphNode) => readonly GraphEdge[],
@@ -125,7 +127,7 @@ function layOutGrid(
   return { ...merge(cards), frames, width, height };
 }
 
-/** The badges lie in rows below the name. */
+/** Lays out a card, with its badges in rows below the name. */
 function layOutCard(node: GraphNode, badges: readonly GraphEdge[], least: Size = { width: 0, height: 0 }): Piece {
   const [head, depth] = [measureCard(node, ''), getStackDepth(node)];
   const edges: PlacedEdge[] = [];
@@ -146,7 +148,7 @@ function layOutCard(node: GraphNode, badges: readonly GraphEdge[], least: Size =
   return { width, height, frames: [], nodes: [{ node, box: { x: width / 2, y: height / 2, width, height } }], edges };
 }
 
-/** For a piece without lines. */
+/** Moves a piece that has no lines. */
 function shift(piece: Piece, { x, y }: Point): Piece {
   const move = (box: Box): Box => ({ ...box, x: box.x + x, y: box.y + y });
   return {

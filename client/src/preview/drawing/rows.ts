@@ -21,7 +21,7 @@ export function assignRows(graph: Graph): Map<string, number> {
   return rows;
 }
 
-/** A mesh of more than two is drawn as a hub, which takes a row of its own below the first member. */
+/** Whether a mesh is drawn as a hub, which takes a row of its own below the first member. */
 export function needsHub(members: readonly string[]): boolean {
   return members.length > 2;
 }
@@ -39,7 +39,7 @@ function listOtherEnds(route: Route, id: string): readonly string[] {
   return targets.includes(id) ? sources : [];
 }
 
-/** Each group lies below the earlier ones that an edge joins it to. */
+/** The rows of the job's own groups. Each lies below the earlier ones that an edge joins it to. */
 function assignOwnRows(own: readonly GraphNode[], { edges }: Graph): Map<string, number> {
   const rows = new Map<string, number>();
   for (const { id } of own) {

@@ -5,7 +5,7 @@ import { FONT_SIZE, shortenText, measureText } from './text';
 export const CARD = { height: 42, leastWidth: 120, padding: 52, bold: 1.12 };
 const PILL = { height: 22, padding: 34 };
 
-/** A frame is only as wide as its contents, so a card also makes room for the caption above it. */
+/** The size of a card. A frame is only as wide as its contents, so a card also makes room for the caption above it. */
 export function measureCard(node: GraphNode, caption: string): Size {
   const { title, subtitle, own } = node;
   const width = Math.max(
@@ -17,7 +17,7 @@ export function measureCard(node: GraphNode, caption: string): Size {
   return { width: width + getStackDepth(node), height: CARD.height + getStackDepth(node) };
 }
 
-/** A card for several things has a second one behind it. */
+/** The offset of the second card that is drawn behind one that stands for several things. */
 export function getStackDepth({ kind }: GraphNode): number {
   return kind === 'pods' || kind === 'more' ? 4 : 0;
 }

@@ -4,7 +4,7 @@ export const FONT_SIZE = { title: 13, small: 11 } as const;
 const LONGEST = 30;
 const KEY_PREFIX = /\b[a-z][\w.-]{0,252}\/(?=[a-z])/gi;
 
-/** Errs on the wide side of the usual interface fonts. */
+/** Estimates the width of a text, and errs on the wide side of the usual interface fonts. */
 export function measureText(text: string, fontSize: number): number {
   return Math.ceil(Array.from(text, measureInEms).reduce((sum, ems) => sum + ems, 0) * fontSize);
 }

@@ -1,17 +1,17 @@
 /** Turns the points that the layout reserved for edges into lines that meet their boxes squarely. */
 import { getBottom, traceCurve, getTop, type Box, type Point } from './geometry';
 
-/** The straight piece that an arrowhead sits on. */
+/** The length of the straight piece that an arrowhead sits on. */
 const STUB = 9;
 const CORNER = 12;
 const BETWEEN_ENDS = 22;
 const LOOP_HEIGHT = 12;
 
-/** Runs down from one box to another. */
+/** A line that runs down from one box to another. */
 export interface Wire {
   readonly upper: Box;
   readonly lower: Box;
-  /** Where it has to pass, and for how long it must run straight there. */
+  /** Where the wire has to pass, and for how long it must run straight there. */
   readonly via: readonly Box[];
   readonly heads: { readonly upper: boolean; readonly lower: boolean };
 }
@@ -23,7 +23,7 @@ export interface Line {
 }
 
 /**
- * Of the points that dagre gave an edge, those in rows that hold something. Between rows a line may swing freely.
+ * The points that dagre gave an edge in rows that hold something. Between rows a line may swing freely.
  * @param solids The slots of all cards and pills.
  */
 export function findWaypoints(points: readonly Point[], upper: Box, lower: Box, solids: readonly Box[]): Box[] {
@@ -54,7 +54,7 @@ export function traceWire(wire: Wire, all: readonly Wire[]): Line {
   };
 }
 
-/** Out of the right side of a card, through a pill, and back. */
+/** A loop out of the right side of a card, through a pill, and back. */
 export function traceLoop(card: Box, pill: Box): Line {
   const [x, y] = [card.x + card.width / 2, card.y + LOOP_HEIGHT];
   const arc = `a${LOOP_HEIGHT} ${LOOP_HEIGHT} 0 0 1 0 ${2 * LOOP_HEIGHT}`;
@@ -64,7 +64,7 @@ export function traceLoop(card: Box, pill: Box): Line {
   };
 }
 
-/** As near to straight on as the box's corners and the other wires allow. */
+/** Where a wire meets a box: as near to straight on as the box's corners and the other wires allow. */
 function findMeetingPoint(wire: Wire, end: 'upper' | 'lower', all: readonly Wire[]): number {
   const box = wire[end];
   const heading = ({ upper, lower, via }: Wire): number =>

@@ -5,10 +5,10 @@ import { foldItems, type Room } from './folds';
 import { byUrgency, type Link, type Party } from './links';
 import { WHOLE_JOB, type EdgeState, type Fold, type OpenedFolds, type Route } from './view';
 
-/** For the job's pod groups, for its callers, and for what it calls. */
+/** The room for each of the job's pod groups, its callers, and what it calls. */
 const ROOM: Room = { closed: 4, opened: 16 };
 
-/** Strands at so many of the job's groups become a fan. */
+/** Strands at this many of the job's groups become a fan. */
 const LEAST_FAN = 3;
 
 export interface Bundle {
@@ -17,13 +17,13 @@ export interface Bundle {
   readonly state: EdgeState;
   readonly ports: PortSet;
   readonly links: readonly Link[];
-  /** How many peers it stands for. */
+  /** How many peers the bundle stands for. */
   readonly count: number;
 }
 
 export interface Bundled {
   readonly parties: readonly Party[];
-  /** The most urgent first. */
+  /** The states of an edge, the most urgent first. */
   readonly bundles: readonly Bundle[];
 }
 
@@ -104,7 +104,7 @@ function joinStrands(strands: Strands, own: readonly Party[]): Bundle[] {
   ];
 }
 
-/** Without fans, ten clients that may reach eight worker groups would be 80 arrows. */
+/** Joins strands into fans. Without them, ten clients that may reach eight worker groups would be 80 arrows. */
 function joinFans(strands: readonly Strand[]): Bundle[] {
   const leaving = groupBy(strands, ({ from }) => from.id);
   const listTargets = ({ from }: Strand): string[] => (leaving.get(from.id) ?? []).map(({ to }) => to.id).sort();
@@ -117,7 +117,7 @@ function joinFans(strands: readonly Strand[]): Bundle[] {
   });
 }
 
-/** The ids of many groups that all reach each other. Without it, eight worker groups would be 56 arrows. */
+/** The ids of many groups that all reach each other. Drawn one by one, eight worker groups would be 56 arrows. */
 function findMesh(strands: readonly Strand[], own: readonly Party[]): string[] {
   const leaving = groupBy(strands, ({ from }) => from.id);
   const reaches = (from: string, to: string): boolean => leaving.get(from)?.some((each) => each.to.id === to) ?? false;

@@ -11,10 +11,10 @@ import { bundleTarget } from './graph';
 import type { Link } from './links';
 import type { OpenedFolds } from './view';
 
-/** Proving is slow, and an edge that stands for many connections may have a finding for each. */
+/** The most findings whose fixes are proved. Proving is slow, and an edge may have a finding for each connection. */
 const MOST_FINDINGS = 3;
 
-/** The proved fixes of the findings behind an edge of the graph as written, the preferred one first, and then the offer to declare it. */
+/** The proved fixes for the findings behind an edge, the preferred one first, then the offer to declare the edge. */
 export function proveEdgeFixes(workspace: Workspace, targetId: string, edgeId: string, opened?: OpenedFolds): Offer[] {
   const target = findTargetById(workspace, targetId);
   const links = target && bundleTarget(target, opened).bundles.find(({ id }) => id === edgeId)?.links;
@@ -26,14 +26,14 @@ export function proveEdgeFixes(workspace: Workspace, targetId: string, edgeId: s
   return uniqueBy([...fixes, ...offers], ({ title }) => title);
 }
 
-/** A folder without settings takes those of the first that has some, and a new file there would hide them. */
+/** The settings file for a target. A folder without one uses the first that exists, which a new file would hide. */
 function findSettings({ environment }: Target, workspace: Workspace): string {
   const own = (workspace.findGrouped(environment)?.plan.root ?? workspace.getRoot('')).configPath;
   const isSettings = (path: string): boolean => workspace.getRoot(path).configPath === path;
   return workspace.file(own) ? own : (workspace.listPaths().find(isSettings) ?? own);
 }
 
-/** A finding concerns the flows that it reports as blocked, and the rule that it marks. */
+/** Makes a test for the findings about some links: those that report their flows as blocked, or mark their rules. */
 function makeConcernTest(links: readonly Link[], environment: Environment): (finding: Finding) => boolean {
   const flows = new Set(links.flatMap((link) => link.flows));
   const rules = links.flatMap(({ rule }) => (rule ? [toVisibleSpan(rule.field.fullSpan)] : []));

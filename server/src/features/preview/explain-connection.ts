@@ -14,7 +14,7 @@ import { labelPorts, formatRange } from './port-labels';
 import { makeLocator, describeNeeds, describeSides } from './remarks';
 import { EDGE_STATES, STATE_NAMES, type Choice, type ExplainedConnection } from './view';
 
-/** Each is the value of a choice, or text that the user typed. */
+/** The connection to explain. Each part is the value of a choice, or text that the user typed. */
 export interface Question {
   readonly from: string;
   readonly to: string;
@@ -78,7 +78,9 @@ function findSurroundings(workspace: Workspace, query: FocusQuery): Surroundings
   };
 }
 
-/** Of alternatives, the one in focus comes first, and then one that shares a cluster with the other end. */
+/**
+ * The end with a name. Of alternatives it takes the one in focus, else one that shares a cluster with the other end.
+ */
 function findNamedEnd(name: string, { model, near, flows }: Surroundings, other?: Endpoint): Endpoint {
   const known = [...flows, ...(other ? listFlowsAt(other, model) : [])].flatMap(({ from, to }) => [from, to]);
   const named = [...near, ...known, getApiServer(model.config), INTERNET].filter(({ id }) => id === name);
@@ -98,7 +100,7 @@ function listFlowsBetween(from: Endpoint, to: Endpoint, { model }: Surroundings)
   );
 }
 
-/** A blocked flow is the likeliest thing to ask about, and DNS the least. */
+/** The choices that some flows give. A blocked flow is the likeliest thing to ask about, and DNS the least. */
 function listFlowChoices(flows: readonly Flow[], model: Model, valuesOf: (flow: Flow) => string[]): Choice[] {
   const rank = ({ state, flow }: ReturnType<typeof judge>): number =>
     EDGE_STATES.indexOf(state) * 2 + Number(flow.need.kind === 'dns');

@@ -20,7 +20,7 @@ export interface FocusQuery {
 }
 
 export interface Focus extends Target {
-  /** Why this one, where that is not plain. */
+  /** Why this resource is in focus, where that is not plain. */
   readonly note?: string;
 }
 
@@ -29,7 +29,7 @@ export function findFocus(workspace: Workspace, { cursor, current }: FocusQuery)
   return (cursor && findFocusAt(workspace, cursor, held)) ?? held ?? findFirstTarget(workspace, cursor?.path);
 }
 
-/** Any resource with pods, found without going through the others. */
+/** The resource with pods that has an id, found without going through the others. */
 export function findTargetById(workspace: Workspace, id: string): Target | undefined {
   const [, path] = JSON.parse(id) as [string, string];
   const among = (environment: Environment, subjects: readonly Subject[]): Target[] =>

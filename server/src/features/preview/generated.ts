@@ -14,7 +14,7 @@ import type { Graph, OpenedFolds } from './view';
 
 const TRIAL_SOURCE = 'generated policies';
 
-/** With the choices that were made last time. Undefined for a resource that JobNet does not offer to protect. */
+/** What saving would do, with last time's choices. Undefined for a resource that JobNet does not offer to protect. */
 export function planSaving(workspace: Workspace, { resource, environment }: Target): Saving | undefined {
   const prediction = environment.model.findPrediction(resource) ?? {};
   const [target] = listTargetsAmong([{ resource, prediction }], environment);
@@ -38,7 +38,7 @@ export function buildGraphAfter(saving: Saving, workspace: Workspace, target: Ta
   });
 }
 
-/** Only Helm can render a new template, so the policies go straight into the release's environment. */
+/** The graph with policies put straight into a release's environment, since only Helm can render a new template. */
 function tryAsRendered({ outcome }: Saving, { environment, resource }: Target, look: () => Graph): Graph {
   const file = { path: TRIAL_SOURCE, text: printPolicies(outcome.policies) };
   const { resources } = readManifests(file, { defaultNamespace: resource.namespace, provenance: 'helm' });

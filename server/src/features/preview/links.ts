@@ -17,7 +17,7 @@ export const ANY_POD = 'Any pod';
 /** One end of a link. Parties with one id become one node. */
 export interface Party extends Omit<GraphNode, 'place'> {
   readonly at?: Span;
-  /** What creates its pods. */
+  /** The resource that creates the party's pods. */
   readonly resource?: Resource;
 }
 
@@ -27,7 +27,7 @@ export const EVERYONE: Readonly<Record<Direction, Party>> = {
   egress: makeAddressParty('Anywhere'),
 };
 
-/** Between what a rule opens a connection that nothing needs. */
+/** The two ends of a connection that a rule opens and nothing needs. */
 export interface Unneeded {
   readonly group: PodGroup;
   readonly direction: Direction;
@@ -38,16 +38,16 @@ export interface Link {
   readonly from: Party;
   readonly to: Party;
   readonly state: EdgeState;
-  /** Of a blocked link, those that are closed. */
+  /** The link's ports or, if it is blocked, those that are closed. */
   readonly ports: PortSet;
-  /** None when nothing needs it. */
+  /** The flows that need the link, if any. */
   readonly flows: readonly Flow[];
   /** What the reader must know beyond the needs of its flows. */
   readonly notes?: readonly Note[];
-  /** The rule that opens it, when nothing needs it. */
+  /** The rule that opens the link, when nothing needs it. */
   readonly rule?: PolicyRule;
   readonly unneeded?: Unneeded;
-  /** Only asked of the few links that are shown in detail. */
+  /** Explains the link. This is only called for the few links that are shown in detail. */
   readonly explain: () => readonly SideExplanation[];
 }
 

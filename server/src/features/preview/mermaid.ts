@@ -19,7 +19,7 @@ const LINES: Record<EdgeState, { readonly arrow: string; readonly both: string; 
   unknown: { arrow: '-.-o', both: 'o-.-o', colour: '#6e7781' },
 };
 
-/** A flowchart. Its ids are made up, so text from manifests only ever stands between quotes. */
+/** A graph as a flowchart. Its ids are made up, so text from manifests only ever stands between quotes. */
 export function toMermaid({ title, hasRoles, isProposal, nodes, edges }: Graph): string {
   const idOf = (id: string): string => {
     if (id === WHOLE_JOB) return 'job';
@@ -74,7 +74,10 @@ function indentLines(lines: readonly string[]): string[] {
   return lines.map((line) => `  ${line}`);
 }
 
-/** Mermaid reads HTML, Markdown, icons and directives inside quotes, so all but plain characters become entities. */
+/**
+ * Quotes a text. Mermaid reads HTML, Markdown and directives inside quotes, so all but plain characters become
+ * entities.
+ */
 function quoteText(text: string): string {
   const plain = hideUrlCredentials(text).replace(/\p{C}/gu, ' ') || ' ';
   return `"${plain.replace(/[^\p{L}\p{N} .,/=+()·-]/gu, (character) => `#${character.codePointAt(0) ?? 0};`)}"`;

@@ -41,7 +41,7 @@ export function judgeFlowsAt(resource: Resource, model: Model): Judged[] {
   return [...known, ...admitted.map((flow) => markPassing(flow, flow, 'allowed'))];
 }
 
-/** For flows between the same ends. Any policy of a namespace may select an assumed client, so its side is asked last. */
+/** The allowed ones of some flows between the same ends. Egress is asked last, as any policy may select a stand-in. */
 function keepAllowed(flows: readonly [Flow, ...Flow[]], model: Model): Flow[] {
   const [{ from, to }] = flows;
   const keep = (kept: readonly Flow[], direction: Direction): Flow[] => {
@@ -77,7 +77,9 @@ export function listNeededLinks(flows: readonly Judged[], focus: Resource | unde
   });
 }
 
-/** A flow is blocked only where the rules would say so too, so that the picture never raises an alarm of its own. */
+/**
+ * The state of a flow. It is blocked only where the rules say so too, so that the picture raises no alarm of its own.
+ */
 export function judge(flow: Flow, model: Model): Judged {
   const verdictOf = ({ from, to, ports, host }: Connection): string =>
     judgePorts(evaluateConnection(model, from, to, host), ports);

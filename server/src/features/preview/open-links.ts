@@ -23,9 +23,9 @@ import { pickAddressIn, isDrawn, isNarrow, makePeerParty, type KnownPeer } from 
 /** A peer that selects more pod groups than this is drawn as one node, with their number. */
 const MOST_NAMED_GROUPS = 3;
 
-/** No peer matches it, so only what is open to all admits it. */
+/** An end that no peer matches, so that only what is open to all admits it. */
 const ANYONE: Address = { kind: 'address', id: 'anyone', ranges: [], admittedAs: [] };
-/** No namespace has this name. */
+/** A name that no namespace has. */
 const ELSEWHERE = '*';
 
 /** One direction of one pod group. */
@@ -142,7 +142,7 @@ function findGroupOpening(side: Side, { rule }: Admission, other: PodGroup, open
   };
 }
 
-/** None for a peer that takes addresses or whole namespaces. */
+/** The groups that a peer singles out. Empty for one that takes addresses or whole namespaces. */
 function selectGroups({ model, group }: Side, { peer }: Admission): PodGroup[] {
   if (peer.kind === 'service')
     return unique(listServicesNamedBy(peer, group.resource, model).flatMap((service) => model.listBackends(service)));
@@ -179,13 +179,13 @@ function findNeededPorts(side: Side, isWanted: (other: Endpoint) => boolean): Po
   return PortSet.union(side.flows.filter((flow) => isWanted(getOtherEnd(side, flow))).map(widenPorts));
 }
 
-/** One port that a rule names for every protocol is called for if it is needed in any. */
+/** Adds a needed port's other protocols, where a rule names that one port for all of them. */
 function addOtherProtocols(needed: PortSet, { ports }: PolicyRule): PortSet {
   const alike = ports.filter(({ single, numbers }) => single && numbers.overlaps(needed));
   return PortSet.union([needed, ...alike.map(({ numbers }) => numbers)]);
 }
 
-/** A need for every TCP port is rightly met by a rule without ports. */
+/** The ports that a flow justifies. A need for every TCP port is rightly met by a rule without ports. */
 function widenPorts({ ports }: Flow): PortSet {
   return ports.covers(PortSet.ALL_TCP) ? PortSet.ALL : ports;
 }

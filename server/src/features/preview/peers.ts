@@ -25,12 +25,12 @@ export function isDrawn(peer: Peer): peer is KnownPeer {
   return peer.kind !== 'unknown' && (peer.kind !== 'party' || peer.parties.length > 0);
 }
 
-/** Whether it picks pods or addresses, rather than whole namespaces. */
+/** Whether a peer picks pods or addresses, rather than whole namespaces. */
 export function isNarrow(peer: KnownPeer): boolean {
   return peer.kind !== 'pods' || !takesAllPods(peer);
 }
 
-/** @param groups How many pod groups of the workspace it selects. */
+/** @param groups How many pod groups of the workspace the peer selects. */
 export function makePeerParty(peer: KnownPeer, groups: number): Party {
   const { span } = peer.field;
   switch (peer.kind) {
@@ -63,7 +63,7 @@ export function pickAddressIn(peer: KnownPeer): Address | undefined {
   return makeAddress(cidr.text, [inside ?? cidr]);
 }
 
-/** A card has room for one name in its title. */
+/** The card for a peer of parties. Its title has room for one name, and the others go below. */
 function makePartiesParty(peer: PartyPeer): Party {
   const title = capitalise(describeParties({ ...peer, parties: peer.parties.slice(0, 1) }));
   const others = peer.parties.slice(1).map((party) => SHORT_NAMES[party]);

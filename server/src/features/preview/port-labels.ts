@@ -3,7 +3,7 @@ import { groupBy } from '../../util/collections';
 
 const MOST_RANGES = 3;
 
-/** Short enough for an edge: "TCP 80, 443", "TCP+UDP 53", "all TCP", "TCP except 6379". */
+/** A label that is short enough for an edge: "TCP 80, 443", "TCP+UDP 53", "all TCP", "TCP except 6379". */
 export function labelPorts(ports: PortSet): string {
   const rest = PortSet.ALL.subtract(ports);
   if (rest.isEmpty) return 'all ports';

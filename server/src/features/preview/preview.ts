@@ -14,7 +14,7 @@ import type { Preview, Variant } from './view';
 
 const NO_POLICY_FILE = '# No NetworkPolicy is needed: with this profile, the rules go into the resource itself.\n';
 
-/** Undefined when the workspace has nothing to show. */
+/** The preview of the resource in focus. Undefined when the workspace has nothing to show. */
 export function buildPreview(workspace: Workspace, query: FocusQuery, variant: Variant): Preview | undefined {
   const focus = findFocus(workspace, query);
   if (!focus) return undefined;

@@ -19,7 +19,7 @@ export function compareNames(a: string, b: string): number {
   return BY_NUMBER.compare(a, b);
 }
 
-/** A placeholder in a name stays, since it tells one release's namespace from another's. */
+/** A namespace as it is shown. A placeholder in its name stays, since it tells one release's from another's. */
 export function nameNamespace(namespace: string): string {
   return namespace === '' || namespace === ANY ? ANY_NAMESPACE : namespace;
 }
@@ -44,7 +44,7 @@ export function listTrailTo({ environment, namespace }: Region): Signpost[] {
   return [widest, { title: nameNamespace(namespace), topic: { environment, namespace } }];
 }
 
-/** That of the file at the cursor, or else the one with the most pods. */
+/** The environment of the file at the cursor, or else the one with the most pods. */
 export function chooseEnvironment(workspace: Workspace, { cursor }: FocusQuery): Environment | undefined {
   const countPods = ({ model }: Environment): number => model.listAllPods().length;
   const atCursor =
@@ -75,7 +75,7 @@ function findRegionAt(workspace: Workspace, { cursor }: FocusQuery): Required<Re
   return resource && { environment: environment.name, namespace: getObjectNamespace(resource, environment.model) };
 }
 
-/** A Namespace counts as lying in itself. */
+/** The namespace that an object lies in. A Namespace counts as lying in itself. */
 export function getObjectNamespace(resource: Resource, model: Model): string {
   return resource.kind === 'Namespace' ? resource.name : getPodsNamespace(resource, model);
 }

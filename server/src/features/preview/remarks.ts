@@ -9,7 +9,7 @@ import type { Place, Remark, SideView } from './view';
 
 const MOST_NEEDS = 4;
 
-/** Undefined for a span that the user cannot open. */
+/** Turns a span into a place. Undefined for one that the user cannot open. */
 export type Locate = (span: Span | undefined) => Place | undefined;
 
 /** @param hidden Files whose present text exists only in a trial. */

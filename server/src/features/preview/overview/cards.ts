@@ -31,11 +31,11 @@ interface End {
 }
 
 export class Cards {
-  /** Those of the region's workloads, or of its namespaces. */
+  /** The cards of the region's workloads, or of its namespaces. */
   readonly own: readonly GraphNode[];
   private readonly workloads: ReadonlyMap<Resource, GraphNode>;
   private readonly namespaces: ReadonlyMap<string, { readonly card: GraphNode; readonly labels: Labels }>;
-  /** By the text of a rule's namespace selector. Many rules have the same one. */
+  /** Caches ends by the text of a rule's namespace selector, since many rules have the same one. */
   private readonly selected = new Map<string, readonly End[]>();
 
   constructor(
@@ -61,13 +61,13 @@ export class Cards {
       namespace === undefined ? Array.from(this.namespaces.values(), ({ card }) => card) : [...this.workloads.values()];
   }
 
-  /** The own card that an object lies in. */
+  /** The region's own card that an object lies in. */
   findCard(resource: Resource): GraphNode | undefined {
     if (this.namespace !== undefined) return this.workloads.get(resource);
     return this.namespaces.get(getObjectNamespace(resource, this.environment.model))?.card;
   }
 
-  /** Several, where a rule selects several namespaces. */
+  /** The crossings for a link: several, where its rule selects several namespaces. */
   placeLink(link: Link): Crossing[] {
     const other = link.unneeded?.other;
     const peer = other?.kind === 'pods' && 'field' in other ? other : undefined;
@@ -79,7 +79,7 @@ export class Cards {
     );
   }
 
-  /** A rule opens nothing to a namespace whose own policies stop all of its pods. */
+  /** Narrows a link to what the far namespace lets through. A rule opens nothing to one that stops all of its pods. */
   private narrowToPassing(link: Link, from: End, to: End): Link {
     const isIngress = link.unneeded?.direction === 'ingress';
     const [group, { namespace }] = [link.unneeded?.group, isIngress ? from : to];

@@ -33,7 +33,7 @@ export interface Contents {
   readonly title: string;
   readonly own: readonly GraphNode[];
   readonly crossings: readonly Crossing[];
-  /** A card for each gap that lies in one. */
+  /** For each gap that lies in a card, that card. */
   readonly gapCards: readonly GraphNode[];
 }
 
@@ -79,8 +79,8 @@ export function arrangeGraph(contents: Contents, environment: Environment, locat
 }
 
 /**
- * A rule for a whole namespace admits more than the one pod that needs it. Between two cards that would be a second
- * arrow for the same port, so it is left to the workload's own graph.
+ * Drops the open links that repeat a needed one. A rule for a whole namespace admits more than the one pod that needs
+ * it, which between two cards would be a second arrow for the same port.
  */
 function dropRepeatedOpenings(crossings: readonly Crossing[]): Crossing[] {
   return [...groupBy(crossings, ({ from, to }) => JSON.stringify([from.id, to.id])).values()].flatMap((same) => {
@@ -91,7 +91,7 @@ function dropRepeatedOpenings(crossings: readonly Crossing[]): Crossing[] {
   });
 }
 
-/** By their most urgent link, so the two ends of that link stay together. A gap counts as an unknown link. */
+/** Orders cards by their most urgent link, so that its two ends stay together. A gap counts as an unknown link. */
 function rankCards({ own, gapCards }: Contents, crossings: readonly Crossing[]): GraphNode[] {
   const endsIn = (state: EdgeState): GraphNode[] => [
     ...crossings.filter(({ link }) => link.state === state).flatMap(({ from, to }) => [from, to]),
@@ -105,7 +105,7 @@ function listPeers(crossings: readonly Crossing[]): GraphNode[] {
   return uniqueBy(ends, ({ id }) => id).filter(({ id }) => id !== EVERYONE.ingress.id && id !== EVERYONE.egress.id);
 }
 
-/** Most cards of a cluster are open to all in some direction, and arrows for that would bury the others. */
+/** An arrow, or a badge for what is open to all: most cards are, and arrows for that would bury the others. */
 function findRoute(crossing: Crossing, findDrawn: (card: GraphNode) => GraphNode): Route {
   const [from, to] = [findDrawn(crossing.from).id, findDrawn(crossing.to).id];
   if (from === EVERYONE.ingress.id) return { members: [to], badge: 'from anyone' };
@@ -138,18 +138,18 @@ function frameAlikeCards(cards: readonly GraphNode[], strands: readonly Strand[]
   return new Map(shared.flatMap((same) => same.map(({ id }) => [id, `frame ${same[0].id}`] as const)));
 }
 
-/** The graphs of both its ends may have a link. */
+/** A key for a link, which the graphs of both its ends may have. */
 function identifyLink({ link: { from, to, ports } }: Crossing): string {
   return JSON.stringify([from.id, to.id, ports]);
 }
 
-/** An overview counts pairs of workloads, however many pod groups they have. */
+/** A key for a pair of workloads, which is what an overview counts, however many pod groups they have. */
 function identifyEnds({ from, to, link }: Crossing): string {
   const identify = ({ id, resource }: Party): string => (resource ? describeResource(resource) : id);
   return JSON.stringify([from.id, identify(link.from), to.id, identify(link.to)]);
 }
 
-/** A card may stand for many pods, so the explanation says where each end is. */
+/** Adds the namespace to the title of each end, since a card may stand for many pods. */
 function nameEnds(link: Link): Link {
   const name = (party: Party): Party =>
     party.namespace === undefined ? party : { ...party, title: `${party.title} in ${nameNamespace(party.namespace)}` };

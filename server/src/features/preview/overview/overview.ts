@@ -26,10 +26,12 @@ import { Cards, type Crossing } from './cards';
 import { arrangeGraph } from './graph';
 import { reviewPromises } from './promises';
 
-/** Without an environment, the cursor decides. */
+/** Which overview to show. Without an environment, the cursor decides. */
 export type OverviewQuery = Omit<FocusQuery, 'current'> & Partial<Region>;
 
-/** Undefined when the workspace has nothing to show. Start again after a change of the workspace. */
+/**
+ * Builds an overview. Undefined when there is nothing to show. A caller has to start again if the workspace changes.
+ */
 export function* buildOverview(workspace: Workspace, query: OverviewQuery): Steps<Overview | undefined> {
   const environments = workspace.listEnvironments();
   const environment =
@@ -77,7 +79,7 @@ export function* buildOverview(workspace: Workspace, query: OverviewQuery): Step
   };
 }
 
-/** Every pod looks up names, so only a lookup that may fail is worth an arrow. */
+/** Whether a link is a DNS lookup that passes. Every pod has one, so it is not worth an arrow. */
 function isPlainLookup({ state, flows }: Link): boolean {
   return state === 'allowed' && flows.every(({ need }) => need.kind === 'dns');
 }
