@@ -8,9 +8,12 @@ import { listDefinitionsAt } from '../../server/src/features/definition';
 import { hoverAt } from '../../server/src/features/hover';
 import { findReferencesAt } from '../../server/src/features/labels/references';
 import { listLensesIn } from '../../server/src/features/lenses';
+import { buildOverview } from '../../server/src/features/preview/overview/overview';
 import { buildPreview } from '../../server/src/features/preview/preview';
+import { listRegions } from '../../server/src/features/preview/regions';
 import { openView } from '../../server/src/features/view';
 import { printPolicies } from '../../server/src/generate/generate';
+import { runToEnd } from '../../server/src/util/steps';
 
 /** Asks a workspace what the front ends ask, and returns the failures that it recorded. Cursors wrap around. */
 export function exercise(workspace: Workspace, cursors: number[]) {
@@ -38,5 +41,6 @@ export function exercise(workspace: Workspace, cursors: number[]) {
     for (const variant of ['written', 'generated'] as const)
       buildPreview(workspace, { cursor: { path, offset: offsets[0] } }, variant);
   }
+  for (const { region } of listRegions(workspace, {})) runToEnd(buildOverview(workspace, region));
   return workspace.listFailures().map(({ message }) => message);
 }
