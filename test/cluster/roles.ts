@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 
 const RBAC = 'rbac.authorization.k8s.io';
-const PAGE = readFileSync(new URL('../../docs/cluster.md', import.meta.url), 'utf8');
+const PAGE = readFileSync(new URL('../../docs/reference/cluster.md', import.meta.url), 'utf8');
 const [ROLE, CLUSTER_ROLE] = Array.from(PAGE.matchAll(/```yaml\n(.*?)```/gs), ([, text]) => parse(text));
 
 /** Both roles, with the Role in each of the namespaces, for one user. */
