@@ -42,7 +42,7 @@ export const completion: Feature = (session) => {
       sortText: String(index).padStart(String(usable.length).length, '0'),
       command: options.commands ? toCommand(item) : undefined,
     }));
-    return { isIncomplete: (found.isCut ?? false) || place.isPartial, items };
+    return { isIncomplete: !found.isFinal && (found.isCut === true || place.isPartial), items };
   });
   return { completionProvider: { triggerCharacters: [' '] } };
 };

@@ -1,4 +1,5 @@
 import { hoverAt } from '../features/hover';
+import { explainSetting } from '../features/hover/setting';
 import { joinParagraphs, md } from '../features/markdown';
 import { fitMarkup } from './capabilities';
 import type { Feature } from './session';
@@ -9,7 +10,10 @@ export const hover: Feature = (session) => {
   const formats = session.client.capabilities.textDocument?.hover?.contentFormat;
   session.connection.onHover(({ textDocument, position }) => {
     const place = session.placeAt(textDocument.uri, position);
-    const text = place && hoverAt(place);
+    if (!place) return null;
+    const help = session.yamlServer?.hasSchemaFor(place.file) ? undefined : explainSetting(place);
+    if (help) return { contents: fitMarkup(help, formats) };
+    const text = hoverAt(place);
     return text ? { contents: fitMarkup(joinParagraphs(text, place.isPartial && INCOMPLETE), formats) } : null;
   });
   return { hoverProvider: true };

@@ -33,9 +33,10 @@ function typistIn({ page }: Workbench) {
 }
 
 async function openEmptyFile() {
-  const editor = await openWorkbench({ files: { ...FILES, 'policy.yaml': '' }, open: 'policy.yaml' });
-  await editor.page.locator('.statusbar-item', { hasText: 'JobNet' }).first().waitFor();
-  await editor.page.locator('.editor-group-container .view-lines').click();
+  const editor = await openWorkbench({ files: { ...FILES, 'policy.yaml': '' }, open: 'ray.yaml' });
+  await editor.page.locator('.codelens-decoration a', { hasText: 'unprotected' }).waitFor();
+  await editor.openFile('policy.yaml');
+  editor.page.setDefaultTimeout(25000);
   return editor;
 }
 

@@ -35,6 +35,8 @@ export interface Completions {
   readonly items: readonly Completion[];
   /** The list is cut short, and typing on may bring up other items. */
   readonly isCut?: boolean;
+  /** An editor must filter this list itself. While it asked again, Enter after `80` would accept the 8080 it still shows. */
+  readonly isFinal?: boolean;
 }
 
 export interface CompletionOptions {
@@ -102,7 +104,7 @@ function limit(found: readonly Completion[], replaces: Span, { file, offset }: C
     .flatMap((item) => spareNumber(item, typed));
   const isCut = all.length > MOST_SUGGESTIONS;
   const items = isCut ? all.filter(({ label }) => label.includes(typed)).slice(0, MOST_SUGGESTIONS) : all;
-  return { replaces, items, isCut };
+  return { replaces, items, isCut, isFinal: items.some(({ label }) => /^\d+$/.test(label)) };
 }
 
 /**

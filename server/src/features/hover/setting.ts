@@ -1,0 +1,19 @@
+import { posix } from 'node:path';
+import { configJsonSchema } from '../../config/json-schema';
+import { isRuleId, RULE_SUMMARIES } from '../../config/rule-ids';
+import { CONFIG_FILE } from '../../config/schema';
+import { getText } from '../../manifests/documents';
+import { findForms } from '../../manifests/schema';
+import { outlineAt } from '../completion/outline';
+import { md, type Markdown } from '../markdown';
+import type { CursorPlace } from '../view';
+
+/** The help for a key of `.jobnet.yaml`. */
+export function explainSetting({ file, offset }: CursorPlace): Markdown | undefined {
+  const outline = posix.basename(file.path) === CONFIG_FILE ? outlineAt(file, offset) : undefined;
+  if (!outline?.hasColon) return undefined;
+  const key = getText(outline.word);
+  const [form] = findForms(configJsonSchema(), [...outline.path, key]);
+  const help = form && (isRuleId(key) ? RULE_SUMMARIES[key] : form.description);
+  return help === undefined ? undefined : md`${help}`;
+}
