@@ -78,6 +78,19 @@ test('completes namespaces and ports', async () => {
   }
 });
 
+test('completes a peer from an application that is built apart', async () => {
+  const editor = await startServer({
+    'api/kustomization.yaml': 'resources: [api.yaml]\n',
+    'api/api.yaml': deployment('api'),
+    'web/kustomization.yaml': 'namespace: front\nresources: [web.yaml]\n',
+    'web/web.yaml': deployment('web'),
+  });
+  const name = 'api/new.yaml';
+  const peer = `${API_POLICY}  ingress:\n  - from:\n    - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: `;
+  expect(await labelsAt(editor, `${peer}¦`, name)).toContain('front');
+  expect(await labelsAt(editor, `${peer}front}}\n      podSelector: {matchLabels: {app: ¦`, name)).toEqual(['web']);
+});
+
 test('a number that is typed stays that number', async () => {
   const ports = [
     { name: 'tcp-8080', containerPort: 8080 },

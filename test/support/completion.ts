@@ -8,6 +8,8 @@ const CURSOR = '¦';
 
 export async function complete(editor: Editor, text: string, name = 'new.yaml', context?: object) {
   await editor.type(name, text.replace(CURSOR, ''));
+  // Lenses wait for the analysis, however slow the machine is, and completion does not.
+  await editor.request('textDocument/codeLens', { textDocument: { uri: editor.uri(name) } });
   const position = editor.document(name).positionAt(text.indexOf(CURSOR));
   const params = { textDocument: { uri: editor.uri(name) }, position, context };
   return (await editor.request<CompletionList | null>('textDocument/completion', params))?.items ?? [];

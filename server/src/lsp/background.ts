@@ -1,4 +1,4 @@
-import { setImmediate } from 'node:timers/promises';
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import type { Finding } from '../analysis/findings/finding';
 import type { Workspace } from '../analysis/workspace';
 import { openView, type FileView } from '../features/view';
@@ -7,6 +7,8 @@ import { inSlices, timeSlice } from './slices';
 
 /** How long a request at the cursor waits for the analysis before it answers from what is there. */
 const PATIENCE_MS = 150;
+/** How long completion waits for the analysis of an edit. The editor goes on taking keys meanwhile. */
+const LONG_PATIENCE_MS = 2000;
 /** In files. More are not analysed in that time. */
 const SHORT_BACKLOG = 100;
 
@@ -58,6 +60,12 @@ export class Background {
   async caughtUp(): Promise<void> {
     this.start();
     while (this.isHeldBack || this.isRunning) await new Promise<void>((resolve) => this.waiting.push(resolve));
+  }
+
+  /** Gives the analysis of an edit more time than `viewOf` does, but does not wait for files that are read in bulk. */
+  async waitForEdits(): Promise<void> {
+    if (!this.isFarBehind)
+      await Promise.race([this.caughtUp(), setTimeout(LONG_PATIENCE_MS, undefined, { ref: false })]);
   }
 
   /** The listener runs each time that the analysis has caught up with a change. */

@@ -28,8 +28,8 @@ const SUGGEST_AGAIN = { title: 'Suggest', command: 'editor.action.triggerSuggest
 export const completion: Feature = (session) => {
   const { client, options, yamlServer } = session;
   const capabilities = client.capabilities.textDocument?.completion ?? {};
-  session.connection.onCompletion(({ textDocument, position, context }): CompletionList | null => {
-    const place = session.placeAt(textDocument.uri, position);
+  session.connection.onCompletion(async ({ textDocument, position, context }): Promise<CompletionList | null> => {
+    const place = await session.patientPlaceAt(textDocument.uri, position);
     if (!place) return null;
     const found = findCompletions(place, session.workspace, {
       isAsked: context?.triggerKind !== CompletionTriggerKind.TriggerCharacter,

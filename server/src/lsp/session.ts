@@ -20,6 +20,11 @@ export interface Cursor {
   readonly offset: number;
 }
 
+interface PartialPlace extends CursorPlace {
+  /** Files are still being read or analysed. */
+  readonly isPartial: boolean;
+}
+
 /** The state that all features share. */
 export class Session {
   readonly options: InitializationOptions;
@@ -63,13 +68,19 @@ export class Session {
     return file && { file, offset: toOffset(file, position) };
   }
 
-  /** Never waits long. `isPartial` says that files are still being read or analysed. */
-  placeAt(uri: string, position: Position): (CursorPlace & { readonly isPartial: boolean }) | undefined {
+  /** Never waits long. */
+  placeAt(uri: string, position: Position): PartialPlace | undefined {
     const cursor = this.cursorAt(uri, position);
-    if (!cursor) return undefined;
-    const view = this.background.viewOf(cursor.file);
-    const isPartial = this.background.isIndexing || this.workspace.isPartial || view.isBehind;
-    return { ...view, offset: cursor.offset, isPartial };
+    return cursor && this.viewAround(cursor);
+  }
+
+  /** As `placeAt`, for an answer that would mislead if it came from half of an edit's analysis. */
+  async patientPlaceAt(uri: string, position: Position): Promise<PartialPlace | undefined> {
+    const place = this.placeAt(uri, position);
+    if (!place?.isBehind) return place;
+    await this.background.waitForEdits();
+    // The text may have changed meanwhile, and the answer is for the one that was asked about.
+    return this.viewAround(place);
   }
 
   /** For answers that must miss nothing. */
@@ -120,5 +131,10 @@ export class Session {
       if (!this.loggedFailures.has(message)) this.connection.console.error(`${path}: ${message}`);
       this.loggedFailures.add(message);
     }
+  }
+
+  private viewAround({ file, offset }: Cursor): PartialPlace {
+    const view = this.background.viewOf(file);
+    return { ...view, offset, isPartial: this.background.isIndexing || this.workspace.isPartial || view.isBehind };
   }
 }

@@ -7,7 +7,7 @@ import { findSyntax, readAsWritten } from '../../policy/dialects';
 import { DIRECTIONS, listPodsPeers, listRules, type PodsPeer } from '../../policy/policy';
 import type { DialectSyntax } from '../../policy/syntax';
 import { listKnownAccounts, listKnownServices, type Selectable } from '../selectors/selectable';
-import { namespacesOf, suggest } from './labels';
+import { findPeerPods, namespacesOf, suggest } from './labels';
 import { endsWith, type Site, type Suggestion } from './suggestion';
 
 /** What a selector chooses among, for each owner of labels. */
@@ -91,8 +91,8 @@ function reachOf(site: Site, selector: Field): Reach {
     const groups = model.selectPods(query);
     if (holder === 'account') return listKnownAccounts(groups.length > 0 ? groups : model.listAllPods(), model);
     const isElsewhere = typeof query.scope === 'object' && policies.every(({ subject }) => subject !== peer);
-    const platform = isElsewhere ? model.wellKnownPods.filter((pods) => model.selects(query, pods) !== 'no') : [];
-    const all = groups.length + platform.length > 0 ? [...groups, ...platform] : model.listAllPods();
+    const inScope = isElsewhere ? findPeerPods(site, query) : groups;
+    const all = inScope.length > 0 ? inScope : model.listAllPods();
     const requirements =
       peer?.podSelector?.requirements.filter(({ key, values }) => key !== '' && values.length > 0) ?? [];
     const left = all.filter(({ labels }) => matches({ requirements }, labels) !== 'no');

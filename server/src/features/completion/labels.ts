@@ -2,7 +2,8 @@ import { Labels, readLabels, type Label } from '../../kubernetes/labels';
 import { matches, OPERATORS, readLabelSelector, readSelector, type Selector } from '../../kubernetes/selector';
 import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
-import { unique } from '../../util/collections';
+import type { PodQuery } from '../../policy/policy';
+import { compareText, unique } from '../../util/collections';
 import { formatList } from '../../util/words';
 import { listKnownNamespaces, listKnownServices, type Selectable } from '../selectors/selectable';
 import { endsWith, type Site, type Suggestion } from './suggestion';
@@ -74,17 +75,24 @@ function withinReach(site: Site, selector: Field): readonly Selectable[] {
 
   const namespaces = selector.parent?.get('namespaceSelector');
   const query = { resource, scope: namespaces?.exists ? readSelector(namespaces) : resource.namespace || undefined };
-  const platform = namespaces?.exists ? model.wellKnownPods.filter((pods) => model.selects(query, pods) !== 'no') : [];
-  const pods = [...model.selectPods(query), ...platform];
+  const pods = namespaces?.exists ? findPeerPods(site, query) : model.selectPods(query);
   return pods.length > 0 ? pods : model.listAllPods();
 }
 
-export function namespacesOf({ model, resource }: Site): Selectable[] {
-  return listKnownNamespaces(
-    model,
-    resource,
-    model.wellKnownPods.map(({ namespace }) => namespace),
-  );
+/** The pods in the namespaces that a peer names, be they the workspace's or the platform's. */
+export function findPeerPods({ model, otherModels }: Site, query: PodQuery): Selectable[] {
+  const here = model.selectPods(query);
+  const own = here.length > 0 ? here : otherModels.flatMap((other) => other.selectPods(query));
+  // A platform's pods may be in any namespace, which would bury the few labels of the one that is meant.
+  const wanted = own.length > 0 ? ['yes'] : ['yes', 'unknown'];
+  return [...own, ...model.wellKnownPods.filter((pods) => wanted.includes(model.selects(query, pods)))];
+}
+
+export function namespacesOf({ model, otherModels, resource }: Site): Selectable[] {
+  return listKnownNamespaces(model, resource, [
+    ...model.wellKnownPods.map(({ namespace }) => namespace),
+    ...otherModels.flatMap((other) => listKnownNamespaces(other).map(({ id }) => id)),
+  ]);
 }
 
 /** @param textOf What a label suggests, if anything. */
@@ -103,8 +111,10 @@ export function suggest(
       else found.set(text, { origin: label.origin, carriers: [id] });
     }
   }
-  return Array.from(found, ([value, { origin, carriers }]) => {
-    const names = formatList(unique(carriers), 'and', 2);
-    return { kind, value, detail: typeof origin === 'string' ? `added by ${origin} to ${names}` : `on ${names}` };
-  });
+  return [...found]
+    .sort(([a], [b]) => compareText(a, b))
+    .map(([value, { origin, carriers }]) => {
+      const names = formatList(unique(carriers), 'and', 2);
+      return { kind, value, detail: typeof origin === 'string' ? `added by ${origin} to ${names}` : `on ${names}` };
+    });
 }

@@ -67,7 +67,8 @@ function completeForJob(target: Target, outline: Outline, workspace: Workspace):
   const { resource, environment } = target;
   const scope = buildScope(target);
   if (findEarlierPolicy(scope, environment.model)) return [];
-  const job = `${describeResource(resource)} in namespace "${resource.namespace}"`;
+  // Samples and overlays often share a name.
+  const job = `${describeResource(resource)} in ${posix.basename(toVisibleSpan(resource.root.span).file.path)}`;
   const common = { kind: 'snippet', label: labelOf(target) } as const;
   const handOver = (detail: string): Completion[] => [{ ...common, detail, text: '', generates: makeTargetId(target) }];
   if (findRefusalToGenerate(workspace, [target]) !== undefined)

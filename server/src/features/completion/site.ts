@@ -20,14 +20,23 @@ export function findSite(outline: Outline, place: CursorPlace, workspace: Worksp
   const all = readResources(root, { defaultNamespace: model.config.defaultNamespace ?? 'default' });
   const typed = all.find((each) => each.root === root || `${field.path}.`.startsWith(`${each.root.path}.`));
   if (!typed || configuresTool(typed)) return undefined;
-  if (place.environment.name === LOOSE_ENVIRONMENT && !place.isBehind)
-    return { ...outline, ...findHome(typed, place, workspace) };
+  const models = place.isBehind ? [] : workspace.listEnvironments().map((environment) => environment.model);
+  const siteIn = (home: Model, resource: Resource): Site => ({
+    ...outline,
+    resource,
+    model: home,
+    otherModels: models.filter((each) => each !== home),
+  });
+  if (place.environment.name === LOOSE_ENVIRONMENT && !place.isBehind) {
+    const home = findHome(typed, place, workspace);
+    return siteIn(home.model, home.resource);
+  }
   // Kustomize or Helm may have given it another namespace than its text shows.
   const built = subjects.find(
     ({ resource }) =>
       resource.provenance !== 'file' && contains(document, file.path, toVisibleSpan(resource.root.span).start),
   );
-  return { ...outline, model, resource: { ...typed, namespace: built?.resource.namespace ?? typed.namespace } };
+  return siteIn(model, { ...typed, namespace: built?.resource.namespace ?? typed.namespace });
 }
 
 /** The model for a loose file. No kustomization lists a new file yet, though its pods may all be in builds. */

@@ -8,6 +8,8 @@ import type { Outline } from './outline';
 export interface Site extends Outline {
   readonly resource: Resource;
   readonly model: Model;
+  /** Those of the other environments. Where each application is built apart, a peer's pods are only in one of these. */
+  readonly otherModels: readonly Model[];
 }
 
 /** A key or a value that may stand at the cursor. */

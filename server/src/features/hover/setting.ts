@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { configJsonSchema } from '../../config/json-schema';
+import { buildConfigJsonSchema } from '../../config/json-schema';
 import { isRuleId, RULE_SUMMARIES } from '../../config/rule-ids';
 import { CONFIG_FILE } from '../../config/schema';
 import { getText } from '../../manifests/documents';
@@ -13,7 +13,7 @@ export function explainSetting({ file, offset }: CursorPlace): Markdown | undefi
   const outline = posix.basename(file.path) === CONFIG_FILE ? outlineAt(file, offset) : undefined;
   if (!outline?.hasColon) return undefined;
   const key = getText(outline.word);
-  const [form] = findForms(configJsonSchema(), [...outline.path, key]);
+  const [form] = findForms(buildConfigJsonSchema(), [...outline.path, key]);
   const help = form && (isRuleId(key) ? RULE_SUMMARIES[key] : form.description);
   return help === undefined ? undefined : md`${help}`;
 }
