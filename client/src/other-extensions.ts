@@ -20,26 +20,25 @@ const STRUCTURE_RULES: readonly unknown[] = ['yaml-syntax', 'invalid-manifest', 
 /** From this code on, the YAML server says that it cannot load a schema. Its codes for matters of style are words. */
 const FIRST_LOADING_ERROR = 0x300;
 
+/** The editor can only ask all providers at once. By this trigger character, JobNet knows its own question. */
+const OWN_QUESTION = '\uE000';
+
 export function dropRepeats(extension: ExtensionContext): Middleware {
   return { ...dropRepeatedCompletions(), ...dropRepeatedDiagnostics(extension) };
 }
 
 function dropRepeatedCompletions(): Middleware {
-  // The editor can only ask all providers at once, so JobNet hears its own question and has to pass over it.
-  const asked = new Set<string>();
   return {
     async provideCompletionItem(document, position, context, token, next) {
-      const question = [document.uri, document.version, document.offsetAt(position)].join(' ');
-      if (asked.delete(question)) return undefined;
+      if (context.triggerCharacter === OWN_QUESTION) return undefined;
       const own = await next(document, position, context, token);
       if (!(own instanceof CompletionList) || own.items.length === 0 || token.isCancellationRequested) return own;
-      asked.add(question);
       const others = await commands.executeCommand<CompletionList>(
         'vscode.executeCompletionItemProvider',
         document.uri,
         position,
+        OWN_QUESTION,
       );
-      asked.delete(question);
       // The editor falls back on the words of the document, which it does not show beside real items.
       const taken = new Set(others.items.filter(({ kind }) => kind !== CompletionItemKind.Text).map(labelOf));
       const left = own.items.filter((item) => !taken.has(labelOf(item)));

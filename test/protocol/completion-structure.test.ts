@@ -94,9 +94,17 @@ test('a space opens no list that Enter would accept by mistake', async () => {
 
 test('opens the list again only where something can be chosen', async () => {
   const editor = await startServer(FILES);
-  const items = await complete(editor, `${HEAD}metadata:\n  ¦`);
-  const leadsOn = (key: string) => items.find(({ label }) => label === key)!.command !== undefined;
-  expect([leadsOn('name'), leadsOn('namespace')]).toEqual([false, true]);
+  const cases = [
+    ['¦', 'kind', true],
+    [`${HEAD}metadata:\n  ¦`, 'name', false],
+    [`${HEAD}metadata:\n  ¦`, 'namespace', true],
+    [`${POLICY}  podSelector: {}\n  ingress:\n    - ports:\n        - ¦`, 'port', true],
+    [`${POLICY}  podSelector: {}\n  ingress:\n    - ports:\n        ¦`, 'port', true],
+  ] as const;
+  for (const [text, key, leadsOn] of cases) {
+    const { command } = (await complete(editor, text)).find(({ label }) => label === key)!;
+    expect.soft(command !== undefined, `${key} in ${text}`).toBe(leadsOn);
+  }
 });
 
 test('every kind that is offered has fields, each with help and a valid way to write it', async () => {

@@ -22,8 +22,7 @@ const KINDS = {
   snippet: CompletionItemKind.Snippet,
 } satisfies Record<Completion['kind'], CompletionItemKind>;
 
-/** With `auto`, VS Code shows nothing where there is nothing to suggest. */
-const SUGGEST_AGAIN = { title: 'Suggest', command: 'editor.action.triggerSuggest', arguments: [{ auto: true }] };
+const SUGGEST_AGAIN = { title: 'Suggest', command: 'editor.action.triggerSuggest' };
 
 export const completion: Feature = (session) => {
   const { client, options, yamlServer } = session;
@@ -49,7 +48,7 @@ export const completion: Feature = (session) => {
 
 function toItem(item: Completion, replaces: Span, capabilities: CompletionClientCapabilities): CompletionItem {
   const { kind, label, detail, help, filter = label, text, tail = '', blank, also } = item;
-  const { snippetSupport, insertTextModeSupport } = capabilities.completionItem ?? {};
+  const { snippetSupport, insertTextModeSupport, labelDetailsSupport } = capabilities.completionItem ?? {};
   const isSnippet = snippetSupport === true && (tail !== '' || blank !== undefined);
   const takesAsIs = insertTextModeSupport?.valueSet.includes(InsertTextMode.asIs) ?? false;
   // Editors that do not say otherwise add the indentation of the line to a snippet, and nothing to plain text.
@@ -59,6 +58,8 @@ function toItem(item: Completion, replaces: Span, capabilities: CompletionClient
   return {
     label,
     detail,
+    // The detail shows only on the row in focus, and a list of ports says little without their names.
+    labelDetails: labelDetailsSupport && detail !== '' ? { description: detail } : undefined,
     kind: KINDS[kind],
     documentation: documentation === detail ? undefined : documentation,
     // Editors filter by the text that is replaced, which may begin with a quote.

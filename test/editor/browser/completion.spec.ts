@@ -3,6 +3,7 @@ import { deployment, rayCluster, yaml } from '../../support/manifests';
 import { analyse } from '../../support/workspace';
 import { openWorkbench } from '../support/browser';
 import type { Workbench } from '../support/workbench';
+import { buildYamlExtension } from '../support/yaml-extension';
 
 const FILES = {
   'ray.yaml': yaml(rayCluster('demo')),
@@ -36,7 +37,7 @@ async function openEmptyFile() {
   const editor = await openWorkbench({ files: { ...FILES, 'policy.yaml': '' }, open: 'ray.yaml' });
   await editor.page.locator('.codelens-decoration a', { hasText: 'unprotected' }).waitFor();
   await editor.openFile('policy.yaml');
-  editor.page.setDefaultTimeout(25000);
+  await editor.page.locator('.editor-group-container .view-lines').click();
   return editor;
 }
 
@@ -111,6 +112,27 @@ test('writes the policies for a job into an untitled document', async () => {
   await editor.page.getByPlaceholder('Select Language Mode').fill('yaml');
   await editor.pick('(yaml)');
   await typistIn(editor).choose('policy-for-raycluster-demo', 'policy-for-r');
+  await editor.page.locator('.codelens-decoration a', { hasText: 'selects 1 pod group' }).waitFor();
+  expect(await editor.editorText()).toContain('\n      ray.io/node-type: head\n');
+});
+
+test('beside the YAML server, each field is in the list once', async () => {
+  const schema = { properties: { spec: { additionalProperties: false, properties: { ingress: { type: 'array' } } } } };
+  const policy =
+    '# yaml-language-server: $schema=./policy.schema\napiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\n';
+  const editor = await openWorkbench({
+    files: {
+      'policy.yaml': `${policy}metadata: {name: all}\nspec:\n  podSelector: {}\n  `,
+      'policy.schema': JSON.stringify(schema),
+    },
+    open: 'policy.yaml',
+    extensions: [buildYamlExtension()],
+  });
   await editor.page.locator('.codelens-decoration a', { hasText: 'selects' }).first().waitFor();
-  expect(await editor.editorText()).toContain('\n      ray.io/cluster: demo\n');
+  // This schema lacks `podSelector`, so a squiggle shows that the YAML server has it loaded.
+  await (await editor.showProblems('podSelector is not allowed')).waitFor();
+  await editor.goTo(7, 3);
+  await editor.runCommand('Trigger Suggest');
+  const labels = typistIn(editor).list.locator('.monaco-list-row .label-name');
+  await expect.poll(async () => (await labels.allInnerTexts()).sort()).toEqual(['egress', 'ingress', 'policyTypes']);
 });

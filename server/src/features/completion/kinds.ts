@@ -48,8 +48,9 @@ export function isEmptyDocument({ document, word: { file, start, end } }: Outlin
 
 export function completeHeader(outline: Outline): Completion[] {
   const [key, deeper] = outline.path;
-  if (outline.role === 'key') return key === undefined ? completeStructure(HEADER, outline, false) : [];
-  if (deeper !== undefined) return [];
+  if (outline.role === 'key' && key === undefined)
+    return completeStructure(HEADER, outline, false).map((item) => ({ ...item, leadsOn: !outline.hasColon }));
+  if (outline.role === 'key' || deeper !== undefined) return [];
   if (key === 'kind') return completeKinds(outline);
   return key === 'apiVersion' ? completeVersions(outline) : [];
 }
