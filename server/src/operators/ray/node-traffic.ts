@@ -63,7 +63,7 @@ export function predictNodeFlows(cluster: RayCluster, { head, workers }: Cluster
   const isPinned = (node: Endpoint): boolean => ports.get(node)?.isPinned === true;
   const flows = listFlowsAmong(nodes, nodes.every(isPinned) ? PINNED : RAY_NODE_TRAFFIC).map((flow): Flow => {
     const used = ports.get(flow.to)?.used ?? flow.ports;
-    return isPinned(flow.to) ? { ...flow, ports: used } : { ...flow, essential: used };
+    return isPinned(flow.to) ? { ...flow, ports: used } : { essential: used, ...flow };
   });
   if (nodes.some(isPinned)) {
     const isNamed = namesCollectives(cluster.spec.parent?.get('entrypoint').text());
