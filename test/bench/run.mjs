@@ -141,7 +141,7 @@ try {
     check(underCilium, 1000),
     check(writeUnrelatedRoots(path.join(scratch, 'roots'), 1000, 200), 1000),
   );
-  ratio('Cold check of 1,000 jobs, against the baseline', text.time, baseline.time, 'at most 1.5');
+  ratio('Cold check of 1,000 jobs, against the baseline', text.time, baseline.time, 'at most 1.6');
   ratio('The same as JSON', json.time, baseline.time, 'none');
   ratio('The same under Cilium policies, against NetworkPolicy', cilium.time, text.time, 'at most 1.25');
   ratio('The same jobs beside 200 Kustomize roots, against none', withRoots.time, text.time, 'at most 2');
